@@ -1,0 +1,79 @@
+/* The bytes and xattrs of a file, from the stage or from a base. */
+#include <fcntl.h>
+
+#include "change/image.h"
+#include "ux/error.h"
+#include "ux/scope.h"
+
+static int open_staged(const struct image *image, const struct image_node *node,
+                       struct content *ret)
+{
+    ret->size = node->attr.size;
+    if (node->staged.content == CONTENT_FILE) {
+        ret->fd = stage_open_data(image->stage, node->staged.data, O_RDONLY);
+        return MIN(ret->fd, 0);
+    }
+    TRY(stage_read_inline(image->stage, image->generation, node->id, &ret->bytes));
+    return g_bytes_get_size(ret->bytes) == ret->size ? 0 : -EBADMSG;
+}
+
+static int open_origin(struct base *base, const char *origin, struct content *ret)
+{
+    struct source *source;
+    struct attr attr;
+
+    TRY(base_find(base, origin, &attr, &source));
+    if (S_ISLNK(attr.mode))
+        TRY(base_read_link(base, source, origin, &ret->bytes));
+    else
+        ret->fd = TRY(source_open_file(source, origin, &attr));
+    ret->size = attr.size;
+    return 0;
+}
+
+int content_open(const struct image *image, const struct image_node *node, struct base *base,
+                 const char *origin, struct content *ret)
+{
+    if (node && !image_has_base_content(node))
+        return TRY_AS(open_staged(image, node, ret), "cannot read a file in the stage");
+    return TRY_AS(open_origin(base, origin, ret), "cannot read %s", origin);
+}
+
+void content_close(struct content *content)
+{
+    g_clear_pointer(&content->bytes, g_bytes_unref);
+    fd_close(&content->fd);
+}
+
+int content_fingerprint(const struct content *content, struct fingerprint *ret)
+{
+    if (!content->bytes)
+        return TRY_AS(fingerprint_file(content->fd, content->size, ret), "cannot read a file");
+    *ret = fingerprint_of(g_bytes_get_data(content->bytes, NULL), g_bytes_get_size(content->bytes));
+    return 0;
+}
+
+int content_load(struct content *content)
+{
+    if (content->bytes)
+        return 0;
+    g_autofree char *bytes = g_malloc0(content->size);
+
+    TRY_AS(file_read(content->fd, bytes, content->size, 0), "cannot read a file");
+    content->bytes = g_bytes_new_take(g_steal_pointer(&bytes), content->size);
+    return 0;
+}
+
+int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
+                   GBytes **ret)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (node && staged_owns_xattrs(&node->staged)) {
+        *ret = node->staged.xattrs ? g_bytes_ref(node->staged.xattrs) : NULL;
+        return 0;
+    }
+    TRY_AS(base_find(base, origin, &attr, &source), "cannot read %s", origin);
+    return TRY_AS(source_read_xattrs(source, origin, ret), "cannot read the xattrs of %s", origin);
+}

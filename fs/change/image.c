@@ -1,0 +1,211 @@
+#include "change/image.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+struct loader {
+    struct image *image;
+    GHashTable *by_id;
+};
+
+static void node_free(void *pointer)
+{
+    struct image_node *node = pointer;
+
+    staged_clear(&node->staged);
+    g_clear_pointer(&node->names, g_tree_unref);
+    g_free(node);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
+                                  const struct staged *staged)
+{
+    struct image_node *node = g_new(struct image_node, 1);
+
+    *node = (struct image_node){.id = id, .attr = *attr, .staged = *staged};
+    if (S_ISDIR(attr->mode))
+        node->names = g_tree_new(compare_names);
+    if (staged->origin)
+        g_hash_table_replace(image->origins, g_strdup(staged->origin), node);
+    g_ptr_array_add(image->nodes, node);
+    return node;
+}
+
+struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
+                                  struct image_node *node, const struct witness *replaced)
+{
+    struct image_name *added = g_malloc0(sizeof *added + strlen(name) + 1);
+
+    added->parent = parent;
+    added->node = node;
+    added->replaced = *replaced;
+    memcpy(added->name, name, strlen(name) + 1);
+    g_tree_replace(parent->names, added->name, added);
+    g_ptr_array_add(image->names, added);
+    return added;
+}
+
+struct image_name *image_name_at(const struct image *image, const char *origin)
+{
+    g_autofree char *above = g_path_get_dirname(origin);
+    struct image_node *parent = g_hash_table_lookup(image->origins, above);
+
+    return parent && parent->names ? g_tree_lookup(parent->names, ux_path_name(origin)) : NULL;
+}
+
+char *image_name_origin(const struct image_name *name)
+{
+    const char *above = name->parent->staged.origin;
+    return above ? ux_path_join(above, name->name) : NULL;
+}
+
+bool image_is_in_place(const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+    const char *above = name->parent->staged.origin;
+
+    if (!node || !node->staged.origin || !above)
+        return false;
+    return g_strcmp0(ux_path_below(node->staged.origin, above), name->name) == 0 ||
+           (!node->names && attr_same_inode(&name->replaced.attr, &node->staged.base));
+}
+
+/* What was set back to its first value has not changed. */
+static void forget_undone(const struct attr *attr, struct staged *staged)
+{
+    const struct attr *base = &staged->base;
+
+    staged->changed &= ~((attr->mode == base->mode ? ATTR_MODE : 0) |
+                         (attr->uid == base->uid && attr->gid == base->gid ? ATTR_OWNER : 0) |
+                         (attr->atime == base->atime ? ATTR_ATIME : 0) |
+                         (attr->mtime == base->mtime && !S_ISDIR(attr->mode) ? ATTR_MTIME : 0));
+}
+
+static int load_node(void *context, uint64_t id, const struct attr *attr, struct staged *staged)
+{
+    struct loader *loader = context;
+
+    if (staged->origin)
+        forget_undone(attr, staged);
+    g_hash_table_insert(loader->by_id, GSIZE_TO_POINTER(id),
+                        image_add_node(loader->image, id, attr, staged));
+    return 0;
+}
+
+static int load_name(void *context, uint64_t parent, const char *name, uint64_t id,
+                     const struct witness *replaced)
+{
+    struct loader *loader = context;
+    struct image_node *directory = g_hash_table_lookup(loader->by_id, GSIZE_TO_POINTER(parent));
+    struct image_node *node = g_hash_table_lookup(loader->by_id, GSIZE_TO_POINTER(id));
+
+    if (!directory || !directory->names || (id && !node))
+        return -EBADMSG;
+    if (node || replaced->attr.mode)
+        image_add_name(loader->image, directory, name, node, replaced);
+    return 0;
+}
+
+/* The limit on a path's length also bounds every recursion over the tree. */
+static int survey(struct image *image, struct image_node *directory, size_t length)
+{
+    EACH_IN_TREE (struct image_name, name, directory->names) {
+        struct image_node *node = name->node;
+        size_t longer = length + 1 + strlen(name->name);
+
+        if (!node)
+            continue;
+        if (longer >= PATH_MAX)
+            return ux_remedy(ux_refuse(-ENAMETOOLONG,
+                                       "a staged path that ends in %s is longer than "
+                                       "the limit of %d bytes",
+                                       name->name, PATH_MAX - 1),
+                             "mount the transaction and shorten or remove that path");
+        if (node == image->root || (node->names && node->placed))
+            return ux_refuse(-EBADMSG, "the stage is damaged: a directory has two names");
+        name->alias = node->placed;
+        node->placed = name;
+        node->was_placed = true;
+        if (node->names)
+            TRY(survey(image, node, longer));
+    }
+    return 0;
+}
+
+int image_survey(struct image *image)
+{
+    EACH (struct image_node, node, image->nodes)
+        node->placed = NULL;
+    return image->root ? survey(image, image->root, strlen(image->top)) : 0;
+}
+
+static void prune(struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        struct image_node *node = name->node;
+
+        if (node && node->names)
+            prune(node);
+        if (!node || !image_is_in_place(name) || image_is_changed(node))
+            continue;
+        /* A name of a linked file stays, to show that the file outlives its other names. */
+        if (node->names ? g_tree_nnodes(node->names) == 0
+                        : !node->placed->alias && node->staged.base.nlink == 1) {
+            g_tree_remove(directory->names, name->name);
+            node->was_placed = false;
+        }
+    }
+}
+
+int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+               struct image **ret)
+{
+    static const struct stage_visitor visitor = {.node = load_node, .name = load_name};
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    OWNED(image) image = g_new(struct image, 1);
+
+    *image = (struct image){
+        .stage = stage,
+        .base = base,
+        .generation = generation,
+        .top = scratch ? "/" : base_workspace(base),
+        .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .nodes = g_ptr_array_new_with_free_func(node_free),
+        .names = g_ptr_array_new_with_free_func(g_free),
+    };
+    int r = stage_load(stage, generation, &visitor, &(struct loader){image, by_id});
+    if (r == -EBADMSG)
+        return ux_remedy(ux_refuse(r, "the stage is damaged"), "drop it with `uxfs abort`");
+    TRY_AS(r, "cannot read the stage");
+    image->root =
+        g_hash_table_lookup(by_id, GSIZE_TO_POINTER(scratch ? STAGE_HOST : STAGE_WORKSPACE));
+    if (image->root) {
+        TRY(image_survey(image));
+        if (!scratch)
+            TRY(image_find_links(image));
+        prune(image->root);
+        TRY(image_survey(image));
+    }
+    *ret = g_steal_pointer(&image);
+    return 0;
+}
+
+void image_free(struct image *image)
+{
+    if (!image)
+        return;
+    g_hash_table_unref(image->origins);
+    g_ptr_array_unref(image->nodes);
+    g_ptr_array_unref(image->names);
+    g_free(image);
+}

@@ -1,0 +1,95 @@
+/*
+ * A sealed generation in memory: the tree of what a transaction changed, over its base.
+ * The change list is read from it, and a commit settles conflicts in it and plans from it.
+ * Errors are described.
+ */
+#pragma once
+
+#include "source/base.h"
+#include "stage/stage.h"
+#include "ux/scope.h"
+
+struct image;
+
+struct image_node {
+    uint64_t id;
+    struct attr attr;
+    struct staged staged;
+    GTree *names;              /* a directory's struct image_name, by name */
+    struct image_name *placed; /* the names by which it can be reached, as of the last survey */
+    bool was_placed;           /* at any survey */
+};
+
+struct image_name {
+    struct image_node *parent;
+    struct image_node *node; /* NULL: deleted */
+    struct image_name *alias;
+    struct witness replaced; /* what the base has under this name */
+    bool forced;             /* and that goes, whatever is in it */
+    char name[];
+};
+
+struct image {
+    struct stage *stage; /* both borrowed */
+    struct base *base;
+    uint32_t generation;
+    const char *top;         /* the path of the root */
+    struct image_node *root; /* NULL if nothing at all is staged */
+    GHashTable *origins;     /* path in the base -> node */
+    GPtrArray *nodes, *names;
+};
+
+/* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */
+int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+               struct image **ret);
+void image_free(struct image *image);
+DEFINE_OWNED(image, image_free)
+
+/* Works out each node's `placed` again, after names were changed. */
+int image_survey(struct image *image);
+
+/* Takes what STAGED points to. */
+struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
+                                  const struct staged *staged);
+struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
+                                  struct image_node *node, const struct witness *replaced);
+
+/* The row for a path of the base, wherever its directory is now. May be NULL. */
+struct image_name *image_name_at(const struct image *image, const char *origin);
+
+/* The path of the base that NAME stands for, or NULL in a new directory. */
+char *image_name_origin(const struct image_name *name);
+
+/* Whether NAME leads to the very inode that the base has there. */
+bool image_is_in_place(const struct image_name *name);
+
+static inline bool image_has_base_content(const struct image_node *node)
+{
+    return node->staged.content == CONTENT_BASE;
+}
+
+static inline bool image_is_changed(const struct image_node *node)
+{
+    return !image_has_base_content(node) || node->staged.changed & ATTR_ALL;
+}
+
+/* Adds a name for each link in the workspace to a changed file that has no row yet. */
+int image_find_links(struct image *image);
+
+/* The bytes of a regular file or link: in memory, or in an open file. */
+struct content {
+    GBytes *bytes;
+    int fd;
+    uint64_t size;
+};
+
+#define CONTENT_NONE ((struct content){.fd = -1})
+
+/* NODE's own contents if it has any, otherwise those of ORIGIN in BASE. NODE may be NULL. */
+int content_open(const struct image *image, const struct image_node *node, struct base *base,
+                 const char *origin, struct content *ret);
+void content_close(struct content *content);
+int content_fingerprint(const struct content *content, struct fingerprint *ret);
+int content_load(struct content *content); /* into `bytes` */
+int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
+                   GBytes **ret);

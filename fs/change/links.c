@@ -1,0 +1,139 @@
+/* Finding the other names of a changed file. This is the only walk of the whole workspace. */
+#include <dirent.h>
+
+#include "change/image.h"
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+struct wanted {
+    struct image_node *node;
+    uint32_t missing;    /* links that have no row */
+    struct wanted *next; /* with the same number, on another source */
+};
+
+struct search {
+    struct image *image;
+    GHashTable *wanted; /* inode number -> struct wanted */
+    uint64_t missing;
+};
+
+static struct wanted *wanted_for(const struct search *search, const struct attr *attr)
+{
+    struct wanted *wanted = g_hash_table_lookup(search->wanted, GSIZE_TO_POINTER(attr->ino));
+
+    while (wanted && !attr_same_inode(attr, &wanted->node->staged.base))
+        wanted = wanted->next;
+    return wanted;
+}
+
+static void account(struct search *search, const struct attr *attr)
+{
+    struct wanted *wanted = wanted_for(search, attr);
+
+    if (wanted && wanted->missing > 0) {
+        wanted->missing--;
+        search->missing--;
+    }
+}
+
+/* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
+static struct image_node *directory_at(struct image *image, const char *path)
+{
+    struct image_node *node = g_hash_table_lookup(image->origins, path);
+    g_autofree char *above = g_path_get_dirname(path);
+    struct witness seen = {0};
+
+    if (node)
+        return node->names && (node->placed || node == image->root) ? node : NULL;
+    struct image_node *parent = directory_at(image, above);
+    if (!parent || image_name_at(image, path) ||
+        base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))
+        return NULL;
+    node = image_add_node(image, 0, &seen.attr,
+                          &(struct staged){.base = seen.attr, .origin = g_strdup(path)});
+    node->placed = image_add_name(image, parent, ux_path_name(path), node, &seen);
+    return node;
+}
+
+static void add_link(struct search *search, const char *above, const char *path,
+                     const struct attr *attr)
+{
+    struct wanted *wanted = wanted_for(search, attr);
+    struct image_node *parent =
+        wanted && !image_name_at(search->image, path) ? directory_at(search->image, above) : NULL;
+
+    if (!parent)
+        return;
+    image_add_name(search->image, parent, ux_path_name(path), wanted->node,
+                   &(struct witness){.attr = wanted->node->staged.base});
+    account(search, attr);
+}
+
+static int walk(struct search *search, const struct source *source, const char *path)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    int r = base_list(search->image->base, source, path, &names);
+
+    /* A link that the user cannot find is as good as outside the workspace. */
+    if (r == -EACCES || r == -ENOENT || r == -ENAMETOOLONG)
+        return 0;
+    TRY_AS(r, "cannot look for hard links in %s", path);
+    EACH (struct listed, listed, names) {
+        if (search->missing == 0)
+            break;
+        if (listed->type != DT_DIR && listed->type != DT_UNKNOWN &&
+            !g_hash_table_contains(search->wanted, GSIZE_TO_POINTER(listed->ino)))
+            continue;
+        g_autofree char *child = ux_path_join(path, listed->name);
+        struct source *own;
+        struct attr attr;
+
+        if (base_find(search->image->base, child, &attr, &own) < 0)
+            continue;
+        if (S_ISDIR(attr.mode))
+            TRY(walk(search, own, child));
+        else
+            add_link(search, path, child, &attr);
+    }
+    return 0;
+}
+
+/* A file that only moved needs no search. One that lost every known name does, to learn if it
+ * lives. */
+static bool needs_links(const struct image *image, const struct image_node *node)
+{
+    return !node->names && node->staged.origin && node->staged.base.nlink > 1 &&
+           ux_path_below(node->staged.origin, image->top) &&
+           (image_is_changed(node) || !node->placed);
+}
+
+int image_find_links(struct image *image)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+    struct search search = {.image = image, .wanted = by_number};
+    struct source *source;
+    struct attr attr;
+
+    EACH (struct image_node, node, image->nodes) {
+        if (!needs_links(image, node))
+            continue;
+        void *number = GSIZE_TO_POINTER(node->staged.base.ino);
+        struct wanted *wanted = g_new(struct wanted, 1);
+
+        *wanted =
+            (struct wanted){node, node->staged.base.nlink, g_hash_table_lookup(by_number, number)};
+        g_hash_table_insert(by_number, number, wanted);
+        g_ptr_array_add(all, wanted);
+        search.missing += wanted->missing;
+    }
+    EACH (struct image_name, name, image->names)
+        if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, image->top))
+            account(&search, &name->replaced.attr);
+    if (search.missing == 0)
+        return 0;
+    TRY_AS(base_find(image->base, image->top, &attr, &source), "cannot read %s", image->top);
+    TRY(walk(&search, source, image->top));
+    return image_survey(image);
+}

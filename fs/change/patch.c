@@ -1,0 +1,271 @@
+/* Changes as git patches. libgit2 makes the hunks; the headers are ours, since it knows no modes.
+ */
+#include <git2.h>
+#include <git2/sys/hashsig.h>
+#include <string.h>
+
+#include "change/list.h"
+#include "ux/error.h"
+#include "ux/scope.h"
+#include "ux/text.h"
+
+enum {
+    PATCH_MAX = 256 << 20,   /* both sides of a file are in memory */
+    SIMILAR_MAX = 1 << 20,   /* larger files are not compared */
+    SIMILAR_PAIRS = 1000000, /* nor is any, if there would be more comparisons than this */
+    SIMILAR_PERCENT = 50,
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
+
+static void start_git(void)
+{
+    static bool started;
+
+    if (!started)
+        started = git_libgit2_init() > 0;
+}
+
+static int from_git(int status)
+{
+    const git_error *error = git_error_last();
+    return status < 0 ? ux_refuse(-EIO, "cannot compare files: %s", error ? error->message : "")
+                      : 0;
+}
+
+/* One side of a patch. Its mode is 0 if git would see nothing there. */
+struct side {
+    const char *path;
+    unsigned mode;
+    struct content content;
+    const char *data;
+    size_t size;
+    char id[GIT_OID_HEXSZ + 1];
+};
+
+static void side_clear(struct side *side)
+{
+    content_close(&side->content);
+}
+
+static unsigned git_mode(uint32_t mode)
+{
+    if (S_ISLNK(mode))
+        return GIT_FILEMODE_LINK;
+    if (!S_ISREG(mode))
+        return 0;
+    return mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB;
+}
+
+static struct side side_new(const char *path, uint32_t mode)
+{
+    struct side side = {.path = path, .mode = git_mode(mode), .content = CONTENT_NONE, .data = ""};
+
+    memset(side.id, '0', GIT_OID_HEXSZ);
+    return side;
+}
+
+static int side_load(struct ux_changes *changes, const struct version *version, struct side *side)
+{
+    git_oid id;
+
+    if (!side->mode)
+        return 0;
+    TRY(version_open(changes, version, &side->content));
+    TRY(content_load(&side->content));
+    side->data = g_bytes_get_data(side->content.bytes, &side->size) ?: "";
+    TRY(from_git(git_odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
+    git_oid_tostr(side->id, sizeof side->id, &id);
+    return 0;
+}
+
+static void append_path(GString *text, const char *before, const char *prefix, const char *path)
+{
+    g_autofree char *whole = g_strconcat(prefix, path, NULL);
+    g_autofree char *quoted = ux_text_quote(whole);
+
+    g_string_append(g_string_append(text, before), quoted);
+}
+
+static void append_file_line(GString *text, const char *mark, const char *prefix,
+                             const struct side *side)
+{
+    append_path(text, mark, side->mode ? prefix : "", side->mode ? side->path : "/dev/null");
+    g_string_append(text, side->mode && strchr(side->path, ' ') ? "\t\n" : "\n");
+}
+
+static void append_header(GString *text, const struct side *old, const struct side *new)
+{
+    append_path(text, "diff --git ", "a/", old->path);
+    append_path(text, " ", "b/", new->path);
+    if (!old->mode)
+        g_string_append_printf(text, "\nnew file mode %o", new->mode);
+    else if (!new->mode)
+        g_string_append_printf(text, "\ndeleted file mode %o", old->mode);
+    else if (old->mode != new->mode)
+        g_string_append_printf(text, "\nold mode %o\nnew mode %o", old->mode, new->mode);
+    if (strcmp(old->path, new->path) != 0) {
+        append_path(text, "\nrename from ", "", old->path);
+        append_path(text, "\nrename to ", "", new->path);
+    }
+    g_string_append_c(text, '\n');
+}
+
+static int append_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
+                       const git_diff_line *line, void *context)
+{
+    struct ux_patch *patch = context;
+
+    if (line->origin == GIT_DIFF_LINE_FILE_HDR)
+        return 0;
+    if (strchr("+- ", line->origin))
+        g_string_append_c(patch->text, line->origin);
+    g_string_append_len(patch->text, line->content, (ssize_t)line->content_len);
+    patch->insertions += line->origin == GIT_DIFF_LINE_ADDITION;
+    patch->deletions += line->origin == GIT_DIFF_LINE_DELETION;
+    return 0;
+}
+
+static int append_file(struct ux_patch *patch, const struct side *old, const struct side *new)
+{
+    bool same = strcmp(old->id, new->id) == 0;
+    g_autoptr(git_patch) hunks = NULL;
+    git_diff_options options;
+
+    if (same && old->mode == new->mode && (!old->mode || strcmp(old->path, new->path) == 0))
+        return 0;
+    append_header(patch->text, old, new);
+    if (same)
+        return 0;
+    g_string_append_printf(patch->text, "index %s..%s", old->id, new->id);
+    g_string_append_printf(patch->text, old->mode == new->mode ? " %o\n" : "\n", new->mode);
+    if (old->size + new->size == 0)
+        return 0;
+
+    TRY(from_git(git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
+    bool binary = memchr(old->data, 0, old->size) || memchr(new->data, 0, new->size);
+    options.flags = GIT_DIFF_SHOW_BINARY | (binary ? GIT_DIFF_FORCE_BINARY : GIT_DIFF_FORCE_TEXT);
+    TRY(from_git(git_patch_from_buffers(&hunks, old->data, old->size, "file", new->data, new->size,
+                                        "file", &options)));
+    patch->binary |= binary;
+    if (!binary) {
+        append_file_line(patch->text, "--- ", "a/", old);
+        append_file_line(patch->text, "+++ ", "b/", new);
+    }
+    return from_git(git_patch_print(hunks, append_line, patch));
+}
+
+static bool is_too_large(const struct version *version)
+{
+    return version && S_ISREG(version->attr.mode) && version->attr.size > PATCH_MAX;
+}
+
+/* The same inode, with its contents untouched: a patch needs neither side's bytes. */
+static bool only_moved(const struct change *change)
+{
+    const struct version *old = change->old, *new = change->new;
+
+    return old && new && (!new->node || image_has_base_content(new->node)) &&
+           g_strcmp0(old->origin, new->origin) == 0;
+}
+
+int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, struct ux_patch *ret)
+{
+    const struct change *change = (const struct change *)shown;
+    AUTO(side_clear) struct side old = side_new(shown->from ?: shown->path, shown->old_mode);
+    AUTO(side_clear) struct side new = side_new(shown->path, shown->new_mode);
+    AUTO(ux_patch_clear) struct ux_patch patch = {.text = g_string_new(NULL)};
+    const struct side nothing = side_new(shown->path, 0);
+
+    start_git();
+    if (only_moved(change)) {
+        TRY(append_file(&patch, &old, &new));
+    } else if (is_too_large(change->old) || is_too_large(change->new)) {
+        append_header(patch.text, &old, &new);
+        g_string_append(patch.text, "Files differ\n");
+        patch.binary = patch.too_large = true;
+    } else {
+        TRY(side_load(changes, change->old, &old));
+        TRY(side_load(changes, change->new, &new));
+        if (shown->status == 'T')
+            TRY(append_file(&patch, &old, &nothing));
+        TRY(append_file(&patch, shown->status == 'T' ? &nothing : &old, &new));
+    }
+    *ret = patch;
+    patch.text = NULL;
+    return 0;
+}
+
+void ux_patch_clear(struct ux_patch *patch)
+{
+    if (patch->text)
+        g_string_free(g_steal_pointer(&patch->text), true);
+}
+
+struct candidate {
+    struct change *change;
+    git_hashsig *signature;
+};
+
+static void candidate_free(void *pointer)
+{
+    git_hashsig_free(((struct candidate *)pointer)->signature);
+    g_free(pointer);
+}
+
+static GPtrArray *candidates(struct ux_changes *changes, char status)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(candidate_free);
+
+    EACH (struct change, change, changes->list) {
+        const struct version *version = change->new ?: change->old;
+        if (change->shown.status == status && S_ISREG(version->attr.mode) &&
+            version->attr.size > 0 && version->attr.size <= SIMILAR_MAX)
+            g_ptr_array_add(found,
+                            g_memdup2(&(struct candidate){change, NULL}, sizeof(struct candidate)));
+    }
+    return found;
+}
+
+/* A file that cannot be read, or is too short to say much, is left without a signature. */
+static void sign(struct ux_changes *changes, struct candidate *candidate)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    const struct change *change = candidate->change;
+
+    if (version_open(changes, change->new ?: change->old, &content) == 0 &&
+        content_load(&content) == 0)
+        git_hashsig_create(&candidate->signature, g_bytes_get_data(content.bytes, NULL),
+                           content.size, GIT_HASHSIG_SMART_WHITESPACE);
+}
+
+void ux_changes_find_similar(struct ux_changes *changes)
+{
+    g_autoptr(GPtrArray) deleted = candidates(changes, 'D');
+    g_autoptr(GPtrArray) added = candidates(changes, 'A');
+    uint64_t pairs = (uint64_t)deleted->len * added->len;
+
+    if (pairs == 0 || pairs > SIMILAR_PAIRS)
+        return;
+    start_git();
+    EACH (struct candidate, old, deleted)
+        sign(changes, old);
+    EACH (struct candidate, new, added) {
+        struct change *best = NULL;
+        int most = SIMILAR_PERCENT - 1;
+
+        sign(changes, new);
+        EACH (struct candidate, old, deleted) {
+            if (!new->signature || !old->signature || old->change->shown.status != 'D')
+                continue;
+            int percent = git_hashsig_compare(old->signature, new->signature);
+            if (percent > most) {
+                most = percent;
+                best = old->change;
+            }
+        }
+        if (best)
+            changes_pair(best, new->change);
+    }
+    changes_tidy(changes);
+}

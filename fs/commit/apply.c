@@ -1,0 +1,95 @@
+/* Carrying out a journalled plan. Whatever stops it, rollback() can take it back from there. */
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "commit/plan.h"
+
+int apply_open_parent(const struct plan *plan, const struct step *step)
+{
+    AUTO_FD fd = file_open_parent(plan->workspace, step->path); /* I6 */
+    struct attr now;
+
+    if (fd == -ENOTDIR || fd == -ELOOP)
+        return -ENOENT;
+    TRY(attr_read(TRY(fd), "", &now, NULL));
+    return attr_same_inode(&now, &step->is.parent) ? fd_take(&fd) : -ENOENT;
+}
+
+/* -EEXIST if what is there is not what the plan was made for. */
+static int expect(int directory, const char *name, const struct attr *expected)
+{
+    struct attr now;
+
+    TRY(attr_read(directory, name, &now, NULL));
+    bool same = S_ISDIR(now.mode) ? attr_same_inode(&now, expected) /* its mode may be our doing */
+                                  : attr_same_identity(&now, expected);
+    return same ? 0 : -EEXIST;
+}
+
+static int take_step(struct plan *plan, const struct step *step)
+{
+    AUTO_FD parent = TRY(apply_open_parent(plan, step));
+    int side = TRY(side_open(plan, step->is.side));
+    const char *name = ux_path_name(step->path);
+    struct slot_name slot = slot_name(step->is.slot);
+
+    if (step->is.kind == STEP_ATTACH)
+        return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
+    TRY(DURABLE(renameat2(parent, name, side, slot.text,
+                          step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
+    return expect(side, slot.text, &step->is.before); /* I5 */
+}
+
+static int begin_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)
+{
+    if (!touch->old_path)
+        return 0;
+    AUTO_FD fd = TRY(touch_open(plan, touch, touch->old_path));
+
+    TRY(touch_give_rights(fd));
+    return touch_sync(plan, touch, fd, barrier);
+}
+
+static int finish_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)
+{
+    if (!touch->new_path)
+        return 0;
+    AUTO_FD fd = TRY(touch_open(plan, touch, touch->new_path));
+
+    if (!touch->old_path)
+        TRY(touch_sync(plan, touch, fd, barrier));
+    return touch_apply(fd, &touch->is.after, touch->is.parts, touch->new_xattrs);
+}
+
+static int outcome(const struct plan *plan, int r, const char *path, const char **raced)
+{
+    if (r >= 0)
+        return 0;
+    if (r == -ENOENT || r == -EEXIST) {
+        *raced = path;
+        return -EAGAIN;
+    }
+    ux_fail(r, "cannot change %s in %s", path, plan->store->workspace);
+    if (r == -EINVAL)
+        ux_error_advise("a commit needs RENAME_EXCHANGE: use a local filesystem such as ext4");
+    return r;
+}
+
+int apply(struct plan *plan, const char **raced)
+{
+    AUTO(barrier_clear) struct barrier barrier = {0};
+
+    touch_sort(plan, true);
+    for (unsigned i = plan->touches->len; i-- > 0;) {
+        const struct touch *touch = plan->touches->pdata[i];
+        TRY(outcome(plan, begin_touch(plan, touch, &barrier), touch->old_path, raced));
+    }
+    EACH (const struct step, step, plan->steps)
+        TRY(outcome(plan, take_step(plan, step), step->path, raced));
+    touch_sort(plan, false);
+    EACH (const struct touch, touch, plan->touches)
+        TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));
+    EACH (const struct side, side, plan->sides)
+        TRY_AS(barrier_add(&barrier, side->fd), "cannot sync %s", plan->store->workspace);
+    return TRY_AS(barrier_wait(&barrier), "cannot sync %s", plan->store->workspace);
+}

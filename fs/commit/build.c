@@ -1,0 +1,49 @@
+/* Making one new entry, ready to be renamed into the workspace. */
+#include <fcntl.h>
+
+#include "commit/plan.h"
+
+int build_metadata(int fd, const struct attr *attr, GBytes *xattrs)
+{
+    return attr_apply(fd, attr, xattrs ? ATTR_ALL : ATTR_ALL & ~ATTR_XATTRS, xattrs);
+}
+
+static int make_file(const struct content *content, int directory, const char *name)
+{
+    TRY(durable_gate());
+    AUTO_FD fd = TRY(ux_path_open(directory, name, O_WRONLY | O_CREAT | O_EXCL));
+
+    TRY(content->bytes ? file_write(fd, g_bytes_get_data(content->bytes, NULL), content->size, 0)
+                       : file_copy(content->fd, fd, content->size));
+    return fd_take(&fd);
+}
+
+static int make_special(const struct attr *attr, const struct content *content, int directory,
+                        const char *name)
+{
+    if (S_ISLNK(attr->mode)) {
+        g_autofree char *target = g_strndup(g_bytes_get_data(content->bytes, NULL), content->size);
+        TRY(DURABLE(symlinkat(target, directory, name)));
+    } else {
+        TRY(DURABLE(mknodat(directory, name, (attr->mode & S_IFMT) | 0600, attr->rdev)));
+    }
+    return ux_path_open(directory, name, O_PATH);
+}
+
+/* Errors are left for the caller to describe, since it knows the path. */
+int build_entry(const struct image *image, const struct image_node *node, struct base *live,
+                int directory, const char *name, struct barrier *barrier)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autoptr(GBytes) xattrs = NULL;
+    bool regular = S_ISREG(node->attr.mode);
+
+    if (regular || S_ISLNK(node->attr.mode))
+        TRY(content_open(image, node, live, node->staged.origin, &content));
+    TRY(content_xattrs(node, live, node->staged.origin, &xattrs));
+
+    AUTO_FD fd = TRY(regular ? make_file(&content, directory, name)
+                             : make_special(&node->attr, &content, directory, name));
+    TRY(build_metadata(fd, &node->attr, xattrs));
+    return regular ? barrier_add(barrier, fd) : barrier_add_filesystem(barrier, directory);
+}

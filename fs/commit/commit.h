@@ -1,0 +1,24 @@
+/*
+ * The commit, and recovery from one that stopped. docs/commit.md states the protocol and numbers
+ * its invariants, which comments here cite as I1 to I7. The caller holds the store's lock. Errors
+ * are described.
+ */
+#pragma once
+
+#include "change/image.h"
+#include "store/record.h"
+#include "ux/commit.h"
+
+struct commit_request {
+    struct store *store;
+    const struct record *transaction;
+    struct image *image; /* a sealed generation. Settling conflicts alters it */
+    const struct ux_commit_options *options;
+    struct catalog_edit *edit; /* what becomes of the transaction: written at the commit point */
+};
+
+/* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */
+int commit_run(const struct commit_request *request, struct ux_commit_result *result);
+
+/* Rolls back a commit that did not reach its commit point, and tidies up after one that did. */
+int commit_recover(struct store *store);

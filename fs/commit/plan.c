@@ -1,0 +1,218 @@
+/* A plan's life, and its stored form. */
+#include "commit/plan.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+static void side_free(void *pointer)
+{
+    struct side *side = pointer;
+
+    fd_close(&side->fd);
+    g_free(side->path);
+    g_free(side);
+}
+
+static void step_free(void *pointer)
+{
+    struct step *step = pointer;
+
+    g_free(step->path);
+    g_free(step->old_path);
+    g_free(step);
+}
+
+static void touch_free(void *pointer)
+{
+    struct touch *touch = pointer;
+
+    g_free(touch->old_path);
+    g_free(touch->new_path);
+    g_bytes_unref(touch->old_xattrs);
+    g_bytes_unref(touch->new_xattrs);
+    g_free(touch);
+}
+
+static void link_free(void *pointer)
+{
+    struct link *link = pointer;
+
+    g_free(link->displaced);
+    g_free(link->survivor);
+    g_free(link);
+}
+
+int plan_new(struct store *store, uint64_t revision, struct plan **ret)
+{
+    int fd = TRY_AS(SYS(open(store->workspace, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
+                    "cannot open %s", store->workspace);
+
+    *ret = g_new(struct plan, 1);
+    **ret = (struct plan){
+        .store = store,
+        .workspace = fd,
+        .revision = revision,
+        .sides = g_ptr_array_new_with_free_func(side_free),
+        .steps = g_ptr_array_new_with_free_func(step_free),
+        .touches = g_ptr_array_new_with_free_func(touch_free),
+        .links = g_ptr_array_new_with_free_func(link_free),
+    };
+    return 0;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    fd_close(&plan->workspace);
+    g_ptr_array_unref(plan->sides);
+    g_ptr_array_unref(plan->steps);
+    g_ptr_array_unref(plan->touches);
+    g_ptr_array_unref(plan->links);
+    g_free(plan);
+}
+
+struct slot_name slot_name(uint64_t slot)
+{
+    struct slot_name name;
+
+    g_snprintf(name.text, sizeof name.text, "%" PRIu64, slot);
+    return name;
+}
+
+static GVariant *encode_raw(const void *data, size_t size)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, data, size, 1);
+}
+
+static GVariant *encode_bytes(GBytes *bytes)
+{
+    return bytes ? g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true)
+                 : encode_raw(NULL, 0);
+}
+
+GVariant *plan_encode(const struct plan *plan)
+{
+    GVariantBuilder sides, steps, touches, links;
+
+    g_variant_builder_init(&sides, G_VARIANT_TYPE("aay"));
+    g_variant_builder_init(&steps, G_VARIANT_TYPE("a(ayayay)"));
+    g_variant_builder_init(&touches, G_VARIANT_TYPE("a(ayayayayay)"));
+    g_variant_builder_init(&links, G_VARIANT_TYPE("a(uayay)"));
+    EACH (const struct side, side, plan->sides)
+        g_variant_builder_add(&sides, "^ay", side->path);
+    EACH (const struct step, step, plan->steps)
+        g_variant_builder_add(&steps, "(@ay^ay^ay)", encode_raw(&step->is, sizeof step->is),
+                              step->path, step->old_path);
+    EACH (const struct touch, touch, plan->touches)
+        g_variant_builder_add(&touches, "(@ay^ay^ay@ay@ay)",
+                              encode_raw(&touch->is, sizeof touch->is), touch->old_path ?: "",
+                              touch->new_path ?: "", encode_bytes(touch->old_xattrs),
+                              encode_bytes(touch->new_xattrs));
+    EACH (const struct link, link, plan->links)
+        g_variant_builder_add(&links, "(u^ay^ay)", link->side, link->displaced, link->survivor);
+    return g_variant_new_parsed(
+        "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>}",
+        plan->revision, g_variant_builder_end(&sides), g_variant_builder_end(&steps),
+        g_variant_builder_end(&touches), g_variant_builder_end(&links));
+}
+
+static int decode_raw(GVariant *raw, void *data, size_t size)
+{
+    if (g_variant_get_size(raw) != size)
+        return -EBADMSG;
+    g_variant_store(raw, data);
+    return 0;
+}
+
+static GBytes *decode_bytes(GVariant *raw)
+{
+    return g_variant_get_size(raw) > 0 ? g_variant_get_data_as_bytes(raw) : NULL;
+}
+
+static int decode_side(struct plan *plan, GVariant *stored)
+{
+    struct side side = {.path = g_variant_dup_bytestring(stored, NULL), .fd = -1};
+
+    g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
+    return 0;
+}
+
+static int decode_step(struct plan *plan, GVariant *stored)
+{
+    struct step *step = g_new0(struct step, 1);
+    g_autoptr(GVariant) facts = NULL;
+
+    g_ptr_array_add(plan->steps, step);
+    g_variant_get(stored, "(@ay^ay^ay)", &facts, &step->path, &step->old_path);
+    TRY(decode_raw(facts, &step->is, sizeof step->is));
+    return step->is.side < plan->sides->len ? 0 : -EBADMSG;
+}
+
+static int decode_touch(struct plan *plan, GVariant *stored)
+{
+    struct touch *touch = g_new0(struct touch, 1);
+    g_autoptr(GVariant) facts = NULL, old = NULL, new = NULL;
+    const char *old_path, *new_path;
+
+    g_ptr_array_add(plan->touches, touch);
+    g_variant_get(stored, "(@ay^&ay^&ay@ay@ay)", &facts, &old_path, &new_path, &old, &new);
+    touch->old_path = *old_path ? g_strdup(old_path) : NULL;
+    touch->new_path = *new_path ? g_strdup(new_path) : NULL;
+    touch->old_xattrs = decode_bytes(old);
+    touch->new_xattrs = decode_bytes(new);
+    return decode_raw(facts, &touch->is, sizeof touch->is);
+}
+
+static int decode_link(struct plan *plan, GVariant *stored)
+{
+    struct link *link = g_new0(struct link, 1);
+
+    g_ptr_array_add(plan->links, link);
+    g_variant_get(stored, "(u^ay^ay)", &link->side, &link->displaced, &link->survivor);
+    return link->side < plan->sides->len ? 0 : -EBADMSG;
+}
+
+static int decode_lists(struct plan *plan, GVariant *stored)
+{
+    static const struct {
+        const char *key, *type;
+        int (*decode)(struct plan *plan, GVariant *stored);
+    } lists[] = {
+        {"sides", "aay", decode_side},
+        {"steps", "a(ayayay)", decode_step},
+        {"touches", "a(ayayayayay)", decode_touch},
+        {"links", "a(uayay)", decode_link},
+    };
+
+    if (!g_variant_lookup(stored, "revision", "t", &plan->revision))
+        return -EBADMSG;
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_autoptr(GVariant) list =
+            g_variant_lookup_value(stored, lists[i].key, G_VARIANT_TYPE(lists[i].type));
+        if (!list)
+            return -EBADMSG;
+        for (size_t n = 0; n < g_variant_n_children(list); n++) {
+            g_autoptr(GVariant) item = g_variant_get_child_value(list, n);
+            TRY(lists[i].decode(plan, item));
+        }
+    }
+    return 0;
+}
+
+int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
+{
+    OWNED(plan) plan = NULL;
+
+    TRY(plan_new(store, 0, &plan));
+    if (decode_lists(plan, stored) < 0)
+        return store_fail(store, -EBADMSG, "the commit journal");
+    *ret = g_steal_pointer(&plan);
+    return 0;
+}
+
+int plan_journal(const struct plan *plan)
+{
+    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan));
+}

@@ -1,0 +1,129 @@
+/* A commit's plan, which is also its journal. Private to fs/commit. */
+#pragma once
+
+#include "commit/commit.h"
+#include "sys/durable.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+struct plan;
+
+/*
+ * Entries wait in numbered slots, before they are attached and after they are displaced. A rename
+ * stays within one mount and subvolume, so there is a directory of slots for each that the commit
+ * touches: in the store if the store is on that side, otherwise hidden in the workspace.
+ */
+struct side {
+    char *path; /* from the top of the workspace, or "" for the store's */
+    int fd;
+    struct place place;
+};
+
+enum step_kind {
+    STEP_DETACH,   /* path -> slot */
+    STEP_ATTACH,   /* slot -> path */
+    STEP_EXCHANGE, /* both */
+};
+
+/* One rename. A detach acts on its path in the old tree, the others on theirs in the new. */
+struct step {
+    struct step_facts {
+        uint32_t kind, side;
+        uint64_t slot;
+        uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry */
+        struct attr parent; /* the directory that holds the path */
+        struct attr before; /* what the path has before the step */
+        struct attr after;  /* and after. For a detach: what a later exchange leaves in its slot */
+    } is;
+    char *path;
+    char *old_path; /* where `before` was in the old tree, or "" */
+};
+
+/* Metadata that is set in place, after all renames. Every parent of a step has one. */
+struct touch {
+    struct touch_facts {
+        struct attr before, after;
+        uint64_t parts;
+    } is;
+    char *old_path, *new_path; /* NULL in the tree that lacks it */
+    GBytes *old_xattrs, *new_xattrs;
+};
+
+/* A displaced name of a file that lives on in the workspace. The store must not keep that link. */
+struct link {
+    uint32_t side;
+    char *displaced; /* from its side's directory */
+    char *survivor;
+};
+
+/* Paths are from the top of the workspace, which is "." */
+struct plan {
+    struct store *store;
+    int workspace;
+    uint64_t revision;
+    GPtrArray *sides, *steps, *touches, *links;
+};
+
+/* plan.c */
+int plan_new(struct store *store, uint64_t revision, struct plan **ret);
+void plan_free(struct plan *plan);
+DEFINE_OWNED(plan, plan_free)
+GVariant *plan_encode(const struct plan *plan);
+int plan_decode(struct store *store, GVariant *stored, struct plan **ret);
+int plan_journal(const struct plan *plan);
+
+struct slot_name {
+    char text[24];
+};
+struct slot_name slot_name(uint64_t slot);
+
+/* side.c */
+char *side_revision_path(const struct plan *plan); /* from the top of the store */
+int side_for(struct plan *plan, struct base *live, const char *directory); /* returns its index */
+int side_open(struct plan *plan, unsigned index);   /* the descriptor stays the plan's */
+int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
+
+/* conflict.c: settles what the options settle, and lists the rest in RESULT. */
+int conflict_find(const struct commit_request *request, struct base *live,
+                  struct ux_commit_result *result);
+
+/* excuse.c: changes of ctime that a rollback made, which are no one's edit */
+void excuse_add(struct plan *plan, struct catalog_edit *edit);
+bool excuse_covers(struct store *store, const struct attr *seen, const struct attr *now);
+
+/* settle.c: edits to the image that settle a conflict */
+void settle_for_workspace(struct image *image, struct image_name *name);
+void settle_revive(struct image *image, struct image_node *directory);
+void settle_merge(struct image *image, struct image_name *name, const struct attr *found);
+void settle_uproot(struct image *image, struct image_node *directory);
+bool settle_return_moved(struct image *image);
+
+/* prepare.c: fills PLAN, and builds every new entry in its slot. */
+int prepare(struct plan *plan, struct image *image, struct base *live);
+
+/* build.c: one new entry that is not a directory, with its contents and metadata */
+int build_entry(const struct image *image, const struct image_node *node, struct base *live,
+                int directory, const char *name, struct barrier *barrier);
+int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
+
+/* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */
+int apply(struct plan *plan, const char **raced);
+
+/* touch.c */
+int touch_open(const struct plan *plan, const struct touch *touch, const char *path);
+bool touch_needs_rights(const struct attr *attr);
+int touch_give_rights(int fd);
+int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struct barrier *barrier);
+int touch_apply(int fd, const struct attr *attr, unsigned parts, GBytes *xattrs);
+void touch_sort(struct plan *plan, bool by_old_path); /* deepest first */
+unsigned path_depth(const char *path);
+
+/* Opens the directory that holds the path of STEP. -ENOENT unless it is the one in the journal. */
+int apply_open_parent(const struct plan *plan, const struct step *step);
+
+/* rollback.c */
+int rollback(struct plan *plan);
+
+/* keep.c: after the commit point, brings all that was displaced into the store. */
+bool keep_is_needed(const struct plan *plan);
+int keep_displaced(struct plan *plan);

@@ -1,0 +1,414 @@
+/*
+ * From an image to a plan, doing on the way all that can fail (I1). Each name gets its entry in one
+ * of four ways: it is built anew, linked to a file that exists, moved, or left where it is.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "commit/plan.h"
+#include "sys/tree.h"
+
+/* What is known of a node as the walk goes on. */
+struct progress {
+    const struct image_node *node;
+    char *path;  /* its first path in the new tree */
+    char *built; /* where it was built, from its side's directory */
+    unsigned side;
+    struct touch *touch;
+    bool moved, entries_change;
+};
+
+struct preparer {
+    struct plan *plan;
+    struct image *image;
+    struct base *live;
+    struct barrier barrier;
+    GHashTable *progress;  /* node -> struct progress */
+    GHashTable *survivors; /* inode number -> a node that keeps that inode in the workspace */
+    GPtrArray *linked;     /* for each of the plan's links, that node */
+    uint64_t slots;
+};
+
+/* A directory of the new tree. */
+struct target {
+    struct image_node *node;
+    const char *path;
+    const char *anchor; /* the nearest directory of the base, which says what side it is on */
+    struct attr inode;
+    const char *built; /* where it is being built, in which case its entries need no steps */
+    unsigned side;
+};
+
+static void progress_free(void *pointer)
+{
+    struct progress *progress = pointer;
+
+    g_free(progress->path);
+    g_free(progress->built);
+    g_free(progress);
+}
+
+static struct progress *progress_of(struct preparer *p, const struct image_node *node)
+{
+    struct progress *progress = g_hash_table_lookup(p->progress, node);
+
+    if (!progress) {
+        progress = g_new0(struct progress, 1);
+        progress->node = node;
+        g_hash_table_insert(p->progress, (void *)node, progress);
+    }
+    return progress;
+}
+
+static char *relative(const struct preparer *p, const char *path)
+{
+    return g_strdup(path ? ux_path_relative(path, p->image->top) : "");
+}
+
+/* Metadata is not set in place on a file with several links: one may be outside the workspace. */
+static bool is_rebuilt(const struct image_node *node)
+{
+    return !image_has_base_content(node) ||
+           (!node->names && image_is_changed(node) && node->staged.base.nlink > 1);
+}
+
+/* A file whose old name is taken by another is linked instead, so that the name is never missing.
+ */
+static bool is_moved(const struct preparer *p, const struct image_node *node)
+{
+    bool elsewhere = false;
+
+    if (!node || is_rebuilt(node))
+        return false;
+    for (const struct image_name *name = node->placed; name && !elsewhere; name = name->alias)
+        elsewhere = !image_is_in_place(name);
+    const struct image_name *old = elsewhere ? image_name_at(p->image, node->staged.origin) : NULL;
+    return old && (node->names || !old->node);
+}
+
+static int touch_origin(struct preparer *p, const struct image_node *node, bool entries_change)
+{
+    struct progress *progress = progress_of(p, node);
+    const char *origin = node->staged.origin;
+
+    progress->entries_change |= entries_change;
+    if (progress->touch || !origin)
+        return 0;
+    struct touch *touch = progress->touch = g_new0(struct touch, 1);
+
+    g_ptr_array_add(p->plan->touches, touch);
+    touch->old_path = relative(p, origin);
+    TRY_AS(base_find(p->live, origin, &touch->is.before, NULL), "cannot read %s", origin);
+    if (!node->placed && node != p->image->root)
+        return 0;
+    touch->is.parts = node->staged.changed & ATTR_ALL;
+    /* A chown clears a file's capabilities, so undoing one needs them too. */
+    if (touch->is.parts & (ATTR_XATTRS | ATTR_OWNER))
+        TRY(content_xattrs(NULL, p->live, origin, &touch->old_xattrs));
+    if (touch->is.parts & ATTR_XATTRS)
+        TRY(content_xattrs(node, p->live, origin, &touch->new_xattrs));
+    return 0;
+}
+
+static struct step *add_step(struct preparer *p, struct step_facts facts, const char *path,
+                             const char *old_path)
+{
+    struct step *step = g_new(struct step, 1);
+
+    *step = (struct step){facts, relative(p, path), relative(p, old_path)};
+    g_ptr_array_add(p->plan->steps, step);
+    return step;
+}
+
+/* NAME's entry of the base is displaced, to BELOW in a slot. */
+static int note_displaced(struct preparer *p, const struct image_name *name, unsigned side,
+                          const char *below)
+{
+    const struct attr *attr = &name->replaced.attr;
+    g_autofree char *origin = image_name_origin(name);
+    const struct image_node *old = g_hash_table_lookup(p->image->origins, origin);
+    const struct image_node *survivor =
+        g_hash_table_lookup(p->survivors, GSIZE_TO_POINTER(attr->ino));
+
+    if (is_moved(p, old))
+        return 0;
+    if (survivor && attr_same_inode(attr, &survivor->staged.base)) {
+        struct link link = {.side = side, .displaced = g_strdup(below)};
+        g_ptr_array_add(p->plan->links, g_memdup2(&link, sizeof link));
+        g_ptr_array_add(p->linked, (void *)survivor);
+    }
+    if (!S_ISDIR(attr->mode) || !old || !old->names)
+        return 0;
+    if (touch_needs_rights(attr))
+        TRY(touch_origin(p, old, false));
+    EACH_IN_TREE (struct image_name, child, old->names) {
+        g_autofree char *deeper = ux_path_join(below, child->name);
+        TRY(note_displaced(p, child, side, deeper));
+    }
+    return 0;
+}
+
+/* Whether the base has an entry at NAME that is still there when its turn comes. */
+static bool is_occupied(const struct preparer *p, const struct image_name *name, const char *origin)
+{
+    return origin && name->replaced.attr.mode &&
+           !is_moved(p, g_hash_table_lookup(p->image->origins, origin));
+}
+
+/* FACTS have the side, the slot, and what is in it. */
+static int attach(struct preparer *p, const struct target *parent, const struct image_name *name,
+                  const char *path, struct step_facts *facts)
+{
+    g_autofree char *origin = image_name_origin(name);
+    bool occupied = is_occupied(p, name, origin);
+
+    facts->kind = occupied ? STEP_EXCHANGE : STEP_ATTACH;
+    facts->parent = parent->inode;
+    facts->before = occupied ? name->replaced.attr : (struct attr){0};
+    add_step(p, *facts, path, occupied ? origin : NULL);
+    if (occupied)
+        TRY(note_displaced(p, name, facts->side, slot_name(facts->slot).text));
+    return touch_origin(p, parent->node, true);
+}
+
+static int detach(struct preparer *p, const struct image_name *name, const struct attr *before,
+                  struct step **ret)
+{
+    g_autofree char *origin = image_name_origin(name);
+    struct step_facts facts = {
+        .kind = STEP_DETACH,
+        .side = TRY(side_for(p->plan, p->live, name->parent->staged.origin)),
+        .slot = p->slots++,
+        .parent = name->parent->staged.base,
+        .before = *before,
+    };
+
+    *ret = add_step(p, facts, origin, origin);
+    return touch_origin(p, name->parent, true);
+}
+
+static int plan_deletion(struct preparer *p, const struct image_name *name)
+{
+    g_autofree char *origin = image_name_origin(name);
+    struct step *step;
+
+    if (!is_occupied(p, name, origin))
+        return 0;
+    TRY(detach(p, name, &name->replaced.attr, &step));
+    return note_displaced(p, name, step->is.side, slot_name(step->is.slot).text);
+}
+
+static int plan_move(struct preparer *p, const struct target *parent, const struct image_name *name,
+                     const char *path)
+{
+    const struct image_node *node = name->node;
+    struct step *first;
+
+    TRY(detach(p, image_name_at(p->image, node->staged.origin), &node->staged.base, &first));
+    struct step_facts second = {
+        .side = first->is.side, .slot = first->is.slot, .after = first->is.before};
+    TRY(attach(p, parent, name, path, &second));
+    first->is.after = second.before;
+    progress_of(p, node)->moved = true;
+    return node->names ? touch_origin(p, node, false) : 0;
+}
+
+static int plan_directory(struct preparer *p, const struct target *directory);
+
+static int make_directory(int parent, const char *name, struct attr *inode)
+{
+    TRY(DURABLE(mkdirat(parent, name, 0700)));
+    return attr_read(parent, name, inode, NULL);
+}
+
+/* While its entries are built it is not open, so that a deep tree needs no more descriptors. */
+static int build_directory(struct preparer *p, struct target directory, int side)
+{
+    struct image_node *node = directory.node;
+    struct attr attr = node->attr;
+    unsigned steps = p->plan->steps->len;
+
+    TRY_AS(make_directory(side, directory.built, &directory.inode), "cannot prepare %s",
+           directory.path);
+    TRY(plan_directory(p, &directory));
+    bool closed = touch_needs_rights(&attr);
+
+    if (closed || p->plan->steps->len > steps) {
+        struct touch *touch = progress_of(p, node)->touch = g_new0(struct touch, 1);
+        touch->is =
+            (struct touch_facts){.before = directory.inode, .parts = ATTR_MODE | ATTR_MTIME};
+        g_ptr_array_add(p->plan->touches, touch);
+    }
+    attr.mode |= closed ? S_IRWXU : 0;
+    AUTO_FD fd = ux_path_open(side, directory.built, O_RDONLY | O_DIRECTORY);
+    TRY_AS(fd < 0 ? fd : build_metadata(fd, &attr, node->staged.xattrs), "cannot prepare %s",
+           directory.path);
+    return TRY_AS(barrier_add(&p->barrier, fd), "cannot prepare %s", directory.path);
+}
+
+static int build_leaf(struct preparer *p, const struct image_node *node, unsigned side,
+                      const char *built)
+{
+    struct progress *progress = progress_of(p, node);
+    int to = TRY(side_open(p->plan, side));
+
+    if (progress->built)
+        return DURABLE(linkat(side_open(p->plan, progress->side), progress->built, to, built, 0));
+    if (!is_rebuilt(node)) {
+        const char *origin = ux_path_relative(node->staged.origin, p->image->top);
+        AUTO_FD from = TRY(file_open_parent(p->plan->workspace, origin));
+        TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
+        return barrier_add_filesystem(&p->barrier, to);
+    }
+    TRY(build_entry(p->image, node, p->live, to, built, &p->barrier));
+    progress->built = g_strdup(built);
+    progress->side = side;
+    return 0;
+}
+
+static int plan_new_entry(struct preparer *p, const struct target *parent,
+                          const struct image_name *name, const char *path)
+{
+    struct step_facts facts = {
+        .side = parent->built ? parent->side
+                              : (unsigned)TRY(side_for(p->plan, p->live, parent->anchor)),
+        .slot = parent->built ? 0 : p->slots++,
+    };
+    g_autofree char *built = parent->built ? ux_path_join(parent->built, name->name)
+                                           : g_strdup(slot_name(facts.slot).text);
+    int side = side_open(p->plan, facts.side);
+
+    if (name->node->names)
+        TRY(build_directory(p,
+                            (struct target){.node = name->node,
+                                            .path = path,
+                                            .anchor = parent->anchor,
+                                            .side = facts.side,
+                                            .built = built},
+                            side));
+    else
+        TRY_AS(build_leaf(p, name->node, facts.side, built), "cannot prepare %s", path);
+    if (parent->built)
+        return 0;
+    TRY_AS(attr_read(side, built, &facts.after, NULL), "cannot prepare %s", path);
+    TRY_AS(tree_sign(side, built, &facts.signature), "cannot prepare %s", path);
+    return attach(p, parent, name, path, &facts);
+}
+
+static int plan_origin_directory(struct preparer *p, struct image_node *node, const char *path)
+{
+    return plan_directory(p, &(struct target){.node = node,
+                                              .path = path,
+                                              .anchor = node->staged.origin,
+                                              .inode = node->staged.base});
+}
+
+static int plan_name(struct preparer *p, const struct target *parent, const struct image_name *name)
+{
+    g_autofree char *path = ux_path_join(parent->path, name->name);
+    struct image_node *node = name->node;
+
+    if (!node)
+        return plan_deletion(p, name);
+    struct progress *progress = progress_of(p, node);
+
+    if (!progress->path)
+        progress->path = relative(p, path);
+    if (is_rebuilt(node))
+        return plan_new_entry(p, parent, name, path);
+    if (image_is_changed(node))
+        TRY(touch_origin(p, node, false));
+    if (!image_is_in_place(name))
+        TRY(!progress->moved && is_moved(p, node) ? plan_move(p, parent, name, path)
+                                                  : plan_new_entry(p, parent, name, path));
+    return node->names ? plan_origin_directory(p, node, path) : 0;
+}
+
+static int plan_directory(struct preparer *p, const struct target *directory)
+{
+    EACH_IN_TREE (struct image_name, name, directory->node->names)
+        TRY(plan_name(p, directory, name));
+    return 0;
+}
+
+static void finish_touch(const struct progress *progress)
+{
+    const struct image_node *node = progress->node;
+    struct touch_facts *facts = &progress->touch->is;
+    struct attr after = node->attr;
+
+    progress->touch->new_path = g_strdup(progress->path);
+    /* If others have changed the directory too, its mtime is left to the renames. */
+    if (progress->entries_change && facts->before.mtime == node->staged.base.mtime)
+        facts->parts |= ATTR_MTIME;
+    if (!(facts->parts & ATTR_MODE))
+        after.mode = facts->before.mode;
+    if (touch_needs_rights(&facts->before))
+        facts->parts |= ATTR_MODE;
+    facts->after = after;
+}
+
+/* Detach deepest first, then attach shallowest first: each path is good when its turn comes. */
+static int compare_steps(const void *first, const void *second)
+{
+    const struct step *a = *(struct step *const *)first, *b = *(struct step *const *)second;
+    int deeper = (int)path_depth(a->path) - (int)path_depth(b->path);
+
+    if ((a->is.kind == STEP_DETACH) != (b->is.kind == STEP_DETACH))
+        return a->is.kind == STEP_DETACH ? -1 : 1;
+    return a->is.kind == STEP_DETACH ? -deeper : deeper;
+}
+
+/* Recovery must find each hidden directory where the journal says. */
+static int check_sides_stay(const struct plan *plan)
+{
+    EACH (const struct side, side, plan->sides) {
+        EACH (const struct step, step, plan->steps) {
+            if (*side->path && *step->old_path && ux_path_below(side->path, step->old_path))
+                return ux_remedy(ux_refuse(-EXDEV,
+                                           "%s holds a mount or subvolume, and cannot move "
+                                           "in the commit that changes that too",
+                                           step->old_path),
+                                 "move it back in the transaction, and rename it in the next one");
+        }
+    }
+    return 0;
+}
+
+static int plan_all(struct preparer *p)
+{
+    struct image_node *root = p->image->root;
+
+    EACH (struct image_node, node, p->image->nodes)
+        if (node->placed && !node->names && !is_rebuilt(node))
+            g_hash_table_insert(p->survivors, GSIZE_TO_POINTER(node->staged.base.ino), node);
+    progress_of(p, root)->path = g_strdup(".");
+    if (image_is_changed(root))
+        TRY(touch_origin(p, root, false));
+    TRY(plan_origin_directory(p, root, p->image->top));
+
+    g_autoptr(GPtrArray) all = ux_table_values(p->progress);
+    EACH (const struct progress, progress, all)
+        if (progress->touch)
+            finish_touch(progress);
+    for (unsigned i = 0; i < p->linked->len; i++)
+        ((struct link *)p->plan->links->pdata[i])->survivor =
+            g_strdup(progress_of(p, p->linked->pdata[i])->path);
+    g_ptr_array_sort(p->plan->steps, compare_steps);
+    TRY(check_sides_stay(p->plan));
+    EACH (const struct side, side, p->plan->sides)
+        TRY_AS(barrier_add(&p->barrier, side->fd), "cannot sync the new files");
+    return TRY_AS(barrier_wait(&p->barrier), "cannot sync the new files");
+}
+
+int prepare(struct plan *plan, struct image *image, struct base *live)
+{
+    g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
+    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) linked = g_ptr_array_new();
+    struct preparer p = {plan, image, live, {}, progress, survivors, linked, 0};
+    int r = image->root ? plan_all(&p) : 0;
+
+    barrier_clear(&p.barrier);
+    return r;
+}

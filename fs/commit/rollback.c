@@ -1,0 +1,137 @@
+/*
+ * Taking back a plan that was applied in part or whole. It goes by the inodes that it finds, never
+ * by how far it thinks the commit got, so it can itself be stopped and run again (I4).
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "commit/plan.h"
+#include "sys/tree.h"
+
+static int undo_step(struct plan *plan, const struct step *step)
+{
+    AUTO_FD parent = TRY(apply_open_parent(plan, step));
+    int side = TRY(side_open(plan, step->is.side));
+    const char *name = ux_path_name(step->path);
+    struct slot_name slot = slot_name(step->is.slot);
+    struct attr found;
+
+    if (step->is.kind == STEP_DETACH) {
+        TRY(attr_read(side, slot.text, &found, NULL));
+        if (attr_same_inode(&found, &step->is.after))
+            return 0; /* not this step's entry, but one that could not be exchanged back */
+        return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
+    }
+    TRY(attr_read(parent, name, &found, NULL));
+    if (!attr_same_inode(&found, &step->is.after))
+        return 0;
+    return DURABLE(renameat2(parent, name, side, slot.text,
+                             step->is.kind == STEP_ATTACH ? RENAME_NOREPLACE : RENAME_EXCHANGE));
+}
+
+static int reopen(struct plan *plan, const struct touch *touch, const char *path,
+                  struct barrier *barrier)
+{
+    AUTO_FD fd = TRY(touch_open(plan, touch, path));
+
+    TRY(touch_give_rights(fd));
+    return touch_sync(plan, touch, fd, barrier);
+}
+
+static int restore(struct plan *plan, const struct touch *touch, struct barrier *barrier)
+{
+    AUTO_FD fd = TRY(touch_open(plan, touch, touch->old_path));
+    unsigned parts = touch->is.parts;
+    struct attr now;
+
+    TRY(attr_read(fd, "", &now, NULL));
+    if (S_ISDIR(now.mode))
+        parts |= ATTR_MTIME;
+    else if (now.mtime != touch->is.after.mtime)
+        parts &= ~ATTR_MTIME; /* not set yet, or written since */
+    if (parts & (ATTR_OWNER | ATTR_XATTRS))
+        parts |= ATTR_MODE | ATTR_XATTRS;
+    TRY(touch_sync(plan, touch, fd, barrier));
+    return touch_apply(fd, &touch->is.before, parts, touch->old_xattrs);
+}
+
+/* What is not where it was expected was not moved yet, is back already, or is someone else's. */
+static int unless_elsewhere(int r)
+{
+    return r == -ENOENT || r == -EEXIST ? 0 : r;
+}
+
+static int reopen_all(struct plan *plan, bool by_old_path, struct barrier *barrier)
+{
+    touch_sort(plan, by_old_path);
+    for (unsigned i = plan->touches->len; i-- > 0;) {
+        const struct touch *touch = plan->touches->pdata[i];
+        int r = reopen(plan, touch, by_old_path ? touch->old_path : touch->new_path, barrier);
+        TRY(r == -EACCES ? 0 : unless_elsewhere(r)); /* the other pass reaches it */
+    }
+    return 0;
+}
+
+static int undo_all(struct plan *plan)
+{
+    AUTO(barrier_clear) struct barrier barrier = {0};
+
+    TRY(reopen_all(plan, true, &barrier));
+    TRY(reopen_all(plan, false, &barrier));
+    for (unsigned i = plan->steps->len; i-- > 0;)
+        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i])));
+    touch_sort(plan, true);
+    EACH (const struct touch, touch, plan->touches)
+        TRY(unless_elsewhere(restore(plan, touch, &barrier)));
+    for (unsigned i = 0; i < plan->sides->len; i++)
+        if (side_open(plan, i) != -ENOENT)
+            TRY(barrier_add(&barrier, TRY(side_open(plan, i))));
+    return barrier_wait(&barrier);
+}
+
+/* I5: a slot that holds anything but what was prepared holds someone's data. */
+static int rescue(struct plan *plan, const struct step *step)
+{
+    int side = TRY(side_open(plan, step->is.side));
+    struct slot_name slot = slot_name(step->is.slot);
+    uint64_t signature;
+
+    TRY(tree_sign(side, slot.text, &signature));
+    if (signature == step->is.signature)
+        return 0;
+
+    g_autofree char *name =
+        g_strdup_printf("rescued/%" PRId64 "-%.200s", attr_now(), ux_path_name(step->path));
+    TRY(unless_elsewhere(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
+    AUTO_FD rescued = TRY(ux_path_open(plan->store->fd, "rescued", O_RDONLY | O_DIRECTORY));
+    int r = DURABLE(renameat2(side, slot.text, rescued, ux_path_name(name), RENAME_NOREPLACE));
+    TRY(r == -EXDEV ? tree_copy(side, slot.text, rescued, ux_path_name(name), false) : r);
+    TRY(DURABLE(syncfs(rescued)));
+    TRY(tree_remove(side, slot.text));
+    g_message("%s changed while a commit was unfinished; its other version is %s/%s", step->path,
+              plan->store->path, name);
+    return 0;
+}
+
+int rollback(struct plan *plan)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    const char *workspace = plan->store->workspace;
+
+    if (plan->steps->len + plan->touches->len > 0) {
+        TRY_AS(undo_all(plan), "cannot roll back a commit in %s", workspace);
+        EACH (const struct step, step, plan->steps)
+            TRY_AS(unless_elsewhere(rescue(plan, step)), "cannot save a version of %s", step->path);
+
+        /* From here on the slots hold nothing of value, and the journal says so. */
+        excuse_add(plan, &edit);
+        g_ptr_array_set_size(plan->steps, 0);
+        g_ptr_array_set_size(plan->touches, 0);
+        catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode(plan));
+        TRY(catalog_write(plan->store, &edit));
+    }
+    for (unsigned i = 0; i < plan->sides->len; i++)
+        TRY_AS(side_remove(plan, i), "cannot clear up after a commit in %s", workspace);
+    return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
+}

@@ -1,0 +1,102 @@
+/* The edits to an image that settle a conflict. None deletes what the transaction did not. */
+#include "commit/plan.h"
+
+static void remove_name(struct image_name *name)
+{
+    if (g_tree_lookup(name->parent->names, name->name) == name)
+        g_tree_remove(name->parent->names, name->name);
+}
+
+/* NAME's new directory becomes the one that the workspace has there, with the entries of both. */
+void settle_merge(struct image *image, struct image_name *name, const struct attr *found)
+{
+    struct image_node *node = name->node;
+
+    staged_clear(&node->staged);
+    node->staged = (struct staged){
+        .base = *found,
+        .origin = image_name_origin(name),
+        .changed = node->attr.mode == found->mode ? 0 : ATTR_MODE,
+    };
+    name->replaced = (struct witness){.attr = *found};
+    g_hash_table_replace(image->origins, g_strdup(node->staged.origin), node);
+}
+
+/* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
+void settle_revive(struct image *image, struct image_node *directory)
+{
+    if (directory->placed || directory == image->root || !directory->staged.origin)
+        return;
+    struct image_name *name = image_name_at(image, directory->staged.origin);
+    if (!name)
+        return;
+    struct image_node *successor = name->node;
+
+    settle_revive(image, name->parent);
+    name = image_name_at(image, directory->staged.origin); /* its parent may have been merged */
+    directory->placed = name;
+    if (!successor || !successor->names || successor->staged.origin) {
+        name->node = directory;
+        return;
+    }
+    settle_merge(image, name, &directory->staged.base);
+    EACH_IN_TREE (struct image_name, old, directory->names) {
+        struct image_name *new = g_tree_lookup(successor->names, old->name);
+        if (!new)
+            new = image_add_name(image, successor, old->name, old->node, &old->replaced);
+        new->replaced = old->replaced;
+        new->forced = old->forced;
+    }
+    g_tree_remove_all(directory->names);
+}
+
+/* The workspace keeps what it has under NAME. */
+void settle_for_workspace(struct image *image, struct image_name *name)
+{
+    g_autofree char *path = image_name_origin(name);
+    struct image_node *moved = path ? g_hash_table_lookup(image->origins, path) : NULL;
+
+    remove_name(name);
+    if (moved && image_has_base_content(moved))
+        for (struct image_name *other = moved->placed; other; other = other->alias)
+            if (other->node == moved)
+                remove_name(other);
+    settle_revive(image, name->parent);
+}
+
+/* DIRECTORY's origin is gone, so it becomes a new directory with only what is staged in it. */
+void settle_uproot(struct image *image, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        if (!name->node)
+            remove_name(name);
+        else if (name->node->names && image_is_in_place(name))
+            settle_uproot(image, name->node);
+        name->replaced = (struct witness){0};
+    }
+    g_hash_table_remove(image->origins, directory->staged.origin);
+    g_clear_pointer(&directory->staged.origin, g_free);
+    directory->staged.content = CONTENT_INLINE;
+}
+
+/* What was moved to a name that is now given up goes back to where it came from. */
+bool settle_return_moved(struct image *image)
+{
+    bool any = false;
+
+    EACH (struct image_node, node, image->nodes) {
+        if (node->placed || !node->was_placed || !node->staged.origin)
+            continue;
+        struct image_name *name = image_name_at(image, node->staged.origin);
+
+        node->was_placed = false;
+        if (!name || name->node || !name->replaced.attr.mode)
+            continue;
+        name->node = node;
+        settle_revive(image, name->parent);
+        any = true;
+    }
+    return any;
+}

@@ -1,0 +1,109 @@
+/* The directories of slots. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "commit/plan.h"
+#include "sys/tree.h"
+
+char *side_revision_path(const struct plan *plan)
+{
+    return g_strdup_printf("revisions/%" PRIu64, plan->revision);
+}
+
+int side_open(struct plan *plan, unsigned index)
+{
+    struct side *side = plan->sides->pdata[index];
+    g_autofree char *revision = side->fd < 0 ? side_revision_path(plan) : NULL;
+    g_autofree char *in_store = revision ? ux_path_join(revision, slot_name(index).text) : NULL;
+
+    if (in_store)
+        side->fd = ux_path_open(*side->path ? plan->workspace : plan->store->fd,
+                                *side->path ? side->path : in_store, O_RDONLY | O_DIRECTORY);
+    return side->fd;
+}
+
+static int make_directory(int parent, const char *name)
+{
+    return DURABLE(mkdirat(parent, name, 0700));
+}
+
+/* Makes or removes a hidden directory, which should not show in its parent's times. */
+static int quietly(struct plan *plan, const char *path, int (*change)(int parent, const char *name))
+{
+    AUTO_FD parent = TRY(file_open_parent(plan->workspace, path));
+    struct attr before;
+
+    TRY(attr_read(parent, "", &before, NULL));
+    TRY(change(parent, ux_path_name(path)));
+    TRY(touch_apply(parent, &before, ATTR_MTIME, NULL));
+    return durable_sync_directory(parent);
+}
+
+static int make_in_store(struct plan *plan, unsigned index)
+{
+    AUTO(barrier_clear) struct barrier barrier = {0};
+    AUTO_FD revisions = TRY(ux_path_open(plan->store->fd, "revisions", O_RDONLY | O_DIRECTORY));
+    struct slot_name name = slot_name(plan->revision);
+
+    TRY(make_directory(revisions, name.text));
+    AUTO_FD revision = TRY(ux_path_open(revisions, name.text, O_RDONLY | O_DIRECTORY));
+    TRY(make_directory(revision, slot_name(index).text));
+    TRY(barrier_add(&barrier, revisions));
+    TRY(barrier_add(&barrier, revision));
+    return barrier_wait(&barrier);
+}
+
+static int make(struct plan *plan, unsigned index)
+{
+    const struct side *side = plan->sides->pdata[index];
+
+    TRY(*side->path ? quietly(plan, side->path, make_directory) : make_in_store(plan, index));
+    /* What is built here must inherit neither an ACL nor a group. */
+    return attr_apply(TRY(side_open(plan, index)), &(struct attr){.mode = 0700},
+                      ATTR_MODE | ATTR_XATTRS, NULL);
+}
+
+int side_for(struct plan *plan, struct base *live, const char *directory)
+{
+    struct source *source;
+    struct place store;
+    struct attr attr;
+
+    TRY_AS(base_find(live, directory, &attr, &source), "cannot read %s", directory);
+    for (unsigned i = 0; i < plan->sides->len; i++)
+        if (place_equal(((struct side *)plan->sides->pdata[i])->place, source->place))
+            return (int)i;
+    TRY_AS(attr_read(plan->store->fd, "", &attr, &store), "cannot read %s", plan->store->path);
+
+    struct side side = {.fd = -1, .place = source->place};
+    unsigned index = plan->sides->len;
+    side.path = place_equal(store, source->place)
+                    ? g_strdup("")
+                    : g_strdup_printf("%s/.uxfs-commit-%08x%08x",
+                                      ux_path_relative(source->path, plan->store->workspace),
+                                      g_random_int(), g_random_int());
+    g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
+
+    /* I2: the journal names it before it exists. So far no step may be journalled. */
+    struct plan sides_only = *plan;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    sides_only.steps = sides_only.touches = sides_only.links = none;
+    TRY(plan_journal(&sides_only));
+    TRY_AS(make(plan, index), "cannot make a work directory in %s",
+           *side.path ? source->path : plan->store->path);
+    return (int)index;
+}
+
+int side_remove(struct plan *plan, unsigned index)
+{
+    const struct side *side = plan->sides->pdata[index];
+
+    if (side_open(plan, index) == -ENOENT && *side->path)
+        return 0;
+    if (*side->path)
+        return quietly(plan, side->path, tree_remove);
+    AUTO_FD revisions = TRY(ux_path_open(plan->store->fd, "revisions", O_RDONLY | O_DIRECTORY));
+    TRY(tree_remove(revisions, slot_name(plan->revision).text));
+    return DURABLE(fsync(revisions));
+}

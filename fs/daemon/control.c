@@ -1,0 +1,138 @@
+#include "daemon/control.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "ux/error.h"
+#include "ux/scope.h"
+
+static struct sockaddr_un address_of(struct store *store, const char *name)
+{
+    g_autofree char *path = record_socket_path(store, name);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    return address;
+}
+
+int control_listen(struct store *store, const char *name)
+{
+    struct sockaddr_un address = address_of(store, name);
+    AUTO_FD fd = TRY(SYS(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)));
+
+    unlink(address.sun_path);
+    TRY(SYS(bind(fd, (struct sockaddr *)&address, sizeof address)));
+    TRY(SYS(listen(fd, SOMAXCONN)));
+    return fd_take(&fd);
+}
+
+int control_connect(struct store *store, const char *name)
+{
+    struct sockaddr_un address = address_of(store, name);
+    AUTO_FD fd = TRY(SYS(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)));
+
+    TRY(SYS(connect(fd, (struct sockaddr *)&address, sizeof address)));
+    return fd_take(&fd);
+}
+
+int control_accept(int listener)
+{
+    const struct timeval patience = {.tv_sec = 5}; /* a stopped client must not stop the server */
+    AUTO_FD fd = TRY(SYS(accept4(listener, NULL, NULL, SOCK_CLOEXEC)));
+
+    TRY(SYS(setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience)));
+    TRY(SYS(setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience)));
+    return fd_take(&fd);
+}
+
+static int send_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;)
+        done += TRY(SYS(
+            TEMP_FAILURE_RETRY(send(fd, (const char *)data + done, size - done, MSG_NOSIGNAL))));
+    return 0;
+}
+
+static int receive_all(int fd, void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TRY(SYS(TEMP_FAILURE_RETRY(recv(fd, (char *)data + done, size - done, 0))));
+        if (got == 0)
+            return -ECONNRESET;
+        done += got;
+    }
+    return 0;
+}
+
+int control_send(int fd, GVariant *message)
+{
+    g_autoptr(GVariant) held = g_variant_ref_sink(message);
+    uint32_t size = g_variant_get_size(held);
+
+    TRY(send_all(fd, &size, sizeof size));
+    return send_all(fd, g_variant_get_data(held), size);
+}
+
+int control_receive(int fd, GVariant **ret)
+{
+    uint32_t size = 0;
+
+    TRY(receive_all(fd, &size, sizeof size));
+    g_autofree char *data = g_malloc(size);
+    TRY(receive_all(fd, data, size));
+    g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&data), size);
+    *ret = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, false));
+    return 0;
+}
+
+GVariant *control_encode_error(void)
+{
+    const struct ux_error *error = ux_error();
+
+    return g_variant_new_parsed("{'error': <(%i, %^ay, %^ay)>}", error->code ?: -EIO,
+                                error->message, error->remedy);
+}
+
+int control_decode_error(GVariant *reply)
+{
+    const char *message, *remedy;
+    int code;
+
+    if (!g_variant_lookup(reply, "error", "(i^&ay^&ay)", &code, &message, &remedy))
+        return 0;
+    return ux_remedy(ux_refuse(code < 0 ? code : -EIO, "%s", message), "%s", remedy);
+}
+
+GVariant *control_encode_commit(const struct ux_commit_options *options)
+{
+    static const char *const none[] = {NULL};
+
+    return g_variant_new_parsed(
+        "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>}",
+        options->message ?: "", options->ours ?: none, options->theirs ?: none);
+}
+
+GVariant *control_encode_result(const struct ux_commit_result *result)
+{
+    GVariantBuilder conflicts;
+
+    g_variant_builder_init(&conflicts, G_VARIANT_TYPE("a(ayay)"));
+    if (result->conflicts)
+        EACH (const struct ux_conflict, conflict, result->conflicts)
+            g_variant_builder_add(&conflicts, "(^ay^ay)", conflict->path, conflict->reason);
+    return g_variant_new_parsed("{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>}",
+                                result->revision, result->changes,
+                                g_variant_builder_end(&conflicts));
+}
+
+void control_decode_result(GVariant *reply, struct ux_commit_result *result)
+{
+    g_autoptr(GVariantIter) conflicts = NULL;
+    const char *path, *reason;
+
+    g_variant_lookup(reply, "revision", "t", &result->revision);
+    g_variant_lookup(reply, "changes", "t", &result->changes);
+    g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);
+    while (conflicts && g_variant_iter_next(conflicts, "(^&ay^&ay)", &path, &reason))
+        ux_commit_result_add_conflict(result, path, reason);
+}

@@ -1,0 +1,34 @@
+/*
+ * The control socket of a served transaction. It is in the store, so only the store's owner can
+ * reach it. A message is a 32-bit length and a GVariant dictionary; each request gets one reply.
+ *
+ *   op      | request                | reply
+ *   seal    |                        | stage, generation: held until the connection closes
+ *   commit  | message, ours, theirs  | revision, changes, conflicts
+ *   abort   |                        |
+ *
+ * Any reply may have `error` instead. Errors here are not described, but for those that a server
+ * sent.
+ */
+#pragma once
+
+#include "store/record.h"
+#include "ux/commit.h"
+
+int control_listen(struct store *store, const char *name);
+int control_connect(struct store *store, const char *name);
+int control_accept(int listener);
+
+/* Takes MESSAGE if it is floating. */
+int control_send(int fd, GVariant *message);
+
+/* -ECONNRESET if the other end has gone. */
+int control_receive(int fd, GVariant **ret);
+
+/* This thread's error as a reply, and back. */
+GVariant *control_encode_error(void);
+int control_decode_error(GVariant *reply);
+
+GVariant *control_encode_commit(const struct ux_commit_options *options);
+GVariant *control_encode_result(const struct ux_commit_result *result);
+void control_decode_result(GVariant *reply, struct ux_commit_result *result);

@@ -1,0 +1,172 @@
+/* What happens to a transaction's record and stage, from its beginning to its end. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "commit/commit.h"
+#include "daemon/workspace.h"
+#include "source/snapshot.h"
+#include "sys/durable.h"
+
+int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
+                        struct catalog_edit *edit)
+{
+    g_autofree char *path = NULL;
+    int r;
+
+    /* A directory with the next number is one that a crash left, and may be in the sweeping. */
+    TRY(catalog_next(store, "stage", &record->stage));
+    for (;; record->stage++) {
+        g_free(path);
+        path = record_stage_path(store, record->stage);
+        r = DURABLE(mkdir(path, 0700));
+        if (r != -EEXIST)
+            break;
+    }
+    if (r < 0 || (r = stage_create(path, sync)) < 0)
+        return store_fail(store, r, "a new stage");
+    *record->snapshot = '\0';
+    catalog_count(edit, "stage", record->stage);
+    return 0;
+}
+
+int lifecycle_freeze(struct store *store, struct record *record)
+{
+    g_autofree char *path = record_stage_path(store, record->stage);
+    AUTO_FD directory =
+        TRY_AS(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", path);
+
+    g_free(record->snapshot);
+    g_free(record->why_live);
+    record->snapshot = snapshot_take(store->workspace, directory, &record->why_live);
+    return 0;
+}
+
+int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret)
+{
+    g_autofree char *path = record_stage_path(store, record->stage);
+    /* Rows that are not synced put all others at risk, so only a first run has such. */
+    int r = stage_open(path, *record->boot && record->durable == 0, ret);
+
+    if (r < 0)
+        return ux_remedy(store_fail(store, r, "the stage"), "`uxfs abort %s` drops it",
+                         record->name);
+    return 0;
+}
+
+int lifecycle_open_base(struct store *store, const struct record *record,
+                        const struct base_options *options, struct base **ret)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    g_autofree char *snapshot = *record->snapshot ? ux_path_join(stage, record->snapshot) : NULL;
+    struct base_options whole = options ? *options : (struct base_options){0};
+
+    whole.workspace = store->workspace;
+    whole.snapshot = snapshot;
+    return base_open(&whole, ret);
+}
+
+static int read_boot(char **ret)
+{
+    static const char path[] = "/proc/sys/kernel/random/boot_id";
+
+    if (!g_file_get_contents(path, ret, NULL, NULL))
+        return ux_remedy(ux_refuse(-EIO, "cannot read %s", path), "mount /proc");
+    g_strchomp(*ret);
+    return 0;
+}
+
+int lifecycle_begin_run(struct record *record, uint32_t generation)
+{
+    char *boot;
+
+    TRY(read_boot(&boot));
+    g_free(record->boot);
+    record->boot = boot;
+    record->durable = generation;
+    record->interrupted = true; /* until it says otherwise */
+    return 0;
+}
+
+int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage)
+{
+    int r = stage_sync(stage, record->durable);
+
+    if (r < 0)
+        return store_fail(store, r, "the stage");
+    *record->boot = '\0';
+    return 0;
+}
+
+int lifecycle_commit(struct store *store, const struct record *record, struct stage *stage,
+                     uint32_t generation, const struct ux_commit_options *options,
+                     struct catalog_edit *edit, struct ux_commit_result *result)
+{
+    OWNED(reading) reading = reading_new(stage);
+
+    TRY(reading_load(reading, store, record, generation, false));
+    return commit_run(&(struct commit_request){store, record, reading->image, options, edit},
+                      result);
+}
+
+static void clear_away(struct store *store, const struct record *record)
+{
+    record_drop_claim(store, record->name);
+    sweep_stages(store);
+}
+
+int lifecycle_commit_and_end(struct store *store, const struct record *record, struct stage *stage,
+                             const struct ux_commit_options *options,
+                             struct ux_commit_result *result)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+
+    catalog_set(&edit, CATALOG_TRANSACTION, record->name, NULL);
+    TRY(lifecycle_commit(store, record, stage, STAGE_LATEST, options, &edit, result));
+    if (!result->conflicts)
+        clear_away(store, record);
+    return 0;
+}
+
+int lifecycle_end(struct store *store, const struct record *record)
+{
+    TRY(catalog_put(store, CATALOG_TRANSACTION, record->name, NULL));
+    clear_away(store, record);
+    return 0;
+}
+
+/* What a killed run wrote is good for as long as the machine has stayed up. */
+static int recover_run(struct store *store, struct record *record)
+{
+    OWNED(stage) stage = NULL;
+    g_autofree char *boot = NULL;
+
+    TRY(read_boot(&boot));
+    bool lost = strcmp(boot, record->boot) != 0;
+    if (lost)
+        g_message("the machine stopped during a run of %s; what that run wrote is dropped",
+                  record->name);
+    if (lost && record->durable == 0)
+        return lifecycle_end(store, record);
+    TRY(lifecycle_open_stage(store, record, &stage));
+    if (lost)
+        TRY_AS(stage_rewind(stage, record->durable), "cannot rewind %s", record->name);
+    TRY(lifecycle_end_run(store, record, stage));
+    return record_put(store, record);
+}
+
+int lifecycle_recover(struct store *store)
+{
+    g_autoptr(GPtrArray) records = NULL;
+
+    TRY(commit_recover(store));
+    TRY(record_all(store, &records));
+    EACH (struct record, record, records) {
+        if ((!*record->mountpoint && !*record->boot) || record_is_claimed(store, record->name))
+            continue;
+        /* One transaction's trouble must not keep the user from the others, or from aborting it. */
+        if ((*record->boot ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
+            g_message("%s", ux_error()->message);
+    }
+    sweep_stages(store);
+    return 0;
+}

@@ -1,0 +1,111 @@
+/* Views in the mount table. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/workspace.h"
+#include "fuse/session.h"
+
+char *mount_source(const char *name, const char *workspace)
+{
+    return g_strconcat(name, "@", workspace, NULL);
+}
+
+bool mount_parse(const struct mount *mount, char **name, char **workspace)
+{
+    const char *at = mount ? strstr(mount->source, "@/") : NULL;
+
+    if (!at || strcmp(mount->type, VIEW_FILESYSTEM) != 0)
+        return false;
+    *name = g_strndup(mount->source, at - mount->source);
+    *workspace = g_strdup(at + 1);
+    return true;
+}
+
+bool mount_is_present(const struct store *store, const struct record *record)
+{
+    g_autofree char *source = mount_source(record->name, store->workspace);
+    g_autoptr(GHashTable) mounts = NULL;
+    const struct mount *mount = *record->mountpoint && mounts_read(&mounts) == 0
+                                    ? g_hash_table_lookup(mounts, record->mountpoint)
+                                    : NULL;
+
+    return mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0 && strcmp(mount->source, source) == 0;
+}
+
+int mount_clear_dead(struct store *store, struct record *record)
+{
+    if (mount_is_present(store, record)) {
+        TRY(session_unmount(record->mountpoint, true));
+        g_message("cleared the dead mount %s; transaction %s is kept", record->mountpoint,
+                  record->name);
+    }
+    *record->mountpoint = '\0';
+    return record_put(store, record);
+}
+
+/* Without entering it, since its server may be gone. */
+static int locate(const char *given, char **ret)
+{
+    g_autofree char *absolute = g_canonicalize_filename(given, NULL);
+    g_autofree char *above = g_path_get_dirname(absolute);
+    g_autofree char *parent = NULL;
+
+    *ret = realpath(given, NULL);
+    if (*ret)
+        return 0;
+    TRY(ux_path_directory(above, &parent));
+    *ret = ux_path_join(parent, ux_path_name(absolute));
+    return 0;
+}
+
+static int is_served(struct store *store, const char *name, const char *mountpoint)
+{
+    OWNED(record) record = NULL;
+
+    STORE_LOCK(store);
+    TRY(record_get(store, name, &record));
+    if (!record || strcmp(record->mountpoint, mountpoint) != 0)
+        return false;
+    if (record_is_claimed(store, name))
+        return true;
+    /* A server that has written everything clears the mount point from its record. */
+    return ux_remedy(
+        ux_refuse(-EIO, "%s is unmounted, but its last changes could not be saved", mountpoint),
+        "check the space on the store's disk; `uxfs status %s` shows what is staged", name);
+}
+
+int ux_unmount(const char *mountpoint)
+{
+    g_autofree char *path = NULL, *name = NULL, *directory = NULL;
+    OWNED(ux_workspace) workspace = NULL;
+    g_autoptr(GHashTable) mounts = NULL;
+
+    TRY(locate(mountpoint, &path));
+    TRY(mounts_read(&mounts));
+    if (!mount_parse(g_hash_table_lookup(mounts, path), &name, &directory))
+        return ux_remedy(ux_refuse(-EINVAL, "no view is mounted on %s", path),
+                         "`uxfs list --all` shows the mount points");
+
+    g_autofree char *store = store_find(directory);
+    if (!store)
+        return session_unmount(path, false);
+    TRY(ux_workspace_open_store(store, &workspace));
+    g_clear_pointer(&mounts, g_hash_table_unref);
+    TRY(mounts_read(&mounts));
+    if (!g_hash_table_contains(mounts, path))
+        return 0; /* it was dead, and opening the workspace cleared it */
+    /* If the stage cannot be written, its server has the only copy and must stay. */
+    if (TRY(is_served(workspace->store, name, path)))
+        TRY(transaction_sync(workspace, name));
+    TRY(session_unmount(path, false));
+    for (int tries = 0; TRY(is_served(workspace->store, name, path));)
+        if (!transaction_pause(&tries))
+            return ux_remedy(ux_refuse(-EBUSY, "%s is unmounted here, but still served", path),
+                             "unmount its bind mounts, and its copies in other mount namespaces");
+    return 0;
+}
+
+int ux_check_fuse(void)
+{
+    return session_check_device();
+}

@@ -1,0 +1,201 @@
+/* Answering other commands while a transaction is served. */
+#include <poll.h>
+#include <string.h>
+
+#include "daemon/control.h"
+#include "daemon/server.h"
+
+struct client {
+    int fd;
+    uint32_t held; /* a generation, or 0 */
+};
+
+static void client_clear(void *client)
+{
+    fd_close(&((struct client *)client)->fd);
+}
+
+GArray *requests_clients_new(void)
+{
+    GArray *clients = g_array_new(false, false, sizeof(struct client));
+
+    g_array_set_clear_func(clients, client_clear);
+    return clients;
+}
+
+static int seal(struct ux_server *server, uint32_t *ret)
+{
+    int r = view_seal(server->view, ret);
+    return r < 0 ? store_fail(server->store, r, "the stage") : 0;
+}
+
+static void release(struct ux_server *server, struct client *client)
+{
+    view_lock(server->view);
+    if (client->held)
+        view_release(server->view, client->held);
+    view_unlock(server->view);
+    client->held = 0;
+}
+
+static int on_seal(struct ux_server *server, struct client *client, GVariant **reply)
+{
+    view_lock(server->view);
+    int r = seal(server, &client->held);
+    view_unlock(server->view);
+    TRY(r);
+    *reply = g_variant_new_parsed("{'stage': <%t>, 'generation': <%u>}", server->record->stage,
+                                  client->held);
+    return 0;
+}
+
+/* NEXT is on record, and the old stage is garbage. */
+static int move_on(struct ux_server *server, struct record **next, struct stage **stage,
+                   bool committed)
+{
+    struct base *base;
+
+    record_free(server->record);
+    server->record = g_steal_pointer(next);
+    TRY(lifecycle_freeze(server->store, server->record));
+    TRY(record_put(server->store, server->record));
+    TRY(server_open_base(server, server->record, NULL, &base));
+    view_rebase(server->view, base, *stage, committed);
+    stage_close(server->stage);
+    server->stage = g_steal_pointer(stage);
+    return 0;
+}
+
+/* Commits, or with no OPTIONS aborts, and starts a new stage. Holds both locks. */
+static int turn_over(struct ux_server *server, const struct ux_commit_options *options,
+                     struct ux_commit_result *result)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    OWNED(record) next = NULL;
+    OWNED(stage) stage = NULL;
+    uint32_t generation = 0;
+
+    view_rebase_begin(server->view);
+    TRY(record_get(server->store, server->record->name, &next));
+    if (!next)
+        return store_fail(server->store, -EBADMSG, "the catalog");
+    next->begun = attr_now();
+    TRY(lifecycle_new_stage(server->store, next, true, &edit));
+    TRY(lifecycle_open_stage(server->store, next, &stage));
+    record_set(&edit, next);
+    if (options) {
+        TRY(seal(server, &generation));
+        int r = lifecycle_commit(server->store, server->record, server->stage, generation, options,
+                                 &edit, result);
+        view_release(server->view, generation);
+        if (r < 0 || result->conflicts)
+            return r;
+    } else {
+        TRY(catalog_write(server->store, &edit));
+    }
+
+    int r = move_on(server, &next, &stage, options != NULL);
+    if (r < 0) {
+        view_fail(server->view, r);
+        return ux_remedy(ux_refuse(r, "%s, but the view cannot go on: %s",
+                                   options ? "committed" : "aborted", ux_error()->message),
+                         "unmount it, and mount it again");
+    }
+    return 0;
+}
+
+static int turn_over_locked(struct ux_server *server, const struct ux_commit_options *options,
+                            struct ux_commit_result *result)
+{
+    STORE_LOCK(server->store);
+    view_lock(server->view);
+    int r = turn_over(server, options, result);
+    view_unlock(server->view);
+
+    struct ux_error cause = *ux_error();
+    sweep_stages(server->store);
+    *ux_error() = cause;
+    return r;
+}
+
+static int on_end(struct ux_server *server, GVariant *request, bool commit, GVariant **reply)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_autofree const char **ours = NULL, **theirs = NULL;
+    struct ux_commit_options options = {0};
+
+    if (!server->mounted)
+        return ux_remedy(transaction_refuse_busy(server->record), "wait for that job to end");
+    g_variant_lookup(request, "message", "^&ay", &options.message);
+    g_variant_lookup(request, "ours", "^a&ay", &ours);
+    g_variant_lookup(request, "theirs", "^a&ay", &theirs);
+    options.ours = ours;
+    options.theirs = theirs;
+
+    server_flush_mappings(server);
+    int r = turn_over_locked(server, commit ? &options : NULL, &result);
+    session_notify(server->session);
+    TRY(r);
+    *reply = control_encode_result(&result);
+    return 0;
+}
+
+/* An error ends the connection. */
+static int answer(struct ux_server *server, struct client *client)
+{
+    g_autoptr(GVariant) request = NULL;
+    GVariant *reply = NULL;
+    const char *op = "";
+    int r;
+
+    release(server, client);
+    TRY(control_receive(client->fd, &request));
+    g_variant_lookup(request, "op", "&s", &op);
+    if (strcmp(op, "seal") == 0)
+        r = on_seal(server, client, &reply);
+    else if (strcmp(op, "commit") == 0 || strcmp(op, "abort") == 0)
+        r = on_end(server, request, strcmp(op, "commit") == 0, &reply);
+    else
+        r = ux_remedy(ux_refuse(-EOPNOTSUPP, "this transaction's server does not know '%s'", op),
+                      "it is an older version: unmount the view, and mount it again");
+    r = control_send(client->fd, r < 0 ? control_encode_error() : reply);
+    if (r < 0)
+        release(server, client);
+    return r;
+}
+
+static void watch(GArray *watched, int fd)
+{
+    struct pollfd entry = {.fd = fd, .events = POLLIN};
+    g_array_append_val(watched, entry);
+}
+
+int ux_server_wait(struct ux_server *server, const int *fds, size_t count)
+{
+    for (;;) {
+        g_autoptr(GArray) watched = g_array_new(false, false, sizeof(struct pollfd));
+        GArray *clients = server->clients;
+
+        for (size_t i = 0; i < count; i++)
+            watch(watched, fds[i]);
+        watch(watched, server->mounted ? session_ended_fd(server->session) : -1);
+        watch(watched, server->listener);
+        for (unsigned i = 0; i < clients->len; i++)
+            watch(watched, g_array_index(clients, struct client, i).fd);
+
+        struct pollfd *ready = &g_array_index(watched, struct pollfd, 0);
+        TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(ready, watched->len, -1))), "cannot wait");
+        for (size_t i = 0; i <= count; i++)
+            if (ready[i].revents)
+                return (int)i;
+        for (unsigned i = clients->len; i-- > 0;)
+            if (ready[count + 2 + i].revents &&
+                answer(server, &g_array_index(clients, struct client, i)) < 0)
+                g_array_remove_index(clients, i);
+
+        struct client new = {.fd =
+                                 ready[count + 1].revents ? control_accept(server->listener) : -1};
+        if (new.fd >= 0)
+            g_array_append_val(clients, new);
+    }
+}

@@ -1,0 +1,326 @@
+/* Beginning or resuming a transaction, serving it, and the ways for a run to end. */
+#include "daemon/server.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "daemon/control.h"
+
+static int check_mountpoint(const struct store *store, const char *mountpoint)
+{
+    const char *hidden = ux_path_below(store->workspace, mountpoint) ? store->workspace
+                         : ux_path_below(store->path, mountpoint)    ? store->path
+                                                                     : NULL;
+    g_autoptr(GHashTable) mounts = NULL;
+
+    if (hidden)
+        return ux_remedy(ux_refuse(-EINVAL, "a view on %s would hide %s", mountpoint, hidden),
+                         "mount it on another directory, or use uxrun, which shows a job the view "
+                         "at the workspace's own path");
+    TRY(mounts_read(&mounts));
+    const struct mount *mount = mounts_holding(mounts, mountpoint);
+    if (mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0)
+        return ux_remedy(ux_refuse(-EBUSY, "a view is already mounted on %s", mount->path),
+                         "unmount it with `uxfs unmount`, or name another mount point");
+    return session_check_device();
+}
+
+static int make_up_name(struct store *store, char **ret)
+{
+    uint64_t number;
+
+    for (TRY(catalog_next(store, "stage", &number));; number++) {
+        g_autofree char *name = g_strdup_printf("t%" PRIu64, number);
+        OWNED(record) taken = NULL;
+
+        TRY(record_get(store, name, &taken));
+        if (!taken) {
+            *ret = g_steal_pointer(&name);
+            return 0;
+        }
+    }
+}
+
+static void replace(char **field, const char *value)
+{
+    g_free(*field);
+    *field = g_strdup(value ?: "");
+}
+
+/* Writes the record that says the transaction is being served, and opens its stage. */
+static int enrol(struct ux_server *server, const struct ux_server_options *options)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    struct record *record = server->record;
+    struct store *store = server->store;
+    struct stage_counters counters = {0};
+
+    if (server->resumed) {
+        OWNED(stage) stage = NULL;
+        TRY(lifecycle_open_stage(store, record, &stage));
+        TRY_AS(stage_counters(stage, &counters), "cannot read the stage of %s", record->name);
+        if (*record->boot)
+            TRY(lifecycle_end_run(store, record, stage));
+    } else {
+        TRY(lifecycle_new_stage(store, record, server->mounted, &edit));
+        TRY(lifecycle_freeze(store, record));
+    }
+    server->start = counters.generation;
+    server->was_interrupted = record->interrupted;
+    record->interrupted = false;
+    replace(&record->mountpoint, options->mountpoint);
+    if (!server->mounted) {
+        replace(&record->command, options->command);
+        TRY(lifecycle_begin_run(record, server->start));
+    }
+    TRY(lifecycle_open_stage(store, record, &server->stage));
+    server->listener =
+        TRY_AS(control_listen(store, record->name), "cannot listen in %s", store->path);
+    record_set(&edit, record);
+    return catalog_write(store, &edit);
+}
+
+/* -EAGAIN if the transaction is claimed by someone who may be about to let go. */
+static int try_claim(struct ux_server *server, const struct ux_server_options *options)
+{
+    struct store *store = server->store;
+    g_autofree char *name = g_strdup(options->name);
+
+    STORE_LOCK(store);
+    if (!name)
+        TRY(make_up_name(store, &name));
+    g_clear_pointer(&server->record, record_free);
+    TRY(record_get(store, name, &server->record));
+    server->resumed = server->record != NULL;
+    if (server->resumed && options->must_be_new)
+        return ux_remedy(ux_refuse(-EEXIST, "transaction %s already exists", name),
+                         "leave out --new to resume it, or drop it with `uxfs abort %s`", name);
+    if (!server->resumed)
+        server->record = record_new(name);
+    server->claim = record_claim(store, name, true);
+    if (server->claim == -EBUSY) {
+        transaction_refuse_busy(server->record);
+        return *server->record->boot || mount_is_present(store, server->record) ? -EBUSY : -EAGAIN;
+    }
+    TRY(server->claim);
+    return enrol(server, options);
+}
+
+int server_open_base(struct ux_server *server, const struct record *record,
+                     const struct ux_server_options *job, struct base **ret)
+{
+    const char *const own[] = {record->mountpoint, NULL};
+    struct base_options options = {.masked = own};
+
+    if (job)
+        options = (struct base_options){
+            .masked = job->masked, .exposed = job->exposed, .alias = job->alias};
+    return lifecycle_open_base(server->store, record, &options, ret);
+}
+
+static int serve(struct ux_server *server, struct session_options options)
+{
+    options.view = server->view;
+    view_start(server->view);
+    return session_open(&options, &server->session);
+}
+
+static int open_view(struct ux_server *server, const struct ux_server_options *options)
+{
+    g_autofree char *source = mount_source(server->record->name, server->store->workspace);
+    struct view_options view = {
+        .stage = server->stage, .durable = server->mounted, .hold_start = !server->mounted};
+
+    TRY(server_open_base(server, server->record, server->mounted ? NULL : options, &view.base));
+    int r = view_open(&view, &server->view);
+    if (r < 0)
+        return store_fail(server->store, r, "the stage");
+    if (!server->mounted)
+        return 0;
+    return serve(server, (struct session_options){.root = STAGE_WORKSPACE,
+                                                  .mountpoint = options->mountpoint,
+                                                  .source = source,
+                                                  .mount_options = options->mount_options});
+}
+
+int ux_server_open(struct ux_workspace *workspace, const struct ux_server_options *options,
+                   struct ux_server **ret)
+{
+    OWNED(ux_server) server = g_new(struct ux_server, 1);
+    int r, tries = 0;
+
+    *server = (struct ux_server){
+        .store = workspace->store,
+        .claim = -1,
+        .listener = -1,
+        .clients = requests_clients_new(),
+        .mounted = options->mountpoint != NULL,
+    };
+    if (options->name)
+        TRY(record_check_name(options->name));
+    if (server->mounted)
+        TRY(check_mountpoint(server->store, options->mountpoint));
+    do
+        r = try_claim(server, options);
+    while (r == -EAGAIN && transaction_pause(&tries));
+    TRY(r);
+
+    r = open_view(server, options);
+    if (r < 0) {
+        struct ux_error cause = *ux_error();
+        ux_server_drop_run(server);
+        *ux_error() = cause;
+        return r;
+    }
+    *ret = g_steal_pointer(&server);
+    return 0;
+}
+
+const char *ux_server_name(const struct ux_server *server)
+{
+    return server->record->name;
+}
+
+uint64_t ux_server_requests(const struct ux_server *server)
+{
+    return server->session ? session_requests(server->session) : server->requests;
+}
+
+bool ux_server_is_resumed(const struct ux_server *server)
+{
+    return server->resumed;
+}
+
+bool ux_server_has_staged(struct ux_server *server, const char *path)
+{
+    view_lock(server->view);
+    bool staged = view_has_staged(server->view, path);
+    view_unlock(server->view);
+    return staged;
+}
+
+int ux_server_attach(struct ux_server *server, int fd, bool single_id)
+{
+    bool whole_host = strcmp(server->store->workspace, "/") == 0;
+
+    return serve(server, (struct session_options){.root = whole_host ? STAGE_WORKSPACE : STAGE_HOST,
+                                                  .single_id = single_id,
+                                                  .fd = fd});
+}
+
+void server_flush_mappings(struct ux_server *server)
+{
+    view_lock(server->view);
+    view_notice_files(server->view);
+    view_unlock(server->view);
+    session_notify(server->session);
+}
+
+/* Others may read the transaction from here on, but not take it. */
+static int share_claim(struct ux_server *server)
+{
+    STORE_LOCK(server->store);
+    return TRY_AS(SYS(flock(server->claim, LOCK_SH)), "cannot lock %s", server->record->name);
+}
+
+int ux_server_stop(struct ux_server *server)
+{
+    uint32_t generation;
+
+    fd_close(&server->listener);
+    if (server->session) {
+        if (server->mounted && mount_is_present(server->store, server->record))
+            server_flush_mappings(server);
+        session_stop(server->session);
+        server->requests = session_requests(server->session);
+    }
+    /* The session is closed last, since the seal answers any fsync that is waiting. */
+    view_lock(server->view);
+    int r = view_seal(server->view, &generation);
+    view_unlock(server->view);
+    g_clear_pointer(&server->view, view_close);
+    g_clear_pointer(&server->session, session_close);
+    if (r < 0)
+        return store_fail(server->store, r, "the stage");
+    return server->mounted ? 0 : share_claim(server);
+}
+
+static int read_stage(struct ux_server *server, bool scratch, struct reading **ret)
+{
+    *ret = reading_new(server->stage);
+    return reading_load(*ret, server->store, server->record, STAGE_LATEST, scratch);
+}
+
+int ux_server_changes(struct ux_server *server, struct ux_changes **ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(read_stage(server, false, &reading));
+    return reading_changes(&reading, ret);
+}
+
+int ux_server_scratch_places(struct ux_server *server, GPtrArray **ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(read_stage(server, true, &reading));
+    *ret = changes_places(reading->image);
+    return 0;
+}
+
+int ux_server_keep(struct ux_server *server, bool interrupted)
+{
+    struct record *record = server->record;
+
+    if (*record->boot)
+        TRY(lifecycle_end_run(server->store, record, server->stage));
+    record->interrupted = interrupted;
+    *record->mountpoint = '\0';
+    STORE_LOCK(server->store);
+    TRY(record_put(server->store, record));
+    /* Under the lock, so that whoever sees the record change finds the claim gone too. */
+    if (server->mounted)
+        fd_close(&server->claim);
+    return 0;
+}
+
+int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
+                     struct ux_commit_result *result)
+{
+    struct stage_counters counters;
+
+    /* A commit that a crash cuts short leaves its stage, so the stage must be durable first. */
+    TRY_AS(stage_counters(server->stage, &counters), "cannot read the stage");
+    if (counters.generation > 0)
+        TRY(ux_server_keep(server, true));
+    STORE_LOCK(server->store);
+    return lifecycle_commit_and_end(server->store, server->record, server->stage, options, result);
+}
+
+int ux_server_drop_run(struct ux_server *server)
+{
+    if (!server->resumed) {
+        STORE_LOCK(server->store);
+        return lifecycle_end(server->store, server->record);
+    }
+    int r = stage_rewind(server->stage, server->start);
+    return r < 0 ? store_fail(server->store, r, "the stage")
+                 : ux_server_keep(server, server->was_interrupted);
+}
+
+void ux_server_close(struct ux_server *server)
+{
+    if (!server)
+        return;
+    if (server->session)
+        session_stop(server->session);
+    view_close(server->view);
+    session_close(server->session);
+    stage_close(server->stage);
+    g_array_unref(server->clients);
+    fd_close(&server->listener);
+    fd_close(&server->claim);
+    record_free(server->record);
+    g_free(server);
+}

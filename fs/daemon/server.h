@@ -1,0 +1,31 @@
+/* A served transaction. Private to fs/daemon. */
+#pragma once
+
+#include "daemon/workspace.h"
+#include "fuse/session.h"
+#include "ux/server.h"
+
+/* Lock order: the store's, then the view's. */
+struct ux_server {
+    struct store *store;
+    struct record *record;
+    struct stage *stage;
+    struct view *view;
+    struct session *session;
+    int claim, listener;
+    GArray *clients;
+    uint64_t requests;
+    uint32_t start; /* the last generation from before this run */
+    bool mounted, resumed;
+    bool was_interrupted; /* before this run */
+};
+
+/* requests.c */
+GArray *requests_clients_new(void);
+
+/* The mount's own mount point is masked, in case it is inside the workspace. */
+int server_open_base(struct ux_server *server, const struct record *record,
+                     const struct ux_server_options *job, struct base **ret);
+
+/* Has the kernel write back what programs changed through mappings, while the view still serves. */
+void server_flush_mappings(struct ux_server *server);

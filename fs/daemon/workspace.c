@@ -1,0 +1,139 @@
+/* Finding and opening workspaces. */
+#include "daemon/workspace.h"
+
+#include <string.h>
+
+static int open_store(const char *path, const char *directory, struct ux_workspace **ret)
+{
+    OWNED(ux_workspace) workspace = g_new0(struct ux_workspace, 1);
+
+    TRY(store_open(path, directory, &workspace->store));
+    TRY(lifecycle_recover(workspace->store));
+    store_unlock(workspace->store);
+    *ret = g_steal_pointer(&workspace);
+    return 0;
+}
+
+int ux_workspace_open_store(const char *store, struct ux_workspace **ret)
+{
+    return open_store(store, NULL, ret);
+}
+
+GPtrArray *ux_workspace_stores(void)
+{
+    return store_list();
+}
+
+static int check_usable(const char *path)
+{
+    g_autoptr(GHashTable) mounts = NULL;
+
+    TRY(mounts_read(&mounts));
+    const struct mount *mount = mounts_holding(mounts, path);
+    if (mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "%s is in a view, so it cannot be a workspace", path),
+                         "name the workspace itself, from outside any view or job");
+    return 0;
+}
+
+int ux_workspace_open(const char *directory, struct ux_workspace **ret)
+{
+    g_autofree char *path = NULL;
+
+    TRY(ux_path_directory(directory, &path));
+    TRY(check_usable(path));
+    g_autofree char *store = store_find(path);
+    if (!store)
+        TRY(store_place(path, &store));
+    return open_store(store, path, ret);
+}
+
+/* The nearest of PATH and its ancestors that IS_IT accepts, or NULL. */
+static char *nearest(const char *path, bool (*is_it)(const char *directory))
+{
+    char *each = g_strdup(path);
+
+    while (!is_it(each)) {
+        g_autofree char *child = each;
+        if (strcmp(child, "/") == 0)
+            return NULL;
+        each = g_path_get_dirname(child);
+    }
+    return each;
+}
+
+static bool has_store(const char *directory)
+{
+    g_autofree char *store = store_find(directory);
+    return store != NULL;
+}
+
+static bool has_store_or_git(const char *directory)
+{
+    g_autofree char *git = ux_path_join(directory, ".git");
+    return access(git, F_OK) == 0 || has_store(directory);
+}
+
+char *ux_workspace_around(const char *directory)
+{
+    return nearest(directory, has_store_or_git) ?: g_strdup(directory);
+}
+
+int ux_workspace_find(const char *directory, struct ux_workspace **ret)
+{
+    g_autofree char *path = NULL, *name = NULL, *found = NULL;
+    g_autoptr(GHashTable) mounts = NULL;
+    int r = ux_path_directory(directory, &path);
+
+    /* A dead view cannot be entered, but still says whose it is. */
+    if (r == -ENOTCONN || r == -ENOTDIR)
+        path = g_canonicalize_filename(directory, NULL);
+    TRY(mounts_read(&mounts));
+    const struct mount *mount = path ? mounts_holding(mounts, path) : NULL;
+    if (!mount_parse(mount, &name, &found) && TRY(r) == 0)
+        found = nearest(path, has_store);
+
+    g_autofree char *store = found ? store_find(found) : NULL;
+    if (!store)
+        return ux_remedy(ux_refuse(-ENOENT, "%s is not in a workspace", path),
+                         "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or name "
+                         "the workspace with -C DIR");
+    TRY(open_store(store, found, ret));
+    (*ret)->view_path = name ? g_strdup(mount->path) : NULL;
+    (*ret)->view_name = g_steal_pointer(&name);
+    return 0;
+}
+
+void ux_workspace_close(struct ux_workspace *workspace)
+{
+    if (!workspace)
+        return;
+    store_close(workspace->store);
+    g_free(workspace->view_name);
+    g_free(workspace->view_path);
+    g_free(workspace);
+}
+
+const char *ux_workspace_path(const struct ux_workspace *workspace)
+{
+    return workspace->store->workspace;
+}
+
+const char *ux_workspace_store(const struct ux_workspace *workspace)
+{
+    return workspace->store->path;
+}
+
+int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given, char **ret)
+{
+    g_autofree char *here = getcwd(NULL, 0);
+    g_autofree char *path = g_canonicalize_filename(given, here ?: "/");
+    const char *in_view = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
+    const char *top = workspace->store->workspace;
+
+    if (!in_view && !ux_path_below(path, top))
+        return ux_remedy(ux_refuse(-EINVAL, "%s is outside the workspace %s", path, top),
+                         "give a path inside it, from the current directory");
+    *ret = in_view ? g_canonicalize_filename(in_view, top) : g_steal_pointer(&path);
+    return 0;
+}

@@ -1,0 +1,77 @@
+/* A workspace, and the life of its transactions. Private to fs/daemon. Errors are described. */
+#pragma once
+
+#include "change/list.h"
+#include "store/record.h"
+#include "sys/mounts.h"
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+#include "ux/workspace.h"
+
+struct ux_workspace {
+    struct store *store;
+    char *view_name, *view_path; /* of the view that it was found by, or NULL */
+};
+
+/* mount.c: a view's entry in the mount table says whose it is. */
+char *mount_source(const char *name, const char *workspace);
+bool mount_parse(const struct mount *mount, char **name, char **workspace);
+bool mount_is_present(const struct store *store, const struct record *record);
+int mount_clear_dead(struct store *store, struct record *record);
+
+/* lifecycle.c. The caller holds the store's lock. */
+
+/* Makes an empty stage for RECORD, on a live base. It is garbage until RECORD is written. */
+int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
+                        struct catalog_edit *edit);
+int lifecycle_freeze(struct store *store, struct record *record); /* if a snapshot can be had */
+int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret);
+
+/* OPTIONS may be NULL. Their workspace and snapshot are filled in here. */
+int lifecycle_open_base(struct store *store, const struct record *record,
+                        const struct base_options *options, struct base **ret);
+
+/* A run syncs nothing. These mark its start, and make its work durable. The caller writes RECORD.
+ */
+int lifecycle_begin_run(struct record *record, uint32_t generation);
+int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage);
+
+/* Commits a sealed generation, and writes EDIT with it. */
+int lifecycle_commit(struct store *store, const struct record *record, struct stage *stage,
+                     uint32_t generation, const struct ux_commit_options *options,
+                     struct catalog_edit *edit, struct ux_commit_result *result);
+
+/* The same for a transaction that is no longer served, and so ends with its commit. */
+int lifecycle_commit_and_end(struct store *store, const struct record *record, struct stage *stage,
+                             const struct ux_commit_options *options,
+                             struct ux_commit_result *result);
+int lifecycle_end(struct store *store, const struct record *record);
+
+/* Cleans up after every process that died while it served a transaction. */
+int lifecycle_recover(struct store *store);
+
+/* sweep.c: removes the stages that no transaction has. What fails is left for the next sweep. */
+void sweep_stages(struct store *store);
+
+/* transaction.c */
+int transaction_refuse_busy(const struct record *record);
+int transaction_sync(struct ux_workspace *workspace, const char *name); /* takes the lock itself */
+
+/* Waits a moment for a claim that is about to go. The store's lock must not be held. */
+bool transaction_pause(int *tries);
+
+/* reading.c: a sealed generation, opened for reading. */
+struct reading {
+    struct stage *stage;
+    bool owns_stage;
+    int hold; /* a claim, or a connection to the server: what keeps the generation as it is */
+    struct base *base;
+    struct image *image;
+};
+struct reading *reading_new(struct stage *stage); /* borrows STAGE; with NULL, opens its own */
+void reading_free(struct reading *reading);
+DEFINE_OWNED(reading, reading_free)
+int reading_load(struct reading *reading, struct store *store, const struct record *record,
+                 uint32_t generation, bool scratch);
+int reading_changes(struct reading **reading, struct ux_changes **ret); /* takes it */

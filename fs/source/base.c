@@ -1,0 +1,334 @@
+#include "source/base.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "store/store.h"
+#include "sys/files.h"
+#include "sys/mounts.h"
+#include "sys/xattrs.h"
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+/* In a snapshot, a nested subvolume is an empty directory with this number. */
+enum {
+    SUBVOLUME_STUB_INODE = 2
+};
+
+static const char *const pseudo_filesystems[] = {
+    VIEW_FILESYSTEM, "autofs",    "binfmt_misc", "bpf",      "cgroup",   "cgroup2",
+    "configfs",      "debugfs",   "devpts",      "devtmpfs", "efivarfs", "fusectl",
+    "hugetlbfs",     "mqueue",    "nsfs",        "proc",     "pstore",   "rpc_pipefs",
+    "securityfs",    "selinuxfs", "sysfs",       "tracefs",  NULL,
+};
+
+static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "smb",
+                                                 "9p",   "virtiofs", "ceph", "afs"};
+
+struct base {
+    char *workspace, *alias;
+    GPtrArray *masked, *exposed;
+    GHashTable *mounts;
+    GPtrArray *sources;
+    GHashTable *attached;    /* path -> the source attached there */
+    GHashTable *directories; /* path -> its source, for base_find() */
+    struct source *workspace_source, *host;
+};
+
+static void source_free(void *pointer)
+{
+    struct source *source = pointer;
+
+    fd_close(&source->fd);
+    g_free(source->path);
+    g_free(source);
+}
+
+static bool is_remote(const char *type)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(remote_filesystems); i++)
+        if (g_str_has_prefix(type, remote_filesystems[i]))
+            return true;
+    return false;
+}
+
+/* Attaches at PATH the tree at LOCATION or, if that is NULL, a masked source. */
+static int attach(struct base *base, const char *path, const char *location, struct source **ret)
+{
+    const struct mount *mount = mounts_holding(base->mounts, path);
+    struct source made = {
+        .fd = -1,
+        .number = base->sources->len,
+        .in_workspace = ux_path_below(path, base->workspace) != NULL,
+        .remote = location && mount && is_remote(mount->type),
+        .masked = !location,
+    };
+
+    if (location) {
+        AUTO_FD fd = TRY(SYS(open(location, O_PATH | O_NOFOLLOW | O_CLOEXEC)));
+        struct attr attr;
+
+        TRY(attr_read(fd, "", &attr, &made.place));
+        made.fd = fd_take(&fd);
+    }
+    made.path = g_strdup(path);
+    *ret = g_memdup2(&made, sizeof made);
+    g_ptr_array_add(base->sources, *ret);
+    g_hash_table_replace(base->attached, made.path, *ret);
+    return 0;
+}
+
+static GPtrArray *copy_paths(const char *const *paths)
+{
+    GPtrArray *copy = g_ptr_array_new_with_free_func(g_free);
+
+    for (; paths && *paths; paths++)
+        g_ptr_array_add(copy, g_strdup(*paths));
+    return copy;
+}
+
+int base_open(const struct base_options *options, struct base **ret)
+{
+    OWNED(base) base = g_new0(struct base, 1);
+    const char *location = options->snapshot ?: options->workspace;
+
+    base->workspace = g_strdup(options->workspace);
+    base->alias = g_strdup(options->alias);
+    base->masked = copy_paths(options->masked);
+    base->exposed = copy_paths(options->exposed);
+    g_ptr_array_add(base->masked, store_folder());
+    g_ptr_array_add(base->exposed, g_strdup(options->workspace));
+    base->sources = g_ptr_array_new_with_free_func(source_free);
+    base->attached = g_hash_table_new(g_str_hash, g_str_equal);
+    base->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    TRY(mounts_read(&base->mounts));
+
+    TRY_AS(attach(base, base->workspace, location, &base->workspace_source), "cannot open %s",
+           location);
+    base->workspace_source->frozen = options->snapshot != NULL;
+    base->host = base->workspace_source;
+    if (strcmp(base->workspace, "/") != 0)
+        TRY_AS(attach(base, "/", "/", &base->host), "cannot open /");
+    *ret = g_steal_pointer(&base);
+    return 0;
+}
+
+void base_close(struct base *base)
+{
+    if (!base)
+        return;
+    g_clear_pointer(&base->mounts, g_hash_table_unref);
+    g_hash_table_unref(base->directories);
+    g_hash_table_unref(base->attached);
+    g_ptr_array_unref(base->sources);
+    g_ptr_array_unref(base->exposed);
+    g_ptr_array_unref(base->masked);
+    g_free(base->alias);
+    g_free(base->workspace);
+    g_free(base);
+}
+
+const char *base_workspace(const struct base *base)
+{
+    return base->workspace;
+}
+
+static bool is_listed(GPtrArray *paths, const char *path)
+{
+    return g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL);
+}
+
+static bool leads_to(GPtrArray *paths, const char *path)
+{
+    EACH (const char, each, paths)
+        if (ux_path_below(each, path))
+            return true;
+    return false;
+}
+
+bool base_is_pinned(const struct base *base, const char *path)
+{
+    return leads_to(base->exposed, path) || leads_to(base->masked, path);
+}
+
+static bool is_masked(const struct base *base, const char *path, const struct attr *attr)
+{
+    return S_ISDIR(attr->mode) &&
+           (store_is_named(ux_path_name(path)) || is_listed(base->masked, path));
+}
+
+static struct attr invented(const char *path, mode_t mode)
+{
+    return (struct attr){.ino = (uint32_t)g_str_hash(path) | 1U << 31,
+                         .mode = mode,
+                         .uid = geteuid(),
+                         .gid = getegid(),
+                         .nlink = S_ISDIR(mode) ? 2 : 1};
+}
+
+/* PATH is the top of a source of its own, which is read from the host whatever its parent is. */
+static int cross(struct base *base, const char *path, bool masked, struct attr *attr,
+                 struct source **source)
+{
+    struct source *known = g_hash_table_lookup(base->attached, path);
+    struct place place = {0};
+    int r = attr_read(AT_FDCWD, path, attr, &place);
+
+    if (!known || (!known->masked && !place_equal(known->place, place))) {
+        g_autoptr(GHashTable) old = base->mounts;
+        if (mounts_read(&base->mounts) < 0)
+            base->mounts = g_steal_pointer(&old);
+        known = NULL;
+    }
+    const struct mount *mount = g_hash_table_lookup(base->mounts, path);
+    if (mount && (r == -EACCES || strcmp(mount->type, VIEW_FILESYSTEM) == 0)) {
+        *attr = invented(path, S_IFDIR | 0755);
+        masked = true;
+    } else if (r < 0) {
+        *attr = (struct attr){0};
+        return r == -ENOENT ? 0 : r;
+    }
+    masked = masked || is_masked(base, path, attr) ||
+             (mount && g_strv_contains(pseudo_filesystems, mount->type));
+    if (masked && !S_ISDIR(attr->mode))
+        *attr = invented(path, S_IFSOCK); /* as dead as any socket that the view did not make */
+    if (known && known->masked == masked) {
+        *source = known;
+        return 0;
+    }
+    return attach(base, path, masked ? NULL : path, source);
+}
+
+/* A remote filesystem has to be asked; attr_read() takes what the kernel remembers. */
+static int revalidate(int directory, const char *name, struct attr *attr)
+{
+    struct stat ignored;
+
+    fstatat(directory, name, &ignored, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH);
+    return attr_find(directory, name, attr);
+}
+
+int base_lookup(struct base *base, struct source *parent, int directory, const char *path,
+                struct attr *attr, struct source **source)
+{
+    struct place place;
+
+    *source = parent;
+    if (strcmp(path, base->workspace) == 0 || strcmp(path, "/") == 0) {
+        *source = path[1] ? base->workspace_source : base->host;
+        return attr_read((*source)->fd, "", attr, NULL);
+    }
+    if (g_strcmp0(path, base->alias) == 0) {
+        *attr = invented(path, S_IFLNK | 0777);
+        attr->size = strlen(base->workspace);
+        return 0;
+    }
+    if (parent->masked) {
+        *attr = (struct attr){0};
+        if (!leads_to(base->exposed, path))
+            return 0;
+        return cross(base, path, !is_listed(base->exposed, path), attr, source);
+    }
+
+    int r = attr_read(directory, ux_path_name(path), attr, &place);
+    if (r == -ENOENT) {
+        *attr = (struct attr){0};
+        return 0;
+    }
+    if (r == -EACCES && g_hash_table_contains(base->mounts, path))
+        return cross(base, path, false, attr, source);
+    TRY(r);
+    bool elsewhere = place.mount != parent->place.mount ||
+                     (S_ISDIR(attr->mode) && place.device != parent->place.device);
+    if (parent->frozen)
+        elsewhere = attr->ino == SUBVOLUME_STUB_INODE || g_hash_table_contains(base->mounts, path);
+    if (elsewhere || is_masked(base, path, attr))
+        return cross(base, path, false, attr, source);
+    return parent->remote ? revalidate(directory, ux_path_name(path), attr) : 0;
+}
+
+int base_find(struct base *base, const char *path, struct attr *attr, struct source **source)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    struct source *parent = g_hash_table_lookup(base->directories, above), *ignored;
+    AUTO_FD directory = -1;
+
+    source = source ?: &ignored;
+    if (strcmp(path, base->workspace) == 0 || strcmp(path, "/") == 0)
+        return base_lookup(base, base->host, -1, path, attr, source);
+    if (!parent) {
+        TRY(base_find(base, above, attr, &parent));
+        if (S_ISDIR(attr->mode))
+            g_hash_table_insert(base->directories, g_strdup(above), parent);
+    }
+    if (!parent->masked)
+        directory = source_open(parent, above, O_PATH | O_DIRECTORY);
+    if (parent->masked || directory >= 0)
+        return base_lookup(base, parent, directory, path, attr, source);
+    if (directory != -ENOENT && directory != -ENOTDIR && directory != -ELOOP && directory != -EXDEV)
+        return directory;
+    *attr = (struct attr){0};
+    *source = parent;
+    return 0;
+}
+
+int source_open(const struct source *source, const char *path, int flags)
+{
+    const char *below = ux_path_below(path, source->path);
+    return source->masked || !below ? -ENOENT : file_open_on_mount(source->fd, below, flags);
+}
+
+int source_open_file(const struct source *source, const char *path, struct attr *attr)
+{
+    /* O_NONBLOCK, in case a FIFO has taken the file's place. */
+    AUTO_FD fd = source_open(source, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME);
+
+    if (fd == -EPERM)
+        fd = source_open(source, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -ENXIO)
+        return -ESTALE;
+    TRY(attr_read(TRY(fd), "", attr, NULL));
+    return S_ISREG(attr->mode) ? fd_take(&fd) : -ESTALE;
+}
+
+int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret)
+{
+    if (!source->masked) {
+        AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
+        return file_list(directory, ret);
+    }
+    *ret = g_ptr_array_new_with_free_func(g_free);
+    EACH (const char, exposed, base->exposed) {
+        const char *way = ux_path_below(exposed, path);
+        if (!way || !*way)
+            continue;
+        size_t length = strcspn(way, "/");
+        struct listed *listed = g_malloc0(sizeof *listed + length + 1);
+        listed->type = DT_DIR;
+        memcpy(listed->name, way, length);
+        g_ptr_array_add(*ret, listed);
+    }
+    return 0;
+}
+
+int base_read_link(struct base *base, const struct source *source, const char *path, GBytes **ret)
+{
+    if (g_strcmp0(path, base->alias) == 0) {
+        *ret = g_bytes_new(base->workspace, strlen(base->workspace));
+        return 0;
+    }
+    AUTO_FD link = TRY(source_open(source, path, O_PATH));
+    return file_read_link(link, "", ret);
+}
+
+int source_read_xattrs(const struct source *source, const char *path, GBytes **ret)
+{
+    AUTO_FD fd = source_open(source, path, O_PATH);
+
+    if (fd != -ENOENT)
+        return xattrs_read(TRY(fd), ret);
+    *ret = NULL;
+    return 0;
+}

@@ -1,0 +1,66 @@
+/*
+ * The base: the read-only tree that a transaction starts from, named by the host's own paths.
+ *
+ * It is made of sources. The host's root is one and the workspace another, frozen if there is a
+ * snapshot. Each mount and nested subvolume becomes one when it is first met. No open crosses from
+ * one source to another, so a server that reads its base never enters a view, its own included.
+ *
+ * A base is not thread-safe. Only base_open() describes its errors.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "sys/attr.h"
+#include "ux/scope.h"
+
+struct base;
+
+/* Lives as long as its base. */
+struct source {
+    char *path;      /* where it is attached */
+    int fd;          /* its top, O_PATH; negative if it is masked */
+    unsigned number; /* 0 for the workspace's own */
+    struct place place;
+    bool in_workspace;
+    bool frozen;
+    bool remote; /* it changes without inotify knowing */
+    bool masked; /* shows as an empty directory, but for the way to what is exposed in it */
+};
+
+/* Lists end with NULL, and may be NULL. Everything is copied. */
+struct base_options {
+    const char *workspace;
+    const char *snapshot;       /* where the workspace's frozen copy is, or NULL */
+    const char *const *masked;  /* besides stores, views and pseudo-filesystems */
+    const char *const *exposed; /* shown even within a masked directory, as the workspace is */
+    const char *alias;          /* a path outside the workspace that shows as a link to it */
+};
+
+int base_open(const struct base_options *options, struct base **ret);
+void base_close(struct base *base);
+DEFINE_OWNED(base, base_close)
+
+const char *base_workspace(const struct base *base);
+
+/* Whether PATH is, or leads to, the workspace or something masked or exposed. */
+bool base_is_pinned(const struct base *base, const char *path);
+
+/*
+ * Looks up PATH, whose parent belongs to PARENT and is open as DIRECTORY (ignored if PARENT is
+ * masked). Gives the source that PATH belongs to. If there is no such entry, its mode is 0.
+ */
+int base_lookup(struct base *base, struct source *parent, int directory, const char *path,
+                struct attr *attr, struct source **source);
+
+/* The same, with nothing at hand but the path. SOURCE may be NULL. */
+int base_find(struct base *base, const char *path, struct attr *attr, struct source **source);
+
+/* These take a PATH that belongs to SOURCE. */
+int source_open(const struct source *source, const char *path, int flags);
+int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret);
+int base_read_link(struct base *base, const struct source *source, const char *path, GBytes **ret);
+int source_read_xattrs(const struct source *source, const char *path, GBytes **ret);
+
+/* Opens a regular file to read, and gives what it is now. -ESTALE if it is no such file. */
+int source_open_file(const struct source *source, const char *path, struct attr *attr);

@@ -1,0 +1,186 @@
+/* Writing rows. */
+#include <fcntl.h>
+
+#include "stage/row.h"
+#include "sys/durable.h"
+#include "ux/scope.h"
+
+struct row {
+    GBytes *value; /* NULL deletes */
+    size_t size;
+    char stem[];
+};
+
+struct stage_batch {
+    GPtrArray *rows;
+    GArray *written, *dropped; /* of struct data_file */
+};
+
+static void row_free(void *pointer)
+{
+    struct row *row = pointer;
+
+    g_bytes_unref(row->value);
+    g_free(row);
+}
+
+struct stage_batch *stage_batch_new(void)
+{
+    struct stage_batch *batch = g_new(struct stage_batch, 1);
+
+    batch->rows = g_ptr_array_new_with_free_func(row_free);
+    batch->written = g_array_new(false, false, sizeof(struct data_file));
+    batch->dropped = g_array_new(false, false, sizeof(struct data_file));
+    return batch;
+}
+
+void stage_batch_free(struct stage_batch *batch)
+{
+    g_ptr_array_unref(batch->rows);
+    g_array_unref(batch->written);
+    g_array_unref(batch->dropped);
+    g_free(batch);
+}
+
+bool stage_batch_is_empty(const struct stage_batch *batch)
+{
+    return batch->rows->len + batch->written->len + batch->dropped->len == 0;
+}
+
+/* Takes VALUE. */
+static void add(struct stage_batch *batch, enum row_kind kind, uint64_t id, struct span tail,
+                GBytes *value)
+{
+    struct row *row = g_malloc(sizeof *row + ROW_HEAD + tail.size);
+
+    row->value = value;
+    row->size = ROW_HEAD + tail.size;
+    row_put_head(row->stem, kind, id);
+    if (tail.size > 0)
+        memcpy(row->stem + ROW_HEAD, tail.data, tail.size);
+    g_ptr_array_add(batch->rows, row);
+}
+
+static GBytes *encode_node(const struct attr *attr, const struct staged *staged)
+{
+    struct node_row row = {
+        .attr = *attr,
+        .base = staged->base,
+        .data = staged->data,
+        .changed = staged->changed,
+        .content = staged->content,
+        .origin_size = staged->origin ? strlen(staged->origin) : 0,
+        .xattrs_size = staged->xattrs ? g_bytes_get_size(staged->xattrs) : 0,
+    };
+    size_t size = sizeof row + row.origin_size + row.xattrs_size;
+    char *value = g_malloc(size), *at = mempcpy(value, &row, sizeof row);
+
+    if (staged->origin)
+        at = mempcpy(at, staged->origin, row.origin_size);
+    if (staged->xattrs)
+        memcpy(at, g_bytes_get_data(staged->xattrs, NULL), row.xattrs_size);
+    return g_bytes_new_take(value, size);
+}
+
+void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *attr,
+                    const struct staged *staged)
+{
+    add(batch, ROW_NODE, id, (struct span){0}, staged ? encode_node(attr, staged) : NULL);
+}
+
+void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
+                    const struct witness *replaced)
+{
+    add(batch, ROW_NAME, parent, (struct span){name, strlen(name) + 1},
+        replaced ? g_bytes_new(&(struct name_row){node, *replaced}, sizeof(struct name_row))
+                 : NULL);
+}
+
+void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content)
+{
+    bool any = content && g_bytes_get_size(content) > 0;
+    add(batch, ROW_CONTENT, node, (struct span){0}, any ? g_bytes_ref(content) : NULL);
+}
+
+void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen)
+{
+    add(batch, ROW_READ, path.high, (struct span){&path.low, sizeof path.low},
+        g_bytes_new(seen, sizeof *seen));
+}
+
+void stage_put_data(struct stage_batch *batch, struct data_file data)
+{
+    g_array_append_val(batch->written, data);
+}
+
+void stage_drop_data(struct stage_batch *batch, struct data_file data)
+{
+    g_array_append_val(batch->dropped, data);
+}
+
+struct versions {
+    uint32_t held;
+    bool any_held;
+};
+
+static int drop_unheld(void *context, struct span key, struct span value)
+{
+    struct versions *versions = context;
+
+    if (row_generation(key) > versions->held)
+        return DB_DELETE;
+    versions->any_held = true;
+    return DB_KEEP;
+}
+
+static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation, uint32_t held)
+{
+    struct versions versions = {.held = held};
+    uint32_t version = GUINT32_TO_BE(generation);
+    struct span value = {"", 0};
+    char key[ROW_KEY_MAX];
+
+    TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unheld, &versions));
+    if (row->value)
+        value.data = g_bytes_get_data(row->value, &value.size);
+    else if (!versions.any_held)
+        return 0;
+    memcpy(mempcpy(key, row->stem, row->size), &version, sizeof version);
+    return db_put(txn, (struct span){key, row->size + sizeof version}, value);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
+    return memcmp(first->stem, second->stem, MIN(first->size, second->size));
+}
+
+static int sync_data(struct stage *stage, GArray *files)
+{
+    AUTO(barrier_clear) struct barrier barrier = {0};
+
+    for (unsigned i = 0; i < files->len; i++) {
+        AUTO_FD fd = stage_open_data(stage, g_array_index(files, struct data_file, i), O_RDONLY);
+        TRY(barrier_add(&barrier, TRY(fd)));
+    }
+    if (files->len > 0)
+        TRY(barrier_add(&barrier, stage->data));
+    return barrier_wait(&barrier);
+}
+
+int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
+                uint32_t held)
+{
+    OWNED(db_txn) txn = NULL;
+
+    TRY(sync_data(stage, batch->written));
+    g_ptr_array_sort(batch->rows, compare_rows); /* stable, so the later row still wins */
+    TRY(db_begin(stage->db, true, &txn));
+    EACH (const struct row, row, batch->rows)
+        TRY(write_row(txn, row, counters.generation, held));
+    TRY(row_put_counters(txn, counters));
+    TRY(db_commit(&txn));
+    for (unsigned i = 0; i < batch->dropped->len; i++)
+        stage_remove_data(stage, g_array_index(batch->dropped, struct data_file, i));
+    return 0;
+}

@@ -1,0 +1,128 @@
+/* Reading a generation. */
+#include "stage/row.h"
+#include "ux/error.h"
+
+struct loader {
+    uint32_t generation;
+    const struct stage_visitor *visitor;
+    void *context;
+    int (*decode)(struct loader *loader);
+    struct span stem, value; /* the best version so far of the row being scanned */
+    GBytes *content;
+};
+
+static int decode_node(struct loader *loader)
+{
+    struct node_row row;
+
+    if (loader->value.size < sizeof row)
+        return -EBADMSG;
+    memcpy(&row, loader->value.data, sizeof row);
+    if (loader->value.size != sizeof row + row.origin_size + row.xattrs_size ||
+        row.content > CONTENT_FILE || (row.content == CONTENT_BASE && !row.origin_size))
+        return -EBADMSG;
+
+    const char *tail = (const char *)loader->value.data + sizeof row;
+    struct staged staged = {
+        .base = row.base,
+        .data = row.data,
+        .changed = row.changed,
+        .content = row.content,
+        .origin = row.origin_size ? g_strndup(tail, row.origin_size) : NULL,
+        .xattrs = row.xattrs_size ? g_bytes_new(tail + row.origin_size, row.xattrs_size) : NULL,
+    };
+    return loader->visitor->node(loader->context, row_id(loader->stem), &row.attr, &staged);
+}
+
+static int decode_name(struct loader *loader)
+{
+    const char *name = (const char *)loader->stem.data + ROW_HEAD;
+    size_t size = loader->stem.size - ROW_HEAD;
+    struct name_row row;
+
+    if (loader->value.size != sizeof row || size < 2 || strnlen(name, size) != size - 1 ||
+        strchr(name, '/') || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return -EBADMSG;
+    memcpy(&row, loader->value.data, sizeof row);
+    return loader->visitor->name(loader->context, row_id(loader->stem), name, row.node,
+                                 &row.replaced);
+}
+
+static int decode_read(struct loader *loader)
+{
+    struct fingerprint path = {.high = row_id(loader->stem)};
+    struct witness seen;
+
+    if (loader->value.size != sizeof seen || loader->stem.size != ROW_HEAD + sizeof path.low)
+        return -EBADMSG;
+    memcpy(&path.low, (const char *)loader->stem.data + ROW_HEAD, sizeof path.low);
+    memcpy(&seen, loader->value.data, sizeof seen);
+    return loader->visitor->read(loader->context, path, &seen);
+}
+
+static int decode_content(struct loader *loader)
+{
+    loader->content = g_bytes_new(loader->value.data, loader->value.size);
+    return 0;
+}
+
+static int finish_row(struct loader *loader)
+{
+    int r = loader->value.size > 0 ? loader->decode(loader) : 0;
+
+    loader->value.size = 0;
+    return r;
+}
+
+static int visit_version(void *context, struct span key, struct span value)
+{
+    struct loader *loader = context;
+
+    if (key.size < ROW_HEAD + ROW_VERSION)
+        return -EBADMSG;
+    struct span stem = {key.data, key.size - ROW_VERSION};
+    if (stem.size != loader->stem.size || memcmp(stem.data, loader->stem.data, stem.size) != 0)
+        TRY(finish_row(loader));
+    loader->stem = stem;
+    if (row_generation(key) <= loader->generation)
+        loader->value = value;
+    return DB_KEEP;
+}
+
+static int scan(struct loader *loader, struct db_txn *txn, struct span prefix,
+                int (*decode)(struct loader *loader))
+{
+    loader->decode = decode;
+    TRY(db_scan(txn, prefix, visit_version, loader));
+    return finish_row(loader);
+}
+
+int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
+               void *context)
+{
+    static const char node = ROW_NODE, name = ROW_NAME, read = ROW_READ;
+    struct loader loader = {.generation = generation, .visitor = visitor, .context = context};
+    OWNED(db_txn) txn = NULL;
+
+    TRY(db_begin(stage->db, false, &txn));
+    if (visitor->node)
+        TRY(scan(&loader, txn, (struct span){&node, 1}, decode_node));
+    if (visitor->name)
+        TRY(scan(&loader, txn, (struct span){&name, 1}, decode_name));
+    if (visitor->read)
+        TRY(scan(&loader, txn, (struct span){&read, 1}, decode_read));
+    return 0;
+}
+
+int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret)
+{
+    struct loader loader = {.generation = generation};
+    OWNED(db_txn) txn = NULL;
+    char stem[ROW_HEAD];
+
+    row_put_head(stem, ROW_CONTENT, node);
+    TRY(db_begin(stage->db, false, &txn));
+    TRY(scan(&loader, txn, (struct span){stem, sizeof stem}, decode_content));
+    *ret = loader.content ?: g_bytes_new(NULL, 0);
+    return 0;
+}

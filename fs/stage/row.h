@@ -1,0 +1,71 @@
+/* How a stage's rows are keyed and laid out. Private to the stage. */
+#pragma once
+
+#include <string.h>
+
+#include "stage/stage.h"
+#include "store/db.h"
+
+struct stage {
+    struct db *db;
+    int data; /* the directory of data files */
+};
+
+/* The first byte of a key. */
+enum row_kind {
+    ROW_CONTENT = 'c',
+    ROW_NAME = 'e',
+    ROW_COUNTERS = 'm', /* the whole key: it has no versions */
+    ROW_NODE = 'n',
+    ROW_READ = 'r',
+};
+
+/*
+ * A key is a stem, then the generation. A stem is the kind, an id and, for a name or a read, a
+ * tail that cannot be the start of another. Numbers are big-endian, so versions sort oldest first.
+ */
+enum {
+    ROW_HEAD = 1 + sizeof(uint64_t),
+    ROW_VERSION = sizeof(uint32_t),
+    ROW_KEY_MAX = ROW_HEAD + NAME_MAX + 1 + ROW_VERSION,
+};
+
+/* Followed by the origin and the xattrs. An empty value, of any kind, is a deletion. */
+struct node_row {
+    struct attr attr, base;
+    struct data_file data;
+    uint32_t changed, content;
+    uint32_t origin_size, xattrs_size;
+};
+
+struct name_row {
+    uint64_t node;
+    struct witness replaced;
+};
+
+_Static_assert(sizeof(struct node_row) == 192 && sizeof(struct name_row) == 104, "the format");
+
+static inline void row_put_head(char *key, enum row_kind kind, uint64_t id)
+{
+    id = GUINT64_TO_BE(id);
+    key[0] = (char)kind;
+    memcpy(key + 1, &id, sizeof id);
+}
+
+static inline uint64_t row_id(struct span key)
+{
+    uint64_t id;
+
+    memcpy(&id, (const char *)key.data + 1, sizeof id);
+    return GUINT64_FROM_BE(id);
+}
+
+static inline uint32_t row_generation(struct span key)
+{
+    uint32_t generation;
+
+    memcpy(&generation, (const char *)key.data + key.size - ROW_VERSION, ROW_VERSION);
+    return GUINT32_FROM_BE(generation);
+}
+
+int row_put_counters(struct db_txn *txn, struct stage_counters counters);

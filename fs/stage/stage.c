@@ -1,0 +1,162 @@
+/* A stage's life, and its data files. */
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "stage/row.h"
+#include "sys/durable.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+static const char counters_key = ROW_COUNTERS;
+
+struct data_name {
+    char text[48];
+};
+
+static struct data_name data_name(struct data_file data)
+{
+    struct data_name name;
+
+    g_snprintf(name.text, sizeof name.text, "%" PRIu64 "-%" PRIu64, data.generation, data.id);
+    return name;
+}
+
+static uint64_t data_generation(const char *name)
+{
+    return g_ascii_strtoull(name, NULL, 10);
+}
+
+void staged_clear(struct staged *staged)
+{
+    g_clear_pointer(&staged->origin, g_free);
+    g_clear_pointer(&staged->xattrs, g_bytes_unref);
+}
+
+static int open_parts(const char *directory, unsigned flags, struct stage **ret)
+{
+    g_autofree char *rows = ux_path_join(directory, "rows");
+    g_autofree char *data = ux_path_join(directory, "data");
+    OWNED(stage) stage = g_new0(struct stage, 1);
+
+    stage->data = SYS(open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    TRY(stage->data);
+    TRY(db_open(rows, flags, &stage->db));
+    *ret = g_steal_pointer(&stage);
+    return 0;
+}
+
+int stage_create(const char *directory, bool sync)
+{
+    g_autofree char *data = ux_path_join(directory, "data");
+    OWNED(stage) stage = NULL;
+
+    TRY(DURABLE(mkdir(data, 0700)));
+    TRY(open_parts(directory, DB_CREATE, &stage));
+    return sync ? stage_sync(stage, 0) : 0;
+}
+
+int stage_open(const char *directory, bool lazy, struct stage **ret)
+{
+    return open_parts(directory, lazy ? DB_LAZY : 0, ret);
+}
+
+void stage_close(struct stage *stage)
+{
+    if (!stage)
+        return;
+    db_close(stage->db);
+    fd_close(&stage->data);
+    g_free(stage);
+}
+
+static int read_counters(struct db_txn *txn, struct stage_counters *ret)
+{
+    struct span value;
+    int r = db_get(txn, (struct span){&counters_key, 1}, &value);
+
+    if (r == -ENOENT) {
+        *ret = (struct stage_counters){.next_id = STAGE_FIRST_ID};
+        return 0;
+    }
+    if (TRY(r) == 0 && value.size != sizeof *ret)
+        return -EBADMSG;
+    memcpy(ret, value.data, sizeof *ret);
+    return 0;
+}
+
+int stage_counters(struct stage *stage, struct stage_counters *ret)
+{
+    OWNED(db_txn) txn = NULL;
+
+    TRY(db_begin(stage->db, false, &txn));
+    return read_counters(txn, ret);
+}
+
+int row_put_counters(struct db_txn *txn, struct stage_counters counters)
+{
+    return db_put(txn, (struct span){&counters_key, 1}, (struct span){&counters, sizeof counters});
+}
+
+int stage_open_data(struct stage *stage, struct data_file data, int flags)
+{
+    return SYS(openat(stage->data, data_name(data).text, flags | O_CLOEXEC, 0600));
+}
+
+int stage_link_data(struct stage *from, struct stage *to, struct data_file data)
+{
+    return SYS(linkat(from->data, data_name(data).text, to->data, data_name(data).text, 0));
+}
+
+void stage_remove_data(struct stage *stage, struct data_file data)
+{
+    unlinkat(stage->data, data_name(data).text, 0);
+}
+
+static int drop_newer(void *generation, struct span key, struct span value)
+{
+    return row_generation(key) > *(uint32_t *)generation ? DB_DELETE : DB_KEEP;
+}
+
+int stage_rewind(struct stage *stage, uint32_t generation)
+{
+    static const char kinds[] = {ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
+    g_autoptr(GPtrArray) files = NULL;
+    OWNED(db_txn) txn = NULL;
+
+    TRY(db_begin(stage->db, true, &txn));
+    for (size_t i = 0; i < sizeof kinds; i++)
+        TRY(db_scan(txn, (struct span){&kinds[i], 1}, drop_newer, &generation));
+    TRY(db_commit(&txn));
+    TRY(db_sync(stage->db));
+    TRY(file_list(stage->data, &files));
+    EACH (struct listed, file, files)
+        if (data_generation(file->name) > generation)
+            TRY(DURABLE(unlinkat(stage->data, file->name, 0)));
+    return 0;
+}
+
+int stage_sync(struct stage *stage, uint32_t generation)
+{
+    static const char *const holders[] = {".", "..", "../.."};
+    AUTO(barrier_clear) struct barrier barrier = {0};
+    g_autoptr(GPtrArray) files = NULL;
+
+    TRY(file_list(stage->data, &files));
+    EACH (struct listed, file, files) {
+        if (data_generation(file->name) <= generation)
+            continue;
+        AUTO_FD fd = TRY(ux_path_open(stage->data, file->name, O_RDONLY));
+        TRY(barrier_add(&barrier, fd));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(holders); i++) {
+        AUTO_FD fd = TRY(SYS(openat(stage->data, holders[i], O_RDONLY | O_CLOEXEC)));
+        TRY(barrier_add(&barrier, fd));
+    }
+    TRY(barrier_wait(&barrier));
+    return db_sync(stage->db);
+}
+
+int stage_statfs(struct stage *stage, struct statvfs *ret)
+{
+    return SYS(fstatvfs(stage->data, ret));
+}

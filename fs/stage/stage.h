@@ -1,0 +1,142 @@
+/*
+ * A transaction's write log: rows in LMDB, and data files for large contents.
+ *
+ * The rows form two trees, the workspace's and the scratch, in which every ancestor of a changed
+ * entry has rows too. Each row and data file belongs to a generation. A generation is read as the
+ * newest version of each row that is no newer than it, and stays as it is for as long as it is
+ * held: later writes add versions and data files, and replace only those that no one holds.
+ *
+ * One thread at a time may write; reads are safe beside it. Errors are left for the caller to
+ * describe, and damage is -EBADMSG. docs/store-format.md has the encoding.
+ */
+#pragma once
+
+#include <sys/statvfs.h>
+
+#include "sys/attr.h"
+#include "sys/files.h"
+#include "ux/scope.h"
+
+struct stage;
+struct stage_batch;
+
+/* Ids of nodes and data files come from one counter, and are never reused. */
+enum {
+    STAGE_HOST = 2, /* the top of the scratch */
+    STAGE_WORKSPACE = 3,
+    STAGE_FIRST_ID = 4,
+};
+
+#define STAGE_LATEST UINT32_MAX
+
+/* Contents up to this size live in LMDB. */
+enum {
+    STAGE_INLINE_MAX = 64 * 1024
+};
+
+/* Where a node's contents are. For a directory, CONTENT_BASE means that its origin shows through.
+ */
+enum content_kind {
+    CONTENT_BASE,
+    CONTENT_INLINE,
+    CONTENT_FILE,
+};
+
+/* Beside the parts in enum attr_part: a directory's entries, and its mtime with them. */
+enum {
+    CHANGED_ENTRIES = 1 << 8
+};
+
+struct data_file {
+    uint64_t id;
+    uint64_t generation;
+};
+
+/* What a node has in the stage besides its id and its attr. */
+struct staged {
+    struct attr base;      /* its origin, when it was first changed */
+    struct data_file data; /* if CONTENT_FILE */
+    uint32_t changed;      /* which parts are no longer its origin's */
+    uint32_t content;      /* enum content_kind */
+    char *origin;          /* its path in the base, or NULL if it was made in the stage */
+    GBytes *xattrs;        /* if staged_owns_xattrs() */
+};
+
+static inline bool staged_owns_xattrs(const struct staged *staged)
+{
+    return staged->content != CONTENT_BASE || staged->changed & ATTR_XATTRS;
+}
+
+void staged_clear(struct staged *staged);
+
+/* An entry of the base, as the transaction first saw it. Its mode is 0 if there was none. */
+struct witness {
+    struct attr attr;
+    struct fingerprint content;
+};
+
+struct stage_counters {
+    uint64_t generation; /* the newest that has rows */
+    uint64_t next_id;
+};
+
+/* Creates the stage in DIRECTORY, which exists. With SYNC it is durable at once. */
+int stage_create(const char *directory, bool sync);
+
+/* If LAZY, a power cut before stage_sync() may destroy the whole stage. */
+int stage_open(const char *directory, bool lazy, struct stage **ret);
+void stage_close(struct stage *stage);
+DEFINE_OWNED(stage, stage_close)
+
+int stage_counters(struct stage *stage, struct stage_counters *ret);
+int stage_statfs(struct stage *stage, struct statvfs *ret);
+
+/* Nodes come first, and the visitor takes what STAGED points to. Any callback may be NULL. */
+struct stage_visitor {
+    int (*node)(void *context, uint64_t id, const struct attr *attr, struct staged *staged);
+    /* NODE is 0 where the name was deleted. */
+    int (*name)(void *context, uint64_t parent, const char *name, uint64_t node,
+                const struct witness *replaced);
+    /* The first read of a file in a live base, by the fingerprint of its path. */
+    int (*read)(void *context, struct fingerprint path, const struct witness *seen);
+};
+
+int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
+               void *context);
+int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);
+
+/* FLAGS are open(2)'s. */
+int stage_open_data(struct stage *stage, struct data_file data, int flags);
+
+/* Gives TO a data file of FROM, a stage in the same store. */
+int stage_link_data(struct stage *from, struct stage *to, struct data_file data);
+
+/* Removes a data file that no row names. */
+void stage_remove_data(struct stage *stage, struct data_file data);
+
+/* Drops all that is newer than GENERATION, durably. */
+int stage_rewind(struct stage *stage, uint32_t generation);
+
+/* Makes durable every row, and every data file newer than GENERATION. */
+int stage_sync(struct stage *stage, uint32_t generation);
+
+/* Rows to write together. Of two for one key, the later wins. */
+struct stage_batch *stage_batch_new(void);
+void stage_batch_free(struct stage_batch *batch);
+bool stage_batch_is_empty(const struct stage_batch *batch);
+
+/* For these three, a NULL last argument deletes the row. */
+void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *attr,
+                    const struct staged *staged);
+void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
+                    const struct witness *replaced);
+void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
+void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen);
+
+/* Has a data file synced before the rows, or removed after them. */
+void stage_put_data(struct stage_batch *batch, struct data_file data);
+void stage_drop_data(struct stage_batch *batch, struct data_file data);
+
+/* Writes BATCH into the generation in COUNTERS. HELD is the newest generation held, or 0. */
+int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
+                uint32_t held);

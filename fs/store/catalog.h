@@ -1,0 +1,51 @@
+/*
+ * The catalog: a store's transactions, revisions and commit journal, as GVariant dictionaries, so
+ * that a record can gain fields. The caller holds the store's lock. Errors are described.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "store/store.h"
+
+/* The first byte of a key. Stored. */
+enum catalog_kind {
+    CATALOG_COUNTERS = 'c',
+    CATALOG_EXCUSE = 'e',
+    CATALOG_JOURNAL = 'j',
+    CATALOG_REVISION = 'r',
+    CATALOG_UNSETTLED = 's',
+    CATALOG_TRANSACTION = 't',
+};
+
+/* Writes that land together. Starts out zeroed. */
+struct catalog_edit {
+    GPtrArray *rows;
+};
+
+/* Takes VALUE if it is floating. NULL deletes the record. */
+void catalog_set(struct catalog_edit *edit, enum catalog_kind kind, const char *name,
+                 GVariant *value);
+
+/* Writes EDIT in one durable LMDB transaction, and empties it. */
+int catalog_write(struct store *store, struct catalog_edit *edit);
+void catalog_edit_clear(struct catalog_edit *edit);
+
+/* An edit of one record. */
+int catalog_put(struct store *store, enum catalog_kind kind, const char *name, GVariant *value);
+
+/* *RET is NULL if there is no such record. */
+int catalog_get(struct store *store, enum catalog_kind kind, const char *name, GVariant **ret);
+
+/* All records of a kind, in the order of their names. */
+int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret);
+
+/* The name of a numbered record, which sorts as the number does. */
+struct catalog_number {
+    char text[24];
+};
+struct catalog_number catalog_number(uint64_t number);
+
+/* The next value of a counter, from 1, and the edit that uses it up. */
+int catalog_next(struct store *store, const char *counter, uint64_t *ret);
+void catalog_count(struct catalog_edit *edit, const char *counter, uint64_t value);

@@ -1,0 +1,49 @@
+/*
+ * An LMDB environment with one table, whose every value carries a checksum.
+ *
+ * A process opens an environment once, and it does not survive fork. A write transaction belongs
+ * to one thread. Damage is -EBADMSG. Errors are left for the caller to describe.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "ux/scope.h"
+
+struct db;
+struct db_txn;
+
+/* Bytes that someone else owns. Those from a transaction last until it writes or ends. */
+struct span {
+    const void *data;
+    size_t size;
+};
+
+enum db_flag {
+    DB_CREATE = 1 << 0,
+    DB_LAZY = 1 << 1, /* commits are durable only after db_sync() */
+};
+
+int db_open(const char *file, unsigned flags, struct db **ret);
+void db_close(struct db *db);
+int db_sync(struct db *db);
+
+int db_begin(struct db *db, bool write, struct db_txn **ret);
+int db_commit(struct db_txn **txn); /* ends it, whatever the result */
+void db_abort(struct db_txn *txn);
+DEFINE_OWNED(db_txn, db_abort)
+
+int db_get(struct db_txn *txn, struct span key, struct span *ret); /* or -ENOENT */
+int db_put(struct db_txn *txn, struct span key, struct span value);
+int db_delete(struct db_txn *txn, struct span key); /* a missing key is no error */
+
+enum {
+    DB_KEEP,
+    DB_DELETE
+};
+
+/* Visits the keys that start with PREFIX, in order. VISIT returns DB_KEEP, DB_DELETE or an error.
+ */
+int db_scan(struct db_txn *txn, struct span prefix,
+            int (*visit)(void *context, struct span key, struct span value), void *context);

@@ -1,0 +1,117 @@
+#include "sys/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <xxhash.h>
+
+#include "sys/durable.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+enum {
+    CHUNK = 256 * 1024
+};
+
+int file_list(int directory, GPtrArray **ret)
+{
+    AUTO_FD fd = TRY(ux_path_open(directory, ".", O_RDONLY | O_DIRECTORY));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    _Alignas(struct dirent64) char buffer[32768];
+
+    for (ssize_t size; (size = TRY(SYS(getdents64(fd, buffer, sizeof buffer)))) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const char *record = buffer + at;
+            const char *name = record + offsetof(struct dirent64, d_name);
+            struct dirent64 entry;
+
+            memcpy(&entry, record, offsetof(struct dirent64, d_name));
+            at += entry.d_reclen;
+            if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+                continue;
+            struct listed *listed = g_malloc(sizeof *listed + strlen(name) + 1);
+            listed->ino = entry.d_ino;
+            listed->type = entry.d_type;
+            memcpy(listed->name, name, strlen(name) + 1);
+            g_ptr_array_add(names, listed);
+        }
+    }
+    *ret = g_steal_pointer(&names);
+    return 0;
+}
+
+ssize_t file_read(int fd, void *buffer, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+
+    while (done < size) {
+        ssize_t got = TRY(SYS(pread(fd, (char *)buffer + done, size - done, offset + done)));
+        if (got == 0)
+            break;
+        done += got;
+    }
+    return (ssize_t)done;
+}
+
+int file_write(int fd, const void *buffer, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;)
+        done += TRY(DURABLE(pwrite(fd, (const char *)buffer + done, size - done, offset + done)));
+    return 0;
+}
+
+static int copy_extent(int from, int to, off_t at, off_t end)
+{
+    TRY(SYS(lseek(to, at, SEEK_SET)));
+    while (at < end && TRY(DURABLE(sendfile(to, from, &at, end - at))) > 0)
+        continue;
+    return 0;
+}
+
+int file_copy(int from, int to, uint64_t size)
+{
+    bool cloned = size > 0 && ioctl(to, FICLONE, from) == 0;
+
+    for (off_t at = 0; !cloned && (uint64_t)at < size;) {
+        off_t data = SYS(lseek(from, at, SEEK_DATA));
+        if (data == -ENXIO)
+            break;
+        at = TRY(SYS(lseek(from, TRY(data), SEEK_HOLE)));
+        TRY(copy_extent(from, to, data, MIN(at, (off_t)size)));
+    }
+    return DURABLE(ftruncate(to, size));
+}
+
+int file_read_link(int directory, const char *name, GBytes **ret)
+{
+    char target[PATH_MAX];
+    ssize_t size = TRY(SYS(readlinkat(directory, name, target, sizeof target)));
+
+    *ret = g_bytes_new(target, size);
+    return 0;
+}
+
+struct fingerprint fingerprint_of(const void *data, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits(data, size);
+    return (struct fingerprint){hash.low64, hash.high64};
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
+
+int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret)
+{
+    g_autofree char *buffer = g_malloc(MIN(size, CHUNK));
+    g_autoptr(XXH3_state_t) state = XXH3_createState();
+
+    if (XXH3_128bits_reset(state) != XXH_OK)
+        return -ENOMEM;
+    for (uint64_t at = 0; at < size; at += CHUNK)
+        XXH3_128bits_update(state, buffer, TRY(file_read(fd, buffer, MIN(size - at, CHUNK), at)));
+    XXH128_hash_t hash = XXH3_128bits_digest(state);
+    *ret = (struct fingerprint){hash.low64, hash.high64};
+    return 0;
+}

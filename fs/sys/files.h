@@ -1,0 +1,55 @@
+/* Descriptors, directories and the bytes of files. Errors are left for the caller to describe. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A path that leads to what FD holds, for calls that refuse an O_PATH descriptor. */
+struct fd_path {
+    char text[32];
+};
+struct fd_path fd_path(int fd);
+
+/* As ux_path_open(), and never onto another mount. */
+int file_open_on_mount(int directory, const char *relative, int flags);
+
+/* Opens the directory that holds RELATIVE, as ux_path_open() does. */
+int file_open_parent(int directory, const char *relative);
+
+struct listed {
+    uint64_t ino;
+    unsigned char type; /* DT_*, possibly DT_UNKNOWN */
+    char name[];
+};
+
+/* The entries of a directory, without `.` and `..`. DIRECTORY may be an O_PATH descriptor. */
+int file_list(int directory, GPtrArray **ret);
+
+/* Reads until SIZE bytes or the end, and returns the count. */
+ssize_t file_read(int fd, void *buffer, size_t size, uint64_t offset);
+int file_write(int fd, const void *buffer, size_t size, uint64_t offset);
+
+/* Gives the empty file TO the first SIZE bytes of FROM, by reflink if possible. Holes stay. */
+int file_copy(int from, int to, uint64_t size);
+
+int file_read_link(int directory, const char *name, GBytes **ret);
+
+/* XXH3-128 of some contents. All zero means unknown. */
+struct fingerprint {
+    uint64_t low, high;
+};
+
+struct fingerprint fingerprint_of(const void *data, size_t size);
+int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret);
+
+static inline bool fingerprint_known(struct fingerprint print)
+{
+    return print.low || print.high;
+}
+
+static inline bool fingerprint_equal(struct fingerprint a, struct fingerprint b)
+{
+    return a.low == b.low && a.high == b.high;
+}

@@ -1,0 +1,91 @@
+#include "ux/path.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "sys/files.h"
+#include "ux/error.h"
+#include "ux/scope.h"
+
+char *ux_path_join(const char *directory, const char *name)
+{
+    return g_strconcat(directory, strcmp(directory, "/") == 0 ? "" : "/", name, NULL);
+}
+
+const char *ux_path_below(const char *path, const char *top)
+{
+    size_t length = strcmp(top, "/") == 0 ? 0 : strlen(top);
+
+    if (strncmp(path, top, length) != 0)
+        return NULL;
+    if (path[length] == '/')
+        return path + length + 1;
+    return path[length] ? NULL : path + length;
+}
+
+const char *ux_path_relative(const char *path, const char *top)
+{
+    const char *rest = ux_path_below(path, top);
+    return rest && *rest ? rest : ".";
+}
+
+const char *ux_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+int ux_path_directory(const char *given, char **ret)
+{
+    g_autofree char *path = realpath(given, NULL);
+    int r = path ? 0 : ux_errno();
+
+    if (r == 0 && !g_file_test(path, G_FILE_TEST_IS_DIR))
+        r = -ENOTDIR;
+    if (r < 0)
+        return ux_remedy(ux_fail(r, "cannot use %s", given),
+                         "name a directory that exists, and that you may enter");
+    *ret = g_steal_pointer(&path);
+    return 0;
+}
+
+struct fd_path fd_path(int fd)
+{
+    struct fd_path path;
+
+    g_snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+static int open_resolving(int directory, const char *relative, int flags, uint64_t resolve)
+{
+    struct open_how how = {
+        .flags = (unsigned)(flags | O_CLOEXEC | O_NOFOLLOW),
+        .mode = flags & O_CREAT ? 0600 : 0,
+        .resolve = resolve | RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
+    };
+
+    if (!*relative)
+        return SYS(open(fd_path(directory).text, flags | O_CLOEXEC));
+    return (int)SYS(syscall(SYS_openat2, directory, relative, &how, sizeof how));
+}
+
+int ux_path_open(int directory, const char *relative, int flags)
+{
+    return open_resolving(directory, relative, flags, 0);
+}
+
+int file_open_on_mount(int directory, const char *relative, int flags)
+{
+    return open_resolving(directory, relative, flags, RESOLVE_NO_XDEV);
+}
+
+int file_open_parent(int directory, const char *relative)
+{
+    g_autofree char *parent = g_path_get_dirname(relative);
+    return ux_path_open(directory, parent, O_PATH | O_DIRECTORY);
+}

@@ -1,0 +1,21 @@
+/*
+ * Whole trees. NAME may be of any type. None of these follows a link or
+ * enters a mount. Errors are left for the caller to describe.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Removes NAME if it exists, read-only directories included. */
+int tree_remove(int directory, const char *name);
+
+/*
+ * Copies NAME to COPY, which may be an empty directory, with its metadata, holes and inner hard
+ * links. The caller syncs. An EXACT copy is of a tree that is in use: it fails rather than change
+ * a mode in NAME or an owner in COPY, and with -ETXTBSY at a file that is open for writing.
+ */
+int tree_copy(int from, const char *name, int to, const char *copy, bool exact);
+
+/* A number that changes when any file under NAME is added, removed, replaced or written. */
+int tree_sign(int directory, const char *name, uint64_t *ret);

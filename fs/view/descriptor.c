@@ -1,0 +1,80 @@
+/* A small cache of open descriptors. The view sees no open or close, so it holds no others. */
+#include <fcntl.h>
+
+#include "view/internal.h"
+
+static int cached(struct view *view, const struct node *node)
+{
+    size_t slot = node->id % DESCRIPTORS;
+    return view->descriptors[slot].id == node->id ? view->descriptors[slot].fd : -ENOENT;
+}
+
+void descriptor_keep(struct view *view, struct node *node, int fd)
+{
+    size_t slot = node->id % DESCRIPTORS;
+
+    if (view->descriptors[slot].id)
+        close(view->descriptors[slot].fd);
+    view->descriptors[slot].id = fd < 0 ? 0 : node->id;
+    view->descriptors[slot].fd = fd;
+}
+
+void descriptor_drop(struct view *view, struct node *node)
+{
+    if (cached(view, node) >= 0)
+        descriptor_keep(view, node, -1);
+}
+
+int descriptor_of_directory(struct view *view, struct node *node)
+{
+    int fd = cached(view, node);
+
+    if (fd < 0) {
+        fd = TRY(source_open(node->source, node->directory->origin, O_PATH | O_DIRECTORY));
+        descriptor_keep(view, node, fd);
+    }
+    return fd;
+}
+
+int descriptor_of_data(struct view *view, struct node *node)
+{
+    int fd = cached(view, node);
+
+    if (fd < 0) {
+        fd = stage_open_data(view->stage, node->staged->data, O_RDWR);
+        if (fd < 0)
+            return fd == -ENOENT ? -EIO : fd;
+        descriptor_keep(view, node, fd);
+    }
+    return fd;
+}
+
+static int open_origin(struct view *view, struct node *node, struct attr *now)
+{
+    g_autofree char *path = node_origin(node);
+    AUTO_FD fd = path ? source_open_file(node->source, path, now) : -ESTALE;
+
+    /* Another file under the same name: a reader must not get some of each. */
+    if (TRY(fd) >= 0 && !node->staged && !attr_same_inode(now, &node->attr))
+        return -ESTALE;
+    descriptor_keep(view, node, fd);
+    return fd_take(&fd);
+}
+
+int descriptor_of_origin(struct view *view, struct node *node, bool *resized)
+{
+    int fd = cached(view, node);
+    uint64_t size = node->attr.size;
+    struct attr now;
+
+    if (fd < 0)
+        fd = TRY(open_origin(view, node, &now));
+    else if (node->source->frozen)
+        return fd;
+    else
+        TRY(attr_read(fd, "", &now, NULL));
+    refresh_attr(view, node, &now);
+    if (resized)
+        *resized = node->attr.size != size;
+    return fd;
+}

@@ -1,0 +1,91 @@
+/* A directory's names. */
+#include <string.h>
+#include <xxhash.h>
+
+#include "view/internal.h"
+
+/* Offsets 1 and 2 are those of `.` and `..`. An offset is signed. */
+static uint64_t cookie_of(const char *name)
+{
+    return MAX(XXH3_64bits(name, strlen(name)) >> 1, 3);
+}
+
+/* A probe with no name sorts after every entry that has its cookie. */
+static int compare(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+
+    if (a->cookie != b->cookie)
+        return a->cookie < b->cookie ? -1 : 1;
+    if (!a->name || !b->name)
+        return a->name ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+GTree *entry_tree_new(void)
+{
+    return g_tree_new(compare);
+}
+
+struct entry *entry_find(struct node *parent, const char *name)
+{
+    struct entry probe = {.name = name, .cookie = cookie_of(name)};
+    return g_tree_lookup(parent->directory->entries, &probe);
+}
+
+struct entry *entry_after(struct node *parent, uint64_t cookie)
+{
+    GTreeNode *next =
+        g_tree_upper_bound(parent->directory->entries, &(struct entry){.cookie = cookie});
+    return next ? g_tree_node_value(next) : NULL;
+}
+
+struct entry *entry_add(struct node *parent, const char *name)
+{
+    struct entry *entry = entry_find(parent, name);
+    size_t size = strlen(name) + 1;
+
+    if (entry)
+        return entry;
+    entry = g_malloc(sizeof *entry + size);
+    *entry = (struct entry){
+        .name = memcpy(entry + 1, name, size), .cookie = cookie_of(name), .parent = parent};
+    g_tree_insert(parent->directory->entries, entry, entry);
+    return entry;
+}
+
+void entry_attach(struct entry *entry, struct node *node)
+{
+    entry->node = node;
+    entry->alias = node->names;
+    node->names = entry;
+}
+
+struct node *entry_detach(struct entry *entry)
+{
+    struct node *node = g_steal_pointer(&entry->node);
+
+    for (struct entry **link = node ? &node->names : NULL; link && *link; link = &(*link)->alias) {
+        if (*link == entry) {
+            *link = g_steal_pointer(&entry->alias);
+            break;
+        }
+    }
+    return node;
+}
+
+void entry_free(struct view *view, struct entry *entry)
+{
+    entry_detach(entry);
+    if (entry->staged)
+        g_hash_table_remove(view->writer.entries, entry);
+    g_tree_remove(entry->parent->directory->entries, entry);
+    g_free(entry->replaced);
+    g_free(entry);
+}
+
+char *entry_origin(const struct entry *entry)
+{
+    const char *above = entry->parent->directory->origin;
+    return above ? ux_path_join(above, entry->name) : NULL;
+}

@@ -1,0 +1,141 @@
+/* Finding and listing names. */
+#include <string.h>
+
+#include "view/internal.h"
+
+int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
+                struct source **source)
+{
+    int fd = parent->source->masked ? 0 : descriptor_of_directory(view, parent);
+
+    /* The directory itself is gone, or something else has its place. */
+    if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EXDEV) {
+        *attr = (struct attr){0};
+        *source = parent->source;
+        return 0;
+    }
+    return base_lookup(view->base, parent->source, TRY(fd), path, attr, source);
+}
+
+static struct node *node_for(struct view *view, const char *path, const struct attr *attr,
+                             struct source *source)
+{
+    struct node *node = NULL;
+
+    if (S_ISDIR(attr->mode) && strcmp(path, base_workspace(view->base)) == 0)
+        return g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(STAGE_WORKSPACE));
+    if (!S_ISDIR(attr->mode) && attr->nlink > 1)
+        node = g_hash_table_lookup(view->inodes, &(struct node){.attr = *attr, .source = source});
+    if (node) {
+        refresh_attr(view, node, attr);
+        return node;
+    }
+    node = node_new(view, view->next_id++, attr);
+    node_set_origin(view, node, source, path);
+    if (node->directory)
+        watch_add(view, node);
+    else if (attr->nlink > 1)
+        node_share(view, node);
+    return node;
+}
+
+int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret)
+{
+    if (strlen(name) > NAME_MAX)
+        return -ENAMETOOLONG;
+    struct entry *entry = entry_find(parent, name);
+
+    parent->directory->entered = true;
+    if (entry && entry->node && watch_is_loose(parent))
+        refresh_entry(view, entry);
+    if (entry && entry->node) {
+        *ret = entry;
+        return 0;
+    }
+    if ((entry && entry->staged) || !parent->directory->origin)
+        return -ENOENT;
+
+    g_autofree char *path = ux_path_join(parent->directory->origin, name);
+    struct source *source;
+    struct attr attr;
+
+    TRY(lookup_base(view, parent, path, &attr, &source));
+    if (!attr.mode) {
+        if (entry)
+            entry_free(view, entry);
+        return -ENOENT;
+    }
+    *ret = entry ?: entry_add(parent, name);
+    entry_attach(*ret, node_for(view, path, &attr, source));
+    return 0;
+}
+
+int view_lookup(struct view *view, uint64_t parent, const char *name, struct view_node *ret)
+{
+    struct node *directory;
+    struct entry *entry;
+
+    TRY(node_get_directory(view, parent, &directory));
+    ret->name_loose = watch_is_loose(directory);
+    TRY(lookup_entry(view, directory, name, &entry));
+    entry->node->lookups++;
+    node_describe(entry->node, ret);
+    return 0;
+}
+
+int lookup_list(struct view *view, struct node *node)
+{
+    struct directory *directory = node->directory;
+    g_autoptr(GPtrArray) names = NULL;
+
+    directory->entered = true;
+    if (directory->listed || !directory->origin)
+        return 0;
+    int r = base_list(view->base, node->source, directory->origin, &names);
+    if (r == -ENOENT || r == -ENOTDIR || r == -ELOOP || r == -EXDEV)
+        return 0;
+    TRY(r);
+    EACH (struct listed, listed, names)
+        entry_add(node, listed->name);
+    directory->listed = true;
+    return 0;
+}
+
+static bool emit_dot(const struct node *node, const char *name, uint64_t offset, view_emit *emit,
+                     void *context)
+{
+    struct view_node dot = {.stat = {.st_ino = node->number, .st_mode = S_IFDIR}};
+    return emit(context, name, &dot, offset);
+}
+
+int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, void *context)
+{
+    struct node *node;
+
+    TRY(node_get_directory(view, id, &node));
+    if (offset == 0 && watch_is_loose(node))
+        node->directory->listed = false;
+    TRY(lookup_list(view, node));
+    if (offset < 1 && !emit_dot(node, ".", 1, emit, context))
+        return 0;
+    if (offset < 2 && !emit_dot(node->names ? node->names->parent : node, "..", 2, emit, context))
+        return 0;
+
+    for (struct entry *entry; (entry = entry_after(node, offset));) {
+        /* A name that cannot be looked up is still listed, as it is without search permission. */
+        struct view_node found = {.stat.st_ino = entry->cookie, .name_loose = watch_is_loose(node)};
+        offset = entry->cookie;
+        int r = lookup_entry(view, node, entry->name, &entry);
+
+        if (r == -ENOENT)
+            continue;
+        if (r == 0)
+            node_describe(entry->node, &found);
+        bool accepted = emit(context, entry->name, &found, offset);
+        if (r == 0 && accepted)
+            entry->node->lookups++;
+        if (!accepted)
+            break;
+    }
+    return 0;
+}

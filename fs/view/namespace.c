@@ -1,0 +1,335 @@
+/* Making, removing and moving names. Each checks and copies up first, then cannot fail. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "view/internal.h"
+
+/* What ext4 allows, and so what a commit can build there. */
+enum {
+    LINKS_MAX = 65000
+};
+
+/* In a job, another user's directory shows as the user's own, so the kernel has not checked it. */
+static int check_writable(const struct node *node)
+{
+    if (!node->source || !node->source->in_workspace)
+        return 0;
+    if (node->source->masked)
+        return -EACCES;
+    if (geteuid() == 0 || node->attr.uid == geteuid())
+        return 0;
+    return SYS(faccessat(AT_FDCWD, node->directory->origin, W_OK | X_OK, AT_EACCESS));
+}
+
+static int get_parent(struct view *view, uint64_t id, struct node **ret)
+{
+    TRY(node_get_directory(view, id, ret));
+    return (*ret)->attr.nlink == 0 ? -ENOENT : check_writable(*ret);
+}
+
+/* The staged entry for a name that is about to be given a node. */
+static int claim_name(struct view *view, struct node *parent, const char *name, struct entry **ret)
+{
+    int r = lookup_entry(view, parent, name, ret);
+
+    if (r != -ENOENT)
+        return r < 0 ? r : -EEXIST;
+    TRY(copy_up_node(view, parent));
+    *ret = entry_add(parent, name);
+    return copy_up_entry(view, *ret);
+}
+
+/* Btrfs does not count a directory's subdirectories: there the count is always 1. */
+static void count_subdirectory(struct node *parent, const struct node *node, int step)
+{
+    if (node->directory && parent->attr.nlink > 1)
+        parent->attr.nlink = MAX((int64_t)parent->attr.nlink + step, 2);
+}
+
+static void place(struct view *view, struct entry *entry, struct node *node)
+{
+    entry_attach(entry, node);
+    count_subdirectory(entry->parent, node, 1);
+    writer_mark_entry(view, entry);
+    metadata_touch(view, entry->parent, CHANGED_ENTRIES);
+    metadata_touch(view, node, 0);
+}
+
+static struct node *lift(struct view *view, struct entry *entry)
+{
+    struct node *node = entry_detach(entry);
+
+    count_subdirectory(entry->parent, node, -1);
+    writer_mark_entry(view, entry);
+    metadata_touch(view, entry->parent, CHANGED_ENTRIES);
+    return node;
+}
+
+/* An empty name needs a row only to hide something in the base. */
+static void vacate(struct view *view, struct entry *entry)
+{
+    struct directory *directory = entry->parent->directory;
+    g_autofree char *name = NULL;
+    struct node *parent = entry->parent;
+
+    if (entry->replaced)
+        return;
+    stage_put_name(writer_batch(view), parent->id, entry->name, 0, NULL);
+    /* A live base may have gained the name while the entry hid it. */
+    if (directory->origin && directory->listed)
+        name = g_strdup(entry->name);
+    entry_free(view, entry);
+    if (name)
+        entry_add(parent, name);
+}
+
+static void drop_link(struct view *view, struct node *node)
+{
+    node->attr.nlink = node->directory || node->attr.nlink == 0 ? 0 : node->attr.nlink - 1;
+    if (node->names)
+        node->attr.nlink = MAX(node->attr.nlink, 1);
+    if (node->directory)
+        watch_remove(view, node);
+    metadata_touch(view, node, 0);
+    node_release(view, node);
+}
+
+static int make_node(struct view *view, struct node *parent, const struct view_new *new,
+                     struct attr *attr, GBytes **xattrs)
+{
+    g_autoptr(GBytes) inherited = NULL;
+    int64_t now = attr_now();
+
+    *attr = (struct attr){.mode = new->mode, .uid = new->uid, .gid = new->gid, .nlink = 1};
+    attr->atime = attr->mtime = attr->ctime = attr->btime = now;
+    attr->rdev = S_ISCHR(new->mode) || S_ISBLK(new->mode) ? new->rdev : 0;
+    if (parent->attr.mode & S_ISGID) {
+        attr->gid = parent->attr.gid;
+        attr->mode |= S_ISDIR(new->mode) ? S_ISGID : 0;
+    }
+    if (S_ISDIR(new->mode) && parent->attr.nlink > 1) {
+        attr->nlink = 2;
+        attr->size = 4096;
+        attr->blocks = 8;
+    }
+    if (!S_ISLNK(new->mode)) {
+        int r = metadata_xattrs(parent, &inherited);
+        TRY(r == -EACCES ? 0 : r);
+        acl_inherit(inherited, new->umask, &attr->mode, xattrs);
+    }
+    return view->writer.failure;
+}
+
+int view_create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
+                struct view_node *ret)
+{
+    g_autoptr(GBytes) xattrs = NULL;
+    struct node *directory;
+    struct entry *entry;
+    struct attr attr;
+
+    TRY(get_parent(view, parent, &directory));
+    TRY(make_node(view, directory, new, &attr, &xattrs));
+    TRY(claim_name(view, directory, name, &entry));
+
+    struct node *node = node_new(view, view->next_id++, &attr);
+    node->staged = g_new(struct staged, 1);
+    *node->staged = (struct staged){.content = CONTENT_INLINE, .xattrs = g_steal_pointer(&xattrs)};
+    if (new->target)
+        content_set_bytes(view, node, g_bytes_new(new->target, strlen(new->target)));
+    place(view, entry, node);
+    node->attr.atime = node->attr.mtime = node->attr.ctime;
+    node->lookups++;
+    node_describe(node, ret);
+    ret->name_loose = false;
+    return 0;
+}
+
+/*
+ * A commit moves or links what a source already has only within that source. A file that arrives
+ * from the scratch brings its contents; a directory of the base cannot leave or enter.
+ */
+static int cross_over(struct view *view, struct node *top, const struct node *from,
+                      const struct node *to)
+{
+    const struct source *old = node_side(from), *new = node_side(to);
+
+    if (old == new || !old || !new || (!old->in_workspace && !new->in_workspace))
+        return 0;
+    if (old->in_workspace && new->in_workspace)
+        return -EXDEV;
+
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_ptr_array_add(nodes, top);
+    EACH (struct node, node, nodes) {
+        if (node->directory && node->source)
+            return -EXDEV;
+        if (node->directory)
+            EACH_IN_TREE (struct entry, entry, node->directory->entries)
+                if (entry->node)
+                    g_ptr_array_add(nodes, entry->node);
+    }
+    EACH (struct node, node, nodes) {
+        if (!new->in_workspace || !node->source || node->source == new)
+            continue;
+        TRY(copy_up_node(view, node));
+        TRY(copy_up_content(view, node, UINT64_MAX));
+    }
+    if (geteuid() == 0 || !new->in_workspace)
+        return 0;
+    /* A user's copy of someone else's file is the user's, and does not run as anyone. */
+    EACH (struct node, node, nodes) {
+        if (node->attr.uid == geteuid() || node->source == new)
+            continue;
+        node->attr.uid = geteuid();
+        node->attr.gid = getegid();
+        node->attr.mode &= ~(S_ISUID | S_ISGID);
+        metadata_touch(view, node, ATTR_OWNER | ATTR_MODE);
+        watch_notice(view, node, NULL);
+    }
+    return 0;
+}
+
+int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
+              struct view_node *ret)
+{
+    struct node *node, *directory;
+    struct entry *entry;
+
+    TRY(view->writer.failure);
+    TRY(node_get(view, id, &node));
+    TRY(get_parent(view, parent, &directory));
+    if (node->directory)
+        return -EPERM;
+    if (node->attr.nlink == 0 || node->attr.nlink >= LINKS_MAX)
+        return node->attr.nlink ? -EMLINK : -ENOENT;
+    TRY(cross_over(view, node, node->names ? node->names->parent : node, directory));
+    TRY(copy_up_node(view, node));
+    TRY(claim_name(view, directory, name, &entry));
+    node->attr.nlink++;
+    place(view, entry, node);
+    node->lookups++;
+    node_describe(node, ret);
+    ret->name_loose = false;
+    return 0;
+}
+
+static int check_empty(struct view *view, struct node *node)
+{
+    uint64_t offset = 0;
+
+    if (watch_is_loose(node))
+        node->directory->listed = false;
+    TRY(lookup_list(view, node));
+    for (struct entry *entry; (entry = entry_after(node, offset));) {
+        offset = entry->cookie;
+        if (lookup_entry(view, node, entry->name, &entry) != -ENOENT)
+            return -ENOTEMPTY;
+    }
+    return 0;
+}
+
+/* Whether ENTRY's node may lose that name. */
+static int check_movable(struct view *view, const struct entry *entry)
+{
+    const struct node *node = entry->node, *parent = entry->parent;
+    g_autofree char *origin = node->source ? node_origin(node) : NULL;
+
+    if (!origin)
+        return 0;
+    if (strcmp(origin, node->source->path) == 0 ||
+        (node->directory && base_is_pinned(view->base, origin)))
+        return -EBUSY;
+    if (node->source->in_workspace && parent->attr.mode & S_ISVTX && geteuid() != 0 &&
+        parent->attr.uid != geteuid() && node->attr.uid != geteuid())
+        return -EPERM;
+    return node->directory ? check_writable(node) : 0;
+}
+
+static int check_removable(struct view *view, const struct entry *entry, bool directory)
+{
+    if (directory != (entry->node->directory != NULL))
+        return directory ? -ENOTDIR : -EISDIR;
+    if (directory)
+        TRY(check_empty(view, entry->node));
+    return check_movable(view, entry);
+}
+
+/* This works while the stage cannot be written, so that space can be freed. */
+int view_remove(struct view *view, uint64_t parent, const char *name, bool directory)
+{
+    struct node *above;
+    struct entry *entry;
+
+    TRY(view->writer.failure == -ENOSPC ? 0 : view->writer.failure);
+    TRY(get_parent(view, parent, &above));
+    TRY(lookup_entry(view, above, name, &entry));
+    TRY(check_removable(view, entry, directory));
+    TRY(copy_up_entry(view, entry));
+    drop_link(view, lift(view, entry));
+    vacate(view, entry);
+    return 0;
+}
+
+static bool is_within(const struct node *directory, const struct node *top)
+{
+    while (directory != top && directory->names)
+        directory = directory->names->parent;
+    return directory == top;
+}
+
+static int prepare_move(struct view *view, struct entry *entry, struct node *to)
+{
+    if (entry->node->directory && is_within(to, entry->node))
+        return -EINVAL;
+    TRY(check_movable(view, entry));
+    TRY(cross_over(view, entry->node, entry->parent, to));
+    return copy_up_entry(view, entry);
+}
+
+static int exchange(struct view *view, struct entry *a, struct entry *b)
+{
+    TRY(prepare_move(view, a, b->parent));
+    TRY(prepare_move(view, b, a->parent));
+
+    struct node *first = lift(view, a), *second = lift(view, b);
+    place(view, a, second);
+    place(view, b, first);
+    return 0;
+}
+
+int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t new_parent,
+                const char *new_name, unsigned flags)
+{
+    struct entry *from, *to = NULL;
+    struct node *old, *new;
+
+    if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
+        return -EINVAL;
+    TRY(view->writer.failure);
+    TRY(get_parent(view, parent, &old));
+    TRY(get_parent(view, new_parent, &new));
+    TRY(lookup_entry(view, old, name, &from));
+    int r = lookup_entry(view, new, new_name, &to);
+    if (r != -ENOENT || flags & RENAME_EXCHANGE)
+        TRY(r);
+    if (to && flags & RENAME_NOREPLACE)
+        return -EEXIST;
+    if (to && to->node == from->node)
+        return 0;
+    if (to && flags & RENAME_EXCHANGE)
+        return exchange(view, from, to);
+
+    if (to)
+        TRY(check_removable(view, to, from->node->directory != NULL));
+    TRY(prepare_move(view, from, new));
+    TRY(to ? copy_up_entry(view, to) : claim_name(view, new, new_name, &to));
+    if (to->node) {
+        witness_content(view, to);
+        drop_link(view, lift(view, to));
+    }
+    place(view, to, lift(view, from));
+    vacate(view, from);
+    return 0;
+}

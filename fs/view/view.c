@@ -1,0 +1,167 @@
+/* Opening a view: loading the stage's rows as nodes. */
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+
+#include "view/internal.h"
+
+void view_lock(struct view *view)
+{
+    g_mutex_lock(&view->lock);
+}
+
+void view_unlock(struct view *view)
+{
+    g_mutex_unlock(&view->lock);
+}
+
+static int load_origin(struct view *view, struct node *node)
+{
+    const struct staged *staged = node->staged;
+    struct source *source;
+    struct attr now;
+
+    /* An origin that cannot be reached leaves the staged work readable all the same. */
+    if (base_find(view->base, staged->origin, &now, &source) < 0) {
+        TRY(base_find(view->base, "/", &now, &source));
+        now = (struct attr){0};
+    }
+    node_set_origin(view, node, source, staged->origin);
+    g_hash_table_replace(view->origins, staged->origin, node);
+    if (node->directory)
+        node->directory->base_links = staged->base.nlink;
+    else if (staged->base.nlink > 1)
+        node_share(view, node);
+    refresh_attr(view, node, &now);
+    if (node->directory)
+        watch_add(view, node);
+    return 0;
+}
+
+static int load_node(void *context, uint64_t id, const struct attr *attr, struct staged *staged)
+{
+    struct view *view = context;
+
+    if (attr->nlink == 0) {
+        staged_clear(staged);
+        return 0;
+    }
+    struct node *node = node_new(view, id, attr);
+    node->staged = g_memdup2(staged, sizeof *staged);
+    node->stored = true;
+    node->untrimmed = staged->content == CONTENT_FILE;
+    return staged->origin ? load_origin(view, node) : 0;
+}
+
+static int load_name(void *context, uint64_t parent, const char *name, uint64_t id,
+                     const struct witness *replaced)
+{
+    struct view *view = context;
+    struct node *directory, *node = NULL;
+
+    if (node_get_directory(view, parent, &directory) < 0)
+        return 0; /* what a deleted directory held */
+    if (id && (node_get(view, id, &node) < 0 || (node->directory && node->names)))
+        return -EBADMSG;
+
+    struct entry *entry = entry_add(directory, name);
+    entry->staged = true;
+    entry->replaced = replaced->attr.mode ? g_memdup2(replaced, sizeof *replaced) : NULL;
+    if (node)
+        entry_attach(entry, node);
+    return 0;
+}
+
+static int load_read(void *context, struct fingerprint path, const struct witness *seen)
+{
+    witness_load(context, path, seen);
+    return 0;
+}
+
+static int load_root(struct view *view, uint64_t id, const char *path)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (g_hash_table_contains(view->nodes, GSIZE_TO_POINTER(id)))
+        return 0;
+    TRY(base_find(view->base, path, &attr, &source));
+    struct node *node = node_new(view, id, &attr);
+    node_set_origin(view, node, source, path);
+    watch_add(view, node);
+    return 0;
+}
+
+static int load(struct view *view)
+{
+    static const struct stage_visitor visitor = {load_node, load_name, load_read};
+
+    view->wake = TRY(SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
+    TRY(stage_load(view->stage, STAGE_LATEST, &visitor, view));
+    TRY(load_root(view, STAGE_WORKSPACE, base_workspace(view->base)));
+    return load_root(view, STAGE_HOST, "/");
+}
+
+int view_open(const struct view_options *options, struct view **ret)
+{
+    OWNED(base) base = options->base;
+    struct stage_counters counters;
+
+    TRY(stage_counters(options->stage, &counters));
+    struct view *view = g_new(struct view, 1);
+    *view = (struct view){
+        .base = g_steal_pointer(&base),
+        .stage = options->stage,
+        .next_id = counters.next_id,
+        .nodes = g_hash_table_new(NULL, NULL),
+        .inodes = node_inodes_new(),
+        .origins = g_hash_table_new(g_str_hash, g_str_equal),
+        .reads = witness_table_new(),
+        .watches = g_hash_table_new(NULL, NULL),
+        .notices = watch_notices_new(),
+        .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
+        .wake = -1,
+    };
+    g_mutex_init(&view->lock);
+    writer_open(view, counters.generation, options);
+
+    int r = load(view);
+    if (r < 0) {
+        view_close(view);
+        return r;
+    }
+    *ret = view;
+    return 0;
+}
+
+void view_close(struct view *view)
+{
+    if (!view)
+        return;
+    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
+
+    writer_stop(view);
+    g_hash_table_remove_all(view->watches);
+    fd_close(&view->inotify);
+    EACH (struct node, node, nodes)
+        for (struct entry *entry; node->directory && (entry = entry_after(node, 0));)
+            entry_free(view, entry);
+    EACH (struct node, node, nodes)
+        node_free(view, node);
+    writer_close(view);
+    fd_close(&view->wake);
+    g_array_unref(view->notices);
+    g_hash_table_unref(view->watches);
+    g_hash_table_unref(view->reads);
+    g_hash_table_unref(view->origins);
+    g_hash_table_unref(view->inodes);
+    g_hash_table_unref(view->nodes);
+    base_close(view->base);
+    g_mutex_clear(&view->lock);
+    g_free(view);
+}
+
+bool view_has_staged(struct view *view, const char *path)
+{
+    return g_hash_table_contains(view->origins, path);
+}

@@ -1,0 +1,151 @@
+/* Hearing of outside changes to a live base, and queueing notices of them. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+
+#include "view/internal.h"
+
+enum {
+    NAME_EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
+    /* A write through a mapping is heard of only when its file is closed. */
+    CONTENT_EVENTS = IN_MODIFY | IN_CLOSE_WRITE,
+};
+
+static bool can_change(const struct source *source)
+{
+    return !source->frozen && !source->masked;
+}
+
+void watch_add(struct view *view, struct node *node)
+{
+    if (!can_change(node->source) || node->source->remote || view->inotify < 0)
+        return;
+    int fd = descriptor_of_directory(view, node);
+    struct attr now;
+
+    if (fd < 0)
+        return;
+    /* A directory that is reached by two paths is watched for the first. */
+    int watch = inotify_add_watch(view->inotify, fd_path(fd).text,
+                                  NAME_EVENTS | CONTENT_EVENTS | IN_ATTRIB | IN_MASK_CREATE);
+    if (watch < 0)
+        return;
+    node->directory->watch = watch;
+    g_hash_table_insert(view->watches, GINT_TO_POINTER(watch), node);
+    if (attr_read(fd, "", &now, NULL) == 0)
+        refresh_attr(view, node, &now);
+}
+
+void watch_remove(struct view *view, struct node *node)
+{
+    int watch = node->directory->watch;
+
+    if (watch >= 0 && g_hash_table_remove(view->watches, GINT_TO_POINTER(watch)))
+        inotify_rm_watch(view->inotify, watch);
+    node->directory->watch = -1;
+}
+
+bool watch_is_loose(const struct node *node)
+{
+    if (!node_follows_base(node) || !can_change(node->source))
+        return false;
+    if (node->directory)
+        return node->directory->watch < 0;
+    return node->names && watch_is_loose(node->names->parent);
+}
+
+static void notice_clear(void *notice)
+{
+    g_free(((struct view_notice *)notice)->name);
+}
+
+GArray *watch_notices_new(void)
+{
+    GArray *notices = g_array_new(false, false, sizeof(struct view_notice));
+
+    g_array_set_clear_func(notices, notice_clear);
+    return notices;
+}
+
+void watch_notice(struct view *view, struct node *node, const char *name)
+{
+    if (node->lookups == 0 && !node_is_root(node))
+        return;
+    if (view->notices->len == 0)
+        eventfd_write(view->wake, 1);
+    struct view_notice notice = {.id = node->id, .name = g_strdup(name)};
+    g_array_append_val(view->notices, notice);
+}
+
+static void hear_of_name(struct view *view, struct node *parent, const char *name, uint32_t mask)
+{
+    struct entry *entry = entry_find(parent, name);
+
+    if (entry && (entry->node || entry->staged)) {
+        refresh_entry(view, entry);
+        /* Two writes within one tick of the clock leave the same times. */
+        if (entry->node && mask & (CONTENT_EVENTS | IN_ATTRIB) && node_follows_base(entry->node)) {
+            entry->node->no_xattrs = false;
+            watch_notice(view, entry->node, NULL);
+        }
+    } else if (mask & NAME_EVENTS && parent->directory->entered) {
+        if (mask & (IN_DELETE | IN_MOVED_FROM) && entry)
+            entry_free(view, entry);
+        else if (mask & (IN_CREATE | IN_MOVED_TO) && parent->directory->listed)
+            entry_add(parent, name);
+        watch_notice(view, parent, name);
+    }
+}
+
+static void hear(struct view *view, const struct inotify_event *event, const char *name)
+{
+    struct node *node = g_hash_table_lookup(view->watches, GINT_TO_POINTER(event->wd));
+
+    if (event->mask & IN_Q_OVERFLOW)
+        refresh_all(view);
+    if (!node)
+        return;
+    if (event->mask & IN_IGNORED)
+        watch_remove(view, node);
+    if (event->len > 0)
+        hear_of_name(view, node, name, event->mask);
+    if (event->len == 0 || event->mask & NAME_EVENTS) {
+        watch_notice(view, node, NULL);
+        refresh_node(view, node);
+    }
+}
+
+void view_notice_fds(struct view *view, int fds[2])
+{
+    fds[0] = view->inotify;
+    fds[1] = view->wake;
+}
+
+GArray *view_take_notices(struct view *view)
+{
+    char buffer[16384];
+    ssize_t size = read(view->inotify, buffer, sizeof buffer);
+    eventfd_t ignored;
+
+    for (ssize_t at = 0; at < size;) {
+        struct inotify_event event;
+
+        memcpy(&event, buffer + at, sizeof event);
+        hear(view, &event, buffer + at + sizeof event);
+        at += (ssize_t)sizeof event + event.len;
+    }
+    GArray *taken = view->notices;
+    view->notices = watch_notices_new();
+    eventfd_read(view->wake, &ignored);
+    return taken;
+}
+
+void view_notice_files(struct view *view)
+{
+    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
+
+    EACH (struct node, node, nodes)
+        if (S_ISREG(node->attr.mode))
+            watch_notice(view, node, NULL);
+}

@@ -1,0 +1,43 @@
+/* The change list: what a transaction amounts to, path by path. Errors are described. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ux/scope.h"
+
+struct ux_changes;
+
+/*
+ * A directory is listed only for what the entries in it do not already say: it is added or deleted
+ * while empty, or its own mode, owner or xattrs change. A change of times alone is not listed.
+ */
+struct ux_change {
+    char status;                 /* Added, Modified, Deleted, Renamed, or of another Type */
+    const char *path;            /* from the top of the workspace, or of the host for the scratch */
+    const char *from;            /* the old path, if renamed */
+    uint32_t old_mode, new_mode; /* 0 on the side that lacks it */
+};
+
+/* Of struct ux_change, by path. Lives as long as CHANGES. */
+GPtrArray *ux_changes_list(const struct ux_changes *changes);
+void ux_changes_free(struct ux_changes *changes);
+DEFINE_OWNED(ux_changes, ux_changes_free)
+
+/*
+ * The list knows a rename by a moved inode or by equal contents. This also pairs deleted and added
+ * files that are much alike. It and ux_change_patch() need libgit2; nothing else here does.
+ */
+void ux_changes_find_similar(struct ux_changes *changes);
+
+struct ux_patch {
+    GString *text; /* empty if git has no words for the change, as for a FIFO or an xattr */
+    size_t insertions, deletions;
+    bool binary;
+    bool too_large; /* the text only says that the files differ */
+};
+
+int ux_change_patch(struct ux_changes *changes, const struct ux_change *change,
+                    struct ux_patch *ret);
+void ux_patch_clear(struct ux_patch *patch);

@@ -1,0 +1,28 @@
+/* What a commit is asked, and what it answers. docs/commit.md has the protocol. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
+struct ux_commit_options {
+    const char *message;
+    const char *const *ours;   /* settle conflicts here for the transaction */
+    const char *const *theirs; /* and here for the workspace */
+};
+
+struct ux_conflict {
+    char *path; /* from the top of the workspace */
+    char *reason;
+};
+
+/* Starts out zeroed. If there are conflicts, nothing was committed. */
+struct ux_commit_result {
+    uint64_t revision;    /* 0 if nothing changed */
+    uint64_t changes;     /* the length of the change list */
+    GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
+};
+
+void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
+                                   const char *reason);
+void ux_commit_result_clear(struct ux_commit_result *result);

@@ -1,0 +1,75 @@
+/*
+ * The one error convention.
+ *
+ * A function that can fail returns a negative errno, and writes its outputs only on success. The
+ * first caller that knows what was being done, and to which path, describes the failure with
+ * ux_fail() or ux_refuse(). The description belongs to the thread, like errno, and the tool prints
+ * it once. It may hold a job's bytes: print it through ux_text_escape().
+ */
+#pragma once
+
+#include <errno.h>
+#include <glib.h>
+#include <stdbool.h>
+
+struct ux_error {
+    int code;
+    char message[1024];
+    char remedy[512]; /* may be empty */
+};
+
+/* This thread's latest description. Copy it out and back to carry it across a clean-up. */
+struct ux_error *ux_error(void);
+
+void ux_error_describe(int code, bool add_cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void ux_error_advise(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* These evaluate to CODE. ux_fail() appends the errno's text; ux_refuse() states its own cause. */
+#define ux_fail(code, ...) UX_WITH_CODE(code, ux_error_describe(code_, true, __VA_ARGS__))
+#define ux_refuse(code, ...) UX_WITH_CODE(code, ux_error_describe(code_, false, __VA_ARGS__))
+
+/* Adds a remedy to the description, and evaluates to CODE. */
+#define ux_remedy(code, ...)                                                                       \
+    ({                                                                                             \
+        int described_ = (code);                                                                   \
+        ux_error_advise(__VA_ARGS__);                                                              \
+        described_;                                                                                \
+    })
+
+#define UX_WITH_CODE(code, action)                                                                 \
+    ({                                                                                             \
+        int code_ = (code);                                                                        \
+        action;                                                                                    \
+        code_;                                                                                     \
+    })
+
+static inline int ux_errno(void)
+{
+    int code = -errno;
+    return code < 0 ? code : -EIO;
+}
+
+/* A system call's result, or its negative errno. */
+#define SYS(call)                                                                                  \
+    ({                                                                                             \
+        __auto_type called_ = (call);                                                              \
+        called_ < 0 ? ux_errno() : called_;                                                        \
+    })
+
+/* Evaluates to RESULT, or returns it from the function if it is an error. */
+#define TRY(result)                                                                                \
+    ({                                                                                             \
+        __auto_type tried_ = (result);                                                             \
+        if (tried_ < 0)                                                                            \
+            return (int)tried_;                                                                    \
+        tried_;                                                                                    \
+    })
+
+/* TRY, describing the error as ux_fail() does. */
+#define TRY_AS(result, ...)                                                                        \
+    ({                                                                                             \
+        __auto_type outcome_ = (result);                                                           \
+        if (outcome_ < 0)                                                                          \
+            return ux_fail((int)outcome_, __VA_ARGS__);                                            \
+        outcome_;                                                                                  \
+    })

@@ -1,0 +1,70 @@
+/* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
+#pragma once
+
+#include "ux/workspace.h"
+
+enum ux_status {
+    UX_STATUS_CONFLICT = 121,
+    UX_STATUS_WAITING = 122,
+    UX_STATUS_FAILED = 125, /* Uncaged itself */
+    UX_STATUS_CANNOT_RUN = 126,
+    UX_STATUS_NOT_FOUND = 127,
+    UX_STATUS_SIGNAL = 128, /* plus its number */
+};
+
+enum ux_choice {
+    UX_BY_STATUS,
+    UX_COMMIT,
+    UX_KEEP,
+    UX_DROP,
+    UX_REVIEW
+};
+
+struct ux_job_result;
+
+struct ux_job_options {
+    const char *directory; /* the workspace; NULL for the one around the current directory */
+    const char *name;      /* of the transaction; may be NULL */
+    bool must_be_new;
+    bool root;
+    char *const *command;
+    char *const *variables; /* NAME or NAME=VALUE, ending with NULL; may be NULL */
+    const char *uxfs;       /* the program to put on the job's PATH; may be NULL */
+    enum ux_choice choice;
+    struct ux_commit_options commit;
+
+    /*
+     * Shows CHANGES and returns UX_COMMIT, UX_KEEP or UX_DROP, or UX_REVIEW if no one is there to
+     * ask. Called for a review and, if it is set, before a failed run's changes are dropped.
+     */
+    enum ux_choice (*ask)(const struct ux_job_result *so_far, struct ux_changes *changes);
+};
+
+enum ux_outcome {
+    UX_OUTCOME_FAILED, /* see ux_error() */
+    UX_OUTCOME_COMMITTED,
+    UX_OUTCOME_UNCHANGED,
+    UX_OUTCOME_KEPT,
+    UX_OUTCOME_DROPPED,
+    UX_OUTCOME_CONFLICT,
+    UX_OUTCOME_WAITING,
+    UX_OUTCOME_INTERRUPTED,
+};
+
+struct ux_job_result {
+    char *workspace, *transaction; /* NULL if it did not get that far */
+    enum ux_outcome outcome;
+    int status;     /* for uxrun to exit with */
+    int job_status; /* the job's own, or -1 if it has none */
+    bool kept;      /* the transaction still exists */
+    struct ux_commit_result commit;
+    GPtrArray *scratch; /* the directories in which scratch writes were dropped, or NULL */
+    uint64_t requests;  /* that the kernel sent to the view */
+};
+
+/* The caller has no other thread. RESULT is filled in whatever happens. */
+void ux_job_run(const struct ux_job_options *options, struct ux_job_result *result);
+void ux_job_result_clear(struct ux_job_result *result);
+
+/* Whether this user can have the namespaces that a job needs, with the remedy if not. */
+int ux_check_namespaces(void);

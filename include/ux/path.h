@@ -1,0 +1,22 @@
+/* Canonical paths: absolute, with no `.`, `..`, or doubled or trailing slash. */
+#pragma once
+
+#include <stdbool.h>
+
+/* DIRECTORY/NAME, to be freed with g_free(). */
+char *ux_path_join(const char *directory, const char *name);
+
+/* The rest of PATH below TOP, "" if they are the same, or NULL if PATH is not within TOP. */
+const char *ux_path_below(const char *path, const char *top);
+
+/* As ux_path_below(), for a PATH known to be within TOP, with "." for TOP itself. */
+const char *ux_path_relative(const char *path, const char *top);
+
+/* The last name of PATH, pointing into it. */
+const char *ux_path_name(const char *path);
+
+/* The canonical form of a directory that a user named. Describes its errors. */
+int ux_path_directory(const char *given, char **ret);
+
+/* Opens RELATIVE beneath DIRECTORY, close-on-exec, following no link. "" is DIRECTORY itself. */
+int ux_path_open(int directory, const char *relative, int flags);

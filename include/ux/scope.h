@@ -1,0 +1,50 @@
+/* Clean-up at the end of a scope, and loops over GLib's containers. */
+#pragma once
+
+#include <glib.h>
+#include <unistd.h>
+
+#define AUTO(release) __attribute__((cleanup(release)))
+
+/* A pointer to a struct TAG that is released with its scope: g_autoptr() without a typedef. */
+#define OWNED(tag) AUTO(tag##_release_owned) struct tag *
+#define DEFINE_OWNED(tag, release)                                                                 \
+    static inline void tag##_release_owned(struct tag **owned)                                     \
+    {                                                                                              \
+        if (*owned)                                                                                \
+            release(*owned);                                                                       \
+    }
+
+/* A descriptor that closes with its scope. Any negative value, such as an errno, means none. */
+#define AUTO_FD AUTO(fd_close) int
+
+static inline void fd_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static inline int fd_take(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+/* Each non-null element of a GPtrArray, which may grow meanwhile. */
+#define EACH(type, item, array)                                                                    \
+    for (type **item##_at = NULL, *item = NULL;                                                    \
+         GPOINTER_TO_SIZE(item##_at) < (array)->len &&                                             \
+         (item = (array)->pdata[GPOINTER_TO_SIZE(item##_at)]);                                     \
+         item##_at = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(item##_at) + 1))
+
+/* Each non-null value of a GTree, in order. The tree must not change meanwhile. */
+#define EACH_IN_TREE(type, item, tree)                                                             \
+    for (type *item##_at = (void *)g_tree_node_first(tree), *item = NULL;                          \
+         item##_at && (item = g_tree_node_value((void *)item##_at));                               \
+         item##_at = (void *)g_tree_node_next((void *)item##_at))
+
+/* The values that a table or a tree has now, to loop over while it changes. */
+GPtrArray *ux_table_values(GHashTable *table);
+GPtrArray *ux_tree_values(GTree *tree);

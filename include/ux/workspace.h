@@ -1,0 +1,77 @@
+/*
+ * Workspaces and their transactions, whether or not another process is serving them.
+ *
+ * Opening a workspace first finishes what a crash left: it rolls back a commit, and clears dead
+ * mounts. What the user should know of that goes to g_message(). A workspace is for one thread,
+ * does not survive fork, and is open once in a process. Errors are described.
+ */
+#pragma once
+
+#include "ux/change.h"
+#include "ux/commit.h"
+#include "ux/scope.h"
+
+struct ux_workspace;
+
+/* The workspace that is exactly DIRECTORY. Makes its store if it has none. */
+int ux_workspace_open(const char *directory, struct ux_workspace **ret);
+
+/* The nearest workspace that holds DIRECTORY, which may also be in a view. */
+int ux_workspace_find(const char *directory, struct ux_workspace **ret);
+
+/* The paths of this user's stores, each for ux_workspace_open_store(). */
+GPtrArray *ux_workspace_stores(void);
+int ux_workspace_open_store(const char *store, struct ux_workspace **ret);
+
+void ux_workspace_close(struct ux_workspace *workspace);
+DEFINE_OWNED(ux_workspace, ux_workspace_close)
+
+const char *ux_workspace_path(const struct ux_workspace *workspace);
+const char *ux_workspace_store(const struct ux_workspace *workspace);
+
+/* The canonical path in the workspace for one that a user gave, perhaps from inside a view. */
+int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given, char **ret);
+
+/* The nearest workspace or git work tree that holds the canonical DIRECTORY, or else DIRECTORY. */
+char *ux_workspace_around(const char *directory);
+
+enum ux_init {
+    UX_INIT_LIVE,
+    UX_INIT_SUBVOLUME,
+    UX_INIT_CONVERTED
+};
+
+/* Creates DIRECTORY if need be, and on Btrfs makes it a subvolume. Returns enum ux_init. */
+int ux_workspace_init(const char *directory, struct ux_workspace **ret);
+
+struct ux_transaction {
+    char *name;
+    const char *state;                     /* open, mounted, running or interrupted */
+    int64_t begun;                         /* seconds since the epoch */
+    bool frozen;                           /* its base is a snapshot */
+    char *why_live, *mountpoint, *command; /* empty where they do not apply */
+};
+
+void ux_transaction_free(struct ux_transaction *transaction);
+int ux_transaction_check_name(const char *name);
+int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret);
+
+/* NAME; if that is NULL, the one whose view the workspace was found by, or else the only one. */
+int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
+                          struct ux_transaction **ret);
+
+/* The list stays as it is, though the transaction's job or mount goes on. */
+int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
+                           struct ux_changes **ret);
+
+/* Each ends the transaction, unless it is mounted: then it goes on, with nothing staged. */
+int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options, struct ux_commit_result *result);
+int ux_transaction_abort(struct ux_workspace *workspace, const char *name);
+
+/* Unmounts a view, and returns once all its changes are durable. */
+int ux_unmount(const char *mountpoint);
+
+/* What doctor asks. */
+int ux_check_fuse(void);
+bool ux_is_on_btrfs(const char *path);

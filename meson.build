@@ -1,0 +1,32 @@
+project(
+    'uncaged', 'c',
+    version: '0.1.0',
+    meson_version: '>= 1.0',
+    default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+add_project_arguments(
+    '-D_GNU_SOURCE',
+    '-D_FILE_OFFSET_BITS=64',
+    '-DUX_VERSION="@0@"'.format(meson.project_version()),
+    '-fstack-protector-strong',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wvla',
+    '-Wno-missing-field-initializers',
+    '-Wno-unused-parameter',
+    language: 'c',
+)
+
+glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
+jansson = dependency('jansson', include_type: 'system')
+smartcols = dependency('smartcols', include_type: 'system')
+contracts = include_directories('include')
+
+subdir('fs')
+subdir('runner')
+subdir('tools')
+
+# Here, so that both programs are at the top of the build directory, side by side as when installed.
+uxfs = executable('uxfs', uxfs_sources, dependencies: [cli, patch, runner, smartcols], install: true)
+uxrun = executable('uxrun', uxrun_sources, dependencies: [cli, runner], install: true)

@@ -1,0 +1,60 @@
+#include "job/environment.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "sandbox/sandbox.h"
+#include "ux/error.h"
+
+/* clang-format off */
+static const char *const inherited[] = {
+    /* who and where */
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "CI", "XDG_*_HOME", "XDG_*_DIRS",
+    /* locale and terminal */
+    "LANG", "LANGUAGE", "LC_*", "TERM", "TERMINFO*", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR",
+    "EDITOR", "VISUAL", "PAGER",
+    /* toolchains */
+    "CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH",
+    "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "SOURCE_DATE_EPOCH", "MANPATH",
+    "GIT_AUTHOR_*", "GIT_COMMITTER_*", "EMAIL",
+    "NVM_DIR", "NVM_BIN", "NVM_INC", "NODE_PATH", "NODE_ENV", "PNPM_HOME", "VOLTA_HOME", "BUN_INSTALL",
+    "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
+    "VIRTUAL_ENV", "PYTHONPATH", "PYTHONHOME", "PYENV_ROOT", "PYENV_VERSION", "CONDA_PREFIX",
+    "GOPATH", "GOROOT", "GOBIN", "GOCACHE", "GOMODCACHE", "JAVA_HOME", "GRADLE_USER_HOME",
+    "SDKMAN_DIR", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "PERL5LIB",
+    "DOTNET_ROOT",
+};
+/* clang-format on */
+
+static bool is_inherited(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
+        if (fnmatch(inherited[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+int environment_build(char *const *extra, const char *directory, char ***ret)
+{
+    g_auto(GStrv) names = g_listenv();
+    g_auto(GStrv) built = g_environ_setenv(NULL, "PWD", directory, true);
+
+    for (char **name = names; *name; name++)
+        if (is_inherited(*name))
+            built = g_environ_setenv(built, *name, g_getenv(*name), true);
+    for (; extra && *extra; extra++) {
+        g_autofree char *name = g_strndup(*extra, strcspn(*extra, "="));
+        const char *value = (*extra)[strlen(name)] ? *extra + strlen(name) + 1 : g_getenv(name);
+
+        if (!*name)
+            return ux_remedy(ux_refuse(-EINVAL, "--env was given no variable's name"),
+                             "write --env NAME or --env NAME=VALUE");
+        if (value)
+            built = g_environ_setenv(built, name, value, true);
+    }
+
+    g_autofree char *path = g_strconcat(
+        g_environ_getenv(built, "PATH") ?: "/usr/local/bin:/usr/bin:/bin", ":" SANDBOX_BIN, NULL);
+    *ret = g_environ_setenv(g_steal_pointer(&built), "PATH", path, true);
+    return 0;
+}

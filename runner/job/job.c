@@ -1,0 +1,206 @@
+/* Running a job, and deciding what becomes of its changes. */
+#include "ux/job.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "job/plan.h"
+#include "ux/error.h"
+#include "ux/scope.h"
+
+struct job {
+    const struct ux_job_options *options;
+    struct ux_job_result *result;
+    struct ux_server *server;
+    int killed_by; /* the signal that uxrun itself got, or 0 */
+    bool started;
+};
+
+/* What the terminal sends is for the command. Anything else is someone ending uxrun. */
+static void on_signal(struct job *job, struct sandbox *sandbox, int signals)
+{
+    struct signalfd_siginfo info;
+
+    if (read(signals, &info, sizeof info) != sizeof info)
+        return;
+    int number = (int)info.ssi_signo;
+
+    if (number == SIGWINCH || (info.ssi_code == SI_KERNEL && number != SIGHUP)) {
+        sandbox_signal(sandbox, number);
+    } else {
+        job->killed_by = number;
+        sandbox_kill(sandbox);
+    }
+}
+
+static int serve(struct job *job, struct sandbox *sandbox, int device, int signals)
+{
+    const int fds[] = {signals, sandbox->channel};
+
+    TRY(ux_server_attach(job->server, device, sandbox->single_id));
+    job->started = true;
+    while (TRY(ux_server_wait(job->server, fds, G_N_ELEMENTS(fds))) == 0)
+        on_signal(job, sandbox, signals);
+    return 0;
+}
+
+static int run_confined(struct job *job, const struct sandbox_plan *plan, int signals)
+{
+    struct sandbox sandbox;
+    int device = TRY(sandbox_start(plan, &sandbox));
+    int served = serve(job, &sandbox, device, signals);
+    struct ux_error cause = *ux_error();
+    bool exec_failed;
+
+    if (served < 0)
+        sandbox_kill(&sandbox);
+    int status = sandbox_finish(&sandbox, &exec_failed);
+    if (served < 0) {
+        *ux_error() = cause;
+        return served;
+    }
+    if (exec_failed)
+        job->result->status = status == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
+    if (status < 0 && status != -ECHILD)
+        job->started = false;
+    job->result->job_status = MAX(status, -1);
+    return job->killed_by ? 0 : MIN(status, 0);
+}
+
+static int run(struct job *job, const struct sandbox_plan *plan)
+{
+    static const int watched[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH};
+    sigset_t set, before;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
+        sigaddset(&set, watched[i]);
+    AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot watch for signals");
+
+    sigprocmask(SIG_BLOCK, &set, &before);
+    int r = run_confined(job, plan, signals);
+    struct ux_error cause = *ux_error();
+    int stopped = ux_server_stop(job->server);
+
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    job->result->requests = ux_server_requests(job->server);
+    if (r < 0)
+        *ux_error() = cause;
+    return r < 0 ? r : stopped;
+}
+
+static int choose(struct job *job)
+{
+    const struct ux_job_options *options = job->options;
+    const struct ux_job_result *result = job->result;
+    enum ux_choice usual = result->job_status == 0 ? UX_COMMIT : UX_DROP;
+    OWNED(ux_changes) changes = NULL;
+
+    if (options->choice != UX_REVIEW && options->choice != UX_BY_STATUS)
+        return options->choice;
+    if (!options->ask || (options->choice == UX_BY_STATUS && usual == UX_COMMIT))
+        return usual;
+    TRY(ux_server_changes(job->server, &changes));
+    if (ux_changes_list(changes)->len == 0)
+        return usual;
+    return options->ask(result, changes);
+}
+
+static int conclude(struct job *job, enum ux_outcome outcome, int status)
+{
+    job->result->outcome = outcome;
+    job->result->status = status;
+    return 0;
+}
+
+static int keep(struct job *job, enum ux_outcome outcome, int status)
+{
+    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    TRY(ux_server_keep(job->server, outcome == UX_OUTCOME_INTERRUPTED));
+    return conclude(job, outcome, status);
+}
+
+static int commit(struct job *job)
+{
+    struct ux_job_result *result = job->result;
+
+    TRY(ux_server_commit(job->server, &job->options->commit, &result->commit));
+    if (result->commit.conflicts)
+        return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
+    result->kept = false;
+    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);
+}
+
+static int drop(struct job *job)
+{
+    TRY(ux_server_drop_run(job->server));
+    job->result->kept = ux_server_is_resumed(job->server);
+    return 0;
+}
+
+static int settle(struct job *job)
+{
+    struct ux_job_result *result = job->result;
+
+    if (job->killed_by)
+        return keep(job, UX_OUTCOME_INTERRUPTED, UX_STATUS_SIGNAL + job->killed_by);
+    int choice = TRY(choose(job));
+
+    if (choice == UX_KEEP)
+        return keep(job, UX_OUTCOME_KEPT, result->job_status);
+    if (choice == UX_REVIEW)
+        return keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
+    /* Only for the summary: scratch that cannot be listed must not hold up the rest. */
+    if (choice == UX_COMMIT || !ux_server_is_resumed(job->server))
+        ux_server_scratch_places(job->server, &result->scratch);
+    if (choice == UX_COMMIT)
+        return commit(job);
+    TRY(drop(job));
+    return conclude(job, UX_OUTCOME_DROPPED, result->job_status);
+}
+
+/* After a failure of our own, a transaction stays if it may hold work. */
+static void salvage(struct job *job)
+{
+    struct ux_error cause = *ux_error();
+
+    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    if (job->started)
+        ux_server_keep(job->server, job->result->job_status < 0);
+    else
+        drop(job);
+    *ux_error() = cause;
+}
+
+void ux_job_run(const struct ux_job_options *options, struct ux_job_result *result)
+{
+    AUTO(job_plan_clear) struct job_plan plan = {0};
+    OWNED(ux_workspace) workspace = NULL;
+    OWNED(ux_server) server = NULL;
+
+    *result = (struct ux_job_result){.status = UX_STATUS_FAILED, .job_status = -1};
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
+    if (job_plan_make(options, &plan) < 0 || ux_workspace_open(plan.workspace, &workspace) < 0)
+        return;
+    result->workspace = g_strdup(plan.workspace);
+
+    struct ux_server_options serving = job_plan_server(&plan, options);
+    if (ux_server_open(workspace, &serving, &server) < 0)
+        return;
+    result->transaction = g_strdup(ux_server_name(server));
+    result->kept = true;
+
+    struct sandbox_plan sandbox =
+        job_plan_sandbox(&plan, options, server, ux_workspace_store(workspace));
+    struct job job = {.options = options, .result = result, .server = server};
+    if (run(&job, &sandbox) < 0 || settle(&job) < 0)
+        salvage(&job);
+}
+
+void ux_job_result_clear(struct ux_job_result *result)
+{
+    g_free(result->workspace);
+    g_free(result->transaction);
+    ux_commit_result_clear(&result->commit);
+    g_clear_pointer(&result->scratch, g_ptr_array_unref);
+}

@@ -1,0 +1,135 @@
+#include "job/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "job/environment.h"
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+/* Read on every exec and seldom written, so it pays to bypass the view. */
+static const char *const system_directories[] = {"/usr", "/bin", "/sbin", "/lib", "/lib64"};
+
+static char *quote_command(char *const *command)
+{
+    GString *line = g_string_new(NULL);
+
+    for (char *const *word = command; *word; word++) {
+        bool plain =
+            **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
+        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == command ? "" : " ", quoted);
+    }
+    return g_string_free(line, false);
+}
+
+static bool is_private(const char *path)
+{
+    for (const char *const *each = sandbox_private_directories; *each; each++)
+        if (strcmp(path, *each) == 0)
+            return true;
+    return false;
+}
+
+static int choose_directories(const struct ux_job_options *options, struct job_plan *plan)
+{
+    g_autofree char *here = NULL;
+    int r = ux_path_directory(".", &here);
+
+    if (options->directory)
+        TRY(ux_path_directory(options->directory, &plan->workspace));
+    else if (TRY(r) == 0)
+        plan->workspace = ux_workspace_around(here);
+    if (ux_path_below(plan->workspace, "/proc") || ux_path_below(plan->workspace, "/sys") ||
+        (is_private(plan->workspace) && strcmp(plan->workspace, "/tmp") != 0))
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s cannot be a workspace: a job has its own", plan->workspace),
+            "name an ordinary directory with --mount");
+    plan->directory =
+        g_strdup(here && ux_path_below(here, plan->workspace) ? here : plan->workspace);
+    return 0;
+}
+
+static void choose_home(struct job_plan *plan)
+{
+    plan->home = realpath(g_get_home_dir(), NULL);
+    if (!plan->home || is_private(plan->home))
+        return;
+    g_ptr_array_add(plan->exposed, plan->home);
+
+    /* Not where it would be part of the workspace, or would hide it. */
+    g_autofree char *alias = ux_path_join(plan->home, "sandbox");
+    if (!ux_path_below(alias, plan->workspace) && !ux_path_below(plan->workspace, alias))
+        plan->alias = g_steal_pointer(&alias);
+}
+
+int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
+{
+    plan->exposed = g_ptr_array_new_null_terminated(8, NULL, true);
+    plan->binds = g_ptr_array_new_null_terminated(8, NULL, true);
+    if (options->name)
+        TRY(ux_transaction_check_name(options->name));
+    TRY(choose_directories(options, plan));
+    TRY(environment_build(options->variables, plan->directory, &plan->environment));
+    TRY(ux_check_fuse());
+    choose_home(plan);
+    for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
+        g_ptr_array_add(plan->exposed, (void *)system_directories[i]);
+    plan->command = quote_command(options->command);
+    return 0;
+}
+
+void job_plan_clear(struct job_plan *plan)
+{
+    g_clear_pointer(&plan->exposed, g_ptr_array_unref);
+    g_clear_pointer(&plan->binds, g_ptr_array_unref);
+    g_strfreev(plan->environment);
+    g_free(plan->workspace);
+    g_free(plan->directory);
+    g_free(plan->home);
+    g_free(plan->alias);
+    g_free(plan->command);
+}
+
+struct ux_server_options job_plan_server(const struct job_plan *plan,
+                                         const struct ux_job_options *options)
+{
+    return (struct ux_server_options){
+        .name = options->name,
+        .must_be_new = options->must_be_new,
+        .command = plan->command,
+        .masked = sandbox_private_directories,
+        .exposed = (const char *const *)plan->exposed->pdata,
+        .alias = plan->alias,
+    };
+}
+
+static bool overlaps(const char *a, const char *b)
+{
+    return a && (ux_path_below(a, b) || ux_path_below(b, a));
+}
+
+struct sandbox_plan job_plan_sandbox(struct job_plan *plan, const struct ux_job_options *options,
+                                     struct ux_server *server, const char *store)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(system_directories) && !options->root; i++) {
+        const char *path = system_directories[i];
+        struct stat status;
+
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+            !overlaps(plan->workspace, path) && !overlaps(store, path) &&
+            !(plan->home && ux_path_below(plan->home, path)) && !ux_server_has_staged(server, path))
+            g_ptr_array_add(plan->binds, (void *)path);
+    }
+    return (struct sandbox_plan){
+        .workspace = plan->workspace,
+        .directory = plan->directory,
+        .binds = (const char *const *)plan->binds->pdata,
+        .uxfs = options->uxfs,
+        .command = options->command,
+        .environment = plan->environment,
+        .root = options->root,
+    };
+}

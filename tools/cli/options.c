@@ -1,0 +1,105 @@
+/* getopt_long, driven by the table that also gives the help. */
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+enum {
+    OPERAND = 1,
+    FIRST_LONG = 256,
+    MOST_OPTIONS = 32
+};
+
+GPtrArray *cli_list_new(void)
+{
+    return g_ptr_array_new_null_terminated(1, NULL, true);
+}
+
+static void print_help(const struct cli_command *command)
+{
+    printf("Usage: %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
+    for (const struct cli_option *option = command->options; option && option->name; option++) {
+        g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : NULL;
+        g_autofree char *name = g_strjoin(" ", option->name, option->value, NULL);
+        printf("  %3s --%-18s %s\n", letter ?: "", name, option->help);
+    }
+    printf("  -h, --%-18s %s\n%s", "help", "Show this help", command->epilogue ?: "");
+}
+
+static int misuse(const struct cli_command *command, const char *problem, const char *word)
+{
+    return ux_remedy(ux_refuse(CLI_USAGE, "%s%s", problem, word), "see `%s --help`", command->name);
+}
+
+static void take(const struct cli_option *option)
+{
+    if (option->flag)
+        *option->flag = true;
+    else if (option->text)
+        *option->text = optarg;
+    else
+        g_ptr_array_add(option->list, optarg);
+}
+
+static void take_matching(const struct cli_option *options, int found)
+{
+    for (int i = 0; options && options[i].name; i++)
+        if (found == FIRST_LONG + i || found == options[i].letter)
+            take(&options[i]);
+}
+
+static GString *translate(const struct cli_command *command, struct option *longs)
+{
+    GString *letters = g_string_new(command->rest_starts_early ? "+:h" : "-:h");
+    const struct cli_option *options = command->options;
+    int count = 0;
+
+    for (; options && options[count].name; count++) {
+        const struct cli_option *option = &options[count];
+
+        g_assert(count + 2 < MOST_OPTIONS);
+        longs[count] =
+            (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + count};
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
+    }
+    longs[count] = (struct option){"help", no_argument, NULL, 'h'};
+    return letters;
+}
+
+static int add_operand(const struct cli_command *command, struct cli_arguments *arguments,
+                       unsigned *count, const char *word)
+{
+    if (*count >= MIN(command->most, G_N_ELEMENTS(arguments->operands)))
+        return misuse(command, "one argument too many: ", word);
+    arguments->operands[(*count)++] = word;
+    return 0;
+}
+
+int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret)
+{
+    struct option longs[MOST_OPTIONS] = {0};
+    g_autoptr(GString) letters = translate(command, longs);
+    unsigned count = 0;
+
+    *ret = (struct cli_arguments){0};
+    optind = 0;
+    for (int found, at = 1; (found = getopt_long(argc, argv, letters->str, longs, NULL)) != -1;
+         at = optind) {
+        if (found == 'h') {
+            print_help(command);
+            return CLI_HELPED;
+        }
+        if (found == '?' || found == ':')
+            return misuse(command, found == '?' ? "unknown option " : "a value must follow ",
+                          argv[at]);
+        if (found == OPERAND)
+            TRY(add_operand(command, ret, &count, optarg));
+        else
+            take_matching(command->options, found);
+    }
+    for (; !command->takes_rest && optind < argc; optind++)
+        TRY(add_operand(command, ret, &count, argv[optind]));
+    ret->rest = argv + optind;
+    return count < command->least ? misuse(command, "an argument is missing: ", command->usage) : 0;
+}

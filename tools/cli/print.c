@@ -1,0 +1,174 @@
+/* Messages and listings. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "ux/path.h"
+#include "ux/text.h"
+
+enum {
+    CONFLICTS_SHOWN = 100
+};
+
+static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *unused)
+{
+    cli_say("%s", message);
+}
+
+void cli_start(const char *program)
+{
+    /* Otherwise a file of the store could become standard output. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            abort();
+    setlocale(LC_CTYPE, "");
+    g_set_prgname(program);
+    g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, say_logged, NULL);
+}
+
+int cli_finish(int status, int failure)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_say("cannot write to standard output");
+    return status ?: failure;
+}
+
+void cli_print_version(void)
+{
+    printf("%s (Uncaged) %s\n", g_get_prgname(), UX_VERSION);
+}
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = ux_text_escape(raw);
+    fprintf(stderr, "%s: %s\n", g_get_prgname(), safe);
+}
+
+void cli_report(void)
+{
+    cli_say("%s", ux_error()->message);
+    if (*ux_error()->remedy)
+        cli_say("hint: %s", ux_error()->remedy);
+}
+
+char *cli_sibling(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *directory = self ? g_path_get_dirname(self) : NULL;
+    g_autofree char *path = directory ? ux_path_join(directory, name) : NULL;
+
+    return path && access(path, X_OK) == 0 ? g_steal_pointer(&path) : NULL;
+}
+
+void cli_json_set_bytes(json_t *object, const char *key, const char *bytes)
+{
+    g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+
+    json_object_set_new(object, key, text ? json_string(text) : json_null());
+    if (g_strcmp0(text, bytes) != 0) {
+        g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
+        g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
+        json_object_set_new(object, exact_key, json_string(exact));
+    }
+}
+
+json_t *cli_json_conflicts(const struct ux_commit_result *result)
+{
+    json_t *array = json_array();
+
+    if (!result->conflicts)
+        return array;
+    EACH (const struct ux_conflict, conflict, result->conflicts) {
+        json_t *object = json_object();
+        cli_json_set_bytes(object, "path", conflict->path);
+        cli_json_set_bytes(object, "reason", conflict->reason);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+int cli_json_print(FILE *stream, const json_t *value)
+{
+    if (json_dumpf(value, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII) < 0 ||
+        fputc('\n', stream) < 0 || fflush(stream) != 0)
+        return ux_fail(ux_errno(), "cannot write JSON");
+    return 0;
+}
+
+const char *cli_colour(FILE *stream, enum cli_colour colour)
+{
+    static const char *const codes[] = {
+        [CLI_PLAIN] = "\033[m",   [CLI_BOLD] = "\033[1m",    [CLI_RED] = "\033[31m",
+        [CLI_GREEN] = "\033[32m", [CLI_YELLOW] = "\033[33m", [CLI_CYAN] = "\033[36m",
+    };
+    static FILE *known;
+    static bool wanted;
+
+    if (stream != known)
+        wanted = isatty(fileno(stream)) && !*(g_getenv("NO_COLOR") ?: "") &&
+                 g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    known = stream;
+    return wanted ? codes[colour] : "";
+}
+
+void cli_print_change(FILE *stream, const struct ux_change *change)
+{
+    bool directory = S_ISDIR(change->new_mode ?: change->old_mode);
+    g_autofree char *whole = g_strconcat(change->path, directory ? "/" : "", NULL);
+    g_autofree char *path = ux_text_quote(whole);
+    g_autofree char *from = change->from ? ux_text_quote(change->from) : NULL;
+    enum cli_colour colour = !change->old_mode   ? CLI_GREEN
+                             : !change->new_mode ? CLI_RED
+                                                 : CLI_YELLOW;
+
+    fprintf(stream, "%s%c%s %s%s%s\n", cli_colour(stream, colour), change->status,
+            cli_colour(stream, CLI_PLAIN), from ?: "", from ? " -> " : "", path);
+}
+
+void cli_say_committed(const struct ux_commit_result *result)
+{
+    if (!result->revision)
+        cli_say("nothing changed");
+    else if (!result->changes)
+        cli_say("committed r%" PRIu64 ": only times changed", result->revision);
+    else
+        cli_say("committed r%" PRIu64 ": %" PRIu64 " change%s", result->revision, result->changes,
+                result->changes == 1 ? "" : "s");
+}
+
+char *cli_uxfs_for(const char *workspace)
+{
+    g_autofree char *here = getcwd(NULL, 0);
+    g_autofree char *quoted = g_shell_quote(workspace);
+
+    return g_strcmp0(here, workspace) == 0 ? g_strdup("uxfs")
+                                           : g_strconcat("uxfs -C ", quoted, NULL);
+}
+
+void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
+                       const char *name)
+{
+    g_autofree char *uxfs = cli_uxfs_for(workspace);
+    GPtrArray *conflicts = result->conflicts;
+
+    for (unsigned i = 0; i < MIN(conflicts->len, CONFLICTS_SHOWN); i++) {
+        const struct ux_conflict *conflict = conflicts->pdata[i];
+        cli_say("conflict: %s: %s", conflict->path, conflict->reason);
+    }
+    if (conflicts->len > CONFLICTS_SHOWN)
+        cli_say("and %u more conflicts", conflicts->len - CONFLICTS_SHOWN);
+    cli_say("nothing was committed; transaction %s is kept", name);
+    cli_say("hint: `%s commit %s --ours PATH` takes the transaction's version, --theirs the "
+            "workspace's",
+            uxfs, name);
+}

@@ -1,0 +1,24 @@
+cli = declare_dependency(
+    link_with: static_library('uxcli', 'cli/options.c', 'cli/print.c', dependencies: [fs, jansson]),
+    include_directories: include_directories('.'),
+    dependencies: [fs, jansson],
+)
+
+uxfs_sources = files(
+    'uxfs/abort.c',
+    'uxfs/commit.c',
+    'uxfs/diff.c',
+    'uxfs/doctor.c',
+    'uxfs/init.c',
+    'uxfs/list.c',
+    'uxfs/main.c',
+    'uxfs/mount.c',
+    'uxfs/status.c',
+    'uxfs/subject.c',
+    'uxfs/unmount.c',
+)
+uxrun_sources = files(
+    'uxrun/ask.c',
+    'uxrun/main.c',
+    'uxrun/report.c',
+)

@@ -1,0 +1,128 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+
+#include "ux/path.h"
+#include "ux/server.h"
+#include "uxfs/uxfs.h"
+
+/* Tells the parent that the view is ready, and lets go of the terminal. */
+static int detach(int ready)
+{
+    AUTO_FD null = TRY_AS(SYS(open("/dev/null", O_RDWR | O_CLOEXEC)), "cannot open /dev/null");
+
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    TRY_AS(SYS(write(ready, "", 1)), "cannot reach the command that started this server");
+    return SYS(close(ready));
+}
+
+/* READY is -1 in the foreground. */
+static int serve(const char *directory, const struct ux_server_options *options, int ready)
+{
+    OWNED(ux_workspace) workspace = NULL;
+    OWNED(ux_server) server = NULL;
+    sigset_t endings;
+
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    signal(SIGPIPE, SIG_IGN);
+    TRY(ux_workspace_open(directory, &workspace));
+    TRY_AS(SYS(chdir("/")), "cannot enter /");
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+    AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
+
+    TRY(ux_server_open(workspace, options, &server));
+    printf("%s\n", ux_server_name(server));
+    fflush(stdout);
+    if (isatty(STDERR_FILENO))
+        cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
+                ux_server_is_resumed(server) ? ux_server_name(server) : directory,
+                options->mountpoint);
+    if (ready >= 0)
+        detach(ready);
+    int waited = ux_server_wait(server, &signals, 1);
+
+    TRY(ux_server_stop(server));
+    TRY(ux_server_keep(server, false));
+    return MIN(waited, 0);
+}
+
+/* The child does all the work, since neither LMDB nor threads survive a fork. */
+static int serve_in_background(const char *directory, const struct ux_server_options *options)
+{
+    int ready[2], status = 0;
+    char byte;
+
+    TRY_AS(SYS(pipe2(ready, O_CLOEXEC)), "cannot start the server");
+    pid_t child = TRY_AS(SYS(fork()), "cannot start the server");
+    if (child == 0) {
+        close_range(STDERR_FILENO + 1, ready[1] - 1, 0);
+        close_range(ready[1] + 1, ~0U, 0);
+        setsid();
+        return serve(directory, options, ready[1]);
+    }
+    close(ready[1]);
+    if (read(ready[0], &byte, 1) == 1)
+        return 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) && status != 0 ? WEXITSTATUS(status)
+                                            : ux_refuse(-ECHILD, "the server died");
+}
+
+/* Opening the workspace clears a mount whose server has died. */
+static void clear_if_dead(const char *mountpoint)
+{
+    OWNED(ux_workspace) workspace = NULL;
+    AUTO_FD fd = SYS(open(mountpoint, O_PATH | O_CLOEXEC));
+    struct statfs ignored;
+
+    if (fd == -ENOTCONN || (fd >= 0 && SYS(fstatfs(fd, &ignored)) == -ENOTCONN))
+        ux_workspace_find(mountpoint, &workspace);
+}
+
+int command_mount(int argc, char **argv)
+{
+    g_autoptr(GPtrArray) mount_options = cli_list_new();
+    struct ux_server_options server = {0};
+    bool foreground = false;
+    const struct cli_option options[] = {
+        {"name", 0, "TXN", "Name the transaction, or resume it", .text = &server.name},
+        {"foreground", 'f', NULL, "Serve in the foreground, until it is unmounted",
+         .flag = &foreground},
+        {"options", 'o', "OPTS", "FUSE mount options, such as allow_other", .list = mount_options},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs mount",
+        "DIR [MOUNTPOINT] [--name TXN] [-f] [-o OPTS]",
+        "Begin or resume a transaction on DIR, print its name, and return once its view is\n"
+        "ready on MOUNTPOINT (default: ~/sandbox).",
+        options,
+        .least = 1,
+        .most = 2};
+    g_autofree char *usual = ux_path_join(g_get_home_dir(), "sandbox");
+    g_autofree char *directory = NULL, *mountpoint = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    const char *wanted = arguments.operands[1] ?: usual;
+    if (server.name)
+        TRY(ux_transaction_check_name(server.name));
+    TRY(ux_path_directory(arguments.operands[0], &directory));
+    TRY(ux_check_fuse());
+    clear_if_dead(wanted);
+    if (wanted == usual)
+        mkdir(usual, 0755);
+    TRY(ux_path_directory(wanted, &mountpoint));
+
+    g_autofree char *joined = g_strjoinv(",", (char **)mount_options->pdata);
+    server.mountpoint = mountpoint;
+    server.mount_options = *joined ? joined : NULL;
+    return foreground ? serve(directory, &server, -1) : serve_in_background(directory, &server);
+}

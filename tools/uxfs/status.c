@@ -1,0 +1,90 @@
+#include <sys/stat.h>
+
+#include "uxfs/uxfs.h"
+
+static const char *type_of(uint32_t mode)
+{
+    static const struct {
+        uint32_t type;
+        const char *name;
+    } types[] = {{S_IFREG, "file"},
+                 {S_IFDIR, "directory"},
+                 {S_IFLNK, "symlink"},
+                 {S_IFIFO, "fifo"},
+                 {S_IFSOCK, "socket"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if ((mode & S_IFMT) == types[i].type)
+            return types[i].name;
+    return "device";
+}
+
+static int print_json(const struct subject *subject, GPtrArray *list)
+{
+    g_autoptr(json_t) object = subject_json(subject->workspace, subject->transaction);
+    json_t *array = json_array();
+
+    EACH (const struct ux_change, change, list) {
+        json_t *item = json_pack("{s:s#, s:s}", "status", &change->status, 1, "type",
+                                 type_of(change->new_mode ?: change->old_mode));
+        cli_json_set_bytes(item, "path", change->path);
+        cli_json_set_bytes(item, "from", change->from);
+        json_array_append_new(array, item);
+    }
+    json_object_set_new(object, "changes", array);
+    return cli_json_print(stdout, object);
+}
+
+static void print_raw(const struct ux_change *change)
+{
+    printf("%c %s%s%c", change->status, change->path,
+           S_ISDIR(change->new_mode ?: change->old_mode) ? "/" : "", '\0');
+    if (change->from)
+        printf("%s%c", change->from, '\0');
+}
+
+static void say_heading(const struct subject *subject, unsigned count)
+{
+    const struct ux_transaction *transaction = subject->transaction;
+
+    cli_say("transaction %s (%s) on %s %s: %u change%s", transaction->name, transaction->state,
+            transaction->frozen ? "a snapshot of" : "the live directory",
+            ux_workspace_path(subject->workspace), count, count == 1 ? "" : "s");
+    if (*transaction->why_live)
+        cli_say("there is no snapshot because %s", transaction->why_live);
+}
+
+int command_status(int argc, char **argv)
+{
+    bool raw = false, json = false, scratch = false;
+    const struct cli_option options[] = {
+        {"null", 'z', NULL, "End each path with NUL, unquoted; a rename's old path follows its new",
+         .flag = &raw},
+        {"json", 0, NULL, "Print JSON", .flag = &json},
+        {"scratch", 0, NULL, "List what jobs wrote outside the workspace instead",
+         .flag = &scratch},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs status", "[TXN] [-z] [--json] [--scratch]",
+        "List a transaction's changes: Added, Modified, Deleted, Renamed, or of another Type.",
+        options, .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    OWNED(ux_changes) changes = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(subject_find(arguments.operands[0], &subject));
+    TRY(ux_transaction_changes(subject.workspace, subject.transaction->name, scratch, &changes));
+    ux_changes_find_similar(changes);
+    if (json)
+        return print_json(&subject, ux_changes_list(changes));
+    say_heading(&subject, ux_changes_list(changes)->len);
+    EACH (const struct ux_change, change, ux_changes_list(changes)) {
+        if (raw)
+            print_raw(change);
+        else
+            cli_print_change(stdout, change);
+    }
+    return 0;
+}

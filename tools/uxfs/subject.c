@@ -1,0 +1,39 @@
+#include "uxfs/uxfs.h"
+
+int subject_find(const char *name, struct subject *ret)
+{
+    TRY(ux_workspace_find(".", &ret->workspace));
+    return ux_transaction_choose(ret->workspace, name, &ret->transaction);
+}
+
+void subject_clear(struct subject *subject)
+{
+    ux_transaction_free(subject->transaction);
+    ux_workspace_close(subject->workspace);
+}
+
+int subject_resolve(const struct subject *subject, char *const *given, char ***ret)
+{
+    g_auto(GStrv) paths = g_new0(char *, g_strv_length((char **)given) + 1);
+
+    for (size_t i = 0; given[i]; i++)
+        TRY(ux_workspace_resolve(subject->workspace, given[i], &paths[i]));
+    *ret = g_steal_pointer(&paths);
+    return 0;
+}
+
+json_t *subject_json(const struct ux_workspace *workspace, const struct ux_transaction *transaction)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(transaction->begun);
+    g_autofree char *begun = g_date_time_format_iso8601(time);
+    json_t *object = json_pack("{s:s, s:s, s:s, s:s, s:s?}", "name", transaction->name, "state",
+                               transaction->state, "begun", begun, "base",
+                               transaction->frozen ? "snapshot" : "live", "why_live",
+                               *transaction->why_live ? transaction->why_live : NULL);
+
+    cli_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
+    cli_json_set_bytes(object, "mountpoint",
+                       *transaction->mountpoint ? transaction->mountpoint : NULL);
+    cli_json_set_bytes(object, "command", *transaction->command ? transaction->command : NULL);
+    return object;
+}

@@ -1,0 +1,130 @@
+/* Saying how a run ended: to the user, and in the file of --result. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "ux/path.h"
+#include "uxrun/uxrun.h"
+
+enum {
+    PLACES_SHOWN = 5
+};
+
+static const char *const outcomes[] = {
+    [UX_OUTCOME_FAILED] = "failed",       [UX_OUTCOME_COMMITTED] = "committed",
+    [UX_OUTCOME_UNCHANGED] = "unchanged", [UX_OUTCOME_KEPT] = "kept",
+    [UX_OUTCOME_DROPPED] = "dropped",     [UX_OUTCOME_CONFLICT] = "conflict",
+    [UX_OUTCOME_WAITING] = "waiting",     [UX_OUTCOME_INTERRUPTED] = "interrupted",
+};
+
+static void say_scratch(GPtrArray *places)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(places->len, PLACES_SHOWN); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)places->pdata[i]);
+    if (places->len > PLACES_SHOWN)
+        g_string_append_printf(list, " and %u more", places->len - PLACES_SHOWN);
+    if (places->len > 0)
+        cli_say("writes outside the workspace were dropped, in %s", list->str);
+}
+
+static void say_kept(const struct ux_job_result *result, const char *why)
+{
+    g_autofree char *uxfs = cli_uxfs_for(result->workspace);
+
+    cli_say("%stransaction %s is kept; see `%s status %s`, then commit or abort it", why,
+            result->transaction, uxfs, result->transaction);
+}
+
+void report_summary(const struct ux_job_result *result)
+{
+    switch (result->outcome) {
+    case UX_OUTCOME_FAILED:
+        cli_report();
+        if (result->kept)
+            say_kept(result, "");
+        break;
+    case UX_OUTCOME_COMMITTED:
+    case UX_OUTCOME_UNCHANGED:
+        cli_say_committed(&result->commit);
+        break;
+    case UX_OUTCOME_DROPPED:
+        cli_say("the job exited with status %d; what it did is dropped", result->job_status);
+        if (result->kept)
+            say_kept(result, "with its earlier work, ");
+        break;
+    case UX_OUTCOME_CONFLICT:
+        cli_say_conflicts(&result->commit, result->workspace, result->transaction);
+        break;
+    case UX_OUTCOME_KEPT:
+        say_kept(result, "");
+        break;
+    case UX_OUTCOME_WAITING:
+        say_kept(result, "there is no terminal to ask on, so ");
+        break;
+    case UX_OUTCOME_INTERRUPTED:
+        say_kept(result, "interrupted; ");
+        break;
+    }
+    if (result->scratch)
+        say_scratch(result->scratch);
+}
+
+static int find_file(struct result_file *file)
+{
+    g_autofree char *directory = g_path_get_dirname(file->given);
+    struct stat status;
+
+    /* A link is the user's own way to somewhere else, such as /dev/stdout. */
+    file->is_stream = lstat(file->given, &status) == 0 && !S_ISREG(status.st_mode);
+    if (file->is_stream)
+        return SYS(open(file->given, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+    TRY(SYS(access(directory, W_OK | X_OK)));
+    return SYS(open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+int result_file_open(const char *path, struct result_file *ret)
+{
+    *ret = (struct result_file){.given = path};
+    ret->fd = find_file(ret);
+    if (ret->fd < 0)
+        return ux_remedy(ux_fail(ret->fd, "cannot write the result to %s", path),
+                         "give --result a file in a directory that you can write to");
+    return 0;
+}
+
+static json_t *encode(const struct ux_job_result *result)
+{
+    json_t *object = json_pack(
+        "{s:s?, s:s, s:i, s:o, s:o, s:b, s:o, s:[], s:I}", "transaction", result->transaction,
+        "outcome", outcomes[result->outcome], "status", result->status, "job_status",
+        result->job_status < 0 ? json_null() : json_integer(result->job_status), "revision",
+        result->commit.revision ? json_integer((json_int_t)result->commit.revision) : json_null(),
+        "kept", result->kept, "conflicts", cli_json_conflicts(&result->commit), "violations",
+        "requests", (json_int_t)result->requests);
+
+    cli_json_set_bytes(object, "workspace", result->workspace);
+    cli_json_set_bytes(object, "error",
+                       result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);
+    return object;
+}
+
+int result_file_write(struct result_file *file, const struct ux_job_result *result)
+{
+    g_autoptr(json_t) object = encode(result);
+    AUTO_FD held = fd_take(&file->fd);
+    const char *name = ux_path_name(file->given);
+
+    /* Never through what the job may have put under that name. */
+    if (!file->is_stream)
+        unlinkat(held, name, 0);
+    int fd = file->is_stream
+                 ? fd_take(&held)
+                 : SYS(openat(held, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    FILE *stream = fdopen(TRY_AS(fd, "cannot write the result to %s", file->given), "w");
+    if (!stream)
+        return ux_fail(ux_errno(), "cannot write the result to %s", file->given);
+    int r = cli_json_print(stream, object);
+    fclose(stream);
+    return r;
+}

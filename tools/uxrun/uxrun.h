@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/cli.h"
+#include "ux/job.h"
+
+/* ask.c */
+bool ask_is_possible(void);
+enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes);
+
+/* report.c */
+void report_summary(const struct ux_job_result *result);
+
+/* The file of --result. It is found before the job runs, so that the job cannot redirect it. */
+struct result_file {
+    const char *given;
+    int fd; /* the file itself if it is a pipe or a device, and otherwise its directory */
+    bool is_stream;
+};
+
+int result_file_open(const char *path, struct result_file *ret);
+int result_file_write(struct result_file *file, const struct ux_job_result *result);
