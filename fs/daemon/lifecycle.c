@@ -154,19 +154,23 @@ static int recover_run(struct store *store, struct record *record)
     return record_put(store, record);
 }
 
+void lifecycle_recover_one(struct store *store, struct record *record)
+{
+    if ((!*record->mountpoint && !*record->boot) || record_is_claimed(store, record->name))
+        return;
+    /* One transaction's trouble must not keep the user from the others, or from aborting it. */
+    if ((*record->boot ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
+        g_message("%s", ux_error()->message);
+}
+
 int lifecycle_recover(struct store *store)
 {
     g_autoptr(GPtrArray) records = NULL;
 
     TRY(commit_recover(store));
     TRY(record_all(store, &records));
-    EACH (struct record, record, records) {
-        if ((!*record->mountpoint && !*record->boot) || record_is_claimed(store, record->name))
-            continue;
-        /* One transaction's trouble must not keep the user from the others, or from aborting it. */
-        if ((*record->boot ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
-            g_message("%s", ux_error()->message);
-    }
+    EACH (struct record, record, records)
+        lifecycle_recover_one(store, record);
     sweep_stages(store);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Views in the mount table. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "daemon/workspace.h"
 #include "fuse/session.h"
@@ -103,6 +104,22 @@ int ux_unmount(const char *mountpoint)
             return ux_remedy(ux_refuse(-EBUSY, "%s is unmounted here, but still served", path),
                              "unmount its bind mounts, and its copies in other mount namespaces");
     return 0;
+}
+
+static bool is_dead(const char *mountpoint)
+{
+    struct statfs ignored;
+    return SYS(statfs(mountpoint, &ignored)) == -ENOTCONN;
+}
+
+/* Opening its workspace does it, once the last of the server is gone. */
+void ux_clear_dead_view(const char *mountpoint)
+{
+    for (int tries = 0; is_dead(mountpoint);) {
+        OWNED(ux_workspace) workspace = NULL;
+        if (ux_workspace_find(mountpoint, &workspace) < 0 || !transaction_pause(&tries))
+            return;
+    }
 }
 
 int ux_check_fuse(void)

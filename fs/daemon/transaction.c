@@ -135,6 +135,9 @@ static int try_claim(struct store *store, const char *name, bool alone, struct r
 {
     STORE_LOCK(store);
     TRY(get_record(store, name, &reached->record));
+    /* A server that was killed takes a moment to go, and may have outlasted the workspace's
+     * opening. */
+    lifecycle_recover_one(store, reached->record);
     reached->fd = record_claim(store, name, alone);
     return MIN(reached->fd, 0);
 }
@@ -154,7 +157,7 @@ static int try_server(struct store *store, GVariant *request, bool alone, struct
         return -EBUSY;
     if (control_receive(reached->fd, &reached->reply) == 0)
         return 0;
-    if (!mount_is_present(store, record))
+    if (!alone || !mount_is_present(store, record))
         return -EBUSY;
     return ux_remedy(ux_refuse(-ECONNRESET, "the server of %s died", record->name),
                      "`uxfs status` recovers, and shows what is still staged");

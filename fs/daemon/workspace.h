@@ -50,6 +50,7 @@ int lifecycle_end(struct store *store, const struct record *record);
 
 /* Cleans up after every process that died while it served a transaction. */
 int lifecycle_recover(struct store *store);
+void lifecycle_recover_one(struct store *store, struct record *record);
 
 /* sweep.c: removes the stages that no transaction has. What fails is left for the next sweep. */
 void sweep_stages(struct store *store);

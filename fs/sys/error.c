@@ -13,7 +13,8 @@ void ux_error_describe(int code, bool add_cause, const char *format, ...)
 {
     /* Built aside, since the arguments may quote the description that this one replaces. */
     struct ux_error error = {.code = code};
-    g_autofree char *cause = add_cause ? g_strconcat(": ", strerror(-code), NULL) : g_strdup("");
+    const char *meaning = code == -EBADMSG ? "the store is damaged" : strerror(-code);
+    g_autofree char *cause = add_cause ? g_strconcat(": ", meaning, NULL) : g_strdup("");
     va_list arguments;
 
     va_start(arguments, format);

@@ -54,6 +54,8 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, uns
 
     TRY(node_get(view, id, &node));
     int r = copy_up_for_change(view, node);
+    if (r == -EACCES && parts == 0)
+        return view_get_attr(view, id, ret); /* a chown that changes nothing */
     TRY(r == -EACCES && !(parts & VIEW_SET_SIZE) ? -EPERM : r);
     if (parts & VIEW_SET_SIZE)
         TRY(S_ISREG(node->attr.mode) ? content_truncate(view, node, wanted->size) : -EINVAL);

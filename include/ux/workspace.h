@@ -72,6 +72,9 @@ int ux_transaction_abort(struct ux_workspace *workspace, const char *name);
 /* Unmounts a view, and returns once all its changes are durable. */
 int ux_unmount(const char *mountpoint);
 
+/* If MOUNTPOINT has a view of this user's whose server has died, unmounts it. */
+void ux_clear_dead_view(const char *mountpoint);
+
 /* What doctor asks. */
 int ux_check_fuse(void);
 bool ux_is_on_btrfs(const char *path);

@@ -61,6 +61,8 @@ static int dispatch(int argc, char **argv)
     for (size_t i = 0; name && i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(name, commands[i].name) != 0)
             continue;
+        if (directory)
+            ux_clear_dead_view(directory);
         if (directory && chdir(directory) < 0)
             return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
                              "give -C a workspace, or a directory in one");

@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <sys/wait.h>
 
 #include "ux/path.h"
@@ -75,17 +74,6 @@ static int serve_in_background(const char *directory, const struct ux_server_opt
                                             : ux_refuse(-ECHILD, "the server died");
 }
 
-/* Opening the workspace clears a mount whose server has died. */
-static void clear_if_dead(const char *mountpoint)
-{
-    OWNED(ux_workspace) workspace = NULL;
-    AUTO_FD fd = SYS(open(mountpoint, O_PATH | O_CLOEXEC));
-    struct statfs ignored;
-
-    if (fd == -ENOTCONN || (fd >= 0 && SYS(fstatfs(fd, &ignored)) == -ENOTCONN))
-        ux_workspace_find(mountpoint, &workspace);
-}
-
 int command_mount(int argc, char **argv)
 {
     g_autoptr(GPtrArray) mount_options = cli_list_new();
@@ -116,7 +104,7 @@ int command_mount(int argc, char **argv)
         TRY(ux_transaction_check_name(server.name));
     TRY(ux_path_directory(arguments.operands[0], &directory));
     TRY(ux_check_fuse());
-    clear_if_dead(wanted);
+    ux_clear_dead_view(wanted);
     if (wanted == usual)
         mkdir(usual, 0755);
     TRY(ux_path_directory(wanted, &mountpoint));

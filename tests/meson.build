@@ -1,0 +1,38 @@
+criterion = dependency('criterion', required: get_option('tests'), include_type: 'system')
+if not criterion.found()
+    subdir_done()
+endif
+
+probe = executable(
+    'probe',
+    'programs/probe.c',
+    'programs/dump.c',
+    include_directories: fs_private,
+    dependencies: fs,
+)
+model = executable('model', 'programs/model.c', 'programs/dump.c', dependencies: glib)
+
+suites = ['commit', 'model', 'mount', 'recovery', 'run', 'sandbox', 'setup', 'status', 'view']
+sources = ['support/world.c']
+foreach suite : suites
+    sources += suite + '.c'
+endforeach
+
+tests = executable(
+    'tests',
+    sources,
+    c_args: [
+        '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
+        '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
+    ],
+    dependencies: [criterion, glib],
+)
+
+test(
+    'uncaged',
+    isolate,
+    args: tests,
+    depends: [uxfs, uxrun, probe, model],
+    timeout: 0,
+    verbose: true,
+)

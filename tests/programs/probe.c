@@ -1,0 +1,105 @@
+/*
+ * What the tests' scripts cannot do with ordinary programs.
+ *
+ *   probe dump|dump-times DIR
+ *   probe exchange A B
+ *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
+ *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
+ *   probe fault N ACTION DIR [TXN]  commits TXN, or only recovers, acting at durable step N
+ *
+ * ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The status is
+ * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "programs/dump.h"
+#include "sys/durable.h"
+#include "ux/job.h"
+
+enum {
+    USAGE = 2,
+    DIED = 9,
+    UNREACHED = 77
+};
+
+static long steps_left;
+static const char *action;
+
+static int shell(const char *script)
+{
+    const char *command[] = {"bash", "-ec", script, NULL};
+    int status = -1;
+
+    g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
+                 NULL);
+    return status != 0;
+}
+
+static int act(void)
+{
+    if (--steps_left != 0)
+        return 0;
+    if (strchr(action, ':') && shell(strchr(action, ':') + 1))
+        _exit(USAGE);
+    if (g_str_has_prefix(action, "die"))
+        _exit(DIED);
+    return strcmp(action, "eio") == 0 ? -EIO : strcmp(action, "enospc") == 0 ? -ENOSPC : 0;
+}
+
+static int fault(char **words)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    OWNED(ux_workspace) workspace = NULL;
+
+    steps_left = strtol(words[0], NULL, 10);
+    action = words[1];
+    durable_hook = act;
+    int r = ux_workspace_open(words[2], &workspace);
+    if (r == 0 && words[3])
+        r = ux_transaction_commit(workspace, words[3], &(struct ux_commit_options){0}, &result);
+    if (r < 0) {
+        fprintf(stderr, "%s\n", ux_error()->message);
+        return 1;
+    }
+    return result.conflicts ? UX_STATUS_CONFLICT : steps_left > 0 ? UNREACHED : 0;
+}
+
+static int map(char **words)
+{
+    size_t size = strlen(words[1]);
+    AUTO_FD fd = open(words[0], O_RDWR);
+    void *pages = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, 0);
+
+    if (pages == MAP_FAILED)
+        return 1;
+    fd_close(&fd);
+    memcpy(pages, words[1], size);
+    return words[2] ? shell(words[2]) : 0;
+}
+
+static int lock(char **words)
+{
+    AUTO_FD fd = open(words[0], O_RDWR);
+    return lockf(fd, F_TLOCK, 0) < 0 || shell(words[1]);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3 && g_str_has_prefix(argv[1], "dump")) {
+        g_autofree char *text = dump_tree(argv[2], strcmp(argv[1], "dump-times") == 0);
+        return fputs(text, stdout) < 0;
+    }
+    if (argc == 4 && strcmp(argv[1], "exchange") == 0)
+        return renameat2(AT_FDCWD, argv[2], AT_FDCWD, argv[3], RENAME_EXCHANGE) < 0;
+    if (argc >= 4 && strcmp(argv[1], "map") == 0)
+        return map(argv + 2);
+    if (argc == 4 && strcmp(argv[1], "lock") == 0)
+        return lock(argv + 2);
+    if (argc >= 5 && strcmp(argv[1], "fault") == 0)
+        return fault(argv + 2);
+    return USAGE;
+}

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What every script of a test can call.
+
+# Waits until a command succeeds, for what has no event to wait on.
+eventually() {
+    local deadline=$((SECONDS + 20))
+    until eval "$*" 2>/dev/null; do
+        [ "$SECONDS" -lt "$deadline" ] || { echo "never true: $*" >&2 && return 1; }
+        sleep 0.01
+    done
+}
+
+# Unlike `! COMMAND`, this stops a script if the command succeeds.
+not() {
+    if "$@"; then
+        echo "should have failed: $*" >&2
+        return 1
+    fi
+}
+
+# Prints a command's exit status.
+status_of() {
+    local status=0
+    "$@" >&2 || status=$?
+    echo "$status"
+}
+
+# Every fact about a tree but its times, and with them.
+dump() { probe dump "$1"; }
+dump_with_times() { probe dump-times "$1"; }
+same_trees() { diff <(dump "$1") <(dump "$2") >&2; }
+
+mount_view() { uxfs mount "$W" "$V" --name "${1:-t}" >/dev/null; }
+
+# Stages what a script does as transaction t, or as the one named second.
+stage() {
+    mount_view "${2:-t}"
+    (cd "$V" && eval "$1")
+    uxfs unmount "$V"
+}
+
+store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
+
+# The process that has claimed a transaction.
+server_of() { fuser "$(store)/run/$1.lock" 2>/dev/null | awk '{ print $1 }'; }
+
+# Starts a job that runs one script, waits for a line on descriptor 8, then runs another. Returns
+# once it is waiting. Usage: start_job BEFORE AFTER [OPTION...]; then finish_job prints its status.
+start_job() {
+    local before=$1 after=$2
+    shift 2
+    rm -f "$T"/to-job "$T"/from-job
+    mkfifo "$T"/to-job "$T"/from-job
+    uxrun --mount "$W" "$@" -- sh -ec "$before; echo; read -r _; $after" <"$T"/to-job >"$T"/from-job &
+    job=$!
+    exec 8>"$T"/to-job 9<"$T"/from-job
+    read -r _ <&9
+}
+
+finish_job() {
+    echo >&8
+    cat <&9
+    status_of wait "$job"
+}
+
+# Ends a test: no view stays mounted, no server stays running, and no sanitizer had anything to say.
+take_down() {
+    cd / || return
+    findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
+        umount -l "$(printf '%b' "$view")"
+    done || true
+    eventually '! fuser -s /mnt/bin/uxfs /mnt/bin/uxrun'
+    ! cat /mnt/reports/* 2>/dev/null
+}

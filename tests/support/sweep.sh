@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# Sweeps over the durable steps of a commit. `probe fault` says what its statuses mean.
+readonly DIED=9 UNREACHED=77
+
+empty_workspace() {
+    uxfs abort t 2>/dev/null || true
+    chmod -R u+rwx "$W"
+    find "$W" -mindepth 1 -delete
+}
+
+# Stages a transaction that needs every kind of step, and notes the trees before and after it.
+stage_everything() {
+    empty_workspace
+    mkdir -p a/in b doomed locked
+    for file in a/in/f b/f doomed/f doomed/saved locked/f edit mode rotated linked; do
+        echo "$file" >"$file"
+    done
+    ln linked linked-too
+    chmod 555 locked
+    stage 'probe exchange a b; echo new >b/in/f; mkdir made; echo new >made/f; mv doomed/saved made/
+        rm -r doomed linked; seq 20000 >edit; chmod 600 mode; setfattr -n user.k -v 1 mode
+        mv rotated rotated.1; ln -s edit rotated; chmod 755 locked; rm locked/f; chmod 555 locked made
+        dump_with_times . >$T/new'
+    dump "$W" >"$T"/old
+    dump_with_times "$W" | grep -v '^\. ' >"$T"/old-times
+}
+
+# Recovers, and prints which tree the workspace is. The old one must still have its transaction.
+verdict() {
+    uxfs list >"$T"/list 2>"$T"/said
+    if dump "$W" | cmp -s - "$T"/old; then
+        dump_with_times "$W" | grep -v '^\. ' | diff "$T"/old-times - >&2 || return
+        grep -q '^t  *open' "$T"/list && echo old
+    elif diff <(dump_with_times "$W" | grep -v '^\. ') <(grep -v '^\. ' "$T"/new) >&2; then
+        [ ! -s "$T"/list ] && echo new
+    else
+        return 1
+    fi
+}
+
+fault() { status_of probe fault "$1" "$2" "$W" "${@:3}" 2>"$T"/fault; }
+
+fail() {
+    echo "$1" >&2
+    cat "$T"/fault "$T"/said >&2
+    return 1
+}
+
+# Each try uses the transaction that the last one rolled back, so the stage is shown to be whole.
+sweep_commit() {
+    local step=0 status=0 tree rolled_back=0
+    stage_everything
+    while [ "$status" != $UNREACHED ]; do
+        status=$(fault $((++step)) "$1" t)
+        tree=$(verdict) || fail "step $step left neither tree"
+        case $status:$tree in
+        1:old | $DIED:old) rolled_back=$((rolled_back + 1)) ;;
+        0:new | $DIED:new | $UNREACHED:new) stage_everything ;;
+        *) fail "step $step: status $status, and the $tree tree" ;;
+        esac
+    done
+    echo "$step steps, $rolled_back rolled back"
+    [ "$rolled_back" -gt 50 ]
+    [ ! -e "$(store)/rescued" ]
+}
+
+# Prints the last step at which dying still rolls back. Leaves everything staged.
+last_step_before_commit_point() {
+    local low=1 high=400 middle
+    stage_everything
+    while [ $((high - low)) -gt 1 ]; do
+        middle=$(((low + high) / 2))
+        fault $middle die t >/dev/null
+        if [ "$(verdict)" = old ]; then low=$middle; else high=$middle && stage_everything; fi
+    done
+    echo $low
+}
+
+sweep_recovery() {
+    local last step status action
+    last=$(last_step_before_commit_point)
+    for action; do
+        step=0 status=0
+        while [ "$status" != $UNREACHED ]; do
+            [ "$(fault "$last" die t)" = $DIED ]
+            status=$(fault $((++step)) "$action")
+            [ "$(verdict)" = old ] || fail "$action at step $step of recovery"
+        done
+        echo "$action: $step steps of recovery"
+        [ "$step" -gt 20 ]
+    done
+    uxfs commit t
+    [ "$(verdict)" = new ]
+}
+
+# The loop device's image has only what was written out, as a disk has when the power fails. The
+# copy is mounted in the original's place, in a namespace of its own, and recovered there.
+verdict_of_image() {
+    unshare -m bash -euo pipefail -c "source $SOURCE/tests/support/sweep.sh; cd /; cp $T/{old,old-times,new} /mnt
+        umount -l $T; [ $1 != btrfs ] || btrfstune -m /mnt/cut.img >/dev/null; mount -o loop /mnt/cut.img $T
+        cp /mnt/{old,old-times,new} $T; cd $W
+        tree=\$(verdict); [ \$tree = new ] || { uxfs commit t 2>/dev/null; [ \$(verdict) = new ]; }; echo \$tree"
+}
+
+sweep_power() {
+    local step=0 status=0 tree type cut='rm -f /mnt/cut.img; cp --sparse=always /mnt/disk.img /mnt/cut.img'
+    type=$(findmnt -no FSTYPE "$T")
+    stage_everything
+    while [ "$status" != $UNREACHED ]; do
+        sync -f "$T"
+        status=$(fault $((++step)) "die:$cut" t)
+        [ "$status" != $UNREACHED ] || eval "$cut"
+        tree=$(verdict_of_image "$type") || fail "a power cut at step $step left neither tree"
+        [ "$(verdict)" = old ] || stage_everything
+    done
+    echo "$step steps"
+    [ "$tree" = new ] # a commit that has returned is durable
+}
+
+stage_small() {
+    empty_workspace
+    mkdir doomed
+    echo base | tee edit doomed/f >gone
+    stage 'echo ours >edit; rm -r gone doomed; echo ours >new'
+}
+
+# Each text must be in the workspace, or else in the store outside any stage.
+all_survive() {
+    for text; do
+        grep -rqF "$text" "$W" "$(store)"/re*/ || fail "'$text' is lost"
+    done
+}
+
+sweep_race() {
+    local step=0 status=0 conflicts=0
+    while [ "$status" != $UNREACHED ]; do
+        stage_small
+        status=$(fault $((++step)) "run:cd $W; for f in edit gone new; do echo $step.\$f. >>\$f; done" t)
+        [ "$status" != 121 ] || conflicts=$((conflicts + 1))
+        [ "$status" = $UNREACHED ] || all_survive "$step".{edit,gone,new}.
+    done
+    [ "$conflicts" -gt 5 ]
+}
+
+sweep_edit_after_crash() {
+    local step=0 status=0
+    while [ "$status" != $UNREACHED ]; do
+        stage_small
+        status=$(fault $((++step)) die t)
+        echo "$step.appended." >>new
+        echo "$step.replaced." >tmp && mv tmp edit
+        uxfs list >/dev/null 2>"$T"/said
+        all_survive "$step".{appended,replaced}.
+    done
+    grep -rq base "$(store)/rescued"
+}

@@ -1,0 +1,61 @@
+/*
+ * Each test gets a world: mount and network namespaces of its own, and a fresh filesystem on a loop
+ * device. It acts there through bash, with support/prelude.sh loaded, starting in $W.
+ *
+ *   $T  the top of the filesystem    $W  a workspace    $V  a mount point    $HOME
+ */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <stdbool.h>
+
+void world_begin(const char *filesystem, bool as_user);
+
+/* The script must exit with STATUS. Its output must be OUT, and its errors hold SAID, unless NULL.
+ */
+void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
+                  const char *said);
+
+#define WORLD_TEXT(line) #line
+#define WORLD_LINE(line) __FILE__ ":" WORLD_TEXT(line)
+#define HERE WORLD_LINE(__LINE__)
+
+#define run(script) world_expect(HERE, false, script, 0, NULL, NULL)
+#define run_as_root(script) world_expect(HERE, true, script, 0, NULL, NULL)
+#define prints(script, out) world_expect(HERE, false, script, 0, out, NULL)
+#define exits(script, status, said) world_expect(HERE, false, script, status, NULL, said)
+
+#define WORLD_CASE(suite, name, variant, filesystem, as_user)                                      \
+    Test(suite, name##_##variant)                                                                  \
+    {                                                                                              \
+        world_begin(filesystem, as_user);                                                          \
+        suite##_##name();                                                                          \
+        cr_assert(world_is_clean(), "a sanitizer found a fault");                                  \
+    }
+
+/* Unmounts every view, and prints what the sanitizers reported. False if they reported anything. */
+bool world_is_clean(void);
+
+#define WORLD_BODY(suite, name) static void suite##_##name(void)
+
+/* A test on one filesystem, as one kind of user. */
+#define TEST_ON(suite, name, filesystem, who)                                                      \
+    WORLD_BODY(suite, name);                                                                       \
+    WORLD_CASE(suite, name, filesystem##_##who, #filesystem, WORLD_AS_##who)                       \
+    WORLD_BODY(suite, name)
+
+#define WORLD_AS_root false
+#define WORLD_AS_user true
+
+/* A test on one filesystem, as root and as an ordinary user. */
+#define TEST_USERS(suite, name, filesystem)                                                        \
+    WORLD_BODY(suite, name);                                                                       \
+    WORLD_CASE(suite, name, filesystem##_root, #filesystem, false)                                 \
+    TEST_ON(suite, name, filesystem, user)
+
+/* A test on both kinds of base, as both kinds of user. */
+#define TEST_ALL(suite, name)                                                                      \
+    WORLD_BODY(suite, name);                                                                       \
+    WORLD_CASE(suite, name, btrfs_root, "btrfs", false)                                            \
+    WORLD_CASE(suite, name, btrfs_user, "btrfs", true)                                             \
+    TEST_USERS(suite, name, ext4)
