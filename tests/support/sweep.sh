@@ -17,6 +17,7 @@ stage_everything() {
     done
     ln linked linked-too
     chmod 555 locked
+    # shellcheck disable=SC2016
     stage 'probe exchange a b; echo new >b/in/f; mkdir made; echo new >made/f; mv doomed/saved made/
         rm -r doomed linked; seq 20000 >edit; chmod 600 mode; setfattr -n user.k -v 1 mode
         mv rotated rotated.1; ln -s edit rotated; chmod 755 locked; rm locked/f; chmod 555 locked made
@@ -51,11 +52,12 @@ sweep_commit() {
     local step=0 status=0 tree rolled_back=0
     stage_everything
     while [ "$status" != $UNREACHED ]; do
-        status=$(fault $((++step)) "$1" t)
+        step=$((step + 1))
+        status=$(fault $step "$1" t)
         tree=$(verdict) || fail "step $step left neither tree"
         case $status:$tree in
-        1:old | $DIED:old) rolled_back=$((rolled_back + 1)) ;;
-        0:new | $DIED:new | $UNREACHED:new) stage_everything ;;
+        1:old | "$DIED":old) rolled_back=$((rolled_back + 1)) ;;
+        0:new | "$DIED":new | "$UNREACHED":new) stage_everything ;;
         *) fail "step $step: status $status, and the $tree tree" ;;
         esac
     done
@@ -83,7 +85,8 @@ sweep_recovery() {
         step=0 status=0
         while [ "$status" != $UNREACHED ]; do
             [ "$(fault "$last" die t)" = $DIED ]
-            status=$(fault $((++step)) "$action")
+            step=$((step + 1))
+            status=$(fault $step "$action")
             [ "$(verdict)" = old ] || fail "$action at step $step of recovery"
         done
         echo "$action: $step steps of recovery"
@@ -93,25 +96,30 @@ sweep_recovery() {
     [ "$(verdict)" = new ]
 }
 
-# The loop device's image has only what was written out, as a disk has when the power fails. The
-# copy is mounted in the original's place, in a namespace of its own, and recovered there.
-verdict_of_image() {
-    unshare -m bash -euo pipefail -c "source $SOURCE/tests/support/sweep.sh; cd /; cp $T/{old,old-times,new} /mnt
-        umount -l $T; [ $1 != btrfs ] || btrfstune -m /mnt/cut.img >/dev/null; mount -o loop /mnt/cut.img $T
-        cp /mnt/{old,old-times,new} $T; cd $W
-        tree=\$(verdict); [ \$tree = new ] || { uxfs commit t 2>/dev/null; [ \$(verdict) = new ]; }; echo \$tree"
+# A loop device's image has only what was written out, as a disk has when the power fails.
+readonly CUT='cp --sparse=always /mnt/disk.img /mnt/cut.img'
+
+restart_from_cut() {
+    cd / || return
+    umount "$T"
+    mv /mnt/cut.img /mnt/disk.img
+    mount -o loop /mnt/disk.img "$T"
+    cd "$W" || return
 }
 
 sweep_power() {
-    local step=0 status=0 tree type cut='rm -f /mnt/cut.img; cp --sparse=always /mnt/disk.img /mnt/cut.img'
-    type=$(findmnt -no FSTYPE "$T")
+    local step=0 status=0 tree flush
     stage_everything
     while [ "$status" != $UNREACHED ]; do
         sync -f "$T"
-        status=$(fault $((++step)) "die:$cut" t)
-        [ "$status" != $UNREACHED ] || eval "$cut"
-        tree=$(verdict_of_image "$type") || fail "a power cut at step $step left neither tree"
-        [ "$(verdict)" = old ] || stage_everything
+        step=$((step + 1))
+        # Every other time, the filesystem has just written out its own journal.
+        [ $((step % 2)) = 0 ] && flush="touch $T/tick; sync $T/tick" || flush=true
+        status=$(fault $step "die:$flush; $CUT" t)
+        [ "$status" != $UNREACHED ] || $CUT
+        restart_from_cut
+        tree=$(verdict) || fail "a power cut at step $step left neither tree"
+        [ "$tree" = old ] || stage_everything
     done
     echo "$step steps"
     [ "$tree" = new ] # a commit that has returned is durable
@@ -135,7 +143,8 @@ sweep_race() {
     local step=0 status=0 conflicts=0
     while [ "$status" != $UNREACHED ]; do
         stage_small
-        status=$(fault $((++step)) "run:cd $W; for f in edit gone new; do echo $step.\$f. >>\$f; done" t)
+        step=$((step + 1))
+        status=$(fault $step "run:cd $W; for f in edit gone new; do echo $step.\$f. >>\$f; done" t)
         [ "$status" != 121 ] || conflicts=$((conflicts + 1))
         [ "$status" = $UNREACHED ] || all_survive "$step".{edit,gone,new}.
     done
@@ -146,7 +155,8 @@ sweep_edit_after_crash() {
     local step=0 status=0
     while [ "$status" != $UNREACHED ]; do
         stage_small
-        status=$(fault $((++step)) die t)
+        step=$((step + 1))
+        status=$(fault $step die t)
         echo "$step.appended." >>new
         echo "$step.replaced." >tmp && mv tmp edit
         uxfs list >/dev/null 2>"$T"/said

@@ -37,11 +37,12 @@ static _Noreturn void become_script(bool as_user, const char *script)
         "G_DEBUG=fatal-criticals",
         NULL,
     };
-    const char *command[] = {"timeout",  "-sKILL", "400",  "bash", "-euo",
-                             "pipefail", "-c",     script, NULL};
+    g_autofree char *whole = g_strconcat("[ ! -d $W ] || cd $W; ", script, NULL);
+    const char *command[] = {"timeout",  "-sKILL", "400", "bash", "-euo",
+                             "pipefail", "-c",     whole, NULL};
 
     if (!freopen("/dev/null", "r", stdin) || !freopen(TOP "/out", "w", stdout) ||
-        !freopen(TOP "/said", "w", stderr) || (chdir(TOP "/disk/work") < 0 && chdir("/") < 0))
+        !freopen(TOP "/said", "w", stderr) || chdir("/") < 0)
         _exit(99);
     if (as_user && (setgroups(0, NULL) < 0 || setgid(USER_ID) < 0 || setuid(USER_ID) < 0))
         _exit(99);
