@@ -46,8 +46,8 @@ double rig_run(const char *program, ...)
     int status = -1;
 
     va_start(arguments, program);
-    for (size_t i = 1; i + 1 < MOST_WORDS && (words[i] = va_arg(arguments, const char *)); i++)
-        continue;
+    for (size_t i = 1; i + 1 < MOST_WORDS && words[i - 1]; i++)
+        words[i] = va_arg(arguments, const char *); /* NOLINT(clang-analyzer-valist.*) */
     va_end(arguments);
 
     double start = rig_milliseconds();

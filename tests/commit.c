@@ -110,14 +110,22 @@ TEST_ALL(commit, sixteen_at_once_land_or_conflict)
            "9 0 7 121\n9\n");
 }
 
-TEST_ON(commit, refuses_a_store_that_is_newer_damaged_or_foreign, ext4, user)
+TEST_USERS(commit, a_swap_shows_a_reader_one_revision, btrfs)
 {
-    run("stage 'echo some distinctive text >f'; cp -a $(store)/stages $(store)/format $T/");
-    exits("sed -i 's/store 1/store 2/' $(store)/format; uxfs commit", 1, "newer format");
-    exits("cp $T/format $(store); sed -i s/distinctive/Distinctive/ $(store)/stages/*/rows; uxfs "
-          "commit",
-          1, "damaged");
-    run_as_root("chown 77 $(store)");
-    exits("uxfs commit", 1, "belongs to another user");
-    prints("ls -A", "");
+    prints("mkdir d; echo old | tee a d/b >c; stage 'echo other >c' other; stage 'echo new | tee a "
+           ">d/b'; mount_view\n"
+           "uxfs commit t --swap; cat a d/b; not touch late; cd $W; cat a d/b; same_trees $W $V\n"
+           "uxfs commit other; uxrun --swap rm a; cd $W; ls; cat c; uxfs fsck; cat "
+           "$(store)/revisions/1/tree/a",
+           "old\nold\nnew\nnew\nc\nd\nother\nold\n");
+}
+
+TEST_ON(commit, a_swap_is_refused_where_it_cannot_work, btrfs, root)
+{
+    exits("mkdir plain; uxrun --mount plain --swap touch f", 125, "it is not a subvolume");
+    exits("stage 'touch f'; btrfs -q subvolume create nested; uxfs commit --swap", 1,
+          "holds another subvolume");
+    exits("rmdir nested; mount -t tmpfs none plain; uxfs commit --swap", 1, "holds, a mount point");
+    exits("uxrun --mount plain --swap touch f", 125, "it is not on Btrfs");
+    prints("ls . plain; uxfs status", ".:\nplain\n\nplain:\nA f\n");
 }

@@ -12,7 +12,21 @@ probe = executable(
 )
 model = executable('model', 'programs/model.c', 'programs/dump.c', dependencies: glib)
 
-suites = ['commit', 'model', 'mount', 'recovery', 'run', 'sandbox', 'setup', 'status', 'view']
+suites = [
+    'commit',
+    'git',
+    'limits',
+    'model',
+    'mount',
+    'recovery',
+    'run',
+    'sandbox',
+    'setup',
+    'software',
+    'status',
+    'store',
+    'view',
+]
 sources = ['support/world.c']
 foreach suite : suites
     sources += suite + '.c'

@@ -8,7 +8,7 @@ TEST_ALL(recovery, a_commit_may_fail_at_any_step)
     SWEEP("sweep_commit eio");
 }
 
-TEST_USERS(recovery, a_commit_may_meet_a_full_disk_at_any_step, ext4)
+TEST_ALL(recovery, a_commit_may_meet_a_full_disk_at_any_step)
 {
     SWEEP("sweep_commit enospc");
 }
@@ -20,17 +20,17 @@ TEST_ALL(recovery, a_commit_may_die_at_any_step)
 
 TEST_ALL(recovery, recovery_may_fail_or_die_at_any_step)
 {
-    SWEEP("sweep_recovery eio die");
+    SWEEP("sweep_recovery eio enospc die");
 }
 
-TEST_ON(recovery, the_power_may_fail_at_any_step, ext4, root)
+TEST_BASES(recovery, the_power_may_fail_at_any_step, root)
 {
     SWEEP("sweep_power");
 }
 
-TEST_ON(recovery, the_power_may_fail_at_any_step_with_snapshots, btrfs, root)
+TEST_BASES(recovery, the_power_may_fail_during_recovery, root)
 {
-    SWEEP("sweep_power");
+    SWEEP("sweep_power_in_recovery");
 }
 
 TEST_ALL(recovery, an_outside_edit_at_any_step_is_never_lost)
@@ -41,4 +41,24 @@ TEST_ALL(recovery, an_outside_edit_at_any_step_is_never_lost)
 TEST_ALL(recovery, an_edit_after_a_crash_is_never_lost)
 {
     SWEEP("sweep_edit_after_crash");
+}
+
+TEST_BASES(recovery, a_symlink_at_any_step_leads_nowhere, root)
+{
+    SWEEP("sweep_symlink");
+}
+
+TEST_ON(recovery, a_swap_may_fail_or_die_at_any_step, btrfs, user)
+{
+    SWEEP("export SWAP=1; sweep_commit eio; sweep_commit die; sweep_recovery eio die");
+}
+
+TEST_ON(recovery, the_power_may_fail_during_a_swap, btrfs, root)
+{
+    SWEEP("export SWAP=1; sweep_power");
+}
+
+TEST_ON(recovery, a_swap_loses_no_outside_edit, btrfs, root)
+{
+    SWEEP("export SWAP=1; sweep_race; sweep_edit_after_crash");
 }

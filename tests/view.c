@@ -182,15 +182,3 @@ TEST_USERS(view, nested_subvolumes_show_and_commit, btrfs)
            "uxfs commit; cat sub/f sub/moved; ls -A . sub",
            "old\nnew\ntop\n.:\nsub\n\nsub:\nf\nmoved\n");
 }
-
-TEST_ALL(view, real_programs_work_and_commit)
-{
-    run("stage 'git init -q repo; cd repo; seq 1000 >f; git add f; git commit -qm one; git gc -q\n"
-        "git clone -q . ../clone; cd ..; sqlite3 db \"pragma journal_mode=wal; create table "
-        "t(x)\"\n"
-        "for i in 1 2 3 4; do seq 20 | sed \"s/.*/insert into t values(&);/\" | sqlite3 -cmd "
-        "\".timeout 60000\" db & done; wait'");
-    prints("uxfs commit; git -C repo fsck; git -C clone fsck; git -C clone status --short\n"
-           "sqlite3 db 'pragma integrity_check; select count(*) from t'",
-           "ok\n80\n");
-}

@@ -9,6 +9,7 @@ uxfs_sources = files(
     'uxfs/commit.c',
     'uxfs/diff.c',
     'uxfs/doctor.c',
+    'uxfs/fsck.c',
     'uxfs/init.c',
     'uxfs/list.c',
     'uxfs/main.c',

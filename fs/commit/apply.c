@@ -3,6 +3,12 @@
 #include <stdio.h>
 
 #include "commit/plan.h"
+#include "source/git.h"
+
+enum {
+    LOCK_PAUSE_MICROSECONDS = 2000,
+    LOCK_PAUSES = 250
+};
 
 int apply_open_parent(const struct plan *plan, const struct step *step)
 {
@@ -26,6 +32,22 @@ static int expect(int directory, const char *name, const struct attr *expected)
     return same ? 0 : -EEXIST;
 }
 
+/*
+ * A git that locked the old index will rename its own over ours. One that locks it from now on
+ * notices that the index has changed. So wait for the lock to go, then see whose index is there.
+ */
+static int outlast_git(int parent, const char *name, const struct attr *ours)
+{
+    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
+
+    for (int pauses = 0; faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0; pauses++) {
+        if (pauses == LOCK_PAUSES)
+            return -ETXTBSY;
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    return expect(parent, name, ours);
+}
+
 static int take_step(struct plan *plan, const struct step *step)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
@@ -37,7 +59,10 @@ static int take_step(struct plan *plan, const struct step *step)
         return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
     TRY(DURABLE(renameat2(parent, name, side, slot.text,
                           step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
-    return expect(side, slot.text, &step->is.before); /* I5 */
+    TRY(expect(side, slot.text, &step->is.before)); /* I5 */
+    return step->is.kind == STEP_EXCHANGE && git_is_index(step->path)
+               ? outlast_git(parent, name, &step->is.after)
+               : 0;
 }
 
 static int begin_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)
@@ -69,6 +94,10 @@ static int outcome(const struct plan *plan, int r, const char *path, const char 
         *raced = path;
         return -EAGAIN;
     }
+    if (r == -ETXTBSY)
+        return ux_remedy(
+            ux_refuse(r, "git has %s locked in %s", path, plan->store->workspace),
+            "let that git command finish, or if none is running remove %s" GIT_LOCK_SUFFIX, path);
     ux_fail(r, "cannot change %s in %s", path, plan->store->workspace);
     if (r == -EINVAL)
         ux_error_advise("a commit needs RENAME_EXCHANGE: use a local filesystem such as ext4");

@@ -4,6 +4,10 @@
 #include "change/list.h"
 #include "commit/plan.h"
 
+enum {
+    TRIES = 5
+};
+
 static void conflict_free(void *pointer)
 {
     struct ux_conflict *conflict = pointer;
@@ -53,28 +57,73 @@ static void keep_or_warn(struct plan *plan)
                   ux_error()->message);
 }
 
-/* Steps 3 to 6. Returns whether there was anything to commit. */
-static int publish(const struct commit_request *request, struct plan *plan, struct base *live,
-                   struct ux_changes *changes, const char **raced)
+/* One try at a commit. */
+struct attempt {
+    struct plan *plan;
+    struct base *live;
+    struct ux_changes *changes;
+    uint64_t old_signature; /* for a swap */
+    const char *raced;      /* the path that someone else changed during it */
+};
+
+static void attempt_clear(struct attempt *attempt)
 {
+    ux_changes_free(attempt->changes);
+    base_close(attempt->live);
+    plan_free(attempt->plan);
+}
+
+/* Steps 4 to 6. */
+static int publish(const struct commit_request *request, struct attempt *attempt)
+{
+    struct plan *plan = attempt->plan;
     struct catalog_number number = catalog_number(plan->revision);
-
-    TRY(prepare(plan, request->image, live));
-    if (plan->steps->len + plan->touches->len == 0)
-        return false;
-
     g_autoptr(GVariant) journal = g_variant_ref_sink(plan_encode(plan));
-    TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
-    TRY(apply(plan, raced));
+
+    if (!plan->swap.name)
+        TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
+    TRY(apply(plan, &attempt->raced));
+    EACH (struct side, side, plan->sides)
+        TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
+    if (plan->swap.name)
+        TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
     catalog_set(request->edit, CATALOG_REVISION, number.text,
-                encode_revision(request, changes, journal));
+                encode_revision(request, attempt->changes, journal));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
     catalog_count(request->edit, "revision", plan->revision);
     if (keep_is_needed(plan))
-        catalog_set(request->edit, CATALOG_UNSETTLED, number.text, journal);
-    TRY(catalog_write(plan->store, request->edit)); /* I3: the commit point */
-    return true;
+        catalog_set(request->edit, CATALOG_UNSETTLED, number.text, plan_encode_sides(plan));
+    return catalog_write(plan->store, request->edit); /* I3: the commit point */
+}
+
+/* Steps 2 to 6. Unless it sets a revision, what it began must be rolled back. */
+static int try_commit(const struct commit_request *request, struct attempt *attempt,
+                      struct ux_commit_result *result)
+{
+    struct store *store = request->store;
+    uint64_t revision;
+
+    TRY(catalog_next(store, "revision", &revision));
+    TRY(plan_new(store, revision, &attempt->plan));
+    TRY(request->options->swap
+            ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
+            : base_open(&(struct base_options){.workspace = store->workspace, .git_locks = true},
+                        &attempt->live));
+    TRY(conflict_find(request, attempt->live, result));
+    if (result->conflicts)
+        return 0;
+    TRY(changes_list(request->image, &attempt->changes));
+    TRY(prepare(attempt->plan, request->image, attempt->live));
+    if (attempt->plan->steps->len + attempt->plan->touches->len == 0)
+        return 0;
+    TRY(publish(request, attempt));
+    result->revision = revision;
+    result->swapped = request->options->swap;
+    result->changes = attempt->changes->list->len;
+    if (keep_is_needed(attempt->plan))
+        keep_or_warn(attempt->plan);
+    return 0;
 }
 
 /* Returns whether there was a journal. */
@@ -91,53 +140,40 @@ static int roll_back_journal(struct store *store)
     return true;
 }
 
-static int give_up(struct store *store, int code, const char *raced,
-                   struct ux_commit_result *result)
+/* Rolls back, and returns CODE with its description intact. */
+static int clear_up(struct store *store, int code)
 {
     struct ux_error cause = *ux_error();
+    int r = roll_back_journal(store);
 
-    if (roll_back_journal(store) < 0)
-        return ux_remedy(ux_refuse(code, "%s; then: %s", raced ? "a conflict" : cause.message,
+    if (r < 0)
+        return ux_remedy(ux_refuse(r, "%s; then: %s",
+                                   code < 0 ? cause.message : "the commit stopped",
                                    ux_error()->message),
                          "mend that; the next uxfs command here finishes the rollback");
     *ux_error() = cause;
-    if (!raced)
-        return code;
-    ux_commit_result_add_conflict(result, raced, "changed outside during the commit");
-    return 0;
+    return code;
 }
 
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
-    struct store *store = request->store;
-    OWNED(base) live = NULL;
-    OWNED(ux_changes) changes = NULL;
-    OWNED(plan) plan = NULL;
-    const char *raced = NULL;
-    uint64_t revision;
-
     /* Another process may have died in its commit since this one opened the store. */
-    TRY(commit_recover(store));
-    if (!request->image->root)
-        return catalog_write(store, request->edit);
-    TRY(base_open(&(struct base_options){.workspace = store->workspace}, &live));
-    TRY(conflict_find(request, live, result));
-    if (result->conflicts)
-        return 0;
+    TRY(commit_recover(request->store));
+    for (int tries = 1; request->image->root && !result->conflicts; tries++) {
+        AUTO(attempt_clear) struct attempt attempt = {0};
+        int r = try_commit(request, &attempt, result);
 
-    TRY(changes_list(request->image, &changes));
-    TRY(catalog_next(store, "revision", &revision));
-    TRY(plan_new(store, revision, &plan));
-    int r = publish(request, plan, live, changes, &raced);
-    if (r < 0)
-        return give_up(store, r, raced, result);
-    if (r == false)
-        return catalog_write(store, request->edit);
-    result->revision = revision;
-    result->changes = changes->list->len;
-    if (keep_is_needed(plan))
-        keep_or_warn(plan);
-    return 0;
+        if (result->revision)
+            return 0;
+        TRY(clear_up(request->store, attempt.raced ? 0 : r));
+        if (!attempt.raced)
+            break;
+        /* The next try finds whether that change is a conflict at all. */
+        if (tries == TRIES)
+            ux_commit_result_add_conflict(result, attempt.raced,
+                                          "changes outside during the commit");
+    }
+    return result->conflicts ? 0 : catalog_write(request->store, request->edit);
 }
 
 int commit_recover(struct store *store)

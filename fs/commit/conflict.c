@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commit/plan.h"
+#include "source/git.h"
 
 enum winner {
     NO_ONE,
@@ -53,17 +54,26 @@ static int look(struct judge *judge, const char *path, struct attr *ret)
     return TRY_AS(base_find(judge->live, path, ret, NULL), "cannot read %s", path);
 }
 
-static struct fingerprint fingerprint_in(struct judge *judge, struct base *base, const char *path)
+/* As a witness has it: of NODE if that has contents of its own, and otherwise of PATH in BASE. */
+static struct fingerprint fingerprint_in(struct judge *judge, const struct image_node *node,
+                                         struct base *base, const char *path)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct fingerprint print = {0};
 
-    if (content_open(judge->image, NULL, base, path, &content) == 0)
+    if (content_open(judge->image, node, base, path, &content) < 0)
+        return print;
+    if (!git_is_index(path))
         content_fingerprint(&content, &print);
+    else
+        print = content.bytes ? git_index_fingerprint(content.bytes)
+                              : git_index_fingerprint_file(content.fd, content.size);
     return print;
 }
 
-static bool same_content(struct judge *judge, const char *path, const struct witness *seen)
+/* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */
+static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
+                         const struct witness *seen)
 {
     struct fingerprint then = seen->content;
     struct source *source;
@@ -71,9 +81,23 @@ static bool same_content(struct judge *judge, const char *path, const struct wit
 
     if (!fingerprint_known(then) && base_find(judge->image->base, path, &attr, &source) == 0 &&
         source->frozen)
-        then = fingerprint_in(judge, judge->image->base, path);
+        then = fingerprint_in(judge, NULL, judge->image->base, path);
     return fingerprint_known(then) &&
-           fingerprint_equal(then, fingerprint_in(judge, judge->live, path));
+           fingerprint_equal(then, fingerprint_in(judge, node, judge->live, path));
+}
+
+/* A side that only refreshed git's index gives way to the other. */
+static enum winner judge_index(struct judge *judge, const struct image_name *name, const char *path,
+                               const struct attr *now)
+{
+    const struct image_node *node = name->node;
+
+    if (!git_is_index(path) || !S_ISREG(now->mode) || !S_ISREG(name->replaced.attr.mode))
+        return NO_ONE;
+    if (node && S_ISREG(node->attr.mode) && !image_has_base_content(node) &&
+        same_content(judge, node, path, &name->replaced))
+        return THEIRS;
+    return same_content(judge, NULL, path, &name->replaced) ? OURS : NO_ONE;
 }
 
 /* The node that takes the inode at PATH along, to wherever it is placed. May be NULL. */
@@ -91,7 +115,7 @@ static bool is_unchanged(struct judge *judge, const char *path, const struct wit
     if (!attr_same_identity(&seen->attr, now))
         return false;
     return seen->attr.ctime == now->ctime || !S_ISREG(now->mode) || carrier(judge, path) ||
-           excuse_covers(judge->store, &seen->attr, now) || same_content(judge, path, seen);
+           excuse_covers(judge->store, &seen->attr, now) || same_content(judge, NULL, path, seen);
 }
 
 static int judge_directory(struct judge *judge, struct image_node *directory);
@@ -193,15 +217,21 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
-                             : decide(judge, path, describe(name, now), true);
+                             : judge_index(judge, name, path, now);
+    bool unasked = winner != NO_ONE;
+
+    judge->again |= unasked;
+    if (!unasked)
+        winner = decide(judge, path, describe(name, now), true);
 
     if (winner == THEIRS) {
         settle_for_workspace(judge->image, name);
     } else if (winner == OURS && both_made) {
         settle_merge(judge->image, name, now);
-        judge->again = true;
     } else if (winner == OURS) {
-        name->replaced = (struct witness){.attr = *now};
+        /* The entries of a refreshed index are still those that were seen. */
+        name->replaced =
+            (struct witness){*now, unasked ? name->replaced.content : (struct fingerprint){0}};
         name->forced = true;
         if (carrier(judge, path) && attr_same_type(now, &old->attr))
             old->staged.base = *now;

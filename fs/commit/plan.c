@@ -66,6 +66,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     fd_close(&plan->workspace);
+    g_free(plan->swap.name);
     g_ptr_array_unref(plan->sides);
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->touches);
@@ -96,12 +97,12 @@ GVariant *plan_encode(const struct plan *plan)
 {
     GVariantBuilder sides, steps, touches, links;
 
-    g_variant_builder_init(&sides, G_VARIANT_TYPE("aay"));
+    g_variant_builder_init(&sides, G_VARIANT_TYPE("a(ayx)"));
     g_variant_builder_init(&steps, G_VARIANT_TYPE("a(ayayay)"));
     g_variant_builder_init(&touches, G_VARIANT_TYPE("a(ayayayayay)"));
     g_variant_builder_init(&links, G_VARIANT_TYPE("a(uayay)"));
     EACH (const struct side, side, plan->sides)
-        g_variant_builder_add(&sides, "^ay", side->path);
+        g_variant_builder_add(&sides, "(^ayx)", side->path, side->mtime);
     EACH (const struct step, step, plan->steps)
         g_variant_builder_add(&steps, "(@ay^ay^ay)", encode_raw(&step->is, sizeof step->is),
                               step->path, step->old_path);
@@ -113,9 +114,11 @@ GVariant *plan_encode(const struct plan *plan)
     EACH (const struct link, link, plan->links)
         g_variant_builder_add(&links, "(u^ay^ay)", link->side, link->displaced, link->survivor);
     return g_variant_new_parsed(
-        "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>}",
+        "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>, "
+        "'swap': <(%^ay, %t, %t)>}",
         plan->revision, g_variant_builder_end(&sides), g_variant_builder_end(&steps),
-        g_variant_builder_end(&touches), g_variant_builder_end(&links));
+        g_variant_builder_end(&touches), g_variant_builder_end(&links), plan->swap.name ?: "",
+        plan->swap.subvolume, plan->swap.signature);
 }
 
 static int decode_raw(GVariant *raw, void *data, size_t size)
@@ -133,7 +136,9 @@ static GBytes *decode_bytes(GVariant *raw)
 
 static int decode_side(struct plan *plan, GVariant *stored)
 {
-    struct side side = {.path = g_variant_dup_bytestring(stored, NULL), .fd = -1};
+    struct side side = {.fd = -1};
+
+    g_variant_get(stored, "(^ayx)", &side.path, &side.mtime);
 
     g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
     return 0;
@@ -180,14 +185,19 @@ static int decode_lists(struct plan *plan, GVariant *stored)
         const char *key, *type;
         int (*decode)(struct plan *plan, GVariant *stored);
     } lists[] = {
-        {"sides", "aay", decode_side},
+        {"sides", "a(ayx)", decode_side},
         {"steps", "a(ayayay)", decode_step},
         {"touches", "a(ayayayayay)", decode_touch},
         {"links", "a(uayay)", decode_link},
     };
 
-    if (!g_variant_lookup(stored, "revision", "t", &plan->revision))
+    if (!g_variant_lookup(stored, "revision", "t", &plan->revision) ||
+        !g_variant_lookup(stored, "swap", "(^aytt)", &plan->swap.name, &plan->swap.subvolume,
+                          &plan->swap.signature) ||
+        strchr(plan->swap.name, '/'))
         return -EBADMSG;
+    if (!*plan->swap.name)
+        g_clear_pointer(&plan->swap.name, g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_autoptr(GVariant) list =
             g_variant_lookup_value(stored, lists[i].key, G_VARIANT_TYPE(lists[i].type));
@@ -212,7 +222,11 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
     return 0;
 }
 
-int plan_journal(const struct plan *plan)
+GVariant *plan_encode_sides(const struct plan *plan)
 {
-    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan));
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    struct plan part = *plan;
+
+    part.steps = part.touches = none;
+    return plan_encode(&part);
 }

@@ -14,7 +14,8 @@ struct plan;
  * touches: in the store if the store is on that side, otherwise hidden in the workspace.
  */
 struct side {
-    char *path; /* from the top of the workspace, or "" for the store's */
+    char *path;    /* from the top of the workspace, or "" for the store's */
+    int64_t mtime; /* of the directory that it is hidden in, to be put back once it is gone */
     int fd;
     struct place place;
 };
@@ -56,12 +57,23 @@ struct link {
     char *survivor;
 };
 
+/* A commit that publishes a whole new subvolume. Its steps are taken in that, beforehand. */
+struct swap {
+    char *name;         /* of the new tree, beside the workspace; NULL for a commit in place */
+    uint64_t subvolume; /* its id, once it is ready to be exchanged */
+    uint64_t signature; /* and all that it held then */
+};
+
+/* The old tree's name in its revision. */
+#define SWAP_KEPT "tree"
+
 /* Paths are from the top of the workspace, which is "." */
 struct plan {
     struct store *store;
     int workspace;
     uint64_t revision;
     GPtrArray *sides, *steps, *touches, *links;
+    struct swap swap;
 };
 
 /* plan.c */
@@ -69,8 +81,8 @@ int plan_new(struct store *store, uint64_t revision, struct plan **ret);
 void plan_free(struct plan *plan);
 DEFINE_OWNED(plan, plan_free)
 GVariant *plan_encode(const struct plan *plan);
+GVariant *plan_encode_sides(const struct plan *plan); /* without steps or touches */
 int plan_decode(struct store *store, GVariant *stored, struct plan **ret);
-int plan_journal(const struct plan *plan);
 
 struct slot_name {
     char text[24];
@@ -80,7 +92,8 @@ struct slot_name slot_name(uint64_t slot);
 /* side.c */
 char *side_revision_path(const struct plan *plan); /* from the top of the store */
 int side_for(struct plan *plan, struct base *live, const char *directory); /* returns its index */
-int side_open(struct plan *plan, unsigned index);   /* the descriptor stays the plan's */
+int side_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
+int side_note_time(struct plan *plan, struct side *side);
 int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
 
 /* conflict.c: settles what the options settle, and lists the rest in RESULT. */
@@ -124,6 +137,16 @@ int apply_open_parent(const struct plan *plan, const struct step *step);
 /* rollback.c */
 int rollback(struct plan *plan);
 
+/* Moves NAME, a version of PATH that has nowhere else to go, to the store, and tells the user. */
+int rollback_rescue(struct plan *plan, int directory, const char *name, const char *path);
+
+/* swap.c. From swap_begin() on, the plan's workspace is the new tree, which LIVE shows. */
+int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature);
+int swap_publish(struct plan *plan, uint64_t old_signature, const char **raced);
+int swap_rollback(struct plan *plan);
+int swap_keep(struct plan *plan);
+
 /* keep.c: after the commit point, brings all that was displaced into the store. */
 bool keep_is_needed(const struct plan *plan);
 int keep_displaced(struct plan *plan);
+int keep_tree(struct plan *plan, int directory, const char *name, const char *kept);

@@ -291,7 +291,7 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
     if (parent->built)
         return 0;
     TRY_AS(attr_read(side, built, &facts.after, NULL), "cannot prepare %s", path);
-    TRY_AS(tree_sign(side, built, &facts.signature), "cannot prepare %s", path);
+    TRY_AS(tree_sign(side, built, false, &facts.signature), "cannot prepare %s", path);
     return attach(p, parent, name, path, &facts);
 }
 

@@ -90,6 +90,18 @@ static int undo_all(struct plan *plan)
     return barrier_wait(&barrier);
 }
 
+int rollback_rescue(struct plan *plan, int directory, const char *name, const char *path)
+{
+    g_autofree char *saved = g_strdup_printf("%" PRId64 "-%.200s", attr_now(), ux_path_name(path));
+
+    TRY(unless_elsewhere(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
+    AUTO_FD rescued = TRY(ux_path_open(plan->store->fd, "rescued", O_RDONLY | O_DIRECTORY));
+    TRY(tree_move(directory, name, rescued, saved));
+    g_message("%s changed while a commit was unfinished; its other version is %s/rescued/%s", path,
+              plan->store->path, saved);
+    return 0;
+}
+
 /* I5: a slot that holds anything but what was prepared holds someone's data. */
 static int rescue(struct plan *plan, const struct step *step)
 {
@@ -97,21 +109,8 @@ static int rescue(struct plan *plan, const struct step *step)
     struct slot_name slot = slot_name(step->is.slot);
     uint64_t signature;
 
-    TRY(tree_sign(side, slot.text, &signature));
-    if (signature == step->is.signature)
-        return 0;
-
-    g_autofree char *name =
-        g_strdup_printf("rescued/%" PRId64 "-%.200s", attr_now(), ux_path_name(step->path));
-    TRY(unless_elsewhere(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
-    AUTO_FD rescued = TRY(ux_path_open(plan->store->fd, "rescued", O_RDONLY | O_DIRECTORY));
-    int r = DURABLE(renameat2(side, slot.text, rescued, ux_path_name(name), RENAME_NOREPLACE));
-    TRY(r == -EXDEV ? tree_copy(side, slot.text, rescued, ux_path_name(name), false) : r);
-    TRY(DURABLE(syncfs(rescued)));
-    TRY(tree_remove(side, slot.text));
-    g_message("%s changed while a commit was unfinished; its other version is %s/%s", step->path,
-              plan->store->path, name);
-    return 0;
+    TRY(tree_sign(side, slot.text, false, &signature));
+    return signature == step->is.signature ? 0 : rollback_rescue(plan, side, slot.text, step->path);
 }
 
 int rollback(struct plan *plan)
@@ -119,6 +118,8 @@ int rollback(struct plan *plan)
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const char *workspace = plan->store->workspace;
 
+    if (plan->swap.name)
+        return swap_rollback(plan);
     if (plan->steps->len + plan->touches->len > 0) {
         TRY_AS(undo_all(plan), "cannot roll back a commit in %s", workspace);
         EACH (const struct step, step, plan->steps)
@@ -126,9 +127,7 @@ int rollback(struct plan *plan)
 
         /* From here on the slots hold nothing of value, and the journal says so. */
         excuse_add(plan, &edit);
-        g_ptr_array_set_size(plan->steps, 0);
-        g_ptr_array_set_size(plan->touches, 0);
-        catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode(plan));
+        catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode_sides(plan));
         TRY(catalog_write(plan->store, &edit));
     }
     for (unsigned i = 0; i < plan->sides->len; i++)

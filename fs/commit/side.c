@@ -29,15 +29,25 @@ static int make_directory(int parent, const char *name)
 }
 
 /* Makes or removes a hidden directory, which should not show in its parent's times. */
-static int quietly(struct plan *plan, const char *path, int (*change)(int parent, const char *name))
+static int quietly(struct plan *plan, const struct side *side,
+                   int (*change)(int parent, const char *name))
 {
-    AUTO_FD parent = TRY(file_open_parent(plan->workspace, path));
-    struct attr before;
+    AUTO_FD parent = TRY(file_open_parent(plan->workspace, side->path));
 
-    TRY(attr_read(parent, "", &before, NULL));
-    TRY(change(parent, ux_path_name(path)));
-    TRY(touch_apply(parent, &before, ATTR_MTIME, NULL));
+    TRY(change(parent, ux_path_name(side->path)));
+    TRY(touch_apply(parent, &(struct attr){.mode = S_IFDIR, .mtime = side->mtime}, ATTR_MTIME,
+                    NULL));
     return durable_sync_directory(parent);
+}
+
+int side_note_time(struct plan *plan, struct side *side)
+{
+    AUTO_FD parent = TRY(file_open_parent(plan->workspace, side->path));
+    struct attr attr;
+
+    TRY(attr_read(parent, "", &attr, NULL));
+    side->mtime = attr.mtime;
+    return 0;
 }
 
 static int make_in_store(struct plan *plan, unsigned index)
@@ -58,7 +68,7 @@ static int make(struct plan *plan, unsigned index)
 {
     const struct side *side = plan->sides->pdata[index];
 
-    TRY(*side->path ? quietly(plan, side->path, make_directory) : make_in_store(plan, index));
+    TRY(*side->path ? quietly(plan, side, make_directory) : make_in_store(plan, index));
     /* What is built here must inherit neither an ACL nor a group. */
     return attr_apply(TRY(side_open(plan, index)), &(struct attr){.mode = 0700},
                       ATTR_MODE | ATTR_XATTRS, NULL);
@@ -84,12 +94,10 @@ int side_for(struct plan *plan, struct base *live, const char *directory)
                                       ux_path_relative(source->path, plan->store->workspace),
                                       g_random_int(), g_random_int());
     g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
+    TRY_AS(side_note_time(plan, plan->sides->pdata[index]), "cannot read %s", source->path);
 
     /* I2: the journal names it before it exists. So far no step may be journalled. */
-    struct plan sides_only = *plan;
-    g_autoptr(GPtrArray) none = g_ptr_array_new();
-    sides_only.steps = sides_only.touches = sides_only.links = none;
-    TRY(plan_journal(&sides_only));
+    TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_sides(plan)));
     TRY_AS(make(plan, index), "cannot make a work directory in %s",
            *side.path ? source->path : plan->store->path);
     return (int)index;
@@ -99,10 +107,10 @@ int side_remove(struct plan *plan, unsigned index)
 {
     const struct side *side = plan->sides->pdata[index];
 
-    if (side_open(plan, index) == -ENOENT && *side->path)
-        return 0;
-    if (*side->path)
-        return quietly(plan, side->path, tree_remove);
+    if (*side->path) {
+        int r = quietly(plan, side, tree_remove);
+        return r == -ENOENT ? 0 : r;
+    }
     AUTO_FD revisions = TRY(ux_path_open(plan->store->fd, "revisions", O_RDONLY | O_DIRECTORY));
     TRY(tree_remove(revisions, slot_name(plan->revision).text));
     return DURABLE(fsync(revisions));

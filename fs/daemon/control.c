@@ -108,8 +108,8 @@ GVariant *control_encode_commit(const struct ux_commit_options *options)
     static const char *const none[] = {NULL};
 
     return g_variant_new_parsed(
-        "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>}",
-        options->message ?: "", options->ours ?: none, options->theirs ?: none);
+        "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>}",
+        options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap);
 }
 
 GVariant *control_encode_result(const struct ux_commit_result *result)

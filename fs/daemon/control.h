@@ -4,7 +4,7 @@
  *
  *   op      | request                | reply
  *   seal    |                        | stage, generation: held until the connection closes
- *   commit  | message, ours, theirs  | revision, changes, conflicts
+ *   commit  | the commit's options   | revision, changes, conflicts
  *   abort   |                        |
  *
  * Any reply may have `error` instead. Errors here are not described, but for those that a server

@@ -23,7 +23,7 @@ static int copy_and_exchange(int parent, const char *name, const char *spare, ui
         return ux_errno();
     TRY(tree_copy(parent, name, parent, spare, true));
     TRY(DURABLE(syncfs(parent)));
-    TRY(tree_sign(parent, name, &now));
+    TRY(tree_sign(parent, name, true, &now));
     if (now != signature)
         return -ETXTBSY;
     return DURABLE(renameat2(parent, spare, parent, name, RENAME_EXCHANGE));
@@ -36,7 +36,7 @@ static int convert(const char *path)
     AUTO_FD parent =
         TRY_AS(SYS(open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", above);
     uint64_t before, after;
-    int r = tree_sign(parent, ux_path_name(path), &before);
+    int r = tree_sign(parent, ux_path_name(path), true, &before);
 
     if (r < 0 || (r = copy_and_exchange(parent, ux_path_name(path), spare, before)) < 0) {
         tree_remove(parent, spare);
@@ -46,8 +46,8 @@ static int convert(const char *path)
             : r == -EXDEV ? "move the mounts and subvolumes out of it"
                           : "you must own all of it, and be able to write to its parent");
     }
-    if (DURABLE(syncfs(parent)) < 0 || tree_sign(parent, spare, &after) < 0 || after != before ||
-        tree_remove(parent, spare) < 0)
+    if (DURABLE(syncfs(parent)) < 0 || tree_sign(parent, spare, true, &after) < 0 ||
+        after != before || tree_remove(parent, spare) < 0)
         g_message("the old directory is left as %s/%s: it changed at the last moment, or could "
                   "not be removed",
                   above, spare);

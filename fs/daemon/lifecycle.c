@@ -41,15 +41,34 @@ int lifecycle_freeze(struct store *store, struct record *record)
     return 0;
 }
 
+static int stage_described(struct store *store, const struct record *record, int r)
+{
+    g_autofree char *what = g_strconcat("the stage of ", record->name, NULL);
+
+    if (r >= 0)
+        return 0;
+    store_fail(store, r, what);
+    return r == -EBADMSG || r == -ENOENT ? ux_remedy(r, "`uxfs abort %s` drops it", record->name)
+                                         : r;
+}
+
 int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret)
 {
     g_autofree char *path = record_stage_path(store, record->stage);
-    /* Rows that are not synced put all others at risk, so only a first run has such. */
-    int r = stage_open(path, *record->boot && record->durable == 0, ret);
 
-    if (r < 0)
-        return ux_remedy(store_fail(store, r, "the stage"), "`uxfs abort %s` drops it",
-                         record->name);
+    /* Rows that are not synced put all others at risk, so only a first run has such. */
+    return stage_described(store, record,
+                           stage_open(path, *record->boot && record->durable == 0, ret));
+}
+
+int lifecycle_open_verified(struct store *store, const struct record *record, uint32_t generation,
+                            struct stage **ret)
+{
+    OWNED(stage) stage = NULL;
+
+    TRY(lifecycle_open_stage(store, record, &stage));
+    TRY(stage_described(store, record, stage_verify(stage, generation)));
+    *ret = g_steal_pointer(&stage);
     return 0;
 }
 

@@ -24,10 +24,6 @@ void reading_free(struct reading *reading)
 int reading_load(struct reading *reading, struct store *store, const struct record *record,
                  uint32_t generation, bool scratch)
 {
-    if (!reading->stage) {
-        TRY(lifecycle_open_stage(store, record, &reading->stage));
-        reading->owns_stage = true;
-    }
     TRY(lifecycle_open_base(store, record, NULL, &reading->base));
     return image_load(reading->stage, generation, reading->base, scratch, &reading->image);
 }

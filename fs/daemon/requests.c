@@ -123,12 +123,15 @@ static int on_end(struct ux_server *server, GVariant *request, bool commit, GVar
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     g_autofree const char **ours = NULL, **theirs = NULL;
     struct ux_commit_options options = {0};
+    gboolean swap = false;
 
     if (!server->mounted)
         return ux_remedy(transaction_refuse_busy(server->record), "wait for that job to end");
     g_variant_lookup(request, "message", "^&ay", &options.message);
     g_variant_lookup(request, "ours", "^a&ay", &ours);
     g_variant_lookup(request, "theirs", "^a&ay", &theirs);
+    g_variant_lookup(request, "swap", "b", &swap);
+    options.swap = swap;
     options.ours = ours;
     options.theirs = theirs;
 

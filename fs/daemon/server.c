@@ -58,7 +58,7 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
 
     if (server->resumed) {
         OWNED(stage) stage = NULL;
-        TRY(lifecycle_open_stage(store, record, &stage));
+        TRY(lifecycle_open_verified(store, record, STAGE_LATEST, &stage));
         TRY_AS(stage_counters(stage, &counters), "cannot read the stage of %s", record->name);
         if (*record->boot)
             TRY(lifecycle_end_run(store, record, stage));

@@ -208,16 +208,29 @@ int transaction_sync(struct ux_workspace *workspace, const char *name)
     return reach_sealed(workspace->store, name, &reached, &generation);
 }
 
-int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
-                           struct ux_changes **ret)
+int transaction_read(struct ux_workspace *workspace, const char *name, bool scratch,
+                     struct reading **ret)
 {
     AUTO(reached_clear) struct reached reached = {.fd = -1};
     OWNED(reading) reading = reading_new(NULL);
+    struct store *store = workspace->store;
     uint32_t generation;
 
-    TRY(reach_sealed(workspace->store, name, &reached, &generation));
+    TRY(reach_sealed(store, name, &reached, &generation));
     reading->hold = fd_take(&reached.fd);
-    TRY(reading_load(reading, workspace->store, reached.record, generation, scratch));
+    reading->owns_stage = true;
+    TRY(lifecycle_open_verified(store, reached.record, generation, &reading->stage));
+    TRY(reading_load(reading, store, reached.record, generation, scratch));
+    *ret = g_steal_pointer(&reading);
+    return 0;
+}
+
+int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
+                           struct ux_changes **ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(transaction_read(workspace, name, scratch, &reading));
     return reading_changes(&reading, ret);
 }
 
@@ -231,6 +244,7 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
     TRY(reach(store, name, true, control_encode_commit(options), &reached));
     if (reached.reply) {
         control_decode_result(reached.reply, result);
+        result->swapped = options->swap && result->revision;
         return 0;
     }
     STORE_LOCK(store);
@@ -241,7 +255,7 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                 "the last run of %s has only just been interrupted, or could not be recovered",
                 name),
             "see what it holds with `uxfs status`, then commit again");
-    TRY(lifecycle_open_stage(store, reached.record, &stage));
+    TRY(lifecycle_open_verified(store, reached.record, STAGE_LATEST, &stage));
     return lifecycle_commit_and_end(store, reached.record, stage, options, result);
 }
 

@@ -3,11 +3,14 @@
 
 #include <string.h>
 
-static int open_store(const char *path, const char *directory, struct ux_workspace **ret)
+static int open_store(const char *path, const char *directory, bool verify,
+                      struct ux_workspace **ret)
 {
     OWNED(ux_workspace) workspace = g_new0(struct ux_workspace, 1);
 
     TRY(store_open(path, directory, &workspace->store));
+    if (verify)
+        TRY(catalog_verify(workspace->store));
     TRY(lifecycle_recover(workspace->store));
     store_unlock(workspace->store);
     *ret = g_steal_pointer(&workspace);
@@ -16,7 +19,7 @@ static int open_store(const char *path, const char *directory, struct ux_workspa
 
 int ux_workspace_open_store(const char *store, struct ux_workspace **ret)
 {
-    return open_store(store, NULL, ret);
+    return open_store(store, NULL, false, ret);
 }
 
 GPtrArray *ux_workspace_stores(void)
@@ -45,7 +48,7 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret)
     g_autofree char *store = store_find(path);
     if (!store)
         TRY(store_place(path, &store));
-    return open_store(store, path, ret);
+    return open_store(store, path, false, ret);
 }
 
 /* The nearest of PATH and its ancestors that IS_IT accepts, or NULL. */
@@ -79,7 +82,7 @@ char *ux_workspace_around(const char *directory)
     return nearest(directory, has_store_or_git) ?: g_strdup(directory);
 }
 
-int ux_workspace_find(const char *directory, struct ux_workspace **ret)
+int workspace_find(const char *directory, bool verify, struct ux_workspace **ret)
 {
     g_autofree char *path = NULL, *name = NULL, *found = NULL;
     g_autoptr(GHashTable) mounts = NULL;
@@ -98,10 +101,15 @@ int ux_workspace_find(const char *directory, struct ux_workspace **ret)
         return ux_remedy(ux_refuse(-ENOENT, "%s is not in a workspace", path),
                          "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or name "
                          "the workspace with -C DIR");
-    TRY(open_store(store, found, ret));
-    (*ret)->view_path = name ? g_strdup(mount->path) : NULL;
+    TRY(open_store(store, found, verify, ret));
+    (*ret)->view_path = name && mount ? g_strdup(mount->path) : NULL;
     (*ret)->view_name = g_steal_pointer(&name);
     return 0;
+}
+
+int ux_workspace_find(const char *directory, struct ux_workspace **ret)
+{
+    return workspace_find(directory, false, ret);
 }
 
 void ux_workspace_close(struct ux_workspace *workspace)

@@ -14,6 +14,9 @@ struct ux_workspace {
     char *view_name, *view_path; /* of the view that it was found by, or NULL */
 };
 
+/* ux_workspace_find(), which may VERIFY the whole catalog before it recovers anything. */
+int workspace_find(const char *directory, bool verify, struct ux_workspace **ret);
+
 /* mount.c: a view's entry in the mount table says whose it is. */
 char *mount_source(const char *name, const char *workspace);
 bool mount_parse(const struct mount *mount, char **name, char **workspace);
@@ -27,6 +30,10 @@ int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
                         struct catalog_edit *edit);
 int lifecycle_freeze(struct store *store, struct record *record); /* if a snapshot can be had */
 int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret);
+
+/* The same, for a stage that this process did not write: checks that GENERATION is whole. */
+int lifecycle_open_verified(struct store *store, const struct record *record, uint32_t generation,
+                            struct stage **ret);
 
 /* OPTIONS may be NULL. Their workspace and snapshot are filled in here. */
 int lifecycle_open_base(struct store *store, const struct record *record,
@@ -70,9 +77,13 @@ struct reading {
     struct base *base;
     struct image *image;
 };
-struct reading *reading_new(struct stage *stage); /* borrows STAGE; with NULL, opens its own */
+struct reading *reading_new(struct stage *stage); /* borrows STAGE, which may be NULL for now */
 void reading_free(struct reading *reading);
 DEFINE_OWNED(reading, reading_free)
 int reading_load(struct reading *reading, struct store *store, const struct record *record,
                  uint32_t generation, bool scratch);
 int reading_changes(struct reading **reading, struct ux_changes **ret); /* takes it */
+
+/* transaction.c: reads a transaction as it is now, whoever serves it. Takes the lock itself. */
+int transaction_read(struct ux_workspace *workspace, const char *name, bool scratch,
+                     struct reading **ret);

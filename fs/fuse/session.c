@@ -21,6 +21,7 @@ enum {
 /* libfuse's latest complaint on this thread, which would otherwise go to standard error. */
 static _Thread_local char complaint[256];
 
+G_GNUC_PRINTF(2, 0)
 static void keep_complaint(enum fuse_log_level level, const char *format, va_list arguments)
 {
     g_vsnprintf(complaint, sizeof complaint, format, arguments);
@@ -84,7 +85,7 @@ static void send_notice(struct session *session, struct view_notice notice)
 /* Returns whether some are left to try again. */
 static bool send_notices(struct session *session)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->notifying);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->notifying);
     g_autoptr(GArray) retries = session->retries;
 
     session->retries = g_array_new(false, false, sizeof(struct view_notice));

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "source/git.h"
 #include "store/store.h"
 #include "sys/files.h"
 #include "sys/mounts.h"
@@ -29,6 +30,7 @@ static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "sm
 
 struct base {
     char *workspace, *alias;
+    bool git_locks;
     GPtrArray *masked, *exposed;
     GHashTable *mounts;
     GPtrArray *sources;
@@ -96,6 +98,7 @@ int base_open(const struct base_options *options, struct base **ret)
 
     base->workspace = g_strdup(options->workspace);
     base->alias = g_strdup(options->alias);
+    base->git_locks = options->git_locks;
     base->masked = copy_paths(options->masked);
     base->exposed = copy_paths(options->exposed);
     g_ptr_array_add(base->masked, store_folder());
@@ -233,7 +236,9 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
     }
 
     int r = attr_read(directory, ux_path_name(path), attr, &place);
-    if (r == -ENOENT) {
+    /* Such a lock is on the workspace's index, not the view's, and a snapshot would keep it
+     * forever. */
+    if (r == -ENOENT || (!base->git_locks && git_is_index_lock(path))) {
         *attr = (struct attr){0};
         return 0;
     }

@@ -160,3 +160,33 @@ int stage_statfs(struct stage *stage, struct statvfs *ret)
 {
     return SYS(fstatvfs(stage->data, ret));
 }
+
+struct check {
+    struct stage *stage;
+    uint32_t generation;
+};
+
+static int check_contents(void *context, uint64_t id, const struct attr *attr,
+                          struct staged *staged)
+{
+    const struct check *check = context;
+    g_autoptr(GBytes) bytes = NULL;
+    struct attr file;
+
+    staged_clear(staged);
+    if (staged->content == CONTENT_BASE || S_ISDIR(attr->mode) || attr->nlink == 0)
+        return 0;
+    if (staged->content == CONTENT_FILE) {
+        TRY(attr_find(check->stage->data, data_name(staged->data).text, &file));
+        return S_ISREG(file.mode) && file.size >= attr->size ? 0 : -EBADMSG;
+    }
+    TRY(stage_read_inline(check->stage, check->generation, id, &bytes));
+    return g_bytes_get_size(bytes) == attr->size ? 0 : -EBADMSG;
+}
+
+int stage_verify(struct stage *stage, uint32_t generation)
+{
+    TRY(db_verify(stage->db));
+    return stage_load(stage, generation, &(struct stage_visitor){.node = check_contents},
+                      &(struct check){stage, generation});
+}

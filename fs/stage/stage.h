@@ -6,6 +6,8 @@
  * newest version of each row that is no newer than it, and stays as it is for as long as it is
  * held: later writes add versions and data files, and replace only those that no one holds.
  *
+ * A data file never shrinks, so whenever a crash comes it is at least as long as its row says.
+ *
  * One thread at a time may write; reads are safe beside it. Errors are left for the caller to
  * describe, and damage is -EBADMSG. docs/store-format.md has the encoding.
  */
@@ -72,7 +74,7 @@ void staged_clear(struct staged *staged);
 /* An entry of the base, as the transaction first saw it. Its mode is 0 if there was none. */
 struct witness {
     struct attr attr;
-    struct fingerprint content;
+    struct fingerprint content; /* of its bytes, or for git's index of its entries */
 };
 
 struct stage_counters {
@@ -87,6 +89,9 @@ int stage_create(const char *directory, bool sync);
 int stage_open(const char *directory, bool lazy, struct stage **ret);
 void stage_close(struct stage *stage);
 DEFINE_OWNED(stage, stage_close)
+
+/* Checks every row, and that every file has its contents. The caller has no other thread. */
+int stage_verify(struct stage *stage, uint32_t generation);
 
 int stage_counters(struct stage *stage, struct stage_counters *ret);
 int stage_statfs(struct stage *stage, struct statvfs *ret);

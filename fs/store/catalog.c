@@ -114,6 +114,11 @@ int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret)
     return 0;
 }
 
+int catalog_verify(struct store *store)
+{
+    return described(store, db_verify(store->catalog));
+}
+
 struct catalog_number catalog_number(uint64_t number)
 {
     struct catalog_number name;

@@ -40,6 +40,9 @@ int catalog_get(struct store *store, enum catalog_kind kind, const char *name, G
 /* All records of a kind, in the order of their names. */
 int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret);
 
+/* Checks that no record is altered or missing. Takes time in proportion to the history. */
+int catalog_verify(struct store *store);
+
 /* The name of a numbered record, which sorts as the number does. */
 struct catalog_number {
     char text[24];

@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <lmdb.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <xxhash.h>
 
 #include "sys/durable.h"
@@ -11,14 +14,18 @@
 /* Address space only: the file grows as it is written. */
 static const size_t MAP_SIZE = (size_t)256 << 30;
 
-/* The unnamed table's handle is the same in every transaction. */
-static MDB_dbi table_of(MDB_txn *txn)
-{
-    MDB_dbi table = 0;
+struct db {
+    MDB_env *env;
+};
 
-    mdb_dbi_open(txn, NULL, 0, &table);
-    return table;
-}
+struct db_txn {
+    MDB_txn *raw;
+    MDB_dbi table;
+    uint64_t change; /* to the total */
+};
+
+/* The sum of every other value's checksum, so that a row cannot go missing unnoticed. */
+static const struct span total_key = {"#", 1};
 
 static int from_lmdb(int status)
 {
@@ -57,94 +64,144 @@ static int unwrap(struct span key, MDB_val stored, struct span *ret)
     return 0;
 }
 
-static int open_environment(MDB_env *env, const char *file, unsigned flags)
+static uint64_t stored_checksum(MDB_val stored)
 {
+    uint64_t low = 0;
+
+    if (stored.mv_size >= sizeof(XXH128_hash_t))
+        memcpy(&low, (const char *)stored.mv_data + stored.mv_size - sizeof(XXH128_hash_t),
+               sizeof low);
+    return low;
+}
+
+static int open_environment(const char *file, unsigned flags, struct db **ret)
+{
+    OWNED(db) db = g_new0(struct db, 1);
     int fd;
 
-    TRY(from_lmdb(mdb_env_set_mapsize(env, MAP_SIZE)));
-    TRY(from_lmdb(mdb_env_open(
-        env, file, MDB_NOSUBDIR | MDB_NOTLS | (flags & DB_LAZY ? MDB_NOSYNC : 0), 0600)));
-    TRY(from_lmdb(mdb_env_get_fd(env, &fd)));
+    TRY(from_lmdb(mdb_env_create(&db->env)));
+    TRY(from_lmdb(mdb_env_set_mapsize(db->env, MAP_SIZE)));
+    TRY(from_lmdb(mdb_env_open(db->env, file, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600)));
+    TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
     TRY(SYS(fcntl(fd, F_SETFD, FD_CLOEXEC)));
-    return from_lmdb(mdb_reader_check(env, NULL));
+    TRY(from_lmdb(mdb_reader_check(db->env, NULL)));
+    *ret = g_steal_pointer(&db);
+    return 0;
+}
+
+/* Rarely, a whole file is: LMDB does not write pages that it frees in the same transaction. */
+static bool is_short(struct db *db, off_t size)
+{
+    MDB_envinfo info;
+    MDB_stat pages;
+
+    return mdb_env_info(db->env, &info) != 0 || mdb_env_stat(db->env, &pages) != 0 ||
+           (info.me_last_pgno + 1) * pages.ms_psize > (size_t)size;
 }
 
 int db_open(const char *file, unsigned flags, struct db **ret)
 {
-    struct stat status;
-    MDB_env *env;
+    OWNED(db) db = NULL;
+    struct stat status = {0};
 
     /* LMDB would take a missing or emptied file for a new one. */
     if (!(flags & DB_CREATE) && TRY(SYS(stat(file, &status))) == 0 && status.st_size == 0)
         return -EBADMSG;
-    TRY(from_lmdb(mdb_env_create(&env)));
-    int r = open_environment(env, file, flags);
-    if (r < 0) {
-        mdb_env_close(env);
-        return r;
-    }
-    *ret = (struct db *)env;
+    TRY(open_environment(file, flags & DB_LAZY ? MDB_NOSYNC : 0, &db));
+    if (!(flags & DB_CREATE) && is_short(db, status.st_size))
+        TRY(db_verify(db));
+    *ret = g_steal_pointer(&db);
     return 0;
 }
 
 void db_close(struct db *db)
 {
-    mdb_env_close((MDB_env *)db);
+    if (db)
+        mdb_env_close(db->env);
+    g_free(db);
 }
 
 int db_sync(struct db *db)
 {
     TRY(durable_gate());
-    return from_lmdb(mdb_env_sync((MDB_env *)db, true));
+    return from_lmdb(mdb_env_sync(db->env, true));
 }
 
 int db_begin(struct db *db, bool write, struct db_txn **ret)
 {
-    return from_lmdb(mdb_txn_begin((MDB_env *)db, NULL, write ? 0 : MDB_RDONLY, (MDB_txn **)ret));
+    OWNED(db_txn) txn = g_new0(struct db_txn, 1);
+
+    TRY(from_lmdb(mdb_txn_begin(db->env, NULL, write ? 0 : MDB_RDONLY, &txn->raw)));
+    TRY(from_lmdb(mdb_dbi_open(txn->raw, NULL, 0, &txn->table)));
+    *ret = g_steal_pointer(&txn);
+    return 0;
+}
+
+static int read_total(struct db_txn *txn, uint64_t *ret)
+{
+    struct span value = {&(uint64_t){0}, sizeof *ret};
+    int r = db_get(txn, total_key, &value);
+
+    if (r != -ENOENT && TRY(r) == 0 && value.size != sizeof *ret)
+        return -EBADMSG;
+    memcpy(ret, value.data, sizeof *ret);
+    return 0;
 }
 
 int db_commit(struct db_txn **txn)
 {
     OWNED(db_txn) ending = g_steal_pointer(txn);
+    uint64_t total;
 
+    TRY(read_total(ending, &total));
+    total += ending->change;
+    TRY(db_put(ending, total_key, (struct span){&total, sizeof total}));
     TRY(durable_gate());
-    return from_lmdb(mdb_txn_commit((MDB_txn *)g_steal_pointer(&ending)));
+    return from_lmdb(mdb_txn_commit(g_steal_pointer(&ending->raw)));
 }
 
 void db_abort(struct db_txn *txn)
 {
-    mdb_txn_abort((MDB_txn *)txn);
+    mdb_txn_abort(txn->raw);
+    g_free(txn);
 }
 
 int db_get(struct db_txn *txn, struct span key, struct span *ret)
 {
-    MDB_txn *raw = (MDB_txn *)txn;
     MDB_val name = to_lmdb(key), stored;
 
-    TRY(from_lmdb(mdb_get(raw, table_of(raw), &name, &stored)));
+    TRY(from_lmdb(mdb_get(txn->raw, txn->table, &name, &stored)));
     return unwrap(key, stored, ret);
 }
 
 int db_put(struct db_txn *txn, struct span key, struct span value)
 {
-    MDB_txn *raw = (MDB_txn *)txn;
     XXH128_hash_t sum = checksum(key, value);
     MDB_val name = to_lmdb(key), stored = {value.size + sizeof sum, NULL};
+    int r = mdb_put(txn->raw, txn->table, &name, &stored, MDB_RESERVE | MDB_NOOVERWRITE);
 
-    TRY(from_lmdb(mdb_put(raw, table_of(raw), &name, &stored, MDB_RESERVE)));
+    if (r == MDB_KEYEXIST) {
+        txn->change -= stored_checksum(stored);
+        stored = (MDB_val){value.size + sizeof sum, NULL};
+        r = mdb_put(txn->raw, txn->table, &name, &stored, MDB_RESERVE);
+    }
+    TRY(from_lmdb(r));
     if (value.size > 0)
         memcpy(stored.mv_data, value.data, value.size);
     memcpy((char *)stored.mv_data + value.size, &sum, sizeof sum);
+    txn->change += sum.low64;
     return 0;
 }
 
 int db_delete(struct db_txn *txn, struct span key)
 {
-    MDB_txn *raw = (MDB_txn *)txn;
-    MDB_val name = to_lmdb(key);
-    int r = from_lmdb(mdb_del(raw, table_of(raw), &name, NULL));
+    MDB_val name = to_lmdb(key), stored;
+    int r = from_lmdb(mdb_get(txn->raw, txn->table, &name, &stored));
 
-    return r == -ENOENT ? 0 : r;
+    if (r < 0)
+        return r == -ENOENT ? 0 : r;
+    txn->change -= stored_checksum(stored);
+    return from_lmdb(mdb_del(txn->raw, txn->table, &name, NULL));
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MDB_cursor, mdb_cursor_close)
@@ -152,12 +209,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MDB_cursor, mdb_cursor_close)
 int db_scan(struct db_txn *txn, struct span prefix,
             int (*visit)(void *context, struct span key, struct span value), void *context)
 {
-    MDB_txn *raw = (MDB_txn *)txn;
     g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name = to_lmdb(prefix), stored;
 
-    TRY(from_lmdb(mdb_cursor_open(raw, table_of(raw), &cursor)));
-    for (MDB_cursor_op move = MDB_SET_RANGE;; move = MDB_NEXT) {
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &cursor)));
+    for (MDB_cursor_op move = prefix.size ? MDB_SET_RANGE : MDB_FIRST;; move = MDB_NEXT) {
         int r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, move));
         if (r < 0)
             return r == -ENOENT ? 0 : r;
@@ -166,7 +222,69 @@ int db_scan(struct db_txn *txn, struct span prefix,
 
         struct span key = {name.mv_data, name.mv_size}, value;
         TRY(unwrap(key, stored, &value));
-        if (TRY(visit(context, key, value)) == DB_DELETE)
+        if (TRY(visit(context, key, value)) == DB_DELETE) {
+            txn->change -= stored_checksum(stored);
             TRY(from_lmdb(mdb_cursor_del(cursor, 0)));
+        }
     }
+}
+
+struct tally {
+    struct db_txn *txn;
+    uint64_t sum;
+};
+
+/* A row that a scan finds must be found by a search too, which takes other pages. */
+static int add_up(void *context, struct span key, struct span value)
+{
+    struct tally *tally = context;
+    MDB_val name = to_lmdb(key), stored;
+
+    if (mdb_get(tally->txn->raw, tally->txn->table, &name, &stored) != 0)
+        return -EBADMSG;
+    if (key.size != total_key.size || memcmp(key.data, total_key.data, key.size) != 0)
+        tally->sum += stored_checksum(stored);
+    return DB_KEEP;
+}
+
+static int read_free_list(struct db_txn *txn)
+{
+    g_autoptr(MDB_cursor) cursor = NULL;
+    MDB_val name, stored;
+    int r = from_lmdb(mdb_cursor_open(txn->raw, 0, &cursor));
+
+    while (r == 0)
+        r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT));
+    return r == -ENOENT ? 0 : r;
+}
+
+static int read_everything(struct db_txn *txn)
+{
+    struct tally tally = {txn, 0};
+    uint64_t total;
+
+    TRY(read_total(txn, &total));
+    TRY(db_scan(txn, (struct span){"", 0}, add_up, &tally));
+    TRY(read_free_list(txn));
+    return tally.sum == total ? 0 : -EBADMSG;
+}
+
+/* LMDB trusts its pages, and crashes on bad ones. So a child reads them, in our transaction. */
+int db_verify(struct db *db)
+{
+    static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT};
+    OWNED(db_txn) txn = NULL;
+    int status;
+
+    TRY(db_begin(db, false, &txn));
+    /* With no signal at its exit, it can be waited for even where SIGCHLD is ignored. */
+    pid_t child = (pid_t)TRY(SYS(syscall(SYS_clone, 0, NULL, NULL, NULL, NULL)));
+    if (child == 0) {
+        for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+            signal(faults[i], _exit);
+        close(STDERR_FILENO);
+        _exit(read_everything(txn) < 0);
+    }
+    TRY(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL))));
+    return status == 0 ? 0 : -EBADMSG;
 }

@@ -1,5 +1,5 @@
 /*
- * An LMDB environment with one table, whose every value carries a checksum.
+ * An LMDB environment with one table, whose every value carries a checksum. The key "#" is taken.
  *
  * A process opens an environment once, and it does not survive fork. A write transaction belongs
  * to one thread. Damage is -EBADMSG. Errors are left for the caller to describe.
@@ -27,7 +27,12 @@ enum db_flag {
 
 int db_open(const char *file, unsigned flags, struct db **ret);
 void db_close(struct db *db);
+DEFINE_OWNED(db, db_close)
 int db_sync(struct db *db);
+
+/* Reads every page, and checks that no row is altered or missing. The caller has no other thread.
+ */
+int db_verify(struct db *db);
 
 int db_begin(struct db *db, bool write, struct db_txn **ret);
 int db_commit(struct db_txn **txn); /* ends it, whatever the result */

@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "ux/scope.h"
+
 struct store {
     char *workspace; /* canonical */
     char *path;
@@ -47,7 +49,7 @@ static inline void store_unlock_at_exit(struct store **store)
 /* Holds the lock until the end of the scope. */
 #define STORE_LOCK(which)                                                                          \
     TRY(store_lock(which));                                                                        \
-    __attribute__((cleanup(store_unlock_at_exit), unused)) struct store *locked_ = (which)
+    AUTO(store_unlock_at_exit) struct store *locked_ = (which)
 
 /* Describes an error met while reading or writing WHAT, a part of the store. Returns CODE. */
 int store_fail(const struct store *store, int code, const char *what);

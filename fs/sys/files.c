@@ -20,7 +20,7 @@ int file_list(int directory, GPtrArray **ret)
 {
     AUTO_FD fd = TRY(ux_path_open(directory, ".", O_RDONLY | O_DIRECTORY));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    _Alignas(struct dirent64) char buffer[32768];
+    char buffer[32768];
 
     for (ssize_t size; (size = TRY(SYS(getdents64(fd, buffer, sizeof buffer)))) > 0;) {
         for (ssize_t at = 0; at < size;) {

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 #define VIEW_SUBTYPE "uxfs"
-#define VIEW_FILESYSTEM "fuse." VIEW_SUBTYPE
+#define VIEW_FILESYSTEM "fuse.uxfs"
 
 struct mount {
     char *path, *type, *source;

@@ -1,6 +1,8 @@
 #include "sys/tree.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 
 #include "sys/attr.h"
 #include "sys/durable.h"
@@ -8,6 +10,49 @@
 #include "sys/xattrs.h"
 #include "ux/path.h"
 #include "ux/scope.h"
+
+/*
+ * A walk holds one descriptor however deep it is: *AT, the directory that it is in. It climbs back
+ * by `..`, and checks that this is where it came from. If it is not, *AT is closed.
+ */
+struct descent {
+    struct attr above;
+    GPtrArray *names;
+};
+
+static void descent_clear(struct descent *descent)
+{
+    g_clear_pointer(&descent->names, g_ptr_array_unref);
+}
+
+static int start_walk(int directory)
+{
+    return SYS(fcntl(directory, F_DUPFD_CLOEXEC, 0));
+}
+
+static int descend(int *at, const char *name, struct descent *descent)
+{
+    AUTO_FD below = TRY(file_open_on_mount(*at, name, O_PATH | O_DIRECTORY));
+
+    TRY(attr_read(*at, "", &descent->above, NULL));
+    TRY(file_list(below, &descent->names));
+    fd_close(at);
+    *at = fd_take(&below);
+    return 0;
+}
+
+static int ascend(int *at, const struct descent *descent)
+{
+    AUTO_FD below = fd_take(at);
+    AUTO_FD above = TRY(SYS(openat(below, "..", O_PATH | O_CLOEXEC)));
+    struct attr now;
+
+    TRY(attr_read(above, "", &now, NULL));
+    if (!attr_same_inode(&now, &descent->above))
+        return -ESTALE;
+    *at = fd_take(&above);
+    return 0;
+}
 
 /* Gives the owner RIGHTS to NAME, whose real mode ATTR keeps. Root needs none. */
 static int open_up(int directory, const char *name, const struct attr *attr, mode_t rights)
@@ -17,110 +62,98 @@ static int open_up(int directory, const char *name, const struct attr *attr, mod
     return DURABLE(fchmodat(directory, name, (attr->mode & ALLPERMS) | rights, 0));
 }
 
-static int open_listed(int directory, const char *name, GPtrArray **names)
+/* Removes all that it can, and returns the first error. */
+static int remove_entry(int *at, const char *name)
 {
-    AUTO_FD fd = TRY(file_open_on_mount(directory, name, O_PATH | O_DIRECTORY));
-
-    TRY(file_list(fd, names));
-    return fd_take(&fd);
-}
-
-int tree_remove(int directory, const char *name)
-{
-    int r = DURABLE(unlinkat(directory, name, 0));
+    AUTO(descent_clear) struct descent descent = {0};
+    int r = DURABLE(unlinkat(*at, name, 0));
     struct attr attr;
 
     if (r != -EISDIR)
         return r == -ENOENT ? 0 : r;
-    if (DURABLE(unlinkat(directory, name, AT_REMOVEDIR)) == 0)
+    if (DURABLE(unlinkat(*at, name, AT_REMOVEDIR)) == 0)
         return 0;
-    TRY(attr_read(directory, name, &attr, NULL));
-    TRY(open_up(directory, name, &attr, S_IRWXU));
-
-    g_autoptr(GPtrArray) names = NULL;
-    AUTO_FD fd = TRY(open_listed(directory, name, &names));
-    r = 0;
-    EACH (struct listed, child, names) {
-        int removed = tree_remove(fd, child->name);
+    TRY(attr_read(*at, name, &attr, NULL));
+    TRY(open_up(*at, name, &attr, S_IRWXU));
+    r = TRY(descend(at, name, &descent));
+    EACH (struct listed, child, descent.names) {
+        int removed = remove_entry(at, child->name);
         r = r < 0 ? r : removed;
     }
-    return r < 0 ? r : DURABLE(unlinkat(directory, name, AT_REMOVEDIR));
+    TRY(ascend(at, &descent));
+    return r < 0 ? r : DURABLE(unlinkat(*at, name, AT_REMOVEDIR));
+}
+
+int tree_remove(int directory, const char *name)
+{
+    AUTO_FD at = TRY(start_walk(directory));
+    return remove_entry(&at, name);
 }
 
 struct copier {
+    int from, to;      /* where each walk is */
     int top;           /* the directory that receives the copy */
     GHashTable *links; /* inode number -> the path of its copy, below top */
     struct place place;
     bool exact;
 };
 
-static int copy_entry(struct copier *copier, int from, const char *name, int to, const char *path);
+static int copy_entry(struct copier *copier, const char *name, const char *path);
 
-static int copy_children(struct copier *copier, int from, const char *name, int to,
-                         const char *path)
+static int copy_directory(struct copier *copier, const char *name, const char *path)
 {
-    g_autoptr(GPtrArray) names = NULL;
-    AUTO_FD source = TRY(open_listed(from, name, &names));
-    AUTO_FD target = TRY(ux_path_open(to, ux_path_name(path), O_PATH | O_DIRECTORY));
+    AUTO(descent_clear) struct descent source = {0}, target = {0};
+    int r = DURABLE(mkdirat(copier->to, ux_path_name(path), 0700));
 
-    EACH (struct listed, child, names) {
+    TRY(r == -EEXIST ? 0 : r);
+    TRY(descend(&copier->from, name, &source));
+    TRY(descend(&copier->to, ux_path_name(path), &target));
+    EACH (struct listed, child, source.names) {
         g_autofree char *below = ux_path_join(path, child->name);
-        TRY(copy_entry(copier, source, child->name, target, below));
+        TRY(copy_entry(copier, child->name, below));
     }
-    return 0;
+    TRY(ascend(&copier->from, &source));
+    return ascend(&copier->to, &target);
 }
 
-static int copy_leaf(const struct copier *copier, int from, const char *name,
-                     const struct attr *attr, int to, const char *copy)
+/* A read lease is refused then. If one is granted and broken, let its signal be one that is
+ * ignored. */
+static bool has_writer(int fd)
+{
+    int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
+
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return r == -EAGAIN;
+}
+
+static int copy_leaf(const struct copier *copier, const char *name, const struct attr *attr,
+                     const char *copy)
 {
     if (S_ISREG(attr->mode)) {
-        AUTO_FD source = TRY(file_open_on_mount(from, name, O_RDONLY | O_NONBLOCK));
-        if (copier->exact && SYS(fcntl(source, F_SETLEASE, F_RDLCK)) == -EAGAIN)
+        AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_RDONLY | O_NONBLOCK));
+
+        if (copier->exact && has_writer(source))
             return -ETXTBSY;
-        fcntl(source, F_SETLEASE, F_UNLCK);
         TRY(durable_gate());
-        AUTO_FD target = TRY(ux_path_open(to, copy, O_WRONLY | O_CREAT | O_EXCL));
+        AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
         return file_copy(source, target, attr->size);
     }
     if (S_ISLNK(attr->mode)) {
         g_autoptr(GBytes) target = NULL;
-        TRY(file_read_link(from, name, &target));
+        TRY(file_read_link(copier->from, name, &target));
         g_autofree char *text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
-        return DURABLE(symlinkat(text, to, copy));
+        return DURABLE(symlinkat(text, copier->to, copy));
     }
-    return DURABLE(mknodat(to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
+    return DURABLE(mknodat(copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
 }
 
-static int copy_entry(struct copier *copier, int from, const char *name, int to, const char *path)
+static int copy_metadata(const struct copier *copier, const char *name, struct attr attr,
+                         const char *copy)
 {
-    const char *copy = ux_path_name(path);
+    AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_PATH));
+    AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_PATH));
     g_autoptr(GBytes) xattrs = NULL;
-    struct place place;
-    struct attr attr;
 
-    TRY(attr_read(from, name, &attr, &place));
-    if (S_ISDIR(attr.mode)) {
-        if (!place_equal(place, copier->place))
-            return -EXDEV;
-        if (!copier->exact)
-            TRY(open_up(from, name, &attr, S_IRUSR | S_IXUSR));
-        int r = DURABLE(mkdirat(to, copy, 0700));
-        TRY(r == -EEXIST ? 0 : r);
-        TRY(copy_children(copier, from, name, to, path));
-    } else {
-        const char *first = g_hash_table_lookup(copier->links, GSIZE_TO_POINTER(attr.ino));
-        if (first)
-            return DURABLE(linkat(copier->top, first, to, copy, 0));
-        /* The mode of a file with other names is not ours to change. */
-        if (attr.nlink > 1)
-            g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
-        else if (!copier->exact)
-            TRY(open_up(from, name, &attr, S_IRUSR));
-        TRY(copy_leaf(copier, from, name, &attr, to, copy));
-    }
-
-    AUTO_FD source = TRY(file_open_on_mount(from, name, O_PATH));
-    AUTO_FD target = TRY(ux_path_open(to, copy, O_PATH));
     TRY(xattrs_read(source, &xattrs));
     if (!copier->exact && geteuid() != 0 && attr.uid != geteuid()) {
         attr.uid = geteuid();
@@ -129,37 +162,95 @@ static int copy_entry(struct copier *copier, int from, const char *name, int to,
     return attr_apply(target, &attr, ATTR_ALL, xattrs);
 }
 
+static int copy_entry(struct copier *copier, const char *name, const char *path)
+{
+    struct place place;
+    struct attr attr;
+
+    TRY(attr_read(copier->from, name, &attr, &place));
+    bool directory = S_ISDIR(attr.mode), linked = !directory && attr.nlink > 1;
+    const char *first =
+        linked ? g_hash_table_lookup(copier->links, GSIZE_TO_POINTER(attr.ino)) : NULL;
+
+    if (directory && !place_equal(place, copier->place))
+        return -EXDEV;
+    if (first)
+        return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0));
+    /* The mode of a file with other names is not ours to change. */
+    if (linked)
+        g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
+    else if (!copier->exact)
+        TRY(open_up(copier->from, name, &attr, directory ? S_IRUSR | S_IXUSR : S_IRUSR));
+    TRY(directory ? copy_directory(copier, name, path)
+                  : copy_leaf(copier, name, &attr, ux_path_name(path)));
+    return copy_metadata(copier, name, attr, ux_path_name(path));
+}
+
 int tree_copy(int from, const char *name, int to, const char *copy, bool exact)
 {
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct copier copier = {.top = to, .links = links, .exact = exact};
+    struct copier copier = {start_walk(from), start_walk(to), to, links, .exact = exact};
     struct attr attr;
+    int r = MIN(copier.from, copier.to);
 
-    TRY(attr_read(from, name, &attr, &copier.place));
-    return copy_entry(&copier, from, name, to, copy);
+    if (r >= 0)
+        r = attr_read(from, name, &attr, &copier.place) ?: copy_entry(&copier, name, copy);
+    fd_close(&copier.from);
+    fd_close(&copier.to);
+    return r;
 }
 
-int tree_sign(int directory, const char *name, uint64_t *ret)
+int tree_move(int from, const char *name, int to, const char *moved)
 {
+    int r = DURABLE(renameat2(from, name, to, moved, RENAME_NOREPLACE));
+
+    if (r != -EXDEV)
+        return r < 0 ? r : DURABLE(syncfs(to));
+    TRY(tree_remove(to, "part"));
+    TRY(tree_copy(from, name, to, "part", false));
+    TRY(DURABLE(syncfs(to)));
+    TRY(DURABLE(renameat2(to, "part", to, moved, RENAME_NOREPLACE)));
+    TRY(DURABLE(fsync(to)));
+    return tree_remove(from, name);
+}
+
+/* ABOVE is where the parent is, or NULL for the top, whose ctime its own rename changes. */
+static int sign(int *at, const char *name, bool strict, const struct place *above, uint64_t *sum)
+{
+    AUTO(descent_clear) struct descent descent = {0};
+    struct place place;
     struct attr attr;
+
+    TRY(attr_read(*at, name, &attr, &place));
+    if (strict && above && !place_equal(place, *above))
+        return -EXDEV;
+    bool counts = strict || !S_ISDIR(attr.mode);
+    const uint64_t facts[] = {attr.ino,
+                              attr.btime,
+                              counts ? attr.size : 0,
+                              counts ? attr.mtime : 0,
+                              strict && above ? attr.ctime : 0,
+                              strict ? attr.mode : 0};
+
+    *sum += fingerprint_of(facts, sizeof facts).low;
+    if (!S_ISDIR(attr.mode))
+        return 0;
+    int r = descend(at, name, &descent);
+
+    /* What its owner cannot enter, its owner has not written in. */
+    if (r < 0)
+        return r == -EACCES ? 0 : r;
+    EACH (struct listed, child, descent.names)
+        TRY(sign(at, child->name, strict, &place, sum));
+    return ascend(at, &descent);
+}
+
+int tree_sign(int directory, const char *name, bool strict, uint64_t *ret)
+{
+    AUTO_FD at = TRY(start_walk(directory));
     uint64_t sum = 0;
 
-    TRY(attr_read(directory, name, &attr, NULL));
-    if (S_ISDIR(attr.mode)) {
-        g_autoptr(GPtrArray) names = NULL;
-        AUTO_FD fd = open_listed(directory, name, &names);
-
-        /* What its owner cannot enter, its owner has not written in. */
-        if (fd != -EACCES && TRY(fd) >= 0) {
-            EACH (struct listed, child, names) {
-                uint64_t part;
-                TRY(tree_sign(fd, child->name, &part));
-                sum += part;
-            }
-        }
-        attr.size = attr.mtime = 0;
-    }
-    const uint64_t facts[] = {attr.ino, attr.btime, attr.size, attr.mtime};
-    *ret = sum + fingerprint_of(facts, sizeof facts).low;
+    TRY(sign(&at, name, strict, NULL, &sum));
+    *ret = sum;
     return 0;
 }

@@ -17,5 +17,12 @@ int tree_remove(int directory, const char *name);
  */
 int tree_copy(int from, const char *name, int to, const char *copy, bool exact);
 
-/* A number that changes when any file under NAME is added, removed, replaced or written. */
-int tree_sign(int directory, const char *name, uint64_t *ret);
+/* Renames NAME or, across a mount, copies and removes it. MOVED appears only whole, and is durable.
+ */
+int tree_move(int from, const char *name, int to, const char *moved);
+
+/*
+ * A number that changes when any file under NAME is added, removed, replaced or written. A STRICT
+ * one also changes with any rename or metadata below NAME, and is -EXDEV if a subvolume is there.
+ */
+int tree_sign(int directory, const char *name, bool strict, uint64_t *ret);

@@ -77,18 +77,34 @@ static int edit_inline(struct view *view, struct node *node, size_t size, const 
     return 0;
 }
 
-/* Takes the size from a data file that was written, even in part. Returns RESULT. */
-static int wrote_data(struct view *view, struct node *node, int fd, int result)
+/* A data file was changed up to END. If that failed, some of it may lie beyond the node's size. */
+static int wrote_data(struct view *view, struct node *node, int fd, uint64_t end, int result)
 {
     struct stat status;
 
-    if (fstat(fd, &status) == 0) {
-        node->attr.size = status.st_size;
+    if (result == 0)
+        node->attr.size = MAX(node->attr.size, end);
+    else
+        node->untrimmed = true;
+    if (fstat(fd, &status) == 0)
         node->attr.blocks = status.st_blocks;
-    }
     node->data_dirty = true;
     writer_mark_node(view, node);
     return result;
+}
+
+/* Makes all from SIZE on a hole, in a data file that is then at least that long. */
+int content_trim(int fd, uint64_t size)
+{
+    off_t length = TRY(SYS(lseek(fd, 0, SEEK_END)));
+
+    if ((uint64_t)length <= size)
+        return DURABLE(ftruncate(fd, size));
+    int r = DURABLE(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, size, length - size));
+    if (r != -EOPNOTSUPP)
+        return r;
+    TRY(DURABLE(ftruncate(fd, size)));
+    return DURABLE(ftruncate(fd, length));
 }
 
 static int descriptor_to_read(struct view *view, struct node *node, bool *resized)
@@ -115,7 +131,7 @@ ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uin
     }
     ssize_t got = TRY(file_read(fd, buffer, size, offset));
     if (node_follows_base(node)) {
-        witness_read(view, node, (uint64_t)got == node->attr.size ? buffer : NULL);
+        witness_read(view, node, fd, (uint64_t)got == node->attr.size ? buffer : NULL);
         return got;
     }
     memset((char *)buffer + got, 0, size - got);
@@ -152,7 +168,7 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
     if (is_inline(node) && offset + size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, MAX(node->attr.size, offset + size), buffer, size, offset);
     int fd = TRY(copy_up_to_file(view, node));
-    return wrote_data(view, node, fd, file_write(fd, buffer, size, offset));
+    return wrote_data(view, node, fd, offset + size, file_write(fd, buffer, size, offset));
 }
 
 int content_truncate(struct view *view, struct node *node, uint64_t size)
@@ -161,7 +177,9 @@ int content_truncate(struct view *view, struct node *node, uint64_t size)
     if (is_inline(node) && size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, size, NULL, 0, 0);
     int fd = TRY(copy_up_to_file(view, node));
-    return wrote_data(view, node, fd, DURABLE(ftruncate(fd, size)));
+    TRY(content_trim(fd, size));
+    node->attr.size = size;
+    return wrote_data(view, node, fd, size, 0);
 }
 
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length)
@@ -170,7 +188,8 @@ int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uin
 
     TRY(get_writable(view, id, &node));
     int fd = TRY(copy_up_to_file(view, node));
-    TRY(wrote_data(view, node, fd, DURABLE(fallocate(fd, mode, offset, length))));
+    TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length,
+                   DURABLE(fallocate(fd, mode, offset, length))));
     metadata_touch(view, node, ATTR_MTIME);
     return 0;
 }
@@ -185,5 +204,9 @@ off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)
     if (is_inline(node))
         return whence == SEEK_DATA ? offset : (off_t)node->attr.size;
     int fd = TRY(descriptor_to_read(view, node, NULL));
-    return SYS(lseek(fd, offset, whence));
+    off_t found = TRY(SYS(lseek(fd, offset, whence)));
+
+    if ((uint64_t)found < node->attr.size)
+        return found;
+    return whence == SEEK_DATA ? -ENXIO : (off_t)node->attr.size;
 }

@@ -116,7 +116,7 @@ int copy_up_content(struct view *view, struct node *node, uint64_t keep)
     if (node->staged->data.generation <= view->writer.held || keep == 0)
         return copy_from(view, node, fd, keep);
     if (node->untrimmed)
-        TRY(SYS(ftruncate(fd, node->attr.size)));
+        TRY(content_trim(fd, node->attr.size));
     node->untrimmed = false;
     return 0;
 }

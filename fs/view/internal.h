@@ -53,7 +53,7 @@ struct node {
     bool witnessed : 1;   /* its first read is on record */
     bool bytes_dirty : 1; /* its inline row is out of date */
     bool data_dirty : 1;  /* its data file is not yet synced */
-    bool untrimmed : 1;   /* after a crash its data file may be longer than it is */
+    bool untrimmed : 1;   /* its data file may have bytes beyond its size */
     bool stored : 1;      /* the stage has, or is getting, a row for it */
     bool reached : 1;     /* scratch space for a rebase */
 };
@@ -171,7 +171,7 @@ int copy_up_to_file(struct view *view, struct node *node);
 /* witness.c */
 GHashTable *witness_table_new(void);
 void witness_load(struct view *view, struct fingerprint path, const struct witness *seen);
-void witness_read(struct view *view, struct node *node, const void *whole);
+void witness_read(struct view *view, struct node *node, int fd, const void *whole);
 struct witness *witness_of_entry(struct view *view, const struct entry *entry);
 void witness_content(struct view *view, struct entry *entry);
 
@@ -179,6 +179,7 @@ void witness_content(struct view *view, struct entry *entry);
 int content_bytes(struct view *view, struct node *node, GBytes **ret);
 void content_set_bytes(struct view *view, struct node *node, GBytes *bytes); /* takes them */
 void content_drop_data(struct view *view, struct node *node);
+int content_trim(int fd, uint64_t size);
 int content_truncate(struct view *view, struct node *node, uint64_t size);
 
 /* metadata.c */

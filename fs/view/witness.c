@@ -1,6 +1,7 @@
 /* What a live base held when the transaction first read or changed it, for finding conflicts. */
 #include <string.h>
 
+#include "source/git.h"
 #include "view/internal.h"
 
 /* A larger file is not read just to tell, later, whether a change of ctime alone was harmless. */
@@ -45,14 +46,17 @@ void witness_load(struct view *view, struct fingerprint path, const struct witne
                      g_memdup2(&(struct first_read){path, *seen}, sizeof(struct first_read)));
 }
 
-/* WHOLE is all of the file's contents, or NULL if the read had only a part. */
-void witness_read(struct view *view, struct node *node, const void *whole)
+/* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
+void witness_read(struct view *view, struct node *node, int fd, const void *whole)
 {
     if (node->witnessed || node->staged || !is_witnessed(node->source))
         return;
     struct witness seen = {.attr = node->attr};
+    g_autofree char *origin = node_origin(node);
 
-    if (whole)
+    if (origin && git_is_index(origin))
+        seen.content = git_index_fingerprint_file(fd, node->attr.size);
+    else if (whole)
         seen.content = fingerprint_of(whole, node->attr.size);
     for (struct entry *entry = node->names; entry; entry = entry->alias) {
         struct fingerprint path = key_of(entry);
@@ -92,7 +96,11 @@ void witness_content(struct view *view, struct entry *entry)
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
 
-    if (fd >= 0 && attr_same_identity(&now, &seen->attr) && now.ctime == seen->attr.ctime &&
-        fingerprint_file(fd, now.size, &seen->content) == 0)
-        writer_mark_entry(view, entry);
+    if (fd < 0 || !attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
+        return;
+    if (git_is_index(path))
+        seen->content = git_index_fingerprint_file(fd, now.size);
+    else
+        fingerprint_file(fd, now.size, &seen->content);
+    writer_mark_entry(view, entry);
 }

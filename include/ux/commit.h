@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
@@ -9,7 +10,11 @@ struct ux_commit_options {
     const char *message;
     const char *const *ours;   /* settle conflicts here for the transaction */
     const char *const *theirs; /* and here for the workspace */
+    bool swap;                 /* publish the whole tree in one step */
 };
+
+/* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
+int ux_commit_check_swap(const char *workspace);
 
 struct ux_conflict {
     char *path; /* from the top of the workspace */
@@ -20,6 +25,7 @@ struct ux_conflict {
 struct ux_commit_result {
     uint64_t revision;    /* 0 if nothing changed */
     uint64_t changes;     /* the length of the change list */
+    bool swapped;         /* whoever was in the workspace is still in its old tree */
     GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
 };
 

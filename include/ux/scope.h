@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-#define AUTO(release) __attribute__((cleanup(release)))
+#define AUTO(release) __attribute__((cleanup(release), unused))
 
 /* A pointer to a struct TAG that is released with its scope: g_autoptr() without a typedef. */
 #define OWNED(tag) AUTO(tag##_release_owned) struct tag *

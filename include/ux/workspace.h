@@ -69,6 +69,14 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_commit_result *result);
 int ux_transaction_abort(struct ux_workspace *workspace, const char *name);
 
+struct ux_fsck {
+    unsigned transactions, revisions;
+    GPtrArray *faults; /* of struct ux_error */
+};
+
+/* Checks all that is in the store of the workspace that holds DIRECTORY, and recovers it. */
+int ux_fsck(const char *directory, struct ux_fsck *ret);
+
 /* Unmounts a view, and returns once all its changes are durable. */
 int ux_unmount(const char *mountpoint);
 

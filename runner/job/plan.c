@@ -74,6 +74,8 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     TRY(choose_directories(options, plan));
     TRY(environment_build(options->variables, plan->directory, &plan->environment));
     TRY(ux_check_fuse());
+    if (options->commit.swap)
+        TRY(ux_commit_check_swap(plan->workspace));
     choose_home(plan);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
         g_ptr_array_add(plan->exposed, (void *)system_directories[i]);

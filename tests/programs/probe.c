@@ -8,7 +8,7 @@
  *   probe fault N ACTION DIR [TXN]  commits TXN, or only recovers, acting at durable step N
  *
  * ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The status is
- * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps.
+ * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit swaps.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -60,7 +60,9 @@ static int fault(char **words)
     durable_hook = act;
     int r = ux_workspace_open(words[2], &workspace);
     if (r == 0 && words[3])
-        r = ux_transaction_commit(workspace, words[3], &(struct ux_commit_options){0}, &result);
+        r = ux_transaction_commit(workspace, words[3],
+                                  &(struct ux_commit_options){.swap = g_getenv("SWAP") != NULL},
+                                  &result);
     if (r < 0) {
         fprintf(stderr, "%s\n", ux_error()->message);
         return 1;

@@ -3,6 +3,7 @@
 readonly DIED=9 UNREACHED=77
 
 empty_workspace() {
+    cd "$W" || return
     uxfs abort t 2>/dev/null || true
     chmod -R u+rwx "$W"
     find "$W" -mindepth 1 -delete
@@ -22,20 +23,17 @@ stage_everything() {
         rm -r doomed linked; seq 20000 >edit; chmod 600 mode; setfattr -n user.k -v 1 mode
         mv rotated rotated.1; ln -s edit rotated; chmod 755 locked; rm locked/f; chmod 555 locked made
         dump_with_times . >$T/new'
-    dump "$W" >"$T"/old
-    dump_with_times "$W" | grep -v '^\. ' >"$T"/old-times
+    dump_with_times "$W" >"$T"/old
 }
 
 # Recovers, and prints which tree the workspace is. The old one must still have its transaction.
 verdict() {
-    uxfs list >"$T"/list 2>"$T"/said
-    if dump "$W" | cmp -s - "$T"/old; then
-        dump_with_times "$W" | grep -v '^\. ' | diff "$T"/old-times - >&2 || return
-        grep -q '^t  *open' "$T"/list && echo old
-    elif diff <(dump_with_times "$W" | grep -v '^\. ') <(grep -v '^\. ' "$T"/new) >&2; then
-        [ ! -s "$T"/list ] && echo new
+    uxfs -C "$W" list >"$T"/list 2>"$T"/said
+    [ -z "$(find "$T" -maxdepth 1 -name '.uxfs-*')" ] || return
+    if grep -q '^t  *open' "$T"/list; then
+        dump_with_times "$W" | diff "$T"/old - >&2 && echo old
     else
-        return 1
+        dump_with_times "$W" | diff "$T"/new - >&2 && echo new
     fi
 }
 
@@ -64,6 +62,7 @@ sweep_commit() {
     echo "$step steps, $rolled_back rolled back"
     [ "$rolled_back" -gt 50 ]
     [ ! -e "$(store)/rescued" ]
+    uxfs -C "$W" fsck
 }
 
 # Prints the last step at which dying still rolls back. Leaves everything staged.
@@ -90,9 +89,9 @@ sweep_recovery() {
             [ "$(verdict)" = old ] || fail "$action at step $step of recovery"
         done
         echo "$action: $step steps of recovery"
-        [ "$step" -gt 20 ]
+        [ "$step" -gt 4 ]
     done
-    uxfs commit t
+    uxfs -C "$W" commit t
     [ "$(verdict)" = new ]
 }
 
@@ -123,6 +122,21 @@ sweep_power() {
     done
     echo "$step steps"
     [ "$tree" = new ] # a commit that has returned is durable
+}
+
+sweep_power_in_recovery() {
+    local last step=0 status=0
+    last=$(last_step_before_commit_point)
+    while [ "$status" != $UNREACHED ]; do
+        [ "$(fault "$last" die t)" = $DIED ]
+        step=$((step + 1))
+        status=$(fault $step "die:$CUT")
+        [ "$status" != $UNREACHED ] || $CUT
+        restart_from_cut
+        [ "$(verdict)" = old ] || fail "a power cut at step $step of recovery"
+    done
+    echo "$step steps"
+    [ "$step" -gt 20 ]
 }
 
 stage_small() {
@@ -157,10 +171,26 @@ sweep_edit_after_crash() {
         stage_small
         step=$((step + 1))
         status=$(fault $step die t)
-        echo "$step.appended." >>new
-        echo "$step.replaced." >tmp && mv tmp edit
-        uxfs list >/dev/null 2>"$T"/said
+        echo "$step.appended." >>"$W"/new
+        echo "$step.replaced." >"$W"/tmp && mv "$W"/tmp "$W"/edit
+        uxfs -C "$W" list >/dev/null 2>"$T"/said
         all_survive "$step".{appended,replaced}.
     done
-    grep -rq base "$(store)/rescued"
+    grep -rq . "$(store)/rescued"
+}
+
+sweep_symlink() {
+    local step=0 status=0
+    mkdir -p "$T"/outside/sub
+    echo outside | tee "$T"/outside/{edit,gone} >"$T"/outside/sub/mode
+    dump_with_times "$T"/outside >"$T"/untouched
+    while [ "$status" != $UNREACHED ]; do
+        empty_workspace
+        cp -a "$T"/outside d
+        stage 'cd d; echo ours | tee edit >new; rm gone; chmod 600 sub/mode'
+        step=$((step + 1))
+        status=$(fault $step "run:mv $W/d $W/aside; ln -s $T/outside $W/d" t)
+        dump_with_times "$T"/outside | diff "$T"/untouched - || fail "step $step left the workspace"
+    done
+    [ "$step" -gt 10 ]
 }

@@ -53,6 +53,12 @@ bool world_is_clean(void);
     WORLD_CASE(suite, name, filesystem##_root, #filesystem, false)                                 \
     TEST_ON(suite, name, filesystem, user)
 
+/* A test on both kinds of base, as one kind of user. */
+#define TEST_BASES(suite, name, who)                                                               \
+    WORLD_BODY(suite, name);                                                                       \
+    WORLD_CASE(suite, name, btrfs_##who, "btrfs", WORLD_AS_##who)                                  \
+    TEST_ON(suite, name, ext4, who)
+
 /* A test on both kinds of base, as both kinds of user. */
 #define TEST_ALL(suite, name)                                                                      \
     WORLD_BODY(suite, name);                                                                       \

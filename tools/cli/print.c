@@ -75,7 +75,7 @@ void cli_json_set_bytes(json_t *object, const char *key, const char *bytes)
     g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
     json_object_set_new(object, key, text ? json_string(text) : json_null());
-    if (g_strcmp0(text, bytes) != 0) {
+    if (bytes && strcmp(text, bytes) != 0) {
         g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
         g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
         json_object_set_new(object, exact_key, json_string(exact));
@@ -144,6 +144,8 @@ void cli_say_committed(const struct ux_commit_result *result)
     else
         cli_say("committed r%" PRIu64 ": %" PRIu64 " change%s", result->revision, result->changes,
                 result->changes == 1 ? "" : "s");
+    if (result->swapped)
+        cli_say("a shell that was in the workspace still sees the old tree: `cd \"$PWD\"` there");
 }
 
 char *cli_uxfs_for(const char *workspace)

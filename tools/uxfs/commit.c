@@ -30,12 +30,14 @@ int command_commit(int argc, char **argv)
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
          .list = our_words},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = their_words},
+        {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",
+         .flag = &commit.swap},
         {"json", 0, NULL, "Print the revision and the conflicts as JSON", .flag = &json},
         {0},
     };
     const struct cli_command command = {
         "uxfs commit",
-        "[TXN] [-m MSG] [--ours PATH] [--theirs PATH]",
+        "[TXN] [-m MSG] [--ours PATH] [--theirs PATH] [--swap]",
         "Apply a transaction's changes to the workspace, all or none. A mounted view goes on\n"
         "under the same name. On a conflict the status is 121, and the transaction is kept.",
         options,
@@ -54,6 +56,8 @@ int command_commit(int argc, char **argv)
     TRY(subject_resolve(&subject, (char **)our_words->pdata, &ours));
     TRY(subject_resolve(&subject, (char **)their_words->pdata, &theirs));
     TRY(check_one_winner(ours, theirs));
+    if (commit.swap)
+        TRY(ux_commit_check_swap(ux_workspace_path(subject.workspace)));
     commit.ours = (const char *const *)ours;
     commit.theirs = (const char *const *)theirs;
     TRY(ux_transaction_commit(subject.workspace, subject.transaction->name, &commit, &result));

@@ -20,6 +20,7 @@ static const struct {
     {"commit", command_commit, "Apply them to the workspace, all or none"},
     {"abort", command_abort, "Drop them"},
     {"init", command_init, "Set up a workspace (optional)"},
+    {"fsck", command_fsck, "Recover the store, and check it"},
     {"doctor", command_doctor, "Check what this host supports"},
 };
 

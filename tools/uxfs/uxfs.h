@@ -8,6 +8,7 @@ int command_abort(int argc, char **argv);
 int command_commit(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+int command_fsck(int argc, char **argv);
 int command_init(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_mount(int argc, char **argv);

@@ -31,6 +31,8 @@ static int parse(int argc, char **argv, GPtrArray *variables, struct request *re
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
         {"message", 'm', "MSG", "The revision's message", .text = &job->commit.message},
+        {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",
+         .flag = &job->commit.swap},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
         {"root", 0, NULL, "Be root inside", .flag = &job->root},
         {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable", .list = variables},

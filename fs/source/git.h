@@ -1,0 +1,18 @@
+/*
+ * Two files of git's that change without anyone meaning it. Editors run `git status` all the time,
+ * which takes the index's lock and may rewrite the index with nothing new but file times.
+ */
+#pragma once
+
+#include "sys/files.h"
+
+#define GIT_LOCK_SUFFIX ".lock"
+
+/* PATH may be relative to the top of the workspace. */
+bool git_is_index(const char *path);
+bool git_is_index_lock(const char *path);
+
+/* A fingerprint of the entries in an index, which a refresh leaves as it is. Unknown if it is no
+ * index. */
+struct fingerprint git_index_fingerprint(GBytes *index);
+struct fingerprint git_index_fingerprint_file(int fd, uint64_t size);

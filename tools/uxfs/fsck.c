@@ -1,0 +1,36 @@
+#include "uxfs/uxfs.h"
+
+int command_fsck(int argc, char **argv)
+{
+    bool json = false;
+    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_command command = {
+        "uxfs fsck", "[--json]",
+        "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
+        options};
+    g_autoptr(json_t) object = NULL;
+    struct cli_arguments arguments;
+    struct ux_fsck report;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(ux_fsck(".", &report));
+    g_autoptr(GPtrArray) faults = report.faults;
+
+    object = json_pack("{s:i, s:i, s:[]}", "transactions", report.transactions, "revisions",
+                       report.revisions, "faults");
+    EACH (const struct ux_error, fault, faults) {
+        json_t *item = json_object();
+
+        cli_json_set_bytes(item, "detail", fault->message);
+        cli_json_set_bytes(item, "remedy", *fault->remedy ? fault->remedy : NULL);
+        json_array_append_new(json_object_get(object, "faults"), item);
+        *ux_error() = *fault;
+        cli_report();
+    }
+    cli_say("checked %u transaction%s and %u revision%s: %s", report.transactions,
+            report.transactions == 1 ? "" : "s", report.revisions, report.revisions == 1 ? "" : "s",
+            faults->len ? "there is damage" : "all is well");
+    if (json)
+        TRY(cli_json_print(stdout, object));
+    return faults->len > 0;
+}
