@@ -27,6 +27,7 @@ fs_library = static_library(
         'commit/rollback.c',
         'commit/settle.c',
         'commit/side.c',
+        'commit/signals.c',
         'commit/swap.c',
         'commit/touch.c',
         'daemon/control.c',

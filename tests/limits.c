@@ -28,3 +28,29 @@ TEST_BASES(limits, a_deep_tree_commits_and_a_path_past_the_limit_is_refused, use
           "longer than the limit");
     prints("uxfs abort; ls", "");
 }
+
+#define FILL                                                                                       \
+    "dd if=/dev/zero of=filler bs=1M; dd if=/dev/zero of=rest bs=70k; seq 3000 | split -l1 -a4"
+
+static void use_small_disk(void)
+{
+    run_as_root("fallocate -l $(($(df -B1 --output=avail . | tail -n1) - 50000000)) $T/ballast");
+}
+
+TEST_BASES(limits, a_job_that_fills_the_disk_can_be_dropped, user)
+{
+    run("uxrun --name t --keep touch earlier");
+    use_small_disk();
+    exits("uxrun sh -c '" FILL "; exit 3'", 3, NULL);
+    exits("uxrun --name t sh -c '" FILL "; exit 3'", 3, NULL);
+    prints("uxrun --name t sh -c 'head -c 20M /dev/zero >fits'; ls; uxfs list", "earlier\nfits\n");
+}
+
+TEST_BASES(limits, a_view_that_fills_the_disk_can_be_emptied_or_aborted, user)
+{
+    use_small_disk();
+    prints("mount_view; cd $V; { " FILL "; } || true; sync . || true; rm filler; eventually sync "
+           ".; uxfs status | grep -c filler || true\n"
+           "{ " FILL "; } || true; uxfs abort; head -c 20M /dev/zero >fits; uxfs commit; ls $W",
+           "0\nfits\n");
+}

@@ -98,6 +98,14 @@ TEST_ALL(mount, a_killed_server_loses_nothing_that_was_synced)
            "small\n50000\na\nb\n");
 }
 
+TEST_USERS(mount, paths_may_have_any_character, ext4)
+{
+    prints("w=$T/$'w, \\\\@/\\n#é'; v=$T/$'v \\\\,\\t'; mkdir -p \"$w\" \"$v\"; uxfs mount \"$w\" "
+           "\"$v\"; touch \"$v/f\"\n"
+           "uxfs -C \"$v\" commit; uxfs unmount \"$v\"; uxrun --mount \"$w\" touch g; ls \"$w\"",
+           "t1\nf\ng\n");
+}
+
 TEST_USERS(mount, bad_input_gets_a_cause_and_a_remedy, ext4)
 {
     exits("uxfs mount $T/missing $V", 1, "No such file or directory\nuxfs: hint: name a directory");

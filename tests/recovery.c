@@ -62,3 +62,8 @@ TEST_ON(recovery, a_swap_loses_no_outside_edit, btrfs, root)
 {
     SWEEP("export SWAP=1; sweep_race; sweep_edit_after_crash");
 }
+
+TEST_BASES(recovery, a_signal_does_not_tear_a_commit, user)
+{
+    SWEEP("sweep_signal");
+}

@@ -182,3 +182,22 @@ TEST_USERS(view, nested_subvolumes_show_and_commit, btrfs)
            "uxfs commit; cat sub/f sub/moved; ls -A . sub",
            "old\nnew\ntop\n.:\nsub\n\nsub:\nf\nmoved\n");
 }
+
+TEST_ON(view, new_bytes_never_come_with_an_old_size, ext4, user)
+{
+    /* inotify says nothing of a write through a link elsewhere. */
+    prints("echo middling | tee grows >shrinks; ln grows shrinks $T; mount_view; stat -c %s $V/*\n"
+           "seq 3000 >$T/grows; echo tiny >$T/shrinks; cat $V/shrinks; not dd if=$V/grows bs=9 "
+           "count=1\n"
+           "eventually cmp grows $V/grows; stat -c %s $V/*",
+           "9\n9\ntiny\n13893\n5\n");
+}
+
+TEST_ON(view, a_file_that_is_replaced_outside_reads_whole_or_not_at_all, ext4, user)
+{
+    run("seq 20000 >$T/long; seq 7 3000 >$T/short; cp $T/long f; mount_view; whole=0\n"
+        "while [ ! -e $T/stop ]; do for v in long short; do cp $T/$v tmp; mv tmp f; done; done &\n"
+        "for i in {1..400}; do cat $V/f >$T/got 2>/dev/null || continue; cmp -s $T/got $T/long || "
+        "cmp $T/got $T/short; whole=$((whole + 1)); done\n"
+        "touch $T/stop; wait; test $whole -gt 0; eventually cmp f $V/f");
+}

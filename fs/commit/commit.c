@@ -104,6 +104,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     struct store *store = request->store;
     uint64_t revision;
 
+    signals_hold();
     TRY(catalog_next(store, "revision", &revision));
     TRY(plan_new(store, revision, &attempt->plan));
     TRY(request->options->swap

@@ -134,6 +134,10 @@ unsigned path_depth(const char *path);
 /* Opens the directory that holds the path of STEP. -ENOENT unless it is the one in the journal. */
 int apply_open_parent(const struct plan *plan, const struct step *step);
 
+/* signals.c: a signal to end the process waits, and can stop a commit only while it prepares. */
+void signals_hold(void);
+int signals_check(void);
+
 /* rollback.c */
 int rollback(struct plan *plan);
 

@@ -308,6 +308,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     g_autofree char *path = ux_path_join(parent->path, name->name);
     struct image_node *node = name->node;
 
+    TRY(signals_check());
     if (!node)
         return plan_deletion(p, name);
     struct progress *progress = progress_of(p, node);

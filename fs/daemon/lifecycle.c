@@ -148,7 +148,15 @@ int lifecycle_commit_and_end(struct store *store, const struct record *record, s
 
 int lifecycle_end(struct store *store, const struct record *record)
 {
-    TRY(catalog_put(store, CATALOG_TRANSACTION, record->name, NULL));
+    int r = catalog_put(store, CATALOG_TRANSACTION, record->name, NULL);
+
+    /* The stage may be what filled the disk. */
+    if (r == -ENOSPC) {
+        g_autofree char *path = record_stage_path(store, record->stage);
+        stage_destroy(path);
+        r = catalog_put(store, CATALOG_TRANSACTION, record->name, NULL);
+    }
+    TRY(r);
     clear_away(store, record);
     return 0;
 }

@@ -110,6 +110,12 @@ static int turn_over_locked(struct ux_server *server, const struct ux_commit_opt
     STORE_LOCK(server->store);
     view_lock(server->view);
     int r = turn_over(server, options, result);
+
+    /* What is being dropped may be what filled the disk. */
+    if (r == -ENOSPC && !options) {
+        stage_free_newer(server->stage, 0);
+        r = turn_over(server, options, result);
+    }
     view_unlock(server->view);
 
     struct ux_error cause = *ux_error();

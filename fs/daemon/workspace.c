@@ -98,7 +98,7 @@ int workspace_find(const char *directory, bool verify, struct ux_workspace **ret
 
     g_autofree char *store = found ? store_find(found) : NULL;
     if (!store)
-        return ux_remedy(ux_refuse(-ENOENT, "%s is not in a workspace", path),
+        return ux_remedy(ux_refuse(-ENOMEDIUM, "%s is not in a workspace", path),
                          "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or name "
                          "the workspace with -C DIR");
     TRY(open_store(store, found, verify, ret));

@@ -211,14 +211,11 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
                     struct fuse_file_info *file)
 {
     struct session *session = session_of(request);
-    bool resized = false;
+
     ssize_t got = size > READ_MAX ? -EIO
                                   : view_read(session->view, id_of(request, inode), session->buffer,
-                                              size, offset, &resized);
+                                              size, offset);
 
-    /* For attributes alone the kernel takes no page lock and does not call back. */
-    if (resized)
-        fuse_lowlevel_notify_inval_inode(session->fuse, inode, -1, 0);
     if (got < 0)
         reply_status(request, (int)got);
     else

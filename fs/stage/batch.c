@@ -168,6 +168,17 @@ static int sync_data(struct stage *stage, GArray *files)
     return barrier_wait(&barrier);
 }
 
+/* Their length stays, so after a crash a file that was being deleted reads as zeros. */
+void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
+{
+    for (unsigned i = 0; i < batch->dropped->len; i++) {
+        AUTO_FD fd =
+            stage_open_data(stage, g_array_index(batch->dropped, struct data_file, i), O_WRONLY);
+        if (fd >= 0)
+            fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, lseek(fd, 0, SEEK_END));
+    }
+}
+
 int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
                 uint32_t held)
 {

@@ -117,17 +117,53 @@ static int drop_newer(void *generation, struct span key, struct span value)
     return row_generation(key) > *(uint32_t *)generation ? DB_DELETE : DB_KEEP;
 }
 
-int stage_rewind(struct stage *stage, uint32_t generation)
+/* Emptied, since it may be open. A stage that still names it is then seen to be damaged. */
+void stage_free_newer(struct stage *stage, uint32_t generation)
+{
+    g_autoptr(GPtrArray) files = NULL;
+
+    if (file_list(stage->data, &files) < 0)
+        return;
+    EACH (struct listed, file, files) {
+        AUTO_FD fd = data_generation(file->name) > generation
+                         ? ux_path_open(stage->data, file->name, O_WRONLY | O_TRUNC)
+                         : -1;
+    }
+    syncfs(stage->data); /* Btrfs has the space back only then */
+}
+
+void stage_destroy(const char *directory)
+{
+    g_autofree char *rows = ux_path_join(directory, "rows");
+    g_autofree char *path = ux_path_join(directory, "data");
+    AUTO_FD emptied = open(rows, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    AUTO_FD data = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    stage_free_newer(&(struct stage){.data = data}, 0);
+}
+
+static int drop_newer_rows(struct stage *stage, uint32_t generation)
 {
     static const char kinds[] = {ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
-    g_autoptr(GPtrArray) files = NULL;
     OWNED(db_txn) txn = NULL;
 
     TRY(db_begin(stage->db, true, &txn));
     for (size_t i = 0; i < sizeof kinds; i++)
         TRY(db_scan(txn, (struct span){&kinds[i], 1}, drop_newer, &generation));
     TRY(db_commit(&txn));
-    TRY(db_sync(stage->db));
+    return db_sync(stage->db);
+}
+
+int stage_rewind(struct stage *stage, uint32_t generation)
+{
+    g_autoptr(GPtrArray) files = NULL;
+    int r = drop_newer_rows(stage, generation);
+
+    if (r == -ENOSPC) {
+        stage_free_newer(stage, generation);
+        r = drop_newer_rows(stage, generation);
+    }
+    TRY(r);
     TRY(file_list(stage->data, &files));
     EACH (struct listed, file, files)
         if (data_generation(file->name) > generation)

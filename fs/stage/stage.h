@@ -119,6 +119,16 @@ int stage_link_data(struct stage *from, struct stage *to, struct data_file data)
 /* Removes a data file that no row names. */
 void stage_remove_data(struct stage *stage, struct data_file data);
 
+/*
+ * On a full disk, the rows that would drop data may have no room until that data is gone. These
+ * free it early: the data files newer than GENERATION, and those that a batch drops.
+ */
+void stage_free_newer(struct stage *stage, uint32_t generation);
+void stage_free_dropped(struct stage *stage, const struct stage_batch *batch);
+
+/* The same for the whole of a stage that will not be used again, even if it is open. */
+void stage_destroy(const char *directory);
+
 /* Drops all that is newer than GENERATION, durably. */
 int stage_rewind(struct stage *stage, uint32_t generation);
 

@@ -1,10 +1,13 @@
 #include "store/db.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <lmdb.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <xxhash.h>
@@ -13,6 +16,11 @@
 
 /* Address space only: the file grows as it is written. */
 static const size_t MAP_SIZE = (size_t)256 << 30;
+
+enum {
+    NEARLY_FULL = 4 << 20,
+    LOCK_FILE_SIZE = 8192
+};
 
 struct db {
     MDB_env *env;
@@ -74,11 +82,30 @@ static uint64_t stored_checksum(MDB_val stored)
     return low;
 }
 
+/* LMDB writes this through a mapping, so on a full disk a write that needed space would be SIGBUS.
+ */
+static int make_lock_file(const char *file)
+{
+    g_autofree char *path = g_strconcat(file, "-lock", NULL);
+    AUTO_FD fd = SYS(open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    int flags = 0;
+
+    if (fd < 0)
+        return fd == -EEXIST ? 0 : fd;
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
+        ioctl(fd, FS_IOC_SETFLAGS, &(int){flags | FS_NOCOW_FL});
+    int r = -posix_fallocate(fd, 0, LOCK_FILE_SIZE);
+    if (r < 0)
+        unlink(path);
+    return r;
+}
+
 static int open_environment(const char *file, unsigned flags, struct db **ret)
 {
     OWNED(db) db = g_new0(struct db, 1);
     int fd;
 
+    TRY(make_lock_file(file));
     TRY(from_lmdb(mdb_env_create(&db->env)));
     TRY(from_lmdb(mdb_env_set_mapsize(db->env, MAP_SIZE)));
     TRY(from_lmdb(mdb_env_open(db->env, file, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600)));
@@ -148,6 +175,18 @@ static int read_total(struct db_txn *txn, uint64_t *ret)
     return 0;
 }
 
+/* LMDB calls a short write EIO, and a quota is as good as a full disk. */
+static int explain_short_write(MDB_env *env, int r)
+{
+    struct statvfs space;
+    int fd;
+
+    if (r == -EDQUOT || (r == -EIO && mdb_env_get_fd(env, &fd) == 0 && fstatvfs(fd, &space) == 0 &&
+                         space.f_bavail * space.f_frsize < NEARLY_FULL))
+        return -ENOSPC;
+    return r;
+}
+
 int db_commit(struct db_txn **txn)
 {
     OWNED(db_txn) ending = g_steal_pointer(txn);
@@ -157,7 +196,8 @@ int db_commit(struct db_txn **txn)
     total += ending->change;
     TRY(db_put(ending, total_key, (struct span){&total, sizeof total}));
     TRY(durable_gate());
-    return from_lmdb(mdb_txn_commit(g_steal_pointer(&ending->raw)));
+    MDB_env *env = mdb_txn_env(ending->raw);
+    return explain_short_write(env, from_lmdb(mdb_txn_commit(g_steal_pointer(&ending->raw))));
 }
 
 void db_abort(struct db_txn *txn)

@@ -1,7 +1,5 @@
 #include "sys/mounts.h"
 
-#include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "ux/error.h"
@@ -16,21 +14,24 @@ static void mount_free(void *pointer)
     g_free(mount);
 }
 
+/* Not getmntent(), which knows only some of the octal escapes that the kernel writes. */
 int mounts_read(GHashTable **ret)
 {
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    char line[8 * PATH_MAX];
+    g_autofree char *text = NULL;
 
-    if (!table)
-        return ux_remedy(ux_fail(ux_errno(), "cannot read the mount table"), "mount /proc");
+    if (!g_file_get_contents("/proc/self/mounts", &text, NULL, NULL))
+        return ux_remedy(ux_refuse(-EIO, "cannot read the mount table"), "mount /proc");
     *ret = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, mount_free);
-    for (struct mntent row; getmntent_r(table, &row, line, sizeof line);) {
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *source = strsep(&line, " "), *path = strsep(&line, " "),
+                   *type = strsep(&line, " ");
+
+        if (!type)
+            continue;
         struct mount *mount = g_new(struct mount, 1);
-        *mount =
-            (struct mount){g_strdup(row.mnt_dir), g_strdup(row.mnt_type), g_strdup(row.mnt_fsname)};
+        *mount = (struct mount){g_strcompress(path), g_strcompress(type), g_strcompress(source)};
         g_hash_table_replace(*ret, mount->path, mount);
     }
-    endmntent(table);
     return 0;
 }
 

@@ -107,19 +107,29 @@ int content_trim(int fd, uint64_t size)
     return DURABLE(ftruncate(fd, length));
 }
 
-static int descriptor_to_read(struct view *view, struct node *node, bool *resized)
+static int descriptor_to_read(struct view *view, struct node *node)
 {
-    return node_follows_base(node) ? descriptor_of_origin(view, node, resized)
+    return node_follows_base(node) ? descriptor_of_origin(view, node)
                                    : descriptor_of_data(view, node);
 }
 
-ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset,
-                  bool *resized)
+ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset)
 {
     struct node *node;
 
     TRY(get_file(view, id, &node));
-    int fd = is_inline(node) ? -1 : TRY(descriptor_to_read(view, node, resized));
+    uint64_t known = node->attr.size;
+
+    if (node_follows_base(node) && watch_is_resizing(node))
+        return -ESTALE;
+    int fd = is_inline(node) ? -1 : TRY(descriptor_to_read(view, node));
+
+    /* A reader that is under way may follow a growing file. A new one must learn its size first. */
+    if (node->attr.size > known && offset == 0) {
+        watch_note_resizing(node);
+        return -ESTALE;
+    }
+    node->resizing_until = 0; /* if it has just shrunk, this short read comes ahead of the notice */
     size = offset < node->attr.size ? MIN(size, node->attr.size - offset) : 0;
 
     if (fd < 0) {
@@ -203,7 +213,7 @@ off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)
         return -ENXIO;
     if (is_inline(node))
         return whence == SEEK_DATA ? offset : (off_t)node->attr.size;
-    int fd = TRY(descriptor_to_read(view, node, NULL));
+    int fd = TRY(descriptor_to_read(view, node));
     off_t found = TRY(SYS(lseek(fd, offset, whence)));
 
     if ((uint64_t)found < node->attr.size)

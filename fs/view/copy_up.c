@@ -97,7 +97,7 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep)
     for (struct entry *entry = node->names; entry; entry = entry->alias)
         witness_content(view, entry);
     if (S_ISREG(node->attr.mode) && keep > 0)
-        return copy_from(view, node, TRY(descriptor_of_origin(view, node, NULL)), keep);
+        return copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep);
     if (S_ISLNK(node->attr.mode))
         TRY(content_bytes(view, node, &bytes));
     content_set_bytes(view, node, bytes ?: g_bytes_new(NULL, 0));

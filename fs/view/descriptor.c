@@ -61,10 +61,9 @@ static int open_origin(struct view *view, struct node *node, struct attr *now)
     return fd_take(&fd);
 }
 
-int descriptor_of_origin(struct view *view, struct node *node, bool *resized)
+int descriptor_of_origin(struct view *view, struct node *node)
 {
     int fd = cached(view, node);
-    uint64_t size = node->attr.size;
     struct attr now;
 
     if (fd < 0)
@@ -74,7 +73,5 @@ int descriptor_of_origin(struct view *view, struct node *node, bool *resized)
     else
         TRY(attr_read(fd, "", &now, NULL));
     refresh_attr(view, node, &now);
-    if (resized)
-        *resized = node->attr.size != size;
     return fd;
 }

@@ -46,16 +46,17 @@ struct node {
     struct entry *names;
     struct directory *directory;
     struct staged *staged;
-    GBytes *bytes;        /* inline contents, while the stage lacks them */
-    bool stale : 1;       /* dropped, and only waiting to be forgotten */
-    bool shared : 1;      /* in view->inodes */
-    bool no_xattrs : 1;   /* its origin is known to have none */
-    bool witnessed : 1;   /* its first read is on record */
-    bool bytes_dirty : 1; /* its inline row is out of date */
-    bool data_dirty : 1;  /* its data file is not yet synced */
-    bool untrimmed : 1;   /* its data file may have bytes beyond its size */
-    bool stored : 1;      /* the stage has, or is getting, a row for it */
-    bool reached : 1;     /* scratch space for a rebase */
+    GBytes *bytes;           /* inline contents, while the stage lacks them */
+    uint32_t resizing_until; /* see watch_is_resizing() */
+    bool stale : 1;          /* dropped, and only waiting to be forgotten */
+    bool shared : 1;         /* in view->inodes */
+    bool no_xattrs : 1;      /* its origin is known to have none */
+    bool witnessed : 1;      /* its first read is on record */
+    bool bytes_dirty : 1;    /* its inline row is out of date */
+    bool data_dirty : 1;     /* its data file is not yet synced */
+    bool untrimmed : 1;      /* its data file may have bytes beyond its size */
+    bool stored : 1;         /* the stage has, or is getting, a row for it */
+    bool reached : 1;        /* scratch space for a rebase */
 };
 
 enum {
@@ -103,7 +104,7 @@ int node_get(struct view *view, uint64_t id, struct node **ret);
 int node_get_directory(struct view *view, uint64_t id, struct node **ret);
 char *node_origin(const struct node *node);        /* its path in the base, or NULL */
 struct source *node_side(const struct node *node); /* the source that it would be committed to */
-void node_describe(const struct node *node, struct view_node *ret);
+void node_describe(struct node *node, struct view_node *ret);
 void node_share(struct view *view, struct node *node);
 void node_unshare(struct view *view, struct node *node);
 void node_release(struct view *view, struct node *node); /* frees it if nothing needs it */
@@ -134,7 +135,7 @@ char *entry_origin(const struct entry *entry); /* the path in the base that it s
 
 /* descriptor.c: each stays open until the next call here */
 int descriptor_of_directory(struct view *view, struct node *node);
-int descriptor_of_origin(struct view *view, struct node *node, bool *resized);
+int descriptor_of_origin(struct view *view, struct node *node);
 int descriptor_of_data(struct view *view, struct node *node);
 void descriptor_keep(struct view *view, struct node *node, int fd);
 void descriptor_drop(struct view *view, struct node *node);
@@ -149,6 +150,8 @@ int lookup_list(struct view *view, struct node *node);
 void watch_add(struct view *view, struct node *node);
 void watch_remove(struct view *view, struct node *node);
 bool watch_is_loose(const struct node *node);
+void watch_note_resizing(struct node *node);
+bool watch_is_resizing(const struct node *node);
 void watch_notice(struct view *view, struct node *node, const char *name);
 GArray *watch_notices_new(void);
 

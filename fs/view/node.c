@@ -94,10 +94,11 @@ struct source *node_side(const struct node *node)
     return node->source;
 }
 
-void node_describe(const struct node *node, struct view_node *ret)
+void node_describe(struct node *node, struct view_node *ret)
 {
     const struct attr *attr = &node->attr;
 
+    node->resizing_until = 0;
     ret->id = node->id;
     ret->loose = watch_is_loose(node);
     ret->stat = (struct stat){

@@ -85,9 +85,8 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
 
 /* Contents */
 
-/* *RESIZED says that the size last reported was out of date: withdraw it before using the bytes. */
-ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset,
-                  bool *resized);
+/* -ESTALE if the file changed outside, and its new bytes would be cut or padded to its old size. */
+ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset);
 int view_read_link(struct view *view, uint64_t id, char **ret);
 int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset);
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);

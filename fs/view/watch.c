@@ -55,6 +55,26 @@ bool watch_is_loose(const struct node *node)
     return node->names && watch_is_loose(node->names->parent);
 }
 
+static uint32_t seconds(void)
+{
+    return g_get_monotonic_time() / G_TIME_SPAN_SECOND;
+}
+
+void watch_note_resizing(struct node *node)
+{
+    node->resizing_until = seconds() + 2;
+}
+
+/*
+ * Whether the kernel may hold an old size that a read would not correct. A short read tells it that
+ * a file has shrunk, unless a notice crosses that read; nothing tells it that one has grown. This
+ * ends when it asks for the size, or when the notice is long past.
+ */
+bool watch_is_resizing(const struct node *node)
+{
+    return node->resizing_until && seconds() < node->resizing_until;
+}
+
 static void notice_clear(void *notice)
 {
     g_free(((struct view_notice *)notice)->name);

@@ -120,8 +120,11 @@ static int flush(struct view *view, bool unlock)
     int r = writer->failure == -ENOSPC ? 0 : writer->failure;
 
     writer->waiters = g_array_new(false, false, sizeof(struct waiter));
-    if (r == 0 && writer->unwritten)
+    if (r == 0 && writer->unwritten) {
+        stage_free_dropped(view->stage, writer->unwritten);
+        stage_free_dropped(view->stage, writer->batch);
         r = write_unwritten(view, unlock);
+    }
     if (r == 0) {
         collect(writer);
         r = write_unwritten(view, unlock);

@@ -1,4 +1,9 @@
-/* What a commit is asked, and what it answers. docs/commit.md has the protocol. */
+/*
+ * What a commit is asked, and what it answers. docs/commit.md has the protocol.
+ *
+ * A commit blocks the signals that ask a process to end.
+ * They stay blocked, so that the caller lives to report the outcome.
+ */
 #pragma once
 
 #include <glib.h>

@@ -16,7 +16,7 @@ struct ux_workspace;
 /* The workspace that is exactly DIRECTORY. Makes its store if it has none. */
 int ux_workspace_open(const char *directory, struct ux_workspace **ret);
 
-/* The nearest workspace that holds DIRECTORY, which may also be in a view. */
+/* The nearest workspace that holds DIRECTORY, which may also be in a view. Or -ENOMEDIUM. */
 int ux_workspace_find(const char *directory, struct ux_workspace **ret);
 
 /* The paths of this user's stores, each for ux_workspace_open_store(). */

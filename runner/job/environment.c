@@ -9,7 +9,8 @@
 /* clang-format off */
 static const char *const inherited[] = {
     /* who and where */
-    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "CI", "XDG_*_HOME", "XDG_*_DIRS",
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "SUDO_[UG]ID", "SUDO_USER", "TZ", "CI",
+    "XDG_*_HOME", "XDG_*_DIRS",
     /* locale and terminal */
     "LANG", "LANGUAGE", "LC_*", "TERM", "TERMINFO*", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR",
     "EDITOR", "VISUAL", "PAGER",

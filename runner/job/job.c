@@ -12,8 +12,8 @@ struct job {
     const struct ux_job_options *options;
     struct ux_job_result *result;
     struct ux_server *server;
-    int killed_by; /* the signal that uxrun itself got, or 0 */
-    bool started;
+    int killed_by;          /* the signal that uxrun itself got, or 0 */
+    bool started, finished; /* the job did; and all that it wrote is staged */
 };
 
 /* What the terminal sends is for the command. Anything else is someone ending uxrun. */
@@ -67,6 +67,13 @@ static int run_confined(struct job *job, const struct sandbox_plan *plan, int si
     return job->killed_by ? 0 : MIN(status, 0);
 }
 
+static enum ux_choice unasked_choice(const struct job *job)
+{
+    if (job->options->choice != UX_BY_STATUS)
+        return job->options->choice;
+    return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+}
+
 static int run(struct job *job, const struct sandbox_plan *plan)
 {
     static const int watched[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH};
@@ -84,26 +91,30 @@ static int run(struct job *job, const struct sandbox_plan *plan)
 
     sigprocmask(SIG_SETMASK, &before, NULL);
     job->result->requests = ux_server_requests(job->server);
-    if (r < 0)
+    if (r < 0) {
         *ux_error() = cause;
-    return r < 0 ? r : stopped;
+        return r;
+    }
+    job->finished = stopped == 0;
+    /* What is to be dropped need not be saved first, and may be what filled the disk. */
+    if (stopped < 0 && !job->killed_by && unasked_choice(job) == UX_DROP)
+        return 0;
+    return stopped;
 }
 
 static int choose(struct job *job)
 {
     const struct ux_job_options *options = job->options;
-    const struct ux_job_result *result = job->result;
-    enum ux_choice usual = result->job_status == 0 ? UX_COMMIT : UX_DROP;
+    enum ux_choice choice = unasked_choice(job);
     OWNED(ux_changes) changes = NULL;
 
-    if (options->choice != UX_REVIEW && options->choice != UX_BY_STATUS)
-        return options->choice;
-    if (!options->ask || (options->choice == UX_BY_STATUS && usual == UX_COMMIT))
-        return usual;
+    if (choice != UX_REVIEW &&
+        !(choice == UX_DROP && options->choice == UX_BY_STATUS && job->finished && options->ask))
+        return choice;
     TRY(ux_server_changes(job->server, &changes));
     if (ux_changes_list(changes)->len == 0)
-        return usual;
-    return options->ask(result, changes);
+        return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+    return options->ask(job->result, changes);
 }
 
 static int conclude(struct job *job, enum ux_outcome outcome, int status)
@@ -166,7 +177,7 @@ static void salvage(struct job *job)
 
     g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
     if (job->started)
-        ux_server_keep(job->server, job->result->job_status < 0);
+        ux_server_keep(job->server, !job->finished);
     else
         drop(job);
     *ux_error() = cause;

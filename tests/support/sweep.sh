@@ -194,3 +194,16 @@ sweep_symlink() {
     done
     [ "$step" -gt 10 ]
 }
+
+# No recovery is needed after a signal that can be caught, and the status says which tree it is.
+sweep_signal() {
+    local step=0 status=0 expected
+    stage_everything
+    while [ "$status" != $UNREACHED ]; do
+        step=$((step + 1))
+        status=$(fault $step "run:kill -TERM \$PPID" t)
+        [ "$status" = 1 ] && expected=old || expected=new
+        dump_with_times "$W" | diff "$T/$expected" - || fail "a signal at step $step"
+        [ "$(verdict)" = old ] || stage_everything
+    done
+}

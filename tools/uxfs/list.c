@@ -79,8 +79,11 @@ int command_list(int argc, char **argv)
     if (all) {
         trouble = collect_all(array);
     } else {
-        TRY(ux_workspace_find(".", &workspace));
-        TRY(collect(workspace, array));
+        int r = ux_workspace_find(".", &workspace);
+        if (r == -ENOMEDIUM)
+            cli_say("%s; --all lists every workspace's transactions", ux_error()->message);
+        else if (TRY(r) == 0)
+            TRY(collect(workspace, array));
     }
     TRY(json ? cli_json_print(stdout, array) : print_table(array, all ? 0 : 1));
     return trouble;
