@@ -21,7 +21,8 @@ enum {
     HANDLES = 4,
     LARGEST = 200000,
     HISTORY = 60,
-    ROUND = 400
+    ROUND = 400,
+    LONGEST_DUMP = 12000
 };
 
 struct tree {
@@ -114,9 +115,11 @@ static long do_allocate(const struct call *c)
                                 FALLOC_FL_ZERO_RANGE};
     int fd = open_file(c->a, O_WRONLY);
 
-    return closing(fd, fd < 0 ? -1
-                              : fallocate(fd, modes[c->draw->number % 3], c->draw->offset,
-                                          (off_t)c->draw->size + 1));
+    /* Filesystems disagree on whether a call that changes nothing clears setuid. A write does. */
+    if (fd < 0 || pwrite(fd, noise, 1, 0) < 0)
+        return closing(fd, -1);
+    return closing(
+        fd, fallocate(fd, modes[c->draw->number % 3], c->draw->offset, (off_t)c->draw->size + 1));
 }
 
 static long do_map(const struct call *c)
@@ -392,6 +395,9 @@ int main(int argc, char **argv)
     for (unsigned long count = strtoul(argv[2], NULL, 10); done < count;) {
         for (int left = g_rand_int_range(random, 1, ROUND); left > 0; left--, done++)
             step(random, &view, &twin);
+        /* Renames bury things deeper than any path that is drawn, so nothing else removes them. */
+        if (strlen(before) > LONGEST_DUMP)
+            shell("for t in $V $T/twin; do chmod -R u+rwX $t; find $t -mindepth 3 -delete; done");
         before = end_round(random, &view, &twin, before);
     }
     close_handles(&view, &twin);
