@@ -15,39 +15,39 @@ TEST_ALL(commit, nothing_changed_makes_no_revision)
 
 TEST_ALL(commit, keeps_what_it_displaces)
 {
-    prints("mkdir d; echo deleted >d/f; echo replaced >g; stage 'rm -r d; echo new >g'; uxfs "
-           "commit -m why\n"
-           "ls -A; find $(store)/revisions/1 -type f -exec cat {} + | sort; grep -ac why "
-           "$(store)/catalog >/dev/null",
+    prints("mkdir d; echo deleted >d/f; echo replaced >g; stage 'rm -r d; echo new >g'; "
+           "uxfs commit -m why\n"
+           "ls -A; find $(store)/revisions/1 -type f -exec cat {} + | sort; "
+           "grep -ac why $(store)/catalog >/dev/null",
            "g\ndeleted\nreplaced\n");
 }
 
 TEST_ALL(commit, leaves_a_link_outside_the_workspace_alone)
 {
-    prints(
-        "mkdir cache project; echo 1 >cache/a; echo 1 >cache/b; ln cache/? project/; W=$W/project\n"
-        "stage 'echo 2 >a; chmod 600 b'; uxfs -C project commit; cat {cache,project}/a; stat -c %a "
-        "{cache,project}/b",
-        "1\n2\n644\n600\n");
+    prints("mkdir cache project; echo 1 >cache/a; echo 1 >cache/b; ln cache/? project/; "
+           "W=$W/project\n"
+           "stage 'echo 2 >a; chmod 600 b'; uxfs -C project commit; cat {cache,project}/a; "
+           "stat -c %a {cache,project}/b",
+           "1\n2\n644\n600\n");
 }
 
 TEST_ALL(commit, changes_to_different_files_do_not_conflict)
 {
-    prints("mkdir d; touch d/{a,b,both}; stage 'echo ours >d/a; mkdir new; touch d/c new/ours; rm "
-           "d/both'\n"
-           "echo theirs >d/b; mkdir new; touch d/e new/theirs; rm d/both; uxfs commit; cat "
-           "d/{a,b}; echo */*",
+    prints("mkdir d; touch d/{a,b,both}; stage 'echo ours >d/a; mkdir new; touch d/c new/ours; "
+           "rm d/both'\n"
+           "echo theirs >d/b; mkdir new; touch d/e new/theirs; rm d/both; uxfs commit; "
+           "cat d/{a,b}; echo */*",
            "ours\ntheirs\nd/a d/b d/c d/e new/ours new/theirs\n");
 }
 
 static void make_conflicts(void)
 {
-    run("mkdir doomed parent swapped; for f in edit gone kill src doomed/old parent/f; do echo "
-        "base >$f; done\n"
-        "stage 'for f in edit gone both parent/new swapped/new calm; do echo ours >$f; done; rm -r "
-        "kill doomed; mv src dst'\n"
-        "for f in edit both kill src doomed/new; do echo theirs >$f; done; rm -r gone parent "
-        "swapped; ln -s $T swapped");
+    run("mkdir doomed parent swapped; for f in edit gone kill src doomed/old parent/f; "
+        "do echo base >$f; done\n"
+        "stage 'for f in edit gone both parent/new swapped/new calm; do echo ours >$f; done; "
+        "rm -r kill doomed; mv src dst'\n"
+        "for f in edit both kill src doomed/new; do echo theirs >$f; done; "
+        "rm -r gone parent swapped; ln -s $T swapped");
 }
 
 TEST_ALL(commit, a_conflict_changes_nothing_and_names_every_path)
@@ -64,8 +64,8 @@ TEST_ALL(commit, ours_settles_for_the_transaction)
 {
     make_conflicts();
     prints("uxfs commit --ours .; grep -r . | sort; not test -e $T/new",
-           "both:ours\ncalm:ours\ndst:theirs\nedit:ours\ngone:ours\nparent/new:ours\nswapped/"
-           "new:ours\n");
+           "both:ours\ncalm:ours\ndst:theirs\nedit:ours\ngone:ours\nparent/new:ours\n"
+           "swapped/new:ours\n");
     prints("grep -rh theirs $(store)/revisions | wc -l", "4\n");
 }
 
@@ -74,8 +74,8 @@ TEST_ALL(commit, theirs_settles_for_the_workspace)
     make_conflicts();
     prints("mount_view; uxfs commit --theirs . --ours edit; grep -r . | sort; readlink swapped; "
            "same_trees $W $V",
-           "both:theirs\ncalm:ours\ndoomed/new:theirs\nedit:ours\nkill:theirs\nsrc:theirs\n/mnt/"
-           "disk\n");
+           "both:theirs\ncalm:ours\ndoomed/new:theirs\nedit:ours\nkill:theirs\nsrc:theirs\n"
+           "/mnt/disk\n");
 }
 
 TEST_ALL(commit, giving_up_a_rename_keeps_its_source)
@@ -103,8 +103,8 @@ TEST_USERS(commit, an_edit_since_the_first_read_conflicts, ext4)
 
 TEST_ALL(commit, sixteen_at_once_land_or_conflict)
 {
-    prints("echo 0 >shared; for i in {1..16}; do stage \"mkdir -p d; echo $i >d/$i; [ $i -le 8 ] "
-           "|| echo $i >shared\" t$i; done\n"
+    prints("echo 0 >shared; for i in {1..16}; do stage \"mkdir -p d; echo $i >d/$i; "
+           "[ $i -le 8 ] || echo $i >shared\" t$i; done\n"
            "for i in {1..16}; do status_of uxfs commit t$i >$T/status$i & done; wait\n"
            "cat $T/status* | sort -n | uniq -c | xargs; ls d | wc -l; test -e d/$(<shared)",
            "9 0 7 121\n9\n");
@@ -112,11 +112,12 @@ TEST_ALL(commit, sixteen_at_once_land_or_conflict)
 
 TEST_USERS(commit, a_swap_shows_a_reader_one_revision, btrfs)
 {
-    prints("mkdir d; echo old | tee a d/b >c; stage 'echo other >c' other; stage 'echo new | tee a "
-           ">d/b'; mount_view\n"
-           "uxfs commit t --swap; cat a d/b; not touch late; cd $W; cat a d/b; same_trees $W $V\n"
-           "uxfs commit other; uxrun --swap rm a; cd $W; ls; cat c; uxfs fsck; cat "
-           "$(store)/revisions/1/tree/a",
+    prints("mkdir d; echo old | tee a d/b >c; stage 'echo other >c' other; "
+           "stage 'echo new | tee a >d/b'; mount_view\n"
+           "uxfs commit t --swap; cat a d/b; not touch late; cd $W; cat a d/b; "
+           "same_trees $W $V\n"
+           "uxfs commit other; uxrun --swap rm a; cd $W; ls; cat c; uxfs fsck; "
+           "cat $(store)/revisions/1/tree/a",
            "old\nold\nnew\nnew\nc\nd\nother\nold\n");
 }
 

@@ -19,12 +19,10 @@ TEST_BASES(git, a_refreshed_index_is_no_conflict, user)
 
 TEST_ON(git, every_kind_of_index_is_understood, ext4, user)
 {
-    prints(
-        REPOSITORY("--object-format=sha256") "touch new; git add -N new; for version in 3 4; do\n"
-                                             "git update-index --index-version $version; stage "
-                                             "'echo more >>a; git add a'\n" REFRESH
-                                             "uxfs commit; done; git status -s",
-        "M  a\n A new\n");
+    run(REPOSITORY("--object-format=sha256") "touch new; git add -N new");
+    prints("for version in 3 4; do git update-index --index-version $version\n"
+           "stage 'echo more >>a; git add a'\n" REFRESH "uxfs commit; done; git status -s",
+           "M  a\n A new\n");
 }
 
 TEST_BASES(git, a_refresh_in_the_transaction_gives_way, user)
@@ -50,10 +48,11 @@ TEST_BASES(git, a_passing_lock_does_not_stick, user)
 
 TEST_BASES(git, jobs_commit_beside_a_busy_editor, user)
 {
-    prints(REPOSITORY("") "while [ ! -e $T/stop ]; do git status -s >/dev/null 2>&1 || true; sleep "
-                          "0.02; done &\n"
-                          "for i in {1..15}; do uxrun sh -c \"echo $i >>a; git commit -qam $i\"; "
-                          "done; touch $T/stop; wait\n"
-                          "git status -s; git fsck; git rev-list --count HEAD",
+    prints(REPOSITORY(
+               "") "while [ ! -e $T/stop ]; do git status -s >/dev/null 2>&1 || true; sleep 0.02; "
+                   "done &\n"
+                   "for i in {1..15}; do uxrun sh -c \"echo $i >>a; git commit -qam $i\"; done; "
+                   "touch $T/stop; wait\n"
+                   "git status -s; git fsck; git rev-list --count HEAD",
            "16\n");
 }

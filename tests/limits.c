@@ -3,10 +3,10 @@
 
 TEST_BASES(limits, the_server_needs_few_descriptors, user)
 {
-    prints("for i in {1..1200}; do echo d$i; done >$T/names; xargs mkdir <$T/names; sed 's|$|/f|' "
-           "$T/names | xargs truncate -s 70000\n"
-           "(ulimit -n 1024; mount_view); ulimit -n 4096; cd $V; for i in {1..1200}; do exec "
-           "{fd}>>d$i/f; echo $i >&$fd; done\n"
+    prints("for i in {1..1200}; do echo d$i; done >$T/names; xargs mkdir <$T/names; "
+           "sed 's|$|/f|' $T/names | xargs truncate -s 70000\n"
+           "(ulimit -n 1024; mount_view); ulimit -n 4096; cd $V; for i in {1..1200}; "
+           "do exec {fd}>>d$i/f; echo $i >&$fd; done\n"
            "uxfs commit; cat $W/*/f | tr -d '\\0' | wc -l",
            "1200\n");
 }
@@ -20,8 +20,8 @@ TEST_BASES(limits, a_large_directory_lists_commits_and_empties, user)
 
 TEST_BASES(limits, a_deep_tree_commits_and_a_path_past_the_limit_is_refused, user)
 {
-    prints("ulimit -n 1024; deep=$(printf 'd/%.0s' {1..1500}); uxrun mkdir -p $deep; uxrun touch "
-           "$deep/f; find -name f | wc -c\n"
+    prints("ulimit -n 1024; deep=$(printf 'd/%.0s' {1..1500}); uxrun mkdir -p $deep; "
+           "uxrun touch $deep/f; find -name f | wc -c\n"
            "uxrun rm -r d; ls",
            "3004\n");
     exits("uxrun perl -e 'for (1 .. 30000) { mkdir \"d\"; chdir \"d\" or die }'", 125,
@@ -49,8 +49,9 @@ TEST_BASES(limits, a_job_that_fills_the_disk_can_be_dropped, user)
 TEST_BASES(limits, a_view_that_fills_the_disk_can_be_emptied_or_aborted, user)
 {
     use_small_disk();
-    prints("mount_view; cd $V; { " FILL "; } || true; sync . || true; rm filler; eventually sync "
-           ".; uxfs status | grep -c filler || true\n"
+    prints("mount_view; cd $V; { " FILL
+           "; } || true; sync . || true; rm filler; eventually sync .; "
+           "uxfs status | grep -c filler || true\n"
            "{ " FILL "; } || true; uxfs abort; head -c 20M /dev/zero >fits; uxfs commit; ls $W",
            "0\nfits\n");
 }

@@ -3,81 +3,81 @@
 
 TEST_USERS(sandbox, has_namespaces_of_its_own, ext4)
 {
-    run("for n in user mnt pid ipc uts net; do test $(readlink /proc/self/ns/$n) != $(uxrun "
-        "readlink /proc/self/ns/$n); done");
-    prints("uxrun sh -c 'echo $$; ls /sys/class/net; cat /sys/class/net/lo/flags; findmnt -no "
-           "FSTYPE /'",
+    run("for n in user mnt pid ipc uts net; "
+        "do test $(readlink /proc/self/ns/$n) != $(uxrun readlink /proc/self/ns/$n); done");
+    prints("uxrun sh -c 'echo $$; ls /sys/class/net; cat /sys/class/net/lo/flags; "
+           "findmnt -no FSTYPE /'",
            "2\nlo\n0x9\nfuse.uxfs\n");
 }
 
 TEST_USERS(sandbox, init_reaps_orphans_and_ends_stragglers, ext4)
 {
-    prints("uxrun bash -ec '(true & echo $! >/tmp/orphan); while [ -e /proc/$(</tmp/orphan) ]; do "
-           ":; done\n"
+    prints("uxrun bash -ec '(true & echo $! >/tmp/orphan); while [ -e /proc/$(</tmp/orphan) ]; "
+           "do :; done\n"
            "(setsid sleep 600; touch late) & touch f' | cat; ls",
            "f\n");
 }
 
 TEST_USERS(sandbox, looks_like_the_users_own_machine, ext4)
 {
-    prints("uxrun sh -ec \"test \\$(id -u) = $(id -u); ls -A /tmp; cd ~/sandbox; pwd -P; echo in "
-           ">/dev/shm/f; cat /dev/stdin </dev/shm/f\"",
+    prints("uxrun sh -ec \"test \\$(id -u) = $(id -u); ls -A /tmp; cd ~/sandbox; pwd -P; "
+           "echo in >/dev/shm/f; cat /dev/stdin </dev/shm/f\"",
            "/mnt/disk/work\nin\n");
     prints("PATH=/usr/bin /mnt/bin/uxrun sh -c 'command -v uxfs'", "/run/uxfs/bin/uxfs\n");
 }
 
 TEST_USERS(sandbox, passes_no_credential_or_descriptor, ext4)
 {
-    prints("export API_TOKEN=secret ASKED=yes CARGO_HOME=/c; exec 7</; uxrun --env ASKED --env "
-           "SET=1 sh -c '\n"
-           "echo $API_TOKEN,$ASKED,$SET,$CARGO_HOME; ! test -e /proc/self/fd/7 && ! grep -qs "
-           "secret /proc/1/environ'",
+    prints("export API_TOKEN=secret ASKED=yes CARGO_HOME=/c; exec 7</; "
+           "uxrun --env ASKED --env SET=1 sh -c '\n"
+           "echo $API_TOKEN,$ASKED,$SET,$CARGO_HOME; "
+           "! test -e /proc/self/fd/7 && ! grep -qs secret /proc/1/environ'",
            ",yes,1,/c\n");
 }
 
 TEST_USERS(sandbox, hides_stores_and_host_sockets, ext4)
 {
-    prints("perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => shift, Listen => 1); "
-           "exit system(@ARGV) >> 8' ~/socket \\\n"
-           "uxrun sh -c 'ls -A ~/.local/state/uxfs; perl -MIO::Socket::UNIX -e "
-           "\"IO::Socket::UNIX->new(Peer => shift) or print qq(\\$!\\n)\" ~/socket'",
+    prints("perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => shift, Listen => "
+           "1); exit system(@ARGV) >> 8' ~/socket \\\nuxrun sh -c 'ls -A ~/.local/state/uxfs; "
+           "perl -MIO::Socket::UNIX -e \"IO::Socket::UNIX->new(Peer => shift) or print "
+           "qq(\\$!\\n)\" ~/socket'",
            "Connection refused\n");
 }
 
 TEST_USERS(sandbox, root_inside_changes_nothing_outside, ext4)
 {
-    prints(
-        "uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; echo x >>/etc/hostname; touch f\n"
-        "! umount /proc || exit 1; ! echo x >/proc/sys/kernel/core_pattern || exit 1; ! mknod "
-        "/dev/disk b 7 0'\n"
-        "not test -e /usr/made-by-a-job; test $(stat -c %u f) = $(id -u)",
-        "0\n");
+    prints("uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; echo x >>/etc/hostname; "
+           "touch f\n"
+           "! umount /proc || exit 1; ! echo x >/proc/sys/kernel/core_pattern || exit 1; "
+           "! mknod /dev/disk b 7 0'\n"
+           "not test -e /usr/made-by-a-job; test $(stat -c %u f) = $(id -u)",
+           "0\n");
     run("uxrun sh -c '! touch /usr/f && ! mount -o remount,rw,bind /usr && ! touch /usr/f'");
 }
 
 TEST_ON(sandbox, root_inside_is_not_the_hosts_but_can_use_other_ids, ext4, root)
 {
-    prints("start_job 'touch f; chown 1000:50 f' true; ps -o uid= --ppid $job | xargs; finish_job; "
-           "stat -c %u:%g f",
+    prints("start_job 'touch f; chown 1000:50 f' true; ps -o uid= --ppid $job | xargs; "
+           "finish_job; stat -c %u:%g f",
            "1879048192\n0\n1000:50\n");
 }
 
 TEST_ON(sandbox, another_users_files_are_never_given_away, ext4, user)
 {
-    run_as_root("mkdir theirs; echo 1 | tee foreign theirs/f >secret; chmod 600 secret; echo 1 "
-                ">ungrouped; chown 4242:0 ungrouped");
-    prints("uxrun --root bash -ec 'chown 0:0 foreign; mv foreign moved; echo 2 >>ungrouped; ! cat "
-           "secret || exit 1\n"
-           "! echo 2 >>moved || exit 1; ! touch theirs/new || exit 1; ! rm theirs/f'; stat -c %u "
-           "moved theirs ungrouped",
+    run_as_root("mkdir theirs; echo 1 | tee foreign theirs/f >secret; chmod 600 secret; "
+                "echo 1 >ungrouped; chown 4242:0 ungrouped");
+    prints("uxrun --root bash -ec 'chown 0:0 foreign; mv foreign moved; echo 2 >>ungrouped; "
+           "! cat secret || exit 1\n"
+           "! echo 2 >>moved || exit 1; ! touch theirs/new || exit 1; ! rm theirs/f'; "
+           "stat -c %u moved theirs ungrouped",
            "0\n0\n4242\n");
 }
 
 TEST_USERS(sandbox, a_workspace_may_be_where_the_job_has_its_own, ext4)
 {
     run_as_root("mount -t tmpfs none /tmp; mount -t tmpfs none /dev/shm; touch /tmp/private");
-    prints("for top in /tmp /dev/shm; do mkdir -p $top/a/w; touch $top/a/other; uxrun --mount "
-           "$top/a/w sh -c \"ls $top $top/a | xargs; touch f\"; ls $top/a/w; done",
+    prints("for top in /tmp /dev/shm; do mkdir -p $top/a/w; touch $top/a/other; "
+           "uxrun --mount $top/a/w sh -c \"ls $top $top/a | xargs; touch f\"; ls $top/a/w; done",
            "/tmp: a /tmp/a: w\nf\n/dev/shm: a /dev/shm/a: w\nf\n");
 }
 
@@ -86,10 +86,10 @@ TEST_ON(sandbox, restricted_namespaces_get_a_remedy, ext4, root)
     exits("unshare -r bash -c 'echo 0 >/proc/sys/user/max_user_namespaces; uxrun touch f'", 125,
           "user.max_user_namespaces");
     /* The kernel refuses user namespaces in a chroot with the errno that AppArmor uses. */
-    exits("mount -t tmpfs none /proc/sys/kernel; cd /proc/sys/kernel; mkdir random; echo id "
-          ">random/boot_id\n"
-          "echo 1 >apparmor_restrict_unprivileged_userns; mkdir /mnt/jail; mount --rbind / "
-          "/mnt/jail\n"
+    exits("mount -t tmpfs none /proc/sys/kernel; cd /proc/sys/kernel; mkdir random; "
+          "echo id >random/boot_id\n"
+          "echo 1 >apparmor_restrict_unprivileged_userns; mkdir /mnt/jail; "
+          "mount --rbind / /mnt/jail\n"
           "chroot /mnt/jail uxrun --mount $W touch f",
           125, "AppArmor restricts user namespaces");
     prints("uxfs list; ls", "");

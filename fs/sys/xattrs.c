@@ -94,6 +94,16 @@ static int forgive_label(const char *name, int r)
     return (r == -EPERM || r == -EACCES) && g_str_has_prefix(name, "security.") ? 0 : r;
 }
 
+static int apply_one(const char *path, GBytes *now, struct xattr new)
+{
+    struct xattr old;
+
+    if (xattrs_find(now, new.name, &old) && old.size == new.size &&
+        memcmp(old.value, new.value, new.size) == 0)
+        return 0;
+    return forgive_label(new.name, DURABLE(setxattr(path, new.name, new.value, new.size, 0)));
+}
+
 int xattrs_apply(int fd, GBytes *set)
 {
     struct fd_path path = fd_path(fd);
@@ -104,12 +114,9 @@ int xattrs_apply(int fd, GBytes *set)
     for (struct xattr old = {0}; xattrs_next(now, &old);)
         if (!xattrs_find(set, old.name, &other))
             TRY(forgive_label(old.name, DURABLE(removexattr(path.text, old.name))));
-    for (struct xattr new = {0}; xattrs_next(set, &new);) {
-        if (xattrs_find(now, new.name, &other) && other.size == new.size &&
-            memcmp(other.value, new.value, new.size) == 0)
-            continue;
-        TRY(forgive_label(new.name,
-                          DURABLE(setxattr(path.text, new.name, new.value, new.size, 0))));
-    }
-    return 0;
+    /* The ACL comes last, since it may take away the right to set the others. */
+    for (struct xattr new = {0}; xattrs_next(set, &new);)
+        if (strcmp(new.name, XATTR_ACL_ACCESS) != 0)
+            TRY(apply_one(path.text, now, new));
+    return xattrs_find(set, XATTR_ACL_ACCESS, &other) ? apply_one(path.text, now, other) : 0;
 }

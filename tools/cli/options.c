@@ -76,6 +76,12 @@ static int add_operand(const struct cli_command *command, struct cli_arguments *
     return 0;
 }
 
+/* A script that relied on an abbreviation would break when an option is added. */
+static bool is_abbreviated(const char *word, const char *name)
+{
+    return strcspn(word, "=") < strlen("--") + strlen(name);
+}
+
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret)
 {
     struct option longs[MOST_OPTIONS] = {0};
@@ -90,9 +96,11 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
             print_help(command);
             return CLI_HELPED;
         }
-        if (found == '?' || found == ':')
-            return misuse(command, found == '?' ? "unknown option " : "a value must follow ",
-                          argv[at]);
+        if (found == ':')
+            return misuse(command, "a value must follow ", argv[at]);
+        if (found == '?' ||
+            (found >= FIRST_LONG && is_abbreviated(argv[at], longs[found - FIRST_LONG].name)))
+            return misuse(command, "unknown option ", argv[at]);
         if (found == OPERAND)
             TRY(add_operand(command, ret, &count, optarg));
         else
