@@ -1,7 +1,7 @@
 /* Whatever stops a commit or its recovery, at whichever step, the workspace is old or new. */
 #include "support/world.h"
 
-#define SWEEP(name) run("source $SOURCE/tests/support/sweep.sh; " name " >&2")
+#define SWEEP(name) run("source $TESTS/support/sweep.sh; " name " >&2")
 
 TEST_ALL(recovery, a_commit_may_fail_at_any_step)
 {

@@ -157,3 +157,24 @@ TEST_USERS(run, bad_input_gets_a_cause_and_a_remedy, ext4)
     exits("uxfs mount . $V", 1, "modprobe fuse");
     prints("status_of uxfs doctor; uxfs list; ls", "1\n");
 }
+
+TEST_ALL(run, sixteen_first_jobs_at_once_all_land)
+{
+    prints(
+        "for i in {1..16}; do status_of uxrun sh -c \"mkdir -p d; echo $i >d/$i\" & done | sort -u\n"
+        "ls d | wc -l; uxfs fsck --json | jq .revisions",
+        "0\n16\n16\n");
+}
+
+TEST_BASES(run, home_can_be_the_workspace, user)
+{
+    prints(
+        "cd; mkdir documents; not uxrun sh -c 'rm -rf ./* ./.[a-z]*; exit 1'; uxrun touch f; ls -A",
+        ".gitconfig\n.local\ndocuments\nf\n");
+}
+
+TEST_ON(run, a_job_never_gets_home_unasked, ext4, user)
+{
+    prints("uxfs init ~; git init -q ~; mkdir ~/notes; cd ~/notes; uxrun touch in ../out; ls ~ .",
+           ".:\nin\n\n/mnt/disk/home:\nnotes\n");
+}

@@ -46,9 +46,9 @@ TEST_USERS(sandbox, hides_stores_and_host_sockets, ext4)
 
 TEST_USERS(sandbox, root_inside_changes_nothing_outside, ext4)
 {
-    prints("uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; echo x >>/etc/hostname; "
+    prints("uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; touch /etc/made-by-a-job; "
            "touch f\n"
-           "! umount /proc || exit 1; ! echo x >/proc/sys/kernel/core_pattern || exit 1; "
+           "! umount /proc || exit 1; ! test -w /proc/sys/kernel/core_pattern || exit 1; "
            "! mknod /dev/disk b 7 0'\n"
            "not test -e /usr/made-by-a-job; test $(stat -c %u f) = $(id -u)",
            "0\n");

@@ -53,6 +53,6 @@ TEST_ON(store, random_corruption_is_harmless_or_reported, ext4, user)
 
 TEST_ON(store, every_format_opens_whole, ext4, root)
 {
-    run("for format in $SOURCE/tests/formats/*/; do bash -eu $format/check.sh; "
+    run("for format in $TESTS/formats/*/; do bash -eu $format/check.sh; "
         "rm -rf $W/* ~/.local; done");
 }

@@ -1,6 +1,8 @@
 /* Finding and opening workspaces. */
 #include "daemon/workspace.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int open_store(const char *path, const char *directory, bool verify,
@@ -71,15 +73,25 @@ static bool has_store(const char *directory)
     return store != NULL;
 }
 
-static bool has_store_or_git(const char *directory)
+/* That a job once had the whole of HOME, or of the host, must not give it to every later one. */
+static bool is_too_wide(const char *directory)
+{
+    g_autofree char *home = realpath(g_get_home_dir(), NULL);
+    struct attr attr;
+
+    return ux_path_below(home ?: "/", directory) ||
+           (attr_read(AT_FDCWD, directory, &attr, NULL) == 0 && attr.mode & S_ISVTX);
+}
+
+static bool is_project(const char *directory)
 {
     g_autofree char *git = ux_path_join(directory, ".git");
-    return access(git, F_OK) == 0 || has_store(directory);
+    return (access(git, F_OK) == 0 || has_store(directory)) && !is_too_wide(directory);
 }
 
 char *ux_workspace_around(const char *directory)
 {
-    return nearest(directory, has_store_or_git) ?: g_strdup(directory);
+    return nearest(directory, is_project) ?: g_strdup(directory);
 }
 
 int workspace_find(const char *directory, bool verify, struct ux_workspace **ret)

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -14,8 +15,14 @@
 
 #include "sys/durable.h"
 
-/* Address space only: the file grows as it is written. */
-static const size_t MAP_SIZE = (size_t)256 << 30;
+/* Address space only: the file grows as it is written. A process has up to three open. */
+static size_t map_size(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+
+    getrlimit(RLIMIT_AS, &limit);
+    return MIN(limit.rlim_cur / 8 >> 20 << 20, (size_t)256 << 30);
+}
 
 enum {
     NEARLY_FULL = 4 << 20,
@@ -107,7 +114,7 @@ static int open_environment(const char *file, unsigned flags, struct db **ret)
 
     TRY(make_lock_file(file));
     TRY(from_lmdb(mdb_env_create(&db->env)));
-    TRY(from_lmdb(mdb_env_set_mapsize(db->env, MAP_SIZE)));
+    TRY(from_lmdb(mdb_env_set_mapsize(db->env, map_size())));
     TRY(from_lmdb(mdb_env_open(db->env, file, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600)));
     TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
     TRY(SYS(fcntl(fd, F_SETFD, FD_CLOEXEC)));

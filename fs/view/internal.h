@@ -90,6 +90,7 @@ struct view {
     GHashTable *watches; /* inotify watch -> node */
     GArray *notices;
     int inotify, wake;
+    unsigned most_watches;
     struct {
         uint64_t id;
         int fd;
@@ -147,6 +148,7 @@ int lookup_entry(struct view *view, struct node *parent, const char *name, struc
 int lookup_list(struct view *view, struct node *node);
 
 /* watch.c */
+unsigned watch_allowance(void);
 void watch_add(struct view *view, struct node *node);
 void watch_remove(struct view *view, struct node *node);
 bool watch_is_loose(const struct node *node);

@@ -121,6 +121,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .notices = watch_notices_new(),
         .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
         .wake = -1,
+        .most_watches = watch_allowance(),
     };
     g_mutex_init(&view->lock);
     writer_open(view, counters.generation, options);

@@ -17,9 +17,19 @@ static bool can_change(const struct source *source)
     return !source->frozen && !source->masked;
 }
 
+/* The limit is for all of a user's programs, and an editor needs its share. */
+unsigned watch_allowance(void)
+{
+    g_autofree char *limit = NULL;
+
+    g_file_get_contents("/proc/sys/fs/inotify/max_user_watches", &limit, NULL, NULL);
+    return limit ? g_ascii_strtoull(limit, NULL, 10) / 2 : UINT_MAX;
+}
+
 void watch_add(struct view *view, struct node *node)
 {
-    if (!can_change(node->source) || node->source->remote || view->inotify < 0)
+    if (!can_change(node->source) || node->source->remote || view->inotify < 0 ||
+        g_hash_table_size(view->watches) >= view->most_watches)
         return;
     int fd = descriptor_of_directory(view, node);
     struct attr now;

@@ -32,7 +32,10 @@ const char *ux_workspace_store(const struct ux_workspace *workspace);
 /* The canonical path in the workspace for one that a user gave, perhaps from inside a view. */
 int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given, char **ret);
 
-/* The nearest workspace or git work tree that holds the canonical DIRECTORY, or else DIRECTORY. */
+/*
+ * The nearest workspace or git work tree that holds the canonical DIRECTORY, or else DIRECTORY.
+ * HOME, what is above it, and shared directories such as /tmp are passed over.
+ */
 char *ux_workspace_around(const char *directory);
 
 enum ux_init {

@@ -29,7 +29,7 @@ static _Noreturn void become_script(bool as_user, const char *script)
         "W=" TOP "/disk/work",
         "V=" TOP "/disk/view",
         "HOME=" TOP "/disk/home",
-        "SOURCE=" TOP "/source",
+        "TESTS=" TOP "/tests",
         "LC_ALL=C.UTF-8",
         "ASAN_OPTIONS=log_path=" TOP "/reports/asan",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",

@@ -2,7 +2,7 @@
  * Each test gets a world: mount and network namespaces of its own, and a fresh filesystem on a loop
  * device. It acts there through bash, with support/prelude.sh loaded, starting in $W.
  *
- *   $T  the top of the filesystem    $W  a workspace    $V  a mount point    $HOME
+ *   $T  the top of the filesystem    $W  a workspace    $V  a mount point    $TESTS  this folder
  */
 #pragma once
 

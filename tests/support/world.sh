@@ -7,7 +7,8 @@ cd /mnt
 mkdir bin disk
 mkdir -m 1777 reports
 cp source/tests/support/prelude.sh build/{uxfs,uxrun} build/tests/{probe,model} bin/
-chmod -R a+rX bin
+cp -r source/tests tests
+chmod -R a+rX bin tests
 
 truncate -s 2G disk.img
 "mkfs.$filesystem" -q disk.img >/dev/null
