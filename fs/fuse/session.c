@@ -255,5 +255,7 @@ int session_unmount(const char *mountpoint, bool lazy)
         r = ux_refuse(-EBUSY, "%s", g_strchomp(said));
     else
         return 0;
+    if (said && access("/etc/mtab", F_OK) < 0)
+        return ux_remedy(r, "as root, run `ln -s /proc/mounts /etc/mtab`");
     return ux_remedy(r, "leave it and close its files (`fuser -vm` shows who has not)");
 }
