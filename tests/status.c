@@ -20,6 +20,15 @@ TEST_ALL(status, does_not_list_a_file_rewritten_with_the_same_bytes)
            "M twin\n");
 }
 
+TEST_BASES(status, compares_sparse_files_by_their_bytes, user)
+{
+    prints(
+        "truncate -s 100G edited filled moved; put() { dd of=$1 bs=1M seek=$2 count=1 conv=notrunc; }\n"
+        "echo x | put moved 7; stage 'echo x | put edited 50000; put filled 9 </dev/zero\n"
+        "put moved 7 </dev/zero; echo x | put moved 8'; uxfs status",
+        "M edited\nM moved\n");
+}
+
 TEST_USERS(status, finds_renames, ext4)
 {
     prints("mkdir -p d/e; echo 1 >d/e/f; echo 2 >d/g; seq 100 >copied; seq 500 900 >edited\n"

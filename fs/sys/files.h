@@ -42,6 +42,12 @@ struct fingerprint {
 };
 
 struct fingerprint fingerprint_of(const void *data, size_t size);
+
+/* A larger file is hashed without its runs of zeros, so that holes cost nothing. */
+enum {
+    FINGERPRINT_PLAIN_MAX = 16 << 20
+};
+
 int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret);
 
 static inline bool fingerprint_known(struct fingerprint print)

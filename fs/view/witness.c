@@ -4,11 +4,6 @@
 #include "source/git.h"
 #include "view/internal.h"
 
-/* A larger file is not read just to tell, later, whether a change of ctime alone was harmless. */
-enum {
-    FINGERPRINT_MAX = 16 << 20
-};
-
 struct first_read {
     struct fingerprint path;
     struct witness seen;
@@ -84,14 +79,14 @@ struct witness *witness_of_entry(struct view *view, const struct entry *entry)
     return g_memdup2(&seen, sizeof seen);
 }
 
-/* The contents at ENTRY are about to be replaced. */
+/* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
 void witness_content(struct view *view, struct entry *entry)
 {
     struct witness *seen = entry->replaced;
     struct attr now;
 
     if (!seen || !S_ISREG(seen->attr.mode) || fingerprint_known(seen->content) ||
-        seen->attr.size > FINGERPRINT_MAX || !is_witnessed(entry->parent->source))
+        seen->attr.size > FINGERPRINT_PLAIN_MAX || !is_witnessed(entry->parent->source))
         return;
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
