@@ -99,8 +99,7 @@ static int walk(struct search *search, const struct source *source, const char *
     return 0;
 }
 
-/* A file that only moved needs no search. One that lost every known name does, to learn if it
- * lives. */
+/* A file that only moved needs no search. One that lost every known name may have more. */
 static bool needs_links(const struct image *image, const struct image_node *node)
 {
     return !node->names && node->staged.origin && node->staged.base.nlink > 1 &&

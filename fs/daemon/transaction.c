@@ -135,8 +135,7 @@ static int try_claim(struct store *store, const char *name, bool alone, struct r
 {
     STORE_LOCK(store);
     TRY(get_record(store, name, &reached->record));
-    /* A server that was killed takes a moment to go, and may have outlasted the workspace's
-     * opening. */
+    /* A server that was killed may have lingered until after the workspace was opened. */
     lifecycle_recover_one(store, reached->record);
     reached->fd = record_claim(store, name, alone);
     return MIN(reached->fd, 0);
@@ -249,12 +248,8 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
     }
     STORE_LOCK(store);
     if (*reached.record->boot)
-        return ux_remedy(
-            ux_refuse(
-                -EIO,
-                "the last run of %s has only just been interrupted, or could not be recovered",
-                name),
-            "see what it holds with `uxfs status`, then commit again");
+        return ux_remedy(ux_refuse(-EIO, "the last run of %s is not recovered yet", name),
+                         "see what it holds with `uxfs status`, then commit again");
     TRY(lifecycle_open_verified(store, reached.record, STAGE_LATEST, &stage));
     return lifecycle_commit_and_end(store, reached.record, stage, options, result);
 }

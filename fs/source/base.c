@@ -236,8 +236,7 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
     }
 
     int r = attr_read(directory, ux_path_name(path), attr, &place);
-    /* Such a lock is on the workspace's index, not the view's, and a snapshot would keep it
-     * forever. */
+    /* Git's lock is on the workspace's index, not the view's. A snapshot would keep it forever. */
     if (r == -ENOENT || (!base->git_locks && git_is_index_lock(path))) {
         *attr = (struct attr){0};
         return 0;

@@ -12,7 +12,6 @@
 bool git_is_index(const char *path);
 bool git_is_index_lock(const char *path);
 
-/* A fingerprint of the entries in an index, which a refresh leaves as it is. Unknown if it is no
- * index. */
+/* A fingerprint of an index's entries, which a refresh leaves alone. Unknown if it is no index. */
 struct fingerprint git_index_fingerprint(GBytes *index);
 struct fingerprint git_index_fingerprint_file(int fd, uint64_t size);

@@ -13,8 +13,10 @@
  */
 char *snapshot_take(const char *workspace, int directory, char **why_not);
 
-/* Removes DIRECTORY's snapshot, if it has one, in constant time. Not every user may: on
- * failure it is left writable, to be removed like any tree. */
+/*
+ * Removes DIRECTORY's snapshot, if it has one, in constant time. Not every user may: on failure it
+ * is left writable, to be removed like any tree.
+ */
 int snapshot_delete(int directory);
 
 bool snapshot_is_on_btrfs(const char *path);

@@ -116,8 +116,7 @@ static int copy_directory(struct copier *copier, const char *name, const char *p
     return ascend(&copier->to, &target);
 }
 
-/* A read lease is refused then. If one is granted and broken, let its signal be one that is
- * ignored. */
+/* A read lease is refused then. SIGURG, should one be granted and broken, does no harm. */
 static bool has_writer(int fd)
 {
     int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));

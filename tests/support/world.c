@@ -1,5 +1,7 @@
 #include "support/world.h"
 
+#include <criterion/hooks.h>
+#include <criterion/stats.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
@@ -120,4 +122,13 @@ bool world_is_clean(void)
 
     fputs(out ?: "", stderr);
     return status == 0;
+}
+
+ReportHook(POST_ALL)(struct criterion_global_stats *totals)
+{
+    if (g_getenv("CI") && totals->tests_skipped > 0) {
+        fprintf(stderr, "%zu tests were skipped, which in CI is a failure\n",
+                totals->tests_skipped);
+        _exit(1);
+    }
 }
