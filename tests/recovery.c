@@ -35,7 +35,7 @@ TEST_BASES(recovery, the_power_may_fail_during_recovery, root)
 
 TEST_ALL(recovery, an_outside_edit_at_any_step_is_never_lost)
 {
-    SWEEP("sweep_race");
+    SWEEP("sweep_race; sweep_overwrite");
 }
 
 TEST_ALL(recovery, an_edit_after_a_crash_is_never_lost)

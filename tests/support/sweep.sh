@@ -207,3 +207,14 @@ sweep_signal() {
         [ "$(verdict)" = old ] || stage_everything
     done
 }
+
+# An edit that comes before its file is replaced is a conflict, and not merely kept in the store.
+sweep_overwrite() {
+    local step=0 status=0
+    while [ "$status" != $UNREACHED ]; do
+        stage_small
+        step=$((step + 1))
+        status=$(fault $step "run:echo outside >>$W/edit" t)
+        [ "$status" = $UNREACHED ] || grep -q outside "$W"/edit || fail "step $step overwrote an edit"
+    done
+}
