@@ -105,9 +105,10 @@ TEST_ALL(commit, sixteen_at_once_land_or_conflict)
 {
     prints("echo 0 >shared; for i in {1..16}; do stage \"mkdir -p d; echo $i >d/$i; "
            "[ $i -le 8 ] || echo $i >shared\" t$i; done\n"
-           "for i in {1..16}; do status_of uxfs commit t$i >$T/status$i & done; wait\n"
-           "cat $T/status* | sort -n | uniq -c | xargs; ls d | wc -l; test -e d/$(<shared)",
-           "9 0 7 121\n9\n");
+           "for i in {1..16}; do status_of uxfs commit t$i >$T/status$i 2>$T/said$i & done; wait\n"
+           "cat $T/status* | sort -n | uniq -c | xargs; ls d | wc -l; test -e d/$(<shared)\n"
+           "cat $T/said* | grep -c 'conflict: shared'",
+           "9 0 7 121\n9\n7\n");
 }
 
 TEST_USERS(commit, a_swap_shows_a_reader_one_revision, btrfs)

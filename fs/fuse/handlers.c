@@ -142,15 +142,22 @@ static void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *to, in
     reply_attr(request, r, &node);
 }
 
-static void create(fuse_req_t request, fuse_ino_t parent, const char *name, struct view_new new)
+static struct view_new owned_by_caller(fuse_req_t request, struct view_new new)
 {
     const struct fuse_ctx *caller = fuse_req_ctx(request);
     bool single_id = session_of(request)->single_id;
-    struct view_node node = {0};
 
     new.uid = single_id ? geteuid() : caller->uid;
     new.gid = single_id ? getegid() : caller->gid;
     new.umask = caller->umask;
+    return new;
+}
+
+static void create(fuse_req_t request, fuse_ino_t parent, const char *name, struct view_new new)
+{
+    struct view_node node = {0};
+
+    new = owned_by_caller(request, new);
     int r = view_create(view_of(request), id_of(request, parent), name, &new, &node);
     reply_entry(request, r, &node);
 }
@@ -192,8 +199,10 @@ static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
                       fuse_ino_t new_parent, const char *new_name, unsigned flags)
 {
+    struct view_new caller = owned_by_caller(request, (struct view_new){0});
+
     reply_status(request, view_rename(view_of(request), id_of(request, parent), name,
-                                      id_of(request, new_parent), new_name, flags));
+                                      id_of(request, new_parent), new_name, flags, &caller));
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t inode)

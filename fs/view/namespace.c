@@ -299,13 +299,24 @@ static int exchange(struct view *view, struct entry *a, struct entry *b)
     return 0;
 }
 
+static int leave_whiteout(struct view *view, uint64_t parent, const char *name,
+                          struct view_new whiteout)
+{
+    struct view_node made;
+
+    whiteout.mode = S_IFCHR;
+    TRY(view_create(view, parent, name, &whiteout, &made));
+    view_forget(view, made.id, 1);
+    return 0;
+}
+
 int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t new_parent,
-                const char *new_name, unsigned flags)
+                const char *new_name, unsigned flags, const struct view_new *caller)
 {
     struct entry *from, *to = NULL;
     struct node *old, *new;
 
-    if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
+    if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE | RENAME_WHITEOUT))
         return -EINVAL;
     TRY(view->writer.failure);
     TRY(get_parent(view, parent, &old));
@@ -331,5 +342,5 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
     }
     place(view, to, lift(view, from));
     vacate(view, from);
-    return 0;
+    return flags & RENAME_WHITEOUT ? leave_whiteout(view, parent, name, *caller) : 0;
 }

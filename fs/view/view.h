@@ -64,8 +64,11 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
 int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
               struct view_node *ret);
 int view_remove(struct view *view, uint64_t parent, const char *name, bool directory);
+
+/* FLAGS are renameat2(2)'s. CALLER has the owner for a whiteout. */
 int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t new_parent,
-                const char *new_name, unsigned flags);
+                const char *new_name, unsigned flags, const struct view_new *caller);
+
 int view_statfs(struct view *view, struct statvfs *ret);
 
 /*

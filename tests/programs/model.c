@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -160,9 +161,11 @@ static long do_mkdir(const struct call *c)
 
 static long do_special(const struct call *c)
 {
+    static const mode_t types[] = {S_IFIFO, S_IFSOCK, S_IFCHR, S_IFBLK};
+
     if (c->draw->number % 3)
         return symlink(c->draw->number & 8 ? "nowhere" : "b", c->a);
-    return mknod(c->a, (c->draw->number & 8 ? S_IFIFO : S_IFSOCK) | 0666, 0);
+    return mknod(c->a, types[c->draw->number / 3 % 4] | 0666, makedev(1, 3));
 }
 
 static long do_link(const struct call *c)
@@ -177,8 +180,16 @@ static long do_remove(const struct call *c)
 
 static long do_rename(const struct call *c)
 {
-    static const unsigned flags[] = {0, 0, RENAME_NOREPLACE, RENAME_EXCHANGE};
-    return renameat2(AT_FDCWD, c->a, AT_FDCWD, c->b, flags[c->draw->number % 4]);
+    static const unsigned flags[] = {0,
+                                     0,
+                                     0,
+                                     0,
+                                     RENAME_NOREPLACE,
+                                     RENAME_NOREPLACE,
+                                     RENAME_EXCHANGE,
+                                     RENAME_EXCHANGE,
+                                     RENAME_WHITEOUT};
+    return renameat2(AT_FDCWD, c->a, AT_FDCWD, c->b, flags[c->draw->number % G_N_ELEMENTS(flags)]);
 }
 
 static long do_chmod(const struct call *c)
