@@ -75,7 +75,7 @@ void cli_json_set_bytes(json_t *object, const char *key, const char *bytes)
     g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
     json_object_set_new(object, key, text ? json_string(text) : json_null());
-    if (bytes && strcmp(text, bytes) != 0) {
+    if (bytes && !g_utf8_validate(bytes, -1, NULL)) {
         g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
         g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
         json_object_set_new(object, exact_key, json_string(exact));
