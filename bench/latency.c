@@ -1,52 +1,55 @@
-/*
- * latency UXFS [--json]: how long a transaction takes to begin, commit and abort, on small and
- * large trees and both kinds of base. docs/benchmark.md says what each figure covers.
- */
+/* How long a transaction takes to begin and end, beside the least that the same work could take. */
 #include <err.h>
 #include <fcntl.h>
-#include <jansson.h>
-#include <math.h>
-#include <stdio.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
 
-#include "rig.h"
+#include "bench.h"
 #include "source/snapshot.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
-struct bench {
-    const char *uxfs, *disk, *workspace, *view;
-    unsigned files;
-    bool btrfs;
+enum {
+    MANY = 10000
 };
 
-static double mount_view(const struct bench *bench)
+static const struct tree {
+    const char *column, *type;
+    unsigned files;
+} trees[] = {
+    {"ext4 1,000", "ext4", 1000},
+    {"ext4 100,000", "ext4", 100000},
+    {"btrfs 1,000", "btrfs", 1000},
+    {"btrfs 100,000", "btrfs", 100000},
+};
+
+static double mount_view(const struct disk *disk)
 {
-    return rig_run(bench->uxfs, "mount", bench->workspace, bench->view, "--name", "t", NULL);
+    return rig_run(UXFS, "mount", disk->workspace, RIG_VIEW, "--name", "t", NULL);
 }
 
-static double end(const struct bench *bench, const char *how)
+static double end(const struct disk *disk, const char *how)
 {
-    rig_run(bench->uxfs, "unmount", bench->view, NULL);
-    return rig_run(bench->uxfs, "-C", bench->workspace, how, "t", NULL);
+    rig_run(UXFS, "unmount", RIG_VIEW, NULL);
+    return rig_run(UXFS, "-C", disk->workspace, how, "t", NULL);
 }
 
-static void stage(const struct bench *bench, unsigned changed)
+static double time_bwrap(const struct disk *disk)
 {
-    mount_view(bench);
-    for (unsigned i = 0; i < changed; i++)
-        rig_write(bench->view, i);
+    return rig_run("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true", NULL);
 }
 
-static double time_snapshot(const struct bench *bench, unsigned changed)
+static double time_job(const struct disk *disk)
 {
-    AUTO_FD directory = open(bench->disk, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return rig_run(UXRUN, "--mount", disk->workspace, "--", "true", NULL);
+}
+
+static double time_snapshot(const struct disk *disk)
+{
+    AUTO_FD directory = open(disk->top, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     g_autofree char *why_not = NULL;
 
-    rig_write(bench->workspace, 0);
+    rig_write(disk->workspace, 0, false);
     double start = rig_milliseconds();
-    g_autofree char *path = snapshot_take(bench->workspace, directory, &why_not);
+    g_autofree char *path = snapshot_take(disk->workspace, directory, &why_not);
     double took = rig_milliseconds() - start;
 
     if (!*path || snapshot_delete(directory) < 0)
@@ -54,110 +57,132 @@ static double time_snapshot(const struct bench *bench, unsigned changed)
     return took;
 }
 
-static double time_mount(const struct bench *bench, unsigned changed)
+static double time_begin(const struct disk *disk)
 {
-    double took = mount_view(bench);
+    rig_write(disk->workspace, 0, false);
+    double took = mount_view(disk);
 
-    end(bench, "abort");
+    end(disk, "abort");
     return took;
 }
 
-static double time_commit(const struct bench *bench, unsigned changed)
+static double time_abort(const struct disk *disk)
 {
-    stage(bench, changed);
-    double took = end(bench, "commit");
-
-    /* Where more are changed than the tree has, the rest were new. The tree goes back to its size.
-     */
-    for (unsigned i = bench->files; i < changed; i++) {
-        g_autofree char *path = rig_file(bench->workspace, i);
-        rig_check(unlink(path) == 0, path);
-    }
-    return took;
+    mount_view(disk);
+    rig_fill(RIG_VIEW, 100);
+    return end(disk, "abort");
 }
 
-static double time_abort(const struct bench *bench, unsigned changed)
+static double time_fsync(const struct disk *disk)
 {
-    stage(bench, changed);
-    return end(bench, "abort");
+    double start = rig_milliseconds();
+
+    rig_write(disk->workspace, 1, true);
+    return rig_milliseconds() - start;
+}
+
+static double time_commit(const struct disk *disk)
+{
+    mount_view(disk);
+    rig_write(RIG_VIEW, 1, false);
+    return end(disk, "commit");
+}
+
+static double time_copy(const struct disk *disk)
+{
+    rig_script(disk->workspace, "rm -rf many; sync -f .");
+    return rig_run("sh", "-ec", "cp -a /mnt/many $0; sync -f $0", disk->workspace, NULL);
+}
+
+static double time_commit_many(const struct disk *disk)
+{
+    rig_script(disk->workspace, "rm -rf many");
+    mount_view(disk);
+    rig_run("cp", "-a", "/mnt/many", RIG_VIEW, NULL);
+    rig_script(disk->top, "sync -f .");
+    return end(disk, "commit");
 }
 
 static const struct measure {
-    const char *operation;
-    double (*time)(const struct bench *bench, unsigned changed);
-    unsigned changed, samples;
+    const char *row;
+    double (*time)(const struct disk *disk);
+    unsigned samples;
 } measures[] = {
-    {"snapshot", time_snapshot, 0, 100}, {"mount", time_mount, 0, 100},
-    {"commit", time_commit, 1, 100},     {"commit", time_commit, 100, 100},
-    {"abort", time_abort, 100, 100},     {"commit", time_commit, 10000, 7},
+    {"bwrap true", time_bwrap, 100},
+    {"uxrun true", time_job, 100},
+    {"bare snapshot", time_snapshot, 100},
+    {"begin", time_begin, 100},
+    {"abort", time_abort, 100},
+    {"write and fsync", time_fsync, 100},
+    {"commit of 1", time_commit, 100},
+    {"cp -a and sync of 10,000", time_copy, 7},
+    {"commit of 10,000", time_commit_many, 7},
 };
 
-static int compare(const void *a, const void *b)
+/* Measures with as many samples take turns, on each tree, so that all meet the same noise. */
+static void take_turns(const struct bench_options *options, const struct disk *disks,
+                       unsigned samples)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    for (unsigned round = 0; round < MIN(options->rounds ?: samples, samples); round++) {
+        for (size_t t = 0; t < G_N_ELEMENTS(trees); t++) {
+            for (size_t m = 0; disks[t].top && m < G_N_ELEMENTS(measures); m++) {
+                if (measures[m].samples != samples ||
+                    (measures[m].time == time_snapshot && g_str_equal(trees[t].type, "ext4")))
+                    continue;
+                rig_disk_use(&disks[t]);
+                figures_add(measures[m].row, trees[t].column, measures[m].time(&disks[t]));
+            }
+        }
+    }
 }
 
-/* By nearest rank, so with fewer than 100 samples the 99th percentile is the slowest. */
-static double percentile(const double *sorted, unsigned count, unsigned percent)
+static void hold_rows(const char *row, const char *floor, const char *column, double most)
 {
-    return round(sorted[(count * percent + 99) / 100 - 1] * 10) / 10;
+    g_autofree char *what = g_strdup_printf("%s / %s, on %s", row, floor, column);
+    figures_target(what, figures_median(row, column) / figures_median(floor, column), most);
 }
 
-static json_t *take(const struct bench *bench, const struct measure *measure, bool table)
+static void hold_against_targets(void)
 {
-    g_autofree double *times = g_new(double, measure->samples);
-    const char *base = bench->btrfs ? "btrfs" : "ext4";
+    static const char *const constant[] = {"begin", "commit of 1", "abort"};
+    const char *large = trees[1].column, *frozen = trees[3].column;
 
-    for (unsigned i = 0; i < measure->samples; i++)
-        times[i] = measure->time(bench, measure->changed);
-    qsort(times, measure->samples, sizeof *times, compare);
-    double median = percentile(times, measure->samples, 50),
-           p99 = percentile(times, measure->samples, 99);
-
-    if (table)
-        printf("%-6s %7u  %-9s %7u %7u %10.1f %9.1f\n", base, bench->files, measure->operation,
-               measure->changed, measure->samples, median, p99);
-    fflush(stdout);
-    return json_pack("{s:s, s:i, s:s, s:i, s:i, s:f, s:f}", "base", base, "files", bench->files,
-                     "operation", measure->operation, "changed", measure->changed, "samples",
-                     measure->samples, "median_ms", median, "p99_ms", p99);
+    hold_rows("uxrun true", "bwrap true", large, 3);
+    for (size_t t = 0; t < G_N_ELEMENTS(trees); t += 2) {
+        for (size_t i = 0; i < G_N_ELEMENTS(constant); i++) {
+            g_autofree char *what =
+                g_strdup_printf("%s: %s / 1,000", constant[i], trees[t + 1].column);
+            figures_target(what,
+                           figures_median(constant[i], trees[t + 1].column) /
+                               figures_median(constant[i], trees[t].column),
+                           1.25);
+        }
+    }
+    figures_target("begin on btrfs / (bare snapshot + begin on ext4)",
+                   figures_median("begin", frozen) /
+                       (figures_median("bare snapshot", frozen) + figures_median("begin", large)),
+                   1);
+    hold_rows("commit of 1", "write and fsync", large, 10);
+    hold_rows("commit of 10,000", "cp -a and sync of 10,000", large, 1.5);
 }
 
-static void run_tree(const struct bench *bench, json_t *results, bool table)
+void bench_latency(const struct bench_options *options)
 {
-    rig_mount(bench->btrfs ? "btrfs" : "ext4", bench->disk);
-    rig_run(bench->uxfs, "init", bench->workspace, NULL);
-    for (unsigned i = 0; i < bench->files; i++)
-        rig_write(bench->workspace, i);
-    rig_run("sync", "-f", bench->disk, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        if (bench->btrfs || measures[i].time != time_snapshot)
-            json_array_append_new(results, take(bench, &measures[i], table));
-    rig_check(umount2(bench->disk, MNT_DETACH) == 0, bench->disk);
-}
+    struct disk disks[G_N_ELEMENTS(trees)] = {0};
 
-int main(int argc, char **argv)
-{
-    static const unsigned sizes[] = {1000, 100000};
-    bool table = argc == 2;
-
-    if (!table && (argc != 3 || !g_str_equal(argv[2], "--json")))
-        errx(2, "usage: latency UXFS [--json]");
-    const char *scratch = rig_begin();
-    g_autofree char *disk = ux_path_join(scratch, "disk"), *view = ux_path_join(scratch, "view");
-    g_autofree char *workspace = ux_path_join(disk, "work"), *stores = ux_path_join(disk, "stores");
-    json_t *results = json_array();
-
-    rig_check(mkdir(view, 0755) == 0 && setenv("UXFS_STORE", stores, true) == 0, view);
-    if (table)
-        puts("base     files  operation changed samples  median ms    p99 ms");
-    for (int btrfs = false; btrfs <= true; btrfs++)
-        for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-            run_tree(&(struct bench){argv[1], disk, workspace, view, sizes[i], btrfs}, results,
-                     table);
-    fputs(table ? "\n" : "", stdout);
-    json_dumpf(results, stdout, JSON_REAL_PRECISION(6));
-    putchar('\n');
-    json_decref(results);
-    return 0;
+    rig_fill("/mnt/many", MANY);
+    for (size_t t = 0; t < G_N_ELEMENTS(trees); t++) {
+        if (!bench_wants(options, trees[t].column))
+            continue;
+        disks[t] = rig_disk_open(trees[t].type);
+        rig_fill(disks[t].workspace, trees[t].files);
+    }
+    sync();
+    figures_table("latency, ms");
+    take_turns(options, disks, 100);
+    take_turns(options, disks, 7);
+    hold_against_targets();
+    for (size_t t = 0; t < G_N_ELEMENTS(trees); t++)
+        if (disks[t].top)
+            rig_disk_close(&disks[t]);
 }

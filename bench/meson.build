@@ -1,9 +1,16 @@
-latency = executable(
-    'latency',
+bench = executable(
+    'bench',
+    'contender.c',
+    'figures.c',
     'latency.c',
+    'main.c',
+    'memory.c',
+    'parallel.c',
     'rig.c',
+    'workload.c',
     include_directories: fs_private,
-    dependencies: [fs, jansson, meson.get_compiler('c').find_library('m')],
+    c_args: '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
+    dependencies: [cli, smartcols, meson.get_compiler('c').find_library('m')],
 )
 
-benchmark('latency', isolate, args: [latency, uxfs], timeout: 0, verbose: true)
+benchmark('uncaged', isolate, args: bench, depends: [uxfs, uxrun], timeout: 0, verbose: true)
