@@ -5,8 +5,10 @@
 #include <sys/wait.h>
 
 const char *const layer_names[] = {
-    [LAYER_NATIVE] = "native", [LAYER_OVERLAYFS] = "overlayfs",
-    [LAYER_FUSE_OVERLAYFS] = "fuse-overlayfs", [LAYER_JOB] = "job",
+    [LAYER_NATIVE] = "native",
+    [LAYER_OVERLAYFS] = "overlayfs",
+    [LAYER_FUSE_OVERLAYFS] = "fuse-overlayfs",
+    [LAYER_JOB] = "job",
     [LAYER_MOUNT] = "mount",
 };
 

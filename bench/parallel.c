@@ -9,7 +9,8 @@ enum {
 
 /* Each build has headers of its own, which it is the first to read. */
 #define BUILD                                                                                      \
-    "build() { for n in $(seq 40); do gcc -O2 -I$1 -c unit.c -o $1/$n.o; done; ar rc $1/a $1/*.o; }\n"
+    "build() { for n in $(seq 40); do gcc -O2 -I$1 -c unit.c -o $1/$n.o; done; ar rc $1/a "        \
+    "$1/*.o; }\n"
 
 static const char make_seed[] =
     "mkdir seed; cd seed\n"

@@ -114,7 +114,8 @@ void rig_disk_close(struct disk *disk)
 void rig_write(const char *top, unsigned number, bool sync)
 {
     static unsigned serial;
-    g_autofree char *path = g_strdup_printf("%s/d%u/f%u", top, number / FILES_PER_DIRECTORY, number);
+    g_autofree char *path =
+        g_strdup_printf("%s/d%u/f%u", top, number / FILES_PER_DIRECTORY, number);
     g_autofree char *directory = g_path_get_dirname(path);
     char text[FILE_SIZE + 1];
 
@@ -122,7 +123,8 @@ void rig_write(const char *top, unsigned number, bool sync)
         g_mkdir_with_parents(directory, 0755);
     AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     g_snprintf(text, sizeof text, "%*u\n", FILE_SIZE - 1, serial++);
-    rig_check(fd >= 0 && write(fd, text, FILE_SIZE) == FILE_SIZE && (!sync || fsync(fd) == 0), path);
+    rig_check(fd >= 0 && write(fd, text, FILE_SIZE) == FILE_SIZE && (!sync || fsync(fd) == 0),
+              path);
 }
 
 void rig_fill(const char *top, unsigned files)

@@ -81,7 +81,8 @@ static void sum_up(const char *column)
 static void hold_job_against(const char *row, enum layer layer, double most)
 {
     g_autofree char *what = g_strdup_printf("%s: job / %s", row, layer_names[layer]);
-    figures_target(what, figures_median(row, "job") / figures_median(row, layer_names[layer]), most);
+    figures_target(what, figures_median(row, "job") / figures_median(row, layer_names[layer]),
+                   most);
 }
 
 static void compare(const struct bench_options *options, const char *type, const enum layer *layers,

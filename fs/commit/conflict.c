@@ -59,16 +59,11 @@ static struct fingerprint fingerprint_in(struct judge *judge, const struct image
                                          struct base *base, const char *path)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
-    struct fingerprint print = {0};
 
     if (content_open(judge->image, node, base, path, &content) < 0)
-        return print;
-    if (!git_is_index(path))
-        content_fingerprint(&content, &print);
-    else
-        print = content.bytes ? git_index_fingerprint(content.bytes)
-                              : git_index_fingerprint_file(content.fd, content.size);
-    return print;
+        return (struct fingerprint){0};
+    return content.bytes ? git_fingerprint(path, content.bytes)
+                         : git_fingerprint_file(path, content.fd, content.size);
 }
 
 /* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */

@@ -2,7 +2,7 @@
  * Each handler decodes, calls the view, and replies once.
  *
  * Requests are what a view costs, so the kernel is told to cache everything and is sent notices
- * when that goes wrong. OPEN, CREATE, FLUSH and locks are declined: the kernel then stops
+ * when that goes wrong. OPEN, FLUSH and locks are declined: the kernel then stops
  * asking, keeps pages across opens, and keeps locks itself.
  */
 #include <string.h>
@@ -76,7 +76,7 @@ static void on_init(void *context, struct fuse_conn_info *connection)
     /* An ACL names ids, which a namespace with a single one cannot show. */
     unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_READDIRPLUS |
                       FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_DONT_MASK | FUSE_CAP_ASYNC_DIO |
-                      (session->single_id ? 0 : FUSE_CAP_POSIX_ACL);
+                      FUSE_CAP_SPLICE_WRITE | (session->single_id ? 0 : FUSE_CAP_POSIX_ACL);
 
     /* This replaces libfuse's defaults. With ATOMIC_O_TRUNC and no OPEN, O_TRUNC would be lost. */
     connection->want = wanted & connection->capable;
@@ -168,6 +168,24 @@ static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     create(request, parent, name, (struct view_new){.mode = mode, .rdev = rdev});
 }
 
+static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
+                      struct fuse_file_info *file)
+{
+    struct view_new new = owned_by_caller(request, (struct view_new){.mode = mode});
+    struct view *view = view_of(request);
+    struct view_node node = {0};
+    int r = view_create(view, id_of(request, parent), name, &new, &node);
+
+    if (r < 0) {
+        reply_status(request, r);
+        return;
+    }
+    struct fuse_entry_param entry = encode(request, &node);
+    direct_choose(file);
+    if (fuse_reply_create(request, &entry, file) < 0)
+        view_forget(view, node.id, 1);
+}
+
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
     create(request, parent, name, (struct view_new){.mode = S_IFDIR | (mode & ALLPERMS)});
@@ -219,27 +237,30 @@ static void on_readlink(fuse_req_t request, fuse_ino_t inode)
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                     struct fuse_file_info *file)
 {
-    struct session *session = session_of(request);
+    struct view_extent extent = {0};
+    int r = view_read(view_of(request), id_of(request, inode), size, offset, &extent);
+    struct fuse_bufvec spliced = {
+        .count = 1,
+        .buf = {{.size = extent.size,
+                 .flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY,
+                 .fd = extent.fd,
+                 .pos = offset}},
+    };
 
-    ssize_t got = size > READ_MAX ? -EIO
-                                  : view_read(session->view, id_of(request, inode), session->buffer,
-                                              size, offset);
-
-    if (got < 0)
-        reply_status(request, (int)got);
+    if (r < 0)
+        reply_status(request, r);
+    else if (extent.bytes)
+        fuse_reply_buf(request, g_bytes_get_data(extent.bytes, NULL),
+                       g_bytes_get_size(extent.bytes));
     else
-        fuse_reply_buf(request, session->buffer, got);
+        fuse_reply_data(request, &spliced, 0);
+    g_bytes_unref(extent.bytes);
 }
 
 static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
                      off_t offset, struct fuse_file_info *file)
 {
-    int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
-
-    if (r < 0)
-        reply_status(request, r);
-    else
-        fuse_reply_write(request, size);
+    direct_write(request, id_of(request, inode), data, size, offset, file);
 }
 
 static void on_fallocate(fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
@@ -273,6 +294,7 @@ static void on_fsync(fuse_req_t request, fuse_ino_t inode, int data_only,
 
 struct listing {
     fuse_req_t request;
+    char *buffer;
     size_t used, size;
 };
 
@@ -281,8 +303,7 @@ static bool emit(void *context, const char *name, const struct view_node *node, 
     struct listing *listing = context;
     struct fuse_entry_param entry = encode(listing->request, node);
     size_t room = listing->size - listing->used;
-    size_t size = fuse_add_direntry_plus(listing->request,
-                                         session_of(listing->request)->buffer + listing->used, room,
+    size_t size = fuse_add_direntry_plus(listing->request, listing->buffer + listing->used, room,
                                          name, &entry, (off_t)offset);
 
     listing->used += size <= room ? size : 0;
@@ -292,13 +313,14 @@ static bool emit(void *context, const char *name, const struct view_node *node, 
 static void on_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                            struct fuse_file_info *file)
 {
-    struct listing listing = {.request = request, .size = MIN(size, READ_MAX)};
+    g_autofree char *buffer = g_malloc(size);
+    struct listing listing = {.request = request, .buffer = buffer, .size = size};
     int r = view_list(view_of(request), id_of(request, inode), offset, emit, &listing);
 
     if (r < 0)
         reply_status(request, r);
     else
-        fuse_reply_buf(request, session_of(request)->buffer, listing.used);
+        fuse_reply_buf(request, buffer, listing.used);
 }
 
 static void on_statfs(fuse_req_t request, fuse_ino_t inode)
@@ -374,6 +396,7 @@ const struct fuse_lowlevel_ops session_handlers = {
     .getattr = on_getattr,
     .setattr = on_setattr,
     .mknod = on_mknod,
+    .create = on_create,
     .mkdir = on_mkdir,
     .symlink = on_symlink,
     .link = on_link,

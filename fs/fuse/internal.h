@@ -8,24 +8,61 @@
 #include "fuse/session.h"
 
 enum {
-    READ_MAX = 1 << 20
+    READ_MAX =
+        512 * 1024, /* with its header, a reply must fit the largest pipe that a user may have */
+    SERVERS_MAX = 32,
 };
 
-/* Lock order: notifying, then the view's. The view's is held around every handler. */
+struct server {
+    struct session *session;
+    GThread *thread;
+    atomic_bool done;
+};
+
+struct servers {
+    struct server slots[SERVERS_MAX];
+    GThread *foreman;
+    atomic_bool listening; /* one of them is waiting for the next request */
+    atomic_bool dozing;    /* the foreman is, and has to be roused */
+    int stop, rouse;
+};
+
+struct notifier {
+    GThread *thread;
+    GMutex sending;
+    GArray *retries; /* notices that came too early */
+    int stop;
+};
+
+/* Lock order: the notifier's, then the view's. The view's is taken around every handler. */
 struct session {
     struct fuse_session *fuse;
     struct view *view;
     uint64_t root;
-    bool single_id;
-    char *buffer; /* READ_MAX bytes, for the serving thread's replies */
-    GThread *server, *notifier;
-    GMutex notifying;
-    GArray *retries; /* notices that came too early */
-    int stop_serving, stop_notifying, ended;
+    bool single_id, own_mount;
+    int ended;
     _Atomic uint64_t requests;
+    struct servers servers;
+    struct notifier notifier;
+    GThreadPool *careful_writer; /* see direct.c */
+    const struct careful_write *careful_write;
+    bool stopping;
 };
 
+/* handlers.c */
 extern const struct fuse_lowlevel_ops session_handlers;
+
+/* servers.c and notifier.c. Stopping is safe at any time, and again. */
+int servers_start(struct session *session);
+void servers_stop(struct session *session);
+int notifier_start(struct session *session);
+void notifier_stop(struct session *session);
+
+/* direct.c */
+void direct_choose(struct fuse_file_info *file);
+void direct_write(fuse_req_t request, uint64_t id, const char *data, size_t size, uint64_t offset,
+                  const struct fuse_file_info *file);
+void direct_stop(struct session *session);
 
 static inline fuse_ino_t session_inode(const struct session *session, uint64_t id)
 {

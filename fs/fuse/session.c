@@ -1,7 +1,5 @@
-/* The session's two threads: one serves requests, the other sends notices. */
+/* A session's life, and mounting and unmounting. */
 #include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -12,12 +10,6 @@
 #include "ux/error.h"
 #include "ux/scope.h"
 
-enum {
-    SPIN_MICROSECONDS = 50, /* the next request usually comes sooner than a sleeper could wake */
-    RETRY_MILLISECONDS = 10,
-    RETRIES = 5,
-};
-
 /* libfuse's latest complaint on this thread, which would otherwise go to standard error. */
 static _Thread_local char complaint[256];
 
@@ -26,96 +18,6 @@ static void keep_complaint(enum fuse_log_level level, const char *format, va_lis
 {
     g_vsnprintf(complaint, sizeof complaint, format, arguments);
     g_strchomp(complaint);
-}
-
-/* False once there will be no more. */
-static bool wait_for_request(struct session *session, int64_t idle_since)
-{
-    struct pollfd fds[] = {{.fd = fuse_session_fd(session->fuse), .events = POLLIN},
-                           {.fd = session->stop_serving, .events = POLLIN}};
-
-    if (g_get_monotonic_time() - idle_since < SPIN_MICROSECONDS) {
-        sched_yield();
-        return true;
-    }
-    return poll(fds, G_N_ELEMENTS(fds), -1) < 0 || fds[0].revents || !fds[1].revents;
-}
-
-static void *serve(void *context)
-{
-    struct session *session = context;
-    struct fuse_buf request = {0};
-    int64_t idle_since = 0;
-
-    while (!fuse_session_exited(session->fuse)) {
-        int r = fuse_session_receive_buf(session->fuse, &request);
-
-        if (r > 0) {
-            session->requests++;
-            view_lock(session->view);
-            fuse_session_process_buf(session->fuse, &request);
-            view_unlock(session->view);
-            idle_since = g_get_monotonic_time();
-        } else if (r != -EINTR && (r != -EAGAIN || !wait_for_request(session, idle_since))) {
-            break;
-        }
-    }
-    free(request.mem);
-    eventfd_write(session->ended, 1);
-    return NULL;
-}
-
-static void send_notice(struct session *session, struct view_notice notice)
-{
-    fuse_ino_t inode = session_inode(session, notice.id);
-
-    if (notice.name) {
-        fuse_lowlevel_notify_inval_entry(session->fuse, inode, notice.name, strlen(notice.name));
-        return;
-    }
-    if (fuse_lowlevel_notify_inval_inode(session->fuse, inode, 0, 0) != -ENOENT)
-        return;
-    /* The kernel may have our reply to a lookup, and not yet have made the inode from it. */
-    view_lock(session->view);
-    if (view_is_looked_up(session->view, notice.id) && ++notice.tries < RETRIES)
-        g_array_append_val(session->retries, notice);
-    view_unlock(session->view);
-}
-
-/* Returns whether some are left to try again. */
-static bool send_notices(struct session *session)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->notifying);
-    g_autoptr(GArray) retries = session->retries;
-
-    session->retries = g_array_new(false, false, sizeof(struct view_notice));
-    view_lock(session->view);
-    g_autoptr(GArray) notices = view_take_notices(session->view);
-    view_unlock(session->view);
-
-    g_array_append_vals(notices, retries->data, retries->len);
-    for (unsigned i = 0; i < notices->len; i++)
-        send_notice(session, g_array_index(notices, struct view_notice, i));
-    return session->retries->len > 0;
-}
-
-void session_notify(struct session *session)
-{
-    send_notices(session);
-}
-
-static void *notify(void *context)
-{
-    struct session *session = context;
-    int sources[2];
-
-    view_notice_fds(session->view, sources);
-    struct pollfd fds[] = {{.fd = session->stop_notifying, .events = POLLIN},
-                           {.fd = sources[0], .events = POLLIN},
-                           {.fd = sources[1], .events = POLLIN}};
-    for (int timeout = -1; poll(fds, G_N_ELEMENTS(fds), timeout) < 0 || !fds[0].revents;)
-        timeout = send_notices(session) ? RETRY_MILLISECONDS : -1;
-    return NULL;
 }
 
 int session_check_device(void)
@@ -158,8 +60,6 @@ static int start(struct session *session, const struct session_options *options)
     AUTO_FD given = options->mountpoint ? -1 : options->fd;
     g_autofree char *descriptor = g_strdup_printf("/dev/fd/%d", given);
 
-    session->stop_serving = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start FUSE");
-    session->stop_notifying = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start FUSE");
     session->ended = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start FUSE");
     TRY(create(session, options));
     *complaint = '\0';
@@ -169,9 +69,8 @@ static int start(struct session *session, const struct session_options *options)
                          "use a mount point that you own; `uxfs doctor` checks the rest");
     fd_take(&given);
     fcntl(fuse_session_fd(session->fuse), F_SETFL, O_NONBLOCK);
-    session->server = g_thread_new("server", serve, session);
-    session->notifier = g_thread_new("notifier", notify, session);
-    return 0;
+    TRY_AS(servers_start(session), "cannot start FUSE");
+    return TRY_AS(notifier_start(session), "cannot start FUSE");
 }
 
 int session_open(const struct session_options *options, struct session **ret)
@@ -182,13 +81,10 @@ int session_open(const struct session_options *options, struct session **ret)
         .view = options->view,
         .root = options->root,
         .single_id = options->single_id,
-        .buffer = g_malloc(READ_MAX),
-        .retries = g_array_new(false, false, sizeof(struct view_notice)),
-        .stop_serving = -1,
-        .stop_notifying = -1,
+        .own_mount = options->mountpoint != NULL,
         .ended = -1,
     };
-    g_mutex_init(&session->notifying);
+
     int r = start(session, options);
     if (r < 0) {
         session_close(session);
@@ -211,14 +107,9 @@ uint64_t session_requests(const struct session *session)
 void session_stop(struct session *session)
 {
     /* In this order: a notice may be waiting for a request to be served. */
-    if (session->notifier) {
-        eventfd_write(session->stop_notifying, 1);
-        g_thread_join(g_steal_pointer(&session->notifier));
-    }
-    if (session->server) {
-        eventfd_write(session->stop_serving, 1);
-        g_thread_join(g_steal_pointer(&session->server));
-    }
+    notifier_stop(session);
+    direct_stop(session);
+    servers_stop(session);
 }
 
 void session_close(struct session *session)
@@ -230,12 +121,9 @@ void session_close(struct session *session)
         fuse_session_unmount(session->fuse);
         fuse_session_destroy(session->fuse);
     }
-    fd_close(&session->stop_serving);
-    fd_close(&session->stop_notifying);
+
     fd_close(&session->ended);
-    g_array_unref(session->retries);
-    g_mutex_clear(&session->notifying);
-    g_free(session->buffer);
+
     g_free(session);
 }
 

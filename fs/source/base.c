@@ -336,3 +336,30 @@ int source_read_xattrs(const struct source *source, const char *path, GBytes **r
     *ret = NULL;
     return 0;
 }
+
+static int warm(const struct source *source, int fd)
+{
+    struct stat ignored;
+    return fd >= 0 && source->remote ? SYS(fstat(fd, &ignored)) : MIN(fd, 0);
+}
+
+int source_warm(const struct source *source, const char *path)
+{
+    AUTO_FD fd = source_open(source, path, O_PATH);
+    return warm(source, fd);
+}
+
+int source_warm_directory(const struct source *source, const char *path)
+{
+    AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
+    g_autoptr(GPtrArray) names = NULL;
+    struct attr ignored;
+
+    TRY(file_list(directory, &names));
+    EACH (struct listed, listed, names) {
+        AUTO_FD fd = source->remote ? file_open_on_mount(directory, listed->name, O_PATH) : -1;
+        if (warm(source, fd) < 0)
+            attr_read(directory, listed->name, &ignored, NULL);
+    }
+    return 0;
+}

@@ -5,7 +5,7 @@
  * snapshot. Each mount and nested subvolume becomes one when it is first met. No open crosses from
  * one source to another, so a server that reads its base never enters a view, its own included.
  *
- * A base is not thread-safe. Only base_open() describes its errors.
+ * A base is not thread-safe, but its sources are. Only base_open() describes its errors.
  */
 #pragma once
 
@@ -65,3 +65,7 @@ int source_read_xattrs(const struct source *source, const char *path, GBytes **r
 
 /* Opens a regular file to read, and gives what it is now. -ESTALE if it is no such file. */
 int source_open_file(const struct source *source, const char *path, struct attr *attr);
+
+/* These only fill the kernel's caches: with an entry, or with a directory and all its entries. */
+int source_warm(const struct source *source, const char *path);
+int source_warm_directory(const struct source *source, const char *path);

@@ -115,7 +115,7 @@ static bool read_index(struct reader *reader, size_t hash)
     return (size_t)(reader->end - reader->at) == hash;
 }
 
-struct fingerprint git_index_fingerprint(GBytes *index)
+static struct fingerprint git_index_fingerprint(GBytes *index)
 {
     /* The index does not say whether its repository uses SHA-1 or SHA-256. Only one will fit. */
     static const size_t hashes[] = {20, 32};
@@ -138,4 +138,21 @@ struct fingerprint git_index_fingerprint_file(int fd, uint64_t size)
     g_autoptr(GBytes) index = g_bytes_new_take(bytes, MAX(got, 0));
 
     return git_index_fingerprint(index);
+}
+
+struct fingerprint git_fingerprint(const char *path, GBytes *bytes)
+{
+    return git_is_index(path)
+               ? git_index_fingerprint(bytes)
+               : fingerprint_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+struct fingerprint git_fingerprint_file(const char *path, int fd, uint64_t size)
+{
+    struct fingerprint print = {0};
+
+    if (git_is_index(path))
+        return git_index_fingerprint_file(fd, size);
+    fingerprint_file(fd, size, &print);
+    return print;
 }

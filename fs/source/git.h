@@ -13,5 +13,9 @@ bool git_is_index(const char *path);
 bool git_is_index_lock(const char *path);
 
 /* A fingerprint of an index's entries, which a refresh leaves alone. Unknown if it is no index. */
-struct fingerprint git_index_fingerprint(GBytes *index);
+
 struct fingerprint git_index_fingerprint_file(int fd, uint64_t size);
+
+/* That if PATH is an index, and otherwise the fingerprint of its bytes. Unknown on any error. */
+struct fingerprint git_fingerprint(const char *path, GBytes *bytes);
+struct fingerprint git_fingerprint_file(const char *path, int fd, uint64_t size);

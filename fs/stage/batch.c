@@ -135,12 +135,15 @@ static int drop_unheld(void *context, struct span key, struct span value)
 
 static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation, uint32_t held)
 {
-    struct versions versions = {.held = held};
+    bool first_wins = row->stem[0] == ROW_READ;
+    struct versions versions = {.held = first_wins ? STAGE_LATEST : held};
     uint32_t version = GUINT32_TO_BE(generation);
     struct span value = {"", 0};
     char key[ROW_KEY_MAX];
 
     TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unheld, &versions));
+    if (first_wins && versions.any_held)
+        return 0;
     if (row->value)
         value.data = g_bytes_get_data(row->value, &value.size);
     else if (!versions.any_held)

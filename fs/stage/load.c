@@ -48,18 +48,6 @@ static int decode_name(struct loader *loader)
                                  &row.replaced);
 }
 
-static int decode_read(struct loader *loader)
-{
-    struct fingerprint path = {.high = row_id(loader->stem)};
-    struct witness seen;
-
-    if (loader->value.size != sizeof seen || loader->stem.size != ROW_HEAD + sizeof path.low)
-        return -EBADMSG;
-    memcpy(&path.low, (const char *)loader->stem.data + ROW_HEAD, sizeof path.low);
-    memcpy(&seen, loader->value.data, sizeof seen);
-    return loader->visitor->read(loader->context, path, &seen);
-}
-
 static int decode_content(struct loader *loader)
 {
     loader->content = g_bytes_new(loader->value.data, loader->value.size);
@@ -100,7 +88,7 @@ static int scan(struct loader *loader, struct db_txn *txn, struct span prefix,
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context)
 {
-    static const char node = ROW_NODE, name = ROW_NAME, read = ROW_READ;
+    static const char node = ROW_NODE, name = ROW_NAME;
     struct loader loader = {.generation = generation, .visitor = visitor, .context = context};
     OWNED(db_txn) txn = NULL;
 
@@ -109,20 +97,39 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
         TRY(scan(&loader, txn, (struct span){&node, 1}, decode_node));
     if (visitor->name)
         TRY(scan(&loader, txn, (struct span){&name, 1}, decode_name));
-    if (visitor->read)
-        TRY(scan(&loader, txn, (struct span){&read, 1}, decode_read));
+    return 0;
+}
+
+/* A row that is not there is empty. */
+static int read_row(struct stage *stage, uint32_t generation, struct span stem, GBytes **ret)
+{
+    struct loader loader = {.generation = generation};
+    OWNED(db_txn) txn = NULL;
+
+    TRY(db_begin(stage->db, false, &txn));
+    TRY(scan(&loader, txn, stem, decode_content));
+    *ret = loader.content ?: g_bytes_new(NULL, 0);
     return 0;
 }
 
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret)
 {
-    struct loader loader = {.generation = generation};
-    OWNED(db_txn) txn = NULL;
     char stem[ROW_HEAD];
 
     row_put_head(stem, ROW_CONTENT, node);
-    TRY(db_begin(stage->db, false, &txn));
-    TRY(scan(&loader, txn, (struct span){stem, sizeof stem}, decode_content));
-    *ret = loader.content ?: g_bytes_new(NULL, 0);
+    return read_row(stage, generation, (struct span){stem, sizeof stem}, ret);
+}
+
+int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret)
+{
+    char stem[ROW_HEAD + sizeof path.low];
+    g_autoptr(GBytes) value = NULL;
+
+    row_put_head(stem, ROW_READ, path.high);
+    memcpy(stem + ROW_HEAD, &path.low, sizeof path.low);
+    TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
+    if (g_bytes_get_size(value) != sizeof *ret)
+        return g_bytes_get_size(value) ? -EBADMSG : -ENOENT;
+    memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
     return 0;
 }

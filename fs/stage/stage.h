@@ -102,13 +102,14 @@ struct stage_visitor {
     /* NODE is 0 where the name was deleted. */
     int (*name)(void *context, uint64_t parent, const char *name, uint64_t node,
                 const struct witness *replaced);
-    /* The first read of a file in a live base, by the fingerprint of its path. */
-    int (*read)(void *context, struct fingerprint path, const struct witness *seen);
 };
 
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context);
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);
+
+/* The first read of a file in a live base, by the fingerprint of its path. Or -ENOENT. */
+int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret);
 
 /* FLAGS are open(2)'s. */
 int stage_open_data(struct stage *stage, struct data_file data, int flags);
@@ -146,6 +147,7 @@ void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *a
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
                     const struct witness *replaced);
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
+/* This one is dropped if an earlier batch had a read of that PATH. */
 void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen);
 
 /* Has a data file synced before the rows, or removed after them. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/uio.h>
 #include <xxhash.h>
 
 #include "sys/durable.h"
@@ -71,18 +72,43 @@ static int copy_extent(int from, int to, off_t at, off_t end)
     return 0;
 }
 
-int file_copy(int from, int to, uint64_t size)
+int file_copy_data(int from, int to, uint64_t size)
 {
-    bool cloned = size > 0 && ioctl(to, FICLONE, from) == 0;
-
-    for (off_t at = 0; !cloned && (uint64_t)at < size;) {
+    for (off_t at = 0; (uint64_t)at < size;) {
         off_t data = SYS(lseek(from, at, SEEK_DATA));
         if (data == -ENXIO)
             break;
         at = TRY(SYS(lseek(from, TRY(data), SEEK_HOLE)));
         TRY(copy_extent(from, to, data, MIN(at, (off_t)size)));
     }
+    return 0;
+}
+
+bool file_clone(int from, int to)
+{
+    return ioctl(to, FICLONE, from) == 0;
+}
+
+int file_copy(int from, int to, uint64_t size)
+{
+    if (size == 0 || !file_clone(from, to))
+        TRY(file_copy_data(from, to, size));
     return DURABLE(ftruncate(to, size));
+}
+
+bool file_is_warm(int fd, uint64_t offset)
+{
+    char byte;
+    return SYS(preadv2(fd, &(struct iovec){&byte, 1}, 1, (off_t)offset, RWF_NOWAIT)) != -EAGAIN;
+}
+
+int file_warm(int fd, uint64_t size, uint64_t offset)
+{
+    g_autofree char *buffer = g_malloc(MIN(size, CHUNK));
+
+    for (uint64_t done = 0; done < size; done += CHUNK)
+        TRY(file_read(fd, buffer, MIN(size - done, CHUNK), offset + done));
+    return 0;
 }
 
 int file_read_link(int directory, const char *name, GBytes **ret)

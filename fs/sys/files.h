@@ -34,6 +34,14 @@ int file_write(int fd, const void *buffer, size_t size, uint64_t offset);
 /* Gives the empty file TO the first SIZE bytes of FROM, by reflink if possible. Holes stay. */
 int file_copy(int from, int to, uint64_t size);
 
+/* Its two ways. Neither sets the length of TO, and a clone is of the whole of FROM. */
+bool file_clone(int from, int to);
+int file_copy_data(int from, int to, uint64_t size);
+
+/* Whether the byte at OFFSET can be read without a wait for the disk; and waiting for a range. */
+bool file_is_warm(int fd, uint64_t offset);
+int file_warm(int fd, uint64_t size, uint64_t offset);
+
 int file_read_link(int directory, const char *name, GBytes **ret);
 
 /* XXH3-128 of some contents. All zero means unknown. */

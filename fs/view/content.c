@@ -5,26 +5,27 @@
 #include "sys/durable.h"
 #include "view/internal.h"
 
+/* Less than this is cheaper to copy than to splice. */
+enum {
+    EXTENT_LEAST = 32 * 1024
+};
+
 static int get_file(struct view *view, uint64_t id, struct node **ret)
 {
     TRY(node_get(view, id, ret));
     return S_ISREG((*ret)->attr.mode) ? 0 : -EINVAL;
 }
 
-static bool is_inline(const struct node *node)
-{
-    return node->staged && node->staged->content == CONTENT_INLINE;
-}
-
 /* Inline contents, or the target of a link. */
 int content_bytes(struct view *view, struct node *node, GBytes **ret)
 {
-    if (!is_inline(node)) {
+    if (!node_is_inline(node)) {
         g_autofree char *path = node_origin(node);
         return path ? base_read_link(view->base, node->source, path, ret) : -ESTALE;
     }
-    if (node->bytes || node->attr.size == 0) {
-        *ret = node->bytes ? g_bytes_ref(node->bytes) : g_bytes_new(NULL, 0);
+    GBytes *recent = g_hash_table_lookup(view->bytes, node);
+    if (recent || node->attr.size == 0) {
+        *ret = recent ? g_bytes_ref(recent) : g_bytes_new(NULL, 0);
         return 0;
     }
     g_autoptr(GBytes) stored = NULL;
@@ -48,9 +49,8 @@ void content_set_bytes(struct view *view, struct node *node, GBytes *bytes)
     size_t size = g_bytes_get_size(bytes);
 
     content_drop_data(view, node);
-    view->writer.bytes += size - (node->bytes ? MIN(size, g_bytes_get_size(node->bytes)) : 0);
-    g_bytes_unref(node->bytes);
-    node->bytes = bytes;
+    view->writer.bytes += size - (node->bytes_dirty ? MIN(size, node->attr.size) : 0);
+    g_hash_table_insert(view->bytes, node, bytes);
     node->bytes_dirty = true;
     node->staged->content = CONTENT_INLINE;
     node->attr.size = size;
@@ -62,15 +62,17 @@ void content_set_bytes(struct view *view, struct node *node, GBytes *bytes)
 static int edit_inline(struct view *view, struct node *node, size_t size, const void *data,
                        size_t length, size_t offset)
 {
-    g_autoptr(GBytes) old = NULL;
+    GBytes *old = NULL;
+    size_t kept = 0;
 
     if (size > 0)
         TRY(content_bytes(view, node, &old));
-    size_t kept = old ? MIN(size, g_bytes_get_size(old)) : 0;
-    char *edited = g_malloc0(size);
+    g_hash_table_remove(view->bytes,
+                        node); /* so that, unless a batch has them, they are not copied */
+    char *edited = g_realloc(old ? g_bytes_unref_to_data(old, &kept) : NULL, size);
 
-    if (kept > 0)
-        memcpy(edited, g_bytes_get_data(old, NULL), kept);
+    if (size > kept)
+        memset(edited + kept, 0, size - kept);
     if (length > 0)
         memcpy(edited + offset, data, length);
     content_set_bytes(view, node, g_bytes_new_take(edited, size));
@@ -84,7 +86,7 @@ static int wrote_data(struct view *view, struct node *node, int fd, uint64_t end
 
     if (result == 0)
         node->attr.size = MAX(node->attr.size, end);
-    else
+    else if (end > node->attr.size)
         node->untrimmed = true;
     if (fstat(fd, &status) == 0)
         node->attr.blocks = status.st_blocks;
@@ -107,45 +109,78 @@ int content_trim(int fd, uint64_t size)
     return DURABLE(ftruncate(fd, length));
 }
 
-static int descriptor_to_read(struct view *view, struct node *node)
+/* Waits for a copy of its contents that is under way, unless all from OFFSET on is beyond that. */
+static void await_copy(struct view *view, uint64_t id, uint64_t offset)
 {
-    return node_follows_base(node) ? descriptor_of_origin(view, node)
-                                   : descriptor_of_data(view, node);
+    for (struct node *node; node_get(view, id, &node) == 0 && node->copying &&
+                            !(view->fill.node == id && offset >= view->fill.size);)
+        g_cond_wait(&view->settled, &view->lock);
 }
 
-ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset)
+/* Waits for all that a change which keeps KEEP bytes would otherwise wait for under the lock. */
+static void await_change(struct view *view, uint64_t id, uint64_t keep, uint64_t offset)
 {
     struct node *node;
 
-    TRY(get_file(view, id, &node));
+    writer_wait_room(view);
+    /* A small file is read even if none of it is kept, for its witness. */
+    if (node_get(view, id, &node) == 0 && node_follows_base(node) &&
+        (keep > 0 || witness_is_due(node)) && node->attr.size <= FINGERPRINT_PLAIN_MAX)
+        warm_contents(view, id, node->attr.size, 0);
+    await_copy(view, id, offset);
+}
+
+void content_await(struct view *view, uint64_t id, uint64_t keep)
+{
+    await_change(view, id, keep, 0);
+}
+
+/* A size that the kernel may hold, and that a read would not correct, is -ESTALE. */
+static int open_to_read(struct view *view, struct node *node, uint64_t offset)
+{
     uint64_t known = node->attr.size;
 
-    if (node_follows_base(node) && watch_is_resizing(node))
+    if (node_follows_base(node) && watch_is_resizing(view, node))
         return -ESTALE;
-    int fd = is_inline(node) ? -1 : TRY(descriptor_to_read(view, node));
-
+    int fd = TRY(descriptor_of_contents(view, node));
     /* A reader that is under way may follow a growing file. A new one must learn its size first. */
-    if (node->attr.size > known && offset == 0) {
-        watch_note_resizing(node);
-        return -ESTALE;
-    }
-    node->resizing_until = 0; /* if it has just shrunk, this short read comes ahead of the notice */
-    size = offset < node->attr.size ? MIN(size, node->attr.size - offset) : 0;
+    bool grown = node->attr.size > known && offset == 0;
 
+    /* If it has just shrunk, this short read comes ahead of the notice. */
+    watch_note_resizing(view, node, grown);
+    return grown ? -ESTALE : fd;
+}
+
+int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset, struct view_extent *ret)
+{
+    struct node *node;
+
+    await_copy(view, id, offset);
+    warm_contents(view, id, size, offset);
+    await_copy(view, id, offset);
+    TRY(get_file(view, id, &node));
+    int fd = node_is_inline(node) ? -1 : TRY(open_to_read(view, node, offset));
+    g_autoptr(GBytes) bytes = NULL;
+
+    node->cached = true;
+    offset = MIN(offset, node->attr.size);
+    size = MIN(size, node->attr.size - offset);
     if (fd < 0) {
-        g_autoptr(GBytes) bytes = NULL;
         TRY(content_bytes(view, node, &bytes));
-        if (size > 0)
-            memcpy(buffer, (const char *)g_bytes_get_data(bytes, NULL) + offset, size);
-        return (ssize_t)size;
+        *ret = (struct view_extent){.bytes = g_bytes_new_from_bytes(bytes, offset, size)};
+        return 0;
     }
-    ssize_t got = TRY(file_read(fd, buffer, size, offset));
-    if (node_follows_base(node)) {
-        witness_read(view, node, fd, (uint64_t)got == node->attr.size ? buffer : NULL);
-        return got;
+    if (size >= EXTENT_LEAST && !(witness_is_due(node) && size == node->attr.size)) {
+        witness_read(view, node, fd, NULL);
+        *ret = (struct view_extent){.fd = fd, .size = size};
+        return 0;
     }
-    memset((char *)buffer + got, 0, size - got);
-    return (ssize_t)size;
+    g_autofree char *buffer = g_malloc(size);
+    size_t got = TRY(file_read(fd, buffer, size, offset));
+
+    witness_read(view, node, fd, got == node->attr.size ? buffer : NULL);
+    *ret = (struct view_extent){.bytes = g_bytes_new_take(g_steal_pointer(&buffer), got)};
+    return 0;
 }
 
 int view_read_link(struct view *view, uint64_t id, char **ret)
@@ -161,30 +196,55 @@ int view_read_link(struct view *view, uint64_t id, char **ret)
     return *ret ? 0 : -EIO;
 }
 
-static int get_writable(struct view *view, uint64_t id, struct node **ret)
+/* Nothing before OFFSET is going to be touched. */
+static int get_writable(struct view *view, uint64_t id, uint64_t offset, struct node **ret)
 {
-    writer_wait_room(view);
+    await_change(view, id, UINT64_MAX, offset);
     TRY(get_file(view, id, ret));
     TRY(copy_up_for_change(view, *ret));
-    return copy_up_content(view, *ret, UINT64_MAX);
+    uint64_t size = (*ret)->attr.size;
+
+    TRY(copy_up_content(view, *ret, UINT64_MAX, offset >= size ? PACE_BEHIND : PACE_AWAY));
+    /* It grew outside at the last moment, so this is no append after all. */
+    return (*ret)->copying && offset < view->fill.size ? get_writable(view, id, offset, ret) : 0;
 }
 
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset)
+/* The kernel may hold up a writer that has dirtied too many pages. */
+static int write_data(struct view *view, struct node *node, const void *buffer, size_t size,
+                      uint64_t offset)
+{
+    AUTO_FD fd = TRY(descriptor_copy(copy_up_to_file(view, node)));
+    const uint64_t file = node->staged->data.id;
+    int r = AWAY(view, file_write(fd, buffer, size, offset));
+
+    if (node_is_inline(node) || node->staged->data.id != file)
+        return r; /* it was emptied meanwhile */
+    return wrote_data(view, node, fd, offset + size, r);
+}
+
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset,
+               bool cached)
 {
     struct node *node;
 
-    TRY(get_writable(view, id, &node));
+    TRY(get_writable(view, id, offset, &node));
+    node->cached |= cached;
     metadata_touch(view, node, ATTR_MTIME);
-    if (is_inline(node) && offset + size <= STAGE_INLINE_MAX)
+    if (node_is_inline(node) && offset + size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, MAX(node->attr.size, offset + size), buffer, size, offset);
-    int fd = TRY(copy_up_to_file(view, node));
-    return wrote_data(view, node, fd, offset + size, file_write(fd, buffer, size, offset));
+    return write_data(view, node, buffer, size, offset);
+}
+
+bool view_is_cached(struct view *view, uint64_t id)
+{
+    struct node *node;
+    return node_get(view, id, &node) == 0 && node->cached;
 }
 
 int content_truncate(struct view *view, struct node *node, uint64_t size)
 {
-    TRY(copy_up_content(view, node, size));
-    if (is_inline(node) && size <= STAGE_INLINE_MAX)
+    TRY(copy_up_content(view, node, size, PACE_AWAY));
+    if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, size, NULL, 0, 0);
     int fd = TRY(copy_up_to_file(view, node));
     TRY(content_trim(fd, size));
@@ -196,7 +256,7 @@ int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uin
 {
     struct node *node;
 
-    TRY(get_writable(view, id, &node));
+    TRY(get_writable(view, id, 0, &node));
     int fd = TRY(copy_up_to_file(view, node));
     TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length,
                    DURABLE(fallocate(fd, mode, offset, length))));
@@ -208,12 +268,13 @@ off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)
 {
     struct node *node;
 
+    await_copy(view, id, 0);
     TRY(get_file(view, id, &node));
     if (offset < 0 || (uint64_t)offset >= node->attr.size)
         return -ENXIO;
-    if (is_inline(node))
+    if (node_is_inline(node))
         return whence == SEEK_DATA ? offset : (off_t)node->attr.size;
-    int fd = TRY(descriptor_to_read(view, node));
+    int fd = TRY(descriptor_of_contents(view, node));
     off_t found = TRY(SYS(lseek(fd, offset, whence)));
 
     if ((uint64_t)found < node->attr.size)

@@ -3,33 +3,45 @@
 
 #include "view/internal.h"
 
+/* Less is copied in about the time of a request. */
+enum {
+    LARGE = 1 << 20
+};
+
+static void stage_node(struct view *view, struct node *node)
+{
+    struct staged staged = {.base = node->attr, .origin = node_origin(node)};
+
+    node->staged = g_memdup2(&staged, sizeof staged);
+    g_hash_table_replace(view->origins, staged.origin, node);
+    writer_mark_node(view, node);
+}
+
 int copy_up_entry(struct view *view, struct entry *entry)
 {
     if (entry->staged)
         return 0;
     TRY(copy_up_node(view, entry->parent));
-    entry->replaced = witness_of_entry(view, entry);
+    TRY(witness_of_entry(view, entry, &entry->replaced));
     entry->staged = true;
     writer_mark_entry(view, entry);
-    /* The parent is staged by now, so this cannot fail. */
-    return entry->node ? copy_up_node(view, entry->node) : 0;
+    if (!entry->node || entry->node->staged)
+        return 0;
+    /* A node's origin is the path of its first name, which so must be staged too. */
+    if (entry != entry->node->names || node_is_root(entry->node))
+        return copy_up_node(view, entry->node);
+    stage_node(view, entry->node);
+    return 0;
 }
 
 int copy_up_node(struct view *view, struct node *node)
 {
     if (node->staged)
         return 0;
-    if (!node_is_root(node)) {
-        if (!node->names)
-            return -ESTALE;
-        TRY(copy_up_node(view, node->names->parent));
-    }
-    struct staged staged = {.base = node->attr, .origin = node_origin(node)};
-
-    node->staged = g_memdup2(&staged, sizeof staged);
-    g_hash_table_replace(view->origins, staged.origin, node);
-    writer_mark_node(view, node);
-    return node_is_root(node) ? 0 : copy_up_entry(view, node->names);
+    if (!node_is_root(node))
+        return node->names ? copy_up_entry(view, node->names) : -ESTALE;
+    stage_node(view, node);
+    return 0;
 }
 
 int copy_up_for_change(struct view *view, struct node *node)
@@ -53,43 +65,80 @@ int copy_up_xattrs(struct view *view, struct node *node)
     return metadata_xattrs(node, &node->staged->xattrs);
 }
 
-/* Gives NODE a new data file, with the first SIZE bytes of FROM or else with BYTES. */
-static int start_data(struct view *view, struct node *node, int from, uint64_t size, GBytes *bytes)
+/* A data file that no node has yet. It is removed with its scope, unless one takes it. */
+struct spare {
+    struct view *view;
+    struct data_file data;
+    int fd;
+};
+
+static struct spare spare_new(struct view *view)
 {
     struct data_file data = {view->next_id++, view->writer.generation};
-    AUTO_FD fd = TRY(stage_open_data(view->stage, data, O_RDWR | O_CREAT | O_TRUNC));
-    int r = bytes ? file_write(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0)
-                  : file_copy(from, fd, size);
+    return (struct spare){view, data,
+                          stage_open_data(view->stage, data, O_RDWR | O_CREAT | O_TRUNC)};
+}
 
-    if (r < 0) {
-        stage_remove_data(view->stage, data);
-        return r;
-    }
+static void spare_clear(struct spare *spare)
+{
+    if (spare->fd >= 0)
+        stage_remove_data(spare->view->stage, spare->data);
+    fd_close(&spare->fd);
+}
+
+static void take_spare(struct view *view, struct node *node, struct spare *spare, uint64_t size)
+{
     content_drop_data(view, node);
-    g_clear_pointer(&node->bytes, g_bytes_unref);
-    node->bytes_dirty = node->staged->content == CONTENT_INLINE && node->stored;
+    g_hash_table_remove(view->bytes, node);
+    node->bytes_dirty = node_is_inline(node) && node->stored;
     node->staged->content = CONTENT_FILE;
-    node->staged->data = data;
+    node->staged->data = spare->data;
     node->attr.size = size;
     node->data_dirty = true;
-    descriptor_keep(view, node, fd_take(&fd));
+    descriptor_keep(view, node, fd_take(&spare->fd));
     writer_mark_node(view, node);
+}
+
+/* The node is being changed, so the kernel holds it, and it outlasts the wait. */
+static int copy_away(struct view *view, struct node *node, int from, int to, uint64_t size)
+{
+    AUTO_FD own = TRY(descriptor_copy(from));
+
+    node->copying = true;
+    int r = AWAY(view, file_copy(own, to, size));
+    node->copying = false;
+    g_cond_broadcast(&view->settled);
+    return r;
+}
+
+static int copy_large(struct view *view, struct node *node, int from, uint64_t size, enum pace pace)
+{
+    AUTO(spare_clear) struct spare spare = spare_new(view);
+    const uint64_t old = node->staged->data.id;
+    int to = TRY(spare.fd);
+
+    if (pace == PACE_LOCKED || size < LARGE)
+        TRY(file_copy(from, to, size));
+    else if (pace == PACE_AWAY || !fill_begin(view, node, from, to, size))
+        TRY(copy_away(view, node, from, to, size));
+    if (node->staged->data.id == old) /* or else a rename has copied it meanwhile */
+        take_spare(view, node, &spare, size);
     return 0;
 }
 
-static int copy_from(struct view *view, struct node *node, int from, uint64_t keep)
+static int copy_from(struct view *view, struct node *node, int from, uint64_t keep, enum pace pace)
 {
     uint64_t size = MIN(keep, node->attr.size);
 
     if (size > STAGE_INLINE_MAX)
-        return start_data(view, node, from, size, NULL);
+        return copy_large(view, node, from, size, pace);
     g_autofree char *bytes = g_malloc0(size);
     TRY(file_read(from, bytes, size, 0));
     content_set_bytes(view, node, g_bytes_new_take(g_steal_pointer(&bytes), size));
     return 0;
 }
 
-static int copy_origin(struct view *view, struct node *node, uint64_t keep)
+static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum pace pace)
 {
     GBytes *bytes = NULL;
 
@@ -97,7 +146,7 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep)
     for (struct entry *entry = node->names; entry; entry = entry->alias)
         witness_content(view, entry);
     if (S_ISREG(node->attr.mode) && keep > 0)
-        return copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep);
+        return copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace);
     if (S_ISLNK(node->attr.mode))
         TRY(content_bytes(view, node, &bytes));
     content_set_bytes(view, node, bytes ?: g_bytes_new(NULL, 0));
@@ -105,16 +154,16 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep)
 }
 
 /* Makes a staged node's contents its own to write, keeping at least the first KEEP bytes. */
-int copy_up_content(struct view *view, struct node *node, uint64_t keep)
+int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pace pace)
 {
     if (node->staged->content == CONTENT_BASE)
-        return copy_origin(view, node, keep);
+        return copy_origin(view, node, keep, pace);
     if (node->staged->content == CONTENT_INLINE)
         return 0;
 
     int fd = TRY(descriptor_of_data(view, node));
     if (node->staged->data.generation <= view->writer.held || keep == 0)
-        return copy_from(view, node, fd, keep);
+        return copy_from(view, node, fd, keep, pace);
     if (node->untrimmed)
         TRY(content_trim(fd, node->attr.size));
     node->untrimmed = false;
@@ -124,11 +173,13 @@ int copy_up_content(struct view *view, struct node *node, uint64_t keep)
 /* After copy_up_content(), moves inline contents to a data file. */
 int copy_up_to_file(struct view *view, struct node *node)
 {
-    g_autoptr(GBytes) bytes = NULL;
+    if (node_is_inline(node)) {
+        AUTO(spare_clear) struct spare spare = spare_new(view);
+        g_autoptr(GBytes) bytes = NULL;
 
-    if (node->staged->content == CONTENT_INLINE) {
         TRY(content_bytes(view, node, &bytes));
-        TRY(start_data(view, node, -1, node->attr.size, bytes));
+        TRY(file_write(TRY(spare.fd), g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0));
+        take_spare(view, node, &spare, node->attr.size);
     }
     return descriptor_of_data(view, node);
 }

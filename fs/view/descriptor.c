@@ -49,13 +49,14 @@ int descriptor_of_data(struct view *view, struct node *node)
     return fd;
 }
 
-static int open_origin(struct view *view, struct node *node, struct attr *now)
+static int open_origin(struct view *view, struct node *node)
 {
     g_autofree char *path = node_origin(node);
-    AUTO_FD fd = path ? source_open_file(node->source, path, now) : -ESTALE;
+    struct attr now;
+    AUTO_FD fd = path ? source_open_file(node->source, path, &now) : -ESTALE;
 
     /* Another file under the same name: a reader must not get some of each. */
-    if (TRY(fd) >= 0 && !node->staged && !attr_same_inode(now, &node->attr))
+    if (TRY(fd) >= 0 && !node->staged && !attr_same_inode(&now, &node->attr))
         return -ESTALE;
     descriptor_keep(view, node, fd);
     return fd_take(&fd);
@@ -67,11 +68,28 @@ int descriptor_of_origin(struct view *view, struct node *node)
     struct attr now;
 
     if (fd < 0)
-        fd = TRY(open_origin(view, node, &now));
-    else if (node->source->frozen)
-        return fd;
-    else
+        fd = TRY(open_origin(view, node));
+    if (!node->source->frozen) {
         TRY(attr_read(fd, "", &now, NULL));
-    refresh_attr(view, node, &now);
+        refresh_attr(view, node, &now);
+    }
     return fd;
+}
+
+int descriptor_of_contents(struct view *view, struct node *node)
+{
+    return node_follows_base(node) ? descriptor_of_origin(view, node)
+                                   : descriptor_of_data(view, node);
+}
+
+int descriptor_as_it_is(struct view *view, struct node *node)
+{
+    if (!node_follows_base(node))
+        return descriptor_of_data(view, node);
+    return cached(view, node) < 0 ? open_origin(view, node) : cached(view, node);
+}
+
+int descriptor_copy(int fd)
+{
+    return SYS(fcntl(TRY(fd), F_DUPFD_CLOEXEC, 0));
 }

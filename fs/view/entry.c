@@ -10,15 +10,13 @@ static uint64_t cookie_of(const char *name)
     return MAX(XXH3_64bits(name, strlen(name)) >> 1, 3);
 }
 
-/* A probe with no name sorts after every entry that has its cookie. */
 static int compare(const void *first, const void *second)
 {
     const struct entry *a = first, *b = second;
 
     if (a->cookie != b->cookie)
         return a->cookie < b->cookie ? -1 : 1;
-    if (!a->name || !b->name)
-        return a->name ? -1 : 1;
+
     return strcmp(a->name, b->name);
 }
 
@@ -27,29 +25,39 @@ GTree *entry_tree_new(void)
     return g_tree_new(compare);
 }
 
+static size_t entry_size(const char *name)
+{
+    return MAX(offsetof(struct entry, name) + strlen(name) + 1, sizeof(struct entry));
+}
+
+static struct entry *entry_init(struct entry *entry, uint64_t cookie, const char *name)
+{
+    *entry = (struct entry){.cookie = cookie};
+    memcpy(entry->name, name, strlen(name) + 1);
+    return entry;
+}
+
 struct entry *entry_find(struct node *parent, const char *name)
 {
-    struct entry probe = {.name = name, .cookie = cookie_of(name)};
-    return g_tree_lookup(parent->directory->entries, &probe);
+    return g_tree_lookup(parent->directory->entries,
+                         entry_init(g_alloca(entry_size(name)), cookie_of(name), name));
 }
 
 struct entry *entry_after(struct node *parent, uint64_t cookie)
 {
-    GTreeNode *next =
-        g_tree_upper_bound(parent->directory->entries, &(struct entry){.cookie = cookie});
+    GTreeNode *next = g_tree_lower_bound(parent->directory->entries,
+                                         entry_init(g_alloca(entry_size("")), cookie + 1, ""));
     return next ? g_tree_node_value(next) : NULL;
 }
 
 struct entry *entry_add(struct node *parent, const char *name)
 {
     struct entry *entry = entry_find(parent, name);
-    size_t size = strlen(name) + 1;
 
     if (entry)
         return entry;
-    entry = g_malloc(sizeof *entry + size);
-    *entry = (struct entry){
-        .name = memcpy(entry + 1, name, size), .cookie = cookie_of(name), .parent = parent};
+    entry = entry_init(g_malloc(entry_size(name)), cookie_of(name), name);
+    entry->parent = parent;
     g_tree_insert(parent->directory->entries, entry, entry);
     return entry;
 }

@@ -20,12 +20,12 @@
  *   clean    | found in the base           | listed in the base, and not yet looked up
  */
 struct entry {
-    const char *name;
     uint64_t cookie; /* its offset in a listing: a hash of the name */
     struct node *parent, *node;
     struct entry *alias;      /* the node's next name */
     struct witness *replaced; /* if staged: what the base had here, or NULL */
     bool staged;
+    char name[];
 };
 
 struct directory {
@@ -37,26 +37,27 @@ struct directory {
     bool listed;         /* the entries include all of its origin's */
 };
 
+/* There is one for each file that the kernel knows, so what few need is in the view's tables. */
 struct node {
     uint64_t id;
     uint64_t number; /* st_ino. attr.ino is its origin's own */
-    uint64_t lookups;
     struct attr attr;
     struct source *source; /* its origin's, or NULL if it has none */
     struct entry *names;
     struct directory *directory;
     struct staged *staged;
-    GBytes *bytes;           /* inline contents, while the stage lacks them */
-    uint32_t resizing_until; /* see watch_is_resizing() */
-    bool stale : 1;          /* dropped, and only waiting to be forgotten */
-    bool shared : 1;         /* in view->inodes */
-    bool no_xattrs : 1;      /* its origin is known to have none */
-    bool witnessed : 1;      /* its first read is on record */
-    bool bytes_dirty : 1;    /* its inline row is out of date */
-    bool data_dirty : 1;     /* its data file is not yet synced */
-    bool untrimmed : 1;      /* its data file may have bytes beyond its size */
-    bool stored : 1;         /* the stage has, or is getting, a row for it */
-    bool reached : 1;        /* scratch space for a rebase */
+    uint32_t lookups;     /* once at its limit, it stays there */
+    bool stale : 1;       /* dropped, and only waiting to be forgotten */
+    bool shared : 1;      /* in view->inodes */
+    bool no_xattrs : 1;   /* its origin is known to have none */
+    bool witnessed : 1;   /* its first read is on record */
+    bool bytes_dirty : 1; /* its inline row is out of date */
+    bool data_dirty : 1;  /* its data file is not yet synced */
+    bool untrimmed : 1;   /* its data file may have bytes beyond its size */
+    bool stored : 1;      /* the stage has, or is getting, a row for it */
+    bool copying : 1;     /* its contents are on their way to a new data file */
+    bool cached : 1;      /* a cache of the view may have some of its contents */
+    bool reached : 1;     /* scratch space for a rebase */
 };
 
 enum {
@@ -65,7 +66,7 @@ enum {
 
 struct writer {
     GThread *thread;
-    GCond wake, landed;
+    GCond wake;
     GHashTable *nodes, *entries; /* sets of those whose rows are out of date */
     struct stage_batch *batch;   /* rows of what is no longer in memory */
     struct stage_batch *unwritten;
@@ -78,16 +79,28 @@ struct writer {
     bool durable, dirty, busy, stopping;
 };
 
+struct fill {
+    GThread *thread;
+    uint64_t node; /* 0 once it is done */
+    uint64_t size;
+    int from, to;
+    bool awaited; /* by the writer, so no other may start */
+};
+
 struct view {
     GMutex lock;
+    GCond settled; /* a batch landed, a copy ended, or the last thread that was away came back */
+    unsigned away, gathering;
     struct base *base;
     struct stage *stage;
     uint64_t next_id;
-    GHashTable *nodes;   /* id -> node */
-    GHashTable *inodes;  /* the set of base files that have several links */
-    GHashTable *origins; /* path in the base -> staged node */
-    GHashTable *reads;   /* fingerprint of a path -> its first read */
-    GHashTable *watches; /* inotify watch -> node */
+    GHashTable *nodes;    /* the set of all, by id */
+    GHashTable *bytes;    /* node -> its inline contents, while the stage lacks them */
+    GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
+    GHashTable *inodes;   /* the set of base files that have several links */
+    GHashTable *origins;  /* path in the base -> staged node */
+    GHashTable *reads;    /* the set of first reads that the stage lacks */
+    GHashTable *watches;  /* inotify watch -> node */
     GArray *notices;
     int inotify, wake;
     unsigned most_watches;
@@ -96,16 +109,41 @@ struct view {
         int fd;
     } descriptors[DESCRIPTORS];
     struct writer writer;
+    struct fill fill;
 };
+
+/*
+ * away.c. AWAY() evaluates CALL without the lock, unless someone is gathering. The base and the
+ * stage last meanwhile, and no generation is sealed; nodes and descriptors may go.
+ */
+bool away_begin(struct view *view);
+void away_end(struct view *view, bool began);
+void away_gather(struct view *view); /* waits until no one is away, the writer included */
+
+#define AWAY(view, call)                                                                           \
+    ({                                                                                             \
+        bool began_ = away_begin(view);                                                            \
+        int result_ = (call);                                                                      \
+        away_end(view, began_);                                                                    \
+        result_;                                                                                   \
+    })
+
+/* warm.c: each may go away, and so comes first in an operation */
+void warm_name(struct view *view, uint64_t parent, const char *name);
+void warm_listing(struct view *view, uint64_t id);
+void warm_attr(struct view *view, uint64_t id);
+void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offset);
 
 /* node.c */
 struct node *node_new(struct view *view, uint64_t id, const struct attr *attr);
 void node_set_origin(struct view *view, struct node *node, struct source *source, const char *path);
+struct node *node_find(struct view *view, uint64_t id); /* even if it is stale */
 int node_get(struct view *view, uint64_t id, struct node **ret);
 int node_get_directory(struct view *view, uint64_t id, struct node **ret);
 char *node_origin(const struct node *node);        /* its path in the base, or NULL */
 struct source *node_side(const struct node *node); /* the source that it would be committed to */
-void node_describe(struct node *node, struct view_node *ret);
+void node_describe(struct view *view, struct node *node, struct view_node *ret);
+void node_count_lookup(struct node *node);
 void node_share(struct view *view, struct node *node);
 void node_unshare(struct view *view, struct node *node);
 void node_release(struct view *view, struct node *node); /* frees it if nothing needs it */
@@ -116,6 +154,11 @@ GHashTable *node_inodes_new(void);
 static inline bool node_is_root(const struct node *node)
 {
     return node->id < STAGE_FIRST_ID;
+}
+
+static inline bool node_is_inline(const struct node *node)
+{
+    return node->staged && node->staged->content == CONTENT_INLINE;
 }
 
 /* Whether its contents, or for a directory some of its entries, are read from the base. */
@@ -138,6 +181,9 @@ char *entry_origin(const struct entry *entry); /* the path in the base that it s
 int descriptor_of_directory(struct view *view, struct node *node);
 int descriptor_of_origin(struct view *view, struct node *node);
 int descriptor_of_data(struct view *view, struct node *node);
+int descriptor_of_contents(struct view *view, struct node *node); /* one of those two */
+int descriptor_as_it_is(struct view *view, struct node *node);    /* the same, refreshing nothing */
+int descriptor_copy(int fd); /* the caller's own, to take away. FD may be an error */
 void descriptor_keep(struct view *view, struct node *node, int fd);
 void descriptor_drop(struct view *view, struct node *node);
 
@@ -152,8 +198,8 @@ unsigned watch_allowance(void);
 void watch_add(struct view *view, struct node *node);
 void watch_remove(struct view *view, struct node *node);
 bool watch_is_loose(const struct node *node);
-void watch_note_resizing(struct node *node);
-bool watch_is_resizing(const struct node *node);
+void watch_note_resizing(struct view *view, struct node *node, bool resizing);
+bool watch_is_resizing(struct view *view, const struct node *node);
 void watch_notice(struct view *view, struct node *node, const char *name);
 GArray *watch_notices_new(void);
 
@@ -170,20 +216,35 @@ int copy_up_node(struct view *view, struct node *node);
 int copy_up_entry(struct view *view, struct entry *entry);
 int copy_up_for_change(struct view *view, struct node *node);
 int copy_up_xattrs(struct view *view, struct node *node);
-int copy_up_content(struct view *view, struct node *node, uint64_t keep);
 int copy_up_to_file(struct view *view, struct node *node);
+
+/* How large contents are copied. */
+enum pace {
+    PACE_LOCKED,
+    PACE_AWAY,
+    PACE_BEHIND, /* by fill.c if it will, and otherwise away */
+};
+int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pace pace);
+
+/* fill.c */
+bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size);
+void fill_wait(struct view *view);
+void fill_close(struct view *view);
 
 /* witness.c */
 GHashTable *witness_table_new(void);
-void witness_load(struct view *view, struct fingerprint path, const struct witness *seen);
+void witness_collect(struct view *view);
+void witness_drop_collected(struct view *view);
+bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);
-struct witness *witness_of_entry(struct view *view, const struct entry *entry);
+int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret);
 void witness_content(struct view *view, struct entry *entry);
 
 /* content.c */
 int content_bytes(struct view *view, struct node *node, GBytes **ret);
 void content_set_bytes(struct view *view, struct node *node, GBytes *bytes); /* takes them */
 void content_drop_data(struct view *view, struct node *node);
+void content_await(struct view *view, uint64_t id, uint64_t keep);
 int content_trim(int fd, uint64_t size);
 int content_truncate(struct view *view, struct node *node, uint64_t size);
 
@@ -201,7 +262,8 @@ void writer_open(struct view *view, uint32_t last, const struct view_options *op
 void writer_stop(struct view *view);
 void writer_close(struct view *view);
 void writer_reset(struct view *view); /* forgets all that is not yet written */
-void writer_wait_idle(struct view *view);
+
+void writer_wake(struct view *view);
 void writer_wait_room(struct view *view);
 struct stage_batch *writer_batch(struct view *view);
 void writer_mark_node(struct view *view, struct node *node);

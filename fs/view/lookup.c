@@ -23,7 +23,7 @@ static struct node *node_for(struct view *view, const char *path, const struct a
     struct node *node = NULL;
 
     if (S_ISDIR(attr->mode) && strcmp(path, base_workspace(view->base)) == 0)
-        return g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(STAGE_WORKSPACE));
+        return node_find(view, STAGE_WORKSPACE);
     if (!S_ISDIR(attr->mode) && attr->nlink > 1)
         node = g_hash_table_lookup(view->inodes, &(struct node){.attr = *attr, .source = source});
     if (node) {
@@ -75,11 +75,12 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     struct node *directory;
     struct entry *entry;
 
+    warm_name(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
     ret->name_loose = watch_is_loose(directory);
     TRY(lookup_entry(view, directory, name, &entry));
-    entry->node->lookups++;
-    node_describe(entry->node, ret);
+    node_count_lookup(entry->node);
+    node_describe(view, entry->node, ret);
     return 0;
 }
 
@@ -112,6 +113,8 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
 {
     struct node *node;
 
+    if (offset == 0)
+        warm_listing(view, id);
     TRY(node_get_directory(view, id, &node));
     if (offset == 0 && watch_is_loose(node))
         node->directory->listed = false;
@@ -130,10 +133,10 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
         if (r == -ENOENT)
             continue;
         if (r == 0)
-            node_describe(entry->node, &found);
+            node_describe(view, entry->node, &found);
         bool accepted = emit(context, entry->name, &found, offset);
         if (r == 0 && accepted)
-            entry->node->lookups++;
+            node_count_lookup(entry->node);
         if (!accepted)
             break;
     }

@@ -23,12 +23,13 @@ int view_get_attr(struct view *view, uint64_t id, struct view_node *ret)
 {
     struct node *node;
 
+    warm_attr(view, id);
     TRY(node_get(view, id, &node));
     if (watch_is_loose(node)) {
         refresh_node(view, node);
         TRY(node_get(view, id, &node));
     }
-    node_describe(node, ret);
+    node_describe(view, node, ret);
     return 0;
 }
 
@@ -52,6 +53,8 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, uns
 {
     struct node *node;
 
+    if (parts & VIEW_SET_SIZE)
+        content_await(view, id, wanted->size);
     TRY(node_get(view, id, &node));
     int r = copy_up_for_change(view, node);
     if (r == -EACCES && parts == 0)
@@ -70,7 +73,7 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, uns
         node->attr.atime = wanted->atime;
     if (parts & ATTR_MTIME)
         node->attr.mtime = wanted->mtime;
-    node_describe(node, ret);
+    node_describe(view, node, ret);
     return 0;
 }
 
@@ -136,6 +139,41 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
     node->staged->xattrs = g_steal_pointer(&xattrs);
     metadata_touch(view, node, ATTR_XATTRS | (sets_mode ? ATTR_MODE : 0));
     return 0;
+}
+
+static mode_t privileges_of(mode_t mode)
+{
+    return mode & (mode & S_IXGRP ? S_ISUID | S_ISGID : S_ISUID);
+}
+
+static bool has_capabilities(struct node *node)
+{
+    g_autoptr(GBytes) xattrs = NULL;
+    struct xattr found;
+
+    return metadata_xattrs(node, &xattrs) == 0 && xattrs_find(xattrs, XATTR_CAPABILITIES, &found);
+}
+
+bool view_is_privileged(struct view *view, uint64_t id)
+{
+    struct node *node;
+    return node_get(view, id, &node) == 0 &&
+           (privileges_of(node->attr.mode) || has_capabilities(node));
+}
+
+int view_drop_privileges(struct view *view, uint64_t id, bool keep_mode)
+{
+    struct view_node ignored;
+    struct node *node;
+
+    TRY(node_get(view, id, &node));
+    struct attr wanted = {.mode = node->attr.mode & ~privileges_of(node->attr.mode)};
+
+    if (has_capabilities(node))
+        TRY(view_set_xattr(view, id, XATTR_CAPABILITIES, NULL, 0, 0));
+    return keep_mode || wanted.mode == node->attr.mode
+               ? 0
+               : view_set_attr(view, id, &wanted, ATTR_MODE, &ignored);
 }
 
 int view_statfs(struct view *view, struct statvfs *ret)

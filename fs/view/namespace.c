@@ -140,8 +140,8 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
         content_set_bytes(view, node, g_bytes_new(new->target, strlen(new->target)));
     place(view, entry, node);
     node->attr.atime = node->attr.mtime = node->attr.ctime;
-    node->lookups++;
-    node_describe(node, ret);
+    node_count_lookup(node);
+    node_describe(view, node, ret);
     ret->name_loose = false;
     return 0;
 }
@@ -174,7 +174,7 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
         if (!new->in_workspace || !node->source || node->source == new)
             continue;
         TRY(copy_up_node(view, node));
-        TRY(copy_up_content(view, node, UINT64_MAX));
+        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
     }
     if (geteuid() == 0 || !new->in_workspace)
         return 0;
@@ -209,8 +209,8 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
     TRY(claim_name(view, directory, name, &entry));
     node->attr.nlink++;
     place(view, entry, node);
-    node->lookups++;
-    node_describe(node, ret);
+    node_count_lookup(node);
+    node_describe(view, node, ret);
     ret->name_loose = false;
     return 0;
 }

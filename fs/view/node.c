@@ -34,7 +34,7 @@ struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
         node->directory = g_new(struct directory, 1);
         *node->directory = (struct directory){.entries = entry_tree_new(), .watch = -1};
     }
-    g_hash_table_insert(view->nodes, GSIZE_TO_POINTER(id), node);
+    g_hash_table_add(view->nodes, node);
     return node;
 }
 
@@ -62,9 +62,14 @@ void node_unshare(struct view *view, struct node *node)
     node->shared = false;
 }
 
+struct node *node_find(struct view *view, uint64_t id)
+{
+    return g_hash_table_lookup(view->nodes, &id); /* a node starts with its id */
+}
+
 int node_get(struct view *view, uint64_t id, struct node **ret)
 {
-    struct node *node = g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(id));
+    struct node *node = node_find(view, id);
 
     if (!node || node->stale)
         return -ESTALE;
@@ -94,11 +99,16 @@ struct source *node_side(const struct node *node)
     return node->source;
 }
 
-void node_describe(struct node *node, struct view_node *ret)
+void node_count_lookup(struct node *node)
+{
+    node->lookups += node->lookups < UINT32_MAX;
+}
+
+void node_describe(struct view *view, struct node *node, struct view_node *ret)
 {
     const struct attr *attr = &node->attr;
 
-    node->resizing_until = 0;
+    watch_note_resizing(view, node, false);
     ret->id = node->id;
     ret->loose = watch_is_loose(node);
     ret->stat = (struct stat){
@@ -126,7 +136,7 @@ void node_unstage(struct view *view, struct node *node)
     if (staged->origin && g_hash_table_lookup(view->origins, staged->origin) == node)
         g_hash_table_remove(view->origins, staged->origin);
     g_hash_table_remove(view->writer.nodes, node);
-    g_clear_pointer(&node->bytes, g_bytes_unref);
+    g_hash_table_remove(view->bytes, node);
     staged_clear(staged);
     g_free(staged);
     node->bytes_dirty = node->data_dirty = node->untrimmed = node->stored = false;
@@ -144,7 +154,8 @@ void node_free(struct view *view, struct node *node)
         g_free(node->directory->origin);
         g_free(node->directory);
     }
-    g_hash_table_remove(view->nodes, GSIZE_TO_POINTER(node->id));
+    watch_note_resizing(view, node, false);
+    g_hash_table_remove(view->nodes, node);
     g_free(node);
 }
 
@@ -190,9 +201,9 @@ void node_release(struct view *view, struct node *node)
 
 void view_forget(struct view *view, uint64_t id, uint64_t lookups)
 {
-    struct node *node = g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(id));
+    struct node *node = node_find(view, id);
 
-    if (!node)
+    if (!node || node->lookups == UINT32_MAX)
         return;
     node->lookups -= MIN(lookups, node->lookups);
     node_release(view, node);
@@ -200,6 +211,6 @@ void view_forget(struct view *view, uint64_t id, uint64_t lookups)
 
 bool view_is_looked_up(struct view *view, uint64_t id)
 {
-    struct node *node = g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(id));
+    struct node *node = node_find(view, id);
     return node && node->lookups > 0;
 }

@@ -12,12 +12,12 @@ static bool is_orphan(const struct node *node)
 
 void view_rebase_begin(struct view *view)
 {
-    writer_wait_idle(view);
+    away_gather(view);
 
     g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
     EACH (struct node, node, nodes)
         if (is_orphan(node) && node_follows_base(node))
-            copy_up_content(view, node, UINT64_MAX); /* failing that, it goes stale */
+            copy_up_content(view, node, UINT64_MAX, PACE_LOCKED); /* failing that, it goes stale */
 }
 
 static int carry_orphan(struct view *view, struct node *node, struct stage *stage)
@@ -98,7 +98,7 @@ static void carry_tree(struct view *view, bool committed)
     const char *paths[] = {[STAGE_HOST] = "/", [STAGE_WORKSPACE] = base_workspace(view->base)};
 
     for (uint64_t id = STAGE_HOST; id <= STAGE_WORKSPACE; id++) {
-        struct node *root = g_hash_table_lookup(view->nodes, GSIZE_TO_POINTER(id));
+        struct node *root = node_find(view, id);
         struct source *source;
         struct attr now = root->attr;
 

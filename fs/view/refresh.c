@@ -39,7 +39,7 @@ void refresh_attr(struct view *view, struct node *node, const struct attr *fresh
     else if (fresh->nlink > 1)
         node_share(view, node);
     if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
-        watch_note_resizing(node);
+        watch_note_resizing(view, node, true);
     if (!attr_same_identity(&old, &node->attr) || old.ctime != node->attr.ctime ||
         old.mtime != node->attr.mtime || old.nlink != node->attr.nlink) {
         node->no_xattrs = false;
@@ -145,12 +145,14 @@ void refresh_directory(struct view *view, struct node *node)
 void refresh_all(struct view *view)
 {
     /* By id, since one refresh may free other nodes. */
-    g_autoptr(GList) ids = g_hash_table_get_keys(view->nodes);
+    g_autoptr(GPtrArray) ids = ux_table_values(view->nodes);
 
-    for (GList *id = ids; id; id = id->next) {
+    for (unsigned i = 0; i < ids->len; i++)
+        ids->pdata[i] = GSIZE_TO_POINTER(((struct node *)ids->pdata[i])->id);
+    EACH (void, id, ids) {
         struct node *node;
 
-        if (node_get(view, GPOINTER_TO_SIZE(id->data), &node) < 0)
+        if (node_get(view, GPOINTER_TO_SIZE(id), &node) < 0)
             continue;
         if (node_follows_base(node))
             watch_notice(view, node, NULL);

@@ -5,16 +5,6 @@
 
 #include "view/internal.h"
 
-void view_lock(struct view *view)
-{
-    g_mutex_lock(&view->lock);
-}
-
-void view_unlock(struct view *view)
-{
-    g_mutex_unlock(&view->lock);
-}
-
 static int load_origin(struct view *view, struct node *node)
 {
     const struct staged *staged = node->staged;
@@ -72,18 +62,12 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
     return 0;
 }
 
-static int load_read(void *context, struct fingerprint path, const struct witness *seen)
-{
-    witness_load(context, path, seen);
-    return 0;
-}
-
 static int load_root(struct view *view, uint64_t id, const char *path)
 {
     struct source *source;
     struct attr attr;
 
-    if (g_hash_table_contains(view->nodes, GSIZE_TO_POINTER(id)))
+    if (node_find(view, id))
         return 0;
     TRY(base_find(view->base, path, &attr, &source));
     struct node *node = node_new(view, id, &attr);
@@ -94,7 +78,7 @@ static int load_root(struct view *view, uint64_t id, const char *path)
 
 static int load(struct view *view)
 {
-    static const struct stage_visitor visitor = {load_node, load_name, load_read};
+    static const struct stage_visitor visitor = {load_node, load_name};
 
     view->wake = TRY(SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
     TRY(stage_load(view->stage, STAGE_LATEST, &visitor, view));
@@ -113,7 +97,9 @@ int view_open(const struct view_options *options, struct view **ret)
         .base = g_steal_pointer(&base),
         .stage = options->stage,
         .next_id = counters.next_id,
-        .nodes = g_hash_table_new(NULL, NULL),
+        .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
+        .resizing = g_hash_table_new(NULL, NULL),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
         .reads = witness_table_new(),
@@ -124,6 +110,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .most_watches = watch_allowance(),
     };
     g_mutex_init(&view->lock);
+    g_cond_init(&view->settled);
     writer_open(view, counters.generation, options);
 
     int r = load(view);
@@ -142,6 +129,7 @@ void view_close(struct view *view)
     g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
 
     writer_stop(view);
+    fill_close(view);
     g_hash_table_remove_all(view->watches);
     fd_close(&view->inotify);
     EACH (struct node, node, nodes)
@@ -156,8 +144,11 @@ void view_close(struct view *view)
     g_hash_table_unref(view->reads);
     g_hash_table_unref(view->origins);
     g_hash_table_unref(view->inodes);
+    g_hash_table_unref(view->resizing);
+    g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);
     base_close(view->base);
+    g_cond_clear(&view->settled);
     g_mutex_clear(&view->lock);
     g_free(view);
 }

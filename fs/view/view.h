@@ -6,8 +6,9 @@
  * operation that returns a node counts a lookup, and the node lives until all are forgotten. A
  * node that was dropped meanwhile answers -ESTALE. Permissions are the caller's to check.
  *
- * Hold the view's lock for every call but view_open(), view_start() and view_close(). Errors are
- * those of the system call that is being served, and are not described.
+ * Hold the view's lock for every call but view_open(), view_start() and view_close(). Those that
+ * look up, list, read or write may release it while they wait for a disk. Errors are those of the
+ * system call that is being served, and are not described.
  */
 #pragma once
 
@@ -86,12 +87,27 @@ int view_get_xattrs(struct view *view, uint64_t id, GBytes **ret);
 int view_set_xattr(struct view *view, uint64_t id, const char *name, const void *value, size_t size,
                    int flags);
 
+/* Whether it is setuid or setgid, or has capabilities; and taking those away, as a write does. */
+bool view_is_privileged(struct view *view, uint64_t id);
+int view_drop_privileges(struct view *view, uint64_t id, bool keep_mode);
+
 /* Contents */
 
+/* What was read: BYTES, which the caller frees, or else SIZE bytes of FD, until the next call. */
+struct view_extent {
+    GBytes *bytes;
+    int fd;
+    size_t size;
+};
+
 /* -ESTALE if the file changed outside, and its new bytes would be cut or padded to its old size. */
-ssize_t view_read(struct view *view, uint64_t id, void *buffer, size_t size, uint64_t offset);
+int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset,
+              struct view_extent *ret);
 int view_read_link(struct view *view, uint64_t id, char **ret);
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset);
+/* CACHED says that the caller keeps these bytes, as it is taken to keep all that it reads. */
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset,
+               bool cached);
+bool view_is_cached(struct view *view, uint64_t id);
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence);
 

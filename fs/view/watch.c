@@ -70,9 +70,12 @@ static uint32_t seconds(void)
     return g_get_monotonic_time() / G_TIME_SPAN_SECOND;
 }
 
-void watch_note_resizing(struct node *node)
+void watch_note_resizing(struct view *view, struct node *node, bool resizing)
 {
-    node->resizing_until = seconds() + 2;
+    if (resizing)
+        g_hash_table_insert(view->resizing, node, GUINT_TO_POINTER(seconds() + 2));
+    else
+        g_hash_table_remove(view->resizing, node);
 }
 
 /*
@@ -80,9 +83,10 @@ void watch_note_resizing(struct node *node)
  * a file has shrunk, unless a notice crosses that read; nothing tells it that one has grown. This
  * ends when it asks for the size, or when the notice is long past.
  */
-bool watch_is_resizing(const struct node *node)
+bool watch_is_resizing(struct view *view, const struct node *node)
 {
-    return node->resizing_until && seconds() < node->resizing_until;
+    uint32_t until = GPOINTER_TO_UINT(g_hash_table_lookup(view->resizing, node));
+    return until && seconds() < until;
 }
 
 static void notice_clear(void *notice)

@@ -7,6 +7,7 @@
 struct first_read {
     struct fingerprint path;
     struct witness seen;
+    bool collected; /* into the batch that is being written */
 };
 
 static unsigned path_hash(const void *path)
@@ -35,16 +36,38 @@ static bool is_witnessed(const struct source *source)
     return source && source->in_workspace && !source->frozen;
 }
 
-void witness_load(struct view *view, struct fingerprint path, const struct witness *seen)
+static void collect(void *key, void *value, void *batch)
 {
-    g_hash_table_add(view->reads,
-                     g_memdup2(&(struct first_read){path, *seen}, sizeof(struct first_read)));
+    struct first_read *first = key;
+
+    stage_put_read(batch, first->path, &first->seen);
+    first->collected = true;
+}
+
+void witness_collect(struct view *view)
+{
+    g_hash_table_foreach(view->reads, collect, view->writer.batch);
+}
+
+static gboolean is_collected(void *key, void *value, void *unused)
+{
+    return ((struct first_read *)key)->collected;
+}
+
+void witness_drop_collected(struct view *view)
+{
+    g_hash_table_foreach_remove(view->reads, is_collected, NULL);
+}
+
+bool witness_is_due(const struct node *node)
+{
+    return !node->witnessed && !node->staged && is_witnessed(node->source);
 }
 
 /* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
 void witness_read(struct view *view, struct node *node, int fd, const void *whole)
 {
-    if (node->witnessed || node->staged || !is_witnessed(node->source))
+    if (!witness_is_due(node))
         return;
     struct witness seen = {.attr = node->attr};
     g_autofree char *origin = node_origin(node);
@@ -54,29 +77,39 @@ void witness_read(struct view *view, struct node *node, int fd, const void *whol
     else if (whole)
         seen.content = fingerprint_of(whole, node->attr.size);
     for (struct entry *entry = node->names; entry; entry = entry->alias) {
-        struct fingerprint path = key_of(entry);
-        if (g_hash_table_contains(view->reads, &path))
-            continue;
-        witness_load(view, path, &seen);
-        stage_put_read(writer_batch(view), path, &seen);
+        struct first_read first = {key_of(entry), seen};
+        if (!g_hash_table_contains(view->reads, &first))
+            g_hash_table_add(view->reads, g_memdup2(&first, sizeof first));
     }
+    writer_wake(view);
     node->witnessed = true;
 }
 
-struct witness *witness_of_entry(struct view *view, const struct entry *entry)
+static int find_first_read(struct view *view, const struct entry *entry, struct witness *ret)
+{
+    struct fingerprint path = key_of(entry);
+    const struct first_read *recent = g_hash_table_lookup(view->reads, &path);
+    int r = stage_first_read(view->stage, path, ret);
+
+    if (r != -ENOENT || !recent)
+        return r == -EBADMSG ? -EIO : r;
+    *ret = recent->seen;
+    return 0;
+}
+
+/* *RET is NULL if the base had nothing there. */
+int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret)
 {
     const struct node *node = entry->node;
+    struct witness seen = {0};
+    int r = is_witnessed(entry->parent->source) ? find_first_read(view, entry, &seen) : -ENOENT;
 
-    if (is_witnessed(entry->parent->source)) {
-        struct fingerprint path = key_of(entry);
-        const struct first_read *first = g_hash_table_lookup(view->reads, &path);
-        if (first)
-            return g_memdup2(&first->seen, sizeof first->seen);
-    }
-    if (!node)
-        return NULL;
-    struct witness seen = {.attr = node->staged ? node->staged->base : node->attr};
-    return g_memdup2(&seen, sizeof seen);
+    if (r != -ENOENT)
+        TRY(r);
+    else if (node)
+        seen.attr = node->staged ? node->staged->base : node->attr;
+    *ret = seen.attr.mode ? g_memdup2(&seen, sizeof seen) : NULL;
+    return 0;
 }
 
 /* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
@@ -93,9 +126,6 @@ void witness_content(struct view *view, struct entry *entry)
 
     if (fd < 0 || !attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
         return;
-    if (git_is_index(path))
-        seen->content = git_index_fingerprint_file(fd, now.size);
-    else
-        fingerprint_file(fd, now.size, &seen->content);
+    seen->content = git_fingerprint_file(path, fd, now.size);
     writer_mark_entry(view, entry);
 }

@@ -11,8 +11,9 @@ struct waiter {
     void *context;
 };
 
-static void wake(struct writer *writer)
+void writer_wake(struct view *view)
 {
+    struct writer *writer = &view->writer;
     if (!writer->dirty || writer->bytes >= BATCH_SOON)
         g_cond_signal(&writer->wake);
     writer->dirty = true;
@@ -20,30 +21,31 @@ static void wake(struct writer *writer)
 
 struct stage_batch *writer_batch(struct view *view)
 {
-    wake(&view->writer);
+    writer_wake(view);
     return view->writer.batch;
 }
 
 void writer_mark_node(struct view *view, struct node *node)
 {
     g_hash_table_add(view->writer.nodes, node);
-    wake(&view->writer);
+    writer_wake(view);
 }
 
 void writer_mark_entry(struct view *view, struct entry *entry)
 {
     g_hash_table_add(view->writer.entries, entry);
-    wake(&view->writer);
+    writer_wake(view);
 }
 
 static gboolean collect_node(void *key, void *value, void *context)
 {
-    struct writer *writer = context;
+    struct view *view = context;
+    struct writer *writer = &view->writer;
     struct node *node = key;
 
     stage_put_node(writer->batch, node->id, &node->attr, node->staged);
     if (node->bytes_dirty) {
-        stage_put_inline(writer->batch, node->id, node->bytes);
+        stage_put_inline(writer->batch, node->id, g_hash_table_lookup(view->bytes, node));
         g_array_append_val(writer->in_flight, node->id);
     }
     if (node->data_dirty && writer->durable)
@@ -64,9 +66,12 @@ static gboolean collect_entry(void *key, void *value, void *context)
     return true;
 }
 
-static void collect(struct writer *writer)
+static void collect(struct view *view)
 {
-    g_hash_table_foreach_remove(writer->nodes, collect_node, writer);
+    struct writer *writer = &view->writer;
+
+    witness_collect(view);
+    g_hash_table_foreach_remove(writer->nodes, collect_node, view);
     g_hash_table_foreach_remove(writer->entries, collect_entry, writer);
     writer->unwritten = writer->batch;
     writer->batch = stage_batch_new();
@@ -81,9 +86,15 @@ static void drop_written_bytes(struct view *view)
     for (unsigned i = 0; i < ids->len; i++) {
         struct node *node;
         if (node_get(view, g_array_index(ids, uint64_t, i), &node) == 0 && !node->bytes_dirty)
-            g_clear_pointer(&node->bytes, g_bytes_unref);
+            g_hash_table_remove(view->bytes, node);
     }
     g_array_set_size(ids, 0);
+}
+
+/* A batch that met a full disk is tried again. After any other failure, nothing is known. */
+static int lasting_failure(const struct writer *writer)
+{
+    return writer->failure == -ENOSPC ? 0 : writer->failure;
 }
 
 static int write_unwritten(struct view *view, bool unlock)
@@ -105,19 +116,20 @@ static int write_unwritten(struct view *view, bool unlock)
     if (r == 0) {
         writer->unwritten = NULL;
         drop_written_bytes(view);
+        witness_drop_collected(view);
     }
-    writer->failure = r == -EDQUOT ? -ENOSPC : r;
+    if (!lasting_failure(writer))
+        writer->failure = r == -EDQUOT ? -ENOSPC : r;
     writer->busy = false;
-    g_cond_broadcast(&writer->landed);
+    g_cond_broadcast(&view->settled);
     return r;
 }
 
-/* A batch that met a full disk is tried again. After any other failure, nothing is known. */
 static int flush(struct view *view, bool unlock)
 {
     struct writer *writer = &view->writer;
     g_autoptr(GArray) waiters = writer->waiters;
-    int r = writer->failure == -ENOSPC ? 0 : writer->failure;
+    int r = lasting_failure(writer);
 
     writer->waiters = g_array_new(false, false, sizeof(struct waiter));
     if (r == 0 && writer->unwritten) {
@@ -125,8 +137,9 @@ static int flush(struct view *view, bool unlock)
         stage_free_dropped(view->stage, writer->batch);
         r = write_unwritten(view, unlock);
     }
-    if (r == 0) {
-        collect(writer);
+    fill_wait(view);
+    if (r == 0 && (r = lasting_failure(writer)) == 0) {
+        collect(view);
         r = write_unwritten(view, unlock);
     }
     for (unsigned i = 0; i < waiters->len; i++) {
@@ -181,16 +194,10 @@ void view_sync(struct view *view, void (*done)(void *context, int result), void 
     g_cond_signal(&writer->wake);
 }
 
-void writer_wait_idle(struct view *view)
-{
-    while (view->writer.busy)
-        g_cond_wait(&view->writer.landed, &view->lock);
-}
-
 void writer_wait_room(struct view *view)
 {
     while (view->writer.bytes >= BATCH_FULL && view->writer.thread && !view->writer.failure)
-        g_cond_wait(&view->writer.landed, &view->lock);
+        g_cond_wait(&view->settled, &view->lock);
 }
 
 static void hold(struct writer *writer, uint32_t generation)
@@ -201,7 +208,7 @@ static void hold(struct writer *writer, uint32_t generation)
 
 int view_seal(struct view *view, uint32_t *ret)
 {
-    writer_wait_idle(view);
+    away_gather(view);
     TRY(flush(view, false));
     *ret = view->writer.generation++;
     hold(&view->writer, *ret);
@@ -238,7 +245,7 @@ void writer_open(struct view *view, uint32_t last, const struct view_options *op
         .durable = options->durable,
     };
     g_cond_init(&writer->wake);
-    g_cond_init(&writer->landed);
+
     if (options->hold_start)
         hold(writer, last);
 }
@@ -256,7 +263,7 @@ void writer_reset(struct view *view)
     g_array_set_size(writer->holds, 0);
     writer->bytes = writer->held = 0;
     writer->failure = 0;
-    g_cond_broadcast(&writer->landed);
+    g_cond_broadcast(&view->settled);
 }
 
 void writer_stop(struct view *view)
@@ -281,5 +288,4 @@ void writer_close(struct view *view)
     g_array_unref(writer->waiters);
     g_array_unref(writer->holds);
     g_cond_clear(&writer->wake);
-    g_cond_clear(&writer->landed);
 }

@@ -1,0 +1,89 @@
+/* The thread that tells the kernel what to drop from its caches. */
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "fuse/internal.h"
+#include "ux/error.h"
+
+enum {
+    RETRY_MILLISECONDS = 10,
+    RETRIES = 5,
+};
+
+static void send_notice(struct session *session, struct view_notice notice)
+{
+    fuse_ino_t inode = session_inode(session, notice.id);
+
+    if (notice.name) {
+        fuse_lowlevel_notify_inval_entry(session->fuse, inode, notice.name, strlen(notice.name));
+        return;
+    }
+    if (fuse_lowlevel_notify_inval_inode(session->fuse, inode, 0, 0) != -ENOENT)
+        return;
+    /* The kernel may have our reply to a lookup, and not yet have made the inode from it. */
+    view_lock(session->view);
+    if (view_is_looked_up(session->view, notice.id) && ++notice.tries < RETRIES)
+        g_array_append_val(session->notifier.retries, notice);
+    view_unlock(session->view);
+}
+
+/* Returns whether some are left to try again. */
+static bool send_notices(struct session *session)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->notifier.sending);
+    g_autoptr(GArray) retries = session->notifier.retries;
+
+    session->notifier.retries = g_array_new(false, false, sizeof(struct view_notice));
+    view_lock(session->view);
+    g_autoptr(GArray) notices = view_take_notices(session->view);
+    view_unlock(session->view);
+
+    g_array_append_vals(notices, retries->data, retries->len);
+    for (unsigned i = 0; i < notices->len; i++)
+        send_notice(session, g_array_index(notices, struct view_notice, i));
+    return session->notifier.retries->len > 0;
+}
+
+void session_notify(struct session *session)
+{
+    send_notices(session);
+}
+
+static void *notify(void *context)
+{
+    struct session *session = context;
+    int sources[2];
+
+    view_notice_fds(session->view, sources);
+    struct pollfd fds[] = {{.fd = session->notifier.stop, .events = POLLIN},
+                           {.fd = sources[0], .events = POLLIN},
+                           {.fd = sources[1], .events = POLLIN}};
+    for (int timeout = -1; poll(fds, G_N_ELEMENTS(fds), timeout) < 0 || !fds[0].revents;)
+        timeout = send_notices(session) ? RETRY_MILLISECONDS : -1;
+    return NULL;
+}
+
+int notifier_start(struct session *session)
+{
+    struct notifier *notifier = &session->notifier;
+
+    notifier->stop = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
+    notifier->retries = g_array_new(false, false, sizeof(struct view_notice));
+    g_mutex_init(&notifier->sending);
+    notifier->thread = g_thread_new("notifier", notify, session);
+    return 0;
+}
+
+void notifier_stop(struct session *session)
+{
+    struct notifier *notifier = &session->notifier;
+
+    if (!notifier->thread)
+        return;
+    eventfd_write(notifier->stop, 1);
+    g_thread_join(g_steal_pointer(&notifier->thread));
+    g_mutex_clear(&notifier->sending);
+    g_array_unref(notifier->retries);
+    close(notifier->stop);
+}

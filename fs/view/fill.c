@@ -1,0 +1,74 @@
+/*
+ * Appending to a large file need not wait for its copy. The new data file gets its length and its
+ * space at once, and a thread fills in the old contents. Until it is done no batch is taken, so no
+ * row ever names a file that is half filled, and all but appends to that file wait.
+ */
+#include <fcntl.h>
+
+#include "sys/durable.h"
+#include "view/internal.h"
+
+static void *run(void *context)
+{
+    struct view *view = context;
+    struct fill *fill = &view->fill;
+    int r = file_copy_data(fill->from, fill->to, fill->size);
+    struct node *node;
+
+    fd_close(&fill->from);
+    fd_close(&fill->to);
+    away_end(view, true);
+    if (node_get(view, fill->node, &node) == 0) {
+        node->copying = false;
+        if (r < 0)
+            view_fail(view, r);
+    }
+    fill->node = 0;
+    g_cond_broadcast(&view->settled);
+    view_unlock(view);
+    return NULL;
+}
+
+/* With the space in hand and the origin nearby, only a failing disk can stop the copy. */
+static bool is_safe(const struct node *node, int to, uint64_t size)
+{
+    bool sparse = node->attr.blocks * 512 < size;
+
+    return !sparse && !(node_follows_base(node) && node->source->remote) &&
+           DURABLE(fallocate(to, 0, 0, size)) == 0;
+}
+
+bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size)
+{
+    if (file_clone(from, to))
+        return DURABLE(ftruncate(to, size)) == 0; /* there is nothing left to fill */
+    if (view->fill.node || view->fill.awaited || view->gathering > 0 || !is_safe(node, to, size))
+        return false;
+    AUTO_FD own_from = descriptor_copy(from);
+    AUTO_FD own_to = descriptor_copy(to);
+
+    if (own_from < 0 || own_to < 0)
+        return false;
+    fill_close(view);
+    view->fill = (struct fill){
+        .node = node->id, .size = size, .from = fd_take(&own_from), .to = fd_take(&own_to)};
+    node->copying = true;
+    view->away++;
+    view->fill.thread = g_thread_new("filler", run, view);
+    return true;
+}
+
+void fill_wait(struct view *view)
+{
+    while (view->fill.node) {
+        view->fill.awaited = true;
+        g_cond_wait(&view->settled, &view->lock);
+    }
+    view->fill.awaited = false;
+}
+
+void fill_close(struct view *view)
+{
+    if (view->fill.thread)
+        g_thread_join(g_steal_pointer(&view->fill.thread));
+}

@@ -1,0 +1,88 @@
+/*
+ * Waiting for a slow base without the lock. What an operation is about to need is brought into the
+ * kernel's caches, and nothing that is learnt on the way is kept. So nothing can be out of date
+ * when the operation then runs, whole, under the lock. Errors are left for it to meet.
+ */
+#include <fcntl.h>
+
+#include "view/internal.h"
+
+static bool has_origin(struct view *view, uint64_t id, struct node **ret)
+{
+    return view->gathering == 0 && node_get_directory(view, id, ret) == 0 &&
+           (*ret)->directory->origin;
+}
+
+void warm_name(struct view *view, uint64_t parent, const char *name)
+{
+    struct node *node;
+
+    if (!has_origin(view, parent, &node))
+        return;
+    const struct source *source = node->source;
+    const struct entry *entry = entry_find(node, name);
+
+    if (entry && (entry->staged || (entry->node && !watch_is_loose(node))))
+        return;
+    g_autofree char *path = ux_path_join(node->directory->origin, name);
+    AWAY(view, source_warm(source, path));
+}
+
+void warm_listing(struct view *view, uint64_t id)
+{
+    struct node *node;
+
+    if (!has_origin(view, id, &node) || (node->directory->listed && !watch_is_loose(node)))
+        return;
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node);
+
+    AWAY(view, source_warm_directory(source, path));
+}
+
+void warm_attr(struct view *view, uint64_t id)
+{
+    struct node *node;
+
+    if (node_get(view, id, &node) < 0 || !watch_is_loose(node))
+        return;
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node);
+
+    if (path)
+        AWAY(view, source_warm(source, path));
+}
+
+/* Even opening a remote file is a wait, and so it is opened for this alone. */
+static int warm_remote(const struct source *source, const char *path, uint64_t size,
+                       uint64_t offset)
+{
+    struct attr attr;
+    AUTO_FD fd = TRY(source_open_file(source, path, &attr));
+
+    return file_warm(fd, size, offset);
+}
+
+void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offset)
+{
+    struct node *node;
+
+    if (node_get(view, id, &node) < 0 || !S_ISREG(node->attr.mode) || node_is_inline(node) ||
+        offset >= node->attr.size)
+        return;
+    size = MIN(size, node->attr.size - offset);
+    if (node_follows_base(node) && node->source->remote) {
+        const struct source *source = node->source;
+        g_autofree char *path = node_origin(node);
+
+        if (path)
+            AWAY(view, warm_remote(source, path, size, offset));
+        return;
+    }
+    int fd = descriptor_as_it_is(view, node);
+
+    if (fd < 0 || file_is_warm(fd, offset + size - 1))
+        return;
+    AUTO_FD own = descriptor_copy(fd);
+    AWAY(view, file_warm(own, size, offset));
+}
