@@ -28,7 +28,7 @@ subdir('runner')
 subdir('tools')
 
 # Here, so that both programs are at the top of the build directory, side by side as when installed.
-uxfs = executable('uxfs', uxfs_sources, dependencies: [cli, patch, runner, smartcols], install: true)
+uxfs = executable('uxfs', uxfs_sources, dependencies: [cli, runner, smartcols], install: true)
 uxrun = executable('uxrun', uxrun_sources, dependencies: [cli, runner], install: true)
 
 isolate = find_program('scripts/isolate')

@@ -5,6 +5,7 @@ fs_needs = [
     xxhash,
     dependency('fuse3', version: '>= 3.14', include_type: 'system'),
     dependency('libbtrfsutil', include_type: 'system'),
+    dependency('libgit2', include_type: 'system').partial_dependency(includes: true),
     dependency('lmdb', include_type: 'system'),
     dependency('threads'),
 ]
@@ -14,10 +15,13 @@ fs_library = static_library(
     files(
         'change/content.c',
         'change/image.c',
+        'change/libgit2.c',
         'change/links.c',
         'change/list.c',
+        'change/patch.c',
         'commit/apply.c',
         'commit/build.c',
+        'commit/check.c',
         'commit/commit.c',
         'commit/conflict.c',
         'commit/excuse.c',
@@ -64,6 +68,7 @@ fs_library = static_library(
         'sys/mounts.c',
         'sys/path.c',
         'sys/scope.c',
+        'sys/socket.c',
         'sys/text.c',
         'sys/tree.c',
         'sys/xattrs.c',
@@ -90,12 +95,3 @@ fs_library = static_library(
     dependencies: fs_needs,
 )
 fs = declare_dependency(link_with: fs_library, include_directories: contracts, dependencies: glib)
-
-# Apart, so that uxrun does not load libgit2.
-patch_library = static_library(
-    'uxpatch',
-    'change/patch.c',
-    include_directories: fs_private,
-    dependencies: [fs, dependency('libgit2', include_type: 'system')],
-)
-patch = declare_dependency(link_with: patch_library)

@@ -26,6 +26,8 @@ suites = [
     'status',
     'store',
     'view',
+    'waiting',
+    'writes',
 ]
 sources = ['support/world.c']
 foreach suite : suites

@@ -67,3 +67,13 @@ TEST_BASES(recovery, a_signal_does_not_tear_a_commit, user)
 {
     SWEEP("sweep_signal");
 }
+
+TEST_BASES(recovery, what_a_view_has_synced_survives_a_power_cut, root)
+{
+    prints("source $TESTS/support/sweep.sh; seq 500000 >log; sync -f .; mount_view; cd $V\n"
+           "echo small >a; seq 30000 >b; echo last >>log; sync a\n"
+           "echo synchronous | dd of=c oflag=sync status=none; $CUT\n"
+           "cd /; uxfs unmount $V; eventually '! fuser -sm $T'; restart_from_cut; uxfs commit\n"
+           "cat a c; seq 30000 | cmp - b; { seq 500000; echo last; } | cmp - log",
+           "small\nsynchronous\n");
+}

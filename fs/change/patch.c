@@ -1,9 +1,8 @@
 /* Changes as git patches. libgit2 makes the hunks; the headers are ours, since it knows no modes.
  */
-#include <git2.h>
-#include <git2/sys/hashsig.h>
 #include <string.h>
 
+#include "change/libgit2.h"
 #include "change/list.h"
 #include "ux/error.h"
 #include "ux/scope.h"
@@ -16,19 +15,11 @@ enum {
     SIMILAR_PERCENT = 50,
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
-
-static void start_git(void)
-{
-    static bool started;
-
-    if (!started)
-        started = git_libgit2_init() > 0;
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, libgit2.patch_free)
 
 static int from_git(int status)
 {
-    const git_error *error = git_error_last();
+    const git_error *error = libgit2.error_last();
     return status < 0 ? ux_refuse(-EIO, "cannot compare files: %s", error ? error->message : "")
                       : 0;
 }
@@ -74,8 +65,8 @@ static int side_load(struct ux_changes *changes, const struct version *version, 
     TRY(version_open(changes, version, &side->content));
     TRY(content_load(&side->content));
     side->data = g_bytes_get_data(side->content.bytes, &side->size) ?: "";
-    TRY(from_git(git_odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
-    git_oid_tostr(side->id, sizeof side->id, &id);
+    TRY(from_git(libgit2.odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
+    libgit2.oid_tostr(side->id, sizeof side->id, &id);
     return 0;
 }
 
@@ -142,17 +133,17 @@ static int append_file(struct ux_patch *patch, const struct side *old, const str
     if (old->size + new->size == 0)
         return 0;
 
-    TRY(from_git(git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
+    TRY(from_git(libgit2.diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
     bool binary = memchr(old->data, 0, old->size) || memchr(new->data, 0, new->size);
     options.flags = GIT_DIFF_SHOW_BINARY | (binary ? GIT_DIFF_FORCE_BINARY : GIT_DIFF_FORCE_TEXT);
-    TRY(from_git(git_patch_from_buffers(&hunks, old->data, old->size, "file", new->data, new->size,
-                                        "file", &options)));
+    TRY(from_git(libgit2.patch_from_buffers(&hunks, old->data, old->size, "file", new->data,
+                                            new->size, "file", &options)));
     patch->binary |= binary;
     if (!binary) {
         append_file_line(patch->text, "--- ", "a/", old);
         append_file_line(patch->text, "+++ ", "b/", new);
     }
-    return from_git(git_patch_print(hunks, append_line, patch));
+    return from_git(libgit2.patch_print(hunks, append_line, patch));
 }
 
 static bool is_too_large(const struct version *version)
@@ -177,7 +168,7 @@ int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, s
     AUTO(ux_patch_clear) struct ux_patch patch = {.text = g_string_new(NULL)};
     const struct side nothing = side_new(shown->path, 0);
 
-    start_git();
+    TRY(libgit2_load());
     if (only_moved(change)) {
         TRY(append_file(&patch, &old, &new));
     } else if (is_too_large(change->old) || is_too_large(change->new)) {
@@ -209,7 +200,7 @@ struct candidate {
 
 static void candidate_free(void *pointer)
 {
-    git_hashsig_free(((struct candidate *)pointer)->signature);
+    libgit2.hashsig_free(((struct candidate *)pointer)->signature);
     g_free(pointer);
 }
 
@@ -235,19 +226,19 @@ static void sign(struct ux_changes *changes, struct candidate *candidate)
 
     if (version_open(changes, change->new ?: change->old, &content) == 0 &&
         content_load(&content) == 0)
-        git_hashsig_create(&candidate->signature, g_bytes_get_data(content.bytes, NULL),
-                           content.size, GIT_HASHSIG_SMART_WHITESPACE);
+        libgit2.hashsig_create(&candidate->signature, g_bytes_get_data(content.bytes, NULL),
+                               content.size, GIT_HASHSIG_SMART_WHITESPACE);
 }
 
-void ux_changes_find_similar(struct ux_changes *changes)
+int ux_changes_find_similar(struct ux_changes *changes)
 {
     g_autoptr(GPtrArray) deleted = candidates(changes, 'D');
     g_autoptr(GPtrArray) added = candidates(changes, 'A');
     uint64_t pairs = (uint64_t)deleted->len * added->len;
 
     if (pairs == 0 || pairs > SIMILAR_PAIRS)
-        return;
-    start_git();
+        return 0;
+    TRY(libgit2_load());
     EACH (struct candidate, old, deleted)
         sign(changes, old);
     EACH (struct candidate, new, added) {
@@ -258,7 +249,7 @@ void ux_changes_find_similar(struct ux_changes *changes)
         EACH (struct candidate, old, deleted) {
             if (!new->signature || !old->signature || old->change->shown.status != 'D')
                 continue;
-            int percent = git_hashsig_compare(old->signature, new->signature);
+            int percent = libgit2.hashsig_compare(old->signature, new->signature);
             if (percent > most) {
                 most = percent;
                 best = old->change;
@@ -268,4 +259,5 @@ void ux_changes_find_similar(struct ux_changes *changes)
             changes_pair(best, new->change);
     }
     changes_tidy(changes);
+    return 0;
 }

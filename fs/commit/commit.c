@@ -132,10 +132,14 @@ static int roll_back_journal(struct store *store)
 {
     g_autoptr(GVariant) journal = NULL;
     OWNED(plan) plan = NULL;
+    uint64_t next;
 
     TRY(catalog_get(store, CATALOG_JOURNAL, "", &journal));
-    if (!journal)
-        return false;
+    if (!journal) {
+        /* I2: what the next revision has in the store was only prepared. */
+        TRY(catalog_next(store, "revision", &next));
+        return TRY_AS(side_remove_from_store(store, next), "cannot clear up in %s", store->path);
+    }
     TRY(plan_decode(store, journal, &plan));
     TRY(rollback(plan));
     return true;

@@ -230,3 +230,8 @@ GVariant *plan_encode_sides(const struct plan *plan)
     part.steps = part.touches = none;
     return plan_encode(&part);
 }
+
+int plan_journal_sides(const struct plan *plan)
+{
+    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_sides(plan));
+}

@@ -82,6 +82,7 @@ void plan_free(struct plan *plan);
 DEFINE_OWNED(plan, plan_free)
 GVariant *plan_encode(const struct plan *plan);
 GVariant *plan_encode_sides(const struct plan *plan); /* without steps or touches */
+int plan_journal_sides(const struct plan *plan);
 int plan_decode(struct store *store, GVariant *stored, struct plan **ret);
 
 struct slot_name {
@@ -92,6 +93,8 @@ struct slot_name slot_name(uint64_t slot);
 /* side.c */
 char *side_revision_path(const struct plan *plan); /* from the top of the store */
 int side_for(struct plan *plan, struct base *live, const char *directory); /* returns its index */
+int side_sync(const struct side *side, struct barrier *barrier);
+int side_remove_from_store(struct store *store, uint64_t revision);
 int side_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
 int side_note_time(struct plan *plan, struct side *side);
 int side_remove(struct plan *plan, unsigned index); /* with all that is in it */

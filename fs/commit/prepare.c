@@ -398,7 +398,7 @@ static int plan_all(struct preparer *p)
     g_ptr_array_sort(p->plan->steps, compare_steps);
     TRY(check_sides_stay(p->plan));
     EACH (const struct side, side, p->plan->sides)
-        TRY_AS(barrier_add(&p->barrier, side->fd), "cannot sync the new files");
+        TRY_AS(side_sync(side, &p->barrier), "cannot sync the new files");
     return TRY_AS(barrier_wait(&p->barrier), "cannot sync the new files");
 }
 

@@ -52,16 +52,24 @@ int side_note_time(struct plan *plan, struct side *side)
 
 static int make_in_store(struct plan *plan, unsigned index)
 {
-    AUTO(barrier_clear) struct barrier barrier = {0};
-    AUTO_FD revisions = TRY(ux_path_open(plan->store->fd, "revisions", O_RDONLY | O_DIRECTORY));
-    struct slot_name name = slot_name(plan->revision);
+    g_autofree char *revision = side_revision_path(plan);
+    g_autofree char *side = ux_path_join(revision, slot_name(index).text);
 
-    TRY(make_directory(revisions, name.text));
-    AUTO_FD revision = TRY(ux_path_open(revisions, name.text, O_RDONLY | O_DIRECTORY));
-    TRY(make_directory(revision, slot_name(index).text));
-    TRY(barrier_add(&barrier, revisions));
-    TRY(barrier_add(&barrier, revision));
-    return barrier_wait(&barrier);
+    TRY(make_directory(plan->store->fd, revision));
+    return make_directory(plan->store->fd, side);
+}
+
+/* With the way to it, which a hidden one has had synced already. */
+int side_sync(const struct side *side, struct barrier *barrier)
+{
+    static const char *const holders[] = {"..", "../.."};
+
+    TRY(barrier_add(barrier, side->fd));
+    for (size_t i = 0; !*side->path && i < G_N_ELEMENTS(holders); i++) {
+        AUTO_FD fd = TRY(SYS(openat(side->fd, holders[i], O_RDONLY | O_CLOEXEC)));
+        TRY(barrier_add(barrier, fd));
+    }
+    return 0;
 }
 
 static int make(struct plan *plan, unsigned index)
@@ -96,8 +104,9 @@ int side_for(struct plan *plan, struct base *live, const char *directory)
     g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
     TRY_AS(side_note_time(plan, plan->sides->pdata[index]), "cannot read %s", source->path);
 
-    /* I2: the journal names it before it exists. So far no step may be journalled. */
-    TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_sides(plan)));
+    /* I2: the journal names a hidden one before it exists. So far no step may be journalled. */
+    if (*side.path)
+        TRY(plan_journal_sides(plan));
     TRY_AS(make(plan, index), "cannot make a work directory in %s",
            *side.path ? source->path : plan->store->path);
     return (int)index;
@@ -111,7 +120,15 @@ int side_remove(struct plan *plan, unsigned index)
         int r = quietly(plan, side, tree_remove);
         return r == -ENOENT ? 0 : r;
     }
-    AUTO_FD revisions = TRY(ux_path_open(plan->store->fd, "revisions", O_RDONLY | O_DIRECTORY));
-    TRY(tree_remove(revisions, slot_name(plan->revision).text));
+    return side_remove_from_store(plan->store, plan->revision);
+}
+
+int side_remove_from_store(struct store *store, uint64_t revision)
+{
+    AUTO_FD revisions = TRY(ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY));
+
+    if (SYS(faccessat(revisions, slot_name(revision).text, F_OK, 0)) == -ENOENT)
+        return 0;
+    TRY(tree_remove(revisions, slot_name(revision).text));
     return DURABLE(fsync(revisions));
 }

@@ -49,11 +49,6 @@ static int subvolume_id(int above, const char *name, uint64_t *ret)
     return btrfs_util_subvolume_id_fd(fd, ret) == BTRFS_UTIL_OK ? 0 : ux_errno();
 }
 
-static int journal(const struct plan *plan)
-{
-    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_sides(plan));
-}
-
 int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
 {
     const char *workspace = plan->store->workspace;
@@ -69,7 +64,7 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
     g_autofree char *parent = g_path_get_dirname(workspace);
     g_autofree char *path = ux_path_join(parent, plan->swap.name);
 
-    TRY(journal(plan)); /* I2 */
+    TRY(plan_journal_sides(plan)); /* I2 */
     TRY_AS(DURABLE(btrfs_util_create_snapshot(workspace, path, 0, NULL, NULL) ? -1 : 0),
            "cannot snapshot %s", workspace);
     fd_close(&plan->workspace);
@@ -111,7 +106,7 @@ int swap_publish(struct plan *plan, uint64_t old_signature, const char **raced)
     AUTO_FD above = TRY(open_above(plan));
 
     TRY_AS(finish_new_tree(plan, above), "cannot prepare the new %s", workspace);
-    TRY(journal(plan));
+    TRY(plan_journal_sides(plan));
     TRY(check_old_tree(above, ux_path_name(workspace), old_signature, raced));
     TRY_AS(exchange(plan, above), "cannot exchange %s", workspace);
     return check_old_tree(above, plan->swap.name, old_signature, raced); /* I5 */
@@ -140,7 +135,7 @@ int swap_rollback(struct plan *plan)
     if (plan->swap.subvolume) {
         TRY_AS(take_back(plan, above), "cannot roll back a commit in %s", workspace);
         plan->swap.subvolume = 0;
-        TRY(journal(plan));
+        TRY(plan_journal_sides(plan));
     }
     if (btrfs_util_delete_subvolume_fd(above, plan->swap.name, 0) != BTRFS_UTIL_OK)
         TRY_AS(tree_remove(above, plan->swap.name), "cannot clear up after a commit in %s",

@@ -7,8 +7,8 @@
 #include "source/snapshot.h"
 #include "sys/durable.h"
 
-int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
-                        struct catalog_edit *edit)
+int lifecycle_new_stage(struct store *store, struct record *record, bool lazy,
+                        struct catalog_edit *edit, struct stage **ret)
 {
     g_autofree char *path = NULL;
     int r;
@@ -22,7 +22,7 @@ int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
         if (r != -EEXIST)
             break;
     }
-    if (r < 0 || (r = stage_create(path, sync)) < 0)
+    if (r < 0 || (r = stage_create(path, lazy, ret)) < 0)
         return store_fail(store, r, "a new stage");
     *record->snapshot = '\0';
     catalog_count(edit, "stage", record->stage);
@@ -106,12 +106,15 @@ int lifecycle_begin_run(struct record *record, uint32_t generation)
     return 0;
 }
 
-int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage)
+int lifecycle_sync(struct store *store, const struct record *record, struct stage *stage)
 {
     int r = stage_sync(stage, record->durable);
+    return r < 0 ? store_fail(store, r, "the stage") : 0;
+}
 
-    if (r < 0)
-        return store_fail(store, r, "the stage");
+int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage)
+{
+    TRY(lifecycle_sync(store, record, stage));
     *record->boot = '\0';
     return 0;
 }
@@ -181,13 +184,14 @@ static int recover_run(struct store *store, struct record *record)
     return record_put(store, record);
 }
 
-void lifecycle_recover_one(struct store *store, struct record *record)
+bool lifecycle_recover_one(struct store *store, struct record *record)
 {
     if ((!*record->mountpoint && !*record->boot) || record_is_claimed(store, record->name))
-        return;
+        return false;
     /* One transaction's trouble must not keep the user from the others, or from aborting it. */
     if ((*record->boot ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
         g_message("%s", ux_error()->message);
+    return true;
 }
 
 int lifecycle_recover(struct store *store)

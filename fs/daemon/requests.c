@@ -80,8 +80,8 @@ static int turn_over(struct ux_server *server, const struct ux_commit_options *o
     if (!next)
         return store_fail(server->store, -EBADMSG, "the catalog");
     next->begun = attr_now();
-    TRY(lifecycle_new_stage(server->store, next, true, &edit));
-    TRY(lifecycle_open_stage(server->store, next, &stage));
+    TRY(lifecycle_new_stage(server->store, next, false, &edit, &stage));
+    TRY(lifecycle_sync(server->store, next, stage));
     record_set(&edit, next);
     if (options) {
         TRY(seal(server, &generation));

@@ -57,14 +57,20 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
     struct stage_counters counters = {0};
 
     if (server->resumed) {
-        OWNED(stage) stage = NULL;
-        TRY(lifecycle_open_verified(store, record, STAGE_LATEST, &stage));
-        TRY_AS(stage_counters(stage, &counters), "cannot read the stage of %s", record->name);
-        if (*record->boot)
-            TRY(lifecycle_end_run(store, record, stage));
+        TRY(lifecycle_open_verified(store, record, STAGE_LATEST, &server->stage));
+        TRY_AS(stage_counters(server->stage, &counters), "cannot read the stage of %s",
+               record->name);
+        if (*record->boot) {
+            TRY(lifecycle_end_run(store, record, server->stage));
+            g_clear_pointer(&server->stage, stage_close); /* it was opened as that run had it */
+            TRY(lifecycle_open_stage(store, record, &server->stage));
+        }
     } else {
-        TRY(lifecycle_new_stage(store, record, server->mounted, &edit));
+        TRY(lifecycle_new_stage(store, record, !server->mounted, &edit, &server->stage));
         TRY(lifecycle_freeze(store, record));
+        /* After the snapshot, which has by then done most of it. */
+        if (server->mounted)
+            TRY(lifecycle_sync(store, record, server->stage));
     }
     server->start = counters.generation;
     server->was_interrupted = record->interrupted;
@@ -74,7 +80,6 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
         replace(&record->command, options->command);
         TRY(lifecycle_begin_run(record, server->start));
     }
-    TRY(lifecycle_open_stage(store, record, &server->stage));
     server->listener =
         TRY_AS(control_listen(store, record->name), "cannot listen in %s", store->path);
     record_set(&edit, record);
@@ -238,6 +243,7 @@ int ux_server_stop(struct ux_server *server)
     /* The session is closed last, since the seal answers any fsync that is waiting. */
     view_lock(server->view);
     int r = view_seal(server->view, &generation);
+    server->has_work = view_has_staged(server->view, server->store->workspace);
     view_unlock(server->view);
     g_clear_pointer(&server->view, view_close);
     g_clear_pointer(&server->session, session_close);
@@ -288,11 +294,8 @@ int ux_server_keep(struct ux_server *server, bool interrupted)
 int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_commit_result *result)
 {
-    struct stage_counters counters;
-
     /* A commit that a crash cuts short leaves its stage, so the stage must be durable first. */
-    TRY_AS(stage_counters(server->stage, &counters), "cannot read the stage");
-    if (counters.generation > 0)
+    if (server->has_work)
         TRY(ux_server_keep(server, true));
     STORE_LOCK(server->store);
     return lifecycle_commit_and_end(server->store, server->record, server->stage, options, result);

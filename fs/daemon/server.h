@@ -17,6 +17,7 @@ struct ux_server {
     uint64_t requests;
     uint32_t start; /* the last generation from before this run */
     bool mounted, resumed;
+    bool has_work;        /* once stopped: anything is staged in the workspace */
     bool was_interrupted; /* before this run */
 };
 

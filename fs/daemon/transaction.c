@@ -136,7 +136,10 @@ static int try_claim(struct store *store, const char *name, bool alone, struct r
     STORE_LOCK(store);
     TRY(get_record(store, name, &reached->record));
     /* A server that was killed may have lingered until after the workspace was opened. */
-    lifecycle_recover_one(store, reached->record);
+    if (lifecycle_recover_one(store, reached->record)) {
+        g_clear_pointer(&reached->record, record_free);
+        TRY(get_record(store, name, &reached->record));
+    }
     reached->fd = record_claim(store, name, alone);
     return MIN(reached->fd, 0);
 }

@@ -26,8 +26,9 @@ int mount_clear_dead(struct store *store, struct record *record);
 /* lifecycle.c. The caller holds the store's lock. */
 
 /* Makes an empty stage for RECORD, on a live base. It is garbage until RECORD is written. */
-int lifecycle_new_stage(struct store *store, struct record *record, bool sync,
-                        struct catalog_edit *edit);
+int lifecycle_new_stage(struct store *store, struct record *record, bool lazy,
+                        struct catalog_edit *edit, struct stage **ret);
+int lifecycle_sync(struct store *store, const struct record *record, struct stage *stage);
 int lifecycle_freeze(struct store *store, struct record *record); /* if a snapshot can be had */
 int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret);
 
@@ -57,7 +58,7 @@ int lifecycle_end(struct store *store, const struct record *record);
 
 /* Cleans up after every process that died while it served a transaction. */
 int lifecycle_recover(struct store *store);
-void lifecycle_recover_one(struct store *store, struct record *record);
+bool lifecycle_recover_one(struct store *store, struct record *record); /* true if it needed it */
 
 /* sweep.c: removes the stages that no transaction has. What fails is left for the next sweep. */
 void sweep_stages(struct store *store);

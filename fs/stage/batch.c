@@ -5,14 +5,26 @@
 #include "sys/durable.h"
 #include "ux/scope.h"
 
+/* LMDB never frees a page that it once had dirty, and each read dirties a page of its own. */
+enum {
+    READS_AT_ONCE = 256
+};
+
 struct row {
     GBytes *value; /* NULL deletes */
     size_t size;
     char stem[];
 };
 
+struct first_read {
+    struct fingerprint path;
+    struct witness seen;
+};
+
 struct stage_batch {
     GPtrArray *rows;
+    GArray *reads; /* in one piece, so that a search of a whole tree leaves no holes in the heap */
+    GHashTable *read_places;   /* half of a path's fingerprint -> its index there, plus one */
     GArray *written, *dropped; /* of struct data_file */
 };
 
@@ -29,6 +41,8 @@ struct stage_batch *stage_batch_new(void)
     struct stage_batch *batch = g_new(struct stage_batch, 1);
 
     batch->rows = g_ptr_array_new_with_free_func(row_free);
+    batch->reads = g_array_new(false, false, sizeof(struct first_read));
+    batch->read_places = g_hash_table_new(NULL, NULL);
     batch->written = g_array_new(false, false, sizeof(struct data_file));
     batch->dropped = g_array_new(false, false, sizeof(struct data_file));
     return batch;
@@ -37,6 +51,8 @@ struct stage_batch *stage_batch_new(void)
 void stage_batch_free(struct stage_batch *batch)
 {
     g_ptr_array_unref(batch->rows);
+    g_array_unref(batch->reads);
+    g_hash_table_unref(batch->read_places);
     g_array_unref(batch->written);
     g_array_unref(batch->dropped);
     g_free(batch);
@@ -44,7 +60,7 @@ void stage_batch_free(struct stage_batch *batch)
 
 bool stage_batch_is_empty(const struct stage_batch *batch)
 {
-    return batch->rows->len + batch->written->len + batch->dropped->len == 0;
+    return batch->rows->len + batch->reads->len + batch->written->len + batch->dropped->len == 0;
 }
 
 /* Takes VALUE. */
@@ -102,10 +118,24 @@ void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content)
     add(batch, ROW_CONTENT, node, (struct span){0}, any ? g_bytes_ref(content) : NULL);
 }
 
+const struct witness *stage_batch_first_read(const struct stage_batch *batch,
+                                             struct fingerprint path)
+{
+    size_t place =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(batch->read_places, GSIZE_TO_POINTER(path.low)));
+    const struct first_read *read =
+        place ? &g_array_index(batch->reads, struct first_read, place - 1) : NULL;
+
+    return read && fingerprint_equal(read->path, path) ? &read->seen : NULL;
+}
+
 void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen)
 {
-    add(batch, ROW_READ, path.high, (struct span){&path.low, sizeof path.low},
-        g_bytes_new(seen, sizeof *seen));
+    if (stage_batch_first_read(batch, path))
+        return;
+    g_array_append_vals(batch->reads, &(struct first_read){path, *seen}, 1);
+    g_hash_table_insert(batch->read_places, GSIZE_TO_POINTER(path.low),
+                        GSIZE_TO_POINTER(batch->reads->len));
 }
 
 void stage_put_data(struct stage_batch *batch, struct data_file data)
@@ -135,15 +165,13 @@ static int drop_unheld(void *context, struct span key, struct span value)
 
 static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation, uint32_t held)
 {
-    bool first_wins = row->stem[0] == ROW_READ;
-    struct versions versions = {.held = first_wins ? STAGE_LATEST : held};
+    struct versions versions = {.held = held};
     uint32_t version = GUINT32_TO_BE(generation);
     struct span value = {"", 0};
     char key[ROW_KEY_MAX];
 
     TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unheld, &versions));
-    if (first_wins && versions.any_held)
-        return 0;
+
     if (row->value)
         value.data = g_bytes_get_data(row->value, &value.size);
     else if (!versions.any_held)
@@ -182,6 +210,47 @@ void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
     }
 }
 
+static int write_read(struct db_txn *txn, const struct first_read *read, uint32_t generation)
+{
+    struct versions versions = {.held = STAGE_LATEST};
+    uint32_t version = GUINT32_TO_BE(generation);
+    char key[ROW_READ_STEM + ROW_VERSION];
+
+    row_put_read_stem(key, read->path);
+    memcpy(key + ROW_READ_STEM, &version, sizeof version);
+    TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, drop_unheld, &versions));
+    return versions.any_held ? 0
+                             : db_put(txn, (struct span){key, sizeof key},
+                                      (struct span){&read->seen, sizeof read->seen});
+}
+
+static int compare_reads(const void *a, const void *b)
+{
+    uint64_t first = (*(struct first_read *const *)a)->path.high,
+             second = (*(struct first_read *const *)b)->path.high;
+    return (first > second) - (first < second);
+}
+
+/* Reads need not land together with the rows. Where they are many, all but the last go ahead. */
+static int write_reads(struct stage *stage, GArray *reads, struct stage_counters counters,
+                       struct db_txn **txn)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(reads->len);
+
+    for (unsigned i = 0; i < reads->len; i++)
+        g_ptr_array_add(sorted, &g_array_index(reads, struct first_read, i));
+    g_ptr_array_sort(sorted, compare_reads);
+    for (unsigned i = 0; i < sorted->len; i++) {
+        if (i > 0 && i % READS_AT_ONCE == 0) {
+            TRY(row_put_counters(*txn, counters));
+            TRY(db_commit(txn));
+            TRY(db_begin(stage->db, true, txn));
+        }
+        TRY(write_read(*txn, sorted->pdata[i], counters.generation));
+    }
+    return 0;
+}
+
 int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
                 uint32_t held)
 {
@@ -190,6 +259,7 @@ int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_cou
     TRY(sync_data(stage, batch->written));
     g_ptr_array_sort(batch->rows, compare_rows); /* stable, so the later row still wins */
     TRY(db_begin(stage->db, true, &txn));
+    TRY(write_reads(stage, batch->reads, counters, &txn));
     EACH (const struct row, row, batch->rows)
         TRY(write_row(txn, row, counters.generation, held));
     TRY(row_put_counters(txn, counters));

@@ -122,11 +122,10 @@ int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, G
 
 int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret)
 {
-    char stem[ROW_HEAD + sizeof path.low];
+    char stem[ROW_READ_STEM];
     g_autoptr(GBytes) value = NULL;
 
-    row_put_head(stem, ROW_READ, path.high);
-    memcpy(stem + ROW_HEAD, &path.low, sizeof path.low);
+    row_put_read_stem(stem, path);
     TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
     if (g_bytes_get_size(value) != sizeof *ret)
         return g_bytes_get_size(value) ? -EBADMSG : -ENOENT;

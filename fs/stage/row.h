@@ -27,6 +27,7 @@ enum row_kind {
 enum {
     ROW_HEAD = 1 + sizeof(uint64_t),
     ROW_VERSION = sizeof(uint32_t),
+    ROW_READ_STEM = ROW_HEAD + sizeof(uint64_t),
     ROW_KEY_MAX = ROW_HEAD + NAME_MAX + 1 + ROW_VERSION,
 };
 
@@ -50,6 +51,12 @@ static inline void row_put_head(char *key, enum row_kind kind, uint64_t id)
     id = GUINT64_TO_BE(id);
     key[0] = (char)kind;
     memcpy(key + 1, &id, sizeof id);
+}
+
+static inline void row_put_read_stem(char *key, struct fingerprint path)
+{
+    row_put_head(key, ROW_READ, path.high);
+    memcpy(key + ROW_HEAD, &path.low, sizeof path.low);
 }
 
 static inline uint64_t row_id(struct span key)

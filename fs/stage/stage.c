@@ -45,14 +45,12 @@ static int open_parts(const char *directory, unsigned flags, struct stage **ret)
     return 0;
 }
 
-int stage_create(const char *directory, bool sync)
+int stage_create(const char *directory, bool lazy, struct stage **ret)
 {
     g_autofree char *data = ux_path_join(directory, "data");
-    OWNED(stage) stage = NULL;
 
     TRY(DURABLE(mkdir(data, 0700)));
-    TRY(open_parts(directory, DB_CREATE, &stage));
-    return sync ? stage_sync(stage, 0) : 0;
+    return open_parts(directory, DB_CREATE | (lazy ? DB_LAZY : 0), ret);
 }
 
 int stage_open(const char *directory, bool lazy, struct stage **ret)

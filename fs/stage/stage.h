@@ -82,10 +82,11 @@ struct stage_counters {
     uint64_t next_id;
 };
 
-/* Creates the stage in DIRECTORY, which exists. With SYNC it is durable at once. */
-int stage_create(const char *directory, bool sync);
-
-/* If LAZY, a power cut before stage_sync() may destroy the whole stage. */
+/*
+ * DIRECTORY exists. A new stage is durable after stage_sync(). If LAZY, a power cut before the next
+ * one may destroy the whole stage.
+ */
+int stage_create(const char *directory, bool lazy, struct stage **ret);
 int stage_open(const char *directory, bool lazy, struct stage **ret);
 void stage_close(struct stage *stage);
 DEFINE_OWNED(stage, stage_close)
@@ -147,8 +148,10 @@ void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *a
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
                     const struct witness *replaced);
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
-/* This one is dropped if an earlier batch had a read of that PATH. */
+/* Of two reads of one PATH the earlier wins. They can be looked for while BATCH is written. */
 void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen);
+const struct witness *stage_batch_first_read(const struct stage_batch *batch,
+                                             struct fingerprint path);
 
 /* Has a data file synced before the rows, or removed after them. */
 void stage_put_data(struct stage_batch *batch, struct data_file data);

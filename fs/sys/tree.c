@@ -96,6 +96,7 @@ struct copier {
     GHashTable *links; /* inode number -> the path of its copy, below top */
     struct place place;
     bool exact;
+    struct barrier barrier;
 };
 
 static int copy_entry(struct copier *copier, const char *name, const char *path);
@@ -146,12 +147,16 @@ static int copy_leaf(const struct copier *copier, const char *name, const struct
     return DURABLE(mknodat(copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
 }
 
-static int copy_metadata(const struct copier *copier, const char *name, struct attr attr,
+static int copy_metadata(struct copier *copier, const char *name, struct attr attr,
                          const char *copy)
 {
     AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_PATH));
-    AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_PATH));
+    bool opens = S_ISREG(attr.mode) || S_ISDIR(attr.mode);
+    AUTO_FD target = TRY(ux_path_open(copier->to, copy, opens ? O_RDONLY : O_PATH));
     g_autoptr(GBytes) xattrs = NULL;
+
+    TRY(opens ? barrier_add(&copier->barrier, target)
+              : barrier_add_filesystem(&copier->barrier, copier->top));
 
     TRY(xattrs_read(source, &xattrs));
     if (!copier->exact && geteuid() != 0 && attr.uid != geteuid()) {
@@ -174,7 +179,8 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
     if (directory && !place_equal(place, copier->place))
         return -EXDEV;
     if (first)
-        return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0));
+        return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0))
+                   ?: barrier_add_filesystem(&copier->barrier, copier->top);
     /* The mode of a file with other names is not ours to change. */
     if (linked)
         g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
@@ -194,6 +200,9 @@ int tree_copy(int from, const char *name, int to, const char *copy, bool exact)
 
     if (r >= 0)
         r = attr_read(from, name, &attr, &copier.place) ?: copy_entry(&copier, name, copy);
+    if (r >= 0)
+        r = barrier_wait(&copier.barrier);
+    barrier_clear(&copier.barrier);
     fd_close(&copier.from);
     fd_close(&copier.to);
     return r;
@@ -207,9 +216,10 @@ int tree_move(int from, const char *name, int to, const char *moved)
         return r < 0 ? r : DURABLE(syncfs(to));
     TRY(tree_remove(to, "part"));
     TRY(tree_copy(from, name, to, "part", false));
-    TRY(DURABLE(syncfs(to)));
     TRY(DURABLE(renameat2(to, "part", to, moved, RENAME_NOREPLACE)));
     TRY(DURABLE(fsync(to)));
+    AUTO_FD above = TRY(SYS(openat(to, "..", O_RDONLY | O_CLOEXEC))); /* TO may be new too */
+    TRY(DURABLE(fsync(above)));
     return tree_remove(from, name);
 }
 

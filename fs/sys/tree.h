@@ -12,8 +12,9 @@ int tree_remove(int directory, const char *name);
 
 /*
  * Copies NAME to COPY, which may be an empty directory, with its metadata, holes and inner hard
- * links. The caller syncs. An EXACT copy is of a tree that is in use: it fails rather than change
- * a mode in NAME or an owner in COPY, and with -ETXTBSY at a file that is open for writing.
+ * links, and syncs all but its name. An EXACT copy is of a tree that is in use: it fails rather
+ * than change a mode in NAME or an owner in COPY, and with -ETXTBSY at a file that is open for
+ * writing.
  */
 int tree_copy(int from, const char *name, int to, const char *copy, bool exact);
 

@@ -188,6 +188,7 @@ int view_read_link(struct view *view, uint64_t id, char **ret)
     g_autoptr(GBytes) target = NULL;
     struct node *node;
 
+    warm_link(view, id);
     TRY(node_get(view, id, &node));
     if (!S_ISLNK(node->attr.mode))
         return -EINVAL;

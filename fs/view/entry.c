@@ -1,4 +1,7 @@
-/* A directory's names. */
+/* A directory's names, in the C library's tree, whose nodes are half the size of GLib's. */
+#define entry hsearch_entry /* it has a struct of that name */
+#include <search.h>
+#undef entry
 #include <string.h>
 #include <xxhash.h>
 
@@ -10,55 +13,74 @@ static uint64_t cookie_of(const char *name)
     return MAX(XXH3_64bits(name, strlen(name)) >> 1, 3);
 }
 
+/* What is searched for, and the least entry that the search found to be greater. */
+struct probe {
+    uint64_t cookie;
+    const char *name; /* NULL sorts after every entry that has the cookie */
+    struct entry *next;
+};
+
+static int compare_probe(const void *wanted, const void *found)
+{
+    struct probe *probe = (struct probe *)wanted;
+    const struct entry *entry = found;
+    int order = probe->cookie != entry->cookie ? (probe->cookie < entry->cookie ? -1 : 1)
+                : probe->name                  ? strcmp(probe->name, entry->name)
+                                               : 1;
+
+    if (order < 0)
+        probe->next = (struct entry *)entry;
+    return order;
+}
+
 static int compare(const void *first, const void *second)
 {
-    const struct entry *a = first, *b = second;
-
-    if (a->cookie != b->cookie)
-        return a->cookie < b->cookie ? -1 : 1;
-
-    return strcmp(a->name, b->name);
-}
-
-GTree *entry_tree_new(void)
-{
-    return g_tree_new(compare);
-}
-
-static size_t entry_size(const char *name)
-{
-    return MAX(offsetof(struct entry, name) + strlen(name) + 1, sizeof(struct entry));
-}
-
-static struct entry *entry_init(struct entry *entry, uint64_t cookie, const char *name)
-{
-    *entry = (struct entry){.cookie = cookie};
-    memcpy(entry->name, name, strlen(name) + 1);
-    return entry;
+    const struct entry *entry = first;
+    return compare_probe(&(struct probe){entry->cookie, entry->name}, second);
 }
 
 struct entry *entry_find(struct node *parent, const char *name)
 {
-    return g_tree_lookup(parent->directory->entries,
-                         entry_init(g_alloca(entry_size(name)), cookie_of(name), name));
+    struct probe probe = {cookie_of(name), name};
+    struct entry **found = tfind(&probe, &parent->directory->entries, compare_probe);
+
+    return found ? *found : NULL;
 }
 
 struct entry *entry_after(struct node *parent, uint64_t cookie)
 {
-    GTreeNode *next = g_tree_lower_bound(parent->directory->entries,
-                                         entry_init(g_alloca(entry_size("")), cookie + 1, ""));
-    return next ? g_tree_node_value(next) : NULL;
+    struct probe probe = {cookie};
+
+    tfind(&probe, &parent->directory->entries, compare_probe);
+    return probe.next;
+}
+
+static void collect(const void *found, VISIT visit, void *all)
+{
+    if (visit == postorder || visit == leaf)
+        g_ptr_array_add(all, *(void *const *)found);
+}
+
+GPtrArray *entry_all(const struct node *parent)
+{
+    GPtrArray *all = g_ptr_array_new();
+
+    twalk_r(parent->directory->entries, collect, all);
+    return all;
 }
 
 struct entry *entry_add(struct node *parent, const char *name)
 {
     struct entry *entry = entry_find(parent, name);
+    size_t size = strlen(name) + 1;
 
     if (entry)
         return entry;
-    entry = entry_init(g_malloc(entry_size(name)), cookie_of(name), name);
-    entry->parent = parent;
-    g_tree_insert(parent->directory->entries, entry, entry);
+    entry = g_malloc(MAX(offsetof(struct entry, name) + size, sizeof *entry));
+    *entry = (struct entry){.cookie = cookie_of(name), .parent = parent};
+    memcpy(entry->name, name, size);
+    if (!tsearch(entry, &parent->directory->entries, compare))
+        g_error("out of memory");
     return entry;
 }
 
@@ -87,7 +109,7 @@ void entry_free(struct view *view, struct entry *entry)
     entry_detach(entry);
     if (entry->staged)
         g_hash_table_remove(view->writer.entries, entry);
-    g_tree_remove(entry->parent->directory->entries, entry);
+    tdelete(entry, &entry->parent->directory->entries, compare);
     g_free(entry->replaced);
     g_free(entry);
 }

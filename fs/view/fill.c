@@ -34,8 +34,7 @@ static bool is_safe(const struct node *node, int to, uint64_t size)
 {
     bool sparse = node->attr.blocks * 512 < size;
 
-    return !sparse && !(node_follows_base(node) && node->source->remote) &&
-           DURABLE(fallocate(to, 0, 0, size)) == 0;
+    return !sparse && !node_is_remote(node) && DURABLE(fallocate(to, 0, 0, size)) == 0;
 }
 
 bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size)

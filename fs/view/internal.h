@@ -29,7 +29,7 @@ struct entry {
 };
 
 struct directory {
-    GTree *entries;      /* of struct entry, by cookie */
+    void *entries;       /* a tree of struct entry, by cookie */
     char *origin;        /* the directory of the base that shows through, or NULL */
     int watch;           /* its inotify watch, or -1 */
     uint32_t base_links; /* its origin's link count when last seen */
@@ -99,7 +99,6 @@ struct view {
     GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
     GHashTable *inodes;   /* the set of base files that have several links */
     GHashTable *origins;  /* path in the base -> staged node */
-    GHashTable *reads;    /* the set of first reads that the stage lacks */
     GHashTable *watches;  /* inotify watch -> node */
     GArray *notices;
     int inotify, wake;
@@ -132,6 +131,7 @@ void away_gather(struct view *view); /* waits until no one is away, the writer i
 void warm_name(struct view *view, uint64_t parent, const char *name);
 void warm_listing(struct view *view, uint64_t id);
 void warm_attr(struct view *view, uint64_t id);
+void warm_link(struct view *view, uint64_t id);
 void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offset);
 
 /* node.c */
@@ -167,8 +167,13 @@ static inline bool node_follows_base(const struct node *node)
     return node->source && (!node->staged || node->staged->content == CONTENT_BASE);
 }
 
+static inline bool node_is_remote(const struct node *node)
+{
+    return node_follows_base(node) && node->source->remote;
+}
+
 /* entry.c */
-GTree *entry_tree_new(void);
+GPtrArray *entry_all(const struct node *parent);
 struct entry *entry_find(struct node *parent, const char *name);
 struct entry *entry_after(struct node *parent, uint64_t cookie);
 struct entry *entry_add(struct node *parent, const char *name); /* or finds it */
@@ -196,6 +201,7 @@ int lookup_list(struct view *view, struct node *node);
 /* watch.c */
 unsigned watch_allowance(void);
 void watch_add(struct view *view, struct node *node);
+void watch_close(struct view *view);
 void watch_remove(struct view *view, struct node *node);
 bool watch_is_loose(const struct node *node);
 void watch_note_resizing(struct view *view, struct node *node, bool resizing);
@@ -232,9 +238,6 @@ void fill_wait(struct view *view);
 void fill_close(struct view *view);
 
 /* witness.c */
-GHashTable *witness_table_new(void);
-void witness_collect(struct view *view);
-void witness_drop_collected(struct view *view);
 bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);
 int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret);
@@ -263,7 +266,6 @@ void writer_stop(struct view *view);
 void writer_close(struct view *view);
 void writer_reset(struct view *view); /* forgets all that is not yet written */
 
-void writer_wake(struct view *view);
 void writer_wait_room(struct view *view);
 struct stage_batch *writer_batch(struct view *view);
 void writer_mark_node(struct view *view, struct node *node);

@@ -98,7 +98,12 @@ int view_get_xattrs(struct view *view, uint64_t id, GBytes **ret)
     struct node *node;
 
     TRY(node_get(view, id, &node));
-    return metadata_xattrs(node, ret);
+    if (node->staged || node->no_xattrs || !node_is_remote(node) || !node->names)
+        return metadata_xattrs(node, ret);
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node);
+
+    return AWAY(view, source_read_xattrs(source, path, ret));
 }
 
 /* What could not be committed is refused now. */

@@ -165,10 +165,10 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
     EACH (struct node, node, nodes) {
         if (node->directory && node->source)
             return -EXDEV;
-        if (node->directory)
-            EACH_IN_TREE (struct entry, entry, node->directory->entries)
-                if (entry->node)
-                    g_ptr_array_add(nodes, entry->node);
+        g_autoptr(GPtrArray) entries = node->directory ? entry_all(node) : g_ptr_array_new();
+        EACH (struct entry, entry, entries)
+            if (entry->node)
+                g_ptr_array_add(nodes, entry->node);
     }
     EACH (struct node, node, nodes) {
         if (!new->in_workspace || !node->source || node->source == new)

@@ -32,7 +32,7 @@ struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
     node->number = id ^ (uint64_t)STAGE_SOURCE << SOURCE_SHIFT;
     if (S_ISDIR(attr->mode)) {
         node->directory = g_new(struct directory, 1);
-        *node->directory = (struct directory){.entries = entry_tree_new(), .watch = -1};
+        *node->directory = (struct directory){.watch = -1};
     }
     g_hash_table_add(view->nodes, node);
     return node;
@@ -150,7 +150,7 @@ void node_free(struct view *view, struct node *node)
     descriptor_drop(view, node);
     if (node->directory) {
         watch_remove(view, node);
-        g_tree_unref(node->directory->entries);
+
         g_free(node->directory->origin);
         g_free(node->directory);
     }

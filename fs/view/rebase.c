@@ -107,7 +107,7 @@ static void carry_tree(struct view *view, bool committed)
         g_ptr_array_add(queue, root);
     }
     EACH (struct node, directory, queue) {
-        g_autoptr(GPtrArray) entries = ux_tree_values(directory->directory->entries);
+        g_autoptr(GPtrArray) entries = entry_all(directory);
         EACH (struct entry, entry, entries)
             carry_entry(view, entry, committed, queue);
     }
@@ -137,7 +137,6 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     OWNED(base) old = view->base;
 
     writer_reset(view);
-    g_hash_table_remove_all(view->reads);
     g_hash_table_remove_all(view->origins);
     EACH (struct node, node, nodes) {
         node_unshare(view, node);

@@ -127,7 +127,8 @@ void refresh_listing(struct view *view, struct node *node)
         return;
     node->directory->listed = false;
     lookup_list(view, node);
-    EACH_IN_TREE (struct entry, entry, node->directory->entries)
+    g_autoptr(GPtrArray) entries = entry_all(node);
+    EACH (struct entry, entry, entries)
         if (!entry->node && !entry->staged)
             watch_notice(view, node, entry->name); /* it may be cached as missing */
     watch_notice(view, node, NULL);
@@ -135,7 +136,7 @@ void refresh_listing(struct view *view, struct node *node)
 
 void refresh_directory(struct view *view, struct node *node)
 {
-    g_autoptr(GPtrArray) entries = ux_tree_values(node->directory->entries);
+    g_autoptr(GPtrArray) entries = entry_all(node);
 
     EACH (struct entry, entry, entries)
         refresh_entry(view, entry);

@@ -102,7 +102,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .resizing = g_hash_table_new(NULL, NULL),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
-        .reads = witness_table_new(),
+
         .watches = g_hash_table_new(NULL, NULL),
         .notices = watch_notices_new(),
         .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
@@ -130,8 +130,7 @@ void view_close(struct view *view)
 
     writer_stop(view);
     fill_close(view);
-    g_hash_table_remove_all(view->watches);
-    fd_close(&view->inotify);
+    watch_close(view);
     EACH (struct node, node, nodes)
         for (struct entry *entry; node->directory && (entry = entry_after(node, 0));)
             entry_free(view, entry);
@@ -141,7 +140,6 @@ void view_close(struct view *view)
     fd_close(&view->wake);
     g_array_unref(view->notices);
     g_hash_table_unref(view->watches);
-    g_hash_table_unref(view->reads);
     g_hash_table_unref(view->origins);
     g_hash_table_unref(view->inodes);
     g_hash_table_unref(view->resizing);

@@ -139,7 +139,8 @@ bool view_is_looked_up(struct view *view, uint64_t id);
 int view_seal(struct view *view, uint32_t *ret);
 void view_release(struct view *view, uint32_t generation);
 
-/* Whether the scratch has any change at or below PATH. */
+/* Whether anything is staged at or below PATH, in the workspace if it is there, else the scratch.
+ */
 bool view_has_staged(struct view *view, const char *path);
 
 /*

@@ -53,6 +53,20 @@ void warm_attr(struct view *view, uint64_t id)
         AWAY(view, source_warm(source, path));
 }
 
+void warm_link(struct view *view, uint64_t id)
+{
+    g_autoptr(GBytes) ignored = NULL;
+    struct node *node;
+
+    if (node_get(view, id, &node) < 0 || !node_is_remote(node))
+        return;
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node);
+
+    if (path)
+        AWAY(view, base_read_link(view->base, source, path, &ignored));
+}
+
 /* Even opening a remote file is a wait, and so it is opened for this alone. */
 static int warm_remote(const struct source *source, const char *path, uint64_t size,
                        uint64_t offset)
@@ -71,7 +85,7 @@ void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offse
         offset >= node->attr.size)
         return;
     size = MIN(size, node->attr.size - offset);
-    if (node_follows_base(node) && node->source->remote) {
+    if (node_is_remote(node)) {
         const struct source *source = node->source;
         g_autofree char *path = node_origin(node);
 

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 
+#include "ux/socket.h"
 #include "view/internal.h"
 
 enum {
@@ -182,4 +183,23 @@ void view_notice_files(struct view *view)
     EACH (struct node, node, nodes)
         if (S_ISREG(node->attr.mode))
             watch_notice(view, node, NULL);
+}
+
+/*
+ * The last close of an inotify descriptor waits out a grace period, which is longer than all the
+ * rest of a short run. So it is left in flight, in a socket that holds itself, for the kernel's
+ * garbage collector to close.
+ */
+void watch_close(struct view *view)
+{
+    AUTO_FD inotify = fd_take(&view->inotify);
+    int pair[2];
+
+    g_hash_table_remove_all(view->watches);
+    if (inotify < 0 || socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return;
+    ux_socket_send(pair[0], "", 1, (int[]){inotify, pair[1]}, 2);
+    fd_close(&inotify);
+    close(pair[1]);
+    close(pair[0]);
 }

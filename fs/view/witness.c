@@ -4,27 +4,6 @@
 #include "source/git.h"
 #include "view/internal.h"
 
-struct first_read {
-    struct fingerprint path;
-    struct witness seen;
-    bool collected; /* into the batch that is being written */
-};
-
-static unsigned path_hash(const void *path)
-{
-    return (unsigned)((const struct fingerprint *)path)->low;
-}
-
-static gboolean path_equal(const void *a, const void *b)
-{
-    return fingerprint_equal(*(const struct fingerprint *)a, *(const struct fingerprint *)b);
-}
-
-GHashTable *witness_table_new(void)
-{
-    return g_hash_table_new_full(path_hash, path_equal, g_free, NULL);
-}
-
 static struct fingerprint key_of(const struct entry *entry)
 {
     g_autofree char *path = entry_origin(entry);
@@ -34,29 +13,6 @@ static struct fingerprint key_of(const struct entry *entry)
 static bool is_witnessed(const struct source *source)
 {
     return source && source->in_workspace && !source->frozen;
-}
-
-static void collect(void *key, void *value, void *batch)
-{
-    struct first_read *first = key;
-
-    stage_put_read(batch, first->path, &first->seen);
-    first->collected = true;
-}
-
-void witness_collect(struct view *view)
-{
-    g_hash_table_foreach(view->reads, collect, view->writer.batch);
-}
-
-static gboolean is_collected(void *key, void *value, void *unused)
-{
-    return ((struct first_read *)key)->collected;
-}
-
-void witness_drop_collected(struct view *view)
-{
-    g_hash_table_foreach_remove(view->reads, is_collected, NULL);
 }
 
 bool witness_is_due(const struct node *node)
@@ -76,24 +32,23 @@ void witness_read(struct view *view, struct node *node, int fd, const void *whol
         seen.content = git_index_fingerprint_file(fd, node->attr.size);
     else if (whole)
         seen.content = fingerprint_of(whole, node->attr.size);
-    for (struct entry *entry = node->names; entry; entry = entry->alias) {
-        struct first_read first = {key_of(entry), seen};
-        if (!g_hash_table_contains(view->reads, &first))
-            g_hash_table_add(view->reads, g_memdup2(&first, sizeof first));
-    }
-    writer_wake(view);
+    for (struct entry *entry = node->names; entry; entry = entry->alias)
+        stage_put_read(writer_batch(view), key_of(entry), &seen);
     node->witnessed = true;
 }
 
 static int find_first_read(struct view *view, const struct entry *entry, struct witness *ret)
 {
     struct fingerprint path = key_of(entry);
-    const struct first_read *recent = g_hash_table_lookup(view->reads, &path);
+    const struct writer *writer = &view->writer;
+    const struct witness *recent =
+        (writer->unwritten ? stage_batch_first_read(writer->unwritten, path) : NULL)
+            ?: stage_batch_first_read(writer->batch, path);
     int r = stage_first_read(view->stage, path, ret);
 
     if (r != -ENOENT || !recent)
         return r == -EBADMSG ? -EIO : r;
-    *ret = recent->seen;
+    *ret = *recent;
     return 0;
 }
 

@@ -1,4 +1,6 @@
 /* The thread that writes changed nodes to the stage in batches, and the sealing of generations. */
+#include <malloc.h>
+
 #include "view/internal.h"
 
 enum {
@@ -11,7 +13,7 @@ struct waiter {
     void *context;
 };
 
-void writer_wake(struct view *view)
+static void wake(struct view *view)
 {
     struct writer *writer = &view->writer;
     if (!writer->dirty || writer->bytes >= BATCH_SOON)
@@ -21,20 +23,20 @@ void writer_wake(struct view *view)
 
 struct stage_batch *writer_batch(struct view *view)
 {
-    writer_wake(view);
+    wake(view);
     return view->writer.batch;
 }
 
 void writer_mark_node(struct view *view, struct node *node)
 {
     g_hash_table_add(view->writer.nodes, node);
-    writer_wake(view);
+    wake(view);
 }
 
 void writer_mark_entry(struct view *view, struct entry *entry)
 {
     g_hash_table_add(view->writer.entries, entry);
-    writer_wake(view);
+    wake(view);
 }
 
 static gboolean collect_node(void *key, void *value, void *context)
@@ -70,7 +72,6 @@ static void collect(struct view *view)
 {
     struct writer *writer = &view->writer;
 
-    witness_collect(view);
     g_hash_table_foreach_remove(writer->nodes, collect_node, view);
     g_hash_table_foreach_remove(writer->entries, collect_entry, writer);
     writer->unwritten = writer->batch;
@@ -109,14 +110,11 @@ static int write_unwritten(struct view *view, bool unlock)
         view_unlock(view);
     if (!stage_batch_is_empty(writer->unwritten))
         r = stage_write(view->stage, writer->unwritten, counters, held);
-    if (r == 0)
-        stage_batch_free(writer->unwritten);
     if (unlock)
         view_lock(view);
     if (r == 0) {
-        writer->unwritten = NULL;
+        g_clear_pointer(&writer->unwritten, stage_batch_free);
         drop_written_bytes(view);
-        witness_drop_collected(view);
     }
     if (!lasting_failure(writer))
         writer->failure = r == -EDQUOT ? -ENOSPC : r;
@@ -169,8 +167,9 @@ static void *run(void *context)
         int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
         while (!is_urgent(writer) && g_cond_wait_until(&writer->wake, &view->lock, deadline))
             continue;
-        if (!writer->stopping)
-            flush(view, true);
+        if (!writer->stopping && flush(view, true) == 0 && !writer->dirty && !is_urgent(writer) &&
+            g_get_monotonic_time() >= deadline)
+            AWAY(view, malloc_trim(0)); /* all is quiet: give back what the batches took */
     }
     view_unlock(view);
     return NULL;

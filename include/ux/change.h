@@ -29,7 +29,7 @@ DEFINE_OWNED(ux_changes, ux_changes_free)
  * The list knows a rename by a moved inode or by equal contents. This also pairs deleted and added
  * files that are much alike. It and ux_change_patch() need libgit2; nothing else here does.
  */
-void ux_changes_find_similar(struct ux_changes *changes);
+int ux_changes_find_similar(struct ux_changes *changes);
 
 struct ux_patch {
     GString *text; /* empty if git has no words for the change, as for a FIFO or an xattr */

@@ -28,10 +28,11 @@ static const char *const inherited[] = {
 };
 /* clang-format on */
 
+/* The first letter spares most calls of fnmatch(), which is slow in a UTF-8 locale. */
 static bool is_inherited(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
-        if (fnmatch(inherited[i], name, 0) == 0)
+        if (*name == *inherited[i] && fnmatch(inherited[i], name, 0) == 0)
             return true;
     return false;
 }

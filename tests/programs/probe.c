@@ -4,6 +4,7 @@
  *   probe dump|dump-times DIR
  *   probe exchange A B
  *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
+ *   probe race FILE                 changes one page by write() and through a mapping at once
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
  *   probe fault N ACTION DIR [TXN]  commits TXN, or only recovers, acting at durable step N
  *
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "programs/dump.h"
 #include "sys/durable.h"
@@ -83,6 +85,32 @@ static int map(char **words)
     return words[2] ? shell(words[2]) : 0;
 }
 
+/* Each side has bytes of its own, and must find there what it last put there. */
+static int race(const char *path)
+{
+    enum {
+        ROUNDS = 3000
+    };
+    AUTO_FD writer = open(path, O_WRONLY | O_CREAT | O_EXCL, 0644);
+    AUTO_FD fd = writer < 0 || ftruncate(writer, 4096) < 0 ? -1 : open(path, O_RDWR);
+    volatile int *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int status = 1, i = 1;
+
+    if (page == MAP_FAILED)
+        return 1;
+    pid_t mapper = fork();
+    for (; mapper == 0 && page[0] < ROUNDS; page[1] = i++)
+        if (page[1] != i - 1)
+            _exit(1);
+    if (mapper == 0)
+        _exit(0);
+    while (i <= ROUNDS && pwrite(writer, &i, sizeof i, 0) == sizeof i && page[0] == i)
+        i++;
+    page[0] = ROUNDS;
+    waitpid(mapper, &status, 0);
+    return status != 0 || i <= ROUNDS;
+}
+
 static int lock(char **words)
 {
     AUTO_FD fd = open(words[0], O_RDWR);
@@ -99,6 +127,8 @@ int main(int argc, char **argv)
         return renameat2(AT_FDCWD, argv[2], AT_FDCWD, argv[3], RENAME_EXCHANGE) < 0;
     if (argc >= 4 && strcmp(argv[1], "map") == 0)
         return map(argv + 2);
+    if (argc == 3 && strcmp(argv[1], "race") == 0)
+        return race(argv[2]);
     if (argc == 4 && strcmp(argv[1], "lock") == 0)
         return lock(argv + 2);
     if (argc >= 5 && strcmp(argv[1], "fault") == 0)

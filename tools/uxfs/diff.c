@@ -172,7 +172,7 @@ int command_diff(int argc, char **argv)
     else
         TRY(subject_resolve(&subject, arguments.rest, &paths));
     TRY(ux_transaction_changes(subject.workspace, subject.transaction->name, scratch, &changes));
-    ux_changes_find_similar(changes);
+    TRY(ux_changes_find_similar(changes));
 
     g_autoptr(json_t) array = json ? json_array() : NULL;
     return show_all(&(struct differ){.changes = changes,

@@ -76,7 +76,7 @@ int command_status(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(subject_find(arguments.operands[0], &subject));
     TRY(ux_transaction_changes(subject.workspace, subject.transaction->name, scratch, &changes));
-    ux_changes_find_similar(changes);
+    TRY(ux_changes_find_similar(changes));
     if (json)
         return print_json(&subject, ux_changes_list(changes));
     say_heading(&subject, ux_changes_list(changes)->len);
