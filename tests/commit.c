@@ -131,3 +131,10 @@ TEST_ON(commit, a_swap_is_refused_where_it_cannot_work, btrfs, root)
     exits("uxrun --mount plain --swap touch f", 125, "it is not on Btrfs");
     prints("ls . plain; uxfs status", ".:\nplain\n\nplain:\nA f\n");
 }
+
+TEST_ON(commit, a_first_read_is_remembered_once_it_is_in_the_stage, ext4, user)
+{
+    exits("echo 1 >f; mount_view; cat $V/f; sync $V; echo 2 >>f; eventually cmp f $V/f; sync $V\n"
+          "uxfs unmount $V; stage 'cat f; sync .; echo 3 >f'; uxfs commit",
+          121, "changed outside");
+}

@@ -1,13 +1,5 @@
-/* A file that is created write-only is written around the kernel's cache, and no one can tell. */
+/* A write, as other descriptors and mappings of its file see it. */
 #include "support/world.h"
-
-TEST_USERS(writes, each_costs_one_request, ext4)
-{
-    prints("requests() { uxrun --discard --result $T/r -- "
-           "dd if=/dev/zero of=f bs=5000 count=$1 status=none; jq .requests $T/r; }\n"
-           "requests 1 >/dev/null; echo $((($(requests 1010) - $(requests 10) + 50) / 100))",
-           "10\n");
-}
 
 TEST_USERS(writes, a_reader_sees_each_as_soon_as_it_returns, ext4)
 {
@@ -46,11 +38,4 @@ TEST_ON(writes, roots_write_keeps_setuid_and_takes_away_capabilities, ext4, root
            "setfattr -n security.capability -v 0sAQAAAgAgAAAAAAAAAAAAAAAAAAA= f\n"
            "echo >&3; stat -c %a f; getfattr -m- f",
            "4755\n");
-}
-
-TEST_ON(writes, a_first_read_is_remembered_once_it_is_in_the_stage, ext4, user)
-{
-    exits("echo 1 >f; mount_view; cat $V/f; sync $V; echo 2 >>f; eventually cmp f $V/f; sync $V\n"
-          "uxfs unmount $V; stage 'cat f; sync .; echo 3 >f'; uxfs commit",
-          121, "changed outside");
 }

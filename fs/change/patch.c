@@ -200,7 +200,10 @@ struct candidate {
 
 static void candidate_free(void *pointer)
 {
-    libgit2.hashsig_free(((struct candidate *)pointer)->signature);
+    git_hashsig *signature = ((struct candidate *)pointer)->signature;
+
+    if (signature)
+        libgit2.hashsig_free(signature);
     g_free(pointer);
 }
 

@@ -2,7 +2,7 @@
  * Each handler decodes, calls the view, and replies once.
  *
  * Requests are what a view costs, so the kernel is told to cache everything and is sent notices
- * when that goes wrong. OPEN, FLUSH and locks are declined: the kernel then stops
+ * when that goes wrong. OPEN, CREATE, FLUSH and locks are declined: the kernel then stops
  * asking, keeps pages across opens, and keeps locks itself.
  */
 #include <string.h>
@@ -168,24 +168,6 @@ static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     create(request, parent, name, (struct view_new){.mode = mode, .rdev = rdev});
 }
 
-static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
-                      struct fuse_file_info *file)
-{
-    struct view_new new = owned_by_caller(request, (struct view_new){.mode = mode});
-    struct view *view = view_of(request);
-    struct view_node node = {0};
-    int r = view_create(view, id_of(request, parent), name, &new, &node);
-
-    if (r < 0) {
-        reply_status(request, r);
-        return;
-    }
-    struct fuse_entry_param entry = encode(request, &node);
-    direct_choose(file);
-    if (fuse_reply_create(request, &entry, file) < 0)
-        view_forget(view, node.id, 1);
-}
-
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
     create(request, parent, name, (struct view_new){.mode = S_IFDIR | (mode & ALLPERMS)});
@@ -260,7 +242,12 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
                      off_t offset, struct fuse_file_info *file)
 {
-    direct_write(request, id_of(request, inode), data, size, offset, file);
+    int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
+
+    if (r < 0)
+        reply_status(request, r);
+    else
+        fuse_reply_write(request, size);
 }
 
 static void on_fallocate(fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
@@ -396,7 +383,6 @@ const struct fuse_lowlevel_ops session_handlers = {
     .getattr = on_getattr,
     .setattr = on_setattr,
     .mknod = on_mknod,
-    .create = on_create,
     .mkdir = on_mkdir,
     .symlink = on_symlink,
     .link = on_link,

@@ -39,14 +39,11 @@ struct session {
     struct fuse_session *fuse;
     struct view *view;
     uint64_t root;
-    bool single_id, own_mount;
+    bool single_id;
     int ended;
     _Atomic uint64_t requests;
     struct servers servers;
     struct notifier notifier;
-    GThreadPool *careful_writer; /* see direct.c */
-    const struct careful_write *careful_write;
-    bool stopping;
 };
 
 /* handlers.c */
@@ -57,12 +54,6 @@ int servers_start(struct session *session);
 void servers_stop(struct session *session);
 int notifier_start(struct session *session);
 void notifier_stop(struct session *session);
-
-/* direct.c */
-void direct_choose(struct fuse_file_info *file);
-void direct_write(fuse_req_t request, uint64_t id, const char *data, size_t size, uint64_t offset,
-                  const struct fuse_file_info *file);
-void direct_stop(struct session *session);
 
 static inline fuse_ino_t session_inode(const struct session *session, uint64_t id)
 {

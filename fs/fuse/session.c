@@ -81,7 +81,6 @@ int session_open(const struct session_options *options, struct session **ret)
         .view = options->view,
         .root = options->root,
         .single_id = options->single_id,
-        .own_mount = options->mountpoint != NULL,
         .ended = -1,
     };
 
@@ -108,7 +107,6 @@ void session_stop(struct session *session)
 {
     /* In this order: a notice may be waiting for a request to be served. */
     notifier_stop(session);
-    direct_stop(session);
     servers_stop(session);
 }
 

@@ -162,7 +162,6 @@ int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset, stru
     int fd = node_is_inline(node) ? -1 : TRY(open_to_read(view, node, offset));
     g_autoptr(GBytes) bytes = NULL;
 
-    node->cached = true;
     offset = MIN(offset, node->attr.size);
     size = MIN(size, node->attr.size - offset);
     if (fd < 0) {
@@ -223,23 +222,15 @@ static int write_data(struct view *view, struct node *node, const void *buffer, 
     return wrote_data(view, node, fd, offset + size, r);
 }
 
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset,
-               bool cached)
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset)
 {
     struct node *node;
 
     TRY(get_writable(view, id, offset, &node));
-    node->cached |= cached;
     metadata_touch(view, node, ATTR_MTIME);
     if (node_is_inline(node) && offset + size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, MAX(node->attr.size, offset + size), buffer, size, offset);
     return write_data(view, node, buffer, size, offset);
-}
-
-bool view_is_cached(struct view *view, uint64_t id)
-{
-    struct node *node;
-    return node_get(view, id, &node) == 0 && node->cached;
 }
 
 int content_truncate(struct view *view, struct node *node, uint64_t size)

@@ -56,7 +56,6 @@ struct node {
     bool untrimmed : 1;   /* its data file may have bytes beyond its size */
     bool stored : 1;      /* the stage has, or is getting, a row for it */
     bool copying : 1;     /* its contents are on their way to a new data file */
-    bool cached : 1;      /* a cache of the view may have some of its contents */
     bool reached : 1;     /* scratch space for a rebase */
 };
 

@@ -146,41 +146,6 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
     return 0;
 }
 
-static mode_t privileges_of(mode_t mode)
-{
-    return mode & (mode & S_IXGRP ? S_ISUID | S_ISGID : S_ISUID);
-}
-
-static bool has_capabilities(struct node *node)
-{
-    g_autoptr(GBytes) xattrs = NULL;
-    struct xattr found;
-
-    return metadata_xattrs(node, &xattrs) == 0 && xattrs_find(xattrs, XATTR_CAPABILITIES, &found);
-}
-
-bool view_is_privileged(struct view *view, uint64_t id)
-{
-    struct node *node;
-    return node_get(view, id, &node) == 0 &&
-           (privileges_of(node->attr.mode) || has_capabilities(node));
-}
-
-int view_drop_privileges(struct view *view, uint64_t id, bool keep_mode)
-{
-    struct view_node ignored;
-    struct node *node;
-
-    TRY(node_get(view, id, &node));
-    struct attr wanted = {.mode = node->attr.mode & ~privileges_of(node->attr.mode)};
-
-    if (has_capabilities(node))
-        TRY(view_set_xattr(view, id, XATTR_CAPABILITIES, NULL, 0, 0));
-    return keep_mode || wanted.mode == node->attr.mode
-               ? 0
-               : view_set_attr(view, id, &wanted, ATTR_MODE, &ignored);
-}
-
 int view_statfs(struct view *view, struct statvfs *ret)
 {
     TRY(stage_statfs(view->stage, ret));

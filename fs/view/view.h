@@ -87,10 +87,6 @@ int view_get_xattrs(struct view *view, uint64_t id, GBytes **ret);
 int view_set_xattr(struct view *view, uint64_t id, const char *name, const void *value, size_t size,
                    int flags);
 
-/* Whether it is setuid or setgid, or has capabilities; and taking those away, as a write does. */
-bool view_is_privileged(struct view *view, uint64_t id);
-int view_drop_privileges(struct view *view, uint64_t id, bool keep_mode);
-
 /* Contents */
 
 /* What was read: BYTES, which the caller frees, or else SIZE bytes of FD, until the next call. */
@@ -104,10 +100,7 @@ struct view_extent {
 int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset,
               struct view_extent *ret);
 int view_read_link(struct view *view, uint64_t id, char **ret);
-/* CACHED says that the caller keeps these bytes, as it is taken to keep all that it reads. */
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset,
-               bool cached);
-bool view_is_cached(struct view *view, uint64_t id);
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset);
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence);
 

@@ -177,6 +177,9 @@ static void *run(void *context)
 
 void view_start(struct view *view)
 {
+    /* Otherwise these follow the largest batch so far, and that much is never given back. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     view->writer.thread = g_thread_new("writer", run, view);
 }
 
