@@ -13,6 +13,7 @@ fs_needs = [
 fs_library = static_library(
     'uxfs',
     files(
+        'change/annex.c',
         'change/content.c',
         'change/image.c',
         'change/libgit2.c',
@@ -26,6 +27,7 @@ fs_library = static_library(
         'commit/conflict.c',
         'commit/excuse.c',
         'commit/keep.c',
+        'commit/packages.c',
         'commit/plan.c',
         'commit/prepare.c',
         'commit/rollback.c',
@@ -51,6 +53,7 @@ fs_library = static_library(
         'fuse/session.c',
         'source/base.c',
         'source/git.c',
+        'source/git_directory.c',
         'source/snapshot.c',
         'stage/batch.c',
         'stage/load.c',
@@ -83,6 +86,7 @@ fs_library = static_library(
         'view/metadata.c',
         'view/namespace.c',
         'view/node.c',
+        'view/quota.c',
         'view/rebase.c',
         'view/refresh.c',
         'view/view.c',

@@ -18,6 +18,8 @@ suites = [
     'limits',
     'model',
     'mount',
+    'network',
+    'parsers',
     'recovery',
     'run',
     'sandbox',
@@ -25,11 +27,13 @@ suites = [
     'software',
     'status',
     'store',
+    'terminal',
+    'verdicts',
     'view',
     'waiting',
     'writes',
 ]
-sources = ['support/world.c']
+sources = ['fuzz/target.c', 'support/world.c']
 foreach suite : suites
     sources += suite + '.c'
 endforeach
@@ -41,7 +45,8 @@ tests = executable(
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],
-    dependencies: [criterion, glib],
+    include_directories: runner_private,
+    dependencies: [criterion, runner],
 )
 
 test(

@@ -16,10 +16,12 @@ uxfs_sources = files(
     'uxfs/mount.c',
     'uxfs/status.c',
     'uxfs/subject.c',
+    'uxfs/sudo.c',
     'uxfs/unmount.c',
 )
 uxrun_sources = files(
     'uxrun/ask.c',
+    'uxrun/limits.c',
     'uxrun/main.c',
     'uxrun/report.c',
 )

@@ -178,7 +178,8 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
         .stage = stage,
         .base = base,
         .generation = generation,
-        .top = scratch ? "/" : base_workspace(base),
+        .top = g_strdup(scratch ? "/" : base_workspace(base)),
+        .home = scratch ? "/" : base_workspace(base),
         .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .nodes = g_ptr_array_new_with_free_func(node_free),
         .names = g_ptr_array_new_with_free_func(g_free),
@@ -189,10 +190,14 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
     TRY_AS(r, "cannot read the stage");
     image->root =
         g_hash_table_lookup(by_id, GSIZE_TO_POINTER(scratch ? STAGE_HOST : STAGE_WORKSPACE));
+    if (scratch)
+        image_drop_annex(image);
+    TRY(image_survey(image));
+    if (!scratch && image->root)
+        TRY(image_find_links(image));
+    if (!scratch)
+        TRY(image_join_annex(image));
     if (image->root) {
-        TRY(image_survey(image));
-        if (!scratch)
-            TRY(image_find_links(image));
         prune(image->root);
         TRY(image_survey(image));
     }
@@ -207,5 +212,6 @@ void image_free(struct image *image)
     g_hash_table_unref(image->origins);
     g_ptr_array_unref(image->nodes);
     g_ptr_array_unref(image->names);
+    g_free(image->top);
     g_free(image);
 }

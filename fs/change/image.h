@@ -33,7 +33,8 @@ struct image {
     struct stage *stage; /* both borrowed */
     struct base *base;
     uint32_t generation;
-    const char *top;         /* the path of the root */
+    char *top;        /* the path of the root */
+    const char *home; /* what paths are shown from: the top, unless an annex has widened that */
     struct image_node *root; /* NULL if nothing at all is staged */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
@@ -75,6 +76,10 @@ static inline bool image_is_changed(const struct image_node *node)
 
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image);
+
+/* annex.c: takes the annex out of the scratch, or joins it to the workspace under a common top. */
+void image_drop_annex(struct image *image);
+int image_join_annex(struct image *image);
 
 /* The bytes of a regular file or link: in memory, or in an open file. */
 struct content {

@@ -22,6 +22,7 @@ static void version_free(void *pointer)
     struct version *version = pointer;
 
     g_free(version->path);
+    g_free(version->shown);
     g_free(version->origin);
     g_free(version->position);
     g_free(version);
@@ -257,16 +258,22 @@ static int compare_paths(const void *a, const void *b)
     return strcmp((*(struct ux_change *const *)a)->path, (*(struct ux_change *const *)b)->path);
 }
 
+static const char *shown_path(const struct image *image, struct version *version)
+{
+    if (ux_path_below(version->path, image->home))
+        return ux_path_relative(version->path, image->home);
+    return version->shown = version->shown ?: ux_path_between(image->home, version->path);
+}
+
 void changes_tidy(struct ux_changes *changes)
 {
-    const char *top = changes->image->top;
 
     for (unsigned i = changes->list->len; i-- > 0;) {
         struct change *change = changes->list->pdata[i];
         struct ux_change *shown = &change->shown;
 
-        shown->path = ux_path_relative((change->new ?: change->old)->path, top);
-        shown->from = shown->status == 'R' ? ux_path_relative(change->old->path, top) : NULL;
+        shown->path = shown_path(changes->image, change->new ?: change->old);
+        shown->from = shown->status == 'R' ? shown_path(changes->image, change->old) : NULL;
         shown->old_mode = change->old ? change->old->attr.mode : 0;
         shown->new_mode = change->new ? change->new->attr.mode : 0;
         if (!shown->status)

@@ -6,7 +6,7 @@
 
 /* An entry of the tree before the transaction, or after it. */
 struct version {
-    char *path;
+    char *path, *shown;
     struct attr attr;
     const struct image_node *node; /* if it is staged */
     char *origin;                  /* the entry of the base that it is, or was made from */

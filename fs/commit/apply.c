@@ -96,9 +96,9 @@ static int outcome(const struct plan *plan, int r, const char *path, const char 
     }
     if (r == -ETXTBSY)
         return ux_remedy(
-            ux_refuse(r, "git has %s locked in %s", path, plan->store->workspace),
+            ux_refuse(r, "git has %s locked in %s", path, plan->top),
             "let that git command finish, or if none is running remove %s" GIT_LOCK_SUFFIX, path);
-    ux_fail(r, "cannot change %s in %s", path, plan->store->workspace);
+    ux_fail(r, "cannot change %s in %s", path, plan->top);
     if (r == -EINVAL)
         ux_error_advise("a commit needs RENAME_EXCHANGE: use a local filesystem such as ext4");
     return r;
@@ -119,6 +119,6 @@ int apply(struct plan *plan, const char **raced)
     EACH (const struct touch, touch, plan->touches)
         TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));
     EACH (const struct side, side, plan->sides)
-        TRY_AS(barrier_add(&barrier, side->fd), "cannot sync %s", plan->store->workspace);
-    return TRY_AS(barrier_wait(&barrier), "cannot sync %s", plan->store->workspace);
+        TRY_AS(barrier_add(&barrier, side->fd), "cannot sync %s", plan->top);
+    return TRY_AS(barrier_wait(&barrier), "cannot sync %s", plan->top);
 }

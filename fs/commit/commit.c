@@ -106,10 +106,12 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
 
     signals_hold();
     TRY(catalog_next(store, "revision", &revision));
-    TRY(plan_new(store, revision, &attempt->plan));
+    TRY(plan_new(store, request->image->top, revision, &attempt->plan));
     TRY(request->options->swap
             ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
-            : base_open(&(struct base_options){.workspace = store->workspace, .git_locks = true},
+            : base_open(&(struct base_options){.workspace = store->workspace,
+                                               .annex = base_annex(request->image->base),
+                                               .git_locks = true},
                         &attempt->live));
     TRY(conflict_find(request, attempt->live, result));
     if (result->conflicts)
@@ -127,10 +129,11 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     return 0;
 }
 
-/* Returns whether there was a journal. */
-static int roll_back_journal(struct store *store)
+/* Returns whether there was a journal. Unless they are LOCKED, it takes the package locks. */
+static int roll_back_journal(struct store *store, bool locked)
 {
     g_autoptr(GVariant) journal = NULL;
+    g_autoptr(GArray) locks = NULL;
     OWNED(plan) plan = NULL;
     uint64_t next;
 
@@ -141,6 +144,8 @@ static int roll_back_journal(struct store *store)
         return TRY_AS(side_remove_from_store(store, next), "cannot clear up in %s", store->path);
     }
     TRY(plan_decode(store, journal, &plan));
+    if (!locked)
+        TRY(packages_lock(store->workspace, &locks));
     TRY(rollback(plan));
     return true;
 }
@@ -149,7 +154,7 @@ static int roll_back_journal(struct store *store)
 static int clear_up(struct store *store, int code)
 {
     struct ux_error cause = *ux_error();
-    int r = roll_back_journal(store);
+    int r = roll_back_journal(store, true);
 
     if (r < 0)
         return ux_remedy(ux_refuse(r, "%s; then: %s",
@@ -162,8 +167,12 @@ static int clear_up(struct store *store, int code)
 
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
+    g_autoptr(GArray) locks = NULL;
+
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
+    if (request->image->root)
+        TRY(packages_lock(request->store->workspace, &locks));
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
         AUTO(attempt_clear) struct attempt attempt = {0};
         int r = try_commit(request, &attempt, result);
@@ -185,7 +194,7 @@ int commit_recover(struct store *store)
 {
     g_autoptr(GPtrArray) unsettled = NULL;
 
-    if (TRY(roll_back_journal(store)))
+    if (TRY(roll_back_journal(store, false)))
         g_message("rolled back an unfinished commit in %s; its transaction is kept",
                   store->workspace);
     TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));

@@ -312,8 +312,9 @@ int conflict_find(const struct commit_request *request, struct base *live,
             TRY(image_survey(image));
         while (settle_return_moved(image));
     }
-    for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each))
-        ux_commit_result_add_conflict(result, ux_path_relative(g_tree_node_key(each), image->top),
-                                      g_tree_node_value(each));
+    for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each)) {
+        g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
+        ux_commit_result_add_conflict(result, path, g_tree_node_value(each));
+    }
     return 0;
 }

@@ -43,14 +43,15 @@ static void link_free(void *pointer)
     g_free(link);
 }
 
-int plan_new(struct store *store, uint64_t revision, struct plan **ret)
+int plan_new(struct store *store, const char *top, uint64_t revision, struct plan **ret)
 {
-    int fd = TRY_AS(SYS(open(store->workspace, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
-                    "cannot open %s", store->workspace);
+    int fd = TRY_AS(SYS(open(top, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), "cannot open %s",
+                    top);
 
     *ret = g_new(struct plan, 1);
     **ret = (struct plan){
         .store = store,
+        .top = g_strdup(top),
         .workspace = fd,
         .revision = revision,
         .sides = g_ptr_array_new_with_free_func(side_free),
@@ -66,6 +67,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     fd_close(&plan->workspace);
+    g_free(plan->top);
     g_free(plan->swap.name);
     g_ptr_array_unref(plan->sides);
     g_ptr_array_unref(plan->steps);
@@ -115,10 +117,10 @@ GVariant *plan_encode(const struct plan *plan)
         g_variant_builder_add(&links, "(u^ay^ay)", link->side, link->displaced, link->survivor);
     return g_variant_new_parsed(
         "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>, "
-        "'swap': <(%^ay, %t, %t)>}",
+        "'swap': <(%^ay, %t, %t)>, 'top': <%^ay>}",
         plan->revision, g_variant_builder_end(&sides), g_variant_builder_end(&steps),
         g_variant_builder_end(&touches), g_variant_builder_end(&links), plan->swap.name ?: "",
-        plan->swap.subvolume, plan->swap.signature);
+        plan->swap.subvolume, plan->swap.signature, plan->top);
 }
 
 static int decode_raw(GVariant *raw, void *data, size_t size)
@@ -215,7 +217,10 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
 {
     OWNED(plan) plan = NULL;
 
-    TRY(plan_new(store, 0, &plan));
+    const char *top = store->workspace;
+
+    g_variant_lookup(stored, "top", "^&ay", &top);
+    TRY(plan_new(store, top, 0, &plan));
     if (decode_lists(plan, stored) < 0)
         return store_fail(store, -EBADMSG, "the commit journal");
     *ret = g_steal_pointer(&plan);

@@ -67,17 +67,18 @@ struct swap {
 /* The old tree's name in its revision. */
 #define SWAP_KEPT "tree"
 
-/* Paths are from the top of the workspace, which is "." */
+/* Paths are from the top, which is "." */
 struct plan {
     struct store *store;
-    int workspace;
+    char *top;     /* the workspace or, if its annex changes too, the directory that holds both */
+    int workspace; /* that, open */
     uint64_t revision;
     GPtrArray *sides, *steps, *touches, *links;
     struct swap swap;
 };
 
 /* plan.c */
-int plan_new(struct store *store, uint64_t revision, struct plan **ret);
+int plan_new(struct store *store, const char *top, uint64_t revision, struct plan **ret);
 void plan_free(struct plan *plan);
 DEFINE_OWNED(plan, plan_free)
 GVariant *plan_encode(const struct plan *plan);
@@ -140,6 +141,9 @@ int apply_open_parent(const struct plan *plan, const struct step *step);
 /* signals.c: a signal to end the process waits, and can stop a commit only while it prepares. */
 void signals_hold(void);
 int signals_check(void);
+
+/* packages.c: gives an array of descriptors, which hold the package manager's locks until freed. */
+int packages_lock(const char *workspace, GArray **ret);
 
 /* rollback.c */
 int rollback(struct plan *plan);

@@ -116,7 +116,7 @@ static int rescue(struct plan *plan, const struct step *step)
 int rollback(struct plan *plan)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    const char *workspace = plan->store->workspace;
+    const char *workspace = plan->top;
 
     if (plan->swap.name)
         return swap_rollback(plan);

@@ -96,11 +96,11 @@ int side_for(struct plan *plan, struct base *live, const char *directory)
 
     struct side side = {.fd = -1, .place = source->place};
     unsigned index = plan->sides->len;
-    side.path = place_equal(store, source->place)
-                    ? g_strdup("")
-                    : g_strdup_printf("%s/.uxfs-commit-%08x%08x",
-                                      ux_path_relative(source->path, plan->store->workspace),
-                                      g_random_int(), g_random_int());
+    side.path =
+        place_equal(store, source->place)
+            ? g_strdup("")
+            : g_strdup_printf("%s/.uxfs-commit-%08x%08x", ux_path_relative(source->path, plan->top),
+                              g_random_int(), g_random_int());
     g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
     TRY_AS(side_note_time(plan, plan->sides->pdata[index]), "cannot read %s", source->path);
 

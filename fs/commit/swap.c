@@ -53,6 +53,8 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
 {
     const char *workspace = plan->store->workspace;
 
+    if (strcmp(plan->top, workspace) != 0)
+        return refuse(workspace, "its git directory, which is elsewhere, changes too", "");
     TRY(ux_commit_check_swap(workspace));
     AUTO_FD above = TRY(open_above(plan));
     int r = tree_sign(above, ux_path_name(workspace), true, old_signature);

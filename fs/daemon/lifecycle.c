@@ -81,6 +81,7 @@ int lifecycle_open_base(struct store *store, const struct record *record,
 
     whole.workspace = store->workspace;
     whole.snapshot = snapshot;
+    whole.annex = *record->annex ? record->annex : NULL;
     return base_open(&whole, ret);
 }
 

@@ -179,24 +179,24 @@ static void watch(GArray *watched, int fd)
     g_array_append_val(watched, entry);
 }
 
-int ux_server_wait(struct ux_server *server, const int *fds, size_t count)
+int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, int milliseconds)
 {
-    for (;;) {
+    for (bool over = false; !over;) {
         g_autoptr(GArray) watched = g_array_new(false, false, sizeof(struct pollfd));
         GArray *clients = server->clients;
 
-        for (size_t i = 0; i < count; i++)
-            watch(watched, fds[i]);
+        g_array_append_vals(watched, fds, count);
         watch(watched, server->mounted ? session_ended_fd(server->session) : -1);
         watch(watched, server->listener);
         for (unsigned i = 0; i < clients->len; i++)
             watch(watched, g_array_index(clients, struct client, i).fd);
 
         struct pollfd *ready = &g_array_index(watched, struct pollfd, 0);
-        TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(ready, watched->len, -1))), "cannot wait");
+        over = TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(ready, watched->len, milliseconds))),
+                      "cannot wait") == 0;
+        memcpy(fds, ready, count * sizeof *fds);
         for (size_t i = 0; i <= count; i++)
-            if (ready[i].revents)
-                return (int)i;
+            over |= ready[i].revents != 0;
         for (unsigned i = clients->len; i-- > 0;)
             if (ready[count + 2 + i].revents &&
                 answer(server, &g_array_index(clients, struct client, i)) < 0)
@@ -207,4 +207,5 @@ int ux_server_wait(struct ux_server *server, const int *fds, size_t count)
         if (new.fd >= 0)
             g_array_append_val(clients, new);
     }
+    return 0;
 }

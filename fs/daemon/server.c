@@ -78,6 +78,8 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
     replace(&record->mountpoint, options->mountpoint);
     if (!server->mounted) {
         replace(&record->command, options->command);
+        if (!*record->annex && counters.generation == 0)
+            replace(&record->annex, options->annex);
         TRY(lifecycle_begin_run(record, server->start));
     }
     server->listener =
@@ -134,8 +136,10 @@ static int serve(struct ux_server *server, struct session_options options)
 static int open_view(struct ux_server *server, const struct ux_server_options *options)
 {
     g_autofree char *source = mount_source(server->record->name, server->store->workspace);
-    struct view_options view = {
-        .stage = server->stage, .durable = server->mounted, .hold_start = !server->mounted};
+    struct view_options view = {.stage = server->stage,
+                                .durable = server->mounted,
+                                .hold_start = !server->mounted,
+                                .most_staged = options->most_staged};
 
     TRY(server_open_base(server, server->record, server->mounted ? NULL : options, &view.base));
     int r = view_open(&view, &server->view);
@@ -192,6 +196,16 @@ uint64_t ux_server_requests(const struct ux_server *server)
     return server->session ? session_requests(server->session) : server->requests;
 }
 
+const char *ux_server_annex(const struct ux_server *server)
+{
+    return *server->record->annex ? server->record->annex : NULL;
+}
+
+bool ux_server_met_limit(const struct ux_server *server)
+{
+    return server->met_limit;
+}
+
 bool ux_server_is_resumed(const struct ux_server *server)
 {
     return server->resumed;
@@ -243,7 +257,9 @@ int ux_server_stop(struct ux_server *server)
     /* The session is closed last, since the seal answers any fsync that is waiting. */
     view_lock(server->view);
     int r = view_seal(server->view, &generation);
-    server->has_work = view_has_staged(server->view, server->store->workspace);
+    server->has_work = view_has_staged(server->view, server->store->workspace) ||
+                       view_has_staged(server->view, server->record->annex);
+    server->met_limit = view_met_limit(server->view);
     view_unlock(server->view);
     g_clear_pointer(&server->view, view_close);
     g_clear_pointer(&server->session, session_close);

@@ -18,6 +18,7 @@ struct ux_server {
     uint32_t start; /* the last generation from before this run */
     bool mounted, resumed;
     bool has_work;        /* once stopped: anything is staged in the workspace */
+    bool met_limit;       /* once stopped */
     bool was_interrupted; /* before this run */
 };
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/git.h"
+
 static int open_store(const char *path, const char *directory, bool verify,
                       struct ux_workspace **ret)
 {
@@ -94,6 +96,11 @@ char *ux_workspace_around(const char *directory)
     return nearest(directory, is_project) ?: g_strdup(directory);
 }
 
+char *ux_workspace_annex(const char *workspace)
+{
+    return git_directory_outside(workspace);
+}
+
 int workspace_find(const char *directory, bool verify, struct ux_workspace **ret)
 {
     g_autofree char *path = NULL, *name = NULL, *found = NULL;
@@ -151,7 +158,9 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
     const char *in_view = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
     const char *top = workspace->store->workspace;
 
-    if (!in_view && !ux_path_below(path, top))
+    g_autofree char *annex = ux_workspace_annex(top);
+
+    if (!in_view && !ux_path_below(path, top) && !(annex && ux_path_below(path, annex)))
         return ux_remedy(ux_refuse(-EINVAL, "%s is outside the workspace %s", path, top),
                          "give a path inside it, from the current directory");
     *ret = in_view ? g_canonicalize_filename(in_view, top) : g_steal_pointer(&path);

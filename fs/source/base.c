@@ -29,7 +29,7 @@ static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "sm
                                                  "9p",   "virtiofs", "ceph", "afs"};
 
 struct base {
-    char *workspace, *alias;
+    char *workspace, *annex, *alias;
     bool git_locks;
     GPtrArray *masked, *exposed;
     GHashTable *mounts;
@@ -63,7 +63,8 @@ static int attach(struct base *base, const char *path, const char *location, str
     struct source made = {
         .fd = -1,
         .number = base->sources->len,
-        .in_workspace = ux_path_below(path, base->workspace) != NULL,
+        .in_workspace = ux_path_below(path, base->workspace) ||
+                        (base->annex && ux_path_below(path, base->annex)),
         .remote = location && mount && is_remote(mount->type),
         .masked = !location,
     };
@@ -97,12 +98,15 @@ int base_open(const struct base_options *options, struct base **ret)
     const char *location = options->snapshot ?: options->workspace;
 
     base->workspace = g_strdup(options->workspace);
+    base->annex = g_strdup(options->annex);
     base->alias = g_strdup(options->alias);
     base->git_locks = options->git_locks;
     base->masked = copy_paths(options->masked);
     base->exposed = copy_paths(options->exposed);
     g_ptr_array_add(base->masked, store_folder());
     g_ptr_array_add(base->exposed, g_strdup(options->workspace));
+    if (options->annex)
+        g_ptr_array_add(base->exposed, g_strdup(options->annex));
     base->sources = g_ptr_array_new_with_free_func(source_free);
     base->attached = g_hash_table_new(g_str_hash, g_str_equal);
     base->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -129,6 +133,7 @@ void base_close(struct base *base)
     g_ptr_array_unref(base->exposed);
     g_ptr_array_unref(base->masked);
     g_free(base->alias);
+    g_free(base->annex);
     g_free(base->workspace);
     g_free(base);
 }
@@ -136,6 +141,11 @@ void base_close(struct base *base)
 const char *base_workspace(const struct base *base)
 {
     return base->workspace;
+}
+
+const char *base_annex(const struct base *base)
+{
+    return base->annex;
 }
 
 static bool is_listed(GPtrArray *paths, const char *path)
@@ -228,6 +238,8 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
         attr->size = strlen(base->workspace);
         return 0;
     }
+    if (g_strcmp0(path, base->annex) == 0)
+        return cross(base, path, false, attr, source);
     if (parent->masked) {
         *attr = (struct attr){0};
         if (!leads_to(base->exposed, path))

@@ -32,6 +32,7 @@ struct source {
 struct base_options {
     const char *workspace;
     const char *snapshot;       /* where the workspace's frozen copy is, or NULL */
+    const char *annex;          /* a directory that counts as part of the workspace, or NULL */
     const char *const *masked;  /* besides stores, views and pseudo-filesystems */
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
     const char *alias;          /* a path outside the workspace that shows as a link to it */
@@ -43,6 +44,7 @@ void base_close(struct base *base);
 DEFINE_OWNED(base, base_close)
 
 const char *base_workspace(const struct base *base);
+const char *base_annex(const struct base *base); /* or NULL */
 
 /* Whether PATH is, or leads to, the workspace or something masked or exposed. */
 bool base_is_pinned(const struct base *base, const char *path);

@@ -19,3 +19,9 @@ struct fingerprint git_index_fingerprint_file(int fd, uint64_t size);
 /* That if PATH is an index, and otherwise the fingerprint of its bytes. Unknown on any error. */
 struct fingerprint git_fingerprint(const char *path, GBytes *bytes);
 struct fingerprint git_fingerprint_file(const char *path, int fd, uint64_t size);
+
+/*
+ * git_directory.c. If WORK_TREE is a linked work tree or a submodule, the directory outside it in
+ * which git keeps its objects, refs and index. Otherwise NULL.
+ */
+char *git_directory_outside(const char *work_tree);

@@ -22,6 +22,7 @@ static const struct {
     {"name", offsetof(struct record, name)},
     {"snapshot", offsetof(struct record, snapshot)},
     {"why-live", offsetof(struct record, why_live)},
+    {"annex", offsetof(struct record, annex)},
     {"mountpoint", offsetof(struct record, mountpoint)},
     {"command", offsetof(struct record, command)},
     {"boot", offsetof(struct record, boot)},

@@ -14,6 +14,7 @@ struct record {
     int64_t begun;    /* nanoseconds since the epoch */
     char *snapshot;   /* the workspace's path from the stage's directory, if the base is frozen */
     char *why_live;   /* why it is not, on Btrfs */
+    char *annex;      /* a directory outside the workspace that commits with it */
     char *mountpoint; /* set while it is mounted */
     char *command;    /* of its latest run */
     char *boot;       /* set from the start of a run until that run's work is durable */

@@ -33,6 +33,16 @@ const char *ux_path_relative(const char *path, const char *top)
     return rest && *rest ? rest : ".";
 }
 
+char *ux_path_between(const char *from, const char *path)
+{
+    if (ux_path_below(path, from))
+        return g_strdup(ux_path_relative(path, from));
+    g_autofree char *above = g_path_get_dirname(from);
+    g_autofree char *rest = ux_path_between(above, path);
+
+    return strcmp(rest, ".") == 0 ? g_strdup("..") : g_strconcat("../", rest, NULL);
+}
+
 const char *ux_path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -227,6 +227,7 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
     struct node *node;
 
     TRY(get_writable(view, id, offset, &node));
+    TRY(quota_check_range(view, node, offset, size));
     metadata_touch(view, node, ATTR_MTIME);
     if (node_is_inline(node) && offset + size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, MAX(node->attr.size, offset + size), buffer, size, offset);
@@ -235,7 +236,12 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
 
 int content_truncate(struct view *view, struct node *node, uint64_t size)
 {
+    /* So a lock file that is opened with O_TRUNC, as dpkg's is, keeps its inode. */
+    if (size == 0 && node->attr.size == 0 && node_follows_base(node))
+        return 0;
     TRY(copy_up_content(view, node, size, PACE_AWAY));
+    if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
+        TRY(quota_check_range(view, node, 0, size));
     if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, size, NULL, 0, 0);
     int fd = TRY(copy_up_to_file(view, node));
@@ -249,6 +255,8 @@ int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uin
     struct node *node;
 
     TRY(get_writable(view, id, 0, &node));
+    if (!(mode & FALLOC_FL_PUNCH_HOLE))
+        TRY(quota_check_range(view, node, offset, length));
     int fd = TRY(copy_up_to_file(view, node));
     TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length,
                    DURABLE(fallocate(fd, mode, offset, length))));

@@ -130,6 +130,8 @@ static int copy_from(struct view *view, struct node *node, int from, uint64_t ke
 {
     uint64_t size = MIN(keep, node->attr.size);
 
+    if (node_follows_base(node))
+        TRY(quota_check(view, size > STAGE_INLINE_MAX ? MIN(size, node->attr.blocks * 512) : size));
     if (size > STAGE_INLINE_MAX)
         return copy_large(view, node, from, size, pace);
     g_autofree char *bytes = g_malloc0(size);

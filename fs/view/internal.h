@@ -86,6 +86,12 @@ struct fill {
     bool awaited; /* by the writer, so no other may start */
 };
 
+struct quota {
+    GHashTable *charges; /* staged node -> its bytes; NULL if there is no limit */
+    uint64_t used, most;
+    bool met;
+};
+
 struct view {
     GMutex lock;
     GCond settled; /* a batch landed, a copy ended, or the last thread that was away came back */
@@ -108,6 +114,7 @@ struct view {
     } descriptors[DESCRIPTORS];
     struct writer writer;
     struct fill fill;
+    struct quota quota;
 };
 
 /*
@@ -253,6 +260,12 @@ int content_truncate(struct view *view, struct node *node, uint64_t size);
 /* metadata.c */
 int metadata_xattrs(struct node *node, GBytes **ret);
 void metadata_touch(struct view *view, struct node *node, unsigned changed);
+
+/* quota.c */
+void quota_charge(struct view *view, struct node *node); /* for what it has now */
+int quota_check(struct view *view, uint64_t more);
+int quota_check_range(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
+void quota_limit(const struct view *view, struct statvfs *space);
 
 /* acl.c */
 void acl_inherit(GBytes *parent, mode_t umask, uint32_t *mode, GBytes **xattrs);

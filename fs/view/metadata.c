@@ -132,6 +132,7 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
     if (flags & (exists ? XATTR_CREATE : XATTR_REPLACE))
         return exists ? -EEXIST : -ENODATA;
     TRY(check_xattr_name(name));
+    TRY(quota_check(view, size));
     xattrs_set(&xattrs, name, value, size);
     if (value && g_bytes_get_size(xattrs) > XATTRS_MAX)
         return -ENOSPC;
@@ -150,5 +151,6 @@ int view_statfs(struct view *view, struct statvfs *ret)
 {
     TRY(stage_statfs(view->stage, ret));
     ret->f_namemax = NAME_MAX;
+    quota_limit(view, ret);
     return 0;
 }

@@ -130,6 +130,7 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
     struct attr attr;
 
     TRY(get_parent(view, parent, &directory));
+    TRY(quota_check(view, 1));
     TRY(make_node(view, directory, new, &attr, &xattrs));
     TRY(claim_name(view, directory, name, &entry));
 
@@ -204,6 +205,7 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
         return -EPERM;
     if (node->attr.nlink == 0 || node->attr.nlink >= LINKS_MAX)
         return node->attr.nlink ? -EMLINK : -ENOENT;
+    TRY(quota_check(view, 1));
     TRY(cross_over(view, node, node->names ? node->names->parent : node, directory));
     TRY(copy_up_node(view, node));
     TRY(claim_name(view, directory, name, &entry));

@@ -137,6 +137,7 @@ void node_unstage(struct view *view, struct node *node)
         g_hash_table_remove(view->origins, staged->origin);
     g_hash_table_remove(view->writer.nodes, node);
     g_hash_table_remove(view->bytes, node);
+    quota_charge(view, node);
     staged_clear(staged);
     g_free(staged);
     node->bytes_dirty = node->data_dirty = node->untrimmed = node->stored = false;

@@ -39,6 +39,7 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
     struct node *node = node_new(view, id, attr);
     node->staged = g_memdup2(staged, sizeof *staged);
     node->stored = true;
+    quota_charge(view, node);
     node->untrimmed = staged->content == CONTENT_FILE;
     return staged->origin ? load_origin(view, node) : 0;
 }
@@ -107,6 +108,8 @@ int view_open(const struct view_options *options, struct view **ret)
         .notices = watch_notices_new(),
         .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
         .wake = -1,
+        .quota = {options->most_staged ? g_hash_table_new(NULL, NULL) : NULL,
+                  .most = options->most_staged},
         .most_watches = watch_allowance(),
     };
     g_mutex_init(&view->lock);
@@ -142,6 +145,7 @@ void view_close(struct view *view)
     g_hash_table_unref(view->watches);
     g_hash_table_unref(view->origins);
     g_hash_table_unref(view->inodes);
+    g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);

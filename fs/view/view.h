@@ -20,10 +20,11 @@
 struct view;
 
 struct view_options {
-    struct base *base;   /* taken, even on failure */
-    struct stage *stage; /* borrowed */
-    bool durable;        /* sync data files with each batch, and make view_sync() wait for it */
-    bool hold_start;     /* hold the generation that the view starts from, to rewind to it */
+    struct base *base;    /* taken, even on failure */
+    struct stage *stage;  /* borrowed */
+    bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
+    uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
+    bool hold_start;      /* hold the generation that the view starts from, to rewind to it */
 };
 
 int view_open(const struct view_options *options, struct view **ret);
@@ -131,6 +132,8 @@ bool view_is_looked_up(struct view *view, uint64_t id);
 /* Writes all changes so far, and holds the generation that has them. May release the lock first. */
 int view_seal(struct view *view, uint32_t *ret);
 void view_release(struct view *view, uint32_t generation);
+
+bool view_met_limit(const struct view *view);
 
 /* Whether anything is staged at or below PATH, in the workspace if it is there, else the scratch.
  */

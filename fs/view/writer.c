@@ -30,6 +30,7 @@ struct stage_batch *writer_batch(struct view *view)
 void writer_mark_node(struct view *view, struct node *node)
 {
     g_hash_table_add(view->writer.nodes, node);
+    quota_charge(view, node);
     wake(view);
 }
 

@@ -1,11 +1,13 @@
 /* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
 #pragma once
 
+#include "ux/net.h"
 #include "ux/workspace.h"
 
 enum ux_status {
     UX_STATUS_CONFLICT = 121,
     UX_STATUS_WAITING = 122,
+    UX_STATUS_TIMED_OUT = 124,
     UX_STATUS_FAILED = 125, /* Uncaged itself */
     UX_STATUS_CANNOT_RUN = 126,
     UX_STATUS_NOT_FOUND = 127,
@@ -22,6 +24,11 @@ enum ux_choice {
 
 struct ux_job_result;
 
+/* 0 for none. */
+struct ux_job_limits {
+    uint64_t microseconds, memory, tasks, staged;
+};
+
 struct ux_job_options {
     const char *directory; /* the workspace; NULL for the one around the current directory */
     const char *name;      /* of the transaction; may be NULL */
@@ -30,6 +37,8 @@ struct ux_job_options {
     char *const *command;
     char *const *variables; /* NAME or NAME=VALUE, ending with NULL; may be NULL */
     const char *uxfs;       /* the program to put on the job's PATH; may be NULL */
+    struct ux_net_options net;
+    struct ux_job_limits limits;
     enum ux_choice choice;
     struct ux_commit_options commit;
 
@@ -60,6 +69,11 @@ struct ux_job_result {
     struct ux_commit_result commit;
     GPtrArray *scratch; /* the directories in which scratch writes were dropped, or NULL */
     uint64_t requests;  /* that the kernel sent to the view */
+    bool timed_out;
+    bool met_staging_limit;
+    GPtrArray *network;    /* of struct ux_net_event, or NULL */
+    uint64_t network_lost; /* how many more there were */
+    GString *typed;        /* at the terminal, and not read by the job; or NULL */
 };
 
 /* The caller has no other thread. RESULT is filled in whatever happens. */
@@ -68,3 +82,6 @@ void ux_job_result_clear(struct ux_job_result *result);
 
 /* Whether this user can have the namespaces that a job needs, with the remedy if not. */
 int ux_check_namespaces(void);
+
+/* The same for limits on memory and tasks. The caller has no other thread. */
+int ux_check_scopes(void);

@@ -12,6 +12,9 @@ const char *ux_path_below(const char *path, const char *top);
 /* As ux_path_below(), for a PATH known to be within TOP, with "." for TOP itself. */
 const char *ux_path_relative(const char *path, const char *top);
 
+/* The way from the directory FROM to PATH, with `..` where it takes that. For g_free(). */
+char *ux_path_between(const char *from, const char *path);
+
 /* The last name of PATH, pointing into it. */
 const char *ux_path_name(const char *path);
 

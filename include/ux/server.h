@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <poll.h>
+
 #include "ux/scope.h"
 #include "ux/workspace.h"
 
@@ -21,7 +23,9 @@ struct ux_server_options {
     const char *command;
     const char *const *masked;  /* directories that start out empty */
     const char *const *exposed; /* shown even within those. Both kinds cannot be moved */
-    const char *alias;          /* a further path that leads to the workspace */
+    const char *annex;    /* a directory outside the workspace that commits with it, or NULL */
+    uint64_t most_staged; /* bytes, or 0 for no limit */
+    const char *alias;    /* a further path that leads to the workspace */
 };
 
 /* Claims the transaction. A mount is served from here on; for a job, no thread is started yet. */
@@ -30,6 +34,9 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
 const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
 
+/* The transaction's annex, which is the one that it was begun with; or NULL. */
+const char *ux_server_annex(const struct ux_server *server);
+
 /* Whether an earlier run changed the scratch at or below PATH. */
 bool ux_server_has_staged(struct ux_server *server, const char *path);
 
@@ -37,15 +44,18 @@ bool ux_server_has_staged(struct ux_server *server, const char *path);
 int ux_server_attach(struct ux_server *server, int fd, bool single_id);
 
 /*
- * Answers other commands until one of FDS is readable, and returns its index. For a mount, it
- * returns COUNT once that is unmounted.
+ * Answers other commands until one of FDS has an event, or a mount is unmounted, or MILLISECONDS
+ * have passed with nothing to do. The arguments are those of poll(2).
  */
-int ux_server_wait(struct ux_server *server, const int *fds, size_t count);
+int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, int milliseconds);
 
 /* Stops serving, unmounts, and seals the stage. The calls below come after this one. */
 int ux_server_stop(struct ux_server *server);
 
 int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
+
+/* Whether the limit on what is staged refused anything. */
+bool ux_server_met_limit(const struct ux_server *server);
 
 /* Whether the transaction was there before this run. */
 bool ux_server_is_resumed(const struct ux_server *server);

@@ -38,6 +38,9 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
  */
 char *ux_workspace_around(const char *directory);
 
+/* What a job's transaction commits besides the canonical WORKSPACE: its git directory. Or NULL. */
+char *ux_workspace_annex(const char *workspace);
+
 enum ux_init {
     UX_INIT_LIVE,
     UX_INIT_SUBVOLUME,

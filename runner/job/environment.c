@@ -37,7 +37,7 @@ static bool is_inherited(const char *name)
     return false;
 }
 
-int environment_build(char *const *extra, const char *directory, char ***ret)
+int environment_build(const struct ux_job_options *options, const char *directory, char ***ret)
 {
     g_auto(GStrv) names = g_listenv();
     g_auto(GStrv) built = g_environ_setenv(NULL, "PWD", directory, true);
@@ -45,7 +45,9 @@ int environment_build(char *const *extra, const char *directory, char ***ret)
     for (char **name = names; *name; name++)
         if (is_inherited(*name))
             built = g_environ_setenv(built, *name, g_getenv(*name), true);
-    for (; extra && *extra; extra++) {
+    if (options->net.ssh_agent)
+        built = g_environ_setenv(built, "SSH_AUTH_SOCK", SANDBOX_AGENT, true);
+    for (char *const *extra = options->variables; extra && *extra; extra++) {
         g_autofree char *name = g_strndup(*extra, strcspn(*extra, "="));
         const char *value = (*extra)[strlen(name)] ? *extra + strlen(name) + 1 : g_getenv(name);
 
@@ -56,8 +58,11 @@ int environment_build(char *const *extra, const char *directory, char ***ret)
             built = g_environ_setenv(built, name, value, true);
     }
 
-    g_autofree char *path = g_strconcat(
-        g_environ_getenv(built, "PATH") ?: "/usr/local/bin:/usr/bin:/bin", ":" SANDBOX_BIN, NULL);
+    /* The real sudo cannot work with a single id, so then ours comes first. */
+    const char *usual = g_environ_getenv(built, "PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+    g_autofree char *path = options->root && geteuid() != 0
+                                ? g_strconcat(SANDBOX_BIN ":", usual, NULL)
+                                : g_strconcat(usual, ":" SANDBOX_BIN, NULL);
     *ret = g_environ_setenv(g_steal_pointer(&built), "PATH", path, true);
     return 0;
 }

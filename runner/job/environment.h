@@ -1,6 +1,7 @@
 /* The variables that a job starts with. */
 #pragma once
 
-/* Those of ours that hold no credential, and EXTRA: each NAME or NAME=VALUE. Describes its errors.
- */
-int environment_build(char *const *extra, const char *directory, char ***ret);
+#include "ux/job.h"
+
+/* Those of ours that hold no credential, and those that OPTIONS add. Describes its errors. */
+int environment_build(const struct ux_job_options *options, const char *directory, char ***ret);

@@ -2,70 +2,10 @@
 #include "ux/job.h"
 
 #include <signal.h>
-#include <sys/signalfd.h>
 
-#include "job/plan.h"
+#include "job/supervise.h"
 #include "ux/error.h"
 #include "ux/scope.h"
-
-struct job {
-    const struct ux_job_options *options;
-    struct ux_job_result *result;
-    struct ux_server *server;
-    int killed_by;          /* the signal that uxrun itself got, or 0 */
-    bool started, finished; /* the job did; and all that it wrote is staged */
-};
-
-/* What the terminal sends is for the command. Anything else is someone ending uxrun. */
-static void on_signal(struct job *job, struct sandbox *sandbox, int signals)
-{
-    struct signalfd_siginfo info;
-
-    if (read(signals, &info, sizeof info) != sizeof info)
-        return;
-    int number = (int)info.ssi_signo;
-
-    if (number == SIGWINCH || (info.ssi_code == SI_KERNEL && number != SIGHUP)) {
-        sandbox_signal(sandbox, number);
-    } else {
-        job->killed_by = number;
-        sandbox_kill(sandbox);
-    }
-}
-
-static int serve(struct job *job, struct sandbox *sandbox, int device, int signals)
-{
-    const int fds[] = {signals, sandbox->channel};
-
-    TRY(ux_server_attach(job->server, device, sandbox->single_id));
-    job->started = true;
-    while (TRY(ux_server_wait(job->server, fds, G_N_ELEMENTS(fds))) == 0)
-        on_signal(job, sandbox, signals);
-    return 0;
-}
-
-static int run_confined(struct job *job, const struct sandbox_plan *plan, int signals)
-{
-    struct sandbox sandbox;
-    int device = TRY(sandbox_start(plan, &sandbox));
-    int served = serve(job, &sandbox, device, signals);
-    struct ux_error cause = *ux_error();
-    bool exec_failed;
-
-    if (served < 0)
-        sandbox_kill(&sandbox);
-    int status = sandbox_finish(&sandbox, &exec_failed);
-    if (served < 0) {
-        *ux_error() = cause;
-        return served;
-    }
-    if (exec_failed)
-        job->result->status = status == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
-    if (status < 0 && status != -ECHILD)
-        job->started = false;
-    job->result->job_status = MAX(status, -1);
-    return job->killed_by ? 0 : MIN(status, 0);
-}
 
 static enum ux_choice unasked_choice(const struct job *job)
 {
@@ -74,23 +14,19 @@ static enum ux_choice unasked_choice(const struct job *job)
     return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
 }
 
-static int run(struct job *job, const struct sandbox_plan *plan)
+static int run(struct job *job)
 {
-    static const int watched[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH};
-    sigset_t set, before;
+    sigset_t watched, before;
 
-    sigemptyset(&set);
-    for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
-        sigaddset(&set, watched[i]);
-    AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot watch for signals");
-
-    sigprocmask(SIG_BLOCK, &set, &before);
-    int r = run_confined(job, plan, signals);
+    supervise_signals(&watched);
+    sigprocmask(SIG_BLOCK, &watched, &before);
+    int r = supervise(job);
     struct ux_error cause = *ux_error();
     int stopped = ux_server_stop(job->server);
 
     sigprocmask(SIG_SETMASK, &before, NULL);
     job->result->requests = ux_server_requests(job->server);
+    job->result->met_staging_limit = ux_server_met_limit(job->server);
     if (r < 0) {
         *ux_error() = cause;
         return r;
@@ -149,6 +85,11 @@ static int drop(struct job *job)
     return 0;
 }
 
+static int status_of(const struct ux_job_result *result)
+{
+    return result->timed_out ? UX_STATUS_TIMED_OUT : result->job_status;
+}
+
 static int settle(struct job *job)
 {
     struct ux_job_result *result = job->result;
@@ -158,7 +99,7 @@ static int settle(struct job *job)
     int choice = TRY(choose(job));
 
     if (choice == UX_KEEP)
-        return keep(job, UX_OUTCOME_KEPT, result->job_status);
+        return keep(job, UX_OUTCOME_KEPT, status_of(result));
     if (choice == UX_REVIEW)
         return keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
     /* Only for the summary: scratch that cannot be listed must not hold up the rest. */
@@ -167,7 +108,7 @@ static int settle(struct job *job)
     if (choice == UX_COMMIT)
         return commit(job);
     TRY(drop(job));
-    return conclude(job, UX_OUTCOME_DROPPED, result->job_status);
+    return conclude(job, UX_OUTCOME_DROPPED, status_of(result));
 }
 
 /* After a failure of our own, a transaction stays if it may hold work. */
@@ -201,10 +142,9 @@ void ux_job_run(const struct ux_job_options *options, struct ux_job_result *resu
     result->transaction = g_strdup(ux_server_name(server));
     result->kept = true;
 
-    struct sandbox_plan sandbox =
-        job_plan_sandbox(&plan, options, server, ux_workspace_store(workspace));
-    struct job job = {.options = options, .result = result, .server = server};
-    if (run(&job, &sandbox) < 0 || settle(&job) < 0)
+    job_plan_binds(&plan, options, server, ux_workspace_store(workspace));
+    struct job job = {.options = options, .plan = &plan, .result = result, .server = server};
+    if (run(&job) < 0 || settle(&job) < 0)
         salvage(&job);
 }
 
@@ -214,4 +154,7 @@ void ux_job_result_clear(struct ux_job_result *result)
     g_free(result->transaction);
     ux_commit_result_clear(&result->commit);
     g_clear_pointer(&result->scratch, g_ptr_array_unref);
+    g_clear_pointer(&result->network, g_ptr_array_unref);
+    if (result->typed)
+        g_string_free(result->typed, true);
 }

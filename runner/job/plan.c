@@ -72,8 +72,12 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
-    TRY(environment_build(options->variables, plan->directory, &plan->environment));
+    TRY(environment_build(options, plan->directory, &plan->environment));
     TRY(ux_check_fuse());
+    TRY(sandbox_check_streams());
+    TRY(net_open(&options->net, &plan->net));
+    plan->hosts = net_hosts(plan->net);
+    plan->annex = ux_workspace_annex(plan->workspace);
     if (options->commit.swap)
         TRY(ux_commit_check_swap(plan->workspace));
     choose_home(plan);
@@ -88,7 +92,10 @@ void job_plan_clear(struct job_plan *plan)
     g_clear_pointer(&plan->exposed, g_ptr_array_unref);
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
     g_strfreev(plan->environment);
+    g_clear_pointer(&plan->net, net_close);
     g_free(plan->workspace);
+    g_free(plan->annex);
+    g_free(plan->hosts);
     g_free(plan->directory);
     g_free(plan->home);
     g_free(plan->alias);
@@ -104,6 +111,8 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .command = plan->command,
         .masked = sandbox_private_directories,
         .exposed = (const char *const *)plan->exposed->pdata,
+        .annex = plan->annex,
+        .most_staged = options->limits.staged,
         .alias = plan->alias,
     };
 }
@@ -113,20 +122,32 @@ static bool overlaps(const char *a, const char *b)
     return a && (ux_path_below(a, b) || ux_path_below(b, a));
 }
 
-struct sandbox_plan job_plan_sandbox(struct job_plan *plan, const struct ux_job_options *options,
-                                     struct ux_server *server, const char *store)
+void job_plan_binds(struct job_plan *plan, const struct ux_job_options *options,
+                    struct ux_server *server, const char *store)
 {
+    plan->committed[0] = plan->workspace;
+    plan->committed[1] = ux_server_annex(server);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories) && !options->root; i++) {
         const char *path = system_directories[i];
         struct stat status;
 
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-            !overlaps(plan->workspace, path) && !overlaps(store, path) &&
-            !(plan->home && ux_path_below(plan->home, path)) && !ux_server_has_staged(server, path))
+            !overlaps(plan->workspace, path) && !overlaps(plan->committed[1], path) &&
+            !overlaps(store, path) && !(plan->home && ux_path_below(plan->home, path)) &&
+            !ux_server_has_staged(server, path))
             g_ptr_array_add(plan->binds, (void *)path);
     }
+}
+
+struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
+                                     const struct ux_job_options *options)
+{
     return (struct sandbox_plan){
-        .workspace = plan->workspace,
+        .committed = plan->committed,
+        .hosts = plan->hosts,
+        .sockets = net_sockets,
+        .socket_count = NET_SOCKETS,
+        .agent = options->net.ssh_agent,
         .directory = plan->directory,
         .binds = (const char *const *)plan->binds->pdata,
         .uxfs = options->uxfs,

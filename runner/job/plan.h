@@ -1,12 +1,15 @@
 /* What a job will see, worked out and checked before anything is changed. Errors are described. */
 #pragma once
 
+#include "net/net.h"
 #include "sandbox/sandbox.h"
 #include "ux/job.h"
 #include "ux/server.h"
 
 struct job_plan {
-    char *workspace, *directory, *home, *alias, *command;
+    char *workspace, *annex, *directory, *home, *alias, *command, *hosts;
+    const char *committed[3];
+    struct net *net;
     char **environment;
     GPtrArray *exposed, *binds;
 };
@@ -14,8 +17,12 @@ struct job_plan {
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan);
 void job_plan_clear(struct job_plan *plan);
 
+/* Once the transaction is open, since its earlier runs have a say. */
+void job_plan_binds(struct job_plan *plan, const struct ux_job_options *options,
+                    struct ux_server *server, const char *store);
+
 /* Both point into PLAN. */
 struct ux_server_options job_plan_server(const struct job_plan *plan,
                                          const struct ux_job_options *options);
-struct sandbox_plan job_plan_sandbox(struct job_plan *plan, const struct ux_job_options *options,
-                                     struct ux_server *server, const char *store);
+struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
+                                     const struct ux_job_options *options);

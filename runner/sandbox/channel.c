@@ -1,12 +1,46 @@
+/* Messages between the supervisor, init and the command. */
 #include "sandbox/internal.h"
-#include "ux/socket.h"
+#include "ux/job.h"
 
-int channel_send(int channel, const struct message *message, int fd)
+int channel_open(int pair[2])
 {
-    return ux_socket_send(channel, message, sizeof *message, &fd, fd >= 0);
+    return SYS(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair));
 }
 
-int channel_receive(int channel, struct message *message, int *fd)
+int channel_send(int channel, enum message_kind kind, int value)
 {
-    return ux_socket_receive(channel, message, sizeof *message, fd, fd != NULL);
+    struct message message = {.kind = kind, .value = value};
+    return ux_socket_send(channel, &message, sizeof message, NULL, 0);
+}
+
+int channel_hand_over(int channel, int *fds, size_t count)
+{
+    struct message message = {.kind = MESSAGE_DESCRIPTORS};
+    int held[UX_SOCKET_FDS] = {0};
+    size_t some = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] < 0)
+            continue;
+        message.value |= 1 << i;
+        held[some++] = fds[i];
+    }
+    int r = ux_socket_send(channel, &message, sizeof message, held, some);
+
+    for (size_t i = 0; i < count; i++)
+        fd_close(&fds[i]);
+    return TRY_AS(r, "the supervisor is gone");
+}
+
+int channel_receive(int channel, struct message *message)
+{
+    return ux_socket_receive(channel, message, sizeof *message, NULL, 0);
+}
+
+void channel_fail(int channel, enum message_kind kind)
+{
+    struct message message = {.kind = kind, .error = *ux_error()};
+
+    ux_socket_send(channel, &message, sizeof message, NULL, 0);
+    _exit(UX_STATUS_FAILED);
 }

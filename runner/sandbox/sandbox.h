@@ -1,38 +1,45 @@
 /*
  * Confinement, in stages. If any fails, the command does not start.
  *
- *   stage     | process    | privileges
- *   spawn     | supervisor | the user's. Makes the namespaces, and maps their ids
- *   root      | init       | root of the outer user namespace. Mounts the view, and enters it
- *   command   | init's child | root of a nested user namespace, which locks the mounts;
- *             |            | then, unless it is to be root, no capability at all
- *   reap      | init       | as before. Ends all that is left when the command ends
+ *   stage   | process      | privileges
+ *   spawn   | supervisor   | the user's. Makes the namespaces, and maps their ids
+ *   root    | init         | root of the outer user namespace. Mounts the view, and enters it
+ *   streams | init         | as before. Makes the terminal, and waits for the supervisor
+ *   command | init's child | root of a nested user namespace, which locks the mounts and has no
+ *           |              | say over the network; then the system call filter and, unless it is
+ *           |              | to be root, no capability at all
+ *   reap    | init         | as before. Ends all that is left when the command ends
  *
- * Errors are described.
+ * The supervisor calls the functions here in their order. Errors are described.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Where the job finds uxfs. */
+/* Where the job finds uxfs, and the ssh agent. */
 #define SANDBOX_BIN "/run/uxfs/bin"
+#define SANDBOX_AGENT "/run/uxfs/ssh-agent"
 
 /* Paths are canonical. Lists end with NULL. */
 struct sandbox_plan {
-    const char *workspace;
-    const char *directory; /* where the command starts */
-    const char *const
-        *binds;       /* directories of the host to show read-only, in place of the view's */
-    const char *uxfs; /* may be NULL */
+    const char *const *committed; /* the workspace, then what commits with it */
+    const char *directory;        /* where the command starts */
+    const char *const *binds;     /* directories of the host to show read-only, not the view's */
+    const char *uxfs;             /* may be NULL */
+    const char *hosts;            /* what /etc/hosts is to say, or NULL to leave it */
+    const int (*sockets)[3];      /* to make in the job's namespace: socket(2)'s arguments */
+    size_t socket_count;
     char *const *command;
     char *const *environment;
-    bool root;
+    bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
+    bool root, agent;
 };
 
 struct sandbox {
     pid_t init;
     int channel; /* readable when init has news, or is gone */
+    int maker;   /* to ask init for a socket */
     bool single_id;
 };
 
@@ -40,15 +47,40 @@ struct sandbox {
  */
 extern const char *const sandbox_private_directories[];
 
-/* Returns the /dev/fuse descriptor of the job's root, which must now be served. No other thread. */
-int sandbox_start(const struct sandbox_plan *plan, struct sandbox *ret);
+/* Whether the standard streams are fit to be a job's. */
+int sandbox_check_streams(void);
+
+/* Init does nothing yet. The caller has no other thread, and whatever follows, calls finish. */
+int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret);
+
+/*
+ * Returns the /dev/fuse descriptor of the job's root, which must now be served. A socket of the
+ * plan's that could not be made is a negative errno.
+ */
+int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int *sockets);
+
+/* Gives the terminal's master and the agent's listener, or -1 for what the plan lacks. */
+int sandbox_await(struct sandbox *sandbox, int *master, int *agent);
+
+/* Starts the command, or continues it. In the FOREGROUND it gets its terminal, if it has not yet.
+ */
+void sandbox_release(struct sandbox *sandbox, bool foreground);
 
 /* Passes a signal on to the command's process group. */
 void sandbox_signal(struct sandbox *sandbox, int signal);
+
+/* A TCP socket in the job's namespace. For one thread, which may be any. Not described. */
+int sandbox_make_socket(const struct sandbox *sandbox, int domain);
+
+struct sandbox_news {
+    int stopped_by;   /* the signal that has stopped the command; if 0, the job is over */
+    int status;       /* as a shell gives it, or a negative errno */
+    bool exec_failed; /* the confinement was in place, and only the command was not */
+};
+
+struct sandbox_news sandbox_hear(struct sandbox *sandbox);
 void sandbox_kill(struct sandbox *sandbox);
 
-/*
- * Waits until every process of the job is gone. Returns its exit status, as a shell gives it. On
- * failure, *EXEC_FAILED says whether the confinement was in place and only the command was not.
- */
-int sandbox_finish(struct sandbox *sandbox, bool *exec_failed);
+/* Waits until every process of the job is gone. */
+void sandbox_finish(struct sandbox *sandbox);
+void sandbox_close(struct sandbox *sandbox); /* once no one makes sockets */

@@ -66,6 +66,7 @@ finish_job() {
 # Ends a test: no view stays mounted, no server stays running, and no sanitizer had anything to say.
 take_down() {
     cd / || return
+    [ ! -e /mnt/servers ] || sed 's/^/-/' /mnt/servers | xargs kill -KILL -- 2>/dev/null || true
     findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
         umount -l "$(printf '%b' "$view")"
     done || true

@@ -21,9 +21,9 @@ static void print_help(const struct cli_command *command)
     for (const struct cli_option *option = command->options; option && option->name; option++) {
         g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : NULL;
         g_autofree char *name = g_strjoin(" ", option->name, option->value, NULL);
-        printf("  %3s --%-18s %s\n", letter ?: "", name, option->help);
+        printf("  %3s --%-22s %s\n", letter ?: "", name, option->help);
     }
-    printf("  -h, --%-18s %s\n%s", "help", "Show this help", command->epilogue ?: "");
+    printf("  -h, --%-22s %s\n%s", "help", "Show this help", command->epilogue ?: "");
 }
 
 static int misuse(const struct cli_command *command, const char *problem, const char *word)

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <termios.h>
 
 #include "cli/cli.h"
 #include "ux/path.h"
@@ -51,7 +52,10 @@ void cli_say(const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = ux_text_escape(raw);
-    fprintf(stderr, "%s: %s\n", g_get_prgname(), safe);
+    struct termios modes;
+    bool as_is = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST); /* for a job */
+
+    fprintf(stderr, "%s: %s%s", g_get_prgname(), safe, as_is ? "\r\n" : "\n");
 }
 
 void cli_report(void)

@@ -17,20 +17,21 @@ struct differ {
 static bool is_in_git_directory(const char *path)
 {
     g_autofree char *padded = g_strconcat("/", path, "/", NULL);
-    return strstr(padded, "/.git/") != NULL;
+    return strstr(padded, "/.git/") || g_str_has_prefix(padded, "/../");
 }
 
 /* `git apply` refuses a patch that touches .git, so that is shown only when it is asked for. */
 static bool is_wanted(struct differ *differ, const struct ux_change *change)
 {
-    g_autofree char *new = ux_path_join(differ->top, change->path);
-    g_autofree char *old = ux_path_join(differ->top, change->from ?: change->path);
+    g_autofree char *new = g_canonicalize_filename(change->path, differ->top);
+    g_autofree char *old = g_canonicalize_filename(change->from ?: change->path, differ->top);
     bool named = !*differ->paths;
 
     for (char **path = differ->paths; *path; path++) {
         if (!ux_path_below(new, *path) && !ux_path_below(old, *path))
             continue;
-        if (is_in_git_directory(ux_path_relative(*path, differ->top)))
+        g_autofree char *relative = ux_path_between(differ->top, *path);
+        if (is_in_git_directory(relative))
             return true;
         named = true;
     }

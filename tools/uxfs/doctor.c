@@ -74,6 +74,7 @@ static const struct check {
     {"namespaces", ux_check_namespaces, true, "user namespaces can be made, and mounted in"},
     {"job", check_job, true, "a job ran in a scratch workspace, and committed"},
     {"mount", check_mounting, false, "`uxfs mount` has what it needs"},
+    {"limits", ux_check_scopes, false, "systemd enforces --memory and --tasks"},
     {"snapshots", check_snapshots, false, "this directory is on Btrfs"},
 };
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "ux/path.h"
 #include "uxfs/uxfs.h"
 
 enum {
@@ -75,8 +76,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    cli_start("uxfs");
-    int r = dispatch(argc, argv);
+    bool as_sudo = argc > 0 && strcmp(ux_path_name(argv[0]), "sudo") == 0;
+
+    cli_start(as_sudo ? "sudo" : "uxfs");
+    int r = as_sudo ? command_sudo(argc, argv) : dispatch(argc, argv);
 
     if (r >= 0 || r == CLI_HELPED)
         return cli_finish(MAX(r, 0), STATUS_FAILURE);

@@ -45,11 +45,11 @@ static int serve(const char *directory, const struct ux_server_options *options,
                 options->mountpoint);
     if (ready >= 0)
         detach(ready);
-    int waited = ux_server_wait(server, &signals, 1);
+    int waited = ux_server_wait(server, &(struct pollfd){.fd = signals, .events = POLLIN}, 1, -1);
 
     TRY(ux_server_stop(server));
     TRY(ux_server_keep(server, false));
-    return MIN(waited, 0);
+    return waited;
 }
 
 /* The child does all the work, since neither LMDB nor threads survive a fork. */

@@ -13,6 +13,7 @@ int command_init(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_mount(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_sudo(int argc, char **argv); /* when uxfs is called by that name */
 int command_unmount(int argc, char **argv);
 
 /* The transaction that a command is about. Starts out zeroed. */

@@ -46,19 +46,31 @@ static char understand(const char *word)
     return '\0';
 }
 
+/* Whole lines that were TYPED ahead, and that the job did not read, come first. */
+static bool read_line(char **typed, char *line, int size)
+{
+    if (!*typed || !strchr(*typed, '\n'))
+        return fgets(line, size, stdin);
+    g_strlcpy(line, strsep(typed, "\n"), size);
+    fputc('\n', stderr);
+    return true;
+}
+
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes)
 {
     GPtrArray *list = ux_changes_list(changes);
+    g_autofree char *ending = report_ending(so_far);
+    char *typed = so_far->typed ? so_far->typed->str : NULL;
     char line[64];
 
-    cli_say("the job exited with status %d, and %u change%s staged:", so_far->job_status, list->len,
+    cli_say("the job %s, and %u change%s staged:", ending, list->len,
             list->len == 1 ? " is" : "s are");
     show_list(list, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : list->len);
     if (!ask_is_possible())
         return UX_REVIEW;
     for (;;) {
         fputs("[c]ommit, [k]eep for later, [d]rop, [l]ist or [s]how the diff? ", stderr);
-        if (!fgets(line, sizeof line, stdin)) {
+        if (!read_line(&typed, line, sizeof line)) {
             fputc('\n', stderr);
             return UX_KEEP;
         }

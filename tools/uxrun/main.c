@@ -6,6 +6,7 @@ static const char epilogue[] = "\nExit status:\n"
                                "  0      done: committed, unless --keep or --discard\n"
                                "  121    conflict; the transaction is kept\n"
                                "  122    waiting for a review; the transaction is kept\n"
+                               "  124    --timeout was reached; what this run did is dropped\n"
                                "  125    uxrun itself failed\n"
                                "  126    CMD cannot run\n"
                                "  127    CMD was not found\n"
@@ -14,10 +15,34 @@ static const char epilogue[] = "\nExit status:\n"
 struct request {
     struct ux_job_options job;
     const char *result;
+    GPtrArray *variables, *allowed, *published;
+    struct limit_texts limits;
     bool keep, discard, review, version;
 };
 
-static int parse(int argc, char **argv, GPtrArray *variables, struct request *request)
+static int complete(struct request *request, char **command)
+{
+    struct ux_job_options *job = &request->job;
+
+    if (!*command)
+        return ux_remedy(ux_refuse(CLI_USAGE, "no command to run"),
+                         "try `uxrun -- make`, or see `uxrun --help`");
+    if (request->keep + request->discard + request->review > 1)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--keep, --discard and --review exclude one another"),
+                         "give one of them");
+    job->command = command;
+    job->variables = (char **)request->variables->pdata;
+    job->net.allowed = (char **)request->allowed->pdata;
+    job->net.published = (char **)request->published->pdata;
+    job->choice = request->keep      ? UX_KEEP
+                  : request->discard ? UX_DROP
+                  : request->review  ? UX_REVIEW
+                                     : UX_BY_STATUS;
+    job->ask = request->review || ask_is_possible() ? ask_user : NULL;
+    return limits_parse(&request->limits, &job->limits);
+}
+
+static int parse(int argc, char **argv, struct request *request)
 {
     struct ux_job_options *job = &request->job;
     const struct cli_option options[] = {
@@ -35,7 +60,17 @@ static int parse(int argc, char **argv, GPtrArray *variables, struct request *re
          .flag = &job->commit.swap},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
         {"root", 0, NULL, "Be root inside", .flag = &job->root},
-        {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable", .list = variables},
+        {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable",
+         .list = request->variables},
+        {"ssh-agent", 0, NULL, "Let the job use your ssh agent", .flag = &job->net.ssh_agent},
+        {"allow-net", 0, "HOST[:PORT]", "Allow a name, *.NAME, address or range; repeatable",
+         .list = request->allowed},
+        {"publish", 0, "PORT", "Make a port of the job's reachable on localhost; repeatable",
+         .list = request->published},
+        {"timeout", 0, "SECONDS", "End the job after that long", .text = &request->limits.timeout},
+        {"memory", 0, "SIZE", "Limit its memory, as in 2G", .text = &request->limits.memory},
+        {"tasks", 0, "N", "Limit its processes and threads", .text = &request->limits.tasks},
+        {"max-staged", 0, "SIZE", "Limit what it can write", .text = &request->limits.staged},
         {"version", 0, NULL, "Show the version", .flag = &request->version},
         {0},
     };
@@ -54,32 +89,21 @@ static int parse(int argc, char **argv, GPtrArray *variables, struct request *re
         cli_print_version();
         return CLI_HELPED;
     }
-    if (!*arguments.rest)
-        return ux_remedy(ux_refuse(CLI_USAGE, "no command to run"),
-                         "try `uxrun -- make`, or see `uxrun --help`");
-    if (request->keep + request->discard + request->review > 1)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--keep, --discard and --review exclude one another"),
-                         "give one of them");
-    job->command = arguments.rest;
-    job->variables = (char **)variables->pdata;
-    job->choice = request->keep      ? UX_KEEP
-                  : request->discard ? UX_DROP
-                  : request->review  ? UX_REVIEW
-                                     : UX_BY_STATUS;
-    job->ask = request->review || ask_is_possible() ? ask_user : NULL;
-    return 0;
+    return complete(request, arguments.rest);
 }
 
 int main(int argc, char **argv)
 {
     AUTO(ux_job_result_clear) struct ux_job_result result = {0};
-    g_autoptr(GPtrArray) variables = cli_list_new();
+    g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
+                         published = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs");
-    struct request request = {.job.uxfs = uxfs};
+    struct request request = {
+        .job.uxfs = uxfs, .variables = variables, .allowed = allowed, .published = published};
     struct result_file file;
 
     cli_start("uxrun");
-    int r = parse(argc, argv, variables, &request);
+    int r = parse(argc, argv, &request);
     if (r == CLI_HELPED)
         return cli_finish(0, UX_STATUS_FAILED);
     if (r < 0 || (request.result && result_file_open(request.result, &file) < 0)) {

@@ -36,8 +36,18 @@ static void say_kept(const struct ux_job_result *result, const char *why)
             result->transaction, uxfs, result->transaction);
 }
 
+char *report_ending(const struct ux_job_result *result)
+{
+    return result->timed_out ? g_strdup("timed out")
+                             : g_strdup_printf("exited with status %d", result->job_status);
+}
+
 void report_summary(const struct ux_job_result *result)
 {
+    g_autofree char *ending = report_ending(result);
+
+    if (result->met_staging_limit)
+        cli_say("some of the job's writes failed: it reached --max-staged");
     switch (result->outcome) {
     case UX_OUTCOME_FAILED:
         cli_report();
@@ -49,7 +59,7 @@ void report_summary(const struct ux_job_result *result)
         cli_say_committed(&result->commit);
         break;
     case UX_OUTCOME_DROPPED:
-        cli_say("the job exited with status %d; what it did is dropped", result->job_status);
+        cli_say("the job %s; what it did is dropped", ending);
         if (result->kept)
             say_kept(result, "with its earlier work, ");
         break;
@@ -57,7 +67,7 @@ void report_summary(const struct ux_job_result *result)
         cli_say_conflicts(&result->commit, result->workspace, result->transaction);
         break;
     case UX_OUTCOME_KEPT:
-        say_kept(result, "");
+        say_kept(result, result->timed_out ? "the job timed out; " : "");
         break;
     case UX_OUTCOME_WAITING:
         say_kept(result, "there is no terminal to ask on, so ");
@@ -93,6 +103,34 @@ int result_file_open(const char *path, struct result_file *ret)
     return 0;
 }
 
+static json_t *encode_event(const struct ux_net_event *event)
+{
+    json_t *object =
+        json_pack("{s:f, s:s, s:s, s:o, s:I, s:I}", "time", (double)event->time / G_USEC_PER_SEC,
+                  "kind", event->kind, "verdict", event->refusal ? "refused" : "allowed", "port",
+                  event->port ? json_integer(event->port) : json_null(), "sent",
+                  (json_int_t)event->sent, "received", (json_int_t)event->received);
+
+    cli_json_set_bytes(object, "name", event->name);
+    cli_json_set_bytes(object, "address", event->address);
+    cli_json_set_bytes(object, "reason", event->refusal);
+    cli_json_set_bytes(object, "error", event->failure);
+    cli_json_set_bytes(object, "method", event->method);
+    cli_json_set_bytes(object, "path", event->path);
+    return object;
+}
+
+static void encode_network(const struct ux_job_result *result, json_t *object)
+{
+    json_t *events = json_array();
+
+    if (result->network)
+        EACH (const struct ux_net_event, event, result->network)
+            json_array_append_new(events, encode_event(event));
+    json_object_set_new(object, "network", events);
+    json_object_set_new(object, "network_lost", json_integer((json_int_t)result->network_lost));
+}
+
 static json_t *encode(const struct ux_job_result *result)
 {
     json_t *object = json_pack(
@@ -103,9 +141,11 @@ static json_t *encode(const struct ux_job_result *result)
         "kept", result->kept, "conflicts", cli_json_conflicts(&result->commit), "violations",
         "requests", (json_int_t)result->requests);
 
+    json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
     cli_json_set_bytes(object, "workspace", result->workspace);
     cli_json_set_bytes(object, "error",
                        result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);
+    encode_network(result, object);
     return object;
 }
 

@@ -1,0 +1,57 @@
+/* A commit to a whole system must not meet its package manager half way. */
+#include <fcntl.h>
+
+#include "commit/plan.h"
+
+enum {
+    PAUSE_MICROSECONDS = 50000,
+    PAUSES = 300
+};
+
+/* In the order that apt takes them. */
+static const char *const lock_files[] = {
+    "/var/lib/dpkg/lock-frontend",
+    "/var/lib/dpkg/lock",
+    "/var/cache/apt/archives/lock",
+    "/var/lib/apt/lists/lock",
+};
+
+/* The lock is the descriptor's, and so outlasts the commit's own opening and closing of the file.
+ */
+static int lock(int fd, const char *path, int *pauses)
+{
+    while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
+        if (errno != EAGAIN && errno != EACCES)
+            return ux_fail(ux_errno(), "cannot lock %s", path);
+        if (*pauses == PAUSES)
+            return ux_remedy(ux_refuse(-EBUSY, "a package manager holds %s", path),
+                             "let it finish, then commit again");
+        if ((*pauses)++ == 0)
+            g_message("waiting for the package manager that holds %s", path);
+        g_usleep(PAUSE_MICROSECONDS);
+    }
+    return 0;
+}
+
+int packages_lock(const char *workspace, GArray **ret)
+{
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int));
+    AUTO_FD top =
+        TRY_AS(SYS(open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", workspace);
+    int pauses = 0;
+
+    g_array_set_clear_func(held, (GDestroyNotify)fd_close);
+    for (size_t i = 0; i < G_N_ELEMENTS(lock_files); i++) {
+        /* The host's own if the workspace holds it, or else that of a system in the workspace. */
+        const char *below = ux_path_below(lock_files[i], workspace) ?: lock_files[i] + 1;
+        g_autofree char *path = ux_path_join(workspace, below);
+        int fd = ux_path_open(top, below, O_RDWR | O_NONBLOCK | O_NOCTTY);
+
+        if (fd < 0)
+            continue; /* whoever cannot take the lock cannot change what it guards */
+        g_array_append_val(held, fd);
+        TRY(lock(fd, path, &pauses));
+    }
+    *ret = g_steal_pointer(&held);
+    return 0;
+}

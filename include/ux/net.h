@@ -1,0 +1,24 @@
+/* What a job may reach, and what it tried to. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Lists end with NULL, and may be NULL. */
+struct ux_net_options {
+    char *const *allowed;   /* NAME, *.NAME, ADDRESS or ADDRESS/BITS, each with an optional :PORT */
+    char *const *published; /* PORT, or HOST-PORT:JOB-PORT */
+    bool ssh_agent;
+};
+
+/* A string that does not apply is NULL. NAME, METHOD and PATH are the job's own bytes. */
+struct ux_net_event {
+    int64_t time;     /* microseconds since the epoch */
+    const char *kind; /* lookup, connect, request, packet, publish or agent */
+    char *name, *address;
+    unsigned port;
+    char *refusal;           /* why it was refused */
+    char *failure;           /* why it did not work, though it was allowed */
+    uint64_t sent, received; /* by the job */
+    char *method, *path;     /* of a request in plain HTTP, and of a connection's first */
+};

@@ -1,0 +1,195 @@
+#include "job/supervise.h"
+
+#include <sys/signalfd.h>
+
+#include "systemd/scope.h"
+#include "terminal/terminal.h"
+#include "ux/error.h"
+
+struct supervisor {
+    struct job *job;
+    struct sandbox_plan plan;
+    struct sandbox sandbox;
+    struct terminal *terminal;
+    int signals;
+    int64_t deadline;   /* or 0 */
+    bool in_foreground; /* the job has been given its terminal */
+    bool stopping;      /* it was sent SIGTSTP */
+};
+
+void supervise_signals(sigset_t *set)
+{
+    static const int watched[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP};
+
+    sigemptyset(set);
+    for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
+        sigaddset(set, watched[i]);
+}
+
+/* What the terminal sends is for the command. Anything else is someone ending uxrun. */
+static void on_signal(struct supervisor *s)
+{
+    struct signalfd_siginfo info;
+
+    if (read(s->signals, &info, sizeof info) != sizeof info)
+        return;
+    int number = (int)info.ssi_signo;
+
+    s->stopping |= number == SIGTSTP;
+    if (number == SIGWINCH && s->terminal) {
+        terminal_resize(s->terminal);
+    } else if (number == SIGWINCH || number == SIGTSTP ||
+               (info.ssi_code == SI_KERNEL && number != SIGHUP)) {
+        sandbox_signal(&s->sandbox, number);
+    } else {
+        s->job->killed_by = number;
+        sandbox_kill(&s->sandbox);
+    }
+}
+
+/* Returns once this process is continued, or at once if it has no shell to do that. */
+static void stop_self(pid_t whom, int number)
+{
+    sigset_t set, before;
+
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    kill(whom, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, &before);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void release(struct supervisor *s)
+{
+    s->in_foreground |= terminal_update(s->terminal);
+    sandbox_release(&s->sandbox, s->in_foreground);
+}
+
+/* uxrun stops when its job does, so that the user's shell sees it; unless no one asked for that. */
+static void on_stopped(struct supervisor *s, int number)
+{
+    bool engaged = terminal_is_engaged(s->terminal);
+
+    if (s->terminal && !s->in_foreground && (number == SIGTTIN || number == SIGTTOU)) {
+        terminal_note_wanted(s->terminal);
+        if (!terminal_update(s->terminal))
+            stop_self(0, SIGTTIN);
+        if (terminal_update(s->terminal))
+            release(s);
+    } else if (engaged || s->stopping) {
+        terminal_release(s->terminal);
+        stop_self(s->stopping ? getpid() : 0, SIGTSTP);
+        s->stopping = false;
+        release(s);
+    }
+}
+
+static int check_deadline(struct supervisor *s, int milliseconds)
+{
+    int64_t left = s->deadline - g_get_monotonic_time();
+
+    if (s->deadline && left <= 0) {
+        s->deadline = 0;
+        s->job->result->timed_out = true;
+        sandbox_kill(&s->sandbox);
+    }
+    if (!s->deadline)
+        return milliseconds;
+    return (int)MIN(left / 1000 + 1, milliseconds < 0 ? G_MAXINT : milliseconds);
+}
+
+static int watch(struct supervisor *s, struct sandbox_news *ret)
+{
+    for (;;) {
+        struct pollfd fds[2 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
+                                               {.fd = s->sandbox.channel, .events = POLLIN}};
+        int milliseconds = check_deadline(s, terminal_watch(s->terminal, fds + 2));
+
+        TRY(ux_server_wait(s->job->server, fds, G_N_ELEMENTS(fds), milliseconds));
+        terminal_serve(s->terminal, fds + 2);
+        if (fds[0].revents)
+            on_signal(s);
+        if (fds[1].revents) {
+            *ret = sandbox_hear(&s->sandbox);
+            if (!ret->stopped_by)
+                return 0;
+            on_stopped(s, ret->stopped_by);
+        }
+        if (terminal_update(s->terminal) && !s->in_foreground)
+            release(s);
+    }
+}
+
+static int make_socket(void *sandbox, int domain)
+{
+    return sandbox_make_socket(sandbox, domain);
+}
+
+/* The firewall is set up while init is busy with its mounts. */
+static int start(struct supervisor *s)
+{
+    struct net_job network = {.make_socket = make_socket, .context = &s->sandbox};
+    const struct ux_job_limits *limits = &s->job->options->limits;
+    struct net *net = s->job->plan->net;
+    int sockets[NET_SOCKETS], master;
+
+    TRY(scope_enter(s->sandbox.init, limits));
+    int device = TRY(sandbox_mount(&s->sandbox, &s->plan, sockets));
+    TRY(ux_server_attach(s->job->server, device, s->sandbox.single_id));
+    TRY(net_confine(net, sockets));
+    TRY(sandbox_await(&s->sandbox, &master, &network.agent));
+    TRY(terminal_attach(s->terminal, master));
+    release(s);
+    s->job->started = true;
+    s->deadline = limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds : 0;
+    return net_start(net, &network);
+}
+
+static int conclude(struct job *job, struct sandbox_news news)
+{
+    struct ux_job_result *result = job->result;
+
+    if (news.exec_failed)
+        result->status = news.status == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
+    if (news.status < 0 && news.status != -ECHILD)
+        job->started = false;
+    result->timed_out &= news.status < 0; /* or it ended in time after all */
+    result->job_status = MAX(news.status, -1);
+    return job->killed_by || result->timed_out ? 0 : MIN(news.status, 0);
+}
+
+static int run_confined(struct supervisor *s)
+{
+    struct ux_job_result *result = s->job->result;
+    struct net *net = s->job->plan->net;
+    struct sandbox_news news = {0};
+
+    TRY(sandbox_spawn(&s->plan, &s->sandbox));
+    int r = start(s) ?: watch(s, &news);
+    struct ux_error cause = *ux_error();
+
+    sandbox_kill(&s->sandbox);
+    sandbox_finish(&s->sandbox);
+    result->typed = terminal_close(g_steal_pointer(&s->terminal));
+    net_stop(net, r == 0 && news.status >= 0);
+    result->network = net_take_events(net, &result->network_lost);
+    sandbox_close(&s->sandbox);
+    *ux_error() = cause;
+    return r < 0 ? r : conclude(s->job, news);
+}
+
+int supervise(struct job *job)
+{
+    struct supervisor s = {.job = job, .plan = job_plan_sandbox(job->plan, job->options)};
+    sigset_t set;
+
+    supervise_signals(&set);
+    AUTO_FD signals = s.signals =
+        TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)), "cannot watch for signals");
+
+    s.terminal = terminal_open(s.plan.on_terminal);
+    int r = run_confined(&s);
+    g_autoptr(GString) unused = terminal_close(s.terminal);
+
+    return r;
+}

@@ -1,0 +1,20 @@
+/* From the start of a job's confinement to the end of its last process. Errors are described. */
+#pragma once
+
+#include <signal.h>
+
+#include "job/plan.h"
+
+struct job {
+    const struct ux_job_options *options;
+    const struct job_plan *plan;
+    struct ux_job_result *result;
+    struct ux_server *server;
+    int killed_by;          /* the signal that uxrun itself got, or 0 */
+    bool started, finished; /* the job did; and all that it wrote is staged */
+};
+
+/* The signals that must be blocked for supervise(). */
+void supervise_signals(sigset_t *set);
+
+int supervise(struct job *job);

@@ -1,0 +1,60 @@
+/* IP addresses, and what kind of place each leads to. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* An IPv4 address is held as ::ffff:a.b.c.d, and the length of a prefix counts those 96 bits. */
+struct address {
+    uint8_t bytes[16];
+};
+
+struct range {
+    struct address address;
+    unsigned bits;
+};
+
+enum {
+    ADDRESS_V4_BITS = 96, /* before an IPv4 address starts */
+    ADDRESS_BITS = 128
+};
+
+union endpoint {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+bool address_parse(const char *text, struct address *ret);
+struct address address_of(const char *text);                       /* for constants */
+struct address address_from_bytes(const void *bytes, size_t size); /* 4 or 16 */
+char *address_format(struct address address);
+bool address_is_v4(struct address address);
+bool address_equal(struct address a, struct address b);
+
+/* ADDRESS, or ADDRESS/BITS. */
+bool range_parse(const char *text, struct range *ret);
+struct range range_of(const char *text);
+bool range_holds(struct range range, struct address address);
+
+union endpoint endpoint_of(struct address address, unsigned port);
+struct address endpoint_address(const union endpoint *endpoint);
+unsigned endpoint_port(const union endpoint *endpoint);
+
+/* From the least guarded to the most. */
+enum address_kind {
+    ADDRESS_PUBLIC,
+    ADDRESS_OWN, /* public, but this host's */
+    ADDRESS_PRIVATE,
+    ADDRESS_LOOPBACK,
+    ADDRESS_LINK_LOCAL,
+    ADDRESS_METADATA,
+};
+
+/*
+ * The most guarded of its own kind and that of any IPv4 address spelt inside it. IS_OWN says which
+ * addresses are the host's.
+ */
+enum address_kind address_kind(struct address address, bool (*is_own)(struct address address));
+bool address_is_loopback(struct address address); /* 127.0.0.0/8 or ::1, as they are written */

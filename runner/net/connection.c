@@ -1,0 +1,198 @@
+/* A connection through the relay: two flows, and the event that records them. */
+#include <linux/sockios.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "net/internal.h"
+
+enum {
+    FDS_EACH = 2,
+    FDS_FOR_PIPES = 64,
+    PATH_KEPT = 1024
+};
+
+static void reset(struct wire *wire)
+{
+    setsockopt(wire->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = true},
+               sizeof(struct linger));
+}
+
+/* A break must not look like a clean end, but nor may it cost bytes that came before it. */
+static void pass_on_break(const struct flow *flow, struct wire *to)
+{
+    int unsent = 0;
+
+    if ((flow->broken || !flow->ended) && ioctl(to->fd, SIOCOUTQNSD, &unsent) == 0 && unsent == 0)
+        reset(to);
+}
+
+static struct ux_net_event *take_event(struct connection *connection)
+{
+    struct ux_net_event *event = g_steal_pointer(&connection->event);
+
+    event->sent = connection->sent.total;
+    event->received = connection->received.total;
+    resolver_cancel(connection->net, event->name, connection);
+    return event;
+}
+
+void connection_close(void *pointer)
+{
+    struct connection *connection = pointer;
+    struct net *net = connection->net;
+
+    if (connection->event)
+        event_record(net, take_event(connection));
+    pass_on_break(&connection->sent, &connection->far);
+    pass_on_break(&connection->received, &connection->job);
+    flow_clear(net, &connection->sent);
+    flow_clear(net, &connection->received);
+    wire_close(&connection->job);
+    wire_close(&connection->far);
+    inspector_clear(&connection->inspector);
+    dial_clear(&connection->dial);
+    net->spare_fds += FDS_EACH;
+    g_free(connection);
+}
+
+static void end(struct connection *connection)
+{
+    g_hash_table_remove(connection->net->connections, connection);
+}
+
+void connection_fail(struct connection *connection, const char *reason)
+{
+    if (connection->inward)
+        connection->event->failure = g_strdup(reason); /* the job's server is not up yet */
+    else
+        event_fail(connection->net, take_event(connection), reason);
+    end(connection);
+}
+
+void connection_refuse(struct connection *connection, enum verdict verdict, enum address_kind kind)
+{
+    event_judged(connection->net, take_event(connection), verdict, kind);
+    end(connection);
+}
+
+bool connection_owes(const void *pointer)
+{
+    return !((const struct connection *)pointer)->sent.ended;
+}
+
+static uint32_t events_for(const struct flow *from_it, const struct flow *to_it)
+{
+    return (!from_it->ended && from_it->held == 0 ? EPOLLIN : 0) | (to_it->held > 0 ? EPOLLOUT : 0);
+}
+
+static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context);
+
+void connection_relay(struct connection *connection)
+{
+    const struct flow *sent = &connection->sent, *received = &connection->received;
+    if ((sent->ended && received->ended) || sent->source_failed || received->source_failed ||
+        wire_set(connection->net, &connection->job, events_for(sent, received), on_ready,
+                 connection) < 0 ||
+        wire_set(connection->net, &connection->far, events_for(received, sent), on_ready,
+                 connection) < 0)
+        end(connection);
+}
+
+static bool is_due(const struct flow *flow, bool at_source, uint32_t events)
+{
+    if (flow->ended || at_source != (flow->held == 0))
+        return false;
+    return events & (EPOLLERR | EPOLLHUP | (at_source ? EPOLLIN : EPOLLOUT));
+}
+
+static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct connection *connection = context;
+    struct net *net = connection->net;
+    int job = connection->job.fd, far = connection->far.fd;
+    uint64_t before = connection->sent.total;
+
+    if (is_due(&connection->sent, fd == job, events))
+        flow_pump(net, &connection->sent, job, far);
+    net->progress += connection->sent.total - before;
+    if (connection->inspector.refusal) {
+        event_refuse(net, take_event(connection), connection->inspector.refusal,
+                     "a connection may only ask for the host that it was made to");
+        end(connection);
+        return 0;
+    }
+    if (is_due(&connection->received, fd == far, events))
+        flow_pump(net, &connection->received, far, job);
+    connection_relay(connection);
+    return 0;
+}
+
+static void tune(int fd)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int)); /* the sender has waited */
+    setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){true}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){true}, sizeof(int));
+}
+
+static void on_dialled(void *context, int fd, const struct place *place, const char *failure)
+{
+    struct connection *connection = context;
+    struct ux_net_event *event = connection->event;
+
+    if (fd < 0) {
+        connection_fail(connection, failure);
+        return;
+    }
+    (connection->inward ? &connection->job : &connection->far)->fd = fd;
+    tune(fd);
+    if (!event->address && !connection->dial.greeting)
+        event->address = address_format(place->address);
+    if (place->in_job && !connection->inward)
+        connection->sent.inspector = NULL; /* it is talking to itself */
+    connection_relay(connection);
+}
+
+static void on_request(void *context, const char *method, const char *path)
+{
+    struct connection *connection = context;
+    struct ux_net_event *whole = connection->event,
+                        *request = event_new("request", whole->name, whole->port);
+
+    request->address = g_strdup(whole->address);
+    request->method = g_strndup(method, MIN(strlen(method), PATH_KEPT));
+    request->path = g_strndup(path, MIN(strlen(path), PATH_KEPT));
+    if (!whole->method) {
+        whole->method = g_strdup(request->method);
+        whole->path = g_strdup(request->path);
+    }
+    event_record(connection->net, request);
+}
+
+/* Takes FD and EVENT. NULL if there is no room for it. */
+struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event,
+                                    bool inward)
+{
+    struct connection *connection = g_new(struct connection, 1);
+
+    *connection = (struct connection){
+        .net = net,
+        .event = event,
+        .job.fd = inward ? -1 : fd,
+        .far.fd = inward ? fd : -1,
+        .inspector = {.name = event->name, .on_request = on_request, .context = connection},
+        .dial = {.net = net,
+                 .places = g_array_new(false, false, sizeof(struct place)),
+                 .done = on_dialled,
+                 .context = connection,
+                 .wire = WIRE_NONE},
+        .inward = inward,
+    };
+    tune(fd);
+    g_hash_table_add(net->connections, connection);
+    net->spare_fds -= FDS_EACH;
+    if (net->spare_fds >= FDS_FOR_PIPES)
+        return connection;
+    connection_fail(connection, "the job has too many connections for `ulimit -Hn`");
+    return NULL;
+}

@@ -1,0 +1,267 @@
+#include "net/firewall.h"
+
+#include <libnftnl/chain.h>
+#include <libnftnl/expr.h>
+#include <libnftnl/rule.h>
+#include <libnftnl/table.h>
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_tables.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
+#include <string.h>
+
+#include "net/dns.h"
+#include "net/netlink.h"
+#include "ux/error.h"
+#include "ux/scope.h"
+
+#define TABLE "uxrun"
+#define TURN "turn"
+#define FILTER "filter"
+
+enum {
+    NAT_PRIORITY = -100,
+    PORT_AT = 2,
+    RULES_MAX = 64, /* with more, the relay gets all TCP, and refuses by itself */
+};
+
+struct message {
+    _Alignas(struct nlmsghdr) char bytes[1024];
+};
+
+static void append(GByteArray *batch, const struct message *message)
+{
+    g_byte_array_append(batch, (const void *)message,
+                        NLMSG_ALIGN(((const struct nlmsghdr *)message)->nlmsg_len));
+}
+
+static struct nlmsghdr *begin(struct message *message, unsigned type)
+{
+    return nftnl_nlmsg_build_hdr(message->bytes, type, NFPROTO_INET, NLM_F_CREATE | NLM_F_APPEND,
+                                 0);
+}
+
+static void add_table(GByteArray *batch)
+{
+    struct nftnl_table *table = nftnl_table_alloc();
+    struct message message = {0};
+
+    nftnl_table_set_str(table, NFTNL_TABLE_NAME, TABLE);
+    nftnl_table_nlmsg_build_payload(begin(&message, NFT_MSG_NEWTABLE), table);
+    nftnl_table_free(table);
+    append(batch, &message);
+}
+
+static void add_chain(GByteArray *batch, const char *name, const char *type, int priority,
+                      unsigned policy)
+{
+    struct nftnl_chain *chain = nftnl_chain_alloc();
+    struct message message = {0};
+
+    nftnl_chain_set_str(chain, NFTNL_CHAIN_TABLE, TABLE);
+    nftnl_chain_set_str(chain, NFTNL_CHAIN_NAME, name);
+    nftnl_chain_set_str(chain, NFTNL_CHAIN_TYPE, type);
+    nftnl_chain_set_u32(chain, NFTNL_CHAIN_HOOKNUM, NF_INET_LOCAL_OUT);
+    nftnl_chain_set_s32(chain, NFTNL_CHAIN_PRIO, priority);
+    nftnl_chain_set_u32(chain, NFTNL_CHAIN_POLICY, policy);
+    nftnl_chain_nlmsg_build_payload(begin(&message, NFT_MSG_NEWCHAIN), chain);
+    nftnl_chain_free(chain);
+    append(batch, &message);
+}
+
+/* Takes RULE. */
+static void add_rule(GByteArray *batch, const char *chain, struct nftnl_rule *rule)
+{
+    struct message message = {0};
+
+    nftnl_rule_set_str(rule, NFTNL_RULE_TABLE, TABLE);
+    nftnl_rule_set_str(rule, NFTNL_RULE_CHAIN, chain);
+    nftnl_rule_nlmsg_build_payload(begin(&message, NFT_MSG_NEWRULE), rule);
+    nftnl_rule_free(rule);
+    append(batch, &message);
+}
+
+/* The functions from here to reject() add to a rule, and return it. NULL starts a new one. */
+
+static struct nftnl_expr *express(struct nftnl_rule **rule, const char *kind)
+{
+    struct nftnl_expr *expression = nftnl_expr_alloc(kind);
+
+    *rule = *rule ?: nftnl_rule_alloc();
+    nftnl_rule_add_expr(*rule, expression);
+    return expression;
+}
+
+static struct nftnl_rule *equals(struct nftnl_rule *rule, const void *value, size_t size)
+{
+    struct nftnl_expr *compare = express(&rule, "cmp");
+
+    nftnl_expr_set_u32(compare, NFTNL_EXPR_CMP_SREG, NFT_REG_1);
+    nftnl_expr_set_u32(compare, NFTNL_EXPR_CMP_OP, NFT_CMP_EQ);
+    nftnl_expr_set(compare, NFTNL_EXPR_CMP_DATA, value, size);
+    return rule;
+}
+
+static struct nftnl_rule *if_meta(struct nftnl_rule *rule, unsigned key, const void *value,
+                                  size_t size)
+{
+    struct nftnl_expr *meta = express(&rule, "meta");
+
+    nftnl_expr_set_u32(meta, NFTNL_EXPR_META_KEY, key);
+    nftnl_expr_set_u32(meta, NFTNL_EXPR_META_DREG, NFT_REG_1);
+    return equals(rule, value, size);
+}
+
+static struct nftnl_rule *load(struct nftnl_rule *rule, unsigned base, size_t offset, size_t size)
+{
+    struct nftnl_expr *payload = express(&rule, "payload");
+
+    nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_BASE, base);
+    nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_OFFSET, offset);
+    nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_LEN, size);
+    nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_DREG, NFT_REG_1);
+    return rule;
+}
+
+static struct nftnl_rule *if_range(struct range range)
+{
+    bool v4 = range.bits >= ADDRESS_V4_BITS && address_is_v4(range.address);
+    size_t size = v4 ? 4 : 16, start = sizeof range.address.bytes - size;
+    struct nftnl_rule *rule =
+        if_meta(NULL, NFT_META_NFPROTO, &(uint8_t){v4 ? NFPROTO_IPV4 : NFPROTO_IPV6}, 1);
+    struct address mask = {0}, zero = {0};
+
+    for (unsigned bit = 0; bit < range.bits; bit++)
+        mask.bytes[bit / 8] |= 0x80 >> bit % 8;
+    for (size_t i = 0; i < sizeof mask.bytes; i++)
+        range.address.bytes[i] &= mask.bytes[i];
+    load(rule, NFT_PAYLOAD_NETWORK_HEADER,
+         v4 ? offsetof(struct ip, ip_dst) : offsetof(struct ip6_hdr, ip6_dst), size);
+
+    struct nftnl_expr *bitwise = express(&rule, "bitwise");
+    nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_SREG, NFT_REG_1);
+    nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_DREG, NFT_REG_1);
+    nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_LEN, size);
+    nftnl_expr_set(bitwise, NFTNL_EXPR_BITWISE_MASK, mask.bytes + start, size);
+    nftnl_expr_set(bitwise, NFTNL_EXPR_BITWISE_XOR, zero.bytes, size);
+    return equals(rule, range.address.bytes + start, size);
+}
+
+/* PORT may be 0, for any. */
+static struct nftnl_rule *if_port(struct nftnl_rule *rule, uint8_t protocol, unsigned port)
+{
+    rule = if_meta(rule, NFT_META_L4PROTO, &protocol, sizeof protocol);
+    return port ? equals(load(rule, NFT_PAYLOAD_TRANSPORT_HEADER, PORT_AT, 2),
+                         &(uint16_t){htons(port)}, 2)
+                : rule;
+}
+
+static struct nftnl_rule *let_pass(struct nftnl_rule *rule)
+{
+    struct nftnl_expr *verdict = express(&rule, "immediate");
+
+    nftnl_expr_set_u32(verdict, NFTNL_EXPR_IMM_DREG, NFT_REG_VERDICT);
+    nftnl_expr_set_u32(verdict, NFTNL_EXPR_IMM_VERDICT, NF_ACCEPT);
+    return rule;
+}
+
+static struct nftnl_rule *redirect(struct nftnl_rule *rule)
+{
+    struct nftnl_expr *port = express(&rule, "immediate");
+
+    nftnl_expr_set_u32(port, NFTNL_EXPR_IMM_DREG, NFT_REG_1);
+    nftnl_expr_set_u16(port, NFTNL_EXPR_IMM_DATA, htons(RELAY_PORT));
+    nftnl_expr_set_u32(express(&rule, "redir"), NFTNL_EXPR_REDIR_REG_PROTO_MIN, NFT_REG_1);
+    return rule;
+}
+
+static struct nftnl_rule *log_packet(struct nftnl_rule *rule)
+{
+    struct nftnl_expr *log = express(&rule, "log");
+
+    nftnl_expr_set_u16(log, NFTNL_EXPR_LOG_GROUP, LOG_GROUP);
+    nftnl_expr_set_u16(log, NFTNL_EXPR_LOG_QTHRESHOLD, 1);
+    return rule;
+}
+
+static struct nftnl_rule *reject(struct nftnl_rule *rule, unsigned how)
+{
+    struct nftnl_expr *reject = express(&rule, "reject");
+
+    nftnl_expr_set_u32(reject, NFTNL_EXPR_REJECT_TYPE, how);
+    nftnl_expr_set_u8(reject, NFTNL_EXPR_REJECT_CODE, NFT_REJECT_ICMPX_PORT_UNREACH);
+    return rule;
+}
+
+static void pass_own_traffic(GByteArray *batch, const char *chain)
+{
+    static const char *const own[] = {"127.0.0.0/8", "::1", OWN_V4, OWN_V6};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        add_rule(batch, chain, let_pass(if_range(range_of(own[i]))));
+}
+
+static void turn(GByteArray *batch, struct range range, unsigned port)
+{
+    add_rule(batch, TURN, redirect(if_port(if_range(range), IPPROTO_TCP, port)));
+}
+
+static void turn_loopback(GByteArray *batch, const struct rule *rule)
+{
+    if (rule->kind == RULE_NAME && strcmp(rule->name, LOCALHOST) == 0) {
+        turn(batch, range_of("127.0.0.1"), rule->port);
+        turn(batch, range_of("::1"), rule->port);
+    } else if (rule->kind == RULE_RANGE && address_is_loopback(rule->range.address) &&
+               rule->range.bits >= ADDRESS_V4_BITS + 8) {
+        turn(batch, rule->range, rule->port);
+    }
+}
+
+static void turn_others(GByteArray *batch, const struct rule *rule)
+{
+    if (rule->kind == RULE_RANGE) {
+        turn(batch, rule->range, rule->port);
+    } else if (!*rule->name) {
+        add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_TCP, rule->port)));
+    } else {
+        turn(batch, range_of(NAMES_V4), rule->port);
+        turn(batch, range_of(NAMES_V6), rule->port);
+    }
+}
+
+static void add_turning(GByteArray *batch, GPtrArray *rules)
+{
+    add_chain(batch, TURN, "nat", NAT_PRIORITY, NF_ACCEPT);
+    add_rule(batch, TURN, let_pass(if_meta(NULL, NFT_META_MARK, &(uint32_t){RELAY_MARK}, 4)));
+    add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_UDP, DNS_PORT)));
+    add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_TCP, DNS_PORT)));
+    if (rules->len == 0)
+        return;
+    EACH (const struct rule, rule, rules)
+        turn_loopback(batch, rule);
+    pass_own_traffic(batch, TURN);
+    if (rules->len > RULES_MAX)
+        turn_others(batch, &(struct rule){.kind = RULE_WILDCARD, .name = ""});
+    else
+        EACH (const struct rule, rule, rules)
+            turn_others(batch, rule);
+}
+
+int firewall_install(int fd, GPtrArray *rules)
+{
+    g_autoptr(GByteArray) batch = g_byte_array_new();
+    struct message message = {0};
+
+    nftnl_batch_begin(message.bytes, 0);
+    append(batch, &message);
+    add_table(batch);
+    add_turning(batch, rules);
+    add_chain(batch, FILTER, "filter", 0, NF_DROP);
+    pass_own_traffic(batch, FILTER); /* which by now has all that was turned, and its replies */
+    add_rule(batch, FILTER, log_packet(NULL));
+    add_rule(batch, FILTER, reject(if_port(NULL, IPPROTO_TCP, 0), NFT_REJECT_TCP_RST));
+    add_rule(batch, FILTER, reject(NULL, NFT_REJECT_ICMPX_UNREACH));
+    nftnl_batch_end(message.bytes, 0);
+    append(batch, &message);
+    return netlink_ask(fd, batch->data, batch->len);
+}

@@ -1,0 +1,24 @@
+/*
+ * The nftables ruleset of a job's namespace. That has no interface but lo, so no packet leaves it
+ * whatever the rules are. They turn DNS and what may be allowed to the supervisor's sockets, and
+ * have all else fail at once and be heard of. Errors are left for the caller to describe.
+ */
+#pragma once
+
+#include "net/rules.h"
+
+/* The job's own addresses, and those that stand for names. Nothing on the internet has any. */
+#define OWN_V4 "198.19.255.254"
+#define OWN_V6 "fd75:7872:756e::1:1"
+#define NAMES_V4 "198.19.0.0/17"
+#define NAMES_V6 "fd75:7872:756e::/113"
+
+enum {
+    NAMES_MAX = (1 << 15) - 1,
+    RELAY_PORT = 61953, /* on the job's loopback, above the ports that the kernel hands out */
+    RELAY_MARK = 1,     /* on the supervisor's own connections into the job */
+    LOG_GROUP = 1,
+};
+
+/* FD is a NETLINK_NETFILTER socket of the job's. */
+int firewall_install(int fd, GPtrArray *rules);

@@ -1,0 +1,121 @@
+/* Bytes from one socket to another, through a pipe that is held only while it has some. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "net/internal.h"
+
+enum {
+    PIPE_BYTES = 1 << 20,
+    PIPES_KEPT = 8,
+    PEEK_BYTES = 16384
+};
+
+static int take_pipe(struct net *net, int ends[2])
+{
+    if (net->pipes->len > 0) {
+        memcpy(ends, net->pipes->data + (net->pipes->len - 1) * sizeof(int[2]), sizeof(int[2]));
+        g_array_set_size(net->pipes, net->pipes->len - 1);
+        return 0;
+    }
+    TRY(net->spare_fds < 2 ? -EMFILE : SYS(pipe2(ends, O_CLOEXEC | O_NONBLOCK)));
+    net->spare_fds -= 2;
+    /* A user's pipes share an allowance, so only the first few are large. */
+    if (g_hash_table_size(net->connections) <= PIPES_KEPT)
+        fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
+    return 0;
+}
+
+static void drop_pipe(struct net *net, const int ends[2], bool empty)
+{
+    if (empty && net->pipes->len < PIPES_KEPT) {
+        g_array_append_vals(net->pipes, ends, 1);
+        return;
+    }
+    close(ends[0]);
+    close(ends[1]);
+    net->spare_fds += 2;
+}
+
+void flow_close_pipes(struct net *net)
+{
+    for (int ends[2]; net->pipes->len > 0 && take_pipe(net, ends) == 0;)
+        drop_pipe(net, ends, false);
+}
+
+void flow_clear(struct net *net, struct flow *flow)
+{
+    if (flow->held > 0)
+        drop_pipe(net, flow->pipe, false);
+    flow->held = 0;
+}
+
+/* How many bytes may be read, or 0 at the end. */
+static ssize_t clear_some(struct flow *flow, int from)
+{
+    uint8_t peeked[PEEK_BYTES];
+
+    if (flow->cleared == 0)
+        flow->cleared = flow->inspector ? inspector_skip(flow->inspector) : INSPECT_ALL;
+    if (flow->cleared == 0) {
+        flow->cleared = TRY(SYS(recv(from, peeked, sizeof peeked, MSG_PEEK)));
+        if (!inspector_feed(flow->inspector, peeked, flow->cleared))
+            return -EACCES;
+    }
+    return (ssize_t)MIN(flow->cleared, PIPE_BYTES);
+}
+
+/* splice() stops for good at a byte that was sent as urgent. It goes on as an ordinary one. */
+static ssize_t fill_pipe(int from, int pipe, size_t most)
+{
+    ssize_t got = SYS(splice(from, NULL, pipe, NULL, most, SPLICE_F_NONBLOCK));
+    char byte;
+
+    if ((got != 0 && got != -EAGAIN) || sockatmark(from) != 1)
+        return got;
+    return TRY(SYS(recv(from, &byte, 1, 0))) ? SYS(write(pipe, &byte, 1)) : 0;
+}
+
+static ssize_t take_in(struct net *net, struct flow *flow, int from)
+{
+    ssize_t most = clear_some(flow, from);
+
+    if (most <= 0)
+        return most;
+    TRY(take_pipe(net, flow->pipe));
+    ssize_t got = fill_pipe(from, flow->pipe[1], most);
+
+    if (got <= 0) {
+        drop_pipe(net, flow->pipe, true);
+        return got;
+    }
+    flow->held = got;
+    flow->cleared -= got;
+    return got;
+}
+
+static ssize_t give_out(struct net *net, struct flow *flow, int to)
+{
+    ssize_t put = TRY(SYS(splice(flow->pipe[0], NULL, to, NULL, flow->held, SPLICE_F_NONBLOCK)));
+
+    flow->held -= put;
+    flow->total += put;
+    if (flow->held == 0)
+        drop_pipe(net, flow->pipe, true);
+    return put;
+}
+
+void flow_pump(struct net *net, struct flow *flow, int from, int to)
+{
+    ssize_t r = flow->held > 0 ? 1 : take_in(net, flow, from);
+
+    flow->source_failed = r < 0 && r != -EAGAIN;
+    if (r > 0)
+        r = give_out(net, flow, to);
+    if (r > 0 || r == -EAGAIN)
+        return;
+    flow_clear(net, flow);
+    flow->ended = true;
+    flow->broken = r < 0;
+    if (r == 0)
+        shutdown(to, SHUT_WR);
+}

@@ -1,0 +1,196 @@
+/* The job's DNS server. It asks no one: an allowed name gets an address that stands for it. */
+#include <resolv.h>
+#include <string.h>
+
+#include "net/dns.h"
+#include "net/internal.h"
+
+enum {
+    LENGTH_SIZE = 2 /* before each message of a stream */
+};
+
+static struct address address_at(const char *range, size_t index)
+{
+    struct address address = address_of(range);
+
+    address.bytes[14] = index >> 8;
+    address.bytes[15] = index & 0xff;
+    return address;
+}
+
+const char *lookup_name_at(const struct net *net, struct address address)
+{
+    size_t index = address.bytes[14] << 8 | address.bytes[15];
+
+    if (index == 0 || index > net->names->len ||
+        !address_equal(address, address_at(address_is_v4(address) ? NAMES_V4 : NAMES_V6, index)))
+        return NULL;
+    return net->names->pdata[index - 1];
+}
+
+/* From 1, or 0 if there are too many. */
+static size_t index_of(struct net *net, const char *name)
+{
+    size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(net->indexes, name));
+
+    if (index || net->names->len == NAMES_MAX)
+        return index;
+    char *kept = g_strdup(name);
+
+    g_ptr_array_add(net->names, kept);
+    g_hash_table_insert(net->indexes, kept, GSIZE_TO_POINTER(net->names->len));
+    return net->names->len;
+}
+
+static bool is_the_job(const char *name)
+{
+    return strcmp(name, LOCALHOST) == 0 || g_str_has_suffix(name, "." LOCALHOST) ||
+           g_ascii_strcasecmp(name, g_get_host_name()) == 0;
+}
+
+static char **read_search_list(void)
+{
+    g_autoptr(GStrvBuilder) domains = g_strv_builder_new();
+    struct __res_state state = {0};
+
+    if (res_ninit(&state) == 0) {
+        for (char **domain = state.dnsrch; *domain; domain++) {
+            g_autofree char *lower =
+                g_ascii_strdown(*domain, (ssize_t)strlen(*domain) - g_str_has_suffix(*domain, "."));
+            g_autofree char *suffix = g_strconcat(".", lower, NULL);
+            g_strv_builder_add(domains, suffix);
+        }
+        res_nclose(&state);
+    }
+    return g_strv_builder_end(domains);
+}
+
+/* Whether the job's resolver made NAME up, from one that is settled and a domain to search. */
+static bool is_guess(struct net *net, const char *name)
+{
+    net->search = net->search ?: read_search_list();
+    for (char **suffix = net->search; *suffix; suffix++) {
+        if (!g_str_has_suffix(name, *suffix))
+            continue;
+        g_autofree char *asked = g_strndup(name, strlen(name) - strlen(*suffix));
+        if (is_the_job(asked) || rules_allow_name(net->rules, asked, 0) ||
+            event_was_refused(net, asked))
+            return true;
+    }
+    return false;
+}
+
+static void refuse(struct net *net, struct ux_net_event *event)
+{
+    if (!*event->name || strchr(event->name, '?')) {
+        event_refuse(net, event, "it is no host's name", NULL);
+    } else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name)) {
+        event->refusal = g_strdup("no rule has it");
+        event_record(net, event);
+    } else {
+        event_judged(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+    }
+}
+
+/* Turns MESSAGE into its reply, and returns the size of that: 0 for none. */
+static size_t answer(struct net *net, uint8_t message[DNS_MESSAGE_MAX], size_t size)
+{
+    struct dns_question question;
+
+    if (!dns_parse(message, size, &question))
+        return 0;
+    if (!question.end)
+        return dns_reply(message, &question, DNS_MALFORMED, NULL);
+    const char *name = question.name;
+    bool v4 = question.type == DNS_A, wanted = v4 || (question.type == DNS_AAAA && net->has_v6);
+    struct address address = address_of(v4 ? "127.0.0.1" : "::1");
+
+    if (is_the_job(name))
+        return dns_reply(message, &question, DNS_OK, wanted ? &address : NULL);
+    struct ux_net_event *event = event_new("lookup", name, 0);
+
+    if (!*name || strchr(name, '?') || !rules_allow_name(net->rules, name, 0)) {
+        refuse(net, event);
+        return dns_reply(message, &question, DNS_NO_SUCH_NAME, NULL);
+    }
+    size_t index = index_of(net, name);
+    if (index == 0) {
+        event_fail(net, event, "the job has looked up too many names");
+        return dns_reply(message, &question, DNS_FAILED, NULL);
+    }
+    event_record(net, event);
+    address = address_at(v4 ? NAMES_V4 : NAMES_V6, index);
+    return dns_reply(message, &question, DNS_OK, wanted ? &address : NULL);
+}
+
+void lookup_datagram(struct listener *listener)
+{
+    uint8_t message[DNS_MESSAGE_MAX];
+    union endpoint sender;
+    socklen_t length = sizeof sender;
+    ssize_t got = recvfrom(listener->wire.fd, message, sizeof message, 0, &sender.any, &length);
+    size_t size = got > 0 ? answer(listener->net, message, got) : 0;
+
+    if (size > 0)
+        sendto(listener->wire.fd, message, size, 0, &sender.any, length);
+}
+
+struct asker {
+    struct net *net;
+    struct wire wire;
+    size_t have;
+    uint8_t bytes[LENGTH_SIZE + DNS_MESSAGE_MAX];
+};
+
+static size_t size_due(const struct asker *asker)
+{
+    return LENGTH_SIZE + (asker->have < LENGTH_SIZE ? 0 : asker->bytes[0] << 8 | asker->bytes[1]);
+}
+
+/* False when it is over. Replies are so small that one which does not fit is not being read. */
+static bool serve(struct asker *asker)
+{
+    ssize_t got =
+        SYS(recv(asker->wire.fd, asker->bytes + asker->have, size_due(asker) - asker->have, 0));
+
+    if (got <= 0)
+        return got == -EAGAIN;
+    asker->have += got;
+    if (asker->have < size_due(asker))
+        return size_due(asker) <= sizeof asker->bytes;
+    size_t size = answer(asker->net, asker->bytes + LENGTH_SIZE, asker->have - LENGTH_SIZE);
+
+    asker->have = 0;
+    asker->bytes[0] = size >> 8;
+    asker->bytes[1] = size & 0xff;
+    return size > 0 && send(asker->wire.fd, asker->bytes, LENGTH_SIZE + size, 0) ==
+                           (ssize_t)(LENGTH_SIZE + size);
+}
+
+static int on_stream(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct asker *asker = context;
+
+    if (!serve(asker))
+        g_hash_table_remove(asker->net->askers, asker);
+    return 0;
+}
+
+void lookup_stream(struct net *net, int fd)
+{
+    struct asker *asker = g_new(struct asker, 1);
+
+    *asker = (struct asker){.net = net, .wire.fd = fd};
+    g_hash_table_add(net->askers, asker);
+    if (--net->spare_fds < 0 || wire_set(net, &asker->wire, EPOLLIN, on_stream, asker) < 0)
+        g_hash_table_remove(net->askers, asker);
+}
+
+void lookup_close(void *pointer)
+{
+    struct asker *asker = pointer;
+
+    asker->net->spare_fds++;
+    wire_close(&asker->wire);
+    g_free(asker);
+}

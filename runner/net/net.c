@@ -1,0 +1,150 @@
+/* Setting up a job's network, on the host and in its namespace. */
+#include <linux/netlink.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "net/internal.h"
+#include "net/netlink.h"
+
+const int net_sockets[NET_SOCKETS][3] = {
+    [NET_ROUTES] = {AF_NETLINK, SOCK_RAW, NETLINK_ROUTE},
+    [NET_FIREWALL] = {AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER},
+    [NET_TCP_V4] = {AF_INET, SOCK_STREAM | SOCK_NONBLOCK},
+    [NET_TCP_V6] = {AF_INET6, SOCK_STREAM | SOCK_NONBLOCK},
+    [NET_UDP_V4] = {AF_INET, SOCK_DGRAM | SOCK_NONBLOCK},
+    [NET_UDP_V6] = {AF_INET6, SOCK_DGRAM | SOCK_NONBLOCK},
+};
+
+/* Takes FD, which may be an error. */
+static int open_port(struct net *net, int fd, const char *address, unsigned port,
+                     void (*ready)(struct listener *), unsigned job_port)
+{
+    union endpoint endpoint = endpoint_of(address_of(address), port);
+    AUTO_FD held = TRY(fd);
+
+    if (ready == route_to_job)
+        TRY(SYS(setsockopt(held, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int))));
+    TRY(SYS(bind(held, &endpoint.any, sizeof endpoint)));
+    if (ready != lookup_datagram)
+        TRY(SYS(listen(held, SOMAXCONN)));
+    relay_listen(net, fd_take(&held), ready, job_port);
+    return 0;
+}
+
+static int publish(struct net *net, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ":", 2);
+    const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+    guint64 outer, inner;
+
+    if (!*parts ||
+        !g_ascii_string_to_unsigned(g_strstrip(parts[0]), 10, 1, UINT16_MAX, &outer, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(parts[1] ?: parts[0]), 10, 1, UINT16_MAX, &inner,
+                                    NULL))
+        return ux_remedy(
+            ux_refuse(-EINVAL, "cannot publish '%.80s': a port is a number from 1 to 65535", text),
+            "write --publish PORT, or --publish HOST-PORT:JOB-PORT");
+    int r = open_port(net, SYS(socket(AF_INET, type, 0)), "127.0.0.1", outer, route_to_job, inner);
+    if (r == 0)
+        r = open_port(net, SYS(socket(AF_INET6, type, 0)), "::1", outer, route_to_job, inner);
+    if (r == 0 || ((r == -EAFNOSUPPORT || r == -EADDRNOTAVAIL) && net->listeners->len > 0))
+        return 0;
+    return ux_remedy(ux_fail(r, "cannot publish port %u", (unsigned)outer),
+                     "take another of the host's ports, as in --publish 8080:%u", (unsigned)inner);
+}
+
+static int find_agent(struct net *net)
+{
+    const char *path = g_getenv("SSH_AUTH_SOCK");
+    struct stat status;
+
+    if (!path || stat(path, &status) < 0 || !S_ISSOCK(status.st_mode))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "there is no ssh agent to forward: SSH_AUTH_SOCK is %s",
+                      path && *path ? "not a socket" : "not set"),
+            "start one with `eval $(ssh-agent)`; sudo needs --preserve-env=SSH_AUTH_SOCK");
+    net->agent = g_strdup(path);
+    return 0;
+}
+
+static void listener_free(void *pointer)
+{
+    struct listener *listener = pointer;
+
+    wire_close(&listener->wire);
+    g_free(listener);
+}
+
+int net_open(const struct ux_net_options *options, struct net **ret)
+{
+    OWNED(net) net = g_new(struct net, 1);
+
+    *net = (struct net){
+        .listeners = g_ptr_array_new_with_free_func(listener_free),
+        .stop = -1,
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .indexes = g_hash_table_new(g_str_hash, g_str_equal),
+        .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
+        .askers = g_hash_table_new_full(NULL, NULL, lookup_close, NULL),
+        .pipes = g_array_new(false, false, sizeof(int[2])),
+        .events = g_ptr_array_new_with_free_func(event_free),
+        .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    TRY(rules_parse(options->allowed, &net->rules));
+    if (net->rules->len > 0)
+        TRY(proxy_read(&net->proxy));
+    if (options->ssh_agent)
+        TRY(find_agent(net));
+    for (char *const *port = options->published; port && *port; port++)
+        TRY(publish(net, *port));
+    if (net->rules->len > 0 || net->listeners->len > 0 || net->agent)
+        TRY(systemd_load());
+    *ret = g_steal_pointer(&net);
+    return 0;
+}
+
+static int confine(struct net *net, int sockets[NET_SOCKETS])
+{
+    net->has_v6 =
+        TRY(netlink_route_to_lo(TRY(sockets[NET_ROUTES]), address_of(OWN_V4), address_of(OWN_V6)));
+    TRY(firewall_install(TRY(sockets[NET_FIREWALL]), net->rules));
+    TRY(packets_subscribe(sockets[NET_FIREWALL]));
+    relay_listen(net, fd_take(&sockets[NET_FIREWALL]), packets_read, 0);
+    TRY(open_port(net, fd_take(&sockets[NET_TCP_V4]), "127.0.0.1", RELAY_PORT, route_from_job, 0));
+    TRY(open_port(net, fd_take(&sockets[NET_UDP_V4]), "127.0.0.1", RELAY_PORT, lookup_datagram, 0));
+    if (!net->has_v6)
+        return 0;
+    TRY(open_port(net, fd_take(&sockets[NET_TCP_V6]), "::1", RELAY_PORT, route_from_job, 0));
+    return open_port(net, fd_take(&sockets[NET_UDP_V6]), "::1", RELAY_PORT, lookup_datagram, 0);
+}
+
+int net_confine(struct net *net, int sockets[NET_SOCKETS])
+{
+    int r = confine(net, sockets);
+
+    for (size_t i = 0; i < NET_SOCKETS; i++)
+        fd_close(&sockets[i]);
+    if (r < 0)
+        return ux_remedy(ux_fail(r, "cannot set up the job's firewall"),
+                         "as root, run `modprobe -a nf_tables nft_chain_nat nft_redir nft_log "
+                         "nft_reject_inet nfnetlink_log`");
+    return 0;
+}
+
+void net_close(struct net *net)
+{
+    net_stop(net, false);
+    g_ptr_array_unref(net->listeners);
+    g_hash_table_unref(net->connections);
+    g_hash_table_unref(net->askers);
+    g_hash_table_unref(net->indexes);
+    g_hash_table_unref(net->told);
+    g_ptr_array_unref(net->names);
+    g_array_unref(net->pipes);
+    g_clear_pointer(&net->events, g_ptr_array_unref);
+    g_clear_pointer(&net->rules, g_ptr_array_unref);
+    proxy_clear(&net->proxy);
+    g_strfreev(net->search);
+    g_free(net->agent);
+    g_free(net);
+}

@@ -1,0 +1,111 @@
+#include "net/netlink.h"
+
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+
+#include "ux/error.h"
+#include "ux/scope.h"
+
+enum {
+    LOOPBACK_INDEX = 1
+};
+
+struct request {
+    _Alignas(struct nlmsghdr) char bytes[256];
+};
+
+static int first_error(const void *replies, int size)
+{
+    for (const struct nlmsghdr *each = replies; mnl_nlmsg_ok(each, size);
+         each = mnl_nlmsg_next(each, &size))
+        if (each->nlmsg_type == NLMSG_ERROR)
+            TRY(((const struct nlmsgerr *)mnl_nlmsg_get_payload(each))->error);
+    return 0;
+}
+
+int netlink_ask(int fd, const void *requests, size_t size)
+{
+    _Alignas(struct nlmsghdr) char replies[NETLINK_BUFFER];
+
+    TRY(SYS(send(fd, requests, size, 0)));
+    ssize_t got = SYS(recv(fd, replies, sizeof replies, MSG_DONTWAIT));
+    return got == -EAGAIN ? 0 : first_error(replies, (int)TRY(got));
+}
+
+/* Returns the part of SIZE bytes that follows the header. */
+static void *begin(struct request *request, unsigned type, unsigned flags, size_t size)
+{
+    struct nlmsghdr *header = mnl_nlmsg_put_header(request);
+
+    header->nlmsg_type = type;
+    header->nlmsg_flags = NLM_F_REQUEST | flags;
+    return mnl_nlmsg_put_extra_header(header, size);
+}
+
+static void put_address(struct request *request, unsigned type, struct address address)
+{
+    size_t size = address_is_v4(address) ? 4 : 16;
+    mnl_attr_put((struct nlmsghdr *)request, type, size,
+                 address.bytes + sizeof address.bytes - size);
+}
+
+static int ask(int fd, const struct request *request)
+{
+    return netlink_ask(fd, request, ((const struct nlmsghdr *)request)->nlmsg_len);
+}
+
+static int route_from(int fd, struct address own)
+{
+    bool v4 = address_is_v4(own);
+    struct request request = {0};
+
+    *(struct ifaddrmsg *)begin(&request, RTM_NEWADDR, NLM_F_CREATE, sizeof(struct ifaddrmsg)) =
+        (struct ifaddrmsg){.ifa_family = v4 ? AF_INET : AF_INET6,
+                           .ifa_prefixlen = v4 ? 32 : 128,
+                           .ifa_flags = v4 ? 0 : IFA_F_NODAD,
+                           .ifa_index = LOOPBACK_INDEX};
+    put_address(&request, IFA_LOCAL, own);
+    TRY(ask(fd, &request));
+
+    /* IPv6 takes any other route through lo to mean unreachable. */
+    *(struct rtmsg *)begin(&request, RTM_NEWROUTE, NLM_F_CREATE, sizeof(struct rtmsg)) =
+        (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6,
+                       .rtm_table = RT_TABLE_MAIN,
+                       .rtm_protocol = RTPROT_STATIC,
+                       .rtm_scope = v4 ? RT_SCOPE_LINK : RT_SCOPE_HOST,
+                       .rtm_type = v4 ? RTN_UNICAST : RTN_LOCAL};
+    mnl_attr_put_u32((struct nlmsghdr *)&request, RTA_OIF, LOOPBACK_INDEX);
+    put_address(&request, RTA_PREFSRC, own);
+    return ask(fd, &request);
+}
+
+int netlink_route_to_lo(int fd, struct address own_v4, struct address own_v6)
+{
+    struct request request = {0};
+
+    *(struct ifinfomsg *)begin(&request, RTM_NEWLINK, 0, sizeof(struct ifinfomsg)) =
+        (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    TRY(ask(fd, &request));
+    TRY(route_from(fd, own_v4));
+    return route_from(fd, own_v6) == 0; /* a kernel may have no IPv6, or have it turned off */
+}
+
+bool netlink_is_own(struct address address)
+{
+    AUTO_FD fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+    _Alignas(struct nlmsghdr) char reply[NETLINK_BUFFER];
+    const struct nlmsghdr *header = (struct nlmsghdr *)reply;
+    bool v4 = address_is_v4(address);
+    struct request request = {0};
+
+    *(struct rtmsg *)begin(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg)) =
+        (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6, .rtm_dst_len = v4 ? 32 : 128};
+    put_address(&request, RTA_DST, address);
+    if (send(fd, &request, ((struct nlmsghdr *)&request)->nlmsg_len, 0) < 0 ||
+        !mnl_nlmsg_ok(header, (int)recv(fd, reply, sizeof reply, 0)))
+        return true;
+    if (header->nlmsg_type != RTM_NEWROUTE)
+        return false; /* it has no route there at all */
+    unsigned type = ((const struct rtmsg *)mnl_nlmsg_get_payload(header))->rtm_type;
+    return type == RTN_LOCAL || type == RTN_ANYCAST;
+}

@@ -1,0 +1,91 @@
+/* The packets that the firewall rejected, as NFLOG reports them. */
+#include <linux/netfilter/nfnetlink.h>
+#include <linux/netfilter/nfnetlink_log.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
+
+#include "net/internal.h"
+#include "net/netlink.h"
+
+enum {
+    COPIED = 128,
+    PORT_AT = 2,
+    TCP_FLAGS_AT = 13,
+    TCP_SYN = 0x02
+};
+
+int packets_subscribe(int fd)
+{
+    _Alignas(struct nlmsghdr) char request[128] = {0};
+    struct nlmsghdr *header = mnl_nlmsg_put_header(request);
+    struct nfulnl_msg_config_mode mode = {htonl(COPIED), NFULNL_COPY_PACKET};
+
+    header->nlmsg_type = NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG;
+    header->nlmsg_flags = NLM_F_REQUEST;
+    *(struct nfgenmsg *)mnl_nlmsg_put_extra_header(header, sizeof(struct nfgenmsg)) =
+        (struct nfgenmsg){.res_id = htons(LOG_GROUP)};
+    mnl_attr_put_u8(header, NFULA_CFG_CMD, NFULNL_CFG_CMD_BIND);
+    mnl_attr_put(header, NFULA_CFG_MODE, sizeof mode, &mode);
+    return netlink_ask(fd, request, header->nlmsg_len);
+}
+
+static void report(struct net *net, struct address address, unsigned protocol, const uint8_t *rest,
+                   size_t size)
+{
+    bool tcp = protocol == IPPROTO_TCP, udp = protocol == IPPROTO_UDP;
+    unsigned port =
+        (tcp || udp) && size >= PORT_AT + 2 ? rest[PORT_AT] << 8 | rest[PORT_AT + 1] : 0;
+
+    /* Not the job's doing: the kernel announcing lo, or the end of a connection. */
+    if (range_holds(range_of("ff02::/16"), address) && !udp)
+        return;
+    if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
+        return;
+    struct ux_net_event *event =
+        event_new(tcp ? "connect" : "packet", lookup_name_at(net, address), port);
+    enum address_kind kind = event->name ? ADDRESS_PUBLIC : address_kind(address, netlink_is_own);
+
+    event->address = event->name ? NULL : address_format(address);
+    if (tcp)
+        event_judged(net, event, kind >= ADDRESS_LINK_LOCAL ? VERDICT_FORBIDDEN : VERDICT_NO_RULE,
+                     kind);
+    else
+        event_refuse(net, event, udp ? "it is UDP, and only TCP is carried" : "only TCP is carried",
+                     NULL);
+}
+
+static int on_attribute(const struct nlattr *attribute, void *net)
+{
+    const uint8_t *packet = mnl_attr_get_payload(attribute);
+    size_t size = mnl_attr_get_payload_len(attribute);
+
+    if (mnl_attr_get_type(attribute) != NFULA_PAYLOAD || size < sizeof(struct ip))
+        return MNL_CB_OK;
+    size_t header = packet[0] >> 4 == 4 ? (size_t)(packet[0] & 0xf) * 4 : sizeof(struct ip6_hdr);
+
+    if (header > size)
+        return MNL_CB_OK;
+    if (packet[0] >> 4 == 4)
+        report(net, address_from_bytes(packet + offsetof(struct ip, ip_dst), 4),
+               packet[offsetof(struct ip, ip_p)], packet + header, size - header);
+    else
+        report(net, address_from_bytes(packet + offsetof(struct ip6_hdr, ip6_dst), 16),
+               packet[offsetof(struct ip6_hdr, ip6_nxt)], packet + header, size - header);
+    return MNL_CB_OK;
+}
+
+static int on_message(const struct nlmsghdr *message, void *net)
+{
+    return mnl_attr_parse(message, sizeof(struct nfgenmsg), on_attribute, net);
+}
+
+void packets_read(struct listener *listener)
+{
+    _Alignas(struct nlmsghdr) char buffer[NETLINK_BUFFER];
+    ssize_t got = SYS(recv(listener->wire.fd, buffer, sizeof buffer, MSG_DONTWAIT));
+
+    if (got > 0)
+        mnl_cb_run(buffer, got, 0, 0, on_message, listener->net);
+    else if (got == -ENOBUFS)
+        listener->net->lost++; /* at the least */
+}

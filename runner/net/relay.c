@@ -1,0 +1,165 @@
+/* The relay's thread and its event loop. */
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "net/internal.h"
+
+enum {
+    FDS_OF_THE_VIEW = 400, /* which a job's connections must not take */
+    FDS_MAX = 1 << 16,
+    STALL_MICROSECONDS = 5000000
+};
+
+void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
+{
+    struct listener listener = {net, {.fd = fd}, ready, port};
+    g_ptr_array_add(net->listeners, g_memdup2(&listener, sizeof listener));
+}
+
+/* With no EVENTS it is out of the loop, which would otherwise go on reporting a hang-up. */
+int wire_set(struct net *net, struct wire *wire, uint32_t events, sd_event_io_handler_t handler,
+             void *context)
+{
+    uint32_t before = wire->events;
+
+    wire->events = events;
+    if (!wire->source)
+        return events
+                   ? sd.event_add_io(net->loop, &wire->source, wire->fd, events, handler, context)
+                   : 0;
+    if (events && events != before)
+        TRY(sd.event_source_set_io_events(wire->source, events));
+    return !events == !before
+               ? 0
+               : sd.event_source_set_enabled(wire->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
+}
+
+void wire_close(struct wire *wire)
+{
+    if (wire->source)
+        sd.event_source_disable_unref(wire->source);
+    fd_close(&wire->fd);
+    *wire = WIRE_NONE;
+}
+
+static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct listener *listener = context;
+
+    listener->ready(listener);
+    return 0;
+}
+
+static int on_stop(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    ((struct net *)context)->stopping = true;
+    return sd.event_source_set_enabled(source, SD_EVENT_OFF);
+}
+
+/* Whether any listener has something; if WAIT, as soon as that or the order to stop has come. */
+static bool has_traffic(struct net *net, bool wait)
+{
+    g_autofree struct pollfd *fds = g_new(struct pollfd, net->listeners->len + 1);
+    unsigned count = 0;
+
+    EACH (const struct listener, listener, net->listeners)
+        if (wait || listener->ready != route_to_job)
+            fds[count++] = (struct pollfd){.fd = listener->wire.fd, .events = POLLIN};
+    fds[count] = (struct pollfd){.fd = net->stop, .events = POLLIN};
+    int ready = TEMP_FAILURE_RETRY(poll(fds, count + 1, wait ? -1 : 0));
+
+    return ready > (fds[count].revents != 0);
+}
+
+static gboolean owes(void *connection, void *value, void *unused)
+{
+    return connection_owes(connection);
+}
+
+static int finish(struct net *net)
+{
+    int64_t deadline = g_get_monotonic_time() + STALL_MICROSECONDS;
+
+    for (int64_t left = STALL_MICROSECONDS; left > 0; left = deadline - g_get_monotonic_time()) {
+        uint64_t before = net->progress;
+
+        if (!has_traffic(net, false) &&
+            !(net->flush && g_hash_table_find(net->connections, owes, NULL)))
+            break;
+        TRY(sd.event_run(net->loop, left));
+        if (net->progress != before)
+            deadline = g_get_monotonic_time() + STALL_MICROSECONDS;
+    }
+    return 0;
+}
+
+static int run_loop(struct net *net)
+{
+    TRY(sd.event_new(&net->loop));
+    TRY(sd.event_add_io(net->loop, NULL, net->stop, EPOLLIN, on_stop, net));
+    EACH (struct listener, listener, net->listeners)
+        TRY(wire_set(net, &listener->wire, EPOLLIN, on_ready, listener));
+    while (!net->stopping)
+        TRY(sd.event_run(net->loop, UINT64_MAX));
+    return finish(net);
+}
+
+/* The job has its own limit by now, and keeps it. */
+static long count_spare_fds(void)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, FDS_MAX));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return (long)MIN(limit.rlim_cur, FDS_MAX) - FDS_OF_THE_VIEW;
+}
+
+static void *run(void *context)
+{
+    struct net *net = context;
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL); /* splice() has no MSG_NOSIGNAL */
+    if (!has_traffic(net, true))
+        return NULL;
+    net->spare_fds = count_spare_fds();
+    int r = systemd_load();
+
+    if (r == 0 && (r = run_loop(net)) < 0)
+        ux_fail(r, "the relay stopped");
+    if (r < 0)
+        g_message("the job has no network from here on: %s", ux_error()->message);
+    g_hash_table_remove_all(net->connections);
+    g_hash_table_remove_all(net->askers);
+    g_ptr_array_set_size(net->listeners, 0);
+    resolver_close(net);
+    flow_close_pipes(net);
+    if (net->loop)
+        sd.event_unref(net->loop);
+    return NULL;
+}
+
+int net_start(struct net *net, const struct net_job *job)
+{
+    net->job = *job;
+    if (job->agent >= 0)
+        relay_listen(net, job->agent, route_to_agent, 0);
+    net->stop = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start the relay");
+    net->thread = g_thread_new("relay", run, net);
+    return 0;
+}
+
+void net_stop(struct net *net, bool flush)
+{
+    if (net->thread) {
+        net->flush = flush;
+        eventfd_write(net->stop, 1);
+        g_thread_join(g_steal_pointer(&net->thread));
+    }
+    fd_close(&net->stop);
+    g_ptr_array_set_size(net->listeners, 0);
+}

@@ -1,0 +1,190 @@
+/* The host's own resolver, on threads, so that /etc/hosts and all else that NSS has count. */
+#include <netdb.h>
+#include <sys/eventfd.h>
+
+#include "net/internal.h"
+
+enum {
+    THREADS = 8,
+    FRESH_MICROSECONDS = 10 * G_USEC_PER_SEC,
+    FAILURE_FRESH_MICROSECONDS = G_USEC_PER_SEC
+};
+
+/* Counted, since a thread may be stuck in a lookup for longer than the job lasts. */
+struct mailbox {
+    GAsyncQueue *answers;
+    int wake;
+};
+
+struct query {
+    struct mailbox *mailbox;
+    char *name;
+    GArray *addresses;
+    const char *failure;
+};
+
+struct known {
+    GArray *addresses;
+    const char *failure;
+    int64_t until;
+    GHashTable *waiters; /* context -> what to call, while it is being looked up */
+};
+
+struct resolver {
+    GThreadPool *threads;
+    struct mailbox *mailbox;
+    sd_event_source *source;
+    GHashTable *known; /* by name */
+};
+
+/* The families take turns, so that a broken one does not cost a wait for each of its addresses. */
+GArray *resolver_wait(const char *name, const char **failure)
+{
+    GArray *addresses = g_array_new(false, false, sizeof(struct address));
+    struct addrinfo *found = NULL;
+    int r = getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    unsigned others = 0;
+
+    for (const struct addrinfo *each = found; each; each = each->ai_next) {
+        struct address address = endpoint_address((const union endpoint *)each->ai_addr);
+        unsigned at = each->ai_family == found->ai_family ? addresses->len : 2 * others++ + 1;
+
+        g_array_insert_val(addresses, MIN(at, addresses->len), address);
+    }
+    if (found)
+        freeaddrinfo(found);
+    *failure = r == 0 ? NULL : gai_strerror(r);
+    return addresses;
+}
+
+static void mailbox_clear(void *pointer)
+{
+    struct mailbox *mailbox = pointer;
+
+    g_async_queue_unref(mailbox->answers);
+    fd_close(&mailbox->wake);
+}
+
+static void query_free(void *pointer)
+{
+    struct query *query = pointer;
+
+    if (query->mailbox)
+        g_atomic_rc_box_release_full(query->mailbox, mailbox_clear);
+    g_clear_pointer(&query->addresses, g_array_unref);
+    g_free(query->name);
+    g_free(query);
+}
+
+static void resolve(void *task, void *unused)
+{
+    struct query *query = task;
+    struct mailbox *mailbox = g_steal_pointer(&query->mailbox);
+
+    query->addresses = resolver_wait(query->name, &query->failure);
+    g_async_queue_push(mailbox->answers, query);
+    eventfd_write(mailbox->wake, 1);
+    g_atomic_rc_box_release_full(mailbox, mailbox_clear);
+}
+
+static void known_free(void *pointer)
+{
+    struct known *known = pointer;
+
+    g_clear_pointer(&known->addresses, g_array_unref);
+    g_clear_pointer(&known->waiters, g_hash_table_unref);
+    g_free(known);
+}
+
+static void deliver(struct resolver *resolver, struct query *query)
+{
+    struct known *known = g_hash_table_lookup(resolver->known, query->name);
+    g_autoptr(GHashTable) waiters = g_steal_pointer(&known->waiters);
+    GHashTableIter each;
+    void *context, *done;
+
+    known->addresses = g_steal_pointer(&query->addresses);
+    known->failure = query->failure;
+    known->until =
+        g_get_monotonic_time() + (query->failure ? FAILURE_FRESH_MICROSECONDS : FRESH_MICROSECONDS);
+    g_hash_table_iter_init(&each, waiters);
+    while (g_hash_table_iter_next(&each, &context, &done))
+        ((resolver_done *)done)(context, known->addresses, known->failure);
+}
+
+static int on_answers(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    struct resolver *resolver = context;
+    eventfd_t ignored;
+
+    eventfd_read(fd, &ignored);
+    for (struct query *query; (query = g_async_queue_try_pop(resolver->mailbox->answers));
+         query_free(query))
+        deliver(resolver, query);
+    return 0;
+}
+
+static int open_resolver(struct net *net)
+{
+    struct mailbox *mailbox = g_atomic_rc_box_new(struct mailbox);
+    struct resolver *resolver = net->resolver = g_new(struct resolver, 1);
+
+    *mailbox = (struct mailbox){g_async_queue_new_full(query_free),
+                                SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
+    *resolver = (struct resolver){
+        .threads = g_thread_pool_new_full(resolve, NULL, query_free, THREADS, false, NULL),
+        .mailbox = mailbox,
+        .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free),
+    };
+    int r = mailbox->wake < 0 ? mailbox->wake
+                              : sd.event_add_io(net->loop, &resolver->source, mailbox->wake,
+                                                EPOLLIN, on_answers, resolver);
+    if (r < 0)
+        resolver_close(net);
+    return r;
+}
+
+/* Unless this fails, DONE is called, and perhaps before it returns. */
+int resolver_ask(struct net *net, const char *name, resolver_done *done, void *context)
+{
+    if (!net->resolver)
+        TRY(open_resolver(net));
+    struct resolver *resolver = net->resolver;
+    struct known *known = g_hash_table_lookup(resolver->known, name);
+
+    if (known && !known->waiters && g_get_monotonic_time() < known->until) {
+        done(context, known->addresses, known->failure);
+        return 0;
+    }
+    if (!known || !known->waiters) {
+        struct query query = {g_atomic_rc_box_acquire(resolver->mailbox), g_strdup(name)};
+
+        known = g_new0(struct known, 1);
+        known->waiters = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(resolver->known, g_strdup(name), known);
+        g_thread_pool_push(resolver->threads, g_memdup2(&query, sizeof query), NULL);
+    }
+    g_hash_table_insert(known->waiters, context, done);
+    return 0;
+}
+
+void resolver_cancel(struct net *net, const char *name, void *context)
+{
+    struct known *known =
+        net->resolver && name ? g_hash_table_lookup(net->resolver->known, name) : NULL;
+
+    if (known && known->waiters)
+        g_hash_table_remove(known->waiters, context);
+}
+
+void resolver_close(struct net *net)
+{
+    g_autofree struct resolver *resolver = g_steal_pointer(&net->resolver);
+
+    if (!resolver)
+        return;
+    sd.event_source_disable_unref(resolver->source);
+    g_thread_pool_free(resolver->threads, true, false);
+    g_atomic_rc_box_release_full(resolver->mailbox, mailbox_clear);
+    g_hash_table_unref(resolver->known);
+}

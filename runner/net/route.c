@@ -1,0 +1,168 @@
+/* Accepting a connection, judging it, and choosing where it goes. */
+#include <netinet/in.h>
+/* After the C library's header, which it would otherwise clash with. */
+#include <linux/netfilter_ipv4.h>
+#include <sys/un.h>
+
+#include "net/dns.h"
+#include "net/internal.h"
+#include "net/netlink.h"
+
+static void add_place(struct connection *connection, struct address address, unsigned port,
+                      bool in_job)
+{
+    struct place place = {address, port, in_job};
+    g_array_append_val(connection->dial.places, place);
+}
+
+static void go_by_proxy(struct connection *connection)
+{
+    const struct proxy *proxy = &connection->net->proxy;
+    g_autofree char *destination = event_destination(connection->event);
+
+    g_array_set_size(connection->dial.places, 0);
+    for (unsigned i = 0; i < proxy->addresses->len; i++)
+        add_place(connection, g_array_index(proxy->addresses, struct address, i), proxy->port,
+                  false);
+    connection->dial.greeting = proxy_request(proxy, destination);
+}
+
+/* Only addresses that were judged are dialled. A proxy picks its own, so then all must pass. */
+static void on_resolved(void *context, GArray *addresses, const char *failure)
+{
+    struct connection *connection = context;
+    struct ux_net_event *event = connection->event;
+    struct net *net = connection->net;
+    unsigned passed = 0;
+    bool proxied = connection->dial.places->len == 0 &&
+                   proxy_serves(&net->proxy, event->name ?: event->address, event->port);
+
+    for (unsigned i = 0; i < addresses->len; i++) {
+        struct address address = g_array_index(addresses, struct address, i);
+        enum address_kind kind = address_kind(address, netlink_is_own);
+        enum verdict verdict = rules_judge(net->rules, event->name, address, kind, event->port);
+
+        if (verdict == VERDICT_ALLOWED) {
+            add_place(connection, address, event->port, false);
+            passed++;
+        } else if (proxied || (passed == 0 && i == addresses->len - 1)) {
+            event->address = event->address ?: address_format(address);
+            connection_refuse(connection, verdict, kind);
+            return;
+        }
+    }
+    if (proxied)
+        go_by_proxy(connection);
+    if (failure && !proxied)
+        connection_fail(connection, failure);
+    else
+        dial_begin(&connection->dial);
+}
+
+static int find_destination(int fd, union endpoint *ret)
+{
+    socklen_t size = sizeof *ret;
+
+    TRY(SYS(getsockname(fd, &ret->any, &size)));
+    /* The option has the same number for IPv6. */
+    return SYS(getsockopt(fd, ret->any.sa_family == AF_INET ? SOL_IP : SOL_IPV6, SO_ORIGINAL_DST,
+                          ret, &size));
+}
+
+static int accept_from(const struct listener *listener)
+{
+    return SYS(accept4(listener->wire.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+}
+
+static const char *name_at(struct net *net, struct address address, unsigned port)
+{
+    bool usual = address_equal(address, address_of("127.0.0.1")) ||
+                 address_equal(address, address_of("::1"));
+
+    if (usual &&
+        rules_judge(net->rules, NULL, address, ADDRESS_LOOPBACK, port) != VERDICT_ALLOWED &&
+        rules_allow_name(net->rules, LOCALHOST, port))
+        return LOCALHOST;
+    return lookup_name_at(net, address);
+}
+
+static void route(struct connection *connection, struct address address)
+{
+    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(struct address));
+    struct ux_net_event *event = connection->event;
+
+    connection->sent.inspector = &connection->inspector;
+    if (event->name && !rules_allow_name(connection->net->rules, event->name, event->port)) {
+        connection_refuse(connection, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+    } else if (event->name && !address_is_loopback(address)) {
+        int r = resolver_ask(connection->net, event->name, on_resolved, connection);
+        if (r < 0)
+            connection_fail(connection, g_strerror(-r));
+    } else {
+        /* On loopback, a server of the job's own comes before the host's. */
+        if (address_is_loopback(address))
+            add_place(connection, address, event->port, true);
+        g_array_append_val(addresses, address);
+        address = address_of(address_is_v4(address) ? "::1" : "127.0.0.1");
+        if (event->name)
+            g_array_append_val(addresses, address);
+        on_resolved(connection, addresses, NULL);
+    }
+}
+
+void route_from_job(struct listener *listener)
+{
+    AUTO_FD fd = accept_from(listener);
+    struct net *net = listener->net;
+    union endpoint destination = {0};
+
+    if (fd < 0 || find_destination(fd, &destination) < 0)
+        return;
+    struct address address = endpoint_address(&destination);
+    unsigned port = endpoint_port(&destination);
+
+    if (port == DNS_PORT)
+        lookup_stream(net, fd_take(&fd));
+    if (port == DNS_PORT || (port == RELAY_PORT && address_is_loopback(address)))
+        return;
+    struct ux_net_event *event = event_new("connect", name_at(net, address, port), port);
+
+    event->address = event->name ? NULL : address_format(address);
+    struct connection *connection = connection_begin(net, fd_take(&fd), event, false);
+    if (connection)
+        route(connection, address);
+}
+
+void route_to_job(struct listener *listener)
+{
+    int fd = accept_from(listener);
+    struct connection *connection =
+        fd < 0 ? NULL
+               : connection_begin(listener->net, fd,
+                                  event_new("publish", LOCALHOST, listener->port), true);
+
+    if (!connection)
+        return;
+    add_place(connection, address_of("127.0.0.1"), listener->port, true);
+    add_place(connection, address_of("::1"), listener->port, true);
+    dial_begin(&connection->dial);
+}
+
+/* An agent serves only its own user, whom a root's job is not. So it cannot be a bind mount. */
+void route_to_agent(struct listener *listener)
+{
+    struct sockaddr_un agent = {.sun_family = AF_UNIX};
+    int fd = accept_from(listener);
+    struct connection *connection =
+        fd < 0 ? NULL
+               : connection_begin(listener->net, fd, event_new("agent", "ssh-agent", 0), false);
+
+    if (!connection)
+        return;
+    g_strlcpy(agent.sun_path, listener->net->agent, sizeof agent.sun_path);
+    connection->far.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connect(connection->far.fd, (struct sockaddr *)&agent, sizeof agent) < 0)
+        connection_fail(connection, g_strerror(errno));
+    else
+        connection_relay(connection);
+}

@@ -1,0 +1,174 @@
+#include "net/rules.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+#include "ux/scope.h"
+
+enum {
+    LONGEST_RULE = 300,
+    LONGEST_NAME = 253,
+    LONGEST_LABEL = 63
+};
+
+static void rule_free(void *rule)
+{
+    g_free(((struct rule *)rule)->name);
+    g_free(rule);
+}
+
+/* Cuts TEXT down to its host. Returns its port, or NULL. */
+static const char *split_port(char *text)
+{
+    char *colon = strrchr(text, ':'), *bracket = strchr(text, ']');
+
+    if (*text == '[' && bracket && (!bracket[1] || bracket + 1 == colon)) {
+        *bracket = '\0';
+        memmove(text, text + 1, bracket - text);
+        return bracket + 1 == colon ? colon + 1 : NULL;
+    }
+    /* A bare IPv6 address has no port, but one with a prefix may. */
+    if (!colon || (colon != strchr(text, ':') && !memchr(text, '/', colon - text)))
+        return NULL;
+    *colon = '\0';
+    return colon + 1;
+}
+
+static const char *name_fault(const char *name)
+{
+    g_auto(GStrv) labels = g_strsplit(name, ".", -1);
+    const char *last = NULL;
+
+    if (strchr(name, '*'))
+        return "a star can only be the whole first part, as in *.example.org";
+    if (strchr(name, ','))
+        return "each destination needs an --allow-net of its own";
+    if (strpbrk(name, "/:"))
+        return "it is neither a name nor an address, and a path cannot be part of either";
+    for (char **label = labels; *label; last = *label++) {
+        size_t length = strlen(*label);
+
+        if (length == 0 || length > LONGEST_LABEL || strlen(name) > LONGEST_NAME)
+            return "a part of its name is empty, or too long";
+        if (strspn(*label, G_CSET_a_2_z G_CSET_DIGITS "-_") != length)
+            return "it has a character that names cannot have";
+    }
+    if (!last)
+        return "it has no name";
+    return !last[strspn(last, G_CSET_DIGITS)] || g_str_has_prefix(last, "0x")
+               ? "an IPv4 address is four numbers up to 255"
+               : NULL;
+}
+
+static const char *parse_name(char *host, struct rule *rule)
+{
+    bool wild = g_str_has_prefix(host, "*.");
+
+    if (g_str_has_suffix(host, "."))
+        host[strlen(host) - 1] = '\0';
+    if (strcmp(host, "*") == 0 && !wild) {
+        rule->kind = RULE_WILDCARD;
+        rule->name = g_strdup("");
+        return NULL;
+    }
+    g_autofree char *ascii = g_hostname_to_ascii(host + (wild ? 2 : 0));
+
+    rule->kind = wild ? RULE_WILDCARD : RULE_NAME;
+    rule->name = g_strconcat(wild ? "." : "", ascii ?: "", NULL);
+    return ascii ? name_fault(ascii) : "its name is too long, or is not text";
+}
+
+static bool never(struct address address)
+{
+    return false;
+}
+
+/* Returns what is wrong with TEXT, or NULL. */
+static const char *parse(const char *text, struct rule *rule)
+{
+    if (strlen(text) > LONGEST_RULE)
+        return "it is too long";
+    if (strstr(text, "://"))
+        return "it is a URL, and only its host is wanted";
+    g_autofree char *host = g_strstrip(g_strdup(text));
+    const char *port = split_port(host);
+    guint64 number = 0;
+
+    if (port && !g_ascii_string_to_unsigned(port, 10, 1, UINT16_MAX, &number, NULL))
+        return "its port is not a number from 1 to 65535";
+    rule->port = number;
+    if (!range_parse(host, &rule->range))
+        return parse_name(host, rule);
+    rule->kind = RULE_RANGE;
+    return rule->range.bits == ADDRESS_BITS &&
+                   address_kind(rule->range.address, never) >= ADDRESS_LINK_LOCAL
+               ? "link-local and metadata addresses are never opened"
+               : NULL;
+}
+
+int rules_parse(char *const *texts, GPtrArray **ret)
+{
+    g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
+
+    for (; texts && *texts; texts++) {
+        struct rule *rule = g_new0(struct rule, 1);
+
+        g_ptr_array_add(rules, rule);
+        const char *fault = parse(*texts, rule);
+        if (fault)
+            return ux_remedy(ux_refuse(-EINVAL, "cannot allow '%.80s': %s", *texts, fault),
+                             "write example.org, *.example.org, 10.0.0.0/8 or [2001:db8::1], "
+                             "with :PORT or without");
+    }
+    *ret = g_steal_pointer(&rules);
+    return 0;
+}
+
+static bool has_port(const struct rule *rule, unsigned port)
+{
+    return !rule->port || !port || rule->port == port;
+}
+
+/* With no NAME, whether it has all names, and so all addresses. */
+static bool has_name(const struct rule *rule, const char *name)
+{
+    if (rule->kind == RULE_WILDCARD)
+        return g_str_has_suffix(name ?: "", rule->name);
+    return rule->kind == RULE_NAME && g_strcmp0(name, rule->name) == 0;
+}
+
+bool rules_allow_name(GPtrArray *rules, const char *name, unsigned port)
+{
+    EACH (const struct rule, rule, rules)
+        if (has_port(rule, port) && has_name(rule, name))
+            return true;
+    return false;
+}
+
+/* A range wider than the widest private one means the internet, not what is near. */
+static bool is_exact(const struct rule *rule)
+{
+    if (rule->kind != RULE_RANGE)
+        return rule->kind == RULE_NAME;
+    return rule->range.bits >= (address_is_v4(rule->range.address) ? ADDRESS_V4_BITS + 8 : 7);
+}
+
+enum verdict rules_judge(GPtrArray *rules, const char *name, struct address address,
+                         enum address_kind kind, unsigned port)
+{
+    bool covered = false, exact = false;
+
+    if (kind >= ADDRESS_LINK_LOCAL)
+        return VERDICT_FORBIDDEN;
+    EACH (const struct rule, rule, rules) {
+        bool by_address = rule->kind == RULE_RANGE && range_holds(rule->range, address);
+
+        if ((rule->port && rule->port != port) || !(by_address || has_name(rule, name)))
+            continue;
+        covered |= !name || !by_address;
+        exact |= is_exact(rule);
+    }
+    if (!covered)
+        return VERDICT_NO_RULE;
+    return kind == ADDRESS_PUBLIC || exact ? VERDICT_ALLOWED : VERDICT_GUARDED;
+}

@@ -1,0 +1,131 @@
+/* The server name in a ClientHello (RFC 8446, RFC 6066), however that is cut into records. */
+#include "net/inspect.h"
+
+enum {
+    RECORD_HEADER = 5,
+    HANDSHAKE = 0x16,
+    MAJOR_VERSION = 3,
+    CLIENT_HELLO = 1,
+    HELLO_MAX = 16384 * 2,
+    VERSION_AND_RANDOM = 34,
+    SERVER_NAME = 0,
+};
+
+/* A part of the hello, of which only the bytes before HAVE have come. */
+struct part {
+    const uint8_t *bytes;
+    size_t at, end, have;
+};
+
+enum {
+    MALFORMED = -1,
+    INCOMPLETE = -2,
+    REFUSED = -3
+};
+
+static long take_number(struct part *part, size_t size)
+{
+    long number = 0;
+
+    if (part->at + size > part->end)
+        return MALFORMED;
+    if (part->at + size > part->have)
+        return INCOMPLETE;
+    while (size-- > 0)
+        number = number << 8 | part->bytes[part->at++];
+    return number;
+}
+
+/* A vector, whose length takes SIZE bytes. */
+static int take_vector(struct part *part, size_t size, struct part *ret)
+{
+    long length = take_number(part, size);
+
+    if (length < 0)
+        return (int)length;
+    *ret = (struct part){part->bytes, part->at, part->at + length, part->have};
+    part->at = ret->end;
+    return ret->end <= part->end ? 0 : MALFORMED;
+}
+
+/* An element of either list is its type, then a vector. Returns the type. */
+static long take_element(struct part *list, size_t type_size, struct part *ret)
+{
+    long type = take_number(list, type_size);
+    return type < 0 ? type : take_vector(list, 2, ret) ?: type;
+}
+
+static int check_names(struct inspector *inspector, struct part extension)
+{
+    struct part names, name;
+    int r = take_vector(&extension, 2, &names);
+
+    if (r < 0 || extension.at != extension.end)
+        return r ?: MALFORMED;
+    while (names.at < names.end) {
+        long type = take_element(&names, 1, &name);
+
+        if (type < 0 || name.end > name.have)
+            return type < 0 ? (int)type : INCOMPLETE;
+        if (inspector_check_host(inspector, "TLS server name", (const char *)name.bytes + name.at,
+                                 name.end - name.at) < 0)
+            return REFUSED;
+    }
+    return 0;
+}
+
+static int check_hello(struct inspector *inspector)
+{
+    static const size_t skipped[] = {1, 2, 1}; /* the session, cipher suites and compression */
+    const GString *bytes = inspector->pending;
+    struct part all = {(const uint8_t *)bytes->str, 0, HELLO_MAX, bytes->len}, hello, list, each;
+    long type = take_number(&all, 1);
+    int r = type == CLIENT_HELLO ? take_vector(&all, 3, &hello) : MALFORMED;
+
+    if (r < 0)
+        return r;
+    hello.at += VERSION_AND_RANDOM;
+    for (size_t i = 0; i < G_N_ELEMENTS(skipped) && r == 0; i++)
+        r = take_vector(&hello, skipped[i], &list);
+    if (r < 0 || hello.at == hello.end)
+        return r;
+    r = take_vector(&hello, 2, &list);
+    while (r == 0 && list.at < list.end) {
+        type = take_element(&list, 2, &each);
+        r = type < 0 ? (int)type : type == SERVER_NAME ? check_names(inspector, each) : 0;
+    }
+    return r ?: hello.at == hello.end ? 0 : MALFORMED;
+}
+
+static int read_header(struct inspector *inspector, uint8_t byte)
+{
+    size_t at = inspector->tls.header++;
+
+    if (at == 1 && byte != MAJOR_VERSION && inspector->pending->len == 0)
+        inspector->unread = INSPECT_ALL; /* some other protocol, which starts with the same byte */
+    if (at == 0 && byte != HANDSHAKE)
+        return inspector_refuse(inspector, "its TLS hello is cut short");
+    if (at >= 3)
+        inspector->tls.body = inspector->tls.body << 8 | byte;
+    if (inspector->tls.header == RECORD_HEADER && inspector->tls.body == 0)
+        return inspector_refuse(inspector, "its TLS hello has an empty record");
+    return 1;
+}
+
+int tls_read(struct inspector *inspector, const uint8_t *data, size_t size)
+{
+    if (inspector->tls.header < RECORD_HEADER)
+        return read_header(inspector, *data);
+    size = MIN(size, inspector->tls.body);
+    g_string_append_len(inspector->pending, (const char *)data, (ssize_t)size);
+    inspector->tls.body -= size;
+    if (inspector->tls.body == 0)
+        inspector->tls.header = 0;
+
+    int r = check_hello(inspector);
+    if (r == MALFORMED)
+        return inspector_refuse(inspector, "its TLS hello is malformed");
+    if (r == 0)
+        inspector->unread = INSPECT_ALL;
+    return r == REFUSED ? -1 : (int)size;
+}

@@ -1,0 +1,133 @@
+#include "systemd/scope.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "systemd/systemd.h"
+#include "ux/error.h"
+
+enum {
+    PAUSE_MICROSECONDS = 1000,
+    PAUSES = 3000
+};
+
+#define REMEDY                                                                                     \
+    "run it under systemd, as root or from a login session; or leave out --memory and --tasks"
+
+static void bus_close(sd_bus **bus)
+{
+    *bus = sd.bus_flush_close_unref(*bus);
+}
+
+/* The manager's own socket works with no bus running. */
+static int connect_to_manager(sd_bus **ret)
+{
+    g_autofree char *path = g_build_filename(geteuid() == 0 ? "/run" : g_getenv("XDG_RUNTIME_DIR") ?: "/", "systemd/private", NULL);
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    g_autofree char *address = g_strconcat("unix:path=", escaped, NULL);
+
+    if (access(path, W_OK) < 0)
+        return geteuid() == 0 ? sd.bus_open_system(ret) : sd.bus_open_user(ret);
+    TRY(sd.bus_new(ret));
+    TRY(sd.bus_set_address(*ret, address));
+    return sd.bus_start(*ret);
+}
+
+static int start(const char *unit, pid_t pid, uint64_t memory, uint64_t tasks)
+{
+    AUTO(bus_close) sd_bus *bus = NULL;
+    sd_bus_error error = SD_BUS_ERROR_NULL;
+    int r = connect_to_manager(&bus);
+
+    if (r >= 0)
+        r = sd.bus_call_method(bus, "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
+                               "org.freedesktop.systemd1.Manager", "StartTransientUnit", &error,
+                               NULL, "ssa(sv)a(sa(sv))", unit, "fail", 6, "Description", "s",
+                               "A job of uxrun's", "CollectMode", "s", "inactive-or-failed", "PIDs",
+                               "au", 1, (uint32_t)pid, "MemoryMax", "t", memory, "MemorySwapMax",
+                               "t", memory == UINT64_MAX ? memory : (uint64_t)0, "TasksMax", "t",
+                               tasks, 0);
+    if (r < 0)
+        ux_remedy(ux_refuse(r, "cannot enforce the limit: systemd makes no scope: %s",
+                            error.message ?: strerror(-r)),
+                  REMEDY);
+    sd.bus_error_free(&error);
+    return MIN(r, 0);
+}
+
+struct control {
+    const char *controller, *file, *old_file; /* the last under cgroup v1 */
+    uint64_t most;
+};
+
+/* The file that has CONTROL's value for PID, if that is in UNIT. */
+static char *find_file(pid_t pid, const char *unit, const struct control *control)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cgroup", pid);
+    g_autofree char *old = g_strconcat(":", control->controller, ":", NULL);
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    bool is_old = strstr(text, old);
+    char *group = strstr(text, is_old ? old : "0::");
+
+    if (!group)
+        return NULL;
+    group[strcspn(group, "\n")] = '\0';
+    if (!g_str_has_suffix(group, unit))
+        return NULL;
+    return g_build_filename("/sys/fs/cgroup", is_old ? control->controller : "", strchr(group, '/'),
+                            is_old ? control->old_file : control->file, NULL);
+}
+
+/* systemd accepts a limit whose controller it does not have, and says nothing. */
+static int await(pid_t pid, const char *unit, const struct control *control)
+{
+    for (int pauses = 0; control->most != UINT64_MAX; pauses++) {
+        g_autofree char *file = find_file(pid, unit, control), *value = NULL;
+
+        if (file && g_file_get_contents(file, &value, NULL, NULL) && g_ascii_isdigit(*value) &&
+            g_ascii_strtoull(value, NULL, 10) <= control->most)
+            break;
+        if (pauses == PAUSES)
+            return ux_remedy(
+                ux_refuse(-EOPNOTSUPP,
+                          "cannot enforce the limit: systemd's scope has no %s controller",
+                          control->controller),
+                "have it delegated to your user, which takes cgroup v2; or run as root");
+        g_usleep(PAUSE_MICROSECONDS);
+    }
+    return 0;
+}
+
+int scope_enter(pid_t pid, const struct ux_job_limits *limits)
+{
+    const struct control memory = {"memory", "memory.max", "memory.limit_in_bytes",
+                                   limits->memory ?: UINT64_MAX};
+    const struct control tasks = {"pids", "pids.max", "pids.max",
+                                  limits->tasks ? limits->tasks + 1 /* init */ : UINT64_MAX};
+
+    if (!limits->memory && !limits->tasks)
+        return 0;
+    g_autofree char *unit = g_strdup_printf("uxrun-%d-%08x.scope", getpid(), g_random_int());
+
+    TRY(systemd_load());
+    TRY(start(unit, pid, memory.most, tasks.most));
+    TRY(await(pid, unit, &memory));
+    return await(pid, unit, &tasks);
+}
+
+int ux_check_scopes(void)
+{
+    pid_t child = TRY_AS(SYS(fork()), "cannot start a process");
+
+    while (child == 0)
+        pause();
+    int r = scope_enter(child, &(struct ux_job_limits){.memory = 1 << 30, .tasks = 1});
+
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return r;
+}

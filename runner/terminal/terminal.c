@@ -1,0 +1,256 @@
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "terminal/internal.h"
+
+enum {
+    CHECK_MILLISECONDS = 100, /* `fg` sends no signal to what is already running */
+    KEYS_AT_ONCE = 4096
+};
+
+struct terminal {
+    int fd, master, slave;
+    struct termios before;
+    struct screen *screen;
+    struct guard guard;
+    GString *keys;  /* that the job's terminal has no room for yet */
+    bool is_input;  /* standard input is this terminal */
+    bool is_shared; /* with the rest of a pipeline, which may write to it */
+    bool wanted, engaged, hung_up;
+    bool yielded; /* to a program that reads it by the key */
+};
+
+static bool is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+/* By its device, so that /dev/tty and its other name are one. 0 if it is no terminal. */
+static unsigned device_of(int fd)
+{
+    unsigned device = 0;
+    return isatty(fd) && ioctl(fd, TIOCGDEV, &device) == 0 ? device : 0;
+}
+
+/* The controlling terminal, or else any. One of them may be open only to read, or to write. */
+static int choose_stream(void)
+{
+    int best = -1, most = 0;
+
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        int merit = device_of(fd) ? 1 + 2 * (tcgetpgrp(fd) >= 0) +
+                                        ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR)
+                                  : 0;
+        best = merit > most ? fd : best;
+        most = MAX(merit, most);
+    }
+    return best;
+}
+
+struct terminal *terminal_open(bool streams[3])
+{
+    int stream = choose_stream();
+
+    if (stream < 0)
+        return NULL;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        streams[fd] = device_of(fd) == device_of(stream);
+    int fd = tcgetpgrp(stream) >= 0 ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
+    struct terminal terminal = {
+        .fd = fd >= 0 ? fd : fcntl(stream, F_DUPFD_CLOEXEC, 0),
+        .master = -1,
+        .slave = -1,
+        .keys = g_string_new(NULL),
+        .is_input = streams[STDIN_FILENO],
+        .is_shared = !streams[STDIN_FILENO] || is_pipe(STDOUT_FILENO),
+    };
+
+    terminal.wanted = !terminal.is_shared;
+    return g_memdup2(&terminal, sizeof terminal);
+}
+
+static bool is_in_foreground(const struct terminal *terminal)
+{
+    pid_t group = tcgetpgrp(terminal->fd);
+    return group < 0 || group == getpgrp();
+}
+
+/* From the background, what is seen is the line editor of the user's shell. */
+static void copy_modes(const struct terminal *terminal)
+{
+    struct termios modes;
+
+    if (tcgetattr(is_in_foreground(terminal) && !terminal->is_shared ? terminal->fd
+                                                                     : terminal->slave,
+                  &modes) < 0)
+        return;
+    if (terminal->is_shared)
+        modes.c_oflag &= ~OPOST; /* the user's terminal goes on doing that, for all who write */
+    tcsetattr(terminal->slave, TCSANOW, &modes);
+}
+
+int terminal_attach(struct terminal *terminal, int master)
+{
+    if (!terminal)
+        return 0;
+    terminal->master = master;
+    TRY_AS(SYS(fcntl(master, F_SETFL, O_NONBLOCK)), "cannot use the job's terminal");
+    /* While this is open, the master never reports a hang-up. */
+    terminal->slave =
+        TRY_AS(SYS(ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)),
+               "cannot use the job's terminal");
+    copy_modes(terminal);
+    terminal_resize(terminal);
+    return TRY_AS(screen_open(master, terminal->fd, &terminal->screen),
+                  "cannot use the job's terminal");
+}
+
+void terminal_resize(struct terminal *terminal)
+{
+    struct winsize size;
+
+    if (terminal && ioctl(terminal->fd, TIOCGWINSZ, &size) == 0)
+        ioctl(terminal->master, TIOCSWINSZ, &size);
+}
+
+static ssize_t read_keys(struct terminal *terminal)
+{
+    char keys[KEYS_AT_ONCE];
+    ssize_t got = TRY(SYS(read(terminal->fd, keys, sizeof keys)));
+
+    g_string_append_len(terminal->keys, keys, got);
+    return got;
+}
+
+/* Once the terminal is raw, an end of file that was typed ahead could not be told from a NUL. */
+static void take_lines(struct terminal *terminal)
+{
+    struct pollfd line = {.fd = terminal->fd, .events = POLLIN};
+
+    while (terminal->before.c_lflag & ICANON && poll(&line, 1, 0) > 0 && line.revents == POLLIN) {
+        ssize_t got = read_keys(terminal);
+
+        if (got < 0)
+            return;
+        if (got == 0 || terminal->keys->str[terminal->keys->len - 1] != '\n')
+            g_string_append_c(terminal->keys, (char)terminal->before.c_cc[VEOF]);
+    }
+}
+
+static void engage(struct terminal *terminal)
+{
+    if (tcgetattr(terminal->fd, &terminal->before) < 0)
+        return;
+    struct termios raw = terminal->before;
+
+    cfmakeraw(&raw);
+    raw.c_cflag = terminal->before.c_cflag;
+    raw.c_oflag = terminal->is_shared ? terminal->before.c_oflag : raw.c_oflag;
+    raw.c_cc[VMIN] = 0; /* so a read never waits, even if another process was quicker */
+    guard_tell(&terminal->guard, terminal->fd, &terminal->before, &raw);
+    take_lines(terminal);
+    terminal->engaged = tcsetattr(terminal->fd, TCSANOW, &raw) == 0;
+    terminal_resize(terminal);
+}
+
+void terminal_note_wanted(struct terminal *terminal)
+{
+    if (terminal)
+        terminal->wanted = true;
+}
+
+bool terminal_update(struct terminal *terminal)
+{
+    if (terminal && terminal->wanted && !terminal->engaged && !terminal->hung_up &&
+        is_in_foreground(terminal))
+        engage(terminal);
+    return terminal_is_engaged(terminal);
+}
+
+bool terminal_is_engaged(const struct terminal *terminal)
+{
+    return terminal && terminal->engaged;
+}
+
+void terminal_release(struct terminal *terminal)
+{
+    if (!terminal_is_engaged(terminal))
+        return;
+    if (terminal->screen)
+        screen_flush(terminal->screen);
+    if (is_in_foreground(terminal))
+        tcsetattr(terminal->fd, TCSANOW, &terminal->before);
+    terminal->engaged = false;
+}
+
+int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS])
+{
+    fds[0] = fds[1] = (struct pollfd){.fd = -1};
+    if (!terminal || terminal->hung_up)
+        return -1;
+    bool may_listen = !terminal->wanted && terminal->is_input && !terminal->yielded;
+
+    if (terminal->keys->len > 0)
+        fds[0] = (struct pollfd){.fd = terminal->master, .events = POLLOUT};
+    else if (terminal->engaged || may_listen)
+        fds[1] = (struct pollfd){.fd = terminal->fd, .events = POLLIN};
+    return terminal->wanted && !terminal->engaged ? CHECK_MILLISECONDS : -1;
+}
+
+void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS])
+{
+    struct termios now;
+
+    if (!terminal)
+        return;
+    if (fds[1].revents & (POLLHUP | POLLERR)) {
+        terminal->hung_up = true;
+    } else if (fds[1].revents && terminal->engaged) {
+        /* Someone else stopped this process, and the shell has taken the terminal back. */
+        terminal->engaged = is_in_foreground(terminal) && read_keys(terminal) >= 0;
+    } else if (fds[1].revents) {
+        terminal->wanted = is_in_foreground(terminal) && tcgetattr(terminal->fd, &now) == 0 &&
+                           now.c_lflag & ICANON;
+        terminal->yielded = !terminal->wanted;
+    }
+    if (terminal->keys->len > 0) {
+        ssize_t put = SYS(write(terminal->master, terminal->keys->str, terminal->keys->len));
+        g_string_erase(terminal->keys, 0, put == -EAGAIN ? 0 : put);
+    }
+}
+
+/* Only keys get there: the filter lets no job type into a terminal. */
+static GString *take_unread(struct terminal *terminal)
+{
+    GString *unread = g_string_new(NULL);
+    char line[KEYS_AT_ONCE];
+
+    for (int ends = 0; terminal->slave >= 0 && ends < 2;) {
+        ssize_t got = read(terminal->slave, line, sizeof line);
+
+        if (got < 0)
+            break;
+        g_string_append_len(unread, line, got);
+        ends += got == 0;
+    }
+    return g_string_append_len(unread, terminal->keys->str, (ssize_t)terminal->keys->len);
+}
+
+GString *terminal_close(struct terminal *terminal)
+{
+    if (!terminal)
+        return NULL;
+    GString *unread = take_unread(terminal);
+
+    g_clear_pointer(&terminal->screen, screen_close);
+    terminal_release(terminal);
+    guard_dismiss(&terminal->guard);
+    fd_close(&terminal->slave);
+    fd_close(&terminal->master);
+    fd_close(&terminal->fd);
+    g_string_free(terminal->keys, true);
+    g_free(terminal);
+    return unread;
+}

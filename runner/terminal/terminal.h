@@ -1,0 +1,42 @@
+/*
+ * The user's terminal, joined to the job's own. The job never holds the user's.
+ *
+ * While the two are engaged, the user's is raw and every key goes to the job, Ctrl-C included. That
+ * is from the start if the job has the terminal to itself. In a pipeline, a pager may want the
+ * keys, so there it is once the job reads, or a line is typed that no one else has asked for.
+ */
+#pragma once
+
+#include <glib.h>
+#include <poll.h>
+#include <stdbool.h>
+
+struct terminal;
+
+enum {
+    TERMINAL_FDS = 2
+};
+
+/* NULL if none of the standard streams is a terminal. STREAMS gets which of them are this one. */
+struct terminal *terminal_open(bool streams[3]);
+
+/* The rest do nothing for a NULL terminal. This one takes MASTER, and describes its errors. */
+int terminal_attach(struct terminal *terminal, int master);
+
+/* The job has been stopped for wanting its terminal. */
+void terminal_note_wanted(struct terminal *terminal);
+
+/* Engages if that is due and this process is in the foreground. Returns whether it is engaged. */
+bool terminal_update(struct terminal *terminal);
+bool terminal_is_engaged(const struct terminal *terminal);
+
+/* Gives the terminal back, until the next update. */
+void terminal_release(struct terminal *terminal);
+void terminal_resize(struct terminal *terminal);
+
+/* Fills in what to wait for. Returns for how many milliseconds at most, or -1. */
+int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS]);
+void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS]);
+
+/* Once the job is gone: shows the rest, restores all, and returns what the job left unread. */
+GString *terminal_close(struct terminal *terminal);

@@ -1,0 +1,182 @@
+/* The parsers that read what a job sends. */
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "fuzz/target.h"
+#include "net/dns.h"
+#include "net/inspect.h"
+#include "ux/scope.h"
+
+static void count(void *requests, const char *method, const char *path)
+{
+    ++*(int *)requests;
+}
+
+/* The number of requests that pass, or -1 for a refusal. */
+static int inspect(const GString *bytes)
+{
+    int requests = 0;
+    AUTO(inspector_clear) struct inspector inspector = {"web.test", count, &requests};
+
+    LLVMFuzzerTestOneInput((const uint8_t *)bytes->str, bytes->len);
+    return inspector_feed(&inspector, (const uint8_t *)bytes->str, bytes->len) ? requests : -1;
+}
+
+#define OURS "GET / HTTP/1.1\r\nHost: web.test\r\n"
+#define THEIRS "GET / HTTP/1.1\r\nHost: other.test\r\n\r\n"
+
+static const struct {
+    const char *text;
+    int requests;
+} streams[] = {
+    {OURS "\r\n" OURS "\r\n", 2},
+    {"get http://WEB.test.:80/x?y=http://z HTTP/1.0\nhOsT:\tWeb.Test:80 \n\n", 1},
+    {OURS "Content-Length: 36\r\n\r\n" THEIRS OURS "\r\n", 2},
+    {OURS "Transfer-Encoding: chunked\r\n\r\n24;x\r\n" THEIRS "\r\n0\r\nA: b\r\n\r\n" OURS "\r\n",
+     2},
+    {OURS "Upgrade: websocket\r\n\r\n\x81\x05" THEIRS, 1},
+    {"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 0},
+    {"SSH-2.0-OpenSSH_9.2 Debian\r\n", 0},
+    {"GET key\r\n", 0},
+    {"\x16\x01 no TLS", 0},
+    {THEIRS, -1},
+    {"\r\n \r\n" THEIRS, -1},
+    {OURS "\r\n" THEIRS, -1},
+    {OURS "Host: other.test\r\n\r\n", -1},
+    {OURS "Upgrade: websocket\r\n\r\n" THEIRS, -1},
+    {OURS "\r\nnot HTTP\r\n" THEIRS, -1},
+    {OURS " .other.test\r\n\r\n", -1},
+    {OURS "Host : other.test\r\n\r\n", -1},
+    {OURS "A: b\rHost: other.test\r\n\r\n", -1},
+    {OURS "Content-Length: 1\r\nContent-Length: 2\r\n\r\n", -1},
+    {OURS "Content-Length: +1\r\n\r\n", -1},
+    {OURS "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n", -1},
+    {OURS "Transfer-Encoding: xchunked\r\n\r\n", -1},
+    {"GET  /\t http/1.1  \nHost: other.test\n\n", -1},
+    {"GET http://other.test/ HTTP/1.1\r\nHost: web.test\r\n\r\n", -1},
+    {"GET http://web.test:80@other.test/ HTTP/1.1\r\n\r\n", -1},
+    {"GET http://other.test/\r\n", -1},
+    {"CONNECT other.test:443 HTTP/1.1\r\n\r\n", -1},
+};
+
+Test(parsers, every_http_request_is_held_to_the_host)
+{
+    g_autofree char *filler = g_strnfill(100000, 'x');
+    g_autoptr(GString) bytes = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+        cr_expect_eq(inspect(g_string_assign(bytes, streams[i].text)), streams[i].requests, "%s",
+                     streams[i].text);
+    g_string_printf(bytes, "GET /%s HTTP/1.1\r\nCookie: %s\r\nHost: web.test\r\n\r\n", filler,
+                    filler);
+    cr_expect_eq(inspect(bytes), 1);
+    g_string_printf(bytes, "GET /%s HTTP/1.1\r\nHost: other.test\r\n\r\n", filler);
+    cr_expect_eq(inspect(bytes), -1);
+}
+
+/* Puts the length of BYTES before them, in SIZE bytes, and before that LEAD. */
+static GString *wrap(GString *bytes, size_t size, const char *lead, size_t lead_size)
+{
+    for (size_t length = bytes->len; size-- > 0; length >>= 8)
+        g_string_prepend_c(bytes, (char)length);
+    return g_string_prepend_len(bytes, lead, (ssize_t)lead_size);
+}
+
+/* A ClientHello with a server name extension for each of NAMES, in records of RECORD bytes. */
+static GString *hello(const char *names, size_t record)
+{
+    static const char start[34 + 1 + 4 + 2] = {3, 3, [36] = 2, 0x13, 0x01, 1};
+    g_autoptr(GString) body = g_string_new_len("\xff\x01\0\1\0", 5);
+    g_auto(GStrv) each = g_strsplit(names, " ", -1);
+    GString *records = g_string_new(NULL);
+
+    for (char **name = each; *name; name++) {
+        g_autoptr(GString) extension =
+            wrap(wrap(wrap(g_string_new(*name), 2, "\0", 1), 2, "", 0), 2, "\0\0", 2);
+        g_string_append_len(body, extension->str, (ssize_t)extension->len);
+    }
+    wrap(wrap(body, 2, start, sizeof start), 3, "\1", 1);
+    for (size_t at = 0; at < body->len; at += record) {
+        g_autoptr(GString) piece =
+            g_string_new_len(body->str + at, (ssize_t)MIN(record, body->len - at));
+        wrap(piece, 2, "\x16\3\1", 3);
+        g_string_append_len(records, piece->str, (ssize_t)piece->len);
+    }
+    return records;
+}
+
+Test(parsers, a_tls_server_name_is_found_however_the_hello_is_cut)
+{
+    static const char *const names[] = {"", "WEB.test", "other.test", "web.test other.test",
+                                        "web.test.x"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        for (size_t record = 1; record < 100; record++) {
+            g_autoptr(GString) bytes = hello(names[i], record);
+            cr_expect_eq(inspect(g_string_append(bytes, "\x17\3\3 sealed")), i < 2 ? 0 : -1,
+                         "%s in %zu", names[i], record);
+        }
+    }
+}
+
+static const char query[] = "\x12\x34\1\0\0\1\0\0\0\0\0\1\3WeB\3a.b\4test\0\0\1\0\1\0\0\x29";
+
+Test(parsers, a_dns_question_gets_its_answer)
+{
+    static const char reply[] = "\x12\x34\x81\x80\0\1\0\1\0\0\0\0\3WeB\3a.b\4test\0\0\1\0\1"
+                                "\xc0\x0c\0\1\0\1\0\0\0\x3c\0\4\1\2\3\4";
+    struct address address = address_of("1.2.3.4");
+    uint8_t message[DNS_MESSAGE_MAX];
+    struct dns_question question;
+
+    memcpy(message, query, sizeof query);
+    cr_assert(dns_parse(message, sizeof query, &question));
+    cr_expect_str_eq(question.name, "web.a?b.test"); /* a dot within a label parts nothing */
+    cr_assert_eq(dns_reply(message, &question, DNS_OK, &address), sizeof reply - 1);
+    cr_expect_arr_eq(message, reply, sizeof reply - 1);
+}
+
+static void mutate(GRand *random, GString *bytes)
+{
+    static const char telling[] = "\0\1\3\x16\x3f\x40\xc0\xff\r\n \t:;/0f";
+    int at = g_rand_int_range(random, 0, (int)bytes->len + 1);
+    int size = g_rand_int_range(random, 0, (int)bytes->len - at + 1);
+    char byte = (char)(g_rand_boolean(random) ? telling[g_rand_int_range(random, 0, sizeof telling)]
+                                              : (char)g_rand_int(random));
+
+    switch (g_rand_int_range(random, 0, 4)) {
+    case 0:
+        g_string_erase(bytes, at, size / 4);
+        break;
+    case 1:
+        g_string_insert_len(bytes, at, bytes->str + at, size);
+        break;
+    case 2:
+        g_string_insert_c(bytes, at, byte);
+        break;
+    default:
+        g_string_overwrite_len(bytes, at, &byte, 1);
+    }
+}
+
+Test(parsers, no_mutation_breaks_a_contract)
+{
+    enum {
+        SEED = 5,
+        INPUTS = 60000
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+
+    for (unsigned i = 0; i < INPUTS; i++) {
+        g_autoptr(GString) bytes = i % 3 == 0 ? hello("web.test", 1 + i % 200)
+                                   : i % 3 == 1
+                                       ? g_string_new(streams[i / 3 % G_N_ELEMENTS(streams)].text)
+                                       : g_string_new_len(query, sizeof query);
+
+        for (int left = g_rand_int_range(random, 1, 6); left > 0; left--)
+            mutate(random, bytes);
+        g_autofree uint8_t *exact = g_memdup2(bytes->str, bytes->len);
+        LLVMFuzzerTestOneInput(exact, bytes->len);
+    }
+}

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# A terminal in tmux. Its shell is dash, which never mends the terminal's modes by itself.
+
+tmux() { command tmux -S "$T"/tmux -f /dev/null "$@"; }
+screen() { tmux capture-pane -p; }
+press() { tmux send-keys "$1"; }
+enter() { tmux send-keys -l "$1" && press Enter; }
+modes() { stty -gF "$(tmux display -p '#{pane_tty}')"; }
+
+shows() { eventually "screen | grep -qE -- $(printf %q "$1")" || { screen >&2 && false; }; }
+is_raw() { eventually "[ \$(modes) != $usual ]"; }
+
+# The usual modes are back, and the user's shell has the keys.
+is_restored() {
+    eventually "[ \$(modes) = $usual ]" || { screen >&2 && false; }
+    enter "echo \$((1000 + $((++prompts))))"
+    shows "$((1000 + prompts))\$"
+}
+
+# A process of that name is asleep in a job, and not stopped.
+runs() { eventually "descendants $(tmux display -p '#{pane_pid}') | grep -q '^S.* $1\$'"; }
+
+descendants() {
+    local child
+    for child in $(pgrep -P "$1"); do
+        ps -o stat=,comm= -p "$child"
+        descendants "$child"
+    done
+}
+
+open_terminal() {
+    prompts=0
+    trap 'tmux kill-server' EXIT
+    PS1='out> ' tmux new-session -d -x 100 -y 24 dash
+    shows '^out>'
+    usual=$(modes)
+}

@@ -1,0 +1,69 @@
+/*
+ * What a job that is root finds as `sudo`. The real one cannot read its own settings there, and
+ * has nothing to do but run the command.
+ */
+#include <string.h>
+
+#include "ux/job.h"
+#include "uxfs/uxfs.h"
+
+static bool is_root(const char *name)
+{
+    return !name || strcmp(name, "root") == 0 || strcmp(name, "#0") == 0;
+}
+
+static int run(char **words, bool in_shell, bool login)
+{
+    for (; *words && strchr(*words, '=') && **words != '/'; words++)
+        putenv(*words);
+
+    char *shell[] = {getenv("SHELL") ?: "/bin/sh", login ? "-lc" : "-c", "\"$@\"", "sudo"};
+    g_autoptr(GPtrArray) command = cli_list_new();
+
+    for (size_t i = 0; in_shell && i < (*words ? G_N_ELEMENTS(shell) : 1); i++)
+        g_ptr_array_add(command, shell[i]);
+    for (; *words; words++)
+        g_ptr_array_add(command, *words);
+    if (command->len == 0)
+        return ux_remedy(ux_refuse(CLI_USAGE, "no command to run"), "see `sudo --help`");
+    execvp(command->pdata[0], (char **)command->pdata);
+    return ux_fail(ux_errno(), "cannot run %s", (char *)command->pdata[0]);
+}
+
+int command_sudo(int argc, char **argv)
+{
+    const char *user = NULL, *group = NULL, *ignored_text;
+    bool shell = false, login = false, only_check = false, ignored;
+    const struct cli_option options[] = {
+        {"user", 'u', "root", "The only user there is", .text = &user},
+        {"group", 'g', "root", "The only group there is", .text = &group},
+        {"shell", 's', NULL, "Run it in a shell, or run a shell", .flag = &shell},
+        {"login", 'i', NULL, "The same, in a login shell", .flag = &login},
+        {"validate", 'v', NULL, "Succeed", .flag = &only_check},
+        {"reset-timestamp", 'k', NULL, "Succeed, if there is no command", .flag = &only_check},
+        {"list", 'l', NULL, "The same", .flag = &only_check},
+        {"preserve-env", 'E', NULL, "It always is", .flag = &ignored},
+        {"set-home", 'H', NULL, "Ignored", .flag = &ignored},
+        {"non-interactive", 'n', NULL, "It always is", .flag = &ignored},
+        {"stdin", 'S', NULL, "Ignored", .flag = &ignored},
+        {"prompt", 'p', "TEXT", "Ignored", .text = &ignored_text},
+        {0},
+    };
+    const struct cli_command command = {"sudo",
+                                        "[OPTIONS] [NAME=VALUE...] CMD...",
+                                        "Run CMD. This job is root already.",
+                                        options,
+                                        .takes_rest = true,
+                                        .rest_starts_early = true};
+    struct cli_arguments arguments;
+
+    for (int i = 1; i < argc && *argv[i] == '-'; i++)
+        if (g_str_has_prefix(argv[i], "--preserve-env="))
+            argv[i] = "-E";
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    if (!is_root(user) || !is_root(group))
+        return ux_remedy(
+            ux_refuse(-EPERM, "this job cannot become %s", is_root(user) ? group : user),
+            "start uxrun itself with sudo, and install sudo, to have other users in it");
+    return only_check && !*arguments.rest ? 0 : run(arguments.rest, shell || login, login);
+}
