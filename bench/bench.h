@@ -15,5 +15,6 @@ void bench_workload(const struct bench_options *options);
 void bench_parallel(const struct bench_options *options);
 void bench_latency(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
+void bench_network(const struct bench_options *options);
 
 bool bench_wants(const struct bench_options *options, const char *column);

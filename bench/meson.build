@@ -5,6 +5,7 @@ bench = executable(
     'latency.c',
     'main.c',
     'memory.c',
+    'network.c',
     'parallel.c',
     'rig.c',
     'workload.c',
@@ -13,4 +14,6 @@ bench = executable(
     dependencies: [cli, smartcols, meson.get_compiler('c').find_library('m')],
 )
 
-benchmark('uncaged', isolate, args: bench, depends: [uxfs, uxrun], timeout: 0, verbose: true)
+traffic = executable('traffic', 'traffic.c', dependencies: glib)
+
+benchmark('uncaged', isolate, args: bench, depends: [uxfs, uxrun, traffic], timeout: 0, verbose: true)

@@ -55,3 +55,35 @@ TEST_BASES(limits, a_view_that_fills_the_disk_can_be_emptied_or_aborted, user)
            "{ " FILL "; } || true; uxfs abort; head -c 20M /dev/zero >fits; uxfs commit; ls $W",
            "0\nfits\n");
 }
+
+TEST_USERS(limits, a_job_that_runs_too_long_is_ended_and_dropped, ext4)
+{
+    exits("uxrun --timeout 0.2 --result $T/r sh -c 'trap \"\" TERM; touch f; sleep 600 & wait'",
+          124, "timed out");
+    prints("jq -c '[.outcome, .timed_out, .job_status]' $T/r; ls; uxfs list\n"
+           "uxrun --timeout 10M touch g; status_of uxrun --keep --timeout .1s sleep 600; ls",
+           "[\"dropped\",true,null]\n124\ng\n");
+}
+
+TEST_BASES(limits, a_job_stages_no_more_than_it_may, user)
+{
+    run("head -c 3M /dev/urandom >big");
+    exits("uxrun --max-staged 2M sh -c 'head -c 3M /dev/zero >f'", 1, "it reached --max-staged");
+    prints(
+        "for greedy in 'seq 9000 | xargs touch' 'seq 400000 | split -l4000' 'echo >>big' "
+        "'fallocate -l 3M f' 'cp big /tmp' 'truncate -s 1G f; dd if=big of=f conv=notrunc'; do\n"
+        "  not uxrun --max-staged 2MiB sh -ec \"$greedy\" 2>$T/said; grep -q 'reached --max-staged' $T/said\n"
+        "done\n"
+        "uxrun --max-staged 2m sh -ec 'truncate -s 1T sparse; rm sparse; mv big moved\n"
+        "for i in 1 2 3 4; do head -c 1500k /dev/zero >f; done; dd if=f of=f conv=notrunc'; ls",
+        "f\nmoved\n");
+    exits("uxrun --name t --keep cp f g; uxrun --name t --max-staged 2M cp f h", 1,
+          "quota exceeded");
+}
+
+TEST_ON(limits, a_bad_limit_gets_a_cause_and_a_remedy, ext4, user)
+{
+    run("for bad in timeout={0,-1,1x,1.2.3,inf,} {memory,max-staged}={0,1e3,1Q,9999999T} tasks={0,1.5,1k}; do\n"
+        "  test $(status_of uxrun --$bad true 2>$T/said) = 125; grep -q 'hint: give it' $T/said\n"
+        "done");
+}

@@ -23,14 +23,17 @@ suites = [
     'recovery',
     'run',
     'sandbox',
+    'scopes',
     'setup',
     'software',
     'status',
     'store',
+    'system',
     'terminal',
     'verdicts',
     'view',
     'waiting',
+    'worktrees',
     'writes',
 ]
 sources = ['fuzz/target.c', 'support/world.c']

@@ -94,3 +94,51 @@ TEST_ON(sandbox, restricted_namespaces_get_a_remedy, ext4, root)
           125, "AppArmor restricts user namespaces");
     prints("uxfs list; ls", "");
 }
+
+TEST_USERS(sandbox, only_listed_calls_and_socket_families_work, ext4)
+{
+    prints(
+        "uxrun --root probe calls | uniq -c | xargs; uxrun grep -E '^(NoNew|Seccomp:)' /proc/self/status",
+        "10 Function not implemented\nNoNewPrivs:\t1\nSeccomp:\t2\n");
+    run("probe calls | grep -vc 'not implemented' >&2");
+}
+
+TEST_ON(sandbox, a_users_job_has_no_capability_and_a_small_dev, ext4, user)
+{
+    prints(
+        "uxrun sh -c 'grep -E \"^Cap(Prm|Eff|Amb)\" /proc/self/status | cut -f2 | uniq; ls /dev | xargs; "
+        "findmnt -no VFS-OPTIONS /proc/sys | cut -d, -f1'",
+        "0000000000000000\nfd full null ptmx pts random shm stderr stdin stdout tty urandom zero\nro\n");
+}
+
+TEST_USERS(sandbox, a_redirection_leads_no_further_than_it_says, ext4)
+{
+    prints("seq 3 >~/notes; chmod 666 ~/notes\n"
+           "{ read -r _; uxrun sh -c 'head -n1; ! echo lost >/proc/self/fd/0'; cat; } <~/notes\n"
+           "uxrun sh -c 'echo piped >/dev/stdout' | cat; wc -l <~/notes",
+           "2\n3\npiped\n3\n");
+    exits("uxrun true <~", 125, "standard input is a directory");
+}
+
+TEST_USERS(sandbox, sudo_works_for_a_job_that_is_root, ext4)
+{
+    prints(
+        "PATH=/mnt/bin:/usr/bin uxrun --root sh -ec 'sudo=/run/uxfs/bin/sudo; [ $(id -u) = 0 ]\n"
+        "$sudo -v; $sudo -nE -u root A=1 printenv A; echo id -u | $sudo -s; ! $sudo -u nobody true'",
+        "1\n0\n");
+}
+
+TEST_ON(sandbox, a_users_job_finds_our_sudo_first, ext4, user)
+{
+    prints("uxrun --root sh -c 'echo x | sudo tee /etc/made-by-a-job'", "x\n");
+}
+
+TEST_ON(sandbox, a_resolver_in_run_is_stood_in_for, ext4, root)
+{
+    prints(
+        "mount -t tmpfs none /run; mkdir /run/r $T/{upper,spare}; echo nameserver ::1 >/run/r/stub\n"
+        "mount -t overlay -o lowerdir=/etc,upperdir=$T/upper,workdir=$T/spare none /etc\n"
+        "ln -sf ../run/r/stub /etc/resolv.conf\n"
+        "uxrun --allow-net a.test sh -c 'test -s /etc/resolv.conf && getent ahostsv4 a.test' | cut -d' ' -f1 | uniq",
+        "198.19.0.1\n");
+}

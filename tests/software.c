@@ -71,3 +71,28 @@ TEST_BASES(software, fio_verifies_what_it_wrote, user)
         "--iodepth=8 --direct=1'\n"
         "stage '$job'; uxfs commit; $job --verify_only");
 }
+
+TEST_USERS(software, pythons_multiprocessing_works_in_a_job, ext4)
+{
+    prints(
+        "uxrun python3 -c 'import multiprocessing as m\n"
+        "with m.Pool(2) as pool, m.Manager() as shared: print(sum(shared.list(pool.map(abs, [-1, -2]))))'",
+        "3\n");
+}
+
+TEST_ON(software, chromium_runs_in_a_job_with_its_own_sandbox, ext4, user)
+{
+    prints("echo '<script>document.write(6 * 7)</script>' >page.html\n"
+           "uxrun chromium --headless --disable-gpu --dump-dom file://$W/page.html | grep -o '>42'",
+           ">42\n");
+}
+
+TEST_ON(software, a_toolchain_in_home_works_in_a_job, ext4, user)
+{
+    prints(
+        "export PYENV_ROOT=~/.pyenv; python3 -m venv --without-pip $PYENV_ROOT/v; mkdir $PYENV_ROOT/shims\n"
+        "echo 'touch $PYENV_ROOT/shims/.lock; exec $PYENV_ROOT/v/bin/python \"$@\"' | "
+        "install /dev/stdin $PYENV_ROOT/shims/python\n"
+        "PATH=$PYENV_ROOT/shims:$PATH uxrun python -c 'import sys; print(sys.prefix)'; ls -A ~/.pyenv/shims",
+        "/mnt/disk/home/.pyenv/v\npython\n");
+}

@@ -2,6 +2,7 @@
  * What the tests' scripts cannot do with ordinary programs.
  *
  *   probe dump|dump-times DIR
+ *   probe calls                     what becomes of calls that no job may make
  *   probe exchange A B
  *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
  *   probe race FILE                 changes one page by write() and through a mapping at once
@@ -12,10 +13,13 @@
  * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit swaps.
  */
 #include <fcntl.h>
+#include <linux/netlink.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "programs/dump.h"
@@ -111,6 +115,21 @@ static int race(const char *path)
     return status != 0 || i <= ROUNDS;
 }
 
+/* With arguments that would do nothing even if they got through. */
+static int try_calls(void)
+{
+    static const long numbers[] = {
+        SYS_bpf,    SYS_io_uring_setup, SYS_keyctl, SYS_perf_event_open, SYS_open_by_handle_at,
+        SYS_fsopen, SYS_delete_module};
+    static const int sockets[][2] = {{AF_VSOCK}, {AF_ALG}, {AF_NETLINK, NETLINK_NETFILTER}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        puts(syscall(numbers[i], -1L, -1L, -1L, -1L, -1L) < 0 ? g_strerror(errno) : "done");
+    for (size_t i = 0; i < G_N_ELEMENTS(sockets); i++)
+        puts(socket(sockets[i][0], -1, sockets[i][1]) < 0 ? g_strerror(errno) : "done");
+    return 0;
+}
+
 static int lock(char **words)
 {
     AUTO_FD fd = open(words[0], O_RDWR);
@@ -127,6 +146,8 @@ int main(int argc, char **argv)
         return renameat2(AT_FDCWD, argv[2], AT_FDCWD, argv[3], RENAME_EXCHANGE) < 0;
     if (argc >= 4 && strcmp(argv[1], "map") == 0)
         return map(argv + 2);
+    if (argc == 2 && strcmp(argv[1], "calls") == 0)
+        return try_calls();
     if (argc == 3 && strcmp(argv[1], "race") == 0)
         return race(argv[2]);
     if (argc == 4 && strcmp(argv[1], "lock") == 0)

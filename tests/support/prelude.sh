@@ -67,6 +67,7 @@ finish_job() {
 take_down() {
     cd / || return
     [ ! -e /mnt/servers ] || sed 's/^/-/' /mnt/servers | xargs kill -KILL -- 2>/dev/null || true
+    [ ! -e /mnt/at-the-end ] || bash /mnt/at-the-end
     findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
         umount -l "$(printf '%b' "$view")"
     done || true

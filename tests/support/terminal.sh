@@ -31,7 +31,7 @@ descendants() {
 open_terminal() {
     prompts=0
     trap 'tmux kill-server' EXIT
-    PS1='out> ' tmux new-session -d -x 100 -y 24 dash
+    tmux new-session -d -x 100 -y 24 env 'PS1=out> ' dash
     shows '^out>'
     usual=$(modes)
 }
