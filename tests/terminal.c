@@ -65,3 +65,11 @@ TEST_USERS(terminal, a_job_cannot_type_into_any, ext4)
         "enter 'uxrun perl type.pl'; shows 'nothing changed'\n"
         "test $(screen | grep -c 'not permitted') = 2");
 }
+
+TEST_ON(terminal, a_job_cannot_answer_its_own_review, ext4, user)
+{
+    IN_TMUX("enter \"uxrun --review bash -c 'touch f; stty -icanon; echo ready; read -n2'\"\n"
+            "shows ^ready; enter abc; shows 'keep for later'; enter d; shows 'is dropped'\n"
+            "enter \"uxrun --review sh -c 'touch g; echo set; read x'\"; shows ^set\n"
+            "tmux send-keys -l $'job\\rc\\r'; shows 'committed r1'; test \"$(ls)\" = g");
+}

@@ -129,8 +129,9 @@ int server_open_base(struct ux_server *server, const struct record *record,
 static int serve(struct ux_server *server, struct session_options options)
 {
     options.view = server->view;
+    TRY(session_open(&options, &server->session));
     view_start(server->view);
-    return session_open(&options, &server->session);
+    return 0;
 }
 
 static int open_view(struct ux_server *server, const struct ux_server_options *options)

@@ -98,7 +98,7 @@ static void *oversee(void *context)
     struct servers *servers = &session->servers;
     struct pollfd fds[] = {{.fd = servers->stop, .events = POLLIN},
                            {.fd = servers->rouse, .events = POLLIN}};
-    uint64_t seen = 0;
+    uint64_t seen = UINT64_MAX;
     eventfd_t ignored;
 
     for (unsigned quiet = 0; !fds[0].revents; quiet++) {
@@ -125,6 +125,7 @@ int servers_start(struct session *session)
 
     servers->rouse = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
     servers->stop = fd_take(&stop);
+    hire(session);
     servers->foreman = g_thread_new("foreman", oversee, session);
     return 0;
 }

@@ -199,7 +199,7 @@ void view_sync(struct view *view, void (*done)(void *context, int result), void 
 
 void writer_wait_room(struct view *view)
 {
-    while (view->writer.bytes >= BATCH_FULL && view->writer.thread && !view->writer.failure)
+    while (view->writer.bytes >= BATCH_FULL && !view->writer.failure)
         g_cond_wait(&view->settled, &view->lock);
 }
 

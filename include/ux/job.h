@@ -73,7 +73,7 @@ struct ux_job_result {
     bool met_staging_limit;
     GPtrArray *network;    /* of struct ux_net_event, or NULL */
     uint64_t network_lost; /* how many more there were */
-    GString *typed;        /* at the terminal, and not read by the job; or NULL */
+    char *typed;           /* lines from the terminal that the job did not read, or NULL */
 };
 
 /* The caller has no other thread. RESULT is filled in whatever happens. */

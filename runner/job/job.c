@@ -155,6 +155,5 @@ void ux_job_result_clear(struct ux_job_result *result)
     ux_commit_result_clear(&result->commit);
     g_clear_pointer(&result->scratch, g_ptr_array_unref);
     g_clear_pointer(&result->network, g_ptr_array_unref);
-    if (result->typed)
-        g_string_free(result->typed, true);
+    g_free(result->typed);
 }

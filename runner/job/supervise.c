@@ -6,6 +6,13 @@
 #include "terminal/terminal.h"
 #include "ux/error.h"
 
+/* Microseconds to wait for a server to take a job's last bytes. A failed job may have given up on
+ * it. */
+enum {
+    PATIENCE = 5 * G_USEC_PER_SEC,
+    FAILED_PATIENCE = G_USEC_PER_SEC / 4
+};
+
 struct supervisor {
     struct job *job;
     struct sandbox_plan plan;
@@ -171,7 +178,7 @@ static int run_confined(struct supervisor *s)
     sandbox_kill(&s->sandbox);
     sandbox_finish(&s->sandbox);
     result->typed = terminal_close(g_steal_pointer(&s->terminal));
-    net_stop(net, r == 0 && news.status >= 0);
+    net_stop(net, r < 0 || news.status < 0 ? 0 : news.status ? FAILED_PATIENCE : PATIENCE);
     result->network = net_take_events(net, &result->network_lost);
     sandbox_close(&s->sandbox);
     *ux_error() = cause;
@@ -189,7 +196,7 @@ int supervise(struct job *job)
 
     s.terminal = terminal_open(s.plan.on_terminal);
     int r = run_confined(&s);
-    g_autoptr(GString) unused = terminal_close(s.terminal);
+    g_free(terminal_close(s.terminal)); /* if the job never began */
 
     return r;
 }

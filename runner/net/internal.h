@@ -41,7 +41,8 @@ struct net {
     GThread *thread;
     sd_event *loop;
     int stop;
-    bool flush, stopping;
+    bool stopping;
+    int64_t patience;
 
     GPtrArray *names;    /* each at the index that its addresses end with */
     GHashTable *indexes; /* name -> that index */

@@ -133,7 +133,7 @@ int net_confine(struct net *net, int sockets[NET_SOCKETS])
 
 void net_close(struct net *net)
 {
-    net_stop(net, false);
+    net_stop(net, 0);
     g_ptr_array_unref(net->listeners);
     g_hash_table_unref(net->connections);
     g_hash_table_unref(net->askers);

@@ -44,8 +44,8 @@ struct net_job {
 /* What the user should know of a refusal goes to g_message(), once. */
 int net_start(struct net *net, const struct net_job *job);
 
-/* Once the job has ended. With FLUSH, what it sent is first delivered, unless that stalls. */
-void net_stop(struct net *net, bool flush);
+/* Once the job has ended. Delivers what it sent, unless that stalls for PATIENCE microseconds. */
+void net_stop(struct net *net, int64_t patience);
 
 /* After net_stop(): an array of struct ux_net_event, and how many more there were. */
 GPtrArray *net_take_events(struct net *net, uint64_t *lost);

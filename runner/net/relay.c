@@ -9,7 +9,7 @@
 enum {
     FDS_OF_THE_VIEW = 400, /* which a job's connections must not take */
     FDS_MAX = 1 << 16,
-    STALL_MICROSECONDS = 5000000
+    HEARING_MICROSECONDS = 100000 /* for the last refusals to be recorded */
 };
 
 void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
@@ -80,17 +80,17 @@ static gboolean owes(void *connection, void *value, void *unused)
 
 static int finish(struct net *net)
 {
-    int64_t deadline = g_get_monotonic_time() + STALL_MICROSECONDS;
+    int64_t patience = MAX(net->patience, HEARING_MICROSECONDS), since = g_get_monotonic_time();
 
-    for (int64_t left = STALL_MICROSECONDS; left > 0; left = deadline - g_get_monotonic_time()) {
+    for (int64_t left = patience; left > 0; left = since + patience - g_get_monotonic_time()) {
         uint64_t before = net->progress;
 
         if (!has_traffic(net, false) &&
-            !(net->flush && g_hash_table_find(net->connections, owes, NULL)))
+            !(net->patience && g_hash_table_find(net->connections, owes, NULL)))
             break;
         TRY(sd.event_run(net->loop, left));
-        if (net->progress != before)
-            deadline = g_get_monotonic_time() + STALL_MICROSECONDS;
+        if (net->progress != before && net->patience)
+            since = g_get_monotonic_time();
     }
     return 0;
 }
@@ -153,10 +153,10 @@ int net_start(struct net *net, const struct net_job *job)
     return 0;
 }
 
-void net_stop(struct net *net, bool flush)
+void net_stop(struct net *net, int64_t patience)
 {
     if (net->thread) {
-        net->flush = flush;
+        net->patience = patience;
         eventfd_write(net->stop, 1);
         g_thread_join(g_steal_pointer(&net->thread));
     }

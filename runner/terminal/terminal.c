@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -14,9 +15,10 @@ struct terminal {
     struct termios before;
     struct screen *screen;
     struct guard guard;
-    GString *keys;  /* that the job's terminal has no room for yet */
-    bool is_input;  /* standard input is this terminal */
-    bool is_shared; /* with the rest of a pipeline, which may write to it */
+    GString *keys;   /* that the job's terminal has no room for yet */
+    GString *recent; /* the last keys that were read */
+    bool is_input;   /* standard input is this terminal */
+    bool is_shared;  /* with the rest of a pipeline, which may write to it */
     bool wanted, engaged, hung_up;
     bool yielded; /* to a program that reads it by the key */
 };
@@ -63,6 +65,7 @@ struct terminal *terminal_open(bool streams[3])
         .master = -1,
         .slave = -1,
         .keys = g_string_new(NULL),
+        .recent = g_string_new("\n"),
         .is_input = streams[STDIN_FILENO],
         .is_shared = !streams[STDIN_FILENO] || is_pipe(STDOUT_FILENO),
     };
@@ -121,6 +124,9 @@ static ssize_t read_keys(struct terminal *terminal)
     ssize_t got = TRY(SYS(read(terminal->fd, keys, sizeof keys)));
 
     g_string_append_len(terminal->keys, keys, got);
+    g_string_erase(terminal->recent, 0, MAX((ssize_t)terminal->recent->len - KEYS_AT_ONCE, 0));
+    for (ssize_t i = 0; i < got; i++)
+        g_string_append_c(terminal->recent, keys[i] == '\r' ? '\n' : keys[i] ?: '?');
     return got;
 }
 
@@ -221,28 +227,38 @@ void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_
     }
 }
 
-/* Only keys get there: the filter lets no job type into a terminal. */
-static GString *take_unread(struct terminal *terminal)
+static unsigned count_unread_lines(const struct terminal *terminal)
 {
-    GString *unread = g_string_new(NULL);
-    char line[KEYS_AT_ONCE];
+    char bytes[KEYS_AT_ONCE];
+    unsigned lines = 0;
 
-    for (int ends = 0; terminal->slave >= 0 && ends < 2;) {
-        ssize_t got = read(terminal->slave, line, sizeof line);
-
-        if (got < 0)
-            break;
-        g_string_append_len(unread, line, got);
-        ends += got == 0;
-    }
-    return g_string_append_len(unread, terminal->keys->str, (ssize_t)terminal->keys->len);
+    for (size_t i = 0; i < terminal->keys->len; i++)
+        lines += terminal->keys->str[i] == '\n' || terminal->keys->str[i] == '\r';
+    for (ssize_t got, ends = 0; ends < 2 && (got = read(terminal->slave, bytes, sizeof bytes)) >= 0;
+         ends += !got)
+        for (ssize_t i = 0; i < got; i++)
+            lines += bytes[i] == '\n';
+    return lines;
 }
 
-GString *terminal_close(struct terminal *terminal)
+/*
+ * Whole lines as they came, and not what the job left of them: it can make a terminal send an
+ * escape sequence, and read all of that but a letter that answers our next question.
+ */
+static char *take_unread(const struct terminal *terminal)
+{
+    const char *recent = terminal->recent->str, *end = strrchr(recent, '\n'), *start = end;
+
+    for (unsigned left = end ? count_unread_lines(terminal) : 0; left > 0; left--)
+        start = memrchr(recent, '\n', start - recent) ?: start;
+    return start == end ? NULL : g_strndup(start + 1, end - start);
+}
+
+char *terminal_close(struct terminal *terminal)
 {
     if (!terminal)
         return NULL;
-    GString *unread = take_unread(terminal);
+    char *unread = take_unread(terminal);
 
     g_clear_pointer(&terminal->screen, screen_close);
     terminal_release(terminal);
@@ -251,6 +267,7 @@ GString *terminal_close(struct terminal *terminal)
     fd_close(&terminal->master);
     fd_close(&terminal->fd);
     g_string_free(terminal->keys, true);
+    g_string_free(terminal->recent, true);
     g_free(terminal);
     return unread;
 }

@@ -38,5 +38,5 @@ void terminal_resize(struct terminal *terminal);
 int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS]);
 void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS]);
 
-/* Once the job is gone: shows the rest, restores all, and returns what the job left unread. */
-GString *terminal_close(struct terminal *terminal);
+/* Once the job is gone: shows the rest, restores all, and returns any lines that it left unread. */
+char *terminal_close(struct terminal *terminal);

@@ -60,7 +60,8 @@ enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *c
 {
     GPtrArray *list = ux_changes_list(changes);
     g_autofree char *ending = report_ending(so_far);
-    char *typed = so_far->typed ? so_far->typed->str : NULL;
+    g_autofree char *lines = g_strdup(so_far->typed);
+    char *typed = lines;
     char line[64];
 
     cli_say("the job %s, and %u change%s staged:", ending, list->len,
