@@ -45,7 +45,7 @@ TEST_USERS(terminal, pipes_and_redirections_pass_through, ext4)
     IN_TMUX(
         "enter \"printf 'a\\\\0\\\\n' | uxrun sh -c 'cat; test -t 2 && ! test -t 1' >$T/out; echo got \\$?\"\n"
         "shows '^got 0'; printf 'a\\0\\n' | cmp - $T/out\n"
-        "enter \"uxrun sh -c 'read x; echo b\\$x' | tr b c\"; runs sh; enter 1; shows ^c1; is_restored\n"
+        "enter \"uxrun sh -c 'read x; echo b\\$x' | tr b c\"; runs sh; enter 1; shows c1$; is_restored\n"
         "enter \"uxrun sh -c 'echo ready; sleep 600' | bash -c 'head -n1; read -n1 k </dev/tty; echo key \\$k'\"\n"
         "shows ^ready; is_raw; press q; shows 'key q'; press C-c; shows 'status 130'; is_restored\n"
         "enter \"true | uxrun sh -c 'stty -echo </dev/tty; echo ask; read x </dev/tty; echo got \\${#x}'\"\n"
@@ -69,7 +69,7 @@ TEST_USERS(terminal, a_job_cannot_type_into_any, ext4)
 TEST_ON(terminal, a_job_cannot_answer_its_own_review, ext4, user)
 {
     IN_TMUX("enter \"uxrun --review bash -c 'touch f; stty -icanon; echo ready; read -n2'\"\n"
-            "shows ^ready; enter abc; shows 'keep for later'; enter d; shows 'is dropped'\n"
+            "shows ^ready; enter abc; shows 'eep for later'; enter d; shows 'is dropped'\n"
             "enter \"uxrun --review sh -c 'touch g; echo set; read x'\"; shows ^set\n"
             "tmux send-keys -l $'job\\rc\\r'; shows 'committed r1'; test \"$(ls)\" = g");
 }

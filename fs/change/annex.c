@@ -65,9 +65,11 @@ static int graft(struct image *image, struct image_node *parent, struct image_no
     g_autofree char *name = g_strndup(way, strcspn(way, "/"));
     g_autofree char *path = ux_path_join(parent->staged.origin, name);
     const struct image_name *known = g_tree_lookup(parent->names, name);
-    struct image_node *next = strchr(way, '/') ? known ? known->node : NULL : node;
+    struct image_node *next = node;
 
-    if (!next)
+    if (strchr(way, '/') && known && known->node)
+        next = known->node;
+    else if (strchr(way, '/'))
         TRY(unchanged_directory(image, path, &next));
     if (!known || known->node != next)
         image_add_name(image, parent, name, next, &(struct witness){.attr = next->staged.base});

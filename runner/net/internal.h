@@ -66,7 +66,7 @@ void wire_close(struct wire *wire);
 
 /* events.c. An event is taken. REMEDY, which may be NULL, is for the user. */
 struct ux_net_event *event_new(const char *kind, const char *name, unsigned port);
-void event_free(void *event);
+void event_free(void *pointer);
 void event_record(struct net *net, struct ux_net_event *event);
 void event_refuse(struct net *net, struct ux_net_event *event, const char *reason,
                   const char *remedy);
@@ -79,7 +79,7 @@ char *event_destination(const struct ux_net_event *event); /* as --allow-net tak
 /* lookup.c: the job's DNS server */
 void lookup_datagram(struct listener *listener);
 void lookup_stream(struct net *net, int fd); /* takes it */
-void lookup_close(void *asker);
+void lookup_close(void *pointer);
 const char *lookup_name_at(const struct net *net, struct address address); /* or NULL */
 
 /* packets.c: what the firewall rejected */
@@ -157,7 +157,7 @@ void connection_relay(struct connection *connection); /* once it has both socket
 void connection_fail(struct connection *connection, const char *reason);
 void connection_refuse(struct connection *connection, enum verdict verdict, enum address_kind kind);
 bool connection_owes(const void *connection); /* the job's last bytes are still on their way */
-void connection_close(void *connection);
+void connection_close(void *pointer);
 
 /* route.c: each accepts a connection */
 void route_from_job(struct listener *listener);

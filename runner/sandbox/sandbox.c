@@ -56,7 +56,7 @@ static int receive(struct sandbox *sandbox, int *fds, size_t count)
 
 int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int *sockets)
 {
-    int fds[UX_SOCKET_FDS];
+    int fds[UX_SOCKET_FDS] = {0};
 
     TRY(namespace_map_outer(sandbox->init, (struct identity){geteuid(), getegid()}));
     TRY_AS(channel_send(sandbox->channel, MESSAGE_MAPPED, 0), "cannot reach the job's init");

@@ -123,8 +123,8 @@ int ux_check_scopes(void)
 {
     pid_t child = TRY_AS(SYS(fork()), "cannot start a process");
 
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     int r = scope_enter(child, &(struct ux_job_limits){.memory = 1 << 30, .tasks = 1});
 
     kill(child, SIGKILL);

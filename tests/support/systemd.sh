@@ -22,7 +22,7 @@ own_group() {
 
 # Runs in a new mount namespace, as the first process of the others but for its user namespace.
 become_systemd() {
-    local top group
+    local top tops group
     for top in $(hierarchies); do
         group=$top$(own_group "$top")/$1
         mkdir "$group" "/mnt/groups-${top##*/}"
@@ -31,9 +31,9 @@ become_systemd() {
         echo $$ >"$group"/cgroup.procs
         mount --bind "$group" "/mnt/groups-${top##*/}"
     done
-    set -- $(hierarchies)
+    tops=$(hierarchies)
     mount -t tmpfs -o mode=755 none /sys/fs/cgroup
-    for top; do
+    for top in $tops; do
         mkdir -p "$top"
         mount --bind "/mnt/groups-${top##*/}" "$top"
     done
