@@ -58,6 +58,15 @@ TEST_USERS(terminal, a_job_in_the_background_leaves_the_keys_alone, ext4)
             "enter fg; shows 'Stopped|echo up.*x.$'; enter 7; shows '^got 7'");
 }
 
+/* More than the screen's thread can pass on in the moment before the job stops. */
+TEST_ON(terminal, all_that_a_job_wrote_shows_before_it_stops, ext4, user)
+{
+    IN_TMUX("for n in $(seq 2001 2020); do\n"
+            "  enter \"uxrun sh -c 'seq $n; read x' &\"; shows \"^$n\"\n"
+            "  enter fg; is_raw; enter done; is_restored; enter clear\n"
+            "done");
+}
+
 TEST_USERS(terminal, a_job_cannot_type_into_any, ext4)
 {
     IN_TMUX(

@@ -55,10 +55,11 @@ static void on_signal(struct supervisor *s)
 }
 
 /* Returns once this process is continued, or at once if it has no shell to do that. */
-static void stop_self(pid_t whom, int number)
+static void stop_self(struct supervisor *s, pid_t whom, int number)
 {
     sigset_t set, before;
 
+    terminal_release(s->terminal);
     sigemptyset(&set);
     sigaddset(&set, number);
     kill(whom, number);
@@ -80,12 +81,11 @@ static void on_stopped(struct supervisor *s, int number)
     if (s->terminal && !s->in_foreground && (number == SIGTTIN || number == SIGTTOU)) {
         terminal_note_wanted(s->terminal);
         if (!terminal_update(s->terminal))
-            stop_self(0, SIGTTIN);
+            stop_self(s, 0, SIGTTIN);
         if (terminal_update(s->terminal))
             release(s);
     } else if (engaged || s->stopping) {
-        terminal_release(s->terminal);
-        stop_self(s->stopping ? getpid() : 0, SIGTSTP);
+        stop_self(s, s->stopping ? getpid() : 0, SIGTSTP);
         s->stopping = false;
         release(s);
     }

@@ -182,10 +182,10 @@ bool terminal_is_engaged(const struct terminal *terminal)
 
 void terminal_release(struct terminal *terminal)
 {
+    if (terminal && terminal->screen)
+        screen_flush(terminal->screen);
     if (!terminal_is_engaged(terminal))
         return;
-    if (terminal->screen)
-        screen_flush(terminal->screen);
     if (is_in_foreground(terminal))
         tcsetattr(terminal->fd, TCSANOW, &terminal->before);
     terminal->engaged = false;

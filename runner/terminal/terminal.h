@@ -30,7 +30,7 @@ void terminal_note_wanted(struct terminal *terminal);
 bool terminal_update(struct terminal *terminal);
 bool terminal_is_engaged(const struct terminal *terminal);
 
-/* Gives the terminal back, until the next update. */
+/* Shows all that the job has written, and gives the terminal back until the next update. */
 void terminal_release(struct terminal *terminal);
 void terminal_resize(struct terminal *terminal);
 
