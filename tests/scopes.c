@@ -10,7 +10,8 @@ TEST_ON(scopes, limits_hold_and_leave_no_unit_behind, ext4, root)
     prints(
         UNDER_SYSTEMD(
             "eat='$x = \"x\" x (shift() << 20); open F, \">f$$\"'\n"
-            "status_of uxrun --memory 100M perl -e \"$eat\" 300; ls\n"
+            "status_of uxrun --memory 100M perl -e \"$eat\" 300 2>$T/said; ls\n"
+            "grep -q 'reaching --memory 100M' $T/said\n"
             "status_of uxrun --memory 100M perl -e \"$eat\" 10; ls\n"
             "uxrun --tasks 5 perl -e '$n++ while $pid = fork; defined $pid ? sleep : print \"$n\\n\"'\n"
             "eventually '! systemctl list-units --all | grep -q uxrun'; uxfs doctor | grep limits"),

@@ -117,6 +117,8 @@ int main(int argc, char **argv)
     if (request.result && result_file_write(&file, &result) < 0)
         cli_report();
     *ux_error() = cause;
+    if (request.limits.memory && result.job_status == 128 + SIGKILL)
+        cli_say("the job was killed, most likely for reaching --memory %s", request.limits.memory);
     report_summary(&result);
     return result.status;
 }
