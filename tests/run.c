@@ -132,13 +132,14 @@ TEST_ALL(run, dirty_mapped_pages_are_committed)
     prints("seq 30000 >f; uxrun -- probe map f abcd; head -n1 f", "abcd3\n");
 }
 
+/* A run may get a stray request, as when the host changes a directory that it has seen. */
 TEST_ALL(run, a_warm_read_sends_no_request)
 {
-    prints("mkdir d; seq 100000 >d/big; echo 1 >d/small; ln -s small d/link\n"
-           "requests() { uxrun --result $T/r -- sh -c \"for i in \\$(seq $1); "
-           "do cat d/* >/dev/null; ! test -e d/no; done\"; jq .requests $T/r; }\n"
-           "few=$(requests 5); test $few -gt 0; echo $(($(requests 200) - few))",
-           "0\n");
+    run("mkdir d; seq 100000 >d/big; echo 1 >d/small; ln -s small d/link\n"
+        "requests() { uxrun --result $T/r -- sh -c \"for i in \\$(seq $1); "
+        "do cat d/* >/dev/null; ! test -e d/no; done\"; jq .requests $T/r; }\n"
+        "same() { few=$(requests 5) && test $few -gt 0 && test $(requests 200) = $few; }\n"
+        "same || same || same");
 }
 
 TEST_USERS(run, bad_input_gets_a_cause_and_a_remedy, ext4)
