@@ -6,11 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A path that leads to what FD holds, for calls that refuse an O_PATH descriptor. */
-struct fd_path {
-    char text[32];
-};
-struct fd_path fd_path(int fd);
+#include "ux/path.h"
 
 /* As ux_path_open(), and never onto another mount. */
 int file_open_on_mount(int directory, const char *relative, int flags);

@@ -23,3 +23,9 @@ int ux_path_directory(const char *given, char **ret);
 
 /* Opens RELATIVE beneath DIRECTORY, close-on-exec, following no link. "" is DIRECTORY itself. */
 int ux_path_open(int directory, const char *relative, int flags);
+
+/* A path that leads to what FD holds, for calls that refuse an O_PATH descriptor. */
+struct fd_path {
+    char text[32];
+};
+struct fd_path fd_path(int fd);

@@ -17,7 +17,7 @@ static const struct {
     {"/dev/ptmx", "pts/ptmx"},
 };
 
-static int write_file(const char *path, const char *text)
+int write_file(const char *path, const char *text)
 {
     AUTO_FD fd = TRY(SYS(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)));
     return MIN(SYS((int)write(fd, text, strlen(text))), 0);

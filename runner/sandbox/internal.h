@@ -68,7 +68,8 @@ int root_enter(const struct sandbox_plan *plan, struct identity user, int channe
 
 /* furnish.c: the files of the job's /run and /dev. Returns the agent's listener, or -1 in *AGENT.
  */
-char *furnish_find_resolver(void); /* on the host, before the root is entered */
+int write_file(const char *path, const char *text); /* in place, as /proc needs */
+char *furnish_find_resolver(void);                  /* on the host, before the root is entered */
 int furnish(const struct sandbox_plan *plan, const char *resolver, int *agent);
 
 /* streams.c: the stage of that name. */

@@ -24,10 +24,7 @@ pid_t namespace_fork(int flags)
 static int write_setting(pid_t pid, const char *name, const char *text)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    AUTO_FD fd = TRY(SYS(open(path, O_WRONLY | O_CLOEXEC)));
-
-    TRY(SYS(write(fd, text, strlen(text))));
-    return 0;
+    return write_file(path, text);
 }
 
 static int map(pid_t pid, struct identity inside, struct identity outside, unsigned count)

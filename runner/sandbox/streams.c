@@ -23,19 +23,12 @@ int sandbox_check_streams(void)
     return 0;
 }
 
-static int reopen(int fd, int flags)
-{
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    return SYS(open(path, flags | O_CLOEXEC));
-}
-
 /* The same file and offset, on a read-only mount. */
 static int open_twin(int fd, const struct stat *original)
 {
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autofree char *path = g_file_read_link(link, NULL);
+    g_autofree char *path = g_file_read_link(fd_path(fd).text, NULL);
     AUTO_FD mount = TRY(path ? mount_bind(AT_FDCWD, path, MOUNT_SEALED) : -ENOENT);
-    AUTO_FD twin = TRY(reopen(mount, O_RDONLY | O_NONBLOCK));
+    AUTO_FD twin = TRY(SYS(open(fd_path(mount).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
     struct stat status;
 
     TRY(SYS(fstat(twin, &status)));
