@@ -3,16 +3,38 @@ xxhash = dependency('libxxhash', include_type: 'system')
 fs_needs = [
     glib,
     xxhash,
+    jansson,
     dependency('fuse3', version: '>= 3.14', include_type: 'system'),
     dependency('libbtrfsutil', include_type: 'system'),
     dependency('libgit2', include_type: 'system').partial_dependency(includes: true),
+    dependency('libsystemd', include_type: 'system').partial_dependency(includes: true),
     dependency('lmdb', include_type: 'system'),
     dependency('threads'),
 ]
 
+# Profiles are compiled in, so that the programs run from wherever they are.
+profiles = {'names': '', 'texts': ''}
+foreach name : ['apt']
+    text = import('fs').read('policy/profiles' / name + '.policy')
+    text = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+    profiles += {
+        'names': profiles['names'] + '"' + name + '", ',
+        'texts': profiles['texts'] + '"' + text + '", ',
+    }
+endforeach
+
 fs_library = static_library(
     'uxfs',
+    configure_file(input: 'policy/profiles.c.in', output: 'profiles.c', configuration: profiles),
     files(
+        'audit/chain.c',
+        'audit/journal.c',
+        'audit/log.c',
+        'audit/read.c',
+        'audit/secrets.c',
+        'audit/summary.c',
+        'audit/tally.c',
+        'audit/trail.c',
         'change/annex.c',
         'change/content.c',
         'change/image.c',
@@ -38,6 +60,8 @@ fs_library = static_library(
         'commit/touch.c',
         'daemon/control.c',
         'daemon/fsck.c',
+        'daemon/gate.c',
+        'daemon/govern.c',
         'daemon/init.c',
         'daemon/lifecycle.c',
         'daemon/mount.c',
@@ -46,11 +70,28 @@ fs_library = static_library(
         'daemon/server.c',
         'daemon/sweep.c',
         'daemon/transaction.c',
+        'daemon/trial.c',
         'daemon/workspace.c',
         'fuse/handlers.c',
         'fuse/notifier.c',
         'fuse/servers.c',
         'fuse/session.c',
+        'policy/address.c',
+        'policy/charter.c',
+        'policy/compile.c',
+        'policy/destinations.c',
+        'policy/document.c',
+        'policy/judge.c',
+        'policy/patterns.c',
+        'policy/places.c',
+        'policy/protections.c',
+        'policy/redact.c',
+        'policy/targets.c',
+        'review/digest.c',
+        'review/git.c',
+        'review/kept.c',
+        'review/review.c',
+        'review/settings.c',
         'source/base.c',
         'source/git.c',
         'source/git_directory.c',
@@ -61,12 +102,14 @@ fs_library = static_library(
         'store/catalog.c',
         'store/db.c',
         'store/location.c',
+        'store/marks.c',
         'store/record.c',
         'store/store.c',
         'sys/attr.c',
         'sys/durable.c',
         'sys/error.c',
         'sys/files.c',
+        'sys/json.c',
         'sys/library.c',
         'sys/mounts.c',
         'sys/path.c',
@@ -74,6 +117,7 @@ fs_library = static_library(
         'sys/socket.c',
         'sys/text.c',
         'sys/tree.c',
+        'sys/words.c',
         'sys/xattrs.c',
         'view/acl.c',
         'view/away.c',
@@ -82,6 +126,7 @@ fs_library = static_library(
         'view/descriptor.c',
         'view/entry.c',
         'view/fill.c',
+        'view/guard.c',
         'view/lookup.c',
         'view/metadata.c',
         'view/namespace.c',
@@ -98,4 +143,8 @@ fs_library = static_library(
     include_directories: [contracts, fs_private],
     dependencies: fs_needs,
 )
-fs = declare_dependency(link_with: fs_library, include_directories: contracts, dependencies: glib)
+fs = declare_dependency(
+    link_with: fs_library,
+    include_directories: contracts,
+    dependencies: [glib, jansson],
+)

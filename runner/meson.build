@@ -1,6 +1,11 @@
 filters = custom_target(
     output: 'compiled-filters.c',
-    command: executable('filters', 'sandbox/filters.c', dependencies: dependency('libseccomp')),
+    command: executable(
+        'filters',
+        files('sandbox/filters.c'),
+        include_directories: contracts,
+        dependencies: dependency('libseccomp'),
+    ),
     capture: true,
 )
 
@@ -11,8 +16,10 @@ runner_library = static_library(
         'job/environment.c',
         'job/job.c',
         'job/plan.c',
+        'job/questions.c',
         'job/supervise.c',
-        'net/address.c',
+        'job/verdict.c',
+        'net/ask.c',
         'net/connection.c',
         'net/dial.c',
         'net/dns.c',
@@ -30,7 +37,6 @@ runner_library = static_library(
         'net/relay.c',
         'net/resolver.c',
         'net/route.c',
-        'net/rules.c',
         'net/tls.c',
         'sandbox/channel.c',
         'sandbox/command.c',
@@ -46,6 +52,9 @@ runner_library = static_library(
         'terminal/guard.c',
         'terminal/screen.c',
         'terminal/terminal.c',
+        'watch/calls.c',
+        'watch/findings.c',
+        'watch/programs.c',
     ),
     dependencies: [
         fs,

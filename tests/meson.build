@@ -13,14 +13,20 @@ probe = executable(
 model = executable('model', 'programs/model.c', 'programs/dump.c', dependencies: glib)
 
 suites = [
+    'approval',
+    'audit',
     'commit',
     'git',
+    'kept',
+    'language',
     'limits',
     'model',
     'mount',
     'network',
     'parsers',
+    'protections',
     'recovery',
+    'rights',
     'run',
     'sandbox',
     'scopes',
@@ -48,7 +54,7 @@ tests = executable(
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],
-    include_directories: runner_private,
+    include_directories: [fs_private, runner_private],
     dependencies: [criterion, runner],
 )
 

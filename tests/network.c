@@ -16,11 +16,11 @@ TEST_USERS(network, nothing_is_reached_unasked, ext4)
     prints("uxrun --result $T/r -- bash -c 'exec 2>/dev/null\n"
            "for to in {203.0.113.10,2001:db8::10,unknown.test}/80{,} 127.0.0.1/8000; do\n"
            "  (: </dev/tcp/$to) && echo reached $to\n"
-           "done; echo >/dev/udp/203.0.113.10/443 || echo at once' 2>$T/said\n"
-           "cat /mnt/queries; sort $T/said\n"
+           "done; echo >/dev/udp/203.0.113.10/443 || echo at once' 2>$T/said || echo $?\n"
+           "cat /mnt/queries; grep '^uxrun: refused' $T/said | sort\n"
            "jq -c '.network | map([.kind, .verdict]) | unique' $T/r",
            "at once\n"
-           "uxrun: nothing changed\n"
+           "120\n"
            "uxrun: refused 203.0.113.10:443: it is UDP, and only TCP is carried\n"
            "uxrun: refused 203.0.113.10:80: no rule has it; "
            "--allow-net 203.0.113.10:80 would allow it\n"
@@ -162,8 +162,8 @@ TEST_USERS(network, root_inside_cannot_alter_the_rules, ext4)
     prints(
         "uxrun --root --allow-net other.test sh -c 'exec 2>/dev/null; nft flush ruleset; echo $?\n"
         "ip route del default; echo $?; sysctl -qw net.ipv4.ip_forward=1; cat /proc/sys/net/ipv4/ip_forward\n"
-        "curl -s 203.0.113.10 127.0.0.1:61953; curl -s other.test' | sed 's/^[1-9].*/failed/'",
-        "failed\nfailed\n0\nhello\n");
+        "curl -s 203.0.113.10 127.0.0.1:61953; curl -s other.test' 2>$T/said | sed 's/^[1-9].*/failed/' || echo $?",
+        "failed\nfailed\n0\nhello\n120\n");
     run_as_root("test -z \"$(nft list ruleset)\"");
 }
 

@@ -98,8 +98,8 @@ TEST_ON(sandbox, restricted_namespaces_get_a_remedy, ext4, root)
 TEST_USERS(sandbox, only_listed_calls_and_socket_families_work, ext4)
 {
     prints(
-        "uxrun --root probe calls | uniq -c | xargs; uxrun grep -E '^(NoNew|Seccomp:)' /proc/self/status",
-        "10 Function not implemented\nNoNewPrivs:\t1\nSeccomp:\t2\n");
+        "uxrun --root probe calls | uniq -c | xargs || echo $?; uxrun grep -E '^(NoNew|Seccomp:)' /proc/self/status",
+        "10 Function not implemented\n120\nNoNewPrivs:\t1\nSeccomp:\t2\n");
     run("probe calls | grep -vc 'not implemented' >&2");
 }
 

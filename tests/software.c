@@ -82,9 +82,11 @@ TEST_USERS(software, pythons_multiprocessing_works_in_a_job, ext4)
 
 TEST_ON(software, chromium_runs_in_a_job_with_its_own_sandbox, ext4, user)
 {
-    prints("echo '<script>document.write(6 * 7)</script>' >page.html\n"
-           "uxrun chromium --headless --disable-gpu --dump-dom file://$W/page.html | grep -o '>42'",
-           ">42\n");
+    prints(
+        "echo '<script>document.write(6 * 7)</script>' >page.html\n"
+        "policy 'default connect block'\n"
+        "governed chromium --headless --disable-gpu --dump-dom file://$W/page.html | grep -o '>42'",
+        ">42\n");
 }
 
 TEST_ON(software, a_toolchain_in_home_works_in_a_job, ext4, user)

@@ -13,7 +13,7 @@ TEST_BASES(system, a_package_is_installed_whole_or_not_at_all, root)
         ON_SYSTEM
         "inside uxfs -C / status | grep -e good -e ' etc/passwd$' | grep -v -e dpkg/info -e cache\n"
         "inside uxfs -C / diff -- /etc/passwd | grep -c '^+good:'",
-        "A boot/good.img\nA etc/good.conf\nM etc/passwd\nA usr/bin/good\nA var/lib/good/state\n1\n");
+        "A boot/good.img\nA etc/cron.d/good\nA etc/good.conf\nM etc/passwd\nA usr/bin/good\nA var/lib/good/state\n1\n");
     prints(
         ON_SYSTEM
         "locks() { stat -c %i $ROOT/var/lib/dpkg/lock*; }; before=$(locks)\n"

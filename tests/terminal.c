@@ -71,7 +71,7 @@ TEST_USERS(terminal, a_job_cannot_type_into_any, ext4)
 {
     IN_TMUX(
         "echo 'ioctl STDIN, $_, $c = \"x\" or print \"$!\\n\" for 0x5412, 0x100005412' >type.pl\n"
-        "enter 'uxrun perl type.pl'; shows 'nothing changed'\n"
+        "enter 'uxrun perl type.pl'; shows 'violation: syscall TIOCSTI'\n"
         "test $(screen | grep -c 'not permitted') = 2");
 }
 

@@ -1,7 +1,7 @@
 /* The decision on a destination, by itself. No packet is sent here. */
 #include <criterion/criterion.h>
 
-#include "net/rules.h"
+#include "ux/destinations.h"
 #include "ux/error.h"
 
 static bool is_own(struct address address)

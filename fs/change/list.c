@@ -17,14 +17,17 @@ struct lister {
     GHashTable *old, *new; /* path -> struct version */
 };
 
-static void version_free(void *pointer)
+void version_clear(struct version *version)
 {
-    struct version *version = pointer;
-
     g_free(version->path);
     g_free(version->shown);
     g_free(version->origin);
     g_free(version->position);
+}
+
+static void version_free(void *version)
+{
+    version_clear(version);
     g_free(version);
 }
 
@@ -111,6 +114,31 @@ int version_open(const struct ux_changes *changes, const struct version *version
                  struct content *ret)
 {
     return content_open(changes->image, version->node, changes->image->base, version->origin, ret);
+}
+
+struct version changes_find(const struct ux_changes *changes, const char *path)
+{
+    const struct image *image = changes->image;
+    const char *rest = image->root ? ux_path_below(path, image->top) : NULL;
+    struct version found = {.path = g_strdup(path), .node = rest ? image->root : NULL};
+
+    found.origin = rest ? NULL : g_strdup(path);
+    while (found.node && *rest) {
+        g_autofree char *next = g_strndup(rest, strcspn(rest, "/"));
+        const struct image_name *name =
+            found.node->names ? g_tree_lookup(found.node->names, next) : NULL;
+        if (!name && found.node->names && found.node->staged.origin)
+            found.origin = ux_path_join(found.node->staged.origin, rest);
+        found.node = name ? name->node : NULL;
+        rest += strlen(next) + (rest[strlen(next)] == '/');
+    }
+    if (found.node) {
+        found.attr = found.node->attr;
+        found.origin = g_strdup(found.node->staged.origin);
+    } else if (found.origin && base_find(image->base, found.origin, &found.attr, NULL) < 0) {
+        found.attr.mode = 0;
+    }
+    return found;
 }
 
 /* Unknown if the file cannot be read, which makes it unlike any other. */
@@ -320,26 +348,33 @@ void ux_changes_free(struct ux_changes *changes)
     g_free(changes);
 }
 
-static void find_places(const struct image_node *directory, GPtrArray *places)
+static bool is_among(const struct image_name *name, const char *const *paths)
+{
+    g_autofree char *path = *paths ? image_name_origin(name) : NULL;
+    return path && g_strv_contains(paths, path);
+}
+
+static void find_places(const struct image_node *directory, const char *const *except,
+                        GPtrArray *places)
 {
     bool is_top = strcmp(directory->staged.origin, "/") == 0, here = false;
 
     EACH_IN_TREE (struct image_name, name, directory->names)
-        here |= !image_is_in_place(name) || !name->node->names;
+        here |= (!image_is_in_place(name) || !name->node->names) && !is_among(name, except);
     if (here || g_tree_nnodes(directory->names) == 0)
         g_ptr_array_add(places, g_strdup(directory->staged.origin));
     if (here && !is_top)
         return;
     EACH_IN_TREE (struct image_name, name, directory->names)
-        if (image_is_in_place(name) && name->node->names)
-            find_places(name->node, places);
+        if (image_is_in_place(name) && name->node->names && !is_among(name, except))
+            find_places(name->node, except, places);
 }
 
-GPtrArray *changes_places(const struct image *image)
+GPtrArray *changes_places(const struct image *image, const char *const *except)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 
     if (image->root && g_tree_nnodes(image->root->names) > 0)
-        find_places(image->root, places);
+        find_places(image->root, except, places);
     return places;
 }

@@ -37,5 +37,9 @@ void changes_tidy(struct ux_changes *changes);
 int version_open(const struct ux_changes *changes, const struct version *version,
                  struct content *ret);
 
-/* The outermost directories that IMAGE changes something in. */
-GPtrArray *changes_places(const struct image *image);
+/* What is at PATH once the changes are made. Its mode is 0 if nothing is, or it cannot be read. */
+struct version changes_find(const struct ux_changes *changes, const char *path);
+void version_clear(struct version *version);
+
+/* The outermost directories that IMAGE changes something in, other than at EXCEPT. */
+GPtrArray *changes_places(const struct image *image, const char *const *except);

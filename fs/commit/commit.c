@@ -30,6 +30,7 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
+    ux_review_clear(&result->review);
 }
 
 static GVariant *encode_revision(const struct commit_request *request, struct ux_changes *changes,
@@ -120,6 +121,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(prepare(attempt->plan, request->image, attempt->live));
     if (attempt->plan->steps->len + attempt->plan->touches->len == 0)
         return 0;
+    TRY(request->announce(request->context, attempt->changes, revision));
     TRY(publish(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
@@ -194,7 +196,9 @@ int commit_recover(struct store *store)
 {
     g_autoptr(GPtrArray) unsettled = NULL;
 
-    if (TRY(roll_back_journal(store, false)))
+    const bool rolled_back = TRY(roll_back_journal(store, false));
+
+    if (rolled_back)
         g_message("rolled back an unfinished commit in %s; its transaction is kept",
                   store->workspace);
     TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));
@@ -203,5 +207,5 @@ int commit_recover(struct store *store)
         TRY(plan_decode(store, stored, &plan));
         keep_or_warn(plan);
     }
-    return 0;
+    return rolled_back;
 }

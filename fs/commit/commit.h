@@ -7,6 +7,7 @@
 
 #include "change/image.h"
 #include "store/record.h"
+#include "ux/change.h"
 #include "ux/commit.h"
 
 struct commit_request {
@@ -15,12 +16,16 @@ struct commit_request {
     struct image *image; /* a sealed generation. Settling conflicts alters it */
     const struct ux_commit_options *options;
     struct catalog_edit *edit; /* what becomes of the transaction: written at the commit point */
+    /* Called when all is prepared, before anything is applied. If it fails, so does the commit. */
+    int (*announce)(void *context, struct ux_changes *changes, uint64_t revision);
+    void *context;
 };
 
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */
 int commit_run(const struct commit_request *request, struct ux_commit_result *result);
 
-/* Rolls back a commit that did not reach its commit point, and tidies up after one that did. */
+/* Rolls back a commit that did not reach its commit point, and tidies up after one that did.
+ * Returns whether it rolled back. */
 int commit_recover(struct store *store);
 
 /* Whether the store still has all that REVISION displaced. */

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "store/marks.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
@@ -103,13 +104,59 @@ int control_decode_error(GVariant *reply)
     return ux_remedy(ux_refuse(code < 0 ? code : -EIO, "%s", message), "%s", remedy);
 }
 
+const char *control_text(GVariant *message, const char *key)
+{
+    const char *text = "";
+
+    g_variant_lookup(message, key, "^&ay", &text);
+    return *text ? text : NULL;
+}
+
 GVariant *control_encode_commit(const struct ux_commit_options *options)
 {
     static const char *const none[] = {NULL};
 
     return g_variant_new_parsed(
-        "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>}",
-        options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap);
+        "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
+        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>}",
+        options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
+        options->approver ?: "", options->digest ?: "", options->checked ?: "");
+}
+
+struct ux_commit_options control_decode_commit(GVariant *request)
+{
+    struct ux_commit_options options = {.message = control_text(request, "message"),
+                                        .approver = control_text(request, "by"),
+                                        .digest = control_text(request, "digest"),
+                                        .checked = control_text(request, "checked")};
+    gboolean swap = false;
+
+    g_variant_lookup(request, "ours", "^a&ay", &options.ours);
+    g_variant_lookup(request, "theirs", "^a&ay", &options.theirs);
+    g_variant_lookup(request, "swap", "b", &swap);
+    options.swap = swap;
+    return options;
+}
+
+static GVariant *encode_reasons(GPtrArray *reasons)
+{
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayayay)"));
+    if (reasons)
+        EACH (const struct ux_reason, each, reasons)
+            g_variant_builder_add(&list, "(^ay^ay^ay)", each->action, each->target, each->reason);
+    return g_variant_builder_end(&list);
+}
+
+static void decode_reasons(GVariant *reply, const char *key, GPtrArray **reasons)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    const char *action, *target, *reason;
+
+    g_variant_lookup(reply, key, "a(ayayay)", &list);
+    while (list && g_variant_iter_next(list, "(^&ay^&ay^&ay)", &action, &target, &reason))
+        reasons_add(reasons, action, target, reason);
 }
 
 GVariant *control_encode_result(const struct ux_commit_result *result)
@@ -120,16 +167,25 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
     if (result->conflicts)
         EACH (const struct ux_conflict, conflict, result->conflicts)
             g_variant_builder_add(&conflicts, "(^ay^ay)", conflict->path, conflict->reason);
-    return g_variant_new_parsed("{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>}",
-                                result->revision, result->changes,
-                                g_variant_builder_end(&conflicts));
+    return g_variant_new_parsed(
+        "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
+        "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>}",
+        result->revision, result->changes, g_variant_builder_end(&conflicts),
+        encode_reasons(result->review.violations), encode_reasons(result->review.holds),
+        result->review.digest, result->review.is_unseen);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
 {
     g_autoptr(GVariantIter) conflicts = NULL;
     const char *path, *reason;
+    gboolean is_unseen = false;
 
+    decode_reasons(reply, "violations", &result->review.violations);
+    decode_reasons(reply, "holds", &result->review.holds);
+    g_strlcpy(result->review.digest, control_text(reply, "digest") ?: "", UX_DIGEST_SIZE);
+    g_variant_lookup(reply, "unseen", "b", &is_unseen);
+    result->review.is_unseen = is_unseen;
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);
     g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);

@@ -81,6 +81,8 @@ int lifecycle_open_base(struct store *store, const struct record *record,
 
     whole.workspace = store->workspace;
     whole.snapshot = snapshot;
+    whole.kept = (const char *const *)record->kept;
+    whole.kept_root = record->kept_root;
     whole.annex = *record->annex ? record->annex : NULL;
     return base_open(&whole, ret);
 }
@@ -120,15 +122,22 @@ int lifecycle_end_run(struct store *store, struct record *record, struct stage *
     return 0;
 }
 
-int lifecycle_commit(struct store *store, const struct record *record, struct stage *stage,
-                     uint32_t generation, const struct ux_commit_options *options,
-                     struct catalog_edit *edit, struct ux_commit_result *result)
+int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
+                     const struct ux_commit_options *options, struct catalog_edit *edit,
+                     struct ux_commit_result *result)
 {
-    OWNED(reading) reading = reading_new(stage);
+    OWNED(reading) reading = reading_new(claimed->stage);
 
-    TRY(reading_load(reading, store, record, generation, false));
-    return commit_run(&(struct commit_request){store, record, reading->image, options, edit},
-                      result);
+    TRY(reading_load(reading, claimed->store, claimed->record, generation, false));
+    TRY(gate_pass(claimed, reading->image, options, &result->review));
+    if (ux_commit_was_stopped(result))
+        return 0;
+    TRY(commit_run(&(struct commit_request){claimed->store, claimed->record, reading->image,
+                                            options, edit, gate_announce, claimed->trail},
+                   result));
+    if (!result->conflicts && gate_save_kept(claimed, true) < 0)
+        g_message("%s", ux_error()->message);
+    return 0;
 }
 
 static void clear_away(struct store *store, const struct record *record)
@@ -137,16 +146,15 @@ static void clear_away(struct store *store, const struct record *record)
     sweep_stages(store);
 }
 
-int lifecycle_commit_and_end(struct store *store, const struct record *record, struct stage *stage,
-                             const struct ux_commit_options *options,
+int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
                              struct ux_commit_result *result)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
 
-    catalog_set(&edit, CATALOG_TRANSACTION, record->name, NULL);
-    TRY(lifecycle_commit(store, record, stage, STAGE_LATEST, options, &edit, result));
-    if (!result->conflicts)
-        clear_away(store, record);
+    catalog_set(&edit, CATALOG_TRANSACTION, claimed->record->name, NULL);
+    TRY(lifecycle_commit(claimed, STAGE_LATEST, options, &edit, result));
+    if (!ux_commit_was_stopped(result))
+        clear_away(claimed->store, claimed->record);
     return 0;
 }
 
@@ -187,19 +195,27 @@ static int recover_run(struct store *store, struct record *record)
 
 bool lifecycle_recover_one(struct store *store, struct record *record)
 {
-    if ((!*record->mountpoint && !*record->boot) || record_is_claimed(store, record->name))
+    const int64_t start = g_get_monotonic_time();
+    const bool was_running = *record->boot;
+
+    if ((!*record->mountpoint && !was_running) || record_is_claimed(store, record->name))
         return false;
     /* One transaction's trouble must not keep the user from the others, or from aborting it. */
-    if ((*record->boot ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
+    if ((was_running ? recover_run(store, record) : mount_clear_dead(store, record)) < 0)
         g_message("%s", ux_error()->message);
+    else
+        gate_note_recovery(store, record,
+                           was_running ? "a run was cut short" : "a mount's server died", start);
     return true;
 }
 
 int lifecycle_recover(struct store *store)
 {
+    const int64_t start = g_get_monotonic_time();
     g_autoptr(GPtrArray) records = NULL;
 
-    TRY(commit_recover(store));
+    if (TRY(commit_recover(store)))
+        gate_note_recovery(store, NULL, "a commit was rolled back", start);
     TRY(record_all(store, &records));
     EACH (struct record, record, records)
         lifecycle_recover_one(store, record);

@@ -18,6 +18,7 @@ void reading_free(struct reading *reading)
     if (reading->owns_stage)
         stage_close(reading->stage);
     fd_close(&reading->hold);
+    record_free(reading->record);
     g_free(reading);
 }
 

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "audit/trail.h"
 #include "daemon/control.h"
 #include "daemon/server.h"
 
@@ -57,6 +58,7 @@ static int move_on(struct ux_server *server, struct record **next, struct stage 
 
     record_free(server->record);
     server->record = g_steal_pointer(next);
+    trail_move_on(server->trail, server->store, server->record);
     TRY(lifecycle_freeze(server->store, server->record));
     TRY(record_put(server->store, server->record));
     TRY(server_open_base(server, server->record, NULL, &base));
@@ -85,10 +87,10 @@ static int turn_over(struct ux_server *server, const struct ux_commit_options *o
     record_set(&edit, next);
     if (options) {
         TRY(seal(server, &generation));
-        int r = lifecycle_commit(server->store, server->record, server->stage, generation, options,
-                                 &edit, result);
+        const struct claimed claimed = server_claimed(server);
+        int r = lifecycle_commit(&claimed, generation, options, &edit, result);
         view_release(server->view, generation);
-        if (r < 0 || result->conflicts)
+        if (r < 0 || ux_commit_was_stopped(result))
             return r;
     } else {
         TRY(catalog_write(server->store, &edit));
@@ -127,25 +129,44 @@ static int turn_over_locked(struct ux_server *server, const struct ux_commit_opt
 static int on_end(struct ux_server *server, GVariant *request, bool commit, GVariant **reply)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    g_autofree const char **ours = NULL, **theirs = NULL;
-    struct ux_commit_options options = {0};
-    gboolean swap = false;
+    const struct ux_commit_options options = control_decode_commit(request);
+    g_autofree const char **ours = (const char **)options.ours,
+                          **theirs = (const char **)options.theirs;
+    const int64_t start = g_get_monotonic_time();
 
     if (!server->mounted)
         return ux_remedy(transaction_refuse_busy(server->record), "wait for that job to end");
-    g_variant_lookup(request, "message", "^&ay", &options.message);
-    g_variant_lookup(request, "ours", "^a&ay", &ours);
-    g_variant_lookup(request, "theirs", "^a&ay", &theirs);
-    g_variant_lookup(request, "swap", "b", &swap);
-    options.swap = swap;
-    options.ours = ours;
-    options.theirs = theirs;
-
     server_flush_mappings(server);
     int r = turn_over_locked(server, commit ? &options : NULL, &result);
     session_notify(server->session);
+    if (commit)
+        gate_conclude_commit(server->trail, r, &result);
+    else if (r == 0)
+        gate_conclude_abort(server->trail, control_text(request, "by"), start);
     TRY(r);
     *reply = control_encode_result(&result);
+    return 0;
+}
+
+void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context)
+{
+    server->take_answer = take;
+    server->taker = context;
+}
+
+static int on_answer(struct ux_server *server, GVariant *request, GVariant **reply)
+{
+    g_autofree char *answered = NULL;
+    gboolean yes = false;
+
+    g_variant_lookup(request, "yes", "b", &yes);
+    if (server->take_answer)
+        TRY(server->take_answer(server->taker,
+                                &(struct ux_answer){yes, control_text(request, "by"),
+                                                    control_text(request, "destination")},
+                                &answered));
+    *reply = answered ? g_variant_new_parsed("{'destination': <%^ay>}", answered)
+                      : g_variant_new_parsed("@a{sv} {}");
     return 0;
 }
 
@@ -164,6 +185,8 @@ static int answer(struct ux_server *server, struct client *client)
         r = on_seal(server, client, &reply);
     else if (strcmp(op, "commit") == 0 || strcmp(op, "abort") == 0)
         r = on_end(server, request, strcmp(op, "commit") == 0, &reply);
+    else if (strcmp(op, "answer") == 0)
+        r = on_answer(server, request, &reply);
     else
         r = ux_remedy(ux_refuse(-EOPNOTSUPP, "this transaction's server does not know '%s'", op),
                       "it is an older version: unmount the view, and mount it again");

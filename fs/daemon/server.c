@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "audit/trail.h"
 #include "daemon/control.h"
 
 static int check_mountpoint(const struct store *store, const char *mountpoint)
@@ -82,6 +83,7 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
             replace(&record->annex, options->annex);
         TRY(lifecycle_begin_run(record, server->start));
     }
+    TRY(govern(server, options));
     server->listener =
         TRY_AS(control_listen(store, record->name), "cannot listen in %s", store->path);
     record_set(&edit, record);
@@ -131,6 +133,7 @@ static int serve(struct ux_server *server, struct session_options options)
     options.view = server->view;
     TRY(session_open(&options, &server->session));
     view_start(server->view);
+    trail_start(server->trail);
     return 0;
 }
 
@@ -140,12 +143,15 @@ static int open_view(struct ux_server *server, const struct ux_server_options *o
     struct view_options view = {.stage = server->stage,
                                 .durable = server->mounted,
                                 .hold_start = !server->mounted,
-                                .most_staged = options->most_staged};
+                                .most_staged = options->most_staged,
+                                .policy = server->policy,
+                                .trail = server->trail};
 
     TRY(server_open_base(server, server->record, server->mounted ? NULL : options, &view.base));
     int r = view_open(&view, &server->view);
     if (r < 0)
         return store_fail(server->store, r, "the stage");
+    TRY(govern_begin(server, options));
     if (!server->mounted)
         return 0;
     return serve(server, (struct session_options){.root = STAGE_WORKSPACE,
@@ -172,7 +178,9 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     if (server->mounted)
         TRY(check_mountpoint(server->store, options->mountpoint));
     do
-        r = try_claim(server, options);
+        r = options->is_trial
+                ? trial_begin(server, workspace, options->name) ?: govern(server, options)
+                : try_claim(server, options);
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
@@ -266,7 +274,10 @@ int ux_server_stop(struct ux_server *server)
     g_clear_pointer(&server->session, session_close);
     if (r < 0)
         return store_fail(server->store, r, "the stage");
-    return server->mounted ? 0 : share_claim(server);
+    if (server->mounted)
+        return 0;
+    TRY(server->original ? 0 : share_claim(server));
+    return trail_flush(server->trail, false);
 }
 
 static int read_stage(struct ux_server *server, bool scratch, struct reading **ret)
@@ -288,7 +299,7 @@ int ux_server_scratch_places(struct ux_server *server, GPtrArray **ret)
     OWNED(reading) reading = NULL;
 
     TRY(read_stage(server, true, &reading));
-    *ret = changes_places(reading->image);
+    *ret = changes_places(reading->image, (const char *const *)server->record->kept);
     return 0;
 }
 
@@ -296,6 +307,10 @@ int ux_server_keep(struct ux_server *server, bool interrupted)
 {
     struct record *record = server->record;
 
+    if (server->original)
+        return trial_end(server);
+    if (server->mounted)
+        ux_trail_conclude(server->trail, "unmounted", NULL);
     if (*record->boot)
         TRY(lifecycle_end_run(server->store, record, server->stage));
     record->interrupted = interrupted;
@@ -315,11 +330,14 @@ int ux_server_commit(struct ux_server *server, const struct ux_commit_options *o
     if (server->has_work)
         TRY(ux_server_keep(server, true));
     STORE_LOCK(server->store);
-    return lifecycle_commit_and_end(server->store, server->record, server->stage, options, result);
+    const struct claimed claimed = server_claimed(server);
+    return lifecycle_commit_and_end(&claimed, options, result);
 }
 
 int ux_server_drop_run(struct ux_server *server)
 {
+    if (server->original)
+        return trial_end(server);
     if (!server->resumed) {
         STORE_LOCK(server->store);
         return lifecycle_end(server->store, server->record);
@@ -337,7 +355,10 @@ void ux_server_close(struct ux_server *server)
         session_stop(server->session);
     view_close(server->view);
     session_close(server->session);
+    trail_free(server->trail);
+    ux_policy_close(server->policy);
     stage_close(server->stage);
+    reading_free(server->original);
     g_array_unref(server->clients);
     fd_close(&server->listener);
     fd_close(&server->claim);

@@ -12,6 +12,11 @@ struct ux_server {
     struct stage *stage;
     struct view *view;
     struct session *session;
+    struct ux_policy *policy; /* NULL for a mount that has none */
+    struct ux_trail *trail;
+    struct reading *original; /* what a trial is a copy of, or NULL */
+    ux_answer_taker *take_answer;
+    void *taker;
     int claim, listener;
     GArray *clients;
     uint64_t requests;
@@ -21,6 +26,15 @@ struct ux_server {
     bool met_limit;       /* once stopped */
     bool was_interrupted; /* before this run */
 };
+
+/* govern.c. The first alters the record, for the caller to write; the second needs the view. */
+int govern(struct ux_server *server, const struct ux_server_options *options);
+int govern_begin(struct ux_server *server, const struct ux_server_options *options);
+struct claimed server_claimed(const struct ux_server *server);
+
+/* trial.c: in place of claiming a transaction, and of ending its run. */
+int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name);
+int trial_end(struct ux_server *server);
 
 /* requests.c */
 GArray *requests_clients_new(void);

@@ -2,8 +2,10 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "audit/trail.h"
 #include "daemon/control.h"
 #include "daemon/workspace.h"
+#include "policy/charter.h"
 
 enum {
     PAUSE_MICROSECONDS = 2000,
@@ -23,6 +25,7 @@ void ux_transaction_free(struct ux_transaction *transaction)
     g_free(transaction->why_live);
     g_free(transaction->mountpoint);
     g_free(transaction->command);
+    g_free(transaction->agent);
     g_free(transaction);
 }
 
@@ -30,9 +33,9 @@ static const char *state_of(struct store *store, const struct record *record)
 {
     if (*record->mountpoint)
         return "mounted";
-    if (!record->interrupted)
-        return "open";
-    return record_is_claimed(store, record->name) ? "running" : "interrupted";
+    if (record->interrupted && record_is_claimed(store, record->name))
+        return "running";
+    return gate_state(store, record) ?: record->interrupted ? "interrupted" : "open";
 }
 
 static struct ux_transaction *describe(struct store *store, const struct record *record)
@@ -45,6 +48,7 @@ static struct ux_transaction *describe(struct store *store, const struct record 
         .why_live = g_strdup(record->why_live),
         .mountpoint = g_strdup(record->mountpoint),
         .command = g_strdup(record->command),
+        .agent = g_strdup(record->charter ? charter_agent(record->charter) : ""),
     };
     return g_memdup2(&shown, sizeof shown);
 }
@@ -61,7 +65,7 @@ int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret)
     return 0;
 }
 
-static int get_record(struct store *store, const char *name, struct record **ret)
+int transaction_get_record(struct store *store, const char *name, struct record **ret)
 {
     TRY(record_check_name(name));
     TRY(record_get(store, name, ret));
@@ -81,7 +85,7 @@ int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
 
     STORE_LOCK(store);
     if (name || workspace->view_name) {
-        TRY(get_record(store, name ?: workspace->view_name, &named));
+        TRY(transaction_get_record(store, name ?: workspace->view_name, &named));
         *ret = describe(store, named);
         return 0;
     }
@@ -134,11 +138,11 @@ static void reached_clear(struct reached *reached)
 static int try_claim(struct store *store, const char *name, bool alone, struct reached *reached)
 {
     STORE_LOCK(store);
-    TRY(get_record(store, name, &reached->record));
+    TRY(transaction_get_record(store, name, &reached->record));
     /* A server that was killed may have lingered until after the workspace was opened. */
     if (lifecycle_recover_one(store, reached->record)) {
         g_clear_pointer(&reached->record, record_free);
-        TRY(get_record(store, name, &reached->record));
+        TRY(transaction_get_record(store, name, &reached->record));
     }
     reached->fd = record_claim(store, name, alone);
     return MIN(reached->fd, 0);
@@ -223,6 +227,7 @@ int transaction_read(struct ux_workspace *workspace, const char *name, bool scra
     reading->owns_stage = true;
     TRY(lifecycle_open_verified(store, reached.record, generation, &reading->stage));
     TRY(reading_load(reading, store, reached.record, generation, scratch));
+    reading->record = g_steal_pointer(&reached.record);
     *ret = g_steal_pointer(&reading);
     return 0;
 }
@@ -241,6 +246,7 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
 {
     AUTO(reached_clear) struct reached reached = {.fd = -1};
     struct store *store = workspace->store;
+    OWNED(ux_policy) policy = NULL;
     OWNED(stage) stage = NULL;
 
     TRY(reach(store, name, true, control_encode_commit(options), &reached));
@@ -254,16 +260,44 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
         return ux_remedy(ux_refuse(-EIO, "the last run of %s is not recovered yet", name),
                          "see what it holds with `uxfs status`, then commit again");
     TRY(lifecycle_open_verified(store, reached.record, STAGE_LATEST, &stage));
-    return lifecycle_commit_and_end(store, reached.record, stage, options, result);
+    TRY(gate_open_policy(store, reached.record, &policy));
+
+    OWNED(ux_trail) trail = trail_new(store, reached.record);
+    int r = lifecycle_commit_and_end(&(struct claimed){store, reached.record, stage, policy, trail},
+                                     options, result);
+    return gate_conclude_commit(trail, r, result);
 }
 
-int ux_transaction_abort(struct ux_workspace *workspace, const char *name)
+int ux_transaction_abort(struct ux_workspace *workspace, const char *name, const char *rejecter)
 {
     AUTO(reached_clear) struct reached reached = {.fd = -1};
+    const int64_t start = g_get_monotonic_time();
 
-    TRY(reach(workspace->store, name, true, g_variant_new_parsed("{'op': <'abort'>}"), &reached));
+    TRY(reach(workspace->store, name, true,
+              g_variant_new_parsed("{'op': <'abort'>, 'by': <%^ay>}", rejecter ?: ""), &reached));
     if (reached.reply)
         return 0;
     STORE_LOCK(workspace->store);
-    return lifecycle_end(workspace->store, reached.record);
+    TRY(lifecycle_end(workspace->store, reached.record));
+
+    OWNED(ux_trail) trail = trail_new(workspace->store, reached.record);
+    gate_conclude_abort(trail, rejecter, start);
+    return 0;
+}
+
+int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
+                          const struct ux_answer *answer, char **answered)
+{
+    AUTO(reached_clear) struct reached reached = {.fd = -1};
+
+    TRY(reach(
+        workspace->store, name, false,
+        g_variant_new_parsed("{'op': <'answer'>, 'yes': <%b>, 'by': <%^ay>, 'destination': <%^ay>}",
+                             answer->yes, answer->by, answer->destination ?: ""),
+        &reached));
+    if (!reached.reply || !g_variant_lookup(reached.reply, "destination", "^ay", answered))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "no job is running in %s, so none is waiting for an answer", name),
+            "`uxfs status %s` shows what it left", name);
+    return 0;
 }

@@ -101,9 +101,21 @@ char *ux_workspace_annex(const char *workspace)
     return git_directory_outside(workspace);
 }
 
-int workspace_find(const char *directory, bool verify, struct ux_workspace **ret)
+struct location {
+    char *workspace, *store, *view_name, *view_path;
+};
+
+static void location_clear(struct location *location)
 {
-    g_autofree char *path = NULL, *name = NULL, *found = NULL;
+    g_free(location->workspace);
+    g_free(location->store);
+    g_free(location->view_name);
+    g_free(location->view_path);
+}
+
+static int locate(const char *directory, struct location *found)
+{
+    g_autofree char *path = NULL;
     g_autoptr(GHashTable) mounts = NULL;
     int r = ux_path_directory(directory, &path);
 
@@ -112,17 +124,35 @@ int workspace_find(const char *directory, bool verify, struct ux_workspace **ret
         path = g_canonicalize_filename(directory, NULL);
     TRY(mounts_read(&mounts));
     const struct mount *mount = path ? mounts_holding(mounts, path) : NULL;
-    if (!mount_parse(mount, &name, &found) && TRY(r) == 0)
-        found = nearest(path, has_store);
-
-    g_autofree char *store = found ? store_find(found) : NULL;
-    if (!store)
+    if (mount && mount_parse(mount, &found->view_name, &found->workspace))
+        found->view_path = g_strdup(mount->path);
+    else if (TRY(r) == 0)
+        found->workspace = nearest(path, has_store);
+    found->store = found->workspace ? store_find(found->workspace) : NULL;
+    if (!found->store)
         return ux_remedy(ux_refuse(-ENOMEDIUM, "%s is not in a workspace", path),
                          "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or name "
                          "the workspace with -C DIR");
-    TRY(open_store(store, found, verify, ret));
-    (*ret)->view_path = name && mount ? g_strdup(mount->path) : NULL;
-    (*ret)->view_name = g_steal_pointer(&name);
+    return 0;
+}
+
+int ux_workspace_locate(const char *directory, char **ret)
+{
+    AUTO(location_clear) struct location found = {0};
+
+    TRY(locate(directory, &found));
+    *ret = g_steal_pointer(&found.store);
+    return 0;
+}
+
+int workspace_find(const char *directory, bool verify, struct ux_workspace **ret)
+{
+    AUTO(location_clear) struct location found = {0};
+
+    TRY(locate(directory, &found));
+    TRY(open_store(found.store, found.workspace, verify, ret));
+    (*ret)->view_path = g_steal_pointer(&found.view_path);
+    (*ret)->view_name = g_steal_pointer(&found.view_name);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "change/list.h"
 #include "store/record.h"
 #include "sys/mounts.h"
+#include "ux/audit.h"
 #include "ux/error.h"
 #include "ux/path.h"
 #include "ux/scope.h"
@@ -16,6 +17,33 @@ struct ux_workspace {
 
 /* ux_workspace_find(), which may VERIFY the whole catalog before it recovers anything. */
 int workspace_find(const char *directory, bool verify, struct ux_workspace **ret);
+
+/* A transaction that this process has claimed. All is borrowed, and the policy may be NULL. */
+struct claimed {
+    struct store *store;
+    const struct record *record;
+    struct stage *stage;
+    struct ux_policy *policy;
+    struct ux_trail *trail;
+};
+
+/* gate.c */
+int gate_open_policy(const struct store *store, const struct record *record,
+                     struct ux_policy **ret);
+const char *gate_state(const struct store *store, const struct record *record); /* or NULL */
+int gate_review(const struct claimed *claimed, struct ux_changes *changes, bool waits,
+                struct ux_review *ret);
+/* The commit may go ahead unless REVIEW then objects. */
+int gate_pass(const struct claimed *claimed, struct image *image,
+              const struct ux_commit_options *options, struct ux_review *review);
+int gate_announce(void *trail, struct ux_changes *changes, uint64_t revision);
+int gate_save_kept(const struct claimed *claimed, bool approved);
+/* These record what has happened, so if they cannot, they only warn. START is a monotonic time. */
+int gate_conclude_commit(struct ux_trail *trail, int code,
+                         const struct ux_commit_result *result); /* returns CODE */
+void gate_conclude_abort(struct ux_trail *trail, const char *rejecter, int64_t start);
+void gate_note_recovery(const struct store *store, const struct record *record, const char *what,
+                        int64_t start);
 
 /* mount.c: a view's entry in the mount table says whose it is. */
 char *mount_source(const char *name, const char *workspace);
@@ -46,13 +74,12 @@ int lifecycle_begin_run(struct record *record, uint32_t generation);
 int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage);
 
 /* Commits a sealed generation, and writes EDIT with it. */
-int lifecycle_commit(struct store *store, const struct record *record, struct stage *stage,
-                     uint32_t generation, const struct ux_commit_options *options,
-                     struct catalog_edit *edit, struct ux_commit_result *result);
+int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
+                     const struct ux_commit_options *options, struct catalog_edit *edit,
+                     struct ux_commit_result *result);
 
 /* The same for a transaction that is no longer served, and so ends with its commit. */
-int lifecycle_commit_and_end(struct store *store, const struct record *record, struct stage *stage,
-                             const struct ux_commit_options *options,
+int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
                              struct ux_commit_result *result);
 int lifecycle_end(struct store *store, const struct record *record);
 
@@ -64,6 +91,8 @@ bool lifecycle_recover_one(struct store *store, struct record *record); /* true 
 void sweep_stages(struct store *store);
 
 /* transaction.c */
+int transaction_get_record(struct store *store, const char *name,
+                           struct record **ret); /* or fails */
 int transaction_refuse_busy(const struct record *record);
 int transaction_sync(struct ux_workspace *workspace, const char *name); /* takes the lock itself */
 
@@ -74,6 +103,7 @@ bool transaction_pause(int *tries);
 struct reading {
     struct stage *stage;
     bool owns_stage;
+    struct record *record; /* if it was read by transaction_read() */
     int hold; /* a claim, or a connection to the server: what keeps the generation as it is */
     struct base *base;
     struct image *image;

@@ -220,7 +220,8 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
                     struct fuse_file_info *file)
 {
     struct view_extent extent = {0};
-    int r = view_read(view_of(request), id_of(request, inode), size, offset, &extent);
+    int r = view_read(view_of(request), id_of(request, inode), fuse_req_ctx(request)->pid, size,
+                      offset, &extent);
     struct fuse_bufvec spliced = {
         .count = 1,
         .buf = {{.size = extent.size,

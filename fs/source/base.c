@@ -31,12 +31,12 @@ static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "sm
 struct base {
     char *workspace, *annex, *alias;
     bool git_locks;
-    GPtrArray *masked, *exposed;
+    GPtrArray *masked, *exposed, *kept;
     GHashTable *mounts;
     GPtrArray *sources;
     GHashTable *attached;    /* path -> the source attached there */
     GHashTable *directories; /* path -> its source, for base_find() */
-    struct source *workspace_source, *host;
+    struct source *workspace_source, *host, *kept_source;
 };
 
 static void source_free(void *pointer)
@@ -103,6 +103,7 @@ int base_open(const struct base_options *options, struct base **ret)
     base->git_locks = options->git_locks;
     base->masked = copy_paths(options->masked);
     base->exposed = copy_paths(options->exposed);
+    base->kept = copy_paths(options->kept);
     g_ptr_array_add(base->masked, store_folder());
     g_ptr_array_add(base->exposed, g_strdup(options->workspace));
     if (options->annex)
@@ -116,6 +117,10 @@ int base_open(const struct base_options *options, struct base **ret)
            location);
     base->workspace_source->frozen = options->snapshot != NULL;
     base->host = base->workspace_source;
+    /* Other runs of the agent change it, and one of its files may have no parent that is watched.
+     */
+    if (base->kept->len > 0 && attach(base, "/", options->kept_root, &base->kept_source) == 0)
+        base->kept_source->remote = true;
     if (strcmp(base->workspace, "/") != 0)
         TRY_AS(attach(base, "/", "/", &base->host), "cannot open /");
     *ret = g_steal_pointer(&base);
@@ -131,6 +136,7 @@ void base_close(struct base *base)
     g_hash_table_unref(base->attached);
     g_ptr_array_unref(base->sources);
     g_ptr_array_unref(base->exposed);
+    g_ptr_array_unref(base->kept);
     g_ptr_array_unref(base->masked);
     g_free(base->alias);
     g_free(base->annex);
@@ -163,7 +169,8 @@ static bool leads_to(GPtrArray *paths, const char *path)
 
 bool base_is_pinned(const struct base *base, const char *path)
 {
-    return leads_to(base->exposed, path) || leads_to(base->masked, path);
+    return leads_to(base->exposed, path) || leads_to(base->masked, path) ||
+           (leads_to(base->kept, path) && !is_listed(base->kept, path));
 }
 
 static bool is_masked(const struct base *base, const char *path, const struct attr *attr)
@@ -223,8 +230,8 @@ static int revalidate(int directory, const char *name, struct attr *attr)
     return attr_find(directory, name, attr);
 }
 
-int base_lookup(struct base *base, struct source *parent, int directory, const char *path,
-                struct attr *attr, struct source **source)
+static int look_up(struct base *base, struct source *parent, int directory, const char *path,
+                   struct attr *attr, struct source **source)
 {
     struct place place;
 
@@ -263,6 +270,21 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
     if (elsewhere || is_masked(base, path, attr))
         return cross(base, path, false, attr, source);
     return parent->remote ? revalidate(directory, ux_path_name(path), attr) : 0;
+}
+
+/* The way to what is kept comes from there too, where the host does not have it. */
+int base_lookup(struct base *base, struct source *parent, int directory, const char *path,
+                struct attr *attr, struct source **source)
+{
+    if (!base->kept_source || !is_listed(base->kept, path)) {
+        TRY(look_up(base, parent, directory, path, attr, source));
+        if (attr->mode || !base->kept_source || !leads_to(base->kept, path))
+            return 0;
+    }
+    AUTO_FD above = file_open_parent(base->kept_source->fd, path + 1);
+    *source = base->kept_source;
+    *attr = (struct attr){0};
+    return above < 0 ? 0 : attr_find(above, ux_path_name(path), attr);
 }
 
 int base_find(struct base *base, const char *path, struct attr *attr, struct source **source)
@@ -309,23 +331,36 @@ int source_open_file(const struct source *source, const char *path, struct attr 
     return S_ISREG(attr->mode) ? fd_take(&fd) : -ESTALE;
 }
 
-int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret)
+static gboolean has_name(const void *listed, const void *name)
 {
-    if (!source->masked) {
-        AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
-        return file_list(directory, ret);
-    }
-    *ret = g_ptr_array_new_with_free_func(g_free);
-    EACH (const char, exposed, base->exposed) {
-        const char *way = ux_path_below(exposed, path);
+    return strcmp(((const struct listed *)listed)->name, name) == 0;
+}
+
+/* Adds the names in DIRECTORY that lead to PATHS. */
+static void list_ways(const char *directory, GPtrArray *paths, GPtrArray *names)
+{
+    EACH (const char, path, paths) {
+        const char *way = ux_path_below(path, directory);
         if (!way || !*way)
             continue;
         size_t length = strcspn(way, "/");
-        struct listed *listed = g_malloc0(sizeof *listed + length + 1);
-        listed->type = DT_DIR;
+        g_autofree struct listed *listed = g_malloc0(sizeof *listed + length + 1);
         memcpy(listed->name, way, length);
-        g_ptr_array_add(*ret, listed);
+        if (!g_ptr_array_find_with_equal_func(names, listed->name, has_name, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&listed));
     }
+}
+
+int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret)
+{
+    if (source->masked) {
+        *ret = g_ptr_array_new_with_free_func(g_free);
+        list_ways(path, base->exposed, *ret);
+    } else {
+        AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
+        TRY(file_list(directory, ret));
+    }
+    list_ways(path, base->kept, *ret);
     return 0;
 }
 

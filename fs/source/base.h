@@ -37,6 +37,9 @@ struct base_options {
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
     const char *alias;          /* a path outside the workspace that shows as a link to it */
     bool git_locks;             /* show the lock of git's index, which is otherwise left out */
+    const char *const
+        *kept; /* paths that show what is at them below KEPT_ROOT, and not the host's */
+    const char *kept_root;
 };
 
 int base_open(const struct base_options *options, struct base **ret);

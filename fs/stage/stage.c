@@ -110,6 +110,40 @@ void stage_remove_data(struct stage *stage, struct data_file data)
     unlinkat(stage->data, data_name(data).text, 0);
 }
 
+static const char versioned[] = {ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
+
+struct copy {
+    struct db_txn *to;
+    uint32_t generation;
+};
+
+static int copy_row(void *context, struct span key, struct span value)
+{
+    const struct copy *copy = context;
+    return row_generation(key) > copy->generation ? DB_KEEP : db_put(copy->to, key, value);
+}
+
+int stage_copy(struct stage *from, uint32_t generation, struct stage *to)
+{
+    OWNED(db_txn) reading = NULL;
+    OWNED(db_txn) writing = NULL;
+    g_autoptr(GPtrArray) files = NULL;
+    struct stage_counters counters = {0};
+
+    TRY(db_begin(from->db, false, &reading));
+    TRY(db_begin(to->db, true, &writing));
+    TRY(read_counters(reading, &counters));
+    for (size_t i = 0; i < sizeof versioned; i++)
+        TRY(db_scan(reading, (struct span){&versioned[i], 1}, copy_row,
+                    &(struct copy){writing, generation}));
+    TRY(row_put_counters(writing, counters));
+    TRY(file_list(from->data, &files));
+    EACH (struct listed, file, files)
+        if (data_generation(file->name) <= generation)
+            TRY(SYS(linkat(from->data, file->name, to->data, file->name, 0)));
+    return db_commit(&writing);
+}
+
 static int drop_newer(void *generation, struct span key, struct span value)
 {
     return row_generation(key) > *(uint32_t *)generation ? DB_DELETE : DB_KEEP;
@@ -142,12 +176,11 @@ void stage_destroy(const char *directory)
 
 static int drop_newer_rows(struct stage *stage, uint32_t generation)
 {
-    static const char kinds[] = {ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
     OWNED(db_txn) txn = NULL;
 
     TRY(db_begin(stage->db, true, &txn));
-    for (size_t i = 0; i < sizeof kinds; i++)
-        TRY(db_scan(txn, (struct span){&kinds[i], 1}, drop_newer, &generation));
+    for (size_t i = 0; i < sizeof versioned; i++)
+        TRY(db_scan(txn, (struct span){&versioned[i], 1}, drop_newer, &generation));
     TRY(db_commit(&txn));
     return db_sync(stage->db);
 }

@@ -118,6 +118,9 @@ int stage_open_data(struct stage *stage, struct data_file data, int flags);
 /* Gives TO a data file of FROM, a stage in the same store. */
 int stage_link_data(struct stage *from, struct stage *to, struct data_file data);
 
+/* Fills the empty stage TO with GENERATION of FROM. They share data files, so both must hold it. */
+int stage_copy(struct stage *from, uint32_t generation, struct stage *to);
+
 /* Removes a data file that no row names. */
 void stage_remove_data(struct stage *stage, struct data_file data);
 

@@ -23,18 +23,6 @@ static const char *chosen_folder(void)
     return folder && *folder ? folder : NULL;
 }
 
-/* Resolves the links in as much of the absolute PATH as exists. */
-static char *resolve_existing(const char *path)
-{
-    char *real = realpath(path, NULL);
-
-    if (real)
-        return real;
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *above = strcmp(parent, path) == 0 ? g_strdup("/") : resolve_existing(parent);
-    return ux_path_join(above, ux_path_name(path));
-}
-
 char *store_folder(void)
 {
     const char *state = g_getenv("XDG_STATE_HOME");
@@ -43,7 +31,7 @@ char *store_folder(void)
                                  : g_build_filename(g_get_home_dir(), ".local/state/uxfs", NULL);
     g_autofree char *absolute = g_canonicalize_filename(chosen_folder() ?: usual, NULL);
 
-    return resolve_existing(absolute);
+    return ux_path_resolve(absolute);
 }
 
 static char *store_name(const char *workspace)

@@ -26,6 +26,7 @@ static const struct {
     {"mountpoint", offsetof(struct record, mountpoint)},
     {"command", offsetof(struct record, command)},
     {"boot", offsetof(struct record, boot)},
+    {"kept-root", offsetof(struct record, kept_root)},
 };
 
 static char **string_of(const struct record *record, size_t i)
@@ -74,6 +75,9 @@ static struct record *decode(GVariant *stored)
     g_variant_lookup(stored, "begun", "x", &record->begun);
     g_variant_lookup(stored, "durable", "u", &record->durable);
     g_variant_lookup(stored, "interrupted", "b", &interrupted);
+    record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
+    if (!g_variant_lookup(stored, "kept", "^aay", &record->kept))
+        record->kept = g_new0(char *, 1);
     record->interrupted = interrupted;
     return record;
 }
@@ -87,8 +91,12 @@ struct record *record_new(const char *name)
 
 void record_free(struct record *record)
 {
-    for (size_t i = 0; record && i < G_N_ELEMENTS(strings); i++)
+    if (!record)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(*string_of(record, i));
+    g_clear_pointer(&record->charter, g_variant_unref);
+    g_strfreev(record->kept);
     g_free(record);
 }
 
@@ -123,6 +131,9 @@ void record_set(struct catalog_edit *edit, const struct record *record)
     g_variant_dict_insert(&fields, "begun", "x", record->begun);
     g_variant_dict_insert(&fields, "durable", "u", record->durable);
     g_variant_dict_insert(&fields, "interrupted", "b", record->interrupted);
+    g_variant_dict_insert(&fields, "kept", "^aay", record->kept);
+    if (record->charter)
+        g_variant_dict_insert_value(&fields, "charter", record->charter);
     catalog_set(edit, CATALOG_TRANSACTION, record->name, g_variant_dict_end(&fields));
 }
 

@@ -10,15 +10,17 @@
 /* Strings are never NULL; one that does not apply is empty. */
 struct record {
     char *name;
-    uint64_t stage;   /* names its directory. A commit or abort while mounted starts another */
-    int64_t begun;    /* nanoseconds since the epoch */
-    char *snapshot;   /* the workspace's path from the stage's directory, if the base is frozen */
-    char *why_live;   /* why it is not, on Btrfs */
-    char *annex;      /* a directory outside the workspace that commits with it */
-    char *mountpoint; /* set while it is mounted */
-    char *command;    /* of its latest run */
-    char *boot;       /* set from the start of a run until that run's work is durable */
-    uint32_t durable; /* while boot is set: the last generation from before that run */
+    uint64_t stage;    /* names its directory. A commit or abort while mounted starts another */
+    int64_t begun;     /* nanoseconds since the epoch */
+    char *snapshot;    /* the workspace's path from the stage's directory, if the base is frozen */
+    char *why_live;    /* why it is not, on Btrfs */
+    char *annex;       /* a directory outside the workspace that commits with it */
+    char *mountpoint;  /* set while it is mounted */
+    char *command;     /* of its latest run */
+    GVariant *charter; /* of its policy, or NULL if it has none */
+    char **kept, *kept_root; /* the paths that its agent keeps, and where they are */
+    char *boot;              /* set from the start of a run until that run's work is durable */
+    uint32_t durable;        /* while boot is set: the last generation from before that run */
     bool interrupted;
 };
 

@@ -33,6 +33,30 @@ const char *ux_path_relative(const char *path, const char *top)
     return rest && *rest ? rest : ".";
 }
 
+bool ux_path_within_any(const char *path, const char *const *tops)
+{
+    for (; tops && *tops; tops++)
+        if (ux_path_below(path, *tops))
+            return true;
+    return false;
+}
+
+bool ux_path_overlaps(const char *a, const char *b)
+{
+    return ux_path_below(a, b) || ux_path_below(b, a);
+}
+
+char *ux_path_resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+
+    if (real)
+        return real;
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *above = strcmp(parent, path) == 0 ? g_strdup("/") : ux_path_resolve(parent);
+    return ux_path_join(above, ux_path_name(path));
+}
+
 char *ux_path_between(const char *from, const char *path)
 {
     if (ux_path_below(path, from))

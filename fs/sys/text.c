@@ -51,3 +51,11 @@ char *ux_text_quote(const char *path)
         g_string_append_c(g_string_prepend_c(out, '"'), '"');
     return g_string_free(out, false);
 }
+
+void ux_text_add_word(GString *line, const char *word)
+{
+    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
+    g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
+
+    g_string_append(g_string_append(line, line->len ? " " : ""), quoted ?: word);
+}

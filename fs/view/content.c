@@ -36,6 +36,18 @@ int content_bytes(struct view *view, struct node *node, GBytes **ret)
     return 0;
 }
 
+int content_redacted(struct node *node, int fd, GBytes **ret)
+{
+    if (node->attr.size > STAGE_INLINE_MAX)
+        return -EACCES;
+
+    g_autofree char *bytes = g_malloc0(node->attr.size + 1);
+    TRY(file_read(fd, bytes, node->attr.size, 0));
+    ux_policy_redact(bytes, node->attr.size);
+    *ret = g_bytes_new_take(g_steal_pointer(&bytes), node->attr.size);
+    return 0;
+}
+
 void content_drop_data(struct view *view, struct node *node)
 {
     if (node->staged->content == CONTENT_FILE && node->staged->data.generation > view->writer.held)
@@ -151,10 +163,13 @@ static int open_to_read(struct view *view, struct node *node, uint64_t offset)
     return grown ? -ESTALE : fd;
 }
 
-int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset, struct view_extent *ret)
+int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_t offset,
+              struct view_extent *ret)
 {
     struct node *node;
 
+    TRY(get_file(view, id, &node));
+    TRY(guard_read(view, node, reader));
     await_copy(view, id, offset);
     warm_contents(view, id, size, offset);
     await_copy(view, id, offset);
@@ -164,8 +179,8 @@ int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset, stru
 
     offset = MIN(offset, node->attr.size);
     size = MIN(size, node->attr.size - offset);
-    if (fd < 0) {
-        TRY(content_bytes(view, node, &bytes));
+    if (fd < 0 || (node->is_redacted && node_follows_base(node))) {
+        TRY(fd < 0 ? content_bytes(view, node, &bytes) : content_redacted(node, fd, &bytes));
         *ret = (struct view_extent){.bytes = g_bytes_new_from_bytes(bytes, offset, size)};
         return 0;
     }
@@ -191,6 +206,7 @@ int view_read_link(struct view *view, uint64_t id, char **ret)
     TRY(node_get(view, id, &node));
     if (!S_ISLNK(node->attr.mode))
         return -EINVAL;
+    TRY(guard_follow(view, node));
     TRY(content_bytes(view, node, &target));
     *ret = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
     return *ret ? 0 : -EIO;

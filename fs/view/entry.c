@@ -89,6 +89,7 @@ void entry_attach(struct entry *entry, struct node *node)
     entry->node = node;
     entry->alias = node->names;
     node->names = entry;
+    node->may_read = node->may_write = false;
 }
 
 struct node *entry_detach(struct entry *entry)

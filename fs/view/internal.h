@@ -25,6 +25,7 @@ struct entry {
     struct entry *alias;      /* the node's next name */
     struct witness *replaced; /* if staged: what the base had here, or NULL */
     bool staged;
+    bool hidden; /* the base has it, and the policy makes it look absent */
     char name[];
 };
 
@@ -57,6 +58,10 @@ struct node {
     bool stored : 1;      /* the stage has, or is getting, a row for it */
     bool copying : 1;     /* its contents are on their way to a new data file */
     bool reached : 1;     /* scratch space for a rebase */
+    bool may_read : 1; /* the policy allows it under the names that it has, and that is on record */
+    bool may_write : 1;
+    bool is_redacted : 1; /* if it may be read */
+    bool is_made : 1;     /* by this view, so its making is on record */
 };
 
 enum {
@@ -115,6 +120,14 @@ struct view {
     struct writer writer;
     struct fill fill;
     struct quota quota;
+    struct {
+        struct ux_policy *policy;
+        struct ux_trail *trail;
+        int processes;
+        uint64_t refused; /* the node that was last refused; to whom; and how often in a row */
+        pid_t reader;
+        unsigned times;
+    } guard;
 };
 
 /*
@@ -203,6 +216,21 @@ int lookup_base(struct view *view, struct node *parent, const char *path, struct
                 struct source **source);
 int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret);
 int lookup_list(struct view *view, struct node *node);
+bool lookup_is_hidden(struct node *parent, const char *name); /* once it was looked up */
+
+/* guard.c: each passes all if there is no policy */
+int guard_read(struct view *view, struct node *node, pid_t reader);
+int guard_follow(struct view *view, const struct node *node);
+int guard_list(struct view *view, const struct node *node);
+int guard_change(struct view *view, struct node *node);
+int guard_name(struct view *view, const struct node *parent, const char *name, bool is_directory,
+               const char *operation);
+/* OLD is the name that NODE has, or NULL if it has none. */
+int guard_move(struct view *view, struct node *node, const struct entry *old,
+               const struct node *parent, const char *name, const char *operation);
+bool guard_redacts(struct view *view, const struct node *node);
+bool guard_hides(struct view *view, const char *path, const struct attr *attr);
+void guard_note_hidden(struct view *view, const struct entry *entry);
 
 /* watch.c */
 unsigned watch_allowance(void);
@@ -255,6 +283,7 @@ void content_set_bytes(struct view *view, struct node *node, GBytes *bytes); /* 
 void content_drop_data(struct view *view, struct node *node);
 void content_await(struct view *view, uint64_t id, uint64_t keep);
 int content_trim(int fd, uint64_t size);
+int content_redacted(struct node *node, int fd, GBytes **ret); /* all of it */
 int content_truncate(struct view *view, struct node *node, uint64_t size);
 
 /* metadata.c */

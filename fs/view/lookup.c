@@ -65,9 +65,19 @@ int lookup_entry(struct view *view, struct node *parent, const char *name, struc
             entry_free(view, entry);
         return -ENOENT;
     }
-    *ret = entry ?: entry_add(parent, name);
+    entry = entry ?: entry_add(parent, name);
+    entry->hidden = guard_hides(view, path, &attr);
+    if (entry->hidden)
+        return -ENOENT;
+    *ret = entry;
     entry_attach(*ret, node_for(view, path, &attr, source));
     return 0;
+}
+
+bool lookup_is_hidden(struct node *parent, const char *name)
+{
+    const struct entry *entry = entry_find(parent, name);
+    return entry && entry->hidden && !entry->staged;
 }
 
 int view_lookup(struct view *view, uint64_t parent, const char *name, struct view_node *ret)
@@ -78,7 +88,10 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     warm_name(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
     ret->name_loose = watch_is_loose(directory);
-    TRY(lookup_entry(view, directory, name, &entry));
+    int r = lookup_entry(view, directory, name, &entry);
+    if (r == -ENOENT && lookup_is_hidden(directory, name))
+        guard_note_hidden(view, entry_find(directory, name));
+    TRY(r);
     node_count_lookup(entry->node);
     node_describe(view, entry->node, ret);
     return 0;
@@ -116,6 +129,7 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
     if (offset == 0)
         warm_listing(view, id);
     TRY(node_get_directory(view, id, &node));
+    TRY(guard_list(view, node));
     if (offset == 0 && watch_is_loose(node))
         node->directory->listed = false;
     TRY(lookup_list(view, node));

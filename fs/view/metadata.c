@@ -56,7 +56,7 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, uns
     if (parts & VIEW_SET_SIZE)
         content_await(view, id, wanted->size);
     TRY(node_get(view, id, &node));
-    int r = copy_up_for_change(view, node);
+    int r = parts == 0 && view->guard.policy ? -EACCES : copy_up_for_change(view, node);
     if (r == -EACCES && parts == 0)
         return view_get_attr(view, id, ret); /* a chown that changes nothing */
     TRY(r == -EACCES && !(parts & VIEW_SET_SIZE) ? -EPERM : r);

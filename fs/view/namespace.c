@@ -130,6 +130,7 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
     struct attr attr;
 
     TRY(get_parent(view, parent, &directory));
+    TRY(guard_name(view, directory, name, S_ISDIR(new->mode), "create"));
     TRY(quota_check(view, 1));
     TRY(make_node(view, directory, new, &attr, &xattrs));
     TRY(claim_name(view, directory, name, &entry));
@@ -141,6 +142,7 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
         content_set_bytes(view, node, g_bytes_new(new->target, strlen(new->target)));
     place(view, entry, node);
     node->attr.atime = node->attr.mtime = node->attr.ctime;
+    node->is_made = node->may_write = true;
     node_count_lookup(node);
     node_describe(view, node, ret);
     ret->name_loose = false;
@@ -205,6 +207,7 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
         return -EPERM;
     if (node->attr.nlink == 0 || node->attr.nlink >= LINKS_MAX)
         return node->attr.nlink ? -EMLINK : -ENOENT;
+    TRY(guard_move(view, node, node->names, directory, name, "link"));
     TRY(quota_check(view, 1));
     TRY(cross_over(view, node, node->names ? node->names->parent : node, directory));
     TRY(copy_up_node(view, node));
@@ -225,8 +228,9 @@ static int check_empty(struct view *view, struct node *node)
         node->directory->listed = false;
     TRY(lookup_list(view, node));
     for (struct entry *entry; (entry = entry_after(node, offset));) {
+        g_autofree char *name = g_strdup(entry->name);
         offset = entry->cookie;
-        if (lookup_entry(view, node, entry->name, &entry) != -ENOENT)
+        if (lookup_entry(view, node, name, &entry) != -ENOENT || lookup_is_hidden(node, name))
             return -ENOTEMPTY;
     }
     return 0;
@@ -268,6 +272,7 @@ int view_remove(struct view *view, uint64_t parent, const char *name, bool direc
     TRY(get_parent(view, parent, &above));
     TRY(lookup_entry(view, above, name, &entry));
     TRY(check_removable(view, entry, directory));
+    TRY(guard_name(view, above, name, directory, "delete"));
     TRY(copy_up_entry(view, entry));
     drop_link(view, lift(view, entry));
     vacate(view, entry);
@@ -281,19 +286,20 @@ static bool is_within(const struct node *directory, const struct node *top)
     return directory == top;
 }
 
-static int prepare_move(struct view *view, struct entry *entry, struct node *to)
+static int prepare_move(struct view *view, struct entry *entry, struct node *to, const char *name)
 {
     if (entry->node->directory && is_within(to, entry->node))
         return -EINVAL;
     TRY(check_movable(view, entry));
+    TRY(guard_move(view, entry->node, entry, to, name, "rename"));
     TRY(cross_over(view, entry->node, entry->parent, to));
     return copy_up_entry(view, entry);
 }
 
 static int exchange(struct view *view, struct entry *a, struct entry *b)
 {
-    TRY(prepare_move(view, a, b->parent));
-    TRY(prepare_move(view, b, a->parent));
+    TRY(prepare_move(view, a, b->parent, b->name));
+    TRY(prepare_move(view, b, a->parent, a->name));
 
     struct node *first = lift(view, a), *second = lift(view, b);
     place(view, a, second);
@@ -336,7 +342,7 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
 
     if (to)
         TRY(check_removable(view, to, from->node->directory != NULL));
-    TRY(prepare_move(view, from, new));
+    TRY(prepare_move(view, from, new, new_name));
     TRY(to ? copy_up_entry(view, to) : claim_name(view, new, new_name, &to));
     if (to->node) {
         witness_content(view, to);

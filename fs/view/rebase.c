@@ -50,7 +50,7 @@ static void adopt(struct view *view, struct node *node, const char *path, const 
     node_set_origin(view, node, source, path);
     node->number = number;
     node->reached = true;
-    node->no_xattrs = node->witnessed = false;
+    node->no_xattrs = node->witnessed = node->may_read = node->may_write = node->is_made = false;
     if (node->directory)
         watch_add(view, node);
     else if (attr->nlink > 1)

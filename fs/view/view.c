@@ -111,6 +111,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .quota = {options->most_staged ? g_hash_table_new(NULL, NULL) : NULL,
                   .most = options->most_staged},
         .most_watches = watch_allowance(),
+        .guard = {options->policy, options->trail, -1},
     };
     g_mutex_init(&view->lock);
     g_cond_init(&view->settled);
@@ -141,6 +142,7 @@ void view_close(struct view *view)
         node_free(view, node);
     writer_close(view);
     fd_close(&view->wake);
+    fd_close(&view->guard.processes);
     g_array_unref(view->notices);
     g_hash_table_unref(view->watches);
     g_hash_table_unref(view->origins);

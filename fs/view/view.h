@@ -4,7 +4,8 @@
  * Nodes in memory answer every operation, and one thread writes their changes to the stage at
  * least once a second. Nodes are named by id; STAGE_HOST and STAGE_WORKSPACE always exist. Each
  * operation that returns a node counts a lookup, and the node lives until all are forgotten. A
- * node that was dropped meanwhile answers -ESTALE. Permissions are the caller's to check.
+ * node that was dropped meanwhile answers -ESTALE. Permissions are the caller's to check; what a
+ * policy refuses is -EACCES.
  *
  * Hold the view's lock for every call but view_open(), view_start() and view_close(). Those that
  * look up, list, read or write may release it while they wait for a disk. Errors are those of the
@@ -16,6 +17,7 @@
 
 #include "source/base.h"
 #include "stage/stage.h"
+#include "ux/audit.h"
 
 struct view;
 
@@ -25,6 +27,8 @@ struct view_options {
     bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
     uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
     bool hold_start;      /* hold the generation that the view starts from, to rewind to it */
+    struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
+    struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
 };
 
 int view_open(const struct view_options *options, struct view **ret);
@@ -33,6 +37,9 @@ void view_close(struct view *view); /* drops what is not yet written: seal first
 
 void view_lock(struct view *view);
 void view_unlock(struct view *view);
+
+/* Takes the /proc of the job that reads the view. */
+void view_see_processes(struct view *view, int directory);
 
 /* Names and attributes */
 
@@ -98,7 +105,7 @@ struct view_extent {
 };
 
 /* -ESTALE if the file changed outside, and its new bytes would be cut or padded to its old size. */
-int view_read(struct view *view, uint64_t id, size_t size, uint64_t offset,
+int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_t offset,
               struct view_extent *ret);
 int view_read_link(struct view *view, uint64_t id, char **ret);
 int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset);

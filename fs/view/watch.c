@@ -63,7 +63,7 @@ bool watch_is_loose(const struct node *node)
         return false;
     if (node->directory)
         return node->directory->watch < 0;
-    return node->names && watch_is_loose(node->names->parent);
+    return node->source->remote || (node->names && watch_is_loose(node->names->parent));
 }
 
 static uint32_t seconds(void)

@@ -10,12 +10,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ux/review.h"
+
 /* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
 struct ux_commit_options {
     const char *message;
     const char *const *ours;   /* settle conflicts here for the transaction */
     const char *const *theirs; /* and here for the workspace */
     bool swap;                 /* publish the whole tree in one step */
+    const char *approver;      /* who approves whatever the review objects to */
+    const char *digest;        /* the one that they approve; NULL for that which was last shown */
+    const char *checked;       /* the digest of the changes that a check was run on, or NULL */
 };
 
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
@@ -26,13 +31,19 @@ struct ux_conflict {
     char *reason;
 };
 
-/* Starts out zeroed. If there are conflicts, nothing was committed. */
+/* Starts out zeroed. If there are conflicts, or the review objects, nothing was committed. */
 struct ux_commit_result {
     uint64_t revision;    /* 0 if nothing changed */
     uint64_t changes;     /* the length of the change list */
     bool swapped;         /* whoever was in the workspace is still in its old tree */
     GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
+    struct ux_review review;
 };
+
+static inline bool ux_commit_was_stopped(const struct ux_commit_result *result)
+{
+    return result->conflicts || ux_review_objects(&result->review);
+}
 
 void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
                                    const char *reason);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "ux/net.h"
+#include "ux/policy.h"
 #include "ux/workspace.h"
 
 enum ux_status {
+    UX_STATUS_REFUSED = 120,
     UX_STATUS_CONFLICT = 121,
     UX_STATUS_WAITING = 122,
     UX_STATUS_TIMED_OUT = 124,
@@ -27,12 +29,15 @@ struct ux_job_result;
 /* 0 for none. */
 struct ux_job_limits {
     uint64_t microseconds, memory, tasks, staged;
+    uint64_t answer; /* microseconds to wait for one, if not the usual */
 };
 
 struct ux_job_options {
     const char *directory; /* the workspace; NULL for the one around the current directory */
     const char *name;      /* of the transaction; may be NULL */
     bool must_be_new;
+    bool is_trial; /* run on a copy of NAME. The choice must be UX_DROP */
+    struct ux_charter_options charter;
     bool root;
     char *const *command;
     char *const *variables; /* NAME or NAME=VALUE, ending with NULL; may be NULL */
@@ -47,6 +52,14 @@ struct ux_job_options {
      * ask. Called for a review and, if it is set, before a failed run's changes are dropped.
      */
     enum ux_choice (*ask)(const struct ux_job_result *so_far, struct ux_changes *changes);
+
+    /* Shows why the commit's review objects, and chooses in the same way. NULL if no one is there.
+     */
+    enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
+
+    /* Returns the status of the check, which is run once, before any commit. May be NULL. */
+    int (*check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
+    const void *context;
 };
 
 enum ux_outcome {
@@ -58,7 +71,10 @@ enum ux_outcome {
     UX_OUTCOME_CONFLICT,
     UX_OUTCOME_WAITING,
     UX_OUTCOME_INTERRUPTED,
+    UX_OUTCOME_REFUSED,
 };
+
+extern const char *const ux_outcome_names[];
 
 struct ux_job_result {
     char *workspace, *transaction; /* NULL if it did not get that far */

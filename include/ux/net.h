@@ -21,4 +21,5 @@ struct ux_net_event {
     char *failure;           /* why it did not work, though it was allowed */
     uint64_t sent, received; /* by the job */
     char *method, *path;     /* of a request in plain HTTP, and of a connection's first */
+    bool is_noted;           /* the audit trail has it, but for its bytes */
 };

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include <stdbool.h>
+
 /* DIRECTORY/NAME, to be freed with g_free(). */
 char *ux_path_join(const char *directory, const char *name);
 
@@ -11,6 +13,15 @@ const char *ux_path_below(const char *path, const char *top);
 
 /* As ux_path_below(), for a PATH known to be within TOP, with "." for TOP itself. */
 const char *ux_path_relative(const char *path, const char *top);
+
+/* Whether PATH is within one of TOPS, which ends with NULL, and may be NULL. */
+bool ux_path_within_any(const char *path, const char *const *tops);
+
+/* Whether one of the two is within the other. */
+bool ux_path_overlaps(const char *a, const char *b);
+
+/* Resolves the links in as much of the absolute PATH as exists. For g_free(). */
+char *ux_path_resolve(const char *path);
 
 /* The way from the directory FROM to PATH, with `..` where it takes that. For g_free(). */
 char *ux_path_between(const char *from, const char *path);

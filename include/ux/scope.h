@@ -32,6 +32,10 @@ static inline int fd_take(int *fd)
     return taken;
 }
 
+/* Holds a GMutex until the end of the scope. */
+#define LOCKED(mutex)                                                                              \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) G_PASTE(locker_, __LINE__) = g_mutex_locker_new(mutex)
+
 /* Each non-null element of a GPtrArray, which may grow meanwhile. */
 #define EACH(type, item, array)                                                                    \
     for (type **item##_at = NULL, *item = NULL;                                                    \

@@ -6,6 +6,7 @@
 
 #include <poll.h>
 
+#include "ux/audit.h"
 #include "ux/scope.h"
 #include "ux/workspace.h"
 
@@ -15,6 +16,7 @@ struct ux_server;
 struct ux_server_options {
     const char *name; /* to begin or resume; NULL begins one with a made-up name */
     bool must_be_new;
+    GVariant *charter; /* joins any that the transaction has. For a mount it may be NULL */
 
     /* For a mount, which shows the workspace: */
     const char *mountpoint, *mount_options;
@@ -26,6 +28,8 @@ struct ux_server_options {
     const char *annex;    /* a directory outside the workspace that commits with it, or NULL */
     uint64_t most_staged; /* bytes, or 0 for no limit */
     const char *alias;    /* a further path that leads to the workspace */
+    char *const *secrets; /* NAME=VALUE: the values that are kept out of the audit log */
+    bool is_trial;        /* run on a copy of NAME, which can only be dropped */
 };
 
 /* Claims the transaction. A mount is served from here on; for a job, no thread is started yet. */
@@ -33,6 +37,10 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
                    struct ux_server **ret);
 const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
+
+/* The policy is the view's to use from the time that it is served. */
+struct ux_policy *ux_server_policy(const struct ux_server *server);
+struct ux_trail *ux_server_trail(const struct ux_server *server);
 
 /* The transaction's annex, which is the one that it was begun with; or NULL. */
 const char *ux_server_annex(const struct ux_server *server);
@@ -42,6 +50,14 @@ bool ux_server_has_staged(struct ux_server *server, const char *path);
 
 /* Serves a job's mount, taking its /dev/fuse descriptor. */
 int ux_server_attach(struct ux_server *server, int fd, bool single_id);
+
+/* Takes the job's /proc. */
+void ux_server_see_processes(struct ux_server *server, int directory);
+
+/* Who gets the answers that other commands bring, during ux_server_wait(). Its errors are theirs.
+ */
+typedef int ux_answer_taker(void *context, const struct ux_answer *answer, char **answered);
+void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context);
 
 /*
  * Answers other commands until one of FDS has an event, or a mount is unmounted, or MILLISECONDS
@@ -54,6 +70,16 @@ int ux_server_stop(struct ux_server *server);
 
 int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
 
+/* Whether this run did anything that was denied. */
+bool ux_server_is_violated(const struct ux_server *server);
+
+/* What the user is about to be told. If it WAITS whatever the reasons, it has a digest all the
+ * same. */
+int ux_server_review(struct ux_server *server, bool waits, struct ux_review *ret);
+
+/* Saves what the agent keeps, unless the transaction is refused. A commit does it by itself. */
+int ux_server_save_kept(struct ux_server *server);
+
 /* Whether the limit on what is staged refused anything. */
 bool ux_server_met_limit(const struct ux_server *server);
 
@@ -63,7 +89,7 @@ bool ux_server_is_resumed(const struct ux_server *server);
 /* The directories that the scratch has changes in, leaving out those within another. */
 int ux_server_scratch_places(struct ux_server *server, GPtrArray **ret);
 
-/* The ways for a run to end. A commit that fails or has conflicts is followed by another. */
+/* The ways for a run to end. A commit that fails or is stopped is followed by another. */
 int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_commit_result *result);
 int ux_server_keep(struct ux_server *server, bool interrupted);

@@ -19,6 +19,9 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret);
 /* The nearest workspace that holds DIRECTORY, which may also be in a view. Or -ENOMEDIUM. */
 int ux_workspace_find(const char *directory, struct ux_workspace **ret);
 
+/* The path of its store, which is neither opened nor recovered. */
+int ux_workspace_locate(const char *directory, char **ret);
+
 /* The paths of this user's stores, each for ux_workspace_open_store(). */
 GPtrArray *ux_workspace_stores(void);
 int ux_workspace_open_store(const char *store, struct ux_workspace **ret);
@@ -52,10 +55,10 @@ int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 
 struct ux_transaction {
     char *name;
-    const char *state;                     /* open, mounted, running or interrupted */
-    int64_t begun;                         /* seconds since the epoch */
-    bool frozen;                           /* its base is a snapshot */
-    char *why_live, *mountpoint, *command; /* empty where they do not apply */
+    const char *state; /* open, mounted, running, interrupted, refused or waiting */
+    int64_t begun;     /* seconds since the epoch */
+    bool frozen;       /* its base is a snapshot */
+    char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
 };
 
 void ux_transaction_free(struct ux_transaction *transaction);
@@ -70,10 +73,31 @@ int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
 int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
                            struct ux_changes **ret);
 
+/*
+ * These take a list from there, of the workspace, before renames are added to it. If it IS_SHOWN to
+ * the user in full, then it is what they next approve.
+ */
+int ux_transaction_review(struct ux_workspace *workspace, struct ux_changes *changes, bool is_shown,
+                          struct ux_review *ret);
+int ux_changes_digest(struct ux_changes *changes, char ret[UX_DIGEST_SIZE]);
+
+/* A check whose STATUS is not 0 refuses the transaction, until another passes. */
+int ux_transaction_note_check(struct ux_workspace *workspace, const char *name, int status);
+
+/* To a question that a running job is waiting on. */
+struct ux_answer {
+    bool yes;
+    const char *by;
+    const char *destination; /* NULL for the only one */
+};
+int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
+                          const struct ux_answer *answer, char **answered);
+
 /* Each ends the transaction, unless it is mounted: then it goes on, with nothing staged. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_commit_result *result);
-int ux_transaction_abort(struct ux_workspace *workspace, const char *name);
+/* REJECTER, if not NULL, is who thereby says no to an approval. */
+int ux_transaction_abort(struct ux_workspace *workspace, const char *name, const char *rejecter);
 
 struct ux_fsck {
     unsigned transactions, revisions;

@@ -69,3 +69,14 @@ int environment_build(const struct ux_job_options *options, const char *director
     *ret = g_environ_setenv(g_steal_pointer(&built), "PATH", path, true);
     return 0;
 }
+
+char **environment_secrets(const struct ux_job_options *options, char **built)
+{
+    char **secrets = g_new0(char *, 1);
+
+    for (char *const *extra = options->variables; extra && *extra; extra++) {
+        g_autofree char *name = g_strndup(*extra, strcspn(*extra, "="));
+        secrets = g_environ_setenv(secrets, name, g_environ_getenv(built, name) ?: "", true);
+    }
+    return secrets;
+}

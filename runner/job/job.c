@@ -1,18 +1,19 @@
-/* Running a job, and deciding what becomes of its changes. */
+/* A run, from its plan to the last record of it. */
 #include "ux/job.h"
 
 #include <signal.h>
 
-#include "job/supervise.h"
+#include "job/verdict.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
-static enum ux_choice unasked_choice(const struct job *job)
-{
-    if (job->options->choice != UX_BY_STATUS)
-        return job->options->choice;
-    return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
-}
+const char *const ux_outcome_names[] = {
+    [UX_OUTCOME_FAILED] = "failed",       [UX_OUTCOME_COMMITTED] = "committed",
+    [UX_OUTCOME_UNCHANGED] = "unchanged", [UX_OUTCOME_KEPT] = "kept",
+    [UX_OUTCOME_DROPPED] = "dropped",     [UX_OUTCOME_CONFLICT] = "conflict",
+    [UX_OUTCOME_WAITING] = "waiting",     [UX_OUTCOME_INTERRUPTED] = "interrupted",
+    [UX_OUTCOME_REFUSED] = "refused",
+};
 
 static int run(struct job *job)
 {
@@ -33,94 +34,31 @@ static int run(struct job *job)
     }
     job->finished = stopped == 0;
     /* What is to be dropped need not be saved first, and may be what filled the disk. */
-    if (stopped < 0 && !job->killed_by && unasked_choice(job) == UX_DROP)
+    if (stopped < 0 && !job->killed_by && verdict_unasked(job) == UX_DROP &&
+        !ux_server_is_violated(job->server))
         return 0;
     return stopped;
 }
 
-static int choose(struct job *job)
+/* A run that was dropped has recovered once its work is gone. */
+static void record_outcome(const struct job *job)
 {
-    const struct ux_job_options *options = job->options;
-    enum ux_choice choice = unasked_choice(job);
-    OWNED(ux_changes) changes = NULL;
+    const struct ux_job_result *result = job->result;
+    const struct ux_error cause = *ux_error();
+    json_t *fields = json_pack(
+        "{s:i, s:o*, s:o*, s:s*}", "status", result->status, "job_status",
+        result->job_status < 0 ? NULL : json_integer(result->job_status), "revision",
+        result->commit.revision ? json_integer((json_int_t)result->commit.revision) : NULL,
+        "digest", *result->commit.review.digest ? result->commit.review.digest : NULL);
 
-    if (choice != UX_REVIEW &&
-        !(choice == UX_DROP && options->choice == UX_BY_STATUS && job->finished && options->ask))
-        return choice;
-    TRY(ux_server_changes(job->server, &changes));
-    if (ux_changes_list(changes)->len == 0)
-        return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
-    return options->ask(job->result, changes);
-}
-
-static int conclude(struct job *job, enum ux_outcome outcome, int status)
-{
-    job->result->outcome = outcome;
-    job->result->status = status;
-    return 0;
-}
-
-static int keep(struct job *job, enum ux_outcome outcome, int status)
-{
-    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
-    TRY(ux_server_keep(job->server, outcome == UX_OUTCOME_INTERRUPTED));
-    return conclude(job, outcome, status);
-}
-
-static int commit(struct job *job)
-{
-    struct ux_job_result *result = job->result;
-
-    TRY(ux_server_commit(job->server, &job->options->commit, &result->commit));
-    if (result->commit.conflicts)
-        return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
-    result->kept = false;
-    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);
-}
-
-static int drop(struct job *job)
-{
-    TRY(ux_server_drop_run(job->server));
-    job->result->kept = ux_server_is_resumed(job->server);
-    return 0;
-}
-
-static int status_of(const struct ux_job_result *result)
-{
-    return result->timed_out ? UX_STATUS_TIMED_OUT : result->job_status;
-}
-
-static int settle(struct job *job)
-{
-    struct ux_job_result *result = job->result;
-
-    if (job->killed_by)
-        return keep(job, UX_OUTCOME_INTERRUPTED, UX_STATUS_SIGNAL + job->killed_by);
-    int choice = TRY(choose(job));
-
-    if (choice == UX_KEEP)
-        return keep(job, UX_OUTCOME_KEPT, status_of(result));
-    if (choice == UX_REVIEW)
-        return keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
-    /* Only for the summary: scratch that cannot be listed must not hold up the rest. */
-    if (choice == UX_COMMIT || !ux_server_is_resumed(job->server))
-        ux_server_scratch_places(job->server, &result->scratch);
-    if (choice == UX_COMMIT)
-        return commit(job);
-    TRY(drop(job));
-    return conclude(job, UX_OUTCOME_DROPPED, status_of(result));
-}
-
-/* After a failure of our own, a transaction stays if it may hold work. */
-static void salvage(struct job *job)
-{
-    struct ux_error cause = *ux_error();
-
-    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
-    if (job->started)
-        ux_server_keep(job->server, !job->finished);
-    else
-        drop(job);
+    if (job->dropping && !job->options->is_trial)
+        json_object_set_new(
+            fields, "recovery_seconds",
+            json_real((double)(g_get_monotonic_time() - job->dropping) / G_USEC_PER_SEC));
+    if (ux_trail_conclude(ux_server_trail(job->server), ux_outcome_names[result->outcome], fields) <
+            0 &&
+        result->outcome != UX_OUTCOME_FAILED)
+        g_message("%s", ux_error()->message);
     *ux_error() = cause;
 }
 
@@ -142,10 +80,11 @@ void ux_job_run(const struct ux_job_options *options, struct ux_job_result *resu
     result->transaction = g_strdup(ux_server_name(server));
     result->kept = true;
 
-    job_plan_binds(&plan, options, server, ux_workspace_store(workspace));
-    struct job job = {.options = options, .plan = &plan, .result = result, .server = server};
-    if (run(&job) < 0 || settle(&job) < 0)
-        salvage(&job);
+    struct job job = {options, &plan, result, server, workspace};
+    if (job_plan_finish(&plan, options, server, ux_workspace_store(workspace)) < 0 ||
+        run(&job) < 0 || verdict_settle(&job) < 0)
+        verdict_salvage(&job);
+    record_outcome(&job);
 }
 
 void ux_job_result_clear(struct ux_job_result *result)

@@ -8,6 +8,7 @@
 #include "ux/error.h"
 #include "ux/path.h"
 #include "ux/scope.h"
+#include "ux/text.h"
 
 /* Read on every exec and seldom written, so it pays to bypass the view. */
 static const char *const system_directories[] = {"/usr", "/bin", "/sbin", "/lib", "/lib64"};
@@ -16,12 +17,8 @@ static char *quote_command(char *const *command)
 {
     GString *line = g_string_new(NULL);
 
-    for (char *const *word = command; *word; word++) {
-        bool plain =
-            **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_")];
-        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", word == command ? "" : " ", quoted);
-    }
+    for (; *command; command++)
+        ux_text_add_word(line, *command);
     return g_string_free(line, false);
 }
 
@@ -72,11 +69,12 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
+    TRY(ux_charter_read(&options->charter, &plan->charter));
     TRY(environment_build(options, plan->directory, &plan->environment));
+    plan->secrets = environment_secrets(options, plan->environment);
     TRY(ux_check_fuse());
     TRY(sandbox_check_streams());
     TRY(net_open(&options->net, &plan->net));
-    plan->hosts = net_hosts(plan->net);
     plan->annex = ux_workspace_annex(plan->workspace);
     if (options->commit.swap)
         TRY(ux_commit_check_swap(plan->workspace));
@@ -92,6 +90,8 @@ void job_plan_clear(struct job_plan *plan)
     g_clear_pointer(&plan->exposed, g_ptr_array_unref);
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
     g_strfreev(plan->environment);
+    g_strfreev(plan->secrets);
+    g_clear_pointer(&plan->charter, g_variant_unref);
     g_clear_pointer(&plan->net, net_close);
     g_free(plan->workspace);
     g_free(plan->annex);
@@ -114,17 +114,21 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .annex = plan->annex,
         .most_staged = options->limits.staged,
         .alias = plan->alias,
+        .charter = plan->charter,
+        .secrets = plan->secrets,
+        .is_trial = options->is_trial,
     };
 }
 
 static bool overlaps(const char *a, const char *b)
 {
-    return a && (ux_path_below(a, b) || ux_path_below(b, a));
+    return a && ux_path_overlaps(a, b);
 }
 
-void job_plan_binds(struct job_plan *plan, const struct ux_job_options *options,
+int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
                     struct ux_server *server, const char *store)
 {
+    plan->policy = ux_server_policy(server);
     plan->committed[0] = plan->workspace;
     plan->committed[1] = ux_server_annex(server);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories) && !options->root; i++) {
@@ -134,9 +138,12 @@ void job_plan_binds(struct job_plan *plan, const struct ux_job_options *options,
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
             !overlaps(plan->workspace, path) && !overlaps(plan->committed[1], path) &&
             !overlaps(store, path) && !(plan->home && ux_path_below(plan->home, path)) &&
-            !ux_server_has_staged(server, path))
+            !ux_server_has_staged(server, path) && !ux_policy_restricts(plan->policy, path))
             g_ptr_array_add(plan->binds, (void *)path);
     }
+    TRY(net_govern(plan->net, ux_policy_destinations(plan->policy), ux_server_trail(server)));
+    plan->hosts = net_hosts(plan->net);
+    return 0;
 }
 
 struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
@@ -154,5 +161,6 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
         .command = options->command,
         .environment = plan->environment,
         .root = options->root,
+        .policy = plan->policy,
     };
 }

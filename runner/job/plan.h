@@ -10,15 +10,17 @@ struct job_plan {
     char *workspace, *annex, *directory, *home, *alias, *command, *hosts;
     const char *committed[3];
     struct net *net;
-    char **environment;
+    char **environment, **secrets;
+    GVariant *charter;
+    struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
 };
 
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan);
 void job_plan_clear(struct job_plan *plan);
 
-/* Once the transaction is open, since its earlier runs have a say. */
-void job_plan_binds(struct job_plan *plan, const struct ux_job_options *options,
+/* Once the transaction is open, since its policy and its earlier runs have a say. */
+int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
                     struct ux_server *server, const char *store);
 
 /* Both point into PLAN. */

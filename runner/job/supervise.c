@@ -2,9 +2,11 @@
 
 #include <sys/signalfd.h>
 
+#include "job/questions.h"
 #include "systemd/scope.h"
 #include "terminal/terminal.h"
 #include "ux/error.h"
+#include "watch/watch.h"
 
 /* Microseconds to wait for a server to take a job's last bytes. A failed job may have given up on
  * it. */
@@ -18,6 +20,7 @@ struct supervisor {
     struct sandbox_plan plan;
     struct sandbox sandbox;
     struct terminal *terminal;
+    struct questions *questions;
     int signals;
     int64_t deadline;   /* or 0 */
     bool in_foreground; /* the job has been given its terminal */
@@ -108,12 +111,19 @@ static int check_deadline(struct supervisor *s, int milliseconds)
 static int watch(struct supervisor *s, struct sandbox_news *ret)
 {
     for (;;) {
-        struct pollfd fds[2 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
-                                               {.fd = s->sandbox.channel, .events = POLLIN}};
-        int milliseconds = check_deadline(s, terminal_watch(s->terminal, fds + 2));
+        struct pollfd fds[4 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
+                                               {.fd = s->sandbox.channel, .events = POLLIN},
+                                               {.fd = s->sandbox.findings, .events = POLLIN}};
+        unsigned for_keys = terminal_watch(s->terminal, fds + 4),
+                 for_answers = questions_watch(s->questions, fds + 3);
+        int milliseconds =
+            check_deadline(s, (int)MIN(for_keys, for_answers)); /* so -1 is the longest */
 
         TRY(ux_server_wait(s->job->server, fds, G_N_ELEMENTS(fds), milliseconds));
-        terminal_serve(s->terminal, fds + 2);
+        terminal_serve(s->terminal, fds + 4);
+        questions_serve(s->questions, fds + 3);
+        if (fds[2].revents && !watch_collect(s->sandbox.findings, ux_server_trail(s->job->server)))
+            fd_close(&s->sandbox.findings);
         if (fds[0].revents)
             on_signal(s);
         if (fds[1].revents) {
@@ -138,13 +148,14 @@ static int start(struct supervisor *s)
     struct net_job network = {.make_socket = make_socket, .context = &s->sandbox};
     const struct ux_job_limits *limits = &s->job->options->limits;
     struct net *net = s->job->plan->net;
-    int sockets[NET_SOCKETS], master;
+    int sockets[NET_SOCKETS], master, processes;
 
     TRY(scope_enter(s->sandbox.init, limits));
     int device = TRY(sandbox_mount(&s->sandbox, &s->plan, sockets));
     TRY(ux_server_attach(s->job->server, device, s->sandbox.single_id));
     TRY(net_confine(net, sockets));
-    TRY(sandbox_await(&s->sandbox, &master, &network.agent));
+    TRY(sandbox_await(&s->sandbox, &master, &network.agent, &processes));
+    ux_server_see_processes(s->job->server, processes);
     TRY(terminal_attach(s->terminal, master));
     release(s);
     s->job->started = true;
@@ -172,11 +183,15 @@ static int run_confined(struct supervisor *s)
     struct sandbox_news news = {0};
 
     TRY(sandbox_spawn(&s->plan, &s->sandbox));
+    s->questions = questions_new(s->job, net_questions(net), s->terminal);
     int r = start(s) ?: watch(s, &news);
     struct ux_error cause = *ux_error();
 
     sandbox_kill(&s->sandbox);
     sandbox_finish(&s->sandbox);
+    while (watch_collect(s->sandbox.findings, ux_server_trail(s->job->server)))
+        continue;
+    g_clear_pointer(&s->questions, questions_free);
     result->typed = terminal_close(g_steal_pointer(&s->terminal));
     net_stop(net, r < 0 || news.status < 0 ? 0 : news.status ? FAILED_PATIENCE : PATIENCE);
     result->network = net_take_events(net, &result->network_lost);

@@ -10,8 +10,11 @@ struct job {
     const struct job_plan *plan;
     struct ux_job_result *result;
     struct ux_server *server;
+    struct ux_workspace *workspace;
+    int64_t dropping;       /* when its work began to be dropped, by the monotonic clock; or 0 */
     int killed_by;          /* the signal that uxrun itself got, or 0 */
     bool started, finished; /* the job did; and all that it wrote is staged */
+    bool is_checked;        /* the check has been run */
 };
 
 /* The signals that must be blocked for supervise(). */

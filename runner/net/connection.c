@@ -42,6 +42,9 @@ void connection_close(void *pointer)
     struct connection *connection = pointer;
     struct net *net = connection->net;
 
+    if (connection->is_paused)
+        event_refuse(net, take_event(connection),
+                     (struct ux_ruling){UX_BLOCK, "the job ended before an answer came"}, NULL);
     if (connection->event)
         event_record(net, take_event(connection));
     pass_on_break(&connection->sent, &connection->far);
@@ -76,9 +79,17 @@ void connection_refuse(struct connection *connection, enum verdict verdict, enum
     end(connection);
 }
 
+void connection_decline(struct connection *connection)
+{
+    event_refuse(connection->net, take_event(connection),
+                 (struct ux_ruling){UX_BLOCK, "it was not approved"}, "");
+    end(connection);
+}
+
 bool connection_owes(const void *pointer)
 {
-    return !((const struct connection *)pointer)->sent.ended;
+    const struct connection *connection = pointer;
+    return !connection->sent.ended && !connection->is_paused;
 }
 
 static uint32_t events_for(const struct flow *from_it, const struct flow *to_it)
@@ -117,8 +128,10 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
         flow_pump(net, &connection->sent, job, far);
     net->progress += connection->sent.total - before;
     if (connection->inspector.refusal) {
-        event_refuse(net, take_event(connection), connection->inspector.refusal,
-                     "a connection may only ask for the host that it was made to");
+        event_refuse(
+            net, take_event(connection),
+            (struct ux_ruling){rules_refusal(net->all_rules), connection->inspector.refusal},
+            "a connection may only ask for the host that it was made to");
         end(connection);
         return 0;
     }
@@ -150,6 +163,7 @@ static void on_dialled(void *context, int fd, const struct place *place, const c
         event->address = address_format(place->address);
     if (place->in_job && !connection->inward)
         connection->sent.inspector = NULL; /* it is talking to itself */
+    event_note(connection->net, event);
     connection_relay(connection);
 }
 

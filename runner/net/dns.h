@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "net/address.h"
+#include "ux/address.h"
 
 enum {
     DNS_PORT = 53,

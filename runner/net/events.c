@@ -29,9 +29,31 @@ void event_free(void *pointer)
     g_free(event);
 }
 
+/* A query may have a token in it. */
+static void note(struct net *net, struct ux_net_event *event, struct ux_ruling ruling)
+{
+    g_autofree char *destination = event_destination(event);
+    g_autofree char *request =
+        strcmp(event->kind, "request") == 0
+            ? g_strdup_printf("%s %.*s", event->method, (int)strcspn(event->path, "?"), event->path)
+            : NULL;
+
+    ux_trail_note(net->trail, &(struct ux_event){event->kind, destination,
+        request ?: event->failure ?: (event->name ? event->address : NULL), ruling, event->sent, event->received,
+        .is_sequel = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
+    event->is_noted = true;
+}
+
+void event_note(struct net *net, struct ux_net_event *event)
+{
+    note(net, event, (struct ux_ruling){0});
+}
+
 /* Refusals have as much room again, so that allowed traffic cannot crowd them out. */
 void event_record(struct net *net, struct ux_net_event *event)
 {
+    if (!event->refusal)
+        event_note(net, event);
     if (net->events->len < (event->refusal ? 2 * EVENTS_MAX : EVENTS_MAX)) {
         g_ptr_array_add(net->events, event);
     } else {
@@ -68,15 +90,24 @@ bool event_was_refused(const struct net *net, const char *name)
     return g_hash_table_contains(net->told, key);
 }
 
-void event_refuse(struct net *net, struct ux_net_event *event, const char *reason,
+void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,
                   const char *remedy)
 {
     g_autofree char *destination = event_destination(event);
 
-    event->refusal = g_strdup(reason);
-    if (is_news(net, g_strconcat(event->kind, " ", destination, NULL)))
-        g_message("refused %s: %s%s%s", destination, reason, remedy ? "; " : "", remedy ?: "");
+    event->refusal = g_strdup(ruling.reason);
+    if (remedy && is_news(net, g_strconcat(event->kind, " ", destination, NULL)))
+        g_message("refused %s: %s%s%s", destination, ruling.reason, *remedy ? "; " : "", remedy);
+    note(net, event, ruling);
     event_record(net, event);
+}
+
+struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *event)
+{
+    struct address address;
+    bool has_address = event->address && address_parse(event->address, &address);
+
+    return rules_on(net->all_rules, event->name, has_address ? &address : NULL, event->port);
 }
 
 void event_judged(struct net *net, struct ux_net_event *event, enum verdict verdict,
@@ -93,10 +124,16 @@ void event_judged(struct net *net, struct ux_net_event *event, enum verdict verd
     g_autofree char *remedy = g_strconcat("--allow-net ", quoted, " would allow it", NULL);
     g_autofree char *reason =
         verdict == VERDICT_NO_RULE
-            ? g_strdup("no rule has it")
+            ? g_strdup(RULES_NONE)
             : g_strdup_printf("%s is %s address", event->address, kinds[kind]);
+    struct ux_ruling ruling = event_ruling(net, event);
+    const struct rule *fallback = net->all_rules->pdata[net->all_rules->len - 1];
 
-    event_refuse(net, event, reason, verdict == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
+    if (ux_refuses(ruling.verdict) && ruling.reason != fallback->ruling.reason)
+        event_refuse(net, event, ruling, "");
+    else
+        event_refuse(net, event, (struct ux_ruling){rules_refusal(net->all_rules), reason},
+                     verdict == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
 }
 
 /* The job sees no more than a reset. */

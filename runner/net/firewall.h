@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "net/rules.h"
+#include "ux/destinations.h"
 
 /* The job's own addresses, and those that stand for names. Nothing on the internet has any. */
 #define OWN_V4 "198.19.255.254"

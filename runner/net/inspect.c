@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "net/rules.h"
+#include "ux/destinations.h"
 
 enum {
     TLS_HANDSHAKE = 0x16,

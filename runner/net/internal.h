@@ -31,7 +31,11 @@ struct proxy {
 };
 
 struct net {
-    GPtrArray *rules;
+    GPtrArray *allowed;           /* the options' rules */
+    GPtrArray *all_rules, *rules; /* with the policy's; and those of them that allow or ask */
+    struct ux_trail *trail;
+    int questions, asker; /* the two ends of a socket. The first is a listener's */
+    GHashTable *answers;  /* by destination */
     GPtrArray *listeners;
     struct proxy proxy;
     char *agent; /* the path of the user's ssh agent, or NULL */
@@ -64,12 +68,14 @@ int wire_set(struct net *net, struct wire *wire, uint32_t events, sd_event_io_ha
              void *context);
 void wire_close(struct wire *wire);
 
-/* events.c. An event is taken. REMEDY, which may be NULL, is for the user. */
+/* events.c. An event is taken. The user is told of a refusal unless its REMEDY is NULL. */
 struct ux_net_event *event_new(const char *kind, const char *name, unsigned port);
 void event_free(void *pointer);
 void event_record(struct net *net, struct ux_net_event *event);
-void event_refuse(struct net *net, struct ux_net_event *event, const char *reason,
+void event_note(struct net *net, struct ux_net_event *event); /* in the trail only. It is lent */
+void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,
                   const char *remedy);
+struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *event);
 void event_judged(struct net *net, struct ux_net_event *event, enum verdict verdict,
                   enum address_kind kind);
 void event_fail(struct net *net, struct ux_net_event *event, const char *reason);
@@ -148,7 +154,9 @@ struct connection {
     struct flow sent, received;
     struct inspector inspector;
     struct dial dial;
-    bool inward; /* the far side began it */
+    bool inward;           /* the far side began it */
+    struct address wanted; /* by the job */
+    bool is_paused;        /* until the user answers */
 };
 
 struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event,
@@ -156,10 +164,16 @@ struct connection *connection_begin(struct net *net, int fd, struct ux_net_event
 void connection_relay(struct connection *connection); /* once it has both sockets */
 void connection_fail(struct connection *connection, const char *reason);
 void connection_refuse(struct connection *connection, enum verdict verdict, enum address_kind kind);
+void connection_decline(struct connection *connection); /* the user did not approve it */
 bool connection_owes(const void *connection); /* the job's last bytes are still on their way */
 void connection_close(void *pointer);
 
-/* route.c: each accepts a connection */
+/* ask.c. Unless it passes, the connection is paused, or gone. */
+bool ask_passes(struct connection *connection);
+void ask_hear(struct listener *listener);
+
+/* route.c. The first judges a connection of the job's, from the start; the others accept one. */
+void route(struct connection *connection);
 void route_from_job(struct listener *listener);
 void route_to_agent(struct listener *listener);
 void route_to_job(struct listener *listener);

@@ -80,16 +80,15 @@ static bool is_guess(struct net *net, const char *name)
     return false;
 }
 
+/* What the job's resolver asks by itself is no violation. */
 static void refuse(struct net *net, struct ux_net_event *event)
 {
-    if (!*event->name || strchr(event->name, '?')) {
-        event_refuse(net, event, "it is no host's name", NULL);
-    } else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name)) {
-        event->refusal = g_strdup("no rule has it");
-        event_record(net, event);
-    } else {
+    if (!*event->name || strchr(event->name, '?'))
+        event_refuse(net, event, (struct ux_ruling){UX_BLOCK, "it is no host's name"}, "");
+    else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name))
+        event_refuse(net, event, (struct ux_ruling){UX_BLOCK, RULES_NONE}, NULL);
+    else
         event_judged(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
-    }
 }
 
 /* Turns MESSAGE into its reply, and returns the size of that: 0 for none. */
@@ -109,7 +108,7 @@ static size_t answer(struct net *net, uint8_t message[DNS_MESSAGE_MAX], size_t s
         return dns_reply(message, &question, DNS_OK, wanted ? &address : NULL);
     struct ux_net_event *event = event_new("lookup", name, 0);
 
-    if (!*name || strchr(name, '?') || !rules_allow_name(net->rules, name, 0)) {
+    if (!*name || strchr(name, '?') || ux_refuses(event_ruling(net, event).verdict)) {
         refuse(net, event);
         return dns_reply(message, &question, DNS_NO_SUCH_NAME, NULL);
     }

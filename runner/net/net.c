@@ -82,6 +82,9 @@ int net_open(const struct ux_net_options *options, struct net **ret)
     *net = (struct net){
         .listeners = g_ptr_array_new_with_free_func(listener_free),
         .stop = -1,
+        .questions = -1,
+        .asker = -1,
+        .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .names = g_ptr_array_new_with_free_func(g_free),
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
@@ -90,17 +93,45 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .events = g_ptr_array_new_with_free_func(event_free),
         .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    TRY(rules_parse(options->allowed, &net->rules));
-    if (net->rules->len > 0)
-        TRY(proxy_read(&net->proxy));
+    TRY(rules_parse(options->allowed, &net->allowed));
     if (options->ssh_agent)
         TRY(find_agent(net));
     for (char *const *port = options->published; port && *port; port++)
         TRY(publish(net, *port));
-    if (net->rules->len > 0 || net->listeners->len > 0 || net->agent)
-        TRY(systemd_load());
     *ret = g_steal_pointer(&net);
     return 0;
+}
+
+static int open_questions(struct net *net)
+{
+    int pair[2];
+
+    TRY_AS(SYS(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair)),
+           "cannot start the relay");
+    net->questions = pair[0];
+    net->asker = pair[1];
+    relay_listen(net, net->questions, ask_hear, 0);
+    return 0;
+}
+
+int net_govern(struct net *net, GPtrArray *rules, struct ux_trail *trail)
+{
+    net->trail = trail;
+    net->all_rules = g_ptr_array_new();
+    g_ptr_array_extend(net->all_rules, net->allowed, NULL, NULL);
+    g_ptr_array_extend(net->all_rules, rules, NULL, NULL);
+    net->rules = rules_opening(net->all_rules);
+    EACH (const struct rule, rule, net->rules)
+        if (rule->ruling.verdict == UX_ASK && net->asker < 0)
+            TRY(open_questions(net));
+    if (net->rules->len > 0)
+        TRY(proxy_read(&net->proxy));
+    return net->rules->len > 0 || net->listeners->len > 0 || net->agent ? systemd_load() : 0;
+}
+
+int net_questions(const struct net *net)
+{
+    return net->asker;
 }
 
 static int confine(struct net *net, int sockets[NET_SOCKETS])
@@ -143,6 +174,10 @@ void net_close(struct net *net)
     g_array_unref(net->pipes);
     g_clear_pointer(&net->events, g_ptr_array_unref);
     g_clear_pointer(&net->rules, g_ptr_array_unref);
+    g_clear_pointer(&net->all_rules, g_ptr_array_unref);
+    g_clear_pointer(&net->allowed, g_ptr_array_unref);
+    g_hash_table_unref(net->answers);
+    fd_close(&net->asker);
     proxy_clear(&net->proxy);
     g_strfreev(net->search);
     g_free(net->agent);

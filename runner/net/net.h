@@ -9,6 +9,7 @@
 
 #include <glib.h>
 
+#include "ux/audit.h"
 #include "ux/net.h"
 #include "ux/scope.h"
 
@@ -28,6 +29,18 @@ extern const int net_sockets[NET_SOCKETS][3];
 
 /* Checks OPTIONS and the user's proxy settings, and takes the ports to be published. */
 int net_open(const struct ux_net_options *options, struct net **ret);
+
+/* Adds a policy's RULES to those of the options. They and TRAIL are borrowed until net_stop(). */
+int net_govern(struct net *net, GPtrArray *rules, struct ux_trail *trail);
+
+/*
+ * A socket, or -1 if no rule asks. Each message from it is a destination to ask the user about;
+ * each answer is `y` or `n`, then that destination.
+ */
+enum {
+    NET_QUESTION_MAX = 300
+};
+int net_questions(const struct net *net);
 
 /* The host's /etc/hosts without the names that the relay must resolve, or NULL if it has none. */
 char *net_hosts(const struct net *net);

@@ -3,7 +3,7 @@
 
 #include <libmnl/libmnl.h>
 
-#include "net/address.h"
+#include "ux/address.h"
 
 enum {
     NETLINK_BUFFER = 8192

@@ -49,9 +49,12 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     if (tcp)
         event_judged(net, event, kind >= ADDRESS_LINK_LOCAL ? VERDICT_FORBIDDEN : VERDICT_NO_RULE,
                      kind);
-    else
-        event_refuse(net, event, udp ? "it is UDP, and only TCP is carried" : "only TCP is carried",
-                     NULL);
+    else /* QUIC to an allowed host is no violation */
+        event_refuse(
+            net, event,
+            (struct ux_ruling){MAX(event_ruling(net, event).verdict, UX_BLOCK),
+                               udp ? "it is UDP, and only TCP is carried" : "only TCP is carried"},
+            "");
 }
 
 static int on_attribute(const struct nlattr *attribute, void *net)
@@ -86,6 +89,8 @@ void packets_read(struct listener *listener)
 
     if (got > 0)
         mnl_cb_run(buffer, got, 0, 0, on_message, listener->net);
-    else if (got == -ENOBUFS)
-        listener->net->lost++; /* at the least */
+    if (got != -ENOBUFS)
+        return;
+    listener->net->lost++; /* at the least */
+    ux_trail_note_lost(listener->net->trail, 1);
 }

@@ -42,6 +42,12 @@ static void on_resolved(void *context, GArray *addresses, const char *failure)
         enum address_kind kind = address_kind(address, netlink_is_own);
         enum verdict verdict = rules_judge(net->rules, event->name, address, kind, event->port);
 
+        enum ux_verdict ruled =
+            rules_on(net->all_rules, event->name, &address, event->port).verdict;
+        if (ux_refuses(ruled) && verdict == VERDICT_ALLOWED)
+            verdict = VERDICT_NO_RULE;
+        if (verdict == VERDICT_ALLOWED && ruled == UX_ASK && !ask_passes(connection))
+            return;
         if (verdict == VERDICT_ALLOWED) {
             add_place(connection, address, event->port, false);
             passed++;
@@ -86,13 +92,20 @@ static const char *name_at(struct net *net, struct address address, unsigned por
     return lookup_name_at(net, address);
 }
 
-static void route(struct connection *connection, struct address address)
+void route(struct connection *connection)
 {
+    struct address address = connection->wanted;
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(struct address));
     struct ux_net_event *event = connection->event;
 
+    enum ux_verdict ruled = event->name ? event_ruling(connection->net, event).verdict : UX_ALLOW;
+
     connection->sent.inspector = &connection->inspector;
-    if (event->name && !rules_allow_name(connection->net->rules, event->name, event->port)) {
+    connection->is_paused = false;
+    g_array_set_size(connection->dial.places, 0);
+    if (ruled == UX_ASK && !ask_passes(connection))
+        return; /* before the name is resolved, so that no query leaves */
+    if (ux_refuses(ruled)) {
         connection_refuse(connection, VERDICT_NO_RULE, ADDRESS_PUBLIC);
     } else if (event->name && !address_is_loopback(address)) {
         int r = resolver_ask(connection->net, event->name, on_resolved, connection);
@@ -129,8 +142,10 @@ void route_from_job(struct listener *listener)
 
     event->address = event->name ? NULL : address_format(address);
     struct connection *connection = connection_begin(net, fd_take(&fd), event, false);
-    if (connection)
-        route(connection, address);
+    if (!connection)
+        return;
+    connection->wanted = address;
+    route(connection);
 }
 
 void route_to_job(struct listener *listener)

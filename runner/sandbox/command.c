@@ -1,5 +1,6 @@
 /* The start of the job's command. Runs in init, and in its child. */
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -14,8 +15,7 @@ static int prepare(const struct sandbox_plan *plan, int channel)
     sigset_t none;
 
     TRY_AS(SYS(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)), "cannot set no_new_privs");
-    TRY_AS(SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_requests))
-               ?: SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_calls)),
+    TRY_AS(SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_calls)),
            "cannot filter the job's system calls");
     TRY_AS(SYS(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC)),
            "cannot close descriptors");
@@ -40,9 +40,19 @@ static _Noreturn void run(const struct sandbox_plan *plan, int channel)
     channel_fail(channel, MESSAGE_EXEC_FAILED);
 }
 
+/* Its own exec is the first call that is watched. */
+static void watch_until_readable(const struct watcher *watcher, int channel)
+{
+    struct pollfd fds[] = {{.fd = channel, .events = POLLIN},
+                           {.fd = watcher->listener, .events = POLLIN}};
+
+    while (TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1)) > 0 && !fds[0].revents)
+        watch_answer(watcher);
+}
+
 /* It gets ready while the supervisor does, and goes on once that has said so. */
 pid_t command_start(const struct sandbox_plan *plan, struct identity user,
-                    const struct streams *streams, int supervisor)
+                    const struct streams *streams, const struct watcher *watcher, int supervisor)
 {
     struct message message;
     int pair[2];
@@ -67,6 +77,7 @@ pid_t command_start(const struct sandbox_plan *plan, struct identity user,
     if (message.value)
         streams_give_terminal(streams, command);
     channel_send(channel, MESSAGE_MAPPED, 0);
+    watch_until_readable(watcher, channel);
     if (channel_receive(channel, &message) == 0) {
         *ux_error() = message.error;
         channel_fail(supervisor, message.kind);

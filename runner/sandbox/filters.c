@@ -3,8 +3,9 @@
  * compiling them takes longer than all the rest of a short run.
  *
  * A call that is not listed fails with ENOSYS, as on an older kernel, so programs fall back. That
- * covers calls added to Linux later, and io_uring, bpf, perf_event_open, userfaultfd, the keyrings,
- * file handles, modules, the clocks and the new mount calls.
+ * covers calls added to Linux later, and the new mount calls. Those in ux/calls.h pass this filter
+ * only because an error would outrank the other, which hands them to the watcher; with no watcher,
+ * they too fail with ENOSYS.
  */
 #include <err.h>
 #include <errno.h>
@@ -12,12 +13,19 @@
 #include <linux/netlink.h>
 #include <seccomp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 
+#include "ux/calls.h"
+
 /* clang-format off */
-static char allowed[] =
+static const char watched_names[] =
+    "execve execveat " UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED " " UX_CALLS_DENIED;
+
+static const char allowed[] =
     /* files */
     "access chdir chmod chown chown32 close close_range copy_file_range creat dup dup2 dup3 "
     "faccessat faccessat2 fadvise64 fadvise64_64 fallocate fchdir fchmod fchmodat fchmodat2 fchown "
@@ -40,10 +48,10 @@ static char allowed[] =
     "mmap2 mprotect mremap mseal msync munlock munlockall munmap pkey_alloc pkey_free "
     "pkey_mprotect set_mempolicy "
     /* processes, and debugging them */
-    "arch_prctl clone clone3 execve execveat exit exit_group fork get_robust_list get_thread_area "
+    "arch_prctl clone clone3 exit exit_group fork get_robust_list get_thread_area "
     "getcpu getpgid getpgrp getpid getppid getpriority getrlimit getrusage getsid gettid "
     "ioprio_get ioprio_set kcmp nice personality pidfd_getfd pidfd_open prctl prlimit64 "
-    "process_vm_readv process_vm_writev ptrace restart_syscall riscv_flush_icache riscv_hwprobe "
+    "process_vm_readv restart_syscall riscv_flush_icache riscv_hwprobe "
     "rseq sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getattr "
     "sched_getparam sched_getscheduler sched_rr_get_interval sched_rr_get_interval_time64 "
     "sched_setaffinity sched_setattr sched_setparam sched_setscheduler sched_yield set_robust_list "
@@ -71,8 +79,7 @@ static char allowed[] =
     /* the machine */
     "getrandom sysinfo uname "
     /* sandboxes of its own, as browsers and agents make */
-    "chroot landlock_add_rule landlock_create_ruleset landlock_restrict_self mount pivot_root "
-    "seccomp sethostname setns umount2 unshare";
+    "landlock_add_rule landlock_create_ruleset landlock_restrict_self seccomp sethostname";
 /* clang-format on */
 
 static void check(int r)
@@ -110,31 +117,56 @@ static void allow_sockets(scmp_filter_ctx filter)
                            SCMP_A0(SCMP_CMP_EQ, AF_UNIX)));
 }
 
+/* Passes over a name that is newer than libseccomp, or that is not a call's. */
+static void each_call(const char *names, scmp_filter_ctx filter,
+                      void (*add)(scmp_filter_ctx filter, int call))
+{
+    char *copy = strdup(names);
+
+    for (char *rest = copy, *name; (name = strsep(&rest, " "));)
+        if (seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR)
+            add(filter, seccomp_syscall_resolve_name(name));
+    free(copy);
+}
+
+static void allow(scmp_filter_ctx filter, int call)
+{
+    check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0));
+}
+
 static scmp_filter_ctx calls(uint32_t architecture)
 {
     scmp_filter_ctx filter = begin(SCMP_ACT_ERRNO(ENOSYS), architecture);
-    char names[sizeof allowed];
 
-    memcpy(names, allowed, sizeof names);
-    for (char *rest = names, *name; (name = strsep(&rest, " "));)
-        if (seccomp_syscall_resolve_name(name) !=
-            __NR_SCMP_ERROR) /* or it is newer than libseccomp */
-            check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(name), 0));
+    each_call(allowed, filter, allow);
+    each_call(watched_names, filter, allow);
     /* socketcall(2) hides the family from a filter, so 32-bit programs get no sockets. */
     if (architecture != SCMP_ARCH_X86)
         allow_sockets(filter);
     return filter;
 }
 
+/* Of a debugger's many calls, only those that take hold of a process. */
+static void notify(scmp_filter_ctx filter, int call)
+{
+    static const unsigned seizing[] = {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE};
+
+    if (call != SCMP_SYS(ptrace))
+        check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 0));
+    for (size_t i = 0; call == SCMP_SYS(ptrace) && i < sizeof seizing / sizeof *seizing; i++)
+        check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 1, SCMP_A0(SCMP_CMP_EQ, seizing[i])));
+}
+
 /* A filter of its own, since a list of what is allowed cannot say "all but these". */
-static scmp_filter_ctx requests(uint32_t architecture)
+static scmp_filter_ctx watched(uint32_t architecture)
 {
     static const unsigned typing[] = {TIOCSTI, TIOCLINUX, TIOCSETD};
     scmp_filter_ctx filter = begin(SCMP_ACT_ALLOW, architecture);
 
     for (size_t i = 0; i < sizeof typing / sizeof *typing; i++)
-        check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+        check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(ioctl), 1,
                                SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, typing[i])));
+    each_call(watched_names, filter, notify);
     return filter;
 }
 
@@ -156,10 +188,29 @@ static void print(const char *name, scmp_filter_ctx (*make)(uint32_t architectur
     seccomp_release(filter);
 }
 
+static void print_numbers(uint32_t architecture)
+{
+    char names[sizeof watched_names];
+
+    memcpy(names, watched_names, sizeof names);
+    for (char *rest = names, *name; (name = strsep(&rest, " "));)
+        printf("    {%uU, %d, \"%s\"},\n", architecture,
+               seccomp_syscall_resolve_name_arch(architecture,
+                                                 strcmp(name, "TIOCSTI") == 0 ? "ioctl" : name),
+               name);
+}
+
 int main(void)
 {
-    puts("#include <linux/filter.h>");
+    check(
+        seccomp_api_set(5)); /* which has notification, whatever the kernel that builds this has */
+    puts("#include \"watch/internal.h\"");
     print("calls", calls);
-    print("requests", requests);
+    print("watched", watched);
+    puts("const struct watched_call watched_calls[] = {");
+    print_numbers(seccomp_arch_native());
+    if (seccomp_arch_native() == SCMP_ARCH_X86_64)
+        print_numbers(SCMP_ARCH_X86);
+    puts("    {0},\n};");
     return fflush(stdout) != 0;
 }

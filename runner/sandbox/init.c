@@ -1,4 +1,5 @@
 /* The job's first process. */
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 
 struct init {
     struct streams streams;
+    struct watcher watcher;
     int channel, maker, children;
     pid_t command;
 };
@@ -64,7 +66,8 @@ static int serve(struct init *init)
     while ((status = reap(init)) == -EAGAIN) {
         struct pollfd fds[] = {{.fd = init->children, .events = POLLIN},
                                {.fd = init->channel, .events = POLLIN},
-                               {.fd = init->maker, .events = POLLIN}};
+                               {.fd = init->maker, .events = POLLIN},
+                               {.fd = init->watcher.listener, .events = POLLIN}};
 
         TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1))),
                "cannot wait for the job");
@@ -74,6 +77,8 @@ static int serve(struct init *init)
             TRY(obey(init));
         if (fds[2].revents)
             make_socket(init);
+        if (fds[3].revents)
+            watch_answer(&init->watcher);
     }
     return status;
 }
@@ -100,6 +105,11 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     TRY_AS(channel_open(pair), "cannot start the job");
     init->maker = pair[0];
     ready[READY_MAKER] = pair[1];
+    TRY_AS(channel_open(pair), "cannot start the job");
+    init->watcher = (struct watcher){plan->policy, .findings = pair[0]};
+    ready[READY_FINDINGS] = pair[1];
+    ready[READY_PROCESSES] = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    TRY(watch_begin(&init->watcher));
     return channel_hand_over(init->channel, ready, READY_FDS);
 }
 
@@ -118,7 +128,7 @@ static int confine_and_run(const struct sandbox_plan *plan, struct identity user
     init->children = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot wait for the job");
     sigaddset(&set, SIGTTOU); /* or it could not hand on the terminal from the background */
     sigprocmask(SIG_BLOCK, &set, NULL);
-    init->command = TRY(command_start(plan, user, &init->streams, init->channel));
+    init->command = TRY(command_start(plan, user, &init->streams, &init->watcher, init->channel));
     return serve(init);
 }
 

@@ -9,6 +9,7 @@
 #include "ux/path.h"
 #include "ux/scope.h"
 #include "ux/socket.h"
+#include "watch/watch.h"
 
 /* What the supervisor and init tell each other. The job never holds their channel. */
 enum message_kind {
@@ -32,6 +33,8 @@ enum ready {
     READY_MAKER,
     READY_MASTER,
     READY_AGENT,
+    READY_FINDINGS,
+    READY_PROCESSES,
     READY_FDS
 };
 
@@ -66,8 +69,7 @@ int mount_attach(int root, const char *path, int mount); /* makes what is missin
 /* root.c: the stage of that name. */
 int root_enter(const struct sandbox_plan *plan, struct identity user, int channel);
 
-/* furnish.c: the files of the job's /run and /dev. Returns the agent's listener, or -1 in *AGENT.
- */
+/* furnish.c: the files of the job's /run and /dev. *AGENT gets the agent's listener, or -1. */
 int write_file(const char *path, const char *text); /* in place, as /proc needs */
 char *furnish_find_resolver(void);                  /* on the host, before the root is entered */
 int furnish(const struct sandbox_plan *plan, const char *resolver, int *agent);
@@ -85,10 +87,10 @@ void streams_finish(const struct streams *streams);
 
 /* command.c: the stage of that name. Returns once the command has been executed. */
 pid_t command_start(const struct sandbox_plan *plan, struct identity user,
-                    const struct streams *streams, int supervisor);
+                    const struct streams *streams, const struct watcher *watcher, int supervisor);
 
 /* Compiled from filters.c when the project is built. */
-extern const struct sock_fprog filter_calls, filter_requests;
+extern const struct sock_fprog filter_calls;
 
 /* init.c */
 _Noreturn void init_run(const struct sandbox_plan *plan, struct identity user, int channel);

@@ -29,7 +29,7 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret)
     if (user.uid == 0)
         streams_share_pipes();
     TRY_AS(channel_open(pair), "cannot start the job");
-    struct sandbox sandbox = {namespace_fork(NAMESPACES), pair[0], -1, user.uid != 0};
+    struct sandbox sandbox = {namespace_fork(NAMESPACES), pair[0], -1, -1, user.uid != 0};
 
     if (sandbox.init == 0)
         init_run(plan, user, pair[1]);
@@ -66,12 +66,14 @@ int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int 
     return fds[0] < 0 ? ux_fail(-EMFILE, "cannot receive the job's view") : fds[0];
 }
 
-int sandbox_await(struct sandbox *sandbox, int *master, int *agent)
+int sandbox_await(struct sandbox *sandbox, int *master, int *agent, int *processes)
 {
     int fds[READY_FDS];
 
     TRY(receive(sandbox, fds, READY_FDS));
     sandbox->maker = fds[READY_MAKER];
+    sandbox->findings = fds[READY_FINDINGS];
+    *processes = MAX(fds[READY_PROCESSES], -1);
     *master = MAX(fds[READY_MASTER], -1);
     *agent = MAX(fds[READY_AGENT], -1);
     return 0;
@@ -122,4 +124,5 @@ void sandbox_close(struct sandbox *sandbox)
 {
     fd_close(&sandbox->channel);
     fd_close(&sandbox->maker);
+    fd_close(&sandbox->findings);
 }

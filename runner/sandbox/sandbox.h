@@ -4,11 +4,11 @@
  *   stage   | process      | privileges
  *   spawn   | supervisor   | the user's. Makes the namespaces, and maps their ids
  *   root    | init         | root of the outer user namespace. Mounts the view, and enters it
- *   streams | init         | as before. Makes the terminal, and waits for the supervisor
- *   command | init's child | root of a nested user namespace, which locks the mounts and has no
- *           |              | say over the network; then the system call filter and, unless it is
- *           |              | to be root, no capability at all
- *   reap    | init         | as before. Ends all that is left when the command ends
+ *   streams | init         | as before. Makes the terminal, starts to watch, and waits for the
+ * supervisor command | init's child | root of a nested user namespace, which locks the mounts and
+ * has no |              | say over the network; then the system call filter and, unless it is | |
+ * to be root, no capability at all reap    | init         | as before. Ends all that is left when
+ * the command ends
  *
  * The supervisor calls the functions here in their order. Errors are described.
  */
@@ -16,6 +16,8 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
+
+#include "ux/policy.h"
 
 /* Where the job finds uxfs, and the ssh agent. */
 #define SANDBOX_BIN "/run/uxfs/bin"
@@ -32,14 +34,16 @@ struct sandbox_plan {
     size_t socket_count;
     char *const *command;
     char *const *environment;
+    struct ux_policy *policy; /* init has a copy of its own */
     bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
     bool root, agent;
 };
 
 struct sandbox {
     pid_t init;
-    int channel; /* readable when init has news, or is gone */
-    int maker;   /* to ask init for a socket */
+    int channel;  /* readable when init has news, or is gone */
+    int maker;    /* to ask init for a socket */
+    int findings; /* for watch_collect() */
     bool single_id;
 };
 
@@ -59,8 +63,8 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret);
  */
 int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int *sockets);
 
-/* Gives the terminal's master and the agent's listener, or -1 for what the plan lacks. */
-int sandbox_await(struct sandbox *sandbox, int *master, int *agent);
+/* Gives the terminal's master, the agent's listener and the job's /proc; -1 for what it lacks. */
+int sandbox_await(struct sandbox *sandbox, int *master, int *agent, int *processes);
 
 /* Starts the command, or continues it. In the FOREGROUND it gets its terminal, if it has not yet.
  */

@@ -22,4 +22,7 @@ struct screen;
 
 int screen_open(int master, int terminal, struct screen **ret); /* borrows both */
 void screen_flush(struct screen *screen);
+/* Shows TEXT plainly, whatever the job left on, and no more of the job's output until resumed. */
+void screen_interrupt(struct screen *screen, const char *text);
+void screen_resume(struct screen *screen);
 void screen_close(struct screen *screen); /* turns off the modes that the job left on */

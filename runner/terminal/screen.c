@@ -23,6 +23,8 @@ struct screen {
     int master, terminal, stop;
     GThread *thread;
     GMutex lock;
+    GCond resumed;
+    bool interrupted;
     char sequence[64]; /* the escape sequence that is under way, without its first byte */
     size_t length;
     bool escaping, styled;
@@ -70,10 +72,15 @@ static void show(const struct screen *screen, const char *bytes, size_t size)
     }
 }
 
-static ssize_t copy_some(struct screen *screen)
+static ssize_t copy_some(struct screen *screen, bool may_wait)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&screen->lock);
+    LOCKED(&screen->lock);
     char bytes[16384];
+
+    while (screen->interrupted && may_wait)
+        g_cond_wait(&screen->resumed, &screen->lock);
+    if (screen->interrupted)
+        return -EAGAIN;
     ssize_t got = TRY(SYS(read(screen->master, bytes, sizeof bytes)));
 
     for (ssize_t i = 0; i < got; i++)
@@ -89,7 +96,7 @@ static void *run(void *context)
                            {.fd = screen->master, .events = POLLIN}};
 
     while (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents) {
-        ssize_t got = copy_some(screen);
+        ssize_t got = copy_some(screen, true);
         if (got <= 0 && got != -EAGAIN)
             break;
     }
@@ -103,14 +110,33 @@ int screen_open(int master, int terminal, struct screen **ret)
     *ret = g_new(struct screen, 1);
     **ret = (struct screen){.master = master, .terminal = terminal, .stop = stop};
     g_mutex_init(&(*ret)->lock);
+    g_cond_init(&(*ret)->resumed);
     (*ret)->thread = g_thread_new("screen", run, *ret);
     return 0;
 }
 
 void screen_flush(struct screen *screen)
 {
-    for (ssize_t done = 0, got; done < FLUSH_MAX && (got = copy_some(screen)) > 0;)
+    for (ssize_t done = 0, got; done < FLUSH_MAX && (got = copy_some(screen, false)) > 0;)
         done += got;
+}
+
+/* These end a sequence or a string that is under way, and any colour or set of glyphs. */
+void screen_interrupt(struct screen *screen, const char *text)
+{
+    g_autofree char *plain =
+        g_strconcat("\030\033\\\033[?2026l\033[m\033(B\017\r\n\033[J", text, NULL);
+    LOCKED(&screen->lock);
+
+    screen->interrupted = true;
+    show(screen, plain, strlen(plain));
+}
+
+void screen_resume(struct screen *screen)
+{
+    LOCKED(&screen->lock);
+    screen->interrupted = false;
+    g_cond_signal(&screen->resumed);
 }
 
 void screen_close(struct screen *screen)
@@ -127,6 +153,7 @@ void screen_close(struct screen *screen)
         g_string_append(undo, "\033[m");
     show(screen, undo->str, undo->len);
     close(screen->stop);
+    g_cond_clear(&screen->resumed);
     g_mutex_clear(&screen->lock);
     g_free(screen);
 }

@@ -7,7 +7,8 @@
 
 enum {
     CHECK_MILLISECONDS = 100, /* `fg` sends no signal to what is already running */
-    KEYS_AT_ONCE = 4096
+    KEYS_AT_ONCE = 4096,
+    DEAF_MICROSECONDS = 300000, /* keys that come so soon after a question were meant for the job */
 };
 
 struct terminal {
@@ -17,8 +18,10 @@ struct terminal {
     struct guard guard;
     GString *keys;   /* that the job's terminal has no room for yet */
     GString *recent; /* the last keys that were read */
-    bool is_input;   /* standard input is this terminal */
-    bool is_shared;  /* with the rest of a pipeline, which may write to it */
+    int64_t asked;   /* when the question that is open was shown, or 0 */
+    char *answer;
+    bool is_input;  /* standard input is this terminal */
+    bool is_shared; /* with the rest of a pipeline, which may write to it */
     bool wanted, engaged, hung_up;
     bool yielded; /* to a program that reads it by the key */
 };
@@ -170,7 +173,7 @@ void terminal_note_wanted(struct terminal *terminal)
 bool terminal_update(struct terminal *terminal)
 {
     if (terminal && terminal->wanted && !terminal->engaged && !terminal->hung_up &&
-        is_in_foreground(terminal))
+        !terminal->asked && is_in_foreground(terminal))
         engage(terminal);
     return terminal_is_engaged(terminal);
 }
@@ -198,11 +201,49 @@ int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_F
         return -1;
     bool may_listen = !terminal->wanted && terminal->is_input && !terminal->yielded;
 
-    if (terminal->keys->len > 0)
+    if (terminal->asked)
+        fds[1] =
+            (struct pollfd){.fd = is_in_foreground(terminal) ? terminal->fd : -1, .events = POLLIN};
+    else if (terminal->keys->len > 0)
         fds[0] = (struct pollfd){.fd = terminal->master, .events = POLLOUT};
     else if (terminal->engaged || may_listen)
         fds[1] = (struct pollfd){.fd = terminal->fd, .events = POLLIN};
     return terminal->wanted && !terminal->engaged ? CHECK_MILLISECONDS : -1;
+}
+
+bool terminal_begin_question(struct terminal *terminal, const char *prompt)
+{
+    if (!terminal || terminal->hung_up || terminal->yielded || !is_in_foreground(terminal))
+        return false;
+    terminal_release(terminal);
+    tcflush(terminal->fd, TCIFLUSH);
+    screen_interrupt(terminal->screen, prompt);
+    terminal->asked = g_get_monotonic_time();
+    return true;
+}
+
+static void read_answer(struct terminal *terminal)
+{
+    char line[KEYS_AT_ONCE];
+    ssize_t got = read(terminal->fd, line, sizeof line);
+
+    if (!terminal->answer && g_get_monotonic_time() > terminal->asked + DEAF_MICROSECONDS)
+        terminal->answer = g_strndup(line, MAX(got, 0));
+}
+
+char *terminal_take_answer(struct terminal *terminal)
+{
+    return g_steal_pointer(&terminal->answer);
+}
+
+/* Half an answer is not for the job. */
+void terminal_end_question(struct terminal *terminal)
+{
+    if (is_in_foreground(terminal))
+        tcflush(terminal->fd, TCIFLUSH);
+    g_clear_pointer(&terminal->answer, g_free);
+    terminal->asked = 0;
+    screen_resume(terminal->screen);
 }
 
 void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS])
@@ -213,6 +254,8 @@ void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_
         return;
     if (fds[1].revents & (POLLHUP | POLLERR)) {
         terminal->hung_up = true;
+    } else if (fds[1].revents && terminal->asked) {
+        read_answer(terminal);
     } else if (fds[1].revents && terminal->engaged) {
         /* Someone else stopped this process, and the shell has taken the terminal back. */
         terminal->engaged = is_in_foreground(terminal) && read_keys(terminal) >= 0;

@@ -38,5 +38,13 @@ void terminal_resize(struct terminal *terminal);
 int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS]);
 void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS]);
 
+/*
+ * Shows PROMPT, and until the question ends, holds back the job's output and gives it no key. False
+ * if there is no terminal, or it is not this process's to use now.
+ */
+bool terminal_begin_question(struct terminal *terminal, const char *prompt);
+char *terminal_take_answer(struct terminal *terminal); /* a line, once terminal_serve() has one */
+void terminal_end_question(struct terminal *terminal);
+
 /* Once the job is gone: shows the rest, restores all, and returns any lines that it left unread. */
 char *terminal_close(struct terminal *terminal);

@@ -39,6 +39,10 @@ stage() {
     uxfs unmount "$V"
 }
 
+# Writes a policy, an argument a line; and runs a job under it.
+policy() { printf '%s\n' "$@" >"$T"/p; }
+governed() { uxrun --policy "$T"/p "$@"; }
+
 store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
 # The process that has claimed a transaction.

@@ -4,14 +4,15 @@ readonly ROOT=$T/root
 
 make_package() {
     local tree=$ROOT/srv/$1
-    mkdir -p "$tree"/{DEBIAN,boot,etc,usr/bin}
+    mkdir -p "$tree"/{DEBIAN,boot,etc/cron.d,usr/bin}
     printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: Test <test@example.org>\nDescription: A test\n' \
         "$1" >"$tree"/DEBIAN/control
     printf '#!/bin/sh -e\nuseradd -r %s\ninstall -d -o %s /var/lib/%s\nsetpriv --reuid %s touch /var/lib/%s/state\n%s\n' \
         "$1" "$1" "$1" "$1" "$1" "$2" >"$tree"/DEBIAN/postinst
     printf '#!/bin/sh\necho %s\n' "$1" >"$tree/usr/bin/$1"
-    echo "$1" | tee "$tree/boot/$1.img" >"$tree/etc/$1.conf"
-    chmod 755 "$tree"/DEBIAN/postinst "$tree/usr/bin/$1"
+    echo "$1" | tee "$tree/boot/$1.img" "$tree/etc/cron.d/$1" >"$tree/etc/$1.conf"
+    chmod 755 "$tree"/DEBIAN/postinst
+    chmod 4755 "$tree/usr/bin/$1"
     dpkg-deb -b "$tree" "$tree.deb" >/dev/null
     rm -r "$tree"
     {
@@ -54,5 +55,5 @@ inside() {
         "$ROOT" env -i HOME=/root ASAN_OPTIONS=detect_leaks=0 PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@"
 }
 
-system_job() { inside uxrun --mount / --root --allow-net localhost:8000 "$@"; }
+system_job() { inside uxrun --mount / --root --profile apt --allow-net localhost:8000 "$@"; }
 describe_system() { for top in boot etc usr/bin var; do dump_with_times "$ROOT/$top"; done; }

@@ -1,15 +1,13 @@
 /* What both programs do at their edges: parse options, and print. */
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "ux/change.h"
 #include "ux/commit.h"
 #include "ux/error.h"
+#include "ux/json.h"
 #include "ux/scope.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Call first. PROGRAM starts every message. */
 void cli_start(const char *program);
@@ -50,7 +48,7 @@ struct cli_command {
 };
 
 struct cli_arguments {
-    const char *operands[2];
+    const char *operands[3];
     char **rest; /* ends with NULL */
 };
 
@@ -63,11 +61,9 @@ enum {
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
 GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
 
-/* A file name may be any bytes. If it is not UTF-8, KEY_base64 has them beside a likeness in KEY.
- */
-void cli_json_set_bytes(json_t *object, const char *key, const char *bytes);
 json_t *cli_json_conflicts(const struct ux_commit_result *result);
 int cli_json_print(FILE *stream, const json_t *value);
+int cli_json_print_line(FILE *stream, const json_t *value);
 
 /* The escape sequence if STREAM is a terminal that wants colour, and otherwise "". */
 enum cli_colour {
@@ -84,7 +80,17 @@ const char *cli_colour(FILE *stream, enum cli_colour colour);
 void cli_print_change(FILE *stream, const struct ux_change *change);
 void cli_say_committed(const struct ux_commit_result *result);
 void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
-                       const char *name);
+                       const char *name, const char *command);
 
 /* `uxfs`, with -C unless the current directory would lead it to WORKSPACE. For messages. */
 char *cli_uxfs_for(const char *workspace);
+
+/* review.c */
+void cli_say_reasons(const struct ux_review *review, const char *workspace);
+void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
+void cli_json_add_review(json_t *object, const struct ux_review *review);
+
+/* Returns the status of COMMAND, run on a copy of transaction NAME. OPTIONS are uxrun's, or NULL.
+ */
+int cli_run_check(const char *workspace, const char *name, char *const *options,
+                  const char *command);

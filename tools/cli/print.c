@@ -74,18 +74,6 @@ char *cli_sibling(const char *name)
     return path && access(path, X_OK) == 0 ? g_steal_pointer(&path) : NULL;
 }
 
-void cli_json_set_bytes(json_t *object, const char *key, const char *bytes)
-{
-    g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
-
-    json_object_set_new(object, key, text ? json_string(text) : json_null());
-    if (bytes && !g_utf8_validate(bytes, -1, NULL)) {
-        g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
-        g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
-        json_object_set_new(object, exact_key, json_string(exact));
-    }
-}
-
 json_t *cli_json_conflicts(const struct ux_commit_result *result)
 {
     json_t *array = json_array();
@@ -94,19 +82,40 @@ json_t *cli_json_conflicts(const struct ux_commit_result *result)
         return array;
     EACH (const struct ux_conflict, conflict, result->conflicts) {
         json_t *object = json_object();
-        cli_json_set_bytes(object, "path", conflict->path);
-        cli_json_set_bytes(object, "reason", conflict->reason);
+        ux_json_set_bytes(object, "path", conflict->path);
+        ux_json_set_bytes(object, "reason", conflict->reason);
         json_array_append_new(array, object);
     }
     return array;
 }
 
-int cli_json_print(FILE *stream, const json_t *value)
+/* DEL is the one control character that Jansson leaves as it is. */
+static int write_json(const char *bytes, size_t size, void *stream)
 {
-    if (json_dumpf(value, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII) < 0 ||
-        fputc('\n', stream) < 0 || fflush(stream) != 0)
+    for (size_t i = 0; i < size; i++)
+        if ((bytes[i] == '\177' ? fputs("\\u007F", stream) : fputc_unlocked(bytes[i], stream)) < 0)
+            return -1;
+    return 0;
+}
+
+static int print_json(FILE *stream, const json_t *value, size_t flags)
+{
+    if (json_dump_callback(value, write_json, stream,
+                           flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(16)) < 0 ||
+        fputc('\n', stream) < 0)
         return ux_fail(ux_errno(), "cannot write JSON");
     return 0;
+}
+
+int cli_json_print(FILE *stream, const json_t *value)
+{
+    TRY(print_json(stream, value, JSON_INDENT(2)));
+    return TRY_AS(SYS(fflush(stream)), "cannot write JSON");
+}
+
+int cli_json_print_line(FILE *stream, const json_t *value)
+{
+    return print_json(stream, value, JSON_COMPACT);
 }
 
 const char *cli_colour(FILE *stream, enum cli_colour colour)
@@ -162,7 +171,7 @@ char *cli_uxfs_for(const char *workspace)
 }
 
 void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
-                       const char *name)
+                       const char *name, const char *command)
 {
     g_autofree char *uxfs = cli_uxfs_for(workspace);
     GPtrArray *conflicts = result->conflicts;
@@ -174,7 +183,7 @@ void cli_say_conflicts(const struct ux_commit_result *result, const char *worksp
     if (conflicts->len > CONFLICTS_SHOWN)
         cli_say("and %u more conflicts", conflicts->len - CONFLICTS_SHOWN);
     cli_say("nothing was committed; transaction %s is kept", name);
-    cli_say("hint: `%s commit %s --ours PATH` takes the transaction's version, --theirs the "
+    cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
             "workspace's",
-            uxfs, name);
+            uxfs, command, name);
 }

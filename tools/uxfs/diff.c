@@ -5,6 +5,7 @@
 #include "uxfs/uxfs.h"
 
 struct differ {
+    const struct ux_review *review;
     struct ux_changes *changes;
     const char *top;
     char **paths; /* canonical; empty for all */
@@ -20,7 +21,13 @@ static bool is_in_git_directory(const char *path)
     return strstr(padded, "/.git/") || g_str_has_prefix(padded, "/../");
 }
 
-/* `git apply` refuses a patch that touches .git, so that is shown only when it is asked for. */
+static gboolean has_target(const void *reason, const void *path)
+{
+    return strcmp(((const struct ux_reason *)reason)->target, path) == 0;
+}
+
+/* `git apply` refuses a patch that touches .git, so that is shown only if named, or up for
+ * approval. */
 static bool is_wanted(struct differ *differ, const struct ux_change *change)
 {
     g_autofree char *new = g_canonicalize_filename(change->path, differ->top);
@@ -35,7 +42,9 @@ static bool is_wanted(struct differ *differ, const struct ux_change *change)
             return true;
         named = true;
     }
-    bool in_git = is_in_git_directory(change->path);
+    bool in_git = is_in_git_directory(change->path) &&
+                  !(differ->review->holds &&
+                    g_ptr_array_find_with_equal_func(differ->review->holds, new, has_target, NULL));
     differ->in_git += named && in_git;
     return named && !in_git;
 }
@@ -84,8 +93,8 @@ static void add_json(json_t *array, const struct ux_change *change, const struct
                              (json_int_t)patch->insertions, "deletions",
                              (json_int_t)patch->deletions, "binary", patch->binary);
 
-    cli_json_set_bytes(item, "path", change->path);
-    cli_json_set_bytes(item, "from", change->from);
+    ux_json_set_bytes(item, "path", change->path);
+    ux_json_set_bytes(item, "from", change->from);
     json_array_append_new(array, item);
 }
 
@@ -163,6 +172,7 @@ int command_diff(int argc, char **argv)
         .takes_rest = true};
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_changes) changes = NULL;
+    AUTO(ux_review_clear) struct ux_review review = {0};
     g_auto(GStrv) paths = NULL;
     struct cli_arguments arguments;
 
@@ -172,13 +182,15 @@ int command_diff(int argc, char **argv)
         paths = resolve_on_host(arguments.rest);
     else
         TRY(subject_resolve(&subject, arguments.rest, &paths));
-    TRY(ux_transaction_changes(subject.workspace, subject.transaction->name, scratch, &changes));
-    TRY(ux_changes_find_similar(changes));
+    TRY(subject_changes(&subject, scratch, !*paths, &changes, &review));
 
     g_autoptr(json_t) array = json ? json_array() : NULL;
-    return show_all(&(struct differ){.changes = changes,
-                                     .top = scratch ? "/" : ux_workspace_path(subject.workspace),
-                                     .paths = paths,
-                                     .stat = stat,
-                                     .json = array});
+    TRY(show_all(&(struct differ){.review = &review,
+                                  .changes = changes,
+                                  .top = scratch ? "/" : ux_workspace_path(subject.workspace),
+                                  .paths = paths,
+                                  .stat = stat,
+                                  .json = array}));
+    cli_say_reasons(&review, ux_workspace_path(subject.workspace));
+    return 0;
 }

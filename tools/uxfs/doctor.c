@@ -111,7 +111,7 @@ int command_doctor(int argc, char **argv)
         json_t *item = json_pack("{s:s, s:b, s:b, s:s?}", "check", check->name, "ok", ok,
                                  "required", check->required, "remedy", remedy);
 
-        cli_json_set_bytes(item, "detail", detail);
+        ux_json_set_bytes(item, "detail", detail);
         json_array_append_new(array, item);
         if (!json)
             print_line(check, ok, detail, remedy);

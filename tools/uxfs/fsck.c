@@ -21,8 +21,8 @@ int command_fsck(int argc, char **argv)
     EACH (const struct ux_error, fault, faults) {
         json_t *item = json_object();
 
-        cli_json_set_bytes(item, "detail", fault->message);
-        cli_json_set_bytes(item, "remedy", *fault->remedy ? fault->remedy : NULL);
+        ux_json_set_bytes(item, "detail", fault->message);
+        ux_json_set_bytes(item, "remedy", *fault->remedy ? fault->remedy : NULL);
         json_array_append_new(json_object_get(object, "faults"), item);
         *ux_error() = *fault;
         cli_report();

@@ -70,7 +70,9 @@ int command_list(int argc, char **argv)
     };
     const struct cli_command command = {
         "uxfs list", "[--all] [--json]",
-        "List the workspace's transactions: open, mounted, running or interrupted.", options};
+        "List the workspace's transactions: open, mounted, running, interrupted, refused or\n"
+        "waiting.",
+        options};
     OWNED(ux_workspace) workspace = NULL;
     g_autoptr(json_t) array = json_array();
     struct cli_arguments arguments;

@@ -78,17 +78,24 @@ int command_mount(int argc, char **argv)
 {
     g_autoptr(GPtrArray) mount_options = cli_list_new();
     struct ux_server_options server = {0};
+    g_autoptr(GPtrArray) profiles = cli_list_new();
+    struct ux_charter_options rules = {0};
+    g_autoptr(GVariant) charter = NULL;
     bool foreground = false;
     const struct cli_option options[] = {
         {"name", 0, "TXN", "Name the transaction, or resume it", .text = &server.name},
         {"foreground", 'f', NULL, "Serve in the foreground, until it is unmounted",
          .flag = &foreground},
         {"options", 'o', "OPTS", "FUSE mount options, such as allow_other", .list = mount_options},
+        {"policy", 0, "FILE", "Hold the view to these rules, and audit its use",
+         .text = &rules.file},
+        {"agent", 0, "NAME", "Whose rules in that file", .text = &rules.agent},
+        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
         {0},
     };
     const struct cli_command command = {
         "uxfs mount",
-        "DIR [MOUNTPOINT] [--name TXN] [-f] [-o OPTS]",
+        "DIR [MOUNTPOINT] [--name TXN] [--policy FILE] [-f] [-o OPTS]",
         "Begin or resume a transaction on DIR, print its name, and return once its view is\n"
         "ready on MOUNTPOINT (default: ~/sandbox).",
         options,
@@ -102,6 +109,10 @@ int command_mount(int argc, char **argv)
     const char *wanted = arguments.operands[1] ?: usual;
     if (server.name)
         TRY(ux_transaction_check_name(server.name));
+    rules.profiles = (char **)profiles->pdata;
+    if (rules.file || rules.agent || profiles->len > 0)
+        TRY(ux_charter_read(&rules, &charter));
+    server.charter = charter;
     TRY(ux_path_directory(arguments.operands[0], &directory));
     TRY(ux_check_fuse());
     ux_clear_dead_view(wanted);

@@ -19,7 +19,8 @@ static const char *type_of(uint32_t mode)
     return "device";
 }
 
-static int print_json(const struct subject *subject, GPtrArray *list)
+static int print_json(const struct subject *subject, GPtrArray *list,
+                      const struct ux_review *review)
 {
     g_autoptr(json_t) object = subject_json(subject->workspace, subject->transaction);
     json_t *array = json_array();
@@ -27,11 +28,12 @@ static int print_json(const struct subject *subject, GPtrArray *list)
     EACH (const struct ux_change, change, list) {
         json_t *item = json_pack("{s:s#, s:s}", "status", &change->status, 1, "type",
                                  type_of(change->new_mode ?: change->old_mode));
-        cli_json_set_bytes(item, "path", change->path);
-        cli_json_set_bytes(item, "from", change->from);
+        ux_json_set_bytes(item, "path", change->path);
+        ux_json_set_bytes(item, "from", change->from);
         json_array_append_new(array, item);
     }
     json_object_set_new(object, "changes", array);
+    cli_json_add_review(object, review);
     return cli_json_print(stdout, object);
 }
 
@@ -71,14 +73,14 @@ int command_status(int argc, char **argv)
         options, .most = 1};
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_changes) changes = NULL;
+    AUTO(ux_review_clear) struct ux_review review = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(subject_find(arguments.operands[0], &subject));
-    TRY(ux_transaction_changes(subject.workspace, subject.transaction->name, scratch, &changes));
-    TRY(ux_changes_find_similar(changes));
+    TRY(subject_changes(&subject, scratch, true, &changes, &review));
     if (json)
-        return print_json(&subject, ux_changes_list(changes));
+        return print_json(&subject, ux_changes_list(changes), &review);
     say_heading(&subject, ux_changes_list(changes)->len);
     EACH (const struct ux_change, change, ux_changes_list(changes)) {
         if (raw)
@@ -86,5 +88,7 @@ int command_status(int argc, char **argv)
         else
             cli_print_change(stdout, change);
     }
+    fflush(stdout);
+    cli_say_reasons(&review, ux_workspace_path(subject.workspace));
     return 0;
 }

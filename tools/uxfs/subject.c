@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "uxfs/uxfs.h"
 
 int subject_find(const char *name, struct subject *ret)
@@ -31,9 +33,34 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
                                transaction->frozen ? "snapshot" : "live", "why_live",
                                *transaction->why_live ? transaction->why_live : NULL);
 
-    cli_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
-    cli_json_set_bytes(object, "mountpoint",
-                       *transaction->mountpoint ? transaction->mountpoint : NULL);
-    cli_json_set_bytes(object, "command", *transaction->command ? transaction->command : NULL);
+    ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
+    ux_json_set_bytes(object, "mountpoint",
+                      *transaction->mountpoint ? transaction->mountpoint : NULL);
+    ux_json_set_bytes(object, "command", *transaction->command ? transaction->command : NULL);
+    ux_json_set_bytes(object, "agent", *transaction->agent ? transaction->agent : NULL);
     return object;
+}
+
+bool subject_is_asked(const struct subject *subject, const char *destination)
+{
+    return destination || strcmp(subject->transaction->state, "running") == 0;
+}
+
+int subject_answer(const struct subject *subject, const struct ux_answer *answer)
+{
+    g_autofree char *destination = NULL;
+
+    TRY(ux_transaction_answer(subject->workspace, subject->transaction->name, answer,
+                              &destination));
+    cli_say("the job may%s connect to %s", answer->yes ? "" : " not", destination);
+    return 0;
+}
+
+int subject_changes(const struct subject *subject, bool scratch, bool is_shown,
+                    struct ux_changes **changes, struct ux_review *review)
+{
+    TRY(ux_transaction_changes(subject->workspace, subject->transaction->name, scratch, changes));
+    if (!scratch)
+        TRY(ux_transaction_review(subject->workspace, *changes, is_shown, review));
+    return ux_changes_find_similar(*changes);
 }

@@ -1,4 +1,5 @@
 /* Asking the user what becomes of a run's changes. */
+#include <stdio_ext.h>
 #include <string.h>
 #include <termios.h>
 
@@ -36,9 +37,9 @@ static void show_list(GPtrArray *list, unsigned most)
 }
 
 /* The first letter of the answer that WORD is, or starts. "diff" must not be taken for "drop". */
-static char understand(const char *word)
+static char understand(const char *word, const char *accept)
 {
-    static const char *const answers[] = {"commit", "keep", "drop", "list", "show"};
+    const char *const answers[] = {accept, "keep", "drop", "list", "show"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(answers); i++)
         if (*word && g_ascii_strncasecmp(word, answers[i], strlen(word)) == 0)
@@ -56,32 +57,55 @@ static bool read_line(char **typed, char *line, int size)
     return true;
 }
 
-enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes)
+/* ACCEPT is the word for a commit. */
+static enum ux_choice prompt(const struct ux_job_result *so_far, GPtrArray *list,
+                             const char *accept, char *typed)
 {
-    GPtrArray *list = ux_changes_list(changes);
-    g_autofree char *ending = report_ending(so_far);
-    g_autofree char *lines = g_strdup(so_far->typed);
-    char *typed = lines;
     char line[64];
 
-    cli_say("the job %s, and %u change%s staged:", ending, list->len,
-            list->len == 1 ? " is" : "s are");
-    show_list(list, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : list->len);
-    if (!ask_is_possible())
-        return UX_REVIEW;
     for (;;) {
-        fputs("[c]ommit, [k]eep for later, [d]rop, [l]ist or [s]how the diff? ", stderr);
+        fprintf(stderr, "[%c]%s, [k]eep for later, [d]rop, [l]ist or [s]how the diff? ", *accept,
+                accept + 1);
         if (!read_line(&typed, line, sizeof line)) {
             fputc('\n', stderr);
             return UX_KEEP;
         }
-        char answer = understand(g_strstrip(line));
-
-        if (answer == 'c' || answer == 'k' || answer == 'd')
-            return answer == 'c' ? UX_COMMIT : answer == 'k' ? UX_KEEP : UX_DROP;
+        char answer = understand(g_strstrip(line), accept);
+        if (answer == *accept || answer == 'k' || answer == 'd')
+            return answer == *accept ? UX_COMMIT : answer == 'k' ? UX_KEEP : UX_DROP;
         if (answer == 'l')
             show_list(list, list->len);
         if (answer == 's')
             show_diff(so_far);
     }
+}
+
+static void show_staged(const struct ux_job_result *so_far, GPtrArray *list, unsigned most)
+{
+    g_autofree char *ending = report_ending(so_far);
+
+    cli_say("the job %s, and %u change%s staged%s", ending, list->len,
+            list->len == 1 ? " is" : "s are", list->len ? ":" : "");
+    show_list(list, most);
+}
+
+enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes)
+{
+    GPtrArray *list = ux_changes_list(changes);
+    g_autofree char *typed = g_strdup(so_far->typed);
+
+    show_staged(so_far, list, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : list->len);
+    return ask_is_possible() ? prompt(so_far, list, "commit", typed) : UX_REVIEW;
+}
+
+/* Nothing that was typed before the reasons were shown counts. */
+enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes)
+{
+    if (!ask_is_possible())
+        return UX_KEEP;
+    show_staged(so_far, ux_changes_list(changes), GLIMPSE);
+    cli_say_reasons(&so_far->commit.review, so_far->workspace);
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    __fpurge(stdin);
+    return prompt(so_far, ux_changes_list(changes), "approve", NULL);
 }

@@ -47,6 +47,8 @@ int limits_parse(const struct limit_texts *texts, struct ux_job_limits *ret)
 
     TRY(parse("--timeout", texts->timeout, times,
               "a number of seconds above zero, or such as 10m or 2h", &ret->microseconds));
+    TRY(parse("--ask-timeout", texts->answer, times, "a number of seconds above zero",
+              &ret->answer));
     TRY(parse("--memory", texts->memory, sizes, size, &ret->memory));
     TRY(parse("--tasks", texts->tasks, counts, "a whole number above zero", &ret->tasks));
     return parse("--max-staged", texts->staged, sizes, size, &ret->staged);

@@ -2,23 +2,54 @@
 
 #include "uxrun/uxrun.h"
 
-static const char epilogue[] = "\nExit status:\n"
-                               "  0      done: committed, unless --keep or --discard\n"
-                               "  121    conflict; the transaction is kept\n"
-                               "  122    waiting for a review; the transaction is kept\n"
-                               "  124    --timeout was reached; what this run did is dropped\n"
-                               "  125    uxrun itself failed\n"
-                               "  126    CMD cannot run\n"
-                               "  127    CMD was not found\n"
-                               "  other  the job's own status; what this run did is dropped\n";
+static const char epilogue[] =
+    "\nExit status:\n"
+    "  0      done: committed, unless --keep or --discard\n"
+    "  120    refused: a violation or a failed check; the transaction is kept\n"
+    "  121    conflict; the transaction is kept\n"
+    "  122    waiting for approval; the transaction is kept\n"
+    "  124    --timeout was reached; what this run did is dropped\n"
+    "  125    uxrun itself failed\n"
+    "  126    CMD cannot run\n"
+    "  127    CMD was not found\n"
+    "  other  the job's own status; what this run did is dropped\n";
 
 struct request {
     struct ux_job_options job;
-    const char *result;
-    GPtrArray *variables, *allowed, *published;
+    const char *result, *check;
+    GPtrArray *variables, *allowed, *published, *profiles;
     struct limit_texts limits;
     bool keep, discard, review, version;
 };
+
+static void pass_on(GPtrArray *words, const char *option, const char *value)
+{
+    if (value)
+        g_ptr_array_add(words, g_strconcat(option, "=", value, NULL));
+}
+
+/* A check has what the job had, but for its published ports. */
+static int check(const struct ux_job_options *options, const struct ux_job_result *so_far)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(8, g_free, true);
+    const struct request *request = options->context;
+
+    EACH (const char, variable, request->variables)
+        pass_on(words, "--env", variable);
+    EACH (const char, destination, request->allowed)
+        pass_on(words, "--allow-net", destination);
+    pass_on(words, "--timeout", request->limits.timeout);
+    pass_on(words, "--memory", request->limits.memory);
+    pass_on(words, "--tasks", request->limits.tasks);
+    pass_on(words, "--max-staged", request->limits.staged);
+    pass_on(words, "--ask-timeout", request->limits.answer);
+    if (options->root)
+        g_ptr_array_add(words, g_strdup("--root"));
+    if (options->net.ssh_agent)
+        g_ptr_array_add(words, g_strdup("--ssh-agent"));
+    return cli_run_check(so_far->workspace, so_far->transaction, (char **)words->pdata,
+                         request->check);
+}
 
 static int complete(struct request *request, char **command)
 {
@@ -30,14 +61,26 @@ static int complete(struct request *request, char **command)
     if (request->keep + request->discard + request->review > 1)
         return ux_remedy(ux_refuse(CLI_USAGE, "--keep, --discard and --review exclude one another"),
                          "give one of them");
+    if (job->is_trial && (!job->name || request->keep || request->review))
+        return ux_remedy(
+            ux_refuse(CLI_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
+            "give it --name TXN, and neither --keep nor --review");
+    if (request->check && (request->keep || request->discard || job->is_trial))
+        return ux_remedy(
+            ux_refuse(CLI_USAGE, "--check is run before a commit, and this run makes none"),
+            "give it to `uxfs commit` instead");
     job->command = command;
+    job->charter.profiles = (char **)request->profiles->pdata;
+    job->approve = ask_is_possible() ? ask_approval : NULL;
+    job->check = request->check ? check : NULL;
+    job->context = request;
     job->variables = (char **)request->variables->pdata;
     job->net.allowed = (char **)request->allowed->pdata;
     job->net.published = (char **)request->published->pdata;
-    job->choice = request->keep      ? UX_KEEP
-                  : request->discard ? UX_DROP
-                  : request->review  ? UX_REVIEW
-                                     : UX_BY_STATUS;
+    job->choice = request->keep                       ? UX_KEEP
+                  : request->discard || job->is_trial ? UX_DROP
+                  : request->review                   ? UX_REVIEW
+                                                      : UX_BY_STATUS;
     job->ask = request->review || ask_is_possible() ? ask_user : NULL;
     return limits_parse(&request->limits, &job->limits);
 }
@@ -55,10 +98,18 @@ static int parse(int argc, char **argv, struct request *request)
          .flag = &request->discard},
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
+        {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
+        {"check", 0, "CMD", "Run CMD confined on the changes first; it must pass",
+         .text = &request->check},
         {"message", 'm', "MSG", "The revision's message", .text = &job->commit.message},
         {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",
          .flag = &job->commit.swap},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
+        {"policy", 0, "FILE", "The rules that the job is held to", .text = &job->charter.file},
+        {"agent", 0, "NAME", "Whose rules in that file", .text = &job->charter.agent},
+        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = request->profiles},
+        {"ask-timeout", 0, "SECONDS", "How long a question waits (default: 30)",
+         .text = &request->limits.answer},
         {"root", 0, NULL, "Be root inside", .flag = &job->root},
         {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable",
          .list = request->variables},
@@ -96,10 +147,13 @@ int main(int argc, char **argv)
 {
     AUTO(ux_job_result_clear) struct ux_job_result result = {0};
     g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
-                         published = cli_list_new();
+                         published = cli_list_new(), profiles = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs");
-    struct request request = {
-        .job.uxfs = uxfs, .variables = variables, .allowed = allowed, .published = published};
+    struct request request = {.job.uxfs = uxfs,
+                              .variables = variables,
+                              .allowed = allowed,
+                              .published = published,
+                              .profiles = profiles};
     struct result_file file;
 
     cli_start("uxrun");
@@ -119,6 +173,6 @@ int main(int argc, char **argv)
     *ux_error() = cause;
     if (request.limits.memory && result.job_status == 128 + SIGKILL)
         cli_say("the job was killed, most likely for reaching --memory %s", request.limits.memory);
-    report_summary(&result);
+    report_summary(&result, request.job.is_trial);
     return result.status;
 }

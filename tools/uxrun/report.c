@@ -9,13 +9,6 @@ enum {
     PLACES_SHOWN = 5
 };
 
-static const char *const outcomes[] = {
-    [UX_OUTCOME_FAILED] = "failed",       [UX_OUTCOME_COMMITTED] = "committed",
-    [UX_OUTCOME_UNCHANGED] = "unchanged", [UX_OUTCOME_KEPT] = "kept",
-    [UX_OUTCOME_DROPPED] = "dropped",     [UX_OUTCOME_CONFLICT] = "conflict",
-    [UX_OUTCOME_WAITING] = "waiting",     [UX_OUTCOME_INTERRUPTED] = "interrupted",
-};
-
 static void say_scratch(GPtrArray *places)
 {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -36,14 +29,29 @@ static void say_kept(const struct ux_job_result *result, const char *why)
             result->transaction, uxfs, result->transaction);
 }
 
+static void say_stopped(const struct ux_job_result *result)
+{
+    const struct ux_review *review = &result->commit.review;
+
+    if (!ux_review_objects(review)) {
+        say_kept(result, "there is no terminal to ask on, so ");
+    } else if (result->kept) {
+        cli_say_held(review, result->workspace, result->transaction);
+    } else {
+        cli_say_reasons(review, result->workspace);
+        cli_say("the run is refused, and what it did is dropped");
+    }
+}
+
 char *report_ending(const struct ux_job_result *result)
 {
     return result->timed_out ? g_strdup("timed out")
                              : g_strdup_printf("exited with status %d", result->job_status);
 }
 
-void report_summary(const struct ux_job_result *result)
+void report_summary(const struct ux_job_result *result, bool is_trial)
 {
+    const struct ux_review *review = &result->commit.review;
     g_autofree char *ending = report_ending(result);
 
     if (result->met_staging_limit)
@@ -59,18 +67,21 @@ void report_summary(const struct ux_job_result *result)
         cli_say_committed(&result->commit);
         break;
     case UX_OUTCOME_DROPPED:
-        cli_say("the job %s; what it did is dropped", ending);
+        if (!is_trial)
+            cli_say("the job %s; what it did is dropped", ending);
         if (result->kept)
             say_kept(result, "with its earlier work, ");
         break;
     case UX_OUTCOME_CONFLICT:
-        cli_say_conflicts(&result->commit, result->workspace, result->transaction);
+        cli_say_conflicts(&result->commit, result->workspace, result->transaction, "commit");
         break;
     case UX_OUTCOME_KEPT:
+        cli_say_reasons(review, result->workspace);
         say_kept(result, result->timed_out ? "the job timed out; " : "");
         break;
     case UX_OUTCOME_WAITING:
-        say_kept(result, "there is no terminal to ask on, so ");
+    case UX_OUTCOME_REFUSED:
+        say_stopped(result);
         break;
     case UX_OUTCOME_INTERRUPTED:
         say_kept(result, "interrupted; ");
@@ -111,12 +122,12 @@ static json_t *encode_event(const struct ux_net_event *event)
                   event->port ? json_integer(event->port) : json_null(), "sent",
                   (json_int_t)event->sent, "received", (json_int_t)event->received);
 
-    cli_json_set_bytes(object, "name", event->name);
-    cli_json_set_bytes(object, "address", event->address);
-    cli_json_set_bytes(object, "reason", event->refusal);
-    cli_json_set_bytes(object, "error", event->failure);
-    cli_json_set_bytes(object, "method", event->method);
-    cli_json_set_bytes(object, "path", event->path);
+    ux_json_set_bytes(object, "name", event->name);
+    ux_json_set_bytes(object, "address", event->address);
+    ux_json_set_bytes(object, "reason", event->refusal);
+    ux_json_set_bytes(object, "error", event->failure);
+    ux_json_set_bytes(object, "method", event->method);
+    ux_json_set_bytes(object, "path", event->path);
     return object;
 }
 
@@ -134,17 +145,18 @@ static void encode_network(const struct ux_job_result *result, json_t *object)
 static json_t *encode(const struct ux_job_result *result)
 {
     json_t *object = json_pack(
-        "{s:s?, s:s, s:i, s:o, s:o, s:b, s:o, s:[], s:I}", "transaction", result->transaction,
-        "outcome", outcomes[result->outcome], "status", result->status, "job_status",
+        "{s:s?, s:s, s:i, s:o, s:o, s:b, s:o, s:I}", "transaction", result->transaction, "outcome",
+        ux_outcome_names[result->outcome], "status", result->status, "job_status",
         result->job_status < 0 ? json_null() : json_integer(result->job_status), "revision",
         result->commit.revision ? json_integer((json_int_t)result->commit.revision) : json_null(),
-        "kept", result->kept, "conflicts", cli_json_conflicts(&result->commit), "violations",
-        "requests", (json_int_t)result->requests);
+        "kept", result->kept, "conflicts", cli_json_conflicts(&result->commit), "requests",
+        (json_int_t)result->requests);
 
     json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
-    cli_json_set_bytes(object, "workspace", result->workspace);
-    cli_json_set_bytes(object, "error",
-                       result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);
+    cli_json_add_review(object, &result->commit.review);
+    ux_json_set_bytes(object, "workspace", result->workspace);
+    ux_json_set_bytes(object, "error",
+                      result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);
     encode_network(result, object);
     return object;
 }

@@ -1,4 +1,4 @@
-#include "net/address.h"
+#include "ux/address.h"
 
 #include <arpa/inet.h>
 #include <glib.h>

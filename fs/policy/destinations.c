@@ -1,4 +1,4 @@
-#include "net/rules.h"
+#include "ux/destinations.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ static const char *name_fault(const char *name)
     if (strchr(name, '*'))
         return "a star can only be the whole first part, as in *.example.org";
     if (strchr(name, ','))
-        return "each destination needs an --allow-net of its own";
+        return "each destination needs a rule of its own";
     if (strpbrk(name, "/:"))
         return "it is neither a name nor an address, and a path cannot be part of either";
     for (char **label = labels; *label; last = *label++) {
@@ -100,25 +100,47 @@ static const char *parse(const char *text, struct rule *rule)
     if (!range_parse(host, &rule->range))
         return parse_name(host, rule);
     rule->kind = RULE_RANGE;
-    return rule->range.bits == ADDRESS_BITS &&
+    return !ux_refuses(rule->ruling.verdict) && rule->range.bits == ADDRESS_BITS &&
                    address_kind(rule->range.address, never) >= ADDRESS_LINK_LOCAL
                ? "link-local and metadata addresses are never opened"
                : NULL;
 }
 
+GPtrArray *rules_new(void)
+{
+    return g_ptr_array_new_with_free_func(rule_free);
+}
+
+const char *rules_add(GPtrArray *rules, const char *text, struct ux_ruling ruling)
+{
+    struct rule *rule = g_new0(struct rule, 1);
+
+    g_ptr_array_add(rules, rule);
+    rule->ruling = ruling;
+    return parse(text, rule);
+}
+
+const char *rules_check(const char *text, enum ux_verdict verdict)
+{
+    g_autoptr(GPtrArray) rules = rules_new();
+    return rules_add(rules, text, (struct ux_ruling){verdict});
+}
+
+void rules_add_default(GPtrArray *rules, struct ux_ruling ruling)
+{
+    rules_add(rules, "*", ruling);
+    ((struct rule *)rules->pdata[rules->len - 1])->is_default = true;
+}
+
 int rules_parse(char *const *texts, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
+    g_autoptr(GPtrArray) rules = rules_new();
 
     for (; texts && *texts; texts++) {
-        struct rule *rule = g_new0(struct rule, 1);
-
-        g_ptr_array_add(rules, rule);
-        const char *fault = parse(*texts, rule);
+        const char *fault = rules_add(rules, *texts, (struct ux_ruling){UX_ALLOW, "--allow-net"});
         if (fault)
             return ux_remedy(ux_refuse(-EINVAL, "cannot allow '%.80s': %s", *texts, fault),
-                             "write example.org, *.example.org, 10.0.0.0/8 or [2001:db8::1], "
-                             "with :PORT or without");
+                             RULES_REMEDY);
     }
     *ret = g_steal_pointer(&rules);
     return 0;
@@ -143,6 +165,72 @@ bool rules_allow_name(GPtrArray *rules, const char *name, unsigned port)
         if (has_port(rule, port) && has_name(rule, name))
             return true;
     return false;
+}
+
+static bool has(const struct rule *rule, const char *name, const struct address *address)
+{
+    if (rule->kind != RULE_RANGE)
+        return has_name(rule, name);
+    return address && range_holds(rule->range, *address) &&
+           (!name || rule->ruling.verdict != UX_ALLOW);
+}
+
+static void take_stricter(struct ux_ruling *best, struct ux_ruling ruling)
+{
+    if (!best->reason || ruling.verdict > best->verdict)
+        *best = ruling;
+}
+
+struct ux_ruling rules_on(GPtrArray *rules, const char *name, const struct address *address,
+                          unsigned port)
+{
+    struct ux_ruling whole = {0}, partial = {0}, fallback = {0};
+
+    EACH (const struct rule, rule, rules)
+        if (has_port(rule, port) && has(rule, name, address))
+            take_stricter(rule->is_default                                          ? &fallback
+                          : !port && rule->port && ux_refuses(rule->ruling.verdict) ? &partial
+                                                                                    : &whole,
+                          rule->ruling);
+    return whole.reason                                     ? whole
+           : partial.reason && ux_refuses(fallback.verdict) ? partial
+                                                            : fallback;
+}
+
+struct ux_ruling rules_explain(GPtrArray *rules, const char *text)
+{
+    g_autoptr(GPtrArray) parsed = rules_new();
+
+    rules_add(parsed, text, (struct ux_ruling){UX_DENY});
+    const struct rule *wanted = parsed->pdata[0];
+    const struct address *address = wanted->kind == RULE_RANGE ? &wanted->range.address : NULL;
+    struct ux_ruling ruling = rules_on(rules, wanted->name, address, wanted->port);
+    if (!address || ux_refuses(ruling.verdict))
+        return ruling;
+
+    g_autoptr(GPtrArray) opening = rules_opening(rules);
+    if (rules_judge(opening, NULL, *address, address_kind(*address, never), wanted->port ?: 1) <=
+        VERDICT_NO_RULE)
+        return ruling;
+    return (struct ux_ruling){rules_refusal(rules),
+                              "built in: no rule is exact enough for such an address",
+                              .built_in = true};
+}
+
+enum ux_verdict rules_refusal(GPtrArray *rules)
+{
+    const struct rule *last = rules->pdata[rules->len - 1];
+    return last->ruling.verdict == UX_BLOCK ? UX_BLOCK : UX_DENY;
+}
+
+GPtrArray *rules_opening(GPtrArray *rules)
+{
+    GPtrArray *opening = g_ptr_array_new();
+
+    EACH (struct rule, rule, rules)
+        if (!ux_refuses(rule->ruling.verdict))
+            g_ptr_array_add(opening, rule);
+    return opening;
 }
 
 /* A range wider than the widest private one means the internet, not what is near. */

@@ -1,0 +1,97 @@
+/* Appending. The log's own lock orders the processes that do, so none waits for a commit. */
+#include "audit/log.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "sys/durable.h"
+#include "sys/files.h"
+
+struct end {
+    struct link link;
+    bool mid_line; /* the file does not end with a newline */
+    bool torn;     /* a crash left something that is no record after the last one */
+};
+
+/* If the log was cut short, the chain goes on from the head, and so the gap can always be found. */
+static int find_end(int log, off_t size, struct link head, size_t window, struct end *ret)
+{
+    const size_t length = MIN((size_t)size, window);
+    g_autofree char *tail = g_malloc0(length + 1);
+    struct link last = {0};
+
+    TRY(file_read(log, tail, length, size - length));
+    *ret = (struct end){head, length > 0 && tail[length - 1] != '\n'};
+    for (const char *stop = tail + length - !ret->mid_line; stop > tail;) {
+        const char *newline = memrchr(tail, '\n', stop - tail),
+                   *line = newline ? newline + 1 : tail;
+        if (chain_parse(line, stop - line, &last))
+            break;
+        ret->torn = true;
+        stop = newline ?: tail;
+    }
+    if (!last.number && length < (size_t)size && window < 2 * LONGEST_LINE)
+        return find_end(log, size, head, 2 * LONGEST_LINE, ret);
+    if (last.number > head.number)
+        ret->link = last;
+    return 0;
+}
+
+static GString *seal_records(json_t *records, struct end *end, bool headless)
+{
+    GString *lines = g_string_new(end->mid_line ? "\n" : "");
+    json_t *record;
+    size_t i;
+
+    json_array_foreach (records, i, record) {
+        g_autoptr(json_t) marked = i == 0 && (end->torn || headless) ? json_copy(record) : NULL;
+        json_object_set_new(marked, headless ? "head_was_missing" : "after_torn_write",
+                            json_true());
+        json_object_del(marked ?: record, "seq");
+        json_object_del(marked ?: record, "hash");
+        chain_extend(lines, marked ?: record, &end->link);
+        json_object_set_new(record, "seq", json_integer((json_int_t)end->link.number));
+        json_object_set_new(record, "hash", json_string(end->link.hash));
+    }
+    return lines;
+}
+
+static int append(int store, json_t *records, bool durable)
+{
+    AUTO_FD log = TRY(ux_path_open(store, LOG_FILE, O_RDWR | O_APPEND | O_CREAT));
+    struct end end;
+
+    TRY(SYS(TEMP_FAILURE_RETRY(flock(log, LOCK_EX))));
+    const off_t size = TRY(SYS(lseek(log, 0, SEEK_END)));
+    const bool is_new = SYS(faccessat(store, HEAD_FILE, F_OK, 0)) == -ENOENT;
+    AUTO_FD head = TRY(ux_path_open(store, HEAD_FILE, O_RDWR | O_CREAT));
+    if (is_new)
+        TRY(DURABLE(fsync(store)));
+    TRY(find_end(log, size, head_read(head), 2048, &end));
+
+    g_autoptr(GString) lines = seal_records(records, &end, is_new && size > 0);
+    int r = file_write(log, lines->str, lines->len, size) ?: durable ? DURABLE(fdatasync(log)) : 0;
+    if (r < 0) {
+        (void)!ftruncate(log, size);
+        return r;
+    }
+    /* Only after the sync, so that no power cut leaves the head ahead. It may lag. */
+    g_autofree char *text = g_strdup_printf("%020" PRIu64 " %s\n", end.link.number, end.link.hash);
+    if (durable)
+        file_write(head, text, strlen(text), 0);
+    return 0;
+}
+
+int log_append(const char *store, json_t *records, bool durable)
+{
+    AUTO_FD directory = SYS(open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    int r = directory < 0 ? directory : append(directory, records, durable);
+
+    if (r < 0)
+        return ux_remedy(
+            ux_fail(r, "cannot write the audit log %s/" LOG_FILE, store),
+            "nothing commits until it can be written: check that file, and its disk's space");
+    return 0;
+}

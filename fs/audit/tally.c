@@ -1,0 +1,131 @@
+#include "audit/tally.h"
+
+#include <string.h>
+
+enum {
+    SINGLY = 10000,
+    BY_DIRECTORY = 1000
+};
+
+struct tally {
+    GHashTable *by_event;
+    GHashTable *used; /* a kind and a verdict -> how many entries they have */
+    GPtrArray *entries;
+};
+
+static unsigned entry_hash(const void *pointer)
+{
+    const struct tally_entry *entry = pointer;
+    return g_str_hash(entry->target) * 31 + g_str_hash(entry->detail ?: "");
+}
+
+static gboolean entry_equal(const void *first, const void *second)
+{
+    const struct tally_entry *a = first, *b = second;
+
+    return a->kind == b->kind && a->verdict == b->verdict && a->is_folded == b->is_folded &&
+           strcmp(a->target, b->target) == 0 && g_strcmp0(a->detail, b->detail) == 0;
+}
+
+static void entry_free(void *pointer)
+{
+    struct tally_entry *entry = pointer;
+
+    g_free(entry->target);
+    g_free(entry->detail);
+    g_free(entry->reason);
+    g_free(entry);
+}
+
+struct tally *tally_new(void)
+{
+    struct tally tally = {g_hash_table_new(entry_hash, entry_equal),
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          g_ptr_array_new_with_free_func(entry_free)};
+    return g_memdup2(&tally, sizeof tally);
+}
+
+void tally_free(struct tally *tally)
+{
+    g_hash_table_unref(tally->by_event);
+    g_hash_table_unref(tally->used);
+    g_ptr_array_unref(tally->entries);
+    g_free(tally);
+}
+
+/* The entry that is like WANTED, made if there are fewer than MOST of its kind. Or NULL. */
+static struct tally_entry *find(struct tally *tally, struct tally_entry wanted, size_t most)
+{
+    struct tally_entry *entry = g_hash_table_lookup(tally->by_event, &wanted);
+    g_autofree char *class =
+        entry ? NULL : g_strconcat(wanted.kind, ux_verdict_names[wanted.verdict], NULL);
+    size_t used = entry ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(tally->used, class));
+
+    if (entry || used >= most)
+        return entry;
+    g_hash_table_insert(tally->used, g_steal_pointer(&class), GSIZE_TO_POINTER(used + 1));
+    entry = g_memdup2(&wanted, sizeof wanted);
+    entry->time = g_get_real_time();
+    entry->target = g_strdup(wanted.target);
+    entry->detail = g_strdup(wanted.detail);
+    entry->reason = g_strdup(wanted.reason);
+    g_hash_table_add(tally->by_event, entry);
+    g_ptr_array_add(tally->entries, entry);
+    return entry;
+}
+
+struct tally_entry *tally_count(struct tally *tally, const struct ux_event *event)
+{
+    struct tally_entry wanted = {
+        .kind = g_intern_string(event->kind),
+        .target = (char *)event->target,
+        .detail = (char *)event->detail,
+        .reason = event->ruling.verdict == UX_ALLOW ? NULL : (char *)event->ruling.reason,
+        .verdict = event->ruling.verdict,
+        .is_quiet = event->is_quiet,
+    };
+    struct tally_entry *entry = find(tally, wanted, SINGLY);
+
+    if (!entry) {
+        const char *slash = strrchr(event->target, '/');
+        g_autofree char *directory =
+            g_strdup_printf("%.*s*", slash ? (int)(slash - event->target + 1) : 0, event->target);
+        wanted.is_folded = wanted.is_quiet = true;
+        wanted.detail = wanted.reason = NULL;
+        wanted.target = directory;
+        entry = find(tally, wanted, SINGLY + BY_DIRECTORY);
+    }
+    wanted.target = "*";
+    entry = entry ?: find(tally, wanted, SIZE_MAX);
+    entry->count += !event->is_sequel;
+    entry->sent += event->sent;
+    entry->received += event->received;
+    return entry;
+}
+
+GPtrArray *tally_entries(const struct tally *tally)
+{
+    return tally->entries;
+}
+
+json_t *tally_take(struct tally_entry *entry)
+{
+    json_t *fields = json_pack("{s:s}", "verdict", ux_verdict_names[entry->verdict]);
+
+    ux_json_set_bytes(fields, "target", entry->target);
+    if (entry->detail)
+        ux_json_set_bytes(fields, "detail", entry->detail);
+    if (entry->reason)
+        ux_json_set_bytes(fields, "reason", entry->reason);
+    if (entry->count != 1)
+        json_object_set_new(fields, "count", json_integer((json_int_t)entry->count));
+    if (entry->sent || entry->received)
+        json_object_update_new(fields, json_pack("{s:I, s:I}", "sent", (json_int_t)entry->sent,
+                                                 "received", (json_int_t)entry->received));
+    if (entry->is_folded)
+        json_object_set_new(fields, "folded", json_true());
+    entry->count = entry->sent = entry->received = 0;
+    entry->was_written = true;
+    entry->is_due = false;
+    return fields;
+}

@@ -1,0 +1,225 @@
+/* What stands between a stage and its commit: the review, approvals, and the audit log. */
+#include <string.h>
+
+#include "audit/trail.h"
+#include "daemon/workspace.h"
+#include "review/review.h"
+#include "store/marks.h"
+
+int gate_open_policy(const struct store *store, const struct record *record, struct ux_policy **ret)
+{
+    *ret = NULL;
+    return record->charter ? ux_policy_open(record->charter, store->workspace,
+                                            *record->annex ? record->annex : NULL, ret)
+                           : 0;
+}
+
+static bool is_marked(const char *stage)
+{
+    return mark_is_set(stage, MARK_VIOLATIONS) || mark_is_set(stage, MARK_FAILED_CHECK);
+}
+
+const char *gate_state(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    return is_marked(stage) ? "refused" : mark_is_set(stage, MARK_SHOWN) ? "waiting" : NULL;
+}
+
+static void note_reasons(struct ux_trail *trail, GPtrArray *reasons, enum ux_verdict verdict)
+{
+    if (!reasons)
+        return;
+    EACH (const struct ux_reason, reason, reasons)
+        ux_trail_note(trail, &(struct ux_event){verdict == UX_ASK ? "hold" : reason->action,
+                                                reason->target, .ruling = {verdict, reason->reason},
+                                                .is_quiet = true});
+}
+
+/*
+ * The user is about to be told why it stops. That counts as showing it only the first time, or a
+ * job that is run again in the background could replace what the user has been reading.
+ */
+static void hold(const struct claimed *claimed, const char *stage, const struct ux_review *review)
+{
+    note_reasons(claimed->trail, is_marked(stage) ? NULL : review->violations, UX_DENY);
+    note_reasons(claimed->trail, review->holds, UX_ASK);
+    if (!mark_is_set(stage, MARK_SHOWN))
+        mark_set_shown(stage, review->digest);
+}
+
+int gate_review(const struct claimed *claimed, struct ux_changes *changes, bool waits,
+                struct ux_review *ret)
+{
+    g_autofree char *stage = record_stage_path(claimed->store, claimed->record->stage);
+
+    TRY(review_changes(changes, stage, claimed->policy, ret));
+    if (waits && !ux_review_objects(ret))
+        TRY(review_digest(changes, ret));
+    if (*ret->digest)
+        hold(claimed, stage, ret);
+    else
+        mark_clear(stage, MARK_SHOWN);
+    return 0;
+}
+
+static int check_unchanged(struct ux_changes *changes, const char *checked)
+{
+    struct ux_review plain = {0};
+
+    TRY(review_digest(changes, &plain));
+    if (strcmp(plain.digest, checked) != 0)
+        return ux_remedy(ux_refuse(-ESTALE, "the transaction changed while it was being checked"),
+                         "stop what is writing in its view, and commit again");
+    return 0;
+}
+
+static int weigh_approval(const struct claimed *claimed, struct ux_changes *changes,
+                          const char *stage, const struct ux_commit_options *options,
+                          struct ux_review *review)
+{
+    g_autofree char *seen = options->digest ? g_strdup(options->digest) : mark_shown(stage);
+
+    if (!*review->digest)
+        TRY(review_digest(changes, review));
+    review->is_unseen =
+        seen ? g_ascii_strcasecmp(seen, review->digest) != 0 : ux_review_objects(review);
+    if (review->is_unseen)
+        return 0;
+    ux_trail_note_answer(claimed->trail, true, options->approver, review->digest, NULL);
+    ux_review_clear(review);
+    return 0;
+}
+
+int gate_pass(const struct claimed *claimed, struct image *image,
+              const struct ux_commit_options *options, struct ux_review *review)
+{
+    g_autofree char *stage = record_stage_path(claimed->store, claimed->record->stage);
+    OWNED(ux_changes) changes = NULL;
+
+    if (!claimed->policy && !is_marked(stage) && !options->approver && !options->checked)
+        return 0;
+    TRY(changes_list(image, &changes));
+    if (options->checked)
+        TRY(check_unchanged(changes, options->checked));
+    TRY(review_changes(changes, stage, claimed->policy, review));
+    if (options->approver)
+        TRY(weigh_approval(claimed, changes, stage, options, review));
+    if (ux_review_objects(review))
+        hold(claimed, stage, review);
+    return 0;
+}
+
+int gate_announce(void *trail, struct ux_changes *changes, uint64_t revision)
+{
+    EACH (const struct change, change, changes->list) {
+        g_autofree char *how =
+            g_strdup_printf("%c%s%s", change->shown.status, change->shown.from ? " from " : "",
+                            change->shown.from ? change->old->path : "");
+        ux_trail_note(trail, &(struct ux_event){"change", (change->new ?: change->old)->path, how});
+    }
+    trail_add(trail, "commit", json_pack("{s:I}", "revision", (json_int_t)revision));
+    return trail_flush(trail, true);
+}
+
+static void conclude(struct ux_trail *trail, const char *outcome, json_t *fields)
+{
+    struct ux_error cause = *ux_error();
+
+    if (ux_trail_conclude(trail, outcome, fields) < 0 && strcmp(outcome, "failed") != 0)
+        g_message("%s", ux_error()->message);
+    *ux_error() = cause;
+}
+
+int gate_conclude_commit(struct ux_trail *trail, int code, const struct ux_commit_result *result)
+{
+    const struct ux_review *review = &result->review;
+
+    conclude(trail,
+             result->revision            ? "committed"
+             : code < 0                  ? "failed"
+             : result->conflicts         ? "conflict"
+             : review->violations        ? "refused"
+             : ux_review_objects(review) ? "waiting"
+                                         : "unchanged",
+             json_pack("{s:o*, s:s*}", "revision",
+                       result->revision ? json_integer((json_int_t)result->revision) : NULL,
+                       "digest", *review->digest ? review->digest : NULL));
+    return code;
+}
+
+static json_t *time_since(int64_t start)
+{
+    return json_pack("{s:f}", "recovery_seconds",
+                     (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
+}
+
+void gate_conclude_abort(struct ux_trail *trail, const char *rejecter, int64_t start)
+{
+    if (rejecter)
+        ux_trail_note_answer(trail, false, rejecter, NULL, NULL);
+    conclude(trail, rejecter ? "rejected" : "aborted", time_since(start));
+}
+
+void gate_note_recovery(const struct store *store, const struct record *record, const char *what,
+                        int64_t start)
+{
+    OWNED(ux_trail) trail = trail_new(store, record);
+    json_t *fields = time_since(start);
+
+    json_object_set_new(fields, "detail", json_string(what));
+    trail_add(trail, "recovery", fields);
+    if (trail_flush(trail, true) < 0)
+        g_message("%s", ux_error()->message);
+}
+
+int gate_save_kept(const struct claimed *claimed, bool approved)
+{
+    const struct record *record = claimed->record;
+    g_autofree char *stage = record_stage_path(claimed->store, record->stage);
+    OWNED(reading) reading = reading_new(claimed->stage);
+
+    if (!*record->kept || (!approved && is_marked(stage)))
+        return 0;
+    TRY(reading_load(reading, claimed->store, record, STAGE_LATEST, true));
+    return kept_save(reading->image, record->kept_root, (const char *const *)record->kept);
+}
+
+int ux_transaction_review(struct ux_workspace *workspace, struct ux_changes *changes, bool is_shown,
+                          struct ux_review *ret)
+{
+    const struct record *record = ((const struct reading *)changes->lender)->record;
+    g_autofree char *stage = record_stage_path(workspace->store, record->stage);
+    OWNED(ux_policy) policy = NULL;
+
+    TRY(gate_open_policy(workspace->store, record, &policy));
+    TRY(review_changes(changes, stage, policy, ret));
+    if (!*ret->digest && mark_is_set(stage, MARK_SHOWN))
+        TRY(review_digest(changes, ret));
+    if (is_shown && *ret->digest)
+        mark_set_shown(stage, ret->digest);
+    return 0;
+}
+
+int ux_changes_digest(struct ux_changes *changes, char ret[UX_DIGEST_SIZE])
+{
+    struct ux_review plain = {0};
+
+    TRY(review_digest(changes, &plain));
+    memcpy(ret, plain.digest, UX_DIGEST_SIZE);
+    return 0;
+}
+
+int ux_transaction_note_check(struct ux_workspace *workspace, const char *name, int status)
+{
+    OWNED(record) record = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(transaction_get_record(workspace->store, name, &record));
+
+    g_autofree char *stage = record_stage_path(workspace->store, record->stage);
+    g_autofree char *reason = g_strdup_printf("it exited with status %d", status);
+    int r = mark_clear(stage, MARK_FAILED_CHECK);
+    if (status != 0)
+        r = mark_add(stage, MARK_FAILED_CHECK, &(struct ux_reason){"check", "", reason});
+    return TRY_AS(r, "cannot record the check in %s", stage);
+}

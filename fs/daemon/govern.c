@@ -1,0 +1,91 @@
+/* Putting a served transaction under its policy, and opening its trail. */
+#include "audit/trail.h"
+#include "daemon/server.h"
+#include "policy/charter.h"
+#include "review/review.h"
+
+static int adopt_kept(struct record *record, const struct ux_policy *policy)
+{
+    TRY(policy_check_kept(policy));
+    g_strfreev(record->kept);
+    g_free(record->kept_root);
+    record->kept = g_strdupv((char **)policy_kept(policy));
+    record->kept_root = g_strdup(policy_kept_root(policy) ?: "");
+    return kept_prepare(record->kept_root, policy_kept(policy));
+}
+
+int govern(struct ux_server *server, const struct ux_server_options *options)
+{
+    struct record *record = server->record;
+
+    if (options->charter) {
+        GVariant *renewed;
+        TRY(charter_renew(record->charter, options->charter, &renewed));
+        g_clear_pointer(&record->charter, g_variant_unref);
+        record->charter = renewed;
+        TRY(charter_remember(renewed));
+    }
+    TRY(gate_open_policy(server->store, record, &server->policy));
+    if (!server->mounted)
+        TRY(adopt_kept(record, server->policy));
+    server->trail = trail_new(server->store, record);
+    trail_hide(server->trail, options->secrets);
+    return 0;
+}
+
+/* A mount goes ahead though the log is full, since it may be how the user makes room. */
+int govern_begin(struct ux_server *server, const struct ux_server_options *options)
+{
+    json_t *fields =
+        server->record->charter ? charter_describe(server->record->charter) : json_object();
+
+    if (server->mounted)
+        ux_json_set_bytes(fields, "mountpoint", options->mountpoint);
+    if (server->original)
+        json_object_set_new(fields, "detail", json_string("trial"));
+    int r = trail_begin_run(server->trail, options->command, fields);
+    return server->mounted ? 0 : r;
+}
+
+struct claimed server_claimed(const struct ux_server *server)
+{
+    return (struct claimed){server->store, server->record, server->stage, server->policy,
+                            server->trail};
+}
+
+struct ux_policy *ux_server_policy(const struct ux_server *server)
+{
+    return server->policy;
+}
+
+struct ux_trail *ux_server_trail(const struct ux_server *server)
+{
+    return server->trail;
+}
+
+void ux_server_see_processes(struct ux_server *server, int directory)
+{
+    view_lock(server->view);
+    view_see_processes(server->view, directory);
+    view_unlock(server->view);
+}
+
+bool ux_server_is_violated(const struct ux_server *server)
+{
+    return trail_is_violated(server->trail);
+}
+
+int ux_server_review(struct ux_server *server, bool waits, struct ux_review *ret)
+{
+    const struct claimed claimed = server_claimed(server);
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(ux_server_changes(server, &changes));
+    return gate_review(&claimed, changes, waits, ret);
+}
+
+int ux_server_save_kept(struct ux_server *server)
+{
+    const struct claimed claimed = server_claimed(server);
+    return server->original ? 0 : gate_save_kept(&claimed, false);
+}

@@ -1,0 +1,215 @@
+#include "policy/charter.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "store/store.h"
+#include "sys/durable.h"
+#include "sys/files.h"
+#include "ux/error.h"
+#include "ux/text.h"
+
+enum {
+    LARGEST_FILE = 1 << 20
+};
+
+struct charter charter_decode(GVariant *stored)
+{
+    struct charter charter = {"", "", "", "", "/"};
+
+    g_variant_lookup(stored, "file", "^&ay", &charter.file);
+    g_variant_lookup(stored, "label", "^&ay", &charter.label);
+    g_variant_lookup(stored, "text", "^&ay", &charter.text);
+    g_variant_lookup(stored, "agent", "^&ay", &charter.agent);
+    g_variant_lookup(stored, "home", "^&ay", &charter.home);
+    if (!g_variant_lookup(stored, "profiles", "^a&ay", &charter.profiles))
+        charter.profiles = g_new0(const char *, 1);
+    return charter;
+}
+
+void charter_clear(struct charter *charter)
+{
+    g_free(charter->profiles);
+}
+
+const char *charter_agent(GVariant *stored)
+{
+    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    return charter.agent;
+}
+
+json_t *charter_describe(GVariant *stored)
+{
+    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    g_autofree char *hash =
+        *charter.file ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, charter.text, -1) : NULL;
+    json_t *fields = json_pack("{s:[], s:s?}", "profiles", "policy_sha256", hash);
+
+    ux_json_set_bytes(fields, "policy", *charter.file ? charter.file : NULL);
+    for (const char **name = charter.profiles; *name; name++)
+        json_array_append_new(json_object_get(fields, "profiles"), json_string(*name));
+    return fields;
+}
+
+static GVariant *encode(const struct charter *charter)
+{
+    return g_variant_ref_sink(g_variant_new_parsed(
+        "{'file': <%^ay>, 'label': <%^ay>, 'text': <%^ay>, 'agent': <%^ay>, 'home': <%^ay>, "
+        "'profiles': <%^aay>}",
+        charter->file, charter->label, charter->text, charter->agent, charter->home,
+        charter->profiles));
+}
+
+/* It may be a pipe, and may have no end. */
+static int read_document(const char *file, char **text, struct document **ret)
+{
+    FILE *stream = fopen(file, "re");
+    int r = stream ? 0 : ux_errno();
+
+    *text = g_malloc0(LARGEST_FILE + 2);
+    size_t size = stream ? fread(*text, 1, LARGEST_FILE + 1, stream) : 0;
+    if (stream) {
+        r = ferror(stream) ? ux_errno() : 0;
+        fclose(stream);
+    }
+    if (r < 0)
+        return ux_remedy(ux_fail(r, "cannot read the policy %s", file),
+                         "name a file that you may read");
+    if (size > LARGEST_FILE)
+        return ux_remedy(ux_refuse(-EFBIG, "the policy %s is larger than the limit of 1 MiB", file),
+                         "cover more with each rule, as in data/**");
+    return document_parse(file, *text, size, ret);
+}
+
+int ux_policy_check(const char *file, struct ux_policy_census *ret)
+{
+    OWNED(document) document = NULL;
+    g_autofree char *text = NULL;
+
+    TRY(read_document(file, &text, &document));
+    *ret = (struct ux_policy_census){g_hash_table_size(document->agents),
+                                     g_hash_table_size(document->roles)};
+    EACH (const struct section, section, document->sections)
+        ret->rules += section->statements->len;
+    return 0;
+}
+
+/* A file's only agent need not be named. */
+static int choose_agent(const struct document *document, const char *file, char **agent)
+{
+    unsigned count;
+    g_autofree const char **names =
+        (const char **)g_hash_table_get_keys_as_array(document->agents, &count);
+
+    if (**agent ? g_hash_table_contains(document->agents, *agent)
+                : count == 0 && g_hash_table_size(document->roles) == 0)
+        return 0;
+    if (!**agent && count == 1) {
+        g_free(*agent);
+        *agent = g_strdup(*names);
+        return 0;
+    }
+    if (count == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "%s has no agent", file),
+                         "add `agent %s`, with its rules below it", **agent ? *agent : "NAME");
+    g_autofree char *remedy = ux_text_suggest(*agent, names);
+    if (**agent)
+        return ux_remedy(ux_refuse(-EINVAL, "%s has no agent named '%.80s'", file, *agent), "%s",
+                         remedy);
+    return ux_remedy(ux_refuse(-EINVAL, "%s has %u agents, and --agent names none", file, count),
+                     "%s", remedy);
+}
+
+static int choose_profiles(char *const *given, GPtrArray *names)
+{
+    for (; given && *given; given++) {
+        char *name = g_ascii_strdown(*given, -1);
+        g_ptr_array_add(names, name);
+        if (profile_text(name))
+            continue;
+        g_autofree char *remedy = ux_text_suggest(name, profile_names);
+        return ux_remedy(ux_refuse(-EINVAL, "no profile is named '%.80s'", name), "%s", remedy);
+    }
+    return 0;
+}
+
+int ux_charter_read(const struct ux_charter_options *options, GVariant **ret)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autofree char *agent = g_ascii_strdown(options->agent ?: "", -1), *text = NULL, *file = NULL;
+    g_autofree char *home = g_canonicalize_filename(g_get_home_dir(), NULL);
+    OWNED(document) document = NULL;
+    struct fault fault = options->agent ? target_check_name(agent) : (struct fault){0};
+
+    if (fault.cause)
+        return ux_remedy(ux_refuse(-EINVAL, "--agent '%.80s': %s", agent, fault.cause), "%s",
+                         fault.remedy);
+    TRY(choose_profiles(options->profiles, profiles));
+    if (options->file) {
+        TRY(read_document(options->file, &text, &document));
+        TRY(choose_agent(document, options->file, &agent));
+        file = g_canonicalize_filename(options->file, NULL);
+    }
+    *ret = encode(&(struct charter){file ?: "", options->file ?: "", text ?: "", agent, home,
+                                    (const char **)profiles->pdata});
+    return 0;
+}
+
+int charter_renew(GVariant *old, GVariant *new, GVariant **ret)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_null_terminated(1, NULL, true);
+    AUTO(charter_clear) struct charter given = charter_decode(new);
+    AUTO(charter_clear) struct charter before = charter_decode(old ?: new);
+    struct charter joined = *given.file ? given : before;
+
+    if (*before.agent && (*given.agent || *given.file) && strcmp(given.agent, before.agent) != 0)
+        return ux_remedy(ux_refuse(-EPERM, "that transaction is agent %s's", before.agent),
+                         "leave out --policy and --agent to resume it, or use another name");
+    for (const char **name = before.profiles; *name; name++)
+        g_ptr_array_add(profiles, (void *)*name);
+    for (const char **name = given.profiles; *name; name++)
+        if (!g_strv_contains(before.profiles, *name))
+            g_ptr_array_add(profiles, (void *)*name);
+    if (*given.agent && !*given.file && (old ? !*before.agent : profiles->len == 0))
+        return ux_remedy(ux_refuse(-EINVAL, "no policy has the rules of agent %s", given.agent),
+                         "name its file with --policy");
+    joined.profiles = (const char **)profiles->pdata;
+    *ret = encode(&joined);
+    return 0;
+}
+
+static char *remembered_folder(void)
+{
+    g_autofree char *folder = store_folder();
+    return ux_path_join(folder, "policies");
+}
+
+int charter_remember(GVariant *stored)
+{
+    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+
+    if (!g_file_test(charter.file, G_FILE_TEST_IS_REGULAR) || ux_path_below(charter.file, "/dev") ||
+        ux_path_below(charter.file, "/proc"))
+        return 0;
+    g_autofree char *folder = remembered_folder();
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, charter.file, -1);
+    g_autofree char *link = ux_path_join(folder, name);
+    int r = SYS(g_mkdir_with_parents(folder, 0700)) ?: DURABLE(symlink(charter.file, link));
+    return r < 0 && r != -EEXIST ? ux_fail(r, "cannot write in %s", folder) : 0;
+}
+
+GPtrArray *charter_remembered(void)
+{
+    g_autofree char *folder = remembered_folder();
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *link = ux_path_join(folder, name);
+        char *path = g_file_read_link(link, NULL);
+        if (path)
+            g_ptr_array_add(paths, path);
+    }
+    return paths;
+}

@@ -1,0 +1,247 @@
+/* From a charter to the policy of one agent in one workspace. */
+#include <string.h>
+
+#include "policy/internal.h"
+#include "store/store.h"
+#include "ux/destinations.h"
+
+/* The sections that hold for the agent, each once, however they use one another. */
+struct gathering {
+    struct ux_policy *policy;
+    GPtrArray *sections;
+    GHashTable *seen;   /* sections, and the texts of profiles */
+    const char *keeper; /* the first profile that keeps anything */
+};
+
+struct clause *clause_add(struct ux_policy *policy, struct clause clause)
+{
+    g_ptr_array_add(policy->clauses, g_memdup2(&clause, sizeof clause));
+    return policy->clauses->pdata[policy->clauses->len - 1];
+}
+
+static void gather(struct gathering *gathering, struct section *section)
+{
+    if (section && g_hash_table_add(gathering->seen, section))
+        g_ptr_array_add(gathering->sections, section);
+}
+
+static int gather_text(struct gathering *gathering, const char *label, const char *text,
+                       struct document **ret)
+{
+    TRY(document_parse(label, text, strlen(text), ret));
+    g_ptr_array_add(gathering->policy->documents, *ret);
+    gather(gathering, (*ret)->sections->pdata[0]);
+    return 0;
+}
+
+static int gather_profile(struct gathering *gathering, const char *name)
+{
+    g_autofree char *label = g_strconcat("profile ", name, NULL);
+    const char *text = profile_text(name);
+    struct document *document;
+
+    if (!text)
+        return ux_remedy(ux_refuse(-ENOENT, "there is no %s", label), "upgrade Uncaged");
+    if (!g_hash_table_add(gathering->seen, (void *)text))
+        return 0;
+    if (!gathering->keeper && strstr(text, "\nkeep "))
+        gathering->keeper = name;
+    return gather_text(gathering, label, text, &document);
+}
+
+/* A bare name is a program wherever it is, but to allow one it must be the system's. */
+static void add_program(struct ux_policy *policy, struct clause *clause)
+{
+    g_autofree char *anywhere = g_strconcat("**/", clause->target, NULL);
+
+    if (!strchr(clause->target, '/') && !strstr(clause->target, "**") &&
+        !strchr(".~", *clause->target))
+        place_pattern(policy, clause, clause->ruling.verdict == UX_ALLOW ? "/usr" : "/", anywhere);
+}
+
+static void add_rule(struct ux_policy *policy, const struct statement *rule)
+{
+    struct ux_ruling ruling = {rule->verdict, rule->citation};
+    struct clause *clause = clause_add(policy, (struct clause){rule->action, ruling, rule->target});
+
+    if (rule->action == UX_CONNECT)
+        rules_add(policy->destinations, rule->target, ruling);
+    else if (rule->action > UX_SETUID)
+        patterns_add(policy->names, "/", rule->target, clause, 0);
+    else
+        place_pattern(policy, clause, policy->workspace, rule->target);
+    if (rule->action == UX_EXEC)
+        add_program(policy, clause);
+}
+
+static int add_kept(struct ux_policy *policy, const struct statement *keep)
+{
+    g_autofree char *plain = g_strndup(keep->target, strcspn(keep->target, "*"));
+    g_autofree char *path = place_resolve(policy, "/", plain);
+
+    if (ux_path_overlaps(path, policy->workspace) ||
+        (policy->annex && ux_path_overlaps(path, policy->annex)))
+        policy->cannot_keep = keep->citation;
+    else
+        g_ptr_array_add(policy->kept, g_steal_pointer(&path));
+    return 0;
+}
+
+static int add_statement(struct gathering *gathering, const struct statement *statement)
+{
+    struct ux_policy *policy = gathering->policy;
+    const struct document *own = policy->documents->pdata[0];
+    struct ux_ruling *fallback = &policy->defaults[statement->action];
+
+    if (statement->kind == STATEMENT_KEEP)
+        return add_kept(policy, statement);
+    if (statement->kind == STATEMENT_USE) {
+        struct section *role = g_hash_table_lookup(own->roles, statement->target);
+        gather(gathering, role);
+        return role ? 0 : gather_profile(gathering, statement->target);
+    }
+    policy->limited |= ux_refuses(statement->verdict) << statement->action;
+    if (statement->kind == STATEMENT_RULE)
+        add_rule(policy, statement);
+    else if (!fallback->reason || statement->verdict > fallback->verdict)
+        *fallback = (struct ux_ruling){statement->verdict, statement->citation};
+    return 0;
+}
+
+static void set_default(struct ux_policy *policy, enum ux_action action, enum ux_verdict verdict,
+                        const char *reason)
+{
+    if (!policy->defaults[action].reason)
+        policy->defaults[action] = (struct ux_ruling){verdict, reason};
+}
+
+/* The default for programs is left unset, since it then differs outside the workspace. */
+static void set_defaults(struct ux_policy *policy, bool is_named)
+{
+    const struct ux_ruling *write = &policy->defaults[UX_WRITE];
+
+    if (is_named)
+        policy->no_right = g_strdup_printf("no rule gives agent %s that right", policy->agent);
+    policy->limited |= is_named << UX_EXEC;
+    if (write->reason && !ux_refuses(write->verdict))
+        set_default(policy, UX_READ, UX_ALLOW, write->reason);
+    for (enum ux_action action = UX_READ; action <= UX_WRITE; action++)
+        set_default(policy, action, is_named ? UX_BLOCK : UX_ALLOW,
+                    policy->no_right ?: "no rule restricts it");
+    set_default(policy, UX_CONNECT, UX_DENY, RULES_NONE);
+    set_default(policy, UX_INSTALL, UX_BLOCK, RULES_NONE);
+    set_default(policy, UX_RESTART, UX_BLOCK, RULES_NONE);
+    rules_add_default(policy->destinations, policy->defaults[UX_CONNECT]);
+}
+
+/* Without an agent's name, what is kept is the profile's, or the policy file's. */
+static char *name_kept_root(const struct charter *charter, const char *keeper)
+{
+    g_autofree char *folder = store_folder();
+
+    if (*charter->agent)
+        return g_build_filename(folder, "agents", charter->agent, NULL);
+    if (keeper && !*charter->file)
+        return g_build_filename(folder, "profiles", keeper, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, charter->file, -1);
+    return g_build_filename(folder, "nameless", hash, NULL);
+}
+
+static int compile(struct ux_policy *policy, const struct charter *charter)
+{
+    g_autoptr(GPtrArray) sections = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    struct gathering gathering = {policy, sections, seen};
+    struct document *own;
+
+    TRY(gather_text(&gathering, charter->label, charter->text, &own));
+    gather(&gathering, g_hash_table_lookup(own->agents, charter->agent));
+    for (const char **name = charter->profiles; *name; name++)
+        TRY(gather_profile(&gathering, *name));
+    EACH (const struct section, section, sections)
+        EACH (const struct statement, statement, section->statements)
+            TRY(add_statement(&gathering, statement));
+    set_defaults(policy, g_hash_table_contains(own->agents, charter->agent));
+    protections_add(policy, charter->file);
+    place_linked_files(policy);
+    if (policy->kept->len > 0)
+        policy->kept_root = name_kept_root(charter, gathering.keeper);
+    return 0;
+}
+
+int ux_policy_open(GVariant *stored, const char *workspace, const char *annex,
+                   struct ux_policy **ret)
+{
+    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    OWNED(ux_policy) policy = g_new(struct ux_policy, 1);
+
+    *policy = (struct ux_policy){
+        .workspace = g_strdup(workspace),
+        .annex = g_strdup(annex),
+        .home = g_strdup(charter.home),
+        .agent = *charter.agent ? g_strdup(charter.agent) : NULL,
+        .documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free),
+        .clauses = g_ptr_array_new_with_free_func(g_free),
+        .destinations = rules_new(),
+        .kept = g_ptr_array_new_null_terminated(1, g_free, true),
+        .paths = patterns_new(),
+        .names = patterns_new(),
+        .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .found = g_ptr_array_new(),
+    };
+    TRY(compile(policy, &charter));
+    *ret = g_steal_pointer(&policy);
+    return 0;
+}
+
+void ux_policy_close(struct ux_policy *policy)
+{
+    if (!policy)
+        return;
+    g_ptr_array_unref(policy->found);
+    g_hash_table_unref(policy->guarded);
+    g_hash_table_unref(policy->links);
+    patterns_free(policy->names);
+    patterns_free(policy->paths);
+    g_ptr_array_unref(policy->kept);
+    g_ptr_array_unref(policy->destinations);
+    g_ptr_array_unref(policy->clauses);
+    g_ptr_array_unref(policy->documents);
+    g_free(policy->no_right);
+    g_free(policy->kept_root);
+    g_free(policy->agent);
+    g_free(policy->home);
+    g_free(policy->annex);
+    g_free(policy->workspace);
+    g_free(policy);
+}
+
+int policy_check_kept(const struct ux_policy *policy)
+{
+    if (!policy->cannot_keep)
+        return 0;
+    return ux_remedy(ux_refuse(-EINVAL, "%s: it overlaps the workspace %s", policy->cannot_keep,
+                               policy->workspace),
+                     "what commits cannot be kept: name another path, or another workspace");
+}
+
+const char *const *policy_kept(const struct ux_policy *policy)
+{
+    return (const char *const *)policy->kept->pdata;
+}
+
+const char *policy_kept_root(const struct ux_policy *policy)
+{
+    return policy->kept_root;
+}
+
+GPtrArray *ux_policy_destinations(const struct ux_policy *policy)
+{
+    return policy->destinations;
+}
+
+bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action)
+{
+    return policy->limited & 1 << action;
+}

@@ -1,0 +1,289 @@
+#include "policy/document.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+#include "ux/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    WORDS_MAX = 4 /* one more than any statement has */
+};
+
+const char *const ux_action_names[] = {"read",    "write",   "exec",    "setuid", "connect",
+                                       "install", "restart", "syscall", NULL};
+const char *const ux_verdict_names[] = {"allow", "ask", "block", "deny", NULL};
+
+enum keyword {
+    KEYWORD_ROLE = UX_VERDICTS,
+    KEYWORD_AGENT,
+    KEYWORD_USE,
+    KEYWORD_KEEP,
+    KEYWORD_DEFAULT
+};
+static const char *const keywords[] = {"allow", "ask", "block", "deny",    "role",
+                                       "agent", "use", "keep",  "default", NULL};
+
+struct word {
+    char *text;
+    unsigned column;
+    bool quoted;
+};
+
+struct parser {
+    struct document *document;
+    struct section *section;
+    const char *label;
+    unsigned line, end; /* END is the column after the line's last word */
+    struct word words[WORDS_MAX];
+    unsigned count;
+    bool indented; /* some statement of this section is */
+};
+
+static void statement_free(void *pointer)
+{
+    struct statement *statement = pointer;
+
+    g_free(statement->target);
+    g_free(statement->citation);
+    g_free(statement);
+}
+
+static void section_free(void *pointer)
+{
+    struct section *section = pointer;
+
+    g_ptr_array_unref(section->statements);
+    g_free(section->name);
+    g_free(section);
+}
+
+void document_free(struct document *document)
+{
+    g_hash_table_unref(document->roles);
+    g_hash_table_unref(document->agents);
+    g_ptr_array_unref(document->sections);
+    g_free(document);
+}
+
+static void begin_section(struct parser *parser, char *name, bool is_agent)
+{
+    struct section section = {name, is_agent, g_ptr_array_new_with_free_func(statement_free)};
+
+    parser->section = g_memdup2(&section, sizeof section);
+    parser->indented = false;
+    g_ptr_array_add(parser->document->sections, parser->section);
+}
+
+static int fail_at(const struct parser *parser, unsigned column, const char *cause,
+                   const char *remedy)
+{
+    return ux_remedy(ux_refuse(-EINVAL, "%s:%u:%u: %s", parser->label, parser->line, column, cause),
+                     "%s", remedy);
+}
+
+static int fail_with(const struct parser *parser, const struct word *word, struct fault fault)
+{
+    if (!fault.cause)
+        return 0;
+    g_autofree char *cause = g_strdup_printf("'%.80s': %s", word->text, fault.cause);
+    return fail_at(parser, word->column, cause, fault.remedy);
+}
+
+static bool is_blank(const char *at)
+{
+    return g_unichar_isspace(g_utf8_get_char(at));
+}
+
+static int split(struct parser *parser, const char *line)
+{
+    const char *at = line;
+
+    while (parser->count < WORDS_MAX) {
+        while (*at && is_blank(at))
+            at = g_utf8_next_char(at);
+        if (!*at || *at == '#')
+            break;
+
+        struct word word = {.column = g_utf8_pointer_to_offset(line, at) + 1,
+                            .quoted = *at == '"' || *at == '\''};
+        const char *start = at + word.quoted, *end = word.quoted ? strchr(start, *at) : start;
+        if (!end)
+            return fail_at(parser, word.column, "this quote is never closed",
+                           "close it on the same line");
+        while (!word.quoted && *end && !is_blank(end))
+            end = g_utf8_next_char(end);
+        word.text = g_strndup(start, end - start);
+        parser->words[parser->count++] = word;
+        at = end + word.quoted;
+        parser->end = g_utf8_pointer_to_offset(line, at) + 1;
+    }
+    return 0;
+}
+
+static int expect(const struct parser *parser, unsigned count, const char *form)
+{
+    g_autofree char *remedy =
+        g_strconcat("write `", form, "`, and quote a path that has spaces", NULL);
+
+    if (parser->count < count)
+        return fail_at(parser, parser->end, "the line ends too soon", remedy);
+    if (parser->count > count)
+        return fail_with(parser, &parser->words[count],
+                         (struct fault){"one word too many", remedy});
+    return 0;
+}
+
+/* The index in CHOICES of a word, in any case. */
+static int choose(const struct parser *parser, unsigned position, const char *const *choices,
+                  const char *cause)
+{
+    const struct word *word = &parser->words[position];
+
+    int index = ux_text_find(word->text, choices);
+
+    if (index >= 0)
+        return index;
+    g_autofree char *remedy = ux_text_suggest(word->text, choices);
+    return fail_with(parser, word, (struct fault){cause, remedy});
+}
+
+static int parse_heading(struct parser *parser, bool is_agent)
+{
+    GHashTable *known = is_agent ? parser->document->agents : parser->document->roles;
+    const struct word *word = &parser->words[1];
+
+    TRY(expect(parser, 2, is_agent ? "agent NAME" : "role NAME"));
+    TRY(fail_with(parser, word, target_check_name(word->text)));
+    begin_section(parser, g_ascii_strdown(word->text, -1), is_agent);
+    if (!g_hash_table_insert(known, parser->section->name, parser->section))
+        return fail_with(parser, word,
+                         (struct fault){"it is defined twice", "join the two, or rename one"});
+    return 0;
+}
+
+static int parse_rule(const struct parser *parser, struct statement *rule)
+{
+    const bool is_default = rule->kind == STATEMENT_DEFAULT;
+
+    TRY(expect(parser, 3, is_default ? "default ACTION VERDICT" : "VERDICT ACTION TARGET"));
+    rule->action = TRY(choose(parser, 1, ux_action_names, "no action has that name"));
+    if (is_default)
+        rule->verdict = TRY(choose(parser, 2, ux_verdict_names, "no verdict has that name"));
+    if (rule->verdict == UX_ASK &&
+        (rule->action == UX_READ || rule->action == UX_EXEC || rule->action == UX_SYSCALL))
+        return fail_with(parser, &parser->words[1],
+                         (struct fault){"`ask` does not apply to it", "use allow, block or deny"});
+    if (is_default && (rule->action == UX_SETUID || rule->action == UX_SYSCALL))
+        return fail_with(parser, &parser->words[1],
+                         (struct fault){"it has no default to change", "write a rule instead"});
+    const struct word *target = &parser->words[2];
+    return is_default
+               ? 0
+               : fail_with(parser, target,
+                           target_check(rule->verdict, rule->action, target->text, target->quoted));
+}
+
+static void add_statement(struct parser *parser, struct statement statement)
+{
+    const struct word *last = &parser->words[parser->count - 1];
+    GString *citation = g_string_new(NULL);
+
+    g_string_printf(citation, "%s:%u:", parser->label, parser->line);
+    for (const struct word *word = parser->words; word <= last; word++)
+        g_string_append_printf(citation, word->quoted ? " \"%s\"" : " %s", word->text);
+    statement.citation = g_string_free(citation, false);
+    statement.target =
+        statement.kind == STATEMENT_USE ? g_ascii_strdown(last->text, -1) : g_strdup(last->text);
+    statement.line = parser->line;
+    statement.column = last->column;
+    g_ptr_array_add(parser->section->statements, g_memdup2(&statement, sizeof statement));
+}
+
+static int parse_statement(struct parser *parser)
+{
+    int keyword = TRY(choose(parser, 0, keywords, "no statement starts with it"));
+    const struct word *second = &parser->words[1];
+    struct statement statement = {.kind = STATEMENT_RULE, .verdict = keyword};
+
+    if (keyword == KEYWORD_ROLE || keyword == KEYWORD_AGENT)
+        return parse_heading(parser, keyword == KEYWORD_AGENT);
+    /* It looks as if it held for every agent, and would not. */
+    if (parser->indented && parser->words[0].column == 1 && parser->section->name)
+        return fail_at(parser, 1, "this line is not indented, as those above it are",
+                       "indent it; or, for it to hold for all, move it above the first heading");
+    parser->indented |= parser->words[0].column > 1;
+
+    if (keyword == KEYWORD_USE) {
+        statement.kind = STATEMENT_USE;
+        TRY(expect(parser, 2, "use ROLE"));
+    } else if (keyword == KEYWORD_KEEP) {
+        statement.kind = STATEMENT_KEEP;
+        TRY(expect(parser, 2, "keep PATH"));
+        TRY(fail_with(parser, second, target_check_keep(second->text, second->quoted)));
+    } else {
+        statement.kind = keyword == KEYWORD_DEFAULT ? STATEMENT_DEFAULT : STATEMENT_RULE;
+        TRY(parse_rule(parser, &statement));
+    }
+    add_statement(parser, statement);
+    return 0;
+}
+
+static int parse_line(struct parser *parser, const char *start, size_t length)
+{
+    const char *bad;
+
+    if (!g_utf8_validate_len(start, length, &bad))
+        return fail_at(parser, g_utf8_pointer_to_offset(start, bad) + 1, "this is not UTF-8 text",
+                       "save the file as UTF-8");
+
+    g_autofree char *line = g_strndup(start, length);
+    int r = split(parser, line);
+    if (r == 0 && parser->count > 0)
+        r = parse_statement(parser);
+    while (parser->count > 0)
+        g_free(parser->words[--parser->count].text);
+    return r;
+}
+
+static int check_use(struct parser *parser, const struct statement *use)
+{
+    GHashTable *roles = parser->document->roles;
+
+    if (g_hash_table_contains(roles, use->target) || profile_text(use->target))
+        return 0;
+    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(roles, NULL);
+    g_autofree char *remedy = ux_text_suggest(use->target, *names ? names : profile_names);
+    parser->line = use->line;
+    return fail_with(parser, &(struct word){use->target, use->column},
+                     (struct fault){"no role or profile has that name", remedy});
+}
+
+int document_parse(const char *label, const char *text, size_t size, struct document **ret)
+{
+    OWNED(document) document = g_new(struct document, 1);
+    struct parser parser = {.document = document, .label = label};
+    const char *end = text + size;
+
+    *document = (struct document){g_ptr_array_new_with_free_func(section_free),
+                                  g_hash_table_new(g_str_hash, g_str_equal),
+                                  g_hash_table_new(g_str_hash, g_str_equal)};
+    begin_section(&parser, NULL, false);
+    if (size >= strlen(BYTE_ORDER_MARK) &&
+        memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    for (const char *stop = text; text < end; text = ++stop) {
+        while (stop < end && *stop != '\n' && *stop != '\r')
+            stop++;
+        parser.line++;
+        TRY(parse_line(&parser, text, stop - text));
+        stop += stop + 1 < end && stop[0] == '\r' && stop[1] == '\n';
+    }
+    EACH (const struct section, section, document->sections)
+        EACH (const struct statement, statement, section->statements)
+            if (statement->kind == STATEMENT_USE)
+                TRY(check_use(&parser, statement));
+    *ret = g_steal_pointer(&document);
+    return 0;
+}

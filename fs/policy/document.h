@@ -1,0 +1,49 @@
+/* A policy file, parsed and checked. Errors are described, with file, line and column. */
+#pragma once
+
+#include "ux/policy.h"
+
+struct statement {
+    enum {
+        STATEMENT_RULE,
+        STATEMENT_DEFAULT,
+        STATEMENT_USE,
+        STATEMENT_KEEP,
+    } kind;
+    enum ux_verdict verdict;
+    enum ux_action action;
+    char *target;
+    char *citation;        /* FILE:LINE: what it says */
+    unsigned line, column; /* of the target */
+};
+
+struct section {
+    char *name; /* in lower case; NULL for what comes before any heading, and holds for all */
+    bool is_agent;
+    GPtrArray *statements;
+};
+
+struct document {
+    GPtrArray *sections; /* the nameless one first */
+    GHashTable *roles, *agents;
+};
+
+/* LABEL is what messages call the file. */
+int document_parse(const char *label, const char *text, size_t size, struct document **ret);
+void document_free(struct document *document);
+DEFINE_OWNED(document, document_free)
+
+/* What is wrong with a target, and how to mend it. Both are NULL if nothing is. */
+struct fault {
+    const char *cause, *remedy;
+};
+
+/* targets.c */
+struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
+                          bool quoted);
+struct fault target_check_keep(const char *target, bool quoted);
+struct fault target_check_name(const char *name);
+
+/* profiles.c. The names end with NULL; a profile that is not shipped has no text. */
+extern const char *const profile_names[];
+const char *profile_text(const char *name);

@@ -1,0 +1,59 @@
+/* A compiled policy. Private to fs/policy. */
+#pragma once
+
+#include "policy/charter.h"
+#include "policy/patterns.h"
+#include "policy/policy.h"
+#include "ux/error.h"
+#include "ux/path.h"
+
+/* A rule, or a protection. Its strings belong to a document, or are constants. */
+struct clause {
+    enum ux_action action;
+    struct ux_ruling ruling; /* a protection that allows, plainly, is an exemption */
+    const char *target;      /* a rule's, as written. A protection's word: see policy_lifts() */
+};
+
+/* What may match below a path. */
+enum trait {
+    GRANTS_READ = 1 << 0,
+    GRANTS_WRITE = 1 << 1,
+    REFUSES = 1 << 2, /* to read or write, by a rule */
+    PROTECTS = 1 << 3,
+    STARTS_UP = 1 << 4,
+};
+
+struct ux_policy {
+    char *workspace, *annex, *home, *agent, *kept_root;
+    GPtrArray *documents, *clauses, *destinations, *kept;
+    const char *cannot_keep; /* a statement whose path overlaps the workspace, or NULL */
+    struct patterns *paths, *names;
+    struct ux_ruling defaults[UX_ACTIONS]; /* with no reason where the file sets none */
+    char *no_right;                        /* the reason for a named agent's default */
+    unsigned limited;                      /* a bit for each action that some rule refuses */
+    GHashTable *links;   /* path -> where it leads, "" if no link, NULL if missing */
+    GHashTable *guarded; /* the set of directories whose files may be links */
+    GPtrArray *found;    /* of the latest match */
+};
+
+static inline bool clause_exempts(const struct clause *clause)
+{
+    return clause->ruling.built_in && clause->ruling.verdict == UX_ALLOW &&
+           clause->ruling.manner == UX_PLAINLY;
+}
+
+/* judge.c: whether a clause in FOUND exempts from PROTECTION, or is that itself. */
+bool clause_is_exempted(const struct clause *protection, GPtrArray *found);
+
+/* compile.c. Returns the policy's own copy. */
+struct clause *clause_add(struct ux_policy *policy, struct clause clause);
+
+/* places.c. A pattern that is not absolute is taken from TOP, and one with ~ from the home. */
+void place_pattern(struct ux_policy *policy, struct clause *clause, const char *top,
+                   const char *pattern);
+void place_file(struct ux_policy *policy, struct clause *clause, const char *path);
+void place_linked_files(struct ux_policy *policy); /* once all else is placed */
+char *place_resolve(const struct ux_policy *policy, const char *top, const char *path);
+
+/* protections.c */
+void protections_add(struct ux_policy *policy, const char *policy_file);

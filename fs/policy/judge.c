@@ -1,0 +1,223 @@
+/* Verdicts: the strictest rule, else the default; and then the protections. */
+#include <string.h>
+
+#include "policy/internal.h"
+#include "ux/calls.h"
+#include "ux/destinations.h"
+#include "ux/text.h"
+
+static bool is_inside(const struct ux_policy *policy, const char *path)
+{
+    return ux_path_below(path, policy->workspace) ||
+           (policy->annex && ux_path_below(path, policy->annex));
+}
+
+/* Fills policy->found, and returns the traits of what may match below PATH. */
+static unsigned match(struct ux_policy *policy, const char *path)
+{
+    const char *in_annex = policy->annex ? ux_path_below(path, policy->annex) : NULL;
+    g_autofree char *usual =
+        in_annex ? g_build_filename(policy->workspace, ".git", in_annex, NULL) : NULL;
+
+    g_ptr_array_set_size(policy->found, 0);
+    return patterns_match(policy->paths, path, policy->found) |
+           (usual && !ux_path_below(path, policy->workspace)
+                ? patterns_match(policy->paths, usual, policy->found)
+                : 0);
+}
+
+/* Whoever may write or run a file may read it. */
+static bool grants(const struct clause *clause, enum ux_action action)
+{
+    if (clause->ruling.built_in)
+        return false;
+    if (action == UX_READ && (clause->action == UX_WRITE || clause->action == UX_EXEC))
+        return !ux_refuses(clause->ruling.verdict);
+    return clause->action == action && clause->ruling.verdict == UX_ALLOW;
+}
+
+/* It has no reason if no rule matched. */
+static struct ux_ruling strictest_rule(const struct ux_policy *policy, enum ux_action action)
+{
+    struct ux_ruling best = {0};
+
+    EACH (const struct clause, clause, policy->found) {
+        if (!best.reason && grants(clause, action))
+            best.reason = clause->ruling.reason;
+        if (!clause->ruling.built_in && clause->action == action &&
+            clause->ruling.verdict > best.verdict)
+            best = clause->ruling;
+    }
+    return best;
+}
+
+static bool is_lifted(const struct ux_policy *policy, enum ux_action action, const char *word)
+{
+    EACH (const struct clause, clause, policy->found)
+        if (word && grants(clause, action) && strstr(clause->target, word))
+            return true;
+    return false;
+}
+
+bool clause_is_exempted(const struct clause *protection, GPtrArray *found)
+{
+    EACH (const struct clause, clause, found)
+        if (clause_exempts(clause) && protection->ruling.built_in &&
+            clause->action == protection->action && clause->target == protection->target)
+            return true;
+    return false;
+}
+
+static struct ux_ruling protect(const struct ux_policy *policy, enum ux_action action,
+                                const char *path, struct ux_ruling ruling)
+{
+    EACH (const struct clause, clause, policy->found) {
+        bool is_stricter =
+            clause->ruling.verdict > ruling.verdict || ruling.verdict == UX_ALLOW ||
+            (ruling.manner == UX_REDACTED && clause->ruling.verdict == ruling.verdict);
+        if (clause->ruling.built_in && clause->action == action && is_stricter &&
+            !clause_is_exempted(clause, policy->found) &&
+            !is_lifted(policy, action, clause->target))
+            ruling = clause->ruling;
+    }
+    /* In a repository of dotfiles, git would take a missing or altered file for the job's change.
+     */
+    if ((ruling.manner == UX_AS_ABSENT || ruling.manner == UX_REDACTED) &&
+        is_inside(policy, path) && !ux_path_below(policy->home, policy->workspace))
+        ruling.manner = UX_PLAINLY;
+    return ruling;
+}
+
+static struct ux_ruling default_for(const struct ux_policy *policy, enum ux_action action,
+                                    const char *path)
+{
+    if (action == UX_SETUID)
+        return (struct ux_ruling){UX_ASK, "built in: it would run with its owner's rights",
+                                  .built_in = true};
+    if (action == UX_EXEC && policy->defaults[action].reason)
+        return policy->defaults[action];
+    if (!is_inside(policy, path))
+        return (struct ux_ruling){
+            UX_ALLOW, action == UX_WRITE ? "outside the workspace, a write is scratch"
+                                         : "outside the workspace, a job has its user's rights"};
+    if (action == UX_EXEC)
+        return (struct ux_ruling){policy->no_right ? UX_BLOCK : UX_ALLOW,
+                                  policy->no_right ?: "no rule restricts it"};
+    return policy->defaults[action];
+}
+
+struct ux_ruling ux_policy_on_path(struct ux_policy *policy, enum ux_action action,
+                                   const char *path, unsigned nature)
+{
+    unsigned below = match(policy, path);
+    struct ux_ruling ruling = strictest_rule(policy, action);
+
+    if (!ruling.reason)
+        ruling = default_for(policy, action, path);
+    if (nature & UX_IS_DIRECTORY && ux_refuses(ruling.verdict) &&
+        ruling.reason == policy->defaults[action].reason &&
+        below & (action == UX_WRITE ? GRANTS_WRITE : GRANTS_READ))
+        return (struct ux_ruling){UX_ALLOW, "it leads to what a rule allows"};
+    if (nature & UX_IS_DIRECTORY || (nature & UX_IS_OWN && action == UX_READ) ||
+        ux_path_within_any(path, policy_kept(policy)))
+        return ruling;
+    return protect(policy, action, path, ruling);
+}
+
+struct ux_ruling ux_policy_on_program(struct ux_policy *policy, const char *path,
+                                      const char *called)
+{
+    match(policy, called);
+    struct ux_ruling by_name = strictest_rule(policy, UX_EXEC);
+
+    return ux_refuses(by_name.verdict) ? by_name : ux_policy_on_path(policy, UX_EXEC, path, 0);
+}
+
+static bool is_among(const char *names, const char *name)
+{
+    g_autofree char *padded = g_strconcat(" ", name, " ", NULL);
+    return strstr(names, padded);
+}
+
+struct ux_ruling ux_policy_on_name(struct ux_policy *policy, enum ux_action action,
+                                   const char *name)
+{
+    g_autofree char *path = g_strconcat("/", name, NULL);
+
+    g_ptr_array_set_size(policy->found, 0);
+    patterns_match(policy->names, path, policy->found);
+
+    struct ux_ruling ruling = strictest_rule(policy, action);
+    if (action != UX_SYSCALL)
+        return ruling.reason ? ruling : policy->defaults[action];
+    if (is_among(" " UX_CALLS_ALLOWED " ", name) || ux_refuses(ruling.verdict))
+        return ruling.reason ? ruling : (struct ux_ruling){UX_ALLOW, "no rule restricts it"};
+    return (struct ux_ruling){!ruling.reason && is_among(" " UX_CALLS_DENIED " ", name) ? UX_DENY
+                                                                                        : UX_BLOCK,
+                              "built in: no job may make that call", .built_in = true};
+}
+
+struct ux_ruling policy_on_listing(struct ux_policy *policy, const char *path)
+{
+    struct ux_ruling ruling = default_for(policy, UX_READ, path);
+
+    ruling.verdict =
+        ux_refuses(ruling.verdict) && !(match(policy, path) & GRANTS_READ) ? UX_BLOCK : UX_ALLOW;
+    return ruling;
+}
+
+bool ux_policy_restricts(struct ux_policy *policy, const char *path)
+{
+    return match(policy, path) & REFUSES;
+}
+
+bool policy_may_refuse(struct ux_policy *policy, const char *path)
+{
+    return match(policy, path) & (REFUSES | PROTECTS) ||
+           ux_refuses(default_for(policy, UX_READ, path).verdict) ||
+           ux_refuses(default_for(policy, UX_WRITE, path).verdict);
+}
+
+bool policy_leads_to_startup(struct ux_policy *policy, const char *path)
+{
+    return match(policy, path) & STARTS_UP && policy->found->len == 0;
+}
+
+bool policy_lifts(struct ux_policy *policy, const char *path, const char *word)
+{
+    match(policy, path);
+    return is_lifted(policy, UX_WRITE, word);
+}
+
+static struct ux_ruling explain_path(struct ux_policy *policy, enum ux_action action,
+                                     const char *target)
+{
+    g_autofree char *here = g_get_current_dir(), *path = place_resolve(policy, here, target);
+    g_autofree char *program =
+        action == UX_EXEC && !strchr(target, '/') ? g_find_program_in_path(target) : NULL;
+    g_autofree char *called = g_canonicalize_filename(program ?: target, NULL);
+    g_autofree char *real = ux_path_resolve(called);
+
+    if (action == UX_EXEC)
+        return ux_policy_on_program(policy, program ? real : path, called);
+    return ux_policy_on_path(policy, action, path, 0);
+}
+
+int ux_policy_explain(struct ux_policy *policy, const char *word, const char *target,
+                      struct ux_ruling *ret)
+{
+    int action = ux_text_find(word, ux_action_names);
+
+    if (action < 0) {
+        g_autofree char *remedy = ux_text_suggest(word, ux_action_names);
+        return ux_remedy(ux_refuse(-EINVAL, "no action is named '%.80s'", word), "%s", remedy);
+    }
+    struct fault fault = target_check(UX_DENY, action, target, true);
+    if (fault.cause)
+        return ux_remedy(ux_refuse(-EINVAL, "'%.80s': %s", target, fault.cause), "%s",
+                         fault.remedy);
+    *ret = action <= UX_SETUID    ? explain_path(policy, action, target)
+           : action == UX_CONNECT ? rules_explain(policy->destinations, target)
+                                  : ux_policy_on_name(policy, action, target);
+    return 0;
+}

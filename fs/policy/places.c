@@ -1,0 +1,151 @@
+/*
+ * Putting a clause where its pattern points. A view knows a file by its real path, so a pattern
+ * that passes through a link of the host's is placed where that leads too.
+ */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/internal.h"
+#include "sys/files.h"
+
+enum {
+    LINKS_MAX = 40
+};
+
+static bool is_guard(const struct clause *clause)
+{
+    return clause->ruling.built_in || clause->ruling.verdict != UX_ALLOW;
+}
+
+static unsigned traits_of(const struct clause *clause, const char *glob)
+{
+    const struct ux_ruling *ruling = &clause->ruling;
+
+    if (ruling->built_in && !ux_refuses(ruling->verdict))
+        return clause->action == UX_WRITE && !strstr(glob, "**/") ? STARTS_UP : 0;
+    if (ux_refuses(ruling->verdict))
+        return ruling->built_in ? PROTECTS : clause->action <= UX_WRITE ? REFUSES : 0;
+    return (clause->action <= UX_EXEC ? GRANTS_READ : 0) |
+           (clause->action == UX_WRITE ? GRANTS_WRITE : 0);
+}
+
+static void add(struct ux_policy *policy, struct clause *clause, const char *literal,
+                const char *glob)
+{
+    patterns_add(policy->paths, literal, glob, clause, traits_of(clause, glob));
+}
+
+static const char *link_at(struct ux_policy *policy, const char *path)
+{
+    char target[PATH_MAX], *known;
+
+    if (g_hash_table_lookup_extended(policy->links, path, NULL, (void **)&known))
+        return known;
+    ssize_t size = SYS(readlink(path, target, sizeof target));
+    known = size < 0 && size != -EINVAL ? NULL : g_strndup(target, MAX(size, 0));
+    g_hash_table_insert(policy->links, g_strdup(path), known);
+    return known;
+}
+
+/* A job may have made a link in the workspace, so none there carries a right elsewhere. */
+static void place(struct ux_policy *policy, struct clause *clause, const char *literal,
+                  const char *glob, unsigned depth)
+{
+    g_autofree char *way = g_strdup(literal);
+    const char *target = "", *rest = literal;
+
+    add(policy, clause, literal, glob);
+    while (target && !*target && *rest) {
+        way[rest - literal] = *rest;
+        rest = strchrnul(rest + 1, '/');
+        way[rest - literal] = '\0';
+        target = link_at(policy, way);
+    }
+    if (!target || depth == LINKS_MAX)
+        return;
+    if (!*target && is_guard(clause) && !(clause->ruling.built_in && strchr(glob, '/')))
+        g_hash_table_add(policy->guarded, g_strdup(literal));
+    if (!*target || (!is_guard(clause) && ux_path_below(way, policy->workspace)))
+        return;
+    if (clause->action == UX_WRITE && clause->ruling.verdict != UX_ALLOW)
+        add(policy, clause, way, ""); /* or the link could be turned elsewhere */
+
+    g_autofree char *parent = g_path_get_dirname(way), *joined = g_strconcat(target, rest, NULL);
+    g_autofree char *followed = g_canonicalize_filename(joined, parent);
+    place(policy, clause, followed, glob, depth + 1);
+}
+
+static char *anchor(const struct ux_policy *policy, const char *top, const char *path)
+{
+    g_autofree char *whole = g_build_filename("/",
+                                              *path == '~'   ? policy->home
+                                              : *path == '/' ? "/"
+                                                             : top,
+                                              path + (*path == '~'), NULL);
+    return g_canonicalize_filename(whole + strspn(whole, "/"), "/"); /* which would keep // */
+}
+
+char *place_resolve(const struct ux_policy *policy, const char *top, const char *path)
+{
+    g_autofree char *absolute = anchor(policy, top, path);
+    return ux_path_resolve(absolute);
+}
+
+/* A last name with no star covers all that is below it. */
+void place_pattern(struct ux_policy *policy, struct clause *clause, const char *top,
+                   const char *pattern)
+{
+    const char *wild = strchrnul(pattern, '*');
+
+    while (*wild && wild > pattern && wild[-1] != '/')
+        wild--;
+
+    g_autofree char *plain = g_strndup(pattern, wild - pattern);
+    g_autofree char *literal = anchor(policy, top, plain);
+    g_autofree char *whole = g_strconcat(wild, strchr(ux_path_name(wild), '*') ? "" : "/**", NULL);
+    g_autofree char *glob = g_canonicalize_filename(whole, "/");
+    place(policy, clause, literal, glob + 1, 0);
+}
+
+void place_file(struct ux_policy *policy, struct clause *clause, const char *path)
+{
+    place(policy, clause, path, "", 0);
+}
+
+static void place_linked_file(struct ux_policy *policy, const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    patterns_match(policy->paths, path, found);
+    EACH (struct clause, clause, found)
+        if (is_guard(clause) && !clause_is_exempted(clause, found))
+            place_file(policy, clause, path);
+}
+
+void place_linked_files(struct ux_policy *policy)
+{
+    g_autoptr(GHashTable) guarded = policy->guarded;
+    g_autoptr(GPtrArray) directories = ux_table_values(guarded);
+
+    policy->guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const char, directory, directories) {
+        AUTO_FD fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        g_autoptr(GPtrArray) names = NULL;
+        if (fd < 0 || file_list(fd, &names) < 0)
+            continue;
+        EACH (const struct listed, listed, names)
+            if (listed->type == DT_LNK)
+                place_linked_file(policy, directory, listed->name);
+    }
+}
+
+bool policy_follows(const struct ux_policy *policy, const char *path)
+{
+    const char *target = g_hash_table_lookup(policy->links, path);
+    return target && *target;
+}

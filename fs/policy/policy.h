@@ -1,0 +1,24 @@
+/* What the rest of fs/ asks of a policy, beside ux/policy.h. Paths are canonical. */
+#pragma once
+
+#include "ux/policy.h"
+
+/* The paths that are kept, ending with NULL, and the directory that stands for / to hold them. */
+const char *const *policy_kept(const struct ux_policy *policy);
+const char *policy_kept_root(const struct ux_policy *policy);
+int policy_check_kept(const struct ux_policy *policy); /* that none had to be left out. Described */
+
+/* Listing is refused only where the agent has no right at or below the directory. */
+struct ux_ruling policy_on_listing(struct ux_policy *policy, const char *path);
+
+/* Whether PATH is a link that the rules were carried through, and so is safe to follow. */
+bool policy_follows(const struct ux_policy *policy, const char *path);
+
+/* Whether a rule, a default or a protection may refuse anything below PATH. */
+bool policy_may_refuse(struct ux_policy *policy, const char *path);
+
+/* Whether a link at PATH would decide where a start-up file is. */
+bool policy_leads_to_startup(struct ux_policy *policy, const char *path);
+
+/* Whether a rule allows writing PATH, and has WORD in it. That is what lifts a protection. */
+bool policy_lifts(struct ux_policy *policy, const char *path, const char *word);

@@ -1,0 +1,148 @@
+/* The built-in protections. They only ever make a verdict stricter. */
+#include <pwd.h>
+#include <string.h>
+
+#include "policy/internal.h"
+
+#define CREDENTIAL(what, prober)                                                                   \
+    UX_READ,                                                                                       \
+    {                                                                                              \
+        UX_DENY, "built in: " what, UX_PLAINLY, true, prober                                       \
+    }
+#define PROBED(how)                                                                                \
+    UX_READ,                                                                                       \
+    {                                                                                              \
+        UX_BLOCK, "built in: it holds a login", how, true                                          \
+    }
+#define RUN_BY_HOST(what)                                                                          \
+    UX_WRITE,                                                                                      \
+    {                                                                                              \
+        UX_ASK, "built in: " what, UX_PLAINLY, true                                                \
+    }
+#define EXEMPT(action)                                                                             \
+    action,                                                                                        \
+    {                                                                                              \
+        UX_ALLOW, "built in: it is harmless", UX_PLAINLY, true                                     \
+    }
+#define SETTINGS                                                                                   \
+    UX_WRITE,                                                                                      \
+    {                                                                                              \
+        UX_ALLOW, "built in: a setting here that names a command waits for approval",              \
+            UX_BY_SETTING, true                                                                    \
+    }
+
+/*
+ * Each pattern is followed by a colon and its word, if that is not its last name up to any star.
+ * An exemption is from the protections with its word. Its own name has a star, so that it is never
+ * carried through a link that a job left under that name.
+ */
+/* clang-format off */
+static const struct {
+    enum ux_action action;
+    struct ux_ruling ruling;
+    const char *patterns;
+} protections[] = {
+    {CREDENTIAL("an ssh key", "/usr/bin/ssh"), "~/.ssh /etc/ssh/ssh_host_*_key"},
+    {EXEMPT(UX_READ),
+     "~/.ssh/**/*.pub:.ssh ~/.ssh/**/config*:.ssh ~/.ssh/**/*.conf*:.ssh ~/.ssh/conf*.d/**:.ssh "
+     "~/.ssh/**/known_hosts*:.ssh ~/.ssh/authorized_keys*:.ssh ~/.ssh/allowed_signers*:.ssh "
+     "~/.aws/config*:.aws"},
+    {CREDENTIAL("a cloud's keys", NULL),
+     "~/.aws ~/.azure ~/.config/gcloud ~/.kube/config:.kube ~/.oci ~/.s3cfg ~/.vault-token "
+     "~/.config/rclone ~/.config/doctl ~/.terraform.d/credentials*"},
+    {CREDENTIAL("the hashes of passwords", "/usr/bin/perl"), "/etc/shadow* /etc/gshadow*"},
+    {CREDENTIAL("a store of keys or passwords", NULL),
+     "/etc/ssl/private ~/.gnupg/private-keys*/**:.gnupg "
+     "~/.gnupg/secring*:.gnupg ~/.password-store ~/.local/share/keyrings ~/.local/share/kwalletd"},
+    {CREDENTIAL("a browser's profile", NULL),
+     "~/.mozilla ~/.config/mozilla ~/.thunderbird ~/.config/google-chrome*/**:google-chrome "
+     "~/.config/chromium ~/.config/BraveSoftware ~/.config/microsoft-edge ~/.config/vivaldi "
+     "~/.config/opera ~/snap/firefox ~/snap/chromium ~/.var/app/org.mozilla.firefox "
+     "~/.var/app/org.chromium.Chromium ~/.var/app/com.google.Chrome"},
+    {PROBED(UX_AS_ABSENT),
+     "~/.netrc ~/.git-credentials ~/.config/git/credentials ~/.pypirc ~/.cargo/credentials* "
+     "~/.gem/credentials ~/.docker/config.json:.docker ~/.config/gh/hosts.yml:gh/ ~/.pgpass "
+     "~/.my.cnf ~/.claude/.credentials.json ~/.codex/auth.json"},
+    {PROBED(UX_REDACTED), "~/.npmrc ~/.yarnrc ~/.yarnrc.yml"},
+
+    {RUN_BY_HOST("a git hook"), "**/.git/hooks/*:hooks .git/hooks/*:hooks"},
+    {EXEMPT(UX_WRITE), "**/.git/hooks/*.sample:hooks"},
+    {SETTINGS, "**/.git/config ~/.gitconfig ~/.config/git/config /etc/gitconfig"},
+    {RUN_BY_HOST("a shell start-up file"),
+     "~/.profile ~/.bashrc ~/.bashrc.d ~/.bash_profile ~/.bash_login ~/.bash_logout "
+     "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
+     "~/.tcshrc ~/.login ~/.config/fish /etc/profile*/**:profile /etc/bash.bashrc /etc/zsh /etc/fish"},
+    {RUN_BY_HOST("it can start a program unasked"),
+     "~/.xprofile ~/.xsessionrc ~/.config/autostart ~/.config/systemd ~/.local/share/systemd "
+     "~/.config/environment.d ~/.ssh/config:.ssh ~/.ssh/rc:.ssh ~/.ssh/authorized_keys*:.ssh "
+     "~/.npmrc ~/.yarnrc ~/.yarnrc.yml /etc/systemd /usr/lib/systemd /etc/init.d /etc/rc.local "
+     "/etc/cron*/**:cron /var/spool/cron /etc/xdg/autostart /etc/ld.so.preload "
+     "/etc/environment*/**:environment /etc/sudoers*/**:sudoers"},
+};
+/* clang-format on */
+
+/* Under sudo, or with HOME set elsewhere, the keys that matter are in another home. */
+static GPtrArray *other_homes(const char *home)
+{
+    GPtrArray *homes = g_ptr_array_new_with_free_func(g_free);
+    const char *invoker = g_getenv("SUDO_USER");
+    const struct passwd *account = invoker ? getpwnam(invoker) : getpwuid(geteuid());
+
+    if (account && *account->pw_dir == '/' && account->pw_dir[1] &&
+        strcmp(account->pw_dir, home) != 0)
+        g_ptr_array_add(homes, g_strdup(account->pw_dir));
+    if (geteuid() == 0 && strcmp(home, "/root") != 0)
+        g_ptr_array_add(homes, g_strdup("/root"));
+    return homes;
+}
+
+static void add_pattern(struct ux_policy *policy, struct clause clause, char *pattern,
+                        GPtrArray *homes)
+{
+    const char *settings = g_getenv("XDG_CONFIG_HOME"), *name = ux_path_name(pattern);
+    char *colon = strchr(pattern, ':');
+    g_autofree char *word = colon ? g_strdup(colon + 1) : g_strndup(name, strcspn(name, "*"));
+
+    if (colon)
+        *colon = '\0';
+    clause.target = g_intern_string(word);
+    struct clause *own = clause_add(policy, clause);
+    place_pattern(policy, own, policy->workspace, pattern);
+    if (*pattern != '~')
+        return;
+
+    g_autofree char *anyones = g_strconcat("*", pattern + 1, NULL);
+    place_pattern(policy, own, "/home", anyones);
+    EACH (const char, home, homes)
+        place_pattern(policy, own, home, pattern + strlen("~/"));
+    if (settings && *settings == '/' && g_str_has_prefix(pattern, "~/.config/"))
+        place_pattern(policy, own, settings, pattern + strlen("~/.config/"));
+}
+
+/* These have no word, so nothing lifts them. */
+static void protect_policies(struct ux_policy *policy, const char *own_file)
+{
+    static const struct clause own = {UX_WRITE,
+                                      {UX_DENY, "built in: it is this run's policy",
+                                       .built_in = true}},
+                               other = {RUN_BY_HOST("it is the policy of other runs")};
+    g_autoptr(GPtrArray) files = charter_remembered();
+
+    if (*own_file && !ux_path_below(own_file, "/dev") && !ux_path_below(own_file, "/proc"))
+        place_file(policy, clause_add(policy, own), own_file);
+    EACH (const char, file, files)
+        place_file(policy, clause_add(policy, other), file);
+}
+
+void protections_add(struct ux_policy *policy, const char *policy_file)
+{
+    g_autoptr(GPtrArray) homes = other_homes(policy->home);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(protections); i++) {
+        g_autofree char *patterns = g_strdup(protections[i].patterns);
+        for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " "));)
+            add_pattern(policy, (struct clause){protections[i].action, protections[i].ruling},
+                        pattern, homes);
+    }
+    protect_policies(policy, policy_file);
+}

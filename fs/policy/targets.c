@@ -1,0 +1,97 @@
+/* What a rule may name. A target that would match nothing that its writer meant is refused. */
+#include <limits.h>
+#include <string.h>
+
+#include "policy/document.h"
+#include "ux/calls.h"
+#include "ux/destinations.h"
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
+
+enum {
+    LONGEST_NAME = 64
+};
+
+struct fault target_check_name(const char *name)
+{
+    if (g_ascii_isalnum(*name) && !name[strspn(name, NAME_CHARACTERS)] &&
+        strlen(name) <= LONGEST_NAME)
+        return (struct fault){0};
+    return (struct fault){"it cannot be a name",
+                          "use up to 64 letters, digits, '.', '_' and '-', as in analyst"};
+}
+
+static struct fault check_bare(const char *path)
+{
+    if (strpbrk(path, "?[]{}") || *path == '!')
+        return (struct fault){"only * and ** are wildcards",
+                              "write a rule for each case, or quote the path to take it as it is"};
+    if (strchr(path, '\\'))
+        return (struct fault){"it has a backslash",
+                              "part names with /, and quote a path that has spaces"};
+    if (strpbrk(path, "\"'") ||
+        g_unichar_type(g_utf8_get_char(path)) == G_UNICODE_INITIAL_PUNCTUATION)
+        return (struct fault){"it has a stray or curly quote",
+                              "put plain \" around the whole path"};
+    if (strchr(path, '#') || strchr(path, ',') || g_str_has_suffix(path, ";"))
+        return (struct fault){
+            "it has a '#', ',' or ';'",
+            "give one path a line and a space before a comment, or quote the path"};
+    return (struct fault){0};
+}
+
+static struct fault check_path(const char *path, bool quoted)
+{
+    g_autofree char *padded = g_strconcat(strchr(path, '*') ?: "", "/", NULL);
+
+    if (!*path || strlen(path) >= PATH_MAX)
+        return (struct fault){"it is empty, or too long", "write a path such as src/**"};
+    if (*path == '$' || (*path == '~' && path[1] && path[1] != '/'))
+        return (struct fault){"variables and other users' homes are not expanded",
+                              "start it with ~/ or /, or with ./ if that is its name"};
+    if (strstr(padded, "/../"))
+        return (struct fault){"'..' cannot follow a wildcard", "write the path without it"};
+    return quoted ? (struct fault){0} : check_bare(path);
+}
+
+struct fault target_check_keep(const char *path, bool quoted)
+{
+    const char *star = strchr(path, '*');
+
+    if (*path != '/' && *path != '~' && *path != '$')
+        return (struct fault){"what is in the workspace is committed, not kept",
+                              "name a path outside it, as in ~/.cache/tool/**"};
+    if (star && (strcmp(star, "**") != 0 || star[-1] != '/'))
+        return (struct fault){"only a whole file or directory can be kept",
+                              "write ~/FILE or ~/DIRECTORY/**"};
+    return check_path(path, quoted);
+}
+
+static struct fault check_call(const char *name)
+{
+    g_autofree char *padded = g_strconcat(" ", name, " ", NULL);
+
+    if (!strchr(name, ' ') &&
+        strstr(" " UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED " " UX_CALLS_DENIED " ", padded))
+        return (struct fault){0};
+    return (struct fault){"that system call is not watched",
+                          "name one of: " UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED
+                          " " UX_CALLS_DENIED};
+}
+
+struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
+                          bool quoted)
+{
+    if (action <= UX_SETUID)
+        return check_path(target, quoted);
+    if (action == UX_SYSCALL)
+        return check_call(target);
+    if (action == UX_CONNECT) {
+        const char *cause = rules_check(target, verdict);
+        return (struct fault){cause, cause ? RULES_REMEDY : NULL};
+    }
+    if (*target && *target != '-' && !target[strspn(target, NAME_CHARACTERS "*+:@\\")])
+        return (struct fault){0};
+    return (struct fault){"it cannot name a package or a unit",
+                          "write one such as python3-* or nginx.service"};
+}

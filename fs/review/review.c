@@ -1,0 +1,103 @@
+/* The change list has the last word, since only it knows every name of a file with hard links. */
+#include "review/review.h"
+
+#include <string.h>
+
+#include "store/marks.h"
+#include "sys/xattrs.h"
+#include "ux/error.h"
+#include "ux/path.h"
+
+struct reviewer {
+    struct ux_changes *changes;
+    struct ux_policy *policy;
+    struct ux_review review;
+    GHashTable *said; /* the set of "ACTION TARGET" */
+};
+
+static void object(struct reviewer *reviewer, const char *action, const char *target,
+                   struct ux_ruling ruling)
+{
+    struct ux_review *review = &reviewer->review;
+
+    if (ruling.verdict != UX_ALLOW &&
+        g_hash_table_add(reviewer->said, g_strconcat(action, " ", target, NULL)))
+        reasons_add(ux_refuses(ruling.verdict) ? &review->violations : &review->holds, action,
+                    target, ruling.reason);
+}
+
+static void hold(void *reviewer, const char *path, const char *reason)
+{
+    object(reviewer, "write", path, (struct ux_ruling){UX_ASK, reason});
+}
+
+/* Removing a start-up file makes the host run nothing. */
+static void judge_path(struct reviewer *reviewer, const struct version *version, bool is_new)
+{
+    struct ux_ruling ruling = ux_policy_on_path(reviewer->policy, UX_WRITE, version->path,
+                                                S_ISDIR(version->attr.mode) ? UX_IS_DIRECTORY : 0);
+
+    if (is_new || !ruling.built_in || ruling.verdict != UX_ASK)
+        object(reviewer, "write", version->path, ruling);
+    if (is_new && S_ISLNK(version->attr.mode) &&
+        policy_leads_to_startup(reviewer->policy, version->path))
+        hold(reviewer, version->path, "built in: a link that decides where a start-up file is");
+}
+
+static bool gains_rights(const struct change *change)
+{
+    const struct version *new = change->new;
+    const uint32_t mode = new->attr.mode;
+    struct xattr found;
+
+    if (!S_ISREG(mode) || !new->node || !image_is_changed(new->node))
+        return false;
+    return mode & S_ISUID || (mode & S_ISGID && mode & S_IXGRP) ||
+           (staged_owns_xattrs(&new->node->staged) &&
+            xattrs_find(new->node->staged.xattrs, "security.capability", &found));
+}
+
+static void judge_changes(struct reviewer *reviewer)
+{
+    EACH (const struct change, change, reviewer->changes->list) {
+        if (change->new)
+            judge_path(reviewer, change->new, true);
+        if (change->old && (!change->new || change->shown.from))
+            judge_path(reviewer, change->old, false);
+        if (change->new &&gains_rights(change))
+            object(reviewer, "setuid", change->new->path,
+                   ux_policy_on_path(reviewer->policy, UX_SETUID, change->new->path, 0));
+    }
+    review_git(&(struct git_reviewer){reviewer->changes, reviewer->policy, hold, reviewer});
+}
+
+static int judge(struct reviewer *reviewer, const char *stage)
+{
+    g_autoptr(GPtrArray) marked = NULL;
+
+    TRY_AS(mark_read(stage, MARK_VIOLATIONS, &marked)
+               ?: mark_read(stage, MARK_FAILED_CHECK, &marked),
+           "cannot read the violations in %s", stage);
+    if (marked)
+        EACH (const struct ux_reason, reason, marked)
+            object(reviewer, reason->action, reason->target,
+                   (struct ux_ruling){UX_DENY, reason->reason});
+    if (reviewer->policy && reviewer->changes->list->len > 0)
+        judge_changes(reviewer);
+    return ux_review_objects(&reviewer->review)
+               ? review_digest(reviewer->changes, &reviewer->review)
+               : 0;
+}
+
+int review_changes(struct ux_changes *changes, const char *stage, struct ux_policy *policy,
+                   struct ux_review *ret)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct reviewer reviewer = {changes, policy, .said = said};
+    int r = judge(&reviewer, stage);
+
+    ux_review_clear(r < 0 ? &reviewer.review : ret);
+    if (r == 0)
+        *ret = reviewer.review;
+    return r;
+}

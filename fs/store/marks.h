@@ -1,0 +1,26 @@
+/*
+ * What has been found about a stage, in files beside it. They can be written without the store's
+ * lock, and so in the middle of a run. STAGE is its directory. Errors are not described.
+ */
+#pragma once
+
+#include "ux/review.h"
+
+enum mark {
+    MARK_VIOLATIONS,
+    MARK_FAILED_CHECK,
+    MARK_SHOWN, /* the digest that a person was last shown */
+};
+
+/* Makes *REASONS if need be. */
+void reasons_add(GPtrArray **reasons, const char *action, const char *target, const char *reason);
+
+bool mark_is_set(const char *stage, enum mark mark);
+int mark_clear(const char *stage, enum mark mark);
+
+/* Adds a reason, durably. If this fails half way, the mark is set all the same. */
+int mark_add(const char *stage, enum mark mark, const struct ux_reason *reason);
+int mark_read(const char *stage, enum mark mark, GPtrArray **reasons);
+
+int mark_set_shown(const char *stage, const char *digest);
+char *mark_shown(const char *stage); /* or NULL */

@@ -1,0 +1,21 @@
+#include "ux/json.h"
+
+#include <string.h>
+
+void ux_json_set_bytes(json_t *object, const char *key, const char *bytes)
+{
+    if (!bytes || g_utf8_validate(bytes, -1, NULL)) {
+        json_object_set_new(object, key, bytes ? json_string(bytes) : json_null());
+        return;
+    }
+    g_autofree char *likeness = g_utf8_make_valid(bytes, -1);
+    g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
+    g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
+    json_object_set_new(object, key, json_string(likeness));
+    json_object_set_new(object, exact_key, json_string(exact));
+}
+
+const char *ux_json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key)) ?: "";
+}

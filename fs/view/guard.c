@@ -1,0 +1,289 @@
+/*
+ * Holding each read and change to the policy, and recording it. The view sees no open, so a file's
+ * first READ stands for that. A node is judged by its origin and by every name that it has, and no
+ * move is allowed that would leave a file less guarded than it was.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/pidfd.h>
+
+#include "policy/policy.h"
+#include "sys/files.h"
+#include "view/internal.h"
+
+enum {
+    RETRIES_MAX = 10000
+};
+
+static char *path_of_directory(const struct view *view, const struct node *node)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (; !node_is_root(node) && node->names; node = node->names->parent)
+        g_ptr_array_add(names, node->names->name);
+
+    const char *top = node->id == STAGE_WORKSPACE ? base_workspace(view->base) : node->directory->origin ?: "/";
+    GString *path = g_string_new(top);
+    for (unsigned i = names->len; i-- > 0;)
+        g_string_append(g_string_append(path, path->len > 1 ? "/" : ""), names->pdata[i]);
+    return g_string_free(path, false);
+}
+
+static char *path_in(const struct view *view, const struct node *parent, const char *name)
+{
+    g_autofree char *above = path_of_directory(view, parent);
+    return ux_path_join(above, name);
+}
+
+static unsigned nature_of(const struct node *node)
+{
+    return (node->directory ? UX_IS_DIRECTORY : 0) | (node->source ? 0 : UX_IS_OWN);
+}
+
+/* Once a redacted file is copied up, it has no secret left. */
+static struct ux_ruling rule_at(struct view *view, const struct node *node, enum ux_action action,
+                                const char *path)
+{
+    struct ux_ruling ruling = ux_policy_on_path(view->guard.policy, action, path, nature_of(node));
+    return ruling.manner == UX_REDACTED && !node_follows_base(node) ? (struct ux_ruling){0}
+                                                                    : ruling;
+}
+
+struct finding {
+    struct ux_ruling ruling;
+    char *path; /* NULL if the node has none */
+};
+
+static void finding_clear(struct finding *finding)
+{
+    g_free(finding->path);
+}
+
+/* Takes PATH. */
+static void weigh(struct view *view, const struct node *node, enum ux_action action, char *path,
+                  struct finding *worst)
+{
+    struct finding found = {rule_at(view, node, action, path), path};
+    bool is_worse = !worst->path || found.ruling.verdict > worst->ruling.verdict;
+
+    finding_clear(is_worse ? worst : &found);
+    *worst = is_worse ? found : *worst;
+}
+
+static struct finding judge(struct view *view, const struct node *node, enum ux_action action)
+{
+    struct finding worst = {0};
+
+    if (node->directory)
+        weigh(view, node, action, path_of_directory(view, node), &worst);
+    for (const struct entry *entry = node->names; entry && !node->directory; entry = entry->alias)
+        weigh(view, node, action, path_in(view, entry->parent, entry->name), &worst);
+    if (action == UX_READ && node->staged && node->staged->origin && !node->directory)
+        weigh(view, node, action, node_origin(node), &worst);
+    return worst;
+}
+
+static int record(struct view *view, struct ux_event event)
+{
+    ux_trail_note(view->guard.trail, &event);
+    return ux_refuses(event.ruling.verdict) ? -EACCES : 0;
+}
+
+static bool is_running(const struct view *view, pid_t reader, const char *wanted)
+{
+    g_autofree char *link = g_strdup_printf("%d/exe", reader);
+    char program[32] = "";
+
+    return readlinkat(view->guard.processes, link, program, sizeof program - 1) > 0 &&
+           strcmp(program, wanted) == 0;
+}
+
+/* For MAP_POPULATE and mlock(2), the kernel retries a read that fails until the reader is killed.
+ */
+static void end_retries(struct view *view, const struct node *node, pid_t reader)
+{
+    const bool is_again = view->guard.refused == node->id && view->guard.reader == reader;
+
+    view->guard.refused = node->id;
+    view->guard.reader = reader;
+    view->guard.times = is_again ? view->guard.times + 1 : 0;
+    if (view->guard.times != RETRIES_MAX)
+        return;
+    g_autofree char *name = g_strdup_printf("%d", reader);
+    AUTO_FD process = openat(view->guard.processes, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    pidfd_send_signal(process, SIGKILL, NULL, 0);
+}
+
+int guard_read(struct view *view, struct node *node, pid_t reader)
+{
+    if (!view->guard.policy || node->may_read)
+        return 0;
+
+    AUTO(finding_clear) struct finding found = judge(view, node, UX_READ);
+    struct ux_event event = {"read", found.path, .ruling = found.ruling};
+    if (!found.path)
+        return node->source ? -ESTALE : 0;
+    if (found.ruling.prober && is_running(view, reader, found.ruling.prober)) {
+        event.ruling.verdict = UX_BLOCK;
+        event.detail = found.ruling.prober;
+    } else if (found.ruling.manner == UX_REDACTED && node->attr.size <= STAGE_INLINE_MAX) {
+        event.ruling.verdict = UX_ALLOW;
+        event.detail = "without its tokens";
+    }
+    event.is_quiet = event.detail;
+    node->is_redacted = found.ruling.manner == UX_REDACTED;
+    node->may_read = !ux_refuses(event.ruling.verdict);
+    if (!node->may_read)
+        end_retries(view, node, reader);
+    return node->may_read && node->is_made ? 0 : record(view, event);
+}
+
+bool guard_redacts(struct view *view, const struct node *node)
+{
+    AUTO(finding_clear)
+    struct finding found = view->guard.policy ? judge(view, node, UX_READ) : (struct finding){0};
+    return found.ruling.manner == UX_REDACTED;
+}
+
+/* `ls -l` reads links, so this is no violation. */
+int guard_follow(struct view *view, const struct node *node)
+{
+    if (!view->guard.policy)
+        return 0;
+
+    AUTO(finding_clear) struct finding found = judge(view, node, UX_READ);
+    if (!ux_refuses(found.ruling.verdict) || policy_follows(view->guard.policy, found.path))
+        return 0;
+    return record(view,
+                  (struct ux_event){"read", found.path, "link", {UX_BLOCK, found.ruling.reason}});
+}
+
+int guard_list(struct view *view, const struct node *node)
+{
+    if (!view->guard.policy)
+        return 0;
+
+    g_autofree char *path = path_of_directory(view, node);
+    struct ux_ruling ruling = policy_on_listing(view->guard.policy, path);
+    return ux_refuses(ruling.verdict)
+               ? record(view, (struct ux_event){"read", path, "list", ruling})
+               : 0;
+}
+
+bool guard_hides(struct view *view, const char *path, const struct attr *attr)
+{
+    return view->guard.policy && !S_ISDIR(attr->mode) &&
+           ux_policy_on_path(view->guard.policy, UX_READ, path, 0).manner == UX_AS_ABSENT;
+}
+
+void guard_note_hidden(struct view *view, const struct entry *entry)
+{
+    g_autofree char *path = entry_origin(entry);
+
+    record(view, (struct ux_event){"read", path, "it looks absent",
+                                   ux_policy_on_path(view->guard.policy, UX_READ, path, 0),
+                                   .is_quiet = true});
+}
+
+/* What would hold the commit is said then. In the scratch nothing will, so it is said now. */
+static int record_write(struct view *view, const char *path, const char *operation,
+                        struct ux_ruling ruling)
+{
+    bool is_quiet = ruling.verdict == UX_ASK &&
+                    (!ruling.built_in || ux_path_below(path, base_workspace(view->base)));
+    return record(view, (struct ux_event){"write", path, operation, ruling, .is_quiet = is_quiet});
+}
+
+int guard_change(struct view *view, struct node *node)
+{
+    if (!view->guard.policy || node->may_write)
+        return 0;
+
+    AUTO(finding_clear) struct finding found = judge(view, node, UX_WRITE);
+    node->may_write = !ux_refuses(found.ruling.verdict);
+    return !found.path || (node->may_write && node->is_made)
+               ? 0
+               : record_write(view, found.path, "modify", found.ruling);
+}
+
+int guard_name(struct view *view, const struct node *parent, const char *name, bool is_directory,
+               const char *operation)
+{
+    if (!view->guard.policy)
+        return 0;
+
+    g_autofree char *path = path_in(view, parent, name);
+    return record_write(
+        view, path, operation,
+        ux_policy_on_path(view->guard.policy, UX_WRITE, path, is_directory ? UX_IS_DIRECTORY : 0));
+}
+
+/* NODE is NULL for a file that is hidden. */
+static int check_one_move(struct view *view, struct node *node, const char *from, const char *to)
+{
+    struct ux_policy *policy = view->guard.policy;
+    struct ux_ruling before =
+        node ? rule_at(view, node, UX_READ, from) : ux_policy_on_path(policy, UX_READ, from, 0);
+
+    if (ux_refuses(before.verdict) && !(node && node->directory)) {
+        struct ux_ruling after = ux_policy_on_path(policy, UX_READ, to, 0);
+        if (after.verdict < before.verdict || after.manner == UX_REDACTED)
+            return record(view, (struct ux_event){"read", from, "by moving or linking it", before});
+    }
+    if (!node)
+        return 0;
+    node->may_read = node->may_write = false;
+    for (const char *const *path = (const char *[]){from, to, NULL}; *path; path++) {
+        struct ux_ruling ruling = rule_at(view, node, UX_WRITE, *path);
+        if (ux_refuses(ruling.verdict))
+            return record_write(view, *path, "by moving or linking it", ruling);
+    }
+    return 0;
+}
+
+/* Only as far down as some rule reaches. */
+static int check_move(struct view *view, struct node *node, const char *from, const char *to)
+{
+    struct ux_policy *policy = view->guard.policy;
+    uint64_t offset = 0;
+
+    TRY(check_one_move(view, node, from, to));
+    if (!node || !node->directory ||
+        (!policy_may_refuse(policy, from) && !policy_may_refuse(policy, to)))
+        return 0;
+    if (strlen(from) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    TRY(lookup_list(view, node));
+    for (struct entry *entry; (entry = entry_after(node, offset));) {
+        g_autofree char *old = ux_path_join(from, entry->name),
+                        *new = ux_path_join(to, entry->name);
+        offset = entry->cookie;
+        int r = lookup_entry(view, node, ux_path_name(old), &entry);
+        if (r != -ENOENT)
+            TRY(r < 0 ? r : check_move(view, entry->node, old, new));
+        else if (lookup_is_hidden(node, ux_path_name(old)))
+            TRY(check_move(view, NULL, old, new));
+    }
+    return 0;
+}
+
+int guard_move(struct view *view, struct node *node, const struct entry *old,
+               const struct node *parent, const char *name, const char *operation)
+{
+    if (!view->guard.policy)
+        return 0;
+
+    g_autofree char *from = old ? path_in(view, old->parent, old->name) : node_origin(node);
+    g_autofree char *to = path_in(view, parent, name);
+    TRY(check_move(view, node, from ?: to, to));
+
+    g_autofree char *detail = g_strconcat(operation, " from ", from ?: "no name", NULL);
+    return record_write(view, to, detail, rule_at(view, node, UX_WRITE, to));
+}
+
+void view_see_processes(struct view *view, int directory)
+{
+    fd_close(&view->guard.processes);
+    view->guard.processes = directory;
+}

@@ -1,0 +1,55 @@
+/* A workspace's audit log. docs/audit.md has its records. Errors are described. */
+#pragma once
+
+#include <stdint.h>
+
+#include "ux/json.h"
+#include "ux/policy.h"
+
+enum {
+    UX_AUDIT_TEXT_MAX = 4096 /* bytes of a path or a command line that a record holds */
+};
+
+/* What one process records of one transaction. Any thread may use it. */
+struct ux_trail;
+
+/* Something that a job tried. Strings are copied, and but for the first two may be NULL. */
+struct ux_event {
+    const char *kind, *target;
+    const char *detail; /* an operation, a program's arguments, or an address */
+    struct ux_ruling ruling;
+    uint64_t sent, received;
+    bool is_sequel; /* it only adds bytes to one that was noted before */
+    bool is_quiet;  /* the user need not be told, though it was refused */
+};
+
+/* Does not wait for the log. One that is denied is a violation of the transaction's. */
+void ux_trail_note(struct ux_trail *trail, const struct ux_event *event);
+
+/* COUNT events could not be observed, so the record of this run is not complete. */
+void ux_trail_note_lost(struct ux_trail *trail, uint64_t count);
+
+/* Writes all so far and the outcome, durably. Takes FIELDS, which may be NULL. */
+int ux_trail_conclude(struct ux_trail *trail, const char *outcome, json_t *fields);
+
+/* Records a person's answer, and who they are. DIGEST or QUESTION says to what. */
+void ux_trail_note_answer(struct ux_trail *trail, bool approved, const char *by, const char *digest,
+                          const char *question);
+
+/* The person behind this process: its user, and whoever ran sudo. For g_free(). */
+char *ux_audit_person(void);
+
+/* Visits the records in STORE, oldest first, until VISIT fails. Passes over what is none. */
+int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record), void *context);
+
+bool ux_audit_is_refusal(const json_t *record);
+
+/* What a record says, but for its time, transaction and kind. Not escaped. For g_free(). */
+char *ux_audit_summary(const json_t *record);
+
+struct ux_audit_check {
+    uint64_t records;
+    char hash[65];     /* of the last */
+    GPtrArray *faults; /* of strings */
+};
+int ux_audit_verify(const char *store, struct ux_audit_check *ret);

@@ -1,0 +1,67 @@
+/* The destinations that a job was given, and the decision on each that it tries. */
+#pragma once
+
+#include <glib.h>
+
+#include "ux/address.h"
+#include "ux/policy.h"
+
+#define LOCALHOST "localhost"
+#define RULES_NONE "no rule has it"
+#define RULES_REMEDY                                                                               \
+    "write example.org, *.example.org, 10.0.0.0/8 or [2001:db8::1], with :PORT or without"
+
+struct rule {
+    enum {
+        RULE_NAME,
+        RULE_WILDCARD, /* its name is what must follow the star: ".example.org", or "" for all */
+        RULE_RANGE,
+    } kind;
+    char *name;
+    struct range range;
+    unsigned port; /* 0 for any */
+    struct ux_ruling ruling;
+    bool is_default; /* it has everything that no other rule has */
+};
+
+/* An array of struct rule. */
+GPtrArray *rules_new(void);
+
+/* Each returns what is wrong with TEXT, or NULL. */
+const char *rules_check(const char *text, enum ux_verdict verdict);
+const char *rules_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
+void rules_add_default(GPtrArray *rules, struct ux_ruling ruling);
+
+/* Rules that allow TEXTS, which ends with NULL, and may be NULL. Describes its errors. */
+int rules_parse(char *const *texts, GPtrArray **ret);
+
+/*
+ * The strictest rule for NAME, or ADDRESS, or both if one resolved to the other. RULES has a
+ * default. A PORT of 0 asks about the name as a whole, which a rule for one port refuses only if
+ * none allows.
+ */
+struct ux_ruling rules_on(GPtrArray *rules, const char *name, const struct address *address,
+                          unsigned port);
+
+/* The same, for a destination that is written as a rule is. */
+struct ux_ruling rules_explain(GPtrArray *rules, const char *text);
+
+/* The verdict on what the rules allow, and the relay's own guards refuse. */
+enum ux_verdict rules_refusal(GPtrArray *rules);
+
+/* Those that allow or ask, borrowed. The functions below take only these. */
+GPtrArray *rules_opening(GPtrArray *rules);
+
+/* NAME is in lower case, with no final dot. A PORT of 0 asks whether any is allowed. */
+bool rules_allow_name(GPtrArray *rules, const char *name, unsigned port);
+
+enum verdict {
+    VERDICT_ALLOWED,
+    VERDICT_NO_RULE,
+    VERDICT_GUARDED,   /* a rule covers it, but only an exact one opens an address of its kind */
+    VERDICT_FORBIDDEN, /* no rule can open it */
+};
+
+/* On a connection to ADDRESS, which is of KIND, and which NAME resolved to unless that is NULL. */
+enum verdict rules_judge(GPtrArray *rules, const char *name, struct address address,
+                         enum address_kind kind, unsigned port);

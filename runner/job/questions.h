@@ -1,0 +1,18 @@
+/*
+ * What a running job needs the user's leave for. A question goes to the terminal, if there is one,
+ * and `uxfs approve` or `reject` can answer it from anywhere. No answer in time is no.
+ */
+#pragma once
+
+#include "job/supervise.h"
+#include "terminal/terminal.h"
+
+struct questions;
+
+/* SOCKET is the relay's: see net_questions(). TERMINAL may be NULL. Both are borrowed. */
+struct questions *questions_new(struct job *job, int socket, struct terminal *terminal);
+void questions_free(struct questions *questions);
+
+/* Fills in what to wait for, and returns for how many milliseconds at most, or -1. */
+int questions_watch(const struct questions *questions, struct pollfd *fd);
+void questions_serve(struct questions *questions, const struct pollfd *fd);

@@ -1,0 +1,161 @@
+#include "job/verdict.h"
+
+#include "ux/error.h"
+#include "ux/scope.h"
+
+enum ux_choice verdict_unasked(const struct job *job)
+{
+    if (job->options->choice != UX_BY_STATUS)
+        return job->options->choice;
+    return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+}
+
+static int choose(struct job *job)
+{
+    const struct ux_job_options *options = job->options;
+    enum ux_choice choice = verdict_unasked(job);
+    OWNED(ux_changes) changes = NULL;
+
+    if (choice != UX_REVIEW &&
+        !(choice == UX_DROP && options->choice == UX_BY_STATUS && job->finished && options->ask))
+        return choice;
+    TRY(ux_server_changes(job->server, &changes));
+    if (ux_changes_list(changes)->len == 0)
+        return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+    return options->ask(job->result, changes);
+}
+
+static int conclude(struct job *job, enum ux_outcome outcome, int status)
+{
+    job->result->outcome = outcome;
+    job->result->status = status;
+    return 0;
+}
+
+/* A login that is lost must not cost the work too. */
+static void save_kept(struct job *job)
+{
+    if (job->finished && ux_server_save_kept(job->server) < 0)
+        g_message("%s", ux_error()->message);
+}
+
+static int keep(struct job *job, enum ux_outcome outcome, int status)
+{
+    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    save_kept(job);
+    TRY(ux_server_keep(job->server, outcome == UX_OUTCOME_INTERRUPTED));
+    return conclude(job, outcome, status);
+}
+
+/* Only for the summary: scratch that cannot be listed must not hold up the rest. */
+static void list_scratch(struct job *job)
+{
+    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    ux_server_scratch_places(job->server, &job->result->scratch);
+}
+
+static int drop(struct job *job, enum ux_outcome outcome, int status)
+{
+    job->dropping = g_get_monotonic_time();
+    save_kept(job);
+    if (job->started && !ux_server_is_resumed(job->server) && !job->options->is_trial)
+        list_scratch(job);
+    TRY(ux_server_drop_run(job->server));
+    job->result->kept = ux_server_is_resumed(job->server);
+    return conclude(job, outcome, status);
+}
+
+static int check(struct job *job)
+{
+    if (!job->options->check || job->is_checked)
+        return 0;
+    job->is_checked = true;
+    int status = TRY(job->options->check(job->options, job->result));
+    return ux_transaction_note_check(job->workspace, job->result->transaction, status);
+}
+
+static int object(struct job *job);
+
+static int commit(struct job *job, const char *approver)
+{
+    struct ux_job_result *result = job->result;
+    struct ux_commit_options options = job->options->commit;
+    g_autofree char *shown = g_strdup(result->commit.review.digest);
+
+    options.approver = approver;
+    options.digest = shown;
+    TRY(check(job));
+    list_scratch(job);
+    TRY(ux_server_commit(job->server, &options, &result->commit));
+    if (ux_review_objects(&result->commit.review))
+        return object(job);
+    if (result->commit.conflicts)
+        return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
+    result->kept = false;
+    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);
+}
+
+/* The review objects. Where there is someone to ask, they may overrule it. */
+static int object(struct job *job)
+{
+    const struct ux_job_options *options = job->options;
+    const struct ux_review *review = &job->result->commit.review;
+    const bool refused = review->violations;
+    g_autofree char *person = ux_audit_person();
+    enum ux_choice choice = options->choice;
+    OWNED(ux_changes) changes = NULL;
+
+    if (choice != UX_KEEP && choice != UX_DROP && options->approve) {
+        TRY(ux_server_changes(job->server, &changes));
+        choice = options->approve(job->result, changes);
+        if (choice == UX_DROP)
+            ux_trail_note_answer(ux_server_trail(job->server), false, person, review->digest, NULL);
+        g_clear_pointer(&changes, ux_changes_free);
+    }
+    if (choice == UX_COMMIT)
+        return commit(job, person);
+    if (choice == UX_DROP)
+        return drop(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
+    return refused ? keep(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED)
+                   : keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
+}
+
+static int status_of(const struct ux_job_result *result)
+{
+    return result->timed_out ? UX_STATUS_TIMED_OUT : result->job_status;
+}
+
+int verdict_settle(struct job *job)
+{
+    struct ux_job_result *result = job->result;
+
+    if (job->killed_by)
+        return keep(job, UX_OUTCOME_INTERRUPTED, UX_STATUS_SIGNAL + job->killed_by);
+    if (ux_server_is_violated(job->server)) {
+        TRY(ux_server_review(job->server, false, &result->commit.review));
+        return object(job);
+    }
+
+    int choice = TRY(choose(job));
+    if (choice == UX_COMMIT)
+        return commit(job, NULL);
+    if (choice == UX_DROP)
+        return drop(job, UX_OUTCOME_DROPPED, status_of(result));
+    /* What cannot be listed can still be kept, and the commit will say why. */
+    ux_server_review(job->server, choice == UX_REVIEW, &result->commit.review);
+    return choice == UX_KEEP ? keep(job, UX_OUTCOME_KEPT, status_of(result))
+                             : keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
+}
+
+void verdict_salvage(struct job *job)
+{
+    struct ux_error cause = *ux_error();
+
+    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    if (job->started)
+        ux_server_keep(job->server, !job->finished);
+    else
+        drop(job, UX_OUTCOME_FAILED, job->result->status);
+    job->result->kept &= !job->options->is_trial;
+    *ux_error() = cause;
+}

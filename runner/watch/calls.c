@@ -1,0 +1,69 @@
+/* Answering the kernel. */
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "ux/error.h"
+#include "watch/internal.h"
+
+static int install(unsigned flags)
+{
+    return (int)SYS(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                            SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &filter_watched));
+}
+
+/* Before Linux 5.19, a signal can interrupt a call for as long as it is being looked at. */
+int watch_begin(struct watcher *watcher)
+{
+    int fd = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+
+    watcher->listener = fd == -EINVAL ? install(0) : fd;
+    if (watcher->listener < 0)
+        return ux_remedy(ux_fail(watcher->listener, "cannot watch the job's system calls"), "%s",
+                         watcher->listener == -EBUSY
+                             ? "run it outside the sandbox that watches uxrun's own"
+                             : "the kernel needs CONFIG_SECCOMP_FILTER");
+    return 0;
+}
+
+static const char *name_of(const struct seccomp_data *call)
+{
+    const struct watched_call *known = watched_calls;
+
+    while (known->name && (known->architecture != call->arch || known->number != call->nr))
+        known++;
+    return known->name ?: "unknown";
+}
+
+/* What no job may do fails as it does where the kernel lacks it, so that programs fall back. */
+static int judge(const struct watcher *watcher, const struct seccomp_notif *call)
+{
+    const char *name = name_of(&call->data);
+
+    if (g_str_has_prefix(name, "execve"))
+        return ux_refuses(program_judge(watcher, call, strcmp(name, "execveat") == 0)) ? -EACCES
+                                                                                       : 0;
+
+    struct ux_event event = {"syscall", name,
+                             .ruling = ux_policy_on_name(watcher->policy, UX_SYSCALL, name)};
+    g_autofree char *link = g_strdup_printf("/proc/%u/exe", call->pid),
+                    *program = g_file_read_link(link, NULL);
+    event.detail = program;
+    event.is_quiet = event.ruling.built_in && event.ruling.verdict == UX_BLOCK;
+    finding_send(watcher->findings, &event);
+    if (!ux_refuses(event.ruling.verdict))
+        return 0;
+    return event.ruling.built_in && strcmp(name, "TIOCSTI") != 0 ? -ENOSYS : -EPERM;
+}
+
+void watch_answer(const struct watcher *watcher)
+{
+    struct seccomp_notif call = {0};
+
+    if (ioctl(watcher->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+        return; /* its caller was killed */
+
+    struct seccomp_notif_resp response = {.id = call.id, .error = judge(watcher, &call)};
+    response.flags = response.error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    ioctl(watcher->listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}

@@ -1,0 +1,46 @@
+/* A finding is its verdict, whether it is quiet, and four strings, each with its NUL. */
+#include <string.h>
+#include <sys/socket.h>
+
+#include "watch/internal.h"
+
+enum {
+    PARTS = 4,
+    LONGEST_PART = UX_AUDIT_TEXT_MAX + 1, /* so that the log can tell that it was cut */
+    AT_ONCE = 4096,                       /* a job that never stops must not keep the supervisor */
+};
+
+void finding_send(int findings, const struct ux_event *event)
+{
+    const char *parts[PARTS] = {event->kind, event->target, event->detail, event->ruling.reason};
+    g_autoptr(GString) message = g_string_new(NULL);
+
+    g_string_append_c(g_string_append_c(message, (char)event->ruling.verdict), event->is_quiet);
+    for (size_t i = 0; i < PARTS; i++) {
+        const char *part = parts[i] ?: "";
+        g_string_append_c(g_string_append_len(message, part, (ssize_t)strnlen(part, LONGEST_PART)),
+                          '\0');
+    }
+    TEMP_FAILURE_RETRY(send(findings, message->str, message->len, MSG_NOSIGNAL));
+}
+
+bool watch_collect(int findings, struct ux_trail *trail)
+{
+    char message[2 + PARTS * (LONGEST_PART + 1)];
+
+    for (unsigned i = 0; i < AT_ONCE; i++) {
+        ssize_t size = recv(findings, message, sizeof message, MSG_DONTWAIT);
+        if (size <= 0)
+            return size < 0 && errno == EAGAIN;
+
+        const char *parts[PARTS] = {message + 2};
+        for (size_t part = 1; part < PARTS; part++)
+            parts[part] = strchr(parts[part - 1], '\0') + 1;
+        ux_trail_note(trail, &(struct ux_event){parts[0],
+                                                parts[1],
+                                                *parts[2] ? parts[2] : NULL,
+                                                {(enum ux_verdict)message[0], parts[3]},
+                                                .is_quiet = message[1]});
+    }
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Private to runner/watch. */
+#pragma once
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+
+#include "watch/watch.h"
+
+/* Compiled from sandbox/filters.c when the project is built. The calls end with a NULL name. */
+struct watched_call {
+    unsigned architecture;
+    int number;
+    const char *name;
+};
+extern const struct watched_call watched_calls[];
+extern const struct sock_fprog filter_watched;
+
+/* findings.c */
+void finding_send(int findings, const struct ux_event *event);
+
+/* programs.c: judges and reports an execve(2) or an execveat(2). */
+enum ux_verdict program_judge(const struct watcher *watcher, const struct seccomp_notif *call,
+                              bool is_at);

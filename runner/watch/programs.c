@@ -1,0 +1,112 @@
+/* The caller can change its memory once it has been read, so this is a record, and no boundary. */
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include "ux/error.h"
+#include "ux/path.h"
+#include "ux/text.h"
+#include "watch/internal.h"
+
+enum {
+    PIECE = 256 /* divides a page, so that no read runs into one that is not mapped */
+};
+
+static int peek(pid_t pid, uint64_t address, void *buffer, size_t size)
+{
+    struct iovec ours = {buffer, size}, theirs = {(void *)(uintptr_t)address, size};
+    return (size_t)TRY(SYS(process_vm_readv(pid, &ours, 1, &theirs, 1, 0))) == size ? 0 : -EFAULT;
+}
+
+/* Appends a string, for as long as TEXT is no longer than a record can hold. */
+static int peek_text(pid_t pid, uint64_t address, GString *text)
+{
+    char piece[PIECE];
+
+    for (size_t size = 0, length = 0; length == size && text->len <= UX_AUDIT_TEXT_MAX;
+         address += size) {
+        size = PIECE - address % PIECE;
+        TRY(peek(pid, address, piece, size));
+        length = strnlen(piece, size);
+        g_string_append_len(text, piece, (ssize_t)length);
+    }
+    return 0;
+}
+
+static char *peek_arguments(const struct seccomp_notif *call, uint64_t list)
+{
+    const size_t width = call->data.arch & __AUDIT_ARCH_64BIT ? sizeof(uint64_t) : sizeof(uint32_t);
+    GString *line = g_string_new(NULL);
+
+    for (uint64_t address = 0; line->len <= UX_AUDIT_TEXT_MAX &&
+                               peek((pid_t)call->pid, list, &address, width) == 0 && address;
+         list += width) {
+        g_autoptr(GString) word = g_string_new(NULL);
+        peek_text((pid_t)call->pid, address, word);
+        ux_text_add_word(line, word->str);
+    }
+    return g_string_free(line, false);
+}
+
+/* The way, from here, to what the caller means by NAME. */
+static char *reach(pid_t pid, int directory, const char *name)
+{
+    const char *own = ux_path_below(name, "/proc/self"),
+               *descriptor = ux_path_below(name, "/dev/fd");
+
+    if (own || descriptor)
+        return g_strdup_printf("/proc/%d/%s%s", pid, own ? "" : "fd/", own ?: descriptor);
+    if (*name == '/' || directory == AT_FDCWD)
+        return g_strdup_printf("/proc/%d/%s/%s", pid, *name == '/' ? "root" : "cwd", name);
+    return g_strdup_printf("/proc/%d/fd/%d%s%s", pid, directory, *name ? "/" : "", name);
+}
+
+static char *path_of(const char *way, mode_t type)
+{
+    AUTO_FD fd = open(way, O_PATH | O_CLOEXEC);
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type
+               ? g_file_read_link(fd_path(fd).text, NULL)
+               : NULL;
+}
+
+/* With its last name as it was given, though that be a link. */
+static char *as_called(const char *way)
+{
+    g_autofree char *above = g_path_get_dirname(way), *directory = path_of(above, S_IFDIR);
+    return ux_path_join(directory ?: "/", ux_path_name(way));
+}
+
+static enum ux_verdict judge_unseen(const struct watcher *watcher)
+{
+    struct ux_ruling ruling = {ux_policy_limits(watcher->policy, UX_EXEC) ? UX_BLOCK : UX_ALLOW,
+                               "the job's memory cannot be read, to see which program it is"};
+
+    finding_send(watcher->findings, &(struct ux_event){"exec", "?", .ruling = ruling});
+    return ruling.verdict;
+}
+
+enum ux_verdict program_judge(const struct watcher *watcher, const struct seccomp_notif *call,
+                              bool is_at)
+{
+    const __u64 *arguments = call->data.args + is_at;
+    const pid_t pid = (pid_t)call->pid;
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    if (peek_text(pid, arguments[0], name) < 0)
+        return judge_unseen(watcher);
+
+    g_autofree char *way = reach(pid, is_at ? (int)call->data.args[0] : AT_FDCWD, name->str);
+    g_autofree char *path = path_of(way, S_IFREG);
+    if (!path)
+        return UX_ALLOW; /* a search of PATH, which the kernel is about to fail */
+
+    g_autofree char *called = ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(way) : NULL;
+    g_autofree char *line = peek_arguments(call, arguments[1]);
+    struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
+    finding_send(watcher->findings, &(struct ux_event){"exec", path, line, ruling});
+    return ruling.verdict;
+}

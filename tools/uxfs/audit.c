@@ -1,0 +1,152 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "ux/audit.h"
+#include "ux/text.h"
+#include "uxfs/uxfs.h"
+
+/* `refusal` is any that was blocked or denied, and `network` any from `lookup` to `agent`. */
+static const char *const kinds[] = {"lookup",  "connect", "request", "packet",   "publish",
+                                    "agent",   "network", "refusal", "run",      "exec",
+                                    "syscall", "read",    "write",   "hold",     "approval",
+                                    "change",  "commit",  "outcome", "recovery", NULL};
+
+struct filter {
+    const char *transaction, *agent;
+    char *since, *until;
+    unsigned kinds; /* a bit for each, or 0 for all */
+    bool json;
+    uint64_t shown;
+};
+
+static void filter_clear(struct filter *filter)
+{
+    g_free(filter->since);
+    g_free(filter->until);
+}
+
+static int choose_kinds(GPtrArray *given, unsigned *chosen)
+{
+    EACH (const char, list, given) {
+        g_auto(GStrv) words = g_strsplit(list, ",", -1);
+        for (char **word = words; *word; word++) {
+            int index = ux_text_find(g_strstrip(*word), kinds);
+            g_autofree char *remedy = index < 0 ? ux_text_suggest(*word, kinds) : NULL;
+            if (index < 0)
+                return ux_remedy(ux_refuse(CLI_USAGE, "no kind of record is named '%.40s'", *word),
+                                 "%s", remedy);
+            *chosen |= strcmp(kinds[index], "network") == 0 ? (1U << index) - 1 : 1U << index;
+        }
+    }
+    return 0;
+}
+
+static bool passes(const struct filter *filter, const json_t *record)
+{
+    const char *time = ux_json_text(record, "time");
+    const int kind = ux_text_find(ux_json_text(record, "kind"), kinds);
+    const unsigned bits = (kind < 0 ? 0 : 1U << kind) | (unsigned)ux_audit_is_refusal(record)
+                                                            << ux_text_find("refusal", kinds);
+
+    return (!filter->kinds || filter->kinds & bits) &&
+           (!filter->transaction ||
+            strcmp(filter->transaction, ux_json_text(record, "transaction")) == 0) &&
+           (!filter->agent ||
+            g_ascii_strcasecmp(filter->agent, ux_json_text(record, "agent")) == 0) &&
+           (!filter->since || strcmp(time, filter->since) >= 0) &&
+           (!filter->until || strcmp(time, filter->until) < 0);
+}
+
+static void print_line(const json_t *record)
+{
+    g_autoptr(GDateTime) utc = g_date_time_new_from_iso8601(ux_json_text(record, "time"), NULL);
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_local(utc) : NULL;
+    g_autofree char *time = local ? g_date_time_format(local, "%F %T") : NULL,
+                    *summary = ux_audit_summary(record);
+    const char *agent = ux_json_text(record, "agent"), *name = ux_json_text(record, "transaction");
+    g_autofree char *line = g_strdup_printf(
+        "%s %s%s%s %s %-8s %s", time ?: "-", ux_json_text(record, "user"), *agent ? "/" : "", agent,
+        *name ? name : "-", ux_json_text(record, "kind"), summary);
+    g_autofree char *safe = ux_text_escape(line);
+    const bool is_marked =
+        ux_audit_is_refusal(record) || strcmp(ux_json_text(record, "verdict"), "ask") == 0;
+
+    printf("%s%s%s\n",
+           is_marked ? cli_colour(stdout, ux_audit_is_refusal(record) ? CLI_RED : CLI_YELLOW) : "",
+           safe, is_marked ? cli_colour(stdout, CLI_PLAIN) : "");
+}
+
+static int show(void *context, json_t *record)
+{
+    struct filter *filter = context;
+
+    if (!passes(filter, record))
+        return 0;
+    filter->shown++;
+    if (filter->json)
+        return cli_json_print_line(stdout, record);
+    print_line(record);
+    return 0;
+}
+
+static int verify(const char *store, bool json)
+{
+    struct ux_audit_check check;
+
+    TRY(ux_audit_verify(store, &check));
+
+    g_autoptr(GPtrArray) faults = check.faults;
+    g_autoptr(json_t) object =
+        json_pack("{s:I, s:[]}", "records", (json_int_t)check.records, "faults");
+    ux_json_set_bytes(object, "hash", *check.hash ? check.hash : NULL);
+    EACH (const char, fault, faults) {
+        cli_say("%s", fault);
+        json_array_append_new(json_object_get(object, "faults"), json_string(fault));
+    }
+    if (faults->len > 0)
+        cli_say("the audit log in %s is not whole", store);
+    else
+        cli_say("the audit log is whole: %" PRIu64 " records, ending with %s", check.records,
+                check.hash);
+    return json && cli_json_print(stdout, object) < 0 ? -EIO : faults->len > 0;
+}
+
+int command_audit(int argc, char **argv)
+{
+    AUTO(filter_clear) struct filter filter = {0};
+    g_autoptr(GPtrArray) wanted = cli_list_new();
+    const char *since = NULL, *until = NULL, *user = NULL;
+    const struct cli_option options[] = {
+        {"agent", 0, "NAME", "Only that agent's", .text = &filter.agent},
+        {"kind", 0, "KIND", "Only such as exec, read, write, network or refusal; repeatable",
+         .list = wanted},
+        {"since", 0, "TIME", "From then on: a date, a date and time, or such as 2h",
+         .text = &since},
+        {"until", 0, "TIME", "Before then", .text = &until},
+        {"user", 0, "NAME", "As root: that user's log", .text = &user},
+        {"transaction", 0, "TXN", "The same as TXN, for one that is named verify",
+         .text = &filter.transaction},
+        {"json", 0, NULL, "Print a JSON object a line", .flag = &filter.json},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs audit", "[TXN | verify] [OPTIONS]",
+        "List what was tried in the workspace, oldest first. `uxfs audit verify` exits 0 if no\n"
+        "record was edited, removed or cut off.",
+        options, .most = 1};
+    g_autofree char *store = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(choose_kinds(wanted, &filter.kinds));
+    TRY(logs_parse_time("--since", since, &filter.since));
+    TRY(logs_parse_time("--until", until, &filter.until));
+    TRY(logs_find(user, &store));
+    if (g_strcmp0(arguments.operands[0], "verify") == 0)
+        return verify(store, filter.json);
+    filter.transaction = filter.transaction ?: arguments.operands[0];
+    TRY(ux_audit_read(store, show, &filter));
+    if (filter.shown == 0)
+        cli_say("no record matches");
+    return 0;
+}

@@ -1,0 +1,101 @@
+#include <string.h>
+
+#include "ux/path.h"
+#include "ux/policy.h"
+#include "ux/text.h"
+#include "uxfs/uxfs.h"
+
+static int check(int argc, char **argv)
+{
+    bool json = false;
+    const struct cli_option options[] = {
+        {"json", 0, NULL, "Print the counts as JSON", .flag = &json}, {0}};
+    const struct cli_command command = {"uxfs policy check",
+                                        "FILE [--json]",
+                                        "Check a policy file. Exits 0 if it is valid.",
+                                        options,
+                                        .least = 1,
+                                        .most = 1};
+    struct ux_policy_census census;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(ux_policy_check(arguments.operands[0], &census));
+
+    g_autoptr(json_t) object = json_pack("{s:i, s:i, s:i}", "agents", census.agents, "roles",
+                                         census.roles, "rules", census.rules);
+    cli_say("%s is valid: %u agent%s, %u role%s, %u rule%s", arguments.operands[0], census.agents,
+            census.agents == 1 ? "" : "s", census.roles, census.roles == 1 ? "" : "s", census.rules,
+            census.rules == 1 ? "" : "s");
+    return json ? cli_json_print(stdout, object) : 0;
+}
+
+static int print_ruling(struct ux_ruling ruling, bool json)
+{
+    static const char *const manners[] = {"", "; it looks absent",
+                                          "; it is served without its tokens", ""};
+    g_autofree char *reason = g_strconcat(ruling.reason, manners[ruling.manner], NULL),
+                    *safe = ux_text_escape(reason);
+    g_autoptr(json_t) object = json_pack("{s:s}", "verdict", ux_verdict_names[ruling.verdict]);
+
+    ux_json_set_bytes(object, "reason", reason);
+    if (json)
+        return cli_json_print(stdout, object);
+    printf("%s\n%s\n", ux_verdict_names[ruling.verdict], safe);
+    return 0;
+}
+
+static int why(int argc, char **argv)
+{
+    g_autoptr(GPtrArray) profiles = cli_list_new();
+    struct ux_charter_options wanted = {0};
+    bool json = false;
+    const struct cli_option options[] = {
+        {"agent", 0, "NAME", "Whose rules in FILE", .text = &wanted.agent},
+        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
+        {"json", 0, NULL, "Print JSON", .flag = &json},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs policy why",
+        "FILE [--agent NAME] ACTION TARGET",
+        "Print the verdict on an action, then the rule that gave it. A path is taken from the\n"
+        "current directory, and the workspace is the one that uxrun would choose here.",
+        options,
+        .least = 3,
+        .most = 3};
+    g_autoptr(GVariant) charter = NULL;
+    OWNED(ux_policy) policy = NULL;
+    g_autofree char *here = NULL;
+    struct cli_arguments arguments;
+    struct ux_ruling ruling;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    wanted.file = arguments.operands[0];
+    wanted.profiles = (char **)profiles->pdata;
+    TRY(ux_charter_read(&wanted, &charter));
+    TRY(ux_path_directory(".", &here));
+
+    g_autofree char *workspace = ux_workspace_around(here), *annex = ux_workspace_annex(workspace);
+    TRY(ux_policy_open(charter, workspace, annex, &policy));
+    if (ux_policy_explain(policy, arguments.operands[1], arguments.operands[2], &ruling) < 0)
+        return CLI_USAGE;
+    return print_ruling(ruling, json);
+}
+
+int command_policy(int argc, char **argv)
+{
+    const struct cli_command command = {"uxfs policy",
+                                        "check FILE | why FILE [--agent NAME] ACTION TARGET",
+                                        "Check a policy file, or say what it makes of an action.",
+                                        .takes_rest = true, .rest_starts_early = true};
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+
+    const char *word = *arguments.rest ?: "";
+    if (strcmp(word, "check") == 0 || strcmp(word, "why") == 0)
+        return (*word == 'c' ? check : why)(argc - (int)(arguments.rest - argv), arguments.rest);
+    return ux_remedy(ux_refuse(CLI_USAGE, "policy must be followed by check or why"),
+                     "see `uxfs policy --help`");
+}

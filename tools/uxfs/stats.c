@@ -1,0 +1,178 @@
+#include <string.h>
+
+#include "ux/audit.h"
+#include "ux/text.h"
+#include "uxfs/uxfs.h"
+
+enum fate {
+    COMMITTED,
+    ROLLED_BACK,
+    REFUSED, /* and still kept */
+    UNSETTLED,
+    FATES
+};
+
+struct run {
+    enum fate fate;
+    bool is_complete;
+};
+
+struct counter {
+    const char *agent, *since;
+    GHashTable *runs; /* by id */
+    GHashTable *open; /* a transaction's name -> its runs whose work is still staged */
+    GArray *recoveries;
+};
+
+static void begin(struct counter *counter, const json_t *record)
+{
+    const char *name = ux_json_text(record, "transaction");
+    struct run *run = g_memdup2(&(struct run){UNSETTLED}, sizeof *run);
+
+    if (!g_hash_table_contains(counter->open, name))
+        g_hash_table_insert(counter->open, g_strdup(name), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(counter->open, name), run);
+    g_hash_table_insert(counter->runs, g_strdup(ux_json_text(record, "run")), run);
+}
+
+/* What ends a transaction settles all the runs that are staged in it. */
+static void end(struct counter *counter, const json_t *record)
+{
+    static const char *const endings[] = {"committed", "unchanged", "aborted", "rejected", NULL};
+    const char *outcome = ux_json_text(record, "outcome"),
+               *name = ux_json_text(record, "transaction");
+    struct run *own = g_hash_table_lookup(counter->runs, ux_json_text(record, "run"));
+    GPtrArray *staged = g_hash_table_lookup(counter->open, name);
+    int ending = ux_text_find(outcome, endings);
+
+    if (own)
+        *own = (struct run){strcmp(outcome, "refused") == 0 ? REFUSED : UNSETTLED,
+                            !json_object_get(record, "lost")};
+    if (own && staged && json_object_get(record, "recovery_seconds")) {
+        own->fate = ROLLED_BACK;
+        g_ptr_array_remove(staged, own);
+    }
+    if (ending < 0 || !staged)
+        return;
+    EACH (struct run, run, staged)
+        run->fate = ending < 2 ? COMMITTED : ROLLED_BACK;
+    g_hash_table_remove(counter->open, name);
+}
+
+static int count(void *context, json_t *record)
+{
+    struct counter *counter = context;
+    const char *kind = ux_json_text(record, "kind"), *id = ux_json_text(record, "run");
+    const json_t *seconds = json_object_get(record, "recovery_seconds");
+
+    if ((counter->agent &&
+         g_ascii_strcasecmp(counter->agent, ux_json_text(record, "agent")) != 0) ||
+        (counter->since && strcmp(ux_json_text(record, "time"), counter->since) < 0))
+        return 0;
+    if (strcmp(kind, "run") == 0 && *ux_json_text(record, "command") &&
+        !*ux_json_text(record, "detail") && !g_hash_table_contains(counter->runs, id))
+        begin(counter, record);
+    if (strcmp(kind, "outcome") == 0)
+        end(counter, record);
+    if (seconds)
+        g_array_append_vals(counter->recoveries, &(double){json_number_value(seconds)}, 1);
+    return 0;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static json_t *share(unsigned part, unsigned whole)
+{
+    return whole ? json_real((double)part / whole) : json_null();
+}
+
+static json_t *percentile(GArray *sorted, unsigned percent)
+{
+    return sorted->len
+               ? json_real(g_array_index(sorted, double, (sorted->len * percent + 99) / 100 - 1))
+               : json_null();
+}
+
+static json_t *summarise(const struct counter *counter)
+{
+    g_autoptr(GPtrArray) runs = ux_table_values(counter->runs);
+    unsigned fates[FATES] = {0}, complete = 0;
+
+    EACH (const struct run, run, runs) {
+        fates[run->fate]++;
+        complete += run->is_complete;
+    }
+    g_array_sort(counter->recoveries, compare_times);
+    return json_pack(
+        "{s:i, s:i, s:i, s:i, s:i, s:o, s:i, s:o, s:i, s:{s:o, s:o, s:o}}", "runs", runs->len,
+        "committed", fates[COMMITTED], "rolled_back", fates[ROLLED_BACK], "refused", fates[REFUSED],
+        "unsettled", fates[UNSETTLED], "rollback_rate",
+        share(fates[ROLLED_BACK] + fates[REFUSED], runs->len - fates[UNSETTLED]), "complete",
+        complete, "complete_share", share(complete, runs->len), "recoveries",
+        counter->recoveries->len, "recovery_seconds", "median", percentile(counter->recoveries, 50),
+        "p95", percentile(counter->recoveries, 95), "max", percentile(counter->recoveries, 100));
+}
+
+static double number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void print_table(const json_t *all)
+{
+    const json_t *times = json_object_get(all, "recovery_seconds");
+
+    printf(
+        "runs              %.0f: %.0f committed, %.0f rolled back, %.0f refused, %.0f unsettled\n",
+        number(all, "runs"), number(all, "committed"), number(all, "rolled_back"),
+        number(all, "refused"), number(all, "unsettled"));
+    if (json_is_number(json_object_get(all, "rollback_rate")))
+        printf("rollback rate     %.1f%%\n", 100 * number(all, "rollback_rate"));
+    if (number(all, "recoveries") > 0)
+        printf("recovery time     median %.1f ms, 95%% within %.1f ms, longest %.1f ms, of %.0f\n",
+               1e3 * number(times, "median"), 1e3 * number(times, "p95"),
+               1e3 * number(times, "max"), number(all, "recoveries"));
+    if (number(all, "runs") > 0)
+        printf("complete records  %.1f%%\n", 100 * number(all, "complete_share"));
+}
+
+int command_stats(int argc, char **argv)
+{
+    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) open =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GArray) recoveries = g_array_new(false, false, sizeof(double));
+    struct counter counter = {.runs = runs, .open = open, .recoveries = recoveries};
+    const char *user = NULL, *since = NULL;
+    bool json = false;
+    const struct cli_option options[] = {
+        {"agent", 0, "NAME", "Only that agent's runs", .text = &counter.agent},
+        {"since", 0, "TIME", "From then on: a date, a date and time, or such as 2h",
+         .text = &since},
+        {"user", 0, "NAME", "As root: that user's runs", .text = &user},
+        {"json", 0, NULL, "Print JSON", .flag = &json},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs stats", "[--agent NAME] [--since TIME] [--json]",
+        "From the audit log: how many runs were rolled back, how long that took, and how many\n"
+        "have a complete record.",
+        options};
+    g_autofree char *store = NULL, *start = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(logs_parse_time("--since", since, &start));
+    TRY(logs_find(user, &store));
+    counter.since = start;
+    TRY(ux_audit_read(store, count, &counter));
+
+    g_autoptr(json_t) all = summarise(&counter);
+    if (json)
+        return cli_json_print(stdout, all);
+    print_table(all);
+    return 0;
+}
