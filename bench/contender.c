@@ -9,11 +9,17 @@ const char *const layer_names[] = {
     [LAYER_OVERLAYFS] = "overlayfs",
     [LAYER_FUSE_OVERLAYFS] = "fuse-overlayfs",
     [LAYER_JOB] = "job",
+    [LAYER_RULES] = "job, 10,000 rules",
     [LAYER_MOUNT] = "mount",
 };
 
 #define FRESH_UPPER "rm -rf upper spare; mkdir upper spare; sync -f .; "
 #define LAYERS " -o lowerdir=$PWD/work,upperdir=$PWD/upper,workdir=$PWD/spare " RIG_VIEW
+
+/* Half of them can match anywhere, so every path is tried against those, and every move walks. */
+#define MANY_RULES                                                                                 \
+    "for n in $(seq 2500); do echo \"deny read **/*.k$n\ndeny write **/*.s$n*/**\n"                \
+    "block write headers/d$n/**\nask write ~/c$n\"; done >rules"
 
 /* Each starts at the top of the disk. */
 static const struct {
@@ -25,6 +31,8 @@ static const struct {
     [LAYER_FUSE_OVERLAYFS] = {FRESH_UPPER "fuse-overlayfs" LAYERS, "cd " RIG_VIEW "; exec sh",
                               "umount " RIG_VIEW "; sync -f ."},
     [LAYER_JOB] = {":", "exec '" UXRUN "' --mount work -- sh 2>/dev/null", ":"},
+    [LAYER_RULES] = {MANY_RULES, "exec '" UXRUN "' --mount work --policy rules -- sh 2>/dev/null",
+                     ":"},
     [LAYER_MOUNT] = {"'" UXFS "' mount work " RIG_VIEW, "cd " RIG_VIEW "; exec sh",
                      "'" UXFS "' unmount " RIG_VIEW "; '" UXFS "' -C work commit"},
 };

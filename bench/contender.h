@@ -10,6 +10,7 @@ enum layer {
     LAYER_OVERLAYFS,
     LAYER_FUSE_OVERLAYFS,
     LAYER_JOB,
+    LAYER_RULES, /* a job under a policy of 10,000 */
     LAYER_MOUNT,
 };
 

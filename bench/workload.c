@@ -110,8 +110,8 @@ static void compare(const struct bench_options *options, const char *type, const
 
 void bench_workload(const struct bench_options *options)
 {
-    static const enum layer all[] = {LAYER_NATIVE, LAYER_OVERLAYFS, LAYER_FUSE_OVERLAYFS, LAYER_JOB,
-                                     LAYER_MOUNT};
+    static const enum layer all[] = {LAYER_NATIVE, LAYER_OVERLAYFS, LAYER_FUSE_OVERLAYFS,
+                                     LAYER_JOB,    LAYER_RULES,     LAYER_MOUNT};
     static const enum layer ours[] = {LAYER_NATIVE, LAYER_JOB, LAYER_MOUNT};
 
     compare(options, "ext4", all, G_N_ELEMENTS(all));
@@ -121,5 +121,8 @@ void bench_workload(const struct bench_options *options)
     hold_job_against("compile", LAYER_NATIVE, 1.15);
     hold_job_against("git-status-again", LAYER_NATIVE, 1.25);
     hold_job_against("untar", LAYER_NATIVE, 3);
+    figures_target(
+        "total: 10,000 rules / none",
+        figures_median("total", layer_names[LAYER_RULES]) / figures_median("total", "job"), 1.05);
     compare(options, "btrfs", ours, G_N_ELEMENTS(ours));
 }

@@ -44,6 +44,7 @@ TEST_ALL(rights, no_other_way_leads_to_a_denied_file)
         "  governed --root --discard sh -c \"$way\" 2>$T/said || echo $?\n"
         "done | uniq -c | xargs",
         "16 120\n");
+    exits("governed rm linked.key", 122, "leads through this link");
     run("governed sh -c 'mv a.key plain/b.key && mv plain moved'; test -e moved/b.key");
 }
 

@@ -43,5 +43,6 @@ char *ux_audit_summary(const json_t *record)
             g_string_append_printf(text, "%s%s%s%s", text->len ? " " : "", parts[i].before,
                                    number ?: json_string_value(value), parts[i].after);
     }
-    return g_string_free(text, false);
+    return g_string_free(g_string_append(text, json_object_get(record, "again") ? " (again)" : ""),
+                         false);
 }

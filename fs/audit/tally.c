@@ -122,6 +122,8 @@ json_t *tally_take(struct tally_entry *entry)
     if (entry->sent || entry->received)
         json_object_update_new(fields, json_pack("{s:I, s:I}", "sent", (json_int_t)entry->sent,
                                                  "received", (json_int_t)entry->received));
+    if (entry->was_written)
+        json_object_set_new(fields, "again", json_true());
     if (entry->is_folded)
         json_object_set_new(fields, "folded", json_true());
     entry->count = entry->sent = entry->received = 0;

@@ -108,9 +108,10 @@ static void announce(struct ux_trail *trail, const struct tally_entry *entry)
         g_ptr_array_add(trail->news,
                         g_strdup("no more is shown; `uxfs audit --kind refusal` lists it"));
     else
-        g_ptr_array_add(trail->news, g_strdup_printf("%s %s %s: %s",
-                                                     entry->verdict == UX_ASK ? "noted" : "refused",
-                                                     entry->kind, entry->target, entry->reason));
+        g_ptr_array_add(trail->news,
+                        g_strdup_printf("%s %s %s: %s",
+                                        entry->verdict == UX_ASK ? "will drop" : "refused",
+                                        entry->kind, entry->target, entry->reason));
     g_cond_signal(&trail->wake);
 }
 

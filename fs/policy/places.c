@@ -49,6 +49,19 @@ static const char *link_at(struct ux_policy *policy, const char *path)
     return known;
 }
 
+/* If the link were turned elsewhere, what it leads to now would be open to the next run. */
+static void protect_link(struct ux_policy *policy, struct clause *clause, const char *link)
+{
+    static const struct clause held = {
+        UX_WRITE, {UX_ASK, "built in: a rule on reading leads through this link"}, ""};
+
+    if (clause->action == UX_WRITE && clause->ruling.verdict != UX_ALLOW)
+        add(policy, clause, link, "");
+    else if (clause->action == UX_READ && clause->ruling.verdict != UX_ALLOW &&
+             ux_path_below(link, policy->workspace))
+        patterns_add(policy->paths, link, "", clause_add(policy, held), 0);
+}
+
 /* A job may have made a link in the workspace, so none there carries a right elsewhere. */
 static void place(struct ux_policy *policy, struct clause *clause, const char *literal,
                   const char *glob, unsigned depth)
@@ -69,8 +82,7 @@ static void place(struct ux_policy *policy, struct clause *clause, const char *l
         g_hash_table_add(policy->guarded, g_strdup(literal));
     if (!*target || (!is_guard(clause) && ux_path_below(way, policy->workspace)))
         return;
-    if (clause->action == UX_WRITE && clause->ruling.verdict != UX_ALLOW)
-        add(policy, clause, way, ""); /* or the link could be turned elsewhere */
+    protect_link(policy, clause, way);
 
     g_autofree char *parent = g_path_get_dirname(way), *joined = g_strconcat(target, rest, NULL);
     g_autofree char *followed = g_canonicalize_filename(joined, parent);

@@ -53,7 +53,7 @@ static const struct {
     {CREDENTIAL("the hashes of passwords", "/usr/bin/perl"), "/etc/shadow* /etc/gshadow*"},
     {CREDENTIAL("a store of keys or passwords", NULL),
      "/etc/ssl/private ~/.gnupg/private-keys*/**:.gnupg "
-     "~/.gnupg/secring*:.gnupg ~/.password-store ~/.local/share/keyrings ~/.local/share/kwalletd"},
+     "~/.gnupg/secring*:.gnupg ~/.password-store ~/.local/state/uxfs/kept:uxfs ~/.local/share/keyrings ~/.local/share/kwalletd"},
     {CREDENTIAL("a browser's profile", NULL),
      "~/.mozilla ~/.config/mozilla ~/.thunderbird ~/.config/google-chrome*/**:google-chrome "
      "~/.config/chromium ~/.config/BraveSoftware ~/.config/microsoft-edge ~/.config/vivaldi "
@@ -72,6 +72,7 @@ static const struct {
      "~/.profile ~/.bashrc ~/.bashrc.d ~/.bash_profile ~/.bash_login ~/.bash_logout "
      "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
      "~/.tcshrc ~/.login ~/.config/fish /etc/profile*/**:profile /etc/bash.bashrc /etc/zsh /etc/fish"},
+    {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs"},
     {RUN_BY_HOST("it can start a program unasked"),
      "~/.xprofile ~/.xsessionrc ~/.config/autostart ~/.config/systemd ~/.local/share/systemd "
      "~/.config/environment.d ~/.ssh/config:.ssh ~/.ssh/rc:.ssh ~/.ssh/authorized_keys*:.ssh "

@@ -99,9 +99,9 @@ static bool is_running(const struct view *view, pid_t reader, const char *wanted
            strcmp(program, wanted) == 0;
 }
 
-/* For MAP_POPULATE and mlock(2), the kernel retries a read that fails until the reader is killed.
- */
-static void end_retries(struct view *view, const struct node *node, pid_t reader)
+/* The kernel tries a read that fails again. For MAP_POPULATE and mlock(2), it does so until the
+ * reader is killed. */
+static bool is_retry(struct view *view, const struct node *node, pid_t reader)
 {
     const bool is_again = view->guard.refused == node->id && view->guard.reader == reader;
 
@@ -109,10 +109,11 @@ static void end_retries(struct view *view, const struct node *node, pid_t reader
     view->guard.reader = reader;
     view->guard.times = is_again ? view->guard.times + 1 : 0;
     if (view->guard.times != RETRIES_MAX)
-        return;
+        return is_again;
     g_autofree char *name = g_strdup_printf("%d", reader);
     AUTO_FD process = openat(view->guard.processes, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     pidfd_send_signal(process, SIGKILL, NULL, 0);
+    return true;
 }
 
 int guard_read(struct view *view, struct node *node, pid_t reader)
@@ -134,8 +135,8 @@ int guard_read(struct view *view, struct node *node, pid_t reader)
     event.is_quiet = event.detail;
     node->is_redacted = found.ruling.manner == UX_REDACTED;
     node->may_read = !ux_refuses(event.ruling.verdict);
-    if (!node->may_read)
-        end_retries(view, node, reader);
+    if (!node->may_read && is_retry(view, node, reader))
+        return -EACCES;
     return node->may_read && node->is_made ? 0 : record(view, event);
 }
 
@@ -191,7 +192,9 @@ static int record_write(struct view *view, const char *path, const char *operati
                         struct ux_ruling ruling)
 {
     bool is_quiet = ruling.verdict == UX_ASK &&
-                    (!ruling.built_in || ux_path_below(path, base_workspace(view->base)));
+                    (!ruling.built_in ||
+                     ux_path_within_any(path, (const char *[]){base_workspace(view->base),
+                                                               base_annex(view->base), NULL}));
     return record(view, (struct ux_event){"write", path, operation, ruling, .is_quiet = is_quiet});
 }
 

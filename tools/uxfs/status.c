@@ -83,7 +83,7 @@ int command_status(int argc, char **argv)
         return print_json(&subject, ux_changes_list(changes), &review);
     say_heading(&subject, ux_changes_list(changes)->len);
     EACH (const struct ux_change, change, ux_changes_list(changes)) {
-        if (raw)
+        if (raw && !isatty(STDOUT_FILENO))
             print_raw(change);
         else
             cli_print_change(stdout, change);
