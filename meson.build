@@ -20,6 +20,7 @@ add_project_arguments(
 
 glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
 jansson = dependency('jansson', include_type: 'system')
+ncurses = dependency('ncursesw', include_type: 'system')
 smartcols = dependency('smartcols', include_type: 'system')
 contracts = include_directories('include')
 
@@ -28,7 +29,12 @@ subdir('runner')
 subdir('tools')
 
 # Here, so that both programs are at the top of the build directory, side by side as when installed.
-uxfs = executable('uxfs', uxfs_sources, dependencies: [cli, runner, smartcols], install: true)
+uxfs = executable(
+    'uxfs',
+    uxfs_sources,
+    dependencies: [cli, runner, smartcols, timeline],
+    install: true,
+)
 uxrun = executable('uxrun', uxrun_sources, dependencies: [cli, runner], install: true)
 
 isolate = find_program('scripts/isolate')

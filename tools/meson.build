@@ -1,11 +1,36 @@
 cli = declare_dependency(
     link_with: static_library(
         'uxcli',
-        files('cli/options.c', 'cli/print.c', 'cli/review.c'),
+        files(
+            'cli/amounts.c',
+            'cli/changes.c',
+            'cli/options.c',
+            'cli/print.c',
+            'cli/review.c',
+            'cli/revisions.c',
+        ),
         dependencies: fs,
     ),
     include_directories: include_directories('.'),
     dependencies: fs,
+)
+
+timeline = declare_dependency(
+    link_with: static_library(
+        'uxtimeline',
+        files(
+            'timeline/actions.c',
+            'timeline/detail.c',
+            'timeline/history.c',
+            'timeline/input.c',
+            'timeline/screen.c',
+            'timeline/search.c',
+            'timeline/steps.c',
+            'timeline/text.c',
+            'timeline/timeline.c',
+        ),
+        dependencies: [cli, ncurses],
+    ),
 )
 
 uxfs_sources = files(
@@ -15,21 +40,27 @@ uxfs_sources = files(
     'uxfs/diff.c',
     'uxfs/doctor.c',
     'uxfs/fsck.c',
+    'uxfs/gc.c',
     'uxfs/init.c',
     'uxfs/list.c',
+    'uxfs/log.c',
     'uxfs/logs.c',
     'uxfs/main.c',
     'uxfs/mount.c',
+    'uxfs/patches.c',
     'uxfs/policy.c',
+    'uxfs/savepoint.c',
+    'uxfs/snapshot.c',
     'uxfs/stats.c',
     'uxfs/status.c',
     'uxfs/subject.c',
     'uxfs/sudo.c',
+    'uxfs/timeline.c',
+    'uxfs/undo.c',
     'uxfs/unmount.c',
 )
 uxrun_sources = files(
     'uxrun/ask.c',
-    'uxrun/limits.c',
     'uxrun/main.c',
     'uxrun/report.c',
 )

@@ -291,14 +291,20 @@ void trail_start(struct ux_trail *trail)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-int trail_begin_run(struct ux_trail *trail, const char *command, json_t *fields)
+void trail_add_command(struct ux_trail *trail, const char *kind, const char *command,
+                       json_t *fields)
 {
     g_autofree char *clean = command ? clean_command(trail, command) : NULL;
 
+    ux_json_set_bytes(fields, "command", clean);
+    trail_add(trail, kind, fields);
+}
+
+int trail_begin_run(struct ux_trail *trail, const char *command, json_t *fields)
+{
     json_object_set_new(trail->common, "run",
                         json_sprintf("%08x%08x", g_random_int(), g_random_int()));
-    ux_json_set_bytes(fields, "command", clean);
-    trail_add(trail, "run", fields);
+    trail_add_command(trail, "run", command, fields);
     return trail_flush(trail, false);
 }
 

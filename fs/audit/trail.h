@@ -20,6 +20,8 @@ void trail_start(struct ux_trail *trail);
 
 /* Queues a record that is never folded. Takes FIELDS. */
 void trail_add(struct ux_trail *trail, const char *kind, json_t *fields);
+void trail_add_command(struct ux_trail *trail, const char *kind, const char *command,
+                       json_t *fields);
 
 /* Writes all so far, with the counts of what was repeated. */
 int trail_flush(struct ux_trail *trail, bool durable);

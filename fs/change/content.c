@@ -1,6 +1,7 @@
 /* The bytes and xattrs of a file, from the stage or from a base. */
 #include <fcntl.h>
 
+#include "change/foreign.h"
 #include "change/image.h"
 #include "ux/error.h"
 #include "ux/scope.h"
@@ -9,12 +10,27 @@ static int open_staged(const struct image *image, const struct image_node *node,
                        struct content *ret)
 {
     ret->size = node->attr.size;
+    if (node->bytes) {
+        ret->bytes = g_bytes_ref(node->bytes);
+        return 0;
+    }
     if (node->staged.content == CONTENT_FILE) {
         ret->fd = stage_open_data(image->stage, node->staged.data, O_RDONLY);
         return MIN(ret->fd, 0);
     }
     TRY(stage_read_inline(image->stage, image->generation, node->id, &ret->bytes));
     return g_bytes_get_size(ret->bytes) == ret->size ? 0 : -EBADMSG;
+}
+
+static int open_foreign(const struct image_node *node, struct content *ret)
+{
+    AUTO_FD fd = TRY(foreign_open(node->foreign, S_ISLNK(node->attr.mode) ? O_PATH : O_RDONLY));
+
+    ret->size = node->attr.size;
+    if (S_ISLNK(node->attr.mode))
+        return file_read_link(fd, "", &ret->bytes);
+    ret->fd = fd_take(&fd);
+    return 0;
 }
 
 static int open_origin(struct base *base, const char *origin, struct content *ret)
@@ -34,6 +50,8 @@ static int open_origin(struct base *base, const char *origin, struct content *re
 int content_open(const struct image *image, const struct image_node *node, struct base *base,
                  const char *origin, struct content *ret)
 {
+    if (node && node->staged.content == CONTENT_FOREIGN)
+        return TRY_AS(open_foreign(node, ret), "cannot read %s", node->foreign);
     if (node && !image_has_base_content(node))
         return TRY_AS(open_staged(image, node, ret), "cannot read a file in the stage");
     return TRY_AS(open_origin(base, origin, ret), "cannot read %s", origin);
@@ -74,6 +92,9 @@ int content_xattrs(const struct image_node *node, struct base *base, const char 
         *ret = node->staged.xattrs ? g_bytes_ref(node->staged.xattrs) : NULL;
         return 0;
     }
+    if (node && node->foreign)
+        return TRY_AS(foreign_xattrs(node->foreign, ret), "cannot read the xattrs of %s",
+                      node->foreign);
     TRY_AS(base_find(base, origin, &attr, &source), "cannot read %s", origin);
     return TRY_AS(source_read_xattrs(source, origin, ret), "cannot read the xattrs of %s", origin);
 }

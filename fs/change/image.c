@@ -16,6 +16,9 @@ static void node_free(void *pointer)
     struct image_node *node = pointer;
 
     staged_clear(&node->staged);
+    g_bytes_unref(node->bytes);
+    g_free(node->foreign);
+    g_free(node->slot);
     g_clear_pointer(&node->names, g_tree_unref);
     g_free(node);
 }
@@ -78,8 +81,28 @@ bool image_is_in_place(const struct image_name *name)
            (!node->names && attr_same_inode(&name->replaced.attr, &node->staged.base));
 }
 
-/* What was set back to its first value has not changed. */
-static void forget_undone(const struct attr *attr, struct staged *staged)
+void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs)
+{
+    g_bytes_unref(node->bytes);
+    g_bytes_unref(node->staged.xattrs);
+    node->bytes = bytes;
+    node->staged.xattrs = xattrs ? g_bytes_ref(xattrs) : NULL;
+    node->staged.content = CONTENT_INLINE;
+}
+
+/* A directory that was new when a part of it was committed has no inode on record. */
+static void identify(const struct image *image, const char *origin, struct attr *attr)
+{
+    struct attr found;
+
+    if (origin && S_ISDIR(attr->mode) && !attr->ino &&
+        base_find(image->base, origin, &found, NULL) == 0 && S_ISDIR(found.mode)) {
+        attr->ino = found.ino;
+        attr->btime = found.btime;
+    }
+}
+
+void image_forget_undone(const struct attr *attr, struct staged *staged)
 {
     const struct attr *base = &staged->base;
 
@@ -93,8 +116,9 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
 {
     struct loader *loader = context;
 
+    identify(loader->image, staged->origin, &staged->base);
     if (staged->origin)
-        forget_undone(attr, staged);
+        image_forget_undone(attr, staged);
     g_hash_table_insert(loader->by_id, GSIZE_TO_POINTER(id),
                         image_add_node(loader->image, id, attr, staged));
     return 0;
@@ -109,8 +133,13 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
 
     if (!directory || !directory->names || (id && !node))
         return -EBADMSG;
-    if (node || replaced->attr.mode)
-        image_add_name(loader->image, directory, name, node, replaced);
+    if (!node && !replaced->attr.mode)
+        return 0;
+
+    struct image_name *added = image_add_name(loader->image, directory, name, node, replaced);
+    g_autofree char *origin =
+        replaced->attr.mode && !replaced->attr.ino ? image_name_origin(added) : NULL;
+    identify(loader->image, origin, &added->replaced.attr);
     return 0;
 }
 
@@ -167,23 +196,35 @@ static void prune(struct image_node *directory)
     }
 }
 
+int image_prune(struct image *image)
+{
+    if (image->root)
+        prune(image->root);
+    return image_survey(image);
+}
+
+struct image *image_new(struct base *base, const char *top)
+{
+    struct image image = {
+        .base = base,
+        .top = g_strdup(top),
+        .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .nodes = g_ptr_array_new_with_free_func(node_free),
+        .names = g_ptr_array_new_with_free_func(g_free),
+    };
+    return g_memdup2(&image, sizeof image);
+}
+
 int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
                struct image **ret)
 {
     static const struct stage_visitor visitor = {.node = load_node, .name = load_name};
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
-    OWNED(image) image = g_new(struct image, 1);
+    OWNED(image) image = image_new(base, scratch ? "/" : base_workspace(base));
 
-    *image = (struct image){
-        .stage = stage,
-        .base = base,
-        .generation = generation,
-        .top = g_strdup(scratch ? "/" : base_workspace(base)),
-        .home = scratch ? "/" : base_workspace(base),
-        .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .nodes = g_ptr_array_new_with_free_func(node_free),
-        .names = g_ptr_array_new_with_free_func(g_free),
-    };
+    image->stage = stage;
+    image->generation = generation;
+    image->home = scratch ? "/" : base_workspace(base);
     int r = stage_load(stage, generation, &visitor, &(struct loader){image, by_id});
     if (r == -EBADMSG)
         return ux_remedy(ux_refuse(r, "the stage is damaged"), "drop it with `uxfs abort`");
@@ -194,13 +235,10 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
         image_drop_annex(image);
     TRY(image_survey(image));
     if (!scratch && image->root)
-        TRY(image_find_links(image));
+        TRY(image_find_links(image, image->top));
     if (!scratch)
         TRY(image_join_annex(image));
-    if (image->root) {
-        prune(image->root);
-        TRY(image_survey(image));
-    }
+    TRY(image_prune(image));
     *ret = g_steal_pointer(&image);
     return 0;
 }

@@ -18,6 +18,15 @@ struct image_node {
     GTree *names;              /* a directory's struct image_name, by name */
     struct image_name *placed; /* the names by which it can be reached, as of the last survey */
     bool was_placed;           /* at any survey */
+    GBytes *bytes;             /* inline contents that are in no stage */
+
+    /* CONTENT_FOREIGN: a file of the store or of a snapshot. A directory has all its names. */
+    char *foreign; /* its real path */
+    struct image_node
+        *loaded_with; /* the top of the tree that it was loaded in, or NULL. That has: */
+    char *slot;       /* where it is in the store, if it is all that a slot has */
+    bool is_whole;    /* all is as it is on disk, so it could be moved from there */
+    bool is_recalled; /* and the commit does that */
 };
 
 struct image_name {
@@ -43,11 +52,18 @@ struct image {
 /* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */
 int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
                struct image **ret);
+struct image *image_new(struct base *base, const char *top); /* with no stage and no root */
 void image_free(struct image *image);
 DEFINE_OWNED(image, image_free)
 
 /* Works out each node's `placed` again, after names were changed. */
 int image_survey(struct image *image);
+
+/* Drops the rows that change nothing; and of one node, what was set back to its first value. */
+int image_prune(struct image *image);
+void image_forget_undone(const struct attr *attr, struct staged *staged);
+
+void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /* takes BYTES */
 
 /* Takes what STAGED points to. */
 struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
@@ -75,7 +91,7 @@ static inline bool image_is_changed(const struct image_node *node)
 }
 
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
-int image_find_links(struct image *image);
+int image_find_links(struct image *image, const char *workspace);
 
 /* annex.c: takes the annex out of the scratch, or joins it to the workspace under a common top. */
 void image_drop_annex(struct image *image);

@@ -13,6 +13,8 @@
     EACH_ONE(diff_options_init)                                                                    \
     EACH_ONE(patch_from_buffers)                                                                   \
     EACH_ONE(patch_print)                                                                          \
+    EACH_ONE(merge_file)                                                                           \
+    EACH_ONE(merge_file_result_free)                                                               \
     EACH_ONE(patch_free)                                                                           \
     EACH_ONE(hashsig_create)                                                                       \
     EACH_ONE(hashsig_compare)                                                                      \

@@ -100,14 +100,14 @@ static int walk(struct search *search, const struct source *source, const char *
 }
 
 /* A file that only moved needs no search. One that lost every known name may have more. */
-static bool needs_links(const struct image *image, const struct image_node *node)
+static bool needs_links(const char *workspace, const struct image_node *node)
 {
     return !node->names && node->staged.origin && node->staged.base.nlink > 1 &&
-           ux_path_below(node->staged.origin, image->top) &&
+           ux_path_below(node->staged.origin, workspace) &&
            (image_is_changed(node) || !node->placed);
 }
 
-int image_find_links(struct image *image)
+int image_find_links(struct image *image, const char *workspace)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
@@ -116,7 +116,7 @@ int image_find_links(struct image *image)
     struct attr attr;
 
     EACH (struct image_node, node, image->nodes) {
-        if (!needs_links(image, node))
+        if (!needs_links(workspace, node))
             continue;
         void *number = GSIZE_TO_POINTER(node->staged.base.ino);
         struct wanted *wanted = g_new(struct wanted, 1);
@@ -128,11 +128,11 @@ int image_find_links(struct image *image)
         search.missing += wanted->missing;
     }
     EACH (struct image_name, name, image->names)
-        if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, image->top))
+        if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, workspace))
             account(&search, &name->replaced.attr);
     if (search.missing == 0)
         return 0;
-    TRY_AS(base_find(image->base, image->top, &attr, &source), "cannot read %s", image->top);
-    TRY(walk(&search, source, image->top));
+    TRY_AS(base_find(image->base, workspace, &attr, &source), "cannot read %s", workspace);
+    TRY(walk(&search, source, workspace));
     return image_survey(image);
 }

@@ -11,20 +11,6 @@
 #include "ux/path.h"
 #include "ux/scope.h"
 
-struct lister {
-    struct ux_changes *changes;
-    struct base *base;
-    GHashTable *old, *new; /* path -> struct version */
-};
-
-void version_clear(struct version *version)
-{
-    g_free(version->path);
-    g_free(version->shown);
-    g_free(version->origin);
-    g_free(version->position);
-}
-
 static void version_free(void *version)
 {
     version_clear(version);
@@ -116,31 +102,6 @@ int version_open(const struct ux_changes *changes, const struct version *version
     return content_open(changes->image, version->node, changes->image->base, version->origin, ret);
 }
 
-struct version changes_find(const struct ux_changes *changes, const char *path)
-{
-    const struct image *image = changes->image;
-    const char *rest = image->root ? ux_path_below(path, image->top) : NULL;
-    struct version found = {.path = g_strdup(path), .node = rest ? image->root : NULL};
-
-    found.origin = rest ? NULL : g_strdup(path);
-    while (found.node && *rest) {
-        g_autofree char *next = g_strndup(rest, strcspn(rest, "/"));
-        const struct image_name *name =
-            found.node->names ? g_tree_lookup(found.node->names, next) : NULL;
-        if (!name && found.node->names && found.node->staged.origin)
-            found.origin = ux_path_join(found.node->staged.origin, rest);
-        found.node = name ? name->node : NULL;
-        rest += strlen(next) + (rest[strlen(next)] == '/');
-    }
-    if (found.node) {
-        found.attr = found.node->attr;
-        found.origin = g_strdup(found.node->staged.origin);
-    } else if (found.origin && base_find(image->base, found.origin, &found.attr, NULL) < 0) {
-        found.attr.mode = 0;
-    }
-    return found;
-}
-
 /* Unknown if the file cannot be read, which makes it unlike any other. */
 static struct fingerprint fingerprint(const struct lister *lister, const struct version *version)
 {
@@ -158,7 +119,7 @@ static bool same_xattrs(const struct lister *lister, const struct version *old,
     g_autoptr(GBytes) before = NULL;
     g_autoptr(GBytes) after = NULL;
 
-    return content_xattrs(NULL, lister->base, old->origin, &before) == 0 &&
+    return content_xattrs(old->node, lister->base, old->origin, &before) == 0 &&
            content_xattrs(new->node, lister->base, new->origin, &after) == 0 &&
            xattrs_equal(before, after);
 }
@@ -310,25 +271,54 @@ void changes_tidy(struct ux_changes *changes)
     g_ptr_array_sort(changes->list, compare_paths);
 }
 
+struct lister lister_begin(struct image *image)
+{
+    struct ux_changes changes = {image, g_ptr_array_new_with_free_func(version_free),
+                                 g_ptr_array_new_with_free_func(g_free)};
+
+    return (struct lister){g_memdup2(&changes, sizeof changes), image->base,
+                           g_hash_table_new(g_str_hash, g_str_equal),
+                           g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+struct version *lister_add(struct lister *lister, bool is_new, const char *path,
+                           const struct attr *attr, const char *origin)
+{
+    return add(lister, is_new ? lister->new : lister->old, path, attr, origin);
+}
+
+void lister_note_child(struct lister *lister, bool is_new, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    struct version *directory = g_hash_table_lookup(is_new ? lister->new : lister->old, above);
+
+    if (directory)
+        directory->has_children = true;
+}
+
+struct ux_changes *lister_end(struct lister *lister)
+{
+    compare(lister);
+    changes_tidy(lister->changes);
+    return g_steal_pointer(&lister->changes);
+}
+
+void lister_clear(struct lister *lister)
+{
+    g_hash_table_unref(lister->old);
+    g_hash_table_unref(lister->new);
+    ux_changes_free(lister->changes);
+}
+
 int changes_list(struct image *image, struct ux_changes **ret)
 {
-    OWNED(ux_changes) changes = g_new(struct ux_changes, 1);
-    g_autoptr(GHashTable) old = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) new = g_hash_table_new(g_str_hash, g_str_equal);
-    struct lister lister = {changes, image->base, old, new};
+    AUTO(lister_clear) struct lister lister = lister_begin(image);
 
-    *changes = (struct ux_changes){
-        .image = image,
-        .versions = g_ptr_array_new_with_free_func(version_free),
-        .list = g_ptr_array_new_with_free_func(g_free),
-    };
     if (image->root) {
-        TRY(add_origin(&lister, old, image->top, image->top, false));
+        TRY(add_origin(&lister, lister.old, image->top, image->top, false));
         TRY(add_staged(&lister, image->root, image->top, NULL, false));
     }
-    compare(&lister);
-    changes_tidy(changes);
-    *ret = g_steal_pointer(&changes);
+    *ret = lister_end(&lister);
     return 0;
 }
 

@@ -48,14 +48,16 @@ static int outlast_git(int parent, const char *name, const struct attr *ours)
     return expect(parent, name, ours);
 }
 
-static int take_step(struct plan *plan, const struct step *step)
+static int take_step(struct plan *plan, const struct step *step, struct barrier *barrier)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    int side = TRY(side_open(plan, step->is.side));
+    struct slot_name slot;
+    AUTO_FD side = TRY(side_open_slot(plan, step, &slot));
     const char *name = ux_path_name(step->path);
-    struct slot_name slot = slot_name(step->is.slot);
 
-    if (step->is.kind == STEP_ATTACH)
+    if (step->is.kind == STEP_RECALL)
+        TRY(barrier_add(barrier, side));
+    if (step->is.kind == STEP_ATTACH || step->is.kind == STEP_RECALL)
         return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
     TRY(DURABLE(renameat2(parent, name, side, slot.text,
                           step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
@@ -114,7 +116,7 @@ int apply(struct plan *plan, const char **raced)
         TRY(outcome(plan, begin_touch(plan, touch, &barrier), touch->old_path, raced));
     }
     EACH (const struct step, step, plan->steps)
-        TRY(outcome(plan, take_step(plan, step), step->path, raced));
+        TRY(outcome(plan, take_step(plan, step, &barrier), step->path, raced));
     touch_sort(plan, false);
     EACH (const struct touch, touch, plan->touches)
         TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));

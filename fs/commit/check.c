@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "commit/plan.h"
+#include "commit/revision.h"
 
 /* A moved entry went through its slot and on; so did a name that was only a link. */
 static GHashTable *emptied_slots(const struct plan *plan)
@@ -10,7 +10,7 @@ static GHashTable *emptied_slots(const struct plan *plan)
     GHashTable *slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     EACH (const struct step, step, plan->steps)
-        if (step->is.kind == STEP_ATTACH)
+        if (step->is.kind == STEP_ATTACH || step->is.kind == STEP_RECALL)
             g_hash_table_add(slots, g_strdup(slot_name(step->is.slot).text));
     EACH (const struct link, link, plan->links)
         g_hash_table_add(slots, g_strdup(link->displaced));
@@ -18,19 +18,16 @@ static GHashTable *emptied_slots(const struct plan *plan)
 }
 
 /* The first path whose old version is not in the store, or NULL. */
-static const char *first_missing(const struct plan *plan)
+static const char *first_missing(const struct plan *plan, const struct account *account)
 {
     g_autoptr(GHashTable) emptied = emptied_slots(plan);
-    g_autofree char *revision = side_revision_path(plan);
 
     EACH (const struct step, step, plan->steps) {
-        struct slot_name slot = slot_name(step->is.slot);
-        g_autofree char *path =
-            plan->swap.name ? ux_path_join(revision, SWAP_KEPT)
-                            : g_strdup_printf("%s/%u/%s", revision, step->is.side, slot.text);
-
-        if (!g_hash_table_contains(emptied, slot.text) &&
-            faccessat(plan->store->fd, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+        g_autofree char *path = revision_displaced(plan, step);
+        if (!g_hash_table_contains(emptied, slot_name(step->is.slot).text) &&
+            !g_strv_contains((const char *const *)account->recalled,
+                             ux_path_relative(path, plan->store->path)) &&
+            SYS(faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW)) == -ENOENT)
             return step->old_path;
     }
     return NULL;
@@ -38,16 +35,15 @@ static const char *first_missing(const struct plan *plan)
 
 int commit_check_revision(struct store *store, uint64_t revision)
 {
-    g_autoptr(GVariant) record = NULL, stored = NULL;
+    AUTO(account_clear) struct account account = {0};
+    g_autoptr(GVariant) record = NULL;
     OWNED(plan) plan = NULL;
 
-    TRY(catalog_get(store, CATALOG_REVISION, catalog_number(revision).text, &record));
-    stored = record ? g_variant_lookup_value(record, "plan", G_VARIANT_TYPE_VARDICT) : NULL;
-    if (!stored)
-        return store_fail(store, -EBADMSG, "a revision");
-    TRY(plan_decode(store, stored, &plan));
+    TRY(revision_get(store, revision, &record));
+    TRY(revision_plan(store, record, &plan));
+    TRY(account_get(store, revision, &account));
 
-    const char *missing = first_missing(plan);
+    const char *missing = first_missing(plan, &account);
     if (missing)
         return ux_remedy(ux_refuse(-EBADMSG,
                                    "the store lacks the version of %s from before r%" PRIu64,

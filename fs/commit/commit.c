@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "change/list.h"
-#include "commit/plan.h"
+#include "commit/revision.h"
 
 enum {
     TRIES = 5
@@ -31,23 +31,6 @@ void ux_commit_result_clear(struct ux_commit_result *result)
 {
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
     ux_review_clear(&result->review);
-}
-
-static GVariant *encode_revision(const struct commit_request *request, struct ux_changes *changes,
-                                 GVariant *plan)
-{
-    GVariantBuilder list;
-
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(yayayuu)"));
-    EACH (const struct ux_change, change, changes->list)
-        g_variant_builder_add(&list, "(y^ay^ayuu)", change->status, change->path,
-                              change->from ?: "", change->old_mode, change->new_mode);
-    return g_variant_new_parsed("{'time': <%x>, 'uid': <%u>, 'transaction': <%^ay>, "
-                                "'command': <%^ay>, 'message': <%^ay>, 'changes': <%*>, "
-                                "'plan': <%*>}",
-                                attr_now(), geteuid(), request->transaction->name,
-                                request->transaction->command, request->options->message ?: "",
-                                g_variant_builder_end(&list), plan);
 }
 
 /* The revision stands whatever happens here, and the next command tries again. */
@@ -89,10 +72,9 @@ static int publish(const struct commit_request *request, struct attempt *attempt
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
-    catalog_set(request->edit, CATALOG_REVISION, number.text,
-                encode_revision(request, attempt->changes, journal));
+    TRY(revision_add(request, plan, attempt->changes, journal));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
-    catalog_count(request->edit, "revision", plan->revision);
+
     if (keep_is_needed(plan))
         catalog_set(request->edit, CATALOG_UNSETTLED, number.text, plan_encode_sides(plan));
     return catalog_write(plan->store, request->edit); /* I3: the commit point */
@@ -118,6 +100,8 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (result->conflicts)
         return 0;
     TRY(changes_list(request->image, &attempt->changes));
+    if (revision == 1)
+        revision_take_snapshot(store, 0, NULL);
     TRY(prepare(attempt->plan, request->image, attempt->live));
     if (attempt->plan->steps->len + attempt->plan->touches->len == 0)
         return 0;
@@ -128,6 +112,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     result->changes = attempt->changes->list->len;
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
+    revision_take_snapshot(store, revision, NULL);
     return 0;
 }
 

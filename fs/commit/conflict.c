@@ -11,6 +11,8 @@ enum winner {
 };
 
 struct judge {
+    const struct commit_request *request;
+    struct ux_commit_result *result;
     struct store *store;
     struct image *image;
     struct base *live;
@@ -75,7 +77,7 @@ static bool same_content(struct judge *judge, const struct image_node *node, con
     struct attr attr;
 
     if (!fingerprint_known(then) && base_find(judge->image->base, path, &attr, &source) == 0 &&
-        source->frozen)
+        source->frozen && attr.ctime == seen->attr.ctime)
         then = fingerprint_in(judge, NULL, judge->image->base, path);
     return fingerprint_known(then) &&
            fingerprint_equal(then, fingerprint_in(judge, node, judge->live, path));
@@ -194,6 +196,25 @@ static const char *describe(const struct image_name *name, const struct attr *no
                       : "changed outside, and deleted or moved in the transaction";
 }
 
+/* --ours and --theirs come first, where they name the path. */
+static enum winner merge_or_decide(struct judge *judge, struct image_name *name, const char *path,
+                                   const struct attr *now)
+{
+    const struct ux_commit_options *options = judge->options;
+
+    if (!options->merge || !name->node || !S_ISREG(name->node->attr.mode) || !S_ISREG(now->mode) ||
+        (name->replaced.attr.mode && !S_ISREG(name->replaced.attr.mode)) ||
+        longest_match(options->ours, path) || longest_match(options->theirs, path))
+        return decide(judge, path, describe(name, now), true);
+
+    const char *failure = merge_entry(judge->request, judge->live, name, path, now);
+    if (failure)
+        return decide(judge, path, failure, true);
+    judge->result->merged++;
+    judge->again = true;
+    return OURS;
+}
+
 static int judge_entry(struct judge *judge, struct image_name *name, const char *path,
                        const struct attr *now)
 {
@@ -217,8 +238,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
 
     judge->again |= unasked;
     if (!unasked)
-        winner = decide(judge, path, describe(name, now), true);
-
+        winner = merge_or_decide(judge, name, path, now);
     if (winner == THEIRS) {
         settle_for_workspace(judge->image, name);
     } else if (winner == OURS && both_made) {
@@ -297,7 +317,8 @@ int conflict_find(const struct commit_request *request, struct base *live,
 {
     g_autoptr(GTree) conflicts = g_tree_new_full(compare_paths, NULL, g_free, NULL);
     struct image *image = request->image;
-    struct judge judge = {request->store, image, live, request->options, conflicts, true};
+    struct judge judge = {request, result,           request->store, image,
+                          live,    request->options, conflicts,      true};
     struct attr now;
 
     while (judge.again && image->root) {

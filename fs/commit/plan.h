@@ -24,6 +24,7 @@ enum step_kind {
     STEP_DETACH,   /* path -> slot */
     STEP_ATTACH,   /* slot -> path */
     STEP_EXCHANGE, /* both */
+    STEP_RECALL,   /* an earlier revision's slot -> path. Its old path is that slot, in the store */
 };
 
 /* One rename. A detach acts on its path in the old tree, the others on theirs in the new. */
@@ -31,7 +32,8 @@ struct step {
     struct step_facts {
         uint32_t kind, side;
         uint64_t slot;
-        uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry */
+        uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry. A
+                               recall's bytes */
         struct attr parent; /* the directory that holds the path */
         struct attr before; /* what the path has before the step */
         struct attr after;  /* and after. For a detach: what a later exchange leaves in its slot */
@@ -97,12 +99,19 @@ int side_for(struct plan *plan, struct base *live, const char *directory); /* re
 int side_sync(const struct side *side, struct barrier *barrier);
 int side_remove_from_store(struct store *store, uint64_t revision);
 int side_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
+
+/* Opens the directory with STEP's slot, for the caller to close. */
+int side_open_slot(struct plan *plan, const struct step *step, struct slot_name *ret);
 int side_note_time(struct plan *plan, struct side *side);
 int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
 
 /* conflict.c: settles what the options settle, and lists the rest in RESULT. */
 int conflict_find(const struct commit_request *request, struct base *live,
                   struct ux_commit_result *result);
+
+/* merge.c: gives NAME's file what both sides did to it. Returns why not, or NULL. */
+const char *merge_entry(const struct commit_request *request, struct base *live,
+                        struct image_name *name, const char *path, const struct attr *now);
 
 /* excuse.c: changes of ctime that a rollback made, which are no one's edit */
 void excuse_add(struct plan *plan, struct catalog_edit *edit);

@@ -241,8 +241,9 @@ static int build_directory(struct preparer *p, struct target directory, int side
     }
     attr.mode |= closed ? S_IRWXU : 0;
     AUTO_FD fd = ux_path_open(side, directory.built, O_RDONLY | O_DIRECTORY);
-    TRY_AS(fd < 0 ? fd : build_metadata(fd, &attr, node->staged.xattrs), "cannot prepare %s",
-           directory.path);
+    g_autoptr(GBytes) xattrs = NULL;
+    TRY(content_xattrs(node, p->live, NULL, &xattrs));
+    TRY_AS(fd < 0 ? fd : build_metadata(fd, &attr, xattrs), "cannot prepare %s", directory.path);
     return TRY_AS(barrier_add(&p->barrier, fd), "cannot prepare %s", directory.path);
 }
 
@@ -266,6 +267,39 @@ static int build_leaf(struct preparer *p, const struct image_node *node, unsigne
     return 0;
 }
 
+static uint64_t count_bytes(const struct image_node *node)
+{
+    uint64_t bytes = node->names ? 0 : node->attr.blocks * 512;
+
+    if (node->names)
+        EACH_IN_TREE (struct image_name, name, node->names)
+            bytes += count_bytes(name->node);
+    return bytes;
+}
+
+/* A directory that a revision displaced goes back in one rename, if it is on the same side. */
+static bool recall(struct preparer *p, const struct target *parent, const struct image_name *name,
+                   const char *path, struct step_facts facts)
+{
+    const struct side *side = p->plan->sides->pdata[facts.side];
+    g_autofree char *origin = image_name_origin(name);
+    struct image_node *node = name->node;
+
+    node->is_recalled = node->names && node->slot && node->is_whole && !parent->built &&
+                        !*side->path && !p->plan->swap.name && !is_occupied(p, name, origin);
+    if (!node->is_recalled)
+        return false;
+    facts.kind = STEP_RECALL;
+    facts.parent = parent->inode;
+    facts.after = node->attr;
+    facts.signature = count_bytes(node);
+
+    struct step *step = add_step(p, facts, path, NULL);
+    g_free(step->old_path);
+    step->old_path = g_strdup(node->slot);
+    return true;
+}
+
 static int plan_new_entry(struct preparer *p, const struct target *parent,
                           const struct image_name *name, const char *path)
 {
@@ -278,6 +312,8 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
                                            : g_strdup(slot_name(facts.slot).text);
     int side = side_open(p->plan, facts.side);
 
+    if (recall(p, parent, name, path, facts))
+        return touch_origin(p, parent->node, true);
     if (name->node->names)
         TRY(build_directory(p,
                             (struct target){.node = name->node,

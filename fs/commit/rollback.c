@@ -9,14 +9,16 @@
 #include "commit/plan.h"
 #include "sys/tree.h"
 
-static int undo_step(struct plan *plan, const struct step *step)
+static int undo_step(struct plan *plan, const struct step *step, struct barrier *barrier)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    int side = TRY(side_open(plan, step->is.side));
+    struct slot_name slot;
+    AUTO_FD side = TRY(side_open_slot(plan, step, &slot));
     const char *name = ux_path_name(step->path);
-    struct slot_name slot = slot_name(step->is.slot);
     struct attr found;
 
+    if (step->is.kind == STEP_RECALL)
+        TRY(barrier_add(barrier, side));
     if (step->is.kind == STEP_DETACH) {
         TRY(attr_read(side, slot.text, &found, NULL));
         if (attr_same_inode(&found, &step->is.after))
@@ -27,7 +29,7 @@ static int undo_step(struct plan *plan, const struct step *step)
     if (!attr_same_inode(&found, &step->is.after))
         return 0;
     return DURABLE(renameat2(parent, name, side, slot.text,
-                             step->is.kind == STEP_ATTACH ? RENAME_NOREPLACE : RENAME_EXCHANGE));
+                             step->is.kind == STEP_EXCHANGE ? RENAME_EXCHANGE : RENAME_NOREPLACE));
 }
 
 static int reopen(struct plan *plan, const struct touch *touch, const char *path,
@@ -80,7 +82,7 @@ static int undo_all(struct plan *plan)
     TRY(reopen_all(plan, true, &barrier));
     TRY(reopen_all(plan, false, &barrier));
     for (unsigned i = plan->steps->len; i-- > 0;)
-        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i])));
+        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], &barrier)));
     touch_sort(plan, true);
     EACH (const struct touch, touch, plan->touches)
         TRY(unless_elsewhere(restore(plan, touch, &barrier)));

@@ -118,9 +118,10 @@ GVariant *control_encode_commit(const struct ux_commit_options *options)
 
     return g_variant_new_parsed(
         "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
-        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>}",
+        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>, 'merge': <%b>, 'paths': <%^aay>}",
         options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
-        options->approver ?: "", options->digest ?: "", options->checked ?: "");
+        options->approver ?: "", options->digest ?: "", options->checked ?: "", options->merge,
+        options->paths ?: none);
 }
 
 struct ux_commit_options control_decode_commit(GVariant *request)
@@ -129,12 +130,15 @@ struct ux_commit_options control_decode_commit(GVariant *request)
                                         .approver = control_text(request, "by"),
                                         .digest = control_text(request, "digest"),
                                         .checked = control_text(request, "checked")};
-    gboolean swap = false;
+    gboolean swap = false, merge = false;
 
     g_variant_lookup(request, "ours", "^a&ay", &options.ours);
     g_variant_lookup(request, "theirs", "^a&ay", &options.theirs);
     g_variant_lookup(request, "swap", "b", &swap);
+    g_variant_lookup(request, "merge", "b", &merge);
+    g_variant_lookup(request, "paths", "^a&ay", &options.paths);
     options.swap = swap;
+    options.merge = merge;
     return options;
 }
 
@@ -169,23 +173,27 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
             g_variant_builder_add(&conflicts, "(^ay^ay)", conflict->path, conflict->reason);
     return g_variant_new_parsed(
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
-        "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>}",
+        "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
+        "'rest': <%b>, 'merged': <%u>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
-        result->review.digest, result->review.is_unseen);
+        result->review.digest, result->review.is_unseen, result->has_rest, result->merged);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
 {
     g_autoptr(GVariantIter) conflicts = NULL;
     const char *path, *reason;
-    gboolean is_unseen = false;
+    gboolean is_unseen = false, has_rest = false;
 
     decode_reasons(reply, "violations", &result->review.violations);
     decode_reasons(reply, "holds", &result->review.holds);
     g_strlcpy(result->review.digest, control_text(reply, "digest") ?: "", UX_DIGEST_SIZE);
     g_variant_lookup(reply, "unseen", "b", &is_unseen);
     result->review.is_unseen = is_unseen;
+    g_variant_lookup(reply, "rest", "b", &has_rest);
+    result->has_rest = has_rest;
+    g_variant_lookup(reply, "merged", "u", &result->merged);
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);
     g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);

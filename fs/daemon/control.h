@@ -6,6 +6,7 @@
  *   seal    |                        | stage, generation: held until the connection closes
  *   commit  | the commit's options   | revision, changes, conflicts, and the review
  *   abort   | by                     |
+ *   savepoint, rewind | label        |
  *   answer  | yes, by, destination   | destination
  *
  * Any reply may have `error` instead. Errors here are not described, but for those that a server
@@ -31,7 +32,7 @@ GVariant *control_encode_error(void);
 int control_decode_error(GVariant *reply);
 
 GVariant *control_encode_commit(const struct ux_commit_options *options);
-/* Points into REQUEST. The caller frees the two lists. */
+/* Points into REQUEST. The caller frees its lists. */
 struct ux_commit_options control_decode_commit(GVariant *request);
 const char *control_text(GVariant *message, const char *key); /* NULL if it is empty */
 GVariant *control_encode_result(const struct ux_commit_result *result);

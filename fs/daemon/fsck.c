@@ -1,5 +1,5 @@
 /* Checking a whole store. */
-#include "commit/commit.h"
+#include "commit/revision.h"
 #include "daemon/workspace.h"
 
 static void note(struct ux_fsck *report, int r)
@@ -10,11 +10,11 @@ static void note(struct ux_fsck *report, int r)
 
 static int check_revisions(struct store *store, struct ux_fsck *report)
 {
-    uint64_t next;
+    uint64_t first, last;
 
     STORE_LOCK(store);
-    TRY(catalog_next(store, "revision", &next));
-    for (uint64_t revision = 1; revision < next; revision++, report->revisions++)
+    TRY(revision_range(store, &first, &last));
+    for (uint64_t revision = first; revision <= last; revision++, report->revisions++)
         note(report, commit_check_revision(store, revision));
     return 0;
 }

@@ -43,6 +43,10 @@ int govern_begin(struct ux_server *server, const struct ux_server_options *optio
         ux_json_set_bytes(fields, "mountpoint", options->mountpoint);
     if (server->original)
         json_object_set_new(fields, "detail", json_string("trial"));
+    if (server->mounted && server->is_unrecorded) {
+        json_decref(fields);
+        return 0;
+    }
     int r = trail_begin_run(server->trail, options->command, fields);
     return server->mounted ? 0 : r;
 }
@@ -87,5 +91,5 @@ int ux_server_review(struct ux_server *server, bool waits, struct ux_review *ret
 int ux_server_save_kept(struct ux_server *server)
 {
     const struct claimed claimed = server_claimed(server);
-    return server->original ? 0 : gate_save_kept(&claimed, false);
+    return server->is_unrecorded ? 0 : gate_save_kept(&claimed, false);
 }

@@ -1,7 +1,9 @@
 /* What happens to a transaction's record and stage, from its beginning to its end. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "change/part.h"
 #include "commit/commit.h"
 #include "daemon/workspace.h"
 #include "source/snapshot.h"
@@ -122,39 +124,112 @@ int lifecycle_end_run(struct store *store, struct record *record, struct stage *
     return 0;
 }
 
+int lifecycle_make_up_name(struct store *store, char **ret)
+{
+    uint64_t number;
+
+    for (TRY(catalog_next(store, "stage", &number));; number++) {
+        g_autofree char *name = g_strdup_printf("t%" PRIu64, number);
+        OWNED(record) taken = NULL;
+
+        TRY(record_get(store, name, &taken));
+        if (!taken) {
+            *ret = g_steal_pointer(&name);
+            return 0;
+        }
+    }
+}
+
+void sequel_clear(struct sequel *sequel)
+{
+    g_clear_pointer(&sequel->stage, stage_close);
+    g_clear_pointer(&sequel->record, record_free);
+}
+
+int lifecycle_begin_sequel(struct store *store, const struct record *record,
+                           struct catalog_edit *edit, struct sequel *ret)
+{
+    TRY(transaction_get_record(store, record->name, &ret->record));
+    g_ptr_array_set_size(ret->record->savepoints, 0);
+    ret->record->begun = attr_now();
+    TRY(lifecycle_new_stage(store, ret->record, false, edit, &ret->stage));
+    TRY(lifecycle_sync(store, ret->record, ret->stage));
+    record_set(edit, ret->record);
+    return 0;
+}
+
+/* The rest is in a stage of its own, which takes the old one's place at the commit point. */
+static int leave_rest(const struct claimed *claimed, uint32_t generation, struct stage_batch *rest,
+                      struct catalog_edit *edit, struct sequel *sequel)
+{
+    struct stage_counters counters = {0};
+
+    if (!sequel->stage)
+        TRY(lifecycle_begin_sequel(claimed->store, claimed->record, edit, sequel));
+    sequel->record->begun = claimed->record->begun;
+    record_set(edit, sequel->record);
+
+    int r = stage_copy(claimed->stage, generation, sequel->stage)
+                ?: stage_counters(sequel->stage, &counters);
+    counters.generation++;
+    r = r ?: stage_write(sequel->stage, rest, counters, 0) ?: stage_sync(sequel->stage, 0);
+    return r < 0 ? store_fail(claimed->store, r, "a new stage") : 0;
+}
+
+/* Returns whether any is left. */
+static int select_part(const struct claimed *claimed, struct image *image, const char *const *paths,
+                       struct catalog_edit *edit, struct sequel *sequel)
+{
+    struct stage_batch *rest;
+
+    TRY(part_select(image, paths, &rest));
+    if (!rest)
+        return false;
+    int r = leave_rest(claimed, image->generation, rest, edit, sequel);
+    stage_batch_free(rest);
+    return r < 0 ? r : true;
+}
+
 int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
                      const struct ux_commit_options *options, struct catalog_edit *edit,
-                     struct ux_commit_result *result)
+                     struct sequel *sequel, struct ux_commit_result *result)
 {
     OWNED(reading) reading = reading_new(claimed->stage);
 
     TRY(reading_load(reading, claimed->store, claimed->record, generation, false));
+    const bool has_rest = options->paths && *options->paths &&
+                          TRY(select_part(claimed, reading->image, options->paths, edit, sequel));
     TRY(gate_pass(claimed, reading->image, options, &result->review));
     if (ux_commit_was_stopped(result))
         return 0;
     TRY(commit_run(&(struct commit_request){claimed->store, claimed->record, reading->image,
                                             options, edit, gate_announce, claimed->trail},
                    result));
-    if (!result->conflicts && gate_save_kept(claimed, true) < 0)
+    result->has_rest = has_rest && !result->conflicts;
+    if (!result->conflicts && !has_rest && gate_save_kept(claimed, true) < 0)
         g_message("%s", ux_error()->message);
     return 0;
-}
-
-static void clear_away(struct store *store, const struct record *record)
-{
-    record_drop_claim(store, record->name);
-    sweep_stages(store);
 }
 
 int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
                              struct ux_commit_result *result)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    AUTO(sequel_clear) struct sequel sequel = {0};
 
     catalog_set(&edit, CATALOG_TRANSACTION, claimed->record->name, NULL);
-    TRY(lifecycle_commit(claimed, STAGE_LATEST, options, &edit, result));
-    if (!ux_commit_was_stopped(result))
-        clear_away(claimed->store, claimed->record);
+    TRY(lifecycle_commit(claimed, STAGE_LATEST, options, &edit, &sequel, result));
+    if (ux_commit_was_stopped(result))
+        return 0;
+    /* Without a snapshot, the rest goes on over the live directory. */
+    if (result->has_rest && lifecycle_freeze(claimed->store, sequel.record) == 0 &&
+        *sequel.record->snapshot)
+        record_put(claimed->store, sequel.record);
+    if (!result->has_rest)
+        record_drop_claim(claimed->store, claimed->record->name);
+    sweep_stages(claimed->store);
+    if (result->revision)
+        gc_run_by_itself(claimed->store);
     return 0;
 }
 
@@ -169,7 +244,8 @@ int lifecycle_end(struct store *store, const struct record *record)
         r = catalog_put(store, CATALOG_TRANSACTION, record->name, NULL);
     }
     TRY(r);
-    clear_away(store, record);
+    record_drop_claim(store, record->name);
+    sweep_stages(store);
     return 0;
 }
 
@@ -187,8 +263,10 @@ static int recover_run(struct store *store, struct record *record)
     if (lost && record->durable == 0)
         return lifecycle_end(store, record);
     TRY(lifecycle_open_stage(store, record, &stage));
-    if (lost)
+    if (lost) {
+        record_forget_savepoints(record, record->durable);
         TRY_AS(stage_rewind(stage, record->durable), "cannot rewind %s", record->name);
+    }
     TRY(lifecycle_end_run(store, record, stage));
     return record_put(store, record);
 }

@@ -51,20 +51,24 @@ static int on_seal(struct ux_server *server, struct client *client, GVariant **r
 }
 
 /* NEXT is on record, and the old stage is garbage. */
-static int move_on(struct ux_server *server, struct record **next, struct stage **stage,
-                   bool committed)
+static int move_on(struct ux_server *server, struct sequel *next,
+                   const struct ux_commit_result *committed)
 {
+    OWNED(stage) old = NULL;
     struct base *base;
 
     record_free(server->record);
-    server->record = g_steal_pointer(next);
+    server->record = g_steal_pointer(&next->record);
     trail_move_on(server->trail, server->store, server->record);
     TRY(lifecycle_freeze(server->store, server->record));
     TRY(record_put(server->store, server->record));
     TRY(server_open_base(server, server->record, NULL, &base));
-    view_rebase(server->view, base, *stage, committed);
-    stage_close(server->stage);
-    server->stage = g_steal_pointer(stage);
+    old = server->stage;
+    server->stage = g_steal_pointer(&next->stage);
+    if (committed && committed->has_rest)
+        return TRY_AS(view_reload(server->view, base, server->stage, true),
+                      "cannot read the stage");
+    view_rebase(server->view, base, server->stage, committed != NULL);
     return 0;
 }
 
@@ -73,22 +77,15 @@ static int turn_over(struct ux_server *server, const struct ux_commit_options *o
                      struct ux_commit_result *result)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    OWNED(record) next = NULL;
-    OWNED(stage) stage = NULL;
+    AUTO(sequel_clear) struct sequel next = {0};
     uint32_t generation = 0;
 
     view_rebase_begin(server->view);
-    TRY(record_get(server->store, server->record->name, &next));
-    if (!next)
-        return store_fail(server->store, -EBADMSG, "the catalog");
-    next->begun = attr_now();
-    TRY(lifecycle_new_stage(server->store, next, false, &edit, &stage));
-    TRY(lifecycle_sync(server->store, next, stage));
-    record_set(&edit, next);
+    TRY(lifecycle_begin_sequel(server->store, server->record, &edit, &next));
     if (options) {
         TRY(seal(server, &generation));
         const struct claimed claimed = server_claimed(server);
-        int r = lifecycle_commit(&claimed, generation, options, &edit, result);
+        int r = lifecycle_commit(&claimed, generation, options, &edit, &next, result);
         view_release(server->view, generation);
         if (r < 0 || ux_commit_was_stopped(result))
             return r;
@@ -96,7 +93,7 @@ static int turn_over(struct ux_server *server, const struct ux_commit_options *o
         TRY(catalog_write(server->store, &edit));
     }
 
-    int r = move_on(server, &next, &stage, options != NULL);
+    int r = move_on(server, &next, options ? result : NULL);
     if (r < 0) {
         view_fail(server->view, r);
         return ux_remedy(ux_refuse(r, "%s, but the view cannot go on: %s",
@@ -123,6 +120,8 @@ static int turn_over_locked(struct ux_server *server, const struct ux_commit_opt
     struct ux_error cause = *ux_error();
     sweep_stages(server->store);
     *ux_error() = cause;
+    if (result->revision)
+        gc_run_by_itself(server->store);
     return r;
 }
 
@@ -131,7 +130,8 @@ static int on_end(struct ux_server *server, GVariant *request, bool commit, GVar
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     const struct ux_commit_options options = control_decode_commit(request);
     g_autofree const char **ours = (const char **)options.ours,
-                          **theirs = (const char **)options.theirs;
+                          **theirs = (const char **)options.theirs,
+                          **paths = (const char **)options.paths;
     const int64_t start = g_get_monotonic_time();
 
     if (!server->mounted)
@@ -165,8 +165,7 @@ static int on_answer(struct ux_server *server, GVariant *request, GVariant **rep
                                 &(struct ux_answer){yes, control_text(request, "by"),
                                                     control_text(request, "destination")},
                                 &answered));
-    *reply = answered ? g_variant_new_parsed("{'destination': <%^ay>}", answered)
-                      : g_variant_new_parsed("@a{sv} {}");
+    *reply = answered ? g_variant_new_parsed("{'destination': <%^ay>}", answered) : NULL;
     return 0;
 }
 
@@ -187,10 +186,14 @@ static int answer(struct ux_server *server, struct client *client)
         r = on_end(server, request, strcmp(op, "commit") == 0, &reply);
     else if (strcmp(op, "answer") == 0)
         r = on_answer(server, request, &reply);
+    else if (strcmp(op, "savepoint") == 0)
+        r = savepoint_serve_mark(server, control_text(request, "label") ?: "");
+    else if (strcmp(op, "rewind") == 0)
+        r = savepoint_serve_rewind(server, control_text(request, "label") ?: "");
     else
         r = ux_remedy(ux_refuse(-EOPNOTSUPP, "this transaction's server does not know '%s'", op),
                       "it is an older version: unmount the view, and mount it again");
-    r = control_send(client->fd, r < 0 ? control_encode_error() : reply);
+    r = control_send(client->fd, r < 0 ? control_encode_error() : reply ?: g_variant_new_parsed("@a{sv} {}"));
     if (r < 0)
         release(server, client);
     return r;

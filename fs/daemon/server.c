@@ -27,22 +27,6 @@ static int check_mountpoint(const struct store *store, const char *mountpoint)
     return session_check_device();
 }
 
-static int make_up_name(struct store *store, char **ret)
-{
-    uint64_t number;
-
-    for (TRY(catalog_next(store, "stage", &number));; number++) {
-        g_autofree char *name = g_strdup_printf("t%" PRIu64, number);
-        OWNED(record) taken = NULL;
-
-        TRY(record_get(store, name, &taken));
-        if (!taken) {
-            *ret = g_steal_pointer(&name);
-            return 0;
-        }
-    }
-}
-
 static void replace(char **field, const char *value)
 {
     g_free(*field);
@@ -73,7 +57,7 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
         if (server->mounted)
             TRY(lifecycle_sync(store, record, server->stage));
     }
-    server->start = counters.generation;
+    server->start = MAX(counters.generation, record_newest_savepoint(record));
     server->was_interrupted = record->interrupted;
     record->interrupted = false;
     replace(&record->mountpoint, options->mountpoint);
@@ -98,7 +82,7 @@ static int try_claim(struct ux_server *server, const struct ux_server_options *o
 
     STORE_LOCK(store);
     if (!name)
-        TRY(make_up_name(store, &name));
+        TRY(lifecycle_make_up_name(store, &name));
     g_clear_pointer(&server->record, record_free);
     TRY(record_get(store, name, &server->record));
     server->resumed = server->record != NULL;
@@ -137,12 +121,13 @@ static int serve(struct ux_server *server, struct session_options options)
     return 0;
 }
 
-static int open_view(struct ux_server *server, const struct ux_server_options *options)
+int server_open_view(struct ux_server *server, const struct ux_server_options *options)
 {
     g_autofree char *source = mount_source(server->record->name, server->store->workspace);
     struct view_options view = {.stage = server->stage,
                                 .durable = server->mounted,
-                                .hold_start = !server->mounted,
+                                .held = server->mounted ? record_newest_savepoint(server->record)
+                                                        : server->start,
                                 .most_staged = options->most_staged,
                                 .policy = server->policy,
                                 .trail = server->trail};
@@ -160,23 +145,32 @@ static int open_view(struct ux_server *server, const struct ux_server_options *o
                                                   .mount_options = options->mount_options});
 }
 
-int ux_server_open(struct ux_workspace *workspace, const struct ux_server_options *options,
-                   struct ux_server **ret)
+int server_new(struct ux_workspace *workspace, const struct ux_server_options *options,
+               struct ux_server **ret)
 {
-    OWNED(ux_server) server = g_new(struct ux_server, 1);
-    int r, tries = 0;
-
-    *server = (struct ux_server){
+    if (options->name)
+        TRY(record_check_name(options->name));
+    if (options->mountpoint)
+        TRY(check_mountpoint(workspace->store, options->mountpoint));
+    *ret = g_new(struct ux_server, 1);
+    **ret = (struct ux_server){
         .store = workspace->store,
         .claim = -1,
         .listener = -1,
+        .hold = -1,
         .clients = requests_clients_new(),
         .mounted = options->mountpoint != NULL,
     };
-    if (options->name)
-        TRY(record_check_name(options->name));
-    if (server->mounted)
-        TRY(check_mountpoint(server->store, options->mountpoint));
+    return 0;
+}
+
+int ux_server_open(struct ux_workspace *workspace, const struct ux_server_options *options,
+                   struct ux_server **ret)
+{
+    OWNED(ux_server) server = NULL;
+    int r, tries = 0;
+
+    TRY(server_new(workspace, options, &server));
     do
         r = options->is_trial
                 ? trial_begin(server, workspace, options->name) ?: govern(server, options)
@@ -184,7 +178,7 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
-    r = open_view(server, options);
+    r = server_open_view(server, options);
     if (r < 0) {
         struct ux_error cause = *ux_error();
         ux_server_drop_run(server);
@@ -276,7 +270,7 @@ int ux_server_stop(struct ux_server *server)
         return store_fail(server->store, r, "the stage");
     if (server->mounted)
         return 0;
-    TRY(server->original ? 0 : share_claim(server));
+    TRY(server->is_unrecorded ? 0 : share_claim(server));
     return trail_flush(server->trail, false);
 }
 
@@ -307,7 +301,7 @@ int ux_server_keep(struct ux_server *server, bool interrupted)
 {
     struct record *record = server->record;
 
-    if (server->original)
+    if (server->is_unrecorded)
         return trial_end(server);
     if (server->mounted)
         ux_trail_conclude(server->trail, "unmounted", NULL);
@@ -320,6 +314,8 @@ int ux_server_keep(struct ux_server *server, bool interrupted)
     /* Under the lock, so that whoever sees the record change finds the claim gone too. */
     if (server->mounted)
         fd_close(&server->claim);
+    else if (!interrupted)
+        gc_run_by_itself(server->store);
     return 0;
 }
 
@@ -336,12 +332,13 @@ int ux_server_commit(struct ux_server *server, const struct ux_commit_options *o
 
 int ux_server_drop_run(struct ux_server *server)
 {
-    if (server->original)
+    if (server->is_unrecorded)
         return trial_end(server);
     if (!server->resumed) {
         STORE_LOCK(server->store);
         return lifecycle_end(server->store, server->record);
     }
+    record_forget_savepoints(server->record, server->start);
     int r = stage_rewind(server->stage, server->start);
     return r < 0 ? store_fail(server->store, r, "the stage")
                  : ux_server_keep(server, server->was_interrupted);
@@ -361,6 +358,7 @@ void ux_server_close(struct ux_server *server)
     reading_free(server->original);
     g_array_unref(server->clients);
     fd_close(&server->listener);
+    fd_close(&server->hold);
     fd_close(&server->claim);
     record_free(server->record);
     g_free(server);

@@ -18,14 +18,25 @@ struct ux_server {
     ux_answer_taker *take_answer;
     void *taker;
     int claim, listener;
+    int hold; /* on the snapshot of a revision that is mounted, or -1 */
     GArray *clients;
     uint64_t requests;
     uint32_t start; /* the last generation from before this run */
     bool mounted, resumed;
+    bool is_unrecorded;   /* a trial, or a past revision */
     bool has_work;        /* once stopped: anything is staged in the workspace */
     bool met_limit;       /* once stopped */
     bool was_interrupted; /* before this run */
 };
+
+/* server.c: the first and the last part of ux_server_open(). */
+int server_new(struct ux_workspace *workspace, const struct ux_server_options *options,
+               struct ux_server **ret);
+int server_open_view(struct ux_server *server, const struct ux_server_options *options);
+
+/* savepoint.c */
+int savepoint_serve_mark(struct ux_server *server, const char *label);
+int savepoint_serve_rewind(struct ux_server *server, const char *label);
 
 /* govern.c. The first alters the record, for the caller to write; the second needs the view. */
 int govern(struct ux_server *server, const struct ux_server_options *options);
@@ -35,6 +46,7 @@ struct claimed server_claimed(const struct ux_server *server);
 /* trial.c: in place of claiming a transaction, and of ending its run. */
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name);
 int trial_end(struct ux_server *server);
+int trial_new_stage(struct ux_server *server, const char *snapshot); /* under the store's lock */
 
 /* requests.c */
 GArray *requests_clients_new(void);

@@ -1,5 +1,6 @@
 /* Removing stages that are over. */
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 
@@ -7,11 +8,18 @@
 #include "source/snapshot.h"
 #include "sys/tree.h"
 
-/*
- * An ordinary user can remove a snapshot only file by file, which no command should wait for.
- * The process that does it keeps LOCKED, the stage's directory, and nothing else of ours.
- */
-static void remove_in_background(int stages, const char *name, int locked)
+static void remove_unless_locked(int stages, const char *name)
+{
+    AUTO_FD stage = ux_path_open(stages, name, O_RDONLY | O_DIRECTORY);
+
+    if (stage < 0 || flock(stage, LOCK_EX | LOCK_NB) < 0)
+        return;
+    snapshot_delete(stage);
+    tree_remove(stages, name);
+}
+
+/* The process that does it keeps nothing of ours but STAGES. */
+static void remove_in_background(int stages, GPtrArray *names)
 {
     pid_t child = fork();
 
@@ -22,19 +30,30 @@ static void remove_in_background(int stages, const char *name, int locked)
     }
     if (setsid() < 0 || fork() != 0 || chdir("/") < 0)
         _exit(0);
-    unsigned low = MIN(stages, locked), high = MAX(stages, locked);
+    close_range(0, stages - 1, 0);
+    close_range(stages + 1, ~0U, 0);
+    EACH (const char, name, names)
+        remove_unless_locked(stages, name);
+    _exit(0);
+}
 
-    close_range(0, low - 1, 0);
-    close_range(low + 1, high - 1, 0);
-    close_range(high + 1, ~0U, 0);
-    _exit(tree_remove(stages, name) < 0);
+/* An ordinary user can remove a snapshot only file by file, and old history may be as large. */
+static bool is_slow(int stage, const char *name)
+{
+    return g_str_has_prefix(name, STORE_GARBAGE) || snapshot_delete(stage) < 0;
 }
 
 void sweep_stages(struct store *store)
 {
+    sweep_garbage(store, false);
+}
+
+void sweep_garbage(struct store *store, bool wait)
+{
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) records = NULL;
     g_autoptr(GPtrArray) names = NULL;
+    g_autoptr(GPtrArray) slow = g_ptr_array_new();
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
     if (stages < 0 || record_all(store, &records) < 0 || file_list(stages, &names) < 0)
@@ -49,9 +68,13 @@ void sweep_stages(struct store *store)
 
         if (stage < 0 || flock(stage, LOCK_EX | LOCK_NB) < 0)
             continue;
-        if (snapshot_delete(stage) < 0)
-            remove_in_background(stages, listed->name, stage);
-        else
-            tree_remove(stages, listed->name);
+        if (!wait && is_slow(stage, listed->name)) {
+            g_ptr_array_add(slow, (void *)listed->name);
+            continue;
+        }
+        fd_close(&stage);
+        remove_unless_locked(stages, listed->name);
     }
+    if (slow->len > 0)
+        remove_in_background(stages, slow);
 }

@@ -25,11 +25,12 @@ void ux_transaction_free(struct ux_transaction *transaction)
     g_free(transaction->why_live);
     g_free(transaction->mountpoint);
     g_free(transaction->command);
+    g_strfreev(transaction->savepoints);
     g_free(transaction->agent);
     g_free(transaction);
 }
 
-static const char *state_of(struct store *store, const struct record *record)
+const char *transaction_state(struct store *store, const struct record *record)
 {
     if (*record->mountpoint)
         return "mounted";
@@ -38,16 +39,33 @@ static const char *state_of(struct store *store, const struct record *record)
     return gate_state(store, record) ?: record->interrupted ? "interrupted" : "open";
 }
 
+uint64_t transaction_size(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    return stage_size(stage);
+}
+
+static char **labels_of(const struct record *record)
+{
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_strv_builder_add(labels, savepoint->label);
+    return g_strv_builder_end(labels);
+}
+
 static struct ux_transaction *describe(struct store *store, const struct record *record)
 {
     struct ux_transaction shown = {
         .name = g_strdup(record->name),
-        .state = state_of(store, record),
+        .state = transaction_state(store, record),
         .begun = attr_timespec(record->begun).tv_sec,
         .frozen = *record->snapshot != '\0',
         .why_live = g_strdup(record->why_live),
         .mountpoint = g_strdup(record->mountpoint),
         .command = g_strdup(record->command),
+        .savepoints = labels_of(record),
+        .bytes = transaction_size(store, record),
         .agent = g_strdup(record->charter ? charter_agent(record->charter) : ""),
     };
     return g_memdup2(&shown, sizeof shown);
@@ -115,20 +133,21 @@ int transaction_refuse_busy(const struct record *record)
                      "wait for that command to end");
 }
 
+int transaction_check_recovered(const struct record *record)
+{
+    if (!*record->boot)
+        return 0;
+    return ux_remedy(ux_refuse(-EIO, "the last run of %s is not recovered yet", record->name),
+                     "see what it holds with `uxfs status`, then try again");
+}
+
 bool transaction_pause(int *tries)
 {
     g_usleep(PAUSE_MICROSECONDS);
     return ++*tries < PAUSES;
 }
 
-/* A transaction that this process has either claimed, or had an answer about from its server. */
-struct reached {
-    struct record *record;
-    int fd; /* the claim, or the connection */
-    GVariant *reply;
-};
-
-static void reached_clear(struct reached *reached)
+void reached_clear(struct reached *reached)
 {
     g_clear_pointer(&reached->record, record_free);
     g_clear_pointer(&reached->reply, g_variant_unref);
@@ -169,9 +188,8 @@ static int try_server(struct store *store, GVariant *request, bool alone, struct
                      "`uxfs status` recovers, and shows what is still staged");
 }
 
-/* Takes REQUEST. */
-static int reach(struct store *store, const char *name, bool alone, GVariant *request,
-                 struct reached *reached)
+int transaction_reach(struct store *store, const char *name, bool alone, GVariant *request,
+                      struct reached *reached)
 {
     g_autoptr(GVariant) held = g_variant_ref_sink(request);
 
@@ -194,7 +212,8 @@ static int reach_sealed(struct store *store, const char *name, struct reached *r
     for (;;) {
         uint64_t stage = 0;
 
-        TRY(reach(store, name, false, g_variant_new_parsed("{'op': <'seal'>}"), reached));
+        TRY(transaction_reach(store, name, false, g_variant_new_parsed("{'op': <'seal'>}"),
+                              reached));
         *generation = STAGE_LATEST;
         if (!reached->reply)
             return 0;
@@ -249,16 +268,14 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
     OWNED(ux_policy) policy = NULL;
     OWNED(stage) stage = NULL;
 
-    TRY(reach(store, name, true, control_encode_commit(options), &reached));
+    TRY(transaction_reach(store, name, true, control_encode_commit(options), &reached));
     if (reached.reply) {
         control_decode_result(reached.reply, result);
         result->swapped = options->swap && result->revision;
         return 0;
     }
     STORE_LOCK(store);
-    if (*reached.record->boot)
-        return ux_remedy(ux_refuse(-EIO, "the last run of %s is not recovered yet", name),
-                         "see what it holds with `uxfs status`, then commit again");
+    TRY(transaction_check_recovered(reached.record));
     TRY(lifecycle_open_verified(store, reached.record, STAGE_LATEST, &stage));
     TRY(gate_open_policy(store, reached.record, &policy));
 
@@ -273,8 +290,9 @@ int ux_transaction_abort(struct ux_workspace *workspace, const char *name, const
     AUTO(reached_clear) struct reached reached = {.fd = -1};
     const int64_t start = g_get_monotonic_time();
 
-    TRY(reach(workspace->store, name, true,
-              g_variant_new_parsed("{'op': <'abort'>, 'by': <%^ay>}", rejecter ?: ""), &reached));
+    TRY(transaction_reach(workspace->store, name, true,
+                          g_variant_new_parsed("{'op': <'abort'>, 'by': <%^ay>}", rejecter ?: ""),
+                          &reached));
     if (reached.reply)
         return 0;
     STORE_LOCK(workspace->store);
@@ -290,7 +308,7 @@ int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
 {
     AUTO(reached_clear) struct reached reached = {.fd = -1};
 
-    TRY(reach(
+    TRY(transaction_reach(
         workspace->store, name, false,
         g_variant_new_parsed("{'op': <'answer'>, 'yes': <%b>, 'by': <%^ay>, 'destination': <%^ay>}",
                              answer->yes, answer->by, answer->destination ?: ""),

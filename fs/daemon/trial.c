@@ -8,37 +8,49 @@
 
 #include "daemon/server.h"
 
-int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name)
+int trial_new_stage(struct ux_server *server, const char *snapshot)
 {
     AUTO(catalog_edit_clear) struct catalog_edit unused = {0};
-    struct store *store = server->store;
+    struct record *record = server->record;
+
+    server->is_unrecorded = true;
+    TRY(lifecycle_new_stage(server->store, record, true, &unused, &server->stage));
+    g_free(record->snapshot);
+    record->snapshot = g_strdup(snapshot);
+
+    g_autofree char *path = record_stage_path(server->store, record->stage);
+    server->claim =
+        TRY_AS(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", path);
+    return TRY_AS(SYS(flock(server->claim, LOCK_EX)), "cannot lock %s", path);
+}
+
+int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name)
+{
+    struct stage_counters counters;
 
     TRY(transaction_read(workspace, name, false, &server->original));
     server->record = g_steal_pointer(&server->original->record);
 
-    struct record *record = server->record;
+    const struct record *record = server->record;
     g_autofree char *snapshot =
         *record->snapshot ? g_strdup_printf("../%" PRIu64 "/%s", record->stage, record->snapshot)
                           : g_strdup("");
     {
-        STORE_LOCK(store);
-        TRY(lifecycle_new_stage(store, record, true, &unused, &server->stage));
-        g_autofree char *path = record_stage_path(store, record->stage);
-        server->claim =
-            TRY_AS(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", path);
-        TRY_AS(SYS(flock(server->claim, LOCK_EX)), "cannot lock %s", path);
+        STORE_LOCK(server->store);
+        TRY(trial_new_stage(server, snapshot));
     }
-    g_free(record->snapshot);
-    record->snapshot = g_steal_pointer(&snapshot);
-    return TRY_AS(
-        stage_copy(server->original->stage, server->original->image->generation, server->stage),
-        "cannot copy the stage of %s", name);
+    TRY_AS(stage_copy(server->original->stage, server->original->image->generation, server->stage)
+               ?: stage_counters(server->stage, &counters),
+           "cannot copy the stage of %s", name);
+    server->start = counters.generation;
+    return 0;
 }
 
 int trial_end(struct ux_server *server)
 {
     STORE_LOCK(server->store);
     fd_close(&server->claim);
+    fd_close(&server->hold);
     sweep_stages(server->store);
     return 0;
 }

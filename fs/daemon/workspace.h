@@ -73,10 +73,23 @@ int lifecycle_open_base(struct store *store, const struct record *record,
 int lifecycle_begin_run(struct record *record, uint32_t generation);
 int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage);
 
-/* Commits a sealed generation, and writes EDIT with it. */
+/* What a transaction goes on as, after a commit. Starts out zeroed. */
+struct sequel {
+    struct record *record;
+    struct stage *stage;
+};
+void sequel_clear(struct sequel *sequel);
+
+/* Makes one with an empty stage, and has EDIT put it in place of RECORD. */
+int lifecycle_begin_sequel(struct store *store, const struct record *record,
+                           struct catalog_edit *edit, struct sequel *ret);
+int lifecycle_make_up_name(struct store *store, char **ret);
+
+/* Commits a sealed generation, and writes EDIT with it. What is left of it goes to SEQUEL, made if
+ * need be. */
 int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
                      const struct ux_commit_options *options, struct catalog_edit *edit,
-                     struct ux_commit_result *result);
+                     struct sequel *sequel, struct ux_commit_result *result);
 
 /* The same for a transaction that is no longer served, and so ends with its commit. */
 int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
@@ -89,12 +102,31 @@ bool lifecycle_recover_one(struct store *store, struct record *record); /* true 
 
 /* sweep.c: removes the stages that no transaction has. What fails is left for the next sweep. */
 void sweep_stages(struct store *store);
+void sweep_garbage(struct store *store, bool wait); /* with WAIT, none is left to the background */
+
+/* gc.c: after a commit, or a run that is kept. The caller holds the store's lock. */
+void gc_run_by_itself(struct store *store);
 
 /* transaction.c */
 int transaction_get_record(struct store *store, const char *name,
                            struct record **ret); /* or fails */
+const char *transaction_state(struct store *store, const struct record *record);
+uint64_t transaction_size(const struct store *store, const struct record *record);
+int transaction_check_recovered(const struct record *record);
 int transaction_refuse_busy(const struct record *record);
 int transaction_sync(struct ux_workspace *workspace, const char *name); /* takes the lock itself */
+
+/* A transaction that this process has either claimed, or had an answer about from its server. */
+struct reached {
+    struct record *record;
+    int fd; /* the claim, or the connection */
+    GVariant *reply;
+};
+void reached_clear(struct reached *reached);
+
+/* Takes REQUEST, and the store's lock. */
+int transaction_reach(struct store *store, const char *name, bool alone, GVariant *request,
+                      struct reached *reached);
 
 /* Waits a moment for a claim that is about to go. The store's lock must not be held. */
 bool transaction_pause(int *tries);

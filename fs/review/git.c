@@ -60,7 +60,7 @@ static void check_common_directory(const struct git_reviewer *reviewer, const st
     g_autoptr(GBytes) usual = g_bytes_new_static("../..\n", strlen("../..\n"));
     g_autoptr(GBytes) bytes = bytes_of(reviewer, file);
     g_autofree char *head = g_canonicalize_filename("../../../HEAD", file->path);
-    AUTO(version_clear) struct version above = changes_find(reviewer->changes, head);
+    AUTO(version_clear) struct version above = tree_find(reviewer->changes->image, head);
 
     if (file->attr.mode && !(bytes && g_bytes_equal(bytes, usual) && above.attr.mode))
         hold(reviewer, file->path, "commondir",
@@ -87,7 +87,7 @@ static void check_new_directory(const struct git_reviewer *reviewer, const char 
 {
     for (const char *const *name = members; *name; name++) {
         g_autofree char *path = ux_path_join(directory, *name);
-        AUTO(version_clear) struct version member = changes_find(reviewer->changes, path);
+        AUTO(version_clear) struct version member = tree_find(reviewer->changes->image, path);
         g_autoptr(GPtrArray) names = NULL;
         struct source *source;
         struct attr attr;
@@ -99,7 +99,7 @@ static void check_new_directory(const struct git_reviewer *reviewer, const char 
             continue;
         EACH (const struct listed, listed, names) {
             g_autofree char *inner = ux_path_join(path, listed->name);
-            AUTO(version_clear) struct version hook = changes_find(reviewer->changes, inner);
+            AUTO(version_clear) struct version hook = tree_find(reviewer->changes->image, inner);
             check_hook(reviewer, &hook);
         }
     }
@@ -108,7 +108,7 @@ static void check_new_directory(const struct git_reviewer *reviewer, const char 
 static bool is_git_directory(const struct git_reviewer *reviewer, const char *directory)
 {
     g_autofree char *path = ux_path_join(directory, "HEAD");
-    AUTO(version_clear) struct version head = changes_find(reviewer->changes, path);
+    AUTO(version_clear) struct version head = tree_find(reviewer->changes->image, path);
 
     return head.attr.mode;
 }
@@ -119,7 +119,7 @@ static char *find_hooks(const struct git_reviewer *reviewer)
     const struct base *base = reviewer->changes->image->base;
     g_autofree char *usual = ux_path_join(base_workspace(base), ".git");
     g_autofree char *path = ux_path_join(base_annex(base) ?: usual, "config"), *value = NULL;
-    AUTO(version_clear) struct version file = changes_find(reviewer->changes, path);
+    AUTO(version_clear) struct version file = tree_find(reviewer->changes->image, path);
     g_autoptr(GBytes) bytes = bytes_of(reviewer, &file);
     g_autofree char *text =
         bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;

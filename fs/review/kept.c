@@ -82,7 +82,7 @@ static int open_directory(struct saver *saver, const char *path)
 static void remove_kept(struct saver *saver, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
-    AUTO(version_clear) struct version after = changes_find(saver->changes, path);
+    AUTO(version_clear) struct version after = tree_find(saver->changes->image, path);
     AUTO_FD parent = file_open_parent(saver->root, path + 1);
 
     if (!after.attr.mode && ux_path_within_any(path, saver->kept) &&

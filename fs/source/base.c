@@ -45,6 +45,7 @@ static void source_free(void *pointer)
 
     fd_close(&source->fd);
     g_free(source->path);
+    g_free(source->location);
     g_free(source);
 }
 
@@ -77,6 +78,7 @@ static int attach(struct base *base, const char *path, const char *location, str
         made.fd = fd_take(&fd);
     }
     made.path = g_strdup(path);
+    made.location = g_strdup(location);
     *ret = g_memdup2(&made, sizeof made);
     g_ptr_array_add(base->sources, *ret);
     g_hash_table_replace(base->attached, made.path, *ret);

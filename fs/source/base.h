@@ -19,6 +19,7 @@ struct base;
 /* Lives as long as its base. */
 struct source {
     char *path;      /* where it is attached */
+    char *location;  /* where it really is; NULL if it is masked */
     int fd;          /* its top, O_PATH; negative if it is masked */
     unsigned number; /* 0 for the workspace's own */
     struct place place;

@@ -118,6 +118,12 @@ void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content)
     add(batch, ROW_CONTENT, node, (struct span){0}, any ? g_bytes_ref(content) : NULL);
 }
 
+void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content)
+{
+    add(batch, ROW_ANCESTOR, print.high, (struct span){&print.low, sizeof print.low},
+        g_bytes_ref(content));
+}
+
 const struct witness *stage_batch_first_read(const struct stage_batch *batch,
                                              struct fingerprint path)
 {

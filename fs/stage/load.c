@@ -132,3 +132,17 @@ int stage_first_read(struct stage *stage, struct fingerprint path, struct witnes
     memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
     return 0;
 }
+
+int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret)
+{
+    g_autoptr(GBytes) value = NULL;
+    char stem[ROW_READ_STEM];
+
+    row_put_read_stem(stem, content);
+    *stem = ROW_ANCESTOR;
+    TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
+    if (g_bytes_get_size(value) == 0)
+        return -ENOENT;
+    *ret = g_steal_pointer(&value);
+    return 0;
+}

@@ -13,6 +13,7 @@ struct stage {
 
 /* The first byte of a key. */
 enum row_kind {
+    ROW_ANCESTOR = 'a',
     ROW_CONTENT = 'c',
     ROW_NAME = 'e',
     ROW_COUNTERS = 'm', /* the whole key: it has no versions */
@@ -21,8 +22,9 @@ enum row_kind {
 };
 
 /*
- * A key is a stem, then the generation. A stem is the kind, an id and, for a name or a read, a
- * tail that cannot be the start of another. Numbers are big-endian, so versions sort oldest first.
+ * A key is a stem, then the generation. A stem is the kind, an id and, for a name, a read or an
+ * ancestor, a tail that cannot be the start of another. Numbers are big-endian, so versions sort
+ * oldest first.
  */
 enum {
     ROW_HEAD = 1 + sizeof(uint64_t),

@@ -110,7 +110,7 @@ void stage_remove_data(struct stage *stage, struct data_file data)
     unlinkat(stage->data, data_name(data).text, 0);
 }
 
-static const char versioned[] = {ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
+static const char versioned[] = {ROW_ANCESTOR, ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
 
 struct copy {
     struct db_txn *to;
@@ -133,7 +133,7 @@ int stage_copy(struct stage *from, uint32_t generation, struct stage *to)
     TRY(db_begin(from->db, false, &reading));
     TRY(db_begin(to->db, true, &writing));
     TRY(read_counters(reading, &counters));
-    for (size_t i = 0; i < sizeof versioned; i++)
+    for (size_t i = 0; versioned[i] != ROW_READ; i++)
         TRY(db_scan(reading, (struct span){&versioned[i], 1}, copy_row,
                     &(struct copy){writing, generation}));
     TRY(row_put_counters(writing, counters));
@@ -226,6 +226,21 @@ int stage_sync(struct stage *stage, uint32_t generation)
 int stage_statfs(struct stage *stage, struct statvfs *ret)
 {
     return SYS(fstatvfs(stage->data, ret));
+}
+
+uint64_t stage_size(const char *directory)
+{
+    g_autofree char *rows = ux_path_join(directory, "rows"),
+                    *path = ux_path_join(directory, "data");
+    AUTO_FD data = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) files = NULL;
+    struct attr attr;
+    uint64_t blocks = attr_read(AT_FDCWD, rows, &attr, NULL) == 0 ? attr.blocks : 0;
+
+    if (data >= 0 && file_list(data, &files) == 0)
+        EACH (const struct listed, file, files)
+            blocks += attr_read(data, file->name, &attr, NULL) == 0 ? attr.blocks : 0;
+    return blocks * 512;
 }
 
 struct check {

@@ -42,6 +42,7 @@ enum content_kind {
     CONTENT_BASE,
     CONTENT_INLINE,
     CONTENT_FILE,
+    CONTENT_FOREIGN, /* only in an image: see image_node */
 };
 
 /* Beside the parts in enum attr_part: a directory's entries, and its mtime with them. */
@@ -66,7 +67,8 @@ struct staged {
 
 static inline bool staged_owns_xattrs(const struct staged *staged)
 {
-    return staged->content != CONTENT_BASE || staged->changed & ATTR_XATTRS;
+    return staged->content == CONTENT_INLINE || staged->content == CONTENT_FILE ||
+           staged->changed & ATTR_XATTRS;
 }
 
 void staged_clear(struct staged *staged);
@@ -96,6 +98,7 @@ int stage_verify(struct stage *stage, uint32_t generation);
 
 int stage_counters(struct stage *stage, struct stage_counters *ret);
 int stage_statfs(struct stage *stage, struct statvfs *ret);
+uint64_t stage_size(const char *directory); /* the bytes that it takes up */
 
 /* Nodes come first, and the visitor takes what STAGED points to. Any callback may be NULL. */
 struct stage_visitor {
@@ -112,13 +115,17 @@ int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, G
 /* The first read of a file in a live base, by the fingerprint of its path. Or -ENOENT. */
 int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret);
 
+/* What a text file of a live base held before it was changed, by its fingerprint. Or -ENOENT. */
+int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret);
+
 /* FLAGS are open(2)'s. */
 int stage_open_data(struct stage *stage, struct data_file data, int flags);
 
 /* Gives TO a data file of FROM, a stage in the same store. */
 int stage_link_data(struct stage *from, struct stage *to, struct data_file data);
 
-/* Fills the empty stage TO with GENERATION of FROM. They share data files, so both must hold it. */
+/* Fills the empty stage TO with GENERATION of FROM, but for its first reads. They share data files,
+ * so both must hold it. */
 int stage_copy(struct stage *from, uint32_t generation, struct stage *to);
 
 /* Removes a data file that no row names. */
@@ -151,6 +158,8 @@ void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *a
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
                     const struct witness *replaced);
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
+
+void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content);
 /* Of two reads of one PATH the earlier wins. They can be looked for while BATCH is written. */
 void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen);
 const struct witness *stage_batch_first_read(const struct stage_batch *batch,

@@ -10,6 +10,7 @@
 
 /* The first byte of a key. Stored. */
 enum catalog_kind {
+    CATALOG_ACCOUNT = 'a',
     CATALOG_COUNTERS = 'c',
     CATALOG_EXCUSE = 'e',
     CATALOG_JOURNAL = 'j',

@@ -52,6 +52,16 @@ bool store_is_named(const char *name)
            strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
 }
 
+bool store_holds(const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+    for (char **name = names; *name; name++)
+        if (store_is_named(*name))
+            return true;
+    return false;
+}
+
 static char *path_in_folder(const char *workspace)
 {
     g_autofree char *folder = store_folder();

@@ -63,6 +63,76 @@ int record_check_name(const char *name)
                      LONGEST_NAME);
 }
 
+static void savepoint_free(void *savepoint)
+{
+    g_free(((struct savepoint *)savepoint)->label);
+    g_free(savepoint);
+}
+
+const struct savepoint *record_find_savepoint(const struct record *record, const char *label)
+{
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        if (strcmp(savepoint->label, label) == 0)
+            return savepoint;
+    return NULL;
+}
+
+static void append_savepoint(struct record *record, const char *label, uint32_t generation)
+{
+    g_ptr_array_add(record->savepoints, g_memdup2(&(struct savepoint){g_strdup(label), generation},
+                                                  sizeof(struct savepoint)));
+}
+
+void record_add_savepoint(struct record *record, const char *label, uint32_t generation)
+{
+    g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
+    append_savepoint(record, label, generation);
+}
+
+uint32_t record_newest_savepoint(const struct record *record)
+{
+    const GPtrArray *all = record->savepoints;
+    return all->len ? ((struct savepoint *)all->pdata[all->len - 1])->generation : 0;
+}
+
+bool record_rewind_savepoints(struct record *record, const struct savepoint *last)
+{
+    const unsigned count = record->savepoints->len;
+    unsigned index = 0;
+
+    g_ptr_array_find(record->savepoints, last, &index);
+    g_ptr_array_set_size(record->savepoints, (int)index + 1);
+    return index + 1 < count;
+}
+
+void record_forget_savepoints(struct record *record, uint32_t generation)
+{
+    while (record_newest_savepoint(record) > generation)
+        g_ptr_array_remove_index(record->savepoints, record->savepoints->len - 1);
+}
+
+static void decode_savepoints(struct record *record, GVariant *stored)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    const char *label;
+    uint32_t generation;
+
+    record->savepoints = g_ptr_array_new_with_free_func(savepoint_free);
+    g_variant_lookup(stored, "savepoints", "a(ayu)", &list);
+    while (list && g_variant_iter_next(list, "(^&ayu)", &label, &generation))
+        append_savepoint(record, label, generation);
+}
+
+static GVariant *encode_savepoints(const struct record *record)
+{
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayu)"));
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_variant_builder_add(&list, "(^ayu)", savepoint->label, savepoint->generation);
+    return g_variant_builder_end(&list);
+}
+
 static struct record *decode(GVariant *stored)
 {
     struct record *record = g_new0(struct record, 1);
@@ -78,6 +148,7 @@ static struct record *decode(GVariant *stored)
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     if (!g_variant_lookup(stored, "kept", "^aay", &record->kept))
         record->kept = g_new0(char *, 1);
+    decode_savepoints(record, stored);
     record->interrupted = interrupted;
     return record;
 }
@@ -97,6 +168,7 @@ void record_free(struct record *record)
         g_free(*string_of(record, i));
     g_clear_pointer(&record->charter, g_variant_unref);
     g_strfreev(record->kept);
+    g_ptr_array_unref(record->savepoints);
     g_free(record);
 }
 
@@ -132,6 +204,7 @@ void record_set(struct catalog_edit *edit, const struct record *record)
     g_variant_dict_insert(&fields, "durable", "u", record->durable);
     g_variant_dict_insert(&fields, "interrupted", "b", record->interrupted);
     g_variant_dict_insert(&fields, "kept", "^aay", record->kept);
+    g_variant_dict_insert_value(&fields, "savepoints", encode_savepoints(record));
     if (record->charter)
         g_variant_dict_insert_value(&fields, "charter", record->charter);
     catalog_set(edit, CATALOG_TRANSACTION, record->name, g_variant_dict_end(&fields));

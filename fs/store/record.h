@@ -7,6 +7,11 @@
 #include "store/catalog.h"
 #include "ux/scope.h"
 
+struct savepoint {
+    char *label;
+    uint32_t generation;
+};
+
 /* Strings are never NULL; one that does not apply is empty. */
 struct record {
     char *name;
@@ -22,6 +27,7 @@ struct record {
     char *boot;              /* set from the start of a run until that run's work is durable */
     uint32_t durable;        /* while boot is set: the last generation from before that run */
     bool interrupted;
+    GPtrArray *savepoints; /* oldest first */
 };
 
 int record_check_name(const char *name);
@@ -35,6 +41,15 @@ int record_get(struct store *store, const char *name, struct record **ret);
 int record_all(struct store *store, GPtrArray **ret);
 void record_set(struct catalog_edit *edit, const struct record *record);
 int record_put(struct store *store, const struct record *record);
+
+/* These change only RECORD. A label that it has already is moved. */
+void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
+const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
+uint32_t record_newest_savepoint(const struct record *record); /* its generation, or 0 */
+bool record_rewind_savepoints(struct record *record,
+                              const struct savepoint *last); /* true if any came later */
+void record_forget_savepoints(struct record *record,
+                              uint32_t generation); /* those that are newer */
 
 /* The path of a stage's directory. */
 char *record_stage_path(const struct store *store, uint64_t stage);

@@ -9,6 +9,9 @@
 
 #include "ux/scope.h"
 
+/* What has a name that starts so, among the stages, is history that is to be swept. */
+#define STORE_GARBAGE "gone-"
+
 struct store {
     char *workspace; /* canonical */
     char *path;
@@ -31,6 +34,7 @@ GPtrArray *store_list(void);
 
 /* Whether a directory is named as stores are. Such directories are kept out of every view. */
 bool store_is_named(const char *name);
+bool store_holds(const char *path); /* whether it leads through one */
 
 /* Opens the store at PATH, and returns it locked. With WORKSPACE, sets it up if it is new. */
 int store_open(const char *path, const char *workspace, struct store **ret);

@@ -25,7 +25,8 @@ struct entry {
     struct entry *alias;      /* the node's next name */
     struct witness *replaced; /* if staged: what the base had here, or NULL */
     bool staged;
-    bool hidden; /* the base has it, and the policy makes it look absent */
+    bool hidden;       /* the base has it, and the policy makes it look absent */
+    bool has_ancestor; /* the contents that it replaces have been witnessed */
     char name[];
 };
 
@@ -152,6 +153,10 @@ void warm_listing(struct view *view, uint64_t id);
 void warm_attr(struct view *view, uint64_t id);
 void warm_link(struct view *view, uint64_t id);
 void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offset);
+
+/* view.c */
+int view_load_nodes(struct view *view);
+void view_drop_nodes(struct view *view);
 
 /* node.c */
 struct node *node_new(struct view *view, uint64_t id, const struct attr *attr);
@@ -302,7 +307,7 @@ void acl_follow_mode(GBytes **xattrs, uint32_t mode);
 void acl_set_mode(GBytes **xattrs, uint32_t *mode);
 
 /* writer.c */
-void writer_open(struct view *view, uint32_t last, const struct view_options *options);
+void writer_open(struct view *view, const struct view_options *options);
 void writer_stop(struct view *view);
 void writer_close(struct view *view);
 void writer_reset(struct view *view); /* forgets all that is not yet written */

@@ -37,6 +37,7 @@ static int claim_name(struct view *view, struct node *parent, const char *name, 
         return r < 0 ? r : -EEXIST;
     TRY(copy_up_node(view, parent));
     *ret = entry_add(parent, name);
+    witness_content(view, *ret);
     return copy_up_entry(view, *ret);
 }
 

@@ -83,7 +83,7 @@ static void carry_entry(struct view *view, struct entry *entry, bool committed, 
         entry_free(view, entry);
         return;
     }
-    entry->staged = false;
+    entry->staged = entry->has_ancestor = false;
     g_clear_pointer(&entry->replaced, g_free);
     if (node->reached)
         return;

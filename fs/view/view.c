@@ -16,6 +16,7 @@ static int load_origin(struct view *view, struct node *node)
         TRY(base_find(view->base, "/", &now, &source));
         now = (struct attr){0};
     }
+    node->attr.ino = node->attr.ino ?: now.ino; /* a new directory that has been committed since */
     node_set_origin(view, node, source, staged->origin);
     g_hash_table_replace(view->origins, staged->origin, node);
     if (node->directory)
@@ -77,27 +78,39 @@ static int load_root(struct view *view, uint64_t id, const char *path)
     return 0;
 }
 
-static int load(struct view *view)
+int view_load_nodes(struct view *view)
 {
     static const struct stage_visitor visitor = {load_node, load_name};
+    struct stage_counters counters;
 
-    view->wake = TRY(SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
+    TRY(stage_counters(view->stage, &counters));
+    view->next_id = MAX(view->next_id, counters.next_id);
+    view->writer.generation = MAX(view->writer.generation, counters.generation + 1);
     TRY(stage_load(view->stage, STAGE_LATEST, &visitor, view));
     TRY(load_root(view, STAGE_WORKSPACE, base_workspace(view->base)));
     return load_root(view, STAGE_HOST, "/");
 }
 
+void view_drop_nodes(struct view *view)
+{
+    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
+
+    EACH (struct node, node, nodes)
+        for (struct entry *entry; node->directory && (entry = entry_after(node, 0));)
+            entry_free(view, entry);
+    EACH (struct node, node, nodes)
+        node_free(view, node);
+}
+
 int view_open(const struct view_options *options, struct view **ret)
 {
     OWNED(base) base = options->base;
-    struct stage_counters counters;
 
-    TRY(stage_counters(options->stage, &counters));
     struct view *view = g_new(struct view, 1);
     *view = (struct view){
         .base = g_steal_pointer(&base),
         .stage = options->stage,
-        .next_id = counters.next_id,
+
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .resizing = g_hash_table_new(NULL, NULL),
@@ -107,7 +120,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .watches = g_hash_table_new(NULL, NULL),
         .notices = watch_notices_new(),
         .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
-        .wake = -1,
+        .wake = SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
         .quota = {options->most_staged ? g_hash_table_new(NULL, NULL) : NULL,
                   .most = options->most_staged},
         .most_watches = watch_allowance(),
@@ -115,9 +128,8 @@ int view_open(const struct view_options *options, struct view **ret)
     };
     g_mutex_init(&view->lock);
     g_cond_init(&view->settled);
-    writer_open(view, counters.generation, options);
-
-    int r = load(view);
+    writer_open(view, options);
+    int r = view->wake < 0 ? view->wake : view_load_nodes(view);
     if (r < 0) {
         view_close(view);
         return r;
@@ -130,16 +142,10 @@ void view_close(struct view *view)
 {
     if (!view)
         return;
-    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
-
     writer_stop(view);
     fill_close(view);
     watch_close(view);
-    EACH (struct node, node, nodes)
-        for (struct entry *entry; node->directory && (entry = entry_after(node, 0));)
-            entry_free(view, entry);
-    EACH (struct node, node, nodes)
-        node_free(view, node);
+    view_drop_nodes(view);
     writer_close(view);
     fd_close(&view->wake);
     fd_close(&view->guard.processes);

@@ -26,7 +26,7 @@ struct view_options {
     struct stage *stage;  /* borrowed */
     bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
     uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
-    bool hold_start;      /* hold the generation that the view starts from, to rewind to it */
+    uint32_t held;        /* the newest generation that must stay as it is, or 0 */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
 };
@@ -139,6 +139,7 @@ bool view_is_looked_up(struct view *view, uint64_t id);
 /* Writes all changes so far, and holds the generation that has them. May release the lock first. */
 int view_seal(struct view *view, uint32_t *ret);
 void view_release(struct view *view, uint32_t generation);
+void view_hold(struct view *view, uint32_t generation); /* newer than any that is held */
 
 bool view_met_limit(const struct view *view);
 
@@ -153,6 +154,10 @@ bool view_has_staged(struct view *view, const char *path);
  */
 void view_rebase_begin(struct view *view);
 void view_rebase(struct view *view, struct base *base, struct stage *stage, bool committed);
+
+/* In place of view_rebase(), for a STAGE that has rows. With no BASE, it keeps its own. Holds are
+ * dropped. */
+int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed);
 
 /* Fails every later change, for when the stage is gone and no new one can be had. */
 void view_fail(struct view *view, int code);

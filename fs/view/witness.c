@@ -4,6 +4,10 @@
 #include "source/git.h"
 #include "view/internal.h"
 
+enum {
+    ANCESTOR_MAX = 1 << 20
+};
+
 static struct fingerprint key_of(const struct entry *entry)
 {
     g_autofree char *path = entry_origin(entry);
@@ -67,20 +71,41 @@ int witness_of_entry(struct view *view, const struct entry *entry, struct witnes
     return 0;
 }
 
+/* A merge will need it, and by then an outside edit may have left no other copy. */
+static void save_ancestor(struct view *view, struct witness *seen, const char *path, int fd)
+{
+    const size_t size = seen->attr.size;
+    g_autofree char *text = g_malloc(size);
+
+    if (file_read(fd, text, size, 0) != (ssize_t)size || memchr(text, 0, size))
+        return;
+
+    g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&text), size);
+    seen->content = git_fingerprint(path, bytes);
+    stage_put_ancestor(writer_batch(view), seen->content, bytes);
+    view->writer.bytes += size;
+}
+
 /* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
 void witness_content(struct view *view, struct entry *entry)
 {
     struct witness *seen = entry->replaced;
     struct attr now;
 
-    if (!seen || !S_ISREG(seen->attr.mode) || fingerprint_known(seen->content) ||
-        seen->attr.size > FINGERPRINT_PLAIN_MAX || !is_witnessed(entry->parent->source))
+    if (!seen || !S_ISREG(seen->attr.mode) || entry->has_ancestor ||
+        seen->attr.size >
+            (fingerprint_known(seen->content) ? ANCESTOR_MAX : FINGERPRINT_PLAIN_MAX) ||
+        !is_witnessed(entry->parent->source))
         return;
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
 
     if (fd < 0 || !attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
         return;
-    seen->content = git_fingerprint_file(path, fd, now.size);
+    entry->has_ancestor = true;
+    if (now.size > 0 && now.size <= ANCESTOR_MAX)
+        save_ancestor(view, seen, path, fd);
+    if (!fingerprint_known(seen->content))
+        seen->content = git_fingerprint_file(path, fd, now.size);
     writer_mark_entry(view, entry);
 }

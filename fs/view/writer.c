@@ -218,6 +218,11 @@ int view_seal(struct view *view, uint32_t *ret)
     return 0;
 }
 
+void view_hold(struct view *view, uint32_t generation)
+{
+    hold(&view->writer, generation);
+}
+
 void view_release(struct view *view, uint32_t generation)
 {
     GArray *holds = view->writer.holds;
@@ -233,7 +238,7 @@ void view_fail(struct view *view, int code)
     view->writer.failure = code == -ENOSPC ? -EIO : code;
 }
 
-void writer_open(struct view *view, uint32_t last, const struct view_options *options)
+void writer_open(struct view *view, const struct view_options *options)
 {
     struct writer *writer = &view->writer;
 
@@ -244,13 +249,12 @@ void writer_open(struct view *view, uint32_t last, const struct view_options *op
         .in_flight = g_array_new(false, false, sizeof(uint64_t)),
         .waiters = g_array_new(false, false, sizeof(struct waiter)),
         .holds = g_array_new(false, false, sizeof(uint32_t)),
-        .generation = last + 1,
+        .generation = options->held + 1,
         .durable = options->durable,
     };
     g_cond_init(&writer->wake);
 
-    if (options->hold_start)
-        hold(writer, last);
+    hold(writer, options->held);
 }
 
 void writer_reset(struct view *view)

@@ -18,9 +18,14 @@ struct ux_commit_options {
     const char *const *ours;   /* settle conflicts here for the transaction */
     const char *const *theirs; /* and here for the workspace */
     bool swap;                 /* publish the whole tree in one step */
-    const char *approver;      /* who approves whatever the review objects to */
-    const char *digest;        /* the one that they approve; NULL for that which was last shown */
-    const char *checked;       /* the digest of the changes that a check was run on, or NULL */
+    bool merge;                /* text files that changed on both sides */
+    const char *const *paths;  /* commit only these, and leave the rest staged */
+    const char
+        *kind; /* of the revision, if it is no plain commit; and the one that it goes back to */
+    uint64_t target;
+    const char *approver; /* who approves whatever the review objects to */
+    const char *digest;   /* the one that they approve; NULL for that which was last shown */
+    const char *checked;  /* the digest of the changes that a check was run on, or NULL */
 };
 
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
@@ -36,6 +41,8 @@ struct ux_commit_result {
     uint64_t revision;    /* 0 if nothing changed */
     uint64_t changes;     /* the length of the change list */
     bool swapped;         /* whoever was in the workspace is still in its old tree */
+    bool has_rest;        /* only a part was committed, and the transaction goes on */
+    uint32_t merged;      /* files */
     GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
     struct ux_review review;
 };

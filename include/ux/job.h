@@ -1,6 +1,7 @@
 /* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
 #pragma once
 
+#include "ux/history.h"
 #include "ux/net.h"
 #include "ux/policy.h"
 #include "ux/workspace.h"
@@ -46,6 +47,7 @@ struct ux_job_options {
     struct ux_job_limits limits;
     enum ux_choice choice;
     struct ux_commit_options commit;
+    struct ux_verification verification; /* after the commit, if it has a command */
 
     /*
      * Shows CHANGES and returns UX_COMMIT, UX_KEEP or UX_DROP, or UX_REVIEW if no one is there to
@@ -83,6 +85,7 @@ struct ux_job_result {
     int job_status; /* the job's own, or -1 if it has none */
     bool kept;      /* the transaction still exists */
     struct ux_commit_result commit;
+    struct ux_verified verified;
     GPtrArray *scratch; /* the directories in which scratch writes were dropped, or NULL */
     uint64_t requests;  /* that the kernel sent to the view */
     bool timed_out;

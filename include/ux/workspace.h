@@ -59,6 +59,8 @@ struct ux_transaction {
     int64_t begun;     /* seconds since the epoch */
     bool frozen;       /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
+    char **savepoints;                             /* their labels, oldest first */
+    uint64_t bytes; /* that its stage takes up, but for any snapshot */
 };
 
 void ux_transaction_free(struct ux_transaction *transaction);
@@ -93,11 +95,33 @@ struct ux_answer {
 int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
                           const struct ux_answer *answer, char **answered);
 
-/* Each ends the transaction, unless it is mounted: then it goes on, with nothing staged. */
+/* Each ends the transaction, unless it is mounted, or only a part commits: then it goes on. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_commit_result *result);
 /* REJECTER, if not NULL, is who thereby says no to an approval. */
 int ux_transaction_abort(struct ux_workspace *workspace, const char *name, const char *rejecter);
+
+/* A rewind drops all that was staged since the savepoint, later savepoints too. */
+int ux_transaction_savepoint(struct ux_workspace *workspace, const char *name, const char *label);
+int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label);
+
+/* What gc keeps, at most. Ages are in seconds. SIZE holds for each of the two kinds by itself. */
+struct ux_retention {
+    uint64_t revisions, age, size;
+    uint64_t transactions, transaction_age; /* of those that were refused or interrupted */
+};
+int ux_retention_get(struct ux_workspace *workspace, struct ux_retention *ret);
+int ux_retention_set(struct ux_workspace *workspace, const struct ux_retention *limits);
+
+struct ux_gc_result {
+    uint64_t first, revisions; /* that many were removed, from that one on */
+    GPtrArray
+        *transactions; /* their names. The caller frees it, whatever happens, unless it is NULL */
+    uint64_t bytes;
+    bool is_held_back; /* an open transaction may need the next revision */
+};
+int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
+          struct ux_gc_result *result);
 
 struct ux_fsck {
     unsigned transactions, revisions;

@@ -92,6 +92,11 @@ static int commit(struct job *job, const char *approver)
     if (result->commit.conflicts)
         return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
     result->kept = false;
+    if (job->options->verification.command)
+        TRY(ux_history_verify(job->workspace, result->commit.revision, &job->options->verification,
+                              &result->verified));
+    if (result->verified.status != 0)
+        return conclude(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
     return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);
 }
 
@@ -152,6 +157,8 @@ void verdict_salvage(struct job *job)
     struct ux_error cause = *ux_error();
 
     g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
+    if (!job->result->kept)
+        return; /* it was committed */
     if (job->started)
         ux_server_keep(job->server, !job->finished);
     else

@@ -6,6 +6,7 @@
 #include "ux/change.h"
 #include "ux/commit.h"
 #include "ux/error.h"
+#include "ux/history.h"
 #include "ux/json.h"
 #include "ux/scope.h"
 
@@ -61,6 +62,37 @@ enum {
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
 GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
 
+/* The rows of a table of options that every command which commits has. */
+// clang-format off
+#define CLI_COMMIT_OPTIONS(commit, check, verification)                                            \
+    {"message", 'm', "MSG", "The revision's message", .text = &(commit)->message},                 \
+    {"check", 0, "CMD", "Run CMD confined on the changes first; it must pass", .text = (check)},   \
+    {"merge", 0, NULL, "Merge text files that changed on both sides", .flag = &(commit)->merge},   \
+    {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",                  \
+     .flag = &(commit)->swap},                                                                     \
+    {"verify", 0, "CMD", "Run CMD on the host afterwards; if it fails, undo the revision",         \
+     .text = &(verification)->command}
+// clang-format on
+
+/* amounts.c. *RET stays as it is if nothing was GIVEN. */
+enum cli_unit {
+    CLI_COUNT,
+    CLI_BYTES,
+    CLI_MICROSECONDS, /* given in seconds */
+    CLI_SECONDS,      /* given in days */
+};
+int cli_parse_amount(const char *option, const char *given, enum cli_unit unit, uint64_t least,
+                     uint64_t *ret);
+char *cli_size(uint64_t bytes);
+char *cli_local_time(int64_t seconds);
+json_t *cli_json_time(int64_t seconds);
+json_t *cli_json_revision_number(uint64_t number); /* null for 0 */
+
+static inline const char *cli_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 json_t *cli_json_conflicts(const struct ux_commit_result *result);
 int cli_json_print(FILE *stream, const json_t *value);
 int cli_json_print_line(FILE *stream, const json_t *value);
@@ -76,9 +108,19 @@ enum cli_colour {
 };
 const char *cli_colour(FILE *stream, enum cli_colour colour);
 
-/* The line that `uxfs status` has for CHANGE. */
+/* changes.c. The first is the line that `uxfs status` has for CHANGE. */
 void cli_print_change(FILE *stream, const struct ux_change *change);
+char *cli_change_paths(const struct ux_change *change); /* all of that but its first letter */
+enum cli_colour cli_change_colour(const struct ux_change *change);
+json_t *cli_json_change(const struct ux_change *change);
+
+/* Visits the lines of a patch, made safe for a terminal. */
+void cli_patch_lines(const struct ux_patch *patch,
+                     void (*visit)(void *context, enum cli_colour colour, const char *line),
+                     void *context);
+
 void cli_say_committed(const struct ux_commit_result *result);
+void cli_list_conflicts(const struct ux_commit_result *result);
 void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
                        const char *name, const char *command);
 
@@ -94,3 +136,16 @@ void cli_json_add_review(json_t *object, const struct ux_review *review);
  */
 int cli_run_check(const char *workspace, const char *name, char *const *options,
                   const char *command);
+
+/* revisions.c. The strings are not escaped. */
+char *cli_revision_who(const struct ux_revision *revision);
+char *cli_revision_what(const struct ux_revision *revision);   /* its kind, message and command */
+json_t *cli_json_revision(const struct ux_revision *revision); /* without its changes */
+
+/* Says that history lacks the state of those PATHS. */
+void cli_say_hidden(GPtrArray *paths);
+
+/* One that reports to standard error. */
+struct ux_verification cli_verification(void);
+void cli_say_verified(const struct ux_verified *verified, uint64_t revision, const char *workspace);
+void cli_json_add_verified(json_t *object, const struct ux_verified *verified);

@@ -4,7 +4,6 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <termios.h>
 
 #include "cli/cli.h"
@@ -134,20 +133,6 @@ const char *cli_colour(FILE *stream, enum cli_colour colour)
     return wanted ? codes[colour] : "";
 }
 
-void cli_print_change(FILE *stream, const struct ux_change *change)
-{
-    bool directory = S_ISDIR(change->new_mode ?: change->old_mode);
-    g_autofree char *whole = g_strconcat(change->path, directory ? "/" : "", NULL);
-    g_autofree char *path = ux_text_quote(whole);
-    g_autofree char *from = change->from ? ux_text_quote(change->from) : NULL;
-    enum cli_colour colour = !change->old_mode   ? CLI_GREEN
-                             : !change->new_mode ? CLI_RED
-                                                 : CLI_YELLOW;
-
-    fprintf(stream, "%s%c%s %s%s%s\n", cli_colour(stream, colour), change->status,
-            cli_colour(stream, CLI_PLAIN), from ?: "", from ? " -> " : "", path);
-}
-
 void cli_say_committed(const struct ux_commit_result *result)
 {
     if (!result->revision)
@@ -156,7 +141,12 @@ void cli_say_committed(const struct ux_commit_result *result)
         cli_say("committed r%" PRIu64 ": only times changed", result->revision);
     else
         cli_say("committed r%" PRIu64 ": %" PRIu64 " change%s", result->revision, result->changes,
-                result->changes == 1 ? "" : "s");
+                cli_plural(result->changes));
+    if (result->merged)
+        cli_say("merged %u file%s that had changed on both sides", result->merged,
+                cli_plural(result->merged));
+    if (result->has_rest)
+        cli_say("the rest stays staged");
     if (result->swapped)
         cli_say("a shell that was in the workspace still sees the old tree: `cd \"$PWD\"` there");
 }
@@ -170,10 +160,8 @@ char *cli_uxfs_for(const char *workspace)
                                            : g_strconcat("uxfs -C ", quoted, NULL);
 }
 
-void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
-                       const char *name, const char *command)
+void cli_list_conflicts(const struct ux_commit_result *result)
 {
-    g_autofree char *uxfs = cli_uxfs_for(workspace);
     GPtrArray *conflicts = result->conflicts;
 
     for (unsigned i = 0; i < MIN(conflicts->len, CONFLICTS_SHOWN); i++) {
@@ -182,8 +170,16 @@ void cli_say_conflicts(const struct ux_commit_result *result, const char *worksp
     }
     if (conflicts->len > CONFLICTS_SHOWN)
         cli_say("and %u more conflicts", conflicts->len - CONFLICTS_SHOWN);
+}
+
+void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
+                       const char *name, const char *command)
+{
+    g_autofree char *uxfs = cli_uxfs_for(workspace);
+
+    cli_list_conflicts(result);
     cli_say("nothing was committed; transaction %s is kept", name);
     cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
-            "workspace's",
+            "workspace's; --merge joins changes to different lines",
             uxfs, command, name);
 }

@@ -6,10 +6,11 @@
 #include "uxfs/uxfs.h"
 
 /* `refusal` is any that was blocked or denied, and `network` any from `lookup` to `agent`. */
-static const char *const kinds[] = {"lookup",  "connect", "request", "packet",   "publish",
-                                    "agent",   "network", "refusal", "run",      "exec",
-                                    "syscall", "read",    "write",   "hold",     "approval",
-                                    "change",  "commit",  "outcome", "recovery", NULL};
+static const char *const kinds[] = {
+    "lookup",   "connect",   "request", "packet",  "publish",  "agent", "network",
+    "refusal",  "run",       "exec",    "syscall", "read",     "write", "hold",
+    "approval", "change",    "commit",  "outcome", "recovery", "undo",  "restore",
+    "verify",   "savepoint", "rewind",  "gc",      NULL};
 
 struct filter {
     const char *transaction, *agent;

@@ -1,16 +1,10 @@
 /* `commit`, and `approve`, which is a commit that a person vouches for. */
+#include <signal.h>
 #include <string.h>
 
 #include "ux/audit.h"
 #include "ux/job.h"
 #include "uxfs/uxfs.h"
-
-struct request {
-    struct ux_commit_options commit;
-    GPtrArray *ours, *theirs;
-    const char *check, *destination;
-    bool json;
-};
 
 static int check_one_winner(char **ours, char **theirs)
 {
@@ -21,14 +15,16 @@ static int check_one_winner(char **ours, char **theirs)
     return 0;
 }
 
-static int print_json(const struct subject *subject, const struct ux_commit_result *result)
+static int print_json(const struct subject *subject, const struct ux_commit_result *result,
+                      const struct ux_verified *verified)
 {
-    g_autoptr(json_t) object =
-        json_pack("{s:s, s:o, s:o}", "transaction", subject->transaction->name, "revision",
-                  result->revision ? json_integer((json_int_t)result->revision) : json_null(),
-                  "conflicts", cli_json_conflicts(result));
+    g_autoptr(json_t) object = json_pack("{s:s?, s:o, s:o}", "transaction",
+                                         subject->transaction ? subject->transaction->name : NULL,
+                                         "revision", cli_json_revision_number(result->revision),
+                                         "conflicts", cli_json_conflicts(result));
 
     cli_json_add_review(object, &result->review);
+    cli_json_add_verified(object, verified);
     return cli_json_print(stdout, object);
 }
 
@@ -44,90 +40,107 @@ static int run_check(const struct subject *subject, const char *command, char *d
     return ux_transaction_note_check(subject->workspace, name, status);
 }
 
-static int report(const struct subject *subject, const struct request *request,
-                  const struct ux_commit_result *result)
+int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
+                    const struct ux_commit_result *result)
 {
-    const char *workspace = ux_workspace_path(subject->workspace),
-               *name = subject->transaction->name;
+    struct ux_verified verified = {0};
 
-    if (ux_review_objects(&result->review))
-        cli_say_held(&result->review, workspace, name);
-    else if (result->conflicts)
-        cli_say_conflicts(result, workspace, name, request->commit.approver ? "approve" : "commit");
-    else
+    signal(SIGPIPE, SIG_IGN); /* a reader that is gone must not keep a bad revision standing */
+    if (!ux_commit_was_stopped(result))
         cli_say_committed(result);
-    if (request->json)
-        TRY(print_json(subject, result));
+    if (!ux_commit_was_stopped(result) && flags->verification.command) {
+        TRY(ux_history_verify(subject->workspace, result->revision, &flags->verification,
+                              &verified));
+        cli_say_verified(&verified, result->revision, ux_workspace_path(subject->workspace));
+    }
+    if (flags->json)
+        TRY(print_json(subject, result, &verified));
+    if (result->review.violations || verified.status != 0)
+        return UX_STATUS_REFUSED;
     if (ux_review_objects(&result->review))
-        return result->review.violations ? UX_STATUS_REFUSED : UX_STATUS_WAITING;
+        return UX_STATUS_WAITING;
     return result->conflicts ? UX_STATUS_CONFLICT : 0;
 }
 
-static int carry_out(const struct subject *subject, const struct request *request)
+int commit_carry_out(const struct subject *subject, const struct commit_flags *flags)
 {
+    const char *workspace = ux_workspace_path(subject->workspace),
+               *name = subject->transaction->name;
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    struct ux_commit_options commit = request->commit;
-    g_auto(GStrv) ours = NULL, theirs = NULL;
+    struct ux_commit_options commit = flags->commit;
     char checked[UX_DIGEST_SIZE];
 
-    TRY(subject_resolve(subject, (char **)request->ours->pdata, &ours));
-    TRY(subject_resolve(subject, (char **)request->theirs->pdata, &theirs));
-    TRY(check_one_winner(ours, theirs));
     if (commit.swap)
-        TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
-    if (request->check)
-        TRY(run_check(subject, request->check, checked));
-    commit.ours = (const char *const *)ours;
-    commit.theirs = (const char *const *)theirs;
-    commit.checked = request->check ? checked : NULL;
-    TRY(ux_transaction_commit(subject->workspace, subject->transaction->name, &commit, &result));
-    return report(subject, request, &result);
+        TRY(ux_commit_check_swap(workspace));
+    if (flags->check)
+        TRY(run_check(subject, flags->check, checked));
+    commit.checked = flags->check ? checked : NULL;
+    TRY(ux_transaction_commit(subject->workspace, name, &commit, &result));
+    if (ux_review_objects(&result.review))
+        cli_say_held(&result.review, workspace, name);
+    else if (result.conflicts)
+        cli_say_conflicts(&result, workspace, name, commit.approver ? "approve" : "commit");
+    return commit_conclude(subject, flags, &result);
+}
+
+/* A check and an approval are of all that is staged. */
+static int check_flags(const struct commit_flags *flags, bool is_partial)
+{
+    if (is_partial && (flags->check || flags->commit.approver))
+        return ux_remedy(
+            ux_refuse(CLI_USAGE, "%s takes a whole transaction, not paths",
+                      flags->check ? "--check" : "approve"),
+            "leave out the paths; `uxfs commit -- PATH` commits a part that needs neither");
+    if (flags->commit.digest && strlen(flags->commit.digest) != UX_DIGEST_SIZE - 1)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--digest takes all 64 digits of one"),
+                         "`uxfs status` shows it");
+    return 0;
 }
 
 static int run(struct cli_command command, const char *approver, int argc, char **argv)
 {
-    g_autoptr(GPtrArray) ours = cli_list_new(), theirs = cli_list_new();
-    struct request request = {.commit.approver = approver, .ours = ours, .theirs = theirs};
+    g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new();
+    struct commit_flags flags = {.commit.approver = approver, .verification = cli_verification()};
+    const char *destination = NULL;
     const struct cli_option options[] = {
         {"digest", 0, "SHA256", "Approve only the changes that have this digest",
-         .text = &request.commit.digest},
-        {"connect", 0, "HOST:PORT", "Let a running job make that connection",
-         .text = &request.destination},
-        {"message", 'm', "MSG", "The revision's message", .text = &request.commit.message},
-        {"check", 0, "CMD", "Run CMD confined on the changes first; it must pass",
-         .text = &request.check},
-        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction", .list = ours},
-        {"theirs", 0, "PATH", "Settle them for the workspace", .list = theirs},
-        {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",
-         .flag = &request.commit.swap},
-        {"json", 0, NULL, "Print the outcome as JSON", .flag = &request.json},
+         .text = &flags.commit.digest},
+        {"connect", 0, "HOST:PORT", "Let a running job make that connection", .text = &destination},
+        CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
+        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
+         .list = given_ours},
+        {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
+        {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
+    g_auto(GStrv) ours = NULL, theirs = NULL, paths = NULL;
     struct cli_arguments arguments;
 
     command.options = approver ? options : options + 2;
     TRY(cli_parse(&command, argc, argv, &arguments));
-    if (*arguments.rest)
-        return ux_remedy(ux_refuse(CLI_USAGE, "commit takes a whole transaction, not paths"),
-                         "put back in the view what should not be committed");
-    if (request.commit.digest && strlen(request.commit.digest) != UX_DIGEST_SIZE - 1)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--digest takes all 64 digits of one"),
-                         "`uxfs status` shows it");
+    TRY(check_flags(&flags, *arguments.rest));
     TRY(subject_find(arguments.operands[0], &subject));
-    if (approver && !request.commit.digest && subject_is_asked(&subject, request.destination))
-        return subject_answer(&subject, &(struct ux_answer){true, approver, request.destination});
-    return carry_out(&subject, &request);
+    if (approver && !flags.commit.digest && subject_is_asked(&subject, destination))
+        return subject_answer(&subject, &(struct ux_answer){true, approver, destination});
+    TRY(subject_resolve(&subject, (char **)given_ours->pdata, &ours));
+    TRY(subject_resolve(&subject, (char **)given_theirs->pdata, &theirs));
+    TRY(subject_resolve(&subject, arguments.rest, &paths));
+    TRY(check_one_winner(ours, theirs));
+    flags.commit.ours = (const char *const *)ours;
+    flags.commit.theirs = (const char *const *)theirs;
+    flags.commit.paths = (const char *const *)paths;
+    return commit_carry_out(&subject, &flags);
 }
 
 int command_commit(int argc, char **argv)
 {
     return run(
         (struct cli_command){
-            "uxfs commit", "[TXN] [OPTIONS]",
-            "Apply a transaction's changes to the workspace, all or none. A mounted view goes on\n"
-            "under the same name. The transaction is kept if it is refused (status 120), has a\n"
-            "conflict (121) or needs approval (122).",
+            "uxfs commit", "[TXN] [OPTIONS] [-- PATH...]",
+            "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
+            "A mounted view goes on under the same name. The transaction is kept if it is refused\n"
+            "(status 120), has a conflict (121) or needs approval (122).",
             .most = 1, .takes_rest = true},
         NULL, argc, argv);
 }

@@ -9,9 +9,10 @@ DEFINE_OWNED(libscols_table, scols_unref_table)
 static const struct {
     const char *heading, *key;
 } columns[] = {
-    {"WORKSPACE", "workspace"}, {"NAME", "name"},   {"STATE", "state"},
-    {"BASE", "base"},           {"BEGUN", "begun"}, {"MOUNTPOINT", "mountpoint"},
-    {"COMMAND", "command"},
+    {"WORKSPACE", "workspace"},   {"NAME", "name"},
+    {"STATE", "state"},           {"BASE", "base"},
+    {"BEGUN", "begun"},           {"SIZE", "bytes"},
+    {"MOUNTPOINT", "mountpoint"}, {"COMMAND", "command"},
 };
 
 static int collect(struct ux_workspace *workspace, json_t *array)
@@ -53,7 +54,9 @@ static int print_table(const json_t *array, size_t first_column)
 
         for (size_t c = first_column; c < G_N_ELEMENTS(columns); c++) {
             const json_t *value = json_object_get(json_array_get(array, row), columns[c].key);
-            g_autofree char *text = ux_text_escape(json_string_value(value) ?: "-");
+            g_autofree char *text = json_is_integer(value)
+                                        ? cli_size(json_integer_value(value))
+                                        : ux_text_escape(json_string_value(value) ?: "-");
             scols_line_set_data(line, c - first_column, text);
         }
     }

@@ -19,8 +19,21 @@ static int detach(int ready)
     return SYS(close(ready));
 }
 
-/* READY is -1 in the foreground. */
-static int serve(const char *directory, const struct ux_server_options *options, int ready)
+static int open_past(struct ux_workspace *workspace, const char *at,
+                     const struct ux_server_options *options, struct ux_server **ret)
+{
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    uint64_t revision;
+
+    TRY(ux_history_parse(workspace, at, &revision));
+    TRY(ux_history_mount(workspace, revision, options, hidden, ret));
+    cli_say_hidden(hidden);
+    return 0;
+}
+
+/* AT is a revision, or NULL. READY is -1 in the foreground. */
+static int serve(const char *directory, const char *at, const struct ux_server_options *options,
+                 int ready)
 {
     OWNED(ux_workspace) workspace = NULL;
     OWNED(ux_server) server = NULL;
@@ -36,10 +49,11 @@ static int serve(const char *directory, const struct ux_server_options *options,
     sigprocmask(SIG_BLOCK, &endings, NULL);
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
-    TRY(ux_server_open(workspace, options, &server));
+    TRY(at ? open_past(workspace, at, options, &server)
+           : ux_server_open(workspace, options, &server));
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
-    if (isatty(STDERR_FILENO))
+    if (isatty(STDERR_FILENO) && !at)
         cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
                 options->mountpoint);
@@ -53,7 +67,8 @@ static int serve(const char *directory, const struct ux_server_options *options,
 }
 
 /* The child does all the work, since neither LMDB nor threads survive a fork. */
-static int serve_in_background(const char *directory, const struct ux_server_options *options)
+static int serve_in_background(const char *directory, const char *at,
+                               const struct ux_server_options *options)
 {
     int ready[2], status = 0;
     char byte;
@@ -64,7 +79,7 @@ static int serve_in_background(const char *directory, const struct ux_server_opt
         close_range(STDERR_FILENO + 1, ready[1] - 1, 0);
         close_range(ready[1] + 1, ~0U, 0);
         setsid();
-        return serve(directory, options, ready[1]);
+        return serve(directory, at, options, ready[1]);
     }
     close(ready[1]);
     if (read(ready[0], &byte, 1) == 1)
@@ -82,8 +97,10 @@ int command_mount(int argc, char **argv)
     struct ux_charter_options rules = {0};
     g_autoptr(GVariant) charter = NULL;
     bool foreground = false;
+    const char *at = NULL;
     const struct cli_option options[] = {
         {"name", 0, "TXN", "Name the transaction, or resume it", .text = &server.name},
+        {"at", 0, "REV", "Show that revision instead, read-only", .text = &at},
         {"foreground", 'f', NULL, "Serve in the foreground, until it is unmounted",
          .flag = &foreground},
         {"options", 'o', "OPTS", "FUSE mount options, such as allow_other", .list = mount_options},
@@ -95,7 +112,7 @@ int command_mount(int argc, char **argv)
     };
     const struct cli_command command = {
         "uxfs mount",
-        "DIR [MOUNTPOINT] [--name TXN] [--policy FILE] [-f] [-o OPTS]",
+        "DIR [MOUNTPOINT] [--name TXN | --at REV] [--policy FILE] [-f] [-o OPTS]",
         "Begin or resume a transaction on DIR, print its name, and return once its view is\n"
         "ready on MOUNTPOINT (default: ~/sandbox).",
         options,
@@ -107,10 +124,14 @@ int command_mount(int argc, char **argv)
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     const char *wanted = arguments.operands[1] ?: usual;
+    const bool has_rules = rules.file || rules.agent || profiles->len > 0;
+    if (at && (server.name || has_rules))
+        return ux_remedy(ux_refuse(CLI_USAGE, "--at shows a revision, which has no name or policy"),
+                         "give --at by itself");
     if (server.name)
         TRY(ux_transaction_check_name(server.name));
     rules.profiles = (char **)profiles->pdata;
-    if (rules.file || rules.agent || profiles->len > 0)
+    if (has_rules)
         TRY(ux_charter_read(&rules, &charter));
     server.charter = charter;
     TRY(ux_path_directory(arguments.operands[0], &directory));
@@ -123,5 +144,6 @@ int command_mount(int argc, char **argv)
     g_autofree char *joined = g_strjoinv(",", (char **)mount_options->pdata);
     server.mountpoint = mountpoint;
     server.mount_options = *joined ? joined : NULL;
-    return foreground ? serve(directory, &server, -1) : serve_in_background(directory, &server);
+    return foreground ? serve(directory, at, &server, -1)
+                      : serve_in_background(directory, at, &server);
 }

@@ -38,7 +38,8 @@ static void begin(struct counter *counter, const json_t *record)
 /* What ends a transaction settles all the runs that are staged in it. */
 static void end(struct counter *counter, const json_t *record)
 {
-    static const char *const endings[] = {"committed", "unchanged", "aborted", "rejected", NULL};
+    static const char *const endings[] = {"committed", "unchanged", "aborted",
+                                          "rejected",  "expired",   NULL};
     const char *outcome = ux_json_text(record, "outcome"),
                *name = ux_json_text(record, "transaction");
     struct run *own = g_hash_table_lookup(counter->runs, ux_json_text(record, "run"));

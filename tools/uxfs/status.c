@@ -2,36 +2,14 @@
 
 #include "uxfs/uxfs.h"
 
-static const char *type_of(uint32_t mode)
-{
-    static const struct {
-        uint32_t type;
-        const char *name;
-    } types[] = {{S_IFREG, "file"},
-                 {S_IFDIR, "directory"},
-                 {S_IFLNK, "symlink"},
-                 {S_IFIFO, "fifo"},
-                 {S_IFSOCK, "socket"}};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if ((mode & S_IFMT) == types[i].type)
-            return types[i].name;
-    return "device";
-}
-
 static int print_json(const struct subject *subject, GPtrArray *list,
                       const struct ux_review *review)
 {
     g_autoptr(json_t) object = subject_json(subject->workspace, subject->transaction);
     json_t *array = json_array();
 
-    EACH (const struct ux_change, change, list) {
-        json_t *item = json_pack("{s:s#, s:s}", "status", &change->status, 1, "type",
-                                 type_of(change->new_mode ?: change->old_mode));
-        ux_json_set_bytes(item, "path", change->path);
-        ux_json_set_bytes(item, "from", change->from);
-        json_array_append_new(array, item);
-    }
+    EACH (const struct ux_change, change, list)
+        json_array_append_new(array, cli_json_change(change));
     json_object_set_new(object, "changes", array);
     cli_json_add_review(object, review);
     return cli_json_print(stdout, object);
@@ -51,9 +29,13 @@ static void say_heading(const struct subject *subject, unsigned count)
 
     cli_say("transaction %s (%s) on %s %s: %u change%s", transaction->name, transaction->state,
             transaction->frozen ? "a snapshot of" : "the live directory",
-            ux_workspace_path(subject->workspace), count, count == 1 ? "" : "s");
+            ux_workspace_path(subject->workspace), count, cli_plural(count));
     if (*transaction->why_live)
         cli_say("there is no snapshot because %s", transaction->why_live);
+    if (*transaction->savepoints) {
+        g_autofree char *labels = g_strjoinv(", ", transaction->savepoints);
+        cli_say("savepoints: %s", labels);
+    }
 }
 
 int command_status(int argc, char **argv)

@@ -26,13 +26,16 @@ int subject_resolve(const struct subject *subject, char *const *given, char ***r
 
 json_t *subject_json(const struct ux_workspace *workspace, const struct ux_transaction *transaction)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(transaction->begun);
-    g_autofree char *begun = g_date_time_format_iso8601(time);
-    json_t *object = json_pack("{s:s, s:s, s:s, s:s, s:s?}", "name", transaction->name, "state",
-                               transaction->state, "begun", begun, "base",
-                               transaction->frozen ? "snapshot" : "live", "why_live",
-                               *transaction->why_live ? transaction->why_live : NULL);
+    json_t *labels = json_array();
+    json_t *object =
+        json_pack("{s:s, s:s, s:o, s:s, s:s?, s:I, s:o}", "name", transaction->name, "state",
+                  transaction->state, "begun", cli_json_time(transaction->begun), "base",
+                  transaction->frozen ? "snapshot" : "live", "why_live",
+                  *transaction->why_live ? transaction->why_live : NULL, "bytes",
+                  (json_int_t)transaction->bytes, "savepoints", labels);
 
+    for (char **label = transaction->savepoints; *label; label++)
+        json_array_append_new(labels, json_string(*label));
     ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
     ux_json_set_bytes(object, "mountpoint",
                       *transaction->mountpoint ? transaction->mountpoint : NULL);

@@ -11,17 +11,26 @@ int command_commit(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_fsck(int argc, char **argv);
+int command_gc(int argc, char **argv);
 int command_init(int argc, char **argv);
 int command_list(int argc, char **argv);
+int command_log(int argc, char **argv);
 int command_mount(int argc, char **argv);
 int command_policy(int argc, char **argv);
 int command_reject(int argc, char **argv);
+int command_restore(int argc, char **argv);
+int command_rewind(int argc, char **argv);
+int command_savepoint(int argc, char **argv);
+int command_show(int argc, char **argv);
+int command_snapshot(int argc, char **argv);
 int command_stats(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_sudo(int argc, char **argv); /* when uxfs is called by that name */
+int command_timeline(int argc, char **argv);
+int command_undo(int argc, char **argv);
 int command_unmount(int argc, char **argv);
 
-/* The transaction that a command is about. Starts out zeroed. */
+/* What a command is about. Starts out zeroed. One about history has no transaction. */
 struct subject {
     struct ux_workspace *workspace;
     struct ux_transaction *transaction;
@@ -45,6 +54,31 @@ int subject_answer(const struct subject *subject, const struct ux_answer *answer
 /* Its changes, with renames. The SCRATCH has no review. See ux_transaction_review(). */
 int subject_changes(const struct subject *subject, bool scratch, bool is_shown,
                     struct ux_changes **changes, struct ux_review *review);
+
+/* commit.c: what a command that commits was asked. */
+struct commit_flags {
+    struct ux_commit_options commit;
+    struct ux_verification verification;
+    const char *check;
+    bool json;
+};
+int commit_carry_out(const struct subject *subject, const struct commit_flags *flags);
+
+/* Verifies a commit unless it was stopped, prints any JSON, and returns the exit status. */
+int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
+                    const struct ux_commit_result *result);
+
+/* patches.c */
+struct patches {
+    struct ux_changes *changes;
+    GPtrArray *holds; /* of a review, or NULL */
+    const char *top;
+    char **paths; /* canonical; empty for all */
+    bool stat;
+    json_t *json;                  /* an array to collect the counts in instead, or NULL */
+    const char *command, *listing; /* for messages: what shows these, and what lists them */
+};
+int patches_print(const struct patches *wanted);
 
 /* logs.c: the store with USER's log, or with ours if that is NULL. May give up root for good. */
 int logs_find(const char *user, char **store);

@@ -6,6 +6,7 @@ static const char epilogue[] =
     "\nExit status:\n"
     "  0      done: committed, unless --keep or --discard\n"
     "  120    refused: a violation or a failed check; the transaction is kept\n"
+    "         or --verify failed; the revision is undone\n"
     "  121    conflict; the transaction is kept\n"
     "  122    waiting for approval; the transaction is kept\n"
     "  124    --timeout was reached; what this run did is dropped\n"
@@ -18,7 +19,9 @@ struct request {
     struct ux_job_options job;
     const char *result, *check;
     GPtrArray *variables, *allowed, *published, *profiles;
-    struct limit_texts limits;
+    struct {
+        const char *timeout, *memory, *tasks, *staged, *answer;
+    } limits;
     bool keep, discard, review, version;
 };
 
@@ -51,6 +54,17 @@ static int check(const struct ux_job_options *options, const struct ux_job_resul
                          request->check);
 }
 
+static int parse_limits(const struct request *request, struct ux_job_limits *ret)
+{
+    TRY(cli_parse_amount("--timeout", request->limits.timeout, CLI_MICROSECONDS, 1,
+                         &ret->microseconds));
+    TRY(cli_parse_amount("--ask-timeout", request->limits.answer, CLI_MICROSECONDS, 1,
+                         &ret->answer));
+    TRY(cli_parse_amount("--memory", request->limits.memory, CLI_BYTES, 1, &ret->memory));
+    TRY(cli_parse_amount("--tasks", request->limits.tasks, CLI_COUNT, 1, &ret->tasks));
+    return cli_parse_amount("--max-staged", request->limits.staged, CLI_BYTES, 1, &ret->staged);
+}
+
 static int complete(struct request *request, char **command)
 {
     struct ux_job_options *job = &request->job;
@@ -65,9 +79,11 @@ static int complete(struct request *request, char **command)
         return ux_remedy(
             ux_refuse(CLI_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
             "give it --name TXN, and neither --keep nor --review");
-    if (request->check && (request->keep || request->discard || job->is_trial))
+    if ((request->check || job->verification.command) &&
+        (request->keep || request->discard || job->is_trial))
         return ux_remedy(
-            ux_refuse(CLI_USAGE, "--check is run before a commit, and this run makes none"),
+            ux_refuse(CLI_USAGE, "%s a commit, and this run makes none",
+                      request->check ? "--check is run before" : "--verify is run after"),
             "give it to `uxfs commit` instead");
     job->command = command;
     job->charter.profiles = (char **)request->profiles->pdata;
@@ -82,7 +98,7 @@ static int complete(struct request *request, char **command)
                   : request->review                   ? UX_REVIEW
                                                       : UX_BY_STATUS;
     job->ask = request->review || ask_is_possible() ? ask_user : NULL;
-    return limits_parse(&request->limits, &job->limits);
+    return parse_limits(request, &job->limits);
 }
 
 static int parse(int argc, char **argv, struct request *request)
@@ -99,11 +115,7 @@ static int parse(int argc, char **argv, struct request *request)
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
-        {"check", 0, "CMD", "Run CMD confined on the changes first; it must pass",
-         .text = &request->check},
-        {"message", 'm', "MSG", "The revision's message", .text = &job->commit.message},
-        {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",
-         .flag = &job->commit.swap},
+        CLI_COMMIT_OPTIONS(&job->commit, &request->check, &job->verification),
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
         {"policy", 0, "FILE", "The rules that the job is held to", .text = &job->charter.file},
         {"agent", 0, "NAME", "Whose rules in that file", .text = &job->charter.agent},
@@ -150,6 +162,7 @@ int main(int argc, char **argv)
                          published = cli_list_new(), profiles = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs");
     struct request request = {.job.uxfs = uxfs,
+                              .job.verification = cli_verification(),
                               .variables = variables,
                               .allowed = allowed,
                               .published = published,
@@ -173,6 +186,6 @@ int main(int argc, char **argv)
     *ux_error() = cause;
     if (request.limits.memory && result.job_status == 128 + SIGKILL)
         cli_say("the job was killed, most likely for reaching --memory %s", request.limits.memory);
-    report_summary(&result, request.job.is_trial);
+    report_summary(&result, &request.job);
     return result.status;
 }

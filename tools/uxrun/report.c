@@ -33,7 +33,9 @@ static void say_stopped(const struct ux_job_result *result)
 {
     const struct ux_review *review = &result->commit.review;
 
-    if (!ux_review_objects(review)) {
+    if (result->verified.status != 0) {
+        cli_say_verified(&result->verified, result->commit.revision, result->workspace);
+    } else if (!ux_review_objects(review)) {
         say_kept(result, "there is no terminal to ask on, so ");
     } else if (result->kept) {
         cli_say_held(review, result->workspace, result->transaction);
@@ -49,7 +51,7 @@ char *report_ending(const struct ux_job_result *result)
                              : g_strdup_printf("exited with status %d", result->job_status);
 }
 
-void report_summary(const struct ux_job_result *result, bool is_trial)
+void report_summary(const struct ux_job_result *result, const struct ux_job_options *options)
 {
     const struct ux_review *review = &result->commit.review;
     g_autofree char *ending = report_ending(result);
@@ -65,9 +67,11 @@ void report_summary(const struct ux_job_result *result, bool is_trial)
     case UX_OUTCOME_COMMITTED:
     case UX_OUTCOME_UNCHANGED:
         cli_say_committed(&result->commit);
+        if (options->verification.command)
+            cli_say_verified(&result->verified, result->commit.revision, result->workspace);
         break;
     case UX_OUTCOME_DROPPED:
-        if (!is_trial)
+        if (!options->is_trial)
             cli_say("the job %s; what it did is dropped", ending);
         if (result->kept)
             say_kept(result, "with its earlier work, ");
@@ -148,12 +152,12 @@ static json_t *encode(const struct ux_job_result *result)
         "{s:s?, s:s, s:i, s:o, s:o, s:b, s:o, s:I}", "transaction", result->transaction, "outcome",
         ux_outcome_names[result->outcome], "status", result->status, "job_status",
         result->job_status < 0 ? json_null() : json_integer(result->job_status), "revision",
-        result->commit.revision ? json_integer((json_int_t)result->commit.revision) : json_null(),
-        "kept", result->kept, "conflicts", cli_json_conflicts(&result->commit), "requests",
-        (json_int_t)result->requests);
+        cli_json_revision_number(result->commit.revision), "kept", result->kept, "conflicts",
+        cli_json_conflicts(&result->commit), "requests", (json_int_t)result->requests);
 
     json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
     cli_json_add_review(object, &result->commit.review);
+    cli_json_add_verified(object, &result->verified);
     ux_json_set_bytes(object, "workspace", result->workspace);
     ux_json_set_bytes(object, "error",
                       result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);

@@ -8,16 +8,9 @@ bool ask_is_possible(void);
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes);
 enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes);
 
-/* limits.c. One that was not given is NULL. */
-struct limit_texts {
-    const char *timeout, *memory, *tasks, *staged, *answer;
-};
-
-int limits_parse(const struct limit_texts *texts, struct ux_job_limits *ret);
-
 /* report.c */
 char *report_ending(const struct ux_job_result *result); /* as in "exited with status 1" */
-void report_summary(const struct ux_job_result *result, bool is_trial);
+void report_summary(const struct ux_job_result *result, const struct ux_job_options *options);
 
 /* The file of --result. It is found before the job runs, so that the job cannot redirect it. */
 struct result_file {

@@ -1,0 +1,43 @@
+/*
+ * Making an image by hand: taking entries out of a base's tree, and putting them or foreign files
+ * in. The base is only read. Paths are canonical. Errors are described.
+ */
+#pragma once
+
+#include "change/tree.h"
+
+struct editor {
+    struct image *image; /* its top is / until it is finished */
+    GHashTable *inodes;  /* the nodes of files that have several links, by inode and kind */
+};
+
+/* Borrows BASE. */
+int editor_new(struct base *base, struct editor **ret);
+void editor_free(struct editor *editor);
+DEFINE_OWNED(editor, editor_free)
+
+/* *RET is NULL if PATH's parent is no directory. Its node is NULL if nothing is at PATH. */
+int editor_name(struct editor *editor, const char *path, struct image_name **ret);
+int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
+                   struct image_name **ret);
+
+/* Returns what NAME had. NODE may be NULL. */
+struct image_node *editor_put(struct image_name *name, struct image_node *node);
+
+/* PARTS are of enum attr_part. */
+void editor_set(struct image_node *node, const struct attr *attr, unsigned parts, GBytes *xattrs);
+
+/* Nodes for all of a tree: at a real PATH, where *RET is NULL if it is missing; or in another
+ * image. */
+int editor_load(struct editor *editor, const char *path, struct image_node **ret);
+int editor_import(struct editor *editor, const struct image *from, const struct version *version,
+                  struct image_node **ret);
+
+/* Has later imports of the file that has ATTR link to NODE. False if they link to another. */
+bool editor_alias(struct editor *editor, const struct attr *attr, struct image_node *node);
+
+/* Makes it fit to be listed, committed or stored. It is edited no more. */
+int editor_finish(struct editor *editor);
+
+/* store.c: writes a finished image into an empty stage, with its own copy of every foreign file. */
+int image_store(const struct image *image, struct stage *stage);

@@ -1,0 +1,196 @@
+#include "change/part.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+#include "ux/path.h"
+
+struct cutter {
+    struct image *image;
+    const char *const *paths;
+    struct stage_batch *rest;
+    GHashTable *gone; /* the ids of the nodes that commit, or were deleted by what does */
+    GPtrArray *left;  /* the names that do not commit */
+    GHashTable *used; /* the set of PATHS that have a change */
+    bool has_rest;
+};
+
+static const char *path_holding(const struct cutter *cutter, const char *path)
+{
+    for (const char *const *each = cutter->paths; *each; each++)
+        if (ux_path_below(path, *each))
+            return *each;
+    return NULL;
+}
+
+static bool leads_to_part(const struct cutter *cutter, const char *path)
+{
+    for (const char *const *each = cutter->paths; *each; each++)
+        if (ux_path_below(*each, path))
+            return true;
+    return false;
+}
+
+static char *path_of(const struct image *image, const struct image_name *name)
+{
+    g_autofree char *above =
+        name->parent == image->root ? g_strdup(image->top) : path_of(image, name->parent->placed);
+    return ux_path_join(above, name->name);
+}
+
+static int refuse_split(const struct image *image, const char *first, const char *second)
+{
+    g_autofree char *a = ux_path_between(image->home, first),
+                    *b = ux_path_between(image->home, second);
+
+    return ux_remedy(ux_refuse(-EINVAL,
+                               "%s and %s are one file, moved or linked, and must commit together",
+                               a, b),
+                     "name both, or neither");
+}
+
+/* All that a file is, and was, must be on one side. */
+static int check_whole(struct cutter *cutter, const struct image_node *node)
+{
+    g_autofree char *first = node->staged.origin ? g_strdup(node->staged.origin)
+                             : node->placed      ? path_of(cutter->image, node->placed)
+                                                 : NULL;
+
+    if (first && !ux_path_below(first, cutter->image->top))
+        g_clear_pointer(&first, g_free); /* it came from the scratch, with its contents */
+    for (const struct image_name *name = node->placed; name; name = name->alias) {
+        g_autofree char *path = path_of(cutter->image, name);
+        first = first ?: g_strdup(path);
+        if (!path_holding(cutter, path) != !path_holding(cutter, first))
+            return refuse_split(cutter->image, first, path);
+    }
+    if (node->id >= STAGE_FIRST_ID && first && path_holding(cutter, first)) {
+        g_hash_table_add(cutter->gone, GSIZE_TO_POINTER(node->id));
+        stage_put_node(cutter->rest, node->id, NULL, NULL);
+        stage_put_inline(cutter->rest, node->id, NULL);
+        if (node->staged.content == CONTENT_FILE)
+            stage_drop_data(cutter->rest, node->staged.data);
+    }
+    return 0;
+}
+
+/* A new directory commits with what is in it. For the rest it is then the base's: see image_load().
+ */
+static struct staged as_committed(const struct image_name *name, const char *path,
+                                  struct stage_batch *rest)
+{
+    struct staged staged = {name->node->attr, .origin = (char *)path, .changed = CHANGED_ENTRIES};
+
+    staged.base.ino = 0;
+    staged.base.nlink = MIN(staged.base.nlink, 2);
+    stage_put_name(rest, name->parent->id, name->name, name->node->id,
+                   &(struct witness){staged.base});
+    return staged;
+}
+
+static int count_subdirectory(const struct image_name *name)
+{
+    return (name->node && name->node->names) - S_ISDIR(name->replaced.attr.mode);
+}
+
+static int cut(struct cutter *cutter, struct image_node *directory, const char *path,
+               struct staged staged);
+
+static int cut_name(struct cutter *cutter, struct image_name *name, const char *path,
+                    struct staged *parent)
+{
+    const char *wanted = path_holding(cutter, path);
+    struct image_node *node = name->node;
+
+    if (!wanted && !leads_to_part(cutter, path)) {
+        g_ptr_array_add(cutter->left, name);
+        return 0;
+    }
+    parent->base.nlink += parent->base.nlink > 1 ? count_subdirectory(name) : 0;
+    if (wanted)
+        g_hash_table_add(cutter->used, (void *)wanted);
+    if (wanted && (!node || node->id != STAGE_WORKSPACE)) {
+        stage_put_name(cutter->rest, name->parent->id, name->name, 0, NULL);
+        return 0;
+    }
+    if (node && node->names && image_is_in_place(name))
+        return cut(cutter, node, path, node->staged);
+    if (node && node->names && !node->staged.origin && !name->replaced.attr.mode)
+        return cut(cutter, node, path, as_committed(name, path, cutter->rest));
+
+    g_autofree char *shown = ux_path_between(cutter->image->home, path);
+    return ux_remedy(
+        ux_refuse(-EINVAL, "%s was moved, replaced or deleted, so no part of it can commit alone",
+                  shown),
+        "name all of it");
+}
+
+/* DIRECTORY is on the way to the part. STAGED is what the rest is to have of it. */
+static int cut(struct cutter *cutter, struct image_node *directory, const char *path,
+               struct staged staged)
+{
+    const bool is_wanted = path_holding(cutter, path);
+
+    EACH_IN_TREE (struct image_name, name, directory->names) {
+        g_autofree char *child = ux_path_join(path, name->name);
+        TRY(cut_name(cutter, name, child, &staged));
+    }
+    if (is_wanted)
+        staged.changed &= ~ATTR_ALL;
+    if (directory->id)
+        stage_put_node(cutter->rest, directory->id, &directory->attr, &staged);
+    cutter->has_rest |= staged.changed & (ATTR_MODE | ATTR_OWNER | ATTR_XATTRS);
+    if (directory->staged.origin && !is_wanted)
+        directory->staged.changed &= ~ATTR_ALL;
+    return 0;
+}
+
+/* The image leaves out rows that change nothing, but the stage has them. */
+static int drop_row(void *context, uint64_t parent, const char *name, uint64_t node,
+                    const struct witness *replaced)
+{
+    const struct cutter *cutter = context;
+
+    if (g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(parent)) ||
+        g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(node)))
+        stage_put_name(cutter->rest, parent, name, 0, NULL);
+    return 0;
+}
+
+static int divide(struct cutter *cutter)
+{
+    struct image *image = cutter->image;
+
+    if (image->root) {
+        EACH (const struct image_node, node, image->nodes)
+            TRY(check_whole(cutter, node));
+        TRY(cut(cutter, image->root, image->top, image->root->staged));
+    }
+    for (const char *const *path = cutter->paths; *path; path++)
+        if (!g_hash_table_contains(cutter->used, path_holding(cutter, *path)) &&
+            !ux_path_below(image->home, *path))
+            return ux_remedy(ux_refuse(-ENOENT, "the transaction has no change at %s", *path),
+                             "`uxfs status` lists those that it has");
+    TRY_AS(stage_load(image->stage, image->generation, &(struct stage_visitor){.name = drop_row},
+                      cutter),
+           "cannot read the stage");
+    EACH (struct image_name, name, cutter->left)
+        g_tree_remove(name->parent->names, name->name);
+    TRY(image_survey(image));
+    EACH (struct image_node, node, image->nodes)
+        node->was_placed = node->placed;
+    return 0;
+}
+
+int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)
+{
+    g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    struct cutter cutter = {image, paths, stage_batch_new(), gone, left, used};
+    int r = divide(&cutter);
+
+    *rest = r == 0 && (cutter.has_rest || left->len > 0) ? g_steal_pointer(&cutter.rest) : NULL;
+    g_clear_pointer(&cutter.rest, stage_batch_free);
+    return r;
+}

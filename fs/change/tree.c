@@ -1,0 +1,186 @@
+#include "change/tree.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+#include "ux/path.h"
+
+void version_clear(struct version *version)
+{
+    g_free(version->path);
+    g_free(version->shown);
+    g_free(version->origin);
+    g_free(version->position);
+}
+
+static struct version version_of(char *path, const struct image_node *node)
+{
+    return (struct version){path, .attr = node->attr, .node = node,
+                            .origin = g_strdup(node->staged.origin)};
+}
+
+int tree_child(const struct image *image, const struct version *directory, const char *name,
+               struct version *ret)
+{
+    const struct image_node *node = directory->node;
+    const struct image_name *row = node && node->names ? g_tree_lookup(node->names, name) : NULL;
+
+    *ret = (struct version){ux_path_join(directory->path, name)};
+    if (row && row->node)
+        *ret = version_of(ret->path, row->node);
+    if (row || !directory->origin || !S_ISDIR(directory->attr.mode))
+        return 0;
+    ret->origin = ux_path_join(directory->origin, name);
+    return TRY_AS(base_find(image->base, ret->origin, &ret->attr, NULL), "cannot read %s",
+                  ret->origin);
+}
+
+struct version tree_find(const struct image *image, const char *path)
+{
+    struct version found = {g_strdup(path), .origin = g_strdup(path)};
+
+    if (!image->root || !ux_path_below(path, image->top)) {
+        base_find(image->base, path, &found.attr, NULL);
+        return found;
+    }
+    version_clear(&found);
+    if (strcmp(path, image->top) == 0)
+        return version_of(g_strdup(path), image->root);
+
+    g_autofree char *above = g_path_get_dirname(path);
+    AUTO(version_clear) struct version directory = tree_find(image, above);
+    if (tree_child(image, &directory, ux_path_name(path), &found) < 0)
+        found.attr.mode = 0;
+    return found;
+}
+
+GHashTable *tree_names_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void add_rows(const struct version *directory, GHashTable *names)
+{
+    if (directory->node)
+        EACH_IN_TREE (struct image_name, row, directory->node->names)
+            g_hash_table_add(names, g_strdup(row->name));
+}
+
+int tree_names(const struct image *image, const struct version *directory, GHashTable *names)
+{
+    g_autoptr(GPtrArray) listing = NULL;
+    struct source *source;
+    struct attr attr;
+
+    add_rows(directory, names);
+    if (!directory->origin)
+        return 0;
+    TRY_AS(base_find(image->base, directory->origin, &attr, &source)
+               ?: base_list(image->base, source, directory->origin, &listing),
+           "cannot list %s", directory->origin);
+    EACH (const struct listed, listed, listing)
+        g_hash_table_add(names, g_strdup(listed->name));
+    return 0;
+}
+
+char *tree_locate(const struct image *image, const struct version *version)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (version->node && !image_has_base_content(version->node))
+        return g_strdup(version->node->foreign);
+    if (!version->origin || base_find(image->base, version->origin, &attr, &source) < 0)
+        return NULL;
+    return source->frozen ? g_build_filename(source->location,
+                                             ux_path_below(version->origin, source->path), NULL)
+                          : g_strdup(version->origin);
+}
+
+static bool has_own_xattrs(const struct version *version)
+{
+    return version->node && staged_owns_xattrs(&version->node->staged);
+}
+
+bool tree_is_untouched(const struct version *a, const struct version *b)
+{
+    return attr_same_identity(&a->attr, &b->attr) && a->attr.ctime == b->attr.ctime &&
+           !has_own_xattrs(a) && !has_own_xattrs(b);
+}
+
+struct image_node *image_add_foreign(struct image *image, const struct image *from,
+                                     const struct version *version)
+{
+    GBytes *xattrs = has_own_xattrs(version) ? version->node->staged.xattrs : NULL;
+    struct image_node *node =
+        image_add_node(image, 0, &version->attr,
+                       &(struct staged){.content = CONTENT_FOREIGN,
+                                        .changed = has_own_xattrs(version) ? ATTR_XATTRS : 0,
+                                        .xattrs = xattrs ? g_bytes_ref(xattrs) : NULL});
+
+    node->foreign = tree_locate(from, version);
+    return node;
+}
+
+struct comparer {
+    const struct image *old, *new;
+    tree_visit *visit;
+    void *context;
+};
+
+/* Where both show the same directory, only their rows can differ. */
+static int compare(const struct comparer *comparer, const struct version *old,
+                   const struct version *new)
+{
+    const bool are_directories = S_ISDIR(old->attr.mode) && S_ISDIR(new->attr.mode);
+    g_autofree char *before =
+        are_directories && old->origin ? tree_locate(comparer->old, old) : NULL;
+    g_autofree char *after = before && new->origin ? tree_locate(comparer->new, new) : NULL;
+
+    if (old->attr.mode || new->attr.mode)
+        TRY(comparer->visit(comparer->context, old, new));
+    if (!are_directories)
+        return 0;
+
+    g_autoptr(GHashTable) names = tree_names_new();
+    add_rows(old, names);
+    add_rows(new, names);
+    if (!after || strcmp(before, after) != 0) {
+        TRY(tree_names(comparer->old, old, names));
+        TRY(tree_names(comparer->new, new, names));
+    }
+    g_autoptr(GPtrArray) all = ux_table_values(names);
+    EACH (const char, name, all) {
+        AUTO(version_clear) struct version first = {0}, second = {0};
+        TRY(tree_child(comparer->old, old, name, &first));
+        TRY(tree_child(comparer->new, new, name, &second));
+        TRY(compare(comparer, &first, &second));
+    }
+    return 0;
+}
+
+int tree_compare(const struct image *old, const struct image *new, const char *path,
+                 tree_visit *visit, void *context)
+{
+    AUTO(version_clear) struct version first = tree_find(old, path), second = tree_find(new, path);
+    return compare(&(struct comparer){old, new, visit, context}, &first, &second);
+}
+
+int tree_walk(const struct image *image, const struct version *directory, tree_visit *visit,
+              void *context)
+{
+    if (!S_ISDIR(directory->attr.mode))
+        return 0;
+
+    g_autoptr(GHashTable) names = tree_names_new();
+    TRY(tree_names(image, directory, names));
+    g_autoptr(GPtrArray) all = ux_table_values(names);
+    EACH (const char, name, all) {
+        AUTO(version_clear) struct version child = {0};
+        TRY(tree_child(image, directory, name, &child));
+        if (child.attr.mode)
+            TRY(visit(context, NULL, &child));
+        TRY(tree_walk(image, &child, visit, context));
+    }
+    return 0;
+}

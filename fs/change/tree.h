@@ -1,0 +1,49 @@
+/* An image as the whole tree that it amounts to, with its base showing through. */
+#pragma once
+
+#include "change/image.h"
+
+/* An entry of the tree before a transaction, or after it. Its mode is 0 if there is none. */
+struct version {
+    char *path, *shown;
+    struct attr attr;
+    const struct image_node *node; /* if it is staged */
+    char *origin;                  /* the entry of the base that it is, or was made from */
+    char *position;                /* the entry of the base whose place it took */
+    bool has_children;
+};
+
+void version_clear(struct version *version);
+
+/* What cannot be read counts as missing. */
+struct version tree_find(const struct image *image, const char *path);
+
+/* These describe their errors. */
+int tree_child(const struct image *image, const struct version *directory, const char *name,
+               struct version *ret);
+int tree_names(const struct image *image, const struct version *directory,
+               GHashTable *names); /* adds them */
+
+/* The real path of a version that is the base's, or foreign; otherwise NULL. */
+char *tree_locate(const struct image *image, const struct version *version);
+
+/*
+ * Visits the pairs at and below PATH that may differ, a directory before what is in it. It enters
+ * only directories that both have. Either of a pair may be missing.
+ */
+typedef int tree_visit(void *context, const struct version *old, const struct version *new);
+int tree_compare(const struct image *old, const struct image *new, const char *path,
+                 tree_visit *visit, void *context);
+
+/* Visits DIRECTORY's entries at any depth, as NEW, with no OLD. */
+int tree_walk(const struct image *image, const struct version *directory, tree_visit *visit,
+              void *context);
+
+/* Whether two versions are one inode, of which nothing has changed. */
+bool tree_is_untouched(const struct version *a, const struct version *b);
+
+/* Gives IMAGE a foreign node that stands for VERSION of FROM, with no names yet. */
+struct image_node *image_add_foreign(struct image *image, const struct image *from,
+                                     const struct version *version);
+
+GHashTable *tree_names_new(void);

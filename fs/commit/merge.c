@@ -1,0 +1,150 @@
+/* Merging a text file that changed on both sides. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "change/foreign.h"
+#include "change/libgit2.h"
+#include "commit/revision.h"
+
+enum {
+    LARGEST = 16 << 20
+};
+
+/* Takes CONTENT. NULL unless it is text. */
+static GBytes *text_of(struct content *content)
+{
+    GBytes *bytes =
+        content->size <= LARGEST && content_load(content) == 0 ? g_bytes_ref(content->bytes) : NULL;
+
+    content_close(content);
+    if (bytes && g_bytes_get_size(bytes) > 0 &&
+        memchr(g_bytes_get_data(bytes, NULL), 0, g_bytes_get_size(bytes)))
+        g_clear_pointer(&bytes, g_bytes_unref);
+    return bytes;
+}
+
+static GBytes *text_in(const struct image *image, const struct image_node *node, struct base *base,
+                       const char *path)
+{
+    struct content content = CONTENT_NONE;
+    return content_open(image, node, base, path, &content) < 0 ? NULL : text_of(&content);
+}
+
+static GBytes *displaced_by(const struct plan *plan, const char *path, const struct attr *seen)
+{
+    EACH (const struct step, step, plan->steps) {
+        if (step->is.kind != STEP_EXCHANGE ||
+            strcmp(step->old_path, ux_path_relative(path, plan->top)) != 0 ||
+            !attr_same_identity(&step->is.before, seen))
+            continue;
+        g_autofree char *kept = revision_displaced(plan, step);
+        struct content content = {.fd = foreign_open(kept, O_RDONLY), .size = seen->size};
+        return content.fd < 0 ? NULL : text_of(&content);
+    }
+    return NULL;
+}
+
+/* Another transaction may have replaced it before this one came to change it. */
+static GBytes *from_history(const struct commit_request *request, const char *path,
+                            const struct attr *seen)
+{
+    uint64_t first = 1, revision = 0;
+    GBytes *found = NULL;
+
+    for (revision_range(request->store, &first, &revision); !found && revision >= first;
+         revision--) {
+        g_autoptr(GVariant) record = NULL;
+        OWNED(plan) plan = NULL;
+        int64_t time = 0;
+
+        if (revision_get(request->store, revision, &record) < 0 ||
+            !g_variant_lookup(record, "time", "x", &time) || time < request->transaction->begun ||
+            revision_plan(request->store, record, &plan) < 0)
+            break;
+        found = displaced_by(plan, path, seen);
+    }
+    return found;
+}
+
+static GBytes *find_ancestor(const struct commit_request *request, const char *path,
+                             const struct witness *seen)
+{
+    const struct image *image = request->image;
+    GBytes *saved = NULL;
+    struct source *source;
+    struct attr attr;
+
+    if (base_find(image->base, path, &attr, &source) == 0 && source->frozen &&
+        attr_same_identity(&attr, &seen->attr) && attr.ctime == seen->attr.ctime)
+        return text_in(image, NULL, image->base, path);
+    if (image->stage && fingerprint_known(seen->content) &&
+        stage_ancestor(image->stage, seen->content, &saved) == 0)
+        return saved;
+    return seen->attr.size ? from_history(request, path, &seen->attr) : g_bytes_new(NULL, 0);
+}
+
+static git_merge_file_input input_of(GBytes *bytes)
+{
+    return (git_merge_file_input){GIT_MERGE_FILE_INPUT_VERSION, g_bytes_get_data(bytes, NULL) ?: "",
+                                  g_bytes_get_size(bytes)};
+}
+
+static GBytes *merge_texts(GBytes *ancestor, GBytes *ours, GBytes *theirs)
+{
+    const git_merge_file_input inputs[] = {input_of(ancestor), input_of(ours), input_of(theirs)};
+    git_merge_file_result result = {0};
+    GBytes *merged = NULL;
+
+    if (libgit2.merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 &&
+        result.automergeable)
+        merged = g_bytes_new(result.ptr, result.len);
+    libgit2.merge_file_result_free(&result);
+    return merged;
+}
+
+/* Each side keeps its change of mode or owner, unless both made one. */
+static bool merge_access(struct attr *ours, const struct attr *ancestor, const struct attr *theirs)
+{
+    if (attr_same_access(ours, theirs) || attr_same_access(ancestor, theirs))
+        return true;
+    if (!attr_same_access(ours, ancestor))
+        return false;
+    ours->mode = theirs->mode;
+    ours->uid = theirs->uid;
+    ours->gid = theirs->gid;
+    return true;
+}
+
+const char *merge_entry(const struct commit_request *request, struct base *live,
+                        struct image_name *name, const char *path, const struct attr *now)
+{
+    struct image_node *node = name->node;
+    struct attr attr = node->attr;
+    g_autoptr(GBytes) ours =
+        text_in(request->image, node, request->image->base, node->staged.origin);
+    g_autoptr(GBytes) theirs = text_in(request->image, NULL, live, path);
+    g_autoptr(GBytes) xattrs = NULL;
+
+    if (!ours || !theirs || node->placed->alias)
+        return "changed on both sides, and only a text file with one name can be merged";
+
+    const bool same = g_bytes_equal(ours, theirs);
+    g_autoptr(GBytes) ancestor =
+        same || !name->replaced.attr.mode ? NULL : find_ancestor(request, path, &name->replaced);
+    if (!same && !ancestor)
+        return "changed on both sides, and what both started from is not known";
+    if (!merge_access(&attr, &name->replaced.attr, now))
+        return "its mode or owner changed on both sides";
+    if (libgit2_load() < 0 ||
+        content_xattrs(node, request->image->base, node->staged.origin, &xattrs) < 0)
+        return "changed on both sides, and could not be merged: is libgit2 installed?";
+
+    GBytes *merged = same ? g_bytes_ref(ours) : merge_texts(ancestor, ours, theirs);
+    if (!merged)
+        return "the same lines changed on both sides";
+    attr.size = g_bytes_get_size(merged);
+    attr.mtime = attr_now();
+    node->attr = attr;
+    image_set_bytes(node, merged, xattrs);
+    return NULL;
+}

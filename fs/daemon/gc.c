@@ -1,0 +1,230 @@
+/* Retention. Records go first, in one write; their files are then garbage, for this sweep or a
+ * later one. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "audit/trail.h"
+#include "commit/revision.h"
+#include "daemon/workspace.h"
+
+#define NANOSECONDS INT64_C(1000000000)
+
+enum {
+    DAY = 24 * 3600
+};
+
+static const struct ux_retention usual = {.revisions = 1000,
+                                          .age = 90 * DAY,
+                                          .size = UINT64_C(10) << 30,
+                                          .transactions = 50,
+                                          .transaction_age = 30 * DAY};
+
+struct collector {
+    struct store *store;
+    struct ux_retention limits;
+    bool is_automatic, is_dry;
+    struct catalog_edit edit;
+    struct ux_gc_result *result;
+    int64_t needed_since; /* an open transaction may merge with what was displaced from then on */
+};
+
+static int read_retention(struct store *store, struct ux_retention *ret)
+{
+    g_autoptr(GVariant) stored = NULL;
+
+    *ret = usual;
+    TRY(catalog_get(store, CATALOG_COUNTERS, "retention", &stored));
+    if (stored)
+        g_variant_lookup(stored, "limits", "(ttttt)", &ret->revisions, &ret->age, &ret->size,
+                         &ret->transactions, &ret->transaction_age);
+    return 0;
+}
+
+static bool is_older(int64_t time, uint64_t seconds)
+{
+    return time <= attr_now() && (uint64_t)((attr_now() - time) / NANOSECONDS) >= seconds;
+}
+
+/* When a run last wrote to it. */
+static int64_t last_used(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage),
+                    *rows = ux_path_join(stage, "rows");
+    struct attr attr = {0};
+
+    attr_read(AT_FDCWD, rows, &attr, NULL);
+    return MAX(attr.mtime, record->begun);
+}
+
+/* One that holds an earlier run's work was kept on purpose. */
+static bool is_leftover(struct store *store, const struct record *record)
+{
+    const char *state = transaction_state(store, record);
+    return record->durable == 0 && record->savepoints->len == 0 &&
+           (strcmp(state, "refused") == 0 || strcmp(state, "interrupted") == 0) &&
+           !record_is_claimed(store, record->name);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const int64_t first = (*(struct record *const *)a)->begun,
+                  second = (*(struct record *const *)b)->begun;
+    return (first < second) - (first > second);
+}
+
+static int choose_transactions(struct collector *collector)
+{
+    const struct ux_retention *limits = &collector->limits;
+    g_autoptr(GPtrArray) records = NULL;
+    uint64_t count = 0, bytes = 0;
+
+    TRY(record_all(collector->store, &records));
+    g_ptr_array_sort(records, newest_first);
+    EACH (const struct record, record, records) {
+        const bool may_go = is_leftover(collector->store, record);
+        const uint64_t size = may_go ? transaction_size(collector->store, record) : 0;
+        count += may_go;
+        bytes += size;
+        if (!may_go ||
+            (collector->is_automatic && count == 1 && limits->transactions > 0 &&
+             !is_older(last_used(collector->store, record), limits->transaction_age)) ||
+            (count <= limits->transactions && bytes <= limits->size &&
+             !is_older(last_used(collector->store, record), limits->transaction_age))) {
+            collector->needed_since = MIN(collector->needed_since, record->begun);
+            continue;
+        }
+        catalog_set(&collector->edit, CATALOG_TRANSACTION, record->name, NULL);
+        g_ptr_array_add(collector->result->transactions, g_strdup(record->name));
+        collector->result->bytes += size;
+    }
+    return 0;
+}
+
+/* By itself it never takes the newest, and takes a tenth at a time so that most commits take none.
+ */
+static int choose_revisions(struct collector *collector)
+{
+    const struct ux_retention *limits = &collector->limits;
+    struct ux_gc_result *result = collector->result;
+    uint64_t last, total, most = limits->revisions;
+
+    TRY(revision_range(collector->store, &result->first, &last));
+    TRY(revision_total(collector->store, &total));
+    if (collector->is_automatic && last + 1 - result->first > most)
+        most -= most / 10;
+    for (uint64_t next = result->first; next + collector->is_automatic <= last; next++) {
+        AUTO(account_clear) struct account account = {0};
+        g_autoptr(GVariant) unsettled = NULL;
+
+        TRY(account_get(collector->store, next, &account));
+        TRY(catalog_get(collector->store, CATALOG_UNSETTLED, catalog_number(next).text,
+                        &unsettled));
+        if (last + 1 - next <= most && total <= limits->size &&
+            !is_older(account.time, limits->age))
+            break;
+        result->is_held_back = unsettled || account.time >= collector->needed_since;
+        if (result->is_held_back)
+            break;
+        catalog_set(&collector->edit, CATALOG_REVISION, catalog_number(next).text, NULL);
+        catalog_set(&collector->edit, CATALOG_ACCOUNT, catalog_number(next).text, NULL);
+        total -= MIN(total, account.bytes);
+        result->bytes += account.bytes;
+        result->revisions++;
+    }
+    if (result->revisions > 0) {
+        catalog_count(&collector->edit, "pruned", result->first + result->revisions - 1);
+        catalog_count(&collector->edit, "bytes", total);
+    }
+    return 0;
+}
+
+static void discard_below(struct store *store, const char *folder, uint64_t least)
+{
+    AUTO_FD fd = ux_path_open(store->fd, folder, O_PATH);
+    g_autoptr(GPtrArray) names = NULL;
+
+    if (fd < 0 || file_list(fd, &names) < 0)
+        return;
+    EACH (const struct listed, listed, names)
+        if (g_ascii_strtoull(listed->name, NULL, 10) < least)
+            revision_discard(store, folder, g_ascii_strtoull(listed->name, NULL, 10));
+}
+
+static void record_removal(const struct collector *collector)
+{
+    const struct ux_gc_result *result = collector->result;
+    OWNED(ux_trail) trail = trail_new(collector->store, NULL);
+
+    EACH (const char, name, result->transactions) {
+        record_drop_claim(collector->store, name);
+        trail_add(trail, "outcome",
+                  json_pack("{s:s, s:s}", "transaction", name, "outcome", "expired"));
+    }
+    if (result->revisions > 0)
+        trail_add(trail, "gc",
+                  json_pack("{s:o}", "target",
+                            json_sprintf("r%" PRIu64 "..r%" PRIu64, result->first,
+                                         result->first + result->revisions - 1)));
+    if (trail_flush(trail, true) < 0)
+        g_message("%s", ux_error()->message);
+}
+
+static int collect(struct collector *collector)
+{
+    const struct ux_gc_result *result = collector->result;
+
+    collector->needed_since = INT64_MAX;
+    *collector->result =
+        (struct ux_gc_result){.transactions = g_ptr_array_new_with_free_func(g_free)};
+    int r = choose_transactions(collector) ?: choose_revisions(collector);
+    if (r < 0 || collector->is_dry || (collector->is_automatic && !collector->edit.rows)) {
+        catalog_edit_clear(&collector->edit);
+        return r;
+    }
+    TRY(catalog_write(collector->store, &collector->edit));
+    record_removal(collector);
+    discard_below(collector->store, "revisions", result->first + result->revisions);
+    discard_below(collector->store, "snapshots", result->first + result->revisions - 1);
+    sweep_garbage(collector->store, !collector->is_automatic);
+    return 0;
+}
+
+void gc_run_by_itself(struct store *store)
+{
+    struct ux_gc_result result = {0};
+    struct collector collector = {store, .is_automatic = true, .result = &result};
+    const struct ux_error cause = *ux_error();
+
+    if (read_retention(store, &collector.limits) < 0 || collect(&collector) < 0)
+        g_message("old history is not removed: %s", ux_error()->message);
+    else if (result.transactions->len > 0)
+        g_message("removed %u old transaction%s that had been refused or interrupted; see `uxfs gc "
+                  "--help`",
+                  result.transactions->len, result.transactions->len == 1 ? "" : "s");
+    g_clear_pointer(&result.transactions, g_ptr_array_unref);
+    *ux_error() = cause;
+}
+
+int ux_retention_get(struct ux_workspace *workspace, struct ux_retention *ret)
+{
+    STORE_LOCK(workspace->store);
+    return read_retention(workspace->store, ret);
+}
+
+int ux_retention_set(struct ux_workspace *workspace, const struct ux_retention *limits)
+{
+    STORE_LOCK(workspace->store);
+    return catalog_put(workspace->store, CATALOG_COUNTERS, "retention",
+                       g_variant_new_parsed("{'limits': <(%t, %t, %t, %t, %t)>}", limits->revisions,
+                                            limits->age, limits->size, limits->transactions,
+                                            limits->transaction_age));
+}
+
+int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
+          struct ux_gc_result *result)
+{
+    STORE_LOCK(workspace->store);
+    return collect(
+        &(struct collector){workspace->store, *limits, .is_dry = is_dry, .result = result});
+}

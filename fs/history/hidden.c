@@ -1,0 +1,68 @@
+/*
+ * On a live base, a past state shows whatever the next commit displaced, or what is there now. If
+ * that was written after the revision, an outside edit has taken the place of the state itself.
+ */
+#include "history/past.h"
+
+struct finder {
+    const struct past *past;
+    int64_t since, until;
+    GPtrArray *hidden;
+};
+
+static int check(void *context, const struct version *unused, const struct version *version)
+{
+    const struct finder *finder = context;
+
+    if (version->attr.mode && !S_ISDIR(version->attr.mode) && version->attr.mtime > finder->since &&
+        version->attr.mtime <= finder->until)
+        g_ptr_array_add(finder->hidden,
+                        ux_path_between(finder->past->store->workspace, version->path));
+    return 0;
+}
+
+/* The state before the oldest revision is as of that revision. Returns whether there is anything to
+ * find. */
+static int begin(const struct past *past, uint64_t revision, GPtrArray *hidden, struct finder *ret)
+{
+    AUTO(account_clear) struct account account = {0};
+    uint64_t first, last;
+
+    TRY(revision_range(past->store, &first, &last));
+    if (!hidden || past->snapshot || first > last)
+        return false;
+    TRY(account_get(past->store, MAX(revision, first), &account));
+    *ret = (struct finder){past, account.time, attr_now(), hidden};
+    return true;
+}
+
+/* What cannot be read is no reason to hold up a restore. */
+int hidden_find(const struct past *past, uint64_t revision, const char *const *paths,
+                GPtrArray *hidden)
+{
+    const char *const all[] = {past->store->workspace, NULL};
+    struct finder finder = {0};
+
+    for (paths = TRY(begin(past, revision, hidden, &finder)) ? paths ?: all : all + 1; *paths;
+         paths++) {
+        AUTO(version_clear) struct version top = tree_find(past->editor->image, *paths);
+        check(&finder, NULL, &top);
+        tree_walk(past->editor->image, &top, check, &finder);
+    }
+    return 0;
+}
+
+int hidden_find_listed(const struct past *past, uint64_t revision, const struct ux_changes *changes,
+                       GPtrArray *hidden)
+{
+    struct finder finder = {0};
+
+    if (!TRY(begin(past, revision, hidden, &finder)))
+        return 0;
+    EACH (const struct change, change, changes->list) {
+        AUTO(version_clear)
+        struct version version = tree_find(past->editor->image, (change->new ?: change->old)->path);
+        check(&finder, NULL, &version);
+    }
+    return 0;
+}

@@ -1,0 +1,208 @@
+/* Undo and restore. Each makes an image over the workspace as it is, and commits that like any
+ * other. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "audit/trail.h"
+#include "daemon/server.h"
+#include "history/past.h"
+
+static int has_a_plan(struct store *store, uint64_t revision)
+{
+    g_autoptr(GVariant) record = NULL;
+    const char *kind = "";
+
+    TRY(revision_get(store, revision, &record));
+    g_variant_lookup(record, "kind", "^&ay", &kind);
+    return strcmp(kind, "snapshot") != 0;
+}
+
+int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret)
+{
+    struct store *store = workspace->store;
+    uint64_t first;
+
+    STORE_LOCK(store);
+    for (TRY(revision_range(store, &first, ret)); *ret >= first; --*ret)
+        if (TRY(has_a_plan(store, *ret)))
+            return 0;
+    return ux_remedy(ux_refuse(-ENOENT, "%s has no revision to undo", store->workspace),
+                     "`uxfs log` lists its history");
+}
+
+static int check_undoable(struct store *store, uint64_t revision)
+{
+    TRY(history_check_revision(store, revision));
+    if (TRY(has_a_plan(store, revision)))
+        return 0;
+    return ux_remedy(
+        ux_refuse(-EINVAL, "r%" PRIu64 " is a snapshot, and changed nothing itself", revision),
+        "`uxfs restore r%" PRIu64 "` goes back to before it", revision - 1);
+}
+
+static int check_known(const struct past *now, const struct past *then, const char *path,
+                       uint64_t revision)
+{
+    AUTO(version_clear)
+    struct version first = tree_find(now->editor->image, path),
+                   second = tree_find(then->editor->image, path);
+
+    if (first.attr.mode || second.attr.mode)
+        return 0;
+    return ux_remedy(
+        ux_refuse(-ENOENT, "%s is neither in r%" PRIu64 " nor in the workspace", path, revision),
+        "`uxfs log -- PATH` shows which revisions changed it");
+}
+
+/* Without a snapshot, the past is already an image over the workspace, in which what moved can move
+ * back. */
+static int plan_restore(struct store *store, const struct ux_reversal *reversal, struct past **ret)
+{
+    OWNED(past) then = NULL;
+
+    TRY(past_open(store, reversal->revision, &then));
+    TRY(hidden_find(then, reversal->revision, reversal->paths, reversal->hidden));
+    if (!then->snapshot && !reversal->paths) {
+        *ret = g_steal_pointer(&then);
+        return 0;
+    }
+    TRY(past_now(store, ret));
+    for (const char *const *path = reversal->paths
+                                       ?: (const char *[]){store->workspace, then->annex, NULL};
+         *path; path++) {
+        TRY(check_known(*ret, then, *path, reversal->revision));
+        TRY(past_match(*ret, then, *path));
+    }
+    return 0;
+}
+
+/* *RET is the caller's to free, whatever happens. */
+static int plan(struct store *store, const struct ux_reversal *reversal,
+                struct ux_commit_result *result, struct past **ret)
+{
+    TRY(commit_recover(store));
+    if (reversal->is_undo) {
+        TRY(check_undoable(store, reversal->revision));
+        TRY(past_now(store, ret));
+        TRY(past_reverse(*ret, reversal->revision, reversal->is_forced ? NULL : result));
+    } else {
+        TRY(plan_restore(store, reversal, ret));
+    }
+    return result->conflicts ? 0 : editor_finish((*ret)->editor);
+}
+
+int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                       struct ux_commit_result *result, struct ux_changes **ret)
+{
+    OWNED(past) past = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(plan(workspace->store, reversal, result, &past));
+    if (result->conflicts)
+        return 0;
+    TRY(changes_list(past->editor->image, ret));
+    (*ret)->release = (GDestroyNotify)past_free;
+    (*ret)->lender = g_steal_pointer(&past);
+    return 0;
+}
+
+static int carry_out(struct store *store, const struct ux_reversal *reversal,
+                     struct ux_commit_options options, struct ux_trail *trail,
+                     struct ux_commit_result *result)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    OWNED(record) nameless = record_new("");
+    OWNED(past) past = NULL;
+
+    TRY(plan(store, reversal, result, &past));
+    options.kind = reversal->is_undo ? "undo" : "restore";
+    options.target = reversal->revision;
+    trail_add(trail, options.kind,
+              json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
+    if (result->conflicts)
+        return 0;
+    return commit_run(&(struct commit_request){store, nameless, past->editor->image, &options,
+                                               &edit, gate_announce, trail},
+                      result);
+}
+
+int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                       const struct ux_commit_options *options, struct ux_commit_result *result)
+{
+    OWNED(ux_trail) trail = trail_new(workspace->store, NULL);
+
+    STORE_LOCK(workspace->store);
+    int r = carry_out(workspace->store, reversal, *options, trail, result);
+    if (result->revision)
+        gc_run_by_itself(workspace->store);
+    return gate_conclude_commit(trail, r, result);
+}
+
+int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                     struct ux_commit_result *result, char **ret)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    struct store *store = workspace->store;
+    g_autofree char *name = NULL;
+    OWNED(stage) stage = NULL;
+    OWNED(past) past = NULL;
+
+    STORE_LOCK(store);
+    TRY(plan(store, reversal, result, &past));
+    if (result->conflicts)
+        return 0;
+    TRY(lifecycle_make_up_name(store, &name));
+
+    OWNED(record) record = record_new(name);
+    g_free(record->annex);
+    record->annex = g_strdup(past->annex ?: "");
+    TRY(lifecycle_new_stage(store, record, false, &edit, &stage));
+    TRY(image_store(past->editor->image, stage));
+    TRY(lifecycle_sync(store, record, stage));
+    record_set(&edit, record);
+    TRY(catalog_write(store, &edit));
+    *ret = g_steal_pointer(&name);
+    return 0;
+}
+
+/* A snapshot that is locked is not swept, though gc has let go of it. */
+static int fill(struct ux_server *server, uint64_t revision, GPtrArray *hidden)
+{
+    g_autofree char *folder = revision_snapshot_folder(server->store, revision);
+    OWNED(past) past = NULL;
+
+    STORE_LOCK(server->store);
+    TRY(past_open(server->store, revision, &past));
+    TRY(hidden_find(past, revision, NULL, hidden));
+    TRY(editor_finish(past->editor));
+    TRY(trial_new_stage(server, past->snapshot ?: ""));
+    if (past->snapshot) {
+        server->hold =
+            TRY_AS(SYS(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", folder);
+        TRY_AS(SYS(flock(server->hold, LOCK_SH)), "cannot lock %s", folder);
+    }
+    return image_store(past->editor->image, server->stage);
+}
+
+int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
+                     const struct ux_server_options *given, GPtrArray *hidden,
+                     struct ux_server **ret)
+{
+    g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
+    g_autofree char *flags = g_strconcat(given->mount_options ?: "ro", ",ro", NULL);
+    const struct ux_server_options options = {.mountpoint = given->mountpoint,
+                                              .mount_options = flags};
+    OWNED(ux_server) server = NULL;
+
+    TRY(server_new(workspace, &options, &server));
+    server->record = record_new(name);
+    g_free(server->record->mountpoint);
+    server->record->mountpoint = g_strdup(options.mountpoint);
+    TRY(fill(server, revision, hidden));
+    TRY(govern(server, &options));
+    TRY(server_open_view(server, &options));
+    *ret = g_steal_pointer(&server);
+    return 0;
+}

@@ -1,0 +1,147 @@
+/*
+ * Moving a view that is in use onto other rows. Every node is dropped and the stage is loaded. Then
+ * each id that the kernel holds is given to the node that it now stands for, or goes stale.
+ */
+#include <string.h>
+
+#include "view/internal.h"
+
+struct known {
+    uint64_t id, number;
+    uint32_t lookups;
+    struct attr origin; /* its mode is the node's, whether or not it has an origin */
+};
+
+struct known_name {
+    uint64_t parent;
+    const struct known *node;
+    char name[];
+};
+
+static GHashTable *remember_nodes(struct view *view)
+{
+    GHashTable *known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
+
+    EACH (const struct node, node, nodes) {
+        struct known each = {node->id, node->number, node->lookups,
+                             node->staged ? node->staged->base : node->attr};
+        each.origin.mode = node->attr.mode;
+        if (node->lookups > 0 || node_is_root(node))
+            g_hash_table_add(known, g_memdup2(&each, sizeof each));
+    }
+    return known;
+}
+
+/* Parents come first. */
+static GPtrArray *remember_names(struct view *view, GHashTable *known)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+    g_ptr_array_add(queue, node_find(view, STAGE_WORKSPACE));
+    EACH (const struct node, directory, queue) {
+        g_autoptr(GPtrArray) entries = entry_all(directory);
+        EACH (const struct entry, entry, entries) {
+            if (!entry->node || entry->node->lookups == 0)
+                continue;
+            struct known_name *name = g_malloc(sizeof *name + strlen(entry->name) + 1);
+            name->parent = directory->id;
+            name->node = g_hash_table_lookup(known, &entry->node->id);
+            memcpy(name->name, entry->name, strlen(entry->name) + 1);
+            g_ptr_array_add(names, name);
+            if (entry->node->directory)
+                g_ptr_array_add(queue, entry->node);
+        }
+    }
+    return names;
+}
+
+static bool can_stand_for(struct view *view, const struct node *node, const struct known *known,
+                          bool committed)
+{
+    return !node->staged && node->lookups == 0 && !node_find(view, known->id) &&
+           attr_same_type(&node->attr, &known->origin) &&
+           (committed || node->directory || attr_same_inode(&node->attr, &known->origin));
+}
+
+/* Returns the entry if it still leads to the id that the kernel has for it. */
+static struct entry *find_again(struct view *view, const struct known_name *name, bool committed)
+{
+    struct node *parent;
+    struct entry *entry;
+
+    if (node_get_directory(view, name->parent, &parent) < 0 ||
+        lookup_entry(view, parent, name->name, &entry) < 0)
+        return NULL;
+    if (can_stand_for(view, entry->node, name->node, committed)) {
+        descriptor_drop(view, entry->node);
+        g_hash_table_remove(view->nodes, entry->node);
+        entry->node->id = name->node->id;
+        g_hash_table_add(view->nodes, entry->node);
+    }
+    if (entry->node->id != name->node->id)
+        return NULL;
+    entry->node->lookups = name->node->lookups;
+    return entry;
+}
+
+static void take_back(struct view *view, const struct known *known)
+{
+    struct node *node = node_find(view, known->id);
+
+    if (!node) {
+        node = node_new(view, known->id, &known->origin);
+        node->stale = true;
+    }
+    node->lookups = known->lookups;
+    node->number = known->number; /* programs notice when an open file's changes */
+    watch_notice(view, node, NULL);
+}
+
+/* Any name that the kernel was not told of may be cached as missing. */
+static void announce_entries(struct view *view, struct node *directory, GHashTable *unchanged)
+{
+    directory->directory->entered = true;
+    lookup_list(view, directory);
+
+    g_autoptr(GPtrArray) entries = entry_all(directory);
+    EACH (const struct entry, entry, entries)
+        if (!g_hash_table_contains(unchanged, entry))
+            watch_notice(view, directory, entry->name);
+}
+
+int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed)
+{
+    g_autoptr(GHashTable) known = remember_nodes(view);
+    g_autoptr(GPtrArray) names = remember_names(view, known);
+    g_autoptr(GPtrArray) all = ux_table_values(known);
+    g_autoptr(GPtrArray) moved = g_ptr_array_new();
+    g_autoptr(GHashTable) unchanged = g_hash_table_new(NULL, NULL);
+    struct node *node;
+
+    writer_reset(view);
+    view_drop_nodes(view);
+    if (base)
+        base_close(view->base);
+    view->base = base ?: view->base;
+    view->stage = stage;
+    view->guard.refused = 0;
+
+    int r = view_load_nodes(view);
+    EACH (const struct known_name, name, names) {
+        struct entry *entry = r < 0 ? NULL : find_again(view, name, committed);
+        if (entry)
+            g_hash_table_add(unchanged, entry);
+        else
+            g_ptr_array_add(moved, (void *)name);
+    }
+    EACH (const struct known, each, all)
+        take_back(view, each);
+    EACH (const struct known_name, name, moved)
+        watch_notice(view, node_find(view, name->parent), name->name);
+    EACH (const struct known, each, all)
+        if (each->id != STAGE_HOST && node_get_directory(view, each->id, &node) == 0)
+            announce_entries(view, node, unchanged);
+    return r;
+}

@@ -1,0 +1,163 @@
+/* The keys that change something. Each shows what it will do, and asks first. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "timeline/browser.h"
+#include "ux/audit.h"
+
+/* Returns whether to go ahead. */
+static bool ask(struct browser *browser, const char *question)
+{
+    if (!input_confirm(browser, question))
+        return false;
+
+    char *command =
+        input_line(browser, "Verify with (Enter goes ahead, Esc cancels): ", browser->verify);
+    if (command) {
+        g_free(browser->verify);
+        browser->verify = g_strstrip(command);
+    }
+    return command;
+}
+
+/* On Btrfs, so that edits from outside have a revision of their own before they are replaced. */
+static void take_snapshot(struct steps *steps)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_autofree char *message = g_strconcat("before ", steps->title, NULL);
+
+    steps_set(steps, STEP_SNAPSHOT, CLI_YELLOW, "running");
+    if (ux_history_snapshot(steps->browser->workspace, message, &result) == 0)
+        steps_set(steps, STEP_SNAPSHOT, CLI_GREEN, "done: r%" PRIu64, result.revision);
+    else
+        steps_set(steps, STEP_SNAPSHOT, CLI_PLAIN,
+                  "none here; the revision keeps what it replaces");
+}
+
+static void reverse(struct browser *browser, struct ux_reversal reversal, const char *file)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    const char *verb = reversal.is_undo ? "undo" : "restore";
+    g_autofree char *title = g_strdup_printf("%s %s%sr%" PRIu64, verb, file ?: "",
+                                             file ? " to " : "", reversal.revision);
+    struct steps steps = {browser, title, verb, .output = -1};
+    const int count = detail_preview(browser, reversal, title);
+
+    if (count < 0) {
+        screen_say_error(browser);
+        return;
+    }
+    g_autofree char *question = g_strdup_printf("%c%s, with %d change%s?", g_ascii_toupper(*title),
+                                                title + 1, count, cli_plural(count));
+    if (!ask(browser, question)) {
+        detail_forget(browser);
+        return;
+    }
+    if (!reversal.is_undo)
+        take_snapshot(&steps);
+    steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
+    steps_finish(
+        &steps,
+        ux_history_reverse(browser->workspace, &reversal, &(struct ux_commit_options){0}, &result),
+        &result);
+}
+
+static bool is_on_revision(struct browser *browser)
+{
+    const bool is = history_count(browser) > 0 && !history_selected(browser).transaction;
+
+    if (!is)
+        screen_say(browser, "select a revision first");
+    return is;
+}
+
+/* A file that the revision deleted comes back from the one before. */
+void action_restore(struct browser *browser)
+{
+    struct ux_reversal reversal = {.revision = history_selected(browser).revision};
+    const struct detail *detail = &browser->detail;
+    const size_t row = browser->panes[FILES].cursor;
+
+    if (!is_on_revision(browser))
+        return;
+    if (browser->focus == HISTORY) {
+        reverse(browser, reversal, NULL);
+    } else if (row < detail->paths->len) {
+        g_autofree char *file = g_strdup(detail->paths->pdata[row]),
+                        *path =
+                            g_canonicalize_filename(file, ux_workspace_path(browser->workspace));
+        const struct line *line = detail->files->pdata[row];
+        const bool is_compared = browser->is_comparing && browser->marked != reversal.revision;
+
+        reversal.revision -= *line->text == 'D' && !is_compared;
+        reversal.paths = (const char *const[]){path, NULL};
+        reverse(browser, reversal, file);
+    }
+}
+
+void action_undo(struct browser *browser)
+{
+    if (is_on_revision(browser))
+        reverse(browser, (struct ux_reversal){true, history_selected(browser).revision}, NULL);
+}
+
+/* Its name, for g_free(). The browser no longer holds it. */
+static char *take_transaction(struct browser *browser)
+{
+    const struct ux_transaction *transaction = history_selected(browser).transaction;
+
+    if (!transaction)
+        screen_say(browser, "select a transaction first");
+    detail_let_go(browser);
+    return transaction ? g_strdup(transaction->name) : NULL;
+}
+
+static void commit(struct browser *browser, const char *approver)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_autofree char *name = take_transaction(browser), *digest = g_strdup(browser->detail.digest);
+    const struct ux_commit_options options = {.approver = *digest ? approver : NULL,
+                                              .digest = *digest ? digest : NULL};
+
+    if (!name)
+        return;
+
+    g_autofree char *title = g_strconcat(approver ? "approve " : "commit ", name, NULL);
+    g_autofree char *question =
+        g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
+    struct steps steps = {browser, title, "commit", .output = -1};
+    if (!ask(browser, question))
+        return;
+    detail_let_go(browser);
+    steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
+    steps_finish(&steps, ux_transaction_commit(browser->workspace, name, &options, &result),
+                 &result);
+}
+
+void action_commit(struct browser *browser)
+{
+    commit(browser, NULL);
+}
+
+void action_approve(struct browser *browser)
+{
+    g_autofree char *person = ux_audit_person();
+    commit(browser, person);
+}
+
+void action_drop(struct browser *browser)
+{
+    g_autofree char *name = take_transaction(browser), *person = ux_audit_person();
+    g_autofree char *question =
+        g_strdup_printf("Drop the changes of %s? That cannot be undone.", name ?: "");
+
+    if (!name || !input_confirm(browser, question))
+        return;
+    detail_let_go(browser);
+    if (ux_transaction_abort(browser->workspace, name, *browser->detail.digest ? person : NULL) < 0)
+        screen_say_error(browser);
+    else
+        screen_say(browser, "dropped the changes of %s", name);
+    history_read(browser);
+    detail_forget(browser);
+}

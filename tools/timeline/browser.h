@@ -1,0 +1,136 @@
+/* What the parts of the browser share. */
+#pragma once
+
+#define NCURSES_NOMACROS
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+#include "cli/cli.h"
+
+enum pane_id {
+    HISTORY,
+    FILES,
+    DIFF,
+    PANES
+};
+
+struct pane {
+    int top, left, rows, columns; /* of what is under its title */
+    size_t cursor, first;         /* the diff has no cursor, so there they are the same */
+};
+
+/* A row of the history: a transaction if it has one, or else a revision. */
+struct entry {
+    const struct ux_transaction *transaction; /* good until the history is next read */
+    uint64_t revision;
+};
+
+/* Text that is safe to draw. */
+struct line {
+    enum cli_colour colour;
+    char text[];
+};
+
+/* What the files and the diff show. */
+struct detail {
+    char *title;
+    GPtrArray *notes;           /* lines that go above the diff of the first file */
+    GPtrArray *files;           /* a line for each change */
+    GPtrArray *paths;           /* and its path */
+    GPtrArray *diff;            /* lines, wrapped to the pane */
+    struct ux_changes *changes; /* a transaction's are let go when idle: they hold off its commit */
+    char digest[UX_DIGEST_SIZE]; /* of the transaction when it was selected */
+    bool is_loaded, has_diff;
+};
+
+struct browser {
+    struct ux_workspace *workspace;
+    GPtrArray *transactions;
+    uint64_t first, last; /* the revisions. The state before the first has a row too */
+    struct pane panes[PANES];
+    enum pane_id focus;
+    struct detail detail;
+    bool is_comparing;
+    uint64_t marked;
+    char *needle, *verify;
+    char *message; /* for the bottom row, until the next key */
+};
+
+/* history.c */
+int history_read(struct browser *browser); /* keeps the selection on what it was on */
+size_t history_count(const struct browser *browser);
+struct entry history_entry(const struct browser *browser, size_t row);
+struct entry history_selected(const struct browser *browser); /* zeroed if there is none */
+struct line *history_line(const struct browser *browser, size_t row);
+bool history_matches(const struct browser *browser, size_t row);
+
+/* detail.c */
+void detail_clear(struct detail *detail);
+void detail_forget(struct browser *browser);
+void detail_load(struct browser *browser); /* whatever is missing */
+void detail_let_go(struct browser *browser);
+
+/* Shows what REVERSAL would do. Returns how many changes that is, or -ECANCELED for conflicts. */
+int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title);
+void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
+
+/* text.c */
+struct line *line_new(enum cli_colour colour, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void line_wrap(GPtrArray *lines, enum cli_colour colour, const char *safe, int columns);
+void text_start_colours(void);
+int text_width(const char *safe);
+void text_draw(int row, int column, int columns, const struct line *line, attr_t extra);
+bool text_contains(const char *text, const char *needle);
+
+/* screen.c */
+void screen_lay_out(struct browser *browser);
+size_t screen_count(const struct browser *browser, enum pane_id pane);
+void screen_move(struct browser *browser, enum pane_id pane, int64_t row);
+void screen_draw(struct browser *browser);
+void screen_draw_box(const char *title, GPtrArray *lines);
+void screen_say(struct browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void screen_say_error(struct browser *browser);
+
+/* input.c. A key is a character, or one of these, or FUNCTION_KEY of one of curses'. */
+enum {
+    INPUT_IDLE = -1,
+    INPUT_GONE = -2,
+    ESCAPE = 27
+};
+#define FUNCTION_KEY(code) (-(code))
+int input_key(struct browser *browser, int milliseconds);
+char *input_line(struct browser *browser, const char *prompt, const char *offered); /* or NULL */
+bool input_confirm(struct browser *browser, const char *question);
+void input_dismiss(struct browser *browser, const char *title, GPtrArray *lines);
+
+/* search.c */
+void search_begin(struct browser *browser);
+void search_next(struct browser *browser);
+void search_previous(struct browser *browser);
+
+/* actions.c */
+void action_restore(struct browser *browser);
+void action_undo(struct browser *browser);
+void action_commit(struct browser *browser);
+void action_approve(struct browser *browser);
+void action_drop(struct browser *browser);
+
+/* steps.c: the box that follows a commit from its start to its verification. */
+enum step {
+    STEP_SNAPSHOT,
+    STEP_APPLY,
+    STEP_VALIDATE,
+    STEP_ROLLBACK,
+    STEPS
+};
+struct steps {
+    struct browser *browser;
+    const char *title, *verb;
+    struct line *lines[STEPS];
+    int output;
+};
+void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Takes CODE and RESULT from the commit, verifies it, and waits for a key. */
+void steps_finish(struct steps *steps, int code, const struct ux_commit_result *result);

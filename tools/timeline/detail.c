@@ -1,0 +1,224 @@
+/* The other two panes: what the selection changes, and the diff of one file of that. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "timeline/browser.h"
+
+enum {
+    NOTES_SHOWN = 20,
+    LONGEST_DIFF = 50000 /* lines */
+};
+
+void detail_clear(struct detail *detail)
+{
+    GPtrArray *lists[] = {detail->notes, detail->files, detail->paths, detail->diff};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
+        g_ptr_array_unref(lists[i]);
+    ux_changes_free(detail->changes);
+    g_free(detail->title);
+}
+
+void detail_forget(struct browser *browser)
+{
+    detail_clear(&browser->detail);
+    browser->detail = (struct detail){.notes = g_ptr_array_new_with_free_func(g_free),
+                                      .files = g_ptr_array_new_with_free_func(g_free),
+                                      .paths = g_ptr_array_new_with_free_func(g_free),
+                                      .diff = g_ptr_array_new_with_free_func(g_free)};
+    browser->panes[FILES].cursor = 0;
+}
+
+void detail_let_go(struct browser *browser)
+{
+    if (history_selected(browser).transaction)
+        g_clear_pointer(&browser->detail.changes, ux_changes_free);
+}
+
+static void note(struct detail *detail, enum cli_colour colour, const char *name, const char *value)
+{
+    if (*value)
+        g_ptr_array_add(detail->notes, line_new(colour, "%s%s", name, value));
+}
+
+static void note_hidden(struct detail *detail, GPtrArray *hidden)
+{
+    for (unsigned i = 0; i < MIN(hidden->len, NOTES_SHOWN); i++)
+        note(detail, CLI_YELLOW, "an edit outside uxfs hides the older state of ",
+             hidden->pdata[i]);
+    note(detail, CLI_YELLOW, "", hidden->len > NOTES_SHOWN ? "and of more" : "");
+}
+
+static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *heading)
+{
+    if (!reasons)
+        return;
+    EACH (const struct ux_reason, each, reasons)
+        g_ptr_array_add(detail->notes, line_new(CLI_RED, "%s: %s %s: %s", heading, each->action,
+                                                each->target, each->reason));
+}
+
+static int list_files(struct detail *detail)
+{
+    TRY(ux_changes_find_similar(detail->changes));
+    g_ptr_array_set_size(detail->files, 0);
+    g_ptr_array_set_size(detail->paths, 0);
+    EACH (const struct ux_change, change, ux_changes_list(detail->changes)) {
+        g_autofree char *paths = cli_change_paths(change);
+        g_ptr_array_add(detail->files,
+                        line_new(cli_change_colour(change), "%c %s", change->status, paths));
+        g_ptr_array_add(detail->paths, g_strdup(change->path));
+    }
+    return 0;
+}
+
+static int load_transaction(struct browser *browser, const struct ux_transaction *transaction)
+{
+    AUTO(ux_review_clear) struct ux_review review = {0};
+    struct detail *detail = &browser->detail;
+    g_autofree char *time = cli_local_time(transaction->begun),
+                    *size = cli_size(transaction->bytes);
+
+    detail->title = g_strdup(transaction->name);
+    g_ptr_array_add(detail->notes, line_new(CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
+                                            transaction->state, size, transaction->agent));
+    note(detail, CLI_PLAIN, "command: ", transaction->command);
+    TRY(ux_transaction_changes(browser->workspace, transaction->name, false, &detail->changes));
+    TRY(ux_transaction_review(browser->workspace, detail->changes, false, &review));
+    memcpy(detail->digest, review.digest, sizeof review.digest);
+    note_reasons(detail, review.violations, "violation");
+    note_reasons(detail, review.holds, "needs approval");
+    return list_files(detail);
+}
+
+static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hidden)
+{
+    struct detail *detail = &browser->detail;
+    OWNED(ux_revision) revision = NULL;
+
+    detail->title = g_strdup_printf("r%" PRIu64, number);
+    if (number < browser->first) {
+        note(detail, CLI_PLAIN, "",
+             "The state before the oldest revision. It can be compared and restored.");
+        return 0;
+    }
+    TRY(ux_revision_get(browser->workspace, number, &revision));
+
+    g_autofree char *time = cli_local_time(revision->time), *size = cli_size(revision->bytes),
+                    *who = cli_revision_who(revision), *what = cli_revision_what(revision);
+    g_ptr_array_add(detail->notes,
+                    line_new(CLI_BOLD, "%s  %s  %s  %s kept", detail->title, time, who, size));
+    note(detail, CLI_PLAIN, "", what);
+    note(detail, CLI_PLAIN, "command: ", *revision->message ? revision->command : "");
+    note(detail, CLI_PLAIN, "approved by ", revision->approver);
+    TRY(ux_history_show(browser->workspace, number, hidden, &detail->changes));
+    return list_files(detail);
+}
+
+static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *hidden)
+{
+    const uint64_t from = MIN(number, browser->marked), to = MAX(number, browser->marked);
+    struct detail *detail = &browser->detail;
+
+    detail->title = g_strdup_printf("r%" PRIu64 "..r%" PRIu64, from, to);
+    TRY(ux_history_diff(browser->workspace, from, to, hidden, &detail->changes));
+    return list_files(detail);
+}
+
+static int load_selection(struct browser *browser, GPtrArray *hidden)
+{
+    const struct entry entry = history_selected(browser);
+
+    if (history_count(browser) == 0) {
+        note(&browser->detail, CLI_PLAIN, "", "Nothing has been staged or committed here yet.");
+        return 0;
+    }
+    if (entry.transaction)
+        return load_transaction(browser, entry.transaction);
+    if (browser->is_comparing && entry.revision != browser->marked)
+        return load_comparison(browser, entry.revision, hidden);
+    return load_revision(browser, entry.revision, hidden);
+}
+
+static void add_to_diff(void *context, enum cli_colour colour, const char *text)
+{
+    struct browser *browser = context;
+
+    if (browser->detail.diff->len < LONGEST_DIFF && !g_str_has_prefix(text, "index "))
+        line_wrap(browser->detail.diff, colour, text, browser->panes[DIFF].columns);
+}
+
+static int load_patch(struct browser *browser)
+{
+    AUTO(ux_patch_clear) struct ux_patch patch = {0};
+    struct detail *detail = &browser->detail;
+    const size_t row = browser->panes[FILES].cursor;
+
+    if (!detail->changes && detail->files->len > 0) {
+        TRY(ux_transaction_changes(browser->workspace, detail->title, false, &detail->changes));
+        TRY(list_files(detail));
+    }
+    if (row >= detail->files->len)
+        return 0;
+    TRY(ux_change_patch(detail->changes, ux_changes_list(detail->changes)->pdata[row], &patch));
+    cli_patch_lines(&patch, add_to_diff, browser);
+    if (patch.text->len == 0)
+        add_to_diff(browser, CLI_PLAIN,
+                    "A patch cannot express this change: it is to metadata, or not to a file.");
+    if (detail->diff->len >= LONGEST_DIFF)
+        g_ptr_array_add(detail->diff,
+                        line_new(CLI_YELLOW, "`uxfs diff` and `uxfs show` have the rest."));
+    return 0;
+}
+
+void detail_load(struct browser *browser)
+{
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    struct detail *detail = &browser->detail;
+
+    if (!detail->is_loaded && load_selection(browser, hidden) < 0)
+        note(detail, CLI_RED, "", ux_error()->message);
+    note_hidden(detail, hidden);
+    detail->is_loaded = true;
+    if (detail->has_diff)
+        return;
+    detail->has_diff = true;
+    browser->panes[DIFF].cursor = 0;
+    g_ptr_array_set_size(detail->diff, 0);
+    if (browser->panes[FILES].cursor == 0)
+        EACH (const struct line, line, detail->notes)
+            line_wrap(detail->diff, line->colour, line->text, browser->panes[DIFF].columns);
+    if (load_patch(browser) < 0)
+        g_ptr_array_add(detail->diff, line_new(CLI_RED, "%s", ux_error()->message));
+}
+
+void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result)
+{
+    EACH (const struct ux_conflict, conflict, result->conflicts)
+        g_ptr_array_add(browser->detail.notes,
+                        line_new(CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason));
+    browser->detail.has_diff = false;
+    browser->panes[FILES].cursor = 0;
+}
+
+int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_autoptr(GPtrArray) hidden = reversal.hidden = g_ptr_array_new_with_free_func(g_free);
+    struct detail *detail = &browser->detail;
+    struct ux_changes *changes = NULL;
+
+    TRY(ux_history_preview(browser->workspace, &reversal, &result, &changes));
+    if (result.conflicts) {
+        detail_show_conflicts(browser, &result);
+        return ux_refuse(-ECANCELED, "a later edit is in the way; a restore would replace it");
+    }
+    detail_forget(browser);
+    detail->changes = changes;
+    detail->title = g_strdup(title);
+    detail->is_loaded = true;
+    note_hidden(detail, hidden);
+    TRY(list_files(detail));
+    detail_load(browser);
+    return (int)detail->files->len;
+}

@@ -1,0 +1,99 @@
+/* The first pane: open transactions, then revisions from the newest. Only those in sight are read.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "timeline/browser.h"
+
+size_t history_count(const struct browser *browser)
+{
+    return browser->transactions->len + (browser->last ? browser->last + 2 - browser->first : 0);
+}
+
+struct entry history_entry(const struct browser *browser, size_t row)
+{
+    if (row < browser->transactions->len)
+        return (struct entry){browser->transactions->pdata[row]};
+    return (struct entry){.revision = browser->last - (row - browser->transactions->len)};
+}
+
+struct entry history_selected(const struct browser *browser)
+{
+    return history_entry(browser, browser->panes[HISTORY].cursor);
+}
+
+/* The row that ENTRY has now, or -1. */
+static int64_t find(const struct browser *browser, struct entry entry)
+{
+    for (unsigned i = 0; entry.transaction && i < browser->transactions->len; i++)
+        if (strcmp(history_entry(browser, i).transaction->name, entry.transaction->name) == 0)
+            return i;
+    if (entry.transaction || !browser->last || entry.revision + 1 < browser->first)
+        return -1;
+    return (int64_t)(browser->transactions->len + browser->last - entry.revision);
+}
+
+int history_read(struct browser *browser)
+{
+    const bool was_empty = history_count(browser) == 0;
+    const struct entry before = history_selected(browser);
+    GPtrArray *transactions;
+
+    TRY(ux_history_range(browser->workspace, &browser->first, &browser->last));
+    TRY(ux_transaction_list(browser->workspace, &transactions));
+
+    G_GNUC_UNUSED g_autoptr(GPtrArray) old = browser->transactions;
+    browser->transactions = transactions;
+
+    const int64_t row = was_empty ? -1 : find(browser, before);
+    if (row < 0 ||
+        (before.transaction &&
+         strcmp(before.transaction->state, history_entry(browser, row).transaction->state) != 0))
+        detail_forget(browser);
+    browser->panes[HISTORY].cursor = MAX(row, 0);
+    return 0;
+}
+
+struct line *history_line(const struct browser *browser, size_t row)
+{
+    const struct entry entry = history_entry(browser, row);
+    const struct ux_transaction *open = entry.transaction;
+    const char mark = browser->is_comparing && entry.revision == browser->marked ? '*' : ' ';
+    const int digits = g_snprintf(NULL, 0, "%" PRIu64, browser->last);
+    OWNED(ux_revision) revision = NULL;
+
+    if (open)
+        return line_new(strcmp(open->state, "refused") == 0 ? CLI_RED : CLI_YELLOW, " %s [%s] %s",
+                        open->name, open->state, *open->command ? open->command : open->mountpoint);
+    if (entry.revision < browser->first)
+        return line_new(CLI_PLAIN, "%cr%-*" PRIu64 " the oldest state", mark, digits,
+                        entry.revision);
+    if (ux_revision_get(browser->workspace, entry.revision, &revision) < 0)
+        return line_new(CLI_RED, "%s", ux_error()->message);
+
+    g_autoptr(GDateTime) when = g_date_time_new_from_unix_local(revision->time);
+    g_autofree char *time = g_date_time_format(when, "%m-%d %R"),
+                    *what = cli_revision_what(revision);
+    return line_new(CLI_PLAIN, "%cr%-*" PRIu64 " %s %s  %s", mark, digits, entry.revision, time,
+                    *revision->agent ? revision->agent : revision->person, what);
+}
+
+bool history_matches(const struct browser *browser, size_t row)
+{
+    const struct entry entry = history_entry(browser, row);
+    g_autofree struct line *line = history_line(browser, row);
+    OWNED(ux_revision) revision = NULL;
+
+    if (text_contains(line->text, browser->needle))
+        return true;
+    if (entry.transaction || ux_revision_get(browser->workspace, entry.revision, &revision) < 0)
+        return false;
+    for (size_t i = 0; i < revision->count; i++) {
+        const struct ux_change change = ux_revision_change(revision, i);
+        if (text_contains(change.path, browser->needle) ||
+            text_contains(change.from ?: "", browser->needle))
+            return true;
+    }
+    return text_contains(revision->command, browser->needle) ||
+           text_contains(revision->person, browser->needle);
+}

@@ -1,0 +1,146 @@
+/* Where the panes are, and drawing them. */
+#include "timeline/browser.h"
+
+enum {
+    LEAST_ROWS = 8,
+    LEAST_COLUMNS = 30,
+    WIDEST_BOX = 76
+};
+
+void screen_lay_out(struct browser *browser)
+{
+    const int upper = MAX((LINES - 3) * 2 / 5, 1), left = COLS * 3 / 5;
+    const struct pane places[PANES] = {
+        [HISTORY] = {1, 0, upper, left},
+        [FILES] = {1, left + 1, upper, COLS - left - 1},
+        [DIFF] = {upper + 2, 0, MAX(LINES - upper - 3, 1), COLS},
+    };
+
+    for (int i = 0; i < PANES; i++) {
+        const struct pane old = browser->panes[i];
+        browser->panes[i] = places[i];
+        browser->panes[i].cursor = old.cursor;
+        browser->panes[i].first = old.first;
+    }
+    browser->detail.has_diff = false;
+}
+
+size_t screen_count(const struct browser *browser, enum pane_id pane)
+{
+    if (pane == HISTORY)
+        return history_count(browser);
+    return (pane == FILES ? browser->detail.files : browser->detail.diff)->len;
+}
+
+void screen_move(struct browser *browser, enum pane_id id, int64_t row)
+{
+    struct pane *pane = &browser->panes[id];
+    const int64_t last = (int64_t)screen_count(browser, id) - 1;
+    const size_t cursor = MAX(MIN(row, last), 0);
+
+    if (cursor == pane->cursor)
+        return;
+    pane->cursor = cursor;
+    if (id == HISTORY)
+        detail_forget(browser);
+    if (id == FILES)
+        browser->detail.has_diff = false;
+}
+
+static void draw_title(const struct browser *browser, enum pane_id id, const char *name)
+{
+    const struct pane *pane = &browser->panes[id];
+    const size_t count = screen_count(browser, id);
+    g_autofree struct line *title =
+        line_new(CLI_BOLD, " %s %zu/%zu ", name, MIN(pane->cursor + 1, count), count);
+
+    mvhline(pane->top - 1, pane->left, ACS_HLINE, pane->columns);
+    text_draw(pane->top - 1, pane->left + 1, MIN(text_width(title->text), pane->columns - 1), title,
+              browser->focus == id ? A_REVERSE : 0);
+}
+
+static void draw_pane(struct browser *browser, enum pane_id id, const char *name)
+{
+    GPtrArray *lines = id == FILES ? browser->detail.files : browser->detail.diff;
+    struct pane *pane = &browser->panes[id];
+    const size_t count = screen_count(browser, id), rows = pane->rows;
+
+    pane->first = id == DIFF ? pane->cursor : MIN(pane->first, pane->cursor);
+    pane->first = pane->cursor >= pane->first + rows ? pane->cursor + 1 - rows : pane->first;
+    draw_title(browser, id, name);
+    for (size_t row = pane->first; row < MIN(count, pane->first + rows); row++) {
+        g_autofree struct line *made = id == HISTORY ? history_line(browser, row) : NULL;
+        const attr_t cursor = browser->focus == id ? A_REVERSE : A_BOLD | A_UNDERLINE;
+
+        text_draw(pane->top + (int)(row - pane->first), pane->left, pane->columns,
+                  made ?: lines->pdata[row], id != DIFF && row == pane->cursor ? cursor : 0);
+    }
+}
+
+static const char *usual_keys(const struct browser *browser)
+{
+    if (history_selected(browser).transaction)
+        return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
+    return browser->focus == HISTORY
+               ? "r restore  u undo  Space compare  / search  Tab pane  ? keys  q quit"
+               : "r restore this file  / search  Tab pane  ? keys  q quit";
+}
+
+void screen_draw(struct browser *browser)
+{
+    const struct pane *files = &browser->panes[FILES];
+    g_autofree struct line *bottom = browser->message
+                                         ? line_new(CLI_BOLD, "%s", browser->message)
+                                         : line_new(CLI_CYAN, "%s", usual_keys(browser));
+
+    erase();
+    if (LINES < LEAST_ROWS || COLS < LEAST_COLUMNS) {
+        mvaddstr(0, 0, "too small; q quits");
+        return;
+    }
+    draw_pane(browser, HISTORY, "History");
+    draw_pane(browser, FILES, browser->detail.title ?: "Files");
+    draw_pane(browser, DIFF, "Diff");
+    mvvline(files->top, files->left - 1, ACS_VLINE, files->rows);
+    mvaddch(0, files->left - 1, ACS_TTEE);
+    mvaddch(files->top + files->rows, files->left - 1, ACS_BTEE);
+    text_draw(LINES - 1, 0, COLS - 1, bottom, 0);
+}
+
+void screen_draw_box(const char *title, GPtrArray *given)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autofree struct line *heading = line_new(CLI_BOLD, " %s ", title),
+                           *blank = line_new(CLI_PLAIN, " ");
+    const int width = MIN(COLS, WIDEST_BOX), left = (COLS - width) / 2;
+
+    EACH (const struct line, line, given)
+        line_wrap(lines, line->colour, line->text, width - 4);
+
+    const int height = MIN(LINES, (int)lines->len + 2), top = (LINES - height) / 2;
+    for (int row = 0; row < height; row++)
+        text_draw(top + row, left, width, blank, 0);
+    for (int row = 1; row < height - 1; row++)
+        text_draw(top + row, left + 2, width - 4, lines->pdata[row - 1], 0);
+
+    WINDOW *frame = derwin(stdscr, height, width, top, left);
+    box(frame, 0, 0);
+    delwin(frame);
+    text_draw(top, left + 2, MIN(text_width(heading->text), width - 4), heading, 0);
+    refresh();
+}
+
+void screen_say(struct browser *browser, const char *format, ...)
+{
+    va_list arguments;
+
+    g_free(browser->message);
+    va_start(arguments, format);
+    browser->message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+void screen_say_error(struct browser *browser)
+{
+    screen_say(browser, "%s", ux_error()->message);
+}

@@ -1,0 +1,52 @@
+/* Searching the pane that has the focus. */
+#include "timeline/browser.h"
+
+static bool matches(const struct browser *browser, size_t row)
+{
+    GPtrArray *lines = browser->focus == FILES ? browser->detail.files : browser->detail.diff;
+
+    if (browser->focus == HISTORY)
+        return history_matches(browser, row);
+    return text_contains(((const struct line *)lines->pdata[row])->text, browser->needle);
+}
+
+/* Goes once around, beginning SKIPPED rows from the cursor. */
+static void search(struct browser *browser, size_t skipped, bool backwards)
+{
+    const size_t count = screen_count(browser, browser->focus),
+                 cursor = browser->panes[browser->focus].cursor;
+
+    if (!browser->needle) {
+        screen_say(browser, "/ begins a search");
+        return;
+    }
+    for (size_t distance = skipped; distance < count + skipped; distance++) {
+        const size_t row = (backwards ? cursor + count - distance : cursor + distance) % count;
+        if (matches(browser, row)) {
+            screen_move(browser, browser->focus, (int64_t)row);
+            return;
+        }
+    }
+    screen_say(browser, "not found: %s", browser->needle);
+}
+
+void search_begin(struct browser *browser)
+{
+    g_autofree char *needle = input_line(browser, "/", NULL);
+
+    if (!needle || !*needle)
+        return;
+    g_free(browser->needle);
+    browser->needle = g_steal_pointer(&needle);
+    search(browser, 0, false);
+}
+
+void search_next(struct browser *browser)
+{
+    search(browser, 1, false);
+}
+
+void search_previous(struct browser *browser)
+{
+    search(browser, 1, true);
+}

@@ -1,0 +1,48 @@
+/* `savepoint` and `rewind`. */
+#include "uxfs/uxfs.h"
+
+static int run(struct cli_command command, bool is_rewind, int argc, char **argv)
+{
+    const char *label = NULL;
+    const struct cli_option options[] = {
+        {"label", 'l', "L", "The savepoint's name", .text = &label},
+        {0},
+    };
+    AUTO(subject_clear) struct subject subject = {0};
+    struct cli_arguments arguments;
+
+    command.usage = "[TXN] --label L";
+    command.options = options;
+    command.most = 1;
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    if (!label)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--label is missing"), "try `%s --label step-3`",
+                         command.name);
+    TRY(subject_find(arguments.operands[0], &subject));
+
+    const char *name = subject.transaction->name;
+    TRY((is_rewind ? ux_transaction_rewind : ux_transaction_savepoint)(subject.workspace, name,
+                                                                       label));
+    cli_say(is_rewind ? "%s is back at savepoint %s" : "%s has savepoint %s", name, label);
+    return 0;
+}
+
+int command_savepoint(int argc, char **argv)
+{
+    return run(
+        (struct cli_command){
+            "uxfs savepoint",
+            .summary =
+                "Mark a point in a transaction, for `uxfs rewind`. A label that is in use moves."},
+        false, argc, argv);
+}
+
+int command_rewind(int argc, char **argv)
+{
+    return run(
+        (struct cli_command){
+            "uxfs rewind",
+            .summary =
+                "Drop all that was staged since a savepoint. Violations and audit records stay."},
+        true, argc, argv);
+}

@@ -1,0 +1,25 @@
+#include <inttypes.h>
+
+#include "uxfs/uxfs.h"
+
+int command_snapshot(int argc, char **argv)
+{
+    const char *message = NULL;
+    const struct cli_option options[] = {
+        {"message", 'm', "MSG", "The revision's message", .text = &message},
+        {0},
+    };
+    const struct cli_command command = {"uxfs snapshot", "[-m MSG]",
+                                        "On Btrfs, record the workspace as it is now, outside "
+                                        "edits included, and print the revision.",
+                                        options};
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    OWNED(ux_workspace) workspace = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(ux_workspace_find(".", &workspace));
+    TRY(ux_history_snapshot(workspace, message, &result));
+    printf("r%" PRIu64 "\n", result.revision);
+    return 0;
+}

@@ -1,0 +1,140 @@
+/* `undo` and `restore`. */
+#include <inttypes.h>
+
+#include "ux/job.h"
+#include "uxfs/uxfs.h"
+
+static void say_conflicts(const struct subject *subject, const struct ux_reversal *reversal,
+                          const struct ux_commit_result *result)
+{
+    g_autofree char *uxfs = cli_uxfs_for(ux_workspace_path(subject->workspace));
+
+    cli_list_conflicts(result);
+    cli_say("nothing was changed");
+    if (reversal->is_undo)
+        cli_say("hint: undo the later revisions first; or `%s restore r%" PRIu64
+                " -- PATH` replaces a later edit, and keeps it in history",
+                uxfs, reversal->revision - 1);
+}
+
+static int preview(const struct subject *subject, const struct ux_reversal *reversal, bool json)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autoptr(json_t) array = json_array();
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(ux_history_preview(subject->workspace, reversal, &result, &changes));
+
+    GPtrArray *list = changes ? ux_changes_list(changes) : none;
+    EACH (const struct ux_change, change, list) {
+        if (json)
+            json_array_append_new(array, cli_json_change(change));
+        else
+            cli_print_change(stdout, change);
+    }
+    fflush(stdout);
+    cli_say_hidden(reversal->hidden);
+    if (result.conflicts)
+        say_conflicts(subject, reversal, &result);
+    else
+        cli_say("%s r%" PRIu64 " would make %u change%s",
+                reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
+                cli_plural(list->len));
+
+    g_autoptr(json_t) object =
+        json_pack("{s:I, s:O, s:o}", "target", (json_int_t)reversal->revision, "changes", array,
+                  "conflicts", cli_json_conflicts(&result));
+    if (json)
+        TRY(cli_json_print(stdout, object));
+    return result.conflicts ? UX_STATUS_CONFLICT : 0;
+}
+
+/* A check needs a transaction to run in. */
+static int check_and_commit(struct subject *subject, const struct ux_reversal *reversal,
+                            struct commit_flags flags, struct ux_commit_result *result)
+{
+    g_autofree char *name = NULL;
+
+    TRY(ux_history_stage(subject->workspace, reversal, result, &name));
+    cli_say_hidden(reversal->hidden);
+    if (result->conflicts) {
+        say_conflicts(subject, reversal, result);
+        return commit_conclude(subject, &flags, result);
+    }
+    TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
+    flags.commit.kind = reversal->is_undo ? "undo" : "restore";
+    flags.commit.target = reversal->revision;
+    return commit_carry_out(subject, &flags);
+}
+
+static int reverse(struct subject *subject, const struct ux_reversal *reversal,
+                   const struct commit_flags *flags)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+
+    if (flags->commit.swap)
+        TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
+    if (flags->check)
+        return check_and_commit(subject, reversal, *flags, &result);
+    TRY(ux_history_reverse(subject->workspace, reversal, &flags->commit, &result));
+    cli_say_hidden(reversal->hidden);
+    if (result.conflicts)
+        say_conflicts(subject, reversal, &result);
+    else if (result.revision)
+        cli_say("%s r%" PRIu64, reversal->is_undo ? "undid" : "restored", reversal->revision);
+    return commit_conclude(subject, flags, &result);
+}
+
+static int run(struct cli_command command, bool is_undo, int argc, char **argv)
+{
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    struct ux_reversal reversal = {is_undo, .hidden = hidden};
+    struct commit_flags flags = {.verification = cli_verification()};
+    bool is_dry = false;
+    const struct cli_option options[] = {
+        {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &is_dry},
+        CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
+        {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
+        {0},
+    };
+    AUTO(subject_clear) struct subject subject = {0};
+    struct cli_arguments arguments;
+    g_auto(GStrv) paths = NULL;
+
+    command.options = options;
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    if (is_undo && *arguments.rest)
+        return ux_remedy(ux_refuse(CLI_USAGE, "undo takes a whole revision, not paths"),
+                         "`uxfs restore REV -- PATH` brings back one path");
+    TRY(ux_workspace_find(".", &subject.workspace));
+    TRY(subject_resolve(&subject, arguments.rest, &paths));
+    reversal.paths = *paths ? (const char *const *)paths : NULL;
+    if (arguments.operands[0])
+        TRY(ux_history_parse(subject.workspace, arguments.operands[0], &reversal.revision));
+    else
+        TRY(ux_history_last_change(subject.workspace, &reversal.revision));
+    return is_dry ? preview(&subject, &reversal, flags.json) : reverse(&subject, &reversal, &flags);
+}
+
+int command_undo(int argc, char **argv)
+{
+    return run(
+        (struct cli_command){
+            "uxfs undo", "[REV] [--dry-run] [OPTIONS]",
+            "Reverse one revision (default: the last) as a new revision. A later edit to what it\n"
+            "changed is a conflict (status 121), and then nothing is done.",
+            .most = 1, .takes_rest = true},
+        true, argc, argv);
+}
+
+int command_restore(int argc, char **argv)
+{
+    return run(
+        (struct cli_command){
+            "uxfs restore", "REV [--dry-run] [OPTIONS] [-- PATH...]",
+            "Bring the workspace, or those paths, back to REV as a new revision. What that\n"
+            "replaces is kept, and `uxfs undo` brings it back. r0 is the state before r1.",
+            .least = 1, .most = 1, .takes_rest = true},
+        false, argc, argv);
+}
