@@ -5,3 +5,8 @@ TEST_ALL(model, random_operations_give_native_results)
 {
     run("model \"$(( $(id -u) + $(stat -fc %l .) + $(stat -c %i .) ))\" 12000");
 }
+
+TEST_ALL(model, history_has_every_state_that_was_committed)
+{
+    run("model \"$(( $(id -u) + $(stat -fc %l .) + $(stat -c %i .) ))\" 5000 travel");
+}

@@ -68,6 +68,38 @@ TEST_BASES(recovery, a_signal_does_not_tear_a_commit, user)
     SWEEP("sweep_signal");
 }
 
+#define SWEEP_HISTORY(name) SWEEP("source $TESTS/support/sweep_history.sh; " name)
+
+TEST_ALL(recovery, an_undo_may_fail_or_die_at_any_step)
+{
+    SWEEP_HISTORY("sweep_reversal eio undo; sweep_reversal die undo");
+}
+
+TEST_BASES(recovery, a_restore_may_fail_or_die_at_any_step, user)
+{
+    SWEEP_HISTORY("sweep_reversal enospc restore; sweep_reversal die restore");
+}
+
+TEST_BASES(recovery, the_power_may_fail_during_an_undo, root)
+{
+    SWEEP_HISTORY("sweep_reversal power undo");
+}
+
+TEST_BASES(recovery, a_partial_commit_may_fail_or_die_at_any_step, root)
+{
+    SWEEP_HISTORY("sweep_part eio; sweep_part die; sweep_part power");
+}
+
+TEST_BASES(recovery, a_rewind_may_fail_or_die_at_any_step, root)
+{
+    SWEEP_HISTORY("sweep_rewind eio; sweep_rewind die; sweep_rewind power");
+}
+
+TEST_BASES(recovery, gc_may_fail_or_die_at_any_step, user)
+{
+    SWEEP_HISTORY("sweep_gc eio; sweep_gc die");
+}
+
 TEST_BASES(recovery, what_a_view_has_synced_survives_a_power_cut, root)
 {
     prints("source $TESTS/support/sweep.sh; seq 500000 >log; sync -f .; mount_view; cd $V\n"

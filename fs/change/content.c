@@ -3,6 +3,8 @@
 
 #include "change/foreign.h"
 #include "change/image.h"
+#include "source/git.h"
+#include "sys/xattrs.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
@@ -71,6 +73,17 @@ int content_fingerprint(const struct content *content, struct fingerprint *ret)
     return 0;
 }
 
+struct fingerprint content_witness(const struct image *image, const struct image_node *node,
+                                   struct base *base, const char *origin, const char *path)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (content_open(image, node, base, origin, &content) < 0)
+        return (struct fingerprint){0};
+    return content.bytes ? git_fingerprint(path, content.bytes)
+                         : git_fingerprint_file(path, content.fd, content.size);
+}
+
 int content_load(struct content *content)
 {
     if (content->bytes)
@@ -92,9 +105,11 @@ int content_xattrs(const struct image_node *node, struct base *base, const char 
         *ret = node->staged.xattrs ? g_bytes_ref(node->staged.xattrs) : NULL;
         return 0;
     }
-    if (node && node->foreign)
-        return TRY_AS(foreign_xattrs(node->foreign, ret), "cannot read the xattrs of %s",
-                      node->foreign);
+    if (node && node->foreign) {
+        TRY_AS(foreign_xattrs(node->foreign, ret), "cannot read the xattrs of %s", node->foreign);
+        acl_follow_mode(ret, node->attr.mode); /* in the store it may have been given rights */
+        return 0;
+    }
     TRY_AS(base_find(base, origin, &attr, &source), "cannot read %s", origin);
     return TRY_AS(source_read_xattrs(source, origin, ret), "cannot read the xattrs of %s", origin);
 }

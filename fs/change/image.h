@@ -114,3 +114,7 @@ int content_fingerprint(const struct content *content, struct fingerprint *ret);
 int content_load(struct content *content); /* into `bytes` */
 int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
                    GBytes **ret);
+
+/* The fingerprint that a witness at PATH has of the contents. Unknown on any error. */
+struct fingerprint content_witness(const struct image *image, const struct image_node *node,
+                                   struct base *base, const char *origin, const char *path);

@@ -157,11 +157,33 @@ static int drop_row(void *context, uint64_t parent, const char *name, uint64_t n
     return 0;
 }
 
+/* The part may link or unlink a file that the rest replaces. Its new ctime is then no one's edit.
+ */
+static void witness_links(struct cutter *cutter)
+{
+    const struct image *image = cutter->image;
+
+    EACH (struct image_name, name, image->names) {
+        struct witness seen = name->replaced;
+        if (!S_ISREG(seen.attr.mode) || seen.attr.nlink < 2 || fingerprint_known(seen.content) ||
+            !name->parent->id || (name->node && !name->node->id))
+            continue;
+
+        g_autofree char *path = image_name_origin(name);
+        struct attr now;
+        seen.content = content_witness(image, NULL, image->base, path, path);
+        if (base_find(image->base, path, &now, NULL) == 0 && now.ctime == seen.attr.ctime)
+            stage_put_name(cutter->rest, name->parent->id, name->name,
+                           name->node ? name->node->id : 0, &seen);
+    }
+}
+
 static int divide(struct cutter *cutter)
 {
     struct image *image = cutter->image;
 
     if (image->root) {
+        witness_links(cutter);
         EACH (const struct image_node, node, image->nodes)
             TRY(check_whole(cutter, node));
         TRY(cut(cutter, image->root, image->top, image->root->staged));

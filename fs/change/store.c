@@ -59,6 +59,17 @@ static uint64_t choose_id(struct storer *storer, const struct image_node *node)
     return g_strcmp0(node->staged.origin, "/") == 0 ? STAGE_HOST : storer->next_id++;
 }
 
+static uint32_t count_links(const struct image_node *node)
+{
+    uint32_t count = 0;
+
+    if (node->names || image_has_base_content(node))
+        return MAX(node->attr.nlink, 1);
+    for (const struct image_name *name = node->placed; name; name = name->alias)
+        count++;
+    return count;
+}
+
 static int store_node(struct storer *storer, const struct image_node *node, bool is_deleted,
                       uint64_t *ret);
 
@@ -96,7 +107,7 @@ static int store_node(struct storer *storer, const struct image_node *node, bool
         TRY(store_contents(storer, node, *ret, &staged));
         staged.xattrs = xattrs;
     }
-    attr.nlink = is_deleted ? 0 : MAX(attr.nlink, 1);
+    attr.nlink = is_deleted ? 0 : count_links(node);
     stage_put_node(storer->batch, *ret, &attr, &staged);
     if (node->names)
         EACH_IN_TREE (struct image_name, name, node->names)

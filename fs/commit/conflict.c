@@ -56,18 +56,6 @@ static int look(struct judge *judge, const char *path, struct attr *ret)
     return TRY_AS(base_find(judge->live, path, ret, NULL), "cannot read %s", path);
 }
 
-/* As a witness has it: of NODE if that has contents of its own, and otherwise of PATH in BASE. */
-static struct fingerprint fingerprint_in(struct judge *judge, const struct image_node *node,
-                                         struct base *base, const char *path)
-{
-    AUTO(content_close) struct content content = CONTENT_NONE;
-
-    if (content_open(judge->image, node, base, path, &content) < 0)
-        return (struct fingerprint){0};
-    return content.bytes ? git_fingerprint(path, content.bytes)
-                         : git_fingerprint_file(path, content.fd, content.size);
-}
-
 /* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct witness *seen)
@@ -78,9 +66,9 @@ static bool same_content(struct judge *judge, const struct image_node *node, con
 
     if (!fingerprint_known(then) && base_find(judge->image->base, path, &attr, &source) == 0 &&
         source->frozen && attr.ctime == seen->attr.ctime)
-        then = fingerprint_in(judge, NULL, judge->image->base, path);
+        then = content_witness(judge->image, NULL, judge->image->base, path, path);
     return fingerprint_known(then) &&
-           fingerprint_equal(then, fingerprint_in(judge, node, judge->live, path));
+           fingerprint_equal(then, content_witness(judge->image, node, judge->live, path, path));
 }
 
 /* A side that only refreshed git's index gives way to the other. */

@@ -9,14 +9,11 @@ _Static_assert(sizeof(struct left) == 48, "the store format");
 
 static struct fingerprint fingerprint(const struct image *image, const struct version *version)
 {
-    AUTO(content_close) struct content content = CONTENT_NONE;
     const struct attr *attr = &version->attr;
 
-    if ((!S_ISREG(attr->mode) && !S_ISLNK(attr->mode)) || attr->size > FINGERPRINT_PLAIN_MAX ||
-        content_open(image, version->node, image->base, version->origin, &content) < 0)
+    if ((!S_ISREG(attr->mode) && !S_ISLNK(attr->mode)) || attr->size > FINGERPRINT_PLAIN_MAX)
         return (struct fingerprint){0};
-    return content.bytes ? git_fingerprint(version->path, content.bytes)
-                         : git_fingerprint_file(version->path, content.fd, content.size);
+    return content_witness(image, version->node, image->base, version->origin, version->path);
 }
 
 /* A security module may label a file as it is made, so those are left out. */

@@ -212,6 +212,8 @@ static int weigh_touch(struct reverser *reverser, const struct touch *touch)
         (!node || !has_parts(&node->attr, &touch->is.after, parts) ||
          (parts & ATTR_XATTRS && !xattrs_equal(xattrs, touch->new_xattrs))))
         conflict(reverser, path, node ? "its metadata changed since" : "deleted or moved since");
+    if (node && node->names && !(parts & ATTR_MTIME) && node->attr.mtime <= reverser->time)
+        return (int)parts | ATTR_MTIME; /* the commit left it to its renames */
     return (int)(node && node->attr.mtime == touch->is.after.mtime ? parts : parts & ~ATTR_MTIME);
 }
 

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define XATTR_ACL_ACCESS "system.posix_acl_access"
 #define XATTR_ACL_DEFAULT "system.posix_acl_default"
@@ -29,3 +30,8 @@ void xattrs_set(GBytes **set, const char *name, const void *value, uint32_t size
 /* These take any kind of descriptor. */
 int xattrs_read(int fd, GBytes **ret);
 int xattrs_apply(int fd, GBytes *set);
+
+/* acl.c */
+void acl_inherit(GBytes *parent, mode_t umask, uint32_t *mode, GBytes **xattrs);
+void acl_follow_mode(GBytes **xattrs, uint32_t mode);
+void acl_set_mode(GBytes **xattrs, uint32_t *mode);

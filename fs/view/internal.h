@@ -301,11 +301,6 @@ int quota_check(struct view *view, uint64_t more);
 int quota_check_range(struct view *view, const struct node *node, uint64_t offset, uint64_t size);
 void quota_limit(const struct view *view, struct statvfs *space);
 
-/* acl.c */
-void acl_inherit(GBytes *parent, mode_t umask, uint32_t *mode, GBytes **xattrs);
-void acl_follow_mode(GBytes **xattrs, uint32_t mode);
-void acl_set_mode(GBytes **xattrs, uint32_t *mode);
-
 /* writer.c */
 void writer_open(struct view *view, const struct view_options *options);
 void writer_stop(struct view *view);

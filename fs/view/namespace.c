@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sys/xattrs.h"
 #include "view/internal.h"
 
 /* What ext4 allows, and so what a commit can build there. */

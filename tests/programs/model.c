@@ -1,6 +1,7 @@
 /*
- * model SEED COUNT: applies the same random operations to the view $V of $W and to a native twin,
- * and compares every result, errno and tree, across remounts, commits and aborts.
+ * model SEED COUNT [travel]: applies the same random operations to the view $V of $W and to a
+ * native twin, and compares every result, errno and tree, across remounts, commits and aborts; or
+ * across the uses of history that support/travel.sh has.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -362,14 +363,24 @@ static void close_handles(struct tree *view, struct tree *twin)
     }
 }
 
-/* Returns the workspace as it now is. BEFORE is how it was when the round began. */
-static char *end_round(GRand *random, struct tree *view, struct tree *twin, char *before)
+static void travel(GRand *random, struct tree *view, struct tree *twin)
+{
+    static const char *const trips[] = {
+        "undo_and_redo", "undo_any",       "restore_any",    "visit_any",      "commit_part",
+        "commit_part",   "save_or_rewind", "save_or_rewind", "save_or_rewind", "collect_garbage"};
+    const char *trip = trips[g_rand_int_range(random, 0, G_N_ELEMENTS(trips))];
+    g_autofree char *script = g_strdup_printf("source $TESTS/support/travel.sh; %s %d", trip,
+                                              g_rand_int_range(random, 0, 100000));
+
+    close_handles(view, twin);
+    shell(script);
+}
+
+static void end_round(GRand *random, struct tree *view, struct tree *twin)
 {
     const char *workspace = g_getenv("W");
     int choice = g_rand_int_range(random, 0, 10);
 
-    compare("in the view", dump_tree(view->top, false), dump_tree(twin->top, false));
-    compare("in the workspace, before a commit", dump_tree(workspace, true), before);
     if (choice < 5)
         close_handles(view, twin);
     if (choice < 2) {
@@ -385,12 +396,11 @@ static char *end_round(GRand *random, struct tree *view, struct tree *twin, char
     } else {
         shell("uxfs diff t");
     }
-    return dump_tree(workspace, true);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 3 && argc != 4)
         return 2;
     seed = strtoul(argv[1], NULL, 10);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -402,14 +412,18 @@ int main(int argc, char **argv)
     fprintf(stderr, "seed %lu\n", seed);
     for (size_t i = 0; i < sizeof noise; i++)
         noise[i] = (char)g_rand_int(random);
-    shell("cp -a $W $T/twin; mount_view");
+    shell("cp -a $W $T/twin; mount_view; source $TESTS/support/travel.sh; note_state");
     for (unsigned long count = strtoul(argv[2], NULL, 10); done < count;) {
-        for (int left = g_rand_int_range(random, 1, ROUND); left > 0; left--, done++)
+        for (int left = g_rand_int_range(random, 1, argv[3] ? ROUND / 3 : ROUND); left > 0;
+             left--, done++)
             step(random, &view, &twin);
         /* Renames bury things deeper than any path that is drawn, so nothing else removes them. */
         if (strlen(before) > LONGEST_DUMP)
             shell("for t in $V $T/twin; do chmod -R u+rwX $t; find $t -mindepth 3 -delete; done");
-        before = end_round(random, &view, &twin, before);
+        compare("in the view", dump_tree(view.top, false), dump_tree(twin.top, false));
+        compare("in the workspace, before a commit", dump_tree(g_getenv("W"), true), before);
+        (argv[3] ? travel : end_round)(random, &view, &twin);
+        before = dump_tree(g_getenv("W"), true);
     }
     close_handles(&view, &twin);
     shell("uxfs unmount $V");

@@ -7,8 +7,9 @@
  *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
  *   probe race FILE                 changes one page by write() and through a mapping at once
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
- *   probe fault N ACTION DIR [TXN]  commits TXN, or only recovers, acting at durable step N
+ *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
  *
+ * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL` or `gc REVISIONS`.
  * ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The status is
  * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit swaps.
  */
@@ -56,6 +57,31 @@ static int act(void)
     return strcmp(action, "eio") == 0 ? -EIO : strcmp(action, "enospc") == 0 ? -ENOSPC : 0;
 }
 
+static int operate(struct ux_workspace *workspace, char **words, struct ux_commit_result *result)
+{
+    const struct ux_commit_options options = {.swap = g_getenv("SWAP") != NULL};
+    const uint64_t number = strtoul(words[1] ?: "", NULL, 10);
+    struct ux_reversal reversal = {strcmp(words[0], "undo") == 0, number};
+
+    if (reversal.is_undo)
+        TRY(ux_history_last_change(workspace, &reversal.revision));
+    if (reversal.is_undo || strcmp(words[0], "restore") == 0)
+        return ux_history_reverse(workspace, &reversal, &options, result);
+    if (strcmp(words[0], "rewind") == 0)
+        return ux_transaction_rewind(workspace, words[1], words[2]);
+    if (strcmp(words[0], "gc") == 0) {
+        struct ux_gc_result collected = {0};
+        int r = ux_gc(workspace, &(struct ux_retention){number, UINT32_MAX, UINT32_MAX}, false,
+                      &collected);
+        g_clear_pointer(&collected.transactions, g_ptr_array_unref);
+        return r;
+    }
+    return ux_transaction_commit(
+        workspace, words[0],
+        &(struct ux_commit_options){.swap = options.swap, .paths = (const char *const *)words + 1},
+        result);
+}
+
 static int fault(char **words)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -66,9 +92,7 @@ static int fault(char **words)
     durable_hook = act;
     int r = ux_workspace_open(words[2], &workspace);
     if (r == 0 && words[3])
-        r = ux_transaction_commit(workspace, words[3],
-                                  &(struct ux_commit_options){.swap = g_getenv("SWAP") != NULL},
-                                  &result);
+        r = operate(workspace, words + 3, &result);
     if (r < 0) {
         fprintf(stderr, "%s\n", ux_error()->message);
         return 1;

@@ -1,10 +1,9 @@
-/* Keeping a POSIX ACL and a mode in step, as acl(5) describes. The kernel validates and enforces.
- */
+/* Keeping a POSIX ACL and a mode in step, as acl(5) describes. The kernel enforces them. */
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 
 #include "sys/xattrs.h"
-#include "view/internal.h"
+#include "ux/scope.h"
 
 /* A copy of an ACL, with the entries that stand for the three parts of the mode. */
 struct acl {
