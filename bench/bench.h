@@ -14,6 +14,7 @@ struct bench_options {
 void bench_workload(const struct bench_options *options);
 void bench_parallel(const struct bench_options *options);
 void bench_latency(const struct bench_options *options);
+void bench_history(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
 void bench_network(const struct bench_options *options);
 

@@ -9,7 +9,7 @@ static const struct {
     void (*run)(const struct bench_options *options);
 } benchmarks[] = {
     {"workload", bench_workload}, {"parallel", bench_parallel}, {"latency", bench_latency},
-    {"memory", bench_memory},     {"network", bench_network},
+    {"history", bench_history},   {"memory", bench_memory},     {"network", bench_network},
 };
 
 bool bench_wants(const struct bench_options *options, const char *column)
@@ -28,9 +28,9 @@ static int run(int argc, char **argv)
         {"json", 0, NULL, "Print JSON, not tables", .flag = &json},
         {0},
     };
-    const struct cli_command command = {"bench",
-                                        "[workload|parallel|latency|memory|network] [OPTIONS]",
-                                        "Run one benchmark, or all.", options, .most = 1};
+    const struct cli_command command = {
+        "bench", "[workload|parallel|latency|history|memory|network] [OPTIONS]",
+        "Run one benchmark, or all.", options, .most = 1};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));

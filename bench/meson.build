@@ -2,6 +2,7 @@ bench = executable(
     'bench',
     'contender.c',
     'figures.c',
+    'history.c',
     'latency.c',
     'main.c',
     'memory.c',

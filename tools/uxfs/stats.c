@@ -15,12 +15,14 @@ enum fate {
 struct run {
     enum fate fate;
     bool is_complete;
+    json_int_t revision;
 };
 
 struct counter {
     const char *agent, *since;
-    GHashTable *runs; /* by id */
-    GHashTable *open; /* a transaction's name -> its runs whose work is still staged */
+    GHashTable *runs;   /* by id */
+    GHashTable *open;   /* a transaction's name -> its runs whose work is still staged */
+    GHashTable *failed; /* the revisions that a verification took back */
     GArray *recoveries;
 };
 
@@ -44,7 +46,8 @@ static void end(struct counter *counter, const json_t *record)
                *name = ux_json_text(record, "transaction");
     struct run *own = g_hash_table_lookup(counter->runs, ux_json_text(record, "run"));
     GPtrArray *staged = g_hash_table_lookup(counter->open, name);
-    int ending = ux_text_find(outcome, endings);
+    const json_int_t revision = json_integer_value(json_object_get(record, "revision"));
+    int ending = revision ? 0 : ux_text_find(outcome, endings);
 
     if (own)
         *own = (struct run){strcmp(outcome, "refused") == 0 ? REFUSED : UNSETTLED,
@@ -55,8 +58,10 @@ static void end(struct counter *counter, const json_t *record)
     }
     if (ending < 0 || !staged)
         return;
-    EACH (struct run, run, staged)
+    EACH (struct run, run, staged) {
         run->fate = ending < 2 ? COMMITTED : ROLLED_BACK;
+        run->revision = revision;
+    }
     g_hash_table_remove(counter->open, name);
 }
 
@@ -75,6 +80,9 @@ static int count(void *context, json_t *record)
         begin(counter, record);
     if (strcmp(kind, "outcome") == 0)
         end(counter, record);
+    if (strcmp(kind, "verify") == 0 && json_integer_value(json_object_get(record, "status")))
+        g_hash_table_add(counter->failed,
+                         GSIZE_TO_POINTER(json_integer_value(json_object_get(record, "revision"))));
     if (seconds)
         g_array_append_vals(counter->recoveries, &(double){json_number_value(seconds)}, 1);
     return 0;
@@ -103,7 +111,9 @@ static json_t *summarise(const struct counter *counter)
     unsigned fates[FATES] = {0}, complete = 0;
 
     EACH (const struct run, run, runs) {
-        fates[run->fate]++;
+        const bool failed = run->revision &&
+                            g_hash_table_contains(counter->failed, GSIZE_TO_POINTER(run->revision));
+        fates[failed ? ROLLED_BACK : run->fate]++;
         complete += run->is_complete;
     }
     g_array_sort(counter->recoveries, compare_times);
@@ -146,7 +156,9 @@ int command_stats(int argc, char **argv)
     g_autoptr(GHashTable) open =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) recoveries = g_array_new(false, false, sizeof(double));
-    struct counter counter = {.runs = runs, .open = open, .recoveries = recoveries};
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    struct counter counter = {
+        .runs = runs, .open = open, .failed = failed, .recoveries = recoveries};
     const char *user = NULL, *since = NULL;
     bool json = false;
     const struct cli_option options[] = {
