@@ -28,7 +28,7 @@ subdir('fs')
 subdir('runner')
 subdir('tools')
 
-# Here, so that both programs are at the top of the build directory, side by side as when installed.
+# Here, so that the programs are at the top of the build directory, side by side as when installed.
 uxfs = executable(
     'uxfs',
     uxfs_sources,
@@ -36,6 +36,12 @@ uxfs = executable(
     install: true,
 )
 uxrun = executable('uxrun', uxrun_sources, dependencies: [cli, runner], install: true)
+uxd = executable(
+    'uxd',
+    uxd_sources,
+    dependencies: [cli, runner, dependency('libsystemd', include_type: 'system')],
+    install: true,
+)
 
 isolate = find_program('scripts/isolate')
 subdir('tests')

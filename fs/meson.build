@@ -14,7 +14,7 @@ fs_needs = [
 
 # Profiles are compiled in, so that the programs run from wherever they are.
 profiles = {'names': '', 'texts': ''}
-foreach name : ['apt']
+foreach name : ['apt', 'block-net']
     text = import('fs').read('policy/profiles' / name + '.policy')
     text = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
     profiles += {
@@ -70,6 +70,7 @@ fs_library = static_library(
         'commit/swap.c',
         'commit/touch.c',
         'daemon/control.c',
+        'daemon/errands.c',
         'daemon/fsck.c',
         'daemon/gate.c',
         'daemon/gc.c',
@@ -95,7 +96,6 @@ fs_library = static_library(
         'history/reverse.c',
         'history/revisions.c',
         'history/undo.c',
-        'history/verify.c',
         'policy/address.c',
         'policy/charter.c',
         'policy/compile.c',
@@ -121,6 +121,7 @@ fs_library = static_library(
         'stage/stage.c',
         'store/catalog.c',
         'store/db.c',
+        'store/errands.c',
         'store/location.c',
         'store/marks.c',
         'store/record.c',

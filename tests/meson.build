@@ -69,7 +69,7 @@ test(
     'uncaged',
     isolate,
     args: tests,
-    depends: [uxfs, uxrun, probe, model],
+    depends: [uxfs, uxrun, uxd, probe, model],
     timeout: 0,
     verbose: true,
 )

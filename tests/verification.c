@@ -8,7 +8,7 @@ TEST_BASES(verification, a_run_that_fails_it_is_undone, user)
         120, "exited with status 1, so r1 is undone by r2; on the old files it passes");
     prints(
         "cat a $T/seen; jq -c '[.outcome, .revision, .kept, .failed_verification]' $T/r; uxfs list",
-        "good\nbad\ngood\n[\"refused\",1,false,{\"status\":1,\"undone_by\":2,\"status_after\":0}]\n");
+        "good\nbad\ngood\n[\"refused\",1,false,{\"status\":1,\"undone_by\":2,\"status_after\":0,\"unit\":null,\"error\":null}]\n");
     prints("uxfs audit --kind verify --json | jq -c '[.revision, .status]'; uxfs undo; cat a",
            "[1,1]\n[2,0]\nbad\n");
     prints("uxfs stats --json | jq -c '[.committed, .rolled_back]'", "[0,1]\n");

@@ -8,6 +8,7 @@ cli = declare_dependency(
             'cli/print.c',
             'cli/review.c',
             'cli/revisions.c',
+            'cli/verification.c',
         ),
         dependencies: fs,
     ),
@@ -49,6 +50,7 @@ uxfs_sources = files(
     'uxfs/mount.c',
     'uxfs/patches.c',
     'uxfs/policy.c',
+    'uxfs/request.c',
     'uxfs/savepoint.c',
     'uxfs/snapshot.c',
     'uxfs/stats.c',
@@ -64,3 +66,14 @@ uxrun_sources = files(
     'uxrun/main.c',
     'uxrun/report.c',
 )
+uxd_sources = files(
+    'uxd/apt.c',
+    'uxd/install.c',
+    'uxd/main.c',
+    'uxd/polkit.c',
+    'uxd/service.c',
+    'uxd/task.c',
+    'uxd/undo.c',
+)
+
+subdir('data')

@@ -20,6 +20,7 @@ char *ux_audit_summary(const json_t *record)
         {"command", "", ""},
         {"mountpoint", "mounted on ", ""},
         {"target", "", ""},
+        {"step", "", ""},
         {"question", "to ", ""},
         {"detail", "(", ")"},
         {"revision", "r", ""},

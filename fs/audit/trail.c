@@ -63,7 +63,7 @@ struct ux_trail *trail_new(const struct store *store, const struct record *recor
     return trail;
 }
 
-void trail_free(struct ux_trail *trail)
+void ux_trail_close(struct ux_trail *trail)
 {
     if (!trail)
         return;
@@ -87,6 +87,13 @@ void trail_free(struct ux_trail *trail)
     g_free(trail->workspace);
     g_free(trail->store);
     g_free(trail);
+}
+
+void trail_name(struct ux_trail *trail, const char *transaction, const char *agent)
+{
+    ux_json_set_bytes(trail->common, "transaction",
+                      transaction && *transaction ? transaction : NULL);
+    ux_json_set_bytes(trail->common, "agent", agent && *agent ? agent : NULL);
 }
 
 void trail_hide(struct ux_trail *trail, char *const *variables)
@@ -291,8 +298,8 @@ void trail_start(struct ux_trail *trail)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void trail_add_command(struct ux_trail *trail, const char *kind, const char *command,
-                       json_t *fields)
+static void add_command(struct ux_trail *trail, const char *kind, const char *command,
+                        json_t *fields)
 {
     g_autofree char *clean = command ? clean_command(trail, command) : NULL;
 
@@ -300,11 +307,20 @@ void trail_add_command(struct ux_trail *trail, const char *kind, const char *com
     trail_add(trail, kind, fields);
 }
 
+int ux_trail_record(struct ux_trail *trail, const char *kind, const char *command, json_t *fields)
+{
+    if (command)
+        add_command(trail, kind, command, fields);
+    else
+        trail_add(trail, kind, fields);
+    return trail_flush(trail, true);
+}
+
 int trail_begin_run(struct ux_trail *trail, const char *command, json_t *fields)
 {
     json_object_set_new(trail->common, "run",
                         json_sprintf("%08x%08x", g_random_int(), g_random_int()));
-    trail_add_command(trail, "run", command, fields);
+    add_command(trail, "run", command, fields);
     return trail_flush(trail, false);
 }
 

@@ -6,8 +6,7 @@
 
 /* For RECORD, which may be NULL, as it is now. */
 struct ux_trail *trail_new(const struct store *store, const struct record *record);
-void trail_free(struct ux_trail *trail); /* drops what is not yet written */
-DEFINE_OWNED(ux_trail, trail_free)
+void trail_name(struct ux_trail *trail, const char *transaction, const char *agent);
 
 /* Each NAME=VALUE's value is kept out of the log. VARIABLES ends with NULL, and may be NULL. */
 void trail_hide(struct ux_trail *trail, char *const *variables);
@@ -20,8 +19,6 @@ void trail_start(struct ux_trail *trail);
 
 /* Queues a record that is never folded. Takes FIELDS. */
 void trail_add(struct ux_trail *trail, const char *kind, json_t *fields);
-void trail_add_command(struct ux_trail *trail, const char *kind, const char *command,
-                       json_t *fields);
 
 /* Writes all so far, with the counts of what was repeated. */
 int trail_flush(struct ux_trail *trail, bool durable);

@@ -87,7 +87,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     struct store *store = request->store;
     uint64_t revision;
 
-    signals_hold();
+    ux_commit_hold_signals();
     TRY(catalog_next(store, "revision", &revision));
     TRY(plan_new(store, request->image->top, revision, &attempt->plan));
     TRY(request->options->swap
@@ -174,7 +174,10 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
             ux_commit_result_add_conflict(result, attempt.raced,
                                           "changes outside during the commit");
     }
-    return result->conflicts ? 0 : catalog_write(request->store, request->edit);
+    if (result->conflicts)
+        return 0;
+    g_ptr_array_unref(revision_add_duty(request, 0));
+    return catalog_write(request->store, request->edit);
 }
 
 int commit_recover(struct store *store)

@@ -19,6 +19,7 @@ struct commit_request {
     /* Called when all is prepared, before anything is applied. If it fails, so does the commit. */
     int (*announce)(void *context, struct ux_changes *changes, uint64_t revision);
     void *context;
+    bool has_rest; /* the transaction goes on, and keeps its errands */
 };
 
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */

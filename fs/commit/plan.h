@@ -148,7 +148,6 @@ unsigned path_depth(const char *path);
 int apply_open_parent(const struct plan *plan, const struct step *step);
 
 /* signals.c: a signal to end the process waits, and can stop a commit only while it prepares. */
-void signals_hold(void);
 int signals_check(void);
 
 /* packages.c: gives an array of descriptors, which hold the package manager's locks until freed. */

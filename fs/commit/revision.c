@@ -147,12 +147,43 @@ static GVariant *encode_changes(const struct ux_changes *changes)
     return g_variant_builder_end(&list);
 }
 
+static const char *agent_of(const struct record *transaction)
+{
+    return transaction->charter ? charter_agent(transaction->charter) : "";
+}
+
+GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revision)
+{
+    const struct ux_order *order = &request->options->order;
+    GPtrArray *errands = ux_errands_new();
+
+    if (!request->has_rest)
+        EACH (const struct ux_errand, errand, request->transaction->errands)
+            if (ux_errand_is_install(errand) || !order->skips_queue)
+                ux_errands_add(errands, errand);
+    if (order->errands)
+        EACH (const struct ux_errand, errand, order->errands)
+            if (!ux_errands_have(errands, errand))
+                ux_errands_add(errands, errand);
+    if (order->duty && (errands->len > 0 || order->is_final))
+        catalog_set(request->edit, CATALOG_DUTY, catalog_number(order->duty).text,
+                    errands->len == 0
+                        ? NULL
+                        : g_variant_new_parsed(
+                              "{'id': <%t>, 'revision': <%t>, 'final': <%b>, "
+                              "'transaction': <%s>, 'agent': <%s>, 'errands': <%*>}",
+                              order->duty, revision, order->is_final, request->transaction->name,
+                              agent_of(request->transaction), errands_encode(errands)));
+    return errands;
+}
+
 int revision_add(const struct commit_request *request, const struct plan *plan,
                  struct ux_changes *changes, GVariant *journal)
 {
     const struct ux_commit_options *options = request->options;
     const struct record *transaction = request->transaction;
     g_autofree char *person = ux_audit_person();
+    g_autoptr(GPtrArray) errands = revision_add_duty(request, plan->revision);
     const struct account account = {attr_now(), plan->steps->len ? count_displaced(changes) : 0};
 
     catalog_set(
@@ -161,11 +192,11 @@ int revision_add(const struct commit_request *request, const struct plan *plan,
             "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
             "'command': <%^ay>, "
             "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
-            "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>}",
+            "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': <%*>}",
             account.time, geteuid(), person, transaction->name, transaction->command,
-            options->message ?: "", transaction->charter ? charter_agent(transaction->charter) : "",
-            options->approver ?: "", options->kind ?: "commit", options->target,
-            encode_changes(changes), manifest_encode(plan->steps->len ? changes : NULL), journal));
+            options->message ?: "", agent_of(transaction), options->approver ?: "",
+            options->kind ?: "commit", options->target, encode_changes(changes),
+            manifest_encode(plan->steps->len ? changes : NULL), journal, errands_encode(errands)));
     catalog_count(request->edit, "revision", plan->revision);
     return add_accounts(plan, request->edit, account);
 }

@@ -18,6 +18,9 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret);
 int revision_add(const struct commit_request *request, const struct plan *plan,
                  struct ux_changes *changes, GVariant *journal);
 
+/* Adds to EDIT what is to be done after REVISION, which may be 0, and returns that. */
+GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revision);
+
 /* The real path of what STEP displaced; and, from the top of the store, that of its slot. */
 char *revision_displaced(const struct plan *plan, const struct step *step);
 char *revision_slot(const struct plan *plan, unsigned side, const char *below);

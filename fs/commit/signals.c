@@ -5,7 +5,7 @@
 
 static const int endings[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
-void signals_hold(void)
+void ux_commit_hold_signals(void)
 {
     sigset_t set;
 

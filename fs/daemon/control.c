@@ -118,10 +118,12 @@ GVariant *control_encode_commit(const struct ux_commit_options *options)
 
     return g_variant_new_parsed(
         "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
-        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>, 'merge': <%b>, 'paths': <%^aay>}",
+        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>, 'merge': <%b>, 'paths': <%^aay>, "
+        "'duty': <%t>, 'errands': <%*>, 'skips': <%b>}",
         options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
         options->approver ?: "", options->digest ?: "", options->checked ?: "", options->merge,
-        options->paths ?: none);
+        options->paths ?: none, options->order.duty, errands_encode(options->order.errands),
+        options->order.skips_queue);
 }
 
 struct ux_commit_options control_decode_commit(GVariant *request)
@@ -130,7 +132,7 @@ struct ux_commit_options control_decode_commit(GVariant *request)
                                         .approver = control_text(request, "by"),
                                         .digest = control_text(request, "digest"),
                                         .checked = control_text(request, "checked")};
-    gboolean swap = false, merge = false;
+    gboolean swap = false, merge = false, skips_queue = false;
 
     g_variant_lookup(request, "ours", "^a&ay", &options.ours);
     g_variant_lookup(request, "theirs", "^a&ay", &options.theirs);
@@ -139,6 +141,10 @@ struct ux_commit_options control_decode_commit(GVariant *request)
     g_variant_lookup(request, "paths", "^a&ay", &options.paths);
     options.swap = swap;
     options.merge = merge;
+    g_variant_lookup(request, "duty", "t", &options.order.duty);
+    g_variant_lookup(request, "skips", "b", &skips_queue);
+    options.order.skips_queue = skips_queue;
+    options.order.errands = errands_decode(request);
     return options;
 }
 

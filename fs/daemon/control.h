@@ -7,7 +7,7 @@
  *   commit  | the commit's options   | revision, changes, conflicts, and the review
  *   abort   | by                     |
  *   savepoint, rewind | label        |
- *   answer  | yes, by, destination   | destination
+ *   answer  | yes, by, destination   | destination: what was asked
  *
  * Any reply may have `error` instead. Errors here are not described, but for those that a server
  * sent.

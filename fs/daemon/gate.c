@@ -172,6 +172,15 @@ void gate_note_recovery(const struct store *store, const struct record *record, 
         g_message("%s", ux_error()->message);
 }
 
+struct ux_trail *ux_trail_open(struct ux_workspace *workspace, const char *transaction,
+                               const char *agent)
+{
+    struct ux_trail *trail = trail_new(workspace->store, NULL);
+
+    trail_name(trail, transaction, agent);
+    return trail;
+}
+
 int gate_save_kept(const struct claimed *claimed, bool approved)
 {
     const struct record *record = claimed->record;

@@ -67,6 +67,15 @@ struct ux_trail *ux_server_trail(const struct ux_server *server)
     return server->trail;
 }
 
+struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
+                                      const char *name)
+{
+    view_lock(server->view);
+    const struct ux_ruling ruling = ux_policy_on_name(server->policy, action, name);
+    view_unlock(server->view);
+    return ruling;
+}
+
 void ux_server_see_processes(struct ux_server *server, int directory)
 {
     view_lock(server->view);

@@ -151,6 +151,7 @@ int lifecycle_begin_sequel(struct store *store, const struct record *record,
 {
     TRY(transaction_get_record(store, record->name, &ret->record));
     g_ptr_array_set_size(ret->record->savepoints, 0);
+    record_forget_errands(ret->record, 0);
     ret->record->begun = attr_now();
     TRY(lifecycle_new_stage(store, ret->record, false, edit, &ret->stage));
     TRY(lifecycle_sync(store, ret->record, ret->stage));
@@ -167,6 +168,8 @@ static int leave_rest(const struct claimed *claimed, uint32_t generation, struct
     if (!sequel->stage)
         TRY(lifecycle_begin_sequel(claimed->store, claimed->record, edit, sequel));
     sequel->record->begun = claimed->record->begun;
+    EACH (const struct ux_errand, errand, claimed->record->errands)
+        ux_errands_add(sequel->record->errands, errand);
     record_set(edit, sequel->record);
 
     int r = stage_copy(claimed->stage, generation, sequel->stage)
@@ -203,7 +206,7 @@ int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
     if (ux_commit_was_stopped(result))
         return 0;
     TRY(commit_run(&(struct commit_request){claimed->store, claimed->record, reading->image,
-                                            options, edit, gate_announce, claimed->trail},
+                                            options, edit, gate_announce, claimed->trail, has_rest},
                    result));
     result->has_rest = has_rest && !result->conflicts;
     if (!result->conflicts && !has_rest && gate_save_kept(claimed, true) < 0)

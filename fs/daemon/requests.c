@@ -132,6 +132,7 @@ static int on_end(struct ux_server *server, GVariant *request, bool commit, GVar
     g_autofree const char **ours = (const char **)options.ours,
                           **theirs = (const char **)options.theirs,
                           **paths = (const char **)options.paths;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) errands = options.order.errands;
     const int64_t start = g_get_monotonic_time();
 
     if (!server->mounted)

@@ -40,7 +40,7 @@ static int rewind_stage(const struct claimed *claimed, struct record *record, co
                          "`uxfs status %s` lists those that it has", record->name);
 
     const uint32_t generation = savepoint->generation;
-    if (record_rewind_savepoints(record, savepoint))
+    if (record_rewind(record, savepoint))
         TRY(record_put(claimed->store, record));
     int r = stage_rewind(claimed->stage, generation);
     if (r < 0)

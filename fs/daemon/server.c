@@ -58,6 +58,7 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
             TRY(lifecycle_sync(store, record, server->stage));
     }
     server->start = MAX(counters.generation, record_newest_savepoint(record));
+    server->earlier_errands = record->errands->len;
     server->was_interrupted = record->interrupted;
     record->interrupted = false;
     replace(&record->mountpoint, options->mountpoint);
@@ -239,6 +240,11 @@ void server_flush_mappings(struct ux_server *server)
     session_notify(server->session);
 }
 
+void ux_server_catch_up(struct ux_server *server)
+{
+    session_catch_up(server->session);
+}
+
 /* Others may read the transaction from here on, but not take it. */
 static int share_claim(struct ux_server *server)
 {
@@ -339,6 +345,7 @@ int ux_server_drop_run(struct ux_server *server)
         return lifecycle_end(server->store, server->record);
     }
     record_forget_savepoints(server->record, server->start);
+    record_forget_errands(server->record, server->earlier_errands);
     int r = stage_rewind(server->stage, server->start);
     return r < 0 ? store_fail(server->store, r, "the stage")
                  : ux_server_keep(server, server->was_interrupted);
@@ -352,7 +359,7 @@ void ux_server_close(struct ux_server *server)
         session_stop(server->session);
     view_close(server->view);
     session_close(server->session);
-    trail_free(server->trail);
+    ux_trail_close(server->trail);
     ux_policy_close(server->policy);
     stage_close(server->stage);
     reading_free(server->original);

@@ -21,7 +21,8 @@ struct ux_server {
     int hold; /* on the snapshot of a revision that is mounted, or -1 */
     GArray *clients;
     uint64_t requests;
-    uint32_t start; /* the last generation from before this run */
+    uint32_t start;           /* the last generation from before this run */
+    unsigned earlier_errands; /* how many it had then */
     bool mounted, resumed;
     bool is_unrecorded;   /* a trial, or a past revision */
     bool has_work;        /* once stopped: anything is staged in the workspace */

@@ -26,6 +26,7 @@ void ux_transaction_free(struct ux_transaction *transaction)
     g_free(transaction->mountpoint);
     g_free(transaction->command);
     g_strfreev(transaction->savepoints);
+    g_ptr_array_unref(transaction->errands);
     g_free(transaction->agent);
     g_free(transaction);
 }
@@ -65,6 +66,7 @@ static struct ux_transaction *describe(struct store *store, const struct record 
         .mountpoint = g_strdup(record->mountpoint),
         .command = g_strdup(record->command),
         .savepoints = labels_of(record),
+        .errands = errands_standing(store, record),
         .bytes = transaction_size(store, record),
         .agent = g_strdup(record->charter ? charter_agent(record->charter) : ""),
     };

@@ -104,6 +104,9 @@ bool lifecycle_recover_one(struct store *store, struct record *record); /* true 
 void sweep_stages(struct store *store);
 void sweep_garbage(struct store *store, bool wait); /* with WAIT, none is left to the background */
 
+/* errands.c: those of RECORD, but for installs that were never made, or are undone. */
+GPtrArray *errands_standing(struct store *store, const struct record *record);
+
 /* gc.c: after a commit, or a run that is kept. The caller holds the store's lock. */
 void gc_run_by_itself(struct store *store);
 

@@ -9,6 +9,7 @@
 enum {
     RETRY_MILLISECONDS = 10,
     RETRIES = 5,
+    MOST_ROUNDS = 1000,
 };
 
 static void send_notice(struct session *session, struct view_notice notice)
@@ -48,6 +49,19 @@ static bool send_notices(struct session *session)
 void session_notify(struct session *session)
 {
     send_notices(session);
+}
+
+/* Bounded, since the host may never stop changing. */
+void session_catch_up(struct session *session)
+{
+    int sources[2], rounds = 0;
+
+    view_notice_fds(session->view, sources);
+    do
+        send_notices(session);
+    while (poll(&(struct pollfd){.fd = sources[0], .events = POLLIN}, 1, 0) > 0 &&
+           ++rounds < MOST_ROUNDS);
+    send_notices(session); /* which waits for any that the notifier has taken */
 }
 
 static void *notify(void *context)

@@ -28,6 +28,9 @@ int session_ended_fd(const struct session *session);
 /* Sends the view's notices, and returns once they have acted. The view's lock must not be held. */
 void session_notify(struct session *session);
 
+/* The same, for all that has changed outside so far. */
+void session_catch_up(struct session *session);
+
 uint64_t session_requests(const struct session *session);
 
 /* Serves what is queued, then stops the threads. Only session_close() may follow. */

@@ -111,6 +111,11 @@ struct ux_change ux_revision_change(const struct ux_revision *revision, size_t i
     return change;
 }
 
+GPtrArray *ux_revision_errands(const struct ux_revision *revision)
+{
+    return errands_decode(revision->record);
+}
+
 void ux_revision_free(struct ux_revision *revision)
 {
     if (!revision)

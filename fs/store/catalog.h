@@ -12,7 +12,9 @@
 enum catalog_kind {
     CATALOG_ACCOUNT = 'a',
     CATALOG_COUNTERS = 'c',
+    CATALOG_DUTY = 'd',
     CATALOG_EXCUSE = 'e',
+    CATALOG_INSTALL = 'i',
     CATALOG_JOURNAL = 'j',
     CATALOG_REVISION = 'r',
     CATALOG_UNSETTLED = 's',

@@ -77,16 +77,17 @@ const struct savepoint *record_find_savepoint(const struct record *record, const
     return NULL;
 }
 
-static void append_savepoint(struct record *record, const char *label, uint32_t generation)
+static void append_savepoint(struct record *record, const char *label, uint32_t generation,
+                             uint32_t errands)
 {
-    g_ptr_array_add(record->savepoints, g_memdup2(&(struct savepoint){g_strdup(label), generation},
-                                                  sizeof(struct savepoint)));
+    const struct savepoint savepoint = {g_strdup(label), generation, errands};
+    g_ptr_array_add(record->savepoints, g_memdup2(&savepoint, sizeof savepoint));
 }
 
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation)
 {
     g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
-    append_savepoint(record, label, generation);
+    append_savepoint(record, label, generation, record->errands->len);
 }
 
 uint32_t record_newest_savepoint(const struct record *record)
@@ -95,14 +96,22 @@ uint32_t record_newest_savepoint(const struct record *record)
     return all->len ? ((struct savepoint *)all->pdata[all->len - 1])->generation : 0;
 }
 
-bool record_rewind_savepoints(struct record *record, const struct savepoint *last)
+void record_forget_errands(struct record *record, unsigned kept)
 {
-    const unsigned count = record->savepoints->len;
+    g_ptr_array_set_size(record->errands, (int)MIN(kept, record->errands->len));
+    EACH (struct savepoint, savepoint, record->savepoints)
+        savepoint->errands = MIN(savepoint->errands, kept);
+}
+
+bool record_rewind(struct record *record, const struct savepoint *last)
+{
+    const unsigned count = record->savepoints->len + record->errands->len;
     unsigned index = 0;
 
     g_ptr_array_find(record->savepoints, last, &index);
     g_ptr_array_set_size(record->savepoints, (int)index + 1);
-    return index + 1 < count;
+    record_forget_errands(record, last->errands);
+    return record->savepoints->len + record->errands->len < count;
 }
 
 void record_forget_savepoints(struct record *record, uint32_t generation)
@@ -115,21 +124,22 @@ static void decode_savepoints(struct record *record, GVariant *stored)
 {
     g_autoptr(GVariantIter) list = NULL;
     const char *label;
-    uint32_t generation;
+    uint32_t generation, errands;
 
     record->savepoints = g_ptr_array_new_with_free_func(savepoint_free);
-    g_variant_lookup(stored, "savepoints", "a(ayu)", &list);
-    while (list && g_variant_iter_next(list, "(^&ayu)", &label, &generation))
-        append_savepoint(record, label, generation);
+    g_variant_lookup(stored, "savepoints", "a(ayuu)", &list);
+    while (list && g_variant_iter_next(list, "(^&ayuu)", &label, &generation, &errands))
+        append_savepoint(record, label, generation, errands);
 }
 
 static GVariant *encode_savepoints(const struct record *record)
 {
     GVariantBuilder list;
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayu)"));
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayuu)"));
     EACH (const struct savepoint, savepoint, record->savepoints)
-        g_variant_builder_add(&list, "(^ayu)", savepoint->label, savepoint->generation);
+        g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
+                              savepoint->errands);
     return g_variant_builder_end(&list);
 }
 
@@ -149,6 +159,7 @@ static struct record *decode(GVariant *stored)
     if (!g_variant_lookup(stored, "kept", "^aay", &record->kept))
         record->kept = g_new0(char *, 1);
     decode_savepoints(record, stored);
+    record->errands = errands_decode(stored);
     record->interrupted = interrupted;
     return record;
 }
@@ -169,6 +180,7 @@ void record_free(struct record *record)
     g_clear_pointer(&record->charter, g_variant_unref);
     g_strfreev(record->kept);
     g_ptr_array_unref(record->savepoints);
+    g_ptr_array_unref(record->errands);
     g_free(record);
 }
 
@@ -205,6 +217,7 @@ void record_set(struct catalog_edit *edit, const struct record *record)
     g_variant_dict_insert(&fields, "interrupted", "b", record->interrupted);
     g_variant_dict_insert(&fields, "kept", "^aay", record->kept);
     g_variant_dict_insert_value(&fields, "savepoints", encode_savepoints(record));
+    g_variant_dict_insert_value(&fields, "errands", errands_encode(record->errands));
     if (record->charter)
         g_variant_dict_insert_value(&fields, "charter", record->charter);
     catalog_set(edit, CATALOG_TRANSACTION, record->name, g_variant_dict_end(&fields));

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "store/catalog.h"
+#include "store/errands.h"
 #include "ux/scope.h"
 
 struct savepoint {
     char *label;
     uint32_t generation;
+    uint32_t errands; /* how many the transaction had */
 };
 
 /* Strings are never NULL; one that does not apply is empty. */
@@ -28,6 +30,7 @@ struct record {
     uint32_t durable;        /* while boot is set: the last generation from before that run */
     bool interrupted;
     GPtrArray *savepoints; /* oldest first */
+    GPtrArray *errands;    /* in the order that they were asked for */
 };
 
 int record_check_name(const char *name);
@@ -45,9 +48,9 @@ int record_put(struct store *store, const struct record *record);
 /* These change only RECORD. A label that it has already is moved. */
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
-uint32_t record_newest_savepoint(const struct record *record); /* its generation, or 0 */
-bool record_rewind_savepoints(struct record *record,
-                              const struct savepoint *last); /* true if any came later */
+uint32_t record_newest_savepoint(const struct record *record);           /* its generation, or 0 */
+bool record_rewind(struct record *record, const struct savepoint *last); /* true if it changed */
+void record_forget_errands(struct record *record, unsigned kept);
 void record_forget_savepoints(struct record *record,
                               uint32_t generation); /* those that are newer */
 

@@ -13,6 +13,16 @@ enum {
 /* What one process records of one transaction. Any thread may use it. */
 struct ux_trail;
 
+/* One for what is done outside a run. TRANSACTION and AGENT may be NULL or empty. */
+struct ux_workspace;
+struct ux_trail *ux_trail_open(struct ux_workspace *workspace, const char *transaction,
+                               const char *agent);
+void ux_trail_close(struct ux_trail *trail); /* drops what is not yet written */
+DEFINE_OWNED(ux_trail, ux_trail_close)
+
+/* Writes a record that is never folded, durably. Takes FIELDS. COMMAND may be NULL. */
+int ux_trail_record(struct ux_trail *trail, const char *kind, const char *command, json_t *fields);
+
 /* Something that a job tried. Strings are copied, and but for the first two may be NULL. */
 struct ux_event {
     const char *kind, *target;

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ux/errand.h"
 #include "ux/review.h"
 
 /* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
@@ -20,13 +21,16 @@ struct ux_commit_options {
     bool swap;                 /* publish the whole tree in one step */
     bool merge;                /* text files that changed on both sides */
     const char *const *paths;  /* commit only these, and leave the rest staged */
-    const char
-        *kind; /* of the revision, if it is no plain commit; and the one that it goes back to */
-    uint64_t target;
-    const char *approver; /* who approves whatever the review objects to */
-    const char *digest;   /* the one that they approve; NULL for that which was last shown */
-    const char *checked;  /* the digest of the changes that a check was run on, or NULL */
+    const char *kind;          /* of the revision, if it is no plain commit */
+    uint64_t target;           /* the one that it then goes back to */
+    const char *approver;      /* who approves whatever the review objects to */
+    const char *digest;        /* the one that they approve; NULL for that which was last shown */
+    const char *checked;       /* the digest of the changes that a check was run on, or NULL */
+    struct ux_order order;
 };
+
+/* Blocks those signals, as a commit does. */
+void ux_commit_hold_signals(void);
 
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
 int ux_commit_check_swap(const char *workspace);

@@ -1,5 +1,7 @@
-/* A workspace's revisions, and going back to them. docs/history.md has what is kept. Errors are
- * described. */
+/*
+ * A workspace's revisions, and going back to them. docs/history.md has what is kept. Errors are
+ * described.
+ */
 #pragma once
 
 #include "ux/server.h"
@@ -28,7 +30,8 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
 
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret);
 struct ux_change ux_revision_change(const struct ux_revision *revision,
-                                    size_t index); /* points into it */
+                                    size_t index);                  /* points into it */
+GPtrArray *ux_revision_errands(const struct ux_revision *revision); /* that were to follow it */
 void ux_revision_free(struct ux_revision *revision);
 DEFINE_OWNED(ux_revision, ux_revision_free)
 
@@ -70,28 +73,3 @@ int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *r
 int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
                      const struct ux_server_options *options, GPtrArray *hidden,
                      struct ux_server **ret);
-
-enum ux_verify_step {
-    UX_VALIDATING,
-    UX_ROLLING_BACK,
-    UX_REVALIDATING, /* so that a service which it reloads takes up the old files again */
-};
-
-struct ux_verification {
-    const char *command;
-    int output;                                                /* for both of its streams */
-    void (*progress)(void *context, enum ux_verify_step step); /* may be NULL */
-    void *context;
-};
-
-/* Starts out zeroed. The rest is set only if STATUS is not 0. */
-struct ux_verified {
-    int status, status_after;
-    uint64_t undone_by;
-    uint64_t replaced; /* later edits that the undo has displaced, and keeps */
-};
-
-/* Runs the command on the host, in the workspace. If it fails, undoes REVISION, unless that is 0.
- */
-int ux_history_verify(struct ux_workspace *workspace, uint64_t revision,
-                      const struct ux_verification *verification, struct ux_verified *result);

@@ -1,6 +1,7 @@
 /* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
 #pragma once
 
+#include "ux/followup.h"
 #include "ux/history.h"
 #include "ux/net.h"
 #include "ux/policy.h"
@@ -47,7 +48,7 @@ struct ux_job_options {
     struct ux_job_limits limits;
     enum ux_choice choice;
     struct ux_commit_options commit;
-    struct ux_verification verification; /* after the commit, if it has a command */
+    struct ux_verification verification; /* after the commit */
 
     /*
      * Shows CHANGES and returns UX_COMMIT, UX_KEEP or UX_DROP, or UX_REVIEW if no one is there to

@@ -42,6 +42,10 @@ uint64_t ux_server_requests(const struct ux_server *server);
 struct ux_policy *ux_server_policy(const struct ux_server *server);
 struct ux_trail *ux_server_trail(const struct ux_server *server);
 
+/* ux_policy_on_name(), while it is served. */
+struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
+                                      const char *name);
+
 /* The transaction's annex, which is the one that it was begun with; or NULL. */
 const char *ux_server_annex(const struct ux_server *server);
 
@@ -64,6 +68,16 @@ void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, voi
  * have passed with nothing to do. The arguments are those of poll(2).
  */
 int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, int milliseconds);
+
+/* Returns once the job can see all that has changed on the host so far. */
+void ux_server_catch_up(struct ux_server *server);
+
+/* The transaction's errands. Adding one is durable. An install is taken out if it was never made.
+ */
+GPtrArray *ux_server_errands(const struct ux_server *server);
+const char *ux_server_agent(const struct ux_server *server); /* may be empty */
+int ux_server_add_errand(struct ux_server *server, const struct ux_errand *errand);
+int ux_server_remove_install(struct ux_server *server, const char *ticket);
 
 /* Stops serving, unmounts, and seals the stage. The calls below come after this one. */
 int ux_server_stop(struct ux_server *server);

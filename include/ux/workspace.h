@@ -60,6 +60,7 @@ struct ux_transaction {
     bool frozen;       /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
+    GPtrArray *errands;
     uint64_t bytes; /* that its stage takes up, but for any snapshot */
 };
 
@@ -115,8 +116,7 @@ int ux_retention_set(struct ux_workspace *workspace, const struct ux_retention *
 
 struct ux_gc_result {
     uint64_t first, revisions; /* that many were removed, from that one on */
-    GPtrArray
-        *transactions; /* their names. The caller frees it, whatever happens, unless it is NULL */
+    GPtrArray *transactions;   /* their names, or NULL. The caller frees it, whatever happens */
     uint64_t bytes;
     bool is_held_back; /* an open transaction may need the next revision */
 };

@@ -40,7 +40,8 @@ static bool is_inherited(const char *name)
     return false;
 }
 
-int environment_build(const struct ux_job_options *options, const char *directory, char ***ret)
+int environment_build(const struct ux_job_options *options, const char *directory,
+                      bool defers_units, char ***ret)
 {
     g_auto(GStrv) names = g_listenv();
     g_auto(GStrv) built = g_environ_setenv(NULL, "PWD", directory, true);
@@ -50,6 +51,8 @@ int environment_build(const struct ux_job_options *options, const char *director
             built = g_environ_setenv(built, *name, g_getenv(*name), true);
     if (options->net.ssh_agent)
         built = g_environ_setenv(built, "SSH_AUTH_SOCK", SANDBOX_AGENT, true);
+    if (defers_units)
+        built = g_environ_setenv(built, "SYSTEMD_OFFLINE", "1", true);
     for (char *const *extra = options->variables; extra && *extra; extra++) {
         g_autofree char *name = g_strndup(*extra, strcspn(*extra, "="));
         const char *value = (*extra)[strlen(name)] ? *extra + strlen(name) + 1 : g_getenv(name);
@@ -61,9 +64,10 @@ int environment_build(const struct ux_job_options *options, const char *director
             built = g_environ_setenv(built, name, value, true);
     }
 
-    /* The real sudo cannot work with a single id, so then ours comes first. */
+    /* The real sudo cannot work with a single id, and drops that variable, so then ours comes
+     * first. */
     const char *usual = g_environ_getenv(built, "PATH") ?: "/usr/local/bin:/usr/bin:/bin";
-    g_autofree char *path = options->root && geteuid() != 0
+    g_autofree char *path = (options->root && geteuid() != 0) || defers_units
                                 ? g_strconcat(SANDBOX_BIN ":", usual, NULL)
                                 : g_strconcat(usual, ":" SANDBOX_BIN, NULL);
     *ret = g_environ_setenv(g_steal_pointer(&built), "PATH", path, true);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "job/verdict.h"
+#include "privilege/followup.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
@@ -62,29 +63,45 @@ static void record_outcome(const struct job *job)
     *ux_error() = cause;
 }
 
+/* A restart that will be refused should be so before the job has done its work. */
+static int authorize_early(struct job *job)
+{
+    followup_name(job->followup, job->result->transaction, ux_server_agent(job->server));
+    return ux_followup_prepare(job->followup, NULL, &(struct ux_commit_options){0});
+}
+
+static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
+                   const struct ux_job_options *options, struct ux_job_result *result)
+{
+    const struct ux_server_options serving = job_plan_server(plan, options);
+    OWNED(ux_followup) followup = ux_followup_new(workspace, &options->verification);
+    OWNED(ux_server) server = NULL;
+
+    if (ux_server_open(workspace, &serving, &server) < 0)
+        return;
+    result->transaction = g_strdup(ux_server_name(server));
+    result->kept = true;
+
+    struct job job = {options, plan, result, server, workspace, followup};
+    if (job_plan_finish(plan, options, server, ux_workspace_store(workspace)) < 0 ||
+        authorize_early(&job) < 0 || run(&job) < 0 || verdict_settle(&job) < 0)
+        verdict_salvage(&job);
+    record_outcome(&job);
+}
+
 void ux_job_run(const struct ux_job_options *options, struct ux_job_result *result)
 {
     AUTO(job_plan_clear) struct job_plan plan = {0};
     OWNED(ux_workspace) workspace = NULL;
-    OWNED(ux_server) server = NULL;
 
     *result = (struct ux_job_result){.status = UX_STATUS_FAILED, .job_status = -1};
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
     if (job_plan_make(options, &plan) < 0 || ux_workspace_open(plan.workspace, &workspace) < 0)
         return;
     result->workspace = g_strdup(plan.workspace);
-
-    struct ux_server_options serving = job_plan_server(&plan, options);
-    if (ux_server_open(workspace, &serving, &server) < 0)
-        return;
-    result->transaction = g_strdup(ux_server_name(server));
-    result->kept = true;
-
-    struct job job = {options, &plan, result, server, workspace};
-    if (job_plan_finish(&plan, options, server, ux_workspace_store(workspace)) < 0 ||
-        run(&job) < 0 || verdict_settle(&job) < 0)
-        verdict_salvage(&job);
-    record_outcome(&job);
+    ux_followup_catch_up(workspace);
+    run_in(workspace, &plan, options, result);
+    ux_followup_catch_up(workspace);
 }
 
 void ux_job_result_clear(struct ux_job_result *result)

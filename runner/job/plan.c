@@ -70,7 +70,9 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
     TRY(ux_charter_read(&options->charter, &plan->charter));
-    TRY(environment_build(options, plan->directory, &plan->environment));
+    plan->defers_units = geteuid() == 0 && options->root && strcmp(plan->workspace, "/") == 0 &&
+                         access("/run/systemd/system", F_OK) == 0;
+    TRY(environment_build(options, plan->directory, plan->defers_units, &plan->environment));
     plan->secrets = environment_secrets(options, plan->environment);
     TRY(ux_check_fuse());
     TRY(sandbox_check_streams());
@@ -161,6 +163,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
         .command = options->command,
         .environment = plan->environment,
         .root = options->root,
+        .defers_units = plan->defers_units,
         .policy = plan->policy,
     };
 }

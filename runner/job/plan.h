@@ -14,6 +14,7 @@ struct job_plan {
     GVariant *charter;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
+    bool defers_units; /* it changes the running system, so what it asks of systemctl is queued */
 };
 
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan);

@@ -12,7 +12,10 @@ enum {
 };
 
 struct question {
-    char *destination;
+    const char *action;
+    char *destination;    /* or a package, or a unit */
+    question_taker *take; /* NULL for a connection */
+    void *context;
     int64_t deadline;
 };
 
@@ -32,18 +35,32 @@ static void question_free(void *question)
     g_free(question);
 }
 
+static char *wording(const struct question *question)
+{
+    return g_strconcat(question->action, question->take ? " " : " to ", question->destination,
+                       NULL);
+}
+
+static const char *option_for(const struct question *question)
+{
+    return question->take ? "--request" : "--connect";
+}
+
 /* BY is NULL if no one answered. */
 static void settle(struct questions *questions, struct question *question, bool yes, const char *by)
 {
     g_autofree char *message = g_strconcat(yes ? "y" : "n", question->destination, NULL);
-    g_autofree char *asked = g_strconcat("connect ", question->destination, NULL);
+    g_autofree char *asked = g_strconcat(question->action, " ", question->destination, NULL);
 
     if (questions->on_terminal && question == g_queue_peek_head(&questions->waiting)) {
         terminal_end_question(questions->terminal);
         questions->on_terminal = false;
     }
     ux_trail_note_answer(ux_server_trail(questions->job->server), yes, by, NULL, asked);
-    send(questions->socket, message, strlen(message), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (question->take)
+        question->take(question->context, yes, by != NULL);
+    else
+        send(questions->socket, message, strlen(message), MSG_DONTWAIT | MSG_NOSIGNAL);
     g_queue_remove(&questions->waiting, question);
     question_free(question);
     questions->any_settled = true;
@@ -69,8 +86,8 @@ static int on_command(void *context, const struct ux_answer *answer, char **answ
     struct question *question = found->data;
     if (!answer->destination && (questions->any_settled || found->next))
         return ux_remedy(ux_refuse(-EINVAL, "its job has asked more than one question"),
-                         "say which, as in --connect %s", question->destination);
-    *answered = g_strdup(question->destination);
+                         "say which, as in %s %s", option_for(question), question->destination);
+    *answered = wording(question);
     settle(questions, question, answer->yes, answer->by);
     return 0;
 }
@@ -105,28 +122,37 @@ int questions_watch(const struct questions *questions, struct pollfd *fd)
                       TERMINAL_CHECK_MILLISECONDS);
 }
 
+static void add(struct questions *questions, struct question question)
+{
+    g_autofree char *what = wording(&question);
+
+    question.deadline = g_get_monotonic_time() + questions->patience;
+    g_queue_push_tail(&questions->waiting, g_memdup2(&question, sizeof question));
+    g_message("the job asks to %s; within %.0f s, `uxfs approve %s %s %s` lets it", what,
+              (double)questions->patience / G_USEC_PER_SEC, questions->job->result->transaction,
+              option_for(&question), question.destination);
+}
+
+void questions_ask(struct questions *questions, const struct ux_errand *errand,
+                   question_taker *take, void *context)
+{
+    add(questions, (struct question){errand->verb, g_strdup(errand->target), take, context});
+}
+
 static void receive(struct questions *questions)
 {
     char destination[NET_QUESTION_MAX + 1] = "";
-    const struct ux_job_result *result = questions->job->result;
 
-    if (recv(questions->socket, destination, NET_QUESTION_MAX, MSG_DONTWAIT) <= 0)
-        return;
-    struct question question = {g_strdup(destination),
-                                g_get_monotonic_time() + questions->patience};
-    g_queue_push_tail(&questions->waiting, g_memdup2(&question, sizeof question));
-    g_message(
-        "the job asks to connect to %s; within %.0f s, `uxfs approve %s --connect %s` lets it",
-        destination, (double)questions->patience / G_USEC_PER_SEC, result->transaction,
-        destination);
+    if (recv(questions->socket, destination, NET_QUESTION_MAX, MSG_DONTWAIT) > 0)
+        add(questions, (struct question){"connect", g_strdup(destination)});
 }
 
 /* Its time starts again, since it may have been waiting behind others. */
 static void show(struct questions *questions, struct question *question)
 {
-    g_autofree char *safe = ux_text_escape(question->destination);
+    g_autofree char *what = wording(question), *safe = ux_text_escape(what);
     g_autofree char *prompt =
-        g_strdup_printf("%s: let the job connect to %s? [y]es or [n]o: ", g_get_prgname(), safe);
+        g_strdup_printf("%s: let the job %s? [y]es or [n]o: ", g_get_prgname(), safe);
 
     questions->on_terminal = terminal_begin_question(questions->terminal, prompt);
     if (questions->on_terminal)

@@ -16,3 +16,8 @@ void questions_free(struct questions *questions);
 /* Fills in what to wait for, and returns for how many milliseconds at most, or -1. */
 int questions_watch(const struct questions *questions, struct pollfd *fd);
 void questions_serve(struct questions *questions, const struct pollfd *fd);
+
+/* Adds a question about ERRAND, which must last until TAKE is given the answer. */
+typedef void question_taker(void *context, bool yes, bool was_answered);
+void questions_ask(struct questions *questions, const struct ux_errand *errand,
+                   question_taker *take, void *context);

@@ -2,7 +2,7 @@
 
 #include <sys/signalfd.h>
 
-#include "job/questions.h"
+#include "job/requests.h"
 #include "systemd/scope.h"
 #include "terminal/terminal.h"
 #include "ux/error.h"
@@ -21,6 +21,7 @@ struct supervisor {
     struct sandbox sandbox;
     struct terminal *terminal;
     struct questions *questions;
+    struct requests *requests;
     int signals;
     int64_t deadline;   /* or 0 */
     bool in_foreground; /* the job has been given its terminal */
@@ -108,21 +109,29 @@ static int check_deadline(struct supervisor *s, int milliseconds)
     return (int)MIN(left / 1000 + 1, milliseconds < 0 ? G_MAXINT : milliseconds);
 }
 
+static bool collect(struct supervisor *s)
+{
+    return watch_collect(s->sandbox.findings, ux_server_trail(s->job->server), requests_overhear,
+                         s->requests);
+}
+
 static int watch(struct supervisor *s, struct sandbox_news *ret)
 {
     for (;;) {
-        struct pollfd fds[4 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
+        struct pollfd fds[5 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
                                                {.fd = s->sandbox.channel, .events = POLLIN},
                                                {.fd = s->sandbox.findings, .events = POLLIN}};
-        unsigned for_keys = terminal_watch(s->terminal, fds + 4),
+        unsigned for_keys = terminal_watch(s->terminal, fds + 5),
                  for_answers = questions_watch(s->questions, fds + 3);
         int milliseconds =
             check_deadline(s, (int)MIN(for_keys, for_answers)); /* so -1 is the longest */
 
+        requests_watch(s->requests, fds + 4);
         TRY(ux_server_wait(s->job->server, fds, G_N_ELEMENTS(fds), milliseconds));
-        terminal_serve(s->terminal, fds + 4);
+        terminal_serve(s->terminal, fds + 5);
+        requests_serve(s->requests, fds + 4);
         questions_serve(s->questions, fds + 3);
-        if (fds[2].revents && !watch_collect(s->sandbox.findings, ux_server_trail(s->job->server)))
+        if (fds[2].revents && !collect(s))
             fd_close(&s->sandbox.findings);
         if (fds[0].revents)
             on_signal(s);
@@ -148,15 +157,18 @@ static int start(struct supervisor *s)
     struct net_job network = {.make_socket = make_socket, .context = &s->sandbox};
     const struct ux_job_limits *limits = &s->job->options->limits;
     struct net *net = s->job->plan->net;
-    int sockets[NET_SOCKETS], master, processes;
+    struct sandbox_handles handles;
+    int sockets[NET_SOCKETS];
 
     TRY(scope_enter(s->sandbox.init, limits));
     int device = TRY(sandbox_mount(&s->sandbox, &s->plan, sockets));
     TRY(ux_server_attach(s->job->server, device, s->sandbox.single_id));
     TRY(net_confine(net, sockets));
-    TRY(sandbox_await(&s->sandbox, &master, &network.agent, &processes));
-    ux_server_see_processes(s->job->server, processes);
-    TRY(terminal_attach(s->terminal, master));
+    TRY(sandbox_await(&s->sandbox, &handles));
+    network.agent = handles.agent;
+    requests_listen(s->requests, handles.requests);
+    ux_server_see_processes(s->job->server, handles.processes);
+    TRY(terminal_attach(s->terminal, handles.master));
     release(s);
     s->job->started = true;
     s->deadline = limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds : 0;
@@ -184,13 +196,15 @@ static int run_confined(struct supervisor *s)
 
     TRY(sandbox_spawn(&s->plan, &s->sandbox));
     s->questions = questions_new(s->job, net_questions(net), s->terminal);
+    s->requests = requests_new(s->job, s->questions, s->terminal);
     int r = start(s) ?: watch(s, &news);
     struct ux_error cause = *ux_error();
 
     sandbox_kill(&s->sandbox);
     sandbox_finish(&s->sandbox);
-    while (watch_collect(s->sandbox.findings, ux_server_trail(s->job->server)))
+    while (collect(s))
         continue;
+    g_clear_pointer(&s->requests, requests_free);
     g_clear_pointer(&s->questions, questions_free);
     result->typed = terminal_close(g_steal_pointer(&s->terminal));
     net_stop(net, r < 0 || news.status < 0 ? 0 : news.status ? FAILED_PATIENCE : PATIENCE);

@@ -11,6 +11,7 @@ struct job {
     struct ux_job_result *result;
     struct ux_server *server;
     struct ux_workspace *workspace;
+    struct ux_followup *followup;
     int64_t dropping;       /* when its work began to be dropped, by the monotonic clock; or 0 */
     int killed_by;          /* the signal that uxrun itself got, or 0 */
     bool started, finished; /* the job did; and all that it wrote is staged */

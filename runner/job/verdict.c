@@ -85,6 +85,7 @@ static int commit(struct job *job, const char *approver)
     options.approver = approver;
     options.digest = shown;
     TRY(check(job));
+    TRY(ux_followup_prepare(job->followup, result->transaction, &options));
     list_scratch(job);
     TRY(ux_server_commit(job->server, &options, &result->commit));
     if (ux_review_objects(&result->commit.review))
@@ -92,9 +93,7 @@ static int commit(struct job *job, const char *approver)
     if (result->commit.conflicts)
         return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
     result->kept = false;
-    if (job->options->verification.command)
-        TRY(ux_history_verify(job->workspace, result->commit.revision, &job->options->verification,
-                              &result->verified));
+    TRY(ux_followup_run(job->followup, result->commit.revision, &result->verified));
     if (result->verified.status != 0)
         return conclude(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
     return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);

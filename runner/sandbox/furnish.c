@@ -46,17 +46,16 @@ char *furnish_find_resolver(void)
     return path && ux_path_below(path, "/run") ? g_steal_pointer(&path) : NULL;
 }
 
-static int listen_for_agent(void)
+static int listen_at(struct sockaddr_un address, int type)
 {
-    AUTO_FD fd = TRY(SYS(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
-    struct sockaddr_un address = {AF_UNIX, SANDBOX_AGENT};
+    AUTO_FD fd = TRY(SYS(socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
 
     TRY(SYS(bind(fd, (struct sockaddr *)&address, sizeof address)));
     TRY(SYS(listen(fd, SOMAXCONN)));
     return fd_take(&fd);
 }
 
-static int make_files(const struct sandbox_plan *plan, const char *resolver, int *agent)
+static int make_files(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS])
 {
     for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
         TRY_AS(SYS(symlink(links[i].target, links[i].path)), "cannot make %s", links[i].path);
@@ -71,14 +70,23 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
         TRY(make_file(HOSTS, plan->hosts));
         TRY_AS(cover("/etc/hosts", HOSTS), "cannot mount the job's /etc/hosts");
     }
-    *agent = plan->agent ? TRY_AS(listen_for_agent(), "cannot forward the ssh agent") : -1;
+    if (plan->defers_units)
+        TRY_AS(SYS(g_mkdir_with_parents("/run/systemd/system", 0755)),
+               "cannot furnish the job's /run");
+    ready[READY_AGENT] =
+        plan->agent ? TRY_AS(listen_at((struct sockaddr_un){AF_UNIX, SANDBOX_AGENT}, SOCK_STREAM),
+                             "cannot forward the ssh agent")
+                    : -1;
+    ready[READY_REQUESTS] =
+        TRY_AS(listen_at((struct sockaddr_un){AF_UNIX, SANDBOX_REQUESTS}, SOCK_SEQPACKET),
+               "cannot listen for the job's requests");
     return 0;
 }
 
-int furnish(const struct sandbox_plan *plan, const char *resolver, int *agent)
+int furnish(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS])
 {
     mode_t mask = umask(0);
-    int r = make_files(plan, resolver, agent);
+    int r = make_files(plan, resolver, ready);
 
     umask(mask);
     TRY(r);

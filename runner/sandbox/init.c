@@ -99,7 +99,7 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     /* After root_enter(), whose change of id resets both. */
     TRY_AS(SYS(prctl(PR_SET_PDEATHSIG, SIGKILL)), "cannot tie the job to its supervisor");
     TRY_AS(SYS(prctl(PR_SET_DUMPABLE, 1)), "cannot let init map the command's ids");
-    TRY(furnish(plan, resolver, &ready[READY_AGENT]));
+    TRY(furnish(plan, resolver, ready));
     TRY_AS(streams_open_terminal(plan, &init->streams, &ready[READY_MASTER]),
            "cannot make the job's terminal");
     TRY_AS(channel_open(pair), "cannot start the job");

@@ -33,6 +33,7 @@ enum ready {
     READY_MAKER,
     READY_MASTER,
     READY_AGENT,
+    READY_REQUESTS,
     READY_FINDINGS,
     READY_PROCESSES,
     READY_FDS
@@ -69,10 +70,10 @@ int mount_attach(int root, const char *path, int mount); /* makes what is missin
 /* root.c: the stage of that name. */
 int root_enter(const struct sandbox_plan *plan, struct identity user, int channel);
 
-/* furnish.c: the files of the job's /run and /dev. *AGENT gets the agent's listener, or -1. */
+/* furnish.c: the files of the job's /run and /dev. READY gets its listeners. */
 int write_file(const char *path, const char *text); /* in place, as /proc needs */
 char *furnish_find_resolver(void);                  /* on the host, before the root is entered */
-int furnish(const struct sandbox_plan *plan, const char *resolver, int *agent);
+int furnish(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS]);
 
 /* streams.c: the stage of that name. */
 struct streams {

@@ -66,16 +66,15 @@ int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int 
     return fds[0] < 0 ? ux_fail(-EMFILE, "cannot receive the job's view") : fds[0];
 }
 
-int sandbox_await(struct sandbox *sandbox, int *master, int *agent, int *processes)
+int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret)
 {
     int fds[READY_FDS];
 
     TRY(receive(sandbox, fds, READY_FDS));
     sandbox->maker = fds[READY_MAKER];
     sandbox->findings = fds[READY_FINDINGS];
-    *processes = MAX(fds[READY_PROCESSES], -1);
-    *master = MAX(fds[READY_MASTER], -1);
-    *agent = MAX(fds[READY_AGENT], -1);
+    *ret = (struct sandbox_handles){MAX(fds[READY_MASTER], -1), MAX(fds[READY_AGENT], -1),
+                                    MAX(fds[READY_REQUESTS], -1), MAX(fds[READY_PROCESSES], -1)};
     return 0;
 }
 

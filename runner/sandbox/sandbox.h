@@ -4,11 +4,11 @@
  *   stage   | process      | privileges
  *   spawn   | supervisor   | the user's. Makes the namespaces, and maps their ids
  *   root    | init         | root of the outer user namespace. Mounts the view, and enters it
- *   streams | init         | as before. Makes the terminal, starts to watch, and waits for the
- * supervisor command | init's child | root of a nested user namespace, which locks the mounts and
- * has no |              | say over the network; then the system call filter and, unless it is | |
- * to be root, no capability at all reap    | init         | as before. Ends all that is left when
- * the command ends
+ *   streams | init         | as before. Makes the terminal, starts to watch, and waits
+ *   command | init's child | root of a nested user namespace, which locks the mounts and has
+ *           |              | no say over the network; then the system call filter and, unless
+ *           |              | it is to be root, no capability at all
+ *   reap    | init         | as before. Ends all that is left when the command ends
  *
  * The supervisor calls the functions here in their order. Errors are described.
  */
@@ -19,9 +19,10 @@
 
 #include "ux/policy.h"
 
-/* Where the job finds uxfs, and the ssh agent. */
+/* Where the job finds uxfs, the ssh agent, and its supervisor. */
 #define SANDBOX_BIN "/run/uxfs/bin"
 #define SANDBOX_AGENT "/run/uxfs/ssh-agent"
+#define SANDBOX_REQUESTS "/run/uxfs/requests"
 
 /* Paths are canonical. Lists end with NULL. */
 struct sandbox_plan {
@@ -37,6 +38,7 @@ struct sandbox_plan {
     struct ux_policy *policy; /* init has a copy of its own */
     bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
     bool root, agent;
+    bool defers_units; /* it is to look as if systemd were running */
 };
 
 struct sandbox {
@@ -63,8 +65,13 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret);
  */
 int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int *sockets);
 
-/* Gives the terminal's master, the agent's listener and the job's /proc; -1 for what it lacks. */
-int sandbox_await(struct sandbox *sandbox, int *master, int *agent, int *processes);
+/* -1 for what the job lacks. */
+struct sandbox_handles {
+    int master;          /* of its terminal */
+    int agent, requests; /* listeners */
+    int processes;       /* its /proc */
+};
+int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret);
 
 /* Starts the command, or continues it. In the FOREGROUND it gets its terminal, if it has not yet.
  */

@@ -15,35 +15,15 @@ enum {
 #define REMEDY                                                                                     \
     "run it under systemd, as root or from a login session; or leave out --memory and --tasks"
 
-static void bus_close(sd_bus **bus)
-{
-    *bus = sd.bus_flush_close_unref(*bus);
-}
-
-/* The manager's own socket works with no bus running. */
-static int connect_to_manager(sd_bus **ret)
-{
-    g_autofree char *path = g_build_filename(geteuid() == 0 ? "/run" : g_getenv("XDG_RUNTIME_DIR") ?: "/", "systemd/private", NULL);
-    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
-    g_autofree char *address = g_strconcat("unix:path=", escaped, NULL);
-
-    if (access(path, W_OK) < 0)
-        return geteuid() == 0 ? sd.bus_open_system(ret) : sd.bus_open_user(ret);
-    TRY(sd.bus_new(ret));
-    TRY(sd.bus_set_address(*ret, address));
-    return sd.bus_start(*ret);
-}
-
 static int start(const char *unit, pid_t pid, uint64_t memory, uint64_t tasks)
 {
-    AUTO(bus_close) sd_bus *bus = NULL;
-    sd_bus_error error = SD_BUS_ERROR_NULL;
-    int r = connect_to_manager(&bus);
+    AUTO(systemd_close) sd_bus *bus = NULL;
+    AUTO(systemd_drop_error) sd_bus_error error = SD_BUS_ERROR_NULL;
+    int r = systemd_connect(&bus);
 
     if (r >= 0)
-        r = sd.bus_call_method(bus, "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-                               "org.freedesktop.systemd1.Manager", "StartTransientUnit", &error,
-                               NULL, "ssa(sv)a(sa(sv))", unit, "fail", 6, "Description", "s",
+        r = sd.bus_call_method(bus, SYSTEMD_MANAGER, "StartTransientUnit", &error, NULL,
+                               "ssa(sv)a(sa(sv))", unit, "fail", 6, "Description", "s",
                                "A job of uxrun's", "CollectMode", "s", "inactive-or-failed", "PIDs",
                                "au", 1, (uint32_t)pid, "MemoryMax", "t", memory, "MemorySwapMax",
                                "t", memory == UINT64_MAX ? memory : (uint64_t)0, "TasksMax", "t",
@@ -52,7 +32,6 @@ static int start(const char *unit, pid_t pid, uint64_t memory, uint64_t tasks)
         ux_remedy(ux_refuse(r, "cannot enforce the limit: systemd makes no scope: %s",
                             error.message ?: strerror(-r)),
                   REMEDY);
-    sd.bus_error_free(&error);
     return MIN(r, 0);
 }
 

@@ -20,6 +20,18 @@
     EACH_ONE(bus_set_address)                                                                      \
     EACH_ONE(bus_start)                                                                            \
     EACH_ONE(bus_call_method)                                                                      \
+    EACH_ONE(bus_call)                                                                             \
+    EACH_ONE(bus_get_fd)                                                                           \
+    EACH_ONE(bus_process)                                                                          \
+    EACH_ONE(bus_wait)                                                                             \
+    EACH_ONE(bus_match_signal)                                                                     \
+    EACH_ONE(bus_get_property_string)                                                              \
+    EACH_ONE(bus_get_property_trivial)                                                             \
+    EACH_ONE(bus_message_new_method_call)                                                          \
+    EACH_ONE(bus_message_appendv)                                                                  \
+    EACH_ONE(bus_message_read)                                                                     \
+    EACH_ONE(bus_message_unref)                                                                    \
+    EACH_ONE(bus_message_set_allow_interactive_authorization)                                      \
     EACH_ONE(bus_error_free)
 
 #define SYSTEMD_MEMBER(name) __typeof__(sd_##name) *(name);
@@ -31,3 +43,14 @@ extern struct systemd {
 
 /* Describes its errors. */
 int systemd_load(void);
+
+#define SYSTEMD_NAME "org.freedesktop.systemd1"
+#define SYSTEMD_MANAGER SYSTEMD_NAME, "/org/freedesktop/systemd1", SYSTEMD_NAME ".Manager"
+
+/* To the system's manager for root, and otherwise the user's own. Not described. */
+int systemd_connect(sd_bus **ret);
+
+/* For AUTO(). */
+void systemd_close(sd_bus **bus);
+void systemd_drop_message(sd_bus_message **message);
+void systemd_drop_error(sd_bus_error *error);

@@ -22,6 +22,7 @@ struct terminal {
     char *answer;
     bool is_input;  /* standard input is this terminal */
     bool is_shared; /* with the rest of a pipeline, which may write to it */
+    bool is_lent;   /* another program reads the answer */
     bool wanted, engaged, hung_up;
     bool yielded; /* to a program that reads it by the key */
 };
@@ -202,8 +203,9 @@ int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_F
     bool may_listen = !terminal->wanted && terminal->is_input && !terminal->yielded;
 
     if (terminal->asked)
-        fds[1] =
-            (struct pollfd){.fd = is_in_foreground(terminal) ? terminal->fd : -1, .events = POLLIN};
+        fds[1] = (struct pollfd){
+            .fd = is_in_foreground(terminal) && !terminal->is_lent ? terminal->fd : -1,
+            .events = POLLIN};
     else if (terminal->keys->len > 0)
         fds[0] = (struct pollfd){.fd = terminal->master, .events = POLLOUT};
     else if (terminal->engaged || may_listen)
@@ -213,13 +215,21 @@ int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_F
 
 bool terminal_begin_question(struct terminal *terminal, const char *prompt)
 {
-    if (!terminal || terminal->hung_up || terminal->yielded || !is_in_foreground(terminal))
+    if (!terminal || terminal->hung_up || terminal->asked || terminal->yielded ||
+        !is_in_foreground(terminal))
         return false;
     terminal_release(terminal);
     tcflush(terminal->fd, TCIFLUSH);
     screen_interrupt(terminal->screen, prompt);
     terminal->asked = g_get_monotonic_time();
     return true;
+}
+
+bool terminal_lend(struct terminal *terminal)
+{
+    if (!terminal_begin_question(terminal, ""))
+        return false;
+    return terminal->is_lent = true;
 }
 
 static void read_answer(struct terminal *terminal)
@@ -243,6 +253,7 @@ void terminal_end_question(struct terminal *terminal)
         tcflush(terminal->fd, TCIFLUSH);
     g_clear_pointer(&terminal->answer, g_free);
     terminal->asked = 0;
+    terminal->is_lent = false;
     screen_resume(terminal->screen);
 }
 

@@ -43,6 +43,7 @@ void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_
  * if there is no terminal, or it is not this process's to use now.
  */
 bool terminal_begin_question(struct terminal *terminal, const char *prompt);
+bool terminal_lend(struct terminal *terminal);         /* the same, for another program to ask on */
 char *terminal_take_answer(struct terminal *terminal); /* a line, once terminal_serve() has one */
 void terminal_end_question(struct terminal *terminal);
 

@@ -24,7 +24,8 @@ void finding_send(int findings, const struct ux_event *event)
     TEMP_FAILURE_RETRY(send(findings, message->str, message->len, MSG_NOSIGNAL));
 }
 
-bool watch_collect(int findings, struct ux_trail *trail)
+bool watch_collect(int findings, struct ux_trail *trail,
+                   void (*see)(void *context, const struct ux_event *event), void *context)
 {
     char message[2 + PARTS * (LONGEST_PART + 1)];
 
@@ -36,11 +37,13 @@ bool watch_collect(int findings, struct ux_trail *trail)
         const char *parts[PARTS] = {message + 2};
         for (size_t part = 1; part < PARTS; part++)
             parts[part] = strchr(parts[part - 1], '\0') + 1;
-        ux_trail_note(trail, &(struct ux_event){parts[0],
-                                                parts[1],
-                                                *parts[2] ? parts[2] : NULL,
-                                                {(enum ux_verdict)message[0], parts[3]},
-                                                .is_quiet = message[1]});
+        const struct ux_event event = {parts[0],
+                                       parts[1],
+                                       *parts[2] ? parts[2] : NULL,
+                                       {(enum ux_verdict)message[0], parts[3]},
+                                       .is_quiet = message[1]};
+        ux_trail_note(trail, &event);
+        see(context, &event);
     }
     return true;
 }

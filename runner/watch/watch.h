@@ -19,5 +19,7 @@ int watch_begin(struct watcher *watcher);
 /* In init, when the listener is readable. */
 void watch_answer(const struct watcher *watcher);
 
-/* In the supervisor: notes the findings that have come. False once there will be no more. */
-bool watch_collect(int findings, struct ux_trail *trail);
+/* In the supervisor: notes the findings that have come, and shows each to SEE. False once there
+ * will be no more. */
+bool watch_collect(int findings, struct ux_trail *trail,
+                   void (*see)(void *context, const struct ux_event *event), void *context);

@@ -6,6 +6,7 @@
 #include "ux/change.h"
 #include "ux/commit.h"
 #include "ux/error.h"
+#include "ux/followup.h"
 #include "ux/history.h"
 #include "ux/json.h"
 #include "ux/scope.h"
@@ -70,6 +71,8 @@ GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
     {"merge", 0, NULL, "Merge text files that changed on both sides", .flag = &(commit)->merge},   \
     {"swap", 0, NULL, "On a Btrfs subvolume, publish the whole tree in one step",                  \
      .flag = &(commit)->swap},                                                                     \
+    {"restart", 0, "UNIT", "Restart UNIT afterwards; if it fails, undo the revision",              \
+     .list = (verification)->units},                                                               \
     {"verify", 0, "CMD", "Run CMD on the host afterwards; if it fails, undo the revision",         \
      .text = &(verification)->command}
 // clang-format on
@@ -145,7 +148,9 @@ json_t *cli_json_revision(const struct ux_revision *revision); /* without its ch
 /* Says that history lacks the state of those PATHS. */
 void cli_say_hidden(GPtrArray *paths);
 
-/* One that reports to standard error. */
-struct ux_verification cli_verification(void);
-void cli_say_verified(const struct ux_verified *verified, uint64_t revision, const char *workspace);
+/* verification.c: one that reports to standard error, and has UNITS. */
+struct ux_verification cli_verification(GPtrArray *units);
+void cli_say_verified(const struct ux_verification *verification,
+                      const struct ux_verified *verified, uint64_t revision, const char *workspace);
+char *cli_errand(const struct ux_errand *errand); /* what a transaction has it for */
 void cli_json_add_verified(json_t *object, const struct ux_verified *verified);

@@ -1,4 +1,4 @@
-/* What is said of a revision, and of its verification. */
+/* What is said of a revision. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -58,54 +58,4 @@ void cli_say_hidden(GPtrArray *paths)
     if (paths->len > 0)
         cli_say("history holds only what went through uxfs, so there the edit stands in place of "
                 "the older state");
-}
-
-static void say_step(void *unused, enum ux_verify_step step)
-{
-    static const char *const texts[] = {
-        [UX_VALIDATING] = "verifying",
-        [UX_ROLLING_BACK] = "the verification failed; rolling back",
-        [UX_REVALIDATING] = "verifying again, on the old files",
-    };
-
-    cli_say("%s", texts[step]);
-}
-
-struct ux_verification cli_verification(void)
-{
-    return (struct ux_verification){.output = STDERR_FILENO, .progress = say_step};
-}
-
-void cli_say_verified(const struct ux_verified *verified, uint64_t revision, const char *workspace)
-{
-    g_autofree char *uxfs = cli_uxfs_for(workspace);
-
-    if (verified->status == 0) {
-        cli_say("the verification passed");
-        return;
-    }
-    if (!verified->undone_by) {
-        cli_say("the verification exited with status %d; there was nothing to undo",
-                verified->status);
-        return;
-    }
-    cli_say("the verification exited with status %d, so r%" PRIu64 " is undone by r%" PRIu64
-            "; on the old files it %s",
-            verified->status, revision, verified->undone_by,
-            verified->status_after ? "fails too" : "passes");
-    if (verified->replaced)
-        cli_say("that replaced %" PRIu64 " later edit%s, which r%" PRIu64 " keeps",
-                verified->replaced, cli_plural(verified->replaced), verified->undone_by);
-    cli_say("hint: `%s undo r%" PRIu64 "` brings the changes back", uxfs, verified->undone_by);
-}
-
-void cli_json_add_verified(json_t *object, const struct ux_verified *verified)
-{
-    json_object_set_new(
-        object, "failed_verification",
-        verified->status == 0
-            ? json_null()
-            : json_pack("{s:i, s:o, s:o}", "status", verified->status, "undone_by",
-                        cli_json_revision_number(verified->undone_by), "status_after",
-                        verified->undone_by ? json_integer(verified->status_after) : json_null()));
 }

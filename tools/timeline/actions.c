@@ -8,7 +8,11 @@
 /* Returns whether to go ahead. */
 static bool ask(struct browser *browser, const char *question)
 {
-    if (!input_confirm(browser, question))
+    g_autofree char *whole = browser->units && *browser->units
+                                 ? g_strdup_printf("%s Then restart %s?", question, browser->units)
+                                 : g_strdup(question);
+
+    if (!input_confirm(browser, whole))
         return false;
 
     char *command =
@@ -18,6 +22,16 @@ static bool ask(struct browser *browser, const char *question)
         browser->verify = g_strstrip(command);
     }
     return command;
+}
+
+void action_choose_units(struct browser *browser)
+{
+    char *units = input_line(browser, "After each change, restart: ", browser->units);
+
+    if (units) {
+        g_free(browser->units);
+        browser->units = g_strstrip(units);
+    }
 }
 
 /* On Btrfs, so that edits from outside have a revision of their own before they are replaced. */
@@ -40,7 +54,7 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
     const char *verb = reversal.is_undo ? "undo" : "restore";
     g_autofree char *title = g_strdup_printf("%s %s%sr%" PRIu64, verb, file ?: "",
                                              file ? " to " : "", reversal.revision);
-    struct steps steps = {browser, title, verb, .output = -1};
+    struct steps steps = {browser, title, verb};
     const int count = detail_preview(browser, reversal, title);
 
     if (count < 0) {
@@ -53,13 +67,14 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
         detail_forget(browser);
         return;
     }
-    if (!reversal.is_undo)
+    struct ux_commit_options options = {0};
+    const int r = steps_prepare(&steps, NULL, &options);
+
+    if (r == 0 && !reversal.is_undo)
         take_snapshot(&steps);
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(
-        &steps,
-        ux_history_reverse(browser->workspace, &reversal, &(struct ux_commit_options){0}, &result),
-        &result);
+    steps_finish(&steps, r ?: ux_history_reverse(browser->workspace, &reversal, &options, &result),
+                 &result);
 }
 
 static bool is_on_revision(struct browser *browser)
@@ -116,8 +131,8 @@ static void commit(struct browser *browser, const char *approver)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     g_autofree char *name = take_transaction(browser), *digest = g_strdup(browser->detail.digest);
-    const struct ux_commit_options options = {.approver = *digest ? approver : NULL,
-                                              .digest = *digest ? digest : NULL};
+    struct ux_commit_options options = {.approver = *digest ? approver : NULL,
+                                        .digest = *digest ? digest : NULL};
 
     if (!name)
         return;
@@ -125,12 +140,13 @@ static void commit(struct browser *browser, const char *approver)
     g_autofree char *title = g_strconcat(approver ? "approve " : "commit ", name, NULL);
     g_autofree char *question =
         g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
-    struct steps steps = {browser, title, "commit", .output = -1};
+    struct steps steps = {browser, title, "commit"};
     if (!ask(browser, question))
         return;
     detail_let_go(browser);
+    const int r = steps_prepare(&steps, name, &options);
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(&steps, ux_transaction_commit(browser->workspace, name, &options, &result),
+    steps_finish(&steps, r ?: ux_transaction_commit(browser->workspace, name, &options, &result),
                  &result);
 }
 
@@ -158,6 +174,7 @@ void action_drop(struct browser *browser)
         screen_say_error(browser);
     else
         screen_say(browser, "dropped the changes of %s", name);
+    ux_followup_catch_up(browser->workspace);
     history_read(browser);
     detail_forget(browser);
 }

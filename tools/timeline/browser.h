@@ -53,6 +53,7 @@ struct browser {
     bool is_comparing;
     uint64_t marked;
     char *needle, *verify;
+    char *units;   /* to restart after each change, with spaces between them */
     char *message; /* for the bottom row, until the next key */
 };
 
@@ -109,6 +110,7 @@ void search_next(struct browser *browser);
 void search_previous(struct browser *browser);
 
 /* actions.c */
+void action_choose_units(struct browser *browser);
 void action_restore(struct browser *browser);
 void action_undo(struct browser *browser);
 void action_commit(struct browser *browser);
@@ -119,6 +121,7 @@ void action_drop(struct browser *browser);
 enum step {
     STEP_SNAPSHOT,
     STEP_APPLY,
+    STEP_RESTART,
     STEP_VALIDATE,
     STEP_ROLLBACK,
     STEPS
@@ -127,10 +130,14 @@ struct steps {
     struct browser *browser;
     const char *title, *verb;
     struct line *lines[STEPS];
-    int output;
+    struct ux_verification verification;
+    struct ux_followup *followup;
 };
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* Comes first. Gives OPTIONS their order for the commit of TRANSACTION, which may be NULL. */
+int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit_options *options);
 
 /* Takes CODE and RESULT from the commit, verifies it, and waits for a key. */
 void steps_finish(struct steps *steps, int code, const struct ux_commit_result *result);

@@ -83,6 +83,10 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
     g_ptr_array_add(detail->notes, line_new(CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
                                             transaction->state, size, transaction->agent));
     note(detail, CLI_PLAIN, "command: ", transaction->command);
+    EACH (const struct ux_errand, errand, transaction->errands) {
+        g_autofree char *line = cli_errand(errand);
+        note(detail, CLI_YELLOW, "", line);
+    }
     TRY(ux_transaction_changes(browser->workspace, transaction->name, false, &detail->changes));
     TRY(ux_transaction_review(browser->workspace, detail->changes, false, &review));
     memcpy(detail->digest, review.digest, sizeof review.digest);

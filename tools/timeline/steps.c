@@ -36,13 +36,13 @@ static GPtrArray *lines_of(const struct steps *steps)
     for (int i = 0; i < STEPS; i++)
         if (steps->lines[i])
             g_ptr_array_add(lines, line_new(steps->lines[i]->colour, "%s", steps->lines[i]->text));
-    add_output(lines, steps->output);
+    add_output(lines, steps->verification.output);
     return lines;
 }
 
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
 {
-    const char *const names[STEPS] = {"snapshot", steps->verb, "validate", "rollback"};
+    const char *const names[STEPS] = {"snapshot", steps->verb, "restart", "validate", "rollback"};
     va_list arguments;
 
     va_start(arguments, format);
@@ -56,26 +56,61 @@ void steps_set(struct steps *steps, enum step step, enum cli_colour colour, cons
     screen_draw_box(steps->title, lines);
 }
 
-static void show_progress(void *steps, enum ux_verify_step step)
+static void show_progress(void *context, enum ux_verify_step step, const struct ux_errand *errand)
 {
-    if (step == UX_VALIDATING) {
+    struct steps *steps = context;
+
+    if (step == UX_RESTARTING) {
+        steps_set(steps, STEP_RESTART, CLI_YELLOW, "%s", errand->target);
+    } else if (step == UX_VALIDATING) {
+        if (steps->lines[STEP_RESTART])
+            steps_set(steps, STEP_RESTART, CLI_GREEN, "done");
         steps_set(steps, STEP_VALIDATE, CLI_YELLOW, "running; Ctrl-C fails it");
-        return;
+    } else {
+        steps_set(steps, steps->lines[STEP_VALIDATE] ? STEP_VALIDATE : STEP_RESTART, CLI_RED,
+                  "failed");
+        steps_set(steps, STEP_ROLLBACK, CLI_YELLOW,
+                  step == UX_ROLLING_BACK ? "running" : "trying the old files");
     }
-    steps_set(steps, STEP_VALIDATE, CLI_RED, "failed");
-    steps_set(steps, STEP_ROLLBACK, CLI_YELLOW,
-              step == UX_ROLLING_BACK ? "running" : "validating the old files");
+}
+
+/* The screen is left meanwhile, since polkit may want it for a prompt. */
+int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit_options *options)
+{
+    const struct browser *browser = steps->browser;
+    const struct ux_transaction *selected =
+        transaction ? history_selected(browser).transaction : NULL;
+    g_auto(GStrv) words = g_strsplit_set(browser->units ?: "", " ,", -1);
+    GPtrArray *units = g_ptr_array_new_with_free_func(g_free);
+
+    for (char **word = words; *word; word++)
+        if (**word)
+            g_ptr_array_add(units, g_strdup(*word));
+    steps->verification = (struct ux_verification){
+        .command = browser->verify && *browser->verify ? browser->verify : NULL,
+        .output = memfd_create("verification", MFD_CLOEXEC),
+        .units = units,
+        .progress = show_progress,
+        .context = steps};
+    steps->followup = ux_followup_new(browser->workspace, &steps->verification);
+    if (units->len > 0 || (selected && selected->errands->len > 0))
+        endwin();
+    return ux_followup_prepare(steps->followup, transaction, options);
 }
 
 static void verify(struct steps *steps, uint64_t revision)
 {
-    const struct ux_verification verification = {steps->browser->verify, steps->output,
-                                                 show_progress, steps};
     struct ux_verified verified = {0};
-    const int r = ux_history_verify(steps->browser->workspace, revision, &verification, &verified);
+    const int r = ux_followup_run(steps->followup, revision, &verified);
 
     clearok(curscr, true); /* the command may have written to the terminal */
-    if (verified.status == 0)
+    if (steps->lines[STEP_RESTART])
+        steps_set(steps, STEP_RESTART, *verified.unit ? CLI_RED : CLI_GREEN,
+                  *verified.unit ? "%s failed: %s" : "done", verified.unit, verified.why);
+    if (!steps->verification.command || *verified.unit)
+        steps_set(steps, STEP_VALIDATE, CLI_PLAIN, "skipped%s",
+                  *verified.unit ? "" : ": no command was given");
+    else if (verified.status == 0)
         steps_set(steps, STEP_VALIDATE, CLI_GREEN, "passed");
     else
         steps_set(steps, STEP_VALIDATE, CLI_RED, "failed with status %d", verified.status);
@@ -92,8 +127,6 @@ static void verify(struct steps *steps, uint64_t revision)
 
 static void show_outcome(struct steps *steps, int code, const struct ux_commit_result *result)
 {
-    const char *verify_with = steps->browser->verify;
-
     if (code < 0)
         steps_set(steps, STEP_APPLY, CLI_RED, "failed: %s. %s", ux_error()->message,
                   ux_error()->remedy);
@@ -109,21 +142,20 @@ static void show_outcome(struct steps *steps, int code, const struct ux_commit_r
     else
         steps_set(steps, STEP_APPLY, CLI_GREEN, "done: r%" PRIu64 ", %" PRIu64 " change%s",
                   result->revision, result->changes, cli_plural(result->changes));
-    if (code < 0 || ux_commit_was_stopped(result))
-        return;
-    if (verify_with && *verify_with)
+    if (code == 0 && !ux_commit_was_stopped(result))
         verify(steps, result->revision);
-    else
-        steps_set(steps, STEP_VALIDATE, CLI_PLAIN, "skipped: no command was given");
 }
 
 void steps_finish(struct steps *steps, int code, const struct ux_commit_result *result)
 {
     struct browser *browser = steps->browser;
-    AUTO_FD output = steps->output = memfd_create("verification", MFD_CLOEXEC);
+    AUTO_FD output = steps->verification.output;
     sigset_t none;
 
     show_outcome(steps, code, result);
+    ux_followup_free(steps->followup);
+    g_ptr_array_unref(steps->verification.units);
+    ux_followup_catch_up(browser->workspace);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL); /* a commit leaves those that end a process blocked */
 

@@ -54,6 +54,7 @@ static const struct {
     {"c", "Commit the transaction", 'c', action_commit},
     {"a", "Approve and commit it, as it is shown", 'a', action_approve},
     {"d", "Drop it", 'd', action_drop},
+    {"s", "Choose services to restart after each of those", 's', action_choose_units},
     {"Ctrl-L", "Read the selection again", REDRAW, reload},
     {"?", "Show these keys", '?', show_keys},
     {"q", "Quit"},
@@ -141,13 +142,15 @@ static void browser_clear(struct browser *browser)
     g_ptr_array_unref(browser->transactions);
     g_free(browser->needle);
     g_free(browser->verify);
+    g_free(browser->units);
     g_free(browser->message);
 }
 
-int timeline_run(struct ux_workspace *workspace, const char *verify)
+int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units)
 {
     AUTO(browser_clear)
-    struct browser browser = {workspace, g_ptr_array_new(), .verify = g_strdup(verify)};
+    struct browser browser = {workspace, g_ptr_array_new(), .verify = g_strdup(verify),
+                              .units = g_strdup(units)};
 
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return ux_remedy(ux_refuse(-ENOTTY, "the timeline needs a terminal"),

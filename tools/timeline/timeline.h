@@ -3,5 +3,5 @@
 
 #include "ux/workspace.h"
 
-/* Returns when the user leaves. VERIFY, which may be NULL, is the command that it first offers. */
-int timeline_run(struct ux_workspace *workspace, const char *verify);
+/* Returns when the user leaves. It starts out with VERIFY and UNITS, which may be NULL. */
+int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units);

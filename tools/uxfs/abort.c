@@ -27,11 +27,13 @@ int command_reject(int argc, char **argv)
 {
     g_autofree char *person = ux_audit_person();
     struct ux_answer answer = {.by = person};
-    const struct cli_option options[] = {{"connect", 0, "HOST:PORT",
-                                          "Refuse a running job that connection",
-                                          .text = &answer.destination},
-                                         {0}};
-    const struct cli_command command = {"uxfs reject", "[TXN] [--connect HOST:PORT]",
+    const struct cli_option options[] = {
+        {"connect", 0, "HOST:PORT", "Refuse a running job that connection",
+         .text = &answer.destination},
+        {"request", 0, "NAME", "Refuse it that package or unit", .text = &answer.destination},
+        {0}};
+    const struct cli_command command = {"uxfs reject",
+                                        "[TXN] [--connect HOST:PORT | --request NAME]",
                                         "Drop a transaction that is waiting or refused. Or say no "
                                         "to what its running job is asking.",
                                         options, .most = 1};

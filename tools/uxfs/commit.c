@@ -4,6 +4,7 @@
 
 #include "ux/audit.h"
 #include "ux/job.h"
+#include "ux/privilege.h"
 #include "uxfs/uxfs.h"
 
 static int check_one_winner(char **ours, char **theirs)
@@ -40,18 +41,29 @@ static int run_check(const struct subject *subject, const char *command, char *d
     return ux_transaction_note_check(subject->workspace, name, status);
 }
 
+int commit_prepare(struct ux_followup *followup, const char *transaction,
+                   struct ux_commit_options *options)
+{
+    const int r = ux_followup_prepare(followup, transaction, options);
+
+    if (!ux_is_refusal(r))
+        return r;
+    cli_report();
+    cli_say("nothing was committed");
+    return UX_STATUS_REFUSED;
+}
+
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
-                    const struct ux_commit_result *result)
+                    struct ux_followup *followup, const struct ux_commit_result *result)
 {
     struct ux_verified verified = {0};
 
     signal(SIGPIPE, SIG_IGN); /* a reader that is gone must not keep a bad revision standing */
-    if (!ux_commit_was_stopped(result))
+    if (!ux_commit_was_stopped(result)) {
         cli_say_committed(result);
-    if (!ux_commit_was_stopped(result) && flags->verification.command) {
-        TRY(ux_history_verify(subject->workspace, result->revision, &flags->verification,
-                              &verified));
-        cli_say_verified(&verified, result->revision, ux_workspace_path(subject->workspace));
+        TRY(ux_followup_run(followup, result->revision, &verified));
+        cli_say_verified(&flags->verification, &verified, result->revision,
+                         ux_workspace_path(subject->workspace));
     }
     if (flags->json)
         TRY(print_json(subject, result, &verified));
@@ -68,6 +80,7 @@ int commit_carry_out(const struct subject *subject, const struct commit_flags *f
                *name = subject->transaction->name;
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     struct ux_commit_options commit = flags->commit;
+    OWNED(ux_followup) followup = ux_followup_new(subject->workspace, &flags->verification);
     char checked[UX_DIGEST_SIZE];
 
     if (commit.swap)
@@ -75,12 +88,14 @@ int commit_carry_out(const struct subject *subject, const struct commit_flags *f
     if (flags->check)
         TRY(run_check(subject, flags->check, checked));
     commit.checked = flags->check ? checked : NULL;
+    if (TRY(commit_prepare(followup, name, &commit)))
+        return UX_STATUS_REFUSED;
     TRY(ux_transaction_commit(subject->workspace, name, &commit, &result));
     if (ux_review_objects(&result.review))
         cli_say_held(&result.review, workspace, name);
     else if (result.conflicts)
         cli_say_conflicts(&result, workspace, name, commit.approver ? "approve" : "commit");
-    return commit_conclude(subject, flags, &result);
+    return commit_conclude(subject, flags, followup, &result);
 }
 
 /* A check and an approval are of all that is staged. */
@@ -99,14 +114,20 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
 
 static int run(struct cli_command command, const char *approver, int argc, char **argv)
 {
-    g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new();
-    struct commit_flags flags = {.commit.approver = approver, .verification = cli_verification()};
+    g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new(),
+                         units = cli_list_new();
+    struct commit_flags flags = {.commit.approver = approver,
+                                 .verification = cli_verification(units)};
     const char *destination = NULL;
     const struct cli_option options[] = {
         {"digest", 0, "SHA256", "Approve only the changes that have this digest",
          .text = &flags.commit.digest},
         {"connect", 0, "HOST:PORT", "Let a running job make that connection", .text = &destination},
+        {"request", 0, "NAME", "Let it install that package, or restart that unit",
+         .text = &destination},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
+        {"no-restart", 0, NULL, "Drop the restarts that its jobs asked for",
+         .flag = &flags.verification.skips_queue},
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
          .list = given_ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
@@ -117,7 +138,7 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     g_auto(GStrv) ours = NULL, theirs = NULL, paths = NULL;
     struct cli_arguments arguments;
 
-    command.options = approver ? options : options + 2;
+    command.options = approver ? options : options + 3;
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(check_flags(&flags, *arguments.rest));
     TRY(subject_find(arguments.operands[0], &subject));

@@ -2,6 +2,7 @@
 
 #include "ux/job.h"
 #include "ux/path.h"
+#include "ux/privilege.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
@@ -75,6 +76,7 @@ static const struct check {
     {"job", check_job, true, "a job ran in a scratch workspace, and committed"},
     {"mount", check_mounting, false, "`uxfs mount` has what it needs"},
     {"limits", ux_check_scopes, false, "systemd enforces --memory and --tasks"},
+    {"requests", ux_check_privilege, false, "uxd and polkit answer on the system bus"},
     {"snapshots", check_snapshots, false, "this directory is on Btrfs"},
 };
 

@@ -9,6 +9,7 @@ int command_fsck(int argc, char **argv)
         "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
         options};
     g_autoptr(json_t) object = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
     struct ux_fsck report;
 
@@ -30,6 +31,8 @@ int command_fsck(int argc, char **argv)
     cli_say("checked %u transaction%s and %u revision%s: %s", report.transactions,
             report.transactions == 1 ? "" : "s", report.revisions, report.revisions == 1 ? "" : "s",
             faults->len ? "there is damage" : "all is well");
+    if (faults->len == 0)
+        TRY(ux_workspace_find(".", &subject.workspace)); /* for its errands */
     if (json)
         TRY(cli_json_print(stdout, object));
     return faults->len > 0;

@@ -78,19 +78,19 @@ int command_gc(int argc, char **argv)
         "Remove the oldest revisions, and old refused or interrupted transactions. This also runs\n"
         "by itself after a commit, with the saved limits; --dry-run shows them.",
         options};
-    OWNED(ux_workspace) workspace = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
     struct ux_gc_result result = {0};
     struct cli_arguments arguments;
     struct ux_retention limits;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(ux_workspace_find(".", &workspace));
-    TRY(ux_retention_get(workspace, &limits));
+    TRY(ux_workspace_find(".", &subject.workspace));
+    TRY(ux_retention_get(subject.workspace, &limits));
     TRY(parse_limits(&given, &limits));
     if (save && !is_dry)
-        TRY(ux_retention_set(workspace, &limits));
+        TRY(ux_retention_set(subject.workspace, &limits));
 
-    const int r = ux_gc(workspace, &limits, is_dry, &result);
+    const int r = ux_gc(subject.workspace, &limits, is_dry, &result);
     G_GNUC_UNUSED g_autoptr(GPtrArray) names = result.transactions;
     TRY(r);
     say_result(&limits, &result, is_dry ? "would remove" : "removed");

@@ -32,8 +32,9 @@ static bool collect_all(json_t *array)
     bool trouble = false;
 
     EACH (const char, store, stores) {
-        OWNED(ux_workspace) workspace = NULL;
-        if (ux_workspace_open_store(store, &workspace) < 0 || collect(workspace, array) < 0) {
+        AUTO(subject_clear) struct subject subject = {0};
+        if (ux_workspace_open_store(store, &subject.workspace) < 0 ||
+            collect(subject.workspace, array) < 0) {
             cli_report();
             trouble = true;
         }
@@ -76,7 +77,7 @@ int command_list(int argc, char **argv)
         "List the workspace's transactions: open, mounted, running, interrupted, refused or\n"
         "waiting.",
         options};
-    OWNED(ux_workspace) workspace = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
     g_autoptr(json_t) array = json_array();
     struct cli_arguments arguments;
 
@@ -84,11 +85,11 @@ int command_list(int argc, char **argv)
     if (all) {
         trouble = collect_all(array);
     } else {
-        int r = ux_workspace_find(".", &workspace);
+        int r = ux_workspace_find(".", &subject.workspace);
         if (r == -ENOMEDIUM)
             cli_say("%s; --all lists every workspace's transactions", ux_error()->message);
         else if (TRY(r) == 0)
-            TRY(collect(workspace, array));
+            TRY(collect(subject.workspace, array));
     }
     TRY(json ? cli_json_print(stdout, array) : print_table(array, all ? 0 : 1));
     return trouble;

@@ -30,6 +30,7 @@ static const struct {
     {"timeline", command_timeline, "Browse revisions and transactions"},
     {"approve", command_approve, "Commit what is waiting or refused"},
     {"reject", command_reject, "Drop it"},
+    {"request", command_request, "From inside a job: ask for a package or a restart"},
     {"policy", command_policy, "Check a policy file, or ask it for a verdict"},
     {"audit", command_audit, "List what was tried, or verify that record"},
     {"stats", command_stats, "Rollback rate and recovery times"},

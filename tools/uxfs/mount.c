@@ -45,6 +45,7 @@ static int serve(const char *directory, const char *at, const struct ux_server_o
     sigaddset(&endings, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     TRY(ux_workspace_open(directory, &workspace));
+    ux_followup_catch_up(workspace);
     TRY_AS(SYS(chdir("/")), "cannot enter /");
     sigprocmask(SIG_BLOCK, &endings, NULL);
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");

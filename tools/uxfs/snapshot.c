@@ -14,12 +14,12 @@ int command_snapshot(int argc, char **argv)
                                         "edits included, and print the revision.",
                                         options};
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    OWNED(ux_workspace) workspace = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(ux_workspace_find(".", &workspace));
-    TRY(ux_history_snapshot(workspace, message, &result));
+    TRY(ux_workspace_find(".", &subject.workspace));
+    TRY(ux_history_snapshot(subject.workspace, message, &result));
     printf("r%" PRIu64 "\n", result.revision);
     return 0;
 }

@@ -22,7 +22,7 @@ struct counter {
     const char *agent, *since;
     GHashTable *runs;   /* by id */
     GHashTable *open;   /* a transaction's name -> its runs whose work is still staged */
-    GHashTable *failed; /* the revisions that a verification took back */
+    GHashTable *failed; /* the revisions that a restart or a verification took back */
     GArray *recoveries;
 };
 
@@ -80,7 +80,8 @@ static int count(void *context, json_t *record)
         begin(counter, record);
     if (strcmp(kind, "outcome") == 0)
         end(counter, record);
-    if (strcmp(kind, "verify") == 0 && json_integer_value(json_object_get(record, "status")))
+    if ((strcmp(kind, "verify") == 0 && json_integer_value(json_object_get(record, "status"))) ||
+        (strcmp(kind, "restart") == 0 && *ux_json_text(record, "reason")))
         g_hash_table_add(counter->failed,
                          GSIZE_TO_POINTER(json_integer_value(json_object_get(record, "revision"))));
     if (seconds)

@@ -36,6 +36,10 @@ static void say_heading(const struct subject *subject, unsigned count)
         g_autofree char *labels = g_strjoinv(", ", transaction->savepoints);
         cli_say("savepoints: %s", labels);
     }
+    EACH (const struct ux_errand, errand, transaction->errands) {
+        g_autofree char *line = cli_errand(errand);
+        cli_say("%s", line);
+    }
 }
 
 int command_status(int argc, char **argv)

@@ -11,6 +11,9 @@ int subject_find(const char *name, struct subject *ret)
 void subject_clear(struct subject *subject)
 {
     ux_transaction_free(subject->transaction);
+    fflush(stdout);
+    if (subject->workspace)
+        ux_followup_catch_up(subject->workspace);
     ux_workspace_close(subject->workspace);
 }
 
@@ -36,6 +39,11 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
 
     for (char **label = transaction->savepoints; *label; label++)
         json_array_append_new(labels, json_string(*label));
+    json_object_set_new(object, "requests", json_array());
+    EACH (const struct ux_errand, errand, transaction->errands)
+        json_array_append_new(
+            json_object_get(object, "requests"),
+            json_pack("{s:s, s:s}", "action", errand->verb, "target", errand->target));
     ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
     ux_json_set_bytes(object, "mountpoint",
                       *transaction->mountpoint ? transaction->mountpoint : NULL);
@@ -55,7 +63,7 @@ int subject_answer(const struct subject *subject, const struct ux_answer *answer
 
     TRY(ux_transaction_answer(subject->workspace, subject->transaction->name, answer,
                               &destination));
-    cli_say("the job may%s connect to %s", answer->yes ? "" : " not", destination);
+    cli_say("the job may%s %s", answer->yes ? "" : " not", destination);
     return 0;
 }
 

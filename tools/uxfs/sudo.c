@@ -30,6 +30,18 @@ static int run(char **words, bool in_shell, bool login)
     return ux_fail(ux_errno(), "cannot run %s", (char *)command->pdata[0]);
 }
 
+/* In a system transaction the real one works, but would have systemctl look for a systemd. */
+static void try_real_one(char **argv)
+{
+    g_autoptr(GPtrArray) command = cli_list_new();
+
+    g_ptr_array_add(command, "/usr/bin/sudo");
+    g_ptr_array_add(command, "--preserve-env=SYSTEMD_OFFLINE");
+    while (*++argv)
+        g_ptr_array_add(command, *argv);
+    execv(command->pdata[0], (char **)command->pdata);
+}
+
 int command_sudo(int argc, char **argv)
 {
     const char *user = NULL, *group = NULL, *ignored_text;
@@ -57,6 +69,8 @@ int command_sudo(int argc, char **argv)
                                         .rest_starts_early = true};
     struct cli_arguments arguments;
 
+    if (getenv("SYSTEMD_OFFLINE"))
+        try_real_one(argv);
     for (int i = 1; i < argc && *argv[i] == '-'; i++)
         if (g_str_has_prefix(argv[i], "--preserve-env="))
             argv[i] = "-E";

@@ -4,19 +4,23 @@
 
 int command_timeline(int argc, char **argv)
 {
+    g_autoptr(GPtrArray) given = cli_list_new();
     const char *verify = NULL;
     const struct cli_option options[] = {
         {"verify", 0, "CMD", "Offer CMD to verify a restore or a commit with", .text = &verify},
+        {"restart", 0, "UNIT", "Restart UNIT after each; repeatable", .list = given},
         {0},
     };
     const struct cli_command command = {
-        "uxfs timeline", "[--verify CMD]",
+        "uxfs timeline", "[--verify CMD] [--restart UNIT]",
         "Browse, compare and restore revisions, and settle transactions. `?` shows the keys.",
         options};
-    OWNED(ux_workspace) workspace = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(ux_workspace_find(".", &workspace));
-    return timeline_run(workspace, verify);
+    TRY(ux_workspace_find(".", &subject.workspace));
+
+    g_autofree char *units = given->len ? g_strjoinv(" ", (char **)given->pdata) : NULL;
+    return timeline_run(subject.workspace, verify, units);
 }

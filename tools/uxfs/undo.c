@@ -60,7 +60,7 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
     cli_say_hidden(reversal->hidden);
     if (result->conflicts) {
         say_conflicts(subject, reversal, result);
-        return commit_conclude(subject, &flags, result);
+        return commit_conclude(subject, &flags, NULL, result);
     }
     TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
     flags.commit.kind = reversal->is_undo ? "undo" : "restore";
@@ -72,25 +72,29 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
                    const struct commit_flags *flags)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    OWNED(ux_followup) followup = ux_followup_new(subject->workspace, &flags->verification);
+    struct ux_commit_options options = flags->commit;
 
     if (flags->commit.swap)
         TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
     if (flags->check)
         return check_and_commit(subject, reversal, *flags, &result);
-    TRY(ux_history_reverse(subject->workspace, reversal, &flags->commit, &result));
+    if (TRY(commit_prepare(followup, NULL, &options)))
+        return UX_STATUS_REFUSED;
+    TRY(ux_history_reverse(subject->workspace, reversal, &options, &result));
     cli_say_hidden(reversal->hidden);
     if (result.conflicts)
         say_conflicts(subject, reversal, &result);
     else if (result.revision)
         cli_say("%s r%" PRIu64, reversal->is_undo ? "undid" : "restored", reversal->revision);
-    return commit_conclude(subject, flags, &result);
+    return commit_conclude(subject, flags, followup, &result);
 }
 
 static int run(struct cli_command command, bool is_undo, int argc, char **argv)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free), units = cli_list_new();
     struct ux_reversal reversal = {is_undo, .hidden = hidden};
-    struct commit_flags flags = {.verification = cli_verification()};
+    struct commit_flags flags = {.verification = cli_verification(units)};
     bool is_dry = false;
     const struct cli_option options[] = {
         {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &is_dry},

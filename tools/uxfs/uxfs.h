@@ -18,6 +18,7 @@ int command_log(int argc, char **argv);
 int command_mount(int argc, char **argv);
 int command_policy(int argc, char **argv);
 int command_reject(int argc, char **argv);
+int command_request(int argc, char **argv);
 int command_restore(int argc, char **argv);
 int command_rewind(int argc, char **argv);
 int command_savepoint(int argc, char **argv);
@@ -38,7 +39,7 @@ struct subject {
 
 /* NAME may be NULL. */
 int subject_find(const char *name, struct subject *ret);
-void subject_clear(struct subject *subject);
+void subject_clear(struct subject *subject); /* first sees to any errands that are left over */
 
 /* The workspace's canonical paths for what the user GAVE, which ends with NULL. */
 int subject_resolve(const struct subject *subject, char *const *given, char ***ret);
@@ -64,9 +65,13 @@ struct commit_flags {
 };
 int commit_carry_out(const struct subject *subject, const struct commit_flags *flags);
 
-/* Verifies a commit unless it was stopped, prints any JSON, and returns the exit status. */
+/* Before a commit. Returns 0, or the exit status if a restart is refused. */
+int commit_prepare(struct ux_followup *followup, const char *transaction,
+                   struct ux_commit_options *options);
+
+/* Follows a commit up unless it was stopped, prints any JSON, and returns the exit status. */
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
-                    const struct ux_commit_result *result);
+                    struct ux_followup *followup, const struct ux_commit_result *result);
 
 /* patches.c */
 struct patches {

@@ -6,7 +6,7 @@ static const char epilogue[] =
     "\nExit status:\n"
     "  0      done: committed, unless --keep or --discard\n"
     "  120    refused: a violation or a failed check; the transaction is kept\n"
-    "         or --verify failed; the revision is undone\n"
+    "         or --restart or --verify failed; the revision is undone\n"
     "  121    conflict; the transaction is kept\n"
     "  122    waiting for approval; the transaction is kept\n"
     "  124    --timeout was reached; what this run did is dropped\n"
@@ -79,12 +79,13 @@ static int complete(struct request *request, char **command)
         return ux_remedy(
             ux_refuse(CLI_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
             "give it --name TXN, and neither --keep nor --review");
-    if ((request->check || job->verification.command) &&
+    if ((request->check || job->verification.command || job->verification.units->len > 0) &&
         (request->keep || request->discard || job->is_trial))
-        return ux_remedy(
-            ux_refuse(CLI_USAGE, "%s a commit, and this run makes none",
-                      request->check ? "--check is run before" : "--verify is run after"),
-            "give it to `uxfs commit` instead");
+        return ux_remedy(ux_refuse(CLI_USAGE, "%s a commit, and this run makes none",
+                                   request->check              ? "--check is run before"
+                                   : job->verification.command ? "--verify is run after"
+                                                               : "--restart follows"),
+                         "give it to `uxfs commit` instead");
     job->command = command;
     job->charter.profiles = (char **)request->profiles->pdata;
     job->approve = ask_is_possible() ? ask_approval : NULL;
@@ -159,10 +160,11 @@ int main(int argc, char **argv)
 {
     AUTO(ux_job_result_clear) struct ux_job_result result = {0};
     g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
-                         published = cli_list_new(), profiles = cli_list_new();
+                         published = cli_list_new(), profiles = cli_list_new(),
+                         units = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs");
     struct request request = {.job.uxfs = uxfs,
-                              .job.verification = cli_verification(),
+                              .job.verification = cli_verification(units),
                               .variables = variables,
                               .allowed = allowed,
                               .published = published,

@@ -29,12 +29,13 @@ static void say_kept(const struct ux_job_result *result, const char *why)
             result->transaction, uxfs, result->transaction);
 }
 
-static void say_stopped(const struct ux_job_result *result)
+static void say_stopped(const struct ux_job_result *result, const struct ux_job_options *options)
 {
     const struct ux_review *review = &result->commit.review;
 
     if (result->verified.status != 0) {
-        cli_say_verified(&result->verified, result->commit.revision, result->workspace);
+        cli_say_verified(&options->verification, &result->verified, result->commit.revision,
+                         result->workspace);
     } else if (!ux_review_objects(review)) {
         say_kept(result, "there is no terminal to ask on, so ");
     } else if (result->kept) {
@@ -67,8 +68,8 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
     case UX_OUTCOME_COMMITTED:
     case UX_OUTCOME_UNCHANGED:
         cli_say_committed(&result->commit);
-        if (options->verification.command)
-            cli_say_verified(&result->verified, result->commit.revision, result->workspace);
+        cli_say_verified(&options->verification, &result->verified, result->commit.revision,
+                         result->workspace);
         break;
     case UX_OUTCOME_DROPPED:
         if (!options->is_trial)
@@ -85,7 +86,7 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
         break;
     case UX_OUTCOME_WAITING:
     case UX_OUTCOME_REFUSED:
-        say_stopped(result);
+        say_stopped(result, options);
         break;
     case UX_OUTCOME_INTERRUPTED:
         say_kept(result, "interrupted; ");

@@ -1,0 +1,69 @@
+/*
+ * An errand is something that is done on the host for a transaction: a package that was installed
+ * for it, or a unit to restart after its commit. This is how a store keeps track of them, so that
+ * no crash loses one. ux/followup.h carries them out. Errors are described.
+ *
+ * A transaction's errands become a duty at its commit point, and stay so until that is ended. An
+ * install that neither a transaction nor a duty has is an orphan, and is to be undone.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ux/scope.h"
+
+struct ux_workspace;
+
+struct ux_errand {
+    const char *verb; /* install or restart; if IS_SCRIPTED, any that systemd/unit.h lists */
+    const char *target;
+    const char *ticket; /* by which uxd knows an install; empty for the rest */
+    bool is_scripted;   /* a package's script asked for it, whatever state the unit is in */
+};
+
+/* A list owns its strings. */
+GPtrArray *ux_errands_new(void);
+const struct ux_errand *ux_errands_add(GPtrArray *errands, const struct ux_errand *errand);
+bool ux_errands_have(GPtrArray *errands, const struct ux_errand *errand);
+
+static inline bool ux_errand_is_install(const struct ux_errand *errand)
+{
+    return *errand->ticket != '\0';
+}
+
+/* What a commit is to record as its duty. Zeroed, it records none. */
+struct ux_order {
+    uint64_t duty;
+    GPtrArray *errands; /* besides the transaction's own; may be NULL */
+    bool skips_queue;   /* the transaction's restarts are dropped */
+    bool is_final;      /* it takes back a revision that failed, and so is never undone itself */
+};
+
+struct ux_duty {
+    uint64_t id, revision; /* the second is 0 if nothing changed */
+    int claim;
+    char *transaction, *agent;
+    GPtrArray *errands;
+    bool is_final;
+};
+void ux_duty_free(struct ux_duty *duty);
+DEFINE_OWNED(ux_duty, ux_duty_free)
+
+/* A new id, which is this process's until the duty is freed. It has no errands until it is read. */
+int ux_duty_claim(struct ux_workspace *workspace, struct ux_duty **ret);
+int ux_duty_read(struct ux_workspace *workspace, struct ux_duty *duty);
+
+/* Claims, and reads, those whose process has died. */
+int ux_duty_find_abandoned(struct ux_workspace *workspace, GPtrArray **ret);
+
+/* If its revision STANDS, then so do its installs. */
+int ux_duty_end(struct ux_workspace *workspace, const struct ux_duty *duty, bool stands);
+
+struct ux_orphan {
+    char *transaction, *agent, *package, *ticket;
+};
+
+/* Newest first. The installs of a transaction that is refused count too. */
+int ux_orphans_find(struct ux_workspace *workspace, GPtrArray **ret);
+int ux_orphan_forget(struct ux_workspace *workspace, const struct ux_orphan *orphan);

@@ -1,0 +1,59 @@
+/*
+ * What follows a commit, on the host: its restarts, then its verification, and if either fails, the
+ * undo. docs/privilege.md has the rules. Errors are described.
+ */
+#pragma once
+
+#include "ux/workspace.h"
+
+enum ux_verify_step {
+    UX_RESTARTING,
+    UX_VALIDATING,
+    UX_ROLLING_BACK,
+    UX_RESTARTING_AGAIN,
+    UX_REVALIDATING, /* so that a service which it reloads takes up the old files again */
+};
+
+/* Any pointer may be NULL. */
+struct ux_verification {
+    const char *command;
+    int output;       /* for both of its streams */
+    GPtrArray *units; /* to restart, besides those that the transaction has queued */
+    bool skips_queue; /* and not those */
+    /* ERRAND is NULL but for a restart. */
+    void (*progress)(void *context, enum ux_verify_step step, const struct ux_errand *errand);
+    void *context;
+};
+
+/* Starts out zeroed. The rest is set only if STATUS is not 0. */
+struct ux_verified {
+    int status, status_after; /* the command's, or 1 for a restart */
+    uint64_t undone_by;
+    uint64_t replaced; /* later edits that the undo has displaced, and keeps */
+    char unit[256];    /* the one that did not come up, or empty */
+    char why[512];
+};
+
+struct ux_followup;
+
+/* Borrows both. */
+struct ux_followup *ux_followup_new(struct ux_workspace *workspace,
+                                    const struct ux_verification *verification);
+void ux_followup_free(struct ux_followup *followup);
+DEFINE_OWNED(ux_followup, ux_followup_free)
+
+/*
+ * Before the commit of TRANSACTION, which may be NULL. Has polkit allow each restart, perhaps by
+ * asking the user, and gives OPTIONS their order. ux_is_refusal() knows the error if it does not.
+ */
+int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
+                        struct ux_commit_options *options);
+
+/* After that commit. REVISION is 0 if nothing changed. */
+int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_verified *result);
+
+/*
+ * Carries out the restarts that a crash cut off, and undoes installs that no transaction wants.
+ * What the user should know goes to g_message(). Leaves ux_error() as it was.
+ */
+void ux_followup_catch_up(struct ux_workspace *workspace);

@@ -1,0 +1,264 @@
+/* Trying a revision on the host, and taking it back if that fails. */
+#include "privilege/followup.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "systemd/unit.h"
+#include "ux/error.h"
+#include "ux/job.h"
+
+struct ux_followup *ux_followup_new(struct ux_workspace *workspace,
+                                    const struct ux_verification *verification)
+{
+    struct ux_followup *followup = g_new(struct ux_followup, 1);
+
+    *followup = (struct ux_followup){workspace, verification, .ordered = ux_errands_new(),
+                                     .agent = g_strdup("")};
+    return followup;
+}
+
+void ux_followup_free(struct ux_followup *followup)
+{
+    broker_close(&followup->broker);
+    g_clear_pointer(&followup->duty, ux_duty_free);
+    g_ptr_array_unref(followup->ordered);
+    g_free(followup->transaction);
+    g_free(followup->agent);
+    g_free(followup);
+}
+
+void followup_name(struct ux_followup *followup, const char *transaction, const char *agent)
+{
+    g_free(followup->transaction);
+    g_free(followup->agent);
+    followup->transaction = g_strdup(transaction);
+    followup->agent = g_strdup(agent ?: "");
+}
+
+static struct ux_trail *open_trail(const struct ux_followup *followup)
+{
+    return ux_trail_open(followup->workspace, followup->transaction, followup->agent);
+}
+
+int followup_authorize(struct ux_followup *followup, GPtrArray *errands)
+{
+    EACH (const struct ux_errand, errand, errands) {
+        if (ux_errand_is_install(errand) || errand->is_scripted)
+            continue;
+        OWNED(ux_trail) trail = open_trail(followup);
+
+        TRY(errand_record(trail, errand, "requested", 0, 0));
+        int r = broker_authorize(&followup->broker, errand, followup->agent);
+        if (r == UX_NEEDS_PASSWORD)
+            r = broker_authenticate(&followup->broker, errand, followup->agent, true, 0);
+        TRY(errand_conclude(trail, errand, "allowed", r, 0));
+    }
+    return 0;
+}
+
+static int order_units(struct ux_followup *followup)
+{
+    g_ptr_array_set_size(followup->ordered, 0);
+    if (!followup->verification->units)
+        return 0;
+    EACH (const char, given, followup->verification->units) {
+        g_autofree char *unit = NULL;
+
+        TRY(ux_unit_parse_name(given, &unit));
+        ux_errands_add(followup->ordered, &(struct ux_errand){"restart", unit, ""});
+    }
+    return 0;
+}
+
+static int authorize_queue(struct ux_followup *followup, const char *name, bool is_skipped)
+{
+    struct ux_transaction *transaction;
+
+    TRY(ux_transaction_choose(followup->workspace, name, &transaction));
+    followup_name(followup, name, transaction->agent);
+
+    const int r = is_skipped ? 0 : followup_authorize(followup, transaction->errands);
+    ux_transaction_free(transaction);
+    if (r == 0)
+        return 0;
+
+    g_autofree char *remedy = g_strdup(ux_error()->remedy);
+    return ux_remedy(r, "%s%s`uxfs commit %s --no-restart` commits without it", remedy,
+                     *remedy ? "; or " : "", name);
+}
+
+int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
+                        struct ux_commit_options *options)
+{
+    const bool skips_queue = followup->verification->skips_queue;
+
+    TRY(order_units(followup));
+    if (transaction)
+        TRY(authorize_queue(followup, transaction,
+                            skips_queue || (options->paths && *options->paths)));
+    TRY(followup_authorize(followup, followup->ordered));
+    if (!followup->duty)
+        TRY(ux_duty_claim(followup->workspace, &followup->duty));
+    options->order = (struct ux_order){followup->duty->id, followup->ordered, skips_queue};
+    return 0;
+}
+
+static void announce(const struct ux_followup *followup, enum ux_verify_step step,
+                     const struct ux_errand *errand)
+{
+    if (followup->verification->progress)
+        followup->verification->progress(followup->verification->context, step, errand);
+}
+
+/* The commit has left the signals that end a process blocked. */
+static void unblock_signals(void *unused)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* A Ctrl-C was for the command, and must not stop the rollback too. */
+static void forget_signals(void)
+{
+    sigset_t pending;
+
+    sigpending(&pending);
+    while (sigtimedwait(&pending, NULL, &(struct timespec){0}) > 0)
+        continue;
+}
+
+static int verify(const struct ux_followup *followup, uint64_t revision, enum ux_verify_step step)
+{
+    const struct ux_verification *verification = followup->verification;
+    const char *const command[] = {"/bin/sh", "-c", verification->command, NULL};
+    OWNED(ux_trail) trail = open_trail(followup);
+    int status = UX_STATUS_CANNOT_RUN;
+    GPid child;
+
+    announce(followup, step, NULL);
+    if (g_spawn_async_with_fds(ux_workspace_path(followup->workspace), (char **)command, NULL,
+                               G_SPAWN_DO_NOT_REAP_CHILD, unblock_signals, NULL, &child, -1,
+                               verification->output, verification->output, NULL) &&
+        TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child)
+        status = WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
+    if (ux_trail_record(trail, "verify", verification->command,
+                        json_pack("{s:o*, s:i}", "revision",
+                                  revision ? json_integer((json_int_t)revision) : NULL, "status",
+                                  status)) < 0)
+        g_message("%s", ux_error()->message);
+    return status;
+}
+
+/* systemd goes by times, and so does not notice that a unit file has gone back to an older one. */
+static void reload_units(struct ux_workspace *workspace, uint64_t number)
+{
+    OWNED(ux_revision) revision = NULL;
+
+    if (geteuid() != 0 || !number || ux_revision_get(workspace, number, &revision) < 0)
+        return;
+    for (size_t i = 0; i < revision->count; i++) {
+        g_autofree char *path = g_build_filename(ux_workspace_path(workspace),
+                                                 ux_revision_change(revision, i).path, NULL);
+        if (strstr(path, "/systemd/system/")) {
+            unit_reload_all();
+            return;
+        }
+    }
+}
+
+/* REVERSALS gains what would take each back. If that is NULL, this is the way back, and goes on
+ * past failures. */
+static int restart(struct ux_followup *followup, GPtrArray *errands, uint64_t revision,
+                   GPtrArray *reversals, struct ux_verified *result)
+{
+    OWNED(ux_trail) trail = open_trail(followup);
+    unsigned count = 0;
+    int status = 0;
+
+    EACH (const struct ux_errand, errand, errands) {
+        const char *reverse = NULL;
+
+        if (ux_errand_is_install(errand) || (status && reversals))
+            continue;
+        if (count++ == 0)
+            reload_units(followup->workspace, revision);
+        announce(followup, reversals ? UX_RESTARTING : UX_RESTARTING_AGAIN, errand);
+        int r = errand_record(trail, errand, "begun", 0, revision);
+        if (r == 0 || !reversals)
+            r = broker_restart(&followup->broker, errand, followup->agent, &reverse);
+        status |= errand_conclude(trail, errand, reverse ? "done" : "skipped", r, revision) < 0;
+        if (r < 0 && !result->status) {
+            g_strlcpy(result->unit, errand->target, sizeof result->unit);
+            g_strlcpy(result->why, ux_error()->message, sizeof result->why);
+        }
+        if (reversals && reverse) {
+            ux_errands_add(reversals, &(struct ux_errand){reverse, errand->target, "",
+                                                          strcmp(reverse, "stop") == 0});
+            g_ptr_array_insert(reversals, 0,
+                               g_ptr_array_steal_index(reversals, reversals->len - 1));
+        }
+    }
+    return status;
+}
+
+/* The workspace must not stay broken, so a later edit gives way. The undo keeps it. */
+static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,
+                struct ux_verified *result)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result undone = {0};
+    struct ux_reversal reversal = {.is_undo = true, .revision = revision};
+    g_autofree char *message =
+        g_strconcat(*result->unit ? result->unit : "verification", " failed", NULL);
+    const struct ux_commit_options options = {
+        .message = message, .order = {followup->duty->id, reversals, .is_final = true}};
+
+    forget_signals();
+    TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
+    if (undone.conflicts) {
+        result->replaced = undone.conflicts->len;
+        reversal.is_forced = true;
+        ux_commit_result_clear(&undone);
+        TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
+    }
+    result->undone_by = undone.revision;
+    return undone.conflicts ? ux_refuse(-EAGAIN, "its files keep changing") : 0;
+}
+
+static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,
+                     struct ux_verified *result)
+{
+    announce(followup, UX_ROLLING_BACK, NULL);
+
+    const int r = undo(followup, revision, reversals, result);
+    if (r < 0)
+        return ux_remedy(ux_refuse(r, "r%" PRIu64 " failed its %s, and still stands: %s", revision,
+                                   *result->unit ? "restart" : "verification", ux_error()->message),
+                         "mend that, then run `uxfs undo r%" PRIu64 "`", revision);
+    result->status_after = restart(followup, reversals, result->undone_by, NULL, result);
+    if (!*result->unit)
+        result->status_after =
+            verify(followup, result->undone_by, UX_REVALIDATING) ?: result->status_after;
+    return 0;
+}
+
+int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_verified *result)
+{
+    g_autoptr(GPtrArray) reversals = ux_errands_new();
+    struct ux_duty *duty = followup->duty;
+
+    ux_commit_hold_signals();
+    TRY(ux_duty_read(followup->workspace, duty));
+    result->status =
+        restart(followup, duty->errands, revision, duty->is_final ? NULL : reversals, result);
+    if (result->status == 0 && followup->verification->command)
+        result->status = verify(followup, revision, UX_VALIDATING);
+    if (result->status != 0 && revision && !duty->is_final)
+        TRY(roll_back(followup, revision, reversals, result));
+    forget_signals();
+    return ux_duty_end(followup->workspace, duty, result->status == 0);
+}

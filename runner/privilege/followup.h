@@ -1,0 +1,20 @@
+/* What the runner does with a follow-up, besides what ux/followup.h has. Errors are described. */
+#pragma once
+
+#include "privilege/broker.h"
+#include "ux/followup.h"
+
+struct ux_followup {
+    struct ux_workspace *workspace;
+    const struct ux_verification *verification;
+    struct broker broker; /* a job's requests use it too, so that one password does for all */
+    struct ux_duty *duty;
+    GPtrArray *ordered; /* the errands for the verification's units */
+    char *transaction, *agent;
+};
+
+/* Has polkit allow each restart in ERRANDS, and records that. */
+int followup_authorize(struct ux_followup *followup, GPtrArray *errands);
+
+/* Says whose errands are to come. */
+void followup_name(struct ux_followup *followup, const char *transaction, const char *agent);

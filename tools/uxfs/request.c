@@ -1,0 +1,37 @@
+#include <string.h>
+
+#include "ux/job.h"
+#include "ux/privilege.h"
+#include "uxfs/uxfs.h"
+
+int command_request(int argc, char **argv)
+{
+    const struct cli_command command = {
+        "uxfs request", "install PACKAGE | restart UNIT",
+        "From inside a job: ask for an action on the host. The job's policy and polkit must both\n"
+        "allow it, or the status is 120. A package is there at once, and goes again if the job's\n"
+        "changes do. A unit is restarted after the commit.",
+        .least = 2, .most = 2};
+    g_autofree char *unit = NULL, *said = NULL;
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    const char *verb = arguments.operands[0], *name = arguments.operands[1];
+
+    if (strcmp(verb, "install") == 0)
+        TRY(ux_package_check_name(name));
+    else if (strcmp(verb, "restart") == 0)
+        TRY(ux_unit_parse_name(name, &unit));
+    else
+        return ux_remedy(ux_refuse(CLI_USAGE, "'%.80s' cannot be requested", verb),
+                         "ask to install or to restart");
+
+    const int r = ux_request(verb, unit ?: name, &said);
+    if (ux_is_refusal(r)) {
+        cli_report();
+        return UX_STATUS_REFUSED;
+    }
+    TRY(r);
+    cli_say("%s", said);
+    return 0;
+}
