@@ -56,3 +56,14 @@ TEST_BASES(git, jobs_commit_beside_a_busy_editor, user)
                    "git status -s; git fsck; git rev-list --count HEAD",
            "16\n");
 }
+
+TEST_BASES(git, the_index_may_be_refreshed_again_at_any_step_of_a_commit, user)
+{
+    run("git init -q; echo 0 | tee a >b; git add .; git commit -qm first\n"
+        "refresh='touch -d @$RANDOM $W/b; git -C $W status -s'; status=0\n"
+        "for ((step = 1; status != 77; step++)); do\n"
+        "    uxrun --keep --name t sh -c \"echo $step >a; git add a\"; eval \"$refresh\"\n"
+        "    status=$(status_of probe fault $step \"run:$refresh\" $W t); [[ $status = @(0|77) ]]\n"
+        "    [ $(git show :a) = $step ]\n"
+        "done");
+}

@@ -40,3 +40,10 @@ TEST_ON(verification, an_interrupt_fails_it_and_does_not_stop_the_rollback, ext4
            "status_of setsid uxfs commit --verify 'grep 0 a || kill -TERM 0'; cat a",
            "120\n0\n");
 }
+
+TEST_ON(verification, both_streams_of_it_and_of_a_check_go_to_standard_error, ext4, user)
+{
+    prints(
+        "uxrun --check 'echo a; echo b >&2' --verify 'echo c; echo d >&2' touch f 2>$T/said; grep -v ^uxrun $T/said",
+        "a\nb\nc\nd\n");
+}

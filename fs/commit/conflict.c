@@ -56,17 +56,26 @@ static int look(struct judge *judge, const char *path, struct attr *ret)
     return TRY_AS(base_find(judge->live, path, ret, NULL), "cannot read %s", path);
 }
 
+/* A snapshot still has them, so there they were not taken at the time. */
+static struct fingerprint seen_content(struct judge *judge, const char *path,
+                                       const struct witness *seen)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (!fingerprint_known(seen->content) &&
+        base_find(judge->image->base, path, &attr, &source) == 0 && source->frozen &&
+        attr.ctime == seen->attr.ctime)
+        return content_witness(judge->image, NULL, judge->image->base, path, path);
+    return seen->content;
+}
+
 /* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct witness *seen)
 {
-    struct fingerprint then = seen->content;
-    struct source *source;
-    struct attr attr;
+    const struct fingerprint then = seen_content(judge, path, seen);
 
-    if (!fingerprint_known(then) && base_find(judge->image->base, path, &attr, &source) == 0 &&
-        source->frozen && attr.ctime == seen->attr.ctime)
-        then = content_witness(judge->image, NULL, judge->image->base, path, path);
     return fingerprint_known(then) &&
            fingerprint_equal(then, content_witness(judge->image, node, judge->live, path, path));
 }
@@ -233,8 +242,8 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         settle_merge(judge->image, name, now);
     } else if (winner == OURS) {
         /* The entries of a refreshed index are still those that were seen. */
-        name->replaced =
-            (struct witness){*now, unasked ? name->replaced.content : (struct fingerprint){0}};
+        name->replaced = (struct witness){*now, unasked ? seen_content(judge, path, &name->replaced)
+                                                        : (struct fingerprint){0}};
         name->forced = true;
         if (carrier(judge, path) && attr_same_type(now, &old->attr))
             old->staged.base = *now;

@@ -98,13 +98,17 @@ int broker_authorize(struct broker *broker, const struct ux_errand *errand, cons
                 agent);
 }
 
+/* A desktop's prompt comes first, since a job cannot imitate it. polkit's own way to prefer one
+ * fails outside a login session. */
 int broker_authenticate(struct broker *broker, const struct ux_errand *errand, const char *agent,
                         bool on_terminal, uint64_t microseconds)
 {
-    const pid_t prompt = on_terminal ? prompt_start() : 0;
-    const int r = call(broker, &(struct call){"Authorize", "sss", microseconds ?: TO_TYPE, true},
-                       errand->verb, errand->target, agent);
+    const struct call authorize = {"Authorize", "sss", microseconds ?: TO_TYPE, true};
+    int r = call(broker, &authorize, errand->verb, errand->target, agent);
+    const pid_t prompt = r == UX_NEEDS_PASSWORD && on_terminal ? prompt_start() : 0;
 
+    if (prompt)
+        r = call(broker, &authorize, errand->verb, errand->target, agent);
     prompt_stop(prompt);
     return r;
 }

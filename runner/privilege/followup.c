@@ -137,13 +137,14 @@ static int verify(const struct ux_followup *followup, uint64_t revision, enum ux
     const struct ux_verification *verification = followup->verification;
     const char *const command[] = {"/bin/sh", "-c", verification->command, NULL};
     OWNED(ux_trail) trail = open_trail(followup);
+    AUTO_FD output = dup(verification->output); /* GLib closes the descriptor that it is given */
     int status = UX_STATUS_CANNOT_RUN;
     GPid child;
 
     announce(followup, step, NULL);
     if (g_spawn_async_with_fds(ux_workspace_path(followup->workspace), (char **)command, NULL,
-                               G_SPAWN_DO_NOT_REAP_CHILD, unblock_signals, NULL, &child, -1,
-                               verification->output, verification->output, NULL) &&
+                               G_SPAWN_DO_NOT_REAP_CHILD, unblock_signals, NULL, &child, -1, output,
+                               output, NULL) &&
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child)
         status = WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
     if (ux_trail_record(trail, "verify", verification->command,

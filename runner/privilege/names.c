@@ -12,7 +12,7 @@ static const struct {
     int code;
     const char *name;
 } errors[] = {
-    {UX_NOT_ALLOWED, "org.freedesktop.DBus.Error.AccessDenied"},
+    {UX_NOT_ALLOWED, UXD_NAME ".Error.NotAllowed"},
     {UX_NEEDS_PASSWORD, "org.freedesktop.DBus.Error.InteractiveAuthorizationRequired"},
     {UX_BAD_NAME, "org.freedesktop.DBus.Error.InvalidArgs"},
     {UX_UNREACHABLE, UXD_NAME ".Error.NoAnswer"},

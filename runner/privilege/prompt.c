@@ -24,7 +24,7 @@ pid_t prompt_start(void)
 {
     AUTO_FD terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC);
     g_autofree char *self = g_strdup_printf("%d", getpid());
-    const char *const command[] = {"/usr/bin/pkttyagent", "--process", self, "--fallback",
+    const char *const command[] = {"/usr/bin/pkttyagent", "--process", self,
                                    "--notify-fd",         "3",         NULL};
     GPid child = 0;
     int ready[2];

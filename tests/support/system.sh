@@ -2,8 +2,10 @@
 # A whole Debian system in $T/root, with /boot and /var on filesystems of their own.
 readonly ROOT=$T/root
 
+# Usage: make_package REPOSITORY NAME SCRIPT. It has whatever is in REPOSITORY/NAME already.
 make_package() {
-    local tree=$ROOT/srv/$1
+    local repository=$1 tree=$1/$2
+    shift
     mkdir -p "$tree"/{DEBIAN,boot,etc/cron.d,usr/bin}
     printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: Test <test@example.org>\nDescription: A test\n' \
         "$1" >"$tree"/DEBIAN/control
@@ -20,11 +22,22 @@ make_package() {
         echo "Filename: ./$1.deb"
         echo "Size: $(stat -c %s "$tree.deb")"
         printf 'SHA256: %s\n\n' "$(sha256sum <"$tree.deb" | cut -d' ' -f1)"
-    } >>"$ROOT"/srv/Packages
+    } >>"$repository"/Packages
+}
+
+# Copies programs to TOP, with the libraries that the Debian system lacks. Usage: add_programs TOP PROGRAM...
+add_programs() {
+    local top=$1 libgit2 library
+    shift
+    install -Dt "$top"/usr/local/bin "$@"
+    libgit2=$(ldconfig -p | awk '/libgit2[.]so[.]/ { print $NF }')
+    for library in $libgit2 $(ldd "$@" "$libgit2" | awk '/=>/ { print $3 }' | sort -u); do
+        library=/usr${library#/usr}
+        [ -e "$top$library" ] || install -D "$library" "$top$library"
+    done
 }
 
 make_system() {
-    local libgit2 library
     mkdir -p "$ROOT"/{boot,var,mnt}
     mount --bind "$ROOT" "$ROOT"
     mount -t tmpfs -o mode=755 boot "$ROOT"/boot
@@ -32,13 +45,9 @@ make_system() {
     mkfs.ext4 -q /mnt/var.img
     mount -o loop /mnt/var.img "$ROOT"/var
     tar -C "$ROOT" -xf /mnt/source/.cache/debian.tar
-    cp /mnt/bin/{uxfs,uxrun} "$ROOT"/usr/local/bin/
-    libgit2=$(ldconfig -p | awk '/libgit2[.]so[.]/ { print $NF }')
-    for library in $libgit2 $(ldd /mnt/bin/{uxfs,uxrun} "$libgit2" | awk '/=>/ { print $3 }'); do
-        [ -e "$ROOT$library" ] || cp -L "$library" "$ROOT$library"
-    done
-    make_package good true
-    make_package bad false
+    add_programs "$ROOT" /mnt/bin/{uxfs,uxrun}
+    make_package "$ROOT"/srv good true
+    make_package "$ROOT"/srv bad false
     echo 'deb [trusted=yes] http://localhost:8000 ./' >"$ROOT"/etc/apt/sources.list
     echo '127.0.0.1 localhost' >"$ROOT"/etc/hosts
     mount --rbind /dev "$ROOT"/dev

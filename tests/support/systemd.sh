@@ -20,12 +20,12 @@ own_group() {
     esac
 }
 
-# Runs in a new mount namespace, as the first process of the others but for its user namespace.
+# Runs in a new mount namespace. Runs a script as the first process of all the others.
 become_systemd() {
     local top tops group
     for top in $(hierarchies); do
         group=$top$(own_group "$top")/$1
-        mkdir "$group" "/mnt/groups-${top##*/}"
+        mkdir -p "$group" "/mnt/groups-${top##*/}"
         echo "eventually 'find $group -depth -type d -exec rmdir {} +'" >>/mnt/at-the-end
         chown -R $SHIFT:$SHIFT "$group"
         echo $$ >"$group"/cgroup.procs
@@ -38,17 +38,18 @@ become_systemd() {
         mount --bind "/mnt/groups-${top##*/}" "$top"
     done
     mount -t tmpfs -o mode=755,uid=$SHIFT,gid=$SHIFT none /run
+    # shellcheck disable=SC2016
     exec unshare --user --keep-caps --cgroup sh -c 'until [ -e /mnt/mapped ]; do sleep 0.01; done
-        exec nsenter -S0 -G0 env -i container=test SYSTEMD_UNIT_PATH=/mnt/units SYSTEMD_GENERATOR_PATH=/mnt/none \
-            unshare --net --uts --ipc --mount --pid --fork --kill-child --mount-proc /lib/systemd/systemd --unit=test.target'
+        exec nsenter -S0 -G0 env -i container=test PATH=/usr/sbin:/usr/bin \
+            unshare --net --uts --ipc --mount --pid --fork --kill-child --mount-proc sh -ec "$0"' "$2"
 }
 
-boot_systemd() {
+# Takes a script that becomes systemd.
+boot() {
     local outer
-    mkdir /mnt/units
-    printf '[Unit]\nDefaultDependencies=no\n' >/mnt/units/test.target
-    chown -R $SHIFT:$SHIFT "$T"
-    setsid unshare --mount bash -ec "source $TESTS/support/systemd.sh; become_systemd uncaged-test-$RANDOM$RANDOM" >>/mnt/served 2>&1 &
+    rm -f /mnt/mapped
+    setsid unshare --mount bash -ec "source $TESTS/support/systemd.sh; become_systemd uncaged-test-$RANDOM$RANDOM \"\$0\"" "$1" \
+        >>/mnt/served 2>&1 &
     outer=$!
     echo $outer >>/mnt/servers
     eventually "[ \$(readlink /proc/$outer/ns/user) != $(readlink /proc/self/ns/user) ]"
@@ -61,11 +62,22 @@ boot_systemd() {
     eventually "pgrep -P $outer >/mnt/systemd; test -S /proc/\$(</mnt/systemd)/root/run/systemd/private"
 }
 
-# Runs a script there, as its root, and in cgroups from which it can move a process.
-under_systemd() (
-    for group in /proc/"$(</mnt/systemd)"/root/mnt/groups-*; do
+# With the world's own files, and no unit.
+boot_systemd() {
+    mkdir /mnt/units
+    printf '[Unit]\nDefaultDependencies=no\n' >/mnt/units/test.target
+    chown -R $SHIFT:$SHIFT "$T"
+    boot 'SYSTEMD_UNIT_PATH=/mnt/units SYSTEMD_GENERATOR_PATH=/mnt/none exec /lib/systemd/systemd --unit=test.target'
+}
+
+# Runs a command there, as its root, and in cgroups from which it can move a process.
+beside_systemd() (
+    for group in /proc/"$(</mnt/systemd)"/root/sys/fs/cgroup/{.,memory,pids,systemd,unified}; do
+        [ -e "$group"/cgroup.procs ] || continue
         mkdir -p "$group"/test
         echo $BASHPID >"$group"/test/cgroup.procs
     done
-    exec nsenter -a -t "$(</mnt/systemd)" env -C "$W" bash -ec "$1"
+    exec nsenter -a -t "$(</mnt/systemd)" "$@"
 )
+
+under_systemd() { beside_systemd env -C "$W" bash -ec "$1"; }

@@ -32,6 +32,7 @@ static _Noreturn void become_script(bool as_user, const char *script)
         "V=" TOP "/disk/view",
         "HOME=" TOP "/disk/home",
         "TESTS=" TOP "/tests",
+        "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" TOP "/bus", /* never the machine's own */
         "LC_ALL=C.UTF-8",
         "ASAN_OPTIONS=log_path=" TOP "/reports/asan",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",

@@ -75,6 +75,7 @@ int cli_run_check(const char *workspace, const char *name, char *const *options,
     g_autofree char *uxrun = cli_sibling("uxrun");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(GError) error = NULL;
+    AUTO_FD output = dup(STDERR_FILENO); /* GLib closes the descriptor that it is given */
     int status = 0;
     GPid child;
 
@@ -87,7 +88,7 @@ int cli_run_check(const char *workspace, const char *name, char *const *options,
     g_auto(GStrv) words = g_strv_builder_end(builder);
     cli_say("running the check");
     if (!g_spawn_async_with_fds(NULL, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                NULL, NULL, &child, -1, STDERR_FILENO, -1, &error))
+                                NULL, NULL, &child, -1, output, -1, &error))
         return ux_remedy(ux_refuse(-ENOENT, "cannot run the check: %s", error->message),
                          "install uxrun beside uxfs");
     TRY_AS(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, 0))), "cannot wait for the check");

@@ -84,7 +84,7 @@ int task_run(const struct task *task, struct outcome *outcome)
 
     r = r ?: polkit_ask(task);
     outcome->took_password = r > 0;
-    task_record(task, r < 0 ? "refused" : "allowed", r);
+    task_record(task, r == UX_NEEDS_PASSWORD ? "challenged" : r < 0 ? "refused" : "allowed", r);
     if (r < 0 || task->only_asks)
         return MIN(r, 0);
     r = act(task, &outcome->revision);
