@@ -24,7 +24,9 @@ TEST_BASES(limits, a_deep_tree_commits_and_a_path_past_the_limit_is_refused, use
            "uxrun touch $deep/f; find -name f | wc -c\n"
            "uxrun rm -r d; ls",
            "3004\n");
-    exits("uxrun perl -e 'for (1 .. 30000) { mkdir \"d\"; chdir \"d\" or die }'", 125,
+    exits("uxrun perl -e 'mkdir(\"d\") && chdir \"d\" or die \"$!\" while 1'", 36,
+          "File name too long");
+    exits("uxrun perl -e 'for (1 .. 3000) { mkdir \"d\"; chdir \"d\" or die }'", 125,
           "longer than the limit");
     prints("uxfs abort; ls", "");
 }

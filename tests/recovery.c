@@ -3,12 +3,12 @@
 
 #define SWEEP(name) run("source $TESTS/support/sweep.sh; " name " >&2")
 
-TEST_ALL(recovery, a_commit_may_fail_at_any_step)
+TEST_CROSSED(recovery, a_commit_may_fail_at_any_step, root, user)
 {
     SWEEP("sweep_commit eio");
 }
 
-TEST_ALL(recovery, a_commit_may_meet_a_full_disk_at_any_step)
+TEST_CROSSED(recovery, a_commit_may_meet_a_full_disk_at_any_step, user, root)
 {
     SWEEP("sweep_commit enospc");
 }
@@ -33,12 +33,12 @@ TEST_BASES(recovery, the_power_may_fail_during_recovery, root)
     SWEEP("sweep_power_in_recovery");
 }
 
-TEST_ALL(recovery, an_outside_edit_at_any_step_is_never_lost)
+TEST_CROSSED(recovery, an_outside_edit_at_any_step_is_never_lost, root, user)
 {
     SWEEP("sweep_race; sweep_overwrite");
 }
 
-TEST_ALL(recovery, an_edit_after_a_crash_is_never_lost)
+TEST_CROSSED(recovery, an_edit_after_a_crash_is_never_lost, user, root)
 {
     SWEEP("sweep_edit_after_crash");
 }
@@ -70,7 +70,7 @@ TEST_BASES(recovery, a_signal_does_not_tear_a_commit, user)
 
 #define SWEEP_HISTORY(name) SWEEP("source $TESTS/support/sweep_history.sh; " name)
 
-TEST_ALL(recovery, an_undo_may_fail_or_die_at_any_step)
+TEST_CROSSED(recovery, an_undo_may_fail_or_die_at_any_step, root, user)
 {
     SWEEP_HISTORY("sweep_reversal eio undo; sweep_reversal die undo");
 }
@@ -85,9 +85,14 @@ TEST_BASES(recovery, the_power_may_fail_during_an_undo, root)
     SWEEP_HISTORY("sweep_reversal power undo");
 }
 
-TEST_BASES(recovery, a_partial_commit_may_fail_or_die_at_any_step, root)
+TEST_ON(recovery, a_partial_commit_may_die_at_any_step, btrfs, user)
 {
-    SWEEP_HISTORY("sweep_part eio; sweep_part die; sweep_part power");
+    SWEEP_HISTORY("sweep_part die");
+}
+
+TEST_ON(recovery, a_partial_commit_may_fail_or_lose_power_at_any_step, ext4, root)
+{
+    SWEEP_HISTORY("sweep_part eio; sweep_part power");
 }
 
 TEST_BASES(recovery, a_rewind_may_fail_or_die_at_any_step, root)

@@ -13,7 +13,8 @@
 #include "view/internal.h"
 
 enum {
-    RETRIES_MAX = 10000
+    RETRIES_MAX = 10000,
+    LONGEST_PATH = 2 * PATH_MAX, /* each operation is judged by its whole path */
 };
 
 static char *path_of_directory(const struct view *view, const struct node *node)
@@ -217,6 +218,8 @@ int guard_name(struct view *view, const struct node *parent, const char *name, b
         return 0;
 
     g_autofree char *path = path_in(view, parent, name);
+    if (is_directory && strlen(path) >= LONGEST_PATH && strcmp(operation, "delete") != 0)
+        return -ENAMETOOLONG;
     return record_write(
         view, path, operation,
         ux_policy_on_path(view->guard.policy, UX_WRITE, path, is_directory ? UX_IS_DIRECTORY : 0));

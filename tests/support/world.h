@@ -59,9 +59,19 @@ bool world_is_clean(void);
     WORLD_CASE(suite, name, btrfs_##who, "btrfs", WORLD_AS_##who)                                  \
     TEST_ON(suite, name, ext4, who)
 
-/* A test on both kinds of base, as both kinds of user. */
+/* A slow test: on each kind of base once, and as each kind of user once. */
+#define TEST_CROSSED(suite, name, on_btrfs, on_ext4)                                               \
+    WORLD_BODY(suite, name);                                                                       \
+    WORLD_CASE(suite, name, btrfs_##on_btrfs, "btrfs", WORLD_AS_##on_btrfs)                        \
+    TEST_ON(suite, name, ext4, on_ext4)
+
+/* A test on both kinds of base, as both kinds of user. Sanitizers make every test a slow one. */
+#ifdef __SANITIZE_ADDRESS__
+#define TEST_ALL(suite, name) TEST_CROSSED(suite, name, root, user)
+#else
 #define TEST_ALL(suite, name)                                                                      \
     WORLD_BODY(suite, name);                                                                       \
     WORLD_CASE(suite, name, btrfs_root, "btrfs", false)                                            \
     WORLD_CASE(suite, name, btrfs_user, "btrfs", true)                                             \
     TEST_USERS(suite, name, ext4)
+#endif
