@@ -97,6 +97,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     }
     wanted.target = "*";
     entry = entry ?: find(tally, wanted, SIZE_MAX);
+    g_assert(entry);
     entry->count += !event->is_sequel;
     entry->sent += event->sent;
     entry->received += event->received;

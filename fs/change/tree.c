@@ -75,9 +75,10 @@ int tree_names(const struct image *image, const struct version *directory, GHash
     add_rows(directory, names);
     if (!directory->origin)
         return 0;
-    TRY_AS(base_find(image->base, directory->origin, &attr, &source)
-               ?: base_list(image->base, source, directory->origin, &listing),
-           "cannot list %s", directory->origin);
+    TRY_AS(base_find(image->base, directory->origin, &attr, &source), "cannot read %s",
+           directory->origin);
+    TRY_AS(base_list(image->base, source, directory->origin, &listing), "cannot list %s",
+           directory->origin);
     EACH (const struct listed, listed, listing)
         g_hash_table_add(names, g_strdup(listed->name));
     return 0;

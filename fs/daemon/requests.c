@@ -129,9 +129,9 @@ static int on_end(struct ux_server *server, GVariant *request, bool commit, GVar
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     const struct ux_commit_options options = control_decode_commit(request);
-    g_autofree const char **ours = (const char **)options.ours,
-                          **theirs = (const char **)options.theirs,
-                          **paths = (const char **)options.paths;
+    G_GNUC_UNUSED g_autofree const char **ours = (const char **)options.ours,
+                                        **theirs = (const char **)options.theirs,
+                                        **paths = (const char **)options.paths;
     G_GNUC_UNUSED g_autoptr(GPtrArray) errands = options.order.errands;
     const int64_t start = g_get_monotonic_time();
 

@@ -26,7 +26,7 @@ int trial_new_stage(struct ux_server *server, const char *snapshot)
 
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name)
 {
-    struct stage_counters counters;
+    struct stage_counters counters = {0};
 
     TRY(transaction_read(workspace, name, false, &server->original));
     server->record = g_steal_pointer(&server->original->record);

@@ -122,7 +122,7 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
 
     if (is_named)
         policy->no_right = g_strdup_printf("no rule gives agent %s that right", policy->agent);
-    policy->limited |= is_named << UX_EXEC;
+    policy->limited |= is_named ? 1U << UX_EXEC : 0;
     if (write->reason && !ux_refuses(write->verdict))
         set_default(policy, UX_READ, UX_ALLOW, write->reason);
     for (enum ux_action action = UX_READ; action <= UX_WRITE; action++)

@@ -41,7 +41,7 @@ struct fault {
 /* targets.c */
 struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
                           bool quoted);
-struct fault target_check_keep(const char *target, bool quoted);
+struct fault target_check_keep(const char *path, bool quoted);
 struct fault target_check_name(const char *name);
 
 /* profiles.c. The names end with NULL; a profile that is not shipped has no text. */

@@ -28,7 +28,7 @@ static void drop_login(char *line)
         host += strlen("://");
         const char *at = memrchr(host, '@', strcspn(host, "/ "));
         if (at)
-            memmove(host, at + 1, strlen(at));
+            memmove(host, at + 1, strlen(at + 1) + 1);
     }
 }
 
@@ -41,6 +41,6 @@ void ux_policy_redact(char *text, size_t size)
         g_autofree char *line = g_strndup(text + start, end - start);
         drop_login(line);
         memset(text + start, ' ', end - start);
-        memcpy(text + start, line, has_secret(line) ? 0 : strlen(line));
+        memcpy(text + start, line, has_secret(line) ? 0 : strnlen(line, end - start));
     }
 }

@@ -39,7 +39,7 @@ DEFINE_OWNED(ux_revision, ux_revision_free)
  * What one revision did, and all that differs between two. HIDDEN gains the paths at which an
  * outside edit stands in place of what should be there.
  */
-int ux_history_show(struct ux_workspace *workspace, uint64_t revision, GPtrArray *hidden,
+int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *hidden,
                     struct ux_changes **ret);
 int ux_history_diff(struct ux_workspace *workspace, uint64_t from, uint64_t to, GPtrArray *hidden,
                     struct ux_changes **ret);
@@ -69,7 +69,7 @@ int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal 
 int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                      struct ux_commit_result *result, char **ret);
 
-/* Serves REVISION read-only. Of OPTIONS, only those for a mount count. */
+/* Serves REVISION read-only. Of the GIVEN options, only those for a mount count. */
 int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
-                     const struct ux_server_options *options, GPtrArray *hidden,
+                     const struct ux_server_options *given, GPtrArray *hidden,
                      struct ux_server **ret);

@@ -72,8 +72,9 @@ int ux_policy_check(const char *file, struct ux_policy_census *ret);
 
 struct ux_policy;
 
-/* WORKSPACE and ANNEX are canonical. The annex, which may be NULL, counts as its .git. */
-int ux_policy_open(GVariant *charter, const char *workspace, const char *annex,
+/* STORED is a charter. WORKSPACE and ANNEX are canonical. The annex, which may be NULL, counts as
+ * its .git. */
+int ux_policy_open(GVariant *stored, const char *workspace, const char *annex,
                    struct ux_policy **ret);
 void ux_policy_close(struct ux_policy *policy);
 DEFINE_OWNED(ux_policy, ux_policy_close)
@@ -95,8 +96,9 @@ struct ux_ruling ux_policy_on_program(struct ux_policy *policy, const char *path
 struct ux_ruling ux_policy_on_name(struct ux_policy *policy, enum ux_action action,
                                    const char *name);
 
-/* On any target as a user writes it, with a path taken from the current directory. */
-int ux_policy_explain(struct ux_policy *policy, const char *action, const char *target,
+/* On any action's WORD and target as a user writes them, with a path taken from the current
+ * directory. */
+int ux_policy_explain(struct ux_policy *policy, const char *word, const char *target,
                       struct ux_ruling *ret);
 
 /* Whether a rule may refuse to read or write something at or below PATH. */

@@ -37,7 +37,7 @@ int ux_unit_check_name(const char *name);
 int ux_unit_parse_name(const char *name, char **ret);
 
 /* These two are for root. The first refuses an alias, which would get round a rule on the name. */
-int ux_unit_check(const char *unit);
+int ux_unit_check(const char *name);
 int ux_unit_restart(const char *unit);
 
 /* From inside a job: has its supervisor carry out VERB. Gives what it says, for g_free(). */

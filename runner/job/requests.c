@@ -223,7 +223,8 @@ static int parse(struct requests *requests)
         *message = (struct request_message){0};
     message->verb[sizeof message->verb - 1] = message->target[sizeof message->target - 1] = '\0';
     requests->errand = (struct ux_errand){message->verb, message->target, requests->ticket};
-    requests->revision = *requests->ticket = 0;
+    requests->revision = 0;
+    *requests->ticket = '\0';
     if (strcmp(message->verb, "restart") == 0)
         return ux_unit_check_name(message->target);
     if (strcmp(message->verb, "install") != 0)

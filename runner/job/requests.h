@@ -15,5 +15,6 @@ void requests_free(struct requests *requests);
 void requests_watch(const struct requests *requests, struct pollfd *fd);
 void requests_serve(struct requests *requests, const struct pollfd *fd);
 
-/* For watch_collect(): queues what a package's script asks of systemctl. */
-void requests_overhear(void *requests, const struct ux_event *event);
+/* For watch_collect(), with the requests for its CONTEXT: queues what a package's script asks of
+ * systemctl. */
+void requests_overhear(void *context, const struct ux_event *event);

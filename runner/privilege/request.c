@@ -13,7 +13,7 @@ int ux_request(const char *verb, const char *target, char **ret)
     AUTO_FD fd =
         TRY_AS(SYS(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)), "cannot make a socket");
     struct request_message message = {0};
-    struct ux_error reply;
+    struct ux_error reply = {0};
 
     if (connect(fd, (const struct sockaddr *)&address, sizeof address) < 0)
         return ux_remedy(ux_refuse(-ENOTCONN, "a request can only be made from inside a job"),

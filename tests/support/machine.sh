@@ -39,6 +39,7 @@ make_daemon() {
 add_services() {
     local site=$EXTRA/home/alice/site
     echo 'greeting=hello' | put $site/app.conf
+    # shellcheck disable=SC2016
     printf '[Service]\nRestart=always\nExecStart=sh -ec ". /home/alice/site/app.conf; echo $$greeting >>/run/greetings; exec sleep infinity"\n' |
         put $EXTRA/etc/systemd/system/app.service
     ln -s app.service $EXTRA/etc/systemd/system/alias.service
@@ -76,7 +77,7 @@ systemctl -q mask timers.target getty.target systemd-logind.service sys-kernel-c
 systemctl -q add-wants sysinit.target uxd-recover.service
 systemctl -q add-wants multi-user.target uxd-resume.service app.service
 END
-    install -d -o $SHIFT -g $SHIFT "$ROOT"
+    install -d -o "$SHIFT" -g "$SHIFT" "$ROOT"
     boot_machine
 }
 

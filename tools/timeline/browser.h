@@ -86,9 +86,9 @@ bool text_contains(const char *text, const char *needle);
 /* screen.c */
 void screen_lay_out(struct browser *browser);
 size_t screen_count(const struct browser *browser, enum pane_id pane);
-void screen_move(struct browser *browser, enum pane_id pane, int64_t row);
+void screen_move(struct browser *browser, enum pane_id id, int64_t row);
 void screen_draw(struct browser *browser);
-void screen_draw_box(const char *title, GPtrArray *lines);
+void screen_draw_box(const char *title, GPtrArray *given);
 void screen_say(struct browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void screen_say_error(struct browser *browser);
 

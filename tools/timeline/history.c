@@ -46,9 +46,9 @@ int history_read(struct browser *browser)
     browser->transactions = transactions;
 
     const int64_t row = was_empty ? -1 : find(browser, before);
+    const struct ux_transaction *now = row < 0 ? NULL : history_entry(browser, row).transaction;
     if (row < 0 ||
-        (before.transaction &&
-         strcmp(before.transaction->state, history_entry(browser, row).transaction->state) != 0))
+        (before.transaction && now && strcmp(before.transaction->state, now->state) != 0))
         detail_forget(browser);
     browser->panes[HISTORY].cursor = MAX(row, 0);
     return 0;
