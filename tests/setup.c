@@ -43,5 +43,5 @@ TEST_ON(setup, every_command_has_help, ext4, user)
            "    uxfs $command --help | grep -o \"^Usage: uxfs $command\"; done | wc -l; "
            "uxrun --help | grep -c ^Usage\n"
            "{ uxfs --version; uxrun --version; } | grep -c 'Uncaged) [0-9]'",
-           "25\n1\n2\n");
+           "26\n1\n2\n");
 }

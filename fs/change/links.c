@@ -89,7 +89,7 @@ static int walk(struct search *search, const struct source *source, const char *
         struct source *own;
         struct attr attr;
 
-        if (base_find(search->image->base, child, &attr, &own) < 0)
+        if (base_find(search->image->base, child, &attr, &own) < 0 || own->attached)
             continue;
         if (S_ISDIR(attr.mode))
             TRY(walk(search, own, child));

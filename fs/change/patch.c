@@ -2,8 +2,8 @@
  */
 #include <string.h>
 
-#include "change/libgit2.h"
 #include "change/list.h"
+#include "sys/libgit2.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 #include "ux/text.h"

@@ -91,7 +91,8 @@ char *tree_locate(const struct image *image, const struct version *version)
 
     if (version->node && !image_has_base_content(version->node))
         return g_strdup(version->node->foreign);
-    if (!version->origin || base_find(image->base, version->origin, &attr, &source) < 0)
+    if (!version->origin || base_find(image->base, version->origin, &attr, &source) < 0 ||
+        source->attached)
         return NULL;
     return source->frozen ? g_build_filename(source->location,
                                              ux_path_below(version->origin, source->path), NULL)

@@ -46,19 +46,21 @@ struct attempt {
     struct plan *plan;
     struct base *live;
     struct ux_changes *changes;
+    struct publication publication;
     uint64_t old_signature; /* for a swap */
     const char *raced;      /* the path that someone else changed during it */
 };
 
 static void attempt_clear(struct attempt *attempt)
 {
+    publication_clear(&attempt->publication);
     ux_changes_free(attempt->changes);
     base_close(attempt->live);
     plan_free(attempt->plan);
 }
 
 /* Steps 4 to 6. */
-static int publish(const struct commit_request *request, struct attempt *attempt)
+static int carry_out(const struct commit_request *request, struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
     struct catalog_number number = catalog_number(plan->revision);
@@ -72,12 +74,43 @@ static int publish(const struct commit_request *request, struct attempt *attempt
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
-    TRY(revision_add(request, plan, attempt->changes, journal));
+    TRY(revision_add(request, plan, attempt->changes, journal, &attempt->publication));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
 
     if (keep_is_needed(plan))
         catalog_set(request->edit, CATALOG_UNSETTLED, number.text, plan_encode_sides(plan));
     return catalog_write(plan->store, request->edit); /* I3: the commit point */
+}
+
+static void attach_live(const struct commit_request *request, struct base *live)
+{
+    EACH (const struct source, source, base_attached(request->image->base)) {
+        GVariant *spec = remote_spec(source->attached);
+        g_autoptr(GVariant) table = g_variant_ref_sink(g_variant_new_array(NULL, &spec, 1));
+        base_attach(live, table, request->store->path, NULL);
+    }
+}
+
+/* Step 3. */
+static int prepare_all(const struct commit_request *request, struct attempt *attempt)
+{
+    g_autoptr(GPtrArray) remotes = NULL;
+
+    TRY(publish_take_out(request->image, &remotes));
+    TRY(prepare(attempt->plan, request->image, attempt->live));
+    TRY(publish_put_back(request->image, remotes));
+    return outgoing_prepare(request->store, attempt->plan->revision, attempt->changes,
+                            attempt->live, &attempt->publication);
+}
+
+/* The revision stands, whatever becomes of this. */
+static uint64_t send_or_warn(struct store *store, const struct publication *publication)
+{
+    const int left = publication->edits ? publish_send(store, NULL) : 0;
+
+    if (left < 0)
+        g_message("%s", ux_error()->message);
+    return left < 0 ? publication->edits : (uint64_t)left;
 }
 
 /* Steps 2 to 6. Unless it sets a revision, what it began must be rolled back. */
@@ -96,23 +129,25 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
                                                .annex = base_annex(request->image->base),
                                                .git_locks = true},
                         &attempt->live));
+    attach_live(request, attempt->live);
     TRY(conflict_find(request, attempt->live, result));
     if (result->conflicts)
         return 0;
     TRY(changes_list(request->image, &attempt->changes));
     if (revision == 1)
         revision_take_snapshot(store, 0, NULL);
-    TRY(prepare(attempt->plan, request->image, attempt->live));
-    if (attempt->plan->steps->len + attempt->plan->touches->len == 0)
+    TRY(prepare_all(request, attempt));
+    if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
     TRY(request->announce(request->context, attempt->changes, revision));
-    TRY(publish(request, attempt));
+    TRY(carry_out(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
     result->changes = attempt->changes->list->len;
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
     revision_take_snapshot(store, revision, NULL);
+    result->pending = send_or_warn(store, &attempt->publication);
     return 0;
 }
 
@@ -158,6 +193,7 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
 
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
+    TRY(publish_clear_way(request->store, request->image));
     if (request->image->root)
         TRY(packages_lock(request->store->workspace, &locks));
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "change/foreign.h"
-#include "change/libgit2.h"
 #include "commit/revision.h"
+#include "sys/libgit2.h"
 
 enum {
     LARGEST = 16 << 20

@@ -178,25 +178,30 @@ GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revi
 }
 
 int revision_add(const struct commit_request *request, const struct plan *plan,
-                 struct ux_changes *changes, GVariant *journal)
+                 struct ux_changes *changes, GVariant *journal,
+                 const struct publication *publication)
 {
     const struct ux_commit_options *options = request->options;
     const struct record *transaction = request->transaction;
     g_autofree char *person = ux_audit_person();
     g_autoptr(GPtrArray) errands = revision_add_duty(request, plan->revision);
-    const struct account account = {attr_now(), plan->steps->len ? count_displaced(changes) : 0};
+    const struct account account = {
+        attr_now(), publication->bytes + (plan->steps->len ? count_displaced(changes) : 0)};
 
-    catalog_set(
-        request->edit, CATALOG_REVISION, catalog_number(plan->revision).text,
-        g_variant_new_parsed(
-            "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
-            "'command': <%^ay>, "
-            "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
-            "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': <%*>}",
-            account.time, geteuid(), person, transaction->name, transaction->command,
-            options->message ?: "", agent_of(transaction), options->approver ?: "",
-            options->kind ?: "commit", options->target, encode_changes(changes),
-            manifest_encode(plan->steps->len ? changes : NULL), journal, errands_encode(errands)));
+    catalog_set(request->edit, CATALOG_REVISION, catalog_number(plan->revision).text,
+                g_variant_new_parsed(
+                    "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
+                    "'command': <%^ay>, "
+                    "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
+                    "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': "
+                    "<%*>, 'sources': <%*>}",
+                    account.time, geteuid(), person, transaction->name, transaction->command,
+                    options->message ?: "", agent_of(transaction), options->approver ?: "",
+                    options->kind ?: "commit", options->target, encode_changes(changes),
+                    manifest_encode(plan->steps->len ? changes : NULL), journal,
+                    errands_encode(errands),
+                    publication->sources ?: g_variant_new("aa{sv}", NULL)));
+    publish_add_pending(request->edit, plan->revision, publication);
     catalog_count(request->edit, "revision", plan->revision);
     return add_accounts(plan, request->edit, account);
 }

@@ -6,6 +6,7 @@
 
 #include "change/list.h"
 #include "commit/plan.h"
+#include "commit/publish.h"
 
 /* The oldest that is still kept, and the newest. With none, FIRST is one more than LAST. */
 int revision_range(struct store *store, uint64_t *first, uint64_t *last);
@@ -16,7 +17,8 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret);
 
 /* Adds PLAN's revision to EDIT. */
 int revision_add(const struct commit_request *request, const struct plan *plan,
-                 struct ux_changes *changes, GVariant *journal);
+                 struct ux_changes *changes, GVariant *journal,
+                 const struct publication *publication);
 
 /* Adds to EDIT what is to be done after REVISION, which may be 0, and returns that. */
 GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revision);

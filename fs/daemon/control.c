@@ -180,10 +180,11 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
     return g_variant_new_parsed(
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
-        "'rest': <%b>, 'merged': <%u>}",
+        "'rest': <%b>, 'merged': <%u>, 'pending': <%t>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
-        result->review.digest, result->review.is_unseen, result->has_rest, result->merged);
+        result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
+        result->pending);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
@@ -200,6 +201,7 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "rest", "b", &has_rest);
     result->has_rest = has_rest;
     g_variant_lookup(reply, "merged", "u", &result->merged);
+    g_variant_lookup(reply, "pending", "t", &result->pending);
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);
     g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);

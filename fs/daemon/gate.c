@@ -141,7 +141,9 @@ int gate_conclude_commit(struct ux_trail *trail, int code, const struct ux_commi
              : review->violations        ? "refused"
              : ux_review_objects(review) ? "waiting"
                                          : "unchanged",
-             json_pack("{s:o*, s:s*}", "revision",
+             json_pack("{s:o*, s:o*, s:s*}", "pending",
+                       result->pending ? json_integer((json_int_t)result->pending) : NULL,
+                       "revision",
                        result->revision ? json_integer((json_int_t)result->revision) : NULL,
                        "digest", *review->digest ? review->digest : NULL));
     return code;

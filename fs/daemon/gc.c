@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "audit/trail.h"
+#include "commit/publish.h"
 #include "commit/revision.h"
 #include "daemon/workspace.h"
 
@@ -123,7 +124,8 @@ static int choose_revisions(struct collector *collector)
         if (last + 1 - next <= most && total <= limits->size &&
             !is_older(account.time, limits->age))
             break;
-        result->is_held_back = unsettled || account.time >= collector->needed_since;
+        result->is_held_back = unsettled || TRY(publish_is_pending(collector->store, next)) ||
+                               account.time >= collector->needed_since;
         if (result->is_held_back)
             break;
         catalog_set(&collector->edit, CATALOG_REVISION, catalog_number(next).text, NULL);

@@ -31,12 +31,20 @@ int lifecycle_new_stage(struct store *store, struct record *record, bool lazy,
     return 0;
 }
 
+int lifecycle_pin_sources(struct store *store, struct record *record)
+{
+    g_clear_pointer(&record->sources, g_variant_unref);
+    record->pins = record->stage;
+    return catalog_sources(store, &record->sources);
+}
+
 int lifecycle_freeze(struct store *store, struct record *record)
 {
     g_autofree char *path = record_stage_path(store, record->stage);
     AUTO_FD directory =
         TRY_AS(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", path);
 
+    TRY(lifecycle_pin_sources(store, record));
     g_free(record->snapshot);
     g_free(record->why_live);
     record->snapshot = snapshot_take(store->workspace, directory, &record->why_live);
@@ -86,7 +94,12 @@ int lifecycle_open_base(struct store *store, const struct record *record,
     whole.kept = (const char *const *)record->kept;
     whole.kept_root = record->kept_root;
     whole.annex = *record->annex ? record->annex : NULL;
-    return base_open(&whole, ret);
+    TRY(base_open(&whole, ret));
+
+    g_autofree char *holder = record_stage_path(store, record->pins),
+                    *pins = ux_path_join(holder, "pins");
+    base_attach(*ret, record->sources, store->path, pins);
+    return 0;
 }
 
 static int read_boot(char **ret)
@@ -225,8 +238,7 @@ int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_comm
     if (ux_commit_was_stopped(result))
         return 0;
     /* Without a snapshot, the rest goes on over the live directory. */
-    if (result->has_rest && lifecycle_freeze(claimed->store, sequel.record) == 0 &&
-        *sequel.record->snapshot)
+    if (result->has_rest && lifecycle_freeze(claimed->store, sequel.record) == 0)
         record_put(claimed->store, sequel.record);
     if (!result->has_rest)
         record_drop_claim(claimed->store, claimed->record->name);

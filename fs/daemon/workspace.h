@@ -57,7 +57,9 @@ int mount_clear_dead(struct store *store, struct record *record);
 int lifecycle_new_stage(struct store *store, struct record *record, bool lazy,
                         struct catalog_edit *edit, struct stage **ret);
 int lifecycle_sync(struct store *store, const struct record *record, struct stage *stage);
-int lifecycle_freeze(struct store *store, struct record *record); /* if a snapshot can be had */
+int lifecycle_pin_sources(struct store *store, struct record *record);
+int lifecycle_freeze(struct store *store,
+                     struct record *record); /* that, and a snapshot if it can */
 int lifecycle_open_stage(struct store *store, const struct record *record, struct stage **ret);
 
 /* The same, for a stage that this process did not write: checks that GENERATION is whole. */

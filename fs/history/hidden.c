@@ -62,7 +62,8 @@ int hidden_find_listed(const struct past *past, uint64_t revision, const struct 
     EACH (const struct change, change, changes->list) {
         AUTO(version_clear)
         struct version version = tree_find(past->editor->image, (change->new ?: change->old)->path);
-        check(&finder, NULL, &version);
+        if (!TRY(sources_hold(past->store, (change->new ?: change->old)->path)))
+            check(&finder, NULL, &version);
     }
     return 0;
 }

@@ -48,6 +48,16 @@ int hidden_find(const struct past *past, uint64_t revision, const char *const *p
 int hidden_find_listed(const struct past *past, uint64_t revision, const struct ux_changes *changes,
                        GPtrArray *hidden);
 
+/*
+ * sources.c: what the revisions after FROM, up to TO, did to sources. The first attaches them to
+ * NOW, and takes that back at PATHS, or everywhere. CONFLICTS is as for past_reverse(). The second
+ * gives two pasts just the files that differ, and asks no remote.
+ */
+int sources_take_back(struct past *now, uint64_t from, uint64_t to, const char *const *paths,
+                      struct ux_commit_result *conflicts);
+int sources_imagine(struct past *old, struct past *new, uint64_t from, uint64_t to);
+int sources_hold(struct store *store, const char *path); /* whether one does */
+
 /* revisions.c: fails, with the remedy, unless the state that REVISION left can be had. */
 int history_check_state(struct store *store, uint64_t revision);
 int history_check_revision(struct store *store, uint64_t revision);

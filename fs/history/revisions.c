@@ -134,6 +134,7 @@ static int compare(struct store *store, uint64_t from, uint64_t to, GPtrArray *h
 
     TRY(past_open(store, from, &old));
     TRY(past_open(store, to, &new));
+    TRY(sources_imagine(old, new, from, to));
     TRY(changes_between(old->editor->image, new->editor->image, &changes));
     TRY(hidden_find_listed(old, from, changes, hidden));
     TRY(hidden_find_listed(new, to, changes, hidden));
@@ -166,6 +167,7 @@ int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *
     if (since.conflicts)
         EACH (const struct ux_conflict, conflict, since.conflicts)
             g_ptr_array_add(hidden, g_strdup(conflict->path));
+    TRY(sources_imagine(before, after, number - 1, number));
     return changes_between(before->editor->image, after->editor->image, ret);
 }
 
@@ -207,7 +209,7 @@ int ux_history_snapshot(struct ux_workspace *workspace, const char *message,
 
     const struct ux_commit_options options = {message, .kind = "snapshot"};
     TRY(revision_add(&(struct commit_request){store, nameless, NULL, &options, &edit}, plan,
-                     changes, plan_encode(plan)));
+                     changes, plan_encode(plan), &(struct publication){0}));
     TRY(catalog_write(store, &edit));
     *result = (struct ux_commit_result){revision, changes->list->len};
     gc_run_by_itself(store);

@@ -72,6 +72,8 @@ static int plan_restore(struct store *store, const struct ux_reversal *reversal,
     for (const char *const *path = reversal->paths
                                        ?: (const char *[]){store->workspace, then->annex, NULL};
          *path; path++) {
+        if (TRY(sources_hold(store, *path)))
+            continue;
         TRY(check_known(*ret, then, *path, reversal->revision));
         TRY(past_match(*ret, then, *path));
     }
@@ -82,14 +84,20 @@ static int plan_restore(struct store *store, const struct ux_reversal *reversal,
 static int plan(struct store *store, const struct ux_reversal *reversal,
                 struct ux_commit_result *result, struct past **ret)
 {
+    struct ux_commit_result *conflicts = reversal->is_undo && !reversal->is_forced ? result : NULL;
+    uint64_t first, last = reversal->revision;
+
     TRY(commit_recover(store));
     if (reversal->is_undo) {
         TRY(check_undoable(store, reversal->revision));
         TRY(past_now(store, ret));
-        TRY(past_reverse(*ret, reversal->revision, reversal->is_forced ? NULL : result));
+        TRY(past_reverse(*ret, reversal->revision, conflicts));
     } else {
+        TRY(revision_range(store, &first, &last));
         TRY(plan_restore(store, reversal, ret));
     }
+    TRY(sources_take_back(*ret, reversal->revision - reversal->is_undo, last, reversal->paths,
+                          conflicts));
     return result->conflicts ? 0 : editor_finish((*ret)->editor);
 }
 
@@ -159,6 +167,7 @@ int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *r
     g_free(record->annex);
     record->annex = g_strdup(past->annex ?: "");
     TRY(lifecycle_new_stage(store, record, false, &edit, &stage));
+    TRY(lifecycle_pin_sources(store, record));
     TRY(image_store(past->editor->image, stage));
     TRY(lifecycle_sync(store, record, stage));
     record_set(&edit, record);

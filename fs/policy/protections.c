@@ -49,7 +49,7 @@ static const struct {
      "~/.aws/config*:.aws"},
     {CREDENTIAL("a cloud's keys", NULL),
      "~/.aws ~/.azure ~/.config/gcloud ~/.kube/config:.kube ~/.oci ~/.s3cfg ~/.vault-token "
-     "~/.config/rclone ~/.config/doctl ~/.terraform.d/credentials*"},
+     "~/.config/rclone ~/.rclone.conf ~/.config/doctl ~/.terraform.d/credentials*"},
     {CREDENTIAL("the hashes of passwords", "/usr/bin/perl"), "/etc/shadow* /etc/gshadow*"},
     {CREDENTIAL("a store of keys or passwords", NULL),
      "/etc/ssl/private ~/.gnupg/private-keys*/**:.gnupg "
@@ -120,6 +120,23 @@ static void add_pattern(struct ux_policy *policy, struct clause clause, char *pa
         place_pattern(policy, own, settings, pattern + strlen("~/.config/"));
 }
 
+static void protect_moved_credentials(struct ux_policy *policy)
+{
+    static const char *const variables[] = {"AWS_SHARED_CREDENTIALS_FILE",
+                                            "AWS_WEB_IDENTITY_TOKEN_FILE",
+                                            "GOOGLE_APPLICATION_CREDENTIALS", "RCLONE_CONFIG"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *path = g_getenv(variables[i]);
+        struct clause clause = {CREDENTIAL("a cloud's keys", NULL)};
+
+        if (!path || *path != '/' || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+        clause.target = g_intern_string(ux_path_name(path));
+        place_file(policy, clause_add(policy, clause), path);
+    }
+}
+
 /* These have no word, so nothing lifts them. */
 static void protect_policies(struct ux_policy *policy, const char *own_file)
 {
@@ -145,5 +162,6 @@ void protections_add(struct ux_policy *policy, const char *policy_file)
             add_pattern(policy, (struct clause){protections[i].action, protections[i].ruling},
                         pattern, homes);
     }
+    protect_moved_credentials(policy);
     protect_policies(policy, policy_file);
 }

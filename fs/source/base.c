@@ -34,6 +34,7 @@ struct base {
     GPtrArray *masked, *exposed, *kept;
     GHashTable *mounts;
     GPtrArray *sources;
+    GPtrArray *remotes, *remote_paths;
     GHashTable *attached;    /* path -> the source attached there */
     GHashTable *directories; /* path -> its source, for base_find() */
     struct source *workspace_source, *host, *kept_source;
@@ -44,6 +45,7 @@ static void source_free(void *pointer)
     struct source *source = pointer;
 
     fd_close(&source->fd);
+    remote_free(source->attached);
     g_free(source->path);
     g_free(source->location);
     g_free(source);
@@ -111,6 +113,8 @@ int base_open(const struct base_options *options, struct base **ret)
     if (options->annex)
         g_ptr_array_add(base->exposed, g_strdup(options->annex));
     base->sources = g_ptr_array_new_with_free_func(source_free);
+    base->remotes = g_ptr_array_new();
+    base->remote_paths = g_ptr_array_new();
     base->attached = g_hash_table_new(g_str_hash, g_str_equal);
     base->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TRY(mounts_read(&base->mounts));
@@ -129,6 +133,31 @@ int base_open(const struct base_options *options, struct base **ret)
     return 0;
 }
 
+void base_attach(struct base *base, GVariant *table, const char *store, const char *pins)
+{
+    for (size_t i = 0; table && i < g_variant_n_children(table); i++) {
+        g_autoptr(GVariant) spec = g_variant_get_child_value(table, i);
+        struct source *source = g_new(struct source, 1);
+
+        *source = (struct source){.path = ux_path_join(base->workspace, spec_text(spec, "path")),
+                                  .fd = -1,
+                                  .number = base->sources->len,
+                                  .attached = remote_new(spec, store, pins),
+                                  .in_workspace = true,
+                                  .frozen = true,
+                                  .remote = true};
+        g_ptr_array_add(base->sources, source);
+        g_ptr_array_add(base->remotes, source);
+        g_ptr_array_add(base->remote_paths, source->path);
+    }
+    g_hash_table_remove_all(base->directories);
+}
+
+GPtrArray *base_attached(const struct base *base)
+{
+    return base->remotes;
+}
+
 void base_close(struct base *base)
 {
     if (!base)
@@ -136,6 +165,8 @@ void base_close(struct base *base)
     g_clear_pointer(&base->mounts, g_hash_table_unref);
     g_hash_table_unref(base->directories);
     g_hash_table_unref(base->attached);
+    g_ptr_array_unref(base->remote_paths);
+    g_ptr_array_unref(base->remotes);
     g_ptr_array_unref(base->sources);
     g_ptr_array_unref(base->exposed);
     g_ptr_array_unref(base->kept);
@@ -172,6 +203,7 @@ static bool leads_to(GPtrArray *paths, const char *path)
 bool base_is_pinned(const struct base *base, const char *path)
 {
     return leads_to(base->exposed, path) || leads_to(base->masked, path) ||
+           leads_to(base->remote_paths, path) ||
            (leads_to(base->kept, path) && !is_listed(base->kept, path));
 }
 
@@ -238,6 +270,11 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
     struct place place;
 
     *source = parent;
+    EACH (struct source, remote, base->remotes)
+        if (strcmp(path, remote->path) == 0)
+            *source = remote;
+    if ((*source)->attached)
+        return attached_find(*source, path, false, attr);
     if (strcmp(path, base->workspace) == 0 || strcmp(path, "/") == 0) {
         *source = path[1] ? base->workspace_source : base->host;
         return attr_read((*source)->fd, "", attr, NULL);
@@ -303,6 +340,10 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
         if (S_ISDIR(attr->mode))
             g_hash_table_insert(base->directories, g_strdup(above), parent);
     }
+    if (parent->attached) {
+        *source = parent;
+        return attached_find(parent, path, true, attr);
+    }
     if (!parent->masked)
         directory = source_open(parent, above, O_PATH | O_DIRECTORY);
     if (parent->masked || directory >= 0)
@@ -317,11 +358,14 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
 int source_open(const struct source *source, const char *path, int flags)
 {
     const char *below = ux_path_below(path, source->path);
-    return source->masked || !below ? -ENOENT : file_open_on_mount(source->fd, below, flags);
+    return !source->location || !below ? -ENOENT : file_open_on_mount(source->fd, below, flags);
 }
 
 int source_open_file(const struct source *source, const char *path, struct attr *attr)
 {
+    if (source->attached)
+        return attached_open(source, path, attr);
+
     /* O_NONBLOCK, in case a FIFO has taken the file's place. */
     AUTO_FD fd = source_open(source, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME);
 
@@ -355,6 +399,8 @@ static void list_ways(const char *directory, GPtrArray *paths, GPtrArray *names)
 
 int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret)
 {
+    if (source->attached)
+        return attached_list(source, path, ret);
     if (source->masked) {
         *ret = g_ptr_array_new_with_free_func(g_free);
         list_ways(path, base->exposed, *ret);
@@ -363,6 +409,7 @@ int base_list(struct base *base, const struct source *source, const char *path, 
         TRY(file_list(directory, ret));
     }
     list_ways(path, base->kept, *ret);
+    list_ways(path, base->remote_paths, *ret);
     return 0;
 }
 
@@ -372,6 +419,8 @@ int base_read_link(struct base *base, const struct source *source, const char *p
         *ret = g_bytes_new(base->workspace, strlen(base->workspace));
         return 0;
     }
+    if (source->attached)
+        return attached_read_link(source, path, ret);
     AUTO_FD link = TRY(source_open(source, path, O_PATH));
     return file_read_link(link, "", ret);
 }
@@ -395,15 +444,21 @@ static int warm(const struct source *source, int fd)
 int source_warm(const struct source *source, const char *path)
 {
     AUTO_FD fd = source_open(source, path, O_PATH);
-    return warm(source, fd);
+    struct attr ignored;
+
+    return source->attached ? attached_find(source, path, true, &ignored) : warm(source, fd);
 }
 
 int source_warm_directory(const struct source *source, const char *path)
 {
-    AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
     g_autoptr(GPtrArray) names = NULL;
     struct attr ignored;
 
+    if (source->attached)
+        return remote_list(source->attached, ux_path_below(path, source->path),
+                           &(GPtrArray *){NULL});
+
+    AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
     TRY(file_list(directory, &names));
     EACH (struct listed, listed, names) {
         AUTO_FD fd = source->remote ? file_open_on_mount(directory, listed->name, O_PATH) : -1;

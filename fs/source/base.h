@@ -11,6 +11,7 @@
 
 #include <glib.h>
 
+#include "remote/remote.h"
 #include "sys/attr.h"
 #include "ux/scope.h"
 
@@ -23,9 +24,11 @@ struct source {
     int fd;          /* its top, O_PATH; negative if it is masked */
     unsigned number; /* 0 for the workspace's own */
     struct place place;
+    struct remote
+        *attached; /* if it is no tree of the host's. It is then frozen, and has no location */
     bool in_workspace;
     bool frozen;
-    bool remote; /* it changes without inotify knowing */
+    bool remote; /* it may be slow, and inotify does not know when it changes */
     bool masked; /* shows as an empty directory, but for the way to what is exposed in it */
 };
 
@@ -38,8 +41,7 @@ struct base_options {
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
     const char *alias;          /* a path outside the workspace that shows as a link to it */
     bool git_locks;             /* show the lock of git's index, which is otherwise left out */
-    const char *const
-        *kept; /* paths that show what is at them below KEPT_ROOT, and not the host's */
+    const char *const *kept;    /* paths that show what is at them below KEPT_ROOT instead */
     const char *kept_root;
 };
 
@@ -47,15 +49,19 @@ int base_open(const struct base_options *options, struct base **ret);
 void base_close(struct base *base);
 DEFINE_OWNED(base, base_close)
 
+/* Adds each remote in TABLE, which may be NULL. STORE and PINS are as for remote_new(). */
+void base_attach(struct base *base, GVariant *table, const char *store, const char *pins);
+GPtrArray *base_attached(const struct base *base); /* their sources; borrowed */
+
 const char *base_workspace(const struct base *base);
 const char *base_annex(const struct base *base); /* or NULL */
 
-/* Whether PATH is, or leads to, the workspace or something masked or exposed. */
+/* Whether PATH is, or leads to, the workspace or something masked, exposed or attached. */
 bool base_is_pinned(const struct base *base, const char *path);
 
 /*
- * Looks up PATH, whose parent belongs to PARENT and is open as DIRECTORY (ignored if PARENT is
- * masked). Gives the source that PATH belongs to. If there is no such entry, its mode is 0.
+ * Looks up PATH, whose parent belongs to PARENT and is open as DIRECTORY (ignored unless PARENT has
+ * a location). Gives the source that PATH belongs to. If there is no such entry, its mode is 0.
  */
 int base_lookup(struct base *base, struct source *parent, int directory, const char *path,
                 struct attr *attr, struct source **source);
@@ -75,3 +81,13 @@ int source_open_file(const struct source *source, const char *path, struct attr 
 /* These only fill the kernel's caches: with an entry, or with a directory and all its entries. */
 int source_warm(const struct source *source, const char *path);
 int source_warm_directory(const struct source *source, const char *path);
+
+/* attached.c: for a source that is attached. A file whose size is not known yet is -EIO unless this
+ * WAITS. */
+int attached_find(const struct source *source, const char *path, bool waits, struct attr *ret);
+int attached_list(const struct source *source, const char *path, GPtrArray **ret);
+int attached_open(const struct source *source, const char *path, struct attr *attr);
+int attached_read_link(const struct source *source, const char *path, GBytes **ret);
+ssize_t attached_read(const struct source *source, const char *path, void *buffer, size_t size,
+                      uint64_t offset);
+bool attached_is_writable(const struct source *source, const char *path);

@@ -114,6 +114,18 @@ int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret)
     return 0;
 }
 
+int catalog_sources(struct store *store, GVariant **ret)
+{
+    g_autoptr(GPtrArray) specs = NULL;
+
+    TRY(catalog_all(store, CATALOG_SOURCE, &specs));
+    *ret =
+        specs->len
+            ? g_variant_ref_sink(g_variant_new_array(NULL, (GVariant **)specs->pdata, specs->len))
+            : NULL;
+    return 0;
+}
+
 int catalog_verify(struct store *store)
 {
     return described(store, db_verify(store->catalog));

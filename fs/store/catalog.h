@@ -16,6 +16,8 @@ enum catalog_kind {
     CATALOG_EXCUSE = 'e',
     CATALOG_INSTALL = 'i',
     CATALOG_JOURNAL = 'j',
+    CATALOG_SOURCE = 'o',
+    CATALOG_PENDING = 'p',
     CATALOG_REVISION = 'r',
     CATALOG_UNSETTLED = 's',
     CATALOG_TRANSACTION = 't',
@@ -42,6 +44,9 @@ int catalog_get(struct store *store, enum catalog_kind kind, const char *name, G
 
 /* All records of a kind, in the order of their names. */
 int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret);
+
+/* The same for the sources, as one array. NULL if there are none. */
+int catalog_sources(struct store *store, GVariant **ret);
 
 /* Checks that no record is altered or missing. Takes time in proportion to the history. */
 int catalog_verify(struct store *store);

@@ -156,6 +156,8 @@ static struct record *decode(GVariant *stored)
     g_variant_lookup(stored, "durable", "u", &record->durable);
     g_variant_lookup(stored, "interrupted", "b", &interrupted);
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
+    record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
+    record->pins = record->stage;
     if (!g_variant_lookup(stored, "kept", "^aay", &record->kept))
         record->kept = g_new0(char *, 1);
     decode_savepoints(record, stored);
@@ -178,6 +180,7 @@ void record_free(struct record *record)
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(*string_of(record, i));
     g_clear_pointer(&record->charter, g_variant_unref);
+    g_clear_pointer(&record->sources, g_variant_unref);
     g_strfreev(record->kept);
     g_ptr_array_unref(record->savepoints);
     g_ptr_array_unref(record->errands);
@@ -220,6 +223,8 @@ void record_set(struct catalog_edit *edit, const struct record *record)
     g_variant_dict_insert_value(&fields, "errands", errands_encode(record->errands));
     if (record->charter)
         g_variant_dict_insert_value(&fields, "charter", record->charter);
+    if (record->sources)
+        g_variant_dict_insert_value(&fields, "sources", record->sources);
     catalog_set(edit, CATALOG_TRANSACTION, record->name, g_variant_dict_end(&fields));
 }
 

@@ -25,6 +25,8 @@ struct record {
     char *mountpoint;  /* set while it is mounted */
     char *command;     /* of its latest run */
     GVariant *charter; /* of its policy, or NULL if it has none */
+    GVariant *sources; /* their table when its stage was begun, or NULL */
+    uint64_t pins; /* the stage whose directory has their listings. A trial has its original's */
     char **kept, *kept_root; /* the paths that its agent keeps, and where they are */
     char *boot;              /* set from the start of a run until that run's work is durable */
     uint32_t durable;        /* while boot is set: the last generation from before that run */

@@ -90,6 +90,14 @@ int tree_remove(int directory, const char *name)
     return remove_entry(&at, name);
 }
 
+int tree_remove_path(const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    AUTO_FD at = SYS(open(above, O_PATH | O_DIRECTORY | O_CLOEXEC));
+
+    return at == -ENOENT ? 0 : at < 0 ? at : remove_entry(&at, ux_path_name(path));
+}
+
 struct copier {
     int from, to;      /* where each walk is */
     int top;           /* the directory that receives the copy */

@@ -9,6 +9,7 @@
 
 /* Removes NAME if it exists, read-only directories included. */
 int tree_remove(int directory, const char *name);
+int tree_remove_path(const char *path);
 
 /*
  * Copies NAME to COPY, which may be an empty directory, with its metadata, holes and inner hard

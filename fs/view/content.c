@@ -135,9 +135,13 @@ static void await_change(struct view *view, uint64_t id, uint64_t keep, uint64_t
     struct node *node;
 
     writer_wait_room(view);
+    const bool is_copied = node_get(view, id, &node) == 0 && node_follows_base(node);
+
     /* A small file is read even if none of it is kept, for its witness. */
-    if (node_get(view, id, &node) == 0 && node_follows_base(node) &&
-        (keep > 0 || witness_is_due(node)) && node->attr.size <= FINGERPRINT_PLAIN_MAX)
+    if (is_copied && node_is_attached(node) && keep > 0)
+        warm_whole(view, id);
+    else if (is_copied && (keep > 0 || witness_is_due(node)) &&
+             node->attr.size <= FINGERPRINT_PLAIN_MAX)
         warm_contents(view, id, node->attr.size, 0);
     await_copy(view, id, offset);
 }
@@ -163,6 +167,19 @@ static int open_to_read(struct view *view, struct node *node, uint64_t offset)
     return grown ? -ESTALE : fd;
 }
 
+/* A remote never changes, so nothing is needed of the node once this has gone away. */
+static int read_attached(struct view *view, const struct node *node, size_t size, uint64_t offset,
+                         struct view_extent *ret)
+{
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node), *buffer = g_malloc(size);
+    const int got =
+        TRY(path ? AWAY(view, (int)attached_read(source, path, buffer, size, offset)) : -ESTALE);
+
+    *ret = (struct view_extent){.bytes = g_bytes_new_take(g_steal_pointer(&buffer), got)};
+    return 0;
+}
+
 int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_t offset,
               struct view_extent *ret)
 {
@@ -170,6 +187,8 @@ int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_
 
     TRY(get_file(view, id, &node));
     TRY(guard_read(view, node, reader));
+    if (node_is_attached(node))
+        return read_attached(view, node, size, offset, ret);
     await_copy(view, id, offset);
     warm_contents(view, id, size, offset);
     await_copy(view, id, offset);
@@ -243,6 +262,7 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
     struct node *node;
 
     TRY(get_writable(view, id, offset, &node));
+    TRY(capacity_check_size(node, offset + size));
     TRY(quota_check_range(view, node, offset, size));
     metadata_touch(view, node, ATTR_MTIME);
     if (node_is_inline(node) && offset + size <= STAGE_INLINE_MAX)
@@ -271,6 +291,7 @@ int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uin
     struct node *node;
 
     TRY(get_writable(view, id, 0, &node));
+    TRY(capacity_check_size(node, offset + length));
     if (!(mode & FALLOC_FL_PUNCH_HOLE))
         TRY(quota_check_range(view, node, offset, length));
     int fd = TRY(copy_up_to_file(view, node));
@@ -288,7 +309,7 @@ off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)
     TRY(get_file(view, id, &node));
     if (offset < 0 || (uint64_t)offset >= node->attr.size)
         return -ENXIO;
-    if (node_is_inline(node))
+    if (node_is_inline(node) || node_is_attached(node))
         return whence == SEEK_DATA ? offset : (off_t)node->attr.size;
     int fd = TRY(descriptor_of_contents(view, node));
     off_t found = TRY(SYS(lseek(fd, offset, whence)));

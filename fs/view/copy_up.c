@@ -48,6 +48,7 @@ int copy_up_for_change(struct view *view, struct node *node)
 {
     TRY(view->writer.failure);
     TRY(guard_change(view, node));
+    TRY(capacity_check_change(node));
     if (node->source && node->source->in_workspace) {
         if (node->source->masked)
             return -EACCES;

@@ -150,9 +150,12 @@ void away_gather(struct view *view); /* waits until no one is away, the writer i
 /* warm.c: each may go away, and so comes first in an operation */
 void warm_name(struct view *view, uint64_t parent, const char *name);
 void warm_listing(struct view *view, uint64_t id);
+void warm_child(struct view *view, uint64_t parent,
+                const char *name); /* its listing, if it is a remote's */
 void warm_attr(struct view *view, uint64_t id);
 void warm_link(struct view *view, uint64_t id);
 void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offset);
+void warm_whole(struct view *view, uint64_t id); /* a remote's file, for a copy */
 
 /* view.c */
 int view_load_nodes(struct view *view);
@@ -196,6 +199,11 @@ static inline bool node_is_remote(const struct node *node)
     return node_follows_base(node) && node->source->remote;
 }
 
+static inline bool node_is_attached(const struct node *node)
+{
+    return node_follows_base(node) && node->source->attached;
+}
+
 /* entry.c */
 GPtrArray *entry_all(const struct node *parent);
 struct entry *entry_find(struct node *parent, const char *name);
@@ -236,6 +244,15 @@ int guard_move(struct view *view, struct node *node, const struct entry *old,
 bool guard_redacts(struct view *view, const struct node *node);
 bool guard_hides(struct view *view, const char *path, const struct attr *attr);
 void guard_note_hidden(struct view *view, const struct entry *entry);
+
+/* capacity.c: what a remote could not store is refused now. Each passes all that is in none. */
+int capacity_check_change(const struct node *node);
+int capacity_check_name(const struct node *parent, const char *name);
+int capacity_fit_new(const struct node *parent, struct attr *attr);
+int capacity_fit_attr(const struct node *node, struct attr *wanted, unsigned parts);
+int capacity_check_size(const struct node *node, uint64_t size);
+int capacity_check_move(const struct node *node, const struct node *from, const struct node *to);
+bool capacity_is_limited(const struct node *node); /* it has no xattrs, and no second name */
 
 /* watch.c */
 unsigned watch_allowance(void);

@@ -6,7 +6,7 @@
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
                 struct source **source)
 {
-    int fd = parent->source->masked ? 0 : descriptor_of_directory(view, parent);
+    int fd = !parent->source->location ? 0 : descriptor_of_directory(view, parent);
 
     /* The directory itself is gone, or something else has its place. */
     if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EXDEV) {

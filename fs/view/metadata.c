@@ -48,14 +48,16 @@ static int set_mode(struct view *view, struct node *node, mode_t mode)
     return 0;
 }
 
-int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, unsigned parts,
+int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsigned parts,
                   struct view_node *ret)
 {
+    struct attr fitted = *given, *wanted = &fitted;
     struct node *node;
 
     if (parts & VIEW_SET_SIZE)
         content_await(view, id, wanted->size);
     TRY(node_get(view, id, &node));
+    TRY(capacity_fit_attr(node, wanted, parts));
     int r = parts == 0 && view->guard.policy ? -EACCES : copy_up_for_change(view, node);
     if (r == -EACCES && parts == 0)
         return view_get_attr(view, id, ret); /* a chown that changes nothing */
@@ -131,7 +133,7 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
         return g_str_has_prefix(name, "system.posix_acl_") ? 0 : -ENODATA;
     if (flags & (exists ? XATTR_CREATE : XATTR_REPLACE))
         return exists ? -EEXIST : -ENODATA;
-    TRY(check_xattr_name(name));
+    TRY(capacity_is_limited(node) ? -EOPNOTSUPP : check_xattr_name(name));
     TRY(quota_check(view, size));
     xattrs_set(&xattrs, name, value, size);
     if (value && g_bytes_get_size(xattrs) > XATTRS_MAX)

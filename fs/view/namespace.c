@@ -19,7 +19,7 @@ static int check_writable(const struct node *node)
     if (node->source->masked)
         return -EACCES;
     if (geteuid() == 0 || node->attr.uid == geteuid())
-        return 0;
+        return capacity_check_change(node);
     return SYS(faccessat(AT_FDCWD, node->directory->origin, W_OK | X_OK, AT_EACCESS));
 }
 
@@ -36,6 +36,7 @@ static int claim_name(struct view *view, struct node *parent, const char *name, 
 
     if (r != -ENOENT)
         return r < 0 ? r : -EEXIST;
+    TRY(capacity_check_name(parent, name));
     TRY(copy_up_node(view, parent));
     *ret = entry_add(parent, name);
     witness_content(view, *ret);
@@ -120,7 +121,7 @@ static int make_node(struct view *view, struct node *parent, const struct view_n
         TRY(r == -EACCES ? 0 : r);
         acl_inherit(inherited, new->umask, &attr->mode, xattrs);
     }
-    return view->writer.failure;
+    return view->writer.failure ?: capacity_fit_new(parent, attr);
 }
 
 int view_create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
@@ -160,6 +161,7 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
 {
     const struct source *old = node_side(from), *new = node_side(to);
 
+    TRY(capacity_check_move(top, from, to));
     if (old == new || !old || !new || (!old->in_workspace && !new->in_workspace))
         return 0;
     if (old->in_workspace && new->in_workspace)
@@ -207,6 +209,8 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
     TRY(get_parent(view, parent, &directory));
     if (node->directory)
         return -EPERM;
+    if (capacity_is_limited(directory))
+        return node_side(node) == node_side(directory) ? -EPERM : -EXDEV;
     if (node->attr.nlink == 0 || node->attr.nlink >= LINKS_MAX)
         return node->attr.nlink ? -EMLINK : -ENOENT;
     TRY(guard_move(view, node, node->names, directory, name, "link"));
@@ -252,7 +256,7 @@ static int check_movable(struct view *view, const struct entry *entry)
     if (node->source->in_workspace && parent->attr.mode & S_ISVTX && geteuid() != 0 &&
         parent->attr.uid != geteuid() && node->attr.uid != geteuid())
         return -EPERM;
-    return node->directory ? check_writable(node) : 0;
+    return node->directory ? check_writable(node) : capacity_check_change(node);
 }
 
 static int check_removable(struct view *view, const struct entry *entry, bool directory)
@@ -270,6 +274,8 @@ int view_remove(struct view *view, uint64_t parent, const char *name, bool direc
     struct node *above;
     struct entry *entry;
 
+    if (directory)
+        warm_child(view, parent, name);
     TRY(view->writer.failure == -ENOSPC ? 0 : view->writer.failure);
     TRY(get_parent(view, parent, &above));
     TRY(lookup_entry(view, above, name, &entry));

@@ -66,7 +66,7 @@ enum {
 int view_lookup(struct view *view, uint64_t parent, const char *name, struct view_node *ret);
 void view_forget(struct view *view, uint64_t id, uint64_t lookups);
 int view_get_attr(struct view *view, uint64_t id, struct view_node *ret);
-int view_set_attr(struct view *view, uint64_t id, const struct attr *wanted, unsigned parts,
+int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsigned parts,
                   struct view_node *ret);
 int view_create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
                 struct view_node *ret);

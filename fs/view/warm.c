@@ -40,6 +40,15 @@ void warm_listing(struct view *view, uint64_t id)
     AWAY(view, source_warm_directory(source, path));
 }
 
+void warm_child(struct view *view, uint64_t parent, const char *name)
+{
+    struct node *node;
+    const struct entry *entry = has_origin(view, parent, &node) ? entry_find(node, name) : NULL;
+
+    if (entry && entry->node && node_is_attached(entry->node))
+        warm_listing(view, entry->node->id);
+}
+
 void warm_attr(struct view *view, uint64_t id)
 {
     struct node *node;
@@ -99,4 +108,19 @@ void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offse
         return;
     AUTO_FD own = descriptor_copy(fd);
     AWAY(view, file_warm(own, size, offset));
+}
+
+void warm_whole(struct view *view, uint64_t id)
+{
+    struct node *node;
+    struct attr attr;
+
+    if (node_get(view, id, &node) < 0 || capacity_check_change(node) < 0)
+        return;
+    const struct source *source = node->source;
+    g_autofree char *path = node_origin(node);
+    AUTO_FD fd = path ? AWAY(view, source_open_file(source, path, &attr)) : -ESTALE;
+
+    if (fd >= 0 && node_get(view, id, &node) == 0 && node_is_attached(node))
+        descriptor_keep(view, node, fd_take(&fd));
 }

@@ -47,6 +47,7 @@ struct ux_commit_result {
     bool swapped;         /* whoever was in the workspace is still in its old tree */
     bool has_rest;        /* only a part was committed, and the transaction goes on */
     uint32_t merged;      /* files */
+    uint64_t pending;     /* edits that a source has yet to get */
     GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
     struct ux_review review;
 };

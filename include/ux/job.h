@@ -11,6 +11,7 @@ enum ux_status {
     UX_STATUS_REFUSED = 120,
     UX_STATUS_CONFLICT = 121,
     UX_STATUS_WAITING = 122,
+    UX_STATUS_PENDING = 123, /* committed, but a source has yet to get it */
     UX_STATUS_TIMED_OUT = 124,
     UX_STATUS_FAILED = 125, /* Uncaged itself */
     UX_STATUS_CANNOT_RUN = 126,

@@ -96,7 +96,8 @@ static int commit(struct job *job, const char *approver)
     TRY(ux_followup_run(job->followup, result->commit.revision, &result->verified));
     if (result->verified.status != 0)
         return conclude(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
-    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED, 0);
+    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED,
+                    result->commit.pending ? UX_STATUS_PENDING : 0);
 }
 
 /* The review objects. Where there is someone to ask, they may overrule it. */

@@ -148,6 +148,10 @@ json_t *cli_json_revision(const struct ux_revision *revision); /* without its ch
 /* Says that history lacks the state of those PATHS. */
 void cli_say_hidden(GPtrArray *paths);
 
+/* sources.c. The first is not escaped. The second returns whether anything is. */
+char *cli_source(const json_t *source);
+int cli_say_pending(struct ux_workspace *workspace);
+
 /* verification.c: one that reports to standard error, and has UNITS. */
 struct ux_verification cli_verification(GPtrArray *units);
 void cli_say_verified(const struct ux_verification *verification,

@@ -16,7 +16,8 @@ enum {
 
 static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
-    cli_say("%s", message);
+    if (level & G_LOG_LEVEL_MESSAGE || isatty(STDERR_FILENO)) /* the rest is progress */
+        cli_say("%s", message);
 }
 
 void cli_start(const char *program)
@@ -27,7 +28,7 @@ void cli_start(const char *program)
             abort();
     setlocale(LC_CTYPE, "");
     g_set_prgname(program);
-    g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, say_logged, NULL);
+    g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, say_logged, NULL);
 }
 
 int cli_finish(int status, int failure)

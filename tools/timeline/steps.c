@@ -137,6 +137,9 @@ static void show_outcome(struct steps *steps, int code, const struct ux_commit_r
         steps_set(steps, STEP_APPLY, CLI_RED, "not done: it has changed since it was shown");
     else if (ux_commit_was_stopped(result))
         steps_set(steps, STEP_APPLY, CLI_RED, "not done: it needs approval, which `a` gives");
+    else if (result->pending)
+        steps_set(steps, STEP_APPLY, CLI_YELLOW, "r%" PRIu64 " is pending: run `uxfs source push`",
+                  result->revision);
     else if (!result->revision)
         steps_set(steps, STEP_APPLY, CLI_GREEN, "nothing changed");
     else

@@ -163,7 +163,8 @@ int timeline_run(struct ux_workspace *workspace, const char *verify, const char 
             ux_refuse(-ENOTTY, "the terminal '%s' is not known", g_getenv("TERM") ?: ""),
             "set TERM to one such as xterm-256color");
 
-    const unsigned handler = g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, say_logged, &browser);
+    const unsigned handler =
+        g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, say_logged, &browser);
     cbreak();
     noecho();
     keypad(stdscr, true);

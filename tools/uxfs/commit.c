@@ -24,6 +24,7 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
                                          "revision", cli_json_revision_number(result->revision),
                                          "conflicts", cli_json_conflicts(result));
 
+    json_object_set_new(object, "pending", json_integer((json_int_t)result->pending));
     cli_json_add_review(object, &result->review);
     cli_json_add_verified(object, verified);
     return cli_json_print(stdout, object);
@@ -61,6 +62,8 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
     signal(SIGPIPE, SIG_IGN); /* a reader that is gone must not keep a bad revision standing */
     if (!ux_commit_was_stopped(result)) {
         cli_say_committed(result);
+        if (result->pending)
+            cli_say_pending(subject->workspace);
         TRY(ux_followup_run(followup, result->revision, &verified));
         cli_say_verified(&flags->verification, &verified, result->revision,
                          ux_workspace_path(subject->workspace));
@@ -71,7 +74,7 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
         return UX_STATUS_REFUSED;
     if (ux_review_objects(&result->review))
         return UX_STATUS_WAITING;
-    return result->conflicts ? UX_STATUS_CONFLICT : 0;
+    return result->conflicts ? UX_STATUS_CONFLICT : result->pending ? UX_STATUS_PENDING : 0;
 }
 
 int commit_carry_out(const struct subject *subject, const struct commit_flags *flags)

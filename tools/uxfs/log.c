@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ux/path.h"
+#include "ux/sources.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
@@ -66,7 +67,20 @@ static json_t *encode(const struct ux_revision *revision, GArray *changes)
     for (unsigned i = 0; i < changes->len; i++)
         json_array_append_new(array, cli_json_change(&g_array_index(changes, struct ux_change, i)));
     json_object_set_new(object, "changes", array);
+    json_object_set_new(object, "sources", ux_revision_sources(revision));
     return object;
+}
+
+static void print_sources(const struct ux_revision *revision)
+{
+    g_autoptr(json_t) sources = ux_revision_sources(revision);
+    const json_t *source;
+    size_t i;
+
+    json_array_foreach (sources, i, source) {
+        g_autofree char *line = cli_source(source), *safe = ux_text_escape(line);
+        printf("    source %s, %zu read\n", safe, json_array_size(json_object_get(source, "read")));
+    }
 }
 
 static void print_revision(const struct ux_revision *revision, GArray *changes, unsigned most)
@@ -191,5 +205,6 @@ int command_show(int argc, char **argv)
         return cli_json_print(stdout, object);
     }
     print_revision(revision, changes, UINT_MAX);
+    print_sources(revision);
     return show_patch(subject.workspace, number, paths, stat);
 }

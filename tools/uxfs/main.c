@@ -34,6 +34,7 @@ static const struct {
     {"policy", command_policy, "Check a policy file, or ask it for a verdict"},
     {"audit", command_audit, "List what was tried, or verify that record"},
     {"stats", command_stats, "Rollback rate and recovery times"},
+    {"source", command_source, "Attach a git repository, a bucket or another remote"},
     {"init", command_init, "Set up a workspace (optional)"},
     {"gc", command_gc, "Remove old history"},
     {"fsck", command_fsck, "Recover the store, and check it"},

@@ -1,17 +1,22 @@
 #include <sys/stat.h>
 
+#include "ux/sources.h"
 #include "uxfs/uxfs.h"
 
+/* With no transaction, there is only what is pending. */
 static int print_json(const struct subject *subject, GPtrArray *list,
                       const struct ux_review *review)
 {
-    g_autoptr(json_t) object = subject_json(subject->workspace, subject->transaction);
-    json_t *array = json_array();
+    g_autoptr(json_t) object =
+        list ? subject_json(subject->workspace, subject->transaction) : json_object();
+    json_t *array = json_array(), *sources;
 
-    EACH (const struct ux_change, change, list)
-        json_array_append_new(array, cli_json_change(change));
+    for (unsigned i = 0; list && i < list->len; i++)
+        json_array_append_new(array, cli_json_change(list->pdata[i]));
     json_object_set_new(object, "changes", array);
     cli_json_add_review(object, review);
+    TRY(ux_source_list(subject->workspace, &sources));
+    json_object_set_new(object, "sources", sources);
     return cli_json_print(stdout, object);
 }
 
@@ -63,7 +68,14 @@ int command_status(int argc, char **argv)
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(subject_find(arguments.operands[0], &subject));
+    TRY(ux_workspace_find(".", &subject.workspace));
+
+    const bool is_pending = TRY(cli_say_pending(subject.workspace));
+    const int r =
+        ux_transaction_choose(subject.workspace, arguments.operands[0], &subject.transaction);
+    if (r == -ENOENT && is_pending && !arguments.operands[0])
+        return json ? print_json(&subject, NULL, &review) : 0;
+    TRY(r);
     TRY(subject_changes(&subject, scratch, true, &changes, &review));
     if (json)
         return print_json(&subject, ux_changes_list(changes), &review);

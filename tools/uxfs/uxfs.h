@@ -24,6 +24,7 @@ int command_rewind(int argc, char **argv);
 int command_savepoint(int argc, char **argv);
 int command_show(int argc, char **argv);
 int command_snapshot(int argc, char **argv);
+int command_source(int argc, char **argv);
 int command_stats(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_sudo(int argc, char **argv); /* when uxfs is called by that name */

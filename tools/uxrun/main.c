@@ -9,6 +9,7 @@ static const char epilogue[] =
     "         or --restart or --verify failed; the revision is undone\n"
     "  121    conflict; the transaction is kept\n"
     "  122    waiting for approval; the transaction is kept\n"
+    "  123    committed, but a source has yet to get it\n"
     "  124    --timeout was reached; what this run did is dropped\n"
     "  125    uxrun itself failed\n"
     "  126    CMD cannot run\n"

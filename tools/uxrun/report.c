@@ -21,6 +21,14 @@ static void say_scratch(GPtrArray *places)
         cli_say("writes outside the workspace were dropped, in %s", list->str);
 }
 
+static void say_pending(const char *directory)
+{
+    OWNED(ux_workspace) workspace = NULL;
+
+    if (ux_workspace_open(directory, &workspace) < 0 || cli_say_pending(workspace) < 0)
+        cli_report();
+}
+
 static void say_kept(const struct ux_job_result *result, const char *why)
 {
     g_autofree char *uxfs = cli_uxfs_for(result->workspace);
@@ -68,6 +76,8 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
     case UX_OUTCOME_COMMITTED:
     case UX_OUTCOME_UNCHANGED:
         cli_say_committed(&result->commit);
+        if (result->commit.pending)
+            say_pending(result->workspace);
         cli_say_verified(&options->verification, &result->verified, result->commit.revision,
                          result->workspace);
         break;
@@ -157,6 +167,7 @@ static json_t *encode(const struct ux_job_result *result)
         cli_json_conflicts(&result->commit), "requests", (json_int_t)result->requests);
 
     json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
+    json_object_set_new(object, "pending", json_integer((json_int_t)result->commit.pending));
     cli_json_add_review(object, &result->commit.review);
     cli_json_add_verified(object, &result->verified);
     ux_json_set_bytes(object, "workspace", result->workspace);

@@ -1,0 +1,254 @@
+/* From a change list to each remote's edits, with their contents safe in the revision. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "commit/plan.h"
+#include "commit/publish.h"
+
+#define EDITS "a(ayuuayb)"
+
+struct preparer {
+    struct store *store;
+    uint64_t revision;
+    struct ux_changes *changes;
+    struct base *live;
+    struct barrier barrier;
+    struct publication *result;
+    const struct source *source;
+    GVariantBuilder *edits;
+    unsigned count; /* of that source's so far */
+};
+
+/* A path that may change: as the remote has it now, and as the transaction leaves it. */
+struct touched {
+    struct version new;
+    struct attr old;
+    bool is_leaf;
+};
+
+void publication_clear(struct publication *publication)
+{
+    g_clear_pointer(&publication->sources, g_variant_unref);
+}
+
+static char *folder_of(const struct store *store, uint64_t revision, GVariant *spec)
+{
+    g_autofree char *home = spec_home(spec, store->path);
+    return g_strdup_printf("%s/revisions/%" PRIu64 "/source-%s", store->path, revision,
+                           ux_path_name(home));
+}
+
+static void edit_clear(void *edit)
+{
+    g_free((char *)((struct edit *)edit)->file);
+}
+
+GArray *outgoing_edits(const struct store *store, uint64_t revision, GVariant *source)
+{
+    GArray *edits = g_array_new(false, false, sizeof(struct edit));
+    g_autofree char *folder = folder_of(store, revision, source);
+    g_autoptr(GVariantIter) list = NULL;
+    struct edit edit;
+    gboolean is_leaf;
+
+    g_array_set_clear_func(edits, edit_clear);
+    g_variant_lookup(source, "edits", EDITS, &list);
+    while (list && g_variant_iter_next(list, "(^&ayuu^&ayb)", &edit.path, &edit.old_mode,
+                                       &edit.new_mode, &edit.version, &is_leaf)) {
+        edit.is_leaf = is_leaf;
+        edit.file = g_strdup_printf("%s/%u", folder, edits->len);
+        g_array_append_val(edits, edit);
+    }
+    return edits;
+}
+
+char *outgoing_displaced(const struct edit *edit)
+{
+    return g_strconcat(edit->file, ".old", NULL);
+}
+
+static int write_contents(struct preparer *p, const struct content *content, uint32_t mode,
+                          const char *file)
+{
+    const void *bytes = content->bytes ? g_bytes_get_data(content->bytes, NULL) : NULL;
+
+    p->result->bytes += content->size;
+    if (S_ISLNK(mode)) {
+        g_autofree char *target = g_strndup(bytes, content->size);
+        return DURABLE(symlink(target, file)) ?: barrier_add_filesystem(&p->barrier, p->store->fd);
+    }
+    AUTO_FD fd = TRY(DURABLE(open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
+    TRY(content->bytes ? file_write(fd, bytes, content->size, 0)
+                       : file_copy(content->fd, fd, content->size));
+    return barrier_add(&p->barrier, fd);
+}
+
+/* With no VERSION, what the remote has at PATH. */
+static int save(struct preparer *p, const struct version *version, const char *path, uint32_t mode,
+                const char *file)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (!mode || S_ISDIR(mode))
+        return 0;
+    TRY(version ? version_open(p->changes, version, &content)
+                : content_open(NULL, NULL, p->live, path, &content));
+    return TRY_AS(write_contents(p, &content, mode, file), "cannot keep %s in the store", path);
+}
+
+static int add_edit(struct preparer *p, const struct touched *touched, uint32_t old_mode,
+                    uint32_t new_mode)
+{
+    const char *path = touched->new.path, *below = ux_path_below(path, p->source->path);
+    g_autofree char *folder = folder_of(p->store, p->revision, remote_spec(p->source->attached));
+    g_autofree char *file = g_strdup_printf("%s/%u", folder, p->count++),
+                    *old = outgoing_displaced(&(struct edit){.file = file});
+    const bool is_leaf = S_ISDIR(new_mode) && touched->is_leaf;
+    struct object object = {.version = ""};
+    struct source *live;
+    struct attr ignored;
+
+    TRY(signals_check());
+    if (is_leaf && !remote_capacity(p->source->attached)->has_empty_directories)
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s is an empty directory, which its source cannot store", path),
+            "put a file in it, or remove it");
+    TRY_AS(base_find(p->live, p->source->path, &ignored, &live), "cannot read %s", p->source->path);
+    if (old_mode)
+        TRY(remote_find(live->attached, below, false, &object));
+    if (object.flags & OBJECT_READ_ONLY)
+        return ux_remedy(
+            ux_refuse(-EROFS, "%s can no longer be written: something else there has the same name",
+                      path),
+            "rename one of them there");
+    remote_progress("preparing %s", path);
+    TRY_AS(SYS(g_mkdir_with_parents(folder, 0700)), "cannot make %s", folder);
+    TRY(save(p, NULL, path, old_mode, old));
+    TRY(save(p, &touched->new, path, new_mode, file));
+    g_variant_builder_add(p->edits, "(^ayuu^ayb)", below, old_mode, new_mode, object.version,
+                          is_leaf);
+    return 0;
+}
+
+static void touched_free(void *touched)
+{
+    version_clear(&((struct touched *)touched)->new);
+    g_free(touched);
+}
+
+/* With the directories above it, which may come or go with it. */
+static int touch(struct preparer *p, GTree *all, const struct version *version, bool is_new)
+{
+    for (g_autofree char *path = g_strdup(version->path); strcmp(path, p->source->path) != 0;
+         *strrchr(path, '/') = '\0') {
+        struct touched *touched = g_tree_lookup(all, path);
+
+        if (!touched) {
+            touched = g_new0(struct touched, 1);
+            touched->new = tree_find(p->changes->image, path);
+            g_free(touched->new.path);
+            touched->new.path = g_strdup(path);
+            g_tree_insert(all, touched->new.path, touched);
+            TRY_AS(base_find(p->live, path, &touched->old, NULL), "cannot read %s", path);
+        }
+        if (is_new && !touched->new.attr.mode)
+            return ux_refuse(-EIO, "cannot read %s", path);
+        touched->is_leaf |= is_new && strcmp(path, version->path) == 0 && !version->has_children;
+    }
+    return 0;
+}
+
+static bool is_replaced(const struct touched *touched)
+{
+    return touched->old.mode &&
+           touched->new.attr.mode &&S_ISDIR(touched->old.mode) != S_ISDIR(touched->new.attr.mode);
+}
+
+static int add_removals(struct preparer *p, GPtrArray *all)
+{
+    for (unsigned i = all->len; i-- > 0;) {
+        const struct touched *touched = all->pdata[i];
+        if (touched->old.mode && (!touched->new.attr.mode || is_replaced(touched)))
+            TRY(add_edit(p, touched, touched->old.mode, 0));
+    }
+    return 0;
+}
+
+/* What is moved arrives before it leaves, unless something has to make room. */
+static int add_edits(struct preparer *p, GPtrArray *all)
+{
+    bool needs_room = false;
+
+    EACH (const struct touched, touched, all)
+        needs_room |= is_replaced(touched);
+    if (needs_room)
+        TRY(add_removals(p, all));
+    EACH (const struct touched, touched, all)
+        if (touched->new.attr.mode &&
+            !(S_ISDIR(touched->new.attr.mode) && S_ISDIR(touched->old.mode)))
+            TRY(add_edit(p, touched, is_replaced(touched) ? 0 : touched->old.mode,
+                         touched->new.attr.mode));
+    return needs_room ? 0 : add_removals(p, all);
+}
+
+static int compare_paths(const void *a, const void *b, void *unused)
+{
+    return strcmp(a, b);
+}
+
+static int sync_folders(struct preparer *p)
+{
+    g_autofree char *path = folder_of(p->store, p->revision, remote_spec(p->source->attached));
+
+    for (; strcmp(path, p->store->path) != 0; *strrchr(path, '/') = '\0') {
+        AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+        TRY(barrier_add(&p->barrier, fd));
+    }
+    return barrier_wait(&p->barrier);
+}
+
+static int prepare_source(struct preparer *p, GVariantBuilder *sources)
+{
+    g_autoptr(GTree) touched = g_tree_new_full(compare_paths, NULL, NULL, touched_free);
+    g_autoptr(GVariantBuilder) edits = p->edits = g_variant_builder_new(G_VARIANT_TYPE(EDITS));
+    g_autoptr(GVariantDict) fields = g_variant_dict_new(remote_spec(p->source->attached));
+
+    p->count = 0;
+    g_variant_dict_insert_value(fields, "used", remote_used(p->source->attached));
+    EACH (const struct change, change, p->changes->list) {
+        if (change->old && ux_path_below(change->old->path, p->source->path))
+            TRY(touch(p, touched, change->old, false));
+        if (change->new &&ux_path_below(change->new->path, p->source->path))
+            TRY(touch(p, touched, change->new, true));
+    }
+
+    g_autoptr(GPtrArray) in_order = ux_tree_values(touched);
+    if (in_order->len > 0 && !spec_is_writable(remote_spec(p->source->attached)))
+        return ux_remedy(ux_refuse(-EROFS, "%s is a source that is read-only", p->source->path),
+                         "add it with --write");
+    TRY(add_edits(p, in_order));
+    if (p->count > 0)
+        TRY_AS(sync_folders(p), "cannot sync the store");
+    p->result->edits += p->count;
+    g_variant_dict_insert_value(fields, "edits", g_variant_builder_end(edits));
+    g_variant_builder_add_value(sources, g_variant_dict_end(fields));
+    return 0;
+}
+
+int outgoing_prepare(struct store *store, uint64_t revision, struct ux_changes *changes,
+                     struct base *live, struct publication *ret)
+{
+    g_autoptr(GVariantBuilder) sources = g_variant_builder_new(G_VARIANT_TYPE("aa{sv}"));
+    struct preparer p = {store, revision, changes, live, .result = ret};
+    int r = 0;
+
+    EACH (const struct source, source, base_attached(changes->image->base)) {
+        p.source = source;
+        r = r ?: prepare_source(&p, sources);
+    }
+    barrier_clear(&p.barrier);
+    if (r == 0 && p.source)
+        ret->sources = g_variant_ref_sink(g_variant_builder_end(sources));
+    return r;
+}

@@ -1,0 +1,268 @@
+/* The workspace's table of sources. A transaction has the one that there was when it began. */
+#include "ux/sources.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "audit/trail.h"
+#include "commit/publish.h"
+#include "daemon/workspace.h"
+#include "sys/tree.h"
+
+#define USUAL_CACHE (UINT64_C(10) << 30)
+
+enum {
+    LONGEST_PATH = 400 /* it is a key of the catalog */
+};
+
+static int record(struct store *store, const char *step, GVariant *spec)
+{
+    OWNED(ux_trail) trail = trail_new(store, NULL);
+    json_t *fields = json_pack("{s:s, s:s*}", "step", step, "pin",
+                               *spec_text(spec, "pin") ? spec_text(spec, "pin") : NULL);
+
+    ux_json_set_bytes(fields, "target", spec_text(spec, "path"));
+    ux_json_set_bytes(fields, "detail", spec_text(spec, "url"));
+    return ux_trail_record(trail, "source", NULL, fields);
+}
+
+static int check_place(struct store *store, const char *path)
+{
+    const char *below = ux_path_below(path, store->workspace);
+    g_autofree char *above = g_path_get_dirname(path), *real = realpath(above, NULL);
+    g_autoptr(GPtrArray) specs = NULL;
+    struct attr attr;
+
+    if (!below || !*below || strlen(below) > LONGEST_PATH)
+        return ux_remedy(ux_refuse(-EINVAL,
+                                   "a source goes at a path of up to %d bytes inside the workspace",
+                                   LONGEST_PATH),
+                         "name one such as data");
+    TRY(catalog_all(store, CATALOG_SOURCE, &specs));
+    EACH (GVariant, spec, specs) {
+        g_autofree char *taken = ux_path_join(store->workspace, spec_text(spec, "path"));
+        if (ux_path_overlaps(path, taken))
+            return ux_remedy(ux_refuse(-EEXIST, "there is a source at %s already", taken),
+                             "choose another path, or run `uxfs source remove` on that");
+    }
+    if (g_strcmp0(real, above) != 0 || !g_file_test(above, G_FILE_TEST_IS_DIR))
+        return ux_remedy(ux_refuse(-ENOENT, "%s is no directory of the workspace", above),
+                         "make it first");
+    if (attr_find(AT_FDCWD, path, &attr) == 0 && attr.mode)
+        return ux_remedy(ux_refuse(-EEXIST, "%s exists, and the source would hide it", path),
+                         "choose a path that does not");
+    return 0;
+}
+
+/* Rules go by a path in the view, so the built-in protections would not know what is in there. */
+static int check_directory(const struct store *store, const char *directory)
+{
+    g_autofree char *home = ux_path_resolve(g_get_home_dir()), *stores = store_folder();
+
+    if (ux_path_overlaps(directory, store->workspace) || ux_path_below(home, directory) ||
+        ux_path_overlaps(directory, stores) || store_holds(directory))
+        return ux_remedy(ux_refuse(-EINVAL,
+                                   "%s overlaps the workspace, or holds your home or a store",
+                                   directory),
+                         "attach a narrower directory");
+    return 0;
+}
+
+/* What a pin names must outlast a crash, as the pin will. */
+static int sync_pin(const struct store *store, GVariant *spec)
+{
+    return *spec_text(spec, "pin") ? TRY_AS(SYS(syncfs(store->fd)), "cannot sync %s", store->path)
+                                   : 0;
+}
+
+int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options *options)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GVariant) resolved = NULL;
+
+    STORE_LOCK(store);
+    TRY(check_place(store, options->path));
+    if (*options->url == '/')
+        TRY(check_directory(store, options->url));
+
+    const char *below = ux_path_below(options->path, store->workspace);
+    g_autoptr(GVariant) spec = g_variant_ref_sink(g_variant_new_parsed(
+        "{'path': <%^ay>, 'url': <%^ay>, 'write': <%b>, 'cache': <%t>, 'added': <%x>}", below,
+        options->url, options->is_writable, options->cache ?: USUAL_CACHE, attr_now()));
+    g_autofree char *home = spec_home(spec, store->path);
+    int r = spec_resolve(spec, store->path, &resolved);
+
+    r = r ?: sync_pin(store, resolved);
+    r = r ?: record(store, "added", resolved) ?: catalog_put(store, CATALOG_SOURCE, below, resolved);
+    if (r < 0)
+        tree_remove_path(home);
+    return r;
+}
+
+static int choose(struct store *store, const char *path, GPtrArray **ret)
+{
+    TRY(catalog_all(store, CATALOG_SOURCE, ret));
+    for (unsigned i = (*ret)->len; path && i-- > 0;)
+        if (g_strcmp0(spec_text((*ret)->pdata[i], "path"), ux_path_below(path, store->workspace)) !=
+            0)
+            g_ptr_array_remove_index(*ret, i);
+    if (path && (*ret)->len == 0)
+        return ux_remedy(ux_refuse(-ENOENT, "there is no source at %s", path),
+                         "`uxfs source list` shows those that there are");
+    return 0;
+}
+
+static bool has_source(const struct record *transaction, GVariant *spec)
+{
+    for (size_t i = 0; transaction->sources && i < g_variant_n_children(transaction->sources);
+         i++) {
+        g_autoptr(GVariant) own = g_variant_get_child_value(transaction->sources, i);
+        if (spec_is_same(own, spec))
+            return true;
+    }
+    return false;
+}
+
+int ux_source_remove(struct ux_workspace *workspace, const char *path)
+{
+    g_autoptr(GPtrArray) specs = NULL, transactions = NULL;
+    struct store *store = workspace->store;
+    g_autoptr(GVariant) pending = NULL;
+
+    STORE_LOCK(store);
+    TRY(choose(store, path, &specs));
+    TRY(record_all(store, &transactions));
+
+    GVariant *spec = specs->pdata[0];
+    EACH (const struct record, transaction, transactions)
+        if (has_source(transaction, spec))
+            return ux_remedy(ux_refuse(-EBUSY, "transaction %s has that source", transaction->name),
+                             "commit or abort it first, unmounted");
+    TRY(catalog_get(store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
+    if (pending)
+        return ux_remedy(ux_refuse(-EBUSY, "that source has yet to get a commit"),
+                         "run `uxfs source push` first, perhaps with --drop");
+    TRY(record(store, "removed", spec));
+    TRY(catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), NULL));
+
+    g_autofree char *home = spec_home(spec, store->path);
+    return TRY_AS(tree_remove_path(home), "cannot remove %s", home);
+}
+
+int ux_source_update(struct ux_workspace *workspace, const char *path)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GPtrArray) specs = NULL;
+
+    STORE_LOCK(store);
+    TRY(choose(store, path, &specs));
+    EACH (GVariant, spec, specs) {
+        g_autoptr(GVariant) resolved = NULL;
+        const int r = spec_resolve(spec, store->path, &resolved);
+
+        if (r < 0) {
+            const struct ux_error cause = *ux_error();
+            return ux_remedy(ux_refuse(r, "source %s: %s", spec_text(spec, "path"), cause.message),
+                             "%s", cause.remedy);
+        }
+        if (strcmp(spec_text(spec, "pin"), spec_text(resolved, "pin")) == 0)
+            continue;
+        TRY(sync_pin(store, resolved));
+        TRY(record(store, "updated", resolved));
+        TRY(catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), resolved));
+    }
+    return 0;
+}
+
+int ux_source_push(struct ux_workspace *workspace, const char *path, bool drops)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GPtrArray) specs = NULL;
+    int left = 0;
+
+    STORE_LOCK(store);
+    ux_commit_hold_signals();
+    TRY(choose(store, path, &specs));
+    EACH (GVariant, spec, specs) {
+        g_autoptr(GVariant) pending = NULL;
+
+        TRY(catalog_get(store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
+        if (!pending)
+            continue;
+        TRY(record(store, drops ? "dropped" : "pushed", spec));
+        left += TRY(drops ? catalog_put(store, CATALOG_PENDING, spec_text(spec, "path"), NULL)
+                          : publish_send(store, spec_text(spec, "path")));
+    }
+    return left;
+}
+
+static json_t *describe(GVariant *spec)
+{
+    json_t *object = json_pack("{s:b}", "write", spec_is_writable(spec));
+
+    for (const char *const *key = (const char *[]){"path", "url", "pin", NULL}; *key; key++)
+        ux_json_set_bytes(object, *key, *spec_text(spec, *key) ? spec_text(spec, *key) : NULL);
+    return object;
+}
+
+static json_t *describe_pending(GVariant *pending)
+{
+    uint32_t done = 0, total = 0;
+    uint64_t revision = 0;
+
+    g_variant_lookup(pending, "revision", "t", &revision);
+    g_variant_lookup(pending, "done", "u", &done);
+    g_variant_lookup(pending, "total", "u", &total);
+
+    json_t *object = json_pack("{s:I, s:I, s:I}", "revision", (json_int_t)revision, "left",
+                               (json_int_t)(total - done), "total", (json_int_t)total);
+    ux_json_set_bytes(object, "error", spec_text(pending, "error"));
+    return object;
+}
+
+int ux_source_list(struct ux_workspace *workspace, json_t **ret)
+{
+    g_autoptr(json_t) array = json_array();
+    g_autoptr(GPtrArray) specs = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(choose(workspace->store, NULL, &specs));
+    EACH (GVariant, spec, specs) {
+        g_autofree char *failure = spec_last_failure(spec, workspace->store->path);
+        g_autoptr(GVariant) pending = NULL;
+
+        TRY(catalog_get(workspace->store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
+        json_t *object = describe(spec);
+        json_object_set_new(object, "pending", pending ? describe_pending(pending) : json_null());
+        ux_json_set_bytes(object, "failure", failure);
+        json_array_append_new(array, object);
+    }
+    *ret = g_steal_pointer(&array);
+    return 0;
+}
+
+json_t *ux_revision_sources(const struct ux_revision *revision)
+{
+    g_autoptr(GVariantIter) sources = NULL;
+    json_t *array = json_array();
+
+    g_variant_lookup(revision->record, "sources", "aa{sv}", &sources);
+    for (GVariant *source; sources && (source = g_variant_iter_next_value(sources));
+         g_variant_unref(source)) {
+        json_t *object = describe(source), *used = json_array();
+        g_autoptr(GVariantIter) list = NULL;
+        const char *path, *version;
+
+        g_variant_lookup(source, "used", "a(ayay)", &list);
+        while (list && g_variant_iter_next(list, "(^&ay^&ay)", &path, &version)) {
+            json_t *each = json_object();
+            ux_json_set_bytes(each, "path", path);
+            ux_json_set_bytes(each, "version", version);
+            json_array_append_new(used, each);
+        }
+        json_object_set_new(object, "read", used);
+        json_array_append_new(array, object);
+    }
+    return array;
+}

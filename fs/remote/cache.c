@@ -1,0 +1,93 @@
+/* A file's name says exactly what is in it, so none is ever out of date. Its mtime is its last use.
+ */
+#include <fcntl.h>
+
+#include "remote/internal.h"
+#include "sys/attr.h"
+#include "sys/files.h"
+
+enum {
+    BLOCK = 4096
+};
+
+struct cached {
+    int64_t used;
+    uint64_t size;
+    const char *name;
+};
+
+static uint64_t rounded(uint64_t size)
+{
+    return (size / BLOCK + 1) * BLOCK;
+}
+
+int cache_open(const struct cache *cache, const char *name, uint64_t size, bool counts_as_use)
+{
+    g_autofree char *path = ux_path_join(cache->path, name);
+    AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_CLOEXEC)));
+
+    if (lseek(fd, 0, SEEK_END) != (off_t)size) {
+        unlink(path); /* a crash cut it short */
+        return -ENOENT;
+    }
+    if (counts_as_use)
+        futimens(fd, NULL);
+    return fd_take(&fd);
+}
+
+int cache_make_file(const struct cache *cache)
+{
+    int fd = SYS(open(cache->path, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+
+    if (fd == -ENOENT && g_mkdir_with_parents(cache->path, 0700) == 0)
+        fd = SYS(open(cache->path, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+    return TRY_AS(fd, "cannot make a file in %s", cache->path);
+}
+
+static int least_recent_first(const void *first, const void *second)
+{
+    const struct cached *a = first, *b = second;
+    return (a->used > b->used) - (a->used < b->used);
+}
+
+/* Leaves room for MORE, and then some, so that most additions need no scan. */
+static void scan(struct cache *cache, uint64_t more)
+{
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct cached));
+    AUTO_FD directory = open(cache->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = NULL;
+    struct attr attr;
+
+    if (file_list(directory, &names) < 0)
+        return;
+    cache->is_scanned = true;
+    cache->used = cache->unscanned = 0;
+    EACH (const struct listed, listed, names) {
+        if (attr_read(directory, listed->name, &attr, NULL) < 0)
+            continue;
+        g_array_append_val(files, ((struct cached){attr.mtime, rounded(attr.size), listed->name}));
+        cache->used += rounded(attr.size);
+    }
+    if (cache->used + more <= cache->most)
+        return;
+    g_array_sort(files, least_recent_first);
+    for (unsigned i = 0; i < files->len && cache->used + more > cache->most - cache->most / 10;
+         i++) {
+        unlinkat(directory, g_array_index(files, struct cached, i).name, 0);
+        cache->used -= g_array_index(files, struct cached, i).size;
+    }
+}
+
+/* Other processes add to it too, which only a scan shows. */
+void cache_add(struct cache *cache, const char *name, int fd, uint64_t size)
+{
+    g_autofree char *path = ux_path_join(cache->path, name);
+
+    LOCKED(&cache->lock);
+    if (!cache->is_scanned || cache->used + rounded(size) > cache->most ||
+        cache->unscanned > cache->most / 10)
+        scan(cache, rounded(size));
+    cache->used += rounded(size);
+    cache->unscanned += rounded(size);
+    linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}

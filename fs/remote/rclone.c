@@ -1,0 +1,317 @@
+/*
+ * Any remote that the user has configured for rclone, which is run once for each request. A key is
+ * what rclone is told. On Drive it goes by a folder's id, since there a name may be used twice.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "remote/kind.h"
+#include "sys/files.h"
+#include "sys/tree.h"
+#include "ux/json.h"
+
+/* From this version on, an upload that fails leaves the old file whole on every back end. */
+enum {
+    SAFE_MINOR_VERSION = 63,
+    NO_SUCH_DIRECTORY = 3,
+    NO_SUCH_FILE = 4,
+};
+
+struct client {
+    char *home, *name, *top;
+    bool is_drive, has_hashes;
+};
+
+static int rclone(struct child *child, const char *const *words)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_patience());
+
+    g_strv_builder_add_many(builder, "rclone", "--ask-password=false", "--retries=1",
+                            "--low-level-retries=5", timeout, "--use-server-modtime",
+                            "--log-format=", NULL);
+    g_strv_builder_addv(builder, (const char **)words);
+
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+    child->command = (const char *const *)command;
+    return child_run(child);
+}
+
+#define RCLONE(child, ...) rclone(child, (const char *const[]){__VA_ARGS__, NULL})
+
+static char *target_in(const char *directory, const char *name)
+{
+    return g_strconcat(
+        directory, g_str_has_suffix(directory, ":") || g_str_has_suffix(directory, "/") ? "" : "/",
+        name, NULL);
+}
+
+static int find_type(const char *name, char **ret)
+{
+    g_autoptr(GString) text = g_string_new("\n");
+    g_autofree char *start = g_strconcat("\n", name, ":", NULL);
+
+    TRY(RCLONE(&(struct child){.text = text}, "listremotes", "--long"));
+    const char *line = strstr(text->str, start);
+    if (!line)
+        return ux_remedy(ux_refuse(-ENOENT, "rclone has no remote named '%.80s'", name),
+                         "make it with `rclone config`");
+    line += strlen(start);
+    line += strspn(line, " ");
+    *ret = g_strndup(line, strcspn(line, " \n"));
+    return 0;
+}
+
+static int check_writable(const char *type)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (strcmp(type, "s3") == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "rclone cannot make a deletion conditional, and some "
+                                            "versions overwrite in spite of If-Match"),
+                         "attach the bucket as s3://BUCKET/PREFIX to write to it");
+    TRY(RCLONE(&(struct child){.text = text}, "version"));
+    text->str[strcspn(text->str, "\n")] = '\0';
+    if (g_str_has_prefix(text->str, "rclone v1.") &&
+        g_ascii_strtoull(text->str + strlen("rclone v1."), NULL, 10) < SAFE_MINOR_VERSION)
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s cannot write safely: an upload that fails may leave half a file",
+                      text->str),
+            "install rclone 1.%d or later from rclone.org, or leave out --write",
+            SAFE_MINOR_VERSION);
+    return 0;
+}
+
+static int resolve(GVariantDict *spec, const char *home)
+{
+    const char *target = spec_peek(spec, "url") + strlen(kind_rclone.prefix);
+    g_autofree char *name = g_strndup(target, strcspn(target, ":")), *type = NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    gboolean is_writable = false;
+
+    if (!*name || !strchr(target, ':'))
+        return ux_remedy(ux_refuse(-EINVAL, "'%.80s' names no remote", target),
+                         "write rclone:REMOTE:PATH");
+    TRY(find_type(name, &type));
+    if (g_variant_dict_lookup(spec, "write", "b", &is_writable) && is_writable)
+        TRY(check_writable(type));
+    TRY(RCLONE(&(struct child){.text = text}, "lsjson", "--stat", "--", target));
+
+    g_autoptr(json_t) top = json_loads(text->str, 0, NULL);
+    if (!json_is_true(json_object_get(top, "IsDir")))
+        return ux_remedy(ux_refuse(-ENOTDIR, "%s is not a directory", target),
+                         "attach the one that holds it");
+    spec_set(spec, "type", type);
+    return 0;
+}
+
+static int client_open(GVariant *spec, const char *home, bool is_live, void **state, char **top)
+{
+    const char *target = spec_text(spec, "url") + strlen(kind_rclone.prefix),
+               *type = spec_text(spec, "type");
+    const bool is_drive = strcmp(type, "drive") == 0;
+
+    /* The rclone on the PATH may not be the one that it was added with. */
+    if (is_live && spec_is_writable(spec))
+        TRY(check_writable(type));
+    const struct client client = {g_strdup(home), g_strndup(target, strcspn(target, ":")),
+                                  g_strdup(target), is_drive, is_drive || strcmp(type, "s3") == 0};
+    *state = g_memdup2(&client, sizeof client);
+    *top = g_strdup(target);
+    return 0;
+}
+
+static void client_close(void *state)
+{
+    struct client *client = state;
+
+    g_free(client->home);
+    g_free(client->name);
+    g_free(client->top);
+    g_free(client);
+}
+
+static int64_t mtime_of(const json_t *item)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(ux_json_text(item, "ModTime"), NULL);
+    return time ? g_date_time_to_unix(time) * INT64_C(1000000000) +
+                      g_date_time_get_microsecond(time) * 1000
+                : 0;
+}
+
+static json_int_t size_of(const json_t *item)
+{
+    return json_integer_value(json_object_get(item, "Size"));
+}
+
+static const char *md5_of(const json_t *item)
+{
+    return ux_json_text(json_object_get(item, "Hashes"), "md5");
+}
+
+/* Where there is a hash, a listing and a single request may round the time differently. */
+static char *version_of(const json_t *item)
+{
+    return *md5_of(item) ? g_strconcat("md5:", md5_of(item), NULL)
+                         : g_strdup_printf("%s:%" JSON_INTEGER_FORMAT,
+                                           ux_json_text(item, "ModTime"), size_of(item));
+}
+
+/* *RET is NULL if there is nothing at TARGET. */
+static int describe(const struct client *client, const char *target, bool is_listing, json_t **ret)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct child child = {.text = text};
+    const int r = RCLONE(&child, "lsjson", "--no-mimetype", is_listing ? "--stat=false" : "--stat",
+                         client->has_hashes ? "--hash-type=md5" : "--hash=false", "--", target);
+
+    *ret = r < 0 ? NULL : json_loads(text->str, JSON_DECODE_ANY, NULL);
+    if (child.status == NO_SUCH_DIRECTORY || child.status == NO_SUCH_FILE)
+        return 0;
+    return r < 0 || *ret ? r : ux_refuse(-EIO, "rclone's answer is not JSON");
+}
+
+/* A shortcut's id is its target's, a tab, and its own. */
+static char *key_of(const struct client *client, const struct object *directory, const json_t *item,
+                    bool by_id)
+{
+    const char *id = ux_json_text(item, "ID");
+
+    if (client->is_drive && json_is_true(json_object_get(item, "IsDir")))
+        return g_strdup_printf("%s,root_folder_id=%.*s:", client->name,
+                               (int)strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"), id);
+    return by_id ? g_strndup(id, strcspn(id, "\t"))
+                 : target_in(directory->key, ux_json_text(item, "Name"));
+}
+
+static int list(void *state, const struct object *directory, GByteArray *listing)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal),
+                          twice = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct client *client = state;
+    g_autoptr(json_t) items = NULL;
+    const json_t *item;
+    size_t i;
+
+    TRY(describe(client, directory->key, true, &items));
+    if (!items)
+        return ux_refuse(-ESTALE, "it is not there");
+    json_array_foreach (items, i, item)
+        if (!g_hash_table_add(seen, (char *)ux_json_text(item, "Name")))
+            g_hash_table_add(twice, (char *)ux_json_text(item, "Name"));
+    json_array_foreach (items, i, item) {
+        const char *name = ux_json_text(item, "Name");
+        const bool is_directory = json_is_true(json_object_get(item, "IsDir")),
+                   is_made = !is_directory && size_of(item) < 0;
+        const bool by_id =
+            client->is_drive && !is_directory && (is_made || g_hash_table_contains(twice, name));
+        g_autofree char *key = key_of(client, directory, item, by_id),
+                        *version = is_directory ? NULL : version_of(item);
+
+        listing_add(listing, &(struct object){
+                                 is_directory ? 0 : size_of(item), mtime_of(item),
+                                 is_directory ? S_IFDIR | 0755 : S_IFREG | (is_made ? 0444 : 0644),
+                                 by_id || is_made ? OBJECT_WHOLE | OBJECT_READ_ONLY : 0, name, key,
+                                 version});
+    }
+    return 0;
+}
+
+static int check_version(const struct client *client, const char *target, const char *wanted)
+{
+    g_autoptr(json_t) item = NULL;
+
+    TRY(describe(client, target, false, &item));
+    /* In a bucket, whatever is no object passes for a directory. */
+    g_autofree char *version =
+        json_is_false(json_object_get(item, "IsDir")) ? version_of(item) : g_strdup("");
+    return strcmp(version, wanted) == 0
+               ? 0
+               : ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+}
+
+static int check_md5(int fd, const char *version)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+    g_autofree char *md5 = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes) : NULL;
+
+    return g_strcmp0(md5, version + strlen("md5:")) == 0
+               ? 0
+               : ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+}
+
+static int copy_by_id(const struct client *client, const char *id, int to)
+{
+    g_autofree char *directory = ux_path_join(client->home, "copy-XXXXXX"),
+                    *remote = g_strconcat(client->name, ":", NULL);
+
+    if (!g_mkdtemp(directory))
+        return ux_fail(ux_errno(), "cannot write in %s", client->home);
+
+    g_autofree char *path = ux_path_join(directory, "file");
+    int r = RCLONE(&(struct child){.output = to}, "backend", "--stats=1s", "--stats-one-line",
+                   "--stats-log-level=NOTICE", "--", "copyid", remote, id, path);
+    AUTO_FD from = r < 0 ? r : SYS(open(path, O_RDONLY | O_CLOEXEC));
+
+    tree_remove_path(directory);
+    TRY(r);
+    return TRY_AS(from < 0 ? from : file_copy(from, to, lseek(from, 0, SEEK_END)),
+                  "cannot write to the cache");
+}
+
+/* There is no conditional read, so what came is checked afterwards. */
+static int read_range(void *state, const struct object *file, uint64_t offset, int64_t size, int to)
+{
+    const struct client *client = state;
+    g_autofree char *from = g_strdup_printf("--offset=%" PRIu64, offset),
+                    *count = g_strdup_printf("--count=%" PRId64, size);
+    const bool by_id = client->is_drive && file->flags & OBJECT_WHOLE;
+
+    TRY(by_id ? copy_by_id(client, file->key, to)
+              : RCLONE(&(struct child){.output = to}, "cat", from, count, "--", file->key));
+    if (size == file->size && g_str_has_prefix(file->version, "md5:"))
+        return check_md5(to, file->version);
+    return by_id || size < 0 ? 0 : check_version(client, file->key, file->version);
+}
+
+static int write_one(void *state, const struct edit *edit)
+{
+    const struct client *client = state;
+    g_autofree char *target = target_in(client->top, edit->path);
+    g_autoptr(GString) ignored = g_string_new(NULL);
+    struct child child = {.text = ignored, .shows_progress = true};
+
+    if (S_ISDIR(edit->new_mode))
+        return RCLONE(&child, "mkdir", "--", target);
+    if (S_ISDIR(edit->old_mode))
+        return RCLONE(&child, "rmdir", "--", target) < 0 ? -ESTALE : 0;
+    TRY(check_version(client, target, edit->version));
+    if (!edit->new_mode)
+        return RCLONE(&child, "deletefile", "--", target);
+    return RCLONE(&child, "copyto", "--ignore-times", "--stats=1s", "--stats-one-line",
+                  "--stats-log-level=NOTICE", "--", edit->file, target);
+}
+
+/* rclone would list these under other names: it has stand-ins for control characters and slashes.
+ */
+static bool takes_name(const char *name, const char *path)
+{
+    return g_utf8_validate(name, -1, NULL) &&
+           !g_regex_match_simple("[[:cntrl:]\\x{2400}-\\x{2421}\\x{201b}\\x{ff0f}]", name, 0, 0);
+}
+
+const struct kind kind_rclone = {
+    .prefix = "rclone:",
+    .capacity = {.has_empty_directories = true},
+    .range = 16 << 20,
+    .resolve = resolve,
+    .open = client_open,
+    .close = client_close,
+    .list = list,
+    .read = read_range,
+    .write = write_one,
+    .takes_name = takes_name,
+};

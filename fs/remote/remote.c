@@ -1,0 +1,273 @@
+/* A remote's tree, and taking turns to fetch. */
+#include <string.h>
+
+#include "remote/internal.h"
+#include "sys/files.h"
+
+/* Among the turns and the failures, these stand for the whole remote. No file has such a name. */
+#define CONNECTING "/connect"
+#define EVERYTHING "/"
+
+enum {
+    FAILURE_MICROSECONDS = 2 * G_USEC_PER_SEC,
+    FAILURES_KEPT = 1000
+};
+
+char *remote_file_name(const char *first, ...)
+{
+    g_autoptr(GChecksum) sum =
+        g_checksum_new(G_CHECKSUM_SHA256); /* a remote may choose its keys to collide */
+    va_list arguments;
+
+    va_start(arguments, first);
+    for (const char *text = first; text;
+         text = va_arg(arguments, const char *)) /* NOLINT(clang-analyzer-valist.*) */
+        g_checksum_update(sum, (const void *)text, (ssize_t)strlen(text) + 1);
+    va_end(arguments);
+    return g_strndup(g_checksum_get_string(sum), 32);
+}
+
+struct remote *remote_new(GVariant *spec, const char *store, const char *pins)
+{
+    struct remote *remote = g_new(struct remote, 1);
+
+    *remote = (struct remote){
+        .spec = g_variant_ref(spec),
+        .kind = spec_kind(spec),
+        .home = spec_home(spec, store),
+        .pins = g_strdup(pins),
+        .listings =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)listing_free),
+        .turns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    remote->cache.path = ux_path_join(remote->home, "cache");
+    g_variant_lookup(spec, "cache", "t", &remote->cache.most);
+    g_mutex_init(&remote->cache.lock);
+    g_mutex_init(&remote->lock);
+    g_cond_init(&remote->turn_over);
+    return remote;
+}
+
+void remote_free(struct remote *remote)
+{
+    if (!remote)
+        return;
+    g_atomic_int_set(&remote->is_closing, true);
+    if (remote->ahead)
+        g_thread_pool_free(remote->ahead, false, true);
+    if (remote->state)
+        remote->kind->close(remote->state);
+    g_cond_clear(&remote->turn_over);
+    g_mutex_clear(&remote->lock);
+    g_mutex_clear(&remote->cache.lock);
+    g_hash_table_unref(remote->failures);
+    g_hash_table_unref(remote->turns);
+    g_hash_table_unref(remote->listings);
+    g_variant_unref(remote->spec);
+    g_free(remote->cache.path);
+    g_free(remote->top);
+    g_free(remote->pins);
+    g_free(remote->home);
+    g_free(remote);
+}
+
+GVariant *remote_spec(const struct remote *remote)
+{
+    return remote->spec;
+}
+
+const struct capacity *remote_capacity(const struct remote *remote)
+{
+    return &remote->kind->capacity;
+}
+
+bool remote_takes_name(const struct remote *remote, const char *path)
+{
+    return !remote->kind->takes_name || remote->kind->takes_name(ux_path_name(path), path);
+}
+
+static bool has_just_failed(const struct remote *remote, const char *what)
+{
+    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(remote->failures, what)) >
+           g_get_monotonic_time();
+}
+
+int turn_begin(struct remote *remote, const char *what)
+{
+    LOCKED(&remote->lock);
+
+    while (g_hash_table_contains(remote->turns, what))
+        g_cond_wait(&remote->turn_over, &remote->lock);
+    if (has_just_failed(remote, what) || has_just_failed(remote, EVERYTHING))
+        return ux_refuse(-EIO, "source %s has just failed", spec_text(remote->spec, "path"));
+    g_hash_table_add(remote->turns, g_strdup(what));
+    return 0;
+}
+
+char *spec_last_failure(GVariant *spec, const char *store)
+{
+    g_autofree char *home = spec_home(spec, store), *path = ux_path_join(home, "failure");
+    char *text = NULL;
+
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+/* A mount's server has no one to tell, so it is written down too. */
+static void report(struct remote *remote, const char *path, int code)
+{
+    g_autofree char *file = ux_path_join(remote->home, "failure");
+
+    if (code == 0) {
+        unlink(file);
+        return;
+    }
+
+    const struct ux_error cause = *ux_error();
+    ux_refuse(-EIO, "cannot read %s%s%s: %s", spec_text(remote->spec, "path"), *path ? "/" : "",
+              path, cause.message);
+    ux_error_advise("%s", cause.remedy);
+    g_message("%s%s%s", ux_error()->message, *cause.remedy ? "; " : "", cause.remedy);
+    g_file_set_contents_full(file, ux_error()->message, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
+int turn_end(struct remote *remote, const char *what, const char *path, int code)
+{
+    LOCKED(&remote->lock);
+
+    if (path && (code < 0 ? !has_just_failed(remote, EVERYTHING) : !remote->is_well))
+        report(remote, path, code);
+    if (path)
+        remote->is_well = code == 0;
+    if (g_hash_table_size(remote->failures) > FAILURES_KEPT)
+        g_hash_table_remove_all(remote->failures);
+    if (code < 0 && path)
+        g_hash_table_insert(remote->failures, g_strdup(code == -EHOSTDOWN ? EVERYTHING : what),
+                            GSIZE_TO_POINTER(g_get_monotonic_time() + FAILURE_MICROSECONDS));
+    g_hash_table_remove(remote->turns, what);
+    g_cond_broadcast(&remote->turn_over);
+    return code < 0 ? -EIO : 0;
+}
+
+int remote_connect(struct remote *remote)
+{
+    TRY(turn_begin(remote, CONNECTING));
+
+    const int r = remote->state ? 0
+                                : remote->kind->open(remote->spec, remote->home, !remote->pins,
+                                                     &remote->state, &remote->top);
+    turn_end(remote, CONNECTING, NULL, r);
+    return r;
+}
+
+static int fetch_listing(struct remote *remote, struct object directory, const char *pin,
+                         GBytes **ret)
+{
+    g_autoptr(GByteArray) built = g_byte_array_new();
+
+    TRY(remote_connect(remote));
+    directory.key = directory.key ?: remote->top;
+    TRY(remote->kind->list(remote->state, &directory, built));
+
+    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(g_steal_pointer(&built));
+    if (pin)
+        return TRY_AS(listing_pin(pin, bytes, ret), "cannot write in %s", remote->pins);
+    *ret = g_steal_pointer(&bytes);
+    return 0;
+}
+
+static struct listing *known_listing(struct remote *remote, const char *path)
+{
+    LOCKED(&remote->lock);
+    return g_hash_table_lookup(remote->listings, path);
+}
+
+static int load_listing(struct remote *remote, const char *path, const struct object *directory)
+{
+    g_autofree char *name = remote_file_name(ux_path_name(remote->home), path, NULL);
+    g_autofree char *pin = remote->pins ? ux_path_join(remote->pins, name) : NULL;
+    g_autoptr(GBytes) bytes = pin ? listing_pinned(pin) : NULL;
+
+    if (!bytes) {
+        TRY(turn_begin(remote, name));
+        if (known_listing(remote, path))
+            return turn_end(remote, name, NULL, 0);
+    }
+
+    const bool is_fetched = !bytes;
+    const int r = is_fetched ? fetch_listing(remote, *directory, pin, &bytes) : 0;
+    if (r == 0) {
+        struct listing *listing = listing_new(bytes, directory->flags & OBJECT_READ_ONLY);
+        LOCKED(&remote->lock);
+        if (g_hash_table_contains(remote->listings, path))
+            listing_free(listing);
+        else
+            g_hash_table_insert(remote->listings, g_strdup(path), listing);
+    }
+    return is_fetched ? turn_end(remote, name, path, r) : 0;
+}
+
+/* *RET is NULL unless PATH is a directory. */
+static int get_listing(struct remote *remote, const char *path, struct listing **ret)
+{
+    struct object directory;
+
+    *ret = known_listing(remote, path);
+    if (*ret)
+        return 0;
+    TRY(remote_find(remote, path, false, &directory));
+    if (S_ISDIR(directory.mode))
+        TRY(load_listing(remote, path, &directory));
+    *ret = known_listing(remote, path);
+    return 0;
+}
+
+int remote_lookup(struct remote *remote, const char *path, struct object **ret)
+{
+    const char *slash = strrchr(path, '/');
+    g_autofree char *above = g_strndup(path, slash ? slash - path : 0);
+    struct listing *listing;
+
+    TRY(get_listing(remote, above, &listing));
+    *ret = listing ? g_hash_table_lookup(listing->names, slash ? slash + 1 : path) : NULL;
+    return 0;
+}
+
+static struct object copy_of(struct remote *remote, const struct object *object)
+{
+    LOCKED(&remote->lock);
+    return object ? *object : (struct object){0};
+}
+
+int remote_find(struct remote *remote, const char *path, bool waits, struct object *ret)
+{
+    struct object *object;
+
+    if (!*path) {
+        *ret = (struct object){.mode = S_IFDIR | 0755,
+                               .name = "",
+                               .version = "",
+                               .flags = spec_is_writable(remote->spec) ? 0 : OBJECT_READ_ONLY};
+        g_variant_lookup(remote->spec, "added", "x", &ret->mtime);
+        return 0;
+    }
+    TRY(remote_lookup(remote, path, &object));
+    if (waits && copy_of(remote, object).size < 0)
+        TRY(contents_measure(remote, path, object));
+    *ret = copy_of(remote, object);
+    if (!ret->mtime)
+        g_variant_lookup(remote->spec, "added", "x", &ret->mtime);
+    return 0;
+}
+
+int remote_list(struct remote *remote, const char *path, GPtrArray **ret)
+{
+    struct listing *listing;
+
+    TRY(get_listing(remote, path, &listing));
+    if (!listing)
+        return -ENOENT;
+    *ret = listing->objects;
+    return 0;
+}

@@ -1,0 +1,160 @@
+#include <string.h>
+
+#include "ux/job.h"
+#include "ux/path.h"
+#include "ux/sources.h"
+#include "ux/text.h"
+#include "uxfs/uxfs.h"
+
+static int add(int argc, char **argv)
+{
+    struct ux_source_options wanted = {0};
+    const char *cache = NULL;
+    const struct cli_option options[] = {
+        {"write", 0, NULL, "Let commits change it", .flag = &wanted.is_writable},
+        {"cache", 0, "SIZE", "Keep at most that much of it on disk (default: 10G)", .text = &cache},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs source add",
+        "PATH URL [--write] [--cache SIZE]",
+        "Show URL at PATH in the views of new transactions. It is git+URL[#REF],\n"
+        "s3://BUCKET/PREFIX, rclone:REMOTE:PATH, or a directory.",
+        options,
+        .least = 2,
+        .most = 2};
+    g_autofree char *here = NULL, *directory = NULL, *path = NULL;
+    AUTO(subject_clear) struct subject subject = {0};
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse_amount("--cache", cache, CLI_BYTES, 1, &wanted.cache));
+    wanted.url = arguments.operands[1];
+    if (!strchr(wanted.url, ':') || g_file_test(wanted.url, G_FILE_TEST_IS_DIR))
+        TRY(ux_path_directory(wanted.url, &directory));
+    TRY(ux_path_directory(".", &here));
+
+    /* In the workspace that uxrun would choose here. */
+    g_autofree char *top = ux_workspace_around(here);
+    TRY(ux_workspace_open(top, &subject.workspace));
+    TRY(ux_workspace_resolve(subject.workspace, arguments.operands[0], &path));
+    wanted.url = directory ?: wanted.url;
+    wanted.path = path;
+    TRY(ux_source_add(subject.workspace, &wanted));
+    cli_say("new transactions of %s see it at %s, %s", top, ux_path_relative(path, top),
+            wanted.is_writable ? "and may change it" : "read-only");
+    return 0;
+}
+
+static int print_sources(struct ux_workspace *workspace, bool json)
+{
+    g_autoptr(json_t) sources = NULL;
+    const json_t *source;
+    size_t i;
+
+    TRY(ux_source_list(workspace, &sources));
+    if (json)
+        return cli_json_print(stdout, sources);
+    json_array_foreach (sources, i, source) {
+        g_autofree char *line = cli_source(source), *safe = ux_text_escape(line);
+        puts(safe);
+        fflush(stdout);
+        if (*ux_json_text(source, "failure"))
+            cli_say("last time: %s", ux_json_text(source, "failure"));
+    }
+    return MIN(cli_say_pending(workspace), 0);
+}
+
+static int list(int argc, char **argv)
+{
+    bool json = false;
+    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_command command = {"uxfs source list", "[--json]",
+                                        "List the workspace's sources.", options};
+    AUTO(subject_clear) struct subject subject = {0};
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(ux_workspace_find(".", &subject.workspace));
+    return print_sources(subject.workspace, json);
+}
+
+/* *PATH stays NULL if none was given. */
+static int parse_one(const struct cli_command *command, int argc, char **argv,
+                     struct subject *subject, char **path)
+{
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(command, argc, argv, &arguments));
+    TRY(ux_workspace_find(".", &subject->workspace));
+    return arguments.operands[0]
+               ? ux_workspace_resolve(subject->workspace, arguments.operands[0], path)
+               : 0;
+}
+
+static int update(int argc, char **argv)
+{
+    const struct cli_command command = {
+        "uxfs source update", "[PATH]",
+        "Move a git source's pin to where its branch is now, and check that each other one "
+        "answers.\nOpen transactions keep what they have.",
+        .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    g_autofree char *path = NULL;
+
+    TRY(parse_one(&command, argc, argv, &subject, &path));
+    TRY(ux_source_update(subject.workspace, path));
+    return print_sources(subject.workspace, false);
+}
+
+static int push(int argc, char **argv)
+{
+    bool drops = false;
+    const struct cli_option options[] = {
+        {"drop", 0, NULL, "Give it up instead. `uxfs show` still has it", .flag = &drops}, {0}};
+    const struct cli_command command = {
+        "uxfs source push", "[PATH] [--drop]",
+        "Send what a commit has left pending. The status is 123 if some of it still is.", options,
+        .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    g_autofree char *path = NULL;
+
+    TRY(parse_one(&command, argc, argv, &subject, &path));
+    const int left = TRY(ux_source_push(subject.workspace, path, drops));
+
+    if (!TRY(cli_say_pending(subject.workspace)))
+        cli_say("nothing is pending");
+    return left ? UX_STATUS_PENDING : 0;
+}
+
+static int remove_one(int argc, char **argv)
+{
+    const struct cli_command command = {
+        "uxfs source remove", "PATH", "Detach a source, and drop its cache. Nothing changes in it.",
+        .least = 1, .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    g_autofree char *path = NULL;
+
+    TRY(parse_one(&command, argc, argv, &subject, &path));
+    return ux_source_remove(subject.workspace, path);
+}
+
+int command_source(int argc, char **argv)
+{
+    static const char *const words[] = {"add", "list", "update", "push", "remove", NULL};
+    static int (*const runs[])(int, char **) = {add, list, update, push, remove_one};
+    const struct cli_command command = {
+        "uxfs source", "add PATH URL [--write] | list | update | push | remove PATH",
+        "Attach git repositories, buckets and other remotes to the workspace's views.",
+        .takes_rest = true, .rest_starts_early = true};
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+
+    const int chosen = ux_text_find(*arguments.rest ?: "", words);
+    if (chosen >= 0)
+        return runs[chosen](argc - (int)(arguments.rest - argv), arguments.rest);
+    return ux_remedy(
+        ux_refuse(CLI_USAGE, "source must be followed by add, list, update, push or remove"),
+        "see `uxfs source --help`");
+}
