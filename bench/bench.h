@@ -17,5 +17,6 @@ void bench_latency(const struct bench_options *options);
 void bench_history(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
 void bench_network(const struct bench_options *options);
+void bench_sources(const struct bench_options *options);
 
 bool bench_wants(const struct bench_options *options, const char *column);

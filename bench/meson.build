@@ -9,9 +9,13 @@ bench = executable(
     'network.c',
     'parallel.c',
     'rig.c',
+    'sources.c',
     'workload.c',
     include_directories: fs_private,
-    c_args: '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
+    c_args: [
+        '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
+        '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
+    ],
     dependencies: [cli, smartcols, meson.get_compiler('c').find_library('m')],
 )
 

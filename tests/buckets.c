@@ -49,13 +49,14 @@ TEST_ON(buckets, a_transaction_has_one_version_and_overwrites_no_other, btrfs, u
 TEST_ON(buckets, a_publish_that_is_cut_short_is_finished_by_push, ext4, user)
 {
     WITH_FETCHED_REMOTES("serve_front");
-    exits("start_seaweed; uxfs source add s s3://pail --write\n"
+    exits("start_seaweed; put a 0; await_seaweed; uxfs source add s s3://pail --write\n"
           "hook '[ $2 != /pail/c ] || kill -KILL $(cat /mnt/remotes/seaweed.pid)'\n"
           "uxrun -- sh -c 'echo 1 | tee s/a s/b s/c s/d >own'",
           123, "s has yet to get 2 of the 4 edits of r1");
     exits("hook; test -e own; uxfs status", 0, "pending: s has yet to get 2");
-    prints("status_of uxfs source push; start_seaweed; uxfs source push; keys; s3 GET d",
-           "123\na\nb\nc\nd\n1\n");
+    prints(
+        "status_of uxfs source push; start_seaweed; await_seaweed; uxfs source push; keys; s3 GET d",
+        "123\na\nb\nc\nd\n1\n");
     /* This time it is the sender that dies, and never learns what arrived. */
     prints(
         "stage 'echo 2 | tee s/a s/b >s/e; rm s/c'; hook '[ $1 != DELETE ] || kill -KILL $(cat $T/pid)'\n"
@@ -107,7 +108,7 @@ TEST_ON(buckets, throttling_is_waited_out_and_silence_stalls_no_other_path, ext4
         "1\n");
     prints(
         "hook '[[ $2 != *slow && $2 != *d%2F ]] || { touch $T/in$RANDOM; sleep 60; }'\n"
-        "UXFS_REMOTE_TIMEOUT=6 mount_view; cd $V; cat s/slow 2>$T/said & reader=$!; ls s/d 2>>$T/said &\n"
+        "UXFS_REMOTE_TIMEOUT=6 mount_view; cd $V; cat s/slow 2>>$T/said & reader=$!; ls s/d 2>>$T/said &\n"
         "eventually '[ $(ls $T/in* | wc -l) = 2 ]'; echo 2 >new; cat own new s/g; kill -0 $reader $!\n"
         "status_of wait $reader; wait; grep -c 'Input/output error' $T/said\n"
         "uxfs source list --json | jq '.[].failure | test(\"cannot read s/\")'",

@@ -30,14 +30,17 @@ s3() {
 put() { s3 PUT "$1" --data-binary "$2"$'\n'; }
 keys() { s3 GET '?list-type=2' | { grep -oP '(?<=<Key>)[^<]*' || true; }; }
 
+# In its first 15 seconds it takes one object, and then has the next one wait.
 start_seaweed() {
     jq -n '{identities: [{name: "tester", actions: ["Admin", "Read", "Write", "List"],
         credentials: [{accessKey: "tester", secretKey: "s3-secret"}]}]}' >/mnt/remotes/s3.json
-    serve near 8333 weed server -ip=127.0.0.1 -dir=/mnt/remotes -master.telemetry=false \
-        -master.volumeSizeLimitMB=256 -volume.max=40 -s3 -s3.config=/mnt/remotes/s3.json
+    serve near 8333 weed server -ip=127.0.0.1 -master.telemetry=false -master.peers=none \
+        -dir=/mnt/remotes -master.volumeSizeLimitMB=1000 -volume.max=40 -s3 -s3.config=/mnt/remotes/s3.json
     tail -n1 /mnt/servers >/mnt/remotes/seaweed.pid
-    eventually 's3 PUT "" >/dev/null || true; put ready yes && s3 DELETE ready'
+    eventually "s3 GET '' >/dev/null || s3 PUT ''"
 }
+
+await_seaweed() { curl -sf --retry 40 --retry-delay 1 --retry-all-errors 127.0.0.1:9333/dir/assign >/dev/null; }
 
 # Stands at AWS_ENDPOINT_URL. What it was asked is in /mnt/remotes/asked.
 serve_front() { serve near 9000 python3 "$TESTS"/programs/front.py 9000 8333 /mnt/remotes; }
