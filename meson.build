@@ -43,6 +43,10 @@ uxd = executable(
     install: true,
 )
 
-isolate = find_program('scripts/isolate')
-subdir('tests')
-subdir('bench')
+subdir('tools/data')
+
+if not get_option('tests').disabled()
+    isolate = find_program('scripts/isolate')
+    subdir('tests')
+    subdir('bench')
+endif

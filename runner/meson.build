@@ -21,6 +21,7 @@ runner_library = static_library(
         'job/supervise.c',
         'job/verdict.c',
         'net/ask.c',
+        'net/check.c',
         'net/connection.c',
         'net/dial.c',
         'net/dns.c',

@@ -92,7 +92,7 @@ TEST_ALL(run, a_running_job_can_be_read_but_not_taken)
     prints("start_job 'echo 1 >f' 'echo 2 >>f' --name t; uxfs list --json | jq -r '.[].state'; "
            "uxfs status; uxfs diff | tail -n1\n"
            "for command in 'uxrun --name t true' 'uxfs commit' 'uxfs abort' \"uxfs mount . $V "
-           "--name t\"; do\n"
+           "--name t --profile npm\"; do\n"
            "    status_of $command 2>$T/said; grep -q 'another job is running' $T/said; "
            "grep -q hint: $T/said\n"
            "done; finish_job; cat f",

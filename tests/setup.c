@@ -34,7 +34,7 @@ TEST_USERS(setup, doctor_runs_a_job, ext4)
 {
     prints("TMPDIR=$T/view uxfs doctor --json | jq -r '.[] | select(.ok) | .check'; "
            "ls -A $T/view",
-           "fuse\nnamespaces\njob\nmount\n");
+           "fuse\nnamespaces\nnftables\njob\nmount\n");
 }
 
 TEST_ON(setup, every_command_has_help, ext4, user)

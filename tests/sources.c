@@ -47,7 +47,7 @@ TEST_ON(sources, a_bad_place_or_url_is_refused_with_a_remedy, ext4, user)
     exits("uxfs source add x rclone:nowhere:", 1, "rclone config");
     exits("uxfs source add x $T/far --cache lots", 2, "--cache");
     exits("uxfs source remove x", 1, "no source at");
-    exits("uxfs source", 2, "add, list, update, push or remove");
+    exits("uxfs source lsit", 2, "did you mean 'list'?");
     exits("stage true; uxfs source remove s", 1, "transaction t has that source");
     prints("uxfs source list --json | jq -c '.[] | [.path, .url, .write, .pending]'\n"
            "uxfs abort; uxfs source remove s; uxfs source list; uxrun ls; ls $(store)/sources",

@@ -39,10 +39,12 @@ TEST_ON(timeline, it_commits_approves_and_drops, ext4, user)
     prints(
         "policy 'agent x' 'allow write **' 'ask write held'; uxrun --keep --name a -- touch plain\n"
         "governed --agent x --keep --name b -- sh -c 'echo 1 >held'; uxrun --keep --name c -- touch junk\n" TERMINAL
-        "go() { press $1; press y; press Enter; shows \"$2\"; shows 'Press any'; press x; hides 'Press any'; }\n"
+        "answer() { press y; press Enter; shows \"$1\"; shows 'Press any'; press x; hides 'Press any'; }\n"
+        "go() { press $1; answer \"$2\"; }\n"
         "browse; shows 'A plain'; go c 'commit +done: r1'; press g; shows 'needs approval: write'\n"
-        "go c 'it needs approval'; shows '^\\+1'; uxrun --keep --name b -- sh -c 'echo 2 >held'\n"
-        "go a 'it has changed since it was shown'; shows '^\\+2'; go a 'commit +done: r2'\n"
+        "go c 'it needs approval'; shows '^\\+1'; press a; shows 'y/N'\n"
+        "uxrun --keep --name b -- sh -c 'echo 2 >held'; answer 'it has changed since it was shown'\n"
+        " shows '^\\+2'; go a 'commit +done: r2'\n"
         "press g; shows 'A junk'; press d; press y; shows 'dropped the changes of c'\n"
         "ls; cat held; uxfs list; uxfs show r2 | grep approved",
         "held\nplain\n2\n    approved by tester\n");

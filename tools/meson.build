@@ -4,6 +4,7 @@ cli = declare_dependency(
         files(
             'cli/amounts.c',
             'cli/changes.c',
+            'cli/dispatch.c',
             'cli/options.c',
             'cli/print.c',
             'cli/review.c',
@@ -49,6 +50,7 @@ uxfs_sources = files(
     'uxfs/logs.c',
     'uxfs/main.c',
     'uxfs/mount.c',
+    'uxfs/mount_helper.c',
     'uxfs/patches.c',
     'uxfs/policy.c',
     'uxfs/request.c',
@@ -77,5 +79,3 @@ uxd_sources = files(
     'uxd/task.c',
     'uxd/undo.c',
 )
-
-subdir('data')

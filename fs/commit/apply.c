@@ -4,6 +4,7 @@
 
 #include "commit/plan.h"
 #include "source/git.h"
+#include "sys/progress.h"
 
 enum {
     LOCK_PAUSE_MICROSECONDS = 2000,
@@ -115,8 +116,12 @@ int apply(struct plan *plan, const char **raced)
         const struct touch *touch = plan->touches->pdata[i];
         TRY(outcome(plan, begin_touch(plan, touch, &barrier), touch->old_path, raced));
     }
-    EACH (const struct step, step, plan->steps)
+    for (unsigned i = 0; i < plan->steps->len; i++) {
+        const struct step *step = plan->steps->pdata[i];
+
+        progress_say("committing: %u of %u entries in place", i, plan->steps->len);
         TRY(outcome(plan, take_step(plan, step, &barrier), step->path, raced));
+    }
     touch_sort(plan, false);
     EACH (const struct touch, touch, plan->touches)
         TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));

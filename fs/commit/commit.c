@@ -3,6 +3,7 @@
 
 #include "change/list.h"
 #include "commit/revision.h"
+#include "source/git.h"
 
 enum {
     TRIES = 5
@@ -187,6 +188,9 @@ static int clear_up(struct store *store, int code)
     return code;
 }
 
+/* Each `git status` rewrites the index for as long as a file in it is from the current second. */
+static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
+
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
     g_autoptr(GArray) locks = NULL;
@@ -209,6 +213,8 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
         if (tries == TRIES)
             ux_commit_result_add_conflict(result, attempt.raced,
                                           "changes outside during the commit");
+        else if (git_is_index(attempt.raced))
+            g_usleep(git_pauses[tries - 1]);
     }
     if (result->conflicts)
         return 0;

@@ -304,15 +304,10 @@ static int judge_directory(struct judge *judge, struct image_node *directory)
     return 0;
 }
 
-static int compare_paths(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 int conflict_find(const struct commit_request *request, struct base *live,
                   struct ux_commit_result *result)
 {
-    g_autoptr(GTree) conflicts = g_tree_new_full(compare_paths, NULL, g_free, NULL);
+    g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, NULL);
     struct image *image = request->image;
     struct judge judge = {request, result,           request->store, image,
                           live,    request->options, conflicts,      true};

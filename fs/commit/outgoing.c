@@ -5,6 +5,7 @@
 
 #include "commit/plan.h"
 #include "commit/publish.h"
+#include "sys/progress.h"
 
 #define EDITS "a(ayuuayb)"
 
@@ -122,7 +123,7 @@ static int add_edit(struct preparer *p, const struct touched *touched, uint32_t 
             ux_refuse(-EROFS, "%s can no longer be written: something else there has the same name",
                       path),
             "rename one of them there");
-    remote_progress("preparing %s", path);
+    progress_say("preparing %s", path);
     TRY_AS(SYS(g_mkdir_with_parents(folder, 0700)), "cannot make %s", folder);
     TRY(save(p, NULL, path, old_mode, old));
     TRY(save(p, &touched->new, path, new_mode, file));
@@ -192,11 +193,6 @@ static int add_edits(struct preparer *p, GPtrArray *all)
     return needs_room ? 0 : add_removals(p, all);
 }
 
-static int compare_paths(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 static int sync_folders(struct preparer *p)
 {
     g_autofree char *path = folder_of(p->store, p->revision, remote_spec(p->source->attached));
@@ -210,7 +206,7 @@ static int sync_folders(struct preparer *p)
 
 static int prepare_source(struct preparer *p, GVariantBuilder *sources)
 {
-    g_autoptr(GTree) touched = g_tree_new_full(compare_paths, NULL, NULL, touched_free);
+    g_autoptr(GTree) touched = g_tree_new_full(ux_compare_keys, NULL, NULL, touched_free);
     g_autoptr(GVariantBuilder) edits = p->edits = g_variant_builder_new(G_VARIANT_TYPE(EDITS));
     g_autoptr(GVariantDict) fields = g_variant_dict_new(remote_spec(p->source->attached));
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "commit/plan.h"
+#include "sys/progress.h"
 #include "sys/tree.h"
 
 /* What is known of a node as the walk goes on. */
@@ -27,6 +28,7 @@ struct preparer {
     GHashTable *survivors; /* inode number -> a node that keeps that inode in the workspace */
     GPtrArray *linked;     /* for each of the plan's links, that node */
     uint64_t slots;
+    unsigned names; /* planned so far */
 };
 
 /* A directory of the new tree. */
@@ -345,6 +347,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     struct image_node *node = name->node;
 
     TRY(signals_check());
+    progress_say("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
     struct progress *progress = progress_of(p, node);

@@ -28,3 +28,11 @@ int signals_check(void)
             return ux_refuse(-EINTR, "interrupted; nothing was committed");
     return 0;
 }
+
+void ux_commit_release_signals(void *unused)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}

@@ -215,6 +215,7 @@ int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, i
         g_array_append_vals(watched, fds, count);
         watch(watched, server->mounted ? session_ended_fd(server->session) : -1);
         watch(watched, server->listener);
+        watch(watched, server->timer);
         for (unsigned i = 0; i < clients->len; i++)
             watch(watched, g_array_index(clients, struct client, i).fd);
 
@@ -224,8 +225,10 @@ int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, i
         memcpy(fds, ready, count * sizeof *fds);
         for (size_t i = 0; i <= count; i++)
             over |= ready[i].revents != 0;
+        if (ready[count + 2].revents)
+            onlooker_refresh(server);
         for (unsigned i = clients->len; i-- > 0;)
-            if (ready[count + 2 + i].revents &&
+            if (ready[count + 3 + i].revents &&
                 answer(server, &g_array_index(clients, struct client, i)) < 0)
                 g_array_remove_index(clients, i);
 

@@ -130,6 +130,7 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
                                 .held = server->mounted ? record_newest_savepoint(server->record)
                                                         : server->start,
                                 .most_staged = options->most_staged,
+                                .follows = server->timer >= 0,
                                 .policy = server->policy,
                                 .trail = server->trail};
 
@@ -142,6 +143,7 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
         return 0;
     return serve(server, (struct session_options){.root = STAGE_WORKSPACE,
                                                   .mountpoint = options->mountpoint,
+                                                  .disowns = server->timer >= 0,
                                                   .source = source,
                                                   .mount_options = options->mount_options});
 }
@@ -159,6 +161,7 @@ int server_new(struct ux_workspace *workspace, const struct ux_server_options *o
         .claim = -1,
         .listener = -1,
         .hold = -1,
+        .timer = -1,
         .clients = requests_clients_new(),
         .mounted = options->mountpoint != NULL,
     };
@@ -366,6 +369,7 @@ void ux_server_close(struct ux_server *server)
     g_array_unref(server->clients);
     fd_close(&server->listener);
     fd_close(&server->hold);
+    fd_close(&server->timer);
     fd_close(&server->claim);
     record_free(server->record);
     g_free(server);

@@ -5,6 +5,11 @@
 #include "fuse/session.h"
 #include "ux/server.h"
 
+/* How far an onlooker has got. */
+struct onlooker_mark {
+    uint64_t stage, version;
+};
+
 /* Lock order: the store's, then the view's. */
 struct ux_server {
     struct store *store;
@@ -20,11 +25,13 @@ struct ux_server {
     int claim, listener;
     int hold; /* on the snapshot of a revision that is mounted, or -1 */
     GArray *clients;
+    int timer; /* an onlooker's, or -1 */
+    struct onlooker_mark seen;
     uint64_t requests;
     uint32_t start;           /* the last generation from before this run */
     unsigned earlier_errands; /* how many it had then */
     bool mounted, resumed;
-    bool is_unrecorded;   /* a trial, or a past revision */
+    bool is_unrecorded;   /* a trial, a past revision, or an onlooker */
     bool has_work;        /* once stopped: anything is staged in the workspace */
     bool met_limit;       /* once stopped */
     bool was_interrupted; /* before this run */
@@ -48,6 +55,10 @@ struct claimed server_claimed(const struct ux_server *server);
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name);
 int trial_end(struct ux_server *server);
 int trial_new_stage(struct ux_server *server, const char *snapshot); /* under the store's lock */
+char *trial_snapshot_of(const struct record *original);              /* as a copy's record has it */
+
+/* onlooker.c */
+void onlooker_refresh(struct ux_server *server);
 
 /* requests.c */
 GArray *requests_clients_new(void);

@@ -266,3 +266,8 @@ json_t *ux_revision_sources(const struct ux_revision *revision)
     }
     return array;
 }
+
+int ux_check_rclone(void)
+{
+    return rclone_check_version();
+}

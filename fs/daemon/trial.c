@@ -24,6 +24,13 @@ int trial_new_stage(struct ux_server *server, const char *snapshot)
     return TRY_AS(SYS(flock(server->claim, LOCK_EX)), "cannot lock %s", path);
 }
 
+char *trial_snapshot_of(const struct record *original)
+{
+    return *original->snapshot
+               ? g_strdup_printf("../%" PRIu64 "/%s", original->stage, original->snapshot)
+               : g_strdup("");
+}
+
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const char *name)
 {
     struct stage_counters counters = {0};
@@ -31,10 +38,7 @@ int trial_begin(struct ux_server *server, struct ux_workspace *workspace, const 
     TRY(transaction_read(workspace, name, false, &server->original));
     server->record = g_steal_pointer(&server->original->record);
 
-    const struct record *record = server->record;
-    g_autofree char *snapshot =
-        *record->snapshot ? g_strdup_printf("../%" PRIu64 "/%s", record->stage, record->snapshot)
-                          : g_strdup("");
+    g_autofree char *snapshot = trial_snapshot_of(server->record);
     {
         STORE_LOCK(server->store);
         TRY(trial_new_stage(server, snapshot));

@@ -39,6 +39,10 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
 
     if (session_of(request)->single_id)
         entry.attr.st_uid = entry.attr.st_gid = 0;
+    if (session_of(request)->disowns && S_ISDIR(entry.attr.st_mode)) {
+        entry.attr.st_uid = geteuid() == 0 ? NOBODY : 0;
+        entry.attr.st_mode |= 0555; /* only the mount's owner gets this far */
+    }
     return entry;
 }
 

@@ -10,6 +10,7 @@
 enum {
     READ_MAX =
         512 * 1024, /* with its header, a reply must fit the largest pipe that a user may have */
+    NOBODY = 65534,
     SERVERS_MAX = 32,
 };
 
@@ -39,7 +40,7 @@ struct session {
     struct fuse_session *fuse;
     struct view *view;
     uint64_t root;
-    bool single_id;
+    bool single_id, disowns;
     int ended;
     _Atomic uint64_t requests;
     struct servers servers;

@@ -9,6 +9,7 @@ struct session_options {
     struct view *view;
     uint64_t root;  /* the node that is the top of the mount */
     bool single_id; /* the mount's user namespace has one id, 0, which stands for every owner */
+    bool disowns;   /* directories show as another user's, so that git obeys no setting in them */
 
     /* Either a mount that someone else made, whose /dev/fuse descriptor this takes, */
     int fd;

@@ -24,11 +24,6 @@ static void stretch_free(void *pointer)
     g_free(stretch);
 }
 
-static int compare_paths(const void *a, const void *b, void *unused)
-{
-    return strcmp(a, b);
-}
-
 static void add_edits(const struct store *store, uint64_t revision, GVariant *source,
                       GTree *stretches)
 {
@@ -56,7 +51,7 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
 
 static int gather(struct store *store, uint64_t from, uint64_t to, GTree **ret)
 {
-    *ret = g_tree_new_full(compare_paths, NULL, NULL, stretch_free);
+    *ret = g_tree_new_full(ux_compare_keys, NULL, NULL, stretch_free);
     for (uint64_t revision = from + 1; revision <= to; revision++) {
         g_autoptr(GVariantIter) sources = NULL;
         g_autoptr(GVariant) record = NULL;

@@ -121,15 +121,19 @@ static int choose_agent(const struct document *document, const char *file, char 
                      "%s", remedy);
 }
 
+int ux_profile_check_name(const char *name)
+{
+    if (ux_text_find(name, ux_profile_names) >= 0)
+        return 0;
+    g_autofree char *remedy = ux_text_suggest(name, ux_profile_names);
+    return ux_remedy(ux_refuse(-EINVAL, "no profile is named '%.80s'", name), "%s", remedy);
+}
+
 static int choose_profiles(char *const *given, GPtrArray *names)
 {
     for (; given && *given; given++) {
-        char *name = g_ascii_strdown(*given, -1);
-        g_ptr_array_add(names, name);
-        if (profile_text(name))
-            continue;
-        g_autofree char *remedy = ux_text_suggest(name, profile_names);
-        return ux_remedy(ux_refuse(-EINVAL, "no profile is named '%.80s'", name), "%s", remedy);
+        TRY(ux_profile_check_name(*given));
+        g_ptr_array_add(names, g_ascii_strdown(*given, -1));
     }
     return 0;
 }

@@ -37,7 +37,7 @@ static int gather_text(struct gathering *gathering, const char *label, const cha
 static int gather_profile(struct gathering *gathering, const char *name)
 {
     g_autofree char *label = g_strconcat("profile ", name, NULL);
-    const char *text = profile_text(name);
+    const char *text = ux_profile_text(name);
     struct document *document;
 
     if (!text)
@@ -59,13 +59,24 @@ static void add_program(struct ux_policy *policy, struct clause *clause)
         place_pattern(policy, clause, clause->ruling.verdict == UX_ALLOW ? "/usr" : "/", anywhere);
 }
 
+static void add_destination(struct ux_policy *policy, const char *target, struct ux_ruling ruling)
+{
+    if (*target != '@') {
+        rules_add(policy->destinations, target, ruling);
+        return;
+    }
+    g_autoptr(GPtrArray) configured = registry_destinations(policy, target);
+    EACH (const char, destination, configured)
+        rules_add(policy->destinations, destination, ruling);
+}
+
 static void add_rule(struct ux_policy *policy, const struct statement *rule)
 {
     struct ux_ruling ruling = {rule->verdict, rule->citation};
     struct clause *clause = clause_add(policy, (struct clause){rule->action, ruling, rule->target});
 
     if (rule->action == UX_CONNECT)
-        rules_add(policy->destinations, rule->target, ruling);
+        add_destination(policy, rule->target, ruling);
     else if (rule->action > UX_SETUID)
         patterns_add(policy->names, "/", rule->target, clause, 0);
     else

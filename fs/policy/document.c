@@ -11,8 +11,8 @@ enum {
     WORDS_MAX = 4 /* one more than any statement has */
 };
 
-const char *const ux_action_names[] = {"read",    "write",   "exec",    "setuid", "connect",
-                                       "install", "restart", "syscall", NULL};
+const char *const ux_action_names[] = {"read",    "write",   "exec",    "list",    "setuid",
+                                       "connect", "install", "restart", "syscall", NULL};
 const char *const ux_verdict_names[] = {"allow", "ask", "block", "deny", NULL};
 
 enum keyword {
@@ -175,7 +175,12 @@ static int parse_rule(const struct parser *parser, struct statement *rule)
         (rule->action == UX_READ || rule->action == UX_EXEC || rule->action == UX_SYSCALL))
         return fail_with(parser, &parser->words[1],
                          (struct fault){"`ask` does not apply to it", "use allow, block or deny"});
-    if (is_default && (rule->action == UX_SETUID || rule->action == UX_SYSCALL))
+    if (!is_default && rule->action == UX_LIST && rule->verdict != UX_ALLOW)
+        return fail_with(parser, &parser->words[1],
+                         (struct fault){"it can only be allowed, since names are no secret",
+                                        "refuse `read` instead"});
+    if (is_default &&
+        (rule->action == UX_LIST || rule->action == UX_SETUID || rule->action == UX_SYSCALL))
         return fail_with(parser, &parser->words[1],
                          (struct fault){"it has no default to change", "write a rule instead"});
     const struct word *target = &parser->words[2];
@@ -251,10 +256,10 @@ static int check_use(struct parser *parser, const struct statement *use)
 {
     GHashTable *roles = parser->document->roles;
 
-    if (g_hash_table_contains(roles, use->target) || profile_text(use->target))
+    if (g_hash_table_contains(roles, use->target) || ux_profile_text(use->target))
         return 0;
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(roles, NULL);
-    g_autofree char *remedy = ux_text_suggest(use->target, *names ? names : profile_names);
+    g_autofree char *remedy = ux_text_suggest(use->target, *names ? names : ux_profile_names);
     parser->line = use->line;
     return fail_with(parser, &(struct word){use->target, use->column},
                      (struct fault){"no role or profile has that name", remedy});

@@ -44,6 +44,5 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
 struct fault target_check_keep(const char *path, bool quoted);
 struct fault target_check_name(const char *name);
 
-/* profiles.c. The names end with NULL; a profile that is not shipped has no text. */
-extern const char *const profile_names[];
-const char *profile_text(const char *name);
+/* registries.c: what a `connect` rule may name in place of a host. Ends with NULL. */
+extern const char *const registry_names[];

@@ -57,3 +57,6 @@ char *place_resolve(const struct ux_policy *policy, const char *top, const char 
 
 /* protections.c */
 void protections_add(struct ux_policy *policy, const char *policy_file);
+
+/* registries.c: the destinations that one of registry_names stands for. */
+GPtrArray *registry_destinations(const struct ux_policy *policy, const char *name);

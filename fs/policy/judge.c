@@ -159,11 +159,13 @@ struct ux_ruling ux_policy_on_name(struct ux_policy *policy, enum ux_action acti
 
 struct ux_ruling policy_on_listing(struct ux_policy *policy, const char *path)
 {
-    struct ux_ruling ruling = default_for(policy, UX_READ, path);
+    const struct ux_ruling usual = default_for(policy, UX_READ, path);
 
-    ruling.verdict =
-        ux_refuses(ruling.verdict) && !(match(policy, path) & GRANTS_READ) ? UX_BLOCK : UX_ALLOW;
-    return ruling;
+    if (!ux_refuses(usual.verdict))
+        return usual;
+    return match(policy, path) & GRANTS_READ
+               ? (struct ux_ruling){UX_ALLOW, "a rule allows it, or something in it"}
+               : (struct ux_ruling){UX_BLOCK, usual.reason};
 }
 
 bool ux_policy_restricts(struct ux_policy *policy, const char *path)
@@ -200,7 +202,8 @@ static struct ux_ruling explain_path(struct ux_policy *policy, enum ux_action ac
 
     if (action == UX_EXEC)
         return ux_policy_on_program(policy, program ? real : path, called);
-    return ux_policy_on_path(policy, action, path, 0);
+    return action == UX_LIST ? policy_on_listing(policy, path)
+                             : ux_policy_on_path(policy, action, path, 0);
 }
 
 int ux_policy_explain(struct ux_policy *policy, const char *word, const char *target,

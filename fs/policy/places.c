@@ -27,7 +27,7 @@ static unsigned traits_of(const struct clause *clause, const char *glob)
         return clause->action == UX_WRITE && !strstr(glob, "**/") ? STARTS_UP : 0;
     if (ux_refuses(ruling->verdict))
         return ruling->built_in ? PROTECTS : clause->action <= UX_WRITE ? REFUSES : 0;
-    return (clause->action <= UX_EXEC ? GRANTS_READ : 0) |
+    return (clause->action <= UX_LIST ? GRANTS_READ : 0) |
            (clause->action == UX_WRITE ? GRANTS_WRITE : 0);
 }
 

@@ -72,11 +72,12 @@ static const struct {
      "~/.profile ~/.bashrc ~/.bashrc.d ~/.bash_profile ~/.bash_login ~/.bash_logout "
      "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
      "~/.tcshrc ~/.login ~/.config/fish /etc/profile*/**:profile /etc/bash.bashrc /etc/zsh /etc/fish"},
+    {RUN_BY_HOST("it says which hosts later runs may reach"), "/etc/apt/sources.list*/**:sources.list"},
     {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs"},
     {RUN_BY_HOST("it can start a program unasked"),
      "~/.xprofile ~/.xsessionrc ~/.config/autostart ~/.config/systemd ~/.local/share/systemd "
      "~/.config/environment.d ~/.ssh/config:.ssh ~/.ssh/rc:.ssh ~/.ssh/authorized_keys*:.ssh "
-     "~/.npmrc ~/.yarnrc ~/.yarnrc.yml /etc/systemd /usr/lib/systemd /etc/init.d /etc/rc.local "
+     "~/.npmrc /etc/npmrc ~/.yarnrc ~/.yarnrc.yml /etc/systemd /usr/lib/systemd /etc/init.d /etc/rc.local "
      "/etc/cron*/**:cron /var/spool/cron /etc/xdg/autostart /etc/ld.so.preload "
      "/etc/environment*/**:environment /etc/sudoers*/**:sudoers"},
 };

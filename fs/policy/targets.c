@@ -5,6 +5,7 @@
 #include "policy/document.h"
 #include "ux/calls.h"
 #include "ux/destinations.h"
+#include "ux/text.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
@@ -86,6 +87,10 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
         return check_path(target, quoted);
     if (action == UX_SYSCALL)
         return check_call(target);
+    if (action == UX_CONNECT && *target == '@')
+        return ux_text_find(target, registry_names) >= 0
+                   ? (struct fault){0}
+                   : (struct fault){"no registry has that name", "write @apt or @npm, or a host"};
     if (action == UX_CONNECT) {
         const char *cause = rules_check(target, verdict);
         return (struct fault){cause, cause ? RULES_REMEDY : NULL};

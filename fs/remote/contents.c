@@ -8,6 +8,7 @@
 
 #include "remote/internal.h"
 #include "sys/files.h"
+#include "sys/progress.h"
 
 enum {
     PIECES_AHEAD = 3
@@ -189,8 +190,8 @@ int remote_open(struct remote *remote, const char *path)
         AUTO_FD fd = TRY(open_piece(&piece, true, false));
 
         read_ahead(&piece);
-        remote_progress("fetching %s: %" PRIu64 " of %" PRId64 " MiB", path, offset >> 20,
-                        object.size >> 20);
+        progress_say("fetching %s: %" PRIu64 " of %" PRId64 " MiB", path, offset >> 20,
+                     object.size >> 20);
         for (off_t at = 0; (uint64_t)at < piece.size;)
             TRY_AS(SYS(sendfile(whole, fd, &at, piece.size - at)) ?: -EIO, "cannot write in %s",
                    remote->cache.path);

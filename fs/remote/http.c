@@ -5,6 +5,7 @@
 
 #include "remote/aws.h"
 #include "sys/files.h"
+#include "sys/progress.h"
 #include "ux/library.h"
 
 #define CURL_FUNCTIONS(EACH_ONE)                                                                   \
@@ -13,8 +14,9 @@
     EACH_ONE(easy_reset)                                                                           \
     EACH_ONE(easy_cleanup)                                                                         \
     EACH_ONE(easy_setopt)                                                                          \
-    EACH_ONE(easy_perform) EACH_ONE(easy_getinfo) EACH_ONE(easy_header) EACH_ONE(easy_strerror)    \
-        EACH_ONE(slist_append) EACH_ONE(slist_free_all)
+    EACH_ONE(easy_perform)                                                                         \
+    EACH_ONE(easy_getinfo)                                                                         \
+    EACH_ONE(easy_header) EACH_ONE(easy_strerror) EACH_ONE(slist_append) EACH_ONE(slist_free_all)
 #define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 
 static struct {
@@ -114,8 +116,8 @@ static size_t on_room(char *bytes, size_t one, size_t size, void *context)
 
     transfer->failure = (int)MIN(got, 0);
     transfer->sent += MAX(got, 0);
-    remote_progress("sending %s: %" PRIu64 " of %" PRIu64 " MiB", transfer->exchange->key,
-                    transfer->sent >> 20, transfer->size >> 20);
+    progress_say("sending %s: %" PRIu64 " of %" PRIu64 " MiB", transfer->exchange->key,
+                 transfer->sent >> 20, transfer->size >> 20);
     return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 

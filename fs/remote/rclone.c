@@ -64,14 +64,10 @@ static int find_type(const char *name, char **ret)
     return 0;
 }
 
-static int check_writable(const char *type)
+int rclone_check_version(void)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (strcmp(type, "s3") == 0)
-        return ux_remedy(ux_refuse(-EINVAL, "rclone cannot make a deletion conditional, and some "
-                                            "versions overwrite in spite of If-Match"),
-                         "attach the bucket as s3://BUCKET/PREFIX to write to it");
     TRY(RCLONE(&(struct child){.text = text}, "version"));
     text->str[strcspn(text->str, "\n")] = '\0';
     if (g_str_has_prefix(text->str, "rclone v1.") &&
@@ -79,9 +75,18 @@ static int check_writable(const char *type)
         return ux_remedy(
             ux_refuse(-EINVAL, "%s cannot write safely: an upload that fails may leave half a file",
                       text->str),
-            "install rclone 1.%d or later from rclone.org, or leave out --write",
+            "install rclone 1.%d or later from rclone.org; until then it can only read",
             SAFE_MINOR_VERSION);
     return 0;
+}
+
+static int check_writable(const char *type)
+{
+    if (strcmp(type, "s3") == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "rclone cannot make a deletion conditional, and some "
+                                            "versions overwrite in spite of If-Match"),
+                         "attach the bucket as s3://BUCKET/PREFIX to write to it");
+    return rclone_check_version();
 }
 
 static int resolve(GVariantDict *spec, const char *home)

@@ -96,5 +96,5 @@ int remote_send(GVariant *spec, const char *store, GArray *edits, const char *me
 /* Whether the object at PATH is the same as FILE, which has MODE. */
 int remote_equals(struct remote *remote, const char *path, uint32_t mode, const char *file);
 
-/* Says how far a long transfer is, now and then, to g_info(). */
-void remote_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* rclone.c: whether the one on the PATH can write safely. */
+int rclone_check_version(void);

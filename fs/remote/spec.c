@@ -3,9 +3,7 @@
 #include "remote/internal.h"
 
 enum {
-    USUAL_PATIENCE = 20,
-    FIRST_PROGRESS = G_USEC_PER_SEC,
-    NEXT_PROGRESS = 2 * G_USEC_PER_SEC,
+    USUAL_PATIENCE = 20
 };
 
 static const struct kind *const kinds[] = {&kind_git, &kind_local, &kind_rclone, &kind_s3};
@@ -88,22 +86,4 @@ int remote_patience(void)
 {
     const uint64_t seconds = g_ascii_strtoull(g_getenv("UXFS_REMOTE_TIMEOUT") ?: "", NULL, 10);
     return seconds ? (int)MIN(seconds, 3600) : USUAL_PATIENCE;
-}
-
-/* What is over within a second is never mentioned. */
-void remote_progress(const char *format, ...)
-{
-    static _Thread_local int64_t last, due;
-    const int64_t now = g_get_monotonic_time();
-    va_list arguments;
-
-    if (now - last > (int64_t)remote_patience() * G_USEC_PER_SEC)
-        due = now + FIRST_PROGRESS;
-    last = now;
-    if (now < due)
-        return;
-    due = now + NEXT_PROGRESS;
-    va_start(arguments, format);
-    g_logv(NULL, G_LOG_LEVEL_INFO, format, arguments);
-    va_end(arguments);
 }

@@ -67,6 +67,11 @@ void stage_close(struct stage *stage)
     g_free(stage);
 }
 
+uint64_t stage_version(struct stage *stage)
+{
+    return db_version(stage->db);
+}
+
 static int read_counters(struct db_txn *txn, struct stage_counters *ret)
 {
     struct span value;

@@ -97,6 +97,7 @@ DEFINE_OWNED(stage, stage_close)
 int stage_verify(struct stage *stage, uint32_t generation);
 
 int stage_counters(struct stage *stage, struct stage_counters *ret);
+uint64_t stage_version(struct stage *stage); /* grows with each batch */
 int stage_statfs(struct stage *stage, struct statvfs *ret);
 uint64_t stage_size(const char *directory); /* the bytes that it takes up */
 

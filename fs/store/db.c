@@ -161,6 +161,14 @@ int db_sync(struct db *db)
     return from_lmdb(mdb_env_sync(db->env, true));
 }
 
+uint64_t db_version(struct db *db)
+{
+    MDB_envinfo info = {0};
+
+    mdb_env_info(db->env, &info);
+    return info.me_last_txnid;
+}
+
 int db_begin(struct db *db, bool write, struct db_txn **ret)
 {
     OWNED(db_txn) txn = g_new0(struct db_txn, 1);

@@ -8,6 +8,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "ux/scope.h"
 
@@ -29,6 +30,7 @@ int db_open(const char *file, unsigned flags, struct db **ret);
 void db_close(struct db *db);
 DEFINE_OWNED(db, db_close)
 int db_sync(struct db *db);
+uint64_t db_version(struct db *db); /* grows with each commit, by any process */
 
 /* Reads every page, and checks that no row is altered or missing. The caller has no other thread.
  */

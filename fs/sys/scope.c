@@ -1,4 +1,5 @@
 #include "ux/scope.h"
+#include <string.h>
 
 GPtrArray *ux_table_values(GHashTable *table)
 {
@@ -19,4 +20,9 @@ GPtrArray *ux_tree_values(GTree *tree)
     EACH_IN_TREE (void, value, tree)
         g_ptr_array_add(values, value);
     return values;
+}
+
+int ux_compare_keys(const void *a, const void *b, void *unused)
+{
+    return strcmp(a, b);
 }

@@ -1,12 +1,13 @@
 /* Finding a user's word among those that are known. */
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "ux/text.h"
 
 enum {
     LONGEST = 64,
-    LISTED = 24
+    LISTED = 32
 };
 
 int ux_text_find(const char *word, const char *const *choices)
@@ -36,11 +37,10 @@ static size_t distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-char *ux_text_suggest(const char *word, const char *const *choices)
+const char *ux_text_closest(const char *word, const char *const *choices)
 {
     g_autofree char *lower = g_ascii_strdown(word, -1);
-    g_autoptr(GString) list = g_string_new("use one of:");
-    size_t least = strlen(word) / 3 + 1;
+    size_t least = strlen(word + strspn(word, "-")) / 3 + 1;
     const char *best = NULL;
 
     for (size_t i = 0; choices[i]; i++) {
@@ -49,8 +49,19 @@ char *ux_text_suggest(const char *word, const char *const *choices)
             least = each;
             best = choices[i];
         }
-        if (i <= LISTED)
-            g_string_append_printf(list, "%s %s", i ? "," : "", i < LISTED ? choices[i] : "...");
     }
-    return best ? g_strdup_printf("did you mean '%s'?", best) : g_strdup(list->str);
+    return best;
+}
+
+char *ux_text_suggest(const char *word, const char *const *choices)
+{
+    const char *best = ux_text_closest(word, choices);
+
+    if (best)
+        return g_strdup_printf("did you mean '%s'?", best);
+
+    GString *list = g_string_new("use one of:");
+    for (size_t i = 0; i <= LISTED && choices[i]; i++)
+        g_string_append_printf(list, "%s %s", i ? "," : "", i < LISTED ? choices[i] : "...");
+    return g_string_free(list, false);
 }

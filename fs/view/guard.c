@@ -161,15 +161,18 @@ int guard_follow(struct view *view, const struct node *node)
                   (struct ux_event){"read", found.path, "link", {UX_BLOCK, found.ruling.reason}});
 }
 
-int guard_list(struct view *view, const struct node *node)
+int guard_list(struct view *view, struct node *node)
 {
-    if (!view->guard.policy)
+    if (!view->guard.policy || node->may_read)
         return 0;
 
     g_autofree char *path = path_of_directory(view, node);
     struct ux_ruling ruling = policy_on_listing(view->guard.policy, path);
-    return ux_refuses(ruling.verdict)
-               ? record(view, (struct ux_event){"read", path, "list", ruling})
+    if (ux_refuses(ruling.verdict))
+        return record(view, (struct ux_event){"read", path, "list", ruling});
+    node->may_read = true;
+    return node->source && node->source->in_workspace
+               ? record(view, (struct ux_event){"list", path})
                : 0;
 }
 

@@ -105,6 +105,7 @@ struct view {
     struct base *base;
     struct stage *stage;
     uint64_t next_id;
+    bool follows;
     GHashTable *nodes;    /* the set of all, by id */
     GHashTable *bytes;    /* node -> its inline contents, while the stage lacks them */
     GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
@@ -234,7 +235,7 @@ bool lookup_is_hidden(struct node *parent, const char *name); /* once it was loo
 /* guard.c: each passes all if there is no policy */
 int guard_read(struct view *view, struct node *node, pid_t reader);
 int guard_follow(struct view *view, const struct node *node);
-int guard_list(struct view *view, const struct node *node);
+int guard_list(struct view *view, struct node *node);
 int guard_change(struct view *view, struct node *node);
 int guard_name(struct view *view, const struct node *parent, const char *name, bool is_directory,
                const char *operation);

@@ -57,11 +57,12 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
     return names;
 }
 
+/* A staged node has rows under its id, though a directory needs them only to be changed. */
 static bool can_stand_for(struct view *view, const struct node *node, const struct known *known,
                           bool committed)
 {
-    return !node->staged && node->lookups == 0 && !node_find(view, known->id) &&
-           attr_same_type(&node->attr, &known->origin) &&
+    return (!node->staged || (view->follows && node->directory)) && node->lookups == 0 &&
+           !node_find(view, known->id) && attr_same_type(&node->attr, &known->origin) &&
            (committed || node->directory || attr_same_inode(&node->attr, &known->origin));
 }
 

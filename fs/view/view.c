@@ -110,7 +110,8 @@ int view_open(const struct view_options *options, struct view **ret)
     *view = (struct view){
         .base = g_steal_pointer(&base),
         .stage = options->stage,
-
+        .follows = options->follows,
+        .next_id = options->follows ? UINT64_C(1) << 48 : 0, /* clear of the other view's */
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .resizing = g_hash_table_new(NULL, NULL),

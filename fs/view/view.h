@@ -27,6 +27,8 @@ struct view_options {
     bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
     uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
     uint32_t held;        /* the newest generation that must stay as it is, or 0 */
+    bool follows; /* it only reads, and is reloaded with copies of a stage that another view writes
+                   */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
 };

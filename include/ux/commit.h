@@ -31,6 +31,7 @@ struct ux_commit_options {
 
 /* Blocks those signals, as a commit does. */
 void ux_commit_hold_signals(void);
+void ux_commit_release_signals(void *unused); /* for a child, between fork and exec */
 
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
 int ux_commit_check_swap(const char *workspace);

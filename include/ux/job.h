@@ -103,6 +103,7 @@ void ux_job_result_clear(struct ux_job_result *result);
 
 /* Whether this user can have the namespaces that a job needs, with the remedy if not. */
 int ux_check_namespaces(void);
+int ux_check_firewall(void);
 
 /* The same for limits on memory and tasks. The caller has no other thread. */
 int ux_check_scopes(void);

@@ -3,8 +3,6 @@
 
 #include <stdbool.h>
 
-#include <stdbool.h>
-
 /* DIRECTORY/NAME, to be freed with g_free(). */
 char *ux_path_join(const char *directory, const char *name);
 

@@ -12,6 +12,7 @@ enum ux_action {
     UX_READ,
     UX_WRITE,
     UX_EXEC,
+    UX_LIST,
     UX_SETUID, /* the last that takes a path */
     UX_CONNECT,
     UX_INSTALL,
@@ -54,6 +55,11 @@ static inline bool ux_refuses(enum ux_verdict verdict)
 {
     return verdict >= UX_BLOCK;
 }
+
+/* The shipped profiles. The names end with NULL; any other name has no text. */
+extern const char *const ux_profile_names[];
+const char *ux_profile_text(const char *name);
+int ux_profile_check_name(const char *name); /* in any case */
 
 /* Any field may be NULL. PROFILES ends with NULL. */
 struct ux_charter_options {

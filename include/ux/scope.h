@@ -52,3 +52,6 @@ static inline int fd_take(int *fd)
 /* The values that a table or a tree has now, to loop over while it changes. */
 GPtrArray *ux_table_values(GHashTable *table);
 GPtrArray *ux_tree_values(GTree *tree);
+
+/* strcmp(), for the keys of a tree. */
+int ux_compare_keys(const void *a, const void *b, void *unused);

@@ -35,6 +35,12 @@ struct ux_server_options {
 /* Claims the transaction. A mount is served from here on; for a job, no thread is started yet. */
 int ux_server_open(struct ux_workspace *workspace, const struct ux_server_options *options,
                    struct ux_server **ret);
+
+/* In place of that, for a mount: shows the transaction as it goes on, read-only, and claims
+ * nothing. */
+int ux_server_look_on(struct ux_workspace *workspace, const struct ux_server_options *given,
+                      struct ux_server **ret);
+
 const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
 

@@ -25,3 +25,6 @@ int ux_source_list(struct ux_workspace *workspace, json_t **ret);
 
 /* The same for the versions that a revision used. */
 json_t *ux_revision_sources(const struct ux_revision *revision);
+
+/* Whether there is an rclone, and it can write safely. */
+int ux_check_rclone(void);

@@ -20,5 +20,8 @@ void ux_text_add_word(GString *line, const char *word);
 /* The index of WORD, in any case, in CHOICES, which end with NULL. Or -1. */
 int ux_text_find(const char *word, const char *const *choices);
 
+/* The one of CHOICES that is much like WORD, borrowed; or NULL. */
+const char *ux_text_closest(const char *word, const char *const *choices);
+
 /* A remedy for a WORD that is not among CHOICES: the one that is much like it, or a list. */
 char *ux_text_suggest(const char *word, const char *const *choices);

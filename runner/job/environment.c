@@ -31,13 +31,17 @@ static const char *const inherited[] = {
 };
 /* clang-format on */
 
+/* These are inherited unless they have a login in them. */
+static const char *const mirrors[] = {"npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL",
+                                      "GOPROXY", NULL};
+
 /* The first letter spares most calls of fnmatch(), which is slow in a UTF-8 locale. */
 static bool is_inherited(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
         if (*name == *inherited[i] && fnmatch(inherited[i], name, 0) == 0)
             return true;
-    return false;
+    return g_strv_contains(mirrors, name) && !strchr(g_getenv(name), '@');
 }
 
 int environment_build(const struct ux_job_options *options, const char *directory,

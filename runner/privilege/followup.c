@@ -113,15 +113,6 @@ static void announce(const struct ux_followup *followup, enum ux_verify_step ste
         followup->verification->progress(followup->verification->context, step, errand);
 }
 
-/* The commit has left the signals that end a process blocked. */
-static void unblock_signals(void *unused)
-{
-    sigset_t none;
-
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 /* A Ctrl-C was for the command, and must not stop the rollback too. */
 static void forget_signals(void)
 {
@@ -143,8 +134,8 @@ static int verify(const struct ux_followup *followup, uint64_t revision, enum ux
 
     announce(followup, step, NULL);
     if (g_spawn_async_with_fds(ux_workspace_path(followup->workspace), (char **)command, NULL,
-                               G_SPAWN_DO_NOT_REAP_CHILD, unblock_signals, NULL, &child, -1, output,
-                               output, NULL) &&
+                               G_SPAWN_DO_NOT_REAP_CHILD, ux_commit_release_signals, NULL, &child,
+                               -1, output, output, NULL) &&
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child)
         status = WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
     if (ux_trail_record(trail, "verify", verification->command,

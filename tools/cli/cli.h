@@ -63,6 +63,21 @@ enum {
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
 GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
 
+/* dispatch.c: a command whose first operand is one of CHOICES, which end with one that has no name.
+ */
+struct cli_choice {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+};
+int cli_dispatch(const struct cli_command *group, const struct cli_choice *choices, int argc,
+                 char **argv);
+
+/* Its two halves, for a group with options of its own. */
+int cli_parse_group(const struct cli_command *group, const struct cli_choice *choices, int argc,
+                    char **argv, struct cli_arguments *ret);
+int cli_choose(const struct cli_command *group, const struct cli_choice *choices, char **words);
+
 /* The rows of a table of options that every command which commits has. */
 // clang-format off
 #define CLI_COMMIT_OPTIONS(commit, check, verification)                                            \

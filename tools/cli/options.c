@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "ux/text.h"
 
 enum {
     OPERAND = 1,
@@ -21,14 +22,29 @@ static void print_help(const struct cli_command *command)
     for (const struct cli_option *option = command->options; option && option->name; option++) {
         g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : NULL;
         g_autofree char *name = g_strjoin(" ", option->name, option->value, NULL);
-        printf("  %3s --%-22s %s\n", letter ?: "", name, option->help);
+        printf("  %3s --%-22s  %s\n", letter ?: "", name, option->help);
     }
-    printf("  -h, --%-22s %s\n%s", "help", "Show this help", command->epilogue ?: "");
+    printf("  -h, --%-22s  %s\n%s", "help", "Show this help", command->epilogue ?: "");
 }
 
 static int misuse(const struct cli_command *command, const char *problem, const char *word)
 {
     return ux_remedy(ux_refuse(CLI_USAGE, "%s%s", problem, word), "see `%s --help`", command->name);
+}
+
+static int refuse_option(const struct cli_command *command, const char *word)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autofree char *bare = g_strndup(word, strcspn(word, "="));
+
+    for (const struct cli_option *option = command->options; option && option->name; option++)
+        g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+
+    const char *like = ux_text_closest(bare, (const char *const *)names->pdata);
+    misuse(command, "unknown option ", word);
+    return like ? ux_remedy(CLI_USAGE, "did you mean '%s'? `%s --help` lists them", like,
+                            command->name)
+                : CLI_USAGE;
 }
 
 static void take(const struct cli_option *option)
@@ -100,7 +116,7 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
             return misuse(command, "a value must follow ", argv[at]);
         if (found == '?' ||
             (found >= FIRST_LONG && is_abbreviated(argv[at], longs[found - FIRST_LONG].name)))
-            return misuse(command, "unknown option ", argv[at]);
+            return refuse_option(command, argv[at]);
         if (found == OPERAND)
             TRY(add_operand(command, ret, &count, optarg));
         else

@@ -23,26 +23,8 @@ static int find_manager(const struct manager **ret)
     return ux_refuse(-ENOSYS, "this system has no package manager that uxd knows");
 }
 
-static void allow(GStrvBuilder *words, const char *url)
-{
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_PARSE_RELAXED, NULL);
-    const char *host = uri ? g_uri_get_host(uri) : NULL;
-
-    if (!host || !*host)
-        return;
-
-    const bool is_six = strchr(host, ':');
-    const int port = g_uri_get_port(uri) > 0                            ? g_uri_get_port(uri)
-                     : g_str_has_suffix(g_uri_get_scheme(uri), "https") ? 443
-                                                                        : 80;
-    g_autofree char *word =
-        g_strdup_printf(is_six ? "--allow-net=[%s]:%d" : "--allow-net=%s:%d", host, port);
-    g_strv_builder_add(words, word);
-}
-
 static int compose(const struct task *task, const char *name, char ***ret)
 {
-    g_autoptr(GPtrArray) urls = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *uxrun = cli_sibling("uxrun");
     g_autofree char *message = g_strdup_printf("install %s for uid %u%s%s", task->target, task->uid,
@@ -52,24 +34,13 @@ static int compose(const struct task *task, const char *name, char ***ret)
     if (!uxrun)
         return ux_refuse(-ENOENT, "uxrun is not installed beside uxd");
     TRY(find_manager(&manager));
-    TRY(manager->add_mirrors(urls));
     g_strv_builder_add_many(words, uxrun, "--mount=/", "--root", "--new", "--name", name, "-m",
                             message, "--profile", manager->profile, "--profile=block-net",
                             "--timeout=1h", "--result=/dev/fd/3", NULL);
-    EACH (const char, url, urls)
-        allow(words, url);
     g_strv_builder_add_many(words, "--", "/bin/sh", "-c", manager->script, "sh", task->target,
                             NULL);
     *ret = g_strv_builder_end(words);
     return 0;
-}
-
-static void unblock_signals(void *unused)
-{
-    sigset_t none;
-
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 /* Returns whether the caller went away meanwhile. */
@@ -87,9 +58,9 @@ static int supervise(char **command, int output, int result)
     sigaddset(&set, SIGTERM);
     sigprocmask(SIG_BLOCK, &set, NULL);
     if (!g_spawn_async_with_pipes_and_fds("/", (const char *const *)command, environment,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, unblock_signals, NULL, -1,
-                                          output, output, &result, (int[]){RESULT_FD}, 1, &child,
-                                          NULL, NULL, NULL, &error))
+                                          G_SPAWN_DO_NOT_REAP_CHILD, ux_commit_release_signals,
+                                          NULL, -1, output, output, &result, (int[]){RESULT_FD}, 1,
+                                          &child, NULL, NULL, NULL, &error))
         return ux_refuse(-EIO, "%s", error->message);
     while (waitpid(child, NULL, WNOHANG) == 0) {
         if (sigwaitinfo(&set, NULL) == SIGTERM) {

@@ -43,8 +43,7 @@ char *undo_transaction_name(const struct task *task);
 /* A package manager. To add one, write a file like apt.c, and list it in install.c. */
 struct manager {
     const char *program; /* which a system that uses it has */
-    const char *profile;
-    int (*add_mirrors)(GPtrArray *urls);
-    const char *script; /* installs exactly "$1", and exits 0 if that is there already */
+    const char *profile; /* with its mirrors, and what its scripts need */
+    const char *script;  /* installs exactly "$1", and exits 0 if that is there already */
 };
 extern const struct manager manager_apt;

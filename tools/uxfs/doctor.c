@@ -3,6 +3,7 @@
 #include "ux/job.h"
 #include "ux/path.h"
 #include "ux/privilege.h"
+#include "ux/sources.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
@@ -73,11 +74,13 @@ static const struct check {
 } checks[] = {
     {"fuse", ux_check_fuse, true, "/dev/fuse can be opened"},
     {"namespaces", ux_check_namespaces, true, "user namespaces can be made, and mounted in"},
+    {"nftables", ux_check_firewall, true, "a job can be given its firewall"},
     {"job", check_job, true, "a job ran in a scratch workspace, and committed"},
     {"mount", check_mounting, false, "`uxfs mount` has what it needs"},
     {"limits", ux_check_scopes, false, "systemd enforces --memory and --tasks"},
     {"requests", ux_check_privilege, false, "uxd and polkit answer on the system bus"},
     {"snapshots", check_snapshots, false, "this directory is on Btrfs"},
+    {"rclone", ux_check_rclone, false, "rclone can read and write sources"},
 };
 
 static void print_line(const struct check *check, bool ok, const char *detail, const char *remedy)

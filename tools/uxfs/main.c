@@ -8,11 +8,7 @@ enum {
     STATUS_USAGE = 2
 };
 
-static const struct {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-} commands[] = {
+static const struct cli_choice commands[] = {
     {"mount", command_mount, "Begin or resume a transaction, and mount its view"},
     {"unmount", command_unmount, "Unmount a view; its changes stay staged"},
     {"list", command_list, "List transactions"},
@@ -31,7 +27,7 @@ static const struct {
     {"approve", command_approve, "Commit what is waiting or refused"},
     {"reject", command_reject, "Drop it"},
     {"request", command_request, "From inside a job: ask for a package or a restart"},
-    {"policy", command_policy, "Check a policy file, or ask it for a verdict"},
+    {"policy", command_policy, "Check a policy, ask it for a verdict, or learn one from a run"},
     {"audit", command_audit, "List what was tried, or verify that record"},
     {"stats", command_stats, "Rollback rate and recovery times"},
     {"source", command_source, "Attach a git repository, a bucket or another remote"},
@@ -39,20 +35,11 @@ static const struct {
     {"gc", command_gc, "Remove old history"},
     {"fsck", command_fsck, "Recover the store, and check it"},
     {"doctor", command_doctor, "Check what this host supports"},
+    {0},
 };
-
-static char *list_commands(void)
-{
-    GString *text = g_string_new("\nCommands:\n");
-
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        g_string_append_printf(text, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    return g_string_free(text, false);
-}
 
 static int dispatch(int argc, char **argv)
 {
-    g_autofree char *epilogue = list_commands();
     const char *directory = NULL;
     bool version = false;
     const struct cli_option options[] = {
@@ -61,41 +48,32 @@ static int dispatch(int argc, char **argv)
         {0},
     };
     const struct cli_command command = {
-        "uxfs",
-        "[-C DIR] COMMAND [ARGUMENTS]",
-        "Stage changes to a directory, then commit them atomically or drop them.",
-        options,
-        .takes_rest = true,
-        .rest_starts_early = true,
-        .epilogue = epilogue};
+        "uxfs", "[-C DIR] COMMAND [ARGUMENTS]",
+        "Stage changes to a directory, then commit them atomically or drop them.", options};
     struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse_group(&command, commands, argc, argv, &arguments));
     if (version) {
         cli_print_version();
         return 0;
     }
-    const char *name = *arguments.rest;
-    for (size_t i = 0; name && i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(name, commands[i].name) != 0)
-            continue;
-        if (directory)
-            ux_clear_dead_view(directory);
-        if (directory && chdir(directory) < 0)
-            return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
-                             "give -C a workspace, or a directory in one");
-        return commands[i].run(argc - (int)(arguments.rest - argv), arguments.rest);
-    }
-    ux_refuse(CLI_USAGE, "%s%s", name ? "unknown command " : "no command given", name ?: "");
-    return ux_remedy(CLI_USAGE, "`uxfs --help` lists the commands");
+    if (directory)
+        ux_clear_dead_view(directory);
+    if (directory && chdir(directory) < 0)
+        return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
+                         "give -C a workspace, or a directory in one");
+    return cli_choose(&command, commands, arguments.rest);
 }
 
 int main(int argc, char **argv)
 {
-    bool as_sudo = argc > 0 && strcmp(ux_path_name(argv[0]), "sudo") == 0;
+    const char *called = argc > 0 ? ux_path_name(argv[0]) : "";
+    const bool as_sudo = strcmp(called, "sudo") == 0;
 
     cli_start(as_sudo ? "sudo" : "uxfs");
-    int r = as_sudo ? command_sudo(argc, argv) : dispatch(argc, argv);
+    int r = as_sudo                                  ? command_sudo(argc, argv)
+            : strcmp(called, "mount.fuse.uxfs") == 0 ? command_mount_helper(argc, argv)
+                                                     : dispatch(argc, argv);
 
     if (r >= 0 || r == CLI_HELPED)
         return cli_finish(MAX(r, 0), STATUS_FAILURE);

@@ -31,6 +31,16 @@ static int open_past(struct ux_workspace *workspace, const char *at,
     return 0;
 }
 
+static bool is_running(struct ux_workspace *workspace, const char *name)
+{
+    struct ux_transaction *transaction = NULL;
+    const bool is = name && ux_transaction_choose(workspace, name, &transaction) == 0 &&
+                    g_str_equal(transaction->state, "running");
+
+    ux_transaction_free(transaction);
+    return is;
+}
+
 /* AT is a revision, or NULL. READY is -1 in the foreground. */
 static int serve(const char *directory, const char *at, const struct ux_server_options *options,
                  int ready)
@@ -50,11 +60,15 @@ static int serve(const char *directory, const char *at, const struct ux_server_o
     sigprocmask(SIG_BLOCK, &endings, NULL);
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
+    const bool looks_on = !options->charter && is_running(workspace, options->name);
     TRY(at ? open_past(workspace, at, options, &server)
-           : ux_server_open(workspace, options, &server));
+           : (looks_on ? ux_server_look_on : ux_server_open)(workspace, options, &server));
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
-    if (isatty(STDERR_FILENO) && !at)
+    if (looks_on)
+        cli_say("a job is running in %s, so %s follows it, read-only", options->name,
+                options->mountpoint);
+    else if (isatty(STDERR_FILENO) && !at)
         cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
                 options->mountpoint);
@@ -100,7 +114,8 @@ int command_mount(int argc, char **argv)
     bool foreground = false;
     const char *at = NULL;
     const struct cli_option options[] = {
-        {"name", 0, "TXN", "Name the transaction, or resume it", .text = &server.name},
+        {"name", 0, "TXN", "Name the transaction, resume it, or look on at its job",
+         .text = &server.name},
         {"at", 0, "REV", "Show that revision instead, read-only", .text = &at},
         {"foreground", 'f', NULL, "Serve in the foreground, until it is unmounted",
          .flag = &foreground},

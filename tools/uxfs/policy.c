@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "ux/learn.h"
 #include "ux/path.h"
 #include "ux/policy.h"
 #include "ux/text.h"
@@ -83,19 +84,65 @@ static int why(int argc, char **argv)
     return print_ruling(ruling, json);
 }
 
-int command_policy(int argc, char **argv)
+static int learn(int argc, char **argv)
 {
-    const struct cli_command command = {"uxfs policy",
-                                        "check FILE | why FILE [--agent NAME] ACTION TARGET",
-                                        "Check a policy file, or say what it makes of an action.",
-                                        .takes_rest = true, .rest_starts_early = true};
+    const struct cli_command command = {"uxfs policy learn", "TXN",
+                                        "Print the smallest policy that would have allowed what "
+                                        "TXN did or tried, as the audit log\n"
+                                        "has it. TXN may be over.",
+                                        .least = 1, .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    struct cli_arguments arguments;
+    struct ux_learnt learnt;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(ux_workspace_find(".", &subject.workspace));
+    TRY(ux_policy_learn(ux_workspace_store(subject.workspace), ux_workspace_path(subject.workspace),
+                        arguments.operands[0], &learnt));
+    fputs(learnt.text, stdout);
+    g_free(learnt.text);
+    if (learnt.widened)
+        cli_say("read it first: %u rule%s would allow what was refused or held", learnt.widened,
+                cli_plural(learnt.widened));
+    return 0;
+}
+
+static int show_profiles(int argc, char **argv)
+{
+    bool json = false;
+    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
+                                        "List the shipped profiles, or print one.", options,
+                                        .most = 1};
+    g_autoptr(json_t) array = json_array();
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
+    const char *wanted = arguments.operands[0];
+    if (wanted && ux_profile_check_name(wanted) < 0)
+        return CLI_USAGE;
+    for (const char *const *name = ux_profile_names; *name; name++) {
+        if (wanted && g_ascii_strcasecmp(wanted, *name) != 0)
+            continue;
+        json_array_append_new(
+            array, json_pack("{s:s, s:s}", "name", *name, "text", ux_profile_text(*name)));
+        if (!json)
+            printf("%s%s", wanted ? ux_profile_text(*name) : *name, wanted ? "" : "\n");
+    }
+    return json ? cli_json_print(stdout, array) : 0;
+}
 
-    const char *word = *arguments.rest ?: "";
-    if (strcmp(word, "check") == 0 || strcmp(word, "why") == 0)
-        return (*word == 'c' ? check : why)(argc - (int)(arguments.rest - argv), arguments.rest);
-    return ux_remedy(ux_refuse(CLI_USAGE, "policy must be followed by check or why"),
-                     "see `uxfs policy --help`");
+int command_policy(int argc, char **argv)
+{
+    static const struct cli_choice choices[] = {
+        {"check", check, "Check a policy file"},
+        {"why", why, "Say what it makes of an action"},
+        {"learn", learn, "Print the smallest one that would have allowed a run"},
+        {"profiles", show_profiles, "List the shipped profiles, or print one"},
+        {0},
+    };
+    const struct cli_command command = {"uxfs policy", "COMMAND [ARGUMENTS]",
+                                        "Work with the rules that agents are held to."};
+
+    return cli_dispatch(&command, choices, argc, argv);
 }

@@ -141,20 +141,17 @@ static int remove_one(int argc, char **argv)
 
 int command_source(int argc, char **argv)
 {
-    static const char *const words[] = {"add", "list", "update", "push", "remove", NULL};
-    static int (*const runs[])(int, char **) = {add, list, update, push, remove_one};
+    static const struct cli_choice choices[] = {
+        {"add", add, "Attach one"},
+        {"list", list, "List them"},
+        {"update", update, "Move a git source's pin"},
+        {"push", push, "Send what a commit has left pending"},
+        {"remove", remove_one, "Detach one"},
+        {0},
+    };
     const struct cli_command command = {
-        "uxfs source", "add PATH URL [--write] | list | update | push | remove PATH",
-        "Attach git repositories, buckets and other remotes to the workspace's views.",
-        .takes_rest = true, .rest_starts_early = true};
-    struct cli_arguments arguments;
+        "uxfs source", "COMMAND [ARGUMENTS]",
+        "Attach git repositories, buckets and other remotes to the workspace's views."};
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-
-    const int chosen = ux_text_find(*arguments.rest ?: "", words);
-    if (chosen >= 0)
-        return runs[chosen](argc - (int)(arguments.rest - argv), arguments.rest);
-    return ux_remedy(
-        ux_refuse(CLI_USAGE, "source must be followed by add, list, update, push or remove"),
-        "see `uxfs source --help`");
+    return cli_dispatch(&command, choices, argc, argv);
 }

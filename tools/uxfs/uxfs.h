@@ -16,6 +16,7 @@ int command_init(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_log(int argc, char **argv);
 int command_mount(int argc, char **argv);
+int command_mount_helper(int argc, char **argv); /* when uxfs is called as mount.fuse.uxfs */
 int command_policy(int argc, char **argv);
 int command_reject(int argc, char **argv);
 int command_request(int argc, char **argv);

@@ -1,0 +1,52 @@
+/* uxfs as mount(8) calls it, for `mount -t fuse.uxfs DIR MOUNTPOINT -o name=TXN` and for fstab. */
+#include <string.h>
+
+#include "uxfs/uxfs.h"
+
+/* Those that FUSE does not know are for mount(8) or systemd alone. */
+static void translate(const char *option, GStrvBuilder *words)
+{
+    const bool is_ours = g_regex_match_simple("^(name|at|policy|agent|profile)=", option, 0, 0);
+    g_autofree char *word = g_strconcat(is_ours ? "--" : "--options=", option, NULL);
+
+    if (!g_regex_match_simple(
+            "^(|defaults|(no)?auto|(no)?users?(=.*)?|owner|group|nofail|_netdev|x-.*)$", option, 0,
+            0))
+        g_strv_builder_add(words, word);
+}
+
+int command_mount_helper(int argc, char **argv)
+{
+    g_autoptr(GPtrArray) lists = cli_list_new();
+    bool is_fake = false, ignored;
+    const char *type;
+    const struct cli_option options[] = {
+        {"options", 'o', "OPTS", "name=, at=, policy=, agent=, profile=, and those of FUSE",
+         .list = lists},
+        {"fake", 'f', NULL, "Do nothing", .flag = &is_fake},
+        {"no-mtab", 'n', NULL, "Ignored", .flag = &ignored},
+        {"sloppy", 's', NULL, "Ignored", .flag = &ignored},
+        {"verbose", 'v', NULL, "Ignored", .flag = &ignored},
+        {"type", 't', "TYPE", "Ignored", .text = &type},
+        {0},
+    };
+    const struct cli_command command = {
+        "mount.fuse.uxfs",
+        "DIR MOUNTPOINT [-o OPTS]",
+        "Mount a staged view of DIR. This is `uxfs mount`, as `mount -t fuse.uxfs` calls it.",
+        options,
+        .least = 2,
+        .most = 2};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    struct cli_arguments arguments;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    g_strv_builder_add(builder, "mount");
+    EACH (char, list, lists)
+        for (char *option; (option = strsep(&list, ","));)
+            translate(option, builder);
+    g_strv_builder_add_many(builder, "--", arguments.operands[0], arguments.operands[1], NULL);
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return is_fake ? 0 : command_mount((int)g_strv_length(words), words);
+}
