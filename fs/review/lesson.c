@@ -8,7 +8,8 @@
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 
 enum {
-    RANDOM_LETTERS = 6 /* as mkstemp(3) has */
+    SHORTEST_STEM = 3,
+    RANDOM_LETTERS = 6, /* as mkstemp(3) has */
 };
 
 void lesson_clear(struct lesson *lesson)
@@ -48,6 +49,13 @@ void lesson_note_whole(struct lesson *lesson, const char *path, enum fate fate)
                         GUINT_TO_POINTER(fate | fate_of(lesson, path)));
 }
 
+static bool looks_random(const char *name)
+{
+    const char *tail =
+        strlen(name) >= SHORTEST_STEM + RANDOM_LETTERS ? name + strlen(name) - RANDOM_LETTERS : "";
+    return strspn(tail, ALPHANUMERIC) == RANDOM_LETTERS && tail[strspn(tail, G_CSET_a_2_z)];
+}
+
 /* A directory that was made, moved or removed is the run's as a whole, and so is git's. A temporary
  * file will have another name next time. */
 static char *widen(const struct lesson *lesson, const char *path)
@@ -62,8 +70,7 @@ static char *widen(const struct lesson *lesson, const char *path)
             break;
     }
     if (fate_of(lesson, top->str) == (FATE_MADE | FATE_GONE) &&
-        strlen(ux_path_name(top->str)) > RANDOM_LETTERS &&
-        strspn(top->str + top->len - RANDOM_LETTERS, ALPHANUMERIC) == RANDOM_LETTERS)
+        looks_random(ux_path_name(top->str)))
         g_string_append_c(g_string_truncate(top, top->len - RANDOM_LETTERS), '*');
     return g_string_free(g_string_append(top, end && *end ? "/**" : ""), false);
 }

@@ -169,6 +169,7 @@ static int start(struct supervisor *s)
     requests_listen(s->requests, handles.requests);
     ux_server_see_processes(s->job->server, handles.processes);
     TRY(terminal_attach(s->terminal, handles.master));
+    network.terminal = terminal_copy_inner(s->terminal);
     release(s);
     s->job->started = true;
     s->deadline = limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds : 0;

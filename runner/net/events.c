@@ -1,5 +1,6 @@
 /* The record of what a job tried, and telling the user of each refusal once. */
 #include <string.h>
+#include <termios.h>
 
 #include "net/internal.h"
 
@@ -90,6 +91,23 @@ bool event_was_refused(const struct net *net, const char *name)
     return g_hash_table_contains(net->told, key);
 }
 
+void event_tell_rest(struct net *net)
+{
+    EACH (const char, line, net->untold)
+        g_message("%s", line);
+    g_ptr_array_set_size(net->untold, 0);
+}
+
+/* Takes LINE. A program that reads its keys one by one draws its own screen. */
+static void tell(struct net *net, enum ux_verdict verdict, char *line)
+{
+    struct termios modes;
+
+    g_ptr_array_add(net->untold, line);
+    if (verdict != UX_BLOCK || tcgetattr(net->job.terminal, &modes) < 0 || modes.c_lflag & ICANON)
+        event_tell_rest(net);
+}
+
 void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,
                   const char *remedy)
 {
@@ -97,7 +115,9 @@ void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling 
 
     event->refusal = g_strdup(ruling.reason);
     if (remedy && is_news(net, g_strconcat(event->kind, " ", destination, NULL)))
-        g_message("refused %s: %s%s%s", destination, ruling.reason, *remedy ? "; " : "", remedy);
+        tell(net, ruling.verdict,
+             g_strdup_printf("refused %s: %s%s%s", destination, ruling.reason, *remedy ? "; " : "",
+                             remedy));
     note(net, event, ruling);
     event_record(net, event);
 }

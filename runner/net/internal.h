@@ -59,7 +59,8 @@ struct net {
 
     GPtrArray *events;
     uint64_t lost;
-    GHashTable *told; /* the set of what the user has been told of */
+    GHashTable *told;  /* the set of what the user has been told of */
+    GPtrArray *untold; /* lines that wait for the job to end */
 };
 
 /* relay.c */
@@ -71,6 +72,7 @@ void wire_close(struct wire *wire);
 /* events.c. An event is taken. The user is told of a refusal unless its REMEDY is NULL. */
 struct ux_net_event *event_new(const char *kind, const char *name, unsigned port);
 void event_free(void *pointer);
+void event_tell_rest(struct net *net);
 void event_record(struct net *net, struct ux_net_event *event);
 void event_note(struct net *net, struct ux_net_event *event); /* in the trail only. It is lent */
 void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,

@@ -52,6 +52,8 @@ struct net_job {
     int agent; /* listens in the job for the ssh agent, or is -1. Taken */
     int (*make_socket)(void *context, int domain); /* for TCP, in the job's namespace */
     void *context;
+    int terminal; /* the job's, or -1. Taken. What is merely blocked is not said over a full screen
+                   */
 };
 
 /* What the user should know of a refusal goes to g_message(), once. */

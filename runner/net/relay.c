@@ -159,6 +159,8 @@ void net_stop(struct net *net, int64_t patience)
         net->patience = patience;
         eventfd_write(net->stop, 1);
         g_thread_join(g_steal_pointer(&net->thread));
+        fd_close(&net->job.terminal);
+        event_tell_rest(net);
     }
     fd_close(&net->stop);
     g_ptr_array_set_size(net->listeners, 0);

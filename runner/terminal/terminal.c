@@ -308,6 +308,11 @@ static char *take_unread(const struct terminal *terminal)
     return start == end ? NULL : g_strndup(start + 1, end - start);
 }
 
+int terminal_copy_inner(const struct terminal *terminal)
+{
+    return terminal ? fcntl(terminal->slave, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
 char *terminal_close(struct terminal *terminal)
 {
     if (!terminal)

@@ -23,6 +23,9 @@ struct terminal *terminal_open(bool streams[3]);
 /* The rest do nothing for a NULL terminal. This one takes MASTER, and describes its errors. */
 int terminal_attach(struct terminal *terminal, int master);
 
+/* A new descriptor for the job's own terminal, or -1. */
+int terminal_copy_inner(const struct terminal *terminal);
+
 /* The job has been stopped for wanting its terminal. */
 void terminal_note_wanted(struct terminal *terminal);
 

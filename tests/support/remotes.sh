@@ -20,10 +20,10 @@ prepare_remotes() {
     mount --bind /mnt/hosts /etc/hosts
 }
 
-# Asks SeaweedFS itself, about the bucket `pail`. Usage: s3 METHOD KEY [CURL OPTION...]
+# Asks SeaweedFS itself, about $BUCKET, or else `pail`. Usage: s3 METHOD KEY [CURL OPTION...]
 s3() {
     curl -sSf --aws-sigv4 aws:amz:us-east-1:s3 -u tester:s3-secret -H x-amz-content-sha256:UNSIGNED-PAYLOAD \
-        -H Content-Type:text/plain -X "$1" "http://127.0.0.1:8333/pail/$2" "${@:3}"
+        -H Content-Type:text/plain -X "$1" "http://127.0.0.1:8333/${BUCKET:-pail}/$2" "${@:3}"
 }
 
 # Usage: put KEY TEXT
