@@ -20,8 +20,10 @@ static const char make_seed[] = "mkdir seed; cd seed; cp -a /usr/include headers
                                 "printf '%s\\n' big headers.tar >.git/info/exclude";
 
 /* The status brings git's index up to date with the copy's inodes. */
-static const char plant_seed[] = "find work -mindepth 1 -delete; rm -rf stores upper spare\n"
-                                 "cp -a --reflink=never seed/. work; git -C work status; sync";
+static const char plant_seed[] =
+    "find stores -maxdepth 4 -name snapshot -exec btrfs subvolume delete {} + || :\n"
+    "find work -mindepth 1 -delete; rm -rf stores upper spare\n"
+    "cp -a --reflink=never seed/. work; git -C work status; sync";
 
 static const struct step {
     const char *name, *script;

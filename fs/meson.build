@@ -137,6 +137,7 @@ fs_library = static_library(
         'source/git.c',
         'source/git_directory.c',
         'source/snapshot.c',
+        'source/source.c',
         'stage/batch.c',
         'stage/load.c',
         'stage/stage.c',

@@ -1,5 +1,5 @@
-/* `uxfs request install`, against a real bus, polkit and apt, in a system that is never this one.
- */
+/* `uxfs request install`, against a real bus, polkit and apt,
+ * in a system that is never this one. */
 #include "support/machine.h"
 
 #define BOOT MACHINE "make_machine; serve_mirror"

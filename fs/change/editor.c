@@ -162,8 +162,8 @@ static void adopt(struct editor *editor, struct image_node *directory, const cha
     child->attr.nlink += !child->names;
 }
 
-/* Takes PATH, which is NAME in DIRECTORY. TOP is the first that this call loads, or NULL for that.
- */
+/* Takes PATH, which is NAME in DIRECTORY. TOP is the first that this call loads,
+ * or NULL for that. */
 static int load(struct editor *editor, int directory, const char *name, char *path,
                 struct image_node *top, struct image_node **ret)
 {

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* Follows no link. A file of our own that may not be read is opened all the same, where it can be.
- */
+/* Follows no link. A file of our own that may not be read is opened all the same,
+ * where it can be. */
 int foreign_open(const char *path, int flags);
 int foreign_xattrs(const char *path, GBytes **ret);

@@ -21,12 +21,11 @@ struct image_node {
     GBytes *bytes;             /* inline contents that are in no stage */
 
     /* CONTENT_FOREIGN: a file of the store or of a snapshot. A directory has all its names. */
-    char *foreign; /* its real path */
-    struct image_node
-        *loaded_with; /* the top of the tree that it was loaded in, or NULL. That has: */
-    char *slot;       /* where it is in the store, if it is all that a slot has */
-    bool is_whole;    /* all is as it is on disk, so it could be moved from there */
-    bool is_recalled; /* and the commit does that */
+    char *foreign;                  /* its real path */
+    struct image_node *loaded_with; /* the top of the tree it was loaded in, or NULL. That has: */
+    char *slot;                     /* where it is in the store, if it is all that a slot has */
+    bool is_whole;                  /* all is as it is on disk, so it could be moved from there */
+    bool is_recalled;               /* and the commit does that */
 };
 
 struct image_name {

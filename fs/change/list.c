@@ -222,7 +222,7 @@ static void compare(struct lister *lister)
         if (old && new) {
             if (version == new && !attr_same_type(&old->attr, &new->attr))
                 list(lister, 'T', old, new);
-            else if (version == new &&differ(lister, old, new))
+            else if (new == version && differ(lister, old, new))
                 list(lister, 'M', old, new);
         } else if (S_ISDIR(version->attr.mode)) {
             if (!version->has_children)

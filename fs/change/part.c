@@ -74,8 +74,8 @@ static int check_whole(struct cutter *cutter, const struct image_node *node)
     return 0;
 }
 
-/* A new directory commits with what is in it. For the rest it is then the base's: see image_load().
- */
+/* A new directory commits with what is in it. For the rest it is then the base's:
+ * see image_load(). */
 static struct staged as_committed(const struct image_name *name, const char *path,
                                   struct stage_batch *rest)
 {
@@ -157,8 +157,8 @@ static int drop_row(void *context, uint64_t parent, const char *name, uint64_t n
     return 0;
 }
 
-/* The part may link or unlink a file that the rest replaces. Its new ctime is then no one's edit.
- */
+/* The part may link or unlink a file that the rest replaces.
+ * Its new ctime is then no one's edit. */
 static void witness_links(struct cutter *cutter)
 {
     const struct image *image = cutter->image;

@@ -1,5 +1,5 @@
-/* Changes as git patches. libgit2 makes the hunks; the headers are ours, since it knows no modes.
- */
+/* Changes as git patches. libgit2 makes the hunks; the headers are ours,
+ * since it knows no modes. */
 #include <string.h>
 
 #include "change/list.h"

@@ -84,7 +84,8 @@ int tree_names(const struct image *image, const struct version *directory, GHash
     return 0;
 }
 
-char *tree_locate(const struct image *image, const struct version *version)
+/* The real path of a version that is the base's, or foreign; otherwise NULL. */
+static char *tree_locate(const struct image *image, const struct version *version)
 {
     struct source *source;
     struct attr attr;

@@ -24,9 +24,6 @@ int tree_child(const struct image *image, const struct version *directory, const
 int tree_names(const struct image *image, const struct version *directory,
                GHashTable *names); /* adds them */
 
-/* The real path of a version that is the base's, or foreign; otherwise NULL. */
-char *tree_locate(const struct image *image, const struct version *version);
-
 /*
  * Visits the pairs at and below PATH that may differ, a directory before what is in it. It enters
  * only directories that both have. Either of a pair may be missing.

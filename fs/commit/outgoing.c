@@ -162,8 +162,8 @@ static int touch(struct preparer *p, GTree *all, const struct version *version, 
 
 static bool is_replaced(const struct touched *touched)
 {
-    return touched->old.mode &&
-           touched->new.attr.mode &&S_ISDIR(touched->old.mode) != S_ISDIR(touched->new.attr.mode);
+    return touched->old.mode && touched->new.attr.mode != 0 &&
+           S_ISDIR(touched->old.mode) != S_ISDIR(touched->new.attr.mode);
 }
 
 static int add_removals(struct preparer *p, GPtrArray *all)
@@ -215,7 +215,7 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
     EACH (const struct change, change, p->changes->list) {
         if (change->old && ux_path_below(change->old->path, p->source->path))
             TRY(touch(p, touched, change->old, false));
-        if (change->new &&ux_path_below(change->new->path, p->source->path))
+        if (change->new != NULL && ux_path_below(change->new->path, p->source->path))
             TRY(touch(p, touched, change->new, true));
     }
 

@@ -16,8 +16,8 @@ static const char *const lock_files[] = {
     "/var/lib/apt/lists/lock",
 };
 
-/* The lock is the descriptor's, and so outlasts the commit's own opening and closing of the file.
- */
+/* The lock is the descriptor's, and so outlasts the commit's own opening and closing
+ * of the file. */
 static int lock(int fd, const char *path, int *pauses)
 {
     while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {

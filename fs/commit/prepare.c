@@ -74,8 +74,8 @@ static bool is_rebuilt(const struct image_node *node)
            (!node->names && image_is_changed(node) && node->staged.base.nlink > 1);
 }
 
-/* A file whose old name is taken by another is linked instead, so that the name is never missing.
- */
+/* A file whose old name is taken by another is linked instead,
+ * so that the name is never missing. */
 static bool is_moved(const struct preparer *p, const struct image_node *node)
 {
     bool elsewhere = false;

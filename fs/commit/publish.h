@@ -15,8 +15,8 @@ struct publication {
 };
 void publication_clear(struct publication *publication);
 
-/* Takes the remotes' trees out of IMAGE, which is then the host's part alone; and puts them back.
- */
+/* Takes the remotes' trees out of IMAGE, which is then the host's part alone;
+ * and puts them back. */
 int publish_take_out(struct image *image, GPtrArray **ret);
 int publish_put_back(struct image *image, GPtrArray *names);
 

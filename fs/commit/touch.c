@@ -1,5 +1,5 @@
-/* Setting metadata in place, and the rights that an ordinary user needs to rename in a directory.
- */
+/* Setting metadata in place, and the rights that an ordinary user needs to rename
+ * in a directory. */
 #include <fcntl.h>
 #include <string.h>
 

@@ -102,8 +102,8 @@ static int choose_transactions(struct collector *collector)
     return 0;
 }
 
-/* By itself it never takes the newest, and takes a tenth at a time so that most commits take none.
- */
+/* By itself it never takes the newest, and takes a tenth at a time so that most
+ * commits take none. */
 static int choose_revisions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;

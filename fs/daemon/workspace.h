@@ -70,8 +70,8 @@ int lifecycle_open_verified(struct store *store, const struct record *record, ui
 int lifecycle_open_base(struct store *store, const struct record *record,
                         const struct base_options *options, struct base **ret);
 
-/* A run syncs nothing. These mark its start, and make its work durable. The caller writes RECORD.
- */
+/* A run syncs nothing. These mark its start, and make its work durable.
+ * The caller writes RECORD. */
 int lifecycle_begin_run(struct record *record, uint32_t generation);
 int lifecycle_end_run(struct store *store, struct record *record, struct stage *stage);
 

@@ -8,8 +8,7 @@
 #include "fuse/session.h"
 
 enum {
-    READ_MAX =
-        512 * 1024, /* with its header, a reply must fit the largest pipe that a user may have */
+    READ_MAX = 512 * 1024, /* with its header, a reply must fit a user's largest pipe */
     NOBODY = 65534,
     SERVERS_MAX = 32,
 };

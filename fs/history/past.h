@@ -13,12 +13,11 @@ struct past {
     struct store *store;
     struct base *base;
     struct editor *editor;
-    char *annex;       /* or NULL */
-    char *snapshot;    /* as revision_snapshot() gives it */
-    GHashTable *slots; /* a slot's path in the store -> the node that a reversal has put there */
-    uint64_t reached;  /* all later revisions have been taken back */
-    struct past
-        *lender; /* in which they have, for slots that were recalled; made when first needed */
+    char *annex;         /* or NULL */
+    char *snapshot;      /* as revision_snapshot() gives it */
+    GHashTable *slots;   /* a slot's path in the store -> the node that a reversal has put there */
+    uint64_t reached;    /* all later revisions have been taken back */
+    struct past *lender; /* in which they have, for recalled slots; made when first needed */
 };
 
 /* Just SNAPSHOT, which this takes; or if that is NULL, the workspace. */

@@ -1,5 +1,5 @@
-/* Running a plan backwards, in an editor: as a rollback does, but for slots that are only imagined.
- */
+/* Running a plan backwards, in an editor: as a rollback does,
+ * but for slots that are only imagined. */
 #include <string.h>
 
 #include "history/past.h"
@@ -48,8 +48,8 @@ static bool is_passed_over(const struct reverser *reverser, const char *path)
             (base_find(reverser->past->base, above, &attr, &source) == 0 && source->frozen));
 }
 
-/* A revision from before there were manifests knows only that nothing in it is newer than itself.
- */
+/* A revision from before there were manifests knows only that nothing in it is
+ * newer than itself. */
 static int check_entry(void *context, const struct version *unused, const struct version *now)
 {
     const struct reverser *reverser = context;

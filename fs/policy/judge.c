@@ -80,8 +80,8 @@ static struct ux_ruling protect(const struct ux_policy *policy, enum ux_action a
             !is_lifted(policy, action, clause->target))
             ruling = clause->ruling;
     }
-    /* In a repository of dotfiles, git would take a missing or altered file for the job's change.
-     */
+    /* In a repository of dotfiles, git would take a missing or altered file for
+     * the job's change. */
     if ((ruling.manner == UX_AS_ABSENT || ruling.manner == UX_REDACTED) &&
         is_inside(policy, path) && !ux_path_below(policy->home, policy->workspace))
         ruling.manner = UX_PLAINLY;

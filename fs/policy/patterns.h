@@ -15,6 +15,6 @@ void patterns_free(struct patterns *patterns);
 void patterns_add(struct patterns *patterns, const char *literal, const char *glob, void *value,
                   unsigned traits);
 
-/* Adds to FOUND the values of those that match. Returns the traits of those that may match below.
- */
+/* Adds to FOUND the values of those that match. Returns the traits of those that
+ * may match below. */
 unsigned patterns_match(struct patterns *patterns, const char *path, GPtrArray *found);

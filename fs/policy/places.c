@@ -89,14 +89,23 @@ static void place(struct ux_policy *policy, struct clause *clause, const char *l
     place(policy, clause, followed, glob, depth + 1);
 }
 
+/* Takes PATH, which is absolute. Most need nothing done, and each job starts with hundreds. */
+static char *canonical(char *path)
+{
+    g_autofree char *given = path;
+    const bool is_plain = !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/..") &&
+                          !g_str_has_suffix(path, "/") && !g_str_has_suffix(path, "/.");
+
+    /* GLib would keep two slashes at the start. */
+    return is_plain ? g_steal_pointer(&given)
+                    : g_canonicalize_filename(path + strspn(path, "/"), "/");
+}
+
 static char *anchor(const struct ux_policy *policy, const char *top, const char *path)
 {
-    g_autofree char *whole = g_build_filename("/",
-                                              *path == '~'   ? policy->home
-                                              : *path == '/' ? "/"
-                                                             : top,
-                                              path + (*path == '~'), NULL);
-    return g_canonicalize_filename(whole + strspn(whole, "/"), "/"); /* which would keep // */
+    if (*path == '~')
+        return canonical(g_strconcat(policy->home, path + 1, NULL));
+    return canonical(*path == '/' ? g_strdup(path) : g_strconcat(top, "/", path, NULL));
 }
 
 char *place_resolve(const struct ux_policy *policy, const char *top, const char *path)
@@ -116,8 +125,8 @@ void place_pattern(struct ux_policy *policy, struct clause *clause, const char *
 
     g_autofree char *plain = g_strndup(pattern, wild - pattern);
     g_autofree char *literal = anchor(policy, top, plain);
-    g_autofree char *whole = g_strconcat(wild, strchr(ux_path_name(wild), '*') ? "" : "/**", NULL);
-    g_autofree char *glob = g_canonicalize_filename(whole, "/");
+    g_autofree char *glob = canonical(
+        g_strconcat(*wild ? "/" : "", wild, strchr(ux_path_name(wild), '*') ? "" : "/**", NULL));
     place(policy, clause, literal, glob + 1, 0);
 }
 

@@ -71,8 +71,8 @@ static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTa
         g_hash_table_insert(by_scope, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
 }
 
-/* npm is not asked, since it may be the workspace's own, and would read the workspace's settings.
- */
+/* npm is not asked, since it may be the workspace's own,
+ * and would read the workspace's settings. */
 static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
 {
     g_autoptr(GHashTable) by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

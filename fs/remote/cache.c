@@ -1,5 +1,5 @@
-/* A file's name says exactly what is in it, so none is ever out of date. Its mtime is its last use.
- */
+/* A file's name says exactly what is in it, so none is ever out of date.
+ * Its mtime is its last use. */
 #include <fcntl.h>
 
 #include "remote/internal.h"

@@ -18,8 +18,8 @@ struct kind {
     /* When it is added or updated: checks it, and sets what SPEC should keep, such as a pin. */
     int (*resolve)(GVariantDict *spec, const char *home);
 
-    /* Of the pin, or if it IS_LIVE, of whatever the remote has now. *TOP gets the key of its top.
-     */
+    /* Of the pin, or if it IS_LIVE, of whatever the remote has now.
+     * *TOP gets the key of its top. */
     int (*open)(GVariant *spec, const char *home, bool is_live, void **state, char **top);
     void (*close)(void *state);
 

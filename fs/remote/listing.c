@@ -57,8 +57,8 @@ static int compare_claims(const void *first, const void *second)
     return (S_ISDIR(b->mode) - S_ISDIR(a->mode)) ?: strcmp(a->key, b->key);
 }
 
-/* Of two with one name, neither can be written by it. Aliases come last, so they take no real name.
- */
+/* Of two with one name, neither can be written by it. Aliases come last,
+ * so they take no real name. */
 static void give_names(struct listing *listing)
 {
     g_autoptr(GPtrArray) nameless = g_ptr_array_new();
@@ -116,8 +116,8 @@ void listing_free(struct listing *listing)
     g_free(listing);
 }
 
-/* It is not synced. If a crash spoils it, the stage's witnesses still show what has changed since.
- */
+/* It is not synced. If a crash spoils it, the stage's witnesses still show what
+ * has changed since. */
 GBytes *listing_pinned(const char *path)
 {
     struct fingerprint sum;

@@ -300,8 +300,8 @@ static int write_one(void *state, const struct edit *edit)
                   "--stats-log-level=NOTICE", "--", edit->file, target);
 }
 
-/* rclone would list these under other names: it has stand-ins for control characters and slashes.
- */
+/* rclone would list these under other names: it has stand-ins for control
+ * characters and slashes. */
 static bool takes_name(const char *name, const char *path)
 {
     return g_utf8_validate(name, -1, NULL) &&

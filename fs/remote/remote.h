@@ -31,8 +31,7 @@ enum object_flag {
     OBJECT_READ_ONLY = 1 << 0, /* as is all below it */
     OBJECT_WHOLE = 1 << 1,     /* it cannot be read by range */
     OBJECT_USED = 1 << 2,
-    OBJECT_MADE =
-        1 << 3, /* it is made anew each time, so it is kept with the pins, not in the cache */
+    OBJECT_MADE = 1 << 3, /* anew each time, so it is kept with the pins, not in the cache */
 };
 
 /* Lives as long as its remote. */

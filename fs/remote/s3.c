@@ -55,8 +55,8 @@ static char *first_variable(const char *first, const char *second)
     return value && *value ? g_strdup(value) : NULL;
 }
 
-/* Where it is, is settled once: a later command in another shell must not write to another server.
- */
+/* Where it is, is settled once: a later command in another shell must not write
+ * to another server. */
 static int locate(GVariantDict *spec)
 {
     g_autofree char *profile = first_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE") ?: g_strdup("");

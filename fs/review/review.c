@@ -64,7 +64,7 @@ static void judge_changes(struct reviewer *reviewer)
             judge_path(reviewer, change->new, true);
         if (change->old && (!change->new || change->shown.from))
             judge_path(reviewer, change->old, false);
-        if (change->new &&gains_rights(change))
+        if (change->new != NULL && gains_rights(change))
             object(reviewer, "setuid", change->new->path,
                    ux_policy_on_path(reviewer->policy, UX_SETUID, change->new->path, 0));
     }

@@ -1,5 +1,5 @@
-/* Judging a change list, and what is done with a stage beside committing it. Errors are described.
- */
+/* Judging a change list, and what is done with a stage beside committing it.
+ * Errors are described. */
 #pragma once
 
 #include "change/list.h"

@@ -24,8 +24,7 @@ struct source {
     int fd;          /* its top, O_PATH; negative if it is masked */
     unsigned number; /* 0 for the workspace's own */
     struct place place;
-    struct remote
-        *attached; /* if it is no tree of the host's. It is then frozen, and has no location */
+    struct remote *attached; /* or NULL. One that is, is frozen, and has no location */
     bool in_workspace;
     bool frozen;
     bool remote; /* it may be slow, and inotify does not know when it changes */

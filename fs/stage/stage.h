@@ -36,8 +36,8 @@ enum {
     STAGE_INLINE_MAX = 64 * 1024
 };
 
-/* Where a node's contents are. For a directory, CONTENT_BASE means that its origin shows through.
- */
+/* Where a node's contents are. For a directory,
+ * CONTENT_BASE means that its origin shows through. */
 enum content_kind {
     CONTENT_BASE,
     CONTENT_INLINE,

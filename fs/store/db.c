@@ -89,8 +89,8 @@ static uint64_t stored_checksum(MDB_val stored)
     return low;
 }
 
-/* LMDB writes this through a mapping, so on a full disk a write that needed space would be SIGBUS.
- */
+/* LMDB writes this through a mapping, so on a full disk a write that needed space
+ * would be SIGBUS. */
 static int make_lock_file(const char *file)
 {
     g_autofree char *path = g_strconcat(file, "-lock", NULL);

@@ -32,8 +32,8 @@ DEFINE_OWNED(db, db_close)
 int db_sync(struct db *db);
 uint64_t db_version(struct db *db); /* grows with each commit, by any process */
 
-/* Reads every page, and checks that no row is altered or missing. The caller has no other thread.
- */
+/* Reads every page, and checks that no row is altered or missing.
+ * The caller has no other thread. */
 int db_verify(struct db *db);
 
 int db_begin(struct db *db, bool write, struct db_txn **ret);
@@ -50,7 +50,7 @@ enum {
     DB_DELETE
 };
 
-/* Visits the keys that start with PREFIX, in order. VISIT returns DB_KEEP, DB_DELETE or an error.
- */
+/* Visits the keys that start with PREFIX, in order. VISIT returns DB_KEEP,
+ * DB_DELETE or an error. */
 int db_scan(struct db_txn *txn, struct span prefix,
             int (*visit)(void *context, struct span key, struct span value), void *context);

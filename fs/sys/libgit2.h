@@ -1,5 +1,5 @@
-/* libgit2, loaded on first use: with its TLS, ssh and Kerberos it takes longer than most commands.
- */
+/* libgit2, loaded on first use: with its TLS, ssh and Kerberos it takes longer
+ * than most commands. */
 #pragma once
 
 #include <git2.h>
@@ -36,9 +36,9 @@
     EACH_ONE(blob_rawsize)                                                                         \
     EACH_ONE(blob_create_from_buffer)                                                              \
     EACH_ONE(blob_create_from_disk)                                                                \
-    EACH_ONE(index_new) EACH_ONE(index_free) EACH_ONE(index_read_tree) EACH_ONE(index_get_bypath)  \
-        EACH_ONE(index_add) EACH_ONE(index_remove) EACH_ONE(index_write_tree_to)                   \
-            EACH_ONE(hashsig_free)
+    EACH_ONE(index_new)                                                                            \
+    EACH_ONE(index_free) EACH_ONE(index_read_tree) EACH_ONE(index_get_bypath) EACH_ONE(index_add)  \
+        EACH_ONE(index_remove) EACH_ONE(index_write_tree_to) EACH_ONE(hashsig_free)
 
 #define LIBGIT2_MEMBER(name) __typeof__(git_##name) *(name);
 

@@ -19,8 +19,8 @@ int tree_remove_path(const char *path);
  */
 int tree_copy(int from, const char *name, int to, const char *copy, bool exact);
 
-/* Renames NAME or, across a mount, copies and removes it. MOVED appears only whole, and is durable.
- */
+/* Renames NAME or, across a mount, copies and removes it. MOVED appears only whole,
+ * and is durable. */
 int tree_move(int from, const char *name, int to, const char *moved);
 
 /*

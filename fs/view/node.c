@@ -1,8 +1,8 @@
 /* The life of a node. */
 #include "view/internal.h"
 
-/* An inode number has its source above this bit. It stays below 2^53, which JavaScript can count.
- */
+/* An inode number has its source above this bit. It stays below 2^53,
+ * which JavaScript can count. */
 enum {
     SOURCE_SHIFT = 40,
     STAGE_SOURCE = 4095

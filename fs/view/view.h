@@ -27,8 +27,7 @@ struct view_options {
     bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
     uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
     uint32_t held;        /* the newest generation that must stay as it is, or 0 */
-    bool follows; /* it only reads, and is reloaded with copies of a stage that another view writes
-                   */
+    bool follows;         /* it only reads, and is reloaded with copies of another view's stage */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
 };
@@ -145,8 +144,8 @@ void view_hold(struct view *view, uint32_t generation); /* newer than any that i
 
 bool view_met_limit(const struct view *view);
 
-/* Whether anything is staged at or below PATH, in the workspace if it is there, else the scratch.
- */
+/* Whether anything is staged at or below PATH, in the workspace if it is there,
+ * else the scratch. */
 bool view_has_staged(struct view *view, const char *path);
 
 /*

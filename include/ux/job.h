@@ -57,8 +57,8 @@ struct ux_job_options {
      */
     enum ux_choice (*ask)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
-    /* Shows why the commit's review objects, and chooses in the same way. NULL if no one is there.
-     */
+    /* Shows why the commit's review objects, and chooses in the same way.
+     * NULL if no one is there. */
     enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
     /* Returns the status of the check, which is run once, before any commit. May be NULL. */

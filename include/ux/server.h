@@ -64,8 +64,8 @@ int ux_server_attach(struct ux_server *server, int fd, bool single_id);
 /* Takes the job's /proc. */
 void ux_server_see_processes(struct ux_server *server, int directory);
 
-/* Who gets the answers that other commands bring, during ux_server_wait(). Its errors are theirs.
- */
+/* Who gets the answers that other commands bring, during ux_server_wait().
+ * Its errors are theirs. */
 typedef int ux_answer_taker(void *context, const struct ux_answer *answer, char **answered);
 void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context);
 
@@ -78,8 +78,8 @@ int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, i
 /* Returns once the job can see all that has changed on the host so far. */
 void ux_server_catch_up(struct ux_server *server);
 
-/* The transaction's errands. Adding one is durable. An install is taken out if it was never made.
- */
+/* The transaction's errands. Adding one is durable. An install is taken out if it
+ * was never made. */
 GPtrArray *ux_server_errands(const struct ux_server *server);
 const char *ux_server_agent(const struct ux_server *server); /* may be empty */
 int ux_server_add_errand(struct ux_server *server, const struct ux_errand *errand);

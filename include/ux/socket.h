@@ -1,5 +1,5 @@
-/* Messages that carry descriptors, on a local socket. Errors are left for the caller to describe.
- */
+/* Messages that carry descriptors, on a local socket. Errors are left for the
+ * caller to describe. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
-/* Making a job's bytes safe to show, and matching a user's words. Results are freed with g_free().
- */
+/* Making a job's bytes safe to show, and matching a user's words.
+ * Results are freed with g_free(). */
 #pragma once
 
 #include <glib.h>

@@ -52,8 +52,7 @@ struct net_job {
     int agent; /* listens in the job for the ssh agent, or is -1. Taken */
     int (*make_socket)(void *context, int domain); /* for TCP, in the job's namespace */
     void *context;
-    int terminal; /* the job's, or -1. Taken. What is merely blocked is not said over a full screen
-                   */
+    int terminal; /* the job's, to tell when it draws a full screen; or -1. Taken */
 };
 
 /* What the user should know of a refusal goes to g_message(), once. */

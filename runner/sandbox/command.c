@@ -7,8 +7,8 @@
 
 #include "sandbox/internal.h"
 
-/* An id other than 0 loses its capabilities at exec, and no_new_privs keeps it from regaining any.
- */
+/* An id other than 0 loses its capabilities at exec,
+ * and no_new_privs keeps it from regaining any. */
 static int prepare(const struct sandbox_plan *plan, int channel)
 {
     struct message mapped;

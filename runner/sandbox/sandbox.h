@@ -49,8 +49,8 @@ struct sandbox {
     bool single_id;
 };
 
-/* The directories that a job has its own of. The view must show them empty, and not let them move.
- */
+/* The directories that a job has its own of. The view must show them empty,
+ * and not let them move. */
 extern const char *const sandbox_private_directories[];
 
 /* Whether the standard streams are fit to be a job's. */
@@ -73,8 +73,8 @@ struct sandbox_handles {
 };
 int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret);
 
-/* Starts the command, or continues it. In the FOREGROUND it gets its terminal, if it has not yet.
- */
+/* Starts the command, or continues it. In the FOREGROUND it gets its terminal,
+ * if it has not yet. */
 void sandbox_release(struct sandbox *sandbox, bool foreground);
 
 /* Passes a signal on to the command's process group. */

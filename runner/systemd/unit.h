@@ -3,8 +3,8 @@
 
 #include "ux/errand.h"
 
-/* Whether VERB is one of systemctl's that an errand can have. `retire` stops a unit that is gone.
- */
+/* Whether VERB is one of systemctl's that an errand can have.
+ * `retire` stops a unit that is gone. */
 bool unit_knows_verb(const char *verb);
 
 /*

@@ -1,5 +1,5 @@
-/* On a thread of its own, so that a terminal which takes no more holds up no signal or time limit.
- */
+/* On a thread of its own, so that a terminal which takes no more holds up no signal
+ * or time limit. */
 #include <string.h>
 #include <sys/eventfd.h>
 

@@ -11,8 +11,8 @@
 
 void world_begin(const char *filesystem, bool as_user);
 
-/* The script must exit with STATUS. Its output must be OUT, and its errors hold SAID, unless NULL.
- */
+/* The script must exit with STATUS. Its output must be OUT, and its errors hold SAID,
+ * unless NULL. */
 void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
                   const char *said);
 

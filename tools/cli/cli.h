@@ -63,8 +63,8 @@ enum {
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
 GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
 
-/* dispatch.c: a command whose first operand is one of CHOICES, which end with one that has no name.
- */
+/* dispatch.c: a command whose first operand is one of CHOICES,
+ * which end with one that has no name. */
 struct cli_choice {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -150,8 +150,8 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace);
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
 void cli_json_add_review(json_t *object, const struct ux_review *review);
 
-/* Returns the status of COMMAND, run on a copy of transaction NAME. OPTIONS are uxrun's, or NULL.
- */
+/* Returns the status of COMMAND, run on a copy of transaction NAME. OPTIONS are uxrun's,
+ * or NULL. */
 int cli_run_check(const char *workspace, const char *name, char *const *options,
                   const char *command);
 

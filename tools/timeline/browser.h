@@ -60,7 +60,6 @@ struct browser {
 /* history.c */
 int history_read(struct browser *browser); /* keeps the selection on what it was on */
 size_t history_count(const struct browser *browser);
-struct entry history_entry(const struct browser *browser, size_t row);
 struct entry history_selected(const struct browser *browser); /* zeroed if there is none */
 struct line *history_line(const struct browser *browser, size_t row);
 bool history_matches(const struct browser *browser, size_t row);

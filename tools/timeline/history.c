@@ -1,5 +1,5 @@
-/* The first pane: open transactions, then revisions from the newest. Only those in sight are read.
- */
+/* The first pane: open transactions, then revisions from the newest.
+ * Only those in sight are read. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@ size_t history_count(const struct browser *browser)
     return browser->transactions->len + (browser->last ? browser->last + 2 - browser->first : 0);
 }
 
-struct entry history_entry(const struct browser *browser, size_t row)
+static struct entry history_entry(const struct browser *browser, size_t row)
 {
     if (row < browser->transactions->len)
         return (struct entry){browser->transactions->pdata[row]};
