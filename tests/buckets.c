@@ -49,7 +49,7 @@ TEST_ON(buckets, a_transaction_has_one_version_and_overwrites_no_other, btrfs, u
 TEST_ON(buckets, a_publish_that_is_cut_short_is_finished_by_push, ext4, user)
 {
     WITH_FETCHED_REMOTES("serve_front");
-    exits("start_seaweed; put a 0; await_seaweed; uxfs source add s s3://pail --write\n"
+    exits("start_seaweed; await_seaweed; uxfs source add s s3://pail --write\n"
           "hook '[ $2 != /pail/c ] || kill -KILL $(cat /mnt/remotes/seaweed.pid)'\n"
           "uxrun -- sh -c 'echo 1 | tee s/a s/b s/c s/d >own'",
           123, "s has yet to get 2 of the 4 edits of r1");
@@ -81,7 +81,7 @@ TEST_ON(buckets, what_it_cannot_store_is_refused_at_the_operation, ext4, root)
 
 TEST_ON(buckets, credentials_come_from_variables_and_profiles, ext4, user)
 {
-    WITH_FETCHED_REMOTES("serve_bucket");
+    WITH_FETCHED_REMOTES("serve_front; start_seaweed");
     exits("AWS_SECRET_ACCESS_KEY=wrong uxfs source add s s3://pail", 1,
           "403 SignatureDoesNotMatch");
     exits("uxfs source add s s3://other", 1, "404 NoSuchBucket");

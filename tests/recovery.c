@@ -75,7 +75,7 @@ TEST_CROSSED(recovery, an_undo_may_fail_or_die_at_any_step, root, user)
     SWEEP_HISTORY("sweep_reversal eio undo; sweep_reversal die undo");
 }
 
-TEST_BASES(recovery, a_restore_may_fail_or_die_at_any_step, user)
+TEST_CROSSED(recovery, a_restore_may_fail_or_die_at_any_step, root, user)
 {
     SWEEP_HISTORY("sweep_reversal enospc restore; sweep_reversal die restore");
 }
@@ -100,7 +100,7 @@ TEST_BASES(recovery, a_rewind_may_fail_or_die_at_any_step, root)
     SWEEP_HISTORY("sweep_rewind eio; sweep_rewind die; sweep_rewind power");
 }
 
-TEST_BASES(recovery, gc_may_fail_or_die_at_any_step, user)
+TEST_CROSSED(recovery, gc_may_fail_or_die_at_any_step, root, user)
 {
     SWEEP_HISTORY("sweep_gc eio; sweep_gc die");
 }

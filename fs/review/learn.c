@@ -57,26 +57,31 @@ static void note_path(struct lesson *lesson, enum ux_action action, const json_t
         lesson_add(lesson, action, path, refusal);
 }
 
+/* A lookup that a resolver makes by itself, and a packet that is only blocked, need no rule. */
+static bool is_destination(const json_t *record)
+{
+    const char *target = ux_json_text(record, "target");
+
+    if (has(record, "kind", "lookup"))
+        return !g_str_has_suffix(target, ".arpa") && *target != '_';
+    return has(record, "kind", "packet") && has(record, "verdict", "deny");
+}
+
 static void note_event(struct lesson *lesson, const json_t *record)
 {
-    const char *kind = ux_json_text(record, "kind"), *target = ux_json_text(record, "target");
-    const int action = ux_text_find(kind, ux_action_names);
+    const int action = is_destination(record)
+                           ? UX_CONNECT
+                           : ux_text_find(ux_json_text(record, "kind"), ux_action_names);
+    const char *refusal = refusal_of(record);
 
-    if (strcmp(kind, "hold") == 0)
-        note_path(lesson,
-                  strstr(ux_json_text(record, "reason"), "owner's rights") ? UX_SETUID : UX_WRITE,
-                  record);
+    if (has(record, "kind", "hold"))
+        note_path(lesson, strstr(refusal ?: "", "owner's rights") ? UX_SETUID : UX_WRITE, record);
     else if (action >= 0 && action <= UX_SETUID)
         note_path(lesson, action == UX_READ && has(record, "detail", "list") ? UX_LIST : action,
                   record);
-    else if (action == UX_SYSCALL
-                 ? has(record, "verdict", "deny") && lesson_is_protection(refusal_of(record))
-                 : action >= 0)
-        lesson_add(lesson, action, target, refusal_of(record));
-    else if (strcmp(kind, "lookup") == 0 && !g_str_has_suffix(target, ".arpa") && *target != '_')
-        lesson_add(lesson, UX_CONNECT, target, refusal_of(record));
-    else if (strcmp(kind, "packet") == 0 && has(record, "verdict", "deny"))
-        lesson_add(lesson, UX_CONNECT, target, refusal_of(record));
+    else if (action == UX_SYSCALL ? has(record, "verdict", "deny") && lesson_is_protection(refusal)
+                                  : action >= 0)
+        lesson_add(lesson, action, ux_json_text(record, "target"), refusal);
 }
 
 /* A name may have been used before. Only the latest transaction with it counts. */

@@ -40,11 +40,13 @@ start_seaweed() {
     eventually "s3 GET '' >/dev/null || s3 PUT ''"
 }
 
-await_seaweed() { curl -sf --retry 40 --retry-delay 1 --retry-all-errors 127.0.0.1:9333/dir/assign >/dev/null; }
+await_seaweed() {
+    curl -sf --retry 60 --retry-delay 1 --retry-all-errors '127.0.0.1:9333/dir/assign?collection='"${BUCKET:-pail}"'&try=[1-2]' >/dev/null
+}
 
 # Stands at AWS_ENDPOINT_URL. What it was asked is in /mnt/remotes/asked.
 serve_front() { serve near 9000 python3 "$TESTS"/programs/front.py 9000 8333 /mnt/remotes; }
-serve_bucket() { serve_front && start_seaweed; }
+serve_bucket() { serve_front && start_seaweed && await_seaweed; }
 
 # Has the front run a script for each request; or none.
 hook() { if [ $# = 0 ]; then rm /mnt/remotes/hook; else echo "$1" >/mnt/remotes/hook; fi; }
