@@ -22,3 +22,10 @@ TEST_USERS(onlooker, an_editors_git_obeys_nothing_that_the_job_has_set, ext4)
         "finish_job; eventually '! grep -q fsmonitor $V/.git/config'",
         "1\n1\n");
 }
+
+TEST_ON(onlooker, not_even_a_remount_lets_it_change_the_jobs_files, ext4, root)
+{
+    prints("start_job 'seq 50000 >big' : --name t; mount_view; mount -io remount,rw $V\n"
+           "not truncate -s1 $V/big; finish_job; wc -l <big",
+           "0\n50000\n");
+}

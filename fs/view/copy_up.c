@@ -46,7 +46,7 @@ int copy_up_node(struct view *view, struct node *node)
 
 int copy_up_for_change(struct view *view, struct node *node)
 {
-    TRY(view->writer.failure);
+    TRY(view->follows ? -EROFS : view->writer.failure); /* its data files are the other view's */
     TRY(guard_change(view, node));
     TRY(capacity_check_change(node));
     if (node->source && node->source->in_workspace) {
