@@ -11,6 +11,11 @@ TEST_USERS(repositories, it_is_pinned_until_it_is_updated, ext4)
         "uxfs source update >/dev/null; uxrun cat {s,tag,id}/a; stage 'cat s/a'; find $(store) -name main.c",
         "ran\n0\n0\n0\n1\n0\n0\n0\n");
     run("uxrun cp s/a copy; [ $(uxfs show r1 --json | jq -r '.sources[1].pin') = $(origin rev-parse main) ]");
+    prints(
+        "tree=$(printf '040000 tree %s\\t%s\\n' $(origin rev-parse main:src) .git $(origin rev-parse main:src) .. | origin mktree)\n"
+        "origin branch odd $(origin commit-tree -m odd $tree); uxfs source add odd git+file://$T/origin#odd\n"
+        "uxrun find odd -type f | sed -E 's/~[0-9a-f]{8}/~/' | sort",
+        "odd/..~/main.c\nodd/_~.git/main.c\n");
     exits("uxfs source add w git+file://$T/origin#v1 --write", 1, "v1 is no branch");
     exits("uxfs source add w git+file://$T/origin#typo", 1, "couldn't find remote ref typo");
     exits("uxfs source add w git+file://$T/nowhere", 1, "does not appear to be a git repository");

@@ -1,13 +1,16 @@
 /* Commands on a transaction: carried out here if no one serves it, and otherwise by its server. */
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 
 #include "audit/trail.h"
 #include "daemon/control.h"
 #include "daemon/workspace.h"
 #include "policy/charter.h"
+#include "sys/progress.h"
 
 enum {
+    TICK_MILLISECONDS = 500,
     PAUSE_MICROSECONDS = 2000,
     PAUSES = 5000
 };
@@ -182,6 +185,8 @@ static int try_server(struct store *store, GVariant *request, bool alone, struct
     reached->fd = control_connect(store, record->name);
     if (reached->fd < 0 || control_send(reached->fd, request) < 0)
         return -EBUSY;
+    while (poll(&(struct pollfd){reached->fd, POLLIN}, 1, TICK_MILLISECONDS) == 0)
+        progress_say("the server of %s is still at work", record->name);
     if (control_receive(reached->fd, &reached->reply) == 0)
         return 0;
     if (!alone || !mount_is_present(store, record))

@@ -180,7 +180,15 @@ static int find_tree(const struct mirror *mirror, const char *id, git_object **r
     return from_git(libgit2.revparse_single(ret, mirror->repository, tree));
 }
 
-/* A submodule shows as an empty directory. */
+/* As git itself refuses, for the sake of filesystems that would take these for `.git`. */
+static bool takes_name(const char *name, const char *path)
+{
+    return !g_regex_match_simple("(^|\\\\)(\\.git|git~1)[. ]*($|[:\\\\])", name,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A submodule shows as an empty directory. A slash gets a name that git would not check out an
+ * alias. */
 static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, GByteArray *listing)
 {
     const git_filemode_t mode = libgit2.tree_entry_filemode(entry);
@@ -201,6 +209,9 @@ static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, 
         object.mode = mode == GIT_FILEMODE_LINK ? S_IFLNK | ACCESSPERMS : mode;
         object.version = id;
     }
+    g_autofree char *spoilt =
+        takes_name(object.name, NULL) ? NULL : g_strconcat("/", object.name, NULL);
+    object.name = spoilt ?: object.name;
     listing_add(listing, &object);
     return 0;
 }
@@ -307,13 +318,6 @@ static int finish(void *state, const char *message, char **pin)
             mirror->url, refspec));
     *pin = g_steal_pointer(&commit);
     return 0;
-}
-
-/* As git itself refuses, for the sake of filesystems that would take these for `.git`. */
-static bool takes_name(const char *name, const char *path)
-{
-    return !g_regex_match_simple("(^|\\\\)(\\.git|git~1)[. ]*($|[:\\\\])", name,
-                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 const struct kind kind_git = {

@@ -8,15 +8,12 @@
 #include "sys/progress.h"
 #include "ux/library.h"
 
-#define CURL_FUNCTIONS(EACH_ONE)                                                                   \
-    EACH_ONE(global_init)                                                                          \
-    EACH_ONE(easy_init)                                                                            \
-    EACH_ONE(easy_reset)                                                                           \
-    EACH_ONE(easy_cleanup)                                                                         \
-    EACH_ONE(easy_setopt)                                                                          \
-    EACH_ONE(easy_perform)                                                                         \
-    EACH_ONE(easy_getinfo)                                                                         \
-    EACH_ONE(easy_header) EACH_ONE(easy_strerror) EACH_ONE(slist_append) EACH_ONE(slist_free_all)
+/* clang-format off */
+#define CURL_FUNCTIONS(EACH_ONE) \
+    EACH_ONE(easy_cleanup) EACH_ONE(easy_getinfo) EACH_ONE(easy_header) EACH_ONE(easy_init) \
+    EACH_ONE(easy_perform) EACH_ONE(easy_reset) EACH_ONE(easy_setopt) EACH_ONE(easy_strerror) \
+    EACH_ONE(global_init) EACH_ONE(slist_append) EACH_ONE(slist_free_all)
+/* clang-format on */
 #define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 
 static struct {

@@ -11,6 +11,9 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
+/* A new file has this name until it is whole. */
+static const char spare[] = ".uxfs-publish";
+
 static int resolve(GVariantDict *spec, const char *home)
 {
     const char *path = spec_peek(spec, "url");
@@ -106,8 +109,6 @@ static int build(const struct edit *edit, int directory, const char *name)
 
 static int put(const struct edit *edit, int directory, const char *name)
 {
-    static const char spare[] = ".uxfs-publish";
-
     unlinkat(directory, spare, 0);
     int r = build(edit, directory, spare);
     r = r ?: check_version(directory, name, edit->version);
@@ -140,6 +141,11 @@ static int write_one(void *state, const struct edit *edit)
     return TRY_AS(r, "cannot write %s", edit->path);
 }
 
+static bool takes_name(const char *name, const char *path)
+{
+    return strcmp(name, spare) != 0;
+}
+
 const struct kind kind_local = {
     .prefix = "/",
     .capacity = {.modes = ACCESSPERMS, .has_links = true, .has_empty_directories = true},
@@ -150,4 +156,5 @@ const struct kind kind_local = {
     .list = list,
     .read = read_range,
     .write = write_one,
+    .takes_name = takes_name,
 };

@@ -30,10 +30,17 @@ enum {
 };
 
 struct db {
+    char *file;
+    unsigned flags; /* LMDB's */
     MDB_env *env;
+
+    GMutex lock;
+    unsigned users; /* of the environment, which is replaced only while it has none */
+    bool is_spent;
 };
 
 struct db_txn {
+    struct db *db;
     MDB_txn *raw;
     MDB_dbi table;
     uint64_t change; /* to the total */
@@ -107,20 +114,41 @@ static int make_lock_file(const char *file)
     return r;
 }
 
-static int open_environment(const char *file, unsigned flags, struct db **ret)
+static int open_environment(struct db *db)
 {
-    OWNED(db) db = g_new0(struct db, 1);
     int fd;
 
-    TRY(make_lock_file(file));
+    g_clear_pointer(&db->env, mdb_env_close);
+    TRY(make_lock_file(db->file));
     TRY(from_lmdb(mdb_env_create(&db->env)));
     TRY(from_lmdb(mdb_env_set_mapsize(db->env, map_size())));
-    TRY(from_lmdb(mdb_env_open(db->env, file, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600)));
+    TRY(from_lmdb(mdb_env_open(db->env, db->file, MDB_NOSUBDIR | MDB_NOTLS | db->flags, 0600)));
     TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
     TRY(SYS(fcntl(fd, F_SETFD, FD_CLOEXEC)));
-    TRY(from_lmdb(mdb_reader_check(db->env, NULL)));
-    *ret = g_steal_pointer(&db);
+    return from_lmdb(mdb_reader_check(db->env, NULL));
+}
+
+/* LMDB gives up on an environment whose meta page it could not write, as on a full Btrfs. The file
+ * is whole, and can be opened again. */
+static int enter(struct db *db)
+{
+    LOCKED(&db->lock);
+
+    if (db->is_spent)
+        TRY(db->users > 0 ? -ENOSPC : open_environment(db));
+    db->is_spent = false;
+    db->users++;
     return 0;
+}
+
+/* Returns LMDB's STATUS as an error. */
+static int leave(struct db *db, int status)
+{
+    LOCKED(&db->lock);
+
+    db->users--;
+    db->is_spent |= status == MDB_PANIC;
+    return from_lmdb(status);
 }
 
 /* Rarely, a whole file is: LMDB does not write pages that it frees in the same transaction. */
@@ -135,13 +163,16 @@ static bool is_short(struct db *db, off_t size)
 
 int db_open(const char *file, unsigned flags, struct db **ret)
 {
-    OWNED(db) db = NULL;
+    OWNED(db) db = g_new(struct db, 1);
     struct stat status = {0};
+
+    *db = (struct db){g_strdup(file), flags & DB_LAZY ? MDB_NOSYNC : 0};
+    g_mutex_init(&db->lock);
 
     /* LMDB would take a missing or emptied file for a new one. */
     if (!(flags & DB_CREATE) && TRY(SYS(stat(file, &status))) == 0 && status.st_size == 0)
         return -EBADMSG;
-    TRY(open_environment(file, flags & DB_LAZY ? MDB_NOSYNC : 0, &db));
+    TRY(open_environment(db));
     if (!(flags & DB_CREATE) && is_short(db, status.st_size))
         TRY(db_verify(db));
     *ret = g_steal_pointer(&db);
@@ -150,15 +181,19 @@ int db_open(const char *file, unsigned flags, struct db **ret)
 
 void db_close(struct db *db)
 {
-    if (db)
-        mdb_env_close(db->env);
+    if (!db)
+        return;
+    g_clear_pointer(&db->env, mdb_env_close);
+    g_mutex_clear(&db->lock);
+    g_free(db->file);
     g_free(db);
 }
 
 int db_sync(struct db *db)
 {
     TRY(durable_gate());
-    return from_lmdb(mdb_env_sync(db->env, true));
+    TRY(enter(db));
+    return leave(db, mdb_env_sync(db->env, true));
 }
 
 uint64_t db_version(struct db *db)
@@ -169,11 +204,24 @@ uint64_t db_version(struct db *db)
     return info.me_last_txnid;
 }
 
+static int begin_raw(struct db *db, unsigned flags, MDB_txn **ret)
+{
+    TRY(enter(db));
+    const int status = mdb_txn_begin(db->env, NULL, flags, ret);
+
+    if (status == 0)
+        return 0;
+    const int r = leave(db, status);
+    return status == MDB_PANIC ? begin_raw(db, flags, ret) : r;
+}
+
 int db_begin(struct db *db, bool write, struct db_txn **ret)
 {
-    OWNED(db_txn) txn = g_new0(struct db_txn, 1);
+    MDB_txn *raw;
 
-    TRY(from_lmdb(mdb_txn_begin(db->env, NULL, write ? 0 : MDB_RDONLY, &txn->raw)));
+    TRY(begin_raw(db, write ? 0 : MDB_RDONLY, &raw));
+    OWNED(db_txn) txn = g_memdup2(&(struct db_txn){db, raw}, sizeof *txn);
+
     TRY(from_lmdb(mdb_dbi_open(txn->raw, NULL, 0, &txn->table)));
     *ret = g_steal_pointer(&txn);
     return 0;
@@ -218,6 +266,7 @@ int db_commit(struct db_txn **txn)
 void db_abort(struct db_txn *txn)
 {
     mdb_txn_abort(txn->raw);
+    leave(txn->db, 0);
     g_free(txn);
 }
 

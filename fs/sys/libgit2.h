@@ -5,40 +5,21 @@
 #include <git2.h>
 #include <git2/sys/hashsig.h>
 
-#define LIBGIT2_FUNCTIONS(EACH_ONE)                                                                \
-    EACH_ONE(libgit2_init)                                                                         \
-    EACH_ONE(error_last)                                                                           \
-    EACH_ONE(odb_hash)                                                                             \
-    EACH_ONE(oid_tostr)                                                                            \
-    EACH_ONE(diff_options_init)                                                                    \
-    EACH_ONE(patch_from_buffers)                                                                   \
-    EACH_ONE(patch_print)                                                                          \
-    EACH_ONE(merge_file)                                                                           \
-    EACH_ONE(merge_file_result_free)                                                               \
-    EACH_ONE(patch_free)                                                                           \
-    EACH_ONE(hashsig_create)                                                                       \
-    EACH_ONE(hashsig_compare)                                                                      \
-    EACH_ONE(repository_open_bare)                                                                 \
-    EACH_ONE(repository_free)                                                                      \
-    EACH_ONE(repository_odb)                                                                       \
-    EACH_ONE(odb_free)                                                                             \
-    EACH_ONE(odb_read_header)                                                                      \
-    EACH_ONE(index_find_prefix)                                                                    \
-    EACH_ONE(oid_equal)                                                                            \
-    EACH_ONE(object_free)                                                                          \
-    EACH_ONE(revparse_single)                                                                      \
-    EACH_ONE(tree_entrycount)                                                                      \
-    EACH_ONE(tree_entry_byindex)                                                                   \
-    EACH_ONE(tree_entry_name)                                                                      \
-    EACH_ONE(tree_entry_id)                                                                        \
-    EACH_ONE(tree_entry_filemode)                                                                  \
-    EACH_ONE(blob_rawcontent)                                                                      \
-    EACH_ONE(blob_rawsize)                                                                         \
-    EACH_ONE(blob_create_from_buffer)                                                              \
-    EACH_ONE(blob_create_from_disk)                                                                \
-    EACH_ONE(index_new)                                                                            \
-    EACH_ONE(index_free) EACH_ONE(index_read_tree) EACH_ONE(index_get_bypath) EACH_ONE(index_add)  \
-        EACH_ONE(index_remove) EACH_ONE(index_write_tree_to) EACH_ONE(hashsig_free)
+/* clang-format off */
+#define LIBGIT2_FUNCTIONS(EACH_ONE) \
+    EACH_ONE(blob_create_from_buffer) EACH_ONE(blob_create_from_disk) EACH_ONE(blob_rawcontent) \
+    EACH_ONE(blob_rawsize) EACH_ONE(diff_options_init) EACH_ONE(error_last) \
+    EACH_ONE(hashsig_compare) EACH_ONE(hashsig_create) EACH_ONE(hashsig_free) EACH_ONE(index_add) \
+    EACH_ONE(index_find_prefix) EACH_ONE(index_free) EACH_ONE(index_get_bypath) \
+    EACH_ONE(index_new) EACH_ONE(index_read_tree) EACH_ONE(index_remove) \
+    EACH_ONE(index_write_tree_to) EACH_ONE(libgit2_init) EACH_ONE(merge_file) \
+    EACH_ONE(merge_file_result_free) EACH_ONE(object_free) EACH_ONE(odb_free) EACH_ONE(odb_hash) \
+    EACH_ONE(odb_read_header) EACH_ONE(oid_equal) EACH_ONE(oid_tostr) EACH_ONE(patch_free) \
+    EACH_ONE(patch_from_buffers) EACH_ONE(patch_print) EACH_ONE(repository_free) \
+    EACH_ONE(repository_odb) EACH_ONE(repository_open_bare) EACH_ONE(revparse_single) \
+    EACH_ONE(tree_entry_byindex) EACH_ONE(tree_entry_filemode) EACH_ONE(tree_entry_id) \
+    EACH_ONE(tree_entry_name) EACH_ONE(tree_entrycount)
+/* clang-format on */
 
 #define LIBGIT2_MEMBER(name) __typeof__(git_##name) *(name);
 
