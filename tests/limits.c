@@ -11,7 +11,7 @@ TEST_BASES(limits, the_server_needs_few_descriptors, user)
            "1200\n");
 }
 
-TEST_BASES(limits, a_large_directory_lists_commits_and_empties, user)
+TEST_CROSSED(limits, a_large_directory_lists_commits_and_empties, root, user)
 {
     prints("uxrun sh -ec 'mkdir d; cd d; seq 30000 | xargs touch'; ls -f d | wc -l\n"
            "uxrun sh -ec 'ls -f d | sort -u | wc -l; rm -r d'; ls",

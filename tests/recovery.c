@@ -18,7 +18,7 @@ TEST_ALL(recovery, a_commit_may_die_at_any_step)
     SWEEP("sweep_commit die");
 }
 
-TEST_ALL(recovery, recovery_may_fail_or_die_at_any_step)
+TEST_CROSSED(recovery, recovery_may_fail_or_die_at_any_step, root, user)
 {
     SWEEP("sweep_recovery eio enospc die");
 }
@@ -63,7 +63,7 @@ TEST_ON(recovery, a_swap_loses_no_outside_edit, btrfs, root)
     SWEEP("export SWAP=1; sweep_race; sweep_edit_after_crash");
 }
 
-TEST_BASES(recovery, a_signal_does_not_tear_a_commit, user)
+TEST_CROSSED(recovery, a_signal_does_not_tear_a_commit, root, user)
 {
     SWEEP("sweep_signal");
 }

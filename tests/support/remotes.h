@@ -1,8 +1,6 @@
 /* Starts servers from support/remotes.sh, and gives its functions to every later script. */
 #pragma once
 
-#include <unistd.h>
-
 #include "support/world.h"
 
 #define WITH_REMOTES(servers)                                                                      \
@@ -11,8 +9,5 @@
 
 /* The same, for what needs the programs of scripts/install-remotes. */
 #define WITH_FETCHED_REMOTES(servers)                                                              \
-    do {                                                                                           \
-        if (access("/mnt/source/.cache/remotes/bin/weed", X_OK) < 0)                               \
-            cr_skip_test("scripts/install-remotes has not run");                                   \
-        WITH_REMOTES(servers);                                                                     \
-    } while (0)
+    world_need("/mnt/source/.cache/remotes/bin/weed", "run scripts/install-remotes");              \
+    WITH_REMOTES(servers)

@@ -1,7 +1,5 @@
 #include "support/world.h"
 
-#include <criterion/hooks.h>
-#include <criterion/stats.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
@@ -116,6 +114,14 @@ void world_begin(const char *filesystem, bool as_user)
     run_as_root(script);
 }
 
+void world_need(const char *path, const char *remedy)
+{
+    if (access(path, F_OK) == 0)
+        return;
+    cr_assert(!g_getenv("CI"), "%s", remedy);
+    cr_skip_test("%s", remedy);
+}
+
 bool world_is_clean(void)
 {
     g_autofree char *out = NULL, *said = NULL;
@@ -123,13 +129,4 @@ bool world_is_clean(void)
 
     fputs(out ?: "", stderr);
     return status == 0;
-}
-
-ReportHook(POST_ALL)(struct criterion_global_stats *totals)
-{
-    if (g_getenv("CI") && totals->tests_skipped > 0) {
-        fprintf(stderr, "%zu tests were skipped, which in CI is a failure\n",
-                totals->tests_skipped);
-        _exit(1);
-    }
 }

@@ -11,6 +11,9 @@
 
 void world_begin(const char *filesystem, bool as_user);
 
+/* Skips the test if PATH is missing; or with CI set, fails it. */
+void world_need(const char *path, const char *remedy);
+
 /* The script must exit with STATUS. Its output must be OUT, and its errors hold SAID,
  * unless NULL. */
 void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
