@@ -1,6 +1,6 @@
 /*
  * Looking on at a job. The job's stage is copied whenever it has changed, and the view moves onto
- * the copy. Nothing is asked of the job's server, and nothing held, so the job cannot tell. Once
+ * the copy. Once it is mounted, nothing is asked of the job's server, and nothing held. Once
  * the transaction is gone, the view shows the workspace.
  */
 #include <sys/timerfd.h>

@@ -44,15 +44,6 @@ static void add_apt(GPtrArray *destinations)
         add_url(destinations, line);
 }
 
-static const char *npm_variable(const char *name)
-{
-    g_autofree char *lower = g_strconcat("npm_config_", name, NULL),
-                    *upper = g_ascii_strup(lower, -1);
-    const char *value = g_getenv(lower) ?: g_getenv(upper);
-
-    return value && *value ? value : NULL;
-}
-
 /* The last setting for a scope counts. A workspace that holds the home has the user's own files. */
 static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTable *by_scope)
 {
@@ -76,6 +67,7 @@ static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTa
 static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
 {
     g_autoptr(GHashTable) by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    const char *given = g_getenv("npm_config_registry") ?: g_getenv("NPM_CONFIG_REGISTRY");
     g_autofree char *node = g_find_program_in_path("node"),
                     *real = ux_path_resolve(node ?: "/usr/bin/node"),
                     *global = g_canonicalize_filename("../../etc/npmrc", real);
@@ -84,8 +76,8 @@ static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
     read_npmrc(policy, "/etc/npmrc", by_scope);
     read_npmrc(policy, global, by_scope);
     read_npmrc(policy, "~/.npmrc", by_scope);
-    if (npm_variable("registry"))
-        g_hash_table_insert(by_scope, g_strdup("registry"), g_strdup(npm_variable("registry")));
+    if (given && *given)
+        g_hash_table_insert(by_scope, g_strdup("registry"), g_strdup(given));
 
     g_autoptr(GList) urls = g_hash_table_get_values(by_scope);
     for (const GList *url = urls; url; url = url->next)

@@ -39,7 +39,7 @@ static int download(struct remote *remote, const struct object *object, uint64_t
     TRY(remote_connect(remote));
     TRY(remote->kind->read(remote->state, object, offset, size, fd));
     if (size >= 0 && lseek(fd, 0, SEEK_END) != size)
-        return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+        return remote_refuse_changed();
     return fd_take(&fd);
 }
 

@@ -40,6 +40,11 @@ struct kind {
 
 extern const struct kind kind_git, kind_local, kind_rclone, kind_s3;
 
+static inline int remote_refuse_changed(void)
+{
+    return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+}
+
 /* listing.c */
 void listing_add(GByteArray *listing, const struct object *object);
 

@@ -77,9 +77,7 @@ static int check_version(int directory, const char *name, const char *wanted)
 
     TRY_AS(attr_find(directory, name, &attr), "cannot read it");
     g_autofree char *version = version_of(&attr);
-    return strcmp(version, wanted) == 0
-               ? 0
-               : ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+    return strcmp(version, wanted) == 0 ? 0 : remote_refuse_changed();
 }
 
 static int read_range(void *state, const struct object *file, uint64_t offset, int64_t size, int to)

@@ -232,9 +232,7 @@ static int check_version(const struct client *client, const char *target, const 
     /* In a bucket, whatever is no object passes for a directory. */
     g_autofree char *version =
         json_is_false(json_object_get(item, "IsDir")) ? version_of(item) : g_strdup("");
-    return strcmp(version, wanted) == 0
-               ? 0
-               : ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+    return strcmp(version, wanted) == 0 ? 0 : remote_refuse_changed();
 }
 
 static int check_md5(int fd, const char *version)
@@ -243,9 +241,7 @@ static int check_md5(int fd, const char *version)
     g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
     g_autofree char *md5 = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes) : NULL;
 
-    return g_strcmp0(md5, version + strlen("md5:")) == 0
-               ? 0
-               : ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+    return g_strcmp0(md5, version + strlen("md5:")) == 0 ? 0 : remote_refuse_changed();
 }
 
 static int copy_by_id(const struct client *client, const char *id, int to)

@@ -255,7 +255,7 @@ static int read_range(void *state, const struct object *file, uint64_t offset, i
     TRY(bucket_exchange(((struct client *)state)->bucket, &exchange));
     if (exchange.status == 404 || exchange.status == 412 || exchange.status == 416 ||
         (exchange.status < 300 && strcmp(exchange.etag, file->version) != 0))
-        return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
+        return remote_refuse_changed();
     return exchange.status < 300 ? 0 : bucket_refusal(&exchange);
 }
 
