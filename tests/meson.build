@@ -64,6 +64,30 @@ foreach suite : suites
     sources += suite + '.c'
 endforeach
 
+scenarios = [
+    'checkpoints',
+    'conflicts',
+    'directories',
+    'durability',
+    'gc',
+    'leftovers',
+    'make',
+    'outside',
+    'publishing',
+    'stuck',
+    'supervision',
+    'trash',
+    'variables',
+]
+foreach suite : scenarios
+    sources += custom_target(
+        input: ['support/scenarios.awk', 'scenarios' / suite + '.sh'],
+        output: 'scenario_' + suite + '.c',
+        command: [find_program('awk'), '-f', '@INPUT@'],
+        capture: true,
+    )
+endforeach
+
 tests = executable(
     'tests',
     sources,

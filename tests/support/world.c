@@ -15,7 +15,9 @@
 #define TOP "/mnt"
 
 enum {
-    USER_ID = 4242
+    USER_ID = 4242,
+    SKIPPED = 77,       /* the status of `need` */
+    SHOWN_BYTES = 6000, /* of a failed scenario's output */
 };
 
 static bool world_as_user;
@@ -114,12 +116,39 @@ void world_begin(const char *filesystem, bool as_user)
     run_as_root(script);
 }
 
-void world_need(const char *path, const char *remedy)
+static void skip(const char *remedy)
 {
-    if (access(path, F_OK) == 0)
-        return;
     cr_assert(!g_getenv("CI"), "%s", remedy);
     cr_skip_test("%s", remedy);
+}
+
+void world_need(const char *path, const char *remedy)
+{
+    if (access(path, F_OK) < 0)
+        skip(remedy);
+}
+
+static const char *end_of(const char *text)
+{
+    const size_t length = text ? strlen(text) : 0;
+    return text ? text + length - MIN(length, SHOWN_BYTES) : "";
+}
+
+void world_scenario(const char *suite, const char *name)
+{
+    g_autofree char *script =
+        g_strdup_printf(". $TESTS/support/checks.sh; . $TESTS/scenarios/%s.sh; %s", suite, name);
+    g_autofree char *out = NULL, *said = NULL;
+    const int status = execute(world_as_user, script, &out, &said);
+
+    if (status == SKIPPED)
+        skip(end_of(out));
+    if (status != 0) {
+        fprintf(stderr, "\n%s: status %d\n-- output:\n%s-- errors:\n%s", name, status, end_of(out),
+                end_of(said));
+        world_is_clean();
+    }
+    cr_assert(status == 0, "tests/scenarios/%s.sh: %s", suite, name);
 }
 
 bool world_is_clean(void)

@@ -5,7 +5,7 @@ filesystem=$1 owner=$2
 
 cd /mnt
 mkdir bin disk
-mkdir -m 1777 reports
+mkdir -m 1777 notes reports
 cp source/tests/support/prelude.sh build/{uxfs,uxrun,uxd} build/tests/{probe,model} bin/
 cp -r source/tests tests
 chmod -R a+rX bin tests

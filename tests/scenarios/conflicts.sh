@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# What is a conflict, and what is none.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# Several directories that commit as one.

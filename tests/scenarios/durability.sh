@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# What a commit leaves when the power is cut.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# What automatic gc spares.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# Processes that a command leaves running.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# File times, as make reads them.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# Writes outside the workspace.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# What a publish keeps, and whom it does not hold up.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# No command hangs, and no store grows without end.

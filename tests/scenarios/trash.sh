@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# What is given up can be recovered.

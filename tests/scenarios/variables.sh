@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# The variables that reach a job.

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# The checks of a scenario test. Each takes a command, and stops the test if that does not do what is
+# expected. A plain command is a check too, since a scenario runs under `set -e`.
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+# exits STATUS COMMAND...: also keeps its standard error, for `said` and `did_not_say`.
+exits() {
+    local status=0
+    "${@:2}" 2>"$LAST_SAID" || status=$?
+    cat "$LAST_SAID" >&2
+    [ "$status" = "$1" ] || fail "status $status, not $1: ${*:2}"
+}
+
+# said PATTERN: the standard error of the last `exits` has a line that matches.
+said() { grep -qaE -e "$1" "$LAST_SAID" || fail "did not say: $1"; }
+did_not_say() { not grep -aE -e "$1" "$LAST_SAID"; }
+
+# prints TEXT COMMAND...: it succeeds, and its output is TEXT, but for newlines at the end.
+prints() {
+    local got
+    got=$("${@:2}") || fail "failed: ${*:2}" || return
+    [ "$got" = "$1" ] || fail "${*:2} printed:" "$got" 'and not:' "$1"
+}
+
+# has PATTERN COMMAND...: it succeeds, and a line of its output matches. For `lacks`, none does.
+has() {
+    local got
+    got=$("${@:2}") || fail "failed: ${*:2}" || return
+    grep -qaE -e "$1" <<<"$got" || fail "${*:2} printed:" "$got" "with no $1"
+}
+
+lacks() {
+    local got
+    got=$("${@:2}") || fail "failed: ${*:2}" || return
+    not grep -aE -e "$1" <<<"$got"
+}
+
+# field FILTER COMMAND...: prints what jq finds in its output, for one of the checks above.
+field() { "${@:2}" | jq -rc "$1"; }
+
+# need PATH REMEDY: skips the test if PATH is missing; or in CI, fails it.
+need() {
+    [ ! -e "$1" ] || return 0
+    echo "$2"
+    exit 77
+}
+
+LAST_SAID=/mnt/notes/said-$EUID
+set -E
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
