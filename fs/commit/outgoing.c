@@ -25,6 +25,7 @@ struct preparer {
 struct touched {
     struct version new;
     struct attr old;
+    const char *from; /* the path that the file there was moved from, or NULL */
     bool is_leaf;
 };
 
@@ -98,6 +99,58 @@ static int save(struct preparer *p, const struct version *version, const char *p
     return TRY_AS(write_contents(p, &content, mode, file), "cannot keep %s in the store", path);
 }
 
+/* PROPERTIES may be NULL. */
+static int save_properties(struct barrier *barrier, const char *properties, const char *file)
+{
+    g_autofree char *path = properties_path(file);
+
+    if (!properties)
+        return 0;
+
+    AUTO_FD fd = DURABLE(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    return TRY_AS(fd < 0 ? fd : file_write(fd, properties, strlen(properties), 0) ?: barrier_add(barrier, fd),
+                  "cannot write %s", path);
+}
+
+/* Stands for the contents at PATH, as properties_load() takes it. */
+static char *name_in_pins(const char *pins, const char *path)
+{
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
+    return ux_path_join(pins, name);
+}
+
+/* A file that an undo puts back has the properties that it had, and so has one that is moved. */
+static int choose_properties(struct preparer *p, const struct touched *touched, struct remote *live,
+                             char **ret)
+{
+    const char *pins = remote_pins(p->source->attached);
+    const char *from = touched->from ? ux_path_below(touched->from, p->source->path) : NULL;
+    const struct image_node *node = touched->new.node;
+    g_autofree char *kept = node && node->foreign ? g_strdup(node->foreign)
+                            : pins                ? name_in_pins(pins, touched->new.path)
+                                                  : NULL;
+    struct object object = {0};
+
+    if (kept)
+        TRY(properties_load(kept, ret));
+    if (from && !*ret)
+        TRY(remote_find(live, from, false, &object));
+    return S_ISREG(object.mode) ? remote_properties(live, from, ret) : 0;
+}
+
+static int keep_properties(struct preparer *p, const struct touched *touched, struct remote *live,
+                           const struct edit *edit)
+{
+    g_autofree char *displaced = outgoing_displaced(edit), *old = NULL, *new = NULL;
+
+    if (S_ISREG(edit->old_mode))
+        TRY(remote_properties(live, edit->path, &old));
+    if (S_ISREG(edit->new_mode))
+        TRY(choose_properties(p, touched, live, &new));
+    TRY(save_properties(&p->barrier, old, displaced));
+    return save_properties(&p->barrier, new, edit->file);
+}
+
 static int add_edit(struct preparer *p, const struct touched *touched, uint32_t old_mode,
                     uint32_t new_mode)
 {
@@ -127,6 +180,8 @@ static int add_edit(struct preparer *p, const struct touched *touched, uint32_t 
     TRY_AS(SYS(g_mkdir_with_parents(folder, 0700)), "cannot make %s", folder);
     TRY(save(p, NULL, path, old_mode, old));
     TRY(save(p, &touched->new, path, new_mode, file));
+    TRY(keep_properties(p, touched, live->attached,
+                        &(struct edit){below, old_mode, new_mode, .file = file}));
     g_variant_builder_add(p->edits, "(^ayuu^ayb)", below, old_mode, new_mode, object.version,
                           is_leaf);
     return 0;
@@ -158,6 +213,16 @@ static int touch(struct preparer *p, GTree *all, const struct version *version, 
         touched->is_leaf |= is_new && strcmp(path, version->path) == 0 && !version->has_children;
     }
     return 0;
+}
+
+/* One that is moved over another file is listed as a change to that, and only its origin tells. */
+static const char *moved_from(const struct change *change)
+{
+    const char *origin = change->new->origin;
+
+    if (origin && strcmp(origin, change->new->path) != 0)
+        return origin;
+    return change->shown.status == 'R' ? change->old->path : NULL;
 }
 
 static bool is_replaced(const struct touched *touched)
@@ -215,8 +280,13 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
     EACH (const struct change, change, p->changes->list) {
         if (change->old && ux_path_below(change->old->path, p->source->path))
             TRY(touch(p, touched, change->old, false));
-        if (change->new != NULL && ux_path_below(change->new->path, p->source->path))
-            TRY(touch(p, touched, change->new, true));
+        if (!change->new || !ux_path_below(change->new->path, p->source->path))
+            continue;
+        TRY(touch(p, touched, change->new, true));
+
+        struct touched *arrived = g_tree_lookup(touched, change->new->path);
+        if (arrived)
+            arrived->from = moved_from(change);
     }
 
     g_autoptr(GPtrArray) in_order = ux_tree_values(touched);
@@ -244,7 +314,41 @@ int outgoing_prepare(struct store *store, uint64_t revision, struct ux_changes *
         r = r ?: prepare_source(&p, sources);
     }
     barrier_clear(&p.barrier);
+    r = r ?: prefetch_check(); /* this is the last step that can be taken again */
     if (r == 0 && p.source)
         ret->sources = g_variant_ref_sink(g_variant_builder_end(sources));
     return r;
+}
+
+static bool is_attached(const struct base *base, const char *path)
+{
+    EACH (const struct source, source, base_attached(base))
+        if (ux_path_below(path, source->path))
+            return true;
+    return false;
+}
+
+int outgoing_pin_properties(struct image *image, const char *pins)
+{
+    AUTO(barrier_clear) struct barrier barrier = {0};
+    OWNED(ux_changes) changes = NULL;
+
+    if (base_attached(image->base)->len == 0)
+        return 0;
+    TRY(changes_list(image, &changes));
+    TRY_AS(SYS(g_mkdir_with_parents(pins, 0700)), "cannot make %s", pins);
+    EACH (const struct change, change, changes->list) {
+        const struct image_node *node = change->new ? change->new->node : NULL;
+        g_autofree char *properties = NULL;
+
+        if (!node || !node->foreign || !is_attached(image->base, change->new->path))
+            continue;
+        g_autofree char *file = name_in_pins(pins, change->new->path);
+        TRY(properties_load(node->foreign, &properties));
+        TRY(save_properties(&barrier, properties, file));
+    }
+
+    AUTO_FD folder = SYS(open(pins, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    return TRY_AS(folder < 0 ? folder : barrier_add(&barrier, folder) ?: barrier_wait(&barrier),
+                  "cannot sync %s", pins);
 }

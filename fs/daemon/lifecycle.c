@@ -5,6 +5,7 @@
 
 #include "change/part.h"
 #include "commit/commit.h"
+#include "commit/publish.h"
 #include "daemon/workspace.h"
 #include "source/snapshot.h"
 #include "sys/durable.h"
@@ -215,6 +216,7 @@ int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
     TRY(reading_load(reading, claimed->store, claimed->record, generation, false));
     const bool has_rest = options->paths && *options->paths &&
                           TRY(select_part(claimed, reading->image, options->paths, edit, sequel));
+    TRY(publish_request(reading->image));
     TRY(gate_pass(claimed, reading->image, options, &result->review));
     if (ux_commit_was_stopped(result))
         return 0;
@@ -227,14 +229,22 @@ int lifecycle_commit(const struct claimed *claimed, uint32_t generation,
     return 0;
 }
 
-int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
-                             struct ux_commit_result *result)
+struct ending {
+    const struct claimed *claimed;
+    const struct ux_commit_options *options;
+    struct ux_commit_result *result;
+};
+
+static int commit_and_end(void *context)
 {
+    const struct ending *ending = context;
+    const struct claimed *claimed = ending->claimed;
+    struct ux_commit_result *result = ending->result;
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     AUTO(sequel_clear) struct sequel sequel = {0};
 
     catalog_set(&edit, CATALOG_TRANSACTION, claimed->record->name, NULL);
-    TRY(lifecycle_commit(claimed, STAGE_LATEST, options, &edit, &sequel, result));
+    TRY(lifecycle_commit(claimed, STAGE_LATEST, ending->options, &edit, &sequel, result));
     if (ux_commit_was_stopped(result))
         return 0;
     /* Without a snapshot, the rest goes on over the live directory. */
@@ -245,6 +255,17 @@ int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_comm
     sweep_stages(claimed->store);
     if (result->revision)
         gc_run_by_itself(claimed->store);
+    return 0;
+}
+
+int lifecycle_commit_and_end(const struct claimed *claimed, const struct ux_commit_options *options,
+                             struct ux_commit_result *result)
+{
+    TRY(publish_run(claimed->store, commit_and_end, &(struct ending){claimed, options, result},
+                    result));
+    if (result->has_rest && result->revision && claimed->record->sources &&
+        publish_pin_anew(claimed->store, claimed->record->name) < 0)
+        g_message("%s", ux_error()->message);
     return 0;
 }
 

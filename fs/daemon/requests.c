@@ -1,8 +1,11 @@
 /* Answering other commands while a transaction is served. */
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "audit/trail.h"
+#include "commit/publish.h"
 #include "daemon/control.h"
 #include "daemon/server.h"
 
@@ -50,74 +53,119 @@ static int on_seal(struct ux_server *server, struct client *client, GVariant **r
     return 0;
 }
 
-/* NEXT is on record, and the old stage is garbage. */
-static int move_on(struct ux_server *server, struct sequel *next,
-                   const struct ux_commit_result *committed)
+/* A commit of a mounted view, or with no OPTIONS an abort. */
+struct turn {
+    struct ux_server *server;
+    const struct ux_commit_options *options;
+    struct ux_commit_result *result;
+    struct sequel next;
+};
+
+static int open_next_base(struct ux_server *server, struct base **ret)
 {
+    STORE_LOCK(server->store);
+    TRY(lifecycle_freeze(server->store, server->record));
+    TRY(record_put(server->store, server->record));
+    return server_open_base(server, server->record, NULL, ret);
+}
+
+/* The next stage is on record, and the old one is garbage. The view may list remotes here. */
+static int rebase(struct turn *turn)
+{
+    struct ux_server *server = turn->server;
     OWNED(stage) old = NULL;
     struct base *base;
 
     record_free(server->record);
-    server->record = g_steal_pointer(&next->record);
+    server->record = g_steal_pointer(&turn->next.record);
     trail_move_on(server->trail, server->store, server->record);
-    TRY(lifecycle_freeze(server->store, server->record));
-    TRY(record_put(server->store, server->record));
-    TRY(server_open_base(server, server->record, NULL, &base));
+    TRY(open_next_base(server, &base));
     old = server->stage;
-    server->stage = g_steal_pointer(&next->stage);
-    if (committed && committed->has_rest)
+    server->stage = g_steal_pointer(&turn->next.stage);
+    if (turn->result->has_rest)
         return TRY_AS(view_reload(server->view, base, server->stage, true),
                       "cannot read the stage");
-    view_rebase(server->view, base, server->stage, committed != NULL);
+    view_rebase(server->view, base, server->stage, turn->options != NULL);
     return 0;
 }
 
-/* Commits, or with no OPTIONS aborts, and starts a new stage. Holds both locks. */
-static int turn_over(struct ux_server *server, const struct ux_commit_options *options,
-                     struct ux_commit_result *result)
+static int move_on(struct turn *turn)
+{
+    const int r = rebase(turn);
+
+    if (r == 0)
+        return 0;
+    view_fail(turn->server->view, r);
+    return ux_remedy(ux_refuse(r, "%s, but the view cannot go on: %s",
+                               turn->options ? "committed" : "aborted", ux_error()->message),
+                     "unmount it, and mount it again");
+}
+
+/* Ends the stage, and puts the next on record. Holds both locks. */
+static int end_stage(struct turn *turn)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    AUTO(sequel_clear) struct sequel next = {0};
+    struct ux_server *server = turn->server;
     uint32_t generation = 0;
 
-    view_rebase_begin(server->view);
-    TRY(lifecycle_begin_sequel(server->store, server->record, &edit, &next));
-    if (options) {
-        TRY(seal(server, &generation));
-        const struct claimed claimed = server_claimed(server);
-        int r = lifecycle_commit(&claimed, generation, options, &edit, &next, result);
-        view_release(server->view, generation);
-        if (r < 0 || ux_commit_was_stopped(result))
-            return r;
-    } else {
-        TRY(catalog_write(server->store, &edit));
-    }
+    sequel_clear(&turn->next);
+    TRY(lifecycle_begin_sequel(server->store, server->record, &edit, &turn->next));
+    if (!turn->options)
+        return catalog_write(server->store, &edit);
+    TRY(seal(server, &generation));
 
-    int r = move_on(server, &next, options ? result : NULL);
-    if (r < 0) {
-        view_fail(server->view, r);
-        return ux_remedy(ux_refuse(r, "%s, but the view cannot go on: %s",
-                                   options ? "committed" : "aborted", ux_error()->message),
-                         "unmount it, and mount it again");
-    }
-    return 0;
+    const struct claimed claimed = server_claimed(server);
+    int r = lifecycle_commit(&claimed, generation, turn->options, &edit, &turn->next, turn->result);
+    view_release(server->view, generation);
+    return r;
 }
 
-static int turn_over_locked(struct ux_server *server, const struct ux_commit_options *options,
-                            struct ux_commit_result *result)
+static int end_stage_somehow(void *context)
 {
-    STORE_LOCK(server->store);
-    view_lock(server->view);
-    int r = turn_over(server, options, result);
+    struct turn *turn = context;
+    const int r = end_stage(turn);
 
+    if (r != -ENOSPC || turn->options)
+        return r;
     /* What is being dropped may be what filled the disk. */
-    if (r == -ENOSPC && !options) {
-        stage_free_newer(server->stage, 0);
-        r = turn_over(server, options, result);
-    }
-    view_unlock(server->view);
+    stage_free_newer(turn->server->stage, 0);
+    return end_stage(turn);
+}
 
-    struct ux_error cause = *ux_error();
+/* A view with sources may be waiting for a remote, so its lock then comes before the store's. */
+static int turn_over(struct turn *turn)
+{
+    struct ux_server *server = turn->server;
+    const bool has_sources = server->record->sources != NULL;
+    g_autofree char *path = record_stage_path(server->store, server->record->stage);
+    AUTO_FD old =
+        TRY_AS(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", path);
+
+    /* The view needs it until it has moved on, and a stage that is locked is not swept. */
+    TRY_AS(SYS(flock(old, LOCK_SH)), "cannot lock %s", path);
+    if (!has_sources)
+        TRY(store_lock(server->store));
+    view_lock(server->view);
+    view_rebase_begin(server->view);
+
+    int r = has_sources ? publish_run(server->store, end_stage_somehow, turn, turn->result)
+                        : end_stage_somehow(turn);
+    if (r == 0 && !ux_commit_was_stopped(turn->result))
+        r = move_on(turn);
+    view_unlock(server->view);
+    store_unlock(server->store);
+    return r;
+}
+
+static int turn_over_and_sweep(struct ux_server *server, const struct ux_commit_options *options,
+                               struct ux_commit_result *result)
+{
+    struct turn turn = {server, options, result};
+    const int r = turn_over(&turn);
+    const struct ux_error cause = *ux_error();
+
+    sequel_clear(&turn.next);
+    STORE_LOCK(server->store);
     sweep_stages(server->store);
     *ux_error() = cause;
     if (result->revision)
@@ -138,7 +186,7 @@ static int on_end(struct ux_server *server, GVariant *request, bool commit, GVar
     if (!server->mounted)
         return ux_remedy(transaction_refuse_busy(server->record), "wait for that job to end");
     server_flush_mappings(server);
-    int r = turn_over_locked(server, commit ? &options : NULL, &result);
+    int r = turn_over_and_sweep(server, commit ? &options : NULL, &result);
     session_notify(server->session);
     if (commit)
         gate_conclude_commit(server->trail, r, &result);

@@ -334,7 +334,6 @@ int ux_server_commit(struct ux_server *server, const struct ux_commit_options *o
     /* A commit that a crash cuts short leaves its stage, so the stage must be durable first. */
     if (server->has_work)
         TRY(ux_server_keep(server, true));
-    STORE_LOCK(server->store);
     const struct claimed claimed = server_claimed(server);
     return lifecycle_commit_and_end(&claimed, options, result);
 }

@@ -10,7 +10,7 @@ struct onlooker_mark {
     uint64_t stage, version;
 };
 
-/* Lock order: the store's, then the view's. */
+/* Lock order: the store's, then the view's; but see turn_over() for a view that has sources. */
 struct ux_server {
     struct store *store;
     struct record *record;

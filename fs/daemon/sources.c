@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "audit/trail.h"
+#include "commit/plan.h"
 #include "commit/publish.h"
 #include "daemon/workspace.h"
 #include "sys/tree.h"
@@ -76,13 +77,23 @@ static int sync_pin(const struct store *store, GVariant *spec)
                                    : 0;
 }
 
+/* With no SPEC, it only checks that it could. */
+static int attach(struct store *store, const char *path, GVariant *spec)
+{
+    STORE_LOCK(store);
+    TRY(check_place(store, path));
+    if (!spec)
+        return 0;
+    TRY(record(store, "added", spec));
+    return catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), spec);
+}
+
 int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options *options)
 {
     struct store *store = workspace->store;
     g_autoptr(GVariant) resolved = NULL;
 
-    STORE_LOCK(store);
-    TRY(check_place(store, options->path));
+    TRY(attach(store, options->path, NULL));
     if (*options->url == '/')
         TRY(check_directory(store, options->url));
 
@@ -91,10 +102,12 @@ int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options
         "{'path': <%^ay>, 'url': <%^ay>, 'write': <%b>, 'cache': <%t>, 'added': <%x>}", below,
         options->url, options->is_writable, options->cache ?: USUAL_CACHE, attr_now()));
     g_autofree char *home = spec_home(spec, store->path);
-    int r = spec_resolve(spec, store->path, &resolved);
+    AUTO_FD lock = TRY(spec_lock(spec, store->path, signals_check));
 
-    r = r ?: sync_pin(store, resolved);
-    r = r ?: record(store, "added", resolved) ?: catalog_put(store, CATALOG_SOURCE, below, resolved);
+    /* Whoever had the lock may have added the same one, whose home must then stay. */
+    TRY(attach(store, options->path, NULL));
+    int r = spec_resolve(spec, store->path, &resolved);
+    r = r ?: sync_pin(store, resolved) ?: attach(store, options->path, resolved);
     if (r < 0)
         tree_remove_path(home);
     return r;
@@ -124,17 +137,35 @@ static bool has_source(const struct record *transaction, GVariant *spec)
     return false;
 }
 
-int ux_source_remove(struct ux_workspace *workspace, const char *path)
+static int choose_briefly(struct store *store, const char *path, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) specs = NULL, transactions = NULL;
-    struct store *store = workspace->store;
+    STORE_LOCK(store);
+    return choose(store, path, ret);
+}
+
+/* Takes the lock of the source that was CHOSEN, and gives its spec as it is by then. */
+static int lock_source(struct store *store, GVariant *chosen, GVariant **ret)
+{
+    AUTO_FD lock = TRY(spec_lock(chosen, store->path, signals_check));
+    g_autoptr(GVariant) spec = NULL;
+
+    STORE_LOCK(store);
+    TRY(catalog_get(store, CATALOG_SOURCE, spec_text(chosen, "path"), &spec));
+    if (!spec || !spec_is_same(spec, chosen))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "source %s has just been removed", spec_text(chosen, "path")),
+            "`uxfs source list` shows those that there are");
+    *ret = g_steal_pointer(&spec);
+    return fd_take(&lock);
+}
+
+static int detach(struct store *store, GVariant *spec)
+{
+    g_autoptr(GPtrArray) transactions = NULL;
     g_autoptr(GVariant) pending = NULL;
 
     STORE_LOCK(store);
-    TRY(choose(store, path, &specs));
     TRY(record_all(store, &transactions));
-
-    GVariant *spec = specs->pdata[0];
     EACH (const struct record, transaction, transactions)
         if (has_source(transaction, spec))
             return ux_remedy(ux_refuse(-EBUSY, "transaction %s has that source", transaction->name),
@@ -144,56 +175,86 @@ int ux_source_remove(struct ux_workspace *workspace, const char *path)
         return ux_remedy(ux_refuse(-EBUSY, "that source has yet to get a commit"),
                          "run `uxfs source push` first, perhaps with --drop");
     TRY(record(store, "removed", spec));
-    TRY(catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), NULL));
+    return catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), NULL);
+}
+
+int ux_source_remove(struct ux_workspace *workspace, const char *path)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GPtrArray) specs = NULL;
+    g_autoptr(GVariant) spec = NULL;
+
+    TRY(choose_briefly(store, path, &specs));
+    AUTO_FD lock = TRY(lock_source(store, specs->pdata[0], &spec));
+    TRY(detach(store, spec));
 
     g_autofree char *home = spec_home(spec, store->path);
     return TRY_AS(tree_remove_path(home), "cannot remove %s", home);
 }
 
+static int update(struct store *store, GVariant *chosen)
+{
+    g_autoptr(GVariant) spec = NULL, resolved = NULL;
+    AUTO_FD lock = TRY(lock_source(store, chosen, &spec));
+    const int r = spec_resolve(spec, store->path, &resolved);
+
+    if (r < 0) {
+        const struct ux_error cause = *ux_error();
+        return ux_remedy(ux_refuse(r, "source %s: %s", spec_text(spec, "path"), cause.message),
+                         "%s", cause.remedy);
+    }
+    if (strcmp(spec_text(spec, "pin"), spec_text(resolved, "pin")) == 0)
+        return 0;
+    TRY(sync_pin(store, resolved));
+    STORE_LOCK(store);
+    TRY(record(store, "updated", resolved));
+    return catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), resolved);
+}
+
 int ux_source_update(struct ux_workspace *workspace, const char *path)
 {
-    struct store *store = workspace->store;
     g_autoptr(GPtrArray) specs = NULL;
 
-    STORE_LOCK(store);
-    TRY(choose(store, path, &specs));
-    EACH (GVariant, spec, specs) {
-        g_autoptr(GVariant) resolved = NULL;
-        const int r = spec_resolve(spec, store->path, &resolved);
-
-        if (r < 0) {
-            const struct ux_error cause = *ux_error();
-            return ux_remedy(ux_refuse(r, "source %s: %s", spec_text(spec, "path"), cause.message),
-                             "%s", cause.remedy);
-        }
-        if (strcmp(spec_text(spec, "pin"), spec_text(resolved, "pin")) == 0)
-            continue;
-        TRY(sync_pin(store, resolved));
-        TRY(record(store, "updated", resolved));
-        TRY(catalog_put(store, CATALOG_SOURCE, spec_text(spec, "path"), resolved));
-    }
+    TRY(choose_briefly(workspace->store, path, &specs));
+    EACH (GVariant, spec, specs)
+        TRY(update(workspace->store, spec));
     return 0;
+}
+
+static int has_pending(struct store *store, GVariant *spec)
+{
+    g_autoptr(GVariant) pending = NULL;
+
+    STORE_LOCK(store);
+    TRY(catalog_get(store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
+    return pending != NULL;
+}
+
+/* Returns how many edits are left. Whoever has the source's lock may be sending them. */
+static int push(struct store *store, GVariant *chosen, bool drops)
+{
+    g_autoptr(GVariant) spec = NULL;
+    AUTO_FD lock = TRY(lock_source(store, chosen, &spec));
+
+    if (!TRY(has_pending(store, spec)))
+        return 0;
+    TRY(record(store, drops ? "dropped" : "pushed", spec));
+    if (!drops)
+        return publish_send(store, spec_text(spec, "path"));
+    STORE_LOCK(store);
+    return catalog_put(store, CATALOG_PENDING, spec_text(spec, "path"), NULL);
 }
 
 int ux_source_push(struct ux_workspace *workspace, const char *path, bool drops)
 {
-    struct store *store = workspace->store;
     g_autoptr(GPtrArray) specs = NULL;
     int left = 0;
 
-    STORE_LOCK(store);
+    TRY(choose_briefly(workspace->store, path, &specs));
     ux_commit_hold_signals();
-    TRY(choose(store, path, &specs));
-    EACH (GVariant, spec, specs) {
-        g_autoptr(GVariant) pending = NULL;
-
-        TRY(catalog_get(store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
-        if (!pending)
-            continue;
-        TRY(record(store, drops ? "dropped" : "pushed", spec));
-        left += TRY(drops ? catalog_put(store, CATALOG_PENDING, spec_text(spec, "path"), NULL)
-                          : publish_send(store, spec_text(spec, "path")));
-    }
+    EACH (GVariant, spec, specs)
+        if (TRY(has_pending(workspace->store, spec)))
+            left += TRY(push(workspace->store, spec, drops));
     return left;
 }
 
@@ -206,7 +267,7 @@ static json_t *describe(GVariant *spec)
     return object;
 }
 
-static json_t *describe_pending(GVariant *pending)
+static json_t *describe_pending(GVariant *pending, bool is_locked)
 {
     uint32_t done = 0, total = 0;
     uint64_t revision = 0;
@@ -217,7 +278,9 @@ static json_t *describe_pending(GVariant *pending)
 
     json_t *object = json_pack("{s:I, s:I, s:I}", "revision", (json_int_t)revision, "left",
                                (json_int_t)(total - done), "total", (json_int_t)total);
-    ux_json_set_bytes(object, "error", spec_text(pending, "error"));
+    ux_json_set_bytes(object, "error",
+                      is_locked ? "another command is at work on that source"
+                                : spec_text(pending, "error"));
     return object;
 }
 
@@ -234,7 +297,10 @@ int ux_source_list(struct ux_workspace *workspace, json_t **ret)
 
         TRY(catalog_get(workspace->store, CATALOG_PENDING, spec_text(spec, "path"), &pending));
         json_t *object = describe(spec);
-        json_object_set_new(object, "pending", pending ? describe_pending(pending) : json_null());
+        json_object_set_new(
+            object, "pending",
+            pending ? describe_pending(pending, spec_is_locked(spec, workspace->store->path))
+                    : json_null());
         ux_json_set_bytes(object, "failure", failure);
         json_array_append_new(array, object);
     }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "audit/trail.h"
 #include "daemon/control.h"
@@ -281,7 +282,11 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
         result->swapped = options->swap && result->revision;
         return 0;
     }
-    STORE_LOCK(store);
+    if (reached.record->sources) {
+        /* Others may read the transaction while its commit waits for a remote, but not take it. */
+        STORE_LOCK(store);
+        TRY_AS(SYS(flock(reached.fd, LOCK_SH)), "cannot lock %s", name);
+    }
     TRY(transaction_check_recovered(reached.record));
     TRY(lifecycle_open_verified(store, reached.record, STAGE_LATEST, &stage));
     TRY(gate_open_policy(store, reached.record, &policy));

@@ -182,6 +182,19 @@ static int is_occupied(const struct image *image, const char *path)
     return false;
 }
 
+static int request(const struct past *now, GPtrArray *stretches)
+{
+    EACH (const struct stretch, stretch, stretches) {
+        const struct source *source;
+
+        TRY(find_remote(now, stretch, &source));
+        for (g_autofree char *path = g_strdup(stretch->path); ux_path_below(path, source->path);
+             *strrchr(path, '/') = '\0')
+            prefetch_request(remote_spec(source->attached), ux_path_below(path, source->path));
+    }
+    return prefetch_check();
+}
+
 static int take_back(struct past *now, GPtrArray *stretches, struct ux_commit_result *conflicts)
 {
     for (unsigned i = stretches->len; i-- > 0;) {
@@ -215,5 +228,6 @@ int sources_take_back(struct past *now, uint64_t from, uint64_t to, const char *
         return 0;
     TRY(catalog_sources(now->store, &table));
     base_attach(now->base, table, now->store->path, NULL);
+    TRY(request(now, wanted));
     return take_back(now, wanted, conflicts);
 }

@@ -87,6 +87,8 @@ static int plan(struct store *store, const struct ux_reversal *reversal,
     struct ux_commit_result *conflicts = reversal->is_undo && !reversal->is_forced ? result : NULL;
     uint64_t first, last = reversal->revision;
 
+    if (reversal->hidden)
+        g_ptr_array_set_size(reversal->hidden, 0); /* this may not be the first try */
     TRY(commit_recover(store));
     if (reversal->is_undo) {
         TRY(check_undoable(store, reversal->revision));
@@ -98,68 +100,94 @@ static int plan(struct store *store, const struct ux_reversal *reversal,
     }
     TRY(sources_take_back(*ret, reversal->revision - reversal->is_undo, last, reversal->paths,
                           conflicts));
-    return result->conflicts ? 0 : editor_finish((*ret)->editor);
+    if (result->conflicts)
+        return prefetch_check();
+    TRY(editor_finish((*ret)->editor));
+    return publish_request((*ret)->editor->image);
+}
+
+/* What a step is given, and what it gives. Each uses some of the fields. */
+struct reverser {
+    struct store *store;
+    const struct ux_reversal *reversal;
+    struct ux_commit_result *result;
+    const struct ux_commit_options *options;
+    struct ux_trail *trail;
+    struct ux_changes **changes;
+    char **name;
+};
+
+static int preview(void *context)
+{
+    const struct reverser *reverser = context;
+    OWNED(past) past = NULL;
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(plan(reverser->store, reverser->reversal, reverser->result, &past));
+    if (reverser->result->conflicts)
+        return 0;
+    TRY(changes_list(past->editor->image, &changes));
+    TRY(prefetch_check());
+    changes->release = (GDestroyNotify)past_free;
+    changes->lender = g_steal_pointer(&past);
+    *reverser->changes = g_steal_pointer(&changes);
+    return 0;
 }
 
 int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                        struct ux_commit_result *result, struct ux_changes **ret)
 {
-    OWNED(past) past = NULL;
-
-    STORE_LOCK(workspace->store);
-    TRY(plan(workspace->store, reversal, result, &past));
-    if (result->conflicts)
-        return 0;
-    TRY(changes_list(past->editor->image, ret));
-    (*ret)->release = (GDestroyNotify)past_free;
-    (*ret)->lender = g_steal_pointer(&past);
-    return 0;
+    return publish_look(workspace->store, preview,
+                        &(struct reverser){workspace->store, reversal, result, .changes = ret},
+                        result);
 }
 
-static int carry_out(struct store *store, const struct ux_reversal *reversal,
-                     struct ux_commit_options options, struct ux_trail *trail,
-                     struct ux_commit_result *result)
+static int carry_out(void *context)
 {
+    const struct reverser *reverser = context;
+    const struct ux_reversal *reversal = reverser->reversal;
+    struct ux_commit_options options = *reverser->options;
+    struct ux_commit_result *result = reverser->result;
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     OWNED(record) nameless = record_new("");
     OWNED(past) past = NULL;
 
-    TRY(plan(store, reversal, result, &past));
+    TRY(plan(reverser->store, reversal, result, &past));
     options.kind = reversal->is_undo ? "undo" : "restore";
     options.target = reversal->revision;
-    trail_add(trail, options.kind,
+    trail_add(reverser->trail, options.kind,
               json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
     if (result->conflicts)
         return 0;
-    return commit_run(&(struct commit_request){store, nameless, past->editor->image, &options,
-                                               &edit, gate_announce, trail},
-                      result);
+    TRY(commit_run(&(struct commit_request){reverser->store, nameless, past->editor->image,
+                                            &options, &edit, gate_announce, reverser->trail},
+                   result));
+    if (result->revision)
+        gc_run_by_itself(reverser->store);
+    return 0;
 }
 
 int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                        const struct ux_commit_options *options, struct ux_commit_result *result)
 {
     OWNED(ux_trail) trail = trail_new(workspace->store, NULL);
+    struct reverser reverser = {workspace->store, reversal, result, options, trail};
 
-    STORE_LOCK(workspace->store);
-    int r = carry_out(workspace->store, reversal, *options, trail, result);
-    if (result->revision)
-        gc_run_by_itself(workspace->store);
-    return gate_conclude_commit(trail, r, result);
+    return gate_conclude_commit(trail, publish_run(workspace->store, carry_out, &reverser, result),
+                                result);
 }
 
-int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
-                     struct ux_commit_result *result, char **ret)
+static int make_stage(void *context)
 {
+    const struct reverser *reverser = context;
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    struct store *store = workspace->store;
+    struct store *store = reverser->store;
     g_autofree char *name = NULL;
     OWNED(stage) stage = NULL;
     OWNED(past) past = NULL;
 
-    STORE_LOCK(store);
-    TRY(plan(store, reversal, result, &past));
-    if (result->conflicts)
+    TRY(plan(store, reverser->reversal, reverser->result, &past));
+    if (reverser->result->conflicts)
         return 0;
     TRY(lifecycle_make_up_name(store, &name));
 
@@ -168,12 +196,24 @@ int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *r
     record->annex = g_strdup(past->annex ?: "");
     TRY(lifecycle_new_stage(store, record, false, &edit, &stage));
     TRY(lifecycle_pin_sources(store, record));
+
+    g_autofree char *holder = record_stage_path(store, record->pins),
+                    *pins = ux_path_join(holder, "pins");
+    TRY(outgoing_pin_properties(past->editor->image, pins));
     TRY(image_store(past->editor->image, stage));
     TRY(lifecycle_sync(store, record, stage));
     record_set(&edit, record);
     TRY(catalog_write(store, &edit));
-    *ret = g_steal_pointer(&name);
+    *reverser->name = g_steal_pointer(&name);
     return 0;
+}
+
+int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                     struct ux_commit_result *result, char **ret)
+{
+    return publish_look(workspace->store, make_stage,
+                        &(struct reverser){workspace->store, reversal, result, .name = ret},
+                        result);
 }
 
 /* A snapshot that is locked is not swept, though gc has let go of it. */

@@ -27,6 +27,8 @@ struct exchange {
     int upload, download;   /* files, or 0. Any other body of a reply goes to TEXT */
     uint64_t most;          /* bytes to download */
     GString *text;
+    char **more_headers; /* ends with NULL; may be NULL */
+    GTree *answer;       /* if given, it gets the reply's headers, by their names in lower case */
 
     long status;
     char etag[128], region[64];
@@ -36,3 +38,11 @@ struct exchange {
  * one. */
 int bucket_exchange(struct bucket *bucket, struct exchange *exchange);
 int bucket_refusal(const struct exchange *exchange);
+
+/* sign.c: adds to HEADERS those that sign EXCHANGE, and them. URL has no query. */
+void sign_request(const struct credentials *credentials, const char *region,
+                  const struct exchange *exchange, const char *url, GPtrArray *headers);
+
+/* properties.c: those of the object at KEY, which must have ETAG; and the headers that set them. */
+int properties_read(struct bucket *bucket, const char *key, const char *etag, char **ret);
+int properties_headers(const char *properties, char ***ret);

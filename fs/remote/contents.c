@@ -64,8 +64,11 @@ static int open_piece(const struct piece *piece, bool counts_as_use, bool is_ahe
     g_autofree char *name =
         remote_file_name(piece->object.key, piece->object.version, offset, NULL);
     AUTO_FD fd = cache_open(&remote->cache, name, piece->size, counts_as_use);
+    if (fd < 0 && piece->size == (uint64_t)piece->object.size)
+        fd = prefetch_open(remote, &piece->object);
     if (fd >= 0)
         return fd_take(&fd);
+    TRY(prefetch_allow(remote, piece->path));
     TRY(turn_begin(remote, name));
     fd = cache_open(&remote->cache, name, piece->size, false);
     if (fd < 0 && (fd = download(remote, &piece->object, piece->offset, (int64_t)piece->size)) >= 0)
@@ -90,6 +93,8 @@ static void read_ahead(const struct piece *piece)
     struct remote *remote = piece->remote;
     uint64_t offset = piece->offset + piece->size;
 
+    if (prefetch_is_offline())
+        return;
     LOCKED(&remote->lock);
     for (int i = 0; i < PIECES_AHEAD && offset < (uint64_t)piece->object.size &&
                     (i + 2) * piece->size * 2 <= remote->cache.most;
@@ -180,6 +185,10 @@ int remote_open(struct remote *remote, const char *path)
     struct object object;
 
     TRY(find_file(remote, path, &object));
+    AUTO_FD held = prefetch_open(remote, &object);
+    if (held >= 0)
+        return fd_take(&held);
+
     struct piece piece = piece_at(remote, path, &object, 0);
     if (object.size > 0 && piece.size == (uint64_t)object.size)
         return open_piece(&piece, true, false);
@@ -199,6 +208,23 @@ int remote_open(struct remote *remote, const char *path)
     return fd_take(&whole);
 }
 
+int remote_properties(struct remote *remote, const char *path, char **ret)
+{
+    struct object object;
+
+    *ret = prefetch_properties(remote, path);
+    if (*ret || !remote->kind->read_properties)
+        return 0;
+    TRY(prefetch_allow(remote, path));
+    TRY(find_file(remote, path, &object));
+
+    g_autofree char *name = remote_file_name(object.key, "properties", NULL);
+    TRY(turn_begin(remote, name));
+    return turn_end(remote, name, path,
+                    remote_connect(remote)
+                        ?: remote->kind->read_properties(remote->state, &object, ret));
+}
+
 static int make(struct remote *remote, const struct object *object, const char *made)
 {
     AUTO_FD fd = TRY(download(remote, object, 0, -1));
@@ -215,6 +241,7 @@ int contents_measure(struct remote *remote, const char *path, struct object *obj
     struct stat status = {0};
 
     if (made && stat(made, &status) < 0) {
+        TRY(prefetch_allow(remote, path));
         TRY(turn_begin(remote, made));
         TRY(turn_end(remote, made, path, access(made, F_OK) == 0 ? 0 : make(remote, object, made)));
         TRY_AS(SYS(stat(made, &status)), "cannot read %s", made);

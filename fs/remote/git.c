@@ -66,7 +66,7 @@ static int fetch(const char *mirror, const char *url, const char *ref, char **co
 {
     g_autofree char *refspec = g_strconcat("+", ref, ":" TIP, NULL);
 
-    /* Only the holder of the store's lock fetches, so these are from a git that was killed. */
+    /* Only the holder of the source's lock fetches, so these are from a git that was killed. */
     for (const char *const *name = (const char *[]){"shallow.lock", TIP ".lock", NULL}; *name;
          name++) {
         g_autofree char *lock = ux_path_join(mirror, *name);

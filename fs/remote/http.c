@@ -1,4 +1,4 @@
-/* Requests to a bucket, through libcurl, which also signs them. It is loaded on first use. */
+/* Requests to a bucket, through libcurl. It is loaded on first use. */
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -12,7 +12,7 @@
 #define CURL_FUNCTIONS(EACH_ONE) \
     EACH_ONE(easy_cleanup) EACH_ONE(easy_getinfo) EACH_ONE(easy_header) EACH_ONE(easy_init) \
     EACH_ONE(easy_perform) EACH_ONE(easy_reset) EACH_ONE(easy_setopt) EACH_ONE(easy_strerror) \
-    EACH_ONE(global_init) EACH_ONE(slist_append) EACH_ONE(slist_free_all)
+    EACH_ONE(easy_nextheader) EACH_ONE(global_init) EACH_ONE(slist_append) EACH_ONE(slist_free_all)
 /* clang-format on */
 #define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 
@@ -29,7 +29,7 @@ enum {
 };
 
 struct bucket {
-    char *url, *signing, *profile;
+    char *url, *region, *profile;
     GAsyncQueue *idle; /* handles, each with its connection */
     GMutex lock;
     struct credentials credentials;
@@ -70,10 +70,10 @@ int bucket_open(GVariant *spec, const char *name, struct bucket **ret)
     TRY(load());
     OWNED(bucket) bucket = g_new(struct bucket, 1);
 
-    *bucket = (struct bucket){url_of(spec_text(spec, "endpoint"), spec_text(spec, "region"), name),
-                              g_strconcat("aws:amz:", spec_text(spec, "region"), ":s3", NULL),
-                              g_strdup(spec_text(spec, "profile")),
-                              g_async_queue_new_full(curl.easy_cleanup)};
+    *bucket =
+        (struct bucket){url_of(spec_text(spec, "endpoint"), spec_text(spec, "region"), name),
+                        g_strdup(spec_text(spec, "region")), g_strdup(spec_text(spec, "profile")),
+                        g_async_queue_new_full(curl.easy_cleanup)};
     g_mutex_init(&bucket->lock);
     TRY(credentials_find(bucket->profile, &bucket->credentials));
     *ret = g_steal_pointer(&bucket);
@@ -86,7 +86,7 @@ void bucket_close(struct bucket *bucket)
     g_mutex_clear(&bucket->lock);
     g_async_queue_unref(bucket->idle);
     g_free(bucket->profile);
-    g_free(bucket->signing);
+    g_free(bucket->region);
     g_free(bucket->url);
     g_free(bucket);
 }
@@ -118,20 +118,29 @@ static size_t on_room(char *bytes, size_t one, size_t size, void *context)
     return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 
-static struct curl_slist *sign(struct bucket *bucket, CURL *handle, struct curl_slist *headers)
+static struct curl_slist *headers_of(struct bucket *bucket, const struct exchange *exchange,
+                                     const char *url)
 {
-    LOCKED(&bucket->lock);
-    const struct credentials *credentials = &bucket->credentials;
-    g_autofree char *token =
-        credentials->token ? g_strconcat("x-amz-security-token: ", credentials->token, NULL) : NULL;
+    g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);
+    struct curl_slist *list = NULL;
 
-    if (!credentials->key)
-        return headers;
-    curl.easy_setopt(handle, CURLOPT_AWS_SIGV4, bucket->signing);
-    curl.easy_setopt(handle, CURLOPT_USERNAME, credentials->key);
-    curl.easy_setopt(handle, CURLOPT_PASSWORD, credentials->secret ?: "");
-    headers = curl.slist_append(headers, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
-    return token ? curl.slist_append(headers, token) : headers;
+    for (size_t i = 0; i < G_N_ELEMENTS(exchange->headers); i++)
+        if (exchange->headers[i])
+            g_ptr_array_add(headers, g_strdup(exchange->headers[i]));
+    for (char **header = exchange->more_headers; header && *header; header++)
+        g_ptr_array_add(headers, g_strdup(*header));
+
+    LOCKED(&bucket->lock);
+    if (bucket->credentials.key)
+        sign_request(&bucket->credentials, bucket->region, exchange, url, headers);
+    EACH (char, header, headers) {
+        char *colon = strchr(g_strchomp(header), ':');
+
+        if (!colon[1])
+            *colon = ';'; /* libcurl's way to say that it is empty, and not to be left out */
+        list = curl.slist_append(list, header);
+    }
+    return list;
 }
 
 static void configure(struct transfer *transfer, const char *url)
@@ -173,17 +182,28 @@ static void copy_header(CURL *handle, const char *name, char *into, size_t size)
               size);
 }
 
+static void copy_headers(CURL *handle, GTree *into)
+{
+    g_tree_remove_all(into);
+    for (struct curl_header *header = NULL;
+         (header = curl.easy_nextheader(handle, CURLH_HEADER, -1, header));) {
+        char *name = g_ascii_strdown(header->name, -1);
+        g_autofree char *value = g_strchomp(g_strdup(header->value));
+        const char *earlier = g_tree_lookup(into, name);
+
+        g_tree_insert(into, name, g_strconcat(earlier ?: "", earlier ? "," : "", value, NULL));
+    }
+}
+
 static CURLcode try_once(struct bucket *bucket, struct transfer *transfer, char *cause)
 {
     struct exchange *exchange = transfer->exchange;
     g_autofree char *key = g_uri_escape_string(exchange->key, "/", false);
-    g_autofree char *url =
-        g_strconcat(bucket->url, key, exchange->query ? "?" : NULL, exchange->query, NULL);
+    g_autofree char *plain = g_strconcat(bucket->url, key, NULL);
+    g_autofree char *url = g_strconcat(plain, exchange->query ? "?" : NULL, exchange->query, NULL);
     CURL *handle = transfer->handle = g_async_queue_try_pop(bucket->idle) ?: curl.easy_init();
-    struct curl_slist *headers = sign(bucket, handle, NULL);
+    struct curl_slist *headers = headers_of(bucket, exchange, plain);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(exchange->headers); i++)
-        headers = exchange->headers[i] ? curl.slist_append(headers, exchange->headers[i]) : headers;
     g_string_truncate(exchange->text, 0);
     configure(transfer, url);
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -193,6 +213,8 @@ static CURLcode try_once(struct bucket *bucket, struct transfer *transfer, char 
     curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &exchange->status);
     copy_header(handle, "ETag", exchange->etag, sizeof exchange->etag);
     copy_header(handle, "x-amz-bucket-region", exchange->region, sizeof exchange->region);
+    if (exchange->answer)
+        copy_headers(handle, exchange->answer);
     curl.easy_reset(handle);
     curl.slist_free_all(headers);
     g_async_queue_push(bucket->idle, handle);

@@ -44,6 +44,7 @@ struct remote {
     GHashTable *turns;    /* what some thread is fetching */
     GHashTable *failures; /* and what has just failed: until when */
     bool is_well;
+    bool remembers_failures; /* for as long as it lives */
 };
 
 /*
@@ -56,9 +57,20 @@ int turn_begin(struct remote *remote, const char *what);
 int turn_end(struct remote *remote, const char *what, const char *path, int code); /* 0 or -EIO */
 int remote_connect(struct remote *remote);
 int remote_lookup(struct remote *remote, const char *path, struct object **ret); /* may give NULL */
+struct listing *remote_known_listing(struct remote *remote, const char *path);   /* or NULL */
 
 /* A name for a file that stands for these strings, which end with NULL. */
 char *remote_file_name(const char *first, ...) G_GNUC_NULL_TERMINATED;
 
 /* contents.c: learns the size of OBJECT, by making it. */
 int contents_measure(struct remote *remote, const char *path, struct object *object);
+
+/* prefetch.c. The second comes before any fetch for PATH: offline, it notes a request and fails. */
+bool prefetch_is_offline(void);
+int prefetch_allow(const struct remote *remote, const char *path);
+
+/* What was fetched for a thread that is offline; or NULL, or an error with no description. The
+ * first two are of the remote as it is now. */
+GBytes *prefetch_listing(const struct remote *remote, const char *path);
+char *prefetch_properties(const struct remote *remote, const char *path);
+int prefetch_open(const struct remote *remote, const struct object *object);

@@ -29,6 +29,9 @@ struct kind {
     /* Appends SIZE bytes from OFFSET to the empty file TO. A SIZE of -1 is all, however many. */
     int (*read)(void *state, const struct object *file, uint64_t offset, int64_t size, int to);
 
+    /* If it has this, its files have properties, which `write` sets. */
+    int (*read_properties)(void *state, const struct object *file, char **ret);
+
     int (*write)(void *state, const struct edit *edit);
 
     /* If it has this, writes count only from here on. *PIN gets the new one. */

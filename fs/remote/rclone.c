@@ -7,39 +7,33 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "remote/kind.h"
+#include "remote/rclone.h"
 #include "sys/files.h"
 #include "sys/tree.h"
 #include "ux/json.h"
 
-/* From this version on, an upload that fails leaves the old file whole on every back end. */
+/* An upload has a name that starts so until it is whole, where the back end does not see to that.
+ */
+#define SPARE ".uxfs-publish-"
+
 enum {
-    SAFE_MINOR_VERSION = 63,
+    SAFE_MINOR_VERSION = 63, /* the first to say which back ends show half an upload, and mend it */
     NO_SUCH_DIRECTORY = 3,
     NO_SUCH_FILE = 4,
 };
 
-struct client {
-    char *home, *name, *top;
-    bool is_drive, has_hashes;
+enum upload {
+    UPLOAD_UNKNOWN,
+    UPLOAD_IN_PLACE,    /* the old file stays until the new one is whole */
+    UPLOAD_AND_REPLACE, /* to a spare name, which then takes the old file's place in one step */
+    UPLOAD_AND_MOVE,    /* the same, but rclone deletes the old file just before */
 };
 
-static int rclone(struct child *child, const char *const *words)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_patience());
-
-    g_strv_builder_add_many(builder, "rclone", "--ask-password=false", "--retries=1",
-                            "--low-level-retries=5", timeout, "--use-server-modtime",
-                            "--log-format=", NULL);
-    g_strv_builder_addv(builder, (const char **)words);
-
-    g_auto(GStrv) command = g_strv_builder_end(builder);
-    child->command = (const char *const *)command;
-    return child_run(child);
-}
-
-#define RCLONE(child, ...) rclone(child, (const char *const[]){__VA_ARGS__, NULL})
+struct client {
+    char *home, *name, *top, *type;
+    bool is_drive, has_hashes;
+    enum upload upload; /* found out at the first */
+};
 
 static char *target_in(const char *directory, const char *name)
 {
@@ -121,8 +115,9 @@ static int client_open(GVariant *spec, const char *home, bool is_live, void **st
     /* The rclone on the PATH may not be the one that it was added with. */
     if (is_live && spec_is_writable(spec))
         TRY(check_writable(type));
-    const struct client client = {g_strdup(home), g_strndup(target, strcspn(target, ":")),
-                                  g_strdup(target), is_drive, is_drive || strcmp(type, "s3") == 0};
+    const struct client client = {g_strdup(home),   g_strndup(target, strcspn(target, ":")),
+                                  g_strdup(target), g_strdup(type),
+                                  is_drive,         is_drive || strcmp(type, "s3") == 0};
     *state = g_memdup2(&client, sizeof client);
     *top = g_strdup(target);
     return 0;
@@ -135,6 +130,7 @@ static void client_close(void *state)
     g_free(client->home);
     g_free(client->name);
     g_free(client->top);
+    g_free(client->type);
     g_free(client);
 }
 
@@ -215,6 +211,8 @@ static int list(void *state, const struct object *directory, GByteArray *listing
         g_autofree char *key = key_of(client, directory, item, by_id),
                         *version = is_directory ? NULL : version_of(item);
 
+        if (g_str_has_prefix(name, SPARE))
+            continue;
         listing_add(listing, &(struct object){
                                  is_directory ? 0 : size_of(item), mtime_of(item),
                                  is_directory ? S_IFDIR | 0755 : S_IFREG | (is_made ? 0444 : 0644),
@@ -224,14 +222,22 @@ static int list(void *state, const struct object *directory, GByteArray *listing
     return 0;
 }
 
+/* *RET is NULL unless there is a file. In a bucket, whatever is no object passes for a directory.
+ */
+static int find_file(const struct client *client, const char *target, json_t **ret)
+{
+    TRY(describe(client, target, false, ret));
+    if (!json_is_false(json_object_get(*ret, "IsDir")))
+        g_clear_pointer(ret, json_decref);
+    return 0;
+}
+
 static int check_version(const struct client *client, const char *target, const char *wanted)
 {
     g_autoptr(json_t) item = NULL;
 
-    TRY(describe(client, target, false, &item));
-    /* In a bucket, whatever is no object passes for a directory. */
-    g_autofree char *version =
-        json_is_false(json_object_get(item, "IsDir")) ? version_of(item) : g_strdup("");
+    TRY(find_file(client, target, &item));
+    g_autofree char *version = item ? version_of(item) : g_strdup("");
     return strcmp(version, wanted) == 0 ? 0 : remote_refuse_changed();
 }
 
@@ -278,29 +284,145 @@ static int read_range(void *state, const struct object *file, uint64_t offset, i
     return by_id || size < 0 ? 0 : check_version(client, file->key, file->version);
 }
 
+/* Runs a command whose output says nothing. */
+#define CHANGE(...) change((const char *const[]){__VA_ARGS__, NULL})
+
+static int change(const char *const *words)
+{
+    g_autoptr(GString) ignored = g_string_new(NULL);
+    return rclone_run(&(struct child){.text = ignored, .shows_progress = true}, words);
+}
+
+static bool has_feature(const json_t *answer, const char *name)
+{
+    return json_is_true(json_object_get(json_object_get(answer, "Features"), name));
+}
+
+/*
+ * Where it is safe, a file is written in place, so that it keeps its id, its shares and its earlier
+ * versions. With PartialUploads, rclone uses a spare name by itself. A crypt or an alias has the
+ * features of what is behind it, and DuplicateFiles is how Drive shows there.
+ */
+static int choose_upload(struct client *client)
+{
+    static const char *const whole[] = {"box", "drive", "dropbox", "onedrive", NULL};
+    static const char *const fronts[] = {"alias", "crypt", NULL};
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (g_strv_contains(whole, client->type))
+        client->upload = UPLOAD_IN_PLACE;
+    if (client->upload != UPLOAD_UNKNOWN)
+        return 0;
+    TRY(RCLONE(&(struct child){.text = text}, "backend", "--", "features", client->top));
+
+    g_autoptr(json_t) answer = json_loads(text->str, 0, NULL);
+    if (has_feature(answer, "BucketBased") ||
+        (has_feature(answer, "DuplicateFiles") && g_strv_contains(fronts, client->type)) ||
+        (has_feature(answer, "PartialUploads") && has_feature(answer, "Move")))
+        client->upload = UPLOAD_IN_PLACE;
+    else if (g_str_has_prefix(ux_json_text(answer, "String"), "webdav "))
+        client->upload = UPLOAD_AND_REPLACE;
+    else if (has_feature(answer, "Move") || has_feature(answer, "Copy"))
+        client->upload = UPLOAD_AND_MOVE;
+    else
+        return ux_remedy(
+            ux_refuse(-EOPNOTSUPP,
+                      "%s cannot rename a file, so an upload that is cut could lose one",
+                      client->name),
+            "attach it without --write");
+    return 0;
+}
+
+static int upload(const struct edit *edit, const char *target)
+{
+    return CHANGE("copyto", "--ignore-times", "--stats=1s", "--stats-one-line",
+                  "--stats-log-level=NOTICE", "--", edit->file, target);
+}
+
+/* Whether there is a file at TARGET with the size of EDIT's. */
+static int has_arrived(const struct client *client, const struct edit *edit, const char *target)
+{
+    g_autoptr(json_t) item = NULL;
+    struct stat status;
+
+    TRY_AS(SYS(stat(edit->file, &status)), "cannot read %s", edit->file);
+    TRY(find_file(client, target, &item));
+    return item && size_of(item) == status.st_size;
+}
+
+/* It is the same at every try of one edit, so a later try finds or replaces what an earlier left.
+ */
+static char *spare_of(const struct client *client, const struct edit *edit)
+{
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, edit->file, -1);
+    g_autofree char *path = g_strdup_printf(
+        "%.*s" SPARE "%.16s", (int)(ux_path_name(edit->path) - edit->path), edit->path, sum);
+
+    return target_in(client->top, path);
+}
+
+/* Returns CODE, with its description intact. A remote that is silent is not waited for again. */
+static int drop_spare(const char *spare, int code)
+{
+    const struct ux_error cause = *ux_error();
+
+    if (code != -EHOSTDOWN)
+        CHANGE("deletefile", "--low-level-retries=1", "--", spare);
+    *ux_error() = cause;
+    return code;
+}
+
+static int put_by_spare(const struct client *client, const struct edit *edit, const char *target)
+{
+    g_autofree char *spare = spare_of(client, edit);
+    int r = check_version(client, target, edit->version);
+
+    if (r == 0) {
+        r = upload(edit, spare) ?: check_version(client, target, edit->version);
+        if (r < 0)
+            return drop_spare(spare, r);
+    } else if (r != -ESTALE) {
+        return r;
+    } else if (!TRY(has_arrived(client, edit, spare))) {
+        return -ESTALE;
+    } else if ((r = check_version(client, target, "")) < 0) {
+        return r == -ESTALE ? drop_spare(spare, r) : r;
+    }
+    /* Here the old file is as it was, or an earlier move was cut short just after deleting it. */
+    return CHANGE("moveto",
+                  client->upload == UPLOAD_AND_REPLACE ? "--no-check-dest" : "--ignore-times", "--",
+                  spare, target);
+}
+
+static int put(struct client *client, const struct edit *edit, const char *target)
+{
+    TRY(choose_upload(client));
+    if (client->upload != UPLOAD_IN_PLACE)
+        return put_by_spare(client, edit, target);
+    TRY(check_version(client, target, edit->version));
+    return upload(edit, target);
+}
+
 static int write_one(void *state, const struct edit *edit)
 {
-    const struct client *client = state;
+    struct client *client = state;
     g_autofree char *target = target_in(client->top, edit->path);
-    g_autoptr(GString) ignored = g_string_new(NULL);
-    struct child child = {.text = ignored, .shows_progress = true};
 
     if (S_ISDIR(edit->new_mode))
-        return RCLONE(&child, "mkdir", "--", target);
+        return CHANGE("mkdir", "--", target);
     if (S_ISDIR(edit->old_mode))
-        return RCLONE(&child, "rmdir", "--", target) < 0 ? -ESTALE : 0;
+        return CHANGE("rmdir", "--", target) < 0 ? -ESTALE : 0;
+    if (edit->new_mode)
+        return put(client, edit, target);
     TRY(check_version(client, target, edit->version));
-    if (!edit->new_mode)
-        return RCLONE(&child, "deletefile", "--", target);
-    return RCLONE(&child, "copyto", "--ignore-times", "--stats=1s", "--stats-one-line",
-                  "--stats-log-level=NOTICE", "--", edit->file, target);
+    return CHANGE("deletefile", "--", target);
 }
 
 /* rclone would list these under other names: it has stand-ins for control
  * characters and slashes. */
 static bool takes_name(const char *name, const char *path)
 {
-    return g_utf8_validate(name, -1, NULL) &&
+    return g_utf8_validate(name, -1, NULL) && !g_str_has_prefix(name, SPARE) &&
            !g_regex_match_simple("[[:cntrl:]\\x{2400}-\\x{2421}\\x{201b}\\x{ff0f}]", name, 0, 0);
 }
 

@@ -77,6 +77,11 @@ GVariant *remote_spec(const struct remote *remote)
     return remote->spec;
 }
 
+const char *remote_pins(const struct remote *remote)
+{
+    return remote->pins;
+}
+
 const struct capacity *remote_capacity(const struct remote *remote)
 {
     return &remote->kind->capacity;
@@ -89,8 +94,8 @@ bool remote_takes_name(const struct remote *remote, const char *path)
 
 static bool has_just_failed(const struct remote *remote, const char *what)
 {
-    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(remote->failures, what)) >
-           g_get_monotonic_time();
+    const int64_t until = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(remote->failures, what));
+    return until > (remote->remembers_failures ? 0 : g_get_monotonic_time());
 }
 
 int turn_begin(struct remote *remote, const char *what)
@@ -177,7 +182,7 @@ static int fetch_listing(struct remote *remote, struct object directory, const c
     return 0;
 }
 
-static struct listing *known_listing(struct remote *remote, const char *path)
+struct listing *remote_known_listing(struct remote *remote, const char *path)
 {
     LOCKED(&remote->lock);
     return g_hash_table_lookup(remote->listings, path);
@@ -187,11 +192,12 @@ static int load_listing(struct remote *remote, const char *path, const struct ob
 {
     g_autofree char *name = remote_file_name(ux_path_name(remote->home), path, NULL);
     g_autofree char *pin = remote->pins ? ux_path_join(remote->pins, name) : NULL;
-    g_autoptr(GBytes) bytes = pin ? listing_pinned(pin) : NULL;
+    g_autoptr(GBytes) bytes = pin ? listing_pinned(pin) : prefetch_listing(remote, path);
 
     if (!bytes) {
+        TRY(prefetch_allow(remote, path));
         TRY(turn_begin(remote, name));
-        if (known_listing(remote, path))
+        if (remote_known_listing(remote, path))
             return turn_end(remote, name, NULL, 0);
     }
 
@@ -213,13 +219,13 @@ static int get_listing(struct remote *remote, const char *path, struct listing *
 {
     struct object directory;
 
-    *ret = known_listing(remote, path);
+    *ret = remote_known_listing(remote, path);
     if (*ret)
         return 0;
     TRY(remote_find(remote, path, false, &directory));
     if (S_ISDIR(directory.mode))
         TRY(load_listing(remote, path, &directory));
-    *ret = known_listing(remote, path);
+    *ret = remote_known_listing(remote, path);
     return 0;
 }
 

@@ -59,6 +59,7 @@ void remote_free(struct remote *remote);
 DEFINE_OWNED(remote, remote_free)
 
 GVariant *remote_spec(const struct remote *remote);
+const char *remote_pins(const struct remote *remote); /* or NULL */
 const struct capacity *remote_capacity(const struct remote *remote);
 bool remote_takes_name(const struct remote *remote, const char *path);
 
@@ -72,13 +73,24 @@ ssize_t remote_read(struct remote *remote, const char *path, void *buffer, size_
                     uint64_t offset);
 int remote_open(struct remote *remote, const char *path);
 
+/*
+ * A file's properties are what a remote keeps with it besides its bytes, such as an S3 object's
+ * type and metadata. They are a text that only its kind reads. *RET is NULL if the kind has none.
+ */
+int remote_properties(struct remote *remote, const char *path, char **ret);
+
+/* send.c: where those for the contents at the real path FILE are stored; and them, or NULL. */
+char *properties_path(const char *file);
+int properties_load(const char *file, char **ret);
+
 /* The path and the version of each object that was read with these pins, as `a(ayay)`. */
 GVariant *remote_used(const struct remote *remote);
 
 /* Why reading last failed, in whichever process; or NULL if it has worked since. */
 char *spec_last_failure(GVariant *spec, const char *store);
 
-/* One change. A mode of 0 is for no entry. */
+/* One change. A mode of 0 is for no entry. A file that is overwritten keeps its properties, unless
+ * others are stored for its new contents. */
 struct edit {
     const char *path;
     uint32_t old_mode, new_mode;

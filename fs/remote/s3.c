@@ -259,6 +259,11 @@ static int read_range(void *state, const struct object *file, uint64_t offset, i
     return exchange.status < 300 ? 0 : bucket_refusal(&exchange);
 }
 
+static int read_properties(void *state, const struct object *file, char **ret)
+{
+    return properties_read(((struct client *)state)->bucket, file->key, file->version, ret);
+}
+
 static char *digest_header(int fd)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
@@ -301,6 +306,24 @@ static int write_directory(const struct client *client, const struct edit *edit)
     return r == -ESTALE ? 0 : r;
 }
 
+/* A PUT replaces all that an object has. Its properties are read only now, since they can change
+ * while its ETag stays the same. */
+static int put(const struct client *client, const struct edit *edit, const char *key,
+               const char *condition)
+{
+    AUTO_FD fd = TRY_AS(SYS(open(edit->file, O_RDONLY | O_CLOEXEC)), "cannot open %s", edit->file);
+    g_autofree char *digest = digest_header(fd), *properties = NULL;
+    g_auto(GStrv) headers = NULL;
+
+    TRY(properties_load(edit->file, &properties));
+    if (!properties && edit->old_mode)
+        TRY(properties_read(client->bucket, key, edit->version, &properties));
+    TRY(properties_headers(properties ?: "", &headers));
+    return carry_out(
+        client, (struct exchange){
+                    "PUT", key, NULL, {condition, digest}, .upload = fd, .more_headers = headers});
+}
+
 /* Many servers take no condition on a deletion, so that is asked about first. */
 static int write_one(void *state, const struct edit *edit)
 {
@@ -314,11 +337,7 @@ static int write_one(void *state, const struct edit *edit)
     if (!edit->new_mode)
         return carry_out(client, (struct exchange){"HEAD", key, NULL, {condition}})
                    ?: carry_out(client, (struct exchange){"DELETE", key, NULL, {condition}});
-
-    AUTO_FD fd = TRY_AS(SYS(open(edit->file, O_RDONLY | O_CLOEXEC)), "cannot open %s", edit->file);
-    g_autofree char *digest = digest_header(fd);
-    return carry_out(client,
-                     (struct exchange){"PUT", key, NULL, {condition, digest}, .upload = fd});
+    return put(client, edit, key, condition);
 }
 
 static bool takes_name(const char *name, const char *path)
@@ -335,6 +354,7 @@ const struct kind kind_s3 = {
     .close = client_close,
     .list = list,
     .read = read_range,
+    .read_properties = read_properties,
     .write = write_one,
     .takes_name = takes_name,
 };

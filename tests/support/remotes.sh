@@ -87,3 +87,11 @@ upstream() (
 
 origin() { git -C "$T"/origin "$@"; }
 serve_origin() { serve near 8443 python3 "$TESTS"/programs/githost.py /mnt/remotes/{cert,key}.pem "$T"; }
+
+# $T/dav, behind the front. It is rclone's remote `dav`, which only variables define.
+serve_webdav() {
+    mkdir "$T"/dav
+    serve near 8333 rclone serve webdav --addr 127.0.0.1:8333 --dir-cache-time 0 "$T"/dav
+    serve_front
+    export RCLONE_CONFIG_DAV_TYPE=webdav RCLONE_WEBDAV_URL=http://127.0.0.1:9000
+}
