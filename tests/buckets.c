@@ -109,7 +109,7 @@ TEST_ON(buckets, throttling_is_waited_out_and_silence_stalls_no_other_path, ext4
     prints(
         "hook '[[ $2 != *slow && $2 != *d%2F ]] || { touch $T/in$RANDOM; sleep 60; }'\n"
         "UXFS_REMOTE_TIMEOUT=6 mount_view; cd $V; cat s/slow 2>>$T/said & reader=$!; ls s/d 2>>$T/said &\n"
-        "eventually '[ $(ls $T/in* | wc -l) = 2 ]'; echo 2 >new; cat own new s/g; kill -0 $reader $!\n"
+        "eventually '[ $(ls $T/in* | wc -l) = 2 ]'; echo 2 >new; cat own new s/g; kill -0 $reader; kill -0 $!\n"
         "status_of wait $reader; wait; grep -c 'Input/output error' $T/said\n"
         "uxfs source list --json | jq '.[].failure | test(\"cannot read s/\")'",
         "own\n2\n1\n1\n2\ntrue\n");

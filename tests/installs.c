@@ -10,7 +10,7 @@ TEST_BASES(installs, an_agent_gets_an_allowed_package_and_is_refused_another, ro
     run(BOOT);
     prints(
         AS(alice,
-           "web sh -ec '! good 2>/dev/null; ! test -e /etc/good.conf; uxfs request install good\n"
+           "web sh -ec 'if good 2>/dev/null; then exit 1; fi; test ! -e /etc/good.conf; uxfs request install good\n"
            "good >made; cat /etc/good.conf; uxfs request install good; uxfs request install other || echo $?'\n"
            "cat made; good; steps install"),
         "good\n120\ngood\ngood\ngood requested\ngood allowed\ngood done\ngood requested\ngood allowed\ngood skipped\nother block\n");

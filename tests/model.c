@@ -1,12 +1,29 @@
 /* The view and the commit against a native twin, on random operations. */
+#include <glib.h>
+#include <stdio.h>
+
 #include "support/world.h"
+
+/* Each run tries other operations, unless MODEL_SEED replays those of an earlier one. */
+static void run_model(const char *arguments)
+{
+    const char *given = g_getenv("MODEL_SEED");
+    guint64 seed = g_random_int();
+
+    cr_assert(!given || g_ascii_string_to_unsigned(given, 10, 0, G_MAXUINT32, &seed, NULL),
+              "MODEL_SEED is no number of 32 bits");
+    fprintf(stderr, "model/%s: MODEL_SEED=%u\n", criterion_current_test->name, (unsigned)seed);
+
+    g_autofree char *script = g_strdup_printf("model %u %s", (unsigned)seed, arguments);
+    run(script);
+}
 
 TEST_ALL(model, random_operations_give_native_results)
 {
-    run("model \"$(( $(id -u) + $(stat -fc %l .) + $(stat -c %i .) ))\" 12000");
+    run_model("12000");
 }
 
 TEST_CROSSED(model, history_has_every_state_that_was_committed, root, user)
 {
-    run("model \"$(( $(id -u) + $(stat -fc %l .) + $(stat -c %i .) ))\" 5000 travel");
+    run_model("5000 travel");
 }

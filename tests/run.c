@@ -15,7 +15,7 @@ TEST_ALL(run, a_failed_wipe_leaves_workspace_and_home_as_they_were)
 {
     run("mkdir -p d ~/documents; echo 1 >d/f; echo 2 >~/documents/thesis; uxrun true\n"
         "{ dump_with_times $W; dump_with_times ~/documents; } >$T/before");
-    exits("uxrun -- sh -c 'rm -rf ./* ~/*; test -z \"$(ls . ~ | grep -v :)\" && exit 1'", 1, NULL);
+    exits("uxrun -- sh -c 'rm -rf ./* ~/*; test -z \"$(ls . ~ | grep -v :)\" && exit 7'", 7, NULL);
     run("{ dump_with_times $W; dump_with_times ~/documents; } | diff $T/before - >&2");
 }
 
@@ -132,14 +132,15 @@ TEST_ALL(run, dirty_mapped_pages_are_committed)
     prints("seq 30000 >f; uxrun -- probe map f abcd; head -n1 f", "abcd3\n");
 }
 
-/* A run may get a stray request, as when the host changes a directory that it has seen. */
+/* A run may get a few stray requests, as when the host changes a directory that it has seen. Any
+ * that a warm read sent would come 500 times. */
 TEST_ALL(run, a_warm_read_sends_no_request)
 {
     run("mkdir d; seq 100000 >d/big; echo 1 >d/small; ln -s small d/link\n"
-        "requests() { uxrun --result $T/r -- sh -c \"for i in \\$(seq $1); "
-        "do cat d/* >/dev/null; ! test -e d/no; done\"; jq .requests $T/r; }\n"
-        "same() { few=$(requests 5) && test $few -gt 0 && test $(requests 200) = $few; }\n"
-        "same || same || same");
+        "rounds() { uxrun --result $T/r -- sh -ec \"for i in \\$(seq $1); "
+        "do cat d/* >/dev/null; test ! -e d/no; done\"; }\n"
+        "rounds 5; few=$(jq .requests $T/r); rounds 505; many=$(jq .requests $T/r)\n"
+        "echo $few $many >&2; test $few -gt 0; test $((many - few)) -lt 100");
 }
 
 TEST_USERS(run, bad_input_gets_a_cause_and_a_remedy, ext4)

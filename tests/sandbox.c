@@ -23,7 +23,8 @@ TEST_USERS(sandbox, looks_like_the_users_own_machine, ext4)
     prints("uxrun sh -ec \"test \\$(id -u) = $(id -u); ls -A /tmp; cd ~/sandbox; pwd -P; "
            "echo in >/dev/shm/f; cat /dev/stdin </dev/shm/f\"",
            "/mnt/disk/work\nin\n");
-    prints("PATH=/usr/bin /mnt/bin/uxrun sh -c 'command -v uxfs'", "/run/uxfs/bin/uxfs\n");
+    /* Whether or not this machine has a uxfs of its own in /usr/bin. */
+    prints("PATH=/nowhere /mnt/bin/uxrun /bin/sh -c 'command -v uxfs'", "/run/uxfs/bin/uxfs\n");
 }
 
 TEST_USERS(sandbox, passes_no_credential_or_descriptor, ext4)
@@ -46,12 +47,13 @@ TEST_USERS(sandbox, hides_stores_and_host_sockets, ext4)
 
 TEST_USERS(sandbox, root_inside_changes_nothing_outside, ext4)
 {
-    prints("uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; touch /etc/made-by-a-job; "
-           "touch f\n"
-           "! umount /proc || exit 1; ! test -w /proc/sys/kernel/core_pattern || exit 1; "
-           "! mknod /dev/disk b 7 0'\n"
-           "not test -e /usr/made-by-a-job; test $(stat -c %u f) = $(id -u)",
-           "0\n");
+    prints(
+        "uxrun --root sh -ec 'id -u; echo x >/usr/made-by-a-job; touch /etc/made-by-a-job; "
+        "touch f\n"
+        "! umount /proc || exit 1; ! test -w /proc/sys/kernel/core_pattern || exit 1; "
+        "! mknod /dev/disk b 7 0'\n"
+        "not test -e /usr/made-by-a-job; not test -e /etc/made-by-a-job; test $(stat -c %u f) = $(id -u)",
+        "0\n");
     run("uxrun sh -c '! touch /usr/f && ! mount -o remount,rw,bind /usr && ! touch /usr/f'");
 }
 

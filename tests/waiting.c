@@ -41,11 +41,15 @@ TEST_ALL(waiting, a_job_that_ends_during_a_copy_commits_all_of_it)
               "echo end >>$T/twin; cmp other $T/twin; echo x >>$T/twin; cmp big $T/twin");
 }
 
-TEST_ON(waiting, a_server_killed_during_a_copy_leaves_no_half_of_one, ext4, user)
+/* The copy cannot end, and a sync has been asked for, when the server dies. */
+TEST_ON(waiting, a_server_killed_during_a_copy_leaves_no_half_of_one, ext4, root)
 {
-    run("head -c 300M /dev/urandom >big; mount_view; server=$(server_of t)\n"
-        "echo end >>$V/big; sync $V & kill -KILL $server; wait || true\n"
-        "eventually '! kill -0 $server'; mount_view; cmp -n 300M big $V/big");
+    run("head -c 30M /dev/urandom >big; coproc python3 $TESTS/programs/stall.py big filler\n"
+        "stall=$!; read -r _ <&$COPROC; mount_view; server=$(server_of t)\n"
+        "echo end >>$V/big; read -rt60 _ <&$COPROC; sync $V & sync=$!\n"
+        "eventually \"[ ! -e /proc/$sync ] || grep -qE 'fuse|request_wait' /proc/$sync/wchan\"\n"
+        "kill -KILL $server; not wait $sync; kill $stall\n"
+        "eventually '! kill -0 $server'; mount_view; cmp big $V/big");
 }
 
 TEST_ALL(waiting, many_writers_and_a_reader_of_the_stage_agree)
