@@ -104,16 +104,6 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
                             attempt->live, &attempt->publication);
 }
 
-/* The revision stands, whatever becomes of this. */
-static uint64_t send_or_warn(struct store *store, const struct publication *publication)
-{
-    const int left = publication->edits ? publish_send(store, NULL) : 0;
-
-    if (left < 0)
-        g_message("%s", ux_error()->message);
-    return left < 0 ? publication->edits : (uint64_t)left;
-}
-
 /* Steps 2 to 6. Unless it sets a revision, what it began must be rolled back. */
 static int try_commit(const struct commit_request *request, struct attempt *attempt,
                       struct ux_commit_result *result)
@@ -148,7 +138,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
     revision_take_snapshot(store, revision, NULL);
-    result->pending = send_or_warn(store, &attempt->publication);
+    result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;
 }
 
@@ -197,7 +187,7 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
 
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
-    TRY(publish_clear_way(request->store, request->image));
+    TRY(publish_check_way(request->store, request->image));
     if (request->image->root)
         TRY(packages_lock(request->store->workspace, &locks));
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
