@@ -18,6 +18,8 @@ runner_library = static_library(
         'job/plan.c',
         'job/questions.c',
         'job/requests.c',
+        'job/resume.c',
+        'job/scratch.c',
         'job/supervise.c',
         'job/verdict.c',
         'net/ask.c',

@@ -8,6 +8,7 @@
 
 #include "sys/durable.h"
 #include "sys/files.h"
+#include "sys/locks.h"
 
 struct end {
     struct link link;
@@ -63,7 +64,7 @@ static int append(int store, json_t *records, bool durable)
     AUTO_FD log = TRY(ux_path_open(store, LOG_FILE, O_RDWR | O_APPEND | O_CREAT));
     struct end end;
 
-    TRY(SYS(TEMP_FAILURE_RETRY(flock(log, LOCK_EX))));
+    TRY(flock_patiently(log, LOCK_EX));
     const off_t size = TRY(SYS(lseek(log, 0, SEEK_END)));
     const bool is_new = SYS(faccessat(store, HEAD_FILE, F_OK, 0)) == -ENOENT;
     AUTO_FD head = TRY(ux_path_open(store, HEAD_FILE, O_RDWR | O_CREAT));

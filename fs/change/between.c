@@ -43,12 +43,12 @@ int changes_between(const struct image *old, const struct image *new, struct ux_
     struct image *holder = image_new(NULL, base_workspace(new->base));
     AUTO(lister_clear) struct lister lister = lister_begin(holder);
     struct side sides[] = {{&lister, holder, old, false}, {&lister, holder, new, true}};
-    const char *tops[] = {base_workspace(new->base), base_annex(new->base), NULL};
 
     holder->home = holder->top;
     lister.changes->release = (GDestroyNotify)image_free;
     lister.changes->lender = holder;
-    for (const char **top = tops; *top; top++)
+    TRY(tree_compare(old, new, base_workspace(new->base), add_pair, sides));
+    for (const char *const *top = base_extras(new->base); *top; top++)
         TRY(tree_compare(old, new, *top, add_pair, sides));
     *ret = lister_end(&lister);
     return 0;

@@ -39,5 +39,10 @@ bool editor_alias(struct editor *editor, const struct attr *attr, struct image_n
 /* Makes it fit to be listed, committed or stored. It is edited no more. */
 int editor_finish(struct editor *editor);
 
-/* store.c: writes a finished image into an empty stage, with its own copy of every foreign file. */
+/* store.c: writes a finished image, or one of the scratch, into an empty stage, with its own copy
+ * of every foreign file. */
 int image_store(const struct image *image, struct stage *stage);
+
+/* Brings a COPY of the generation that IMAGE was loaded from into line with what has been done to
+ * IMAGE since. It is fit only to be served. */
+int image_write_back(const struct image *image, struct stage *copy);

@@ -229,15 +229,17 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
     if (r == -EBADMSG)
         return ux_remedy(ux_refuse(r, "the stage is damaged"), "drop it with `uxfs abort`");
     TRY_AS(r, "cannot read the stage");
-    image->root =
-        g_hash_table_lookup(by_id, GSIZE_TO_POINTER(scratch ? STAGE_HOST : STAGE_WORKSPACE));
+
+    struct image_node *host = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(STAGE_HOST));
+    image->has_scratch = host != NULL;
+    image->root = scratch ? host : g_hash_table_lookup(by_id, GSIZE_TO_POINTER(STAGE_WORKSPACE));
     if (scratch)
-        image_drop_annex(image);
+        image_drop_extras(image);
     TRY(image_survey(image));
     if (!scratch && image->root)
         TRY(image_find_links(image, image->top));
     if (!scratch)
-        TRY(image_join_annex(image));
+        TRY(image_join_extras(image, host));
     TRY(image_prune(image));
     *ret = g_steal_pointer(&image);
     return 0;

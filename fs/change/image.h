@@ -41,9 +41,11 @@ struct image {
     struct stage *stage; /* both borrowed */
     struct base *base;
     uint32_t generation;
-    char *top;        /* the path of the root */
-    const char *home; /* what paths are shown from: the top, unless an annex has widened that */
+    char *top; /* the path of the root */
+    const char
+        *home; /* what paths are shown from: the top, unless an extra directory has widened that */
     struct image_node *root; /* NULL if nothing at all is staged */
+    bool has_scratch;        /* the stage has rows outside the workspace */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
 };
@@ -92,9 +94,10 @@ static inline bool image_is_changed(const struct image_node *node)
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image, const char *workspace);
 
-/* annex.c: takes the annex out of the scratch, or joins it to the workspace under a common top. */
-void image_drop_annex(struct image *image);
-int image_join_annex(struct image *image);
+/* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
+ * common top. HOST is the top of the scratch, or NULL. */
+void image_drop_extras(struct image *image);
+int image_join_extras(struct image *image, struct image_node *host);
 
 /* The bytes of a regular file or link: in memory, or in an open file. */
 struct content {

@@ -338,33 +338,26 @@ void ux_changes_free(struct ux_changes *changes)
     g_free(changes);
 }
 
-static bool is_among(const struct image_name *name, const char *const *paths)
-{
-    g_autofree char *path = *paths ? image_name_origin(name) : NULL;
-    return path && g_strv_contains(paths, path);
-}
-
-static void find_places(const struct image_node *directory, const char *const *except,
-                        GPtrArray *places)
+static void find_places(const struct image_node *directory, GPtrArray *places)
 {
     bool is_top = strcmp(directory->staged.origin, "/") == 0, here = false;
 
     EACH_IN_TREE (struct image_name, name, directory->names)
-        here |= (!image_is_in_place(name) || !name->node->names) && !is_among(name, except);
+        here |= !image_is_in_place(name) || !name->node->names;
     if (here || g_tree_nnodes(directory->names) == 0)
         g_ptr_array_add(places, g_strdup(directory->staged.origin));
     if (here && !is_top)
         return;
     EACH_IN_TREE (struct image_name, name, directory->names)
-        if (image_is_in_place(name) && name->node->names && !is_among(name, except))
-            find_places(name->node, except, places);
+        if (image_is_in_place(name) && name->node->names)
+            find_places(name->node, places);
 }
 
-GPtrArray *changes_places(const struct image *image, const char *const *except)
+GPtrArray *changes_places(const struct image *image)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 
     if (image->root && g_tree_nnodes(image->root->names) > 0)
-        find_places(image->root, except, places);
+        find_places(image->root, places);
     return places;
 }

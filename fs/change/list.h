@@ -44,5 +44,5 @@ void changes_tidy(struct ux_changes *changes);
 int version_open(const struct ux_changes *changes, const struct version *version,
                  struct content *ret);
 
-/* The outermost directories that IMAGE changes something in, other than at EXCEPT. */
-GPtrArray *changes_places(const struct image *image, const char *const *except);
+/* The outermost directories that IMAGE changes something in. */
+GPtrArray *changes_places(const struct image *image);

@@ -31,6 +31,7 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
+    g_clear_pointer(&result->scratch, g_ptr_array_unref);
     ux_review_clear(&result->review);
 }
 
@@ -92,6 +93,32 @@ static void attach_live(const struct commit_request *request, struct base *live)
     }
 }
 
+static int open_live(const struct commit_request *request, struct base **ret)
+{
+    return base_open(&(struct base_options){.workspace = request->store->workspace,
+                                            .annex = base_annex(request->image->base),
+                                            .extras = base_extras(request->image->base),
+                                            .git_locks = true},
+                     ret);
+}
+
+int commit_settle(const struct commit_request *request, struct ux_commit_result *result)
+{
+    OWNED(base) live = NULL;
+
+    TRY(commit_recover(request->store));
+    TRY(open_live(request, &live));
+    attach_live(request, live);
+    return conflict_find(request, live, result);
+}
+
+static int list_settled(const struct commit_request *request, const struct ux_commit_result *result,
+                        struct ux_changes **ret)
+{
+    TRY(changes_list(request->image, ret));
+    return request->settled ? request->settled(request->settled_context, *ret, result) : 0;
+}
+
 /* Step 3. */
 static int prepare_all(const struct commit_request *request, struct attempt *attempt)
 {
@@ -114,17 +141,13 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     ux_commit_hold_signals();
     TRY(catalog_next(store, "revision", &revision));
     TRY(plan_new(store, request->image->top, revision, &attempt->plan));
-    TRY(request->options->swap
-            ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
-            : base_open(&(struct base_options){.workspace = store->workspace,
-                                               .annex = base_annex(request->image->base),
-                                               .git_locks = true},
-                        &attempt->live));
+    TRY(request->options->swap ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
+                               : open_live(request, &attempt->live));
     attach_live(request, attempt->live);
     TRY(conflict_find(request, attempt->live, result));
     if (result->conflicts)
         return 0;
-    TRY(changes_list(request->image, &attempt->changes));
+    TRY(list_settled(request, result, &attempt->changes));
     if (revision == 1)
         revision_take_snapshot(store, 0, NULL);
     TRY(prepare_all(request, attempt));
@@ -184,12 +207,13 @@ static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
     g_autoptr(GArray) locks = NULL;
+    OWNED(ux_changes) none = NULL;
 
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
     TRY(publish_check_way(request->store, request->image));
-    if (request->image->root)
-        TRY(packages_lock(request->store->workspace, &locks));
+    TRY(request->image->root ? packages_lock(request->store->workspace, &locks)
+                             : list_settled(request, result, &none));
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
         AUTO(attempt_clear) struct attempt attempt = {0};
         int r = try_commit(request, &attempt, result);

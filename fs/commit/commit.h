@@ -20,10 +20,18 @@ struct commit_request {
     int (*announce)(void *context, struct ux_changes *changes, uint64_t revision);
     void *context;
     bool has_rest; /* the transaction goes on, and keeps its errands */
+    /* Called on each try that has no conflict left, before it prepares. It may add to EDIT, or fail
+     * the commit. May be NULL. */
+    int (*settled)(void *context, struct ux_changes *changes,
+                   const struct ux_commit_result *result);
+    void *settled_context;
 };
 
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */
 int commit_run(const struct commit_request *request, struct ux_commit_result *result);
+
+/* Step 2 alone: settles in the image what the options settle, and lists the rest in RESULT. */
+int commit_settle(const struct commit_request *request, struct ux_commit_result *result);
 
 /* Rolls back a commit that did not reach its commit point, and tidies up after one that did.
  * Returns whether it rolled back. */

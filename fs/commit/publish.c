@@ -210,7 +210,7 @@ int publish_pin_anew(struct store *store, const char *transaction)
     if (!record)
         return 0;
 
-    g_autofree char *holder = record_stage_path(store, record->pins),
+    g_autofree char *holder = record_stage_path(store, record->base),
                     *pins = ux_path_join(holder, "pins");
     TRY_AS(tree_remove_path(pins), "cannot remove %s", pins);
     g_clear_pointer(&record->sources, g_variant_unref);

@@ -46,6 +46,14 @@ int control_accept(int listener)
     return fd_take(&fd);
 }
 
+pid_t control_peer(int fd)
+{
+    struct ucred peer = {0};
+
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
+}
+
 static int send_all(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;)
@@ -115,25 +123,30 @@ const char *control_text(GVariant *message, const char *key)
 GVariant *control_encode_commit(const struct ux_commit_options *options)
 {
     static const char *const none[] = {NULL};
+    const struct ux_settled *checked = options->checked ?: &(struct ux_settled){0};
 
     return g_variant_new_parsed(
         "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
-        "'by': <%^ay>, 'digest': <%^ay>, 'checked': <%^ay>, 'merge': <%b>, 'paths': <%^aay>, "
+        "'by': <%^ay>, 'digest': <%^ay>, 'settled': <(%b, %^ay, %t)>, 'merge': <%b>, 'paths': "
+        "<%^aay>, "
         "'duty': <%t>, 'errands': <%*>, 'skips': <%b>}",
         options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
-        options->approver ?: "", options->digest ?: "", options->checked ?: "", options->merge,
-        options->paths ?: none, options->order.duty, errands_encode(options->order.errands),
-        options->order.skips_queue);
+        options->approver ?: "", options->digest ?: "", options->checked != NULL, checked->digest,
+        checked->revision, options->merge, options->paths ?: none, options->order.duty,
+        errands_encode(options->order.errands), options->order.skips_queue);
 }
 
-struct ux_commit_options control_decode_commit(GVariant *request)
+struct ux_commit_options control_decode_commit(GVariant *request, struct ux_settled *checked)
 {
     struct ux_commit_options options = {.message = control_text(request, "message"),
                                         .approver = control_text(request, "by"),
-                                        .digest = control_text(request, "digest"),
-                                        .checked = control_text(request, "checked")};
-    gboolean swap = false, merge = false, skips_queue = false;
+                                        .digest = control_text(request, "digest")};
+    gboolean swap = false, merge = false, skips_queue = false, is_checked = false;
+    const char *digest = "";
 
+    g_variant_lookup(request, "settled", "(b^&ayt)", &is_checked, &digest, &checked->revision);
+    g_strlcpy(checked->digest, digest, sizeof checked->digest);
+    options.checked = is_checked ? checked : NULL;
     g_variant_lookup(request, "ours", "^a&ay", &options.ours);
     g_variant_lookup(request, "theirs", "^a&ay", &options.theirs);
     g_variant_lookup(request, "swap", "b", &swap);
@@ -180,11 +193,11 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
     return g_variant_new_parsed(
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
-        "'rest': <%b>, 'merged': <%u>, 'pending': <%t>}",
+        "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'dropped': <%t>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
         result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
-        result->pending);
+        result->pending, result->dropped);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
@@ -201,6 +214,7 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "rest", "b", &has_rest);
     result->has_rest = has_rest;
     g_variant_lookup(reply, "merged", "u", &result->merged);
+    g_variant_lookup(reply, "dropped", "t", &result->dropped);
     g_variant_lookup(reply, "pending", "t", &result->pending);
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);

@@ -10,17 +10,17 @@
 
 GPtrArray *ux_server_errands(const struct ux_server *server)
 {
-    return server->record->errands;
+    return server->txn->record->errands;
 }
 
 const char *ux_server_agent(const struct ux_server *server)
 {
-    return server->record->charter ? charter_agent(server->record->charter) : "";
+    return server->txn->record->charter ? charter_agent(server->txn->record->charter) : "";
 }
 
 int ux_server_add_errand(struct ux_server *server, const struct ux_errand *errand)
 {
-    struct record *record = server->record;
+    struct record *record = server->txn->record;
     struct catalog_edit edit = {0};
 
     STORE_LOCK(server->store);

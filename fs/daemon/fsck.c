@@ -1,4 +1,6 @@
 /* Checking a whole store. */
+#include <fcntl.h>
+
 #include "commit/revision.h"
 #include "daemon/workspace.h"
 
@@ -19,21 +21,54 @@ static int check_revisions(struct store *store, struct ux_fsck *report)
     return 0;
 }
 
+/* One that has ended since it was listed is not damaged. */
+static void check_transaction(struct ux_workspace *workspace, const struct ux_transaction *listed,
+                              struct ux_fsck *report)
+{
+    OWNED(reading) reading = NULL;
+    OWNED(record) record = NULL;
+    const uint64_t id = listed->trash.id;
+    const int r = id ? trash_read(workspace->store, id, &reading)
+                     : transaction_read(workspace, listed->name, false, &reading);
+    const struct ux_error cause = *ux_error();
+
+    if (r < 0 &&
+        (id ? record_get_dropped(workspace->store, id, &record)
+            : record_get(workspace->store, listed->name, &record)) == 0 &&
+        (!record || attr_timespec(record->begun).tv_sec != listed->begun))
+        return;
+    *ux_error() = cause;
+    note(report, r);
+    report->transactions += id == 0;
+}
+
+static GPtrArray *list_rescued(const struct store *store)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    AUTO_FD rescued = ux_path_open(store->fd, "rescued", O_PATH | O_DIRECTORY);
+    g_autoptr(GPtrArray) names = NULL;
+
+    if (rescued >= 0 && file_list(rescued, &names) == 0)
+        EACH (const struct listed, listed, names)
+            g_ptr_array_add(paths, g_build_filename(store->path, "rescued", listed->name, NULL));
+    return paths;
+}
+
 int ux_fsck(const char *directory, struct ux_fsck *ret)
 {
     OWNED(ux_workspace) workspace = NULL;
-    g_autoptr(GPtrArray) transactions = NULL;
+    g_autoptr(GPtrArray) transactions = NULL, trash = NULL;
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     struct ux_fsck report = {.faults = faults};
 
     TRY(workspace_find(directory, true, &workspace));
     TRY(check_revisions(workspace->store, &report));
     TRY(ux_transaction_list(workspace, &transactions));
-    EACH (const struct ux_transaction, transaction, transactions) {
-        OWNED(reading) reading = NULL;
-        note(&report, transaction_read(workspace, transaction->name, false, &reading));
-        report.transactions++;
-    }
+    TRY(ux_trash_list(workspace, &trash));
+    g_ptr_array_extend_and_steal(transactions, g_steal_pointer(&trash));
+    EACH (const struct ux_transaction, transaction, transactions)
+        check_transaction(workspace, transaction, &report);
+    report.rescued = list_rescued(workspace->store);
     *ret = report;
     g_steal_pointer(&faults);
     return 0;

@@ -3,15 +3,17 @@
 
 #include "audit/trail.h"
 #include "daemon/workspace.h"
+#include "policy/charter.h"
 #include "review/review.h"
 #include "store/marks.h"
 
 int gate_open_policy(const struct store *store, const struct record *record, struct ux_policy **ret)
 {
     *ret = NULL;
-    return record->charter ? ux_policy_open(record->charter, store->workspace,
-                                            *record->annex ? record->annex : NULL, ret)
-                           : 0;
+    return record->charter
+               ? ux_policy_open(record->charter, store->workspace,
+                                *record->annex ? record->annex : NULL, record->extras, ret)
+               : 0;
 }
 
 static bool is_marked(const char *stage)
@@ -39,43 +41,43 @@ static void note_reasons(struct ux_trail *trail, GPtrArray *reasons, enum ux_ver
  * The user is about to be told why it stops. That counts as showing it only the first time, or a
  * job that is run again in the background could replace what the user has been reading.
  */
-static void hold(const struct claimed *claimed, const char *stage, const struct ux_review *review)
+static void hold(struct txn *txn, const char *stage, const struct ux_review *review)
 {
-    note_reasons(claimed->trail, is_marked(stage) ? NULL : review->violations, UX_DENY);
-    note_reasons(claimed->trail, review->holds, UX_ASK);
+    note_reasons(txn->trail, is_marked(stage) ? NULL : review->violations, UX_DENY);
+    note_reasons(txn->trail, review->holds, UX_ASK);
     if (!mark_is_set(stage, MARK_SHOWN))
         mark_set_shown(stage, review->digest);
 }
 
-int gate_review(const struct claimed *claimed, struct ux_changes *changes, bool waits,
-                struct ux_review *ret)
+static int find_reasons(const struct record *record, struct ux_changes *changes, const char *stage,
+                        struct ux_policy *policy, struct ux_review *ret)
 {
-    g_autofree char *stage = record_stage_path(claimed->store, claimed->record->stage);
+    AUTO(charter_clear)
+    struct charter charter =
+        record->charter ? charter_decode(record->charter) : (struct charter){0};
+    const struct outside_rules outside = {charter.home ?: "", (const char *const *)record->scratch,
+                                          (const char *const *)record->given_up,
+                                          (const char *const *)record->kept};
 
-    TRY(review_changes(changes, stage, claimed->policy, ret));
+    return review_changes(changes, stage, policy, &outside, ret);
+}
+
+int gate_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+
+    TRY(find_reasons(txn->record, changes, stage, txn->policy, ret));
     if (waits && !ux_review_objects(ret))
         TRY(review_digest(changes, ret));
     if (*ret->digest)
-        hold(claimed, stage, ret);
+        hold(txn, stage, ret);
     else
         mark_clear(stage, MARK_SHOWN);
     return 0;
 }
 
-static int check_unchanged(struct ux_changes *changes, const char *checked)
-{
-    struct ux_review plain = {0};
-
-    TRY(review_digest(changes, &plain));
-    if (strcmp(plain.digest, checked) != 0)
-        return ux_remedy(ux_refuse(-ESTALE, "the transaction changed while it was being checked"),
-                         "stop what is writing in its view, and commit again");
-    return 0;
-}
-
-static int weigh_approval(const struct claimed *claimed, struct ux_changes *changes,
-                          const char *stage, const struct ux_commit_options *options,
-                          struct ux_review *review)
+static int weigh_approval(struct txn *txn, struct ux_changes *changes, const char *stage,
+                          const struct ux_commit_options *options, struct ux_review *review)
 {
     g_autofree char *seen = options->digest ? g_strdup(options->digest) : mark_shown(stage);
 
@@ -85,27 +87,25 @@ static int weigh_approval(const struct claimed *claimed, struct ux_changes *chan
         seen ? g_ascii_strcasecmp(seen, review->digest) != 0 : ux_review_objects(review);
     if (review->is_unseen)
         return 0;
-    ux_trail_note_answer(claimed->trail, true, options->approver, review->digest, NULL);
+    ux_trail_note_answer(txn->trail, true, options->approver, review->digest, NULL);
     ux_review_clear(review);
     return 0;
 }
 
-int gate_pass(const struct claimed *claimed, struct image *image,
-              const struct ux_commit_options *options, struct ux_review *review)
+int gate_pass(struct txn *txn, struct image *image, const struct ux_commit_options *options,
+              struct ux_review *review)
 {
-    g_autofree char *stage = record_stage_path(claimed->store, claimed->record->stage);
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
     OWNED(ux_changes) changes = NULL;
 
-    if (!claimed->policy && !is_marked(stage) && !options->approver && !options->checked)
+    if (!txn->policy && !is_marked(stage) && !options->approver)
         return 0;
     TRY(changes_list(image, &changes));
-    if (options->checked)
-        TRY(check_unchanged(changes, options->checked));
-    TRY(review_changes(changes, stage, claimed->policy, review));
+    TRY(find_reasons(txn->record, changes, stage, txn->policy, review));
     if (options->approver)
-        TRY(weigh_approval(claimed, changes, stage, options, review));
+        TRY(weigh_approval(txn, changes, stage, options, review));
     if (ux_review_objects(review))
-        hold(claimed, stage, review);
+        hold(txn, stage, review);
     return 0;
 }
 
@@ -183,27 +183,27 @@ struct ux_trail *ux_trail_open(struct ux_workspace *workspace, const char *trans
     return trail;
 }
 
-int gate_save_kept(const struct claimed *claimed, bool approved)
+int gate_save_kept(struct txn *txn, bool approved)
 {
-    const struct record *record = claimed->record;
-    g_autofree char *stage = record_stage_path(claimed->store, record->stage);
-    OWNED(reading) reading = reading_new(claimed->stage);
+    const struct record *record = txn->record;
+    g_autofree char *stage = record_stage_path(txn->store, record->stage);
+    OWNED(reading) reading = NULL;
 
     if (!*record->kept || (!approved && is_marked(stage)))
         return 0;
-    TRY(reading_load(reading, claimed->store, record, STAGE_LATEST, true));
+    TRY(reading_open(txn, STAGE_LATEST, true, &reading));
     return kept_save(reading->image, record->kept_root, (const char *const *)record->kept);
 }
 
 int ux_transaction_review(struct ux_workspace *workspace, struct ux_changes *changes, bool is_shown,
                           struct ux_review *ret)
 {
-    const struct record *record = ((const struct reading *)changes->lender)->record;
+    const struct record *record = ((const struct reading *)changes->lender)->txn->record;
     g_autofree char *stage = record_stage_path(workspace->store, record->stage);
     OWNED(ux_policy) policy = NULL;
 
     TRY(gate_open_policy(workspace->store, record, &policy));
-    TRY(review_changes(changes, stage, policy, ret));
+    TRY(find_reasons(record, changes, stage, policy, ret));
     if (!*ret->digest && mark_is_set(stage, MARK_SHOWN))
         TRY(review_digest(changes, ret));
     if (is_shown && *ret->digest)
@@ -222,12 +222,12 @@ int ux_changes_digest(struct ux_changes *changes, char ret[UX_DIGEST_SIZE])
 
 int ux_transaction_note_check(struct ux_workspace *workspace, const char *name, int status)
 {
-    OWNED(record) record = NULL;
+    OWNED(txn) txn = NULL;
 
     STORE_LOCK(workspace->store);
-    TRY(transaction_get_record(workspace->store, name, &record));
+    TRY(txn_get(workspace->store, name, &txn));
 
-    g_autofree char *stage = record_stage_path(workspace->store, record->stage);
+    g_autofree char *stage = record_stage_path(workspace->store, txn->record->stage);
     g_autofree char *reason = g_strdup_printf("it exited with status %d", status);
     int r = mark_clear(stage, MARK_FAILED_CHECK);
     if (status != 0)

@@ -12,14 +12,18 @@
 #define NANOSECONDS INT64_C(1000000000)
 
 enum {
-    DAY = 24 * 3600
+    DAY = 24 * 3600,
+    /* What gc spares when it runs by itself, whatever the limits and the clock say. */
+    SPARED_REVISIONS = 100,
+    SPARED_DAYS = 30,
 };
 
 static const struct ux_retention usual = {.revisions = 1000,
                                           .age = 90 * DAY,
                                           .size = UINT64_C(10) << 30,
                                           .transactions = 50,
-                                          .transaction_age = 30 * DAY};
+                                          .transaction_age = 30 * DAY,
+                                          .trash_age = TRASH_SECONDS};
 
 struct collector {
     struct store *store;
@@ -27,7 +31,8 @@ struct collector {
     bool is_automatic, is_dry;
     struct catalog_edit edit;
     struct ux_gc_result *result;
-    int64_t needed_since; /* an open transaction may merge with what was displaced from then on */
+    int64_t needed_since;  /* an open transaction may merge with what was displaced from then on */
+    uint64_t count, total; /* of the revisions that stay */
 };
 
 static int read_retention(struct store *store, struct ux_retention *ret)
@@ -62,7 +67,7 @@ static int64_t last_used(const struct store *store, const struct record *record)
 static bool is_leftover(struct store *store, const struct record *record)
 {
     const char *state = transaction_state(store, record);
-    return record->durable == 0 && record->savepoints->len == 0 &&
+    return record->run_start == 0 && record->savepoints->len == 0 &&
            (strcmp(state, "refused") == 0 || strcmp(state, "interrupted") == 0) &&
            !record_is_claimed(store, record->name);
 }
@@ -74,7 +79,17 @@ static int newest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static int choose_transactions(struct collector *collector)
+static int move_to_trash(struct collector *collector, const struct record *record)
+{
+    OWNED(txn) txn = txn_new(collector->store, record_copy(record));
+    uint64_t id;
+
+    g_ptr_array_add(collector->result->transactions, g_strdup(record->name));
+    return collector->is_dry ? 0 : transaction_abort_claimed(txn, "gc", &id);
+}
+
+/* By itself it leaves them all: they are work that no one has given up. */
+static int collect_transactions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
     g_autoptr(GPtrArray) records = NULL;
@@ -83,46 +98,42 @@ static int choose_transactions(struct collector *collector)
     TRY(record_all(collector->store, &records));
     g_ptr_array_sort(records, newest_first);
     EACH (const struct record, record, records) {
-        const bool may_go = is_leftover(collector->store, record);
-        const uint64_t size = may_go ? transaction_size(collector->store, record) : 0;
+        const bool may_go = !collector->is_automatic && is_leftover(collector->store, record);
+
         count += may_go;
-        bytes += size;
-        if (!may_go ||
-            (collector->is_automatic && count == 1 && limits->transactions > 0 &&
-             !is_older(last_used(collector->store, record), limits->transaction_age)) ||
-            (count <= limits->transactions && bytes <= limits->size &&
-             !is_older(last_used(collector->store, record), limits->transaction_age))) {
+        bytes += may_go ? transaction_size(collector->store, record) : 0;
+        if (may_go && (count > limits->transactions || bytes > limits->size ||
+                       is_older(last_used(collector->store, record), limits->transaction_age)))
+            TRY(move_to_trash(collector, record));
+        else
             collector->needed_since = MIN(collector->needed_since, record->begun);
-            continue;
-        }
-        catalog_set(&collector->edit, CATALOG_TRANSACTION, record->name, NULL);
-        g_ptr_array_add(collector->result->transactions, g_strdup(record->name));
-        collector->result->bytes += size;
     }
     return 0;
 }
 
-/* By itself it never takes the newest, and takes a tenth at a time so that most
- * commits take none. */
+/* By itself it takes a tenth at a time, so that most commits take none. */
 static int choose_revisions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
     struct ux_gc_result *result = collector->result;
-    uint64_t last, total, most = limits->revisions;
+    uint64_t last, most = limits->revisions;
 
     TRY(revision_range(collector->store, &result->first, &last));
-    TRY(revision_total(collector->store, &total));
-    if (collector->is_automatic && last + 1 - result->first > most)
+    TRY(revision_total(collector->store, &collector->total));
+    collector->count = last + 1 - result->first;
+    if (collector->is_automatic && collector->count > most)
         most -= most / 10;
-    for (uint64_t next = result->first; next + collector->is_automatic <= last; next++) {
+    for (uint64_t next = result->first;
+         collector->count > (collector->is_automatic ? SPARED_REVISIONS : 0); next++) {
         AUTO(account_clear) struct account account = {0};
         g_autoptr(GVariant) unsettled = NULL;
 
         TRY(account_get(collector->store, next, &account));
         TRY(catalog_get(collector->store, CATALOG_UNSETTLED, catalog_number(next).text,
                         &unsettled));
-        if (last + 1 - next <= most && total <= limits->size &&
-            !is_older(account.time, limits->age))
+        if ((collector->count <= most && collector->total <= limits->size &&
+             !is_older(account.time, limits->age)) ||
+            (collector->is_automatic && !is_older(account.time, SPARED_DAYS * DAY)))
             break;
         result->is_held_back = unsettled || TRY(publish_is_pending(collector->store, next)) ||
                                account.time >= collector->needed_since;
@@ -130,13 +141,14 @@ static int choose_revisions(struct collector *collector)
             break;
         catalog_set(&collector->edit, CATALOG_REVISION, catalog_number(next).text, NULL);
         catalog_set(&collector->edit, CATALOG_ACCOUNT, catalog_number(next).text, NULL);
-        total -= MIN(total, account.bytes);
+        collector->total -= MIN(collector->total, account.bytes);
+        collector->count--;
         result->bytes += account.bytes;
         result->revisions++;
     }
     if (result->revisions > 0) {
         catalog_count(&collector->edit, "pruned", result->first + result->revisions - 1);
-        catalog_count(&collector->edit, "bytes", total);
+        catalog_count(&collector->edit, "bytes", collector->total);
     }
     return 0;
 }
@@ -158,11 +170,9 @@ static void record_removal(const struct collector *collector)
     const struct ux_gc_result *result = collector->result;
     OWNED(ux_trail) trail = trail_new(collector->store, NULL);
 
-    EACH (const char, name, result->transactions) {
-        record_drop_claim(collector->store, name);
+    EACH (const char, name, result->transactions)
         trail_add(trail, "outcome",
                   json_pack("{s:s, s:s}", "transaction", name, "outcome", "expired"));
-    }
     if (result->revisions > 0)
         trail_add(trail, "gc",
                   json_pack("{s:o}", "target",
@@ -174,12 +184,17 @@ static void record_removal(const struct collector *collector)
 
 static int collect(struct collector *collector)
 {
-    const struct ux_gc_result *result = collector->result;
+    struct ux_gc_result *result = collector->result;
 
     collector->needed_since = INT64_MAX;
     *collector->result =
         (struct ux_gc_result){.transactions = g_ptr_array_new_with_free_func(g_free)};
-    int r = choose_transactions(collector) ?: choose_revisions(collector);
+    TRY(collect_transactions(collector));
+    if (!collector->is_automatic)
+        TRY(trash_empty(collector->store, collector->limits.trash_age, collector->is_dry,
+                        &result->dropped, &result->bytes));
+
+    const int r = choose_revisions(collector);
     if (r < 0 || collector->is_dry || (collector->is_automatic && !collector->edit.rows)) {
         catalog_edit_clear(&collector->edit);
         return r;
@@ -192,6 +207,28 @@ static int collect(struct collector *collector)
     return 0;
 }
 
+static void say_outcome(const struct collector *collector)
+{
+    const struct ux_gc_result *result = collector->result;
+    const struct ux_retention *limits = &collector->limits;
+    g_autofree char *freed = g_format_size_full(result->bytes, G_FORMAT_SIZE_IEC_UNITS),
+                    *total = g_format_size_full(collector->total, G_FORMAT_SIZE_IEC_UNITS);
+
+    if (result->revisions > 0)
+        g_message("gc removed r%" PRIu64 "..r%" PRIu64 " (%s) from the history", result->first,
+                  result->first + result->revisions - 1, freed);
+    if (collector->count <= limits->revisions && collector->total <= limits->size)
+        return;
+    if (result->is_held_back)
+        g_message("the history is over its limit, with %" PRIu64 " revisions and %s, since an open "
+                  "transaction or a source may need r%" PRIu64 "; see `uxfs list`",
+                  collector->count, total, result->first + result->revisions);
+    else
+        g_message("the history is over its limit, with %" PRIu64 " revisions and %s, since the "
+                  "last %d days and %d revisions are spared; `uxfs gc` applies the limit",
+                  collector->count, total, SPARED_DAYS, SPARED_REVISIONS);
+}
+
 void gc_run_by_itself(struct store *store)
 {
     struct ux_gc_result result = {0};
@@ -200,10 +237,8 @@ void gc_run_by_itself(struct store *store)
 
     if (read_retention(store, &collector.limits) < 0 || collect(&collector) < 0)
         g_message("old history is not removed: %s", ux_error()->message);
-    else if (result.transactions->len > 0)
-        g_message("removed %u old transaction%s that had been refused or interrupted; see `uxfs gc "
-                  "--help`",
-                  result.transactions->len, result.transactions->len == 1 ? "" : "s");
+    else
+        say_outcome(&collector);
     g_clear_pointer(&result.transactions, g_ptr_array_unref);
     *ux_error() = cause;
 }

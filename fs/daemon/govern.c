@@ -16,7 +16,7 @@ static int adopt_kept(struct record *record, const struct ux_policy *policy)
 
 int govern(struct ux_server *server, const struct ux_server_options *options)
 {
-    struct record *record = server->record;
+    struct record *record = server->txn->record;
 
     if (options->charter) {
         GVariant *renewed;
@@ -25,53 +25,47 @@ int govern(struct ux_server *server, const struct ux_server_options *options)
         record->charter = renewed;
         TRY(charter_remember(renewed));
     }
-    TRY(gate_open_policy(server->store, record, &server->policy));
+    TRY(gate_open_policy(server->store, record, &server->txn->policy));
     if (!server->mounted)
-        TRY(adopt_kept(record, server->policy));
-    server->trail = trail_new(server->store, record);
-    trail_hide(server->trail, options->secrets);
+        TRY(adopt_kept(record, server->txn->policy));
+    server->txn->trail = trail_new(server->store, record);
+    trail_hide(server->txn->trail, options->secrets);
     return 0;
 }
 
 /* A mount goes ahead though the log is full, since it may be how the user makes room. */
 int govern_begin(struct ux_server *server, const struct ux_server_options *options)
 {
-    json_t *fields =
-        server->record->charter ? charter_describe(server->record->charter) : json_object();
+    json_t *fields = server->txn->record->charter ? charter_describe(server->txn->record->charter)
+                                                  : json_object();
 
     if (server->mounted)
         ux_json_set_bytes(fields, "mountpoint", options->mountpoint);
     if (server->original)
         json_object_set_new(fields, "detail", json_string("trial"));
-    if (server->mounted && server->is_unrecorded) {
+    if (server->mounted && server_is_copy(server)) {
         json_decref(fields);
         return 0;
     }
-    int r = trail_begin_run(server->trail, options->command, fields);
+    int r = trail_begin_run(server->txn->trail, options->command, fields);
     return server->mounted ? 0 : r;
-}
-
-struct claimed server_claimed(const struct ux_server *server)
-{
-    return (struct claimed){server->store, server->record, server->stage, server->policy,
-                            server->trail};
 }
 
 struct ux_policy *ux_server_policy(const struct ux_server *server)
 {
-    return server->policy;
+    return server->txn->policy;
 }
 
 struct ux_trail *ux_server_trail(const struct ux_server *server)
 {
-    return server->trail;
+    return server->txn->trail;
 }
 
 struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
                                       const char *name)
 {
     view_lock(server->view);
-    const struct ux_ruling ruling = ux_policy_on_name(server->policy, action, name);
+    const struct ux_ruling ruling = ux_policy_on_name(server->txn->policy, action, name);
     view_unlock(server->view);
     return ruling;
 }
@@ -85,20 +79,18 @@ void ux_server_see_processes(struct ux_server *server, int directory)
 
 bool ux_server_is_violated(const struct ux_server *server)
 {
-    return trail_is_violated(server->trail);
+    return trail_is_violated(server->txn->trail);
 }
 
 int ux_server_review(struct ux_server *server, bool waits, struct ux_review *ret)
 {
-    const struct claimed claimed = server_claimed(server);
     OWNED(ux_changes) changes = NULL;
 
     TRY(ux_server_changes(server, &changes));
-    return gate_review(&claimed, changes, waits, ret);
+    return gate_review(server->txn, changes, waits, ret);
 }
 
 int ux_server_save_kept(struct ux_server *server)
 {
-    const struct claimed claimed = server_claimed(server);
-    return server->is_unrecorded ? 0 : gate_save_kept(&claimed, false);
+    return server_is_copy(server) ? 0 : gate_save_kept(server->txn, false);
 }

@@ -33,15 +33,16 @@ bool mount_is_present(const struct store *store, const struct record *record)
     return mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0 && strcmp(mount->source, source) == 0;
 }
 
-int mount_clear_dead(struct store *store, struct record *record)
+int mount_clear_dead(struct txn *txn)
 {
-    if (mount_is_present(store, record)) {
+    const struct record *record = txn->record;
+
+    if (mount_is_present(txn->store, record)) {
         TRY(session_unmount(record->mountpoint, true));
         g_message("cleared the dead mount %s; transaction %s is kept", record->mountpoint,
                   record->name);
     }
-    *record->mountpoint = '\0';
-    return record_put(store, record);
+    return txn_enter(txn, TXN_OPEN, NULL);
 }
 
 /* Without entering it, since its server may be gone. */

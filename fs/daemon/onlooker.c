@@ -12,74 +12,64 @@ enum {
     PAUSE_PER_WORK = 4
 };
 
-/* What is looked at. Starts out zeroed, and stays so if there is no such transaction. */
-struct sight {
+/* *RET has its stage open. It is NULL, and MARK is zero, if there is no such transaction. */
+static int look(struct store *store, const char *name, struct txn **ret, struct onlooker_mark *mark)
+{
     struct record *record;
-    struct stage *stage;
-    struct onlooker_mark mark;
-};
 
-static void sight_clear(struct sight *sight)
-{
-    stage_close(sight->stage);
-    record_free(sight->record);
-}
-
-static int look(struct store *store, const char *name, struct sight *sight)
-{
+    *mark = (struct onlooker_mark){0};
     STORE_LOCK(store);
-    TRY(record_get(store, name, &sight->record));
-    if (!sight->record)
+    TRY(record_get(store, name, &record));
+    if (!record)
         return 0;
-    TRY(lifecycle_open_stage(store, sight->record, &sight->stage));
-    sight->mark = (struct onlooker_mark){sight->record->stage, stage_version(sight->stage)};
+    *ret = txn_new(store, record);
+    TRY(txn_open_stage(*ret));
+    *mark = (struct onlooker_mark){record->stage, stage_version((*ret)->stage)};
     return 0;
 }
 
-/* Gives SERVER a record, a stage and a claim. */
-static int copy(struct ux_server *server, const char *name, const char *mountpoint,
-                const struct sight *sight)
+/* JOB may be NULL. The copy has none of its policy. */
+static int copy(struct store *store, const char *name, const char *mountpoint,
+                const struct txn *job, struct txn **ret)
 {
-    struct record *record = server->record = record_new(name);
-    g_autofree char *snapshot = sight->record ? trial_snapshot_of(sight->record) : g_strdup("");
+    struct record *record = record_new(name);
 
-    g_free(record->mountpoint);
-    record->mountpoint = g_strdup(mountpoint);
-    record->pins = sight->mark.stage;
-    record->sources =
-        sight->record && sight->record->sources ? g_variant_ref(sight->record->sources) : NULL;
-    {
-        STORE_LOCK(server->store);
-        TRY(trial_new_stage(server, snapshot));
+    record_set_text(&record->mountpoint, mountpoint);
+    if (job) {
+        record->base = job->record->base;
+        record_set_text(&record->snapshot, job->record->snapshot);
+        record->sources = job->record->sources ? g_variant_ref(job->record->sources) : NULL;
     }
-    return sight->stage ? TRY_AS(stage_copy(sight->stage, STAGE_LATEST, server->stage),
-                                 "cannot copy the stage of %s", name)
-                        : 0;
+    {
+        STORE_LOCK(store);
+        TRY(txn_begin_copy(store, record, true, ret));
+    }
+    return job ? TRY_AS(stage_copy(job->stage, STAGE_LATEST, (*ret)->stage),
+                        "cannot copy the stage of %s", name)
+               : 0;
 }
 
-/* The caller closes SPARE, which then has what is no longer needed. */
-static int move_on(struct ux_server *server, struct ux_server *spare)
+/* The caller releases *SPARE, which then has what is no longer needed. */
+static int move_on(struct ux_server *server, struct txn **spare)
 {
-    AUTO(sight_clear) struct sight sight = {0};
+    const struct record *record = server->txn->record;
+    OWNED(txn) job = NULL;
+    struct onlooker_mark mark;
     struct base *base = NULL;
 
-    TRY(look(server->store, server->record->name, &sight));
-    if (sight.mark.stage == server->seen.stage && sight.mark.version == server->seen.version)
+    TRY(look(server->store, record->name, &job, &mark));
+    if (mark.stage == server->seen.stage && mark.version == server->seen.version)
         return 0;
-    TRY(copy(spare, server->record->name, server->record->mountpoint, &sight));
-    if (sight.mark.stage != server->seen.stage)
-        TRY(server_open_base(server, spare->record, NULL, &base));
+    TRY(copy(server->store, record->name, record->mountpoint, job, spare));
+    if (mark.stage != server->seen.stage)
+        TRY(server_open_base(*spare, NULL, &base));
     view_lock(server->view);
     view_rebase_begin(server->view);
-    const int r = view_reload(server->view, base, spare->stage, true);
+    const int r = view_reload(server->view, base, (*spare)->stage, true);
     view_unlock(server->view);
 
-    const struct ux_server old = *server;
-    server->record = spare->record;
-    server->stage = spare->stage;
-    server->claim = spare->claim;
-    server->seen = r < 0 ? server->seen : sight.mark;
-    *spare = old;
+    txn_rotate(server->txn, *spare);
+    server->seen = r < 0 ? server->seen : mark;
     session_notify(server->session);
     return r;
 }
@@ -95,13 +85,13 @@ static void look_again_after(const struct ux_server *server, int64_t microsecond
 void onlooker_refresh(struct ux_server *server)
 {
     const int64_t start = g_get_monotonic_time();
-    struct ux_server spare = {.store = server->store, .claim = -1, .hold = -1};
+    OWNED(txn) spare = NULL;
 
     move_on(server, &spare);
-    stage_close(spare.stage);
-    record_free(spare.record);
-    if (spare.claim >= 0)
-        trial_end(&spare);
+    if (spare && store_lock(server->store) == 0) {
+        txn_release_stage(spare);
+        store_unlock(server->store);
+    }
     look_again_after(server,
                      MAX(SHORTEST_PAUSE, PAUSE_PER_WORK * (g_get_monotonic_time() - start)));
 }
@@ -112,16 +102,15 @@ int ux_server_look_on(struct ux_workspace *workspace, const struct ux_server_opt
     g_autofree char *flags = g_strconcat(given->mount_options ?: "ro", ",ro,noexec", NULL);
     const struct ux_server_options options = {.mountpoint = given->mountpoint,
                                               .mount_options = flags};
-    AUTO(sight_clear) struct sight sight = {0};
+    OWNED(txn) job = NULL;
     OWNED(ux_server) server = NULL;
 
     TRY(transaction_sync(workspace, given->name));
     TRY(server_new(workspace, &options, &server));
     server->timer =
         TRY_AS(SYS(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)), "cannot make a timer");
-    TRY(look(server->store, given->name, &sight));
-    TRY(copy(server, given->name, options.mountpoint, &sight));
-    server->seen = sight.mark;
+    TRY(look(server->store, given->name, &job, &server->seen));
+    TRY(copy(server->store, given->name, options.mountpoint, job, &server->txn));
     TRY(govern(server, &options));
     TRY(server_open_view(server, &options));
     look_again_after(server, SHORTEST_PAUSE);

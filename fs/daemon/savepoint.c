@@ -1,5 +1,4 @@
-/* A savepoint is a generation that is held for as long as the stage lasts, so making one copies
- * nothing. */
+/* A savepoint is a pin on a generation, so making one copies nothing. */
 #include <string.h>
 
 #include "audit/trail.h"
@@ -20,32 +19,29 @@ static void note(struct ux_trail *trail, const char *kind, const char *label)
         g_message("%s", ux_error()->message);
 }
 
-static int mark(struct store *store, struct record *record, struct ux_trail *trail,
-                const char *label, uint32_t generation)
+static int mark(struct txn *txn, const char *label, uint32_t generation)
 {
-    STORE_LOCK(store);
-    record_add_savepoint(record, label, generation);
-    TRY(record_put(store, record));
-    note(trail, "savepoint", label);
+    STORE_LOCK(txn->store);
+    record_add_savepoint(txn->record, label, generation);
+    TRY(record_put(txn->store, txn->record));
+    TRY(txn_load_pins(txn));
+    note(txn->trail, "savepoint", label);
     return 0;
 }
 
-/* The later savepoints go first, so that no crash leaves one whose rows are gone. */
-static int rewind_stage(const struct claimed *claimed, struct record *record, const char *label)
+static int find(const struct record *record, const char *label, const struct savepoint **ret)
 {
-    const struct savepoint *savepoint = record_find_savepoint(record, label);
+    *ret = record_find_savepoint(record, label);
+    if (*ret)
+        return 0;
+    return ux_remedy(ux_refuse(-ENOENT, "%s has no savepoint '%.200s'", record->name, label),
+                     "`uxfs status %s` lists those that it has", record->name);
+}
 
-    if (!savepoint)
-        return ux_remedy(ux_refuse(-ENOENT, "%s has no savepoint '%.200s'", record->name, label),
-                         "`uxfs status %s` lists those that it has", record->name);
-
-    const uint32_t generation = savepoint->generation;
-    if (record_rewind(record, savepoint))
-        TRY(record_put(claimed->store, record));
-    int r = stage_rewind(claimed->stage, generation);
-    if (r < 0)
-        return store_fail(claimed->store, r, "the stage");
-    note(claimed->trail, "rewind", label);
+static int rewind_to(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped)
+{
+    TRY(txn_rewind(txn, savepoint, "rewind", dropped));
+    note(txn->trail, "rewind", savepoint->label);
     return 0;
 }
 
@@ -55,25 +51,32 @@ int savepoint_serve_mark(struct ux_server *server, const char *label)
 
     server_flush_mappings(server);
     view_lock(server->view);
-    int r = view_seal(server->view, &generation);
+    int r = server_seal(server, &generation);
     view_unlock(server->view);
-    return r < 0 ? store_fail(server->store, r, "the stage")
-                 : mark(server->store, server->record, server->trail, label, generation);
+    TRY(r);
+    r = mark(server->txn, label, generation);
+    if (r == 0) /* otherwise the record has it all the same, and may be written later */
+        txn_unpin(server->txn, generation);
+    return r;
 }
 
-/* Once rows may be gone, the view must follow the stage, whatever else has failed. */
-static int rewind_view(struct ux_server *server, const char *label)
+/* Once the stage may have changed, the view must follow it, whatever else has failed. */
+static int rewind_view(struct ux_server *server, const struct savepoint *savepoint,
+                       uint64_t *dropped)
 {
-    const struct claimed claimed = server_claimed(server);
+    uint32_t generation;
 
     view_rebase_begin(server->view);
-    int r = rewind_stage(&claimed, server->record, label);
-    if (r == -ENOENT)
-        return r;
+    /* On a full disk, what cannot be written is lost with the rest. */
+    int r = server_seal(server, &generation);
+    if (r == 0)
+        txn_unpin(server->txn, generation);
+    else
+        TRY(r == -ENOSPC ? 0 : r);
+    r = rewind_to(server->txn, savepoint, dropped);
 
     const struct ux_error cause = *ux_error();
-    int reloaded = r < 0 ? r : view_reload(server->view, NULL, server->stage, false);
-    view_hold(server->view, record_newest_savepoint(server->record));
+    const int reloaded = r < 0 ? r : view_reload(server->view, NULL, server->txn->stage, false);
     if (reloaded == 0)
         return 0;
     view_fail(server->view, reloaded);
@@ -82,56 +85,69 @@ static int rewind_view(struct ux_server *server, const char *label)
                      "unmount the view, and rewind again");
 }
 
-int savepoint_serve_rewind(struct ux_server *server, const char *label)
+int savepoint_serve_rewind(struct ux_server *server, const char *label, uint64_t *dropped)
 {
+    const struct savepoint *savepoint;
+
     if (!server->mounted)
-        return ux_remedy(transaction_refuse_busy(server->record), "wait for that job to end");
+        return ux_remedy(transaction_refuse_busy(server->txn->record), "wait for that job to end");
+    TRY(find(server->txn->record, label, &savepoint));
     server_flush_mappings(server);
     TRY(store_lock(server->store));
     view_lock(server->view);
-    int r = rewind_view(server, label);
+    int r = rewind_view(server, savepoint, dropped);
     view_unlock(server->view);
     store_unlock(server->store);
     session_notify(server->session);
     return r;
 }
 
-static int act(struct ux_workspace *workspace, const char *name, const char *op, const char *label)
+/* Unless its server has done OP, the transaction is left claimed and open. */
+static int reach(struct ux_workspace *workspace, const char *name, const char *op,
+                 const char *label, struct reached *reached)
 {
-    AUTO(reached_clear) struct reached reached = {.fd = -1};
-    struct store *store = workspace->store;
-    struct stage_counters counters;
-    OWNED(stage) stage = NULL;
-
     if (!*label || strlen(label) > LONGEST_LABEL || !g_utf8_validate(label, -1, NULL))
         return ux_remedy(
             ux_refuse(-EINVAL, "a label is from 1 to %d bytes of UTF-8", LONGEST_LABEL),
             "give one such as step-3");
-    TRY(transaction_reach(store, name, true,
+    TRY(transaction_reach(workspace->store, name,
                           g_variant_new_parsed("{'op': <%s>, 'label': <%^ay>}", op, label),
-                          &reached));
-    if (reached.reply)
+                          reached));
+    if (reached->reply)
         return 0;
-    TRY(transaction_check_recovered(reached.record));
-    TRY(lifecycle_open_stage(store, reached.record, &stage));
-
-    OWNED(ux_trail) trail = trail_new(store, reached.record);
-    if (strcmp(op, "rewind") == 0) {
-        STORE_LOCK(store);
-        return rewind_stage(&(struct claimed){store, reached.record, stage, NULL, trail},
-                            reached.record, label);
-    }
-    TRY_AS(stage_counters(stage, &counters), "cannot read the stage of %s", name);
-    return mark(store, reached.record, trail, label,
-                MAX(counters.generation, record_newest_savepoint(reached.record)));
+    reached->txn->trail = trail_new(workspace->store, reached->txn->record);
+    return reach_open(reached);
 }
 
 int ux_transaction_savepoint(struct ux_workspace *workspace, const char *name, const char *label)
 {
-    return act(workspace, name, "savepoint", label);
+    AUTO(reached_clear) struct reached reached = {.connection = -1};
+    uint32_t generation;
+
+    TRY(reach(workspace, name, "savepoint", label, &reached));
+    if (reached.reply)
+        return 0;
+    TRY(txn_newest_generation(reached.txn, &generation));
+    return mark(reached.txn, label, generation);
 }
 
-int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label)
+int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label,
+                          uint64_t *dropped)
 {
-    return act(workspace, name, "rewind", label);
+    AUTO(reached_clear) struct reached reached = {.connection = -1};
+    const struct savepoint *savepoint;
+
+    *dropped = 0;
+    TRY(reach(workspace, name, "rewind", label, &reached));
+    STORE_LOCK(workspace->store);
+    if (reached.reply) {
+        g_variant_lookup(reached.reply, "dropped", "t", dropped);
+    } else {
+        TRY(find(reached.txn->record, label, &savepoint));
+        TRY(txn_verify(reached.txn, STAGE_LATEST));
+        TRY(rewind_to(reached.txn, savepoint, dropped));
+    }
+    reached_clear(&reached);
+    trash_tidy(workspace->store, dropped);
+    return 0;
 }

@@ -1,4 +1,4 @@
-/* Beginning or resuming a transaction, serving it, and the ways for a run to end. */
+/* Beginning or resuming a transaction, and serving it. */
 #include "daemon/server.h"
 
 #include <inttypes.h>
@@ -27,52 +27,57 @@ static int check_mountpoint(const struct store *store, const char *mountpoint)
     return session_check_device();
 }
 
-static void replace(char **field, const char *value)
+static void describe_run(struct record *record, const struct ux_server_options *options,
+                         bool is_empty)
 {
-    g_free(*field);
-    *field = g_strdup(value ?: "");
+    record_set_text(&record->command, options->command);
+    record_set_list(&record->allowed, options->allowed);
+    record_set_list(&record->variables, options->variables);
+    record_add_to_list(&record->extras, options->outside.extras);
+    record_add_to_list(&record->given_up, options->outside.given_up);
+    record_add_to_list(&record->scratch, options->scratch);
+    if (!*record->annex && is_empty)
+        record_set_text(&record->annex, options->annex);
 }
 
-/* Writes the record that says the transaction is being served, and opens its stage. */
+static int open_stage(struct ux_server *server, struct catalog_edit *edit)
+{
+    struct txn *txn = server->txn;
+
+    if (txn->record->state == TXN_NEW) {
+        TRY(txn_begin_stage(txn, !server->mounted, edit));
+        TRY(txn_freeze(txn));
+        return server->mounted ? txn_sync(txn) : 0; /* the snapshot has by then done most of it */
+    }
+    TRY(txn_open_stage(txn));
+    TRY(txn_verify(txn, STAGE_LATEST));
+    if (txn->record->state == TXN_RUNNING) /* its last run could not be recovered before */
+        TRY(txn_enter(txn, TXN_INTERRUPTED, NULL));
+    txn->record->began_lazy = false;
+    return txn_newest_generation(txn, &server->start.generation);
+}
+
+/* Opens the stage, and writes the record that says the transaction is being served. */
 static int enrol(struct ux_server *server, const struct ux_server_options *options)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    struct record *record = server->record;
-    struct store *store = server->store;
-    struct stage_counters counters = {0};
+    struct txn *txn = server->txn;
+    struct record *record = txn->record;
 
-    if (server->resumed) {
-        TRY(lifecycle_open_verified(store, record, STAGE_LATEST, &server->stage));
-        TRY_AS(stage_counters(server->stage, &counters), "cannot read the stage of %s",
-               record->name);
-        if (*record->boot) {
-            TRY(lifecycle_end_run(store, record, server->stage));
-            g_clear_pointer(&server->stage, stage_close); /* it was opened as that run had it */
-            TRY(lifecycle_open_stage(store, record, &server->stage));
-        }
-    } else {
-        TRY(lifecycle_new_stage(store, record, !server->mounted, &edit, &server->stage));
-        TRY(lifecycle_freeze(store, record));
-        /* After the snapshot, which has by then done most of it. */
-        if (server->mounted)
-            TRY(lifecycle_sync(store, record, server->stage));
-    }
-    server->start = MAX(counters.generation, record_newest_savepoint(record));
-    server->earlier_errands = record->errands->len;
-    server->was_interrupted = record->interrupted;
-    record->interrupted = false;
-    replace(&record->mountpoint, options->mountpoint);
-    if (!server->mounted) {
-        replace(&record->command, options->command);
-        if (!*record->annex && counters.generation == 0)
-            replace(&record->annex, options->annex);
-        TRY(lifecycle_begin_run(record, server->start));
-    }
+    TRY(open_stage(server, &edit));
+    server->state_before = record->state;
+    server->start.errands = record->errands->len;
+    record->run_start = server->start.generation;
+    /* A run that fails goes back to there. */
+    if (!server->mounted || txn_has_readers(txn))
+        txn_pin(txn, server->start.generation);
+    record_set_text(&record->mountpoint, options->mountpoint);
+    if (!server->mounted)
+        describe_run(record, options, server->start.generation == 0);
     TRY(govern(server, options));
-    server->listener =
-        TRY_AS(control_listen(store, record->name), "cannot listen in %s", store->path);
-    record_set(&edit, record);
-    return catalog_write(store, &edit);
+    server->listener = TRY_AS(control_listen(server->store, record->name), "cannot listen in %s",
+                              server->store->path);
+    return txn_enter(txn, server->mounted ? TXN_MOUNTED : TXN_RUNNING, &edit);
 }
 
 /* -EAGAIN if the transaction is claimed by someone who may be about to let go. */
@@ -80,37 +85,45 @@ static int try_claim(struct ux_server *server, const struct ux_server_options *o
 {
     struct store *store = server->store;
     g_autofree char *name = g_strdup(options->name);
+    struct record *record;
 
     STORE_LOCK(store);
     if (!name)
-        TRY(lifecycle_make_up_name(store, &name));
-    g_clear_pointer(&server->record, record_free);
-    TRY(record_get(store, name, &server->record));
-    server->resumed = server->record != NULL;
-    if (server->resumed && options->must_be_new)
+        TRY(txn_make_up_name(store, &name));
+    TRY(record_get(store, name, &record));
+    txn_free(server->txn);
+    server->txn = txn_new(store, record ?: record_new(name));
+    if (record && options->must_be_new)
         return ux_remedy(ux_refuse(-EEXIST, "transaction %s already exists", name),
                          "leave out --new to resume it, or drop it with `uxfs abort %s`", name);
-    if (!server->resumed)
-        server->record = record_new(name);
-    server->claim = record_claim(store, name, true);
-    if (server->claim == -EBUSY) {
-        transaction_refuse_busy(server->record);
-        return *server->record->boot || mount_is_present(store, server->record) ? -EBUSY : -EAGAIN;
-    }
-    TRY(server->claim);
-    return enrol(server, options);
+
+    const int r = txn_claim(server->txn, true);
+    if (r != -EBUSY)
+        return r ?: enrol(server, options);
+    record = server->txn->record;
+    transaction_refuse_busy(record);
+    return record->state == TXN_RUNNING || mount_is_present(store, record) ? -EBUSY : -EAGAIN;
 }
 
-int server_open_base(struct ux_server *server, const struct record *record,
-                     const struct ux_server_options *job, struct base **ret)
+int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret)
 {
-    const char *const own[] = {record->mountpoint, NULL};
+    const char *const own[] = {txn->record->mountpoint, NULL};
     struct base_options options = {.masked = own};
 
     if (job)
         options = (struct base_options){
             .masked = job->masked, .exposed = job->exposed, .alias = job->alias};
-    return lifecycle_open_base(server->store, record, &options, ret);
+    return txn_open_base(txn, &options, ret);
+}
+
+int server_seal(struct ux_server *server, uint32_t *ret)
+{
+    const int r = view_seal(server->view, ret);
+
+    if (r < 0)
+        return store_fail(server->store, r, "the stage");
+    txn_pin(server->txn, *ret);
+    return 0;
 }
 
 static int serve(struct ux_server *server, struct session_options options)
@@ -118,23 +131,26 @@ static int serve(struct ux_server *server, struct session_options options)
     options.view = server->view;
     TRY(session_open(&options, &server->session));
     view_start(server->view);
-    trail_start(server->trail);
+    trail_start(server->txn->trail);
     return 0;
 }
 
 int server_open_view(struct ux_server *server, const struct ux_server_options *options)
 {
-    g_autofree char *source = mount_source(server->record->name, server->store->workspace);
-    struct view_options view = {.stage = server->stage,
-                                .durable = server->mounted,
-                                .held = server->mounted ? record_newest_savepoint(server->record)
-                                                        : server->start,
+    g_autofree char *source = mount_source(server->txn->record->name, server->store->workspace);
+    struct view_options view = {.stage = server->txn->stage,
+                                .safety = server_is_copy(server) ? VIEW_DISPOSABLE
+                                          : server->mounted      ? VIEW_SYNCED
+                                                                 : VIEW_CHECKPOINTS,
+                                .mountpoint = options->mountpoint,
                                 .most_staged = options->most_staged,
                                 .follows = server->timer >= 0,
-                                .policy = server->policy,
-                                .trail = server->trail};
+                                .policy = server->txn->policy,
+                                .trail = server->txn->trail,
+                                .make_room = server->timer < 0 ? trash_make_room_for_view : NULL,
+                                .context = server->txn};
 
-    TRY(server_open_base(server, server->record, server->mounted ? NULL : options, &view.base));
+    TRY(server_open_base(server->txn, server->mounted ? NULL : options, &view.base));
     int r = view_open(&view, &server->view);
     if (r < 0)
         return store_fail(server->store, r, "the stage");
@@ -158,7 +174,6 @@ int server_new(struct ux_workspace *workspace, const struct ux_server_options *o
     *ret = g_new(struct ux_server, 1);
     **ret = (struct ux_server){
         .store = workspace->store,
-        .claim = -1,
         .listener = -1,
         .hold = -1,
         .timer = -1,
@@ -176,16 +191,15 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
 
     TRY(server_new(workspace, options, &server));
     do
-        r = options->is_trial
-                ? trial_begin(server, workspace, options->name) ?: govern(server, options)
-                : try_claim(server, options);
+        r = options->trial ? trial_begin(server, workspace, options) ?: govern(server, options)
+                           : try_claim(server, options);
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
     r = server_open_view(server, options);
     if (r < 0) {
         struct ux_error cause = *ux_error();
-        ux_server_drop_run(server);
+        ux_server_drop_run(server, NULL, &(uint64_t){0});
         *ux_error() = cause;
         return r;
     }
@@ -195,7 +209,7 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
 
 const char *ux_server_name(const struct ux_server *server)
 {
-    return server->record->name;
+    return server->txn->record->name;
 }
 
 uint64_t ux_server_requests(const struct ux_server *server)
@@ -205,7 +219,12 @@ uint64_t ux_server_requests(const struct ux_server *server)
 
 const char *ux_server_annex(const struct ux_server *server)
 {
-    return *server->record->annex ? server->record->annex : NULL;
+    return *server->txn->record->annex ? server->txn->record->annex : NULL;
+}
+
+char *const *ux_server_extras(const struct ux_server *server)
+{
+    return server->txn->record->extras;
 }
 
 bool ux_server_met_limit(const struct ux_server *server)
@@ -215,7 +234,7 @@ bool ux_server_met_limit(const struct ux_server *server)
 
 bool ux_server_is_resumed(const struct ux_server *server)
 {
-    return server->resumed;
+    return !server_is_copy(server) && server->state_before != TXN_NEW;
 }
 
 bool ux_server_has_staged(struct ux_server *server, const char *path)
@@ -252,105 +271,44 @@ void ux_server_catch_up(struct ux_server *server)
 static int share_claim(struct ux_server *server)
 {
     STORE_LOCK(server->store);
-    return TRY_AS(SYS(flock(server->claim, LOCK_SH)), "cannot lock %s", server->record->name);
+    return TRY_AS(SYS(flock(server->txn->claim, LOCK_SH)), "cannot lock %s",
+                  server->txn->record->name);
+}
+
+static bool has_work(struct ux_server *server)
+{
+    const struct record *record = server->txn->record;
+    bool any = view_has_staged(server->view, server->store->workspace) ||
+               view_has_staged(server->view, record->annex);
+
+    /* Whatever is staged in one is below the host's top, though its job made it. */
+    return any || (*record->extras && view_has_staged(server->view, "/"));
 }
 
 int ux_server_stop(struct ux_server *server)
 {
-    uint32_t generation;
-
     fd_close(&server->listener);
     if (server->session) {
-        if (server->mounted && mount_is_present(server->store, server->record))
+        if (server->mounted && mount_is_present(server->store, server->txn->record))
             server_flush_mappings(server);
         session_stop(server->session);
         server->requests = session_requests(server->session);
     }
     /* The session is closed last, since the seal answers any fsync that is waiting. */
     view_lock(server->view);
-    int r = view_seal(server->view, &generation);
-    server->has_work = view_has_staged(server->view, server->store->workspace) ||
-                       view_has_staged(server->view, server->record->annex);
+    int r = view_finish(server->view);
+    server->has_work = has_work(server);
     server->met_limit = view_met_limit(server->view);
     view_unlock(server->view);
     g_clear_pointer(&server->view, view_close);
     g_clear_pointer(&server->session, session_close);
+    requests_close_clients(server);
     if (r < 0)
         return store_fail(server->store, r, "the stage");
     if (server->mounted)
         return 0;
-    TRY(server->is_unrecorded ? 0 : share_claim(server));
-    return trail_flush(server->trail, false);
-}
-
-static int read_stage(struct ux_server *server, bool scratch, struct reading **ret)
-{
-    *ret = reading_new(server->stage);
-    return reading_load(*ret, server->store, server->record, STAGE_LATEST, scratch);
-}
-
-int ux_server_changes(struct ux_server *server, struct ux_changes **ret)
-{
-    OWNED(reading) reading = NULL;
-
-    TRY(read_stage(server, false, &reading));
-    return reading_changes(&reading, ret);
-}
-
-int ux_server_scratch_places(struct ux_server *server, GPtrArray **ret)
-{
-    OWNED(reading) reading = NULL;
-
-    TRY(read_stage(server, true, &reading));
-    *ret = changes_places(reading->image, (const char *const *)server->record->kept);
-    return 0;
-}
-
-int ux_server_keep(struct ux_server *server, bool interrupted)
-{
-    struct record *record = server->record;
-
-    if (server->is_unrecorded)
-        return trial_end(server);
-    if (server->mounted)
-        ux_trail_conclude(server->trail, "unmounted", NULL);
-    if (*record->boot)
-        TRY(lifecycle_end_run(server->store, record, server->stage));
-    record->interrupted = interrupted;
-    *record->mountpoint = '\0';
-    STORE_LOCK(server->store);
-    TRY(record_put(server->store, record));
-    /* Under the lock, so that whoever sees the record change finds the claim gone too. */
-    if (server->mounted)
-        fd_close(&server->claim);
-    else if (!interrupted)
-        gc_run_by_itself(server->store);
-    return 0;
-}
-
-int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
-                     struct ux_commit_result *result)
-{
-    /* A commit that a crash cuts short leaves its stage, so the stage must be durable first. */
-    if (server->has_work)
-        TRY(ux_server_keep(server, true));
-    const struct claimed claimed = server_claimed(server);
-    return lifecycle_commit_and_end(&claimed, options, result);
-}
-
-int ux_server_drop_run(struct ux_server *server)
-{
-    if (server->is_unrecorded)
-        return trial_end(server);
-    if (!server->resumed) {
-        STORE_LOCK(server->store);
-        return lifecycle_end(server->store, server->record);
-    }
-    record_forget_savepoints(server->record, server->start);
-    record_forget_errands(server->record, server->earlier_errands);
-    int r = stage_rewind(server->stage, server->start);
-    return r < 0 ? store_fail(server->store, r, "the stage")
-                 : ux_server_keep(server, server->was_interrupted);
+    TRY(server_is_copy(server) ? 0 : share_claim(server));
+    return trail_flush(server->txn->trail, false);
 }
 
 void ux_server_close(struct ux_server *server)
@@ -361,15 +319,12 @@ void ux_server_close(struct ux_server *server)
         session_stop(server->session);
     view_close(server->view);
     session_close(server->session);
-    ux_trail_close(server->trail);
-    ux_policy_close(server->policy);
-    stage_close(server->stage);
+    txn_free(server->txn);
+    txn_free(server->stranded);
     reading_free(server->original);
     g_array_unref(server->clients);
     fd_close(&server->listener);
     fd_close(&server->hold);
     fd_close(&server->timer);
-    fd_close(&server->claim);
-    record_free(server->record);
     g_free(server);
 }

@@ -15,7 +15,7 @@ static int open_store(const char *path, const char *directory, bool verify,
     TRY(store_open(path, directory, &workspace->store));
     if (verify)
         TRY(catalog_verify(workspace->store));
-    TRY(lifecycle_recover(workspace->store));
+    TRY(recovery_run(workspace->store));
     store_unlock(workspace->store);
     *ret = g_steal_pointer(&workspace);
     return 0;
@@ -40,6 +40,24 @@ static int check_usable(const char *path)
     if (mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0)
         return ux_remedy(ux_refuse(-EINVAL, "%s is in a view, so it cannot be a workspace", path),
                          "name the workspace itself, from outside any view or job");
+    return 0;
+}
+
+int ux_workspace_check_directory(const char *given, bool is_extra, char **ret)
+{
+    g_autofree char *path = NULL;
+
+    TRY(ux_path_directory(given, &path));
+    if (ux_path_below(path, "/proc") || ux_path_below(path, "/sys") || strcmp(path, "/dev") == 0 ||
+        strcmp(path, "/run") == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "%s cannot be a workspace: a job has its own", path),
+                         "name an ordinary directory with --mount");
+    if (is_extra && (!path[1] || store_holds(path)))
+        return ux_remedy(ux_refuse(-EINVAL, "%s cannot commit with another directory", path), "%s",
+                         path[1] ? "it is a store: name the workspace itself"
+                                 : "give only --mount /");
+    TRY(is_extra ? check_usable(path) : 0);
+    *ret = g_steal_pointer(&path);
     return 0;
 }
 
@@ -187,10 +205,13 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
     g_autofree char *path = g_canonicalize_filename(given, here ?: "/");
     const char *in_view = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
     const char *top = workspace->store->workspace;
-
     g_autofree char *annex = ux_workspace_annex(top);
+    g_auto(GStrv) extras = NULL;
 
-    if (!in_view && !ux_path_below(path, top) && !(annex && ux_path_below(path, annex)))
+    STORE_LOCK(workspace->store);
+    TRY(record_all_extras(workspace->store, &extras));
+    if (!in_view && !ux_path_below(path, top) && !(annex && ux_path_below(path, annex)) &&
+        !ux_path_within_any(path, (const char *const *)extras))
         return ux_remedy(ux_refuse(-EINVAL, "%s is outside the workspace %s", path, top),
                          "give a path inside it, from the current directory");
     *ret = in_view ? g_canonicalize_filename(in_view, top) : g_steal_pointer(&path);

@@ -14,9 +14,11 @@ int past_begin(struct store *store, char *snapshot, struct past **ret)
                           .snapshot = snapshot,
                           .slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     TRY(revision_range(store, &first, &past->reached));
+    TRY(record_all_extras(store, &past->extras));
     TRY(base_open(&(struct base_options){.workspace = store->workspace,
                                          .snapshot = top,
-                                         .annex = past->annex},
+                                         .annex = past->annex,
+                                         .extras = (const char *const *)past->extras},
                   &past->base));
     TRY(editor_new(past->base, &past->editor));
     *ret = g_steal_pointer(&past);
@@ -56,6 +58,7 @@ void past_free(struct past *past)
     g_hash_table_unref(past->slots);
     g_free(past->snapshot);
     g_free(past->annex);
+    g_strfreev(past->extras);
     g_free(past);
 }
 

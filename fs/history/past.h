@@ -14,6 +14,7 @@ struct past {
     struct base *base;
     struct editor *editor;
     char *annex;         /* or NULL */
+    char **extras;       /* all that any transaction has had */
     char *snapshot;      /* as revision_snapshot() gives it */
     GHashTable *slots;   /* a slot's path in the store -> the node that a reversal has put there */
     uint64_t reached;    /* all later revisions have been taken back */

@@ -69,9 +69,13 @@ static int plan_restore(struct store *store, const struct ux_reversal *reversal,
         return 0;
     }
     TRY(past_now(store, ret));
-    for (const char *const *path = reversal->paths
-                                       ?: (const char *[]){store->workspace, then->annex, NULL};
-         *path; path++) {
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, store->workspace);
+    g_strv_builder_addv(builder, (const char **)base_extras(then->base));
+
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    for (const char *const *path = reversal->paths ?: (const char *const *)all; *path; path++) {
         if (TRY(sources_hold(store, *path)))
             continue;
         TRY(check_known(*ret, then, *path, reversal->revision));
@@ -183,27 +187,25 @@ static int make_stage(void *context)
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     struct store *store = reverser->store;
     g_autofree char *name = NULL;
-    OWNED(stage) stage = NULL;
     OWNED(past) past = NULL;
 
     TRY(plan(store, reverser->reversal, reverser->result, &past));
     if (reverser->result->conflicts)
         return 0;
-    TRY(lifecycle_make_up_name(store, &name));
+    TRY(txn_make_up_name(store, &name));
 
-    OWNED(record) record = record_new(name);
-    g_free(record->annex);
-    record->annex = g_strdup(past->annex ?: "");
-    TRY(lifecycle_new_stage(store, record, false, &edit, &stage));
-    TRY(lifecycle_pin_sources(store, record));
+    OWNED(txn) txn = txn_new(store, record_new(name));
+    record_set_text(&txn->record->annex, past->annex);
+    record_set_list(&txn->record->extras, past->extras);
+    TRY(txn_begin_stage(txn, false, &edit));
+    TRY(txn_attach_sources(txn));
 
-    g_autofree char *holder = record_stage_path(store, record->pins),
+    g_autofree char *holder = record_stage_path(store, txn->record->base),
                     *pins = ux_path_join(holder, "pins");
     TRY(outgoing_pin_properties(past->editor->image, pins));
-    TRY(image_store(past->editor->image, stage));
-    TRY(lifecycle_sync(store, record, stage));
-    record_set(&edit, record);
-    TRY(catalog_write(store, &edit));
+    TRY(image_store(past->editor->image, txn->stage));
+    TRY(txn_sync(txn));
+    TRY(txn_enter(txn, TXN_OPEN, &edit));
     *reverser->name = g_steal_pointer(&name);
     return 0;
 }
@@ -217,8 +219,10 @@ int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *r
 }
 
 /* A snapshot that is locked is not swept, though gc has let go of it. */
-static int fill(struct ux_server *server, uint64_t revision, GPtrArray *hidden)
+static int fill(struct ux_server *server, uint64_t revision, const char *mountpoint,
+                GPtrArray *hidden)
 {
+    g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
     g_autofree char *folder = revision_snapshot_folder(server->store, revision);
     OWNED(past) past = NULL;
 
@@ -226,30 +230,30 @@ static int fill(struct ux_server *server, uint64_t revision, GPtrArray *hidden)
     TRY(past_open(server->store, revision, &past));
     TRY(hidden_find(past, revision, NULL, hidden));
     TRY(editor_finish(past->editor));
-    TRY(trial_new_stage(server, past->snapshot ?: ""));
+
+    struct record *record = record_new(name);
+    record_set_text(&record->mountpoint, mountpoint);
+    record_set_text(&record->snapshot, past->snapshot);
+    TRY(txn_begin_copy(server->store, record, true, &server->txn));
     if (past->snapshot) {
         server->hold =
             TRY_AS(SYS(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", folder);
         TRY_AS(SYS(flock(server->hold, LOCK_SH)), "cannot lock %s", folder);
     }
-    return image_store(past->editor->image, server->stage);
+    return image_store(past->editor->image, server->txn->stage);
 }
 
 int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
                      const struct ux_server_options *given, GPtrArray *hidden,
                      struct ux_server **ret)
 {
-    g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
     g_autofree char *flags = g_strconcat(given->mount_options ?: "ro", ",ro", NULL);
     const struct ux_server_options options = {.mountpoint = given->mountpoint,
                                               .mount_options = flags};
     OWNED(ux_server) server = NULL;
 
     TRY(server_new(workspace, &options, &server));
-    server->record = record_new(name);
-    g_free(server->record->mountpoint);
-    server->record->mountpoint = g_strdup(options.mountpoint);
-    TRY(fill(server, revision, hidden));
+    TRY(fill(server, revision, options.mountpoint, hidden));
     TRY(govern(server, &options));
     TRY(server_open_view(server, &options));
     *ret = g_steal_pointer(&server);

@@ -90,8 +90,12 @@ static int add_kept(struct ux_policy *policy, const struct statement *keep)
     g_autofree char *plain = g_strndup(keep->target, strcspn(keep->target, "*"));
     g_autofree char *path = place_resolve(policy, "/", plain);
 
-    if (ux_path_overlaps(path, policy->workspace) ||
-        (policy->annex && ux_path_overlaps(path, policy->annex)))
+    bool commits = ux_path_overlaps(path, policy->workspace) ||
+                   (policy->annex && ux_path_overlaps(path, policy->annex));
+
+    for (char **extra = policy->extras; *extra; extra++)
+        commits |= ux_path_overlaps(path, *extra);
+    if (commits)
         policy->cannot_keep = keep->citation;
     else
         g_ptr_array_add(policy->kept, g_steal_pointer(&path));
@@ -180,7 +184,7 @@ static int compile(struct ux_policy *policy, const struct charter *charter)
     return 0;
 }
 
-int ux_policy_open(GVariant *stored, const char *workspace, const char *annex,
+int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, char *const *extras,
                    struct ux_policy **ret)
 {
     AUTO(charter_clear) struct charter charter = charter_decode(stored);
@@ -189,6 +193,7 @@ int ux_policy_open(GVariant *stored, const char *workspace, const char *annex,
     *policy = (struct ux_policy){
         .workspace = g_strdup(workspace),
         .annex = g_strdup(annex),
+        .extras = extras ? g_strdupv((char **)extras) : g_new0(char *, 1),
         .home = g_strdup(charter.home),
         .agent = *charter.agent ? g_strdup(charter.agent) : NULL,
         .documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free),
@@ -224,6 +229,7 @@ void ux_policy_close(struct ux_policy *policy)
     g_free(policy->agent);
     g_free(policy->home);
     g_free(policy->annex);
+    g_strfreev(policy->extras);
     g_free(policy->workspace);
     g_free(policy);
 }

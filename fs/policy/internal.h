@@ -25,6 +25,7 @@ enum trait {
 
 struct ux_policy {
     char *workspace, *annex, *home, *agent, *kept_root;
+    char **extras;
     GPtrArray *documents, *clauses, *destinations, *kept;
     const char *cannot_keep; /* a statement whose path overlaps the workspace, or NULL */
     struct patterns *paths, *names;

@@ -9,7 +9,8 @@
 static bool is_inside(const struct ux_policy *policy, const char *path)
 {
     return ux_path_below(path, policy->workspace) ||
-           (policy->annex && ux_path_below(path, policy->annex));
+           (policy->annex && ux_path_below(path, policy->annex)) ||
+           ux_path_within_any(path, (const char *const *)policy->extras);
 }
 
 /* Fills policy->found, and returns the traits of what may match below PATH. */

@@ -110,6 +110,8 @@ static void add_pattern(struct ux_policy *policy, struct clause clause, char *pa
     clause.target = g_intern_string(word);
     struct clause *own = clause_add(policy, clause);
     place_pattern(policy, own, policy->workspace, pattern);
+    for (char **extra = policy->extras; *extra && *pattern != '~' && *pattern != '/'; extra++)
+        place_pattern(policy, own, *extra, pattern);
     if (*pattern != '~')
         return;
 

@@ -11,6 +11,7 @@
 struct reviewer {
     struct ux_changes *changes;
     struct ux_policy *policy;
+    const struct outside_rules *outside;
     struct ux_review review;
     GHashTable *said; /* the set of "ACTION TARGET" */
 };
@@ -26,9 +27,14 @@ static void object(struct reviewer *reviewer, const char *action, const char *ta
                     target, ruling.reason);
 }
 
+static void hold_for(void *reviewer, const char *action, const char *path, const char *reason)
+{
+    object(reviewer, action, path, (struct ux_ruling){UX_ASK, reason});
+}
+
 static void hold(void *reviewer, const char *path, const char *reason)
 {
-    object(reviewer, "write", path, (struct ux_ruling){UX_ASK, reason});
+    hold_for(reviewer, "write", path, reason);
 }
 
 /* Removing a start-up file makes the host run nothing. */
@@ -84,16 +90,18 @@ static int judge(struct reviewer *reviewer, const char *stage)
                    (struct ux_ruling){UX_DENY, reason->reason});
     if (reviewer->policy && reviewer->changes->list->len > 0)
         judge_changes(reviewer);
+    TRY(review_outside(
+        &(struct outside_reviewer){reviewer->changes, reviewer->outside, hold_for, reviewer}));
     return ux_review_objects(&reviewer->review)
                ? review_digest(reviewer->changes, &reviewer->review)
                : 0;
 }
 
 int review_changes(struct ux_changes *changes, const char *stage, struct ux_policy *policy,
-                   struct ux_review *ret)
+                   const struct outside_rules *outside, struct ux_review *ret)
 {
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reviewer reviewer = {changes, policy, .said = said};
+    struct reviewer reviewer = {changes, policy, outside, .said = said};
     int r = judge(&reviewer, stage);
 
     ux_review_clear(r < 0 ? &reviewer.review : ret);

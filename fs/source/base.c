@@ -31,7 +31,7 @@ static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "sm
 struct base {
     char *workspace, *annex, *alias;
     bool git_locks;
-    GPtrArray *masked, *exposed, *kept;
+    GPtrArray *extras, *masked, *exposed, *kept;
     GHashTable *mounts;
     GPtrArray *sources;
     GPtrArray *remotes, *remote_paths;
@@ -66,8 +66,7 @@ static int attach(struct base *base, const char *path, const char *location, str
     struct source made = {
         .fd = -1,
         .number = base->sources->len,
-        .in_workspace = ux_path_below(path, base->workspace) ||
-                        (base->annex && ux_path_below(path, base->annex)),
+        .in_workspace = base_commits(base, path),
         .remote = location && mount && is_remote(mount->type),
         .masked = !location,
     };
@@ -96,6 +95,17 @@ static GPtrArray *copy_paths(const char *const *paths)
     return copy;
 }
 
+static void add_extra(struct base *base, const char *path)
+{
+    if (!path || base_commits(base, path))
+        return;
+    for (unsigned i = base->extras->len; i-- > 0;)
+        if (ux_path_below(base->extras->pdata[i], path))
+            g_ptr_array_remove_index(base->extras, i);
+    g_ptr_array_add(base->extras, g_strdup(path));
+    g_ptr_array_add(base->exposed, g_strdup(path));
+}
+
 int base_open(const struct base_options *options, struct base **ret)
 {
     OWNED(base) base = g_new0(struct base, 1);
@@ -110,8 +120,10 @@ int base_open(const struct base_options *options, struct base **ret)
     base->kept = copy_paths(options->kept);
     g_ptr_array_add(base->masked, store_folder());
     g_ptr_array_add(base->exposed, g_strdup(options->workspace));
-    if (options->annex)
-        g_ptr_array_add(base->exposed, g_strdup(options->annex));
+    base->extras = g_ptr_array_new_null_terminated(1, g_free, true);
+    add_extra(base, options->annex);
+    for (const char *const *extra = options->extras; extra && *extra; extra++)
+        add_extra(base, *extra);
     base->sources = g_ptr_array_new_with_free_func(source_free);
     base->remotes = g_ptr_array_new();
     base->remote_paths = g_ptr_array_new();
@@ -169,6 +181,7 @@ void base_close(struct base *base)
     g_ptr_array_unref(base->remotes);
     g_ptr_array_unref(base->sources);
     g_ptr_array_unref(base->exposed);
+    g_ptr_array_unref(base->extras);
     g_ptr_array_unref(base->kept);
     g_ptr_array_unref(base->masked);
     g_free(base->alias);
@@ -185,6 +198,16 @@ const char *base_workspace(const struct base *base)
 const char *base_annex(const struct base *base)
 {
     return base->annex;
+}
+
+const char *const *base_extras(const struct base *base)
+{
+    return (const char *const *)base->extras->pdata;
+}
+
+bool base_commits(const struct base *base, const char *path)
+{
+    return ux_path_below(path, base->workspace) || ux_path_within_any(path, base_extras(base));
 }
 
 static bool is_listed(GPtrArray *paths, const char *path)
@@ -284,7 +307,7 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
         attr->size = strlen(base->workspace);
         return 0;
     }
-    if (g_strcmp0(path, base->annex) == 0)
+    if (is_listed(base->extras, path))
         return cross(base, path, false, attr, source);
     if (parent->masked) {
         *attr = (struct attr){0};

@@ -35,7 +35,8 @@ struct source {
 struct base_options {
     const char *workspace;
     const char *snapshot;       /* where the workspace's frozen copy is, or NULL */
-    const char *annex;          /* a directory that counts as part of the workspace, or NULL */
+    const char *annex;          /* its git directory, if that is outside it; or NULL */
+    const char *const *extras;  /* with that, the directories that count as part of the workspace */
     const char *const *masked;  /* besides stores, views and pseudo-filesystems */
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
     const char *alias;          /* a path outside the workspace that shows as a link to it */
@@ -54,6 +55,11 @@ GPtrArray *base_attached(const struct base *base); /* their sources; borrowed */
 
 const char *base_workspace(const struct base *base);
 const char *base_annex(const struct base *base); /* or NULL */
+
+/* The extra directories and the git directory, but for those that are within another. */
+const char *const *base_extras(const struct base *base);
+bool base_commits(const struct base *base,
+                  const char *path); /* it is in one, or in the workspace */
 
 /* Whether PATH is, or leads to, the workspace or something masked, exposed or attached. */
 bool base_is_pinned(const struct base *base, const char *path);

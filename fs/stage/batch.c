@@ -63,6 +63,24 @@ bool stage_batch_is_empty(const struct stage_batch *batch)
     return batch->rows->len + batch->reads->len + batch->written->len + batch->dropped->len == 0;
 }
 
+bool stage_batch_has_rows(const struct stage_batch *batch)
+{
+    return batch->rows->len > 0;
+}
+
+void stage_batch_append(struct stage_batch *batch, struct stage_batch *later)
+{
+    g_ptr_array_extend_and_steal(batch->rows, g_steal_pointer(&later->rows));
+    later->rows = g_ptr_array_new();
+    for (unsigned i = 0; i < later->reads->len; i++) {
+        const struct first_read *read = &g_array_index(later->reads, struct first_read, i);
+        stage_put_read(batch, read->path, &read->seen);
+    }
+    g_array_append_vals(batch->written, later->written->data, later->written->len);
+    g_array_append_vals(batch->dropped, later->dropped->data, later->dropped->len);
+    stage_batch_free(later);
+}
+
 /* Takes VALUE. */
 static void add(struct stage_batch *batch, enum row_kind kind, uint64_t id, struct span tail,
                 GBytes *value)
@@ -155,32 +173,33 @@ void stage_drop_data(struct stage_batch *batch, struct data_file data)
 }
 
 struct versions {
-    uint32_t held;
-    bool any_held;
+    uint32_t pinned;
+    bool any_pinned;
 };
 
-static int drop_unheld(void *context, struct span key, struct span value)
+static int drop_unpinned(void *context, struct span key, struct span value)
 {
     struct versions *versions = context;
 
-    if (row_generation(key) > versions->held)
+    if (row_generation(key) > versions->pinned)
         return DB_DELETE;
-    versions->any_held = true;
+    versions->any_pinned = true;
     return DB_KEEP;
 }
 
-static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation, uint32_t held)
+static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation,
+                     uint32_t pinned)
 {
-    struct versions versions = {.held = held};
+    struct versions versions = {.pinned = pinned};
     uint32_t version = GUINT32_TO_BE(generation);
     struct span value = {"", 0};
     char key[ROW_KEY_MAX];
 
-    TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unheld, &versions));
+    TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unpinned, &versions));
 
     if (row->value)
         value.data = g_bytes_get_data(row->value, &value.size);
-    else if (!versions.any_held)
+    else if (!versions.any_pinned)
         return 0;
     memcpy(mempcpy(key, row->stem, row->size), &version, sizeof version);
     return db_put(txn, (struct span){key, row->size + sizeof version}, value);
@@ -190,6 +209,23 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
     return memcmp(first->stem, second->stem, MIN(first->size, second->size));
+}
+
+/* Sorts ROWS, and of those for one key leaves only the last. */
+static void settle_rows(GPtrArray *rows)
+{
+    unsigned count = 0;
+
+    g_ptr_array_sort(rows, compare_rows); /* which is stable */
+    for (unsigned i = 0; i < rows->len; i++) {
+        struct row *row = rows->pdata[i];
+
+        if (i + 1 < rows->len && compare_rows(&row, &rows->pdata[i + 1]) == 0)
+            continue;
+        rows->pdata[i] = rows->pdata[count];
+        rows->pdata[count++] = row;
+    }
+    g_ptr_array_set_size(rows, (int)count);
 }
 
 static int sync_data(struct stage *stage, GArray *files)
@@ -209,25 +245,32 @@ static int sync_data(struct stage *stage, GArray *files)
 void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
 {
     for (unsigned i = 0; i < batch->dropped->len; i++) {
-        AUTO_FD fd =
-            stage_open_data(stage, g_array_index(batch->dropped, struct data_file, i), O_WRONLY);
+        AUTO_FD fd = data_open_unshared(stage, g_array_index(batch->dropped, struct data_file, i));
         if (fd >= 0)
             fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, lseek(fd, 0, SEEK_END));
     }
+    if (batch->dropped->len > 0)
+        stage_settle_space(stage);
+}
+
+static int note_standing(void *stands, struct span key, struct span value)
+{
+    *(bool *)stands = value.size > 0;
+    return DB_KEEP;
 }
 
 static int write_read(struct db_txn *txn, const struct first_read *read, uint32_t generation)
 {
-    struct versions versions = {.held = STAGE_LATEST};
     uint32_t version = GUINT32_TO_BE(generation);
     char key[ROW_READ_STEM + ROW_VERSION];
+    bool stands = false;
 
     row_put_read_stem(key, read->path);
     memcpy(key + ROW_READ_STEM, &version, sizeof version);
-    TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, drop_unheld, &versions));
-    return versions.any_held ? 0
-                             : db_put(txn, (struct span){key, sizeof key},
-                                      (struct span){&read->seen, sizeof read->seen});
+    TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, note_standing, &stands));
+    return stands ? 0
+                  : db_put(txn, (struct span){key, sizeof key},
+                           (struct span){&read->seen, sizeof read->seen});
 }
 
 static int compare_reads(const void *a, const void *b)
@@ -258,16 +301,17 @@ static int write_reads(struct stage *stage, GArray *reads, struct stage_counters
 }
 
 int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
-                uint32_t held)
+                uint32_t pinned)
 {
     OWNED(db_txn) txn = NULL;
 
-    TRY(sync_data(stage, batch->written));
-    g_ptr_array_sort(batch->rows, compare_rows); /* stable, so the later row still wins */
+    if (!stage->is_lazy)
+        TRY(sync_data(stage, batch->written));
+    settle_rows(batch->rows);
     TRY(db_begin(stage->db, true, &txn));
     TRY(write_reads(stage, batch->reads, counters, &txn));
     EACH (const struct row, row, batch->rows)
-        TRY(write_row(txn, row, counters.generation, held));
+        TRY(write_row(txn, row, counters.generation, pinned));
     TRY(row_put_counters(txn, counters));
     TRY(db_commit(&txn));
     for (unsigned i = 0; i < batch->dropped->len; i++)

@@ -9,7 +9,18 @@
 struct stage {
     struct db *db;
     int data; /* the directory of data files */
+    _Atomic uint32_t pinned;
+    _Atomic bool is_lazy;
 };
+
+struct data_name {
+    char text[48];
+};
+struct data_name data_name(struct data_file data);
+struct data_file data_parse_name(const char *name);
+
+/* Opens a data file to take its blocks away; -EMLINK if another stage has it too. */
+int data_open_unshared(struct stage *stage, struct data_file data);
 
 /* The first byte of a key. */
 enum row_kind {

@@ -1,19 +1,20 @@
 /* A stage's life, and its data files. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "stage/row.h"
 #include "sys/durable.h"
+#include "sys/tree.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
+/* Beside the rows, once a stage that began lazy has been synced. */
+#define SYNCED "synced"
+
 static const char counters_key = ROW_COUNTERS;
 
-struct data_name {
-    char text[48];
-};
-
-static struct data_name data_name(struct data_file data)
+struct data_name data_name(struct data_file data)
 {
     struct data_name name;
 
@@ -21,9 +22,24 @@ static struct data_name data_name(struct data_file data)
     return name;
 }
 
-static uint64_t data_generation(const char *name)
+struct data_file data_parse_name(const char *name)
 {
-    return g_ascii_strtoull(name, NULL, 10);
+    char *end;
+    const uint64_t generation = g_ascii_strtoull(name, &end, 10);
+
+    return (struct data_file){*end ? g_ascii_strtoull(end + 1, NULL, 10) : 0, generation};
+}
+
+int data_open_unshared(struct stage *stage, struct data_file data)
+{
+    AUTO_FD fd = TRY(stage_open_data(stage, data, O_WRONLY));
+    return stage_data_is_shared(fd) ? -EMLINK : fd_take(&fd);
+}
+
+bool stage_data_is_shared(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) < 0 || status.st_nlink > 1;
 }
 
 void staged_clear(struct staged *staged)
@@ -39,6 +55,7 @@ static int open_parts(const char *directory, unsigned flags, struct stage **ret)
     OWNED(stage) stage = g_new0(struct stage, 1);
 
     stage->data = SYS(open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    stage->is_lazy = flags & DB_LAZY;
     TRY(stage->data);
     TRY(db_open(rows, flags, &stage->db));
     *ret = g_steal_pointer(&stage);
@@ -53,9 +70,9 @@ int stage_create(const char *directory, bool lazy, struct stage **ret)
     return open_parts(directory, DB_CREATE | (lazy ? DB_LAZY : 0), ret);
 }
 
-int stage_open(const char *directory, bool lazy, struct stage **ret)
+int stage_open(const char *directory, struct stage **ret)
 {
-    return open_parts(directory, lazy ? DB_LAZY : 0, ret);
+    return open_parts(directory, 0, ret);
 }
 
 void stage_close(struct stage *stage)
@@ -67,16 +84,28 @@ void stage_close(struct stage *stage)
     g_free(stage);
 }
 
+void stage_set_pinned(struct stage *stage, uint32_t generation)
+{
+    stage->pinned = generation;
+}
+
+uint32_t stage_pinned(const struct stage *stage)
+{
+    return stage->pinned;
+}
+
 uint64_t stage_version(struct stage *stage)
 {
     return db_version(stage->db);
 }
 
-static int read_counters(struct db_txn *txn, struct stage_counters *ret)
+int stage_counters(struct stage *stage, struct stage_counters *ret)
 {
+    OWNED(db_txn) txn = NULL;
     struct span value;
-    int r = db_get(txn, (struct span){&counters_key, 1}, &value);
 
+    TRY(db_begin(stage->db, false, &txn));
+    const int r = db_get(txn, (struct span){&counters_key, 1}, &value);
     if (r == -ENOENT) {
         *ret = (struct stage_counters){.next_id = STAGE_FIRST_ID};
         return 0;
@@ -85,14 +114,6 @@ static int read_counters(struct db_txn *txn, struct stage_counters *ret)
         return -EBADMSG;
     memcpy(ret, value.data, sizeof *ret);
     return 0;
-}
-
-int stage_counters(struct stage *stage, struct stage_counters *ret)
-{
-    OWNED(db_txn) txn = NULL;
-
-    TRY(db_begin(stage->db, false, &txn));
-    return read_counters(txn, ret);
 }
 
 int row_put_counters(struct db_txn *txn, struct stage_counters counters)
@@ -105,9 +126,10 @@ int stage_open_data(struct stage *stage, struct data_file data, int flags)
     return SYS(openat(stage->data, data_name(data).text, flags | O_CLOEXEC, 0600));
 }
 
-int stage_link_data(struct stage *from, struct stage *to, struct data_file data)
+int stage_link_data(struct stage *from, struct data_file data, struct stage *to,
+                    struct data_file name)
 {
-    return SYS(linkat(from->data, data_name(data).text, to->data, data_name(data).text, 0));
+    return SYS(linkat(from->data, data_name(data).text, to->data, data_name(name).text, 0));
 }
 
 void stage_remove_data(struct stage *stage, struct data_file data)
@@ -115,43 +137,9 @@ void stage_remove_data(struct stage *stage, struct data_file data)
     unlinkat(stage->data, data_name(data).text, 0);
 }
 
-static const char versioned[] = {ROW_ANCESTOR, ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ};
-
-struct copy {
-    struct db_txn *to;
-    uint32_t generation;
-};
-
-static int copy_row(void *context, struct span key, struct span value)
+int stage_rename_data(struct stage *stage, struct data_file from, struct data_file to)
 {
-    const struct copy *copy = context;
-    return row_generation(key) > copy->generation ? DB_KEEP : db_put(copy->to, key, value);
-}
-
-int stage_copy(struct stage *from, uint32_t generation, struct stage *to)
-{
-    OWNED(db_txn) reading = NULL;
-    OWNED(db_txn) writing = NULL;
-    g_autoptr(GPtrArray) files = NULL;
-    struct stage_counters counters = {0};
-
-    TRY(db_begin(from->db, false, &reading));
-    TRY(db_begin(to->db, true, &writing));
-    TRY(read_counters(reading, &counters));
-    for (size_t i = 0; versioned[i] != ROW_READ; i++)
-        TRY(db_scan(reading, (struct span){&versioned[i], 1}, copy_row,
-                    &(struct copy){writing, generation}));
-    TRY(row_put_counters(writing, counters));
-    TRY(file_list(from->data, &files));
-    EACH (struct listed, file, files)
-        if (data_generation(file->name) <= generation)
-            TRY(SYS(linkat(from->data, file->name, to->data, file->name, 0)));
-    return db_commit(&writing);
-}
-
-static int drop_newer(void *generation, struct span key, struct span value)
-{
-    return row_generation(key) > *(uint32_t *)generation ? DB_DELETE : DB_KEEP;
+    return SYS(renameat(stage->data, data_name(from).text, stage->data, data_name(to).text));
 }
 
 /* Emptied, since it may be open. A stage that still names it is then seen to be damaged. */
@@ -162,11 +150,13 @@ void stage_free_newer(struct stage *stage, uint32_t generation)
     if (file_list(stage->data, &files) < 0)
         return;
     EACH (struct listed, file, files) {
-        AUTO_FD fd = data_generation(file->name) > generation
-                         ? ux_path_open(stage->data, file->name, O_WRONLY | O_TRUNC)
-                         : -1;
+        const struct data_file data = data_parse_name(file->name);
+        AUTO_FD fd = data.generation > generation ? data_open_unshared(stage, data) : -1;
+
+        if (fd >= 0)
+            (void)SYS(ftruncate(fd, 0));
     }
-    syncfs(stage->data); /* Btrfs has the space back only then */
+    stage_settle_space(stage);
 }
 
 void stage_destroy(const char *directory)
@@ -179,34 +169,6 @@ void stage_destroy(const char *directory)
     stage_free_newer(&(struct stage){.data = data}, 0);
 }
 
-static int drop_newer_rows(struct stage *stage, uint32_t generation)
-{
-    OWNED(db_txn) txn = NULL;
-
-    TRY(db_begin(stage->db, true, &txn));
-    for (size_t i = 0; i < sizeof versioned; i++)
-        TRY(db_scan(txn, (struct span){&versioned[i], 1}, drop_newer, &generation));
-    TRY(db_commit(&txn));
-    return db_sync(stage->db);
-}
-
-int stage_rewind(struct stage *stage, uint32_t generation)
-{
-    g_autoptr(GPtrArray) files = NULL;
-    int r = drop_newer_rows(stage, generation);
-
-    if (r == -ENOSPC) {
-        stage_free_newer(stage, generation);
-        r = drop_newer_rows(stage, generation);
-    }
-    TRY(r);
-    TRY(file_list(stage->data, &files));
-    EACH (struct listed, file, files)
-        if (data_generation(file->name) > generation)
-            TRY(DURABLE(unlinkat(stage->data, file->name, 0)));
-    return 0;
-}
-
 int stage_sync(struct stage *stage, uint32_t generation)
 {
     static const char *const holders[] = {".", "..", "../.."};
@@ -215,22 +177,72 @@ int stage_sync(struct stage *stage, uint32_t generation)
 
     TRY(file_list(stage->data, &files));
     EACH (struct listed, file, files) {
-        if (data_generation(file->name) <= generation)
+        if (data_parse_name(file->name).generation <= generation)
             continue;
-        AUTO_FD fd = TRY(ux_path_open(stage->data, file->name, O_RDONLY));
-        TRY(barrier_add(&barrier, fd));
+        AUTO_FD fd = ux_path_open(stage->data, file->name, O_RDONLY);
+        if (fd != -ENOENT) /* a view may remove one that no row names */
+            TRY(barrier_add(&barrier, TRY(fd)));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(holders); i++) {
         AUTO_FD fd = TRY(SYS(openat(stage->data, holders[i], O_RDONLY | O_CLOEXEC)));
         TRY(barrier_add(&barrier, fd));
     }
     TRY(barrier_wait(&barrier));
-    return db_sync(stage->db);
+    TRY(db_sync(stage->db));
+    stage->is_lazy = false;
+    return 0;
+}
+
+bool stage_is_lazy(const struct stage *stage)
+{
+    return stage->is_lazy;
+}
+
+int stage_note_synced(struct stage *stage)
+{
+    AUTO_FD directory = TRY(SYS(openat(stage->data, "..", O_RDONLY | O_CLOEXEC)));
+    AUTO_FD note = TRY(DURABLE(openat(directory, SYNCED, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
+
+    return DURABLE(fsync(directory));
+}
+
+bool stage_was_synced(const char *directory)
+{
+    g_autofree char *path = ux_path_join(directory, SYNCED);
+    return SYS(access(path, F_OK)) != -ENOENT;
+}
+
+int stage_trim(struct stage *stage)
+{
+    return db_trim(stage->db);
 }
 
 int stage_statfs(struct stage *stage, struct statvfs *ret)
 {
     return SYS(fstatvfs(stage->data, ret));
+}
+
+int stage_disk_space(struct stage *stage, struct disk_space *ret)
+{
+    return file_disk_space(stage->data, ret);
+}
+
+void stage_settle_space(struct stage *stage)
+{
+    file_settle_space(stage->data);
+}
+
+void stage_remove(int directory)
+{
+    static const char *const parts[] = {"data", "rows-lock", "rows"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        tree_remove(directory, parts[i]);
+}
+
+uint64_t stage_rows_size(struct stage *stage)
+{
+    return db_size(stage->db);
 }
 
 uint64_t stage_size(const char *directory)

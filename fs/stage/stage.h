@@ -4,9 +4,10 @@
  * The rows form two trees, the workspace's and the scratch, in which every ancestor of a changed
  * entry has rows too. Each row and data file belongs to a generation. A generation is read as the
  * newest version of each row that is no newer than it, and stays as it is for as long as it is
- * held: later writes add versions and data files, and replace only those that no one holds.
+ * pinned: later writes add versions and data files, and replace only those newer than every pin.
  *
  * A data file never shrinks, so whenever a crash comes it is at least as long as its row says.
+ * Stages share data files by hard links, and none of them writes to a file that is shared.
  *
  * One thread at a time may write; reads are safe beside it. Errors are left for the caller to
  * describe, and damage is -EBADMSG. docs/store-format.md has the encoding.
@@ -85,21 +86,33 @@ struct stage_counters {
 };
 
 /*
- * DIRECTORY exists. A new stage is durable after stage_sync(). If LAZY, a power cut before the next
- * one may destroy the whole stage.
+ * DIRECTORY exists. A new stage is durable after stage_sync(), and from then on so is each batch.
+ * Until then a LAZY one syncs nothing, and a power cut may destroy all of it.
  */
 int stage_create(const char *directory, bool lazy, struct stage **ret);
-int stage_open(const char *directory, bool lazy, struct stage **ret);
+int stage_open(const char *directory, struct stage **ret);
 void stage_close(struct stage *stage);
 DEFINE_OWNED(stage, stage_close)
 
 /* Checks every row, and that every file has its contents. The caller has no other thread. */
 int stage_verify(struct stage *stage, uint32_t generation);
 
+/* The newest generation that anyone has pinned, or 0. Any thread may set it. */
+void stage_set_pinned(struct stage *stage, uint32_t generation);
+uint32_t stage_pinned(const struct stage *stage);
+
 int stage_counters(struct stage *stage, struct stage_counters *ret);
 uint64_t stage_version(struct stage *stage); /* grows with each batch */
 int stage_statfs(struct stage *stage, struct statvfs *ret);
-uint64_t stage_size(const char *directory); /* the bytes that it takes up */
+uint64_t stage_size(const char *directory);    /* the bytes that it takes up */
+uint64_t stage_rows_size(struct stage *stage); /* and those of its rows alone */
+
+/* Gives the disk back the space of deleted rows. */
+int stage_trim(struct stage *stage);
+
+/* As file_disk_space() and file_settle_space(). */
+int stage_disk_space(struct stage *stage, struct disk_space *ret);
+void stage_settle_space(struct stage *stage);
 
 /* Nodes come first, and the visitor takes what STAGED points to. Any callback may be NULL. */
 struct stage_visitor {
@@ -122,12 +135,12 @@ int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret
 /* FLAGS are open(2)'s. */
 int stage_open_data(struct stage *stage, struct data_file data, int flags);
 
-/* Gives TO a data file of FROM, a stage in the same store. */
-int stage_link_data(struct stage *from, struct stage *to, struct data_file data);
+/* Gives TO, a stage in the same store, the file DATA of FROM under NAME. */
+int stage_link_data(struct stage *from, struct data_file data, struct stage *to,
+                    struct data_file name);
 
-/* Fills the empty stage TO with GENERATION of FROM, but for its first reads. They share data files,
- * so both must hold it. */
-int stage_copy(struct stage *from, uint32_t generation, struct stage *to);
+bool stage_data_is_shared(int fd);
+int stage_rename_data(struct stage *stage, struct data_file from, struct data_file to);
 
 /* Removes a data file that no row names. */
 void stage_remove_data(struct stage *stage, struct data_file data);
@@ -142,16 +155,45 @@ void stage_free_dropped(struct stage *stage, const struct stage_batch *batch);
 /* The same for the whole of a stage that will not be used again, even if it is open. */
 void stage_destroy(const char *directory);
 
-/* Drops all that is newer than GENERATION, durably. */
-int stage_rewind(struct stage *stage, uint32_t generation);
+/* Removes the rows and data files in DIRECTORY, and leaves whatever else is there. */
+void stage_remove(int directory);
 
 /* Makes durable every row, and every data file newer than GENERATION. */
 int stage_sync(struct stage *stage, uint32_t generation);
+bool stage_is_lazy(const struct stage *stage);
+
+/* A note, for after a power cut, that a stage which began lazy has been synced. */
+int stage_note_synced(struct stage *stage);
+bool stage_was_synced(const char *directory);
+
+/* versions.c. PINS is an array of generations, in ascending order. */
+
+/* Fills the empty stage TO with what PINS read in FROM; or what GENERATION does, but for its first
+ * reads. */
+int stage_copy_pinned(struct stage *from, const GArray *pins, bool with_reads, struct stage *to);
+int stage_copy(struct stage *from, uint32_t generation, struct stage *to);
+
+/* Adds a generation that reads as GENERATION does. Those in between stay as they are. */
+int stage_revert(struct stage *stage, uint32_t generation);
+
+/* Destroys all that is newer than GENERATION, pinned or not. This works on a full disk. */
+int stage_erase_newer(struct stage *stage, uint32_t generation);
+
+/*
+ * Removes the versions and data files that none of PINS reads. A stage that IS_SERVED keeps the
+ * files that no row names, since its view may be about to use them.
+ */
+int stage_prune(struct stage *stage, const GArray *pins, bool is_served);
+
+/* About how many bytes the changes since GENERATION take up. It is 0 only if there are none. */
+int stage_measure_newer(struct stage *stage, uint32_t generation, uint64_t *ret);
 
 /* Rows to write together. Of two for one key, the later wins. */
 struct stage_batch *stage_batch_new(void);
 void stage_batch_free(struct stage_batch *batch);
 bool stage_batch_is_empty(const struct stage_batch *batch);
+bool stage_batch_has_rows(const struct stage_batch *batch); /* besides first reads */
+void stage_batch_append(struct stage_batch *batch, struct stage_batch *later); /* takes LATER */
 
 /* For these three, a NULL last argument deletes the row. */
 void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *attr,
@@ -170,6 +212,6 @@ const struct witness *stage_batch_first_read(const struct stage_batch *batch,
 void stage_put_data(struct stage_batch *batch, struct data_file data);
 void stage_drop_data(struct stage_batch *batch, struct data_file data);
 
-/* Writes BATCH into the generation in COUNTERS. HELD is the newest generation held, or 0. */
+/* Writes BATCH into the generation in COUNTERS. PINNED is the newest that must stay, or 0. */
 int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
-                uint32_t held);
+                uint32_t pinned);

@@ -21,6 +21,7 @@ enum catalog_kind {
     CATALOG_REVISION = 'r',
     CATALOG_UNSETTLED = 's',
     CATALOG_TRANSACTION = 't',
+    CATALOG_TRASH = 'x',
 };
 
 /* Writes that land together. Starts out zeroed. */

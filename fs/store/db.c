@@ -26,7 +26,8 @@ static size_t map_size(void)
 
 enum {
     NEARLY_FULL = 4 << 20,
-    LOCK_FILE_SIZE = 8192
+    LOCK_FILE_SIZE = 8192,
+    TRIMMED_LEAST = 2, /* pages in a row */
 };
 
 struct db {
@@ -193,7 +194,19 @@ int db_sync(struct db *db)
 {
     TRY(durable_gate());
     TRY(enter(db));
-    return leave(db, mdb_env_sync(db->env, true));
+    const int status = mdb_env_sync(db->env, true);
+
+    if (status == 0 && db->flags & MDB_NOSYNC) {
+        db->flags &= ~MDB_NOSYNC;
+        mdb_env_set_flags(db->env, MDB_NOSYNC, false);
+    }
+    return leave(db, status);
+}
+
+uint64_t db_size(struct db *db)
+{
+    struct stat status;
+    return stat(db->file, &status) == 0 ? status.st_blocks * 512 : 0;
 }
 
 uint64_t db_version(struct db *db)
@@ -351,15 +364,74 @@ static int add_up(void *context, struct span key, struct span value)
     return DB_KEEP;
 }
 
-static int read_free_list(struct db_txn *txn)
+/*
+ * Table 0 lists the free pages, as mdb_stat(1) reads it: under the number of the transaction that
+ * freed them, a count and that many page numbers. PAGES, unless NULL, gains those freed up to LAST.
+ */
+static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
 {
     g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name, stored;
+    size_t freer, count;
     int r = from_lmdb(mdb_cursor_open(txn->raw, 0, &cursor));
 
-    while (r == 0)
-        r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT));
+    while (r == 0 && (r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
+        if (name.mv_size != sizeof freer || stored.mv_size < sizeof count)
+            return -EBADMSG;
+        memcpy(&freer, name.mv_data, sizeof freer);
+        memcpy(&count, stored.mv_data, sizeof count);
+        if (count >= stored.mv_size / sizeof count)
+            return -EBADMSG;
+        if (pages && freer <= last)
+            g_array_append_vals(pages, (const char *)stored.mv_data + sizeof count, count);
+    }
     return r == -ENOENT ? 0 : r;
+}
+
+/* A line has a reader's process, its thread, and the transaction that it reads, or a dash. */
+static int note_reader(const char *line, void *oldest)
+{
+    const char *last = strrchr(line, ' ');
+
+    if (last && g_ascii_isdigit(last[1]))
+        *(size_t *)oldest = MIN(*(size_t *)oldest, g_ascii_strtoull(last + 1, NULL, 10));
+    return 0;
+}
+
+static int compare_pages(const void *a, const void *b)
+{
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+/* It holds the writer's lock, so that no free page is used again meanwhile. */
+int db_trim(struct db *db)
+{
+    g_autoptr(GArray) pages = g_array_new(false, false, sizeof(size_t));
+    OWNED(db_txn) writing = NULL;
+    OWNED(db_txn) reading = NULL;
+    size_t oldest = SIZE_MAX;
+    MDB_stat layout;
+    int fd;
+
+    TRY(db_begin(db, true, &writing));
+    TRY(db_begin(db, false, &reading));
+    TRY(from_lmdb(mdb_reader_check(db->env, NULL) ?: mdb_env_stat(db->env, &layout)));
+    TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
+    mdb_reader_list(db->env, note_reader, &oldest);
+    TRY(read_free_list(reading, oldest == SIZE_MAX ? 0 : oldest, pages));
+    g_array_sort(pages, compare_pages);
+
+    const size_t *page = (const size_t *)(void *)pages->data;
+    for (size_t first = 0, end = 1; first < pages->len; first = end++) {
+        while (end < pages->len && page[end] == page[end - 1] + 1)
+            end++;
+        /* Where the filesystem makes no holes, the pages wait for LMDB to use them again. */
+        if (end - first >= TRIMMED_LEAST)
+            fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                      (off_t)(page[first] * layout.ms_psize),
+                      (off_t)((end - first) * layout.ms_psize));
+    }
+    return 0;
 }
 
 static int read_everything(struct db_txn *txn)
@@ -369,7 +441,7 @@ static int read_everything(struct db_txn *txn)
 
     TRY(read_total(txn, &total));
     TRY(db_scan(txn, (struct span){"", 0}, add_up, &tally));
-    TRY(read_free_list(txn));
+    TRY(read_free_list(txn, 0, NULL));
     return tally.sum == total ? 0 : -EBADMSG;
 }
 

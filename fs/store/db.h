@@ -23,7 +23,7 @@ struct span {
 
 enum db_flag {
     DB_CREATE = 1 << 0,
-    DB_LAZY = 1 << 1, /* commits are durable only after db_sync() */
+    DB_LAZY = 1 << 1, /* commits are not synced until db_sync() has been called */
 };
 
 int db_open(const char *file, unsigned flags, struct db **ret);
@@ -31,6 +31,10 @@ void db_close(struct db *db);
 DEFINE_OWNED(db, db_close)
 int db_sync(struct db *db);
 uint64_t db_version(struct db *db); /* grows with each commit, by any process */
+uint64_t db_size(struct db *db);    /* the bytes that its file takes up */
+
+/* LMDB's file never shrinks. This makes holes of the pages that no transaction can still read. */
+int db_trim(struct db *db);
 
 /* Reads every page, and checks that no row is altered or missing.
  * The caller has no other thread. */

@@ -88,6 +88,36 @@ int mark_read(const char *stage, enum mark mark, GPtrArray **reasons)
     return 0;
 }
 
+int mark_export(const char *stage, GVariant **ret)
+{
+    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(yayayay)"));
+
+    for (enum mark mark = 0; mark < MARK_SHOWN; mark++) {
+        g_autoptr(GPtrArray) reasons = NULL;
+
+        TRY(mark_read(stage, mark, &reasons));
+        if (reasons)
+            EACH (const struct ux_reason, each, reasons)
+                g_variant_builder_add(&list, "(y^ay^ay^ay)", mark, each->action, each->target,
+                                      each->reason);
+    }
+    *ret = g_variant_ref_sink(g_variant_builder_end(&list));
+    return 0;
+}
+
+int mark_import(const char *stage, GVariant *marks)
+{
+    for (size_t i = 0; marks && i < g_variant_n_children(marks); i++) {
+        struct ux_reason reason;
+        uint8_t mark;
+
+        g_variant_get_child(marks, i, "(y^&ay^&ay^&ay)", &mark, &reason.action, &reason.target,
+                            &reason.reason);
+        TRY(mark < MARK_SHOWN ? mark_add(stage, mark, &reason) : -EBADMSG);
+    }
+    return 0;
+}
+
 /* If a crash loses it, the changes only have to be shown again. */
 int mark_set_shown(const char *stage, const char *digest)
 {

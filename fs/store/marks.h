@@ -22,5 +22,9 @@ int mark_clear(const char *stage, enum mark mark);
 int mark_add(const char *stage, enum mark mark, const struct ux_reason *reason);
 int mark_read(const char *stage, enum mark mark, GPtrArray **reasons);
 
+/* All that stands against a stage, for a stage that is to be made from it later. */
+int mark_export(const char *stage, GVariant **ret);
+int mark_import(const char *stage, GVariant *marks); /* which may be NULL */
+
 int mark_set_shown(const char *stage, const char *digest);
 char *mark_shown(const char *stage); /* or NULL */

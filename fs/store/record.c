@@ -1,37 +1,98 @@
 #include "store/record.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "sys/attr.h"
-#include "sys/files.h"
 #include "ux/error.h"
-#include "ux/path.h"
 #include "ux/scope.h"
 
 enum {
     LONGEST_NAME = 64
 };
 
+#define SUMMARY "(ttttxb)"
+#define FIELD(key, member)                                                                         \
+    {                                                                                              \
+        key, offsetof(struct record, member)                                                       \
+    }
+
 static const struct {
     const char *key;
     size_t offset;
-} strings[] = {
-    {"name", offsetof(struct record, name)},
-    {"snapshot", offsetof(struct record, snapshot)},
-    {"why-live", offsetof(struct record, why_live)},
-    {"annex", offsetof(struct record, annex)},
-    {"mountpoint", offsetof(struct record, mountpoint)},
-    {"command", offsetof(struct record, command)},
-    {"boot", offsetof(struct record, boot)},
-    {"kept-root", offsetof(struct record, kept_root)},
+} strings[] =
+    {
+        FIELD("name", name),   FIELD("snapshot", snapshot),     FIELD("why-live", why_live),
+        FIELD("annex", annex), FIELD("mountpoint", mountpoint), FIELD("command", command),
+        FIELD("boot", boot),   FIELD("kept-root", kept_root),   FIELD("cause", cause),
+},
+  lists[] = {
+      FIELD("kept", kept),         FIELD("extras", extras),   FIELD("scratch", scratch),
+      FIELD("given-up", given_up), FIELD("allowed", allowed), FIELD("variables", variables),
 };
 
 static char **string_of(const struct record *record, size_t i)
 {
     return G_STRUCT_MEMBER_P(record, strings[i].offset);
+}
+
+static char ***list_of(const struct record *record, size_t i)
+{
+    return G_STRUCT_MEMBER_P(record, lists[i].offset);
+}
+
+void record_set_text(char **field, const char *value)
+{
+    char *copy = g_strdup(value ?: "");
+
+    g_free(*field);
+    *field = copy;
+}
+
+void record_set_list(char ***field, char *const *values)
+{
+    g_strfreev(*field);
+    *field = values ? g_strdupv((char **)values) : g_new0(char *, 1);
+}
+
+void record_add_to_list(char ***field, char *const *values)
+{
+    for (; values && *values; values++) {
+        const unsigned length = g_strv_length(*field);
+
+        if (g_strv_contains((const char *const *)*field, *values))
+            continue;
+        *field = g_renew(char *, *field, length + 2);
+        (*field)[length] = g_strdup(*values);
+        (*field)[length + 1] = NULL;
+    }
+}
+
+static int read_boot(char **ret)
+{
+    static const char path[] = "/proc/sys/kernel/random/boot_id";
+
+    if (!g_file_get_contents(path, ret, NULL, NULL))
+        return ux_remedy(ux_refuse(-EIO, "cannot read %s", path), "mount /proc");
+    g_strchomp(*ret);
+    return 0;
+}
+
+int record_note_boot(struct record *record)
+{
+    g_autofree char *boot = NULL;
+
+    TRY(read_boot(&boot));
+    record_set_text(&record->boot, boot);
+    return 0;
+}
+
+int record_is_of_this_boot(const struct record *record)
+{
+    g_autofree char *boot = NULL;
+
+    TRY(read_boot(&boot));
+    return strcmp(boot, record->boot) == 0;
 }
 
 static const char *name_fault(const char *name)
@@ -90,12 +151,6 @@ void record_add_savepoint(struct record *record, const char *label, uint32_t gen
     append_savepoint(record, label, generation, record->errands->len);
 }
 
-uint32_t record_newest_savepoint(const struct record *record)
-{
-    const GPtrArray *all = record->savepoints;
-    return all->len ? ((struct savepoint *)all->pdata[all->len - 1])->generation : 0;
-}
-
 void record_forget_errands(struct record *record, unsigned kept)
 {
     g_ptr_array_set_size(record->errands, (int)MIN(kept, record->errands->len));
@@ -103,21 +158,17 @@ void record_forget_errands(struct record *record, unsigned kept)
         savepoint->errands = MIN(savepoint->errands, kept);
 }
 
-bool record_rewind(struct record *record, const struct savepoint *last)
+void record_rewind(struct record *record, const struct savepoint *to)
 {
-    const unsigned count = record->savepoints->len + record->errands->len;
-    unsigned index = 0;
+    unsigned count = 0;
 
-    g_ptr_array_find(record->savepoints, last, &index);
-    g_ptr_array_set_size(record->savepoints, (int)index + 1);
-    record_forget_errands(record, last->errands);
-    return record->savepoints->len + record->errands->len < count;
-}
-
-void record_forget_savepoints(struct record *record, uint32_t generation)
-{
-    while (record_newest_savepoint(record) > generation)
-        g_ptr_array_remove_index(record->savepoints, record->savepoints->len - 1);
+    EACH (const struct savepoint, savepoint, record->savepoints) {
+        count += savepoint->generation <= to->generation;
+        if (savepoint == to)
+            break;
+    }
+    record_forget_errands(record, to->errands);
+    g_ptr_array_set_size(record->savepoints, (int)count);
 }
 
 static void decode_savepoints(struct record *record, GVariant *stored)
@@ -143,33 +194,123 @@ static GVariant *encode_savepoints(const struct record *record)
     return g_variant_builder_end(&list);
 }
 
+/* The first release stored no state, but only the signs of one. */
+static void infer_state(struct record *record, GVariant *stored)
+{
+    gboolean interrupted = false;
+
+    g_variant_lookup(stored, "interrupted", "b", &interrupted);
+    record->state = *record->mountpoint ? TXN_MOUNTED
+                    : *record->boot     ? TXN_RUNNING
+                    : interrupted       ? TXN_INTERRUPTED
+                                        : TXN_OPEN;
+    record->began_lazy = record->run_start == 0;
+    record->lacks_checkpoints = true;
+}
+
+static bool read_summary(GVariant *stored, struct dropped_summary *ret)
+{
+    return g_variant_lookup(stored, "summary", SUMMARY, &ret->id, &ret->stage, &ret->base,
+                            &ret->bytes, &ret->expires, &ret->has_snapshot);
+}
+
+static void decode_dropped(struct record *record, GVariant *stored)
+{
+    struct dropped_summary summary;
+    gboolean is_scratch = false;
+
+    if (!read_summary(stored, &summary))
+        return;
+    record->dropped = (struct dropped){summary.id, summary.bytes, .expires = summary.expires};
+    g_variant_lookup(stored, "dropped", "(xub)", &record->dropped.time, &record->dropped.generation,
+                     &is_scratch);
+    record->dropped.is_scratch = is_scratch;
+    record->marks = g_variant_lookup_value(stored, "marks", NULL);
+}
+
 static struct record *decode(GVariant *stored)
 {
     struct record *record = g_new0(struct record, 1);
-    gboolean interrupted = false;
+    gboolean began_lazy = false, lacks_checkpoints = false;
+    uint8_t state;
 
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         if (!g_variant_lookup(stored, strings[i].key, "^ay", string_of(record, i)))
-            *string_of(record, i) = g_strdup("");
+            record_set_text(string_of(record, i), NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (!g_variant_lookup(stored, lists[i].key, "^aay", list_of(record, i)))
+            record_set_list(list_of(record, i), NULL);
     g_variant_lookup(stored, "stage", "t", &record->stage);
+    if (!g_variant_lookup(stored, "base", "t", &record->base))
+        record->base = record->stage;
     g_variant_lookup(stored, "begun", "x", &record->begun);
-    g_variant_lookup(stored, "durable", "u", &record->durable);
-    g_variant_lookup(stored, "interrupted", "b", &interrupted);
+    g_variant_lookup(stored, "durable", "u", &record->run_start);
+    g_variant_lookup(stored, "run", "(bb)", &began_lazy, &lacks_checkpoints);
+    record->began_lazy = began_lazy;
+    record->lacks_checkpoints = lacks_checkpoints;
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
-    record->pins = record->stage;
-    if (!g_variant_lookup(stored, "kept", "^aay", &record->kept))
-        record->kept = g_new0(char *, 1);
     decode_savepoints(record, stored);
     record->errands = errands_decode(stored);
-    record->interrupted = interrupted;
+    decode_dropped(record, stored);
+    if (g_variant_lookup(stored, "state", "y", &state) && state < TXN_STATES)
+        record->state = state;
+    else
+        infer_state(record, stored);
     return record;
+}
+
+/* Takes VALUE if it is floating. It may be NULL. */
+static void put(GVariantBuilder *fields, const char *key, GVariant *value)
+{
+    if (value)
+        g_variant_builder_add(fields, "{sv}", key, value);
+}
+
+/* The summary comes first, where it is found soonest. */
+static GVariant *encode(const struct record *record)
+{
+    const struct dropped *dropped = &record->dropped;
+    GVariantBuilder fields;
+
+    g_variant_builder_init(&fields, G_VARIANT_TYPE_VARDICT);
+    if (record->state == TXN_DROPPED) {
+        put(&fields, "summary",
+            g_variant_new(SUMMARY, dropped->id, record->stage, record->base, dropped->bytes,
+                          dropped->expires, *record->snapshot != '\0'));
+        put(&fields, "dropped",
+            g_variant_new("(xub)", dropped->time, dropped->generation, dropped->is_scratch));
+        put(&fields, "marks", record->marks);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        if (**string_of(record, i))
+            put(&fields, strings[i].key, g_variant_new_bytestring(*string_of(record, i)));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (**list_of(record, i))
+            put(&fields, lists[i].key, g_variant_new("^aay", *list_of(record, i)));
+    put(&fields, "state", g_variant_new_byte(record->state));
+    put(&fields, "stage", g_variant_new_uint64(record->stage));
+    put(&fields, "base", g_variant_new_uint64(record->base));
+    put(&fields, "begun", g_variant_new_int64(record->begun));
+    put(&fields, "durable", g_variant_new_uint32(record->run_start));
+    put(&fields, "run", g_variant_new("(bb)", record->began_lazy, record->lacks_checkpoints));
+    put(&fields, "savepoints", encode_savepoints(record));
+    put(&fields, "errands", errands_encode(record->errands));
+    put(&fields, "charter", record->charter);
+    put(&fields, "sources", record->sources);
+    return g_variant_builder_end(&fields);
 }
 
 struct record *record_new(const char *name)
 {
-    g_autoptr(GVariant) stored = g_variant_ref_sink(
-        g_variant_new_parsed("{'name': <%^ay>, 'begun': <%x>}", name, attr_now()));
+    g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_parsed(
+        "{'name': <%^ay>, 'begun': <%x>, 'state': <%y>}", name, attr_now(), TXN_NEW));
+    return decode(stored);
+}
+
+struct record *record_copy(const struct record *record)
+{
+    g_autoptr(GVariant) stored = g_variant_ref_sink(encode(record));
     return decode(stored);
 }
 
@@ -179,53 +320,145 @@ void record_free(struct record *record)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(*string_of(record, i));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(*list_of(record, i));
     g_clear_pointer(&record->charter, g_variant_unref);
     g_clear_pointer(&record->sources, g_variant_unref);
-    g_strfreev(record->kept);
+    g_clear_pointer(&record->marks, g_variant_unref);
     g_ptr_array_unref(record->savepoints);
     g_ptr_array_unref(record->errands);
     g_free(record);
 }
 
-int record_get(struct store *store, const char *name, struct record **ret)
+static int get(struct store *store, enum catalog_kind kind, const char *name, struct record **ret)
 {
     g_autoptr(GVariant) stored = NULL;
 
-    TRY(catalog_get(store, CATALOG_TRANSACTION, name, &stored));
+    TRY(catalog_get(store, kind, name, &stored));
     *ret = stored ? decode(stored) : NULL;
+    return 0;
+}
+
+int record_get(struct store *store, const char *name, struct record **ret)
+{
+    return get(store, CATALOG_TRANSACTION, name, ret);
+}
+
+int record_get_dropped(struct store *store, uint64_t id, struct record **ret)
+{
+    return get(store, CATALOG_TRASH, catalog_number(id).text, ret);
+}
+
+/* Those of that KIND whose stage is STAGE, or all if that is 0. */
+static int add_all(struct store *store, enum catalog_kind kind, uint64_t stage, GPtrArray *records)
+{
+    g_autoptr(GPtrArray) all = NULL;
+
+    TRY(catalog_all(store, kind, &all));
+    EACH (GVariant, stored, all) {
+        struct dropped_summary summary = {0};
+
+        if (stage && !read_summary(stored, &summary))
+            g_variant_lookup(stored, "stage", "t", &summary.stage);
+        if (summary.stage == stage)
+            g_ptr_array_add(records, decode(stored));
+    }
+    return 0;
+}
+
+/* KINDS is a string of enum catalog_kind. */
+static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArray **ret)
+{
+    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+
+    for (; *kinds; kinds++)
+        TRY(add_all(store, *kinds, stage, records));
+    *ret = g_steal_pointer(&records);
     return 0;
 }
 
 int record_all(struct store *store, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) all = NULL;
+    return list(store, (const char[]){CATALOG_TRANSACTION, 0}, 0, ret);
+}
 
-    TRY(catalog_all(store, CATALOG_TRANSACTION, &all));
-    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+int record_all_dropped(struct store *store, GPtrArray **ret)
+{
+    return list(store, (const char[]){CATALOG_TRASH, 0}, 0, ret);
+}
+
+int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret)
+{
+    return list(store, (const char[]){CATALOG_TRANSACTION, CATALOG_TRASH, 0}, stage, ret);
+}
+
+int record_summarize_dropped(struct store *store, GArray **ret)
+{
+    g_autoptr(GPtrArray) all = NULL;
+    struct dropped_summary summary;
+
+    TRY(catalog_all(store, CATALOG_TRASH, &all));
+    *ret = g_array_new(false, false, sizeof summary);
     EACH (GVariant, stored, all)
-        g_ptr_array_add(*ret, decode(stored));
+        if (read_summary(stored, &summary))
+            g_array_append_val(*ret, summary);
     return 0;
+}
+
+static void set(struct catalog_edit *edit, const struct record *record, GVariant *value)
+{
+    if (record->state == TXN_DROPPED)
+        catalog_set(edit, CATALOG_TRASH, catalog_number(record->dropped.id).text, value);
+    else
+        catalog_set(edit, CATALOG_TRANSACTION, record->name, value);
 }
 
 void record_set(struct catalog_edit *edit, const struct record *record)
 {
-    GVariantDict fields;
+    const bool is_over = record->state == TXN_COMMITTED || record->state == TXN_ABORTED;
 
-    g_variant_dict_init(&fields, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-        g_variant_dict_insert(&fields, strings[i].key, "^ay", *string_of(record, i));
-    g_variant_dict_insert(&fields, "stage", "t", record->stage);
-    g_variant_dict_insert(&fields, "begun", "x", record->begun);
-    g_variant_dict_insert(&fields, "durable", "u", record->durable);
-    g_variant_dict_insert(&fields, "interrupted", "b", record->interrupted);
-    g_variant_dict_insert(&fields, "kept", "^aay", record->kept);
-    g_variant_dict_insert_value(&fields, "savepoints", encode_savepoints(record));
-    g_variant_dict_insert_value(&fields, "errands", errands_encode(record->errands));
-    if (record->charter)
-        g_variant_dict_insert_value(&fields, "charter", record->charter);
-    if (record->sources)
-        g_variant_dict_insert_value(&fields, "sources", record->sources);
-    catalog_set(edit, CATALOG_TRANSACTION, record->name, g_variant_dict_end(&fields));
+    g_assert(is_over || record->state <= TXN_DROPPED);
+    set(edit, record, is_over ? NULL : encode(record));
+}
+
+void record_delete(struct catalog_edit *edit, const struct record *record)
+{
+    set(edit, record, NULL);
+}
+
+static int read_extras(struct store *store, char ***ret)
+{
+    g_autoptr(GVariant) stored = NULL;
+
+    TRY(catalog_get(store, CATALOG_COUNTERS, "extras", &stored));
+    if (!stored || !g_variant_lookup(stored, "paths", "^aay", ret))
+        *ret = g_new0(char *, 1);
+    return 0;
+}
+
+int record_all_extras(struct store *store, char ***ret)
+{
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    g_auto(GStrv) all = NULL;
+
+    TRY(read_extras(store, &all));
+    for (char **path = all; *path; path++)
+        if (g_file_test(*path, G_FILE_TEST_IS_DIR))
+            g_strv_builder_add(found, *path);
+    *ret = g_strv_builder_end(found);
+    return 0;
+}
+
+int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit)
+{
+    g_auto(GStrv) all = NULL;
+
+    if (!*record->extras)
+        return 0;
+    TRY(read_extras(store, &all));
+    record_add_to_list(&all, record->extras);
+    catalog_set(edit, CATALOG_COUNTERS, "extras", g_variant_new_parsed("{'paths': <%^aay>}", all));
+    return 0;
 }
 
 int record_put(struct store *store, const struct record *record)
@@ -239,35 +472,4 @@ int record_put(struct store *store, const struct record *record)
 char *record_stage_path(const struct store *store, uint64_t stage)
 {
     return g_strdup_printf("%s/stages/%" PRIu64, store->path, stage);
-}
-
-int record_claim(struct store *store, const char *name, bool alone)
-{
-    g_autofree char *path = g_strdup_printf("run/%s.lock", name);
-    AUTO_FD fd = ux_path_open(store->fd, path, O_RDWR | O_CREAT);
-    int r = fd < 0 ? fd : SYS(flock(fd, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB));
-
-    if (r == -EWOULDBLOCK)
-        return -EBUSY;
-    return r < 0 ? store_fail(store, r, path) : fd_take(&fd);
-}
-
-bool record_is_claimed(struct store *store, const char *name)
-{
-    AUTO_FD claim = record_claim(store, name, true);
-    return claim < 0;
-}
-
-char *record_socket_path(const struct store *store, const char *name)
-{
-    return g_strdup_printf("%s/run/%s.sock", fd_path(store->fd).text, name);
-}
-
-void record_drop_claim(struct store *store, const char *name)
-{
-    g_autofree char *lock = g_strdup_printf("run/%s.lock", name);
-    g_autofree char *socket = record_socket_path(store, name);
-
-    unlink(socket);
-    unlinkat(store->fd, lock, 0);
 }

@@ -8,60 +8,126 @@
 #include "store/errands.h"
 #include "ux/scope.h"
 
+/* txn/txn.h has the ways between them. Those up to TXN_DROPPED are stored. */
+enum txn_state {
+    TXN_OPEN,
+    TXN_MOUNTED,
+    TXN_RUNNING,
+    TXN_ENDING,      /* its job is over and its work is durable, but the run has yet to commit it */
+    TXN_INTERRUPTED, /* as open, but its last run was killed */
+    TXN_DROPPED,     /* an entry of the trash */
+    TXN_NEW,
+    TXN_COPY,
+    TXN_COMMITTED,
+    TXN_ABORTED,
+    TXN_STATES
+};
+
 struct savepoint {
     char *label;
     uint32_t generation;
     uint32_t errands; /* how many the transaction had */
 };
 
-/* Strings are never NULL; one that does not apply is empty. */
+/* What an entry of the trash has besides. */
+struct dropped {
+    uint64_t id, bytes;
+    int64_t time;    /* nanoseconds since the epoch */
+    int64_t expires; /* seconds since the epoch */
+    uint32_t generation;
+    bool is_scratch; /* it has nothing else */
+};
+
+/* Strings and lists are never NULL; one that does not apply is empty. Lists end with NULL. */
 struct record {
     char *name;
+    enum txn_state state;
     uint64_t stage;    /* names its directory. A commit or abort while mounted starts another */
+    uint64_t base;     /* the stage whose directory has its snapshot and its sources' listings */
     int64_t begun;     /* nanoseconds since the epoch */
-    char *snapshot;    /* the workspace's path from the stage's directory, if the base is frozen */
+    char *snapshot;    /* the workspace's path from that directory, if the base is frozen */
     char *why_live;    /* why it is not, on Btrfs */
-    char *annex;       /* a directory outside the workspace that commits with it */
-    char *mountpoint;  /* set while it is mounted */
-    char *command;     /* of its latest run */
+    char *annex;       /* the workspace's git directory, if that is outside it */
+    char **extras;     /* further directories that commit with it */
+    char **scratch;    /* where writes outside hold nothing, by its jobs' variables */
+    char **given_up;   /* and by the user's word */
+    char *mountpoint;  /* while it is mounted */
     GVariant *charter; /* of its policy, or NULL if it has none */
     GVariant *sources; /* their table when its stage was begun, or NULL */
-    uint64_t pins; /* the stage whose directory has their listings. A trial has its original's */
     char **kept, *kept_root; /* the paths that its agent keeps, and where they are */
-    char *boot;              /* set from the start of a run until that run's work is durable */
-    uint32_t durable;        /* while boot is set: the last generation from before that run */
-    bool interrupted;
-    GPtrArray *savepoints; /* oldest first */
-    GPtrArray *errands;    /* in the order that they were asked for */
+    GPtrArray *savepoints;   /* oldest first */
+    GPtrArray *errands;      /* in the order that they were asked for */
+
+    /* Of its latest run: */
+    char *command;
+    char **allowed;   /* its --allow-net rules */
+    char **variables; /* the names that it was given by --env */
+    char *boot;
+    uint32_t run_start;     /* the last generation from before it */
+    bool began_lazy;        /* its stage is whole after a power cut only if stage_was_synced() */
+    bool lacks_checkpoints; /* it was run by a version that synced only at the end */
+
+    /* In the trash: */
+    struct dropped dropped;
+    char *cause;
+    GVariant *marks; /* as mark_export() gave them, or NULL */
 };
 
 int record_check_name(const char *name);
 
 struct record *record_new(const char *name);
+struct record *record_copy(const struct record *record);
 void record_free(struct record *record);
 DEFINE_OWNED(record, record_free)
 
-/* *RET is NULL if there is no such transaction. */
+/* *RET is NULL if there is no such transaction, or entry of the trash. */
 int record_get(struct store *store, const char *name, struct record **ret);
+int record_get_dropped(struct store *store, uint64_t id, struct record **ret);
+
+/* The transactions; the trash, oldest first; and those of both whose stage is STAGE. */
 int record_all(struct store *store, GPtrArray **ret);
+int record_all_dropped(struct store *store, GPtrArray **ret);
+int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
+
+/* What most commands need of each entry of the trash, which is much quicker to read. */
+struct dropped_summary {
+    uint64_t id, stage, base, bytes;
+    int64_t expires;
+    gboolean has_snapshot;
+};
+int record_summarize_dropped(struct store *store, GArray **ret);
+
+/* Setting one that is over deletes it. */
 void record_set(struct catalog_edit *edit, const struct record *record);
+void record_delete(struct catalog_edit *edit, const struct record *record);
 int record_put(struct store *store, const struct record *record);
 
-/* These change only RECORD. A label that it has already is moved. */
+/* These change only RECORD, or one of its fields. NULL stands for empty. */
+void record_set_text(char **field, const char *value);
+void record_set_list(char ***field, char *const *values);
+void record_add_to_list(char ***field, char *const *values); /* those that it lacks */
+int record_note_boot(struct record *record);
+int record_is_of_this_boot(const struct record *record);
+
+/* A label that it has already is moved. */
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
-uint32_t record_newest_savepoint(const struct record *record);           /* its generation, or 0 */
-bool record_rewind(struct record *record, const struct savepoint *last); /* true if it changed */
 void record_forget_errands(struct record *record, unsigned kept);
-void record_forget_savepoints(struct record *record,
-                              uint32_t generation); /* those that are newer */
+
+/* Forgets the savepoints and the errands that came after TO, which need not be one of its own. */
+void record_rewind(struct record *record, const struct savepoint *to);
+
+/* The extra directories that any transaction of the workspace has had, and that still exist. */
+int record_all_extras(struct store *store, char ***ret);
+int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit);
 
 /* The path of a stage's directory. */
 char *record_stage_path(const struct store *store, uint64_t stage);
 
 /*
  * Claims NAME for as long as the returned descriptor is open: alone, to serve or end the
- * transaction, or shared, to read it. -EBUSY, undescribed, if someone's claim is in the way.
+ * transaction, or shared, to keep others from that. -EBUSY, undescribed, if someone's claim is in
+ * the way.
  */
 int record_claim(struct store *store, const char *name, bool alone);
 

@@ -9,6 +9,7 @@
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
+#include "sys/locks.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
@@ -27,7 +28,10 @@ int store_fail(const struct store *store, int code, const char *what)
 
 int store_lock(struct store *store)
 {
-    int r = SYS(TEMP_FAILURE_RETRY(flock(store->lock, LOCK_EX)));
+    const int r = flock_patiently(store->lock, LOCK_EX);
+
+    if (r == -EDEADLK)
+        return process_refuse_stopped(flock_stopped_holder(store->lock), "the workspace's lock");
     return r < 0 ? store_fail(store, r, "the lock") : 0;
 }
 

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <xxhash.h>
 
 #include "sys/durable.h"
@@ -72,14 +74,14 @@ static int copy_extent(int from, int to, off_t at, off_t end)
     return 0;
 }
 
-int file_copy_data(int from, int to, uint64_t size)
+int file_copy_data(int from, int to, uint64_t start, uint64_t end)
 {
-    for (off_t at = 0; (uint64_t)at < size;) {
+    for (off_t at = (off_t)start; (uint64_t)at < end;) {
         off_t data = SYS(lseek(from, at, SEEK_DATA));
         if (data == -ENXIO)
             break;
         at = TRY(SYS(lseek(from, TRY(data), SEEK_HOLE)));
-        TRY(copy_extent(from, to, data, MIN(at, (off_t)size)));
+        TRY(copy_extent(from, to, data, MIN(at, (off_t)end)));
     }
     return 0;
 }
@@ -92,8 +94,32 @@ bool file_clone(int from, int to)
 int file_copy(int from, int to, uint64_t size)
 {
     if (size == 0 || !file_clone(from, to))
-        TRY(file_copy_data(from, to, size));
+        TRY(file_copy_data(from, to, 0, size));
     return DURABLE(ftruncate(to, size));
+}
+
+int file_disk_space(int fd, struct disk_space *ret)
+{
+    struct statfs disk;
+
+    TRY(SYS(fstatfs(fd, &disk)));
+    if (disk.f_blocks == 0)
+        return -EOPNOTSUPP;
+    /* ext4 keeps blocks for root, and up to 4,096 more that not even root can have. */
+    const uint64_t for_root = geteuid() == 0 && disk.f_type == EXT4_SUPER_MAGIC
+                                  ? disk.f_bfree - MIN(disk.f_bfree, MIN(disk.f_blocks / 40, 4096))
+                                  : 0;
+    *ret = (struct disk_space){MAX(disk.f_bavail, for_root) * disk.f_frsize,
+                               disk.f_blocks * disk.f_frsize};
+    return 0;
+}
+
+void file_settle_space(int fd)
+{
+    struct statfs disk;
+
+    if (fstatfs(fd, &disk) == 0 && disk.f_type == BTRFS_SUPER_MAGIC)
+        syncfs(fd);
 }
 
 bool file_is_warm(int fd, uint64_t offset)

@@ -32,11 +32,20 @@ int file_copy(int from, int to, uint64_t size);
 
 /* Its two ways. Neither sets the length of TO, and a clone is of the whole of FROM. */
 bool file_clone(int from, int to);
-int file_copy_data(int from, int to, uint64_t size);
+int file_copy_data(int from, int to, uint64_t start, uint64_t end);
 
 /* Whether the byte at OFFSET can be read without a wait for the disk; and waiting for a range. */
 bool file_is_warm(int fd, uint64_t offset);
 int file_warm(int fd, uint64_t size, uint64_t offset);
+
+/* Of the filesystem that FD is on, in bytes. What is free is what this user may use. */
+struct disk_space {
+    uint64_t free, total;
+};
+int file_disk_space(int fd, struct disk_space *ret);
+
+/* Returns once that shows all that has been written and freed. On Btrfs that takes a sync. */
+void file_settle_space(int fd);
 
 int file_read_link(int directory, const char *name, GBytes **ret);
 

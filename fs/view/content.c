@@ -50,9 +50,10 @@ int content_redacted(struct node *node, int fd, GBytes **ret)
 
 void content_drop_data(struct view *view, struct node *node)
 {
-    if (node->staged->content == CONTENT_FILE && node->staged->data.generation > view->writer.held)
-        stage_drop_data(writer_batch(view), node->staged->data);
-    node->data_dirty = node->untrimmed = false;
+    if (node->staged->content == CONTENT_FILE)
+        writer_retire_data(view, node->staged->data);
+    shadow_drop(view, node);
+    node->data_dirty = node->untrimmed = node->is_checkpointed = false;
     descriptor_drop(view, node);
 }
 
@@ -134,7 +135,11 @@ static void await_change(struct view *view, uint64_t id, uint64_t keep, uint64_t
 {
     struct node *node;
 
-    writer_wait_room(view);
+    writer_throttle(view);
+    while (keep > 0 && node_get(view, id, &node) == 0 && offset < node->attr.size &&
+           shadow_is_busy(view, node) && !view->writer.failure)
+        g_cond_wait(&view->settled, &view->lock);
+
     const bool is_copied = node_get(view, id, &node) == 0 && node_follows_base(node);
 
     /* A small file is read even if none of it is kept, for its witness. */
@@ -228,7 +233,15 @@ int view_read_link(struct view *view, uint64_t id, char **ret)
     TRY(guard_follow(view, node));
     TRY(content_bytes(view, node, &target));
     *ret = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
-    return *ret ? 0 : -EIO;
+    if (!*ret)
+        return -EIO;
+
+    char *shown = link_as_shown(view, node, *ret);
+    if (shown) {
+        g_free(*ret);
+        *ret = shown;
+    }
+    return 0;
 }
 
 /* Nothing before OFFSET is going to be touched. */
@@ -239,7 +252,8 @@ static int get_writable(struct view *view, uint64_t id, uint64_t offset, struct 
     TRY(copy_up_for_change(view, *ret));
     uint64_t size = (*ret)->attr.size;
 
-    TRY(copy_up_content(view, *ret, UINT64_MAX, offset >= size ? PACE_BEHIND : PACE_AWAY));
+    TRY(offset >= size ? copy_up_content(view, *ret, UINT64_MAX, PACE_BEHIND)
+                       : copy_up_to_overwrite(view, *ret, UINT64_MAX));
     /* It grew outside at the last moment, so this is no append after all. */
     return (*ret)->copying && offset < view->fill.size ? get_writable(view, id, offset, ret) : 0;
 }
@@ -250,14 +264,17 @@ static int write_data(struct view *view, struct node *node, const void *buffer, 
 {
     AUTO_FD fd = TRY(descriptor_copy(copy_up_to_file(view, node)));
     const uint64_t file = node->staged->data.id;
-    int r = AWAY(view, file_write(fd, buffer, size, offset));
+
+    shadow_note_change(view, node, offset, size, false);
+    const int r = writer_write_data(view, fd, buffer, size, offset);
 
     if (node_is_inline(node) || node->staged->data.id != file)
         return r; /* it was emptied meanwhile */
     return wrote_data(view, node, fd, offset + size, r);
 }
 
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset)
+static int write_admitted(struct view *view, uint64_t id, const void *buffer, size_t size,
+                          uint64_t offset)
 {
     struct node *node;
 
@@ -270,35 +287,69 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
     return write_data(view, node, buffer, size, offset);
 }
 
+/* What a change to the file may have to copy first. */
+static uint64_t size_of(struct view *view, uint64_t id)
+{
+    struct node *node;
+    return node_get(view, id, &node) == 0 ? node->attr.size : 0;
+}
+
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset)
+{
+    TRY(room_admit(view, size));
+
+    const int r = write_admitted(view, id, buffer, size, offset);
+    return r == -ENOSPC && room_make(view, size_of(view, id) + size)
+               ? write_admitted(view, id, buffer, size, offset)
+               : r;
+}
+
 int content_truncate(struct view *view, struct node *node, uint64_t size)
 {
     /* So a lock file that is opened with O_TRUNC, as dpkg's is, keeps its inode. */
     if (size == 0 && node->attr.size == 0 && node_follows_base(node))
         return 0;
-    TRY(copy_up_content(view, node, size, PACE_AWAY));
+    TRY(size < node->attr.size ? copy_up_to_overwrite(view, node, size)
+                               : copy_up_content(view, node, size, PACE_AWAY));
     if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
         TRY(quota_check_range(view, node, 0, size));
     if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, size, NULL, 0, 0);
     int fd = TRY(copy_up_to_file(view, node));
+    shadow_note_size(view, node, size);
     TRY(content_trim(fd, size));
     node->attr.size = size;
     return wrote_data(view, node, fd, size, 0);
 }
 
-int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length)
+static int allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length)
 {
+    const bool zeroes = mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE);
     struct node *node;
 
-    TRY(get_writable(view, id, 0, &node));
+    content_await(view, id, UINT64_MAX);
+    TRY(get_file(view, id, &node));
+    TRY(copy_up_for_change(view, node));
+    TRY(zeroes ? copy_up_to_overwrite(view, node, UINT64_MAX)
+               : copy_up_content(view, node, UINT64_MAX, PACE_AWAY));
     TRY(capacity_check_size(node, offset + length));
     if (!(mode & FALLOC_FL_PUNCH_HOLE))
         TRY(quota_check_range(view, node, offset, length));
     int fd = TRY(copy_up_to_file(view, node));
+    if (zeroes)
+        shadow_note_change(view, node, offset, length, true);
     TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length,
                    DURABLE(fallocate(fd, mode, offset, length))));
     metadata_touch(view, node, ATTR_MTIME);
     return 0;
+}
+
+int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length)
+{
+    const int r = allocate(view, id, mode, offset, length);
+
+    view->room.allowance = 0; /* it may have taken any amount */
+    return r == -ENOSPC && room_make(view, length) ? allocate(view, id, mode, offset, length) : r;
 }
 
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)

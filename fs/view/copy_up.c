@@ -72,6 +72,7 @@ struct spare {
     struct view *view;
     struct data_file data;
     int fd;
+    struct shadow *shadow; /* if the file was the node's before, what it has missed since */
 };
 
 static struct spare spare_new(struct view *view)
@@ -81,8 +82,32 @@ static struct spare spare_new(struct view *view)
                           stage_open_data(view->stage, data, O_RDWR | O_CREAT | O_TRUNC)};
 }
 
+/* The node's shadow under a new name if that is free, and otherwise an empty file. */
+static struct spare spare_for(struct view *view, struct node *node)
+{
+    OWNED(shadow) shadow = shadow_take(view, node);
+    AUTO_FD fd = shadow ? stage_open_data(view->stage, shadow->data, O_RDWR) : -1;
+    const struct data_file data = {view->next_id, view->writer.generation};
+
+    if (fd >= 0 && !stage_data_is_shared(fd) &&
+        stage_rename_data(view->stage, shadow->data, data) == 0) {
+        view->next_id++;
+        return (struct spare){view, data, fd_take(&fd), g_steal_pointer(&shadow)};
+    }
+    if (shadow)
+        stage_remove_data(view->stage, shadow->data);
+    return spare_new(view);
+}
+
+static int spare_fill(struct spare *spare, int from, uint64_t size)
+{
+    return spare->shadow ? shadow_catch_up(spare->shadow, from, spare->fd, size)
+                         : file_copy(from, spare->fd, size);
+}
+
 static void spare_clear(struct spare *spare)
 {
+    g_clear_pointer(&spare->shadow, shadow_free);
     if (spare->fd >= 0)
         stage_remove_data(spare->view->stage, spare->data);
     fd_close(&spare->fd);
@@ -90,7 +115,12 @@ static void spare_clear(struct spare *spare)
 
 static void take_spare(struct view *view, struct node *node, struct spare *spare, uint64_t size)
 {
-    content_drop_data(view, node);
+    if (node->is_checkpointed && size >= LARGE &&
+        node->staged->data.generation > stage_pinned(view->stage))
+        shadow_keep(view, node, size);
+    else
+        content_drop_data(view, node);
+    node->is_checkpointed = node->untrimmed = false;
     g_hash_table_remove(view->bytes, node);
     node->bytes_dirty = node_is_inline(node) && node->stored;
     node->staged->content = CONTENT_FILE;
@@ -102,12 +132,13 @@ static void take_spare(struct view *view, struct node *node, struct spare *spare
 }
 
 /* The node is being changed, so the kernel holds it, and it outlasts the wait. */
-static int copy_away(struct view *view, struct node *node, int from, int to, uint64_t size)
+static int copy_away(struct view *view, struct node *node, int from, struct spare *spare,
+                     uint64_t size)
 {
     AUTO_FD own = TRY(descriptor_copy(from));
 
     node->copying = true;
-    int r = AWAY(view, file_copy(own, to, size));
+    int r = AWAY(view, spare_fill(spare, own, size));
     node->copying = false;
     g_cond_broadcast(&view->settled);
     return r;
@@ -115,14 +146,14 @@ static int copy_away(struct view *view, struct node *node, int from, int to, uin
 
 static int copy_large(struct view *view, struct node *node, int from, uint64_t size, enum pace pace)
 {
-    AUTO(spare_clear) struct spare spare = spare_new(view);
+    AUTO(spare_clear) struct spare spare = spare_for(view, node);
     const uint64_t old = node->staged->data.id;
     int to = TRY(spare.fd);
 
     if (pace == PACE_LOCKED || size < LARGE)
-        TRY(file_copy(from, to, size));
-    else if (pace == PACE_AWAY || !fill_begin(view, node, from, to, size))
-        TRY(copy_away(view, node, from, to, size));
+        TRY(spare_fill(&spare, from, size));
+    else if (pace == PACE_AWAY || spare.shadow || !fill_begin(view, node, from, to, size))
+        TRY(copy_away(view, node, from, &spare, size));
     if (node->staged->data.id == old) /* or else a rename has copied it meanwhile */
         take_spare(view, node, &spare, size);
     return 0;
@@ -172,12 +203,20 @@ int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pa
         return 0;
 
     int fd = TRY(descriptor_of_data(view, node));
-    if (node->staged->data.generation <= view->writer.held || keep == 0)
+    if (node->staged->data.generation <= stage_pinned(view->stage) || keep == 0 ||
+        stage_data_is_shared(fd))
         return copy_from(view, node, fd, keep, pace);
     if (node->untrimmed)
         TRY(content_trim(fd, node->attr.size));
     node->untrimmed = false;
     return 0;
+}
+
+int copy_up_to_overwrite(struct view *view, struct node *node, uint64_t keep)
+{
+    if (!node->is_checkpointed)
+        return copy_up_content(view, node, keep, PACE_AWAY);
+    return copy_from(view, node, TRY(descriptor_of_data(view, node)), keep, PACE_AWAY);
 }
 
 /* After copy_up_content(), moves inline contents to a data file. */

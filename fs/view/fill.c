@@ -12,7 +12,7 @@ static void *run(void *context)
 {
     struct view *view = context;
     struct fill *fill = &view->fill;
-    int r = file_copy_data(fill->from, fill->to, fill->size);
+    int r = file_copy_data(fill->from, fill->to, 0, fill->size);
     struct node *node;
 
     fd_close(&fill->from);
@@ -41,7 +41,8 @@ bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t
 {
     if (file_clone(from, to))
         return DURABLE(ftruncate(to, size)) == 0; /* there is nothing left to fill */
-    if (view->fill.node || view->fill.awaited || view->gathering > 0 || !is_safe(node, to, size))
+    if (view->fill.node || view->writer.quiescing > 0 || view->gathering > 0 ||
+        !is_safe(node, to, size))
         return false;
     AUTO_FD own_from = descriptor_copy(from);
     AUTO_FD own_to = descriptor_copy(to);
@@ -55,15 +56,6 @@ bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t
     view->away++;
     view->fill.thread = g_thread_new("filler", run, view);
     return true;
-}
-
-void fill_wait(struct view *view)
-{
-    while (view->fill.node) {
-        view->fill.awaited = true;
-        g_cond_wait(&view->settled, &view->lock);
-    }
-    view->fill.awaited = false;
 }
 
 void fill_close(struct view *view)

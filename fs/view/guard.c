@@ -195,10 +195,8 @@ void guard_note_hidden(struct view *view, const struct entry *entry)
 static int record_write(struct view *view, const char *path, const char *operation,
                         struct ux_ruling ruling)
 {
-    bool is_quiet = ruling.verdict == UX_ASK &&
-                    (!ruling.built_in ||
-                     ux_path_within_any(path, (const char *[]){base_workspace(view->base),
-                                                               base_annex(view->base), NULL}));
+    bool is_quiet =
+        ruling.verdict == UX_ASK && (!ruling.built_in || base_commits(view->base, path));
     return record(view, (struct ux_event){"write", path, operation, ruling, .is_quiet = is_quiet});
 }
 

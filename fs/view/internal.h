@@ -48,17 +48,18 @@ struct node {
     struct entry *names;
     struct directory *directory;
     struct staged *staged;
-    uint32_t lookups;     /* once at its limit, it stays there */
-    bool stale : 1;       /* dropped, and only waiting to be forgotten */
-    bool shared : 1;      /* in view->inodes */
-    bool no_xattrs : 1;   /* its origin is known to have none */
-    bool witnessed : 1;   /* its first read is on record */
-    bool bytes_dirty : 1; /* its inline row is out of date */
-    bool data_dirty : 1;  /* its data file is not yet synced */
-    bool untrimmed : 1;   /* its data file may have bytes beyond its size */
-    bool stored : 1;      /* the stage has, or is getting, a row for it */
-    bool copying : 1;     /* its contents are on their way to a new data file */
-    bool reached : 1;     /* scratch space for a rebase */
+    uint32_t lookups;         /* once at its limit, it stays there */
+    bool stale : 1;           /* dropped, and only waiting to be forgotten */
+    bool shared : 1;          /* in view->inodes */
+    bool no_xattrs : 1;       /* its origin is known to have none */
+    bool witnessed : 1;       /* its first read is on record */
+    bool bytes_dirty : 1;     /* its inline row is out of date */
+    bool data_dirty : 1;      /* its data file is not yet synced */
+    bool is_checkpointed : 1; /* a checkpoint names its data file, which is only appended to */
+    bool untrimmed : 1;       /* its data file may have bytes beyond its size */
+    bool stored : 1;          /* the stage has, or is getting, a row for it */
+    bool copying : 1;         /* its contents are on their way to a new data file */
+    bool reached : 1;         /* scratch space for a rebase */
     bool may_read : 1; /* the policy allows it under the names that it has, and that is on record */
     bool may_write : 1;
     bool is_redacted : 1; /* if it may be read */
@@ -77,11 +78,35 @@ struct writer {
     struct stage_batch *unwritten;
     GArray *in_flight; /* ids of the nodes whose bytes that batch has */
     GArray *waiters;
-    GArray *holds;
-    size_t bytes; /* inline contents written since the last batch */
-    uint32_t generation, held;
+    GArray *retired;            /* the data files that only a pin still needs */
+    size_t bytes;               /* inline contents written since the last batch */
+    uint64_t collected, landed; /* how many batches */
+    int64_t busy_since;
+    int64_t sync_due; /* when a lazy stage is to be synced; 0 until it has rows */
+    uint32_t generation;
+    unsigned writing;   /* threads that are writing a data file without the lock */
+    unsigned quiescing; /* and those that wait for them, so that no more may start */
     int failure;
-    bool durable, dirty, busy, stopping;
+    enum view_safety safety;
+    bool dirty, busy, stopping;
+};
+
+struct room {
+    void (*make)(void *context, uint64_t wanted);
+    void *context;
+    uint64_t allowance;           /* bytes that may be admitted before the next look at the disk */
+    uint64_t admitted;            /* and those that the disk's free space may not show yet */
+    uint64_t wanted;              /* free bytes that a thread is waiting for, or 0 */
+    uint64_t last_wanted, landed; /* as of the last try at making room */
+    int64_t tried;
+};
+
+/* An older data file of a node's: see shadow.c. */
+struct shadow {
+    struct data_file data;
+    uint64_t size;             /* up to which it is like the node's contents, but for these: */
+    GArray *written, *punched; /* ranges */
+    uint64_t free_after;       /* the batch that replaces the last checkpoint to name it */
 };
 
 struct fill {
@@ -89,7 +114,6 @@ struct fill {
     uint64_t node; /* 0 once it is done */
     uint64_t size;
     int from, to;
-    bool awaited; /* by the writer, so no other may start */
 };
 
 struct quota {
@@ -106,8 +130,10 @@ struct view {
     struct stage *stage;
     uint64_t next_id;
     bool follows;
+    char *mountpoint;
     GHashTable *nodes;    /* the set of all, by id */
     GHashTable *bytes;    /* node -> its inline contents, while the stage lacks them */
+    GHashTable *shadows;  /* node -> its struct shadow */
     GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
     GHashTable *inodes;   /* the set of base files that have several links */
     GHashTable *origins;  /* path in the base -> staged node */
@@ -120,6 +146,7 @@ struct view {
         int fd;
     } descriptors[DESCRIPTORS];
     struct writer writer;
+    struct room room;
     struct fill fill;
     struct quota quota;
     struct {
@@ -134,7 +161,7 @@ struct view {
 
 /*
  * away.c. AWAY() evaluates CALL without the lock, unless someone is gathering. The base and the
- * stage last meanwhile, and no generation is sealed; nodes and descriptors may go.
+ * stage last meanwhile; nodes and descriptors may go, and a generation may be sealed.
  */
 bool away_begin(struct view *view);
 void away_end(struct view *view, bool began);
@@ -289,9 +316,35 @@ enum pace {
 };
 int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pace pace);
 
+/* The same, for a change that may alter or cut off bytes that the file has now. */
+int copy_up_to_overwrite(struct view *view, struct node *node, uint64_t keep);
+
+/* shadow.c */
+void shadow_keep(struct view *view, struct node *node, uint64_t size); /* its present data file */
+void shadow_drop(struct view *view, struct node *node);
+void shadow_drop_idle(struct view *view, bool all);
+void shadow_note_change(struct view *view, struct node *node, uint64_t offset, uint64_t length,
+                        bool is_hole);
+void shadow_note_size(struct view *view, struct node *node, uint64_t size);
+bool shadow_is_busy(struct view *view, struct node *node); /* a batch that is under way frees it */
+struct shadow *shadow_take(struct view *view, struct node *node); /* NULL unless it is free */
+int shadow_catch_up(struct shadow *shadow, int from, int to, uint64_t size); /* TO is its file */
+void shadow_free(struct shadow *shadow);
+DEFINE_OWNED(shadow, shadow_free)
+
+/* room.c. The first two may release the lock, and so come first in an operation. */
+int room_admit(struct view *view, uint64_t size); /* of new contents, or -ENOSPC */
+bool room_make(struct view *view, uint64_t size); /* after -ENOSPC. True if that freed anything */
+void room_tidy(struct view *view);                /* by the writer, after a batch */
+
+/* links.c: in a mounted view, a link into the workspace leads to the view. Each returns the target
+ * to use instead, or NULL. */
+char *link_as_shown(struct view *view, const struct node *node, const char *target);
+char *link_as_stored(struct view *view, const char *target);
+uint64_t link_shown_size(struct view *view, struct node *node);
+
 /* fill.c */
 bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size);
-void fill_wait(struct view *view);
 void fill_close(struct view *view);
 
 /* witness.c */
@@ -325,7 +378,14 @@ void writer_stop(struct view *view);
 void writer_close(struct view *view);
 void writer_reset(struct view *view); /* forgets all that is not yet written */
 
-void writer_wait_room(struct view *view);
+/* Waits while changes come faster than the stage takes them. */
+void writer_throttle(struct view *view);
+
+/* Writes to a data file, without the lock unless a batch is waiting to be collected. */
+int writer_write_data(struct view *view, int fd, const void *buffer, size_t size, uint64_t offset);
+
+/* Removes a data file once the stage and its pins no longer need it. */
+void writer_retire_data(struct view *view, struct data_file data);
 struct stage_batch *writer_batch(struct view *view);
 void writer_mark_node(struct view *view, struct node *node);
 void writer_mark_entry(struct view *view, struct entry *entry);

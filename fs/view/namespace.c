@@ -124,8 +124,8 @@ static int make_node(struct view *view, struct node *parent, const struct view_n
     return view->writer.failure ?: capacity_fit_new(parent, attr);
 }
 
-int view_create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
-                struct view_node *ret)
+static int create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
+                  struct view_node *ret)
 {
     g_autoptr(GBytes) xattrs = NULL;
     struct node *directory;
@@ -141,8 +141,10 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
     struct node *node = node_new(view, view->next_id++, &attr);
     node->staged = g_new(struct staged, 1);
     *node->staged = (struct staged){.content = CONTENT_INLINE, .xattrs = g_steal_pointer(&xattrs)};
-    if (new->target)
-        content_set_bytes(view, node, g_bytes_new(new->target, strlen(new->target)));
+    if (new->target) {
+        char *target = link_as_stored(view, new->target) ?: g_strdup(new->target);
+        content_set_bytes(view, node, g_bytes_new_take(target, strlen(target)));
+    }
     place(view, entry, node);
     node->attr.atime = node->attr.mtime = node->attr.ctime;
     node->is_made = node->may_write = true;
@@ -150,6 +152,13 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
     node_describe(view, node, ret);
     ret->name_loose = false;
     return 0;
+}
+
+int view_create(struct view *view, uint64_t parent, const char *name, const struct view_new *new,
+                struct view_node *ret)
+{
+    TRY(room_admit(view, 0));
+    return create(view, parent, name, new, ret);
 }
 
 /*
@@ -321,7 +330,7 @@ static int leave_whiteout(struct view *view, uint64_t parent, const char *name,
     struct view_node made;
 
     whiteout.mode = S_IFCHR;
-    TRY(view_create(view, parent, name, &whiteout, &made));
+    TRY(create(view, parent, name, &whiteout, &made));
     view_forget(view, made.id, 1);
     return 0;
 }

@@ -118,7 +118,7 @@ void node_describe(struct view *view, struct node *node, struct view_node *ret)
         .st_uid = attr->uid,
         .st_gid = attr->gid,
         .st_rdev = attr->rdev,
-        .st_size = (off_t)attr->size,
+        .st_size = (off_t)(S_ISLNK(attr->mode) ? link_shown_size(view, node) : attr->size),
         .st_blocks = (blkcnt_t)attr->blocks,
         .st_blksize = 4096,
         .st_atim = attr_timespec(attr->atime),
@@ -137,10 +137,12 @@ void node_unstage(struct view *view, struct node *node)
         g_hash_table_remove(view->origins, staged->origin);
     g_hash_table_remove(view->writer.nodes, node);
     g_hash_table_remove(view->bytes, node);
+    g_hash_table_remove(view->shadows, node);
     quota_charge(view, node);
     staged_clear(staged);
     g_free(staged);
     node->bytes_dirty = node->data_dirty = node->untrimmed = node->stored = false;
+    node->is_checkpointed = false;
 }
 
 /* It has no names or entries left. */

@@ -28,7 +28,7 @@ static int carry_orphan(struct view *view, struct node *node, struct stage *stag
     if (staged->content == CONTENT_BASE)
         return -ESTALE;
     if (staged->content == CONTENT_FILE) {
-        TRY(stage_link_data(view->stage, stage, staged->data));
+        TRY(stage_link_data(view->stage, staged->data, stage, staged->data));
     } else {
         TRY(content_bytes(view, node, &bytes));
         content_set_bytes(view, node, bytes);

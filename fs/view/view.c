@@ -85,7 +85,8 @@ int view_load_nodes(struct view *view)
 
     TRY(stage_counters(view->stage, &counters));
     view->next_id = MAX(view->next_id, counters.next_id);
-    view->writer.generation = MAX(view->writer.generation, counters.generation + 1);
+    view->writer.generation =
+        MAX(view->writer.generation, MAX(counters.generation, stage_pinned(view->stage)) + 1);
     TRY(stage_load(view->stage, STAGE_LATEST, &visitor, view));
     TRY(load_root(view, STAGE_WORKSPACE, base_workspace(view->base)));
     return load_root(view, STAGE_HOST, "/");
@@ -111,9 +112,12 @@ int view_open(const struct view_options *options, struct view **ret)
         .base = g_steal_pointer(&base),
         .stage = options->stage,
         .follows = options->follows,
+        .mountpoint = g_strdup(options->mountpoint),
+        .room = {options->make_room, options->context},
         .next_id = options->follows ? UINT64_C(1) << 48 : 0, /* clear of the other view's */
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
+        .shadows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shadow_free),
         .resizing = g_hash_table_new(NULL, NULL),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
@@ -156,6 +160,8 @@ void view_close(struct view *view)
     g_hash_table_unref(view->inodes);
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
+    g_hash_table_unref(view->shadows);
+    g_free(view->mountpoint);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);
     base_close(view->base);

@@ -21,15 +21,30 @@
 
 struct view;
 
+/* What a crash leaves of the changes. */
+enum view_safety {
+    VIEW_DISPOSABLE,  /* nothing that can be used */
+    VIEW_SYNCED,      /* what view_sync() acknowledged, as on a native filesystem */
+    VIEW_CHECKPOINTS, /* all as it was at one instant, at most a few seconds before */
+};
+
 struct view_options {
-    struct base *base;    /* taken, even on failure */
-    struct stage *stage;  /* borrowed */
-    bool durable;         /* sync data files with each batch, and make view_sync() wait for it */
-    uint64_t most_staged; /* bytes, past which a change fails with -EDQUOT; or 0 */
-    uint32_t held;        /* the newest generation that must stay as it is, or 0 */
-    bool follows;         /* it only reads, and is reloaded with copies of another view's stage */
+    struct base *base;   /* taken, even on failure */
+    struct stage *stage; /* borrowed. What it has pinned stays as it is */
+    enum view_safety safety;
+    uint64_t most_staged;   /* bytes, past which a change fails with -EDQUOT; or 0 */
+    const char *mountpoint; /* where links into the workspace are made to lead; or NULL */
+    bool follows;           /* it only reads, and is reloaded with copies of another view's stage */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
+
+    /*
+     * Frees space on the stage's disk, so that WANTED bytes are free if it can. With 0, it does so
+     * only if the disk is low. It is called after each batch, by the only thread that may write
+     * the stage, and without the lock. May be NULL.
+     */
+    void (*make_room)(void *context, uint64_t wanted);
+    void *context;
 };
 
 int view_open(const struct view_options *options, struct view **ret);
@@ -137,10 +152,14 @@ bool view_is_looked_up(struct view *view, uint64_t id);
 
 /* Generations */
 
-/* Writes all changes so far, and holds the generation that has them. May release the lock first. */
+/*
+ * Writes all changes so far, and starts a new generation. The sealed one stays as it is if the
+ * caller pins it before it lets go of the lock. This may release the lock first.
+ */
 int view_seal(struct view *view, uint32_t *ret);
-void view_release(struct view *view, uint32_t generation);
-void view_hold(struct view *view, uint32_t generation); /* newer than any that is held */
+
+/* The last seal, after which the view is only closed. It leaves a lazy stage unsynced. */
+int view_finish(struct view *view);
 
 bool view_met_limit(const struct view *view);
 
@@ -156,8 +175,7 @@ bool view_has_staged(struct view *view, const char *path);
 void view_rebase_begin(struct view *view);
 void view_rebase(struct view *view, struct base *base, struct stage *stage, bool committed);
 
-/* In place of view_rebase(), for a STAGE that has rows. With no BASE, it keeps its own. Holds are
- * dropped. */
+/* In place of view_rebase(), for a STAGE that has rows. With no BASE, it keeps its own. */
 int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed);
 
 /* Fails every later change, for when the stage is gone and no new one can be had. */

@@ -6,12 +6,27 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "ux/errand.h"
 #include "ux/review.h"
+
+/* Identifies the tree that a commit would make: its changes, once any conflicts are settled, and
+ * the revision that it would be. */
+struct ux_settled {
+    char digest[UX_DIGEST_SIZE];
+    uint64_t revision;
+};
+
+/* The error of a commit whose tree is not the one that was checked. It has changed nothing. */
+#define UX_NOT_AS_CHECKED (-EREMCHG)
+
+enum {
+    UX_CHECK_TRIES = 5 /* how often a check is run before that error is given up on */
+};
 
 /* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
 struct ux_commit_options {
@@ -25,7 +40,7 @@ struct ux_commit_options {
     uint64_t target;           /* the one that it then goes back to */
     const char *approver;      /* who approves whatever the review objects to */
     const char *digest;        /* the one that they approve; NULL for that which was last shown */
-    const char *checked;       /* the digest of the changes that a check was run on, or NULL */
+    const struct ux_settled *checked; /* the tree that a check was run on, or NULL */
     struct ux_order order;
 };
 
@@ -43,12 +58,15 @@ struct ux_conflict {
 
 /* Starts out zeroed. If there are conflicts, or the review objects, nothing was committed. */
 struct ux_commit_result {
-    uint64_t revision;    /* 0 if nothing changed */
-    uint64_t changes;     /* the length of the change list */
-    bool swapped;         /* whoever was in the workspace is still in its old tree */
-    bool has_rest;        /* only a part was committed, and the transaction goes on */
-    uint32_t merged;      /* files */
-    uint64_t pending;     /* edits that a source has yet to get */
+    uint64_t revision; /* 0 if nothing changed */
+    uint64_t changes;  /* the length of the change list */
+    bool swapped;      /* whoever was in the workspace is still in its old tree */
+    bool has_rest;     /* only a part was committed, and the transaction goes on */
+    uint32_t merged;   /* files */
+    uint64_t pending;  /* edits that a source has yet to get */
+    uint64_t given_up;
+    uint64_t dropped;     /* the id in the trash of what it left out, or 0 */
+    GPtrArray *scratch;   /* the directories in which it dropped writes, or NULL */
     GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
     struct ux_review review;
 };

@@ -37,7 +37,8 @@ struct ux_job_limits {
 
 struct ux_job_options {
     const char *directory; /* the workspace; NULL for the one around the current directory */
-    const char *name;      /* of the transaction; may be NULL */
+    struct ux_outside outside;
+    const char *name; /* of the transaction; may be NULL */
     bool must_be_new;
     bool is_trial; /* run on a copy of NAME. The choice must be UX_DROP */
     struct ux_charter_options charter;
@@ -61,7 +62,8 @@ struct ux_job_options {
      * NULL if no one is there. */
     enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
-    /* Returns the status of the check, which is run once, before any commit. May be NULL. */
+    /* Returns the status of the check, which is run on the tree that a commit would make. May be
+     * NULL. */
     int (*check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
     const void *context;
 };
@@ -88,8 +90,8 @@ struct ux_job_result {
     bool kept;      /* the transaction still exists */
     struct ux_commit_result commit;
     struct ux_verified verified;
-    GPtrArray *scratch; /* the directories in which scratch writes were dropped, or NULL */
-    uint64_t requests;  /* that the kernel sent to the view */
+    uint64_t dropped;  /* the id in the trash of a run that was dropped, or 0 */
+    uint64_t requests; /* that the kernel sent to the view */
     bool timed_out;
     bool met_staging_limit;
     GPtrArray *network;    /* of struct ux_net_event, or NULL */

@@ -78,9 +78,10 @@ int ux_policy_check(const char *file, struct ux_policy_census *ret);
 
 struct ux_policy;
 
-/* STORED is a charter. WORKSPACE and ANNEX are canonical. The annex, which may be NULL, counts as
- * its .git. */
-int ux_policy_open(GVariant *stored, const char *workspace, const char *annex,
+/* STORED is a charter. The paths are canonical. The annex, which may be NULL, counts as the
+ * workspace's .git, and the EXTRAS, which end with NULL and may be NULL, as part of the workspace.
+ */
+int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, char *const *extras,
                    struct ux_policy **ret);
 void ux_policy_close(struct ux_policy *policy);
 DEFINE_OWNED(ux_policy, ux_policy_close)

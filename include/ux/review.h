@@ -4,8 +4,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* The action of a hold on something outside the workspace, which a commit would drop. */
+#define UX_ACTION_DROP "drop"
+
 struct ux_reason {
-    char *action; /* a rule's, or `check` */
+    char *action; /* a rule's; or that, `link` or `check` */
     char *target, *reason;
 };
 

@@ -25,11 +25,15 @@ struct ux_server_options {
     const char *command;
     const char *const *masked;  /* directories that start out empty */
     const char *const *exposed; /* shown even within those. Both kinds cannot be moved */
-    const char *annex;    /* a directory outside the workspace that commits with it, or NULL */
-    uint64_t most_staged; /* bytes, or 0 for no limit */
-    const char *alias;    /* a further path that leads to the workspace */
+    const char *annex;         /* a directory outside the workspace that commits with it, or NULL */
+    struct ux_outside outside; /* these two join what the transaction has */
+    char *const *scratch;      /* where its variables say that writes hold nothing */
+    char *const *allowed, *const *variables; /* to be remembered, should it be interrupted */
+    uint64_t most_staged;                    /* bytes, or 0 for no limit */
+    const char *alias;                       /* a further path that leads to the workspace */
     char *const *secrets; /* NAME=VALUE: the values that are kept out of the audit log */
-    bool is_trial;        /* run on a copy of NAME, which can only be dropped */
+    /* Unless NULL: run on a copy of NAME as this commit would leave it. It can only be dropped. */
+    const struct ux_commit_options *trial;
 };
 
 /* Claims the transaction. A mount is served from here on; for a job, no thread is started yet. */
@@ -54,6 +58,7 @@ struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action a
 
 /* The transaction's annex, which is the one that it was begun with; or NULL. */
 const char *ux_server_annex(const struct ux_server *server);
+char *const *ux_server_extras(const struct ux_server *server); /* of this run and earlier ones */
 
 /* Whether an earlier run changed the scratch at or below PATH. */
 bool ux_server_has_staged(struct ux_server *server, const char *path);
@@ -90,6 +95,10 @@ int ux_server_stop(struct ux_server *server);
 
 int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
 
+/* As ux_transaction_settle(). */
+int ux_server_settle(struct ux_server *server, const struct ux_commit_options *options,
+                     struct ux_settled *ret);
+
 /* Whether this run did anything that was denied. */
 bool ux_server_is_violated(const struct ux_server *server);
 
@@ -106,14 +115,14 @@ bool ux_server_met_limit(const struct ux_server *server);
 /* Whether the transaction was there before this run. */
 bool ux_server_is_resumed(const struct ux_server *server);
 
-/* The directories that the scratch has changes in, leaving out those within another. */
-int ux_server_scratch_places(struct ux_server *server, GPtrArray **ret);
-
 /* The ways for a run to end. A commit that fails or is stopped is followed by another. */
 int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_commit_result *result);
 int ux_server_keep(struct ux_server *server, bool interrupted);
-int ux_server_drop_run(struct ux_server *server); /* earlier runs' work stays */
+
+/* Earlier runs' work stays. This run's goes to the trash with CAUSE, and *DROPPED is its id there
+ * or 0; with no CAUSE it is destroyed. */
+int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dropped);
 
 void ux_server_close(struct ux_server *server);
 DEFINE_OWNED(ux_server, ux_server_close)

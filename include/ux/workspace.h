@@ -16,6 +16,9 @@ struct ux_workspace;
 /* The workspace that is exactly DIRECTORY. Makes its store if it has none. */
 int ux_workspace_open(const char *directory, struct ux_workspace **ret);
 
+/* The canonical path of a directory that a user GAVE as a job's workspace, or as an extra one. */
+int ux_workspace_check_directory(const char *given, bool is_extra, char **ret);
+
 /* The nearest workspace that holds DIRECTORY, which may also be in a view. Or -ENOMEDIUM. */
 int ux_workspace_find(const char *directory, struct ux_workspace **ret);
 
@@ -55,18 +58,28 @@ int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 
 struct ux_transaction {
     char *name;
-    const char *state; /* open, mounted, running, interrupted, refused or waiting */
+    const char *state; /* open, mounted, running, interrupted, refused, waiting or dropped */
     int64_t begun;     /* seconds since the epoch */
     bool frozen;       /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
     GPtrArray *errands;
     uint64_t bytes; /* that its stage takes up, but for any snapshot */
+    char **extras;  /* the directories that commit with the workspace */
+    char **allowed,
+        **variables; /* its last run's network rules, and the names given to its --env */
+    struct {
+        uint64_t id;           /* 0 unless it is an entry of the trash */
+        int64_t time, expires; /* seconds since the epoch */
+        char *cause;
+        bool is_scratch; /* it has only what was written outside the workspace */
+    } trash;
 };
 
 void ux_transaction_free(struct ux_transaction *transaction);
 int ux_transaction_check_name(const char *name);
 int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret);
+int ux_transaction_list_interrupted(struct ux_workspace *workspace, GPtrArray **ret);
 
 /* NAME; if that is NULL, the one whose view the workspace was found by, or else the only one. */
 int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
@@ -96,27 +109,63 @@ struct ux_answer {
 int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
                           const struct ux_answer *answer, char **answered);
 
+/* What the user says of places outside the workspace. Lists of canonical paths, or NULL. */
+struct ux_outside {
+    char *const *extras;   /* directories that commit with it */
+    char *const *given_up; /* where writes may be dropped without a question */
+};
+
+/* Adds to those of a transaction that no one is serving. */
+int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
+                         const struct ux_outside *outside);
+
+/* Works out the tree that a commit with OPTIONS would make now, and returns whether there is one.
+ * If it has conflicts instead, *RET is like no tree. */
+int ux_transaction_settle(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options, struct ux_settled *ret);
+
 /* Each ends the transaction, unless it is mounted, or only a part commits: then it goes on. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_commit_result *result);
-/* REJECTER, if not NULL, is who thereby says no to an approval. */
-int ux_transaction_abort(struct ux_workspace *workspace, const char *name, const char *rejecter);
 
-/* A rewind drops all that was staged since the savepoint, later savepoints too. */
+struct ux_abort_options {
+    const char *rejecter; /* who thereby says no to an approval, or NULL */
+    bool destroys;        /* in place of putting its changes in the trash */
+};
+
+/* In these, *DROPPED is the id in the trash of what was given up, or 0. */
+int ux_transaction_abort(struct ux_workspace *workspace, const char *name,
+                         const struct ux_abort_options *options, uint64_t *dropped);
+
+/* A rewind gives up all that was staged since the savepoint, later savepoints too. */
 int ux_transaction_savepoint(struct ux_workspace *workspace, const char *name, const char *label);
-int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label);
+int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label,
+                          uint64_t *dropped);
+
+/* The trash, newest first, as struct ux_transaction; and what one entry changed. */
+int ux_trash_list(struct ux_workspace *workspace, GPtrArray **ret);
+int ux_trash_changes(struct ux_workspace *workspace, uint64_t id, struct ux_changes **ret);
+
+/* Makes a transaction of an entry again, and gives its name. NAME may be NULL. */
+int ux_trash_recover(struct ux_workspace *workspace, uint64_t id, const char *name, char **ret);
+
+enum {
+    UX_TRASH_DAYS = 7
+};
 
 /* What gc keeps, at most. Ages are in seconds. SIZE holds for each of the two kinds by itself. */
 struct ux_retention {
     uint64_t revisions, age, size;
     uint64_t transactions, transaction_age; /* of those that were refused or interrupted */
+    uint64_t trash_age;                     /* which is never saved */
 };
 int ux_retention_get(struct ux_workspace *workspace, struct ux_retention *ret);
 int ux_retention_set(struct ux_workspace *workspace, const struct ux_retention *limits);
 
 struct ux_gc_result {
     uint64_t first, revisions; /* that many were removed, from that one on */
-    GPtrArray *transactions;   /* their names, or NULL. The caller frees it, whatever happens */
+    GPtrArray *transactions;   /* those moved to the trash, or NULL. The caller frees it */
+    uint64_t dropped;          /* entries of the trash that were removed */
     uint64_t bytes;
     bool is_held_back; /* an open transaction may need the next revision */
 };
@@ -125,7 +174,8 @@ int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, boo
 
 struct ux_fsck {
     unsigned transactions, revisions;
-    GPtrArray *faults; /* of struct ux_error */
+    GPtrArray *faults;  /* of struct ux_error */
+    GPtrArray *rescued; /* the paths of the files that a rollback had nowhere else to put */
 };
 
 /* Checks all that is in the store of the workspace that holds DIRECTORY, and recovers it. */

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "job/resume.h"
 #include "job/verdict.h"
 #include "privilege/followup.h"
 #include "ux/error.h"
@@ -89,18 +90,21 @@ static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
     record_outcome(&job);
 }
 
-void ux_job_run(const struct ux_job_options *options, struct ux_job_result *result)
+void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result)
 {
+    AUTO(resumption_clear) struct resumption resumption = {0};
     AUTO(job_plan_clear) struct job_plan plan = {0};
     OWNED(ux_workspace) workspace = NULL;
+    struct ux_job_options options = *given;
 
     *result = (struct ux_job_result){.status = UX_STATUS_FAILED, .job_status = -1};
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
-    if (job_plan_make(options, &plan) < 0 || ux_workspace_open(plan.workspace, &workspace) < 0)
+    if (job_plan_begin(&options, &plan) < 0 || ux_workspace_open(plan.workspace, &workspace) < 0 ||
+        resume_recall(workspace, &options, &resumption) < 0 || job_plan_make(&options, &plan) < 0)
         return;
     result->workspace = g_strdup(plan.workspace);
     ux_followup_catch_up(workspace);
-    run_in(workspace, &plan, options, result);
+    run_in(workspace, &plan, &options, result);
     ux_followup_catch_up(workspace);
 }
 
@@ -109,7 +113,6 @@ void ux_job_result_clear(struct ux_job_result *result)
     g_free(result->workspace);
     g_free(result->transaction);
     ux_commit_result_clear(&result->commit);
-    g_clear_pointer(&result->scratch, g_ptr_array_unref);
     g_clear_pointer(&result->network, g_ptr_array_unref);
     g_free(result->typed);
 }

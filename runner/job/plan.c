@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "job/environment.h"
+#include "job/resume.h"
+#include "job/scratch.h"
 #include "ux/error.h"
 #include "ux/path.h"
 #include "ux/scope.h"
@@ -35,21 +37,19 @@ static int choose_directories(const struct ux_job_options *options, struct job_p
     g_autofree char *here = NULL;
     int r = ux_path_directory(".", &here);
 
-    if (options->directory)
-        TRY(ux_path_directory(options->directory, &plan->workspace));
-    else if (TRY(r) == 0)
-        plan->workspace = ux_workspace_around(here);
-    if (ux_path_below(plan->workspace, "/proc") || ux_path_below(plan->workspace, "/sys") ||
-        (is_private(plan->workspace) && strcmp(plan->workspace, "/tmp") != 0))
-        return ux_remedy(
-            ux_refuse(-EINVAL, "%s cannot be a workspace: a job has its own", plan->workspace),
-            "name an ordinary directory with --mount");
+    TRY(options->directory ? 0 : r);
+
+    g_autofree char *chosen = g_strdup(options->directory) ?: ux_workspace_around(here);
+    TRY(ux_workspace_check_directory(chosen, false, &plan->workspace));
     plan->directory =
-        g_strdup(here && ux_path_below(here, plan->workspace) ? here : plan->workspace);
+        g_strdup(here && (ux_path_below(here, plan->workspace) ||
+                          ux_path_within_any(here, (const char *const *)options->outside.extras))
+                     ? here
+                     : plan->workspace);
     return 0;
 }
 
-static void choose_home(struct job_plan *plan)
+static void choose_home(const struct ux_job_options *options, struct job_plan *plan)
 {
     plan->home = realpath(g_get_home_dir(), NULL);
     if (!plan->home || is_private(plan->home))
@@ -58,18 +58,27 @@ static void choose_home(struct job_plan *plan)
 
     /* Not where it would be part of the workspace, or would hide it. */
     g_autofree char *alias = ux_path_join(plan->home, "sandbox");
-    if (!ux_path_below(alias, plan->workspace) && !ux_path_below(plan->workspace, alias))
+    bool is_clear = !ux_path_overlaps(alias, plan->workspace);
+
+    for (char *const *extra = options->outside.extras; extra && *extra; extra++)
+        is_clear &= !ux_path_overlaps(alias, *extra);
+    if (is_clear)
         plan->alias = g_steal_pointer(&alias);
 }
 
-int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
+int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan)
 {
+    plan->committed = g_ptr_array_new_null_terminated(2, NULL, true);
     plan->exposed = g_ptr_array_new_null_terminated(8, NULL, true);
     plan->binds = g_ptr_array_new_null_terminated(8, NULL, true);
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
-    TRY(ux_charter_read(&options->charter, &plan->charter));
+    return ux_charter_read(&options->charter, &plan->charter);
+}
+
+int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
+{
     plan->defers_units = geteuid() == 0 && options->root && strcmp(plan->workspace, "/") == 0 &&
                          access("/run/systemd/system", F_OK) == 0;
     TRY(environment_build(options, plan->directory, plan->defers_units, &plan->environment));
@@ -80,7 +89,9 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     plan->annex = ux_workspace_annex(plan->workspace);
     if (options->commit.swap)
         TRY(ux_commit_check_swap(plan->workspace));
-    choose_home(plan);
+    choose_home(options, plan);
+    plan->scratch = scratch_find(plan->environment, plan->home, plan->workspace);
+    plan->variable_names = resume_variable_names(options->variables);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
         g_ptr_array_add(plan->exposed, (void *)system_directories[i]);
     plan->command = quote_command(options->command);
@@ -93,6 +104,9 @@ void job_plan_clear(struct job_plan *plan)
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
     g_strfreev(plan->environment);
     g_strfreev(plan->secrets);
+    g_strfreev(plan->scratch);
+    g_strfreev(plan->variable_names);
+    g_clear_pointer(&plan->committed, g_ptr_array_unref);
     g_clear_pointer(&plan->charter, g_variant_unref);
     g_clear_pointer(&plan->net, net_close);
     g_free(plan->workspace);
@@ -118,28 +132,38 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .alias = plan->alias,
         .charter = plan->charter,
         .secrets = plan->secrets,
-        .is_trial = options->is_trial,
+        .outside = options->outside,
+        .scratch = plan->scratch,
+        .allowed = options->net.allowed,
+        .variables = plan->variable_names,
+        .trial = options->is_trial ? &options->commit : NULL,
     };
 }
 
-static bool overlaps(const char *a, const char *b)
+static bool overlaps_any(GPtrArray *paths, const char *path)
 {
-    return a && ux_path_overlaps(a, b);
+    EACH (const char, each, paths)
+        if (ux_path_overlaps(each, path))
+            return true;
+    return false;
 }
 
 int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
                     struct ux_server *server, const char *store)
 {
     plan->policy = ux_server_policy(server);
-    plan->committed[0] = plan->workspace;
-    plan->committed[1] = ux_server_annex(server);
+    g_ptr_array_add(plan->committed, plan->workspace);
+    if (ux_server_annex(server))
+        g_ptr_array_add(plan->committed, (void *)ux_server_annex(server));
+    for (char *const *extra = ux_server_extras(server); *extra; extra++)
+        g_ptr_array_add(plan->committed, *extra);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories) && !options->root; i++) {
         const char *path = system_directories[i];
         struct stat status;
 
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-            !overlaps(plan->workspace, path) && !overlaps(plan->committed[1], path) &&
-            !overlaps(store, path) && !(plan->home && ux_path_below(plan->home, path)) &&
+            !overlaps_any(plan->committed, path) && !ux_path_overlaps(store, path) &&
+            !(plan->home && ux_path_below(plan->home, path)) &&
             !ux_server_has_staged(server, path) && !ux_policy_restricts(plan->policy, path))
             g_ptr_array_add(plan->binds, (void *)path);
     }
@@ -152,7 +176,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
                                      const struct ux_job_options *options)
 {
     return (struct sandbox_plan){
-        .committed = plan->committed,
+        .committed = (const char *const *)plan->committed->pdata,
         .hosts = plan->hosts,
         .sockets = net_sockets,
         .socket_count = NET_SOCKETS,

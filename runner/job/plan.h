@@ -8,15 +8,17 @@
 
 struct job_plan {
     char *workspace, *annex, *directory, *home, *alias, *command, *hosts;
-    const char *committed[3];
+    GPtrArray *committed; /* the workspace, then what commits with it */
     struct net *net;
-    char **environment, **secrets;
+    char **environment, **secrets, **scratch, **variable_names;
     GVariant *charter;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
     bool defers_units; /* it changes the running system, so what it asks of systemctl is queued */
 };
 
+/* The first finds the workspace. OPTIONS may gain network rules and variables before the second. */
+int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan);
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan);
 void job_plan_clear(struct job_plan *plan);
 

@@ -41,37 +41,55 @@ static void save_kept(struct job *job)
 
 static int keep(struct job *job, enum ux_outcome outcome, int status)
 {
-    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
     save_kept(job);
     TRY(ux_server_keep(job->server, outcome == UX_OUTCOME_INTERRUPTED));
     return conclude(job, outcome, status);
 }
 
-/* Only for the summary: scratch that cannot be listed must not hold up the rest. */
-static void list_scratch(struct job *job)
+/* For the trash. Only --discard destroys. */
+static const char *cause_of(const struct job *job, enum ux_outcome outcome)
 {
-    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
-    ux_server_scratch_places(job->server, &job->result->scratch);
+    if (job->options->choice == UX_DROP)
+        return NULL;
+    return outcome == UX_OUTCOME_REFUSED ? "reject"
+           : job->result->timed_out      ? "timeout"
+                                         : "failure";
 }
 
 static int drop(struct job *job, enum ux_outcome outcome, int status)
 {
     job->dropping = g_get_monotonic_time();
     save_kept(job);
-    if (job->started && !ux_server_is_resumed(job->server) && !job->options->is_trial)
-        list_scratch(job);
-    TRY(ux_server_drop_run(job->server));
+    TRY(ux_server_drop_run(job->server, cause_of(job, outcome), &job->result->dropped));
     job->result->kept = ux_server_is_resumed(job->server);
     return conclude(job, outcome, status);
 }
 
+/* With conflicts there is nothing to check, and the commit reports them. */
 static int check(struct job *job)
 {
     if (!job->options->check || job->is_checked)
         return 0;
     job->is_checked = true;
+    if (!TRY(ux_server_settle(job->server, &job->options->commit, &job->checked)))
+        return 0;
+
     int status = TRY(job->options->check(job->options, job->result));
     return ux_transaction_note_check(job->workspace, job->result->transaction, status);
+}
+
+static int commit_as_checked(struct job *job, struct ux_commit_options *options)
+{
+    options->checked = job->options->check ? &job->checked : NULL;
+    for (int tries = 1;; tries++) {
+        const int r = ux_server_commit(job->server, options, &job->result->commit);
+
+        if (r != UX_NOT_AS_CHECKED || tries == UX_CHECK_TRIES)
+            return r;
+        g_message("%s", ux_error()->message);
+        job->is_checked = false;
+        TRY(check(job));
+    }
 }
 
 static int object(struct job *job);
@@ -86,8 +104,7 @@ static int commit(struct job *job, const char *approver)
     options.digest = shown;
     TRY(check(job));
     TRY(ux_followup_prepare(job->followup, result->transaction, &options));
-    list_scratch(job);
-    TRY(ux_server_commit(job->server, &options, &result->commit));
+    TRY(commit_as_checked(job, &options));
     if (ux_review_objects(&result->commit.review))
         return object(job);
     if (result->commit.conflicts)
@@ -156,7 +173,6 @@ void verdict_salvage(struct job *job)
 {
     struct ux_error cause = *ux_error();
 
-    g_clear_pointer(&job->result->scratch, g_ptr_array_unref);
     if (!job->result->kept)
         return; /* it was committed */
     if (job->started)

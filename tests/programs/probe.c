@@ -68,7 +68,7 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
     if (reversal.is_undo || strcmp(words[0], "restore") == 0)
         return ux_history_reverse(workspace, &reversal, &options, result);
     if (strcmp(words[0], "rewind") == 0)
-        return ux_transaction_rewind(workspace, words[1], words[2]);
+        return ux_transaction_rewind(workspace, words[1], words[2], &(uint64_t){0});
     if (strcmp(words[0], "gc") == 0) {
         struct ux_gc_result collected = {0};
         int r = ux_gc(workspace, &(struct ux_retention){number, UINT32_MAX, UINT32_MAX}, false,

@@ -92,6 +92,10 @@ int cli_choose(const struct cli_command *group, const struct cli_choice *choices
      .text = &(verification)->command}
 // clang-format on
 
+/* outside.c: the canonical paths for --mount after its first; and for paths that need not exist. */
+int cli_resolve_extras(char *const *given, char ***ret);
+char **cli_resolve_paths(char *const *given);
+
 /* amounts.c. *RET stays as it is if nothing was GIVEN. */
 enum cli_unit {
     CLI_COUNT,
@@ -137,7 +141,10 @@ void cli_patch_lines(const struct ux_patch *patch,
                      void (*visit)(void *context, enum cli_colour colour, const char *line),
                      void *context);
 
-void cli_say_committed(const struct ux_commit_result *result);
+void cli_say_committed(const struct ux_commit_result *result, const char *workspace);
+
+/* How to get back WHAT, the entry ID of the trash. It says nothing if that is 0. */
+void cli_say_dropped(const char *what, uint64_t id, const char *workspace);
 void cli_list_conflicts(const struct ux_commit_result *result);
 void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
                        const char *name, const char *command);
@@ -150,10 +157,10 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace);
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
 void cli_json_add_review(json_t *object, const struct ux_review *review);
 
-/* Returns the status of COMMAND, run on a copy of transaction NAME. OPTIONS are uxrun's,
- * or NULL. */
-int cli_run_check(const char *workspace, const char *name, char *const *options,
-                  const char *command);
+/* Returns the status of COMMAND, run on transaction NAME as COMMIT would leave it. OPTIONS are
+ * uxrun's, or NULL. */
+int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
+                  char *const *options, const char *command);
 
 /* revisions.c. The strings are not escaped. */
 char *cli_revision_who(const struct ux_revision *revision);

@@ -8,7 +8,7 @@
 enum {
     OPERAND = 1,
     FIRST_LONG = 256,
-    MOST_OPTIONS = 32
+    MOST_OPTIONS = 48
 };
 
 GPtrArray *cli_list_new(void)

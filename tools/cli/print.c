@@ -134,7 +134,31 @@ const char *cli_colour(FILE *stream, enum cli_colour colour)
     return wanted ? codes[colour] : "";
 }
 
-void cli_say_committed(const struct ux_commit_result *result)
+void cli_say_dropped(const char *what, uint64_t id, const char *workspace)
+{
+    g_autofree char *uxfs = id ? cli_uxfs_for(workspace) : NULL;
+
+    if (id)
+        cli_say("the trash keeps %s for %d days: `%s recover %" PRIu64 "`", what, UX_TRASH_DAYS,
+                uxfs, id);
+}
+
+static void say_scratch(GPtrArray *places)
+{
+    enum {
+        SHOWN = 5
+    };
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(places->len, SHOWN); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)places->pdata[i]);
+    if (places->len > SHOWN)
+        g_string_append_printf(list, " and %u more", places->len - SHOWN);
+    if (places->len > 0)
+        cli_say("writes outside the workspace were dropped, in %s", list->str);
+}
+
+void cli_say_committed(const struct ux_commit_result *result, const char *workspace)
 {
     if (!result->revision)
         cli_say("nothing changed");
@@ -150,6 +174,10 @@ void cli_say_committed(const struct ux_commit_result *result)
         cli_say("the rest stays staged");
     if (result->swapped)
         cli_say("a shell that was in the workspace still sees the old tree: `cd \"$PWD\"` there");
+    if (result->scratch)
+        say_scratch(result->scratch);
+    cli_say_dropped(result->given_up ? "what was given up" : "those writes", result->dropped,
+                    workspace);
 }
 
 char *cli_uxfs_for(const char *workspace)

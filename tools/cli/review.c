@@ -32,6 +32,15 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace)
         cli_say("digest: %s", review->digest);
 }
 
+static bool has_outside_holds(const struct ux_review *review)
+{
+    if (review->holds)
+        EACH (const struct ux_reason, each, review->holds)
+            if (strcmp(each->action, UX_ACTION_DROP) == 0)
+                return true;
+    return false;
+}
+
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name)
 {
     g_autofree char *uxfs = cli_uxfs_for(workspace);
@@ -43,6 +52,10 @@ void cli_say_held(const struct ux_review *review, const char *workspace, const c
             review->violations ? "refused" : "waiting for approval");
     cli_say("hint: see `%s diff %s`, then `%s approve %s` or `%s reject %s`", uxfs, name, uxfs,
             name, uxfs, name);
+    if (has_outside_holds(review))
+        cli_say("hint: approving drops what is outside, which `%s diff %s --scratch` shows; `%s "
+                "commit %s --mount DIR` commits what is in DIR too",
+                uxfs, name, uxfs, name);
 }
 
 static json_t *encode_reasons(GPtrArray *reasons)
@@ -69,8 +82,8 @@ void cli_json_add_review(json_t *object, const struct ux_review *review)
 }
 
 /* In a process of its own, since a job can be started only where there is no other thread. */
-int cli_run_check(const char *workspace, const char *name, char *const *options,
-                  const char *command)
+int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
+                  char *const *options, const char *command)
 {
     g_autofree char *uxrun = cli_sibling("uxrun");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -81,6 +94,12 @@ int cli_run_check(const char *workspace, const char *name, char *const *options,
 
     g_strv_builder_add_many(builder, uxrun ?: "uxrun", "--mount", workspace, "--name", name,
                             "--trial", NULL);
+    if (commit->merge)
+        g_strv_builder_add(builder, "--merge");
+    for (const char *const *path = commit->ours; path && *path; path++)
+        g_strv_builder_add_many(builder, "--ours", *path, NULL);
+    for (const char *const *path = commit->theirs; path && *path; path++)
+        g_strv_builder_add_many(builder, "--theirs", *path, NULL);
     for (; options && *options; options++)
         g_strv_builder_add(builder, *options);
     g_strv_builder_add_many(builder, "--", "/bin/sh", "-c", command, NULL);

@@ -86,6 +86,23 @@ static bool is_on_revision(struct browser *browser)
     return is;
 }
 
+/* It changes nothing in the workspace, so it asks nothing. */
+static void recover(struct browser *browser, uint64_t id)
+{
+    g_autofree char *name = NULL;
+
+    detail_forget(browser);
+    if (ux_trash_recover(browser->workspace, id, NULL, &name) < 0) {
+        screen_say_error(browser);
+        return;
+    }
+    history_read(browser);
+    for (unsigned i = 0; i < browser->transactions->len; i++)
+        if (strcmp(((struct ux_transaction *)browser->transactions->pdata[i])->name, name) == 0)
+            screen_move(browser, HISTORY, i);
+    screen_say(browser, "recovered as transaction %s", name);
+}
+
 /* A file that the revision deleted comes back from the one before. */
 void action_restore(struct browser *browser)
 {
@@ -93,6 +110,10 @@ void action_restore(struct browser *browser)
     const struct detail *detail = &browser->detail;
     const size_t row = browser->panes[FILES].cursor;
 
+    if (history_selected(browser).transaction && history_selected(browser).transaction->trash.id) {
+        recover(browser, history_selected(browser).transaction->trash.id);
+        return;
+    }
     if (!is_on_revision(browser))
         return;
     if (browser->focus == HISTORY) {
@@ -121,10 +142,11 @@ static char *take_transaction(struct browser *browser)
 {
     const struct ux_transaction *transaction = history_selected(browser).transaction;
 
-    if (!transaction)
-        screen_say(browser, "select a transaction first");
+    if (!transaction || transaction->trash.id)
+        screen_say(browser,
+                   transaction ? "recover it first, with r" : "select a transaction first");
     detail_let_go(browser);
-    return transaction ? g_strdup(transaction->name) : NULL;
+    return transaction && !transaction->trash.id ? g_strdup(transaction->name) : NULL;
 }
 
 static void commit(struct browser *browser, const char *approver)
@@ -164,13 +186,14 @@ void action_approve(struct browser *browser)
 void action_drop(struct browser *browser)
 {
     g_autofree char *name = take_transaction(browser), *person = ux_audit_person();
-    g_autofree char *question =
-        g_strdup_printf("Drop the changes of %s? That cannot be undone.", name ?: "");
+    g_autofree char *question = g_strdup_printf(
+        "Drop the changes of %s? The trash keeps them for %d days.", name ?: "", UX_TRASH_DAYS);
+    const struct ux_abort_options options = {*browser->detail.digest ? person : NULL};
 
     if (!name || !input_confirm(browser, question))
         return;
     detail_let_go(browser);
-    if (ux_transaction_abort(browser->workspace, name, *browser->detail.digest ? person : NULL) < 0)
+    if (ux_transaction_abort(browser->workspace, name, &options, &(uint64_t){0}) < 0)
         screen_say_error(browser);
     else
         screen_say(browser, "dropped the changes of %s", name);

@@ -19,7 +19,8 @@ struct pane {
     size_t cursor, first;         /* the diff has no cursor, so there they are the same */
 };
 
-/* A row of the history: a transaction if it has one, or else a revision. */
+/* A row of the history: a transaction or an entry of the trash if it has one, or else a revision.
+ */
 struct entry {
     const struct ux_transaction *transaction; /* good until the history is next read */
     uint64_t revision;
@@ -34,18 +35,18 @@ struct line {
 /* What the files and the diff show. */
 struct detail {
     char *title;
-    GPtrArray *notes;           /* lines that go above the diff of the first file */
-    GPtrArray *files;           /* a line for each change */
-    GPtrArray *paths;           /* and its path */
-    GPtrArray *diff;            /* lines, wrapped to the pane */
-    struct ux_changes *changes; /* a transaction's are let go when idle: they hold off its commit */
+    GPtrArray *notes;            /* lines that go above the diff of the first file */
+    GPtrArray *files;            /* a line for each change */
+    GPtrArray *paths;            /* and its path */
+    GPtrArray *diff;             /* lines, wrapped to the pane */
+    struct ux_changes *changes;  /* a transaction's are let go when idle: they pin its stage */
     char digest[UX_DIGEST_SIZE]; /* of the transaction when it was selected */
     bool is_loaded, has_diff;
 };
 
 struct browser {
     struct ux_workspace *workspace;
-    GPtrArray *transactions;
+    GPtrArray *transactions, *trash;
     uint64_t first, last; /* the revisions. The state before the first has a row too */
     struct pane panes[PANES];
     enum pane_id focus;
@@ -60,6 +61,7 @@ struct browser {
 /* history.c */
 int history_read(struct browser *browser); /* keeps the selection on what it was on */
 size_t history_count(const struct browser *browser);
+size_t history_trash_row(const struct browser *browser);      /* its first, or the count */
 struct entry history_selected(const struct browser *browser); /* zeroed if there is none */
 struct line *history_line(const struct browser *browser, size_t row);
 bool history_matches(const struct browser *browser, size_t row);

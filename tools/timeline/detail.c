@@ -72,6 +72,15 @@ static int list_files(struct detail *detail)
     return 0;
 }
 
+static int read_changes(struct browser *browser, const struct ux_transaction *transaction)
+{
+    struct ux_changes **changes = &browser->detail.changes;
+
+    return transaction->trash.id
+               ? ux_trash_changes(browser->workspace, transaction->trash.id, changes)
+               : ux_transaction_changes(browser->workspace, transaction->name, false, changes);
+}
+
 static int load_transaction(struct browser *browser, const struct ux_transaction *transaction)
 {
     AUTO(ux_review_clear) struct ux_review review = {0};
@@ -87,7 +96,16 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
         g_autofree char *line = cli_errand(errand);
         note(detail, CLI_YELLOW, "", line);
     }
-    TRY(ux_transaction_changes(browser->workspace, transaction->name, false, &detail->changes));
+    TRY(read_changes(browser, transaction));
+    if (transaction->trash.id) {
+        g_autofree char *expiry = cli_local_time(transaction->trash.expires);
+
+        note(detail, CLI_CYAN, "in the trash until ", expiry);
+        note(detail, CLI_PLAIN, "",
+             transaction->trash.is_scratch ? "It has only what was written outside the workspace."
+                                           : "");
+        return list_files(detail);
+    }
     TRY(ux_transaction_review(browser->workspace, detail->changes, false, &review));
     memcpy(detail->digest, review.digest, sizeof review.digest);
     note_reasons(detail, review.violations, "violation");
@@ -158,11 +176,11 @@ static int load_patch(struct browser *browser)
     struct detail *detail = &browser->detail;
     const size_t row = browser->panes[FILES].cursor;
 
-    if (!detail->changes && detail->files->len > 0) {
-        TRY(ux_transaction_changes(browser->workspace, detail->title, false, &detail->changes));
+    if (!detail->changes && detail->files->len > 0 && history_selected(browser).transaction) {
+        TRY(read_changes(browser, history_selected(browser).transaction));
         TRY(list_files(detail));
     }
-    if (row >= detail->files->len)
+    if (!detail->changes || row >= detail->files->len)
         return 0;
     TRY(ux_change_patch(detail->changes, ux_changes_list(detail->changes)->pdata[row], &patch));
     cli_patch_lines(&patch, add_to_diff, browser);

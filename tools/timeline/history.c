@@ -1,19 +1,26 @@
-/* The first pane: open transactions, then revisions from the newest.
+/* The first pane: open transactions, revisions from the newest, then the trash.
  * Only those in sight are read. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "timeline/browser.h"
 
-size_t history_count(const struct browser *browser)
+size_t history_trash_row(const struct browser *browser)
 {
     return browser->transactions->len + (browser->last ? browser->last + 2 - browser->first : 0);
+}
+
+size_t history_count(const struct browser *browser)
+{
+    return history_trash_row(browser) + browser->trash->len;
 }
 
 static struct entry history_entry(const struct browser *browser, size_t row)
 {
     if (row < browser->transactions->len)
         return (struct entry){browser->transactions->pdata[row]};
+    if (row >= history_trash_row(browser) && row < history_count(browser))
+        return (struct entry){browser->trash->pdata[row - history_trash_row(browser)]};
     return (struct entry){.revision = browser->last - (row - browser->transactions->len)};
 }
 
@@ -25,9 +32,14 @@ struct entry history_selected(const struct browser *browser)
 /* The row that ENTRY has now, or -1. */
 static int64_t find(const struct browser *browser, struct entry entry)
 {
-    for (unsigned i = 0; entry.transaction && i < browser->transactions->len; i++)
-        if (strcmp(history_entry(browser, i).transaction->name, entry.transaction->name) == 0)
-            return i;
+    const uint64_t id = entry.transaction ? entry.transaction->trash.id : 0;
+    const GPtrArray *list = id ? browser->trash : browser->transactions;
+
+    for (unsigned i = 0; entry.transaction && i < list->len; i++) {
+        const struct ux_transaction *each = list->pdata[i];
+        if (each->trash.id == id && strcmp(each->name, entry.transaction->name) == 0)
+            return (int64_t)(id ? history_trash_row(browser) + i : i);
+    }
     if (entry.transaction || !browser->last || entry.revision + 1 < browser->first)
         return -1;
     return (int64_t)(browser->transactions->len + browser->last - entry.revision);
@@ -37,13 +49,16 @@ int history_read(struct browser *browser)
 {
     const bool was_empty = history_count(browser) == 0;
     const struct entry before = history_selected(browser);
-    GPtrArray *transactions;
+    g_autoptr(GPtrArray) transactions = NULL;
+    GPtrArray *trash;
 
     TRY(ux_history_range(browser->workspace, &browser->first, &browser->last));
     TRY(ux_transaction_list(browser->workspace, &transactions));
+    TRY(ux_trash_list(browser->workspace, &trash));
 
-    G_GNUC_UNUSED g_autoptr(GPtrArray) old = browser->transactions;
-    browser->transactions = transactions;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) old = browser->transactions, old_trash = browser->trash;
+    browser->transactions = g_steal_pointer(&transactions);
+    browser->trash = trash;
 
     const int64_t row = was_empty ? -1 : find(browser, before);
     const struct ux_transaction *now = row < 0 ? NULL : history_entry(browser, row).transaction;
@@ -62,6 +77,9 @@ struct line *history_line(const struct browser *browser, size_t row)
     const int digits = g_snprintf(NULL, 0, "%" PRIu64, browser->last);
     OWNED(ux_revision) revision = NULL;
 
+    if (open && open->trash.id)
+        return line_new(CLI_CYAN, " trash %" PRIu64 " %s [dropped: %s] %s", open->trash.id,
+                        open->name, open->trash.cause, open->command);
     if (open)
         return line_new(strcmp(open->state, "refused") == 0 ? CLI_RED : CLI_YELLOW, " %s [%s] %s",
                         open->name, open->state, *open->command ? open->command : open->mountpoint);

@@ -79,7 +79,11 @@ static void draw_pane(struct browser *browser, enum pane_id id, const char *name
 
 static const char *usual_keys(const struct browser *browser)
 {
-    if (history_selected(browser).transaction)
+    const struct ux_transaction *transaction = history_selected(browser).transaction;
+
+    if (transaction && transaction->trash.id)
+        return "r recover  / search  Tab pane  ? keys  q quit";
+    if (transaction)
         return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
     return browser->focus == HISTORY
                ? "r restore  u undo  Space compare  / search  Tab pane  ? keys  q quit"

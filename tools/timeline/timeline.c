@@ -35,6 +35,15 @@ static void reload(struct browser *browser)
     detail_forget(browser);
 }
 
+static void go_to_trash(struct browser *browser)
+{
+    browser->focus = HISTORY;
+    if (browser->trash->len > 0)
+        screen_move(browser, HISTORY, (int64_t)history_trash_row(browser));
+    else
+        screen_say(browser, "the trash is empty");
+}
+
 static void show_keys(struct browser *browser);
 
 /* Those without an action are only listed here. */
@@ -54,6 +63,7 @@ static const struct {
     {"c", "Commit the transaction", 'c', action_commit},
     {"a", "Approve and commit it, as it is shown", 'a', action_approve},
     {"d", "Drop it", 'd', action_drop},
+    {"t", "Go to the trash, where r recovers an entry", 't', go_to_trash},
     {"s", "Choose services to restart after each of those", 's', action_choose_units},
     {"Ctrl-L", "Read the selection again", REDRAW, reload},
     {"?", "Show these keys", '?', show_keys},
@@ -140,6 +150,7 @@ static void browser_clear(struct browser *browser)
 {
     detail_clear(&browser->detail);
     g_ptr_array_unref(browser->transactions);
+    g_ptr_array_unref(browser->trash);
     g_free(browser->needle);
     g_free(browser->verify);
     g_free(browser->units);
@@ -149,8 +160,8 @@ static void browser_clear(struct browser *browser)
 int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units)
 {
     AUTO(browser_clear)
-    struct browser browser = {workspace, g_ptr_array_new(), .verify = g_strdup(verify),
-                              .units = g_strdup(units)};
+    struct browser browser = {workspace, g_ptr_array_new(), g_ptr_array_new(),
+                              .verify = g_strdup(verify), .units = g_strdup(units)};
 
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return ux_remedy(ux_refuse(-ENOTTY, "the timeline needs a terminal"),

@@ -96,7 +96,8 @@ static void drop_leftover(const char *name)
     OWNED(ux_workspace) system = NULL;
 
     if (ux_workspace_open("/", &system) == 0)
-        ux_transaction_abort(system, name, NULL);
+        ux_transaction_abort(system, name, &(struct ux_abort_options){.destroys = true},
+                             &(uint64_t){0});
 }
 
 int install_run(const struct task *task, uint64_t *revision)

@@ -2,35 +2,48 @@
 #include "ux/audit.h"
 #include "uxfs/uxfs.h"
 
-static int drop(const struct subject *subject, const char *rejecter)
+#define DISCARD_OPTION(options)                                                                    \
+    {                                                                                              \
+        "discard", 0, NULL, "Destroy the changes, in place of putting them in the trash",          \
+            .flag = &(options).destroys                                                            \
+    }
+
+static int drop(const struct subject *subject, const struct ux_abort_options *options)
 {
-    TRY(ux_transaction_abort(subject->workspace, subject->transaction->name, rejecter));
+    uint64_t dropped;
+
+    TRY(ux_transaction_abort(subject->workspace, subject->transaction->name, options, &dropped));
     cli_say("dropped the changes of %s", subject->transaction->name);
+    cli_say_dropped("them", dropped, ux_workspace_path(subject->workspace));
     return 0;
 }
 
 int command_abort(int argc, char **argv)
 {
+    struct ux_abort_options abort = {0};
+    const struct cli_option options[] = {DISCARD_OPTION(abort), {0}};
     const struct cli_command command = {
-        "uxfs abort", "[TXN]",
-        "Drop a transaction's staged changes. A mounted view shows the workspace again.",
-        .most = 1};
+        "uxfs abort", "[TXN] [--discard]",
+        "Move a transaction's changes to the trash. A mounted view shows the workspace again.",
+        options, .most = 1};
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(subject_find(arguments.operands[0], &subject));
-    return drop(&subject, NULL);
+    return drop(&subject, &abort);
 }
 
 int command_reject(int argc, char **argv)
 {
     g_autofree char *person = ux_audit_person();
     struct ux_answer answer = {.by = person};
+    struct ux_abort_options abort = {.rejecter = person};
     const struct cli_option options[] = {
         {"connect", 0, "HOST:PORT", "Refuse a running job that connection",
          .text = &answer.destination},
         {"request", 0, "NAME", "Refuse it that package or unit", .text = &answer.destination},
+        DISCARD_OPTION(abort),
         {0}};
     const struct cli_command command = {"uxfs reject",
                                         "[TXN] [--connect HOST:PORT | --request NAME]",
@@ -43,5 +56,5 @@ int command_reject(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(subject_find(arguments.operands[0], &subject));
     return subject_is_asked(&subject, answer.destination) ? subject_answer(&subject, &answer)
-                                                          : drop(&subject, person);
+                                                          : drop(&subject, &abort);
 }

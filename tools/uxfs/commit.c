@@ -25,20 +25,25 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
                                          "conflicts", cli_json_conflicts(result));
 
     json_object_set_new(object, "pending", json_integer((json_int_t)result->pending));
+    json_object_set_new(object, "dropped", cli_json_revision_number(result->dropped));
     cli_json_add_review(object, &result->review);
     cli_json_add_verified(object, verified);
     return cli_json_print(stdout, object);
 }
 
-/* The transaction is not held meanwhile, so the commit is told what was checked. */
-static int run_check(const struct subject *subject, const char *command, char *digest)
+/* The transaction is not held meanwhile, so the commit is told what was checked. With conflicts
+ * there is nothing to check, and the commit reports them. */
+static int run_check(const struct subject *subject, const struct commit_flags *flags,
+                     struct ux_settled *checked)
 {
     const char *name = subject->transaction->name;
-    OWNED(ux_changes) changes = NULL;
 
-    TRY(ux_transaction_changes(subject->workspace, name, false, &changes));
-    TRY(ux_changes_digest(changes, digest));
-    int status = TRY(cli_run_check(ux_workspace_path(subject->workspace), name, NULL, command));
+    if (!flags->check ||
+        !TRY(ux_transaction_settle(subject->workspace, name, &flags->commit, checked)))
+        return 0;
+
+    int status = TRY(cli_run_check(ux_workspace_path(subject->workspace), name, &flags->commit,
+                                   NULL, flags->check));
     return ux_transaction_note_check(subject->workspace, name, status);
 }
 
@@ -61,7 +66,7 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
 
     signal(SIGPIPE, SIG_IGN); /* a reader that is gone must not keep a bad revision standing */
     if (!ux_commit_was_stopped(result)) {
-        cli_say_committed(result);
+        cli_say_committed(result, ux_workspace_path(subject->workspace));
         if (result->pending)
             cli_say_pending(subject->workspace);
         TRY(ux_followup_run(followup, result->revision, &verified));
@@ -84,16 +89,21 @@ int commit_carry_out(const struct subject *subject, const struct commit_flags *f
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     struct ux_commit_options commit = flags->commit;
     OWNED(ux_followup) followup = ux_followup_new(subject->workspace, &flags->verification);
-    char checked[UX_DIGEST_SIZE];
+    struct ux_settled checked;
 
     if (commit.swap)
         TRY(ux_commit_check_swap(workspace));
-    if (flags->check)
-        TRY(run_check(subject, flags->check, checked));
-    commit.checked = flags->check ? checked : NULL;
+    TRY(run_check(subject, flags, &checked));
+    commit.checked = flags->check ? &checked : NULL;
     if (TRY(commit_prepare(followup, name, &commit)))
         return UX_STATUS_REFUSED;
-    TRY(ux_transaction_commit(subject->workspace, name, &commit, &result));
+    for (int tries = 1, r;
+         (r = ux_transaction_commit(subject->workspace, name, &commit, &result)) < 0; tries++) {
+        if (r != UX_NOT_AS_CHECKED || tries == UX_CHECK_TRIES)
+            return r;
+        cli_say("%s", ux_error()->message);
+        TRY(run_check(subject, flags, &checked));
+    }
     if (ux_review_objects(&result.review))
         cli_say_held(&result.review, workspace, name);
     else if (result.conflicts)
@@ -115,10 +125,21 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
     return 0;
 }
 
+static int widen(const struct subject *subject, GPtrArray *mounts, GPtrArray *scratch)
+{
+    g_auto(GStrv) extras = NULL, given_up = cli_resolve_paths((char **)scratch->pdata);
+
+    if (mounts->len + scratch->len == 0)
+        return 0;
+    TRY(cli_resolve_extras((char **)mounts->pdata, &extras));
+    return ux_transaction_widen(subject->workspace, subject->transaction->name,
+                                &(struct ux_outside){extras, given_up});
+}
+
 static int run(struct cli_command command, const char *approver, int argc, char **argv)
 {
     g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new(),
-                         units = cli_list_new();
+                         units = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new();
     struct commit_flags flags = {.commit.approver = approver,
                                  .verification = cli_verification(units)};
     const char *destination = NULL;
@@ -134,6 +155,8 @@ static int run(struct cli_command command, const char *approver, int argc, char 
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
          .list = given_ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
+        {"mount", 0, "DIR", "Commit what its jobs wrote in DIR too; repeatable", .list = mounts},
+        {"scratch", 0, "PATH", "Drop what they wrote there without a question", .list = scratch},
         {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         {0},
     };
@@ -147,6 +170,7 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     TRY(subject_find(arguments.operands[0], &subject));
     if (approver && !flags.commit.digest && subject_is_asked(&subject, destination))
         return subject_answer(&subject, &(struct ux_answer){true, approver, destination});
+    TRY(widen(&subject, mounts, scratch));
     TRY(subject_resolve(&subject, (char **)given_ours->pdata, &ours));
     TRY(subject_resolve(&subject, (char **)given_theirs->pdata, &theirs));
     TRY(subject_resolve(&subject, arguments.rest, &paths));

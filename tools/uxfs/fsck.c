@@ -15,7 +15,7 @@ int command_fsck(int argc, char **argv)
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_fsck(".", &report));
-    g_autoptr(GPtrArray) faults = report.faults;
+    g_autoptr(GPtrArray) faults = report.faults, rescued = report.rescued;
 
     object = json_pack("{s:i, s:i, s:[]}", "transactions", report.transactions, "revisions",
                        report.revisions, "faults");
@@ -27,6 +27,13 @@ int command_fsck(int argc, char **argv)
         json_array_append_new(json_object_get(object, "faults"), item);
         *ux_error() = *fault;
         cli_report();
+    }
+    json_object_set_new(object, "rescued", json_array());
+    EACH (const char, path, rescued) {
+        json_t *item = json_object();
+        ux_json_set_bytes(item, "path", path);
+        json_array_append_new(json_object_get(object, "rescued"), item);
+        cli_say("a rollback rescued %s; move it to where it belongs, or delete it", path);
     }
     cli_say("checked %u transaction%s and %u revision%s: %s", report.transactions,
             report.transactions == 1 ? "" : "s", report.revisions, report.revisions == 1 ? "" : "s",

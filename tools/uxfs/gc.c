@@ -7,7 +7,7 @@ enum {
 };
 
 struct given {
-    const char *revisions, *age, *size, *transactions, *transaction_age;
+    const char *revisions, *age, *size, *transactions, *transaction_age, *trash_age;
 };
 
 static int parse_limits(const struct given *given, struct ux_retention *limits)
@@ -17,13 +17,15 @@ static int parse_limits(const struct given *given, struct ux_retention *limits)
     TRY(cli_parse_amount("--size", given->size, CLI_BYTES, 0, &limits->size));
     TRY(cli_parse_amount("--transactions", given->transactions, CLI_COUNT, 0,
                          &limits->transactions));
+    TRY(cli_parse_amount("--trash-age", given->trash_age, CLI_SECONDS, 0, &limits->trash_age));
     return cli_parse_amount("--transaction-age", given->transaction_age, CLI_SECONDS, 0,
                             &limits->transaction_age);
 }
 
 static void say_result(const struct ux_retention *limits, const struct ux_gc_result *result,
-                       const char *verb)
+                       bool is_dry)
 {
+    const char *verb = is_dry ? "would remove" : "removed";
     g_autofree char *most = cli_size(limits->size), *freed = cli_size(result->bytes);
 
     cli_say("limits: %" PRIu64 " revisions for %g days; %" PRIu64
@@ -31,14 +33,17 @@ static void say_result(const struct ux_retention *limits, const struct ux_gc_res
             limits->revisions, (double)limits->age / DAY, limits->transactions,
             (double)limits->transaction_age / DAY, most);
     EACH (const char, name, result->transactions)
-        cli_say("%s transaction %s", verb, name);
+        cli_say("%s transaction %s to the trash", is_dry ? "would move" : "moved", name);
+    if (result->dropped > 0)
+        cli_say("%s %" PRIu64 " %s of the trash", verb, result->dropped,
+                result->dropped == 1 ? "entry" : "entries");
     if (result->revisions > 0)
         cli_say("%s r%" PRIu64 "..r%" PRIu64, verb, result->first,
                 result->first + result->revisions - 1);
     if (result->is_held_back)
         cli_say("r%" PRIu64 " and later ones stay while an open transaction may need them",
                 result->first + result->revisions);
-    cli_say("%s %s", verb, result->revisions + result->transactions->len > 0 ? freed : "nothing");
+    cli_say("%s %s", verb, result->revisions + result->dropped > 0 ? freed : "nothing");
 }
 
 static int print_json(const struct ux_retention *limits, const struct ux_gc_result *result)
@@ -49,6 +54,7 @@ static int print_json(const struct ux_retention *limits, const struct ux_gc_resu
         (json_int_t)limits->age, "size", (json_int_t)limits->size, "transactions",
         (json_int_t)limits->transactions, "transaction_age", (json_int_t)limits->transaction_age);
 
+    json_object_set_new(object, "dropped", json_integer((json_int_t)result->dropped));
     for (uint64_t i = 0; i < result->revisions; i++)
         json_array_append_new(json_object_get(object, "revisions"),
                               cli_json_revision_number(result->first + i));
@@ -68,6 +74,8 @@ int command_gc(int argc, char **argv)
          .text = &given.transactions},
         {"transaction-age", 0, "DAYS", "And none that is older", .text = &given.transaction_age},
         {"size", 0, "SIZE", "Keep at most that much of either kind", .text = &given.size},
+        {"trash-age", 0, "DAYS", "Remove older entries of the trash; 0 empties it",
+         .text = &given.trash_age},
         {"save", 0, NULL, "Use these limits in this workspace from now on", .flag = &save},
         {"dry-run", 'n', NULL, "Say what would go, and change nothing", .flag = &is_dry},
         {"json", 0, NULL, "Print JSON", .flag = &json},
@@ -75,8 +83,9 @@ int command_gc(int argc, char **argv)
     };
     const struct cli_command command = {
         "uxfs gc", "[LIMITS] [--save] [--dry-run] [--json]",
-        "Remove the oldest revisions, and old refused or interrupted transactions. This also runs\n"
-        "by itself after a commit, with the saved limits; --dry-run shows them.",
+        "Remove the oldest revisions, and move old refused or interrupted transactions to the\n"
+        "trash. After a commit it runs by itself with the saved limits, but then spares every\n"
+        "transaction, the last 30 days and the last 100 revisions.",
         options};
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_gc_result result = {0};
@@ -87,12 +96,16 @@ int command_gc(int argc, char **argv)
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_retention_get(subject.workspace, &limits));
     TRY(parse_limits(&given, &limits));
+    if (save && given.trash_age)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--trash-age cannot be saved"),
+                         "give it without --save; the trash keeps an entry for %d days",
+                         UX_TRASH_DAYS);
     if (save && !is_dry)
         TRY(ux_retention_set(subject.workspace, &limits));
 
     const int r = ux_gc(subject.workspace, &limits, is_dry, &result);
     G_GNUC_UNUSED g_autoptr(GPtrArray) names = result.transactions;
     TRY(r);
-    say_result(&limits, &result, is_dry ? "would remove" : "removed");
+    say_result(&limits, &result, is_dry);
     return json ? print_json(&limits, &result) : 0;
 }

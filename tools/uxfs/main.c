@@ -11,11 +11,12 @@ enum {
 static const struct cli_choice commands[] = {
     {"mount", command_mount, "Begin or resume a transaction, and mount its view"},
     {"unmount", command_unmount, "Unmount a view; its changes stay staged"},
-    {"list", command_list, "List transactions"},
+    {"list", command_list, "List transactions, or the trash"},
     {"status", command_status, "List a transaction's changes"},
     {"diff", command_diff, "Show them as a patch"},
     {"commit", command_commit, "Apply them to the workspace, all or none"},
     {"abort", command_abort, "Drop them"},
+    {"recover", command_recover, "Bring back from the trash what was dropped"},
     {"savepoint", command_savepoint, "Mark a point in a transaction"},
     {"rewind", command_rewind, "Go back to it"},
     {"log", command_log, "List revisions"},

@@ -78,7 +78,7 @@ static int why(int argc, char **argv)
     TRY(ux_path_directory(".", &here));
 
     g_autofree char *workspace = ux_workspace_around(here), *annex = ux_workspace_annex(workspace);
-    TRY(ux_policy_open(charter, workspace, annex, &policy));
+    TRY(ux_policy_open(charter, workspace, annex, NULL, &policy));
     if (ux_policy_explain(policy, arguments.operands[1], arguments.operands[2], &ruling) < 0)
         return CLI_USAGE;
     return print_ruling(ruling, json);

@@ -21,9 +21,12 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
     TRY(subject_find(arguments.operands[0], &subject));
 
     const char *name = subject.transaction->name;
-    TRY((is_rewind ? ux_transaction_rewind : ux_transaction_savepoint)(subject.workspace, name,
-                                                                       label));
+    uint64_t dropped = 0;
+
+    TRY(is_rewind ? ux_transaction_rewind(subject.workspace, name, label, &dropped)
+                  : ux_transaction_savepoint(subject.workspace, name, label));
     cli_say(is_rewind ? "%s is back at savepoint %s" : "%s has savepoint %s", name, label);
+    cli_say_dropped("what came after it", dropped, ux_workspace_path(subject.workspace));
     return 0;
 }
 
@@ -39,10 +42,8 @@ int command_savepoint(int argc, char **argv)
 
 int command_rewind(int argc, char **argv)
 {
-    return run(
-        (struct cli_command){
-            "uxfs rewind",
-            .summary =
-                "Drop all that was staged since a savepoint. Violations and audit records stay."},
-        true, argc, argv);
+    return run((struct cli_command){"uxfs rewind",
+                                    .summary = "Move all that was staged since a savepoint to the "
+                                               "trash. Violations and audit records stay."},
+               true, argc, argv);
 }

@@ -37,6 +37,8 @@ static void say_heading(const struct subject *subject, unsigned count)
             ux_workspace_path(subject->workspace), count, cli_plural(count));
     if (*transaction->why_live)
         cli_say("there is no snapshot because %s", transaction->why_live);
+    for (char **extra = transaction->extras; *extra; extra++)
+        cli_say("%s commits with it", *extra);
     if (*transaction->savepoints) {
         g_autofree char *labels = g_strjoinv(", ", transaction->savepoints);
         cli_say("savepoints: %s", labels);

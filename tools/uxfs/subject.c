@@ -44,6 +44,13 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
         json_array_append_new(
             json_object_get(object, "requests"),
             json_pack("{s:s, s:s}", "action", errand->verb, "target", errand->target));
+    if (transaction->trash.id)
+        json_object_update_new(object, json_pack("{s:I, s:o, s:o, s:s, s:b}", "id",
+                                                 (json_int_t)transaction->trash.id, "dropped",
+                                                 cli_json_time(transaction->trash.time), "expires",
+                                                 cli_json_time(transaction->trash.expires), "cause",
+                                                 transaction->trash.cause, "only_scratch",
+                                                 transaction->trash.is_scratch));
     ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
     ux_json_set_bytes(object, "mountpoint",
                       *transaction->mountpoint ? transaction->mountpoint : NULL);

@@ -18,6 +18,7 @@ int command_log(int argc, char **argv);
 int command_mount(int argc, char **argv);
 int command_mount_helper(int argc, char **argv); /* when uxfs is called as mount.fuse.uxfs */
 int command_policy(int argc, char **argv);
+int command_recover(int argc, char **argv);
 int command_reject(int argc, char **argv);
 int command_request(int argc, char **argv);
 int command_restore(int argc, char **argv);

@@ -10,16 +10,19 @@ static const char epilogue[] =
     "  121    conflict; the transaction is kept\n"
     "  122    waiting for approval; the transaction is kept\n"
     "  123    committed, but a source has yet to get it\n"
-    "  124    --timeout was reached; what this run did is dropped\n"
+    "  124    --timeout was reached; what this run did goes to the trash\n"
     "  125    uxrun itself failed\n"
     "  126    CMD cannot run\n"
     "  127    CMD was not found\n"
-    "  other  the job's own status; what this run did is dropped\n";
+    "  other  the job's own status; what this run did goes to the trash\n";
 
 struct request {
     struct ux_job_options job;
     const char *result, *check;
-    GPtrArray *variables, *allowed, *published, *profiles;
+    GPtrArray *variables, *allowed, *published, *profiles, *mounts, *scratch, *ours, *theirs;
+    struct {
+        char **extras, **given_up, **ours, **theirs;
+    } paths; /* those lists, made canonical */
     struct {
         const char *timeout, *memory, *tasks, *staged, *answer;
     } limits;
@@ -38,10 +41,10 @@ static int check(const struct ux_job_options *options, const struct ux_job_resul
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(8, g_free, true);
     const struct request *request = options->context;
 
-    EACH (const char, variable, request->variables)
-        pass_on(words, "--env", variable);
-    EACH (const char, destination, request->allowed)
-        pass_on(words, "--allow-net", destination);
+    for (char *const *variable = options->variables; *variable; variable++)
+        pass_on(words, "--env", *variable);
+    for (char *const *destination = options->net.allowed; *destination; destination++)
+        pass_on(words, "--allow-net", *destination);
     pass_on(words, "--timeout", request->limits.timeout);
     pass_on(words, "--memory", request->limits.memory);
     pass_on(words, "--tasks", request->limits.tasks);
@@ -51,8 +54,8 @@ static int check(const struct ux_job_options *options, const struct ux_job_resul
         g_ptr_array_add(words, g_strdup("--root"));
     if (options->net.ssh_agent)
         g_ptr_array_add(words, g_strdup("--ssh-agent"));
-    return cli_run_check(so_far->workspace, so_far->transaction, (char **)words->pdata,
-                         request->check);
+    return cli_run_check(so_far->workspace, so_far->transaction, &options->commit,
+                         (char **)words->pdata, request->check);
 }
 
 static int parse_limits(const struct request *request, struct ux_job_limits *ret)
@@ -64,6 +67,30 @@ static int parse_limits(const struct request *request, struct ux_job_limits *ret
     TRY(cli_parse_amount("--memory", request->limits.memory, CLI_BYTES, 1, &ret->memory));
     TRY(cli_parse_amount("--tasks", request->limits.tasks, CLI_COUNT, 1, &ret->tasks));
     return cli_parse_amount("--max-staged", request->limits.staged, CLI_BYTES, 1, &ret->staged);
+}
+
+static int resolve_paths(struct request *request)
+{
+    struct ux_job_options *job = &request->job;
+    char **mounts = (char **)request->mounts->pdata;
+
+    job->directory = *mounts;
+    TRY(cli_resolve_extras(mounts + (*mounts != NULL), &request->paths.extras));
+    request->paths.given_up = cli_resolve_paths((char **)request->scratch->pdata);
+    request->paths.ours = cli_resolve_paths((char **)request->ours->pdata);
+    request->paths.theirs = cli_resolve_paths((char **)request->theirs->pdata);
+    job->outside = (struct ux_outside){request->paths.extras, request->paths.given_up};
+    job->commit.ours = (const char *const *)request->paths.ours;
+    job->commit.theirs = (const char *const *)request->paths.theirs;
+    return 0;
+}
+
+static void request_clear(struct request *request)
+{
+    g_strfreev(request->paths.extras);
+    g_strfreev(request->paths.given_up);
+    g_strfreev(request->paths.ours);
+    g_strfreev(request->paths.theirs);
 }
 
 static int complete(struct request *request, char **command)
@@ -100,6 +127,7 @@ static int complete(struct request *request, char **command)
                   : request->review                   ? UX_REVIEW
                                                       : UX_BY_STATUS;
     job->ask = request->review || ask_is_possible() ? ask_user : NULL;
+    TRY(resolve_paths(request));
     return parse_limits(request, &job->limits);
 }
 
@@ -107,17 +135,22 @@ static int parse(int argc, char **argv, struct request *request)
 {
     struct ux_job_options *job = &request->job;
     const struct cli_option options[] = {
-        {"mount", 0, "DIR", "The workspace (default: the one, or the git work tree, that holds .)",
-         .text = &job->directory},
+        {"mount", 0, "DIR",
+         "The workspace (default: the one that holds .); further ones commit with it",
+         .list = request->mounts},
+        {"scratch", 0, "PATH", "Writes there may be dropped without a question; repeatable",
+         .list = request->scratch},
         {"name", 0, "TXN", "Name the transaction, or resume it", .text = &job->name},
         {"new", 0, NULL, "Refuse to resume", .flag = &job->must_be_new},
         {"keep", 0, NULL, "Whatever the outcome, leave the changes staged", .flag = &request->keep},
-        {"discard", 0, NULL, "Whatever the outcome, drop what this run did",
+        {"discard", 0, NULL, "Whatever the outcome, destroy what this run did",
          .flag = &request->discard},
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
         CLI_COMMIT_OPTIONS(&job->commit, &request->check, &job->verification),
+        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the job", .list = request->ours},
+        {"theirs", 0, "PATH", "Settle them for the workspace", .list = request->theirs},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
         {"policy", 0, "FILE", "The rules that the job is held to", .text = &job->charter.file},
         {"agent", 0, "NAME", "Whose rules in that file", .text = &job->charter.agent},
@@ -141,7 +174,7 @@ static int parse(int argc, char **argv, struct request *request)
     };
     const struct cli_command command = {
         "uxrun",
-        "[--mount DIR] [OPTIONS] -- CMD...",
+        "[--mount DIR]... [OPTIONS] -- CMD...",
         "Run CMD over a staged view of DIR. Exit 0 commits its changes; anything else drops them.",
         options,
         .takes_rest = true,
@@ -162,14 +195,20 @@ int main(int argc, char **argv)
     AUTO(ux_job_result_clear) struct ux_job_result result = {0};
     g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
                          published = cli_list_new(), profiles = cli_list_new(),
-                         units = cli_list_new();
+                         units = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new(),
+                         ours = cli_list_new(), theirs = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs");
+    AUTO(request_clear)
     struct request request = {.job.uxfs = uxfs,
                               .job.verification = cli_verification(units),
                               .variables = variables,
                               .allowed = allowed,
                               .published = published,
-                              .profiles = profiles};
+                              .profiles = profiles,
+                              .mounts = mounts,
+                              .scratch = scratch,
+                              .ours = ours,
+                              .theirs = theirs};
     struct result_file file;
 
     cli_start("uxrun");

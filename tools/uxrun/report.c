@@ -5,22 +5,6 @@
 #include "ux/path.h"
 #include "uxrun/uxrun.h"
 
-enum {
-    PLACES_SHOWN = 5
-};
-
-static void say_scratch(GPtrArray *places)
-{
-    g_autoptr(GString) list = g_string_new(NULL);
-
-    for (unsigned i = 0; i < MIN(places->len, PLACES_SHOWN); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)places->pdata[i]);
-    if (places->len > PLACES_SHOWN)
-        g_string_append_printf(list, " and %u more", places->len - PLACES_SHOWN);
-    if (places->len > 0)
-        cli_say("writes outside the workspace were dropped, in %s", list->str);
-}
-
 static void say_pending(const char *directory)
 {
     OWNED(ux_workspace) workspace = NULL;
@@ -75,7 +59,7 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
         break;
     case UX_OUTCOME_COMMITTED:
     case UX_OUTCOME_UNCHANGED:
-        cli_say_committed(&result->commit);
+        cli_say_committed(&result->commit, result->workspace);
         if (result->commit.pending)
             say_pending(result->workspace);
         cli_say_verified(&options->verification, &result->verified, result->commit.revision,
@@ -102,8 +86,7 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
         say_kept(result, "interrupted; ");
         break;
     }
-    if (result->scratch)
-        say_scratch(result->scratch);
+    cli_say_dropped("what it did", result->dropped, result->workspace);
 }
 
 static int find_file(struct result_file *file)
@@ -168,6 +151,8 @@ static json_t *encode(const struct ux_job_result *result)
 
     json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
     json_object_set_new(object, "pending", json_integer((json_int_t)result->commit.pending));
+    json_object_set_new(object, "dropped",
+                        cli_json_revision_number(result->dropped ?: result->commit.dropped));
     cli_json_add_review(object, &result->commit.review);
     cli_json_add_verified(object, &result->verified);
     ux_json_set_bytes(object, "workspace", result->workspace);

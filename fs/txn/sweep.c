@@ -4,9 +4,9 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 
-#include "daemon/workspace.h"
 #include "source/snapshot.h"
 #include "sys/tree.h"
+#include "txn/txn.h"
 
 static void remove_unless_locked(int stages, const char *name)
 {
@@ -43,6 +43,37 @@ static bool is_slow(int stage, const char *name)
     return g_str_has_prefix(name, STORE_GARBAGE) || snapshot_delete(stage) < 0;
 }
 
+enum use {
+    USE_ROWS = 1 << 0,
+    USE_BASE = 1 << 1,
+};
+
+static void add_use(GHashTable *uses, uint64_t stage, enum use use)
+{
+    void *key = GSIZE_TO_POINTER(stage);
+    g_hash_table_insert(uses, key,
+                        GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(uses, key)) | use));
+}
+
+/* USES gains what the records need of each stage's directory. */
+static int find_uses(struct store *store, GHashTable *uses)
+{
+    g_autoptr(GPtrArray) records = NULL;
+    g_autoptr(GArray) trash = NULL;
+
+    TRY(record_all(store, &records));
+    TRY(record_summarize_dropped(store, &trash));
+    EACH (const struct record, record, records) {
+        add_use(uses, record->stage, USE_ROWS);
+        add_use(uses, record->base, USE_BASE);
+    }
+    for (unsigned i = 0; i < trash->len; i++) {
+        add_use(uses, g_array_index(trash, struct dropped_summary, i).stage, USE_ROWS);
+        add_use(uses, g_array_index(trash, struct dropped_summary, i).base, USE_BASE);
+    }
+    return 0;
+}
+
 void sweep_stages(struct store *store)
 {
     sweep_garbage(store, false);
@@ -50,23 +81,23 @@ void sweep_stages(struct store *store)
 
 void sweep_garbage(struct store *store, bool wait)
 {
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) records = NULL;
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;
     g_autoptr(GPtrArray) slow = g_ptr_array_new();
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
-    if (stages < 0 || record_all(store, &records) < 0 || file_list(stages, &names) < 0)
+    if (stages < 0 || find_uses(store, uses) < 0 || file_list(stages, &names) < 0)
         return;
-    EACH (const struct record, record, records)
-        g_hash_table_add(wanted, GSIZE_TO_POINTER(record->stage));
     EACH (const struct listed, listed, names) {
-        if (g_hash_table_contains(wanted,
-                                  GSIZE_TO_POINTER(g_ascii_strtoull(listed->name, NULL, 10))))
-            continue;
-        AUTO_FD stage = ux_path_open(stages, listed->name, O_RDONLY | O_DIRECTORY);
+        const unsigned use = GPOINTER_TO_UINT(
+            g_hash_table_lookup(uses, GSIZE_TO_POINTER(g_ascii_strtoull(listed->name, NULL, 10))));
+        AUTO_FD stage =
+            use & USE_ROWS ? -1 : ux_path_open(stages, listed->name, O_RDONLY | O_DIRECTORY);
 
         if (stage < 0 || flock(stage, LOCK_EX | LOCK_NB) < 0)
+            continue;
+        stage_remove(stage); /* at once, since the disk may be short of its space */
+        if (use & USE_BASE)
             continue;
         if (!wait && is_slow(stage, listed->name)) {
             g_ptr_array_add(slow, (void *)listed->name);

@@ -1,0 +1,121 @@
+/* Describing transactions, and entries of the trash. */
+#include "daemon/workspace.h"
+#include "policy/charter.h"
+
+int ux_transaction_check_name(const char *name)
+{
+    return record_check_name(name);
+}
+
+void ux_transaction_free(struct ux_transaction *transaction)
+{
+    if (!transaction)
+        return;
+    g_free(transaction->name);
+    g_free(transaction->why_live);
+    g_free(transaction->mountpoint);
+    g_free(transaction->command);
+    g_strfreev(transaction->savepoints);
+    g_ptr_array_unref(transaction->errands);
+    g_free(transaction->agent);
+    g_strfreev(transaction->extras);
+    g_strfreev(transaction->allowed);
+    g_strfreev(transaction->variables);
+    g_free(transaction->trash.cause);
+    g_free(transaction);
+}
+
+const char *transaction_state(struct store *store, const struct record *record)
+{
+    if (record->state == TXN_DROPPED || record->state == TXN_MOUNTED)
+        return record->state == TXN_DROPPED ? "dropped" : "mounted";
+    if (txn_is_served(record) && record_is_claimed(store, record->name))
+        return "running";
+    return gate_state(store, record) ?: record->state == TXN_OPEN ? "open" : "interrupted";
+}
+
+uint64_t transaction_size(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    return record->state == TXN_DROPPED ? record->dropped.bytes : stage_size(stage);
+}
+
+static char **labels_of(const struct record *record)
+{
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_strv_builder_add(labels, savepoint->label);
+    return g_strv_builder_end(labels);
+}
+
+struct ux_transaction *transaction_describe(struct store *store, const struct record *record)
+{
+    struct ux_transaction shown = {
+        .name = g_strdup(record->name),
+        .state = transaction_state(store, record),
+        .begun = attr_timespec(record->begun).tv_sec,
+        .frozen = *record->snapshot != '\0',
+        .why_live = g_strdup(record->why_live),
+        .mountpoint = g_strdup(record->mountpoint),
+        .command = g_strdup(record->command),
+        .savepoints = labels_of(record),
+        .errands = errands_standing(store, record),
+        .bytes = transaction_size(store, record),
+        .agent = g_strdup(record->charter ? charter_agent(record->charter) : ""),
+        .extras = g_strdupv(record->extras),
+        .allowed = g_strdupv(record->allowed),
+        .variables = g_strdupv(record->variables),
+        .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
+                  record->dropped.expires, g_strdup(record->cause), record->dropped.is_scratch},
+    };
+    return g_memdup2(&shown, sizeof shown);
+}
+
+static int list(struct ux_workspace *workspace, bool only_interrupted, GPtrArray **ret)
+{
+    g_autoptr(GPtrArray) records = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(record_all(workspace->store, &records));
+    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
+    EACH (const struct record, record, records)
+        if (!only_interrupted || record->state == TXN_INTERRUPTED)
+            g_ptr_array_add(*ret, transaction_describe(workspace->store, record));
+    return 0;
+}
+
+int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret)
+{
+    return list(workspace, false, ret);
+}
+
+int ux_transaction_list_interrupted(struct ux_workspace *workspace, GPtrArray **ret)
+{
+    return list(workspace, true, ret);
+}
+
+int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
+                          struct ux_transaction **ret)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GPtrArray) records = NULL;
+    OWNED(txn) named = NULL;
+
+    STORE_LOCK(store);
+    if (name || workspace->view_name) {
+        TRY(txn_get(store, name ?: workspace->view_name, &named));
+        *ret = transaction_describe(store, named->record);
+        return 0;
+    }
+    TRY(record_all(store, &records));
+    if (records->len == 0)
+        return ux_remedy(ux_refuse(-ENOENT, "%s has no open transaction", store->workspace),
+                         "begin one with `uxfs mount` or `uxrun --keep`");
+    if (records->len > 1)
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s has %u open transactions", store->workspace, records->len),
+            "name one; `uxfs list` shows them");
+    *ret = transaction_describe(store, records->pdata[0]);
+    return 0;
+}

@@ -1,0 +1,58 @@
+/* The commands on the trash. */
+#include <inttypes.h>
+
+#include "audit/trail.h"
+#include "daemon/workspace.h"
+
+int ux_trash_list(struct ux_workspace *workspace, GPtrArray **ret)
+{
+    g_autoptr(GPtrArray) entries = NULL;
+
+    STORE_LOCK(workspace->store);
+    trash_tidy(workspace->store, NULL);
+    TRY(record_all_dropped(workspace->store, &entries));
+    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
+    for (unsigned i = entries->len; i-- > 0;)
+        g_ptr_array_add(*ret, transaction_describe(workspace->store, entries->pdata[i]));
+    return 0;
+}
+
+int trash_read(struct store *store, uint64_t id, struct reading **ret)
+{
+    struct txn *entry;
+
+    {
+        STORE_LOCK(store);
+        TRY(trash_open(store, id, &entry));
+    }
+
+    const struct dropped *dropped = &entry->record->dropped;
+    OWNED(reading) reading = reading_new(entry, true);
+    TRY(txn_verify(entry, dropped->generation));
+    TRY(reading_load(reading, dropped->generation, dropped->is_scratch));
+    *ret = g_steal_pointer(&reading);
+    return 0;
+}
+
+int ux_trash_changes(struct ux_workspace *workspace, uint64_t id, struct ux_changes **ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(trash_read(workspace->store, id, &reading));
+    return reading_changes(&reading, ret);
+}
+
+int ux_trash_recover(struct ux_workspace *workspace, uint64_t id, const char *name, char **ret)
+{
+    OWNED(txn) txn = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(trash_recover(workspace->store, id, name, &txn));
+    txn->trail = trail_new(workspace->store, txn->record);
+    trail_add(txn->trail, "recover",
+              json_pack("{s:o}", "target", json_sprintf("trash entry %" PRIu64, id)));
+    if (trail_flush(txn->trail, true) < 0)
+        g_message("%s", ux_error()->message);
+    *ret = g_strdup(txn->record->name);
+    return 0;
+}

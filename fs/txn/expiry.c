@@ -1,0 +1,217 @@
+/* Taking entries out of the trash for good: when their time is up, or when the disk runs low. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "audit/trail.h"
+#include "txn/trash.h"
+
+enum {
+    DAY = 24 * 3600,
+    /* An entry that is overdue by more was dated, or is being judged, by a wrong clock. */
+    MOST_OVERDUE = 30 * DAY,
+    SNAPSHOT_GUESS = 32 << 20, /* what a snapshot keeps in use cannot be measured */
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_MICROSECONDS = 10000,
+};
+
+/* A disk is low if less than a tenth of it is free, and less than this. */
+static const uint64_t LOW_BYTES = UINT64_C(2) << 30;
+
+#define ENTRY(index, i) (&g_array_index(index, struct dropped_summary, i))
+
+static void note(struct store *store, const struct record *entry, const char *why)
+{
+    OWNED(ux_trail) trail = trail_new(store, entry);
+
+    trail_add(trail, "gc",
+              json_pack("{s:o, s:s}", "target",
+                        json_sprintf("trash entry %" PRIu64, entry->dropped.id), "detail", why));
+    trail_flush(trail, false);
+}
+
+/* If the catalog has no room even for a deletion, a stage that is the entry's alone goes first. */
+static int delete_record(struct txn *entry)
+{
+    g_autofree char *path = record_stage_path(entry->store, entry->record->stage);
+    g_autoptr(GPtrArray) users = NULL;
+    struct catalog_edit edit = {0};
+
+    record_delete(&edit, entry->record);
+    const int r = catalog_write(entry->store, &edit);
+    if (r != -ENOSPC || record_all_of_stage(entry->store, entry->record->stage, &users) < 0 ||
+        users->len > 1)
+        return r;
+    stage_destroy(path);
+    record_delete(&edit, entry->record);
+    return catalog_write(entry->store, &edit);
+}
+
+/* LMDB cannot be opened twice in a process, so a stage that is locked is left to whoever has it. */
+static bool is_in_use(const struct store *store, uint64_t stage)
+{
+    g_autofree char *path = record_stage_path(store, stage);
+    AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
+}
+
+/* Its stage is left for a sweep, unless others still have a part of it. */
+static int remove_entry(struct store *store, uint64_t id, const char *why)
+{
+    g_autoptr(GPtrArray) others = NULL;
+    struct record *record;
+
+    TRY(record_get_dropped(store, id, &record));
+
+    OWNED(txn) entry = txn_new(store, record);
+    TRY(delete_record(entry));
+    note(store, record, why);
+    TRY(record_all_of_stage(store, record->stage, &others));
+    if (others->len > 0 && !is_in_use(store, record->stage) && txn_open_stage(entry) == 0)
+        txn_prune(entry, false);
+    return 0;
+}
+
+int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *count,
+                uint64_t *bytes)
+{
+    const int64_t now = attr_timespec(attr_now()).tv_sec;
+    g_autoptr(GArray) index = NULL;
+
+    TRY(record_summarize_dropped(store, &index));
+    for (unsigned i = 0; i < index->len; i++) {
+        const int64_t age = now - (ENTRY(index, i)->expires - TRASH_SECONDS);
+
+        if ((uint64_t)MAX(age, 0) < seconds)
+            continue;
+        TRY(is_dry ? 0 : remove_entry(store, ENTRY(index, i)->id, "it was removed by gc"));
+        ++*count;
+        *bytes += ENTRY(index, i)->bytes;
+    }
+    return 0;
+}
+
+static int date_anew(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
+{
+    OWNED(record) entry = NULL;
+
+    TRY(record_get_dropped(store, id, &entry));
+    entry->dropped.expires = now + TRASH_SECONDS;
+    record_set(edit, entry);
+    return 0;
+}
+
+static int expire(struct store *store)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    const int64_t now = attr_timespec(attr_now()).tv_sec;
+    g_autoptr(GArray) index = NULL;
+    bool any = false;
+
+    TRY(record_summarize_dropped(store, &index));
+    for (unsigned i = 0; i < index->len; i++) {
+        const struct dropped_summary *entry = ENTRY(index, i);
+
+        if (now > entry->expires + MOST_OVERDUE || entry->expires > now + TRASH_SECONDS + DAY) {
+            TRY(date_anew(store, entry->id, now, &edit));
+        } else if (now >= entry->expires) {
+            TRY(remove_entry(store, entry->id, "it expired"));
+            any = true;
+        }
+    }
+    if (any)
+        sweep_stages(store);
+    return catalog_write(store, &edit);
+}
+
+static uint64_t weight_of(const struct dropped_summary *entry)
+{
+    return entry->bytes + (entry->has_snapshot ? SNAPSHOT_GUESS : 0);
+}
+
+/* Whether the disk lacks WANTED bytes; or is low, and a trash of that WEIGHT is to blame. */
+static bool is_short(const struct store *store, uint64_t wanted, uint64_t weight)
+{
+    struct disk_space space;
+
+    return file_disk_space(store->fd, &space) == 0 &&
+           ((space.free < wanted && wanted < space.total) ||
+            (space.free < MIN(space.total / 10, LOW_BYTES) && weight > space.free / 4));
+}
+
+/* The oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
+static struct dropped_summary choose(struct store *store, const struct txn *own, uint64_t wanted)
+{
+    g_autoptr(GArray) index = NULL;
+    uint64_t weight = 0;
+
+    if (!is_short(store, wanted, UINT64_MAX) || record_summarize_dropped(store, &index) < 0)
+        return (struct dropped_summary){0};
+    for (unsigned i = index->len; i-- > 0;) {
+        if ((own && ENTRY(index, i)->stage == own->record->stage) ||
+            !is_in_use(store, ENTRY(index, i)->stage))
+            weight += weight_of(ENTRY(index, i));
+        else
+            g_array_remove_index(index, i); /* removing it would free nothing */
+    }
+    for (unsigned i = 0; i < index->len && is_short(store, wanted, weight); i++)
+        if (weight_of(ENTRY(index, i)) >= weight / index->len)
+            return *ENTRY(index, i);
+    return (struct dropped_summary){0};
+}
+
+static void give_way(struct store *store, struct txn *own, bool is_served, uint64_t wanted)
+{
+    const struct ux_error cause = *ux_error();
+
+    for (struct dropped_summary entry; (entry = choose(store, own, wanted)).id;) {
+        g_autofree char *size = g_format_size_full(entry.bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+        if (remove_entry(store, entry.id, "the disk ran low") < 0)
+            break;
+        if (own && entry.stage == own->record->stage && txn_load_pins(own) == 0)
+            txn_prune(own, is_served);
+        sweep_stages(store);
+        file_settle_space(store->fd);
+        g_message("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry.id,
+                  size);
+    }
+    *ux_error() = cause;
+}
+
+void trash_make_room(struct store *store, struct txn *own, uint64_t wanted)
+{
+    give_way(store, own, own && txn_is_served(own->record), wanted);
+}
+
+/* The thread that has the store's lock may be waiting for this one, so the wait is short. */
+void trash_make_room_for_view(void *txn, uint64_t wanted)
+{
+    struct txn *own = txn;
+
+    if (!choose(own->store, own, wanted).id)
+        return;
+
+    AUTO_FD lock = ux_path_open(own->store->fd, "lock", O_RDWR);
+    for (int tries = 0; lock >= 0 && tries < LOCK_TRIES; tries++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+            give_way(own->store, own, true, wanted);
+            return;
+        }
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+}
+
+void trash_tidy(struct store *store, uint64_t *newest)
+{
+    const struct ux_error cause = *ux_error();
+    OWNED(record) entry = NULL;
+
+    if (expire(store) < 0)
+        g_message("the trash is not emptied of old entries: %s", ux_error()->message);
+    give_way(store, NULL, false, 0);
+    if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
+        *newest = 0;
+    *ux_error() = cause;
+}

@@ -1,0 +1,150 @@
+/* Counting who needs each generation of a stage, and removing what no one does. */
+#include <sys/file.h>
+
+#include "txn/txn.h"
+
+struct pins {
+    GMutex lock;
+    GArray *counted;  /* a generation is here once for each pin that this process has on it */
+    GArray *recorded; /* with STAGE_LATEST if the stage is still a transaction's */
+};
+
+static GArray *generations_new(void)
+{
+    return g_array_new(false, false, sizeof(uint32_t));
+}
+
+struct pins *pins_new(void)
+{
+    struct pins *pins = g_new(struct pins, 1);
+
+    *pins = (struct pins){.counted = generations_new(), .recorded = generations_new()};
+    g_mutex_init(&pins->lock);
+    return pins;
+}
+
+void pins_free(struct pins *pins)
+{
+    g_array_unref(pins->counted);
+    g_array_unref(pins->recorded);
+    g_mutex_clear(&pins->lock);
+    g_free(pins);
+}
+
+static int compare_generations(const void *a, const void *b)
+{
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* In ascending order. The caller holds the lock of PINS. */
+static GArray *list_all(const struct pins *pins)
+{
+    GArray *all = g_array_copy(pins->recorded);
+
+    g_array_append_vals(all, pins->counted->data, pins->counted->len);
+    g_array_sort(all, compare_generations);
+    return all;
+}
+
+static void tell_stage(struct txn *txn)
+{
+    g_autoptr(GArray) all = list_all(txn->pins);
+    uint32_t newest = 0;
+
+    for (unsigned i = 0; i < all->len && g_array_index(all, uint32_t, i) != STAGE_LATEST; i++)
+        newest = g_array_index(all, uint32_t, i);
+    stage_set_pinned(txn->stage, newest);
+}
+
+void txn_pin(struct txn *txn, uint32_t generation)
+{
+    LOCKED(&txn->pins->lock);
+
+    g_array_append_val(txn->pins->counted, generation);
+    tell_stage(txn);
+}
+
+void txn_unpin(struct txn *txn, uint32_t generation)
+{
+    GArray *counted = txn->pins->counted;
+    LOCKED(&txn->pins->lock);
+
+    for (unsigned i = 0; i < counted->len; i++) {
+        if (g_array_index(counted, uint32_t, i) == generation) {
+            g_array_remove_index_fast(counted, i);
+            tell_stage(txn);
+            return;
+        }
+    }
+}
+
+GArray *pins_of_record(const struct record *record)
+{
+    const uint32_t own = record->state == TXN_DROPPED ? record->dropped.generation : STAGE_LATEST;
+    GArray *generations = generations_new();
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_array_append_val(generations, savepoint->generation);
+    g_array_append_val(generations, own);
+    g_array_sort(generations, compare_generations);
+    return generations;
+}
+
+int txn_load_pins(struct txn *txn)
+{
+    g_autoptr(GPtrArray) records = NULL;
+    LOCKED(&txn->pins->lock);
+
+    TRY(record_all_of_stage(txn->store, txn->record->stage, &records));
+    g_array_set_size(txn->pins->recorded, 0);
+    EACH (const struct record, record, records) {
+        g_autoptr(GArray) own = pins_of_record(record);
+        g_array_append_vals(txn->pins->recorded, own->data, own->len);
+    }
+    tell_stage(txn);
+    return 0;
+}
+
+int txn_newest_generation(struct txn *txn, uint32_t *ret)
+{
+    struct stage_counters counters;
+
+    TRY_AS(stage_counters(txn->stage, &counters), "cannot read the stage of %s", txn->record->name);
+    *ret = MAX(counters.generation, stage_pinned(txn->stage));
+    return 0;
+}
+
+/* A lock that could not be changed is lost, so share_again() follows this either way. */
+static bool lock_alone(struct txn *txn)
+{
+    return flock(txn->stage_lock, LOCK_EX | LOCK_NB) == 0;
+}
+
+static void share_again(struct txn *txn)
+{
+    flock_patiently(txn->stage_lock, LOCK_SH);
+}
+
+bool txn_has_readers(struct txn *txn)
+{
+    const bool is_alone = lock_alone(txn);
+
+    share_again(txn);
+    return !is_alone;
+}
+
+void txn_prune(struct txn *txn, bool is_served)
+{
+    g_autoptr(GArray) all = NULL;
+
+    {
+        LOCKED(&txn->pins->lock);
+        if (txn->pins->recorded->len == 0)
+            return; /* all of it is about to be swept */
+        all = list_all(txn->pins);
+    }
+    if (lock_alone(txn))
+        stage_prune(txn->stage, all, is_served);
+    share_again(txn);
+}

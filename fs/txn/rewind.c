@@ -1,0 +1,97 @@
+/* Giving up a part of a transaction's work, or all of it. */
+#include "store/marks.h"
+#include "txn/trash.h"
+
+static void say_no_room(const struct txn *txn)
+{
+    g_message("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
+}
+
+/* What is being dropped may be what filled the disk, so this takes no room. */
+static int erase_newer(struct txn *txn, uint32_t generation)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    g_autoptr(GPtrArray) records = NULL;
+
+    TRY(record_all_of_stage(txn->store, txn->record->stage, &records));
+    EACH (const struct record, record, records)
+        if (record->state == TXN_DROPPED && record->dropped.generation > generation)
+            record_delete(&edit, record);
+    record_set(&edit, txn->record);
+    stage_free_newer(txn->stage, generation);
+    TRY(catalog_write(txn->store, &edit));
+
+    const int r = stage_erase_newer(txn->stage, generation);
+    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
+}
+
+/* The records go first, so that no crash loses what is given up, or leaves a later savepoint. */
+static int revert(struct txn *txn, uint32_t generation, struct catalog_edit *edit)
+{
+    record_set(edit, txn->record);
+    TRY(catalog_write(txn->store, edit));
+    TRY(txn_load_pins(txn));
+
+    const int r = stage_revert(txn->stage, generation);
+    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
+}
+
+int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, uint64_t *dropped)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    const uint32_t generation = to->generation;
+    int r = cause ? trash_add(txn, generation, cause, &edit, dropped) : 0;
+
+    TRY(r == -ENOSPC ? 0 : r);
+    record_rewind(txn->record, to);
+    r = r ?: revert(txn, generation, &edit);
+    if (r != -ENOSPC)
+        return r;
+    if (cause)
+        say_no_room(txn);
+    *dropped = 0;
+    TRY(erase_newer(txn, generation));
+    return txn_load_pins(txn);
+}
+
+static int end(struct txn *txn, struct catalog_edit *edit, struct txn **next)
+{
+    if (!next)
+        return txn_enter(txn, TXN_ABORTED, edit);
+    g_clear_pointer(next, txn_free);
+    TRY(txn_begin_next(txn, edit, next));
+    return catalog_write(txn->store, edit);
+}
+
+/* The trash's other entries for this stage go with it. */
+static int destroy(struct txn *txn, struct txn **next)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    g_autofree char *path = record_stage_path(txn->store, txn->record->stage);
+    g_autoptr(GPtrArray) records = NULL;
+
+    TRY(record_all_of_stage(txn->store, txn->record->stage, &records));
+    EACH (const struct record, record, records)
+        if (record->state == TXN_DROPPED)
+            record_delete(&edit, record);
+    if (next) {
+        stage_free_newer(txn->stage, 0); /* a view still reads its rows */
+    } else {
+        g_clear_pointer(&txn->stage, stage_close);
+        stage_destroy(path);
+    }
+    return end(txn, &edit, next);
+}
+
+int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *dropped)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    const int r = (cause ? trash_add(txn, 0, cause, &edit, dropped) : 0) ?: end(txn, &edit, next);
+
+    if (r != -ENOSPC)
+        return r;
+    if (cause)
+        say_no_room(txn);
+    *dropped = 0;
+    return destroy(txn, next);
+}

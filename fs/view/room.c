@@ -1,0 +1,96 @@
+/*
+ * A disk that is filling up. New data is refused while there is still room for the rows that are
+ * pending, and for those that deleting would take. So a full disk reaches the program that fills
+ * it, and that program can always delete its way out.
+ */
+#include "view/internal.h"
+
+enum {
+    ROW_COST = 4096, /* at most what a new node's rows take, but for its contents */
+    LEAST_MARGIN = 2 << 20,
+    MOST_MARGIN = 128 << 20,
+    MOST_ALLOWANCE = 8 << 20, /* what is admitted between two looks at the disk */
+};
+
+static uint64_t free_bytes(struct view *view)
+{
+    struct disk_space space;
+    return stage_disk_space(view->stage, &space) == 0 ? space.free : UINT64_MAX;
+}
+
+/* LMDB copies each page that it changes, so deleting needs more as the rows grow. */
+static uint64_t needed_for(struct view *view, uint64_t size)
+{
+    return MIN(LEAST_MARGIN + stage_rows_size(view->stage) / 16, MOST_MARGIN) +
+           view->room.admitted + 2 * view->writer.bytes + size;
+}
+
+/* Has the writer write what is pending and free what it can, and waits for that. */
+static void ask_for(struct view *view, uint64_t wanted)
+{
+    struct writer *writer = &view->writer;
+    struct room *room = &view->room;
+    const bool was_just_tried = !writer->dirty && writer->landed == room->landed &&
+                                wanted <= room->last_wanted &&
+                                g_get_monotonic_time() < room->tried + G_TIME_SPAN_SECOND;
+
+    if (!writer->thread || was_just_tried)
+        return;
+    room->wanted = MAX(room->wanted, wanted);
+    g_cond_signal(&writer->wake);
+    while (room->wanted > 0 && !writer->stopping)
+        g_cond_wait(&view->settled, &view->lock);
+}
+
+int room_admit(struct view *view, uint64_t size)
+{
+    struct room *room = &view->room;
+    const uint64_t cost = 2 * size + ROW_COST;
+
+    if (cost > room->allowance || view->writer.failure == -ENOSPC) {
+        if (free_bytes(view) < needed_for(view, cost) || view->writer.failure == -ENOSPC)
+            ask_for(view, needed_for(view, cost) - room->admitted);
+
+        const uint64_t available = free_bytes(view), needed = needed_for(view, cost);
+        room->allowance =
+            available < needed ? 0 : cost + MIN((available - needed) / 16, MOST_ALLOWANCE);
+        if (room->allowance == 0)
+            return -ENOSPC;
+    }
+    room->allowance -= cost;
+    room->admitted += cost;
+    return 0;
+}
+
+bool room_make(struct view *view, uint64_t size)
+{
+    const uint64_t before = free_bytes(view);
+
+    ask_for(view, needed_for(view, size) - view->room.admitted);
+    return free_bytes(view) > before;
+}
+
+void room_tidy(struct view *view)
+{
+    struct room *room = &view->room;
+    const uint64_t wanted = room->wanted, admitted = room->admitted;
+
+    view->writer.busy = true;
+    view_unlock(view);
+    if (wanted > 0) {
+        stage_trim(view->stage);
+        stage_settle_space(view->stage);
+    }
+    if (room->make)
+        room->make(room->context, wanted);
+    view_lock(view);
+    view->writer.busy = false;
+    if (wanted > 0) {
+        room->admitted -= admitted;
+        room->landed = view->writer.landed;
+        room->tried = g_get_monotonic_time();
+        room->last_wanted = wanted;
+        room->wanted = room->wanted > wanted ? room->wanted : 0;
+    }
+    g_cond_broadcast(&view->settled);
+}

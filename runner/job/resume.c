@@ -1,0 +1,84 @@
+#include "job/resume.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+
+enum {
+    MENTIONED = 3
+};
+
+char **resume_variable_names(char *const *variables)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    for (; variables && *variables; variables++) {
+        g_autofree char *name = g_strndup(*variables, strcspn(*variables, "="));
+        g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}
+
+/* GIVEN, and then those of REMEMBERED that are not among KNOWN, which SAID gains after OPTION. */
+static char **join(char *const *given, char *const *known, char **remembered, const char *option,
+                   GString *said)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    if (given)
+        g_strv_builder_addv(all, (const char **)given);
+    for (; *remembered; remembered++) {
+        if (known && g_strv_contains((const char *const *)known, *remembered))
+            continue;
+        g_strv_builder_add(all, *remembered);
+        g_string_append_printf(said, " %s %s", option, *remembered);
+    }
+    return g_strv_builder_end(all);
+}
+
+/* A variable's value is never stored, so it comes from this command's environment. */
+static void take_over(const struct ux_transaction *interrupted, struct ux_job_options *options,
+                      struct resumption *resumption)
+{
+    g_auto(GStrv) names = resume_variable_names(options->variables);
+    g_autoptr(GString) said = g_string_new(NULL);
+
+    resumption->allowed =
+        join(options->net.allowed, options->net.allowed, interrupted->allowed, "--allow-net", said);
+    resumption->variables = join(options->variables, names, interrupted->variables, "--env", said);
+    options->net.allowed = resumption->allowed;
+    options->variables = resumption->variables;
+    if (said->len > 0)
+        g_message("resuming %s with what its interrupted run had:%s", interrupted->name, said->str);
+    for (char **name = resumption->variables + g_strv_length(names); *name; name++)
+        if (!g_getenv(*name))
+            g_message("%s is not set now, so the job does not have it", *name);
+}
+
+int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
+                  struct resumption *resumption)
+{
+    g_autoptr(GPtrArray) interrupted = NULL;
+    unsigned others = 0;
+
+    if (options->is_trial)
+        return 0;
+    TRY(ux_transaction_list_interrupted(workspace, &interrupted));
+    EACH (const struct ux_transaction, each, interrupted) {
+        if (g_strcmp0(each->name, options->name) == 0)
+            take_over(each, options, resumption);
+        else if (++others <= MENTIONED)
+            g_message("transaction %s was interrupted, and its work is kept; see `uxfs status %s`, "
+                      "or resume it with --name %s",
+                      each->name, each->name, each->name);
+    }
+    if (others > MENTIONED)
+        g_message("and so were %u more, which `uxfs list` shows", others - MENTIONED);
+    return 0;
+}
+
+void resumption_clear(struct resumption *resumption)
+{
+    g_strfreev(resumption->allowed);
+    g_strfreev(resumption->variables);
+}

@@ -1,0 +1,38 @@
+#include "uxfs/uxfs.h"
+
+int command_recover(int argc, char **argv)
+{
+    const char *name = NULL;
+    const struct cli_option options[] = {
+        {"name", 0, "TXN", "What to call it (default: its old name, if that is free)",
+         .text = &name},
+        {0},
+    };
+    const struct cli_command command = {
+        "uxfs recover",
+        "ID [--name TXN]",
+        "Make a transaction again of an entry of the trash, and print its name. The workspace "
+        "does\n"
+        "not change until you commit that. `uxfs list --dropped` shows the entries.",
+        options,
+        .least = 1,
+        .most = 1};
+    AUTO(subject_clear) struct subject subject = {0};
+    g_autofree char *recovered = NULL;
+    struct cli_arguments arguments;
+    guint64 id;
+
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    if (!g_ascii_string_to_unsigned(arguments.operands[0], 10, 1, INT64_MAX, &id, NULL))
+        return ux_remedy(
+            ux_refuse(CLI_USAGE, "'%.40s' is not the id of an entry", arguments.operands[0]),
+            "`uxfs list --dropped` shows the ids, which are numbers");
+    TRY(ux_workspace_find(".", &subject.workspace));
+    TRY(ux_trash_recover(subject.workspace, id, name, &recovered));
+    printf("%s\n", recovered);
+    fflush(stdout);
+    cli_say("recovered as transaction %s; `uxfs status %s` shows its changes, and with --scratch "
+            "what it wrote outside the workspace",
+            recovered, recovered);
+    return 0;
+}
