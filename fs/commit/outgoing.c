@@ -222,7 +222,7 @@ static const char *moved_from(const struct change *change)
 
     if (origin && strcmp(origin, change->new->path) != 0)
         return origin;
-    return change->shown.status == 'R' ? change->old->path : NULL;
+    return change->old && change->shown.status == 'R' ? change->old->path : NULL;
 }
 
 static bool is_replaced(const struct touched *touched)

@@ -95,6 +95,10 @@ an_object_keeps_its_properties_and_gets_them_back() {
     uxfs restore r0
     prints old s3 GET page
     prints "$page" properties page
+
+    uxrun sh -c 'mkdir s/d; mv s/page s/d'
+    uxrun mv s/d s/e
+    prints "$page" properties e/page
 }
 
 # @test on ext4 root
