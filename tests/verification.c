@@ -37,7 +37,7 @@ TEST_ON(verification, what_is_edited_meanwhile_is_kept_with_the_undo, ext4, user
 TEST_ON(verification, an_interrupt_fails_it_and_does_not_stop_the_rollback, ext4, user)
 {
     prints("echo 0 >a; stage 'echo 1 >a'\n"
-           "status_of setsid uxfs commit --verify 'grep 0 a || kill -TERM 0'; cat a",
+           "status_of setsid uxfs commit --verify 'grep 0 a || kill -INT 0'; cat a",
            "120\n0\n");
 }
 

@@ -165,15 +165,17 @@ GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revi
         EACH (const struct ux_errand, errand, order->errands)
             if (!ux_errands_have(errands, errand))
                 ux_errands_add(errands, errand);
-    if (order->duty && (errands->len > 0 || order->is_final))
+    if (order->duty && (errands->len > 0 || order->verify || order->is_final))
         catalog_set(request->edit, CATALOG_DUTY, catalog_number(order->duty).text,
-                    errands->len == 0
+                    errands->len == 0 && !order->verify
                         ? NULL
                         : g_variant_new_parsed(
                               "{'id': <%t>, 'revision': <%t>, 'final': <%b>, "
-                              "'transaction': <%s>, 'agent': <%s>, 'errands': <%*>}",
+                              "'transaction': <%s>, 'agent': <%s>, 'errands': <%*>, "
+                              "'verify': <%^ay>, 'variables': <%^ay>}",
                               order->duty, revision, order->is_final, request->transaction->name,
-                              agent_of(request->transaction), errands_encode(errands)));
+                              agent_of(request->transaction), errands_encode(errands),
+                              order->verify ?: "", order->variables ?: ""));
     return errands;
 }
 

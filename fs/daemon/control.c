@@ -127,13 +127,14 @@ GVariant *control_encode_commit(const struct ux_commit_options *options)
 
     return g_variant_new_parsed(
         "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
-        "'by': <%^ay>, 'digest': <%^ay>, 'settled': <(%b, %^ay, %t)>, 'merge': <%b>, 'paths': "
-        "<%^aay>, "
-        "'duty': <%t>, 'errands': <%*>, 'skips': <%b>}",
+        "'by': <%^ay>, 'digest': <%^ay>, 'settled': <(%b, %^ay, %t)>, 'merge': <%b>, "
+        "'paths': <%^aay>, 'duty': <%t>, 'errands': <%*>, 'skips': <%b>, 'verify': <%^ay>, "
+        "'variables': <%^ay>}",
         options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
         options->approver ?: "", options->digest ?: "", options->checked != NULL, checked->digest,
         checked->revision, options->merge, options->paths ?: none, options->order.duty,
-        errands_encode(options->order.errands), options->order.skips_queue);
+        errands_encode(options->order.errands), options->order.skips_queue,
+        options->order.verify ?: "", options->order.variables ?: "");
 }
 
 struct ux_commit_options control_decode_commit(GVariant *request, struct ux_settled *checked)
@@ -157,6 +158,8 @@ struct ux_commit_options control_decode_commit(GVariant *request, struct ux_sett
     g_variant_lookup(request, "duty", "t", &options.order.duty);
     g_variant_lookup(request, "skips", "b", &skips_queue);
     options.order.skips_queue = skips_queue;
+    options.order.verify = control_text(request, "verify");
+    options.order.variables = control_text(request, "variables");
     options.order.errands = errands_decode(request);
     return options;
 }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "daemon/control.h"
 #include "daemon/server.h"
 #include "policy/charter.h"
 
@@ -11,6 +12,11 @@
 GPtrArray *ux_server_errands(const struct ux_server *server)
 {
     return server->txn->record->errands;
+}
+
+bool ux_server_has_work(const struct ux_server *server)
+{
+    return server->has_work || server->txn->record->errands->len > 0;
 }
 
 const char *ux_server_agent(const struct ux_server *server)
@@ -63,6 +69,8 @@ void ux_duty_free(struct ux_duty *duty)
     fd_close(&duty->claim);
     g_free(duty->transaction);
     g_free(duty->agent);
+    g_free(duty->verify);
+    g_free(duty->variables);
     g_ptr_array_unref(duty->errands);
     g_free(duty);
 }
@@ -86,6 +94,12 @@ int ux_duty_claim(struct ux_workspace *workspace, struct ux_duty **ret)
     return claim(workspace->store, (uint64_t)g_random_int() << 30 | g_random_int() | 1, ret);
 }
 
+static void decode_text(GVariant *stored, const char *key, char **text)
+{
+    g_free(*text);
+    *text = g_strdup(control_text(stored, key));
+}
+
 static void decode(GVariant *stored, struct ux_duty *duty)
 {
     gboolean is_final = false;
@@ -98,7 +112,10 @@ static void decode(GVariant *stored, struct ux_duty *duty)
     g_variant_lookup(stored, "transaction", "s", &duty->transaction);
     g_variant_lookup(stored, "agent", "s", &duty->agent);
     g_variant_lookup(stored, "final", "b", &is_final);
+    decode_text(stored, "verify", &duty->verify);
+    decode_text(stored, "variables", &duty->variables);
     duty->is_final = is_final;
+    duty->is_recorded = true;
 }
 
 int ux_duty_read(struct ux_workspace *workspace, struct ux_duty *duty)
@@ -136,7 +153,7 @@ int ux_duty_end(struct ux_workspace *workspace, const struct ux_duty *duty, bool
 {
     struct catalog_edit edit = {0};
 
-    if (duty->errands->len == 0)
+    if (!duty->is_recorded)
         return 0;
     STORE_LOCK(workspace->store);
     catalog_set(&edit, CATALOG_DUTY, catalog_number(duty->id).text, NULL);

@@ -3,6 +3,7 @@
 #include "daemon/server.h"
 #include "policy/charter.h"
 #include "review/review.h"
+#include "store/marks.h"
 
 static int adopt_kept(struct record *record, const struct ux_policy *policy)
 {
@@ -75,6 +76,23 @@ void ux_server_see_processes(struct ux_server *server, int directory)
     view_lock(server->view);
     view_see_processes(server->view, directory);
     view_unlock(server->view);
+}
+
+void ux_server_observe(struct ux_server *server, ux_change_observer *observe, void *context)
+{
+    session_observe(server->session, observe, context);
+}
+
+int ux_server_hold_unfinished(struct ux_server *server, const char *path, const char *reason)
+{
+    const struct record *record = server->txn->record;
+    g_autofree char *stage = record_stage_path(server->store, record->stage);
+    uint32_t after = server->start.generation;
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        after = MAX(after, savepoint->generation);
+    return TRY_AS(mark_add_unfinished(stage, after, path, reason),
+                  "cannot record in %s that %s is unfinished", stage, path);
 }
 
 bool ux_server_is_violated(const struct ux_server *server)

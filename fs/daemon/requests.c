@@ -147,6 +147,8 @@ static void watch(GArray *watched, int fd)
 
 int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, int milliseconds)
 {
+    const int64_t end = g_get_monotonic_time() / 1000 + milliseconds;
+
     for (bool over = false; !over;) {
         g_autoptr(GArray) watched = g_array_new(false, false, sizeof(struct pollfd));
         GArray *clients = server->clients;
@@ -175,6 +177,10 @@ int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, i
                                  ready[count + 1].revents ? control_accept(server->listener) : -1};
         if (new.fd >= 0)
             g_array_append_val(clients, new);
+        if (milliseconds >= 0) {
+            milliseconds = (int)MAX(end - g_get_monotonic_time() / 1000, 0);
+            over |= milliseconds == 0;
+        }
     }
     return 0;
 }

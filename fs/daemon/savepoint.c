@@ -73,7 +73,9 @@ static int rewind_view(struct ux_server *server, const struct savepoint *savepoi
         txn_unpin(server->txn, generation);
     else
         TRY(r == -ENOSPC ? 0 : r);
+    TRY(store_lock(server->store));
     r = rewind_to(server->txn, savepoint, dropped);
+    store_unlock(server->store); /* a reload may list remotes */
 
     const struct ux_error cause = *ux_error();
     const int reloaded = r < 0 ? r : view_reload(server->view, NULL, server->txn->stage, false);
@@ -93,7 +95,8 @@ int savepoint_serve_rewind(struct ux_server *server, const char *label, uint64_t
         return ux_remedy(transaction_refuse_busy(server->txn->record), "wait for that job to end");
     TRY(find(server->txn->record, label, &savepoint));
     server_flush_mappings(server);
-    TRY(store_lock(server->store));
+    if (!server->txn->record->sources) /* as in rotation.c */
+        TRY(store_lock(server->store));
     view_lock(server->view);
     int r = rewind_view(server, savepoint, dropped);
     view_unlock(server->view);

@@ -262,6 +262,15 @@ void server_flush_mappings(struct ux_server *server)
     session_notify(server->session);
 }
 
+void ux_server_checkpoint(struct ux_server *server)
+{
+    uint32_t unpinned;
+
+    view_lock(server->view);
+    view_seal(server->view, &unpinned);
+    view_unlock(server->view);
+}
+
 void ux_server_catch_up(struct ux_server *server)
 {
     session_catch_up(server->session);

@@ -10,6 +10,7 @@
 #include "fuse/internal.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
+#include "view/guard.h"
 
 static const double FOREVER = 1e9, LOOSE = 1.0;
 
@@ -26,6 +27,18 @@ static struct view *view_of(fuse_req_t request)
 static uint64_t id_of(fuse_req_t request, fuse_ino_t inode)
 {
     return inode == FUSE_ROOT_ID ? session_of(request)->root : inode;
+}
+
+/* Returns R, the result of a change to INODE, or to NAME in it. */
+static int observed(fuse_req_t request, int r, fuse_ino_t inode, const char *name)
+{
+    const struct session *session = session_of(request);
+    g_autofree char *path =
+        session->observe && r >= 0 ? view_path(session->view, id_of(request, inode), name) : NULL;
+
+    if (path)
+        session->observe(session->observer, fuse_req_ctx(request)->pid, path);
+    return r;
 }
 
 static struct fuse_entry_param encode(fuse_req_t request, const struct view_node *node)
@@ -143,7 +156,7 @@ static void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *to, in
     struct view_node node = {0};
     int r = view_set_attr(view_of(request), id_of(request, inode), &wanted, parts, &node);
 
-    reply_attr(request, r, &node);
+    reply_attr(request, observed(request, r, inode, NULL), &node);
 }
 
 static struct view_new owned_by_caller(fuse_req_t request, struct view_new new)
@@ -163,7 +176,7 @@ static void create(fuse_req_t request, fuse_ino_t parent, const char *name, stru
 
     new = owned_by_caller(request, new);
     int r = view_create(view_of(request), id_of(request, parent), name, &new, &node);
-    reply_entry(request, r, &node);
+    reply_entry(request, observed(request, r, parent, name), &node);
 }
 
 static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
@@ -187,26 +200,32 @@ static void on_link(fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, con
     struct view_node node = {0};
     int r = view_link(view_of(request), id_of(request, inode), id_of(request, parent), name, &node);
 
-    reply_entry(request, r, &node);
+    reply_entry(request, observed(request, r, parent, name), &node);
 }
 
 static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    reply_status(request, view_remove(view_of(request), id_of(request, parent), name, false));
+    int r = view_remove(view_of(request), id_of(request, parent), name, false);
+
+    reply_status(request, observed(request, r, parent, name));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    reply_status(request, view_remove(view_of(request), id_of(request, parent), name, true));
+    int r = view_remove(view_of(request), id_of(request, parent), name, true);
+
+    reply_status(request, observed(request, r, parent, name));
 }
 
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
                       fuse_ino_t new_parent, const char *new_name, unsigned flags)
 {
     struct view_new caller = owned_by_caller(request, (struct view_new){0});
+    int r = view_rename(view_of(request), id_of(request, parent), name, id_of(request, new_parent),
+                        new_name, flags, &caller);
 
-    reply_status(request, view_rename(view_of(request), id_of(request, parent), name,
-                                      id_of(request, new_parent), new_name, flags, &caller));
+    observed(request, r, parent, name);
+    reply_status(request, observed(request, r, new_parent, new_name));
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t inode)
@@ -249,7 +268,7 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
 {
     int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
 
-    if (r < 0)
+    if (observed(request, r, inode, NULL) < 0)
         reply_status(request, r);
     else
         fuse_reply_write(request, size);
@@ -258,8 +277,9 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
 static void on_fallocate(fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,
                          struct fuse_file_info *file)
 {
-    reply_status(request,
-                 view_allocate(view_of(request), id_of(request, inode), mode, offset, length));
+    int r = view_allocate(view_of(request), id_of(request, inode), mode, offset, length);
+
+    reply_status(request, observed(request, r, inode, NULL));
 }
 
 static void on_lseek(fuse_req_t request, fuse_ino_t inode, off_t offset, int whence,
@@ -369,8 +389,9 @@ static void on_listxattr(fuse_req_t request, fuse_ino_t inode, size_t room)
 static void on_setxattr(fuse_req_t request, fuse_ino_t inode, const char *name, const char *value,
                         size_t size, int flags)
 {
-    reply_status(request,
-                 view_set_xattr(view_of(request), id_of(request, inode), name, value, size, flags));
+    int r = view_set_xattr(view_of(request), id_of(request, inode), name, value, size, flags);
+
+    reply_status(request, observed(request, r, inode, NULL));
 }
 
 static void on_removexattr(fuse_req_t request, fuse_ino_t inode, const char *name)

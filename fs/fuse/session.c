@@ -99,6 +99,15 @@ int session_ended_fd(const struct session *session)
     return session->ended;
 }
 
+void session_observe(struct session *session,
+                     void (*observe)(void *context, pid_t thread, const char *path), void *context)
+{
+    view_lock(session->view);
+    session->observe = observe;
+    session->observer = context;
+    view_unlock(session->view);
+}
+
 uint64_t session_requests(const struct session *session)
 {
     return session->requests;

@@ -32,6 +32,10 @@ void session_notify(struct session *session);
 /* The same, for all that has changed outside so far. */
 void session_catch_up(struct session *session);
 
+/* As ux_server_observe(). The view's lock must not be held. */
+void session_observe(struct session *session,
+                     void (*observe)(void *context, pid_t thread, const char *path), void *context);
+
 uint64_t session_requests(const struct session *session);
 
 /* Serves what is queued, then stops the threads. Only session_close() may follow. */

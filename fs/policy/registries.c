@@ -23,12 +23,17 @@ static void add_url(GPtrArray *destinations, const char *url)
                     g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port));
 }
 
-/* Its sources, its proxies, and the files that list further sources. The user's PATH may lead into
- * the workspace. */
+/*
+ * Its sources, its proxies, and the files that list further sources. The user's PATH may lead into
+ * the workspace. apt builds its cache of packages even for this, so it is given no file to keep
+ * that in, and no package to put in it.
+ */
 static void add_apt(GPtrArray *destinations)
 {
     static const char script[] =
-        "{ apt-get indextargets --no-release-info --format '$(REPO_URI)' &&\n"
+        "{ apt-get indextargets -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \\\n"
+        "    -o Dir::State::lists=/nonexistent -o Dir::State::status=/dev/null \\\n"
+        "    --no-release-info --format '$(REPO_URI)' &&\n"
         "  apt-config dump --format '%v%n' Acquire::http::Proxy Acquire::https::Proxy; } | sort -u "
         "|\n"
         "while read -r url; do\n"

@@ -79,7 +79,7 @@ static void judge_changes(struct reviewer *reviewer)
 
 static int judge(struct reviewer *reviewer, const char *stage)
 {
-    g_autoptr(GPtrArray) marked = NULL;
+    g_autoptr(GPtrArray) marked = NULL, unfinished = NULL;
 
     TRY_AS(mark_read(stage, MARK_VIOLATIONS, &marked)
                ?: mark_read(stage, MARK_FAILED_CHECK, &marked),
@@ -92,6 +92,10 @@ static int judge(struct reviewer *reviewer, const char *stage)
         judge_changes(reviewer);
     TRY(review_outside(
         &(struct outside_reviewer){reviewer->changes, reviewer->outside, hold_for, reviewer}));
+    TRY_AS(mark_read_unfinished(stage, &unfinished), "cannot read the holds in %s", stage);
+    if (unfinished && reviewer->changes->image->root)
+        EACH (const struct ux_reason, reason, unfinished)
+            hold(reviewer, reason->target, reason->reason);
     return ux_review_objects(&reviewer->review)
                ? review_digest(reviewer->changes, &reviewer->review)
                : 0;

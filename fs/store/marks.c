@@ -3,10 +3,14 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "sys/durable.h"
 #include "sys/files.h"
 #include "ux/scope.h"
+
+/* A directory, with a file of reasons for each generation. */
+#define UNFINISHED "unfinished"
 
 static char *path_of(const char *stage, enum mark mark)
 {
@@ -53,29 +57,38 @@ int mark_clear(const char *stage, enum mark mark)
     return r == -ENOENT ? 0 : r;
 }
 
-int mark_add(const char *stage, enum mark mark, const struct ux_reason *reason)
+static int sync_directory(const char *path)
 {
-    g_autofree char *path = path_of(stage, mark);
+    AUTO_FD directory = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    return DURABLE(fsync(directory));
+}
+
+static int append_reason(const char *path, const struct ux_reason *reason)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
     g_autoptr(GString) text = g_string_new(NULL);
     AUTO_FD fd = TRY(DURABLE(open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600)));
-    AUTO_FD directory = TRY(SYS(open(stage, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
     const char *parts[] = {reason->action, reason->target, reason->reason};
 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_string_append_len(text, parts[i], (ssize_t)strlen(parts[i]) + 1);
     TRY(file_write(fd, text->str, text->len, 0));
     TRY(DURABLE(fdatasync(fd)));
-    return DURABLE(fsync(directory));
+    return sync_directory(directory);
 }
 
-int mark_read(const char *stage, enum mark mark, GPtrArray **reasons)
+int mark_add(const char *stage, enum mark mark, const struct ux_reason *reason)
 {
-    g_autofree char *path = path_of(stage, mark), *text = NULL;
+    g_autofree char *path = path_of(stage, mark);
+    return append_reason(path, reason);
+}
+
+static int read_reasons(const char *path, GPtrArray **reasons)
+{
+    g_autofree char *text = NULL;
     const char *parts[3];
     size_t size, count = 0;
 
-    if (!mark_is_set(stage, mark))
-        return 0;
     if (!g_file_get_contents(path, &text, &size, NULL))
         return -EIO;
     for (const char *at = text; at < text + size; at += strlen(at) + 1) {
@@ -88,19 +101,93 @@ int mark_read(const char *stage, enum mark mark, GPtrArray **reasons)
     return 0;
 }
 
+int mark_read(const char *stage, enum mark mark, GPtrArray **reasons)
+{
+    g_autofree char *path = path_of(stage, mark);
+    return mark_is_set(stage, mark) ? read_reasons(path, reasons) : 0;
+}
+
+int mark_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason)
+{
+    g_autofree char *directory = ux_path_join(stage, UNFINISHED);
+    g_autofree char *file = g_strdup_printf("%s/%u", directory, after);
+    const int r = DURABLE(mkdir(directory, 0700));
+
+    if (r != -EEXIST)
+        TRY(r < 0 ? r : sync_directory(stage));
+    return append_reason(file, &(struct ux_reason){"write", (char *)path, (char *)reason});
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Their paths, oldest first, so that a digest of the reasons is always the same. */
+static int list_unfinished(const char *stage, GPtrArray *paths)
+{
+    g_autofree char *path = ux_path_join(stage, UNFINISHED);
+    g_autoptr(GPtrArray) names = NULL;
+    AUTO_FD directory = SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+    if (directory == -ENOENT)
+        return 0;
+    TRY(file_list(TRY(directory), &names));
+    EACH (const struct listed, listed, names)
+        g_ptr_array_add(paths, ux_path_join(path, listed->name));
+    g_ptr_array_sort(paths, compare_names);
+    return 0;
+}
+
+int mark_read_unfinished(const char *stage, GPtrArray **reasons)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+    TRY(list_unfinished(stage, paths));
+    EACH (const char, path, paths)
+        TRY(read_reasons(path, reasons));
+    return 0;
+}
+
+void mark_rewind(const char *stage, uint32_t generation)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+    list_unfinished(stage, paths);
+    EACH (const char, path, paths)
+        if (g_ascii_strtoull(ux_path_name(path), NULL, 10) >= generation && unlink(path) == 0)
+            mark_clear(stage, MARK_SHOWN); /* that digest was of reasons that are gone */
+}
+
+/* In an export, this kind stands for a file that was unfinished. */
+enum {
+    EXPORTED_UNFINISHED = 255
+};
+
+static int export_file(const char *path, uint8_t kind, GVariantBuilder *list)
+{
+    const uint32_t after = g_ascii_strtoull(ux_path_name(path), NULL, 10);
+    g_autoptr(GPtrArray) reasons = NULL;
+
+    TRY(read_reasons(path, &reasons));
+    EACH (const struct ux_reason, each, reasons)
+        g_variant_builder_add(list, "(yu^ay^ay^ay)", kind, after, each->action, each->target,
+                              each->reason);
+    return 0;
+}
+
 int mark_export(const char *stage, GVariant **ret)
 {
-    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(yayayay)"));
+    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(yuayayay)"));
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_new_with_free_func(g_free);
 
     for (enum mark mark = 0; mark < MARK_SHOWN; mark++) {
-        g_autoptr(GPtrArray) reasons = NULL;
-
-        TRY(mark_read(stage, mark, &reasons));
-        if (reasons)
-            EACH (const struct ux_reason, each, reasons)
-                g_variant_builder_add(&list, "(y^ay^ay^ay)", mark, each->action, each->target,
-                                      each->reason);
+        g_autofree char *path = path_of(stage, mark);
+        TRY(mark_is_set(stage, mark) ? export_file(path, mark, &list) : 0);
     }
+    TRY(list_unfinished(stage, unfinished));
+    EACH (const char, path, unfinished)
+        TRY(export_file(path, EXPORTED_UNFINISHED, &list));
     *ret = g_variant_ref_sink(g_variant_builder_end(&list));
     return 0;
 }
@@ -109,11 +196,13 @@ int mark_import(const char *stage, GVariant *marks)
 {
     for (size_t i = 0; marks && i < g_variant_n_children(marks); i++) {
         struct ux_reason reason;
-        uint8_t mark;
+        uint32_t after;
+        uint8_t kind;
 
-        g_variant_get_child(marks, i, "(y^&ay^&ay^&ay)", &mark, &reason.action, &reason.target,
-                            &reason.reason);
-        TRY(mark < MARK_SHOWN ? mark_add(stage, mark, &reason) : -EBADMSG);
+        g_variant_get_child(marks, i, "(yu^&ay^&ay^&ay)", &kind, &after, &reason.action,
+                            &reason.target, &reason.reason);
+        TRY(kind < MARK_SHOWN ? mark_add(stage, kind, &reason)
+                              : mark_add_unfinished(stage, after, reason.target, reason.reason));
     }
     return 0;
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "ux/review.h"
 
 enum mark {
@@ -28,3 +30,13 @@ int mark_import(const char *stage, GVariant *marks); /* which may be NULL */
 
 int mark_set_shown(const char *stage, const char *digest);
 char *mark_shown(const char *stage); /* or NULL */
+
+/*
+ * A file that a process was writing when it had to be ended. Unlike the marks above, this one
+ * belongs to a part of the stage: to what was written AFTER that generation. Adding it is durable.
+ */
+int mark_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason);
+int mark_read_unfinished(const char *stage, GPtrArray **reasons);
+
+/* Call once the stage has gone back to GENERATION. If this fails, a commit is held for nothing. */
+void mark_rewind(const char *stage, uint32_t generation);

@@ -45,13 +45,17 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, u
     TRY(r == -ENOSPC ? 0 : r);
     record_rewind(txn->record, to);
     r = r ?: revert(txn, generation, &edit);
-    if (r != -ENOSPC)
-        return r;
-    if (cause)
-        say_no_room(txn);
-    *dropped = 0;
-    TRY(erase_newer(txn, generation));
-    return txn_load_pins(txn);
+    if (r == -ENOSPC) {
+        if (cause)
+            say_no_room(txn);
+        *dropped = 0;
+        r = erase_newer(txn, generation) ?: txn_load_pins(txn);
+    }
+    TRY(r);
+
+    g_autofree char *path = record_stage_path(txn->store, txn->record->stage);
+    mark_rewind(path, generation);
+    return 0;
 }
 
 static int end(struct txn *txn, struct catalog_edit *edit, struct txn **next)

@@ -3,17 +3,21 @@
  * first READ stands for that. A node is judged by its origin and by every name that it has, and no
  * move is allowed that would leave a file less guarded than it was.
  */
+#include "view/guard.h"
+
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
+#include <sys/syscall.h>
 
 #include "policy/policy.h"
 #include "sys/files.h"
 #include "view/internal.h"
 
 enum {
-    RETRIES_MAX = 10000,
+    SIGHTINGS_MAX = 100,
     LONGEST_PATH = 2 * PATH_MAX, /* each operation is judged by its whole path */
 };
 
@@ -35,6 +39,15 @@ static char *path_in(const struct view *view, const struct node *parent, const c
 {
     g_autofree char *above = path_of_directory(view, parent);
     return ux_path_join(above, name);
+}
+
+char *view_path(struct view *view, uint64_t id, const char *name)
+{
+    const struct node *node = node_find(view, id);
+
+    if (node && node->directory)
+        return name ? path_in(view, node, name) : path_of_directory(view, node);
+    return node && node->names ? path_in(view, node->names->parent, node->names->name) : NULL;
 }
 
 static unsigned nature_of(const struct node *node)
@@ -100,20 +113,81 @@ static bool is_running(const struct view *view, pid_t reader, const char *wanted
            strcmp(program, wanted) == 0;
 }
 
-/* The kernel tries a read that fails again. For MAP_POPULATE and mlock(2), it does so until the
- * reader is killed. */
-static bool is_retry(struct view *view, const struct node *node, pid_t reader)
+/* A small file in the job's /proc, for THREAD. Empty if it cannot be read. */
+static void read_about(const struct view *view, pid_t thread, const char *name, char *text,
+                       size_t size)
 {
-    const bool is_again = view->guard.refused == node->id && view->guard.reader == reader;
+    g_autofree char *path = g_strdup_printf("%d/%s", thread, name);
+    AUTO_FD fd = openat(view->guard.processes, path, O_RDONLY | O_CLOEXEC);
+    const ssize_t got = file_read(fd, text, size - 1, 0);
 
-    view->guard.refused = node->id;
-    view->guard.reader = reader;
-    view->guard.times = is_again ? view->guard.times + 1 : 0;
-    if (view->guard.times != RETRIES_MAX)
-        return is_again;
-    g_autofree char *name = g_strdup_printf("%d", reader);
-    AUTO_FD process = openat(view->guard.processes, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    pidfd_send_signal(process, SIGKILL, NULL, 0);
+    text[MAX(got, 0)] = '\0';
+}
+
+/* Whether that system call brings a mapping's pages into memory. */
+static bool populates(long call)
+{
+    static const long calls[] = {
+        SYS_mmap,
+        SYS_mremap,
+        SYS_mlock,
+        SYS_mlock2,
+        SYS_mlockall,
+        SYS_madvise,
+#ifdef __x86_64__
+        /* The same for a 32-bit program. No 64-bit call with one of these numbers reads a file. */
+        90,
+        192,
+        163,
+        150,
+        376,
+        152,
+        219,
+#endif
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (call == calls[i])
+            return true;
+    return false;
+}
+
+static void kill_reader(struct view *view, pid_t reader, const char *path)
+{
+    g_autofree char *number = g_strdup_printf("%d", reader);
+    char name[32];
+
+    read_about(view, reader, "comm", name, sizeof name);
+    g_autofree char *reason = g_strdup_printf(
+        "%s is killed: it brings the file into memory, which the kernel would retry for ever",
+        g_strchomp(name));
+    AUTO_FD process = openat(view->guard.processes, number, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
+        record(view, (struct ux_event){"read", path, "killed", {UX_BLOCK, reason}});
+}
+
+/*
+ * Returns whether READER was last refused the same file. For MAP_POPULATE and mlock(2) the kernel
+ * retries until the reader is killed. A program that retries by itself is found in another system
+ * call, or in none, and is left alone. One sighting is no proof, since a request to read ahead can
+ * come after its reader has moved on.
+ */
+static bool note_refusal(struct view *view, const struct node *node, pid_t reader, const char *path)
+{
+    struct retries *retries = &view->guard.retries[(unsigned)reader % RETRIES_SLOTS];
+    char call[16];
+
+    if (retries->node != node->id || retries->reader != reader) {
+        *retries = (struct retries){node->id, reader};
+        return false;
+    }
+    read_about(view, reader, "syscall", call, sizeof call);
+    if (!*call || g_str_has_prefix(call, "running"))
+        return true;
+    retries->sightings = populates(strtol(call, NULL, 10)) ? retries->sightings + 1 : 0;
+    if (retries->sightings == SIGHTINGS_MAX)
+        kill_reader(view, reader, path);
     return true;
 }
 
@@ -136,7 +210,7 @@ int guard_read(struct view *view, struct node *node, pid_t reader)
     event.is_quiet = event.detail;
     node->is_redacted = found.ruling.manner == UX_REDACTED;
     node->may_read = !ux_refuses(event.ruling.verdict);
-    if (!node->may_read && is_retry(view, node, reader))
+    if (!node->may_read && note_refusal(view, node, reader, found.path))
         return -EACCES;
     return node->may_read && node->is_made ? 0 : record(view, event);
 }

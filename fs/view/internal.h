@@ -67,7 +67,8 @@ struct node {
 };
 
 enum {
-    DESCRIPTORS = 128
+    DESCRIPTORS = 128,
+    RETRIES_SLOTS = 61,
 };
 
 struct writer {
@@ -153,9 +154,11 @@ struct view {
         struct ux_policy *policy;
         struct ux_trail *trail;
         int processes;
-        uint64_t refused; /* the node that was last refused; to whom; and how often in a row */
-        pid_t reader;
-        unsigned times;
+        struct retries {
+            uint64_t node; /* that was last refused to READER */
+            pid_t reader;
+            unsigned sightings; /* of it in a call that the kernel retries, in a row */
+        } retries[RETRIES_SLOTS];
     } guard;
 };
 

@@ -137,7 +137,7 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     OWNED(base) old = view->base;
 
     writer_reset(view);
-    view->guard.refused = 0;
+    memset(view->guard.retries, 0, sizeof view->guard.retries);
     g_hash_table_remove_all(view->origins);
     EACH (struct node, node, nodes) {
         node_unshare(view, node);

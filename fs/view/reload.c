@@ -127,7 +127,7 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
         base_close(view->base);
     view->base = base ?: view->base;
     view->stage = stage;
-    view->guard.refused = 0;
+    memset(view->guard.retries, 0, sizeof view->guard.retries);
 
     int r = view_load_nodes(view);
     EACH (const struct known_name, name, names) {

@@ -3,8 +3,9 @@
  * for it, or a unit to restart after its commit. This is how a store keeps track of them, so that
  * no crash loses one. ux/followup.h carries them out. Errors are described.
  *
- * A transaction's errands become a duty at its commit point, and stay so until that is ended. An
- * install that neither a transaction nor a duty has is an orphan, and is to be undone.
+ * A transaction's errands become a duty at its commit point, with its verification, and stay so
+ * until that is ended. An install that neither a transaction nor a duty has is an orphan, and is to
+ * be undone.
  */
 #pragma once
 
@@ -35,9 +36,11 @@ static inline bool ux_errand_is_install(const struct ux_errand *errand)
 /* What a commit is to record as its duty. Zeroed, it records none. */
 struct ux_order {
     uint64_t duty;
-    GPtrArray *errands; /* besides the transaction's own; may be NULL */
-    bool skips_queue;   /* the transaction's restarts are dropped */
-    bool is_final;      /* it takes back a revision that failed, and so is never undone itself */
+    GPtrArray *errands;    /* besides the transaction's own; may be NULL */
+    const char *verify;    /* the command that is to pass afterwards, or NULL */
+    const char *variables; /* for that: each NAME=VALUE, quoted as for a shell. Or NULL */
+    bool skips_queue;      /* the transaction's restarts are dropped */
+    bool is_final;         /* it takes back a revision that failed, and so is never undone itself */
 };
 
 struct ux_duty {
@@ -45,7 +48,9 @@ struct ux_duty {
     int claim;
     char *transaction, *agent;
     GPtrArray *errands;
+    char *verify, *variables; /* as its order had them, or NULL */
     bool is_final;
+    bool is_recorded; /* the catalog has it */
 };
 void ux_duty_free(struct ux_duty *duty);
 DEFINE_OWNED(ux_duty, ux_duty_free)

@@ -49,11 +49,14 @@ DEFINE_OWNED(ux_followup, ux_followup_free)
 int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
                         struct ux_commit_options *options);
 
-/* After that commit. REVISION is 0 if nothing changed. */
+/*
+ * After that commit. REVISION is 0 if nothing changed. -EINTR if SIGTERM or SIGHUP cut the
+ * verification short: the signal is still pending, and a later ux_followup_catch_up() goes on.
+ */
 int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_verified *result);
 
 /*
- * Carries out the restarts that a crash cut off, and undoes installs that no transaction wants.
- * What the user should know goes to g_message(). Leaves ux_error() as it was.
+ * Carries out the restarts and verifications that were cut short, and undoes installs that no
+ * transaction wants. What the user should know goes to g_message(). Leaves ux_error() as it was.
  */
 void ux_followup_catch_up(struct ux_workspace *workspace);

@@ -69,6 +69,17 @@ int ux_server_attach(struct ux_server *server, int fd, bool single_id);
 /* Takes the job's /proc. */
 void ux_server_see_processes(struct ux_server *server, int directory);
 
+/*
+ * From now on, shows OBSERVE each change that the job makes, while the THREAD that makes it still
+ * waits. That is an id in the job's namespace. OBSERVE runs on other threads, one at a time, and
+ * must not use the view. NULL ends this.
+ */
+typedef void ux_change_observer(void *context, pid_t thread, const char *path);
+void ux_server_observe(struct ux_server *server, ux_change_observer *observe, void *context);
+
+/* Holds the commit until a person approves it, or what this run does from here is dropped. */
+int ux_server_hold_unfinished(struct ux_server *server, const char *path, const char *reason);
+
 /* Who gets the answers that other commands bring, during ux_server_wait().
  * Its errors are theirs. */
 typedef int ux_answer_taker(void *context, const struct ux_answer *answer, char **answered);
@@ -76,9 +87,12 @@ void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, voi
 
 /*
  * Answers other commands until one of FDS has an event, or a mount is unmounted, or MILLISECONDS
- * have passed with nothing to do. The arguments are those of poll(2).
+ * have passed. The arguments are those of poll(2).
  */
 int ux_server_wait(struct ux_server *server, struct pollfd *fds, size_t count, int milliseconds);
+
+/* Writes all that is staged so far. If it cannot, the next batch reports that. */
+void ux_server_checkpoint(struct ux_server *server);
 
 /* Returns once the job can see all that has changed on the host so far. */
 void ux_server_catch_up(struct ux_server *server);
@@ -98,6 +112,9 @@ int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
 /* As ux_transaction_settle(). */
 int ux_server_settle(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_settled *ret);
+
+/* Whether a commit would do anything: change the workspace, if only a time, or keep an errand. */
+bool ux_server_has_work(const struct ux_server *server);
 
 /* Whether this run did anything that was denied. */
 bool ux_server_is_violated(const struct ux_server *server);

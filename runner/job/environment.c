@@ -1,58 +1,60 @@
 #include "job/environment.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "job/invocation.h"
+#include "job/variables.h"
 #include "sandbox/sandbox.h"
 #include "ux/error.h"
+#include "ux/scope.h"
 
-/* clang-format off */
-static const char *const inherited[] = {
-    /* who and where */
-    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "SUDO_[UG]ID", "SUDO_USER", "TZ", "CI",
-    "XDG_*_HOME", "XDG_*_DIRS",
-    /* locale and terminal */
-    "LANG", "LANGUAGE", "LC_*", "TERM", "TERMINFO*", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR",
-    "EDITOR", "VISUAL", "PAGER",
-    /* whom TLS trusts */
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
-    "GIT_SSL_CAINFO", "PIP_CERT",
-    /* toolchains */
-    "CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH",
-    "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "SOURCE_DATE_EPOCH", "MANPATH",
-    "GIT_AUTHOR_*", "GIT_COMMITTER_*", "EMAIL",
-    "NVM_DIR", "NVM_BIN", "NVM_INC", "NODE_PATH", "NODE_ENV", "PNPM_HOME", "VOLTA_HOME",
-    "BUN_INSTALL",
-    "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
-    "VIRTUAL_ENV", "PYTHONPATH", "PYTHONHOME", "PYENV_ROOT", "PYENV_VERSION", "CONDA_PREFIX",
-    "GOPATH", "GOROOT", "GOBIN", "GOCACHE", "GOMODCACHE", "JAVA_HOME", "GRADLE_USER_HOME",
-    "SDKMAN_DIR", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "PERL5LIB",
-    "DOTNET_ROOT",
-};
-/* clang-format on */
-
-/* These are inherited unless they have a login in them. */
-static const char *const mirrors[] = {"npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL",
-                                      "GOPROXY", NULL};
-
-/* The first letter spares most calls of fnmatch(), which is slow in a UTF-8 locale. */
-static bool is_inherited(const char *name)
+/* These differ from one process to the next, though no one sets them. */
+static bool is_automatic(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
-        if (*name == *inherited[i] && fnmatch(inherited[i], name, 0) == 0)
-            return true;
-    return g_strv_contains(mirrors, name) && !strchr(g_getenv(name), '@');
+    return g_strv_contains((const char *const[]){"_", "OLDPWD", "SHLVL", NULL}, name) ||
+           g_str_has_prefix(name, "SUDO_") || g_str_has_prefix(name, "BASH_FUNC_") ||
+           g_str_has_prefix(name, "UXFS_");
+}
+
+static void say_withheld(char **built)
+{
+    g_auto(GStrv) names = g_listenv();
+    g_autoptr(GPtrArray) withheld = g_ptr_array_new_null_terminated(8, NULL, true);
+
+    for (char **name = names; *name; name++)
+        if (!g_environ_getenv(built, *name) && !is_automatic(*name))
+            g_ptr_array_add(withheld, *name);
+    if (withheld->len > 0)
+        invocation_keep_own(withheld);
+    if (withheld->len == 0)
+        return;
+
+    g_autofree char *list = g_strjoinv(", ", (char **)withheld->pdata);
+    g_message(
+        "withheld from the job, as what may be a secret or is only the host's: %s; `--env %s` "
+        "passes it",
+        list, withheld->len == 1 ? list : "NAME");
+}
+
+char **environment_harmless(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    g_autoptr(GStrvBuilder) harmless = g_strv_builder_new();
+
+    for (char **name = names; *name; name++) {
+        g_autofree char *variable = g_strconcat(*name, "=", g_getenv(*name), NULL);
+
+        if (variable_is_harmless(*name, variable + strlen(*name) + 1))
+            g_strv_builder_add(harmless, variable);
+    }
+    return g_strv_builder_end(harmless);
 }
 
 int environment_build(const struct ux_job_options *options, const char *directory,
                       bool defers_units, char ***ret)
 {
-    g_auto(GStrv) names = g_listenv();
-    g_auto(GStrv) built = g_environ_setenv(NULL, "PWD", directory, true);
+    g_auto(GStrv) built = g_environ_setenv(environment_harmless(), "PWD", directory, true);
 
-    for (char **name = names; *name; name++)
-        if (is_inherited(*name))
-            built = g_environ_setenv(built, *name, g_getenv(*name), true);
     if (options->net.ssh_agent)
         built = g_environ_setenv(built, "SSH_AUTH_SOCK", SANDBOX_AGENT, true);
     if (defers_units)
@@ -67,6 +69,7 @@ int environment_build(const struct ux_job_options *options, const char *director
         if (value)
             built = g_environ_setenv(built, name, value, true);
     }
+    say_withheld(built);
 
     /* The real sudo cannot work with a single id, and drops that variable, so then ours comes
      * first. */
@@ -78,13 +81,21 @@ int environment_build(const struct ux_job_options *options, const char *director
     return 0;
 }
 
+char **environment_given_names(const struct ux_job_options *options)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, true);
+
+    for (char *const *extra = options->variables; extra && *extra; extra++)
+        g_ptr_array_add(names, g_strndup(*extra, strcspn(*extra, "=")));
+    return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
+}
+
 char **environment_secrets(const struct ux_job_options *options, char **built)
 {
+    g_auto(GStrv) names = environment_given_names(options);
     char **secrets = g_new0(char *, 1);
 
-    for (char *const *extra = options->variables; extra && *extra; extra++) {
-        g_autofree char *name = g_strndup(*extra, strcspn(*extra, "="));
-        secrets = g_environ_setenv(secrets, name, g_environ_getenv(built, name) ?: "", true);
-    }
+    for (char **name = names; *name; name++)
+        secrets = g_environ_setenv(secrets, *name, g_environ_getenv(built, *name) ?: "", true);
     return secrets;
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "job/environment.h"
-#include "job/resume.h"
 #include "job/scratch.h"
 #include "ux/error.h"
 #include "ux/path.h"
@@ -91,7 +90,7 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
         TRY(ux_commit_check_swap(plan->workspace));
     choose_home(options, plan);
     plan->scratch = scratch_find(plan->environment, plan->home, plan->workspace);
-    plan->variable_names = resume_variable_names(options->variables);
+    plan->variable_names = environment_given_names(options);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
         g_ptr_array_add(plan->exposed, (void *)system_directories[i]);
     plan->command = quote_command(options->command);

@@ -1,23 +1,11 @@
 #include "job/resume.h"
 
-#include <string.h>
-
+#include "job/environment.h"
 #include "ux/error.h"
 
 enum {
     MENTIONED = 3
 };
-
-char **resume_variable_names(char *const *variables)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-
-    for (; variables && *variables; variables++) {
-        g_autofree char *name = g_strndup(*variables, strcspn(*variables, "="));
-        g_strv_builder_add(names, name);
-    }
-    return g_strv_builder_end(names);
-}
 
 /* GIVEN, and then those of REMEMBERED that are not among KNOWN, which SAID gains after OPTION. */
 static char **join(char *const *given, char *const *known, char **remembered, const char *option,
@@ -40,7 +28,7 @@ static char **join(char *const *given, char *const *known, char **remembered, co
 static void take_over(const struct ux_transaction *interrupted, struct ux_job_options *options,
                       struct resumption *resumption)
 {
-    g_auto(GStrv) names = resume_variable_names(options->variables);
+    g_auto(GStrv) names = environment_given_names(options);
     g_autoptr(GString) said = g_string_new(NULL);
 
     resumption->allowed =

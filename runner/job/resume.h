@@ -13,6 +13,3 @@ struct resumption {
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
                   struct resumption *resumption);
 void resumption_clear(struct resumption *resumption);
-
-/* The names in a list of NAME or NAME=VALUE, which may be NULL. For g_strfreev(). */
-char **resume_variable_names(char *const *variables);

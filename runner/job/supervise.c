@@ -1,7 +1,10 @@
 #include "job/supervise.h"
 
+#include <fcntl.h>
 #include <sys/signalfd.h>
 
+#include "job/backstop.h"
+#include "job/leftovers.h"
 #include "job/requests.h"
 #include "systemd/scope.h"
 #include "terminal/terminal.h"
@@ -22,10 +25,13 @@ struct supervisor {
     struct terminal *terminal;
     struct questions *questions;
     struct requests *requests;
-    int signals;
+    struct leftovers *leftovers; /* NULL unless the command has ended and left some */
+    struct backstop *backstop;   /* NULL unless there is a time limit */
+    int signals, processes;
     int64_t deadline;   /* or 0 */
     bool in_foreground; /* the job has been given its terminal */
     bool stopping;      /* it was sent SIGTSTP */
+    bool is_hurried;    /* the time limit has cut short the wait for its leftovers */
 };
 
 void supervise_signals(sigset_t *set)
@@ -63,6 +69,7 @@ static void stop_self(struct supervisor *s, pid_t whom, int number)
 {
     sigset_t set, before;
 
+    ux_server_checkpoint(s->job->server); /* which is all that others can read meanwhile */
     terminal_release(s->terminal);
     sigemptyset(&set);
     sigaddset(&set, number);
@@ -99,7 +106,13 @@ static int check_deadline(struct supervisor *s, int milliseconds)
 {
     int64_t left = s->deadline - g_get_monotonic_time();
 
-    if (s->deadline && left <= 0) {
+    if (s->deadline && left <= 0 && s->leftovers && !s->is_hurried) {
+        /* The command ended in time. Init gets a moment to say what has to be ended. */
+        s->is_hurried = true;
+        left = G_USEC_PER_SEC;
+        s->deadline = g_get_monotonic_time() + left;
+        sandbox_signal(&s->sandbox, SIGKILL);
+    } else if (s->deadline && left <= 0) {
         s->deadline = 0;
         s->job->result->timed_out = true;
         sandbox_kill(&s->sandbox);
@@ -107,6 +120,32 @@ static int check_deadline(struct supervisor *s, int milliseconds)
     if (!s->deadline)
         return milliseconds;
     return (int)MIN(left / 1000 + 1, milliseconds < 0 ? G_MAXINT : milliseconds);
+}
+
+static int on_news(struct supervisor *s, const struct sandbox_news *news)
+{
+    switch (news->event) {
+    case SANDBOX_STOPPED:
+        on_stopped(s, news->signal);
+        break;
+    case SANDBOX_LINGERING:
+        s->leftovers = leftovers_new(s->job->server, s->plan.committed, s->processes);
+        break;
+    case SANDBOX_AWAITING_GC:
+        g_message("waiting for git's gc to finish");
+        break;
+    case SANDBOX_LEFTOVER:
+        return leftovers_judge(s->leftovers, &news->leftover);
+    case SANDBOX_OVERDUE:
+        sandbox_signal(&s->sandbox, SIGTERM);
+        break;
+    case SANDBOX_INTERRUPTED:
+        s->job->killed_by = news->signal;
+        break;
+    case SANDBOX_OVER:
+        break;
+    }
+    return 0;
 }
 
 static bool collect(struct supervisor *s)
@@ -137,9 +176,9 @@ static int watch(struct supervisor *s, struct sandbox_news *ret)
             on_signal(s);
         if (fds[1].revents) {
             *ret = sandbox_hear(&s->sandbox);
-            if (!ret->stopped_by)
+            if (ret->event == SANDBOX_OVER)
                 return 0;
-            on_stopped(s, ret->stopped_by);
+            TRY(on_news(s, ret));
         }
         if (terminal_update(s->terminal) && !s->in_foreground)
             release(s);
@@ -167,12 +206,14 @@ static int start(struct supervisor *s)
     TRY(sandbox_await(&s->sandbox, &handles));
     network.agent = handles.agent;
     requests_listen(s->requests, handles.requests);
-    ux_server_see_processes(s->job->server, handles.processes);
+    s->processes = handles.processes;
+    ux_server_see_processes(s->job->server, fcntl(handles.processes, F_DUPFD_CLOEXEC, 0));
     TRY(terminal_attach(s->terminal, handles.master));
     network.terminal = terminal_copy_inner(s->terminal);
     release(s);
     s->job->started = true;
     s->deadline = limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds : 0;
+    s->backstop = s->deadline ? backstop_start(&s->sandbox, s->deadline) : NULL;
     return net_start(net, &network);
 }
 
@@ -201,6 +242,7 @@ static int run_confined(struct supervisor *s)
     int r = start(s) ?: watch(s, &news);
     struct ux_error cause = *ux_error();
 
+    result->timed_out |= backstop_stop(g_steal_pointer(&s->backstop));
     sandbox_kill(&s->sandbox);
     sandbox_finish(&s->sandbox);
     while (collect(s))
@@ -208,6 +250,8 @@ static int run_confined(struct supervisor *s)
     g_clear_pointer(&s->requests, requests_free);
     g_clear_pointer(&s->questions, questions_free);
     result->typed = terminal_close(g_steal_pointer(&s->terminal));
+    g_clear_pointer(&s->leftovers, leftovers_free);
+    fd_close(&s->processes);
     net_stop(net, r < 0 || news.status < 0 ? 0 : news.status ? FAILED_PATIENCE : PATIENCE);
     result->network = net_take_events(net, &result->network_lost);
     sandbox_close(&s->sandbox);
@@ -217,7 +261,8 @@ static int run_confined(struct supervisor *s)
 
 int supervise(struct job *job)
 {
-    struct supervisor s = {.job = job, .plan = job_plan_sandbox(job->plan, job->options)};
+    struct supervisor s = {
+        .job = job, .plan = job_plan_sandbox(job->plan, job->options), .processes = -1};
     sigset_t set;
 
     supervise_signals(&set);

@@ -20,7 +20,9 @@ static int choose(struct job *job)
         !(choice == UX_DROP && options->choice == UX_BY_STATUS && job->finished && options->ask))
         return choice;
     TRY(ux_server_changes(job->server, &changes));
-    if (ux_changes_list(changes)->len == 0)
+    /* The list leaves out times and errands, which a review must not let through. */
+    if (ux_changes_list(changes)->len == 0 &&
+        !(choice == UX_REVIEW && ux_server_has_work(job->server)))
         return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
     return options->ask(job->result, changes);
 }

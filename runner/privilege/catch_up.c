@@ -3,12 +3,34 @@
 #include <signal.h>
 
 #include "privilege/followup.h"
+#include "privilege/verify.h"
 #include "ux/error.h"
 
 static void say_step(void *unused, enum ux_verify_step step, const struct ux_errand *errand)
 {
     if (errand)
         g_message("left from a commit that was cut short: %s %s", errand->verb, errand->target);
+    else if (step != UX_ROLLING_BACK)
+        g_message("left from a commit that was cut short: its verification%s",
+                  step == UX_REVALIDATING ? ", on the old files" : "");
+}
+
+static void say_outcome(const struct ux_duty *duty, const struct ux_verified *verified)
+{
+    if (*verified->unit)
+        g_message("%s failed: %s", verified->unit, verified->why);
+    else if (verified->status != 0)
+        g_message("the verification exited with status %d", verified->status);
+    else if (duty->verify)
+        g_message("the verification passed");
+    if (verified->undone_by)
+        g_message("so r%" PRIu64 " is undone by r%" PRIu64 "; on the old files it %s",
+                  duty->revision, verified->undone_by,
+                  verified->status_after ? "fails too"
+                  : *verified->unit      ? "runs"
+                                         : "passes");
+    if (verified->replaced)
+        g_message("that replaced later edits, which r%" PRIu64 " keeps", verified->undone_by);
 }
 
 /* One that polkit cannot be asked about now is left for a later command. */
@@ -21,15 +43,12 @@ static int resume(struct ux_followup *followup)
     if (r == UX_NOT_ALLOWED) {
         g_message("a restart that was to follow r%" PRIu64 " is given up: %s", duty->revision,
                   ux_error()->message);
-        return ux_duty_end(followup->workspace, duty, true);
+        followup->skips_restarts = true;
+    } else {
+        TRY(r);
     }
-    TRY(r);
     TRY(ux_followup_run(followup, duty->revision, &verified));
-    if (verified.status != 0)
-        g_message("%s failed: %s", verified.unit, verified.why);
-    if (verified.undone_by)
-        g_message("so r%" PRIu64 " is undone by r%" PRIu64 "; on the old files it %s",
-                  duty->revision, verified.undone_by, verified.status_after ? "fails too" : "runs");
+    say_outcome(duty, &verified);
     return 0;
 }
 
@@ -38,15 +57,18 @@ static int resume_all(struct ux_workspace *workspace)
     g_autoptr(GPtrArray) duties = NULL;
 
     TRY(ux_duty_find_abandoned(workspace, &duties));
-    while (duties->len > 0) {
-        const struct ux_verification verification = {.progress = say_step};
+    while (duties->len > 0 && !verify_pending_end()) {
+        struct ux_duty *duty = g_ptr_array_steal_index(duties, 0);
+        g_autofree char *command = g_strdup(duty->verify);
+        const struct ux_verification verification = {command, STDERR_FILENO, .progress = say_step};
         OWNED(ux_followup) followup = ux_followup_new(workspace, &verification);
 
-        followup->duty = g_ptr_array_steal_index(duties, 0);
-        followup_name(followup, followup->duty->transaction, followup->duty->agent);
+        followup->duty = duty;
+        followup->variables = g_strdup(duty->variables);
+        followup_name(followup, duty->transaction, duty->agent);
         if (resume(followup) < 0)
-            g_message("a restart is still to follow r%" PRIu64 ": %s", followup->duty->revision,
-                      ux_error()->message);
+            g_message("a %s is still to follow r%" PRIu64 ": %s",
+                      command ? "verification" : "restart", duty->revision, ux_error()->message);
     }
     return 0;
 }

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 
+#include "privilege/verify.h"
 #include "systemd/unit.h"
 #include "ux/error.h"
-#include "ux/job.h"
+#include "ux/history.h"
 
 struct ux_followup *ux_followup_new(struct ux_workspace *workspace,
                                     const struct ux_verification *verification)
@@ -27,6 +27,7 @@ void ux_followup_free(struct ux_followup *followup)
     g_ptr_array_unref(followup->ordered);
     g_free(followup->transaction);
     g_free(followup->agent);
+    g_free(followup->variables);
     g_free(followup);
 }
 
@@ -102,7 +103,11 @@ int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
     TRY(followup_authorize(followup, followup->ordered));
     if (!followup->duty)
         TRY(ux_duty_claim(followup->workspace, &followup->duty));
-    options->order = (struct ux_order){followup->duty->id, followup->ordered, skips_queue};
+    if (followup->verification->command && !followup->variables)
+        followup->variables = verify_save_variables();
+    options->order =
+        (struct ux_order){followup->duty->id, followup->ordered, followup->verification->command,
+                          followup->variables, skips_queue};
     return 0;
 }
 
@@ -123,21 +128,19 @@ static void forget_signals(void)
         continue;
 }
 
+/* Returns its status. If it is cut short, the duty stays for the next command. */
 static int verify(const struct ux_followup *followup, uint64_t revision, enum ux_verify_step step)
 {
     const struct ux_verification *verification = followup->verification;
-    const char *const command[] = {"/bin/sh", "-c", verification->command, NULL};
     OWNED(ux_trail) trail = open_trail(followup);
-    AUTO_FD output = dup(verification->output); /* GLib closes the descriptor that it is given */
-    int status = UX_STATUS_CANNOT_RUN;
-    GPid child;
 
     announce(followup, step, NULL);
-    if (g_spawn_async_with_fds(ux_workspace_path(followup->workspace), (char **)command, NULL,
-                               G_SPAWN_DO_NOT_REAP_CHILD, ux_commit_release_signals, NULL, &child,
-                               -1, output, output, NULL) &&
-        TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child)
-        status = WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
+    const int status = verify_run(verification->command, ux_workspace_path(followup->workspace),
+                                  followup->variables, verification->output);
+    if (status < 0)
+        return ux_remedy(
+            ux_refuse(status, "the commit is made, but its verification was cut short"),
+            "the next uxfs or uxrun command here finishes it");
     if (ux_trail_record(trail, "verify", verification->command,
                         json_pack("{s:o*, s:i}", "revision",
                                   revision ? json_integer((json_int_t)revision) : NULL, "status",
@@ -207,7 +210,10 @@ static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray
     g_autofree char *message =
         g_strconcat(*result->unit ? result->unit : "verification", " failed", NULL);
     const struct ux_commit_options options = {
-        .message = message, .order = {followup->duty->id, reversals, .is_final = true}};
+        .message = message,
+        .order = {followup->duty->id, reversals,
+                  *result->unit ? NULL : followup->verification->command, followup->variables,
+                  .is_final = true}};
 
     forget_signals();
     TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
@@ -234,7 +240,7 @@ static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray 
     result->status_after = restart(followup, reversals, result->undone_by, NULL, result);
     if (!*result->unit)
         result->status_after =
-            verify(followup, result->undone_by, UX_REVALIDATING) ?: result->status_after;
+            TRY(verify(followup, result->undone_by, UX_REVALIDATING)) ?: result->status_after;
     return 0;
 }
 
@@ -245,10 +251,12 @@ int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_v
 
     ux_commit_hold_signals();
     TRY(ux_duty_read(followup->workspace, duty));
-    result->status =
-        restart(followup, duty->errands, revision, duty->is_final ? NULL : reversals, result);
+    if (!followup->skips_restarts)
+        result->status =
+            restart(followup, duty->errands, revision, duty->is_final ? NULL : reversals, result);
     if (result->status == 0 && followup->verification->command)
-        result->status = verify(followup, revision, UX_VALIDATING);
+        result->status =
+            TRY(verify(followup, revision, duty->is_final ? UX_REVALIDATING : UX_VALIDATING));
     if (result->status != 0 && revision && !duty->is_final)
         TRY(roll_back(followup, revision, reversals, result));
     forget_signals();

@@ -11,6 +11,8 @@ struct ux_followup {
     struct ux_duty *duty;
     GPtrArray *ordered; /* the errands for the verification's units */
     char *transaction, *agent;
+    bool skips_restarts; /* polkit no longer allows them */
+    char *variables;     /* for the verification, should another process have to finish it */
 };
 
 /* Has polkit allow each restart in ERRANDS, and records that. */

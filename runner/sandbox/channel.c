@@ -13,6 +13,12 @@ int channel_send(int channel, enum message_kind kind, int value)
     return ux_socket_send(channel, &message, sizeof message, NULL, 0);
 }
 
+int channel_tell(int channel, const struct sandbox_news *news)
+{
+    struct message message = {.kind = MESSAGE_NEWS, .news = *news};
+    return ux_socket_send(channel, &message, sizeof message, NULL, 0);
+}
+
 int channel_hand_over(int channel, int *fds, size_t count)
 {
     struct message message = {.kind = MESSAGE_DESCRIPTORS};

@@ -9,39 +9,84 @@
 #include "sandbox/internal.h"
 #include "ux/job.h"
 
+/* Milliseconds that what the command left running has before SIGTERM, and then before SIGKILL. */
+enum {
+    GRACE = 3000,
+    GRACE_AFTER_TERM = 2000,
+    GC_CHECK = 200, /* between looks at whether git's gc still runs */
+};
+
+/* Milliseconds between passing on to the view what programs have written through mappings. */
+enum {
+    WRITE_BACK = 3000
+};
+
 struct init {
     struct streams streams;
     struct watcher watcher;
-    int channel, maker, children;
+    int channel, maker, signals;
     pid_t command;
+    int status;      /* the command's, or -1 while it lasts */
+    bool is_alone;   /* no other process is left */
+    bool is_hurried; /* those that are left are to be waited for no longer */
 };
 
-/* The command's status, or -EAGAIN while it lasts. */
-static int reap(const struct init *init)
+/* Every process of the job descends from init, so it is alone once it has no child. */
+static void reap(struct init *init)
 {
     int status;
+    pid_t child;
 
-    for (pid_t child; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-        if (child != init->command)
+    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0) {
+        if (child != init->command || init->status >= 0)
             continue;
-        if (!WIFSTOPPED(status))
-            return WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
-        channel_send(init->channel, MESSAGE_STOPPED, WSTOPSIG(status));
+        if (WIFSTOPPED(status))
+            channel_tell(init->channel, &(struct sandbox_news){SANDBOX_STOPPED, WSTOPSIG(status)});
+        else
+            init->status =
+                WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
     }
-    return -EAGAIN;
+    init->is_alone = child < 0;
 }
 
-static int obey(const struct init *init)
+static void signal_leftovers(struct init *init, int number)
+{
+    if (number == SIGTERM) {
+        kill(-1, SIGTERM);
+        kill(-1, SIGCONT);
+    } else if (number == SIGINT || number == SIGQUIT) {
+        channel_tell(init->channel, &(struct sandbox_news){SANDBOX_INTERRUPTED, number});
+    }
+    init->is_hurried |= number == SIGINT || number == SIGQUIT || number == SIGKILL;
+}
+
+static int obey(struct init *init)
 {
     struct message message;
 
     TRY_AS(channel_receive(init->channel, &message), "the supervisor is gone");
-    pid_t group = getpgid(init->command);
+    if (init->status >= 0) {
+        if (message.kind == MESSAGE_SIGNAL)
+            signal_leftovers(init, message.value);
+        return 0;
+    }
 
+    pid_t group = getpgid(init->command);
     if (message.kind == MESSAGE_RELEASE && message.value)
         streams_give_terminal(&init->streams, group);
     kill(group > 1 ? -group : init->command,
          message.kind == MESSAGE_RELEASE ? SIGCONT : message.value);
+    return 0;
+}
+
+/* Only the terminal's signals count, and not those that a process of the job sends. */
+static int take_signal(struct init *init)
+{
+    struct signalfd_siginfo info;
+
+    TRY_AS(SYS(read(init->signals, &info, sizeof info)), "cannot wait for the job");
+    if (init->status >= 0 && info.ssi_code == SI_KERNEL)
+        signal_leftovers(init, (int)info.ssi_signo);
     return 0;
 }
 
@@ -57,30 +102,85 @@ static void make_socket(struct init *init)
     ux_socket_send(init->maker, &fd, sizeof fd, &fd, fd >= 0);
 }
 
-/* Until the command ends. Returns its status. */
-static int serve(struct init *init)
+/* Waits for MILLISECONDS at most, or -1, and answers what has come. */
+static int serve(struct init *init, int milliseconds)
 {
-    struct signalfd_siginfo ignored;
-    int status;
+    struct pollfd fds[] = {{.fd = init->signals, .events = POLLIN},
+                           {.fd = init->channel, .events = POLLIN},
+                           {.fd = init->maker, .events = POLLIN},
+                           {.fd = init->watcher.listener, .events = POLLIN}};
 
-    while ((status = reap(init)) == -EAGAIN) {
-        struct pollfd fds[] = {{.fd = init->children, .events = POLLIN},
-                               {.fd = init->channel, .events = POLLIN},
-                               {.fd = init->maker, .events = POLLIN},
-                               {.fd = init->watcher.listener, .events = POLLIN}};
+    TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), milliseconds))),
+           "cannot wait for the job");
+    if (fds[0].revents)
+        TRY(take_signal(init));
+    if (fds[1].revents)
+        TRY(obey(init));
+    if (fds[2].revents)
+        make_socket(init);
+    if (fds[3].revents)
+        watch_answer(&init->watcher);
+    reap(init);
+    return 0;
+}
 
-        TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1))),
-               "cannot wait for the job");
-        if (fds[0].revents)
-            TRY_AS(SYS(read(init->children, &ignored, sizeof ignored)), "cannot wait for the job");
-        if (fds[1].revents)
-            TRY(obey(init));
-        if (fds[2].revents)
-            make_socket(init);
-        if (fds[3].revents)
-            watch_answer(&init->watcher);
+/* Left to itself the kernel takes half a minute over that, and a checkpoint would lack it. */
+static int await_command(struct init *init)
+{
+    int64_t due = g_get_monotonic_time() / 1000 + WRITE_BACK;
+    AUTO_FD root = -1;
+
+    while (init->status < 0) {
+        const int64_t now = g_get_monotonic_time() / 1000;
+
+        if (now >= due) {
+            root = root < 0 ? open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : root;
+            syncfs(root);
+            due = now + WRITE_BACK;
+        }
+        TRY(serve(init, (int)(due - now)));
     }
-    return status;
+    return 0;
+}
+
+static bool is_waiting(const struct init *init)
+{
+    return !init->is_alone && !init->is_hurried;
+}
+
+static int await_leftovers(struct init *init, int milliseconds)
+{
+    const int64_t end = g_get_monotonic_time() / 1000 + milliseconds;
+
+    for (int64_t left; is_waiting(init) && (left = end - g_get_monotonic_time() / 1000) > 0;)
+        TRY(serve(init, (int)left));
+    return 0;
+}
+
+/*
+ * Gives what the command left running its time, and tells the supervisor of all that has to be
+ * ended. The supervisor orders the SIGTERM, so that it can tell what was written before that.
+ */
+static int linger(const struct sandbox_plan *plan, struct init *init)
+{
+    init->is_hurried =
+        init->status == UX_STATUS_SIGNAL + SIGINT || init->status == UX_STATUS_SIGNAL + SIGQUIT;
+    streams_take_terminal(&init->streams); /* to hear a Ctrl-C */
+    channel_tell(init->channel, &(struct sandbox_news){SANDBOX_LINGERING});
+    TRY(await_leftovers(init, GRACE));
+    for (bool is_first = true; is_waiting(init) && leftovers_include_gc(); is_first = false) {
+        if (is_first)
+            channel_tell(init->channel, &(struct sandbox_news){SANDBOX_AWAITING_GC});
+        TRY(await_leftovers(init, GC_CHECK));
+    }
+    if (is_waiting(init)) {
+        leftovers_tell(plan, init->channel);
+        channel_tell(init->channel, &(struct sandbox_news){SANDBOX_OVERDUE});
+        TRY(await_leftovers(init, GRACE_AFTER_TERM));
+    }
+    if (!init->is_alone)
+        leftovers_tell(plan, init->channel);
+    return 0;
 }
 
 static int confine(const struct sandbox_plan *plan, struct identity user, struct init *init)
@@ -125,17 +225,22 @@ static int confine_and_run(const struct sandbox_plan *plan, struct identity user
 
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
-    init->children = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot wait for the job");
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGQUIT);
+    init->signals = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot wait for the job");
     sigaddset(&set, SIGTTOU); /* or it could not hand on the terminal from the background */
     sigprocmask(SIG_BLOCK, &set, NULL);
     init->command = TRY(command_start(plan, user, &init->streams, &init->watcher, init->channel));
-    return serve(init);
+    TRY(await_command(init));
+    if (!init->is_alone)
+        TRY(linger(plan, init));
+    return init->status;
 }
 
 /* When init exits, the kernel kills the rest of the job, and waits for it. */
 void init_run(const struct sandbox_plan *plan, struct identity user, int channel)
 {
-    struct init init = {.channel = channel};
+    struct init init = {.channel = channel, .status = -1};
     int status = confine_and_run(plan, user, &init);
 
     if (status < 0)

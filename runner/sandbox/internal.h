@@ -19,14 +19,17 @@ enum message_kind {
     MESSAGE_DESCRIPTORS, /* first /dev/fuse and the plan's sockets, then those of enum ready */
     MESSAGE_FAILED,      /* the confinement did */
     MESSAGE_EXEC_FAILED,
-    MESSAGE_STOPPED,
+    MESSAGE_NEWS, /* of a job that is not over */
     MESSAGE_EXITED,
 };
 
 struct message {
     enum message_kind kind;
     int value;
-    struct ux_error error;
+    union {
+        struct ux_error error;
+        struct sandbox_news news;
+    };
 };
 
 enum ready {
@@ -42,6 +45,7 @@ enum ready {
 /* channel.c. -ECONNRESET if the other end has gone. */
 int channel_open(int pair[2]);
 int channel_send(int channel, enum message_kind kind, int value);
+int channel_tell(int channel, const struct sandbox_news *news);
 int channel_receive(int channel, struct message *message);
 int channel_hand_over(int channel, int *fds, size_t count); /* closes them. Some may be negative */
 _Noreturn void channel_fail(int channel, enum message_kind kind); /* sends this thread's error */
@@ -84,6 +88,7 @@ void streams_share_pipes(void);                /* in the supervisor */
 void streams_protect(struct streams *streams); /* before the root is entered */
 int streams_open_terminal(const struct sandbox_plan *plan, struct streams *streams, int *master);
 void streams_give_terminal(const struct streams *streams, pid_t group);
+void streams_take_terminal(const struct streams *streams);
 void streams_finish(const struct streams *streams);
 
 /* command.c: the stage of that name. Returns once the command has been executed. */
@@ -92,6 +97,10 @@ pid_t command_start(const struct sandbox_plan *plan, struct identity user,
 
 /* Compiled from filters.c when the project is built. */
 extern const struct sock_fprog filter_calls;
+
+/* leftovers.c: the job's processes but init, once the command has ended. */
+bool leftovers_include_gc(void); /* git's housekeeping, which it leaves running on purpose */
+void leftovers_tell(const struct sandbox_plan *plan, int channel);
 
 /* init.c */
 _Noreturn void init_run(const struct sandbox_plan *plan, struct identity user, int channel);

@@ -103,8 +103,8 @@ struct sandbox_news sandbox_hear(struct sandbox *sandbox)
     struct message message = {0};
     int r = hear(sandbox, &message, NULL, 0);
 
-    if (message.kind == MESSAGE_STOPPED)
-        return (struct sandbox_news){.stopped_by = message.value};
+    if (message.kind == MESSAGE_NEWS)
+        return message.news;
     return (struct sandbox_news){.status = r < 0 ? r : message.value,
                                  .exec_failed = message.kind == MESSAGE_EXEC_FAILED};
 }

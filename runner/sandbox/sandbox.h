@@ -8,12 +8,14 @@
  *   command | init's child | root of a nested user namespace, which locks the mounts and has
  *           |              | no say over the network; then the system call filter and, unless
  *           |              | it is to be root, no capability at all
- *   reap    | init         | as before. Ends all that is left when the command ends
+ *   reap    | init         | as before. Gives what the command left running time to finish, then
+ * ends it
  *
  * The supervisor calls the functions here in their order. Errors are described.
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -77,16 +79,38 @@ int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret);
  * if it has not yet. */
 void sandbox_release(struct sandbox *sandbox, bool foreground);
 
-/* Passes a signal on to the command's process group. */
+/*
+ * Passes a signal on to the command's process group. Once the command has ended, SIGTERM goes to
+ * all that it left running, SIGKILL ends the wait for those, and SIGINT and SIGQUIT interrupt the
+ * job.
+ */
 void sandbox_signal(struct sandbox *sandbox, int signal);
 
 /* A TCP socket in the job's namespace. For one thread, which may be any. Not described. */
 int sandbox_make_socket(const struct sandbox *sandbox, int domain);
 
+enum sandbox_event {
+    SANDBOX_OVER,
+    SANDBOX_STOPPED,     /* the command is, by SIGNAL */
+    SANDBOX_LINGERING,   /* the command has ended, and has left processes running */
+    SANDBOX_AWAITING_GC, /* their time is up, but git is among them */
+    SANDBOX_LEFTOVER,    /* one of them is about to be ended. It comes once for each of its files */
+    SANDBOX_OVERDUE,     /* all have been told of: send SIGTERM now */
+    SANDBOX_INTERRUPTED, /* by SIGNAL, from the terminal, while they lingered */
+};
+
+struct sandbox_leftover {
+    pid_t pid; /* in the job's namespace */
+    char name[16];
+    char file[PATH_MAX]; /* one that would commit, and that it has open for writing; or empty */
+};
+
 struct sandbox_news {
-    int stopped_by;   /* the signal that has stopped the command; if 0, the job is over */
-    int status;       /* as a shell gives it, or a negative errno */
+    enum sandbox_event event;
+    int signal;
+    int status;       /* once it is over: as a shell gives it, or a negative errno */
     bool exec_failed; /* the confinement was in place, and only the command was not */
+    struct sandbox_leftover leftover;
 };
 
 struct sandbox_news sandbox_hear(struct sandbox *sandbox);

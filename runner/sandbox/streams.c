@@ -95,3 +95,9 @@ void streams_give_terminal(const struct streams *streams, pid_t group)
     if (streams->terminal >= 0 && tcgetpgrp(streams->terminal) == getpgrp())
         tcsetpgrp(streams->terminal, group);
 }
+
+void streams_take_terminal(const struct streams *streams)
+{
+    if (streams->terminal >= 0)
+        tcsetpgrp(streams->terminal, getpgrp());
+}

@@ -1,2 +1,79 @@
 # shellcheck shell=bash
 # The variables that reach a job.
+
+# passed NAME=VALUE...: prints those of them that reach a job.
+passed() {
+    env "$@" uxrun -- env >"$T"/got || return
+    grep -xF -f <(printf '%s\n' "$@") "$T"/got || true
+}
+
+# @test on ext4 user
+a_flag_reaches_the_job_and_its_check() {
+    echo data >data
+    DRY_RUN=1 exits 0 uxrun --check 'printenv DRY_RUN' -- sh -c 'printenv DRY_RUN || rm data'
+    did_not_say withheld
+    test -e data
+}
+
+# @test on ext4 user
+what_can_be_no_secret_passes() {
+    mkdir "$T/tmp.aB3xK9pQ and more"
+    touch 'the report of the third quarter.csv'
+    harmless=('INPUT=the report of the third quarter.csv'
+        EMPTY= verbose=true JOBS=16 RATIO=-0.5 SEED=1234567890 BUILD_TYPE=RelWithDebInfo
+        TARGET=x86_64-unknown-linux-gnu VERSION=v1.2.3-rc1 'DEBUG=app:*' RUST_LOG=app=debug
+        'TAGS=unit,slow' 'NODE_OPTIONS=--max-old-space-size=4096 -v' ADDRESS=127.0.0.1:8080
+        OUT=build/out/report.html PREFIX=/opt/not/there DIRS=/opt/a:./b "MADE=$T/tmp.aB3xK9pQ and more/new"
+        API_URL=https://auth.example.org:8443/v1/ 'DATABASE_URL=postgres://localhost/dev?sslmode=disable'
+        AUTHOR=alice BYPASS_CACHE=1 PING=1 TOKENIZERS_PARALLELISM=false)
+    prints "$(printf '%s\n' "${harmless[@]}")" passed "${harmless[@]}"
+}
+
+# @test on ext4 user
+a_secret_stays_out_by_its_name() {
+    prints '' passed DB_PASS=dummy PIN=1234 SIM_PIN2=1234 PGPASSWORD=dummy MYSQL_PWD=dummy DB_PW=dummy \
+        api_key=dummy apiKey=dummy NPM_TOKEN=1 GH_PAT=dummy AUTHORIZATION=dummy DOOR_ACCESS_CODE=1234
+}
+
+# @test on ext4 user
+a_secret_stays_out_by_its_value() {
+    prints '' passed A=aB3xK9pQ B=0123456789abcdef0123 C=4111111111111111 D=ghp_dummy E=me:dummy \
+        F=dUmMy7XUtnFEMI/K7MDENG/bPxRfiCY G=/dUmMy7XUtnFEMI+K7MDENG 'H=four dummy words here' \
+        I=postgres://me:dummy@localhost/dev J=https://dummy@example.org 'K=https://example.org/?token=dummy' \
+        L=https://hooks.example.org/services/T0/B0/dummy M=https://example.org/notify/dUmMy7XUtnFEMI3 \
+        N=--password=dummy O=password=dummy P=123e4567-e89b-12d3-a456-426614174000 Q=me@example.org:/srv
+}
+
+# @test on ext4 user
+what_only_the_host_has_stays_out() {
+    prints '' passed SSH_AUTH_SOCK=/tmp/agent DISPLAY=:0 XDG_RUNTIME_DIR=/tmp/mine TMUX_PANE=%1 \
+        no_proxy=localhost ftp_proxy=http://localhost:3128 UXFS_STORE="$T"/stores TMPDIR=/tmp/mine \
+        SWAYSOCK=/run/user/4242/sway GIT_CONFIG_COUNT=1 DOCKER_HOST=tcp://localhost:2375
+}
+
+# @test on ext4 user
+only_what_was_set_for_the_command_is_named() {
+    exits 0 env SHELL=/bin/bash bash -c 'export EXPORTED_TOKEN=dummy; uxrun -- true; true'
+    did_not_say withheld
+    INHERITED_TOKEN=dummy exits 0 dash -c 'uxrun -- true; true'
+    did_not_say withheld
+    DB_PASS=swordfish exits 0 uxrun --check true -- true
+    prints 1 grep -c withheld "$LAST_SAID"
+    said ': DB_PASS; .--env DB_PASS'
+    did_not_say swordfish
+    exits 0 env DB_PASS=dummy uxrun -- true
+    said ': DB_PASS;'
+    DB_PASS=dummy exits 0 timeout 60 uxrun -- true
+    said ': DB_PASS;'
+    exits 0 dash -c 'DB_PASS=dummy uxrun -- true; true'
+    said ': DB_PASS;'
+    DB_PASS=dummy exits 0 uxrun --env DB_PASS -- true
+    did_not_say withheld
+}
+
+# @test on ext4 user
+another_shells_exports_are_named_only_once() {
+    export XDG_RUNTIME_DIR=$T
+    script -qec "dash -c 'export A_TOKEN=dummy; uxrun true; uxrun true; B_TOKEN=dummy uxrun true; true'" "$T"/typescript
+    prints $'A_TOKEN\nB_TOKEN' grep -oP ': \K\w+(?=;)' "$T"/typescript
+}

@@ -32,7 +32,8 @@ char *cli_sibling(const char *name);
 struct cli_option {
     const char *name;
     char letter;
-    const char *value; /* what the help calls it; NULL for a flag */
+    const char
+        *value; /* what the help calls it; NULL for a flag. A PATH, DIR or FILE is never empty */
     const char *help;
     bool *flag;
     const char **text;
@@ -44,8 +45,8 @@ struct cli_command {
     const char *usage, *summary;
     const struct cli_option *options; /* ends with one that has no name */
     unsigned least, most;             /* how many operands */
-    bool takes_rest;        /* what follows `--` is a list of its own; otherwise more operands */
-    bool rest_starts_early; /* and so is all from the first operand on */
+    bool takes_rest;        /* what follows `--` is a list of paths; otherwise more operands */
+    bool rest_starts_early; /* that list is a command instead, and starts at the first operand */
     const char *epilogue;
 };
 

@@ -47,21 +47,41 @@ static int refuse_option(const struct cli_command *command, const char *word)
                 : CLI_USAGE;
 }
 
-static void take(const struct cli_option *option)
+/* An empty path most often comes from a variable that is not set, and must not stand for `.`. */
+static int check_not_empty(const struct cli_command *command, const char *what, const char *word)
 {
+    return *word ? 0
+                 : ux_remedy(ux_refuse(CLI_USAGE, "%s is empty", what),
+                             "check that its variable is set; the current directory is `.`. See "
+                             "`%s --help`",
+                             command->name);
+}
+
+static int take(const struct cli_command *command, const struct cli_option *option)
+{
+    static const char *const paths[] = {"PATH", "DIR", "FILE", NULL};
+
+    if (option->value && g_strv_contains(paths, option->value)) {
+        g_autofree char *what = g_strdup_printf("the path given to --%s", option->name);
+        TRY(check_not_empty(command, what, optarg));
+    }
     if (option->flag)
         *option->flag = true;
     else if (option->text)
         *option->text = optarg;
     else
         g_ptr_array_add(option->list, optarg);
+    return 0;
 }
 
-static void take_matching(const struct cli_option *options, int found)
+static int take_matching(const struct cli_command *command, int found)
 {
+    const struct cli_option *options = command->options;
+
     for (int i = 0; options && options[i].name; i++)
         if (found == FIRST_LONG + i || found == options[i].letter)
-            take(&options[i]);
+            return take(command, &options[i]);
+    return 0;
 }
 
 static GString *translate(const struct cli_command *command, struct option *longs)
@@ -88,6 +108,7 @@ static int add_operand(const struct cli_command *command, struct cli_arguments *
 {
     if (*count >= MIN(command->most, G_N_ELEMENTS(arguments->operands)))
         return misuse(command, "one argument too many: ", word);
+    TRY(check_not_empty(command, "an argument", word));
     arguments->operands[(*count)++] = word;
     return 0;
 }
@@ -120,10 +141,12 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
         if (found == OPERAND)
             TRY(add_operand(command, ret, &count, optarg));
         else
-            take_matching(command->options, found);
+            TRY(take_matching(command, found));
     }
     for (; !command->takes_rest && optind < argc; optind++)
         TRY(add_operand(command, ret, &count, argv[optind]));
     ret->rest = argv + optind;
+    for (char **path = ret->rest; !command->rest_starts_early && *path; path++)
+        TRY(check_not_empty(command, "a path", *path));
     return count < command->least ? misuse(command, "an argument is missing: ", command->usage) : 0;
 }

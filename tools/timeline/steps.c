@@ -104,6 +104,10 @@ static void verify(struct steps *steps, uint64_t revision)
     const int r = ux_followup_run(steps->followup, revision, &verified);
 
     clearok(curscr, true); /* the command may have written to the terminal */
+    if (r == -EINTR) {
+        steps_set(steps, STEP_VALIDATE, CLI_YELLOW, "cut short; the next command finishes it");
+        return;
+    }
     if (steps->lines[STEP_RESTART])
         steps_set(steps, STEP_RESTART, *verified.unit ? CLI_RED : CLI_GREEN,
                   *verified.unit ? "%s failed: %s" : "done", verified.unit, verified.why);

@@ -50,14 +50,31 @@ static int try_job(const char *scratch)
     return 0;
 }
 
+/*
+ * Not on Btrfs, where the job's commit would take snapshots of the whole subvolume, which an
+ * ordinary user can remove only file by file.
+ */
+static char *make_scratch(void)
+{
+    const char *const places[] = {g_get_tmp_dir(), "/dev/shm", g_getenv("XDG_RUNTIME_DIR"), "/run"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        if (!places[i] || !*places[i] || ux_is_on_btrfs(places[i]))
+            continue;
+        g_autofree char *path = g_build_filename(places[i], "uxfs-doctor-XXXXXX", NULL);
+        if (g_mkdtemp(path))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
 static int check_job(void)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *scratch = g_dir_make_tmp("uxfs-doctor-XXXXXX", &error);
+    g_autofree char *scratch = make_scratch();
 
     if (!scratch)
-        return ux_remedy(ux_refuse(-EIO, "%s", error->message),
-                         "set TMPDIR to a directory that you can write to");
+        return ux_remedy(ux_refuse(-EIO, "there is no place for a scratch workspace"),
+                         "set TMPDIR to a directory that you can write to, and not on Btrfs");
     int r = try_job(scratch);
     const char *command[] = {"rm", "-rf", "--", scratch, NULL};
 

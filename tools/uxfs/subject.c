@@ -5,6 +5,7 @@
 int subject_find(const char *name, struct subject *ret)
 {
     TRY(ux_workspace_find(".", &ret->workspace));
+    ux_followup_catch_up(ret->workspace); /* nothing is to build on a revision that may yet fail */
     return ux_transaction_choose(ret->workspace, name, &ret->transaction);
 }
 

@@ -1,5 +1,6 @@
 /* `undo` and `restore`. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "ux/job.h"
 #include "uxfs/uxfs.h"
@@ -68,6 +69,21 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
     return commit_carry_out(subject, &flags);
 }
 
+/* Finishes a verification that was cut short. Returns whether that has done what REVERSAL is to. */
+static int catch_up(struct ux_workspace *workspace, const struct ux_reversal *reversal)
+{
+    OWNED(ux_revision) newest = NULL;
+    uint64_t first, before, after;
+
+    TRY(ux_history_range(workspace, &first, &before));
+    ux_followup_catch_up(workspace);
+    TRY(ux_history_range(workspace, &first, &after));
+    if (after == before || !reversal->is_undo)
+        return false;
+    TRY(ux_revision_get(workspace, after, &newest));
+    return strcmp(newest->kind, "undo") == 0 && newest->target == reversal->revision;
+}
+
 static int reverse(struct subject *subject, const struct ux_reversal *reversal,
                    const struct commit_flags *flags)
 {
@@ -77,11 +93,14 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
 
     if (flags->commit.swap)
         TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
-    if (flags->check)
+    /* No sooner, or "the last revision" could be the undo of one that failed its verification. */
+    const bool is_done = TRY(catch_up(subject->workspace, reversal));
+    if (flags->check && !is_done)
         return check_and_commit(subject, reversal, *flags, &result);
     if (TRY(commit_prepare(followup, NULL, &options)))
         return UX_STATUS_REFUSED;
-    TRY(ux_history_reverse(subject->workspace, reversal, &options, &result));
+    if (!is_done)
+        TRY(ux_history_reverse(subject->workspace, reversal, &options, &result));
     cli_say_hidden(reversal->hidden);
     if (result.conflicts)
         say_conflicts(subject, reversal, &result);

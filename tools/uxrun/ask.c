@@ -95,6 +95,8 @@ enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *c
     g_autofree char *typed = g_strdup(so_far->typed);
 
     show_staged(so_far, list, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : list->len);
+    if (list->len == 0)
+        cli_say("a commit would still set times, or carry out what the job requested");
     return ask_is_possible() ? prompt(so_far, list, "commit", typed) : UX_REVIEW;
 }
 

@@ -1,0 +1,7 @@
+/* Which of the user's variables are fit to be a job's. docs/jobs.md has the rules. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether it can be no secret, and leads to nothing of the host's that a job lacks. */
+bool variable_is_harmless(const char *name, const char *value);
