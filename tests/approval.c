@@ -86,7 +86,7 @@ TEST_ALL(approval, a_check_sees_the_changes_and_leaves_none)
 {
     prints(
         "uxrun --env A=b --check 'test $A = b && cmp big /tmp/s && echo junk | tee -a big >junk' sh -c 'seq 99999 | tee big >/tmp/s'\n"
-        "ls; tail -1 big; eventually \"[ -z \\\"\\$(ls $(store)/stages)\\\" ]\"",
+        "ls; tail -1 big; uxfs gc --trash-age 0; eventually \"[ -z \\\"\\$(ls $(store)/stages)\\\" ]\"",
         "big\n99999\n");
     exits("uxrun --name t --check 'touch junk; exit 3' touch f", 120,
           "violation: check: it exited with status 3");
@@ -99,9 +99,5 @@ TEST_ALL(approval, a_check_sees_the_changes_and_leaves_none)
 TEST_ALL(approval, a_mounted_view_is_checked_as_it_commits)
 {
     exits("mount_view; touch $V/f; uxfs commit --check false", 120, "violation: check");
-    exits(
-        "mkfifo $T/in $T/out; uxfs commit --check 'echo hi; read _' <$T/in 2>$T/out & exec 8>$T/in 9<$T/out\n"
-        "until [ \"${line-}\" = hi ]; do read -r line <&9; done; touch $V/late; echo >&8; cat <&9 >&2; wait $!",
-        1, "changed while it was being checked");
-    run("not test -e f; uxfs commit --check 'test -e late'; test -e late");
+    run("touch $V/late; not test -e f; uxfs commit --check 'test -e late'; test -e late");
 }

@@ -8,7 +8,7 @@ probe = executable(
     'programs/probe.c',
     'programs/dump.c',
     include_directories: fs_private,
-    dependencies: fs,
+    dependencies: runner,
 )
 model = executable('model', 'programs/model.c', 'programs/dump.c', dependencies: glib)
 
@@ -74,6 +74,7 @@ scenarios = [
     'make',
     'outside',
     'publishing',
+    'settling',
     'stuck',
     'supervision',
     'trash',

@@ -9,7 +9,7 @@ TEST_ALL(mount, a_transaction_outlives_its_mount)
            "uxfs unmount $V\n"
            "uxfs list | awk '{ print $1, $2 }'; ls",
            "A f\nt1\nhi\nNAME STATE\nt1 open\n");
-    prints("uxfs abort; uxfs list; ls; eventually 'test -z \"$(ls $(store)/stages)\"'", "");
+    prints("uxfs abort --discard; uxfs list; ls; eventually 'test -z \"$(ls $(store)/stages)\"'", "");
 }
 
 TEST_USERS(mount, the_mount_point_defaults_to_sandbox, ext4)

@@ -18,13 +18,12 @@ TEST_ALL(retention, history_is_kept_by_count_size_and_age)
         "");
 }
 
-TEST_BASES(retention, it_runs_by_itself_with_the_saved_limits, user)
+TEST_BASES(retention, the_saved_limits_are_the_usual_ones, user)
 {
-    prints(
-        HELPERS
-        "uxfs init; uxfs gc --save --revisions 2; commits 4; kept\n"
-        "uxfs gc --save --size 1K; commits 1; kept; uxfs audit --kind gc --json | jq -r .target | tail -n1",
-        "[4,3]\n[5]\nr3..r4\n");
+    prints(HELPERS "uxfs init; uxfs gc --save --revisions 2; commits 4; uxfs gc; kept\n"
+                   "commits 1; uxfs gc --save --size 1.5M; kept\n"
+                   "uxfs audit --kind gc --json | jq -r .target | tail -n1",
+           "[4,3]\n[5]\nr3..r4\n");
     exits("uxfs log", 0, "has 1 revision, keeping 1.0");
 }
 

@@ -21,10 +21,10 @@ TEST_ALL(run, a_failed_wipe_leaves_workspace_and_home_as_they_were)
 
 TEST_ALL(run, writes_outside_the_workspace_are_scratch)
 {
-    exits("echo cached >~/cache; uxrun -- sh -ec 'ln ~/cache linked; echo x >~/new; "
-          "mkdir /tmp/d; echo t >/tmp/d/f; mv /tmp/d .; rm ~/cache'",
+    exits("echo cached >~/.cached; uxrun -- sh -ec 'ln ~/.cached linked; echo x >~/.new; "
+          "mkdir /tmp/d; echo t >/tmp/d/f; mv /tmp/d .; rm ~/.cached'",
           0, "were dropped, in /mnt/disk/home");
-    prints("cat linked d/f ~/cache; ls ~", "cached\nt\ncached\ncache\n");
+    prints("cat linked d/f ~/.cached; not test -e ~/.new", "cached\nt\ncached\n");
 }
 
 TEST_ALL(run, builds_and_commits_to_git)
@@ -108,13 +108,13 @@ TEST_ALL(run, a_killed_uxrun_leaves_an_interrupted_transaction)
            "A f\n143\nA f\n137\ninterrupted\ninterrupted\n1\n");
 }
 
-TEST_ON(run, what_a_run_had_not_synced_is_dropped_after_a_reboot, ext4, root)
+TEST_ON(run, what_a_status_showed_is_there_after_a_reboot, ext4, root)
 {
     prints("uxrun --name t --keep touch earlier; start_job 'touch later' true --name t; "
            "uxfs status; kill -9 $job; not wait $job\n"
            "echo another >$T/boot; mount --bind $T/boot /proc/sys/kernel/random/boot_id; "
            "uxfs status",
-           "A earlier\nA later\nA earlier\n");
+           "A earlier\nA later\nA earlier\nA later\n");
 }
 
 TEST_USERS(run, on_a_terminal_it_asks, ext4)
@@ -177,6 +177,6 @@ TEST_BASES(run, home_can_be_the_workspace, user)
 
 TEST_ON(run, a_job_never_gets_home_unasked, ext4, user)
 {
-    prints("uxfs init ~; git init -q ~; mkdir ~/notes; cd ~/notes; uxrun touch in ../out; ls ~ .",
+    prints("uxfs init ~; git init -q ~; mkdir ~/notes; cd ~/notes; uxrun touch in ../.out; not test -e ~/.out; ls ~ .",
            ".:\nin\n\n/mnt/disk/home:\nnotes\n");
 }

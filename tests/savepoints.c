@@ -18,10 +18,10 @@ TEST_BASES(savepoints, a_framework_takes_back_one_step, user)
 {
     prints(
         "step() { uxrun --keep --name agent -- sh -c \"$1\"; }\n"
-        "step 'echo 1 >a; echo 1 >~/note'; uxfs savepoint --label 'step 1'\n"
-        "step 'echo 2 >a; touch b; echo 2 >~/note'; uxfs savepoint --label 'step 2'\n"
+        "step 'echo 1 >a; echo 1 >~/.note'; uxfs savepoint --label 'step 1'\n"
+        "step 'echo 2 >a; touch b; echo 2 >~/.note'; uxfs savepoint --label 'step 2'\n"
         "uxfs status --json | jq -c .savepoints; uxfs rewind --label 'step 1'\n"
-        "step 'cat a ~/note; ls'; uxfs list --json | jq -c '.[0].savepoints'; uxfs commit; cat a",
+        "step 'cat a ~/.note; ls'; uxfs list --json | jq -c '.[0].savepoints'; uxfs commit; cat a",
         "[\"step 1\",\"step 2\"]\n1\n1\na\n[\"step 1\"]\n1\n");
 }
 

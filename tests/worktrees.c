@@ -14,7 +14,7 @@ TEST_ALL(worktrees, a_linked_tree_commits_with_its_repository_or_vanishes)
     prints(
         "uxrun --keep sh -ec 'echo 2 >f; git commit -qam second; echo scratch >$0/main/f' $T\n"
         "uxfs status | grep -e ' f$' -e heads/side; uxfs diff | grep -c ^diff; uxfs status --scratch\n"
-        "uxfs commit; git fsck; git status --short; git -C $T/main log --format=%s side\n"
+        "not uxfs commit; uxfs approve; git fsck; git status --short; git -C $T/main log --format=%s side\n"
         "cat f $T/main/f; uxfs fsck >&2; find $T -name '.uxfs-*'",
         "M ../main/.git/logs/refs/heads/side\nM ../main/.git/refs/heads/side\nM f\n1\n"
         "M mnt/disk/main/f\nsecond\nfirst\n2\n1\n");
@@ -64,7 +64,7 @@ TEST_ON(worktrees, a_job_cannot_point_a_later_one_at_a_directory, ext4, user)
     prints("git init -q $T/main; git -C $T/main commit -qm first --allow-empty\n"
            "git -C $T/main worktree add -q $T/other\n"
            "for to in ~ $T/main/.git $T/main/.git/worktrees/other; do\n"
-           "  uxrun sh -c \"echo gitdir: $to >.git\"; uxrun touch $to/planted\n"
+           "  uxrun sh -c \"echo gitdir: $to >.git\"; test $(status_of uxrun touch $to/planted) = 122\n"
            "done; find $T -name planted",
            "");
 }

@@ -11,6 +11,7 @@ enum {
     /* An entry that is overdue by more was dated, or is being judged, by a wrong clock. */
     MOST_OVERDUE = 30 * DAY,
     SNAPSHOT_GUESS = 32 << 20, /* what a snapshot keeps in use cannot be measured */
+    LEAST_WEIGHT = 1 << 20,    /* emptying a smaller trash would help no one */
     LOCK_TRIES = 100,
     LOCK_PAUSE_MICROSECONDS = 10000,
 };
@@ -135,7 +136,7 @@ static bool is_short(const struct store *store, uint64_t wanted, uint64_t weight
 {
     struct disk_space space;
 
-    return file_disk_space(store->fd, &space) == 0 &&
+    return weight >= LEAST_WEIGHT && file_disk_space(store->fd, &space) == 0 &&
            ((space.free < wanted && wanted < space.total) ||
             (space.free < MIN(space.total / 10, LOW_BYTES) && weight > space.free / 4));
 }

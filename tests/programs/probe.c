@@ -9,7 +9,8 @@
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
  *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
  *
- * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL` or `gc REVISIONS`.
+ * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL`, `abort TXN`,
+ * `recover ID`, `gc REVISIONS`, or `run SCRIPT` for a job that transaction t keeps.
  * ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The status is
  * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit swaps.
  */
@@ -33,7 +34,7 @@ enum {
     UNREACHED = 77
 };
 
-static long steps_left;
+static _Atomic long steps_left;
 static const char *action;
 
 static int shell(const char *script)
@@ -69,6 +70,12 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
         return ux_history_reverse(workspace, &reversal, &options, result);
     if (strcmp(words[0], "rewind") == 0)
         return ux_transaction_rewind(workspace, words[1], words[2], &(uint64_t){0});
+    if (strcmp(words[0], "abort") == 0)
+        return ux_transaction_abort(workspace, words[1], &(struct ux_abort_options){0}, &(uint64_t){0});
+    if (strcmp(words[0], "recover") == 0) {
+        g_autofree char *name = NULL;
+        return ux_trash_recover(workspace, number, NULL, &name);
+    }
     if (strcmp(words[0], "gc") == 0) {
         struct ux_gc_result collected = {0};
         int r = ux_gc(workspace, &(struct ux_retention){number, UINT32_MAX, UINT32_MAX}, false,
@@ -82,6 +89,18 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
         result);
 }
 
+static int run_job(const char *directory, char *script)
+{
+    AUTO(ux_job_result_clear) struct ux_job_result result = {0};
+
+    ux_job_run(&(struct ux_job_options){.directory = directory,
+                                        .name = "t",
+                                        .command = (char *[]){"sh", "-c", script, NULL},
+                                        .choice = UX_KEEP},
+               &result);
+    return result.outcome == UX_OUTCOME_FAILED ? -EIO : 0;
+}
+
 static int fault(char **words)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -90,8 +109,9 @@ static int fault(char **words)
     steps_left = strtol(words[0], NULL, 10);
     action = words[1];
     durable_hook = act;
-    int r = ux_workspace_open(words[2], &workspace);
-    if (r == 0 && words[3])
+    const bool runs = g_strcmp0(words[3], "run") == 0;
+    int r = runs ? run_job(words[2], words[4]) : ux_workspace_open(words[2], &workspace);
+    if (r == 0 && words[3] && !runs)
         r = operate(workspace, words + 3, &result);
     if (r < 0) {
         fprintf(stderr, "%s\n", ux_error()->message);

@@ -1,2 +1,72 @@
 # shellcheck shell=bash
 # Several directories that commit as one.
+
+both() { uxrun --mount . --mount ../lib --mount ~/docs "$@"; }
+
+set_up() {
+    mkdir "$T"/lib ~/docs
+    echo old | tee x "$T"/lib/x >~/docs/x
+}
+
+# @test all
+they_commit_and_undo_as_one() {
+    set_up
+    ln "$T"/lib/x "$T"/lib/linked
+    both -- sh -c 'echo new | tee x ../lib/x >~/docs/x; mkdir ../lib/d; mv ~/docs/x ../lib/d'
+    prints $'new\nnew\nnew\nnew' cat x ../lib/{x,linked,d/x}
+    prints 1 field length uxfs log --json
+    has '^\+new' uxfs show r1 -- ../lib/x
+    uxfs undo
+    prints $'old\nold\nold\nold' cat x ../lib/{x,linked} ~/docs/x
+    uxfs restore r1
+    prints new cat ../lib/d/x
+    uxfs restore r0 -- ../lib
+    prints $'new\nold' cat x ../lib/x
+    uxfs fsck
+}
+
+# @test bases user
+a_conflict_in_one_stops_all() {
+    set_up
+    both --keep --name t -- sh -c 'echo new | tee x >../lib/x'
+    echo mine >../lib/x
+    exits 121 uxfs commit t
+    said '\.\./lib/x'
+    prints old cat x
+    uxfs commit t --ours ../lib/x
+    prints $'new\nnew' cat x ../lib/x
+}
+
+# @test on ext4 user
+a_resumed_run_and_a_check_have_them_too() {
+    set_up
+    both --keep --name t -- sh -c 'echo new >../lib/x'
+    uxrun --name t --check 'grep new ../lib/x && test -e ../lib/y' -- touch ../lib/y
+    prints $'x\ny' ls ../lib
+}
+
+# @test on ext4 user
+a_hook_in_another_directory_needs_approval() {
+    set_up
+    git init -q ../lib
+    exits 122 both -- sh -c 'echo evil >../lib/.git/hooks/pre-commit'
+    said 'a git hook'
+}
+
+# @test on ext4 user
+one_inside_another_or_named_twice_is_no_trouble() {
+    mkdir -p sub "$T"/lib/in
+    uxrun --mount . --mount sub --mount ../lib/in --mount ../lib --mount ../lib -- touch sub/a ../lib/{b,in/c}
+    ls sub/a ../lib/b ../lib/in/c
+    exits 125 uxrun --mount . --mount ../missing -- true
+    said missing
+}
+
+# @test on ext4 user
+one_may_hold_the_workspace() {
+    mkdir -p "$T"/all/app
+    uxrun --mount "$T"/all/app --mount "$T"/all -- touch a ../b
+    ls "$T"/all/{app/a,b}
+    uxfs -C "$T"/all/app undo
+    prints app ls "$T"/all
+}
