@@ -10,9 +10,9 @@
 TEST_ALL(history, undo_brings_back_every_fact_and_can_be_undone)
 {
     run(RICH_TREE "stage 'chmod 700 closed; rm -r *; echo new >big'; uxfs commit\n"
-                  "dump_with_times . >$T/r1; uxfs undo; dump_with_times . | diff $T/r0 -\n"
-                  "uxfs undo; dump_with_times . | diff $T/r1 -\n"
-                  "uxfs restore r0; dump_with_times . | diff $T/r0 -; uxfs fsck");
+                  "dump_with_times . >$T/r1; uxfs undo; probe restored $T/r0 . | diff $T/r0 -\n"
+                  "uxfs undo; probe restored $T/r1 . | diff $T/r1 -\n"
+                  "uxfs restore r0; probe restored $T/r0 . | diff $T/r0 -; uxfs fsck");
     prints("uxfs log --json | jq -r '.[] | \"\\(.revision) \\(.kind) \\(.target)\"'",
            "4 restore 0\n3 undo 2\n2 undo 1\n1 commit null\n");
 }
@@ -103,7 +103,7 @@ TEST_ON(history, a_live_base_says_where_an_outside_edit_hides_a_state, ext4, use
 TEST_ON(history, a_swap_can_be_undone_and_an_undo_can_swap, btrfs, user)
 {
     run(RICH_TREE "uxrun --swap -- sh -c 'rm -r d link; echo >>big'; cd $W; dump . >$T/r1\n"
-                  "uxfs undo --swap; cd $W; dump_with_times . | diff $T/r0 -\n"
+                  "uxfs undo --swap; cd $W; probe restored $T/r0 . | diff $T/r0 -\n"
                   "uxfs undo; dump . | diff $T/r1 -; uxfs gc --revisions 0; uxfs fsck");
 }
 

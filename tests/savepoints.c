@@ -11,7 +11,7 @@ TEST_ALL(savepoints, a_mounted_view_goes_back_at_once)
         "uxfs rewind --label one; dump_with_times . | diff $T/one -");
     exits("uxfs rewind --label two", 1, "t has no savepoint 'two'");
     run("echo again >>$V/big; uxfs unmount $V; uxfs rewind --label one; uxfs commit\n"
-        "dump_with_times . | diff $T/one -");
+        "probe committed $T/one . | diff $T/one -");
 }
 
 TEST_BASES(savepoints, a_framework_takes_back_one_step, user)

@@ -84,6 +84,18 @@ struct fingerprint content_witness(const struct image *image, const struct image
                          : git_fingerprint_file(path, content.fd, content.size);
 }
 
+struct fingerprint image_seen_content(const struct image *image, const char *path,
+                                      const struct witness *seen)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (!fingerprint_known(seen->content) && base_find(image->base, path, &attr, &source) == 0 &&
+        source->frozen && attr.ctime == seen->attr.ctime)
+        return content_witness(image, NULL, image->base, path, path);
+    return seen->content;
+}
+
 int content_load(struct content *content)
 {
     if (content->bytes)

@@ -241,7 +241,7 @@ int editor_import(struct editor *editor, const struct image *from, const struct 
 }
 
 /* As a job's `rm -r` would, so that the commit learns of links from there to files that stay. */
-static void empty_out(struct editor *editor, struct image_node *directory)
+void editor_empty(struct editor *editor, struct image_node *directory)
 {
     AUTO(version_clear)
     struct version version = {
@@ -286,7 +286,7 @@ int editor_finish(struct editor *editor)
     TRY(image_survey(image));
     EACH (struct image_node, node, image->nodes)
         if (node->names && node->staged.origin && !node->placed && node != image->root)
-            empty_out(editor, node);
+            editor_empty(editor, node);
     drop_idle_rows(image);
     while (strcmp(image->top, image->home) != 0 && g_tree_nnodes(image->root->names) > 0 &&
            is_alone_on_the_way(image,

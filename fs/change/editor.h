@@ -24,6 +24,9 @@ int editor_name_in(struct editor *editor, struct image_node *directory, const ch
 /* Returns what NAME had. NODE may be NULL. */
 struct image_node *editor_put(struct image_name *name, struct image_node *node);
 
+/* Deletes each entry of DIRECTORY by name. */
+void editor_empty(struct editor *editor, struct image_node *directory);
+
 /* PARTS are of enum attr_part. */
 void editor_set(struct image_node *node, const struct attr *attr, unsigned parts, GBytes *xattrs);
 

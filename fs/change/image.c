@@ -70,6 +70,29 @@ char *image_name_origin(const struct image_name *name)
     return above ? ux_path_join(above, name->name) : NULL;
 }
 
+char *image_name_path(const struct image *image, const struct image_name *name)
+{
+    g_autofree char *above = name->parent == image->root
+                                 ? g_strdup(image->top)
+                                 : image_name_path(image, name->parent->placed);
+    return ux_path_join(above, name->name);
+}
+
+char *image_destination(const struct image *image, const char *origin)
+{
+    if (!image->root || !*(ux_path_below(origin, image->top) ?: ""))
+        return g_strdup(origin);
+    const struct image_node *node = g_hash_table_lookup(image->origins, origin);
+
+    if (node && node->placed)
+        return image_has_base_content(node) ? image_name_path(image, node->placed) : NULL;
+    if (image_name_at(image, origin))
+        return NULL;
+
+    g_autofree char *above = g_path_get_dirname(origin), *moved = image_destination(image, above);
+    return moved ? ux_path_join(moved, ux_path_name(origin)) : NULL;
+}
+
 bool image_is_in_place(const struct image_name *name)
 {
     const struct image_node *node = name->node;
@@ -211,6 +234,7 @@ struct image *image_new(struct base *base, const char *top)
         .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .nodes = g_ptr_array_new_with_free_func(node_free),
         .names = g_ptr_array_new_with_free_func(g_free),
+        .withheld = g_ptr_array_new(),
     };
     return g_memdup2(&image, sizeof image);
 }
@@ -252,6 +276,7 @@ void image_free(struct image *image)
     g_hash_table_unref(image->origins);
     g_ptr_array_unref(image->nodes);
     g_ptr_array_unref(image->names);
+    g_ptr_array_unref(image->withheld);
     g_free(image->top);
     g_free(image);
 }

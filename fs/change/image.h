@@ -48,6 +48,7 @@ struct image {
     bool has_scratch;        /* the stage has rows outside the workspace */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
+    GPtrArray *withheld; /* the names of rewritten files that a partial commit leaves staged */
 };
 
 /* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */
@@ -77,6 +78,12 @@ struct image_name *image_name_at(const struct image *image, const char *origin);
 
 /* The path of the base that NAME stands for, or NULL in a new directory. */
 char *image_name_origin(const struct image_name *name);
+
+/* The path that NAME has in the new tree. Its directory was placed at the last survey. */
+char *image_name_path(const struct image *image, const struct image_name *name);
+
+/* Where the base's file at ORIGIN is in the new tree. NULL if it is deleted or rewritten. */
+char *image_destination(const struct image *image, const char *origin);
 
 /* Whether NAME leads to the very inode that the base has there. */
 bool image_is_in_place(const struct image_name *name);
@@ -120,3 +127,8 @@ int content_xattrs(const struct image_node *node, struct base *base, const char 
 /* The fingerprint that a witness at PATH has of the contents. Unknown on any error. */
 struct fingerprint content_witness(const struct image *image, const struct image_node *node,
                                    struct base *base, const char *origin, const char *path);
+
+/* That of the contents that were SEEN at PATH. A snapshot still has them, so there it is taken now.
+ */
+struct fingerprint image_seen_content(const struct image *image, const char *path,
+                                      const struct witness *seen);

@@ -31,13 +31,6 @@ static bool leads_to_part(const struct cutter *cutter, const char *path)
     return false;
 }
 
-static char *path_of(const struct image *image, const struct image_name *name)
-{
-    g_autofree char *above =
-        name->parent == image->root ? g_strdup(image->top) : path_of(image, name->parent->placed);
-    return ux_path_join(above, name->name);
-}
-
 static int refuse_split(const struct image *image, const char *first, const char *second)
 {
     g_autofree char *a = ux_path_between(image->home, first),
@@ -53,13 +46,13 @@ static int refuse_split(const struct image *image, const char *first, const char
 static int check_whole(struct cutter *cutter, const struct image_node *node)
 {
     g_autofree char *first = node->staged.origin ? g_strdup(node->staged.origin)
-                             : node->placed      ? path_of(cutter->image, node->placed)
+                             : node->placed      ? image_name_path(cutter->image, node->placed)
                                                  : NULL;
 
     if (first && !ux_path_below(first, cutter->image->top))
         g_clear_pointer(&first, g_free); /* it came from the scratch, with its contents */
     for (const struct image_name *name = node->placed; name; name = name->alias) {
-        g_autofree char *path = path_of(cutter->image, name);
+        g_autofree char *path = image_name_path(cutter->image, name);
         first = first ?: g_strdup(path);
         if (!path_holding(cutter, path) != !path_holding(cutter, first))
             return refuse_split(cutter->image, first, path);
@@ -178,6 +171,56 @@ static void witness_links(struct cutter *cutter)
     }
 }
 
+static bool is_written(const struct image_node *node)
+{
+    return node->id && node->placed && S_ISREG(node->attr.mode) &&
+           !(node->staged.changed & MTIME_CHOSEN) &&
+           (!node->staged.origin || node->staged.changed & ATTR_MTIME);
+}
+
+static bool commits(const struct cutter *cutter, const struct image_node *node)
+{
+    return g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(node->id));
+}
+
+/* The commit renews the part's times. The rest must still know which files it was written after. */
+static void note_order(struct cutter *cutter)
+{
+    int64_t newest = INT64_MIN;
+
+    EACH (const struct image_node, node, cutter->image->nodes)
+        if (is_written(node) && commits(cutter, node))
+            newest = MAX(newest, node->attr.mtime);
+    EACH (struct image_node, node, cutter->image->nodes) {
+        struct staged staged = node->staged;
+
+        if (!is_written(node) || commits(cutter, node) || newest == INT64_MIN)
+            continue;
+        staged.changed |= node->attr.mtime < newest ? MTIME_BEFORE_PART : MTIME_AFTER_PART;
+        stage_put_node(cutter->rest, node->id, &node->attr, &staged);
+    }
+}
+
+static void note_withheld(struct cutter *cutter)
+{
+    EACH (struct image_name, name, cutter->image->names) {
+        if (!name->node || !is_written(name->node) || commits(cutter, name->node) ||
+            !S_ISREG(name->replaced.attr.mode))
+            continue;
+        g_ptr_array_add(cutter->image->withheld, name);
+    }
+}
+
+/* The rest was made from what had been read, too. The part may change a linked file's ctime. */
+static int carry_read(void *context, const struct stage_read *read)
+{
+    const struct cutter *cutter = context;
+
+    if (!path_holding(cutter, read->path) && read->seen.attr.nlink == 1)
+        stage_put_read(cutter->rest, read);
+    return 0;
+}
+
 static int divide(struct cutter *cutter)
 {
     struct image *image = cutter->image;
@@ -186,6 +229,8 @@ static int divide(struct cutter *cutter)
         witness_links(cutter);
         EACH (const struct image_node, node, image->nodes)
             TRY(check_whole(cutter, node));
+        note_order(cutter);
+        note_withheld(cutter);
         TRY(cut(cutter, image->root, image->top, image->root->staged));
     }
     for (const char *const *path = cutter->paths; *path; path++)
@@ -193,8 +238,8 @@ static int divide(struct cutter *cutter)
             !ux_path_below(image->home, *path))
             return ux_remedy(ux_refuse(-ENOENT, "the transaction has no change at %s", *path),
                              "`uxfs status` lists those that it has");
-    TRY_AS(stage_load(image->stage, image->generation, &(struct stage_visitor){.name = drop_row},
-                      cutter),
+    TRY_AS(stage_load(image->stage, image->generation,
+                      &(struct stage_visitor){.name = drop_row, .read = carry_read}, cutter),
            "cannot read the stage");
     EACH (struct image_name, name, cutter->left)
         g_tree_remove(name->parent->names, name->name);

@@ -3,6 +3,7 @@
 
 #include "change/list.h"
 #include "commit/revision.h"
+#include "commit/validation.h"
 #include "source/git.h"
 
 enum {
@@ -28,8 +29,16 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
     g_ptr_array_add(result->conflicts, g_memdup2(&conflict, sizeof conflict));
 }
 
+void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path)
+{
+    if (!result->stale_inputs)
+        result->stale_inputs = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->stale_inputs, g_strdup(path));
+}
+
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
+    g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
     g_clear_pointer(&result->scratch, g_ptr_array_unref);
     ux_review_clear(&result->review);
@@ -45,6 +54,8 @@ static void keep_or_warn(struct plan *plan)
 
 /* One try at a commit. */
 struct attempt {
+    struct validation *validation;
+    struct times times;
     struct plan *plan;
     struct base *live;
     struct ux_changes *changes;
@@ -55,6 +66,7 @@ struct attempt {
 
 static void attempt_clear(struct attempt *attempt)
 {
+    times_clear(&attempt->times);
     publication_clear(&attempt->publication);
     ux_changes_free(attempt->changes);
     base_close(attempt->live);
@@ -65,18 +77,22 @@ static void attempt_clear(struct attempt *attempt)
 static int carry_out(const struct commit_request *request, struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
+    struct commit_request recorded = *request;
     struct catalog_number number = catalog_number(plan->revision);
     g_autoptr(GVariant) journal = g_variant_ref_sink(plan_encode(plan));
 
     if (!plan->swap.name)
         TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
     TRY(apply(plan, &attempt->raced));
+    TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
     EACH (struct side, side, plan->sides)
         TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
-    TRY(revision_add(request, plan, attempt->changes, journal, &attempt->publication));
+    recorded.volatiles = volatiles_targets(attempt->validation->volatiles);
+    recorded.renewals = attempt->times.renewals;
+    TRY(revision_add(&recorded, plan, attempt->changes, journal, &attempt->publication));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
 
     if (keep_is_needed(plan))
@@ -104,12 +120,16 @@ static int open_live(const struct commit_request *request, struct base **ret)
 
 int commit_settle(const struct commit_request *request, struct ux_commit_result *result)
 {
+    AUTO(validation_clear) struct validation validation = {.top = -1};
     OWNED(base) live = NULL;
 
+    if (!request->image->root)
+        return 0;
     TRY(commit_recover(request->store));
+    TRY(validation_begin(request, result, &validation));
     TRY(open_live(request, &live));
     attach_live(request, live);
-    return conflict_find(request, live, result);
+    return conflict_find(&validation, live);
 }
 
 static int list_settled(const struct commit_request *request, const struct ux_commit_result *result,
@@ -144,10 +164,12 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(request->options->swap ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
                                : open_live(request, &attempt->live));
     attach_live(request, attempt->live);
-    TRY(conflict_find(request, attempt->live, result));
+    TRY(conflict_find(attempt->validation, attempt->live));
     if (result->conflicts)
         return 0;
     TRY(list_settled(request, result, &attempt->changes));
+    TRY(times_choose(attempt->validation, attempt->live, attempt->changes, attempt->plan,
+                     &attempt->times));
     if (revision == 1)
         revision_take_snapshot(store, 0, NULL);
     TRY(prepare_all(request, attempt));
@@ -161,6 +183,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
     revision_take_snapshot(store, revision, NULL);
+    times_await(&attempt->times);
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;
 }
@@ -206,16 +229,21 @@ static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
 
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
+    AUTO(validation_clear) struct validation validation = {.top = -1};
     g_autoptr(GArray) locks = NULL;
     OWNED(ux_changes) none = NULL;
 
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
     TRY(publish_check_way(request->store, request->image));
-    TRY(request->image->root ? packages_lock(request->store->workspace, &locks)
-                             : list_settled(request, result, &none));
+    if (request->image->root) {
+        TRY(packages_lock(request->store->workspace, &locks));
+        TRY(validation_begin(request, result, &validation));
+    } else {
+        TRY(list_settled(request, result, &none));
+    }
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
-        AUTO(attempt_clear) struct attempt attempt = {0};
+        AUTO(attempt_clear) struct attempt attempt = {&validation};
         int r = try_commit(request, &attempt, result);
 
         if (result->revision)

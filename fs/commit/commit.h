@@ -25,6 +25,9 @@ struct commit_request {
     int (*settled)(void *context, struct ux_changes *changes,
                    const struct ux_commit_result *result);
     void *settled_context;
+    /* For the revision to record. commit_run() finds these itself. */
+    const char *const *volatiles;
+    GArray *renewals; /* of struct renewal */
 };
 
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */

@@ -1,80 +1,20 @@
 /* Holding what a transaction saw against what the workspace has now. */
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/validation.h"
 #include "source/git.h"
+#include "sys/xattrs.h"
 
-enum winner {
-    NO_ONE,
-    OURS,
-    THEIRS
-};
-
-struct judge {
-    const struct commit_request *request;
-    struct ux_commit_result *result;
-    struct store *store;
-    struct image *image;
-    struct base *live;
-    const struct ux_commit_options *options;
-    GTree *conflicts; /* path -> reason */
-    bool again;       /* the image was edited, so this pass does not count */
-};
-
-static size_t longest_match(const char *const *paths, const char *path)
+static unsigned dispute_over(const struct attr *attr)
 {
-    size_t longest = 0;
-
-    for (; paths && *paths; paths++)
-        if (ux_path_below(path, *paths))
-            longest = MAX(longest, strlen(*paths));
-    return longest;
-}
-
-static void report(struct judge *judge, const char *path, const char *reason)
-{
-    g_tree_replace(judge->conflicts, g_strdup(path), (void *)reason);
-}
-
-/* Reports a conflict that no option settles. If one does, the caller edits the image. */
-static enum winner decide(struct judge *judge, const char *path, const char *reason,
-                          bool ours_can_win)
-{
-    size_t ours = longest_match(judge->options->ours, path);
-    size_t theirs = longest_match(judge->options->theirs, path);
-
-    if (ours == theirs || (ours > theirs && !ours_can_win)) {
-        report(judge, path, reason);
-        return NO_ONE;
-    }
-    judge->again = true;
-    return ours > theirs ? OURS : THEIRS;
-}
-
-static int look(struct judge *judge, const char *path, struct attr *ret)
-{
-    return TRY_AS(base_find(judge->live, path, ret, NULL), "cannot read %s", path);
-}
-
-/* A snapshot still has them, so there they were not taken at the time. */
-static struct fingerprint seen_content(struct judge *judge, const char *path,
-                                       const struct witness *seen)
-{
-    struct source *source;
-    struct attr attr;
-
-    if (!fingerprint_known(seen->content) &&
-        base_find(judge->image->base, path, &attr, &source) == 0 && source->frozen &&
-        attr.ctime == seen->attr.ctime)
-        return content_witness(judge->image, NULL, judge->image->base, path, path);
-    return seen->content;
+    return S_ISDIR(attr->mode) ? DISPUTE_DIRECTORY : 0;
 }
 
 /* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct witness *seen)
 {
-    const struct fingerprint then = seen_content(judge, path, seen);
+    const struct fingerprint then = image_seen_content(judge->image, path, seen);
 
     return fingerprint_known(then) &&
            fingerprint_equal(then, content_witness(judge->image, node, judge->live, path, path));
@@ -101,15 +41,16 @@ static struct image_node *carrier(const struct judge *judge, const char *path)
     return node && node->placed && image_has_base_content(node) ? node : NULL;
 }
 
-static bool is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
-                         const struct attr *now)
+bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
+                        const struct attr *now)
 {
     if (!seen->attr.mode || !now->mode)
         return seen->attr.mode == now->mode;
     if (!attr_same_identity(&seen->attr, now))
         return false;
     return seen->attr.ctime == now->ctime || !S_ISREG(now->mode) || carrier(judge, path) ||
-           excuse_covers(judge->store, &seen->attr, now) || same_content(judge, NULL, path, seen);
+           excuse_covers(judge->validation->request->store, &seen->attr, now) ||
+           same_content(judge, NULL, path, seen);
 }
 
 static int judge_directory(struct judge *judge, struct image_node *directory);
@@ -127,17 +68,17 @@ static int judge_deleted(struct judge *judge, struct image_node *directory)
         if (g_tree_lookup(directory->names, listed->name))
             continue;
         g_autofree char *path = ux_path_join(origin, listed->name);
+        TRY(judge_look(judge, path, &seen.attr));
         enum winner winner =
-            decide(judge, path, "added outside, in a directory that the transaction deletes", true);
+            judge_decide(judge, path, "added outside, in a directory that the transaction deletes",
+                         DISPUTE_DELETION | dispute_over(&seen.attr));
 
         if (winner == THEIRS) {
             settle_revive(judge->image, directory);
             return 0;
         }
-        if (winner == OURS) {
-            TRY(look(judge, path, &seen.attr));
+        if (winner == OURS)
             image_add_name(judge->image, directory, listed->name, NULL, &seen)->forced = true;
-        }
     }
     return judge_directory(judge, directory);
 }
@@ -149,8 +90,10 @@ static void judge_access(struct judge *judge, struct image_node *node, const str
     if (!(staged->changed & (ATTR_MODE | ATTR_OWNER)) || attr_same_access(now, &staged->base) ||
         attr_same_access(now, &node->attr))
         return;
-    enum winner winner = decide(judge, staged->origin, "its mode or owner changed outside", true);
+    enum winner winner =
+        judge_decide(judge, staged->origin, "its mode or owner changed outside", DISPUTE_DIRECTORY);
 
+    judge->validation->result->given_up += winner == THEIRS;
     if (winner == THEIRS)
         staged->changed &= ~(ATTR_MODE | ATTR_OWNER);
     if (winner != NO_ONE)
@@ -165,15 +108,17 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
         judge_access(judge, node, now);
         return true;
     }
-    enum winner winner = decide(judge, node->staged.origin,
-                                now->mode ? "this directory was replaced outside"
-                                          : "this directory was removed outside",
-                                true);
+    enum winner winner = judge_decide(judge, node->staged.origin,
+                                      now->mode ? "this directory was replaced outside"
+                                                : "this directory was removed outside",
+                                      DISPUTE_DIRECTORY);
 
-    if (winner == THEIRS && name)
-        settle_for_workspace(judge->image, name);
-    else if (winner == THEIRS)
+    if (winner == THEIRS && name) {
+        judge_give_up(judge, name);
+    } else if (winner == THEIRS) {
+        judge->validation->result->given_up++;
         judge->image->root = NULL;
+    }
     if (winner == OURS && name)
         name->replaced = (struct witness){.attr = *now};
     if (winner == OURS && S_ISDIR(now->mode))
@@ -198,18 +143,70 @@ static enum winner merge_or_decide(struct judge *judge, struct image_name *name,
                                    const struct attr *now)
 {
     const struct ux_commit_options *options = judge->options;
+    const unsigned dispute = name->node ? dispute_over(&name->node->attr) &
+                                              dispute_over(now->mode ? now : &name->node->attr)
+                                        : dispute_over(now) | DISPUTE_DELETION;
 
     if (!options->merge || !name->node || !S_ISREG(name->node->attr.mode) || !S_ISREG(now->mode) ||
         (name->replaced.attr.mode && !S_ISREG(name->replaced.attr.mode)) ||
-        longest_match(options->ours, path) || longest_match(options->theirs, path))
-        return decide(judge, path, describe(name, now), true);
+        ux_path_within_any(path, options->ours) || ux_path_within_any(path, options->theirs) ||
+        judge_choose_unasked(judge, path, dispute) != NO_ONE)
+        return judge_decide(judge, path, describe(name, now), dispute);
 
-    const char *failure = merge_entry(judge->request, judge->live, name, path, now);
+    const char *failure = merge_entry(judge->validation->request, judge->live, name, path, now);
     if (failure)
-        return decide(judge, path, failure, true);
-    judge->result->merged++;
+        return judge_decide(judge, path, failure, dispute);
+    judge->validation->result->merged++;
     judge->again = true;
     return OURS;
+}
+
+static bool same_bytes(struct judge *judge, const struct image_node *node, const char *path)
+{
+    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) theirs = NULL;
+    const char *origin = node->staged.origin;
+    const struct fingerprint print = content_witness(judge->image, node, judge->live, origin, path);
+
+    return fingerprint_known(print) &&
+           fingerprint_equal(print, content_witness(judge->image, NULL, judge->live, path, path)) &&
+           content_xattrs(node, judge->live, origin, &ours) == 0 &&
+           content_xattrs(NULL, judge->live, path, &theirs) == 0 && xattrs_equal(ours, theirs);
+}
+
+/* Both sides came to the same bytes. The workspace's file stays, unless ours has more to it. */
+static enum winner judge_same_work(struct judge *judge, const struct image_name *name,
+                                   const char *path, const struct attr *now)
+{
+    const struct image_node *node = name->node;
+    const struct attr *seen = &name->replaced.attr;
+    struct attr origin;
+
+    if (!node || !(S_ISREG(now->mode) || S_ISLNK(now->mode)) || !attr_same_type(&node->attr, now) ||
+        node->attr.size != now->size || (image_has_base_content(node) && image_is_in_place(name)))
+        return NO_ONE;
+    if (!image_is_changed(node) && attr_same_identity(&node->attr, now) &&
+        judge_look(judge, node->staged.origin, &origin) == 0 && !origin.mode)
+        return THEIRS; /* both moved it here */
+    if (!same_bytes(judge, node, path))
+        return NO_ONE;
+    if (!attr_same_access(&node->attr, now) && !attr_same_access(&node->attr, seen))
+        return attr_same_access(now, seen) ? OURS : NO_ONE;
+    const bool has_more = node->staged.changed & MTIME_CHOSEN || node->placed->alias ||
+                          (node->staged.origin && !image_is_in_place(name));
+
+    return !has_more ? THEIRS : attr_same_access(&node->attr, now) ? OURS : NO_ONE;
+}
+
+enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, const char *path,
+                           const struct attr *now)
+{
+    const struct witness *seen = &name->replaced;
+
+    if (S_ISREG(now->mode) && attr_same_access(&seen->attr, now) && seen->attr.size == now->size &&
+        same_content(judge, NULL, path, seen))
+        return OURS; /* it was only touched, or saved again as it was */
+    return judge_same_work(judge, name, path, now);
 }
 
 static int judge_entry(struct judge *judge, struct image_name *name, const char *path,
@@ -217,7 +214,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
 {
     struct image_node *node = name->node, *old = g_hash_table_lookup(judge->image->origins, path);
 
-    if (is_unchanged(judge, path, &name->replaced, now))
+    if (judge_is_unchanged(judge, path, &name->replaced, now))
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
@@ -231,19 +228,23 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
                              : judge_index(judge, name, path, now);
+    if (winner == NO_ONE)
+        winner = judge_by_bytes(judge, name, path, now);
     bool unasked = winner != NO_ONE;
 
     judge->again |= unasked;
     if (!unasked)
         winner = merge_or_decide(judge, name, path, now);
-    if (winner == THEIRS) {
-        settle_for_workspace(judge->image, name);
+    if (winner == THEIRS && unasked) {
+        judge_yield(judge, name, true);
+    } else if (winner == THEIRS) {
+        judge_give_up(judge, name);
     } else if (winner == OURS && both_made) {
         settle_merge(judge->image, name, now);
     } else if (winner == OURS) {
-        /* The entries of a refreshed index are still those that were seen. */
-        name->replaced = (struct witness){*now, unasked ? seen_content(judge, path, &name->replaced)
-                                                        : (struct fingerprint){0}};
+        name->replaced = (struct witness){*now};
+        if (unasked && S_ISREG(now->mode))
+            name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
         name->forced = true;
         if (carrier(judge, path) && attr_same_type(now, &old->attr))
             old->staged.base = *now;
@@ -257,21 +258,22 @@ static int judge_origin(struct judge *judge, struct image_name *name)
     struct staged *staged = &name->node->staged;
     struct attr now;
 
-    TRY(look(judge, staged->origin, &now));
+    TRY(judge_look(judge, staged->origin, &now));
     if (attr_same_inode(&now, &staged->base))
         return true;
     bool usable = attr_same_type(&now, &staged->base);
     enum winner winner =
-        decide(judge, staged->origin,
-               usable ? "replaced outside"
-                      : "gone from the workspace, and not copied by the transaction: only "
-                        "--theirs settles this",
-               usable);
+        judge_decide(judge, staged->origin,
+                     usable ? "replaced outside"
+                            : "gone from the workspace, and not copied by the transaction: only "
+                              "--theirs settles this",
+                     (usable ? 0 : DISPUTE_ONLY_THEIRS) | dispute_over(&staged->base) |
+                         (image_is_in_place(name) ? 0 : DISPUTE_PRECIOUS));
 
     if (winner == OURS)
         staged->base = now;
     else if (winner == THEIRS)
-        settle_for_workspace(judge->image, name);
+        judge_give_up(judge, name);
     return false;
 }
 
@@ -282,9 +284,11 @@ static int judge_name(struct judge *judge, struct image_name *name)
     struct attr now = {0};
 
     if (path)
-        TRY(look(judge, path, &now));
+        TRY(judge_look(judge, path, &now));
     if (node && node->names && image_is_in_place(name))
         return judge_parent(judge, name, node, &now) ? judge_directory(judge, node) : 0;
+    if (path && TRY(database_judge(judge, name, path, &now)))
+        return 0;
     if (path)
         TRY(judge_entry(judge, name, path, &now));
     if (!node || name->node != node || g_tree_lookup(name->parent->names, name->name) != name)
@@ -304,30 +308,41 @@ static int judge_directory(struct judge *judge, struct image_node *directory)
     return 0;
 }
 
-int conflict_find(const struct commit_request *request, struct base *live,
-                  struct ux_commit_result *result)
+static int judge_all(struct judge *judge)
 {
-    g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, NULL);
-    struct image *image = request->image;
-    struct judge judge = {request, result,           request->store, image,
-                          live,    request->options, conflicts,      true};
+    struct image *image = judge->image;
     struct attr now;
 
-    while (judge.again && image->root) {
-        judge.again = false;
-        g_tree_remove_all(conflicts);
-        TRY(look(&judge, image->top, &now));
-        if (judge_parent(&judge, NULL, image->root, &now))
-            TRY(judge_directory(&judge, image->root));
-        if (!judge.again)
-            break;
-        do
-            TRY(image_survey(image));
-        while (settle_return_moved(image));
-    }
+    judge->again = false;
+    g_tree_remove_all(judge->conflicts);
+    g_hash_table_remove_all(judge->databases);
+    TRY(judge_look(judge, image->top, &now));
+    if (judge_parent(judge, NULL, image->root, &now))
+        TRY(judge_directory(judge, image->root));
+    if (!judge->again)
+        TRY(busy_judge(judge));
+    if (!judge->again)
+        return 0;
+    do
+        TRY(image_survey(image));
+    while (settle_return_moved(image));
+    return 0;
+}
+
+int conflict_find(struct validation *validation, struct base *live)
+{
+    g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GHashTable) databases = tree_names_new();
+    OWNED(holders) holders = holders_new();
+    struct image *image = validation->request->image;
+    struct judge judge = {validation, image,     live,      validation->request->options,
+                          holders,    conflicts, databases, true};
+
+    while (judge.again && image->root)
+        TRY(judge_all(&judge));
     for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each)) {
         g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
-        ux_commit_result_add_conflict(result, path, g_tree_node_value(each));
+        ux_commit_result_add_conflict(validation->result, path, g_tree_node_value(each));
     }
     return 0;
 }

@@ -74,8 +74,27 @@ GHashTable *manifest_decode(GVariant *record)
     return manifest;
 }
 
+/* Whether renewals alone lead from the time FROM to TO. */
+static bool was_renewed(GHashTable *renewals, int64_t from, int64_t to)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GPtrArray) times = g_ptr_array_new();
+
+    g_ptr_array_add(times, &to);
+    EACH (const int64_t, time, times) {
+        const GArray *earlier = g_hash_table_lookup(renewals, time);
+
+        if (*time == from)
+            return true;
+        for (unsigned i = 0; earlier && i < earlier->len; i++)
+            if (g_hash_table_add(seen, &g_array_index(earlier, int64_t, i)))
+                g_ptr_array_add(times, &g_array_index(earlier, int64_t, i));
+    }
+    return false;
+}
+
 bool manifest_matches(const struct left *left, const struct image *image,
-                      const struct version *version)
+                      const struct version *version, GHashTable *renewals)
 {
     const struct attr *now = &version->attr;
 
@@ -90,5 +109,7 @@ bool manifest_matches(const struct left *left, const struct image *image,
         fingerprint_known(left->content) ? fingerprint(image, version) : left->content;
     if (fingerprint_known(print))
         return fingerprint_equal(print, left->content);
-    return S_ISDIR(now->mode) || (now->size == left->size && now->mtime == left->mtime);
+    return S_ISDIR(now->mode) ||
+           (now->size == left->size &&
+            (now->mtime == left->mtime || was_renewed(renewals, left->mtime, now->mtime)));
 }

@@ -145,6 +145,7 @@ const char *merge_entry(const struct commit_request *request, struct base *live,
     attr.size = g_bytes_get_size(merged);
     attr.mtime = attr_now();
     node->attr = attr;
+    node->staged.changed = (node->staged.changed & ~MTIME_NOTES) | ATTR_MTIME;
     image_set_bytes(node, merged, xattrs);
     return NULL;
 }

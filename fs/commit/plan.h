@@ -105,10 +105,6 @@ int side_open_slot(struct plan *plan, const struct step *step, struct slot_name 
 int side_note_time(struct plan *plan, struct side *side);
 int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
 
-/* conflict.c: settles what the options settle, and lists the rest in RESULT. */
-int conflict_find(const struct commit_request *request, struct base *live,
-                  struct ux_commit_result *result);
-
 /* merge.c: gives NAME's file what both sides did to it. Returns why not, or NULL. */
 const char *merge_entry(const struct commit_request *request, struct base *live,
                         struct image_name *name, const char *path, const struct attr *now);
@@ -126,6 +122,7 @@ bool settle_return_moved(struct image *image);
 
 /* prepare.c: fills PLAN, and builds every new entry in its slot. */
 int prepare(struct plan *plan, struct image *image, struct base *live);
+bool prepare_rebuilds(const struct image_node *node); /* whether it gets a new inode */
 
 /* build.c: one new entry that is not a directory, with its contents and metadata */
 int build_entry(const struct image *image, const struct image_node *node, struct base *live,

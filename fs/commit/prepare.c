@@ -68,7 +68,7 @@ static char *relative(const struct preparer *p, const char *path)
 }
 
 /* Metadata is not set in place on a file with several links: one may be outside the workspace. */
-static bool is_rebuilt(const struct image_node *node)
+bool prepare_rebuilds(const struct image_node *node)
 {
     return !image_has_base_content(node) ||
            (!node->names && image_is_changed(node) && node->staged.base.nlink > 1);
@@ -80,7 +80,7 @@ static bool is_moved(const struct preparer *p, const struct image_node *node)
 {
     bool elsewhere = false;
 
-    if (!node || is_rebuilt(node))
+    if (!node || prepare_rebuilds(node))
         return false;
     for (const struct image_name *name = node->placed; name && !elsewhere; name = name->alias)
         elsewhere = !image_is_in_place(name);
@@ -122,6 +122,27 @@ static struct step *add_step(struct preparer *p, struct step_facts facts, const 
     return step;
 }
 
+/*
+ * Whoever wrote the entry at ORIGIN may not have synced it, and undo will have no other copy (I1).
+ * IS_WHOLE says that it is a directory whose entries are not added one by one. A swap's snapshot
+ * has synced everything.
+ */
+static int sync_displaced(struct preparer *p, const char *origin, const struct attr *attr,
+                          bool is_whole, unsigned side)
+{
+    if (p->plan->swap.name)
+        return 0;
+    const bool opens =
+        !p->barrier.many && (S_ISREG(attr->mode) || (S_ISDIR(attr->mode) && !is_whole));
+    AUTO_FD fd = opens ? ux_path_open(p->plan->workspace, ux_path_relative(origin, p->image->top),
+                                      O_RDONLY | O_NONBLOCK | O_NOCTTY)
+                       : -1;
+
+    return TRY_AS(fd < 0 ? barrier_add_filesystem(&p->barrier, side_open(p->plan, side))
+                         : barrier_add(&p->barrier, fd),
+                  "cannot sync %s", origin);
+}
+
 /* NAME's entry of the base is displaced, to BELOW in a slot. */
 static int note_displaced(struct preparer *p, const struct image_name *name, unsigned side,
                           const char *below)
@@ -134,6 +155,8 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
 
     if (is_moved(p, old))
         return 0;
+    if (attr->mode)
+        TRY(sync_displaced(p, origin, attr, !old || !old->names || name->forced, side));
     if (survivor && attr_same_inode(attr, &survivor->staged.base)) {
         struct link link = {.side = side, .displaced = g_strdup(below)};
         g_ptr_array_add(p->plan->links, g_memdup2(&link, sizeof link));
@@ -257,7 +280,7 @@ static int build_leaf(struct preparer *p, const struct image_node *node, unsigne
 
     if (progress->built)
         return DURABLE(linkat(side_open(p->plan, progress->side), progress->built, to, built, 0));
-    if (!is_rebuilt(node)) {
+    if (!prepare_rebuilds(node)) {
         const char *origin = ux_path_relative(node->staged.origin, p->image->top);
         AUTO_FD from = TRY(file_open_parent(p->plan->workspace, origin));
         TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
@@ -354,7 +377,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
 
     if (!progress->path)
         progress->path = relative(p, path);
-    if (is_rebuilt(node))
+    if (prepare_rebuilds(node))
         return plan_new_entry(p, parent, name, path);
     if (image_is_changed(node))
         TRY(touch_origin(p, node, false));
@@ -420,7 +443,7 @@ static int plan_all(struct preparer *p)
     struct image_node *root = p->image->root;
 
     EACH (struct image_node, node, p->image->nodes)
-        if (node->placed && !node->names && !is_rebuilt(node))
+        if (node->placed && !node->names && !prepare_rebuilds(node))
             g_hash_table_insert(p->survivors, GSIZE_TO_POINTER(node->staged.base.ino), node);
     progress_of(p, root)->path = g_strdup(".");
     if (image_is_changed(root))

@@ -33,6 +33,75 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret)
     return stored ? plan_decode(store, stored, ret) : store_fail(store, -EBADMSG, "a revision");
 }
 
+int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    g_autoptr(GVariant) record = NULL;
+    const char *path;
+    uint32_t mode;
+
+    TRY(revision_get(store, revision, &record));
+    g_variant_lookup(record, "changes", "a(yayayuu)", &list);
+    while (list && g_variant_iter_next(list, "(y^&ay^&ayuu)", NULL, &path, NULL, NULL, &mode))
+        if (S_ISREG(mode))
+            g_hash_table_add(paths, g_canonicalize_filename(path, store->workspace));
+    return 0;
+}
+
+static void add_renewals(GVariant *record, GHashTable *renewals)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    struct renewal each;
+
+    g_variant_lookup(record, "renewals", "a(xx)", &list);
+    while (list && g_variant_iter_next(list, "(xx)", &each.from, &each.to)) {
+        GArray *earlier = g_hash_table_lookup(renewals, &each.to);
+
+        if (!earlier) {
+            earlier = g_array_new(false, false, sizeof each.from);
+            g_hash_table_insert(renewals, g_memdup2(&each.to, sizeof each.to), earlier);
+        }
+        if (each.from < each.to)
+            g_array_append_val(earlier, each.from);
+    }
+}
+
+int revision_renewals(struct store *store, uint64_t revision, GHashTable **ret)
+{
+    g_autoptr(GHashTable) renewals =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    uint64_t first, last;
+
+    for (TRY(revision_range(store, &first, &last)); last >= revision; last--) {
+        g_autoptr(GVariant) record = NULL;
+
+        TRY(revision_get(store, last, &record));
+        add_renewals(record, renewals);
+    }
+    *ret = g_steal_pointer(&renewals);
+    return 0;
+}
+
+static int add_volatiles(struct store *store, uint64_t revision, struct volatiles *volatiles)
+{
+    g_autoptr(GVariant) record = NULL;
+    g_autofree const char **targets = NULL;
+
+    TRY(catalog_get(store, CATALOG_REVISION, catalog_number(revision).text, &record));
+    if (record && g_variant_lookup(record, "volatile", "^a&ay", &targets))
+        volatiles_add(volatiles, targets);
+    return 0;
+}
+
+int revision_find_volatiles(struct store *store, uint64_t revision, struct volatiles *volatiles)
+{
+    uint64_t first, last;
+
+    TRY(revision_range(store, &first, &last));
+    TRY(add_volatiles(store, revision, volatiles));
+    return last == revision ? 0 : add_volatiles(store, last, volatiles);
+}
+
 char *revision_slot(const struct plan *plan, unsigned side, const char *below)
 {
     return g_strdup_printf("revisions/%" PRIu64 "/%u/%s", plan->revision, side, below);
@@ -147,6 +216,12 @@ static GVariant *encode_changes(const struct ux_changes *changes)
     return g_variant_builder_end(&list);
 }
 
+static GVariant *encode_renewals(const GArray *renewals)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE("(xx)"), renewals ? renewals->data : NULL,
+                                     renewals ? renewals->len : 0, sizeof(struct renewal));
+}
+
 static const char *agent_of(const struct record *transaction)
 {
     return transaction->charter ? charter_agent(transaction->charter) : "";
@@ -196,13 +271,14 @@ int revision_add(const struct commit_request *request, const struct plan *plan,
                     "'command': <%^ay>, "
                     "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
                     "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': "
-                    "<%*>, 'sources': <%*>}",
+                    "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>}",
                     account.time, geteuid(), person, transaction->name, transaction->command,
                     options->message ?: "", agent_of(transaction), options->approver ?: "",
                     options->kind ?: "commit", options->target, encode_changes(changes),
                     manifest_encode(plan->steps->len ? changes : NULL), journal,
-                    errands_encode(errands),
-                    publication->sources ?: g_variant_new("aa{sv}", NULL)));
+                    errands_encode(errands), publication->sources ?: g_variant_new("aa{sv}", NULL),
+                    request->volatiles ?: (const char *const[]){NULL},
+                    encode_renewals(request->renewals)));
     publish_add_pending(request->edit, plan->revision, publication);
     catalog_count(request->edit, "revision", plan->revision);
     return add_accounts(plan, request->edit, account);

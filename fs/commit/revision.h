@@ -7,6 +7,7 @@
 #include "change/list.h"
 #include "commit/plan.h"
 #include "commit/publish.h"
+#include "policy/volatiles.h"
 
 /* The oldest that is still kept, and the newest. With none, FIRST is one more than LAST. */
 int revision_range(struct store *store, uint64_t *first, uint64_t *last);
@@ -19,6 +20,20 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret);
 int revision_add(const struct commit_request *request, const struct plan *plan,
                  struct ux_changes *changes, GVariant *journal,
                  const struct publication *publication);
+
+/* Adds to the set PATHS, which takes them, those at which REVISION left a new regular file. */
+int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths);
+
+/* A revision gave a later mtime to contents that the workspace has, or once had. */
+struct renewal {
+    int64_t from, to;
+};
+
+/* Those of REVISION and all later ones: by `to`, an array of each `from`. */
+int revision_renewals(struct store *store, uint64_t revision, GHashTable **ret);
+
+/* Adds the `volatile` rules that REVISION was committed under, and those of the newest revision. */
+int revision_find_volatiles(struct store *store, uint64_t revision, struct volatiles *volatiles);
 
 /* Adds to EDIT what is to be done after REVISION, which may be 0, and returns that. */
 GPtrArray *revision_add_duty(const struct commit_request *request, uint64_t revision);
@@ -46,9 +61,9 @@ struct left {
 GVariant *manifest_encode(struct ux_changes *changes);
 GHashTable *manifest_decode(GVariant *record); /* by path from the plan's top */
 
-/* Whether VERSION is still what was LEFT, though it be a copy of that. */
+/* Whether VERSION is still what was LEFT, though it be a copy of that, or one of RENEWALS. */
 bool manifest_matches(const struct left *left, const struct image *image,
-                      const struct version *version);
+                      const struct version *version, GHashTable *renewals);
 
 /* snapshots.c. One that cannot be taken is left out, and *WHY_NOT, unless NULL, says why. */
 bool revision_take_snapshot(struct store *store, uint64_t revision, char **why_not);

@@ -187,6 +187,7 @@ static void decode_reasons(GVariant *reply, const char *key, GPtrArray **reasons
 
 GVariant *control_encode_result(const struct ux_commit_result *result)
 {
+    static const char *const none[] = {NULL};
     GVariantBuilder conflicts;
 
     g_variant_builder_init(&conflicts, G_VARIANT_TYPE("a(ayay)"));
@@ -196,16 +197,19 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
     return g_variant_new_parsed(
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
-        "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'dropped': <%t>}",
+        "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'given_up': <%u>, "
+        "'dropped': <%t>, 'stale': <%^aay>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
         result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
-        result->pending, result->dropped);
+        result->pending, result->given_up, result->dropped,
+        result->stale_inputs ? (const char *const *)result->stale_inputs->pdata : none);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
 {
     g_autoptr(GVariantIter) conflicts = NULL;
+    g_autoptr(GVariantIter) stale = NULL;
     const char *path, *reason;
     gboolean is_unseen = false, has_rest = false;
 
@@ -219,6 +223,10 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "merged", "u", &result->merged);
     g_variant_lookup(reply, "dropped", "t", &result->dropped);
     g_variant_lookup(reply, "pending", "t", &result->pending);
+    g_variant_lookup(reply, "given_up", "u", &result->given_up);
+    g_variant_lookup(reply, "stale", "aay", &stale);
+    while (stale && g_variant_iter_next(stale, "^&ay", &path))
+        ux_commit_result_add_stale_input(result, path);
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);
     g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);

@@ -64,7 +64,8 @@ void past_free(struct past *past)
 
 int past_reverse(struct past *past, uint64_t revision, struct ux_commit_result *conflicts)
 {
-    return reverse_plan(past, revision, false, conflicts);
+    TRY(reverse_plan(past, revision, false, conflicts));
+    return conflicts && conflicts->conflicts ? waive_conflicts(past, revision, conflicts) : 0;
 }
 
 /* What a later revision recalled is wherever taking that one back would find it. */

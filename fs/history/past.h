@@ -39,6 +39,13 @@ int reverse_plan(struct past *past, uint64_t revision, bool only_live,
                  struct ux_commit_result *conflicts);
 int past_borrow(struct past *past, uint64_t revision, const char *slot, struct image_node **ret);
 
+/*
+ * waive.c: takes out of RESULT the conflicts of undoing REVISION that are none. A volatile path, or
+ * one that has the old bytes again, stays as it is. A derived file is replaced or removed like any
+ * other.
+ */
+int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result);
+
 /* match.c: makes PAST's tree, at and below PATH, like that of MODEL. */
 int past_match(struct past *past, const struct past *model, const char *path);
 

@@ -10,7 +10,7 @@ struct reverser {
     struct editor *editor;
     const struct plan *plan;
     struct ux_commit_result *conflicts; /* NULL if none is looked for */
-    GHashTable *manifest;
+    GHashTable *manifest, *renewals;
     GHashTable *survivors; /* a slot's path -> the struct survivor of those links that were in it */
     int64_t time;
     bool only_live;
@@ -56,7 +56,7 @@ static int check_entry(void *context, const struct version *unused, const struct
     const struct left *left =
         g_hash_table_lookup(reverser->manifest, ux_path_relative(now->path, reverser->plan->top));
 
-    if (left ? manifest_matches(left, reverser->editor->image, now)
+    if (left ? manifest_matches(left, reverser->editor->image, now, reverser->renewals)
              : g_hash_table_size(reverser->manifest) == 0 &&
                    (S_ISDIR(now->attr.mode) || now->attr.ctime <= reverser->time))
         return 0;
@@ -263,14 +263,17 @@ int reverse_plan(struct past *past, uint64_t revision, bool only_live,
     g_autoptr(GHashTable) survivors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GVariant) record = NULL;
+    g_autoptr(GHashTable) renewals = NULL;
     OWNED(plan) plan = NULL;
 
     TRY(revision_get(past->store, revision, &record));
     TRY(revision_plan(past->store, record, &plan));
+    if (conflicts)
+        TRY(revision_renewals(past->store, revision, &renewals));
 
     g_autoptr(GHashTable) manifest = conflicts ? manifest_decode(record) : NULL;
-    struct reverser reverser = {past,      past->editor,          plan, conflicts, manifest,
-                                survivors, .only_live = only_live};
+    struct reverser reverser = {past,     past->editor, plan,      conflicts,
+                                manifest, renewals,     survivors, .only_live = only_live};
     g_variant_lookup(record, "time", "x", &reverser.time);
     return reverse(&reverser);
 }

@@ -39,6 +39,12 @@ const char *charter_agent(GVariant *stored)
     return charter.agent;
 }
 
+bool charter_may_have_volatiles(GVariant *stored)
+{
+    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    return *charter.text || *charter.profiles;
+}
+
 json_t *charter_describe(GVariant *stored)
 {
     AUTO(charter_clear) struct charter charter = charter_decode(stored);

@@ -14,7 +14,8 @@ struct charter {
 struct charter charter_decode(GVariant *stored);
 void charter_clear(struct charter *charter);
 const char *charter_agent(GVariant *stored);
-json_t *charter_describe(GVariant *stored); /* as fields of an audit record */
+bool charter_may_have_volatiles(GVariant *stored); /* far quicker than opening its policy */
+json_t *charter_describe(GVariant *stored);        /* as fields of an audit record */
 
 /* The charter of a transaction that has OLD, which may be NULL, once it is given NEW. Described. */
 int charter_renew(GVariant *old, GVariant *new, GVariant **ret);

@@ -110,6 +110,13 @@ static int add_statement(struct gathering *gathering, const struct statement *st
 
     if (statement->kind == STATEMENT_KEEP)
         return add_kept(policy, statement);
+    if (statement->kind == STATEMENT_VOLATILE) {
+        const char *target = statement->target;
+        g_ptr_array_add(policy->volatiles, *target == '~'
+                                               ? g_strconcat(policy->home, target + 1, NULL)
+                                               : g_strdup(target));
+        return 0;
+    }
     if (statement->kind == STATEMENT_USE) {
         struct section *role = g_hash_table_lookup(own->roles, statement->target);
         gather(gathering, role);
@@ -200,6 +207,7 @@ int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, c
         .clauses = g_ptr_array_new_with_free_func(g_free),
         .destinations = rules_new(),
         .kept = g_ptr_array_new_null_terminated(1, g_free, true),
+        .volatiles = g_ptr_array_new_null_terminated(1, g_free, true),
         .paths = patterns_new(),
         .names = patterns_new(),
         .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -220,6 +228,7 @@ void ux_policy_close(struct ux_policy *policy)
     g_hash_table_unref(policy->links);
     patterns_free(policy->names);
     patterns_free(policy->paths);
+    g_ptr_array_unref(policy->volatiles);
     g_ptr_array_unref(policy->kept);
     g_ptr_array_unref(policy->destinations);
     g_ptr_array_unref(policy->clauses);
@@ -246,6 +255,11 @@ int policy_check_kept(const struct ux_policy *policy)
 const char *const *policy_kept(const struct ux_policy *policy)
 {
     return (const char *const *)policy->kept->pdata;
+}
+
+const char *const *policy_volatiles(const struct ux_policy *policy)
+{
+    return (const char *const *)policy->volatiles->pdata;
 }
 
 const char *policy_kept_root(const struct ux_policy *policy)

@@ -20,10 +20,11 @@ enum keyword {
     KEYWORD_AGENT,
     KEYWORD_USE,
     KEYWORD_KEEP,
+    KEYWORD_VOLATILE,
     KEYWORD_DEFAULT
 };
-static const char *const keywords[] = {"allow", "ask", "block", "deny",    "role",
-                                       "agent", "use", "keep",  "default", NULL};
+static const char *const keywords[] = {"allow", "ask",  "block",    "deny",    "role", "agent",
+                                       "use",   "keep", "volatile", "default", NULL};
 
 struct word {
     char *text;
@@ -227,6 +228,11 @@ static int parse_statement(struct parser *parser)
         statement.kind = STATEMENT_KEEP;
         TRY(expect(parser, 2, "keep PATH"));
         TRY(fail_with(parser, second, target_check_keep(second->text, second->quoted)));
+    } else if (keyword == KEYWORD_VOLATILE) {
+        statement.kind = STATEMENT_VOLATILE;
+        TRY(expect(parser, 2, "volatile PATH"));
+        TRY(fail_with(parser, second,
+                      target_check(UX_ALLOW, UX_WRITE, second->text, second->quoted)));
     } else {
         statement.kind = keyword == KEYWORD_DEFAULT ? STATEMENT_DEFAULT : STATEMENT_RULE;
         TRY(parse_rule(parser, &statement));

@@ -9,6 +9,7 @@ struct statement {
         STATEMENT_DEFAULT,
         STATEMENT_USE,
         STATEMENT_KEEP,
+        STATEMENT_VOLATILE,
     } kind;
     enum ux_verdict verdict;
     enum ux_action action;

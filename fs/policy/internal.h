@@ -27,6 +27,7 @@ struct ux_policy {
     char *workspace, *annex, *home, *agent, *kept_root;
     char **extras;
     GPtrArray *documents, *clauses, *destinations, *kept;
+    GPtrArray *volatiles;    /* the targets of those statements, with ~ expanded */
     const char *cannot_keep; /* a statement whose path overlaps the workspace, or NULL */
     struct patterns *paths, *names;
     struct ux_ruling defaults[UX_ACTIONS]; /* with no reason where the file sets none */

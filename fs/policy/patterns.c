@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "ux/path.h"
+
 /* Beside the bytes. */
 enum token {
     IN_NAME = 256, /* a star */
@@ -73,6 +75,21 @@ static uint32_t extend(struct patterns *patterns, uint32_t parent, unsigned toke
     }
     node_at(patterns, index)->traits |= traits;
     return index;
+}
+
+char *patterns_split(const char *target, char **glob)
+{
+    const char *wild = strchrnul(target, '*');
+
+    while (*wild && wild > target && wild[-1] != '/')
+        wild--;
+
+    g_autofree char *rest =
+        g_strconcat(*wild ? "/" : "", wild, strchr(ux_path_name(wild), '*') ? "" : "/**", NULL);
+    g_autofree char *tidy = g_canonicalize_filename(rest + strspn(rest, "/"), "/");
+
+    *glob = g_strdup(tidy + 1);
+    return g_strndup(target, wild - target);
 }
 
 void patterns_add(struct patterns *patterns, const char *literal, const char *glob, void *value,

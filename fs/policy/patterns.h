@@ -11,6 +11,9 @@ struct patterns;
 struct patterns *patterns_new(void);
 void patterns_free(struct patterns *patterns);
 
+/* Returns the names of a rule's TARGET that come before any wildcard. *GLOB gets the rest. */
+char *patterns_split(const char *target, char **glob);
+
 /* The pattern is the canonical LITERAL, then the names of GLOB. TRAITS are the caller's bits. */
 void patterns_add(struct patterns *patterns, const char *literal, const char *glob, void *value,
                   unsigned traits);

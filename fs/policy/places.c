@@ -118,16 +118,10 @@ char *place_resolve(const struct ux_policy *policy, const char *top, const char 
 void place_pattern(struct ux_policy *policy, struct clause *clause, const char *top,
                    const char *pattern)
 {
-    const char *wild = strchrnul(pattern, '*');
-
-    while (*wild && wild > pattern && wild[-1] != '/')
-        wild--;
-
-    g_autofree char *plain = g_strndup(pattern, wild - pattern);
+    g_autofree char *glob = NULL, *plain = patterns_split(pattern, &glob);
     g_autofree char *literal = anchor(policy, top, plain);
-    g_autofree char *glob = canonical(
-        g_strconcat(*wild ? "/" : "", wild, strchr(ux_path_name(wild), '*') ? "" : "/**", NULL));
-    place(policy, clause, literal, glob + 1, 0);
+
+    place(policy, clause, literal, glob, 0);
 }
 
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path)

@@ -8,6 +8,9 @@ const char *const *policy_kept(const struct ux_policy *policy);
 const char *policy_kept_root(const struct ux_policy *policy);
 int policy_check_kept(const struct ux_policy *policy); /* that none had to be left out. Described */
 
+/* The targets of its `volatile` statements, for volatiles_new(). Ends with NULL. */
+const char *const *policy_volatiles(const struct ux_policy *policy);
+
 /* Listing is refused only where the agent has no right at or below the directory. */
 struct ux_ruling policy_on_listing(struct ux_policy *policy, const char *path);
 

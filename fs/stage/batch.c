@@ -19,11 +19,13 @@ struct row {
 struct first_read {
     struct fingerprint path;
     struct witness seen;
+    struct span value; /* of its row */
 };
 
 struct stage_batch {
     GPtrArray *rows;
     GArray *reads; /* in one piece, so that a search of a whole tree leaves no holes in the heap */
+    GStringChunk *read_values;
     GHashTable *read_places;   /* half of a path's fingerprint -> its index there, plus one */
     GArray *written, *dropped; /* of struct data_file */
 };
@@ -42,6 +44,7 @@ struct stage_batch *stage_batch_new(void)
 
     batch->rows = g_ptr_array_new_with_free_func(row_free);
     batch->reads = g_array_new(false, false, sizeof(struct first_read));
+    batch->read_values = g_string_chunk_new(1 << 16);
     batch->read_places = g_hash_table_new(NULL, NULL);
     batch->written = g_array_new(false, false, sizeof(struct data_file));
     batch->dropped = g_array_new(false, false, sizeof(struct data_file));
@@ -52,6 +55,7 @@ void stage_batch_free(struct stage_batch *batch)
 {
     g_ptr_array_unref(batch->rows);
     g_array_unref(batch->reads);
+    g_string_chunk_free(batch->read_values);
     g_hash_table_unref(batch->read_places);
     g_array_unref(batch->written);
     g_array_unref(batch->dropped);
@@ -66,19 +70,6 @@ bool stage_batch_is_empty(const struct stage_batch *batch)
 bool stage_batch_has_rows(const struct stage_batch *batch)
 {
     return batch->rows->len > 0;
-}
-
-void stage_batch_append(struct stage_batch *batch, struct stage_batch *later)
-{
-    g_ptr_array_extend_and_steal(batch->rows, g_steal_pointer(&later->rows));
-    later->rows = g_ptr_array_new();
-    for (unsigned i = 0; i < later->reads->len; i++) {
-        const struct first_read *read = &g_array_index(later->reads, struct first_read, i);
-        stage_put_read(batch, read->path, &read->seen);
-    }
-    g_array_append_vals(batch->written, later->written->data, later->written->len);
-    g_array_append_vals(batch->dropped, later->dropped->data, later->dropped->len);
-    stage_batch_free(later);
 }
 
 /* Takes VALUE. */
@@ -153,13 +144,37 @@ const struct witness *stage_batch_first_read(const struct stage_batch *batch,
     return read && fingerprint_equal(read->path, path) ? &read->seen : NULL;
 }
 
-void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen)
+static void add_read(struct stage_batch *batch, struct first_read read)
 {
-    if (stage_batch_first_read(batch, path))
+    if (stage_batch_first_read(batch, read.path))
         return;
-    g_array_append_vals(batch->reads, &(struct first_read){path, *seen}, 1);
-    g_hash_table_insert(batch->read_places, GSIZE_TO_POINTER(path.low),
+    read.value.data =
+        g_string_chunk_insert_len(batch->read_values, read.value.data, (gssize)read.value.size);
+    g_array_append_val(batch->reads, read);
+    g_hash_table_insert(batch->read_places, GSIZE_TO_POINTER(read.path.low),
                         GSIZE_TO_POINTER(batch->reads->len));
+}
+
+void stage_put_read(struct stage_batch *batch, const struct stage_read *read)
+{
+    const struct read_row row = {read->seen, read->time};
+    g_autoptr(GString) value =
+        g_string_append(g_string_new_len((void *)&row, sizeof row), read->path);
+
+    add_read(batch, (struct first_read){fingerprint_of(read->path, strlen(read->path)),
+                                        read->seen,
+                                        {value->str, value->len + 1}});
+}
+
+void stage_batch_append(struct stage_batch *batch, struct stage_batch *later)
+{
+    g_ptr_array_extend_and_steal(batch->rows, g_steal_pointer(&later->rows));
+    later->rows = g_ptr_array_new();
+    for (unsigned i = 0; i < later->reads->len; i++)
+        add_read(batch, g_array_index(later->reads, struct first_read, i));
+    g_array_append_vals(batch->written, later->written->data, later->written->len);
+    g_array_append_vals(batch->dropped, later->dropped->data, later->dropped->len);
+    stage_batch_free(later);
 }
 
 void stage_put_data(struct stage_batch *batch, struct data_file data)
@@ -268,9 +283,7 @@ static int write_read(struct db_txn *txn, const struct first_read *read, uint32_
     row_put_read_stem(key, read->path);
     memcpy(key + ROW_READ_STEM, &version, sizeof version);
     TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, note_standing, &stands));
-    return stands ? 0
-                  : db_put(txn, (struct span){key, sizeof key},
-                           (struct span){&read->seen, sizeof read->seen});
+    return stands ? 0 : db_put(txn, (struct span){key, sizeof key}, read->value);
 }
 
 static int compare_reads(const void *a, const void *b)

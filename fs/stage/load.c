@@ -48,6 +48,20 @@ static int decode_name(struct loader *loader)
                                  &row.replaced);
 }
 
+static int decode_read(struct loader *loader)
+{
+    const char *value = loader->value.data;
+    struct read_row row;
+
+    if (loader->value.size == sizeof row.seen)
+        return 0;
+    if (loader->value.size <= sizeof row || value[loader->value.size - 1])
+        return -EBADMSG;
+    memcpy(&row, value, sizeof row);
+    return loader->visitor->read(loader->context,
+                                 &(struct stage_read){row.seen, row.time, value + sizeof row});
+}
+
 static int decode_content(struct loader *loader)
 {
     loader->content = g_bytes_new(loader->value.data, loader->value.size);
@@ -88,7 +102,7 @@ static int scan(struct loader *loader, struct db_txn *txn, struct span prefix,
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context)
 {
-    static const char node = ROW_NODE, name = ROW_NAME;
+    static const char node = ROW_NODE, name = ROW_NAME, read = ROW_READ;
     struct loader loader = {.generation = generation, .visitor = visitor, .context = context};
     OWNED(db_txn) txn = NULL;
 
@@ -97,6 +111,8 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
         TRY(scan(&loader, txn, (struct span){&node, 1}, decode_node));
     if (visitor->name)
         TRY(scan(&loader, txn, (struct span){&name, 1}, decode_name));
+    if (visitor->read)
+        TRY(scan(&loader, txn, (struct span){&read, 1}, decode_read));
     return 0;
 }
 
@@ -127,7 +143,7 @@ int stage_first_read(struct stage *stage, struct fingerprint path, struct witnes
 
     row_put_read_stem(stem, path);
     TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
-    if (g_bytes_get_size(value) != sizeof *ret)
+    if (g_bytes_get_size(value) < sizeof *ret)
         return g_bytes_get_size(value) ? -EBADMSG : -ENOENT;
     memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
     return 0;

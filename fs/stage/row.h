@@ -57,6 +57,12 @@ struct name_row {
     struct witness replaced;
 };
 
+/* Followed by the path, with its NUL. Older rows end after the witness. */
+struct read_row {
+    struct witness seen;
+    int64_t time;
+};
+
 _Static_assert(sizeof(struct node_row) == 192 && sizeof(struct name_row) == 104, "the format");
 
 static inline void row_put_head(char *key, enum row_kind kind, uint64_t id)

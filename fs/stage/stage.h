@@ -46,9 +46,13 @@ enum content_kind {
     CONTENT_FOREIGN, /* only in an image: see image_node */
 };
 
-/* Beside the parts in enum attr_part: a directory's entries, and its mtime with them. */
+/* Beside the parts in enum attr_part. */
 enum {
-    CHANGED_ENTRIES = 1 << 8
+    CHANGED_ENTRIES = 1 << 8,    /* a directory's entries, and its mtime with them */
+    MTIME_CHOSEN = 1 << 9,       /* a program set the mtime to some other time than the present */
+    MTIME_BEFORE_PART = 1 << 10, /* it is older than a file that a partial commit has taken */
+    MTIME_AFTER_PART = 1 << 11,  /* it is newer than all of those */
+    MTIME_NOTES = MTIME_CHOSEN | MTIME_BEFORE_PART | MTIME_AFTER_PART,
 };
 
 struct data_file {
@@ -78,6 +82,13 @@ void staged_clear(struct staged *staged);
 struct witness {
     struct attr attr;
     struct fingerprint content; /* of its bytes, or for git's index of its entries */
+};
+
+/* The first time that a transaction read a file of the workspace. */
+struct stage_read {
+    struct witness seen;
+    int64_t time;
+    const char *path;
 };
 
 struct stage_counters {
@@ -120,13 +131,14 @@ struct stage_visitor {
     /* NODE is 0 where the name was deleted. */
     int (*name)(void *context, uint64_t parent, const char *name, uint64_t node,
                 const struct witness *replaced);
+    int (*read)(void *context, const struct stage_read *read);
 };
 
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context);
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);
 
-/* The first read of a file in a live base, by the fingerprint of its path. Or -ENOENT. */
+/* The first read of a file, by the fingerprint of its path. Or -ENOENT. */
 int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret);
 
 /* What a text file of a live base held before it was changed, by its fingerprint. Or -ENOENT. */
@@ -203,8 +215,8 @@ void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
 
 void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content);
-/* Of two reads of one PATH the earlier wins. They can be looked for while BATCH is written. */
-void stage_put_read(struct stage_batch *batch, struct fingerprint path, const struct witness *seen);
+/* Of two reads of one path the earlier wins. They can be looked for while BATCH is written. */
+void stage_put_read(struct stage_batch *batch, const struct stage_read *read);
 const struct witness *stage_batch_first_read(const struct stage_batch *batch,
                                              struct fingerprint path);
 

@@ -1,12 +1,12 @@
 #include "sys/tree.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
+#include "sys/holders.h"
 #include "sys/xattrs.h"
 #include "ux/path.h"
 #include "ux/scope.h"
@@ -125,22 +125,13 @@ static int copy_directory(struct copier *copier, const char *name, const char *p
     return ascend(&copier->to, &target);
 }
 
-/* A read lease is refused then. SIGURG, should one be granted and broken, does no harm. */
-static bool has_writer(int fd)
-{
-    int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
-
-    fcntl(fd, F_SETLEASE, F_UNLCK);
-    return r == -EAGAIN;
-}
-
 static int copy_leaf(const struct copier *copier, const char *name, const struct attr *attr,
                      const char *copy)
 {
     if (S_ISREG(attr->mode)) {
         AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_RDONLY | O_NONBLOCK));
 
-        if (copier->exact && has_writer(source))
+        if (copier->exact && holders_test_writer(source) > 0)
             return -ETXTBSY;
         TRY(durable_gate());
         AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));

@@ -10,11 +10,18 @@ enum {
     XATTRS_MAX = 64 * 1024 + 512
 };
 
+/* How long ago a time may be, in nanoseconds, for a program to have meant the present by it. */
+enum {
+    PRESENT = 100 * 1000 * 1000
+};
+
 void metadata_touch(struct view *view, struct node *node, unsigned changed)
 {
     node->attr.ctime = attr_now();
-    if (changed & (ATTR_MTIME | CHANGED_ENTRIES))
+    if (changed & (ATTR_MTIME | CHANGED_ENTRIES)) {
         node->attr.mtime = node->attr.ctime;
+        node->staged->changed &= ~MTIME_NOTES;
+    }
     node->staged->changed |= changed;
     writer_mark_node(view, node);
 }
@@ -48,6 +55,16 @@ static int set_mode(struct view *view, struct node *node, mode_t mode)
     return 0;
 }
 
+/* A time from before the file LAST_CHANGED is a copy of another's, however recent it is. */
+static void set_mtime(struct node *node, int64_t mtime, int64_t last_changed)
+{
+    const int64_t now = node->attr.ctime;
+
+    node->attr.mtime = mtime;
+    if (mtime > now || mtime < MAX(now - PRESENT, last_changed))
+        node->staged->changed |= MTIME_CHOSEN;
+}
+
 int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsigned parts,
                   struct view_node *ret)
 {
@@ -66,6 +83,8 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
         TRY(S_ISREG(node->attr.mode) ? content_truncate(view, node, wanted->size) : -EINVAL);
     if (parts & ATTR_MODE)
         TRY(set_mode(view, node, wanted->mode));
+    const int64_t last_changed = node->attr.ctime;
+
     metadata_touch(view, node, (parts & ATTR_ALL) | (parts & VIEW_SET_SIZE ? ATTR_MTIME : 0));
     if (parts & ATTR_OWNER && wanted->uid != (uid_t)-1)
         node->attr.uid = wanted->uid;
@@ -74,7 +93,7 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
     if (parts & ATTR_ATIME)
         node->attr.atime = wanted->atime;
     if (parts & ATTR_MTIME)
-        node->attr.mtime = wanted->mtime;
+        set_mtime(node, wanted->mtime, last_changed);
     node_describe(view, node, ret);
     return 0;
 }

@@ -1,4 +1,7 @@
-/* What a live base held when the transaction first read or changed it, for finding conflicts. */
+/*
+ * What the base held when the transaction first read or changed it. Reads tell a commit which
+ * inputs have changed since. On a live base they are also what conflicts are judged against.
+ */
 #include <string.h>
 
 #include "source/git.h"
@@ -19,25 +22,35 @@ static bool is_witnessed(const struct source *source)
     return source && source->in_workspace && !source->frozen;
 }
 
+static bool is_unread(const struct node *node)
+{
+    return !node->witnessed && node_follows_base(node) && node->source->in_workspace;
+}
+
 bool witness_is_due(const struct node *node)
 {
-    return !node->witnessed && !node->staged && is_witnessed(node->source);
+    return is_unread(node) && !node->staged && !node->source->frozen;
 }
 
 /* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
 void witness_read(struct view *view, struct node *node, int fd, const void *whole)
 {
-    if (!witness_is_due(node))
+    if (!is_unread(node))
         return;
-    struct witness seen = {.attr = node->attr};
     g_autofree char *origin = node_origin(node);
+    struct stage_read read = {{node->staged ? node->staged->base : node->attr}, attr_now(), origin};
 
-    if (origin && git_is_index(origin))
-        seen.content = git_index_fingerprint_file(fd, node->attr.size);
-    else if (whole)
-        seen.content = fingerprint_of(whole, node->attr.size);
-    for (struct entry *entry = node->names; entry; entry = entry->alias)
-        stage_put_read(writer_batch(view), key_of(entry), &seen);
+    if (origin && git_is_index(origin) && witness_is_due(node))
+        read.seen.content = git_index_fingerprint_file(fd, node->attr.size);
+    else if (whole && witness_is_due(node))
+        read.seen.content = fingerprint_of(whole, node->attr.size);
+    if (node->staged && origin)
+        stage_put_read(writer_batch(view), &read);
+    for (struct entry *entry = node->names; entry && !node->staged; entry = entry->alias) {
+        g_autofree char *path = entry_origin(entry);
+        read.path = path;
+        stage_put_read(writer_batch(view), &read);
+    }
     node->witnessed = true;
 }
 

@@ -58,16 +58,17 @@ struct ux_conflict {
 
 /* Starts out zeroed. If there are conflicts, or the review objects, nothing was committed. */
 struct ux_commit_result {
-    uint64_t revision; /* 0 if nothing changed */
-    uint64_t changes;  /* the length of the change list */
-    bool swapped;      /* whoever was in the workspace is still in its old tree */
-    bool has_rest;     /* only a part was committed, and the transaction goes on */
-    uint32_t merged;   /* files */
-    uint64_t pending;  /* edits that a source has yet to get */
-    uint64_t given_up;
-    uint64_t dropped;     /* the id in the trash of what it left out, or 0 */
-    GPtrArray *scratch;   /* the directories in which it dropped writes, or NULL */
-    GPtrArray *conflicts; /* of struct ux_conflict, or NULL for none */
+    uint64_t revision;  /* 0 if nothing changed */
+    uint64_t changes;   /* the length of the change list */
+    bool swapped;       /* whoever was in the workspace is still in its old tree */
+    bool has_rest;      /* only a part was committed, and the transaction goes on */
+    uint32_t merged;    /* files */
+    uint64_t pending;   /* edits that a source has yet to get */
+    uint32_t given_up;  /* entries of the transaction's, for which the workspace's version stays */
+    uint64_t dropped;   /* the id in the trash of what it left out, or 0 */
+    GPtrArray *scratch; /* the directories in which it dropped writes, or NULL */
+    GPtrArray *conflicts;    /* of struct ux_conflict, or NULL for none */
+    GPtrArray *stale_inputs; /* paths that changed outside after they were read, or NULL for none */
     struct ux_review review;
 };
 
@@ -78,4 +79,5 @@ static inline bool ux_commit_was_stopped(const struct ux_commit_result *result)
 
 void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
                                    const char *reason);
+void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path);
 void ux_commit_result_clear(struct ux_commit_result *result);

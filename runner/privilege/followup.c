@@ -224,7 +224,10 @@ static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray
         TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
     }
     result->undone_by = undone.revision;
-    return undone.conflicts ? ux_refuse(-EAGAIN, "its files keep changing") : 0;
+    if (!undone.conflicts)
+        return 0;
+    const struct ux_conflict *first = undone.conflicts->pdata[0];
+    return ux_refuse(-EAGAIN, "%s: %s", first->path, first->reason);
 }
 
 static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,

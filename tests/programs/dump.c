@@ -104,3 +104,26 @@ char *dump_tree(const char *top, bool times)
     dump_entry(&dumper, top);
     return g_string_free(dumper.text, false);
 }
+
+char *dump_tree_renewed(const char *top, const char *earlier, double since)
+{
+    g_autoptr(GRegex) file =
+        g_regex_new("^(.* 10[0-7]{4} \\d+:\\d+ )(-?\\d+\\.\\d{9})( .*)$", 0, 0, NULL);
+    g_autofree char *text = dump_tree(top, true);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1), old_lines = g_strsplit(earlier, "\n", -1);
+    const long double now = (long double)(g_get_real_time() + 1) / G_USEC_PER_SEC;
+
+    for (size_t i = 0; lines[i] && old_lines[i]; i++) {
+        g_auto(GStrv) new = g_regex_split(file, lines[i], 0),
+                      old = g_regex_split(file, old_lines[i], 0);
+
+        if (g_strv_length(new) < 4 || g_strv_length(old) < 4)
+            continue;
+        const long double from = strtold(old[2], NULL), to = strtold(new[2], NULL);
+        if (from >= since && from < to && to <= now) {
+            g_free(lines[i]);
+            lines[i] = g_strconcat(new[1], old[2], new[3], NULL);
+        }
+    }
+    return g_strjoinv("\n", lines);
+}

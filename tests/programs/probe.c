@@ -2,10 +2,10 @@
  * What the tests' scripts cannot do with ordinary programs.
  *
  *   probe dump|dump-times DIR
- *   probe calls                     what becomes of calls that no job may make
- *   probe exchange A B
- *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
- *   probe race FILE                 changes one page by write() and through a mapping at once
+ *   probe committed|restored DUMP DIR   dump-times, but with DUMP's time where a file's may be
+ * renewed probe calls                     what becomes of calls that no job may make probe exchange
+ * A B probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it
+ * unmaps probe race FILE                 changes one page by write() and through a mapping at once
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
  *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
  *
@@ -71,7 +71,8 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
     if (strcmp(words[0], "rewind") == 0)
         return ux_transaction_rewind(workspace, words[1], words[2], &(uint64_t){0});
     if (strcmp(words[0], "abort") == 0)
-        return ux_transaction_abort(workspace, words[1], &(struct ux_abort_options){0}, &(uint64_t){0});
+        return ux_transaction_abort(workspace, words[1], &(struct ux_abort_options){0},
+                                    &(uint64_t){0});
     if (strcmp(words[0], "recover") == 0) {
         g_autofree char *name = NULL;
         return ux_trash_recover(workspace, number, NULL, &name);
@@ -180,12 +181,29 @@ static int lock(char **words)
     return lockf(fd, F_TLOCK, 0) < 0 || shell(words[1]);
 }
 
+/* A commit leaves alone the times that tests set on purpose, which are all long past. */
+static int dump_renewed(char **words, bool is_commit)
+{
+    enum {
+        DAY = 24 * 60 * 60
+    };
+    g_autofree char *earlier = NULL;
+
+    if (!g_file_get_contents(words[0], &earlier, NULL, NULL))
+        return 1;
+    g_autofree char *text =
+        dump_tree_renewed(words[1], earlier, is_commit ? (double)(time(NULL) - DAY) : -G_MAXDOUBLE);
+    return fputs(text, stdout) < 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && g_str_has_prefix(argv[1], "dump")) {
         g_autofree char *text = dump_tree(argv[2], strcmp(argv[1], "dump-times") == 0);
         return fputs(text, stdout) < 0;
     }
+    if (argc == 4 && (strcmp(argv[1], "committed") == 0 || strcmp(argv[1], "restored") == 0))
+        return dump_renewed(argv + 2, *argv[1] == 'c');
     if (argc == 4 && strcmp(argv[1], "exchange") == 0)
         return renameat2(AT_FDCWD, argv[2], AT_FDCWD, argv[3], RENAME_EXCHANGE) < 0;
     if (argc >= 4 && strcmp(argv[1], "map") == 0)

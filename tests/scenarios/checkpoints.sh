@@ -10,7 +10,7 @@ LEDGER=(python3 "$TESTS"/programs/ledger.py)
 recover_after_reboot() {
     echo another >/mnt/boot
     mount --bind /mnt/boot /proc/sys/kernel/random/boot_id
-    uxfs list
+    uxfs list >/dev/null
     umount /proc/sys/kernel/random/boot_id
 }
 

@@ -33,7 +33,7 @@ verdict() {
     if grep -q '^t  *open' "$T"/list; then
         dump_with_times "$W" | diff "$T"/old - >&2 && echo old
     else
-        dump_with_times "$W" | diff "$T"/new - >&2 && echo new
+        probe committed "$T"/new "$W" | diff "$T"/new - >&2 && echo new
     fi
 }
 
@@ -203,7 +203,8 @@ sweep_signal() {
         step=$((step + 1))
         status=$(fault $step "run:kill -TERM \$PPID" t)
         [ "$status" = 1 ] && expected=old || expected=new
-        dump_with_times "$W" | diff "$T/$expected" - || fail "a signal at step $step"
+        if [ $expected = old ]; then dump_with_times "$W"; else probe committed "$T"/new "$W"; fi |
+            diff "$T/$expected" - || fail "a signal at step $step"
         [ "$(verdict)" = old ] || stage_everything
     done
 }

@@ -17,7 +17,8 @@ upset() {
     uxfs -C "$W" list >"$T"/list 2>"$T"/said
 }
 
-is_tree() { dump_with_times "$W" | cmp -s "$T/$1" -; }
+is_tree() { probe restored "$T/$1" "$W" | cmp -s "$T/$1" -; }
+is_untouched() { dump_with_times "$W" | cmp -s "$T"/untouched -; }
 newest() { uxfs -C "$W" log -n1 2>/dev/null | sed -n '1s/^r\([0-9]*\).*/\1/p'; }
 
 # Each try starts from what the last one left, so history is shown to be whole as well.
@@ -29,10 +30,11 @@ sweep_reversal() {
     first=$(newest)
     while [ "$status" != "$UNREACHED" ]; do
         step=$((step + 1)) before=$(newest)
+        dump_with_times "$W" >"$T"/untouched
         upset $step "$1" "$2" $((first - 1))
         if [ "$(newest)" = "$before" ]; then
             [ "$status" = 1 ] || [ "$status" = "$DIED" ] || fail "step $step: status $status, and no revision"
-            is_tree new || fail "step $step was not rolled back"
+            is_untouched || fail "step $step was not rolled back"
             rolled_back=$((rolled_back + 1))
         else
             [ "$status" != 1 ] || fail "step $step failed, but made a revision"

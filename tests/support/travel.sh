@@ -4,7 +4,7 @@
 
 newest() { uxfs -C "$W" log -n1 --json | jq '.[0].revision // 0'; }
 note_state() { mkdir -p "$T"/states && dump_with_times "$W" >"$T/states/$(newest)"; }
-is_state() { dump_with_times "${2:-$W}" | diff "$T/states/$1" - >&2; }
+is_state() { probe restored "$T/states/$1" "$W" | diff "$T/states/$1" - >&2; }
 any_state() { find "$T"/states -type f -printf '%f\n' | sort -n | awk -v n="$1" '{ all[NR] = $0 } END { print all[n % NR + 1] }'; }
 any_path() { local paths=(a b c d e a/a a/b b/c c/a c/d) && echo "${paths[$1 % 10]}"; }
 
@@ -62,7 +62,7 @@ visit_any() {
     revision=$(any_state "$1") path=$(any_path $(($1 / 100)))
     mkdir -p "$T"/past
     uxfs mount "$W" "$T"/past --at "r$revision"
-    is_state "$revision" "$T"/past
+    dump_with_times "$T"/past | diff "$T/states/$revision" - >&2
     part_of "$T"/past "$path" >"$T"/wanted
     uxfs unmount "$T"/past
     uxfs diff "r$revision.."

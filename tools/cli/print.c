@@ -11,7 +11,8 @@
 #include "ux/text.h"
 
 enum {
-    CONFLICTS_SHOWN = 100
+    CONFLICTS_SHOWN = 100,
+    INPUTS_SHOWN = 10
 };
 
 static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *unused)
@@ -89,6 +90,19 @@ json_t *cli_json_conflicts(const struct ux_commit_result *result)
     return array;
 }
 
+void cli_json_add_notes(json_t *object, const struct ux_commit_result *result)
+{
+    json_t *inputs = json_array();
+
+    for (unsigned i = 0; result->stale_inputs && i < result->stale_inputs->len; i++) {
+        json_t *input = json_object();
+        ux_json_set_bytes(input, "path", result->stale_inputs->pdata[i]);
+        json_array_append_new(inputs, input);
+    }
+    json_object_set_new(object, "stale_inputs", inputs);
+    json_object_set_new(object, "given_up", json_integer(result->given_up));
+}
+
 /* DEL is the one control character that Jansson leaves as it is. */
 static int write_json(const char *bytes, size_t size, void *stream)
 {
@@ -158,6 +172,15 @@ static void say_scratch(GPtrArray *places)
         cli_say("writes outside the workspace were dropped, in %s", list->str);
 }
 
+static void say_stale_inputs(const GPtrArray *paths)
+{
+    for (unsigned i = 0; i < MIN(paths->len, INPUTS_SHOWN); i++)
+        cli_say("%s changed outside after it was read; what was made from it may be out of date",
+                (const char *)paths->pdata[i]);
+    if (paths->len > INPUTS_SHOWN)
+        cli_say("and so did %u more", paths->len - INPUTS_SHOWN);
+}
+
 void cli_say_committed(const struct ux_commit_result *result, const char *workspace)
 {
     if (!result->revision)
@@ -170,6 +193,11 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
     if (result->merged)
         cli_say("merged %u file%s that had changed on both sides", result->merged,
                 cli_plural(result->merged));
+    if (result->given_up)
+        cli_say("kept the workspace's version of %u path%s", result->given_up,
+                cli_plural(result->given_up));
+    if (result->stale_inputs)
+        say_stale_inputs(result->stale_inputs);
     if (result->has_rest)
         cli_say("the rest stays staged");
     if (result->swapped)

@@ -25,6 +25,7 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
                                          "conflicts", cli_json_conflicts(result));
 
     json_object_set_new(object, "pending", json_integer((json_int_t)result->pending));
+    cli_json_add_notes(object, result);
     json_object_set_new(object, "dropped", cli_json_revision_number(result->dropped));
     cli_json_add_review(object, &result->review);
     cli_json_add_verified(object, verified);

@@ -168,6 +168,7 @@ int result_file_write(struct result_file *file, const struct ux_job_result *resu
     AUTO_FD held = fd_take(&file->fd);
     const char *name = ux_path_name(file->given);
 
+    cli_json_add_notes(object, &result->commit);
     /* Never through what the job may have put under that name. */
     if (!file->is_stream)
         unlinkat(held, name, 0);

@@ -17,4 +17,5 @@ uxfs fsck 2>&1 | grep -c 'rolled back\|1 transaction and 1 revision: all is well
 uxfs diff --scratch | grep -x +scratch
 # The files here are not the inodes that the transaction saw.
 uxfs commit --ours . --json | jq .revision | grep -x 2
-diff - <(dump_with_times . | grep -v '^\. ') <"$here"/tree
+# The commit may renew a file's time. The tree has no line for the top directory.
+probe restored <(echo && cat "$here"/tree) . | grep -v '^\. ' | diff "$here"/tree -

@@ -1,0 +1,28 @@
+/*
+ * Derived files: those that git ignores, and that are in a CACHEDIR.TAG directory or have a
+ * well-known build name. They can be made again, so it does not matter whose version stays. This
+ * goes by the workspace as it is on disk, and never by what a transaction has staged. Paths are
+ * canonical.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "ux/scope.h"
+
+struct derived;
+
+/* Directories at and above WORKSPACE have no say, whatever their names. */
+struct derived *derived_new(const char *workspace);
+void derived_free(struct derived *derived);
+DEFINE_OWNED(derived, derived_free)
+
+/* PATH was written by the job that is being judged. If it is a tag or has git's rules, they do not
+ * count. */
+void derived_distrust(struct derived *derived, const char *path);
+
+bool derived_covers(struct derived *derived, const char *path, bool is_directory);
+
+/* The halves of that test, for guesses that can lose no data. */
+bool derived_has_name(struct derived *derived, const char *path);
+bool derived_is_tracked(struct derived *derived, const char *path);

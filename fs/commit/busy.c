@@ -1,0 +1,166 @@
+/*
+ * A process that holds a displaced file would go on writing, or locking, where no one looks. So no
+ * option replaces a file under it. One that only moves, or gets new metadata, keeps its inode.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "commit/validation.h"
+
+/* A file that cannot be read can still be looked for in /proc. */
+static int open_to_test(int directory, const char *relative)
+{
+    const int fd = ux_path_open(directory, relative, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return fd == -EACCES ? ux_path_open(directory, relative, O_PATH) : fd;
+}
+
+/* As in `uxrun --swap -- make >build.log`: it is this very command that writes there. */
+static bool is_own_output(int fd)
+{
+    struct stat file, stream;
+
+    for (int each = STDOUT_FILENO; each <= STDERR_FILENO; each++)
+        if (fstat(fd, &file) == 0 && fstat(each, &stream) == 0 && file.st_ino == stream.st_ino &&
+            file.st_dev == stream.st_dev)
+            return true;
+    return false;
+}
+
+/* This looks at the workspace itself, since for a swap the live base is a copy. */
+char *busy_describe(struct judge *judge, const char *path)
+{
+    AUTO_FD fd = open_to_test(judge->validation->top, ux_path_relative(path, judge->image->top));
+
+    if (fd < 0 || (judge->options->swap && is_own_output(fd)))
+        return NULL;
+    return holders_describe(judge->holders, fd);
+}
+
+/* NAME is the row that displaces PATH, or something above it. NULL if only a swap does. */
+static void judge_file(struct judge *judge, struct image_name *name, const char *path)
+{
+    if (g_hash_table_contains(judge->databases, path))
+        return; /* it is a conflict already */
+    g_autofree char *holder = busy_describe(judge, path), *reason = NULL;
+
+    if (!holder) {
+        g_ptr_array_add(judge->validation->unheld, g_strdup(path));
+    } else if (!name) {
+        reason = g_strconcat(holder, ", which --swap would leave in the old tree", NULL);
+        judge_report(judge, path, reason);
+    } else {
+        reason = g_strconcat(holder, BUSY_REMEDY, NULL);
+        if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS) == THEIRS)
+            judge_give_up(judge, name);
+    }
+}
+
+struct search {
+    struct judge *judge;
+    GHashTable *survivors; /* inode number -> a node that keeps that inode in the workspace */
+};
+
+static bool survives(const struct search *search, const struct attr *attr)
+{
+    const struct image_node *node =
+        g_hash_table_lookup(search->survivors, GSIZE_TO_POINTER(attr->ino));
+
+    return node && attr_same_inode(attr, &node->staged.base);
+}
+
+/* All that the workspace has at and below PATH goes, but for what has a place elsewhere. */
+static int judge_displaced(const struct search *search, struct image_name *name, const char *path)
+{
+    struct judge *judge = search->judge;
+    g_autoptr(GPtrArray) names = NULL;
+    struct source *source;
+    struct attr attr;
+    int r = base_find(judge->live, path, &attr, &source);
+
+    if (r < 0 || !attr.mode || source->attached || (name && survives(search, &attr)))
+        return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
+    if (S_ISREG(attr.mode))
+        judge_file(judge, name, path);
+    r = S_ISDIR(attr.mode) ? base_list(judge->live, source, path, &names) : -EACCES;
+    if (r < 0)
+        return r == -EACCES ? 0 : ux_fail(r, "cannot list %s", path);
+    EACH (const struct listed, listed, names) {
+        g_autofree char *child = ux_path_join(path, listed->name);
+        TRY(judge_displaced(search, name ? image_name_at(judge->image, child) ?: name : NULL,
+                            child));
+    }
+    return 0;
+}
+
+static int judge_names(const struct search *search, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        g_autofree char *origin = name->replaced.attr.mode ? image_name_origin(name) : NULL;
+        struct image_node *node = name->node;
+
+        if (node && node->names)
+            TRY(judge_names(search, node));
+        if (!origin || survives(search, &name->replaced.attr))
+            continue;
+        if (!S_ISREG(name->replaced.attr.mode))
+            TRY(judge_displaced(search, name, origin));
+        else if (!validation_is_remote(search->judge->validation, origin))
+            judge_file(search->judge, name, origin);
+    }
+    return 0;
+}
+
+int busy_judge(struct judge *judge)
+{
+    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
+    const struct search search = {judge, survivors};
+
+    g_ptr_array_set_size(judge->validation->unheld, 0);
+    EACH (struct image_node, node, judge->image->nodes)
+        if (node->placed && !prepare_rebuilds(node))
+            g_hash_table_insert(survivors, GSIZE_TO_POINTER(node->staged.base.ino), node);
+    TRY(judge_names(&search, judge->image->root));
+    if (!judge->options->swap || judge->again || g_tree_nnodes(judge->conflicts) > 0)
+        return 0;
+    return judge_displaced(&search, NULL, judge->image->top);
+}
+
+/* Opens what the old tree had at RELATIVE, in the slot of the step that displaced it. */
+static int open_displaced(struct plan *plan, GHashTable *steps, const char *relative)
+{
+    g_autofree char *above = g_strdup(relative);
+    const struct step *step;
+
+    while (!(step = g_hash_table_lookup(steps, above)) && strchr(above, '/'))
+        *strrchr(above, '/') = '\0';
+    if (!step)
+        return -ENOENT;
+    g_autofree char *slot =
+        g_strconcat(slot_name(step->is.slot).text, relative + strlen(above), NULL);
+    return open_to_test(TRY(side_open(plan, step->is.side)), slot);
+}
+
+int busy_check_again(const struct validation *validation, struct plan *plan, const char **raced)
+{
+    g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
+    OWNED(holders) holders = holders_new();
+
+    EACH (struct step, step, plan->steps)
+        if (step->is.kind == STEP_DETACH || step->is.kind == STEP_EXCHANGE)
+            g_hash_table_insert(steps, step->old_path, step);
+    EACH (const char, path, validation->unheld) {
+        const char *relative = ux_path_relative(path, plan->top);
+        AUTO_FD fd = plan->swap.name ? open_to_test(validation->top, relative)
+                                     : open_displaced(plan, steps, relative);
+        g_autofree char *holder =
+            fd < 0 || (plan->swap.name && is_own_output(fd)) ? NULL : holders_describe(holders, fd);
+
+        if (holder) {
+            *raced = relative;
+            return -EAGAIN;
+        }
+    }
+    return 0;
+}

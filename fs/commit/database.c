@@ -1,0 +1,224 @@
+/*
+ * An SQLite database is up to four files, which make sense only together: a log from one side would
+ * be played into the other side's pages. So one side gets them all.
+ */
+#include <string.h>
+
+#include "commit/validation.h"
+
+enum member_kind {
+    MAIN,
+    WAL,
+    JOURNAL,
+    SHM, /* an index of the log, which SQLite makes again */
+    MEMBERS
+};
+
+static const char *const suffixes[MEMBERS] = {"", "-wal", "-journal", "-shm"};
+
+struct member {
+    char *path;
+    struct image_name *name; /* NULL if the transaction leaves it alone */
+    struct attr now;
+};
+
+struct database {
+    struct image_node *directory;
+    struct member members[MEMBERS];
+};
+
+static void database_clear(struct database *database)
+{
+    for (int i = 0; i < MEMBERS; i++)
+        g_free(database->members[i].path);
+}
+
+static bool has_header(struct judge *judge, const struct image_node *node, const char *path)
+{
+    static const char header[] = "SQLite format 3";
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    char start[sizeof header] = "";
+
+    if (content_open(judge->image, node, judge->live, path, &content) < 0 ||
+        content.size < sizeof header)
+        return false;
+    if (content.bytes)
+        memcpy(start, g_bytes_get_data(content.bytes, NULL), sizeof start);
+    else
+        file_read(content.fd, start, sizeof start, 0);
+    return memcmp(start, header, sizeof header) == 0;
+}
+
+/* Its size is a whole number of pages, which spares most files the look at their start. */
+static bool may_be_database(const struct attr *attr)
+{
+    enum {
+        LEAST_PAGE = 512
+    };
+    return S_ISREG(attr->mode) && attr->size > 0 && attr->size % LEAST_PAGE == 0;
+}
+
+static bool is_database(struct judge *judge, const char *path, const struct attr *now)
+{
+    const struct image_name *name = image_name_at(judge->image, path);
+    const struct image_node *node = name ? name->node : NULL;
+
+    return (may_be_database(now) && has_header(judge, NULL, path)) ||
+           (node && may_be_database(&node->attr) && !image_has_base_content(node) &&
+            has_header(judge, node, path));
+}
+
+static int load(struct judge *judge, const char *main, struct database *database)
+{
+    for (int i = 0; i < MEMBERS; i++) {
+        struct member *member = &database->members[i];
+
+        member->path = g_strconcat(main, suffixes[i], NULL);
+        member->name = g_tree_lookup(database->directory->names, ux_path_name(member->path));
+        if (member->name && image_is_in_place(member->name) &&
+            !prepare_rebuilds(member->name->node))
+            member->name = NULL;
+        TRY(judge_look(judge, member->path, &member->now));
+    }
+    return 0;
+}
+
+/* Whether the workspace's version of a member is one that the transaction did not go by. */
+static bool has_changed(struct judge *judge, const struct member *member, enum member_kind kind)
+{
+    const struct commit_request *request = judge->validation->request;
+    struct witness seen = {0};
+    struct source *source;
+
+    if (member->name)
+        return (member->name->node || member->now.mode) &&
+               !judge_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
+               judge_by_bytes(judge, member->name, member->path, &member->now) == NO_ONE;
+    if (kind == SHM || (kind != MAIN && member->now.size == 0))
+        return false;
+    if (validation_is_reversal(judge->validation))
+        return kind != MAIN;
+    if (base_find(judge->image->base, member->path, &seen.attr, &source) < 0)
+        return true;
+    if (source->frozen ||
+        stage_first_read(judge->image->stage, fingerprint_of(member->path, strlen(member->path)),
+                         &seen) == 0)
+        return !judge_is_unchanged(judge, member->path, &seen, &member->now);
+    return member->now.ctime > request->transaction->begun;
+}
+
+/* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
+static char *find_dispute(struct judge *judge, const struct database *database, unsigned *dispute)
+{
+    for (int i = 0; i < MEMBERS; i++) {
+        const struct member *member = &database->members[i];
+        g_autofree char *holder =
+            S_ISREG(member->now.mode) ? busy_describe(judge, member->path) : NULL;
+
+        if (holder) {
+            *dispute |= DISPUTE_ONLY_THEIRS;
+            return g_strconcat(holder, BUSY_REMEDY, NULL);
+        }
+    }
+    for (int i = 0; i < MEMBERS; i++) {
+        if (!has_changed(judge, &database->members[i], i))
+            continue;
+        if (!database->members[MAIN].name && has_changed(judge, &database->members[MAIN], MAIN)) {
+            *dispute |= DISPUTE_ONLY_THEIRS;
+            return g_strdup("this database changed outside, and the transaction has only a log for "
+                            "it: only --theirs settles this");
+        }
+        return g_strdup_printf("this database changed on both sides; %s changed outside",
+                               ux_path_name(database->members[i].path));
+    }
+    return NULL;
+}
+
+/* An option that names one of the files speaks for all. Two that disagree settle nothing. */
+static enum winner ask_options(const struct judge *judge, const struct database *database)
+{
+    g_autofree char *above = g_path_get_dirname(database->members[MAIN].path);
+    const enum winner general = judge_ask_options(judge, above);
+    enum winner particular = NO_ONE;
+
+    for (int i = 0; i < MEMBERS; i++) {
+        const enum winner each = judge_ask_options(judge, database->members[i].path);
+
+        if (each == general)
+            continue;
+        if (particular != NO_ONE && particular != each)
+            return NO_ONE;
+        particular = each;
+    }
+    return particular != NO_ONE ? particular : general;
+}
+
+static void settle(struct judge *judge, struct database *database, enum winner winner)
+{
+    for (int i = 0; i < MEMBERS; i++) {
+        struct member *member = &database->members[i];
+        const struct witness found = {member->now};
+
+        if (member->name && winner == THEIRS)
+            judge_give_up(judge, member->name);
+        else if (member->name && winner == OURS)
+            member->name->replaced = found;
+        else if (winner == OURS && i != MAIN && member->now.mode)
+            image_add_name(judge->image, database->directory, ux_path_name(member->path), NULL,
+                           &found);
+    }
+}
+
+/* A reader may leave nothing but a new index, or an empty log. */
+static bool is_only_read(const struct database *database)
+{
+    const struct image_name *log = database->members[WAL].name;
+
+    return !database->members[MAIN].name && !database->members[JOURNAL].name &&
+           (!log || (log->replaced.attr.size == 0 && (!log->node || log->node->attr.size == 0)));
+}
+
+/* Returns whether there was a dispute. */
+static bool judge_members(struct judge *judge, struct database *database)
+{
+    unsigned dispute = 0;
+    bool is_touched = false;
+
+    for (int i = 0; i < MEMBERS; i++)
+        is_touched |= database->members[i].name != NULL;
+    g_autofree char *reason = is_touched ? find_dispute(judge, database, &dispute) : NULL;
+    if (!reason)
+        return false;
+
+    const enum winner winner = is_only_read(database)
+                                   ? THEIRS
+                                   : judge_decide_as(judge, ask_options(judge, database),
+                                                     database->members[MAIN].path, reason, dispute);
+    settle(judge, database, winner);
+    judge->again |= winner != NO_ONE;
+    for (int i = 0; i < MEMBERS; i++)
+        g_hash_table_add(judge->databases, g_strdup(database->members[i].path));
+    return true;
+}
+
+int database_judge(struct judge *judge, struct image_name *name, const char *path,
+                   const struct attr *now)
+{
+    AUTO(database_clear) struct database database = {name->parent};
+    g_autofree char *main = g_strdup(path);
+    struct attr attr = *now;
+
+    if (g_hash_table_contains(judge->databases, path))
+        return true;
+    for (int i = WAL; i < MEMBERS; i++) {
+        if (!g_str_has_suffix(path, suffixes[i]) || strcmp(name->name, suffixes[i]) == 0)
+            continue;
+        main[strlen(path) - strlen(suffixes[i])] = '\0';
+        TRY(judge_look(judge, main, &attr));
+    }
+    if (strlen(ux_path_name(main)) + strlen(suffixes[JOURNAL]) > NAME_MAX ||
+        validation_is_remote(judge->validation, path) || !is_database(judge, main, &attr))
+        return false;
+    TRY(load(judge, main, &database));
+    return judge_members(judge, &database);
+}

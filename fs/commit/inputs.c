@@ -1,0 +1,120 @@
+/* The files that a transaction used in one version, and that the workspace will have in another. */
+#include <string.h>
+
+#include "commit/validation.h"
+#include "git/layout.h"
+
+struct finder {
+    struct image *image;
+    struct base *live;
+    GHashTable *found; /* by path */
+    GHashTable *same;  /* the set of paths to which both sides gave the same bytes */
+    GPtrArray *all;
+};
+
+static struct stale_input *add(struct finder *finder, const char *path, const struct attr *now,
+                               int64_t used)
+{
+    struct stale_input *input = g_hash_table_lookup(finder->found, path);
+
+    if (!input) {
+        input = g_malloc0(sizeof *input + strlen(path) + 1);
+        *input = (struct stale_input){used, *now};
+        memcpy(input->path, path, strlen(path) + 1);
+        g_hash_table_insert(finder->found, input->path, input);
+        g_ptr_array_add(finder->all, input);
+    }
+    input->used = MIN(input->used, used);
+    return input;
+}
+
+/* git and Python check their own files by more than their order in time. */
+static bool may_be_input(const struct finder *finder, const char *path)
+{
+    return !git_is_in_repository(path) && !git_keeps_time(path) &&
+           !g_str_has_suffix(path, ".pyc") && ux_path_below(path, finder->image->top);
+}
+
+static bool has_same_bytes(const struct finder *finder, const struct stage_read *read,
+                           const struct attr *now)
+{
+    const struct attr *then = &read->seen.attr;
+
+    if (!S_ISREG(now->mode) || now->size != then->size)
+        return false;
+    const bool is_same_file = attr_same_inode(now, then) && now->mtime == then->mtime;
+
+    if (is_same_file && now->ctime == then->ctime)
+        return true;
+    const struct fingerprint print = image_seen_content(finder->image, read->path, &read->seen);
+    return fingerprint_known(print)
+               ? fingerprint_equal(print, content_witness(finder->image, NULL, finder->live,
+                                                          read->path, read->path))
+               : is_same_file;
+}
+
+static int check_read(void *context, const struct stage_read *read)
+{
+    struct finder *finder = context;
+    struct source *source;
+    struct attr now;
+
+    if (!may_be_input(finder, read->path) || g_hash_table_contains(finder->same, read->path) ||
+        base_find(finder->live, read->path, &now, &source) < 0 || source->attached ||
+        has_same_bytes(finder, read, &now))
+        return 0;
+
+    g_autofree char *destination = image_destination(finder->image, read->path);
+    const bool was_yielded = g_hash_table_contains(finder->found, read->path);
+
+    if (destination)
+        add(finder, read->path, &now, read->time)->is_read = !was_yielded;
+    return 0;
+}
+
+static struct stale_input *add_unused(struct finder *finder, const char *path, int64_t written)
+{
+    struct source *source;
+    struct attr now;
+
+    if (!may_be_input(finder, path) || base_find(finder->live, path, &now, &source) < 0 ||
+        source->attached || !S_ISREG(now.mode))
+        return NULL;
+    return add(finder, path, &now, written);
+}
+
+static int compare_use(const void *first, const void *second)
+{
+    const struct stale_input *a = *(struct stale_input *const *)first,
+                             *b = *(struct stale_input *const *)second;
+    return (a->used > b->used) - (a->used < b->used);
+}
+
+int inputs_find_stale(const struct validation *validation, struct base *live, GPtrArray **ret)
+{
+    g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) same = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    struct image *image = validation->request->image;
+    struct finder finder = {image, live, found, same, all};
+
+    EACH (const struct yielded, yielded, validation->yielded)
+        if (yielded->is_same)
+            g_hash_table_add(same, (void *)yielded->path);
+        else
+            add_unused(&finder, yielded->path, yielded->time);
+    if (image->stage)
+        TRY_AS(stage_load(image->stage, image->generation,
+                          &(struct stage_visitor){.read = check_read}, &finder),
+               "cannot read the stage");
+    EACH (const struct image_name, name, image->withheld) {
+        g_autofree char *path = image_name_origin(name);
+        struct stale_input *input = add_unused(&finder, path, name->node->attr.mtime);
+
+        if (input)
+            input->is_withheld = true;
+    }
+    g_ptr_array_sort(all, compare_use);
+    *ret = g_steal_pointer(&all);
+    return 0;
+}

@@ -1,0 +1,102 @@
+#include "commit/validation.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "commit/revision.h"
+#include "git/layout.h"
+#include "policy/charter.h"
+#include "policy/policy.h"
+
+bool validation_is_reversal(const struct validation *validation)
+{
+    return validation->request->options->kind != NULL;
+}
+
+uint64_t validation_first_reversed(const struct validation *validation)
+{
+    const struct ux_commit_options *options = validation->request->options;
+    return options->target + (strcmp(options->kind, "restore") == 0);
+}
+
+bool validation_is_remote(const struct validation *validation, const char *path)
+{
+    EACH (const struct source, source, base_attached(validation->request->image->base))
+        if (ux_path_below(path, source->path))
+            return true;
+    return false;
+}
+
+static int find_volatiles(struct validation *validation)
+{
+    const struct commit_request *request = validation->request;
+    GVariant *charter = request->transaction->charter;
+    OWNED(ux_policy) policy = NULL;
+
+    if (validation_is_reversal(validation))
+        TRY(revision_find_volatiles(request->store, validation_first_reversed(validation),
+                                    validation->volatiles));
+    if (!charter || !charter_may_have_volatiles(charter))
+        return 0;
+    TRY(ux_policy_open(charter, request->store->workspace, NULL, NULL, &policy));
+    volatiles_add(validation->volatiles, policy_volatiles(policy));
+    return 0;
+}
+
+static bool exists(void *image, const char *path)
+{
+    AUTO(version_clear) struct version version = tree_find(image, path);
+    return version.attr.mode;
+}
+
+/* A file that the workspace had under another name is no lock, whatever it is called now. */
+static bool is_left_by_git(struct image *image, const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+
+    if (!node || !git_is_transient_name(name->name) || !name->parent->placed ||
+        image_has_base_content(node) || (node->staged.origin && !image_is_in_place(name)))
+        return false;
+    g_autofree char *path = image_name_path(image, name);
+    return git_is_transient(path, exists, image) && (!node->names || strstr(path, "/objects/"));
+}
+
+static int drop_git_locks(struct image *image)
+{
+    bool any = false;
+
+    EACH (struct image_name, name, image->names) {
+        if (!is_left_by_git(image, name) || g_tree_lookup(name->parent->names, name->name) != name)
+            continue;
+        g_tree_remove(name->parent->names, name->name);
+        any = true;
+    }
+    return any ? image_survey(image) : 0;
+}
+
+int validation_begin(const struct commit_request *request, struct ux_commit_result *result,
+                     struct validation *ret)
+{
+    *ret = (struct validation){
+        .request = request,
+        .result = result,
+        .top = -1,
+        .derived = derived_new(request->store->workspace),
+        .volatiles = volatiles_new(request->store->workspace),
+        .yielded = g_ptr_array_new_with_free_func(g_free),
+        .unheld = g_ptr_array_new_with_free_func(g_free),
+    };
+    ret->top = TRY_AS(SYS(open(request->image->top, O_PATH | O_DIRECTORY | O_CLOEXEC)),
+                      "cannot open %s", request->image->top);
+    TRY(find_volatiles(ret));
+    return validation_is_reversal(ret) ? 0 : drop_git_locks(request->image);
+}
+
+void validation_clear(struct validation *validation)
+{
+    fd_close(&validation->top);
+    g_clear_pointer(&validation->derived, derived_free);
+    g_clear_pointer(&validation->volatiles, volatiles_free);
+    g_clear_pointer(&validation->yielded, g_ptr_array_unref);
+    g_clear_pointer(&validation->unheld, g_ptr_array_unref);
+}

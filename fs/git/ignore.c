@@ -1,0 +1,140 @@
+#include "git/ignore.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "git/layout.h"
+#include "sys/libgit2.h"
+#include "ux/path.h"
+
+struct work_tree {
+    char *top;
+    git_repository *repository;
+    git_index *index; /* NULL if it cannot be read */
+};
+
+/* What holds for the entries of a directory. */
+struct scope {
+    struct work_tree *tree; /* or NULL */
+    bool has_odd_rules;     /* a .gitignore here or above is no file, and reading it may hang */
+};
+
+struct git_trees {
+    GPtrArray *all;
+    GHashTable *scopes; /* by directory */
+};
+
+static void work_tree_free(void *pointer)
+{
+    struct work_tree *tree = pointer;
+
+    if (tree->index)
+        libgit2.index_free(tree->index);
+    if (tree->repository)
+        libgit2.repository_free(tree->repository);
+    g_free(tree->top);
+    g_free(tree);
+}
+
+struct git_trees *git_trees_new(void)
+{
+    const struct git_trees trees = {g_ptr_array_new_with_free_func(work_tree_free),
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+
+    return g_memdup2(&trees, sizeof trees);
+}
+
+void git_trees_free(struct git_trees *trees)
+{
+    g_hash_table_unref(trees->scopes);
+    g_ptr_array_unref(trees->all);
+    g_free(trees);
+}
+
+static mode_t mode_of(const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    struct stat status;
+
+    return stat(path, &status) < 0 ? 0 : status.st_mode;
+}
+
+static bool is_odd(const char *directory, const char *name)
+{
+    const mode_t mode = mode_of(directory, name);
+    return mode && !S_ISREG(mode);
+}
+
+static struct work_tree *open_tree(struct git_trees *trees, const char *top)
+{
+    static const char *const read_by_git[] = {".git/HEAD", ".git/config", ".git/index",
+                                              ".git/info/exclude"};
+    struct work_tree *tree = g_new0(struct work_tree, 1);
+
+    tree->top = g_strdup(top);
+    g_ptr_array_add(trees->all, tree);
+    for (size_t i = 0; i < G_N_ELEMENTS(read_by_git); i++)
+        if (is_odd(top, read_by_git[i]))
+            return tree;
+    if (libgit2_load() == 0 &&
+        libgit2.repository_open_ext(&tree->repository, top, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) ==
+            0 &&
+        libgit2.repository_index(&tree->index, tree->repository) < 0)
+        tree->index = NULL;
+    return tree;
+}
+
+static const struct scope *scope_around(struct git_trees *trees, const char *path)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    const struct scope *known = g_hash_table_lookup(trees->scopes, directory);
+
+    if (known)
+        return known;
+    struct scope *scope = g_new0(struct scope, 1);
+    const mode_t git = mode_of(directory, ".git");
+
+    if (S_ISDIR(git) || S_ISREG(git))
+        scope->tree = open_tree(trees, directory);
+    else if (directory[1])
+        *scope = *scope_around(trees, directory);
+    scope->has_odd_rules |= is_odd(directory, ".gitignore");
+    g_hash_table_insert(trees->scopes, g_steal_pointer(&directory), scope);
+    return scope;
+}
+
+bool git_tracks(struct git_trees *trees, const char *path)
+{
+    const struct work_tree *tree = scope_around(trees, path)->tree;
+
+    if (!tree || !tree->index)
+        return false;
+    const char *relative = ux_path_below(path, tree->top);
+    g_autofree char *below = g_strconcat(relative, "/", NULL);
+
+    for (int stage = GIT_INDEX_STAGE_NORMAL; stage <= GIT_INDEX_STAGE_THEIRS; stage++)
+        if (libgit2.index_get_bypath(tree->index, relative, stage))
+            return true;
+    return libgit2.index_find_prefix(NULL, tree->index, below) == 0;
+}
+
+bool git_ignores(struct git_trees *trees, const char *path)
+{
+    const struct scope *scope = scope_around(trees, path);
+    int is_ignored = false;
+
+    /* libgit2 takes .git, and all that is in it, for ignored. */
+    if (!scope->tree || !scope->tree->index || scope->has_odd_rules || git_is_in_repository(path) ||
+        strcmp(ux_path_name(path), ".git") == 0)
+        return false;
+    return libgit2.ignore_path_is_ignored(&is_ignored, scope->tree->repository,
+                                          ux_path_below(path, scope->tree->top)) == 0 &&
+           is_ignored;
+}
+
+bool git_ignores_entries(struct git_trees *trees, const char *directory)
+{
+    g_autofree char *any = ux_path_join(directory, "*");
+    return git_ignores(trees, any);
+}

@@ -1,0 +1,64 @@
+#include "git/layout.h"
+
+#include <string.h>
+
+#include "source/git.h"
+
+bool git_is_in_repository(const char *path)
+{
+    return strstr(path, "/.git/");
+}
+
+bool git_keeps_time(const char *path)
+{
+    const char *inside = strstr(path, ".git/");
+
+    return inside && (git_is_index(path) || strstr(inside, "/objects/"));
+}
+
+static bool is_lock_name(const char *name)
+{
+    return g_str_has_suffix(name, GIT_LOCK_SUFFIX) || strcmp(name, "gc.pid") == 0;
+}
+
+bool git_is_transient_name(const char *name)
+{
+    return is_lock_name(name) || g_str_has_prefix(name, "tmp_") || g_str_has_prefix(name, ".tmp-");
+}
+
+/* Elsewhere in a git directory, as in `hooks` or in a work tree, yarn.lock is someone's file. */
+static bool is_transient_below(const char *below)
+{
+    static const char *const places[] = {"refs/", "logs/", "info/", "reftable/", "rr-cache/"};
+    const char *name = ux_path_name(below);
+
+    if (g_str_has_prefix(below, "objects/"))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (g_str_has_prefix(below, places[i]))
+            return g_str_has_suffix(name, GIT_LOCK_SUFFIX);
+    return !strchr(below, '/') && is_lock_name(name);
+}
+
+bool git_is_transient(const char *path, bool (*exists)(void *context, const char *path),
+                      void *context)
+{
+    g_autofree char *directory = g_strdup(path);
+
+    if (!git_is_transient_name(ux_path_name(path)))
+        return false;
+    for (char *end; (end = strrchr(directory, '/')) > directory;) {
+        *end = '\0';
+        const char *below = ux_path_below(path, directory);
+        if (!is_transient_below(below))
+            continue;
+
+        g_autofree char *head = ux_path_join(directory, "HEAD");
+        g_autofree char *objects = ux_path_join(directory, "objects");
+        g_autofree char *common = ux_path_join(directory, "commondir");
+        if (strcmp(ux_path_name(directory), ".git") == 0 ||
+            (exists(context, head) && (exists(context, objects) || exists(context, common))))
+            return true;
+    }
+    return false;
+}

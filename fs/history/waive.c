@@ -1,0 +1,114 @@
+/* The later edits that do not stand in the way of an undo. */
+#include <string.h>
+
+#include "change/derived.h"
+#include "history/past.h"
+
+static bool is_workspaces(const struct image_node *node, const char *path)
+{
+    return node && g_strcmp0(node->staged.origin, path) == 0;
+}
+
+/* The directory that the workspace has at PATH, in its place. *RET is NULL if that cannot be. */
+static int keep_directory(struct editor *editor, const char *path, struct image_node **ret)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    struct image_node *parent = editor->image->root;
+    struct image_name *name = NULL;
+
+    *ret = NULL;
+    if (above[1])
+        TRY(keep_directory(editor, above, &parent));
+    TRY(editor_name_in(editor, parent, ux_path_name(path), &name));
+    if (!name || name->node) {
+        *ret = name && name->node->names ? name->node : NULL;
+        return 0;
+    }
+    struct image_node *own = g_hash_table_lookup(editor->image->origins, path);
+
+    if (own && own->names && !own->placed) {
+        editor_empty(editor, own);
+        editor_put(name, *ret = own);
+    }
+    return 0;
+}
+
+/* Gives PATH what the workspace has there. Returns whether that could be done. */
+static int keep(struct editor *editor, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    struct image_node *parent, *own = g_hash_table_lookup(editor->image->origins, above);
+    struct image_name *name;
+
+    TRY(editor_name_in(editor, own, ux_path_name(path), &name)); /* so that it has a node */
+    own =
+        name && name->replaced.attr.mode ? g_hash_table_lookup(editor->image->origins, path) : NULL;
+    if (name && name->replaced.attr.mode && !own)
+        return false; /* its node goes by another of its links */
+    if (!own) {
+        TRY(editor_name(editor, path, &name));
+        if (name && name->node && !image_has_base_content(name->node))
+            editor_put(name, NULL);
+        return true;
+    }
+    TRY(keep_directory(editor, above, &parent));
+    TRY(editor_name_in(editor, parent, ux_path_name(path), &name));
+    if (!name || (own->names && own->placed && own->placed != name))
+        return false;
+    if (name->node != own)
+        editor_put(name, own);
+    editor_set(own, &own->staged.base, ATTR_MODE | ATTR_OWNER | ATTR_MTIME, NULL);
+    own->staged.changed &= ~ATTR_ALL;
+    return true;
+}
+
+/* Whether the undo would put back just what the workspace has. */
+static bool is_undone_already(const struct past *past, const char *path, const struct attr *now)
+{
+    const struct image *image = past->editor->image;
+    AUTO(version_clear) struct version old = tree_find(image, path);
+
+    if (!S_ISREG(now->mode) || !attr_same_access(&old.attr, now) || old.attr.size != now->size ||
+        !old.node || is_workspaces(old.node, path))
+        return false;
+    const struct fingerprint print = content_witness(image, old.node, past->base, old.origin, path);
+
+    return fingerprint_known(print) &&
+           fingerprint_equal(print, content_witness(image, NULL, past->base, path, path));
+}
+
+/* What the revision itself wrote cannot be the reason that a file counts as derived. */
+static int distrust_changes(const struct past *past, uint64_t revision, struct derived *derived)
+{
+    g_autoptr(GHashTable) written = tree_names_new();
+
+    TRY(revision_add_written(past->store, revision, written));
+    g_autoptr(GPtrArray) paths = ux_table_values(written);
+    EACH (const char, path, paths)
+        derived_distrust(derived, path);
+    return 0;
+}
+
+int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result)
+{
+    const char *workspace = past->store->workspace;
+    OWNED(volatiles) volatiles = volatiles_new(workspace);
+    OWNED(derived) derived = derived_new(workspace);
+    g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
+
+    TRY(revision_find_volatiles(past->store, revision, volatiles));
+    TRY(distrust_changes(past, revision, derived));
+    TRY(image_survey(past->editor->image));
+    EACH (const struct ux_conflict, conflict, found) {
+        g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
+        struct attr now;
+
+        TRY_AS(base_find(past->base, path, &now, NULL), "cannot read %s", path);
+        const bool stays = volatiles_cover(volatiles, path) || is_undone_already(past, path, &now);
+
+        if (stays ? !TRY(keep(past->editor, path))
+                  : !derived_covers(derived, path, S_ISDIR(now.mode)))
+            ux_commit_result_add_conflict(result, conflict->path, conflict->reason);
+    }
+    return 0;
+}
