@@ -122,6 +122,10 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 {
     AUTO(validation_clear) struct validation validation = {.top = -1};
     OWNED(base) live = NULL;
+    OWNED(plan) unused = NULL;
+    OWNED(ux_changes) changes = NULL;
+    AUTO(times_clear) struct times times = {0};
+    uint64_t revision;
 
     if (!request->image->root)
         return 0;
@@ -129,7 +133,16 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
     TRY(validation_begin(request, result, &validation));
     TRY(open_live(request, &live));
     attach_live(request, live);
-    return conflict_find(&validation, live);
+    TRY(conflict_find(&validation, live));
+    if (result->conflicts)
+        return 0;
+    TRY(catalog_next(request->store, "revision", &revision));
+    TRY(plan_new(request->store, request->image->top, revision, &unused));
+    TRY(changes_list(request->image, &changes));
+    TRY(times_choose(&validation, live, changes, unused, &times));
+    times_await(&times);
+    g_array_set_size(times.originals, 0); /* so that the image keeps the new ones */
+    return 0;
 }
 
 static int list_settled(const struct commit_request *request, const struct ux_commit_result *result,

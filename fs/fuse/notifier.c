@@ -1,7 +1,9 @@
 /* The thread that tells the kernel what to drop from its caches. */
+#include <linux/fuse.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/uio.h>
 
 #include "fuse/internal.h"
 #include "ux/error.h"
@@ -12,15 +14,31 @@ enum {
     MOST_ROUNDS = 1000,
 };
 
+/* Not through libfuse, which prints an error for a notice that comes just after the mount's end. */
+static int tell_kernel(struct session *session, enum fuse_notify_code code, struct iovec body,
+                       const char *name)
+{
+    const size_t size = name ? strlen(name) + 1 : 0;
+    struct fuse_out_header header = {sizeof header + body.iov_len + size, code};
+    const struct iovec parts[] = {{&header, sizeof header}, body, {(char *)name, size}};
+
+    return (int)SYS(writev(fuse_session_fd(session->fuse), parts, G_N_ELEMENTS(parts)));
+}
+
 static void send_notice(struct session *session, struct view_notice notice)
 {
     fuse_ino_t inode = session_inode(session, notice.id);
+    struct fuse_notify_inval_inode_out all = {inode};
 
     if (notice.name) {
-        fuse_lowlevel_notify_inval_entry(session->fuse, inode, notice.name, strlen(notice.name));
+        struct fuse_notify_inval_entry_out entry = {inode, strlen(notice.name)};
+
+        tell_kernel(session, FUSE_NOTIFY_INVAL_ENTRY, (struct iovec){&entry, sizeof entry},
+                    notice.name);
         return;
     }
-    if (fuse_lowlevel_notify_inval_inode(session->fuse, inode, 0, 0) != -ENOENT)
+    if (tell_kernel(session, FUSE_NOTIFY_INVAL_INODE, (struct iovec){&all, sizeof all}, NULL) !=
+        -ENOENT)
         return;
     /* The kernel may have our reply to a lookup, and not yet have made the inode from it. */
     view_lock(session->view);

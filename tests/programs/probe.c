@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -90,10 +91,21 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
         result);
 }
 
+/* Each write of a job's is a step too. They are many and alike, so only a few of those count. */
+static int act_in_job(void)
+{
+    static _Atomic unsigned writes;
+    char name[16] = "";
+
+    prctl(PR_GET_NAME, name);
+    return gettid() == getpid() || strcmp(name, "writer") == 0 || ++writes % 61 == 0 ? act() : 0;
+}
+
 static int run_job(const char *directory, char *script)
 {
     AUTO(ux_job_result_clear) struct ux_job_result result = {0};
 
+    durable_hook = act_in_job;
     ux_job_run(&(struct ux_job_options){.directory = directory,
                                         .name = "t",
                                         .command = (char *[]){"sh", "-c", script, NULL},

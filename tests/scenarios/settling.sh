@@ -63,3 +63,13 @@ it_runs_again_if_a_mounted_view_changes_meanwhile() {
     said 'changed while it was being checked'
     said '^late'
 }
+
+# @test on ext4 user
+it_builds_again_what_was_built_outside_from_the_old_source() {
+    echo good >in
+    printf 'out: in\n\tcp in out\n' >Makefile
+    uxrun --keep --name t -- sh -c 'echo bad >in'
+    eventually 'touch $T/now; [ $T/now -nt "$(store)"/catalog ]'
+    make
+    exits 120 uxfs commit t --check 'make && grep good out'
+}

@@ -47,7 +47,7 @@ with open('result', 'wb') as file: file.write(os.urandom(10 << 20))"
 
 # @test on ext4 user
 a_stopped_job_can_be_read_and_hangs_no_command() {
-    start_job 'echo 1 >a; seq 50000 >large' true --name t
+    start_job 'echo 1 >a; seq 50000 >large' true --name t 2>"$T"/said
     uxfs status t
     kill -STOP "$job"
     prints $'A a\nA large' timeout 60 uxfs status t
@@ -60,6 +60,7 @@ a_stopped_job_can_be_read_and_hangs_no_command() {
     kill -CONT "$job"
     echo >&8
     wait "$job"
+    not grep fuse "$T"/said
     prints $'a\nlarge\nother' ls
 }
 
