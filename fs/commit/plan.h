@@ -72,7 +72,8 @@ struct swap {
 /* Paths are from the top, which is "." */
 struct plan {
     struct store *store;
-    char *top;     /* the workspace or, if its annex changes too, the directory that holds both */
+    char *top; /* the workspace or, if an extra directory changes too, the directory that holds both
+                */
     int workspace; /* that, open */
     uint64_t revision;
     GPtrArray *sides, *steps, *touches, *links;

@@ -219,14 +219,15 @@ static void say_outcome(const struct collector *collector)
                   result->first + result->revisions - 1, freed);
     if (collector->count <= limits->revisions && collector->total <= limits->size)
         return;
+    const char *plural = collector->count == 1 ? "" : "s";
     if (result->is_held_back)
-        g_message("the history is over its limit, with %" PRIu64 " revisions and %s, since an open "
-                  "transaction or a source may need r%" PRIu64 "; see `uxfs list`",
-                  collector->count, total, result->first + result->revisions);
+        g_message("the history is over its limit, with %" PRIu64 " revision%s and %s, since an "
+                  "open transaction or a source may need r%" PRIu64 "; see `uxfs list`",
+                  collector->count, plural, total, result->first + result->revisions);
     else
-        g_message("the history is over its limit, with %" PRIu64 " revisions and %s, since the "
+        g_message("the history is over its limit, with %" PRIu64 " revision%s and %s, since the "
                   "last %d days and %d revisions are spared; `uxfs gc` applies the limit",
-                  collector->count, total, SPARED_DAYS, SPARED_REVISIONS);
+                  collector->count, plural, total, SPARED_DAYS, SPARED_REVISIONS);
 }
 
 void gc_run_by_itself(struct store *store)

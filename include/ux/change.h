@@ -14,9 +14,10 @@ struct ux_changes;
  * while empty, or its own mode, owner or xattrs change. A change of times alone is not listed.
  */
 struct ux_change {
-    char status;      /* Added, Modified, Deleted, Renamed, or of another Type */
-    const char *path; /* from the workspace, so ../ in its annex; or from / in the scratch */
-    const char *from; /* the old path, if renamed */
+    char status; /* Added, Modified, Deleted, Renamed, or of another Type */
+    const char
+        *path; /* from the workspace, so ../ in an extra directory; or from / in the scratch */
+    const char *from;            /* the old path, if renamed */
     uint32_t old_mode, new_mode; /* 0 on the side that lacks it */
 };
 

@@ -71,7 +71,7 @@ temporary_files_caches_and_hidden_entries_hold_nothing() {
     sibling
     mkdir -p "$T"/{tmp,tool/bin}
     touch "$T"/lib/code.py
-    TMPDIR=$T/tmp PATH=$T/tool/bin:$PATH uxrun -- sh -ec '
+    PATH=$T/tool/bin:$PATH uxrun --env TMPDIR="$T"/tmp -- sh -ec '
         mkdir -p ~/.cache/x ~/go/pkg/mod ~/Downloads ../lib/target
         touch a /tmp/f /var/tmp/f ~/.cache/x/f ~/.history ~/go/pkg/mod/f ../tool/state; mktemp
         touch ../lib/target/CACHEDIR.TAG ../lib/target/f ../lib/code.py
