@@ -77,6 +77,7 @@ scenarios = [
     'settling',
     'stuck',
     'supervision',
+    'terms',
     'trash',
     'variables',
 ]

@@ -9,7 +9,8 @@ TEST_ALL(mount, a_transaction_outlives_its_mount)
            "uxfs unmount $V\n"
            "uxfs list | awk '{ print $1, $2 }'; ls",
            "A f\nt1\nhi\nNAME STATE\nt1 open\n");
-    prints("uxfs abort --discard; uxfs list; ls; eventually 'test -z \"$(ls $(store)/stages)\"'", "");
+    prints("uxfs abort --discard; uxfs list; ls; eventually 'test -z \"$(ls $(store)/stages)\"'",
+           "");
 }
 
 TEST_USERS(mount, the_mount_point_defaults_to_sandbox, ext4)
@@ -132,8 +133,8 @@ TEST_ON(mount, a_full_disk_reaches_the_program_and_can_be_recovered_from, ext4, 
     run("mount_view; echo early >$V/early; sync $V/early; not fallocate -l 3G $T/filler; "
         "not dd if=/dev/zero of=$T/rest bs=4k");
     exits("head -c 50M /dev/zero >$V/big", 1, "No space left on device");
-    exits("head -c 60000 /dev/urandom | tee /mnt/copy >$V/small || true; sync $V/early", 1,
-          "No space left on device");
+    exits("head -c 60000 /dev/urandom >/mnt/copy; cat /mnt/copy >$V/small || true; sync $V/early",
+          1, "No space left on device");
     prints("rm $T/filler; eventually sync $V/early; cp /mnt/copy $V/small; rm $V/big; "
            "uxfs commit; cmp small /mnt/copy; cat early",
            "early\n");

@@ -101,6 +101,9 @@ static inline bool image_is_changed(const struct image_node *node)
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image, const char *workspace);
 
+/* transient.c */
+bool image_is_left_by_git(struct image *image, const struct image_name *name);
+
 /* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
  * common top. HOST is the top of the scratch, or NULL. */
 void image_drop_extras(struct image *image);

@@ -43,30 +43,12 @@ static int find_volatiles(struct validation *validation)
     return 0;
 }
 
-static bool exists(void *image, const char *path)
-{
-    AUTO(version_clear) struct version version = tree_find(image, path);
-    return version.attr.mode;
-}
-
-/* A file that the workspace had under another name is no lock, whatever it is called now. */
-static bool is_left_by_git(struct image *image, const struct image_name *name)
-{
-    const struct image_node *node = name->node;
-
-    if (!node || !git_is_transient_name(name->name) || !name->parent->placed ||
-        image_has_base_content(node) || (node->staged.origin && !image_is_in_place(name)))
-        return false;
-    g_autofree char *path = image_name_path(image, name);
-    return git_is_transient(path, exists, image) && (!node->names || strstr(path, "/objects/"));
-}
-
 static int drop_git_locks(struct image *image)
 {
     bool any = false;
 
     EACH (struct image_name, name, image->names) {
-        if (!is_left_by_git(image, name) || g_tree_lookup(name->parent->names, name->name) != name)
+        if (!image_is_left_by_git(image, name))
             continue;
         g_tree_remove(name->parent->names, name->name);
         any = true;

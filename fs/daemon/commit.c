@@ -41,6 +41,7 @@ static int leave_rest(struct committer *committer, struct stage_batch *rest)
 
     struct txn *next = *committer->next;
     next->record->begun = txn->record->begun;
+    record_set_terms(next->record, &txn->record->terms);
     EACH (const struct ux_errand, errand, txn->record->errands)
         ux_errands_add(next->record->errands, errand);
     record_set(committer->edit, next->record);
@@ -101,7 +102,7 @@ static int save_scratch(struct committer *committer)
     }
     TRY(image_prune(reading->image));
     committer->places = changes_places(reading->image);
-    if (committer->places->len == 0)
+    if (committer->places->len == 0 || committer->dropped)
         return 0;
     return trash_add_scratch(committer->txn, reading->image, committer->edit, &committer->scratch,
                              &committer->dropped);
@@ -130,6 +131,8 @@ static int on_settled(void *context, struct ux_changes *changes,
         TRY(check_checked(txn->store, changes, committer->options->checked));
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->edit, &committer->dropped);
+    if (txn->record->savepoints->len > 0)
+        TRY(trash_add(txn, 0, "commit", committer->edit, &committer->dropped));
     save_scratch_or_warn(committer);
     return 0;
 }
@@ -144,7 +147,7 @@ static void make_room(struct txn *txn)
         return;
     stage_trim(txn->stage);
     stage_settle_space(txn->stage);
-    trash_make_room(txn->store, txn, wanted);
+    trash_make_room(txn->store, txn, wanted, 0);
 }
 
 int transaction_commit_generation(struct txn *txn, uint32_t generation,

@@ -18,6 +18,11 @@ int ux_server_settle(struct ux_server *server, const struct ux_commit_options *o
     return transaction_settle(reading, options, ret);
 }
 
+void ux_server_note_checked(struct ux_server *server)
+{
+    record_set_text(&server->txn->record->terms.check, NULL);
+}
+
 static int enter(struct ux_server *server, enum txn_state state)
 {
     if (server->txn->record->state == TXN_RUNNING)
@@ -89,7 +94,7 @@ int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dr
                               ? TXN_OPEN
                               : TXN_INTERRUPTED));
     STORE_LOCK(server->store);
-    trash_make_room(server->store, server->txn->stage ? server->txn : NULL, 0);
+    trash_make_room(server->store, server->txn->stage ? server->txn : NULL, 0, *dropped);
     trash_tidy(server->store, dropped);
     return 0;
 }

@@ -21,6 +21,9 @@ void ux_transaction_free(struct ux_transaction *transaction)
     g_strfreev(transaction->extras);
     g_strfreev(transaction->allowed);
     g_strfreev(transaction->variables);
+    g_free(transaction->terms.check);
+    g_free(transaction->terms.verify);
+    g_free(transaction->terms.message);
     g_free(transaction->trash.cause);
     g_free(transaction);
 }
@@ -55,6 +58,7 @@ struct ux_transaction *transaction_describe(struct store *store, const struct re
         .name = g_strdup(record->name),
         .state = transaction_state(store, record),
         .begun = attr_timespec(record->begun).tv_sec,
+        .was_interrupted = record->state == TXN_INTERRUPTED,
         .frozen = *record->snapshot != '\0',
         .why_live = g_strdup(record->why_live),
         .mountpoint = g_strdup(record->mountpoint),
@@ -66,13 +70,15 @@ struct ux_transaction *transaction_describe(struct store *store, const struct re
         .extras = g_strdupv(record->extras),
         .allowed = g_strdupv(record->allowed),
         .variables = g_strdupv(record->variables),
+        .terms = {g_strdup(record->terms.check), g_strdup(record->terms.verify),
+                  g_strdup(record->terms.message), record->terms.review},
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
                   record->dropped.expires, g_strdup(record->cause), record->dropped.is_scratch},
     };
     return g_memdup2(&shown, sizeof shown);
 }
 
-static int list(struct ux_workspace *workspace, bool only_interrupted, GPtrArray **ret)
+static int list(struct ux_workspace *workspace, bool all, const char *name, GPtrArray **ret)
 {
     g_autoptr(GPtrArray) records = NULL;
 
@@ -80,19 +86,37 @@ static int list(struct ux_workspace *workspace, bool only_interrupted, GPtrArray
     TRY(record_all(workspace->store, &records));
     *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
     EACH (const struct record, record, records)
-        if (!only_interrupted || record->state == TXN_INTERRUPTED)
+        if (all || record->state == TXN_INTERRUPTED || g_strcmp0(record->name, name) == 0)
             g_ptr_array_add(*ret, transaction_describe(workspace->store, record));
     return 0;
 }
 
 int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret)
 {
-    return list(workspace, false, ret);
+    return list(workspace, true, NULL, ret);
 }
 
-int ux_transaction_list_interrupted(struct ux_workspace *workspace, GPtrArray **ret)
+int ux_transaction_list_resumable(struct ux_workspace *workspace, const char *name, GPtrArray **ret)
 {
-    return list(workspace, true, ret);
+    return list(workspace, false, name, ret);
+}
+
+static void take_command(const char *name, const char *option, const char *stored,
+                         const char **given)
+{
+    if (!given || *given || !*stored)
+        return;
+    *given = stored;
+    g_message("%s still has its %s: %s", name, option, stored);
+}
+
+void ux_transaction_take_terms(const struct ux_transaction *transaction, const char **check,
+                               const char **verify, const char **message)
+{
+    take_command(transaction->name, "--check", transaction->terms.check, check);
+    take_command(transaction->name, "--verify", transaction->terms.verify, verify);
+    if (!*message && *transaction->terms.message)
+        *message = transaction->terms.message;
 }
 
 int ux_transaction_choose(struct ux_workspace *workspace, const char *name,

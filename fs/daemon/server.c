@@ -7,6 +7,7 @@
 
 #include "audit/trail.h"
 #include "daemon/control.h"
+#include "txn/unstage.h"
 
 static int check_mountpoint(const struct store *store, const char *mountpoint)
 {
@@ -33,6 +34,7 @@ static void describe_run(struct record *record, const struct ux_server_options *
     record_set_text(&record->command, options->command);
     record_set_list(&record->allowed, options->allowed);
     record_set_list(&record->variables, options->variables);
+    record_set_terms(record, &options->terms);
     record_add_to_list(&record->extras, options->outside.extras);
     record_add_to_list(&record->given_up, options->outside.given_up);
     record_add_to_list(&record->scratch, options->scratch);
@@ -196,6 +198,8 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
+    if (server->state_before == TXN_INTERRUPTED && unstage_git_locks(server->txn) < 0)
+        g_message("%s", ux_error()->message);
     r = server_open_view(server, options);
     if (r < 0) {
         struct ux_error cause = *ux_error();

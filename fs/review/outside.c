@@ -52,6 +52,26 @@ static bool is_named(const struct outside_rules *rules, const char *path)
            ux_path_within_any(path, rules->kept);
 }
 
+static bool is_on_host(struct base *base, const char *path)
+{
+    struct attr attr;
+    return base_find(base, path, &attr, NULL) == 0 && attr.mode;
+}
+
+/* Projects may be kept side by side in a hidden directory, as in ~/.work. */
+static bool is_in_sibling_repository(const struct inspector *inspector, const char *path)
+{
+    const char *rest =
+        inspector->neighbourhood ? ux_path_below(path, inspector->neighbourhood) : NULL;
+
+    if (!rest || !*rest || *rest == '.')
+        return false;
+
+    g_autofree char *git =
+        g_strdup_printf("%s/%.*s/.git", inspector->neighbourhood, (int)strcspn(rest, "/"), rest);
+    return is_on_host(inspector->scratch->base, git);
+}
+
 static bool is_in_scratch_place(const struct inspector *inspector, const char *path)
 {
     const struct outside_rules *rules = inspector->reviewer->rules;
@@ -61,7 +81,7 @@ static bool is_in_scratch_place(const struct inspector *inspector, const char *p
     if (is_named(rules, path))
         return true;
     if (in_home)
-        return *in_home == '.';
+        return *in_home == '.' && !is_in_sibling_repository(inspector, path);
     if (inspector->neighbourhood && ux_path_below(path, inspector->neighbourhood))
         return false;
     return ux_path_within_any(path, system_directories);
@@ -117,12 +137,21 @@ static bool only_refreshes_index(const struct image *scratch, const struct chang
                before, content_witness(scratch, change->new->node, scratch->base, path, path));
 }
 
+/* Even a query makes these beside an SQLite database. */
+static bool is_idle_side_file(const struct version *version)
+{
+    return g_str_has_suffix(version->path, "-shm") ||
+           (g_str_has_suffix(version->path, "-wal") && version->attr.size == 0);
+}
+
 static bool is_work(const struct inspector *inspector, const struct change *change)
 {
     const struct version *version = change->new ?: change->old;
     const mode_t mode = version->attr.mode;
 
     if (S_ISSOCK(mode) || S_ISFIFO(mode) || (S_ISDIR(mode) && change->shown.status == 'A'))
+        return false;
+    if (is_idle_side_file(version) && (!change->old || is_idle_side_file(change->old)))
         return false;
     return !is_in_scratch_place(inspector, version->path) &&
            !only_refreshes_index(inspector->scratch, change);
@@ -151,12 +180,6 @@ static char *target_of(const struct image *image, const struct version *link)
     if (content_open(image, link->node, image->base, link->origin, &content) < 0 || !content.bytes)
         return NULL;
     return g_strndup(g_bytes_get_data(content.bytes, NULL), g_bytes_get_size(content.bytes));
-}
-
-static bool is_on_host(struct base *base, const char *path)
-{
-    struct attr attr;
-    return base_find(base, path, &attr, NULL) == 0 && attr.mode;
 }
 
 /*

@@ -22,9 +22,18 @@ static const struct {
     size_t offset;
 } strings[] =
     {
-        FIELD("name", name),   FIELD("snapshot", snapshot),     FIELD("why-live", why_live),
-        FIELD("annex", annex), FIELD("mountpoint", mountpoint), FIELD("command", command),
-        FIELD("boot", boot),   FIELD("kept-root", kept_root),   FIELD("cause", cause),
+        FIELD("name", name),
+        FIELD("snapshot", snapshot),
+        FIELD("why-live", why_live),
+        FIELD("annex", annex),
+        FIELD("mountpoint", mountpoint),
+        FIELD("command", command),
+        FIELD("boot", boot),
+        FIELD("kept-root", kept_root),
+        FIELD("cause", cause),
+        FIELD("check", terms.check),
+        FIELD("verify", terms.verify),
+        FIELD("message", terms.message),
 },
   lists[] = {
       FIELD("kept", kept),         FIELD("extras", extras),   FIELD("scratch", scratch),
@@ -66,6 +75,14 @@ void record_add_to_list(char ***field, char *const *values)
         (*field)[length] = g_strdup(*values);
         (*field)[length + 1] = NULL;
     }
+}
+
+void record_set_terms(struct record *record, const struct ux_terms *terms)
+{
+    record_set_text(&record->terms.check, terms->check);
+    record_set_text(&record->terms.verify, terms->verify);
+    record_set_text(&record->terms.message, terms->message);
+    record->terms.review = terms->review;
 }
 
 static int read_boot(char **ret)
@@ -231,7 +248,7 @@ static void decode_dropped(struct record *record, GVariant *stored)
 static struct record *decode(GVariant *stored)
 {
     struct record *record = g_new0(struct record, 1);
-    gboolean began_lazy = false, lacks_checkpoints = false;
+    gboolean review = false, began_lazy = false, lacks_checkpoints = false;
     uint8_t state;
 
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
@@ -246,6 +263,8 @@ static struct record *decode(GVariant *stored)
     g_variant_lookup(stored, "begun", "x", &record->begun);
     g_variant_lookup(stored, "durable", "u", &record->run_start);
     g_variant_lookup(stored, "run", "(bb)", &began_lazy, &lacks_checkpoints);
+    g_variant_lookup(stored, "review", "b", &review);
+    record->terms.review = review;
     record->began_lazy = began_lazy;
     record->lacks_checkpoints = lacks_checkpoints;
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
@@ -293,6 +312,7 @@ static GVariant *encode(const struct record *record)
     put(&fields, "base", g_variant_new_uint64(record->base));
     put(&fields, "begun", g_variant_new_int64(record->begun));
     put(&fields, "durable", g_variant_new_uint32(record->run_start));
+    put(&fields, "review", g_variant_new_boolean(record->terms.review));
     put(&fields, "run", g_variant_new("(bb)", record->began_lazy, record->lacks_checkpoints));
     put(&fields, "savepoints", encode_savepoints(record));
     put(&fields, "errands", errands_encode(record->errands));

@@ -7,6 +7,7 @@
 #include "store/catalog.h"
 #include "store/errands.h"
 #include "ux/scope.h"
+#include "ux/workspace.h"
 
 /* txn/txn.h has the ways between them. Those up to TXN_DROPPED are stored. */
 enum txn_state {
@@ -58,6 +59,8 @@ struct record {
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *errands;      /* in the order that they were asked for */
 
+    struct ux_terms terms;
+
     /* Of its latest run: */
     char *command;
     char **allowed;   /* its --allow-net rules */
@@ -106,6 +109,7 @@ int record_put(struct store *store, const struct record *record);
 void record_set_text(char **field, const char *value);
 void record_set_list(char ***field, char *const *values);
 void record_add_to_list(char ***field, char *const *values); /* those that it lacks */
+void record_set_terms(struct record *record, const struct ux_terms *terms);
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 

@@ -5,6 +5,8 @@
 
 #include "audit/trail.h"
 #include "txn/trash.h"
+#include "txn/unstage.h"
+#include "ux/text.h"
 
 enum {
     DAY = 24 * 3600,
@@ -131,73 +133,141 @@ static uint64_t weight_of(const struct dropped_summary *entry)
     return entry->bytes + (entry->has_snapshot ? SNAPSHOT_GUESS : 0);
 }
 
-/* Whether the disk lacks WANTED bytes; or is low, and a trash of that WEIGHT is to blame. */
-static bool is_short(const struct store *store, uint64_t wanted, uint64_t weight)
-{
-    struct disk_space space;
+/* What the trash is to give way to. */
+struct need {
+    struct txn *own; /* whose stage is open in this process, or NULL */
+    bool is_served;
+    uint64_t wanted; /* bytes */
+    uint64_t newest; /* the entry that this command has made, or 0 */
+};
 
-    return weight >= LEAST_WEIGHT && file_disk_space(store->fd, &space) == 0 &&
-           ((space.free < wanted && wanted < space.total) ||
-            (space.free < MIN(space.total / 10, LOW_BYTES) && weight > space.free / 4));
+static uint64_t low_mark(const struct disk_space *space)
+{
+    return MIN(space->total / 10, LOW_BYTES);
+}
+
+/* Whether the disk lacks WANTED bytes; or is low, and a trash of that WEIGHT is to blame. */
+static bool is_short(const struct disk_space *space, uint64_t wanted, uint64_t weight)
+{
+    return weight >= LEAST_WEIGHT && ((space->free < wanted && wanted < space->total) ||
+                                      (space->free < low_mark(space) && weight > space->free / 4));
+}
+
+static bool may_go(const struct store *store, const struct need *need,
+                   const struct disk_space *space, const struct dropped_summary *entry)
+{
+    if (entry->id == need->newest &&
+        (entry->bytes < LEAST_WEIGHT || space->free >= low_mark(space) / 2))
+        return false;
+    /* Removing one that is being read would free nothing. */
+    return (need->own && entry->stage == need->own->record->stage) ||
+           !is_in_use(store, entry->stage);
 }
 
 /* The oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
-static struct dropped_summary choose(struct store *store, const struct txn *own, uint64_t wanted)
+static struct dropped_summary choose(struct store *store, const struct need *need)
 {
     g_autoptr(GArray) index = NULL;
+    struct disk_space space;
     uint64_t weight = 0;
 
-    if (!is_short(store, wanted, UINT64_MAX) || record_summarize_dropped(store, &index) < 0)
+    if (file_disk_space(store->fd, &space) < 0 || !is_short(&space, need->wanted, UINT64_MAX) ||
+        record_summarize_dropped(store, &index) < 0)
         return (struct dropped_summary){0};
     for (unsigned i = index->len; i-- > 0;) {
-        if ((own && ENTRY(index, i)->stage == own->record->stage) ||
-            !is_in_use(store, ENTRY(index, i)->stage))
+        if (may_go(store, need, &space, ENTRY(index, i)))
             weight += weight_of(ENTRY(index, i));
         else
-            g_array_remove_index(index, i); /* removing it would free nothing */
+            g_array_remove_index(index, i);
     }
-    for (unsigned i = 0; i < index->len && is_short(store, wanted, weight); i++)
+    for (unsigned i = 0; i < index->len && is_short(&space, need->wanted, weight); i++)
         if (weight_of(ENTRY(index, i)) >= weight / index->len)
             return *ENTRY(index, i);
     return (struct dropped_summary){0};
 }
 
-static void give_way(struct store *store, struct txn *own, bool is_served, uint64_t wanted)
+/* A runaway log should not cost the work beside it. Returns whether the entry has shrunk. */
+static int shrink_entry(struct store *store, const struct dropped_summary *summary)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), users = NULL;
+    g_autofree char *stage = record_stage_path(store, summary->stage);
+    OWNED(txn) entry = NULL;
+    uint32_t newest;
+
+    TRY(record_all_of_stage(store, summary->stage, &users));
+    if (users->len > 1 || is_in_use(store, summary->stage))
+        return false;
+    TRY(trash_open(store, summary->id, &entry));
+    TRY(txn_newest_generation(entry, &newest));
+
+    struct record *record = entry->record;
+    if (record->sources || newest != record->dropped.generation)
+        return false;
+    TRY(unstage_largest(entry, summary->bytes, paths));
+    if (paths->len == 0)
+        return false;
+    record->dropped.generation = newest + 1;
+    TRY(record_put(store, record));
+    TRY(txn_load_pins(entry));
+    txn_prune(entry, false);
+    record->dropped.bytes = stage_size(stage);
+    TRY(record_put(store, record));
+
+    g_autofree char *first = ux_text_quote(paths->pdata[0]);
+    g_autofree char *which =
+        paths->len == 1 ? g_strdup(first)
+                        : g_strdup_printf("%s and %u more large files", first, paths->len - 1);
+    g_autofree char *why = g_strdup_printf("the disk ran low, so it gave up %s", which);
+    note(store, record, why);
+    g_message("the disk is running low, so entry %" PRIu64 " of the trash gave up %s", summary->id,
+              which);
+    return true;
+}
+
+static int give_up(struct store *store, const struct need *need,
+                   const struct dropped_summary *entry)
+{
+    g_autofree char *size = g_format_size_full(entry->bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+    if (shrink_entry(store, entry) > 0)
+        return 0;
+    TRY(remove_entry(store, entry->id, "the disk ran low"));
+    if (need->own && entry->stage == need->own->record->stage && txn_load_pins(need->own) == 0)
+        txn_prune(need->own, need->is_served);
+    sweep_stages(store);
+    g_message("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry->id,
+              size);
+    return 0;
+}
+
+static void give_way(struct store *store, const struct need *need)
 {
     const struct ux_error cause = *ux_error();
+    struct dropped_summary entry;
 
-    for (struct dropped_summary entry; (entry = choose(store, own, wanted)).id;) {
-        g_autofree char *size = g_format_size_full(entry.bytes, G_FORMAT_SIZE_IEC_UNITS);
-
-        if (remove_entry(store, entry.id, "the disk ran low") < 0)
-            break;
-        if (own && entry.stage == own->record->stage && txn_load_pins(own) == 0)
-            txn_prune(own, is_served);
-        sweep_stages(store);
+    while ((entry = choose(store, need)).id && give_up(store, need, &entry) == 0)
         file_settle_space(store->fd);
-        g_message("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry.id,
-                  size);
-    }
     *ux_error() = cause;
 }
 
-void trash_make_room(struct store *store, struct txn *own, uint64_t wanted)
+void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest)
 {
-    give_way(store, own, own && txn_is_served(own->record), wanted);
+    give_way(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
 }
 
 /* The thread that has the store's lock may be waiting for this one, so the wait is short. */
 void trash_make_room_for_view(void *txn, uint64_t wanted)
 {
     struct txn *own = txn;
+    const struct need need = {own, true, wanted};
 
-    if (!choose(own->store, own, wanted).id)
+    if (!choose(own->store, &need).id)
         return;
 
     AUTO_FD lock = ux_path_open(own->store->fd, "lock", O_RDWR);
     for (int tries = 0; lock >= 0 && tries < LOCK_TRIES; tries++) {
         if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            give_way(own->store, own, true, wanted);
+            give_way(own->store, &need);
             return;
         }
         g_usleep(LOCK_PAUSE_MICROSECONDS);
@@ -211,7 +281,7 @@ void trash_tidy(struct store *store, uint64_t *newest)
 
     if (expire(store) < 0)
         g_message("the trash is not emptied of old entries: %s", ux_error()->message);
-    give_way(store, NULL, false, 0);
+    give_way(store, &(struct need){.newest = newest ? *newest : 0});
     if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
         *newest = 0;
     *ux_error() = cause;

@@ -137,6 +137,7 @@ int txn_begin_next(const struct txn *txn, struct catalog_edit *edit, struct txn 
 
     g_ptr_array_set_size(next->record->savepoints, 0);
     record_forget_errands(next->record, 0);
+    record_set_terms(next->record, &(struct ux_terms){0});
     next->record->begun = attr_now();
     TRY(txn_begin_stage(next, false, edit));
     TRY(txn_sync(next));

@@ -23,8 +23,11 @@ static bool is_unchanged(struct txn *txn, uint32_t generation, bool scratch)
     return !root || (g_tree_nnodes(root->names) == 0 && !image_is_changed(root));
 }
 
-static bool is_empty(struct txn *txn, const struct dropped *dropped)
+static bool is_empty(struct txn *txn, uint32_t since, const struct dropped *dropped)
 {
+    EACH (const struct savepoint, savepoint, txn->record->savepoints)
+        if (savepoint->generation > since)
+            return false;
     return dropped->bytes == 0 || (dropped->bytes < TRACES && !txn->record->sources &&
                                    is_unchanged(txn, dropped->generation, false) &&
                                    is_unchanged(txn, dropped->generation, true));
@@ -57,7 +60,7 @@ int trash_add(struct txn *txn, uint32_t since, const char *cause, struct catalog
         dropped.bytes = dropped.generation ? stage_size(path) : 0;
     else
         TRY_AS(stage_measure_newer(txn->stage, since, &dropped.bytes), "cannot read %s", path);
-    if (is_empty(txn, &dropped))
+    if (is_empty(txn, since, &dropped))
         return 0;
     if (txn->record->state == TXN_RUNNING)
         TRY(txn_sync(txn));
@@ -75,6 +78,7 @@ int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edi
     *copy = txn_new(txn->store, entry);
     g_ptr_array_set_size(entry->savepoints, 0);
     record_forget_errands(entry, 0);
+    record_set_terms(entry, &(struct ux_terms){0});
     g_clear_pointer(&entry->sources, g_variant_unref);
     TRY(txn_begin_stage(*copy, true, edit));
     TRY(image_store(scratch, (*copy)->stage));

@@ -40,8 +40,8 @@ int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *co
 void trash_tidy(struct store *store, uint64_t *newest);
 
 /* Has the trash give way until WANTED bytes are free. The stage of OWN, which may be NULL, is open
- * in this process. */
-void trash_make_room(struct store *store, struct txn *own, uint64_t wanted);
+ * in this process. The entry NEWEST goes only if the disk is very low. */
+void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest);
 
 /* The same as a view's make_room(), in its writer's thread. It takes the store's lock itself. */
 void trash_make_room_for_view(void *txn, uint64_t wanted);

@@ -62,9 +62,10 @@ struct ux_job_options {
      * NULL if no one is there. */
     enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
-    /* Returns the status of the check, which is run on the tree that a commit would make. May be
-     * NULL. */
-    int (*check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
+    /* A command to run on the tree that a commit would make, or NULL; and what returns its status.
+     */
+    const char *check;
+    int (*run_check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
     const void *context;
 };
 
@@ -89,6 +90,7 @@ struct ux_job_result {
     int job_status; /* the job's own, or -1 if it has none */
     bool kept;      /* the transaction still exists */
     struct ux_commit_result commit;
+    char *verify; /* the command, which may be from an earlier run; or NULL */
     struct ux_verified verified;
     uint64_t dropped;  /* the id in the trash of a run that was dropped, or 0 */
     uint64_t requests; /* that the kernel sent to the view */

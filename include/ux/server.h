@@ -29,8 +29,9 @@ struct ux_server_options {
     struct ux_outside outside; /* these two join what the transaction has */
     char *const *scratch;      /* where its variables say that writes hold nothing */
     char *const *allowed, *const *variables; /* to be remembered, should it be interrupted */
-    uint64_t most_staged;                    /* bytes, or 0 for no limit */
-    const char *alias;                       /* a further path that leads to the workspace */
+    struct ux_terms terms;
+    uint64_t most_staged; /* bytes, or 0 for no limit */
+    const char *alias;    /* a further path that leads to the workspace */
     char *const *secrets; /* NAME=VALUE: the values that are kept out of the audit log */
     /* Unless NULL: run on a copy of NAME as this commit would leave it. It can only be dropped. */
     const struct ux_commit_options *trial;
@@ -112,6 +113,9 @@ int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
 /* As ux_transaction_settle(). */
 int ux_server_settle(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_settled *ret);
+
+/* The next commit, by whatever command, need not run the check of its terms. */
+void ux_server_note_checked(struct ux_server *server);
 
 /* Whether a commit would do anything: change the workspace, if only a time, or keep an errand. */
 bool ux_server_has_work(const struct ux_server *server);

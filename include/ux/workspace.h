@@ -56,11 +56,20 @@ enum ux_init {
 /* Creates DIRECTORY if need be, and on Btrfs makes it a subvolume. Returns enum ux_init. */
 int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 
+/* What its runs asked of a transaction's commit, which holds whatever command makes that. A text
+ * that was not given is empty or NULL. */
+struct ux_terms {
+    char *check; /* until it has been run */
+    char *verify, *message;
+    bool review; /* of its last run */
+};
+
 struct ux_transaction {
     char *name;
-    const char *state; /* open, mounted, running, interrupted, refused, waiting or dropped */
-    int64_t begun;     /* seconds since the epoch */
-    bool frozen;       /* its base is a snapshot */
+    const char *state;    /* open, mounted, running, interrupted, refused, waiting or dropped */
+    int64_t begun;        /* seconds since the epoch */
+    bool was_interrupted; /* whatever its state says */
+    bool frozen;          /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
     GPtrArray *errands;
@@ -68,6 +77,7 @@ struct ux_transaction {
     char **extras;  /* the directories that commit with the workspace */
     char **allowed,
         **variables; /* its last run's network rules, and the names given to its --env */
+    struct ux_terms terms;
     struct {
         uint64_t id;           /* 0 unless it is an entry of the trash */
         int64_t time, expires; /* seconds since the epoch */
@@ -77,9 +87,19 @@ struct ux_transaction {
 };
 
 void ux_transaction_free(struct ux_transaction *transaction);
+DEFINE_OWNED(ux_transaction, ux_transaction_free)
+
+/* Fills in what is NULL of the three from TRANSACTION's terms, and tells g_message(). CHECK may be
+ * NULL. */
+void ux_transaction_take_terms(const struct ux_transaction *transaction, const char **check,
+                               const char **verify, const char **message);
+
 int ux_transaction_check_name(const char *name);
 int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret);
-int ux_transaction_list_interrupted(struct ux_workspace *workspace, GPtrArray **ret);
+
+/* Those that were interrupted, and NAME, which may be NULL. */
+int ux_transaction_list_resumable(struct ux_workspace *workspace, const char *name,
+                                  GPtrArray **ret);
 
 /* NAME; if that is NULL, the one whose view the workspace was found by, or else the only one. */
 int ux_transaction_choose(struct ux_workspace *workspace, const char *name,

@@ -90,6 +90,21 @@ static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
     record_outcome(&job);
 }
 
+/* Options that are refused must leave no new store behind. */
+static int prepare(struct ux_job_options *options, struct job_plan *plan,
+                   struct resumption *resumption, struct ux_workspace **workspace)
+{
+    g_autofree char *store = NULL;
+
+    TRY(job_plan_begin(options, plan));
+    if (ux_workspace_locate(plan->workspace, &store) == 0) {
+        TRY(ux_workspace_open(plan->workspace, workspace));
+        TRY(resume_recall(*workspace, options, resumption));
+    }
+    TRY(job_plan_make(options, plan));
+    return *workspace ? 0 : ux_workspace_open(plan->workspace, workspace);
+}
+
 void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result)
 {
     AUTO(resumption_clear) struct resumption resumption = {0};
@@ -99,10 +114,10 @@ void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result
 
     *result = (struct ux_job_result){.status = UX_STATUS_FAILED, .job_status = -1};
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
-    if (job_plan_begin(&options, &plan) < 0 || ux_workspace_open(plan.workspace, &workspace) < 0 ||
-        resume_recall(workspace, &options, &resumption) < 0 || job_plan_make(&options, &plan) < 0)
+    if (prepare(&options, &plan, &resumption, &workspace) < 0)
         return;
     result->workspace = g_strdup(plan.workspace);
+    result->verify = g_strdup(options.verification.command);
     ux_followup_catch_up(workspace);
     run_in(workspace, &plan, &options, result);
     ux_followup_catch_up(workspace);
@@ -115,4 +130,5 @@ void ux_job_result_clear(struct ux_job_result *result)
     ux_commit_result_clear(&result->commit);
     g_clear_pointer(&result->network, g_ptr_array_unref);
     g_free(result->typed);
+    g_free(result->verify);
 }

@@ -135,6 +135,8 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .scratch = plan->scratch,
         .allowed = options->net.allowed,
         .variables = plan->variable_names,
+        .terms = {(char *)options->check, (char *)options->verification.command,
+                  (char *)options->commit.message, options->choice == UX_REVIEW},
         .trial = options->is_trial ? &options->commit : NULL,
     };
 }

@@ -34,6 +34,10 @@ static void take_over(const struct ux_transaction *interrupted, struct ux_job_op
     resumption->allowed =
         join(options->net.allowed, options->net.allowed, interrupted->allowed, "--allow-net", said);
     resumption->variables = join(options->variables, names, interrupted->variables, "--env", said);
+    if (interrupted->terms.review && options->choice == UX_BY_STATUS) {
+        options->choice = UX_REVIEW;
+        g_string_append(said, " --review");
+    }
     options->net.allowed = resumption->allowed;
     options->variables = resumption->variables;
     if (said->len > 0)
@@ -43,18 +47,26 @@ static void take_over(const struct ux_transaction *interrupted, struct ux_job_op
             g_message("%s is not set now, so the job does not have it", *name);
 }
 
+static void resume(const struct ux_transaction *transaction, struct ux_job_options *options,
+                   struct resumption *resumption)
+{
+    ux_transaction_take_terms(transaction, &options->check, &options->verification.command,
+                              &options->commit.message);
+    if (transaction->was_interrupted)
+        take_over(transaction, options, resumption);
+}
+
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
                   struct resumption *resumption)
 {
-    g_autoptr(GPtrArray) interrupted = NULL;
     unsigned others = 0;
 
     if (options->is_trial)
         return 0;
-    TRY(ux_transaction_list_interrupted(workspace, &interrupted));
-    EACH (const struct ux_transaction, each, interrupted) {
+    TRY(ux_transaction_list_resumable(workspace, options->name, &resumption->transactions));
+    EACH (const struct ux_transaction, each, resumption->transactions) {
         if (g_strcmp0(each->name, options->name) == 0)
-            take_over(each, options, resumption);
+            resume(each, options, resumption);
         else if (++others <= MENTIONED)
             g_message("transaction %s was interrupted, and its work is kept; see `uxfs status %s`, "
                       "or resume it with --name %s",
@@ -69,4 +81,5 @@ void resumption_clear(struct resumption *resumption)
 {
     g_strfreev(resumption->allowed);
     g_strfreev(resumption->variables);
+    g_clear_pointer(&resumption->transactions, g_ptr_array_unref);
 }

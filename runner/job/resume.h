@@ -3,13 +3,14 @@
 
 #include "ux/job.h"
 
-/* The lists that a run's options are given in place of their own. Starts out zeroed. */
+/* What a run's options point into. Starts out zeroed. */
 struct resumption {
     char **allowed, **variables;
+    GPtrArray *transactions;
 };
 
-/* OPTIONS gain the network rules and the variables of their transaction, if that was interrupted.
- * They then point into RESUMPTION. Errors are described. */
+/* OPTIONS gain the terms of their transaction; and if that was interrupted, its network rules and
+ * variables. They then point into RESUMPTION. Errors are described. */
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
                   struct resumption *resumption);
 void resumption_clear(struct resumption *resumption);

@@ -24,7 +24,7 @@ static int choose(struct job *job)
     if (ux_changes_list(changes)->len == 0 &&
         !(choice == UX_REVIEW && ux_server_has_work(job->server)))
         return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
-    return options->ask(job->result, changes);
+    return options->ask ? options->ask(job->result, changes) : UX_REVIEW;
 }
 
 static int conclude(struct job *job, enum ux_outcome outcome, int status)
@@ -76,7 +76,8 @@ static int check(struct job *job)
     if (!TRY(ux_server_settle(job->server, &job->options->commit, &job->checked)))
         return 0;
 
-    int status = TRY(job->options->check(job->options, job->result));
+    int status = TRY(job->options->run_check(job->options, job->result));
+    ux_server_note_checked(job->server);
     return ux_transaction_note_check(job->workspace, job->result->transaction, status);
 }
 

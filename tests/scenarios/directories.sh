@@ -70,3 +70,13 @@ one_may_hold_the_workspace() {
     uxfs -C "$T"/all/app undo
     prints app ls "$T"/all
 }
+
+# @test on ext4 user
+a_patch_shows_every_directory() {
+    mkdir ~/shown
+    uxrun --keep --name t --mount . --mount ~/shown -- sh -c 'echo line >~/shown/x'
+    has '+line' uxfs diff t
+    uxfs commit t
+    has '+line' uxfs show r1
+    has '+line' uxfs diff r0..r1
+}

@@ -120,3 +120,21 @@ a_link_in_a_mounted_view_leads_to_the_view() {
     uxfs commit
     prints "$W/v2" readlink copied
 }
+
+# @test on ext4 user
+a_repository_beside_a_workspace_in_a_hidden_directory_holds_the_commit() {
+    mkdir -p ~/.work/{app,cache}
+    git init -q ~/.work/lib
+    cd ~/.work/app || return
+    exits 0 uxrun --mount . -- touch a ../cache/x
+    exits 122 uxrun --mount . -- touch b ../lib/x
+    said 'drop .*/.work/lib/x'
+}
+
+# @test on ext4 user
+a_query_of_another_projects_database_holds_nothing() {
+    mkdir ~/other
+    sqlite3 ~/other/db 'pragma journal_mode=wal; create table t(a)'
+    exits 0 uxrun -- sh -c 'sqlite3 -readonly ~/other/db "select count(*) from t" >count'
+    exits 122 uxrun -- sh -c 'sqlite3 ~/other/db "insert into t values (1)"'
+}

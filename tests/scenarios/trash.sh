@@ -269,3 +269,48 @@ a_failure_or_a_death_loses_nothing_on_its_way_to_or_from_the_trash() {
     sweep eio recover
     sweep die recover
 }
+
+# @test all
+a_runaway_log_does_not_cost_the_work_beside_it() {
+    fill_disk_to 100
+    exits 1 uxrun -- sh -c 'echo hours >work; cat /dev/zero >/tmp/runaway.log'
+    said 'entry 1 of the trash gave up /tmp/runaway.log'
+    eventually 'test "$(free_mib)" -gt 60'
+    prints t uxfs recover 1 --name t
+    uxfs fsck
+    uxfs commit t
+    prints hours cat work
+}
+
+# @test on ext4 user
+a_low_disk_spares_the_entry_that_a_command_has_just_made() {
+    uxrun --keep --name t -- sh -c 'head -c 80M /dev/zero >w'
+    fill_disk_to "$(($(df -m --output=size "$T" | tail -n1) / 14))"
+    exits 0 uxfs abort t
+    said 'uxfs recover 1'
+    exits 0 uxrun -- touch later
+    said 'the trash gave up entry 1'
+}
+
+# @test on ext4 user
+a_commit_puts_its_savepoints_in_the_trash() {
+    uxrun --keep --name t -- sh -c 'echo good >a'
+    uxfs savepoint t --label s
+    uxrun --keep --name t -- sh -c 'echo bad >a; touch b'
+    exits 0 uxfs commit t -- b
+    said 'the trash keeps its savepoints'
+    uxfs recover 1 --name old
+    uxfs rewind old --label s
+    uxfs commit old
+    prints good cat a
+}
+
+# @test on ext4 user
+savepoints_are_kept_though_the_transaction_ends_with_no_change() {
+    uxrun --keep --name t -- sh -c 'echo good >a'
+    uxfs savepoint t --label s
+    uxrun --name t -- rm a
+    uxfs recover 1
+    uxfs rewind t --label s
+    prints 'A a' uxfs status t
+}

@@ -156,6 +156,7 @@ char *cli_uxfs_for(const char *workspace);
 
 /* review.c */
 void cli_say_reasons(const struct ux_review *review, const char *workspace);
+bool cli_has_outside_holds(const struct ux_review *review);
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
 void cli_json_add_review(json_t *object, const struct ux_review *review);
 

@@ -204,8 +204,10 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
         cli_say("a shell that was in the workspace still sees the old tree: `cd \"$PWD\"` there");
     if (result->scratch)
         say_scratch(result->scratch);
-    cli_say_dropped(result->given_up ? "what was given up" : "those writes", result->dropped,
-                    workspace);
+    cli_say_dropped(result->given_up                              ? "what was given up"
+                    : result->scratch && result->scratch->len > 0 ? "those writes"
+                                                                  : "its savepoints",
+                    result->dropped, workspace);
 }
 
 char *cli_uxfs_for(const char *workspace)

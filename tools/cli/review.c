@@ -32,7 +32,7 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace)
         cli_say("digest: %s", review->digest);
 }
 
-static bool has_outside_holds(const struct ux_review *review)
+bool cli_has_outside_holds(const struct ux_review *review)
 {
     if (review->holds)
         EACH (const struct ux_reason, each, review->holds)
@@ -52,7 +52,7 @@ void cli_say_held(const struct ux_review *review, const char *workspace, const c
             review->violations ? "refused" : "waiting for approval");
     cli_say("hint: see `%s diff %s`, then `%s approve %s` or `%s reject %s`", uxfs, name, uxfs,
             name, uxfs, name);
-    if (has_outside_holds(review))
+    if (cli_has_outside_holds(review))
         cli_say("hint: approving drops what is outside, which `%s diff %s --scratch` shows; `%s "
                 "commit %s --mount DIR` commits what is in DIR too",
                 uxfs, name, uxfs, name);

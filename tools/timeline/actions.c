@@ -149,6 +149,16 @@ static char *take_transaction(struct browser *browser)
     return transaction && !transaction->trash.id ? g_strdup(transaction->name) : NULL;
 }
 
+static int check_no_commands(struct ux_workspace *workspace, const char *name,
+                             struct ux_transaction **ret)
+{
+    TRY(ux_transaction_choose(workspace, name, ret));
+    if (!*(*ret)->terms.check && !*(*ret)->terms.verify)
+        return 0;
+    return ux_refuse(
+        -EINVAL, "its run asked for a --check or a --verify, which `uxfs commit %s` runs", name);
+}
+
 static void commit(struct browser *browser, const char *approver)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -166,7 +176,12 @@ static void commit(struct browser *browser, const char *approver)
     if (!ask(browser, question))
         return;
     detail_let_go(browser);
-    const int r = steps_prepare(&steps, name, &options);
+
+    OWNED(ux_transaction) transaction = NULL;
+    const int r = steps_prepare(&steps, name, &options)
+                      ?: check_no_commands(browser->workspace, name, &transaction);
+    if (r == 0 && *transaction->terms.message)
+        options.message = transaction->terms.message;
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
     steps_finish(&steps, r ?: ux_transaction_commit(browser->workspace, name, &options, &result),
                  &result);

@@ -32,6 +32,20 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
     return cli_json_print(stdout, object);
 }
 
+/* A check that a run has left has that run's network and variables. */
+static char **options_of_check(const struct ux_transaction *transaction, const char *check)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    if (check != transaction->terms.check)
+        return NULL;
+    for (char **rule = transaction->allowed; *rule; rule++)
+        g_strv_builder_add_many(words, "--allow-net", *rule, NULL);
+    for (char **name = transaction->variables; *name; name++)
+        g_strv_builder_add_many(words, "--env", *name, NULL);
+    return g_strv_builder_end(words);
+}
+
 /* The transaction is not held meanwhile, so the commit is told what was checked. With conflicts
  * there is nothing to check, and the commit reports them. */
 static int run_check(const struct subject *subject, const struct commit_flags *flags,
@@ -43,8 +57,9 @@ static int run_check(const struct subject *subject, const struct commit_flags *f
         !TRY(ux_transaction_settle(subject->workspace, name, &flags->commit, checked)))
         return 0;
 
+    g_auto(GStrv) options = options_of_check(subject->transaction, flags->check);
     int status = TRY(cli_run_check(ux_workspace_path(subject->workspace), name, &flags->commit,
-                                   NULL, flags->check));
+                                   options, flags->check));
     return ux_transaction_note_check(subject->workspace, name, status);
 }
 
@@ -179,6 +194,8 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     flags.commit.ours = (const char *const *)ours;
     flags.commit.theirs = (const char *const *)theirs;
     flags.commit.paths = (const char *const *)paths;
+    ux_transaction_take_terms(subject.transaction, *paths ? NULL : &flags.check,
+                              &flags.verification.command, &flags.commit.message);
     return commit_carry_out(&subject, &flags);
 }
 

@@ -7,14 +7,17 @@
 
 struct differ {
     const struct patches *wanted;
+    const char *gitdir; /* if that is outside the workspace */
     unsigned files, in_git, wordless;
     size_t insertions, deletions;
 };
 
-static bool is_in_git_directory(const char *path)
+static bool is_in_git_directory(const struct differ *differ, const char *path)
 {
     g_autofree char *padded = g_strconcat("/", path, "/", NULL);
-    return strstr(padded, "/.git/") || g_str_has_prefix(padded, "/../");
+    g_autofree char *whole = g_canonicalize_filename(path, differ->wanted->top);
+
+    return strstr(padded, "/.git/") || (differ->gitdir && ux_path_below(whole, differ->gitdir));
 }
 
 static gboolean has_target(const void *reason, const void *path)
@@ -35,11 +38,11 @@ static bool is_wanted(struct differ *differ, const struct ux_change *change)
         if (!ux_path_below(new, *path) && !ux_path_below(old, *path))
             continue;
         g_autofree char *relative = ux_path_between(differ->wanted->top, *path);
-        if (is_in_git_directory(relative))
+        if (is_in_git_directory(differ, relative))
             return true;
         named = true;
     }
-    bool in_git = is_in_git_directory(change->path) &&
+    bool in_git = is_in_git_directory(differ, change->path) &&
                   !(differ->wanted->holds &&
                     g_ptr_array_find_with_equal_func(differ->wanted->holds, new, has_target, NULL));
     differ->in_git += named && in_git;
@@ -102,7 +105,8 @@ static int show(struct differ *differ, const struct ux_change *change)
 
 int patches_print(const struct patches *wanted)
 {
-    struct differ differ = {wanted};
+    g_autofree char *gitdir = ux_workspace_annex(wanted->top);
+    struct differ differ = {wanted, gitdir};
 
     EACH (const struct ux_change, change, ux_changes_list(wanted->changes))
         if (is_wanted(&differ, change))

@@ -32,7 +32,7 @@ int command_recover(int argc, char **argv)
     printf("%s\n", recovered);
     fflush(stdout);
     cli_say("recovered as transaction %s; `uxfs status %s` shows its changes, and with --scratch "
-            "what it wrote outside the workspace",
-            recovered, recovered);
+            "what it wrote outside the workspace, which `uxfs commit %s --mount DIR` commits",
+            recovered, recovered, recovered);
     return 0;
 }

@@ -15,11 +15,11 @@ bool ask_is_possible(void)
     return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-static void show_diff(const struct ux_job_result *so_far)
+static void show_diff(const struct ux_job_result *so_far, const char *option)
 {
     g_autofree char *uxfs = cli_sibling("uxfs");
-    const char *command[] = {uxfs ?: "uxfs",      "-C", so_far->workspace, "diff",
-                             so_far->transaction, NULL};
+    const char *command[] = {uxfs ?: "uxfs", "-C", so_far->workspace, "diff", so_far->transaction,
+                             option,         NULL};
     g_autoptr(GError) error = NULL;
 
     if (!g_spawn_sync(NULL, (char **)command, NULL,
@@ -76,7 +76,9 @@ static enum ux_choice prompt(const struct ux_job_result *so_far, GPtrArray *list
         if (answer == 'l')
             show_list(list, list->len);
         if (answer == 's')
-            show_diff(so_far);
+            show_diff(so_far, NULL);
+        if (answer == 's' && cli_has_outside_holds(&so_far->commit.review))
+            show_diff(so_far, "--scratch");
     }
 }
 
@@ -107,6 +109,10 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
         return UX_KEEP;
     show_staged(so_far, ux_changes_list(changes), GLIMPSE);
     cli_say_reasons(&so_far->commit.review, so_far->workspace);
+    if (cli_has_outside_holds(&so_far->commit.review))
+        cli_say("approving commits the workspace and drops what is outside it; to commit that too, "
+                "keep it and run `uxfs commit %s --mount DIR`",
+                so_far->transaction);
     tcflush(STDIN_FILENO, TCIFLUSH);
     __fpurge(stdin);
     return prompt(so_far, ux_changes_list(changes), "approve", NULL);

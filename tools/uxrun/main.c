@@ -18,7 +18,7 @@ static const char epilogue[] =
 
 struct request {
     struct ux_job_options job;
-    const char *result, *check;
+    const char *result;
     GPtrArray *variables, *allowed, *published, *profiles, *mounts, *scratch, *ours, *theirs;
     struct {
         char **extras, **given_up, **ours, **theirs;
@@ -55,7 +55,7 @@ static int check(const struct ux_job_options *options, const struct ux_job_resul
     if (options->net.ssh_agent)
         g_ptr_array_add(words, g_strdup("--ssh-agent"));
     return cli_run_check(so_far->workspace, so_far->transaction, &options->commit,
-                         (char **)words->pdata, request->check);
+                         (char **)words->pdata, options->check);
 }
 
 static int parse_limits(const struct request *request, struct ux_job_limits *ret)
@@ -107,17 +107,17 @@ static int complete(struct request *request, char **command)
         return ux_remedy(
             ux_refuse(CLI_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
             "give it --name TXN, and neither --keep nor --review");
-    if ((request->check || job->verification.command || job->verification.units->len > 0) &&
+    if ((job->check || job->verification.command || job->verification.units->len > 0) &&
         (request->keep || request->discard || job->is_trial))
         return ux_remedy(ux_refuse(CLI_USAGE, "%s a commit, and this run makes none",
-                                   request->check              ? "--check is run before"
+                                   job->check                  ? "--check is run before"
                                    : job->verification.command ? "--verify is run after"
                                                                : "--restart follows"),
                          "give it to `uxfs commit` instead");
     job->command = command;
     job->charter.profiles = (char **)request->profiles->pdata;
     job->approve = ask_is_possible() ? ask_approval : NULL;
-    job->check = request->check ? check : NULL;
+    job->run_check = check;
     job->context = request;
     job->variables = (char **)request->variables->pdata;
     job->net.allowed = (char **)request->allowed->pdata;
@@ -148,7 +148,7 @@ static int parse(int argc, char **argv, struct request *request)
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
-        CLI_COMMIT_OPTIONS(&job->commit, &request->check, &job->verification),
+        CLI_COMMIT_OPTIONS(&job->commit, &job->check, &job->verification),
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the job", .list = request->ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = request->theirs},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
@@ -228,6 +228,7 @@ int main(int argc, char **argv)
     *ux_error() = cause;
     if (request.limits.memory && result.job_status == 128 + SIGKILL)
         cli_say("the job was killed, most likely for reaching --memory %s", request.limits.memory);
+    request.job.verification.command = result.verify;
     report_summary(&result, &request.job);
     return result.status;
 }

@@ -1,0 +1,24 @@
+/* The locks and temporary files that a git leaves when it is killed. */
+#include <string.h>
+
+#include "change/tree.h"
+#include "git/layout.h"
+
+static bool exists(void *image, const char *path)
+{
+    AUTO(version_clear) struct version version = tree_find(image, path);
+    return version.attr.mode;
+}
+
+/* A file that the workspace had under another name is no lock, whatever it is called now. */
+bool image_is_left_by_git(struct image *image, const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+
+    if (!node || !git_is_transient_name(name->name) || !name->parent->placed ||
+        g_tree_lookup(name->parent->names, name->name) != name || image_has_base_content(node) ||
+        (node->staged.origin && !image_is_in_place(name)))
+        return false;
+    g_autofree char *path = image_name_path(image, name);
+    return git_is_transient(path, exists, image) && (!node->names || strstr(path, "/objects/"));
+}
