@@ -177,6 +177,7 @@ TEST_BASES(run, home_can_be_the_workspace, user)
 
 TEST_ON(run, a_job_never_gets_home_unasked, ext4, user)
 {
-    prints("uxfs init ~; git init -q ~; mkdir ~/notes; cd ~/notes; uxrun touch in ../.out; not test -e ~/.out; ls ~ .",
-           ".:\nin\n\n/mnt/disk/home:\nnotes\n");
+    prints(
+        "uxfs init ~; git init -q ~; mkdir ~/notes; cd ~/notes; uxrun touch in ../.out; not test -e ~/.out; ls ~ .",
+        ".:\nin\n\n/mnt/disk/home:\nnotes\n");
 }

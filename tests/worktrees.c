@@ -61,10 +61,11 @@ TEST_ON(worktrees, other_trees_inside_a_bare_repository_do_not_commit, ext4, use
 
 TEST_ON(worktrees, a_job_cannot_point_a_later_one_at_a_directory, ext4, user)
 {
-    prints("git init -q $T/main; git -C $T/main commit -qm first --allow-empty\n"
-           "git -C $T/main worktree add -q $T/other\n"
-           "for to in ~ $T/main/.git $T/main/.git/worktrees/other; do\n"
-           "  uxrun sh -c \"echo gitdir: $to >.git\"; test $(status_of uxrun touch $to/planted) = 122\n"
-           "done; find $T -name planted",
-           "");
+    prints(
+        "git init -q $T/main; git -C $T/main commit -qm first --allow-empty\n"
+        "git -C $T/main worktree add -q $T/other\n"
+        "for to in ~ $T/main/.git $T/main/.git/worktrees/other; do\n"
+        "  uxrun sh -c \"echo gitdir: $to >.git\"; test $(status_of uxrun touch $to/planted) = 122\n"
+        "done; find $T -name planted",
+        "");
 }
