@@ -38,7 +38,7 @@ struct ux_order {
     uint64_t duty;
     GPtrArray *errands;    /* besides the transaction's own; may be NULL */
     const char *verify;    /* the command that is to pass afterwards, or NULL */
-    const char *variables; /* for that: each NAME=VALUE, quoted as for a shell. Or NULL */
+    const char *variables; /* for that: each NAME=VALUE or NAME, shell-quoted. Or NULL */
     bool skips_queue;      /* the transaction's restarts are dropped */
     bool is_final;         /* it takes back a revision that failed, and so is never undone itself */
 };

@@ -8,21 +8,13 @@
 #include "ux/error.h"
 #include "ux/scope.h"
 
-/* These differ from one process to the next, though no one sets them. */
-static bool is_automatic(const char *name)
-{
-    return g_strv_contains((const char *const[]){"_", "OLDPWD", "SHLVL", NULL}, name) ||
-           g_str_has_prefix(name, "SUDO_") || g_str_has_prefix(name, "BASH_FUNC_") ||
-           g_str_has_prefix(name, "UXFS_");
-}
-
 static void say_withheld(char **built)
 {
     g_auto(GStrv) names = g_listenv();
     g_autoptr(GPtrArray) withheld = g_ptr_array_new_null_terminated(8, NULL, true);
 
     for (char **name = names; *name; name++)
-        if (!g_environ_getenv(built, *name) && !is_automatic(*name))
+        if (!g_environ_getenv(built, *name) && !variable_is_automatic(*name))
             g_ptr_array_add(withheld, *name);
     if (withheld->len > 0)
         invocation_keep_own(withheld);
@@ -36,7 +28,7 @@ static void say_withheld(char **built)
         list, withheld->len == 1 ? list : "NAME");
 }
 
-char **environment_harmless(void)
+static char **list_harmless(void)
 {
     g_auto(GStrv) names = g_listenv();
     g_autoptr(GStrvBuilder) harmless = g_strv_builder_new();
@@ -53,7 +45,7 @@ char **environment_harmless(void)
 int environment_build(const struct ux_job_options *options, const char *directory,
                       bool defers_units, char ***ret)
 {
-    g_auto(GStrv) built = g_environ_setenv(environment_harmless(), "PWD", directory, true);
+    g_auto(GStrv) built = g_environ_setenv(list_harmless(), "PWD", directory, true);
 
     if (options->net.ssh_agent)
         built = g_environ_setenv(built, "SSH_AUTH_SOCK", SANDBOX_AGENT, true);

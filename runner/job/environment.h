@@ -3,12 +3,9 @@
 
 #include "ux/job.h"
 
-/* Those of ours that can be no secret, and are of use anywhere, as NAME=VALUE. */
-char **environment_harmless(void);
-
 /*
- * Those, and the ones that OPTIONS add. One that was set for this command and is left out is named
- * to g_message(). Describes its errors.
+ * Those of ours that can be no secret, and the ones that OPTIONS add. One that was set for this
+ * command and is left out is named to g_message(). Describes its errors.
  */
 int environment_build(const struct ux_job_options *options, const char *directory,
                       bool defers_units, char ***ret);

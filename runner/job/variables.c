@@ -236,3 +236,10 @@ bool variable_is_harmless(const char *name, const char *value)
     return !capitals[strspn(capitals, G_CSET_A_2_Z G_CSET_DIGITS "_")] &&
            !matches_any(of_the_host, capitals) && !names_secret(name) && is_plain(value);
 }
+
+bool variable_is_automatic(const char *name)
+{
+    return g_strv_contains((const char *const[]){"_", "PWD", "OLDPWD", "SHLVL", NULL}, name) ||
+           g_str_has_prefix(name, "SUDO_") || g_str_has_prefix(name, "BASH_FUNC_") ||
+           g_str_has_prefix(name, "UXFS_");
+}

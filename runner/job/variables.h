@@ -5,3 +5,6 @@
 
 /* Whether it can be no secret, and leads to nothing of the host's that a job lacks. */
 bool variable_is_harmless(const char *name, const char *value);
+
+/* Whether NAME differs from one process to the next, though no one sets it. */
+bool variable_is_automatic(const char *name);

@@ -15,8 +15,22 @@ static void say_step(void *unused, enum ux_verify_step step, const struct ux_err
                   step == UX_REVALIDATING ? ", on the old files" : "");
 }
 
-static void say_outcome(const struct ux_duty *duty, const struct ux_verified *verified)
+/* The command that takes REVISION back, from wherever the user is. For g_free(). */
+static char *describe_undo(const struct ux_followup *followup, uint64_t revision)
 {
+    const char *workspace = ux_workspace_path(followup->workspace);
+    g_autofree char *here = g_get_current_dir(), *quoted = g_shell_quote(workspace);
+
+    return strcmp(here, workspace) == 0
+               ? g_strdup_printf("uxfs undo r%" PRIu64, revision)
+               : g_strdup_printf("uxfs -C %s undo r%" PRIu64, quoted, revision);
+}
+
+static void say_outcome(const struct ux_followup *followup, const struct ux_verified *verified)
+{
+    const struct ux_duty *duty = followup->duty;
+    g_autofree char *undo = describe_undo(followup, verified->undone_by ?: duty->revision);
+
     if (*verified->unit)
         g_message("%s failed: %s", verified->unit, verified->why);
     else if (verified->status != 0)
@@ -29,8 +43,11 @@ static void say_outcome(const struct ux_duty *duty, const struct ux_verified *ve
                   verified->status_after ? "fails too"
                   : *verified->unit      ? "runs"
                                          : "passes");
-    if (verified->replaced)
-        g_message("that replaced later edits, which r%" PRIu64 " keeps", verified->undone_by);
+    if (followup->doubt)
+        g_message("r%" PRIu64 " stays, because %s", duty->revision, followup->doubt);
+    if (followup->doubt || verified->undone_by)
+        g_message("hint: `%s` %s", undo,
+                  followup->doubt ? "takes it back" : "brings the changes back");
 }
 
 /* One that polkit cannot be asked about now is left for a later command. */
@@ -48,7 +65,7 @@ static int resume(struct ux_followup *followup)
         TRY(r);
     }
     TRY(ux_followup_run(followup, duty->revision, &verified));
-    say_outcome(duty, &verified);
+    say_outcome(followup, &verified);
     return 0;
 }
 
@@ -64,6 +81,7 @@ static int resume_all(struct ux_workspace *workspace)
         OWNED(ux_followup) followup = ux_followup_new(workspace, &verification);
 
         followup->duty = duty;
+        followup->is_late = true;
         followup->variables = g_strdup(duty->variables);
         followup_name(followup, duty->transaction, duty->agent);
         if (resume(followup) < 0)

@@ -28,6 +28,7 @@ void ux_followup_free(struct ux_followup *followup)
     g_free(followup->transaction);
     g_free(followup->agent);
     g_free(followup->variables);
+    g_free(followup->doubt);
     g_free(followup);
 }
 
@@ -201,8 +202,11 @@ static int restart(struct ux_followup *followup, GPtrArray *errands, uint64_t re
     return status;
 }
 
-/* The workspace must not stay broken, so a later edit gives way. The undo keeps it. */
-static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,
+/*
+ * The workspace must not stay broken, so an edit that was made during the verification gives way,
+ * and the undo keeps it. But by the time of a late one, the user has gone on from the commit.
+ */
+static int undo(struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,
                 struct ux_verified *result)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result undone = {0};
@@ -217,6 +221,13 @@ static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray
 
     forget_signals();
     TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
+    if (undone.conflicts && followup->is_late) {
+        const struct ux_conflict *edited = undone.conflicts->pdata[0];
+
+        followup->doubt =
+            g_strdup_printf("undoing it would replace a later edit of %s", edited->path);
+        return 0;
+    }
     if (undone.conflicts) {
         result->replaced = undone.conflicts->len;
         reversal.is_forced = true;
@@ -230,9 +241,46 @@ static int undo(const struct ux_followup *followup, uint64_t revision, GPtrArray
     return ux_refuse(-EAGAIN, "%s: %s", first->path, first->reason);
 }
 
+/*
+ * Takes back the undo. A late verification that fails on the old files too says nothing against the
+ * commit: a secret may have another value now, or a server that it needs may be down.
+ */
+static int reinstate(struct ux_followup *followup, struct ux_verified *result)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result redone = {0};
+    const struct ux_reversal reversal = {.is_undo = true, .revision = result->undone_by};
+    GPtrArray *errands = followup->skips_restarts ? NULL : followup->duty->errands;
+    const struct ux_commit_options options = {.message = "verification failed on the old files too",
+                                              .order = {followup->duty->id, errands,
+                                                        followup->verification->command,
+                                                        followup->variables, .is_final = true}};
+
+    forget_signals();
+    if (ux_history_reverse(followup->workspace, &reversal, &options, &redone) < 0)
+        g_message("%s", ux_error()->message);
+    if (!redone.revision)
+        return 0;
+    followup->doubt = g_strdup_printf("the verification fails on the old files too (r%" PRIu64
+                                      " undid it to try that, and r%" PRIu64 " brought it back)",
+                                      result->undone_by, redone.revision);
+    result->undone_by = 0;
+    if (errands)
+        restart(followup, errands, redone.revision, NULL, result);
+    TRY(verify(followup, redone.revision, UX_VALIDATING)); /* for a service that it reloads */
+    return 0;
+}
+
 static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray *reversals,
                      struct ux_verified *result)
 {
+    g_autofree char *missing =
+        followup->is_late && !*result->unit ? verify_find_missing(followup->variables) : NULL;
+
+    if (missing) {
+        followup->doubt =
+            g_strconcat("the verification lacked variables that it first had: ", missing, NULL);
+        return 0;
+    }
     announce(followup, UX_ROLLING_BACK, NULL);
 
     const int r = undo(followup, revision, reversals, result);
@@ -240,11 +288,27 @@ static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray 
         return ux_remedy(ux_refuse(r, "r%" PRIu64 " failed its %s, and still stands: %s", revision,
                                    *result->unit ? "restart" : "verification", ux_error()->message),
                          "mend that, then run `uxfs undo r%" PRIu64 "`", revision);
+    if (followup->doubt)
+        return 0;
     result->status_after = restart(followup, reversals, result->undone_by, NULL, result);
-    if (!*result->unit)
-        result->status_after =
-            TRY(verify(followup, result->undone_by, UX_REVALIDATING)) ?: result->status_after;
-    return 0;
+    if (*result->unit)
+        return 0;
+
+    const int status = TRY(verify(followup, result->undone_by, UX_REVALIDATING));
+    result->status_after = status ?: result->status_after;
+    return status && followup->is_late && result->undone_by ? reinstate(followup, result) : 0;
+}
+
+static void record_doubt(const struct ux_followup *followup, uint64_t revision)
+{
+    OWNED(ux_trail) trail = open_trail(followup);
+    json_t *fields = json_pack("{s:I}", "revision", (json_int_t)revision);
+    g_autofree char *detail =
+        g_strdup_printf("r%" PRIu64 " stays, because %s", revision, followup->doubt);
+
+    ux_json_set_bytes(fields, "detail", detail);
+    if (ux_trail_record(trail, "recovery", NULL, fields) < 0)
+        g_message("%s", ux_error()->message);
 }
 
 int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_verified *result)
@@ -262,6 +326,8 @@ int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_v
             TRY(verify(followup, revision, duty->is_final ? UX_REVALIDATING : UX_VALIDATING));
     if (result->status != 0 && revision && !duty->is_final)
         TRY(roll_back(followup, revision, reversals, result));
+    if (followup->doubt)
+        record_doubt(followup, revision);
     forget_signals();
-    return ux_duty_end(followup->workspace, duty, result->status == 0);
+    return ux_duty_end(followup->workspace, duty, result->status == 0 || followup->doubt);
 }

@@ -13,6 +13,8 @@ struct ux_followup {
     char *transaction, *agent;
     bool skips_restarts; /* polkit no longer allows them */
     char *variables;     /* for the verification, should another process have to finish it */
+    bool is_late;        /* this is that other process */
+    char *doubt;         /* why a late one has let a revision stand though it failed, or NULL */
 };
 
 /* Has polkit allow each restart in ERRANDS, and records that. */

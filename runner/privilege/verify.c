@@ -7,33 +7,57 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "job/environment.h"
+#include "job/variables.h"
 #include "ux/error.h"
+#include "ux/job.h"
 
 static const int endings[] = {SIGTERM, SIGHUP};
 
 char *verify_save_variables(void)
 {
-    g_auto(GStrv) variables = environment_harmless();
+    g_auto(GStrv) names = g_listenv();
     GString *saved = g_string_new(NULL);
 
-    for (char **variable = variables; *variable; variable++) {
-        g_autofree char *quoted = g_shell_quote(*variable);
+    for (char **name = names; *name; name++) {
+        const char *value = g_getenv(*name);
+        g_autofree char *variable = variable_is_harmless(*name, value)
+                                        ? g_strconcat(*name, "=", value, NULL)
+                                        : g_strdup(*name);
+        g_autofree char *quoted = g_shell_quote(variable);
+
         g_string_append_c(g_string_append(saved, quoted), ' ');
     }
     return g_string_free(saved, false);
 }
 
+static char **parse_variables(const char *saved)
+{
+    char **variables;
+
+    return saved && g_shell_parse_argv(saved, NULL, &variables, NULL) ? variables
+                                                                      : g_new0(char *, 1);
+}
+
+char *verify_find_missing(const char *saved)
+{
+    g_auto(GStrv) variables = parse_variables(saved);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_null_terminated(1, NULL, true);
+
+    for (char **name = variables; *name; name++)
+        if (!strchr(*name, '=') && !g_getenv(*name) && !variable_is_automatic(*name))
+            g_ptr_array_add(missing, *name);
+    return missing->len > 0 ? g_strjoinv(", ", (char **)missing->pdata) : NULL;
+}
+
+/* A variable that only this process has is left out, since it could change the verdict too. */
 static char **restore_variables(const char *saved)
 {
-    g_auto(GStrv) variables = NULL;
-    char **environment = g_get_environ();
+    g_auto(GStrv) variables = parse_variables(saved);
+    char **environment = g_new0(char *, 1);
 
-    if (!saved || !g_shell_parse_argv(saved, NULL, &variables, NULL))
-        return environment;
     for (char **variable = variables; *variable; variable++) {
-        char *value = *variable;
-        const char *name = strsep(&value, "=");
+        char *rest = *variable;
+        const char *name = strsep(&rest, "="), *value = rest ?: g_getenv(name);
 
         if (value)
             environment = g_environ_setenv(environment, name, value, true);

@@ -1,12 +1,15 @@
 /* Running the command of --verify on the host. */
 #pragma once
 
-/* The variables of ours that may be kept on disk for it, as ux_order has them. For g_free(). */
+/* Our variables as ux_order has them: of one that may be a secret, only the name. For g_free(). */
 char *verify_save_variables(void);
 
+/* Lists those that were SAVED by name and that this process lacks, for g_free(); or NULL. */
+char *verify_find_missing(const char *saved);
+
 /*
- * Runs COMMAND in DIRECTORY, with our variables and those that were SAVED, which may be NULL.
- * Returns its status, or -EINTR, not described, if this process was told to end: that is no
+ * Runs COMMAND in DIRECTORY with the variables that were SAVED, and our values where they have
+ * none. Returns its status, or -EINTR, not described, if this process was told to end: that is no
  * verdict. The signals that a commit holds must be blocked.
  */
 int verify_run(const char *command, const char *directory, const char *saved, int output);

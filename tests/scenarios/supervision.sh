@@ -130,6 +130,59 @@ a_killed_verification_that_passes_runs_once_with_its_harmless_variables() {
 }
 
 # @test on ext4 user
+a_late_verification_that_lacks_a_variable_leaves_the_commit() {
+    echo good >a
+    A_TOKEN=dummy exits 137 \
+        uxrun --verify "$(cut_short_by "-KILL $caller") && printenv A_TOKEN" -- sh -c 'echo also good >a'
+    exits 0 uxfs list
+    said 'r1 stays, because the verification lacked variables that it first had: A_TOKEN$'
+    said '.uxfs undo r1. takes it back'
+    prints 'also good' cat a
+    has 'r1 stays, because .*A_TOKEN' uxfs audit --kind recovery
+    exits 0 uxfs undo r1
+    did_not_say verification
+    prints good cat a
+}
+
+# @test on ext4 user
+a_late_verification_has_the_first_ones_variables_and_no_others() {
+    echo good >a
+    A_TOKEN=dummy exits 137 uxrun --verify "$(cut_short_by "-KILL $caller") && printenv A_TOKEN && ! printenv STRAY" \
+        -- sh -c 'echo bad >a'
+    A_TOKEN=dummy STRAY=1 exits 0 uxfs list
+    said 'r1 is undone by r2; on the old files it passes'
+    said '.uxfs undo r2. brings the changes back'
+}
+
+# @test bases user
+a_late_verification_replaces_no_edit() {
+    echo good >a
+    exits 137 uxrun --verify "$(cut_short_by "-KILL $caller")" -- sh -c 'echo bad >a; touch b'
+    echo mine >a
+    exits 0 uxfs log
+    said 'r1 stays, because undoing it would replace a later edit of a$'
+    prints mine cat a
+    test -e b
+    exits 0 uxfs log
+    did_not_say verification
+}
+
+# @test bases user
+a_late_verification_that_fails_on_the_old_files_too_leaves_the_commit() {
+    echo good >a
+    A_TOKEN=dummy exits 137 uxrun --verify "$(cut_short_by "-KILL $caller") && printenv A_TOKEN | grep dummy" \
+        -- sh -c 'echo also good >a; touch b'
+    A_TOKEN=another exits 0 uxfs list
+    said 'r1 stays, because the verification fails on the old files too'
+    prints $'also good\ngood\nalso good' cat "$T"/seen
+    prints 'also good' cat a
+    exits 0 uxfs undo r1
+    did_not_say verification
+    prints a:good grep -r ''
+    not test -e b
+}
+
+# @test on ext4 user
 a_verification_is_finished_before_the_next_commit() {
     echo good >a
     uxrun --keep --name other -- touch b
