@@ -156,3 +156,23 @@ bool derived_is_tracked(struct derived *derived, const char *path)
 {
     return git_tracks(derived->git, path);
 }
+
+/* git refreshes its index when it only reads, and file watchers make marks to keep in step. */
+static bool is_bookkeeping(const char *path)
+{
+    return g_str_has_suffix(path, "/.git/index") || strstr(path, "/fsmonitor--daemon") ||
+           g_str_has_prefix(ux_path_name(path), ".watchman-cookie-");
+}
+
+bool derived_is_byproduct(struct derived *derived, const char *path)
+{
+    if (is_bookkeeping(path))
+        return true;
+    if (is_among(precious_files, path))
+        return derived_covers(derived, path, false);
+    if (strstr(path, "/.git/")) /* where a branch may have a build name */
+        return false;
+    return (is_among(build_files, path) || is_in_output(derived, path, true, false) ||
+            git_ignores(derived->git, path) || git_ignores_entries(derived->git, path)) &&
+           !git_tracks(derived->git, path);
+}

@@ -26,3 +26,9 @@ bool derived_covers(struct derived *derived, const char *path, bool is_directory
 /* The halves of that test, for guesses that can lose no data. */
 bool derived_has_name(struct derived *derived, const char *path);
 bool derived_is_tracked(struct derived *derived, const char *path);
+
+/*
+ * A wider test, for what a tool's daemon writes as it goes: a file or directory that git does not
+ * track, and that git ignores or that has a build name. Databases and .env files are never that.
+ */
+bool derived_is_byproduct(struct derived *derived, const char *path);

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "audit/trail.h"
+#include "change/derived.h"
+#include "daemon/server.h"
 #include "daemon/workspace.h"
 #include "policy/charter.h"
 #include "review/review.h"
@@ -218,6 +220,16 @@ int ux_changes_digest(struct ux_changes *changes, char ret[UX_DIGEST_SIZE])
     TRY(review_digest(changes, &plain));
     memcpy(ret, plain.digest, UX_DIGEST_SIZE);
     return 0;
+}
+
+const char *ux_server_find_work(const struct ux_server *server, GPtrArray *paths)
+{
+    OWNED(derived) derived = derived_new(server->store->workspace);
+
+    EACH (const char, path, paths)
+        if (!derived_is_byproduct(derived, path))
+            return path;
+    return NULL;
 }
 
 int ux_transaction_note_check(struct ux_workspace *workspace, const char *name, int status)

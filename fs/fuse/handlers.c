@@ -30,14 +30,15 @@ static uint64_t id_of(fuse_req_t request, fuse_ino_t inode)
 }
 
 /* Returns R, the result of a change to INODE, or to NAME in it. */
-static int observed(fuse_req_t request, int r, fuse_ino_t inode, const char *name)
+static int observed(fuse_req_t request, int r, fuse_ino_t inode, const char *name,
+                    enum ux_touch touch)
 {
     const struct session *session = session_of(request);
     g_autofree char *path =
         session->observe && r >= 0 ? view_path(session->view, id_of(request, inode), name) : NULL;
 
     if (path)
-        session->observe(session->observer, fuse_req_ctx(request)->pid, path);
+        session->observe(session->observer, fuse_req_ctx(request)->pid, path, touch);
     return r;
 }
 
@@ -156,7 +157,7 @@ static void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *to, in
     struct view_node node = {0};
     int r = view_set_attr(view_of(request), id_of(request, inode), &wanted, parts, &node);
 
-    reply_attr(request, observed(request, r, inode, NULL), &node);
+    reply_attr(request, observed(request, r, inode, NULL, UX_TOUCH_CHANGED), &node);
 }
 
 static struct view_new owned_by_caller(fuse_req_t request, struct view_new new)
@@ -176,7 +177,9 @@ static void create(fuse_req_t request, fuse_ino_t parent, const char *name, stru
 
     new = owned_by_caller(request, new);
     int r = view_create(view_of(request), id_of(request, parent), name, &new, &node);
-    reply_entry(request, observed(request, r, parent, name), &node);
+    if (!S_ISSOCK(new.mode)) /* a socket is only a way to reach its process */
+        observed(request, r, parent, name, UX_TOUCH_MADE);
+    reply_entry(request, r, &node);
 }
 
 static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
@@ -200,21 +203,21 @@ static void on_link(fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, con
     struct view_node node = {0};
     int r = view_link(view_of(request), id_of(request, inode), id_of(request, parent), name, &node);
 
-    reply_entry(request, observed(request, r, parent, name), &node);
+    reply_entry(request, observed(request, r, parent, name, UX_TOUCH_MADE), &node);
 }
 
 static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     int r = view_remove(view_of(request), id_of(request, parent), name, false);
 
-    reply_status(request, observed(request, r, parent, name));
+    reply_status(request, observed(request, r, parent, name, UX_TOUCH_REMOVED));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     int r = view_remove(view_of(request), id_of(request, parent), name, true);
 
-    reply_status(request, observed(request, r, parent, name));
+    reply_status(request, observed(request, r, parent, name, UX_TOUCH_REMOVED));
 }
 
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
@@ -224,8 +227,8 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
     int r = view_rename(view_of(request), id_of(request, parent), name, id_of(request, new_parent),
                         new_name, flags, &caller);
 
-    observed(request, r, parent, name);
-    reply_status(request, observed(request, r, new_parent, new_name));
+    observed(request, r, parent, name, UX_TOUCH_REMOVED);
+    reply_status(request, observed(request, r, new_parent, new_name, UX_TOUCH_CHANGED));
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t inode)
@@ -268,7 +271,7 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
 {
     int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
 
-    if (observed(request, r, inode, NULL) < 0)
+    if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) < 0)
         reply_status(request, r);
     else
         fuse_reply_write(request, size);
@@ -279,7 +282,7 @@ static void on_fallocate(fuse_req_t request, fuse_ino_t inode, int mode, off_t o
 {
     int r = view_allocate(view_of(request), id_of(request, inode), mode, offset, length);
 
-    reply_status(request, observed(request, r, inode, NULL));
+    reply_status(request, observed(request, r, inode, NULL, UX_TOUCH_CHANGED));
 }
 
 static void on_lseek(fuse_req_t request, fuse_ino_t inode, off_t offset, int whence,
@@ -391,7 +394,7 @@ static void on_setxattr(fuse_req_t request, fuse_ino_t inode, const char *name, 
 {
     int r = view_set_xattr(view_of(request), id_of(request, inode), name, value, size, flags);
 
-    reply_status(request, observed(request, r, inode, NULL));
+    reply_status(request, observed(request, r, inode, NULL, UX_TOUCH_CHANGED));
 }
 
 static void on_removexattr(fuse_req_t request, fuse_ino_t inode, const char *name)

@@ -41,7 +41,7 @@ struct session {
     uint64_t root;
     bool single_id, disowns;
     int ended;
-    void (*observe)(void *context, pid_t thread, const char *path); /* or NULL */
+    ux_change_observer *observe; /* or NULL */
     void *observer;
     _Atomic uint64_t requests;
     struct servers servers;

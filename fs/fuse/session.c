@@ -99,8 +99,7 @@ int session_ended_fd(const struct session *session)
     return session->ended;
 }
 
-void session_observe(struct session *session,
-                     void (*observe)(void *context, pid_t thread, const char *path), void *context)
+void session_observe(struct session *session, ux_change_observer *observe, void *context)
 {
     view_lock(session->view);
     session->observe = observe;

@@ -1,6 +1,7 @@
 /* A view served through FUSE. Errors are described. */
 #pragma once
 
+#include "ux/server.h"
 #include "view/view.h"
 
 struct session;
@@ -33,8 +34,7 @@ void session_notify(struct session *session);
 void session_catch_up(struct session *session);
 
 /* As ux_server_observe(). The view's lock must not be held. */
-void session_observe(struct session *session,
-                     void (*observe)(void *context, pid_t thread, const char *path), void *context);
+void session_observe(struct session *session, ux_change_observer *observe, void *context);
 
 uint64_t session_requests(const struct session *session);
 

@@ -70,13 +70,23 @@ int ux_server_attach(struct ux_server *server, int fd, bool single_id);
 /* Takes the job's /proc. */
 void ux_server_see_processes(struct ux_server *server, int directory);
 
+/* A rename removes one name and changes another. */
+enum ux_touch {
+    UX_TOUCH_MADE,
+    UX_TOUCH_CHANGED,
+    UX_TOUCH_REMOVED,
+};
+
 /*
  * From now on, shows OBSERVE each change that the job makes, while the THREAD that makes it still
  * waits. That is an id in the job's namespace. OBSERVE runs on other threads, one at a time, and
  * must not use the view. NULL ends this.
  */
-typedef void ux_change_observer(void *context, pid_t thread, const char *path);
+typedef void ux_change_observer(void *context, pid_t thread, const char *path, enum ux_touch touch);
 void ux_server_observe(struct ux_server *server, ux_change_observer *observe, void *context);
+
+/* The first of PATHS that is no mere by-product of a tool, such as a build's output; or NULL. */
+const char *ux_server_find_work(const struct ux_server *server, GPtrArray *paths);
 
 /* Holds the commit until a person approves it, or what this run does from here is dropped. */
 int ux_server_hold_unfinished(struct ux_server *server, const char *path, const char *reason);

@@ -1,7 +1,7 @@
 /*
- * A process is writing if it has a file open for writing, which init finds. It is also writing if
- * it, or a child of its own, has lately made a change: a loop may hold no file for most of its
- * time.
+ * A process is writing if it has a file open for writing, which init finds. But a loop holds no
+ * file for most of its time. So a process is also writing if it, or a descendant, has lately made
+ * any change, or has at any time made one that is more than a tool's by-product.
  */
 #include "job/leftovers.h"
 
@@ -15,14 +15,21 @@
 enum {
     /* Somewhat less than the grace, so that a server may end its work as its client exits. */
     LATELY = 5 * G_USEC_PER_SEC / 2,
+    /* How long what /proc said of an id is believed. No id is used again as soon as that. */
+    TRUSTED = G_USEC_PER_SEC,
+    TASKS_LEAST = 256, /* before those that have ended are forgotten */
     HOLDS_MAX = 100,
     NAMES_SAID = 5,
     ANCESTORS_MAX = 64,
 };
 
-struct write {
-    int64_t time;
-    char path[];
+/* A thread of the job. A process's changes, and its descendants', are kept by its first thread. */
+struct task {
+    pid_t process, parent; /* 0 if it has ended */
+    int64_t checked;       /* when those were read */
+    GHashTable *paths;     /* GRefString -> the process that made the file, or 0 */
+    GRefString *latest;    /* the path of the last change, or NULL */
+    int64_t changed;       /* and its time */
 };
 
 struct leftovers {
@@ -33,7 +40,8 @@ struct leftovers {
     GPtrArray *names; /* of the first few that were ended */
 
     GMutex lock;
-    GHashTable *writes; /* process -> its latest struct write, or its descendants' */
+    GHashTable *tasks;  /* id -> struct task */
+    unsigned tasks_max; /* at which those that have ended are next forgotten */
 };
 
 static pid_t find_number(const char *status, const char *label)
@@ -53,21 +61,81 @@ static pid_t find_process(int processes, pid_t thread, pid_t *process)
     return find_number(status, "\nPPid:");
 }
 
-static void observe(void *context, pid_t thread, const char *path)
+static void task_free(void *pointer)
+{
+    struct task *task = pointer;
+
+    g_hash_table_unref(task->paths);
+    g_clear_pointer(&task->latest, g_ref_string_release);
+    g_free(task);
+}
+
+static struct task *find_task(struct leftovers *leftovers, pid_t id, int64_t now)
+{
+    struct task *task = g_hash_table_lookup(leftovers->tasks, GINT_TO_POINTER(id));
+
+    if (task && now - task->checked < TRUSTED)
+        return task;
+    if (!task) {
+        task = g_new0(struct task, 1);
+        task->paths = g_hash_table_new_full(g_str_hash, g_str_equal,
+                                            (GDestroyNotify)g_ref_string_release, NULL);
+        g_hash_table_insert(leftovers->tasks, GINT_TO_POINTER(id), task);
+    }
+    task->parent = find_process(leftovers->processes, id, &task->process);
+    task->checked = now;
+    return task;
+}
+
+static gboolean has_ended(void *id, void *task, void *context)
+{
+    const struct leftovers *leftovers = context;
+    g_autofree char *name = g_strdup_printf("%d", GPOINTER_TO_INT(id));
+
+    return faccessat(leftovers->processes, name, F_OK, 0) < 0 && errno == ENOENT;
+}
+
+static void forget_ended(struct leftovers *leftovers)
+{
+    g_hash_table_foreach_remove(leftovers->tasks, has_ended, leftovers);
+    leftovers->tasks_max = MAX(TASKS_LEAST, 2 * g_hash_table_size(leftovers->tasks));
+}
+
+/* A file that one process both makes and removes leaves nothing to be finished. */
+static void note_path(struct task *task, GRefString *path, enum ux_touch touch, pid_t writer)
+{
+    void *maker;
+
+    if (!g_hash_table_lookup_extended(task->paths, path, NULL, &maker))
+        g_hash_table_insert(task->paths, g_ref_string_acquire(path),
+                            GINT_TO_POINTER(touch == UX_TOUCH_MADE ? writer : 0));
+    else if (touch == UX_TOUCH_REMOVED && GPOINTER_TO_INT(maker) == writer)
+        g_hash_table_remove(task->paths, path);
+    g_clear_pointer(&task->latest, g_ref_string_release);
+    task->latest = g_ref_string_acquire(path);
+}
+
+static void observe(void *context, pid_t thread, const char *path, enum ux_touch touch)
 {
     struct leftovers *leftovers = context;
 
-    if (!ux_path_within_any(path, leftovers->committed))
+    if (thread <= 1 || !ux_path_within_any(path, leftovers->committed))
         return;
     LOCKED(&leftovers->lock);
-    for (int depth = 0; thread > 1 && depth < ANCESTORS_MAX; depth++) {
-        struct write *write = g_malloc(sizeof *write + strlen(path) + 1);
-        pid_t process;
+    if (g_hash_table_size(leftovers->tasks) >= leftovers->tasks_max)
+        forget_ended(leftovers);
 
-        write->time = g_get_monotonic_time();
-        memcpy(write->path, path, strlen(path) + 1);
-        thread = find_process(leftovers->processes, thread, &process);
-        g_hash_table_insert(leftovers->writes, GINT_TO_POINTER(process), write);
+    g_autoptr(GRefString) shared = g_ref_string_new(path);
+    const int64_t now = g_get_monotonic_time();
+    const pid_t writer = find_task(leftovers, thread, now)->process;
+    pid_t process = writer;
+
+    for (int depth = 0; process > 1 && depth < ANCESTORS_MAX; depth++) {
+        struct task *task = find_task(leftovers, process, now);
+
+        note_path(task, shared, touch, writer);
+        task->changed = now;
+        process = task->parent;
     }
 }
 
@@ -82,26 +150,46 @@ struct leftovers *leftovers_new(struct ux_server *server, const char *const *com
         processes,
         .held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .names = g_ptr_array_new_null_terminated(NAMES_SAID, g_free, true),
-        .writes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .tasks = g_hash_table_new_full(NULL, NULL, NULL, task_free),
+        .tasks_max = TASKS_LEAST,
     };
     g_mutex_init(&leftovers->lock);
     ux_server_observe(server, observe, leftovers);
     return leftovers;
 }
 
-/* Or NULL. For g_free(). */
-static char *written_lately(struct leftovers *leftovers, pid_t process)
+/* Returns the path that PROCESS has lately changed, for g_free(). If none, fills EARLIER. */
+static char *recall_changes(struct leftovers *leftovers, pid_t process, GPtrArray *earlier)
 {
     LOCKED(&leftovers->lock);
-    const struct write *write = g_hash_table_lookup(leftovers->writes, GINT_TO_POINTER(process));
+    const struct task *task = g_hash_table_lookup(leftovers->tasks, GINT_TO_POINTER(process));
+    GHashTableIter paths;
+    void *path;
 
-    return write && g_get_monotonic_time() - write->time < LATELY ? g_strdup(write->path) : NULL;
+    if (!task || !task->latest)
+        return NULL;
+    if (g_get_monotonic_time() - task->changed < LATELY)
+        return g_strdup(task->latest);
+    for (g_hash_table_iter_init(&paths, task->paths); g_hash_table_iter_next(&paths, &path, NULL);)
+        g_ptr_array_insert(earlier, strcmp(path, task->latest) == 0 ? 0 : -1, g_strdup(path));
+    return NULL;
+}
+
+/* A path that PROCESS may not be done with, or NULL. For g_free(). */
+static char *find_unfinished(struct leftovers *leftovers, pid_t process)
+{
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
+    char *lately = recall_changes(leftovers, process, earlier);
+
+    if (earlier->len == 0)
+        return lately;
+    return g_strdup(ux_server_find_work(leftovers->server, earlier));
 }
 
 int leftovers_judge(struct leftovers *leftovers, const struct sandbox_leftover *leftover)
 {
     g_autofree char *path =
-        *leftover->file ? g_strdup(leftover->file) : written_lately(leftovers, leftover->pid);
+        *leftover->file ? g_strdup(leftover->file) : find_unfinished(leftovers, leftover->pid);
 
     if (leftovers->names->len < NAMES_SAID &&
         !g_ptr_array_find_with_equal_func(leftovers->names, leftover->name, g_str_equal, NULL))
@@ -123,7 +211,7 @@ void leftovers_free(struct leftovers *leftovers)
         g_message("ended what the command left running: %s", names);
     ux_server_observe(leftovers->server, NULL, NULL);
     g_mutex_clear(&leftovers->lock);
-    g_hash_table_unref(leftovers->writes);
+    g_hash_table_unref(leftovers->tasks);
     g_hash_table_unref(leftovers->held);
     g_ptr_array_unref(leftovers->names);
     g_free(leftovers);

@@ -9,7 +9,7 @@
 
 struct leftovers;
 
-/* Once the command has ended. Borrows the paths that commit, and the job's /proc. */
+/* Before the command starts. Borrows the paths that commit, and the job's /proc. */
 struct leftovers *leftovers_new(struct ux_server *server, const char *const *committed,
                                 int processes);
 

@@ -25,12 +25,13 @@ struct supervisor {
     struct terminal *terminal;
     struct questions *questions;
     struct requests *requests;
-    struct leftovers *leftovers; /* NULL unless the command has ended and left some */
-    struct backstop *backstop;   /* NULL unless there is a time limit */
+    struct leftovers *leftovers;
+    struct backstop *backstop; /* NULL unless there is a time limit */
     int signals, processes;
     int64_t deadline;   /* or 0 */
     bool in_foreground; /* the job has been given its terminal */
     bool stopping;      /* it was sent SIGTSTP */
+    bool is_lingering;  /* the command has ended, and left some running */
     bool is_hurried;    /* the time limit has cut short the wait for its leftovers */
 };
 
@@ -106,7 +107,7 @@ static int check_deadline(struct supervisor *s, int milliseconds)
 {
     int64_t left = s->deadline - g_get_monotonic_time();
 
-    if (s->deadline && left <= 0 && s->leftovers && !s->is_hurried) {
+    if (s->deadline && left <= 0 && s->is_lingering && !s->is_hurried) {
         /* The command ended in time. Init gets a moment to say what has to be ended. */
         s->is_hurried = true;
         left = G_USEC_PER_SEC;
@@ -129,7 +130,7 @@ static int on_news(struct supervisor *s, const struct sandbox_news *news)
         on_stopped(s, news->signal);
         break;
     case SANDBOX_LINGERING:
-        s->leftovers = leftovers_new(s->job->server, s->plan.committed, s->processes);
+        s->is_lingering = true;
         break;
     case SANDBOX_AWAITING_GC:
         g_message("waiting for git's gc to finish");
@@ -207,6 +208,7 @@ static int start(struct supervisor *s)
     network.agent = handles.agent;
     requests_listen(s->requests, handles.requests);
     s->processes = handles.processes;
+    s->leftovers = leftovers_new(s->job->server, s->plan.committed, s->processes);
     ux_server_see_processes(s->job->server, fcntl(handles.processes, F_DUPFD_CLOEXEC, 0));
     TRY(terminal_attach(s->terminal, handles.master));
     network.terminal = terminal_copy_inner(s->terminal);

@@ -46,6 +46,57 @@ a_loop_that_keeps_no_file_open_holds_the_commit() {
     prints '' ls
 }
 
+# @test users ext4
+a_loop_that_is_asleep_when_it_is_ended_holds_the_commit() {
+    exits 122 uxrun -- sh -c '(for i in 1 2 3; do echo more >>parts; sleep 600; done) &'
+    said 'needs approval: write parts: sh was left running'
+    prints '' ls
+}
+
+# @test on ext4 user
+what_a_sleeper_or_its_children_did_before_the_command_ended_holds_the_commit() {
+    git init -q
+    printf '%s\n' build/ '*.db' >.gitignore
+    cat >jobs.sh <<'END'
+touch queued
+(cp .gitignore copied; mkdir build; touch build/later /tmp/1; sleep 600; :) &
+(rm queued; touch /tmp/2; sleep 600; :) &
+(touch ignored.db /tmp/3; sleep 600; :) &
+python3 -c '
+import threading, time
+threading.Thread(target=lambda: [open(name, "w").close() for name in ("threaded", "/tmp/4")]).start()
+time.sleep(600)' &
+for i in 1 2 3 4; do until [ -e /tmp/$i ]; do sleep 0.1; done; done
+for i in $(seq 300); do touch many; done
+END
+    exits 122 uxrun -- sh jobs.sh
+    said 'write copied: sh was left running'
+    said 'write queued: sh was left running'
+    said 'write ignored.db: sh was left running'
+    said 'write threaded: python3 was left running'
+    did_not_say 'write many'
+}
+
+# @test on ext4 user
+an_idle_daemon_that_wrote_only_by_products_holds_nothing() {
+    git init -q
+    printf '%s\n' logs/ '*.pid' >.gitignore
+    cat >daemon.py <<'END'
+import os, socket, time
+for directory in ".gradle/8", "build/classes", "logs", ".git/fsmonitor--daemon/cookies":
+    os.makedirs(directory)
+    open(directory + "/file", "w").close()
+for name in "daemon.pid", "probe": open(name, "w").close()
+os.remove("probe")
+socket.socket(socket.AF_UNIX).bind("socket")
+open("/tmp/ready", "w").close()
+time.sleep(600)
+END
+    exits 0 uxrun -- sh -c 'python3 daemon.py & until [ -e /tmp/ready ]; do sleep 0.1; done; touch f'
+    said 'ended what the command left running: python3'
+    test -e f
+}
+
 # @test on ext4 user
 a_mapping_holds_the_commit() {
     exits 122 uxrun -- python3 -c '
