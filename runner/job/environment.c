@@ -14,10 +14,15 @@ static void say_withheld(char **built)
     g_autoptr(GPtrArray) withheld = g_ptr_array_new_null_terminated(8, NULL, true);
 
     for (char **name = names; *name; name++)
-        if (!g_environ_getenv(built, *name) && !variable_is_automatic(*name))
+        if (!g_environ_getenv(built, *name) && !variable_is_automatic(*name) &&
+            !variable_is_expected(*name))
             g_ptr_array_add(withheld, *name);
     if (withheld->len > 0)
         invocation_keep_own(withheld);
+    /* A build goes differently without one of these, wherever it was set. */
+    for (char **name = names; *name; name++)
+        if (!g_environ_getenv(built, *name) && variable_is_expected(*name))
+            g_ptr_array_add(withheld, *name);
     if (withheld->len == 0)
         return;
 

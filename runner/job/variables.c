@@ -9,18 +9,25 @@
 
 enum {
     LONGEST_WORD = 15,
-    LONGEST_NUMBER = 10, /* a time in seconds, but not the number of a card */
-    LONGEST_SHORT = 24,  /* of a value that is no path and no URL */
+    LONGEST_NUMBER = 10,  /* a time in seconds, but not the number of a card */
+    LONGEST_SHORT = 24,   /* of a value that is no path and no URL */
+    LONGEST_TIME = 35,    /* with nanoseconds and a zone */
+    SHORTEST_RANDOM = 16, /* of the characters in a token that make no words */
+    SHORTEST_SHAPED = 20, /* of a well-known token, which `sk_SK.ISO-8859-2` is not */
 };
 
 /* clang-format off */
-/* These pass whatever they hold. */
+/* These hold free text, and pass unless that shows a secret. */
 static const char *const known[] = {
     /* who and where */
-    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "SUDO_[UG]ID", "SUDO_USER", "TZ", "CI",
-    "XDG_*_HOME", "XDG_*_DIRS",
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "SUDO_UID", "SUDO_GID", "SUDO_USER", "TZ", "CI",
+    "XDG_BIN_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+    "XDG_CONFIG_DIRS", "XDG_DATA_DIRS",
     /* locale and terminal */
-    "LANG", "LANGUAGE", "LC_*", "TERM", "TERMINFO*", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR",
+    "LANG", "LANGUAGE", "LC_ALL", "LC_ADDRESS", "LC_COLLATE", "LC_CTYPE", "LC_IDENTIFICATION",
+    "LC_MEASUREMENT", "LC_MESSAGES", "LC_MONETARY", "LC_NAME", "LC_NUMERIC", "LC_PAPER",
+    "LC_TELEPHONE", "LC_TIME",
+    "TERM", "TERMINFO", "TERMINFO_DIRS", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR",
     "EDITOR", "VISUAL", "PAGER",
     /* whom TLS trusts */
     "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
@@ -28,7 +35,8 @@ static const char *const known[] = {
     /* toolchains */
     "CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH",
     "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "SOURCE_DATE_EPOCH", "MANPATH",
-    "GIT_AUTHOR_*", "GIT_COMMITTER_*", "EMAIL",
+    "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL", "GIT_COMMITTER_DATE", "EMAIL",
     "NVM_DIR", "NVM_BIN", "NVM_INC", "NODE_PATH", "NODE_ENV", "PNPM_HOME", "VOLTA_HOME",
     "BUN_INSTALL",
     "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
@@ -38,7 +46,7 @@ static const char *const known[] = {
     "DOTNET_ROOT", NULL,
 };
 
-/* These pass unless they have a login in them. */
+/* These list URLs, which pass unless they may have a login or a token in them. */
 static const char *const mirrors[] = {
     "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "GOPROXY", NULL,
 };
@@ -64,21 +72,29 @@ static const char *const of_the_host[] = {
     "_", "PWD", "OLDPWD", "SHLVL", NULL,
 };
 
-/* A secret's name has one of these anywhere in it, or one of the next as a word of its own. */
+/* A secret's name has one of these anywhere in it, or a word that matches one of the next. */
 static const char *const secret_parts[] = {
-    "PASS", "PSWD", "PWD", "PHRASE", "SECRET", "TOKEN", "KEY", "CRED", "AUTH", "LOGIN", "PRIVATE",
-    "COOKIE", "SESSION", "BEARER", "SIGNATURE", "WEBHOOK", "MNEMONIC", "LICENSE", "PINCODE", "TOTP",
-    "ACCESS_CODE", "RECOVERY_CODE", "BACKUP_CODE", "SECURITY_CODE", "UNLOCK", NULL,
+    "PASS", "PSWD", "PWD", "PWORD", "PHRASE", "SECRET", "TOKEN", "KEY", "CRED", "AUTH", "LOGIN",
+    "PRIVATE", "COOKIE", "SESSION", "BEARER", "SIGNATURE", "WEBHOOK", "MNEMONIC", "LICENSE",
+    "PINCODE", "TOTP", "ACCESS_CODE", "RECOVERY_CODE", "BACKUP_CODE", "SECURITY_CODE", "UNLOCK", NULL,
 };
 static const char *const secret_words[] = {
-    "PIN", "PUK", "PW", "PAT", "PSK", "SK", "OTP", "MFA", "2FA", "JWT", "SIG", "HMAC", "SALT",
-    "PEPPER", "NONCE", "DSN", "CVV", "CVC", "SSN", "TOK", "PRIV", NULL,
+    "*PIN", "*PUK", "*PW", "*PSW", "PAT", "*PSK", "SK", "*OTP", "*MFA", "*2FA", "*JWT", "SIG",
+    "*HMAC", "*SALT", "*PEPPER", "*NONCE", "*DSN", "*CVV", "*CVC", "SSN", "*TOK", "PRIV", NULL,
 };
 
 /* Words that only happen to have one of those parts in them. */
 static const char *const innocent_words[] = {
     "AUTHOR", "AUTHORS", "BYPASS", "COMPASS", "PASSES", "PASSIVE", "PASSTHROUGH", "KEYBOARD",
-    "KEYMAP", "KEYWORD", "KEYWORDS", "MONKEY", "TOKENIZER", "TOKENIZERS", NULL,
+    "KEYMAP", "KEYWORD", "KEYWORDS", "MONKEY", "TOKENIZER", "TOKENIZERS", "SPIN", "UNPIN", NULL,
+};
+
+static const char *const booleans[] = {"0", "1", "true", "false", "yes", "no", "on", "off", NULL};
+
+/* How a time begins, if each digit is made a zero. */
+static const char *const time_shapes[] = {"0000-00-00[T ]00:00*", "00000000T0000*", NULL};
+static const char *const time_units[] = {
+    "second", "minute", "hour", "day", "week", "month", "year", NULL,
 };
 
 /* How the tokens of well-known services begin. */
@@ -117,11 +133,12 @@ static bool names_secret(const char *text)
     g_autoptr(GString) suspect = g_string_new(NULL);
 
     for (char *rest = capitals, *word; (word = strsep(&rest, "_"));) {
-        if (!g_strv_contains(innocent_words, word))
-            g_string_append_c(g_string_append(suspect, word), '_');
+        if (g_strv_contains(innocent_words, word))
+            continue;
+        g_string_append_c(g_string_append(suspect, word), '_');
         for (char *end = strchr(word, '\0'); end > word && g_ascii_isdigit(end[-1]);)
             *--end = '\0';
-        if (g_strv_contains(secret_words, word))
+        if (matches_any(secret_words, word))
             return true;
     }
     for (const char *const *part = secret_parts; *part; part++)
@@ -212,6 +229,41 @@ static bool is_plain_url(const char *rest)
            all_parts(path, "/?#&=", is_words);
 }
 
+static bool is_boolean(const char *text)
+{
+    g_autofree char *small = g_ascii_strdown(text, -1);
+    return g_strv_contains(booleans, small);
+}
+
+/* Such as `2024-01-01T00:00:00Z` or `2024-01-01 12:30 UTC`. */
+static bool is_time(const char *text)
+{
+    g_autofree char *shape = g_strdelimit(g_strdup(text), G_CSET_DIGITS, '0');
+
+    return strlen(shape) <= LONGEST_TIME && !shape[strspn(shape, "0-+:. TZUCGM")] &&
+           matches_any(time_shapes, shape);
+}
+
+/* Such as `1 week` or `3 days ago`. */
+static bool is_duration(const char *text)
+{
+    static const char *const endings[] = {"", "s", " ago", "s ago", NULL};
+    const size_t digits = strspn(text, G_CSET_DIGITS);
+
+    if (digits == 0 || digits > LONGEST_NUMBER || text[digits] != ' ')
+        return false;
+    for (const char *const *unit = time_units; *unit; unit++)
+        if (g_str_has_prefix(text + digits + 1, *unit))
+            return g_strv_contains(endings, text + digits + 1 + strlen(*unit));
+    return false;
+}
+
+/* Plain words with spaces between them may be a passphrase, but these cannot. */
+static bool is_glob_or_file(const char *text)
+{
+    return (strchr(text, '*') && all_parts(text, "/?![]{}", is_words)) || exists(text);
+}
+
 static bool is_plain(const char *value)
 {
     const size_t scheme = strspn(value, G_CSET_a_2_z G_CSET_DIGITS "+:");
@@ -220,21 +272,105 @@ static bool is_plain(const char *value)
         return !g_str_has_prefix(value, "unix:") && is_plain_url(value + scheme + 2);
     if (*value == '-')
         return all_parts(value, " ", is_option);
+    if (is_time(value) || is_duration(value) || all_parts(value, " ", is_glob_or_file))
+        return true;
     if (strchr(value, '/'))
         return all_parts(value, ":", is_listed_path);
     return is_short(value) || exists(value);
 }
 
+/* A person's name may be longer than a word, and an address may have a long number after it. */
+static bool is_name(const char *run)
+{
+    const size_t letters = g_ascii_isalpha(*run) ? 1 + strspn(run + 1, G_CSET_a_2_z) : 0;
+    const char *number = run + letters;
+
+    return letters > 0 && letters <= LONGEST_SHORT && !number[strspn(number, G_CSET_DIGITS)] &&
+           is_word(number);
+}
+
+static bool has_token_shape(const char *text)
+{
+    return strlen(text) >= SHORTEST_SHAPED && matches_any(token_shapes, text);
+}
+
+/* A looser test than is_words(), for text that is expected to have odd words in it. */
+static bool looks_like_token(const char *text)
+{
+    g_autofree char *copy =
+        g_strcanon(g_strdup(text), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, ' ');
+    size_t random = 0;
+
+    for (char *rest = copy, *run; (run = strsep(&rest, " "));)
+        if (!is_word(run) && !is_name(run))
+            random += strlen(run);
+    return random >= SHORTEST_RANDOM || has_token_shape(text);
+}
+
+static bool lacks_token_shape(const char *text)
+{
+    return !has_token_shape(text);
+}
+
+/*
+ * A toolchain's directory may have a hash in its name, and need not exist yet. So an absolute path,
+ * alone or after an option such as -I, is judged by how it begins.
+ */
+static bool is_tokenless(const char *text)
+{
+    const char *path = *text == '-' ? text + strspn(text, "-" G_CSET_A_2_Z G_CSET_a_2_z) : text;
+    g_autofree char *top = *path == '/' ? g_strndup(path, 1 + strcspn(path + 1, "/")) : NULL;
+
+    if (!all_parts(text, "/", lacks_token_shape))
+        return exists(path);
+    return !looks_like_token(text) || exists(top ?: text) || (top && is_words(top + 1));
+}
+
+/* One word of free text, such as `-DAPI_KEY=value`. */
+static bool shows_no_secret(const char *word)
+{
+    const char *url = strstr(word, "://"), *equals = strchr(word, '=');
+    g_autofree char *name = equals ? g_strndup(word, (size_t)(equals - word)) : NULL;
+
+    if (url)
+        return is_plain_url(url + strlen("://"));
+    if (name && names_secret(name) && !is_boolean(equals + 1) && !exists(equals + 1))
+        return false;
+    return all_parts(word, ":=,;'\"", is_tokenless);
+}
+
+/* A mirror's host may have an account's number in it, and its path a word such as `private`. */
+static bool is_plain_mirror(const char *text)
+{
+    const char *url = strstr(text, "://");
+
+    if (!url)
+        return is_plain(text);
+    const char *rest = url + strlen("://"), *path = rest + strcspn(rest, "/?#");
+    g_autofree char *host = g_strndup(rest, (size_t)(path - rest));
+    const char *query = path + strcspn(path, "?#");
+
+    if (strchr(host, '@') || looks_like_token(host) || names_secret(query))
+        return false;
+    return all_parts(path, "/?#&=", is_words) || (!*host && is_path(path));
+}
+
+bool variable_is_expected(const char *name)
+{
+    return g_strv_contains(known, name) || g_strv_contains(mirrors, name);
+}
+
 bool variable_is_harmless(const char *name, const char *value)
 {
-    if (matches_any(known, name))
-        return true;
+    if (g_strv_contains(known, name))
+        return all_parts(value, " \t\n", shows_no_secret);
     if (g_strv_contains(mirrors, name))
-        return !strchr(value, '@');
+        return all_parts(value, ",| ", is_plain_mirror);
 
     g_autofree char *capitals = g_ascii_strup(name, -1);
     return !capitals[strspn(capitals, G_CSET_A_2_Z G_CSET_DIGITS "_")] &&
-           !matches_any(of_the_host, capitals) && !names_secret(name) && is_plain(value);
+           !matches_any(of_the_host, capitals) &&
+           (is_boolean(value) || (!names_secret(name) && is_plain(value)));
 }
 
 bool variable_is_automatic(const char *name)

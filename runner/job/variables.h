@@ -6,5 +6,8 @@
 /* Whether it can be no secret, and leads to nothing of the host's that a job lacks. */
 bool variable_is_harmless(const char *name, const char *value);
 
+/* Whether NAME is one that tools rely on, such as PATH, and so is withheld only for its value. */
+bool variable_is_expected(const char *name);
+
 /* Whether NAME differs from one process to the next, though no one sets it. */
 bool variable_is_automatic(const char *name);

@@ -32,7 +32,44 @@ what_can_be_no_secret_passes() {
 # @test on ext4 user
 a_secret_stays_out_by_its_name() {
     prints '' passed DB_PASS=dummy PIN=1234 SIM_PIN2=1234 PGPASSWORD=dummy MYSQL_PWD=dummy DB_PW=dummy \
-        api_key=dummy apiKey=dummy NPM_TOKEN=1 GH_PAT=dummy AUTHORIZATION=dummy DOOR_ACCESS_CODE=1234
+        api_key=dummy apiKey=dummy NPM_TOKEN=12 GH_PAT=dummy AUTHORIZATION=dummy DOOR_ACCESS_CODE=1234
+    prints '' passed DBPW=x ROOTPW2=x DBPWD=x DBPASS=x JENKINS_PSW=x SIMPIN=1234 WIFIPSK=x
+    prints '' passed LC_SECRET=dummy GIT_AUTHOR_TOKEN=dummy XDG_SECRET_HOME=dummy TERMINFO_KEY=dummy
+}
+
+# @test on ext4 user
+times_globs_and_booleans_pass() {
+    mkdir src lib
+    harmless=(BEFORE=2024-01-01T00:00:00Z 'AFTER=2024-01-01 12:30:00.5+01:00' 'SINCE=3 days ago'
+        'KEEP_PATTERN=*.c *.h' 'FILES=src/**/*.{c,h} lib' 'DIRS=src lib'
+        SKIP_AUTH=true NO_AUTH=1 USE_TOKEN=Off SPIN=fast)
+    prints "$(printf '%s\n' "${harmless[@]}")" passed "${harmless[@]}"
+    prints '' passed 'A=open sesame' 'B=4111 1111 1111 1111' 'C=2024-01-01T00:00 dummy' 'D=*.c dUmMy7XUtnFEMI*' \
+        'E=my *dummy* words' 'DB_PASS=*.c' CLAUDECODE=1
+}
+
+# @test on ext4 user
+a_well_known_name_excuses_no_secret() {
+    token=dUmMy39HqLyjWDarjtT1zdp7dc
+    prints '' passed NPM_CONFIG_REGISTRY=https://npm.example.org/$token/me/ \
+        PIP_INDEX_URL=https://example.org/$token/simple 'npm_config_registry=https://example.org/?key=dummy' \
+        GOPROXY=https://example.org,https://$token.example.org LC_OTHER=$token LC_ALL=$token \
+        "CFLAGS=-O2 -DID=$token" CPPFLAGS=-DAPI_KEY=dummy EDITOR=123e4567-e89b-12d3-a456-426614174000 \
+        'PAGER=less https://me:dummy@example.org' GOPATH=/opt/ghp_$token CC=/$token/x
+    PIP_INDEX_URL=https://example.org/$token/simple exits 0 dash -c 'uxrun -- true; true'
+    said ': PIP_INDEX_URL;'
+}
+
+# @test on ext4 user
+well_known_names_keep_their_usual_values() {
+    usual=(LANG=sk_SK.UTF-8 LANGUAGE=de_DE:en LC_TIME=sr_RS@latin TZ=America/Argentina/Buenos_Aires
+        'EDITOR=code --wait' 'CC=ccache x86_64-linux-gnu-gcc-12' 'GIT_AUTHOR_NAME=Zoë Featherstonehaugh'
+        EMAIL=12345678+johnsmith19850412@users.example.org 'GIT_AUTHOR_DATE=Mon, 1 Jan 2024 00:00:00 +0100'
+        'CFLAGS=-O2 -D_FORTIFY_SOURCE=2 -DUSE_AUTH=1 -I/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-zlib/include'
+        'LDFLAGS=-Wl,-z,relro' CARGO_TARGET_DIR=/tmp/build-0123456789abcdef0123 RUSTUP_TOOLCHAIN=nightly-2024-01-01
+        'GOPROXY=https://proxy.golang.org,direct' PIP_INDEX_URL=https://me-111122223333.d.example.org/pypi/simple/
+        NPM_CONFIG_REGISTRY=https://example.org/artifactory/api/npm/npm-private/)
+    prints "$(printf '%s\n' "${usual[@]}")" passed "${usual[@]}"
 }
 
 # @test on ext4 user
