@@ -85,10 +85,11 @@ static int unchanged_directory(struct image *image, const char *path, struct ima
     struct attr attr;
 
     TRY_AS(base_find(image->base, path, &attr, NULL), "cannot read %s", path);
-    if (!S_ISDIR(attr.mode))
-        return ux_remedy(
-            ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
-            "put it back, or abort the transaction");
+    if (!S_ISDIR(attr.mode)) {
+        ux_remedy(ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
+                  "put it back, or abort the transaction");
+        return -ENOENT;
+    }
     *ret =
         image_add_node(image, 0, &attr, &(struct staged){.base = attr, .origin = g_strdup(path)});
     return 0;

@@ -199,10 +199,10 @@ static int commit_and_end(void *context)
     TRY(transaction_commit_generation(txn, STAGE_LATEST, ending->options, &edit, &next, result));
     if (ux_commit_was_stopped(result))
         return 0;
-    if (!result->has_rest)
+    /* Without a snapshot, the rest goes on over the live directory. */
+    if (!result->has_rest || !next)
         txn_enter(txn, TXN_COMMITTED, NULL);
-    else if (txn_freeze(next) ==
-             0) /* without a snapshot, the rest goes on over the live directory */
+    else if (txn_freeze(next) == 0)
         record_put(txn->store, next->record);
     txn_release_stage(txn);
     if (result->revision)

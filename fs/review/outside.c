@@ -126,11 +126,10 @@ static void drop_scratch_places(const struct inspector *inspector, struct image_
 /* `git status` in another repository rewrites its index with nothing new but file times. */
 static bool only_refreshes_index(const struct image *scratch, const struct change *change)
 {
-    const char *path = change->shown.status == 'M' ? change->new->path : "";
-
-    if (!git_is_index(path))
+    if (!change->new || change->shown.status != 'M' || !git_is_index(change->new->path))
         return false;
 
+    const char *path = change->new->path;
     const struct fingerprint before = content_witness(scratch, NULL, scratch->base, path, path);
     return fingerprint_known(before) &&
            fingerprint_equal(

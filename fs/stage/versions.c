@@ -53,9 +53,10 @@ static int collect_version(void *context, struct span key, struct span value)
 /* The walk sees the stage as it was when it began, whatever its visitor writes. */
 static int walk_rows(struct walk *walk)
 {
-    g_autoptr(GArray) versions = walk->versions = g_array_new(false, false, sizeof(struct version));
+    g_autoptr(GArray) versions = g_array_new(false, false, sizeof(struct version));
     OWNED(db_txn) reading = NULL;
 
+    walk->versions = versions;
     TRY(db_begin(walk->stage->db, false, &reading));
     for (const char *kind = kinds; *kind; kind++)
         TRY(db_scan(reading, (struct span){kind, 1}, collect_version, walk));

@@ -410,7 +410,7 @@ int db_trim(struct db *db)
     OWNED(db_txn) writing = NULL;
     OWNED(db_txn) reading = NULL;
     size_t oldest = SIZE_MAX;
-    MDB_stat layout;
+    MDB_stat layout = {0};
     int fd;
 
     TRY(db_begin(db, true, &writing));

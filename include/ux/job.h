@@ -102,7 +102,7 @@ struct ux_job_result {
 };
 
 /* The caller has no other thread. RESULT is filled in whatever happens. */
-void ux_job_run(const struct ux_job_options *options, struct ux_job_result *result);
+void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result);
 void ux_job_result_clear(struct ux_job_result *result);
 
 /* Whether this user can have the namespaces that a job needs, with the remedy if not. */

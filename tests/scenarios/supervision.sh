@@ -139,6 +139,7 @@ a_late_verification_that_lacks_a_variable_leaves_the_commit() {
     said '.uxfs undo r1. takes it back'
     prints 'also good' cat a
     has 'r1 stays, because .*A_TOKEN' uxfs audit --kind recovery
+    prints 0 field .rolled_back uxfs stats --json
     exits 0 uxfs undo r1
     did_not_say verification
     prints good cat a

@@ -84,6 +84,9 @@ static int count(void *context, json_t *record)
         (strcmp(kind, "restart") == 0 && *ux_json_text(record, "reason")))
         g_hash_table_add(counter->failed,
                          GSIZE_TO_POINTER(json_integer_value(json_object_get(record, "revision"))));
+    if (strcmp(kind, "recovery") == 0) /* the revision that it names has stayed all the same */
+        g_hash_table_remove(counter->failed, GSIZE_TO_POINTER(json_integer_value(
+                                                 json_object_get(record, "revision"))));
     if (seconds)
         g_array_append_vals(counter->recoveries, &(double){json_number_value(seconds)}, 1);
     return 0;
