@@ -85,11 +85,10 @@ static int unchanged_directory(struct image *image, const char *path, struct ima
     struct attr attr;
 
     TRY_AS(base_find(image->base, path, &attr, NULL), "cannot read %s", path);
-    if (!S_ISDIR(attr.mode)) {
-        ux_remedy(ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
-                  "put it back, or abort the transaction");
-        return -ENOENT;
-    }
+    if (!S_ISDIR(attr.mode))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
+            "put it back, or abort the transaction");
     *ret =
         image_add_node(image, 0, &attr, &(struct staged){.base = attr, .origin = g_strdup(path)});
     return 0;
@@ -107,7 +106,7 @@ static int graft(struct image *image, struct image_node *parent, struct image_no
         next = known->node;
     else if (strchr(way, '/'))
         TRY(unchanged_directory(image, path, &next));
-    if (!known || known->node != next)
+    if (!known || !known->node || known->node != next)
         image_add_name(image, parent, name, next, &(struct witness){.attr = next->staged.base});
     return next == node ? 0 : graft(image, next, node);
 }
