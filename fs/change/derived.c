@@ -23,6 +23,11 @@ static const char *const build_files[] = {
     "*.gcda",       "*.gcno",    "*.pyc",      "*.pyo",       "*.class", "*.elc", "*.tsbuildinfo",
     ".eslintcache", ".coverage", ".ninja_log", ".ninja_deps", NULL};
 
+static const char *const cache_directories[] = {
+    "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache", ".vite", NULL};
+
+static const char *const install_directories[] = {"node_modules", ".venv", "venv", NULL};
+
 /* People keep these anywhere, so the name of the directory does not make them derived. */
 static const char *const precious_files[] = {".env",   ".env.*",    "*.env", "*.db",
                                              "*.db-*", "*.sqlite*", NULL};
@@ -141,6 +146,38 @@ bool derived_covers(struct derived *derived, const char *path, bool is_directory
         return false;
     return (is_directory ? git_ignores_entries(derived->git, path)
                          : git_ignores(derived->git, path)) &&
+           !git_tracks(derived->git, path);
+}
+
+bool derived_is_cache(const char *directory)
+{
+    return is_among(cache_directories, directory);
+}
+
+char *derived_find_tree(struct derived *derived, const char *path, bool is_directory)
+{
+    g_autofree char *directory = is_directory ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *tree = NULL;
+
+    while (is_in_output(derived, directory, true, true)) {
+        if (derived_is_cache(directory))
+            return NULL;
+        g_free(tree);
+        tree = directory;
+        directory = g_path_get_dirname(tree);
+    }
+    return g_steal_pointer(&tree);
+}
+
+bool derived_is_installed(const char *tree)
+{
+    g_autofree char *mark = ux_path_join(tree, "pyvenv.cfg");
+    return is_among(install_directories, tree) || access(mark, F_OK) == 0;
+}
+
+bool derived_is_ignored(struct derived *derived, const char *path)
+{
+    return !is_among(precious_files, path) && git_ignores(derived->git, path) &&
            !git_tracks(derived->git, path);
 }
 

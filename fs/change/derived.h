@@ -23,9 +23,20 @@ void derived_distrust(struct derived *derived, const char *path);
 
 bool derived_covers(struct derived *derived, const char *path, bool is_directory);
 
+/*
+ * The outermost derived directory that PATH is, or is in, whose files make sense only together.
+ * NULL if there is none, or PATH is in a cache whose entries are each checked when they are used.
+ */
+char *derived_find_tree(struct derived *derived, const char *path, bool is_directory);
+bool derived_is_cache(const char *directory);
+
+/* Whether TREE holds installed packages, which no build brings up to date with the sources. */
+bool derived_is_installed(const char *tree);
+
 /* The halves of that test, for guesses that can lose no data. */
 bool derived_has_name(struct derived *derived, const char *path);
 bool derived_is_tracked(struct derived *derived, const char *path);
+bool derived_is_ignored(struct derived *derived, const char *path); /* and has no precious name */
 
 /*
  * A wider test, for what a tool's daemon writes as it goes: a file or directory that git does not

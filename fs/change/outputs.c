@@ -19,7 +19,9 @@ struct outputs {
     struct derived *derived;
     GHashTable *visited; /* directory -> whether it, or one above it, has a makefile */
     GHashTable *targets; /* the set of paths that those have recipes for */
+    GHashTable *inputs;  /* and of those that the recipes depend on */
     GPtrArray *patterns;
+    bool has_variable_target;
 };
 
 static void pattern_rule_free(void *pointer)
@@ -38,6 +40,7 @@ struct outputs *outputs_new(const struct image *image, struct base *live, struct
                                     derived,
                                     tree_names_new(),
                                     tree_names_new(),
+                                    tree_names_new(),
                                     g_ptr_array_new_with_free_func(pattern_rule_free)};
 
     return g_memdup2(&outputs, sizeof outputs);
@@ -46,6 +49,7 @@ struct outputs *outputs_new(const struct image *image, struct base *live, struct
 void outputs_free(struct outputs *outputs)
 {
     g_ptr_array_unref(outputs->patterns);
+    g_hash_table_unref(outputs->inputs);
     g_hash_table_unref(outputs->targets);
     g_hash_table_unref(outputs->visited);
     g_free(outputs);
@@ -64,6 +68,9 @@ static void read_rule(struct outputs *outputs, const char *directory, char *line
     *sources++ = '\0';
     const char *source = strtok_r(sources, " \t:;|", &rest);
 
+    for (const char *word = source; word; word = strtok_r(NULL, " \t:;|", &rest))
+        g_hash_table_add(outputs->inputs, g_canonicalize_filename(word, directory));
+    outputs->has_variable_target |= strchr(line, '$') != NULL;
     for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
         if (!strchr(word, '%')) {
             g_hash_table_add(outputs->targets, g_canonicalize_filename(word, directory));
@@ -176,4 +183,11 @@ bool outputs_include(struct outputs *outputs, const char *path, const struct ima
         if (follows_pattern(outputs, rule, path))
             return true;
     return g_hash_table_contains(outputs->targets, path);
+}
+
+bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node)
+{
+    return outputs_include(outputs, path, node) ||
+           ((outputs->has_variable_target || !g_hash_table_contains(outputs->inputs, path)) &&
+            derived_is_ignored(outputs->derived, path));
 }

@@ -21,5 +21,11 @@ DEFINE_OWNED(outputs, outputs_free)
  */
 bool outputs_include(struct outputs *outputs, const char *path, const struct image_node *node);
 
+/*
+ * The same, but a file that git ignores counts too, unless a makefile whose targets are all spelt
+ * out names it as an input.
+ */
+bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node);
+
 /* Whether there is any makefile in the directory of PATH, or above it. */
 bool outputs_have_makefile(struct outputs *outputs, const char *path);

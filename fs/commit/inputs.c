@@ -32,7 +32,7 @@ static struct stale_input *add(struct finder *finder, const char *path, const st
 static bool may_be_input(const struct finder *finder, const char *path)
 {
     return !git_is_in_repository(path) && !git_keeps_time(path) &&
-           !g_str_has_suffix(path, ".pyc") && ux_path_below(path, finder->image->top);
+           !g_str_has_suffix(path, ".pyc") && base_commits(finder->live, path);
 }
 
 static bool has_same_bytes(const struct finder *finder, const struct stage_read *read,

@@ -127,6 +127,11 @@ static bool is_output(const struct timer *timer, const struct file *file)
     return outputs_include(timer->outputs, file->path, file->node);
 }
 
+static bool may_be_output(const struct timer *timer, const struct file *file)
+{
+    return outputs_may_include(timer->outputs, file->path, file->node);
+}
+
 static bool has_own_time(const struct image_node *node)
 {
     return node && (!node->staged.origin || node->staged.changed & ATTR_MTIME);
@@ -267,10 +272,14 @@ static unsigned find_first_renewed(struct timer *timer)
     return first;
 }
 
-/* Stale inputs that are outputs, or whose own change is still to come, cannot be made newer. */
+/*
+ * A stale input cannot be made newer if it is an output, if its own change is still to come, or if
+ * it is in an extra directory that the plan does not reach.
+ */
 static bool stays(const struct timer *timer, const struct stale_input *input)
 {
-    return input->is_withheld || outputs_include(timer->outputs, input->path, NULL);
+    return input->is_withheld || !ux_path_below(input->path, timer->image->top) ||
+           outputs_include(timer->outputs, input->path, NULL);
 }
 
 /*
@@ -303,7 +312,7 @@ static int64_t renew_written(struct timer *timer, GPtrArray *inputs)
             time = renewed;
         if (file->node && file->node->staged.changed & MTIME_BEFORE_PART && is_output(timer, file))
             time = file->time;
-        if (time > limit && !file->is_yielded && is_output(timer, file))
+        if (time > limit && !file->is_yielded && may_be_output(timer, file))
             time = MIN(file->time, limit);
         if (time != file->time)
             set_time(timer, file, time);
@@ -384,7 +393,7 @@ static int time_reversal(struct timer *timer, const struct ux_changes *changes)
         const struct file file = file_of(version);
 
         if (g_hash_table_lookup(replaced, file.path) == version && is_timed(timer, version) &&
-            file.time <= timer->now && !is_output(timer, &file) &&
+            file.time <= timer->now && !may_be_output(timer, &file) &&
             (!file.node || g_hash_table_add(listed, file.node)))
             g_array_append_val(timer->files, file);
     }
@@ -395,7 +404,7 @@ static int time_reversal(struct timer *timer, const struct ux_changes *changes)
         if (file.node && !image_has_base_content(file.node) && is_timed(timer, version) &&
             !g_hash_table_contains(replaced, file.path) &&
             base_find(timer->live, file.path, &now, NULL) == 0 && S_ISREG(now.mode) &&
-            now.mtime > file.time && !is_output(timer, &file) &&
+            now.mtime > file.time && !may_be_output(timer, &file) &&
             g_hash_table_add(listed, file.node))
             set_time(timer, &file, now.mtime);
     }

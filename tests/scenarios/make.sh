@@ -284,3 +284,39 @@ a_renewed_time_is_no_edit_to_an_earlier_undo() {
     uxfs undo r1
     prints small ls
 }
+
+# @test bases user
+an_input_in_an_extra_directory_that_the_job_only_read_is_built_again() {
+    mkdir "$T"/lib
+    echo old | tee in >"$T"/lib/in
+    printf 'out: in %s\n\tcat $^ >out\n' "$T"/lib/in >Makefile
+    uxrun --keep --name t --mount . --mount "$T"/lib -- sh -c 'echo new >in; make -s'
+    edit "$T"/lib/in new
+    exits 0 uxfs commit t
+    said 'lib/in changed outside'
+    prints $'new\nnew' made out
+}
+
+# @test bases user
+an_ignored_file_comes_back_with_its_old_time() {
+    printf 'O = gen\n$(O): in\n\tcp in $@\n' >Makefile
+    echo gen >.gitignore
+    echo old >in
+    git init -q
+    make -s
+    uxrun -- sh -c 'echo new >in'
+    uxrun -- make -s
+    uxfs undo
+    prints new made gen
+}
+
+# @test on ext4 user
+an_ignored_file_that_is_known_for_a_source_is_renewed() {
+    project
+    echo in >.gitignore
+    git init -q
+    uxrun -- sh -c 'echo bad >in'
+    make -s
+    uxfs undo
+    prints old made out
+}
