@@ -47,10 +47,10 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
         g_ptr_array_add(judge->validation->unheld, g_strdup(path));
     } else if (!name) {
         reason = g_strconcat(holder, ", which --swap would leave in the old tree", NULL);
-        judge_report(judge, path, reason);
-    } else {
+        judge_report(judge, path, reason, DISPUTE_HELD);
+    } else if (!judge_drop_times(judge, name)) {
         reason = g_strconcat(holder, BUSY_REMEDY, NULL);
-        if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS) == THEIRS)
+        if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS | DISPUTE_HELD) == THEIRS)
             judge_give_up(judge, name);
     }
 }

@@ -36,8 +36,17 @@ void ux_commit_result_add_stale_input(struct ux_commit_result *result, const cha
     g_ptr_array_add(result->stale_inputs, g_strdup(path));
 }
 
+void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path)
+{
+    if (!result->kept)
+        result->kept = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->kept, g_strdup(path));
+    result->given_up = result->kept->len;
+}
+
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
+    g_clear_pointer(&result->kept, g_ptr_array_unref);
     g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
     g_clear_pointer(&result->scratch, g_ptr_array_unref);

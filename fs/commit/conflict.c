@@ -93,9 +93,10 @@ static void judge_access(struct judge *judge, struct image_node *node, const str
     enum winner winner =
         judge_decide(judge, staged->origin, "its mode or owner changed outside", DISPUTE_DIRECTORY);
 
-    judge->validation->result->given_up += winner == THEIRS;
-    if (winner == THEIRS)
+    if (winner == THEIRS) {
+        judge_note_kept(judge, staged->origin);
         staged->changed &= ~(ATTR_MODE | ATTR_OWNER);
+    }
     if (winner != NO_ONE)
         staged->base = *now;
 }
@@ -108,6 +109,8 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
         judge_access(judge, node, now);
         return true;
     }
+    if (name && judge_drop_times(judge, name))
+        return false;
     enum winner winner = judge_decide(judge, node->staged.origin,
                                       now->mode ? "this directory was replaced outside"
                                                 : "this directory was removed outside",
@@ -116,7 +119,7 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
     if (winner == THEIRS && name) {
         judge_give_up(judge, name);
     } else if (winner == THEIRS) {
-        judge->validation->result->given_up++;
+        judge_note_kept(judge, node->staged.origin);
         judge->image->root = NULL;
     }
     if (winner == OURS && name)
@@ -230,6 +233,8 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                              : judge_index(judge, name, path, now);
     if (winner == NO_ONE)
         winner = judge_by_bytes(judge, name, path, now);
+    if (winner == NO_ONE && judge_drop_times(judge, name))
+        return 0;
     bool unasked = winner != NO_ONE;
 
     judge->again |= unasked;
@@ -261,6 +266,8 @@ static int judge_origin(struct judge *judge, struct image_name *name)
     TRY(judge_look(judge, staged->origin, &now));
     if (attr_same_inode(&now, &staged->base))
         return true;
+    if (judge_drop_times(judge, name))
+        return false;
     bool usable = attr_same_type(&now, &staged->base);
     enum winner winner =
         judge_decide(judge, staged->origin,
@@ -316,6 +323,7 @@ static int judge_all(struct judge *judge)
     judge->again = false;
     g_tree_remove_all(judge->conflicts);
     g_hash_table_remove_all(judge->databases);
+    g_hash_table_remove_all(judge->held);
     TRY(judge_look(judge, image->top, &now));
     if (judge_parent(judge, NULL, image->root, &now))
         TRY(judge_directory(judge, image->root));
@@ -323,6 +331,7 @@ static int judge_all(struct judge *judge)
         TRY(busy_judge(judge));
     if (!judge->again)
         return 0;
+    trees_give_up(judge);
     do
         TRY(image_survey(image));
     while (settle_return_moved(image));
@@ -333,10 +342,13 @@ int conflict_find(struct validation *validation, struct base *live)
 {
     g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     g_autoptr(GHashTable) databases = tree_names_new();
+    g_autoptr(GHashTable) held = tree_names_new();
+    g_autoptr(GHashTable) trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     OWNED(holders) holders = holders_new();
     struct image *image = validation->request->image;
     struct judge judge = {validation, image,     live,      validation->request->options,
-                          holders,    conflicts, databases, true};
+                          holders,    conflicts, databases, held,
+                          trees,      true};
 
     while (judge.again && image->root)
         TRY(judge_all(&judge));
@@ -344,5 +356,6 @@ int conflict_find(struct validation *validation, struct base *live)
         g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
         ux_commit_result_add_conflict(validation->result, path, g_tree_node_value(each));
     }
+    validation->result->in_use = g_hash_table_size(held);
     return 0;
 }

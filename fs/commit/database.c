@@ -4,17 +4,8 @@
  */
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "commit/validation.h"
-
-enum member_kind {
-    MAIN,
-    WAL,
-    JOURNAL,
-    SHM, /* an index of the log, which SQLite makes again */
-    MEMBERS
-};
-
-static const char *const suffixes[MEMBERS] = {"", "-wal", "-journal", "-shm"};
 
 struct member {
     char *path;
@@ -24,38 +15,13 @@ struct member {
 
 struct database {
     struct image_node *directory;
-    struct member members[MEMBERS];
+    struct member members[SQLITE_FILES];
 };
 
 static void database_clear(struct database *database)
 {
-    for (int i = 0; i < MEMBERS; i++)
+    for (int i = 0; i < SQLITE_FILES; i++)
         g_free(database->members[i].path);
-}
-
-static bool has_header(struct judge *judge, const struct image_node *node, const char *path)
-{
-    static const char header[] = "SQLite format 3";
-    AUTO(content_close) struct content content = CONTENT_NONE;
-    char start[sizeof header] = "";
-
-    if (content_open(judge->image, node, judge->live, path, &content) < 0 ||
-        content.size < sizeof header)
-        return false;
-    if (content.bytes)
-        memcpy(start, g_bytes_get_data(content.bytes, NULL), sizeof start);
-    else
-        file_read(content.fd, start, sizeof start, 0);
-    return memcmp(start, header, sizeof header) == 0;
-}
-
-/* Its size is a whole number of pages, which spares most files the look at their start. */
-static bool may_be_database(const struct attr *attr)
-{
-    enum {
-        LEAST_PAGE = 512
-    };
-    return S_ISREG(attr->mode) && attr->size > 0 && attr->size % LEAST_PAGE == 0;
 }
 
 static bool is_database(struct judge *judge, const char *path, const struct attr *now)
@@ -63,17 +29,17 @@ static bool is_database(struct judge *judge, const char *path, const struct attr
     const struct image_name *name = image_name_at(judge->image, path);
     const struct image_node *node = name ? name->node : NULL;
 
-    return (may_be_database(now) && has_header(judge, NULL, path)) ||
-           (node && may_be_database(&node->attr) && !image_has_base_content(node) &&
-            has_header(judge, node, path));
+    return sqlite_is_database(judge->image, NULL, judge->live, path, now) ||
+           (node && !image_has_base_content(node) &&
+            sqlite_is_database(judge->image, node, judge->live, path, &node->attr));
 }
 
 static int load(struct judge *judge, const char *main, struct database *database)
 {
-    for (int i = 0; i < MEMBERS; i++) {
+    for (int i = 0; i < SQLITE_FILES; i++) {
         struct member *member = &database->members[i];
 
-        member->path = g_strconcat(main, suffixes[i], NULL);
+        member->path = g_strconcat(main, sqlite_suffixes[i], NULL);
         member->name = g_tree_lookup(database->directory->names, ux_path_name(member->path));
         if (member->name && image_is_in_place(member->name) &&
             !prepare_rebuilds(member->name->node))
@@ -84,7 +50,7 @@ static int load(struct judge *judge, const char *main, struct database *database
 }
 
 /* Whether the workspace's version of a member is one that the transaction did not go by. */
-static bool has_changed(struct judge *judge, const struct member *member, enum member_kind kind)
+static bool has_changed(struct judge *judge, const struct member *member, enum sqlite_file kind)
 {
     const struct commit_request *request = judge->validation->request;
     struct witness seen = {0};
@@ -94,10 +60,10 @@ static bool has_changed(struct judge *judge, const struct member *member, enum m
         return (member->name->node || member->now.mode) &&
                !judge_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
                judge_by_bytes(judge, member->name, member->path, &member->now) == NO_ONE;
-    if (kind == SHM || (kind != MAIN && member->now.size == 0))
+    if (kind == SQLITE_SHM || (kind != SQLITE_MAIN && member->now.size == 0))
         return false;
     if (validation_is_reversal(judge->validation))
-        return kind != MAIN;
+        return kind != SQLITE_MAIN;
     if (base_find(judge->image->base, member->path, &seen.attr, &source) < 0)
         return true;
     if (source->frozen ||
@@ -110,20 +76,21 @@ static bool has_changed(struct judge *judge, const struct member *member, enum m
 /* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
 static char *find_dispute(struct judge *judge, const struct database *database, unsigned *dispute)
 {
-    for (int i = 0; i < MEMBERS; i++) {
+    for (int i = 0; i < SQLITE_FILES; i++) {
         const struct member *member = &database->members[i];
         g_autofree char *holder =
             S_ISREG(member->now.mode) ? busy_describe(judge, member->path) : NULL;
 
         if (holder) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *dispute |= DISPUTE_ONLY_THEIRS | DISPUTE_HELD;
             return g_strconcat(holder, BUSY_REMEDY, NULL);
         }
     }
-    for (int i = 0; i < MEMBERS; i++) {
+    for (int i = 0; i < SQLITE_FILES; i++) {
         if (!has_changed(judge, &database->members[i], i))
             continue;
-        if (!database->members[MAIN].name && has_changed(judge, &database->members[MAIN], MAIN)) {
+        if (!database->members[SQLITE_MAIN].name &&
+            has_changed(judge, &database->members[SQLITE_MAIN], SQLITE_MAIN)) {
             *dispute |= DISPUTE_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction has only a log for "
                             "it: only --theirs settles this");
@@ -137,11 +104,13 @@ static char *find_dispute(struct judge *judge, const struct database *database, 
 /* An option that names one of the files speaks for all. Two that disagree settle nothing. */
 static enum winner ask_options(const struct judge *judge, const struct database *database)
 {
-    g_autofree char *above = g_path_get_dirname(database->members[MAIN].path);
+    g_autofree char *above = g_path_get_dirname(database->members[SQLITE_MAIN].path);
     const enum winner general = judge_ask_options(judge, above);
     enum winner particular = NO_ONE;
 
-    for (int i = 0; i < MEMBERS; i++) {
+    if (g_strcmp0(judge->options->kind, "restore") == 0)
+        return OURS; /* it replaces later edits, and a log is one */
+    for (int i = 0; i < SQLITE_FILES; i++) {
         const enum winner each = judge_ask_options(judge, database->members[i].path);
 
         if (each == general)
@@ -155,7 +124,7 @@ static enum winner ask_options(const struct judge *judge, const struct database 
 
 static void settle(struct judge *judge, struct database *database, enum winner winner)
 {
-    for (int i = 0; i < MEMBERS; i++) {
+    for (int i = 0; i < SQLITE_FILES; i++) {
         struct member *member = &database->members[i];
         const struct witness found = {member->now};
 
@@ -163,7 +132,7 @@ static void settle(struct judge *judge, struct database *database, enum winner w
             judge_give_up(judge, member->name);
         else if (member->name && winner == OURS)
             member->name->replaced = found;
-        else if (winner == OURS && i != MAIN && member->now.mode)
+        else if (winner == OURS && i != SQLITE_MAIN && member->now.mode)
             image_add_name(judge->image, database->directory, ux_path_name(member->path), NULL,
                            &found);
     }
@@ -172,9 +141,9 @@ static void settle(struct judge *judge, struct database *database, enum winner w
 /* A reader may leave nothing but a new index, or an empty log. */
 static bool is_only_read(const struct database *database)
 {
-    const struct image_name *log = database->members[WAL].name;
+    const struct image_name *log = database->members[SQLITE_WAL].name;
 
-    return !database->members[MAIN].name && !database->members[JOURNAL].name &&
+    return !database->members[SQLITE_MAIN].name && !database->members[SQLITE_JOURNAL].name &&
            (!log || (log->replaced.attr.size == 0 && (!log->node || log->node->attr.size == 0)));
 }
 
@@ -184,19 +153,20 @@ static bool judge_members(struct judge *judge, struct database *database)
     unsigned dispute = 0;
     bool is_touched = false;
 
-    for (int i = 0; i < MEMBERS; i++)
+    for (int i = 0; i < SQLITE_FILES; i++)
         is_touched |= database->members[i].name != NULL;
     g_autofree char *reason = is_touched ? find_dispute(judge, database, &dispute) : NULL;
     if (!reason)
         return false;
 
-    const enum winner winner = is_only_read(database)
-                                   ? THEIRS
-                                   : judge_decide_as(judge, ask_options(judge, database),
-                                                     database->members[MAIN].path, reason, dispute);
+    const enum winner winner =
+        is_only_read(database)
+            ? THEIRS
+            : judge_decide_as(judge, ask_options(judge, database),
+                              database->members[SQLITE_MAIN].path, reason, dispute);
     settle(judge, database, winner);
     judge->again |= winner != NO_ONE;
-    for (int i = 0; i < MEMBERS; i++)
+    for (int i = 0; i < SQLITE_FILES; i++)
         g_hash_table_add(judge->databases, g_strdup(database->members[i].path));
     return true;
 }
@@ -210,13 +180,14 @@ int database_judge(struct judge *judge, struct image_name *name, const char *pat
 
     if (g_hash_table_contains(judge->databases, path))
         return true;
-    for (int i = WAL; i < MEMBERS; i++) {
-        if (!g_str_has_suffix(path, suffixes[i]) || strcmp(name->name, suffixes[i]) == 0)
+    for (int i = SQLITE_WAL; i < SQLITE_FILES; i++) {
+        if (!g_str_has_suffix(path, sqlite_suffixes[i]) ||
+            strcmp(name->name, sqlite_suffixes[i]) == 0)
             continue;
-        main[strlen(path) - strlen(suffixes[i])] = '\0';
+        main[strlen(path) - strlen(sqlite_suffixes[i])] = '\0';
         TRY(judge_look(judge, main, &attr));
     }
-    if (strlen(ux_path_name(main)) + strlen(suffixes[JOURNAL]) > NAME_MAX ||
+    if (strlen(ux_path_name(main)) + strlen(sqlite_suffixes[SQLITE_JOURNAL]) > NAME_MAX ||
         validation_is_remote(judge->validation, path) || !is_database(judge, main, &attr))
         return false;
     TRY(load(judge, main, &database));

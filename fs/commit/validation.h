@@ -51,6 +51,8 @@ struct judge {
     struct holders *holders;
     GTree *conflicts;      /* path -> reason */
     GHashTable *databases; /* the set of paths that were judged as part of one */
+    GHashTable *held;      /* the set of those conflicts that are files in use */
+    GHashTable *trees;     /* a derived tree that is disputed -> its enum winner */
     bool again;            /* the image was edited, so this pass does not count */
 };
 
@@ -66,11 +68,12 @@ enum dispute {
     DISPUTE_DELETION = 1 << 1,    /* the transaction deletes it */
     DISPUTE_ONLY_THEIRS = 1 << 2, /* the transaction's version cannot win */
     DISPUTE_PRECIOUS = 1 << 3,    /* it is not derived, wherever it is */
+    DISPUTE_HELD = 1 << 4,        /* a process holds it */
 };
 
 /* judge.c: what the options say of PATH; and who wins it if it is volatile or derived. */
 enum winner judge_ask_options(const struct judge *judge, const char *path);
-enum winner judge_choose_unasked(const struct judge *judge, const char *path, unsigned dispute);
+enum winner judge_choose_unasked(struct judge *judge, const char *path, unsigned dispute);
 
 /*
  * Tries both of those, and reports a conflict if neither has a winner. If there is one, the caller
@@ -80,11 +83,25 @@ enum winner judge_decide(struct judge *judge, const char *path, const char *reas
                          unsigned dispute);
 enum winner judge_decide_as(struct judge *judge, enum winner asked, const char *path,
                             const char *reason, unsigned dispute);
-void judge_report(struct judge *judge, const char *path, const char *reason);
+void judge_report(struct judge *judge, const char *path, const char *reason, unsigned dispute);
 
 /* The workspace's version stays. To give up is to yield with a loss, which the result counts. */
 void judge_yield(struct judge *judge, struct image_name *name, bool is_same);
 void judge_give_up(struct judge *judge, struct image_name *name);
+void judge_note_yielded(struct judge *judge, const struct image_name *name, bool is_same);
+void judge_note_kept(struct judge *judge, const char *path); /* only counts it */
+
+/* If all that the transaction did at and below NAME was to set times, drops that and returns true.
+ */
+bool judge_drop_times(struct judge *judge, struct image_name *name);
+
+/*
+ * trees.c: who gets all of the derived TREE, in which there is a dispute; and that the user gives
+ * it to the workspace. Each that the workspace gets leaves the image when the pass is over.
+ */
+enum winner trees_choose(struct judge *judge, const char *tree, unsigned dispute);
+void trees_concede(struct judge *judge, const char *tree);
+void trees_give_up(struct judge *judge);
 
 int judge_look(struct judge *judge, const char *path, struct attr *ret); /* in the workspace */
 

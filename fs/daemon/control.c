@@ -198,18 +198,20 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
         "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'given_up': <%u>, "
-        "'dropped': <%t>, 'stale': <%^aay>}",
+        "'dropped': <%t>, 'stale': <%^aay>, 'kept': <%^aay>, 'in_use': <%u>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
         result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
         result->pending, result->given_up, result->dropped,
-        result->stale_inputs ? (const char *const *)result->stale_inputs->pdata : none);
+        result->stale_inputs ? (const char *const *)result->stale_inputs->pdata : none,
+        result->kept ? (const char *const *)result->kept->pdata : none, result->in_use);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
 {
     g_autoptr(GVariantIter) conflicts = NULL;
     g_autoptr(GVariantIter) stale = NULL;
+    g_autoptr(GVariantIter) kept = NULL;
     const char *path, *reason;
     gboolean is_unseen = false, has_rest = false;
 
@@ -224,6 +226,10 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "dropped", "t", &result->dropped);
     g_variant_lookup(reply, "pending", "t", &result->pending);
     g_variant_lookup(reply, "given_up", "u", &result->given_up);
+    g_variant_lookup(reply, "kept", "aay", &kept);
+    while (kept && g_variant_iter_next(kept, "^&ay", &path))
+        ux_commit_result_add_kept(result, path);
+    g_variant_lookup(reply, "in_use", "u", &result->in_use);
     g_variant_lookup(reply, "stale", "aay", &stale);
     while (stale && g_variant_iter_next(stale, "^&ay", &path))
         ux_commit_result_add_stale_input(result, path);

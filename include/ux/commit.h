@@ -68,9 +68,18 @@ struct ux_commit_result {
     uint64_t dropped;   /* the id in the trash of what it left out, or 0 */
     GPtrArray *scratch; /* the directories in which it dropped writes, or NULL */
     GPtrArray *conflicts;    /* of struct ux_conflict, or NULL for none */
+    uint32_t in_use;         /* how many of those are only that a process holds the file */
+    GPtrArray *kept;         /* the paths that `given_up` counts, or NULL for none */
     GPtrArray *stale_inputs; /* paths that changed outside after they were read, or NULL for none */
     struct ux_review review;
 };
+
+/* Whether no option settles any of the conflicts for the transaction, but stopping a process does.
+ */
+static inline bool ux_commit_is_only_held(const struct ux_commit_result *result)
+{
+    return result->conflicts && result->in_use == result->conflicts->len;
+}
 
 static inline bool ux_commit_was_stopped(const struct ux_commit_result *result)
 {
@@ -80,4 +89,5 @@ static inline bool ux_commit_was_stopped(const struct ux_commit_result *result)
 void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
                                    const char *reason);
 void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path);
+void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path);
 void ux_commit_result_clear(struct ux_commit_result *result);

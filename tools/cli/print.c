@@ -181,6 +181,19 @@ static void say_stale_inputs(const GPtrArray *paths)
         cli_say("and so did %u more", paths->len - INPUTS_SHOWN);
 }
 
+static void say_kept(const GPtrArray *paths)
+{
+    enum {
+        KEPT_SHOWN = 5
+    };
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(paths->len, KEPT_SHOWN); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)paths->pdata[i]);
+    cli_say("kept the workspace's version of %u path%s: %s%s", paths->len, cli_plural(paths->len),
+            list->str, paths->len > KEPT_SHOWN ? ", ..." : "");
+}
+
 void cli_say_committed(const struct ux_commit_result *result, const char *workspace)
 {
     if (!result->revision)
@@ -193,9 +206,8 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
     if (result->merged)
         cli_say("merged %u file%s that had changed on both sides", result->merged,
                 cli_plural(result->merged));
-    if (result->given_up)
-        cli_say("kept the workspace's version of %u path%s", result->given_up,
-                cli_plural(result->given_up));
+    if (result->kept)
+        say_kept(result->kept);
     if (result->stale_inputs)
         say_stale_inputs(result->stale_inputs);
     if (result->has_rest)
@@ -238,6 +250,11 @@ void cli_say_conflicts(const struct ux_commit_result *result, const char *worksp
 
     cli_list_conflicts(result);
     cli_say("nothing was committed; transaction %s is kept", name);
+    if (ux_commit_is_only_held(result)) {
+        cli_say("hint: stop each process that is named above, then run `%s %s %s`", uxfs, command,
+                name);
+        return;
+    }
     cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
             "workspace's; --merge joins changes to different lines",
             uxfs, command, name);

@@ -12,7 +12,9 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
 
     cli_list_conflicts(result);
     cli_say("nothing was changed");
-    if (reversal->is_undo)
+    if (ux_commit_is_only_held(result))
+        cli_say("hint: stop each process that is named above, then run the same command again");
+    else if (reversal->is_undo)
         cli_say("hint: undo the later revisions first; or `%s restore r%" PRIu64
                 " -- PATH` replaces a later edit, and keeps it in history",
                 uxfs, reversal->revision - 1);
