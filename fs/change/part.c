@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
 struct cutter {
     struct image *image;
-    const char *const *paths;
+    const char *const *paths; /* those that were named, and the other files of their databases */
     struct stage_batch *rest;
     GHashTable *gone; /* the ids of the nodes that commit, or were deleted by what does */
     GPtrArray *left;  /* the names that do not commit */
@@ -221,7 +222,27 @@ static int carry_read(void *context, const struct stage_read *read)
     return 0;
 }
 
-static int divide(struct cutter *cutter)
+static bool is_used(const struct cutter *cutter, const char *path)
+{
+    return g_hash_table_contains(cutter->used, path_holding(cutter, path));
+}
+
+/* DATABASES has the files of each path of NAMED that is one of a database, and else NULL. */
+static int check_named(const struct cutter *cutter, const char *const *named, GPtrArray *databases)
+{
+    for (unsigned i = 0; named[i]; i++) {
+        bool has_change = is_used(cutter, named[i]) || ux_path_below(cutter->image->home, named[i]);
+
+        for (char **file = databases->pdata[i]; file && *file; file++)
+            has_change |= is_used(cutter, *file);
+        if (!has_change)
+            return ux_remedy(ux_refuse(-ENOENT, "the transaction has no change at %s", named[i]),
+                             "`uxfs status` lists those that it has");
+    }
+    return 0;
+}
+
+static int divide(struct cutter *cutter, const char *const *named, GPtrArray *databases)
 {
     struct image *image = cutter->image;
 
@@ -233,11 +254,7 @@ static int divide(struct cutter *cutter)
         note_withheld(cutter);
         TRY(cut(cutter, image->root, image->top, image->root->staged));
     }
-    for (const char *const *path = cutter->paths; *path; path++)
-        if (!g_hash_table_contains(cutter->used, path_holding(cutter, *path)) &&
-            !ux_path_below(image->home, *path))
-            return ux_remedy(ux_refuse(-ENOENT, "the transaction has no change at %s", *path),
-                             "`uxfs status` lists those that it has");
+    TRY(check_named(cutter, named, databases));
     TRY_AS(stage_load(image->stage, image->generation,
                       &(struct stage_visitor){.name = drop_row, .read = carry_read}, cutter),
            "cannot read the stage");
@@ -254,8 +271,20 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
-    struct cutter cutter = {image, paths, stage_batch_new(), gone, left, used};
-    int r = divide(&cutter);
+    g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_null_terminated(1, NULL, true);
+
+    for (const char *const *path = paths; *path; path++) {
+        char **files = sqlite_list_files(image, *path);
+
+        g_ptr_array_add(databases, files);
+        g_ptr_array_add(all, (void *)*path);
+        for (; files && *files; files++)
+            g_ptr_array_add(all, *files);
+    }
+    struct cutter cutter = {image, (const char *const *)all->pdata, stage_batch_new(), gone, left,
+                            used};
+    int r = divide(&cutter, paths, databases);
 
     *rest = r == 0 && (cutter.has_rest || left->len > 0) ? g_steal_pointer(&cutter.rest) : NULL;
     g_clear_pointer(&cutter.rest, stage_batch_free);

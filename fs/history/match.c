@@ -1,6 +1,7 @@
 /* Making one tree like another, entry by entry. */
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "history/past.h"
 #include "sys/xattrs.h"
 
@@ -123,6 +124,23 @@ static int match_directory(struct matcher *matcher, const char *path)
     return 0;
 }
 
+/*
+ * A commit removes a log that it finds beside a database that it replaces. A snapshot's log belongs
+ * to that database, so it is put there even if the workspace has the same.
+ */
+static int replace_logs(struct matcher *matcher, const char *path)
+{
+    g_auto(GStrv) files = sqlite_list_files(matcher->model, path);
+
+    for (int i = SQLITE_WAL; files && i <= SQLITE_JOURNAL; i++) {
+        AUTO(version_clear) struct version log = tree_find(matcher->model, files[i]);
+
+        if (log.attr.mode && strcmp(path, files[SQLITE_MAIN]) == 0)
+            TRY(replace(matcher, files[i]));
+    }
+    return 0;
+}
+
 int past_match(struct past *past, const struct past *model, const char *path)
 {
     g_autoptr(GPtrArray) replaced = g_ptr_array_new_with_free_func(g_free);
@@ -130,8 +148,11 @@ int past_match(struct past *past, const struct past *model, const char *path)
     struct matcher matcher = {past->editor, model->editor->image, replaced, directories};
 
     TRY(tree_compare(past->editor->image, matcher.model, path, sort_out, &matcher));
-    EACH (const char, each, replaced)
+    EACH (const char, each, replaced) {
         TRY(replace(&matcher, each));
+        if (model->snapshot)
+            TRY(replace_logs(&matcher, each));
+    }
     EACH (const char, each, directories)
         TRY(match_directory(&matcher, each));
     return 0;

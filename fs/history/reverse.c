@@ -2,6 +2,7 @@
  * but for slots that are only imagined. */
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "history/past.h"
 #include "sys/xattrs.h"
 
@@ -234,6 +235,30 @@ static int find_survivors(struct reverser *reverser)
     return 0;
 }
 
+/* A log that was written since the revision does not belong to a database that STEP displaced. */
+static int drop_later_logs(struct reverser *reverser, const struct step *step)
+{
+    if ((step->is.kind != STEP_DETACH && step->is.kind != STEP_EXCHANGE) ||
+        !sqlite_may_be_database(&step->is.before))
+        return 0;
+    g_autofree char *path = absolute(reverser, step->path);
+    g_auto(GStrv) files =
+        is_passed_over(reverser, path) ? NULL : sqlite_list_files(reverser->editor->image, path);
+
+    if (!files || strcmp(path, files[SQLITE_MAIN]) != 0)
+        return 0;
+    for (int i = SQLITE_WAL; i < SQLITE_FILES; i++) {
+        AUTO(version_clear) struct version log = tree_find(reverser->editor->image, files[i]);
+        struct image_name *name;
+
+        if (!S_ISREG(log.attr.mode) || log.attr.mtime <= reverser->time)
+            continue;
+        TRY(editor_name(reverser->editor, files[i], &name));
+        editor_put(name, NULL);
+    }
+    return 0;
+}
+
 static int reverse(struct reverser *reverser)
 {
     GPtrArray *touches = reverser->plan->touches, *steps = reverser->plan->steps;
@@ -244,6 +269,8 @@ static int reverse(struct reverser *reverser)
         parts[i] = TRY(weigh_touch(reverser, touches->pdata[i]));
     for (unsigned i = steps->len; i-- > 0;)
         TRY(reverse_step(reverser, steps->pdata[i]));
+    for (unsigned i = 0; !reverser->conflicts && i < steps->len; i++)
+        TRY(drop_later_logs(reverser, steps->pdata[i]));
     for (unsigned i = 0; i < touches->len; i++) {
         const struct touch *touch = touches->pdata[i];
         struct image_node *node;

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include "audit/trail.h"
+#include "change/sqlite.h"
 #include "daemon/server.h"
 #include "history/past.h"
 
@@ -42,18 +43,37 @@ static int check_undoable(struct store *store, uint64_t revision)
         "`uxfs restore r%" PRIu64 "` goes back to before it", revision - 1);
 }
 
-static int check_known(const struct past *now, const struct past *then, const char *path,
-                       uint64_t revision)
+static bool is_in_either(const struct past *now, const struct past *then, const char *path)
 {
     AUTO(version_clear)
     struct version first = tree_find(now->editor->image, path),
                    second = tree_find(then->editor->image, path);
 
-    if (first.attr.mode || second.attr.mode)
+    return first.attr.mode || second.attr.mode;
+}
+
+static int check_known(const struct past *now, const struct past *then, const char *path,
+                       uint64_t revision)
+{
+    if (is_in_either(now, then, path))
         return 0;
     return ux_remedy(
         ux_refuse(-ENOENT, "%s is neither in r%" PRIu64 " nor in the workspace", path, revision),
         "`uxfs log -- PATH` shows which revisions changed it");
+}
+
+/* Any file of a database stands for all of them. */
+static int match_path(struct past *now, const struct past *then, const char *path)
+{
+    g_auto(GStrv) files =
+        sqlite_list_files(then->editor->image, path) ?: sqlite_list_files(now->editor->image, path);
+
+    if (!files)
+        return is_in_either(now, then, path) ? past_match(now, then, path) : 0;
+    for (char **file = files; *file; file++)
+        if (is_in_either(now, then, *file))
+            TRY(past_match(now, then, *file));
+    return 0;
 }
 
 /* Without a snapshot, the past is already an image over the workspace, in which what moved can move
@@ -75,12 +95,15 @@ static int plan_restore(struct store *store, const struct ux_reversal *reversal,
     g_strv_builder_addv(builder, (const char **)base_extras(then->base));
 
     g_auto(GStrv) all = g_strv_builder_end(builder);
-    for (const char *const *path = reversal->paths ?: (const char *const *)all; *path; path++) {
-        if (TRY(sources_hold(store, *path)))
-            continue;
-        TRY(check_known(*ret, then, *path, reversal->revision));
-        TRY(past_match(*ret, then, *path));
-    }
+    const char *const *paths = reversal->paths ?: (const char *const *)all;
+
+    /* One path may take another away, so all are checked first. */
+    for (const char *const *path = paths; *path; path++)
+        if (!TRY(sources_hold(store, *path)))
+            TRY(check_known(*ret, then, *path, reversal->revision));
+    for (const char *const *path = paths; *path; path++)
+        if (!TRY(sources_hold(store, *path)))
+            TRY(match_path(*ret, then, *path));
     return 0;
 }
 

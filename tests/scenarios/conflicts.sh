@@ -33,6 +33,7 @@ a_file_that_is_open_for_writing_is_not_replaced() {
     hold 'f = open("log", "a")' 'f.write("later\n"); f.close()'
     exits 121 uxrun --name t -- sh -c 'echo new >log; touch other'
     said "conflict: log: open for writing in python3 \(process $holder\)"
+    said 'hint: stop each process .* commit t`'
     exits 121 uxfs commit t --ours .
     uxfs commit t --theirs log
     let_go
@@ -81,7 +82,9 @@ undo_and_restore_leave_a_held_file_alone() {
     exits 121 uxfs undo
     said "conflict: f: .*process $holder"
     said "conflict: d/log: .*process $holder"
+    said 'hint: stop each process'
     exits 121 uxfs restore r0 -- f
+    said 'hint: stop each process'
     let_go
     uxfs undo
     prints old cat f
@@ -169,6 +172,56 @@ a_database_never_gets_the_other_sides_log() {
     prints 1 sqlite3 db 'select * from t'
 }
 
+# Leaves the statement in the log, as a server that crashes does.
+crash_after() { sqlite3 db '.dbconfig no_ckpt_on_close on' "$1"; }
+
+# @test bases user
+a_restore_replaces_a_database_with_its_log() {
+    local paths
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    for paths in '-- db' '-- db-wal' '-- db db-wal db-shm' ''; do
+        uxrun -- sqlite3 db 'insert into t values(1)'
+        crash_after 'insert into t values(2)'
+        # shellcheck disable=SC2086
+        uxfs restore r0 $paths
+        prints db ls
+        prints 0 sqlite3 db 'select count(*) from t'
+    done
+    uxfs undo
+    prints $'1\n2' sqlite3 db 'select * from t'
+}
+
+# @test on ext4 user
+a_failed_verification_takes_back_a_database_with_its_log() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    keep 'sqlite3 db "insert into t values(1)"'
+    exits 120 uxfs commit t --verify "[ -e $T/once ] || { touch $T/once
+        sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(2)'; false; }"
+    prints 0 sqlite3 db 'select count(*) from t'
+}
+
+# @test bases user
+a_restore_brings_a_database_back_with_its_log() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    crash_after 'insert into t values(1)'
+    uxrun -- sqlite3 db 'insert into t values(2)'
+    uxfs restore r0 -- db
+    prints 1 sqlite3 db 'select * from t'
+}
+
+# @test bases user
+a_partial_commit_takes_a_database_with_its_log() {
+    keep "sqlite3 db 'pragma journal_mode=wal; create table t(x)'; touch other
+        sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(1)'"
+    uxfs commit t -- db
+    not test -e other
+    prints 1 sqlite3 db 'select * from t'
+    uxfs abort t
+    keep "sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(2)'; touch other"
+    uxfs commit t -- db
+    prints $'1\n2' sqlite3 db 'select * from t'
+}
+
 # @test bases user
 the_same_bytes_on_both_sides_are_no_conflict() {
     echo old | tee edited moved touched >differs
@@ -204,9 +257,126 @@ a_derived_file_is_no_conflict() {
     echo theirs | tee cache/x a.o >gone/__pycache__/m.pyc
     rmdir build
     exits 0 uxfs commit t
-    said "kept the workspace's version of 3 paths"
-    prints $'theirs\ntheirs\nours' cat cache/x a.o source
+    said "kept the workspace's version of 2 paths: a.o, build$"
+    prints $'ours\ntheirs\nours' cat cache/x a.o source
     not test -e gone
+}
+
+# Installs each package at version $1, as `npm ci` does.
+INSTALL='install() { v=$1; shift; echo $v >node_modules/.lock
+    for p; do rm -rf node_modules/$p; mkdir node_modules/$p; echo $v | tee node_modules/$p/index >node_modules/$p/only$v; done; }'
+
+packages() {
+    eval "$INSTALL"
+    mkdir node_modules
+    install 1 "$@"
+    echo 1 >manifest
+    repository node_modules
+    keep "$INSTALL; install 2 dep; echo 2 >manifest"
+}
+
+# @test bases user
+the_transaction_gets_a_derived_tree_that_it_has_whole() {
+    packages dep
+    install 1 dep
+    uxfs commit t
+    prints $'2\n2\n2' cat manifest node_modules/{.lock,dep/index}
+    prints $'index\nonly2' ls node_modules/dep
+    uxfs undo
+    prints $'index\nonly1' ls node_modules/dep
+}
+
+# @test bases user
+installed_packages_are_never_mixed() {
+    packages dep other
+    install 3 dep other
+    exits 121 uxfs commit t
+    said 'conflict: node_modules: changed on both sides'
+    prints 1 grep -c conflict: "$LAST_SAID"
+    exits 0 uxfs commit t --theirs node_modules
+    said "version of 1 path: node_modules$"
+    prints $'2\n3\n3\n3' cat manifest node_modules/{.lock,dep/index,other/index}
+}
+
+# @test on btrfs user
+a_package_that_was_installed_again_as_it_was_is_no_mixture() {
+    packages dep other
+    install 1 dep other
+    uxfs commit t
+    prints $'2\n2\n1' cat node_modules/{.lock,dep/index,other/index}
+}
+
+# @test bases user
+the_workspace_keeps_a_build_tree_whole() {
+    mkdir -p build/sub
+    echo old | tee build/{index,a,b} >build/sub/gone
+    repository /build
+    keep 'echo ours | tee build/index build/a build/new >source; rm -r build/sub'
+    echo theirs | tee build/index >build/b
+    exits 0 uxfs commit t
+    said "version of 1 path: build$"
+    prints $'theirs\nold\ntheirs\nold\nours' cat build/{index,a,b,sub/gone} source
+    not test -e build/new
+}
+
+# @test bases user
+a_held_file_gives_its_build_tree_to_the_workspace() {
+    mkdir build
+    echo old | tee build/a >build/log
+    repository /build
+    keep 'echo ours | tee build/a build/log >source'
+    hold 'f = open("build/log", "a")'
+    uxfs commit t
+    let_go
+    prints $'old\nold\nours' cat build/{a,log} source
+}
+
+# @test on ext4 user
+a_precious_file_does_not_go_with_a_derived_tree() {
+    mkdir build
+    repository /build
+    keep 'echo ours | tee build/index >build/.env'
+    echo theirs | tee build/index >build/b
+    exits 121 uxfs commit t
+    uxfs commit t --theirs build
+    prints $'ours\ntheirs' cat build/{.env,index}
+}
+
+# @test bases user
+a_cache_within_installed_packages_is_no_conflict() {
+    mkdir -p venv/lib/__pycache__
+    repository venv
+    keep 'echo ours | tee venv/lib/new >venv/lib/__pycache__/m.pyc'
+    echo theirs | tee venv/lib/__pycache__/{m,n}.pyc
+    uxfs commit t
+    prints $'ours\ntheirs' cat venv/lib/{new,__pycache__/m.pyc}
+}
+
+# @test bases user
+a_change_of_only_the_times_is_no_conflict() {
+    mkdir d
+    echo old | tee touched edited deleted replaced linked >d/f
+    ln linked twin
+    keep 'touch touched edited deleted replaced linked d/f new'
+    touch -d tomorrow touched
+    echo theirs | tee edited >fresh
+    mv fresh replaced
+    rm -r deleted d
+    hold 'f = open("linked", "a")'
+    uxfs commit t
+    let_go
+    prints 'edited linked new replaced touched twin' xargs <<<"$(ls)"
+    prints $'old\ntheirs\ntheirs' cat touched edited replaced
+}
+
+# @test bases user
+an_object_that_git_touched_on_both_sides_is_no_conflict() {
+    echo old >a
+    repository nothing
+    keep 'cp a c; git hash-object -w c'
+    git hash-object -w a
+    uxfs commit t
+    git fsck
 }
 
 # @test bases user
