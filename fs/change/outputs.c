@@ -185,9 +185,15 @@ bool outputs_include(struct outputs *outputs, const char *path, const struct ima
     return g_hash_table_contains(outputs->targets, path);
 }
 
+static bool is_header(const char *path)
+{
+    return g_str_has_suffix(path, ".h") || g_str_has_suffix(path, ".hh") ||
+           g_str_has_suffix(path, ".hpp");
+}
+
 bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node)
 {
     return outputs_include(outputs, path, node) ||
            ((outputs->has_variable_target || !g_hash_table_contains(outputs->inputs, path)) &&
-            derived_is_ignored(outputs->derived, path));
+            !is_header(path) && derived_is_ignored(outputs->derived, path));
 }

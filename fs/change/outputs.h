@@ -22,8 +22,8 @@ DEFINE_OWNED(outputs, outputs_free)
 bool outputs_include(struct outputs *outputs, const char *path, const struct image_node *node);
 
 /*
- * The same, but a file that git ignores counts too, unless a makefile whose targets are all spelt
- * out names it as an input.
+ * The same, but a file that git ignores counts too, unless it is a header, or a makefile whose
+ * targets are all spelt out names it as an input.
  */
 bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node);
 

@@ -311,6 +311,18 @@ an_ignored_file_comes_back_with_its_old_time() {
 }
 
 # @test on ext4 user
+an_ignored_header_is_renewed() {
+    printf 'O = gen\nH = config.h\n$(O): $(H)\n\tcp $(H) $@\n' >Makefile
+    printf 'gen\nconfig.h\n' >.gitignore
+    echo old >config.h
+    git init -q
+    uxrun -- sh -c 'echo new >config.h'
+    make -s
+    uxfs undo
+    prints old made gen
+}
+
+# @test on ext4 user
 an_ignored_file_that_is_known_for_a_source_is_renewed() {
     project
     echo in >.gitignore
