@@ -117,8 +117,10 @@ static int take_from_slot(struct reverser *reverser, const struct step *step, co
         TRY(editor_load(reverser->editor, kept, ret));
     if (!key && !*ret && S_ISDIR(step->is.before.mode))
         TRY(past_borrow(reverser->past, reverser->plan->revision, slot, ret));
-    if (!key && *ret && !reverser->plan->swap.name && (*ret)->loaded_with == *ret)
+    if (!key && *ret && !reverser->plan->swap.name && (*ret)->loaded_with == *ret) {
+        g_free((*ret)->slot); /* a file with several links may be in several slots */
         (*ret)->slot = g_strdup(slot);
+    }
     for (unsigned i = 0; survivors && i < survivors->len; i++)
         TRY(put_link_back(reverser, step, &g_array_index(survivors, struct survivor, i), ret));
     g_hash_table_remove(reverser->survivors, slot);
