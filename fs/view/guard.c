@@ -215,6 +215,16 @@ int guard_read(struct view *view, struct node *node, pid_t reader)
     return node->may_read && node->is_made ? 0 : record(view, event);
 }
 
+void guard_read_early(struct view *view, struct node *node)
+{
+    if (!view->guard.policy || node->may_read)
+        return;
+
+    AUTO(finding_clear) struct finding found = judge(view, node, UX_READ);
+    if (found.path && !found.ruling.prober && !ux_refuses(found.ruling.verdict))
+        guard_read(view, node, 0);
+}
+
 bool guard_redacts(struct view *view, const struct node *node)
 {
     AUTO(finding_clear)

@@ -272,6 +272,7 @@ int guard_name(struct view *view, const struct node *parent, const char *name, b
 /* OLD is the name that NODE has, or NULL if it has none. */
 int guard_move(struct view *view, struct node *node, const struct entry *old,
                const struct node *parent, const char *name, const char *operation);
+void guard_read_early(struct view *view, struct node *node); /* if that read would be allowed */
 bool guard_redacts(struct view *view, const struct node *node);
 bool guard_hides(struct view *view, const char *path, const struct attr *attr);
 void guard_note_hidden(struct view *view, const struct entry *entry);

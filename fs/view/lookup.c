@@ -1,6 +1,7 @@
 /* Finding and listing names. */
 #include <string.h>
 
+#include "source/git.h"
 #include "view/internal.h"
 
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
@@ -80,6 +81,25 @@ bool lookup_is_hidden(struct node *parent, const char *name)
     return entry && entry->hidden && !entry->staged;
 }
 
+/*
+ * An editor's `git status` replaces the index all the time, and git maps it, so a stale read would
+ * kill git. It is therefore opened before the kernel learns of it. Returns false if it is too late.
+ */
+static bool hold_index(struct view *view, const struct entry *entry)
+{
+    struct node *node = entry->node;
+
+    if (node->staged || !S_ISREG(node->attr.mode) || node->source->frozen ||
+        strcmp(entry->name, "index") != 0 || node_is_attached(node))
+        return true;
+
+    g_autofree char *origin = node_origin(node);
+    if (!origin || !git_is_index(origin))
+        return true;
+    guard_read_early(view, node); /* once it is replaced, it has no name to be judged by */
+    return descriptor_as_it_is(view, node) != -ESTALE;
+}
+
 int view_lookup(struct view *view, uint64_t parent, const char *name, struct view_node *ret)
 {
     struct node *directory;
@@ -89,6 +109,12 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     TRY(node_get_directory(view, parent, &directory));
     ret->name_loose = watch_is_loose(directory);
     int r = lookup_entry(view, directory, name, &entry);
+    if (r == 0 && !hold_index(view, entry)) {
+        refresh_entry(view, entry);
+        r = lookup_entry(view, directory, name, &entry);
+        if (r == 0)
+            hold_index(view, entry);
+    }
     if (r == -ENOENT && lookup_is_hidden(directory, name))
         guard_note_hidden(view, entry_find(directory, name));
     TRY(r);

@@ -467,3 +467,19 @@ gits_locks_never_commit() {
     prints $'./.git/refs/heads/tmp_x\n./Cargo.lock\n./refs/yarn.lock' \
         sort <(find . -name '*.lock' -o -name gc.pid -o -name 'tmp_*')
 }
+
+# @test on ext4 user
+an_index_that_is_replaced_outside_can_still_be_read_by_the_git_that_opened_it() {
+    git init -q
+    touch a
+    git add a
+    mkfifo "$T"/go
+    uxrun -- sh -c 'exec 3<.git/index; echo; read -r _; head -c4 <&3' <"$T"/go >"$T"/out &
+    exec 4>"$T"/go
+    eventually test -s "$T"/out
+    touch b
+    git add b
+    echo >&4
+    wait $!
+    prints $'\nDIRC' cat "$T"/out
+}
