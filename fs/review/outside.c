@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "review/review.h"
 #include "source/git.h"
 #include "ux/error.h"
@@ -139,8 +140,9 @@ static bool only_refreshes_index(const struct image *scratch, const struct chang
 /* Even a query makes these beside an SQLite database. */
 static bool is_idle_side_file(const struct version *version)
 {
-    return g_str_has_suffix(version->path, "-shm") ||
-           (g_str_has_suffix(version->path, "-wal") && version->attr.size == 0);
+    return g_str_has_suffix(version->path, sqlite_suffixes[SQLITE_SHM]) ||
+           (g_str_has_suffix(version->path, sqlite_suffixes[SQLITE_WAL]) &&
+            version->attr.size == 0);
 }
 
 static bool is_work(const struct inspector *inspector, const struct change *change)
