@@ -43,7 +43,7 @@ TEST_USERS(approval, a_terminal_shows_the_reasons_and_takes_only_what_is_typed_a
     run("source $TESTS/support/terminal.sh; open_terminal\n"
         "enter \"uxrun sh -c 'touch f; cat /etc/shadow; echo ready; read x' \"\n"
         "shows ^ready; tmux send-keys -l $'x\\ra\\r'; shows 'violation: read /etc/shadow'; shows 'a.pprove'; enter k; shows 'is refused'\n"
-        "not test -e f; enter clear; enter \"uxrun sh -c 'touch g; cat /etc/shadow; true'\"; shows 'a.pprove'\n"
+        "not test -e f; wipe; enter \"uxrun sh -c 'touch g; cat /etc/shadow; true'\"; shows 'a.pprove'\n"
         "enter approve; shows 'committed r1'; test -e g; uxfs audit --kind approval | grep -q \"approved by $(id -un)\"");
 }
 

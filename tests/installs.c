@@ -96,7 +96,7 @@ TEST_ON(installs, a_password_is_asked_of_the_user_and_never_reaches_the_job, ext
     prints(
         MACHINE
         "source $TESTS/support/terminal.sh; open_terminal\n"
-        "job() { echo \"source $TESTS/support/machine.sh; alice $(printf %q \"$1\")\" >$T/job; enter \"clear; bash $T/job\"; }\n"
+        "job() { echo \"source $TESTS/support/machine.sh; alice $(printf %q \"$1\")\" >$T/job; wipe; enter \"bash $T/job\"; }\n"
         "job 'web --restart app sh -c \"cat <&2 >typed & uxfs request install good; good; echo greeting=hi >app.conf; wait\"'\n"
         "shows 'asks to restart app.service'; shows Password:; enter 'open sesame'\n"
         "shows 'asks to install the package good'; eventually '[ $(screen | grep -c Password:) = 2 ]'; enter 'open sesame'\n"

@@ -31,12 +31,13 @@ TEST_USERS(terminal, it_is_restored_however_the_job_ends, ext4)
 {
     IN_TMUX(
         "printf '%s\\n' 'stty raw -echo; printf \"\\033[?1049h\\033[?25lfull\"; exec sleep 600' >job\n"
-        "for ending in TERM HUP timeout; do\n"
-        "  [ $ending = timeout ] && limit=1 || limit=600\n"
-        "  enter \"uxrun --name t --discard --timeout $limit sh job\"; shows ^full\n"
-        "  [ $ending = timeout ] || kill -$ending $(server_of t)\n"
-        "  is_restored; test $(tmux display -p '#{alternate_on}#{cursor_flag}') = 01\n"
+        "is_whole() { is_restored; test $(tmux display -p '#{alternate_on}#{cursor_flag}') = 01; }\n"
+        "for signal in TERM HUP; do\n"
+        "  enter 'uxrun --name t --discard sh job'; shows ^full; kill -$signal $(server_of t); is_whole\n"
         "done\n"
+        /* This job's screen is soon gone, so the test reads all that was sent to the terminal. */
+        "tmux pipe-pane \"cat >$T/sent\"; enter 'uxrun --discard --timeout 3 sh job'; shows 'timed out'\n"
+        "is_whole; eventually \"grep -qa 25lfull $T/sent\"\n"
         "enter 'uxrun --name k sleep 600'; is_raw; kill -KILL $(server_of k); is_restored");
 }
 

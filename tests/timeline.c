@@ -58,7 +58,7 @@ TEST_ON(timeline, it_fits_any_size_and_draws_names_as_text, ext4, user)
         "tmux resize-window -x 20 -y 4; shows 'too small'; press j; press k; press '?'; press x\n"
         "tmux resize-window -x 250 -y 50; shows '漢0{200}\\.$'; press C-c; is_restored\n"
         "browse NO_COLOR=1; shows '漢0+'; tmux capture-pane -ep | not grep -E $'\\e\\[([0-9]+;)*3[0-7]m'\n"
-        "press q; browse LC_ALL=C; shows 'A \\?\\?\\?'");
+        "press q; is_restored; browse LC_ALL=C; shows 'A \\?\\?\\?'");
     exits("uxfs timeline", 1, "the timeline needs a terminal");
 }
 

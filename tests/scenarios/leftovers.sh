@@ -163,7 +163,8 @@ ctrl_c_ends_the_wait_and_commits_nothing() {
     open_terminal
     for redirection in '' '</dev/null >log 2>&1'; do
         : >log
-        enter "clear; uxrun -- bash -c '$endless_gc' $redirection"
+        wipe
+        enter "uxrun -- bash -c '$endless_gc' $redirection"
         eventually '{ screen; cat log; } | grep -q lingering'
         press C-c
         eventually '{ screen; cat log; } | grep -q "interrupted; transaction"'

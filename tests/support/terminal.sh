@@ -17,6 +17,13 @@ is_restored() {
     shows "$((1000 + prompts))\$"
 }
 
+# Empties the screen, so that `shows` cannot find what an earlier command printed.
+wipe() {
+    is_restored
+    enter clear
+    eventually "[ \"\$(screen)\" = 'out>' ]" || { screen >&2 && false; }
+}
+
 # A process of that name is asleep in a job, and not stopped.
 runs() { eventually "descendants $(tmux display -p '#{pane_pid}') | grep -q '^S.* $1\$'"; }
 
