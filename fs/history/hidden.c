@@ -10,12 +10,18 @@ struct finder {
     GPtrArray *hidden;
 };
 
+/* An extra directory is read live, even beside a snapshot. */
+static bool is_in_snapshot(const struct past *past, const char *path)
+{
+    return past->snapshot && ux_path_below(path, past->store->workspace);
+}
+
 static int check(void *context, const struct version *unused, const struct version *version)
 {
     const struct finder *finder = context;
 
     if (version->attr.mode && !S_ISDIR(version->attr.mode) && version->attr.mtime > finder->since &&
-        version->attr.mtime <= finder->until)
+        version->attr.mtime <= finder->until && !is_in_snapshot(finder->past, version->path))
         g_ptr_array_add(finder->hidden,
                         ux_path_between(finder->past->store->workspace, version->path));
     return 0;
@@ -29,7 +35,7 @@ static int begin(const struct past *past, uint64_t revision, GPtrArray *hidden, 
     uint64_t first, last;
 
     TRY(revision_range(past->store, &first, &last));
-    if (!hidden || past->snapshot || first > last)
+    if (!hidden || first > last)
         return false;
     TRY(account_get(past->store, MAX(revision, first), &account));
     *ret = (struct finder){past, account.time, attr_now(), hidden};
@@ -40,11 +46,20 @@ static int begin(const struct past *past, uint64_t revision, GPtrArray *hidden, 
 int hidden_find(const struct past *past, uint64_t revision, const char *const *paths,
                 GPtrArray *hidden)
 {
-    const char *const all[] = {past->store->workspace, NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     struct finder finder = {0};
 
-    for (paths = TRY(begin(past, revision, hidden, &finder)) ? paths ?: all : all + 1; *paths;
-         paths++) {
+    if (!TRY(begin(past, revision, hidden, &finder)))
+        return 0;
+    g_strv_builder_add(builder, past->store->workspace);
+    for (const char *const *extra = base_extras(past->base); *extra; extra++)
+        if (g_strcmp0(*extra, past->annex) != 0)
+            g_strv_builder_add(builder, *extra);
+
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    for (paths = paths ?: (const char *const *)all; *paths; paths++) {
+        if (is_in_snapshot(past, *paths))
+            continue;
         AUTO(version_clear) struct version top = tree_find(past->editor->image, *paths);
         check(&finder, NULL, &top);
         tree_walk(past->editor->image, &top, check, &finder);

@@ -98,7 +98,7 @@ static int plan_restore(struct store *store, const struct ux_reversal *reversal,
     const char *const *paths = reversal->paths ?: (const char *const *)all;
 
     /* One path may take another away, so all are checked first. */
-    for (const char *const *path = paths; *path; path++)
+    for (const char *const *path = reversal->paths; path && *path; path++)
         if (!TRY(sources_hold(store, *path)))
             TRY(check_known(*ret, then, *path, reversal->revision));
     for (const char *const *path = paths; *path; path++)

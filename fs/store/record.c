@@ -446,7 +446,7 @@ void record_delete(struct catalog_edit *edit, const struct record *record)
     set(edit, record, NULL);
 }
 
-static int read_extras(struct store *store, char ***ret)
+int record_all_extras(struct store *store, char ***ret)
 {
     g_autoptr(GVariant) stored = NULL;
 
@@ -456,26 +456,13 @@ static int read_extras(struct store *store, char ***ret)
     return 0;
 }
 
-int record_all_extras(struct store *store, char ***ret)
-{
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    g_auto(GStrv) all = NULL;
-
-    TRY(read_extras(store, &all));
-    for (char **path = all; *path; path++)
-        if (g_file_test(*path, G_FILE_TEST_IS_DIR))
-            g_strv_builder_add(found, *path);
-    *ret = g_strv_builder_end(found);
-    return 0;
-}
-
 int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit)
 {
     g_auto(GStrv) all = NULL;
 
     if (!*record->extras)
         return 0;
-    TRY(read_extras(store, &all));
+    TRY(record_all_extras(store, &all));
     record_add_to_list(&all, record->extras);
     catalog_set(edit, CATALOG_COUNTERS, "extras", g_variant_new_parsed("{'paths': <%^aay>}", all));
     return 0;

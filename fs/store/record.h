@@ -121,7 +121,7 @@ void record_forget_errands(struct record *record, unsigned kept);
 /* Forgets the savepoints and the errands that came after TO, which need not be one of its own. */
 void record_rewind(struct record *record, const struct savepoint *to);
 
-/* The extra directories that any transaction of the workspace has had, and that still exist. */
+/* The extra directories that any transaction of the workspace has had. Some may be gone. */
 int record_all_extras(struct store *store, char ***ret);
 int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit);
 

@@ -80,3 +80,38 @@ a_patch_shows_every_directory() {
     has '+line' uxfs show r1
     has '+line' uxfs diff r0..r1
 }
+
+# @test bases user
+a_restore_reaches_one_that_is_gone() {
+    set_up
+    both -- sh -c 'echo new | tee x ../lib/x >~/docs/x'
+    rm -r ../lib ~/docs
+    uxfs restore r0 -- ../lib/x
+    prints old cat ../lib/x
+    uxfs restore r0
+    prints $'old\nold\nold' cat x ../lib/x ~/docs/x
+}
+
+# @test bases user
+one_that_is_gone_does_not_hinder_later_history() {
+    set_up
+    both -- sh -c 'echo new | tee x ../lib/x >~/docs/x'
+    uxrun -- sh -c 'echo newer >x'
+    rm -r ../lib ~/docs
+    uxfs restore r1
+    prints new cat x
+    uxfs undo --check 'grep newer x'
+    prints newer cat x
+    not test -e ../lib
+}
+
+# @test bases user
+a_restore_names_an_outside_edit_that_it_leaves_in_one() {
+    set_up
+    both -- sh -c 'echo new | tee x >../lib/x'
+    eventually 'echo mine >../lib/x; [ ../lib/x -nt "$(store)"/catalog ]'
+    exits 0 uxfs restore r1
+    said 'edited outside uxfs: \.\./lib/x'
+    exits 0 uxfs restore r1 -- ../lib/x
+    said 'edited outside uxfs: \.\./lib/x'
+}
