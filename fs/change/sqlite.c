@@ -46,14 +46,31 @@ static bool has_database(const struct image *image, const char *path)
             sqlite_is_database(image, NULL, image->base, path, &old));
 }
 
-char **sqlite_list_files(const struct image *image, const char *path)
+/* The length of the suffix that makes PATH a log or an index, or 0. */
+static size_t measure_suffix(const char *path)
 {
     const char *name = ux_path_name(path);
-    g_autofree char *main = g_strdup(path);
 
     for (int i = SQLITE_WAL; i < SQLITE_FILES; i++)
         if (g_str_has_suffix(name, sqlite_suffixes[i]) && strcmp(name, sqlite_suffixes[i]) != 0)
-            main[strlen(path) - strlen(sqlite_suffixes[i])] = '\0';
+            return strlen(sqlite_suffixes[i]);
+    return 0;
+}
+
+bool sqlite_is_side_name(const char *path)
+{
+    return measure_suffix(path) > 0;
+}
+
+char *sqlite_main_path(const char *path)
+{
+    return g_strndup(path, strlen(path) - measure_suffix(path));
+}
+
+char **sqlite_list_files(const struct image *image, const char *path)
+{
+    g_autofree char *main = sqlite_main_path(path);
+
     if (!has_database(image, main))
         return NULL;
     char **files = g_new0(char *, SQLITE_FILES + 1);

@@ -13,6 +13,10 @@ enum sqlite_file {
 
 extern const char *const sqlite_suffixes[SQLITE_FILES];
 
+/* These go by the name alone. A side file is any but the main one. */
+bool sqlite_is_side_name(const char *path);
+char *sqlite_main_path(const char *path);
+
 /* A main file's size is a whole number of pages, which spares most files the look at their start.
  */
 bool sqlite_may_be_database(const struct attr *attr);

@@ -84,8 +84,7 @@ int tree_names(const struct image *image, const struct version *directory, GHash
     return 0;
 }
 
-/* The real path of a version that is the base's, or foreign; otherwise NULL. */
-static char *tree_locate(const struct image *image, const struct version *version)
+char *tree_locate(const struct image *image, const struct version *version)
 {
     struct source *source;
     struct attr attr;

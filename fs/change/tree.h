@@ -39,6 +39,9 @@ int tree_walk(const struct image *image, const struct version *directory, tree_v
 /* Whether two versions are one inode, of which nothing has changed. */
 bool tree_is_untouched(const struct version *a, const struct version *b);
 
+/* The real path of a version that is the base's, or foreign; otherwise NULL. */
+char *tree_locate(const struct image *image, const struct version *version);
+
 /* Gives IMAGE a foreign node that stands for VERSION of FROM, with no names yet. */
 struct image_node *image_add_foreign(struct image *image, const struct image *from,
                                      const struct version *version);

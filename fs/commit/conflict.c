@@ -101,6 +101,19 @@ static void judge_access(struct judge *judge, struct image_node *node, const str
         staged->base = *now;
 }
 
+/*
+ * git removes a directory and makes it again when it switches branch and back. Its entries can be
+ * judged one by one all the same. An older directory that was moved there is another matter.
+ */
+static bool was_made_again(const struct judge *judge, const struct image_node *node,
+                           const struct attr *now)
+{
+    const struct attr *seen = &node->staged.base;
+
+    return attr_same_access(now, seen) && now->btime > seen->btime &&
+           now->btime >= judge->validation->request->transaction->begun - TICK;
+}
+
 /* A directory that stays where it is. Returns whether what is in it should be judged. */
 static bool judge_parent(struct judge *judge, struct image_name *name, struct image_node *node,
                          const struct attr *now)
@@ -111,11 +124,16 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
     }
     if (name && judge_drop_times(judge, name))
         return false;
-    enum winner winner = judge_decide(judge, node->staged.origin,
-                                      now->mode ? "this directory was replaced outside"
-                                                : "this directory was removed outside",
-                                      DISPUTE_DIRECTORY);
+    const char *path = node->staged.origin;
+    enum winner winner = judge_ask_options(judge, path);
 
+    if (winner == NO_ONE && name && was_made_again(judge, node, now) &&
+        !judge_has_own_rule(judge, path, DISPUTE_DIRECTORY))
+        winner = OURS;
+    winner = judge_decide_as(judge, winner, path,
+                             now->mode ? "this directory was replaced outside"
+                                       : "this directory was removed outside",
+                             DISPUTE_DIRECTORY);
     if (winner == THEIRS && name) {
         judge_give_up(judge, name);
     } else if (winner == THEIRS) {
@@ -251,6 +269,10 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         if (unasked && S_ISREG(now->mode))
             name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
         name->forced = true;
+        /* A file that was moved takes an edit along, unless it was set aside for a new version. */
+        if (!unasked && node && carrier(judge, path) && old != node && !old->names &&
+            settle_can_copy(judge->image, old))
+            return settle_copy(judge->image, old);
         if (carrier(judge, path) && attr_same_type(now, &old->attr))
             old->staged.base = *now;
     }
@@ -268,17 +290,24 @@ static int judge_origin(struct judge *judge, struct image_name *name)
         return true;
     if (judge_drop_times(judge, name))
         return false;
-    bool usable = attr_same_type(&now, &staged->base);
+    const bool usable = attr_same_type(&now, &staged->base);
+    const bool is_copied = settle_can_copy(judge->image, name->node);
+    const bool is_lost = !usable && !is_copied && !name->node->names;
     enum winner winner =
         judge_decide(judge, staged->origin,
-                     usable ? "replaced outside"
-                            : "gone from the workspace, and not copied by the transaction: only "
-                              "--theirs settles this",
-                     (usable ? 0 : DISPUTE_ONLY_THEIRS) | dispute_over(&staged->base) |
+                     usable    ? "replaced outside"
+                     : is_lost ? "gone from the workspace, and not copied by the transaction: only "
+                                 "--theirs settles this"
+                               : "gone from the workspace, and moved or changed in the transaction",
+                     (is_lost ? DISPUTE_ONLY_THEIRS : 0) | dispute_over(&staged->base) |
                          (image_is_in_place(name) ? 0 : DISPUTE_PRECIOUS));
 
-    if (winner == OURS)
+    if (winner == OURS && usable)
         staged->base = now;
+    else if (winner == OURS && is_copied)
+        TRY(settle_copy(judge->image, name->node));
+    else if (winner == OURS)
+        settle_uproot(judge->image, name->node);
     else if (winner == THEIRS)
         judge_give_up(judge, name);
     return false;

@@ -147,6 +147,28 @@ static bool is_only_read(const struct database *database)
            (!log || (log->replaced.attr.size == 0 && (!log->node || log->node->attr.size == 0)));
 }
 
+/*
+ * A log is of use only with the main file that it was written for, and the next program to open the
+ * database changes that. So a commit of a log alone displaces the main file too, with a copy of it,
+ * and its revision has the whole database. A copy would lose another owner or a second link.
+ */
+static void take_main_along(struct judge *judge, struct database *database)
+{
+    struct member *main = &database->members[SQLITE_MAIN];
+
+    if (main->name || is_only_read(database) || validation_is_reversal(judge->validation) ||
+        main->now.nlink != 1 || (geteuid() != 0 && main->now.uid != geteuid()))
+        return;
+    struct image_node *copy = image_add_foreign(
+        judge->image, judge->image,
+        &(struct version){.path = main->path, .attr = main->now, .origin = main->path});
+
+    copy->staged.changed |= MTIME_CHOSEN;
+    image_add_name(judge->image, database->directory, ux_path_name(main->path), copy,
+                   &(struct witness){main->now});
+    judge->again = true;
+}
+
 /* Returns whether there was a dispute. */
 static bool judge_members(struct judge *judge, struct database *database)
 {
@@ -156,8 +178,10 @@ static bool judge_members(struct judge *judge, struct database *database)
     for (int i = 0; i < SQLITE_FILES; i++)
         is_touched |= database->members[i].name != NULL;
     g_autofree char *reason = is_touched ? find_dispute(judge, database, &dispute) : NULL;
-    if (!reason)
+    if (!reason) {
+        take_main_along(judge, database);
         return false;
+    }
 
     const enum winner winner =
         is_only_read(database)
@@ -175,18 +199,13 @@ int database_judge(struct judge *judge, struct image_name *name, const char *pat
                    const struct attr *now)
 {
     AUTO(database_clear) struct database database = {name->parent};
-    g_autofree char *main = g_strdup(path);
+    g_autofree char *main = sqlite_main_path(path);
     struct attr attr = *now;
 
     if (g_hash_table_contains(judge->databases, path))
         return true;
-    for (int i = SQLITE_WAL; i < SQLITE_FILES; i++) {
-        if (!g_str_has_suffix(path, sqlite_suffixes[i]) ||
-            strcmp(name->name, sqlite_suffixes[i]) == 0)
-            continue;
-        main[strlen(path) - strlen(sqlite_suffixes[i])] = '\0';
+    if (sqlite_is_side_name(path))
         TRY(judge_look(judge, main, &attr));
-    }
     if (strlen(ux_path_name(main)) + strlen(sqlite_suffixes[SQLITE_JOURNAL]) > NAME_MAX ||
         validation_is_remote(judge->validation, path) || !is_database(judge, main, &attr))
         return false;

@@ -34,6 +34,11 @@ static bool is_derived(const struct judge *judge, const char *path, unsigned dis
            derived_covers(judge->validation->derived, path, dispute & DISPUTE_DIRECTORY);
 }
 
+bool judge_has_own_rule(const struct judge *judge, const char *path, unsigned dispute)
+{
+    return volatiles_cover(judge->validation->volatiles, path) || is_derived(judge, path, dispute);
+}
+
 /* The derived tree that shares the fate of PATH, or NULL. */
 static char *find_tree(const struct judge *judge, const char *path, unsigned dispute)
 {

@@ -119,6 +119,8 @@ void settle_for_workspace(struct image *image, struct image_name *name);
 void settle_revive(struct image *image, struct image_node *directory);
 void settle_merge(struct image *image, struct image_name *name, const struct attr *found);
 void settle_uproot(struct image *image, struct image_node *directory);
+bool settle_can_copy(const struct image *image, const struct image_node *node);
+int settle_copy(struct image *image, struct image_node *node);
 bool settle_return_moved(struct image *image);
 
 /* prepare.c: fills PLAN, and builds every new entry in its slot. */

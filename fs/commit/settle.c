@@ -1,4 +1,5 @@
 /* The edits to an image that settle a conflict. None deletes what the transaction did not. */
+#include "change/tree.h"
 #include "commit/plan.h"
 
 static void remove_name(struct image_name *name)
@@ -79,6 +80,62 @@ void settle_uproot(struct image *image, struct image_node *directory)
     g_hash_table_remove(image->origins, directory->staged.origin);
     g_clear_pointer(&directory->staged.origin, g_free);
     directory->staged.content = CONTENT_INLINE;
+}
+
+/* Whether a snapshot has NODE's origin as the transaction saw it. */
+bool settle_can_copy(const struct image *image, const struct image_node *node)
+{
+    struct source *source;
+    struct attr attr;
+
+    return base_find(image->base, node->staged.origin, &attr, &source) == 0 && source->frozen &&
+           !source->attached && attr_same_inode(&attr, &node->staged.base);
+}
+
+static int copy_entries(struct image *image, struct image_node *directory)
+{
+    const struct version version = {.path = directory->staged.origin,
+                                    .attr = directory->attr,
+                                    .node = directory,
+                                    .origin = directory->staged.origin};
+    g_autoptr(GHashTable) set = tree_names_new();
+
+    TRY(tree_names(image, &version, set));
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, each, names) {
+        struct image_name *name = g_tree_lookup(directory->names, each);
+        AUTO(version_clear) struct version child = {0};
+
+        TRY(tree_child(image, &version, each, &child));
+        if (!name && child.attr.mode)
+            name =
+                image_add_name(image, directory, each,
+                               image_add_node(image, 0, &child.attr,
+                                              &(struct staged){.base = child.attr,
+                                                               .origin = g_strdup(child.origin)}),
+                               &(struct witness){child.attr});
+        if (name && name->node && image_has_base_content(name->node) && image_is_in_place(name) &&
+            settle_can_copy(image, name->node))
+            TRY(settle_copy(image, name->node));
+    }
+    return 0;
+}
+
+/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
+int settle_copy(struct image *image, struct image_node *node)
+{
+    if (node->names)
+        TRY(copy_entries(image, node));
+    node->foreign = tree_locate(
+        image, &(struct version){.attr = node->attr, .node = node, .origin = node->staged.origin});
+    if (node->names) {
+        settle_uproot(image, node);
+    } else {
+        g_hash_table_remove(image->origins, node->staged.origin);
+        g_clear_pointer(&node->staged.origin, g_free);
+    }
+    node->staged.content = CONTENT_FOREIGN;
+    return 0;
 }
 
 /* What was moved to a name that is now given up goes back to where it came from. */

@@ -13,7 +13,6 @@
 
 enum {
     STEP = 1000,           /* nanoseconds between two new times. A double still tells them apart */
-    TICK = 10000000,       /* by which the time that the kernel gives a file may lag */
     LOOK_AT_LEAST = 500,   /* entries of the workspace, for files that were written meanwhile */
     LOOK_PER_FILE = 10,    /* and as many more for each file that commits */
     LOOK_TO_SAVE = 200000, /* or this many, if that may save a build */
@@ -360,9 +359,46 @@ static int time_commit(struct timer *timer, const struct ux_changes *changes)
     return 0;
 }
 
-/* Adds the new version of each path that gets other contents than it has, or than it last had. */
-static int find_replaced(const struct timer *timer, const struct ux_changes *changes,
-                         GHashTable *paths)
+/* Whether a build that PATH may be part of has run since the first revision that is taken back. */
+static bool was_built_since(struct timer *timer, const char *path)
+{
+    AUTO(account_clear) struct account account = {0};
+
+    if (!outputs_have_makefile(timer->outputs, path))
+        return false;
+    if (!timer->outside.is_done &&
+        account_get(timer->plan->store, validation_first_reversed(timer->validation), &account) ==
+            0)
+        look_outside(timer, account.time + TICK);
+    return timer->outside.has_output;
+}
+
+/* make follows a link, and so goes by the time of the file that the link now leads to. */
+static int add_target(struct timer *timer, const struct ux_changes *changes,
+                      const struct version *link, GHashTable *paths)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autofree char *above = g_path_get_dirname(link->path);
+
+    TRY(version_open(changes, link, &content));
+    g_autofree char *text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
+    g_autofree char *path = g_canonicalize_filename(text, above);
+
+    if (!ux_path_below(path, timer->image->home) || g_hash_table_contains(paths, path))
+        return 0;
+    const struct version found = tree_find(timer->image, path);
+    struct version *target = g_memdup2(&found, sizeof found);
+
+    g_ptr_array_add(changes->versions, target);
+    g_hash_table_insert(paths, target->path, target);
+    return 0;
+}
+
+/*
+ * Adds the new version of each path that gets other contents than it has or than it last had, or
+ * that a build has gone without.
+ */
+static int find_replaced(struct timer *timer, const struct ux_changes *changes, GHashTable *paths)
 {
     g_autoptr(GHashTable) written = tree_names_new();
 
@@ -371,11 +407,17 @@ static int find_replaced(const struct timer *timer, const struct ux_changes *cha
         TRY(revision_add_written(timer->plan->store, revision, written));
     EACH (const struct change, change, changes->list) {
         const bool is_absent = change->shown.status == 'A' || change->shown.status == 'R';
+        struct version *new = change->new;
 
-        if (change->new && (is_absent ? g_hash_table_contains(written, change->new->path)
-                                      : g_strcmp0(change->new->origin, change->new->path) != 0))
-            g_hash_table_insert(paths, change->new->path, change->new);
+        if (new && (is_absent ? g_hash_table_contains(written, new->path) ||
+                                    was_built_since(timer, new->path)
+                              : g_strcmp0(new->origin, new->path) != 0))
+            g_hash_table_insert(paths, new->path, new);
     }
+    EACH (const struct change, change, changes->list)
+        if (change->new &&S_ISLNK(change->new->attr.mode) &&
+            was_built_since(timer, change->new->path))
+            TRY(add_target(timer, changes, change->new, paths));
     return 0;
 }
 

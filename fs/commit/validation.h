@@ -10,6 +10,10 @@
 #include "policy/volatiles.h"
 #include "sys/holders.h"
 
+enum {
+    TICK = 10000000 /* nanoseconds by which the time that the kernel gives a file may lag */
+};
+
 /* A file of the transaction's that does not commit, because the workspace's version stays. */
 struct yielded {
     int64_t time; /* when the transaction wrote it */
@@ -71,8 +75,9 @@ enum dispute {
     DISPUTE_HELD = 1 << 4,        /* a process holds it */
 };
 
-/* judge.c: what the options say of PATH; and who wins it if it is volatile or derived. */
+/* judge.c: what the options say of PATH; whether it is volatile or derived; and who then wins. */
 enum winner judge_ask_options(const struct judge *judge, const char *path);
+bool judge_has_own_rule(const struct judge *judge, const char *path, unsigned dispute);
 enum winner judge_choose_unasked(struct judge *judge, const char *path, unsigned dispute);
 
 /*

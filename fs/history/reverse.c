@@ -13,6 +13,7 @@ struct reverser {
     struct ux_commit_result *conflicts; /* NULL if none is looked for */
     GHashTable *manifest, *renewals;
     GHashTable *survivors; /* a slot's path -> the struct survivor of those links that were in it */
+    GHashTable *orphans;   /* the set of steps on a log whose database has changed since */
     int64_t time;
     bool only_live;
 };
@@ -159,7 +160,7 @@ static int reverse_step(struct reverser *reverser, const struct step *step)
     struct image_node *before = NULL, *after;
     struct image_name *name;
 
-    if (is_passed_over(reverser, path))
+    if (is_passed_over(reverser, path) || g_hash_table_contains(reverser->orphans, step))
         return 0;
     if (reverser->conflicts && step->is.kind != STEP_DETACH)
         TRY(check_placed(reverser, step, path));
@@ -237,6 +238,34 @@ static int find_survivors(struct reverser *reverser)
     return 0;
 }
 
+/*
+ * A revision may have changed a database's log and not its main file. If that has been written
+ * since, the old log would be played into the wrong pages, so the database stays as it is.
+ */
+static void find_orphans(struct reverser *reverser)
+{
+    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH (struct step, step, reverser->plan->steps)
+        g_hash_table_add(changed, step->path);
+    EACH (struct step, step, reverser->plan->steps) {
+        g_autofree char *path =
+            sqlite_is_side_name(step->path) ? absolute(reverser, step->path) : NULL;
+        g_auto(GStrv) files = path ? sqlite_list_files(reverser->editor->image, path) : NULL;
+
+        if (!files || g_hash_table_contains(
+                          changed, ux_path_relative(files[SQLITE_MAIN], reverser->plan->top)))
+            continue;
+        AUTO(version_clear)
+        struct version main = tree_find(reverser->editor->image, files[SQLITE_MAIN]);
+
+        if (main.attr.mtime <= reverser->time)
+            continue;
+        conflict(reverser, path, "its database changed since");
+        g_hash_table_add(reverser->orphans, step);
+    }
+}
+
 /* A log that was written since the revision does not belong to a database that STEP displaced. */
 static int drop_later_logs(struct reverser *reverser, const struct step *step)
 {
@@ -267,6 +296,7 @@ static int reverse(struct reverser *reverser)
     g_autofree unsigned *parts = g_new0(unsigned, touches->len + 1);
 
     TRY(find_survivors(reverser));
+    find_orphans(reverser);
     for (unsigned i = 0; i < touches->len; i++)
         parts[i] = TRY(weigh_touch(reverser, touches->pdata[i]));
     for (unsigned i = steps->len; i-- > 0;)
@@ -291,6 +321,7 @@ int reverse_plan(struct past *past, uint64_t revision, bool only_live,
 {
     g_autoptr(GHashTable) survivors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) orphans = g_hash_table_new(NULL, NULL);
     g_autoptr(GVariant) record = NULL;
     g_autoptr(GHashTable) renewals = NULL;
     OWNED(plan) plan = NULL;
@@ -301,8 +332,9 @@ int reverse_plan(struct past *past, uint64_t revision, bool only_live,
         TRY(revision_renewals(past->store, revision, &renewals));
 
     g_autoptr(GHashTable) manifest = conflicts ? manifest_decode(record) : NULL;
-    struct reverser reverser = {past,     past->editor, plan,      conflicts,
-                                manifest, renewals,     survivors, .only_live = only_live};
+    struct reverser reverser = {past,      past->editor, plan,
+                                conflicts, manifest,     renewals,
+                                survivors, orphans,      .only_live = only_live};
     g_variant_lookup(record, "time", "x", &reverser.time);
     return reverse(&reverser);
 }

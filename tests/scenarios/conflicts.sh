@@ -210,6 +210,35 @@ a_restore_brings_a_database_back_with_its_log() {
 }
 
 # @test bases user
+a_commit_of_a_log_alone_can_be_taken_back_after_the_database_has_moved_on() {
+    crash_after 'pragma journal_mode=wal; create table t(x); create index i on t(x)'
+    uxrun --check 'test "$(sqlite3 db "select x from t")" = 1' -- \
+        sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(1)'
+    sqlite3 db 'insert into t select hex(randomblob(100)) from generate_series(1, 500)'
+    uxfs restore r0 -- db
+    cp db db-wal "$T"
+    prints $'ok\n0' sqlite3 "$T"/db 'pragma integrity_check; select count(*) from t'
+    uxfs undo
+    prints $'ok\n501' sqlite3 db 'pragma integrity_check; select count(*) from t'
+}
+
+# With a second link, the main file is not copied into history.
+# @test on ext4 user
+an_old_log_is_never_put_beside_a_newer_database() {
+    crash_after 'pragma journal_mode=wal; create table t(x); create index i on t(x)'
+    ln db "$T"/link
+    uxrun -- sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(1)'
+    eventually 'touch $T/now; [ $T/now -nt "$(store)"/catalog ]'
+    sqlite3 db 'insert into t select hex(randomblob(100)) from generate_series(1, 500)'
+    exits 121 uxfs undo
+    said 'db-wal: its database changed since'
+    exits 0 uxfs restore r0 -- db
+    said 'edited outside uxfs: db$'
+    uxfs restore r0
+    prints $'ok\n501' sqlite3 db 'pragma integrity_check; select count(*) from t'
+}
+
+# @test bases user
 a_partial_commit_takes_a_database_with_its_log() {
     keep "sqlite3 db 'pragma journal_mode=wal; create table t(x)'; touch other
         sqlite3 db '.dbconfig no_ckpt_on_close on' 'insert into t values(1)'"
@@ -482,4 +511,82 @@ an_index_that_is_replaced_outside_can_still_be_read_by_the_git_that_opened_it() 
     echo >&4
     wait $!
     prints $'\nDIRC' cat "$T"/out
+}
+
+# @test bases user
+switching_branch_and_back_is_no_conflict() {
+    git init -q
+    git commit -q --allow-empty -m empty
+    mkdir -p src/in
+    echo old | tee src/in/{edited,moved,gone} >src/other
+    git add . && git commit -qm files
+    keep 'cd src/in; echo job | tee -a edited >new; cat moved gone; mv moved away; rm gone'
+    git checkout -q HEAD~ && git checkout -q main
+    uxfs commit t
+    prints $'old\nold\njob\njob\nold' cat src/in/{away,edited,new} src/other
+    prints $'away\nedited\nnew' ls src/in
+}
+
+# @test bases user
+a_directory_that_was_made_again_is_judged_by_its_files() {
+    mkdir older d e
+    echo old >d/f
+    keep 'echo job | tee d/f >e/new'
+    rm -r d e
+    mkdir d
+    echo mine >d/f
+    mv older e
+    exits 121 uxfs commit t
+    said 'conflict: d/f: changed outside'
+    said 'conflict: e: this directory was replaced outside'
+}
+
+# @test on btrfs user
+ours_commits_the_bytes_that_were_moved() {
+    echo first >a
+    keep 'mv a a.bak; echo new >a'
+    echo mine >a
+    uxfs commit t --ours . --check 'grep first a.bak'
+    prints $'new\nfirst' cat a a.bak
+    uxfs undo
+    prints a:mine grep -r ''
+}
+
+# @test on btrfs user
+ours_takes_from_the_snapshot_what_is_gone() {
+    mkdir -p src/in
+    echo old | tee single src/{edited,gone,out} >src/in/plain
+    ln -s edited src/link
+    keep 'mv single moved; mv src lib; cd lib; echo job | tee -a edited >new; rm gone; mv out ..'
+    rm -r single src
+    exits 121 uxfs commit t
+    uxfs commit t --ours . --check 'grep old moved out lib/in/plain'
+    prints $'edited\nin\nlink\nnew' ls lib
+    prints $'old\nold\nold\nold\njob' cat moved out lib/{in/plain,link}
+    uxfs undo
+    prints '' ls
+}
+
+# @test on ext4 user
+ours_commits_what_was_written_in_a_moved_directory_that_is_gone() {
+    mkdir src
+    echo old | tee single src/edited >src/plain
+    keep 'mv single moved; mv src lib; echo job | tee -a lib/edited >lib/new'
+    rm -r single src
+    exits 0 uxfs diff t >"$T"/patch
+    said 'not shown: moved'
+    grep -q '^+job' "$T"/patch
+    exits 121 uxfs commit t --ours .
+    said 'single: .*only --theirs'
+    uxfs commit t --ours . --theirs single
+    prints $'lib/edited:old\nlib/edited:job\nlib/new:job' grep '' lib/*
+}
+
+# @test on ext4 user
+json_has_what_was_given_up_and_the_inputs_that_changed() {
+    echo old | tee input >both
+    keep 'cat input >output; echo job >both'
+    echo mine | tee input >both
+    uxfs commit t --theirs both --json >"$T"/result
+    prints '[1,[{"path":"input"}],1]' jq -c '[.given_up, .stale_inputs, .dropped]' "$T"/result
 }

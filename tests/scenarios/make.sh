@@ -265,13 +265,10 @@ undoing_a_move_renews_what_it_uncovers() {
 # @test bases user
 a_deleted_source_comes_back_newer_than_what_was_built_from_a_later_version() {
     project
-    local before
-    before=$(time_of in2)
     uxrun -- sh -c 'echo bad >in'
     make -s
     uxrun -- rm in in2
     uxfs restore r0 -- in in2
-    prints "$before" time_of in2
     prints old made out
 }
 
@@ -331,4 +328,33 @@ an_ignored_file_that_is_known_for_a_source_is_renewed() {
     make -s
     uxfs undo
     prints old made out
+}
+
+# @test bases user
+a_deleted_source_keeps_its_time_unless_a_build_has_gone_without_it() {
+    printf 'out: $(wildcard *.txt)\n\tcat *.txt >out\n' >Makefile
+    echo a >a.txt
+    echo b >b.txt
+    make -s
+    local before
+    before=$(time_of b.txt)
+    uxrun -- rm b.txt
+    uxfs undo
+    prints "$before" time_of b.txt
+    uxrun -- rm b.txt
+    make -sB
+    uxfs undo
+    prints $'a\nb' made out
+}
+
+# @test bases user
+an_undo_that_points_a_link_back_makes_its_output_stale() {
+    printf 'out: link\n\tcat link >out\n' >Makefile
+    echo A >a
+    echo B >b
+    ln -s a link
+    uxrun -- ln -sfn b link
+    make -s
+    uxfs undo
+    prints A made out
 }

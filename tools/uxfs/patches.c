@@ -81,8 +81,14 @@ static void add_json(json_t *array, const struct ux_change *change, const struct
 static int show(struct differ *differ, const struct ux_change *change)
 {
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
+    const int r = ux_change_patch(differ->wanted->changes, change, &patch);
 
-    TRY(ux_change_patch(differ->wanted->changes, change, &patch));
+    if (r == -ESTALE) {
+        cli_say("not shown: %s, whose contents were those of a file that the workspace has lost",
+                change->path);
+        return 0;
+    }
+    TRY(r);
     if (patch.text->len == 0) {
         differ->wordless++;
         return 0;
