@@ -28,9 +28,14 @@ static const char *const cache_directories[] = {
 
 static const char *const install_directories[] = {"node_modules", ".venv", "venv", NULL};
 
+/* What a daemon keeps for itself, or the directories for that. */
+static const char *const daemon_files[] = {".*",    "*.log",     "*.log.*", "*.pid", "*.lock",
+                                           "*.tmp", "nohup.out", "log",     "logs",  "tmp",
+                                           "temp",  "cache",     NULL};
+
 /* People keep these anywhere, so the name of the directory does not make them derived. */
-static const char *const precious_files[] = {".env",   ".env.*",    "*.env", "*.db",
-                                             "*.db-*", "*.sqlite*", NULL};
+static const char *const precious_files[] = {".env",   ".env.*", "*.env",     "*.db",
+                                             "*.db-*", "*.db3*", "*.sqlite*", NULL};
 
 struct derived {
     char *workspace;
@@ -201,6 +206,14 @@ static bool is_bookkeeping(const char *path)
            g_str_has_prefix(ux_path_name(path), ".watchman-cookie-");
 }
 
+static bool has_daemon_name(const struct derived *derived, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+
+    return !ux_path_below(derived->workspace, path) &&
+           (is_among(daemon_files, path) || has_daemon_name(derived, above));
+}
+
 bool derived_is_byproduct(struct derived *derived, const char *path)
 {
     if (is_bookkeeping(path))
@@ -210,6 +223,7 @@ bool derived_is_byproduct(struct derived *derived, const char *path)
     if (strstr(path, "/.git/")) /* where a branch may have a build name */
         return false;
     return (is_among(build_files, path) || is_in_output(derived, path, true, false) ||
-            git_ignores(derived->git, path) || git_ignores_entries(derived->git, path)) &&
+            (has_daemon_name(derived, path) &&
+             (git_ignores(derived->git, path) || git_ignores_entries(derived->git, path)))) &&
            !git_tracks(derived->git, path);
 }

@@ -40,6 +40,7 @@ bool derived_is_ignored(struct derived *derived, const char *path); /* and has n
 
 /*
  * A wider test, for what a tool's daemon writes as it goes: a file or directory that git does not
- * track, and that git ignores or that has a build name. Databases and .env files are never that.
+ * track, and that has a build name, or is ignored and named like a log or a hidden state file.
+ * Databases and .env files are never that.
  */
 bool derived_is_byproduct(struct derived *derived, const char *path);

@@ -65,12 +65,17 @@ static pid_t find_caller(char **program)
     }
 }
 
-/* bash sets `_` to the program that it runs. If that is another, it may have changed the order. */
-static bool is_ordered_by_bash(const char *caller, const char *program)
+/*
+ * bash sets `_` to the program that it runs. If that is another, it may have changed the order. The
+ * order matters only at a prompt, where a command gets a process group of its own. What a script
+ * exports is meant for its commands.
+ */
+static bool is_ordered_by_bash(pid_t pid, const char *caller, const char *program)
 {
     const char *ran = ux_path_name(g_getenv("_") ?: "");
 
-    return strcmp(caller, "bash") == 0 && (strcmp(ran, program) == 0 || strcmp(ran, "env") == 0);
+    return strcmp(caller, "bash") == 0 && getpgid(pid) != getpgrp() &&
+           (strcmp(ran, program) == 0 || strcmp(ran, "env") == 0);
 }
 
 /*
@@ -119,7 +124,7 @@ void invocation_keep_own(GPtrArray *names)
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid),
                     *path = g_file_read_link(link, NULL);
     const char *caller = ux_path_name(path ?: "");
-    const bool is_ordered = is_ordered_by_bash(caller, program);
+    const bool is_ordered = is_ordered_by_bash(pid, caller, program);
 
     for (unsigned i = names->len; i-- > 0;) {
         const char *name = names->pdata[i], *theirs = g_environ_getenv(callers, name);

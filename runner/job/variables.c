@@ -213,9 +213,25 @@ static bool is_short(const char *text)
            !(strchr(text, '=') && names_secret(text));
 }
 
-static bool is_option(const char *text)
+/* A word after an option is judged as its value. After `-p` it may be a password, unlike a number.
+ */
+static bool is_options(const char *text)
 {
-    return !*text || (*text == '-' && !names_secret(text) && all_parts(text, "=", is_path));
+    g_autofree char *copy = g_strdup(text);
+    const char *before = "";
+
+    if (g_regex_match_simple("(?=.*(^| )-u).*(^| )-p[^ ]*[^ 0-9]", text, 0, 0))
+        return false; /* a login, as mysql takes it */
+    for (char *rest = copy, *word; (word = strsep(&rest, " ")); before = word) {
+        const bool may_be_value =
+            *before == '-' && !strchr(before, '=') &&
+            (before[1] == '-' || !word[strspn(word, G_CSET_DIGITS)] || strchr(word, '/'));
+
+        if (*word && ((*word != '-' && !may_be_value) || names_secret(word) ||
+                      !all_parts(word, "=", is_path)))
+            return false;
+    }
+    return true;
 }
 
 /* REST is what follows the scheme. A login has an `@`, which is in no word. */
@@ -271,7 +287,9 @@ static bool is_plain(const char *value)
     if (scheme > 0 && g_str_has_prefix(value + scheme - 1, "://"))
         return !g_str_has_prefix(value, "unix:") && is_plain_url(value + scheme + 2);
     if (*value == '-')
-        return all_parts(value, " ", is_option);
+        return is_options(value);
+    if (g_str_has_prefix(value, "file:"))
+        return is_plain_url(value + strlen("file:"));
     if (is_time(value) || is_duration(value) || all_parts(value, " ", is_glob_or_file))
         return true;
     if (strchr(value, '/'))

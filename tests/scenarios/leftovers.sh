@@ -56,23 +56,25 @@ a_loop_that_is_asleep_when_it_is_ended_holds_the_commit() {
 # @test on ext4 user
 what_a_sleeper_or_its_children_did_before_the_command_ended_holds_the_commit() {
     git init -q
-    printf '%s\n' build/ '*.db' >.gitignore
+    printf '%s\n' build/ '*.db' out/ >.gitignore
     cat >jobs.sh <<'END'
-touch queued
+mkdir out; touch queued
 (cp .gitignore copied; mkdir build; touch build/later /tmp/1; sleep 600; :) &
 (rm queued; touch /tmp/2; sleep 600; :) &
 (touch ignored.db /tmp/3; sleep 600; :) &
+(touch out/results.csv /tmp/5; sleep 600; :) &
 python3 -c '
 import threading, time
 threading.Thread(target=lambda: [open(name, "w").close() for name in ("threaded", "/tmp/4")]).start()
 time.sleep(600)' &
-for i in 1 2 3 4; do until [ -e /tmp/$i ]; do sleep 0.1; done; done
+for i in 1 2 3 4 5; do until [ -e /tmp/$i ]; do sleep 0.1; done; done
 for i in $(seq 300); do touch many; done
 END
     exits 122 uxrun -- sh jobs.sh
     said 'write copied: sh was left running'
     said 'write queued: sh was left running'
     said 'write ignored.db: sh was left running'
+    said 'write out/results.csv: sh was left running'
     said 'write threaded: python3 was left running'
     did_not_say 'write many'
 }

@@ -25,6 +25,7 @@ what_can_be_no_secret_passes() {
         'TAGS=unit,slow' 'NODE_OPTIONS=--max-old-space-size=4096 -v' ADDRESS=127.0.0.1:8080
         OUT=build/out/report.html PREFIX=/opt/not/there DIRS=/opt/a:./b "MADE=$T/tmp.aB3xK9pQ and more/new"
         API_URL=https://auth.example.org:8443/v1/ 'DATABASE_URL=postgres://localhost/dev?sslmode=disable'
+        'OPTS=--dry-run --limit 5 --env test -j 4 -o out/x' DB_URL=file:./test.db
         AUTHOR=alice BYPASS_CACHE=1 PING=1 TOKENIZERS_PARALLELISM=false)
     prints "$(printf '%s\n' "${harmless[@]}")" passed "${harmless[@]}"
 }
@@ -78,7 +79,8 @@ a_secret_stays_out_by_its_value() {
         F=dUmMy7XUtnFEMI/K7MDENG/bPxRfiCY G=/dUmMy7XUtnFEMI+K7MDENG 'H=four dummy words here' \
         I=postgres://me:dummy@localhost/dev J=https://dummy@example.org 'K=https://example.org/?token=dummy' \
         L=https://hooks.example.org/services/T0/B0/dummy M=https://example.org/notify/dUmMy7XUtnFEMI3 \
-        N=--password=dummy O=password=dummy P=123e4567-e89b-12d3-a456-426614174000 Q=me@example.org:/srv
+        N=--password=dummy O=password=dummy P=123e4567-e89b-12d3-a456-426614174000 Q=me@example.org:/srv \
+        'R=-uroot -pdummy' 'S=-p dummy' 'U=--password dummy' 'V=--id=x dummy' X=file:me:dummy@host
 }
 
 # @test on ext4 user
@@ -90,8 +92,10 @@ what_only_the_host_has_stays_out() {
 
 # @test on ext4 user
 only_what_was_set_for_the_command_is_named() {
-    exits 0 env SHELL=/bin/bash bash -c 'export EXPORTED_TOKEN=dummy; uxrun -- true; true'
+    exits 0 env SHELL=/bin/bash bash -c 'set -m; export EXPORTED_TOKEN=dummy; uxrun -- true; true'
     did_not_say withheld
+    exits 0 env SHELL=/bin/bash bash -c 'export SCRIPTS_TOKEN=dummy; uxrun -- true; true'
+    said ': SCRIPTS_TOKEN;'
     INHERITED_TOKEN=dummy exits 0 dash -c 'uxrun -- true; true'
     did_not_say withheld
     DB_PASS=swordfish exits 0 uxrun --check true -- true
