@@ -18,11 +18,6 @@ int ux_server_settle(struct ux_server *server, const struct ux_commit_options *o
     return transaction_settle(reading, options, ret);
 }
 
-void ux_server_note_checked(struct ux_server *server)
-{
-    record_set_text(&server->txn->record->terms.check, NULL);
-}
-
 static int enter(struct ux_server *server, enum txn_state state)
 {
     if (server->txn->record->state == TXN_RUNNING)

@@ -1,6 +1,7 @@
 /* Describing transactions, and entries of the trash. */
 #include "daemon/workspace.h"
 #include "policy/charter.h"
+#include "store/marks.h"
 
 int ux_transaction_check_name(const char *name)
 {
@@ -54,11 +55,13 @@ static char **labels_of(const struct record *record)
 
 struct ux_transaction *transaction_describe(struct store *store, const struct record *record)
 {
+    g_autofree char *stage = record_stage_path(store, record->stage);
     struct ux_transaction shown = {
         .name = g_strdup(record->name),
         .state = transaction_state(store, record),
         .begun = attr_timespec(record->begun).tv_sec,
         .was_interrupted = record->state == TXN_INTERRUPTED,
+        .has_failed_check = mark_is_set(stage, MARK_FAILED_CHECK),
         .frozen = *record->snapshot != '\0',
         .why_live = g_strdup(record->why_live),
         .mountpoint = g_strdup(record->mountpoint),

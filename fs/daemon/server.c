@@ -31,10 +31,13 @@ static int check_mountpoint(const struct store *store, const char *mountpoint)
 static void describe_run(struct record *record, const struct ux_server_options *options,
                          bool is_empty)
 {
+    struct ux_terms terms = options->terms;
+
     record_set_text(&record->command, options->command);
     record_set_list(&record->allowed, options->allowed);
     record_set_list(&record->variables, options->variables);
-    record_set_terms(record, &options->terms);
+    terms.review |= record->terms.review; /* also through a run that commits nothing */
+    record_set_terms(record, &terms);
     record_add_to_list(&record->extras, options->outside.extras);
     record_add_to_list(&record->given_up, options->outside.given_up);
     record_add_to_list(&record->scratch, options->scratch);

@@ -124,9 +124,6 @@ int ux_server_changes(struct ux_server *server, struct ux_changes **ret);
 int ux_server_settle(struct ux_server *server, const struct ux_commit_options *options,
                      struct ux_settled *ret);
 
-/* The next commit, by whatever command, need not run the check of its terms. */
-void ux_server_note_checked(struct ux_server *server);
-
 /* Whether a commit would do anything: change the workspace, if only a time, or keep an errand. */
 bool ux_server_has_work(const struct ux_server *server);
 

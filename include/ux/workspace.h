@@ -59,9 +59,8 @@ int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 /* What its runs asked of a transaction's commit, which holds whatever command makes that. A text
  * that was not given is empty or NULL. */
 struct ux_terms {
-    char *check; /* until it has been run */
-    char *verify, *message;
-    bool review; /* of its last run */
+    char *check, *verify, *message;
+    bool review;
 };
 
 struct ux_transaction {
@@ -69,7 +68,8 @@ struct ux_transaction {
     const char *state;    /* open, mounted, running, interrupted, refused, waiting or dropped */
     int64_t begun;        /* seconds since the epoch */
     bool was_interrupted; /* whatever its state says */
-    bool frozen;          /* its base is a snapshot */
+    bool has_failed_check;
+    bool frozen;                                   /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
     GPtrArray *errands;

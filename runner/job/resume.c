@@ -34,10 +34,6 @@ static void take_over(const struct ux_transaction *interrupted, struct ux_job_op
     resumption->allowed =
         join(options->net.allowed, options->net.allowed, interrupted->allowed, "--allow-net", said);
     resumption->variables = join(options->variables, names, interrupted->variables, "--env", said);
-    if (interrupted->terms.review && options->choice == UX_BY_STATUS) {
-        options->choice = UX_REVIEW;
-        g_string_append(said, " --review");
-    }
     options->net.allowed = resumption->allowed;
     options->variables = resumption->variables;
     if (said->len > 0)
@@ -52,6 +48,10 @@ static void resume(const struct ux_transaction *transaction, struct ux_job_optio
 {
     ux_transaction_take_terms(transaction, &options->check, &options->verification.command,
                               &options->commit.message);
+    if (transaction->terms.review && options->choice == UX_BY_STATUS) {
+        options->choice = UX_REVIEW;
+        g_message("%s still has its --review", transaction->name);
+    }
     if (transaction->was_interrupted)
         take_over(transaction, options, resumption);
 }

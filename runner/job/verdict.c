@@ -77,7 +77,6 @@ static int check(struct job *job)
         return 0;
 
     int status = TRY(job->options->run_check(job->options, job->result));
-    ux_server_note_checked(job->server);
     return ux_transaction_note_check(job->workspace, job->result->transaction, status);
 }
 

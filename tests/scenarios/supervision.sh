@@ -226,3 +226,18 @@ a_kill_after_the_rollback_still_verifies_the_old_files() {
     prints good cat "$T"/seen
     prints good cat a
 }
+
+# @test on ext4 user
+a_killed_verification_of_an_approval_or_a_restore_is_finished_too() {
+    echo bad >a
+    uxrun -- sh -c 'echo good >a'
+    exits 122 uxrun --review --name t -- sh -c 'echo bad >a'
+    exits 137 uxfs approve t --verify "$(cut_short_by "-KILL $caller")"
+    exits 0 uxfs list
+    said 'r2 is undone by r3'
+    exits 137 uxfs restore r0 --verify "$(cut_short_by "-KILL $caller")"
+    prints bad cat a
+    exits 0 uxfs list
+    said 'r4 is undone by r5'
+    prints good cat a
+}

@@ -9,6 +9,13 @@ run_into_conflict() {
     exits 121 uxrun --name t "$@" -- sh -c 'echo BAD >b'
 }
 
+# Leaves transaction t with a check that would fail, and that has not run.
+leave_unchecked() {
+    exits 1 uxrun --check false -- sh -c "$1; exit 1"
+    uxfs recover 1 --name t
+    uxrun --keep --name t -- true
+}
+
 # @test on ext4 user
 a_check_that_a_conflict_put_off_is_run_by_the_commit() {
     run_into_conflict --check '! grep -q BAD b'
@@ -41,10 +48,67 @@ a_new_command_replaces_the_old_one() {
 }
 
 # @test on ext4 user
-a_check_that_has_passed_is_not_run_again_by_an_approval() {
-    exits 122 uxrun --name t --check true -- touch a ~/document
+a_check_that_has_passed_covers_later_work_too() {
+    exits 122 uxrun --name t --check 'grep good a' -- sh -c 'echo good >a; touch ~/document'
+    exits 120 uxrun --name t --scratch ~/document -- sh -c 'echo bad >a'
+    test ! -e a
+}
+
+# @test on ext4 user
+a_check_that_has_failed_runs_again_after_a_mend() {
+    exits 120 uxrun --name t --check 'grep good a' -- sh -c 'echo bad >a'
+    uxrun --name t -- sh -c 'echo good >a'
+    prints good cat a
+}
+
+# @test on ext4 user
+an_approval_overrules_only_a_check_that_has_failed() {
+    exits 122 uxrun --name t --check 'test ! -e b' -- touch a ~/document
+    touch b
+    exits 120 uxfs approve t
+    uxfs status t
     exits 0 uxfs approve t
     did_not_say 'running the check'
+    test -e a
+}
+
+# @test on ext4 user
+a_part_does_not_slip_past_the_check() {
+    leave_unchecked 'touch a b'
+    exits 2 uxfs commit t -- .
+    said 'still has its --check'
+    prints '' ls
+    uxfs commit t --no-check -- a
+    exits 120 uxfs commit t
+    prints a ls
+}
+
+# @test on ext4 user
+a_review_stays_through_later_runs() {
+    exits 122 uxrun --name t --review -- touch a
+    exits 122 uxrun --name t -- true
+    uxrun --name t --keep -- true
+    exits 122 uxrun --name t -- true
+    prints '' ls
+    uxfs approve t
+    prints a ls
+}
+
+# @test on ext4 user
+the_browser_leaves_a_check_to_the_command_line_unless_it_has_failed() {
+    # shellcheck source=tests/support/terminal.sh
+    . "$TESTS"/support/terminal.sh
+    leave_unchecked 'touch a'
+    open_terminal
+    enter 'uxfs timeline'
+    shows 'A a'
+    press c && press y && press Enter
+    shows 'asked for a --check'
+    press x
+    exits 120 uxfs commit t
+    shows 'violation: check'
+    press a && press y && press Enter
+    shows 'done: r1'
 }
 
 # @test on ext4 user
@@ -56,7 +120,7 @@ an_interrupted_run_resumes_with_its_review_and_without_the_locks_of_git() {
     kill -9 $!
     eventually has interrupted uxfs list
     exits 122 uxrun --name t -- git add a
-    said 'resuming t with .*--review'
+    said 't still has its --review'
     uxfs approve t
     prints 'A  a' git status --short
 }

@@ -149,14 +149,15 @@ static char *take_transaction(struct browser *browser)
     return transaction && !transaction->trash.id ? g_strdup(transaction->name) : NULL;
 }
 
-static int check_no_commands(struct ux_workspace *workspace, const char *name,
+/* An approval overrules a check that has failed. */
+static int check_no_commands(struct ux_workspace *workspace, const char *name, bool approves,
                              struct ux_transaction **ret)
 {
     TRY(ux_transaction_choose(workspace, name, ret));
-    if (!*(*ret)->terms.check && !*(*ret)->terms.verify)
+    if ((!*(*ret)->terms.check || (approves && (*ret)->has_failed_check)) && !*(*ret)->terms.verify)
         return 0;
-    return ux_refuse(
-        -EINVAL, "its run asked for a --check or a --verify, which `uxfs commit %s` runs", name);
+    return ux_refuse(-EINVAL, "its run asked for a --check or a --verify, which `uxfs %s %s` runs",
+                     approves ? "approve" : "commit", name);
 }
 
 static void commit(struct browser *browser, const char *approver)
@@ -179,7 +180,7 @@ static void commit(struct browser *browser, const char *approver)
 
     OWNED(ux_transaction) transaction = NULL;
     const int r = steps_prepare(&steps, name, &options)
-                      ?: check_no_commands(browser->workspace, name, &transaction);
+                      ?: check_no_commands(browser->workspace, name, approver, &transaction);
     if (r == 0 && *transaction->terms.message)
         options.message = transaction->terms.message;
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");

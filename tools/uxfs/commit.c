@@ -141,6 +141,21 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
     return 0;
 }
 
+/* An approval overrules a check that has failed, and so does not run it again. */
+static int take_terms(const struct ux_transaction *transaction, bool skips_check,
+                      struct commit_flags *flags)
+{
+    skips_check |= flags->commit.approver && transaction->has_failed_check;
+    if (*flags->commit.paths && *transaction->terms.check && !skips_check)
+        return ux_remedy(ux_refuse(CLI_USAGE,
+                                   "%s still has its --check, which takes a whole transaction: %s",
+                                   transaction->name, transaction->terms.check),
+                         "leave out the paths, or add --no-check to commit them unchecked");
+    ux_transaction_take_terms(transaction, skips_check ? NULL : &flags->check,
+                              &flags->verification.command, &flags->commit.message);
+    return 0;
+}
+
 static int widen(const struct subject *subject, GPtrArray *mounts, GPtrArray *scratch)
 {
     g_auto(GStrv) extras = NULL, given_up = cli_resolve_paths((char **)scratch->pdata);
@@ -159,6 +174,7 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     struct commit_flags flags = {.commit.approver = approver,
                                  .verification = cli_verification(units)};
     const char *destination = NULL;
+    bool skips_check = false;
     const struct cli_option options[] = {
         {"digest", 0, "SHA256", "Approve only the changes that have this digest",
          .text = &flags.commit.digest},
@@ -166,6 +182,7 @@ static int run(struct cli_command command, const char *approver, int argc, char 
         {"request", 0, "NAME", "Let it install that package, or restart that unit",
          .text = &destination},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
+        {"no-check", 0, NULL, "Skip the check that its runs asked for", .flag = &skips_check},
         {"no-restart", 0, NULL, "Drop the restarts that its jobs asked for",
          .flag = &flags.verification.skips_queue},
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
@@ -194,8 +211,7 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     flags.commit.ours = (const char *const *)ours;
     flags.commit.theirs = (const char *const *)theirs;
     flags.commit.paths = (const char *const *)paths;
-    ux_transaction_take_terms(subject.transaction, *paths ? NULL : &flags.check,
-                              &flags.verification.command, &flags.commit.message);
+    TRY(take_terms(subject.transaction, skips_check, &flags));
     return commit_carry_out(&subject, &flags);
 }
 
