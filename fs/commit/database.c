@@ -156,7 +156,8 @@ static void take_main_along(struct judge *judge, struct database *database)
 {
     struct member *main = &database->members[SQLITE_MAIN];
 
-    if (main->name || is_only_read(database) || validation_is_reversal(judge->validation) ||
+    if (g_tree_lookup(database->directory->names, ux_path_name(main->path)) ||
+        is_only_read(database) || validation_is_reversal(judge->validation) ||
         main->now.nlink != 1 || (geteuid() != 0 && main->now.uid != geteuid()))
         return;
     struct image_node *copy = image_add_foreign(

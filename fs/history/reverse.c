@@ -240,29 +240,42 @@ static int find_survivors(struct reverser *reverser)
 
 /*
  * A revision may have changed a database's log and not its main file. If that has been written
- * since, the old log would be played into the wrong pages, so the database stays as it is.
+ * since, the old log would be played into the wrong pages, and removing the new one would lose
+ * rows. STEPS has those of the plan, by path.
  */
+static bool has_moved_on(const struct reverser *reverser, GHashTable *steps, char **files)
+{
+    bool has_log = false;
+
+    for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++) {
+        const struct step *step =
+            g_hash_table_lookup(steps, ux_path_relative(files[i], reverser->plan->top));
+        AUTO(version_clear) struct version now = tree_find(reverser->editor->image, files[i]);
+
+        if (i == SQLITE_MAIN && (step || now.attr.mtime <= reverser->time))
+            return false;
+        has_log |= i != SQLITE_MAIN && (now.attr.size > 0 || (step && step->is.before.size > 0));
+    }
+    return has_log;
+}
+
+/* Such a database stays as it is. */
 static void find_orphans(struct reverser *reverser)
 {
-    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
 
     EACH (struct step, step, reverser->plan->steps)
-        g_hash_table_add(changed, step->path);
+        g_hash_table_insert(steps, step->path, step);
     EACH (struct step, step, reverser->plan->steps) {
-        g_autofree char *path =
-            sqlite_is_side_name(step->path) ? absolute(reverser, step->path) : NULL;
-        g_auto(GStrv) files = path ? sqlite_list_files(reverser->editor->image, path) : NULL;
-
-        if (!files || g_hash_table_contains(
-                          changed, ux_path_relative(files[SQLITE_MAIN], reverser->plan->top)))
+        if (!sqlite_is_side_name(step->path))
             continue;
-        AUTO(version_clear)
-        struct version main = tree_find(reverser->editor->image, files[SQLITE_MAIN]);
+        g_autofree char *path = absolute(reverser, step->path);
+        g_auto(GStrv) files = sqlite_list_files(reverser->editor->image, path);
 
-        if (main.attr.mtime <= reverser->time)
-            continue;
-        conflict(reverser, path, "its database changed since");
-        g_hash_table_add(reverser->orphans, step);
+        if (files && has_moved_on(reverser, steps, files)) {
+            conflict(reverser, path, "its database changed since");
+            g_hash_table_add(reverser->orphans, step);
+        }
     }
 }
 

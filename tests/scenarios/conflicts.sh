@@ -222,6 +222,16 @@ a_commit_of_a_log_alone_can_be_taken_back_after_the_database_has_moved_on() {
     prints $'ok\n501' sqlite3 db 'pragma integrity_check; select count(*) from t'
 }
 
+# @test on ext4 user
+a_run_that_only_read_a_database_can_be_undone_after_a_later_one() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    uxrun -- sh -c 'sqlite3 -readonly db "select count(*) from t" >count'
+    uxrun -- sqlite3 db 'insert into t values(1)'
+    uxfs undo
+    uxfs undo r1
+    prints db ls
+}
+
 # With a second link, the main file is not copied into history.
 # @test on ext4 user
 an_old_log_is_never_put_beside_a_newer_database() {
