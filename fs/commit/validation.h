@@ -144,7 +144,7 @@ struct stale_input {
 /* inputs.c: gives them by `used`. The mode of one that is gone is 0. */
 int inputs_find_stale(const struct validation *validation, struct base *live, GPtrArray **ret);
 
-/* times.c: the times that were changed in the image. Starts out zeroed. */
+/* times.c, timer.c: the times that were changed in the image. Starts out zeroed. */
 struct times {
     GArray *originals;
     GArray *renewals; /* of struct renewal, for the revision */

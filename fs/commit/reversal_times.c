@@ -1,0 +1,102 @@
+/* The times that an undo or a restore gives to what it brings back. docs/commit.md has the rules.
+ */
+#include "commit/revision.h"
+#include "commit/timer.h"
+
+/* Whether a build that PATH may be part of has run since the first revision that is taken back. */
+static bool was_built_since(struct timer *timer, const char *path)
+{
+    AUTO(account_clear) struct account account = {0};
+
+    if (!outputs_have_makefile(timer->outputs, path))
+        return false;
+    if (!timer->outside.is_done &&
+        account_get(timer->plan->store, validation_first_reversed(timer->validation), &account) ==
+            0)
+        timer_look_outside(timer, account.time + TICK);
+    return timer->outside.has_output;
+}
+
+/* make follows a link, and so goes by the time of the file that the link now leads to. */
+static int add_target(struct timer *timer, const struct ux_changes *changes,
+                      const struct version *link, GHashTable *paths)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autofree char *above = g_path_get_dirname(link->path);
+
+    TRY(version_open(changes, link, &content));
+    g_autofree char *text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
+    g_autofree char *path = g_canonicalize_filename(text, above);
+
+    if (!ux_path_below(path, timer->image->home) || g_hash_table_contains(paths, path))
+        return 0;
+    const struct version found = tree_find(timer->image, path);
+    struct version *target = g_memdup2(&found, sizeof found);
+
+    g_ptr_array_add(changes->versions, target);
+    g_hash_table_insert(paths, target->path, target);
+    return 0;
+}
+
+/*
+ * Adds the new version of each path that gets other contents than it has or than it last had, or
+ * that a build has gone without.
+ */
+static int find_replaced(struct timer *timer, const struct ux_changes *changes, GHashTable *paths)
+{
+    g_autoptr(GHashTable) written = tree_names_new();
+
+    for (uint64_t revision = validation_first_reversed(timer->validation);
+         revision < timer->plan->revision; revision++)
+        TRY(revision_add_written(timer->plan->store, revision, written));
+    EACH (const struct change, change, changes->list) {
+        const bool is_absent = change->shown.status == 'A' || change->shown.status == 'R';
+        struct version *new = change->new;
+
+        if (new && (is_absent ? g_hash_table_contains(written, new->path) ||
+                                    was_built_since(timer, new->path)
+                              : g_strcmp0(new->origin, new->path) != 0))
+            g_hash_table_insert(paths, new->path, new);
+    }
+    EACH (const struct change, change, changes->list)
+        if (S_ISLNK(change->shown.new_mode) && was_built_since(timer, change->new->path))
+            TRY(add_target(timer, changes, change->new, paths));
+    return 0;
+}
+
+/*
+ * An output that comes back keeps its old time, since its inputs may have changed since then. A
+ * source whose bytes stay never gets older, since an earlier reversal may have renewed it.
+ */
+int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
+{
+    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+
+    TRY(find_replaced(timer, changes, replaced));
+    EACH (const struct version, version, changes->versions) {
+        const struct timed_file file = timer_file_of(version);
+
+        if (g_hash_table_lookup(replaced, file.path) == version && timer_covers(timer, version) &&
+            file.time <= timer->now && !timer_may_be_output(timer, &file) &&
+            (!file.node || g_hash_table_add(listed, file.node)))
+            g_array_append_val(timer->files, file);
+    }
+    EACH (const struct version, version, changes->versions) {
+        const struct timed_file file = timer_file_of(version);
+        struct attr now;
+
+        if (file.node && !image_has_base_content(file.node) && timer_covers(timer, version) &&
+            !g_hash_table_contains(replaced, file.path) &&
+            base_find(timer->live, file.path, &now, NULL) == 0 && S_ISREG(now.mode) &&
+            now.mtime > file.time && !timer_may_be_output(timer, &file) &&
+            g_hash_table_add(listed, file.node))
+            timer_set(timer, &file, now.mtime);
+    }
+    timer_sort(timer);
+    for (unsigned i = 0; i < timer->files->len; i++) {
+        const bool is_tied = i > 0 && timer_file(timer, i)->time == timer_file(timer, i - 1)->time;
+        timer_set(timer, timer_file(timer, i), is_tied ? timer->times->newest : timer_next(timer));
+    }
+    return 0;
+}

@@ -1,0 +1,177 @@
+#include "commit/timer.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "commit/revision.h"
+#include "git/layout.h"
+
+enum {
+    LOOK_AT_LEAST = 500,   /* entries of the workspace, for files that were written meanwhile */
+    LOOK_PER_FILE = 10,    /* and as many more for each file that commits */
+    LOOK_TO_SAVE = 200000, /* or this many, if that may save a build */
+};
+
+struct original {
+    struct image_node *node;
+    int64_t mtime;
+    uint32_t changed;
+};
+
+void times_init(struct times *times)
+{
+    times->originals = g_array_new(false, false, sizeof(struct original));
+    times->renewals = g_array_new(false, false, sizeof(struct renewal));
+}
+
+struct timed_file *timer_file(const struct timer *timer, unsigned index)
+{
+    return &g_array_index(timer->files, struct timed_file, index);
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    const struct timed_file *a = first, *b = second;
+    return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
+                              : a->is_chosen - b->is_chosen;
+}
+
+void timer_sort(struct timer *timer)
+{
+    g_array_sort(timer->files, compare_times);
+}
+
+int64_t timer_next(struct timer *timer)
+{
+    timer->times->newest = MAX(timer->times->newest, timer->now) + STEP;
+    return timer->times->newest;
+}
+
+static void note_renewal(struct timer *timer, int64_t from, int64_t to)
+{
+    g_array_append_vals(timer->times->renewals, &(struct renewal){from, to}, 1);
+}
+
+/* Only its owner can give a file a time. */
+static void touch_in_place(struct timer *timer, const char *origin, const char *path, int64_t time)
+{
+    struct touch touch = {.is.parts = ATTR_MTIME};
+
+    if (base_find(timer->live, origin, &touch.is.before, NULL) < 0 ||
+        !S_ISREG(touch.is.before.mode) || (geteuid() != 0 && touch.is.before.uid != geteuid()))
+        return;
+    note_renewal(timer, touch.is.before.mtime, time);
+    touch.is.after = touch.is.before;
+    touch.is.after.mtime = time;
+    touch.old_path = g_strdup(ux_path_relative(origin, timer->plan->top));
+    touch.new_path = g_strdup(ux_path_relative(path, timer->plan->top));
+    g_ptr_array_add(timer->plan->touches, g_memdup2(&touch, sizeof touch));
+}
+
+void timer_set(struct timer *timer, const struct timed_file *file, int64_t time)
+{
+    struct image_node *node = file->node;
+
+    if (!node || !image_is_changed(node)) {
+        touch_in_place(timer, file->origin, file->path, time);
+        return;
+    }
+    if (validation_is_reversal(timer->validation))
+        note_renewal(timer, node->attr.mtime, time);
+    g_array_append_vals(timer->times->originals,
+                        &(struct original){node, node->attr.mtime, node->staged.changed}, 1);
+    node->attr.mtime = time;
+    node->staged.changed |= ATTR_MTIME;
+    if (node->loaded_with)
+        node->loaded_with->is_whole = false;
+}
+
+bool timer_covers(const struct timer *timer, const struct version *version)
+{
+    return S_ISREG(version->attr.mode) && !git_keeps_time(version->path) &&
+           !validation_is_remote(timer->validation, version->path);
+}
+
+struct timed_file timer_file_of(const struct version *version)
+{
+    return (struct timed_file){version->attr.mtime, version->path, version->origin,
+                               (struct image_node *)version->node};
+}
+
+bool timer_is_output(const struct timer *timer, const struct timed_file *file)
+{
+    return outputs_include(timer->outputs, file->path, file->node);
+}
+
+bool timer_may_be_output(const struct timer *timer, const struct timed_file *file)
+{
+    return outputs_may_include(timer->outputs, file->path, file->node);
+}
+
+static void look_in(struct timer *timer, const char *directory, const struct source *source)
+{
+    g_autoptr(GPtrArray) names = NULL;
+
+    if (source->attached || base_list(timer->live, source, directory, &names) < 0)
+        return;
+    EACH (const struct listed, listed, names) {
+        g_autofree char *path = ux_path_join(directory, listed->name);
+        struct source *own;
+        struct attr attr;
+
+        if (timer->outside.has_output || --timer->outside.budget < 0)
+            return;
+        if (strcmp(listed->name, ".git") == 0 || base_find(timer->live, path, &attr, &own) < 0)
+            continue;
+        if (S_ISDIR(attr.mode))
+            look_in(timer, path, own);
+        if (!S_ISREG(attr.mode) || attr.mtime < timer->outside.since ||
+            volatiles_cover(timer->validation->volatiles, path))
+            continue;
+        timer->outside.has_any = true;
+        timer->outside.has_output = outputs_include(timer->outputs, path, NULL);
+    }
+}
+
+void timer_look_outside(struct timer *timer, int64_t since)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (timer->outside.is_done)
+        return;
+    timer->outside.is_done = true;
+    timer->outside.since = since - TICK;
+    timer->outside.budget = MAX(timer->records_times ? LOOK_TO_SAVE : LOOK_AT_LEAST,
+                                (int64_t)timer->files->len * LOOK_PER_FILE);
+    if (base_find(timer->live, timer->image->home, &attr, &source) == 0)
+        look_in(timer, timer->image->home, source);
+    timer->outside.has_any |= timer->outside.budget < 0;
+}
+
+/* The kernel stamps files from a clock that lags, and what is written next must not look older. */
+void times_await(const struct times *times)
+{
+    enum {
+        PAUSE_MICROSECONDS = 200,
+        PAUSES = 10000 /* in case the clock is set back */
+    };
+    struct timespec now;
+
+    for (int i = 0; i < PAUSES && clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 &&
+                    attr_time(now) <= times->newest;
+         i++)
+        g_usleep(PAUSE_MICROSECONDS);
+}
+
+void times_clear(struct times *times)
+{
+    for (unsigned i = times->originals ? times->originals->len : 0; i-- > 0;) {
+        const struct original *original = &g_array_index(times->originals, struct original, i);
+
+        original->node->attr.mtime = original->mtime;
+        original->node->staged.changed = original->changed;
+    }
+    g_clear_pointer(&times->originals, g_array_unref);
+    g_clear_pointer(&times->renewals, g_array_unref);
+}
