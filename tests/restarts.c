@@ -18,9 +18,10 @@ TEST_BASES(restarts, a_job_that_breaks_nginx_leaves_it_running_on_the_old_files,
            "curl -s localhost; jq -c '.failed_verification | [.unit, .undone_by, .status_after]' ~/result\n"
            "steps restart | tail -n4; uxfs stats --json | jq .rolled_back"),
         "hello\n[\"nginx.service\",3,0]\nnginx.service begun\nnginx.service failed\nnginx.service begun\nnginx.service done\n1\n");
+    /* systemd's own retry of the unit may come between the undo and our restart, and add a line. */
     prints(
         AS(alice,
-           "status_of web sh -c 'echo false >app.conf; uxfs request restart app'; systemctl is-active app; cat /run/greetings"),
+           "status_of web sh -c 'echo false >app.conf; uxfs request restart app'; systemctl is-active app; head -n2 /run/greetings"),
         "120\nactive\nhello\nhello\n");
 }
 
@@ -61,7 +62,7 @@ TEST_ON(restarts, the_browser_takes_the_same_path, ext4, root)
         "source $TESTS/support/terminal.sh; open_terminal\n"
         "enter \"bash -c 'source $TESTS/support/machine.sh; admin \\\"uxfs timeline\\\"'\"; shows good\n"
         "press s; enter app; press j; shows '^\\+false'; press r; shows 'Then restart app'; press y; press Enter\n"
-        "shows 'restart +app.service failed'; shows 'rollback +done.*the old files pass'; admin 'cat /run/greetings'",
+        "shows 'restart +app.service failed'; shows 'rollback +done.*the old files pass'; admin 'head -n3 /run/greetings'",
         "hello\nnew\nnew\n");
 }
 
