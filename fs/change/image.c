@@ -280,3 +280,42 @@ void image_free(struct image *image)
     g_free(image->top);
     g_free(image);
 }
+
+struct image_node *image_directory_at(struct image *image, const char *path)
+{
+    struct image_node *node = g_hash_table_lookup(image->origins, path);
+    g_autofree char *above = g_path_get_dirname(path);
+    struct witness seen = {0};
+
+    if (node)
+        return node->names && (node->placed || node == image->root) ? node : NULL;
+    struct image_node *parent = image_directory_at(image, above);
+    if (!parent || image_name_at(image, path) ||
+        base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))
+        return NULL;
+    node = image_add_node(image, 0, &seen.attr,
+                          &(struct staged){.base = seen.attr, .origin = g_strdup(path)});
+    node->placed = image_add_name(image, parent, ux_path_name(path), node, &seen);
+    return node;
+}
+
+void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime)
+{
+    g_autofree char *above = g_path_get_dirname(origin);
+    struct image_node *node = g_hash_table_lookup(image->origins, origin);
+
+    if (!node || !node->placed) {
+        struct image_node *parent = image_directory_at(image, above);
+
+        if (!parent)
+            return;
+        node = image_add_node(image, 0, attr,
+                              &(struct staged){.base = *attr, .origin = g_strdup(origin)});
+        node->placed =
+            image_add_name(image, parent, ux_path_name(origin), node, &(struct witness){*attr});
+    }
+    node->attr.mtime = mtime;
+    node->staged.changed |= ATTR_MTIME;
+    for (; node && !node->is_touched; node = node->placed ? node->placed->parent : NULL)
+        node->is_touched = true;
+}

@@ -18,6 +18,7 @@ struct image_node {
     GTree *names;              /* a directory's struct image_name, by name */
     struct image_name *placed; /* the names by which it can be reached, as of the last survey */
     bool was_placed;           /* at any survey */
+    bool is_touched;           /* image_touch() gave a time to it, or to something in it */
     GBytes *bytes;             /* inline contents that are in no stage */
 
     /* CONTENT_FOREIGN: a file of the store or of a snapshot. A directory has all its names. */
@@ -76,6 +77,9 @@ struct image_name *image_add_name(struct image *image, struct image_node *parent
 /* The row for a path of the base, wherever its directory is now. May be NULL. */
 struct image_name *image_name_at(const struct image *image, const char *origin);
 
+/* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
+struct image_node *image_directory_at(struct image *image, const char *path);
+
 /* The path of the base that NAME stands for, or NULL in a new directory. */
 char *image_name_origin(const struct image_name *name);
 
@@ -100,6 +104,9 @@ static inline bool image_is_changed(const struct image_node *node)
 
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image, const char *workspace);
+
+/* Gives a time to the base's file at ORIGIN, which has ATTR and keeps its contents. */
+void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime);
 
 /* transient.c */
 bool image_is_left_by_git(struct image *image, const struct image_name *name);

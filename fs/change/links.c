@@ -37,31 +37,13 @@ static void account(struct search *search, const struct attr *attr)
     }
 }
 
-/* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
-static struct image_node *directory_at(struct image *image, const char *path)
-{
-    struct image_node *node = g_hash_table_lookup(image->origins, path);
-    g_autofree char *above = g_path_get_dirname(path);
-    struct witness seen = {0};
-
-    if (node)
-        return node->names && (node->placed || node == image->root) ? node : NULL;
-    struct image_node *parent = directory_at(image, above);
-    if (!parent || image_name_at(image, path) ||
-        base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))
-        return NULL;
-    node = image_add_node(image, 0, &seen.attr,
-                          &(struct staged){.base = seen.attr, .origin = g_strdup(path)});
-    node->placed = image_add_name(image, parent, ux_path_name(path), node, &seen);
-    return node;
-}
-
 static void add_link(struct search *search, const char *above, const char *path,
                      const struct attr *attr)
 {
     struct wanted *wanted = wanted_for(search, attr);
-    struct image_node *parent =
-        wanted && !image_name_at(search->image, path) ? directory_at(search->image, above) : NULL;
+    struct image_node *parent = wanted && !image_name_at(search->image, path)
+                                    ? image_directory_at(search->image, above)
+                                    : NULL;
 
     if (!parent)
         return;

@@ -152,6 +152,11 @@ static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t 
 }
 
 /* What a commit added to the image for its own use has no id, and a view has no need of it. */
+static bool is_served(const struct image_node *node)
+{
+    return node->id ? node->id != STAGE_WORKSPACE : node->foreign || node->is_touched;
+}
+
 static int write_back(struct storer *storer, const struct image_node *node, bool is_empty)
 {
     struct staged staged = node->staged;
@@ -169,8 +174,7 @@ static int write_back(struct storer *storer, const struct image_node *node, bool
     if (!node->names || is_empty)
         return 0;
     EACH_IN_TREE (struct image_name, name, node->names) {
-        if (name->node &&
-            (name->node->id == STAGE_WORKSPACE || (!name->node->id && !name->node->foreign)))
+        if (name->node && !is_served(name->node))
             continue;
         if (name->node)
             TRY(write_back(storer, name->node, false));

@@ -131,7 +131,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 {
     AUTO(validation_clear) struct validation validation = {.top = -1};
     OWNED(base) live = NULL;
-    OWNED(plan) unused = NULL;
+    OWNED(plan) plan = NULL;
     OWNED(ux_changes) changes = NULL;
     AUTO(times_clear) struct times times = {0};
     uint64_t revision;
@@ -146,9 +146,13 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
     if (result->conflicts)
         return 0;
     TRY(catalog_next(request->store, "revision", &revision));
-    TRY(plan_new(request->store, request->image->top, revision, &unused));
+    TRY(plan_new(request->store, request->image->top, revision, &plan));
     TRY(changes_list(request->image, &changes));
-    TRY(times_choose(&validation, live, changes, unused, &times));
+    TRY(times_choose(&validation, live, changes, plan, &times));
+    EACH (const struct touch, touch, plan->touches) {
+        g_autofree char *origin = ux_path_join(plan->top, touch->old_path);
+        image_touch(request->image, origin, &touch->is.before, touch->is.after.mtime);
+    }
     times_await(&times);
     g_array_set_size(times.originals, 0); /* so that the image keeps the new ones */
     return 0;

@@ -358,3 +358,33 @@ an_undo_that_points_a_link_back_makes_its_output_stale() {
     uxfs undo
     prints A made out
 }
+
+# @test all
+a_check_rebuilds_from_an_input_that_changed_outside() {
+    mkdir -p src/deep
+    printf 'out: src/deep/in own\n\tcat $^ >$@\n' >Makefile
+    echo old | tee own >src/deep/in
+    keep 'echo job >own; make -s'
+    edit src/deep/in new
+    exits 120 uxfs commit t --check 'make -s && grep -x old out'
+    uxfs commit t --check 'make -s && grep -x new out'
+    prints $'new\njob' made out
+}
+
+# @test bases user
+a_check_rebuilds_from_an_input_that_theirs_has_kept() {
+    project
+    keep 'echo job | tee in >in2; make -s'
+    edit in new
+    uxfs commit t --theirs in --check 'make -q out2 && make -s && grep -x new out'
+}
+
+# @test bases user
+a_check_rebuilds_from_a_moved_input() {
+    project
+    echo spare >spare
+    tick
+    touch out
+    keep 'mv spare in'
+    uxfs commit t --check 'make -s && grep -x spare out'
+}
