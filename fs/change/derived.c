@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "change/sqlite.h"
 #include "git/ignore.h"
 #include "sys/files.h"
 
@@ -141,6 +142,18 @@ static bool is_in_output(struct derived *derived, const char *directory, bool by
     return is_in_output(derived, above, by_name, asks_git);
 }
 
+/* A database may have any name. This goes by the workspace's file. */
+static bool is_database(const char *path)
+{
+    g_autofree char *main = sqlite_main_path(path);
+    struct attr attr;
+
+    if (attr_read(AT_FDCWD, main, &attr, NULL) < 0 || !sqlite_may_be_database(&attr))
+        return false;
+    AUTO_FD fd = open(main, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && sqlite_has_header(fd);
+}
+
 bool derived_covers(struct derived *derived, const char *path, bool is_directory)
 {
     g_autofree char *directory = is_directory ? g_strdup(path) : g_path_get_dirname(path);
@@ -148,6 +161,9 @@ bool derived_covers(struct derived *derived, const char *path, bool is_directory
         !is_directory && is_among(build_files, path) && !has_own_rules(derived, path);
 
     if (!by_itself && !is_in_output(derived, directory, !is_among(precious_files, path), true))
+        return false;
+    if (!by_itself && !is_directory && !is_in_output(derived, directory, false, true) &&
+        is_database(path))
         return false;
     return (is_directory ? git_ignores_entries(derived->git, path)
                          : git_ignores(derived->git, path)) &&

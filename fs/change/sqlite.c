@@ -5,6 +5,8 @@
 #include "sys/files.h"
 #include "ux/path.h"
 
+static const char header[] = "SQLite format 3";
+
 const char *const sqlite_suffixes[SQLITE_FILES] = {"", "-wal", "-journal", "-shm"};
 
 bool sqlite_may_be_database(const struct attr *attr)
@@ -15,21 +17,24 @@ bool sqlite_may_be_database(const struct attr *attr)
     return S_ISREG(attr->mode) && attr->size > 0 && attr->size % LEAST_PAGE == 0;
 }
 
+bool sqlite_has_header(int fd)
+{
+    char start[sizeof header] = "";
+
+    file_read(fd, start, sizeof start, 0);
+    return memcmp(start, header, sizeof header) == 0;
+}
+
 bool sqlite_is_database(const struct image *image, const struct image_node *node, struct base *base,
                         const char *origin, const struct attr *attr)
 {
-    static const char header[] = "SQLite format 3";
     AUTO(content_close) struct content content = CONTENT_NONE;
-    char start[sizeof header] = "";
 
     if (!sqlite_may_be_database(attr) || content_open(image, node, base, origin, &content) < 0 ||
         content.size < sizeof header)
         return false;
-    if (content.bytes)
-        memcpy(start, g_bytes_get_data(content.bytes, NULL), sizeof start);
-    else
-        file_read(content.fd, start, sizeof start, 0);
-    return memcmp(start, header, sizeof header) == 0;
+    return content.bytes ? memcmp(g_bytes_get_data(content.bytes, NULL), header, sizeof header) == 0
+                         : sqlite_has_header(content.fd);
 }
 
 static bool has_database(const struct image *image, const char *path)

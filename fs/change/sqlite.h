@@ -21,6 +21,8 @@ char *sqlite_main_path(const char *path);
  */
 bool sqlite_may_be_database(const struct attr *attr);
 
+bool sqlite_has_header(int fd);
+
 /* Whether the file that has ATTR is a main file. The rest is as for content_open(). */
 bool sqlite_is_database(const struct image *image, const struct image_node *node, struct base *base,
                         const char *origin, const struct attr *attr);

@@ -125,15 +125,17 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
     if (name && judge_drop_times(judge, name))
         return false;
     const char *path = node->staged.origin;
-    enum winner winner = judge_ask_options(judge, path);
+    const bool is_no_dispute = name && was_made_again(judge, node, now) &&
+                               !judge_has_own_rule(judge, path, DISPUTE_DIRECTORY);
+    const bool is_lost = !S_ISDIR(now->mode) && database_has_lone_log(judge, node);
+    const enum winner winner = judge_decide_as(
+        judge, is_no_dispute ? OURS : judge_ask_options(judge, path), path,
+        is_lost     ? "this directory was removed outside, with a database of which the "
+                      "transaction has only a log: only --theirs settles this"
+        : now->mode ? "this directory was replaced outside"
+                    : "this directory was removed outside",
+        DISPUTE_DIRECTORY | (is_lost ? DISPUTE_ONLY_THEIRS : 0));
 
-    if (winner == NO_ONE && name && was_made_again(judge, node, now) &&
-        !judge_has_own_rule(judge, path, DISPUTE_DIRECTORY))
-        winner = OURS;
-    winner = judge_decide_as(judge, winner, path,
-                             now->mode ? "this directory was replaced outside"
-                                       : "this directory was removed outside",
-                             DISPUTE_DIRECTORY);
     if (winner == THEIRS && name) {
         judge_give_up(judge, name);
     } else if (winner == THEIRS) {
@@ -270,7 +272,8 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
             name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
         name->forced = true;
         /* A file that was moved takes an edit along, unless it was set aside for a new version. */
-        if (!unasked && node && carrier(judge, path) && old != node && !old->names &&
+        if (!unasked && carrier(judge, path) && old != node &&
+            (old->names ? !attr_same_inode(now, &old->staged.base) : node != NULL) &&
             settle_can_copy(judge->image, old))
             return settle_copy(judge->image, old);
         if (carrier(judge, path) && attr_same_type(now, &old->attr))
@@ -302,7 +305,7 @@ static int judge_origin(struct judge *judge, struct image_name *name)
                      (is_lost ? DISPUTE_ONLY_THEIRS : 0) | dispute_over(&staged->base) |
                          (image_is_in_place(name) ? 0 : DISPUTE_PRECIOUS));
 
-    if (winner == OURS && usable)
+    if (winner == OURS && usable && !(is_copied && name->node->names))
         staged->base = now;
     else if (winner == OURS && is_copied)
         TRY(settle_copy(judge->image, name->node));

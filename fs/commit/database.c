@@ -34,6 +34,36 @@ static bool is_database(struct judge *judge, const char *path, const struct attr
             sqlite_is_database(judge->image, node, judge->live, path, &node->attr));
 }
 
+/* Whether the transaction found what may be a database at PATH, wherever that is by now. */
+static bool was_seen(struct judge *judge, const char *path)
+{
+    const struct image *image = judge->image;
+    struct witness seen = {0};
+
+    return image->stage &&
+           stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &seen) == 0 &&
+           sqlite_may_be_database(&seen.attr);
+}
+
+static bool is_lone_log(struct judge *judge, const struct image_name *name)
+{
+    if (!name->node || !sqlite_is_side_name(name->name) || !name->parent->staged.origin)
+        return false;
+    g_autofree char *path = image_name_origin(name), *main = sqlite_main_path(path);
+
+    return name->node->attr.size > 0 && !g_str_has_suffix(path, sqlite_suffixes[SQLITE_SHM]) &&
+           !g_tree_lookup(name->parent->names, ux_path_name(main)) && was_seen(judge, main);
+}
+
+bool database_has_lone_log(struct judge *judge, const struct image_node *directory)
+{
+    EACH_IN_TREE (struct image_name, name, directory->names)
+        if (name->node && name->node->names ? database_has_lone_log(judge, name->node)
+                                            : is_lone_log(judge, name))
+            return true;
+    return false;
+}
+
 static int load(struct judge *judge, const char *main, struct database *database)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -73,6 +103,42 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
     return member->now.ctime > request->transaction->begun;
 }
 
+/* A job's locks do not reach the workspace, so on a live base others write under its connections.
+ */
+static bool may_be_mixed(const struct database *database)
+{
+    for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++) {
+        const struct image_name *name = database->members[i].name;
+
+        if (name && name->node && name->node->staged.changed & COPIED_LATE)
+            return true;
+    }
+    return false;
+}
+
+/* The node that takes the workspace's own file to another path, or NULL. */
+static struct image_node *find_moved(const struct judge *judge, const struct member *member)
+{
+    struct image_node *node = g_hash_table_lookup(judge->image->origins, member->path);
+
+    return member->name && node && node->placed && member->name->node != node &&
+                   image_has_base_content(node)
+               ? node
+               : NULL;
+}
+
+/* Whether the transaction moved a file of which only the workspace's changed version is left. */
+static bool has_lost_moved(const struct judge *judge, const struct database *database)
+{
+    for (int i = 0; i < SQLITE_FILES; i++) {
+        const struct image_node *moved = find_moved(judge, &database->members[i]);
+
+        if (moved && !settle_can_copy(judge->image, moved))
+            return true;
+    }
+    return false;
+}
+
 /* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
 static char *find_dispute(struct judge *judge, const struct database *database, unsigned *dispute)
 {
@@ -94,6 +160,16 @@ static char *find_dispute(struct judge *judge, const struct database *database, 
             *dispute |= DISPUTE_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction has only a log for "
                             "it: only --theirs settles this");
+        }
+        if (!validation_is_reversal(judge->validation) && has_lost_moved(judge, database)) {
+            *dispute |= DISPUTE_ONLY_THEIRS;
+            return g_strdup("this database changed outside, and the transaction moved it without a "
+                            "copy: only --theirs settles this");
+        }
+        if (may_be_mixed(database)) {
+            *dispute |= DISPUTE_ONLY_THEIRS;
+            return g_strdup("this database changed outside while the transaction was using it, so "
+                            "its copy may be corrupt: only --theirs settles this");
         }
         return g_strdup_printf("this database changed on both sides; %s changed outside",
                                ux_path_name(database->members[i].path));
@@ -122,12 +198,15 @@ static enum winner ask_options(const struct judge *judge, const struct database 
     return particular != NO_ONE ? particular : general;
 }
 
-static void settle(struct judge *judge, struct database *database, enum winner winner)
+static int settle(struct judge *judge, struct database *database, enum winner winner)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
         struct member *member = &database->members[i];
         const struct witness found = {member->now};
+        struct image_node *moved = winner == OURS ? find_moved(judge, member) : NULL;
 
+        if (moved && settle_can_copy(judge->image, moved))
+            TRY(settle_copy(judge->image, moved));
         if (member->name && winner == THEIRS)
             judge_give_up(judge, member->name);
         else if (member->name && winner == OURS)
@@ -136,6 +215,7 @@ static void settle(struct judge *judge, struct database *database, enum winner w
             image_add_name(judge->image, database->directory, ux_path_name(member->path), NULL,
                            &found);
     }
+    return 0;
 }
 
 /* A reader may leave nothing but a new index, or an empty log. */
@@ -171,7 +251,7 @@ static void take_main_along(struct judge *judge, struct database *database)
 }
 
 /* Returns whether there was a dispute. */
-static bool judge_members(struct judge *judge, struct database *database)
+static int judge_members(struct judge *judge, struct database *database)
 {
     unsigned dispute = 0;
     bool is_touched = false;
@@ -189,7 +269,7 @@ static bool judge_members(struct judge *judge, struct database *database)
             ? THEIRS
             : judge_decide_as(judge, ask_options(judge, database),
                               database->members[SQLITE_MAIN].path, reason, dispute);
-    settle(judge, database, winner);
+    TRY(settle(judge, database, winner));
     judge->again |= winner != NO_ONE;
     for (int i = 0; i < SQLITE_FILES; i++)
         g_hash_table_add(judge->databases, g_strdup(database->members[i].path));
@@ -208,7 +288,8 @@ int database_judge(struct judge *judge, struct image_name *name, const char *pat
     if (sqlite_is_side_name(path))
         TRY(judge_look(judge, main, &attr));
     if (strlen(ux_path_name(main)) + strlen(sqlite_suffixes[SQLITE_JOURNAL]) > NAME_MAX ||
-        validation_is_remote(judge->validation, path) || !is_database(judge, main, &attr))
+        validation_is_remote(judge->validation, path) ||
+        !(is_database(judge, main, &attr) || is_lone_log(judge, name)))
         return false;
     TRY(load(judge, main, &database));
     return judge_members(judge, &database);

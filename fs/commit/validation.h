@@ -132,6 +132,10 @@ int busy_check_again(const struct validation *validation, struct plan *plan, con
 int database_judge(struct judge *judge, struct image_name *name, const char *path,
                    const struct attr *now);
 
+/* Whether the transaction wrote a log in or below DIRECTORY, but not the database that it is for.
+ */
+bool database_has_lone_log(struct judge *judge, const struct image_node *directory);
+
 /* A file that the workspace will have, with other contents than those that the transaction used. */
 struct stale_input {
     int64_t used; /* since when */

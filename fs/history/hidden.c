@@ -2,6 +2,7 @@
  * On a live base, a past state shows whatever the next commit displaced, or what is there now. If
  * that was written after the revision, an outside edit has taken the place of the state itself.
  */
+#include "change/sqlite.h"
 #include "history/past.h"
 
 struct finder {
@@ -25,6 +26,15 @@ static int check(void *context, const struct version *unused, const struct versi
         g_ptr_array_add(finder->hidden,
                         ux_path_between(finder->past->store->workspace, version->path));
     return 0;
+}
+
+static void check_all(struct finder *finder, const char *path)
+{
+    const struct image *image = finder->past->editor->image;
+    AUTO(version_clear) struct version top = tree_find(image, path);
+
+    check(finder, NULL, &top);
+    tree_walk(image, &top, check, finder);
 }
 
 /* The state before the oldest revision is as of that revision. Returns whether there is anything to
@@ -60,9 +70,12 @@ int hidden_find(const struct past *past, uint64_t revision, const char *const *p
     for (paths = paths ?: (const char *const *)all; *paths; paths++) {
         if (is_in_snapshot(past, *paths))
             continue;
-        AUTO(version_clear) struct version top = tree_find(past->editor->image, *paths);
-        check(&finder, NULL, &top);
-        tree_walk(past->editor->image, &top, check, &finder);
+        g_auto(GStrv) database = sqlite_list_files(past->editor->image, *paths);
+
+        if (!database)
+            check_all(&finder, *paths);
+        for (char **file = database; file && *file; file++)
+            check_all(&finder, *file);
     }
     return 0;
 }

@@ -259,7 +259,23 @@ static bool has_moved_on(const struct reverser *reverser, GHashTable *steps, cha
     return has_log;
 }
 
-/* Such a database stays as it is. */
+/* A reader leaves an index and an empty log, which the next program uses or removes. */
+static bool is_spent(const struct reverser *reverser, GHashTable *steps, char **files,
+                     const char *path)
+{
+    AUTO(version_clear) struct version now = tree_find(reverser->editor->image, path);
+
+    for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++) {
+        const struct step *step =
+            g_hash_table_lookup(steps, ux_path_relative(files[i], reverser->plan->top));
+
+        if (step && (i != SQLITE_WAL || step->is.before.size > 0 || step->is.after.size > 0))
+            return false;
+    }
+    return reverser->conflicts && (!now.attr.mode || now.attr.mtime > reverser->time);
+}
+
+/* The files of either kind stay as they are. */
 static void find_orphans(struct reverser *reverser)
 {
     g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
@@ -272,7 +288,9 @@ static void find_orphans(struct reverser *reverser)
         g_autofree char *path = absolute(reverser, step->path);
         g_auto(GStrv) files = sqlite_list_files(reverser->editor->image, path);
 
-        if (files && has_moved_on(reverser, steps, files)) {
+        if (files && is_spent(reverser, steps, files, path)) {
+            g_hash_table_add(reverser->orphans, step);
+        } else if (files && has_moved_on(reverser, steps, files)) {
             conflict(reverser, path, "its database changed since");
             g_hash_table_add(reverser->orphans, step);
         }

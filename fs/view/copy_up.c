@@ -186,8 +186,11 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum
     TRY(copy_up_xattrs(view, node));
     for (struct entry *entry = node->names; entry; entry = entry->alias)
         witness_content(view, entry);
-    if (S_ISREG(node->attr.mode) && keep > 0)
-        return copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace);
+    if (S_ISREG(node->attr.mode) && keep > 0) {
+        TRY(copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace));
+        witness_copy(view, node);
+        return 0;
+    }
     if (S_ISLNK(node->attr.mode))
         TRY(content_bytes(view, node, &bytes));
     content_set_bytes(view, node, bytes ?: g_bytes_new(NULL, 0));

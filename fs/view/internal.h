@@ -356,6 +356,8 @@ bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);
 int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret);
 void witness_content(struct view *view, struct entry *entry);
+void witness_copy(struct view *view,
+                  struct node *node); /* just after its contents were copied up */
 
 /* content.c */
 int content_bytes(struct view *view, struct node *node, GBytes **ret);

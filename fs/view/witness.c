@@ -122,3 +122,23 @@ void witness_content(struct view *view, struct entry *entry)
         seen->content = git_fingerprint_file(path, fd, now.size);
     writer_mark_entry(view, entry);
 }
+
+/* What a program writes into the copy may rest on what it read from an earlier version. */
+void witness_copy(struct view *view, struct node *node)
+{
+    const struct entry *entry = node->names;
+    struct attr now;
+
+    if (!entry || !is_witnessed(node->source))
+        return;
+    g_autofree char *path = entry_origin(entry);
+    const struct attr *seen = entry->replaced && g_strcmp0(path, node->staged->origin) == 0
+                                  ? &entry->replaced->attr
+                                  : &node->staged->base;
+
+    if (base_find(view->base, node->staged->origin, &now, NULL) == 0 && now.mode &&
+        !attr_same_identity(&now, seen)) {
+        node->staged->changed |= COPIED_LATE;
+        writer_mark_node(view, node);
+    }
+}

@@ -172,6 +172,25 @@ a_database_never_gets_the_other_sides_log() {
     prints 1 sqlite3 db 'select * from t'
 }
 
+# @test bases user
+a_database_that_changed_under_a_connection_never_commits_corrupt() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x); create table s(x)'
+    start_job 'cat db >/dev/null' 'sqlite3 db "insert into s values(1)"' --name t
+    sqlite3 db 'insert into t select randomblob(500) from generate_series(1, 50)'
+    finish_job >"$T"/status
+    prints 121 cat "$T"/status
+    if [ "$(stat -fc %T .)" = btrfs ]; then
+        uxfs commit t --ours db
+        prints $'ok\n1' sqlite3 db 'pragma integrity_check; select count(*) from s'
+    else
+        exits 121 uxfs commit t --ours db
+        said 'conflict: db: .*may be corrupt: only --theirs'
+        has 'INSERT INTO s' uxrun --trial --name t -- sqlite3 db .dump
+        uxfs commit t --theirs db
+        prints $'ok\n50' sqlite3 db 'pragma integrity_check; select count(*) from t'
+    fi
+}
+
 # Leaves the statement in the log, as a server that crashes does.
 crash_after() { sqlite3 db '.dbconfig no_ckpt_on_close on' "$1"; }
 
@@ -230,6 +249,102 @@ a_run_that_only_read_a_database_can_be_undone_after_a_later_one() {
     uxfs undo
     uxfs undo r1
     prints db ls
+}
+
+# @test bases user
+a_run_that_only_read_a_database_can_be_undone_whatever_became_of_its_log() {
+    local query='sqlite3 -readonly db "select count(*) from t" >count'
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    uxrun -- sh -c "$query"
+    sqlite3 db 'insert into t values(1)'
+    uxfs undo
+    prints db ls
+    uxrun -- sh -c "$query"
+    eventually "touch $T/now; test $T/now -nt $(store)/catalog"
+    crash_after 'insert into t values(2)'
+    uxfs undo
+    test ! -e count
+    prints 2 sqlite3 db 'select count(*) from t'
+}
+
+# @test bases user
+a_log_never_commits_without_its_database() {
+    mkdir d
+    sqlite3 d/db 'pragma journal_mode=wal; create table t(x)'
+    uxrun --keep --name t -- sqlite3 d/db '.dbconfig no_ckpt_on_close on' 'insert into t values(1)'
+    mv d/db d/moved
+    exits 121 uxfs commit t --ours .
+    said 'conflict: d/db: .*only a log'
+    mv d/moved d/db
+    mv d e
+    exits 121 uxfs commit t --ours .
+    said 'conflict: d: .*only a log'
+    mv e d
+    uxfs commit t
+    prints 1 sqlite3 d/db 'select * from t'
+}
+
+# @test bases user
+a_moved_database_never_gets_a_log_for_other_pages() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    keep 'mv db new; sqlite3 new ".dbconfig no_ckpt_on_close on" "insert into t values(1)"'
+    sqlite3 db 'insert into t select hex(randomblob(100)) from generate_series(1, 500)'
+    if [ "$(stat -fc %T .)" = btrfs ]; then
+        uxfs commit t --ours .
+        prints $'ok\n1' sqlite3 new 'pragma integrity_check; select count(*) from t'
+    else
+        exits 121 uxfs commit t --ours .
+        said 'conflict: db: .*moved it without a copy'
+        uxfs commit t --theirs .
+        prints $'ok\n500' sqlite3 db 'pragma integrity_check; select count(*) from t'
+    fi
+}
+
+# @test on ext4 user
+a_restore_of_a_database_names_a_log_that_was_written_outside() {
+    sqlite3 db 'pragma journal_mode=wal; create table t(x)'
+    uxrun -- sqlite3 db 'insert into t values(1)'
+    eventually "touch $T/now; test $T/now -nt $(store)/catalog"
+    crash_after 'insert into t values(2)'
+    exits 0 uxfs restore r1 -- db
+    said 'db-wal'
+}
+
+# @test on ext4 user
+a_database_in_a_build_directory_is_precious_under_any_name() {
+    repository build/
+    mkdir build
+    sqlite3 build/state 'create table t(x)'
+    keep 'sqlite3 build/state "insert into t values(1)"'
+    sqlite3 build/state 'insert into t values(2)'
+    exits 121 uxfs commit t
+    said 'conflict: build/state: '
+}
+
+# @test bases user
+theirs_spares_what_is_no_conflict_in_a_directory_that_was_made_again() {
+    mkdir d
+    echo old | tee d/a >d/b
+    keep 'echo job | tee d/a d/b >d/new'
+    cp -r d copy && rm -r d && mv copy d
+    echo outside >d/a
+    uxfs commit t --theirs .
+    prints $'outside\njob\njob' cat d/a d/b d/new
+}
+
+# @test on btrfs user
+ours_moves_the_directory_that_the_job_saw() {
+    mkdir -p m/sub
+    echo old >m/sub/a
+    keep 'mv m a'
+    uxrun --keep --name u -- mv m z
+    rm -r m && mkdir m && echo outside >m/other
+    uxfs commit t --ours .
+    prints a/sub/a find a -type f
+    uxfs undo
+    prints outside cat m/other
+    uxfs commit u --ours .
+    prints ./z/sub/a find . -type f
 }
 
 # With a second link, the main file is not copied into history.

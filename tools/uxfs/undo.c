@@ -15,7 +15,7 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
     if (ux_commit_is_only_held(result))
         cli_say("hint: stop each process that is named above, then run the same command again");
     else if (reversal->is_undo)
-        cli_say("hint: undo the later revisions first; or `%s restore r%" PRIu64
+        cli_say("hint: first undo any later revision that changed it; or `%s restore r%" PRIu64
                 " -- PATH` replaces a later edit, and keeps it in history",
                 uxfs, reversal->revision - 1);
 }
