@@ -48,50 +48,93 @@ static bool wraps(char **line, char **ours)
            g_strv_equal((const char *const *)line + more, (const char *const *)ours);
 }
 
-/* The nearest process above this one that does more than wrap it. *PROGRAM is what that ran. */
-static pid_t find_caller(char **program)
+/* How a process was run. */
+struct call {
+    pid_t caller;   /* the nearest process above that does more than wrap it */
+    char **line;    /* what that ran */
+    char **given;   /* the variables that the process started with, in their order */
+    char **callers; /* and those that the caller did, or NULL if they cannot be read */
+    char *program;  /* the name of the caller's executable */
+};
+
+static void call_clear(struct call *call)
 {
-    g_auto(GStrv) ours = read_strings(getpid(), "cmdline");
+    g_strfreev(call->line);
+    g_strfreev(call->given);
+    g_strfreev(call->callers);
+    g_free(call->program);
+}
 
-    for (pid_t pid = getppid();; pid = parent_of(pid)) {
-        g_auto(GStrv) line = read_strings(pid, "cmdline");
+static struct call call_of(pid_t pid)
+{
+    struct call call = {parent_of(pid), read_strings(pid, "cmdline"),
+                        pid == getpid() ? g_get_environ() : read_strings(pid, "environ")};
 
-        if (!ours || !line || !wraps(line, ours)) {
-            *program = g_path_get_basename(ours && *ours ? *ours : "");
-            return pid;
-        }
-        g_strfreev(ours);
-        ours = g_steal_pointer(&line);
+    for (;; call.caller = parent_of(call.caller)) {
+        g_auto(GStrv) line = read_strings(call.caller, "cmdline");
+
+        if (!call.line || !line || !wraps(line, call.line))
+            break;
+        g_strfreev(call.line);
+        call.line = g_steal_pointer(&line);
     }
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", call.caller),
+                    *path = g_file_read_link(link, NULL);
+
+    call.callers = read_strings(call.caller, "environ");
+    call.program = g_strdup(ux_path_name(path ?: ""));
+    return call;
+}
+
+/* A command at a prompt gets a process group of its own, and one in a script does not. */
+static bool is_at_prompt(const struct call *call)
+{
+    return getpgid(call->caller) != getpgrp();
+}
+
+static bool is_in_script(const struct call *call)
+{
+    g_auto(GStrv) line = read_strings(call->caller, "cmdline");
+
+    return is_shell(call->program) && !is_at_prompt(call) && line && line[0] && line[1] &&
+           !(line[1][0] == '-' && strchr(line[1], 'c'));
 }
 
 /*
- * bash sets `_` to the program that it runs. If that is another, it may have changed the order. The
- * order matters only at a prompt, where a command gets a process group of its own. What a script
- * exports is meant for its commands.
+ * bash sets `_` to the program or script that it runs. If that is another, it may have changed the
+ * order. The order matters only at a prompt: what a script exports is meant for its commands.
  */
-static bool is_ordered_by_bash(pid_t pid, const char *caller, const char *program)
+static bool is_ordered_by_bash(const struct call *call)
 {
-    const char *ran = ux_path_name(g_getenv("_") ?: "");
+    const char *ran = ux_path_name(g_environ_getenv(call->given, "_") ?: "");
+    bool is_direct = strcmp(ran, "env") == 0;
 
-    return strcmp(caller, "bash") == 0 && getpgid(pid) != getpgrp() &&
-           (strcmp(ran, program) == 0 || strcmp(ran, "env") == 0);
+    for (char **word = call->line; word && *word && !is_direct; word++) {
+        is_direct = strcmp(ran, ux_path_name(*word)) == 0;
+        if (word == call->line && !is_shell(*word))
+            break;
+    }
+    return strcmp(call->program, "bash") == 0 && is_at_prompt(call) && is_direct;
 }
 
 /*
  * bash puts a command's own variables first, then those that it exports, of which SHELL leads, and
  * `_` last. What env(1) adds comes after that.
  */
-static bool is_placed_as_own(const char *name, char **callers)
+static bool is_placed_as_own(const struct call *call, const char *name)
 {
-    g_auto(GStrv) names = g_listenv();
     bool is_own = true;
 
-    for (char **each = names; *each && strcmp(*each, name) != 0; each++)
-        if (strcmp(*each, "_") == 0)
+    for (char **each = call->given; each && *each; each++) {
+        g_autofree char *other = g_strndup(*each, strcspn(*each, "="));
+
+        if (strcmp(other, name) == 0)
+            break;
+        if (strcmp(other, "_") == 0)
             is_own = true;
-        else if (g_strcmp0(g_environ_getenv(callers, *each), g_getenv(*each)) == 0)
+        else if (g_strv_contains((const char *const *)call->callers, *each))
             is_own = false;
+    }
     return is_own;
 }
 
@@ -116,23 +159,35 @@ static void keep_new(pid_t shell, GPtrArray *names)
             g_ptr_array_remove_index(names, i);
 }
 
+/* Adds to the set OWN those of NAMES that were set for the process PID, or for its script. */
+static void find_own(pid_t pid, GPtrArray *names, GHashTable *own)
+{
+    AUTO(call_clear) struct call call = call_of(pid);
+    g_autoptr(GPtrArray) found = g_ptr_array_new(), inherited = g_ptr_array_new();
+    const bool is_ordered = is_ordered_by_bash(&call);
+
+    if (!call.callers)
+        return;
+    EACH (char, name, names) {
+        if (g_strcmp0(g_environ_getenv(call.callers, name), g_getenv(name)) == 0)
+            g_ptr_array_add(inherited, name);
+        else if (!is_ordered || is_placed_as_own(&call, name))
+            g_ptr_array_add(found, name);
+    }
+    if (!is_ordered && is_shell(call.program) && isatty(STDERR_FILENO))
+        keep_new(call.caller, found);
+    EACH (char, name, found)
+        g_hash_table_add(own, name);
+    if (is_in_script(&call))
+        find_own(call.caller, inherited, own);
+}
+
 void invocation_keep_own(GPtrArray *names)
 {
-    g_autofree char *program = NULL;
-    const pid_t pid = find_caller(&program);
-    g_auto(GStrv) callers = read_strings(pid, "environ");
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid),
-                    *path = g_file_read_link(link, NULL);
-    const char *caller = ux_path_name(path ?: "");
-    const bool is_ordered = is_ordered_by_bash(pid, caller, program);
+    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
 
-    for (unsigned i = names->len; i-- > 0;) {
-        const char *name = names->pdata[i], *theirs = g_environ_getenv(callers, name);
-
-        if (!callers || g_strcmp0(theirs, g_getenv(name)) == 0 ||
-            (is_ordered && !is_placed_as_own(name, callers)))
+    find_own(getpid(), names, own);
+    for (unsigned i = names->len; i-- > 0;)
+        if (!g_hash_table_contains(own, names->pdata[i]))
             g_ptr_array_remove_index(names, i);
-    }
-    if (!is_ordered && is_shell(caller) && isatty(STDERR_FILENO))
-        keep_new(pid, names);
 }

@@ -69,6 +69,7 @@ well_known_names_keep_their_usual_values() {
         'CFLAGS=-O2 -D_FORTIFY_SOURCE=2 -DUSE_AUTH=1 -I/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-zlib/include'
         'LDFLAGS=-Wl,-z,relro' CARGO_TARGET_DIR=/tmp/build-0123456789abcdef0123 RUSTUP_TOOLCHAIN=nightly-2024-01-01
         'GOPROXY=https://proxy.golang.org,direct' PIP_INDEX_URL=https://me-111122223333.d.example.org/pypi/simple/
+        DJANGO_SETTINGS_MODULE=myproject.settings.development FLASK_APP=app:create_app
         NPM_CONFIG_REGISTRY=https://example.org/artifactory/api/npm/npm-private/)
     prints "$(printf '%s\n' "${usual[@]}")" passed "${usual[@]}"
 }
@@ -110,6 +111,16 @@ only_what_was_set_for_the_command_is_named() {
     said ': DB_PASS;'
     DB_PASS=dummy exits 0 uxrun --env DB_PASS -- true
     did_not_say withheld
+}
+
+# @test on ext4 user
+what_was_set_for_a_script_is_named() {
+    printf '#!/bin/sh\nuxrun -- true\ntrue\n' >"$T"/inner
+    printf '#!/bin/bash -e\n"$T"/inner\ntrue\n' >"$T"/outer
+    chmod +x "$T"/{inner,outer}
+    exits 0 env SHELL=/bin/bash bash -c 'set -m; export EXPORTED_TOKEN=dummy; ONLY="a b" "$T"/outer; true'
+    said ': ONLY;'
+    did_not_say EXPORTED_TOKEN
 }
 
 # @test on ext4 user
