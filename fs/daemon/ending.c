@@ -65,13 +65,29 @@ int ux_server_commit(struct ux_server *server, const struct ux_commit_options *o
     return transaction_commit_and_end(server->txn, options, result);
 }
 
+/* The earlier work is still to pass the check that was asked for it. */
+static void restore_terms(struct ux_server *server)
+{
+    const struct record *before = server->before;
+    struct record *record = server->txn->record;
+
+    record_set_terms(record, &before->terms);
+    record_set_list(&record->allowed, before->allowed);
+    record_set_list(&record->variables, before->variables);
+    record_set_list(&record->passed, before->passed);
+}
+
 static int give_up(struct ux_server *server, const char *cause, uint64_t *dropped)
 {
     struct txn *txn = server->txn;
 
     STORE_LOCK(server->store);
-    if (ux_server_is_resumed(server))
-        return txn_rewind(txn, &server->start, cause, dropped);
+    if (ux_server_is_resumed(server)) {
+        TRY(txn_rewind(txn, &server->start, cause, dropped));
+        if (!server->mounted)
+            restore_terms(server);
+        return 0;
+    }
     TRY(txn_abort(txn, cause, NULL, dropped));
     txn_release_stage(txn);
     return 0;
@@ -84,8 +100,8 @@ int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dr
         return trial_end(server);
     TRY(give_up(server, cause, dropped));
     if (ux_server_is_resumed(server))
-        TRY(leave(server, server->mounted || server->state_before == TXN_OPEN ||
-                                  server->state_before == TXN_MOUNTED
+        TRY(leave(server, server->mounted || server->before->state == TXN_OPEN ||
+                                  server->before->state == TXN_MOUNTED
                               ? TXN_OPEN
                               : TXN_INTERRUPTED));
     STORE_LOCK(server->store);

@@ -25,6 +25,9 @@ void ux_transaction_free(struct ux_transaction *transaction)
     g_free(transaction->terms.check);
     g_free(transaction->terms.verify);
     g_free(transaction->terms.message);
+    g_free(transaction->terms.directory);
+    g_strfreev(transaction->terms.settings);
+    g_strfreev(transaction->passed);
     g_free(transaction->trash.cause);
     g_free(transaction);
 }
@@ -74,7 +77,9 @@ struct ux_transaction *transaction_describe(struct store *store, const struct re
         .allowed = g_strdupv(record->allowed),
         .variables = g_strdupv(record->variables),
         .terms = {g_strdup(record->terms.check), g_strdup(record->terms.verify),
-                  g_strdup(record->terms.message), record->terms.review},
+                  g_strdup(record->terms.message), record->terms.review,
+                  g_strdup(record->terms.directory), g_strdupv(record->terms.settings)},
+        .passed = g_strdupv(record->passed),
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
                   record->dropped.expires, g_strdup(record->cause), record->dropped.is_scratch},
     };

@@ -36,10 +36,10 @@ static void describe_run(struct record *record, const struct ux_server_options *
     record_set_text(&record->command, options->command);
     record_set_list(&record->allowed, options->allowed);
     record_set_list(&record->variables, options->variables);
+    record_set_list(&record->passed, options->passed);
     terms.review |= record->terms.review; /* also through a run that commits nothing */
     record_set_terms(record, &terms);
-    record_add_to_list(&record->extras, options->outside.extras);
-    record_add_to_list(&record->given_up, options->outside.given_up);
+    record_widen(record, options->outside.extras, options->outside.given_up);
     record_add_to_list(&record->scratch, options->scratch);
     if (!*record->annex && is_empty)
         record_set_text(&record->annex, options->annex);
@@ -70,7 +70,7 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
     struct record *record = txn->record;
 
     TRY(open_stage(server, &edit));
-    server->state_before = record->state;
+    server->before = record_copy(record);
     server->start.errands = record->errands->len;
     record->run_start = server->start.generation;
     /* A run that fails goes back to there. */
@@ -201,7 +201,8 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
-    if (server->state_before == TXN_INTERRUPTED && unstage_git_locks(server->txn) < 0)
+    if (ux_server_is_resumed(server) && server->before->state == TXN_INTERRUPTED &&
+        unstage_git_locks(server->txn) < 0)
         g_message("%s", ux_error()->message);
     r = server_open_view(server, options);
     if (r < 0) {
@@ -241,7 +242,7 @@ bool ux_server_met_limit(const struct ux_server *server)
 
 bool ux_server_is_resumed(const struct ux_server *server)
 {
-    return !server_is_copy(server) && server->state_before != TXN_NEW;
+    return !server_is_copy(server) && server->before->state != TXN_NEW;
 }
 
 bool ux_server_has_staged(struct ux_server *server, const char *path)
@@ -338,6 +339,7 @@ void ux_server_close(struct ux_server *server)
     txn_free(server->txn);
     txn_free(server->stranded);
     reading_free(server->original);
+    record_free(server->before);
     g_array_unref(server->clients);
     fd_close(&server->listener);
     fd_close(&server->hold);

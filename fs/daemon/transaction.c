@@ -34,8 +34,7 @@ int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
     struct record *record = reached.txn->record;
     TRY(reach_open(&reached));
     STORE_LOCK(workspace->store);
-    record_add_to_list(&record->extras, outside->extras);
-    record_add_to_list(&record->given_up, outside->given_up);
+    record_widen(record, outside->extras, outside->given_up);
     return txn_enter(reached.txn, record->state, NULL);
 }
 

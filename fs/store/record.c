@@ -32,12 +32,15 @@ static const struct {
         FIELD("kept-root", kept_root),
         FIELD("cause", cause),
         FIELD("check", terms.check),
+        FIELD("check-directory", terms.directory),
         FIELD("verify", terms.verify),
         FIELD("message", terms.message),
 },
   lists[] = {
-      FIELD("kept", kept),         FIELD("extras", extras),   FIELD("scratch", scratch),
-      FIELD("given-up", given_up), FIELD("allowed", allowed), FIELD("variables", variables),
+      FIELD("kept", kept),       FIELD("extras", extras),
+      FIELD("scratch", scratch), FIELD("given-up", given_up),
+      FIELD("allowed", allowed), FIELD("variables", variables),
+      FIELD("passed", passed),   FIELD("check-settings", terms.settings),
 };
 
 static char **string_of(const struct record *record, size_t i)
@@ -77,12 +80,28 @@ void record_add_to_list(char ***field, char *const *values)
     }
 }
 
+void record_widen(struct record *record, char *const *extras, char *const *given_up)
+{
+    char **kept = record->extras;
+
+    for (char **extra = record->extras; *extra; extra++)
+        if (given_up && g_strv_contains((const char *const *)given_up, *extra))
+            g_free(*extra);
+        else
+            *kept++ = *extra;
+    *kept = NULL;
+    record_add_to_list(&record->extras, extras);
+    record_add_to_list(&record->given_up, given_up);
+}
+
 void record_set_terms(struct record *record, const struct ux_terms *terms)
 {
     record_set_text(&record->terms.check, terms->check);
     record_set_text(&record->terms.verify, terms->verify);
     record_set_text(&record->terms.message, terms->message);
     record->terms.review = terms->review;
+    record_set_text(&record->terms.directory, terms->directory);
+    record_set_list(&record->terms.settings, terms->settings);
 }
 
 static int read_boot(char **ret)

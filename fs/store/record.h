@@ -59,6 +59,7 @@ struct record {
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *errands;      /* in the order that they were asked for */
 
+    char **passed; /* the names of the variables that its last run had without --env */
     struct ux_terms terms;
 
     /* Of its latest run: */
@@ -109,6 +110,10 @@ int record_put(struct store *store, const struct record *record);
 void record_set_text(char **field, const char *value);
 void record_set_list(char ***field, char *const *values);
 void record_add_to_list(char ***field, char *const *values); /* those that it lacks */
+
+/* Adds to both lists. An earlier extra directory that is now GIVEN_UP no longer commits. */
+void record_widen(struct record *record, char *const *extras, char *const *given_up);
+
 void record_set_terms(struct record *record, const struct ux_terms *terms);
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);

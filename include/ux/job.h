@@ -54,7 +54,7 @@ struct ux_job_options {
 
     /*
      * Shows CHANGES and returns UX_COMMIT, UX_KEEP or UX_DROP, or UX_REVIEW if no one is there to
-     * ask. Called for a review and, if it is set, before a failed run's changes are dropped.
+     * ask. Called for a review and, if `approve` is set, before a failed run's changes are dropped.
      */
     enum ux_choice (*ask)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
@@ -65,6 +65,7 @@ struct ux_job_options {
     /* A command to run on the tree that a commit would make, or NULL; and what returns its status.
      */
     const char *check;
+    const struct ux_terms *check_terms; /* of the earlier run that asked for it, or NULL */
     int (*run_check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
     const void *context;
 };

@@ -28,7 +28,8 @@ struct ux_server_options {
     const char *annex;         /* a directory outside the workspace that commits with it, or NULL */
     struct ux_outside outside; /* these two join what the transaction has */
     char *const *scratch;      /* where its variables say that writes hold nothing */
-    char *const *allowed, *const *variables; /* to be remembered, should it be interrupted */
+    char *const *allowed, *const *variables,
+                              *const *passed; /* to be remembered, should it be interrupted */
     struct ux_terms terms;
     uint64_t most_staged; /* bytes, or 0 for no limit */
     const char *alias;    /* a further path that leads to the workspace */

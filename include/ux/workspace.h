@@ -61,6 +61,8 @@ int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 struct ux_terms {
     char *check, *verify, *message;
     bool review;
+    char *directory; /* where the check runs */
+    char **settings; /* NAME=VALUE: the variables that reached its run because they are no secret */
 };
 
 struct ux_transaction {
@@ -77,6 +79,7 @@ struct ux_transaction {
     char **extras;  /* the directories that commit with the workspace */
     char **allowed,
         **variables; /* its last run's network rules, and the names given to its --env */
+    char **passed;   /* the names of the variables that it had without --env */
     struct ux_terms terms;
     struct {
         uint64_t id;           /* 0 unless it is an entry of the trash */

@@ -78,18 +78,28 @@ int environment_build(const struct ux_job_options *options, const char *director
     return 0;
 }
 
-char **environment_given_names(const struct ux_job_options *options)
+char **environment_names(char *const *variables)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, true);
 
-    for (char *const *extra = options->variables; extra && *extra; extra++)
-        g_ptr_array_add(names, g_strndup(*extra, strcspn(*extra, "=")));
+    for (; variables && *variables; variables++)
+        g_ptr_array_add(names, g_strndup(*variables, strcspn(*variables, "=")));
     return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
+}
+
+char **environment_settings(const struct ux_job_options *options)
+{
+    g_auto(GStrv) given = environment_names(options->variables);
+    char **settings = list_harmless();
+
+    for (char **name = given; *name; name++)
+        settings = g_environ_unsetenv(settings, *name);
+    return settings;
 }
 
 char **environment_secrets(const struct ux_job_options *options, char **built)
 {
-    g_auto(GStrv) names = environment_given_names(options);
+    g_auto(GStrv) names = environment_names(options->variables);
     char **secrets = g_new0(char *, 1);
 
     for (char **name = names; *name; name++)

@@ -10,8 +10,11 @@
 int environment_build(const struct ux_job_options *options, const char *directory,
                       bool defers_units, char ***ret);
 
-/* The names of those that OPTIONS add, as --env gave them. */
-char **environment_given_names(const struct ux_job_options *options);
+/* Those of ours that reach the job by themselves, and that OPTIONS do not name. */
+char **environment_settings(const struct ux_job_options *options);
+
+/* The names in a list of NAME or NAME=VALUE, which may be NULL. */
+char **environment_names(char *const *variables);
 
 /* Those of BUILT that OPTIONS added, and that so may hold a credential. */
 char **environment_secrets(const struct ux_job_options *options, char **built);

@@ -90,7 +90,9 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
         TRY(ux_commit_check_swap(plan->workspace));
     choose_home(options, plan);
     plan->scratch = scratch_find(plan->environment, plan->home, plan->workspace);
-    plan->variable_names = environment_given_names(options);
+    plan->variable_names = environment_names(options->variables);
+    plan->settings = environment_settings(options);
+    plan->setting_names = environment_names(plan->settings);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
         g_ptr_array_add(plan->exposed, (void *)system_directories[i]);
     plan->command = quote_command(options->command);
@@ -105,6 +107,8 @@ void job_plan_clear(struct job_plan *plan)
     g_strfreev(plan->secrets);
     g_strfreev(plan->scratch);
     g_strfreev(plan->variable_names);
+    g_strfreev(plan->settings);
+    g_strfreev(plan->setting_names);
     g_clear_pointer(&plan->committed, g_ptr_array_unref);
     g_clear_pointer(&plan->charter, g_variant_unref);
     g_clear_pointer(&plan->net, net_close);
@@ -115,6 +119,19 @@ void job_plan_clear(struct job_plan *plan)
     g_free(plan->home);
     g_free(plan->alias);
     g_free(plan->command);
+}
+
+static struct ux_terms terms_of(const struct job_plan *plan, const struct ux_job_options *options)
+{
+    const struct ux_terms *earlier = options->check_terms;
+    struct ux_terms terms = {(char *)options->check, (char *)options->verification.command,
+                             (char *)options->commit.message, options->choice == UX_REVIEW};
+
+    if (options->check) {
+        terms.directory = earlier ? earlier->directory : plan->directory;
+        terms.settings = earlier ? earlier->settings : plan->settings;
+    }
+    return terms;
 }
 
 struct ux_server_options job_plan_server(const struct job_plan *plan,
@@ -135,8 +152,8 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .scratch = plan->scratch,
         .allowed = options->net.allowed,
         .variables = plan->variable_names,
-        .terms = {(char *)options->check, (char *)options->verification.command,
-                  (char *)options->commit.message, options->choice == UX_REVIEW},
+        .passed = plan->setting_names,
+        .terms = terms_of(plan, options),
         .trial = options->is_trial ? &options->commit : NULL,
     };
 }

@@ -10,7 +10,7 @@ struct job_plan {
     char *workspace, *annex, *directory, *home, *alias, *command, *hosts;
     GPtrArray *committed; /* the workspace, then what commits with it */
     struct net *net;
-    char **environment, **secrets, **scratch, **variable_names;
+    char **environment, **secrets, **scratch, **variable_names, **settings, **setting_names;
     GVariant *charter;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;

@@ -24,11 +24,23 @@ static char **join(char *const *given, char *const *known, char **remembered, co
     return g_strv_builder_end(all);
 }
 
-/* A variable's value is never stored, so it comes from this command's environment. */
+/* Whoever resumes may mean to go without one, so none is set again. */
+static void name_unset(const struct ux_transaction *interrupted, char **given)
+{
+    g_autoptr(GString) unset = g_string_new(NULL);
+
+    for (char **name = interrupted->passed; *name; name++)
+        if (!g_getenv(*name) && !g_strv_contains((const char *const *)given, *name))
+            g_string_append_printf(unset, "%s%s", unset->len ? ", " : "", *name);
+    if (unset->len > 0)
+        g_message("the interrupted run had variables that are not set now: %s", unset->str);
+}
+
+/* The value that --env passed is never stored, so it comes from this command's environment. */
 static void take_over(const struct ux_transaction *interrupted, struct ux_job_options *options,
                       struct resumption *resumption)
 {
-    g_auto(GStrv) names = environment_given_names(options);
+    g_auto(GStrv) names = environment_names(options->variables);
     g_autoptr(GString) said = g_string_new(NULL);
 
     resumption->allowed =
@@ -41,6 +53,7 @@ static void take_over(const struct ux_transaction *interrupted, struct ux_job_op
     for (char **name = resumption->variables + g_strv_length(names); *name; name++)
         if (!g_getenv(*name))
             g_message("%s is not set now, so the job does not have it", *name);
+    name_unset(interrupted, names);
 }
 
 static void resume(const struct ux_transaction *transaction, struct ux_job_options *options,
@@ -48,6 +61,8 @@ static void resume(const struct ux_transaction *transaction, struct ux_job_optio
 {
     ux_transaction_take_terms(transaction, &options->check, &options->verification.command,
                               &options->commit.message);
+    if (options->check == transaction->terms.check)
+        options->check_terms = &transaction->terms;
     if (transaction->terms.review && options->choice == UX_BY_STATUS) {
         options->choice = UX_REVIEW;
         g_message("%s still has its --review", transaction->name);

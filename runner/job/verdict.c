@@ -16,8 +16,8 @@ static int choose(struct job *job)
     enum ux_choice choice = verdict_unasked(job);
     OWNED(ux_changes) changes = NULL;
 
-    if (choice != UX_REVIEW &&
-        !(choice == UX_DROP && options->choice == UX_BY_STATUS && job->finished && options->ask))
+    if (choice != UX_REVIEW && !(choice == UX_DROP && options->choice == UX_BY_STATUS &&
+                                 job->finished && options->approve))
         return choice;
     TRY(ux_server_changes(job->server, &changes));
     /* The list leaves out times and errands, which a review must not let through. */

@@ -115,3 +115,14 @@ a_restore_names_an_outside_edit_that_it_leaves_in_one() {
     exits 0 uxfs restore r1 -- ../lib/x
     said 'edited outside uxfs: \.\./lib/x'
 }
+
+# @test bases user
+scratch_takes_back_an_earlier_mount() {
+    mkdir ../lib
+    echo old >../lib/file
+    exits 122 uxrun --name t -- sh -c 'echo new | tee own >../lib/file'
+    exits 120 uxfs commit t --mount ../lib --check false
+    exits 0 uxfs commit t --scratch ../lib --check true
+    said 'uxfs recover'
+    prints $'new\nold' cat own ../lib/file
+}

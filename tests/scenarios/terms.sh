@@ -124,3 +124,54 @@ an_interrupted_run_resumes_with_its_review_and_without_the_locks_of_git() {
     uxfs approve t
     prints 'A  a' git status --short
 }
+
+# @test on ext4 user
+a_review_that_was_left_says_that_the_job_failed() {
+    exits 122 uxrun --name t --review -- touch a
+    exits 122 uxrun --name t -- sh -c 'touch b; exit 3'
+    said 'the job exited with status 3, and 2 changes are staged'
+}
+
+# @test on ext4 user
+a_check_keeps_the_directory_and_the_variables_of_its_run() {
+    mkdir sub
+    cd sub || return
+    STRICT=1 A_TOKEN=swordfish exits 120 uxrun --mount .. --name t \
+        --check 'test "${STRICT:-0}" = 0 || test ! -e bad' -- touch bad
+    cd ..
+    not grep -raq swordfish "$(store)"
+    exits 120 uxfs commit t
+    exits 120 uxrun --name t -- true
+    exits 120 uxfs commit t
+    STRICT=0 uxfs commit t
+    prints bad ls sub
+}
+
+# @test on ext4 user
+a_check_whose_directory_is_gone_says_so() {
+    mkdir sub
+    exits 120 env -C sub uxrun --mount .. --name t --check false -- touch ../a
+    rmdir sub
+    exits 1 uxfs commit t
+    said 'the check is to run in .*/sub, which is gone'
+    uxfs commit t --check true
+}
+
+# @test on ext4 user
+a_dropped_run_takes_its_check_along() {
+    exits 120 uxrun --name t --check 'test ! -e bad' -- touch bad
+    exits 1 uxrun --name t --check true -- false
+    exits 120 uxrun --name t -- touch other
+    prints '' ls
+}
+
+# @test on ext4 user
+a_resumed_run_names_the_variables_that_it_lacks() {
+    DRY_RUN=1 uxrun --name t -- sh -c 'touch a; echo; exec sleep 987' >"$T"/out &
+    eventually test -s "$T"/out
+    uxfs savepoint t --label sealed
+    kill -9 $!
+    eventually has interrupted uxfs list
+    exits 0 uxrun --name t -- true
+    said 'not set now: DRY_RUN$'
+}

@@ -161,9 +161,9 @@ void cli_say_held(const struct ux_review *review, const char *workspace, const c
 void cli_json_add_review(json_t *object, const struct ux_review *review);
 
 /* Returns the status of COMMAND, run on transaction NAME as COMMIT would leave it. OPTIONS are
- * uxrun's, or NULL. */
+ * uxrun's, or NULL. TERMS are those of the earlier run that asked for it, or NULL. */
 int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
-                  char *const *options, const char *command);
+                  char *const *options, const struct ux_terms *terms, const char *command);
 
 /* revisions.c. The strings are not escaped. */
 char *cli_revision_who(const struct ux_revision *revision);

@@ -33,12 +33,10 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
 }
 
 /* A check that a run has left has that run's network and variables. */
-static char **options_of_check(const struct ux_transaction *transaction, const char *check)
+static char **options_of_check(const struct ux_transaction *transaction)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-    if (check != transaction->terms.check)
-        return NULL;
     for (char **rule = transaction->allowed; *rule; rule++)
         g_strv_builder_add_many(words, "--allow-net", *rule, NULL);
     for (char **name = transaction->variables; *name; name++)
@@ -57,9 +55,11 @@ static int run_check(const struct subject *subject, const struct commit_flags *f
         !TRY(ux_transaction_settle(subject->workspace, name, &flags->commit, checked)))
         return 0;
 
-    g_auto(GStrv) options = options_of_check(subject->transaction, flags->check);
+    const struct ux_terms *terms = &subject->transaction->terms;
+    const bool is_left = flags->check == terms->check;
+    g_auto(GStrv) options = is_left ? options_of_check(subject->transaction) : NULL;
     int status = TRY(cli_run_check(ux_workspace_path(subject->workspace), name, &flags->commit,
-                                   options, flags->check));
+                                   options, is_left ? terms : NULL, flags->check));
     return ux_transaction_note_check(subject->workspace, name, status);
 }
 

@@ -55,7 +55,7 @@ static int check(const struct ux_job_options *options, const struct ux_job_resul
     if (options->net.ssh_agent)
         g_ptr_array_add(words, g_strdup("--ssh-agent"));
     return cli_run_check(so_far->workspace, so_far->transaction, &options->commit,
-                         (char **)words->pdata, options->check);
+                         (char **)words->pdata, options->check_terms, options->check);
 }
 
 static int parse_limits(const struct request *request, struct ux_job_limits *ret)
@@ -126,7 +126,7 @@ static int complete(struct request *request, char **command)
                   : request->discard || job->is_trial ? UX_DROP
                   : request->review                   ? UX_REVIEW
                                                       : UX_BY_STATUS;
-    job->ask = request->review || ask_is_possible() ? ask_user : NULL;
+    job->ask = ask_user;
     TRY(resolve_paths(request));
     return parse_limits(request, &job->limits);
 }
