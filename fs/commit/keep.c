@@ -17,12 +17,14 @@ static int drop_link(struct plan *plan, const struct link *link)
 {
     AUTO_FD parent = TRY(file_open_parent(TRY(side_open(plan, link->side)), link->displaced));
     const char *name = ux_path_name(link->displaced);
-    struct attr attr;
+    struct attr attr, directory;
 
     TRY(attr_read(parent, name, &attr, NULL));
     if (attr.nlink == 1)
         return 0; /* the survivor has gone since */
+    TRY(attr_read(parent, "", &directory, NULL));
     TRY(DURABLE(unlinkat(parent, name, 0)));
+    TRY(touch_apply(parent, &directory, ATTR_MTIME, NULL)); /* an undo brings this time back */
     return durable_sync_directory(parent);
 }
 

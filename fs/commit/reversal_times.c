@@ -59,7 +59,8 @@ static int find_replaced(struct timer *timer, const struct ux_changes *changes, 
             g_hash_table_insert(paths, new->path, new);
     }
     EACH (const struct change, change, changes->list)
-        if (S_ISLNK(change->shown.new_mode) && was_built_since(timer, change->new->path))
+        if (change->new != NULL && S_ISLNK(change->new->attr.mode) &&
+            was_built_since(timer, change->new->path))
             TRY(add_target(timer, changes, change->new, paths));
     return 0;
 }
