@@ -77,6 +77,7 @@ fs_library = static_library(
         'commit/side.c',
         'commit/signals.c',
         'commit/snapshots.c',
+        'commit/survivors.c',
         'commit/swap.c',
         'commit/timer.c',
         'commit/times.c',

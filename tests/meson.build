@@ -71,6 +71,7 @@ scenarios = [
     'durability',
     'gc',
     'leftovers',
+    'links',
     'make',
     'outside',
     'publishing',

@@ -285,7 +285,7 @@ int editor_finish(struct editor *editor)
         TRY(editor_name(editor, image->home, &name));
     TRY(image_survey(image));
     EACH (struct image_node, node, image->nodes)
-        if (node->names && node->staged.origin && !node->placed && node != image->root)
+        if (node->names && !node->placed && node != image->root)
             editor_empty(editor, node);
     drop_idle_rows(image);
     while (strcmp(image->top, image->home) != 0 && g_tree_nnodes(image->root->names) > 0 &&

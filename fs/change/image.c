@@ -235,6 +235,7 @@ struct image *image_new(struct base *base, const char *top)
         .nodes = g_ptr_array_new_with_free_func(node_free),
         .names = g_ptr_array_new_with_free_func(g_free),
         .withheld = g_ptr_array_new(),
+        .left_links = g_ptr_array_new(),
     };
     return g_memdup2(&image, sizeof image);
 }
@@ -277,6 +278,7 @@ void image_free(struct image *image)
     g_ptr_array_unref(image->nodes);
     g_ptr_array_unref(image->names);
     g_ptr_array_unref(image->withheld);
+    g_ptr_array_unref(image->left_links);
     g_free(image->top);
     g_free(image);
 }

@@ -49,7 +49,8 @@ struct image {
     bool has_scratch;        /* the stage has rows outside the workspace */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
-    GPtrArray *withheld; /* the names of rewritten files that a partial commit leaves staged */
+    GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */
+    GPtrArray *left_links; /* and the rows that it leaves of files with several links */
 };
 
 /* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */

@@ -212,6 +212,19 @@ static void note_withheld(struct cutter *cutter)
     }
 }
 
+/* A file lives on under a name that the part leaves alone, whatever the rest does to that. */
+static void note_left_links(struct cutter *cutter)
+{
+    EACH (struct image_name, name, cutter->image->names) {
+        const struct attr *attr = &name->replaced.attr;
+        g_autofree char *path =
+            attr->nlink > 1 && !S_ISDIR(attr->mode) ? image_name_origin(name) : NULL;
+
+        if (path && !path_holding(cutter, path))
+            g_ptr_array_add(cutter->image->left_links, name);
+    }
+}
+
 /* The rest was made from what had been read, too. The part may change a linked file's ctime. */
 static int carry_read(void *context, const struct stage_read *read)
 {
@@ -252,6 +265,7 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
             TRY(check_whole(cutter, node));
         note_order(cutter);
         note_withheld(cutter);
+        note_left_links(cutter);
         TRY(cut(cutter, image->root, image->top, image->root->staged));
     }
     TRY(check_named(cutter, named, databases));

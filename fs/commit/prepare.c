@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "commit/plan.h"
+#include "commit/survivors.h"
 #include "sys/progress.h"
 #include "sys/tree.h"
 
@@ -24,9 +25,8 @@ struct preparer {
     struct image *image;
     struct base *live;
     struct barrier barrier;
-    GHashTable *progress;  /* node -> struct progress */
-    GHashTable *survivors; /* inode number -> a node that keeps that inode in the workspace */
-    GPtrArray *linked;     /* for each of the plan's links, that node */
+    GHashTable *progress; /* node -> struct progress */
+    struct survivors *survivors;
     uint64_t slots;
     unsigned names; /* planned so far */
 };
@@ -150,17 +150,16 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
     const struct attr *attr = &name->replaced.attr;
     g_autofree char *origin = image_name_origin(name);
     const struct image_node *old = g_hash_table_lookup(p->image->origins, origin);
-    const struct image_node *survivor =
-        g_hash_table_lookup(p->survivors, GSIZE_TO_POINTER(attr->ino));
 
     if (is_moved(p, old))
         return 0;
     if (attr->mode)
         TRY(sync_displaced(p, origin, attr, !old || !old->names || name->forced, side));
-    if (survivor && attr_same_inode(attr, &survivor->staged.base)) {
-        struct link link = {.side = side, .displaced = g_strdup(below)};
+    struct link link = {.side = side, .survivor = survivors_find(p->survivors, attr)};
+
+    if (link.survivor) {
+        link.displaced = g_strdup(below);
         g_ptr_array_add(p->plan->links, g_memdup2(&link, sizeof link));
-        g_ptr_array_add(p->linked, (void *)survivor);
     }
     if (!S_ISDIR(attr->mode) || !old || !old->names)
         return 0;
@@ -442,9 +441,6 @@ static int plan_all(struct preparer *p)
 {
     struct image_node *root = p->image->root;
 
-    EACH (struct image_node, node, p->image->nodes)
-        if (node->placed && !node->names && !prepare_rebuilds(node))
-            g_hash_table_insert(p->survivors, GSIZE_TO_POINTER(node->staged.base.ino), node);
     progress_of(p, root)->path = g_strdup(".");
     if (image_is_changed(root))
         TRY(touch_origin(p, root, false));
@@ -454,9 +450,6 @@ static int plan_all(struct preparer *p)
     EACH (const struct progress, progress, all)
         if (progress->touch)
             finish_touch(progress);
-    for (unsigned i = 0; i < p->linked->len; i++)
-        ((struct link *)p->plan->links->pdata[i])->survivor =
-            g_strdup(progress_of(p, p->linked->pdata[i])->path);
     g_ptr_array_sort(p->plan->steps, compare_steps);
     TRY(check_sides_stay(p->plan));
     EACH (const struct side, side, p->plan->sides)
@@ -467,9 +460,8 @@ static int plan_all(struct preparer *p)
 int prepare(struct plan *plan, struct image *image, struct base *live)
 {
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
-    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) linked = g_ptr_array_new();
-    struct preparer p = {plan, image, live, {}, progress, survivors, linked, 0};
+    OWNED(survivors) survivors = survivors_new(image, live);
+    struct preparer p = {plan, image, live, {}, progress, survivors};
     int r = image->root ? plan_all(&p) : 0;
 
     barrier_clear(&p.barrier);

@@ -388,14 +388,3 @@ a_check_rebuilds_from_a_moved_input() {
     keep 'mv spare in'
     uxfs commit t --check 'make -s && grep -x spare out'
 }
-
-# @test bases user
-a_deleted_directory_that_had_a_hard_link_comes_back_with_its_time() {
-    mkdir d
-    touch file
-    ln file d/link
-    touch -d @250 d
-    uxrun -- rm -r d
-    uxfs undo
-    prints 250.000000000 time_of d
-}

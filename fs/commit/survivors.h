@@ -1,0 +1,17 @@
+/*
+ * The files that live on after a commit has displaced one of their names. The revision records such
+ * a name, and does not keep it (I7). Private to fs/commit.
+ */
+#pragma once
+
+#include "change/image.h"
+
+struct survivors;
+
+/* Borrows both. */
+struct survivors *survivors_new(const struct image *image, struct base *live);
+void survivors_free(struct survivors *survivors);
+DEFINE_OWNED(survivors, survivors_free)
+
+/* A path of the new tree, from the image's top, that leads to the file that has ATTR. Or NULL. */
+char *survivors_find(const struct survivors *survivors, const struct attr *attr);

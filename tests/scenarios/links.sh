@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Hard links in history.
+
+# @test bases user
+a_deleted_directory_that_had_a_hard_link_comes_back_with_its_time() {
+    mkdir d
+    touch file
+    ln file d/link
+    touch -d @250 d
+    uxrun -- rm -r d
+    uxfs undo
+    prints 250 stat -c %Y d
+}
+
+# @test bases user
+a_partial_commit_leaves_no_link_to_a_live_file_in_the_store() {
+    mkdir d
+    echo old >d/file
+    ln d/file link
+    uxrun --keep --name t -- sh -c 'rm link; echo new >d/new; mv d/new d/file'
+    uxfs commit t -- link
+    prints 1 stat -c %h d/file
+    uxfs commit t
+    uxfs fsck
+    uxfs restore r0
+    prints old cat link
+    test link -ef d/file
+}
+
+# @test bases user
+a_past_view_counts_no_link_in_a_directory_that_came_later() {
+    touch file
+    uxrun -- touch first
+    uxrun -- sh -c 'mkdir d; ln file d/link'
+    uxrun -- rm -r d
+    uxfs mount "$W" "$V" --at r1
+    prints 1 stat -c %h "$V"/file
+}
