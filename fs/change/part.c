@@ -212,16 +212,34 @@ static void note_withheld(struct cutter *cutter)
     }
 }
 
+/* The rest has removed the link at PATH, and its view must go on counting without that. */
+static void keep_count(struct cutter *cutter, GHashTable *committed, const struct attr *attr,
+                       char *path)
+{
+    const struct image_node *node = g_hash_table_lookup(committed, GSIZE_TO_POINTER(attr->ino));
+
+    if (node && attr_same_inode(attr, &node->staged.base))
+        stage_put_node(cutter->rest, node->id, &node->attr,
+                       &(struct staged){.base = node->staged.base, .origin = path});
+}
+
 /* A file lives on under a name that the part leaves alone, whatever the rest does to that. */
 static void note_left_links(struct cutter *cutter)
 {
+    g_autoptr(GHashTable) committed = g_hash_table_new(NULL, NULL);
+
+    EACH (struct image_node, node, cutter->image->nodes)
+        if (!node->names && node->placed && !image_is_changed(node) && commits(cutter, node))
+            g_hash_table_insert(committed, GSIZE_TO_POINTER(node->staged.base.ino), node);
     EACH (struct image_name, name, cutter->image->names) {
         const struct attr *attr = &name->replaced.attr;
         g_autofree char *path =
             attr->nlink > 1 && !S_ISDIR(attr->mode) ? image_name_origin(name) : NULL;
 
-        if (path && !path_holding(cutter, path))
-            g_ptr_array_add(cutter->image->left_links, name);
+        if (!path || path_holding(cutter, path))
+            continue;
+        g_ptr_array_add(cutter->image->left_links, name);
+        keep_count(cutter, committed, attr, path);
     }
 }
 

@@ -32,7 +32,23 @@ a_past_view_counts_no_link_in_a_directory_that_came_later() {
     touch file
     uxrun -- touch first
     uxrun -- sh -c 'mkdir d; ln file d/link'
-    uxrun -- rm -r d
+    uxfs undo
+    uxfs undo
     uxfs mount "$W" "$V" --at r1
     prints 1 stat -c %h "$V"/file
+}
+
+# @test bases user
+a_view_still_counts_a_removed_link_after_a_partial_commit() {
+    mkdir d
+    touch d/file
+    ln d/file link
+    mount_view
+    test "$V"/link -ef "$V"/d/file
+    touch "$V"/d/new
+    rm "$V"/link
+    uxfs commit t -- d
+    prints 1 stat -c %h "$V"/d/file
+    uxfs commit t
+    prints $'d\n1' sh -c 'ls; stat -c %h d/file'
 }
