@@ -165,6 +165,9 @@ static void witness_links(struct cutter *cutter)
 
         g_autofree char *path = image_name_origin(name);
         struct attr now;
+
+        if (path_holding(cutter, path))
+            continue;
         seen.content = content_witness(image, NULL, image->base, path, path);
         if (base_find(image->base, path, &now, NULL) == 0 && now.ctime == seen.attr.ctime)
             stage_put_name(cutter->rest, name->parent->id, name->name,

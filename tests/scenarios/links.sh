@@ -52,3 +52,15 @@ a_view_still_counts_a_removed_link_after_a_partial_commit() {
     uxfs commit t
     prints $'d\n1' sh -c 'ls; stat -c %h d/file'
 }
+
+# @test bases user
+a_partial_commit_of_a_linked_file_leaves_the_rest_whole() {
+    mkdir d
+    echo old >d/file
+    ln d/file d/link
+    uxrun --keep --name t -- sh -c 'echo new >d/file; echo rest >other'
+    uxfs commit t -- d
+    uxfs fsck
+    uxfs commit t
+    prints $'new\nrest' cat d/link other
+}
