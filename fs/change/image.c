@@ -265,6 +265,7 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
         TRY(image_find_links(image, image->top));
     if (!scratch)
         TRY(image_join_extras(image, host));
+    image_share_contents(image);
     TRY(image_prune(image));
     *ret = g_steal_pointer(&image);
     return 0;

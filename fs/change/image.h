@@ -106,6 +106,9 @@ static inline bool image_is_changed(const struct image_node *node)
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image, const char *workspace);
 
+/* Tells each row of a linked file what another of its rows knows of the contents that were seen. */
+void image_share_contents(struct image *image);
+
 /* Gives a time to the base's file at ORIGIN, which has ATTR and keeps its contents. */
 void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime);
 

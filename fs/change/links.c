@@ -89,6 +89,30 @@ static bool needs_links(const char *workspace, const struct image_node *node)
            (image_is_changed(node) || !node->placed);
 }
 
+static bool is_linked(const struct witness *seen)
+{
+    return S_ISREG(seen->attr.mode) && seen->attr.nlink > 1;
+}
+
+/* A link that is made or removed changes a file's ctime. Only its contents tell that from an edit.
+ */
+void image_share_contents(struct image *image)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+
+    EACH (struct image_name, name, image->names)
+        if (is_linked(&name->replaced) && fingerprint_known(name->replaced.content))
+            g_hash_table_insert(known, GSIZE_TO_POINTER(name->replaced.attr.ino), &name->replaced);
+    EACH (struct image_name, name, image->names) {
+        struct witness *seen = &name->replaced;
+        const struct witness *other = g_hash_table_lookup(known, GSIZE_TO_POINTER(seen->attr.ino));
+
+        if (other && !fingerprint_known(seen->content) &&
+            attr_same_identity(&other->attr, &seen->attr))
+            seen->content = other->content;
+    }
+}
+
 int image_find_links(struct image *image, const char *workspace)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);

@@ -64,3 +64,17 @@ a_partial_commit_of_a_linked_file_leaves_the_rest_whole() {
     uxfs commit t
     prints $'new\nrest' cat d/link other
 }
+
+# @test on ext4 user
+a_link_that_a_partial_commit_removed_is_no_conflict_for_the_others() {
+    mkdir d e
+    echo old >d/file
+    ln d/file e/unseen
+    ln d/file gone
+    ln d/file later
+    uxrun --keep --name t -- sh -c 'test gone -ef d/file; echo new >>d/file; rm gone'
+    uxfs commit t -- gone
+    uxrun --keep --name t -- sh -c 'test d/file -ef later; rm later'
+    uxfs commit t
+    prints $'old\nnew' cat e/unseen
+}
