@@ -159,8 +159,8 @@ static void witness_links(struct cutter *cutter)
 
     EACH (struct image_name, name, image->names) {
         struct witness seen = name->replaced;
-        if (!S_ISREG(seen.attr.mode) || seen.attr.nlink < 2 || fingerprint_known(seen.content) ||
-            !name->parent->id || (name->node && !name->node->id))
+        if (!S_ISREG(seen.attr.mode) || seen.attr.nlink < 2 || !name->parent->id ||
+            (name->node && !name->node->id))
             continue;
 
         g_autofree char *path = image_name_origin(name);
@@ -168,10 +168,14 @@ static void witness_links(struct cutter *cutter)
 
         if (path_holding(cutter, path))
             continue;
-        seen.content = content_witness(image, NULL, image->base, path, path);
-        if (base_find(image->base, path, &now, NULL) == 0 && now.ctime == seen.attr.ctime)
-            stage_put_name(cutter->rest, name->parent->id, name->name,
-                           name->node ? name->node->id : 0, &seen);
+        /* What is known may have come from a row that goes with the part. */
+        if (!fingerprint_known(seen.content)) {
+            seen.content = content_witness(image, NULL, image->base, path, path);
+            if (base_find(image->base, path, &now, NULL) < 0 || now.ctime != seen.attr.ctime)
+                continue;
+        }
+        stage_put_name(cutter->rest, name->parent->id, name->name, name->node ? name->node->id : 0,
+                       &seen);
     }
 }
 
