@@ -7,7 +7,9 @@ press() { tmux send-keys "$1"; }
 enter() { tmux send-keys -l "$1" && press Enter; }
 modes() { stty -gF "$(tmux display -p '#{pane_tty}')"; }
 
-shows() { eventually "screen | grep -qE -- $(printf %q "$1")" || { screen >&2 && false; }; }
+# If a command was typed before the shell was ready, its output begins after the prompt.
+lines() { screen | sed 'p; s/^out> //'; }
+shows() { eventually "lines | grep -qE -- $(printf %q "$1")" || { screen >&2 && false; }; }
 is_raw() { eventually "[ \$(modes) != $usual ]"; }
 
 # The usual modes are back, and the user's shell has the keys.
