@@ -65,8 +65,11 @@ foreach suite : suites
 endforeach
 
 scenarios = [
+    'busy',
     'checkpoints',
     'conflicts',
+    'databases',
+    'derived',
     'directories',
     'durability',
     'gc',

@@ -11,24 +11,24 @@
 #include "sys/attr.h"
 #include "sys/files.h"
 #include "ux/error.h"
+#include "ux/path.h"
 
 enum use {
-    USE_OPEN,
-    USE_LOCK,
-    USE_MAP,
+    USE_READ,
     USE_WRITE,
+    USE_MAP,
 };
 
-/* /proc gives a mapping or a lock the device of its filesystem, which on Btrfs is not its file's.
- */
+/* A descriptor or a shared mapping that some process has. */
 struct sighting {
     enum use use;
     pid_t pid;
-    uint64_t device; /* 0 if it is not known */
+    uint64_t device;
+    char *name; /* the descriptor's number, or the path of the mapped file */
 };
 
 struct holders {
-    GHashTable *by_inode; /* number -> an array of struct sighting. NULL until /proc is read */
+    GHashTable *by_inode; /* number -> a GPtrArray of struct sighting. NULL until /proc is read */
 };
 
 struct holders *holders_new(void)
@@ -53,12 +53,8 @@ int holders_test_writer(int fd)
 }
 
 /* /proc/locks would do without taking one, but each read of it waits for all processors. */
-static bool is_locked(int fd)
+static bool is_flocked(int fd)
 {
-    struct flock range = {.l_type = F_WRLCK};
-
-    if (fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
-        return true;
     const int r = SYS(flock(fd, LOCK_EX | LOCK_NB));
 
     if (r == 0)
@@ -66,15 +62,34 @@ static bool is_locked(int fd)
     return r == -EWOULDBLOCK;
 }
 
+/* Whether a range is locked. *OWNER may be another user's process; it is 0 if it is not known. */
+static bool is_range_locked(int fd, pid_t *owner)
+{
+    struct flock range = {.l_type = F_WRLCK};
+    const bool is_locked = fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+
+    *owner = is_locked ? MAX(range.l_pid, 0) : 0;
+    return is_locked;
+}
+
+static void sighting_free(void *pointer)
+{
+    struct sighting *sighting = pointer;
+
+    g_free(sighting->name);
+    g_free(sighting);
+}
+
+/* Takes the name. */
 static void note(struct holders *holders, uint64_t inode, struct sighting sighting)
 {
-    GArray *all = g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(inode));
+    GPtrArray *all = g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(inode));
 
     if (!all) {
-        all = g_array_new(false, false, sizeof sighting);
+        all = g_ptr_array_new_with_free_func(sighting_free);
         g_hash_table_insert(holders->by_inode, GSIZE_TO_POINTER(inode), all);
     }
-    g_array_append_val(all, sighting);
+    g_ptr_array_add(all, g_memdup2(&sighting, sizeof sighting));
 }
 
 /* A link's own mode says how its file is open. No file server is asked, since one may hang. */
@@ -93,46 +108,34 @@ static void read_descriptors(struct holders *holders, pid_t pid)
                 0 &&
             S_ISREG(file.stx_mode) && attr_read(directory, listed->name, &link, NULL) == 0)
             note(holders, file.stx_ino,
-                 (struct sighting){link.mode & S_IWUSR ? USE_WRITE : USE_OPEN, pid,
-                                   makedev(file.stx_dev_major, file.stx_dev_minor)});
-}
-
-static char **read_lines(const char *path)
-{
-    g_autofree char *text = NULL;
-
-    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+                 (struct sighting){link.mode & S_IWUSR ? USE_WRITE : USE_READ, pid,
+                                   makedev(file.stx_dev_major, file.stx_dev_minor),
+                                   g_strdup(listed->name)});
 }
 
 static void read_mappings(struct holders *holders, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-    g_auto(GStrv) lines = read_lines(path);
-    char rights[5], inode[21];
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *text = NULL;
+    char rights[5], major[9], minor[9], inode[21];
+    int name = 0;
 
-    for (char **line = lines; *line; line++)
-        if (sscanf(*line, "%*s %4s %*s %*s %20s", rights, inode) == 2 &&
+    g_file_get_contents(path, &text, NULL, NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (sscanf(line, "%*s %4s %*s %8[^:]:%8s %20s %n", rights, major, minor, inode, &name) ==
+                4 &&
             g_str_has_suffix(rights, "s"))
-            note(holders, g_ascii_strtoull(inode, NULL, 10), (struct sighting){USE_MAP, pid});
-}
-
-/* This names other users' processes too. A lock that belongs to a descriptor has no process. */
-static void read_locks(struct holders *holders)
-{
-    g_auto(GStrv) lines = read_lines("/proc/locks");
-    char pid[12], inode[21];
-
-    for (char **line = lines; *line; line++)
-        if (sscanf(*line, "%*s %*s %*s %*s %11[0-9] %*[0-9a-f]:%*[0-9a-f]:%20s", pid, inode) == 2)
             note(holders, g_ascii_strtoull(inode, NULL, 10),
-                 (struct sighting){USE_LOCK, (pid_t)g_ascii_strtoll(pid, NULL, 10)});
+                 (struct sighting){
+                     USE_MAP, pid,
+                     makedev(g_ascii_strtoull(major, NULL, 16), g_ascii_strtoull(minor, NULL, 16)),
+                     g_strdup(line + name)});
 }
 
 static void read_processes(struct holders *holders)
 {
     g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
 
-    holders->by_inode = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    holders->by_inode = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         const pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
 
@@ -141,32 +144,60 @@ static void read_processes(struct holders *holders)
         read_descriptors(holders, pid);
         read_mappings(holders, pid);
     }
-    read_locks(holders);
 }
 
-/* The sighting that says the most, of no lesser use than LEAST. Its pid is 0 if there is none. */
-static struct sighting find(struct holders *holders, int fd, enum use least)
+/*
+ * Other filesystems, and other Btrfs subvolumes, have files with the same inode number. /proc gives
+ * a mapping its filesystem's device, which on Btrfs is not its file's, so there the path decides.
+ */
+static bool is_of_file(const struct sighting *sighting, int fd, uint64_t device)
 {
-    struct sighting best = {least};
+    if (sighting->device == device || sighting->use != USE_MAP)
+        return sighting->device == device;
+    g_autofree char *path = g_file_read_link(fd_path(fd).text, NULL);
+
+    return g_strcmp0(path, sighting->name) == 0;
+}
+
+static bool writes(const struct sighting *sighting)
+{
+    return sighting->use == USE_WRITE;
+}
+
+static bool maps(const struct sighting *sighting)
+{
+    return sighting->use == USE_MAP;
+}
+
+static bool locks(const struct sighting *sighting)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%s", sighting->pid, sighting->name);
+    g_autofree char *text = NULL;
+
+    return !maps(sighting) && g_file_get_contents(path, &text, NULL, NULL) &&
+           strstr(text, "\nlock:");
+}
+
+/* A process that DOES that with FD's file, or 0. It is this one only if no other does. */
+static pid_t find(struct holders *holders, int fd, bool does(const struct sighting *))
+{
     struct place place;
     struct attr attr;
+    pid_t found = 0;
 
     if (!holders->by_inode)
         read_processes(holders);
-    GArray *all = attr_read(fd, "", &attr, &place) < 0
-                      ? NULL
-                      : g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(attr.ino));
+    GPtrArray *all = attr_read(fd, "", &attr, &place) < 0
+                         ? NULL
+                         : g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(attr.ino));
 
-    for (unsigned i = 0; all && i < all->len; i++) {
-        const struct sighting each = g_array_index(all, struct sighting, i);
-        const bool is_better = each.use > best.use || (each.use == best.use && !best.pid) ||
-                               (each.use >= least && best.pid == getpid());
+    for (unsigned i = 0; all && i < all->len && (!found || found == getpid()); i++) {
+        const struct sighting *each = all->pdata[i];
 
-        if (is_better && (!each.device || each.device == place.device) &&
-            (each.pid != getpid() || !best.pid))
-            best = each;
+        if (is_of_file(each, fd, place.device) && does(each))
+            found = each->pid;
     }
-    return best;
+    return found;
 }
 
 static char *describe(const char *use, pid_t pid)
@@ -183,13 +214,15 @@ static char *describe(const char *use, pid_t pid)
 char *holders_describe(struct holders *holders, int fd)
 {
     const int written = holders_test_writer(fd);
-    struct sighting holder = {0};
+    const pid_t writer = written != 0 ? find(holders, fd, writes) : 0;
+    const pid_t mapper = written > 0 ? find(holders, fd, maps) : 0;
+    pid_t locker;
 
-    if (written != 0)
-        holder = find(holders, fd, written > 0 ? USE_LOCK : USE_WRITE);
-    if (holder.pid == getpid())
-        return NULL;
-    if (written > 0 || holder.pid)
-        return describe(holder.use == USE_MAP ? "mapped by" : "open for writing in", holder.pid);
-    return is_locked(fd) ? describe("locked by", find(holders, fd, USE_OPEN).pid) : NULL;
+    if (writer && writer != getpid())
+        return describe("open for writing in", writer);
+    if (mapper && mapper != getpid())
+        return describe("mapped by", mapper);
+    if (is_range_locked(fd, &locker) || is_flocked(fd))
+        return describe("locked by", locker ?: find(holders, fd, locks));
+    return written > 0 && !writer ? describe("open for writing in", 0) : NULL;
 }
