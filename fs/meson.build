@@ -163,6 +163,7 @@ fs_library = static_library(
         'source/base.c',
         'source/git.c',
         'source/git_directory.c',
+        'source/inodes.c',
         'source/snapshot.c',
         'source/source.c',
         'stage/batch.c',

@@ -80,6 +80,7 @@ scenarios = [
     'publishing',
     'settling',
     'stuck',
+    'subvolumes',
     'supervision',
     'terms',
     'trash',

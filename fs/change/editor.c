@@ -1,19 +1,11 @@
 #include "change/editor.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "change/foreign.h"
 #include "ux/error.h"
 #include "ux/path.h"
-
-static struct image_node *add_base_node(struct image *image, const char *origin,
-                                        const struct attr *attr)
-{
-    return image_add_node(image, 0, attr,
-                          &(struct staged){.base = *attr, .origin = g_strdup(origin)});
-}
 
 int editor_new(struct base *base, struct editor **ret)
 {
@@ -21,10 +13,9 @@ int editor_new(struct base *base, struct editor **ret)
 
     TRY_AS(base_find(base, "/", &attr, NULL), "cannot read /");
     *ret = g_new(struct editor, 1);
-    **ret = (struct editor){image_new(base, "/"),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    **ret = (struct editor){image_new(base, "/"), inodes_new(base), inodes_new(base)};
     (*ret)->image->home = base_workspace(base);
-    (*ret)->image->root = add_base_node((*ret)->image, "/", &attr);
+    (*ret)->image->root = image_add_base_node((*ret)->image, "/", &attr);
     return 0;
 }
 
@@ -33,40 +24,35 @@ void editor_free(struct editor *editor)
     if (!editor)
         return;
     image_free(editor->image);
-    g_hash_table_unref(editor->inodes);
+    inodes_free(editor->own);
+    inodes_free(editor->foreign);
     g_free(editor);
 }
 
-/* NULL for a file with one name, and for a directory. */
-static char *inode_key(const struct attr *attr, bool is_foreign)
+static bool has_links(const struct attr *attr)
 {
-    return S_ISDIR(attr->mode) || attr->nlink < 2
-               ? NULL
-               : g_strdup_printf("%d %" PRIu64 " %" PRId64, is_foreign, attr->ino, attr->btime);
+    return !S_ISDIR(attr->mode) && attr->nlink > 1;
 }
 
-static struct image_node *find_inode(struct editor *editor, const struct attr *attr,
-                                     bool is_foreign)
+static struct image_node *find_inode(const struct inodes *table, const char *origin,
+                                     const struct attr *attr)
 {
-    g_autofree char *key = inode_key(attr, is_foreign);
-    return key ? g_hash_table_lookup(editor->inodes, key) : NULL;
+    return has_links(attr) ? inodes_get(table, origin, attr) : NULL;
 }
 
-static void note_inode(struct editor *editor, const struct attr *attr, bool is_foreign,
+static void note_inode(struct inodes *table, const char *origin, const struct attr *attr,
                        struct image_node *node)
 {
-    char *key = inode_key(attr, is_foreign);
-
-    if (key)
-        g_hash_table_insert(editor->inodes, key, node);
+    if (has_links(attr))
+        inodes_put(table, origin, attr, node);
 }
 
-bool editor_alias(struct editor *editor, const struct attr *attr, struct image_node *node)
+bool editor_alias(struct editor *editor, const struct version *version, struct image_node *node)
 {
-    const struct image_node *known = find_inode(editor, attr, true);
+    const struct image_node *known = find_inode(editor->foreign, version->origin, &version->attr);
 
     if (!known)
-        note_inode(editor, attr, true, node);
+        note_inode(editor->foreign, version->origin, &version->attr, node);
     return !known || known == node;
 }
 
@@ -84,9 +70,9 @@ int editor_name_in(struct editor *editor, struct image_node *directory, const ch
         directory->staged.origin ? ux_path_join(directory->staged.origin, name) : NULL;
     if (origin)
         TRY_AS(base_find(editor->image->base, origin, &seen.attr, NULL), "cannot read %s", origin);
-    if (seen.attr.mode && !(node = find_inode(editor, &seen.attr, false))) {
-        node = add_base_node(editor->image, origin, &seen.attr);
-        note_inode(editor, &seen.attr, false, node);
+    if (seen.attr.mode && !(node = find_inode(editor->own, origin, &seen.attr))) {
+        node = image_add_base_node(editor->image, origin, &seen.attr);
+        note_inode(editor->own, origin, &seen.attr, node);
     }
     *ret = image_add_name(editor->image, directory, name, node, &seen);
     return 0;
@@ -172,7 +158,7 @@ static int load(struct editor *editor, int directory, const char *name, char *pa
     struct attr attr;
 
     TRY_AS(attr_read(directory, name, &attr, NULL), "cannot read %s", path);
-    *ret = find_inode(editor, &attr, true);
+    *ret = find_inode(editor->foreign, NULL, &attr);
     if (*ret && (*ret)->loaded_with != top) {
         spoil(*ret);
         if (top)
@@ -187,7 +173,7 @@ static int load(struct editor *editor, int directory, const char *name, char *pa
     node->loaded_with = top ?: node;
     node->is_whole = !top;
     node->attr.nlink = node->names ? attr.nlink : 0;
-    note_inode(editor, &attr, true, node);
+    note_inode(editor->foreign, NULL, &attr, node);
     if (!node->names)
         return 0;
 
@@ -215,12 +201,12 @@ int editor_load(struct editor *editor, const char *path, struct image_node **ret
 int editor_import(struct editor *editor, const struct image *from, const struct version *version,
                   struct image_node **ret)
 {
-    *ret = find_inode(editor, &version->attr, true);
+    *ret = find_inode(editor->foreign, version->origin, &version->attr);
     if (*ret)
         return 0;
 
     struct image_node *node = *ret = image_add_foreign(editor->image, from, version);
-    note_inode(editor, &version->attr, true, node);
+    note_inode(editor->foreign, version->origin, &version->attr, node);
     node->attr.nlink = node->names ? node->attr.nlink : 0;
     if (!node->names)
         return 0;

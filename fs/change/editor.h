@@ -5,10 +5,13 @@
 #pragma once
 
 #include "change/tree.h"
+#include "source/inodes.h"
 
 struct editor {
     struct image *image; /* its top is / until it is finished */
-    GHashTable *inodes;  /* the nodes of files that have several links, by inode and kind */
+    /* The nodes of files that have several links: the base's own, and those that were brought in.
+     */
+    struct inodes *own, *foreign;
 };
 
 /* Borrows BASE. */
@@ -36,8 +39,8 @@ int editor_load(struct editor *editor, const char *path, struct image_node **ret
 int editor_import(struct editor *editor, const struct image *from, const struct version *version,
                   struct image_node **ret);
 
-/* Has later imports of the file that has ATTR link to NODE. False if they link to another. */
-bool editor_alias(struct editor *editor, const struct attr *attr, struct image_node *node);
+/* Has later imports of VERSION's file link to NODE. False if they link to another. */
+bool editor_alias(struct editor *editor, const struct version *version, struct image_node *node);
 
 /* Makes it fit to be listed, committed or stored. It is edited no more. */
 int editor_finish(struct editor *editor);

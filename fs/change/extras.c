@@ -89,8 +89,7 @@ static int unchanged_directory(struct image *image, const char *path, struct ima
         return ux_remedy(
             ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
             "put it back, or abort the transaction");
-    *ret =
-        image_add_node(image, 0, &attr, &(struct staged){.base = attr, .origin = g_strdup(path)});
+    *ret = image_add_base_node(image, path, &attr);
     return 0;
 }
 

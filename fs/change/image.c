@@ -42,6 +42,13 @@ struct image_node *image_add_node(struct image *image, uint64_t id, const struct
     return node;
 }
 
+struct image_node *image_add_base_node(struct image *image, const char *origin,
+                                       const struct attr *attr)
+{
+    return image_add_node(image, 0, attr,
+                          &(struct staged){.base = *attr, .origin = g_strdup(origin)});
+}
+
 struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
                                   struct image_node *node, const struct witness *replaced)
 {
@@ -284,6 +291,13 @@ void image_free(struct image *image)
     g_free(image);
 }
 
+struct image_node *image_carrier(const struct image *image, const char *origin)
+{
+    struct image_node *node = g_hash_table_lookup(image->origins, origin);
+
+    return node && node->placed && image_has_base_content(node) ? node : NULL;
+}
+
 struct image_node *image_directory_at(struct image *image, const char *path)
 {
     struct image_node *node = g_hash_table_lookup(image->origins, path);
@@ -296,8 +310,7 @@ struct image_node *image_directory_at(struct image *image, const char *path)
     if (!parent || image_name_at(image, path) ||
         base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))
         return NULL;
-    node = image_add_node(image, 0, &seen.attr,
-                          &(struct staged){.base = seen.attr, .origin = g_strdup(path)});
+    node = image_add_base_node(image, path, &seen.attr);
     node->placed = image_add_name(image, parent, ux_path_name(path), node, &seen);
     return node;
 }
@@ -312,8 +325,7 @@ void image_touch(struct image *image, const char *origin, const struct attr *att
 
         if (!parent)
             return;
-        node = image_add_node(image, 0, attr,
-                              &(struct staged){.base = *attr, .origin = g_strdup(origin)});
+        node = image_add_base_node(image, origin, attr);
         node->placed =
             image_add_name(image, parent, ux_path_name(origin), node, &(struct witness){*attr});
     }

@@ -72,11 +72,16 @@ void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /*
 /* Takes what STAGED points to. */
 struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
                                   const struct staged *staged);
+struct image_node *image_add_base_node(struct image *image, const char *origin,
+                                       const struct attr *attr);
 struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
                                   struct image_node *node, const struct witness *replaced);
 
 /* The row for a path of the base, wherever its directory is now. May be NULL. */
 struct image_name *image_name_at(const struct image *image, const char *origin);
+
+/* The node that takes the inode at ORIGIN along, to wherever it is placed. May be NULL. */
+struct image_node *image_carrier(const struct image *image, const char *origin);
 
 /* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
 struct image_node *image_directory_at(struct image *image, const char *path);

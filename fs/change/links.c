@@ -2,35 +2,25 @@
 #include <dirent.h>
 
 #include "change/image.h"
+#include "source/inodes.h"
 #include "ux/error.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
 struct wanted {
     struct image_node *node;
-    uint32_t missing;    /* links that have no row */
-    struct wanted *next; /* with the same number, on another source */
+    uint32_t missing; /* links that have no row */
 };
 
 struct search {
     struct image *image;
-    GHashTable *wanted; /* inode number -> struct wanted */
+    struct inodes *wanted; /* of struct wanted */
+    GHashTable *numbers;   /* the set of their inode numbers, which a listing gives */
     uint64_t missing;
 };
 
-static struct wanted *wanted_for(const struct search *search, const struct attr *attr)
+static void account(struct search *search, struct wanted *wanted)
 {
-    struct wanted *wanted = g_hash_table_lookup(search->wanted, GSIZE_TO_POINTER(attr->ino));
-
-    while (wanted && !attr_same_inode(attr, &wanted->node->staged.base))
-        wanted = wanted->next;
-    return wanted;
-}
-
-static void account(struct search *search, const struct attr *attr)
-{
-    struct wanted *wanted = wanted_for(search, attr);
-
     if (wanted && wanted->missing > 0) {
         wanted->missing--;
         search->missing--;
@@ -40,7 +30,7 @@ static void account(struct search *search, const struct attr *attr)
 static void add_link(struct search *search, const char *above, const char *path,
                      const struct attr *attr)
 {
-    struct wanted *wanted = wanted_for(search, attr);
+    struct wanted *wanted = inodes_get(search->wanted, path, attr);
     struct image_node *parent = wanted && !image_name_at(search->image, path)
                                     ? image_directory_at(search->image, above)
                                     : NULL;
@@ -49,7 +39,7 @@ static void add_link(struct search *search, const char *above, const char *path,
         return;
     image_add_name(search->image, parent, ux_path_name(path), wanted->node,
                    &(struct witness){.attr = wanted->node->staged.base});
-    account(search, attr);
+    account(search, wanted);
 }
 
 static int walk(struct search *search, const struct source *source, const char *path)
@@ -65,7 +55,7 @@ static int walk(struct search *search, const struct source *source, const char *
         if (search->missing == 0)
             break;
         if (listed->type != DT_DIR && listed->type != DT_UNKNOWN &&
-            !g_hash_table_contains(search->wanted, GSIZE_TO_POINTER(listed->ino)))
+            !g_hash_table_contains(search->numbers, GSIZE_TO_POINTER(listed->ino)))
             continue;
         g_autofree char *child = ux_path_join(path, listed->name);
         struct source *own;
@@ -89,6 +79,15 @@ static bool needs_links(const char *workspace, const struct image_node *node)
            (image_is_changed(node) || !node->placed);
 }
 
+/* What TABLE has for the file that the base has under NAME. */
+static void *find_replaced(const struct inodes *table, const struct image_name *name)
+{
+    const struct attr *attr = &name->replaced.attr;
+    g_autofree char *origin = attr->mode && !S_ISDIR(attr->mode) ? image_name_origin(name) : NULL;
+
+    return origin ? inodes_get(table, origin, attr) : NULL;
+}
+
 static bool is_linked(const struct witness *seen)
 {
     return S_ISREG(seen->attr.mode) && seen->attr.nlink > 1;
@@ -98,14 +97,18 @@ static bool is_linked(const struct witness *seen)
  */
 void image_share_contents(struct image *image)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    OWNED(inodes) known = inodes_new(image->base);
 
-    EACH (struct image_name, name, image->names)
-        if (is_linked(&name->replaced) && fingerprint_known(name->replaced.content))
-            g_hash_table_insert(known, GSIZE_TO_POINTER(name->replaced.attr.ino), &name->replaced);
+    EACH (struct image_name, name, image->names) {
+        if (!is_linked(&name->replaced) || !fingerprint_known(name->replaced.content))
+            continue;
+        g_autofree char *origin = image_name_origin(name);
+
+        inodes_put(known, origin, &name->replaced.attr, &name->replaced);
+    }
     EACH (struct image_name, name, image->names) {
         struct witness *seen = &name->replaced;
-        const struct witness *other = g_hash_table_lookup(known, GSIZE_TO_POINTER(seen->attr.ino));
+        const struct witness *other = find_replaced(known, name);
 
         if (other && !fingerprint_known(seen->content) &&
             attr_same_identity(&other->attr, &seen->attr))
@@ -116,26 +119,26 @@ void image_share_contents(struct image *image)
 int image_find_links(struct image *image, const char *workspace)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
-    struct search search = {.image = image, .wanted = by_number};
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    OWNED(inodes) by_inode = inodes_new(image->base);
+    struct search search = {.image = image, .wanted = by_inode, .numbers = numbers};
     struct source *source;
     struct attr attr;
 
     EACH (struct image_node, node, image->nodes) {
         if (!needs_links(workspace, node))
             continue;
-        void *number = GSIZE_TO_POINTER(node->staged.base.ino);
         struct wanted *wanted = g_new(struct wanted, 1);
 
-        *wanted =
-            (struct wanted){node, node->staged.base.nlink, g_hash_table_lookup(by_number, number)};
-        g_hash_table_insert(by_number, number, wanted);
+        *wanted = (struct wanted){node, node->staged.base.nlink};
+        inodes_put(by_inode, node->staged.origin, &node->staged.base, wanted);
+        g_hash_table_add(numbers, GSIZE_TO_POINTER(node->staged.base.ino));
         g_ptr_array_add(all, wanted);
         search.missing += wanted->missing;
     }
     EACH (struct image_name, name, image->names)
         if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, workspace))
-            account(&search, &name->replaced.attr);
+            account(&search, find_replaced(by_inode, name));
     if (search.missing == 0)
         return 0;
     TRY_AS(base_find(image->base, workspace, &attr, &source), "cannot read %s", workspace);

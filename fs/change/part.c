@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "change/sqlite.h"
+#include "source/inodes.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -220,12 +221,12 @@ static void note_withheld(struct cutter *cutter)
 }
 
 /* The rest has removed the link at PATH, and its view must go on counting without that. */
-static void keep_count(struct cutter *cutter, GHashTable *committed, const struct attr *attr,
-                       char *path)
+static void keep_count(struct cutter *cutter, const struct inodes *committed,
+                       const struct attr *attr, char *path)
 {
-    const struct image_node *node = g_hash_table_lookup(committed, GSIZE_TO_POINTER(attr->ino));
+    const struct image_node *node = inodes_get(committed, path, attr);
 
-    if (node && attr_same_inode(attr, &node->staged.base))
+    if (node)
         stage_put_node(cutter->rest, node->id, &node->attr,
                        &(struct staged){.base = node->staged.base, .origin = path});
 }
@@ -233,11 +234,11 @@ static void keep_count(struct cutter *cutter, GHashTable *committed, const struc
 /* A file lives on under a name that the part leaves alone, whatever the rest does to that. */
 static void note_left_links(struct cutter *cutter)
 {
-    g_autoptr(GHashTable) committed = g_hash_table_new(NULL, NULL);
+    OWNED(inodes) committed = inodes_new(cutter->image->base);
 
     EACH (struct image_node, node, cutter->image->nodes)
         if (!node->names && node->placed && !image_is_changed(node) && commits(cutter, node))
-            g_hash_table_insert(committed, GSIZE_TO_POINTER(node->staged.base.ino), node);
+            inodes_put(committed, node->staged.origin, &node->staged.base, node);
     EACH (struct image_name, name, cutter->image->names) {
         const struct attr *attr = &name->replaced.attr;
         g_autofree char *path =

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "commit/survivors.h"
 #include "commit/validation.h"
 
 /* A file that cannot be read can still be looked for in /proc. */
@@ -57,16 +58,8 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
 
 struct search {
     struct judge *judge;
-    GHashTable *survivors; /* inode number -> a node that keeps that inode in the workspace */
+    const struct survivors *survivors;
 };
-
-static bool survives(const struct search *search, const struct attr *attr)
-{
-    const struct image_node *node =
-        g_hash_table_lookup(search->survivors, GSIZE_TO_POINTER(attr->ino));
-
-    return node && attr_same_inode(attr, &node->staged.base);
-}
 
 /* All that the workspace has at and below PATH goes, but for what has a place elsewhere. */
 static int judge_displaced(const struct search *search, struct image_name *name, const char *path)
@@ -77,7 +70,8 @@ static int judge_displaced(const struct search *search, struct image_name *name,
     struct attr attr;
     int r = base_find(judge->live, path, &attr, &source);
 
-    if (r < 0 || !attr.mode || source->attached || (name && survives(search, &attr)))
+    if (r < 0 || !attr.mode || source->attached ||
+        (name && survivors_is_placed(search->survivors, path, &attr)))
         return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
     if (S_ISREG(attr.mode))
         judge_file(judge, name, path);
@@ -102,7 +96,7 @@ static int judge_names(const struct search *search, struct image_node *directory
 
         if (node && node->names)
             TRY(judge_names(search, node));
-        if (!origin || survives(search, &name->replaced.attr))
+        if (!origin || survivors_is_placed(search->survivors, origin, &name->replaced.attr))
             continue;
         if (!S_ISREG(name->replaced.attr.mode))
             TRY(judge_displaced(search, name, origin));
@@ -114,13 +108,10 @@ static int judge_names(const struct search *search, struct image_node *directory
 
 int busy_judge(struct judge *judge)
 {
-    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
+    OWNED(survivors) survivors = survivors_new(judge->image, judge->live);
     const struct search search = {judge, survivors};
 
     g_ptr_array_set_size(judge->validation->unheld, 0);
-    EACH (struct image_node, node, judge->image->nodes)
-        if (node->placed && !prepare_rebuilds(node))
-            g_hash_table_insert(survivors, GSIZE_TO_POINTER(node->staged.base.ino), node);
     TRY(judge_names(&search, judge->image->root));
     if (!judge->options->swap || judge->again || g_tree_nnodes(judge->conflicts) > 0)
         return 0;

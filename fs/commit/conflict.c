@@ -34,13 +34,6 @@ static enum winner judge_index(struct judge *judge, const struct image_name *nam
     return same_content(judge, NULL, path, &name->replaced) ? OURS : NO_ONE;
 }
 
-/* The node that takes the inode at PATH along, to wherever it is placed. May be NULL. */
-static struct image_node *carrier(const struct judge *judge, const char *path)
-{
-    struct image_node *node = g_hash_table_lookup(judge->image->origins, path);
-    return node && node->placed && image_has_base_content(node) ? node : NULL;
-}
-
 bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
                         const struct attr *now)
 {
@@ -48,7 +41,8 @@ bool judge_is_unchanged(struct judge *judge, const char *path, const struct witn
         return seen->attr.mode == now->mode;
     if (!attr_same_identity(&seen->attr, now))
         return false;
-    return seen->attr.ctime == now->ctime || !S_ISREG(now->mode) || carrier(judge, path) ||
+    return seen->attr.ctime == now->ctime || !S_ISREG(now->mode) ||
+           image_carrier(judge->image, path) ||
            excuse_covers(judge->validation->request->store, &seen->attr, now) ||
            same_content(judge, NULL, path, seen);
 }
@@ -272,11 +266,11 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
             name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
         name->forced = true;
         /* A file that was moved takes an edit along, unless it was set aside for a new version. */
-        if (!unasked && carrier(judge, path) && old != node &&
+        if (!unasked && image_carrier(judge->image, path) && old != node &&
             (old->names ? !attr_same_inode(now, &old->staged.base) : node != NULL) &&
             settle_can_copy(judge->image, old))
             return settle_copy(judge->image, old);
-        if (carrier(judge, path) && attr_same_type(now, &old->attr))
+        if (image_carrier(judge->image, path) && attr_same_type(now, &old->attr))
             old->staged.base = *now;
     }
     return 0;

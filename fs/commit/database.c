@@ -119,12 +119,9 @@ static bool may_be_mixed(const struct database *database)
 /* The node that takes the workspace's own file to another path, or NULL. */
 static struct image_node *find_moved(const struct judge *judge, const struct member *member)
 {
-    struct image_node *node = g_hash_table_lookup(judge->image->origins, member->path);
+    struct image_node *node = image_carrier(judge->image, member->path);
 
-    return member->name && node && node->placed && member->name->node != node &&
-                   image_has_base_content(node)
-               ? node
-               : NULL;
+    return member->name && member->name->node != node ? node : NULL;
 }
 
 /* Whether the transaction moved a file of which only the workspace's changed version is left. */

@@ -155,7 +155,7 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
         return 0;
     if (attr->mode)
         TRY(sync_displaced(p, origin, attr, !old || !old->names || name->forced, side));
-    struct link link = {.side = side, .survivor = survivors_find(p->survivors, attr)};
+    struct link link = {.side = side, .survivor = survivors_find(p->survivors, origin, attr)};
 
     if (link.survivor) {
         link.displaced = g_strdup(below);

@@ -108,12 +108,9 @@ static int copy_entries(struct image *image, struct image_node *directory)
 
         TRY(tree_child(image, &version, each, &child));
         if (!name && child.attr.mode)
-            name =
-                image_add_name(image, directory, each,
-                               image_add_node(image, 0, &child.attr,
-                                              &(struct staged){.base = child.attr,
-                                                               .origin = g_strdup(child.origin)}),
-                               &(struct witness){child.attr});
+            name = image_add_name(image, directory, each,
+                                  image_add_base_node(image, child.origin, &child.attr),
+                                  &(struct witness){child.attr});
         if (name && name->node && image_has_base_content(name->node) && image_is_in_place(name) &&
             settle_can_copy(image, name->node))
             TRY(settle_copy(image, name->node));

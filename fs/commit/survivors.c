@@ -1,25 +1,27 @@
 #include "commit/survivors.h"
 
 #include "commit/plan.h"
+#include "source/inodes.h"
 
-/* Both tables are by inode number. */
 struct survivors {
     const struct image *image;
     struct base *live;
-    GHashTable *placed; /* a node that keeps that inode in the workspace */
-    GHashTable *left;   /* a name of it that a partial commit leaves alone */
+    struct inodes *placed; /* a node that keeps that inode in the workspace */
+    struct inodes *left;   /* a name of it that a partial commit leaves alone */
 };
 
 struct survivors *survivors_new(const struct image *image, struct base *live)
 {
-    const struct survivors survivors = {image, live, g_hash_table_new(NULL, NULL),
-                                        g_hash_table_new(NULL, NULL)};
+    const struct survivors survivors = {image, live, inodes_new(live), inodes_new(live)};
 
     EACH (struct image_node, node, image->nodes)
-        if (node->placed && !node->names && !prepare_rebuilds(node))
-            g_hash_table_insert(survivors.placed, GSIZE_TO_POINTER(node->staged.base.ino), node);
-    EACH (struct image_name, name, image->left_links)
-        g_hash_table_insert(survivors.left, GSIZE_TO_POINTER(name->replaced.attr.ino), name);
+        if (node->placed && node->staged.origin && !prepare_rebuilds(node))
+            inodes_put(survivors.placed, node->staged.origin, &node->staged.base, node);
+    EACH (struct image_name, name, image->left_links) {
+        g_autofree char *origin = image_name_origin(name);
+
+        inodes_put(survivors.left, origin, &name->replaced.attr, name);
+    }
     return g_memdup2(&survivors, sizeof survivors);
 }
 
@@ -27,17 +29,23 @@ void survivors_free(struct survivors *survivors)
 {
     if (!survivors)
         return;
-    g_hash_table_unref(survivors->placed);
-    g_hash_table_unref(survivors->left);
+    inodes_free(survivors->placed);
+    inodes_free(survivors->left);
     g_free(survivors);
+}
+
+bool survivors_is_placed(const struct survivors *survivors, const char *origin,
+                         const struct attr *attr)
+{
+    return inodes_get(survivors->placed, origin, attr) != NULL;
 }
 
 /* No conflict was looked for at a name that is left alone, so it may lead to another file by now.
  */
-static char *find_left(const struct survivors *survivors, const struct attr *attr)
+static char *find_left(const struct survivors *survivors, const char *origin,
+                       const struct attr *attr)
 {
-    const struct image_name *name =
-        g_hash_table_lookup(survivors->left, GSIZE_TO_POINTER(attr->ino));
+    const struct image_name *name = inodes_get(survivors->left, origin, attr);
     g_autofree char *path = name ? image_name_origin(name) : NULL;
     struct attr now;
 
@@ -47,13 +55,13 @@ static char *find_left(const struct survivors *survivors, const struct attr *att
     return g_steal_pointer(&path);
 }
 
-char *survivors_find(const struct survivors *survivors, const struct attr *attr)
+char *survivors_find(const struct survivors *survivors, const char *origin, const struct attr *attr)
 {
-    const struct image_node *node =
-        g_hash_table_lookup(survivors->placed, GSIZE_TO_POINTER(attr->ino));
-    g_autofree char *path = node && attr_same_inode(attr, &node->staged.base)
-                                ? image_name_path(survivors->image, node->placed)
-                                : find_left(survivors, attr);
+    if (!attr->mode || S_ISDIR(attr->mode))
+        return NULL;
+    const struct image_node *node = inodes_get(survivors->placed, origin, attr);
+    g_autofree char *path =
+        node ? image_name_path(survivors->image, node->placed) : find_left(survivors, origin, attr);
 
     return path ? g_strdup(ux_path_relative(path, survivors->image->top)) : NULL;
 }

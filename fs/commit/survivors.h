@@ -13,5 +13,10 @@ struct survivors *survivors_new(const struct image *image, struct base *live);
 void survivors_free(struct survivors *survivors);
 DEFINE_OWNED(survivors, survivors_free)
 
-/* A path of the new tree, from the image's top, that leads to the file that has ATTR. Or NULL. */
-char *survivors_find(const struct survivors *survivors, const struct attr *attr);
+/* Whether the image has a place for the inode that has ATTR, and that the base has at ORIGIN. */
+bool survivors_is_placed(const struct survivors *survivors, const char *origin,
+                         const struct attr *attr);
+
+/* A path of the new tree, from the image's top, that leads to such a file. Or NULL. */
+char *survivors_find(const struct survivors *survivors, const char *origin,
+                     const struct attr *attr);

@@ -57,7 +57,7 @@ static int keep(struct matcher *matcher, const struct version *now, const struct
 
     if (wanted->attr.nlink > 1)
         TRY(editor_name(matcher->editor, now->path, &name));
-    if (name && name->node && !editor_alias(matcher->editor, &wanted->attr, name->node))
+    if (name && name->node && !editor_alias(matcher->editor, wanted, name->node))
         g_ptr_array_add(matcher->replaced, g_strdup(now->path));
     return 0;
 }

@@ -378,6 +378,23 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
     return 0;
 }
 
+uint64_t base_device(struct base *base, const char *path)
+{
+    if (!path)
+        return base->workspace_source->place.device;
+    g_autofree char *above = g_path_get_dirname(path);
+    struct source *source = g_hash_table_lookup(base->directories, above);
+    struct attr attr;
+
+    if (source)
+        return source->place.device;
+    if (base_find(base, above, &attr, &source) < 0)
+        return base_device(base, above[1] ? above : NULL);
+    if (S_ISDIR(attr.mode))
+        g_hash_table_insert(base->directories, g_steal_pointer(&above), source);
+    return source->place.device;
+}
+
 static gboolean has_name(const void *listed, const void *name)
 {
     return strcmp(((const struct listed *)listed)->name, name) == 0;

@@ -74,6 +74,9 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
 /* The same, with nothing at hand but the path. SOURCE may be NULL. */
 int base_find(struct base *base, const char *path, struct attr *attr, struct source **source);
 
+/* The device of the directory that PATH is in, or was in. With no PATH, that of the workspace. */
+uint64_t base_device(struct base *base, const char *path);
+
 /* These take a PATH that belongs to SOURCE. */
 int source_open(const struct source *source, const char *path, int flags);
 int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret);

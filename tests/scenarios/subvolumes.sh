@@ -1,0 +1,135 @@
+# shellcheck shell=bash
+# A snapshot's files have the inode numbers and birth times of the originals, but are other files.
+
+both() { uxrun --mount . --mount ../copy "$@"; }
+
+# Makes a file with two links, and a writable snapshot of the workspace.
+snapshot_at() {
+    echo old >file
+    ln file link
+    btrfs -q subvolume snapshot . "$1"
+}
+
+# @test on btrfs user
+a_change_does_not_reach_a_snapshot_in_the_workspace() {
+    mkdir z
+    echo old >file
+    ln file z/link
+    ln file z/other
+    btrfs -q subvolume snapshot . backup
+    uxrun -- sh -c 'echo new >file'
+    prints $'new\nnew\nold\nold' cat z/{link,other} backup/{file,z/link}
+}
+
+# @test on btrfs user
+each_gets_its_own_change_under_all_its_names() {
+    snapshot_at ../copy
+    both -- sh -c 'echo here >file; echo there >../copy/file'
+    prints $'here\nthere' cat link ../copy/link
+    uxfs undo
+    prints $'old\nold' cat link ../copy/link
+    test link -ef file
+    test ../copy/link -ef ../copy/file
+}
+
+# @test on btrfs user
+a_file_that_is_moved_over_its_original_replaces_it() {
+    echo old >file
+    btrfs -q subvolume snapshot . ../copy
+    echo new >../copy/file
+    both -- mv ../copy/file file
+    prints new cat file
+    uxfs undo
+    prints $'old\nnew' cat file ../copy/file
+}
+
+# @test on btrfs user
+held_files_that_only_move_are_no_conflict() {
+    echo old >log
+    btrfs -q subvolume snapshot . ../copy
+    exec 6>>log 7>>../copy/log
+    both -- sh -c 'mv log log.1; mv ../copy/log ../copy/log.1' 6>&- 7>&-
+    echo later >&6
+    prints $'old\nlater\nold' cat log.1 ../copy/log.1
+}
+
+# @test on btrfs user
+a_held_file_is_not_deleted_because_its_original_moves() {
+    echo old >log
+    btrfs -q subvolume snapshot . ../copy
+    exec 7>>../copy/log
+    exits 121 both -- sh -c 'mv log log.1; rm ../copy/log' 7>&-
+    said 'copy/log: open for writing'
+}
+
+# @test on btrfs user
+a_deleted_file_is_kept_although_its_original_lives_on() {
+    echo old >file
+    btrfs -q subvolume snapshot . ../copy
+    echo precious >../copy/file
+    both -- sh -c 'mv file moved; rm ../copy/file'
+    uxfs undo
+    prints $'old\nprecious' cat file ../copy/file
+}
+
+# @test on btrfs user
+undo_links_each_file_to_its_own_other_name() {
+    snapshot_at ../copy
+    both -- sh -c 'rm link ../copy/link; mv file new; mv ../copy/file ../copy/new'
+    prints $'1\n1' stat -c %h new ../copy/new
+    uxfs undo
+    test link -ef file
+    test ../copy/link -ef ../copy/file
+}
+
+# @test on btrfs user
+undo_brings_back_the_linked_files_of_each() {
+    snapshot_at ../copy
+    echo other >../copy/file
+    both -- rm file link ../copy/{file,link}
+    uxfs undo
+    prints $'old\nold\nother\nother' cat file link ../copy/{file,link}
+    test link -ef file
+    test ../copy/link -ef ../copy/file
+}
+
+# @test on btrfs user
+a_restore_copies_the_linked_files_of_each() {
+    snapshot_at ../copy
+    echo other >../copy/file
+    both -- rm file link ../copy/{file,link}
+    uxfs restore r0
+    prints $'old\nold\nother\nother' cat file link ../copy/{file,link}
+}
+
+# @test on btrfs user
+a_partial_commit_tells_them_apart() {
+    snapshot_at ../copy
+    echo other >../copy/file
+    both --keep --name t -- sh -c 'mv file moved; rm ../copy/link; echo new >new'
+    uxfs commit t -- file moved
+    uxfs fsck
+    uxfs commit t
+    prints $'old\nold\nother' cat moved link ../copy/file
+    test ! -e ../copy/link
+}
+
+# @test on btrfs user
+a_restore_links_each_file_to_its_own_other_name() {
+    snapshot_at ../copy
+    both -- rm link ../copy/link
+    uxfs restore r0
+    test link -ef file
+    test ../copy/link -ef ../copy/file
+}
+
+# @test on btrfs user
+a_change_finds_only_its_own_files_other_names() {
+    mkdir a z
+    echo old >file
+    ln file a/link
+    ln file z/link
+    btrfs -q subvolume snapshot . backup
+    uxrun -- sh -c 'echo new >file; echo newer >backup/file'
+    prints $'new\nnew\nnewer\nnewer' cat {.,backup}/{a,z}/link
+}
