@@ -282,11 +282,13 @@ int editor_finish(struct editor *editor)
         image->top = g_strdup(image->root->staged.origin);
     }
     EACH (struct image_node, node, image->nodes) {
-        node->was_placed = false;
+        node->was_moved = false;
         if (node->staged.origin)
             image_forget_undone(&node->attr, &node->staged);
     }
     TRY(image_survey(image));
     TRY(image_find_links(image, image->home));
+    for (const char *const *extra = base_extras(image->base); *extra; extra++)
+        TRY(image_find_links(image, *extra));
     return image_prune(image);
 }

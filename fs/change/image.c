@@ -192,7 +192,7 @@ static int survey(struct image *image, struct image_node *directory, size_t leng
             return ux_refuse(-EBADMSG, "the stage is damaged: a directory has two names");
         name->alias = node->placed;
         node->placed = name;
-        node->was_placed = true;
+        node->was_moved |= !image_is_in_place(name);
         if (node->names)
             TRY(survey(image, node, longer));
     }
@@ -219,10 +219,8 @@ static void prune(struct image_node *directory)
             continue;
         /* A name of a linked file stays, to show that the file outlives its other names. */
         if (node->names ? g_tree_nnodes(node->names) == 0
-                        : !node->placed->alias && node->staged.base.nlink == 1) {
+                        : !node->placed->alias && node->staged.base.nlink == 1)
             g_tree_remove(directory->names, name->name);
-            node->was_placed = false;
-        }
     }
 }
 

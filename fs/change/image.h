@@ -17,7 +17,7 @@ struct image_node {
     struct staged staged;
     GTree *names;              /* a directory's struct image_name, by name */
     struct image_name *placed; /* the names by which it can be reached, as of the last survey */
-    bool was_placed;           /* at any survey */
+    bool was_moved;            /* at any survey, it had a name that is not in place */
     bool is_touched;           /* image_touch() gave a time to it, or to something in it */
     GBytes *bytes;             /* inline contents that are in no stage */
 

@@ -9,7 +9,8 @@
 
 struct wanted {
     struct image_node *node;
-    uint32_t missing; /* links that have no row */
+    uint32_t links;
+    uint32_t missing; /* those that have no row */
 };
 
 struct search {
@@ -37,6 +38,11 @@ static void add_link(struct search *search, const char *above, const char *path,
 
     if (!parent)
         return;
+    /* A live base may have got more links since. */
+    for (; wanted->links < attr->nlink; wanted->links++) {
+        wanted->missing++;
+        search->missing++;
+    }
     image_add_name(search->image, parent, ux_path_name(path), wanted->node,
                    &(struct witness){.attr = wanted->node->staged.base});
     account(search, wanted);
@@ -130,7 +136,7 @@ int image_find_links(struct image *image, const char *workspace)
             continue;
         struct wanted *wanted = g_new(struct wanted, 1);
 
-        *wanted = (struct wanted){node, node->staged.base.nlink};
+        *wanted = (struct wanted){node, node->staged.base.nlink, node->staged.base.nlink};
         inodes_put(by_inode, node->staged.origin, &node->staged.base, wanted);
         g_hash_table_add(numbers, GSIZE_TO_POINTER(node->staged.base.ino));
         g_ptr_array_add(all, wanted);

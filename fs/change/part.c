@@ -300,10 +300,9 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
            "cannot read the stage");
     EACH (struct image_name, name, cutter->left)
         g_tree_remove(name->parent->names, name->name);
-    TRY(image_survey(image));
     EACH (struct image_node, node, image->nodes)
-        node->was_placed = node->placed;
-    return 0;
+        node->was_moved = false;
+    return image_survey(image);
 }
 
 int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)

@@ -10,14 +10,19 @@ static unsigned dispute_over(const struct attr *attr)
     return S_ISDIR(attr->mode) ? DISPUTE_DIRECTORY : 0;
 }
 
-/* Whether NODE, or with NULL the workspace, has the contents that were SEEN at PATH. */
+/* Whether NODE, or with NULL the workspace, has contents for PATH with that PRINT. */
+static bool has_content(struct judge *judge, const struct image_node *node, const char *path,
+                        struct fingerprint print)
+{
+    return fingerprint_known(print) &&
+           fingerprint_equal(print, content_witness(judge->image, node, judge->live, path, path));
+}
+
+/* The same, for the contents that were SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct witness *seen)
 {
-    const struct fingerprint then = image_seen_content(judge->image, path, seen);
-
-    return fingerprint_known(then) &&
-           fingerprint_equal(then, content_witness(judge->image, node, judge->live, path, path));
+    return has_content(judge, node, path, image_seen_content(judge->image, path, seen));
 }
 
 /* A side that only refreshed git's index gives way to the other. */
@@ -41,10 +46,15 @@ bool judge_is_unchanged(struct judge *judge, const char *path, const struct witn
         return seen->attr.mode == now->mode;
     if (!attr_same_identity(&seen->attr, now))
         return false;
-    return seen->attr.ctime == now->ctime || !S_ISREG(now->mode) ||
-           image_carrier(judge->image, path) ||
-           excuse_covers(judge->validation->request->store, &seen->attr, now) ||
-           same_content(judge, NULL, path, seen);
+    if (seen->attr.ctime == now->ctime || !S_ISREG(now->mode) ||
+        image_carrier(judge->image, path) ||
+        excuse_covers(judge->validation->request->store, &seen->attr, now))
+        return true;
+    const struct fingerprint then = image_seen_content(judge->image, path, seen);
+
+    /* A link that was made or removed explains the new ctime, unless the contents say otherwise. */
+    return fingerprint_known(then) ? has_content(judge, NULL, path, then)
+                                   : seen->attr.nlink != now->nlink;
 }
 
 static int judge_directory(struct judge *judge, struct image_node *directory);
@@ -235,6 +245,8 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
+    if (judge_is_idle(name) && attr_same_inode(now, &node->staged.base))
+        return 0; /* the row only shows that a file outlives its other names, and it still does */
     if (!node && !now->mode) {
         name->replaced = (struct witness){0};
         return 0;
@@ -331,10 +343,35 @@ static int judge_name(struct judge *judge, struct image_name *name)
     return node->names ? judge_directory(judge, node) : 0;
 }
 
+/* Looks for directories that both sides moved into DIRECTORY. Returns whether there were any. */
+static int follow_moves(struct judge *judge, struct image_node *directory)
+{
+    bool any = false;
+    struct attr now;
+
+    EACH_IN_TREE (struct image_name, name, directory->names) {
+        const struct image_node *node = name->node;
+        const bool is_moved =
+            node && node->names && node->staged.origin && !image_is_in_place(name);
+        g_autofree char *path = is_moved ? image_name_origin(name) : NULL;
+
+        if (!path || g_hash_table_contains(judge->image->origins, path))
+            continue;
+        TRY(judge_look(judge, path, &now));
+        if (attr_same_inode(&now, &node->staged.base)) {
+            settle_follow_move(judge->image, name);
+            any = true;
+        }
+    }
+    return any;
+}
+
 static int judge_directory(struct judge *judge, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
+    while (TRY(follow_moves(judge, directory))) /* one may have made way for another */
+        judge->again = true;
     EACH (struct image_name, name, names)
         if (g_tree_lookup(name->parent->names, name->name) == name)
             TRY(judge_name(judge, name));

@@ -116,6 +116,7 @@ bool excuse_covers(struct store *store, const struct attr *seen, const struct at
 
 /* settle.c: edits to the image that settle a conflict */
 void settle_for_workspace(struct image *image, struct image_name *name);
+void settle_follow_move(struct image *image, struct image_name *name);
 void settle_revive(struct image *image, struct image_node *directory);
 void settle_merge(struct image *image, struct image_name *name, const struct attr *found);
 void settle_uproot(struct image *image, struct image_node *directory);

@@ -23,6 +23,35 @@ void settle_merge(struct image *image, struct image_name *name, const struct att
     g_hash_table_replace(image->origins, g_strdup(node->staged.origin), node);
 }
 
+/* Gives NODE, whose origin is FROM, the origin TO; and likewise all that came from within it. */
+static void move_origins(struct image *image, struct image_node *node, const char *from,
+                         const char *to)
+{
+    g_hash_table_remove(image->origins, from);
+    g_hash_table_replace(image->origins, g_strdup(to), node);
+    g_free(node->staged.origin);
+    node->staged.origin = g_strdup(to);
+    if (!node->names)
+        return;
+    EACH_IN_TREE (struct image_name, name, node->names) {
+        g_autofree char *old = ux_path_join(from, name->name), *new = ux_path_join(to, name->name);
+        struct image_node *child = g_hash_table_lookup(image->origins, old);
+
+        if (child)
+            move_origins(image, child, old, new);
+    }
+}
+
+/* The workspace has NAME's directory there already, so it is in place from now on. */
+void settle_follow_move(struct image *image, struct image_name *name)
+{
+    g_autofree char *from = g_strdup(name->node->staged.origin), *to = image_name_origin(name);
+
+    move_origins(image, name->node, from, to);
+    name->replaced = (struct witness){.attr = name->node->staged.base};
+    name->node->was_moved = false;
+}
+
 /* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
 void settle_revive(struct image *image, struct image_node *directory)
 {
@@ -141,11 +170,11 @@ bool settle_return_moved(struct image *image)
     bool any = false;
 
     EACH (struct image_node, node, image->nodes) {
-        if (node->placed || !node->was_placed || !node->staged.origin)
+        if (node->placed || !node->was_moved || !node->staged.origin)
             continue;
         struct image_name *name = image_name_at(image, node->staged.origin);
 
-        node->was_placed = false;
+        node->was_moved = false;
         if (!name || name->node || !name->replaced.attr.mode)
             continue;
         name->node = node;

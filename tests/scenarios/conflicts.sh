@@ -185,3 +185,31 @@ json_has_what_was_given_up_and_the_inputs_that_changed() {
     uxfs commit t --theirs both --json >"$T"/result
     prints '[1,[{"path":"input"}],1]' jq -c '[.given_up, .stale_inputs, .dropped]' "$T"/result
 }
+
+# @test bases user
+a_directory_that_both_sides_moved_is_no_conflict() {
+    mkdir -p src/d lib
+    echo old | tee src/{edited,taken,mine,d/file} >lib/file
+    keep 'mkdir new; mv src new/core; mv lib src; cd new/core; echo new >edited; mv taken ../..'
+    mkdir new
+    mv src new/core
+    echo mine >new/core/mine
+    mv lib src
+    uxfs commit t
+    prints $'new\nmine\nold\nold\nold' cat new/core/{edited,mine,d/file} taken src/file
+    test ! -e new/core/taken
+    uxfs undo
+    prints $'old\nold' cat new/core/{edited,taken}
+}
+
+# @test bases user
+directories_that_both_sides_moved_in_a_chain_are_no_conflict() {
+    mkdir a b
+    echo a >a/file
+    echo b >b/file
+    keep 'mv b c; mv a b; echo job >>b/file'
+    mv b c
+    mv a b
+    uxfs commit t --ours .
+    prints $'a\njob\nb' cat {b,c}/file
+}

@@ -126,3 +126,13 @@ scratch_takes_back_an_earlier_mount() {
     said 'uxfs recover'
     prints $'new\nold' cat own ../lib/file
 }
+
+# @test bases user
+an_undo_leaves_no_link_to_a_live_file_of_another_directory_in_the_store() {
+    set_up
+    both -- ln ../lib/x ../lib/link
+    uxfs undo
+    prints 1 stat -c %h ../lib/x
+    uxfs undo
+    test ../lib/link -ef ../lib/x
+}

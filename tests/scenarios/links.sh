@@ -78,3 +78,79 @@ a_link_that_a_partial_commit_removed_is_no_conflict_for_the_others() {
     uxfs commit t
     prints $'old\nnew' cat e/unseen
 }
+
+# @test bases user
+deleting_a_link_to_a_file_that_was_edited_outside_is_a_conflict() {
+    echo old >file
+    ln file link
+    uxrun --keep --name t -- sh -c 'rm link; touch other'
+    echo mine >>file
+    exits 121 uxfs commit t
+    said 'conflict: link: changed outside'
+    uxfs commit t --ours link
+    prints $'file\nother' ls
+    prints 1 stat -c %h file
+    prints $'old\nmine' cat file
+}
+
+# @test bases user
+a_link_is_deleted_although_another_name_was_replaced_or_deleted_outside() {
+    mkdir d e
+    echo old | tee d/file >e/file
+    ln d/file one
+    ln e/file two
+    uxrun --keep --name t -- rm one two
+    sed -i s/old/mine/ d/file
+    rm -r e
+    uxfs commit t
+    prints d ls
+    uxfs undo
+    prints $'mine\nold\nold' cat d/file one two
+}
+
+# @test bases user
+two_transactions_delete_their_own_links_to_one_file() {
+    mkdir store
+    echo old >store/file
+    cp -al store one
+    cp -al store two
+    uxrun --keep --name t -- rm -r one
+    uxrun -- rm -r two
+    uxfs commit t
+    prints store ls
+    prints 1 stat -c %h store/file
+}
+
+# @test bases user
+a_link_that_is_made_outside_is_no_conflict() {
+    mkdir ../store
+    echo old >../store/file
+    cp -a ../store packages
+    ln packages/file first
+    uxrun --keep --name t -- rm -r packages first
+    cp -al packages other
+    uxfs commit t
+    prints other ls
+}
+
+# @test on ext4 user
+an_edit_that_keeps_the_time_is_found_although_a_link_was_made_too() {
+    echo old >file
+    touch -d @250 file
+    uxrun --keep --name t -- sh -c 'echo new >file'
+    echo own >file
+    touch -d @250 file
+    ln file link
+    exits 121 uxfs commit t
+}
+
+# @test on ext4 user
+an_edit_reaches_every_name_when_more_were_made_outside() {
+    local names=(link{1..20})
+    echo old >file
+    ln file other
+    uxrun --keep --name t -- sh -c 'echo new >file'
+    printf '%s\n' "${names[@]}" | xargs -n1 ln file
+    uxfs commit t
+    prints new sort -u file other "${names[@]}"
+}

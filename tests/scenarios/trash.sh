@@ -314,3 +314,17 @@ savepoints_are_kept_though_the_transaction_ends_with_no_change() {
     uxfs rewind t --label s
     prints 'A a' uxfs status t
 }
+
+# @test bases user
+what_theirs_gave_up_commits_later_although_a_directory_has_moved() {
+    mkdir -p src/d
+    echo old | tee src/{a,d/b} >README
+    uxrun --keep --name t -- sh -c 'mv src core; echo new | tee core/a >README'
+    echo mine >README
+    uxfs commit t --theirs README
+    uxfs recover 1 --name again
+    exits 121 uxfs commit again
+    did_not_say 'conflict: (core|src)'
+    uxfs commit again --ours .
+    prints $'new\nnew\nold' cat README core/{a,d/b}
+}
