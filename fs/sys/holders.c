@@ -19,7 +19,7 @@ enum use {
     USE_MAP,
 };
 
-/* A descriptor or a shared mapping that some process has. */
+/* A descriptor that some process has, or a shared mapping through which it may write. */
 struct sighting {
     enum use use;
     pid_t pid;
@@ -113,22 +113,36 @@ static void read_descriptors(struct holders *holders, pid_t pid)
                                    g_strdup(listed->name)});
 }
 
+/* The link for a mapping says how its file was opened, as that for a descriptor does. */
+static bool was_opened_to_write(pid_t pid, const char *start, const char *end)
+{
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+                        g_ascii_strtoull(start, NULL, 16), g_ascii_strtoull(end, NULL, 16));
+    struct attr link;
+
+    return attr_read(AT_FDCWD, path, &link, NULL) == 0 && link.mode & S_IWUSR;
+}
+
 static void read_mappings(struct holders *holders, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *text = NULL;
-    char rights[5], major[9], minor[9], inode[21];
+    char start[17], end[17], rights[5], major[9], minor[9], inode[21];
     int name = 0;
 
     g_file_get_contents(path, &text, NULL, NULL);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (sscanf(line, "%*s %4s %*s %8[^:]:%8s %20s %n", rights, major, minor, inode, &name) ==
-                4 &&
-            g_str_has_suffix(rights, "s"))
-            note(holders, g_ascii_strtoull(inode, NULL, 10),
-                 (struct sighting){
-                     USE_MAP, pid,
-                     makedev(g_ascii_strtoull(major, NULL, 16), g_ascii_strtoull(minor, NULL, 16)),
-                     g_strdup(line + name)});
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const int fields = sscanf(line, "%16[^-]-%16s %4s %*s %8[^:]:%8s %20s %n", start, end,
+                                  rights, major, minor, inode, &name);
+
+        if (fields != 6 || !g_str_has_suffix(rights, "s") || !was_opened_to_write(pid, start, end))
+            continue;
+        const uint64_t device =
+            makedev(g_ascii_strtoull(major, NULL, 16), g_ascii_strtoull(minor, NULL, 16));
+
+        note(holders, g_ascii_strtoull(inode, NULL, 10),
+             (struct sighting){USE_MAP, pid, device, g_strdup(line + name)});
+    }
 }
 
 static void read_processes(struct holders *holders)
@@ -222,7 +236,10 @@ char *holders_describe(struct holders *holders, int fd)
         return describe("open for writing in", writer);
     if (mapper && mapper != getpid())
         return describe("mapped by", mapper);
-    if (is_range_locked(fd, &locker) || is_flocked(fd))
-        return describe("locked by", locker ?: find(holders, fd, locks));
+    if (is_range_locked(fd, &locker) || is_flocked(fd)) {
+        locker = locker ?: find(holders, fd, locks);
+        if (locker != getpid()) /* a commit takes the locks of dpkg and apt */
+            return describe("locked by", locker);
+    }
     return written > 0 && !writer ? describe("open for writing in", 0) : NULL;
 }

@@ -145,3 +145,15 @@ a_file_that_is_opened_during_the_commit_is_not_replaced() {
     done
     test "$step" -gt 5
 }
+
+# @test bases user
+a_process_that_maps_a_file_only_to_read_is_not_named() {
+    echo old >f
+    keep 'echo new >f'
+    hold 'import ctypes; f = os.open("f", os.O_RDONLY)
+ctypes.CDLL(None).mmap(None, 4, mmap.PROT_READ, mmap.MAP_SHARED, f, ctypes.c_long(0)); os.close(f)'
+    has "r--s .*$W/f" cat /proc/"$holder"/maps
+    probe map f old 'uxfs commit t --ours . 2>"$T"/said || true'
+    has 'f: mapped by probe' cat "$T"/said
+    let_go
+}
