@@ -1,6 +1,7 @@
 /*
  * A process that holds a displaced file would go on writing, or locking, where no one looks. So no
  * option replaces a file under it. One that only moves, or gets new metadata, keeps its inode.
+ * A mount or a subvolume is never displaced either.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -56,6 +57,19 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
     }
 }
 
+/* The store cannot keep a mount or a subvolume, so history never had one, and leaves it alone. */
+static void judge_boundary(struct judge *judge, struct image_name *name, const char *path)
+{
+    const enum winner asked =
+        validation_is_reversal(judge->validation) ? THEIRS : judge_ask_options(judge, path);
+
+    if (judge_decide_as(judge, asked, path,
+                        "a mount or a subvolume, which a commit cannot replace or delete: only "
+                        "--theirs settles this",
+                        DISPUTE_DIRECTORY | DISPUTE_ONLY_THEIRS | DISPUTE_PRECIOUS) == THEIRS)
+        judge_give_up(judge, name);
+}
+
 struct search {
     struct judge *judge;
     const struct survivors *survivors;
@@ -73,6 +87,10 @@ static int judge_displaced(const struct search *search, struct image_name *name,
     if (r < 0 || !attr.mode || source->attached ||
         (name && survivors_is_placed(search->survivors, path, &attr)))
         return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
+    if (name && S_ISDIR(attr.mode) && strcmp(source->path, path) == 0) {
+        judge_boundary(judge, name, path);
+        return 0;
+    }
     if (S_ISREG(attr.mode))
         judge_file(judge, name, path);
     r = S_ISDIR(attr.mode) ? base_list(judge->live, source, path, &names) : -EACCES;

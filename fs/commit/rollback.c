@@ -55,7 +55,9 @@ static int restore(struct plan *plan, const struct touch *touch, struct barrier 
     if (parts & (ATTR_OWNER | ATTR_XATTRS))
         parts |= ATTR_MODE | ATTR_XATTRS;
     TRY(touch_sync(plan, touch, fd, barrier));
-    return touch_apply(fd, &touch->is.before, parts, touch->old_xattrs);
+    const int r = touch_apply(fd, &touch->is.before, parts, touch->old_xattrs);
+
+    return r == -EROFS && now.ctime == touch->is.before.ctime ? 0 : r; /* it was never changed */
 }
 
 /* What is not where it was expected was not moved yet, is back already, or is someone else's. */
@@ -70,7 +72,10 @@ static int reopen_all(struct plan *plan, bool by_old_path, struct barrier *barri
     for (unsigned i = plan->touches->len; i-- > 0;) {
         const struct touch *touch = plan->touches->pdata[i];
         int r = reopen(plan, touch, by_old_path ? touch->old_path : touch->new_path, barrier);
-        TRY(r == -EACCES ? 0 : unless_elsewhere(r)); /* the other pass reaches it */
+
+        /* The other pass reaches what is closed to this one, and no step was taken in what is
+         * read-only. */
+        TRY(r == -EACCES || r == -EROFS ? 0 : unless_elsewhere(r));
     }
     return 0;
 }

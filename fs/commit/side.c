@@ -123,12 +123,20 @@ int side_for(struct plan *plan, struct base *live, const char *directory)
     return (int)index;
 }
 
+/* A read-only filesystem refuses to remove even what is not there, and it was never made there. */
+static int remove_side(int parent, const char *name)
+{
+    const int r = tree_remove(parent, name);
+
+    return r == -EROFS ? SYS(faccessat(parent, name, F_OK, AT_SYMLINK_NOFOLLOW)) ?: r : r;
+}
+
 int side_remove(struct plan *plan, unsigned index)
 {
     const struct side *side = plan->sides->pdata[index];
 
     if (*side->path) {
-        int r = quietly(plan, side, tree_remove);
+        const int r = quietly(plan, side, remove_side);
         return r == -ENOENT ? 0 : r;
     }
     return side_remove_from_store(plan->store, plan->revision);

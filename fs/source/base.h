@@ -27,8 +27,9 @@ struct source {
     struct remote *attached; /* or NULL. One that is, is frozen, and has no location */
     bool in_workspace;
     bool frozen;
-    bool remote; /* it may be slow, and inotify does not know when it changes */
-    bool masked; /* shows as an empty directory, but for the way to what is exposed in it */
+    bool read_only; /* a mount or subvolume that is to commit with the workspace, but cannot */
+    bool remote;    /* it may be slow, and inotify does not know when it changes */
+    bool masked;    /* shows as an empty directory, but for the way to what is exposed in it */
 };
 
 /* Lists end with NULL, and may be NULL. Everything is copied. */

@@ -1,4 +1,4 @@
-/* Holding changes to what a remote can store, so that a commit drops nothing. */
+/* Holding changes to what a remote or a mount can store, so that a commit drops nothing. */
 #include <string.h>
 
 #include "view/internal.h"
@@ -20,6 +20,8 @@ bool capacity_is_limited(const struct node *node)
 
 int capacity_check_change(const struct node *node)
 {
+    if (node->source && node->source->read_only)
+        return -EROFS;
     g_autofree char *origin = node->source && node->source->attached ? node_origin(node) : NULL;
     return !origin || attached_is_writable(node->source, origin) ? 0 : -EROFS;
 }

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# A snapshot's files have the inode numbers and birth times of the originals, but are other files.
+# Subvolumes and mounts in or beside the workspace. A snapshot's files have the inode numbers and
+# birth times of the originals, but are other files.
 
 both() { uxrun --mount . --mount ../copy "$@"; }
 
@@ -132,4 +133,69 @@ a_change_finds_only_its_own_files_other_names() {
     btrfs -q subvolume snapshot . backup
     uxrun -- sh -c 'echo new >file; echo newer >backup/file'
     prints $'new\nnew\nnewer\nnewer' cat {.,backup}/{a,z}/link
+}
+
+# @test on btrfs user
+a_restore_leaves_a_newer_subvolume_alone() {
+    uxrun -- touch first
+    mkdir new
+    btrfs -q subvolume create volume
+    btrfs -q subvolume create new/inner
+    echo precious | tee volume/file new/inner/file >new/plain
+    exits 0 uxfs restore r1
+    said "kept the workspace's version of 2 paths"
+    prints $'precious\nprecious' cat volume/file new/inner/file
+    prints inner ls -A new
+    uxfs fsck
+    uxfs undo
+    prints precious cat new/plain
+}
+
+# @test on btrfs root
+a_restore_leaves_a_newer_mount_alone() {
+    uxrun -- touch first
+    mount --mkdir -t tmpfs none new/mounted
+    echo precious >new/mounted/file
+    uxfs restore r0
+    prints precious cat new/mounted/file
+    prints new ls -A
+}
+
+# @test on btrfs user
+ours_does_not_delete_a_subvolume_that_was_made_outside() {
+    mkdir d
+    touch d/file
+    uxrun --keep --name t -- rm -r d
+    btrfs -q subvolume create d/volume
+    exits 121 uxfs commit t --ours .
+    said 'd/volume: a mount or a subvolume'
+    uxfs commit t --theirs d/volume
+    prints volume ls -A d
+}
+
+# @test on btrfs user
+a_read_only_snapshot_is_read_only_in_a_job() {
+    echo old >file
+    btrfs -q subvolume snapshot -r . backup
+    exits 0 uxrun -- sh -c '! tee file backup/file backup/new <backup/file && ! rm backup/file'
+    said 'backup/file: Read-only file system'
+    said 'backup/new: Read-only file system'
+    said "cannot remove 'backup/file': Read-only file system"
+}
+
+# @test on ext4 root
+a_commit_to_what_has_become_read_only_fails_and_can_be_repeated() {
+    mount --mkdir -t tmpfs none mounted
+    echo old | tee file >mounted/file
+    uxrun --keep --name edit -- sh -c 'echo new | tee file >mounted/file'
+    uxrun --keep --name mode -- sh -c 'touch new; chmod 700 mounted'
+    mount -o remount,ro mounted
+    exits 1 uxfs commit edit
+    said 'mounted: Read-only file system'
+    exits 1 uxfs commit mode
+    prints $'file\nmounted' ls -A
+    uxfs fsck
+    mount -o remount,rw mounted
+    uxfs commit edit
+    prints $'new\nnew' cat file mounted/file
 }
