@@ -241,6 +241,7 @@ struct image *image_new(struct base *base, const char *top)
         .names = g_ptr_array_new_with_free_func(g_free),
         .withheld = g_ptr_array_new(),
         .left_links = g_ptr_array_new(),
+        .abandoned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return g_memdup2(&image, sizeof image);
 }
@@ -285,6 +286,7 @@ void image_free(struct image *image)
     g_ptr_array_unref(image->names);
     g_ptr_array_unref(image->withheld);
     g_ptr_array_unref(image->left_links);
+    g_hash_table_unref(image->abandoned);
     g_free(image->top);
     g_free(image);
 }

@@ -51,6 +51,7 @@ struct image {
     GPtrArray *nodes, *names;
     GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */
     GPtrArray *left_links; /* and the rows that it leaves of files with several links */
+    GHashTable *abandoned; /* the set of paths outside whose changes an approval drops */
 };
 
 /* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */

@@ -123,8 +123,11 @@ bool outputs_have_makefile(struct outputs *outputs, const char *path)
 
     if (g_hash_table_lookup_extended(outputs->visited, directory, NULL, &known))
         return known;
-    bool found = !ux_path_below(outputs->image->home, directory) &&
-                 outputs_have_makefile(outputs, directory);
+    /* The workspace's makefile may read from the extra directories beside it. */
+    const char *way_home = ux_path_below(outputs->image->home, directory);
+    g_autofree char *at_home = ux_path_join(outputs->image->home, names[0]);
+    bool found = !way_home ? outputs_have_makefile(outputs, directory)
+                           : *way_home && outputs_have_makefile(outputs, at_home);
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         found |= read_rules(outputs, directory, names[i]);

@@ -27,5 +27,6 @@ bool outputs_include(struct outputs *outputs, const char *path, const struct ima
  */
 bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node);
 
-/* Whether there is any makefile in the directory of PATH, or above it. */
+/* Whether there is any makefile in the directory of PATH, or above it. For a path in an
+ * extra directory, the workspace's own counts too. */
 bool outputs_have_makefile(struct outputs *outputs, const char *path);

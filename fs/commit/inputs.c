@@ -29,10 +29,14 @@ static struct stale_input *add(struct finder *finder, const char *path, const st
 }
 
 /* git and Python check their own files by more than their order in time. */
+static bool goes_by_time(const char *path)
+{
+    return !git_is_in_repository(path) && !git_keeps_time(path) && !g_str_has_suffix(path, ".pyc");
+}
+
 static bool may_be_input(const struct finder *finder, const char *path)
 {
-    return !git_is_in_repository(path) && !git_keeps_time(path) &&
-           !g_str_has_suffix(path, ".pyc") && base_commits(finder->live, path);
+    return goes_by_time(path) && base_commits(finder->live, path);
 }
 
 static bool has_same_bytes(const struct finder *finder, const struct stage_read *read,
@@ -83,6 +87,31 @@ static struct stale_input *add_unused(struct finder *finder, const char *path, i
     return add(finder, path, &now, written);
 }
 
+/* The job may have built from its own version of a file whose change the user then gave up. */
+static int add_dropped(struct finder *finder, const char *const *given_up)
+{
+    const struct image *image = finder->image;
+    OWNED(image) scratch = NULL;
+    struct attr now;
+
+    if (!image->has_scratch || (!*given_up && g_hash_table_size(image->abandoned) == 0))
+        return 0;
+    TRY(image_load(image->stage, image->generation, image->base, true, &scratch));
+    EACH (const struct image_name, name, scratch->names) {
+        const bool is_rewritten = name->node && name->node->placed &&
+                                  S_ISREG(name->replaced.attr.mode) &&
+                                  !image_has_base_content(name->node);
+        g_autofree char *path = is_rewritten ? image_name_origin(name) : NULL;
+
+        if (path &&
+            (ux_path_within_any(path, given_up) || g_hash_table_contains(image->abandoned, path)) &&
+            goes_by_time(path) && base_find(finder->live, path, &now, NULL) == 0 &&
+            S_ISREG(now.mode))
+            add(finder, path, &now, name->node->attr.mtime)->is_withheld = true;
+    }
+    return 0;
+}
+
 static int compare_use(const void *first, const void *second)
 {
     const struct stale_input *a = *(struct stale_input *const *)first,
@@ -114,6 +143,7 @@ int inputs_find_stale(const struct validation *validation, struct base *live, GP
         if (input)
             input->is_withheld = true;
     }
+    TRY(add_dropped(&finder, (const char *const *)validation->request->transaction->given_up));
     g_ptr_array_sort(all, compare_use);
     *ret = g_steal_pointer(&all);
     return 0;

@@ -143,7 +143,7 @@ bool database_has_lone_log(struct judge *judge, const struct image_node *directo
 struct stale_input {
     int64_t used; /* since when */
     struct attr attr;
-    bool is_withheld; /* the transaction's version is left for a later commit */
+    bool is_withheld; /* the transaction's version is dropped, or left for a later commit */
     bool is_read;     /* it was changed outside after the transaction had read it */
     char path[];
 };

@@ -150,6 +150,17 @@ static void make_room(struct txn *txn)
     trash_make_room(txn->store, txn, wanted, 0);
 }
 
+/* A staged undo or restore is one to whichever command checks it, or commits all of it. */
+static struct ux_commit_options complete_options(const struct record *record,
+                                                 struct ux_commit_options options)
+{
+    if (*record->reversal && !(options.paths && *options.paths)) {
+        options.kind = record->reversal;
+        options.target = record->reversed;
+    }
+    return options;
+}
+
 int transaction_commit_generation(struct txn *txn, uint32_t generation,
                                   const struct ux_commit_options *options,
                                   struct catalog_edit *edit, struct txn **next,
@@ -167,8 +178,10 @@ int transaction_commit_generation(struct txn *txn, uint32_t generation,
     TRY(gate_pass(txn, reading->image, options, &result->review));
     if (ux_commit_was_stopped(result))
         return 0;
-    TRY(commit_run(&(struct commit_request){txn->store, txn->record, reading->image, options, edit,
-                                            gate_announce, txn->trail, committer.has_rest,
+    const struct ux_commit_options complete = complete_options(txn->record, *options);
+
+    TRY(commit_run(&(struct commit_request){txn->store, txn->record, reading->image, &complete,
+                                            edit, gate_announce, txn->trail, committer.has_rest,
                                             on_settled, &committer},
                    result));
     if (result->conflicts)
@@ -247,7 +260,8 @@ static int settle(void *context)
 int transaction_settle(struct reading *reading, const struct ux_commit_options *options,
                        struct ux_settled *tree)
 {
-    struct settler settler = {reading, options, tree};
+    const struct ux_commit_options complete = complete_options(reading->txn->record, *options);
+    struct settler settler = {reading, &complete, tree};
 
     if (tree)
         *tree = (struct ux_settled){0};

@@ -90,6 +90,10 @@ static int weigh_approval(struct txn *txn, struct ux_changes *changes, const cha
     if (review->is_unseen)
         return 0;
     ux_trail_note_answer(txn->trail, true, options->approver, review->digest, NULL);
+    if (review->holds)
+        EACH (const struct ux_reason, reason, review->holds)
+            if (strcmp(reason->action, UX_ACTION_DROP) == 0)
+                g_hash_table_add(changes->image->abandoned, g_strdup(reason->target));
     ux_review_clear(review);
     return 0;
 }

@@ -169,6 +169,11 @@ int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal 
                         result);
 }
 
+static const char *name_kind(const struct ux_reversal *reversal)
+{
+    return reversal->is_undo ? "undo" : "restore";
+}
+
 static int carry_out(void *context)
 {
     const struct reverser *reverser = context;
@@ -180,7 +185,7 @@ static int carry_out(void *context)
     OWNED(past) past = NULL;
 
     TRY(plan(reverser->store, reversal, result, &past));
-    options.kind = reversal->is_undo ? "undo" : "restore";
+    options.kind = name_kind(reversal);
     options.target = reversal->revision;
     trail_add(reverser->trail, options.kind,
               json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
@@ -220,6 +225,8 @@ static int make_stage(void *context)
     OWNED(txn) txn = txn_new(store, record_new(name));
     record_set_text(&txn->record->annex, past->annex);
     record_set_list(&txn->record->extras, past->extras);
+    record_set_text(&txn->record->reversal, name_kind(reverser->reversal));
+    txn->record->reversed = reverser->reversal->revision;
     TRY(txn_begin_stage(txn, false, &edit));
     TRY(txn_attach_sources(txn));
 

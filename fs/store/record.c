@@ -31,6 +31,7 @@ static const struct {
         FIELD("boot", boot),
         FIELD("kept-root", kept_root),
         FIELD("cause", cause),
+        FIELD("reversal", reversal),
         FIELD("check", terms.check),
         FIELD("check-directory", terms.directory),
         FIELD("verify", terms.verify),
@@ -280,6 +281,7 @@ static struct record *decode(GVariant *stored)
     if (!g_variant_lookup(stored, "base", "t", &record->base))
         record->base = record->stage;
     g_variant_lookup(stored, "begun", "x", &record->begun);
+    g_variant_lookup(stored, "reversed", "t", &record->reversed);
     g_variant_lookup(stored, "durable", "u", &record->run_start);
     g_variant_lookup(stored, "run", "(bb)", &began_lazy, &lacks_checkpoints);
     g_variant_lookup(stored, "review", "b", &review);
@@ -330,6 +332,7 @@ static GVariant *encode(const struct record *record)
     put(&fields, "stage", g_variant_new_uint64(record->stage));
     put(&fields, "base", g_variant_new_uint64(record->base));
     put(&fields, "begun", g_variant_new_int64(record->begun));
+    put(&fields, "reversed", *record->reversal ? g_variant_new_uint64(record->reversed) : NULL);
     put(&fields, "durable", g_variant_new_uint32(record->run_start));
     put(&fields, "review", g_variant_new_boolean(record->terms.review));
     put(&fields, "run", g_variant_new("(bb)", record->began_lazy, record->lacks_checkpoints));

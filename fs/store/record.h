@@ -59,6 +59,11 @@ struct record {
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *errands;      /* in the order that they were asked for */
 
+    /* If it was staged for the check of an undo or a restore, and nothing has written in it since:
+     */
+    char *reversal;    /* "undo" or "restore" */
+    uint64_t reversed; /* the revision that this was given */
+
     char **passed; /* the names of the variables that its last run had without --env */
     struct ux_terms terms;
 

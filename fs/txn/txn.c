@@ -116,6 +116,8 @@ int txn_enter(struct txn *txn, enum txn_state state, struct catalog_edit *edit)
     if (before == TXN_RUNNING && state != before && !(BIT(state) & OVER))
         TRY(txn_sync(txn));
     record->state = state;
+    if (state == TXN_RUNNING || state == TXN_MOUNTED)
+        record_set_text(&record->reversal, "");
 
     const int r = state == TXN_COMMITTED ? 0 : write_record(txn, edit ?: &own);
     if (r < 0)

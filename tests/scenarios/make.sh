@@ -388,3 +388,78 @@ a_check_rebuilds_from_a_moved_input() {
     keep 'mv spare in'
     uxfs commit t --check 'make -s && grep -x spare out'
 }
+
+# @test bases user
+a_check_of_an_undo_rebuilds_from_the_source_that_comes_back() {
+    project
+    uxrun -- sh -c 'echo new >in'
+    tick
+    make -s
+    exits 120 uxfs undo --check 'make -s && grep -x new out'
+    uxfs undo --check 'make -s && grep -x old out'
+}
+
+# `out` is made from a file of another directory.
+project_with_a_library() {
+    mkdir ../lib
+    printf 'out: ../lib/in\n\tcp $< out\n' >Makefile
+    echo spare >../lib/spare
+    edit ../lib/in old
+    make -s
+    tick
+}
+
+# @test bases user
+a_check_of_a_restore_rebuilds_from_a_source_of_another_directory() {
+    project_with_a_library
+    uxrun --mount . --mount ../lib -- sh -c 'echo new >../lib/in'
+    tick
+    make -s
+    exits 120 uxfs restore r0 --check 'make -s && grep -x new out' -- ../lib
+    uxfs restore r0 --check 'make -s && grep -x old out'
+}
+
+# @test bases user
+a_source_that_is_moved_in_another_directory_is_renewed() {
+    project_with_a_library
+    uxrun --mount . --mount ../lib -- mv ../lib/spare ../lib/in
+    prints spare made out
+}
+
+# @test bases user
+an_output_built_from_a_change_that_is_dropped_is_not_current() {
+    project_with_a_library
+    exits 122 uxrun --name t -- sh -c 'echo new >../lib/in; make -s'
+    uxfs commit t --scratch ../lib
+    prints new cat out
+    prints old made out
+}
+
+# @test bases user
+an_undo_that_failed_its_check_is_still_an_undo_when_it_is_approved() {
+    project
+    uxrun -- sh -c 'echo new >in'
+    tick
+    make -s
+    exits 120 uxfs undo --check false
+    uxfs approve
+    prints undo field 'max_by(.revision).kind' uxfs log --json
+    prints old made out
+}
+
+# @test on ext4 user
+an_output_built_from_a_change_that_an_approval_drops_is_not_current() {
+    project_with_a_library
+    exits 122 uxrun --name t -- sh -c 'echo new >../lib/in; make -s'
+    uxfs approve t
+    prints old made out
+}
+
+# @test on ext4 user
+an_output_stays_current_when_only_a_cache_is_dropped() {
+    project
+    mkdir ~/.cache
+    echo old >~/.cache/state
+    uxrun --scratch ../logs -- sh -c 'echo new | tee ~/.cache/state >in; make -s'
+    make -q
+}

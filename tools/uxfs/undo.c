@@ -55,7 +55,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
 
 /* A check needs a transaction to run in. */
 static int check_and_commit(struct subject *subject, const struct ux_reversal *reversal,
-                            struct commit_flags flags, struct ux_commit_result *result)
+                            const struct commit_flags *flags, struct ux_commit_result *result)
 {
     g_autofree char *name = NULL;
 
@@ -63,12 +63,10 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
     cli_say_hidden(reversal->hidden);
     if (result->conflicts) {
         say_conflicts(subject, reversal, result);
-        return commit_conclude(subject, &flags, NULL, result);
+        return commit_conclude(subject, flags, NULL, result);
     }
     TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
-    flags.commit.kind = reversal->is_undo ? "undo" : "restore";
-    flags.commit.target = reversal->revision;
-    return commit_carry_out(subject, &flags);
+    return commit_carry_out(subject, flags);
 }
 
 /* Finishes a verification that was cut short. Returns whether that has done what REVERSAL is to. */
@@ -98,7 +96,7 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
     /* No sooner, or "the last revision" could be the undo of one that failed its verification. */
     const bool is_done = TRY(catch_up(subject->workspace, reversal));
     if (flags->check && !is_done)
-        return check_and_commit(subject, reversal, *flags, &result);
+        return check_and_commit(subject, reversal, flags, &result);
     if (TRY(commit_prepare(followup, NULL, &options)))
         return UX_STATUS_REFUSED;
     if (!is_done)
