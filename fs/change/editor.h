@@ -9,8 +9,7 @@
 
 struct editor {
     struct image *image; /* its top is / until it is finished */
-    /* The nodes of files that have several links: the base's own, and those that were brought in.
-     */
+    /* The nodes of files with several links: the base's own, and those that were brought in. */
     struct inodes *own, *foreign;
 };
 

@@ -109,6 +109,12 @@ static inline bool image_is_changed(const struct image_node *node)
     return !image_has_base_content(node) || node->staged.changed & ATTR_ALL;
 }
 
+/* Such a row changes nothing. It shows only that a file has this name besides its others. */
+static inline bool image_is_idle_link(const struct image_name *name)
+{
+    return image_is_in_place(name) && !name->node->names && !image_is_changed(name->node);
+}
+
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
 int image_find_links(struct image *image, const char *workspace);
 

@@ -245,8 +245,6 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
-    if (judge_is_idle(name) && attr_same_inode(now, &node->staged.base))
-        return 0; /* the row only shows that a file outlives its other names, and it still does */
     if (!node && !now->mode) {
         name->replaced = (struct witness){0};
         return 0;
@@ -278,12 +276,12 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
             name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
         name->forced = true;
         /* A file that was moved takes an edit along, unless it was set aside for a new version. */
-        if (!unasked && image_carrier(judge->image, path) && old != node &&
+        if (!unasked && image_carrier(judge->image, path) && old->was_moved && old != node &&
             (old->names ? !attr_same_inode(now, &old->staged.base) : node != NULL) &&
             settle_can_copy(judge->image, old))
-            return settle_copy(judge->image, old);
+            return settle_copy_moved(judge->image, old);
         if (image_carrier(judge->image, path) && attr_same_type(now, &old->attr))
-            old->staged.base = *now;
+            settle_rebase(old, now);
     }
     return 0;
 }
@@ -295,8 +293,11 @@ static int judge_origin(struct judge *judge, struct image_name *name)
     struct attr now;
 
     TRY(judge_look(judge, staged->origin, &now));
-    if (attr_same_inode(&now, &staged->base))
+    if (attr_same_inode(&now, &staged->base)) {
+        if (!name->node->names && !attr_same_identity(&now, &staged->base))
+            settle_rebase(name->node, &now);
         return true;
+    }
     if (judge_drop_times(judge, name))
         return false;
     const bool usable = attr_same_type(&now, &staged->base);
@@ -312,9 +313,9 @@ static int judge_origin(struct judge *judge, struct image_name *name)
                          (image_is_in_place(name) ? 0 : DISPUTE_PRECIOUS));
 
     if (winner == OURS && usable && !(is_copied && name->node->names))
-        staged->base = now;
+        settle_rebase(name->node, &now);
     else if (winner == OURS && is_copied)
-        TRY(settle_copy(judge->image, name->node));
+        TRY(settle_copy_moved(judge->image, name->node));
     else if (winner == OURS)
         settle_uproot(judge->image, name->node);
     else if (winner == THEIRS)
@@ -334,6 +335,10 @@ static int judge_name(struct judge *judge, struct image_name *name)
         return judge_parent(judge, name, node, &now) ? judge_directory(judge, node) : 0;
     if (path && TRY(database_judge(judge, name, path, &now)))
         return 0;
+    if (image_is_idle_link(name)) {
+        judge->again |= settle_idle_link(name, &now);
+        return 0;
+    }
     if (path)
         TRY(judge_entry(judge, name, path, &now));
     if (!node || name->node != node || g_tree_lookup(name->parent->names, name->name) != name)

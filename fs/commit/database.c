@@ -121,7 +121,7 @@ static struct image_node *find_moved(const struct judge *judge, const struct mem
 {
     struct image_node *node = image_carrier(judge->image, member->path);
 
-    return member->name && member->name->node != node ? node : NULL;
+    return member->name && node && node->was_moved && member->name->node != node ? node : NULL;
 }
 
 /* Whether the transaction moved a file of which only the workspace's changed version is left. */
@@ -203,7 +203,7 @@ static int settle(struct judge *judge, struct database *database, enum winner wi
         struct image_node *moved = winner == OURS ? find_moved(judge, member) : NULL;
 
         if (moved && settle_can_copy(judge->image, moved))
-            TRY(settle_copy(judge->image, moved));
+            TRY(settle_copy_moved(judge->image, moved));
         if (member->name && winner == THEIRS)
             judge_give_up(judge, member->name);
         else if (member->name && winner == OURS)

@@ -138,11 +138,6 @@ static bool has_only_times(const struct image_name *name)
     return true;
 }
 
-bool judge_is_idle(const struct image_name *name)
-{
-    return has_only_times(name) && !image_is_changed(name->node);
-}
-
 bool judge_drop_times(struct judge *judge, struct image_name *name)
 {
     if (!has_only_times(name))

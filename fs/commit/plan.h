@@ -121,7 +121,9 @@ void settle_revive(struct image *image, struct image_node *directory);
 void settle_merge(struct image *image, struct image_name *name, const struct attr *found);
 void settle_uproot(struct image *image, struct image_node *directory);
 bool settle_can_copy(const struct image *image, const struct image_node *node);
-int settle_copy(struct image *image, struct image_node *node);
+bool settle_idle_link(struct image_name *name, const struct attr *now);
+void settle_rebase(struct image_node *node, const struct attr *now);
+int settle_copy_moved(struct image *image, struct image_node *node);
 bool settle_return_moved(struct image *image);
 
 /* prepare.c: fills PLAN, and builds every new entry in its slot. */

@@ -100,7 +100,7 @@ void settle_uproot(struct image *image, struct image_node *directory)
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
     EACH (struct image_name, name, names) {
-        if (!name->node)
+        if (!name->node || image_is_idle_link(name))
             remove_name(name);
         else if (name->node->names && image_is_in_place(name))
             settle_uproot(image, name->node);
@@ -120,6 +120,8 @@ bool settle_can_copy(const struct image *image, const struct image_node *node)
     return base_find(image->base, node->staged.origin, &attr, &source) == 0 && source->frozen &&
            !source->attached && attr_same_inode(&attr, &node->staged.base);
 }
+
+static int copy_node(struct image *image, struct image_node *node);
 
 static int copy_entries(struct image *image, struct image_node *directory)
 {
@@ -142,13 +144,12 @@ static int copy_entries(struct image *image, struct image_node *directory)
                                   &(struct witness){child.attr});
         if (name && name->node && image_has_base_content(name->node) && image_is_in_place(name) &&
             settle_can_copy(image, name->node))
-            TRY(settle_copy(image, name->node));
+            TRY(copy_node(image, name->node));
     }
     return 0;
 }
 
-/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
-int settle_copy(struct image *image, struct image_node *node)
+static int copy_node(struct image *image, struct image_node *node)
 {
     if (node->names)
         TRY(copy_entries(image, node));
@@ -162,6 +163,50 @@ int settle_copy(struct image *image, struct image_node *node)
     }
     node->staged.content = CONTENT_FOREIGN;
     return 0;
+}
+
+/* The workspace has NOW at such a row. Drops the row if it is no longer true, and returns whether.
+ */
+bool settle_idle_link(struct image_name *name, const struct attr *now)
+{
+    if (attr_same_inode(now, &name->node->staged.base))
+        return false;
+    remove_name(name);
+    return true;
+}
+
+/* NODE is about to stand for another file, which these names must not get. */
+static void drop_idle_links(const struct image_node *node)
+{
+    for (struct image_name *name = node->placed; name; name = name->alias)
+        if (name->node == node && image_is_idle_link(name))
+            remove_name(name);
+}
+
+/* NODE's origin is NOW. Of a file, all that the transaction has not set follows that. */
+void settle_rebase(struct image_node *node, const struct attr *now)
+{
+    const struct attr own = node->attr;
+    const unsigned changed = node->staged.changed;
+
+    if (!attr_same_inode(now, &node->staged.base))
+        drop_idle_links(node);
+    node->staged.base = *now;
+    if (node->names)
+        return;
+    node->attr.size = now->size;
+    node->attr.blocks = now->blocks;
+    node->attr.mtime = changed & ATTR_MTIME ? own.mtime : now->mtime;
+    node->attr.mode = changed & ATTR_MODE ? own.mode : now->mode;
+    node->attr.uid = changed & ATTR_OWNER ? own.uid : now->uid;
+    node->attr.gid = changed & ATTR_OWNER ? own.gid : now->gid;
+}
+
+/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
+int settle_copy_moved(struct image *image, struct image_node *node)
+{
+    drop_idle_links(node);
+    return copy_node(image, node);
 }
 
 /* What was moved to a name that is now given up goes back to where it came from. */

@@ -96,9 +96,6 @@ void judge_give_up(struct judge *judge, struct image_name *name);
 void judge_note_yielded(struct judge *judge, const struct image_name *name, bool is_same);
 void judge_note_kept(struct judge *judge, const char *path); /* only counts it */
 
-/* Whether the transaction leaves NAME's file as it is, and gives it no new name. */
-bool judge_is_idle(const struct image_name *name);
-
 /* If all that the transaction did at and below NAME was to set times, drops that and returns true.
  */
 bool judge_drop_times(struct judge *judge, struct image_name *name);

@@ -59,10 +59,9 @@ struct record {
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *errands;      /* in the order that they were asked for */
 
-    /* If it was staged for the check of an undo or a restore, and nothing has written in it since:
-     */
+    /* If it is an undo or a restore that was staged for a check, and has had no writer since: */
     char *reversal;    /* "undo" or "restore" */
-    uint64_t reversed; /* the revision that this was given */
+    uint64_t reversed; /* the revision to undo or to restore */
 
     char **passed; /* the names of the variables that its last run had without --env */
     struct ux_terms terms;

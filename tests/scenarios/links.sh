@@ -154,3 +154,40 @@ an_edit_reaches_every_name_when_more_were_made_outside() {
     uxfs commit t
     prints new sort -u file other "${names[@]}"
 }
+
+# @test bases user
+ours_for_a_replaced_link_keeps_an_outside_edit_under_the_other_name() {
+    echo old >file
+    ln file link
+    uxrun --keep --name t -- sed -i s/old/new/ link
+    echo mine >>file
+    uxfs commit t --ours .
+    prints $'new\nold\nmine' cat link file
+}
+
+# @test bases user
+ours_gives_no_other_file_to_a_name_that_the_job_left_alone() {
+    mkdir d
+    echo old >file
+    ln file link
+    ln file d/link
+    uxrun --keep --name t -- rm file
+    sed -i s/old/mine/ file
+    mv d moved
+    uxfs commit t --ours .
+    prints $'link\nmoved' ls
+    prints $'old\nold' cat link moved/link
+}
+
+# @test bases user
+a_moved_file_that_took_an_outside_edit_along_can_be_moved_back() {
+    echo old | tee single >file
+    ln file link
+    uxrun --keep --name t -- sh -c 'test file -ef link; mv single one; mv link two'
+    echo mine | tee -a single >>file
+    uxfs commit t --ours .
+    prints $'old\nmine\nold\nmine' cat one two
+    uxfs undo
+    prints $'old\nmine' cat single
+    test link -ef file
+}
