@@ -87,7 +87,8 @@ static int judge_displaced(const struct search *search, struct image_name *name,
     if (r < 0 || !attr.mode || source->attached ||
         (name && survivors_is_placed(search->survivors, path, &attr)))
         return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
-    if (name && S_ISDIR(attr.mode) && strcmp(source->path, path) == 0) {
+    if (name && S_ISDIR(attr.mode) && strcmp(source->path, path) == 0 &&
+        !store_is_named(ux_path_name(path))) {
         judge_boundary(judge, name, path);
         return 0;
     }

@@ -165,8 +165,7 @@ static int copy_node(struct image *image, struct image_node *node)
     return 0;
 }
 
-/* The workspace has NOW at such a row. Drops the row if it is no longer true, and returns whether.
- */
+/* Drops an idle link if NOW, at its path, is another file. Returns whether it did. */
 bool settle_idle_link(struct image_name *name, const struct attr *now)
 {
     if (attr_same_inode(now, &name->node->staged.base))

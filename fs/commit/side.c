@@ -123,12 +123,14 @@ int side_for(struct plan *plan, struct base *live, const char *directory)
     return (int)index;
 }
 
-/* A read-only filesystem refuses to remove even what is not there, and it was never made there. */
+/* A read-only filesystem refuses to remove even a directory that could not be made in it. */
 static int remove_side(int parent, const char *name)
 {
     const int r = tree_remove(parent, name);
 
-    return r == -EROFS ? SYS(faccessat(parent, name, F_OK, AT_SYMLINK_NOFOLLOW)) ?: r : r;
+    if (r == -EROFS)
+        TRY(SYS(faccessat(parent, name, F_OK, AT_SYMLINK_NOFOLLOW)));
+    return r;
 }
 
 int side_remove(struct plan *plan, unsigned index)

@@ -76,7 +76,8 @@ static int attach(struct base *base, const char *path, const char *location, str
         struct attr attr;
 
         TRY(attr_read(fd, "", &attr, &made.place));
-        made.read_only = made.in_workspace && made.number > 0 &&
+        /* A remote filesystem is not asked, since its server may hang. */
+        made.read_only = made.in_workspace && made.number > 0 && !made.remote &&
                          SYS(faccessat(fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS)) == -EROFS;
         made.fd = fd_take(&fd);
     }

@@ -84,7 +84,7 @@ undo_links_each_file_to_its_own_other_name() {
 }
 
 # @test on btrfs user
-undo_brings_back_the_linked_files_of_each() {
+undo_and_restore_bring_back_the_linked_files_of_each() {
     snapshot_at ../copy
     echo other >../copy/file
     both -- rm file link ../copy/{file,link}
@@ -92,13 +92,7 @@ undo_brings_back_the_linked_files_of_each() {
     prints $'old\nold\nother\nother' cat file link ../copy/{file,link}
     test link -ef file
     test ../copy/link -ef ../copy/file
-}
-
-# @test on btrfs user
-a_restore_copies_the_linked_files_of_each() {
-    snapshot_at ../copy
-    echo other >../copy/file
-    both -- rm file link ../copy/{file,link}
+    uxfs restore r1
     uxfs restore r0
     prints $'old\nold\nother\nother' cat file link ../copy/{file,link}
 }
