@@ -112,7 +112,9 @@ static inline bool image_is_changed(const struct image_node *node)
 /* Such a row changes nothing. It shows only that a file has this name besides its others. */
 static inline bool image_is_idle_link(const struct image_name *name)
 {
-    return image_is_in_place(name) && !name->node->names && !image_is_changed(name->node);
+    const struct image_node *node = name->node;
+
+    return node && !node->names && !image_is_changed(node) && image_is_in_place(name);
 }
 
 /* Adds a name for each link in the workspace to a changed file that has no row yet. */
