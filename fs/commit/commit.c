@@ -19,10 +19,20 @@ static void conflict_free(void *pointer)
     g_free(conflict);
 }
 
-void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
-                                   const char *reason)
+bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
+                                   enum ux_conflict_kind kind)
 {
-    struct ux_conflict conflict = {g_strdup(path), g_strdup(reason)};
+    if (result->conflicts)
+        EACH (const struct ux_conflict, conflict, result->conflicts)
+            if (conflict->kind == kind)
+                return true;
+    return false;
+}
+
+void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
+                                   const char *reason, enum ux_conflict_kind kind)
+{
+    struct ux_conflict conflict = {g_strdup(path), g_strdup(reason), kind};
 
     if (!result->conflicts)
         result->conflicts = g_ptr_array_new_with_free_func(conflict_free);
@@ -280,7 +290,7 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
         /* The next try finds whether that change is a conflict at all. */
         if (tries == TRIES)
             ux_commit_result_add_conflict(result, attempt.raced,
-                                          "changes outside during the commit");
+                                          "changes outside during the commit", UX_CONFLICT_CHANGED);
         else if (git_is_index(attempt.raced))
             g_usleep(git_pauses[tries - 1]);
     }

@@ -391,7 +391,6 @@ static int judge_all(struct judge *judge)
     judge->again = false;
     g_tree_remove_all(judge->conflicts);
     g_hash_table_remove_all(judge->databases);
-    g_hash_table_remove_all(judge->held);
     TRY(judge_look(judge, image->top, &now));
     if (judge_parent(judge, NULL, image->root, &now))
         TRY(judge_directory(judge, image->root));
@@ -410,20 +409,19 @@ int conflict_find(struct validation *validation, struct base *live)
 {
     g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     g_autoptr(GHashTable) databases = tree_names_new();
-    g_autoptr(GHashTable) held = tree_names_new();
     g_autoptr(GHashTable) trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     OWNED(holders) holders = holders_new();
     struct image *image = validation->request->image;
-    struct judge judge = {validation, image,     live,      validation->request->options,
-                          holders,    conflicts, databases, held,
-                          trees,      true};
+    struct judge judge = {validation, image, live, validation->request->options, holders, conflicts,
+                          databases,  trees, true};
 
     while (judge.again && image->root)
         TRY(judge_all(&judge));
     for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each)) {
         g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
-        ux_commit_result_add_conflict(validation->result, path, g_tree_node_value(each));
+        const struct report *report = g_tree_node_value(each);
+
+        ux_commit_result_add_conflict(validation->result, path, report->reason, report->kind);
     }
-    validation->result->in_use = g_hash_table_size(held);
     return 0;
 }

@@ -15,9 +15,13 @@ static size_t longest_match(const char *const *paths, const char *path)
 
 void judge_report(struct judge *judge, const char *path, const char *reason, unsigned dispute)
 {
-    if (dispute & DISPUTE_HELD)
-        g_hash_table_add(judge->held, g_strdup(path));
-    g_tree_replace(judge->conflicts, g_strdup(path), g_strdup(reason));
+    struct report *report = g_malloc(sizeof *report + strlen(reason) + 1);
+
+    report->kind = dispute & DISPUTE_HELD          ? UX_CONFLICT_IN_USE
+                   : dispute & DISPUTE_ONLY_THEIRS ? UX_CONFLICT_ONLY_THEIRS
+                                                   : UX_CONFLICT_CHANGED;
+    memcpy(report->reason, reason, strlen(reason) + 1);
+    g_tree_replace(judge->conflicts, g_strdup(path), report);
 }
 
 enum winner judge_ask_options(const struct judge *judge, const char *path)

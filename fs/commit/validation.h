@@ -46,6 +46,11 @@ bool validation_is_remote(const struct validation *validation, const char *path)
 /* conflict.c: settles what can be settled, and lists the rest in the result. */
 int conflict_find(struct validation *validation, struct base *live);
 
+struct report {
+    enum ux_conflict_kind kind;
+    char reason[];
+};
+
 /* One pass over the image. */
 struct judge {
     struct validation *validation;
@@ -53,9 +58,8 @@ struct judge {
     struct base *live;
     const struct ux_commit_options *options;
     struct holders *holders;
-    GTree *conflicts;      /* path -> reason */
+    GTree *conflicts;      /* path -> struct report */
     GHashTable *databases; /* the set of paths that were judged as part of one */
-    GHashTable *held;      /* the set of those conflicts that are files in use */
     GHashTable *trees;     /* a derived tree that is disputed -> its enum winner */
     bool again;            /* the image was edited, so this pass does not count */
 };

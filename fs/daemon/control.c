@@ -190,21 +190,22 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
     static const char *const none[] = {NULL};
     GVariantBuilder conflicts;
 
-    g_variant_builder_init(&conflicts, G_VARIANT_TYPE("a(ayay)"));
+    g_variant_builder_init(&conflicts, G_VARIANT_TYPE("a(ayayu)"));
     if (result->conflicts)
         EACH (const struct ux_conflict, conflict, result->conflicts)
-            g_variant_builder_add(&conflicts, "(^ay^ay)", conflict->path, conflict->reason);
+            g_variant_builder_add(&conflicts, "(^ay^ayu)", conflict->path, conflict->reason,
+                                  conflict->kind);
     return g_variant_new_parsed(
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
         "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'given_up': <%u>, "
-        "'dropped': <%t>, 'stale': <%^aay>, 'kept': <%^aay>, 'in_use': <%u>}",
+        "'dropped': <%t>, 'stale': <%^aay>, 'kept': <%^aay>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
         result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
         result->pending, result->given_up, result->dropped,
         result->stale_inputs ? (const char *const *)result->stale_inputs->pdata : none,
-        result->kept ? (const char *const *)result->kept->pdata : none, result->in_use);
+        result->kept ? (const char *const *)result->kept->pdata : none);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
@@ -214,6 +215,7 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_autoptr(GVariantIter) kept = NULL;
     const char *path, *reason;
     gboolean is_unseen = false, has_rest = false;
+    uint32_t kind;
 
     decode_reasons(reply, "violations", &result->review.violations);
     decode_reasons(reply, "holds", &result->review.holds);
@@ -229,13 +231,12 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "kept", "aay", &kept);
     while (kept && g_variant_iter_next(kept, "^&ay", &path))
         ux_commit_result_add_kept(result, path);
-    g_variant_lookup(reply, "in_use", "u", &result->in_use);
     g_variant_lookup(reply, "stale", "aay", &stale);
     while (stale && g_variant_iter_next(stale, "^&ay", &path))
         ux_commit_result_add_stale_input(result, path);
     g_variant_lookup(reply, "revision", "t", &result->revision);
     g_variant_lookup(reply, "changes", "t", &result->changes);
-    g_variant_lookup(reply, "conflicts", "a(ayay)", &conflicts);
-    while (conflicts && g_variant_iter_next(conflicts, "(^&ay^&ay)", &path, &reason))
-        ux_commit_result_add_conflict(result, path, reason);
+    g_variant_lookup(reply, "conflicts", "a(ayayu)", &conflicts);
+    while (conflicts && g_variant_iter_next(conflicts, "(^&ay^&ayu)", &path, &reason, &kind))
+        ux_commit_result_add_conflict(result, path, reason, kind);
 }

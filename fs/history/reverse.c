@@ -34,7 +34,7 @@ static int conflict(const struct reverser *reverser, const char *path, const cha
         reverser->conflicts ? ux_path_between(reverser->past->store->workspace, path) : NULL;
 
     if (shown)
-        ux_commit_result_add_conflict(reverser->conflicts, shown, reason);
+        ux_commit_result_add_conflict(reverser->conflicts, shown, reason, UX_CONFLICT_CHANGED);
     return 0;
 }
 

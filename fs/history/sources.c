@@ -158,7 +158,7 @@ static int check(const struct past *now, const struct stretch *stretch,
         TRY(remote_equals(source->attached, below, stretch->modes[0], stretch->files[0])))
         return 0;
     ux_commit_result_add_conflict(conflicts, ux_path_relative(stretch->path, now->store->workspace),
-                                  "changed since");
+                                  "changed since", UX_CONFLICT_CHANGED);
     return 0;
 }
 

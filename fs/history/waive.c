@@ -108,7 +108,7 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
 
         if (stays ? !TRY(keep(past->editor, path))
                   : !derived_covers(derived, path, S_ISDIR(now.mode)))
-            ux_commit_result_add_conflict(result, conflict->path, conflict->reason);
+            ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
     }
     return 0;
 }

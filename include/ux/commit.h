@@ -51,9 +51,17 @@ void ux_commit_release_signals(void *unused); /* for a child, between fork and e
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
 int ux_commit_check_swap(const char *workspace);
 
+/* What can settle a conflict, besides giving the path to the workspace. */
+enum ux_conflict_kind {
+    UX_CONFLICT_CHANGED,    /* giving it to the transaction */
+    UX_CONFLICT_IN_USE,     /* stopping the process that holds the file */
+    UX_CONFLICT_ONLY_THEIRS /* nothing */
+};
+
 struct ux_conflict {
     char *path; /* from the top of the workspace */
     char *reason;
+    enum ux_conflict_kind kind;
 };
 
 /* Starts out zeroed. If there are conflicts, or the review objects, nothing was committed. */
@@ -68,26 +76,20 @@ struct ux_commit_result {
     uint64_t dropped;   /* the id in the trash of what it left out, or 0 */
     GPtrArray *scratch; /* the directories in which it dropped writes, or NULL */
     GPtrArray *conflicts;    /* of struct ux_conflict, or NULL for none */
-    uint32_t in_use;         /* how many of those are only that a process holds the file */
     GPtrArray *kept;         /* the paths that `given_up` counts, or NULL for none */
     GPtrArray *stale_inputs; /* paths that changed outside after they were read, or NULL for none */
     struct ux_review review;
 };
-
-/* Whether no option settles any of the conflicts for the transaction, but stopping a process does.
- */
-static inline bool ux_commit_is_only_held(const struct ux_commit_result *result)
-{
-    return result->conflicts && result->in_use == result->conflicts->len;
-}
 
 static inline bool ux_commit_was_stopped(const struct ux_commit_result *result)
 {
     return result->conflicts || ux_review_objects(&result->review);
 }
 
+bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
+                                   enum ux_conflict_kind kind);
 void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
-                                   const char *reason);
+                                   const char *reason, enum ux_conflict_kind kind);
 void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path);
 void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path);
 void ux_commit_result_clear(struct ux_commit_result *result);

@@ -157,3 +157,17 @@ ctypes.CDLL(None).mmap(None, 4, mmap.PROT_READ, mmap.MAP_SHARED, f, ctypes.c_lon
     has 'f: mapped by probe' cat "$T"/said
     let_go
 }
+
+# @test on ext4 user
+each_kind_of_conflict_gets_its_own_hint() {
+    echo old | tee both >log
+    keep 'echo job | tee both >log'
+    echo mine >both
+    hold 'f = open("log", "a")'
+    exits 121 uxfs commit t
+    said 'hint: stop each process'
+    said 'hint: .*--ours PATH'
+    exits 121 uxfs commit t --ours both
+    did_not_say 'hint: .*--ours'
+    let_go
+}

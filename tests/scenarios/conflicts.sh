@@ -173,6 +173,8 @@ ours_commits_what_was_written_in_a_moved_directory_that_is_gone() {
     grep -q '^+job' "$T"/patch
     exits 121 uxfs commit t --ours .
     said 'single: .*only --theirs'
+    said 'hint: .* commit t --theirs PATH'
+    did_not_say 'hint: .*--ours'
     uxfs commit t --ours . --theirs single
     prints $'lib/edited:old\nlib/edited:job\nlib/new:job' grep '' lib/*
 }

@@ -250,12 +250,15 @@ void cli_say_conflicts(const struct ux_commit_result *result, const char *worksp
 
     cli_list_conflicts(result);
     cli_say("nothing was committed; transaction %s is kept", name);
-    if (ux_commit_is_only_held(result)) {
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: stop each process that is named above, then run `%s %s %s`", uxfs, command,
                 name);
-        return;
-    }
-    cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
-            "workspace's; --merge joins changes to different lines",
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED))
+        cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
+                "workspace's; --merge joins changes to different lines",
+                uxfs, command, name);
+    else if (ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS))
+        cli_say(
+            "hint: `%s %s %s --theirs PATH` keeps the workspace's version, and commits the rest",
             uxfs, command, name);
 }

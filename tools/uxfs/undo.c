@@ -12,9 +12,10 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
 
     cli_list_conflicts(result);
     cli_say("nothing was changed");
-    if (ux_commit_is_only_held(result))
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: stop each process that is named above, then run the same command again");
-    else if (reversal->is_undo)
+    if (reversal->is_undo && (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED) ||
+                              ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS)))
         cli_say("hint: first undo any later revision that changed it; or `%s restore r%" PRIu64
                 " -- PATH` replaces a later edit, and keeps it in history",
                 uxfs, reversal->revision - 1);
