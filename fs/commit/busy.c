@@ -38,6 +38,20 @@ char *busy_describe(struct judge *judge, const char *path)
     return holders_describe(judge->holders, fd);
 }
 
+/* A file that the transaction only wrote again as it was, as a formatter does, can stay. */
+static bool drop_same_bytes(struct judge *judge, struct image_name *name, const char *path)
+{
+    g_autofree char *origin = image_name_origin(name);
+    struct attr now;
+
+    if (g_strcmp0(origin, path) != 0 || judge_look(judge, path, &now) < 0 ||
+        judge_same_work(judge, name, path, &now) != THEIRS)
+        return false;
+    judge_yield(judge, name, true);
+    judge->again = true;
+    return true;
+}
+
 /* NAME is the row that displaces PATH, or something above it. NULL if only a swap does. */
 static void judge_file(struct judge *judge, struct image_name *name, const char *path)
 {
@@ -50,7 +64,7 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
     } else if (!name) {
         reason = g_strconcat(holder, ", which --swap would leave in the old tree", NULL);
         judge_report(judge, path, reason, DISPUTE_HELD);
-    } else if (!judge_drop_times(judge, name)) {
+    } else if (!judge_drop_times(judge, name) && !drop_same_bytes(judge, name, path)) {
         reason = g_strconcat(holder, BUSY_REMEDY, NULL);
         if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS | DISPUTE_HELD) == THEIRS)
             judge_give_up(judge, name);

@@ -201,9 +201,8 @@ static bool same_bytes(struct judge *judge, const struct image_node *node, const
            content_xattrs(NULL, judge->live, path, &theirs) == 0 && xattrs_equal(ours, theirs);
 }
 
-/* Both sides came to the same bytes. The workspace's file stays, unless ours has more to it. */
-static enum winner judge_same_work(struct judge *judge, const struct image_name *name,
-                                   const char *path, const struct attr *now)
+enum winner judge_same_work(struct judge *judge, const struct image_name *name, const char *path,
+                            const struct attr *now)
 {
     const struct image_node *node = name->node;
     const struct attr *seen = &name->replaced.attr;

@@ -118,6 +118,10 @@ int judge_look(struct judge *judge, const char *path, struct attr *ret); /* in t
 bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
                         const struct attr *now);
 
+/* If both sides have the same bytes, the workspace's file wins, unless ours has more to it. */
+enum winner judge_same_work(struct judge *judge, const struct image_name *name, const char *path,
+                            const struct attr *now);
+
 /* Who wins unasked, where the workspace has the bytes that were seen or the transaction's own. */
 enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, const char *path,
                            const struct attr *now);

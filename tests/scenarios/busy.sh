@@ -171,3 +171,24 @@ each_kind_of_conflict_gets_its_own_hint() {
     did_not_say 'hint: .*--ours'
     let_go
 }
+
+# @test bases user
+a_held_file_that_is_written_again_as_it_was_stays() {
+    echo old | tee rewritten >replaced
+    exec 6>>rewritten 7>>replaced
+    exits 0 uxrun -- sh -c 'echo old >rewritten; sed -i s/none/x/ replaced; touch other' 6>&- 7>&-
+    did_not_say "kept the workspace's"
+    echo later >&6
+    echo later >&7
+    prints $'old\nlater\nold\nlater' cat rewritten replaced
+    test -e other
+}
+
+# @test bases user
+the_same_bytes_do_not_hide_a_new_mode_or_link_of_a_held_file() {
+    echo old | tee mode >linked
+    exec 6>>mode 7>>linked
+    exits 121 uxrun -- sh -c 'echo old | tee mode >linked; chmod +x mode; ln linked link' 6>&- 7>&-
+    said 'conflict: mode: open for writing'
+    said 'conflict: linked: open for writing'
+}
