@@ -137,6 +137,24 @@ static int open_live(const struct commit_request *request, struct base **ret)
                      ret);
 }
 
+static int find_conflicts(const struct commit_request *request, struct ux_commit_result *result,
+                          struct validation *validation, struct base **live)
+{
+    TRY(commit_recover(request->store));
+    TRY(validation_begin(request, result, validation));
+    TRY(open_live(request, live));
+    attach_live(request, *live);
+    return conflict_find(validation, *live);
+}
+
+int commit_find_conflicts(const struct commit_request *request, struct ux_commit_result *result)
+{
+    AUTO(validation_clear) struct validation validation = {.top = -1};
+    OWNED(base) live = NULL;
+
+    return request->image->root ? find_conflicts(request, result, &validation, &live) : 0;
+}
+
 int commit_settle(const struct commit_request *request, struct ux_commit_result *result)
 {
     AUTO(validation_clear) struct validation validation = {.top = -1};
@@ -148,11 +166,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 
     if (!request->image->root)
         return 0;
-    TRY(commit_recover(request->store));
-    TRY(validation_begin(request, result, &validation));
-    TRY(open_live(request, &live));
-    attach_live(request, live);
-    TRY(conflict_find(&validation, live));
+    TRY(find_conflicts(request, result, &validation, &live));
     if (result->conflicts)
         return 0;
     TRY(catalog_next(request->store, "revision", &revision));

@@ -33,8 +33,10 @@ struct commit_request {
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */
 int commit_run(const struct commit_request *request, struct ux_commit_result *result);
 
-/* Step 2 alone: settles in the image what the options settle, and gives its files the times that
- * they would commit with. RESULT gets the conflicts that are left. */
+/* Settles in the image what the options settle. RESULT gets the conflicts that are left. */
+int commit_find_conflicts(const struct commit_request *request, struct ux_commit_result *result);
+
+/* All of step 2: the same, and it gives the image's files the times that they would commit with. */
 int commit_settle(const struct commit_request *request, struct ux_commit_result *result);
 
 /* Rolls back a commit that did not reach its commit point, and tidies up after one that did.

@@ -144,13 +144,25 @@ struct reverser {
     char **name;
 };
 
+static const char *name_kind(const struct ux_reversal *reversal)
+{
+    return reversal->is_undo ? "undo" : "restore";
+}
+
 static int preview(void *context)
 {
     const struct reverser *reverser = context;
+    const struct ux_commit_options options = {.kind = name_kind(reverser->reversal),
+                                              .target = reverser->reversal->revision};
+    OWNED(record) nameless = record_new("");
     OWNED(past) past = NULL;
     OWNED(ux_changes) changes = NULL;
 
     TRY(plan(reverser->store, reverser->reversal, reverser->result, &past));
+    if (!reverser->result->conflicts)
+        TRY(commit_find_conflicts(
+            &(struct commit_request){reverser->store, nameless, past->editor->image, &options},
+            reverser->result));
     if (reverser->result->conflicts)
         return 0;
     TRY(changes_list(past->editor->image, &changes));
@@ -167,11 +179,6 @@ int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal 
     return publish_look(workspace->store, preview,
                         &(struct reverser){workspace->store, reversal, result, .changes = ret},
                         result);
-}
-
-static const char *name_kind(const struct ux_reversal *reversal)
-{
-    return reversal->is_undo ? "undo" : "restore";
 }
 
 static int carry_out(void *context)

@@ -192,3 +192,16 @@ the_same_bytes_do_not_hide_a_new_mode_or_link_of_a_held_file() {
     said 'conflict: mode: open for writing'
     said 'conflict: linked: open for writing'
 }
+
+# @test bases user
+a_dry_run_finds_the_held_file_that_would_stop_an_undo() {
+    echo old >log
+    uxrun -- sh -c 'echo new >log'
+    hold 'f = open("log", "a")'
+    exits 121 uxfs undo --dry-run
+    said "conflict: log: open for writing in python3 \(process $holder\)"
+    exits 121 uxfs restore r0 --dry-run
+    let_go
+    has 'M +log' uxfs undo --dry-run
+    prints new cat log
+}

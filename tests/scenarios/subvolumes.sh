@@ -136,6 +136,7 @@ a_restore_leaves_a_newer_subvolume_alone() {
     btrfs -q subvolume create volume
     btrfs -q subvolume create new/inner
     echo precious | tee volume/file new/inner/file >new/plain
+    prints new/plain field '.changes[].path' uxfs restore r1 --dry-run --json
     exits 0 uxfs restore r1
     said "kept the workspace's version of 2 paths"
     prints $'precious\nprecious' cat volume/file new/inner/file

@@ -233,7 +233,10 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
     TRY(ux_history_preview(browser->workspace, &reversal, &result, &changes));
     if (result.conflicts) {
         detail_show_conflicts(browser, &result);
-        return ux_refuse(-ECANCELED, "a later edit is in the way; a restore would replace it");
+        return ux_refuse(-ECANCELED, "%s",
+                         ux_commit_result_has_conflict(&result, UX_CONFLICT_IN_USE)
+                             ? "a file is in use; stop the process that holds it"
+                             : "a later edit is in the way; a restore would replace it");
     }
     detail_forget(browser);
     detail->changes = changes;
