@@ -38,6 +38,17 @@ a_conflict_in_one_stops_all() {
 }
 
 # @test on ext4 user
+a_path_above_them_settles_conflicts_in_all() {
+    set_up
+    both --keep --name t -- sh -c 'echo new | tee x ../lib/x >~/docs/x'
+    echo mine | tee x ../lib/x >~/docs/x
+    exits 1 uxfs commit t --ours /usr
+    said '/usr is outside the workspace'
+    uxfs commit t --ours / --theirs ../lib
+    prints $'new\nmine\nnew' cat x ../lib/x ~/docs/x
+}
+
+# @test on ext4 user
 a_resumed_run_and_a_check_have_them_too() {
     set_up
     both --keep --name t -- sh -c 'echo new >../lib/x'

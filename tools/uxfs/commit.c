@@ -4,6 +4,7 @@
 
 #include "ux/audit.h"
 #include "ux/job.h"
+#include "ux/path.h"
 #include "ux/privilege.h"
 #include "uxfs/uxfs.h"
 
@@ -13,6 +14,24 @@ static int check_one_winner(char **ours, char **theirs)
         if (g_strv_contains((const char *const *)theirs, *path))
             return ux_remedy(ux_refuse(CLI_USAGE, "%s is given to both --ours and --theirs", *path),
                              "choose one");
+    return 0;
+}
+
+/* A path above the workspace covers the directories that commit beside it too. */
+static int resolve_winners(const struct subject *subject, GPtrArray *given, char ***ret)
+{
+    g_auto(GStrv) paths = cli_resolve_paths((char **)given->pdata);
+
+    for (size_t i = 0; paths[i]; i++) {
+        char *inside;
+
+        if (ux_path_below(ux_workspace_path(subject->workspace), paths[i]))
+            continue;
+        TRY(ux_workspace_resolve(subject->workspace, given->pdata[i], &inside));
+        g_free(paths[i]);
+        paths[i] = inside;
+    }
+    *ret = g_steal_pointer(&paths);
     return 0;
 }
 
@@ -204,8 +223,8 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     if (approver && !flags.commit.digest && subject_is_asked(&subject, destination))
         return subject_answer(&subject, &(struct ux_answer){true, approver, destination});
     TRY(widen(&subject, mounts, scratch));
-    TRY(subject_resolve(&subject, (char **)given_ours->pdata, &ours));
-    TRY(subject_resolve(&subject, (char **)given_theirs->pdata, &theirs));
+    TRY(resolve_winners(&subject, given_ours, &ours));
+    TRY(resolve_winners(&subject, given_theirs, &theirs));
     TRY(subject_resolve(&subject, arguments.rest, &paths));
     TRY(check_one_winner(ours, theirs));
     flags.commit.ours = (const char *const *)ours;
