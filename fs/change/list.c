@@ -341,10 +341,15 @@ void ux_changes_free(struct ux_changes *changes)
 static void find_places(const struct image_node *directory, GPtrArray *places)
 {
     bool is_top = strcmp(directory->staged.origin, "/") == 0, here = false;
+    bool is_leaf = true;
 
-    EACH_IN_TREE (struct image_name, name, directory->names)
+    EACH_IN_TREE (struct image_name, name, directory->names) {
+        if (image_is_idle_link(name))
+            continue;
         here |= !image_is_in_place(name) || !name->node->names;
-    if (here || g_tree_nnodes(directory->names) == 0)
+        is_leaf = false;
+    }
+    if (here || (is_leaf && image_is_changed(directory)))
         g_ptr_array_add(places, g_strdup(directory->staged.origin));
     if (here && !is_top)
         return;

@@ -22,6 +22,15 @@ a_write_to_a_sibling_holds_the_commit() {
     prints $'new\nold' cat a "$T"/lib/code.py
 }
 
+# @test bases user
+a_clone_that_links_a_siblings_objects_drops_nothing() {
+    sibling
+    exits 0 uxrun -- git clone -q ../lib
+    did_not_say 'dropped|trash'
+    git -C lib fsck
+    prints old cat lib/code.py
+}
+
 # @test on ext4 user
 so_does_one_through_a_link_and_a_deletion() {
     sibling
