@@ -338,13 +338,22 @@ void ux_changes_free(struct ux_changes *changes)
     g_free(changes);
 }
 
+/* A file that is linked into the workspace has its contents copied, though nobody wrote it. */
+static bool is_only_linked(const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+
+    return image_is_in_place(name) && !node->names && node->attr.nlink > node->staged.base.nlink &&
+           !(node->staged.changed & ATTR_ALL);
+}
+
 static void find_places(const struct image_node *directory, GPtrArray *places)
 {
     bool is_top = strcmp(directory->staged.origin, "/") == 0, here = false;
     bool is_leaf = true;
 
     EACH_IN_TREE (struct image_name, name, directory->names) {
-        if (image_is_idle_link(name))
+        if (image_is_idle_link(name) || is_only_linked(name))
             continue;
         here |= !image_is_in_place(name) || !name->node->names;
         is_leaf = false;

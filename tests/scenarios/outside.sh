@@ -31,6 +31,14 @@ a_clone_that_links_a_siblings_objects_drops_nothing() {
     prints old cat lib/code.py
 }
 
+# @test bases user
+a_write_to_an_outside_file_that_is_linked_in_holds_the_commit() {
+    sibling
+    exits 122 uxrun -- sh -c 'ln ../lib/code.py mine && echo new >mine'
+    said lib/code.py
+    prints old cat "$T"/lib/code.py
+}
+
 # @test on ext4 user
 so_does_one_through_a_link_and_a_deletion() {
     sibling
