@@ -247,15 +247,26 @@ static void take_main_along(struct judge *judge, struct database *database)
     judge->again = true;
 }
 
+/* To delete a file that is gone already changes nothing, as when both sides have applied a log. */
+static bool is_touched(const struct database *database)
+{
+    for (int i = 0; i < SQLITE_FILES; i++) {
+        const struct member *member = &database->members[i];
+
+        if (member->name && (member->name->node || member->now.mode))
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether there was a dispute. */
 static int judge_members(struct judge *judge, struct database *database)
 {
     unsigned dispute = 0;
-    bool is_touched = false;
 
-    for (int i = 0; i < SQLITE_FILES; i++)
-        is_touched |= database->members[i].name != NULL;
-    g_autofree char *reason = is_touched ? find_dispute(judge, database, &dispute) : NULL;
+    if (!is_touched(database))
+        return false;
+    g_autofree char *reason = find_dispute(judge, database, &dispute);
     if (!reason) {
         take_main_along(judge, database);
         return false;

@@ -81,6 +81,26 @@ a_database_that_changed_under_a_connection_never_commits_corrupt() {
 crash_after() { sqlite3 db '.dbconfig no_ckpt_on_close on' "$1"; }
 
 # @test bases user
+a_log_that_both_sides_apply_is_no_conflict() {
+    crash_after 'pragma journal_mode=wal; create table t(x); insert into t values(1)'
+    keep 'sqlite3 db "select * from t" >out'
+    prints 1 sqlite3 db 'select * from t'
+    uxfs commit t
+    prints $'db\nout' ls
+    prints 1 sqlite3 db 'select * from t'
+}
+
+# @test bases user
+a_log_that_is_moved_away_and_applied_outside_is_a_conflict() {
+    crash_after 'pragma journal_mode=wal; create table t(x); insert into t values(1)'
+    keep 'mv db-wal saved'
+    prints 1 sqlite3 db 'select * from t'
+    exits 121 uxfs commit t
+    uxfs commit t --theirs .
+    prints 1 sqlite3 db 'select * from t'
+}
+
+# @test bases user
 a_restore_replaces_a_database_with_its_log() {
     local paths
     sqlite3 db 'pragma journal_mode=wal; create table t(x)'
