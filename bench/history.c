@@ -68,6 +68,8 @@ static void time_removal(const struct disk *disk, const char *column)
     rig_run(UXRUN, "--mount", disk->workspace, "--", "rm", "-rf", "tree", NULL);
     rig_script(disk->top, "sync -f .");
     figures_add("undo of rm -rf", column, uxfs(disk, "undo"));
+    figures_add("log of those two", column,
+                rig_run(UXFS, "-C", disk->workspace, "log", "-n", "2", NULL));
 }
 
 static struct disk open_workspace(const char *type, unsigned files, unsigned revisions)

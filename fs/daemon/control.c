@@ -90,7 +90,10 @@ int control_receive(int fd, GVariant **ret)
     g_autofree char *data = g_malloc(size);
     TRY(receive_all(fd, data, size));
     g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&data), size);
-    *ret = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, false));
+    g_autoptr(GVariant) unchecked = g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, false);
+
+    /* GLib takes quadratic time to walk an array that it has not checked as a whole. */
+    *ret = g_variant_get_normal_form(unchecked);
     return 0;
 }
 

@@ -76,10 +76,14 @@ int catalog_put(struct store *store, enum catalog_kind kind, const char *name, G
     return catalog_write(store, &edit);
 }
 
+/*
+ * VALUE has passed its checksum, so GLib may trust it. Otherwise GLib checks all earlier offsets at
+ * each element of an array, and a walk takes quadratic time.
+ */
 static GVariant *decode(struct span value)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(value.data, value.size);
-    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, false));
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, true));
 }
 
 int catalog_get(struct store *store, enum catalog_kind kind, const char *name, GVariant **ret)
