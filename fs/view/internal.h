@@ -338,7 +338,7 @@ DEFINE_OWNED(shadow, shadow_free)
 
 /* room.c. The first two may release the lock, and so come first in an operation. */
 int room_admit(struct view *view, uint64_t size); /* of new contents, or -ENOSPC */
-bool room_make(struct view *view, uint64_t size); /* after -ENOSPC. True if that freed anything */
+bool room_make(struct view *view, uint64_t size); /* after -ENOSPC. True if a retry may succeed */
 void room_tidy(struct view *view);                /* by the writer, after a batch */
 
 /* links.c: in a mounted view, a link into the workspace leads to the view. Each returns the target

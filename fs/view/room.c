@@ -22,24 +22,52 @@ static uint64_t free_bytes(struct view *view)
 static uint64_t needed_for(struct view *view, uint64_t size)
 {
     return MIN(LEAST_MARGIN + stage_rows_size(view->stage) / 16, MOST_MARGIN) +
-           view->room.admitted + 2 * view->writer.bytes + size;
+           2 * view->writer.bytes + size;
 }
 
-/* Has the writer write what is pending and free what it can, and waits for that. */
-static void ask_for(struct view *view, uint64_t wanted)
+/*
+ * Has the writer write what is pending and free what it can, and waits for that. Returns false if
+ * there is no point in it.
+ */
+static bool ask_for(struct view *view, uint64_t wanted)
 {
     struct writer *writer = &view->writer;
     struct room *room = &view->room;
-    const bool was_just_tried = !writer->dirty && writer->landed == room->landed &&
-                                wanted <= room->last_wanted &&
+    const bool was_just_tried = !writer->dirty && room->admitted == 0 &&
+                                writer->landed == room->landed && wanted <= room->last_wanted &&
                                 g_get_monotonic_time() < room->tried + G_TIME_SPAN_SECOND;
 
-    if (!writer->thread || was_just_tried)
-        return;
+    if (!writer->thread || writer->stopping || was_just_tried)
+        return false;
     room->wanted = MAX(room->wanted, wanted);
     g_cond_signal(&writer->wake);
     while (room->wanted > 0 && !writer->stopping)
         g_cond_wait(&view->settled, &view->lock);
+    return true;
+}
+
+/*
+ * The free space changes at any moment, so each decision rests on one look at it. What was admitted
+ * may be far more than the disk has yet to show, so it is a reason to ask the writer, which settles
+ * it, and never a reason to refuse.
+ */
+static int renew_allowance(struct view *view, uint64_t cost)
+{
+    struct room *room = &view->room;
+    bool has_asked = view->writer.failure == -ENOSPC && ask_for(view, needed_for(view, cost));
+
+    for (;; has_asked = true) {
+        const uint64_t available = free_bytes(view), needed = needed_for(view, cost);
+
+        if (available >= needed + room->admitted) {
+            room->allowance =
+                cost + MIN((available - needed - room->admitted) / 16, MOST_ALLOWANCE);
+            return 0;
+        }
+        room->allowance = 0;
+        if ((has_asked && available < needed) || !ask_for(view, needed))
+            return -ENOSPC;
+    }
 }
 
 int room_admit(struct view *view, uint64_t size)
@@ -47,16 +75,8 @@ int room_admit(struct view *view, uint64_t size)
     struct room *room = &view->room;
     const uint64_t cost = 2 * size + ROW_COST;
 
-    if (cost > room->allowance || view->writer.failure == -ENOSPC) {
-        if (free_bytes(view) < needed_for(view, cost) || view->writer.failure == -ENOSPC)
-            ask_for(view, needed_for(view, cost) - room->admitted);
-
-        const uint64_t available = free_bytes(view), needed = needed_for(view, cost);
-        room->allowance =
-            available < needed ? 0 : cost + MIN((available - needed) / 16, MOST_ALLOWANCE);
-        if (room->allowance == 0)
-            return -ENOSPC;
-    }
+    if (cost > room->allowance || view->writer.failure == -ENOSPC)
+        TRY(renew_allowance(view, cost));
     room->allowance -= cost;
     room->admitted += cost;
     return 0;
@@ -66,8 +86,8 @@ bool room_make(struct view *view, uint64_t size)
 {
     const uint64_t before = free_bytes(view);
 
-    ask_for(view, needed_for(view, size) - view->room.admitted);
-    return free_bytes(view) > before;
+    ask_for(view, needed_for(view, size));
+    return free_bytes(view) > MIN(before, needed_for(view, size));
 }
 
 void room_tidy(struct view *view)

@@ -45,6 +45,26 @@ with open('result', 'wb') as file: file.write(os.urandom(10 << 20))"
     prints result ls
 }
 
+# Each write might need new space, so they add up to what is free many times over.
+# @test on ext4 user
+a_job_is_not_refused_while_the_free_space_wavers_above_its_needs() {
+    fill_disk_to 30
+    python3 -c "
+import os, sys
+fd = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
+while True:
+    os.posix_fallocate(fd, 0, 22 << 20)
+    os.ftruncate(fd, 0)" "$T"/other &
+    uxrun -- python3 -c "
+import os
+fd = os.open('file', os.O_RDWR | os.O_CREAT)
+for _ in range(1500):
+    os.pwrite(fd, bytes(128 << 10), 0)
+    os.posix_fallocate(fd, 0, 1)"
+    kill $!
+    prints $((128 << 10)) stat -c %s file
+}
+
 # @test on ext4 user
 a_stopped_job_can_be_read_and_hangs_no_command() {
     start_job 'echo 1 >a; seq 50000 >large' true --name t 2>"$T"/said
