@@ -212,6 +212,7 @@ fs_library = static_library(
         'view/copy_up.c',
         'view/descriptor.c',
         'view/entry.c',
+        'view/failed.c',
         'view/fill.c',
         'view/guard.c',
         'view/links.c',

@@ -79,6 +79,7 @@ scenarios = [
     'outside',
     'publishing',
     'settling',
+    'space',
     'stuck',
     'subvolumes',
     'supervision',

@@ -130,12 +130,13 @@ TEST_USERS(mount, bad_input_gets_a_cause_and_a_remedy, ext4)
 
 TEST_ON(mount, a_full_disk_reaches_the_program_and_can_be_recovered_from, ext4, root)
 {
-    run("mount_view; echo early >$V/early; sync $V/early; not fallocate -l 3G $T/filler; "
+    run("mkdir many; seq -f many/%g 500 | xargs touch; head -c 60000 /dev/urandom >/mnt/copy; "
+        "mount_view; echo early >$V/early; sync $V/early; not fallocate -l 3G $T/filler; "
         "not dd if=/dev/zero of=$T/rest bs=4k");
     exits("head -c 50M /dev/zero >$V/big", 1, "No space left on device");
-    exits("head -c 60000 /dev/urandom >/mnt/copy; cat /mnt/copy >$V/small || true; sync $V/early",
-          1, "No space left on device");
-    prints("rm $T/filler; eventually sync $V/early; cp /mnt/copy $V/small; rm $V/big; "
-           "uxfs commit; cmp small /mnt/copy; cat early",
-           "early\n");
+    run("rm -r $V/many");
+    exits("sync $V/early", 1, "No space left on device");
+    prints("rm $T/filler; eventually sync $V/early; cp /mnt/copy $V/small; rm -f $V/big; "
+           "uxfs commit; cmp small /mnt/copy; cat early; ls",
+           "early\nearly\nsmall\n");
 }

@@ -8,6 +8,7 @@
 #include "audit/trail.h"
 #include "daemon/control.h"
 #include "txn/unstage.h"
+#include "ux/text.h"
 
 static int check_mountpoint(const struct store *store, const char *mountpoint)
 {
@@ -110,6 +111,23 @@ static int try_claim(struct ux_server *server, const struct ux_server_options *o
     return record->state == TXN_RUNNING || mount_is_present(store, record) ? -EBUSY : -EAGAIN;
 }
 
+/* Has the trash give way if the disk is too full to begin. */
+static int claim_with_room(struct ux_server *server, const struct ux_server_options *options)
+{
+    const int r = try_claim(server, options);
+
+    if (r != -ENOSPC)
+        return r;
+    g_clear_pointer(&server->txn, txn_free);
+    g_clear_pointer(&server->before, record_free);
+    fd_close(&server->listener);
+    {
+        STORE_LOCK(server->store);
+        trash_make_room(server->store, NULL, 0, 0);
+    }
+    return try_claim(server, options);
+}
+
 int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret)
 {
     const char *const own[] = {txn->record->mountpoint, NULL};
@@ -197,7 +215,7 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     TRY(server_new(workspace, options, &server));
     do
         r = options->trial ? trial_begin(server, workspace, options) ?: govern(server, options)
-                           : try_claim(server, options);
+                           : claim_with_room(server, options);
     while (r == -EAGAIN && transaction_pause(&tries));
     TRY(r);
 
@@ -302,7 +320,7 @@ static bool has_work(struct ux_server *server)
     return any || (*record->extras && view_has_staged(server->view, "/"));
 }
 
-int ux_server_stop(struct ux_server *server)
+int ux_server_save(struct ux_server *server)
 {
     fd_close(&server->listener);
     if (server->session) {
@@ -311,9 +329,31 @@ int ux_server_stop(struct ux_server *server)
         session_stop(server->session);
         server->requests = session_requests(server->session);
     }
-    /* The session is closed last, since the seal answers any fsync that is waiting. */
     view_lock(server->view);
-    int r = view_finish(server->view);
+    const int r = view_finish(server->view);
+    view_unlock(server->view);
+    return r;
+}
+
+static int refuse_incomplete(struct ux_server *server, int code, const char *unsaved)
+{
+    if (unsaved) {
+        g_autofree char *shown = ux_text_quote(unsaved);
+        ux_refuse(code, "some of what the job wrote to %s through a mapping could not be saved",
+                  shown);
+    } else {
+        ux_fail(code, "the last changes in %s could not be saved", server->txn->record->name);
+    }
+    return ux_remedy(code, "the transaction lacks them, so mend the cause and run that step again");
+}
+
+int ux_server_stop(struct ux_server *server)
+{
+    /* The session is closed last, since the seal answers any fsync that is waiting. */
+    const int r = ux_server_save(server);
+
+    view_lock(server->view);
+    g_autofree char *unsaved = view_find_unsaved(server->view);
     server->has_work = has_work(server);
     server->met_limit = view_met_limit(server->view);
     view_unlock(server->view);
@@ -321,11 +361,15 @@ int ux_server_stop(struct ux_server *server)
     g_clear_pointer(&server->session, session_close);
     requests_close_clients(server);
     if (r < 0)
-        return store_fail(server->store, r, "the stage");
+        return r == -EBADMSG ? store_fail(server->store, r, "the stage")
+                             : refuse_incomplete(server, r, NULL);
     if (server->mounted)
         return 0;
     TRY(server_is_copy(server) ? 0 : share_claim(server));
-    return trail_flush(server->txn->trail, false);
+    const int flushed = trail_flush(server->txn->trail, false);
+    /* If the policy refused the write, the review says so. */
+    return unsaved && !ux_server_is_violated(server) ? refuse_incomplete(server, -EIO, unsaved)
+                                                     : flushed;
 }
 
 void ux_server_close(struct ux_server *server)

@@ -9,7 +9,7 @@ int ux_trash_list(struct ux_workspace *workspace, GPtrArray **ret)
     g_autoptr(GPtrArray) entries = NULL;
 
     STORE_LOCK(workspace->store);
-    trash_tidy(workspace->store, NULL);
+    trash_expire(workspace->store);
     TRY(record_all_dropped(workspace->store, &entries));
     *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
     for (unsigned i = entries->len; i-- > 0;)

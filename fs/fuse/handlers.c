@@ -271,10 +271,13 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
 {
     int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
 
-    if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) < 0)
-        reply_status(request, r);
-    else
+    if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) >= 0) {
         fuse_reply_write(request, size);
+        return;
+    }
+    if (view_note_failed_write(view_of(request), id_of(request, inode), offset, file->writepage))
+        notifier_await(session_of(request));
+    reply_status(request, r);
 }
 
 static void on_fallocate(fuse_req_t request, fuse_ino_t inode, int mode, off_t offset, off_t length,

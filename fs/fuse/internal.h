@@ -31,6 +31,8 @@ struct notifier {
     GThread *thread;
     GMutex sending;
     GArray *retries; /* notices that came too early */
+    uint64_t taken;  /* how many times it has taken the view's notices, under the view's lock */
+    _Atomic uint64_t sent; /* and how many times it has sent them all */
     int stop;
 };
 
@@ -56,6 +58,9 @@ int servers_start(struct session *session);
 void servers_stop(struct session *session);
 int notifier_start(struct session *session);
 void notifier_stop(struct session *session);
+
+/* For a handler: lets go of the view's lock until the queued notices are sent, but not for long. */
+void notifier_await(struct session *session);
 
 static inline fuse_ino_t session_inode(const struct session *session, uint64_t id)
 {

@@ -12,6 +12,8 @@ enum {
     RETRY_MILLISECONDS = 10,
     RETRIES = 5,
     MOST_ROUNDS = 1000,
+    AWAIT_MICROSECONDS = 250000,
+    POLL_MICROSECONDS = 100,
 };
 
 /* Not through libfuse, which prints an error for a notice that comes just after the mount's end. */
@@ -56,12 +58,29 @@ static bool send_notices(struct session *session)
     session->notifier.retries = g_array_new(false, false, sizeof(struct view_notice));
     view_lock(session->view);
     g_autoptr(GArray) notices = view_take_notices(session->view);
+    session->notifier.taken++;
     view_unlock(session->view);
 
     g_array_append_vals(notices, retries->data, retries->len);
     for (unsigned i = 0; i < notices->len; i++)
         send_notice(session, g_array_index(notices, struct view_notice, i));
+    session->notifier.sent++;
     return session->notifier.retries->len > 0;
+}
+
+/*
+ * A write that ends within a page which was not cached keeps that page locked until our reply, and
+ * a notice then waits for the reply. That page has nothing stale, and the earlier ones go first.
+ */
+void notifier_await(struct session *session)
+{
+    const uint64_t round = session->notifier.taken + 1;
+    const int64_t deadline = g_get_monotonic_time() + AWAIT_MICROSECONDS;
+
+    view_unlock(session->view);
+    while (session->notifier.sent < round && g_get_monotonic_time() < deadline)
+        g_usleep(POLL_MICROSECONDS);
+    view_lock(session->view);
 }
 
 void session_notify(struct session *session)

@@ -146,10 +146,10 @@ static uint64_t low_mark(const struct disk_space *space)
     return MIN(space->total / 10, LOW_BYTES);
 }
 
-/* Whether the disk lacks WANTED bytes; or is low, and a trash of that WEIGHT is to blame. */
+/* Whether a trash of that WEIGHT is why the disk lacks WANTED bytes, or why it is low. */
 static bool is_short(const struct disk_space *space, uint64_t wanted, uint64_t weight)
 {
-    return weight >= LEAST_WEIGHT && ((space->free < wanted && wanted < space->total) ||
+    return weight >= LEAST_WEIGHT && ((space->free < wanted && wanted - space->free <= weight) ||
                                       (space->free < low_mark(space) && weight > space->free / 4));
 }
 
@@ -274,13 +274,18 @@ void trash_make_room_for_view(void *txn, uint64_t wanted)
     }
 }
 
+void trash_expire(struct store *store)
+{
+    if (expire(store) < 0)
+        g_message("the trash is not emptied of old entries: %s", ux_error()->message);
+}
+
 void trash_tidy(struct store *store, uint64_t *newest)
 {
     const struct ux_error cause = *ux_error();
     OWNED(record) entry = NULL;
 
-    if (expire(store) < 0)
-        g_message("the trash is not emptied of old entries: %s", ux_error()->message);
+    trash_expire(store);
     give_way(store, &(struct need){.newest = newest ? *newest : 0});
     if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
         *newest = 0;

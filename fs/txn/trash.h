@@ -35,8 +35,11 @@ int trash_recover(struct store *store, uint64_t id, const char *name, struct txn
 int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *count,
                 uint64_t *bytes);
 
-/* Removes what has expired, and more if the disk is low. *NEWEST, unless NULL, becomes 0 if that
- * entry is among it. Trouble, and what had to give way, go to g_message(). */
+/* Removes what has expired. Trouble goes to g_message(). */
+void trash_expire(struct store *store);
+
+/* The same, and removes more if the disk is low, which it says. *NEWEST, unless NULL, becomes 0 if
+ * that entry is among it. */
 void trash_tidy(struct store *store, uint64_t *newest);
 
 /* Has the trash give way until WANTED bytes are free. The stage of OWN, which may be NULL, is open

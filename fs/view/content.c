@@ -304,13 +304,43 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
                : r;
 }
 
+/*
+ * For a disk that has no room for a copy. The last checkpoint needs the whole data file, so its end
+ * is freed once the next one has landed. The kernel lets no write to the file in meanwhile.
+ */
+static int shrink_in_place(struct view *view, struct node *node, uint64_t size)
+{
+    if (!node->is_checkpointed || node->staged->data.generation <= stage_pinned(view->stage))
+        return -ENOSPC;
+    AUTO_FD fd = TRY(descriptor_copy(descriptor_of_data(view, node)));
+
+    if (stage_data_is_shared(fd))
+        return -ENOSPC;
+    shadow_drop(view, node);
+    node->attr.size = size;
+    node->untrimmed = true;
+    writer_mark_node(view, node);
+    if (!room_await_batch(view))
+        return 0;
+    TRY(content_trim(fd, size));
+    node->untrimmed = false;
+    return wrote_data(view, node, fd, size, 0);
+}
+
 int content_truncate(struct view *view, struct node *node, uint64_t size)
 {
+    if (size == 0)
+        g_hash_table_remove(view->unsaved, GSIZE_TO_POINTER(node->id));
     /* So a lock file that is opened with O_TRUNC, as dpkg's is, keeps its inode. */
     if (size == 0 && node->attr.size == 0 && node_follows_base(node))
         return 0;
-    TRY(size < node->attr.size ? copy_up_to_overwrite(view, node, size)
-                               : copy_up_content(view, node, size, PACE_AWAY));
+    const bool shrinks = size < node->attr.size;
+    const int r = shrinks ? copy_up_to_overwrite(view, node, size)
+                          : copy_up_content(view, node, size, PACE_AWAY);
+
+    if (r == -ENOSPC && shrinks)
+        return shrink_in_place(view, node, size);
+    TRY(r);
     if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
         TRY(quota_check_range(view, node, 0, size));
     if (node_is_inline(node) && size <= STAGE_INLINE_MAX)
@@ -338,14 +368,23 @@ static int allocate(struct view *view, uint64_t id, int mode, uint64_t offset, u
     int fd = TRY(copy_up_to_file(view, node));
     if (zeroes)
         shadow_note_change(view, node, offset, length, true);
-    TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length,
-                   DURABLE(fallocate(fd, mode, offset, length))));
+
+    const int r = DURABLE(fallocate(fd, mode, offset, length));
+    if (r < 0 && offset + length > node->attr.size)
+        content_trim(fd, node->attr.size); /* ext4 keeps what it got, which may be all there was */
+    TRY(wrote_data(view, node, fd, mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length, r));
     metadata_touch(view, node, ATTR_MTIME);
     return 0;
 }
 
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length)
 {
+    struct node *node;
+
+    TRY(get_file(view, id, &node));
+    if (!(mode & FALLOC_FL_PUNCH_HOLE) && length > node->attr.blocks * 512)
+        TRY(room_check(view, length - node->attr.blocks * 512));
+
     const int r = allocate(view, id, mode, offset, length);
 
     view->room.allowance = 0; /* it may have taken any amount */

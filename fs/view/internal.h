@@ -135,6 +135,7 @@ struct view {
     GHashTable *nodes;    /* the set of all, by id */
     GHashTable *bytes;    /* node -> its inline contents, while the stage lacks them */
     GHashTable *shadows;  /* node -> its struct shadow */
+    GHashTable *unsaved;  /* the id of a file that lacks a mapping's writes -> its path, or NULL */
     GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
     GHashTable *inodes;   /* the set of base files that have several links */
     GHashTable *origins;  /* path in the base -> staged node */
@@ -338,6 +339,8 @@ DEFINE_OWNED(shadow, shadow_free)
 
 /* room.c. The first two may release the lock, and so come first in an operation. */
 int room_admit(struct view *view, uint64_t size); /* of new contents, or -ENOSPC */
+int room_check(struct view *view, uint64_t size); /* of space that is taken at once, or -ENOSPC */
+bool room_await_batch(struct view *view); /* hurries the next batch. False if that did not land */
 bool room_make(struct view *view, uint64_t size); /* after -ENOSPC. True if a retry may succeed */
 void room_tidy(struct view *view);                /* by the writer, after a batch */
 

@@ -82,6 +82,23 @@ int room_admit(struct view *view, uint64_t size)
     return 0;
 }
 
+int room_check(struct view *view, uint64_t size)
+{
+    TRY(renew_allowance(view, size + ROW_COST));
+    view->room.allowance = 0;
+    return 0;
+}
+
+bool room_await_batch(struct view *view)
+{
+    const uint64_t batch = view->writer.collected + 1;
+
+    while (view->writer.landed < batch)
+        if (!ask_for(view, needed_for(view, 0)) || view->writer.failure)
+            return false;
+    return true;
+}
+
 bool room_make(struct view *view, uint64_t size)
 {
     const uint64_t before = free_bytes(view);
@@ -105,6 +122,7 @@ void room_tidy(struct view *view)
         room->make(room->context, wanted);
     view_lock(view);
     view->writer.busy = false;
+    room->allowance = 0; /* others use the disk too, and the next write may be long in coming */
     if (wanted > 0) {
         room->admitted -= admitted;
         room->landed = view->writer.landed;

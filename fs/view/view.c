@@ -113,6 +113,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .stage = options->stage,
         .follows = options->follows,
         .mountpoint = g_strdup(options->mountpoint),
+        .unsaved = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .room = {options->make_room, options->context},
         .next_id = options->follows ? UINT64_C(1) << 48 : 0, /* clear of the other view's */
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -161,6 +162,7 @@ void view_close(struct view *view)
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
     g_hash_table_unref(view->shadows);
+    g_hash_table_unref(view->unsaved);
     g_free(view->mountpoint);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);

@@ -128,6 +128,14 @@ int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, 
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence);
 
+/* Queues a notice for the file. Returns whether the writer could read the refused bytes back until
+ * that is sent. */
+bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, bool is_mapped);
+
+/* The path of a file in the workspace that lacks what was written to it through a mapping, and was
+ * neither deleted nor emptied since. NULL if there is none. */
+char *view_find_unsaved(struct view *view);
+
 /* Calls DONE, perhaps later and from another thread, once all changes so far are durable. */
 void view_sync(struct view *view, void (*done)(void *context, int result), void *context);
 
@@ -158,7 +166,8 @@ bool view_is_looked_up(struct view *view, uint64_t id);
  */
 int view_seal(struct view *view, uint32_t *ret);
 
-/* The last seal, after which the view is only closed. It leaves a lazy stage unsynced. */
+/* The last seal, after which the view is only closed. It may be tried again, and it leaves a lazy
+ * stage unsynced. */
 int view_finish(struct view *view);
 
 bool view_met_limit(const struct view *view);

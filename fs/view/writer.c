@@ -330,6 +330,11 @@ int view_finish(struct view *view)
 {
     shadow_drop_idle(view, true);
     view->writer.stopping = true;
+
+    const int r = flush(view, BY_FINISH);
+    if (r != -ENOSPC)
+        return r;
+    room_tidy(view);
     return flush(view, BY_FINISH);
 }
 

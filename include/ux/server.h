@@ -116,7 +116,10 @@ const char *ux_server_agent(const struct ux_server *server); /* may be empty */
 int ux_server_add_errand(struct ux_server *server, const struct ux_errand *errand);
 int ux_server_remove_install(struct ux_server *server, const char *ticket);
 
-/* Stops serving, unmounts, and seals the stage. The calls below come after this one. */
+/* Stops serving, and writes what is only in memory. After -ENOSPC it may be called again. */
+int ux_server_save(struct ux_server *server);
+
+/* The same for the last time, and unmounts. The calls below come after this one. */
 int ux_server_stop(struct ux_server *server);
 
 int ux_server_changes(struct ux_server *server, struct ux_changes **ret);

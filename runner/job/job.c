@@ -17,6 +17,36 @@ const char *const ux_outcome_names[] = {
     [UX_OUTCOME_REFUSED] = "refused",
 };
 
+enum {
+    SPACE_WAIT_SECONDS = 120
+};
+
+static bool will_be_dropped(const struct job *job)
+{
+    return !job->killed_by && verdict_unasked(job) == UX_DROP &&
+           !ux_server_is_violated(job->server);
+}
+
+/* If another program has filled the disk, writes that the job saw succeed may be only in memory. */
+static void wait_for_space(struct job *job, const sigset_t *watched)
+{
+    if (job->killed_by || will_be_dropped(job))
+        return;
+    for (int waited = 0; ux_server_save(job->server) == -ENOSPC && waited < SPACE_WAIT_SECONDS;
+         waited++) {
+        if (waited == 0)
+            g_message("the disk is full, and the job's last changes are not saved yet; free some "
+                      "space within %d seconds",
+                      SPACE_WAIT_SECONDS);
+
+        const int number = sigtimedwait(watched, NULL, &(struct timespec){.tv_sec = 1});
+        if (number > 0 && number != SIGWINCH && number != SIGTSTP) {
+            job->killed_by = number;
+            return;
+        }
+    }
+}
+
 static int run(struct job *job)
 {
     sigset_t watched, before;
@@ -25,6 +55,8 @@ static int run(struct job *job)
     sigprocmask(SIG_BLOCK, &watched, &before);
     int r = supervise(job);
     struct ux_error cause = *ux_error();
+
+    wait_for_space(job, &watched);
     int stopped = ux_server_stop(job->server);
 
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -36,10 +68,7 @@ static int run(struct job *job)
     }
     job->finished = stopped == 0;
     /* What is to be dropped need not be saved first, and may be what filled the disk. */
-    if (stopped < 0 && !job->killed_by && verdict_unasked(job) == UX_DROP &&
-        !ux_server_is_violated(job->server))
-        return 0;
-    return stopped;
+    return will_be_dropped(job) ? 0 : stopped;
 }
 
 /* A run that was dropped has recovered once its work is gone. */

@@ -2,7 +2,6 @@
 # No command hangs, and no store grows without end.
 
 store_mib() { du -smx "$(store)"/stages | cut -f1; }
-fill_disk_to() { fallocate -l "$(($(df -m --output=avail "$T" | tail -n1) - $1))M" "$T"/filler; }
 
 # @test on ext4 user
 resuming_keeps_no_old_copies() {
@@ -24,45 +23,6 @@ reading_a_running_job_keeps_no_old_copies() {
     eventually '[ "$(store_mib)" -lt 25 ]'
     echo >&8
     wait "$job"
-}
-
-# @test bases user
-a_job_that_fills_the_disk_with_small_files_can_delete_its_way_out() {
-    fill_disk_to 60
-    uxrun -- python3 -c "
-import errno, os, shutil
-count = 0
-try:
-    while True:
-        os.makedirs(f'd/{count // 500}', exist_ok=True)
-        with open(f'd/{count // 500}/{count}', 'wb') as file: file.write(os.urandom(9000))
-        count += 1
-except OSError as error:
-    assert error.errno == errno.ENOSPC and count > 1000, (error, count)
-for name in os.listdir('d/0')[::2]: os.unlink(f'd/0/{name}')
-shutil.rmtree('d')
-with open('result', 'wb') as file: file.write(os.urandom(10 << 20))"
-    prints result ls
-}
-
-# Each write might need new space, so they add up to what is free many times over.
-# @test on ext4 user
-a_job_is_not_refused_while_the_free_space_wavers_above_its_needs() {
-    fill_disk_to 30
-    python3 -c "
-import os, sys
-fd = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
-while True:
-    os.posix_fallocate(fd, 0, 22 << 20)
-    os.ftruncate(fd, 0)" "$T"/other &
-    uxrun -- python3 -c "
-import os
-fd = os.open('file', os.O_RDWR | os.O_CREAT)
-for _ in range(1500):
-    os.pwrite(fd, bytes(128 << 10), 0)
-    os.posix_fallocate(fd, 0, 1)"
-    kill $!
-    prints $((128 << 10)) stat -c %s file
 }
 
 # @test on ext4 user

@@ -3,10 +3,6 @@
 
 trash() { field "$1" uxfs list --dropped --json; }
 recover_newest() { uxfs recover "$(trash '.[0].id')" --name "$1"; }
-free_mib() { df -m --output=avail "$T" | tail -n1; }
-
-# Leaves that many MiB free on the disk.
-fill_disk_to() { fallocate -l "$(($(free_mib) - $1))M" "$T"/filler; }
 
 # @test all
 a_failed_run_can_be_recovered() {

@@ -45,6 +45,11 @@ governed() { uxrun --policy "$T"/p "$@"; }
 
 store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
+free_mib() { df -m --output=avail "$T" | tail -n1; }
+
+# Leaves that many MiB free on the disk.
+fill_disk_to() { fallocate -l "$(($(free_mib) - $1))M" "$T"/filler; }
+
 # The process that has claimed a transaction.
 server_of() { fuser "$(store)/run/$1.lock" 2>/dev/null | awk '{ print $1 }'; }
 
