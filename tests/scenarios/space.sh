@@ -28,20 +28,23 @@ with open('result', 'wb') as file: file.write(os.urandom(10 << 20))"
     prints result ls
 }
 
-# Each write might need new space, so they add up to what is free many times over.
-# @test on ext4 user
+# Each write might need new space, so they add up to what is free many times over. The store is
+# on tmpfs, since ext4 shows blocks as free some time before they can be used again.
+# @test on ext4 root
 a_job_is_not_refused_while_the_free_space_wavers_above_its_needs() {
-    fill_disk_to 30
+    mkdir "$T"/small
+    mount -t tmpfs -o size=8M small "$T"/small
+    export UXFS_STORE=$T/small/store
     python3 -c "
 import os, sys
 fd = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
 while True:
-    os.posix_fallocate(fd, 0, 22 << 20)
-    os.ftruncate(fd, 0)" "$T"/other &
+    os.posix_fallocate(fd, 0, 3 << 20)
+    os.ftruncate(fd, 0)" "$T"/small/other &
     uxrun -- python3 -c "
 import os
 fd = os.open('file', os.O_RDWR | os.O_CREAT)
-for _ in range(1500):
+for _ in range(4000):
     os.pwrite(fd, bytes(128 << 10), 0)
     os.posix_fallocate(fd, 0, 1)"
     kill $!

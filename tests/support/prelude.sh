@@ -47,8 +47,11 @@ store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
 free_mib() { df -m --output=avail "$T" | tail -n1; }
 
-# Leaves that many MiB free on the disk.
-fill_disk_to() { fallocate -l "$(($(free_mib) - $1))M" "$T"/filler; }
+# Leaves that many MiB free on the disk. Btrfs counts what was written only once all of it is synced.
+fill_disk_to() {
+    sync -f "$T"
+    fallocate -l "$(($(free_mib) - $1))M" "$T"/filler
+}
 
 # The process that has claimed a transaction.
 server_of() { fuser "$(store)/run/$1.lock" 2>/dev/null | awk '{ print $1 }'; }
