@@ -3,7 +3,7 @@
 
 #include "change/foreign.h"
 #include "change/image.h"
-#include "source/git.h"
+#include "git/fingerprint.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
 #include "ux/scope.h"

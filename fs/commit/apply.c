@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "commit/plan.h"
-#include "source/git.h"
+#include "git/layout.h"
 #include "sys/progress.h"
 
 enum {

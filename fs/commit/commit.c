@@ -4,7 +4,7 @@
 #include "change/list.h"
 #include "commit/revision.h"
 #include "commit/validation.h"
-#include "source/git.h"
+#include "git/layout.h"
 
 enum {
     TRIES = 5
@@ -54,8 +54,16 @@ void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path
     result->given_up = result->kept->len;
 }
 
+void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
+{
+    if (!result->git)
+        result->git = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->git, g_strdup(line));
+}
+
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
+    g_clear_pointer(&result->git, g_ptr_array_unref);
     g_clear_pointer(&result->kept, g_ptr_array_unref);
     g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "commit/validation.h"
-#include "source/git.h"
+#include "git/layout.h"
 #include "sys/xattrs.h"
 
 static unsigned dispute_over(const struct attr *attr)

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "commit/revision.h"
-#include "source/git.h"
 #include "sys/xattrs.h"
 
 _Static_assert(sizeof(struct left) == 48, "the store format");

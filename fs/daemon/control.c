@@ -132,18 +132,19 @@ GVariant *control_encode_commit(const struct ux_commit_options *options)
         "{'op': <'commit'>, 'message': <%^ay>, 'ours': <%^aay>, 'theirs': <%^aay>, 'swap': <%b>, "
         "'by': <%^ay>, 'digest': <%^ay>, 'settled': <(%b, %^ay, %t)>, 'merge': <%b>, "
         "'paths': <%^aay>, 'duty': <%t>, 'errands': <%*>, 'skips': <%b>, 'verify': <%^ay>, "
-        "'variables': <%^ay>}",
+        "'variables': <%^ay>, 'branch': <%^ay>}",
         options->message ?: "", options->ours ?: none, options->theirs ?: none, options->swap,
         options->approver ?: "", options->digest ?: "", options->checked != NULL, checked->digest,
         checked->revision, options->merge, options->paths ?: none, options->order.duty,
         errands_encode(options->order.errands), options->order.skips_queue,
-        options->order.verify ?: "", options->order.variables ?: "");
+        options->order.verify ?: "", options->order.variables ?: "", options->branch ?: "");
 }
 
 struct ux_commit_options control_decode_commit(GVariant *request, struct ux_settled *checked)
 {
     struct ux_commit_options options = {.message = control_text(request, "message"),
                                         .approver = control_text(request, "by"),
+                                        .branch = control_text(request, "branch"),
                                         .digest = control_text(request, "digest")};
     gboolean swap = false, merge = false, skips_queue = false, is_checked = false;
     const char *digest = "";
@@ -202,13 +203,14 @@ GVariant *control_encode_result(const struct ux_commit_result *result)
         "{'revision': <%t>, 'changes': <%t>, 'conflicts': <%*>, "
         "'violations': <%*>, 'holds': <%*>, 'digest': <%^ay>, 'unseen': <%b>, "
         "'rest': <%b>, 'merged': <%u>, 'pending': <%t>, 'given_up': <%u>, "
-        "'dropped': <%t>, 'stale': <%^aay>, 'kept': <%^aay>}",
+        "'dropped': <%t>, 'stale': <%^aay>, 'kept': <%^aay>, 'git': <%^aay>, 'fits': <%b>}",
         result->revision, result->changes, g_variant_builder_end(&conflicts),
         encode_reasons(result->review.violations), encode_reasons(result->review.holds),
         result->review.digest, result->review.is_unseen, result->has_rest, result->merged,
         result->pending, result->given_up, result->dropped,
         result->stale_inputs ? (const char *const *)result->stale_inputs->pdata : none,
-        result->kept ? (const char *const *)result->kept->pdata : none);
+        result->kept ? (const char *const *)result->kept->pdata : none,
+        result->git ? (const char *const *)result->git->pdata : none, result->fits_a_branch);
 }
 
 void control_decode_result(GVariant *reply, struct ux_commit_result *result)
@@ -216,8 +218,9 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_autoptr(GVariantIter) conflicts = NULL;
     g_autoptr(GVariantIter) stale = NULL;
     g_autoptr(GVariantIter) kept = NULL;
+    g_autoptr(GVariantIter) git = NULL;
     const char *path, *reason;
-    gboolean is_unseen = false, has_rest = false;
+    gboolean is_unseen = false, has_rest = false, fits_a_branch = false;
     uint32_t kind;
 
     decode_reasons(reply, "violations", &result->review.violations);
@@ -234,6 +237,11 @@ void control_decode_result(GVariant *reply, struct ux_commit_result *result)
     g_variant_lookup(reply, "kept", "aay", &kept);
     while (kept && g_variant_iter_next(kept, "^&ay", &path))
         ux_commit_result_add_kept(result, path);
+    g_variant_lookup(reply, "git", "aay", &git);
+    while (git && g_variant_iter_next(git, "^&ay", &path))
+        ux_commit_result_add_git(result, path);
+    g_variant_lookup(reply, "fits", "b", &fits_a_branch);
+    result->fits_a_branch = fits_a_branch;
     g_variant_lookup(reply, "stale", "aay", &stale);
     while (stale && g_variant_iter_next(stale, "^&ay", &path))
         ux_commit_result_add_stale_input(result, path);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/git.h"
+#include "git/directory.h"
 
 static int open_store(const char *path, const char *directory, bool verify,
                       struct ux_workspace **ret)

@@ -2,7 +2,33 @@
 
 #include <string.h>
 
-#include "source/git.h"
+#include <glib.h>
+
+#include "ux/path.h"
+
+/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
+static bool is_git_file(const char *path, const char *name)
+{
+    if (strcmp(ux_path_name(path), name) != 0)
+        return false;
+    g_autofree char *above = g_path_get_dirname(path);
+    g_autofree char *padded = g_strconcat("/", above, "/", NULL);
+    const char *inside = g_strrstr(padded, "/.git/");
+
+    return inside && !strstr(inside, "/refs/") &&
+           (strcmp(inside, "/.git/") == 0 || g_str_has_prefix(inside, "/.git/worktrees/") ||
+            g_str_has_prefix(inside, "/.git/modules/"));
+}
+
+bool git_is_index(const char *path)
+{
+    return is_git_file(path, "index");
+}
+
+bool git_is_index_lock(const char *path)
+{
+    return is_git_file(path, "index" GIT_LOCK_SUFFIX);
+}
 
 bool git_is_in_repository(const char *path)
 {

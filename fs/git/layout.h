@@ -3,6 +3,12 @@
 
 #include <stdbool.h>
 
+#define GIT_LOCK_SUFFIX ".lock"
+
+/* For these two, PATH may be relative to the top of the workspace. */
+bool git_is_index(const char *path);
+bool git_is_index_lock(const char *path);
+
 /* Whether PATH is in a directory that is named .git. */
 bool git_is_in_repository(const char *path);
 

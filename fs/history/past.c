@@ -1,6 +1,6 @@
 #include "history/past.h"
 
-#include "source/git.h"
+#include "git/directory.h"
 
 int past_begin(struct store *store, char *snapshot, struct past **ret)
 {

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "change/sqlite.h"
+#include "git/layout.h"
 #include "review/review.h"
-#include "source/git.h"
 #include "ux/error.h"
 #include "ux/path.h"
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "source/git.h"
+#include "git/layout.h"
 #include "store/store.h"
 #include "sys/files.h"
 #include "sys/mounts.h"

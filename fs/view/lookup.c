@@ -1,7 +1,7 @@
 /* Finding and listing names. */
 #include <string.h>
 
-#include "source/git.h"
+#include "git/layout.h"
 #include "view/internal.h"
 
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,

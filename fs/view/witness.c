@@ -4,7 +4,8 @@
  */
 #include <string.h>
 
-#include "source/git.h"
+#include "git/fingerprint.h"
+#include "git/layout.h"
 #include "view/internal.h"
 
 enum {

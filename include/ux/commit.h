@@ -36,10 +36,11 @@ struct ux_commit_options {
     bool swap;                 /* publish the whole tree in one step */
     bool merge;                /* text files that changed on both sides */
     const char *const *paths;  /* commit only these, and leave the rest staged */
-    const char *kind;          /* of the revision, if it is no plain commit */
-    uint64_t target;           /* the one that it then goes back to */
-    const char *approver;      /* who approves whatever the review objects to */
-    const char *digest;        /* the one that they approve; NULL for that which was last shown */
+    const char *branch;   /* land the work as this new git branch, and leave the checkout alone */
+    const char *kind;     /* of the revision, if it is no plain commit */
+    uint64_t target;      /* the one that it then goes back to */
+    const char *approver; /* who approves whatever the review objects to */
+    const char *digest;   /* the one that they approve; NULL for that which was last shown */
     const struct ux_settled *checked; /* the tree that a check was run on, or NULL */
     struct ux_order order;
 };
@@ -53,9 +54,9 @@ int ux_commit_check_swap(const char *workspace);
 
 /* What can settle a conflict, besides giving the path to the workspace. */
 enum ux_conflict_kind {
-    UX_CONFLICT_CHANGED,    /* giving it to the transaction */
-    UX_CONFLICT_IN_USE,     /* stopping the process that holds the file */
-    UX_CONFLICT_ONLY_THEIRS /* nothing */
+    UX_CONFLICT_CHANGED,     /* giving it to the transaction */
+    UX_CONFLICT_IN_USE,      /* stopping the process that holds the file */
+    UX_CONFLICT_ONLY_THEIRS, /* nothing */
 };
 
 struct ux_conflict {
@@ -78,6 +79,8 @@ struct ux_commit_result {
     GPtrArray *conflicts;    /* of struct ux_conflict, or NULL for none */
     GPtrArray *kept;         /* the paths that `given_up` counts, or NULL for none */
     GPtrArray *stale_inputs; /* paths that changed outside after they were read, or NULL for none */
+    GPtrArray *git;          /* lines such as "2 commits on main", not escaped; or NULL for none */
+    bool fits_a_branch;      /* it has conflicts, and `branch` would land it all the same */
     struct ux_review review;
 };
 
@@ -92,4 +95,5 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
                                    const char *reason, enum ux_conflict_kind kind);
 void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path);
 void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path);
+void ux_commit_result_add_git(struct ux_commit_result *result, const char *line);
 void ux_commit_result_clear(struct ux_commit_result *result);

@@ -15,7 +15,8 @@ struct ux_revision {
     const char *person, *transaction, *agent, *approver, *command, *message;
     uint64_t bytes; /* of what it displaced */
     bool has_snapshot;
-    size_t count; /* of its changes */
+    size_t count;     /* of its changes */
+    const char **git; /* lines as in a commit's result, ending with NULL */
     GVariant *record, *changes;
 };
 

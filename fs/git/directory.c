@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/git.h"
+#include "git/directory.h"
 #include "sys/attr.h"
+#include "sys/files.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 

@@ -1,9 +1,9 @@
 /* gitformat-index(5) has the layout. libgit2 reads it too, but uxrun would pay to load that. */
-#include "source/git.h"
+#include "git/fingerprint.h"
 
 #include <string.h>
 
-#include "ux/path.h"
+#include "git/layout.h"
 
 enum {
     INDEX_MAX = 256 << 20,
@@ -13,30 +13,6 @@ enum {
     EXTENDED = 0x4000,
     NAME_LENGTH = 0x0fff,
 };
-
-/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
-static bool is_git_file(const char *path, const char *name)
-{
-    if (strcmp(ux_path_name(path), name) != 0)
-        return false;
-    g_autofree char *above = g_path_get_dirname(path);
-    g_autofree char *padded = g_strconcat("/", above, "/", NULL);
-    const char *inside = g_strrstr(padded, "/.git/");
-
-    return inside && !strstr(inside, "/refs/") &&
-           (strcmp(inside, "/.git/") == 0 || g_str_has_prefix(inside, "/.git/worktrees/") ||
-            g_str_has_prefix(inside, "/.git/modules/"));
-}
-
-bool git_is_index(const char *path)
-{
-    return is_git_file(path, "index");
-}
-
-bool git_is_index_lock(const char *path)
-{
-    return is_git_file(path, "index" GIT_LOCK_SUFFIX);
-}
 
 struct reader {
     const uint8_t *at, *end;
@@ -115,7 +91,7 @@ static bool read_index(struct reader *reader, size_t hash)
     return (size_t)(reader->end - reader->at) == hash;
 }
 
-static struct fingerprint git_index_fingerprint(GBytes *index)
+struct fingerprint git_index_fingerprint(GBytes *index)
 {
     /* The index does not say whether its repository uses SHA-1 or SHA-256. Only one will fit. */
     static const size_t hashes[] = {20, 32};
