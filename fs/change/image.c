@@ -154,6 +154,15 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
     return 0;
 }
 
+static bool is_pin(const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+
+    return node ? node->staged.changed == PINNED_FOR_GIT && node->attr.nlink == 1 &&
+                      image_is_in_place(name)
+                : !name->replaced.attr.mode;
+}
+
 static int load_name(void *context, uint64_t parent, const char *name, uint64_t id,
                      const struct witness *replaced)
 {
@@ -163,13 +172,18 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
 
     if (!directory || !directory->names || (id && !node))
         return -EBADMSG;
-    if (!node && !replaced->attr.mode)
+    if (!node && !replaced->attr.mode && !fingerprint_known(replaced->content))
         return 0;
 
     struct image_name *added = image_add_name(loader->image, directory, name, node, replaced);
     g_autofree char *origin =
         replaced->attr.mode && !replaced->attr.ino ? image_name_origin(added) : NULL;
     identify(loader->image, origin, &added->replaced.attr);
+    if (is_pin(added)) {
+        g_tree_remove(directory->names, name);
+        if (directory->staged.origin)
+            g_hash_table_replace(loader->image->git_pins, image_name_origin(added), added);
+    }
     return 0;
 }
 
@@ -241,6 +255,7 @@ struct image *image_new(struct base *base, const char *top)
         .names = g_ptr_array_new_with_free_func(g_free),
         .withheld = g_ptr_array_new(),
         .left_links = g_ptr_array_new(),
+        .git_pins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .abandoned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return g_memdup2(&image, sizeof image);
@@ -286,6 +301,7 @@ void image_free(struct image *image)
     g_ptr_array_unref(image->names);
     g_ptr_array_unref(image->withheld);
     g_ptr_array_unref(image->left_links);
+    g_hash_table_unref(image->git_pins);
     g_hash_table_unref(image->abandoned);
     g_free(image->top);
     g_free(image);

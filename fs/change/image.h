@@ -35,6 +35,7 @@ struct image_name {
     struct image_name *alias;
     struct witness replaced; /* what the base has under this name */
     bool forced;             /* and that goes, whatever is in it */
+    bool is_settled;         /* fs/git has merged it, and all below it, with the workspace's */
     char name[];
 };
 
@@ -52,6 +53,7 @@ struct image {
     GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */
     GPtrArray *left_links; /* and the rows that it leaves of files with several links */
     GHashTable *abandoned; /* the set of paths outside whose changes an approval drops */
+    GHashTable *git_pins;  /* path -> a row that changes nothing, and says what git saw there */
 };
 
 /* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */

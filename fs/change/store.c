@@ -154,7 +154,8 @@ static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t 
 /* What a commit added to the image for its own use has no id, and a view has no need of it. */
 static bool is_served(const struct image_node *node)
 {
-    return node->id ? node->id != STAGE_WORKSPACE : node->foreign || node->is_touched;
+    return node->id ? node->id != STAGE_WORKSPACE
+                    : node->foreign || node->bytes || node->is_touched;
 }
 
 static int write_back(struct storer *storer, const struct image_node *node, bool is_empty)

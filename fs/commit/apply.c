@@ -6,11 +6,6 @@
 #include "git/layout.h"
 #include "sys/progress.h"
 
-enum {
-    LOCK_PAUSE_MICROSECONDS = 2000,
-    LOCK_PAUSES = 250
-};
-
 int apply_open_parent(const struct plan *plan, const struct step *step)
 {
     AUTO_FD fd = file_open_parent(plan->workspace, step->path); /* I6 */
@@ -33,22 +28,6 @@ static int expect(int directory, const char *name, const struct attr *expected)
     return same ? 0 : -EEXIST;
 }
 
-/*
- * A git that locked the old index will rename its own over ours. One that locks it from now on
- * notices that the index has changed. So wait for the lock to go, then see whose index is there.
- */
-static int outlast_git(int parent, const char *name, const struct attr *ours)
-{
-    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
-
-    for (int pauses = 0; faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0; pauses++) {
-        if (pauses == LOCK_PAUSES)
-            return -ETXTBSY;
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
-    }
-    return expect(parent, name, ours);
-}
-
 static int take_step(struct plan *plan, const struct step *step, struct barrier *barrier)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
@@ -58,14 +37,14 @@ static int take_step(struct plan *plan, const struct step *step, struct barrier 
 
     if (step->is.kind == STEP_RECALL)
         TRY(barrier_add(barrier, side));
-    if (step->is.kind == STEP_ATTACH || step->is.kind == STEP_RECALL)
-        return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
-    TRY(DURABLE(renameat2(parent, name, side, slot.text,
-                          step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
-    TRY(expect(side, slot.text, &step->is.before)); /* I5 */
-    return step->is.kind == STEP_EXCHANGE && git_is_index(step->path)
-               ? outlast_git(parent, name, &step->is.after)
-               : 0;
+    if (step->is.kind == STEP_ATTACH || step->is.kind == STEP_RECALL) {
+        TRY(DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE)));
+    } else {
+        TRY(DURABLE(renameat2(parent, name, side, slot.text,
+                              step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
+        TRY(expect(side, slot.text, &step->is.before)); /* I5 */
+    }
+    return git_step_outlast(plan, step, parent);
 }
 
 static int begin_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)

@@ -127,6 +127,8 @@ static int judge_names(const struct search *search, struct image_node *directory
         g_autofree char *origin = name->replaced.attr.mode ? image_name_origin(name) : NULL;
         struct image_node *node = name->node;
 
+        if (name->is_settled)
+            continue; /* git takes a lock for as long as it writes, and the step waits for that */
         if (node && node->names)
             TRY(judge_names(search, node));
         if (!origin || survivors_is_placed(search->survivors, origin, &name->replaced.attr))

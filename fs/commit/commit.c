@@ -5,6 +5,7 @@
 #include "commit/revision.h"
 #include "commit/validation.h"
 #include "git/layout.h"
+#include "sys/tree.h"
 
 enum {
     TRIES = 5
@@ -112,12 +113,15 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
         TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
     TRY(apply(plan, &attempt->raced));
     TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
+    if (!plan->swap.name && (attempt->raced = git_work_find_stale(attempt->validation->git)))
+        return -EAGAIN;
     EACH (struct side, side, plan->sides)
         TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
     recorded.volatiles = volatiles_targets(attempt->validation->volatiles);
+    recorded.git = attempt->validation->outcome;
     recorded.renewals = attempt->times.renewals;
     TRY(revision_add(&recorded, plan, attempt->changes, journal, &attempt->publication));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
@@ -149,7 +153,7 @@ static int find_conflicts(const struct commit_request *request, struct ux_commit
                           struct validation *validation, struct base **live)
 {
     TRY(commit_recover(request->store));
-    TRY(validation_begin(request, result, validation));
+    TRY(validation_begin(request, true, result, validation));
     TRY(open_live(request, live));
     attach_live(request, *live);
     return conflict_find(validation, *live);
@@ -202,6 +206,10 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
 {
     g_autoptr(GPtrArray) remotes = NULL;
 
+    EACH (const char, path, attempt->validation->outcome->directories)
+        g_ptr_array_add(attempt->plan->git_directories,
+                        g_strdup(ux_path_relative(path, attempt->plan->top)));
+    attempt->plan->time = attr_now();
     TRY(publish_take_out(request->image, &remotes));
     TRY(prepare(attempt->plan, request->image, attempt->live));
     TRY(publish_put_back(request->image, remotes));
@@ -282,8 +290,31 @@ static int clear_up(struct store *store, int code)
     return code;
 }
 
-/* Each `git status` rewrites the index for as long as a file in it is from the current second. */
+/*
+ * Each `git status` rewrites the index for as long as a file in it is from the current second, and
+ * any git command may be one of a series.
+ */
 static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
+
+static void note_race(const struct attempt *attempt, int tries, struct ux_commit_result *result)
+{
+    const struct image *image = attempt->validation->request->image;
+    g_autofree char *path = g_canonicalize_filename(attempt->raced, image->top);
+    const bool is_in_git =
+        git_is_in_repository(path) ||
+        ux_path_within_any(path,
+                           (const char *const *)attempt->validation->outcome->directories->pdata);
+    g_autofree char *shown = ux_path_between(image->home, is_in_git ? image->home : path);
+
+    /* The next try finds whether that change is a conflict at all. */
+    if (tries == TRIES)
+        ux_commit_result_add_conflict(result, shown,
+                                      is_in_git ? "git is busy in this repository; commit again"
+                                                : "changes outside during the commit",
+                                      UX_CONFLICT_CHANGED);
+    else if (is_in_git)
+        g_usleep(git_pauses[tries - 1]);
+}
 
 int commit_run(const struct commit_request *request, struct ux_commit_result *result)
 {
@@ -296,7 +327,7 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
     TRY(publish_check_way(request->store, request->image));
     if (request->image->root) {
         TRY(packages_lock(request->store->workspace, &locks));
-        TRY(validation_begin(request, result, &validation));
+        TRY(validation_begin(request, false, result, &validation));
     } else {
         TRY(list_settled(request, result, &none));
     }
@@ -309,12 +340,7 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
         TRY(clear_up(request->store, attempt.raced ? 0 : r));
         if (!attempt.raced)
             break;
-        /* The next try finds whether that change is a conflict at all. */
-        if (tries == TRIES)
-            ux_commit_result_add_conflict(result, attempt.raced,
-                                          "changes outside during the commit", UX_CONFLICT_CHANGED);
-        else if (git_is_index(attempt.raced))
-            g_usleep(git_pauses[tries - 1]);
+        note_race(&attempt, tries, result);
     }
     if (result->conflicts)
         return 0;
@@ -328,6 +354,8 @@ int commit_recover(struct store *store)
 
     const bool rolled_back = TRY(roll_back_journal(store, false));
 
+    if (faccessat(store->fd, GIT_SCRATCH, F_OK, 0) == 0)
+        tree_remove(store->fd, GIT_SCRATCH);
     if (rolled_back)
         g_message("rolled back an unfinished commit in %s; its transaction is kept",
                   store->workspace);

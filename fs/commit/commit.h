@@ -6,6 +6,7 @@
 #pragma once
 
 #include "change/image.h"
+#include "git/work.h"
 #include "store/record.h"
 #include "ux/change.h"
 #include "ux/commit.h"
@@ -28,6 +29,7 @@ struct commit_request {
     /* For the revision to record. commit_run() finds these itself. */
     const char *const *volatiles;
     GArray *renewals; /* of struct renewal */
+    const struct git_outcome *git;
 };
 
 /* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */

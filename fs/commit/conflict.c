@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "commit/validation.h"
-#include "git/layout.h"
 #include "sys/xattrs.h"
 
 static unsigned dispute_over(const struct attr *attr)
@@ -23,20 +22,6 @@ static bool same_content(struct judge *judge, const struct image_node *node, con
                          const struct witness *seen)
 {
     return has_content(judge, node, path, image_seen_content(judge->image, path, seen));
-}
-
-/* A side that only refreshed git's index gives way to the other. */
-static enum winner judge_index(struct judge *judge, const struct image_name *name, const char *path,
-                               const struct attr *now)
-{
-    const struct image_node *node = name->node;
-
-    if (!git_is_index(path) || !S_ISREG(now->mode) || !S_ISREG(name->replaced.attr.mode))
-        return NO_ONE;
-    if (node && S_ISREG(node->attr.mode) && !image_has_base_content(node) &&
-        same_content(judge, node, path, &name->replaced))
-        return THEIRS;
-    return same_content(judge, NULL, path, &name->replaced) ? OURS : NO_ONE;
 }
 
 bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
@@ -253,9 +238,8 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
-                             : judge_index(judge, name, path, now);
-    if (winner == NO_ONE)
-        winner = judge_by_bytes(judge, name, path, now);
+                             : judge_by_bytes(judge, name, path, now);
+
     if (winner == NO_ONE && judge_drop_times(judge, name))
         return 0;
     bool unasked = winner != NO_ONE;
@@ -328,6 +312,8 @@ static int judge_name(struct judge *judge, struct image_name *name)
     struct image_node *node = name->node;
     struct attr now = {0};
 
+    if (name->is_settled)
+        return 0;
     if (path)
         TRY(judge_look(judge, path, &now));
     if (node && node->names && image_is_in_place(name))
@@ -414,8 +400,11 @@ int conflict_find(struct validation *validation, struct base *live)
     struct judge judge = {validation, image, live, validation->request->options, holders, conflicts,
                           databases,  trees, true};
 
+    if (image->root)
+        TRY(git_work_settle(validation->git, live, &validation->outcome));
     while (judge.again && image->root)
         TRY(judge_all(&judge));
+    repositories_report(&judge);
     for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each)) {
         g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
         const struct report *report = g_tree_node_value(each);

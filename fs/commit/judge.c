@@ -3,16 +3,6 @@
 
 #include "commit/validation.h"
 
-static size_t longest_match(const char *const *paths, const char *path)
-{
-    size_t longest = 0;
-
-    for (; paths && *paths; paths++)
-        if (ux_path_below(path, *paths))
-            longest = MAX(longest, strlen(*paths));
-    return longest;
-}
-
 void judge_report(struct judge *judge, const char *path, const char *reason, unsigned dispute)
 {
     struct report *report = g_malloc(sizeof *report + strlen(reason) + 1);
@@ -26,8 +16,8 @@ void judge_report(struct judge *judge, const char *path, const char *reason, uns
 
 enum winner judge_ask_options(const struct judge *judge, const char *path)
 {
-    const size_t ours = longest_match(judge->options->ours, path);
-    const size_t theirs = longest_match(judge->options->theirs, path);
+    const size_t ours = ux_path_longest(path, judge->options->ours);
+    const size_t theirs = ux_path_longest(path, judge->options->theirs);
 
     return ours == theirs ? NO_ONE : ours > theirs ? OURS : THEIRS;
 }

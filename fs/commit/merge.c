@@ -83,25 +83,6 @@ static GBytes *find_ancestor(const struct commit_request *request, const char *p
     return seen->attr.size ? from_history(request, path, &seen->attr) : g_bytes_new(NULL, 0);
 }
 
-static git_merge_file_input input_of(GBytes *bytes)
-{
-    return (git_merge_file_input){GIT_MERGE_FILE_INPUT_VERSION, g_bytes_get_data(bytes, NULL) ?: "",
-                                  g_bytes_get_size(bytes)};
-}
-
-static GBytes *merge_texts(GBytes *ancestor, GBytes *ours, GBytes *theirs)
-{
-    const git_merge_file_input inputs[] = {input_of(ancestor), input_of(ours), input_of(theirs)};
-    git_merge_file_result result = {0};
-    GBytes *merged = NULL;
-
-    if (libgit2.merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 &&
-        result.automergeable)
-        merged = g_bytes_new(result.ptr, result.len);
-    libgit2.merge_file_result_free(&result);
-    return merged;
-}
-
 /* Each side keeps its change of mode or owner, unless both made one. */
 static bool merge_access(struct attr *ours, const struct attr *ancestor, const struct attr *theirs)
 {
@@ -139,7 +120,7 @@ const char *merge_entry(const struct commit_request *request, struct base *live,
         content_xattrs(node, request->image->base, node->staged.origin, &xattrs) < 0)
         return "changed on both sides, and could not be merged: is libgit2 installed?";
 
-    GBytes *merged = same ? g_bytes_ref(ours) : merge_texts(ancestor, ours, theirs);
+    GBytes *merged = same ? g_bytes_ref(ours) : libgit2_merge_texts(ancestor, ours, theirs);
     if (!merged)
         return "the same lines changed on both sides";
     attr.size = g_bytes_get_size(merged);

@@ -58,6 +58,7 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
         .steps = g_ptr_array_new_with_free_func(step_free),
         .touches = g_ptr_array_new_with_free_func(touch_free),
         .links = g_ptr_array_new_with_free_func(link_free),
+        .git_directories = g_ptr_array_new_null_terminated(1, g_free, true),
     };
     return 0;
 }
@@ -73,6 +74,7 @@ void plan_free(struct plan *plan)
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->touches);
     g_ptr_array_unref(plan->links);
+    g_ptr_array_unref(plan->git_directories);
     g_free(plan);
 }
 
@@ -117,10 +119,11 @@ GVariant *plan_encode(const struct plan *plan)
         g_variant_builder_add(&links, "(u^ay^ay)", link->side, link->displaced, link->survivor);
     return g_variant_new_parsed(
         "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>, "
-        "'swap': <(%^ay, %t, %t)>, 'top': <%^ay>}",
+        "'swap': <(%^ay, %t, %t)>, 'top': <%^ay>, 'git': <(%x, %^aay)>}",
         plan->revision, g_variant_builder_end(&sides), g_variant_builder_end(&steps),
         g_variant_builder_end(&touches), g_variant_builder_end(&links), plan->swap.name ?: "",
-        plan->swap.subvolume, plan->swap.signature, plan->top);
+        plan->swap.subvolume, plan->swap.signature, plan->top, plan->time,
+        plan->git_directories->pdata);
 }
 
 static int decode_raw(GVariant *raw, void *data, size_t size)
@@ -216,13 +219,16 @@ static int decode_lists(struct plan *plan, GVariant *stored)
 int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
 {
     OWNED(plan) plan = NULL;
-
+    g_autofree const char **directories = NULL;
     const char *top = store->workspace;
 
     g_variant_lookup(stored, "top", "^&ay", &top);
     TRY(plan_new(store, top, 0, &plan));
     if (decode_lists(plan, stored) < 0)
         return store_fail(store, -EBADMSG, "the commit journal");
+    g_variant_lookup(stored, "git", "(x^a&ay)", &plan->time, &directories);
+    for (const char **each = directories; each && *each; each++)
+        g_ptr_array_add(plan->git_directories, g_strdup(*each));
     *ret = g_steal_pointer(&plan);
     return 0;
 }

@@ -78,6 +78,8 @@ struct plan {
     uint64_t revision;
     GPtrArray *sides, *steps, *touches, *links;
     struct swap swap;
+    GPtrArray *git_directories; /* those that fs/git has merged */
+    int64_t time;               /* later than any file that it made for them */
 };
 
 /* plan.c */
@@ -137,6 +139,15 @@ int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 
 /* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */
 int apply(struct plan *plan, const char **raced);
+
+/* git_steps.c. Steps that attach come by their rank, and then by their depth. */
+int git_step_rank(const struct plan *plan, const struct step *step);
+
+/* After STEP, in PARENT. -EEXIST if git was about to replace the entry, -ETXTBSY if it still is. */
+int git_step_outlast(const struct plan *plan, const struct step *step, int parent);
+
+/* Whether a rollback must leave what STEP attached. USED starts empty, and remembers. */
+bool git_step_stays(const struct plan *plan, const struct step *step, int parent, GHashTable *used);
 
 /* touch.c */
 int touch_open(const struct plan *plan, const struct touch *touch, const char *path);

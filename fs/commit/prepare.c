@@ -411,14 +411,14 @@ static void finish_touch(const struct progress *progress)
 }
 
 /* Detach deepest first, then attach shallowest first: each path is good when its turn comes. */
-static int compare_steps(const void *first, const void *second)
+static int compare_steps(const void *first, const void *second, void *plan)
 {
     const struct step *a = *(struct step *const *)first, *b = *(struct step *const *)second;
     int deeper = (int)path_depth(a->path) - (int)path_depth(b->path);
 
     if ((a->is.kind == STEP_DETACH) != (b->is.kind == STEP_DETACH))
         return a->is.kind == STEP_DETACH ? -1 : 1;
-    return a->is.kind == STEP_DETACH ? -deeper : deeper;
+    return a->is.kind == STEP_DETACH ? -deeper : (git_step_rank(plan, a) - git_step_rank(plan, b)) ?: deeper;
 }
 
 /* Recovery must find each hidden directory where the journal says. */
@@ -450,7 +450,7 @@ static int plan_all(struct preparer *p)
     EACH (const struct progress, progress, all)
         if (progress->touch)
             finish_touch(progress);
-    g_ptr_array_sort(p->plan->steps, compare_steps);
+    g_ptr_array_sort_with_data(p->plan->steps, compare_steps, p->plan);
     TRY(check_sides_stay(p->plan));
     EACH (const struct side, side, p->plan->sides)
         TRY_AS(side_sync(side, &p->barrier), "cannot sync the new files");

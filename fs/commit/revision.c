@@ -33,6 +33,11 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret)
     return stored ? plan_decode(store, stored, ret) : store_fail(store, -EBADMSG, "a revision");
 }
 
+GVariant *revision_git_records(GVariant *record)
+{
+    return g_variant_lookup_value(record, "git", G_VARIANT_TYPE("aa{sv}"));
+}
+
 int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths)
 {
     g_autoptr(GVariantIter) list = NULL;
@@ -260,25 +265,32 @@ int revision_add(const struct commit_request *request, const struct plan *plan,
 {
     const struct ux_commit_options *options = request->options;
     const struct record *transaction = request->transaction;
+    const struct git_outcome *git = request->git;
     g_autofree char *person = ux_audit_person();
     g_autoptr(GPtrArray) errands = revision_add_duty(request, plan->revision);
     const struct account account = {
         attr_now(), publication->bytes + (plan->steps->len ? count_displaced(changes) : 0)};
 
-    catalog_set(request->edit, CATALOG_REVISION, catalog_number(plan->revision).text,
-                g_variant_new_parsed(
-                    "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
-                    "'command': <%^ay>, "
-                    "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
-                    "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': "
-                    "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>}",
-                    account.time, geteuid(), person, transaction->name, transaction->command,
-                    options->message ?: "", agent_of(transaction), options->approver ?: "",
-                    options->kind ?: "commit", options->target, encode_changes(changes),
-                    manifest_encode(plan->steps->len ? changes : NULL), journal,
-                    errands_encode(errands), publication->sources ?: g_variant_new("aa{sv}", NULL),
-                    request->volatiles ?: (const char *const[]){NULL},
-                    encode_renewals(request->renewals)));
+    catalog_set(
+        request->edit, CATALOG_REVISION, catalog_number(plan->revision).text,
+        g_variant_new_parsed(
+            "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
+            "'command': <%^ay>, "
+            "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
+            "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': "
+            "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>, "
+            "'git': <%*>, 'git-lines': <%*>}",
+            account.time, geteuid(), person, transaction->name, transaction->command,
+            options->message ?: "", agent_of(transaction), options->approver ?: "",
+            options->kind ?: "commit", options->target, encode_changes(changes),
+            manifest_encode(plan->steps->len ? changes : NULL), journal, errands_encode(errands),
+            publication->sources ?: g_variant_new("aa{sv}", NULL),
+            request->volatiles ?: (const char *const[]){NULL}, encode_renewals(request->renewals),
+            g_variant_new_array(G_VARIANT_TYPE_VARDICT,
+                                git ? (GVariant **)git->records->pdata : NULL,
+                                git ? git->records->len : 0),
+            g_variant_new_bytestring_array(git ? (const char *const *)git->lines->pdata : NULL,
+                                           git ? git->lines->len : 0)));
     publish_add_pending(request->edit, plan->revision, publication);
     catalog_count(request->edit, "revision", plan->revision);
     return add_accounts(plan, request->edit, account);

@@ -16,6 +16,9 @@ int revision_total(struct store *store, uint64_t *bytes); /* of all their accoun
 int revision_get(struct store *store, uint64_t revision, GVariant **ret);
 int revision_plan(struct store *store, GVariant *record, struct plan **ret);
 
+/* What fs/git recorded, as an aa{sv}. NULL for a revision from before it did. */
+GVariant *revision_git_records(GVariant *record);
+
 /* Adds PLAN's revision to EDIT. */
 int revision_add(const struct commit_request *request, const struct plan *plan,
                  struct ux_changes *changes, GVariant *journal,

@@ -9,7 +9,8 @@
 #include "commit/plan.h"
 #include "sys/tree.h"
 
-static int undo_step(struct plan *plan, const struct step *step, struct barrier *barrier)
+static int undo_step(struct plan *plan, const struct step *step, GHashTable *used,
+                     struct barrier *barrier)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
     struct slot_name slot;
@@ -26,7 +27,7 @@ static int undo_step(struct plan *plan, const struct step *step, struct barrier 
         return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
     }
     TRY(attr_read(parent, name, &found, NULL));
-    if (!attr_same_inode(&found, &step->is.after))
+    if (!attr_same_inode(&found, &step->is.after) || git_step_stays(plan, step, parent, used))
         return 0;
     return DURABLE(renameat2(parent, name, side, slot.text,
                              step->is.kind == STEP_EXCHANGE ? RENAME_EXCHANGE : RENAME_NOREPLACE));
@@ -83,11 +84,12 @@ static int reopen_all(struct plan *plan, bool by_old_path, struct barrier *barri
 static int undo_all(struct plan *plan)
 {
     AUTO(barrier_clear) struct barrier barrier = {0};
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 
     TRY(reopen_all(plan, true, &barrier));
     TRY(reopen_all(plan, false, &barrier));
     for (unsigned i = plan->steps->len; i-- > 0;)
-        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], &barrier)));
+        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], used, &barrier)));
     touch_sort(plan, true);
     EACH (const struct touch, touch, plan->touches)
         TRY(unless_elsewhere(restore(plan, touch, &barrier)));

@@ -56,8 +56,8 @@ static int drop_git_locks(struct image *image)
     return any ? image_survey(image) : 0;
 }
 
-int validation_begin(const struct commit_request *request, struct ux_commit_result *result,
-                     struct validation *ret)
+int validation_begin(const struct commit_request *request, bool is_dry,
+                     struct ux_commit_result *result, struct validation *ret)
 {
     *ret = (struct validation){
         .request = request,
@@ -68,15 +68,19 @@ int validation_begin(const struct commit_request *request, struct ux_commit_resu
         .yielded = g_ptr_array_new_with_free_func(g_free),
         .unheld = g_ptr_array_new_with_free_func(g_free),
     };
+    TRY(validation_is_reversal(ret) ? 0 : drop_git_locks(request->image));
+    TRY(repositories_begin(ret, is_dry));
     ret->top = TRY_AS(SYS(open(request->image->top, O_PATH | O_DIRECTORY | O_CLOEXEC)),
                       "cannot open %s", request->image->top);
-    TRY(find_volatiles(ret));
-    return validation_is_reversal(ret) ? 0 : drop_git_locks(request->image);
+    return find_volatiles(ret);
 }
 
 void validation_clear(struct validation *validation)
 {
     fd_close(&validation->top);
+    g_clear_pointer(&validation->git, git_work_free);
+    g_clear_pointer(&validation->undone, g_ptr_array_unref);
+    g_clear_pointer(&validation->written, g_hash_table_unref);
     g_clear_pointer(&validation->derived, derived_free);
     g_clear_pointer(&validation->volatiles, volatiles_free);
     g_clear_pointer(&validation->yielded, g_ptr_array_unref);

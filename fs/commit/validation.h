@@ -30,12 +30,16 @@ struct validation {
     struct volatiles *volatiles;
     GPtrArray *yielded;
     GPtrArray *unheld; /* the paths of the displaced files that no process held, in this try */
+    struct git_work *git;
+    const struct git_outcome *outcome; /* of that, in this try */
+    GPtrArray *undone;                 /* this and the next are as in struct git_request */
+    GHashTable *written;
 };
 
 /* validation.c. To begin takes the locks and unfinished files that git has left out of the image.
  */
-int validation_begin(const struct commit_request *request, struct ux_commit_result *result,
-                     struct validation *ret);
+int validation_begin(const struct commit_request *request, bool is_dry,
+                     struct ux_commit_result *result, struct validation *ret);
 void validation_clear(struct validation *validation);
 bool validation_is_reversal(const struct validation *validation); /* an undo or a restore */
 
@@ -113,6 +117,10 @@ void trees_concede(struct judge *judge, const char *tree);
 void trees_give_up(struct judge *judge);
 
 int judge_look(struct judge *judge, const char *path, struct attr *ret); /* in the workspace */
+
+/* repositories.c. The second adds git's conflicts and lines to what the last pass has found. */
+int repositories_begin(struct validation *validation, bool is_dry);
+void repositories_report(struct judge *judge);
 
 /* conflict.c */
 bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,

@@ -157,6 +157,7 @@ static struct ux_commit_options complete_options(const struct record *record,
     if (*record->reversal && !(options.paths && *options.paths)) {
         options.kind = record->reversal;
         options.target = record->reversed;
+        options.restored = (const char *const *)record->restored;
     }
     return options;
 }

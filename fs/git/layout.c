@@ -79,12 +79,68 @@ bool git_is_transient(const char *path, bool (*exists)(void *context, const char
         if (!is_transient_below(below))
             continue;
 
-        g_autofree char *head = ux_path_join(directory, "HEAD");
-        g_autofree char *objects = ux_path_join(directory, "objects");
-        g_autofree char *common = ux_path_join(directory, "commondir");
         if (strcmp(ux_path_name(directory), ".git") == 0 ||
-            (exists(context, head) && (exists(context, objects) || exists(context, common))))
+            git_is_directory(directory, exists, context))
             return true;
     }
     return false;
+}
+
+bool git_is_directory(const char *directory, bool (*exists)(void *context, const char *path),
+                      void *context)
+{
+    g_autofree char *head = ux_path_join(directory, "HEAD");
+    g_autofree char *objects = ux_path_join(directory, "objects");
+    g_autofree char *common = ux_path_join(directory, "commondir");
+
+    return exists(context, head) && (exists(context, objects) || exists(context, common));
+}
+
+unsigned git_checkout_length(const char *relative)
+{
+    static const char all[] = "worktrees/";
+    const char *end = g_str_has_prefix(relative, all) ? strchr(relative + strlen(all), '/') : NULL;
+
+    return end ? end + 1 - relative : 0;
+}
+
+/* The first that matches decides. A name covers all that is below it, and may end with a star. */
+static const struct {
+    const char *names;
+    enum git_part part;
+} parts[] = {
+    {"shallow objects/info/alternates", GIT_PART_LIST},
+    {"objects/info/packs info/refs FETCH_HEAD ORIG_HEAD REBASE_HEAD AUTO_MERGE MERGE_MSG MERGE_RR "
+     "SQUASH_MSG COMMIT_EDITMSG TAG_EDITMSG gc.log gitk.cache rr-cache",
+     GIT_PART_CACHE},
+    {"objects lfs/objects sharedindex.*", GIT_PART_OBJECTS},
+    {"lfs", GIT_PART_CACHE},
+    {"HEAD refs packed-refs reftable", GIT_PART_REFS},
+    {"logs", GIT_PART_LOGS},
+    {"index", GIT_PART_INDEX},
+    {"config", GIT_PART_CONFIG},
+    {"MERGE_HEAD MERGE_MODE MERGE_AUTOSTASH CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply "
+     "sequencer BISECT_* NOTES_MERGE_*",
+     GIT_PART_OPERATION},
+};
+
+static bool is_among(const char *relative, const char *names)
+{
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (names[length - 1] == '*' ? strncmp(relative, names, length - 1) == 0
+                                     : strncmp(relative, names, length) == 0 &&
+                                           (!relative[length] || relative[length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+enum git_part git_part_of(const char *relative)
+{
+    relative += git_checkout_length(relative);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (is_among(relative, parts[i].names))
+            return parts[i].part;
+    return GIT_PART_OTHER;
 }

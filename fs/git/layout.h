@@ -24,3 +24,36 @@ bool git_is_transient_name(const char *name);
  */
 bool git_is_transient(const char *path, bool (*exists)(void *context, const char *path),
                       void *context);
+
+/* Whether DIRECTORY has what makes it a git directory, or that of a linked work tree. */
+bool git_is_directory(const char *directory, bool (*exists)(void *context, const char *path),
+                      void *context);
+
+/* What an entry of a git directory is for, which decides how it is merged. */
+enum git_part {
+    GIT_PART_OTHER,   /* an ordinary file, such as a hook */
+    GIT_PART_OBJECTS, /* named by its contents, and so only ever added */
+    GIT_PART_REFS,
+    GIT_PART_LOGS,
+    GIT_PART_INDEX,
+    GIT_PART_CONFIG,
+    GIT_PART_LIST,      /* a set of lines that the objects depend on */
+    GIT_PART_CACHE,     /* of which the later version wins */
+    GIT_PART_OPERATION, /* the state of a merge, a rebase or the like that is in progress */
+};
+
+/* RELATIVE is a path from a git directory, and may lead into that of a linked work tree. */
+enum git_part git_part_of(const char *relative);
+
+/* How much of RELATIVE is "worktrees/NAME/", if it is in there; otherwise 0. */
+unsigned git_checkout_length(const char *relative);
+
+/* Whether a change to that part is one to the commits that a repository has, or is about to make.
+ */
+static inline bool git_part_is_state(enum git_part part)
+{
+    return part == GIT_PART_REFS || part == GIT_PART_INDEX || part == GIT_PART_OPERATION;
+}
+
+/* Where a commit is given a ref if it would otherwise be left with none. */
+#define GIT_KEPT_REFS "refs/uxfs"

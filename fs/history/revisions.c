@@ -96,7 +96,7 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
         .changes = g_variant_lookup_value(record, "changes", G_VARIANT_TYPE("a(yayayuu)")),
     };
     g_variant_lookup(record, "target", "t", &revision.target);
-    if (!g_variant_lookup(record, "git_lines", "^a&ay", &revision.git))
+    if (!g_variant_lookup(record, "git-lines", "^a&ay", &revision.git))
         revision.git = g_new0(const char *, 1);
     revision.count = revision.changes ? g_variant_n_children(revision.changes) : 0;
     *ret = g_memdup2(&revision, sizeof revision);

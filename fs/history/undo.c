@@ -153,7 +153,8 @@ static int preview(void *context)
 {
     const struct reverser *reverser = context;
     const struct ux_commit_options options = {.kind = name_kind(reverser->reversal),
-                                              .target = reverser->reversal->revision};
+                                              .target = reverser->reversal->revision,
+                                              .restored = reverser->reversal->paths};
     OWNED(record) nameless = record_new("");
     OWNED(past) past = NULL;
     OWNED(ux_changes) changes = NULL;
@@ -194,6 +195,8 @@ static int carry_out(void *context)
     TRY(plan(reverser->store, reversal, result, &past));
     options.kind = name_kind(reversal);
     options.target = reversal->revision;
+    options.restored = reversal->paths;
+    options.is_forced = reversal->is_forced;
     trail_add(reverser->trail, options.kind,
               json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
     if (result->conflicts)
@@ -234,6 +237,7 @@ static int make_stage(void *context)
     record_set_list(&txn->record->extras, past->extras);
     record_set_text(&txn->record->reversal, name_kind(reverser->reversal));
     txn->record->reversed = reverser->reversal->revision;
+    record_set_list(&txn->record->restored, (char *const *)reverser->reversal->paths);
     TRY(txn_begin_stage(txn, false, &edit));
     TRY(txn_attach_sources(txn));
 

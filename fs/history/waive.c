@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "change/derived.h"
+#include "git/work.h"
 #include "history/past.h"
 
 static bool is_workspaces(const struct image_node *node, const char *path)
@@ -68,6 +69,8 @@ static bool is_undone_already(const struct past *past, const char *path, const s
     const struct image *image = past->editor->image;
     AUTO(version_clear) struct version old = tree_find(image, path);
 
+    if (!now->mode && !old.attr.mode)
+        return true;
     if (!S_ISREG(now->mode) || !attr_same_access(&old.attr, now) || old.attr.size != now->size ||
         !old.node || is_workspaces(old.node, path))
         return false;
@@ -89,12 +92,34 @@ static int distrust_changes(const struct past *past, uint64_t revision, struct d
     return 0;
 }
 
+/* Returns whether PATH is git's own. A repository is named once, however many of its files differ.
+ */
+static bool tell_of_git(const char *workspace, GVariant *records, const char *path,
+                        GHashTable *told, struct ux_commit_result *result)
+{
+    char *whole = NULL;
+
+    if (!git_conflict_stands(workspace, records, path, &whole))
+        return true;
+    g_autofree char *shown = whole ? ux_path_between(workspace, whole) : NULL;
+
+    if (whole && g_hash_table_add(told, whole))
+        ux_commit_result_add_conflict(result, shown, "this repository has been used since",
+                                      UX_CONFLICT_CHANGED);
+    return shown;
+}
+
 int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result)
 {
     const char *workspace = past->store->workspace;
     OWNED(volatiles) volatiles = volatiles_new(workspace);
     OWNED(derived) derived = derived_new(workspace);
     g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
+    g_autoptr(GHashTable) told = tree_names_new();
+    g_autoptr(GVariant) record = NULL;
+
+    TRY(revision_get(past->store, revision, &record));
+    g_autoptr(GVariant) records = revision_git_records(record);
 
     TRY(revision_find_volatiles(past->store, revision, volatiles));
     TRY(distrust_changes(past, revision, derived));
@@ -103,6 +128,8 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
         g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
         struct attr now;
 
+        if (tell_of_git(workspace, records, path, told, result))
+            continue;
         TRY_AS(base_find(past->base, path, &now, NULL), "cannot read %s", path);
         const bool stays = volatiles_cover(volatiles, path) || is_undone_already(past, path, &now);
 

@@ -53,7 +53,8 @@ enum {
     MTIME_BEFORE_PART = 1 << 10, /* it is older than a file that a partial commit has taken */
     MTIME_AFTER_PART = 1 << 11,  /* it is newer than all of those */
     MTIME_NOTES = MTIME_CHOSEN | MTIME_BEFORE_PART | MTIME_AFTER_PART,
-    COPIED_LATE = 1 << 12, /* its origin changed between the first read and the copy-up */
+    COPIED_LATE = 1 << 12,    /* its origin changed between the first read and the copy-up */
+    PINNED_FOR_GIT = 1 << 13, /* it was copied up only to keep it as it was: see view/pin.c */
 };
 
 struct data_file {

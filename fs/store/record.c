@@ -26,6 +26,7 @@ static const struct {
         FIELD("snapshot", snapshot),
         FIELD("why-live", why_live),
         FIELD("annex", annex),
+        FIELD("head", head),
         FIELD("mountpoint", mountpoint),
         FIELD("command", command),
         FIELD("boot", boot),
@@ -38,10 +39,11 @@ static const struct {
         FIELD("message", terms.message),
 },
   lists[] = {
-      FIELD("kept", kept),       FIELD("extras", extras),
-      FIELD("scratch", scratch), FIELD("given-up", given_up),
-      FIELD("allowed", allowed), FIELD("variables", variables),
-      FIELD("passed", passed),   FIELD("check-settings", terms.settings),
+      FIELD("kept", kept),         FIELD("extras", extras),
+      FIELD("scratch", scratch),   FIELD("given-up", given_up),
+      FIELD("allowed", allowed),   FIELD("variables", variables),
+      FIELD("passed", passed),     FIELD("check-settings", terms.settings),
+      FIELD("restored", restored),
 };
 
 static char **string_of(const struct record *record, size_t i)

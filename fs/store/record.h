@@ -49,6 +49,7 @@ struct record {
     char *snapshot;    /* the workspace's path from that directory, if the base is frozen */
     char *why_live;    /* why it is not, on Btrfs */
     char *annex;       /* the workspace's git directory, if that is outside it */
+    char *head;        /* the branch and commit that it had checked out when the stage was begun */
     char **extras;     /* further directories that commit with it */
     char **scratch;    /* where writes outside hold nothing, by its jobs' variables */
     char **given_up;   /* and by the user's word */
@@ -62,6 +63,7 @@ struct record {
     /* If it is an undo or a restore that was staged for a check, and has had no writer since: */
     char *reversal;    /* "undo" or "restore" */
     uint64_t reversed; /* the revision to undo or to restore */
+    char **restored;   /* the paths to restore, if not all */
 
     char **passed; /* the names of the variables that its last run had without --env */
     struct ux_terms terms;

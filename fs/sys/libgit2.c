@@ -17,3 +17,22 @@ int libgit2_load(void)
     started = started || libgit2.libgit2_init() > 0;
     return started ? 0 : ux_refuse(-ELIBACC, "cannot start libgit2");
 }
+
+static git_merge_file_input input_of(GBytes *bytes)
+{
+    return (git_merge_file_input){GIT_MERGE_FILE_INPUT_VERSION, g_bytes_get_data(bytes, NULL) ?: "",
+                                  g_bytes_get_size(bytes)};
+}
+
+GBytes *libgit2_merge_texts(GBytes *ancestor, GBytes *ours, GBytes *theirs)
+{
+    const git_merge_file_input inputs[] = {input_of(ancestor), input_of(ours), input_of(theirs)};
+    git_merge_file_result result = {0};
+    GBytes *merged = NULL;
+
+    if (libgit2.merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 &&
+        result.automergeable)
+        merged = g_bytes_new(result.ptr, result.len);
+    libgit2.merge_file_result_free(&result);
+    return merged;
+}

@@ -3,10 +3,16 @@
 #pragma once
 
 #include <git2.h>
+#include <git2/odb_backend.h>
 #include <git2/sys/hashsig.h>
+#include <glib.h>
 
 /* clang-format off */
 #define LIBGIT2_FUNCTIONS(EACH_ONE) \
+    EACH_ONE(odb_add_backend) EACH_ONE(odb_backend_one_pack) EACH_ONE(odb_exists_ext) \
+    EACH_ONE(odb_foreach) EACH_ONE(odb_new) EACH_ONE(odb_object_data) EACH_ONE(odb_object_free) \
+    EACH_ONE(odb_object_size) EACH_ONE(odb_object_type) EACH_ONE(odb_open) EACH_ONE(odb_read) \
+    EACH_ONE(signature_default) EACH_ONE(signature_free) \
     EACH_ONE(blob_create_from_buffer) EACH_ONE(blob_create_from_disk) EACH_ONE(blob_rawcontent) \
     EACH_ONE(blob_rawsize) EACH_ONE(diff_options_init) EACH_ONE(error_last) \
     EACH_ONE(hashsig_compare) EACH_ONE(hashsig_create) EACH_ONE(hashsig_free) EACH_ONE(index_add) \
@@ -31,3 +37,6 @@ extern struct libgit2 {
 
 /* Describes its errors. */
 int libgit2_load(void);
+
+/* Three ways, line by line. NULL if the same lines changed on both sides. */
+GBytes *libgit2_merge_texts(GBytes *ancestor, GBytes *ours, GBytes *theirs);

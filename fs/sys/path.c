@@ -41,6 +41,16 @@ bool ux_path_within_any(const char *path, const char *const *tops)
     return false;
 }
 
+size_t ux_path_longest(const char *path, const char *const *tops)
+{
+    size_t longest = 0;
+
+    for (; tops && *tops; tops++)
+        if (ux_path_below(path, *tops))
+            longest = MAX(longest, strlen(*tops));
+    return longest;
+}
+
 bool ux_path_overlaps(const char *a, const char *b)
 {
     return ux_path_below(a, b) || ux_path_below(b, a);

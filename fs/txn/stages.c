@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "git/work.h"
 #include "source/snapshot.h"
 #include "sys/durable.h"
 #include "txn/txn.h"
@@ -55,6 +56,8 @@ int txn_freeze(struct txn *txn)
     struct record *record = txn->record;
 
     TRY(txn_attach_sources(txn));
+    g_free(record->head);
+    record->head = git_head_note(txn->store->workspace);
     g_free(record->snapshot);
     g_free(record->why_live);
     record->snapshot = snapshot_take(txn->store->workspace, txn->stage_lock, &record->why_live);

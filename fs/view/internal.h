@@ -354,6 +354,9 @@ uint64_t link_shown_size(struct view *view, struct node *node);
 bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size);
 void fill_close(struct view *view);
 
+/* pin.c: comes before a file named LOCK is made in DIRECTORY. */
+void pin_for_lock(struct view *view, struct node *directory, const char *lock);
+
 /* witness.c */
 bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);

@@ -136,6 +136,7 @@ static int create(struct view *view, uint64_t parent, const char *name, const st
     TRY(guard_name(view, directory, name, S_ISDIR(new->mode), "create"));
     TRY(quota_check(view, 1));
     TRY(make_node(view, directory, new, &attr, &xattrs));
+    pin_for_lock(view, directory, name);
     TRY(claim_name(view, directory, name, &entry));
 
     struct node *node = node_new(view, view->next_id++, &attr);

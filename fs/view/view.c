@@ -58,7 +58,9 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
 
     struct entry *entry = entry_add(directory, name);
     entry->staged = true;
-    entry->replaced = replaced->attr.mode ? g_memdup2(replaced, sizeof *replaced) : NULL;
+    entry->replaced = replaced->attr.mode || fingerprint_known(replaced->content)
+                          ? g_memdup2(replaced, sizeof *replaced)
+                          : NULL;
     if (node)
         entry_attach(entry, node);
     return 0;

@@ -36,11 +36,13 @@ struct ux_commit_options {
     bool swap;                 /* publish the whole tree in one step */
     bool merge;                /* text files that changed on both sides */
     const char *const *paths;  /* commit only these, and leave the rest staged */
-    const char *branch;   /* land the work as this new git branch, and leave the checkout alone */
-    const char *kind;     /* of the revision, if it is no plain commit */
-    uint64_t target;      /* the one that it then goes back to */
-    const char *approver; /* who approves whatever the review objects to */
-    const char *digest;   /* the one that they approve; NULL for that which was last shown */
+    const char *branch; /* land the work as this new git branch, and leave the checkout alone */
+    const char *kind;   /* of the revision, if it is no plain commit */
+    uint64_t target;    /* the one that it then goes back to */
+    const char *const *restored; /* the paths that a restore is of, if not all */
+    bool is_forced;              /* an undo replaces later edits */
+    const char *approver;        /* who approves whatever the review objects to */
+    const char *digest;          /* the one that they approve; NULL for that which was last shown */
     const struct ux_settled *checked; /* the tree that a check was run on, or NULL */
     struct ux_order order;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* DIRECTORY/NAME, to be freed with g_free(). */
 char *ux_path_join(const char *directory, const char *name);
@@ -14,6 +15,9 @@ const char *ux_path_relative(const char *path, const char *top);
 
 /* Whether PATH is within one of TOPS, which ends with NULL, and may be NULL. */
 bool ux_path_within_any(const char *path, const char *const *tops);
+
+/* The length of the longest of TOPS that PATH is within, or 0. */
+size_t ux_path_longest(const char *path, const char *const *tops);
 
 /* Whether one of the two is within the other. */
 bool ux_path_overlaps(const char *a, const char *b);

@@ -1,0 +1,130 @@
+/*
+ * git does not wait for a commit, nor for its recovery. So the steps in a git directory come in an
+ * order in which the repository is always whole, and a rollback leaves what git has built on.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "commit/plan.h"
+#include "git/layout.h"
+#include "sys/tree.h"
+
+enum {
+    LOCK_PAUSE_MICROSECONDS = 2000,
+    LOCK_PAUSES = 250
+};
+
+/* The path of STEP from the innermost git directory that holds it, which *DIRECTORY gets; or NULL.
+ */
+static const char *locate(const struct plan *plan, const struct step *step, const char **directory)
+{
+    const char *found = NULL;
+
+    EACH (const char, each, plan->git_directories) {
+        const char *below = strcmp(each, ".") == 0 ? step->path : ux_path_below(step->path, each);
+
+        if (below && (!found || strlen(below) < strlen(found))) {
+            found = below;
+            *directory = each;
+        }
+    }
+    return found;
+}
+
+static enum git_part part_of(const struct plan *plan, const struct step *step)
+{
+    const char *directory, *relative = locate(plan, step, &directory);
+
+    if (!relative)
+        return GIT_PART_OTHER;
+    return ux_path_below(relative, GIT_KEPT_REFS) && step->is.kind == STEP_ATTACH
+               ? GIT_PART_OBJECTS /* it keeps those alive */
+               : git_part_of(relative);
+}
+
+/* An index that is newer than the branch only makes the next commit take more in. */
+int git_step_rank(const struct plan *plan, const struct step *step)
+{
+    switch (part_of(plan, step)) {
+    case GIT_PART_INDEX:
+        return 1;
+    case GIT_PART_REFS:
+    case GIT_PART_LOGS:
+    case GIT_PART_OPERATION:
+        return 2;
+    default:
+        return 0;
+    }
+}
+
+/*
+ * A git that locked the old file will rename its own over ours. One that locks it from now on
+ * notices that it has changed. So wait for the lock to go, then see whose file is there.
+ */
+int git_step_outlast(const struct plan *plan, const struct step *step, int parent)
+{
+    const enum git_part part = part_of(plan, step);
+    const char *name = ux_path_name(step->path);
+    struct attr now;
+
+    if (part != GIT_PART_INDEX && part != GIT_PART_REFS && part != GIT_PART_CONFIG)
+        return 0;
+    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
+
+    for (int pauses = 0; faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0; pauses++) {
+        if (pauses == LOCK_PAUSES)
+            return -ETXTBSY;
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    TRY(attr_find(parent, name, &now));
+    return (step->is.kind == STEP_DETACH ? !now.mode : attr_same_inode(&now, &step->is.after))
+               ? 0
+               : -EEXIST;
+}
+
+/* Whether git has written anything that could name an object, at or below RELATIVE. */
+static bool was_written(const struct plan *plan, int top, const char *relative)
+{
+    const enum git_part part = git_part_of(relative);
+    g_autoptr(GPtrArray) names = NULL;
+    struct attr attr;
+
+    if (part == GIT_PART_OBJECTS || ux_path_below(relative, GIT_KEPT_REFS) ||
+        strcmp(relative, "modules") == 0 || attr_read(top, relative, &attr, NULL) < 0)
+        return false;
+    if (!S_ISDIR(attr.mode))
+        return attr.mtime >= plan->time && (git_part_is_state(part) || part == GIT_PART_LOGS ||
+                                            g_str_has_suffix(relative, GIT_LOCK_SUFFIX));
+    AUTO_FD directory = ux_path_open(top, relative, O_PATH | O_DIRECTORY);
+
+    if (directory < 0 || file_list(directory, &names) < 0)
+        return false;
+    EACH (const struct listed, listed, names) {
+        g_autofree char *below = *relative ? ux_path_join(relative, listed->name) : NULL;
+
+        if (was_written(plan, top, below ?: listed->name))
+            return true;
+    }
+    return false;
+}
+
+bool git_step_stays(const struct plan *plan, const struct step *step, int parent, GHashTable *used)
+{
+    const enum git_part part = part_of(plan, step);
+    const char *directory = NULL;
+    uint64_t signature;
+    void *is_used;
+
+    if (part == GIT_PART_REFS || part == GIT_PART_LOGS)
+        return tree_sign(parent, ux_path_name(step->path), false, &signature) == 0 &&
+               signature != step->is.signature;
+    if ((part != GIT_PART_OBJECTS && part != GIT_PART_LIST) || !locate(plan, step, &directory))
+        return false;
+    if (!g_hash_table_lookup_extended(used, directory, NULL, &is_used)) {
+        AUTO_FD top = ux_path_open(plan->workspace, directory, O_PATH | O_DIRECTORY);
+
+        is_used = GINT_TO_POINTER(top >= 0 && was_written(plan, top, ""));
+        g_hash_table_insert(used, (void *)directory, is_used);
+    }
+    return is_used;
+}

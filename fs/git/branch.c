@@ -1,0 +1,252 @@
+/* Landing a transaction as a new branch. No work tree, HEAD or index changes. */
+#include <string.h>
+
+#include "git/ignore.h"
+#include "git/repository.h"
+
+static bool leads_to_site(const struct git_work *work, const char *path)
+{
+    EACH (const struct site, site, work->sites)
+        if (ux_path_below(site->dir->path, path))
+            return true;
+    return false;
+}
+
+static void strip(const struct git_work *work, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
+
+    directory->staged.changed &= ~ATTR_ALL;
+    EACH (struct image_name, row, rows) {
+        if (image_is_in_place(row) && row->node->names &&
+            leads_to_site(work, row->node->staged.origin))
+            strip(work, row->node);
+        else
+            g_tree_remove(directory->names, row->name);
+    }
+}
+
+int branch_begin(struct git_work *work)
+{
+    const char *branch = work->request.options->branch;
+    g_autofree char *name = g_strconcat("refs/heads/", branch, NULL);
+    struct image *image = work->request.image;
+    bool has_main = false;
+
+    if (!ref_is_name(name) || *branch == '-' || strcmp(branch, "HEAD") == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "'%s' is not a name that git allows a branch", branch),
+                         "use letters, digits, - and /");
+    EACH (const struct site, site, work->sites)
+        has_main |= site->is_main && site->treatment == LAND_AS_BRANCH &&
+                    strcmp(site->destination, site->dir->path) == 0;
+    if (!has_main)
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s has no git repository that can take a branch", work->workspace),
+            "--branch needs one with SHA-1 ids and ref files, which the transaction leaves in "
+            "place; settle conflicts with --ours or --theirs instead");
+    TRY(image_survey(image));
+    TRY(changes_list(image, &work->edits));
+    strip(work, image->root);
+    EACH (struct image_node, node, image->nodes)
+        node->was_moved = false;
+    return 0;
+}
+
+struct gatherer {
+    struct repository *repo;
+    const struct gitindex *index;
+    struct git_trees *rules;
+    GTree *edits;
+    int64_t newest;
+};
+
+static void put(GTree *edits, const char *path, const struct item *item)
+{
+    g_tree_replace(edits, g_strdup(path), g_memdup2(item, sizeof *item));
+}
+
+static void leave_out(struct gatherer *gatherer, const char *path)
+{
+    g_hash_table_add(gatherer->repo->work->outcome.given_up, g_strdup(path));
+}
+
+/* Whether PATH belongs to a repository within the workspace, or is git's own. */
+static bool is_nested(const struct git_work *work, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path), *marker = ux_path_join(above, ".git");
+
+    if (g_ascii_strcasecmp(ux_path_name(path), ".git") == 0)
+        return true;
+    if (strcmp(above, work->workspace) == 0)
+        return false;
+    AUTO(version_clear) struct version now = tree_find(work->now, marker);
+
+    return now.attr.mode || g_hash_table_contains(work->repositories, marker) ||
+           is_nested(work, above);
+}
+
+static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
+{
+    struct git_work *work = gatherer->repo->work;
+    const char *relative = ux_path_below(version->path, work->workspace);
+    const uint32_t mode = version->attr.mode;
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (S_ISDIR(mode) || git_is_in_repository(version->path) ||
+        ux_path_below(version->path, work->common))
+        return 0;
+    if (!relative || is_nested(work, version->path) || !(S_ISREG(mode) || S_ISLNK(mode)) ||
+        version->attr.size > LOOSE_LARGEST ||
+        (gitindex_find(gatherer->index, relative).count == 0 &&
+         git_ignores(gatherer->rules, version->path))) {
+        leave_out(gatherer, version->path);
+        return 0;
+    }
+    if (is_deleted) {
+        put(gatherer->edits, relative, &(struct item){0});
+        return 0;
+    }
+    TRY(version_open(work->edits, version, &content));
+    TRY(content_load(&content));
+    put(gatherer->edits, relative,
+        &(struct item){S_ISLNK(mode)    ? MODE_LINK
+                       : mode & S_IXUSR ? MODE_PROGRAM
+                                        : MODE_FILE,
+                       objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes)});
+    gatherer->newest = MAX(gatherer->newest, version->attr.ctime);
+    return 0;
+}
+
+/* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
+static int gather(struct gatherer *gatherer, const struct gitindex *base)
+{
+    g_autoptr(GPtrArray) staged = gitindex_diff(base, gatherer->index);
+    GPtrArray *changes = gatherer->repo->work->edits->list;
+
+    EACH (const char, path, staged) {
+        const struct index_slot slot = gitindex_find(gatherer->index, path);
+
+        if (slot.count == 0)
+            put(gatherer->edits, path, &(struct item){0});
+        else if (slot.entries->stage == 0 && staging_secure(gatherer->repo, slot))
+            put(gatherer->edits, path, &slot.entries->item);
+    }
+    EACH (const struct change, change, changes)
+        if (change->old)
+            TRY(add_version(gatherer, change->old, true));
+    EACH (const struct change, change, changes)
+        if (change->new)
+            TRY(add_version(gatherer, change->new, false));
+    return 0;
+}
+
+static int commit_the_rest(struct repository *repo, const struct checkout *checkout,
+                           struct commit **tip)
+{
+    const struct git_request *request = &repo->work->request;
+    g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    OWNED(git_trees) rules = git_trees_new();
+    OWNED(gitindex) base = NULL;
+    OWNED(gitindex) ours = NULL;
+    const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
+    git_oid tree;
+
+    TRY_AS(checkout_read_index(repo, checkout, SIDE_OURS, &ours),
+           "cannot read the transaction's index");
+    checkout_read_index(repo, checkout, SIDE_BASE, &base);
+
+    struct gatherer gatherer = {repo, ours, rules, edits, request->begun};
+    TRY(gather(&gatherer, base ?: ours));
+    TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
+    if (oid_equal(&tree, &old))
+        return 0;
+    repo->time = gatherer.newest / (G_USEC_PER_SEC * 1000L);
+
+    g_autofree char *who = join_sign_as_user(repo, *tip);
+    g_autofree char *usual =
+        g_strdup_printf("Add the uncommitted changes of transaction '%s'", request->transaction);
+    g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s\n", who, who,
+                                            request->options->message ?: usual);
+    *tip = graph_write(repo->graph, &tree, (struct commit *[]){*tip, NULL}, rest);
+    return 0;
+}
+
+/* On a live base, the files of a job that never ran git were not made from the user's new commits.
+ */
+static struct commit *find_tip(struct repository *repo, const struct checkout *checkout)
+{
+    struct commit *tip = checkout_commit(repo, checkout, SIDE_OURS);
+    const char *first = strchr(repo->work->request.head, '\n');
+
+    if (!first || !repo->site->is_main || tip != checkout_commit(repo, checkout, SIDE_BASE))
+        return tip;
+    return graph_find(repo->graph, first + 1) ?: tip;
+}
+
+static int land_checkout(struct repository *repo, const struct checkout *checkout, const char *name)
+{
+    const char *branch = repo->work->request.options->branch;
+    struct commit *tip = find_tip(repo, checkout);
+    g_autoptr(GPtrArray) tips = g_ptr_array_new();
+
+    if (!repo->site->is_main && tip == checkout_commit(repo, checkout, SIDE_BASE))
+        return 0;
+    if (repository_next(repo, name))
+        return ux_remedy(ux_refuse(-EEXIST, "%s already has a branch %s", repo->home, branch),
+                         "give --branch another name");
+    g_ptr_array_add(tips, (void *)(repository_hex(repo, tip) ?: ""));
+    repository_secure(repo, tips);
+    if (tip && !repository_has(repo, tip->hex.text))
+        return ux_remedy(ux_refuse(-ENODATA, "git has pruned commits that the branch would need"),
+                         "`uxfs commit --theirs .` lands the files without them");
+    if (repo->site->is_main)
+        TRY(commit_the_rest(repo, checkout, &tip));
+    if (!tip)
+        return 0;
+    tips->pdata[0] = tip;
+    g_autoptr(GPtrArray) added = graph_range(repo->graph, tips, repository_tips(repo));
+
+    repository_move(repo, name, repository_hex(repo, tip));
+    repository_say(repo, "%s on %s (new); the checkout is as it was",
+                   repository_count(added->len, "commit").text, branch);
+    return 0;
+}
+
+/* The job's other refs come too, if only it has changed them and no checkout is on them. */
+static void sift_refs(struct repository *repo, const char *name, const struct checkout *own)
+{
+    const char *branch = checkout_branch(repo, own, repository_ref(repo, SIDE_OURS, own->head));
+    g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
+
+    landing_give_up(repo, branch);
+    EACH (const struct checkout, checkout, repo->checkouts) {
+        landing_give_up(repo, checkout->head);
+        landing_give_up(repo,
+                        checkout_branch(repo, checkout, repository_next(repo, checkout->head)));
+    }
+    EACH (const char, each, names) {
+        if (each == branch || !ref_is_name(each) || strcmp(each, REF_STASH) == 0 ||
+            (each != name && g_tree_lookup(repo->changed, each) &&
+             repository_ref(repo, SIDE_BASE, each) == repository_next(repo, each)))
+            continue;
+        landing_give_up(repo, each);
+        g_hash_table_add(repo->work->outcome.given_up, g_strdup(repo->dir->path));
+    }
+}
+
+int branch_run(struct repository *repo)
+{
+    g_autofree char *whole = g_strconcat("refs/heads/", repo->work->request.options->branch, NULL);
+    const char *name = repository_intern(repo, whole);
+    const struct checkout *own = repo->checkouts->pdata[0];
+
+    EACH (const struct checkout, checkout, repo->checkouts)
+        if (g_strcmp0(checkout->work_tree, repo->work->workspace) == 0)
+            own = checkout;
+    TRY(incoming_objects(repo));
+    TRY(landing_find_changes(repo));
+    sift_refs(repo, name, own);
+    TRY(land_checkout(repo, own, name));
+    TRY(landing_merge_rest(repo));
+    return incoming_files(repo->dir, false);
+}

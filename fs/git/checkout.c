@@ -1,0 +1,243 @@
+/*
+ * A work tree gets the files of both sides, so its HEAD must get the commits of both. Where it
+ * cannot, the one side's commits would show as the other's uncommitted changes.
+ */
+#include <string.h>
+
+#include "git/fingerprint.h"
+#include "git/repository.h"
+
+struct sides {
+    const char *branch[SIDES];
+    struct commit *commit[SIDES];
+};
+
+static bool has_switched(const struct sides *sides, enum git_side side)
+{
+    return sides->branch[side] != sides->branch[SIDE_BASE];
+}
+
+static bool has_moved(const struct sides *sides, enum git_side side)
+{
+    return has_switched(sides, side) || sides->commit[side] != sides->commit[SIDE_BASE];
+}
+
+static const char *show(const char *branch)
+{
+    return ref_is_name(branch) ? ref_shorten(branch) : "a detached HEAD";
+}
+
+int checkout_has_staged(struct repository *repo, const struct checkout *checkout,
+                        enum git_side side)
+{
+    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+    g_autoptr(GBytes) base = NULL;
+    g_autoptr(GBytes) other = NULL;
+
+    if (gitdir_read(repo->dir, SIDE_BASE, name, &base) < 0)
+        return true;
+    TRY(gitdir_read(repo->dir, side, name, &other));
+    return base && other
+               ? !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other))
+               : base != other;
+}
+
+/* The transaction's rows for a merge, a rebase or the like. */
+static GPtrArray *find_operation(struct repository *repo, const struct checkout *checkout)
+{
+    g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
+    const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, own);
+    GPtrArray *rows = g_ptr_array_new();
+
+    if (node && node->names)
+        EACH_IN_TREE (struct image_name, row, node->names)
+            if (git_part_of(row->name) == GIT_PART_OPERATION)
+                g_ptr_array_add(rows, row);
+    return rows;
+}
+
+/* Whether the workspace has an operation in progress that began or went on meanwhile. */
+static int has_operation(struct repository *repo, const struct checkout *checkout)
+{
+    g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
+    g_autoptr(GHashTable) set = tree_names_new();
+    AUTO(version_clear) struct version directory = tree_find(repo->work->now, own);
+
+    TRY(tree_names(repo->work->now, &directory, set));
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, name, names) {
+        g_autofree char *path = ux_path_join(own, name);
+
+        if (git_part_of(name) == GIT_PART_OPERATION &&
+            unit_changed_outside(repo->work, repo->dir->path, path, true))
+            return true;
+    }
+    return false;
+}
+
+/* The checkout stays the workspace's, and the transaction's files land as uncommitted changes. */
+static void hold(struct repository *repo, struct checkout *checkout, const struct sides *sides)
+{
+    g_autoptr(GPtrArray) rows = find_operation(repo, checkout);
+
+    checkout->is_held = true;
+    landing_give_up(repo, checkout->head);
+    landing_give_up(repo, sides->branch[SIDE_THEIRS]);
+    EACH (struct image_name, row, rows)
+        g_tree_remove(row->parent->names, row->name);
+}
+
+/* Returns whether the checkout may go on. */
+static int judge_operation(struct repository *repo, struct checkout *checkout,
+                           const struct sides *sides)
+{
+    g_autoptr(GPtrArray) rows = find_operation(repo, checkout);
+
+    if (rows->len > 0 ? !has_moved(sides, SIDE_THEIRS) &&
+                            !TRY(checkout_has_staged(repo, checkout, SIDE_THEIRS)) &&
+                            !TRY(has_operation(repo, checkout))
+                      : !has_moved(sides, SIDE_OURS) || !TRY(has_operation(repo, checkout)))
+        return true;
+    dispute_repository(repo, true, "%s",
+                       rows->len > 0 ? "the transaction began, continued or ended a merge or a "
+                                       "rebase, and the checkout has changed outside"
+                                     : "a merge or a rebase is in progress outside, under the "
+                                       "transaction's commits");
+    return false;
+}
+
+/* On a live base, a job that runs git only after the user's switch never sees the old branch. */
+static const char *find_first_branch(struct repository *repo, const struct checkout *checkout,
+                                     const struct sides *sides)
+{
+    const char *note = repo->work->request.head;
+    g_autofree char *head = g_strndup(note, strcspn(note, "\n"));
+
+    return *head && g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 &&
+                   !has_switched(sides, SIDE_OURS) && !has_switched(sides, SIDE_THEIRS)
+               ? checkout_branch(repo, checkout, head)
+               : sides->branch[SIDE_BASE];
+}
+
+/* Returns who wins. With nothing to dispute, that is ours. */
+static enum git_side judge_switch(struct repository *repo, const struct checkout *checkout,
+                                  const struct sides *sides)
+{
+    const char *first = find_first_branch(repo, checkout, sides), *now = sides->branch[SIDE_THEIRS];
+
+    if (first == now || (has_switched(sides, SIDE_OURS) && sides->branch[SIDE_OURS] == now) ||
+        (!has_moved(sides, SIDE_OURS) && !g_tree_lookup(repo->changed, now)))
+        return SIDE_OURS;
+    if (has_switched(sides, SIDE_OURS))
+        return dispute_repository(repo, false,
+                                  "the transaction switched to %s, and the workspace to %s",
+                                  show(sides->branch[SIDE_OURS]), show(now));
+    g_autofree char *commit =
+        sides->commit[SIDE_OURS] ? graph_describe(repo->graph, sides->commit[SIDE_OURS]) : NULL;
+
+    return dispute_repository(
+        repo, false, "the transaction began on %s and committed %s, but the workspace is now on %s",
+        show(first), commit ?: "nothing", show(now));
+}
+
+/* A branch that the job made from HEAD takes the user's new commits in. Returns whether it lands.
+ */
+static int land_switch(struct repository *repo, struct checkout *checkout,
+                       const struct sides *sides)
+{
+    const char *branch = sides->branch[SIDE_OURS], *base = repository_ref(repo, SIDE_BASE, branch);
+    const bool is_detached = branch == checkout->head;
+    const bool is_new = is_detached || (!base && !repository_next(repo, branch));
+    const bool is_under = !has_switched(sides, SIDE_THEIRS) && has_moved(sides, SIDE_THEIRS);
+    struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
+                        sides->commit[SIDE_THEIRS]};
+
+    if (is_under && is_new && join.ours && join.theirs &&
+        graph_reaches(repo->graph, join.ours, join.base)) {
+        g_hash_table_add(repo->done, (void *)branch);
+        if (!TRY(landing_join(repo, &join)))
+            return false;
+        if (is_detached)
+            return true;
+    } else if ((is_under || (!is_detached && !has_switched(sides, SIDE_THEIRS) &&
+                             base != repository_next(repo, branch))) &&
+               dispute_repository(
+                   repo, false, "the transaction switched to %s, and %s has moved outside",
+                   show(branch), show(is_under ? sides->branch[SIDE_BASE] : branch)) != SIDE_OURS) {
+        return false;
+    } else if (!is_detached && !TRY(landing_merge_ref(repo, checkout, branch))) {
+        return false;
+    }
+    repository_move(repo, checkout->head, repository_ref(repo, SIDE_OURS, checkout->head));
+    repository_say(repo, "the checkout switches to %s", show(branch));
+    return true;
+}
+
+struct guard {
+    struct repository *repo;
+    const struct checkout *checkout;
+};
+
+/*
+ * On a live base the user's new commits look like uncommitted changes to the job, which `git reset
+ * --hard` or `git clean` may have cleared away.
+ */
+static int guard_file(void *context, const char *relative, const struct item *old,
+                      const struct item *new)
+{
+    const struct guard *guard = context;
+    struct git_work *work = guard->repo->work;
+    struct image *image = work->request.image;
+    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    const struct image_name *row = image_name_at(image, path);
+
+    if (!row || !S_ISREG(row->replaced.attr.mode) || oid_equal(&old->id, &new->id) ||
+        (row->node
+             ? image_has_base_content(row->node) || !repository_is_file(image, row->node, path, old)
+             : old->mode != 0 || image_carrier(image, path)) ||
+        !repository_is_file(image, NULL, path, new))
+        return 0;
+    const enum git_side winner = dispute_ask(work, path);
+
+    if (winner == SIDE_NEITHER)
+        dispute_report(&work->outcome, path, false,
+                       "committed outside, and put back as it was by the transaction");
+    if (winner == SIDE_THEIRS) {
+        g_hash_table_add(work->lasting.given_up, g_strdup(path));
+        work->request.leave(image, path);
+    }
+    return 0;
+}
+
+int checkout_land(struct repository *repo, struct checkout *checkout)
+{
+    struct sides sides;
+
+    for (enum git_side side = 0; side < SIDES; side++) {
+        const bool is_unlanded = side == SIDE_OURS && !g_tree_lookup(repo->changed, checkout->head);
+        const char *head = repository_ref(repo, is_unlanded ? SIDE_BASE : side, checkout->head);
+
+        sides.branch[side] = checkout_branch(repo, checkout, head);
+        sides.commit[side] = checkout_commit(repo, checkout, side);
+    }
+    const bool is_damaged = sides.commit[SIDE_OURS] != sides.commit[SIDE_BASE] &&
+                            !has_switched(&sides, SIDE_OURS) &&
+                            !g_tree_lookup(repo->changed, sides.branch[SIDE_OURS]);
+    bool lands = !is_damaged && TRY(judge_operation(repo, checkout, &sides)) &&
+                 judge_switch(repo, checkout, &sides) == SIDE_OURS;
+
+    if (lands && has_switched(&sides, SIDE_OURS)) {
+        lands = TRY(land_switch(repo, checkout, &sides));
+    } else if (lands && has_switched(&sides, SIDE_THEIRS)) {
+        g_hash_table_remove(repo->logs, checkout->head);
+        checkout->is_held = has_moved(&sides, SIDE_OURS);
+    } else if (lands) {
+        lands = TRY(landing_merge_ref(repo, checkout, sides.branch[SIDE_OURS]));
+    }
+    if (!lands)
+        hold(repo, checkout, &sides);
+    if (checkout->work_tree && sides.commit[SIDE_BASE] && sides.commit[SIDE_THEIRS])
+        gittree_diff(repo->trees, &sides.commit[SIDE_BASE]->tree, &sides.commit[SIDE_THEIRS]->tree,
+                     guard_file, &(struct guard){repo, checkout});
+    return 0;
+}

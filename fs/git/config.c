@@ -1,0 +1,170 @@
+#include "git/config.h"
+
+#include <string.h>
+
+#include "git/refs.h"
+
+struct setting {
+    char *section; /* its heading, as it is written */
+    char *name;    /* the section and the key in lower case; or for a comment, all of that */
+    char *line;
+    bool is_heading;
+};
+
+static void setting_free(void *pointer)
+{
+    struct setting *setting = pointer;
+
+    g_free(setting->section);
+    g_free(setting->name);
+    g_free(setting->line);
+    g_free(setting);
+}
+
+/* Clears *IS_PLAIN at what git may read otherwise than as one heading or setting a line. */
+static GPtrArray *parse(GBytes *file, bool *is_plain)
+{
+    GPtrArray *settings = g_ptr_array_new_with_free_func(setting_free);
+    g_autoptr(GPtrArray) lines = ref_lines(file);
+    const char *section = "";
+
+    EACH (const char, line, lines) {
+        g_autofree char *bare = g_strstrip(g_strdup(line));
+        g_autofree char *key = g_ascii_strdown(
+            bare, g_ascii_isalpha(*bare) ? (gssize)strcspn(bare, "= \t") : (gssize)strlen(bare));
+        struct setting *setting = g_new(struct setting, 1);
+
+        *setting = (struct setting){g_strdup(*bare == '[' ? bare : section), .line = g_strdup(line),
+                                    .is_heading = *bare == '['};
+        section = setting->section;
+        setting->name = g_strconcat(section, " ", setting->is_heading ? "" : key, NULL);
+        g_ptr_array_add(settings, setting);
+        if (setting->is_heading
+                ? strcspn(bare, "]") + 1 != strlen(bare)
+                : g_str_has_suffix(bare, "\\") || (!g_ascii_isalpha(*bare) && !strchr("#;", *bare)))
+            *is_plain = false;
+    }
+    return settings;
+}
+
+/* By name, the lines that have it, joined. */
+static GHashTable *gather(GPtrArray *settings)
+{
+    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+
+    EACH (const struct setting, setting, settings)
+        g_hash_table_insert(values, setting->name,
+                            setting->is_heading
+                                ? g_strdup("")
+                                : g_strconcat(g_hash_table_lookup(values, setting->name) ?: "",
+                                              setting->line, "\n", NULL));
+    return values;
+}
+
+struct merger {
+    GHashTable *base, *ours, *theirs;
+    bool overrules;
+    char **clash;
+};
+
+static bool takes_ours(const struct merger *merger, const struct setting *setting)
+{
+    const char *base = g_hash_table_lookup(merger->base, setting->name),
+               *ours = g_hash_table_lookup(merger->ours, setting->name),
+               *theirs = g_hash_table_lookup(merger->theirs, setting->name);
+
+    if (g_strcmp0(base, ours) == 0 || g_strcmp0(ours, theirs) == 0)
+        return false;
+    if (g_strcmp0(base, theirs) == 0)
+        return true;
+    if (!*merger->clash)
+        *merger->clash = g_strdup(setting->name);
+    return merger->overrules;
+}
+
+static void add_ours(const struct merger *merger, GPtrArray *ours, const char *section,
+                     GPtrArray *lines)
+{
+    EACH (struct setting, setting, ours)
+        if (!setting->is_heading && strcmp(setting->section, section) == 0 &&
+            takes_ours(merger, setting))
+            g_ptr_array_add(lines, setting->line);
+}
+
+/* Ours join a section where it last appears. A heading that ours removed goes once it is empty. */
+static void merge_theirs(const struct merger *merger, GPtrArray *ours, GPtrArray *theirs,
+                         GPtrArray *lines)
+{
+    g_autoptr(GHashTable) ends = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct setting *heading = NULL;
+
+    EACH (struct setting, setting, theirs)
+        g_hash_table_insert(ends, setting->section, setting);
+    EACH (struct setting, setting, theirs) {
+        heading = setting->is_heading ? setting : heading;
+        if (setting->is_heading || !takes_ours(merger, setting))
+            g_ptr_array_add(lines, setting->line);
+        if (g_hash_table_lookup(ends, setting->section) != setting)
+            continue;
+        add_ours(merger, ours, setting->section, lines);
+        if (heading && lines->pdata[lines->len - 1] == heading->line && takes_ours(merger, heading))
+            g_ptr_array_set_size(lines, (int)lines->len - 1);
+    }
+}
+
+static bool same(GBytes *a, GBytes *b)
+{
+    return a && b ? g_bytes_equal(a, b) : a == b;
+}
+
+GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules, char **clash)
+{
+    enum {
+        MOST_LINES = 10000
+    };
+    bool is_plain = true;
+    g_autoptr(GPtrArray) old = parse(base, &is_plain), own = parse(ours, &is_plain),
+                         other = parse(theirs, &is_plain), lines = g_ptr_array_new();
+
+    *clash = NULL;
+    if (same(base, theirs) || same(base, ours) || !is_plain || own->len > MOST_LINES) {
+        const bool both = !same(base, theirs) && !same(base, ours) && !same(ours, theirs);
+        GBytes *chosen = same(base, theirs) || (both && overrules) ? ours : theirs;
+
+        *clash = both ? g_strdup("file") : NULL;
+        return chosen ? g_bytes_ref(chosen) : g_bytes_new(NULL, 0);
+    }
+    g_autoptr(GHashTable) first = gather(old), second = gather(own), third = gather(other);
+    const struct merger merger = {first, second, third, overrules, clash};
+
+    merge_theirs(&merger, own, other, lines);
+    EACH (struct setting, setting, own) {
+        const unsigned before = lines->len;
+
+        if (!setting->is_heading || g_hash_table_contains(third, setting->name))
+            continue;
+        g_ptr_array_add(lines, setting->line);
+        add_ours(&merger, own, setting->section, lines);
+        if (lines->len == before + 1)
+            g_ptr_array_set_size(lines, (int)before);
+        g_hash_table_insert(third, setting->name, g_strdup(""));
+    }
+    return ref_join_lines(lines);
+}
+
+char *config_find(GBytes *file, const char *key)
+{
+    g_autoptr(GPtrArray) settings = parse(file, &(bool){true});
+    const size_t dot = strcspn(key, ".");
+    g_autofree char *name = g_strdup_printf("[%.*s] %s", (int)dot, key, key + dot + 1);
+    const char *line = NULL;
+
+    EACH (const struct setting, setting, settings)
+        if (g_ascii_strcasecmp(setting->name, name) == 0)
+            line = setting->line;
+    if (!line || !strchr(line, '='))
+        return line ? g_strdup("true") : NULL;
+
+    g_autofree char *value = g_strstrip(g_strdup(strchr(line, '=') + 1));
+    return *value == '"' ? g_shell_unquote(value, NULL) : g_strcompress(value);
+}

@@ -1,0 +1,188 @@
+/* Who wins where both sides changed one thing in a repository, and what the user is told. */
+#include <stdarg.h>
+#include <string.h>
+
+#include "git/repository.h"
+#include "sys/libgit2.h"
+
+enum {
+    MOST_LINES = 12, /* of one repository */
+    LARGEST_MERGED = 16 << 20,
+};
+
+enum git_side dispute_ask(const struct git_work *work, const char *path)
+{
+    const size_t ours = ux_path_longest(path, work->request.options->ours),
+                 theirs = ux_path_longest(path, work->request.options->theirs);
+
+    return ours == theirs ? SIDE_NEITHER : ours > theirs ? SIDE_OURS : SIDE_THEIRS;
+}
+
+/* The first reason for a path stands. */
+void dispute_report(struct git_outcome *outcome, const char *path, bool cannot_win,
+                    const char *reason)
+{
+    g_autofree char *whole =
+        g_strconcat(reason, cannot_win ? ": only --theirs settles this" : "", NULL);
+
+    if (g_tree_lookup(outcome->conflicts, path))
+        return;
+    struct git_conflict *conflict = g_malloc(sizeof *conflict + strlen(whole) + 1);
+
+    conflict->kind = cannot_win ? UX_CONFLICT_ONLY_THEIRS : UX_CONFLICT_CHANGED;
+    memcpy(conflict->reason, whole, strlen(whole) + 1);
+    g_tree_insert(outcome->conflicts, g_strdup(path), conflict);
+}
+
+enum git_side dispute_repository(struct repository *repo, bool cannot_win, const char *format, ...)
+{
+    struct git_outcome *outcome = &repo->work->outcome;
+    enum git_side winner =
+        dispute_ask(repo->work, repo->dir->path) ?: dispute_ask(repo->work, repo->home);
+    va_list arguments;
+
+    if (winner == SIDE_OURS && cannot_win)
+        winner = SIDE_NEITHER;
+    if (winner == SIDE_THEIRS)
+        g_hash_table_add(outcome->given_up, g_strdup(repo->dir->path));
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (winner == SIDE_NEITHER)
+        dispute_report(outcome, repo->home, cannot_win, reason);
+    else
+        repository_say(repo, "%s; %s wins", reason, winner == SIDE_OURS ? "--ours" : "--theirs");
+    return winner;
+}
+
+/* A tree of the job's may have any name in it, such as "..". */
+char *dispute_path(const struct repository *repo, const struct checkout *checkout,
+                   const char *relative)
+{
+    const char *top = checkout && checkout->work_tree ? checkout->work_tree : repo->home;
+    g_autofree char *path = g_canonicalize_filename(relative, top);
+
+    return ux_path_below(path, top) ? g_steal_pointer(&path) : g_strdup(top);
+}
+
+static bool is_file(const struct item *item)
+{
+    return S_ISREG(item->mode);
+}
+
+static bool merge_text(struct repository *repo, const struct item sides[SIDES], struct item *ret)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+
+    for (enum git_side side = 0; side < SIDES; side++) {
+        GBytes *text = is_file(&sides[side])
+                           ? objects_read_as(repo->objects, &sides[side].id, GIT_OBJECT_BLOB)
+                           : NULL;
+        size_t size = 0;
+        const void *data = text ? g_bytes_get_data(text, &size) : NULL;
+
+        if (text)
+            g_ptr_array_add(texts, text);
+        if (!text || size > LARGEST_MERGED || (size > 0 && memchr(data, 0, size)))
+            return false;
+    }
+    g_autoptr(GBytes) merged = libgit2_merge_texts(texts->pdata[SIDE_BASE], texts->pdata[SIDE_OURS],
+                                                   texts->pdata[SIDE_THEIRS]);
+    const bool has_our_mode = sides[SIDE_OURS].mode != sides[SIDE_BASE].mode;
+
+    if (merged)
+        *ret = (struct item){sides[has_our_mode ? SIDE_OURS : SIDE_THEIRS].mode,
+                             objects_write(repo->objects, GIT_OBJECT_BLOB, merged)};
+    return merged;
+}
+
+/*
+ * On a live base a job sees the user's files change, but not the user's commits. What it records of
+ * a file that it never wrote is then the user's own work, of which theirs is the later state. And a
+ * file that it wrote after the user's last change to it was made from that.
+ */
+static enum git_side ask_work_tree(struct repository *repo, const char *path,
+                                   const struct item sides[SIDES])
+{
+    struct image *image = repo->dir->image;
+    const struct image_name *row = image_name_at(image, path);
+    g_autofree char *destination = image_destination(image, path);
+    struct source *source;
+    struct attr now;
+
+    if (base_find(image->base, path, &now, &source) < 0 || source->frozen || !source->in_workspace)
+        return SIDE_NEITHER;
+    if (g_strcmp0(destination, path) == 0)
+        return is_file(&sides[SIDE_OURS]) && !oid_equal(&sides[SIDE_OURS].id, &sides[SIDE_BASE].id)
+                   ? SIDE_THEIRS
+                   : SIDE_NEITHER;
+    return row && S_ISREG(now.mode) && attr_same_identity(&row->replaced.attr, &now) &&
+                   repository_is_file(image, NULL, path, &sides[SIDE_THEIRS])
+               ? SIDE_OURS
+               : SIDE_NEITHER;
+}
+
+bool repository_is_file(const struct image *image, const struct image_node *node, const char *path,
+                        const struct item *item)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (!is_file(item) || (node && !S_ISREG(node->attr.mode)) ||
+        content_open(image, node, image->base, node ? node->staged.origin : path, &content) < 0 ||
+        content.size > LOOSE_LARGEST || content_load(&content) < 0)
+        return false;
+    const git_oid id = loose_identify(GIT_OBJECT_BLOB, content.bytes);
+    return oid_equal(&id, &item->id);
+}
+
+bool dispute_file(struct repository *repo, const struct checkout *checkout, const char *relative,
+                  const struct item sides[SIDES], struct item *ret)
+{
+    g_autofree char *path = dispute_path(repo, checkout, relative);
+    const git_oid *joined = g_hash_table_lookup(repo->work->joined, &sides[SIDE_OURS].id);
+
+    if (joined && sides[SIDE_OURS].mode == MODE_SUBMODULE &&
+        sides[SIDE_THEIRS].mode == MODE_SUBMODULE) {
+        *ret = (struct item){MODE_SUBMODULE, *joined};
+        return true;
+    }
+    enum git_side winner = dispute_ask(repo->work, path);
+
+    if (winner == SIDE_THEIRS)
+        g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
+    if (winner == SIDE_NEITHER && checkout && checkout->work_tree)
+        winner = ask_work_tree(repo, path, sides);
+    if (winner != SIDE_NEITHER)
+        *ret = sides[winner];
+    return winner != SIDE_NEITHER ||
+           (repo->work->request.options->merge && merge_text(repo, sides, ret));
+}
+
+void repository_say(struct repository *repo, const char *format, ...)
+{
+    g_autofree char *where = ux_path_between(repo->work->workspace, repo->home);
+    va_list arguments;
+
+    if (repo->lines++ > MOST_LINES)
+        return;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(repo->work->outcome.lines,
+                    g_strconcat(repo->site->is_main ? "" : where, repo->site->is_main ? "" : ": ",
+                                repo->lines > MOST_LINES ? "and more changes to refs" : line,
+                                NULL));
+}
+
+bool repository_has_said_enough(const struct repository *repo)
+{
+    return repo->lines > MOST_LINES;
+}
+
+struct counted repository_count(unsigned count, const char *noun)
+{
+    struct counted counted;
+
+    g_snprintf(counted.text, sizeof counted.text, "%u %s%s", count, noun, count == 1 ? "" : "s");
+    return counted;
+}

@@ -1,0 +1,505 @@
+#include "git/gitdir.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "change/editor.h"
+#include "git/index.h"
+#include "ux/error.h"
+
+enum {
+    RETOUCHED = ATTR_MODE | ATTR_OWNER | ATTR_XATTRS
+};
+
+static char *join(const char *above, const char *name)
+{
+    return *above ? ux_path_join(above, name) : g_strdup(name);
+}
+
+static struct gitfile *gitfile_new(const char *name, const struct image_name *row)
+{
+    struct gitfile *file = g_malloc(sizeof *file + strlen(name) + 1);
+
+    *file = (struct gitfile){row->node && !row->node->names ? row->node : NULL, row->replaced};
+    memcpy(file->name, name, strlen(name) + 1);
+    return file;
+}
+
+/* The directory that the base has under ROW, if the transaction has moved or deleted it. */
+static struct image_node *displaced_by(const struct gitdir *dir, const struct image_name *row)
+{
+    g_autofree char *origin = S_ISDIR(row->replaced.attr.mode) ? image_name_origin(row) : NULL;
+    struct image_node *old = origin ? g_hash_table_lookup(dir->image->origins, origin) : NULL;
+
+    return old && old->names && old != row->node ? old : NULL;
+}
+
+static void note_retouched(struct gitdir *dir, const char *name, const struct image_name *row)
+{
+    const unsigned changed = row->node->staged.changed;
+
+    if (!(changed & RETOUCHED) || (changed & ATTR_MTIME && !image_has_base_content(row->node)))
+        return;
+    struct gitfile *file = gitfile_new(name, row);
+
+    file->node = row->node;
+    g_ptr_array_add(dir->retouched, file);
+}
+
+static void gather(struct gitdir *dir, const char *name, const struct image_name *row);
+
+static void gather_entries(struct gitdir *dir, const char *name, const struct image_node *directory)
+{
+    EACH_IN_TREE (struct image_name, row, directory->names) {
+        g_autofree char *below = join(name, row->name);
+        gather(dir, below, row);
+    }
+}
+
+static void gather(struct gitdir *dir, const char *name, const struct image_name *row)
+{
+    const struct image_node *node = row->node, *old = displaced_by(dir, row);
+    const bool is_in_place = image_is_in_place(row);
+
+    if (is_in_place)
+        note_retouched(dir, name, row);
+    else
+        g_hash_table_add(dir->opaque, g_strdup(name));
+    dir->is_dismantled |=
+        (old && old->placed) || (node && node->names && node->staged.origin && !is_in_place);
+    if (old)
+        gather_entries(dir, name, old);
+    if (node && node->names)
+        gather_entries(dir, name, node);
+    if (is_in_place ? image_has_base_content(node)
+                    : (!node || node->names) && !S_ISREG(row->replaced.attr.mode))
+        return;
+
+    /* One in a directory that was deleted and made again has what it replaced on another row. */
+    const struct gitfile *earlier = g_tree_lookup(dir->changed, name);
+    struct gitfile *file = gitfile_new(name, row);
+
+    file->replaced = earlier ? earlier->replaced : file->replaced;
+    g_tree_replace(dir->changed, file->name, file);
+}
+
+static bool holds_parts(const char *name)
+{
+    return strcmp(name, "info") == 0 || strcmp(name, "worktrees") == 0 ||
+           (g_str_has_prefix(name, "worktrees/") && !git_checkout_length(name));
+}
+
+static void find_parts(struct gitdir *dir, const char *above, const struct image_node *directory)
+{
+    EACH_IN_TREE (struct image_name, row, directory->names) {
+        g_autofree char *name = join(above, row->name);
+        const enum git_part part = git_part_of(name);
+
+        if (part != GIT_PART_OTHER && part != GIT_PART_OPERATION) {
+            gather(dir, name, row);
+            g_ptr_array_add(dir->taken, row);
+        } else if (holds_parts(name) && image_is_in_place(row) && row->node->names) {
+            find_parts(dir, name, row->node);
+        }
+    }
+}
+
+struct gitdir *gitdir_new(struct image *image, struct image_node *node)
+{
+    struct gitdir *dir = g_new(struct gitdir, 1);
+
+    *dir = (struct gitdir){
+        .image = image,
+        .node = node,
+        .path = g_strdup(node->staged.origin),
+        .changed = g_tree_new_full(ux_compare_keys, NULL, NULL, g_free),
+        .retouched = g_ptr_array_new_with_free_func(g_free),
+        .opaque = tree_names_new(),
+        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .taken = g_ptr_array_new(),
+        .placed = g_ptr_array_new(),
+    };
+    find_parts(dir, "", node);
+
+    const struct gitfile *head = g_tree_lookup(dir->changed, "HEAD");
+    dir->is_dismantled |= head && !head->node;
+    return dir;
+}
+
+void gitdir_free(struct gitdir *dir)
+{
+    g_free(dir->path);
+    g_tree_unref(dir->changed);
+    g_ptr_array_unref(dir->retouched);
+    g_hash_table_unref(dir->opaque);
+    g_hash_table_unref(dir->seen);
+    g_ptr_array_unref(dir->taken);
+    g_ptr_array_unref(dir->placed);
+    g_free(dir);
+}
+
+/* Leaves no trace by which a later edit to the image could find ROW, or bring it back. */
+static void take_row(struct gitdir *dir, struct image_name *row)
+{
+    struct image_node *both[] = {displaced_by(dir, row), row->node};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        struct image_node *node = both[i];
+
+        if (node)
+            node->was_moved = false;
+        if (!node || !node->names)
+            continue;
+        while (g_tree_nnodes(node->names) > 0)
+            take_row(dir, g_tree_node_value(g_tree_node_first(node->names)));
+        if (node->staged.origin)
+            g_hash_table_remove(dir->image->origins, node->staged.origin);
+    }
+    if (g_tree_lookup(row->parent->names, row->name) == row)
+        g_tree_remove(row->parent->names, row->name);
+}
+
+void gitdir_take(struct gitdir *dir)
+{
+    EACH (struct image_name, row, dir->taken)
+        take_row(dir, row);
+}
+
+void gitdir_forget_changes(struct gitdir *dir)
+{
+    g_tree_remove_all(dir->changed);
+    g_hash_table_remove_all(dir->opaque);
+}
+
+int gitdir_begin(struct gitdir *dir, struct base *live)
+{
+    struct attr now;
+
+    EACH (struct image_name, row, dir->placed)
+        take_row(dir, row);
+    g_ptr_array_set_size(dir->placed, 0);
+    g_hash_table_remove_all(dir->seen);
+    dir->live = live;
+    TRY_AS(base_find(live, dir->path, &now, NULL), "cannot read %s", dir->path);
+
+    /* A copy of the repository will do as well, since all that the commit needs of it is checked.
+     */
+    struct image_name *row = dir->node->placed;
+    if (S_ISDIR(now.mode) && !attr_same_inode(&now, &dir->node->staged.base) && row &&
+        image_is_in_place(row))
+        row->replaced.attr = dir->node->staged.base = now;
+    return 0;
+}
+
+static int load(struct content *content, GBytes **ret)
+{
+    if (content->size > INDEX_LARGEST)
+        return ux_refuse(-EFBIG, "a file in a git directory is larger than the limit of %d MiB",
+                         INDEX_LARGEST >> 20);
+    TRY(content_load(content));
+    *ret = g_bytes_ref(content->bytes);
+    return 0;
+}
+
+GBytes *gitdir_read_version(const struct image *image, const struct version *version)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    GBytes *bytes = NULL;
+
+    if (S_ISREG(version->attr.mode) &&
+        content_open(image, version->node, image->base, version->origin, &content) == 0)
+        load(&content, &bytes);
+    return bytes;
+}
+
+GBytes *gitdir_read_path(const struct image *image, const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    AUTO(version_clear) struct version version = tree_find(image, path);
+
+    return gitdir_read_version(image, &version);
+}
+
+/* ATTR is of the very file that was read. */
+static int read_from(struct base *base, const char *path, struct attr *attr, GBytes **ret)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct source *source;
+
+    *ret = NULL;
+    TRY_AS(base_find(base, path, attr, &source), "cannot read %s", path);
+    if (!S_ISREG(attr->mode))
+        return 0;
+    content.fd = source_open_file(source, path, attr);
+    if (content.fd == -ENOENT || content.fd == -ESTALE) {
+        *attr = (struct attr){0};
+        return 0;
+    }
+    TRY_AS(content.fd, "cannot read %s", path);
+    content.size = attr->size;
+    return load(&content, ret);
+}
+
+/* The first sighting stands, so that a change after it stops the try. */
+static void note_seen(struct gitdir *dir, const char *name, const struct attr *attr)
+{
+    if (!g_hash_table_contains(dir->seen, name))
+        g_hash_table_insert(dir->seen, g_strdup(name), g_memdup2(attr, sizeof *attr));
+}
+
+void gitdir_note_absent(struct gitdir *dir, const char *name)
+{
+    g_autofree char *path = ux_path_join(dir->path, name);
+    struct attr now;
+
+    /* git leaves empty directories behind, and a ref may take the place of one. */
+    if (base_find(dir->live, path, &now, NULL) == 0 && !S_ISDIR(now.mode))
+        note_seen(dir, name, &(struct attr){0});
+}
+
+int gitdir_look(struct gitdir *dir, const char *name, struct attr *ret)
+{
+    const struct attr *seen = g_hash_table_lookup(dir->seen, name);
+    g_autofree char *path = ux_path_join(dir->path, name);
+
+    if (seen) {
+        *ret = *seen;
+        return 0;
+    }
+    TRY_AS(base_find(dir->live, path, ret, NULL), "cannot read %s", path);
+    note_seen(dir, name, ret);
+    return 0;
+}
+
+static int read_node(const struct gitdir *dir, const struct image_node *node, GBytes **ret)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    *ret = NULL;
+    if (!node)
+        return 0;
+    if (!S_ISREG(node->attr.mode)) {
+        *ret = g_bytes_new(NULL, 0); /* which is no ref, and no index */
+        return 0;
+    }
+    TRY(content_open(dir->image, node, dir->image->base, node->staged.origin, &content));
+    return load(&content, ret);
+}
+
+static int read_replaced(const struct gitdir *dir, const char *path, const struct witness *seen,
+                         GBytes **ret)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    struct attr attr;
+
+    *ret = S_ISREG(seen->attr.mode) && seen->attr.size == 0 ? g_bytes_new(NULL, 0) : NULL;
+    if (*ret || !S_ISREG(seen->attr.mode))
+        return 0;
+    if (dir->image->stage && fingerprint_known(seen->content) &&
+        stage_ancestor(dir->image->stage, seen->content, ret) == 0)
+        return 0;
+    TRY(read_from(dir->image->base, path, &attr, &bytes));
+    if (!bytes || !attr_same_identity(&attr, &seen->attr))
+        return -ENODATA;
+    *ret = g_steal_pointer(&bytes);
+    return 0;
+}
+
+static bool is_hidden(const struct gitdir *dir, const char *name)
+{
+    g_autofree char *path = ux_path_join(dir->path, name);
+    char *relative = path + strlen(path) - strlen(name);
+
+    for (char *end = relative + strlen(name); end; end = strrchr(relative, '/')) {
+        *end = '\0';
+        if (g_hash_table_contains(dir->opaque, relative) ||
+            g_hash_table_contains(dir->image->git_pins, path))
+            return true;
+    }
+    return false;
+}
+
+int gitdir_read(struct gitdir *dir, enum git_side side, const char *name, GBytes **ret)
+{
+    g_autofree char *path = ux_path_join(dir->path, name);
+    const struct gitfile *file = g_tree_lookup(dir->changed, name);
+    const struct image_name *pin = g_hash_table_lookup(dir->image->git_pins, path);
+    struct attr attr;
+
+    if (side == SIDE_THEIRS) {
+        TRY(read_from(dir->live, path, &attr, ret));
+        note_seen(dir, name, &attr);
+        return 0;
+    }
+    if (file)
+        return side == SIDE_OURS ? read_node(dir, file->node, ret)
+                                 : read_replaced(dir, path, &file->replaced, ret);
+    if (pin || is_hidden(dir, name))
+        return read_node(dir, pin ? pin->node : NULL, ret);
+    return read_from(dir->image->base, path, &attr, ret);
+}
+
+/* What git would make in DIRECTORY. */
+static struct attr attr_within(const struct image_node *directory, uint32_t mode)
+{
+    const struct attr *above = &directory->attr;
+    const int64_t now = attr_now();
+
+    return (struct attr){
+        .atime = now,
+        .mtime = now,
+        .ctime = now,
+        .btime = now,
+        .mode = mode & (above->mode | S_IFMT),
+        .uid = geteuid() == 0 ? above->uid : geteuid(),
+        .gid = geteuid() == 0 || above->mode & S_ISGID ? above->gid : getegid(),
+        .nlink = 1,
+    };
+}
+
+static int add_row(struct gitdir *dir, struct image_node *parent, const char *name,
+                   struct image_node *node)
+{
+    struct witness now = {0};
+
+    if (parent->staged.origin)
+        TRY(gitdir_look(dir, name, &now.attr));
+    struct image_name *row = image_add_name(dir->image, parent, ux_path_name(name), node, &now);
+
+    row->is_settled = true;
+    row->forced = !image_is_in_place(row);
+    parent->attr.mtime = attr_now();
+    g_ptr_array_add(dir->placed, row);
+    return 0;
+}
+
+static int reach_parent(struct gitdir *dir, const char *name, struct image_node **ret);
+
+static int reach(struct gitdir *dir, const char *name, struct image_node **ret)
+{
+    g_autofree char *path = ux_path_join(dir->path, name);
+    struct image_node *parent;
+    struct attr now = {0};
+
+    TRY(reach_parent(dir, name, &parent));
+    const struct image_name *row = g_tree_lookup(parent->names, ux_path_name(name));
+
+    *ret = row ? row->node : NULL;
+    if (*ret && (*ret)->names)
+        return 0;
+    if (parent->staged.origin)
+        TRY(gitdir_look(dir, name, &now));
+    if (S_ISLNK(now.mode))
+        return ux_remedy(ux_refuse(-ELOOP, "%s is a link, and a commit follows none", path),
+                         "make it a directory");
+    if (S_ISDIR(now.mode)) {
+        *ret = image_add_base_node(dir->image, path, &now);
+    } else {
+        now = attr_within(parent, S_IFDIR | ALLPERMS);
+        *ret = image_add_node(dir->image, 0, &now, &(struct staged){.content = CONTENT_INLINE});
+    }
+    (*ret)->is_touched = true;
+    return add_row(dir, parent, name, *ret);
+}
+
+static int reach_parent(struct gitdir *dir, const char *name, struct image_node **ret)
+{
+    g_autofree char *above = g_path_get_dirname(name);
+
+    *ret = dir->node;
+    if (strchr(name, '/'))
+        return reach(dir, above, ret);
+    for (struct image_node *node = *ret; node && !node->id && !node->is_touched;
+         node = node->placed ? node->placed->parent : NULL)
+        node->is_touched = true;
+    return 0;
+}
+
+int gitdir_put(struct gitdir *dir, const char *name, struct image_node *node)
+{
+    struct image_node *parent;
+
+    TRY(reach_parent(dir, name, &parent));
+    return add_row(dir, parent, name, node);
+}
+
+int gitdir_write(struct gitdir *dir, const char *name, GBytes *bytes, int64_t mtime)
+{
+    const struct gitfile *file = g_tree_lookup(dir->changed, name);
+    const struct image_node *own =
+        file && file->node && S_ISREG(file->node->attr.mode) ? file->node : NULL;
+    struct image_node *parent;
+    struct attr old;
+
+    TRY(reach_parent(dir, name, &parent));
+    TRY(gitdir_look(dir, name, &old));
+
+    struct attr attr =
+        attr_within(parent, S_IFREG | (git_part_of(name) == GIT_PART_OBJECTS ? 0444 : 0666));
+    attr.mode = own ? own->attr.mode : S_ISREG(old.mode) ? old.mode : attr.mode;
+    attr.size = g_bytes_get_size(bytes);
+    attr.mtime = mtime ?: attr.mtime;
+
+    struct image_node *node =
+        image_add_node(dir->image, 0, &attr, &(struct staged){.changed = MTIME_CHOSEN});
+    image_set_bytes(node, g_bytes_ref(bytes), own ? own->staged.xattrs : NULL);
+    return add_row(dir, parent, name, node);
+}
+
+int gitdir_remove(struct gitdir *dir, const char *name)
+{
+    struct attr now;
+
+    TRY(gitdir_look(dir, name, &now));
+    return now.mode && !S_ISDIR(now.mode) ? gitdir_put(dir, name, NULL) : 0;
+}
+
+static int retouch(struct gitdir *dir, const struct gitfile *file)
+{
+    g_autofree char *path = ux_path_join(dir->path, file->name);
+    const struct image_name *row = image_name_at(dir->image, path);
+    struct image_node *node = row ? row->node : NULL;
+    struct attr now;
+
+    TRY(gitdir_look(dir, file->name, &now));
+    if (!attr_same_type(&now, &file->node->attr) || (row && !node))
+        return 0;
+    if (!node) {
+        node = image_add_base_node(dir->image, path, &now);
+        node->is_touched = true;
+        TRY(gitdir_put(dir, file->name, node));
+    }
+    editor_set(node, &file->node->attr, file->node->staged.changed & RETOUCHED,
+               file->node->staged.xattrs);
+    return 0;
+}
+
+int gitdir_retouch(struct gitdir *dir)
+{
+    EACH (const struct gitfile, file, dir->retouched)
+        TRY(retouch(dir, file));
+    return 0;
+}
+
+const char *gitdir_find_stale(struct gitdir *dir)
+{
+    GHashTableIter each;
+    const struct attr *seen;
+    const char *name;
+
+    g_hash_table_iter_init(&each, dir->seen);
+    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&seen)) {
+        const char *own = name + git_checkout_length(name);
+        struct attr now;
+
+        if (strcmp(own, "HEAD") != 0 && strcmp(own, "packed-refs") != 0)
+            continue;
+        g_autofree char *path = ux_path_join(dir->path, name);
+        g_autofree char *destination = image_destination(dir->image, path);
+
+        if (destination && attr_find(AT_FDCWD, destination, &now) == 0 &&
+            !attr_same_identity(&now, seen))
+            return name;
+    }
+    return NULL;
+}

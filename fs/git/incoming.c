@@ -1,0 +1,245 @@
+/*
+ * What a transaction adds to a repository besides refs. An object is never replaced or removed, not
+ * even by an undo, so a false one would stay for good: each is checked against its name first (G1).
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "git/config.h"
+#include "git/repository.h"
+#include "sys/durable.h"
+#include "sys/tree.h"
+
+/* Puts FILE in, unless the workspace has one. */
+int incoming_add(struct gitdir *dir, const struct gitfile *file)
+{
+    struct attr now;
+
+    if (!file || !file->node || !S_ISREG(file->node->attr.mode))
+        return 0;
+    TRY(gitdir_look(dir, file->name, &now));
+    return now.mode ? 0 : gitdir_put(dir, file->name, file->node);
+}
+
+static bool parse_loose_name(const char *name, git_oid *ret)
+{
+    const char *below = ux_path_below(name, "objects");
+
+    if (!below || strlen(below) != OID_DIGITS + 1 || below[2] != '/')
+        return false;
+    g_autofree char *hex = g_strdup_printf("%.2s%s", below, below + 3);
+    return oid_parse(hex, ret) && strcmp(oid_text(ret).text, hex) == 0;
+}
+
+static int open_file(const struct gitdir *dir, const struct gitfile *file, struct content *ret)
+{
+    return content_open(dir->image, file->node, dir->image->base, file->node->staged.origin, ret);
+}
+
+static int add_loose(struct repository *repo, const struct gitfile *file, const git_oid *id)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    GHashTable *verified = repo->site->verified;
+    git_object_t type;
+
+    if (!repo->work->request.is_dry && !g_hash_table_contains(verified, file->name) &&
+        (open_file(repo->dir, file, &content) < 0 || !loose_decode(&content, id, &type, NULL)))
+        return 0; /* whatever needs it is found to be incomplete */
+    g_hash_table_add(verified, g_strdup(file->name));
+    objects_add_loose(repo->objects, id, file->node);
+    return incoming_add(repo->dir, file);
+}
+
+static const struct gitfile *sibling(const struct gitdir *dir, const char *stem, const char *suffix)
+{
+    g_autofree char *name = g_strconcat(stem, suffix, NULL);
+    const struct gitfile *file = g_tree_lookup(dir->changed, name);
+
+    return file && file->node && S_ISREG(file->node->attr.mode) ? file : NULL;
+}
+
+static int copy_out(const struct gitdir *dir, const struct gitfile *file, const char *stem,
+                    const char *suffix)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autofree char *path = g_strconcat(stem, suffix, NULL);
+
+    if (access(path, F_OK) == 0)
+        return 0; /* from an earlier try */
+    TRY(open_file(dir, file, &content));
+    AUTO_FD fd = TRY_AS(SYS(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)),
+                        "cannot write %s", path);
+
+    return TRY_AS(content.bytes
+                      ? file_write(fd, g_bytes_get_data(content.bytes, NULL), content.size, 0)
+                      : file_copy(content.fd, fd, content.size),
+                  "cannot write %s", path);
+}
+
+/* libgit2 and git read a pack only by its path. Gives that without its suffix. */
+static int unpack(struct repository *repo, const char *stem, char **ret)
+{
+    struct git_work *work = repo->work;
+    g_autofree char *scratch = ux_path_join(work->request.store, GIT_SCRATCH);
+    g_autofree char *whole = ux_path_join(repo->dir->path, stem);
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    g_autofree char *path = ux_path_join(scratch, key);
+
+    if (!work->has_scratch)
+        TRY_AS(tree_remove_path(scratch) ?: SYS(mkdir(scratch, 0700)), "cannot make %s", scratch);
+    work->has_scratch = true;
+    TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".pack"), path, ".pack"));
+    TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".idx"), path, ".idx"));
+    *ret = g_steal_pointer(&path);
+    return 0;
+}
+
+/* git runs in no repository, so with no setting of the job's. Returns whether it is sound. */
+static int verify_pack(const char *stem)
+{
+    static const char *const environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin",
+                                              "GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL};
+    g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
+    const char *const command[] = {"git", "index-pack", "--verify", pack, NULL};
+    g_autoptr(GError) error = NULL;
+    int status;
+
+    if (!g_spawn_sync("/", (char **)command, (char **)environment,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                      NULL, NULL, NULL, NULL, &status, &error))
+        return ux_remedy(ux_refuse(-ENOENT, "cannot verify a new pack: %s", error->message),
+                         "install git");
+    return status == 0;
+}
+
+/* Bitmaps and the like are left out. git makes them again, and they could not be trusted. */
+static int add_pack(struct repository *repo, const struct gitfile *file)
+{
+    static const char *const suffixes[] = {".pack", ".idx", ".promisor", ".keep"};
+    g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
+    g_autofree char *copy = NULL;
+    struct attr now;
+
+    TRY(gitdir_look(repo->dir, file->name, &now));
+    if (now.mode || !sibling(repo->dir, stem, ".idx"))
+        return 0;
+    TRY(unpack(repo, stem, &copy));
+
+    g_autofree char *index = g_strconcat(copy, ".idx", NULL);
+    if (!sibling(repo->dir, stem, ".promisor") && objects_absorb_pack(repo->objects, index))
+        return 0;
+    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->site->verified, file->name) &&
+        !TRY(verify_pack(copy)))
+        return 0;
+    g_hash_table_add(repo->site->verified, g_strdup(file->name));
+    if (!objects_add_pack(repo->objects, index))
+        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        TRY(incoming_add(repo->dir, sibling(repo->dir, stem, suffixes[i])));
+    return 0;
+}
+
+int incoming_objects(struct repository *repo)
+{
+    git_oid id;
+
+    EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
+        if (!file->node || !S_ISREG(file->node->attr.mode))
+            continue;
+        if (parse_loose_name(file->name, &id))
+            TRY(add_loose(repo, file, &id));
+        else if (g_str_has_prefix(file->name, "objects/pack/") &&
+                 g_str_has_suffix(file->name, ".pack"))
+            TRY(add_pack(repo, file));
+    }
+    return 0;
+}
+
+static int add_later(struct gitdir *dir, const struct gitfile *file)
+{
+    struct attr now;
+
+    TRY(gitdir_look(dir, file->name, &now));
+    if (!file->node)
+        return attr_same_identity(&now, &file->replaced.attr) ? gitdir_remove(dir, file->name) : 0;
+    if (!S_ISREG(file->node->attr.mode) || (now.mode && !S_ISREG(now.mode)) ||
+        (!attr_same_identity(&now, &file->replaced.attr) && now.mtime > file->node->attr.mtime))
+        return 0;
+    return gitdir_put(dir, file->name, file->node);
+}
+
+/* A line goes only if the workspace's list is as it was, since objects may depend on it. */
+static int merge_list(struct gitdir *dir, const struct gitfile *file)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) theirs = NULL;
+    struct attr now;
+
+    TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
+    TRY(gitdir_read(dir, SIDE_THEIRS, file->name, &theirs));
+    TRY(gitdir_look(dir, file->name, &now));
+    if (attr_same_identity(&now, &file->replaced.attr))
+        return ours ? gitdir_write(dir, file->name, ours, 0) : gitdir_remove(dir, file->name);
+
+    g_autoptr(GPtrArray) lines = ref_lines(theirs), added = ref_lines(ours);
+    EACH (char, line, lines)
+        g_hash_table_add(known, line);
+    EACH (char, line, added)
+        if (g_hash_table_add(known, line))
+            g_ptr_array_add(lines, g_strdup(line));
+
+    g_autoptr(GBytes) merged = ref_join_lines(lines);
+    return lines->len > 0 ? gitdir_write(dir, file->name, merged, 0) : 0;
+}
+
+static int is_in_a_checkout(struct gitdir *dir, const char *name)
+{
+    g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
+    struct attr now;
+
+    TRY(gitdir_look(dir, head, &now));
+    return now.mode != 0;
+}
+
+int incoming_files(struct gitdir *dir, bool with_caches)
+{
+    EACH_IN_TREE (const struct gitfile, file, dir->changed) {
+        const enum git_part part = git_part_of(file->name);
+
+        if (!TRY(is_in_a_checkout(dir, file->name)))
+            continue;
+        if (part == GIT_PART_OBJECTS && !ux_path_below(file->name, "objects"))
+            TRY(incoming_add(dir, file));
+        else if (part == GIT_PART_CACHE && with_caches)
+            TRY(add_later(dir, file));
+        else if (part == GIT_PART_LIST)
+            TRY(merge_list(dir, file));
+    }
+    return 0;
+}
+
+int incoming_config(struct repository *repo)
+{
+    g_autoptr(GBytes) base = NULL;
+    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) theirs = NULL;
+    g_autofree char *clash = NULL;
+
+    if (!g_tree_lookup(repo->dir->changed, "config"))
+        return 0;
+    const int r = gitdir_read(repo->dir, SIDE_BASE, "config", &base);
+
+    TRY(r == -ENODATA ? 0 : r);
+    TRY(gitdir_read(repo->dir, SIDE_OURS, "config", &ours));
+    TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &theirs));
+    repo->next_config = config_merge(base, ours, theirs, false, &clash);
+    if (clash && dispute_repository(repo, false, "both sides changed git's setting %.100s",
+                                    clash) == SIDE_OURS) {
+        g_bytes_unref(repo->next_config);
+        g_free(clash);
+        repo->next_config = config_merge(base, ours, theirs, true, &clash);
+    }
+    return 0;
+}

@@ -1,0 +1,443 @@
+#include "git/index.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+
+enum {
+    HEADER = 12,
+    MODE_OFFSET = 24,
+    ASSUME_UNCHANGED = 0x8000,
+    EXTENDED = 0x4000,
+    STAGE_SHIFT = 12,
+    NAME_LENGTH = 0x0fff,
+    SKIP_WORKTREE = 0x4000, /* in the extended flags, as is the next */
+    INTENT_TO_ADD = 0x2000,
+    MOST_ENTRIES = 1 << 22,
+};
+
+struct gitindex {
+    GArray *entries;
+    GStringChunk *paths;
+    const char *shared;
+};
+
+static struct gitindex *gitindex_new(void)
+{
+    const struct gitindex index = {g_array_new(false, false, sizeof(struct index_entry)),
+                                   g_string_chunk_new(1 << 16)};
+    return g_memdup2(&index, sizeof index);
+}
+
+void gitindex_free(struct gitindex *index)
+{
+    g_array_unref(index->entries);
+    g_string_chunk_free(index->paths);
+    g_free(index);
+}
+
+const char *gitindex_shared(const struct gitindex *index)
+{
+    return index->shared;
+}
+
+static struct index_entry *entry_at(const struct gitindex *index, unsigned at)
+{
+    return (struct index_entry *)(void *)index->entries->data + at;
+}
+
+static void append(struct gitindex *index, struct index_entry entry)
+{
+    entry.path = g_string_chunk_insert(index->paths, entry.path);
+    g_array_append_val(index->entries, entry);
+}
+
+struct cursor {
+    const uint8_t *at, *end;
+    bool is_short; /* something was asked for that it did not have */
+};
+
+static const uint8_t *take(struct cursor *cursor, size_t size)
+{
+    cursor->is_short |= size > (size_t)(cursor->end - cursor->at);
+    if (cursor->is_short)
+        return NULL;
+    cursor->at += size;
+    return cursor->at - size;
+}
+
+static uint64_t take_number(struct cursor *cursor, size_t size)
+{
+    const uint8_t *bytes = take(cursor, size);
+    uint64_t value = 0;
+
+    for (size_t i = 0; bytes && i < size; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+/* Version 4 begins a name with how much of the last one to drop. */
+static size_t take_dropped(struct cursor *cursor)
+{
+    uint64_t byte = take_number(cursor, 1), value = byte & 0x7f;
+
+    while (byte & 0x80 && value < PATH_MAX) {
+        byte = take_number(cursor, 1);
+        value = (value + 1) << 7 | (byte & 0x7f);
+    }
+    return value;
+}
+
+/* PATH has the name of the entry before. */
+static int read_entry(struct cursor *cursor, unsigned version, GString *path,
+                      struct gitindex *index)
+{
+    const uint8_t *start = take(cursor, INDEX_STAT_SIZE + OID_SIZE);
+    const unsigned flags = take_number(cursor, 2);
+    const unsigned more = flags & EXTENDED ? take_number(cursor, 2) : 0;
+    const size_t dropped = version == 4 ? take_dropped(cursor) : path->len;
+    const size_t length = strnlen((const char *)cursor->at, cursor->end - cursor->at);
+    const uint8_t *name = take(cursor, length + 1);
+
+    if (!start || !name || dropped > path->len || path->len - dropped + length > PATH_MAX ||
+        more & ~(SKIP_WORKTREE | INTENT_TO_ADD))
+        return -EBADMSG;
+    if (version < 4)
+        take(cursor, -(size_t)(cursor->at - start) % 8);
+    g_string_append(g_string_truncate(path, path->len - dropped), (const char *)name);
+
+    struct index_entry entry = {
+        path->str,
+        {take_number(&(struct cursor){start + MODE_OFFSET, cursor->end}, 4)},
+        flags >> STAGE_SHIFT & 3,
+        (flags & ASSUME_UNCHANGED) | more,
+    };
+    memcpy(entry.stat, start, INDEX_STAT_SIZE);
+    memcpy(entry.item.id.id, start + INDEX_STAT_SIZE, OID_SIZE);
+    append(index, entry);
+    return 0;
+}
+
+/* *LINK gets the extension that makes it a split index, if it has that. */
+static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
+{
+    const size_t size = g_bytes_get_size(bytes);
+    const uint8_t *data = g_bytes_get_data(bytes, NULL);
+
+    if (size < HEADER + OID_SIZE || memcmp(data, "DIRC", 4) != 0)
+        return -EBADMSG;
+    struct cursor cursor = {data + 4, data + size - OID_SIZE};
+    g_autoptr(GString) path = g_string_new(NULL);
+    const unsigned version = take_number(&cursor, 4), count = take_number(&cursor, 4);
+
+    if (version < 2 || version > 4 || count > MOST_ENTRIES)
+        return -EBADMSG;
+    for (unsigned i = 0; i < count; i++)
+        TRY(read_entry(&cursor, version, path, index));
+    while (cursor.at < cursor.end && !cursor.is_short) {
+        const uint8_t *name = take(&cursor, 4), *body = take(&cursor, take_number(&cursor, 4));
+
+        if (!name || !body)
+            return -EBADMSG;
+        if (memcmp(name, "link", 4) == 0)
+            *link = (struct cursor){body, cursor.at};
+        else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
+            return -EBADMSG; /* one that must be understood */
+    }
+    return cursor.is_short ? -EBADMSG : 0;
+}
+
+/*
+ * Sets those of the COUNT BITS that an EWAH bitmap has. Each run of it is a word that says how many
+ * words are all one bit, and how many follow as they are.
+ */
+static int read_bitmap(struct cursor *cursor, bool *bits, unsigned count)
+{
+    uint64_t at = 0;
+
+    take_number(cursor, 4);
+    for (int64_t words = (int64_t)take_number(cursor, 4); words > 0 && !cursor->is_short; words--) {
+        const uint64_t marker = take_number(cursor, 8), run = 64 * (marker >> 1 & UINT32_MAX);
+
+        for (uint64_t i = at; i < MIN(at + run, count); i++)
+            bits[i] = marker & 1;
+        at = MIN(at + run, count);
+        for (uint64_t plain = marker >> 33; plain > 0 && !cursor->is_short; plain--, words--) {
+            const uint64_t word = take_number(cursor, 8);
+
+            for (unsigned i = 0; i < 64 && at < count; i++)
+                bits[at++] = word >> i & 1;
+        }
+    }
+    take_number(cursor, 4);
+    return cursor->is_short ? -EBADMSG : 0;
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct index_entry *a = first, *b = second;
+    return strcmp(a->path, b->path) ?: a->stage - b->stage;
+}
+
+/* OWN has first the entries that replace shared ones, without their names, and then new ones. */
+static int join_shared(const struct gitindex *own, struct cursor link,
+                       const struct index_sources *sources, struct gitindex *whole)
+{
+    OWNED(gitindex) shared = gitindex_new();
+    git_oid id = {0};
+    unsigned next = 0;
+
+    memcpy(id.id, take(&link, OID_SIZE) ?: &(uint8_t[OID_SIZE]){0}[0], OID_SIZE);
+    g_autofree char *name = g_strconcat("sharedindex.", oid_text(&id).text, NULL);
+    g_autoptr(GBytes) bytes =
+        oid_is_zero(&id) ? NULL : sources->read_shared(sources->context, name);
+
+    if (!oid_is_zero(&id)) {
+        TRY(bytes ? read_file(bytes, shared, &(struct cursor){0}) : -EBADMSG);
+        whole->shared = g_string_chunk_insert(whole->paths, name);
+    }
+    const unsigned count = shared->entries->len;
+    g_autofree bool *deleted = g_new0(bool, count + 1), *replaced = g_new0(bool, count + 1);
+
+    if (link.at < link.end)
+        TRY(read_bitmap(&link, deleted, count) ?: read_bitmap(&link, replaced, count));
+    for (unsigned i = 0; i < count; i++) {
+        if (replaced[i] && next == own->entries->len)
+            return -EBADMSG;
+        struct index_entry entry = replaced[i] ? *entry_at(own, next++) : *entry_at(shared, i);
+
+        entry.path = entry_at(shared, i)->path;
+        if (!deleted[i])
+            append(whole, entry);
+    }
+    for (; next < own->entries->len; next++)
+        append(whole, *entry_at(own, next));
+    g_array_sort(whole->entries, compare_entries);
+    return 0;
+}
+
+struct expander {
+    struct gitindex *index;
+    const char *above;
+};
+
+static int add_skipped(void *context, const char *path, const struct item *unused,
+                       const struct item *item)
+{
+    const struct expander *expander = context;
+    g_autofree char *whole = g_strconcat(expander->above, path, NULL);
+
+    append(expander->index, (struct index_entry){whole, *item, .flags = SKIP_WORKTREE});
+    return expander->index->entries->len > MOST_ENTRIES ? -EBADMSG : 0;
+}
+
+/* A sparse index has one entry for each directory that is not checked out. */
+static int expand(struct gitindex *index, const struct index_sources *sources)
+{
+    g_autoptr(GArray) old = index->entries;
+
+    index->entries = g_array_sized_new(false, false, sizeof(struct index_entry), old->len);
+    for (unsigned i = 0; i < old->len; i++) {
+        const struct index_entry *entry = &g_array_index(old, struct index_entry, i);
+
+        if (entry->item.mode != MODE_TREE)
+            g_array_append_vals(index->entries, entry, 1);
+        else if (gittree_diff(sources->trees, &(git_oid){0}, &entry->item.id, add_skipped,
+                              &(struct expander){index, entry->path}) < 0)
+            return -EBADMSG;
+    }
+    return 0;
+}
+
+int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
+{
+    OWNED(gitindex) index = gitindex_new();
+    struct cursor link = {0};
+
+    if (bytes)
+        TRY(read_file(bytes, index, &link));
+    if (link.at) {
+        OWNED(gitindex) own = index;
+
+        index = gitindex_new();
+        TRY(join_shared(own, link, sources, index));
+    }
+    TRY(expand(index, sources));
+    for (unsigned i = 0; i < index->entries->len; i++)
+        if (!*entry_at(index, i)->path ||
+            (i > 0 && compare_entries(entry_at(index, i - 1), entry_at(index, i)) >= 0))
+            return -EBADMSG;
+    *ret = g_steal_pointer(&index);
+    return 0;
+}
+
+/* The first entry whose path does not come before PATH. */
+static unsigned search(const struct gitindex *index, const char *path)
+{
+    unsigned low = 0, high = index->entries->len;
+
+    while (low < high) {
+        const unsigned middle = low + (high - low) / 2;
+
+        if (strcmp(entry_at(index, middle)->path, path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Takes the entries for PATH that are at *AT. */
+static struct index_slot take_slot(const struct gitindex *index, unsigned *at, const char *path)
+{
+    const unsigned first = *at;
+
+    while (*at < index->entries->len && strcmp(entry_at(index, *at)->path, path) == 0)
+        ++*at;
+    return (struct index_slot){*at > first ? entry_at(index, first) : NULL, *at - first};
+}
+
+struct index_slot gitindex_find(const struct gitindex *index, const char *path)
+{
+    return take_slot(index, &(unsigned){search(index, path)}, path);
+}
+
+GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
+{
+    GPtrArray *found = g_ptr_array_new();
+    g_autofree char *below = g_strconcat(path, "/", NULL), *above = g_strdup(path);
+
+    for (unsigned at = search(index, below);
+         at < index->entries->len && g_str_has_prefix(entry_at(index, at)->path, below); at++)
+        g_ptr_array_add(found, (void *)entry_at(index, at)->path);
+    for (char *end; (end = strrchr(above, '/'));) {
+        *end = '\0';
+        const struct index_slot slot = gitindex_find(index, above);
+
+        if (slot.count > 0)
+            g_ptr_array_add(found, (void *)slot.entries->path);
+    }
+    return found;
+}
+
+bool index_slot_equal(struct index_slot a, struct index_slot b)
+{
+    for (unsigned i = 0; i < MIN(a.count, b.count); i++)
+        if (!item_equal(&a.entries[i].item, &b.entries[i].item) ||
+            a.entries[i].stage != b.entries[i].stage || a.entries[i].flags != b.entries[i].flags)
+            return false;
+    return a.count == b.count;
+}
+
+bool index_slot_is(struct index_slot slot, const struct item *item)
+{
+    if (slot.count == 0)
+        return !item->mode || item->mode == MODE_TREE;
+    return slot.count == 1 && slot.entries->stage == 0 && item_equal(&slot.entries->item, item);
+}
+
+GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new)
+{
+    GPtrArray *paths = g_ptr_array_new();
+
+    for (unsigned a = 0, b = 0; a < old->entries->len || b < new->entries->len;) {
+        const bool is_old =
+            b == new->entries->len ||
+            (a < old->entries->len && strcmp(entry_at(old, a)->path, entry_at(new, b)->path) < 0);
+        const char *path = is_old ? entry_at(old, a)->path : entry_at(new, b)->path;
+
+        if (!index_slot_equal(take_slot(old, &a, path), take_slot(new, &b, path)))
+            g_ptr_array_add(paths, (void *)path);
+    }
+    return paths;
+}
+
+GTree *gitindex_edits_new(void)
+{
+    return g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
+}
+
+void gitindex_edit(GTree *edits, const char *path, struct index_slot slot)
+{
+    GArray *entries = g_array_new(false, false, sizeof(struct index_entry));
+
+    g_tree_replace(edits, g_strdup(path), g_array_append_vals(entries, slot.entries, slot.count));
+}
+
+struct gitindex *gitindex_apply(const struct gitindex *index, GTree *edits)
+{
+    struct gitindex *edited = gitindex_new();
+    unsigned at = 0;
+
+    for (GTreeNode *each = g_tree_node_first(edits); each; each = g_tree_node_next(each)) {
+        const char *path = g_tree_node_key(each);
+        const GArray *entries = g_tree_node_value(each);
+
+        for (const unsigned end = search(index, path); at < end; at++)
+            append(edited, *entry_at(index, at));
+        take_slot(index, &at, path);
+        for (unsigned i = 0; i < entries->len; i++) {
+            struct index_entry entry = g_array_index(entries, struct index_entry, i);
+
+            entry.path = path;
+            append(edited, entry);
+        }
+    }
+    for (; at < index->entries->len; at++)
+        append(edited, *entry_at(index, at));
+    return edited;
+}
+
+static void put_number(GByteArray *out, uint32_t value, size_t size)
+{
+    const uint32_t stored = GUINT32_TO_BE(value);
+    g_byte_array_append(out, (const uint8_t *)&stored + sizeof stored - size, size);
+}
+
+/* Returns the version that the entry needs. */
+static unsigned put_entry(GByteArray *out, const struct index_entry *entry)
+{
+    static const uint8_t padding[8];
+    const unsigned start = out->len, more = entry->flags & ~ASSUME_UNCHANGED;
+    const size_t length = strlen(entry->path);
+
+    g_byte_array_append(out, entry->stat, MODE_OFFSET);
+    put_number(out, entry->item.mode, 4);
+    g_byte_array_append(out, entry->stat + MODE_OFFSET + 4, INDEX_STAT_SIZE - MODE_OFFSET - 4);
+    g_byte_array_append(out, entry->item.id.id, OID_SIZE);
+    put_number(out,
+               (entry->flags & ASSUME_UNCHANGED) | (more ? EXTENDED : 0) |
+                   entry->stage << STAGE_SHIFT | MIN(length, NAME_LENGTH),
+               2);
+    if (more)
+        put_number(out, more, 2);
+    g_byte_array_append(out, (const uint8_t *)entry->path, length);
+    g_byte_array_append(out, padding, 8 - (out->len - start) % 8);
+    return more ? 3 : 2;
+}
+
+GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    GByteArray *out = g_byte_array_set_size(g_byte_array_new(), HEADER);
+    unsigned version = 2, count = 0;
+    uint8_t digest[OID_SIZE];
+
+    for (unsigned i = 0; i < (paths ? paths->len : index->entries->len); i++) {
+        const struct index_slot slot = paths ? gitindex_find(index, paths->pdata[i])
+                                             : (struct index_slot){entry_at(index, i), 1};
+
+        for (unsigned n = 0; n < slot.count; n++, count++) {
+            const unsigned needed = put_entry(out, &slot.entries[n]);
+            version = MAX(version, needed);
+        }
+    }
+    g_byte_array_append(header, (const uint8_t *)"DIRC", 4);
+    put_number(header, version, 4);
+    put_number(header, count, 4);
+    memcpy(out->data, header->data, HEADER);
+    g_checksum_update(sum, out->data, out->len);
+    g_checksum_get_digest(sum, digest, &(gsize){sizeof digest});
+    return g_byte_array_free_to_bytes(g_byte_array_append(out, digest, sizeof digest));
+}

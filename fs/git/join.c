@@ -1,0 +1,228 @@
+/* Commits that bring two lines of work together, or take one back. Each is the same at every try.
+ */
+#include <string.h>
+
+#include "git/repository.h"
+#include "sys/libgit2.h"
+
+struct joiner {
+    struct repository *repo;
+    const struct join *join;
+    const struct commit *commit; /* the one that is being replayed, or NULL */
+    bool is_revert, reports, has_clash;
+};
+
+/* The newest commit from OLD to NEW that changed PATH, described. */
+static char *blame(struct repository *repo, struct commit *old, struct commit *new,
+                   const char *path)
+{
+    g_autoptr(GPtrArray) range = graph_between(repo->graph, old, new);
+
+    EACH (const struct commit, commit, range) {
+        const struct item after = repository_item(repo, commit, path),
+                          before =
+                              repository_item(repo, graph_parent(repo->graph, commit, 0), path);
+
+        if (!item_equal(&before, &after))
+            return graph_describe(repo->graph, commit);
+    }
+    return graph_describe(repo->graph, new);
+}
+
+static void report(const struct joiner *joiner, const char *relative)
+{
+    enum {
+        MOST_BLAMED = 100
+    };
+    struct repository *repo = joiner->repo;
+    const struct join *join = joiner->join;
+    struct git_outcome *outcome = &repo->work->outcome;
+    g_autofree char *path = dispute_path(repo, join->checkout, relative);
+
+    if (g_tree_nnodes(outcome->conflicts) > MOST_BLAMED) {
+        dispute_report(outcome, path, false, "changed by commits on both sides");
+        return;
+    }
+    g_autofree char *theirs = blame(repo, join->base, join->theirs, relative);
+    g_autofree char *ours = joiner->is_revert ? NULL
+                            : joiner->commit  ? graph_describe(repo->graph, joiner->commit)
+                                              : blame(repo, join->base, join->ours, relative);
+    g_autofree char *reason =
+        ours ? g_strdup_printf("changed on %s by the transaction's commit %s, and outside by %s",
+                               ref_shorten(join->name), ours, theirs)
+             : g_strdup_printf("changed since on %s, by %s", ref_shorten(join->name), theirs);
+
+    dispute_report(outcome, path, false, reason);
+}
+
+static struct item settle(void *context, const char *path, const struct item sides[SIDES])
+{
+    struct joiner *joiner = context;
+    struct item item = sides[SIDE_OURS];
+
+    if (!joiner->is_revert &&
+        dispute_file(joiner->repo, joiner->join->checkout, path, sides, &item))
+        return item;
+    joiner->has_clash = true;
+    if (joiner->reports)
+        report(joiner, path);
+    return item;
+}
+
+static int merge(struct joiner *joiner, const struct commit *base, const struct commit *ours,
+                 const struct commit *theirs, git_oid *ret)
+{
+    static const git_oid empty;
+
+    return gittree_merge(
+        joiner->repo->trees,
+        (git_oid[]){base ? base->tree : empty, ours ? ours->tree : empty, theirs->tree}, settle,
+        joiner, ret);
+}
+
+/* As in a rebase, a commit whose change is there already is left out. */
+static int replay(struct joiner *joiner, GPtrArray *chain, struct commit **ret)
+{
+    struct graph *graph = joiner->repo->graph;
+    struct commit *tip = joiner->join->theirs;
+
+    for (unsigned i = chain->len; i-- > 0;) {
+        const struct commit *commit = joiner->commit = chain->pdata[i],
+                            *parent = graph_parent(graph, commit, 0);
+        git_oid tree;
+
+        TRY(merge(joiner, parent, commit, tip, &tree));
+        if (!oid_equal(&tree, &tip->tree) || (parent && oid_equal(&parent->tree, &commit->tree)))
+            tip = graph_rewrite(graph, commit, &tree, tip);
+    }
+    *ret = tip;
+    return 0;
+}
+
+static int make_merge(struct joiner *joiner, struct commit *base, struct commit **ret)
+{
+    struct repository *repo = joiner->repo;
+    const struct join *join = joiner->join;
+    g_autofree char *who = repository_sign(repo, join->ours, join->theirs->time);
+    g_autofree char *rest =
+        g_strdup_printf("author %s\ncommitter %s\n\nMerge transaction '%s' into %s\n", who, who,
+                        repo->work->request.transaction, ref_shorten(join->name));
+    git_oid tree;
+
+    TRY(merge(joiner, base, join->ours, join->theirs, &tree));
+    *ret =
+        graph_write(repo->graph, &tree, (struct commit *[]){join->theirs, join->ours, NULL}, rest);
+    return 0;
+}
+
+/* The commits that someone else may know by their ids: through a tag, a remote, or the workspace.
+ */
+static GPtrArray *find_published(struct repository *repo)
+{
+    GPtrArray *published = g_ptr_array_copy(repository_tips(repo), NULL, NULL);
+
+    EACH_IN_TREE (const char, name, repo->changed)
+        if (g_str_has_prefix(name, "refs/tags/") || g_str_has_prefix(name, "refs/remotes/"))
+            graph_add(repo->graph, published, repository_ref(repo, SIDE_OURS, name));
+    return published;
+}
+
+/* Why the commits of CHAIN must keep their ids, or NULL. */
+static const char *find_fixed(struct repository *repo, const struct join *join, GPtrArray *chain)
+{
+    g_autoptr(GPtrArray) published = find_published(repo), tip = g_ptr_array_new();
+
+    EACH (const struct commit, commit, chain)
+        if (commit->is_signed || commit->count > 1)
+            return commit->is_signed ? "one is signed" : "one is a merge";
+    g_ptr_array_add(tip, join->ours);
+    if (join->base)
+        g_ptr_array_add(published, join->base);
+
+    g_autoptr(GPtrArray) own = graph_range(repo->graph, tip, published);
+    if (own->len < chain->len)
+        return "one is pushed, tagged or on another branch";
+    return strstr(repo->dir->path, "/modules/") ? "a superproject may name them" : NULL;
+}
+
+int join_commits(struct repository *repo, struct join *join, struct commit **ret)
+{
+    struct joiner joiner = {repo, join, .reports = true};
+    struct graph *graph = repo->graph;
+    struct commit *shared = graph_merge_base(graph, join->ours, join->theirs);
+    const bool is_appended = graph_reaches(graph, join->ours, join->base);
+
+    /* Both may have pulled the same commits. If either went back, only the base shows that. */
+    if (is_appended && shared && graph_reaches(graph, shared, join->base))
+        join->base = shared;
+    if (join->base == join->ours || join->base == join->theirs) {
+        *ret = join->base == join->ours ? join->theirs : join->ours;
+        return 0;
+    }
+    g_autoptr(GPtrArray) chain = graph_between(graph, join->base, join->ours);
+    const char *fixed = is_appended ? find_fixed(repo, join, chain) : "they rewrite history";
+    g_autofree char *how =
+        fixed ? g_strconcat(", joined to the workspace's by a merge commit since ", fixed, NULL)
+              : g_strdup(", replayed on top of the workspace's");
+
+    TRY(fixed ? make_merge(&joiner, join->base, ret) : replay(&joiner, chain, ret));
+    join->how = joiner.has_clash ? NULL : repository_intern(repo, how);
+    return 0;
+}
+
+/* Whoever undoes is the author. */
+char *join_sign_as_user(struct repository *repo, const struct commit *tip)
+{
+    g_autoptr(GDateTime) now =
+        g_date_time_new_from_unix_local(MAX(repo->time, tip ? tip->time : 0));
+    g_autofree char *when = now ? g_date_time_format(now, "%s %z") : NULL;
+    git_repository *opened = NULL;
+    git_signature *user = NULL;
+    char *text = NULL;
+
+    if (when &&
+        libgit2.repository_open_ext(&opened, repo->dir->path, GIT_REPOSITORY_OPEN_NO_SEARCH,
+                                    NULL) == 0 &&
+        libgit2.signature_default(&user, opened) == 0)
+        text =
+            g_strdelimit(g_strdup_printf("%s <%s> %s", user->name, user->email, when), "\n", ' ');
+    libgit2.signature_free(user);
+    libgit2.repository_free(opened);
+    return text ?: repository_sign(repo, tip, 0);
+}
+
+static char *word_revert(struct repository *repo, const struct join *join)
+{
+    enum {
+        MOST_LISTED = 50
+    };
+    g_autoptr(GPtrArray) range = graph_between(repo->graph, join->ours, join->base);
+    g_autofree char *message = graph_message(repo->graph, join->base);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
+    if (range->len > 1)
+        g_string_append_printf(text, " and %u more", range->len - 1);
+    g_string_append(text, "\n\n");
+    for (unsigned i = 0; i < MIN(range->len, MOST_LISTED); i++)
+        g_string_append_printf(text, "This reverts commit %s.\n",
+                               ((const struct commit *)range->pdata[i])->hex.text);
+    return g_string_free(text, false);
+}
+
+int join_revert(struct repository *repo, const struct join *join, bool reports, struct commit **ret)
+{
+    struct joiner joiner = {repo, join, .is_revert = true, .reports = reports};
+    git_oid tree;
+
+    TRY(merge(&joiner, join->base, join->ours, join->theirs, &tree));
+    *ret = joiner.has_clash ? NULL : join->theirs;
+    if (joiner.has_clash || oid_equal(&tree, &join->theirs->tree))
+        return 0;
+    g_autofree char *who = join_sign_as_user(repo, join->theirs),
+                    *message = word_revert(repo, join);
+    g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s", who, who, message);
+
+    *ret = graph_write(repo->graph, &tree, (struct commit *[]){join->theirs, NULL}, rest);
+    return 0;
+}

@@ -1,0 +1,246 @@
+/* A transaction's refs, merged with the workspace's one by one. */
+#include <string.h>
+
+#include "git/repository.h"
+
+static void consider(struct repository *repo, const char *name)
+{
+    const bool is_head = strcmp(name + git_checkout_length(name), "HEAD") == 0;
+    const char *ours = repository_ref(repo, SIDE_OURS, name);
+
+    if (git_checkout_length(name) && !is_head) {
+        g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
+        if (!g_tree_lookup(repo->now, head))
+            return;
+    }
+    if ((is_head ? g_tree_lookup(repo->now, name) && ours : ref_is_name(name)) &&
+        ours != repository_ref(repo, SIDE_BASE, name))
+        g_tree_insert(repo->changed, (void *)repository_intern(repo, name),
+                      (void *)repository_intern(repo, name));
+}
+
+static void consider_packed(struct repository *repo)
+{
+    GHashTable *sides[] = {repository_packed(repo, SIDE_BASE), repository_packed(repo, SIDE_OURS)};
+
+    for (int side = 0; side < 2; side++) {
+        GHashTableIter each;
+        const char *name, *value;
+
+        if (!sides[side])
+            continue;
+        g_hash_table_iter_init(&each, sides[side]);
+        while (g_hash_table_iter_next(&each, (void **)&name, (void **)&value))
+            if (!sides[!side] || g_strcmp0(value, g_hash_table_lookup(sides[!side], name)) != 0)
+                consider(repo, name);
+    }
+}
+
+/* A branch and a HEAD must lead to a commit. */
+static bool is_sound(struct repository *repo, const char *name, const char *value)
+{
+    const bool needs_commit = g_str_has_prefix(name, "refs/heads/") || !ref_is_name(name);
+    const struct commit *commit = graph_find(repo->graph, value);
+
+    return repository_has(repo, value) && (!value || ref_target(value) || !needs_commit ||
+                                           (commit && strcmp(commit->hex.text, value) == 0));
+}
+
+int landing_find_changes(struct repository *repo)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+
+    EACH_IN_TREE (const struct gitfile, file, repo->dir->changed)
+        if (strcmp(file->name, "packed-refs") == 0)
+            consider_packed(repo);
+        else if (git_part_of(file->name) == GIT_PART_REFS)
+            consider(repo, file->name);
+
+    g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
+    EACH (const char, name, names)
+        g_ptr_array_add(values, (void *)(repository_ref(repo, SIDE_OURS, name) ?: ""));
+    TRY(reflogs_gather(repo, values));
+    repository_secure(repo, values);
+    reflogs_sift(repo);
+    EACH (const char, name, names) {
+        if (is_sound(repo, name, repository_ref(repo, SIDE_OURS, name)))
+            continue;
+        dispute_repository(repo, true,
+                           "the transaction's %s is damaged, or needs commits that git has pruned",
+                           ref_shorten(name));
+        landing_give_up(repo, name);
+    }
+    return 0;
+}
+
+void landing_give_up(struct repository *repo, const char *name)
+{
+    g_tree_remove(repo->changed, name);
+    g_hash_table_remove(repo->logs, name);
+}
+
+static bool is_branch(const char *name)
+{
+    return g_str_has_prefix(name, "refs/heads/") || g_str_has_prefix(name, "refs/notes/") ||
+           !ref_is_name(name);
+}
+
+static bool is_remote(const char *name)
+{
+    return g_str_has_prefix(name, "refs/remotes/") || g_str_has_prefix(name, "refs/prefetch/");
+}
+
+static void tell_branch(struct repository *repo, const char *name, struct commit *base,
+                        struct commit *ours, const char *how)
+{
+    g_autoptr(GPtrArray) tip = g_ptr_array_new();
+    const char *shown = ref_shorten(name);
+
+    if (!ours) {
+        repository_say(repo, "branch %s is deleted", shown);
+        return;
+    }
+    g_ptr_array_add(tip, ours);
+    g_autoptr(GPtrArray) added = base ? graph_between(repo->graph, base, ours)
+                                      : graph_range(repo->graph, tip, repository_tips(repo));
+    g_autoptr(GPtrArray) removed = graph_between(repo->graph, ours, base);
+    const struct counted commits = repository_count(added->len, "commit");
+
+    if (removed->len > 0 && added->len > 0)
+        repository_say(repo, "%s on %s, in place of %u%s", commits.text, shown, removed->len, how);
+    else if (removed->len > 0)
+        repository_say(repo, "%s goes back by %s%s", shown,
+                       repository_count(removed->len, "commit").text, how);
+    else if (added->len > 0)
+        repository_say(repo, "%s on %s%s%s", commits.text, shown, base ? "" : " (new)", how);
+    else if (!base)
+        repository_say(repo, "new branch %s", shown);
+}
+
+static void tell(struct repository *repo, const char *name, const char *base, const char *ours,
+                 const char *how)
+{
+    if (repository_has_said_enough(repo) || ref_target(ours) || is_remote(name))
+        return;
+    if (is_branch(name))
+        tell_branch(repo, name, graph_find(repo->graph, base), graph_find(repo->graph, ours),
+                    how ?: "");
+    else
+        repository_say(repo, "%s %s is %s", g_str_has_prefix(name, "refs/tags/") ? "tag" : "ref",
+                       ref_shorten(name),
+                       !ours  ? "deleted"
+                       : base ? "moved"
+                              : "new");
+}
+
+/* On a live base the job may have read a branch just before it moved, and its reflog says so. */
+static struct commit *find_start(struct repository *repo, const char *name, struct commit *base)
+{
+    const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
+    struct reflog_entry first;
+
+    if (!log || log->lines->len == 0 || !reflog_parse(log->lines->pdata[0], &first))
+        return base;
+    struct commit *start = graph_find(repo->graph, first.old.text);
+    return start && base && graph_reaches(repo->graph, base, start) ? start : base;
+}
+
+int landing_join(struct repository *repo, struct join *join)
+{
+    const char *base = repository_hex(repo, join->base), *ours = repository_hex(repo, join->ours);
+    g_autofree char *mine = graph_describe(repo->graph, join->ours),
+                    *other = graph_describe(repo->graph, join->theirs);
+    const char *shown = ref_shorten(join->name);
+    struct commit *joined = NULL;
+
+    if (!graph_reaches(repo->graph, join->ours, join->base) &&
+        dispute_repository(repo, false,
+                           "the transaction rewrote %s, which ends at %s there, and it has moved "
+                           "outside to %s",
+                           shown, mine, other) != SIDE_OURS)
+        return false;
+    const int r = join_commits(repo, join, &joined);
+
+    if (r == -ENODATA) {
+        dispute_repository(repo, true, "%s moved on both sides, and git lacks the trees to join it",
+                           shown);
+        return false;
+    }
+    TRY(r);
+    repository_move(repo, join->name, repository_hex(repo, joined));
+    g_hash_table_replace(repo->work->joined, g_memdup2(&join->ours->id, sizeof(git_oid)),
+                         g_memdup2(&joined->id, sizeof(git_oid)));
+    tell(repo, join->name, base, ours, join->how);
+    return true;
+}
+
+static const char *describe_change(const char *base, const char *value)
+{
+    return !value ? "deleted" : base ? "moved" : "made";
+}
+
+/* Returns whether ours has landed. */
+static int merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
+{
+    const char *base = repository_ref(repo, SIDE_BASE, name),
+               *ours = repository_ref(repo, SIDE_OURS, name), *theirs = repository_next(repo, name);
+    struct join join = {checkout, name, graph_find(repo->graph, base),
+                        graph_find(repo->graph, ours), graph_find(repo->graph, theirs)};
+
+    if (ours == theirs)
+        return true;
+    if (is_branch(name) && join.ours && join.theirs) {
+        join.base = find_start(repo, name, join.base);
+        if (join.base != join.theirs)
+            return landing_join(repo, &join);
+    } else if (is_remote(name) && base != theirs) {
+        if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
+            return false; /* the next fetch puts it right */
+    } else if (base != theirs &&
+               dispute_repository(repo, false, "%s was %s in the transaction, and %s outside",
+                                  ref_shorten(name), describe_change(base, ours),
+                                  describe_change(base, theirs)) != SIDE_OURS) {
+        return false;
+    }
+    repository_move(repo, name, ours);
+    tell(repo, name, theirs, ours, NULL);
+    return true;
+}
+
+int landing_merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
+{
+    if (!g_tree_lookup(repo->changed, name) || !g_hash_table_add(repo->done, (void *)name))
+        return true;
+    if (TRY(merge_ref(repo, checkout, name)))
+        return true;
+    landing_give_up(repo, name);
+    return false;
+}
+
+int landing_merge_rest(struct repository *repo)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
+    unsigned remotes = 0;
+
+    TRY(reflogs_merge_stash(repo));
+    EACH (const char, name, names)
+        if (ref_is_name(name) && TRY(landing_merge_ref(repo, NULL, name)))
+            remotes += is_remote(name) && g_tree_lookup(repo->moves, name);
+    if (remotes > 0)
+        repository_say(repo, "%s updated", repository_count(remotes, "remote-tracking ref").text);
+    return incoming_config(repo);
+}
+
+int landing_run(struct repository *repo)
+{
+    TRY(incoming_objects(repo));
+    TRY(landing_find_changes(repo));
+    EACH (struct checkout, checkout, repo->checkouts)
+        if (!checkout->is_removed)
+            TRY(checkout_land(repo, checkout));
+    TRY(landing_merge_rest(repo));
+    EACH (struct checkout, checkout, repo->checkouts)
+        if (!checkout->is_removed && !checkout->is_held)
+            TRY(staging_merge(repo, checkout));
+    return incoming_files(repo->dir, true);
+}

@@ -1,0 +1,182 @@
+#include "git/objects.h"
+
+#include "sys/libgit2.h"
+#include "ux/error.h"
+
+enum {
+    MOST_ABSORBED = 1000
+};
+
+struct objects {
+    const struct image *image;
+    git_odb *disk, *packs, *snapshot;
+    GHashTable *loose; /* id -> its node in the image */
+    GHashTable *made;
+};
+
+int objects_open(const struct image *image, const char *directory, const char *snapshot,
+                 struct objects **ret)
+{
+    TRY(libgit2_load());
+    OWNED(objects) objects = g_new(struct objects, 1);
+
+    *objects = (struct objects){
+        image,
+        .loose = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
+        .made = g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
+    };
+    if (libgit2.odb_open(&objects->disk, directory) < 0 || libgit2.odb_new(&objects->packs) < 0)
+        return ux_remedy(ux_refuse(-EIO, "cannot read git's objects in %s: %s", directory,
+                                   libgit2.error_last()->message),
+                         "`git fsck` there says what is wrong");
+    if (snapshot && libgit2.odb_open(&objects->snapshot, snapshot) < 0)
+        objects->snapshot = NULL;
+    *ret = g_steal_pointer(&objects);
+    return 0;
+}
+
+void objects_free(struct objects *objects)
+{
+    libgit2.odb_free(objects->disk);
+    libgit2.odb_free(objects->packs);
+    libgit2.odb_free(objects->snapshot);
+    g_hash_table_unref(objects->loose);
+    g_hash_table_unref(objects->made);
+    g_free(objects);
+}
+
+void objects_add_loose(struct objects *objects, const git_oid *id, const struct image_node *node)
+{
+    g_hash_table_replace(objects->loose, g_memdup2(id, sizeof *id), (void *)node);
+}
+
+static bool add_pack(git_odb *odb, const char *index)
+{
+    git_odb_backend *backend;
+
+    return libgit2.odb_backend_one_pack(&backend, index) == 0 &&
+           libgit2.odb_add_backend(odb, backend, 1) == 0;
+}
+
+bool objects_add_pack(struct objects *objects, const char *index)
+{
+    return add_pack(objects->packs, index);
+}
+
+/* libgit2 checks that what it reads has the id that was asked for. */
+static GBytes *read_from(git_odb *odb, const git_oid *id, git_object_t *type)
+{
+    git_odb_object *object;
+
+    if (!odb || libgit2.odb_read(&object, odb, id) < 0)
+        return NULL;
+    GBytes *bytes = g_bytes_new(libgit2.odb_object_data(object), libgit2.odb_object_size(object));
+
+    *type = libgit2.odb_object_type(object);
+    libgit2.odb_object_free(object);
+    return bytes;
+}
+
+static GBytes *read_loose(struct objects *objects, const git_oid *id, git_object_t *type)
+{
+    const struct image_node *node = g_hash_table_lookup(objects->loose, id);
+    GBytes *made = g_hash_table_lookup(objects->made, id), *bytes = NULL;
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (made)
+        content = (struct content){g_bytes_ref(made), -1, g_bytes_get_size(made)};
+    else if (!node || content_open(objects->image, node, objects->image->base, node->staged.origin,
+                                   &content) < 0)
+        return NULL;
+    return loose_decode(&content, id, type, &bytes) ? bytes : NULL;
+}
+
+GBytes *objects_read(struct objects *objects, const git_oid *id, git_object_t *type)
+{
+    git_object_t found = GIT_OBJECT_ANY;
+    g_autoptr(GBytes) bytes = read_loose(objects, id, &found)
+                                  ?: read_from(objects->packs, id, &found)
+                                  ?: read_from(objects->disk, id, &found)
+                                  ?: read_from(objects->snapshot, id, &found);
+
+    if (*type != GIT_OBJECT_ANY && *type != found)
+        return NULL;
+    *type = found;
+    return g_steal_pointer(&bytes);
+}
+
+GBytes *objects_read_as(struct objects *objects, const git_oid *id, git_object_t type)
+{
+    return objects_read(objects, id, &type);
+}
+
+/* It misses a pack that git has made since the last refresh. */
+static bool is_at_hand(const struct objects *objects, const git_oid *id)
+{
+    return g_hash_table_contains(objects->loose, id) || g_hash_table_contains(objects->made, id) ||
+           libgit2.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH) ||
+           libgit2.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
+}
+
+git_oid objects_write(struct objects *objects, git_object_t type, GBytes *bytes)
+{
+    const git_oid id = loose_identify(type, bytes);
+
+    if (!is_at_hand(objects, &id))
+        g_hash_table_insert(objects->made, g_memdup2(&id, sizeof id), loose_encode(type, bytes));
+    return id;
+}
+
+static bool copy_from(struct objects *objects, git_odb *odb, const git_oid *id)
+{
+    git_object_t type;
+    g_autoptr(GBytes) bytes = read_from(odb, id, &type);
+
+    if (!bytes || g_bytes_get_size(bytes) > LOOSE_LARGEST)
+        return false;
+    objects_write(objects, type, bytes);
+    return true;
+}
+
+bool objects_secure(struct objects *objects, const git_oid *id)
+{
+    return is_at_hand(objects, id) || libgit2.odb_exists_ext(objects->disk, id, 0) ||
+           copy_from(objects, objects->snapshot, id);
+}
+
+struct census {
+    const struct objects *objects;
+    GArray *lacking;
+    unsigned count;
+};
+
+static int count_object(const git_oid *id, void *context)
+{
+    struct census *census = context;
+
+    census->count++;
+    if (!is_at_hand(census->objects, id))
+        g_array_append_val(census->lacking, *id);
+    return census->lacking->len > MOST_ABSORBED;
+}
+
+/* Each `git gc` in a transaction would otherwise add a second copy of the whole repository. */
+bool objects_absorb_pack(struct objects *objects, const char *index)
+{
+    g_autoptr(GArray) lacking = g_array_new(false, false, sizeof(git_oid));
+    struct census census = {objects, lacking};
+    git_odb *pack = NULL;
+    bool is_done = libgit2.odb_new(&pack) == 0 && add_pack(pack, index) &&
+                   libgit2.odb_foreach(pack, count_object, &census) == 0 &&
+                   lacking->len <= census.count / 2;
+
+    for (unsigned i = 0; is_done && i < lacking->len; i++)
+        is_done = copy_from(objects, pack, &g_array_index(lacking, git_oid, i));
+    libgit2.odb_free(pack);
+    return is_done;
+}
+
+GHashTable *objects_made(const struct objects *objects)
+{
+    return objects->made;
+}

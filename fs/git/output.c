@@ -1,0 +1,198 @@
+/* From what was decided about a repository to rows of the image. */
+#include <string.h>
+
+#include "git/repository.h"
+
+static GPtrArray *moved_names(const struct repository *repo)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (GTreeNode *each = g_tree_node_first(repo->moves); each; each = g_tree_node_next(each))
+        g_ptr_array_add(names, g_tree_node_key(each));
+    return names;
+}
+
+static const char *find_below(struct repository *repo, GTree *refs, const char *prefix)
+{
+    for (GTreeNode *each = g_tree_lower_bound(refs, prefix);
+         each && g_str_has_prefix(g_tree_node_key(each), prefix); each = g_tree_node_next(each))
+        if (repository_next(repo, g_tree_node_key(each)))
+            return g_tree_node_key(each);
+    return NULL;
+}
+
+/* Refs are files, so `fix` and `fix/login` cannot both exist. */
+static const char *find_in_the_way(struct repository *repo, const char *name)
+{
+    g_autofree char *below = g_strconcat(name, "/", NULL), *above = g_strdup(name);
+
+    for (char *end; (end = strrchr(above, '/'));) {
+        *end = '\0';
+        if (repository_next(repo, above))
+            return repository_intern(repo, above);
+    }
+    return find_below(repo, repo->now, below) ?: find_below(repo, repo->moves, below);
+}
+
+static void check_names(struct repository *repo)
+{
+    g_autoptr(GPtrArray) names = moved_names(repo);
+
+    EACH (const char, name, names) {
+        const char *other = g_tree_lookup(repo->now, name) ? NULL : find_in_the_way(repo, name);
+
+        if (!other)
+            continue;
+        if (repo->site->treatment == TAKE_BACK)
+            repository_say(repo, "%s cannot come back beside %s", ref_shorten(name),
+                           ref_shorten(other));
+        else
+            dispute_repository(repo, true, "git cannot have both %s and %s", ref_shorten(name),
+                               ref_shorten(other));
+        repository_move(repo, name, NULL);
+        landing_give_up(repo, name);
+    }
+}
+
+static bool is_removed(const struct repository *repo, const char *name)
+{
+    EACH (const struct checkout, checkout, repo->checkouts)
+        if (checkout->is_removed && g_str_has_prefix(name, checkout->prefix))
+            return true;
+    return false;
+}
+
+/* The commits that the workspace's refs reach now, and that none will. */
+static GPtrArray *find_lost(struct repository *repo)
+{
+    g_autoptr(GPtrArray) old = g_ptr_array_new(), new = g_ptr_array_new();
+
+    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
+        const char *name = g_tree_node_key(each);
+
+        if (is_removed(repo, name) || g_tree_lookup(repo->moves, name))
+            graph_add(repo->graph, old, g_tree_node_value(each));
+    }
+    if (repo->next_stash)
+        repository_add_stash(repo, old, repo->stash);
+    if (old->len == 0)
+        return g_steal_pointer(&old);
+    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
+        const char *name = g_tree_node_key(each);
+
+        if (!is_removed(repo, name) && !g_tree_lookup(repo->moves, name))
+            graph_add(repo->graph, new, g_tree_node_value(each));
+    }
+    EACH_IN_TREE (const char, value, repo->moves)
+        graph_add(repo->graph, new, value);
+    repository_add_stash(repo, new, repo->next_stash ?: repo->stash);
+    return graph_range(repo->graph, old, new);
+}
+
+/* G2. */
+static void keep_lost(struct repository *repo)
+{
+    g_autoptr(GPtrArray) lost = find_lost(repo);
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+
+    EACH (const struct commit, commit, lost)
+        for (unsigned i = 0; i < commit->count && !g_hash_table_contains(repo->disowned, commit);
+             i++)
+            g_hash_table_add(covered, graph_parent(repo->graph, commit, i));
+    EACH (const struct commit, commit, lost) {
+        if (g_hash_table_contains(covered, commit) || g_hash_table_contains(repo->disowned, commit))
+            continue;
+        g_autofree char *name = g_strconcat(KEPT_REFS, commit->hex.text, NULL);
+        g_autofree char *described = graph_describe(repo->graph, commit);
+        const char *other = find_in_the_way(repo, name);
+
+        for (; other && g_tree_lookup(repo->moves, other); other = find_in_the_way(repo, name))
+            g_tree_remove(repo->moves, other); /* a job's ref does not get to block this one */
+        if (other) {
+            g_free(name);
+            name = g_strconcat(GIT_KEPT_REFS "-", commit->hex.text, NULL);
+        }
+        repository_move(repo, name, repository_hex(repo, commit));
+        if (g_tree_lookup(repo->moves, name))
+            repository_say(repo, "%s is on no branch now, and is kept under " KEPT_REFS, described);
+    }
+}
+
+static int write_refs(struct repository *repo)
+{
+    g_autoptr(GPtrArray) names = moved_names(repo);
+    g_autoptr(GHashTable) deleted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GBytes) packed = NULL;
+
+    EACH (char, name, names) {
+        if (repository_next(repo, name))
+            continue;
+        g_hash_table_add(deleted, name);
+        TRY(gitdir_remove(repo->dir, name));
+    }
+    if (g_hash_table_size(deleted) > 0)
+        TRY(gitdir_read(repo->dir, SIDE_THEIRS, "packed-refs", &packed));
+    g_autoptr(GBytes) left = packed_remove(packed, deleted);
+
+    if (packed && !g_bytes_equal(packed, left))
+        TRY(gitdir_write(repo->dir, "packed-refs", left, 0));
+    EACH (const char, name, names) {
+        char *line = g_strconcat(repository_next(repo, name) ?: "", "\n", NULL);
+        g_autoptr(GBytes) file = g_bytes_new_take(line, strlen(line));
+
+        /* It had no file when the refs were read, and must have none when this one takes its place.
+         */
+        gitdir_note_absent(repo->dir, name);
+        if (repository_next(repo, name))
+            TRY(gitdir_write(repo->dir, name, file, 0));
+    }
+    return 0;
+}
+
+static int write_index(struct repository *repo, const struct checkout *checkout)
+{
+    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+    g_autoptr(GBytes) file = checkout->next_bytes ? g_bytes_ref(checkout->next_bytes)
+                             : checkout->next     ? gitindex_encode(checkout->next, NULL)
+                                                  : NULL;
+
+    return file ? gitdir_write(repo->dir, name, file, checkout->mtime) : 0;
+}
+
+static int write_objects(struct repository *repo)
+{
+    GHashTableIter each;
+    const git_oid *id;
+    GBytes *file;
+
+    g_hash_table_iter_init(&each, objects_made(repo->objects));
+    while (g_hash_table_iter_next(&each, (void **)&id, (void **)&file)) {
+        const struct oid_text hex = oid_text(id);
+        g_autofree char *name = g_strdup_printf("objects/%.2s/%s", hex.text, hex.text + 2);
+        struct attr now;
+
+        TRY(gitdir_look(repo->dir, name, &now));
+        if (!now.mode)
+            TRY(gitdir_write(repo->dir, name, file, 0));
+    }
+    return 0;
+}
+
+int output_run(struct repository *repo)
+{
+    g_autoptr(GBytes) config = NULL;
+
+    check_names(repo);
+    keep_lost(repo);
+    TRY(write_refs(repo));
+    TRY(reflogs_write(repo));
+    EACH (const struct checkout, checkout, repo->checkouts)
+        TRY(write_index(repo, checkout));
+    TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &config));
+    if (repo->next_config && config && g_bytes_equal(config, repo->next_config))
+        g_clear_pointer(&repo->next_config, g_bytes_unref);
+    if (repo->next_config)
+        TRY(gitdir_write(repo->dir, "config", repo->next_config, 0));
+    g_ptr_array_add(repo->work->outcome.records, record_of_repository(repo, config));
+    return write_objects(repo);
+}

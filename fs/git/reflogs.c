@@ -1,0 +1,256 @@
+/* Reflogs get both sides' entries and lose none. The stash is a reflog from which entries do go. */
+#include <string.h>
+
+#include "git/repository.h"
+
+static char *ref_of_log(const char *path)
+{
+    const unsigned own = git_checkout_length(path);
+    return g_strdup_printf("%.*s%s", (int)own, path, ux_path_below(path + own, "logs") ?: "");
+}
+
+/* A base that is not known counts as empty. */
+static int read_lines(struct repository *repo, enum git_side side, const char *path,
+                      GPtrArray **ret)
+{
+    g_autoptr(GBytes) file = NULL;
+    const int r = gitdir_read(repo->dir, side, path, &file);
+
+    TRY(r == -ENODATA ? 0 : r);
+    *ret = ref_lines(file);
+    return 0;
+}
+
+/* How often each line occurs. */
+static GHashTable *count_lines(GPtrArray *lines)
+{
+    GHashTable *counts = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH (char, line, lines)
+        g_hash_table_insert(
+            counts, line,
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, line)) + 1));
+    return counts;
+}
+
+static bool take_line(GHashTable *counts, char *line)
+{
+    const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, line));
+
+    if (count > 0)
+        g_hash_table_insert(counts, line, GSIZE_TO_POINTER(count - 1));
+    return count > 0;
+}
+
+static int gather(struct repository *repo, const char *path, const char *name, GPtrArray *values)
+{
+    g_autoptr(GPtrArray) base = NULL, ours = NULL, theirs = NULL;
+
+    TRY(read_lines(repo, SIDE_BASE, path, &base));
+    TRY(read_lines(repo, SIDE_OURS, path, &ours));
+    TRY(read_lines(repo, SIDE_THEIRS, path, &theirs));
+
+    g_autoptr(GHashTable) old = count_lines(base), other = count_lines(theirs),
+                          own = count_lines(ours);
+    struct log_addition log = {g_ptr_array_new_with_free_func(g_free)};
+    struct reflog_entry entry;
+
+    EACH (char, line, ours) {
+        const bool is_old = take_line(old, line), is_theirs = take_line(other, line);
+
+        if (is_old || is_theirs || !reflog_parse(line, &entry))
+            continue;
+        g_ptr_array_add(log.lines, g_strdup(line));
+        g_ptr_array_add(values, (void *)repository_intern(repo, entry.old.text));
+        g_ptr_array_add(values, (void *)repository_intern(repo, entry.new.text));
+        if (g_str_has_prefix(entry.message, "update by push"))
+            g_hash_table_add(repo->pushed, (void *)name);
+    }
+    for (unsigned i = 0; i < theirs->len; i++)
+        if (take_line(own, theirs->pdata[i]))
+            log.floor = i + 1;
+    g_hash_table_insert(repo->logs, (void *)name, g_memdup2(&log, sizeof log));
+    return 0;
+}
+
+int reflogs_gather(struct repository *repo, GPtrArray *values)
+{
+    EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
+        g_autofree char *name =
+            file->node && git_part_of(file->name) == GIT_PART_LOGS ? ref_of_log(file->name) : NULL;
+
+        if (name && (ref_is_name(name) || g_tree_lookup(repo->now, name)))
+            TRY(gather(repo, file->name, repository_intern(repo, name), values));
+    }
+    return 0;
+}
+
+static bool has_id(struct repository *repo, const struct oid_text *id)
+{
+    return strcmp(id->text, REF_NO_ID) == 0 || repository_has(repo, id->text);
+}
+
+/* G1: `git fsck` follows reflogs too. */
+void reflogs_sift(struct repository *repo)
+{
+    g_autoptr(GPtrArray) logs = ux_table_values(repo->logs);
+    struct reflog_entry entry;
+
+    EACH (struct log_addition, log, logs) {
+        g_autoptr(GPtrArray) all = log->lines;
+
+        log->lines = g_ptr_array_new_with_free_func(g_free);
+        EACH (const char, line, all)
+            if (reflog_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
+                g_ptr_array_add(log->lines, g_strdup(line));
+    }
+}
+
+/* git rewrites the first id of a line when it drops the one before, so only the second counts. */
+GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
+{
+    g_autoptr(GHashTable) ids = tree_names_new();
+    GPtrArray *left = g_ptr_array_new_with_free_func(g_free);
+    struct reflog_entry entry;
+
+    EACH (const char, line, others)
+        if (reflog_parse(line, &entry))
+            g_hash_table_add(ids, g_strdup(entry.new.text));
+    EACH (const char, line, lines)
+        if (reflog_parse(line, &entry) && !g_hash_table_contains(ids, entry.new.text))
+            g_ptr_array_add(left, g_strdup(line));
+    return left;
+}
+
+void reflogs_edit_stash(struct repository *repo, GPtrArray *added, GPtrArray *removed)
+{
+    GPtrArray *now = repo->next_stash ?: repo->stash;
+    g_autoptr(GPtrArray) new = reflogs_subtract_stash(added, now), values = g_ptr_array_new(),
+                         whole = g_ptr_array_new();
+    GPtrArray *stash = reflogs_subtract_stash(now, removed);
+    struct reflog_entry entry = {{REF_NO_ID}, {REF_NO_ID}};
+
+    EACH (const char, line, new)
+        g_ptr_array_add(values, (void *)(line + OID_DIGITS + 1));
+    repository_secure(repo, values);
+    EACH (char, line, new)
+        if (repository_has(repo, line + OID_DIGITS + 1))
+            g_ptr_array_add(whole, line);
+        else
+            repository_say(repo, "a stash is left out, since git has pruned what it needs");
+    reflog_merge(stash, 0, whole);
+    EACH (char, line, stash) {
+        memcpy(line, entry.new.text, OID_DIGITS);
+        reflog_parse(line, &entry);
+    }
+    if (repo->next_stash)
+        g_ptr_array_unref(repo->next_stash);
+    repo->next_stash = stash;
+    repository_move(repo, REF_STASH, stash->len ? repository_intern(repo, entry.new.text) : NULL);
+}
+
+int reflogs_merge_stash(struct repository *repo)
+{
+    static const char path[] = "logs/" REF_STASH;
+    const char *name = repository_intern(repo, REF_STASH);
+    g_autoptr(GPtrArray) base = NULL, ours = NULL;
+
+    if (!g_tree_lookup(repo->dir->changed, path))
+        return 0;
+    landing_give_up(repo, name);
+    TRY(read_lines(repo, SIDE_BASE, path, &base));
+    TRY(read_lines(repo, SIDE_OURS, path, &ours));
+
+    g_autoptr(GPtrArray) added = reflogs_subtract_stash(ours, base),
+                         removed = reflogs_subtract_stash(base, ours);
+    if (added->len > 0)
+        repository_say(repo, "%u more in the stash", added->len);
+    if (removed->len > 0)
+        repository_say(repo, "%u fewer in the stash", removed->len);
+    if (added->len + removed->len > 0)
+        reflogs_edit_stash(repo, added, removed);
+    return 0;
+}
+
+/* A log ends with the value that its ref has, so that `main@{1}` is what came before that. */
+static void close_log(struct repository *repo, GPtrArray *lines, const char *old, const char *new)
+{
+    struct reflog_entry last = {0};
+    const bool has_last = lines->len > 0 && reflog_parse(lines->pdata[lines->len - 1], &last);
+
+    if (!new || ref_target(new) || (has_last && strcmp(last.new.text, new) == 0))
+        return;
+    g_autofree char *who = repository_sign(repo, graph_find(repo->graph, new), last.time);
+    const char *from = old && !ref_target(old) && repository_has(repo, old) ? old : REF_NO_ID;
+
+    g_ptr_array_add(lines, g_strdup_printf("%s %s %s\tuxfs: %s", from, new, who, repo->action));
+}
+
+static int write_log(struct repository *repo, const char *name, const char *old, const char *new)
+{
+    const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
+    g_autofree char *path = reflog_path(name);
+    g_autoptr(GPtrArray) lines = NULL;
+    struct attr logs;
+
+    TRY(read_lines(repo, SIDE_THEIRS, path, &lines));
+    TRY(gitdir_look(repo->dir, "logs", &logs));
+    const unsigned count = lines->len;
+
+    if (log)
+        reflog_merge(lines, MIN(log->floor, count), log->lines);
+    if (lines->len > count || (old != new &&count > 0) ||
+        (old != new &&logs.mode &&g_str_has_prefix(name, "refs/heads/")))
+        close_log(repo, lines, old, new);
+
+    g_autoptr(GBytes) file = ref_join_lines(lines);
+    return lines->len > count ? gitdir_write(repo->dir, path, file, 0) : 0;
+}
+
+static int write_ref_logs(struct repository *repo, GTree *names, bool are_deleted)
+{
+    EACH_IN_TREE (const char, name, names) {
+        const char *value = repository_next(repo, name);
+        g_autofree char *path = reflog_path(name);
+
+        if (are_deleted == (value != NULL))
+            continue;
+        if (!value) {
+            TRY(gitdir_remove(repo->dir, path));
+        } else if (repo->next_stash && strcmp(name, REF_STASH) == 0) {
+            g_autoptr(GBytes) file = ref_join_lines(repo->next_stash);
+            TRY(gitdir_write(repo->dir, path, file, 0));
+        } else {
+            TRY(write_log(repo, name, repository_ref(repo, SIDE_THEIRS, name), value));
+        }
+    }
+    return 0;
+}
+
+static gboolean add_name(void *name, void *unused, void *names)
+{
+    if (ref_is_name(name))
+        g_tree_insert(names, name, name);
+    return false;
+}
+
+int reflogs_write(struct repository *repo)
+{
+    g_autoptr(GTree) names = g_tree_new_with_data(ux_compare_keys, NULL);
+
+    g_tree_foreach(repo->moves, add_name, names);
+    g_hash_table_find(repo->logs, add_name, names);
+    if (repo->next_stash)
+        add_name((void *)repository_intern(repo, REF_STASH), NULL, names);
+    TRY(write_ref_logs(repo, names, true)); /* first, since a new name may take their place */
+    TRY(write_ref_logs(repo, names, false));
+    EACH (const struct checkout, checkout, repo->checkouts) {
+        const char *old = repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)),
+                   *new = repository_hex(repo, checkout_next_commit(repo, checkout));
+
+        if (!checkout->is_removed &&
+            (old != new || g_hash_table_contains(repo->logs, checkout->head)))
+            TRY(write_log(repo, checkout->head, old, new));
+    }
+    return 0;
+}

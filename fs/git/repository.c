@@ -1,0 +1,314 @@
+/* Reading a repository's refs and indexes, on any side. */
+#include "git/repository.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char REF_UNKNOWN[] = "?";
+
+const char *repository_intern(struct repository *repo, const char *text)
+{
+    return text && *text ? g_string_chunk_insert_const(repo->strings, text) : NULL;
+}
+
+const char *repository_hex(struct repository *repo, const struct commit *commit)
+{
+    return commit ? repository_intern(repo, commit->hex.text) : NULL;
+}
+
+static void checkout_free(void *pointer)
+{
+    struct checkout *checkout = pointer;
+
+    g_free(checkout->work_tree);
+    g_clear_pointer(&checkout->index, gitindex_free);
+    g_clear_pointer(&checkout->next, gitindex_free);
+    g_bytes_unref(checkout->next_bytes);
+    g_free(checkout);
+}
+
+static void log_addition_free(void *pointer)
+{
+    g_ptr_array_unref(((struct log_addition *)pointer)->lines);
+    g_free(pointer);
+}
+
+static void add_checkout(struct repository *repo, const char *head)
+{
+    g_autofree char *prefix = g_strndup(head, git_checkout_length(head));
+    g_autofree char *own = g_canonicalize_filename(prefix, repo->dir->path);
+    g_autofree char *destination = image_destination(repo->dir->image, own);
+    struct checkout checkout = {g_string_chunk_insert(repo->strings, prefix), head,
+                                head_work_tree(repo->work, own), .is_removed = !destination};
+
+    g_ptr_array_add(repo->checkouts, g_memdup2(&checkout, sizeof checkout));
+    if (checkout.work_tree && (!*prefix || strcmp(checkout.work_tree, repo->work->workspace) == 0))
+        repo->home = g_string_chunk_insert(repo->strings, checkout.work_tree);
+}
+
+static int open_objects(struct repository *repo)
+{
+    const struct image *image = repo->dir->image;
+    g_autofree char *path = ux_path_join(repo->dir->path, "objects");
+    g_autofree char *seen = tree_locate(image, &(struct version){.origin = path});
+
+    TRY(objects_open(image, path, g_strcmp0(seen, path) == 0 ? NULL : seen, &repo->objects));
+    repo->trees = gittrees_new(repo->objects);
+    repo->graph = graph_new(repo->objects, repo->trees);
+    return 0;
+}
+
+/* A shallow clone lacks old commits on purpose, and a partial one lacks trees and blobs. */
+static int find_gaps(struct repository *repo)
+{
+    for (enum git_side side = SIDE_OURS; side < SIDES; side++) {
+        g_autoptr(GBytes) shallow = NULL;
+        g_autoptr(GBytes) config = NULL;
+
+        TRY(gitdir_read(repo->dir, side, "shallow", &shallow));
+        TRY(gitdir_read(repo->dir, side, "config", &config));
+        g_autoptr(GPtrArray) ids = ref_lines(shallow), settings = ref_lines(config);
+
+        EACH (const char, id, ids)
+            g_hash_table_add(repo->shallow, g_string_chunk_insert(repo->strings, id));
+        EACH (const char, line, settings)
+            repo->is_partial |= strcasestr(line, "partialclone") || strcasestr(line, "promisor");
+    }
+    return 0;
+}
+
+int repository_open(struct git_work *work, struct site *site, struct repository **ret)
+{
+    OWNED(repository) repo = g_new(struct repository, 1);
+    g_autoptr(GBytes) stash = NULL;
+
+    *repo = (struct repository){
+        .work = work,
+        .site = site,
+        .dir = site->dir,
+        .home = site->dir->path,
+        .strings = g_string_chunk_new(1 << 12),
+        .checkouts = g_ptr_array_new_with_free_func(checkout_free),
+        .shallow = g_hash_table_new(g_str_hash, g_str_equal),
+        .changed = g_tree_new_with_data(ux_compare_keys, NULL),
+        .done = g_hash_table_new(NULL, NULL),
+        .moves = g_tree_new_with_data(ux_compare_keys, NULL),
+        .logs = g_hash_table_new_full(NULL, NULL, NULL, log_addition_free),
+        .pushed = g_hash_table_new(NULL, NULL),
+        .disowned = g_hash_table_new(NULL, NULL),
+        .action = work->request.options->kind ?: "commit",
+    };
+    repo->now = refs_read_all(work->now, repo->dir->path, repo->strings, repo->dir);
+    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
+        const char *name = g_tree_node_key(each);
+
+        if (strcmp(name + git_checkout_length(name), "HEAD") == 0)
+            add_checkout(repo, name);
+    }
+    TRY(gitdir_read(repo->dir, SIDE_THEIRS, "logs/" REF_STASH, &stash));
+    repo->stash = ref_lines(stash);
+    TRY(find_gaps(repo));
+    TRY(open_objects(repo));
+    *ret = g_steal_pointer(&repo);
+    return 0;
+}
+
+void repository_free(struct repository *repo)
+{
+    GHashTable *tables[] = {repo->packed[SIDE_BASE],
+                            repo->packed[SIDE_OURS],
+                            repo->shallow,
+                            repo->logs,
+                            repo->pushed,
+                            repo->disowned,
+                            repo->done};
+    GPtrArray *arrays[] = {repo->checkouts, repo->tips, repo->stash, repo->next_stash};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_clear_pointer(&tables[i], g_hash_table_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_clear_pointer(&arrays[i], g_ptr_array_unref);
+    g_clear_pointer(&repo->graph, graph_free);
+    g_clear_pointer(&repo->trees, gittrees_free);
+    g_clear_pointer(&repo->objects, objects_free);
+    g_clear_pointer(&repo->now, g_tree_unref);
+    g_tree_unref(repo->changed);
+    g_tree_unref(repo->moves);
+    g_bytes_unref(repo->next_config);
+    g_string_chunk_free(repo->strings);
+    g_free(repo);
+}
+
+GHashTable *repository_packed(struct repository *repo, enum git_side side)
+{
+    g_autoptr(GBytes) file = NULL;
+
+    if (!repo->packed[side] && gitdir_read(repo->dir, side, "packed-refs", &file) == 0)
+        repo->packed[side] = packed_parse(file);
+    return repo->packed[side];
+}
+
+const char *repository_ref(struct repository *repo, enum git_side side, const char *name)
+{
+    g_autoptr(GBytes) file = NULL;
+
+    if (side == SIDE_THEIRS)
+        return g_tree_lookup(repo->now, name);
+    if (gitdir_read(repo->dir, side, name, &file) < 0)
+        return REF_UNKNOWN;
+    g_autofree char *value = ref_parse(file);
+
+    if (file)
+        return repository_intern(repo, value) ?: REF_UNKNOWN;
+    GHashTable *packed = repository_packed(repo, side);
+    return packed ? repository_intern(repo, g_hash_table_lookup(packed, name)) : REF_UNKNOWN;
+}
+
+const char *repository_next(struct repository *repo, const char *name)
+{
+    const char *moved = g_tree_lookup(repo->moves, name);
+    return !moved ? g_tree_lookup(repo->now, name) : *moved ? moved : NULL;
+}
+
+void repository_move(struct repository *repo, const char *name, const char *value)
+{
+    if (value == g_tree_lookup(repo->now, name))
+        g_tree_remove(repo->moves, name);
+    else
+        g_tree_replace(repo->moves, (void *)repository_intern(repo, name), (void *)(value ?: ""));
+}
+
+const char *checkout_branch(struct repository *repo, const struct checkout *checkout,
+                            const char *value)
+{
+    return repository_intern(repo, ref_target(value)) ?: checkout->head;
+}
+
+struct commit *checkout_commit(struct repository *repo, const struct checkout *checkout,
+                               enum git_side side)
+{
+    const char *branch =
+        checkout_branch(repo, checkout, repository_ref(repo, side, checkout->head));
+    return graph_find(repo->graph, repository_ref(repo, side, branch));
+}
+
+struct commit *checkout_next_commit(struct repository *repo, const struct checkout *checkout)
+{
+    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
+    return graph_find(repo->graph, repository_next(repo, branch));
+}
+
+struct item repository_item(struct repository *repo, const struct commit *commit, const char *path)
+{
+    return commit ? gittree_find(repo->trees, &commit->tree, path) : (struct item){0};
+}
+
+struct sharer {
+    struct gitdir *dir;
+    const char *prefix;
+};
+
+/* It is named by its contents, so any side's will do. */
+static GBytes *read_shared(void *context, const char *name)
+{
+    const struct sharer *sharer = context;
+    g_autofree char *whole = g_strconcat(sharer->prefix, name, NULL);
+    GBytes *bytes = NULL;
+
+    for (enum git_side side = 0; !bytes && side < SIDES; side++)
+        gitdir_read(sharer->dir, side, whole, &bytes);
+    return bytes;
+}
+
+int checkout_read_index(struct repository *repo, const struct checkout *checkout,
+                        enum git_side side, struct gitindex **ret)
+{
+    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+    g_autoptr(GBytes) file = NULL;
+
+    TRY(gitdir_read(repo->dir, side, name, &file));
+    return gitindex_parse(file,
+                          &(struct index_sources){repo->trees, read_shared,
+                                                  &(struct sharer){repo->dir, checkout->prefix}},
+                          ret);
+}
+
+int checkout_load_index(struct repository *repo, struct checkout *checkout)
+{
+    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+    struct attr attr;
+
+    if (checkout->index)
+        return 0;
+    const int r = checkout_read_index(repo, checkout, SIDE_THEIRS, &checkout->index);
+
+    if (r == -EBADMSG)
+        return ux_remedy(ux_refuse(r, "git's index in %s cannot be read", repo->home),
+                         "`git status` there says what is wrong");
+    TRY(r);
+    TRY(gitdir_look(repo->dir, name, &attr));
+    checkout->mtime = attr.mtime;
+    return 0;
+}
+
+void checkout_edit_index(struct checkout *checkout, GTree *edits)
+{
+    if (g_tree_nnodes(edits) == 0)
+        return;
+    OWNED(gitindex) last = checkout->next;
+
+    checkout->next = gitindex_apply(last ?: checkout->index, edits);
+}
+
+void repository_add_stash(struct repository *repo, GPtrArray *commits, GPtrArray *stash)
+{
+    struct reflog_entry entry;
+
+    EACH (const char, line, stash)
+        if (reflog_parse(line, &entry))
+            graph_add(repo->graph, commits, entry.new.text);
+}
+
+GPtrArray *repository_tips(struct repository *repo)
+{
+    if (repo->tips)
+        return repo->tips;
+    repo->tips = g_ptr_array_new();
+    EACH_IN_TREE (const char, value, repo->now)
+        graph_add(repo->graph, repo->tips, value);
+    repository_add_stash(repo, repo->tips, repo->stash);
+    return repo->tips;
+}
+
+void repository_secure(struct repository *repo, GPtrArray *values)
+{
+    g_autoptr(GPtrArray) commits = g_ptr_array_new();
+
+    EACH (const char, value, values)
+        graph_add(repo->graph, commits, value);
+    if (commits->len > 0)
+        graph_secure(repo->graph, commits, repository_tips(repo), repo->shallow, repo->is_partial);
+}
+
+bool repository_has(struct repository *repo, const char *value)
+{
+    const struct commit *commit = graph_find(repo->graph, value);
+    git_oid id;
+
+    if (!value || ref_target(value))
+        return true;
+    return oid_parse(value, &id) && objects_secure(repo->objects, &id) &&
+           !(commit && commit->is_broken);
+}
+
+char *repository_sign(struct repository *repo, const struct commit *commit, int64_t time)
+{
+    g_autofree char *committer = commit ? graph_field(repo->graph, commit, "committer") : NULL;
+    const char *end = committer ? strrchr(committer, '>') : NULL;
+    const char *zone = end ? strrchr(end, ' ') : NULL;
+
+    time = MAX(MAX(time, repo->time), MAX(commit ? commit->time : 0, 1));
+    if (!zone || !g_regex_match_simple("^ [-+][0-9]{4}$", zone, G_REGEX_RAW, 0))
+        return g_strdup_printf("%s <> %" PRId64 " +0000", g_get_user_name(), time);
+    return g_strdup_printf("%.*s %" PRId64 "%s", (int)(end + 1 - committer), committer, time, zone);
+}

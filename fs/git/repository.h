@@ -1,0 +1,268 @@
+/* One try at merging one repository. Private to fs/git. Errors are described. */
+#pragma once
+
+#include "change/list.h"
+#include "git/gitdir.h"
+#include "git/graph.h"
+#include "git/index.h"
+#include "git/refs.h"
+#include "git/work.h"
+#include "ux/error.h"
+
+#define KEPT_REFS GIT_KEPT_REFS "/kept/"
+
+enum treatment {
+    MERGE_REFS,   /* three ways */
+    TAKE_BACK,    /* by the records of earlier revisions */
+    MOVE_AS_UNIT, /* its format cannot be merged */
+    LAND_AS_BRANCH,
+};
+
+/* A git directory whose rows were taken out of the image. It lasts through all tries. */
+struct site {
+    struct gitdir *dir;
+    enum treatment treatment;
+    char *destination;    /* its path in the new tree */
+    bool is_main;         /* the workspace is one of its work trees */
+    GHashTable *verified; /* the set of its new objects and packs, by name, that are sound */
+    int lock;
+};
+
+struct git_work {
+    struct git_request request;
+    const char *workspace;
+    char *own, *common; /* the workspace's git directory and its repository's, or NULL */
+    struct base *live;
+    struct image *now;        /* the workspace as a tree */
+    GPtrArray *sites;         /* NULL until the first try */
+    GHashTable *repositories; /* the set of git directories that the transaction made */
+    GHashTable *joined;       /* the id of a commit of the job's -> that of what it was joined in */
+    struct ux_changes *edits; /* for `branch`: all that the transaction changed */
+    struct git_outcome outcome, lasting; /* the second is what was settled for all tries */
+    char *stale;
+    bool has_scratch;
+};
+
+/* A work tree, with its HEAD and its index. A bare repository has one with no path. */
+struct checkout {
+    const char *prefix; /* of its files: "" or "worktrees/NAME/" */
+    const char *head;   /* the name of that ref */
+    char *work_tree;
+    bool is_removed;        /* by this commit */
+    bool is_held;           /* it stays as it is, whatever the transaction did */
+    struct gitindex *index; /* the workspace's, once it is needed */
+    struct gitindex *next;  /* NULL while that is the same */
+    GBytes *next_bytes;     /* if that is the transaction's own file */
+    int64_t mtime;
+};
+
+/* Names and values of refs are interned, so equal ones are the same pointer. NULL is no ref. */
+struct repository {
+    struct git_work *work;
+    struct site *site;
+    struct gitdir *dir;
+    const char *home; /* the path that stands for it in a conflict */
+    GStringChunk *strings;
+    struct objects *objects;
+    struct gittrees *trees;
+    struct graph *graph;
+    GPtrArray *checkouts;
+    GHashTable *packed[SIDE_THEIRS]; /* once read */
+    GHashTable *shallow;
+    bool is_partial;
+    GPtrArray *tips; /* the commits that the workspace's refs lead to, once they are needed */
+
+    GTree *now;           /* every ref of the workspace's, HEADs included */
+    GTree *changed;       /* the set of names that the transaction changed, and may land */
+    GHashTable *done;     /* those of them that have been merged */
+    GTree *moves;         /* name -> its next value, or "" */
+    GHashTable *logs;     /* name -> a struct log_addition */
+    GHashTable *pushed;   /* the set of remote-tracking refs that a push has moved */
+    GHashTable *disowned; /* the set of commits that an undo takes back, and need not keep */
+    GPtrArray *stash,
+        *next_stash; /* lines of its reflog, the oldest first. The second may be NULL */
+    GBytes *next_config;
+    const char *action; /* for reflogs */
+    int64_t time;       /* in seconds. Nothing that is made is older */
+    unsigned lines;
+};
+
+struct log_addition {
+    GPtrArray *lines;
+    unsigned floor; /* how many lines of the workspace's came before all of them */
+};
+
+/* repository.c */
+int repository_open(struct git_work *work, struct site *site, struct repository **ret);
+void repository_free(struct repository *repo);
+DEFINE_OWNED(repository, repository_free)
+
+const char *repository_intern(struct repository *repo, const char *text); /* NULL for "" or NULL */
+const char *repository_hex(struct repository *repo, const struct commit *commit);
+
+/* The value of a ref on one side. If it is damaged or not known, that is REF_UNKNOWN. */
+extern const char REF_UNKNOWN[];
+const char *repository_ref(struct repository *repo, enum git_side side, const char *name);
+GHashTable *repository_packed(struct repository *repo, enum git_side side); /* or NULL */
+const char *repository_next(struct repository *repo, const char *name);     /* after the commit */
+void repository_move(struct repository *repo, const char *name, const char *value);
+
+/* The ref that a commit in CHECKOUT would move if its HEAD had VALUE: a branch, or HEAD itself. */
+const char *checkout_branch(struct repository *repo, const struct checkout *checkout,
+                            const char *value);
+struct commit *checkout_commit(struct repository *repo, const struct checkout *checkout,
+                               enum git_side side);
+struct commit *checkout_next_commit(struct repository *repo, const struct checkout *checkout);
+
+/* What COMMIT, which may be NULL, has at PATH. */
+struct item repository_item(struct repository *repo, const struct commit *commit, const char *path);
+
+/* Loads one side's index. -EBADMSG or -ENODATA, undescribed, if it is damaged or not known. */
+int checkout_read_index(struct repository *repo, const struct checkout *checkout,
+                        enum git_side side, struct gitindex **ret);
+int checkout_load_index(struct repository *repo, struct checkout *checkout); /* sets `index` */
+void checkout_edit_index(struct checkout *checkout, GTree *edits);
+
+GPtrArray *repository_tips(struct repository *repo); /* borrowed */
+void repository_add_stash(struct repository *repo, GPtrArray *commits, GPtrArray *stash);
+
+/* Whether the repository will have all that VALUE leads to. Many are much quicker to secure at
+ * once.
+ */
+void repository_secure(struct repository *repo, GPtrArray *values);
+bool repository_has(struct repository *repo, const char *value);
+
+/* "NAME <EMAIL> TIME ZONE" for something that is made after COMMIT, which may be NULL. */
+char *repository_sign(struct repository *repo, const struct commit *commit, int64_t time);
+
+/* dispute.c. The options decide. If they do not, or pick ours when it CANNOT_WIN, it is a conflict.
+ */
+enum git_side dispute_ask(const struct git_work *work, const char *path);
+void dispute_report(struct git_outcome *outcome, const char *path, bool cannot_win,
+                    const char *reason);
+enum git_side dispute_repository(struct repository *repo, bool cannot_win, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+char *dispute_path(const struct repository *repo, const struct checkout *checkout,
+                   const char *relative);
+
+/*
+ * Both sides changed the file RELATIVE, in CHECKOUT or, with NULL, on a branch that is in none.
+ * Returns whether that is settled, as *RET.
+ */
+bool dispute_file(struct repository *repo, const struct checkout *checkout, const char *relative,
+                  const struct item sides[SIDES], struct item *ret);
+
+/* Adds a line to the outcome. */
+void repository_say(struct repository *repo, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool repository_has_said_enough(const struct repository *repo);
+struct counted {
+    char text[48];
+};
+struct counted repository_count(unsigned count, const char *noun); /* as in "2 commits" */
+
+/* Whether NODE, or with NULL the base's file at PATH, has the contents of ITEM. */
+bool repository_is_file(const struct image *image, const struct image_node *node, const char *path,
+                        const struct item *item);
+
+/* join.c. Each reports the files that clash. It is -ENODATA, undescribed, if an object is missing.
+ */
+struct join {
+    const struct checkout *checkout; /* or NULL */
+    const char *name;
+    struct commit *base, *ours, *theirs; /* the first may be NULL */
+    const char *how;                     /* set: what was done, to follow "2 commits on main" */
+};
+int join_commits(struct repository *repo, struct join *join, struct commit **ret);
+
+/* A commit on THEIRS that undoes the change from OURS to BASE. THEIRS itself if that is no change,
+ * and NULL if files clash. */
+int join_revert(struct repository *repo, const struct join *join, bool reports,
+                struct commit **ret);
+
+char *join_sign_as_user(struct repository *repo, const struct commit *tip);
+
+/* incoming.c: the objects and packs that the transaction brings, and files that need no merge. */
+int incoming_objects(struct repository *repo);
+int incoming_add(struct gitdir *dir, const struct gitfile *file);
+int incoming_files(struct gitdir *dir, bool with_caches);
+int incoming_config(struct repository *repo);
+
+/* landing.c */
+int landing_run(struct repository *repo);
+int landing_find_changes(struct repository *repo); /* fills `changed` */
+void landing_give_up(struct repository *repo, const char *name);
+int landing_merge_rest(struct repository *repo);
+
+/* These two return whether the transaction's side has landed. CHECKOUT may be NULL. */
+int landing_merge_ref(struct repository *repo, const struct checkout *checkout, const char *name);
+int landing_join(struct repository *repo, struct join *join);
+
+/* checkout.c: HEAD, and the branch that it is on; and whether a side changed entries of the index.
+ */
+int checkout_land(struct repository *repo, struct checkout *checkout);
+int checkout_has_staged(struct repository *repo, const struct checkout *checkout,
+                        enum git_side side);
+
+/* staging.c. The second says whether the repository will have the blobs of SLOT. */
+int staging_merge(struct repository *repo, struct checkout *checkout);
+bool staging_secure(struct repository *repo, struct index_slot slot);
+
+/* reflogs.c. The first adds the ids that the transaction's new entries name to VALUES. */
+int reflogs_gather(struct repository *repo, GPtrArray *values);
+void reflogs_sift(struct repository *repo); /* once those are secured */
+int reflogs_merge_stash(struct repository *repo);
+void reflogs_edit_stash(struct repository *repo, GPtrArray *added, GPtrArray *removed);
+GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others);
+int reflogs_write(struct repository *repo);
+
+/* reversal.c, branch.c: the other treatments. */
+int reversal_run(struct repository *repo);
+int branch_begin(struct git_work *work); /* leaves only the sites in the image */
+int branch_run(struct repository *repo);
+
+/* output.c: keeps G2, and puts all that was decided into the image. */
+int output_run(struct repository *repo);
+
+/* record.c. CONFIG is the workspace's. A RAW unit is committed file by file, objects and all. */
+#define RECORDED_CHECKOUT "(ayayayayay)"
+GVariant *record_of_repository(struct repository *repo, GBytes *config);
+GVariant *record_of_unit(const struct git_work *work, const char *path, bool is_raw);
+
+/* The records of the git directory at PATH that the request takes back, the newest first. */
+GPtrArray *records_at(const struct git_work *work, const char *path);
+char *record_path(const char *workspace, GVariant *record);
+bool record_has(GVariant *record, const char *flag);
+
+/* Whether nothing but RECORDS has changed the refs at PATH, and the image goes back past them all.
+ */
+bool records_explain(const struct git_work *work, GPtrArray *records, const char *path);
+
+/* Every ref of the git directory at PATH in a tree. One that is malformed has its text as its
+ * value. SEER, unless NULL, notes each file before it is read.
+ */
+GTree *refs_read_all(const struct image *image, const char *path, GStringChunk *strings,
+                     struct gitdir *seer);
+
+/* unit.c: a repository that is made, deleted or replaced whole, or whose format is not known. */
+bool unit_is_foreign(const struct git_work *work, const char *path, const char *destination);
+
+/* Whether a file at or below PATH, in the git directory TOP, is not as the transaction saw it. */
+bool unit_changed_outside(const struct git_work *work, const char *top, const char *path,
+                          bool only_state);
+
+enum unit_fate {
+    UNIT_MADE,
+    UNIT_DELETED,
+    UNIT_CHANGED,
+    UNIT_GONE, /* from the workspace */
+};
+
+/* These two return whether it lands. If not, it has left the image. */
+bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
+int unit_judge_foreign(struct git_work *work, struct gitdir *dir);
+int unit_land(struct git_work *work, struct gitdir *dir);
+
+/* head.c */
+char *head_own_directory(const char *work_tree); /* or NULL */
+char *head_common_directory(const char *own);
+char *head_work_tree(const struct git_work *work, const char *own); /* or NULL */

@@ -1,0 +1,478 @@
+/*
+ * Taking a revision's commits back. Its old files would say nothing of what has been done since, so
+ * this goes by its record: each ref and entry goes back only if it is still as the revision left
+ * it.
+ */
+#include <string.h>
+
+#include "git/config.h"
+#include "git/repository.h"
+
+struct move {
+    const char *name, *before, *after;
+    gboolean is_pushed;
+};
+
+/* A checkout, as a revision found it and left it. */
+struct stay {
+    struct checkout *checkout;
+    struct commit *before, *after;
+    struct commit *found;       /* before this record was taken back */
+    struct gitindex *old, *new; /* the entries that it changed */
+};
+
+struct reverser {
+    struct repository *repo;
+    GArray *moves, *stays;
+    GPtrArray *foundation;
+    bool is_undo;   /* it reverts what cannot be moved back */
+    bool is_strict; /* and what is in the way is a conflict */
+};
+
+static void stay_clear(void *pointer)
+{
+    struct stay *stay = pointer;
+
+    g_clear_pointer(&stay->old, gitindex_free);
+    g_clear_pointer(&stay->new, gitindex_free);
+}
+
+static void reverser_clear(struct reverser *reverser)
+{
+    g_array_unref(reverser->moves);
+    g_array_unref(reverser->stays);
+    g_ptr_array_unref(reverser->foundation);
+}
+
+#define EACH_OF(type, item, array)                                                                 \
+    for (type *item = (type *)(void *)(array)->data;                                               \
+         item && item < (type *)(void *)(array)->data + (array)->len; item++)
+
+static GBytes *bytes_of(GVariant *variant)
+{
+    return variant && g_variant_get_size(variant) > 0 ? g_variant_get_data_as_bytes(variant) : NULL;
+}
+
+static GPtrArray *lines_of(GVariant *variant)
+{
+    g_autoptr(GBytes) bytes = bytes_of(variant);
+    return ref_lines(bytes);
+}
+
+static int decode_index(struct repository *repo, GVariant *stored, struct gitindex **ret)
+{
+    g_autoptr(GBytes) bytes = bytes_of(stored);
+
+    return TRY_AS(gitindex_parse(bytes, &(struct index_sources){repo->trees}, ret),
+                  "cannot read a revision");
+}
+
+static int decode_stay(struct reverser *reverser, GVariant *stored)
+{
+    struct repository *repo = reverser->repo;
+    g_autoptr(GVariant) old = NULL, new = NULL;
+    const char *head, *before, *after;
+
+    g_variant_get(stored, "(^&ay^&ay^&ay@ay@ay)", &head, &before, &after, &old, &new);
+    EACH (struct checkout, checkout, repo->checkouts) {
+        if (strcmp(checkout->head, head) != 0 || checkout->is_removed)
+            continue;
+        struct stay stay = {checkout, graph_find(repo->graph, before),
+                            graph_find(repo->graph, after), checkout_next_commit(repo, checkout)};
+        const int r = decode_index(repo, old, &stay.old) ?: decode_index(repo, new, &stay.new);
+
+        g_array_append_val(reverser->stays, stay);
+        return r;
+    }
+    return 0;
+}
+
+static int decode(struct reverser *reverser, GVariant *record)
+{
+    struct repository *repo = reverser->repo;
+    g_autoptr(GVariant) foundation =
+        g_variant_lookup_value(record, "foundation", G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GVariant) stays =
+        g_variant_lookup_value(record, "checkouts", G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
+    g_autoptr(GPtrArray) ids = lines_of(foundation);
+    g_autoptr(GVariantIter) moves = NULL;
+    struct move move;
+
+    g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
+    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &move.name, &move.before,
+                                        &move.after, &move.is_pushed)) {
+        move =
+            (struct move){repository_intern(repo, move.name), repository_intern(repo, move.before),
+                          repository_intern(repo, move.after), move.is_pushed};
+        g_array_append_val(reverser->moves, move);
+    }
+    EACH (const char, id, ids)
+        graph_add(repo->graph, reverser->foundation, id);
+    for (size_t i = 0; stays && i < g_variant_n_children(stays); i++) {
+        g_autoptr(GVariant) stay = g_variant_get_child_value(stays, i);
+        TRY(decode_stay(reverser, stay));
+    }
+    return 0;
+}
+
+/* The commits that the revision brought need no ref once it is taken back. */
+static void disown(struct reverser *reverser, GPtrArray *stashed)
+{
+    struct repository *repo = reverser->repo;
+    g_autoptr(GPtrArray) tips = g_ptr_array_new(), values = g_ptr_array_new();
+
+    EACH_OF(const struct move, move, reverser->moves)
+    {
+        graph_add(repo->graph, tips, move->after);
+        g_ptr_array_add(values, (void *)(move->before ?: ""));
+    }
+    repository_add_stash(repo, tips, stashed);
+    repository_secure(repo, values);
+
+    g_autoptr(GPtrArray) own = graph_range(repo->graph, tips, reverser->foundation);
+    EACH (struct commit, commit, own)
+        g_hash_table_add(repo->disowned, commit);
+}
+
+static bool is_remote(const char *name)
+{
+    return g_str_has_prefix(name, "refs/remotes/");
+}
+
+static bool is_branch(const char *name)
+{
+    return g_str_has_prefix(name, "refs/heads/") || !ref_is_name(name);
+}
+
+/* What the revision itself committed on MOVE's branch, and neither found nor fetched. */
+static GPtrArray *find_own(struct reverser *reverser, const struct move *move)
+{
+    struct graph *graph = reverser->repo->graph;
+    g_autoptr(GPtrArray) tip = g_ptr_array_new(),
+                         hidden = g_ptr_array_copy(reverser->foundation, NULL, NULL);
+
+    graph_add(graph, tip, move->after);
+    graph_add(graph, hidden, move->before);
+    EACH_OF(const struct move, other, reverser->moves)
+    if (is_remote(other->name) && !other->is_pushed)
+        graph_add(graph, hidden, other->after);
+    return graph_range(graph, tip, hidden);
+}
+
+/* Whether any of TIPS leads to a commit of OWN, which is all that the revision added below TIP. */
+static bool reach_any(struct graph *graph, GPtrArray *tips, GPtrArray *own)
+{
+    g_autoptr(GPtrArray) hidden = graph_boundary(graph, own);
+
+    g_ptr_array_extend(hidden, tips, NULL, NULL);
+    g_autoptr(GPtrArray) left = graph_range(graph, own, hidden);
+    return left->len < own->len;
+}
+
+/* Why MOVE's commits must stay in history, or NULL. */
+static const char *find_dependence(struct reverser *reverser, const struct move *move)
+{
+    struct repository *repo = reverser->repo;
+    g_autoptr(GPtrArray) own = find_own(reverser, move), pushed = g_ptr_array_new(),
+                         built = g_ptr_array_new();
+
+    if (repository_next(repo, move->name) != move->after)
+        return "the branch has moved on";
+    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
+        const char *name = g_tree_node_key(each);
+        struct commit *tip = graph_find(repo->graph, repository_next(repo, name));
+
+        if (tip && is_remote(name))
+            g_ptr_array_add(pushed, tip);
+        else if (tip && is_branch(name) && !g_hash_table_contains(repo->disowned, tip))
+            g_ptr_array_add(built, tip);
+    }
+    return own->len == 0                         ? NULL
+           : reach_any(repo->graph, pushed, own) ? "they were pushed"
+           : reach_any(repo->graph, built, own)  ? "another branch builds on them"
+                                                 : NULL;
+}
+
+/* The checkout that is on the branch NAME, or NULL. */
+static struct checkout *find_checkout(struct repository *repo, const char *name)
+{
+    EACH (struct checkout, checkout, repo->checkouts)
+        if (!checkout->is_removed &&
+            checkout_branch(repo, checkout, repository_next(repo, checkout->head)) == name)
+            return checkout;
+    return NULL;
+}
+
+static struct stay *find_stay(const struct reverser *reverser, const struct checkout *checkout)
+{
+    EACH_OF(struct stay, stay, reverser->stays)
+    if (stay->checkout == checkout)
+        return stay;
+    return NULL;
+}
+
+static int revert(struct reverser *reverser, struct join join, const char *why)
+{
+    struct repository *repo = reverser->repo;
+    const char *shown = ref_shorten(join.name);
+    struct commit *made = NULL;
+
+    join.theirs = graph_find(repo->graph, repository_next(repo, join.name));
+    if (!join.theirs)
+        return 0;
+    const int r = reverser->is_undo && join.base
+                      ? join_revert(repo, &join, reverser->is_strict && join.checkout, &made)
+                      : 0;
+
+    TRY(r == -ENODATA ? 0 : r);
+    if (made == join.theirs)
+        return 0; /* it no longer has those changes */
+    if (!made) {
+        repository_say(repo, "%s keeps its commits, since %s", shown, why);
+        return 0;
+    }
+    repository_move(repo, join.name, repository_hex(repo, made));
+    repository_say(repo, "a revert, %.7s, takes the commits back on %s, since %s", made->hex.text,
+                   shown, why);
+    return 0;
+}
+
+static void move_back(struct repository *repo, const struct move *move)
+{
+    struct commit *before = graph_find(repo->graph, move->before),
+                  *after = graph_find(repo->graph, move->after);
+    const char *shown = ref_shorten(move->name);
+
+    repository_move(repo, move->name, move->before);
+    if (is_remote(move->name) || ux_path_below(move->name, GIT_KEPT_REFS) ||
+        repository_has_said_enough(repo))
+        return;
+    g_autoptr(GPtrArray) gone = graph_between(repo->graph, before, after);
+
+    if (!move->before || !move->after)
+        repository_say(repo, "%s is %s", shown, move->before ? "back" : "removed");
+    else if (before && gone->len > 0)
+        repository_say(repo, "%s is moved back to %.7s, which takes off %s", shown,
+                       before->hex.text, repository_count(gone->len, "commit").text);
+    else
+        repository_say(repo, "%s is moved back to %.7s", shown, move->before);
+}
+
+static int reverse_branch(struct reverser *reverser, struct move move)
+{
+    struct repository *repo = reverser->repo;
+    const struct checkout *checkout = find_checkout(repo, move.name);
+    const struct stay *stay = find_stay(reverser, checkout);
+
+    if (checkout && !stay) {
+        repository_say(repo, "%s stays, since it is checked out", ref_shorten(move.name));
+        return 0;
+    }
+    if (stay && !move.before) /* it stays checked out, so it goes back to where it was made */
+        move.before = repository_hex(repo, stay->before);
+    if (move.before == move.after)
+        return 0;
+    const char *why = find_dependence(reverser, &move);
+
+    if (!why) {
+        move_back(repo, &move);
+        return 0;
+    }
+    return revert(reverser,
+                  (struct join){checkout, move.name,
+                                stay || move.before ? graph_find(repo->graph, move.after) : NULL,
+                                graph_find(repo->graph, move.before)},
+                  why);
+}
+
+static bool is_switch(const struct move *move)
+{
+    return !ref_is_name(move->name) && (ref_target(move->before) || ref_target(move->after));
+}
+
+static int reverse_move(struct reverser *reverser, const struct move *move)
+{
+    struct repository *repo = reverser->repo;
+    const char *now = repository_next(repo, move->name);
+
+    if (now == move->before || move->is_pushed || strcmp(move->name, REF_STASH) == 0)
+        return 0;
+    if (!repository_has(repo, move->before))
+        repository_say(repo, "%s stays, since git has pruned its old commits",
+                       ref_shorten(move->name));
+    else if (is_branch(move->name) && now && move->after && !ref_target(now))
+        return reverse_branch(reverser, *move);
+    else if (now == move->after)
+        move_back(repo, move);
+    else if (now && !is_remote(move->name))
+        repository_say(repo, "%s stays, since it has changed", ref_shorten(move->name));
+    return 0;
+}
+
+static const struct move *find_move(const struct reverser *reverser, const char *name)
+{
+    EACH_OF(const struct move, move, reverser->moves)
+    if (move->name == name)
+        return move;
+    return NULL;
+}
+
+/* The old branch must be where it was, or be about to go back there, to fit the old files. */
+static void switch_back(struct reverser *reverser, const struct stay *stay)
+{
+    struct repository *repo = reverser->repo;
+    const struct move *move = find_move(reverser, stay->checkout->head);
+
+    if (!move || !is_switch(move) || repository_next(repo, move->name) != move->after)
+        return;
+    const char *branch = repository_intern(repo, ref_target(move->before));
+    const char *tip = branch ? repository_next(repo, branch) : move->before;
+    const struct move *its = find_move(reverser, branch);
+
+    if (its && tip == its->after)
+        tip = its->before;
+    if (stay->found == stay->after && tip == repository_hex(repo, stay->before) &&
+        repository_has(repo, tip) && !(branch && find_checkout(repo, branch))) {
+        repository_move(repo, move->name, move->before);
+        repository_say(repo, "the checkout switches back to %s",
+                       branch ? ref_shorten(branch) : "a detached HEAD");
+    }
+}
+
+/* The user may have gone on from the revision's commits on a branch that it never knew. */
+static int revert_in_checkout(struct reverser *reverser, const struct stay *stay)
+{
+    struct repository *repo = reverser->repo;
+    const char *branch =
+        checkout_branch(repo, stay->checkout, repository_next(repo, stay->checkout->head));
+    const struct move *move = find_move(reverser, branch);
+    struct commit *tip = checkout_next_commit(repo, stay->checkout);
+
+    if ((move && !is_switch(move)) || tip != stay->found ||
+        !g_hash_table_contains(repo->disowned, stay->after) ||
+        !graph_reaches(repo->graph, tip, stay->after) ||
+        !graph_reaches(repo->graph, stay->after, stay->before))
+        return 0;
+    return revert(reverser, (struct join){stay->checkout, branch, stay->after, stay->before},
+                  "it was made from them");
+}
+
+/* What stays committed comes back as a change that is not staged. */
+static void reverse_entry(struct reverser *reverser, const struct stay *stay, const char *path,
+                          GTree *edits)
+{
+    struct repository *repo = reverser->repo;
+    const struct gitindex *index = stay->checkout->next ?: stay->checkout->index;
+    const struct index_slot now = gitindex_find(index, path), old = gitindex_find(stay->old, path);
+    const struct item head =
+                          repository_item(repo, checkout_next_commit(repo, stay->checkout), path),
+                      found = repository_item(repo, stay->found, path),
+                      before = repository_item(repo, stay->before, path);
+    const struct index_entry committed = {path, head};
+    const bool is_as_left = index_slot_equal(now, gitindex_find(stay->new, path));
+
+    if (index_slot_equal(now, old) || (index_slot_is(now, &head) && !index_slot_is(now, &before)))
+        return;
+    if (is_as_left && staging_secure(repo, old)) {
+        gitindex_edit(edits, path, old);
+    } else if (is_as_left || index_slot_is(now, &found)) {
+        gitindex_edit(edits, path,
+                      (struct index_slot){&committed, head.mode && head.mode != MODE_TREE});
+    } else if (reverser->is_strict) {
+        g_autofree char *whole = dispute_path(repo, stay->checkout, path);
+        dispute_report(&repo->work->outcome, whole, false, "staged since");
+    }
+}
+
+static int reverse_index(struct reverser *reverser, const struct stay *stay)
+{
+    g_autoptr(GPtrArray) paths = gitindex_diff(stay->old, stay->new);
+    g_autoptr(GTree) edits = gitindex_edits_new(), clashes = gitindex_edits_new();
+    struct checkout *checkout = stay->checkout;
+
+    if (paths->len == 0)
+        return 0;
+    TRY(checkout_load_index(reverser->repo, checkout));
+    EACH (const char, path, paths)
+        reverse_entry(reverser, stay, path, edits);
+    checkout_edit_index(checkout, edits);
+    EACH (const char, path, paths) {
+        g_autoptr(GPtrArray) others =
+            g_tree_lookup(edits, path) ? gitindex_in_the_way(checkout->next, path) : NULL;
+
+        if (others && others->len > 0)
+            gitindex_edit(clashes, path, (struct index_slot){0});
+    }
+    checkout_edit_index(checkout, clashes);
+    return 0;
+}
+
+static int reverse_config(struct reverser *reverser, GVariant *record)
+{
+    struct repository *repo = reverser->repo;
+    g_autoptr(GVariant) old = NULL, new = NULL;
+    g_autofree char *clash = NULL;
+
+    if (!g_variant_lookup(record, "config", "(@ay@ay)", &old, &new))
+        return 0;
+    g_autoptr(GBytes) before = bytes_of(old);
+    g_autoptr(GBytes) after = bytes_of(new);
+    g_autoptr(GBytes) now = g_steal_pointer(&repo->next_config);
+
+    if (!now)
+        TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &now));
+    repo->next_config = config_merge(after, before, now, true, &clash);
+    if (clash && reverser->is_strict)
+        dispute_repository(repo, false, "git's setting %.100s has changed since", clash);
+    return 0;
+}
+
+static int reverse_record(struct repository *repo, GVariant *record)
+{
+    const struct ux_commit_options *options = repo->work->request.options;
+    const bool is_undo = strcmp(options->kind, "undo") == 0;
+    AUTO(reverser_clear)
+    struct reverser reverser = {repo,
+                                g_array_new(false, false, sizeof(struct move)),
+                                g_array_new(false, false, sizeof(struct stay)),
+                                g_ptr_array_new(),
+                                is_undo,
+                                is_undo && !options->is_forced};
+    g_autoptr(GVariant) old = NULL, new = NULL;
+
+    g_array_set_clear_func(reverser.stays, stay_clear);
+    g_variant_lookup(record, "stash", "(@ay@ay)", &old, &new);
+    g_autoptr(GPtrArray) before = lines_of(old), after = lines_of(new);
+    g_autoptr(GPtrArray) added = reflogs_subtract_stash(after, before),
+                         removed = reflogs_subtract_stash(before, after);
+
+    TRY(decode(&reverser, record));
+    disown(&reverser, added);
+    if (added->len + removed->len > 0) {
+        reflogs_edit_stash(repo, removed, added);
+        repository_say(repo, "the revision's changes to the stash are taken back");
+    }
+    EACH_OF(const struct stay, stay, reverser.stays)
+    switch_back(&reverser, stay);
+    /* Remote-tracking refs come first, since what was only fetched does not count as pushed. */
+    for (int remotes = true; remotes >= false; remotes--)
+        EACH_OF(const struct move, move, reverser.moves)
+    if (!is_switch(move) && is_remote(move->name) == remotes)
+        TRY(reverse_move(&reverser, move));
+    EACH_OF(const struct stay, stay, reverser.stays)
+    {
+        TRY(revert_in_checkout(&reverser, stay));
+        TRY(reverse_index(&reverser, stay));
+    }
+    return reverse_config(&reverser, record);
+}
+
+int reversal_run(struct repository *repo)
+{
+    g_autoptr(GPtrArray) records = records_at(repo->work, repo->dir->path);
+
+    repo->time = repo->work->request.begun / (G_USEC_PER_SEC * 1000L);
+    EACH (GVariant, record, records)
+        TRY(reverse_record(repo, record));
+    return 0;
+}

@@ -1,0 +1,217 @@
+/* An index, merged entry by entry, so that what either side had staged stays staged. */
+#include <string.h>
+
+#include "git/repository.h"
+
+struct stager {
+    struct repository *repo;
+    struct checkout *checkout;
+    const struct gitindex *sides[SIDES];
+    const struct commit *heads[SIDES], *next_head;
+    GTree *edits;
+};
+
+static bool is_plain(struct index_slot slot)
+{
+    return slot.count == 0 || slot.entries->stage == 0;
+}
+
+static struct item item_of(struct index_slot slot)
+{
+    return slot.count > 0 ? slot.entries->item : (struct item){0};
+}
+
+/* SLOTS show whether the path is checked out, and may have what git knows of the file. */
+static void put_item(struct stager *stager, const char *path, const struct index_slot slots[SIDES],
+                     const struct item *item)
+{
+    struct index_entry entry = {path, *item};
+
+    for (enum git_side side = SIDE_OURS; side < SIDES; side++) {
+        if (index_slot_is(slots[side], item)) {
+            gitindex_edit(stager->edits, path, slots[side]);
+            return;
+        }
+        entry.flags = slots[side].count > 0 ? slots[side].entries->flags : entry.flags;
+    }
+    gitindex_edit(stager->edits, path,
+                  (struct index_slot){&entry, item->mode && item->mode != MODE_TREE});
+}
+
+static bool is_committed(const struct stager *stager, enum git_side side, const char *path,
+                         struct index_slot slot)
+{
+    const struct item item = repository_item(stager->repo, stager->heads[side], path);
+    return index_slot_is(slot, &item);
+}
+
+static void report(struct stager *stager, const char *relative, const char *reason)
+{
+    g_autofree char *path = dispute_path(stager->repo, stager->checkout, relative);
+    dispute_report(&stager->repo->work->outcome, path, false, reason);
+}
+
+static enum git_side ask(struct stager *stager, const char *relative)
+{
+    g_autofree char *path = dispute_path(stager->repo, stager->checkout, relative);
+    const enum git_side winner = dispute_ask(stager->repo->work, path);
+
+    if (winner == SIDE_THEIRS)
+        g_hash_table_add(stager->repo->work->outcome.given_up, g_steal_pointer(&path));
+    return winner;
+}
+
+static void settle_clash(struct stager *stager, const char *path,
+                         const struct index_slot slots[SIDES])
+{
+    const struct item items[] = {item_of(slots[0]), item_of(slots[1]), item_of(slots[2])};
+    struct item item;
+
+    if (is_committed(stager, SIDE_OURS, path, slots[SIDE_OURS]) &&
+        is_committed(stager, SIDE_THEIRS, path, slots[SIDE_THEIRS])) {
+        item = repository_item(stager->repo, stager->next_head, path);
+        put_item(stager, path, slots, &item);
+    } else if (ask(stager, path) != SIDE_NEITHER) {
+        gitindex_edit(stager->edits, path, slots[ask(stager, path)]);
+    } else if (is_plain(slots[0]) && is_plain(slots[1]) && is_plain(slots[2]) &&
+               dispute_file(stager->repo, stager->checkout, path, items, &item)) {
+        put_item(stager, path, slots, &item);
+    } else {
+        report(stager, path, "staged or committed differently on both sides");
+    }
+}
+
+/* One side may have a file where the other has a directory. Returns whether ours may go in. */
+static bool make_way(struct stager *stager, const char *path)
+{
+    g_autoptr(GPtrArray) others = gitindex_in_the_way(stager->sides[SIDE_THEIRS], path);
+
+    EACH (const char, other, others) {
+        if (index_slot_equal(gitindex_find(stager->sides[SIDE_BASE], other),
+                             gitindex_find(stager->sides[SIDE_THEIRS], other)))
+            continue; /* ours has removed it */
+        const char *outer = strlen(other) < strlen(path) ? other : path;
+        const enum git_side winner = ask(stager, outer);
+
+        if (winner == SIDE_NEITHER)
+            report(stager, outer, "a file on one side, and a directory on the other");
+        if (winner != SIDE_OURS)
+            return false;
+        gitindex_edit(stager->edits, other, (struct index_slot){0});
+    }
+    return true;
+}
+
+static void merge_path(struct stager *stager, const char *path)
+{
+    struct index_slot slots[SIDES];
+
+    for (enum git_side side = 0; side < SIDES; side++)
+        slots[side] = gitindex_find(stager->sides[side], path);
+    if (index_slot_equal(slots[SIDE_OURS], slots[SIDE_THEIRS]) ||
+        (slots[SIDE_OURS].count > 0 && slots[SIDE_THEIRS].count == 0 && !make_way(stager, path)))
+        return;
+    if (index_slot_equal(slots[SIDE_BASE], slots[SIDE_THEIRS]))
+        gitindex_edit(stager->edits, path, slots[SIDE_OURS]);
+    else
+        settle_clash(stager, path, slots);
+}
+
+bool staging_secure(struct repository *repo, struct index_slot slot)
+{
+    g_autoptr(GBytes) empty = g_bytes_new(NULL, 0);
+    const git_oid implied = loose_identify(GIT_OBJECT_BLOB, empty);
+
+    for (unsigned i = 0; i < slot.count && !repo->is_partial; i++) {
+        const struct item *item = &slot.entries[i].item;
+
+        if (oid_equal(&item->id, &implied))
+            objects_write(repo->objects, GIT_OBJECT_BLOB, empty);
+        if (item->mode != MODE_SUBMODULE && !objects_secure(repo->objects, &item->id))
+            return false;
+    }
+    return true;
+}
+
+/* Where the workspace's was at most refreshed, the transaction's file lands with all its caches. */
+static int merge(struct stager *stager, const struct gitfile *file, GBytes *bytes)
+{
+    struct repository *repo = stager->repo;
+    struct checkout *checkout = stager->checkout;
+    g_autoptr(GPtrArray) ours = gitindex_diff(stager->sides[SIDE_BASE], stager->sides[SIDE_OURS]);
+    g_autoptr(GPtrArray) theirs = gitindex_diff(stager->sides[SIDE_BASE], checkout->index);
+    unsigned staged = 0;
+
+    EACH (const char, path, ours) {
+        const struct index_slot slot = gitindex_find(stager->sides[SIDE_OURS], path);
+
+        if (!staging_secure(repo, slot)) {
+            dispute_repository(repo, true, "git lacks what the transaction staged for %.200s",
+                               path);
+            return 0;
+        }
+        staged += !is_committed(stager, SIDE_OURS, path, slot);
+    }
+    if (staged > 0)
+        repository_say(repo, "%s staged", repository_count(staged, "file").text);
+    EACH (const char, path, ours)
+        merge_path(stager, path);
+    checkout_edit_index(checkout, stager->edits);
+    if (theirs->len == 0 && bytes) {
+        checkout->next_bytes = g_bytes_ref(bytes);
+        checkout->mtime = file->node->attr.mtime;
+    } else if (file->node) {
+        /* git trusts an entry only if its file is older than the index. */
+        checkout->mtime = MIN(checkout->mtime ?: INT64_MAX, file->node->attr.mtime);
+    }
+    return 0;
+}
+
+/* A split index is of use only beside its shared part, which git removes when it is old. */
+static int is_usable(struct repository *repo, const struct checkout *checkout,
+                     const struct gitindex *index)
+{
+    if (!gitindex_shared(index))
+        return true;
+    g_autofree char *name = g_strconcat(checkout->prefix, gitindex_shared(index), NULL);
+    const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
+    struct attr now;
+
+    TRY(gitdir_look(repo->dir, name, &now));
+    return now.mode || (file && file->node);
+}
+
+int staging_merge(struct repository *repo, struct checkout *checkout)
+{
+    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+    const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
+    g_autoptr(GTree) edits = gitindex_edits_new();
+    g_autoptr(GBytes) bytes = NULL;
+    OWNED(gitindex) base = NULL;
+    OWNED(gitindex) ours = NULL;
+
+    if (!file || !TRY(checkout_has_staged(repo, checkout, SIDE_OURS)))
+        return 0;
+    const int r = checkout_read_index(repo, checkout, SIDE_OURS, &ours)
+                      ?: checkout_read_index(repo, checkout, SIDE_BASE, &base);
+
+    if (r == -EBADMSG || r == -ENODATA) {
+        dispute_repository(repo, true, "%s",
+                           ours ? "both sides staged changes, and what they started from is lost"
+                                : "the transaction's index is damaged");
+        return 0;
+    }
+    TRY(r);
+    TRY(checkout_load_index(repo, checkout));
+    if (TRY(is_usable(repo, checkout, ours)))
+        TRY(gitdir_read(repo->dir, SIDE_OURS, name, &bytes));
+
+    struct stager stager = {repo,
+                            checkout,
+                            {base, ours, checkout->index},
+                            .next_head = checkout_next_commit(repo, checkout),
+                            .edits = edits};
+    for (enum git_side side = 0; side < SIDES; side++)
+        stager.heads[side] = checkout_commit(repo, checkout, side);
+    return merge(&stager, file, bytes);
+}

@@ -1,0 +1,317 @@
+#include "git/tree.h"
+
+#include <string.h>
+
+#include "ux/error.h"
+
+static const struct item nothing;
+
+struct gittrees {
+    struct objects *objects;
+    GHashTable *listings; /* id -> its listing, for gittree_find() */
+    GHashTable *whole;    /* the set of ids that were secured with all that is in them */
+};
+
+struct gittrees *gittrees_new(struct objects *objects)
+{
+    const struct gittrees trees = {
+        objects, g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_tree_unref),
+        g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
+
+    return g_memdup2(&trees, sizeof trees);
+}
+
+void gittrees_free(struct gittrees *trees)
+{
+    g_hash_table_unref(trees->listings);
+    g_hash_table_unref(trees->whole);
+    g_free(trees);
+}
+
+/* A listing has a struct item by name. A directory's name ends with a slash, as git sorts them. */
+static GTree *listing_new(void)
+{
+    return g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+}
+
+static void listing_put(GTree *listing, const char *name, const struct item *item)
+{
+    if (item->mode)
+        g_tree_replace(listing, g_strconcat(name, item->mode == MODE_TREE ? "/" : "", NULL),
+                       g_memdup2(item, sizeof *item));
+}
+
+static struct item listing_get(GTree *listing, const char *name)
+{
+    g_autofree char *directory = g_strconcat(name, "/", NULL);
+    const struct item *item = g_tree_lookup(listing, name) ?: g_tree_lookup(listing, directory);
+
+    return *(item ?: &nothing);
+}
+
+static void listing_remove(GTree *listing, const char *name)
+{
+    g_autofree char *directory = g_strconcat(name, "/", NULL);
+
+    g_tree_remove(listing, name);
+    g_tree_remove(listing, directory);
+}
+
+static int listing_read(struct gittrees *trees, const git_oid *id, GTree **ret)
+{
+    g_autoptr(GTree) listing = listing_new();
+    g_autoptr(GBytes) bytes = oid_is_zero(id)
+                                  ? g_bytes_new(NULL, 0)
+                                  : objects_read_as(trees->objects, id, GIT_OBJECT_TREE);
+    size_t left = 0;
+    const char *at = bytes ? g_bytes_get_data(bytes, &left) : NULL;
+
+    while (left > 0) {
+        const size_t length = strnlen(at, left);
+        char *name;
+
+        if (left - length <= OID_SIZE)
+            return -ENODATA;
+        struct item item = {g_ascii_strtoull(at, &name, 8)};
+
+        if (*name++ != ' ' || !*name || strchr(name, '/') || !item.mode)
+            return -ENODATA;
+        memcpy(item.id.id, at + length + 1, OID_SIZE);
+        listing_put(listing, name, &item);
+        at += length + 1 + OID_SIZE;
+        left -= length + 1 + OID_SIZE;
+    }
+    if (!bytes)
+        return -ENODATA;
+    *ret = g_steal_pointer(&listing);
+    return 0;
+}
+
+/* An empty tree is written only at the top. */
+static struct item listing_write(struct gittrees *trees, GTree *listing, bool is_top)
+{
+    if (g_tree_nnodes(listing) == 0 && !is_top)
+        return nothing;
+    GString *text = g_string_new(NULL);
+
+    for (GTreeNode *each = g_tree_node_first(listing); each; each = g_tree_node_next(each)) {
+        const struct item *item = g_tree_node_value(each);
+        const char *name = g_tree_node_key(each);
+
+        g_string_append_printf(text, "%o %.*s%c", item->mode, (int)strcspn(name, "/"), name, '\0');
+        g_string_append_len(text, (const char *)item->id.id, OID_SIZE);
+    }
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
+    return (struct item){MODE_TREE, objects_write(trees->objects, GIT_OBJECT_TREE, bytes)};
+}
+
+struct item gittree_find(struct gittrees *trees, const git_oid *tree, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    struct item item = {MODE_TREE, *tree};
+
+    for (char **name = names; *name; name++) {
+        GTree *listing = g_hash_table_lookup(trees->listings, &item.id);
+
+        if (item.mode != MODE_TREE)
+            return nothing;
+        if (!listing) {
+            if (listing_read(trees, &item.id, &listing) < 0)
+                return nothing;
+            g_hash_table_insert(trees->listings, g_memdup2(&item.id, sizeof item.id), listing);
+        }
+        item = listing_get(listing, *name);
+    }
+    return item;
+}
+
+/* The keys that either has, with other items. They belong to the listings. */
+static GTree *differing_keys(GTree *first, GTree *second)
+{
+    GTree *keys = g_tree_new_with_data(ux_compare_keys, NULL), *both[] = {first, second};
+
+    for (int side = 0; side < 2; side++)
+        for (GTreeNode *each = g_tree_node_first(both[side]); each; each = g_tree_node_next(each))
+            if (!item_equal(g_tree_node_value(each),
+                            g_tree_lookup(both[!side], g_tree_node_key(each)) ?: &nothing))
+                g_tree_insert(keys, g_tree_node_key(each), g_tree_node_key(each));
+    return keys;
+}
+
+struct differ {
+    struct gittrees *trees;
+    gittree_visit *visit;
+    void *context;
+};
+
+/* ABOVE is empty, or ends with a slash. Its limit bounds the recursion. */
+static int diff(const struct differ *differ, const char *above, const git_oid *old,
+                const git_oid *new)
+{
+    g_autoptr(GTree) before = NULL;
+    g_autoptr(GTree) after = NULL;
+
+    if (strlen(above) >= PATH_MAX)
+        return -ENODATA;
+    TRY(listing_read(differ->trees, old, &before));
+    TRY(listing_read(differ->trees, new, &after));
+
+    g_autoptr(GTree) keys = differing_keys(before, after);
+    EACH_IN_TREE (const char, key, keys) {
+        const struct item *a = g_tree_lookup(before, key) ?: &nothing,
+                          *b = g_tree_lookup(after, key) ?: &nothing;
+        g_autofree char *path = g_strconcat(above, key, NULL);
+
+        TRY(g_str_has_suffix(key, "/") ? diff(differ, path, &a->id, &b->id)
+                                       : differ->visit(differ->context, path, a, b));
+    }
+    return 0;
+}
+
+int gittree_diff(struct gittrees *trees, const git_oid *old, const git_oid *new,
+                 gittree_visit *visit, void *context)
+{
+    return oid_equal(old, new) ? 0 : diff(&(struct differ){trees, visit, context}, "", old, new);
+}
+
+struct merger {
+    struct gittrees *trees;
+    gittree_settle *settle;
+    void *context;
+};
+
+static int merge_directory(const struct merger *merger, const char *above, const git_oid sides[3],
+                           struct item *ret);
+
+static int merge_item(const struct merger *merger, const char *path, const struct item sides[3],
+                      struct item *ret)
+{
+    const struct item *base = &sides[0], *ours = &sides[1], *theirs = &sides[2];
+
+    if (item_equal(base, ours) || item_equal(ours, theirs) || item_equal(base, theirs)) {
+        *ret = item_equal(base, theirs) ? *ours : *theirs;
+        return 0;
+    }
+    if ((ours->mode && ours->mode != MODE_TREE) || (theirs->mode && theirs->mode != MODE_TREE) ||
+        (base->mode && base->mode != MODE_TREE && !(ours->mode && theirs->mode))) {
+        *ret = merger->settle(merger->context, path, sides);
+        return 0;
+    }
+    g_autofree char *above = g_strconcat(path, "/", NULL);
+    return merge_directory(
+        merger, above,
+        (git_oid[]){base->mode == MODE_TREE ? base->id : nothing.id, ours->id, theirs->id}, ret);
+}
+
+static int merge_directory(const struct merger *merger, const char *above, const git_oid sides[3],
+                           struct item *ret)
+{
+    g_autoptr(GTree) base = NULL;
+    g_autoptr(GTree) ours = NULL;
+    g_autoptr(GTree) theirs = NULL;
+    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    if (strlen(above) >= PATH_MAX)
+        return -ENODATA;
+    TRY(listing_read(merger->trees, &sides[0], &base));
+    TRY(listing_read(merger->trees, &sides[1], &ours));
+    TRY(listing_read(merger->trees, &sides[2], &theirs));
+
+    g_autoptr(GTree) keys = differing_keys(base, ours);
+    EACH_IN_TREE (const char, key, keys) {
+        g_autofree char *name = g_strndup(key, strcspn(key, "/"));
+        g_autofree char *path = g_strconcat(above, name, NULL);
+        struct item merged;
+
+        if (!g_hash_table_add(done, g_strdup(name)))
+            continue; /* a file became a directory, or the reverse */
+        TRY(merge_item(merger, path,
+                       (struct item[]){listing_get(base, name), listing_get(ours, name),
+                                       listing_get(theirs, name)},
+                       &merged));
+        listing_remove(theirs, name);
+        listing_put(theirs, name, &merged);
+    }
+    *ret = listing_write(merger->trees, theirs, !*above);
+    return 0;
+}
+
+int gittree_merge(struct gittrees *trees, const git_oid sides[3], gittree_settle *settle,
+                  void *context, git_oid *ret)
+{
+    struct item merged;
+
+    TRY(merge_directory(&(struct merger){trees, settle, context}, "", sides, &merged));
+    *ret = merged.id;
+    return 0;
+}
+
+/* Takes from *NEXT the edits whose paths begin with ABOVE. */
+static int edit(struct gittrees *trees, const git_oid *tree, const char *above, GTreeNode **next,
+                struct item *ret)
+{
+    g_autoptr(GTree) listing = NULL;
+
+    TRY(listing_read(trees, tree, &listing));
+    while (*next && g_str_has_prefix(g_tree_node_key(*next), above)) {
+        const char *rest = (const char *)g_tree_node_key(*next) + strlen(above);
+        g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
+        g_autofree char *below = g_strconcat(above, name, "/", NULL);
+        const struct item old = listing_get(listing, name);
+        const bool is_deeper = strchr(rest, '/');
+        struct item new = *(const struct item *)g_tree_node_value(*next);
+
+        if (is_deeper)
+            TRY(edit(trees, old.mode == MODE_TREE ? &old.id : &nothing.id, below, next, &new));
+        else
+            *next = g_tree_node_next(*next);
+        if (new.mode || is_deeper == (old.mode == MODE_TREE))
+            listing_remove(listing, name);
+        listing_put(listing, name, &new);
+    }
+    *ret = listing_write(trees, listing, !*above);
+    return 0;
+}
+
+int gittree_edit(struct gittrees *trees, const git_oid *tree, GTree *edits, git_oid *ret)
+{
+    GTreeNode *next = g_tree_node_first(edits);
+    struct item edited;
+
+    TRY(edit(trees, tree, "", &next, &edited));
+    *ret = edited.id;
+    return 0;
+}
+
+static bool secure(struct gittrees *trees, const git_oid *tree, const git_oid *known,
+                   unsigned depth)
+{
+    g_autoptr(GTree) listing = NULL;
+    g_autoptr(GTree) old = NULL;
+
+    if (oid_equal(tree, known) || g_hash_table_contains(trees->whole, tree))
+        return true;
+    if (depth > PATH_MAX / 2 || listing_read(trees, tree, &listing) < 0)
+        return false;
+    /* git knows the empty tree without having it. */
+    if (g_tree_nnodes(listing) > 0 && !objects_secure(trees->objects, tree))
+        return false;
+    if (listing_read(trees, known, &old) < 0)
+        old = listing_new();
+    for (GTreeNode *each = g_tree_node_first(listing); each; each = g_tree_node_next(each)) {
+        const struct item *item = g_tree_node_value(each),
+                          *was = g_tree_lookup(old, g_tree_node_key(each)) ?: &nothing;
+
+        if (item->mode == MODE_TREE ? !secure(trees, &item->id, &was->id, depth + 1)
+                                    : item->mode != MODE_SUBMODULE && !item_equal(item, was) &&
+                                          !objects_secure(trees->objects, &item->id))
+            return false;
+    }
+    g_hash_table_add(trees->whole, g_memdup2(tree, sizeof *tree));
+    return true;
+}
+
+bool gittree_secure(struct gittrees *trees, const git_oid *tree, const git_oid *known)
+{
+    return secure(trees, tree, known, 0);
+}

@@ -1,0 +1,268 @@
+/*
+ * A repository that cannot be merged comes from one side, whole: one that is made, deleted or
+ * replaced, and one in a format that is not known here. The transaction's lands only if nothing has
+ * happened in the workspace's, since no option may take away a commit that was made there (G2).
+ */
+#include <string.h>
+
+#include "git/config.h"
+#include "git/fingerprint.h"
+#include "git/repository.h"
+
+static bool is_jj(const char *path)
+{
+    return strcmp(ux_path_name(path), ".jj") == 0;
+}
+
+/* A repository of jj's, and one of git's beside it, go together. */
+static char *find_partner(const char *path)
+{
+    return is_jj(path) || strcmp(ux_path_name(path), ".git") == 0
+               ? g_canonicalize_filename(is_jj(path) ? "../.git" : "../.jj", path)
+               : NULL;
+}
+
+static bool has_other_format(const struct image *image, const char *path)
+{
+    static const struct {
+        const char *key, *usual;
+    } formats[] = {{"extensions.objectformat", "sha1"},
+                   {"extensions.compatobjectformat", ""},
+                   {"extensions.refstorage", "files"}};
+    g_autoptr(GBytes) config = gitdir_read_path(image, path, "config");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_autofree char *value = config_find(config, formats[i].key);
+
+        if (value && strcmp(value, formats[i].usual) != 0)
+            return true;
+    }
+    return false;
+}
+
+bool unit_is_foreign(const struct git_work *work, const char *path, const char *destination)
+{
+    g_autofree char *partner = find_partner(path);
+    g_autoptr(GBytes) file = gitdir_read_path(work->now, path, "HEAD");
+    g_autofree char *head = ref_parse(file);
+
+    return !head || has_other_format(work->now, path) ||
+           has_other_format(work->request.image, destination) ||
+           (partner && !work->request.undone && image_name_at(work->request.image, partner));
+}
+
+struct search {
+    const struct git_work *work;
+    const char *top;
+    bool only_state;
+};
+
+static bool matters(const struct search *search, const char *path)
+{
+    const char *relative = ux_path_relative(path, search->top);
+    const enum git_part part = git_part_of(relative);
+
+    if (is_jj(search->top))
+        return !g_str_has_suffix(path, "lock");
+    if (git_is_transient_name(ux_path_name(path)))
+        return false;
+    return search->only_state ? git_part_is_state(part)
+                              : part != GIT_PART_OBJECTS && part != GIT_PART_CACHE;
+}
+
+static bool is_as_seen(const struct git_work *work, const struct version *now)
+{
+    struct image *image = work->request.image;
+    const struct image_name *row =
+        image_name_at(image, now->path) ?: g_hash_table_lookup(image->git_pins, now->path);
+
+    if (!row)
+        return now->attr.mtime < work->request.begun ||
+               strcmp(ux_path_name(now->path), "index") == 0;
+    if (attr_same_identity(&row->replaced.attr, &now->attr))
+        return true;
+    const struct fingerprint then = image_seen_content(image, now->path, &row->replaced);
+
+    return row->replaced.attr.mode && fingerprint_known(then) &&
+           fingerprint_equal(then, content_witness(image, NULL, work->live, now->path, now->path));
+}
+
+static bool search_tree(const struct search *search, const struct version *version)
+{
+    g_autoptr(GHashTable) set = tree_names_new();
+
+    if (!S_ISDIR(version->attr.mode))
+        return version->attr.mode && matters(search, version->path) &&
+               !is_as_seen(search->work, version);
+    if (git_part_of(ux_path_relative(version->path, search->top)) == GIT_PART_OBJECTS)
+        return false;
+    tree_names(search->work->now, version, set);
+
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, name, names) {
+        AUTO(version_clear) struct version child = {0};
+
+        if (tree_child(search->work->now, version, name, &child) == 0 &&
+            search_tree(search, &child))
+            return true;
+    }
+    return false;
+}
+
+bool unit_changed_outside(const struct git_work *work, const char *top, const char *path,
+                          bool only_state)
+{
+    AUTO(version_clear) struct version version = tree_find(work->now, path);
+    return search_tree(&(struct search){work, top, only_state}, &version);
+}
+
+static bool partner_changed(const struct git_work *work, const char *path)
+{
+    g_autofree char *partner = find_partner(path);
+
+    return partner && image_name_at(work->request.image, partner) &&
+           unit_changed_outside(work, partner, partner, true);
+}
+
+static char *find_home(const struct git_work *work, const char *path)
+{
+    return head_work_tree(work, path) ?: is_jj(path) ? g_path_get_dirname(path) : g_strdup(path);
+}
+
+/* A restore leaves it, and says so. Otherwise only --theirs does. */
+static void dispute(struct git_work *work, const char *path, const char *reason)
+{
+    const struct ux_commit_options *options = work->request.options;
+    g_autofree char *home = find_home(work, path);
+    g_autofree char *shown = ux_path_between(work->workspace, home);
+
+    if (options->kind && (options->is_forced || strcmp(options->kind, "restore") == 0))
+        g_ptr_array_add(work->lasting.lines,
+                        g_strdup_printf("the repository in %s stays as it is, since it has work "
+                                        "that was done outside",
+                                        shown));
+    else if (options->kind)
+        dispute_report(&work->lasting, home, false, "this repository has been used since");
+    else if ((dispute_ask(work, path) ?: dispute_ask(work, home)) == SIDE_THEIRS)
+        g_hash_table_add(work->lasting.given_up, g_strdup(path));
+    else
+        dispute_report(&work->lasting, home, true, reason);
+}
+
+/* An undo of a revision with no record has been checked file by file. */
+static bool may_go_back(const struct git_work *work, const char *path)
+{
+    g_autoptr(GPtrArray) records = records_at(work, path);
+
+    return !work->request.undone || records_explain(work, records, path);
+}
+
+static const char *find_objection(const struct git_work *work, const char *path,
+                                  enum unit_fate fate)
+{
+    AUTO(version_clear) struct version now = tree_find(work->now, path);
+    const struct image_name *row = image_name_at(work->request.image, path);
+
+    if (work->request.options->kind)
+        return !now.attr.mode || may_go_back(work, path) ? NULL : "";
+    if (fate == UNIT_MADE)
+        return now.attr.mode && !(row && attr_same_inode(&row->replaced.attr, &now.attr))
+                   ? "both sides made a repository here"
+                   : NULL;
+    if (fate == UNIT_GONE)
+        return "the transaction worked in a repository that was removed outside";
+    if (!unit_changed_outside(work, path, path, false) && !partner_changed(work, path))
+        return NULL;
+    return fate == UNIT_DELETED ? "the transaction deletes or replaces a repository that has "
+                                  "changed outside"
+                                : "both sides worked in this repository, which cannot be merged";
+}
+
+bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
+{
+    struct image *image = work->request.image;
+    const char *objection = find_objection(work, path, fate);
+    struct image_name *row = image_name_at(image, path);
+
+    if (objection) {
+        dispute(work, path, objection);
+        work->request.leave(image, path);
+        return false;
+    }
+    if (row && fate == UNIT_DELETED)
+        row->forced = true; /* whatever git has cached or packed there meanwhile */
+    g_ptr_array_add(work->lasting.records, record_of_unit(work, path, true));
+    return true;
+}
+
+static int differs(struct gitdir *dir, enum git_side side, const char *name)
+{
+    g_autoptr(GBytes) base = NULL;
+    g_autoptr(GBytes) other = NULL;
+
+    if (gitdir_read(dir, SIDE_BASE, name, &base) < 0)
+        return true;
+    TRY(gitdir_read(dir, side, name, &other));
+    if (base && other && git_part_of(name) == GIT_PART_INDEX)
+        return !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other));
+    return base && other ? !g_bytes_equal(base, other) : base != other;
+}
+
+static int has_new_state(struct gitdir *dir)
+{
+    EACH_IN_TREE (const struct gitfile, file, dir->changed) {
+        const enum git_part part = git_part_of(file->name);
+
+        if ((git_part_is_state(part) || part == GIT_PART_CONFIG) &&
+            TRY(differs(dir, SIDE_OURS, file->name)))
+            return true;
+    }
+    return false;
+}
+
+int unit_judge_foreign(struct git_work *work, struct gitdir *dir)
+{
+    const char *path = dir->path;
+
+    dir->live = work->live;
+    if (TRY(has_new_state(dir)) &&
+        (work->request.options->kind
+             ? !may_go_back(work, path)
+             : unit_changed_outside(work, path, path, true) || partner_changed(work, path))) {
+        dispute(work, path, "both sides worked in this repository, whose format cannot be merged");
+        work->request.leave(work->request.image, path);
+        return false;
+    }
+    g_ptr_array_add(work->lasting.records, record_of_unit(work, path, false));
+    return true;
+}
+
+static int land_file(struct git_work *work, struct gitdir *dir, const struct gitfile *file)
+{
+    const enum git_part part = git_part_of(file->name);
+
+    if (part == GIT_PART_OBJECTS)
+        return strstr(file->name, "commit-graph") || strstr(file->name, "multi-pack-index")
+                   ? 0
+                   : incoming_add(dir, file);
+    if (part == GIT_PART_CACHE || part == GIT_PART_LIST ||
+        !TRY(differs(dir, SIDE_OURS, file->name)))
+        return 0;
+    if (!TRY(differs(dir, SIDE_THEIRS, file->name)))
+        return file->node ? gitdir_put(dir, file->name, file->node)
+                          : gitdir_remove(dir, file->name);
+    if (part == GIT_PART_LOGS)
+        return 0;
+    g_autofree char *home = find_home(work, dir->path);
+
+    dispute_report(&work->outcome, home, false,
+                   "both sides worked in this repository, whose format cannot be merged");
+    return 0;
+}
+
+int unit_land(struct git_work *work, struct gitdir *dir)
+{
+    EACH_IN_TREE (const struct gitfile, file, dir->changed)
+        TRY(land_file(work, dir, file));
+    return incoming_files(dir, true);
+}

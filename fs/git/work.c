@@ -1,0 +1,443 @@
+/* Finding the repositories that an image changes, and choosing how each one lands. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "git/ignore.h"
+#include "git/repository.h"
+#include "sys/tree.h"
+
+enum {
+    LOCK_PAUSE_MICROSECONDS = 5000,
+    LOCK_TRIES = 12000, /* after which the checks that guard against git itself must do */
+};
+
+static void outcome_init(struct git_outcome *outcome)
+{
+    *outcome = (struct git_outcome){
+        g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
+        g_ptr_array_new_with_free_func(g_free),
+        tree_names_new(),
+        g_ptr_array_new_null_terminated(1, NULL, true),
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
+    };
+}
+
+static void outcome_clear(struct git_outcome *outcome)
+{
+    g_tree_unref(outcome->conflicts);
+    g_ptr_array_unref(outcome->lines);
+    g_hash_table_unref(outcome->given_up);
+    g_ptr_array_unref(outcome->directories);
+    g_ptr_array_unref(outcome->records);
+}
+
+static void outcome_add(struct git_outcome *outcome, const struct git_outcome *more)
+{
+    g_autoptr(GPtrArray) given_up = ux_table_values(more->given_up);
+
+    for (GTreeNode *each = g_tree_node_first(more->conflicts); each;
+         each = g_tree_node_next(each)) {
+        const struct git_conflict *conflict = g_tree_node_value(each);
+
+        g_tree_replace(outcome->conflicts, g_strdup(g_tree_node_key(each)),
+                       g_memdup2(conflict, sizeof *conflict + strlen(conflict->reason) + 1));
+    }
+    EACH (const char, line, more->lines)
+        g_ptr_array_add(outcome->lines, g_strdup(line));
+    EACH (const char, path, given_up)
+        g_hash_table_add(outcome->given_up, g_strdup(path));
+    EACH (GVariant, record, more->records)
+        g_ptr_array_add(outcome->records, g_variant_ref(record));
+}
+
+static void site_free(void *pointer)
+{
+    struct site *site = pointer;
+
+    gitdir_free(site->dir);
+    g_free(site->destination);
+    g_hash_table_unref(site->verified);
+    fd_close(&site->lock);
+    g_free(site);
+}
+
+static bool exists(void *image, const char *path)
+{
+    AUTO(version_clear) struct version version = tree_find(image, path);
+    return version.attr.mode;
+}
+
+static bool has_directory(const struct git_work *work, const char *above, const char *name)
+{
+    g_autofree char *path = ux_path_join(above, name);
+    AUTO(version_clear) struct version version = tree_find(work->now, path);
+
+    return S_ISDIR(version.attr.mode);
+}
+
+/* Whether the workspace has one at PATH, with objects of its own. */
+static bool is_repository(const struct git_work *work, const char *path)
+{
+    return git_is_directory(path, exists, work->now) && has_directory(work, path, "objects") &&
+           has_directory(work, path, "refs");
+}
+
+/* Whether a restore covers all of the git directory at PATH. An undo always does. */
+static bool is_taken_back(const struct git_work *work, const char *path)
+{
+    const char *const *paths = work->request.options->restored;
+    return work->request.undone && (!paths || !*paths || ux_path_within_any(path, paths));
+}
+
+/* Gives the image a node for a git directory in which it may have changed nothing. */
+static int reach(struct git_work *work, const char *path)
+{
+    struct image *image = work->request.image;
+    struct attr attr;
+
+    if (!base_commits(image->base, path) || base_find(image->base, path, &attr, NULL) < 0 ||
+        !S_ISDIR(attr.mode))
+        return 0;
+    while (!ux_path_below(path, image->top)) {
+        g_autofree char *below = image->top;
+        struct image_node *root = image->root;
+
+        image->top = g_path_get_dirname(below);
+        TRY_AS(base_find(image->base, image->top, &attr, NULL), "cannot read %s", image->top);
+        image->root = image_add_base_node(image, image->top, &attr);
+        root->placed = image_add_name(image, image->root, ux_path_name(below), root,
+                                      &(struct witness){root->staged.base});
+    }
+    image_directory_at(image, path);
+    return 0;
+}
+
+int git_work_new(const struct git_request *request, struct git_work **ret)
+{
+    OWNED(git_work) work = g_new(struct git_work, 1);
+
+    *work = (struct git_work){
+        .request = *request,
+        .workspace = base_workspace(request->image->base),
+        .joined = g_hash_table_new_full(oid_hash, oid_equal, g_free, g_free),
+        .repositories = tree_names_new(),
+    };
+    outcome_init(&work->outcome);
+    outcome_init(&work->lasting);
+    work->own = head_own_directory(work->workspace);
+    work->common = work->own ? head_common_directory(work->own) : NULL;
+    if (request->options->branch && work->common)
+        TRY(reach(work, work->common));
+    for (unsigned i = 0; request->undone && i < request->undone->len; i++) {
+        g_autofree char *path = record_path(work->workspace, request->undone->pdata[i]);
+
+        if (is_taken_back(work, path))
+            TRY(reach(work, path));
+    }
+    *ret = g_steal_pointer(&work);
+    return 0;
+}
+
+void git_work_free(struct git_work *work)
+{
+    g_autofree char *scratch = ux_path_join(work->request.store, GIT_SCRATCH);
+
+    if (work->has_scratch)
+        tree_remove_path(scratch);
+    g_clear_pointer(&work->sites, g_ptr_array_unref);
+    g_hash_table_unref(work->joined);
+    g_hash_table_unref(work->repositories);
+    ux_changes_free(work->edits);
+    outcome_clear(&work->outcome);
+    outcome_clear(&work->lasting);
+    image_free(work->now);
+    g_free(work->own);
+    g_free(work->common);
+    g_free(work->stale);
+    g_free(work);
+}
+
+struct finder {
+    struct git_work *work;
+    struct git_trees *tracked;
+};
+
+/* A repository that another one tracks, as test data, is only files. */
+static bool is_data(const struct finder *finder, const char *path)
+{
+    g_autofree char *head = ux_path_join(path, "HEAD");
+
+    return !git_is_in_repository(head) && g_strcmp0(path, finder->work->common) != 0 &&
+           git_tracks(finder->tracked, head);
+}
+
+/* Of what else is in a git directory, a restore takes back only what its revisions did. */
+static void drop_unwritten(const struct git_work *work, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
+
+    EACH (struct image_name, row, rows) {
+        g_autofree char *path = image_name_origin(row);
+
+        if (!image_is_in_place(row) || !row->node->names) {
+            if (!g_hash_table_contains(work->request.written, path))
+                g_tree_remove(directory->names, row->name);
+        } else if (!is_repository(work, path)) {
+            drop_unwritten(work, row->node);
+        }
+    }
+}
+
+static enum treatment choose_treatment(struct git_work *work, const char *path,
+                                       const char *destination)
+{
+    if (unit_is_foreign(work, path, destination))
+        return MOVE_AS_UNIT;
+    if (work->request.options->branch)
+        return LAND_AS_BRANCH;
+    return is_taken_back(work, path) ? TAKE_BACK : MERGE_REFS;
+}
+
+/* Whether a revision that is taken back made or replaced the directory file by file. */
+static bool was_raw(const struct git_work *work, const char *path)
+{
+    g_autoptr(GPtrArray) records = records_at(work, path);
+
+    EACH (GVariant, record, records)
+        if (record_has(record, "raw"))
+            return strcmp(work->request.options->kind, "undo") == 0 ||
+                   records_explain(work, records, path);
+    return false;
+}
+
+/* Returns whether there may be more to find in it. */
+static int add_site(struct git_work *work, struct image_node *node, const char *destination)
+{
+    const char *path = node->staged.origin;
+    OWNED(gitdir) dir = gitdir_new(work->request.image, node);
+    const enum treatment treatment = choose_treatment(work, path, destination);
+
+    if (treatment == TAKE_BACK ? was_raw(work, path) : dir->is_dismantled) {
+        unit_judge(work, path, UNIT_CHANGED);
+        return false;
+    }
+    if (treatment == MOVE_AS_UNIT &&
+        (work->request.options->branch || !TRY(unit_judge_foreign(work, dir))))
+        return false;
+    gitdir_take(dir);
+    if (treatment == TAKE_BACK) {
+        gitdir_forget_changes(dir);
+        drop_unwritten(work, node);
+    }
+    if (treatment == MERGE_REFS && g_tree_nnodes(dir->changed) + dir->retouched->len == 0 &&
+        g_tree_nnodes(node->names) == 0)
+        return false;
+    const struct site site = {g_steal_pointer(&dir), treatment,
+                              g_strdup(destination), g_strcmp0(path, work->common) == 0,
+                              tree_names_new(),      -1};
+    g_ptr_array_add(work->sites, g_memdup2(&site, sizeof site));
+    return true;
+}
+
+static bool has_row(const struct image_node *directory, const char *name, bool in_base)
+{
+    const struct image_name *row = g_tree_lookup(directory->names, name);
+    return row && (in_base ? row->replaced.attr.mode : row->node != NULL);
+}
+
+static bool rows_make_repository(const struct image_node *directory, bool in_base)
+{
+    return has_row(directory, "HEAD", in_base) &&
+           (has_row(directory, "objects", in_base) || has_row(directory, "commondir", in_base));
+}
+
+static bool is_jj(const char *path)
+{
+    return strcmp(ux_path_name(path), ".jj") == 0;
+}
+
+/* `git worktree prune` forgets each work tree that the job could not see. */
+static bool has_work_tree(const struct git_work *work, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    g_autofree char *work_tree =
+        strcmp(ux_path_name(above), "worktrees") == 0 ? head_work_tree(work, path) : NULL;
+    g_autofree char *own = work_tree ? head_own_directory(work_tree) : NULL;
+
+    return g_strcmp0(own, path) == 0 && !base_commits(work->request.image->base, work_tree) &&
+           !work->request.options->kind;
+}
+
+static int find_in(struct finder *finder, struct image_node *directory, const char *path);
+
+/* OLD is a directory of the base that the transaction deletes. */
+static void find_deleted(struct finder *finder, struct image_node *old)
+{
+    struct git_work *work = finder->work;
+    g_autofree char *path = g_strdup(old->staged.origin);
+    g_autoptr(GPtrArray) rows = ux_tree_values(old->names);
+
+    if (has_work_tree(work, path)) {
+        work->request.leave(work->request.image, path);
+    } else if (is_jj(path) || rows_make_repository(old, true)) {
+        if (!is_data(finder, path))
+            unit_judge(work, path, UNIT_DELETED);
+    } else {
+        EACH (struct image_name, row, rows) {
+            g_autofree char *below = ux_path_join(path, row->name);
+            struct image_node *child = g_hash_table_lookup(work->request.image->origins, below);
+
+            if (child && child->names && !child->placed)
+                find_deleted(finder, child);
+        }
+    }
+}
+
+/* Whether the transaction ran git in the repository at PATH. */
+static bool was_used(const struct git_work *work, const struct image_node *node, const char *path)
+{
+    g_autofree char *packed = ux_path_join(path, "packed-refs");
+
+    return g_hash_table_contains(work->request.image->git_pins, packed) ||
+           (g_str_has_suffix(path, ".git") && has_row(node, "packed-refs", false));
+}
+
+/* NODE is a directory, which will be at PATH. */
+static int find_at(struct finder *finder, struct image_node *node, const char *path)
+{
+    struct git_work *work = finder->work;
+    const char *origin = node->staged.origin;
+
+    if (!origin && (is_jj(path) || rows_make_repository(node, false))) {
+        g_hash_table_add(work->repositories, g_strdup(path));
+        if (is_data(finder, path) || unit_judge(work, path, UNIT_MADE))
+            return 0;
+        if (node->placed && g_tree_lookup(node->placed->parent->names, node->placed->name))
+            g_tree_remove(node->placed->parent->names, node->placed->name);
+        return 0;
+    }
+    if (origin && is_jj(origin) && g_tree_nnodes(node->names) > 0) {
+        unit_judge(work, origin, UNIT_CHANGED);
+        return 0;
+    }
+    if (origin && is_repository(work, origin)) {
+        if (!is_data(finder, origin) && !TRY(add_site(work, node, path)))
+            return 0;
+    } else if (origin && !work->request.options->kind && was_used(work, node, origin) &&
+               !git_is_directory(origin, exists, work->now)) {
+        unit_judge(work, origin, UNIT_GONE);
+        return 0;
+    } else if (origin && has_row(node, "HEAD", false) && !has_row(node, "HEAD", true) &&
+               git_is_directory(path, exists, work->request.image)) {
+        g_ptr_array_add(work->lasting.records, record_of_unit(work, path, true));
+        return 0;
+    }
+    return find_in(finder, node, path);
+}
+
+static int find_in(struct finder *finder, struct image_node *directory, const char *path)
+{
+    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
+
+    EACH (struct image_name, row, rows) {
+        g_autofree char *origin = S_ISDIR(row->replaced.attr.mode) ? image_name_origin(row) : NULL;
+        struct image_node *old =
+            origin ? g_hash_table_lookup(finder->work->request.image->origins, origin) : NULL;
+
+        if (old && old->names && !old->placed)
+            find_deleted(finder, old);
+        if (!row->node || !row->node->names || g_tree_lookup(directory->names, row->name) != row)
+            continue;
+        g_autofree char *below = ux_path_join(path, row->name);
+        TRY(find_at(finder, row->node, below));
+    }
+    return 0;
+}
+
+/* A submodule comes before the repository that names its commits. */
+static int deepest_first(const void *a, const void *b)
+{
+    return strcmp((*(struct site *const *)b)->dir->path, (*(struct site *const *)a)->dir->path);
+}
+
+/* Linked work trees have a store each, so their commits take turns by a lock on the repository. */
+static int find_sites(struct git_work *work)
+{
+    struct image *image = work->request.image;
+    OWNED(git_trees) tracked = git_trees_new();
+
+    work->sites = g_ptr_array_new_with_free_func(site_free);
+    TRY(find_at(&(struct finder){work, tracked}, image->root, image->top));
+    g_ptr_array_sort(work->sites, deepest_first);
+    EACH (struct site, site, work->sites) {
+        if (work->request.is_dry)
+            continue;
+        site->lock = open(site->dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        for (int tries = 0;
+             tries < LOCK_TRIES && SYS(flock(site->lock, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;
+             tries++)
+            g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    return work->request.options->branch ? branch_begin(work) : 0;
+}
+
+static int settle_site(struct git_work *work, struct site *site)
+{
+    OWNED(repository) repo = NULL;
+
+    TRY(gitdir_begin(site->dir, work->live));
+    g_ptr_array_add(work->outcome.directories, site->destination);
+    if (site->treatment == MOVE_AS_UNIT) {
+        TRY(unit_land(work, site->dir));
+        return gitdir_retouch(site->dir);
+    }
+    TRY(repository_open(work, site, &repo));
+    if (repo->checkouts->len == 0)
+        return ux_refuse(-ENOENT, "the repository %s has just been removed", site->dir->path);
+    TRY(site->treatment == TAKE_BACK        ? reversal_run(repo)
+        : site->treatment == LAND_AS_BRANCH ? branch_run(repo)
+                                            : landing_run(repo));
+    TRY(output_run(repo));
+    return site->treatment == LAND_AS_BRANCH ? 0 : gitdir_retouch(site->dir);
+}
+
+int git_work_settle(struct git_work *work, struct base *live, const struct git_outcome **ret)
+{
+    outcome_clear(&work->outcome);
+    outcome_init(&work->outcome);
+    image_free(work->now);
+    work->live = live;
+    work->now = image_new(live, "/");
+    if (!work->sites)
+        TRY(find_sites(work));
+    TRY(image_survey(work->request.image));
+    EACH (struct site, site, work->sites)
+        TRY(settle_site(work, site));
+    outcome_add(&work->outcome, &work->lasting);
+    *ret = &work->outcome;
+    return image_survey(work->request.image);
+}
+
+const char *git_work_find_stale(struct git_work *work)
+{
+    EACH (const struct site, site, work->sites) {
+        const char *name = gitdir_find_stale(site->dir);
+
+        if (!name)
+            continue;
+        g_free(work->stale);
+        return work->stale = ux_path_join(site->dir->path, name);
+    }
+    return NULL;
+}
+
+bool git_work_fits_a_branch(const struct git_work *work)
+{
+    const struct ux_commit_options *options = work->request.options;
+
+    return !options->kind && !options->branch && work->common &&
+           base_commits(work->request.image->base, work->common) &&
+           git_is_directory(work->common, exists, work->now) &&
+           !unit_is_foreign(work, work->common, work->common);
+}

@@ -1,0 +1,237 @@
+/*
+ * git takes a lock, NAME.lock, to keep NAME as it is while it works. The workspace's git knows
+ * nothing of a lock in a view, so the view copies NAME up instead, and saves those bytes as what
+ * the commit is to merge from. The first lock in a repository does the same for all its refs and
+ * for the index: a job that saw a new commit of the user's beside its own older index would commit
+ * the reverse of that change.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "git/fingerprint.h"
+#include "git/layout.h"
+#include "view/internal.h"
+
+enum {
+    LARGEST = 256 << 20,
+    LONGEST_HEAD = 4096,
+    LOCK_PAUSE_MICROSECONDS = 2000,
+    LOCK_PAUSES = 250
+};
+
+static struct node *child_of(struct view *view, struct node *directory, const char *name)
+{
+    struct entry *entry;
+
+    return directory && directory->directory && lookup_entry(view, directory, name, &entry) == 0
+               ? entry->node
+               : NULL;
+}
+
+static struct node *parent_of(const struct node *node)
+{
+    return node && node->names ? node->names->parent : NULL;
+}
+
+static int read_whole(struct view *view, struct node *node, GBytes **ret)
+{
+    if (node_is_inline(node))
+        return content_bytes(view, node, ret);
+    g_autofree char *bytes = g_malloc0(node->attr.size);
+
+    TRY(file_read(TRY(descriptor_of_contents(view, node)), bytes, node->attr.size, 0));
+    *ret = g_bytes_new_take(g_steal_pointer(&bytes), node->attr.size);
+    return 0;
+}
+
+/* The witness is of the file as it is now, however long ago the transaction first read it. */
+static int pin_file(struct view *view, struct entry *entry)
+{
+    g_autofree char *path = entry_origin(entry);
+    struct node *node = entry->node;
+    g_autoptr(GBytes) bytes = NULL;
+
+    TRY(descriptor_of_origin(view, node));
+    guard_read_early(view, node);
+    TRY(copy_up_entry(view, entry));
+    entry->has_ancestor = true;
+    TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
+    TRY(read_whole(view, node, &bytes));
+    node->staged->changed = PINNED_FOR_GIT;
+    *entry->replaced = (struct witness){node->staged->base, git_fingerprint(path, bytes)};
+    if (fingerprint_known(entry->replaced->content) && node->attr.size > 0)
+        stage_put_ancestor(writer_batch(view), entry->replaced->content, bytes);
+    view->writer.bytes += node->attr.size;
+    return 0;
+}
+
+/* A row that hides nothing yet. It has a fingerprint, which tells it from one that is idle. */
+static void pin_absence(struct view *view, struct node *directory, const char *name)
+{
+    if (lookup_is_hidden(directory, name) || copy_up_node(view, directory) < 0)
+        return;
+    struct entry *entry = entry_add(directory, name);
+
+    if (entry->staged)
+        return;
+    entry->replaced =
+        g_memdup2(&(struct witness){.content = fingerprint_of("", 0)}, sizeof(struct witness));
+    entry->staged = true;
+    writer_mark_entry(view, entry);
+}
+
+static bool can_pin(const struct entry *entry)
+{
+    const struct node *node = entry->node;
+
+    return !entry->staged && !node->staged && S_ISREG(node->attr.mode) && node->attr.nlink == 1 &&
+           node->attr.size <= LARGEST && node->source && !node->source->read_only;
+}
+
+/* What cannot be pinned is merged from whatever the commit can find out. */
+static void pin_name(struct view *view, struct node *directory, const char *name)
+{
+    struct entry *entry;
+
+    for (int tries = 0; tries < 3 && directory->directory->origin; tries++) {
+        const int r = lookup_entry(view, directory, name, &entry);
+
+        if (r == -ENOENT)
+            pin_absence(view, directory, name);
+        if (r < 0 || !can_pin(entry))
+            return;
+        const int pinned = pin_file(view, entry);
+
+        if (entry->staged || (pinned != -ESTALE && pinned != -ENOENT))
+            return;
+        refresh_entry(view, entry); /* git has just replaced it */
+    }
+}
+
+/* Where a directory on the way is missing, that is what is pinned. */
+static void pin_path(struct view *view, struct node *directory, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+    for (char **name = names; *name && directory && directory->directory; name++) {
+        if (!**name || **name == '.')
+            return;
+        pin_name(view, directory, *name);
+        directory = child_of(view, directory, *name);
+    }
+}
+
+static void pin_tree(struct view *view, struct node *directory)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    if (!directory || !directory->directory || lookup_list(view, directory) < 0)
+        return;
+    g_autoptr(GPtrArray) entries = entry_all(directory);
+    EACH (const struct entry, entry, entries)
+        if (!g_str_has_suffix(entry->name, GIT_LOCK_SUFFIX))
+            g_ptr_array_add(names, g_strdup(entry->name));
+    EACH (const char, name, names) {
+        pin_name(view, directory, name);
+        pin_tree(view, child_of(view, directory, name));
+    }
+}
+
+static bool is_staged(struct node *directory, const char *name)
+{
+    const struct entry *entry = entry_find(directory, name);
+    return entry && entry->staged;
+}
+
+/* A branch that is only packed would show the file that the user's next commit gives it. */
+static void pin_branch(struct view *view, struct node *own, struct node *common)
+{
+    static const char symbolic[] = "ref: ";
+    struct node *head = child_of(view, own, "HEAD");
+    g_autoptr(GBytes) bytes = NULL;
+
+    if (!head || !S_ISREG(head->attr.mode) || head->attr.size > LONGEST_HEAD ||
+        head->attr.size == 0 || read_whole(view, head, &bytes) < 0)
+        return;
+    g_autofree char *text = g_strchomp(g_strndup(g_bytes_get_data(bytes, NULL), head->attr.size));
+
+    if (g_str_has_prefix(text, symbolic))
+        pin_path(view, common, text + strlen(symbolic));
+}
+
+/*
+ * `git commit -a` moves the branch before it replaces the index, and holds the index's lock
+ * meanwhile. An index that is newer than the branch does no harm, so it is pinned last.
+ */
+static void pin_index(struct view *view, struct node *own)
+{
+    struct entry *entry = entry_find(own, "index");
+
+    if (entry && entry->staged)
+        return;
+    for (int pauses = 0; !own->source->frozen && pauses < LOCK_PAUSES &&
+                         faccessat(descriptor_of_directory(view, own), "index" GIT_LOCK_SUFFIX,
+                                   F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+         pauses++)
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    if (entry)
+        refresh_entry(view, entry);
+    pin_name(view, own, "index");
+}
+
+static void pin_repository(struct view *view, struct node *own, struct node *common)
+{
+    if (!is_staged(common, "packed-refs")) {
+        pin_tree(view, child_of(view, common, "refs"));
+        pin_tree(view, child_of(view, common, "reftable"));
+        pin_name(view, common, "packed-refs");
+        pin_path(view, common, "refs/stash");
+        if (child_of(view, child_of(view, common, "logs"), "refs"))
+            pin_path(view, common, "logs/refs/stash");
+    }
+    pin_name(view, own, "HEAD");
+    pin_branch(view, own, common);
+    pin_index(view, own);
+}
+
+/* The git directory that holds DIRECTORY, or NULL. RELATIVE gains the way from there. */
+static struct node *find_git_directory(struct view *view, struct node *directory, GString *relative)
+{
+    for (struct node *each = directory; each && each->directory; each = parent_of(each)) {
+        if (each->source && !each->source->in_workspace)
+            break;
+        if (git_part_of(relative->str) != GIT_PART_OTHER && each->source &&
+            child_of(view, each, "HEAD") &&
+            (child_of(view, each, "objects") || child_of(view, each, "commondir")))
+            return each->source->attached || each->source->masked ? NULL : each;
+        if (each->names)
+            g_string_prepend(g_string_prepend_c(relative, '/'), each->names->name);
+    }
+    return NULL;
+}
+
+static struct node *find_common(struct view *view, struct node *own)
+{
+    struct node *above = parent_of(parent_of(own));
+
+    return child_of(view, own, "objects")                              ? own
+           : child_of(view, above, "objects") && above->source != NULL ? above
+                                                                       : NULL;
+}
+
+void pin_for_lock(struct view *view, struct node *directory, const char *lock)
+{
+    if (!g_str_has_suffix(lock, GIT_LOCK_SUFFIX) || strlen(lock) == strlen(GIT_LOCK_SUFFIX))
+        return;
+    g_autofree char *name = g_strndup(lock, strlen(lock) - strlen(GIT_LOCK_SUFFIX));
+    g_autoptr(GString) relative = g_string_new(name);
+    struct node *own = find_git_directory(view, directory, relative);
+    struct node *common = own ? find_common(view, own) : NULL;
+    const enum git_part part = git_part_of(relative->str);
+
+    if (!common || part == GIT_PART_OBJECTS || part == GIT_PART_CACHE || part == GIT_PART_OPERATION)
+        return;
+    if (git_part_is_state(part))
+        pin_repository(view, own, common);
+    pin_name(view, directory, name);
+}
