@@ -132,6 +132,7 @@ fs_library = static_library(
         'git/loose.c',
         'git/objects.c',
         'git/output.c',
+        'git/pointers.c',
         'git/record.c',
         'git/reflogs.c',
         'git/refs.c',
