@@ -1,6 +1,7 @@
 /* From a charter to the policy of one agent in one workspace. */
 #include <string.h>
 
+#include "git/directory.h"
 #include "policy/internal.h"
 #include "store/store.h"
 #include "ux/destinations.h"
@@ -212,8 +213,12 @@ int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, c
         .names = patterns_new(),
         .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .git_extras = g_ptr_array_new(),
         .found = g_ptr_array_new(),
     };
+    for (char **extra = policy->extras; *extra; extra++)
+        if (git_directory_is_at(*extra))
+            g_ptr_array_add(policy->git_extras, *extra);
     TRY(compile(policy, &charter));
     *ret = g_steal_pointer(&policy);
     return 0;
@@ -224,6 +229,7 @@ void ux_policy_close(struct ux_policy *policy)
     if (!policy)
         return;
     g_ptr_array_unref(policy->found);
+    g_ptr_array_unref(policy->git_extras);
     g_hash_table_unref(policy->guarded);
     g_hash_table_unref(policy->links);
     patterns_free(policy->names);

@@ -25,6 +25,7 @@ enum trait {
 
 struct ux_policy {
     char *workspace, *annex, *home, *agent, *kept_root;
+    GPtrArray *git_extras; /* the extra directories that are git directories; borrowed */
     char **extras;
     GPtrArray *documents, *clauses, *destinations, *kept;
     GPtrArray *volatiles;    /* the targets of those statements, with ~ expanded */

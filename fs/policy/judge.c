@@ -13,18 +13,29 @@ static bool is_inside(const struct ux_policy *policy, const char *path)
            ux_path_within_any(path, (const char *const *)policy->extras);
 }
 
+/* The path that PATH would have if its git directory were a .git, or NULL if it is in none such. */
+static char *as_in_dot_git(const struct ux_policy *policy, const char *path)
+{
+    const char *rest = policy->annex ? ux_path_below(path, policy->annex) : NULL;
+
+    if (ux_path_below(path, policy->workspace))
+        return NULL;
+    if (rest)
+        return g_build_filename(policy->workspace, ".git", rest, NULL);
+    EACH (const char, extra, policy->git_extras)
+        if ((rest = ux_path_below(path, extra)))
+            return g_build_filename(extra, ".git", rest, NULL);
+    return NULL;
+}
+
 /* Fills policy->found, and returns the traits of what may match below PATH. */
 static unsigned match(struct ux_policy *policy, const char *path)
 {
-    const char *in_annex = policy->annex ? ux_path_below(path, policy->annex) : NULL;
-    g_autofree char *usual =
-        in_annex ? g_build_filename(policy->workspace, ".git", in_annex, NULL) : NULL;
+    g_autofree char *usual = as_in_dot_git(policy, path);
 
     g_ptr_array_set_size(policy->found, 0);
     return patterns_match(policy->paths, path, policy->found) |
-           (usual && !ux_path_below(path, policy->workspace)
-                ? patterns_match(policy->paths, usual, policy->found)
-                : 0);
+           (usual ? patterns_match(policy->paths, usual, policy->found) : 0);
 }
 
 /* Whoever may write or run a file may read it. */

@@ -7,13 +7,10 @@
 
 #include "change/sqlite.h"
 #include "git/layout.h"
+#include "review/repositories.h"
 #include "review/review.h"
 #include "ux/error.h"
 #include "ux/path.h"
-
-enum {
-    MOST_LINKS = 40 /* as the kernel follows */
-};
 
 static const char *const system_directories[] = {
     "/bin", "/boot", "/dev", "/etc",  "/gnu",  "/lib", "/lib32", "/lib64", "/libx32", "/nix",
@@ -35,6 +32,8 @@ struct inspector {
     const struct outside_reviewer *reviewer;
     struct image *scratch;
     char *neighbourhood; /* the directory that holds the workspace and its siblings, or NULL */
+    struct job_tree tree;
+    GPtrArray *repositories; /* git directories that are no scratch, wherever they are */
 };
 
 static char *find_neighbourhood(const char *workspace)
@@ -47,10 +46,29 @@ static char *find_neighbourhood(const char *workspace)
                : g_steal_pointer(&parent);
 }
 
+/* The user has said what is to become of PATH. */
+static bool is_provided_for(const struct outside_rules *rules, const char *path)
+{
+    return ux_path_within_any(path, rules->given_up) || ux_path_within_any(path, rules->kept);
+}
+
 static bool is_named(const struct outside_rules *rules, const char *path)
 {
-    return ux_path_within_any(path, rules->scratch) || ux_path_within_any(path, rules->given_up) ||
-           ux_path_within_any(path, rules->kept);
+    return ux_path_within_any(path, rules->scratch) || is_provided_for(rules, path);
+}
+
+static bool is_in_repository(const struct inspector *inspector, const char *path)
+{
+    return ux_path_within_any(path, (const char *const *)inspector->repositories->pdata) &&
+           !is_provided_for(inspector->reviewer->rules, path);
+}
+
+static bool overlaps_repository(const struct inspector *inspector, const char *path)
+{
+    EACH (const char, repository, inspector->repositories)
+        if (ux_path_overlaps(repository, path))
+            return !is_provided_for(inspector->reviewer->rules, path);
+    return false;
 }
 
 static bool is_on_host(struct base *base, const char *path)
@@ -59,7 +77,8 @@ static bool is_on_host(struct base *base, const char *path)
     return base_find(base, path, &attr, NULL) == 0 && attr.mode;
 }
 
-/* Projects may be kept side by side in a hidden directory, as in ~/.work. */
+/* Projects may be kept side by side in a hidden directory, as in ~/.work. A .git file there that
+ * only the job has is what `git worktree add ../x` makes. */
 static bool is_in_sibling_repository(const struct inspector *inspector, const char *path)
 {
     const char *rest =
@@ -70,7 +89,11 @@ static bool is_in_sibling_repository(const struct inspector *inspector, const ch
 
     g_autofree char *git =
         g_strdup_printf("%s/%.*s/.git", inspector->neighbourhood, (int)strcspn(rest, "/"), rest);
-    return is_on_host(inspector->scratch->base, git);
+    if (is_on_host(inspector->scratch->base, git))
+        return true;
+    AUTO(version_clear) struct version made = tree_find(inspector->scratch, git);
+
+    return S_ISREG(made.attr.mode);
 }
 
 static bool is_in_scratch_place(const struct inspector *inspector, const char *path)
@@ -79,6 +102,8 @@ static bool is_in_scratch_place(const struct inspector *inspector, const char *p
     const char *in_home =
         rules->home[0] && rules->home[1] ? ux_path_below(path, rules->home) : NULL;
 
+    if (is_in_repository(inspector, path))
+        return false;
     if (is_named(rules, path))
         return true;
     if (in_home)
@@ -106,6 +131,15 @@ static bool leads_to_work(const struct inspector *inspector, const char *directo
             (inspector->neighbourhood && ux_path_below(inspector->neighbourhood, directory)));
 }
 
+static bool holds_nothing(const struct inspector *inspector, const char *path, bool is_directory)
+{
+    if (overlaps_repository(inspector, path))
+        return false;
+    if (is_in_scratch_place(inspector, path))
+        return !leads_to_work(inspector, path);
+    return is_directory && is_cache(inspector, path);
+}
+
 /* Takes out of the image what holds nothing, so that a large cache is not even listed. */
 static void drop_scratch_places(const struct inspector *inspector, struct image_node *directory,
                                 const char *path)
@@ -116,8 +150,7 @@ static void drop_scratch_places(const struct inspector *inspector, struct image_
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_directory = name->node && name->node->names;
 
-        if (is_in_scratch_place(inspector, child) ? !leads_to_work(inspector, child)
-                                                  : is_directory && is_cache(inspector, child))
+        if (holds_nothing(inspector, child, is_directory))
             g_tree_remove(directory->names, name->name);
         else if (is_directory)
             drop_scratch_places(inspector, name->node, child);
@@ -125,16 +158,24 @@ static void drop_scratch_places(const struct inspector *inspector, struct image_
 }
 
 /* `git status` in another repository rewrites its index with nothing new but file times. */
-static bool only_refreshes_index(const struct image *scratch, const struct change *change)
+static bool only_refreshes_index(const struct inspector *inspector, const struct change *change)
 {
-    if (!change->new || change->shown.status != 'M' || !git_is_index(change->new->path))
-        return false;
+    const struct image *scratch = inspector->scratch;
 
+    if (!change->new || change->shown.status != 'M')
+        return false;
     const char *path = change->new->path;
-    const struct fingerprint before = content_witness(scratch, NULL, scratch->base, path, path);
+    /* An index is known by its path, and such a repository need not be named .git. */
+    g_autofree char *usual = is_in_repository(inspector, path)
+                                 ? ux_path_join("/.git", ux_path_name(path))
+                                 : g_strdup(path);
+
+    if (!git_is_index(usual))
+        return false;
+    const struct fingerprint before = content_witness(scratch, NULL, scratch->base, path, usual);
     return fingerprint_known(before) &&
            fingerprint_equal(
-               before, content_witness(scratch, change->new->node, scratch->base, path, path));
+               before, content_witness(scratch, change->new->node, scratch->base, path, usual));
 }
 
 /* Even a query makes these beside an SQLite database. */
@@ -155,66 +196,39 @@ static bool is_work(const struct inspector *inspector, const struct change *chan
     if (is_idle_side_file(version) && (!change->old || is_idle_side_file(change->old)))
         return false;
     return !is_in_scratch_place(inspector, version->path) &&
-           !only_refreshes_index(inspector->scratch, change);
+           !only_refreshes_index(inspector, change);
+}
+
+static gboolean is_change_in(const void *pointer, const void *directory)
+{
+    const struct change *change = pointer;
+    return ux_path_below((change->new ?: change->old)->path, directory) != NULL;
 }
 
 static int check_writes(const struct inspector *inspector)
 {
     const struct outside_reviewer *reviewer = inspector->reviewer;
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
     OWNED(ux_changes) changes = NULL;
 
     drop_scratch_places(inspector, inspector->scratch->root, "/");
     TRY(image_survey(inspector->scratch));
     TRY(changes_list(inspector->scratch, &changes));
-    EACH (const struct change, change, changes->list)
+    EACH (struct change, change, changes->list)
         if (is_work(inspector, change))
-            reviewer->hold(reviewer->context, UX_ACTION_DROP, (change->new ?: change->old)->path,
-                           change->new ? "it was written outside the workspace"
-                                       : "it was deleted outside the workspace");
-    return 0;
-}
+            g_ptr_array_add(work, change);
+    EACH (const char, repository, inspector->repositories) {
+        if (!g_ptr_array_find_with_equal_func(work, repository, is_change_in, NULL))
+            continue;
+        g_autofree char *reason = repositories_explain(inspector->scratch->base, repository);
 
-static char *target_of(const struct image *image, const struct version *link)
-{
-    AUTO(content_close) struct content content = CONTENT_NONE;
-
-    if (content_open(image, link->node, image->base, link->origin, &content) < 0 || !content.bytes)
-        return NULL;
-    return g_strndup(g_bytes_get_data(content.bytes, NULL), g_bytes_get_size(content.bytes));
-}
-
-/*
- * Follows PATH as the job would have. Returns whether it leads to a file, with *MISSING the first
- * entry on the way that only the scratch has. LINKS counts those that were followed.
- */
-static bool follow(const struct inspector *inspector, const char *path, unsigned links,
-                   char **missing)
-{
-    const struct image *workspace = inspector->reviewer->changes->image;
-    g_autofree char *here = g_strdup("/");
-
-    for (const char *rest = path; *(rest += strspn(rest, "/"));) {
-        g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
-        g_autofree char *next = g_canonicalize_filename(name, here);
-        const bool commits = base_commits(workspace->base, next);
-        const struct image *image = commits ? workspace : inspector->scratch;
-        AUTO(version_clear) struct version found = tree_find(image, next);
-
-        rest += strlen(name);
-        if (!found.attr.mode || S_ISSOCK(found.attr.mode))
-            return false;
-        if (!commits && !*missing && found.node && !is_on_host(image->base, next))
-            *missing = g_strdup(next);
-        if (S_ISLNK(found.attr.mode)) {
-            g_autofree char *target = links < MOST_LINKS ? target_of(image, &found) : NULL;
-            g_autofree char *whole =
-                target ? g_strconcat(*target == '/' ? "" : here, "/", target, rest, NULL) : NULL;
-            return whole && follow(inspector, whole, links + 1, missing);
-        }
-        g_free(here);
-        here = g_steal_pointer(&next);
+        reviewer->hold(reviewer->context, UX_ACTION_DROP, repository, reason);
     }
-    return true;
+    EACH (const struct change, change, work)
+        reviewer->hold(reviewer->context, UX_ACTION_DROP, (change->new ?: change->old)->path,
+                       change->new ? "it was written outside the workspace"
+                                   : "it was deleted outside the workspace");
+    return 0;
 }
 
 static void check_links(const struct inspector *inspector)
@@ -224,9 +238,11 @@ static void check_links(const struct inspector *inspector)
     EACH (const struct change, change, reviewer->changes->list) {
         g_autofree char *missing = NULL;
 
-        if (!change->new || !S_ISLNK(change->new->attr.mode) ||
-            !follow(inspector, change->new->path, 0, &missing) || !missing ||
-            ux_path_within_any(missing, reviewer->rules->given_up))
+        if (!change->new || !S_ISLNK(change->new->attr.mode))
+            continue;
+        g_autofree char *real = job_tree_follow(&inspector->tree, change->new->path, &missing);
+
+        if (!real || !missing || ux_path_within_any(missing, reviewer->rules->given_up))
             continue;
 
         g_autofree char *reason =
@@ -245,7 +261,10 @@ int review_outside(const struct outside_reviewer *reviewer)
         return 0;
     TRY(image_load(workspace->stage, workspace->generation, workspace->base, true, &scratch));
 
-    const struct inspector inspector = {reviewer, scratch, neighbourhood};
+    const struct job_tree tree = {workspace, scratch};
+    g_autoptr(GPtrArray) repositories = repositories_find_outside(&tree, reviewer->changes);
+    const struct inspector inspector = {reviewer, scratch, neighbourhood, tree, repositories};
+
     check_links(&inspector);
     return check_writes(&inspector);
 }
