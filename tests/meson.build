@@ -73,6 +73,7 @@ scenarios = [
     'directories',
     'durability',
     'gc',
+    'gitdirs',
     'leftovers',
     'links',
     'make',

@@ -38,6 +38,8 @@ static int copy(struct store *store, const char *name, const char *mountpoint,
     if (job) {
         record->base = job->record->base;
         record_set_text(&record->snapshot, job->record->snapshot);
+        record_set_text(&record->annex, job->record->annex);
+        record_set_list(&record->extras, job->record->extras);
         record->sources = job->record->sources ? g_variant_ref(job->record->sources) : NULL;
     }
     {

@@ -29,8 +29,7 @@ static int check_mountpoint(const struct store *store, const char *mountpoint)
     return session_check_device();
 }
 
-static void describe_run(struct record *record, const struct ux_server_options *options,
-                         bool is_empty)
+static void describe_run(struct record *record, const struct ux_server_options *options)
 {
     struct ux_terms terms = options->terms;
 
@@ -42,8 +41,6 @@ static void describe_run(struct record *record, const struct ux_server_options *
     record_set_terms(record, &terms);
     record_widen(record, options->outside.extras, options->outside.given_up);
     record_add_to_list(&record->scratch, options->scratch);
-    if (!*record->annex && is_empty)
-        record_set_text(&record->annex, options->annex);
 }
 
 static int open_stage(struct ux_server *server, struct catalog_edit *edit)
@@ -79,7 +76,8 @@ static int enrol(struct ux_server *server, const struct ux_server_options *optio
         txn_pin(txn, server->start.generation);
     record_set_text(&record->mountpoint, options->mountpoint);
     if (!server->mounted)
-        describe_run(record, options, server->start.generation == 0);
+        describe_run(record, options);
+    annex_adopt(server);
     TRY(govern(server, options));
     server->listener = TRY_AS(control_listen(server->store, record->name), "cannot listen in %s",
                               server->store->path);
@@ -161,11 +159,16 @@ static int serve(struct ux_server *server, struct session_options options)
 int server_open_view(struct ux_server *server, const struct ux_server_options *options)
 {
     g_autofree char *source = mount_source(server->txn->record->name, server->store->workspace);
+    g_autofree char *git = NULL;
+
+    if (server->mounted)
+        TRY(annex_prepare_mount(server, options->mountpoint, &git));
     struct view_options view = {.stage = server->txn->stage,
                                 .safety = server_is_copy(server) ? VIEW_DISPOSABLE
                                           : server->mounted      ? VIEW_SYNCED
                                                                  : VIEW_CHECKPOINTS,
                                 .mountpoint = options->mountpoint,
+                                .git_directory = git,
                                 .most_staged = options->most_staged,
                                 .follows = server->timer >= 0,
                                 .policy = server->txn->policy,
@@ -241,11 +244,6 @@ const char *ux_server_name(const struct ux_server *server)
 uint64_t ux_server_requests(const struct ux_server *server)
 {
     return server->session ? session_requests(server->session) : server->requests;
-}
-
-const char *ux_server_annex(const struct ux_server *server)
-{
-    return *server->txn->record->annex ? server->txn->record->annex : NULL;
 }
 
 char *const *ux_server_extras(const struct ux_server *server)

@@ -47,6 +47,11 @@ static inline bool server_is_copy(const struct ux_server *server)
 /* Seals a generation, and pins it. The caller holds the view's lock. */
 int server_seal(struct ux_server *server, uint32_t *ret);
 
+/* annex.c. The first gives the record the workspace's annex, if it has none yet. The second finds
+ * the git directory that a mount is to show beside the workspace, or NULL. */
+void annex_adopt(struct ux_server *server);
+int annex_prepare_mount(struct ux_server *server, const char *mountpoint, char **ret);
+
 /* savepoint.c */
 int savepoint_serve_mark(struct ux_server *server, const char *label);
 int savepoint_serve_rewind(struct ux_server *server, const char *label, uint64_t *dropped);

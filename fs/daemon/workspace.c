@@ -119,6 +119,37 @@ char *ux_workspace_annex(const char *workspace)
     return git_directory_outside(workspace);
 }
 
+static bool is_work_tree(const char *directory)
+{
+    g_autofree char *repository = git_directory_named(&git_host_reader, directory);
+    return repository != NULL;
+}
+
+/* A job may have written the pointer. What a review cannot see, a job is not shown on its word. */
+static void add_git_place(GStrvBuilder *places, const char *path)
+{
+    const struct ux_error cause = *ux_error();
+    g_autofree char *stores = store_folder(), *checked = NULL;
+
+    if (!is_too_wide(path) && !ux_path_below(path, stores) && !ux_path_below(path, "/dev") &&
+        ux_workspace_check_directory(path, true, &checked) == 0)
+        g_strv_builder_add(places, checked);
+    *ux_error() = cause;
+}
+
+char **ux_workspace_git_places(const char *directory)
+{
+    g_autofree char *top = nearest(directory, is_work_tree);
+    g_autofree char *repository = top ? git_directory_named(&git_host_reader, top) : NULL;
+    g_autoptr(GStrvBuilder) places = g_strv_builder_new();
+
+    if (repository && strcmp(top, directory) != 0)
+        add_git_place(places, top);
+    if (repository && !ux_path_below(repository, top))
+        add_git_place(places, repository);
+    return g_strv_builder_end(places);
+}
+
 struct location {
     char *workspace, *store, *view_name, *view_path;
 };
@@ -199,21 +230,35 @@ const char *ux_workspace_store(const struct ux_workspace *workspace)
     return workspace->store->path;
 }
 
+/* The workspace's own path for PATH, if that is in the view that WORKSPACE was found by. */
+static char *unmounted(const struct ux_workspace *workspace, const char *path)
+{
+    const char *rest = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
+    return rest ? g_canonicalize_filename(rest, workspace->store->workspace) : NULL;
+}
+
 int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given, char **ret)
 {
-    g_autofree char *here = getcwd(NULL, 0);
-    g_autofree char *path = g_canonicalize_filename(given, here ?: "/");
-    const char *in_view = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
     const char *top = workspace->store->workspace;
+    g_autofree char *here = getcwd(NULL, 0) ?: g_strdup("/");
+    g_autofree char *path = g_canonicalize_filename(given, here);
+    g_autofree char *real_here = unmounted(workspace, here);
+    /* In a view too, a path outside is listed as it is from the workspace: ../main/.git/HEAD. */
+    g_autofree char *as_listed = real_here ? g_canonicalize_filename(given, real_here) : NULL;
+    g_autofree char *in_view = unmounted(workspace, path);
     g_autofree char *annex = ux_workspace_annex(top);
     g_auto(GStrv) extras = NULL;
 
     STORE_LOCK(workspace->store);
     TRY(record_all_extras(workspace->store, &extras));
-    if (!in_view && !ux_path_below(path, top) && !(annex && ux_path_below(path, annex)) &&
-        !ux_path_within_any(path, (const char *const *)extras))
-        return ux_remedy(ux_refuse(-EINVAL, "%s is outside the workspace %s", path, top),
-                         "give a path inside it, from the current directory");
-    *ret = in_view ? g_canonicalize_filename(in_view, top) : g_steal_pointer(&path);
-    return 0;
+    for (const char *const *each = (const char *[]){in_view ?: path, as_listed, NULL}; *each;
+         each++) {
+        if (ux_path_below(*each, top) || (annex && ux_path_below(*each, annex)) ||
+            ux_path_within_any(*each, (const char *const *)extras)) {
+            *ret = g_strdup(*each);
+            return 0;
+        }
+    }
+    return ux_remedy(ux_refuse(-EINVAL, "%s is outside the workspace %s", path, top),
+                     "give a path inside it, from the current directory");
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sys/durable.h"
-#include "view/internal.h"
+#include "view/portal.h"
 
 /* Less than this is cheaper to copy than to splice. */
 enum {
@@ -122,6 +122,23 @@ int content_trim(int fd, uint64_t size)
     return DURABLE(ftruncate(fd, length));
 }
 
+int content_replace(struct view *view, struct node *node, GBytes *bytes)
+{
+    const size_t size = g_bytes_get_size(bytes);
+
+    TRY(copy_up_content(view, node, size > STAGE_INLINE_MAX ? UINT64_MAX : 0, PACE_LOCKED));
+    if (size <= STAGE_INLINE_MAX) {
+        content_set_bytes(view, node, g_bytes_ref(bytes));
+        return 0;
+    }
+    const int fd = TRY(copy_up_to_file(view, node));
+    const int r = file_write(fd, g_bytes_get_data(bytes, NULL), size, 0) ?: content_trim(fd, size);
+
+    if (r == 0)
+        node->attr.size = size;
+    return wrote_data(view, node, fd, size, r);
+}
+
 /* Waits for a copy of its contents that is under way, unless all from OFFSET on is beyond that. */
 static void await_copy(struct view *view, uint64_t id, uint64_t offset)
 {
@@ -199,8 +216,16 @@ int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_
     await_copy(view, id, offset);
     TRY(get_file(view, id, &node));
     int fd = node_is_inline(node) ? -1 : TRY(open_to_read(view, node, offset));
+    GBytes *rewritten = rewrite_shown(view, node);
     g_autoptr(GBytes) bytes = NULL;
 
+    if (rewritten) {
+        witness_read(view, node, fd, NULL);
+        offset = MIN(offset, g_bytes_get_size(rewritten));
+        size = MIN(size, g_bytes_get_size(rewritten) - offset);
+        *ret = (struct view_extent){.bytes = g_bytes_new_from_bytes(rewritten, offset, size)};
+        return 0;
+    }
     offset = MIN(offset, node->attr.size);
     size = MIN(size, node->attr.size - offset);
     if (fd < 0 || (node->is_redacted && node_follows_base(node))) {
@@ -282,6 +307,8 @@ static int write_admitted(struct view *view, uint64_t id, const void *buffer, si
     TRY(capacity_check_size(node, offset + size));
     TRY(quota_check_range(view, node, offset, size));
     metadata_touch(view, node, ATTR_MTIME);
+    if (TRY(rewrite_write(view, node, buffer, size, offset)))
+        return 0;
     if (node_is_inline(node) && offset + size <= STAGE_INLINE_MAX)
         return edit_inline(view, node, MAX(node->attr.size, offset + size), buffer, size, offset);
     return write_data(view, node, buffer, size, offset);
@@ -334,6 +361,8 @@ int content_truncate(struct view *view, struct node *node, uint64_t size)
     /* So a lock file that is opened with O_TRUNC, as dpkg's is, keeps its inode. */
     if (size == 0 && node->attr.size == 0 && node_follows_base(node))
         return 0;
+    if (TRY(rewrite_truncate(view, node, size)))
+        return 0;
     const bool shrinks = size < node->attr.size;
     const int r = shrinks ? copy_up_to_overwrite(view, node, size)
                           : copy_up_content(view, node, size, PACE_AWAY);
@@ -359,6 +388,8 @@ static int allocate(struct view *view, uint64_t id, int mode, uint64_t offset, u
 
     content_await(view, id, UINT64_MAX);
     TRY(get_file(view, id, &node));
+    if (rewrite_shown(view, node))
+        return -EOPNOTSUPP;
     TRY(copy_up_for_change(view, node));
     TRY(zeroes ? copy_up_to_overwrite(view, node, UINT64_MAX)
                : copy_up_content(view, node, UINT64_MAX, PACE_AWAY));
@@ -397,10 +428,13 @@ off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence)
 
     await_copy(view, id, 0);
     TRY(get_file(view, id, &node));
-    if (offset < 0 || (uint64_t)offset >= node->attr.size)
+    GBytes *rewritten = rewrite_shown(view, node);
+    const uint64_t size = rewritten ? g_bytes_get_size(rewritten) : node->attr.size;
+
+    if (offset < 0 || (uint64_t)offset >= size)
         return -ENXIO;
-    if (node_is_inline(node) || node_is_attached(node))
-        return whence == SEEK_DATA ? offset : (off_t)node->attr.size;
+    if (rewritten || node_is_inline(node) || node_is_attached(node))
+        return whence == SEEK_DATA ? offset : (off_t)size;
     int fd = TRY(descriptor_of_contents(view, node));
     off_t found = TRY(SYS(lseek(fd, offset, whence)));
 

@@ -123,6 +123,11 @@ struct quota {
     bool met;
 };
 
+/* See portal.c. Both are NULL if there is none. */
+struct portal {
+    char *directory, *name;
+};
+
 struct view {
     GMutex lock;
     GCond settled; /* a batch landed, a copy ended, or the last thread that was away came back */
@@ -132,14 +137,16 @@ struct view {
     uint64_t next_id;
     bool follows;
     char *mountpoint;
-    GHashTable *nodes;    /* the set of all, by id */
-    GHashTable *bytes;    /* node -> its inline contents, while the stage lacks them */
-    GHashTable *shadows;  /* node -> its struct shadow */
-    GHashTable *unsaved;  /* the id of a file that lacks a mapping's writes -> its path, or NULL */
-    GHashTable *resizing; /* node -> until when: see watch_is_resizing() */
-    GHashTable *inodes;   /* the set of base files that have several links */
-    GHashTable *origins;  /* path in the base -> staged node */
-    GHashTable *watches;  /* inotify watch -> node */
+    struct portal portal;
+    GHashTable *rewritten; /* a file of git's -> what it shows, or NULL if that is what it has */
+    GHashTable *nodes;     /* the set of all, by id */
+    GHashTable *bytes;     /* node -> its inline contents, while the stage lacks them */
+    GHashTable *shadows;   /* node -> its struct shadow */
+    GHashTable *unsaved;   /* the id of a file that lacks a mapping's writes -> its path, or NULL */
+    GHashTable *resizing;  /* node -> until when: see watch_is_resizing() */
+    GHashTable *inodes;    /* the set of base files that have several links */
+    GHashTable *origins;   /* path in the base -> staged node */
+    GHashTable *watches;   /* inotify watch -> node */
     GArray *notices;
     int inotify, wake;
     unsigned most_watches;
@@ -260,6 +267,10 @@ void descriptor_drop(struct view *view, struct node *node);
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
                 struct source **source);
 int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret);
+int lookup_any_entry(struct view *view, struct node *parent, const char *name,
+                     struct entry **ret); /* even one that a mount keeps out of reach */
+int lookup_shown(struct view *view, struct node *parent, const char *name,
+                 struct entry **ret); /* or the entry that the portal stands for */
 int lookup_list(struct view *view, struct node *node);
 bool lookup_is_hidden(struct node *parent, const char *name); /* once it was looked up */
 
@@ -368,6 +379,7 @@ void witness_copy(struct view *view,
 /* content.c */
 int content_bytes(struct view *view, struct node *node, GBytes **ret);
 void content_set_bytes(struct view *view, struct node *node, GBytes *bytes); /* takes them */
+int content_replace(struct view *view, struct node *node, GBytes *bytes);    /* of any size */
 void content_drop_data(struct view *view, struct node *node);
 void content_await(struct view *view, uint64_t id, uint64_t keep);
 int content_trim(int fd, uint64_t size);

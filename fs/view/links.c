@@ -2,21 +2,21 @@
  * A mounted view is not at the workspace's own path. A symbolic link that leads into the workspace
  * by way of that path would take a program out of the view, to write the real files. So it is shown
  * as leading to the same place in the view, and a new link to the view is stored as one to the
- * workspace, where it is still right after the commit.
+ * workspace, where it is still right after the commit. The same goes for what is behind the portal.
  */
 #include <fcntl.h>
 #include <string.h>
 
-#include "view/internal.h"
+#include "git/pointers.h"
+#include "view/guard.h"
+#include "view/portal.h"
+
+/* Nothing can be made below it, and git has it in its complaint. */
+#define DEAD_END "/dev/null/not-staged-by-uxfs"
 
 enum {
     MOST_LINKS = 40 /* as the kernel follows */
 };
-
-static char *rebased(const char *top, const char *rest)
-{
-    return *rest ? ux_path_join(top, rest) : g_strdup(top);
-}
 
 /* Whether the relative PATH never goes above the directory that it starts in, from DEPTH below. */
 static bool stays_below(const char *path, int depth)
@@ -28,11 +28,22 @@ static bool stays_below(const char *path, int depth)
     return depth >= 0;
 }
 
+/* Where the mount has REST below HERE, if HERE is the top of something that it shows. */
+static char *enter(struct view *view, const char *here, const char *rest)
+{
+    if (strcmp(here, base_workspace(view->base)) != 0 &&
+        g_strcmp0(here, view->portal.directory) != 0)
+        return NULL;
+    g_autofree char *path = *rest ? ux_path_join(here, rest) : g_strdup(here);
+
+    return !here[1] || stays_below(rest, 0) ? portal_to_mount(view, path) : NULL;
+}
+
 /*
- * Follows the absolute TARGET on the host until it enters the workspace for good, and returns the
- * rest of it from there; or NULL. It never enters the view, whose server is this process.
+ * Follows the absolute TARGET on the host until it enters what the mount shows for good, and
+ * returns its path there; or NULL. It never enters the view, whose server is this process.
  */
-static char *way_in(const struct view *view, const char *target, unsigned links)
+static char *way_in(struct view *view, const char *target, unsigned links)
 {
     g_autofree char *here = g_strdup("/");
 
@@ -40,10 +51,10 @@ static char *way_in(const struct view *view, const char *target, unsigned links)
         rest += strspn(rest, "/");
         if (strcmp(here, view->mountpoint) == 0)
             return NULL;
-        if (strcmp(here, base_workspace(view->base)) == 0 && (!here[1] || stays_below(rest, 0)))
-            return g_strdup(rest);
-        if (!*rest)
-            return NULL;
+        char *shown = enter(view, here, rest);
+
+        if (shown || !*rest)
+            return shown;
 
         g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
         g_autofree char *next = g_canonicalize_filename(name, here);
@@ -60,36 +71,76 @@ static char *way_in(const struct view *view, const char *target, unsigned links)
     }
 }
 
-/* A relative link that climbs out of the view goes on from the mount point's parent. */
-static char *way_back_in(const struct view *view, const struct node *node, const char *target)
+char *link_way_in(struct view *view, const char *path)
 {
-    g_autoptr(GString) below = g_string_new(NULL);
-    int depth = 0;
+    return way_in(view, path, 0);
+}
 
-    for (const struct node *up = node->names->parent; up->names; up = up->names->parent, depth++)
-        g_string_prepend_c(g_string_prepend(below, up->names->name), '/');
-    if (stays_below(target, depth))
+static int count_names(const char *relative)
+{
+    int count = *relative != '\0';
+
+    for (; *relative; relative++)
+        count += *relative == '/';
+    return count;
+}
+
+/*
+ * A relative link that climbs out of the view goes on from the mount point's parent, and one that
+ * climbs out of the portal from the top of the mount.
+ */
+static char *way_back_in(struct view *view, const struct node *node, const char *target)
+{
+    g_autofree char *directory = view_path(view, node->names->parent->id, NULL);
+    const char *in_workspace = ux_path_below(directory, base_workspace(view->base));
+    const char *below = in_workspace;
+
+    if (!below && view->portal.directory)
+        below = ux_path_below(directory, view->portal.directory);
+    if (!below || stays_below(target, count_names(below)))
         return NULL;
 
-    g_autofree char *directory = g_strconcat(base_workspace(view->base), below->str, NULL);
     g_autofree char *meant = g_canonicalize_filename(target, directory);
-    return way_in(view, meant, 0);
+    return way_in(view, meant, 0) ?: in_workspace ? NULL : g_steal_pointer(&meant);
+}
+
+/* Only for the workspace's own .git: by that, git would write where no abort can take it back. */
+char *link_dead_end(const struct view *view, const struct node *node, const char *target)
+{
+    if (!node->names || node->names->parent->id != STAGE_WORKSPACE ||
+        pointer_kind_of(node->names->name) != POINTER_DOT_GIT)
+        return NULL;
+    g_autofree char *meant = g_canonicalize_filename(target, base_workspace(view->base));
+
+    return ux_path_below(meant, base_workspace(view->base)) ? NULL
+                                                            : g_strconcat(DEAD_END, meant, NULL);
+}
+
+char *link_from_dead_end(const char *target)
+{
+    return g_str_has_prefix(target, DEAD_END "/") ? g_strdup(target + strlen(DEAD_END)) : NULL;
 }
 
 char *link_as_shown(struct view *view, const struct node *node, const char *target)
 {
-    if (!view->mountpoint || (*target != '/' && (!node->names || !strstr(target, ".."))))
-        return NULL;
+    char *shown = NULL;
 
-    g_autofree char *rest =
-        *target == '/' ? way_in(view, target, 0) : way_back_in(view, node, target);
-    return rest ? rebased(view->mountpoint, rest) : NULL;
+    if (!view->mountpoint)
+        return NULL;
+    if (*target == '/')
+        shown = way_in(view, target, 0);
+    else if (node->names && strstr(target, ".."))
+        shown = way_back_in(view, node, target);
+    return shown ?: link_dead_end(view, node, target);
 }
 
 char *link_as_stored(struct view *view, const char *target)
 {
-    const char *rest = view->mountpoint ? ux_path_below(target, view->mountpoint) : NULL;
-    return rest && stays_below(rest, 0) ? rebased(base_workspace(view->base), rest) : NULL;
+    if (!view->mountpoint)
+        return NULL;
+    const char *rest = ux_path_below(target, view->mountpoint);
+
+    return rest && stays_below(rest, 0) ? portal_to_host(view, target) : link_from_dead_end(target);
 }
 
 /* The kernel cuts a cached target to the link's size. */

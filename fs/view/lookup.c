@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "git/layout.h"
-#include "view/internal.h"
+#include "view/portal.h"
 
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
                 struct source **source)
@@ -40,7 +40,7 @@ static struct node *node_for(struct view *view, const char *path, const struct a
     return node;
 }
 
-int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret)
+int lookup_any_entry(struct view *view, struct node *parent, const char *name, struct entry **ret)
 {
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
@@ -75,6 +75,20 @@ int lookup_entry(struct view *view, struct node *parent, const char *name, struc
     return 0;
 }
 
+int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret)
+{
+    if (portal_is_named(view, parent, name))
+        return -EBUSY;
+    TRY(lookup_any_entry(view, parent, name, ret));
+    return portal_check(view, *ret);
+}
+
+int lookup_shown(struct view *view, struct node *parent, const char *name, struct entry **ret)
+{
+    return portal_is_named(view, parent, name) ? portal_enter(view, ret)
+                                               : lookup_entry(view, parent, name, ret);
+}
+
 bool lookup_is_hidden(struct node *parent, const char *name)
 {
     const struct entry *entry = entry_find(parent, name);
@@ -107,8 +121,9 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
 
     warm_name(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
-    ret->name_loose = watch_is_loose(directory);
-    int r = lookup_entry(view, directory, name, &entry);
+    /* An outside change to the portal's directory is heard of under its real name alone. */
+    ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
+    int r = lookup_shown(view, directory, name, &entry);
     if (r == 0 && !hold_index(view, entry)) {
         refresh_entry(view, entry);
         r = lookup_entry(view, directory, name, &entry);
@@ -170,7 +185,7 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
         offset = entry->cookie;
         int r = lookup_entry(view, node, entry->name, &entry);
 
-        if (r == -ENOENT)
+        if (r == -ENOENT || portal_is_named(view, node, entry->name))
             continue;
         if (r == 0)
             node_describe(view, entry->node, &found);

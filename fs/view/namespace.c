@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "sys/xattrs.h"
-#include "view/internal.h"
+#include "view/portal.h"
 
 /* What ext4 allows, and so what a commit can build there. */
 enum {
@@ -311,7 +311,8 @@ static int prepare_move(struct view *view, struct entry *entry, struct node *to,
     TRY(check_movable(view, entry));
     TRY(guard_move(view, entry->node, entry, to, name, "rename"));
     TRY(cross_over(view, entry->node, entry->parent, to));
-    return copy_up_entry(view, entry);
+    TRY(copy_up_entry(view, entry));
+    return rewrite_arrive(view, entry->node, to, name);
 }
 
 static int exchange(struct view *view, struct entry *a, struct entry *b)

@@ -1,5 +1,5 @@
 /* The life of a node. */
-#include "view/internal.h"
+#include "view/portal.h"
 
 /* An inode number has its source above this bit. It stays below 2^53,
  * which JavaScript can count. */
@@ -104,6 +104,15 @@ void node_count_lookup(struct node *node)
     node->lookups += node->lookups < UINT32_MAX;
 }
 
+static uint64_t shown_size(struct view *view, struct node *node)
+{
+    if (S_ISLNK(node->attr.mode))
+        return link_shown_size(view, node);
+    GBytes *rewritten = rewrite_shown(view, node);
+
+    return rewritten ? g_bytes_get_size(rewritten) : node->attr.size;
+}
+
 void node_describe(struct view *view, struct node *node, struct view_node *ret)
 {
     const struct attr *attr = &node->attr;
@@ -118,7 +127,7 @@ void node_describe(struct view *view, struct node *node, struct view_node *ret)
         .st_uid = attr->uid,
         .st_gid = attr->gid,
         .st_rdev = attr->rdev,
-        .st_size = (off_t)(S_ISLNK(attr->mode) ? link_shown_size(view, node) : attr->size),
+        .st_size = (off_t)shown_size(view, node),
         .st_blocks = (blkcnt_t)attr->blocks,
         .st_blksize = 4096,
         .st_atim = attr_timespec(attr->atime),
@@ -150,6 +159,7 @@ void node_free(struct view *view, struct node *node)
 {
     node_unstage(view, node);
     node_unshare(view, node);
+    rewrite_forget(view, node);
     descriptor_drop(view, node);
     if (node->directory) {
         watch_remove(view, node);

@@ -1,7 +1,7 @@
 /* Carrying the nodes that are in use over to a new base, after a commit or an abort. */
 #include <string.h>
 
-#include "view/internal.h"
+#include "view/portal.h"
 
 /* Deleted, but still open. */
 static bool is_orphan(const struct node *node)
@@ -76,7 +76,8 @@ static void carry_entry(struct view *view, struct entry *entry, bool committed, 
     struct source *source;
     struct attr now;
 
-    if (!node || node->lookups == 0 || lookup_base(view, entry->parent, path, &now, &source) < 0 ||
+    if (!node || (node->lookups == 0 && !(path && portal_needs(view, path))) ||
+        lookup_base(view, entry->parent, path, &now, &source) < 0 ||
         !lives_on(node, path, &now, committed)) {
         if (node)
             watch_notice(view, entry->parent, entry->name);

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "view/internal.h"
+#include "view/portal.h"
 
 struct known {
     uint64_t id, number;
@@ -33,23 +33,35 @@ static GHashTable *remember_nodes(struct view *view)
     return known;
 }
 
+static void remember_name(GPtrArray *names, GHashTable *known, uint64_t parent, const char *text,
+                          const struct node *node)
+{
+    struct known_name *name = g_malloc(sizeof *name + strlen(text) + 1);
+
+    name->parent = parent;
+    name->node = g_hash_table_lookup(known, &node->id);
+    memcpy(name->name, text, strlen(text) + 1);
+    g_ptr_array_add(names, name);
+}
+
 /* Parents come first. */
 static GPtrArray *remember_names(struct view *view, GHashTable *known)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    struct entry *portal;
 
     g_ptr_array_add(queue, node_find(view, STAGE_WORKSPACE));
+    if (view->portal.name && portal_enter(view, &portal) == 0 && portal->node->lookups > 0) {
+        remember_name(names, known, STAGE_WORKSPACE, view->portal.name, portal->node);
+        g_ptr_array_add(queue, portal->node);
+    }
     EACH (const struct node, directory, queue) {
         g_autoptr(GPtrArray) entries = entry_all(directory);
         EACH (const struct entry, entry, entries) {
             if (!entry->node || entry->node->lookups == 0)
                 continue;
-            struct known_name *name = g_malloc(sizeof *name + strlen(entry->name) + 1);
-            name->parent = directory->id;
-            name->node = g_hash_table_lookup(known, &entry->node->id);
-            memcpy(name->name, entry->name, strlen(entry->name) + 1);
-            g_ptr_array_add(names, name);
+            remember_name(names, known, directory->id, entry->name, entry->node);
             if (entry->node->directory)
                 g_ptr_array_add(queue, entry->node);
         }
@@ -73,7 +85,7 @@ static struct entry *find_again(struct view *view, const struct known_name *name
     struct entry *entry;
 
     if (node_get_directory(view, name->parent, &parent) < 0 ||
-        lookup_entry(view, parent, name->name, &entry) < 0)
+        lookup_shown(view, parent, name->name, &entry) < 0)
         return NULL;
     if (can_stand_for(view, entry->node, name->node, committed)) {
         descriptor_drop(view, entry->node);

@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 
-#include "view/internal.h"
+#include "view/portal.h"
 
 static int load_origin(struct view *view, struct node *node)
 {
@@ -115,6 +115,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .stage = options->stage,
         .follows = options->follows,
         .mountpoint = g_strdup(options->mountpoint),
+        .rewritten = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .unsaved = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .room = {options->make_room, options->context},
         .next_id = options->follows ? UINT64_C(1) << 48 : 0, /* clear of the other view's */
@@ -142,6 +143,7 @@ int view_open(const struct view_options *options, struct view **ret)
         view_close(view);
         return r;
     }
+    portal_open(view, options->git_directory);
     *ret = view;
     return 0;
 }
@@ -165,6 +167,8 @@ void view_close(struct view *view)
     g_hash_table_unref(view->resizing);
     g_hash_table_unref(view->shadows);
     g_hash_table_unref(view->unsaved);
+    g_hash_table_unref(view->rewritten);
+    portal_close(view);
     g_free(view->mountpoint);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);

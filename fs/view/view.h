@@ -32,9 +32,10 @@ struct view_options {
     struct base *base;   /* taken, even on failure */
     struct stage *stage; /* borrowed. What it has pinned stays as it is */
     enum view_safety safety;
-    uint64_t most_staged;   /* bytes, past which a change fails with -EDQUOT; or 0 */
-    const char *mountpoint; /* where links into the workspace are made to lead; or NULL */
-    bool follows;           /* it only reads, and is reloaded with copies of another view's stage */
+    uint64_t most_staged;      /* bytes, past which a change fails with -EDQUOT; or 0 */
+    const char *mountpoint;    /* where links into the workspace are made to lead; or NULL */
+    const char *git_directory; /* outside the workspace, for git in the mount to use; or NULL */
+    bool follows; /* it only reads, and is reloaded with copies of another view's stage */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */
 

@@ -5,7 +5,7 @@
 #include <sys/inotify.h>
 
 #include "ux/socket.h"
-#include "view/internal.h"
+#include "view/portal.h"
 
 enum {
     NAME_EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
@@ -105,6 +105,8 @@ GArray *watch_notices_new(void)
 
 void watch_notice(struct view *view, struct node *node, const char *name)
 {
+    if (!name && node_follows_base(node))
+        rewrite_forget(view, node);
     if (node->lookups == 0 && !node_is_root(node))
         return;
     if (view->notices->len == 0)

@@ -25,9 +25,8 @@ struct ux_server_options {
     const char *command;
     const char *const *masked;  /* directories that start out empty */
     const char *const *exposed; /* shown even within those. Both kinds cannot be moved */
-    const char *annex;         /* a directory outside the workspace that commits with it, or NULL */
-    struct ux_outside outside; /* these two join what the transaction has */
-    char *const *scratch;      /* where its variables say that writes hold nothing */
+    struct ux_outside outside;  /* these two join what the transaction has */
+    char *const *scratch;       /* where its variables say that writes hold nothing */
     char *const *allowed, *const *variables,
                               *const *passed; /* to be remembered, should it be interrupted */
     struct ux_terms terms;
@@ -58,7 +57,10 @@ struct ux_trail *ux_server_trail(const struct ux_server *server);
 struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
                                       const char *name);
 
-/* The transaction's annex, which is the one that it was begun with; or NULL. */
+/* If git cannot work in the mount, a sentence with the cause and the remedy. Otherwise NULL. */
+char *ux_server_explain_git(const struct ux_server *server);
+
+/* The transaction's annex, which is the first that it was served with; or NULL. */
 const char *ux_server_annex(const struct ux_server *server);
 char *const *ux_server_extras(const struct ux_server *server); /* of this run and earlier ones */
 

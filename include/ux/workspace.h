@@ -44,8 +44,14 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
  */
 char *ux_workspace_around(const char *directory);
 
-/* What a job's transaction commits besides the canonical WORKSPACE: its git directory. Or NULL. */
+/* What a transaction commits besides the canonical WORKSPACE: its git directory. Or NULL. */
 char *ux_workspace_annex(const char *workspace);
+
+/*
+ * What git reads outside the canonical DIRECTORY to work in it, whether or not that commits: the
+ * work tree that holds it, and the git directories. The list ends with NULL.
+ */
+char **ux_workspace_git_places(const char *directory);
 
 enum ux_init {
     UX_INIT_LIVE,

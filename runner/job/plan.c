@@ -65,10 +65,23 @@ static void choose_home(const struct ux_job_options *options, struct job_plan *p
         plan->alias = g_steal_pointer(&alias);
 }
 
+static void show_repository(struct job_plan *plan, const char *directory)
+{
+    g_auto(GStrv) places = ux_workspace_git_places(directory);
+
+    for (char **place = places; *place; place++) {
+        char *path = g_strdup(*place);
+
+        g_ptr_array_add(plan->repositories, path);
+        g_ptr_array_add(plan->exposed, path);
+    }
+}
+
 int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan)
 {
     plan->committed = g_ptr_array_new_null_terminated(2, NULL, true);
     plan->exposed = g_ptr_array_new_null_terminated(8, NULL, true);
+    plan->repositories = g_ptr_array_new_null_terminated(1, g_free, true);
     plan->binds = g_ptr_array_new_null_terminated(8, NULL, true);
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
@@ -85,10 +98,12 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     TRY(ux_check_fuse());
     TRY(sandbox_check_streams());
     TRY(net_open(&options->net, &plan->net));
-    plan->annex = ux_workspace_annex(plan->workspace);
     if (options->commit.swap)
         TRY(ux_commit_check_swap(plan->workspace));
     choose_home(options, plan);
+    show_repository(plan, plan->workspace);
+    for (char *const *extra = options->outside.extras; extra && *extra; extra++)
+        show_repository(plan, *extra);
     plan->scratch = scratch_find(plan->environment, plan->home, plan->workspace);
     plan->variable_names = environment_names(options->variables);
     plan->settings = environment_settings(options);
@@ -103,6 +118,7 @@ void job_plan_clear(struct job_plan *plan)
 {
     g_clear_pointer(&plan->exposed, g_ptr_array_unref);
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
+    g_clear_pointer(&plan->repositories, g_ptr_array_unref);
     g_strfreev(plan->environment);
     g_strfreev(plan->secrets);
     g_strfreev(plan->scratch);
@@ -113,7 +129,6 @@ void job_plan_clear(struct job_plan *plan)
     g_clear_pointer(&plan->charter, g_variant_unref);
     g_clear_pointer(&plan->net, net_close);
     g_free(plan->workspace);
-    g_free(plan->annex);
     g_free(plan->hosts);
     g_free(plan->directory);
     g_free(plan->home);
@@ -143,7 +158,6 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .command = plan->command,
         .masked = sandbox_private_directories,
         .exposed = (const char *const *)plan->exposed->pdata,
-        .annex = plan->annex,
         .most_staged = options->limits.staged,
         .alias = plan->alias,
         .charter = plan->charter,
@@ -180,8 +194,8 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
         struct stat status;
 
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-            !overlaps_any(plan->committed, path) && !ux_path_overlaps(store, path) &&
-            !(plan->home && ux_path_below(plan->home, path)) &&
+            !overlaps_any(plan->committed, path) && !overlaps_any(plan->repositories, path) &&
+            !ux_path_overlaps(store, path) && !(plan->home && ux_path_below(plan->home, path)) &&
             !ux_server_has_staged(server, path) && !ux_policy_restricts(plan->policy, path))
             g_ptr_array_add(plan->binds, (void *)path);
     }
@@ -195,6 +209,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
 {
     return (struct sandbox_plan){
         .committed = (const char *const *)plan->committed->pdata,
+        .repositories = (const char *const *)plan->repositories->pdata,
         .hosts = plan->hosts,
         .sockets = net_sockets,
         .socket_count = NET_SOCKETS,

@@ -7,13 +7,14 @@
 #include "ux/server.h"
 
 struct job_plan {
-    char *workspace, *annex, *directory, *home, *alias, *command, *hosts;
+    char *workspace, *directory, *home, *alias, *command, *hosts;
     GPtrArray *committed; /* the workspace, then what commits with it */
     struct net *net;
     char **environment, **secrets, **scratch, **variable_names, **settings, **setting_names;
     GVariant *charter;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
+    GPtrArray *repositories; /* what git reads to work in those that commit, even in /tmp or /run */
     bool defers_units; /* it changes the running system, so what it asks of systemctl is queued */
 };
 

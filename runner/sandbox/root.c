@@ -79,6 +79,17 @@ static bool is_covered(const char *path)
     return false;
 }
 
+static int uncover(const char *const *paths, int root, GArray *grafts)
+{
+    for (const char *const *path = paths; *path; path++) {
+        if (!is_covered(*path))
+            continue;
+        AUTO_FD top = ux_path_open(root, *path + 1, O_PATH);
+        TRY(add(grafts, *path, top < 0 ? top : mount_bind(top, "", MOUNT_PLAIN)));
+    }
+    return 0;
+}
+
 static int make_private(const struct sandbox_plan *plan, int root, GArray *grafts)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(filesystems); i++)
@@ -87,13 +98,8 @@ static int make_private(const struct sandbox_plan *plan, int root, GArray *graft
     /* With the whole host for a workspace, the view has no scratch to keep /tmp in. */
     if (strcmp(plan->committed[0], "/") == 0)
         TRY(add(grafts, "/tmp", mount_new("tmpfs", "mode=1777", MOUNT_PLAIN)));
-    for (const char *const *path = plan->committed; *path; path++) {
-        if (!is_covered(*path))
-            continue;
-        AUTO_FD top = ux_path_open(root, *path + 1, O_PATH);
-        TRY(add(grafts, *path, top < 0 ? top : mount_bind(top, "", MOUNT_PLAIN)));
-    }
-    return 0;
+    TRY(uncover(plan->repositories, root, grafts));
+    return uncover(plan->committed, root, grafts);
 }
 
 static int hand_over(const struct sandbox_plan *plan, int device, int channel)

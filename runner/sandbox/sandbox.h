@@ -28,12 +28,13 @@
 
 /* Paths are canonical. Lists end with NULL. */
 struct sandbox_plan {
-    const char *const *committed; /* the workspace, then what commits with it */
-    const char *directory;        /* where the command starts */
-    const char *const *binds;     /* directories of the host to show read-only, not the view's */
-    const char *uxfs;             /* may be NULL */
-    const char *hosts;            /* what /etc/hosts is to say, or NULL to leave it */
-    const int (*sockets)[3];      /* to make in the job's namespace: socket(2)'s arguments */
+    const char *const *committed;    /* the workspace, then what commits with it */
+    const char *const *repositories; /* other directories of the view that no mount may cover */
+    const char *directory;           /* where the command starts */
+    const char *const *binds;        /* directories of the host to show read-only, not the view's */
+    const char *uxfs;                /* may be NULL */
+    const char *hosts;               /* what /etc/hosts is to say, or NULL to leave it */
+    const int (*sockets)[3];         /* to make in the job's namespace: socket(2)'s arguments */
     size_t socket_count;
     char *const *command;
     char *const *environment;

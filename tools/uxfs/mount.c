@@ -72,6 +72,10 @@ static int serve(const char *directory, const char *at, const struct ux_server_o
         cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
                 options->mountpoint);
+
+    g_autofree char *no_git = looks_on ? NULL : ux_server_explain_git(server);
+    if (no_git)
+        cli_say("%s", no_git);
     if (ready >= 0)
         detach(ready);
     int waited = ux_server_wait(server, &(struct pollfd){.fd = signals, .events = POLLIN}, 1, -1);
