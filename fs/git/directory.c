@@ -47,6 +47,29 @@ static GBytes *read_on_host(const void *unused, const char *path)
 
 const struct git_reader git_host_reader = {resolve_on_host, read_on_host};
 
+static char *resolve_in_tree(const void *tree, const char *path)
+{
+    g_autofree char *missing = NULL;
+    return job_tree_follow(tree, path, &missing);
+}
+
+static GBytes *read_in_tree(const void *tree, const char *path)
+{
+    g_autofree char *real = resolve_in_tree(tree, path);
+
+    if (!real)
+        return NULL;
+    AUTO(version_clear) struct version file = job_tree_find(tree, real);
+
+    return S_ISREG(file.attr.mode) && file.attr.size <= POINTER_MAX ? job_tree_read(tree, &file)
+                                                                    : NULL;
+}
+
+struct git_reader git_reader_of(const struct job_tree *tree)
+{
+    return (struct git_reader){resolve_in_tree, read_in_tree, tree};
+}
+
 static char *joined(const char *directory, const char *written)
 {
     return *written == '/' ? g_strdup(written) : ux_path_join(directory, written);
@@ -83,8 +106,7 @@ static bool is_repository(const struct git_reader *reader, const char *directory
     return head && has(reader, directory, "objects") && has(reader, directory, "refs");
 }
 
-/* The directory that has WORK_TREE's HEAD and index, or whatever else its .git leads to. */
-static char *find_own(const struct git_reader *reader, const char *work_tree)
+char *git_directory_own(const struct git_reader *reader, const char *work_tree)
 {
     g_autofree char *written = read_path(reader, work_tree, ".git");
     return resolve(reader, work_tree, written ?: ".git");
@@ -189,7 +211,7 @@ static char *find_proven(const char *own, const char *work_tree)
 
 char *git_directory_outside(const char *work_tree)
 {
-    g_autofree char *own = find_own(&git_host_reader, work_tree);
+    g_autofree char *own = git_directory_own(&git_host_reader, work_tree);
     g_autofree char *shared =
         own && !ux_path_below(own, work_tree) ? find_proven(own, work_tree) : NULL;
 
@@ -207,14 +229,14 @@ bool git_directory_is_at(const char *path)
 
 char *git_directory_named(const struct git_reader *reader, const char *work_tree)
 {
-    g_autofree char *own = find_own(reader, work_tree);
+    g_autofree char *own = git_directory_own(reader, work_tree);
     return find_shared(reader, own);
 }
 
 /* A repository that has another work tree would lose that one by it. */
 char *git_directory_remedy(const struct git_reader *reader, const char *work_tree)
 {
-    g_autofree char *own = find_own(reader, work_tree);
+    g_autofree char *own = git_directory_own(reader, work_tree);
 
     if (!own || ux_path_below(own, work_tree) || !is_repository(reader, own) ||
         !is_unclaimed(reader, own))
@@ -241,7 +263,7 @@ static void add_place(GPtrArray *found, char *path)
 
 void git_directory_collect(const struct git_reader *reader, const char *work_tree, GPtrArray *found)
 {
-    g_autofree char *own = find_own(reader, work_tree);
+    g_autofree char *own = git_directory_own(reader, work_tree);
     g_autofree char *shared = find_shared(reader, own);
 
     if (!shared)

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "change/follow.h"
+
 /*
  * The directory outside WORK_TREE in which git keeps those, if there is evidence that it belongs to
  * that work tree. Otherwise NULL. For a linked work tree it is the one that all of them share.
@@ -26,6 +28,13 @@ struct git_reader {
 
 /* A pointer may lead it into a view, so it is not for a thread that holds a view's lock. */
 extern const struct git_reader git_host_reader;
+
+/* Borrows TREE. It never enters a view. */
+struct git_reader git_reader_of(const struct job_tree *tree);
+
+/* The directory that has WORK_TREE's HEAD and index, or whatever else its .git leads to; or NULL.
+ */
+char *git_directory_own(const struct git_reader *reader, const char *work_tree);
 
 /* The repository that WORK_TREE's .git leads to, inside it or not; or NULL. */
 char *git_directory_named(const struct git_reader *reader, const char *work_tree);

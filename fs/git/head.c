@@ -1,74 +1,34 @@
-/* The ways between a work tree and its git directory, as they are on disk. Nothing here decides
- * whether to trust one: only what the transaction commits to is ever changed. */
+/* Which work tree a git directory has, and what is checked out there. */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "git/config.h"
+#include "git/directory.h"
 #include "git/repository.h"
 
-static GBytes *read_file(const char *directory, const char *name)
+char *head_own_directory(struct base *base, const char *work_tree, char **common)
 {
-    g_autofree char *path = ux_path_join(directory, name);
-    AUTO(content_close)
-    struct content content = {.fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-    struct attr attr;
+    OWNED(image) tree = image_new(base, "/");
+    const struct job_tree both = {tree, tree};
+    const struct git_reader reader = git_reader_of(&both);
 
-    if (content.fd < 0 || attr_read(content.fd, "", &attr, NULL) < 0 || !S_ISREG(attr.mode) ||
-        attr.size > INDEX_LARGEST)
-        return NULL;
-    content.size = attr.size;
-    return content_load(&content) == 0 ? g_bytes_ref(content.bytes) : NULL;
-}
-
-/* Where a file of DIRECTORY leads, with a path after PREFIX. */
-static char *follow(const char *directory, const char *name, const char *prefix)
-{
-    g_autoptr(GBytes) bytes = read_file(directory, name);
-    g_autoptr(GPtrArray) lines = ref_lines(bytes);
-
-    if (lines->len == 0 || !g_str_has_prefix(lines->pdata[0], prefix))
-        return NULL;
-    g_autofree char *path =
-        g_canonicalize_filename(g_strstrip((char *)lines->pdata[0] + strlen(prefix)), directory);
-    return ux_path_resolve(path);
-}
-
-char *head_own_directory(const char *work_tree)
-{
-    g_autofree char *usual = ux_path_join(work_tree, ".git");
-
-    return g_file_test(usual, G_FILE_TEST_IS_DIR) ? realpath(usual, NULL)
-                                                  : follow(work_tree, ".git", "gitdir:");
-}
-
-char *head_common_directory(const char *own)
-{
-    return follow(own, "commondir", "") ?: g_strdup(own);
+    if (common)
+        *common = git_directory_named(&reader, work_tree);
+    return git_directory_own(&reader, work_tree);
 }
 
 char *head_work_tree(const struct git_work *work, const char *own)
 {
-    static const char *const settings[] = {"config.worktree", "config"};
+    const struct job_tree both = {work->now, work->now};
+    const struct git_reader reader = git_reader_of(&both);
 
     if (g_strcmp0(own, work->own) == 0)
         return g_strdup(work->workspace);
-    g_autofree char *pointer =
-        strcmp(ux_path_name(own), ".git") == 0 ? g_strdup(own) : follow(own, "gitdir", "");
-
-    for (size_t i = 0; !pointer && i < G_N_ELEMENTS(settings); i++) {
-        g_autoptr(GBytes) file = read_file(own, settings[i]);
-        g_autofree char *value = config_find(file, "core.worktree");
-
-        if (value)
-            return g_canonicalize_filename(value, own);
-    }
-    return pointer ? g_path_get_dirname(pointer) : NULL;
+    return strcmp(ux_path_name(own), ".git") == 0 ? g_path_get_dirname(own)
+                                                  : git_directory_work_tree(&reader, own);
 }
 
-static char *find_packed(const char *common, const char *name)
+static char *find_packed(GBytes *file, const char *name)
 {
-    g_autoptr(GBytes) file = read_file(common, "packed-refs");
     g_autofree char *end = g_strconcat(" ", name, "\n", NULL);
     size_t size = 0;
     const char *text = file ? g_bytes_get_data(file, &size) : NULL;
@@ -78,18 +38,30 @@ static char *find_packed(const char *common, const char *name)
 }
 
 /* The value of HEAD, a newline, and the id that it leads to. */
-char *git_head_note(const char *workspace)
+static char *read_head(struct base *base)
 {
-    g_autofree char *own = head_own_directory(workspace);
-    g_autoptr(GBytes) file = own ? read_file(own, "HEAD") : NULL;
+    g_autofree char *common = NULL, *own = head_own_directory(base, base_workspace(base), &common);
+    OWNED(image) tree = image_new(base, "/");
+    g_autoptr(GBytes) file = common && own ? gitdir_read_path(tree, own, "HEAD") : NULL;
     g_autofree char *head = ref_parse(file);
     const char *branch = ref_target(head);
 
     if (!branch)
-        return head ? g_strconcat(head, "\n", head, NULL) : g_strdup("");
-    g_autofree char *common = head_common_directory(own);
-    g_autoptr(GBytes) loose = read_file(common, branch);
-    g_autofree char *id = loose ? ref_parse(loose) : find_packed(common, branch);
+        return head ? g_strconcat(head, "\n", head, NULL) : NULL;
+    g_autoptr(GBytes) loose = gitdir_read_path(tree, common, branch);
+    g_autoptr(GBytes) packed = loose ? NULL : gitdir_read_path(tree, common, "packed-refs");
+    g_autofree char *id = loose ? ref_parse(loose) : find_packed(packed, branch);
 
     return g_strconcat(head, "\n", id ?: "", NULL);
+}
+
+char *git_head_note(const char *workspace)
+{
+    g_autofree char *marker = ux_path_join(workspace, ".git");
+    OWNED(base) base = NULL;
+
+    if (attr_read(AT_FDCWD, marker, &(struct attr){0}, NULL) < 0 ||
+        base_open(&(struct base_options){.workspace = workspace}, &base) < 0)
+        return g_strdup("");
+    return read_head(base) ?: g_strdup("");
 }

@@ -6,28 +6,31 @@
 
 #include "ux/path.h"
 
-/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
-static bool is_git_file(const char *path, const char *name)
+/* The rest of PATH below the innermost directory that is named like a git directory, or NULL. */
+static const char *below_repository(const char *path)
 {
-    if (strcmp(ux_path_name(path), name) != 0)
-        return false;
-    g_autofree char *above = g_path_get_dirname(path);
-    g_autofree char *padded = g_strconcat("/", above, "/", NULL);
-    const char *inside = g_strrstr(padded, "/.git/");
-
-    return inside && !strstr(inside, "/refs/") &&
-           (strcmp(inside, "/.git/") == 0 || g_str_has_prefix(inside, "/.git/worktrees/") ||
-            g_str_has_prefix(inside, "/.git/modules/"));
+    const char *inside = g_strrstr(path, ".git/");
+    return inside ? inside + strlen(".git/") : NULL;
 }
 
+/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
 bool git_is_index(const char *path)
 {
-    return is_git_file(path, "index");
+    const char *inside = strcmp(ux_path_name(path), "index") == 0 ? below_repository(path) : NULL;
+
+    return inside && !strstr(inside, "/refs/") &&
+           (git_part_of(inside) == GIT_PART_INDEX || g_str_has_prefix(inside, "modules/"));
 }
 
-bool git_is_index_lock(const char *path)
+bool git_is_mapped(const char *directory, const char *name)
 {
-    return is_git_file(path, "index" GIT_LOCK_SUFFIX);
+    if (!directory)
+        return false;
+    if (g_str_has_suffix(directory, "/objects/pack") ||
+        g_str_has_suffix(directory, "/objects/info"))
+        return true;
+    g_autofree char *path = strcmp(name, "index") == 0 ? ux_path_join(directory, name) : NULL;
+    return path ? git_is_index(path) : strcmp(name, "packed-refs") == 0;
 }
 
 bool git_is_in_repository(const char *path)
@@ -64,6 +67,21 @@ static bool is_transient_below(const char *below)
         if (g_str_has_prefix(below, places[i]))
             return g_str_has_suffix(name, GIT_LOCK_SUFFIX);
     return !strchr(below, '/') && is_lock_name(name);
+}
+
+bool git_is_lock(const char *path, const char *annex)
+{
+    if (!is_lock_name(ux_path_name(path)))
+        return false;
+    const char *named = g_strrstr(path, "/.git/");
+    const char *inside = named   ? named + strlen("/.git/")
+                         : annex ? ux_path_below(path, annex)
+                                 : NULL;
+
+    if (inside && g_str_has_prefix(inside, "modules/"))
+        return strstr(inside, "/refs/") || g_str_has_suffix(inside, "/index" GIT_LOCK_SUFFIX) ||
+               g_str_has_suffix(inside, "/HEAD" GIT_LOCK_SUFFIX);
+    return inside && is_transient_below(inside + git_checkout_length(inside));
 }
 
 bool git_is_transient(const char *path, bool (*exists)(void *context, const char *path),

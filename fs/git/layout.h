@@ -5,9 +5,14 @@
 
 #define GIT_LOCK_SUFFIX ".lock"
 
-/* For these two, PATH may be relative to the top of the workspace. */
+/* This goes by names alone, so it misses a git directory whose name does not end with .git. */
 bool git_is_index(const char *path);
-bool git_is_index_lock(const char *path);
+
+/* Whether NAME in DIRECTORY is one that git maps, and that another git may replace or remove. */
+bool git_is_mapped(const char *directory, const char *name);
+
+/* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
+bool git_is_lock(const char *path, const char *annex);
 
 /* Whether PATH is in a directory that is named .git. */
 bool git_is_in_repository(const char *path);

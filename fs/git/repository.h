@@ -262,7 +262,6 @@ bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
 int unit_judge_foreign(struct git_work *work, struct gitdir *dir);
 int unit_land(struct git_work *work, struct gitdir *dir);
 
-/* head.c */
-char *head_own_directory(const char *work_tree); /* or NULL */
-char *head_common_directory(const char *own);
+/* head.c. COMMON, unless NULL, gets the directory that its repository has. Each may be NULL. */
+char *head_own_directory(struct base *base, const char *work_tree, char **common);
 char *head_work_tree(const struct git_work *work, const char *own); /* or NULL */

@@ -125,8 +125,7 @@ int git_work_new(const struct git_request *request, struct git_work **ret)
     };
     outcome_init(&work->outcome);
     outcome_init(&work->lasting);
-    work->own = head_own_directory(work->workspace);
-    work->common = work->own ? head_common_directory(work->own) : NULL;
+    work->own = head_own_directory(request->image->base, work->workspace, &work->common);
     if (request->options->branch && work->common)
         TRY(reach(work, work->common));
     for (unsigned i = 0; request->undone && i < request->undone->len; i++) {
@@ -263,7 +262,7 @@ static bool has_work_tree(const struct git_work *work, const char *path)
     g_autofree char *above = g_path_get_dirname(path);
     g_autofree char *work_tree =
         strcmp(ux_path_name(above), "worktrees") == 0 ? head_work_tree(work, path) : NULL;
-    g_autofree char *own = work_tree ? head_own_directory(work_tree) : NULL;
+    g_autofree char *own = work_tree ? head_own_directory(work->live, work_tree, NULL) : NULL;
 
     return g_strcmp0(own, path) == 0 && !base_commits(work->request.image->base, work_tree) &&
            !work->request.options->kind;

@@ -6,7 +6,6 @@
 #include "review/repositories.h"
 
 #include "git/directory.h"
-#include "git/pointers.h"
 #include "ux/path.h"
 
 struct finder {
@@ -15,32 +14,9 @@ struct finder {
     GPtrArray *found;
 };
 
-static char *resolve_in_job(const void *tree, const char *path)
-{
-    g_autofree char *missing = NULL;
-    return job_tree_follow(tree, path, &missing);
-}
-
-static GBytes *read_in_job(const void *tree, const char *path)
-{
-    g_autofree char *real = resolve_in_job(tree, path);
-
-    if (!real)
-        return NULL;
-    AUTO(version_clear) struct version file = job_tree_find(tree, real);
-
-    return S_ISREG(file.attr.mode) && file.attr.size <= POINTER_MAX ? job_tree_read(tree, &file)
-                                                                    : NULL;
-}
-
-static struct git_reader reader_of(const struct job_tree *tree)
-{
-    return (struct git_reader){resolve_in_job, read_in_job, tree};
-}
-
 static void look_in(const struct job_tree *tree, const char *directory, GPtrArray *found)
 {
-    const struct git_reader reader = reader_of(tree);
+    const struct git_reader reader = git_reader_of(tree);
     g_autofree char *path = ux_path_join(directory, ".git");
     AUTO(version_clear) struct version git = job_tree_find(tree, path);
 
@@ -70,7 +46,7 @@ static bool may_have_commits(const struct image_node *directory)
 static void look_back(const struct finder *finder)
 {
     const struct image *scratch = finder->after->scratch;
-    const struct git_reader reader = reader_of(finder->before);
+    const struct git_reader reader = git_reader_of(finder->before);
 
     EACH (const struct image_node, node, scratch->nodes) {
         if (!node->placed || !node->names || !node->staged.origin || !may_have_commits(node))
@@ -108,8 +84,8 @@ char *repositories_explain(struct base *base, const char *directory)
 {
     OWNED(image) unchanged = image_new(base, "/");
     const struct job_tree before = {unchanged, unchanged};
-    const struct git_reader reader = reader_of(&before);
-    g_autofree char *existing = resolve_in_job(&before, directory);
+    const struct git_reader reader = git_reader_of(&before);
+    g_autofree char *existing = reader.resolve(reader.context, directory);
     g_autofree char *named = git_directory_named(&reader, base_workspace(base));
     g_autofree char *command = g_strcmp0(named, directory) == 0
                                    ? git_directory_remedy(&reader, base_workspace(base))

@@ -1,8 +1,8 @@
 /* The git directories that keep what a job commits to git, but do not commit themselves. */
 #pragma once
 
+#include "change/follow.h"
 #include "change/list.h"
-#include "review/follow.h"
 
 /* The array owns them, and ends with NULL. */
 GPtrArray *repositories_find_outside(const struct job_tree *tree, const struct ux_changes *changes);

@@ -320,8 +320,8 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
     }
 
     int r = attr_read(directory, ux_path_name(path), attr, &place);
-    /* Git's lock is on the workspace's index, not the view's. A snapshot would keep it forever. */
-    if (r == -ENOENT || (!base->git_locks && git_is_index_lock(path))) {
+    /* git's lock is on the workspace's file, not the view's. A snapshot would keep it forever. */
+    if (r == -ENOENT || (!base->git_locks && git_is_lock(path, base->annex))) {
         *attr = (struct attr){0};
         return 0;
     }

@@ -41,7 +41,7 @@ struct base_options {
     const char *const *masked;  /* besides stores, views and pseudo-filesystems */
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
     const char *alias;          /* a path outside the workspace that shows as a link to it */
-    bool git_locks;             /* show the lock of git's index, which is otherwise left out */
+    bool git_locks;             /* show git's locks, which are otherwise left out */
     const char *const *kept;    /* paths that show what is at them below KEPT_ROOT instead */
     const char *kept_root;
 };

@@ -368,6 +368,14 @@ void fill_close(struct view *view);
 /* pin.c: comes before a file named LOCK is made in DIRECTORY. */
 void pin_for_lock(struct view *view, struct node *directory, const char *lock);
 
+/* What it takes to give NODE new times, and nothing else. */
+enum object_touch {
+    TOUCH_PLAIN,
+    TOUCH_COPIES,
+    TOUCH_IGNORED
+};
+enum object_touch pin_judge_touch(struct view *view, struct node *node);
+
 /* witness.c */
 bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);

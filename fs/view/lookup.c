@@ -96,19 +96,16 @@ bool lookup_is_hidden(struct node *parent, const char *name)
 }
 
 /*
- * An editor's `git status` replaces the index all the time, and git maps it, so a stale read would
- * kill git. It is therefore opened before the kernel learns of it. Returns false if it is too late.
+ * An editor's `git status` replaces the index all the time, and `git gc` the packs. git maps them,
+ * so a stale read would kill it. They are therefore opened before the kernel learns of them.
+ * Returns false if it is too late.
  */
-static bool hold_index(struct view *view, const struct entry *entry)
+static bool hold_for_git(struct view *view, const struct entry *entry)
 {
     struct node *node = entry->node;
 
     if (node->staged || !S_ISREG(node->attr.mode) || node->source->frozen ||
-        strcmp(entry->name, "index") != 0 || node_is_attached(node))
-        return true;
-
-    g_autofree char *origin = node_origin(node);
-    if (!origin || !git_is_index(origin))
+        node_is_attached(node) || !git_is_mapped(entry->parent->directory->origin, entry->name))
         return true;
     guard_read_early(view, node); /* once it is replaced, it has no name to be judged by */
     return descriptor_as_it_is(view, node) != -ESTALE;
@@ -124,11 +121,11 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     /* An outside change to the portal's directory is heard of under its real name alone. */
     ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
     int r = lookup_shown(view, directory, name, &entry);
-    if (r == 0 && !hold_index(view, entry)) {
+    if (r == 0 && !hold_for_git(view, entry)) {
         refresh_entry(view, entry);
         r = lookup_entry(view, directory, name, &entry);
         if (r == 0)
-            hold_index(view, entry);
+            hold_for_git(view, entry);
     }
     if (r == -ENOENT && lookup_is_hidden(directory, name))
         guard_note_hidden(view, entry_find(directory, name));

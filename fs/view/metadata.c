@@ -75,12 +75,19 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
         content_await(view, id, wanted->size);
     TRY(node_get(view, id, &node));
     TRY(capacity_fit_attr(node, wanted, parts));
+    const enum object_touch touch =
+        parts && !(parts & ~(ATTR_ATIME | ATTR_MTIME)) ? pin_judge_touch(view, node) : TOUCH_PLAIN;
+
+    if (touch == TOUCH_IGNORED)
+        return view_get_attr(view, id, ret);
     int r = parts == 0 && view->guard.policy ? -EACCES : copy_up_for_change(view, node);
     if (r == -EACCES && parts == 0)
         return view_get_attr(view, id, ret); /* a chown that changes nothing */
     TRY(r == -EACCES && !(parts & VIEW_SET_SIZE) ? -EPERM : r);
     if (parts & VIEW_SET_SIZE)
         TRY(S_ISREG(node->attr.mode) ? content_truncate(view, node, wanted->size) : -EINVAL);
+    if (touch == TOUCH_COPIES)
+        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
     if (parts & ATTR_MODE)
         TRY(set_mode(view, node, wanted->mode));
     const int64_t last_changed = node->attr.ctime;

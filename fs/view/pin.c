@@ -14,6 +14,7 @@
 
 enum {
     LARGEST = 256 << 20,
+    LARGEST_TOUCHED = 1 << 20,
     LONGEST_HEAD = 4096,
     LOCK_PAUSE_MICROSECONDS = 2000,
     LOCK_PAUSES = 250
@@ -234,4 +235,22 @@ void pin_for_lock(struct view *view, struct node *directory, const char *lock)
     if (git_part_is_state(part))
         pin_repository(view, own, common);
     pin_name(view, directory, name);
+}
+
+/*
+ * git touches an object that it would otherwise write, so that it is not pruned. The workspace's
+ * git cannot see that time, so the view keeps a copy. A pack is too large for that, and a row that
+ * only had its time would outlive it.
+ */
+enum object_touch pin_judge_touch(struct view *view, struct node *node)
+{
+    struct node *objects = parent_of(parent_of(node));
+
+    if (node->staged || !S_ISREG(node->attr.mode) || !objects || !objects->names ||
+        !node->source->in_workspace || strcmp(objects->names->name, "objects") != 0 ||
+        !child_of(view, parent_of(objects), "HEAD") || !child_of(view, parent_of(objects), "refs"))
+        return TOUCH_PLAIN;
+    return strlen(parent_of(node)->names->name) == 2 && node->attr.size <= LARGEST_TOUCHED
+               ? TOUCH_COPIES
+               : TOUCH_IGNORED;
 }

@@ -49,7 +49,7 @@ WORK='echo 2 >f; git commit -qam second'
 
 is_whole_with() {
     prints "$1" git log -1 --format=%s
-    prints '' git --no-optional-locks status --short
+    prints '' git status --short
     git fsck --no-dangling
 }
 

@@ -1,4 +1,4 @@
-#include "review/follow.h"
+#include "change/follow.h"
 
 #include <string.h>
 
