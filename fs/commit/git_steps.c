@@ -45,7 +45,11 @@ static enum git_part part_of(const struct plan *plan, const struct step *step)
 /* An index that is newer than the branch only makes the next commit take more in. */
 int git_step_rank(const struct plan *plan, const struct step *step)
 {
-    switch (part_of(plan, step)) {
+    const enum git_part part = part_of(plan, step);
+
+    if (step->is.kind == STEP_DETACH)
+        return part == GIT_PART_OBJECTS ? 3 : -1; /* once the pack that replaces it is there */
+    switch (part) {
     case GIT_PART_INDEX:
         return 1;
     case GIT_PART_REFS:
@@ -120,6 +124,8 @@ bool git_step_stays(const struct plan *plan, const struct step *step, int parent
                signature != step->is.signature;
     if ((part != GIT_PART_OBJECTS && part != GIT_PART_LIST) || !locate(plan, step, &directory))
         return false;
+    if (ux_path_below(locate(plan, step, &directory), "objects/pack"))
+        return true; /* git may have removed its other copies of those objects */
     if (!g_hash_table_lookup_extended(used, directory, NULL, &is_used)) {
         AUTO_FD top = ux_path_open(plan->workspace, directory, O_PATH | O_DIRECTORY);
 

@@ -140,7 +140,7 @@ int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 /* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */
 int apply(struct plan *plan, const char **raced);
 
-/* git_steps.c. Steps that attach come by their rank, and then by their depth. */
+/* git_steps.c. Steps come by their rank. Outside a git directory, that puts detaches first. */
 int git_step_rank(const struct plan *plan, const struct step *step);
 
 /* After STEP, in PARENT. -EEXIST if git was about to replace the entry, -ETXTBSY if it still is. */

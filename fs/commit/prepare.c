@@ -416,9 +416,9 @@ static int compare_steps(const void *first, const void *second, void *plan)
     const struct step *a = *(struct step *const *)first, *b = *(struct step *const *)second;
     int deeper = (int)path_depth(a->path) - (int)path_depth(b->path);
 
-    if ((a->is.kind == STEP_DETACH) != (b->is.kind == STEP_DETACH))
-        return a->is.kind == STEP_DETACH ? -1 : 1;
-    return a->is.kind == STEP_DETACH ? -deeper : (git_step_rank(plan, a) - git_step_rank(plan, b)) ?: deeper;
+    return (git_step_rank(plan, a) - git_step_rank(plan, b))
+               ?: a->is.kind == STEP_DETACH ? -deeper
+                                            : deeper;
 }
 
 /* Recovery must find each hidden directory where the journal says. */

@@ -113,7 +113,7 @@ static int verify_pack(const char *stem)
     return status == 0;
 }
 
-/* Bitmaps and the like are left out. git makes them again, and they could not be trusted. */
+/* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */
 static int add_pack(struct repository *repo, const struct gitfile *file)
 {
     static const char *const suffixes[] = {".pack", ".idx", ".promisor", ".keep"};
@@ -122,13 +122,12 @@ static int add_pack(struct repository *repo, const struct gitfile *file)
     struct attr now;
 
     TRY(gitdir_look(repo->dir, file->name, &now));
-    if (now.mode || !sibling(repo->dir, stem, ".idx"))
+    if (!sibling(repo->dir, stem, ".idx") ||
+        (now.mode && !g_hash_table_contains(repo->site->verified, file->name)))
         return 0;
     TRY(unpack(repo, stem, &copy));
 
     g_autofree char *index = g_strconcat(copy, ".idx", NULL);
-    if (!sibling(repo->dir, stem, ".promisor") && objects_absorb_pack(repo->objects, index))
-        return 0;
     if (!repo->work->request.is_dry && !g_hash_table_contains(repo->site->verified, file->name) &&
         !TRY(verify_pack(copy)))
         return 0;
@@ -137,11 +136,63 @@ static int add_pack(struct repository *repo, const struct gitfile *file)
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         TRY(incoming_add(repo->dir, sibling(repo->dir, stem, suffixes[i])));
+    return true;
+}
+
+static int remove_pack(struct repository *repo, const struct gitfile *file)
+{
+    static const char *const suffixes[] = {".idx",    ".pack",   ".rev",
+                                           ".bitmap", ".mtimes", ".promisor"};
+    g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
+    g_autofree char *index = g_strconcat(repo->dir->path, "/", stem, ".idx", NULL);
+    g_autofree char *keep = g_strconcat(stem, ".keep", NULL);
+    struct attr kept;
+
+    TRY(gitdir_look(repo->dir, keep, &kept));
+    if (kept.mode || repo->is_partial || !objects_replace_pack(repo->objects, index))
+        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *name = g_strconcat(stem, suffixes[i], NULL);
+        TRY(gitdir_remove(repo->dir, name));
+    }
+    return 0;
+}
+
+static bool is_pack(const char *name)
+{
+    return g_str_has_prefix(name, "objects/pack/") && g_str_has_suffix(name, ".pack");
+}
+
+/*
+ * A file that the job's `git gc` removed goes only if all its objects arrive in another. Otherwise
+ * each later job would find as much to pack, and add another copy of it.
+ */
+static int remove_repacked(struct repository *repo)
+{
+    static const char *const indexes[] = {"objects/pack/multi-pack-index",
+                                          "objects/pack/multi-pack-index.d"};
+    bool has_index = false;
+    struct attr attr;
+    git_oid id;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++) {
+        TRY(gitdir_look(repo->dir, indexes[i], &attr));
+        has_index |= attr.mode != 0;
+    }
+    EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
+        if (file->node)
+            continue;
+        if (parse_loose_name(file->name, &id) && objects_are_packed(repo->objects, &id))
+            TRY(gitdir_remove(repo->dir, file->name));
+        else if (is_pack(file->name) && !has_index)
+            TRY(remove_pack(repo, file));
+    }
     return 0;
 }
 
 int incoming_objects(struct repository *repo)
 {
+    bool has_pack = false;
     git_oid id;
 
     EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
@@ -149,11 +200,11 @@ int incoming_objects(struct repository *repo)
             continue;
         if (parse_loose_name(file->name, &id))
             TRY(add_loose(repo, file, &id));
-        else if (g_str_has_prefix(file->name, "objects/pack/") &&
-                 g_str_has_suffix(file->name, ".pack"))
-            TRY(add_pack(repo, file));
+        else if (is_pack(file->name))
+            has_pack |= TRY(add_pack(repo, file));
     }
-    return 0;
+    return has_pack && strcmp(repo->site->destination, repo->dir->path) == 0 ? remove_repacked(repo)
+                                                                             : 0;
 }
 
 static int add_later(struct gitdir *dir, const struct gitfile *file)

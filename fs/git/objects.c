@@ -3,10 +3,6 @@
 #include "sys/libgit2.h"
 #include "ux/error.h"
 
-enum {
-    MOST_ABSORBED = 1000
-};
-
 struct objects {
     const struct image *image;
     git_odb *disk, *packs, *snapshot;
@@ -114,7 +110,7 @@ GBytes *objects_read_as(struct objects *objects, const git_oid *id, git_object_t
 static bool is_at_hand(const struct objects *objects, const git_oid *id)
 {
     return g_hash_table_contains(objects->loose, id) || g_hash_table_contains(objects->made, id) ||
-           libgit2.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH) ||
+           objects_are_packed(objects, id) ||
            libgit2.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
@@ -144,36 +140,25 @@ bool objects_secure(struct objects *objects, const git_oid *id)
            copy_from(objects, objects->snapshot, id);
 }
 
-struct census {
-    const struct objects *objects;
-    GArray *lacking;
-    unsigned count;
-};
-
-static int count_object(const git_oid *id, void *context)
+bool objects_are_packed(const struct objects *objects, const git_oid *id)
 {
-    struct census *census = context;
-
-    census->count++;
-    if (!is_at_hand(census->objects, id))
-        g_array_append_val(census->lacking, *id);
-    return census->lacking->len > MOST_ABSORBED;
+    return libgit2.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
-/* Each `git gc` in a transaction would otherwise add a second copy of the whole repository. */
-bool objects_absorb_pack(struct objects *objects, const char *index)
+static int stop_at_stranger(const git_oid *id, void *context)
 {
-    g_autoptr(GArray) lacking = g_array_new(false, false, sizeof(git_oid));
-    struct census census = {objects, lacking};
-    git_odb *pack = NULL;
-    bool is_done = libgit2.odb_new(&pack) == 0 && add_pack(pack, index) &&
-                   libgit2.odb_foreach(pack, count_object, &census) == 0 &&
-                   lacking->len <= census.count / 2;
+    const struct objects *objects = context;
+    return !objects_are_packed(objects, id) && !g_hash_table_contains(objects->loose, id);
+}
 
-    for (unsigned i = 0; is_done && i < lacking->len; i++)
-        is_done = copy_from(objects, pack, &g_array_index(lacking, git_oid, i));
+bool objects_replace_pack(struct objects *objects, const char *index)
+{
+    git_odb *pack = NULL;
+    const bool has_all = libgit2.odb_new(&pack) == 0 && add_pack(pack, index) &&
+                         libgit2.odb_foreach(pack, stop_at_stranger, objects) == 0;
+
     libgit2.odb_free(pack);
-    return is_done;
+    return has_all;
 }
 
 GHashTable *objects_made(const struct objects *objects)

@@ -19,11 +19,9 @@ DEFINE_OWNED(objects, objects_free)
 void objects_add_loose(struct objects *objects, const git_oid *id, const struct image_node *node);
 bool objects_add_pack(struct objects *objects, const char *index);
 
-/*
- * If the repository lacks few of a pack's objects, makes those loose. Returns whether it did, and
- * so whether the pack is not needed.
- */
-bool objects_absorb_pack(struct objects *objects, const char *index);
+/* Whether the transaction brings ID in a pack; and all that is in the workspace's pack INDEX. */
+bool objects_are_packed(const struct objects *objects, const git_oid *id);
+bool objects_replace_pack(struct objects *objects, const char *index);
 
 /* NULL unless there is an object of that TYPE, which may be GIT_OBJECT_ANY and is then set. */
 GBytes *objects_read(struct objects *objects, const git_oid *id, git_object_t *type);
