@@ -95,6 +95,7 @@ class World:
             job = ["uxrun", "--keep", "--name", name, "--scratch", self.top, "--"]
             return self.call([*job, "sh", "-c", script + "\n:"], check=True).stdout
         if name not in self.views:
+            os.mkdir(f"{self.top}/{name}")
             self.uxfs("mount", ".", f"{self.top}/{name}", "--name", name, check=True)
             self.views.add(name)
         return self.call(["sh", "-c", script], f"{self.top}/{name}").stdout
