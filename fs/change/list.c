@@ -260,11 +260,13 @@ void changes_tidy(struct ux_changes *changes)
     for (unsigned i = changes->list->len; i-- > 0;) {
         struct change *change = changes->list->pdata[i];
         struct ux_change *shown = &change->shown;
+        const struct attr *attr = &(change->new ?: change->old)->attr;
 
         shown->path = shown_path(changes->image, change->new ?: change->old);
         shown->from = shown->status == 'R' ? shown_path(changes->image, change->old) : NULL;
         shown->old_mode = change->old ? change->old->attr.mode : 0;
         shown->new_mode = change->new ? change->new->attr.mode : 0;
+        shown->size = S_ISREG(attr->mode) ? attr->size : 0;
         if (!shown->status)
             g_ptr_array_remove_index_fast(changes->list, i);
     }

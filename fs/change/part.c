@@ -9,7 +9,9 @@
 
 struct cutter {
     struct image *image;
-    const char *const *paths; /* those that were named, and the other files of their databases */
+    GHashTable
+        *paths;       /* the set of those that were named, and the other files of their databases */
+    GHashTable *ways; /* the set of those, and of the directories above them */
     struct stage_batch *rest;
     GHashTable *gone; /* the ids of the nodes that commit, or were deleted by what does */
     GPtrArray *left;  /* the names that do not commit */
@@ -17,20 +19,29 @@ struct cutter {
     bool has_rest;
 };
 
+/* The outermost of the paths that PATH is within, or NULL. */
 static const char *path_holding(const struct cutter *cutter, const char *path)
 {
-    for (const char *const *each = cutter->paths; *each; each++)
-        if (ux_path_below(path, *each))
-            return *each;
-    return NULL;
+    g_autofree char *above = g_strdup(path);
+    const char *found = g_hash_table_lookup(cutter->paths, above);
+
+    for (char *slash; above[1] && (slash = strrchr(above, '/'));) {
+        slash[slash == above] = '\0';
+        found = g_hash_table_lookup(cutter->paths, above) ?: found;
+    }
+    return found;
 }
 
 static bool leads_to_part(const struct cutter *cutter, const char *path)
 {
-    for (const char *const *each = cutter->paths; *each; each++)
-        if (ux_path_below(*each, path))
-            return true;
-    return false;
+    return g_hash_table_contains(cutter->ways, path);
+}
+
+static void add_path(struct cutter *cutter, const char *path)
+{
+    g_hash_table_add(cutter->paths, (void *)path);
+    for (char *way = g_strdup(path); g_hash_table_add(cutter->ways, way);)
+        way = g_path_get_dirname(way);
 }
 
 static int refuse_split(const struct image *image, const char *first, const char *second)
@@ -311,18 +322,18 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_autoptr(GPtrArray) all = g_ptr_array_new_null_terminated(1, NULL, true);
+    g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct cutter cutter = {image, all, ways, stage_batch_new(), gone, left, used};
 
     for (const char *const *path = paths; *path; path++) {
         char **files = sqlite_list_files(image, *path);
 
         g_ptr_array_add(databases, files);
-        g_ptr_array_add(all, (void *)*path);
+        add_path(&cutter, *path);
         for (; files && *files; files++)
-            g_ptr_array_add(all, *files);
+            add_path(&cutter, *files);
     }
-    struct cutter cutter = {image, (const char *const *)all->pdata, stage_batch_new(), gone, left,
-                            used};
     int r = divide(&cutter, paths, databases);
 
     *rest = r == 0 && (cutter.has_rest || left->len > 0) ? g_steal_pointer(&cutter.rest) : NULL;

@@ -105,12 +105,41 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
 
 struct ux_change ux_revision_change(const struct ux_revision *revision, size_t index)
 {
-    struct ux_change change;
+    struct ux_change change = {0};
 
     g_variant_get_child(revision->changes, index, "(y^&ay^&ayuu)", &change.status, &change.path,
                         &change.from, &change.old_mode, &change.new_mode);
     change.from = *change.from ? change.from : NULL;
     return change;
+}
+
+static void add_sizes(struct store *store, GVariant *record, GPtrArray *list)
+{
+    g_autoptr(GHashTable) manifest = manifest_decode(record);
+    OWNED(plan) plan = NULL;
+
+    if (revision_plan(store, record, &plan) < 0)
+        return;
+    EACH (struct ux_change, change, list) {
+        g_autofree char *path = g_canonicalize_filename(change->path, store->workspace);
+        const struct left *left = g_hash_table_lookup(manifest, ux_path_relative(path, plan->top));
+
+        change->size = left && S_ISREG(left->mode) ? left->size : 0;
+    }
+}
+
+GPtrArray *ux_revision_list(struct ux_workspace *workspace, const struct ux_revision *revision,
+                            bool with_sizes)
+{
+    GPtrArray *list = g_ptr_array_new_full(revision->count, g_free);
+
+    for (size_t i = 0; i < revision->count; i++) {
+        const struct ux_change change = ux_revision_change(revision, i);
+        g_ptr_array_add(list, g_memdup2(&change, sizeof change));
+    }
+    if (with_sizes)
+        add_sizes(workspace->store, revision->record, list);
+    return list;
 }
 
 GPtrArray *ux_revision_errands(const struct ux_revision *revision)
@@ -172,6 +201,36 @@ int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *
             g_ptr_array_add(hidden, g_strdup(conflict->path));
     TRY(sources_imagine(before, after, number - 1, number));
     return changes_between(before->editor->image, after->editor->image, ret);
+}
+
+static int try_words(void *spec, const struct version *unused, const struct version *version)
+{
+    ux_pathspec_match(spec, version->path, S_ISDIR(version->attr.mode));
+    return ux_pathspec_has_unmatched(spec) ? 0 : -ECANCELED; /* which ends the walk */
+}
+
+int ux_history_select(struct ux_workspace *workspace, uint64_t revision, struct ux_pathspec *spec,
+                      char ***ret)
+{
+    struct store *store = workspace->store;
+    OWNED(past) then = NULL;
+    OWNED(past) now = NULL;
+    OWNED(ux_changes) changes = NULL;
+    uint64_t first, last;
+
+    STORE_LOCK(store);
+    TRY(commit_recover(store));
+    TRY(revision_range(store, &first, &last));
+    TRY(past_open(store, revision, &then));
+    TRY(past_now(store, &now));
+    TRY(sources_imagine(then, now, revision, last));
+    TRY(changes_between(then->editor->image, now->editor->image, &changes));
+    *ret = ux_changes_select(changes, spec);
+    if (ux_pathspec_has_unmatched(spec)) {
+        AUTO(version_clear) struct version top = tree_find(then->editor->image, store->workspace);
+        tree_walk(then->editor->image, &top, try_words, spec);
+    }
+    return 0;
 }
 
 /* The new snapshot is not on record yet, so it is no past that could be opened. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ux/pathspec.h"
 #include "ux/scope.h"
 
 struct ux_changes;
@@ -19,12 +20,23 @@ struct ux_change {
         *path; /* from the workspace, so ../ in an extra directory; or from / in the scratch */
     const char *from;            /* the old path, if renamed */
     uint32_t old_mode, new_mode; /* 0 on the side that lacks it */
+    uint64_t size;               /* of the regular file that it leaves, or else that it deletes */
 };
+
+/* Whether SPEC, which may be NULL, matches either path of CHANGE. Those are from TOP. */
+bool ux_change_is_matched(const struct ux_change *change, const char *top,
+                          struct ux_pathspec *spec);
 
 /* Of struct ux_change, by path. Lives as long as CHANGES. */
 GPtrArray *ux_changes_list(const struct ux_changes *changes);
 void ux_changes_free(struct ux_changes *changes);
 DEFINE_OWNED(ux_changes, ux_changes_free)
+
+/*
+ * The canonical paths that cover what SPEC matches of CHANGES and nothing else, for g_strfreev().
+ * A change of times alone counts, and the two paths of a rename count each by itself.
+ */
+char **ux_changes_select(const struct ux_changes *changes, struct ux_pathspec *spec);
 
 /*
  * The list knows a rename by a moved inode or by equal contents. This also pairs deleted and added

@@ -31,7 +31,10 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
 
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret);
 struct ux_change ux_revision_change(const struct ux_revision *revision,
-                                    size_t index);                  /* points into it */
+                                    size_t index); /* points into it */
+/* All of those. Only WITH_SIZES do the files that it left have theirs. Free the array. */
+GPtrArray *ux_revision_list(struct ux_workspace *workspace, const struct ux_revision *revision,
+                            bool with_sizes);
 GPtrArray *ux_revision_errands(const struct ux_revision *revision); /* that were to follow it */
 void ux_revision_free(struct ux_revision *revision);
 DEFINE_OWNED(ux_revision, ux_revision_free)
@@ -56,6 +59,13 @@ struct ux_reversal {
     bool is_forced;           /* an undo replaces later edits, as a restore does */
     GPtrArray *hidden;        /* as above; may be NULL */
 };
+
+/*
+ * The paths to restore, for what SPEC matches of all that differs from REVISION. There may be none.
+ * A word that matches only what is the same in both has matched all the same.
+ */
+int ux_history_select(struct ux_workspace *workspace, uint64_t revision, struct ux_pathspec *spec,
+                      char ***ret);
 
 /* The newest revision that is no snapshot. */
 int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret);
