@@ -175,6 +175,11 @@ bool derived_is_cache(const char *directory)
     return is_among(cache_directories, directory);
 }
 
+bool derived_is_build_directory(const char *directory)
+{
+    return is_among(build_directories, directory);
+}
+
 char *derived_find_tree(struct derived *derived, const char *path, bool is_directory)
 {
     g_autofree char *directory = is_directory ? g_strdup(path) : g_path_get_dirname(path);

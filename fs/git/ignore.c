@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "git/layout.h"
+#include "sys/files.h"
 #include "sys/libgit2.h"
 #include "ux/path.h"
 
@@ -12,6 +14,11 @@ struct work_tree {
     char *top;
     git_repository *repository;
     git_index *index; /* NULL if it cannot be read */
+    bool is_linked;   /* its .git is a file */
+};
+
+struct git_listing {
+    git_index *index;
 };
 
 /* What holds for the entries of a directory. */
@@ -73,6 +80,7 @@ static struct work_tree *open_tree(struct git_trees *trees, const char *top)
     struct work_tree *tree = g_new0(struct work_tree, 1);
 
     tree->top = g_strdup(top);
+    tree->is_linked = S_ISREG(mode_of(top, ".git"));
     g_ptr_array_add(trees->all, tree);
     for (size_t i = 0; i < G_N_ELEMENTS(read_by_git); i++)
         if (is_odd(top, read_by_git[i]))
@@ -104,22 +112,44 @@ static const struct scope *scope_around(struct git_trees *trees, const char *pat
     return scope;
 }
 
-bool git_tracks(struct git_trees *trees, const char *path)
+static bool index_has(git_index *index, const char *relative)
 {
-    const struct work_tree *tree = scope_around(trees, path)->tree;
-
-    if (!tree || !tree->index)
-        return false;
-    const char *relative = ux_path_below(path, tree->top);
     g_autofree char *below = g_strconcat(relative, "/", NULL);
 
     for (int stage = GIT_INDEX_STAGE_NORMAL; stage <= GIT_INDEX_STAGE_THEIRS; stage++)
-        if (libgit2.index_get_bypath(tree->index, relative, stage))
+        if (libgit2.index_get_bypath(index, relative, stage))
             return true;
-    return libgit2.index_find_prefix(NULL, tree->index, below) == 0;
+    return libgit2.index_find_prefix(NULL, index, below) == 0;
 }
 
-bool git_ignores(struct git_trees *trees, const char *path)
+bool git_tracks(struct git_trees *trees, const char *path)
+{
+    const struct work_tree *tree = scope_around(trees, path)->tree;
+    return tree && tree->index && index_has(tree->index, ux_path_below(path, tree->top));
+}
+
+enum git_tracking git_find_tracking(struct git_trees *trees, const char *path)
+{
+    enum git_tracking tracking = GIT_UNTRACKED;
+
+    for (const struct work_tree *tree = scope_around(trees, path)->tree; tree;
+         tree = tree->top[1] ? scope_around(trees, tree->top)->tree : NULL) {
+        if (!tree->index)
+            tracking = GIT_TRACKING_UNKNOWN;
+        else if (index_has(tree->index, ux_path_below(path, tree->top)))
+            return GIT_TRACKED;
+    }
+    return tracking;
+}
+
+const char *git_linked_tree(struct git_trees *trees, const char *path)
+{
+    const struct work_tree *tree = scope_around(trees, path)->tree;
+    return tree && tree->is_linked ? tree->top : NULL;
+}
+
+/* With the SUFFIX "/", libgit2 takes PATH for a directory whatever is on disk. */
+static bool is_ignored_as(struct git_trees *trees, const char *path, const char *suffix)
 {
     const struct scope *scope = scope_around(trees, path);
     int is_ignored = false;
@@ -128,13 +158,47 @@ bool git_ignores(struct git_trees *trees, const char *path)
     if (!scope->tree || !scope->tree->index || scope->has_odd_rules || git_is_in_repository(path) ||
         strcmp(ux_path_name(path), ".git") == 0)
         return false;
-    return libgit2.ignore_path_is_ignored(&is_ignored, scope->tree->repository,
-                                          ux_path_below(path, scope->tree->top)) == 0 &&
+
+    g_autofree char *relative = g_strconcat(ux_path_below(path, scope->tree->top), suffix, NULL);
+    return libgit2.ignore_path_is_ignored(&is_ignored, scope->tree->repository, relative) == 0 &&
            is_ignored;
+}
+
+bool git_ignores(struct git_trees *trees, const char *path)
+{
+    return is_ignored_as(trees, path, "");
+}
+
+/* libgit2 reads the directory's own .gitignore for this too. */
+bool git_ignores_directory(struct git_trees *trees, const char *path)
+{
+    return !is_odd(path, ".gitignore") && is_ignored_as(trees, path, "/");
 }
 
 bool git_ignores_entries(struct git_trees *trees, const char *directory)
 {
     g_autofree char *any = ux_path_join(directory, "*");
     return git_ignores(trees, any);
+}
+
+struct git_listing *git_listing_parse(GBytes *index)
+{
+    AUTO_FD fd = memfd_create("index", MFD_CLOEXEC);
+    struct git_listing listing;
+
+    if (fd < 0 || file_write(fd, g_bytes_get_data(index, NULL), g_bytes_get_size(index), 0) < 0 ||
+        libgit2_load() < 0 || libgit2.index_open(&listing.index, fd_path(fd).text) < 0)
+        return NULL;
+    return g_memdup2(&listing, sizeof listing);
+}
+
+void git_listing_free(struct git_listing *listing)
+{
+    libgit2.index_free(listing->index);
+    g_free(listing);
+}
+
+bool git_listing_has(const struct git_listing *listing, const char *relative)
+{
+    return index_has(listing->index, relative);
 }

@@ -15,6 +15,7 @@
     EACH_ONE(signature_default) EACH_ONE(signature_free) \
     EACH_ONE(blob_create_from_buffer) EACH_ONE(blob_create_from_disk) EACH_ONE(blob_rawcontent) \
     EACH_ONE(blob_rawsize) EACH_ONE(diff_options_init) EACH_ONE(error_last) \
+    EACH_ONE(index_open) \
     EACH_ONE(hashsig_compare) EACH_ONE(hashsig_create) EACH_ONE(hashsig_free) EACH_ONE(index_add) \
     EACH_ONE(index_find_prefix) EACH_ONE(index_free) EACH_ONE(index_get_bypath) \
     EACH_ONE(index_new) EACH_ONE(index_read_tree) EACH_ONE(index_remove) \

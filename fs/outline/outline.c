@@ -1,0 +1,203 @@
+/* Sorting changes into the source and the folds. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "git/directory.h"
+#include "outline/internal.h"
+#include "ux/path.h"
+
+struct ux_outliner {
+    char *top;
+    char *annex; /* or NULL */
+    struct git_trees *git;
+};
+
+struct sorter {
+    const struct ux_outliner *outliner;
+    const struct ux_outline_options *options;
+    struct ignored *ignored;
+    struct gitdirs *gitdirs;
+    struct packages *packages;
+    GHashTable *exposed; /* the set of paths that the review or a conflict names */
+    GHashTable *folds;   /* by what tells one from another */
+    struct ux_outline *outline;
+};
+
+struct ux_outliner *ux_outliner_new(const char *workspace)
+{
+    const struct ux_outliner outliner = {g_strdup(workspace), git_directory_outside(workspace),
+                                         git_trees_new()};
+
+    return g_memdup2(&outliner, sizeof outliner);
+}
+
+void ux_outliner_free(struct ux_outliner *outliner)
+{
+    git_trees_free(outliner->git);
+    g_free(outliner->annex);
+    g_free(outliner->top);
+    g_free(outliner);
+}
+
+static void fold_free(void *pointer)
+{
+    struct ux_fold *fold = pointer;
+
+    g_ptr_array_unref(fold->changes);
+    g_free(fold->name);
+    g_free(fold);
+}
+
+void ux_outline_free(struct ux_outline *outline)
+{
+    g_ptr_array_unref(outline->source);
+    g_ptr_array_unref(outline->folds);
+    g_ptr_array_unref(outline->ignored);
+    g_free(outline);
+}
+
+static GHashTable *find_exposed(const char *top, const struct ux_commit_result *outlook)
+{
+    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    if (!outlook)
+        return paths;
+    GPtrArray *reasons[] = {outlook->review.violations, outlook->review.holds};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
+        if (reasons[i])
+            EACH (const struct ux_reason, reason, reasons[i])
+                g_hash_table_add(paths, g_strdup(reason->target));
+    if (outlook->conflicts)
+        EACH (const struct ux_conflict, conflict, outlook->conflicts)
+            g_hash_table_add(paths, g_canonicalize_filename(conflict->path, top));
+    return paths;
+}
+
+static struct place_in_outline place_path(struct sorter *sorter, const char *shown,
+                                          bool is_directory, bool is_added)
+{
+    g_autofree char *path = g_canonicalize_filename(shown, sorter->outliner->top);
+    const char *gitdir = gitdirs_find(sorter->gitdirs, path);
+
+    if (g_hash_table_contains(sorter->exposed, path) ||
+        (gitdir && !gitdirs_is_routine(ux_path_below(path, gitdir), is_directory)))
+        return (struct place_in_outline){0};
+    /* Under no other name is a git directory sure to have nothing that git tracks. */
+    if (gitdir && strcmp(ux_path_name(gitdir), ".git") == 0) {
+        g_autofree char *tree = g_path_get_dirname(gitdir);
+        const struct place_in_outline around = ignored_find(sorter->ignored, tree, true, is_added);
+
+        return around.directory ? around : (struct place_in_outline){gitdir, NULL, UX_FOLD_GIT};
+    }
+    if (ignored_may_be_tracked(sorter->ignored, path, is_added))
+        return (struct place_in_outline){0};
+    if (gitdir)
+        return (struct place_in_outline){gitdir, NULL, UX_FOLD_GIT};
+
+    const struct place_in_outline place = packages_find(sorter->packages, path, is_added);
+    return place.directory ? place : ignored_find(sorter->ignored, path, is_directory, is_added);
+}
+
+static struct place_in_outline place_change(struct sorter *sorter, const struct ux_change *change)
+{
+    const bool is_directory = S_ISDIR(change->new_mode ?: change->old_mode);
+    const struct place_in_outline place =
+        place_path(sorter, change->path, is_directory, change->from || !change->old_mode);
+
+    /* git makes no link or other special file in its directory, and changes no type. */
+    if (place.kind == UX_FOLD_GIT && (change->status == 'T' || (change->new_mode && !is_directory &&
+                                                                !S_ISREG(change->new_mode))))
+        return (struct place_in_outline){0};
+    if (!change->from)
+        return place;
+    const struct place_in_outline from = place_path(sorter, change->from, is_directory, false);
+
+    if (g_strcmp0(from.directory, place.directory) != 0 ||
+        g_strcmp0(from.package, place.package) != 0 || from.is_ignored != place.is_ignored)
+        return (struct place_in_outline){0};
+    return place;
+}
+
+/* A package has no directory of its own, so any path below its system's top opens it. */
+static bool is_named(const struct sorter *sorter, const struct place_in_outline *place,
+                     const struct ux_change *change)
+{
+    struct ux_pathspec *paths = sorter->options->paths;
+
+    if (!paths || !place->package)
+        return paths && ux_pathspec_enters(paths, place->directory);
+    g_autofree char *path = g_canonicalize_filename(change->path, sorter->outliner->top);
+    const char *below = ux_path_below(path, place->directory) ?: "";
+
+    path[strlen(path) - strlen(below) + strcspn(below, "/")] = '\0';
+    return ux_pathspec_enters(paths, path);
+}
+
+static struct ux_fold *fold_at(struct sorter *sorter, const struct place_in_outline *place)
+{
+    const struct ux_outliner *outliner = sorter->outliner;
+    g_autofree char *key = g_strdup_printf("%d%d%s/%s", place->kind, place->by_own_rules,
+                                           place->directory, place->package ?: "");
+    struct ux_fold *fold = g_hash_table_lookup(sorter->folds, key);
+
+    if (fold)
+        return fold;
+    fold = g_new(struct ux_fold, 1);
+    *fold = (struct ux_fold){
+        place->kind, g_strdup(place->package) ?: ux_path_between(outliner->top, place->directory),
+        g_ptr_array_new(), place->by_own_rules};
+    fold->is_main =
+        fold->kind == UX_FOLD_GIT &&
+        (strcmp(fold->name, ".git") == 0 || g_strcmp0(place->directory, outliner->annex) == 0);
+    g_ptr_array_add(sorter->outline->folds, fold);
+    g_hash_table_insert(sorter->folds, g_steal_pointer(&key), fold);
+    return fold;
+}
+
+static void sort_change(struct sorter *sorter, struct ux_change *change)
+{
+    const struct place_in_outline place = place_change(sorter, change);
+
+    if (!place.directory) {
+        g_ptr_array_add(place.is_ignored ? sorter->outline->ignored : sorter->outline->source,
+                        change);
+        return;
+    }
+    struct ux_fold *fold = fold_at(sorter, &place);
+
+    g_ptr_array_add(fold->changes, change);
+    fold->is_named = fold->is_named || is_named(sorter, &place, change);
+}
+
+static int compare_folds(const void *first, const void *second)
+{
+    const struct ux_fold *a = *(struct ux_fold *const *)first,
+                         *b = *(struct ux_fold *const *)second;
+
+    return (int)a->kind - (int)b->kind ?: strcmp(a->name, b->name);
+}
+
+struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
+                                  const struct ux_outline_options *options)
+{
+    struct ux_outline outline = {g_ptr_array_new(), g_ptr_array_new_with_free_func(fold_free),
+                                 g_ptr_array_new()};
+    AUTO(files_clear) struct files files;
+
+    files_init(&files, outliner->top, options);
+
+    OWNED(ignored) ignored = ignored_new(&files, outliner->git);
+    OWNED(gitdirs) gitdirs = gitdirs_new(&files, outliner->annex);
+    OWNED(packages) packages = packages_new(&files);
+    g_autoptr(GHashTable) exposed = find_exposed(outliner->top, options->outlook);
+    g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct sorter sorter = {outliner, options, ignored, gitdirs,
+                            packages, exposed, folds,   &outline};
+
+    EACH (struct ux_change, change, options->list)
+        if (ux_change_is_matched(change, outliner->top, options->paths))
+            sort_change(&sorter, change);
+    g_ptr_array_sort(outline.folds, compare_folds);
+    return g_memdup2(&outline, sizeof outline);
+}

@@ -1,0 +1,128 @@
+/* Whose files the changes to a system are, by the lists that dpkg keeps. */
+#include <string.h>
+
+#include "outline/internal.h"
+#include "ux/path.h"
+
+#define DATABASE "/var/lib/dpkg"
+#define INFO DATABASE "/info/"
+
+enum {
+    LARGEST_LIST = 64 << 20
+};
+
+struct package {
+    char *system, *name;
+};
+
+/* The tables have only paths that change. */
+struct packages {
+    GPtrArray *all;
+    GHashTable *before, *after; /* path -> the package whose list had it, or has it */
+    GHashTable *by_stem;        /* the path of its list, without `.list` -> package */
+};
+
+static void package_free(void *pointer)
+{
+    struct package *package = pointer;
+
+    g_free(package->system);
+    g_free(package->name);
+    g_free(package);
+}
+
+void packages_free(struct packages *packages)
+{
+    g_hash_table_unref(packages->by_stem);
+    g_hash_table_unref(packages->after);
+    g_hash_table_unref(packages->before);
+    g_ptr_array_unref(packages->all);
+    g_free(packages);
+}
+
+/* A list may say /bin/sh for what a system with a merged /usr has in /usr/bin. */
+static void claim_files(const struct files *files, const char *list, bool is_after,
+                        struct package *package, GHashTable *owners)
+{
+    static const char *const prefixes[] = {"", "/usr"};
+    g_autoptr(GBytes) bytes = files_read(files, list, is_after, LARGEST_LIST);
+    g_autofree char *text =
+        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        for (size_t i = 0; *line == '/' && i < G_N_ELEMENTS(prefixes); i++) {
+            g_autofree char *path = g_build_filename(package->system, prefixes[i], line, NULL);
+            void *key;
+
+            if (g_hash_table_lookup_extended(files->changes, path, &key, NULL)) {
+                g_hash_table_insert(owners, key, package);
+                break;
+            }
+        }
+    }
+}
+
+/* The database must be there already, or any job could pass its files off as a package's. */
+static void add_list(struct packages *packages, const struct files *files, const char *list)
+{
+    const char *info = g_strrstr(list, INFO), *name = ux_path_name(list);
+
+    if (!info || info + strlen(INFO) != name || !g_str_has_suffix(name, ".list"))
+        return;
+    g_autofree char *system = info == list ? g_strdup("/") : g_strndup(list, info - list);
+    g_autofree char *database = g_build_filename(system, DATABASE, NULL);
+
+    if (!g_file_test(database, G_FILE_TEST_IS_DIR))
+        return;
+    struct package *package = g_new(struct package, 1);
+
+    *package =
+        (struct package){g_steal_pointer(&system), g_strndup(name, strlen(name) - strlen(".list"))};
+    g_ptr_array_add(packages->all, package);
+    g_hash_table_insert(packages->by_stem, g_strndup(list, strlen(list) - strlen(".list")),
+                        package);
+    claim_files(files, list, false, package, packages->before);
+    claim_files(files, list, true, package, packages->after);
+}
+
+/* An upgrade may leave the list as it was, but it rewrites the sums beside that. */
+static void add_package_of(struct packages *packages, const struct files *files, const char *path)
+{
+    g_autofree char *stem = g_strndup(path, strrchr(path, '.') - path);
+    g_autofree char *list = g_strconcat(stem, ".list", NULL);
+
+    if (!g_hash_table_contains(packages->by_stem, stem))
+        add_list(packages, files, list);
+}
+
+struct packages *packages_new(const struct files *files)
+{
+    struct packages packages = {g_ptr_array_new_with_free_func(package_free),
+                                g_hash_table_new(g_str_hash, g_str_equal),
+                                g_hash_table_new(g_str_hash, g_str_equal),
+                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+
+    EACH (const struct ux_change, change, files->options->list) {
+        if (!g_str_has_suffix(change->path, ".list") && !g_str_has_suffix(change->path, ".md5sums"))
+            continue;
+        g_autofree char *path = g_canonicalize_filename(change->path, files->top);
+        add_package_of(&packages, files, path);
+    }
+    return g_memdup2(&packages, sizeof packages);
+}
+
+/* A new list cannot claim a file that was there before, such as /etc/shadow. */
+struct place_in_outline packages_find(const struct packages *packages, const char *path,
+                                      bool is_added)
+{
+    const struct package *package =
+        g_hash_table_lookup(is_added ? packages->after : packages->before, path);
+    const char *dot = strrchr(ux_path_name(path), '.');
+
+    if (!package && dot && packages->all->len > 0) {
+        g_autofree char *stem = g_strndup(path, dot - path);
+        package = g_hash_table_lookup(packages->by_stem, stem);
+    }
+    return package ? (struct place_in_outline){package->system, package->name, UX_FOLD_PACKAGE}
+                   : (struct place_in_outline){0};
+}

@@ -1,0 +1,58 @@
+/*
+ * A change list arranged for a person: the source first, and what tools wrote in bulk as folds.
+ *
+ * The changes are hostile, so a fold takes only what is known to belong in it. It never has a file
+ * that git tracks, before the changes or after; one that the review or a conflict names; a file of
+ * a git directory that is not git's own bookkeeping; or a rename that leaves it or enters it. Rules
+ * that the changes themselves write can fold only a directory that is new, and the fold says so.
+ */
+#pragma once
+
+#include "ux/change.h"
+#include "ux/commit.h"
+
+enum ux_fold_kind {
+    UX_FOLD_GIT,     /* the objects, refs and index of one git directory */
+    UX_FOLD_PACKAGE, /* the files of one package of dpkg's */
+    UX_FOLD_IGNORED, /* a tree that git ignores */
+};
+
+struct ux_fold {
+    enum ux_fold_kind kind;
+    char *name;         /* of the package; or the directory's path, as a change would have it */
+    GPtrArray *changes; /* of struct ux_change */
+    bool by_own_rules;  /* it is ignored by rules that these changes write */
+    bool is_main;       /* it is the workspace's own git directory */
+    bool is_named;      /* the user named it, or something in it */
+};
+
+/* The changes are borrowed. Each array is in the order of their paths, the folds by kind first. */
+struct ux_outline {
+    GPtrArray *source; /* of struct ux_change */
+    GPtrArray *folds;
+    GPtrArray *ignored; /* the changes to ignored files that are in no ignored tree */
+};
+
+void ux_outline_free(struct ux_outline *outline);
+DEFINE_OWNED(ux_outline, ux_outline_free)
+
+/* What is known of the repositories around a workspace, for any number of outlines. */
+struct ux_outliner;
+
+struct ux_outliner *ux_outliner_new(const char *workspace);
+void ux_outliner_free(struct ux_outliner *outliner);
+DEFINE_OWNED(ux_outliner, ux_outliner_free)
+
+/* All but the first may be NULL. */
+struct ux_outline_options {
+    GPtrArray *list; /* of struct ux_change: all of them, whatever PATHS says */
+    /* The same changes, to read files from. Without it, they are read from the workspace. */
+    struct ux_changes *contents;
+    struct ux_pathspec *paths;              /* the outline has only what this matches */
+    const struct ux_commit_result *outlook; /* its review and its conflicts */
+    bool is_committed;                      /* the workspace has had these changes */
+};
+
+/* What cannot be told is not folded, so this does not fail. */
+struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
+                                  const struct ux_outline_options *options);
