@@ -102,6 +102,7 @@ fs_library = static_library(
         'daemon/listing.c',
         'daemon/mount.c',
         'daemon/onlooker.c',
+        'daemon/preview.c',
         'daemon/reach.c',
         'daemon/recovery.c',
         'daemon/requests.c',

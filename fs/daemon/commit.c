@@ -150,9 +150,8 @@ static void make_room(struct txn *txn)
     trash_make_room(txn->store, txn, wanted, 0);
 }
 
-/* A staged undo or restore is one to whichever command checks it, or commits all of it. */
-static struct ux_commit_options complete_options(const struct record *record,
-                                                 struct ux_commit_options options)
+struct ux_commit_options transaction_complete_options(const struct record *record,
+                                                      struct ux_commit_options options)
 {
     if (*record->reversal && !(options.paths && *options.paths)) {
         options.kind = record->reversal;
@@ -179,7 +178,7 @@ int transaction_commit_generation(struct txn *txn, uint32_t generation,
     TRY(gate_pass(txn, reading->image, options, &result->review));
     if (ux_commit_was_stopped(result))
         return 0;
-    const struct ux_commit_options complete = complete_options(txn->record, *options);
+    const struct ux_commit_options complete = transaction_complete_options(txn->record, *options);
 
     TRY(commit_run(&(struct commit_request){txn->store, txn->record, reading->image, &complete,
                                             edit, gate_announce, txn->trail, committer.has_rest,
@@ -261,7 +260,8 @@ static int settle(void *context)
 int transaction_settle(struct reading *reading, const struct ux_commit_options *options,
                        struct ux_settled *tree)
 {
-    const struct ux_commit_options complete = complete_options(reading->txn->record, *options);
+    const struct ux_commit_options complete =
+        transaction_complete_options(reading->txn->record, *options);
     struct settler settler = {reading, &complete, tree};
 
     if (tree)

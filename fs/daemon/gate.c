@@ -78,8 +78,8 @@ int gate_review(struct txn *txn, struct ux_changes *changes, bool waits, struct 
     return 0;
 }
 
-static int weigh_approval(struct txn *txn, struct ux_changes *changes, const char *stage,
-                          const struct ux_commit_options *options, struct ux_review *review)
+static int check_seen(struct ux_changes *changes, const char *stage,
+                      const struct ux_commit_options *options, struct ux_review *review)
 {
     g_autofree char *seen = options->digest ? g_strdup(options->digest) : mark_shown(stage);
 
@@ -87,14 +87,26 @@ static int weigh_approval(struct txn *txn, struct ux_changes *changes, const cha
         TRY(review_digest(changes, review));
     review->is_unseen =
         seen ? g_ascii_strcasecmp(seen, review->digest) != 0 : ux_review_objects(review);
-    if (review->is_unseen)
-        return 0;
-    ux_trail_note_answer(txn->trail, true, options->approver, review->digest, NULL);
+    return 0;
+}
+
+static void overrule(struct image *image, struct ux_review *review)
+{
     if (review->holds)
         EACH (const struct ux_reason, reason, review->holds)
             if (strcmp(reason->action, UX_ACTION_DROP) == 0)
-                g_hash_table_add(changes->image->abandoned, g_strdup(reason->target));
+                g_hash_table_add(image->abandoned, g_strdup(reason->target));
     ux_review_clear(review);
+}
+
+static int weigh_approval(struct txn *txn, struct ux_changes *changes, const char *stage,
+                          const struct ux_commit_options *options, struct ux_review *review)
+{
+    TRY(check_seen(changes, stage, options, review));
+    if (review->is_unseen)
+        return 0;
+    ux_trail_note_answer(txn->trail, true, options->approver, review->digest, NULL);
+    overrule(changes->image, review);
     return 0;
 }
 
@@ -112,6 +124,25 @@ int gate_pass(struct txn *txn, struct image *image, const struct ux_commit_optio
         TRY(weigh_approval(txn, changes, stage, options, review));
     if (ux_review_objects(review))
         hold(txn, stage, review);
+    return 0;
+}
+
+int gate_foresee(const struct txn *txn, struct image *image,
+                 const struct ux_commit_options *options, struct ux_review *review)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    OWNED(ux_policy) policy = NULL;
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(gate_open_policy(txn->store, txn->record, &policy));
+    if (!policy && !is_marked(stage) && !options->approver)
+        return 0;
+    TRY(changes_list(image, &changes));
+    TRY(find_reasons(txn->record, changes, stage, policy, review));
+    if (options->approver)
+        TRY(check_seen(changes, stage, options, review));
+    if (options->approver && !review->is_unseen)
+        overrule(image, review);
     return 0;
 }
 

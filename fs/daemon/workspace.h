@@ -25,6 +25,9 @@ int gate_review(struct txn *txn, struct ux_changes *changes, bool waits, struct 
 /* The commit may go ahead unless REVIEW then objects. */
 int gate_pass(struct txn *txn, struct image *image, const struct ux_commit_options *options,
               struct ux_review *review);
+/* What that would say. It records nothing, and needs neither the policy nor the trail. */
+int gate_foresee(const struct txn *txn, struct image *image,
+                 const struct ux_commit_options *options, struct ux_review *review);
 int gate_announce(void *trail, struct ux_changes *changes, uint64_t revision);
 int gate_save_kept(struct txn *txn, bool approved);
 /* These record what has happened, so if they cannot, they only warn. START is a monotonic time. */
@@ -52,6 +55,10 @@ int transaction_commit_generation(struct txn *txn, uint32_t generation,
 /* The same for a transaction that is no longer served, and so ends with its commit. */
 int transaction_commit_and_end(struct txn *txn, const struct ux_commit_options *options,
                                struct ux_commit_result *result);
+
+/* A staged undo or restore is one to whichever command checks it, or commits all of it. */
+struct ux_commit_options transaction_complete_options(const struct record *record,
+                                                      struct ux_commit_options options);
 
 /* Settles in the image of READING the conflicts that a commit with OPTIONS would, and returns
  * whether none is left. TREE, unless NULL, then identifies the result. */

@@ -153,6 +153,21 @@ int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
 int ux_transaction_settle(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_settled *ret);
 
+/*
+ * What a commit with OPTIONS would answer now, and the changes that it would make. It changes and
+ * records nothing. RESULT has the conflicts even if the review objects.
+ */
+int ux_transaction_preview(struct ux_workspace *workspace, const char *name,
+                           const struct ux_commit_options *options, struct ux_commit_result *result,
+                           struct ux_changes **ret);
+
+/*
+ * A quicker look, for a list of a transaction's: adds to RESULT the conflicts and git's lines. It
+ * asks no remote, and returns how many sources it has passed over for that reason.
+ */
+int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_options *options,
+                       struct ux_commit_result *result);
+
 /* Each ends the transaction, unless it is mounted, or only a part commits: then it goes on. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options, struct ux_commit_result *result);
