@@ -52,9 +52,14 @@ struct ux_job_options {
     struct ux_commit_options commit;
     struct ux_verification verification; /* after the commit */
 
+    /* Unless NULL, sets what of `commit` depends on the CHANGES, once the job has ended. */
+    int (*complete_commit)(struct ux_job_options *options, const struct ux_job_result *so_far,
+                           struct ux_changes *changes);
+
     /*
      * Shows CHANGES and returns UX_COMMIT, UX_KEEP or UX_DROP, or UX_REVIEW if no one is there to
      * ask. Called for a review and, if `approve` is set, before a failed run's changes are dropped.
+     * The commit in SO_FAR is then only foreseen.
      */
     enum ux_choice (*ask)(const struct ux_job_result *so_far, struct ux_changes *changes);
 

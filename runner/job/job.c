@@ -100,8 +100,18 @@ static int authorize_early(struct job *job)
     return ux_followup_prepare(job->followup, NULL, &(struct ux_commit_options){0});
 }
 
+static int complete_commit(struct job *job, struct ux_job_options *options)
+{
+    OWNED(ux_changes) changes = NULL;
+
+    if (!options->complete_commit || job->killed_by)
+        return 0;
+    TRY(ux_server_changes(job->server, &changes));
+    return options->complete_commit(options, job->result, changes);
+}
+
 static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
-                   const struct ux_job_options *options, struct ux_job_result *result)
+                   struct ux_job_options *options, struct ux_job_result *result)
 {
     const struct ux_server_options serving = job_plan_server(plan, options);
     OWNED(ux_followup) followup = ux_followup_new(workspace, &options->verification);
@@ -114,7 +124,8 @@ static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
 
     struct job job = {options, plan, result, server, workspace, followup};
     if (job_plan_finish(plan, options, server, ux_workspace_store(workspace)) < 0 ||
-        authorize_early(&job) < 0 || run(&job) < 0 || verdict_settle(&job) < 0)
+        authorize_early(&job) < 0 || run(&job) < 0 || complete_commit(&job, options) < 0 ||
+        verdict_settle(&job) < 0)
         verdict_salvage(&job);
     record_outcome(&job);
 }

@@ -10,6 +10,22 @@ enum ux_choice verdict_unasked(const struct job *job)
     return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
 }
 
+/* Whoever is asked sees what a commit would meet. If that cannot be told, the commit says why. */
+static enum ux_choice consult(struct job *job, struct ux_changes *changes, bool is_approval)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
+    struct ux_job_result so_far = *job->result;
+
+    if (!is_approval)
+        ux_transaction_review(job->workspace, changes, false, &outlook.review);
+    ux_changes_foresee(changes, &job->options->commit, &outlook);
+    so_far.commit = outlook;
+    if (!is_approval)
+        return job->options->ask(&so_far, changes);
+    so_far.commit.review = job->result->commit.review;
+    return job->options->approve(&so_far, changes);
+}
+
 static int choose(struct job *job)
 {
     const struct ux_job_options *options = job->options;
@@ -24,7 +40,7 @@ static int choose(struct job *job)
     if (ux_changes_list(changes)->len == 0 &&
         !(choice == UX_REVIEW && ux_server_has_work(job->server)))
         return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
-    return options->ask ? options->ask(job->result, changes) : UX_REVIEW;
+    return options->ask ? consult(job, changes, false) : UX_REVIEW;
 }
 
 static int conclude(struct job *job, enum ux_outcome outcome, int status)
@@ -131,7 +147,7 @@ static int object(struct job *job)
 
     if (choice != UX_KEEP && choice != UX_DROP && options->approve) {
         TRY(ux_server_changes(job->server, &changes));
-        choice = options->approve(job->result, changes);
+        choice = consult(job, changes, true);
         if (choice == UX_DROP)
             ux_trail_note_answer(ux_server_trail(job->server), false, person, review->digest, NULL);
         g_clear_pointer(&changes, ux_changes_free);

@@ -20,14 +20,6 @@ enum cli_colour cli_change_colour(const struct ux_change *change)
     return !change->old_mode ? CLI_GREEN : !change->new_mode ? CLI_RED : CLI_YELLOW;
 }
 
-void cli_print_change(FILE *stream, const struct ux_change *change)
-{
-    g_autofree char *paths = cli_change_paths(change);
-
-    fprintf(stream, "%s%c%s %s\n", cli_colour(stream, cli_change_colour(change)), change->status,
-            cli_colour(stream, CLI_PLAIN), paths);
-}
-
 static const char *type_of(uint32_t mode)
 {
     static const struct {

@@ -9,6 +9,8 @@
 #include "ux/followup.h"
 #include "ux/history.h"
 #include "ux/json.h"
+#include "ux/outline.h"
+#include "ux/pathspec.h"
 #include "ux/scope.h"
 
 /* Call first. PROGRAM starts every message. */
@@ -91,11 +93,45 @@ int cli_choose(const struct cli_command *group, const struct cli_choice *choices
      .list = (verification)->units},                                                               \
     {"verify", 0, "CMD", "Run CMD on the host afterwards; if it fails, undo the revision",         \
      .text = &(verification)->command}
+#define CLI_BRANCH_OPTION(commit)                                                                  \
+    {"branch", 0, "NAME", "Land the work as this new git branch; leave the checkout alone",        \
+     .text = &(commit)->branch}
 // clang-format on
+
+/* Refuses an empty --branch, which must not come to mean the checkout. */
+int cli_check_branch(const struct ux_commit_options *options);
 
 /* outside.c: the canonical paths for --mount after its first; and for paths that need not exist. */
 int cli_resolve_extras(char *const *given, char ***ret);
 char **cli_resolve_paths(char *const *given);
+
+/* paths.c. The first names the words that have matched nothing. */
+void cli_say_unmatched(const struct ux_pathspec *paths);
+
+/* The paths for --ours or --theirs. The first gives NULL if WORDS need the second. */
+int cli_plain_winners(char *const *words, const struct ux_pathspec_origin *origin, char ***ret);
+int cli_find_winners(char *const *words, const struct ux_pathspec_origin *origin,
+                     const struct ux_changes *changes, char ***ret);
+
+/*
+ * pager.c. On a terminal, what is printed after the first call is paged by the second, whose caller
+ * holds no lock. Messages that follow some output are said after the pager has ended.
+ */
+void cli_pager_begin(void);
+void cli_pager_end(void);
+void cli_pager_relieve(void);           /* gives up paging if there is too much to hold */
+bool cli_pager_defer(const char *line); /* takes a message, if it is to wait */
+bool cli_is_terminal(FILE *stream);     /* if only by way of the pager */
+
+extern bool cli_no_pager;
+#define CLI_PAGER_OPTION                                                                           \
+    {                                                                                              \
+        "no-pager", 0, NULL, "Do not page the output", .flag = &cli_no_pager                       \
+    }
+
+/* Runs a program that has the terminal's Ctrl-C to itself, and returns its status. ENVIRONMENT may
+ * be NULL, and INPUT -1, for our own. */
+int cli_run_in_front(const char *const *words, char **environment, int input);
 
 /* amounts.c. *RET stays as it is if nothing was GIVEN. */
 enum cli_unit {
@@ -132,9 +168,8 @@ enum cli_colour {
 };
 const char *cli_colour(FILE *stream, enum cli_colour colour);
 
-/* changes.c. The first is the line that `uxfs status` has for CHANGE. */
-void cli_print_change(FILE *stream, const struct ux_change *change);
-char *cli_change_paths(const struct ux_change *change); /* all of that but its first letter */
+/* changes.c. The first is CHANGE's line in `uxfs status`, but for its letter. */
+char *cli_change_paths(const struct ux_change *change);
 enum cli_colour cli_change_colour(const struct ux_change *change);
 json_t *cli_json_change(const struct ux_change *change);
 
@@ -143,13 +178,67 @@ void cli_patch_lines(const struct ux_patch *patch,
                      void (*visit)(void *context, enum cli_colour colour, const char *line),
                      void *context);
 
+/* listing.c. All but the first two may be left out. */
+struct cli_listing {
+    const char *top;
+    struct ux_outline_options options;
+    bool opens_all;
+    bool is_plain;                /* as in a pipe, even on a terminal */
+    const char *const *git;       /* lines that tell of the repository, ending with NULL */
+    GHashTable *opened;           /* a set of cli_fold_key() */
+    struct ux_outliner *outliner; /* to share between listings */
+    const char *indent;
+    unsigned most; /* lines of either kind */
+};
+
+#define CLI_ALL_PATHS_OPTION(variable)                                                             \
+    {                                                                                              \
+        "all-paths", 0, NULL, "On a terminal, fold nothing", .flag = (variable)                    \
+    }
+
+/* A line of an outline. It points into that, and into the listing's outlook. */
+struct cli_row {
+    char mark;
+    enum cli_colour colour;
+    char *text;                     /* safe to show */
+    const struct ux_change *change; /* NULL for a fold, or a line of git's */
+    const struct ux_fold *fold;     /* that it stands for or is in, or NULL */
+    const char *conflict;           /* its reason, not escaped; or NULL */
+};
+
+struct ux_outline *cli_outline(const struct cli_listing *listing);
+GPtrArray *cli_rows(const struct cli_listing *listing, const struct ux_outline *outline);
+struct cli_row cli_fold_row(const struct ux_fold *fold); /* the caller frees its text */
+char *cli_fold_key(const struct ux_fold *fold);
+bool cli_fold_is_open(const struct cli_listing *listing, const struct ux_fold *fold);
+void cli_print_row(FILE *stream, const struct cli_row *row);
+
+/* The changes that its paths match, in their own order. */
+GPtrArray *cli_listing_matched(const struct cli_listing *listing);
+json_t *cli_json_listing(const struct cli_listing *listing);
+
+/* Returns whether anything was folded. MARKED, unless NULL, gains the paths shown as conflicts. */
+bool cli_print_listing(FILE *stream, const struct cli_listing *listing, GHashTable *marked);
+
+/* The same for one with an outlook. Conflicts and git's lines that are not in the list are said. */
+bool cli_print_outlook(FILE *stream, struct cli_listing listing);
+
+/* What a commit does in git. The lines end with NULL. */
+const char *const *cli_git_lines(const struct ux_commit_result *result);
+json_t *cli_json_git(const char *const *lines);
+void cli_say_git(const struct ux_commit_result *result);
+
 void cli_say_committed(const struct ux_commit_result *result, const char *workspace);
 
 /* How to get back WHAT, the entry ID of the trash. It says nothing if that is 0. */
 void cli_say_dropped(const char *what, uint64_t id, const char *workspace);
 void cli_list_conflicts(const struct ux_commit_result *result);
-void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
-                       const char *name, const char *command);
+void cli_say_conflicts(const struct ux_commit_result *result,
+                       const struct ux_commit_options *options, const char *workspace,
+                       const char *name);
+void cli_hint_conflicts(const struct ux_commit_result *result,
+                        const struct ux_commit_options *options, const char *workspace,
+                        const char *name); /* just the ways on */
 
 /* `uxfs`, with -C unless the current directory would lead it to WORKSPACE. For messages. */
 char *cli_uxfs_for(const char *workspace);

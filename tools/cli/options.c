@@ -150,3 +150,11 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
         TRY(check_not_empty(command, "a path", *path));
     return count < command->least ? misuse(command, "an argument is missing: ", command->usage) : 0;
 }
+
+int cli_check_branch(const struct ux_commit_options *options)
+{
+    if (options->branch && !*options->branch)
+        return ux_remedy(ux_refuse(CLI_USAGE, "the name given to --branch is empty"),
+                         "check that its variable is set");
+    return 0;
+}

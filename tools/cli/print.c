@@ -15,10 +15,21 @@ enum {
     INPUTS_SHOWN = 10
 };
 
+static void say(const char *raw, bool may_wait)
+{
+    g_autofree char *safe = ux_text_escape(raw);
+    struct termios modes;
+    bool as_is = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST); /* for a job */
+    g_autofree char *line = g_strconcat(g_get_prgname(), ": ", safe, as_is ? "\r\n" : "\n", NULL);
+
+    if (!may_wait || !cli_pager_defer(line))
+        fputs(line, stderr);
+}
+
 static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
     if (level & G_LOG_LEVEL_MESSAGE || isatty(STDERR_FILENO)) /* the rest is progress */
-        cli_say("%s", message);
+        say(message, level & G_LOG_LEVEL_MESSAGE);
 }
 
 void cli_start(const char *program)
@@ -52,11 +63,7 @@ void cli_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = ux_text_escape(raw);
-    struct termios modes;
-    bool as_is = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST); /* for a job */
-
-    fprintf(stderr, "%s: %s%s", g_get_prgname(), safe, as_is ? "\r\n" : "\n");
+    say(raw, true);
 }
 
 void cli_report(void)
@@ -90,6 +97,29 @@ json_t *cli_json_conflicts(const struct ux_commit_result *result)
     return array;
 }
 
+const char *const *cli_git_lines(const struct ux_commit_result *result)
+{
+    static const char *const none[] = {NULL};
+    return result->git ? (const char *const *)result->git->pdata : none;
+}
+
+json_t *cli_json_git(const char *const *lines)
+{
+    json_t *array = json_array();
+
+    for (; *lines; lines++) {
+        g_autofree char *valid = g_utf8_make_valid(*lines, -1);
+        json_array_append_new(array, json_string(valid));
+    }
+    return array;
+}
+
+void cli_say_git(const struct ux_commit_result *result)
+{
+    for (const char *const *line = cli_git_lines(result); *line; line++)
+        cli_say("git: %s", *line);
+}
+
 void cli_json_add_notes(json_t *object, const struct ux_commit_result *result)
 {
     json_t *inputs = json_array();
@@ -101,6 +131,7 @@ void cli_json_add_notes(json_t *object, const struct ux_commit_result *result)
     }
     json_object_set_new(object, "stale_inputs", inputs);
     json_object_set_new(object, "given_up", json_integer(result->given_up));
+    json_object_set_new(object, "git", cli_json_git(cli_git_lines(result)));
 }
 
 /* DEL is the one control character that Jansson leaves as it is. */
@@ -142,7 +173,7 @@ const char *cli_colour(FILE *stream, enum cli_colour colour)
     static bool wanted;
 
     if (stream != known)
-        wanted = isatty(fileno(stream)) && !*(g_getenv("NO_COLOR") ?: "") &&
+        wanted = cli_is_terminal(stream) && !*(g_getenv("NO_COLOR") ?: "") &&
                  g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     known = stream;
     return wanted ? codes[colour] : "";
@@ -203,6 +234,7 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
     else
         cli_say("committed r%" PRIu64 ": %" PRIu64 " change%s", result->revision, result->changes,
                 cli_plural(result->changes));
+    cli_say_git(result);
     if (result->merged)
         cli_say("merged %u file%s that had changed on both sides", result->merged,
                 cli_plural(result->merged));
@@ -243,22 +275,37 @@ void cli_list_conflicts(const struct ux_commit_result *result)
         cli_say("and %u more conflicts", conflicts->len - CONFLICTS_SHOWN);
 }
 
-void cli_say_conflicts(const struct ux_commit_result *result, const char *workspace,
-                       const char *name, const char *command)
+void cli_say_conflicts(const struct ux_commit_result *result,
+                       const struct ux_commit_options *options, const char *workspace,
+                       const char *name)
 {
-    g_autofree char *uxfs = cli_uxfs_for(workspace);
-
+    cli_say_git(result);
     cli_list_conflicts(result);
     cli_say("nothing was committed; transaction %s is kept", name);
+    cli_hint_conflicts(result, options, workspace, name);
+}
+
+void cli_hint_conflicts(const struct ux_commit_result *result,
+                        const struct ux_commit_options *options, const char *workspace,
+                        const char *name)
+{
+    const char *command = options->approver ? "approve" : "commit";
+    g_autofree char *uxfs = cli_uxfs_for(workspace);
+
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: stop each process that is named above, then run `%s %s %s`", uxfs, command,
                 name);
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED))
         cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
-                "workspace's; --merge joins changes to different lines",
-                uxfs, command, name);
+                "workspace's%s",
+                uxfs, command, name,
+                options->merge ? "" : "; --merge joins changes to different lines");
     else if (ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS))
         cli_say(
             "hint: `%s %s %s --theirs PATH` keeps the workspace's version, and commits the rest",
             uxfs, command, name);
+    if (result->fits_a_branch && !options->branch)
+        cli_say("hint: `%s %s %s --branch NAME` lands the work as a git branch, and leaves the "
+                "checkout alone",
+                uxfs, command, name);
 }

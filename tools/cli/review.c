@@ -91,6 +91,14 @@ static char **add_settings(char **environment, char *const *settings)
     return environment;
 }
 
+static void add_winners(GStrvBuilder *words, const char *option, const char *const *paths)
+{
+    for (; paths && *paths; paths++) {
+        g_autofree char *word = g_strconcat(option, "=:(literal)", *paths, NULL);
+        g_strv_builder_add(words, word);
+    }
+}
+
 /* In a process of its own, since a job can be started only where there is no other thread. */
 int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
                   char *const *options, const struct ux_terms *terms, const char *command)
@@ -106,10 +114,8 @@ int cli_run_check(const char *workspace, const char *name, const struct ux_commi
                             "--trial", NULL);
     if (commit->merge)
         g_strv_builder_add(builder, "--merge");
-    for (const char *const *path = commit->ours; path && *path; path++)
-        g_strv_builder_add_many(builder, "--ours", *path, NULL);
-    for (const char *const *path = commit->theirs; path && *path; path++)
-        g_strv_builder_add_many(builder, "--theirs", *path, NULL);
+    add_winners(builder, "--ours", commit->ours);
+    add_winners(builder, "--theirs", commit->theirs);
     for (; options && *options; options++)
         g_strv_builder_add(builder, *options);
     g_strv_builder_add_many(builder, "--", "/bin/sh", "-c", command, NULL);

@@ -103,12 +103,36 @@ static void recover(struct browser *browser, uint64_t id)
     screen_say(browser, "recovered as transaction %s", name);
 }
 
-/* A file that the revision deleted comes back from the one before. */
+static bool only_deletes(const struct cli_row *row)
+{
+    if (row->change)
+        return row->change->status == 'D';
+    EACH (const struct ux_change, change, row->fold->changes)
+        if (change->status != 'D')
+            return false;
+    return true;
+}
+
+/* What the revision deleted comes back from the one before. */
+static void restore_row(struct browser *browser, struct ux_reversal reversal,
+                        const struct cli_row *row)
+{
+    if (!row->change && (!row->fold || row->fold->kind != UX_FOLD_IGNORED)) {
+        screen_say(browser, "select a file or an ignored tree; o opens a fold");
+        return;
+    }
+    g_autofree char *file = g_strdup(row->change ? row->change->path : row->fold->name),
+                    *path = g_canonicalize_filename(file, ux_workspace_path(browser->workspace));
+    const bool is_compared = browser->is_comparing && browser->marked != reversal.revision;
+
+    reversal.revision -= only_deletes(row) && !is_compared;
+    reversal.paths = (const char *const[]){path, NULL};
+    reverse(browser, reversal, file);
+}
+
 void action_restore(struct browser *browser)
 {
-    struct ux_reversal reversal = {.revision = history_selected(browser).revision};
-    const struct detail *detail = &browser->detail;
-    const size_t row = browser->panes[FILES].cursor;
+    const struct ux_reversal reversal = {.revision = history_selected(browser).revision};
 
     if (history_selected(browser).transaction && history_selected(browser).transaction->trash.id) {
         recover(browser, history_selected(browser).transaction->trash.id);
@@ -116,19 +140,10 @@ void action_restore(struct browser *browser)
     }
     if (!is_on_revision(browser))
         return;
-    if (browser->focus == HISTORY) {
+    if (browser->focus == HISTORY)
         reverse(browser, reversal, NULL);
-    } else if (row < detail->paths->len) {
-        g_autofree char *file = g_strdup(detail->paths->pdata[row]),
-                        *path =
-                            g_canonicalize_filename(file, ux_workspace_path(browser->workspace));
-        const struct line *line = detail->files->pdata[row];
-        const bool is_compared = browser->is_comparing && browser->marked != reversal.revision;
-
-        reversal.revision -= *line->text == 'D' && !is_compared;
-        reversal.paths = (const char *const[]){path, NULL};
-        reverse(browser, reversal, file);
-    }
+    else if (files_selected(browser))
+        restore_row(browser, reversal, files_selected(browser));
 }
 
 void action_undo(struct browser *browser)

@@ -35,13 +35,16 @@ struct line {
 /* What the files and the diff show. */
 struct detail {
     char *title;
-    GPtrArray *notes;            /* lines that go above the diff of the first file */
-    GPtrArray *files;            /* a line for each change */
-    GPtrArray *paths;            /* and its path */
-    GPtrArray *diff;             /* lines, wrapped to the pane */
-    struct ux_changes *changes;  /* a transaction's are let go when idle: they pin its stage */
-    char digest[UX_DIGEST_SIZE]; /* of the transaction when it was selected */
-    bool is_loaded, has_diff;
+    GPtrArray *notes;                /* lines that go above the diff of the first file */
+    GPtrArray *files;                /* a line for each row */
+    GPtrArray *diff;                 /* lines, wrapped to the pane */
+    struct ux_changes *changes;      /* a transaction's are let go when idle: they pin its stage */
+    struct ux_outline *outline;      /* of those, and let go with them */
+    GPtrArray *rows;                 /* of struct cli_row; likewise */
+    GHashTable *opened;              /* the set of the folds that are open, by cli_fold_key() */
+    struct ux_commit_result outlook; /* the review, the conflicts and git's lines */
+    char digest[UX_DIGEST_SIZE];     /* of the transaction when it was selected */
+    bool is_committed, is_loaded, has_diff;
 };
 
 struct browser {
@@ -71,10 +74,20 @@ void detail_clear(struct detail *detail);
 void detail_forget(struct browser *browser);
 void detail_load(struct browser *browser); /* whatever is missing */
 void detail_let_go(struct browser *browser);
+int detail_take_again(struct browser *browser); /* what was let go */
 
 /* Shows what REVERSAL would do. Returns how many changes that is, or -ECANCELED for conflicts. */
 int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title);
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
+
+/* files.c */
+int files_list(struct browser *browser); /* once the detail has its changes */
+void files_let_go(struct detail *detail);
+const struct cli_row *files_selected(const struct browser *browser); /* or NULL */
+void files_toggle_fold(struct browser *browser);
+
+/* Opens the first fold that has a path with the needle in it. Returns that path's row, or -1. */
+int64_t files_open_match(struct browser *browser);
 
 /* text.c */
 struct line *line_new(enum cli_colour colour, const char *format, ...) G_GNUC_PRINTF(2, 3);

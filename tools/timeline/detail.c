@@ -11,28 +11,31 @@ enum {
 
 void detail_clear(struct detail *detail)
 {
-    GPtrArray *lists[] = {detail->notes, detail->files, detail->paths, detail->diff};
+    GPtrArray *lists[] = {detail->notes, detail->files, detail->diff};
 
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
         g_ptr_array_unref(lists[i]);
-    ux_changes_free(detail->changes);
+    files_let_go(detail);
+    g_clear_pointer(&detail->opened, g_hash_table_unref);
+    ux_commit_result_clear(&detail->outlook);
     g_free(detail->title);
 }
 
 void detail_forget(struct browser *browser)
 {
     detail_clear(&browser->detail);
-    browser->detail = (struct detail){.notes = g_ptr_array_new_with_free_func(g_free),
-                                      .files = g_ptr_array_new_with_free_func(g_free),
-                                      .paths = g_ptr_array_new_with_free_func(g_free),
-                                      .diff = g_ptr_array_new_with_free_func(g_free)};
+    browser->detail =
+        (struct detail){.notes = g_ptr_array_new_with_free_func(g_free),
+                        .files = g_ptr_array_new_with_free_func(g_free),
+                        .opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        .diff = g_ptr_array_new_with_free_func(g_free)};
     browser->panes[FILES].cursor = 0;
 }
 
 void detail_let_go(struct browser *browser)
 {
     if (history_selected(browser).transaction)
-        g_clear_pointer(&browser->detail.changes, ux_changes_free);
+        files_let_go(&browser->detail);
 }
 
 static void note(struct detail *detail, enum cli_colour colour, const char *name, const char *value)
@@ -58,20 +61,6 @@ static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *
                                                 each->target, each->reason));
 }
 
-static int list_files(struct detail *detail)
-{
-    TRY(ux_changes_find_similar(detail->changes));
-    g_ptr_array_set_size(detail->files, 0);
-    g_ptr_array_set_size(detail->paths, 0);
-    EACH (const struct ux_change, change, ux_changes_list(detail->changes)) {
-        g_autofree char *paths = cli_change_paths(change);
-        g_ptr_array_add(detail->files,
-                        line_new(cli_change_colour(change), "%c %s", change->status, paths));
-        g_ptr_array_add(detail->paths, g_strdup(change->path));
-    }
-    return 0;
-}
-
 static int read_changes(struct browser *browser, const struct ux_transaction *transaction)
 {
     struct ux_changes **changes = &browser->detail.changes;
@@ -81,10 +70,29 @@ static int read_changes(struct browser *browser, const struct ux_transaction *tr
                : ux_transaction_changes(browser->workspace, transaction->name, false, changes);
 }
 
+int detail_take_again(struct browser *browser)
+{
+    const struct ux_transaction *transaction = history_selected(browser).transaction;
+
+    if (browser->detail.changes || browser->detail.files->len == 0 || !transaction)
+        return 0;
+    TRY(read_changes(browser, transaction));
+    return files_list(browser);
+}
+
+static void note_conflicts(struct detail *detail, GPtrArray *conflicts)
+{
+    if (!conflicts)
+        return;
+    EACH (const struct ux_conflict, conflict, conflicts)
+        g_ptr_array_add(detail->notes,
+                        line_new(CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason));
+}
+
 static int load_transaction(struct browser *browser, const struct ux_transaction *transaction)
 {
-    AUTO(ux_review_clear) struct ux_review review = {0};
     struct detail *detail = &browser->detail;
+    struct ux_review *review = &detail->outlook.review;
     g_autofree char *time = cli_local_time(transaction->begun),
                     *size = cli_size(transaction->bytes);
 
@@ -104,13 +112,16 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
         note(detail, CLI_PLAIN, "",
              transaction->trash.is_scratch ? "It has only what was written outside the workspace."
                                            : "");
-        return list_files(detail);
+        return files_list(browser);
     }
-    TRY(ux_transaction_review(browser->workspace, detail->changes, false, &review));
-    memcpy(detail->digest, review.digest, sizeof review.digest);
-    note_reasons(detail, review.violations, "violation");
-    note_reasons(detail, review.holds, "needs approval");
-    return list_files(detail);
+    TRY(ux_transaction_review(browser->workspace, detail->changes, false, review));
+    memcpy(detail->digest, review->digest, sizeof review->digest);
+    note_reasons(detail, review->violations, "violation");
+    note_reasons(detail, review->holds, "needs approval");
+    if (ux_changes_foresee(detail->changes, &(struct ux_commit_options){0}, &detail->outlook) < 0)
+        note(detail, CLI_YELLOW, "cannot tell what would conflict: ", ux_error()->message);
+    note_conflicts(detail, detail->outlook.conflicts);
+    return files_list(browser);
 }
 
 static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hidden)
@@ -133,8 +144,11 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hi
     note(detail, CLI_PLAIN, "", what);
     note(detail, CLI_PLAIN, "command: ", *revision->message ? revision->command : "");
     note(detail, CLI_PLAIN, "approved by ", revision->approver);
+    for (const char **line = revision->git; *line; line++)
+        ux_commit_result_add_git(&detail->outlook, *line);
+    detail->is_committed = true;
     TRY(ux_history_show(browser->workspace, number, hidden, &detail->changes));
-    return list_files(detail);
+    return files_list(browser);
 }
 
 static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *hidden)
@@ -143,8 +157,9 @@ static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *
     struct detail *detail = &browser->detail;
 
     detail->title = g_strdup_printf("r%" PRIu64 "..r%" PRIu64, from, to);
+    detail->is_committed = true;
     TRY(ux_history_diff(browser->workspace, from, to, hidden, &detail->changes));
-    return list_files(detail);
+    return files_list(browser);
 }
 
 static int load_selection(struct browser *browser, GPtrArray *hidden)
@@ -170,19 +185,34 @@ static void add_to_diff(void *context, enum cli_colour colour, const char *text)
         line_wrap(browser->detail.diff, colour, text, browser->panes[DIFF].columns);
 }
 
+/* The pane above may be too narrow for a fold's line, so it is here in full. */
+static void describe_fold(struct browser *browser, const struct cli_row *row)
+{
+    add_to_diff(browser, CLI_BOLD, row->text);
+    if (!row->fold)
+        return;
+    add_to_diff(browser, CLI_CYAN, "o opens and closes this fold, which has:");
+    EACH (const struct ux_change, change, row->fold->changes) {
+        g_autofree char *paths = cli_change_paths(change);
+        g_autofree char *line = g_strdup_printf("%c %s", change->status, paths);
+
+        add_to_diff(browser, cli_change_colour(change), line);
+    }
+}
+
 static int load_patch(struct browser *browser)
 {
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
     struct detail *detail = &browser->detail;
-    const size_t row = browser->panes[FILES].cursor;
 
-    if (!detail->changes && detail->files->len > 0 && history_selected(browser).transaction) {
-        TRY(read_changes(browser, history_selected(browser).transaction));
-        TRY(list_files(detail));
-    }
-    if (!detail->changes || row >= detail->files->len)
+    TRY(detail_take_again(browser));
+
+    const struct cli_row *row = files_selected(browser);
+    if (row && !row->change)
+        describe_fold(browser, row);
+    if (!row || !row->change)
         return 0;
-    TRY(ux_change_patch(detail->changes, ux_changes_list(detail->changes)->pdata[row], &patch));
+    TRY(ux_change_patch(detail->changes, row->change, &patch));
     cli_patch_lines(&patch, add_to_diff, browser);
     if (patch.text->len == 0)
         add_to_diff(browser, CLI_PLAIN,
@@ -216,9 +246,9 @@ void detail_load(struct browser *browser)
 
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result)
 {
-    EACH (const struct ux_conflict, conflict, result->conflicts)
-        g_ptr_array_add(browser->detail.notes,
-                        line_new(CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason));
+    /* Those that were foreseen are among the notes already. */
+    if (!browser->detail.outlook.conflicts)
+        note_conflicts(&browser->detail, result->conflicts);
     browser->detail.has_diff = false;
     browser->panes[FILES].cursor = 0;
 }
@@ -240,10 +270,11 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
     }
     detail_forget(browser);
     detail->changes = changes;
+    detail->outlook.git = g_steal_pointer(&result.git);
     detail->title = g_strdup(title);
     detail->is_loaded = true;
     note_hidden(detail, hidden);
-    TRY(list_files(detail));
+    TRY(files_list(browser));
     detail_load(browser);
-    return (int)detail->files->len;
+    return (int)ux_changes_list(changes)->len;
 }

@@ -87,7 +87,7 @@ static const char *usual_keys(const struct browser *browser)
         return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
     return browser->focus == HISTORY
                ? "r restore  u undo  Space compare  / search  Tab pane  ? keys  q quit"
-               : "r restore this file  / search  Tab pane  ? keys  q quit";
+               : "r restore this file  o open  / search  Tab pane  ? keys  q quit";
 }
 
 void screen_draw(struct browser *browser)

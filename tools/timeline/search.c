@@ -27,7 +27,12 @@ static void search(struct browser *browser, size_t skipped, bool backwards)
             return;
         }
     }
-    screen_say(browser, "not found: %s", browser->needle);
+    const int64_t folded = browser->focus == FILES ? files_open_match(browser) : -1;
+
+    if (folded >= 0)
+        screen_move(browser, FILES, folded);
+    else
+        screen_say(browser, "not found: %s", browser->needle);
 }
 
 void search_begin(struct browser *browser)

@@ -167,6 +167,8 @@ void steps_finish(struct steps *steps, int code, const struct ux_commit_result *
     sigprocmask(SIG_SETMASK, &none, NULL); /* a commit leaves those that end a process blocked */
 
     g_autoptr(GPtrArray) lines = lines_of(steps);
+    for (const char *const *line = cli_git_lines(result); *line; line++)
+        g_ptr_array_add(lines, line_new(CLI_CYAN, "git: %s", *line));
     if (browser->message)
         g_ptr_array_add(lines, line_new(CLI_YELLOW, "%s", browser->message));
     history_read(browser);

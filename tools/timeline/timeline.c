@@ -57,6 +57,7 @@ static const struct {
     {"/", "Search this pane: in the history, commands and paths too", '/', search_begin},
     {"n", "Next match", 'n', search_next},
     {"N", "Previous match", 'N', search_previous},
+    {"o", "Open or close the fold that is selected among the files", 'o', files_toggle_fold},
     {"Space", "Compare this revision with whichever is selected", ' ', toggle_comparison},
     {"r", "Restore the revision; in the other panes, just the file", 'r', action_restore},
     {"u", "Undo the revision", 'u', action_undo},

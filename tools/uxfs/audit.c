@@ -128,6 +128,7 @@ int command_audit(int argc, char **argv)
         {"transaction", 0, "TXN", "The same as TXN, for one that is named verify",
          .text = &filter.transaction},
         {"json", 0, NULL, "Print a JSON object a line", .flag = &filter.json},
+        CLI_PAGER_OPTION,
         {0},
     };
     const struct cli_command command = {
@@ -146,6 +147,8 @@ int command_audit(int argc, char **argv)
     if (g_strcmp0(arguments.operands[0], "verify") == 0)
         return verify(store, filter.json);
     filter.transaction = filter.transaction ?: arguments.operands[0];
+    if (!filter.json)
+        cli_pager_begin();
     TRY(ux_audit_read(store, show, &filter));
     if (filter.shown == 0)
         cli_say("no record matches");

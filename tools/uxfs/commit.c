@@ -4,36 +4,8 @@
 
 #include "ux/audit.h"
 #include "ux/job.h"
-#include "ux/path.h"
 #include "ux/privilege.h"
 #include "uxfs/uxfs.h"
-
-static int check_one_winner(char **ours, char **theirs)
-{
-    for (char **path = ours; *path; path++)
-        if (g_strv_contains((const char *const *)theirs, *path))
-            return ux_remedy(ux_refuse(CLI_USAGE, "%s is given to both --ours and --theirs", *path),
-                             "choose one");
-    return 0;
-}
-
-/* A path above the workspace covers the directories that commit beside it too. */
-static int resolve_winners(const struct subject *subject, GPtrArray *given, char ***ret)
-{
-    g_auto(GStrv) paths = cli_resolve_paths((char **)given->pdata);
-
-    for (size_t i = 0; paths[i]; i++) {
-        char *inside;
-
-        if (ux_path_below(ux_workspace_path(subject->workspace), paths[i]))
-            continue;
-        TRY(ux_workspace_resolve(subject->workspace, given->pdata[i], &inside));
-        g_free(paths[i]);
-        paths[i] = inside;
-    }
-    *ret = g_steal_pointer(&paths);
-    return 0;
-}
 
 static int print_json(const struct subject *subject, const struct ux_commit_result *result,
                       const struct ux_verified *verified)
@@ -94,6 +66,15 @@ int commit_prepare(struct ux_followup *followup, const char *transaction,
     return UX_STATUS_REFUSED;
 }
 
+int commit_status(const struct ux_commit_result *result)
+{
+    if (result->review.violations)
+        return UX_STATUS_REFUSED;
+    if (ux_review_objects(&result->review))
+        return UX_STATUS_WAITING;
+    return result->conflicts ? UX_STATUS_CONFLICT : result->pending ? UX_STATUS_PENDING : 0;
+}
+
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
                     struct ux_followup *followup, const struct ux_commit_result *result)
 {
@@ -110,11 +91,7 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
     }
     if (flags->json)
         TRY(print_json(subject, result, &verified));
-    if (result->review.violations || verified.status != 0)
-        return UX_STATUS_REFUSED;
-    if (ux_review_objects(&result->review))
-        return UX_STATUS_WAITING;
-    return result->conflicts ? UX_STATUS_CONFLICT : result->pending ? UX_STATUS_PENDING : 0;
+    return verified.status != 0 ? UX_STATUS_REFUSED : commit_status(result);
 }
 
 int commit_carry_out(const struct subject *subject, const struct commit_flags *flags)
@@ -142,7 +119,7 @@ int commit_carry_out(const struct subject *subject, const struct commit_flags *f
     if (ux_review_objects(&result.review))
         cli_say_held(&result.review, workspace, name);
     else if (result.conflicts)
-        cli_say_conflicts(&result, workspace, name, commit.approver ? "approve" : "commit");
+        cli_say_conflicts(&result, &commit, workspace, name);
     return commit_conclude(subject, flags, followup, &result);
 }
 
@@ -154,6 +131,10 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
             ux_refuse(CLI_USAGE, "%s takes a whole transaction, not paths",
                       flags->check ? "--check" : "approve"),
             "leave out the paths; `uxfs commit -- PATH` commits a part that needs neither");
+    if (is_partial && flags->commit.branch)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--branch takes a whole transaction, not paths"),
+                         "leave out the paths");
+    TRY(cli_check_branch(&flags->commit));
     if (flags->commit.digest && strlen(flags->commit.digest) != UX_DIGEST_SIZE - 1)
         return ux_remedy(ux_refuse(CLI_USAGE, "--digest takes all 64 digits of one"),
                          "`uxfs status` shows it");
@@ -175,63 +156,86 @@ static int take_terms(const struct ux_transaction *transaction, bool skips_check
     return 0;
 }
 
-static int widen(const struct subject *subject, GPtrArray *mounts, GPtrArray *scratch)
-{
-    g_auto(GStrv) extras = NULL, given_up = cli_resolve_paths((char **)scratch->pdata);
+/* What `commit` is given besides its flags. */
+struct given {
+    GPtrArray *ours, *theirs, *mounts, *scratch;
+    const char *destination;
+    bool skips_check;
+};
 
-    if (mounts->len + scratch->len == 0)
+static int widen(const struct subject *subject, const struct given *given)
+{
+    g_auto(GStrv) extras = NULL, given_up = cli_resolve_paths((char **)given->scratch->pdata);
+
+    if (given->mounts->len + given->scratch->len == 0)
         return 0;
-    TRY(cli_resolve_extras((char **)mounts->pdata, &extras));
+    TRY(cli_resolve_extras((char **)given->mounts->pdata, &extras));
     return ux_transaction_widen(subject->workspace, subject->transaction->name,
                                 &(struct ux_outside){extras, given_up});
 }
 
+static int act(struct commit_flags flags, const struct given *given,
+               const struct cli_arguments *arguments)
+{
+    const char *approver = flags.commit.approver;
+    AUTO(subject_clear) struct subject subject = {0};
+    g_auto(GStrv) ours = NULL, theirs = NULL, paths = NULL;
+
+    TRY(check_flags(&flags, *arguments->rest));
+    if (flags.is_dry && (given->mounts->len + given->scratch->len > 0 || given->destination))
+        return ux_remedy(ux_refuse(CLI_USAGE, "--dry-run changes nothing, and so cannot take %s",
+                                   given->destination ? "an answer" : "--mount or --scratch"),
+                         "leave out one or the other");
+    TRY(subject_find(arguments->operands[0], &subject));
+    if (approver && !flags.commit.digest && !flags.is_dry &&
+        subject_is_asked(&subject, given->destination))
+        return subject_answer(&subject, &(struct ux_answer){true, approver, given->destination});
+    TRY(widen(&subject, given));
+    TRY(choice_of_winners(&subject, given->ours, given->theirs, &ours, &theirs));
+    TRY(choice_for_commit(&subject, arguments->rest, &paths));
+    flags.commit.ours = (const char *const *)ours;
+    flags.commit.theirs = (const char *const *)theirs;
+    flags.commit.paths = (const char *const *)paths;
+    TRY(take_terms(subject.transaction, given->skips_check, &flags));
+    if (flags.is_dry)
+        return preview_commit(&subject, &flags);
+    return commit_carry_out(&subject, &flags);
+}
+
 static int run(struct cli_command command, const char *approver, int argc, char **argv)
 {
-    g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new(),
-                         units = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new();
+    g_autoptr(GPtrArray) ours = cli_list_new(), theirs = cli_list_new(), units = cli_list_new(),
+                         mounts = cli_list_new(), scratch = cli_list_new();
     struct commit_flags flags = {.commit.approver = approver,
                                  .verification = cli_verification(units)};
-    const char *destination = NULL;
-    bool skips_check = false;
+    struct given given = {ours, theirs, mounts, scratch};
     const struct cli_option options[] = {
         {"digest", 0, "SHA256", "Approve only the changes that have this digest",
          .text = &flags.commit.digest},
-        {"connect", 0, "HOST:PORT", "Let a running job make that connection", .text = &destination},
+        {"connect", 0, "HOST:PORT", "Let a running job make that connection",
+         .text = &given.destination},
         {"request", 0, "NAME", "Let it install that package, or restart that unit",
-         .text = &destination},
+         .text = &given.destination},
+        {"dry-run", 'n', NULL, "Say what would happen, and change nothing", .flag = &flags.is_dry},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
-        {"no-check", 0, NULL, "Skip the check that its runs asked for", .flag = &skips_check},
+        CLI_BRANCH_OPTION(&flags.commit),
+        {"no-check", 0, NULL, "Skip the check that its runs asked for", .flag = &given.skips_check},
         {"no-restart", 0, NULL, "Drop the restarts that its jobs asked for",
          .flag = &flags.verification.skips_queue},
-        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
-         .list = given_ours},
-        {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
+        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction", .list = ours},
+        {"theirs", 0, "PATH", "Settle them for the workspace", .list = theirs},
         {"mount", 0, "DIR", "Commit what its jobs wrote in DIR too; repeatable", .list = mounts},
         {"scratch", 0, "PATH", "Drop what they wrote there without a question", .list = scratch},
         {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
+        CLI_ALL_PATHS_OPTION(&flags.all_paths),
+        CLI_PAGER_OPTION,
         {0},
     };
-    AUTO(subject_clear) struct subject subject = {0};
-    g_auto(GStrv) ours = NULL, theirs = NULL, paths = NULL;
     struct cli_arguments arguments;
 
     command.options = approver ? options : options + 3;
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(check_flags(&flags, *arguments.rest));
-    TRY(subject_find(arguments.operands[0], &subject));
-    if (approver && !flags.commit.digest && subject_is_asked(&subject, destination))
-        return subject_answer(&subject, &(struct ux_answer){true, approver, destination});
-    TRY(widen(&subject, mounts, scratch));
-    TRY(resolve_winners(&subject, given_ours, &ours));
-    TRY(resolve_winners(&subject, given_theirs, &theirs));
-    TRY(subject_resolve(&subject, arguments.rest, &paths));
-    TRY(check_one_winner(ours, theirs));
-    flags.commit.ours = (const char *const *)ours;
-    flags.commit.theirs = (const char *const *)theirs;
-    flags.commit.paths = (const char *const *)paths;
-    TRY(take_terms(subject.transaction, skips_check, &flags));
-    return commit_carry_out(&subject, &flags);
+    return act(flags, &given, &arguments);
 }
 
 int command_commit(int argc, char **argv)

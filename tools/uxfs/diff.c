@@ -2,36 +2,25 @@
 
 #include "uxfs/uxfs.h"
 
-static char **resolve_on_host(char **given)
-{
-    char **paths = g_new0(char *, g_strv_length(given) + 1);
-
-    for (size_t i = 0; given[i]; i++)
-        paths[i] = g_canonicalize_filename(given[i], NULL);
-    return paths;
-}
-
 static int diff_transaction(const char *name, bool scratch, char **given, struct patches patches)
 {
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_changes) changes = NULL;
-    AUTO(ux_review_clear) struct ux_review review = {0};
-    g_auto(GStrv) paths = NULL;
+    AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
+    OWNED(ux_pathspec) paths = NULL;
 
     TRY(subject_find(name, &subject));
-    if (scratch)
-        paths = resolve_on_host(given);
-    else
-        TRY(subject_resolve(&subject, given, &paths));
-    TRY(subject_changes(&subject, scratch, !*paths, &changes, &review));
-    patches.changes = changes;
-    patches.holds = review.holds;
-    patches.top = scratch ? "/" : ux_workspace_path(subject.workspace);
-    patches.paths = paths;
+    TRY(scratch ? subject_parse_scratch_paths(given, &paths)
+                : subject_parse_paths(&subject, given, &paths));
+    TRY(subject_changes(&subject, scratch, !*given, &changes, &outlook.review));
+    patches.listing.top = scratch ? "/" : ux_workspace_path(subject.workspace);
+    patches.listing.options =
+        (struct ux_outline_options){ux_changes_list(changes), changes, paths, &outlook};
+    patches.listing.is_plain = scratch;
     patches.command = "diff";
-    patches.listing = "status";
+    patches.lister = "status";
     TRY(patches_print(&patches));
-    cli_say_reasons(&review, ux_workspace_path(subject.workspace));
+    cli_say_reasons(&outlook.review, ux_workspace_path(subject.workspace));
     return 0;
 }
 
@@ -39,24 +28,25 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
 static int diff_revisions(const char *range, char **given, struct patches patches)
 {
     g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) ends = g_strsplit(range, "..", 2), paths = NULL;
+    g_auto(GStrv) ends = g_strsplit(range, "..", 2);
     g_autofree char *command = g_strconcat("diff ", range, NULL);
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_changes) changes = NULL;
+    OWNED(ux_pathspec) paths = NULL;
     uint64_t first, from, to;
 
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_resolve(&subject, given, &paths));
+    TRY(subject_parse_paths(&subject, given, &paths));
     TRY(ux_history_parse(subject.workspace, ends[0], &from));
     TRY(*ends[1] ? ux_history_parse(subject.workspace, ends[1], &to)
                  : ux_history_range(subject.workspace, &first, &to));
     TRY(ux_history_diff(subject.workspace, from, to, hidden, &changes));
     TRY(ux_changes_find_similar(changes));
-    patches.changes = changes;
-    patches.top = ux_workspace_path(subject.workspace);
-    patches.paths = paths;
+    patches.listing.top = ux_workspace_path(subject.workspace);
+    patches.listing.options =
+        (struct ux_outline_options){ux_changes_list(changes), changes, paths, .is_committed = true};
     patches.command = command;
-    patches.listing = "log --all-paths";
+    patches.lister = "log --all-paths";
     TRY(patches_print(&patches));
     cli_say_hidden(hidden);
     return 0;
@@ -71,6 +61,8 @@ int command_diff(int argc, char **argv)
         {"json", 0, NULL, "Print those counts as JSON", .flag = &json},
         {"scratch", 0, NULL, "Show what jobs wrote outside the workspace instead",
          .flag = &scratch},
+        CLI_ALL_PATHS_OPTION(&patches.listing.opens_all),
+        CLI_PAGER_OPTION,
         {0},
     };
     const struct cli_command command = {
@@ -87,6 +79,8 @@ int command_diff(int argc, char **argv)
 
     const char *operand = arguments.operands[0];
     g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
+    if (!json)
+        cli_pager_begin();
     if (!g_regex_match_simple("^r?[0-9]+[.][.](r?[0-9]+)?$", operand ?: "", G_REGEX_CASELESS, 0))
         TRY(diff_transaction(operand, scratch, arguments.rest, patches));
     else if (scratch)

@@ -1,7 +1,6 @@
 /* `log` and `show`. */
 #include <inttypes.h>
 
-#include "ux/path.h"
 #include "ux/sources.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
@@ -11,10 +10,9 @@ enum {
 };
 
 struct logger {
-    const char *top;
-    char **paths; /* canonical; empty for all */
-    bool all_paths;
-    json_t *json; /* the array that collects the revisions, or NULL */
+    struct ux_workspace *workspace;
+    struct cli_listing listing; /* what those of all revisions have in common */
+    json_t *json;               /* the array that collects the revisions, or NULL */
 };
 
 static void print_field(const char *name, const char *value)
@@ -39,34 +37,11 @@ static void print_heading(const struct ux_revision *revision)
     print_field("approved by ", revision->approver);
 }
 
-static bool is_wanted(const struct logger *logger, const char *path)
+static json_t *encode(const struct ux_revision *revision, const struct cli_listing *listing)
 {
-    if (!path || !*logger->paths)
-        return path;
+    json_t *object = cli_json_revision(revision);
 
-    g_autofree char *whole = g_canonicalize_filename(path, logger->top);
-    return ux_path_within_any(whole, (const char *const *)logger->paths);
-}
-
-static GArray *choose_changes(const struct logger *logger, const struct ux_revision *revision)
-{
-    GArray *chosen = g_array_new(false, false, sizeof(struct ux_change));
-
-    for (size_t i = 0; i < revision->count; i++) {
-        const struct ux_change change = ux_revision_change(revision, i);
-        if (is_wanted(logger, change.path) || is_wanted(logger, change.from))
-            g_array_append_val(chosen, change);
-    }
-    return chosen;
-}
-
-static json_t *encode(const struct ux_revision *revision, GArray *changes)
-{
-    json_t *object = cli_json_revision(revision), *array = json_array();
-
-    for (unsigned i = 0; i < changes->len; i++)
-        json_array_append_new(array, cli_json_change(&g_array_index(changes, struct ux_change, i)));
-    json_object_set_new(object, "changes", array);
+    json_object_set_new(object, "changes", cli_json_listing(listing));
     json_object_set_new(object, "sources", ux_revision_sources(revision));
     return object;
 }
@@ -83,20 +58,43 @@ static void print_sources(const struct ux_revision *revision)
     }
 }
 
-static void print_revision(const struct ux_revision *revision, GArray *changes, unsigned most)
+static void print_revision(const struct ux_revision *revision, struct cli_listing listing)
 {
+    listing.options.is_committed = true;
+    listing.git = revision->git;
+    listing.indent = "    ";
     print_heading(revision);
-    for (unsigned i = 0; i < MIN(changes->len, most); i++) {
-        fputs("    ", stdout);
-        cli_print_change(stdout, &g_array_index(changes, struct ux_change, i));
-    }
-    if (changes->len > most)
-        printf("    and %u more\n", changes->len - most);
+    cli_print_listing(stdout, &listing, NULL);
     putchar('\n');
 }
 
-static int list(struct ux_workspace *workspace, const struct logger *logger, uint64_t most)
+/* Only an outline shows sizes, and they take a second pass over the revision. */
+static GPtrArray *list_changes(struct ux_workspace *workspace, const struct ux_revision *revision)
 {
+    return ux_revision_list(workspace, revision, cli_is_terminal(stdout));
+}
+
+/* Returns whether the revision has any of the paths. */
+static bool log_revision(const struct logger *logger, const struct ux_revision *revision)
+{
+    struct cli_listing listing = logger->listing;
+    g_autoptr(GPtrArray) changes = list_changes(logger->workspace, revision);
+
+    listing.options.list = changes;
+    g_autoptr(GPtrArray) matched = cli_listing_matched(&listing);
+
+    if (matched->len == 0 && !ux_pathspec_is_empty(listing.options.paths))
+        return false;
+    if (logger->json)
+        json_array_append_new(logger->json, encode(revision, &listing));
+    else
+        print_revision(revision, listing);
+    return true;
+}
+
+static int list(const struct logger *logger, uint64_t most)
+{
+    struct ux_workspace *workspace = logger->workspace;
     uint64_t first, last, bytes;
 
     TRY(ux_history_range(workspace, &first, &last));
@@ -104,20 +102,14 @@ static int list(struct ux_workspace *workspace, const struct logger *logger, uin
     for (uint64_t number = last; number >= first && most > 0; number--) {
         OWNED(ux_revision) revision = NULL;
         TRY(ux_revision_get(workspace, number, &revision));
-
-        g_autoptr(GArray) changes = choose_changes(logger, revision);
-        if (*logger->paths && changes->len == 0)
-            continue;
-        most--;
-        if (logger->json)
-            json_array_append_new(logger->json, encode(revision, changes));
-        else
-            print_revision(revision, changes, logger->all_paths ? UINT_MAX : PATHS_SHOWN);
+        most -= log_revision(logger, revision);
     }
     fflush(stdout);
+    if (most > 0) /* otherwise an older revision may have the path */
+        cli_say_unmatched(logger->listing.options.paths);
 
     g_autofree char *size = cli_size(bytes);
-    cli_say("%s has %" PRIu64 " revision%s, keeping %s", logger->top, last + 1 - first,
+    cli_say("%s has %" PRIu64 " revision%s, keeping %s", logger->listing.top, last + 1 - first,
             cli_plural(last + 1 - first), size);
     return 0;
 }
@@ -130,8 +122,9 @@ int command_log(int argc, char **argv)
     const struct cli_option options[] = {
         {"max-count", 'n', "N", "Only the newest N", .text = &count},
         {"all-paths", 0, NULL, "List every path, not just the first few",
-         .flag = &logger.all_paths},
+         .flag = &logger.listing.opens_all},
         {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_PAGER_OPTION,
         {0},
     };
     const struct cli_command command = {
@@ -140,42 +133,63 @@ int command_log(int argc, char **argv)
         .takes_rest = true};
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
-    g_auto(GStrv) paths = NULL;
+    OWNED(ux_pathspec) paths = NULL;
     uint64_t most = UINT64_MAX;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(cli_parse_amount("--max-count", count, CLI_COUNT, 0, &most));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_resolve(&subject, arguments.rest, &paths));
+    TRY(subject_parse_paths(&subject, arguments.rest, &paths));
 
     g_autoptr(json_t) array = logger.json = json ? json_array() : NULL;
-    logger.top = ux_workspace_path(subject.workspace);
-    logger.paths = paths;
-    TRY(list(subject.workspace, &logger, most));
+    OWNED(ux_outliner) outliner = ux_outliner_new(ux_workspace_path(subject.workspace));
+
+    logger.workspace = subject.workspace;
+    logger.listing.top = ux_workspace_path(subject.workspace);
+    logger.listing.options.paths = paths;
+    logger.listing.outliner = outliner;
+    logger.listing.most = logger.listing.opens_all ? 0 : PATHS_SHOWN;
+    if (!json)
+        cli_pager_begin();
+    TRY(list(&logger, most));
     return json ? cli_json_print(stdout, array) : 0;
 }
 
-static int show_patch(struct ux_workspace *workspace, uint64_t number, char **paths, bool stat)
+/* The paths are listed even if the contents cannot be had. */
+static int show(struct ux_workspace *workspace, const struct ux_revision *revision,
+                struct patches patches)
 {
     g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *command = g_strdup_printf("show r%" PRIu64, number);
+    g_autofree char *command = g_strdup_printf("show r%" PRIu64, revision->number);
+    OWNED(ux_outliner) outliner = patches.listing.outliner = ux_outliner_new(patches.listing.top);
     OWNED(ux_changes) changes = NULL;
+    const int r = ux_history_show(workspace, revision->number, hidden, &changes);
+    const struct ux_error cause = *ux_error();
 
-    TRY(ux_history_show(workspace, number, hidden, &changes));
+    patches.listing.options.contents = changes;
+    print_revision(revision, patches.listing);
+    print_sources(revision);
+    *ux_error() = cause;
+    TRY(r);
     TRY(ux_changes_find_similar(changes));
-    TRY(patches_print(&(struct patches){changes, .top = ux_workspace_path(workspace),
-                                        .paths = paths, .stat = stat, .command = command,
-                                        .listing = "log --all-paths"}));
+    patches.listing.options.list = ux_changes_list(changes);
+    patches.listing.options.is_committed = true;
+    patches.command = command;
+    patches.lister = "log --all-paths";
+    TRY(patches_print(&patches));
     cli_say_hidden(hidden);
     return 0;
 }
 
 int command_show(int argc, char **argv)
 {
-    bool stat = false, json = false;
+    struct patches patches = {0};
+    bool json = false;
     const struct cli_option options[] = {
-        {"stat", 0, NULL, "Count each file's changed lines instead", .flag = &stat},
+        {"stat", 0, NULL, "Count each file's changed lines instead", .flag = &patches.stat},
         {"json", 0, NULL, "Print the revision as JSON, without the patch", .flag = &json},
+        CLI_ALL_PATHS_OPTION(&patches.listing.opens_all),
+        CLI_PAGER_OPTION,
         {0},
     };
     const struct cli_command command = {
@@ -189,22 +203,24 @@ int command_show(int argc, char **argv)
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_revision) revision = NULL;
     struct cli_arguments arguments;
-    g_auto(GStrv) paths = NULL;
+    OWNED(ux_pathspec) paths = NULL;
     uint64_t number;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_resolve(&subject, arguments.rest, &paths));
+    TRY(subject_parse_paths(&subject, arguments.rest, &paths));
     TRY(ux_history_parse(subject.workspace, arguments.operands[0], &number));
     TRY(ux_revision_get(subject.workspace, number, &revision));
 
-    g_autoptr(GArray) changes =
-        choose_changes(&(struct logger){ux_workspace_path(subject.workspace), paths}, revision);
+    g_autoptr(GPtrArray) changes = list_changes(subject.workspace, revision);
+
+    patches.listing.top = ux_workspace_path(subject.workspace);
+    patches.listing.options = (struct ux_outline_options){changes, .paths = paths};
     if (json) {
-        g_autoptr(json_t) object = encode(revision, changes);
+        g_autoptr(json_t) object = encode(revision, &patches.listing);
+        cli_say_unmatched(paths);
         return cli_json_print(stdout, object);
     }
-    print_revision(revision, changes, UINT_MAX);
-    print_sources(revision);
-    return show_patch(subject.workspace, number, paths, stat);
+    cli_pager_begin();
+    return show(subject.workspace, revision, patches);
 }

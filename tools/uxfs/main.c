@@ -45,6 +45,7 @@ static int dispatch(int argc, char **argv)
     bool version = false;
     const struct cli_option options[] = {
         {"directory", 'C', "DIR", "Act as if started in DIR", .text = &directory},
+        CLI_PAGER_OPTION,
         {"version", 0, NULL, "Show the version", .flag = &version},
         {0},
     };
@@ -76,6 +77,7 @@ int main(int argc, char **argv)
             : strcmp(called, "mount.fuse.uxfs") == 0 ? command_mount_helper(argc, argv)
                                                      : dispatch(argc, argv);
 
+    cli_pager_end();
     if (r >= 0 || r == CLI_HELPED)
         return cli_finish(MAX(r, 0), STATUS_FAILURE);
     cli_report();

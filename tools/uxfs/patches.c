@@ -8,45 +8,37 @@
 struct differ {
     const struct patches *wanted;
     const char *gitdir; /* if that is outside the workspace */
-    unsigned files, in_git, wordless;
+    GHashTable *held;   /* the set of paths that are up for approval */
+    unsigned files, in_git, wordless, folded;
     size_t insertions, deletions;
 };
 
-static bool is_in_git_directory(const struct differ *differ, const char *path)
+/* The outermost git directory that CHANGE is or is in, or NULL. */
+static char *find_git_directory(const struct differ *differ, const struct ux_change *change)
 {
-    g_autofree char *padded = g_strconcat("/", path, "/", NULL);
-    g_autofree char *whole = g_canonicalize_filename(path, differ->wanted->top);
+    const char *top = differ->wanted->listing.top;
+    g_autofree char *padded = g_strconcat("./", change->path, "/", NULL);
+    g_autofree char *whole = g_canonicalize_filename(change->path, top);
+    char *name = strstr(padded, "/.git/");
 
-    return strstr(padded, "/.git/") || (differ->gitdir && ux_path_below(whole, differ->gitdir));
-}
-
-static gboolean has_target(const void *reason, const void *path)
-{
-    return strcmp(((const struct ux_reason *)reason)->target, path) == 0;
+    if (differ->gitdir && ux_path_below(whole, differ->gitdir))
+        return g_strdup(differ->gitdir);
+    if (!name)
+        return NULL;
+    name[strlen("/.git")] = '\0';
+    return g_canonicalize_filename(padded, top);
 }
 
 /* `git apply` refuses a patch that touches .git, so that is shown only if named, or up for
  * approval. */
-static bool is_wanted(struct differ *differ, const struct ux_change *change)
+static bool is_left_to_git(const struct differ *differ, const struct ux_change *change)
 {
-    g_autofree char *new = g_canonicalize_filename(change->path, differ->wanted->top);
-    g_autofree char *old =
-        g_canonicalize_filename(change->from ?: change->path, differ->wanted->top);
-    bool named = !*differ->wanted->paths;
+    const struct cli_listing *listing = &differ->wanted->listing;
+    g_autofree char *gitdir = find_git_directory(differ, change);
+    g_autofree char *path = gitdir ? g_canonicalize_filename(change->path, listing->top) : NULL;
 
-    for (char **path = differ->wanted->paths; *path; path++) {
-        if (!ux_path_below(new, *path) && !ux_path_below(old, *path))
-            continue;
-        g_autofree char *relative = ux_path_between(differ->wanted->top, *path);
-        if (is_in_git_directory(differ, relative))
-            return true;
-        named = true;
-    }
-    bool in_git = is_in_git_directory(differ, change->path) &&
-                  !(differ->wanted->holds &&
-                    g_ptr_array_find_with_equal_func(differ->wanted->holds, new, has_target, NULL));
-    differ->in_git += named && in_git;
-    return named && !in_git;
+    return gitdir && !ux_pathspec_enters(listing->options.paths, gitdir) &&
+           !g_hash_table_contains(differ->held, path);
 }
 
 static void print_line(void *unused, enum cli_colour colour, const char *line)
@@ -81,7 +73,7 @@ static void add_json(json_t *array, const struct ux_change *change, const struct
 static int show(struct differ *differ, const struct ux_change *change)
 {
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
-    const int r = ux_change_patch(differ->wanted->changes, change, &patch);
+    const int r = ux_change_patch(differ->wanted->listing.options.contents, change, &patch);
 
     if (r == -ESTALE) {
         cli_say("not shown: %s, whose contents were those of a file that the workspace has lost",
@@ -100,7 +92,7 @@ static int show(struct differ *differ, const struct ux_change *change)
         add_json(differ->wanted->json, change, &patch);
     else if (differ->wanted->stat)
         print_stat(change, &patch);
-    else if (isatty(STDOUT_FILENO))
+    else if (cli_is_terminal(stdout))
         cli_patch_lines(&patch, print_line, NULL);
     else
         fwrite(patch.text->str, 1, patch.text->len, stdout);
@@ -109,24 +101,70 @@ static int show(struct differ *differ, const struct ux_change *change)
     return 0;
 }
 
+static int show_all(struct differ *differ, GPtrArray *changes)
+{
+    EACH (const struct ux_change, change, changes) {
+        if (is_left_to_git(differ, change))
+            differ->in_git++;
+        else
+            TRY(show(differ, change));
+        cli_pager_relieve();
+    }
+    return 0;
+}
+
+static int show_outline(struct differ *differ)
+{
+    const struct cli_listing *listing = &differ->wanted->listing;
+    OWNED(ux_outline) outline = cli_outline(listing);
+
+    TRY(show_all(differ, outline->source));
+    EACH (const struct ux_fold, fold, outline->folds) {
+        if (cli_fold_is_open(listing, fold) ||
+            (fold->kind == UX_FOLD_GIT && is_left_to_git(differ, fold->changes->pdata[0]))) {
+            TRY(show_all(differ, fold->changes));
+            continue;
+        }
+        const struct cli_row row = cli_fold_row(fold);
+
+        cli_print_row(stdout, &row);
+        g_free(row.text);
+        differ->folded += fold->changes->len;
+    }
+    return show_all(differ, outline->ignored);
+}
+
 int patches_print(const struct patches *wanted)
 {
-    g_autofree char *gitdir = ux_workspace_annex(wanted->top);
-    struct differ differ = {wanted, gitdir};
+    const struct cli_listing *listing = &wanted->listing;
+    const struct ux_commit_result *outlook = listing->options.outlook;
+    g_autofree char *gitdir = ux_workspace_annex(listing->top);
+    g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
+    struct differ differ = {wanted, gitdir, held};
 
-    EACH (const struct ux_change, change, ux_changes_list(wanted->changes))
-        if (is_wanted(&differ, change))
-            TRY(show(&differ, change));
+    if (outlook && outlook->review.holds)
+        EACH (const struct ux_reason, reason, outlook->review.holds)
+            g_hash_table_add(held, reason->target);
+    if (cli_is_terminal(stdout) && !wanted->json && !listing->is_plain) {
+        TRY(show_outline(&differ));
+    } else {
+        g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
+        TRY(show_all(&differ, matched));
+    }
     if (!wanted->json && wanted->stat && differ.files > 0)
         printf(" %u file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n", differ.files,
                cli_plural(differ.files), differ.insertions, cli_plural(differ.insertions),
                differ.deletions, cli_plural(differ.deletions));
     fflush(stdout);
+    if (differ.folded > 0)
+        cli_say("not shown: %u in folded lines, which `-- PATH` or --all-paths opens",
+                differ.folded);
     if (differ.in_git > 0)
         cli_say("not shown: %u in .git, which `uxfs %s -- .git` shows", differ.in_git,
                 wanted->command);
     if (differ.wordless > 0)
         cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists", differ.wordless,
-                wanted->listing);
+                wanted->lister);
+    cli_say_unmatched(listing->options.paths);
     return 0;
 }

@@ -3,18 +3,23 @@
 #include "ux/sources.h"
 #include "uxfs/uxfs.h"
 
+struct status_flags {
+    bool raw, json, scratch, all_paths;
+};
+
 /* With no transaction, there is only what is pending. */
-static int print_json(const struct subject *subject, GPtrArray *list,
-                      const struct ux_review *review)
+static int print_json(const struct subject *subject, const struct cli_listing *listing,
+                      const struct ux_commit_result *outlook, bool is_foreseen)
 {
     g_autoptr(json_t) object =
-        list ? subject_json(subject->workspace, subject->transaction) : json_object();
-    json_t *array = json_array(), *sources;
+        listing ? subject_json(subject->workspace, subject->transaction) : json_object();
+    json_t *sources;
 
-    for (unsigned i = 0; list && i < list->len; i++)
-        json_array_append_new(array, cli_json_change(list->pdata[i]));
-    json_object_set_new(object, "changes", array);
-    cli_json_add_review(object, review);
+    json_object_set_new(object, "changes", listing ? cli_json_listing(listing) : json_array());
+    json_object_set_new(object, "conflicts",
+                        is_foreseen ? cli_json_conflicts(outlook) : json_null());
+    json_object_set_new(object, "git", cli_json_git(cli_git_lines(outlook)));
+    cli_json_add_review(object, &outlook->review);
     TRY(ux_source_list(subject->workspace, &sources));
     json_object_set_new(object, "sources", sources);
     return cli_json_print(stdout, object);
@@ -49,24 +54,118 @@ static void say_heading(const struct subject *subject, unsigned count)
     }
 }
 
+/* A conflict at a directory concerns the paths that are named in it. */
+static void keep_matched_conflicts(const struct cli_listing *listing, GPtrArray **conflicts)
+{
+    g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
+    g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    EACH (const struct ux_change, change, matched) {
+        const char *ends[] = {change->path, change->from};
+
+        for (size_t i = 0; i < G_N_ELEMENTS(ends) && ends[i]; i++)
+            for (char *way = g_strdup(ends[i]); g_hash_table_add(ways, way);)
+                way = g_path_get_dirname(way);
+    }
+    for (unsigned i = (*conflicts)->len; i-- > 0;) {
+        const struct ux_conflict *conflict = (*conflicts)->pdata[i];
+
+        if (!g_hash_table_contains(ways, conflict->path) &&
+            !ux_change_is_matched(&(struct ux_change){.path = conflict->path}, listing->top,
+                                  listing->options.paths))
+            g_ptr_array_remove_index(*conflicts, i);
+    }
+    if ((*conflicts)->len == 0)
+        g_clear_pointer(conflicts, g_ptr_array_unref);
+}
+
+/* The list is worth having without this, so a failure is only said. Returns whether it worked. */
+static bool foresee(const struct cli_listing *listing, struct ux_commit_result *outlook)
+{
+    const int r =
+        ux_changes_foresee(listing->options.contents, &(struct ux_commit_options){0}, outlook);
+
+    if (r < 0)
+        cli_say("cannot tell what would conflict: %s", ux_error()->message);
+    if (r > 0)
+        cli_say("conflicts in sources are not looked for; `uxfs commit --dry-run` asks them");
+    if (outlook->conflicts && !ux_pathspec_is_empty(listing->options.paths))
+        keep_matched_conflicts(listing, &outlook->conflicts);
+    return r >= 0;
+}
+
+static void print_text(const struct subject *subject, const struct cli_listing *listing, bool raw)
+{
+    const struct ux_commit_result *outlook = listing->options.outlook;
+
+    if (raw && !isatty(STDOUT_FILENO)) {
+        g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
+
+        EACH (const struct ux_change, change, matched)
+            print_raw(change);
+        fflush(stdout);
+        cli_say_git(outlook);
+        if (outlook->conflicts)
+            cli_list_conflicts(outlook);
+    } else {
+        cli_pager_begin();
+        if (cli_print_outlook(stdout, *listing))
+            cli_say("hint: `-- PATH` opens a folded line, and --all-paths all of them");
+    }
+    cli_say_reasons(&outlook->review, ux_workspace_path(subject->workspace));
+}
+
+static int print_status(const struct subject *subject, const struct status_flags *flags,
+                        char **words)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
+    OWNED(ux_pathspec) paths = NULL;
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(flags->scratch ? subject_parse_scratch_paths(words, &paths)
+                       : subject_parse_paths(subject, words, &paths));
+    TRY(subject_changes(subject, flags->scratch, !*words, &changes, &outlook.review));
+    if (!flags->json)
+        say_heading(subject, ux_changes_list(changes)->len);
+
+    const struct cli_listing listing = {flags->scratch ? "/"
+                                                       : ux_workspace_path(subject->workspace),
+                                        {ux_changes_list(changes), changes, paths, &outlook},
+                                        flags->all_paths,
+                                        .is_plain = flags->raw || flags->scratch};
+    const bool is_foreseen = !flags->scratch && foresee(&listing, &outlook);
+
+    if (flags->json)
+        TRY(print_json(subject, &listing, &outlook, is_foreseen));
+    else
+        print_text(subject, &listing, flags->raw);
+    cli_say_unmatched(paths);
+    return 0;
+}
+
 int command_status(int argc, char **argv)
 {
-    bool raw = false, json = false, scratch = false;
+    struct status_flags flags = {0};
     const struct cli_option options[] = {
         {"null", 'z', NULL, "End each path with NUL, unquoted; a rename's old path follows its new",
-         .flag = &raw},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+         .flag = &flags.raw},
+        {"json", 0, NULL, "Print JSON", .flag = &flags.json},
         {"scratch", 0, NULL, "List what jobs wrote outside the workspace instead",
-         .flag = &scratch},
+         .flag = &flags.scratch},
+        CLI_ALL_PATHS_OPTION(&flags.all_paths),
+        CLI_PAGER_OPTION,
         {0},
     };
     const struct cli_command command = {
-        "uxfs status", "[TXN] [-z] [--json] [--scratch]",
-        "List a transaction's changes: Added, Modified, Deleted, Renamed, or of another Type.",
-        options, .most = 1};
+        "uxfs status",
+        "[TXN] [-z] [--json] [--scratch] [-- PATH...]",
+        "List a transaction's changes: Added, Modified, Deleted, Renamed, or of another Type; and\n"
+        "say which would conflict. A terminal gets the source first, then a line for Git's own\n"
+        "files, for each Package, and for each ignored tree (!). A PATH is a git pathspec.",
+        options,
+        .most = 1,
+        .takes_rest = true};
     AUTO(subject_clear) struct subject subject = {0};
-    OWNED(ux_changes) changes = NULL;
-    AUTO(ux_review_clear) struct ux_review review = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
@@ -76,19 +175,7 @@ int command_status(int argc, char **argv)
     const int r =
         ux_transaction_choose(subject.workspace, arguments.operands[0], &subject.transaction);
     if (r == -ENOENT && is_pending && !arguments.operands[0])
-        return json ? print_json(&subject, NULL, &review) : 0;
+        return flags.json ? print_json(&subject, NULL, &(struct ux_commit_result){0}, true) : 0;
     TRY(r);
-    TRY(subject_changes(&subject, scratch, true, &changes, &review));
-    if (json)
-        return print_json(&subject, ux_changes_list(changes), &review);
-    say_heading(&subject, ux_changes_list(changes)->len);
-    EACH (const struct ux_change, change, ux_changes_list(changes)) {
-        if (raw && !isatty(STDOUT_FILENO))
-            print_raw(change);
-        else
-            cli_print_change(stdout, change);
-    }
-    fflush(stdout);
-    cli_say_reasons(&review, ux_workspace_path(subject.workspace));
-    return 0;
+    return print_status(&subject, &flags, arguments.rest);
 }

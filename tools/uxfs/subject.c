@@ -18,14 +18,27 @@ void subject_clear(struct subject *subject)
     ux_workspace_close(subject->workspace);
 }
 
-int subject_resolve(const struct subject *subject, char *const *given, char ***ret)
+static int resolve_inside(const void *workspace, const char *given, char **ret)
 {
-    g_auto(GStrv) paths = g_new0(char *, g_strv_length((char **)given) + 1);
+    return ux_workspace_resolve(workspace, given, ret);
+}
 
-    for (size_t i = 0; given[i]; i++)
-        TRY(ux_workspace_resolve(subject->workspace, given[i], &paths[i]));
-    *ret = g_steal_pointer(&paths);
+int subject_parse_paths(const struct subject *subject, char *const *words, struct ux_pathspec **ret)
+{
+    const struct ux_pathspec_origin origin = {ux_workspace_path(subject->workspace), resolve_inside,
+                                              subject->workspace};
+    return ux_pathspec_parse(words, &origin, ret);
+}
+
+static int resolve_on_host(const void *unused, const char *given, char **ret)
+{
+    *ret = g_canonicalize_filename(given, NULL);
     return 0;
+}
+
+int subject_parse_scratch_paths(char *const *words, struct ux_pathspec **ret)
+{
+    return ux_pathspec_parse(words, &(struct ux_pathspec_origin){"/", resolve_on_host}, ret);
 }
 
 json_t *subject_json(const struct ux_workspace *workspace, const struct ux_transaction *transaction)

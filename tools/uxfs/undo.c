@@ -10,6 +10,7 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
 {
     g_autofree char *uxfs = cli_uxfs_for(ux_workspace_path(subject->workspace));
 
+    cli_say_git(result);
     cli_list_conflicts(result);
     cli_say("nothing was changed");
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
@@ -21,23 +22,23 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
                 uxfs, reversal->revision - 1);
 }
 
-static int preview(const struct subject *subject, const struct ux_reversal *reversal, bool json)
+static int preview(const struct subject *subject, const struct ux_reversal *reversal,
+                   const struct commit_flags *flags)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    g_autoptr(json_t) array = json_array();
     OWNED(ux_changes) changes = NULL;
 
     TRY(ux_history_preview(subject->workspace, reversal, &result, &changes));
 
     GPtrArray *list = changes ? ux_changes_list(changes) : none;
-    EACH (const struct ux_change, change, list) {
-        if (json)
-            json_array_append_new(array, cli_json_change(change));
-        else
-            cli_print_change(stdout, change);
+    const struct cli_listing listing = {ux_workspace_path(subject->workspace),
+                                        {list, changes, .outlook = &result},
+                                        flags->all_paths};
+    if (!flags->json && !result.conflicts) {
+        cli_pager_begin();
+        cli_print_outlook(stdout, listing);
     }
-    fflush(stdout);
     cli_say_hidden(reversal->hidden);
     if (result.conflicts)
         say_conflicts(subject, reversal, &result);
@@ -45,12 +46,13 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
                 cli_plural(list->len));
-
-    g_autoptr(json_t) object =
-        json_pack("{s:I, s:O, s:o}", "target", (json_int_t)reversal->revision, "changes", array,
-                  "conflicts", cli_json_conflicts(&result));
-    if (json)
+    if (flags->json) {
+        g_autoptr(json_t) object =
+            json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
+                      cli_json_listing(&listing), "conflicts", cli_json_conflicts(&result), "git",
+                      cli_json_git(cli_git_lines(&result)));
         TRY(cli_json_print(stdout, object));
+    }
     return result.conflicts ? UX_STATUS_CONFLICT : 0;
 }
 
@@ -115,11 +117,12 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free), units = cli_list_new();
     struct ux_reversal reversal = {is_undo, .hidden = hidden};
     struct commit_flags flags = {.verification = cli_verification(units)};
-    bool is_dry = false;
     const struct cli_option options[] = {
-        {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &is_dry},
+        {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &flags.is_dry},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
         {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
+        CLI_ALL_PATHS_OPTION(&flags.all_paths),
+        CLI_PAGER_OPTION,
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
@@ -132,13 +135,15 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         return ux_remedy(ux_refuse(CLI_USAGE, "undo takes a whole revision, not paths"),
                          "`uxfs restore REV -- PATH` brings back one path");
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_resolve(&subject, arguments.rest, &paths));
-    reversal.paths = *paths ? (const char *const *)paths : NULL;
     if (arguments.operands[0])
         TRY(ux_history_parse(subject.workspace, arguments.operands[0], &reversal.revision));
     else
         TRY(ux_history_last_change(subject.workspace, &reversal.revision));
-    return is_dry ? preview(&subject, &reversal, flags.json) : reverse(&subject, &reversal, &flags);
+    TRY(choice_for_restore(&subject, reversal.revision, arguments.rest, &paths));
+    reversal.paths = *paths ? (const char *const *)paths : NULL;
+    if (flags.is_dry)
+        return preview(&subject, &reversal, &flags);
+    return reverse(&subject, &reversal, &flags);
 }
 
 int command_undo(int argc, char **argv)

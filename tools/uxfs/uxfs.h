@@ -44,8 +44,18 @@ struct subject {
 int subject_find(const char *name, struct subject *ret);
 void subject_clear(struct subject *subject); /* first sees to any errands that are left over */
 
-/* The workspace's canonical paths for what the user GAVE, which ends with NULL. */
-int subject_resolve(const struct subject *subject, char *const *given, char ***ret);
+/* The pathspec that WORDS are, which end with NULL: in the workspace, or among what is SCRATCH. */
+int subject_parse_paths(const struct subject *subject, char *const *words,
+                        struct ux_pathspec **ret);
+int subject_parse_scratch_paths(char *const *words, struct ux_pathspec **ret);
+
+/* choice.c: canonical paths, of which there are none only if there are no WORDS. The caller frees
+ * the results, whatever happens. */
+int choice_for_commit(const struct subject *subject, char *const *words, char ***ret);
+int choice_for_restore(const struct subject *subject, uint64_t revision, char *const *words,
+                       char ***ret);
+int choice_of_winners(const struct subject *subject, GPtrArray *given_ours, GPtrArray *given_theirs,
+                      char ***ours, char ***theirs);
 
 /* The facts that `list` and `status` both give as JSON. */
 json_t *subject_json(const struct ux_workspace *workspace,
@@ -65,8 +75,14 @@ struct commit_flags {
     struct ux_verification verification;
     const char *check;
     bool json;
+    bool is_dry, all_paths;
 };
 int commit_carry_out(const struct subject *subject, const struct commit_flags *flags);
+
+int commit_status(const struct ux_commit_result *result); /* before any verification */
+
+/* preview.c: says what that would do, and returns the status that it would have. */
+int preview_commit(const struct subject *subject, const struct commit_flags *flags);
 
 /* Before a commit. Returns 0, or the exit status if a restart is refused. */
 int commit_prepare(struct ux_followup *followup, const char *transaction,
@@ -78,13 +94,10 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
 
 /* patches.c */
 struct patches {
-    struct ux_changes *changes;
-    GPtrArray *holds; /* of a review, or NULL */
-    const char *top;
-    char **paths; /* canonical; empty for all */
+    struct cli_listing listing; /* with its contents and its paths */
     bool stat;
-    json_t *json;                  /* an array to collect the counts in instead, or NULL */
-    const char *command, *listing; /* for messages: what shows these, and what lists them */
+    json_t *json;                 /* an array to collect the counts in instead, or NULL */
+    const char *command, *lister; /* for messages: what shows these, and what lists them */
 };
 int patches_print(const struct patches *wanted);
 

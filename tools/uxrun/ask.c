@@ -5,7 +5,7 @@
 
 #include "uxrun/uxrun.h"
 
-/* Enough to see what kind of thing would be lost. A review lists everything. */
+/* Enough to see what kind of thing would be lost. A review has no limit. */
 enum {
     GLIMPSE = 20
 };
@@ -15,31 +15,36 @@ bool ask_is_possible(void)
     return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-static void show_diff(const struct ux_job_result *so_far, const char *option)
+/* uxfs pages what it prints. PATH is a pathspec from the top of the workspace, or empty. */
+static void run_uxfs(const struct ux_job_result *so_far, const char *command, const char *option,
+                     const char *path)
 {
     g_autofree char *uxfs = cli_sibling("uxfs");
-    const char *command[] = {uxfs ?: "uxfs", "-C", so_far->workspace, "diff", so_far->transaction,
-                             option,         NULL};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-    if (!g_spawn_sync(NULL, (char **)command, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL,
-                      NULL, &error))
-        cli_say("%s", error->message);
+    g_strv_builder_add_many(builder, uxfs ?: "uxfs", "-C", so_far->workspace, command,
+                            so_far->transaction, option, NULL);
+    if (*path)
+        g_strv_builder_add_many(builder, "--", path, NULL);
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (cli_run_in_front((const char *const *)words, NULL, -1) < 0)
+        cli_report();
 }
 
-static void show_list(GPtrArray *list, unsigned most)
+/* Returns whether anything is folded. */
+static bool show_list(const struct ux_job_result *so_far, struct ux_changes *changes, unsigned most)
 {
-    for (unsigned i = 0; i < MIN(list->len, most); i++)
-        cli_print_change(stderr, list->pdata[i]);
-    if (list->len > most)
-        fprintf(stderr, "and %u more\n", list->len - most);
+    return cli_print_outlook(stderr, (struct cli_listing){so_far->workspace,
+                                                          {ux_changes_list(changes), changes,
+                                                           .outlook = &so_far->commit},
+                                                          .most = most});
 }
 
 /* The first letter of the answer that WORD is, or starts. "diff" must not be taken for "drop". */
 static char understand(const char *word, const char *accept)
 {
-    const char *const answers[] = {accept, "keep", "drop", "list", "show"};
+    const char *const answers[] = {accept, "keep", "drop", "list", "open", "show"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(answers); i++)
         if (*word && g_ascii_strncasecmp(word, answers[i], strlen(word)) == 0)
@@ -57,49 +62,56 @@ static bool read_line(char **typed, char *line, int size)
     return true;
 }
 
-/* ACCEPT is the word for a commit. */
-static enum ux_choice prompt(const struct ux_job_result *so_far, GPtrArray *list,
-                             const char *accept, char *typed)
+/* ACCEPT is the word for a commit. Only `open` and `show` may be followed by a path. */
+static enum ux_choice prompt(const struct ux_job_result *so_far, struct ux_changes *changes,
+                             bool has_folds, const char *accept, char *typed)
 {
-    char line[64];
+    char line[PATH_MAX];
 
     for (;;) {
-        fprintf(stderr, "[%c]%s, [k]eep for later, [d]rop, [l]ist or [s]how the diff? ", *accept,
-                accept + 1);
+        fprintf(stderr, "[%c]%s, [k]eep for later, [d]rop, [l]ist%s or [s]how the diff? ", *accept,
+                accept + 1, has_folds ? ", [o]pen the folds" : "");
         if (!read_line(&typed, line, sizeof line)) {
             fputc('\n', stderr);
             return UX_KEEP;
         }
-        char answer = understand(g_strstrip(line), accept);
-        if (answer == *accept || answer == 'k' || answer == 'd')
+        char *rest = g_strstrip(line);
+        const char answer = understand(strsep(&rest, " \t"), accept);
+        const char *path = rest ? g_strchug(rest) : "";
+
+        if (!*path && (answer == *accept || answer == 'k' || answer == 'd'))
             return answer == *accept ? UX_COMMIT : answer == 'k' ? UX_KEEP : UX_DROP;
         if (answer == 'l')
-            show_list(list, list->len);
+            has_folds = show_list(so_far, changes, 0);
+        if (answer == 'o')
+            run_uxfs(so_far, "status", "--all-paths", path);
         if (answer == 's')
-            show_diff(so_far, NULL);
-        if (answer == 's' && cli_has_outside_holds(&so_far->commit.review))
-            show_diff(so_far, "--scratch");
+            run_uxfs(so_far, "diff", NULL, path);
+        if (answer == 's' && !*path && cli_has_outside_holds(&so_far->commit.review))
+            run_uxfs(so_far, "diff", "--scratch", "");
     }
 }
 
-static void show_staged(const struct ux_job_result *so_far, GPtrArray *list, unsigned most)
+static bool show_staged(const struct ux_job_result *so_far, struct ux_changes *changes,
+                        unsigned most)
 {
+    const unsigned count = ux_changes_list(changes)->len;
     g_autofree char *ending = report_ending(so_far);
 
-    cli_say("the job %s, and %u change%s staged%s", ending, list->len,
-            list->len == 1 ? " is" : "s are", list->len ? ":" : "");
-    show_list(list, most);
+    cli_say("the job %s, and %u change%s staged%s", ending, count, count == 1 ? " is" : "s are",
+            count ? ":" : "");
+    return show_list(so_far, changes, most);
 }
 
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes)
 {
-    GPtrArray *list = ux_changes_list(changes);
     g_autofree char *typed = g_strdup(so_far->typed);
+    const bool has_folds =
+        show_staged(so_far, changes, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : 0);
 
-    show_staged(so_far, list, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : list->len);
-    if (list->len == 0)
+    if (ux_changes_list(changes)->len == 0)
         cli_say("a commit would still set times, or carry out what the job requested");
-    return ask_is_possible() ? prompt(so_far, list, "commit", typed) : UX_REVIEW;
+    return ask_is_possible() ? prompt(so_far, changes, has_folds, "commit", typed) : UX_REVIEW;
 }
 
 /* Nothing that was typed before the reasons were shown counts. */
@@ -107,7 +119,8 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
 {
     if (!ask_is_possible())
         return UX_KEEP;
-    show_staged(so_far, ux_changes_list(changes), GLIMPSE);
+    const bool has_folds = show_staged(so_far, changes, GLIMPSE);
+
     cli_say_reasons(&so_far->commit.review, so_far->workspace);
     if (cli_has_outside_holds(&so_far->commit.review))
         cli_say("approving commits the workspace and drops what is outside it; to commit that too, "
@@ -115,5 +128,5 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
                 so_far->transaction);
     tcflush(STDIN_FILENO, TCIFLUSH);
     __fpurge(stdin);
-    return prompt(so_far, ux_changes_list(changes), "approve", NULL);
+    return prompt(so_far, changes, has_folds, "approve", NULL);
 }

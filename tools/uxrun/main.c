@@ -69,6 +69,57 @@ static int parse_limits(const struct request *request, struct ux_job_limits *ret
     return cli_parse_amount("--max-staged", request->limits.staged, CLI_BYTES, 1, &ret->staged);
 }
 
+static int resolve_winner(const void *unused, const char *given, char **ret)
+{
+    g_auto(GStrv) real = cli_resolve_paths((char *const[]){(char *)given, NULL});
+
+    *ret = g_strdup(*real);
+    return 0;
+}
+
+/* Patterns can be resolved only once the job has made its changes. */
+static int find_winners(struct ux_job_options *options, const struct ux_job_result *so_far,
+                        struct ux_changes *changes)
+{
+    const struct ux_pathspec_origin origin = {so_far->workspace, resolve_winner};
+    struct request *request = (struct request *)options->context;
+
+    if (!request->paths.ours)
+        TRY(cli_find_winners((char **)request->ours->pdata, &origin, changes,
+                             &request->paths.ours));
+    if (!request->paths.theirs)
+        TRY(cli_find_winners((char **)request->theirs->pdata, &origin, changes,
+                             &request->paths.theirs));
+    options->commit.ours = (const char *const *)request->paths.ours;
+    options->commit.theirs = (const char *const *)request->paths.theirs;
+    return 0;
+}
+
+static int resolve_winners(struct request *request)
+{
+    struct ux_job_options *job = &request->job;
+    g_autofree char *start = NULL;
+
+    if (request->ours->len + request->theirs->len == 0)
+        return 0;
+    resolve_winner(NULL, job->directory ?: ".", &start);
+
+    g_autofree char *top = job->directory ? g_strdup(start) : ux_workspace_around(start);
+    const struct ux_pathspec_origin origin = {top, resolve_winner};
+
+    TRY(cli_plain_winners((char **)request->ours->pdata, &origin, &request->paths.ours));
+    TRY(cli_plain_winners((char **)request->theirs->pdata, &origin, &request->paths.theirs));
+    job->commit.ours = (const char *const *)request->paths.ours;
+    job->commit.theirs = (const char *const *)request->paths.theirs;
+    if (request->paths.ours && request->paths.theirs)
+        return 0;
+    if (job->is_trial)
+        return ux_remedy(ux_refuse(CLI_USAGE, "--trial takes no pattern for --ours or --theirs"),
+                         "name the paths; :(literal)PATH is one with a wildcard in its name");
+    job->complete_commit = find_winners;
+    return 0;
+}
+
 static int resolve_paths(struct request *request)
 {
     struct ux_job_options *job = &request->job;
@@ -77,12 +128,8 @@ static int resolve_paths(struct request *request)
     job->directory = *mounts;
     TRY(cli_resolve_extras(mounts + (*mounts != NULL), &request->paths.extras));
     request->paths.given_up = cli_resolve_paths((char **)request->scratch->pdata);
-    request->paths.ours = cli_resolve_paths((char **)request->ours->pdata);
-    request->paths.theirs = cli_resolve_paths((char **)request->theirs->pdata);
     job->outside = (struct ux_outside){request->paths.extras, request->paths.given_up};
-    job->commit.ours = (const char *const *)request->paths.ours;
-    job->commit.theirs = (const char *const *)request->paths.theirs;
-    return 0;
+    return resolve_winners(request);
 }
 
 static void request_clear(struct request *request)
@@ -114,6 +161,10 @@ static int complete(struct request *request, char **command)
                                    : job->verification.command ? "--verify is run after"
                                                                : "--restart follows"),
                          "give it to `uxfs commit` instead");
+    if (job->commit.branch && (request->keep || request->discard || job->is_trial))
+        return ux_remedy(ux_refuse(CLI_USAGE, "--branch is for a commit, and this run makes none"),
+                         "give it to `uxfs commit` instead");
+    TRY(cli_check_branch(&job->commit));
     job->command = command;
     job->charter.profiles = (char **)request->profiles->pdata;
     job->approve = ask_is_possible() ? ask_approval : NULL;
@@ -149,6 +200,7 @@ static int parse(int argc, char **argv, struct request *request)
          .flag = &request->review},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
         CLI_COMMIT_OPTIONS(&job->commit, &job->check, &job->verification),
+        CLI_BRANCH_OPTION(&job->commit),
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the job", .list = request->ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = request->theirs},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},

@@ -72,7 +72,8 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
             say_kept(result, "with its earlier work, ");
         break;
     case UX_OUTCOME_CONFLICT:
-        cli_say_conflicts(&result->commit, result->workspace, result->transaction, "commit");
+        cli_say_conflicts(&result->commit, &options->commit, result->workspace,
+                          result->transaction);
         break;
     case UX_OUTCOME_KEPT:
         cli_say_reasons(review, result->workspace);

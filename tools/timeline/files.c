@@ -1,0 +1,100 @@
+/* The second pane: the outline of the selection's changes, with folds that open and close. */
+#include "timeline/browser.h"
+
+void files_let_go(struct detail *detail)
+{
+    g_clear_pointer(&detail->rows, g_ptr_array_unref);
+    g_clear_pointer(&detail->outline, ux_outline_free);
+    g_clear_pointer(&detail->changes, ux_changes_free);
+}
+
+static struct cli_listing listing_of(const struct browser *browser)
+{
+    const struct detail *detail = &browser->detail;
+
+    return (struct cli_listing){ux_workspace_path(browser->workspace),
+                                {ux_changes_list(detail->changes), detail->changes,
+                                 .outlook = &detail->outlook, .is_committed = detail->is_committed},
+                                .git = cli_git_lines(&detail->outlook),
+                                .opened = detail->opened};
+}
+
+static void make_lines(struct browser *browser)
+{
+    const struct cli_listing listing = listing_of(browser);
+    struct detail *detail = &browser->detail;
+
+    g_clear_pointer(&detail->rows, g_ptr_array_unref);
+    detail->rows = cli_rows(&listing, detail->outline);
+    g_ptr_array_set_size(detail->files, 0);
+    EACH (const struct cli_row, row, detail->rows)
+        g_ptr_array_add(detail->files,
+                        line_new(row->conflict ? CLI_RED : row->colour, "%c %s%s", row->mark,
+                                 row->text, row->conflict ? "  (conflict)" : ""));
+}
+
+int files_list(struct browser *browser)
+{
+    struct detail *detail = &browser->detail;
+
+    TRY(ux_changes_find_similar(detail->changes));
+
+    const struct cli_listing listing = listing_of(browser);
+    detail->outline = cli_outline(&listing);
+    make_lines(browser);
+    return 0;
+}
+
+const struct cli_row *files_selected(const struct browser *browser)
+{
+    const GPtrArray *rows = browser->detail.rows;
+    const size_t row = browser->panes[FILES].cursor;
+
+    return rows && row < rows->len ? rows->pdata[row] : NULL;
+}
+
+void files_toggle_fold(struct browser *browser)
+{
+    struct detail *detail = &browser->detail;
+
+    if (detail_take_again(browser) < 0) {
+        screen_say_error(browser);
+        return;
+    }
+    const struct cli_row *selected = files_selected(browser);
+    const struct ux_fold *fold = selected ? selected->fold : NULL;
+
+    if (!fold) {
+        screen_say(browser, "select a folded line among the files first");
+        return;
+    }
+    g_autofree char *key = cli_fold_key(fold);
+    if (!g_hash_table_remove(detail->opened, key))
+        g_hash_table_add(detail->opened, g_steal_pointer(&key));
+    make_lines(browser);
+    for (unsigned i = detail->rows->len; i-- > 0;)
+        if (((const struct cli_row *)detail->rows->pdata[i])->fold == fold)
+            browser->panes[FILES].cursor = i;
+    detail->has_diff = false;
+}
+
+int64_t files_open_match(struct browser *browser)
+{
+    struct detail *detail = &browser->detail;
+
+    if (detail_take_again(browser) < 0 || !detail->outline)
+        return -1;
+    EACH (const struct ux_fold, fold, detail->outline->folds) {
+        EACH (const struct ux_change, change, fold->changes) {
+            if (!text_contains(change->path, browser->needle))
+                continue;
+            g_hash_table_add(detail->opened, cli_fold_key(fold));
+            make_lines(browser);
+            detail->has_diff = false;
+            for (unsigned i = 0; i < detail->rows->len; i++)
+                if (((const struct cli_row *)detail->rows->pdata[i])->change == change)
+                    return i;
+        }
+    }
+    return -1;
+}
