@@ -121,6 +121,7 @@ fs_library = static_library(
         'git/branch.c',
         'git/checkout.c',
         'git/config.c',
+        'git/convert.c',
         'git/directory.c',
         'git/dispute.c',
         'git/fingerprint.c',

@@ -1,8 +1,7 @@
 /* Landing a transaction as a new branch. No work tree, HEAD or index changes. */
 #include <string.h>
 
-#include "git/ignore.h"
-#include "git/repository.h"
+#include "git/convert.h"
 
 static bool leads_to_site(const struct git_work *work, const char *path)
 {
@@ -55,7 +54,7 @@ int branch_begin(struct git_work *work)
 struct gatherer {
     struct repository *repo;
     const struct gitindex *index;
-    struct git_trees *rules;
+    struct converter *converter;
     GTree *edits;
     int64_t newest;
 };
@@ -85,6 +84,19 @@ static bool is_nested(const struct git_work *work, const char *path)
            is_nested(work, above);
 }
 
+/* Whether it is in a git directory, and of a part that has rules of its own. */
+static bool is_merged(const struct git_work *work, const char *path)
+{
+    EACH (const struct site, site, work->sites) {
+        const char *relative = ux_path_below(path, site->dir->path);
+
+        if (relative)
+            return git_part_of(relative) != GIT_PART_OTHER &&
+                   git_part_of(relative) != GIT_PART_OPERATION;
+    }
+    return false;
+}
+
 static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
 {
     struct git_work *work = gatherer->repo->work;
@@ -92,13 +104,12 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     const uint32_t mode = version->attr.mode;
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    if (S_ISDIR(mode) || git_is_in_repository(version->path) ||
-        ux_path_below(version->path, work->common))
+    if (S_ISDIR(mode) || is_merged(work, version->path))
         return 0;
-    if (!relative || is_nested(work, version->path) || !(S_ISREG(mode) || S_ISLNK(mode)) ||
-        version->attr.size > LOOSE_LARGEST ||
+    if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
+        !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
         (gitindex_find(gatherer->index, relative).count == 0 &&
-         git_ignores(gatherer->rules, version->path))) {
+         converter_ignores(gatherer->converter, version->path))) {
         leave_out(gatherer, version->path);
         return 0;
     }
@@ -108,11 +119,15 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     }
     TRY(version_open(work->edits, version, &content));
     TRY(content_load(&content));
-    put(gatherer->edits, relative,
-        &(struct item){S_ISLNK(mode)    ? MODE_LINK
-                       : mode & S_IXUSR ? MODE_PROGRAM
-                                        : MODE_FILE,
-                       objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes)});
+    struct item item = {S_ISLNK(mode) ? MODE_LINK : mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE};
+
+    if (S_ISLNK(mode))
+        item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
+    if (S_ISLNK(mode) ||
+        TRY(converter_add(gatherer->converter, version->path, content.bytes, &item.id)))
+        put(gatherer->edits, relative, &item);
+    else
+        leave_out(gatherer, version->path);
     gatherer->newest = MAX(gatherer->newest, version->attr.ctime);
     return 0;
 }
@@ -132,7 +147,8 @@ static int gather(struct gatherer *gatherer, const struct gitindex *base)
             put(gatherer->edits, path, &slot.entries->item);
     }
     EACH (const struct change, change, changes)
-        if (change->old)
+        if (change->old != NULL &&
+            (!change->new || change->shown.from || change->shown.status == 'T'))
             TRY(add_version(gatherer, change->old, true));
     EACH (const struct change, change, changes)
         if (change->new)
@@ -145,7 +161,7 @@ static int commit_the_rest(struct repository *repo, const struct checkout *check
 {
     const struct git_request *request = &repo->work->request;
     g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
-    OWNED(git_trees) rules = git_trees_new();
+    OWNED(converter) converter = converter_new(repo);
     OWNED(gitindex) base = NULL;
     OWNED(gitindex) ours = NULL;
     const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
@@ -155,7 +171,7 @@ static int commit_the_rest(struct repository *repo, const struct checkout *check
            "cannot read the transaction's index");
     checkout_read_index(repo, checkout, SIDE_BASE, &base);
 
-    struct gatherer gatherer = {repo, ours, rules, edits, request->begun};
+    struct gatherer gatherer = {repo, ours, converter, edits, request->begun};
     TRY(gather(&gatherer, base ?: ours));
     TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
     if (oid_equal(&tree, &old))

@@ -97,26 +97,30 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 }
 
 /*
- * On a live base a job sees the user's files change, but not the user's commits. What it records of
- * a file that it never wrote is then the user's own work, of which theirs is the later state. And a
- * file that it wrote after the user's last change to it was made from that.
+ * What a job commits of a file that it never wrote is the user's own work, and the work tree shows
+ * which state of that is the later. And on a live base it sees the user's files change but not the
+ * user's commits, so a file that it wrote after the user's last change was made from that.
  */
 static enum git_side ask_work_tree(struct repository *repo, const char *path,
                                    const struct item sides[SIDES])
 {
     struct image *image = repo->dir->image;
     const struct image_name *row = image_name_at(image, path);
+    const struct item *ours = &sides[SIDE_OURS];
     g_autofree char *destination = image_destination(image, path);
     struct source *source;
     struct attr now;
 
-    if (base_find(image->base, path, &now, &source) < 0 || source->frozen || !source->in_workspace)
+    if (base_find(image->base, path, &now, &source) < 0 || !source->in_workspace)
         return SIDE_NEITHER;
-    if (g_strcmp0(destination, path) == 0)
-        return is_file(&sides[SIDE_OURS]) && !oid_equal(&sides[SIDE_OURS].id, &sides[SIDE_BASE].id)
-                   ? SIDE_THEIRS
-                   : SIDE_NEITHER;
-    return row && S_ISREG(now.mode) && attr_same_identity(&row->replaced.attr, &now) &&
+    if (g_strcmp0(destination, path) == 0) {
+        if (!is_file(ours) || oid_equal(&ours->id, &sides[SIDE_BASE].id) ||
+            (source->frozen && !repository_is_file(image, NULL, path, ours)))
+            return SIDE_NEITHER;
+        return repository_is_file(repo->work->now, NULL, path, ours) ? SIDE_OURS : SIDE_THEIRS;
+    }
+    return !source->frozen && row && S_ISREG(now.mode) &&
+                   attr_same_identity(&row->replaced.attr, &now) &&
                    repository_is_file(image, NULL, path, &sides[SIDE_THEIRS])
                ? SIDE_OURS
                : SIDE_NEITHER;

@@ -255,7 +255,7 @@ static void move_back(struct repository *repo, const struct move *move)
         repository_say(repo, "%s is moved back to %.7s, which takes off %s", shown,
                        before->hex.text, repository_count(gone->len, "commit").text);
     else
-        repository_say(repo, "%s is moved back to %.7s", shown, move->before);
+        repository_say(repo, "%s is put back at %.7s", shown, move->before);
 }
 
 static int reverse_branch(struct reverser *reverser, struct move move)

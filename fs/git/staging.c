@@ -67,11 +67,7 @@ static void settle_clash(struct stager *stager, const char *path,
     const struct item items[] = {item_of(slots[0]), item_of(slots[1]), item_of(slots[2])};
     struct item item;
 
-    if (is_committed(stager, SIDE_OURS, path, slots[SIDE_OURS]) &&
-        is_committed(stager, SIDE_THEIRS, path, slots[SIDE_THEIRS])) {
-        item = repository_item(stager->repo, stager->next_head, path);
-        put_item(stager, path, slots, &item);
-    } else if (ask(stager, path) != SIDE_NEITHER) {
+    if (ask(stager, path) != SIDE_NEITHER) {
         gitindex_edit(stager->edits, path, slots[ask(stager, path)]);
     } else if (is_plain(slots[0]) && is_plain(slots[1]) && is_plain(slots[2]) &&
                dispute_file(stager->repo, stager->checkout, path, items, &item)) {
@@ -102,19 +98,45 @@ static bool make_way(struct stager *stager, const char *path)
     return true;
 }
 
+/* Where neither side has anything staged, the index follows HEAD, however it came to be so. */
+static bool follow_head(struct stager *stager, const char *path,
+                        const struct index_slot slots[SIDES])
+{
+    const struct item item = repository_item(stager->repo, stager->next_head, path);
+
+    if (!is_committed(stager, SIDE_OURS, path, slots[SIDE_OURS]) ||
+        !is_committed(stager, SIDE_THEIRS, path, slots[SIDE_THEIRS]) ||
+        (index_slot_is(slots[SIDE_OURS], &item) && index_slot_is(slots[SIDE_THEIRS], &item)))
+        return false;
+    put_item(stager, path, slots, &item);
+    return true;
+}
+
 static void merge_path(struct stager *stager, const char *path)
 {
     struct index_slot slots[SIDES];
 
     for (enum git_side side = 0; side < SIDES; side++)
         slots[side] = gitindex_find(stager->sides[side], path);
-    if (index_slot_equal(slots[SIDE_OURS], slots[SIDE_THEIRS]) ||
-        (slots[SIDE_OURS].count > 0 && slots[SIDE_THEIRS].count == 0 && !make_way(stager, path)))
+    if ((slots[SIDE_OURS].count > 0 && slots[SIDE_THEIRS].count == 0 && !make_way(stager, path)) ||
+        follow_head(stager, path, slots) ||
+        index_slot_equal(slots[SIDE_OURS], slots[SIDE_THEIRS]) ||
+        index_slot_equal(slots[SIDE_OURS], slots[SIDE_BASE]))
         return;
     if (index_slot_equal(slots[SIDE_BASE], slots[SIDE_THEIRS]))
         gitindex_edit(stager->edits, path, slots[SIDE_OURS]);
     else
         settle_clash(stager, path, slots);
+}
+
+static int merge_committed(void *context, const char *path, const struct item *old,
+                           const struct item *new)
+{
+    struct stager *stager = context;
+
+    if (!g_tree_lookup(stager->edits, path))
+        merge_path(stager, path);
+    return 0;
 }
 
 bool staging_secure(struct repository *repo, struct index_slot slot)
@@ -133,13 +155,12 @@ bool staging_secure(struct repository *repo, struct index_slot slot)
     return true;
 }
 
-/* Where the workspace's was at most refreshed, the transaction's file lands with all its caches. */
+/* Where the workspace's adds nothing, the transaction's file lands with all its caches. */
 static int merge(struct stager *stager, const struct gitfile *file, GBytes *bytes)
 {
     struct repository *repo = stager->repo;
     struct checkout *checkout = stager->checkout;
     g_autoptr(GPtrArray) ours = gitindex_diff(stager->sides[SIDE_BASE], stager->sides[SIDE_OURS]);
-    g_autoptr(GPtrArray) theirs = gitindex_diff(stager->sides[SIDE_BASE], checkout->index);
     unsigned staged = 0;
 
     EACH (const char, path, ours) {
@@ -156,11 +177,19 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
         repository_say(repo, "%s staged", repository_count(staged, "file").text);
     EACH (const char, path, ours)
         merge_path(stager, path);
+    if (stager->next_head && stager->heads[SIDE_THEIRS])
+        gittree_diff(repo->trees, &stager->heads[SIDE_THEIRS]->tree, &stager->next_head->tree,
+                     merge_committed, stager);
     checkout_edit_index(checkout, stager->edits);
+    if (!file || !file->node)
+        return 0;
+    g_autoptr(GPtrArray) theirs =
+        gitindex_diff(stager->sides[SIDE_OURS], checkout->next ?: checkout->index);
+
     if (theirs->len == 0 && bytes) {
         checkout->next_bytes = g_bytes_ref(bytes);
         checkout->mtime = file->node->attr.mtime;
-    } else if (file->node) {
+    } else {
         /* git trusts an entry only if its file is older than the index. */
         checkout->mtime = MIN(checkout->mtime ?: INT64_MAX, file->node->attr.mtime);
     }
@@ -190,7 +219,10 @@ int staging_merge(struct repository *repo, struct checkout *checkout)
     OWNED(gitindex) base = NULL;
     OWNED(gitindex) ours = NULL;
 
-    if (!file || !TRY(checkout_has_staged(repo, checkout, SIDE_OURS)))
+    if (checkout_next_commit(repo, checkout) == checkout_commit(repo, checkout, SIDE_THEIRS) &&
+        (!file || !TRY(checkout_has_staged(repo, checkout, SIDE_OURS))))
+        return 0;
+    if (!file && !checkout->work_tree)
         return 0;
     const int r = checkout_read_index(repo, checkout, SIDE_OURS, &ours)
                       ?: checkout_read_index(repo, checkout, SIDE_BASE, &base);

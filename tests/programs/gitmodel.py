@@ -19,20 +19,22 @@ ROUND = 250
 NAMES = ["x", "y", "z"]
 BRANCHES = ["main", "main", "dev", "topic/a", "topic/b", "topic"]
 
+STATUS = "git --no-optional-locks status --porcelain -uall --no-renames"
+
 # Each part of a state ends with a line of its own.
-OBSERVE = """
+OBSERVE = f"""
 git for-each-ref --format='%(refname) %(objectname)'; git symbolic-ref -q HEAD || git rev-parse HEAD
-git stash list --format=%H; echo =
-git ls-files -s; echo =
-git --no-optional-locks status --porcelain -uall --no-renames; echo =
-git rev-list --objects --all $(git stash list --format=%H); echo =
-find . -name .git -prune -o -type f -exec grep -H '' {} +; echo =
+git stash list --format=%H; echo END
+git ls-files -s; echo END
+{STATUS}; echo END
+git rev-list --objects --all $(git stash list --format=%H); echo END
+find . -name .git -prune -o -type f -exec grep -H '' {{}} +; echo END
 """
 
 
 class State:
     def __init__(self, text):
-        refs, index, dirty, objects, files = (part.splitlines() for part in text.split("=\n")[:5])
+        refs, index, dirty, objects, files = (part.splitlines() for part in text.split("END\n")[:5])
         self.refs = refs
         self.index = collections.defaultdict(list)
         for line in index:
@@ -53,7 +55,8 @@ class State:
     def visible(self):
         """All that an undo must bring back. A push stays, and so does a commit that was kept."""
         own = [ref for ref in self.refs if not ref.startswith(("refs/remotes/", "refs/uxfs/"))]
-        return own, self.index, self.files
+        index = [(path, *ids) for path, ids in self.index.items()]
+        return {*own, *index, *self.files.items()}
 
 
 def blob_of(text):
@@ -70,6 +73,8 @@ class World:
         self.open = {}  # a transaction's name -> the blobs that it wrote
         self.known, self.outside = set(), set()
         self.views = set()
+        self.places = {}  # the directory in which each of those blobs was written
+        self.drafts = collections.defaultdict(set)  # what was uncommitted outside, since each began
         os.makedirs(self.work)
         if subprocess.check_output(["stat", "-fc%T", top], text=True) == "btrfs\n":
             self.uxfs("init", ".")
@@ -102,7 +107,8 @@ class World:
 
     def uxfs(self, *words, check=False):
         done = self.call(["uxfs", *words], check=check)
-        self.history.append(f"uxfs {shlex.join(words)}  # {done.returncode}\n{done.stderr.rstrip()}")
+        self.history.append(f"uxfs {shlex.join(words)}  # {done.returncode}")
+        self.history += [line for line in done.stderr.splitlines() if "was read" not in line]
         return done
 
     def expect(self, holds, complaint):
@@ -130,6 +136,7 @@ class World:
         branch = pick(BRANCHES)
         if name:
             self.open.setdefault(name, set()).add(blob_of(mark + "\n"))
+            self.places[blob_of(mark + "\n")] = os.path.dirname(path)
         upstream = f"git -C {self.top}/up"
         return self.chance.choices(*zip(
             (write, 10),
@@ -166,8 +173,17 @@ class World:
     def operate(self, name):
         lines = [self.choose_operation(name) for _ in range(self.chance.randint(1, 4))]
         self.history += [f"{name or 'host'}: {line}" for line in lines]
-        self.shell("\n".join(lines), name)
         self.done += len(lines)
+        if name:
+            self.shell("\n".join(lines), name)
+        else:
+            status = self.shell("{ %s\n} >&2; %s" % ("\n".join(lines), STATUS))
+            self.note_dirty({line[3:] for line in status.splitlines()})
+
+    def note_dirty(self, paths):
+        """A job may commit the user's draft, which shows as a change if the user then drops it."""
+        for name in NAMES:
+            self.drafts[name] = self.drafts[name] | paths if self.open.get(name) else set(paths)
 
     def change(self, *words):
         """Runs a command of uxfs's, and checks what holds for all. Gives what came before and after."""
@@ -176,6 +192,7 @@ class World:
         done = self.uxfs(*words)
         after = self.observe()
         self.known |= before.commits | after.commits
+        self.note_dirty(after.dirty)
         self.done += 1
         self.tally[f"{words[0]} {done.returncode}"] += 1
         for phrase in "replayed", "merge commit", "a revert", "moved back", "is kept under":
@@ -184,7 +201,8 @@ class World:
         self.expect(fsck.returncode == 0 and "error" not in fsck.stderr, f"G1: {fsck}")
         lost = (before.commits & self.outside) - after.commits
         self.expect(not lost, f"G2: {lost}")
-        self.expect(done.returncode in (0, 121), "it failed")
+        is_pruned = "--branch" in words and "git has pruned" in done.stderr
+        self.expect(done.returncode in (0, 121) or is_pruned, "it failed")
         if done.returncode or words[0] in ("abort", "rewind"):
             self.expect((before.refs, before.visible()) == (after.refs, after.visible()),
                         "it changed the workspace")
@@ -192,18 +210,18 @@ class World:
         self.revisions += "committed r" in done.stderr
         return before, done, after
 
-    def check_landing(self, own, paths, before, after, written):
+    def check_landing(self, own, paths, before, after, written, drafts):
         for path in before.files.keys() | after.files.keys() | paths:
-            side = own if path in paths else before
-            self.expect(after.files.get(path) in (side.files.get(path), before.files.get(path))
-                        and (path not in paths or blob_of(own.files.get(path, "")) not in written
-                             or after.files.get(path) == own.files[path]), f"{path} is wrong")
+            old, ours, new = (state.files.get(path) for state in (before, own, after))
+            is_written = blob_of(ours or "") in written
+            right = [old] if path not in paths else [ours] if is_written else [old, ours]
+            self.expect(new in right, f"{path} was {old!r}, and {ours!r} in the view, and is {new!r}")
         lost = (own.blobs() & written) - after.blobs()
         self.expect(not lost, f"the transaction's blobs are lost: {lost}")
         for path in before.staged - paths:
             self.expect(before.index[path][0] in after.blobs() or path in own.dirty
                         or own.index.get(path) != before.index[path], f"{path} was staged")
-        strange = after.dirty - before.dirty - own.dirty
+        strange = after.dirty - before.dirty - own.dirty - drafts
         self.expect(not strange, f"neither side had left these uncommitted: {strange}")
 
     def commit(self, name):
@@ -214,12 +232,14 @@ class World:
         if paths and self.chance.random() < 0.15:
             part = self.chance.choice(sorted(paths)).split("/")[0]
             if self.call(["uxfs", "commit", "--dry-run", name, "--", part]).returncode in (0, 121):
-                self.change("commit", name, "--", part)
+                if self.change("commit", name, "--", part)[1].returncode == 0:
+                    written -= {blob for blob in written if self.places[blob] == part}
                 self.forget_ended()
             return
+        drafts = self.drafts[name]
         before, done, after = self.change("commit", name)
         if done.returncode == 0:
-            self.check_landing(own, paths, before, after, written)
+            self.check_landing(own, paths, before, after, written, drafts)
             if "committed r" in done.stderr and self.chance.random() < 0.3:
                 self.undo_at_once(before, after)
         elif self.chance.random() < 0.85:
@@ -250,11 +270,11 @@ class World:
     def undo_at_once(self, before, after):
         _, done, undone = self.change("undo")
         self.expect(done.returncode == 0 and undone.visible() == before.visible(),
-                    f"the undo gave {undone.visible()}, not {before.visible()}")
+                    f"the undo differs: {undone.visible() ^ before.visible()}")
         if self.chance.random() < 0.7:
             _, done, redone = self.change("undo")
             self.expect(done.returncode == 0 and redone.visible() == after.visible(),
-                        f"the redo gave {redone.visible()}, not {after.visible()}")
+                        f"the redo differs: {redone.visible() ^ after.visible()}")
 
     def go_back(self):
         revision = self.chance.randint(max(self.revisions - 4, 1), self.revisions)
@@ -265,7 +285,8 @@ class World:
         self.expect(done.returncode == 0, "a restore has no conflicts")
         if "committed r" in done.stderr:
             _, done, undone = self.change("undo")
-            self.expect(done.returncode == 0 and undone.files == before.files, "an edit is lost")
+            self.expect(done.returncode == 0 and undone.files == before.files,
+                        f"an edit is lost: {undone.files.items() ^ before.files.items()}")
 
     def rewind(self, name):
         self.uxfs("savepoint", name, "--label", "here", check=True)

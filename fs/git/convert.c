@@ -1,0 +1,198 @@
+#include "git/convert.h"
+
+#include <string.h>
+
+#include "git/ignore.h"
+#include "git/rules.h"
+#include "sys/libgit2.h"
+
+/* Each is a set of patterns that one kind of file in a directory gives. */
+enum trait {
+    IS_IGNORED,
+    HAS_FILTER,
+    HAS_LFS,
+    TRAITS
+};
+
+struct converter {
+    struct repository *repo;
+    GHashTable *written;       /* path -> its struct version, for a file of rules */
+    GHashTable *rules[TRAITS]; /* directory -> struct git_rules */
+    struct git_trees *on_disk;
+    git_repository *opened; /* NULL if libgit2 cannot */
+};
+
+struct converter *converter_new(struct repository *repo)
+{
+    struct converter *converter = g_new(struct converter, 1);
+
+    *converter = (struct converter){repo, g_hash_table_new(g_str_hash, g_str_equal),
+                                    .on_disk = git_trees_new()};
+    for (enum trait trait = 0; trait < TRAITS; trait++)
+        converter->rules[trait] =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
+    EACH (const struct change, change, repo->work->edits->list)
+        if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
+            g_hash_table_insert(converter->written, change->new->path, change->new);
+    if (libgit2.repository_open_ext(&converter->opened, repo->work->workspace,
+                                    GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
+        converter->opened = NULL;
+    return converter;
+}
+
+void converter_free(struct converter *converter)
+{
+    for (enum trait trait = 0; trait < TRAITS; trait++)
+        g_hash_table_unref(converter->rules[trait]);
+    g_hash_table_unref(converter->written);
+    git_trees_free(converter->on_disk);
+    libgit2.repository_free(converter->opened);
+    g_free(converter);
+}
+
+static GBytes *read_rules(const struct converter *converter, const char *directory,
+                          const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    const struct version *written = g_hash_table_lookup(converter->written, path);
+    const struct git_work *work = converter->repo->work;
+
+    return written ? gitdir_read_version(work->request.image, written)
+                   : gitdir_read_path(work->now, directory, name);
+}
+
+/* The lines of FILE that set or unset the filter, as ignore rules that match where TRAIT holds. */
+static void add_patterns(GPtrArray *patterns, GBytes *file, enum trait trait)
+{
+    g_autoptr(GPtrArray) lines = ref_lines(file);
+
+    EACH (char, line, lines) {
+        g_auto(GStrv) words = g_strsplit_set(g_strstrip(line), " \t", -1);
+
+        for (char **word = *words && **words != '#' ? words + 1 : NULL; word && *word; word++) {
+            const bool is_set = g_str_has_prefix(*word, "filter=");
+
+            if (is_set || strcmp(*word, "-filter") == 0 || strcmp(*word, "!filter") == 0)
+                g_ptr_array_add(patterns, g_strconcat(is_set && (trait == HAS_FILTER ||
+                                                                 strcmp(*word, "filter=lfs") == 0)
+                                                          ? ""
+                                                          : "!",
+                                                      words[0], NULL));
+        }
+    }
+}
+
+static GBytes *find_patterns(const struct converter *converter, const char *directory,
+                             enum trait trait)
+{
+    if (trait == IS_IGNORED)
+        return read_rules(converter, directory, ".gitignore") ?: g_bytes_new(NULL, 0);
+    const struct repository *repo = converter->repo;
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GBytes) shared = read_rules(converter, directory, ".gitattributes");
+    g_autoptr(GBytes) private = strcmp(directory, repo->work->workspace) == 0
+                                    ? read_rules(converter, repo->dir->path, "info/attributes")
+                                    : NULL;
+
+    add_patterns(patterns, shared, trait);
+    add_patterns(patterns, private, trait);
+    return ref_join_lines(patterns);
+}
+
+/* The nearest file that has a rule for PATH decides. */
+static enum git_rules_verdict judge(struct converter *converter, enum trait trait, const char *path,
+                                    bool is_directory)
+{
+    enum git_rules_verdict verdict = GIT_RULES_SILENT;
+    g_autofree char *directory = g_strdup(path);
+
+    while (verdict == GIT_RULES_SILENT &&
+           strcmp(directory, converter->repo->work->workspace) != 0) {
+        char *slash = strrchr(directory, '/');
+
+        slash[slash == directory] = '\0';
+        struct git_rules *rules = g_hash_table_lookup(converter->rules[trait], directory);
+
+        if (!rules) {
+            g_autoptr(GBytes) patterns = find_patterns(converter, directory, trait);
+            g_hash_table_insert(converter->rules[trait], g_strdup(directory),
+                                rules = git_rules_parse(patterns));
+        }
+        verdict = git_rules_judge(rules, ux_path_below(path, directory), is_directory);
+    }
+    return verdict;
+}
+
+static bool is_in_ignored(struct converter *converter, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+
+    return strcmp(above, converter->repo->work->workspace) != 0 &&
+           (judge(converter, IS_IGNORED, above, true) == GIT_RULES_IGNORED ||
+            is_in_ignored(converter, above));
+}
+
+/* libgit2 knows the user's own rules, which are in no work tree. */
+bool converter_ignores(struct converter *converter, const char *path)
+{
+    const enum git_rules_verdict verdict = judge(converter, IS_IGNORED, path, false);
+
+    return verdict == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
+           (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
+}
+
+/* The contents go to LFS's store, and git gets a pointer to them. */
+static int add_to_lfs(struct gitdir *dir, GBytes *bytes, GBytes **pointer)
+{
+    static const char heading[] = "version https://git-lfs.github.com/spec/v1\n";
+    const size_t size = g_bytes_get_size(bytes);
+    g_autofree char *id = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    g_autofree char *name = g_strdup_printf("lfs/objects/%.2s/%.2s/%s", id, id + 2, id);
+    struct attr now;
+
+    if (size == 0 || (size > strlen(heading) &&
+                      memcmp(g_bytes_get_data(bytes, NULL), heading, strlen(heading)) == 0)) {
+        *pointer = g_bytes_ref(bytes);
+        return 0;
+    }
+    TRY(gitdir_look(dir, name, &now));
+    if (!now.mode)
+        TRY(gitdir_write(dir, name, bytes, 0));
+    char *text = g_strdup_printf("%soid sha256:%s\nsize %zu\n", heading, id, size);
+
+    *pointer = g_bytes_new_take(text, strlen(text));
+    return 0;
+}
+
+static GBytes *convert_line_ends(const struct converter *converter, const char *path, GBytes *bytes)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    git_filter_list *filters = NULL;
+    git_buf converted = {0};
+    GBytes *result = NULL;
+
+    if (converter->opened && size > 0 && memchr(data, '\r', size) &&
+        libgit2.filter_list_load(&filters, converter->opened, NULL,
+                                 ux_path_below(path, converter->repo->work->workspace),
+                                 GIT_FILTER_TO_ODB, GIT_FILTER_ALLOW_UNSAFE) == 0 &&
+        filters && libgit2.filter_list_apply_to_buffer(&converted, filters, data, size) == 0)
+        result = g_bytes_new(converted.ptr, converted.size);
+    libgit2.buf_dispose(&converted);
+    libgit2.filter_list_free(filters);
+    return result ?: g_bytes_ref(bytes);
+}
+
+int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret)
+{
+    g_autoptr(GBytes) blob = NULL;
+
+    if (judge(converter, HAS_LFS, path, false) == GIT_RULES_IGNORED)
+        TRY(add_to_lfs(converter->repo->dir, bytes, &blob));
+    else if (judge(converter, HAS_FILTER, path, false) == GIT_RULES_IGNORED)
+        return false; /* it may be meant to be encrypted */
+    else
+        blob = convert_line_ends(converter, path, bytes);
+    *ret = objects_write(converter->repo->objects, GIT_OBJECT_BLOB, blob);
+    return true;
+}

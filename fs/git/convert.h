@@ -1,0 +1,19 @@
+/*
+ * What `git add` would make of a transaction's files, by the ignore rules and attributes that it
+ * leaves. No filter is run. Paths are canonical, and in the workspace.
+ */
+#pragma once
+
+#include "git/repository.h"
+
+struct converter;
+
+struct converter *converter_new(struct repository *repo);
+void converter_free(struct converter *converter);
+DEFINE_OWNED(converter, converter_free)
+
+bool converter_ignores(struct converter *converter, const char *path);
+
+/* Writes the blob for a file. Returns false if only a filter's program could make that. Errors are
+ * described. */
+int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret);
