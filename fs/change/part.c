@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "change/sqlite.h"
+#include "git/layout.h"
 #include "source/inodes.h"
 #include "ux/error.h"
 #include "ux/path.h"
@@ -316,21 +317,33 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
     return image_survey(image);
 }
 
+static bool exists(void *image, const char *path)
+{
+    AUTO(version_clear) struct version version = tree_find(image, path);
+    return version.attr.mode;
+}
+
 int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)
 {
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GPtrArray) repositories = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct cutter cutter = {image, all, ways, stage_batch_new(), gone, left, used};
 
     for (const char *const *path = paths; *path; path++) {
         char **files = sqlite_list_files(image, *path);
+        char *repository = git_find_whole(*path, image->top, exists, image);
 
         g_ptr_array_add(databases, files);
         add_path(&cutter, *path);
+        if (repository) {
+            g_ptr_array_add(repositories, repository);
+            add_path(&cutter, repository);
+        }
         for (; files && *files; files++)
             add_path(&cutter, *files);
     }

@@ -11,8 +11,10 @@ int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
     TRY(transaction_read(workspace, options->name, false, &server->original));
 
     const struct reading *original = server->original;
-    /* With conflicts there is no such tree, and the trial sees what the transaction itself does. */
-    const bool is_settled = TRY(transaction_settle(server->original, options->trial, NULL));
+    /* With conflicts there is no such tree, and the trial sees what the transaction itself does.
+     * That is also what a branch gets. */
+    const bool is_settled =
+        !options->trial->branch && TRY(transaction_settle(server->original, options->trial, NULL));
     {
         STORE_LOCK(server->store);
         TRY(txn_begin_copy(server->store, record_copy(original->txn->record), !is_settled,

@@ -114,6 +114,30 @@ bool git_is_directory(const char *directory, bool (*exists)(void *context, const
     return exists(context, head) && (exists(context, objects) || exists(context, common));
 }
 
+static bool is_record(const char *relative)
+{
+    const enum git_part part = git_part_of(relative);
+    return part == GIT_PART_OTHER ? ux_path_below(relative, "worktrees") != NULL
+                                  : part != GIT_PART_CONFIG;
+}
+
+char *git_find_whole(const char *path, const char *top,
+                     bool (*exists)(void *context, const char *path), void *context)
+{
+    g_autofree char *directory = g_strdup(path);
+    char *found = NULL;
+
+    for (char *end; (end = strrchr(directory, '/')) > directory && strcmp(directory, top) != 0;) {
+        *end = '\0';
+        if (is_record(ux_path_below(path, directory)) &&
+            git_is_directory(directory, exists, context)) {
+            g_free(found);
+            found = g_strdup(directory);
+        }
+    }
+    return found;
+}
+
 unsigned git_checkout_length(const char *relative)
 {
     static const char all[] = "worktrees/";

@@ -34,6 +34,13 @@ bool git_is_transient(const char *path, bool (*exists)(void *context, const char
 bool git_is_directory(const char *directory, bool (*exists)(void *context, const char *path),
                       void *context);
 
+/*
+ * If PATH is one of the records in a git directory at or below TOP, which make sense only together,
+ * that directory. Otherwise NULL.
+ */
+char *git_find_whole(const char *path, const char *top,
+                     bool (*exists)(void *context, const char *path), void *context);
+
 /* What an entry of a git directory is for, which decides how it is merged. */
 enum git_part {
     GIT_PART_OTHER,   /* an ordinary file, such as a hook */

@@ -122,9 +122,29 @@ GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
     return left;
 }
 
-void reflogs_edit_stash(struct repository *repo, GPtrArray *added, GPtrArray *removed)
+/* Times are in seconds, so they do not order all entries. Those that MODEL has take its order. */
+static void keep_order(GPtrArray *stash, GPtrArray *model)
+{
+    g_autoptr(GPtrArray) gone = reflogs_subtract_stash(model, stash),
+                         shared = reflogs_subtract_stash(model, gone),
+                         others = reflogs_subtract_stash(stash, model);
+    unsigned next = 0, other = 0;
+
+    for (unsigned i = 0; i < stash->len && next < shared->len; i++) {
+        if (other < others->len && strcmp(stash->pdata[i], others->pdata[other]) == 0) {
+            other++;
+            continue;
+        }
+        g_free(stash->pdata[i]);
+        stash->pdata[i] = g_strdup(shared->pdata[next++]);
+    }
+}
+
+void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
 {
     GPtrArray *now = repo->next_stash ?: repo->stash;
+    g_autoptr(GPtrArray) added = reflogs_subtract_stash(to, from),
+                         removed = reflogs_subtract_stash(from, to);
     g_autoptr(GPtrArray) new = reflogs_subtract_stash(added, now), values = g_ptr_array_new(),
                          whole = g_ptr_array_new();
     GPtrArray *stash = reflogs_subtract_stash(now, removed);
@@ -139,6 +159,7 @@ void reflogs_edit_stash(struct repository *repo, GPtrArray *added, GPtrArray *re
         else
             repository_say(repo, "a stash is left out, since git has pruned what it needs");
     reflog_merge(stash, 0, whole);
+    keep_order(stash, to);
     EACH (char, line, stash) {
         memcpy(line, entry.new.text, OID_DIGITS);
         reflog_parse(line, &entry);
@@ -168,7 +189,7 @@ int reflogs_merge_stash(struct repository *repo)
     if (removed->len > 0)
         repository_say(repo, "%u fewer in the stash", removed->len);
     if (added->len + removed->len > 0)
-        reflogs_edit_stash(repo, added, removed);
+        reflogs_edit_stash(repo, base, ours);
     return 0;
 }
 

@@ -211,7 +211,8 @@ bool staging_secure(struct repository *repo, struct index_slot slot);
 int reflogs_gather(struct repository *repo, GPtrArray *values);
 void reflogs_sift(struct repository *repo); /* once those are secured */
 int reflogs_merge_stash(struct repository *repo);
-void reflogs_edit_stash(struct repository *repo, GPtrArray *added, GPtrArray *removed);
+void reflogs_edit_stash(struct repository *repo, GPtrArray *from,
+                        GPtrArray *to); /* by that change */
 GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others);
 int reflogs_write(struct repository *repo);
 

@@ -449,7 +449,7 @@ static int reverse_record(struct repository *repo, GVariant *record)
     TRY(decode(&reverser, record));
     disown(&reverser, added);
     if (added->len + removed->len > 0) {
-        reflogs_edit_stash(repo, removed, added);
+        reflogs_edit_stash(repo, after, before);
         repository_say(repo, "the revision's changes to the stash are taken back");
     }
     EACH_OF(const struct stay, stay, reverser.stays)

@@ -183,7 +183,7 @@ class World:
     def note_dirty(self, paths):
         """A job may commit the user's draft, which shows as a change if the user then drops it."""
         for name in NAMES:
-            self.drafts[name] = self.drafts[name] | paths if self.open.get(name) else set(paths)
+            self.drafts[name] = self.drafts[name] | paths
 
     def change(self, *words):
         """Runs a command of uxfs's, and checks what holds for all. Gives what came before and after."""
@@ -240,12 +240,11 @@ class World:
         before, done, after = self.change("commit", name)
         if done.returncode == 0:
             self.check_landing(own, paths, before, after, written, drafts)
+            self.open[name], self.drafts[name] = set(), after.dirty
             if "committed r" in done.stderr and self.chance.random() < 0.3:
                 self.undo_at_once(before, after)
         elif self.chance.random() < 0.85:
             self.settle(name, own, written)
-        if done.returncode == 0:
-            self.open[name] = set()
         self.forget_ended()
 
     def forget_ended(self):
@@ -265,7 +264,7 @@ class World:
             self.expect(not lost, f"the branch lacks {lost}")
         if done.returncode != 0:
             self.change("abort", name)
-        self.open[name] = set()
+        self.open[name], self.drafts[name] = set(), after.dirty
 
     def undo_at_once(self, before, after):
         _, done, undone = self.change("undo")

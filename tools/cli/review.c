@@ -114,6 +114,8 @@ int cli_run_check(const char *workspace, const char *name, const struct ux_commi
                             "--trial", NULL);
     if (commit->merge)
         g_strv_builder_add(builder, "--merge");
+    if (commit->branch)
+        g_strv_builder_add_many(builder, "--branch", commit->branch, NULL);
     add_winners(builder, "--ours", commit->ours);
     add_winners(builder, "--theirs", commit->theirs);
     for (; options && *options; options++)

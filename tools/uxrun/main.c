@@ -161,7 +161,7 @@ static int complete(struct request *request, char **command)
                                    : job->verification.command ? "--verify is run after"
                                                                : "--restart follows"),
                          "give it to `uxfs commit` instead");
-    if (job->commit.branch && (request->keep || request->discard || job->is_trial))
+    if (job->commit.branch && (request->keep || request->discard))
         return ux_remedy(ux_refuse(CLI_USAGE, "--branch is for a commit, and this run makes none"),
                          "give it to `uxfs commit` instead");
     TRY(cli_check_branch(&job->commit));
