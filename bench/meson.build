@@ -2,6 +2,7 @@ bench = executable(
     'bench',
     'contender.c',
     'figures.c',
+    'git.c',
     'history.c',
     'latency.c',
     'main.c',

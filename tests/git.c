@@ -32,10 +32,10 @@ TEST_BASES(git, a_refresh_in_the_transaction_gives_way, user)
            "M  b\n?? made\n");
 }
 
-TEST_BASES(git, two_real_changes_to_the_index_conflict, user)
+TEST_BASES(git, two_changes_to_one_entry_of_the_index_conflict, user)
 {
-    exits(REPOSITORY("") "stage 'git rm -q a'; git update-index --chmod=+x b; uxfs commit", 121,
-          "conflict: .git/index");
+    exits(REPOSITORY("") "stage 'git rm -q --cached a'; git update-index --chmod=+x a; uxfs commit",
+          121, "conflict: a: staged");
 }
 
 TEST_BASES(git, a_passing_lock_does_not_stick, user)

@@ -5,7 +5,7 @@
 #include "support/world.h"
 
 /* Each run tries other operations, unless MODEL_SEED replays those of an earlier one. */
-static void run_model(const char *arguments)
+static void run_model(const char *program, const char *arguments)
 {
     const char *given = g_getenv("MODEL_SEED");
     guint64 seed = g_random_int();
@@ -14,16 +14,21 @@ static void run_model(const char *arguments)
               "MODEL_SEED is no number of 32 bits");
     fprintf(stderr, "model/%s: MODEL_SEED=%u\n", criterion_current_test->name, (unsigned)seed);
 
-    g_autofree char *script = g_strdup_printf("model %u %s", (unsigned)seed, arguments);
+    g_autofree char *script = g_strdup_printf("%s %u %s", program, (unsigned)seed, arguments);
     run(script);
 }
 
 TEST_ALL(model, random_operations_give_native_results)
 {
-    run_model("12000");
+    run_model("model", "12000");
 }
 
 TEST_CROSSED(model, history_has_every_state_that_was_committed, root, user)
 {
-    run_model("5000 travel");
+    run_model("model", "5000 travel");
+}
+
+TEST_BASES(model, git_stays_whole_and_loses_nothing, user)
+{
+    run_model("python3 $TESTS/programs/gitmodel.py", "500 $T");
 }

@@ -20,14 +20,11 @@ TEST_ALL(worktrees, a_linked_tree_commits_with_its_repository_or_vanishes)
         "M mnt/disk/main/f\nsecond\nfirst\n2\n1\n");
 }
 
-TEST_BASES(worktrees, a_branch_that_moved_outside_stops_all_of_it, user)
+TEST_BASES(worktrees, a_branch_that_moved_outside_gets_both_commits, user)
 {
-    prints(
-        LINKED
-        "uxrun --keep " WORK "; git commit -qm outside --allow-empty\n"
-        "status_of uxfs commit 2>$T/said; grep -c 'conflict: ../main/.git/refs/heads/side' $T/said\n"
-        "cat f; uxfs commit --ours ../main/.git; cat f; git log --format=%s",
-        "121\n1\n1\n2\nsecond\nfirst\n");
+    prints(LINKED "uxrun --keep " WORK "; git commit -qm outside --allow-empty\n"
+                  "uxfs commit; cat f; git status --short; git log --format=%s",
+           "2\nsecond\noutside\nfirst\n");
 }
 
 TEST_BASES(worktrees, a_commit_may_die_at_any_step, user)

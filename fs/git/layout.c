@@ -38,6 +38,12 @@ bool git_is_in_repository(const char *path)
     return strstr(path, "/.git/");
 }
 
+bool git_is_merged(const char *path)
+{
+    return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
+                                          g_str_has_prefix(below_repository(path), "modules/"));
+}
+
 bool git_keeps_time(const char *path)
 {
     const char *inside = strstr(path, ".git/");

@@ -17,6 +17,9 @@ bool git_is_lock(const char *path, const char *annex);
 /* Whether PATH is in a directory that is named .git. */
 bool git_is_in_repository(const char *path);
 
+/* Whether it is there, and is one of the files that are merged by rules of their own. */
+bool git_is_merged(const char *path);
+
 /* Whether PATH is an object or an index. git reads a meaning of its own into their times. */
 bool git_keeps_time(const char *path);
 

@@ -8,6 +8,7 @@ struct objects {
     git_odb *disk, *packs, *snapshot;
     GHashTable *loose; /* id -> its node in the image */
     GHashTable *made;
+    GHashTable *written; /* the set of new ids, whether or not they had to be made */
 };
 
 int objects_open(const struct image *image, const char *directory, const char *snapshot,
@@ -19,6 +20,7 @@ int objects_open(const struct image *image, const char *directory, const char *s
     *objects = (struct objects){
         image,
         .loose = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
+        .written = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
         .made = g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
     };
     if (libgit2.odb_open(&objects->disk, directory) < 0 || libgit2.odb_new(&objects->packs) < 0)
@@ -38,6 +40,7 @@ void objects_free(struct objects *objects)
     libgit2.odb_free(objects->snapshot);
     g_hash_table_unref(objects->loose);
     g_hash_table_unref(objects->made);
+    g_hash_table_unref(objects->written);
     g_free(objects);
 }
 
@@ -106,38 +109,49 @@ GBytes *objects_read_as(struct objects *objects, const git_oid *id, git_object_t
     return objects_read(objects, id, &type);
 }
 
+bool objects_are_brought(const struct objects *objects, const git_oid *id)
+{
+    return g_hash_table_contains(objects->loose, id) || objects_are_packed(objects, id) ||
+           g_hash_table_contains(objects->written, id);
+}
+
 /* It misses a pack that git has made since the last refresh. */
 static bool is_at_hand(const struct objects *objects, const git_oid *id)
 {
-    return g_hash_table_contains(objects->loose, id) || g_hash_table_contains(objects->made, id) ||
-           objects_are_packed(objects, id) ||
+    return objects_are_brought(objects, id) || g_hash_table_contains(objects->made, id) ||
            libgit2.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
+}
+
+static void make(struct objects *objects, const git_oid *id, git_object_t type, GBytes *bytes)
+{
+    if (!is_at_hand(objects, id))
+        g_hash_table_insert(objects->made, g_memdup2(id, sizeof *id), loose_encode(type, bytes));
 }
 
 git_oid objects_write(struct objects *objects, git_object_t type, GBytes *bytes)
 {
     const git_oid id = loose_identify(type, bytes);
 
-    if (!is_at_hand(objects, &id))
-        g_hash_table_insert(objects->made, g_memdup2(&id, sizeof id), loose_encode(type, bytes));
+    make(objects, &id, type, bytes);
+    g_hash_table_add(objects->written, g_memdup2(&id, sizeof id));
     return id;
 }
 
-static bool copy_from(struct objects *objects, git_odb *odb, const git_oid *id)
+static bool rescue(struct objects *objects, const git_oid *id)
 {
     git_object_t type;
-    g_autoptr(GBytes) bytes = read_from(odb, id, &type);
+    g_autoptr(GBytes) bytes = read_from(objects->snapshot, id, &type);
 
     if (!bytes || g_bytes_get_size(bytes) > LOOSE_LARGEST)
         return false;
-    objects_write(objects, type, bytes);
+    make(objects, id, type, bytes);
     return true;
 }
 
 bool objects_secure(struct objects *objects, const git_oid *id)
 {
     return is_at_hand(objects, id) || libgit2.odb_exists_ext(objects->disk, id, 0) ||
-           copy_from(objects, objects->snapshot, id);
+           rescue(objects, id);
 }
 
 bool objects_are_packed(const struct objects *objects, const git_oid *id)

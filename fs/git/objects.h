@@ -23,6 +23,9 @@ bool objects_add_pack(struct objects *objects, const char *index);
 bool objects_are_packed(const struct objects *objects, const git_oid *id);
 bool objects_replace_pack(struct objects *objects, const char *index);
 
+/* Whether the transaction or this commit wrote ID. */
+bool objects_are_brought(const struct objects *objects, const git_oid *id);
+
 /* NULL unless there is an object of that TYPE, which may be GIT_OBJECT_ANY and is then set. */
 GBytes *objects_read(struct objects *objects, const git_oid *id, git_object_t *type);
 GBytes *objects_read_as(struct objects *objects, const git_oid *id, git_object_t type);

@@ -155,10 +155,15 @@ static GVariant *encode_lines(GPtrArray *lines)
     return encode_bytes(joined);
 }
 
-/* The commits that were there before, and that the new values are, or were made from. */
-static GVariant *encode_foundation(struct repository *repo)
+/*
+ * The foundation is the commits that were reachable before, and that the new values are, or were
+ * made from. Those that were only lying about, and that a job has given a ref, are not its own
+ * either.
+ */
+static void add_ancestry(struct repository *repo, GVariantDict *record)
 {
-    g_autoptr(GPtrArray) tips = g_ptr_array_new(), ids = g_ptr_array_new();
+    g_autoptr(GPtrArray) tips = g_ptr_array_new(), ids = g_ptr_array_new(),
+                         found = g_ptr_array_new();
     g_autoptr(GHashTable) new = g_hash_table_new(NULL, NULL);
 
     EACH_IN_TREE (const char, value, repo->moves)
@@ -169,13 +174,17 @@ static GVariant *encode_foundation(struct repository *repo)
         tips->len > 0 ? graph_range(repo->graph, tips, repository_tips(repo)) : g_ptr_array_new();
     g_autoptr(GPtrArray) boundary = graph_boundary(repo->graph, range);
 
-    EACH (struct commit, commit, range)
+    EACH (struct commit, commit, range) {
         g_hash_table_add(new, commit);
+        if (repo->site->treatment != TAKE_BACK && !objects_are_brought(repo->objects, &commit->id))
+            g_ptr_array_add(found, commit->hex.text);
+    }
     g_ptr_array_extend(boundary, tips, NULL, NULL);
     EACH (struct commit, commit, boundary)
         if (g_hash_table_add(new, commit))
             g_ptr_array_add(ids, commit->hex.text);
-    return encode_lines(ids);
+    g_variant_dict_insert_value(record, "foundation", encode_lines(ids));
+    g_variant_dict_insert_value(record, "found", encode_lines(found));
 }
 
 static GVariant *encode_checkouts(struct repository *repo)
@@ -215,7 +224,7 @@ GVariant *record_of_repository(struct repository *repo, GBytes *config)
     }
     begin(&record, repo->work, repo->site->destination, before, after);
     g_variant_dict_insert_value(&record, "moves", g_variant_builder_end(&moves));
-    g_variant_dict_insert_value(&record, "foundation", encode_foundation(repo));
+    add_ancestry(repo, &record);
     g_variant_dict_insert_value(&record, "checkouts", encode_checkouts(repo));
     if (repo->next_stash)
         g_variant_dict_insert(&record, "stash", "(@ay@ay)", encode_lines(repo->stash),

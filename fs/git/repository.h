@@ -35,7 +35,7 @@ struct git_work {
     struct base *live;
     struct image *now;        /* the workspace as a tree */
     GPtrArray *sites;         /* NULL until the first try */
-    GHashTable *repositories; /* the set of git directories that the transaction made */
+    GHashTable *repositories; /* the set of git directories that land as units */
     GHashTable *joined;       /* the id of a commit of the job's -> that of what it was joined in */
     struct ux_changes *edits; /* for `branch`: all that the transaction changed */
     struct git_outcome outcome, lasting; /* the second is what was settled for all tries */
@@ -261,6 +261,7 @@ enum unit_fate {
 /* These two return whether it lands. If not, it has left the image. */
 bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
 int unit_judge_foreign(struct git_work *work, struct gitdir *dir);
+void unit_record(struct git_work *work, const char *path, bool is_raw);
 int unit_land(struct git_work *work, struct gitdir *dir);
 
 /* head.c. COMMON, unless NULL, gets the directory that its repository has. Each may be NULL. */

@@ -116,8 +116,11 @@ static int decode(struct reverser *reverser, GVariant *record)
 }
 
 /* The commits that the revision brought need no ref once it is taken back. */
-static void disown(struct reverser *reverser, GPtrArray *stashed)
+static void disown(struct reverser *reverser, GVariant *record, GPtrArray *stashed)
 {
+    g_autoptr(GVariant) stored = g_variant_lookup_value(record, "found", G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GPtrArray) found = lines_of(stored),
+                         others = g_ptr_array_copy(reverser->foundation, NULL, NULL);
     struct repository *repo = reverser->repo;
     g_autoptr(GPtrArray) tips = g_ptr_array_new(), values = g_ptr_array_new();
 
@@ -129,7 +132,10 @@ static void disown(struct reverser *reverser, GPtrArray *stashed)
     repository_add_stash(repo, tips, stashed);
     repository_secure(repo, values);
 
-    g_autoptr(GPtrArray) own = graph_range(repo->graph, tips, reverser->foundation);
+    EACH (const char, id, found)
+        graph_add(repo->graph, others, id);
+
+    g_autoptr(GPtrArray) own = graph_range(repo->graph, tips, others);
     EACH (struct commit, commit, own)
         g_hash_table_add(repo->disowned, commit);
 }
@@ -447,7 +453,7 @@ static int reverse_record(struct repository *repo, GVariant *record)
                          removed = reflogs_subtract_stash(before, after);
 
     TRY(decode(&reverser, record));
-    disown(&reverser, added);
+    disown(&reverser, record, added);
     if (added->len + removed->len > 0) {
         reflogs_edit_stash(repo, after, before);
         repository_say(repo, "the revision's changes to the stash are taken back");

@@ -149,6 +149,22 @@ static void dispute(struct git_work *work, const char *path, const char *reason)
         dispute_report(&work->lasting, home, true, reason);
 }
 
+static void leave(struct git_work *work, const char *path)
+{
+    g_autofree char *partner = find_partner(path);
+
+    work->request.leave(work->request.image, path);
+    if (partner)
+        work->request.leave(work->request.image, partner);
+}
+
+/* One that is replaced is both deleted and made. */
+void unit_record(struct git_work *work, const char *path, bool is_raw)
+{
+    if (g_hash_table_add(work->repositories, g_strdup(path)))
+        g_ptr_array_add(work->lasting.records, record_of_unit(work, path, is_raw));
+}
+
 /* An undo of a revision with no record has been checked file by file. */
 static bool may_go_back(const struct git_work *work, const char *path)
 {
@@ -186,12 +202,12 @@ bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
 
     if (objection) {
         dispute(work, path, objection);
-        work->request.leave(image, path);
+        leave(work, path);
         return false;
     }
     if (row && fate == UNIT_DELETED)
         row->forced = true; /* whatever git has cached or packed there meanwhile */
-    g_ptr_array_add(work->lasting.records, record_of_unit(work, path, true));
+    unit_record(work, path, true);
     return true;
 }
 
@@ -230,10 +246,10 @@ int unit_judge_foreign(struct git_work *work, struct gitdir *dir)
              ? !may_go_back(work, path)
              : unit_changed_outside(work, path, path, true) || partner_changed(work, path))) {
         dispute(work, path, "both sides worked in this repository, whose format cannot be merged");
-        work->request.leave(work->request.image, path);
+        leave(work, path);
         return false;
     }
-    g_ptr_array_add(work->lasting.records, record_of_unit(work, path, false));
+    unit_record(work, path, false);
     return true;
 }
 

@@ -309,7 +309,6 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
     const char *origin = node->staged.origin;
 
     if (!origin && (is_jj(path) || rows_make_repository(node, false))) {
-        g_hash_table_add(work->repositories, g_strdup(path));
         if (is_data(finder, path) || unit_judge(work, path, UNIT_MADE))
             return 0;
         if (node->placed && g_tree_lookup(node->placed->parent->names, node->placed->name))
@@ -329,7 +328,7 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
         return 0;
     } else if (origin && has_row(node, "HEAD", false) && !has_row(node, "HEAD", true) &&
                git_is_directory(path, exists, work->request.image)) {
-        g_ptr_array_add(work->lasting.records, record_of_unit(work, path, true));
+        unit_record(work, path, true);
         return 0;
     }
     return find_in(finder, node, path);

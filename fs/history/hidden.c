@@ -3,6 +3,7 @@
  * that was written after the revision, an outside edit has taken the place of the state itself.
  */
 #include "change/sqlite.h"
+#include "git/layout.h"
 #include "history/past.h"
 
 struct finder {
@@ -22,7 +23,8 @@ static int check(void *context, const struct version *unused, const struct versi
     const struct finder *finder = context;
 
     if (version->attr.mode && !S_ISDIR(version->attr.mode) && version->attr.mtime > finder->since &&
-        version->attr.mtime <= finder->until && !is_in_snapshot(finder->past, version->path))
+        version->attr.mtime <= finder->until && !is_in_snapshot(finder->past, version->path) &&
+        !git_is_merged(version->path))
         g_ptr_array_add(finder->hidden,
                         ux_path_between(finder->past->store->workspace, version->path));
     return 0;

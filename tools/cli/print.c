@@ -279,7 +279,6 @@ void cli_say_conflicts(const struct ux_commit_result *result,
                        const struct ux_commit_options *options, const char *workspace,
                        const char *name)
 {
-    cli_say_git(result);
     cli_list_conflicts(result);
     cli_say("nothing was committed; transaction %s is kept", name);
     cli_hint_conflicts(result, options, workspace, name);

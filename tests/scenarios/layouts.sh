@@ -1,0 +1,199 @@
+# shellcheck shell=bash disable=SC2016
+# Repositories of other shapes and formats, used on both sides.
+source "$TESTS"/support/git.sh
+
+# Both sides commit and stage, and the job's part is then undone.
+lands_and_is_undone() {
+    job 'echo 2 >a; git commit -qam agent; echo s >s; git add s'
+    mine b mine
+    echo m >m && git add m
+    uxfs commit
+    prints 'agent mine' subjects -2
+    prints $'A  m\nA  s' git status -s
+    is_whole
+    uxfs undo
+    prints mine subjects -1
+    prints 'A  m' git status -s
+    is_whole
+}
+
+# @test bases user
+a_split_index_is_merged() {
+    repo
+    seq 200 | xargs touch
+    git config core.splitIndex true
+    git config splitIndex.maxPercentChange 100
+    git add . && git commit -qm many
+    git rm -q 7 150 && git commit -qm fewer
+    lands_and_is_undone
+}
+
+# @test on ext4 user
+a_sparse_index_of_version_4_is_merged() {
+    git init -q
+    git config index.version 4
+    mkdir -p in out/deep && touch in/f out/deep/f
+    repo
+    git sparse-checkout set --sparse-index in
+    lands_and_is_undone
+    prints 'S out/deep/f' git ls-files -t out
+}
+
+# @test on ext4 user
+a_shallow_clone_is_merged() {
+    (mkdir "$T"/full && cd "$T"/full && repo && mine c two)
+    git clone -q --depth 1 "file://$T/full" .
+    lands_and_is_undone
+}
+
+# @test on ext4 user
+a_git_directory_of_any_name_is_merged() {
+    repo --separate-git-dir "$T"/store
+    lands_and_is_undone
+}
+
+# @test on ext4 user
+a_git_that_is_a_link_is_merged() {
+    repo
+    mv .git .repository && ln -s .repository .git
+    echo .repository >>.git/info/exclude
+    lands_and_is_undone
+}
+
+# @test bases user
+linked_work_trees_do_not_conflict() {
+    repo
+    git gc -q
+    for i in 1 2; do
+        git worktree add -q "$T/w$i"
+        uxrun --mount "$T/w$i" --name t --keep -- sh -ec "echo same >f; echo $i >a; git add .; git commit -qm w$i; git gc -q"
+    done
+    mine b mine
+    uxfs -C "$T"/w1 commit &
+    uxfs -C "$T"/w2 commit
+    wait $!
+    uxfs -C "$T"/w1 undo
+    prints 'base w2 base' echo "$(subjects w1)" "$(subjects w2)"
+    prints '' git -C "$T"/w1 status -s
+    prints '' git -C "$T"/w2 status -s
+    is_clean
+}
+
+# @test on ext4 user
+a_submodule_and_its_superproject_are_both_merged() {
+    (mkdir "$T"/lib && cd "$T"/lib && repo)
+    repo
+    git -c protocol.file.allow=always submodule -q add "$T"/lib lib
+    git commit -qm lib
+    job 'cd lib; echo 2 >a; git commit -qam inner; cd ..; git commit -qam outer'
+    (cd lib && mine b mine)
+    git commit -qam bump
+    exits 0 uxfs commit
+    said 'lib: 1 commit on main'
+    prints $'2\nmine' git -C lib show HEAD:a HEAD:b
+    prints 'outer bump lib base' subjects
+    is_clean
+    uxfs undo
+    prints mine git -C lib log -1 --format=%s
+    is_clean
+}
+
+# @test on ext4 user
+a_nested_repository_is_merged_though_it_moves() {
+    mkdir inner && (cd inner && repo)
+    job 'cd inner; echo 2 >a; git commit -qam agent; cd ..; mv inner moved'
+    (cd inner && mine b mine)
+    uxfs commit
+    (cd moved && prints 'agent mine base' subjects && is_clean)
+    uxfs undo
+    (cd inner && prints 'mine base' subjects && is_clean)
+}
+
+# @test on ext4 user
+a_repository_that_is_tracked_as_data_is_only_files() {
+    git init -q --bare fixture.git
+    echo junk | git -C fixture.git hash-object -w --stdin
+    repo
+    uxrun -- sh -c 'rm -r fixture.git/objects/??'
+    has '^ D fixture.git/objects/' git status -s
+}
+
+# @test on ext4 user
+files_of_lfs_land_and_stay() {
+    git init -q
+    git lfs install --local
+    git lfs track '*.bin'
+    repo
+    job 'echo large >x.bin; git add x.bin; git commit -qm agent; echo draft >y.bin'
+    mine z.bin mine
+    uxfs commit --branch try
+    has '^oid sha256:' git show try:y.bin
+    job 'echo other >w.bin; git add w.bin; git commit -qm agent'
+    mine b later
+    uxfs commit
+    uxfs undo
+    git switch -q try
+    prints $'large\ndraft' cat x.bin y.bin
+    git lfs fsck
+}
+
+# @test bases user
+a_format_that_cannot_be_merged_moves_as_a_unit() {
+    repo --object-format=sha256
+    uxrun -- sh -ec 'echo 2 >a; git commit -qam agent'
+    uxfs restore r0
+    prints base subjects
+    job 'echo 2 >a; git commit -qam agent'
+    git switch -qc other && mine b mine
+    exits 121 uxfs commit --ours .
+    said 'conflict: \.: .*format cannot be merged'
+    did_not_say '\.git|--branch'
+    uxfs commit --theirs .
+    prints 'mine base' subjects --all
+    prints ' M a' git status -s
+    uxrun -- git commit -qam agent
+    mine b later
+    exits 121 uxfs undo
+    is_clean
+}
+
+# @test on ext4 user
+a_repository_of_jjs_moves_with_gits() {
+    repo
+    mkdir -p .jj/repo/op_heads/heads && touch .jj/repo/op_heads/heads/first
+    echo '*' >.jj/.gitignore
+    job 'mv .jj/repo/op_heads/heads/first .jj/repo/op_heads/heads/job; echo 2 >a; git commit -qam agent'
+    mine b mine
+    exits 121 uxfs commit --ours .
+    uxfs commit --theirs .
+    prints first ls .jj/repo/op_heads/heads
+    prints 'mine base' subjects --all
+}
+
+# @test bases user
+a_repository_that_was_used_outside_is_not_deleted_or_mixed() {
+    repo
+    job 'rm -rf .git' deletes
+    job 'mkdir new; cd new; git init -q; git commit -q --allow-empty -m job' makes
+    mine b mine
+    mkdir new && (cd new && repo)
+    exits 121 uxfs commit deletes --ours .
+    said 'conflict: \.: the transaction deletes or replaces a repository'
+    exits 121 uxfs commit makes --ours .
+    said 'conflict: new: both sides made a repository'
+    uxfs commit deletes --theirs .
+    uxfs commit makes --theirs .
+    prints 'mine base' subjects
+    (cd new && prints base subjects --all && is_clean)
+}
+
+# @test bases user
+a_repository_that_was_removed_outside_is_not_made_in_part() {
+    repo
+    job 'echo 2 >a; git commit -qam agent'
+    rm -rf .git
+    exits 121 uxfs commit --ours .
+    uxfs commit --theirs .
+    not test -e .git
+    prints 2 cat a
+}

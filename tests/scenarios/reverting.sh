@@ -1,0 +1,215 @@
+# shellcheck shell=bash disable=SC2016
+# Undo and restore, in a repository that has been used since.
+source "$TESTS"/support/git.sh
+
+agent_commits() { uxrun -- sh -ec "echo 2 >a; git commit -qam agent; ${1:-}"; }
+
+# @test all
+an_undo_brings_back_all_that_git_shows() {
+    repo
+    git branch doomed "$(git commit-tree -m only-here 'HEAD^{tree}')"
+    echo 0 >a && git stash -q
+    echo staged >b && git add b
+    git_state >"$T"/before
+    uxrun -- sh -ec 'git commit -qm one; git switch -qc feature; git stash pop -q; git commit -qam two
+        git branch -qD doomed; git tag v1; git remote add up /nowhere; echo 3 >c; git add c'
+    git_state >"$T"/after
+    git gc -q
+    exits 0 uxfs undo
+    said 'main is moved back to .* takes off 1 commit'
+    git_state | diff "$T"/before -
+    is_whole
+    uxfs undo --check 'git fsck && git rev-parse -q --verify v1'
+    git_state | diff "$T"/after -
+    is_whole
+}
+
+# @test bases user
+commits_that_were_built_on_are_reverted() {
+    repo
+    agent_commits 'echo draft >d'
+    mine b mine
+    echo staged >s && git add s
+    exits 0 uxfs undo
+    said 'a revert, [0-9a-f]+, takes the commits back on main'
+    prints 'Revert agent mine agent base' subjects
+    prints $'1\nmine' cat a b
+    prints 'A  s' git status -s
+    uxfs undo
+    prints 'mine agent base' subjects
+    is_whole
+}
+
+# @test on ext4 user
+commits_that_were_pushed_are_reverted() {
+    repo
+    add_origin
+    agent_commits
+    git push -q origin main
+    exits 0 uxfs undo
+    said 'since they were pushed'
+    prints 'Revert agent agent base' subjects
+    is_clean
+}
+
+# @test on ext4 user
+a_jobs_push_is_not_forgotten() {
+    repo
+    add_origin
+    uxrun --scratch "$T"/origin -- sh -ec 'echo 2 >a; git commit -qam agent; git push -q origin main'
+    uxfs undo
+    prints 'agent base' subjects origin/main
+    prints 'Revert agent agent base' subjects
+}
+
+# @test on ext4 user
+a_pull_is_moved_back_and_not_reverted() {
+    repo
+    add_origin
+    git -C "$T"/origin update-ref HEAD "$(git -C "$T"/origin commit-tree -p HEAD -m upstream 'HEAD^{tree}')"
+    uxrun -- git pull -q --ff-only origin main
+    uxfs undo
+    prints base subjects --all
+}
+
+# @test on ext4 user
+a_branch_that_was_made_from_them_gets_a_revert() {
+    repo
+    agent_commits
+    git switch -qc next
+    mine b mine
+    uxfs undo
+    prints 'Revert agent mine agent base' subjects
+    prints 1 git show main:a
+    is_clean
+}
+
+# @test on ext4 user
+an_undo_from_another_branch_leaves_that_alone() {
+    repo
+    git branch old
+    agent_commits 'echo new >c; git add c; git commit -qm more'
+    git switch -q old
+    uxfs undo
+    prints base subjects --all
+    is_clean
+}
+
+# @test bases user
+an_undo_takes_no_object_that_a_later_commit_needs() {
+    repo
+    add_origin
+    git -C "$T"/origin update-ref HEAD "$(git -C "$T"/origin commit-tree -p HEAD -m upstream 'HEAD^{tree}')"
+    uxrun -- sh -ec 'git fetch -q; echo note >n; git hash-object -w n'
+    git merge -q origin/main
+    mine b note
+    uxfs undo
+    prints 'note upstream base' subjects
+    is_clean
+}
+
+# @test on ext4 user
+a_later_commit_to_the_same_file_is_a_conflict() {
+    repo
+    agent_commits
+    mine a later
+    exits 121 uxfs undo
+    said 'conflict: a: '
+    did_not_say '\.git'
+    prints 'later agent base' subjects
+}
+
+# @test on ext4 user
+an_undo_keeps_the_users_commits_that_the_job_only_merged() {
+    repo
+    git switch -qc feature && mine b mine && git switch -q main
+    uxrun -- git merge -q feature
+    git branch -qd feature
+    uxfs undo
+    prints base subjects
+    has mine git log --all --format=%s
+    is_clean
+}
+
+# @test on ext4 user
+a_redo_after_a_prune_brings_back_the_files() {
+    repo
+    agent_commits
+    uxfs undo
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    exits 0 uxfs undo
+    said pruned
+    prints ' M a' git status -s
+    is_whole
+}
+
+# @test bases user
+a_restore_leaves_the_users_commits_on_the_branch() {
+    repo
+    agent_commits
+    mine b mine
+    git remote add up /nowhere
+    git worktree add -q --detach "$T"/linked
+    exits 0 uxfs restore r0
+    said 'main keeps its commits'
+    prints 1 cat a
+    prints 'mine agent base' subjects
+    has 'commit: mine' git reflog
+    lacks '^[^ ]' git status -s
+    prints up git remote
+    git -C "$T"/linked status
+    is_whole
+}
+
+# @test bases user
+a_restore_takes_back_what_only_jobs_committed() {
+    repo
+    git_state >"$T"/before
+    agent_commits
+    uxrun -- sh -ec 'git commit -q --amend -m amended; git switch -qc feature; echo 3 >b; git commit -qam more'
+    uxfs restore r0 -- a
+    prints 'more amended base' subjects
+    uxfs restore r0
+    git_state | diff "$T"/before -
+    is_whole
+}
+
+# @test bases user
+a_repository_that_a_job_made_goes_only_while_it_is_unused() {
+    echo 1 >a
+    uxrun -- sh -ec 'git init -q; git add .; git commit -qm agent'
+    git status -s
+    uxfs restore r0
+    not test -e .git
+    uxfs undo
+    mine b mine
+    exits 121 uxfs undo
+    said 'conflict: \.: this repository has been used since'
+    exits 0 uxfs restore r0
+    said 'stays as it is'
+    prints 'mine agent' subjects
+    is_whole
+}
+
+# @test bases user
+a_deleted_repository_comes_back() {
+    repo
+    git_state >"$T"/before
+    uxrun -- sh -ec 'rm -rf .git; git init -q; git commit -q --allow-empty -m new'
+    uxfs undo
+    git_state | diff "$T"/before -
+    uxrun -- sh -c 'rm -r .git/*'
+    uxfs restore r2
+    git_state | diff "$T"/before -
+    is_whole
+}
+
+# @test on ext4 user
+a_failed_verification_takes_the_commits_back() {
+    repo
+    job 'echo 2 >a; git commit -qam agent'
+    mine b mine
+    exits 120 uxfs commit --verify false
+    prints 'mine base' subjects
+    is_clean
+}
