@@ -42,8 +42,7 @@ int checkout_has_staged(struct repository *repo, const struct checkout *checkout
                : base != other;
 }
 
-/* The transaction's rows for a merge, a rebase or the like. */
-static GPtrArray *find_operation(struct repository *repo, const struct checkout *checkout)
+GPtrArray *checkout_find_operation(struct repository *repo, const struct checkout *checkout)
 {
     g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
     const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, own);
@@ -56,8 +55,7 @@ static GPtrArray *find_operation(struct repository *repo, const struct checkout 
     return rows;
 }
 
-/* Whether the workspace has an operation in progress that began or went on meanwhile. */
-static int has_operation(struct repository *repo, const struct checkout *checkout)
+int checkout_has_operation(struct repository *repo, const struct checkout *checkout, bool is_new)
 {
     g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
     g_autoptr(GHashTable) set = tree_names_new();
@@ -69,7 +67,7 @@ static int has_operation(struct repository *repo, const struct checkout *checkou
         g_autofree char *path = ux_path_join(own, name);
 
         if (git_part_of(name) == GIT_PART_OPERATION &&
-            unit_changed_outside(repo->work, repo->dir->path, path, true))
+            (!is_new || unit_changed_outside(repo->work, repo->dir->path, path, true)))
             return true;
     }
     return false;
@@ -78,7 +76,7 @@ static int has_operation(struct repository *repo, const struct checkout *checkou
 /* The checkout stays the workspace's, and the transaction's files land as uncommitted changes. */
 static void hold(struct repository *repo, struct checkout *checkout, const struct sides *sides)
 {
-    g_autoptr(GPtrArray) rows = find_operation(repo, checkout);
+    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
 
     checkout->is_held = true;
     landing_give_up(repo, checkout->head);
@@ -91,12 +89,13 @@ static void hold(struct repository *repo, struct checkout *checkout, const struc
 static int judge_operation(struct repository *repo, struct checkout *checkout,
                            const struct sides *sides)
 {
-    g_autoptr(GPtrArray) rows = find_operation(repo, checkout);
+    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
 
-    if (rows->len > 0 ? !has_moved(sides, SIDE_THEIRS) &&
-                            !TRY(checkout_has_staged(repo, checkout, SIDE_THEIRS)) &&
-                            !TRY(has_operation(repo, checkout))
-                      : !has_moved(sides, SIDE_OURS) || !TRY(has_operation(repo, checkout)))
+    if (rows->len > 0
+            ? !has_moved(sides, SIDE_THEIRS) &&
+                  !TRY(checkout_has_staged(repo, checkout, SIDE_THEIRS)) &&
+                  !TRY(checkout_has_operation(repo, checkout, true))
+            : !has_moved(sides, SIDE_OURS) || !TRY(checkout_has_operation(repo, checkout, true)))
         return true;
     dispute_repository(repo, true, "%s",
                        rows->len > 0 ? "the transaction began, continued or ended a merge or a "

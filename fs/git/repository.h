@@ -49,7 +49,7 @@ struct checkout {
     const char *head;   /* the name of that ref */
     char *work_tree;
     bool is_removed;        /* by this commit */
-    bool is_held;           /* it stays as it is, whatever the transaction did */
+    bool is_held;           /* it does not take on the state that the image has */
     struct gitindex *index; /* the workspace's, once it is needed */
     struct gitindex *next;  /* NULL while that is the same */
     GBytes *next_bytes;     /* if that is the transaction's own file */
@@ -202,6 +202,11 @@ int landing_join(struct repository *repo, struct join *join);
 int checkout_land(struct repository *repo, struct checkout *checkout);
 int checkout_has_staged(struct repository *repo, const struct checkout *checkout,
                         enum git_side side);
+
+/* A merge, a rebase or the like: the image's rows for one; and whether the workspace is in one, or
+ * in one that IS_NEW since the transaction saw it. */
+GPtrArray *checkout_find_operation(struct repository *repo, const struct checkout *checkout);
+int checkout_has_operation(struct repository *repo, const struct checkout *checkout, bool is_new);
 
 /* staging.c. The second says whether the repository will have the blobs of SLOT. */
 int staging_merge(struct repository *repo, struct checkout *checkout);

@@ -379,7 +379,10 @@ static void reverse_entry(struct reverser *reverser, const struct stay *stay, co
 
     if (index_slot_equal(now, old) || (index_slot_is(now, &head) && !index_slot_is(now, &before)))
         return;
-    if (is_as_left && staging_secure(repo, old)) {
+    const bool is_resumed = checkout_next_commit(repo, stay->checkout) == stay->before;
+
+    if (is_as_left && (is_resumed || old.count == 0 || old.entries->stage == 0) &&
+        staging_secure(repo, old)) {
         gitindex_edit(edits, path, old);
     } else if (is_as_left || index_slot_is(now, &found)) {
         gitindex_edit(edits, path,
@@ -433,6 +436,39 @@ static int reverse_config(struct reverser *reverser, GVariant *record)
     return 0;
 }
 
+/* Returns whether the user is in a merge or a rebase, from under which nothing may be taken. */
+static int is_interrupting(struct reverser *reverser)
+{
+    struct repository *repo = reverser->repo;
+
+    EACH_OF(const struct stay, stay, reverser->stays)
+    {
+        g_autoptr(GPtrArray) rows = checkout_find_operation(repo, stay->checkout);
+
+        if (rows->len > 0 || !TRY(checkout_has_operation(repo, stay->checkout, false)))
+            continue;
+        if (reverser->is_strict)
+            dispute_report(&repo->work->outcome, repo->home, false,
+                           "a merge, a rebase or a bisection is in progress; finish or abort it");
+        else if (repo->lines == 0)
+            repository_say(repo, "commits stay, since a merge or a rebase is in progress");
+        return true;
+    }
+    return false;
+}
+
+/* A merge that a revision concluded is taken up again only on the commit where it was. */
+static void drop_stale_operations(struct repository *repo)
+{
+    EACH (const struct checkout, checkout, repo->checkouts) {
+        g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
+
+        EACH (struct image_name, row, rows)
+            if (checkout->is_held && row->node)
+                g_tree_remove(row->parent->names, row->name);
+    }
+}
+
 static int reverse_record(struct repository *repo, GVariant *record)
 {
     const struct ux_commit_options *options = repo->work->request.options;
@@ -453,6 +489,8 @@ static int reverse_record(struct repository *repo, GVariant *record)
                          removed = reflogs_subtract_stash(before, after);
 
     TRY(decode(&reverser, record));
+    if (TRY(is_interrupting(&reverser)))
+        return 0;
     disown(&reverser, record, added);
     if (added->len + removed->len > 0) {
         reflogs_edit_stash(repo, after, before);
@@ -469,6 +507,7 @@ static int reverse_record(struct repository *repo, GVariant *record)
     {
         TRY(revert_in_checkout(&reverser, stay));
         TRY(reverse_index(&reverser, stay));
+        stay->checkout->is_held = checkout_next_commit(repo, stay->checkout) != stay->before;
     }
     return reverse_config(&reverser, record);
 }
@@ -480,5 +519,6 @@ int reversal_run(struct repository *repo)
     repo->time = repo->work->request.begun / (G_USEC_PER_SEC * 1000L);
     EACH (GVariant, record, records)
         TRY(reverse_record(repo, record));
+    drop_stale_operations(repo);
     return 0;
 }

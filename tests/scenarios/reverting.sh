@@ -213,3 +213,32 @@ a_failed_verification_takes_the_commits_back() {
     prints 'mine base' subjects
     is_clean
 }
+
+# @test on ext4 user
+a_merge_that_a_job_concluded_is_resumed_only_where_it_was() {
+    repo
+    git switch -qc side && mine a side && git switch -q main && mine a main
+    not git merge -q side
+    agent_commits
+    uxfs undo
+    prints 'UU a' git status -s
+    test -e .git/MERGE_HEAD
+    agent_commits
+    mine b mine
+    uxfs undo
+    not test -e .git/MERGE_HEAD
+    prints ' M a' git status -s
+}
+
+# @test on ext4 user
+an_undo_waits_for_the_users_rebase() {
+    repo
+    agent_commits
+    mine b mine
+    GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -qi HEAD~
+    exits 121 uxfs undo
+    said 'in progress'
+    git rebase --continue
+    uxfs undo
+    is_clean
+}
