@@ -128,9 +128,6 @@ void image_share_contents(struct image *image);
 /* Gives a time to the base's file at ORIGIN, which has ATTR and keeps its contents. */
 void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime);
 
-/* transient.c */
-bool image_is_left_by_git(struct image *image, const struct image_name *name);
-
 /* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
  * common top. HOST is the top of the scratch, or NULL. */
 void image_drop_extras(struct image *image);

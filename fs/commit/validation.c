@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "commit/revision.h"
-#include "git/layout.h"
+#include "git/transient.h"
 #include "policy/charter.h"
 #include "policy/policy.h"
 
@@ -48,7 +48,7 @@ static int drop_git_locks(struct image *image)
     bool any = false;
 
     EACH (struct image_name, name, image->names) {
-        if (!image_is_left_by_git(image, name))
+        if (!transient_is_left(image, name))
             continue;
         g_tree_remove(name->parent->names, name->name);
         any = true;

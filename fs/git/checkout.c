@@ -150,6 +150,8 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
     const bool is_under = !has_switched(sides, SIDE_THEIRS) && has_moved(sides, SIDE_THEIRS);
     struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
                         sides->commit[SIDE_THEIRS]};
+    const bool is_stale =
+        !is_detached && !has_switched(sides, SIDE_THEIRS) && base != repository_next(repo, branch);
 
     if (is_under && is_new && join.ours && join.theirs &&
         graph_reaches(repo->graph, join.ours, join.base)) {
@@ -158,15 +160,14 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
             return false;
         if (is_detached)
             return true;
-    } else if ((is_under || (!is_detached && !has_switched(sides, SIDE_THEIRS) &&
-                             base != repository_next(repo, branch))) &&
+    } else if ((is_under || is_stale) &&
                dispute_repository(
                    repo, false, "the transaction switched to %s, and %s has moved outside",
                    show(branch), show(is_under ? sides->branch[SIDE_BASE] : branch)) != SIDE_OURS) {
         return false;
-    } else if (!is_detached && !TRY(landing_merge_ref(repo, checkout, branch))) {
-        return false;
     }
+    if (!is_detached && !TRY(landing_merge_ref(repo, checkout, branch)))
+        return false;
     repository_move(repo, checkout->head, repository_ref(repo, SIDE_OURS, checkout->head));
     repository_say(repo, "the checkout switches to %s", show(branch));
     return true;

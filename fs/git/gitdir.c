@@ -71,8 +71,8 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
         gather_entries(dir, name, old);
     if (node && node->names)
         gather_entries(dir, name, node);
-    if (is_in_place ? image_has_base_content(node)
-                    : (!node || node->names) && !S_ISREG(row->replaced.attr.mode))
+    if (node && is_in_place ? image_has_base_content(node)
+                            : (!node || node->names) && !S_ISREG(row->replaced.attr.mode))
         return;
 
     /* One in a directory that was deleted and made again has what it replaced on another row. */

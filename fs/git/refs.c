@@ -6,7 +6,7 @@
 
 bool ref_is_name(const char *name)
 {
-    static const char *const forbidden[] = {"..", "/.", "//", "@{", GIT_LOCK_SUFFIX "/"};
+    static const char *const forbidden[] = {"..", "/.", "//", "@{", ".lock/"};
 
     for (const char *at = name; *at; at++)
         if (g_ascii_iscntrl(*at) || strchr(" ~^:?*[\\", *at))

@@ -34,19 +34,6 @@ int review_outside(const struct outside_reviewer *reviewer);
 /* digest.c: a SHA-256 of the changes, and of the reasons in REVIEW, which gets it. */
 int review_digest(struct ux_changes *changes, struct ux_review *review);
 
-/* git.c: finds what would make git, on the host, run the job's code. */
-struct git_reviewer {
-    struct ux_changes *changes;
-    struct ux_policy *policy;
-    void (*hold)(void *context, const char *path, const char *reason);
-    void *context;
-};
-void review_git(const struct git_reviewer *reviewer);
-
-/* settings.c: the first setting in NEW that names a command and is not in OLD, or NULL. */
-int settings_find_command(GBytes *old, GBytes *new, char **ret);
-int settings_find_value(GBytes *file, const char *key, char **ret);
-
 /* kept.c: saves what the SCRATCH changed at or below KEPT, into ROOT, and takes it out of the
  * stage. */
 int kept_save(struct image *scratch, const char *root, const char *const *kept);

@@ -1,5 +1,6 @@
 #include "txn/unstage.h"
 
+#include "git/transient.h"
 #include "txn/reading.h"
 
 enum {
@@ -51,7 +52,7 @@ int unstage_git_locks(struct txn *txn)
 
     struct stage_batch *batch = stage_batch_new();
     EACH (const struct image_name, name, reading->image->names)
-        if (stands_alone(name) && image_is_left_by_git(reading->image, name))
+        if (stands_alone(name) && transient_is_left(reading->image, name))
             take_out(batch, name);
     return write_generation(txn, batch);
 }

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # A commit that merges git, stopped or raced at each of its durable steps.
+
+# shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
+# shellcheck source=tests/support/sweep.sh
 source "$TESTS"/support/sweep.sh
 
 # The job commits, and takes the only branch from a commit of the user's. The user commits too.

@@ -1,5 +1,7 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash
 # A commit of a transaction that used git, in a repository that was used outside meanwhile.
+
+# shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
 
 job_exits() {

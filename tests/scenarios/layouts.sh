@@ -1,5 +1,7 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash
 # Repositories of other shapes and formats, used on both sides.
+
+# shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
 
 # Both sides commit and stage, and the job's part is then undone.
@@ -196,4 +198,12 @@ a_repository_that_was_removed_outside_is_not_made_in_part() {
     uxfs commit --theirs .
     not test -e .git
     prints 2 cat a
+}
+
+# @test on ext4 user
+hooks_that_one_work_tree_names_need_approval() {
+    repo
+    git config extensions.worktreeConfig true
+    git config --worktree core.hooksPath managed
+    exits 122 uxrun -- sh -c 'mkdir managed; touch managed/pre-commit'
 }

@@ -1,5 +1,7 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash
 # Undo and restore, in a repository that has been used since.
+
+# shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
 
 agent_commits() { uxrun -- sh -ec "echo 2 >a; git commit -qam agent; ${1:-}"; }

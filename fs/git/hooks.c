@@ -2,9 +2,12 @@
  * Any directory with a HEAD can be a git directory: a bare repository, or one that a .git file
  * points to. So hooks and settings are known by that, and not by where they are.
  */
+#include "git/hooks.h"
+
 #include <string.h>
 
-#include "review/review.h"
+#include "git/directory.h"
+#include "git/settings.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -113,22 +116,35 @@ static bool is_git_directory(const struct git_reviewer *reviewer, const char *di
     return head.attr.mode;
 }
 
+static char *read_hooks_path(const struct git_reader *reader, const char *directory,
+                             const char *name)
+{
+    g_autofree char *path = directory ? ux_path_join(directory, name) : NULL;
+    g_autoptr(GBytes) bytes = path ? reader->read(reader->context, path) : NULL;
+    g_autofree char *text =
+        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    char *value = NULL;
+
+    if (text && strcasestr(text, "hookspath"))
+        settings_find_value(bytes, "core.hookspath", &value);
+    return value;
+}
+
 /* Where the workspace's own settings say that its hooks are, or NULL. husky's lead one level up. */
 static char *find_hooks(const struct git_reviewer *reviewer)
 {
-    const struct base *base = reviewer->changes->image->base;
-    g_autofree char *usual = ux_path_join(base_workspace(base), ".git");
-    g_autofree char *path = ux_path_join(base_annex(base) ?: usual, "config"), *value = NULL;
-    AUTO(version_clear) struct version file = tree_find(reviewer->changes->image, path);
-    g_autoptr(GBytes) bytes = bytes_of(reviewer, &file);
-    g_autofree char *text =
-        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    const struct image *image = reviewer->changes->image;
+    const char *workspace = base_workspace(image->base);
+    const struct job_tree tree = {image, image};
+    const struct git_reader reader = git_reader_of(&tree);
+    g_autofree char *own = git_directory_own(&reader, workspace),
+                    *shared = git_directory_named(&reader, workspace);
+    g_autofree char *value = read_hooks_path(&reader, own, "config.worktree")
+                                 ?: read_hooks_path(&reader, shared ?: own, "config");
 
-    if (!text || !strcasestr(text, "hookspath") ||
-        settings_find_value(bytes, "core.hookspath", &value) < 0 || !value)
-        return NULL;
-    return g_canonicalize_filename(strcmp(value, ".husky/_") == 0 ? ".husky" : value,
-                                   base_workspace(base));
+    return value ? g_canonicalize_filename(strcmp(value, ".husky/_") == 0 ? ".husky" : value,
+                                           workspace)
+                 : NULL;
 }
 
 static void check_change(const struct git_reviewer *reviewer, const struct change *change,
@@ -151,7 +167,7 @@ static void check_change(const struct git_reviewer *reviewer, const struct chang
         check_settings(reviewer, old, new);
 }
 
-void review_git(const struct git_reviewer *reviewer)
+void hooks_review(const struct git_reviewer *reviewer)
 {
     g_autofree char *hooks = find_hooks(reviewer);
 

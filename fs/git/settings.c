@@ -1,10 +1,13 @@
 /* git's settings, as git itself reads them: a parser of our own would differ from it somewhere. */
+#include "git/settings.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "review/review.h"
+#include "sys/files.h"
 #include "ux/error.h"
+#include "ux/scope.h"
 
 /* Matched against KEY, a newline and the value. Only a subsection keeps its case. */
 static const char commands[] =

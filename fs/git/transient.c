@@ -1,4 +1,5 @@
-/* The locks and temporary files that a git leaves when it is killed. */
+#include "git/transient.h"
+
 #include <string.h>
 
 #include "change/tree.h"
@@ -11,7 +12,7 @@ static bool exists(void *image, const char *path)
 }
 
 /* A file that the workspace had under another name is no lock, whatever it is called now. */
-bool image_is_left_by_git(struct image *image, const struct image_name *name)
+bool transient_is_left(struct image *image, const struct image_name *name)
 {
     const struct image_node *node = name->node;
 
