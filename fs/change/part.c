@@ -317,12 +317,6 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
     return image_survey(image);
 }
 
-static bool exists(void *image, const char *path)
-{
-    AUTO(version_clear) struct version version = tree_find(image, path);
-    return version.attr.mode;
-}
-
 int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)
 {
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
@@ -336,7 +330,7 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
 
     for (const char *const *path = paths; *path; path++) {
         char **files = sqlite_list_files(image, *path);
-        char *repository = git_find_whole(*path, image->top, exists, image);
+        char *repository = git_find_whole(*path, image->top, tree_has, image);
 
         g_ptr_array_add(databases, files);
         add_path(&cutter, *path);

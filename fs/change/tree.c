@@ -54,6 +54,12 @@ struct version tree_find(const struct image *image, const char *path)
     return found;
 }
 
+bool tree_has(void *image, const char *path)
+{
+    AUTO(version_clear) struct version version = tree_find(image, path);
+    return version.attr.mode;
+}
+
 GHashTable *tree_names_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -17,6 +17,7 @@ void version_clear(struct version *version);
 
 /* What cannot be read counts as missing. */
 struct version tree_find(const struct image *image, const char *path);
+bool tree_has(void *image, const char *path); /* as git/layout.h asks it */
 
 /* These describe their errors. */
 int tree_child(const struct image *image, const struct version *directory, const char *name,

@@ -16,6 +16,10 @@ enum git_side {
     SIDE_NEITHER = SIDE_BASE /* has won a dispute */
 };
 
+enum {
+    GITDIR_RETOUCHED = ATTR_MODE | ATTR_OWNER | ATTR_XATTRS
+};
+
 /* A file that the transaction wrote or deleted. */
 struct gitfile {
     struct image_node *node; /* NULL if it is deleted */

@@ -79,17 +79,6 @@ void landing_give_up(struct repository *repo, const char *name)
     g_hash_table_remove(repo->logs, name);
 }
 
-static bool is_branch(const char *name)
-{
-    return g_str_has_prefix(name, "refs/heads/") || g_str_has_prefix(name, "refs/notes/") ||
-           !ref_is_name(name);
-}
-
-static bool is_remote(const char *name)
-{
-    return g_str_has_prefix(name, "refs/remotes/") || g_str_has_prefix(name, "refs/prefetch/");
-}
-
 static void tell_branch(struct repository *repo, const char *name, struct commit *base,
                         struct commit *ours, const char *how)
 {
@@ -120,9 +109,9 @@ static void tell_branch(struct repository *repo, const char *name, struct commit
 static void tell(struct repository *repo, const char *name, const char *base, const char *ours,
                  const char *how)
 {
-    if (repository_has_said_enough(repo) || ref_target(ours) || is_remote(name))
+    if (repository_has_said_enough(repo) || ref_target(ours) || ref_is_remote(name))
         return;
-    if (is_branch(name))
+    if (ref_is_branch(name))
         tell_branch(repo, name, graph_find(repo->graph, base), graph_find(repo->graph, ours),
                     how ?: "");
     else
@@ -189,11 +178,11 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
 
     if (ours == theirs)
         return true;
-    if (is_branch(name) && join.ours && join.theirs) {
+    if (ref_is_branch(name) && join.ours && join.theirs) {
         join.base = find_start(repo, name, join.base);
         if (join.base != join.theirs)
             return landing_join(repo, &join);
-    } else if (is_remote(name) && base != theirs) {
+    } else if (ref_is_remote(name) && base != theirs) {
         if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
             return false; /* the next fetch puts it right */
     } else if (base != theirs &&
@@ -225,7 +214,7 @@ int landing_merge_rest(struct repository *repo)
     TRY(reflogs_merge_stash(repo));
     EACH (const char, name, names)
         if (ref_is_name(name) && TRY(landing_merge_ref(repo, NULL, name)))
-            remotes += is_remote(name) && g_tree_lookup(repo->moves, name);
+            remotes += ref_is_remote(name) && g_tree_lookup(repo->moves, name);
     if (remotes > 0)
         repository_say(repo, "%s updated", repository_count(remotes, "remote-tracking ref").text);
     return incoming_config(repo);

@@ -38,6 +38,11 @@ bool git_is_in_repository(const char *path)
     return strstr(path, "/.git/");
 }
 
+bool git_is_jj(const char *path)
+{
+    return strcmp(ux_path_name(path), ".jj") == 0;
+}
+
 bool git_is_merged(const char *path)
 {
     return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||

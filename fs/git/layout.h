@@ -20,6 +20,9 @@ bool git_is_in_repository(const char *path);
 /* Whether it is there, and is one of the files that are merged by rules of their own. */
 bool git_is_merged(const char *path);
 
+/* Whether PATH is a repository of Jujutsu's. */
+bool git_is_jj(const char *path);
+
 /* Whether PATH is an object or an index. git reads a meaning of its own into their times. */
 bool git_keeps_time(const char *path);
 

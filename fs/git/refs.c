@@ -19,6 +19,17 @@ bool ref_is_name(const char *name)
            !g_str_has_suffix(name, ".") && !g_str_has_suffix(name, GIT_LOCK_SUFFIX);
 }
 
+bool ref_is_branch(const char *name)
+{
+    return g_str_has_prefix(name, "refs/heads/") || g_str_has_prefix(name, "refs/notes/") ||
+           !ref_is_name(name);
+}
+
+bool ref_is_remote(const char *name)
+{
+    return g_str_has_prefix(name, "refs/remotes/") || g_str_has_prefix(name, "refs/prefetch/");
+}
+
 const char *ref_target(const char *value)
 {
     return value && g_str_has_prefix(value, REF_SYMBOLIC) ? value + strlen(REF_SYMBOLIC) : NULL;

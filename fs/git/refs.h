@@ -13,6 +13,10 @@
 /* As git-check-ref-format(1) has it. */
 bool ref_is_name(const char *name);
 
+/* Whether commits are made on it, as on a detached HEAD too; and whether a fetch writes it. */
+bool ref_is_branch(const char *name);
+bool ref_is_remote(const char *name);
+
 /* The ref that VALUE names, or NULL if it is an id or NULL. */
 const char *ref_target(const char *value);
 

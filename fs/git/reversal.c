@@ -6,149 +6,7 @@
 #include <string.h>
 
 #include "git/config.h"
-#include "git/repository.h"
-
-struct move {
-    const char *name, *before, *after;
-    gboolean is_pushed;
-};
-
-/* A checkout, as a revision found it and left it. */
-struct stay {
-    struct checkout *checkout;
-    struct commit *before, *after;
-    struct commit *found;       /* before this record was taken back */
-    struct gitindex *old, *new; /* the entries that it changed */
-};
-
-struct reverser {
-    struct repository *repo;
-    GArray *moves, *stays;
-    GPtrArray *foundation;
-    bool is_undo;   /* it reverts what cannot be moved back */
-    bool is_strict; /* and what is in the way is a conflict */
-};
-
-static void stay_clear(void *pointer)
-{
-    struct stay *stay = pointer;
-
-    g_clear_pointer(&stay->old, gitindex_free);
-    g_clear_pointer(&stay->new, gitindex_free);
-}
-
-static void reverser_clear(struct reverser *reverser)
-{
-    g_array_unref(reverser->moves);
-    g_array_unref(reverser->stays);
-    g_ptr_array_unref(reverser->foundation);
-}
-
-#define EACH_OF(type, item, array)                                                                 \
-    for (type *item = (type *)(void *)(array)->data;                                               \
-         item && item < (type *)(void *)(array)->data + (array)->len; item++)
-
-static GBytes *bytes_of(GVariant *variant)
-{
-    return variant && g_variant_get_size(variant) > 0 ? g_variant_get_data_as_bytes(variant) : NULL;
-}
-
-static GPtrArray *lines_of(GVariant *variant)
-{
-    g_autoptr(GBytes) bytes = bytes_of(variant);
-    return ref_lines(bytes);
-}
-
-static int decode_index(struct repository *repo, GVariant *stored, struct gitindex **ret)
-{
-    g_autoptr(GBytes) bytes = bytes_of(stored);
-
-    return TRY_AS(gitindex_parse(bytes, &(struct index_sources){repo->trees}, ret),
-                  "cannot read a revision");
-}
-
-static int decode_stay(struct reverser *reverser, GVariant *stored)
-{
-    struct repository *repo = reverser->repo;
-    g_autoptr(GVariant) old = NULL, new = NULL;
-    const char *head, *before, *after;
-
-    g_variant_get(stored, "(^&ay^&ay^&ay@ay@ay)", &head, &before, &after, &old, &new);
-    EACH (struct checkout, checkout, repo->checkouts) {
-        if (strcmp(checkout->head, head) != 0 || checkout->is_removed)
-            continue;
-        struct stay stay = {checkout, graph_find(repo->graph, before),
-                            graph_find(repo->graph, after), checkout_next_commit(repo, checkout)};
-        const int r = decode_index(repo, old, &stay.old) ?: decode_index(repo, new, &stay.new);
-
-        g_array_append_val(reverser->stays, stay);
-        return r;
-    }
-    return 0;
-}
-
-static int decode(struct reverser *reverser, GVariant *record)
-{
-    struct repository *repo = reverser->repo;
-    g_autoptr(GVariant) foundation =
-        g_variant_lookup_value(record, "foundation", G_VARIANT_TYPE_BYTESTRING);
-    g_autoptr(GVariant) stays =
-        g_variant_lookup_value(record, "checkouts", G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
-    g_autoptr(GPtrArray) ids = lines_of(foundation);
-    g_autoptr(GVariantIter) moves = NULL;
-    struct move move;
-
-    g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
-    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &move.name, &move.before,
-                                        &move.after, &move.is_pushed)) {
-        move =
-            (struct move){repository_intern(repo, move.name), repository_intern(repo, move.before),
-                          repository_intern(repo, move.after), move.is_pushed};
-        g_array_append_val(reverser->moves, move);
-    }
-    EACH (const char, id, ids)
-        graph_add(repo->graph, reverser->foundation, id);
-    for (size_t i = 0; stays && i < g_variant_n_children(stays); i++) {
-        g_autoptr(GVariant) stay = g_variant_get_child_value(stays, i);
-        TRY(decode_stay(reverser, stay));
-    }
-    return 0;
-}
-
-/* The commits that the revision brought need no ref once it is taken back. */
-static void disown(struct reverser *reverser, GVariant *record, GPtrArray *stashed)
-{
-    g_autoptr(GVariant) stored = g_variant_lookup_value(record, "found", G_VARIANT_TYPE_BYTESTRING);
-    g_autoptr(GPtrArray) found = lines_of(stored),
-                         others = g_ptr_array_copy(reverser->foundation, NULL, NULL);
-    struct repository *repo = reverser->repo;
-    g_autoptr(GPtrArray) tips = g_ptr_array_new(), values = g_ptr_array_new();
-
-    EACH_OF(const struct move, move, reverser->moves)
-    {
-        graph_add(repo->graph, tips, move->after);
-        g_ptr_array_add(values, (void *)(move->before ?: ""));
-    }
-    repository_add_stash(repo, tips, stashed);
-    repository_secure(repo, values);
-
-    EACH (const char, id, found)
-        graph_add(repo->graph, others, id);
-
-    g_autoptr(GPtrArray) own = graph_range(repo->graph, tips, others);
-    EACH (struct commit, commit, own)
-        g_hash_table_add(repo->disowned, commit);
-}
-
-static bool is_remote(const char *name)
-{
-    return g_str_has_prefix(name, "refs/remotes/");
-}
-
-static bool is_branch(const char *name)
-{
-    return g_str_has_prefix(name, "refs/heads/") || !ref_is_name(name);
-}
+#include "git/reverser.h"
 
 /* What the revision itself committed on MOVE's branch, and neither found nor fetched. */
 static GPtrArray *find_own(struct reverser *reverser, const struct move *move)
@@ -160,7 +18,7 @@ static GPtrArray *find_own(struct reverser *reverser, const struct move *move)
     graph_add(graph, tip, move->after);
     graph_add(graph, hidden, move->before);
     EACH_OF(const struct move, other, reverser->moves)
-    if (is_remote(other->name) && !other->is_pushed)
+    if (ref_is_remote(other->name) && !other->is_pushed)
         graph_add(graph, hidden, other->after);
     return graph_range(graph, tip, hidden);
 }
@@ -188,9 +46,9 @@ static const char *find_dependence(struct reverser *reverser, const struct move 
         const char *name = g_tree_node_key(each);
         struct commit *tip = graph_find(repo->graph, repository_next(repo, name));
 
-        if (tip && is_remote(name))
+        if (tip && ref_is_remote(name))
             g_ptr_array_add(pushed, tip);
-        else if (tip && is_branch(name) && !g_hash_table_contains(repo->disowned, tip))
+        else if (tip && ref_is_branch(name) && !g_hash_table_contains(repo->disowned, tip))
             g_ptr_array_add(built, tip);
     }
     return own->len == 0                         ? NULL
@@ -250,7 +108,7 @@ static void move_back(struct repository *repo, const struct move *move)
     const char *shown = ref_shorten(move->name);
 
     repository_move(repo, move->name, move->before);
-    if (is_remote(move->name) || ux_path_below(move->name, GIT_KEPT_REFS) ||
+    if (ref_is_remote(move->name) || ux_path_below(move->name, GIT_KEPT_REFS) ||
         repository_has_said_enough(repo))
         return;
     g_autoptr(GPtrArray) gone = graph_between(repo->graph, before, after);
@@ -306,11 +164,11 @@ static int reverse_move(struct reverser *reverser, const struct move *move)
     if (!repository_has(repo, move->before))
         repository_say(repo, "%s stays, since git has pruned its old commits",
                        ref_shorten(move->name));
-    else if (is_branch(move->name) && now && move->after && !ref_target(now))
+    else if (ref_is_branch(move->name) && now && move->after && !ref_target(now))
         return reverse_branch(reverser, *move);
     else if (now == move->after)
         move_back(repo, move);
-    else if (now && !is_remote(move->name))
+    else if (now && !ref_is_remote(move->name))
         repository_say(repo, "%s stays, since it has changed", ref_shorten(move->name));
     return 0;
 }
@@ -424,8 +282,8 @@ static int reverse_config(struct reverser *reverser, GVariant *record)
 
     if (!g_variant_lookup(record, "config", "(@ay@ay)", &old, &new))
         return 0;
-    g_autoptr(GBytes) before = bytes_of(old);
-    g_autoptr(GBytes) after = bytes_of(new);
+    g_autoptr(GBytes) before = reverser_bytes(old);
+    g_autoptr(GBytes) after = reverser_bytes(new);
     g_autoptr(GBytes) now = g_steal_pointer(&repo->next_config);
 
     if (!now)
@@ -471,27 +329,18 @@ static void drop_stale_operations(struct repository *repo)
 
 static int reverse_record(struct repository *repo, GVariant *record)
 {
-    const struct ux_commit_options *options = repo->work->request.options;
-    const bool is_undo = strcmp(options->kind, "undo") == 0;
-    AUTO(reverser_clear)
-    struct reverser reverser = {repo,
-                                g_array_new(false, false, sizeof(struct move)),
-                                g_array_new(false, false, sizeof(struct stay)),
-                                g_ptr_array_new(),
-                                is_undo,
-                                is_undo && !options->is_forced};
+    AUTO(reverser_clear) struct reverser reverser;
     g_autoptr(GVariant) old = NULL, new = NULL;
 
-    g_array_set_clear_func(reverser.stays, stay_clear);
+    TRY(reverser_open(repo, record, &reverser));
     g_variant_lookup(record, "stash", "(@ay@ay)", &old, &new);
-    g_autoptr(GPtrArray) before = lines_of(old), after = lines_of(new);
+    g_autoptr(GPtrArray) before = reverser_lines(old), after = reverser_lines(new);
     g_autoptr(GPtrArray) added = reflogs_subtract_stash(after, before),
                          removed = reflogs_subtract_stash(before, after);
 
-    TRY(decode(&reverser, record));
     if (TRY(is_interrupting(&reverser)))
         return 0;
-    disown(&reverser, record, added);
+    reverser_disown(&reverser, record, added);
     if (added->len + removed->len > 0) {
         reflogs_edit_stash(repo, after, before);
         repository_say(repo, "the revision's changes to the stash are taken back");
@@ -501,7 +350,7 @@ static int reverse_record(struct repository *repo, GVariant *record)
     /* Remote-tracking refs come first, since what was only fetched does not count as pushed. */
     for (int remotes = true; remotes >= false; remotes--)
         EACH_OF(const struct move, move, reverser.moves)
-    if (!is_switch(move) && is_remote(move->name) == remotes)
+    if (!is_switch(move) && ref_is_remote(move->name) == remotes)
         TRY(reverse_move(&reverser, move));
     EACH_OF(const struct stay, stay, reverser.stays)
     {

@@ -5,12 +5,6 @@
 #include "change/tree.h"
 #include "git/layout.h"
 
-static bool exists(void *image, const char *path)
-{
-    AUTO(version_clear) struct version version = tree_find(image, path);
-    return version.attr.mode;
-}
-
 /* A file that the workspace had under another name is no lock, whatever it is called now. */
 bool transient_is_left(struct image *image, const struct image_name *name)
 {
@@ -21,5 +15,5 @@ bool transient_is_left(struct image *image, const struct image_name *name)
         (node->staged.origin && !image_is_in_place(name)))
         return false;
     g_autofree char *path = image_name_path(image, name);
-    return git_is_transient(path, exists, image) && (!node->names || strstr(path, "/objects/"));
+    return git_is_transient(path, tree_has, image) && (!node->names || strstr(path, "/objects/"));
 }

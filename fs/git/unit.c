@@ -9,16 +9,11 @@
 #include "git/fingerprint.h"
 #include "git/repository.h"
 
-static bool is_jj(const char *path)
-{
-    return strcmp(ux_path_name(path), ".jj") == 0;
-}
-
 /* A repository of jj's, and one of git's beside it, go together. */
 static char *find_partner(const char *path)
 {
-    return is_jj(path) || strcmp(ux_path_name(path), ".git") == 0
-               ? g_canonicalize_filename(is_jj(path) ? "../.git" : "../.jj", path)
+    return git_is_jj(path) || strcmp(ux_path_name(path), ".git") == 0
+               ? g_canonicalize_filename(git_is_jj(path) ? "../.git" : "../.jj", path)
                : NULL;
 }
 
@@ -62,7 +57,7 @@ static bool matters(const struct search *search, const char *path)
     const char *relative = ux_path_relative(path, search->top);
     const enum git_part part = git_part_of(relative);
 
-    if (is_jj(search->top))
+    if (git_is_jj(search->top))
         return !g_str_has_suffix(path, "lock");
     if (git_is_transient_name(ux_path_name(path)))
         return false;
@@ -126,7 +121,9 @@ static bool partner_changed(const struct git_work *work, const char *path)
 
 static char *find_home(const struct git_work *work, const char *path)
 {
-    return head_work_tree(work, path) ?: is_jj(path) ? g_path_get_dirname(path) : g_strdup(path);
+    return head_work_tree(work, path)
+               ?: git_is_jj(path) ? g_path_get_dirname(path)
+                                  : g_strdup(path);
 }
 
 /* A restore leaves it, and says so. Otherwise only --theirs does. */

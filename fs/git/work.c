@@ -62,12 +62,6 @@ static void site_free(void *pointer)
     g_free(site);
 }
 
-static bool exists(void *image, const char *path)
-{
-    AUTO(version_clear) struct version version = tree_find(image, path);
-    return version.attr.mode;
-}
-
 static bool has_directory(const struct git_work *work, const char *above, const char *name)
 {
     g_autofree char *path = ux_path_join(above, name);
@@ -79,7 +73,7 @@ static bool has_directory(const struct git_work *work, const char *above, const 
 /* Whether the workspace has one at PATH, with objects of its own. */
 static bool is_repository(const struct git_work *work, const char *path)
 {
-    return git_is_directory(path, exists, work->now) && has_directory(work, path, "objects") &&
+    return git_is_directory(path, tree_has, work->now) && has_directory(work, path, "objects") &&
            has_directory(work, path, "refs");
 }
 
@@ -251,11 +245,6 @@ static bool rows_make_repository(const struct image_node *directory, bool in_bas
            (has_row(directory, "objects", in_base) || has_row(directory, "commondir", in_base));
 }
 
-static bool is_jj(const char *path)
-{
-    return strcmp(ux_path_name(path), ".jj") == 0;
-}
-
 /* `git worktree prune` forgets each work tree that the job could not see. */
 static bool has_work_tree(const struct git_work *work, const char *path)
 {
@@ -279,7 +268,7 @@ static void find_deleted(struct finder *finder, struct image_node *old)
 
     if (has_work_tree(work, path)) {
         work->request.leave(work->request.image, path);
-    } else if (is_jj(path) || rows_make_repository(old, true)) {
+    } else if (git_is_jj(path) || rows_make_repository(old, true)) {
         if (!is_data(finder, path))
             unit_judge(work, path, UNIT_DELETED);
     } else {
@@ -308,14 +297,14 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
     struct git_work *work = finder->work;
     const char *origin = node->staged.origin;
 
-    if (!origin && (is_jj(path) || rows_make_repository(node, false))) {
+    if (!origin && (git_is_jj(path) || rows_make_repository(node, false))) {
         if (is_data(finder, path) || unit_judge(work, path, UNIT_MADE))
             return 0;
         if (node->placed && g_tree_lookup(node->placed->parent->names, node->placed->name))
             g_tree_remove(node->placed->parent->names, node->placed->name);
         return 0;
     }
-    if (origin && is_jj(origin) && g_tree_nnodes(node->names) > 0) {
+    if (origin && git_is_jj(origin) && g_tree_nnodes(node->names) > 0) {
         unit_judge(work, origin, UNIT_CHANGED);
         return 0;
     }
@@ -323,11 +312,11 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
         if (!is_data(finder, origin) && !TRY(add_site(work, node, path)))
             return 0;
     } else if (origin && !work->request.options->kind && was_used(work, node, origin) &&
-               !git_is_directory(origin, exists, work->now)) {
+               !git_is_directory(origin, tree_has, work->now)) {
         unit_judge(work, origin, UNIT_GONE);
         return 0;
     } else if (origin && has_row(node, "HEAD", false) && !has_row(node, "HEAD", true) &&
-               git_is_directory(path, exists, work->request.image)) {
+               git_is_directory(path, tree_has, work->request.image)) {
         unit_record(work, path, true);
         return 0;
     }
@@ -436,6 +425,6 @@ bool git_work_fits_a_branch(const struct git_work *work)
 
     return !options->kind && !options->branch && work->common &&
            base_commits(work->request.image->base, work->common) &&
-           git_is_directory(work->common, exists, work->now) &&
+           git_is_directory(work->common, tree_has, work->now) &&
            !unit_is_foreign(work, work->common, work->common);
 }

@@ -1,0 +1,40 @@
+/* One record of a revision, read so that it can be taken back. Private to fs/git. */
+#pragma once
+
+#include "git/repository.h"
+
+struct move {
+    const char *name, *before, *after;
+    gboolean is_pushed;
+};
+
+/* A checkout, as a revision found it and left it. */
+struct stay {
+    struct checkout *checkout;
+    struct commit *before, *after;
+    struct commit *found;       /* before this record was taken back */
+    struct gitindex *old, *new; /* the entries that it changed */
+};
+
+struct reverser {
+    struct repository *repo;
+    GArray *moves, *stays;
+    GPtrArray *foundation;
+    bool is_undo;   /* it reverts what cannot be moved back */
+    bool is_strict; /* and what is in the way is a conflict */
+};
+
+#define EACH_OF(type, item, array)                                                                 \
+    for (type *item = (type *)(void *)(array)->data;                                               \
+         item && item < (type *)(void *)(array)->data + (array)->len; item++)
+
+/* RET is the caller's to clear, whatever happens. Errors are described. */
+int reverser_open(struct repository *repo, GVariant *record, struct reverser *ret);
+void reverser_clear(struct reverser *reverser);
+
+/* The commits that the revision brought need no ref once it is taken back. */
+void reverser_disown(struct reverser *reverser, GVariant *record, GPtrArray *stashed);
+
+/* A file that a record holds, or NULL; and its lines. STORED may be NULL. */
+GBytes *reverser_bytes(GVariant *stored);
+GPtrArray *reverser_lines(GVariant *stored);
