@@ -35,6 +35,7 @@ static _Noreturn void become_script(bool as_user, const char *script)
         "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" TOP "/bus", /* never the machine's own */
         "LC_ALL=C.UTF-8",
         "ASAN_OPTIONS=log_path=" TOP "/reports/asan",
+        "LSAN_OPTIONS=print_suppressions=0:suppressions=" TOP "/tests/support/leaks.supp",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",
         "G_SLICE=always-malloc",
         "G_DEBUG=fatal-criticals",
