@@ -143,7 +143,9 @@ static int gather(struct gatherer *gatherer, const struct gitindex *base)
 
         if (slot.count == 0)
             put(gatherer->edits, path, &(struct item){0});
-        else if (slot.entries->stage == 0 && staging_secure(gatherer->repo, slot))
+        else if (slot.entries->stage != 0)
+            repository_say(gatherer->repo, "%.200s has conflicts that were not resolved", path);
+        else if (staging_secure(gatherer->repo, slot))
             put(gatherer->edits, path, &slot.entries->item);
     }
     EACH (const struct change, change, changes)
@@ -207,9 +209,12 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
 
     if (!repo->site->is_main && tip == checkout_commit(repo, checkout, SIDE_BASE))
         return 0;
-    if (repository_next(repo, name))
-        return ux_remedy(ux_refuse(-EEXIST, "%s already has a branch %s", repo->home, branch),
-                         "give --branch another name");
+    const char *other = repository_next(repo, name) ? name : output_find_in_the_way(repo, name);
+
+    if (other)
+        return ux_remedy(
+            ux_refuse(-EEXIST, "%s already has a branch %s", repo->home, ref_shorten(other)),
+            "give --branch another name");
     g_ptr_array_add(tips, (void *)(repository_hex(repo, tip) ?: ""));
     repository_secure(repo, tips);
     if (tip && !repository_has(repo, tip->hex.text))

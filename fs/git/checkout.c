@@ -98,10 +98,10 @@ static int judge_operation(struct repository *repo, struct checkout *checkout,
             : !has_moved(sides, SIDE_OURS) || !TRY(checkout_has_operation(repo, checkout, true)))
         return true;
     dispute_repository(repo, true, "%s",
-                       rows->len > 0 ? "the transaction began, continued or ended a merge or a "
-                                       "rebase, and the checkout has changed outside"
-                                     : "a merge or a rebase is in progress outside, under the "
-                                       "transaction's commits");
+                       rows->len > 0
+                           ? "the transaction began, continued or ended a merge or a "
+                             "rebase, and the checkout has changed outside"
+                           : "a merge or a rebase is in progress outside, and until you finish it");
     return false;
 }
 
@@ -139,7 +139,19 @@ static enum git_side judge_switch(struct repository *repo, const struct checkout
         show(first), commit ?: "nothing", show(now));
 }
 
-/* A branch that the job made from HEAD takes the user's new commits in. Returns whether it lands.
+static bool is_pushed(struct repository *repo, const char *branch)
+{
+    g_autofree char *end = g_strconcat("/", ref_shorten(branch), NULL);
+    g_autoptr(GPtrArray) pushed = ux_table_values(repo->pushed);
+
+    EACH (const char, name, pushed)
+        if (g_str_has_suffix(name, end))
+            return true;
+    return false;
+}
+
+/* A branch that the job made from HEAD takes the user's new commits in, unless the next push would
+ * then publish them. Returns whether it lands.
  */
 static int land_switch(struct repository *repo, struct checkout *checkout,
                        const struct sides *sides)
@@ -153,7 +165,7 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
     const bool is_stale =
         !is_detached && !has_switched(sides, SIDE_THEIRS) && base != repository_next(repo, branch);
 
-    if (is_under && is_new && join.ours && join.theirs &&
+    if (is_under && is_new && !is_pushed(repo, branch) && join.ours && join.theirs &&
         graph_reaches(repo->graph, join.ours, join.base)) {
         g_hash_table_add(repo->done, (void *)branch);
         if (!TRY(landing_join(repo, &join)))
@@ -173,43 +185,59 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
     return true;
 }
 
-struct guard {
-    struct repository *repo;
-    const struct checkout *checkout;
-};
-
-/*
- * On a live base the user's new commits look like uncommitted changes to the job, which `git reset
- * --hard` or `git clean` may have cleared away.
- */
-static int guard_file(void *context, const char *relative, const struct item *old,
-                      const struct item *new)
+static char *name_work_tree(const struct repository *repo, const struct checkout *checkout)
 {
-    const struct guard *guard = context;
-    struct git_work *work = guard->repo->work;
-    struct image *image = work->request.image;
-    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
-    const struct image_name *row = image_name_at(image, path);
-
-    if (!row || !S_ISREG(row->replaced.attr.mode) || oid_equal(&old->id, &new->id) ||
-        (row->node
-             ? image_has_base_content(row->node) || !repository_is_file(image, row->node, path, old)
-             : old->mode != 0 || image_carrier(image, path)) ||
-        !repository_is_file(image, NULL, path, new))
-        return 0;
-    const enum git_side winner = dispute_ask(work, path);
-
-    if (winner == SIDE_NEITHER)
-        dispute_report(&work->outcome, path, false,
-                       "committed outside, and put back as it was by the transaction");
-    if (winner == SIDE_THEIRS) {
-        g_hash_table_add(work->lasting.given_up, g_strdup(path));
-        work->request.leave(image, path);
-    }
-    return 0;
+    return checkout->work_tree ? ux_path_between(repo->work->workspace, checkout->work_tree)
+                               : g_strdup("another work tree");
 }
 
-int checkout_land(struct repository *repo, struct checkout *checkout)
+/* git never has one branch in two work trees. */
+static bool is_free(struct repository *repo, const struct checkout *own, const struct sides *sides)
+{
+    EACH (const struct checkout, other, repo->checkouts) {
+        const enum git_side side =
+            g_tree_lookup(repo->changed, other->head) ? SIDE_OURS : SIDE_THEIRS;
+
+        if (other == own || other->is_removed || !has_switched(sides, SIDE_OURS) ||
+            (!other->work_tree && !*other->prefix) ||
+            checkout_branch(repo, other, repository_ref(repo, side, other->head)) !=
+                sides->branch[SIDE_OURS])
+            continue;
+        g_autofree char *where = name_work_tree(repo, other);
+
+        dispute_repository(repo, true, "the transaction switched to %s, which is checked out in %s",
+                           show(sides->branch[SIDE_OURS]), where);
+        return false;
+    }
+    return true;
+}
+
+static bool was_used(const struct repository *repo, const struct checkout *checkout)
+{
+    g_autofree char *head = ux_path_join(repo->dir->path, checkout->head);
+    g_autofree char *index = g_strconcat(checkout->prefix, "index", NULL);
+
+    return g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 ||
+           g_hash_table_contains(repo->dir->image->git_pins, head) ||
+           g_tree_lookup(repo->dir->changed, checkout->head) ||
+           g_tree_lookup(repo->dir->changed, index);
+}
+
+/* Its files and its index would not follow its branch. */
+static void guard_unused(struct repository *repo, struct checkout *checkout)
+{
+    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
+    g_autofree char *where = name_work_tree(repo, checkout);
+
+    checkout->is_held = true;
+    if ((checkout->work_tree || *checkout->prefix) && g_tree_lookup(repo->changed, branch) &&
+        repository_ref(repo, SIDE_OURS, branch) != repository_next(repo, branch) &&
+        dispute_repository(repo, false, "the transaction moved %s, which is checked out in %s",
+                           show(branch), where) != SIDE_OURS)
+        landing_give_up(repo, branch);
+}
+
+static int land(struct repository *repo, struct checkout *checkout)
 {
     struct sides sides;
 
@@ -220,10 +248,13 @@ int checkout_land(struct repository *repo, struct checkout *checkout)
         sides.branch[side] = checkout_branch(repo, checkout, head);
         sides.commit[side] = checkout_commit(repo, checkout, side);
     }
+    crossings_check(repo, checkout, sides.commit);
+
     const bool is_damaged = sides.commit[SIDE_OURS] != sides.commit[SIDE_BASE] &&
                             !has_switched(&sides, SIDE_OURS) &&
                             !g_tree_lookup(repo->changed, sides.branch[SIDE_OURS]);
     bool lands = !is_damaged && TRY(judge_operation(repo, checkout, &sides)) &&
+                 is_free(repo, checkout, &sides) &&
                  judge_switch(repo, checkout, &sides) == SIDE_OURS;
 
     if (lands && has_switched(&sides, SIDE_OURS)) {
@@ -236,8 +267,19 @@ int checkout_land(struct repository *repo, struct checkout *checkout)
     }
     if (!lands)
         hold(repo, checkout, &sides);
-    if (checkout->work_tree && sides.commit[SIDE_BASE] && sides.commit[SIDE_THEIRS])
-        gittree_diff(repo->trees, &sides.commit[SIDE_BASE]->tree, &sides.commit[SIDE_THEIRS]->tree,
-                     guard_file, &(struct guard){repo, checkout});
+    return 0;
+}
+
+int checkout_land_all(struct repository *repo)
+{
+    EACH (struct checkout, checkout, repo->checkouts)
+        if (!checkout->is_removed && !was_used(repo, checkout))
+            guard_unused(repo, checkout);
+    EACH (struct checkout, checkout, repo->checkouts) {
+        if (checkout->is_removed || checkout->is_held)
+            continue;
+        TRY(land(repo, checkout));
+        summary_of_operation(repo, checkout);
+    }
     return 0;
 }

@@ -20,6 +20,12 @@ struct commit {
     git_oid parents[];
 };
 
+/* The empty tree for NULL. */
+static inline git_oid graph_tree(const struct commit *commit)
+{
+    return commit ? commit->tree : (git_oid){0};
+}
+
 struct graph *graph_new(struct objects *objects, struct gittrees *trees);
 void graph_free(struct graph *graph);
 DEFINE_OWNED(graph, graph_free)

@@ -1,4 +1,4 @@
-/* Commits that bring two lines of work together, or take one back. Each is the same at every try.
+/* Commits that bring two lines of work together. Each is the same at every try.
  */
 #include <string.h>
 
@@ -9,12 +9,10 @@ struct joiner {
     struct repository *repo;
     const struct join *join;
     const struct commit *commit; /* the one that is being replayed, or NULL */
-    bool is_revert, reports, has_clash;
+    bool has_clash;
 };
 
-/* The newest commit from OLD to NEW that changed PATH, described. */
-static char *blame(struct repository *repo, struct commit *old, struct commit *new,
-                   const char *path)
+char *join_blame(struct repository *repo, struct commit *old, struct commit *new, const char *path)
 {
     g_autoptr(GPtrArray) range = graph_between(repo->graph, old, new);
 
@@ -43,14 +41,12 @@ static void report(const struct joiner *joiner, const char *relative)
         dispute_report(outcome, path, false, "changed by commits on both sides");
         return;
     }
-    g_autofree char *theirs = blame(repo, join->base, join->theirs, relative);
-    g_autofree char *ours = joiner->is_revert ? NULL
-                            : joiner->commit  ? graph_describe(repo->graph, joiner->commit)
-                                              : blame(repo, join->base, join->ours, relative);
+    g_autofree char *theirs = join_blame(repo, join->base, join->theirs, relative);
+    g_autofree char *ours = joiner->commit ? graph_describe(repo->graph, joiner->commit)
+                                           : join_blame(repo, join->base, join->ours, relative);
     g_autofree char *reason =
-        ours ? g_strdup_printf("changed on %s by the transaction's commit %s, and outside by %s",
-                               ref_shorten(join->name), ours, theirs)
-             : g_strdup_printf("changed since on %s, by %s", ref_shorten(join->name), theirs);
+        g_strdup_printf("changed on %s by the transaction's commit %s, and outside by %s",
+                        ref_shorten(join->name), ours, theirs);
 
     dispute_report(outcome, path, false, reason);
 }
@@ -60,24 +56,26 @@ static struct item settle(void *context, const char *path, const struct item sid
     struct joiner *joiner = context;
     struct item item = sides[SIDE_OURS];
 
-    if (!joiner->is_revert &&
-        dispute_file(joiner->repo, joiner->join->checkout, path, sides, &item))
+    if (dispute_file(joiner->repo, joiner->join->checkout, path, sides, &item))
         return item;
     joiner->has_clash = true;
-    if (joiner->reports)
-        report(joiner, path);
+    report(joiner, path);
     return item;
 }
 
 static int merge(struct joiner *joiner, const struct commit *base, const struct commit *ours,
                  const struct commit *theirs, git_oid *ret)
 {
-    static const git_oid empty;
+    const struct checkout *checkout = joiner->join->checkout;
+    struct gittrees *trees = joiner->repo->trees;
+    git_oid merged;
 
-    return gittree_merge(
-        joiner->repo->trees,
-        (git_oid[]){base ? base->tree : empty, ours ? ours->tree : empty, theirs->tree}, settle,
-        joiner, ret);
+    TRY(gittree_merge(trees, (git_oid[]){graph_tree(base), graph_tree(ours), graph_tree(theirs)},
+                      settle, joiner, &merged));
+    *ret = merged;
+    return checkout && g_tree_nnodes(checkout->withdrawn) > 0
+               ? gittree_edit(trees, &merged, checkout->withdrawn, ret)
+               : 0;
 }
 
 /* As in a rebase, a commit whose change is there already is left out. */
@@ -145,17 +143,52 @@ static const char *find_fixed(struct repository *repo, const struct join *join, 
     return strstr(repo->dir->path, "/modules/") ? "a superproject may name them" : NULL;
 }
 
+/* A rebase keeps a commit's author, with the time, and its message. */
+static char *identify(struct graph *graph, const struct commit *commit)
+{
+    g_autofree char *author = graph_field(graph, commit, "author"),
+                    *message = graph_message(graph, commit);
+    return g_strconcat(author, "\n", message, NULL);
+}
+
+/* Whether TIP has dropped commits of BASE's, and has a copy of each. */
+static bool has_rebased(struct graph *graph, struct commit *base, struct commit *tip)
+{
+    g_autoptr(GPtrArray) dropped = graph_between(graph, tip, base),
+                         added = graph_between(graph, base, tip);
+    g_autoptr(GHashTable) copies = tree_names_new();
+
+    EACH (const struct commit, commit, added)
+        if (dropped->len > 0)
+            g_hash_table_add(copies, identify(graph, commit));
+    EACH (const struct commit, commit, dropped) {
+        g_autofree char *identity = identify(graph, commit);
+
+        if (!g_hash_table_contains(copies, identity))
+            return false;
+    }
+    return dropped->len > 0;
+}
+
+void join_follow_rebase(struct repository *repo, struct join *join)
+{
+    if (join->base && has_rebased(repo->graph, join->base, join->ours) &&
+        has_rebased(repo->graph, join->base, join->theirs))
+        join->base = graph_merge_base(repo->graph, join->ours, join->theirs) ?: join->base;
+}
+
 int join_commits(struct repository *repo, struct join *join, struct commit **ret)
 {
-    struct joiner joiner = {repo, join, .reports = true};
+    struct joiner joiner = {repo, join};
     struct graph *graph = repo->graph;
     struct commit *shared = graph_merge_base(graph, join->ours, join->theirs);
+    const bool has_withdrawn = join->checkout && g_tree_nnodes(join->checkout->withdrawn) > 0;
     const bool is_appended = graph_reaches(graph, join->ours, join->base);
 
     /* Both may have pulled the same commits. If either went back, only the base shows that. */
     if (is_appended && shared && graph_reaches(graph, shared, join->base))
         join->base = shared;
-    if (join->base == join->ours || join->base == join->theirs) {
+    if (join->base == join->ours || (join->base == join->theirs && !has_withdrawn)) {
         *ret = join->base == join->ours ? join->theirs : join->ours;
         return 0;
     }
@@ -170,7 +203,6 @@ int join_commits(struct repository *repo, struct join *join, struct commit **ret
     return 0;
 }
 
-/* Whoever undoes is the author. */
 char *join_sign_as_user(struct repository *repo, const struct commit *tip)
 {
     g_autoptr(GDateTime) now =
@@ -189,40 +221,4 @@ char *join_sign_as_user(struct repository *repo, const struct commit *tip)
     libgit2.signature_free(user);
     libgit2.repository_free(opened);
     return text ?: repository_sign(repo, tip, 0);
-}
-
-static char *word_revert(struct repository *repo, const struct join *join)
-{
-    enum {
-        MOST_LISTED = 50
-    };
-    g_autoptr(GPtrArray) range = graph_between(repo->graph, join->ours, join->base);
-    g_autofree char *message = graph_message(repo->graph, join->base);
-    GString *text = g_string_new(NULL);
-
-    g_string_printf(text, "Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
-    if (range->len > 1)
-        g_string_append_printf(text, " and %u more", range->len - 1);
-    g_string_append(text, "\n\n");
-    for (unsigned i = 0; i < MIN(range->len, MOST_LISTED); i++)
-        g_string_append_printf(text, "This reverts commit %s.\n",
-                               ((const struct commit *)range->pdata[i])->hex.text);
-    return g_string_free(text, false);
-}
-
-int join_revert(struct repository *repo, const struct join *join, bool reports, struct commit **ret)
-{
-    struct joiner joiner = {repo, join, .is_revert = true, .reports = reports};
-    git_oid tree;
-
-    TRY(merge(&joiner, join->base, join->ours, join->theirs, &tree));
-    *ret = joiner.has_clash ? NULL : join->theirs;
-    if (joiner.has_clash || oid_equal(&tree, &join->theirs->tree))
-        return 0;
-    g_autofree char *who = join_sign_as_user(repo, join->theirs),
-                    *message = word_revert(repo, join);
-    g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s", who, who, message);
-
-    *ret = graph_write(repo->graph, &tree, (struct commit *[]){join->theirs, NULL}, rest);
-    return 0;
 }

@@ -79,49 +79,6 @@ void landing_give_up(struct repository *repo, const char *name)
     g_hash_table_remove(repo->logs, name);
 }
 
-static void tell_branch(struct repository *repo, const char *name, struct commit *base,
-                        struct commit *ours, const char *how)
-{
-    g_autoptr(GPtrArray) tip = g_ptr_array_new();
-    const char *shown = ref_shorten(name);
-
-    if (!ours) {
-        repository_say(repo, "branch %s is deleted", shown);
-        return;
-    }
-    g_ptr_array_add(tip, ours);
-    g_autoptr(GPtrArray) added = base ? graph_between(repo->graph, base, ours)
-                                      : graph_range(repo->graph, tip, repository_tips(repo));
-    g_autoptr(GPtrArray) removed = graph_between(repo->graph, ours, base);
-    const struct counted commits = repository_count(added->len, "commit");
-
-    if (removed->len > 0 && added->len > 0)
-        repository_say(repo, "%s on %s, in place of %u%s", commits.text, shown, removed->len, how);
-    else if (removed->len > 0)
-        repository_say(repo, "%s goes back by %s%s", shown,
-                       repository_count(removed->len, "commit").text, how);
-    else if (added->len > 0)
-        repository_say(repo, "%s on %s%s%s", commits.text, shown, base ? "" : " (new)", how);
-    else if (!base)
-        repository_say(repo, "new branch %s", shown);
-}
-
-static void tell(struct repository *repo, const char *name, const char *base, const char *ours,
-                 const char *how)
-{
-    if (repository_has_said_enough(repo) || ref_target(ours) || ref_is_remote(name))
-        return;
-    if (ref_is_branch(name))
-        tell_branch(repo, name, graph_find(repo->graph, base), graph_find(repo->graph, ours),
-                    how ?: "");
-    else
-        repository_say(repo, "%s %s is %s", g_str_has_prefix(name, "refs/tags/") ? "tag" : "ref",
-                       ref_shorten(name),
-                       !ours  ? "deleted"
-                       : base ? "moved"
-                              : "new");
-}
-
 /* On a live base the job may have read a branch just before it moved, and its reflog says so. */
 static struct commit *find_start(struct repository *repo, const char *name, struct commit *base)
 {
@@ -136,13 +93,13 @@ static struct commit *find_start(struct repository *repo, const char *name, stru
 
 int landing_join(struct repository *repo, struct join *join)
 {
-    const char *base = repository_hex(repo, join->base), *ours = repository_hex(repo, join->ours);
     g_autofree char *mine = graph_describe(repo->graph, join->ours),
                     *other = graph_describe(repo->graph, join->theirs);
     const char *shown = ref_shorten(join->name);
     struct commit *joined = NULL;
 
-    if (!graph_reaches(repo->graph, join->ours, join->base) &&
+    join_follow_rebase(repo, join);
+    if (join->base != join->theirs && !graph_reaches(repo->graph, join->ours, join->base) &&
         dispute_repository(repo, false,
                            "the transaction rewrote %s, which ends at %s there, and it has moved "
                            "outside to %s",
@@ -159,13 +116,31 @@ int landing_join(struct repository *repo, struct join *join)
     repository_move(repo, join->name, repository_hex(repo, joined));
     g_hash_table_replace(repo->work->joined, g_memdup2(&join->ours->id, sizeof(git_oid)),
                          g_memdup2(&joined->id, sizeof(git_oid)));
-    tell(repo, join->name, base, ours, join->how);
+    const bool is_merge = joined->count > 1 && joined != join->ours && joined != join->theirs;
+
+    summary_of_ref(repo, join->checkout, join->name,
+                   repository_hex(repo, is_merge ? join->base : join->theirs),
+                   repository_hex(repo, is_merge ? join->ours : joined), join->how);
     return true;
 }
 
 static const char *describe_change(const char *base, const char *value)
 {
     return !value ? "deleted" : base ? "moved" : "made";
+}
+
+/* A push to a directory outside the workspace is dropped with the job's other writes there. */
+static bool was_never_pushed(const struct repository *repo, const char *name)
+{
+    const char *branch =
+        g_hash_table_contains(repo->pushed, name) ? strchr(ref_shorten(name), '/') : NULL;
+    g_autofree char *end = g_strconcat("/refs/heads", branch, NULL);
+    g_autoptr(GPtrArray) dropped = branch ? ux_table_values(repo->dir->image->abandoned) : NULL;
+
+    for (unsigned i = 0; dropped && i < dropped->len; i++)
+        if (g_str_has_suffix(dropped->pdata[i], end))
+            return true;
+    return false;
 }
 
 /* Returns whether ours has landed. */
@@ -180,8 +155,10 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
         return true;
     if (ref_is_branch(name) && join.ours && join.theirs) {
         join.base = find_start(repo, name, join.base);
-        if (join.base != join.theirs)
+        if (join.base != join.theirs || (checkout && g_tree_nnodes(checkout->withdrawn) > 0))
             return landing_join(repo, &join);
+    } else if (was_never_pushed(repo, name)) {
+        return false;
     } else if (ref_is_remote(name) && base != theirs) {
         if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
             return false; /* the next fetch puts it right */
@@ -192,7 +169,7 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
         return false;
     }
     repository_move(repo, name, ours);
-    tell(repo, name, theirs, ours, NULL);
+    summary_of_ref(repo, checkout, name, theirs, ours, NULL);
     return true;
 }
 
@@ -224,9 +201,7 @@ int landing_run(struct repository *repo)
 {
     TRY(incoming_objects(repo));
     TRY(landing_find_changes(repo));
-    EACH (struct checkout, checkout, repo->checkouts)
-        if (!checkout->is_removed)
-            TRY(checkout_land(repo, checkout));
+    TRY(checkout_land_all(repo));
     TRY(landing_merge_rest(repo));
     EACH (struct checkout, checkout, repo->checkouts)
         if (!checkout->is_removed && !checkout->is_held)

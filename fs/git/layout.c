@@ -13,13 +13,18 @@ static const char *below_repository(const char *path)
     return inside ? inside + strlen(".git/") : NULL;
 }
 
+static bool is_in_submodule(const char *relative)
+{
+    return g_str_has_prefix(relative + git_checkout_length(relative), "modules/");
+}
+
 /* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
 bool git_is_index(const char *path)
 {
     const char *inside = strcmp(ux_path_name(path), "index") == 0 ? below_repository(path) : NULL;
 
     return inside && !strstr(inside, "/refs/") &&
-           (git_part_of(inside) == GIT_PART_INDEX || g_str_has_prefix(inside, "modules/"));
+           (git_part_of(inside) == GIT_PART_INDEX || is_in_submodule(inside));
 }
 
 bool git_is_mapped(const char *directory, const char *name)
@@ -46,7 +51,7 @@ bool git_is_jj(const char *path)
 bool git_is_merged(const char *path)
 {
     return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
-                                          g_str_has_prefix(below_repository(path), "modules/"));
+                                          is_in_submodule(below_repository(path)));
 }
 
 bool git_keeps_time(const char *path)
@@ -89,7 +94,7 @@ bool git_is_lock(const char *path, const char *annex)
                          : annex ? ux_path_below(path, annex)
                                  : NULL;
 
-    if (inside && g_str_has_prefix(inside, "modules/"))
+    if (inside && is_in_submodule(inside))
         return strstr(inside, "/refs/") || g_str_has_suffix(inside, "/index" GIT_LOCK_SUFFIX) ||
                g_str_has_suffix(inside, "/HEAD" GIT_LOCK_SUFFIX);
     return inside && is_transient_below(inside + git_checkout_length(inside));

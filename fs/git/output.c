@@ -21,8 +21,7 @@ static const char *find_below(struct repository *repo, GTree *refs, const char *
     return NULL;
 }
 
-/* Refs are files, so `fix` and `fix/login` cannot both exist. */
-static const char *find_in_the_way(struct repository *repo, const char *name)
+const char *output_find_in_the_way(struct repository *repo, const char *name)
 {
     g_autofree char *below = g_strconcat(name, "/", NULL), *above = g_strdup(name);
 
@@ -39,7 +38,8 @@ static void check_names(struct repository *repo)
     g_autoptr(GPtrArray) names = moved_names(repo);
 
     EACH (const char, name, names) {
-        const char *other = g_tree_lookup(repo->now, name) ? NULL : find_in_the_way(repo, name);
+        const char *other =
+            g_tree_lookup(repo->now, name) ? NULL : output_find_in_the_way(repo, name);
 
         if (!other)
             continue;
@@ -104,9 +104,10 @@ static void keep_lost(struct repository *repo)
             continue;
         g_autofree char *name = g_strconcat(KEPT_REFS, commit->hex.text, NULL);
         g_autofree char *described = graph_describe(repo->graph, commit);
-        const char *other = find_in_the_way(repo, name);
+        const char *other = output_find_in_the_way(repo, name);
 
-        for (; other && g_tree_lookup(repo->moves, other); other = find_in_the_way(repo, name))
+        for (; other && g_tree_lookup(repo->moves, other);
+             other = output_find_in_the_way(repo, name))
             g_tree_remove(repo->moves, other); /* a job's ref does not get to block this one */
         if (other) {
             g_free(name);

@@ -54,6 +54,7 @@ struct checkout {
     struct gitindex *next;  /* NULL while that is the same */
     GBytes *next_bytes;     /* if that is the transaction's own file */
     int64_t mtime;
+    GTree *withdrawn; /* path -> the struct item that the job's commits are to leave as it is */
 };
 
 /* Names and values of refs are interned, so equal ones are the same pointer. NULL is no ref. */
@@ -174,11 +175,11 @@ struct join {
 };
 int join_commits(struct repository *repo, struct join *join, struct commit **ret);
 
-/* A commit on THEIRS that undoes the change from OURS to BASE. THEIRS itself if that is no change,
- * and NULL if files clash. */
-int join_revert(struct repository *repo, const struct join *join, bool reports,
-                struct commit **ret);
+/* If both sides rebased the base's commits, as `git pull --rebase` does, goes back before those. */
+void join_follow_rebase(struct repository *repo, struct join *join);
 
+/* The newest commit from OLD to NEW that changed PATH, described. */
+char *join_blame(struct repository *repo, struct commit *old, struct commit *new, const char *path);
 char *join_sign_as_user(struct repository *repo, const struct commit *tip);
 
 /* incoming.c: the objects and packs that the transaction brings, and files that need no merge. */
@@ -199,7 +200,7 @@ int landing_join(struct repository *repo, struct join *join);
 
 /* checkout.c: HEAD, and the branch that it is on; and whether a side changed entries of the index.
  */
-int checkout_land(struct repository *repo, struct checkout *checkout);
+int checkout_land_all(struct repository *repo);
 int checkout_has_staged(struct repository *repo, const struct checkout *checkout,
                         enum git_side side);
 
@@ -207,6 +208,15 @@ int checkout_has_staged(struct repository *repo, const struct checkout *checkout
  * in one that IS_NEW since the transaction saw it. */
 GPtrArray *checkout_find_operation(struct repository *repo, const struct checkout *checkout);
 int checkout_has_operation(struct repository *repo, const struct checkout *checkout, bool is_new);
+
+/* crossings.c: reports conflicts, or fills `withdrawn`. COMMITS are each side's HEAD. */
+void crossings_check(struct repository *repo, struct checkout *checkout,
+                     struct commit *const commits[SIDES]);
+
+/* summary.c. CHECKOUT, or NULL, is on the ref. HOW, or NULL, follows "2 commits on main". */
+void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,
+                    const char *base, const char *ours, const char *how);
+void summary_of_operation(struct repository *repo, const struct checkout *checkout);
 
 /* staging.c. The second says whether the repository will have the blobs of SLOT. */
 int staging_merge(struct repository *repo, struct checkout *checkout);
@@ -228,6 +238,9 @@ int branch_run(struct repository *repo);
 
 /* output.c: keeps G2, and puts all that was decided into the image. */
 int output_run(struct repository *repo);
+
+/* Refs are files, so `fix` and `fix/login` cannot both exist. Gives the other, or NULL. */
+const char *output_find_in_the_way(struct repository *repo, const char *name);
 
 /* record.c. CONFIG is the workspace's. A RAW unit is committed file by file, objects and all. */
 #define RECORDED_CHECKOUT "(ayayayayay)"

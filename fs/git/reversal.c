@@ -17,9 +17,9 @@ static GPtrArray *find_own(struct reverser *reverser, const struct move *move)
 
     graph_add(graph, tip, move->after);
     graph_add(graph, hidden, move->before);
-    EACH_OF(const struct move, other, reverser->moves)
-    if (ref_is_remote(other->name) && !other->is_pushed)
-        graph_add(graph, hidden, other->after);
+    EACH_OF (const struct move, other, reverser->moves)
+        if (ref_is_remote(other->name) && !other->is_pushed)
+            graph_add(graph, hidden, other->after);
     return graph_range(graph, tip, hidden);
 }
 
@@ -69,33 +69,40 @@ static struct checkout *find_checkout(struct repository *repo, const char *name)
 
 static struct stay *find_stay(const struct reverser *reverser, const struct checkout *checkout)
 {
-    EACH_OF(struct stay, stay, reverser->stays)
-    if (stay->checkout == checkout)
-        return stay;
+    EACH_OF (struct stay, stay, reverser->stays)
+        if (stay->checkout == checkout)
+            return stay;
     return NULL;
 }
 
-static int revert(struct reverser *reverser, struct join join, const char *why)
+static int revert(struct reverser *reverser, const struct checkout *checkout,
+                  const struct move *move, const char *why)
 {
     struct repository *repo = reverser->repo;
-    const char *shown = ref_shorten(join.name);
+    g_autoptr(GPtrArray) own = find_own(reverser, move);
+    const struct revert revert = {checkout,
+                                  move->name,
+                                  graph_find(repo->graph, move->before),
+                                  graph_find(repo->graph, move->after),
+                                  graph_find(repo->graph, repository_next(repo, move->name)),
+                                  own};
+    const char *shown = ref_shorten(move->name);
     struct commit *made = NULL;
 
-    join.theirs = graph_find(repo->graph, repository_next(repo, join.name));
-    if (!join.theirs)
+    if (!revert.tip)
         return 0;
-    const int r = reverser->is_undo && join.base
-                      ? join_revert(repo, &join, reverser->is_strict && join.checkout, &made)
+    const int r = reverser->is_undo && revert.after && (checkout || move->before)
+                      ? revert_make(repo, &revert, reverser->is_strict && checkout, &made)
                       : 0;
 
     TRY(r == -ENODATA ? 0 : r);
-    if (made == join.theirs)
+    if (made == revert.tip)
         return 0; /* it no longer has those changes */
     if (!made) {
         repository_say(repo, "%s keeps its commits, since %s", shown, why);
         return 0;
     }
-    repository_move(repo, join.name, repository_hex(repo, made));
+    repository_move(repo, move->name, repository_hex(repo, made));
     repository_say(repo, "a revert, %.7s, takes the commits back on %s, since %s", made->hex.text,
                    shown, why);
     return 0;
@@ -142,11 +149,7 @@ static int reverse_branch(struct reverser *reverser, struct move move)
         move_back(repo, &move);
         return 0;
     }
-    return revert(reverser,
-                  (struct join){checkout, move.name,
-                                stay || move.before ? graph_find(repo->graph, move.after) : NULL,
-                                graph_find(repo->graph, move.before)},
-                  why);
+    return revert(reverser, checkout, &move, why);
 }
 
 static bool is_switch(const struct move *move)
@@ -175,9 +178,9 @@ static int reverse_move(struct reverser *reverser, const struct move *move)
 
 static const struct move *find_move(const struct reverser *reverser, const char *name)
 {
-    EACH_OF(const struct move, move, reverser->moves)
-    if (move->name == name)
-        return move;
+    EACH_OF (const struct move, move, reverser->moves)
+        if (move->name == name)
+            return move;
     return NULL;
 }
 
@@ -217,7 +220,9 @@ static int revert_in_checkout(struct reverser *reverser, const struct stay *stay
         !graph_reaches(repo->graph, tip, stay->after) ||
         !graph_reaches(repo->graph, stay->after, stay->before))
         return 0;
-    return revert(reverser, (struct join){stay->checkout, branch, stay->after, stay->before},
+    return revert(reverser, stay->checkout,
+                  &(struct move){branch, repository_hex(repo, stay->before),
+                                 repository_hex(repo, stay->after)},
                   "it was made from them");
 }
 
@@ -299,8 +304,7 @@ static int is_interrupting(struct reverser *reverser)
 {
     struct repository *repo = reverser->repo;
 
-    EACH_OF(const struct stay, stay, reverser->stays)
-    {
+    EACH_OF (const struct stay, stay, reverser->stays) {
         g_autoptr(GPtrArray) rows = checkout_find_operation(repo, stay->checkout);
 
         if (rows->len > 0 || !TRY(checkout_has_operation(repo, stay->checkout, false)))
@@ -327,6 +331,38 @@ static void drop_stale_operations(struct repository *repo)
     }
 }
 
+/* Whether the push went to a repository that committed with this one, and so goes back with it. */
+static bool is_unpushed(struct repository *repo, const struct move *push)
+{
+    if (repository_next(repo, push->name) != push->after || !repository_has(repo, push->before))
+        return false;
+    EACH (GVariant, record, repo->work->request.undone) {
+        g_autofree char *path = record_path(repo->work->workspace, record);
+        g_autoptr(GVariantIter) moves = NULL;
+        const char *name, *after;
+
+        if (strcmp(path, repo->dir->path) != 0)
+            g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
+        while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &name, NULL, &after, NULL))
+            if (g_str_has_prefix(name, "refs/heads/") && g_strcmp0(after, push->after) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Commits that were fetched, and stay checked out, must not come to look unpushed. */
+static bool is_merged(struct repository *repo, const struct move *fetch)
+{
+    struct commit *after = graph_find(repo->graph, fetch->after);
+
+    if (!after || !g_hash_table_contains(repo->disowned, after))
+        return false;
+    EACH (const struct checkout, checkout, repo->checkouts)
+        if (graph_reaches(repo->graph, checkout_next_commit(repo, checkout), after))
+            return true;
+    return false;
+}
+
 static int reverse_record(struct repository *repo, GVariant *record)
 {
     AUTO(reverser_clear) struct reverser reverser;
@@ -345,15 +381,18 @@ static int reverse_record(struct repository *repo, GVariant *record)
         reflogs_edit_stash(repo, after, before);
         repository_say(repo, "the revision's changes to the stash are taken back");
     }
-    EACH_OF(const struct stay, stay, reverser.stays)
-    switch_back(&reverser, stay);
-    /* Remote-tracking refs come first, since what was only fetched does not count as pushed. */
-    for (int remotes = true; remotes >= false; remotes--)
-        EACH_OF(const struct move, move, reverser.moves)
-    if (!is_switch(move) && ref_is_remote(move->name) == remotes)
-        TRY(reverse_move(&reverser, move));
-    EACH_OF(const struct stay, stay, reverser.stays)
-    {
+    EACH_OF (const struct stay, stay, reverser.stays)
+        switch_back(&reverser, stay);
+    EACH_OF (const struct move, move, reverser.moves)
+        if (move->is_pushed && is_unpushed(repo, move))
+            repository_move(repo, move->name, move->before);
+    EACH_OF (const struct move, move, reverser.moves)
+        if (!is_switch(move) && !ref_is_remote(move->name))
+            TRY(reverse_move(&reverser, move));
+    EACH_OF (const struct move, move, reverser.moves)
+        if (ref_is_remote(move->name) && !is_merged(repo, move))
+            TRY(reverse_move(&reverser, move));
+    EACH_OF (const struct stay, stay, reverser.stays) {
         TRY(revert_in_checkout(&reverser, stay));
         TRY(reverse_index(&reverser, stay));
         stay->checkout->is_held = checkout_next_commit(repo, stay->checkout) != stay->before;

@@ -38,3 +38,18 @@ void reverser_disown(struct reverser *reverser, GVariant *record, GPtrArray *sta
 /* A file that a record holds, or NULL; and its lines. STORED may be NULL. */
 GBytes *reverser_bytes(GVariant *stored);
 GPtrArray *reverser_lines(GVariant *stored);
+
+/* revert.c. The revision moved the branch NAME from BEFORE, which may be NULL, to AFTER. */
+struct revert {
+    const struct checkout *checkout; /* or NULL */
+    const char *name;
+    struct commit *before, *after, *tip;
+    GPtrArray *own; /* the commits that it made itself */
+};
+
+/*
+ * Gives a commit on the tip; the tip itself if there is nothing to change; or NULL if files clash,
+ * which is a conflict if it REPORTS. -ENODATA, undescribed, if an object is missing.
+ */
+int revert_make(struct repository *repo, const struct revert *revert, bool reports,
+                struct commit **ret);

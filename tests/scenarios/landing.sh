@@ -416,3 +416,62 @@ a_mounted_view_commits_and_goes_on() {
     done
     prints 'view2 mine2 view1 mine1 base' subjects
 }
+
+# @test on ext4 user
+a_job_does_not_bring_back_what_the_user_took_back() {
+    repo
+    job 'git status -s'
+    mine b oops
+    mine key secret
+    job 'echo 2 >a; git add -A; git commit -qm agent'
+    git reset -q --hard HEAD~2
+    exits 121 uxfs commit
+    said 'conflict: b: .*taken back'
+    said 'conflict: key: .*taken back'
+    uxfs commit --theirs .
+    prints a git show --format= --name-only
+    is_clean
+}
+
+# @test bases user
+a_branch_that_is_in_another_work_tree_is_not_moved() {
+    repo
+    git branch feature
+    job 'git switch -q feature; echo 2 >a; git commit -qam agent' stays
+    job 'git switch -q feature; echo 2 >a; git commit -qam agent; git switch -q main' returns
+    has '^changed only in those commits: a$' field '.git[]' uxfs status returns --json
+    git worktree add -q "$T"/linked feature
+    exits 121 uxfs commit returns
+    said 'moved feature, which is checked out in ../linked'
+    exits 121 uxfs commit stays --ours .
+    uxfs commit stays --theirs .
+    prints main git branch --show-current
+    prints '' git -C "$T"/linked status -s
+}
+
+# @test on ext4 user
+both_sides_may_pull_with_a_rebase() {
+    repo
+    add_origin
+    git clone -q "$T"/origin "$T"/other
+    (cd "$T"/other && mine c upstream && git push -q)
+    mine b mine
+    job 'echo 2 >a; git commit -qam agent; git pull -q --rebase origin main'
+    GIT_COMMITTER_DATE=2020-01-01T00:00 git pull -q --rebase origin main
+    exits 0 uxfs commit
+    said '1 commit on main, replayed'
+    prints 'agent mine upstream base' subjects
+    is_clean
+}
+
+# @test on ext4 user
+the_users_commits_do_not_join_a_branch_that_the_job_pushed() {
+    repo
+    add_origin
+    uxrun --keep --scratch "$T"/origin -- sh -ec 'git switch -qc pr; echo 2 >a; git commit -qam agent; git push -qu origin pr'
+    mine b private
+    exits 121 uxfs commit
+    exits 1 uxfs commit --branch main/x --theirs .
+    uxfs commit --branch pr
+    prints 'agent base' subjects pr
+}

@@ -227,7 +227,9 @@ a_merge_that_a_job_concluded_is_resumed_only_where_it_was() {
     test -e .git/MERGE_HEAD
     agent_commits
     mine b mine
-    uxfs undo
+    exits 121 uxfs undo
+    said 'conflict: a: .*only pulled or merged'
+    uxfs restore r2
     not test -e .git/MERGE_HEAD
     prints ' M a' git status -s
 }
@@ -243,4 +245,45 @@ an_undo_waits_for_the_users_rebase() {
     git rebase --continue
     uxfs undo
     is_clean
+}
+
+# @test bases user
+a_revert_leaves_what_the_job_only_pulled() {
+    mkdir gone && echo 1 >gone/f
+    repo
+    add_origin
+    git clone -q "$T"/origin "$T"/other
+    (cd "$T"/other && mkdir new && git rm -qr gone && mine new/f colleague && git push -q)
+    uxrun -- sh -ec 'git pull -q origin main; echo 2 >a; git commit -qam agent'
+    mine b mine
+    exits 0 uxfs undo
+    said 'what was only pulled or merged stays'
+    prints 'Revert agent mine agent colleague base' subjects
+    prints $'1\ncolleague' cat a new/f
+    prints colleague subjects -1 origin/main
+    is_clean
+}
+
+# @test on ext4 user
+a_revert_leaves_what_the_job_rebased_onto() {
+    repo
+    git switch -qc feature && mine f first && git switch -q main && mine c fix && git switch -q feature
+    uxrun -- sh -ec 'git rebase -q main; echo 2 >a; git commit -qam agent'
+    mine b mine
+    uxfs undo
+    prints $'1\nfix\nfirst' cat a c f
+    is_clean
+}
+
+# @test on ext4 user
+a_push_that_is_undone_or_dropped_leaves_no_trace() {
+    repo
+    add_origin
+    uxrun --mount . --mount "$T"/origin -- sh -ec 'echo 2 >a; git commit -qam agent; git push -q origin main'
+    uxfs undo
+    prints base subjects --all
+    prints base git -C "$T"/origin log --format=%s
+    exits 122 uxrun -- sh -ec 'echo 3 >a; git commit -qam agent; git push -q origin main'
+    uxfs approve
+    prints base subjects origin/main
 }

@@ -10,7 +10,6 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
 {
     g_autofree char *uxfs = cli_uxfs_for(ux_workspace_path(subject->workspace));
 
-    cli_say_git(result);
     cli_list_conflicts(result);
     cli_say("nothing was changed");
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))

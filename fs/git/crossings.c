@@ -1,0 +1,99 @@
+/*
+ * A job shares its files with the user, but not its commits. These are the ways in which one side's
+ * commits can then take back, or bring back, what the other did in the work tree.
+ */
+#include <string.h>
+
+#include "git/repository.h"
+
+struct guard {
+    struct repository *repo;
+    struct checkout *checkout;
+    const struct commit *theirs;
+};
+
+/*
+ * On a live base the user's new commits look like uncommitted changes to the job, which `git reset
+ * --hard` or `git clean` may have cleared away.
+ */
+static int check_cleared(void *context, const char *relative, const struct item *old,
+                         const struct item *new)
+{
+    const struct guard *guard = context;
+    struct git_work *work = guard->repo->work;
+    struct image *image = work->request.image;
+    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    const struct image_name *row = image_name_at(image, path);
+
+    if (!row || !S_ISREG(row->replaced.attr.mode) || oid_equal(&old->id, &new->id) ||
+        (row->node
+             ? image_has_base_content(row->node) || !repository_is_file(image, row->node, path, old)
+             : old->mode != 0 || image_carrier(image, path)) ||
+        !repository_is_file(image, NULL, path, new))
+        return 0;
+    const enum git_side winner = dispute_ask(work, path);
+
+    if (winner == SIDE_NEITHER)
+        dispute_report(&work->outcome, path, false,
+                       "committed outside, and put back as it was by the transaction");
+    if (winner == SIDE_THEIRS) {
+        g_hash_table_add(work->lasting.given_up, g_strdup(path));
+        work->request.leave(image, path);
+    }
+    return 0;
+}
+
+/* Whether the workspace has ITEM at PATH, and had something else there during the transaction. */
+static bool has_gone_back(const struct git_work *work, const char *path, const struct item *item)
+{
+    const struct image *image = work->request.image;
+    AUTO(version_clear) struct version now = tree_find(work->now, path);
+    struct witness read;
+
+    if (now.attr.mode)
+        return now.attr.ctime >= work->request.begun &&
+               repository_is_file(work->now, NULL, path, item);
+    return !item->mode && image->stage &&
+           stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &read) == 0;
+}
+
+/* `git commit -a` takes in whatever the user had in the work tree at that moment. */
+static int check_withdrawn(void *context, const char *relative, const struct item *old,
+                           const struct item *new)
+{
+    const struct guard *guard = context;
+    struct git_work *work = guard->repo->work;
+    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    g_autofree char *destination = image_destination(work->request.image, path);
+
+    if (g_strcmp0(destination, path) != 0 || oid_equal(&old->id, &new->id))
+        return 0;
+    const struct item theirs = repository_item(guard->repo, guard->theirs, relative);
+
+    if (!item_equal(&theirs, old) || !has_gone_back(work, path, &theirs))
+        return 0;
+    const enum git_side winner = dispute_ask(work, path);
+
+    if (winner == SIDE_NEITHER)
+        dispute_report(&work->outcome, path, false,
+                       "the transaction's commits have a change of yours that you have since taken "
+                       "back; --theirs leaves it out of them");
+    if (winner == SIDE_THEIRS)
+        g_tree_replace(guard->checkout->withdrawn, g_strdup(relative),
+                       g_memdup2(&theirs, sizeof theirs));
+    return 0;
+}
+
+void crossings_check(struct repository *repo, struct checkout *checkout,
+                     struct commit *const commits[SIDES])
+{
+    struct guard guard = {repo, checkout, commits[SIDE_THEIRS]};
+
+    if (!checkout->work_tree || !commits[SIDE_BASE] || !commits[SIDE_THEIRS])
+        return;
+    const git_oid *base = &commits[SIDE_BASE]->tree;
+
+    gittree_diff(repo->trees, base, &commits[SIDE_THEIRS]->tree, check_cleared, &guard);
+    if (commits[SIDE_OURS])
+        gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_withdrawn, &guard);
+}

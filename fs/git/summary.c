@@ -1,0 +1,106 @@
+/* What a transaction does to a repository, in git's words. */
+#include <string.h>
+
+#include "git/repository.h"
+
+enum {
+    MOST_NAMED = 3
+};
+
+struct unlisted {
+    struct repository *repo;
+    const struct checkout *checkout;
+    GString *names;
+    unsigned count;
+};
+
+static int note_unlisted(void *context, const char *relative, const struct item *old,
+                         const struct item *new)
+{
+    struct unlisted *unlisted = context;
+    g_autofree char *path = dispute_path(unlisted->repo, unlisted->checkout, relative);
+    g_autofree char *destination = image_destination(unlisted->repo->dir->image, path);
+    const bool is_listed =
+        unlisted->checkout && (new->mode == MODE_SUBMODULE || g_strcmp0(destination, path) != 0);
+
+    if (!is_listed && unlisted->count++ < MOST_NAMED)
+        g_string_append_printf(unlisted->names, "%s%.200s", unlisted->count > 1 ? ", " : "",
+                               relative);
+    return unlisted->count > MOST_NAMED ? -ECANCELED : 0;
+}
+
+/* A review shows files, and commits can hold more than those. */
+static void tell_unlisted(struct repository *repo, const struct checkout *checkout,
+                          GPtrArray *added, const struct commit *tip)
+{
+    g_autoptr(GPtrArray) boundary = graph_boundary(repo->graph, added);
+    g_autoptr(GString) names = g_string_new(NULL);
+    struct unlisted unlisted = {repo, checkout, names};
+    const struct commit *old = checkout            ? checkout_commit(repo, checkout, SIDE_THEIRS)
+                               : boundary->len > 0 ? boundary->pdata[0]
+                                                   : NULL;
+
+    gittree_diff(repo->trees, old ? &old->tree : &(git_oid){0}, &tip->tree, note_unlisted,
+                 &unlisted);
+    if (unlisted.count > 0)
+        repository_say(repo, "changed only in those commits: %s%s", names->str,
+                       unlisted.count > MOST_NAMED ? " and more" : "");
+}
+
+static void tell_branch(struct repository *repo, const struct checkout *checkout, const char *name,
+                        struct commit *base, struct commit *ours, const char *how)
+{
+    g_autoptr(GPtrArray) tip = g_ptr_array_new();
+    const char *shown = ref_shorten(name);
+
+    if (!ours) {
+        repository_say(repo, "branch %s is deleted", shown);
+        return;
+    }
+    g_ptr_array_add(tip, ours);
+    g_autoptr(GPtrArray) added = base ? graph_between(repo->graph, base, ours)
+                                      : graph_range(repo->graph, tip, repository_tips(repo));
+    g_autoptr(GPtrArray) removed = graph_between(repo->graph, ours, base);
+    const struct counted commits = repository_count(added->len, "commit");
+
+    if (removed->len > 0 && added->len > 0)
+        repository_say(repo, "%s on %s, in place of %u%s", commits.text, shown, removed->len, how);
+    else if (removed->len > 0)
+        repository_say(repo, "%s goes back by %s%s", shown,
+                       repository_count(removed->len, "commit").text, how);
+    else if (added->len > 0)
+        repository_say(repo, "%s on %s%s%s", commits.text, shown, base ? "" : " (new)", how);
+    else if (!base)
+        repository_say(repo, "new branch %s", shown);
+    if (added->len > 0 && repo->site->treatment == MERGE_REFS)
+        tell_unlisted(repo, checkout, added,
+                      checkout ? graph_find(repo->graph, repository_next(repo, name)) : ours);
+}
+
+void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,
+                    const char *base, const char *ours, const char *how)
+{
+    if (repository_has_said_enough(repo) || ref_target(ours) || ref_is_remote(name))
+        return;
+    if (ref_is_branch(name))
+        tell_branch(repo, checkout, name, graph_find(repo->graph, base),
+                    graph_find(repo->graph, ours), how ?: "");
+    else
+        repository_say(repo, "%s %s is %s", g_str_has_prefix(name, "refs/tags/") ? "tag" : "ref",
+                       ref_shorten(name),
+                       !ours  ? "deleted"
+                       : base ? "moved"
+                              : "new");
+}
+
+void summary_of_operation(struct repository *repo, const struct checkout *checkout)
+{
+    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
+
+    EACH (const struct image_name, row, rows) {
+        if (!row->node)
+            continue;
+        repository_say(repo, "a merge, a rebase or the like is left in progress");
+        return;
+    }
+}
