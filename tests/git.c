@@ -41,7 +41,7 @@ TEST_BASES(git, two_changes_to_one_entry_of_the_index_conflict, user)
 TEST_BASES(git, a_passing_lock_does_not_stick, user)
 {
     run(REPOSITORY("") "touch .git/index.lock; stage 'echo more >>a; git commit -qam second'");
-    exits("uxfs commit", 1, "if none is running remove .git/index.lock");
+    exits("uxfs commit", 121, "if none is running remove .git/index.lock");
     prints("git log --format=%s; rm .git/index.lock; uxfs commit; git log --format=%s",
            "first\nsecond\nfirst\n");
 }

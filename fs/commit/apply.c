@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "commit/plan.h"
-#include "git/layout.h"
+#include "git/work.h"
 #include "sys/progress.h"
 
 int apply_open_parent(const struct plan *plan, const struct step *step)
@@ -72,21 +72,17 @@ static int outcome(const struct plan *plan, int r, const char *path, const char 
 {
     if (r >= 0)
         return 0;
-    if (r == -ENOENT || r == -EEXIST) {
+    if (r == -ENOENT || r == -EEXIST || r == -ETXTBSY) {
         *raced = path;
         return -EAGAIN;
     }
-    if (r == -ETXTBSY)
-        return ux_remedy(
-            ux_refuse(r, "git has %s locked in %s", path, plan->top),
-            "let that git command finish, or if none is running remove %s" GIT_LOCK_SUFFIX, path);
     ux_fail(r, "cannot change %s in %s", path, plan->top);
     if (r == -EINVAL)
         ux_error_advise("a commit needs RENAME_EXCHANGE: use a local filesystem such as ext4");
     return r;
 }
 
-int apply(struct plan *plan, const char **raced)
+int apply(struct plan *plan, struct git_work *git, const char **raced)
 {
     AUTO(barrier_clear) struct barrier barrier = {0};
 
@@ -95,12 +91,18 @@ int apply(struct plan *plan, const char **raced)
         const struct touch *touch = plan->touches->pdata[i];
         TRY(outcome(plan, begin_touch(plan, touch, &barrier), touch->old_path, raced));
     }
+    EACH (const struct step, step, plan->steps)
+        TRY(outcome(plan, git_step_lock(plan, step), step->path, raced));
     for (unsigned i = 0; i < plan->steps->len; i++) {
         const struct step *step = plan->steps->pdata[i];
 
         progress_say("committing: %u of %u entries in place", i, plan->steps->len);
         TRY(outcome(plan, take_step(plan, step, &barrier), step->path, raced));
     }
+    if (!plan->swap.name && (*raced = git_work_find_stale(git)))
+        return -EAGAIN;
+    EACH (const struct step, step, plan->steps)
+        TRY(outcome(plan, git_step_unlock(plan, step), step->path, raced));
     touch_sort(plan, false);
     EACH (const struct touch, touch, plan->touches)
         TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));

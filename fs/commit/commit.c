@@ -1,4 +1,5 @@
 /* The six steps, and what the next command does if they were cut short. */
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "change/list.h"
@@ -111,10 +112,8 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
 
     if (!plan->swap.name)
         TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
-    TRY(apply(plan, &attempt->raced));
+    TRY(apply(plan, attempt->validation->git, &attempt->raced));
     TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
-    if (!plan->swap.name && (attempt->raced = git_work_find_stale(attempt->validation->git)))
-        return -EAGAIN;
     EACH (struct side, side, plan->sides)
         TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
     if (plan->swap.name)
@@ -305,12 +304,19 @@ static void note_race(const struct attempt *attempt, int tries, struct ux_commit
         ux_path_within_any(path,
                            (const char *const *)attempt->validation->outcome->directories->pdata);
     g_autofree char *shown = ux_path_between(image->home, is_in_git ? image->home : path);
+    g_autofree char *lock = g_strconcat(path, GIT_LOCK_SUFFIX, NULL);
+    g_autofree char *shown_lock = ux_path_between(image->home, lock);
+    g_autofree char *busy =
+        faccessat(AT_FDCWD, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0
+            ? g_strdup_printf("git is busy in this repository; let it finish, or if none is "
+                              "running remove %s",
+                              shown_lock)
+            : g_strdup("git is busy in this repository; commit again");
 
     /* The next try finds whether that change is a conflict at all. */
     if (tries == TRIES)
         ux_commit_result_add_conflict(result, shown,
-                                      is_in_git ? "git is busy in this repository; commit again"
-                                                : "changes outside during the commit",
+                                      is_in_git ? busy : "changes outside during the commit",
                                       UX_CONFLICT_CHANGED);
     else if (is_in_git)
         g_usleep(git_pauses[tries - 1]);

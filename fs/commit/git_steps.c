@@ -1,8 +1,10 @@
 /*
- * git does not wait for a commit, nor for its recovery. So the steps in a git directory come in an
- * order in which the repository is always whole, and a rollback leaves what git has built on.
+ * A commit holds git's locks on what it replaces, but git reads without them, and does not wait for
+ * a recovery. So the steps in a git directory come in an order in which the repository is always
+ * whole, and a rollback leaves what git has built on.
  */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "commit/plan.h"
@@ -61,25 +63,92 @@ int git_step_rank(const struct plan *plan, const struct step *step)
     }
 }
 
+static bool has_lock(const struct plan *plan, const struct step *step)
+{
+    const enum git_part part = part_of(plan, step);
+
+    return (part == GIT_PART_INDEX || part == GIT_PART_REFS || part == GIT_PART_CONFIG) &&
+           strlen(ux_path_name(step->path)) + strlen(GIT_LOCK_SUFFIX) <= NAME_MAX;
+}
+
+/* Our lock is a symbolic link to this text, so it never exists without saying whose it is. */
+struct signature {
+    char text[64];
+};
+
+static struct signature sign(const struct plan *plan)
+{
+    struct signature signature;
+
+    g_snprintf(signature.text, sizeof signature.text, "uxfs commit %" PRId64, plan->time);
+    return signature;
+}
+
+static bool is_ours(const struct plan *plan, int parent, const char *lock)
+{
+    struct signature found = {0};
+
+    return readlinkat(parent, lock, found.text, sizeof found.text - 1) > 0 &&
+           strcmp(found.text, sign(plan).text) == 0;
+}
+
+static int await_lock(int parent, const char *lock, int *pauses)
+{
+    while (faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (++*pauses > LOCK_PAUSES)
+            return -ETXTBSY;
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    return 0;
+}
+
+/* Only in a directory that no step moves, so that the lock is found again by its path. */
+int git_step_lock(const struct plan *plan, const struct step *step)
+{
+    if (!has_lock(plan, step) || step->is.kind == STEP_DETACH)
+        return 0;
+    AUTO_FD parent = apply_open_parent(plan, step);
+    const char *name = ux_path_name(step->path);
+    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
+    struct attr now;
+    int r, pauses = 0;
+
+    if (parent == -ENOENT)
+        return 0;
+    while ((r = DURABLE(symlinkat(sign(plan).text, TRY(parent), lock))) == -EEXIST)
+        TRY(await_lock(parent, lock, &pauses));
+    TRY(r);
+    TRY(attr_find(parent, name, &now));
+    return step->is.kind != STEP_EXCHANGE || attr_same_inode(&now, &step->is.before) ? 0 : -EEXIST;
+}
+
+int git_step_unlock(const struct plan *plan, const struct step *step)
+{
+    if (!has_lock(plan, step))
+        return 0;
+    AUTO_FD parent = apply_open_parent(plan, step);
+    g_autofree char *lock = g_strconcat(ux_path_name(step->path), GIT_LOCK_SUFFIX, NULL);
+
+    return parent == -ENOENT || !is_ours(plan, TRY(parent), lock)
+               ? 0
+               : DURABLE(unlinkat(parent, lock, 0));
+}
+
 /*
  * A git that locked the old file will rename its own over ours. One that locks it from now on
  * notices that it has changed. So wait for the lock to go, then see whose file is there.
  */
 int git_step_outlast(const struct plan *plan, const struct step *step, int parent)
 {
-    const enum git_part part = part_of(plan, step);
+    if (!has_lock(plan, step))
+        return 0;
     const char *name = ux_path_name(step->path);
+    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
     struct attr now;
 
-    if (part != GIT_PART_INDEX && part != GIT_PART_REFS && part != GIT_PART_CONFIG)
+    if (is_ours(plan, parent, lock))
         return 0;
-    g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
-
-    for (int pauses = 0; faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0; pauses++) {
-        if (pauses == LOCK_PAUSES)
-            return -ETXTBSY;
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
-    }
+    TRY(await_lock(parent, lock, &(int){0}));
     TRY(attr_find(parent, name, &now));
     return (step->is.kind == STEP_DETACH ? !now.mode : attr_same_inode(&now, &step->is.after))
                ? 0
@@ -95,6 +164,8 @@ static bool was_written(const struct plan *plan, int top, const char *relative)
 
     if (part == GIT_PART_OBJECTS || ux_path_below(relative, GIT_KEPT_REFS) ||
         strcmp(relative, "modules") == 0 || attr_read(top, relative, &attr, NULL) < 0)
+        return false;
+    if (is_ours(plan, top, relative))
         return false;
     if (!S_ISDIR(attr.mode))
         return attr.mtime >= plan->time && (git_part_is_state(part) || part == GIT_PART_LOGS ||

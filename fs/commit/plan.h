@@ -6,6 +6,7 @@
 #include "ux/path.h"
 #include "ux/scope.h"
 
+struct git_work;
 struct plan;
 
 /*
@@ -138,12 +139,17 @@ int build_entry(const struct image *image, const struct image_node *node, struct
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 
 /* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */
-int apply(struct plan *plan, const char **raced);
+int apply(struct plan *plan, struct git_work *git, const char **raced);
 
 /* git_steps.c. Steps come by their rank. Outside a git directory, that puts detaches first. */
 int git_step_rank(const struct plan *plan, const struct step *step);
 
-/* After STEP, in PARENT. -EEXIST if git was about to replace the entry, -ETXTBSY if it still is. */
+/*
+ * git's lock on the path of STEP is taken before all steps or, where it cannot be, waited for after
+ * that one, in PARENT. -EEXIST if git has replaced the entry, -ETXTBSY if it keeps the lock.
+ */
+int git_step_lock(const struct plan *plan, const struct step *step);
+int git_step_unlock(const struct plan *plan, const struct step *step);
 int git_step_outlast(const struct plan *plan, const struct step *step, int parent);
 
 /* Whether a rollback must leave what STEP attached. USED starts empty, and remembers. */

@@ -90,6 +90,8 @@ static int undo_all(struct plan *plan)
     TRY(reopen_all(plan, false, &barrier));
     for (unsigned i = plan->steps->len; i-- > 0;)
         TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], used, &barrier)));
+    EACH (const struct step, step, plan->steps)
+        TRY(unless_elsewhere(git_step_unlock(plan, step)));
     touch_sort(plan, true);
     EACH (const struct touch, touch, plan->touches)
         TRY(unless_elsewhere(restore(plan, touch, &barrier)));

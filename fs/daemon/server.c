@@ -170,6 +170,7 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
                                 .mountpoint = options->mountpoint,
                                 .git_directory = git,
                                 .most_staged = options->most_staged,
+                                .begun = server->txn->record->begun,
                                 .follows = server->timer >= 0,
                                 .policy = server->txn->policy,
                                 .trail = server->txn->trail,

@@ -159,7 +159,11 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
     const char *branch = sides->branch[SIDE_OURS], *base = repository_ref(repo, SIDE_BASE, branch);
     const bool is_detached = branch == checkout->head;
     const bool is_new = is_detached || (!base && !repository_next(repo, branch));
-    const bool is_under = !has_switched(sides, SIDE_THEIRS) && has_moved(sides, SIDE_THEIRS);
+    const bool is_under = has_switched(sides, SIDE_THEIRS)
+                              ? is_detached &&
+                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_BASE] &&
+                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_OURS]
+                              : has_moved(sides, SIDE_THEIRS);
     struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
                         sides->commit[SIDE_THEIRS]};
     const bool is_stale =
@@ -223,16 +227,36 @@ static bool was_used(const struct repository *repo, const struct checkout *check
            g_tree_lookup(repo->dir->changed, index);
 }
 
+/* The branch that CHECKOUT is on, or that its rebase will go back to. */
+static const char *find_claimed(struct repository *repo, const struct checkout *checkout)
+{
+    static const char *const notes[] = {"rebase-merge/head-name", "rebase-apply/head-name"};
+    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(notes) && branch == checkout->head; i++) {
+        g_autofree char *name = g_strconcat(checkout->prefix, notes[i], NULL);
+        g_autoptr(GBytes) note = gitdir_read_path(repo->work->now, repo->dir->path, name);
+        size_t size = 0;
+        const char *text = note ? g_bytes_get_data(note, &size) : NULL;
+        g_autofree char *rebased = size ? g_strchomp(g_strndup(text, size)) : NULL;
+
+        if (rebased && ref_is_branch(rebased))
+            branch = repository_intern(repo, rebased);
+    }
+    return branch;
+}
+
 /* Its files and its index would not follow its branch. */
 static void guard_unused(struct repository *repo, struct checkout *checkout)
 {
-    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
+    const char *branch = find_claimed(repo, checkout);
     g_autofree char *where = name_work_tree(repo, checkout);
 
     checkout->is_held = true;
     if ((checkout->work_tree || *checkout->prefix) && g_tree_lookup(repo->changed, branch) &&
         repository_ref(repo, SIDE_OURS, branch) != repository_next(repo, branch) &&
-        dispute_repository(repo, false, "the transaction moved %s, which is checked out in %s",
+        dispute_repository(repo, false, "the transaction %s %s, which is checked out in %s",
+                           repository_ref(repo, SIDE_OURS, branch) ? "moved" : "deleted",
                            show(branch), where) != SIDE_OURS)
         landing_give_up(repo, branch);
 }

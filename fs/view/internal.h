@@ -136,6 +136,7 @@ struct view {
     struct stage *stage;
     uint64_t next_id;
     bool follows;
+    int64_t begun;
     char *mountpoint;
     struct portal portal;
     GHashTable *rewritten; /* a file of git's -> what it shows, or NULL if that is what it has */
@@ -367,6 +368,8 @@ void fill_close(struct view *view);
 
 /* pin.c: comes before a file named LOCK is made in DIRECTORY. */
 void pin_for_lock(struct view *view, struct node *directory, const char *lock);
+void pin_for_lookup(struct view *view, uint64_t parent, const char *name); /* may unlock the view */
+void pin_for_snapshot(struct view *view); /* once the view has a new base */
 
 /* What it takes to give NODE new times, and nothing else. */
 enum object_touch {

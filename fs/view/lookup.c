@@ -117,6 +117,7 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     struct entry *entry;
 
     warm_name(view, parent, name);
+    pin_for_lookup(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
     /* An outside change to the portal's directory is heard of under its real name alone. */
     ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);

@@ -1,13 +1,14 @@
 /*
  * git takes a lock, NAME.lock, to keep NAME as it is while it works. The workspace's git knows
  * nothing of a lock in a view, so the view copies NAME up instead, and saves those bytes as what
- * the commit is to merge from. The first lock in a repository does the same for all its refs and
- * for the index: a job that saw a new commit of the user's beside its own older index would commit
- * the reverse of that change.
+ * the commit is to merge from. The first lock in a repository, or look at its index, does the same
+ * for all its refs and for the index: a job that saw a new commit of the user's beside its own
+ * older index would commit the reverse of that change.
  */
 #include <fcntl.h>
 #include <string.h>
 
+#include "git/directory.h"
 #include "git/fingerprint.h"
 #include "git/layout.h"
 #include "view/internal.h"
@@ -178,6 +179,13 @@ static void pin_index(struct view *view, struct node *own)
     if (entry)
         refresh_entry(view, entry);
     pin_name(view, own, "index");
+
+    /* git trusts what is older than the index, but the user's git never saw the job's edits. */
+    struct node *index = child_of(view, own, "index");
+    if (index && index->staged && view->begun && index->attr.mtime > view->begun) {
+        index->attr.mtime = view->begun;
+        writer_mark_node(view, index);
+    }
 }
 
 static void pin_repository(struct view *view, struct node *own, struct node *common)
@@ -235,6 +243,48 @@ void pin_for_lock(struct view *view, struct node *directory, const char *lock)
     if (git_part_is_state(part))
         pin_repository(view, own, common);
     pin_name(view, directory, name);
+}
+
+/* `git status` reads the index first, and writes what it read once it has the lock. */
+void pin_for_lookup(struct view *view, uint64_t parent, const char *name)
+{
+    struct node *own;
+
+    if (strcmp(name, "index") != 0 || view->follows || node_get_directory(view, parent, &own) < 0 ||
+        !own->source || own->source->frozen || is_staged(own, name))
+        return;
+    g_autoptr(GString) relative = g_string_new(name);
+
+    if (find_git_directory(view, own, relative) == own && find_common(view, own) &&
+        room_admit(view, 0) == 0 && node_get_directory(view, parent, &own) == 0)
+        pin_for_lock(view, own, "index" GIT_LOCK_SUFFIX);
+}
+
+/* Files from a snapshot, beside a HEAD that has moved on, look like the reverse of its commits. */
+void pin_for_snapshot(struct view *view)
+{
+    struct node *node = node_find(view, STAGE_WORKSPACE);
+
+    if (view->follows || !node->source || !node->source->frozen)
+        return;
+    OWNED(image) image = image_new(view->base, "/");
+    const struct job_tree tree = {image, image};
+    const struct git_reader reader = git_reader_of(&tree);
+    g_autofree char *own = git_directory_own(&reader, base_workspace(view->base));
+
+    if (!own || ux_path_below(own, base_workspace(view->base)) || !base_commits(view->base, own))
+        return;
+    g_auto(GStrv) names = g_strsplit(own + 1, "/", -1);
+    struct entry *entry;
+
+    node = node_find(view, STAGE_HOST);
+    for (char **name = names; *name; name++) {
+        if (lookup_any_entry(view, node, *name, &entry) < 0 || !entry->node->directory)
+            return;
+        node = entry->node;
+    }
+    if (node->source && !node->source->frozen)
+        pin_for_lock(view, node, "index" GIT_LOCK_SUFFIX);
 }
 
 /*

@@ -158,4 +158,5 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     EACH (struct node, node, kept)
         if (node->directory && !node->stale)
             refresh_listing(view, node);
+    pin_for_snapshot(view);
 }

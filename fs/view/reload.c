@@ -156,5 +156,7 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
     EACH (const struct known, each, all)
         if (each->id != STAGE_HOST && node_get_directory(view, each->id, &node) == 0)
             announce_entries(view, node, unchanged);
+    if (r >= 0)
+        pin_for_snapshot(view);
     return r;
 }

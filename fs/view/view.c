@@ -114,6 +114,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .base = g_steal_pointer(&base),
         .stage = options->stage,
         .follows = options->follows,
+        .begun = options->begun,
         .mountpoint = g_strdup(options->mountpoint),
         .rewritten = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .unsaved = g_hash_table_new_full(NULL, NULL, NULL, g_free),

@@ -35,6 +35,7 @@ struct view_options {
     uint64_t most_staged;      /* bytes, past which a change fails with -EDQUOT; or 0 */
     const char *mountpoint;    /* where links into the workspace are made to lead; or NULL */
     const char *git_directory; /* outside the workspace, for git in the mount to use; or NULL */
+    int64_t begun;             /* no later than the first change in the stage; or 0 */
     bool follows; /* it only reads, and is reloaded with copies of another view's stage */
     struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_trail *trail;   /* borrowed: with a policy, records what is tried */

@@ -291,6 +291,9 @@ void view_start(struct view *view)
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
     view->writer.thread = g_thread_new("writer", run, view);
+    view_lock(view);
+    pin_for_snapshot(view);
+    view_unlock(view);
 }
 
 void view_sync(struct view *view, void (*done)(void *context, int result), void *context)

@@ -36,6 +36,7 @@ sweep_git() {
         if uxfs list 2>"$T"/said | grep -q '^t '; then
             git_state | diff "$T"/old -
             is_whole
+            prints '' find .git -name '*.lock'
             rolled_back=$((rolled_back + 1))
         else
             has_both_sides $round
@@ -87,6 +88,7 @@ the_user_may_commit_meanwhile() {
         keeps_what_the_user_made
         prints '' git rev-list --stdin --not main <"$T"/made
         prints "agent$step" git show main:a
+        prints "agent$step" git log -1 --format=%s -- a
         is_clean
     done
     [ $step -gt 40 ]

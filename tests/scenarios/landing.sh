@@ -475,3 +475,72 @@ the_users_commits_do_not_join_a_branch_that_the_job_pushed() {
     uxfs commit --branch pr
     prints 'agent base' subjects pr
 }
+
+# @test bases user
+a_branch_that_another_work_tree_is_rebasing_is_not_moved() {
+    repo
+    git branch feature
+    job 'git switch -q feature; echo 2 >a; git commit -qam agent; git switch -q main'
+    git worktree add -q "$T"/linked feature
+    GIT_SEQUENCE_EDITOR='echo break >' git -C "$T"/linked rebase -qi HEAD
+    exits 121 uxfs commit
+    said 'moved feature, which is checked out in ../linked'
+}
+
+# @test on ext4 user
+both_sides_may_detach_and_commit() {
+    repo
+    job 'git switch -q --detach; echo 2 >a; git commit -qam agent'
+    git switch -q --detach
+    mine b mine
+    uxfs commit
+    prints 'agent mine base' subjects
+    is_clean
+}
+
+# @test on ext4 user
+a_jobs_git_does_not_write_back_an_index_that_is_out_of_date() {
+    repo
+    mkfifo "$T"/go
+    job 'cp .git/index /tmp/read; echo; read -r _; cp /tmp/read .git/index.lock
+        mv .git/index.lock .git/index' <"$T"/go >"$T"/out &
+    exec 4>"$T"/go
+    eventually test -s "$T"/out
+    echo new >n
+    git add n
+    echo >&4
+    wait $!
+    uxfs commit
+    prints 'A  n' git status -s
+}
+
+# @test on ext4 user
+the_users_refresh_of_the_index_does_not_hide_a_jobs_edit() {
+    repo
+    git config core.checkStat minimal
+    git config core.trustCtime false
+    job true
+    touch a
+    git status -s
+    job 'touch -r a /tmp/time; echo 2 >a; touch -r /tmp/time a'
+    touch -d '+1 hour' .git/index
+    job 'git commit -qam agent'
+    uxfs commit
+    prints 2 git show HEAD:a
+}
+
+# @test on btrfs user
+a_job_in_a_linked_work_tree_does_not_revert_a_commit_that_its_snapshot_lacks() {
+    mkdir main && cd main
+    repo
+    btrfs -q subvolume create ../linked
+    git worktree add -q ../linked
+    cd ../linked
+    job 'echo 2 >a'
+    mine b mine
+    job 'git commit -qam agent'
+    uxfs commit
+    prints 'agent mine base' subjects
+    prints a git show --format= --name-only
+    is_clean
+}
