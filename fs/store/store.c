@@ -40,6 +40,20 @@ void store_unlock(struct store *store)
     flock(store->lock, LOCK_UN);
 }
 
+/* A store may be in another repository's work tree. If this fails, the next open tries again. */
+static void hide_from_git(const struct store *store)
+{
+    static const char rules[] = "*\n";
+    struct stat status;
+
+    if (fstatat(store->fd, ".gitignore", &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size > 0)
+        return;
+    AUTO_FD fd = ux_path_open(store->fd, ".gitignore", O_WRONLY | O_CREAT);
+
+    if (fd >= 0)
+        (void)file_write(fd, rules, strlen(rules), 0);
+}
+
 /* The format file comes last, so a store that has one is whole. */
 static int set_up(struct store *store, const char *workspace, const char *catalog)
 {
@@ -102,6 +116,7 @@ static int open_parts(struct store *store, const char *workspace)
     TRY(read_format(store));
     if (workspace && strcmp(workspace, store->workspace) != 0)
         return store_fail(store, -EBADMSG, "the format file");
+    hide_from_git(store);
     int r = store->catalog ? 0 : db_open(catalog, 0, &store->catalog);
     return r < 0 ? store_fail(store, r, "the catalog") : 0;
 }
