@@ -53,7 +53,7 @@ int branch_begin(struct git_work *work)
 
 struct gatherer {
     struct repository *repo;
-    const struct gitindex *index;
+    const struct gitindex *base, *index, *theirs;
     struct converter *converter;
     GTree *edits;
     int64_t newest;
@@ -97,6 +97,14 @@ static bool is_merged(const struct git_work *work, const char *path)
     return false;
 }
 
+/* By the job's index, or by a mark that the user has set since the job saw it. */
+static bool is_overlooked(const struct gatherer *gatherer, const char *relative)
+{
+    return index_slot_is_overlooked(gitindex_find(gatherer->index, relative)) ||
+           (index_slot_is_overlooked(gitindex_find(gatherer->theirs, relative)) &&
+            !index_slot_is_overlooked(gitindex_find(gatherer->base, relative)));
+}
+
 static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
 {
     struct git_work *work = gatherer->repo->work;
@@ -108,6 +116,7 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         return 0;
     if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
         !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
+        is_overlooked(gatherer, relative) ||
         (gitindex_find(gatherer->index, relative).count == 0 &&
          converter_ignores(gatherer->converter, version->path))) {
         leave_out(gatherer, version->path);
@@ -133,9 +142,9 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
 }
 
 /* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
-static int gather(struct gatherer *gatherer, const struct gitindex *base)
+static int gather(struct gatherer *gatherer)
 {
-    g_autoptr(GPtrArray) staged = gitindex_diff(base, gatherer->index);
+    g_autoptr(GPtrArray) staged = gitindex_diff(gatherer->base, gatherer->index);
     GPtrArray *changes = gatherer->repo->work->edits->list;
 
     EACH (const char, path, staged) {
@@ -166,15 +175,18 @@ static int commit_the_rest(struct repository *repo, const struct checkout *check
     OWNED(converter) converter = converter_new(repo);
     OWNED(gitindex) base = NULL;
     OWNED(gitindex) ours = NULL;
+    OWNED(gitindex) theirs = NULL;
     const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
     git_oid tree;
 
     TRY_AS(checkout_read_index(repo, checkout, SIDE_OURS, &ours),
            "cannot read the transaction's index");
     checkout_read_index(repo, checkout, SIDE_BASE, &base);
+    checkout_read_index(repo, checkout, SIDE_THEIRS, &theirs);
 
-    struct gatherer gatherer = {repo, ours, converter, edits, request->begun};
-    TRY(gather(&gatherer, base ?: ours));
+    struct gatherer gatherer = {repo,      base ?: ours, ours,          theirs ?: ours,
+                                converter, edits,        request->begun};
+    TRY(gather(&gatherer));
     TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
     if (oid_equal(&tree, &old))
         return 0;

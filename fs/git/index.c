@@ -320,6 +320,11 @@ GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
     return found;
 }
 
+bool index_slot_is_overlooked(struct index_slot slot)
+{
+    return slot.count == 1 && slot.entries->flags & (SKIP_WORKTREE | ASSUME_UNCHANGED);
+}
+
 bool index_slot_equal(struct index_slot a, struct index_slot b)
 {
     for (unsigned i = 0; i < MIN(a.count, b.count); i++)

@@ -58,6 +58,9 @@ struct gitindex *gitindex_apply(const struct gitindex *index, GTree *edits);
 /* A plain index. If PATHS is given, it has only those, which are in order. */
 GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths);
 
+/* Whether `git add` passes over the file: it is marked skip-worktree or assume-unchanged. */
+bool index_slot_is_overlooked(struct index_slot slot);
+
 /* These take no notice of what is cached of the file's times. */
 bool index_slot_equal(struct index_slot a, struct index_slot b);
 bool index_slot_is(struct index_slot slot, const struct item *item);

@@ -225,3 +225,17 @@ a_store_in_a_work_tree_is_ignored_by_git() {
     uxfs -C inner commit t
     prints 2 cat inner/a
 }
+
+# @test bases user
+a_branch_leaves_out_files_that_git_is_told_to_overlook() {
+    echo 1 | tee gone later >freed
+    repo
+    git update-index --skip-worktree a gone freed
+    git update-index --assume-unchanged b
+    echo secret | tee a b >later
+    job 'echo 2 | tee -a a b later freed >new; rm gone; git update-index --no-skip-worktree freed'
+    git update-index --skip-worktree later
+    exits 0 uxfs commit --branch try
+    said 'uxfs recover'
+    prints $'freed\nnew' git diff --name-only main try
+}
