@@ -128,7 +128,8 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     }
     TRY(version_open(work->edits, version, &content));
     TRY(content_load(&content));
-    struct item item = {S_ISLNK(mode) ? MODE_LINK : mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE};
+    struct item item = {
+        converter_mode(gatherer->converter, mode, gitindex_find(gatherer->index, relative))};
 
     if (S_ISLNK(mode))
         item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "git/config.h"
 #include "git/ignore.h"
 #include "git/rules.h"
 #include "sys/libgit2.h"
@@ -19,15 +20,61 @@ struct converter {
     GHashTable *written;       /* path -> its struct version, for a file of rules */
     GHashTable *rules[TRAITS]; /* directory -> struct git_rules */
     struct git_trees *on_disk;
-    git_repository *opened; /* NULL if libgit2 cannot */
+    git_repository *opened;       /* NULL if libgit2 cannot */
+    bool trusts_modes, has_links; /* core.fileMode and core.symlinks */
 };
+
+/* A setting of the workspace's from any of git's files, or NULL. TYPE is an option of git's. */
+static char *ask_git(const struct git_work *work, const char *type, const char *key)
+{
+    const char *const command[] = {"git", "--git-dir", work->own, "config", "--null",
+                                   type,  "--get",     key,       NULL};
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "PATH", "/usr/local/bin:/usr/bin:/bin", true);
+    g_autofree char *value = NULL;
+    int status;
+
+    environment = g_environ_unsetenv(environment, "GIT_CONFIG");
+    if (!work->own ||
+        !g_spawn_sync("/", (char **)command, environment,
+                      G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+                      &value, NULL, &status, NULL) ||
+        status != 0)
+        return NULL;
+    return g_steal_pointer(&value);
+}
+
+/* The value that the transaction gave a setting, or NULL if it gave none. */
+static char *find_new_setting(struct gitdir *dir, const char *key)
+{
+    g_autoptr(GBytes) base = NULL;
+    g_autoptr(GBytes) ours = NULL;
+
+    if (!g_tree_lookup(dir->changed, "config") ||
+        gitdir_read(dir, SIDE_BASE, "config", &base) < 0 ||
+        gitdir_read(dir, SIDE_OURS, "config", &ours) < 0)
+        return NULL;
+    g_autofree char *old = config_find(base, key), *new = config_find(ours, key);
+
+    return g_strcmp0(old, new) != 0 ? g_steal_pointer(&new) : NULL;
+}
+
+static bool is_turned_off(const struct repository *repo, const char *key)
+{
+    g_autofree char *value = find_new_setting(repo->dir, key) ?: ask_git(repo->work, "--bool", key);
+
+    return value &&
+           g_regex_match_simple("^(false|no|off|0+|)$", value, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
 
 struct converter *converter_new(struct repository *repo)
 {
     struct converter *converter = g_new(struct converter, 1);
 
     *converter = (struct converter){repo, g_hash_table_new(g_str_hash, g_str_equal),
-                                    .on_disk = git_trees_new()};
+                                    .on_disk = git_trees_new(),
+                                    .trusts_modes = !is_turned_off(repo, "core.filemode"),
+                                    .has_links = !is_turned_off(repo, "core.symlinks")};
     for (enum trait trait = 0; trait < TRAITS; trait++)
         converter->rules[trait] =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
@@ -139,6 +186,21 @@ bool converter_ignores(struct converter *converter, const char *path)
 
     return verdict == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
            (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
+}
+
+uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct index_slot slot)
+{
+    uint32_t known = 0;
+
+    /* Of an unresolved merge, git prefers stage 2. */
+    for (unsigned i = 0; i < slot.count; i++)
+        if (i == 0 || slot.entries[i].stage == 2)
+            known = slot.entries[i].item.mode;
+    if (S_ISLNK(mode) || (known == MODE_LINK && !converter->has_links))
+        return MODE_LINK;
+    if (!converter->trusts_modes)
+        return known == MODE_PROGRAM ? MODE_PROGRAM : MODE_FILE;
+    return mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE;
 }
 
 /* The contents go to LFS's store, and git gets a pointer to them. */

@@ -14,6 +14,9 @@ DEFINE_OWNED(converter, converter_free)
 
 bool converter_ignores(struct converter *converter, const char *path);
 
+/* git's mode for a file or a link that has MODE, and has SLOT in the index. */
+uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct index_slot slot);
+
 /* Writes the blob for a file. Returns false if only a filter's program could make that. Errors are
  * described. */
 int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret);

@@ -239,3 +239,23 @@ a_branch_leaves_out_files_that_git_is_told_to_overlook() {
     said 'uxfs recover'
     prints $'freed\nnew' git diff --name-only main try
 }
+
+# @test bases user
+a_branch_keeps_the_modes_that_git_does_not_take_from_files() {
+    ln -s a link
+    echo 1 >program && chmod +x program
+    repo
+    git config core.fileMode off
+    git config --global core.symlinks false
+    rm link && git checkout -q link
+    chmod +x a && chmod -x program
+    job 'echo 2 | tee a program >new; chmod +x new; printf b >link'
+    uxfs commit --branch try
+    prints $'100644 a\n100644 b\n120000 link\n100644 new\n100755 program' \
+        git ls-tree --format='%(objectmode) %(path)' try
+    prints b git show try:link
+    git config core.fileMode true
+    job 'git config core.fileMode false; echo 3 >a'
+    uxfs commit --branch other
+    has ^100644 git ls-tree other a
+}
