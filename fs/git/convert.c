@@ -7,18 +7,20 @@
 #include "git/rules.h"
 #include "sys/libgit2.h"
 
-/* Each is a set of patterns that one kind of file in a directory gives. */
-enum trait {
-    IS_IGNORED,
-    HAS_FILTER,
-    HAS_LFS,
-    TRAITS
+/* A line of a file of attributes (gitattributes(5)). */
+struct attribute_line {
+    struct git_rules *pattern; /* NULL if the line defines a macro */
+    char *macro;
+    char **words;
 };
 
 struct converter {
     struct repository *repo;
-    GHashTable *written;       /* path -> its struct version, for a file of rules */
-    GHashTable *rules[TRAITS]; /* directory -> struct git_rules */
+    GHashTable *written;             /* path -> its struct version, for a file of rules */
+    GHashTable *ignores;             /* directory -> struct git_rules */
+    GHashTable *attributes;          /* directory -> an array of struct attribute_line */
+    GPtrArray *overrides, *defaults; /* the lines of info/attributes; the system's and the user's */
+    GHashTable *macros;              /* name -> its words */
     struct git_trees *on_disk;
     git_repository *opened;       /* NULL if libgit2 cannot */
     bool trusts_modes, has_links; /* core.fileMode and core.symlinks */
@@ -67,36 +69,6 @@ static bool is_turned_off(const struct repository *repo, const char *key)
            g_regex_match_simple("^(false|no|off|0+|)$", value, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-struct converter *converter_new(struct repository *repo)
-{
-    struct converter *converter = g_new(struct converter, 1);
-
-    *converter = (struct converter){repo, g_hash_table_new(g_str_hash, g_str_equal),
-                                    .on_disk = git_trees_new(),
-                                    .trusts_modes = !is_turned_off(repo, "core.filemode"),
-                                    .has_links = !is_turned_off(repo, "core.symlinks")};
-    for (enum trait trait = 0; trait < TRAITS; trait++)
-        converter->rules[trait] =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
-    EACH (const struct change, change, repo->work->edits->list)
-        if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
-            g_hash_table_insert(converter->written, change->new->path, change->new);
-    if (libgit2.repository_open_ext(&converter->opened, repo->work->workspace,
-                                    GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
-        converter->opened = NULL;
-    return converter;
-}
-
-void converter_free(struct converter *converter)
-{
-    for (enum trait trait = 0; trait < TRAITS; trait++)
-        g_hash_table_unref(converter->rules[trait]);
-    g_hash_table_unref(converter->written);
-    git_trees_free(converter->on_disk);
-    libgit2.repository_free(converter->opened);
-    g_free(converter);
-}
-
 static GBytes *read_rules(const struct converter *converter, const char *directory,
                           const char *name)
 {
@@ -108,46 +80,204 @@ static GBytes *read_rules(const struct converter *converter, const char *directo
                    : gitdir_read_path(work->now, directory, name);
 }
 
-/* The lines of FILE that set or unset the filter, as ignore rules that match where TRAIT holds. */
-static void add_patterns(GPtrArray *patterns, GBytes *file, enum trait trait)
+static void attribute_line_free(void *pointer)
 {
-    g_autoptr(GPtrArray) lines = ref_lines(file);
+    struct attribute_line *line = pointer;
 
-    EACH (char, line, lines) {
-        g_auto(GStrv) words = g_strsplit_set(g_strstrip(line), " \t", -1);
+    g_clear_pointer(&line->pattern, git_rules_free);
+    g_free(line->macro);
+    g_strfreev(line->words);
+    g_free(line);
+}
 
-        for (char **word = *words && **words != '#' ? words + 1 : NULL; word && *word; word++) {
-            const bool is_set = g_str_has_prefix(*word, "filter=");
+/* Takes the pattern, which may be quoted as in C, from the start of *TEXT. */
+static char *take_pattern(const char **text)
+{
+    const char *start = *text, *end = start + 1;
 
-            if (is_set || strcmp(*word, "-filter") == 0 || strcmp(*word, "!filter") == 0)
-                g_ptr_array_add(patterns, g_strconcat(is_set && (trait == HAS_FILTER ||
-                                                                 strcmp(*word, "filter=lfs") == 0)
-                                                          ? ""
-                                                          : "!",
-                                                      words[0], NULL));
-        }
+    while (*start == '"' && *end && *end != '"')
+        end += *end == '\\' && end[1] ? 2 : 1;
+    if (*start == '"' && *end == '"') {
+        g_autofree char *quoted = g_strndup(start + 1, end - start - 1);
+
+        *text = end + 1;
+        return g_strcompress(quoted);
+    }
+    *text += strcspn(start, " \t\r");
+    return g_strndup(start, *text - start);
+}
+
+/* Takes FILE, which may be NULL. Returns LINES. */
+static GPtrArray *add_attributes(GPtrArray *lines, GBytes *file)
+{
+    g_autoptr(GBytes) owned = file;
+    g_autoptr(GPtrArray) texts = ref_lines(owned);
+
+    EACH (char, text, texts) {
+        const char *rest = g_strstrip(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
+
+        if (!*rest || *rest == '#')
+            continue;
+        g_autofree char *pattern = take_pattern(&rest);
+        g_autoptr(GBytes) rule = g_bytes_new(pattern, strlen(pattern));
+        struct attribute_line line = {.words = g_strsplit_set(rest, " \t\r", -1)};
+
+        if (g_str_has_prefix(pattern, "[attr]"))
+            line.macro = g_strdup(pattern + strlen("[attr]"));
+        else
+            line.pattern = git_rules_parse(rule);
+        g_ptr_array_add(lines, g_memdup2(&line, sizeof line));
+    }
+    return lines;
+}
+
+static GPtrArray *parse_attributes(GBytes *file)
+{
+    return add_attributes(g_ptr_array_new_with_free_func(attribute_line_free), file);
+}
+
+static GPtrArray *attributes_in(struct converter *converter, const char *directory)
+{
+    GPtrArray *lines = g_hash_table_lookup(converter->attributes, directory);
+
+    if (!lines) {
+        lines = parse_attributes(read_rules(converter, directory, ".gitattributes"));
+        g_hash_table_insert(converter->attributes, g_strdup(directory), lines);
+    }
+    return lines;
+}
+
+static GBytes *read_outside(const char *path)
+{
+    char *text;
+    size_t size;
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    return g_bytes_new_take(text, size);
+}
+
+/* Reads the files that hold for the whole work tree. Only they may define macros. */
+static void load_attributes(struct converter *converter)
+{
+    const struct repository *repo = converter->repo;
+    g_autofree char *chosen = ask_git(repo->work, "--path", "core.attributesfile");
+    g_autofree char *users =
+        chosen ? g_canonicalize_filename(chosen, repo->work->workspace)
+               : g_build_filename(g_get_user_config_dir(), "git/attributes", NULL);
+
+    converter->defaults = parse_attributes(read_outside("/etc/gitattributes"));
+    add_attributes(converter->defaults, read_outside(users));
+    converter->overrides =
+        parse_attributes(read_rules(converter, repo->dir->path, "info/attributes"));
+
+    GPtrArray *const files[] = {
+        converter->defaults, attributes_in(converter, repo->work->workspace), converter->overrides};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        EACH (const struct attribute_line, line, files[i])
+            if (line->macro)
+                g_hash_table_insert(converter->macros, line->macro, line->words);
+}
+
+/* STATES gets the word that decides each attribute, by name, unless it has one. */
+static void apply_words(const struct converter *converter, char **words, GHashTable *states)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+
+    for (;;) {
+        for (; words && *words; words++)
+            g_ptr_array_add(pending, *words);
+        if (pending->len == 0)
+            return;
+        char *word = g_ptr_array_steal_index(pending, pending->len - 1);
+        const char *start = word + (*word == '-' || *word == '!');
+        g_autofree char *name = g_strndup(start, strcspn(start, "="));
+
+        if (g_hash_table_contains(states, name))
+            continue;
+        words = g_hash_table_lookup(converter->macros, word);
+        g_hash_table_insert(states, g_steal_pointer(&name), word);
     }
 }
 
-static GBytes *find_patterns(const struct converter *converter, const char *directory,
-                             enum trait trait)
+static void apply_lines(const struct converter *converter, const GPtrArray *lines,
+                        const char *relative, GHashTable *states)
 {
-    if (trait == IS_IGNORED)
-        return read_rules(converter, directory, ".gitignore") ?: g_bytes_new(NULL, 0);
-    const struct repository *repo = converter->repo;
-    g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GBytes) shared = read_rules(converter, directory, ".gitattributes");
-    g_autoptr(GBytes) private = strcmp(directory, repo->work->workspace) == 0
-                                    ? read_rules(converter, repo->dir->path, "info/attributes")
-                                    : NULL;
+    for (unsigned i = lines->len; i-- > 0;) {
+        const struct attribute_line *line = lines->pdata[i];
 
-    add_patterns(patterns, shared, trait);
-    add_patterns(patterns, private, trait);
-    return ref_join_lines(patterns);
+        if (line->pattern && git_rules_judge(line->pattern, relative, false) == GIT_RULES_IGNORED)
+            apply_words(converter, line->words, states);
+    }
 }
 
-/* The nearest file that has a rule for PATH decides. */
-static enum git_rules_verdict judge(struct converter *converter, enum trait trait, const char *path,
+/* Attribute -> the word that decides it for PATH, such as "ident", "-ident" or "filter=lfs". */
+static GHashTable *find_attributes(struct converter *converter, const char *path)
+{
+    const char *top = converter->repo->work->workspace;
+    GHashTable *states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *directory = g_strdup(path);
+
+    apply_lines(converter, converter->overrides, ux_path_below(path, top), states);
+    while (strcmp(directory, top) != 0) {
+        char *slash = strrchr(directory, '/');
+
+        slash[slash == directory] = '\0';
+        apply_lines(converter, attributes_in(converter, directory), ux_path_below(path, directory),
+                    states);
+    }
+    apply_lines(converter, converter->defaults, ux_path_below(path, top), states);
+    return states;
+}
+
+/* "" if the attribute has none. */
+static const char *value_of(GHashTable *states, const char *name)
+{
+    const char *word = g_hash_table_lookup(states, name) ?: "";
+
+    return g_str_has_prefix(word, name) && word[strlen(name)] == '=' ? word + strlen(name) + 1 : "";
+}
+
+struct converter *converter_new(struct repository *repo)
+{
+    struct converter *converter = g_new(struct converter, 1);
+
+    *converter = (struct converter){repo, g_hash_table_new(g_str_hash, g_str_equal),
+                                    .on_disk = git_trees_new(),
+                                    .trusts_modes = !is_turned_off(repo, "core.filemode"),
+                                    .has_links = !is_turned_off(repo, "core.symlinks")};
+    converter->ignores =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
+    converter->attributes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    converter->macros = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const struct change, change, repo->work->edits->list)
+        if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
+            g_hash_table_insert(converter->written, change->new->path, change->new);
+    load_attributes(converter);
+    if (libgit2.repository_open_ext(&converter->opened, repo->work->workspace,
+                                    GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
+        converter->opened = NULL;
+    return converter;
+}
+
+void converter_free(struct converter *converter)
+{
+    g_hash_table_unref(converter->macros);
+    g_ptr_array_unref(converter->defaults);
+    g_ptr_array_unref(converter->overrides);
+    g_hash_table_unref(converter->attributes);
+    g_hash_table_unref(converter->ignores);
+    g_hash_table_unref(converter->written);
+    git_trees_free(converter->on_disk);
+    libgit2.repository_free(converter->opened);
+    g_free(converter);
+}
+
+/* The nearest .gitignore that has a rule for PATH decides. */
+static enum git_rules_verdict judge(struct converter *converter, const char *path,
                                     bool is_directory)
 {
     enum git_rules_verdict verdict = GIT_RULES_SILENT;
@@ -158,11 +288,12 @@ static enum git_rules_verdict judge(struct converter *converter, enum trait trai
         char *slash = strrchr(directory, '/');
 
         slash[slash == directory] = '\0';
-        struct git_rules *rules = g_hash_table_lookup(converter->rules[trait], directory);
+        struct git_rules *rules = g_hash_table_lookup(converter->ignores, directory);
 
         if (!rules) {
-            g_autoptr(GBytes) patterns = find_patterns(converter, directory, trait);
-            g_hash_table_insert(converter->rules[trait], g_strdup(directory),
+            g_autoptr(GBytes) patterns =
+                read_rules(converter, directory, ".gitignore") ?: g_bytes_new(NULL, 0);
+            g_hash_table_insert(converter->ignores, g_strdup(directory),
                                 rules = git_rules_parse(patterns));
         }
         verdict = git_rules_judge(rules, ux_path_below(path, directory), is_directory);
@@ -175,14 +306,13 @@ static bool is_in_ignored(struct converter *converter, const char *path)
     g_autofree char *above = g_path_get_dirname(path);
 
     return strcmp(above, converter->repo->work->workspace) != 0 &&
-           (judge(converter, IS_IGNORED, above, true) == GIT_RULES_IGNORED ||
-            is_in_ignored(converter, above));
+           (judge(converter, above, true) == GIT_RULES_IGNORED || is_in_ignored(converter, above));
 }
 
 /* libgit2 knows the user's own rules, which are in no work tree. */
 bool converter_ignores(struct converter *converter, const char *path)
 {
-    const enum git_rules_verdict verdict = judge(converter, IS_IGNORED, path, false);
+    const enum git_rules_verdict verdict = judge(converter, path, false);
 
     return verdict == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
            (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
@@ -245,16 +375,61 @@ static GBytes *convert_line_ends(const struct converter *converter, const char *
     return result ?: g_bytes_ref(bytes);
 }
 
+/* Turns each "$Id: ... $" that is on one line into "$Id$". */
+static GBytes *collapse_idents(GBytes *bytes)
+{
+    size_t size;
+    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
+    GString *out = g_string_sized_new(size);
+
+    for (const char *id, *close;
+         (id = memmem(at, end - at, "$Id:", 4)) && (close = memchr(id + 1, '$', end - id - 1));) {
+        if (memchr(id, '\n', close - id)) {
+            g_string_append_len(out, at, close - at);
+            at = close;
+        } else {
+            g_string_append(g_string_append_len(out, at, id - at), "$Id$");
+            at = close + 1;
+        }
+    }
+    return g_string_free_to_bytes(g_string_append_len(out, at, end - at));
+}
+
+/* Along with line ends, libgit2 collapses the first "$Id...$" even where git would not. */
+static bool has_false_ident(GBytes *collapsed)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(collapsed, &size) ?: "", *id = memmem(data, size, "$Id", 3);
+
+    return id && id + 3 < data + size && id[3] != '$' && memchr(data, '\r', size);
+}
+
+static bool is_utf8(const char *encoding)
+{
+    return !*encoding || g_ascii_strcasecmp(encoding, "UTF-8") == 0 ||
+           g_ascii_strcasecmp(encoding, "UTF8") == 0;
+}
+
 int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret)
 {
+    g_autoptr(GHashTable) states = find_attributes(converter, path);
+    const char *filter = value_of(states, "filter");
+    const bool has_ident = g_strcmp0(g_hash_table_lookup(states, "ident"), "ident") == 0;
     g_autoptr(GBytes) blob = NULL;
 
-    if (judge(converter, HAS_LFS, path, false) == GIT_RULES_IGNORED)
+    if (g_bytes_get_size(bytes) > 0 && !is_utf8(value_of(states, "working-tree-encoding")))
+        return false;
+    if (strcmp(filter, "lfs") == 0) {
         TRY(add_to_lfs(converter->repo->dir, bytes, &blob));
-    else if (judge(converter, HAS_FILTER, path, false) == GIT_RULES_IGNORED)
+    } else if (*filter) {
         return false; /* it may be meant to be encrypted */
-    else
-        blob = convert_line_ends(converter, path, bytes);
+    } else {
+        g_autoptr(GBytes) collapsed = has_ident ? collapse_idents(bytes) : g_bytes_ref(bytes);
+
+        if (has_ident && has_false_ident(collapsed))
+            return false;
+        blob = convert_line_ends(converter, path, collapsed);
+    }
     *ret = objects_write(converter->repo->objects, GIT_OBJECT_BLOB, blob);
     return true;
 }

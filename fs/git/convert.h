@@ -17,6 +17,6 @@ bool converter_ignores(struct converter *converter, const char *path);
 /* git's mode for a file or a link that has MODE, and has SLOT in the index. */
 uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct index_slot slot);
 
-/* Writes the blob for a file. Returns false if only a filter's program could make that. Errors are
- * described. */
+/* Writes the blob for a file. Returns false if that needs a filter's program or a change of
+ * encoding. Errors are described. */
 int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret);

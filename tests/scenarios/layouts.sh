@@ -240,6 +240,34 @@ a_branch_leaves_out_files_that_git_is_told_to_overlook() {
     prints $'freed\nnew' git diff --name-only main try
 }
 
+# @test on ext4 user
+a_branch_leaves_out_files_in_another_encoding() {
+    mkdir sub
+    printf '%s\n' '[attr]wide working-tree-encoding=UTF-16' '*.u working-tree-encoding=UTF-16 text' \
+        '*.macro wide' '"a b" wide' 'plain.u !working-tree-encoding' 'narrow.macro -wide' \
+        'same.u working-tree-encoding=utf-8' >.gitattributes
+    echo '*.info -working-tree-encoding' >sub/.gitattributes
+    repo
+    echo '*.info wide' >.git/info/attributes
+    mkdir -p ~/.config/git && echo '*.user wide' >~/.config/git/attributes
+    job 'echo hello | iconv -t UTF-16 | tee x.u x.macro "a b" sub/x.info x.user >sub/x.own
+        echo "*.own wide" >>sub/.gitattributes; echo hello | tee plain.u same.u >narrow.macro'
+    exits 0 uxfs commit --branch try
+    said 'uxfs recover'
+    prints $'narrow.macro\nplain.u\nsame.u\nsub/.gitattributes' git diff --name-only main try
+}
+
+# @test on ext4 user
+a_branch_has_idents_as_git_stores_them() {
+    echo '*.c ident' >.gitattributes
+    repo
+    printf '$Id: 1 $ $Id$ $Id: 2 $\n$Id: open\n$\n' >"$T"/text
+    job "tee x.c <$T/text >x.txt"
+    uxfs commit --branch try
+    prints "$(git hash-object --path x.c "$T"/text)" git rev-parse try:x.c
+    prints "$(git hash-object --path x.txt "$T"/text)" git rev-parse try:x.txt
+}
+
 # @test bases user
 a_branch_keeps_the_modes_that_git_does_not_take_from_files() {
     ln -s a link
