@@ -207,3 +207,83 @@ hooks_that_one_work_tree_names_need_approval() {
     git config --worktree core.hooksPath managed
     exits 122 uxrun -- sh -c 'mkdir managed; touch managed/pre-commit'
 }
+
+# @test on btrfs root
+a_store_in_a_work_tree_is_ignored_by_git() {
+    mkdir inner && (cd inner && repo)
+    echo /inner >.gitignore
+    repo
+    export XDG_STATE_HOME=/mnt/state
+    (cd inner && job 'echo 2 >a')
+    test -d .inner-*.uxfs
+    prints '' git status -s
+    rm .inner-*.uxfs/.gitignore
+    uxfs -C inner gc
+    prints '' git status -s
+    git clean -qfd
+    uxfs -C inner fsck
+    uxfs -C inner commit t
+    prints 2 cat inner/a
+}
+
+# @test bases user
+a_branch_leaves_out_files_that_git_is_told_to_overlook() {
+    echo 1 | tee gone later >freed
+    repo
+    git update-index --skip-worktree a gone freed
+    git update-index --assume-unchanged b
+    echo secret | tee a b >later
+    job 'echo 2 | tee -a a b later freed >new; rm gone; git update-index --no-skip-worktree freed'
+    git update-index --skip-worktree later
+    exits 0 uxfs commit --branch try
+    said 'uxfs recover'
+    prints $'freed\nnew' git diff --name-only main try
+}
+
+# @test on ext4 user
+a_branch_leaves_out_files_in_another_encoding() {
+    mkdir sub
+    printf '%s\n' '[attr]wide working-tree-encoding=UTF-16' '*.u working-tree-encoding=UTF-16 text' \
+        '*.macro wide' '"a b" wide' 'plain.u !working-tree-encoding' 'narrow.macro -wide' \
+        'same.u working-tree-encoding=utf-8' >.gitattributes
+    echo '*.info -working-tree-encoding' >sub/.gitattributes
+    repo
+    echo '*.info wide' >.git/info/attributes
+    mkdir -p ~/.config/git && echo '*.user wide' >~/.config/git/attributes
+    job 'echo hello | iconv -t UTF-16 | tee x.u x.macro "a b" sub/x.info x.user >sub/x.own
+        echo "*.own wide" >>sub/.gitattributes; echo hello | tee plain.u same.u >narrow.macro'
+    exits 0 uxfs commit --branch try
+    said 'uxfs recover'
+    prints $'narrow.macro\nplain.u\nsame.u\nsub/.gitattributes' git diff --name-only main try
+}
+
+# @test on ext4 user
+a_branch_has_idents_as_git_stores_them() {
+    echo '*.c ident' >.gitattributes
+    repo
+    printf '$Id: 1 $ $Id$ $Id: 2 $\n$Id: open\n$\n' >"$T"/text
+    job "tee x.c <$T/text >x.txt"
+    uxfs commit --branch try
+    prints "$(git hash-object --path x.c "$T"/text)" git rev-parse try:x.c
+    prints "$(git hash-object --path x.txt "$T"/text)" git rev-parse try:x.txt
+}
+
+# @test bases user
+a_branch_keeps_the_modes_that_git_does_not_take_from_files() {
+    ln -s a link
+    echo 1 >program && chmod +x program
+    repo
+    git config core.fileMode off
+    git config --global core.symlinks false
+    rm link && git checkout -q link
+    chmod +x a && chmod -x program
+    job 'echo 2 | tee a program >new; chmod +x new; printf b >link'
+    uxfs commit --branch try
+    prints $'100644 a\n100644 b\n120000 link\n100644 new\n100755 program' \
+        git ls-tree --format='%(objectmode) %(path)' try
+    prints b git show try:link
+    git config core.fileMode true
+    job 'git config core.fileMode false; echo 3 >a'
+    uxfs commit --branch other
+    has ^100644 git ls-tree other a
+}
