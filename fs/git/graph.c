@@ -15,6 +15,7 @@ struct graph {
     struct objects *objects;
     struct gittrees *trees;
     GHashTable *commits; /* a set, by id */
+    GHashTable *cut;     /* see graph_cut() */
     unsigned walks;
 };
 
@@ -28,7 +29,14 @@ struct graph *graph_new(struct objects *objects, struct gittrees *trees)
 void graph_free(struct graph *graph)
 {
     g_hash_table_unref(graph->commits);
+    graph_cut(graph, NULL);
     g_free(graph);
+}
+
+void graph_cut(struct graph *graph, GHashTable *shallow)
+{
+    g_clear_pointer(&graph->cut, g_hash_table_unref);
+    graph->cut = shallow ? g_hash_table_ref(shallow) : NULL;
 }
 
 /* A commit or a tag, up to any NUL. */
@@ -117,6 +125,8 @@ struct commit *graph_find(struct graph *graph, const char *hex)
 
 struct commit *graph_parent(struct graph *graph, const struct commit *commit, unsigned index)
 {
+    if (graph->cut && g_hash_table_contains(graph->cut, commit->hex.text))
+        return NULL;
     return index < commit->count ? find(graph, commit->parents[index], 0) : NULL;
 }
 

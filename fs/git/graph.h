@@ -30,6 +30,10 @@ struct graph *graph_new(struct objects *objects, struct gittrees *trees);
 void graph_free(struct graph *graph);
 DEFINE_OWNED(graph, graph_free)
 
+/* From now on the commits in the set SHALLOW, by hex, have no parents, as for git. NULL ends that.
+ */
+void graph_cut(struct graph *graph, GHashTable *shallow);
+
 /* The commit that HEX names, or that a tag of that id leads to. Either may be NULL. */
 struct commit *graph_find(struct graph *graph, const char *hex);
 struct commit *graph_parent(struct graph *graph, const struct commit *commit, unsigned index);

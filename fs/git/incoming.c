@@ -11,6 +11,8 @@
 #include "sys/durable.h"
 #include "sys/tree.h"
 
+#define SHALLOW "shallow"
+
 /* Puts FILE in, unless the workspace has one. */
 int incoming_add(struct gitdir *dir, const struct gitfile *file)
 {
@@ -245,6 +247,99 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
     return lines->len > 0 ? gitdir_write(dir, file->name, merged, 0) : 0;
 }
 
+static GHashTable *set_of(GPtrArray *lines)
+{
+    GHashTable *set = tree_names_new();
+
+    EACH (const char, line, lines)
+        g_hash_table_add(set, g_strdup(line));
+    return set;
+}
+
+/* Adds to LINES the commits among DOUBTED whose parents the repository will not have in full. */
+static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *doubted,
+                           GPtrArray *lines)
+{
+    g_autoptr(GPtrArray) commits = g_ptr_array_new(), parents = g_ptr_array_new();
+
+    EACH (const char, line, doubted) {
+        struct commit *commit = graph_find(repo->graph, line);
+
+        if (!commit || strcmp(commit->hex.text, line) != 0)
+            continue;
+        g_ptr_array_add(commits, commit);
+        for (unsigned i = 0; i < commit->count; i++)
+            graph_add(repo->graph, parents, oid_text(&commit->parents[i]).text);
+    }
+    /* The workspace's refs vouch for nothing beyond its KNOWN boundaries. */
+    graph_cut(repo->graph, known);
+    graph_secure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
+    graph_cut(repo->graph, NULL);
+    EACH (const struct commit, commit, commits) {
+        bool is_whole = true;
+
+        for (unsigned i = 0; i < commit->count; i++)
+            is_whole &= repository_has(repo, oid_text(&commit->parents[i]).text);
+        if (!is_whole)
+            g_ptr_array_add(lines, g_strdup(commit->hex.text));
+    }
+}
+
+/*
+ * A line of `shallow` hides a commit's parents, and no undo takes it back. So one that the job
+ * added or removed is there afterwards only if the parents are lacking: it cuts no history that the
+ * repository has (G2), and leaves no gap open (G1). LINES are the workspace's, and are edited.
+ */
+static int merge_shallow(struct repository *repo, const struct gitfile *file, GPtrArray *lines)
+{
+    g_autoptr(GPtrArray) doubted = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GBytes) bytes = NULL;
+    struct attr now;
+
+    TRY(gitdir_read(repo->dir, SIDE_OURS, file->name, &bytes));
+    TRY(gitdir_look(repo->dir, file->name, &now));
+    g_autoptr(GPtrArray) own = ref_lines(bytes);
+    g_autoptr(GHashTable) ours = set_of(own), theirs = set_of(lines);
+
+    if (attr_same_identity(&now, &file->replaced.attr))
+        for (unsigned i = lines->len; i-- > 0;)
+            if (!g_hash_table_contains(ours, lines->pdata[i]))
+                g_ptr_array_add(doubted, g_ptr_array_steal_index(lines, i));
+    EACH (const char, line, own)
+        if (g_hash_table_remove(ours, line) && !g_hash_table_contains(theirs, line))
+            g_ptr_array_add(doubted, g_strdup(line));
+    if (doubted->len == 0)
+        return 0;
+    add_boundaries(repo, theirs, doubted, lines);
+
+    g_autoptr(GBytes) merged = ref_join_lines(lines);
+    if (lines->len > 0)
+        return gitdir_write(repo->dir, file->name, merged, 0);
+    return now.mode ? gitdir_remove(repo->dir, file->name) : 0;
+}
+
+int incoming_shallow(struct repository *repo)
+{
+    const struct gitfile *file = g_tree_lookup(repo->dir->changed, SHALLOW);
+    g_autoptr(GBytes) bytes = NULL;
+
+    TRY(gitdir_read(repo->dir, SIDE_THEIRS, SHALLOW, &bytes));
+    g_autoptr(GPtrArray) lines = ref_lines(bytes);
+
+    if (file)
+        TRY(merge_shallow(repo, file, lines));
+    g_autoptr(GHashTable) next = set_of(lines);
+
+    graph_cut(repo->graph, next);
+    return 0;
+}
+
+int incoming_shallow_unread(struct gitdir *dir)
+{
+    const struct gitfile *file = g_tree_lookup(dir->changed, SHALLOW);
+    return file ? merge_list(dir, file) : 0;
+}
+
 static int is_in_a_checkout(struct gitdir *dir, const char *name)
 {
     g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
@@ -265,7 +360,7 @@ int incoming_files(struct gitdir *dir, bool with_caches)
             TRY(incoming_add(dir, file));
         else if (part == GIT_PART_CACHE && with_caches)
             TRY(add_later(dir, file));
-        else if (part == GIT_PART_LIST)
+        else if (part == GIT_PART_LIST && !ux_path_below(file->name, SHALLOW))
             TRY(merge_list(dir, file));
     }
     return 0;

@@ -188,6 +188,13 @@ int incoming_add(struct gitdir *dir, const struct gitfile *file);
 int incoming_files(struct gitdir *dir, bool with_caches);
 int incoming_config(struct repository *repo);
 
+/*
+ * The list of a shallow clone's boundaries. The first comes after all commits are made, since it
+ * cuts the graph where git will. The second is for a repository whose commits cannot be read.
+ */
+int incoming_shallow(struct repository *repo);
+int incoming_shallow_unread(struct gitdir *dir);
+
 /* landing.c */
 int landing_run(struct repository *repo);
 int landing_find_changes(struct repository *repo); /* fills `changed` */

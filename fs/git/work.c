@@ -377,6 +377,7 @@ static int settle_site(struct git_work *work, struct site *site)
     g_ptr_array_add(work->outcome.directories, site->destination);
     if (site->treatment == MOVE_AS_UNIT) {
         TRY(unit_land(work, site->dir));
+        TRY(incoming_shallow_unread(site->dir));
         return gitdir_retouch(site->dir);
     }
     TRY(repository_open(work, site, &repo));
@@ -385,6 +386,7 @@ static int settle_site(struct git_work *work, struct site *site)
     TRY(site->treatment == TAKE_BACK        ? reversal_run(repo)
         : site->treatment == LAND_AS_BRANCH ? branch_run(repo)
                                             : landing_run(repo));
+    TRY(incoming_shallow(repo));
     TRY(output_run(repo));
     return site->treatment == LAND_AS_BRANCH ? 0 : gitdir_retouch(site->dir);
 }

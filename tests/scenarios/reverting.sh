@@ -287,3 +287,62 @@ a_push_that_is_undone_or_dropped_leaves_no_trace() {
     uxfs approve
     prints base subjects origin/main
 }
+
+# colleague SCRIPT: runs it in another clone of the origin, and pushes.
+colleague() {
+    [[ -d $T/other ]] || git clone -q "$T"/origin "$T"/other
+    (cd "$T"/other && eval "$1" && git push -q)
+}
+
+# @test bases user
+a_jobs_shallow_fetch_cuts_no_history() {
+    repo
+    mine b two
+    add_origin
+    job 'git fetch -q --depth 1'
+    uxfs commit t
+    prints 'two base' subjects
+    colleague 'mine c three'
+    job 'git fetch -q --depth 1; git reset -q --hard origin/main; git gc -q --prune=now'
+    uxfs commit t
+    prints 'three two base' subjects
+    prints false git rev-parse --is-shallow-repository
+    is_clean
+}
+
+# @test on ext4 user
+what_a_needed_boundary_cuts_off_is_kept() {
+    repo
+    add_origin
+    colleague 'git switch -qc side; mine s side; git switch -q main; git merge -q --no-ff -m merge side'
+    job 'git fetch -q --depth 1; git reset -q --hard origin/main'
+    uxfs commit t
+    prints merge subjects
+    prints base subjects --glob refs/uxfs/kept
+    is_clean
+    uxfs undo
+    prints base subjects
+    is_clean
+}
+
+# @test on ext4 user
+a_shallow_clone_is_deepened_and_never_cut() {
+    (mkdir "$T"/full && cd "$T"/full && repo && mine c two && mine c three && mine c four)
+    git clone -q --depth 2 "file://$T/full" .
+    uxrun -- git fetch -q --depth 1
+    prints 'four three' subjects
+    uxrun -- rm .git/shallow
+    is_whole
+    uxrun -- git fetch -q --deepen 1
+    prints 'four three two' subjects
+    is_whole
+    (cd "$T"/full && mine c five && mine c six)
+    uxrun -- git fetch -q --depth 1
+    prints six subjects origin/main
+    prints 'four three two' subjects
+    is_whole
+    uxrun -- git fetch -q --unshallow
+    prints 'six five four three two base' subjects origin/main
+    prints false git rev-parse --is-shallow-repository
+    is_whole
+}
