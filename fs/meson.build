@@ -150,6 +150,7 @@ fs_library = static_library(
         'git/revert.c',
         'git/rules.c',
         'git/settings.c',
+        'git/shared.c',
         'git/staging.c',
         'git/summary.c',
         'git/transient.c',

@@ -224,8 +224,10 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                        const struct attr *now)
 {
     struct image_node *node = name->node, *old = g_hash_table_lookup(judge->image->origins, path);
+    const enum winner later = repositories_choose(judge, path, now);
 
-    if (judge_is_unchanged(judge, path, &name->replaced, now))
+    /* A file that the workspace gained and then deleted only looks unchanged. */
+    if (judge_is_unchanged(judge, path, &name->replaced, now) && (now->mode || later != THEIRS))
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
@@ -238,7 +240,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
-                             : judge_by_bytes(judge, name, path, now);
+                             : later ?: judge_by_bytes(judge, name, path, now);
 
     if (winner == NO_ONE && judge_drop_times(judge, name))
         return 0;
@@ -248,7 +250,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
     if (!unasked)
         winner = merge_or_decide(judge, name, path, now);
     if (winner == THEIRS && unasked) {
-        judge_yield(judge, name, true);
+        judge_yield(judge, name, later == NO_ONE);
     } else if (winner == THEIRS) {
         judge_give_up(judge, name);
     } else if (winner == OURS && both_made) {

@@ -87,6 +87,18 @@ int repositories_begin(struct validation *validation, bool is_dry)
                         &validation->git);
 }
 
+enum winner repositories_choose(const struct judge *judge, const char *path, const struct attr *now)
+{
+    const struct git_verdict *verdict =
+        g_hash_table_lookup(judge->validation->outcome->verdicts, path);
+
+    if (!verdict || verdict->seen.mode != now->mode ||
+        (now->mode &&
+         (!attr_same_identity(&verdict->seen, now) || verdict->seen.ctime != now->ctime)))
+        return NO_ONE;
+    return verdict->is_ours ? OURS : THEIRS;
+}
+
 void repositories_report(struct judge *judge)
 {
     const struct git_outcome *outcome = judge->validation->outcome;

@@ -122,6 +122,10 @@ int judge_look(struct judge *judge, const char *path, struct attr *ret); /* in t
 int repositories_begin(struct validation *validation, bool is_dry);
 void repositories_report(struct judge *judge);
 
+/* Who wins unasked by git's history, where both sides changed PATH and the workspace has NOW. */
+enum winner repositories_choose(const struct judge *judge, const char *path,
+                                const struct attr *now);
+
 /* conflict.c */
 bool judge_is_unchanged(struct judge *judge, const char *path, const struct witness *seen,
                         const struct attr *now);

@@ -154,6 +154,8 @@ bool dispute_file(struct repository *repo, const struct checkout *checkout, cons
 
     if (winner == SIDE_THEIRS)
         g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
+    if (winner == SIDE_NEITHER && checkout)
+        winner = shared_choose(checkout, relative, sides);
     if (winner == SIDE_NEITHER && checkout && checkout->work_tree)
         winner = ask_work_tree(repo, path, sides);
     if (winner != SIDE_NEITHER)

@@ -203,8 +203,11 @@ int landing_run(struct repository *repo)
     TRY(landing_find_changes(repo));
     TRY(checkout_land_all(repo));
     TRY(landing_merge_rest(repo));
-    EACH (struct checkout, checkout, repo->checkouts)
-        if (!checkout->is_removed && !checkout->is_held)
-            TRY(staging_merge(repo, checkout));
+    EACH (struct checkout, checkout, repo->checkouts) {
+        if (checkout->is_removed || checkout->is_held)
+            continue;
+        shared_find(repo, checkout);
+        TRY(staging_merge(repo, checkout));
+    }
     return incoming_files(repo->dir, true);
 }

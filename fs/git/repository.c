@@ -22,6 +22,7 @@ static void checkout_free(void *pointer)
 
     g_free(checkout->work_tree);
     g_tree_unref(checkout->withdrawn);
+    g_tree_unref(checkout->shared);
     g_clear_pointer(&checkout->index, gitindex_free);
     g_clear_pointer(&checkout->next, gitindex_free);
     g_bytes_unref(checkout->next_bytes);
@@ -39,10 +40,12 @@ static void add_checkout(struct repository *repo, const char *head)
     g_autofree char *prefix = g_strndup(head, git_checkout_length(head));
     g_autofree char *own = g_canonicalize_filename(prefix, repo->dir->path);
     g_autofree char *destination = image_destination(repo->dir->image, own);
-    struct checkout checkout = {g_string_chunk_insert(repo->strings, prefix), head,
-                                head_work_tree(repo->work, own), .is_removed = !destination,
-                                .withdrawn =
-                                    g_tree_new_full(ux_compare_keys, NULL, g_free, g_free)};
+    struct checkout checkout = {g_string_chunk_insert(repo->strings, prefix),
+                                head,
+                                head_work_tree(repo->work, own),
+                                .is_removed = !destination,
+                                .withdrawn = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
+                                .shared = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free)};
 
     g_ptr_array_add(repo->checkouts, g_memdup2(&checkout, sizeof checkout));
     if (checkout.work_tree && (!*prefix || strcmp(checkout.work_tree, repo->work->workspace) == 0))

@@ -55,6 +55,13 @@ struct checkout {
     GBytes *next_bytes;     /* if that is the transaction's own file */
     int64_t mtime;
     GTree *withdrawn; /* path -> the struct item that the job's commits are to leave as it is */
+    GTree *shared;    /* path -> struct shared_file */
+};
+
+/* A file that was changed by commits which both sides have pulled or merged. */
+struct shared_file {
+    struct item item;         /* as they left it */
+    bool adds_nothing[SIDES]; /* that side's own commits leave it so */
 };
 
 /* Names and values of refs are interned, so equal ones are the same pointer. NULL is no ref. */
@@ -219,6 +226,14 @@ int checkout_has_operation(struct repository *repo, const struct checkout *check
 /* crossings.c: reports conflicts, or fills `withdrawn`. COMMITS are each side's HEAD. */
 void crossings_check(struct repository *repo, struct checkout *checkout,
                      struct commit *const commits[SIDES]);
+
+/*
+ * shared.c. The first comes once HEAD has landed, and fills `shared` and the outcome's `verdicts`.
+ * The second gives the side whose entry of the index wins because the other's adds nothing.
+ */
+void shared_find(struct repository *repo, struct checkout *checkout);
+enum git_side shared_choose(const struct checkout *checkout, const char *relative,
+                            const struct item sides[SIDES]);
 
 /* summary.c. CHECKOUT, or NULL, is on the ref. HOW, or NULL, follows "2 commits on main". */
 void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,

@@ -20,6 +20,7 @@ static void outcome_init(struct git_outcome *outcome)
         tree_names_new(),
         g_ptr_array_new_null_terminated(1, NULL, true),
         g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
 }
 
@@ -30,6 +31,7 @@ static void outcome_clear(struct git_outcome *outcome)
     g_hash_table_unref(outcome->given_up);
     g_ptr_array_unref(outcome->directories);
     g_ptr_array_unref(outcome->records);
+    g_hash_table_unref(outcome->verdicts);
 }
 
 static void outcome_add(struct git_outcome *outcome, const struct git_outcome *more)

@@ -38,12 +38,19 @@ struct git_conflict {
     char reason[];
 };
 
+/* Both sides changed a file, and one of them only by commits that the other has too. */
+struct git_verdict {
+    bool is_ours;     /* the transaction's version wins, and not the workspace's */
+    struct attr seen; /* it holds only while the workspace has this */
+};
+
 struct git_outcome {
     GTree *conflicts;       /* path -> struct git_conflict */
     GPtrArray *lines;       /* that say what happens to commits and refs */
     GHashTable *given_up;   /* the set of paths at which work of the transaction's is left out */
     GPtrArray *directories; /* the git directories that were merged, by their new paths */
     GPtrArray *records;     /* an a{sv} for each repository, from which it can be taken back */
+    GHashTable *verdicts;   /* path -> struct git_verdict */
 };
 
 /* May move the image's top up, to reach a git directory. */

@@ -346,3 +346,75 @@ a_shallow_clone_is_deepened_and_never_cut() {
     prints false git rev-parse --is-shallow-repository
     is_whole
 }
+
+# Files of each kind are changed upstream, in a first step and then in a second.
+first_step() {
+    mkdir -p new && echo 1 | tee n new/f short dir/f >/dev/null && echo 2 >a && ln -s 1 link
+    git rm -q b && git add . && git commit -qm first
+}
+
+second_step() {
+    echo 3 | tee a b n new/f >/dev/null && chmod +x n && ln -sfn 3 link
+    git rm -qr "$@" && git add . && git commit -qm second
+}
+
+# @test bases user
+both_pull_and_the_workspace_has_the_later_files() {
+    mkdir dir && echo 0 >dir/f
+    repo
+    add_origin
+    colleague first_step
+    job 'git pull -q origin main; echo own >own; git add own; git commit -qm agent'
+    colleague 'second_step dir short'
+    git pull -q origin main
+    uxfs commit t
+    prints 'agent second first base' subjects
+    prints $'3\n3\n3\n3' cat a b n new/f
+    is_clean
+}
+
+# @test bases user
+both_pull_and_the_job_has_the_later_files() {
+    mkdir dir && echo 0 >dir/f
+    repo
+    add_origin
+    colleague 'first_step; second_step dir/f; mkdir dir; mine dir/g third'
+    git fetch -q
+    job 'git merge -q origin/main'
+    git merge -q origin/main~2
+    uxfs commit t
+    prints $'3\n3\n3\n3' cat a b n new/f
+    is_clean
+    uxfs undo
+    prints 'first base' subjects
+    is_clean
+}
+
+# @test bases user
+uncommitted_changes_outlive_a_merge_on_both_sides() {
+    repo
+    git switch -qc f && mine m f && mine n f && mine o f && mine p f && git switch -q main
+    job 'git merge -q f; echo job >m; echo job >p; git add p'
+    git merge -q f
+    echo user | tee n >o && git add o
+    uxfs commit t
+    prints $'job\nuser\nuser\njob' cat m n o p
+    prints $' M m\n M n\nM  o\nM  p' git status -s
+}
+
+# @test on ext4 user
+only_what_both_sides_merged_gives_way() {
+    repo
+    git switch -qc f && mine m f && mine n f && mine o f && git switch -q main
+    job 'git merge -q f; echo job >m; chmod +x o'
+    git merge -q f
+    mine m user && mine n user && mine o user
+    exits 121 uxfs commit t
+    said 'm: added both'
+    said 'o: added both'
+    uxfs commit t --theirs m --theirs o
+    job 'git reset -q --hard HEAD~'
+    echo draft >o
+    exits 121 uxfs commit t
+    said 'o: changed outside'
+}
