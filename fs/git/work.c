@@ -20,6 +20,7 @@ static void outcome_init(struct git_outcome *outcome)
         tree_names_new(),
         g_ptr_array_new_null_terminated(1, NULL, true),
         g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
 }
 
@@ -30,6 +31,7 @@ static void outcome_clear(struct git_outcome *outcome)
     g_hash_table_unref(outcome->given_up);
     g_ptr_array_unref(outcome->directories);
     g_ptr_array_unref(outcome->records);
+    g_hash_table_unref(outcome->verdicts);
 }
 
 static void outcome_add(struct git_outcome *outcome, const struct git_outcome *more)
@@ -377,6 +379,7 @@ static int settle_site(struct git_work *work, struct site *site)
     g_ptr_array_add(work->outcome.directories, site->destination);
     if (site->treatment == MOVE_AS_UNIT) {
         TRY(unit_land(work, site->dir));
+        TRY(incoming_shallow_unread(site->dir));
         return gitdir_retouch(site->dir);
     }
     TRY(repository_open(work, site, &repo));
@@ -385,6 +388,7 @@ static int settle_site(struct git_work *work, struct site *site)
     TRY(site->treatment == TAKE_BACK        ? reversal_run(repo)
         : site->treatment == LAND_AS_BRANCH ? branch_run(repo)
                                             : landing_run(repo));
+    TRY(incoming_shallow(repo));
     TRY(output_run(repo));
     return site->treatment == LAND_AS_BRANCH ? 0 : gitdir_retouch(site->dir);
 }

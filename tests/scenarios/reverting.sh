@@ -287,3 +287,134 @@ a_push_that_is_undone_or_dropped_leaves_no_trace() {
     uxfs approve
     prints base subjects origin/main
 }
+
+# colleague SCRIPT: runs it in another clone of the origin, and pushes.
+colleague() {
+    [[ -d $T/other ]] || git clone -q "$T"/origin "$T"/other
+    (cd "$T"/other && eval "$1" && git push -q)
+}
+
+# @test bases user
+a_jobs_shallow_fetch_cuts_no_history() {
+    repo
+    mine b two
+    add_origin
+    job 'git fetch -q --depth 1'
+    uxfs commit t
+    prints 'two base' subjects
+    colleague 'mine c three'
+    job 'git fetch -q --depth 1; git reset -q --hard origin/main; git gc -q --prune=now'
+    uxfs commit t
+    prints 'three two base' subjects
+    prints false git rev-parse --is-shallow-repository
+    is_clean
+}
+
+# @test on ext4 user
+what_a_needed_boundary_cuts_off_is_kept() {
+    repo
+    add_origin
+    colleague 'git switch -qc side; mine s side; git switch -q main; git merge -q --no-ff -m merge side'
+    job 'git fetch -q --depth 1; git reset -q --hard origin/main'
+    uxfs commit t
+    prints merge subjects
+    prints base subjects --glob refs/uxfs/kept
+    is_clean
+    uxfs undo
+    prints base subjects
+    is_clean
+}
+
+# @test on ext4 user
+a_shallow_clone_is_deepened_and_never_cut() {
+    (mkdir "$T"/full && cd "$T"/full && repo && mine c two && mine c three && mine c four)
+    git clone -q --depth 2 "file://$T/full" .
+    uxrun -- git fetch -q --depth 1
+    prints 'four three' subjects
+    uxrun -- rm .git/shallow
+    is_whole
+    uxrun -- git fetch -q --deepen 1
+    prints 'four three two' subjects
+    is_whole
+    (cd "$T"/full && mine c five && mine c six)
+    uxrun -- git fetch -q --depth 1
+    prints six subjects origin/main
+    prints 'four three two' subjects
+    is_whole
+    uxrun -- git fetch -q --unshallow
+    prints 'six five four three two base' subjects origin/main
+    prints false git rev-parse --is-shallow-repository
+    is_whole
+}
+
+# Files of each kind are changed upstream, in a first step and then in a second.
+first_step() {
+    mkdir -p new && echo 1 | tee n new/f short dir/f >/dev/null && echo 2 >a && ln -s 1 link
+    git rm -q b && git add . && git commit -qm first
+}
+
+second_step() {
+    echo 3 | tee a b n new/f >/dev/null && chmod +x n && ln -sfn 3 link
+    git rm -qr "$@" && git add . && git commit -qm second
+}
+
+# @test bases user
+both_pull_and_the_workspace_has_the_later_files() {
+    mkdir dir && echo 0 >dir/f
+    repo
+    add_origin
+    colleague first_step
+    job 'git pull -q origin main; echo own >own; git add own; git commit -qm agent'
+    colleague 'second_step dir short'
+    git pull -q origin main
+    uxfs commit t
+    prints 'agent second first base' subjects
+    prints $'3\n3\n3\n3' cat a b n new/f
+    is_clean
+}
+
+# @test bases user
+both_pull_and_the_job_has_the_later_files() {
+    mkdir dir && echo 0 >dir/f
+    repo
+    add_origin
+    colleague 'first_step; second_step dir/f; mkdir dir; mine dir/g third'
+    git fetch -q
+    job 'git merge -q origin/main'
+    git merge -q origin/main~2
+    uxfs commit t
+    prints $'3\n3\n3\n3' cat a b n new/f
+    is_clean
+    uxfs undo
+    prints 'first base' subjects
+    is_clean
+}
+
+# @test bases user
+uncommitted_changes_outlive_a_merge_on_both_sides() {
+    repo
+    git switch -qc f && mine m f && mine n f && mine o f && mine p f && git switch -q main
+    job 'git merge -q f; echo job >m; echo job >p; git add p'
+    git merge -q f
+    echo user | tee n >o && git add o
+    uxfs commit t
+    prints $'job\nuser\nuser\njob' cat m n o p
+    prints $' M m\n M n\nM  o\nM  p' git status -s
+}
+
+# @test on ext4 user
+only_what_both_sides_merged_gives_way() {
+    repo
+    git switch -qc f && mine m f && mine n f && mine o f && git switch -q main
+    job 'git merge -q f; echo job >m; chmod +x o'
+    git merge -q f
+    mine m user && mine n user && mine o user
+    exits 121 uxfs commit t
+    said 'm: added both'
+    said 'o: added both'
+    uxfs commit t --theirs m --theirs o
+    job 'git reset -q --hard HEAD~'
+    echo draft >o
+    exits 121 uxfs commit t
+    said 'o: changed outside'
+}
