@@ -117,6 +117,7 @@ fs_library = static_library(
         'fuse/notifier.c',
         'fuse/servers.c',
         'fuse/session.c',
+        'git/attributes.c',
         'git/branch.c',
         'git/checkout.c',
         'git/config.c',

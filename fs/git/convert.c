@@ -2,25 +2,17 @@
 
 #include <string.h>
 
+#include "git/attributes.h"
 #include "git/config.h"
 #include "git/ignore.h"
 #include "git/rules.h"
 #include "sys/libgit2.h"
 
-/* A line of a file of attributes (gitattributes(5)). */
-struct attribute_line {
-    struct git_rules *pattern; /* NULL if the line defines a macro */
-    char *macro;
-    char **words;
-};
-
 struct converter {
     struct repository *repo;
-    GHashTable *written;             /* path -> its struct version, for a file of rules */
-    GHashTable *ignores;             /* directory -> struct git_rules */
-    GHashTable *attributes;          /* directory -> an array of struct attribute_line */
-    GPtrArray *overrides, *defaults; /* the lines of info/attributes; the system's and the user's */
-    GHashTable *macros;              /* name -> its words */
+    GHashTable *written; /* path -> its struct version, for a file of rules */
+    GHashTable *ignores; /* directory -> struct git_rules */
+    struct attributes *attributes;
     struct git_trees *on_disk;
     git_repository *opened;       /* NULL if libgit2 cannot */
     bool trusts_modes, has_links; /* core.fileMode and core.symlinks */
@@ -69,175 +61,15 @@ static bool is_turned_off(const struct repository *repo, const char *key)
            g_regex_match_simple("^(false|no|off|0+|)$", value, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static GBytes *read_rules(const struct converter *converter, const char *directory,
-                          const char *name)
+static GBytes *read_rules(const void *context, const char *directory, const char *name)
 {
+    const struct converter *converter = context;
     g_autofree char *path = ux_path_join(directory, name);
     const struct version *written = g_hash_table_lookup(converter->written, path);
     const struct git_work *work = converter->repo->work;
 
     return written ? gitdir_read_version(work->request.image, written)
                    : gitdir_read_path(work->now, directory, name);
-}
-
-static void attribute_line_free(void *pointer)
-{
-    struct attribute_line *line = pointer;
-
-    g_clear_pointer(&line->pattern, git_rules_free);
-    g_free(line->macro);
-    g_strfreev(line->words);
-    g_free(line);
-}
-
-/* Takes the pattern, which may be quoted as in C, from the start of *TEXT. */
-static char *take_pattern(const char **text)
-{
-    const char *start = *text, *end = start + 1;
-
-    while (*start == '"' && *end && *end != '"')
-        end += *end == '\\' && end[1] ? 2 : 1;
-    if (*start == '"' && *end == '"') {
-        g_autofree char *quoted = g_strndup(start + 1, end - start - 1);
-
-        *text = end + 1;
-        return g_strcompress(quoted);
-    }
-    *text += strcspn(start, " \t\r");
-    return g_strndup(start, *text - start);
-}
-
-/* Takes FILE, which may be NULL. Returns LINES. */
-static GPtrArray *add_attributes(GPtrArray *lines, GBytes *file)
-{
-    g_autoptr(GBytes) owned = file;
-    g_autoptr(GPtrArray) texts = ref_lines(owned);
-
-    EACH (char, text, texts) {
-        const char *rest = g_strstrip(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
-
-        if (!*rest || *rest == '#')
-            continue;
-        g_autofree char *pattern = take_pattern(&rest);
-        g_autoptr(GBytes) rule = g_bytes_new(pattern, strlen(pattern));
-        struct attribute_line line = {.words = g_strsplit_set(rest, " \t\r", -1)};
-
-        if (g_str_has_prefix(pattern, "[attr]"))
-            line.macro = g_strdup(pattern + strlen("[attr]"));
-        else
-            line.pattern = git_rules_parse(rule);
-        g_ptr_array_add(lines, g_memdup2(&line, sizeof line));
-    }
-    return lines;
-}
-
-static GPtrArray *parse_attributes(GBytes *file)
-{
-    return add_attributes(g_ptr_array_new_with_free_func(attribute_line_free), file);
-}
-
-static GPtrArray *attributes_in(struct converter *converter, const char *directory)
-{
-    GPtrArray *lines = g_hash_table_lookup(converter->attributes, directory);
-
-    if (!lines) {
-        lines = parse_attributes(read_rules(converter, directory, ".gitattributes"));
-        g_hash_table_insert(converter->attributes, g_strdup(directory), lines);
-    }
-    return lines;
-}
-
-static GBytes *read_outside(const char *path)
-{
-    char *text;
-    size_t size;
-
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &text, &size, NULL))
-        return NULL;
-    return g_bytes_new_take(text, size);
-}
-
-/* Reads the files that hold for the whole work tree. Only they may define macros. */
-static void load_attributes(struct converter *converter)
-{
-    const struct repository *repo = converter->repo;
-    g_autofree char *chosen = ask_git(repo->work, "--path", "core.attributesfile");
-    g_autofree char *users =
-        chosen ? g_canonicalize_filename(chosen, repo->work->workspace)
-               : g_build_filename(g_get_user_config_dir(), "git/attributes", NULL);
-
-    converter->defaults = parse_attributes(read_outside("/etc/gitattributes"));
-    add_attributes(converter->defaults, read_outside(users));
-    converter->overrides =
-        parse_attributes(read_rules(converter, repo->dir->path, "info/attributes"));
-
-    GPtrArray *const files[] = {
-        converter->defaults, attributes_in(converter, repo->work->workspace), converter->overrides};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        EACH (const struct attribute_line, line, files[i])
-            if (line->macro)
-                g_hash_table_insert(converter->macros, line->macro, line->words);
-}
-
-/* STATES gets the word that decides each attribute, by name, unless it has one. */
-static void apply_words(const struct converter *converter, char **words, GHashTable *states)
-{
-    g_autoptr(GPtrArray) pending = g_ptr_array_new();
-
-    for (;;) {
-        for (; words && *words; words++)
-            g_ptr_array_add(pending, *words);
-        if (pending->len == 0)
-            return;
-        char *word = g_ptr_array_steal_index(pending, pending->len - 1);
-        const char *start = word + (*word == '-' || *word == '!');
-        g_autofree char *name = g_strndup(start, strcspn(start, "="));
-
-        if (g_hash_table_contains(states, name))
-            continue;
-        words = g_hash_table_lookup(converter->macros, word);
-        g_hash_table_insert(states, g_steal_pointer(&name), word);
-    }
-}
-
-static void apply_lines(const struct converter *converter, const GPtrArray *lines,
-                        const char *relative, GHashTable *states)
-{
-    for (unsigned i = lines->len; i-- > 0;) {
-        const struct attribute_line *line = lines->pdata[i];
-
-        if (line->pattern && git_rules_judge(line->pattern, relative, false) == GIT_RULES_IGNORED)
-            apply_words(converter, line->words, states);
-    }
-}
-
-/* Attribute -> the word that decides it for PATH, such as "ident", "-ident" or "filter=lfs". */
-static GHashTable *find_attributes(struct converter *converter, const char *path)
-{
-    const char *top = converter->repo->work->workspace;
-    GHashTable *states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *directory = g_strdup(path);
-
-    apply_lines(converter, converter->overrides, ux_path_below(path, top), states);
-    while (strcmp(directory, top) != 0) {
-        char *slash = strrchr(directory, '/');
-
-        slash[slash == directory] = '\0';
-        apply_lines(converter, attributes_in(converter, directory), ux_path_below(path, directory),
-                    states);
-    }
-    apply_lines(converter, converter->defaults, ux_path_below(path, top), states);
-    return states;
-}
-
-/* "" if the attribute has none. */
-static const char *value_of(GHashTable *states, const char *name)
-{
-    const char *word = g_hash_table_lookup(states, name) ?: "";
-
-    return g_str_has_prefix(word, name) && word[strlen(name)] == '=' ? word + strlen(name) + 1 : "";
 }
 
 struct converter *converter_new(struct repository *repo)
@@ -250,13 +82,13 @@ struct converter *converter_new(struct repository *repo)
                                     .has_links = !is_turned_off(repo, "core.symlinks")};
     converter->ignores =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
-    converter->attributes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    converter->macros = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const struct change, change, repo->work->edits->list)
         if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
             g_hash_table_insert(converter->written, change->new->path, change->new);
-    load_attributes(converter);
+    g_autofree char *users = ask_git(repo->work, "--path", "core.attributesfile");
+
+    converter->attributes =
+        attributes_new(repo->work->workspace, repo->dir->path, users, read_rules, converter);
     if (libgit2.repository_open_ext(&converter->opened, repo->work->workspace,
                                     GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
         converter->opened = NULL;
@@ -265,10 +97,7 @@ struct converter *converter_new(struct repository *repo)
 
 void converter_free(struct converter *converter)
 {
-    g_hash_table_unref(converter->macros);
-    g_ptr_array_unref(converter->defaults);
-    g_ptr_array_unref(converter->overrides);
-    g_hash_table_unref(converter->attributes);
+    attributes_free(converter->attributes);
     g_hash_table_unref(converter->ignores);
     g_hash_table_unref(converter->written);
     git_trees_free(converter->on_disk);
@@ -412,12 +241,12 @@ static bool is_utf8(const char *encoding)
 
 int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret)
 {
-    g_autoptr(GHashTable) states = find_attributes(converter, path);
-    const char *filter = value_of(states, "filter");
+    g_autoptr(GHashTable) states = attributes_find(converter->attributes, path);
+    const char *filter = attributes_value(states, "filter");
     const bool has_ident = g_strcmp0(g_hash_table_lookup(states, "ident"), "ident") == 0;
     g_autoptr(GBytes) blob = NULL;
 
-    if (g_bytes_get_size(bytes) > 0 && !is_utf8(value_of(states, "working-tree-encoding")))
+    if (g_bytes_get_size(bytes) > 0 && !is_utf8(attributes_value(states, "working-tree-encoding")))
         return false;
     if (strcmp(filter, "lfs") == 0) {
         TRY(add_to_lfs(converter->repo->dir, bytes, &blob));

@@ -88,7 +88,7 @@ gits_locks_never_commit() {
     uxrun -- sh -c 'git init -q inner; mkdir -p refs .git/objects/ab
         cd .git; touch index.lock gc.pid refs/heads/main.lock objects/pack/tmp_pack_x objects/ab/tmp_obj_x
         cd ..; touch bare/HEAD.lock inner/.git/config.lock Cargo.lock refs/yarn.lock; git branch tmp_x'
-    prints $'./.git/refs/heads/tmp_x\n./Cargo.lock\n./refs/yarn.lock' \
+    prints $'./.git/logs/refs/heads/tmp_x\n./.git/refs/heads/tmp_x\n./Cargo.lock\n./refs/yarn.lock' \
         sort <(find . -name '*.lock' -o -name gc.pid -o -name 'tmp_*')
 }
 
