@@ -25,11 +25,13 @@ static int check_cleared(void *context, const char *relative, const struct item 
     g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
     const struct image_name *row = image_name_at(image, path);
 
-    if (!row || !S_ISREG(row->replaced.attr.mode) || oid_equal(&old->id, &new->id) ||
+    if (!row || oid_equal(&old->id, &new->id) ||
         (row->node
              ? image_has_base_content(row->node) || !repository_is_file(image, row->node, path, old)
              : old->mode != 0 || image_carrier(image, path)) ||
-        !repository_is_file(image, NULL, path, new))
+        (new->mode
+             ? !S_ISREG(row->replaced.attr.mode) || !repository_is_file(image, NULL, path, new)
+             : row->replaced.attr.mode || tree_has(work->now, path)))
         return 0;
     const enum git_side winner = dispute_ask(work, path);
 

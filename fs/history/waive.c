@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "change/derived.h"
+#include "change/sqlite.h"
 #include "git/work.h"
 #include "history/past.h"
 
@@ -69,8 +70,6 @@ static bool is_undone_already(const struct past *past, const char *path, const s
     const struct image *image = past->editor->image;
     AUTO(version_clear) struct version old = tree_find(image, path);
 
-    if (!now->mode && !old.attr.mode)
-        return true;
     if (!S_ISREG(now->mode) || !attr_same_access(&old.attr, now) || old.attr.size != now->size ||
         !old.node || is_workspaces(old.node, path))
         return false;
@@ -78,6 +77,22 @@ static bool is_undone_already(const struct past *past, const char *path, const s
 
     return fingerprint_known(print) &&
            fingerprint_equal(print, content_witness(image, NULL, past->base, path, path));
+}
+
+/* The paths that a revision added along with git commits. A reset or a revert takes those away. */
+static GHashTable *find_added(const char *workspace, GVariant *record, GVariant *records)
+{
+    GHashTable *added = tree_names_new();
+    g_autoptr(GVariantIter) list = NULL;
+    const char *path;
+    uint32_t old_mode;
+
+    if (records && g_variant_n_children(records) > 0)
+        g_variant_lookup(record, "changes", "a(yayayuu)", &list);
+    while (list && g_variant_iter_next(list, "(y^&ay^&ayuu)", NULL, &path, NULL, &old_mode, NULL))
+        if (!old_mode && !sqlite_is_side_name(path))
+            g_hash_table_add(added, g_canonicalize_filename(path, workspace));
+    return added;
 }
 
 /* What the revision itself wrote cannot be the reason that a file counts as derived. */
@@ -120,6 +135,7 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
 
     TRY(revision_get(past->store, revision, &record));
     g_autoptr(GVariant) records = revision_git_records(record);
+    g_autoptr(GHashTable) added = find_added(workspace, record, records);
 
     TRY(revision_find_volatiles(past->store, revision, volatiles));
     TRY(distrust_changes(past, revision, derived));
@@ -131,7 +147,9 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
         if (tell_of_git(workspace, records, path, told, result))
             continue;
         TRY_AS(base_find(past->base, path, &now, NULL), "cannot read %s", path);
-        const bool stays = volatiles_cover(volatiles, path) || is_undone_already(past, path, &now);
+        const bool stays =
+            volatiles_cover(volatiles, path) ||
+            (now.mode ? is_undone_already(past, path, &now) : g_hash_table_contains(added, path));
 
         if (stays ? !TRY(keep(past->editor, path))
                   : !derived_covers(derived, path, S_ISDIR(now.mode)))

@@ -544,3 +544,17 @@ a_job_in_a_linked_work_tree_does_not_revert_a_commit_that_its_snapshot_lacks() {
     prints a git show --format= --name-only
     is_clean
 }
+
+# @test on ext4 user
+a_jobs_reset_does_not_bring_back_a_file_that_the_user_removed() {
+    repo
+    mine c old
+    job 'git branch other'
+    git rm -q c
+    git commit -qm mine
+    job 'git reset -q --hard; echo 2 >a; git commit -qam agent'
+    exits 121 uxfs commit
+    said 'conflict: c: .*put back'
+    uxfs commit --theirs c
+    is_clean
+}
