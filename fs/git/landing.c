@@ -153,12 +153,12 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
 
     if (ours == theirs)
         return true;
+    if (was_never_pushed(repo, name))
+        return false;
     if (ref_is_branch(name) && join.ours && join.theirs) {
         join.base = find_start(repo, name, join.base);
         if (join.base != join.theirs || (checkout && g_tree_nnodes(checkout->withdrawn) > 0))
             return landing_join(repo, &join);
-    } else if (was_never_pushed(repo, name)) {
-        return false;
     } else if (ref_is_remote(name) && base != theirs) {
         if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
             return false; /* the next fetch puts it right */

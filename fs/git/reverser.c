@@ -92,8 +92,7 @@ void reverser_disown(struct reverser *reverser, GVariant *record, GPtrArray *sta
     struct repository *repo = reverser->repo;
     g_autoptr(GPtrArray) tips = g_ptr_array_new(), values = g_ptr_array_new();
 
-    EACH_OF(const struct move, move, reverser->moves)
-    {
+    EACH_OF (const struct move, move, reverser->moves) {
         graph_add(repo->graph, tips, move->after);
         g_ptr_array_add(values, (void *)(move->before ?: ""));
     }
