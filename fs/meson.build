@@ -137,6 +137,7 @@ fs_library = static_library(
         'git/join.c',
         'git/landing.c',
         'git/layout.c',
+        'git/lock.c',
         'git/loose.c',
         'git/objects.c',
         'git/output.c',

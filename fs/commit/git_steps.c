@@ -9,12 +9,8 @@
 
 #include "commit/plan.h"
 #include "git/layout.h"
+#include "git/lock.h"
 #include "sys/tree.h"
-
-enum {
-    LOCK_PAUSE_MICROSECONDS = 2000,
-    LOCK_PAUSES = 250
-};
 
 /* The path of STEP from the innermost git directory that holds it, which *DIRECTORY gets; or NULL.
  */
@@ -92,16 +88,6 @@ static bool is_ours(const struct plan *plan, int parent, const char *lock)
            strcmp(found.text, sign(plan).text) == 0;
 }
 
-static int await_lock(int parent, const char *lock, int *pauses)
-{
-    while (faccessat(parent, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
-        if (++*pauses > LOCK_PAUSES)
-            return -ETXTBSY;
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
-    }
-    return 0;
-}
-
 /* Only in a directory that no step moves, so that the lock is found again by its path. */
 int git_step_lock(const struct plan *plan, const struct step *step)
 {
@@ -116,7 +102,7 @@ int git_step_lock(const struct plan *plan, const struct step *step)
     if (parent == -ENOENT)
         return 0;
     while ((r = DURABLE(symlinkat(sign(plan).text, TRY(parent), lock))) == -EEXIST)
-        TRY(await_lock(parent, lock, &pauses));
+        TRY(git_await_lock(parent, lock, &pauses));
     TRY(r);
     TRY(attr_find(parent, name, &now));
     return step->is.kind != STEP_EXCHANGE || attr_same_inode(&now, &step->is.before) ? 0 : -EEXIST;
@@ -148,7 +134,7 @@ int git_step_outlast(const struct plan *plan, const struct step *step, int paren
 
     if (is_ours(plan, parent, lock))
         return 0;
-    TRY(await_lock(parent, lock, &(int){0}));
+    TRY(git_await_lock(parent, lock, &(int){0}));
     TRY(attr_find(parent, name, &now));
     return (step->is.kind == STEP_DETACH ? !now.mode : attr_same_inode(&now, &step->is.after))
                ? 0
@@ -193,7 +179,7 @@ bool git_step_stays(const struct plan *plan, const struct step *step, int parent
     if (part == GIT_PART_REFS || part == GIT_PART_LOGS)
         return tree_sign(parent, ux_path_name(step->path), false, &signature) == 0 &&
                signature != step->is.signature;
-    if ((part != GIT_PART_OBJECTS && part != GIT_PART_LIST) || !locate(plan, step, &directory))
+    if (part != GIT_PART_OBJECTS && part != GIT_PART_LIST)
         return false;
     if (ux_path_below(locate(plan, step, &directory), "objects/pack"))
         return true; /* git may have removed its other copies of those objects */

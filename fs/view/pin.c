@@ -5,20 +5,18 @@
  * for all its refs and for the index: a job that saw a new commit of the user's beside its own
  * older index would commit the reverse of that change.
  */
-#include <fcntl.h>
 #include <string.h>
 
 #include "git/directory.h"
 #include "git/fingerprint.h"
 #include "git/layout.h"
+#include "git/lock.h"
 #include "view/internal.h"
 
 enum {
     LARGEST = 256 << 20,
     LARGEST_TOUCHED = 1 << 20,
-    LONGEST_HEAD = 4096,
-    LOCK_PAUSE_MICROSECONDS = 2000,
-    LOCK_PAUSES = 250
+    LONGEST_HEAD = 4096
 };
 
 static struct node *child_of(struct view *view, struct node *directory, const char *name)
@@ -171,11 +169,8 @@ static void pin_index(struct view *view, struct node *own)
 
     if (entry && entry->staged)
         return;
-    for (int pauses = 0; !own->source->frozen && pauses < LOCK_PAUSES &&
-                         faccessat(descriptor_of_directory(view, own), "index" GIT_LOCK_SUFFIX,
-                                   F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-         pauses++)
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    if (!own->source->frozen)
+        git_await_lock(descriptor_of_directory(view, own), "index" GIT_LOCK_SUFFIX, &(int){0});
     if (entry)
         refresh_entry(view, entry);
     pin_name(view, own, "index");
