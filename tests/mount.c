@@ -94,10 +94,9 @@ TEST_ALL(mount, a_store_inside_its_workspace_is_out_of_reach)
 TEST_ALL(mount, a_killed_server_loses_nothing_that_was_synced)
 {
     run("mount_view; echo small >$V/a; seq 50000 >$V/b; sync $V/a $V/b; "
-        "kill -9 $(server_of t); eventually '! stat -f $V'");
+        "kill_server t");
     exits("uxfs status", 0, "cleared the dead mount");
-    prints("mount_view; cat $V/a; tail -n1 $V/b; kill -9 $(server_of t); "
-           "eventually '! stat -f $V'; mount_view; ls $V",
+    prints("mount_view; cat $V/a; tail -n1 $V/b; kill_server t; mount_view; ls $V",
            "small\n50000\na\nb\n");
 }
 

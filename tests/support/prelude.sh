@@ -56,6 +56,12 @@ fill_disk_to() {
 # The process that has claimed a transaction.
 server_of() { fuser "$(store)/run/$1.lock" 2>/dev/null | awk '{ print $1 }'; }
 
+# A killed process lets go of its mount and of its claim one after the other.
+kill_server() {
+    kill -9 "$(server_of "$1")"
+    eventually "! stat -f $V && flock -n $(store)/run/$1.lock true"
+}
+
 # Starts a job that runs one script, waits for a line on descriptor 8, then runs another. Returns
 # once it is waiting. Usage: start_job BEFORE AFTER [OPTION...]; then finish_job prints its status.
 start_job() {
