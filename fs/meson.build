@@ -121,6 +121,7 @@ fs_library = static_library(
         'git/branch.c',
         'git/checkout.c',
         'git/config.c',
+        'git/contents.c',
         'git/convert.c',
         'git/crossings.c',
         'git/directory.c',

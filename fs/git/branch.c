@@ -126,7 +126,16 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         put(gatherer->edits, relative, &(struct item){0});
         return 0;
     }
-    TRY(version_open(work->edits, version, &content));
+    const int r = version_open(work->edits, version, &content);
+
+    if (r == -ESTALE) {
+        /* It was only moved, and has since gone from a live base. The index may still have it. */
+        if (gitindex_find(gatherer->index, relative).count == 0)
+            repository_say(gatherer->repo,
+                           "%.200s is left out, since it is gone from the workspace", relative);
+        return 0;
+    }
+    TRY(r);
     TRY(content_load(&content));
     struct item item = {
         converter_mode(gatherer->converter, mode, gitindex_find(gatherer->index, relative))};
@@ -174,9 +183,7 @@ static int commit_the_rest(struct repository *repo, const struct checkout *check
     const struct git_request *request = &repo->work->request;
     g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     OWNED(converter) converter = converter_new(repo);
-    OWNED(gitindex) base = NULL;
-    OWNED(gitindex) ours = NULL;
-    OWNED(gitindex) theirs = NULL;
+    const struct gitindex *base = NULL, *ours = NULL, *theirs = NULL;
     const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
     git_oid tree;
 

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "git/contents.h"
 #include "git/repository.h"
 
 struct guard {
@@ -27,11 +28,10 @@ static int check_cleared(void *context, const char *relative, const struct item 
 
     if (!row || oid_equal(&old->id, &new->id) ||
         (row->node
-             ? image_has_base_content(row->node) || !repository_is_file(image, row->node, path, old)
+             ? image_has_base_content(row->node) || !contents_are_blob(image, row->node, path, old)
              : old->mode != 0 || image_carrier(image, path)) ||
-        (new->mode
-             ? !S_ISREG(row->replaced.attr.mode) || !repository_is_file(image, NULL, path, new)
-             : row->replaced.attr.mode || tree_has(work->now, path)))
+        (new->mode ? !S_ISREG(row->replaced.attr.mode) || !contents_are_blob(image, NULL, path, new)
+                   : row->replaced.attr.mode || tree_has(work->now, path)))
         return 0;
     const enum git_side winner = dispute_ask(work, path);
 
@@ -54,7 +54,7 @@ static bool has_gone_back(const struct git_work *work, const char *path, const s
 
     if (now.attr.mode)
         return now.attr.ctime >= work->request.begun &&
-               repository_is_file(work->now, NULL, path, item);
+               contents_are_blob(work->now, NULL, path, item);
     return !item->mode && image->stage &&
            stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &read) == 0;
 }

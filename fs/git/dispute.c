@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "git/contents.h"
 #include "git/repository.h"
 #include "sys/libgit2.h"
 
@@ -97,13 +98,37 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 }
 
 /*
+ * A job can commit what was never the user's and leave no file behind: by removing the file again,
+ * or by `git apply --cached`. So the user must have staged ITEM, or the job must have read the file
+ * from the workspace before its index got the entry that it has.
+ */
+static bool is_users(struct repository *repo, const struct checkout *checkout, const char *relative,
+                     const struct item *item)
+{
+    g_autofree char *path = dispute_path(repo, checkout, relative);
+    struct stage *stage = repo->dir->image->stage;
+    const struct gitindex *base, *ours;
+    struct witness read;
+
+    if (checkout_read_index(repo, checkout, SIDE_BASE, &base) < 0 ||
+        checkout_read_index(repo, checkout, SIDE_OURS, &ours) < 0)
+        return false;
+    const struct index_slot slot = gitindex_find(ours, relative);
+
+    return index_slot_is(gitindex_find(base, relative), item) ||
+           (stage && stage_first_read(stage, fingerprint_of(path, strlen(path)), &read) == 0 &&
+            (slot.count == 0 || index_entry_ctime(slot.entries) >= read.attr.ctime));
+}
+
+/*
  * What a job commits of a file that it never wrote is the user's own work, and the work tree shows
  * which state of that is the later. And on a live base it sees the user's files change but not the
  * user's commits, so a file that it wrote after the user's last change was made from that.
  */
-static enum git_side ask_work_tree(struct repository *repo, const char *path,
-                                   const struct item sides[SIDES])
+static enum git_side ask_work_tree(struct repository *repo, const struct checkout *checkout,
+                                   const char *relative, const struct item sides[SIDES])
 {
+    g_autofree char *path = dispute_path(repo, checkout, relative);
     struct image *image = repo->dir->image;
     const struct image_name *row = image_name_at(image, path);
     const struct item *ours = &sides[SIDE_OURS];
@@ -115,28 +140,18 @@ static enum git_side ask_work_tree(struct repository *repo, const char *path,
         return SIDE_NEITHER;
     if (g_strcmp0(destination, path) == 0) {
         if (!is_file(ours) || oid_equal(&ours->id, &sides[SIDE_BASE].id) ||
-            (source->frozen && !repository_is_file(image, NULL, path, ours)))
+            (source->frozen && !contents_are_blob(image, NULL, path, ours)))
             return SIDE_NEITHER;
-        return repository_is_file(repo->work->now, NULL, path, ours) ? SIDE_OURS : SIDE_THEIRS;
+        if (contents_are_blob(repo->work->now, NULL, path, ours))
+            return SIDE_OURS;
+        return source->frozen || is_users(repo, checkout, relative, ours) ? SIDE_THEIRS
+                                                                          : SIDE_NEITHER;
     }
     return !source->frozen && row && S_ISREG(now.mode) &&
                    attr_same_identity(&row->replaced.attr, &now) &&
-                   repository_is_file(image, NULL, path, &sides[SIDE_THEIRS])
+                   contents_are_blob(image, NULL, path, &sides[SIDE_THEIRS])
                ? SIDE_OURS
                : SIDE_NEITHER;
-}
-
-bool repository_is_file(const struct image *image, const struct image_node *node, const char *path,
-                        const struct item *item)
-{
-    AUTO(content_close) struct content content = CONTENT_NONE;
-
-    if (!is_file(item) || (node && !S_ISREG(node->attr.mode)) ||
-        content_open(image, node, image->base, node ? node->staged.origin : path, &content) < 0 ||
-        content.size > LOOSE_LARGEST || content_load(&content) < 0)
-        return false;
-    const git_oid id = loose_identify(GIT_OBJECT_BLOB, content.bytes);
-    return oid_equal(&id, &item->id);
 }
 
 bool dispute_file(struct repository *repo, const struct checkout *checkout, const char *relative,
@@ -157,7 +172,7 @@ bool dispute_file(struct repository *repo, const struct checkout *checkout, cons
     if (winner == SIDE_NEITHER && checkout)
         winner = shared_choose(checkout, relative, sides);
     if (winner == SIDE_NEITHER && checkout && checkout->work_tree)
-        winner = ask_work_tree(repo, path, sides);
+        winner = ask_work_tree(repo, checkout, relative, sides);
     if (winner != SIDE_NEITHER)
         *ret = sides[winner];
     return winner != SIDE_NEITHER ||

@@ -320,6 +320,14 @@ GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
     return found;
 }
 
+int64_t index_entry_ctime(const struct index_entry *entry)
+{
+    struct cursor cursor = {entry->stat, entry->stat + INDEX_STAT_SIZE};
+    const int64_t seconds = take_number(&cursor, 4);
+
+    return seconds * G_USEC_PER_SEC * 1000 + take_number(&cursor, 4);
+}
+
 bool index_slot_is_overlooked(struct index_slot slot)
 {
     return slot.count == 1 && slot.entries->flags & (SKIP_WORKTREE | ASSUME_UNCHANGED);

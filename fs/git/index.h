@@ -61,6 +61,9 @@ GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths);
 /* Whether `git add` passes over the file: it is marked skip-worktree or assume-unchanged. */
 bool index_slot_is_overlooked(struct index_slot slot);
 
+/* When the file that the entry was made from last changed, in nanoseconds. 0 if there was none. */
+int64_t index_entry_ctime(const struct index_entry *entry);
+
 /* These take no notice of what is cached of the file's times. */
 bool index_slot_equal(struct index_slot a, struct index_slot b);
 bool index_slot_is(struct index_slot slot, const struct item *item);

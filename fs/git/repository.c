@@ -23,7 +23,9 @@ static void checkout_free(void *pointer)
     g_free(checkout->work_tree);
     g_tree_unref(checkout->withdrawn);
     g_tree_unref(checkout->shared);
-    g_clear_pointer(&checkout->index, gitindex_free);
+    for (enum git_side side = 0; side < SIDES; side++)
+        g_clear_pointer(&checkout->read[side], gitindex_free);
+    g_free(checkout->read);
     g_clear_pointer(&checkout->next, gitindex_free);
     g_bytes_unref(checkout->next_bytes);
     g_free(checkout);
@@ -44,6 +46,7 @@ static void add_checkout(struct repository *repo, const char *head)
                                 head,
                                 head_work_tree(repo->work, own),
                                 .is_removed = !destination,
+                                .read = g_new0(struct gitindex *, SIDES),
                                 .withdrawn = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
                                 .shared = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free)};
 
@@ -227,16 +230,19 @@ static GBytes *read_shared(void *context, const char *name)
 }
 
 int checkout_read_index(struct repository *repo, const struct checkout *checkout,
-                        enum git_side side, struct gitindex **ret)
+                        enum git_side side, const struct gitindex **ret)
 {
-    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
-    g_autoptr(GBytes) file = NULL;
+    if (!checkout->read[side]) {
+        g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
+        struct sharer sharer = {repo->dir, checkout->prefix};
+        g_autoptr(GBytes) file = NULL;
 
-    TRY(gitdir_read(repo->dir, side, name, &file));
-    return gitindex_parse(file,
-                          &(struct index_sources){repo->trees, read_shared,
-                                                  &(struct sharer){repo->dir, checkout->prefix}},
-                          ret);
+        TRY(gitdir_read(repo->dir, side, name, &file));
+        TRY(gitindex_parse(file, &(struct index_sources){repo->trees, read_shared, &sharer},
+                           &checkout->read[side]));
+    }
+    *ret = checkout->read[side];
+    return 0;
 }
 
 int checkout_load_index(struct repository *repo, struct checkout *checkout)

@@ -48,11 +48,12 @@ struct checkout {
     const char *prefix; /* of its files: "" or "worktrees/NAME/" */
     const char *head;   /* the name of that ref */
     char *work_tree;
-    bool is_removed;        /* by this commit */
-    bool is_held;           /* it does not take on the state that the image has */
-    struct gitindex *index; /* the workspace's, once it is needed */
-    struct gitindex *next;  /* NULL while that is the same */
-    GBytes *next_bytes;     /* if that is the transaction's own file */
+    bool is_removed;              /* by this commit */
+    bool is_held;                 /* it does not take on the state that the image has */
+    struct gitindex **read;       /* each side's, once it has been read */
+    const struct gitindex *index; /* the workspace's, once it is to be edited */
+    struct gitindex *next;        /* NULL while that is the same */
+    GBytes *next_bytes;           /* if that is the transaction's own file */
     int64_t mtime;
     GTree *withdrawn; /* path -> the struct item that the job's commits are to leave as it is */
     GTree *shared;    /* path -> struct shared_file */
@@ -125,9 +126,9 @@ struct commit *checkout_next_commit(struct repository *repo, const struct checko
 /* What COMMIT, which may be NULL, has at PATH. */
 struct item repository_item(struct repository *repo, const struct commit *commit, const char *path);
 
-/* Loads one side's index. -EBADMSG or -ENODATA, undescribed, if it is damaged or not known. */
+/* Lends one side's index. -EBADMSG or -ENODATA, undescribed, if it is damaged or not known. */
 int checkout_read_index(struct repository *repo, const struct checkout *checkout,
-                        enum git_side side, struct gitindex **ret);
+                        enum git_side side, const struct gitindex **ret);
 int checkout_load_index(struct repository *repo, struct checkout *checkout); /* sets `index` */
 void checkout_edit_index(struct checkout *checkout, GTree *edits);
 
@@ -167,10 +168,6 @@ struct counted {
     char text[48];
 };
 struct counted repository_count(unsigned count, const char *noun); /* as in "2 commits" */
-
-/* Whether NODE, or with NULL the base's file at PATH, has the contents of ITEM. */
-bool repository_is_file(const struct image *image, const struct image_node *node, const char *path,
-                        const struct item *item);
 
 /* join.c. Each reports the files that clash. It is -ENODATA, undescribed, if an object is missing.
  */

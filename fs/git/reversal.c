@@ -33,6 +33,21 @@ static bool reach_any(struct graph *graph, GPtrArray *tips, GPtrArray *own)
     return left->len < own->len;
 }
 
+static const struct move *find_move(const struct reverser *reverser, const char *name)
+{
+    EACH_OF (const struct move, move, reverser->moves)
+        if (move->name == name)
+            return move;
+    return NULL;
+}
+
+/* Whether the revision moved the ref NAME, and nothing has moved it since. */
+static bool is_as_left(const struct reverser *reverser, const char *name)
+{
+    const struct move *move = find_move(reverser, name);
+    return move && repository_next(reverser->repo, name) == move->after;
+}
+
 /* Why MOVE's commits must stay in history, or NULL. */
 static const char *find_dependence(struct reverser *reverser, const struct move *move)
 {
@@ -48,7 +63,8 @@ static const char *find_dependence(struct reverser *reverser, const struct move 
 
         if (tip && ref_is_remote(name))
             g_ptr_array_add(pushed, tip);
-        else if (tip && ref_is_branch(name) && !g_hash_table_contains(repo->disowned, tip))
+        else if (tip && ref_is_branch(name) && !g_hash_table_contains(repo->disowned, tip) &&
+                 !is_as_left(reverser, name))
             g_ptr_array_add(built, tip);
     }
     return own->len == 0                         ? NULL
@@ -176,14 +192,6 @@ static int reverse_move(struct reverser *reverser, const struct move *move)
     return 0;
 }
 
-static const struct move *find_move(const struct reverser *reverser, const char *name)
-{
-    EACH_OF (const struct move, move, reverser->moves)
-        if (move->name == name)
-            return move;
-    return NULL;
-}
-
 /* The old branch must be where it was, or be about to go back there, to fit the old files. */
 static void switch_back(struct reverser *reverser, const struct stay *stay)
 {
@@ -238,16 +246,16 @@ static void reverse_entry(struct reverser *reverser, const struct stay *stay, co
                       found = repository_item(repo, stay->found, path),
                       before = repository_item(repo, stay->before, path);
     const struct index_entry committed = {path, head};
-    const bool is_as_left = index_slot_equal(now, gitindex_find(stay->new, path));
+    const bool is_unchanged = index_slot_equal(now, gitindex_find(stay->new, path));
 
     if (index_slot_equal(now, old) || (index_slot_is(now, &head) && !index_slot_is(now, &before)))
         return;
     const bool is_resumed = checkout_next_commit(repo, stay->checkout) == stay->before;
 
-    if (is_as_left && (is_resumed || old.count == 0 || old.entries->stage == 0) &&
+    if (is_unchanged && (is_resumed || old.count == 0 || old.entries->stage == 0) &&
         staging_secure(repo, old)) {
         gitindex_edit(edits, path, old);
-    } else if (is_as_left || index_slot_is(now, &found)) {
+    } else if (is_unchanged || index_slot_is(now, &found)) {
         gitindex_edit(edits, path,
                       (struct index_slot){&committed, head.mode && head.mode != MODE_TREE});
     } else if (reverser->is_strict) {
@@ -363,6 +371,18 @@ static bool is_merged(struct repository *repo, const struct move *fetch)
     return false;
 }
 
+/* `git reflog expire` can leave refs/stash with a value that no entry of the stash has. */
+static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArray *after)
+{
+    struct repository *repo = reverser->repo;
+    const struct move *move = find_move(reverser, repository_intern(repo, REF_STASH));
+
+    reflogs_edit_stash(repo, after, before);
+    if (move && before->len + repo->next_stash->len == 0 && repository_has(repo, move->before))
+        repository_move(repo, move->name, move->before);
+    repository_say(repo, "the revision's changes to the stash are taken back");
+}
+
 static int reverse_record(struct repository *repo, GVariant *record)
 {
     AUTO(reverser_clear) struct reverser reverser;
@@ -377,10 +397,8 @@ static int reverse_record(struct repository *repo, GVariant *record)
     if (TRY(is_interrupting(&reverser)))
         return 0;
     reverser_disown(&reverser, record, added);
-    if (added->len + removed->len > 0) {
-        reflogs_edit_stash(repo, after, before);
-        repository_say(repo, "the revision's changes to the stash are taken back");
-    }
+    if (added->len + removed->len > 0)
+        reverse_stash(&reverser, before, after);
     EACH_OF (const struct stay, stay, reverser.stays)
         switch_back(&reverser, stay);
     EACH_OF (const struct move, move, reverser.moves)

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "git/contents.h"
 #include "git/repository.h"
 
 struct sharing {
@@ -11,26 +12,6 @@ struct sharing {
     struct checkout *checkout;
     struct commit *heads[SIDES], *next_head;
 };
-
-/* Whether VERSION of TREE is exactly ITEM. Both may be missing. */
-static bool is_item(const struct image *tree, const struct version *version,
-                    const struct item *item)
-{
-    const uint32_t mode = version->attr.mode;
-    AUTO(content_close) struct content content = CONTENT_NONE;
-
-    if (!mode || !item->mode)
-        return mode == item->mode;
-    if (!(S_ISREG(mode) || S_ISLNK(mode)) ||
-        item->mode != (S_ISLNK(mode)    ? MODE_LINK
-                       : mode & S_IXUSR ? MODE_PROGRAM
-                                        : MODE_FILE) ||
-        content_open(tree, version->node, tree->base, version->origin, &content) < 0 ||
-        content.size > LOOSE_LARGEST || content_load(&content) < 0)
-        return false;
-    const git_oid id = loose_identify(GIT_OBJECT_BLOB, content.bytes);
-    return oid_equal(&id, &item->id);
-}
 
 /* Whether only what git records can differ, so that no `chmod` or `chown` is lost. */
 static bool are_comparable(const struct attr *a, const struct attr *b)
@@ -62,9 +43,9 @@ static void judge_work_tree(struct git_work *work, const char *path, const struc
     if ((ours.attr.mode && !ours.node) || image_carrier(image, path) ||
         !are_comparable(&ours.attr, &theirs.attr))
         return;
-    const bool is_ours_shared = is_item(image, &ours, &file->item);
+    const bool is_ours_shared = contents_are_item(image, &ours, &file->item);
 
-    if (is_ours_shared == is_item(work->now, &theirs, &file->item) ||
+    if (is_ours_shared == contents_are_item(work->now, &theirs, &file->item) ||
         !file->adds_nothing[is_ours_shared ? SIDE_OURS : SIDE_THEIRS])
         return;
     const struct git_verdict verdict = {!is_ours_shared, theirs.attr};

@@ -216,8 +216,7 @@ int staging_merge(struct repository *repo, struct checkout *checkout)
     const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
     g_autoptr(GTree) edits = gitindex_edits_new();
     g_autoptr(GBytes) bytes = NULL;
-    OWNED(gitindex) base = NULL;
-    OWNED(gitindex) ours = NULL;
+    const struct gitindex *base = NULL, *ours = NULL;
 
     if (checkout_next_commit(repo, checkout) == checkout_commit(repo, checkout, SIDE_THEIRS) &&
         (!file || !TRY(checkout_has_staged(repo, checkout, SIDE_OURS))))

@@ -21,12 +21,18 @@ BRANCHES = ["main", "main", "dev", "topic/a", "topic/b", "topic"]
 
 STATUS = "git --no-optional-locks status --porcelain -uall --no-renames"
 
+# `git prune` leaves a commit graph that names what it removed, of which `git fsck` complains.
+PRUNE = "git reflog expire --expire=now --all; git prune; rm -f .git/objects/info/commit-graph"
+
+# In place of the uncommitted paths, if the user's `git prune` took the commit that a job is on.
+BROKEN = "unknown"
+
 # Each part of a state ends with a line of its own.
 OBSERVE = f"""
 git for-each-ref --format='%(refname) %(objectname)'; git symbolic-ref -q HEAD || git rev-parse HEAD
 git stash list --format=%H; echo END
 git ls-files -s; echo END
-{STATUS}; echo END
+{STATUS} || echo '!! {BROKEN}'; echo END
 git rev-list --objects --all $(git stash list --format=%H); echo END
 find . -name .git -prune -o -type f -exec grep -H '' {{}} +; echo END
 """
@@ -167,7 +173,7 @@ class World:
             ("git fetch -q" if name else f"{upstream} commit -q --allow-empty -m {mark}", 2),
             ("git pack-refs --all", 1.5),
             (f"git gc -q {pick(['', '--prune=now'])}", 1),
-            ("git repack -qd" if name else "git reflog expire --expire=now --all; git prune", 0.5),
+            ("git repack -qd" if name else PRUNE, 0.5),
         ))[0]
 
     def operate(self, name):
@@ -198,6 +204,7 @@ class World:
         for phrase in "replayed", "merge commit", "a revert", "moved back", "is kept under":
             self.tally[phrase] += done.returncode == 0 and phrase in done.stderr
         fsck = self.call(["git", "fsck", "--strict", "--no-dangling"])
+        self.expect(BROKEN not in after.dirty, "git status fails")
         self.expect(fsck.returncode == 0 and "error" not in fsck.stderr, f"G1: {fsck}")
         lost = (before.commits & self.outside) - after.commits
         self.expect(not lost, f"G2: {lost}")
@@ -222,7 +229,8 @@ class World:
             self.expect(before.index[path][0] in after.blobs() or path in own.dirty
                         or own.index.get(path) != before.index[path], f"{path} was staged")
         strange = after.dirty - before.dirty - own.dirty - drafts
-        self.expect(not strange, f"neither side had left these uncommitted: {strange}")
+        self.expect(not strange or BROKEN in own.dirty,
+                    f"neither side had left these uncommitted: {strange}")
 
     def commit(self, name):
         own, written = self.observe(name), self.open[name]

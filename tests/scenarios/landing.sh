@@ -558,3 +558,44 @@ a_jobs_reset_does_not_bring_back_a_file_that_the_user_removed() {
     uxfs commit --theirs c
     is_clean
 }
+
+# @test bases user
+what_a_job_committed_and_left_no_file_of_is_not_taken_for_the_users() {
+    repo
+    job 'echo agent >new; git add new; git commit -qm one; rm new; git status -s
+        git update-index --cacheinfo "100644,$(echo agent | git hash-object -w --stdin),a"
+        git commit -qm two'
+    mine new mine
+    mine a mine
+    job 'cat new a || true'
+    exits 121 uxfs commit
+    said 'conflict: a: changed on main'
+    said 'conflict: new: changed on main'
+}
+
+# @test bases user
+the_users_drafts_in_a_jobs_commits_give_way_to_the_later_ones() {
+    repo
+    echo first | tee new a >b
+    git add b
+    job 'git add -A; git commit -qm one'
+    echo second >a
+    job 'echo agent >c; git add -A; git commit -qm two'
+    echo last | tee new a >b
+    git add . && git commit -qm mine
+    uxfs commit
+    prints $'last\nlast\nlast\nagent' cat new a b c
+    is_clean
+}
+
+# @test on ext4 user
+a_branch_has_what_git_had_of_a_moved_file_that_is_gone() {
+    repo
+    echo draft >d
+    job 'git mv a moved; mv d lost'
+    rm a d
+    exits 0 uxfs commit --branch try
+    said 'lost is left out'
+    prints 'b moved' xargs <<<"$(git ls-tree --name-only try)"
+    prints 1 git show try:moved
+}

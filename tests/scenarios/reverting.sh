@@ -418,3 +418,26 @@ only_what_both_sides_merged_gives_way() {
     exits 121 uxfs commit t
     said 'o: changed outside'
 }
+
+# @test bases user
+an_undo_brings_back_a_stash_whose_log_had_expired() {
+    repo
+    echo draft >a && git stash -q
+    git reflog expire --expire=now --all
+    before=$(git rev-parse refs/stash)
+    uxrun -- sh -ec 'echo 2 >b; git stash -q'
+    uxfs undo
+    prints "$before" git rev-parse refs/stash
+    is_whole
+}
+
+# @test bases user
+an_undo_removes_branches_that_a_job_made_of_old_commits() {
+    repo
+    mine a old
+    git reset -q --hard HEAD~
+    uxrun -- sh -ec 'git branch one main@{1}; git branch two one'
+    uxfs undo
+    prints main git for-each-ref --format='%(refname:short)' refs/heads
+    is_whole
+}
