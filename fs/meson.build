@@ -144,6 +144,7 @@ fs_library = static_library(
         'git/output.c',
         'git/pathspec.c',
         'git/pointers.c',
+        'git/program.c',
         'git/record.c',
         'git/reflogs.c',
         'git/refs.c',

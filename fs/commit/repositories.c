@@ -27,18 +27,22 @@ static void leave(struct image *image, const char *path)
     }
 }
 
-/* With each directory on the way to a path. */
+static void add_with_ancestors(const struct store *store, const char *relative, GHashTable *paths)
+{
+    for (char *path = g_canonicalize_filename(relative, store->workspace);
+         g_hash_table_add(paths, path) && path[1];)
+        path = g_path_get_dirname(path);
+}
+
 static void add_changed(const struct store *store, GVariant *record, GHashTable *paths)
 {
-    g_autoptr(GVariantIter) list = NULL;
-    const char *both[2];
+    g_autoptr(GPtrArray) changes = revision_changes(record);
 
-    g_variant_lookup(record, "changes", "a(yayayuu)", &list);
-    while (list && g_variant_iter_next(list, "(y^&ay^&ayuu)", NULL, &both[0], &both[1], NULL, NULL))
-        for (int i = 0; i < 2 && *both[i]; i++)
-            for (char *path = g_canonicalize_filename(both[i], store->workspace);
-                 g_hash_table_add(paths, path) && path[1];)
-                path = g_path_get_dirname(path);
+    EACH (const struct ux_change, change, changes) {
+        add_with_ancestors(store, change->path, paths);
+        if (change->from)
+            add_with_ancestors(store, change->from, paths);
+    }
 }
 
 /* A revision from before there were records can be undone only as the files that it changed. */

@@ -38,18 +38,39 @@ GVariant *revision_git_records(GVariant *record)
     return g_variant_lookup_value(record, "git", G_VARIANT_TYPE("aa{sv}"));
 }
 
+struct ux_change revision_decode_change(GVariant *changes, size_t index)
+{
+    struct ux_change change = {0};
+
+    g_variant_get_child(changes, index, "(y^&ay^&ayuu)", &change.status, &change.path, &change.from,
+                        &change.old_mode, &change.new_mode);
+    change.from = *change.from ? change.from : NULL;
+    return change;
+}
+
+GPtrArray *revision_changes(GVariant *record)
+{
+    g_autoptr(GVariant) stored =
+        g_variant_lookup_value(record, "changes", G_VARIANT_TYPE("a(yayayuu)"));
+    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; stored && i < g_variant_n_children(stored); i++) {
+        const struct ux_change change = revision_decode_change(stored, i);
+        g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
+    }
+    return changes;
+}
+
 int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths)
 {
-    g_autoptr(GVariantIter) list = NULL;
     g_autoptr(GVariant) record = NULL;
-    const char *path;
-    uint32_t mode;
 
     TRY(revision_get(store, revision, &record));
-    g_variant_lookup(record, "changes", "a(yayayuu)", &list);
-    while (list && g_variant_iter_next(list, "(y^&ay^&ayuu)", NULL, &path, NULL, NULL, &mode))
-        if (S_ISREG(mode))
-            g_hash_table_add(paths, g_canonicalize_filename(path, store->workspace));
+    g_autoptr(GPtrArray) changes = revision_changes(record);
+
+    EACH (const struct ux_change, change, changes)
+        if (S_ISREG(change->new_mode))
+            g_hash_table_add(paths, g_canonicalize_filename(change->path, store->workspace));
     return 0;
 }
 

@@ -19,6 +19,10 @@ int revision_plan(struct store *store, GVariant *record, struct plan **ret);
 /* What fs/git recorded, as an aa{sv}. NULL for a revision from before it did. */
 GVariant *revision_git_records(GVariant *record);
 
+/* Each struct ux_change of RECORD, which has their strings. They have no sizes. */
+GPtrArray *revision_changes(GVariant *record);
+struct ux_change revision_decode_change(GVariant *changes, size_t index);
+
 /* Adds PLAN's revision to EDIT. */
 int revision_add(const struct commit_request *request, const struct plan *plan,
                  struct ux_changes *changes, GVariant *journal,

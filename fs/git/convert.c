@@ -5,6 +5,7 @@
 #include "git/attributes.h"
 #include "git/config.h"
 #include "git/ignore.h"
+#include "git/program.h"
 #include "git/rules.h"
 #include "sys/libgit2.h"
 
@@ -23,19 +24,11 @@ static char *ask_git(const struct git_work *work, const char *type, const char *
 {
     const char *const command[] = {"git", "--git-dir", work->own, "config", "--null",
                                    type,  "--get",     key,       NULL};
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "PATH", "/usr/local/bin:/usr/bin:/bin", true);
-    g_autofree char *value = NULL;
-    int status;
+    g_autoptr(GBytes) value = NULL;
 
-    environment = g_environ_unsetenv(environment, "GIT_CONFIG");
-    if (!work->own ||
-        !g_spawn_sync("/", (char **)command, environment,
-                      G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
-                      &value, NULL, &status, NULL) ||
-        status != 0)
-        return NULL;
-    return g_steal_pointer(&value);
+    return work->own && git_program_run(command, GIT_SETTINGS_USERS, NULL, &value) == 0
+               ? g_strdup(g_bytes_get_data(value, NULL))
+               : NULL;
 }
 
 /* The value that the transaction gave a setting, or NULL if it gave none. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "git/config.h"
+#include "git/program.h"
 #include "git/repository.h"
 #include "sys/durable.h"
 #include "sys/tree.h"
@@ -97,22 +98,13 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     return 0;
 }
 
-/* git runs in no repository, so with no setting of the job's. Returns whether it is sound. */
+/* Returns whether it is sound. */
 static int verify_pack(const char *stem)
 {
-    static const char *const environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin",
-                                              "GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL};
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
     const char *const command[] = {"git", "index-pack", "--verify", pack, NULL};
-    g_autoptr(GError) error = NULL;
-    int status;
 
-    if (!g_spawn_sync("/", (char **)command, (char **)environment,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                      NULL, NULL, NULL, NULL, &status, &error))
-        return ux_remedy(ux_refuse(-ENOENT, "cannot verify a new pack: %s", error->message),
-                         "install git");
-    return status == 0;
+    return TRY(git_program_run(command, GIT_SETTINGS_NONE, NULL, NULL)) == 0;
 }
 
 /* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */

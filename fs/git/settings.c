@@ -2,10 +2,8 @@
 #include "git/settings.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 
-#include "sys/files.h"
+#include "git/program.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
@@ -29,28 +27,12 @@ static int list_settings(GBytes *file, GPtrArray **ret)
 {
     static const char *const command[] = {"git",           "config", "--file", "-",
                                           "--no-includes", "--null", "--list", NULL};
-    static const char *const environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin",
-                                              "GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL};
-    AUTO_FD input = SYS(memfd_create("settings", MFD_CLOEXEC)),
-            output = SYS(memfd_create("list", MFD_CLOEXEC));
-    g_autoptr(GError) error = NULL;
-    g_autofree char *list = NULL;
-    size_t size = 0;
-    GPid git;
+    g_autoptr(GBytes) output = NULL;
+    size_t size;
 
-    TRY_AS(output < 0 ? output
-                      : file_write(input, g_bytes_get_data(file, NULL), g_bytes_get_size(file), 0),
-           "cannot read git's settings");
-    if (!g_spawn_async_with_fds("/", (char **)command, (char **)environment,
-                                G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD |
-                                    G_SPAWN_STDERR_TO_DEV_NULL,
-                                NULL, NULL, &git, input, output, -1, &error))
-        return ux_refuse(-ENOENT, "%s", error->message);
+    TRY(git_program_run(command, GIT_SETTINGS_NONE, file, &output));
+    const char *list = g_bytes_get_data(output, &size);
 
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(git, &status, 0));
-    if (!WIFEXITED(status) || !g_file_get_contents(fd_path(output).text, &list, &size, NULL))
-        return ux_refuse(-EIO, "git could not list its settings");
     *ret = g_ptr_array_new_with_free_func(g_free);
     for (const char *at = list; at < list + size; at += strlen(at) + 1)
         g_ptr_array_add(*ret, g_strconcat(at, strchr(at, '\n') ? "" : "\ntrue", NULL));

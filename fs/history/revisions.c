@@ -105,12 +105,7 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
 
 struct ux_change ux_revision_change(const struct ux_revision *revision, size_t index)
 {
-    struct ux_change change = {0};
-
-    g_variant_get_child(revision->changes, index, "(y^&ay^&ayuu)", &change.status, &change.path,
-                        &change.from, &change.old_mode, &change.new_mode);
-    change.from = *change.from ? change.from : NULL;
-    return change;
+    return revision_decode_change(revision->changes, index);
 }
 
 static void add_sizes(struct store *store, GVariant *record, GPtrArray *list)

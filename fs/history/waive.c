@@ -83,15 +83,14 @@ static bool is_undone_already(const struct past *past, const char *path, const s
 static GHashTable *find_added(const char *workspace, GVariant *record, GVariant *records)
 {
     GHashTable *added = tree_names_new();
-    g_autoptr(GVariantIter) list = NULL;
-    const char *path;
-    uint32_t old_mode;
 
-    if (records && g_variant_n_children(records) > 0)
-        g_variant_lookup(record, "changes", "a(yayayuu)", &list);
-    while (list && g_variant_iter_next(list, "(y^&ay^&ayuu)", NULL, &path, NULL, &old_mode, NULL))
-        if (!old_mode && !sqlite_is_side_name(path))
-            g_hash_table_add(added, g_canonicalize_filename(path, workspace));
+    if (!records || g_variant_n_children(records) == 0)
+        return added;
+    g_autoptr(GPtrArray) changes = revision_changes(record);
+
+    EACH (const struct ux_change, change, changes)
+        if (!change->old_mode && !sqlite_is_side_name(change->path))
+            g_hash_table_add(added, g_canonicalize_filename(change->path, workspace));
     return added;
 }
 

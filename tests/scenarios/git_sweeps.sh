@@ -56,40 +56,36 @@ it_may_lose_power() { sweep_git power; }
 # A commit of the user's, which fails if it meets half of ours.
 COMMIT='git -C $W commit -q --allow-empty -m user && git -C $W rev-parse HEAD >>$T/made || true'
 
-keeps_what_the_user_made() {
-    is_whole
-    prints '' git rev-list --stdin --not --all <"$T"/made
-}
-
-# Every third step is enough for these two, since most only prepare.
-# @test on ext4 user
-the_user_may_commit_before_the_recovery() {
+# sweep_beside_user FAULT CHECK. Every third step is enough, since most only prepare.
+sweep_beside_user() {
     local step=0 status=0
     repo
     while [ "$status" != "$UNREACHED" ]; do
         diverge $((step += 3))
-        status=$(fault $step "die:$COMMIT" t)
-        eval "$COMMIT"
-        uxfs list 2>"$T"/said
-        keeps_what_the_user_made
-        has "^doomed$step\$" git log --all --format=%s
+        status=$(fault $step "$1:$COMMIT" t)
+        "$2" $step "$status"
+        is_whole
+        prints '' git rev-list --stdin --not --all <"$T"/made
     done
     [ $step -gt 40 ]
 }
 
-# @test on ext4 user
-the_user_may_commit_meanwhile() {
-    local step=0 status=0
-    repo
-    while [ "$status" != "$UNREACHED" ]; do
-        diverge $((step += 3))
-        status=$(fault $step "run:$COMMIT" t)
-        [ "$status" = 0 ] || [ "$status" = "$UNREACHED" ] || fail "step $step: status $status"
-        keeps_what_the_user_made
-        prints '' git rev-list --stdin --not main <"$T"/made
-        prints "agent$step" git show main:a
-        prints "agent$step" git log -1 --format=%s -- a
-        is_clean
-    done
-    [ $step -gt 40 ]
+commit_and_recover() {
+    eval "$COMMIT"
+    uxfs list 2>"$T"/said
+    has "^doomed$1\$" git log --all --format=%s
 }
+
+has_landed_beside_user() {
+    [ "$2" = 0 ] || [ "$2" = "$UNREACHED" ] || fail "step $1: status $2"
+    prints '' git rev-list --stdin --not main <"$T"/made
+    prints "agent$1" git show main:a
+    prints "agent$1" git log -1 --format=%s -- a
+    is_clean
+}
+
+# @test on ext4 user
+the_user_may_commit_before_the_recovery() { sweep_beside_user die commit_and_recover; }
+
+# @test on ext4 user
+the_user_may_commit_meanwhile() { sweep_beside_user run has_landed_beside_user; }

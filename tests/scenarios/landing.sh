@@ -362,7 +362,7 @@ a_jobs_gc_replaces_what_it_packed_and_no_more() {
     mine b two
     job 'git gc -q --prune=now'
     mine b three
-    uxfs commit
+    env --ignore-signal=CHLD uxfs commit
     has '^packs: 1$' git count-objects -v
     has '^count: 3$' git count-objects -v
     uxfs undo

@@ -303,6 +303,8 @@ void cli_hint_conflicts(const struct ux_commit_result *result,
         cli_say(
             "hint: `%s %s %s --theirs PATH` keeps the workspace's version, and commits the rest",
             uxfs, command, name);
+    if (result->conflicts->len > 1 && !ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
+        cli_say("hint: PATH may be a directory, such as `.`, and the options may repeat");
     if (result->fits_a_branch && !options->branch)
         cli_say("hint: `%s %s %s --branch NAME` lands the work as a git branch, and leaves the "
                 "checkout alone",

@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <string.h>
 
 #include "ux/path.h"
@@ -73,6 +74,7 @@ int main(int argc, char **argv)
     const bool as_sudo = strcmp(called, "sudo") == 0;
 
     cli_start(as_sudo ? "sudo" : "uxfs");
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, git and checks would have no status */
     int r = as_sudo                                  ? command_sudo(argc, argv)
             : strcmp(called, "mount.fuse.uxfs") == 0 ? command_mount_helper(argc, argv)
                                                      : dispatch(argc, argv);
