@@ -138,6 +138,7 @@ fs_library = static_library(
         'git/join.c',
         'git/landing.c',
         'git/layout.c',
+        'git/line_ends.c',
         'git/lock.c',
         'git/loose.c',
         'git/objects.c',

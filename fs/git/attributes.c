@@ -104,6 +104,7 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
                                   const char *users_file, attributes_reader *read,
                                   const void *context)
 {
+    static const char *const binary[] = {"-diff", "-merge", "-text", NULL};
     struct attributes *all = g_new(struct attributes, 1);
     g_autofree char *users =
         users_file ? g_canonicalize_filename(users_file, work_tree)
@@ -124,6 +125,7 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
     /* Only the files that hold for the whole work tree may define macros. */
     GPtrArray *const files[] = {all->defaults, attributes_in(all, work_tree), all->overrides};
 
+    g_hash_table_insert(all->macros, (void *)"binary", (void *)binary);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         EACH (const struct attribute_line, line, files[i])
             if (line->macro)

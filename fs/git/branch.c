@@ -137,13 +137,13 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     }
     TRY(r);
     TRY(content_load(&content));
-    struct item item = {
-        converter_mode(gatherer->converter, mode, gitindex_find(gatherer->index, relative))};
+    const struct index_slot slot = gitindex_find(gatherer->index, relative);
+    struct item item = {converter_mode(gatherer->converter, mode, slot)};
 
     if (S_ISLNK(mode))
         item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
     if (S_ISLNK(mode) ||
-        TRY(converter_add(gatherer->converter, version->path, content.bytes, &item.id)))
+        TRY(converter_add(gatherer->converter, version->path, slot, content.bytes, &item.id)))
         put(gatherer->edits, relative, &item);
     else
         leave_out(gatherer, version->path);

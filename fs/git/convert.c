@@ -5,9 +5,9 @@
 #include "git/attributes.h"
 #include "git/config.h"
 #include "git/ignore.h"
+#include "git/line_ends.h"
 #include "git/program.h"
 #include "git/rules.h"
-#include "sys/libgit2.h"
 
 struct converter {
     struct repository *repo;
@@ -15,8 +15,7 @@ struct converter {
     GHashTable *ignores; /* directory -> struct git_rules */
     struct attributes *attributes;
     struct git_trees *on_disk;
-    git_repository *opened;       /* NULL if libgit2 cannot */
-    bool trusts_modes, has_links; /* core.fileMode and core.symlinks */
+    bool trusts_modes, has_links, has_autocrlf; /* core.fileMode, core.symlinks and core.autocrlf */
 };
 
 /* A setting of the workspace's from any of git's files, or NULL. TYPE is an option of git's. */
@@ -46,12 +45,14 @@ static char *find_new_setting(struct gitdir *dir, const char *key)
     return g_strcmp0(old, new) != 0 ? g_steal_pointer(&new) : NULL;
 }
 
-static bool is_turned_off(const struct repository *repo, const char *key)
+static bool is_turned_on(const struct repository *repo, const char *key, bool by_default)
 {
-    g_autofree char *value = find_new_setting(repo->dir, key) ?: ask_git(repo->work, "--bool", key);
+    g_autofree char *value =
+        find_new_setting(repo->dir, key) ?: ask_git(repo->work, "--type=bool-or-str", key);
 
-    return value &&
-           g_regex_match_simple("^(false|no|off|0+|)$", value, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return value ? !g_regex_match_simple("^(false|no|off|0+|)$", value,
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)
+                 : by_default;
 }
 
 static GBytes *read_rules(const void *context, const char *directory, const char *name)
@@ -69,10 +70,12 @@ struct converter *converter_new(struct repository *repo)
 {
     struct converter *converter = g_new(struct converter, 1);
 
-    *converter = (struct converter){repo, g_hash_table_new(g_str_hash, g_str_equal),
+    *converter = (struct converter){repo,
+                                    g_hash_table_new(g_str_hash, g_str_equal),
                                     .on_disk = git_trees_new(),
-                                    .trusts_modes = !is_turned_off(repo, "core.filemode"),
-                                    .has_links = !is_turned_off(repo, "core.symlinks")};
+                                    .trusts_modes = is_turned_on(repo, "core.filemode", true),
+                                    .has_links = is_turned_on(repo, "core.symlinks", true),
+                                    .has_autocrlf = is_turned_on(repo, "core.autocrlf", false)};
     converter->ignores =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
     EACH (const struct change, change, repo->work->edits->list)
@@ -82,9 +85,6 @@ struct converter *converter_new(struct repository *repo)
 
     converter->attributes =
         attributes_new(repo->work->workspace, repo->dir->path, users, read_rules, converter);
-    if (libgit2.repository_open_ext(&converter->opened, repo->work->workspace,
-                                    GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) < 0)
-        converter->opened = NULL;
     return converter;
 }
 
@@ -94,7 +94,6 @@ void converter_free(struct converter *converter)
     g_hash_table_unref(converter->ignores);
     g_hash_table_unref(converter->written);
     git_trees_free(converter->on_disk);
-    libgit2.repository_free(converter->opened);
     g_free(converter);
 }
 
@@ -140,14 +139,19 @@ bool converter_ignores(struct converter *converter, const char *path)
            (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
 }
 
+/* Of an unresolved merge, git prefers stage 2. */
+static struct item choose_item(struct index_slot slot)
+{
+    for (unsigned i = 0; i < slot.count; i++)
+        if (slot.entries[i].stage == 2)
+            return slot.entries[i].item;
+    return slot.count > 0 ? slot.entries->item : (struct item){0};
+}
+
 uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct index_slot slot)
 {
-    uint32_t known = 0;
+    const uint32_t known = choose_item(slot).mode;
 
-    /* Of an unresolved merge, git prefers stage 2. */
-    for (unsigned i = 0; i < slot.count; i++)
-        if (i == 0 || slot.entries[i].stage == 2)
-            known = slot.entries[i].item.mode;
     if (S_ISLNK(mode) || (known == MODE_LINK && !converter->has_links))
         return MODE_LINK;
     if (!converter->trusts_modes)
@@ -178,23 +182,18 @@ static int add_to_lfs(struct gitdir *dir, GBytes *bytes, GBytes **pointer)
     return 0;
 }
 
-static GBytes *convert_line_ends(const struct converter *converter, const char *path, GBytes *bytes)
+static GBytes *convert_line_ends(const struct converter *converter, GBytes *bytes,
+                                 GHashTable *states, struct index_slot slot)
 {
-    size_t size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    git_filter_list *filters = NULL;
-    git_buf converted = {0};
-    GBytes *result = NULL;
+    const size_t size = g_bytes_get_size(bytes);
 
-    if (converter->opened && size > 0 && memchr(data, '\r', size) &&
-        libgit2.filter_list_load(&filters, converter->opened, NULL,
-                                 ux_path_below(path, converter->repo->work->workspace),
-                                 GIT_FILTER_TO_ODB, GIT_FILTER_ALLOW_UNSAFE) == 0 &&
-        filters && libgit2.filter_list_apply_to_buffer(&converted, filters, data, size) == 0)
-        result = g_bytes_new(converted.ptr, converted.size);
-    libgit2.buf_dispose(&converted);
-    libgit2.filter_list_free(filters);
-    return result ?: g_bytes_ref(bytes);
+    if (size == 0 || !memchr(g_bytes_get_data(bytes, NULL), '\r', size))
+        return g_bytes_ref(bytes);
+    const struct item known = choose_item(slot);
+    g_autoptr(GBytes) staged =
+        known.mode ? objects_read_as(converter->repo->objects, &known.id, GIT_OBJECT_BLOB) : NULL;
+
+    return line_ends_convert(bytes, states, converter->has_autocrlf, staged);
 }
 
 /* Turns each "$Id: ... $" that is on one line into "$Id$". */
@@ -217,22 +216,14 @@ static GBytes *collapse_idents(GBytes *bytes)
     return g_string_free_to_bytes(g_string_append_len(out, at, end - at));
 }
 
-/* Along with line ends, libgit2 collapses the first "$Id...$" even where git would not. */
-static bool has_false_ident(GBytes *collapsed)
-{
-    size_t size;
-    const char *data = g_bytes_get_data(collapsed, &size) ?: "", *id = memmem(data, size, "$Id", 3);
-
-    return id && id + 3 < data + size && id[3] != '$' && memchr(data, '\r', size);
-}
-
 static bool is_utf8(const char *encoding)
 {
     return !*encoding || g_ascii_strcasecmp(encoding, "UTF-8") == 0 ||
            g_ascii_strcasecmp(encoding, "UTF8") == 0;
 }
 
-int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret)
+int converter_add(struct converter *converter, const char *path, struct index_slot slot,
+                  GBytes *bytes, git_oid *ret)
 {
     g_autoptr(GHashTable) states = attributes_find(converter->attributes, path);
     const char *filter = attributes_value(states, "filter");
@@ -246,11 +237,9 @@ int converter_add(struct converter *converter, const char *path, GBytes *bytes, 
     } else if (*filter) {
         return false; /* it may be meant to be encrypted */
     } else {
-        g_autoptr(GBytes) collapsed = has_ident ? collapse_idents(bytes) : g_bytes_ref(bytes);
+        g_autoptr(GBytes) text = convert_line_ends(converter, bytes, states, slot);
 
-        if (has_ident && has_false_ident(collapsed))
-            return false;
-        blob = convert_line_ends(converter, path, collapsed);
+        blob = has_ident ? collapse_idents(text) : g_bytes_ref(text);
     }
     *ret = objects_write(converter->repo->objects, GIT_OBJECT_BLOB, blob);
     return true;

@@ -19,4 +19,5 @@ uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct
 
 /* Writes the blob for a file. Returns false if that needs a filter's program or a change of
  * encoding. Errors are described. */
-int converter_add(struct converter *converter, const char *path, GBytes *bytes, git_oid *ret);
+int converter_add(struct converter *converter, const char *path, struct index_slot slot,
+                  GBytes *bytes, git_oid *ret);

@@ -12,8 +12,7 @@
     EACH_ONE(odb_add_backend) EACH_ONE(odb_backend_one_pack) EACH_ONE(odb_exists_ext) \
     EACH_ONE(odb_foreach) EACH_ONE(odb_new) EACH_ONE(odb_object_data) EACH_ONE(odb_object_free) \
     EACH_ONE(odb_object_size) EACH_ONE(odb_object_type) EACH_ONE(odb_open) EACH_ONE(odb_read) \
-    EACH_ONE(buf_dispose) EACH_ONE(filter_list_apply_to_buffer) EACH_ONE(filter_list_free) \
-    EACH_ONE(filter_list_load) EACH_ONE(signature_default) EACH_ONE(signature_free) \
+    EACH_ONE(signature_default) EACH_ONE(signature_free) \
     EACH_ONE(blob_create_from_buffer) EACH_ONE(blob_create_from_disk) EACH_ONE(blob_rawcontent) \
     EACH_ONE(blob_rawsize) EACH_ONE(diff_options_init) EACH_ONE(error_last) \
     EACH_ONE(index_open) \

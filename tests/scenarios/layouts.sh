@@ -287,3 +287,28 @@ a_branch_keeps_the_modes_that_git_does_not_take_from_files() {
     uxfs commit --branch other
     has ^100644 git ls-tree other a
 }
+
+# @test on ext4 user
+a_branch_has_line_ends_by_the_rules_that_the_job_wrote() {
+    printf 'old\r\n' | tee staged.auto staged.text >staged.plain
+    repo
+    cat >"$T"/edit <<'END'
+printf '%s\n' '*.auto text=auto' '*.text text' '*.eol eol=crlf' '*.both text=auto eol=lf' \
+    '*.bin binary' '*.old crlf=input' '*.id text ident' >.gitattributes
+for kind in auto text eol both bin old id plain; do
+    printf 'one\r\n$Idle$ $Id: x $\r\n\032' | tee staged.$kind >new.$kind
+    printf 'one\r\ntwo\rthree\n' >lone.$kind
+    printf 'one\r\n\0' >null.$kind
+    printf 'one\r\n\1' >control.$kind
+    printf '%0128d\r\n\1\t' 0 >rare.$kind
+done
+END
+    for autocrlf in false input true; do
+        git config core.autocrlf $autocrlf
+        job "$(cat "$T"/edit)"
+        uxfs commit t --branch $autocrlf
+        sh "$T"/edit && git add -A 2>/dev/null
+        prints '' git diff --cached --name-only $autocrlf
+        git -c core.autocrlf=false reset -q --hard
+    done
+}
