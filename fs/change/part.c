@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "change/sqlite.h"
+#include "git/directory.h"
 #include "git/layout.h"
 #include "source/inodes.h"
 #include "ux/error.h"
@@ -317,6 +318,33 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
     return image_survey(image);
 }
 
+/*
+ * A submodule or a linked work tree is of use only with its git directory, which names it in turn.
+ * FOUND gets that of each that the transaction makes or moves at or below one of PATHS.
+ */
+static void find_git_directories(const struct image *image, const struct image_node *directory,
+                                 const char *path, const char *const *paths, GPtrArray *found)
+{
+    const struct job_tree both = {image, image};
+    const struct git_reader reader = git_reader_of(&both);
+    g_autofree char *way = ux_path_join(path, ".git");
+
+    if (g_strcmp0(directory->staged.origin, path) != 0 && ux_path_within_any(way, paths)) {
+        g_autofree char *own = git_directory_own(&reader, path);
+
+        if (own && strcmp(own, way) != 0 && ux_path_below(own, image->top))
+            g_ptr_array_add(found, git_find_whole(own, image->top, tree_has, (void *)image)
+                                       ?: g_strdup(own));
+    }
+    EACH_IN_TREE (const struct image_name, name, directory->names) {
+        g_autofree char *below =
+            name->node && name->node->names ? ux_path_join(path, name->name) : NULL;
+
+        if (below)
+            find_git_directories(image, name->node, below, paths, found);
+    }
+}
+
 int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)
 {
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
@@ -328,6 +356,10 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct cutter cutter = {image, all, ways, stage_batch_new(), gone, left, used};
 
+    if (image->root)
+        find_git_directories(image, image->root, image->top, paths, repositories);
+    EACH (const char, repository, repositories)
+        add_path(&cutter, repository);
     for (const char *const *path = paths; *path; path++) {
         char **files = sqlite_list_files(image, *path);
         char *repository = git_find_whole(*path, image->top, tree_has, image);

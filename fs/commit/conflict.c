@@ -209,6 +209,24 @@ enum winner judge_same_work(struct judge *judge, const struct image_name *name, 
     return !has_more ? THEIRS : attr_same_access(&node->attr, now) ? OURS : NO_ONE;
 }
 
+/* git does this to each file that it passes on its way to another commit and back. */
+static bool was_written_back(struct judge *judge, const struct image_name *name, const char *path,
+                             const struct attr *now)
+{
+    const struct image_node *node = name->node;
+    const struct witness *seen = &name->replaced;
+    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) theirs = NULL;
+
+    return node && S_ISREG(node->attr.mode) && attr_same_access(&node->attr, &seen->attr) &&
+           node->attr.size == seen->attr.size && !image_has_base_content(node) &&
+           !node->placed->alias && !image_carrier(judge->image, path) &&
+           same_content(judge, node, path, seen) &&
+           content_xattrs(node, judge->live, node->staged.origin, &ours) == 0 &&
+           (!now->mode || content_xattrs(NULL, judge->live, path, &theirs) == 0) &&
+           xattrs_equal(ours, theirs);
+}
+
 enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, const char *path,
                            const struct attr *now)
 {
@@ -244,13 +262,18 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
 
     if (winner == NO_ONE && judge_drop_times(judge, name))
         return 0;
+    const bool is_same = winner == THEIRS && later == NO_ONE;
+
+    if (winner == NO_ONE && judge_ask_options(judge, path) == NO_ONE &&
+        was_written_back(judge, name, path, now))
+        winner = THEIRS;
     bool unasked = winner != NO_ONE;
 
     judge->again |= unasked;
     if (!unasked)
         winner = merge_or_decide(judge, name, path, now);
     if (winner == THEIRS && unasked) {
-        judge_yield(judge, name, later == NO_ONE);
+        judge_yield(judge, name, is_same);
     } else if (winner == THEIRS) {
         judge_give_up(judge, name);
     } else if (winner == OURS && both_made) {

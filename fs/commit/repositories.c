@@ -12,13 +12,12 @@ static void leave(struct image *image, const char *path)
         g_tree_remove_all(image->root->names);
     g_autofree char *above = g_path_get_dirname(path);
     AUTO(version_clear) struct version parent = tree_find(image, above);
-    struct image_name *added =
-        parent.node && parent.node->names && !parent.origin && parent.node->foreign
-            ? g_tree_lookup(parent.node->names, ux_path_name(path))
-            : NULL;
+    struct image_name *added = parent.node && parent.node->names && !parent.origin
+                                   ? g_tree_lookup(parent.node->names, ux_path_name(path))
+                                   : NULL;
 
     if (added)
-        editor_put(added, NULL); /* from a directory that comes back */
+        editor_put(added, NULL); /* from a directory that is new, or comes back */
     for (int rows = 0; rows < 2 && image_name_at(image, path); rows++) {
         settle_for_workspace(image, image_name_at(image, path));
         do

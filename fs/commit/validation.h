@@ -10,10 +10,6 @@
 #include "policy/volatiles.h"
 #include "sys/holders.h"
 
-enum {
-    TICK = 10000000 /* nanoseconds by which the time that the kernel gives a file may lag */
-};
-
 /* A file of the transaction's that does not commit, because the workspace's version stays. */
 struct yielded {
     int64_t time; /* when the transaction wrote it */

@@ -1,6 +1,7 @@
 /* Landing a transaction as a new branch. No work tree, HEAD or index changes. */
 #include <string.h>
 
+#include "git/contents.h"
 #include "git/convert.h"
 
 static bool leads_to_site(const struct git_work *work, const char *path)
@@ -45,6 +46,10 @@ int branch_begin(struct git_work *work)
             "place; settle conflicts with --ours or --theirs instead");
     TRY(image_survey(image));
     TRY(changes_list(image, &work->edits));
+    EACH (const struct change, change, work->edits->list) {
+        g_hash_table_add(work->edited, g_strdup((change->old ?: change->new)->path));
+        g_hash_table_add(work->edited, g_strdup((change->new ?: change->old)->path));
+    }
     strip(work, image->root);
     EACH (struct image_node, node, image->nodes)
         node->was_moved = false;
@@ -53,6 +58,7 @@ int branch_begin(struct git_work *work)
 
 struct gatherer {
     struct repository *repo;
+    GTree *withdrawn;
     const struct gitindex *base, *index, *theirs;
     struct converter *converter;
     GTree *edits;
@@ -97,6 +103,16 @@ static bool is_merged(const struct git_work *work, const char *path)
     return false;
 }
 
+/* Whether the branch of a repository within the workspace has that change. */
+static bool is_on_branch(const struct git_work *work, const struct version *version,
+                         bool is_deleted)
+{
+    const struct item *item = g_hash_table_lookup(work->branched, version->path);
+
+    return item &&
+           (is_deleted ? !item->mode : contents_are_item(work->request.image, version, item));
+}
+
 /* By the job's index, or by a mark that the user has set since the job saw it. */
 static bool is_overlooked(const struct gatherer *gatherer, const char *relative)
 {
@@ -112,7 +128,7 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     const uint32_t mode = version->attr.mode;
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    if (S_ISDIR(mode) || is_merged(work, version->path))
+    if (S_ISDIR(mode) || is_merged(work, version->path) || is_on_branch(work, version, is_deleted))
         return 0;
     if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
         !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
@@ -160,6 +176,8 @@ static int gather(struct gatherer *gatherer)
     EACH (const char, path, staged) {
         const struct index_slot slot = gitindex_find(gatherer->index, path);
 
+        if (g_tree_lookup(gatherer->withdrawn, path))
+            continue;
         if (slot.count == 0)
             put(gatherer->edits, path, &(struct item){0});
         else if (slot.entries->stage != 0)
@@ -192,8 +210,8 @@ static int commit_the_rest(struct repository *repo, const struct checkout *check
     checkout_read_index(repo, checkout, SIDE_BASE, &base);
     checkout_read_index(repo, checkout, SIDE_THEIRS, &theirs);
 
-    struct gatherer gatherer = {repo,      base ?: ours, ours,          theirs ?: ours,
-                                converter, edits,        request->begun};
+    struct gatherer gatherer = {repo,           checkout->withdrawn, base ?: ours, ours,
+                                theirs ?: ours, converter,           edits,        request->begun};
     TRY(gather(&gatherer));
     TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
     if (oid_equal(&tree, &old))
@@ -221,6 +239,65 @@ static struct commit *find_tip(struct repository *repo, const struct checkout *c
     return graph_find(repo->graph, first + 1) ?: tip;
 }
 
+struct comparison {
+    struct repository *repo;
+    const struct checkout *checkout;
+    GPtrArray *users; /* the commits that were made outside */
+};
+
+static int note_branched(void *context, const char *relative, const struct item *old,
+                         const struct item *new)
+{
+    const struct comparison *comparison = context;
+
+    g_hash_table_replace(comparison->repo->work->branched,
+                         dispute_path(comparison->repo, comparison->checkout, relative),
+                         g_memdup2(new, sizeof *new));
+    return 0;
+}
+
+static int note_users(void *context, const char *relative, const struct item *old,
+                      const struct item *new)
+{
+    const struct comparison *comparison = context;
+    struct repository *repo = comparison->repo;
+    g_autofree char *path = dispute_path(repo, comparison->checkout, relative);
+
+    if (new->mode == MODE_SUBMODULE || g_hash_table_contains(repo->work->edited, path))
+        return 0;
+    EACH (const struct commit, commit, comparison->users) {
+        const struct item theirs = repository_item(repo, commit, relative);
+
+        if (!item_equal(&theirs, new))
+            continue;
+        g_tree_replace(comparison->checkout->withdrawn, g_strdup(relative),
+                       g_memdup2(old, sizeof *old));
+        break;
+    }
+    return 0;
+}
+
+/* On a live base, the job's `git commit -a` takes in what the user has committed meanwhile. */
+static int leave_out_users(struct repository *repo, const struct checkout *checkout,
+                           const char *name, struct commit **tip)
+{
+    struct commit *base = checkout_commit(repo, checkout, SIDE_BASE);
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new(), theirs = g_ptr_array_new();
+    struct join join = {checkout, name, base, *tip, base, .only_replays = true};
+
+    if (!base || *tip != checkout_commit(repo, checkout, SIDE_OURS) ||
+        !graph_reaches(repo->graph, *tip, base))
+        return 0;
+    g_ptr_array_add(hidden, *tip);
+    graph_add(repo->graph, theirs,
+              repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)));
+    g_autoptr(GPtrArray) users = graph_range(repo->graph, theirs, hidden);
+
+    gittree_diff(repo->trees, &base->tree, &(*tip)->tree, note_users,
+                 &(struct comparison){repo, checkout, users});
+    return TRY_AS(join_commits(repo, &join, tip), "cannot read the transaction's commits");
+}
+
 static int land_checkout(struct repository *repo, const struct checkout *checkout, const char *name)
 {
     const char *branch = repo->work->request.options->branch;
@@ -240,8 +317,14 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
     if (tip && !repository_has(repo, tip->hex.text))
         return ux_remedy(ux_refuse(-ENODATA, "git has pruned commits that the branch would need"),
                          "`uxfs commit --theirs .` lands the files without them");
-    if (repo->site->is_main)
+    if (repo->site->is_main) {
+        TRY(leave_out_users(repo, checkout, name, &tip));
         TRY(commit_the_rest(repo, checkout, &tip));
+    } else {
+        gittree_diff(
+            repo->trees, (git_oid[]){graph_tree(checkout_commit(repo, checkout, SIDE_BASE))},
+            (git_oid[]){graph_tree(tip)}, note_branched, &(struct comparison){repo, checkout});
+    }
     if (!tip)
         return 0;
     tips->pdata[0] = tip;

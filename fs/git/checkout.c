@@ -81,6 +81,7 @@ static void hold(struct repository *repo, struct checkout *checkout, const struc
     checkout->is_held = true;
     landing_give_up(repo, checkout->head);
     landing_give_up(repo, sides->branch[SIDE_THEIRS]);
+    landing_give_up(repo, sides->branch[SIDE_BASE]);
     EACH (struct image_name, row, rows)
         g_tree_remove(row->parent->names, row->name);
 }
@@ -97,11 +98,12 @@ static int judge_operation(struct repository *repo, struct checkout *checkout,
                   !TRY(checkout_has_operation(repo, checkout, true))
             : !has_moved(sides, SIDE_OURS) || !TRY(checkout_has_operation(repo, checkout, true)))
         return true;
-    dispute_repository(repo, true, "%s",
-                       rows->len > 0
-                           ? "the transaction began, continued or ended a merge or a "
-                             "rebase, and the checkout has changed outside"
-                           : "a merge or a rebase is in progress outside, and until you finish it");
+    dispute_repository(
+        repo, true, "%s",
+        rows->len > 0
+            ? "the transaction began, continued or ended a merge or a "
+              "rebase, and the checkout has changed outside"
+            : "a merge or a rebase is in progress outside, and has yet to be finished or aborted");
     return false;
 }
 

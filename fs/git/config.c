@@ -168,3 +168,32 @@ char *config_find(GBytes *file, const char *key)
     g_autofree char *value = g_strstrip(g_strdup(strchr(line, '=') + 1));
     return *value == '"' ? g_shell_unquote(value, NULL) : g_strcompress(value);
 }
+
+static void drop_sections(GBytes **file, GPtrArray *settings, GHashTable *sections)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+
+    EACH (const struct setting, setting, settings)
+        if (!g_hash_table_contains(sections, setting->section) &&
+            !g_str_has_suffix(setting->name, "] repositoryformatversion"))
+            g_ptr_array_add(lines, setting->line);
+    g_bytes_unref(*file);
+    *file = ref_join_lines(lines);
+}
+
+bool config_set_promisors_aside(GBytes **old, GBytes **new)
+{
+    g_autoptr(GPtrArray) before = parse(*old, &(bool){true}), after = parse(*new, &(bool){true});
+    g_autoptr(GHashTable) known = gather(before),
+                          sections = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH (const struct setting, setting, after)
+        if (g_str_has_suffix(setting->name, "] promisor") &&
+            !g_hash_table_contains(known, setting->name))
+            g_hash_table_add(sections, setting->section);
+    if (g_hash_table_size(sections) == 0)
+        return false;
+    drop_sections(old, before, sections);
+    drop_sections(new, after, sections);
+    return true;
+}

@@ -14,3 +14,9 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules,
 /* The last value of a KEY such as "core.worktree", in lower case and with no subsection; or NULL.
  */
 char *config_find(GBytes *file, const char *key);
+
+/*
+ * If NEW has a promisor remote that OLD lacks, takes out of both what git needs to fetch missing
+ * objects from it, so that a merge leaves that alone. Returns whether it has.
+ */
+bool config_set_promisors_aside(GBytes **old, GBytes **new);

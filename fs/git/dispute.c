@@ -169,6 +169,11 @@ bool dispute_file(struct repository *repo, const struct checkout *checkout, cons
 
     if (winner == SIDE_THEIRS)
         g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
+    /* File by file, the commit would keep only what was added to the directory. */
+    if (winner == SIDE_THEIRS && checkout && sides[SIDE_THEIRS].mode == MODE_TREE) {
+        g_hash_table_add(repo->work->lasting.given_up, g_strdup(path));
+        repo->work->request.leave(repo->dir->image, path);
+    }
     if (winner == SIDE_NEITHER && checkout)
         winner = shared_choose(checkout, relative, sides);
     if (winner == SIDE_NEITHER && checkout && checkout->work_tree)

@@ -134,8 +134,7 @@ void gitdir_free(struct gitdir *dir)
     g_free(dir);
 }
 
-/* Leaves no trace by which a later edit to the image could find ROW, or bring it back. */
-static void take_row(struct gitdir *dir, struct image_name *row)
+void gitdir_take_row(struct gitdir *dir, struct image_name *row)
 {
     struct image_node *both[] = {displaced_by(dir, row), row->node};
 
@@ -147,7 +146,7 @@ static void take_row(struct gitdir *dir, struct image_name *row)
         if (!node || !node->names)
             continue;
         while (g_tree_nnodes(node->names) > 0)
-            take_row(dir, g_tree_node_value(g_tree_node_first(node->names)));
+            gitdir_take_row(dir, g_tree_node_value(g_tree_node_first(node->names)));
         if (node->staged.origin)
             g_hash_table_remove(dir->image->origins, node->staged.origin);
     }
@@ -158,7 +157,7 @@ static void take_row(struct gitdir *dir, struct image_name *row)
 void gitdir_take(struct gitdir *dir)
 {
     EACH (struct image_name, row, dir->taken)
-        take_row(dir, row);
+        gitdir_take_row(dir, row);
 }
 
 void gitdir_forget_changes(struct gitdir *dir)
@@ -172,7 +171,7 @@ int gitdir_begin(struct gitdir *dir, struct base *live)
     struct attr now;
 
     EACH (struct image_name, row, dir->placed)
-        take_row(dir, row);
+        gitdir_take_row(dir, row);
     g_ptr_array_set_size(dir->placed, 0);
     g_hash_table_remove_all(dir->seen);
     dir->live = live;

@@ -48,6 +48,9 @@ DEFINE_OWNED(gitdir, gitdir_free)
 void gitdir_take(struct gitdir *dir);
 void gitdir_forget_changes(struct gitdir *dir); /* ours is then the base */
 
+/* Leaves no trace by which a later edit to the image could find ROW, or bring it back. */
+void gitdir_take_row(struct gitdir *dir, struct image_name *row);
+
 /* Begins a try: takes out what the last one put in. */
 int gitdir_begin(struct gitdir *dir, struct base *live);
 

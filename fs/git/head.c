@@ -37,8 +37,7 @@ static char *find_packed(GBytes *file, const char *name)
     return found && found - text >= OID_DIGITS ? g_strndup(found - OID_DIGITS, OID_DIGITS) : NULL;
 }
 
-/* The value of HEAD, a newline, and the id that it leads to. */
-static char *read_head(struct base *base)
+char *head_describe(struct base *base)
 {
     g_autofree char *common = NULL, *own = head_own_directory(base, base_workspace(base), &common);
     OWNED(image) tree = image_new(base, "/");
@@ -63,5 +62,5 @@ char *git_head_note(const char *workspace)
     if (attr_read(AT_FDCWD, marker, &(struct attr){0}, NULL) < 0 ||
         base_open(&(struct base_options){.workspace = workspace}, &base) < 0)
         return g_strdup("");
-    return read_head(base) ?: g_strdup("");
+    return head_describe(base) ?: g_strdup("");
 }

@@ -214,31 +214,6 @@ static int add_later(struct gitdir *dir, const struct gitfile *file)
     return gitdir_put(dir, file->name, file->node);
 }
 
-/* A line goes only if the workspace's list is as it was, since objects may depend on it. */
-static int merge_list(struct gitdir *dir, const struct gitfile *file)
-{
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
-    struct attr now;
-
-    TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
-    TRY(gitdir_read(dir, SIDE_THEIRS, file->name, &theirs));
-    TRY(gitdir_look(dir, file->name, &now));
-    if (attr_same_identity(&now, &file->replaced.attr))
-        return ours ? gitdir_write(dir, file->name, ours, 0) : gitdir_remove(dir, file->name);
-
-    g_autoptr(GPtrArray) lines = ref_lines(theirs), added = ref_lines(ours);
-    EACH (char, line, lines)
-        g_hash_table_add(known, line);
-    EACH (char, line, added)
-        if (g_hash_table_add(known, line))
-            g_ptr_array_add(lines, g_strdup(line));
-
-    g_autoptr(GBytes) merged = ref_join_lines(lines);
-    return lines->len > 0 ? gitdir_write(dir, file->name, merged, 0) : 0;
-}
-
 static GHashTable *set_of(GPtrArray *lines)
 {
     GHashTable *set = tree_names_new();
@@ -246,6 +221,41 @@ static GHashTable *set_of(GPtrArray *lines)
     EACH (const char, line, lines)
         g_hash_table_add(set, g_strdup(line));
     return set;
+}
+
+/* A list that names directories of objects keeps each that exists, since a ref may need it. */
+static bool is_needed(const struct gitdir *dir, const char *name, const char *line)
+{
+    g_autofree char *objects = ux_path_join(dir->path, "objects");
+    g_autofree char *path = g_canonicalize_filename(line, objects);
+
+    return ux_path_below(name, "objects") &&
+           (*line == '"' || g_file_test(path, G_FILE_TEST_IS_DIR));
+}
+
+/* A line goes only if the workspace's list is as it was, since objects may depend on it. */
+static int merge_list(struct gitdir *dir, const struct gitfile *file)
+{
+    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) theirs = NULL;
+    struct attr now;
+
+    TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
+    TRY(gitdir_read(dir, SIDE_THEIRS, file->name, &theirs));
+    TRY(gitdir_look(dir, file->name, &now));
+    g_autoptr(GPtrArray) lines = ref_lines(ours), others = ref_lines(theirs);
+    g_autoptr(GHashTable) known = set_of(lines);
+    const bool is_as_seen = attr_same_identity(&now, &file->replaced.attr);
+
+    EACH (const char, line, others)
+        if (!g_hash_table_contains(known, line) &&
+            (!is_as_seen || is_needed(dir, file->name, line)))
+            g_ptr_array_add(lines, g_strdup(line));
+    g_autoptr(GBytes) merged = ref_join_lines(lines);
+
+    if (lines->len == 0)
+        return now.mode ? gitdir_remove(dir, file->name) : 0;
+    return theirs && g_bytes_equal(theirs, merged) ? 0 : gitdir_write(dir, file->name, merged, 0);
 }
 
 /* Adds to LINES the commits among DOUBTED whose parents the repository will not have in full. */

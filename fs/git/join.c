@@ -2,13 +2,14 @@
  */
 #include <string.h>
 
-#include "git/repository.h"
+#include "git/renames.h"
 #include "sys/libgit2.h"
 
 struct joiner {
     struct repository *repo;
     const struct join *join;
     const struct commit *commit; /* the one that is being replayed, or NULL */
+    struct renames *renames;
     bool has_clash;
 };
 
@@ -54,9 +55,11 @@ static void report(const struct joiner *joiner, const char *relative)
 static struct item settle(void *context, const char *path, const struct item sides[SIDES])
 {
     struct joiner *joiner = context;
+    const struct checkout *checkout = joiner->join->checkout;
     struct item item = sides[SIDE_OURS];
 
-    if (dispute_file(joiner->repo, joiner->join->checkout, path, sides, &item))
+    if ((checkout && g_tree_lookup(checkout->withdrawn, path)) ||
+        dispute_file(joiner->repo, checkout, path, sides, &item))
         return item;
     joiner->has_clash = true;
     report(joiner, path);
@@ -68,10 +71,11 @@ static int merge(struct joiner *joiner, const struct commit *base, const struct 
 {
     const struct checkout *checkout = joiner->join->checkout;
     struct gittrees *trees = joiner->repo->trees;
-    git_oid merged;
+    git_oid sides[] = {graph_tree(base), graph_tree(ours), graph_tree(theirs)}, merged;
 
-    TRY(gittree_merge(trees, (git_oid[]){graph_tree(base), graph_tree(ours), graph_tree(theirs)},
-                      settle, joiner, &merged));
+    TRY(renames_apply(joiner->renames, &sides[SIDE_BASE]));
+    TRY(renames_apply(joiner->renames, &sides[SIDE_OURS]));
+    TRY(gittree_merge(trees, sides, settle, joiner, &merged));
     *ret = merged;
     return checkout && g_tree_nnodes(checkout->withdrawn) > 0
                ? gittree_edit(trees, &merged, checkout->withdrawn, ret)
@@ -92,6 +96,7 @@ static int replay(struct joiner *joiner, GPtrArray *chain, struct commit **ret)
         TRY(merge(joiner, parent, commit, tip, &tree));
         if (!oid_equal(&tree, &tip->tree) || (parent && oid_equal(&parent->tree, &commit->tree)))
             tip = graph_rewrite(graph, commit, &tree, tip);
+        g_hash_table_insert(joiner->repo->replayed, chain->pdata[i], tip);
     }
     *ret = tip;
     return 0;
@@ -140,7 +145,7 @@ static const char *find_fixed(struct repository *repo, const struct join *join, 
     g_autoptr(GPtrArray) own = graph_range(repo->graph, tip, published);
     if (own->len < chain->len)
         return "one is pushed, tagged or on another branch";
-    return strstr(repo->dir->path, "/modules/") ? "a superproject may name them" : NULL;
+    return repo->is_submodule ? "a superproject may name them" : NULL;
 }
 
 /* A rebase keeps a commit's author, with the time, and its message. */
@@ -177,6 +182,24 @@ void join_follow_rebase(struct repository *repo, struct join *join)
         join->base = graph_merge_base(repo->graph, join->ours, join->theirs) ?: join->base;
 }
 
+/* A merge would have the job's history, and so all that the job began from. */
+static bool may_merge(struct repository *repo, const struct join *join, const char *why)
+{
+    g_autoptr(GPtrArray) dropped = graph_between(repo->graph, join->theirs, join->base);
+
+    EACH (struct commit, commit, dropped) {
+        if (!graph_reaches(repo->graph, join->ours, commit))
+            continue;
+        g_autofree char *described = graph_describe(repo->graph, commit);
+
+        return dispute_repository(repo, false,
+                                  "%s was taken off %s outside, and would come back with the "
+                                  "transaction's commits, which cannot be replayed since %s",
+                                  described, ref_shorten(join->name), why) == SIDE_OURS;
+    }
+    return true;
+}
+
 int join_commits(struct repository *repo, struct join *join, struct commit **ret)
 {
     struct joiner joiner = {repo, join};
@@ -197,6 +220,16 @@ int join_commits(struct repository *repo, struct join *join, struct commit **ret
     g_autofree char *how =
         fixed ? g_strconcat(", joined to the workspace's by a merge commit since ", fixed, NULL)
               : g_strdup(", replayed on top of the workspace's");
+
+    if (fixed && join->only_replays) {
+        *ret = join->ours;
+        return 0;
+    }
+    if (fixed && is_appended && !may_merge(repo, join, fixed)) {
+        *ret = NULL;
+        return 0;
+    }
+    OWNED(renames) renames = joiner.renames = renames_find(repo, join);
 
     TRY(fixed ? make_merge(&joiner, join->base, ret) : replay(&joiner, chain, ret));
     join->how = joiner.has_clash ? NULL : repository_intern(repo, how);

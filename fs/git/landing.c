@@ -113,6 +113,8 @@ int landing_join(struct repository *repo, struct join *join)
         return false;
     }
     TRY(r);
+    if (!joined)
+        return false;
     repository_move(repo, join->name, repository_hex(repo, joined));
     g_hash_table_replace(repo->work->joined, g_memdup2(&join->ours->id, sizeof(git_oid)),
                          g_memdup2(&joined->id, sizeof(git_oid)));
@@ -151,6 +153,12 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
     struct join join = {checkout, name, graph_find(repo->graph, base),
                         graph_find(repo->graph, ours), graph_find(repo->graph, theirs)};
 
+    const struct commit *replayed = g_hash_table_lookup(repo->replayed, join.ours);
+
+    /* A branch that the job made at one of its commits follows that, as in `git rebase
+     * --update-refs`. */
+    if (replayed && !checkout && !base && !theirs && ref_is_branch(name))
+        ours = repository_hex(repo, replayed);
     if (ours == theirs)
         return true;
     if (was_never_pushed(repo, name))

@@ -89,6 +89,11 @@ static GPtrArray *find_lost(struct repository *repo)
     return graph_range(repo->graph, old, new);
 }
 
+static bool may_go(const struct repository *repo, const struct commit *commit)
+{
+    return !repo->is_submodule && g_hash_table_contains(repo->disowned, commit);
+}
+
 /* G2. */
 static void keep_lost(struct repository *repo)
 {
@@ -96,11 +101,10 @@ static void keep_lost(struct repository *repo)
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
 
     EACH (const struct commit, commit, lost)
-        for (unsigned i = 0; i < commit->count && !g_hash_table_contains(repo->disowned, commit);
-             i++)
+        for (unsigned i = 0; i < commit->count && !may_go(repo, commit); i++)
             g_hash_table_add(covered, graph_parent(repo->graph, commit, i));
     EACH (const struct commit, commit, lost) {
-        if (g_hash_table_contains(covered, commit) || g_hash_table_contains(repo->disowned, commit))
+        if (g_hash_table_contains(covered, commit) || may_go(repo, commit))
             continue;
         g_autofree char *name = g_strconcat(KEPT_REFS, commit->hex.text, NULL);
         g_autofree char *described = graph_describe(repo->graph, commit);

@@ -1,6 +1,7 @@
 /* What a revision records of each repository. docs/store-format.md has the fields. */
 #include <string.h>
 
+#include "git/directory.h"
 #include "git/repository.h"
 
 struct lister_of_refs {
@@ -284,14 +285,23 @@ static char *guess_directory(const char *path)
     return inside ? g_strndup(path, inside - path + strlen("/.git")) : NULL;
 }
 
-bool git_conflict_stands(const char *workspace, GVariant *records, const char *path, char **whole)
+static char *find_work_tree(struct base *base, const char *directory)
+{
+    OWNED(image) tree = image_new(base, "/");
+    const struct job_tree both = {tree, tree};
+    const struct git_reader reader = git_reader_of(&both);
+
+    return *ux_path_name(directory) == '.' ? g_path_get_dirname(directory) : git_directory_work_tree(&reader, directory) ?: g_strdup(directory);
+}
+
+bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole)
 {
     g_autofree char *directory = NULL;
     bool is_merged = false;
 
     for (size_t i = 0; records && i < g_variant_n_children(records); i++) {
         g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
-        g_autofree char *own = record_path(workspace, record);
+        g_autofree char *own = record_path(base_workspace(base), record);
 
         if (!*(ux_path_below(path, own) ?: "") || (directory && ux_path_below(directory, own)))
             continue;
@@ -303,12 +313,11 @@ bool git_conflict_stands(const char *workspace, GVariant *records, const char *p
     if (!directory)
         return true;
     const enum git_part part = git_part_of(ux_path_below(path, directory));
-    const bool is_hidden = *ux_path_name(directory) == '.';
 
     if (part == GIT_PART_OBJECTS || part == GIT_PART_CACHE ||
         (is_merged && part != GIT_PART_OTHER && part != GIT_PART_OPERATION))
         return false;
     if (part != GIT_PART_OTHER || g_str_has_suffix(directory, "/.jj"))
-        *whole = is_hidden ? g_path_get_dirname(directory) : g_strdup(directory);
+        *whole = find_work_tree(base, directory);
     return true;
 }

@@ -105,6 +105,8 @@ int repository_open(struct git_work *work, struct site *site, struct repository 
         .logs = g_hash_table_new_full(NULL, NULL, NULL, log_addition_free),
         .pushed = g_hash_table_new(NULL, NULL),
         .disowned = g_hash_table_new(NULL, NULL),
+        .replayed = g_hash_table_new(NULL, NULL),
+        .is_submodule = strstr(site->dir->path, "/modules/") != NULL,
         .action = work->request.options->kind ?: "commit",
     };
     repo->now = refs_read_all(work->now, repo->dir->path, repo->strings, repo->dir);
@@ -124,13 +126,9 @@ int repository_open(struct git_work *work, struct site *site, struct repository 
 
 void repository_free(struct repository *repo)
 {
-    GHashTable *tables[] = {repo->packed[SIDE_BASE],
-                            repo->packed[SIDE_OURS],
-                            repo->shallow,
-                            repo->logs,
-                            repo->pushed,
-                            repo->disowned,
-                            repo->done};
+    GHashTable *tables[] = {
+        repo->packed[SIDE_BASE], repo->packed[SIDE_OURS], repo->shallow, repo->logs, repo->pushed,
+        repo->disowned,          repo->replayed,          repo->done};
     GPtrArray *arrays[] = {repo->checkouts, repo->tips, repo->stash, repo->next_stash};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

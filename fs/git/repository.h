@@ -37,7 +37,12 @@ struct git_work {
     GPtrArray *sites;         /* NULL until the first try */
     GHashTable *repositories; /* the set of git directories that land as units */
     GHashTable *joined;       /* the id of a commit of the job's -> that of what it was joined in */
-    struct ux_changes *edits; /* for `branch`: all that the transaction changed */
+
+    /* For `branch`: all that the transaction changed, and the set of its paths; and by path, each
+     * struct item that the branch of a nested repository changes. */
+    struct ux_changes *edits;
+    GHashTable *edited, *branched;
+
     struct git_outcome outcome, lasting; /* the second is what was settled for all tries */
     char *stale;
     bool has_scratch;
@@ -79,7 +84,8 @@ struct repository {
     GHashTable *packed[SIDE_THEIRS]; /* once read */
     GHashTable *shallow;
     bool is_partial;
-    GPtrArray *tips; /* the commits that the workspace's refs lead to, once they are needed */
+    bool is_submodule; /* so a superproject may name its commits */
+    GPtrArray *tips;   /* the commits that the workspace's refs lead to, once they are needed */
 
     GTree *now;           /* every ref of the workspace's, HEADs included */
     GTree *changed;       /* the set of names that the transaction changed, and may land */
@@ -88,6 +94,7 @@ struct repository {
     GHashTable *logs;     /* name -> a struct log_addition */
     GHashTable *pushed;   /* the set of remote-tracking refs that a push has moved */
     GHashTable *disowned; /* the set of commits that an undo takes back, and need not keep */
+    GHashTable *replayed; /* a commit of the job's -> the one that has taken its place */
     GPtrArray *stash,
         *next_stash; /* lines of its reflog, the oldest first. The second may be NULL */
     GBytes *next_config;
@@ -175,8 +182,10 @@ struct join {
     const struct checkout *checkout; /* or NULL */
     const char *name;
     struct commit *base, *ours, *theirs; /* the first may be NULL */
+    bool only_replays;                   /* commits that must keep their ids stay as they are */
     const char *how;                     /* set: what was done, to follow "2 commits on main" */
 };
+/* *RET is NULL if the transaction's commits are not to land. */
 int join_commits(struct repository *repo, struct join *join, struct commit **ret);
 
 /* If both sides rebased the base's commits, as `git pull --rebase` does, goes back before those. */
@@ -235,6 +244,7 @@ enum git_side shared_choose(const struct checkout *checkout, const char *relativ
 /* summary.c. CHECKOUT, or NULL, is on the ref. HOW, or NULL, follows "2 commits on main". */
 void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,
                     const char *base, const char *ours, const char *how);
+void summary_of_reversal(struct repository *repo, GTree *moved_back); /* a set of refs */
 void summary_of_operation(struct repository *repo, const struct checkout *checkout);
 
 /* staging.c. The second says whether the repository will have the blobs of SLOT. */
@@ -304,3 +314,6 @@ int unit_land(struct git_work *work, struct gitdir *dir);
 /* head.c. COMMON, unless NULL, gets the directory that its repository has. Each may be NULL. */
 char *head_own_directory(struct base *base, const char *work_tree, char **common);
 char *head_work_tree(const struct git_work *work, const char *own); /* or NULL */
+
+/* The value of the workspace's HEAD, a newline, and the id that it leads to; or NULL. */
+char *head_describe(struct base *base);

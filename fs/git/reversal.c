@@ -124,25 +124,10 @@ static int revert(struct reverser *reverser, const struct checkout *checkout,
     return 0;
 }
 
-static void move_back(struct repository *repo, const struct move *move)
+static void move_back(struct reverser *reverser, const struct move *move)
 {
-    struct commit *before = graph_find(repo->graph, move->before),
-                  *after = graph_find(repo->graph, move->after);
-    const char *shown = ref_shorten(move->name);
-
-    repository_move(repo, move->name, move->before);
-    if (ref_is_remote(move->name) || ux_path_below(move->name, GIT_KEPT_REFS) ||
-        repository_has_said_enough(repo))
-        return;
-    g_autoptr(GPtrArray) gone = graph_between(repo->graph, before, after);
-
-    if (!move->before || !move->after)
-        repository_say(repo, "%s is %s", shown, move->before ? "back" : "removed");
-    else if (before && gone->len > 0)
-        repository_say(repo, "%s is moved back to %.7s, which takes off %s", shown,
-                       before->hex.text, repository_count(gone->len, "commit").text);
-    else
-        repository_say(repo, "%s is put back at %.7s", shown, move->before);
+    repository_move(reverser->repo, move->name, move->before);
+    g_tree_insert(reverser->moved_back, (void *)move->name, (void *)move->name);
 }
 
 static int reverse_branch(struct reverser *reverser, struct move move)
@@ -162,7 +147,7 @@ static int reverse_branch(struct reverser *reverser, struct move move)
     const char *why = find_dependence(reverser, &move);
 
     if (!why) {
-        move_back(repo, &move);
+        move_back(reverser, &move);
         return 0;
     }
     return revert(reverser, checkout, &move, why);
@@ -186,7 +171,7 @@ static int reverse_move(struct reverser *reverser, const struct move *move)
     else if (ref_is_branch(move->name) && now && move->after && !ref_target(now))
         return reverse_branch(reverser, *move);
     else if (now == move->after)
-        move_back(repo, move);
+        move_back(reverser, move);
     else if (now && !ref_is_remote(move->name))
         repository_say(repo, "%s stays, since it has changed", ref_shorten(move->name));
     return 0;
@@ -207,11 +192,8 @@ static void switch_back(struct reverser *reverser, const struct stay *stay)
     if (its && tip == its->after)
         tip = its->before;
     if (stay->found == stay->after && tip == repository_hex(repo, stay->before) &&
-        repository_has(repo, tip) && !(branch && find_checkout(repo, branch))) {
-        repository_move(repo, move->name, move->before);
-        repository_say(repo, "the checkout switches back to %s",
-                       branch ? ref_shorten(branch) : "a detached HEAD");
-    }
+        repository_has(repo, tip) && !(branch && find_checkout(repo, branch)))
+        move_back(reverser, move);
 }
 
 /* The user may have gone on from the revision's commits on a branch that it never knew. */
@@ -301,6 +283,8 @@ static int reverse_config(struct reverser *reverser, GVariant *record)
 
     if (!now)
         TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &now));
+    if (config_set_promisors_aside(&before, &after))
+        repository_say(repo, "a remote stays, since objects were fetched from it with a filter");
     repo->next_config = config_merge(after, before, now, true, &clash);
     if (clash && reverser->is_strict)
         dispute_repository(repo, false, "git's setting %.100s has changed since", clash);
@@ -315,7 +299,9 @@ static int is_interrupting(struct reverser *reverser)
     EACH_OF (const struct stay, stay, reverser->stays) {
         g_autoptr(GPtrArray) rows = checkout_find_operation(repo, stay->checkout);
 
-        if (rows->len > 0 || !TRY(checkout_has_operation(repo, stay->checkout, false)))
+        if (rows->len > 0 ||
+            (stay->before == stay->after && !find_move(reverser, stay->checkout->head)) ||
+            !TRY(checkout_has_operation(repo, stay->checkout, false)))
             continue;
         if (reverser->is_strict)
             dispute_report(&repo->work->outcome, repo->home, false,
@@ -380,15 +366,15 @@ static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArra
     reflogs_edit_stash(repo, after, before);
     if (move && before->len + repo->next_stash->len == 0 && repository_has(repo, move->before))
         repository_move(repo, move->name, move->before);
-    repository_say(repo, "the revision's changes to the stash are taken back");
 }
 
-static int reverse_record(struct repository *repo, GVariant *record)
+static int reverse_record(struct repository *repo, GVariant *record, GTree *moved_back)
 {
     AUTO(reverser_clear) struct reverser reverser;
     g_autoptr(GVariant) old = NULL, new = NULL;
 
     TRY(reverser_open(repo, record, &reverser));
+    reverser.moved_back = moved_back;
     g_variant_lookup(record, "stash", "(@ay@ay)", &old, &new);
     g_autoptr(GPtrArray) before = reverser_lines(old), after = reverser_lines(new);
     g_autoptr(GPtrArray) added = reflogs_subtract_stash(after, before),
@@ -418,13 +404,30 @@ static int reverse_record(struct repository *repo, GVariant *record)
     return reverse_config(&reverser, record);
 }
 
+/* The files of a linked work tree go only with its records. */
+static void keep_work_trees(struct repository *repo)
+{
+    struct git_work *work = repo->work;
+
+    EACH (const struct checkout, checkout, repo->checkouts) {
+        g_autofree char *destination =
+            checkout->work_tree ? image_destination(repo->dir->image, checkout->work_tree) : NULL;
+
+        if (*checkout->prefix && checkout->work_tree && !checkout->is_removed && !destination)
+            work->request.leave(repo->dir->image, checkout->work_tree);
+    }
+}
+
 int reversal_run(struct repository *repo)
 {
     g_autoptr(GPtrArray) records = records_at(repo->work, repo->dir->path);
+    g_autoptr(GTree) moved_back = g_tree_new_with_data(ux_compare_keys, NULL);
 
     repo->time = repo->work->request.begun / (G_USEC_PER_SEC * 1000L);
     EACH (GVariant, record, records)
-        TRY(reverse_record(repo, record));
+        TRY(reverse_record(repo, record, moved_back));
+    summary_of_reversal(repo, moved_back);
+    keep_work_trees(repo);
     drop_stale_operations(repo);
     return 0;
 }

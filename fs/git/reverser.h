@@ -20,8 +20,9 @@ struct reverser {
     struct repository *repo;
     GArray *moves, *stays;
     GPtrArray *foundation;
-    bool is_undo;   /* it reverts what cannot be moved back */
-    bool is_strict; /* and what is in the way is a conflict */
+    bool is_undo;      /* it reverts what cannot be moved back */
+    bool is_strict;    /* and what is in the way is a conflict */
+    GTree *moved_back; /* the set of refs that this record, or a later one, has put back */
 };
 
 #define EACH_OF(type, item, array)                                                                 \

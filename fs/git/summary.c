@@ -1,6 +1,7 @@
 /* What a transaction does to a repository, in git's words. */
 #include <string.h>
 
+#include "git/contents.h"
 #include "git/repository.h"
 
 enum {
@@ -14,14 +15,24 @@ struct unlisted {
     unsigned count;
 };
 
+/* Whether the transaction changed the file at PATH, and left ITEM there. */
+static bool has_item(const struct repository *repo, const char *path, const struct item *item)
+{
+    AUTO(version_clear) struct version version = tree_find(repo->dir->image, path);
+
+    return image_name_at(repo->dir->image, path) &&
+           contents_are_item(repo->dir->image, &version, item);
+}
+
 static int note_unlisted(void *context, const char *relative, const struct item *old,
                          const struct item *new)
 {
     struct unlisted *unlisted = context;
     g_autofree char *path = dispute_path(unlisted->repo, unlisted->checkout, relative);
     g_autofree char *destination = image_destination(unlisted->repo->dir->image, path);
-    const bool is_listed =
-        unlisted->checkout && (new->mode == MODE_SUBMODULE || g_strcmp0(destination, path) != 0);
+    const bool is_listed = (unlisted->checkout && new->mode == MODE_SUBMODULE) ||
+                           (unlisted->checkout ? g_strcmp0(destination, path) != 0
+                                               : has_item(unlisted->repo, path, new));
 
     if (!is_listed && unlisted->count++ < MOST_NAMED)
         g_string_append_printf(unlisted->names, "%s%.200s", unlisted->count > 1 ? ", " : "",
@@ -31,15 +42,15 @@ static int note_unlisted(void *context, const char *relative, const struct item 
 
 /* A review shows files, and commits can hold more than those. */
 static void tell_unlisted(struct repository *repo, const struct checkout *checkout,
-                          GPtrArray *added, const struct commit *tip)
+                          GPtrArray *added, struct commit *tip)
 {
     g_autoptr(GPtrArray) boundary = graph_boundary(repo->graph, added);
     g_autoptr(GString) names = g_string_new(NULL);
     struct unlisted unlisted = {repo, checkout, names};
-    const struct commit *old = checkout            ? checkout_commit(repo, checkout, SIDE_THEIRS)
-                               : boundary->len > 0 ? boundary->pdata[0]
-                                                   : NULL;
+    struct commit *old = checkout ? checkout_commit(repo, checkout, SIDE_THEIRS) : NULL;
 
+    if (!checkout || !graph_reaches(repo->graph, tip, old))
+        old = boundary->len > 0 ? boundary->pdata[0] : NULL;
     gittree_diff(repo->trees, old ? &old->tree : &(git_oid){0}, &tip->tree, note_unlisted,
                  &unlisted);
     if (unlisted.count > 0)
@@ -103,4 +114,38 @@ void summary_of_operation(struct repository *repo, const struct checkout *checko
         repository_say(repo, "a merge, a rebase or the like is left in progress");
         return;
     }
+}
+
+static void tell_moved_back(struct repository *repo, const char *name, const char *now,
+                            const char *next)
+{
+    struct commit *before = graph_find(repo->graph, next);
+    g_autoptr(GPtrArray) gone = graph_between(repo->graph, before, graph_find(repo->graph, now));
+    const char *shown = ref_shorten(name);
+
+    if (!ref_is_name(name) && (ref_target(now) || ref_target(next)))
+        repository_say(repo, "the checkout switches back to %s",
+                       ref_target(next) ? ref_shorten(ref_target(next)) : "a detached HEAD");
+    else if (!now || !next)
+        repository_say(repo, "%s is %s", shown, next ? "back" : "removed");
+    else if (before && gone->len > 0)
+        repository_say(repo, "%s is moved back to %.7s, which takes off %s", shown,
+                       before->hex.text, repository_count(gone->len, "commit").text);
+    else
+        repository_say(repo, "%s is put back at %.7s", shown, next);
+}
+
+/* A restore may move a ref once for each revision, and only the result is told. */
+void summary_of_reversal(struct repository *repo, GTree *moved_back)
+{
+    EACH_IN_TREE (const char, name, moved_back) {
+        const char *now = repository_ref(repo, SIDE_THEIRS, name),
+                   *next = repository_next(repo, name);
+
+        if (now != next && !ref_is_remote(name) && !ux_path_below(name, GIT_KEPT_REFS) &&
+            !repository_has_said_enough(repo))
+            tell_moved_back(repo, name, now, next);
+    }
+    if (repo->next_stash)
+        repository_say(repo, "the changes to the stash are taken back");
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "git/config.h"
+#include "git/directory.h"
 #include "git/fingerprint.h"
 #include "git/repository.h"
 
@@ -119,9 +120,18 @@ static bool partner_changed(const struct git_work *work, const char *path)
            unit_changed_outside(work, partner, partner, true);
 }
 
+/* The work tree that the transaction leaves the git directory at PATH, or NULL. */
+static char *find_own_work_tree(const struct git_work *work, const char *path)
+{
+    const struct job_tree both = {work->request.image, work->request.image};
+    const struct git_reader reader = git_reader_of(&both);
+
+    return git_directory_work_tree(&reader, path);
+}
+
 static char *find_home(const struct git_work *work, const char *path)
 {
-    return head_work_tree(work, path)
+    return find_own_work_tree(work, path) ?: head_work_tree(work, path)
                ?: git_is_jj(path) ? g_path_get_dirname(path)
                                   : g_strdup(path);
 }
@@ -141,18 +151,35 @@ static void dispute(struct git_work *work, const char *path, const char *reason)
     else if (options->kind)
         dispute_report(&work->lasting, home, false, "this repository has been used since");
     else if ((dispute_ask(work, path) ?: dispute_ask(work, home)) == SIDE_THEIRS)
-        g_hash_table_add(work->lasting.given_up, g_strdup(path));
+        g_hash_table_add(work->lasting.given_up,
+                         g_strdup(ux_path_below(work->workspace, home) ? path : home));
     else
         dispute_report(&work->lasting, home, true, reason);
 }
 
+/* A work tree is neither made nor deleted without its git directory, and nor is its way there. */
+static void leave_work_tree(struct git_work *work, const char *work_tree)
+{
+    struct image *image = work->request.image;
+
+    if (!work_tree || ux_path_below(work->workspace, work_tree))
+        return;
+    g_autofree char *way = ux_path_join(work_tree, ".git");
+
+    work->request.leave(
+        image, tree_has(image, work_tree) && tree_has(work->now, work_tree) ? way : work_tree);
+}
+
 static void leave(struct git_work *work, const char *path)
 {
-    g_autofree char *partner = find_partner(path);
+    g_autofree char *partner = find_partner(path), *ours = find_own_work_tree(work, path),
+                    *theirs = head_work_tree(work, path);
 
     work->request.leave(work->request.image, path);
     if (partner)
         work->request.leave(work->request.image, partner);
+    leave_work_tree(work, ours);
+    leave_work_tree(work, theirs);
 }
 
 /* One that is replaced is both deleted and made. */
@@ -180,7 +207,7 @@ static const char *find_objection(const struct git_work *work, const char *path,
         return !now.attr.mode || may_go_back(work, path) ? NULL : "";
     if (fate == UNIT_MADE)
         return now.attr.mode && !(row && attr_same_inode(&row->replaced.attr, &now.attr))
-                   ? "both sides made a repository here"
+                   ? "both sides made a repository here, or a work tree or submodule of this name"
                    : NULL;
     if (fate == UNIT_GONE)
         return "the transaction worked in a repository that was removed outside";

@@ -118,6 +118,8 @@ int git_work_new(const struct git_request *request, struct git_work **ret)
         .workspace = base_workspace(request->image->base),
         .joined = g_hash_table_new_full(oid_hash, oid_equal, g_free, g_free),
         .repositories = tree_names_new(),
+        .edited = tree_names_new(),
+        .branched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     outcome_init(&work->outcome);
     outcome_init(&work->lasting);
@@ -144,6 +146,8 @@ void git_work_free(struct git_work *work)
     g_hash_table_unref(work->joined);
     g_hash_table_unref(work->repositories);
     ux_changes_free(work->edits);
+    g_hash_table_unref(work->edited);
+    g_hash_table_unref(work->branched);
     outcome_clear(&work->outcome);
     outcome_clear(&work->lasting);
     image_free(work->now);
@@ -168,7 +172,8 @@ static bool is_data(const struct finder *finder, const char *path)
 }
 
 /* Of what else is in a git directory, a restore takes back only what its revisions did. */
-static void drop_unwritten(const struct git_work *work, struct image_node *directory)
+static void drop_unwritten(const struct git_work *work, struct gitdir *dir,
+                           struct image_node *directory)
 {
     g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
 
@@ -177,11 +182,22 @@ static void drop_unwritten(const struct git_work *work, struct image_node *direc
 
         if (!image_is_in_place(row) || !row->node->names) {
             if (!g_hash_table_contains(work->request.written, path))
-                g_tree_remove(directory->names, row->name);
+                gitdir_take_row(dir, row);
         } else if (!is_repository(work, path)) {
-            drop_unwritten(work, row->node);
+            drop_unwritten(work, dir, row->node);
         }
     }
+}
+
+/* A restore of some of a repository's files would take commits off its branches. */
+static void drop_history(struct gitdir *dir)
+{
+    g_autoptr(GPtrArray) files = ux_tree_values(dir->changed);
+
+    g_hash_table_remove_all(dir->opaque);
+    EACH (const struct gitfile, file, files)
+        if (git_part_is_state(git_part_of(file->name)) || git_part_of(file->name) == GIT_PART_LOGS)
+            g_tree_remove(dir->changed, file->name);
 }
 
 static enum treatment choose_treatment(struct git_work *work, const char *path,
@@ -223,8 +239,10 @@ static int add_site(struct git_work *work, struct image_node *node, const char *
     gitdir_take(dir);
     if (treatment == TAKE_BACK) {
         gitdir_forget_changes(dir);
-        drop_unwritten(work, node);
+        drop_unwritten(work, dir, node);
     }
+    if (work->request.undone && !is_taken_back(work, path))
+        drop_history(dir);
     if (treatment == MERGE_REFS && g_tree_nnodes(dir->changed) + dir->retouched->len == 0 &&
         g_tree_nnodes(node->names) == 0)
         return false;

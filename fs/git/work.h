@@ -38,7 +38,7 @@ struct git_conflict {
     char reason[];
 };
 
-/* Both sides changed a file, and one of them only by commits that the other has too. */
+/* Both sides changed a file, but one only by commits that the other has too, or by moving it. */
 struct git_verdict {
     bool is_ours;     /* the transaction's version wins, and not the workspace's */
     struct attr seen; /* it holds only while the workspace has this */
@@ -73,7 +73,13 @@ bool git_work_fits_a_branch(const struct git_work *work);
  * or NULL. Returns whether it stands. If it is to be told as one of a whole repository, *WHOLE is
  * where.
  */
-bool git_conflict_stands(const char *workspace, GVariant *records, const char *path, char **whole);
+bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole);
+
+/*
+ * switched.c. The set of files that an undo leaves alone: the revision committed them on one
+ * branch, and the workspace has them as they are committed on another, which lacks those commits.
+ */
+GHashTable *git_find_switched(struct base *base, GVariant *records);
 
 /* head.c: the branch and the commit that WORKSPACE has checked out, as text. Empty if it has none.
  */

@@ -65,7 +65,7 @@ void past_free(struct past *past)
 int past_reverse(struct past *past, uint64_t revision, struct ux_commit_result *conflicts)
 {
     TRY(reverse_plan(past, revision, false, conflicts));
-    return conflicts && conflicts->conflicts ? waive_conflicts(past, revision, conflicts) : 0;
+    return conflicts ? waive_conflicts(past, revision, conflicts) : 0;
 }
 
 /* What a later revision recalled is wherever taking that one back would find it. */

@@ -108,14 +108,14 @@ static int distrust_changes(const struct past *past, uint64_t revision, struct d
 
 /* Returns whether PATH is git's own. A repository is named once, however many of its files differ.
  */
-static bool tell_of_git(const char *workspace, GVariant *records, const char *path,
-                        GHashTable *told, struct ux_commit_result *result)
+static bool tell_of_git(struct base *base, GVariant *records, const char *path, GHashTable *told,
+                        struct ux_commit_result *result)
 {
     char *whole = NULL;
 
-    if (!git_conflict_stands(workspace, records, path, &whole))
+    if (!git_conflict_stands(base, records, path, &whole))
         return true;
-    g_autofree char *shown = whole ? ux_path_between(workspace, whole) : NULL;
+    g_autofree char *shown = whole ? ux_path_between(base_workspace(base), whole) : NULL;
 
     if (whole && g_hash_table_add(told, whole))
         ux_commit_result_add_conflict(result, shown, "this repository has been used since",
@@ -123,16 +123,14 @@ static bool tell_of_git(const char *workspace, GVariant *records, const char *pa
     return shown;
 }
 
-int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result)
+static int waive_found(struct past *past, uint64_t revision, GVariant *record, GHashTable *kept,
+                       struct ux_commit_result *result)
 {
     const char *workspace = past->store->workspace;
     OWNED(volatiles) volatiles = volatiles_new(workspace);
     OWNED(derived) derived = derived_new(workspace);
     g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
     g_autoptr(GHashTable) told = tree_names_new();
-    g_autoptr(GVariant) record = NULL;
-
-    TRY(revision_get(past->store, revision, &record));
     g_autoptr(GVariant) records = revision_git_records(record);
     g_autoptr(GHashTable) added = find_added(workspace, record, records);
 
@@ -143,7 +141,8 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
         g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
         struct attr now;
 
-        if (tell_of_git(workspace, records, path, told, result))
+        if (g_hash_table_contains(kept, path) ||
+            tell_of_git(past->base, records, path, told, result))
             continue;
         TRY_AS(base_find(past->base, path, &now, NULL), "cannot read %s", path);
         const bool stays =
@@ -155,4 +154,21 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
             ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
     }
     return 0;
+}
+
+int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result)
+{
+    g_autoptr(GVariant) record = NULL;
+
+    TRY(revision_get(past->store, revision, &record));
+    g_autoptr(GVariant) records = revision_git_records(record);
+    g_autoptr(GHashTable) kept = git_find_switched(past->base, records);
+    g_autoptr(GPtrArray) paths = ux_table_values(kept);
+
+    if (paths->len > 0)
+        TRY(image_survey(past->editor->image));
+    EACH (const char, path, paths)
+        if (!TRY(keep(past->editor, path)))
+            g_hash_table_remove(kept, path);
+    return result->conflicts ? waive_found(past, revision, record, kept, result) : 0;
 }

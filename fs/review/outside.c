@@ -172,7 +172,12 @@ static bool only_refreshes_index(const struct inspector *inspector, const struct
 
     if (!git_is_index(usual))
         return false;
-    const struct fingerprint before = content_witness(scratch, NULL, scratch->base, path, usual);
+    const struct image_name *row = image_name_at(scratch, path);
+    const struct fingerprint before =
+        row && fingerprint_known(row->replaced.content)
+            ? row->replaced.content
+            : content_witness(scratch, NULL, scratch->base, path, usual);
+
     return fingerprint_known(before) &&
            fingerprint_equal(
                before, content_witness(scratch, change->new->node, scratch->base, path, usual));

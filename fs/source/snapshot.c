@@ -3,6 +3,7 @@
 #include <btrfsutil.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/vfs.h>
 
@@ -97,4 +98,12 @@ int snapshot_delete(int directory)
     /* With the mount option user_subvol_rm_allowed, an owner may delete a writable one. */
     TRY(make_writable(directory));
     return btrfs_util_delete_subvolume_fd(directory, SNAPSHOT_NAME, 0) ? ux_errno() : 0;
+}
+
+int snapshot_set_aside(int directory)
+{
+    g_autofree char *id = g_uuid_string_random();
+
+    return snapshot_delete(directory) == 0 ? 0
+                                           : SYS(renameat(directory, SNAPSHOT_NAME, directory, id));
 }

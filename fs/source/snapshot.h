@@ -20,3 +20,6 @@ char *snapshot_take(const char *workspace, int directory, char **why_not);
 int snapshot_delete(int directory);
 
 bool snapshot_is_on_btrfs(const char *path);
+
+/* Frees its name. One that cannot be deleted at once stays in DIRECTORY, and goes with that. */
+int snapshot_set_aside(int directory);

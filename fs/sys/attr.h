@@ -42,6 +42,10 @@ int attr_find(int directory, const char *name, struct attr *ret);
 /* Sets PARTS of the inode that FD holds, which may be an O_PATH descriptor. Needs no sync. */
 int attr_apply(int fd, const struct attr *wanted, unsigned parts, GBytes *xattrs);
 
+enum {
+    TICK = 10000000 /* nanoseconds by which the time that the kernel gives a file may lag */
+};
+
 int64_t attr_now(void);
 int64_t attr_time(struct timespec time); /* clamps to the years 1678 to 2261 */
 struct timespec attr_timespec(int64_t time);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "git/torn.h"
 #include "git/work.h"
 #include "source/snapshot.h"
 #include "sys/durable.h"
@@ -53,14 +54,25 @@ int txn_attach_sources(struct txn *txn)
 
 int txn_freeze(struct txn *txn)
 {
+    enum {
+        SNAPSHOT_TRIES = 10
+    };
     struct record *record = txn->record;
 
     TRY(txn_attach_sources(txn));
     g_free(record->head);
     record->head = git_head_note(txn->store->workspace);
-    g_free(record->snapshot);
-    g_free(record->why_live);
-    record->snapshot = snapshot_take(txn->store->workspace, txn->stage_lock, &record->why_live);
+    for (int tries = 1;; tries++) {
+        const int64_t begun = attr_now() - TICK;
+
+        g_free(record->snapshot);
+        g_free(record->why_live);
+        record->snapshot = snapshot_take(txn->store->workspace, txn->stage_lock, &record->why_live);
+        if (!*record->snapshot || tries == SNAPSHOT_TRIES ||
+            !git_is_torn(txn->stage_lock, record->snapshot, begun))
+            break;
+        TRY_AS(snapshot_set_aside(txn->stage_lock), "cannot remove a snapshot");
+    }
     return 0;
 }
 

@@ -198,16 +198,28 @@ static void pin_repository(struct view *view, struct node *own, struct node *com
     pin_index(view, own);
 }
 
+/* That of a repository around the workspace is scratch, but `--mount` may yet commit it. */
+static bool is_pinned_in(struct view *view, struct node *own)
+{
+    if (own->source->attached || own->source->masked)
+        return false;
+    if (own->source->in_workspace)
+        return true;
+    g_autofree char *path = node_origin(own);
+    g_autofree char *work_tree =
+        path && g_str_has_suffix(path, "/.git") ? g_path_get_dirname(path) : NULL;
+
+    return work_tree && ux_path_below(base_workspace(view->base), work_tree);
+}
+
 /* The git directory that holds DIRECTORY, or NULL. RELATIVE gains the way from there. */
 static struct node *find_git_directory(struct view *view, struct node *directory, GString *relative)
 {
     for (struct node *each = directory; each && each->directory; each = parent_of(each)) {
-        if (each->source && !each->source->in_workspace)
-            break;
         if (git_part_of(relative->str) != GIT_PART_OTHER && each->source &&
             child_of(view, each, "HEAD") &&
             (child_of(view, each, "objects") || child_of(view, each, "commondir")))
-            return each->source->attached || each->source->masked ? NULL : each;
+            return is_pinned_in(view, each) ? each : NULL;
         if (each->names)
             g_string_prepend(g_string_prepend_c(relative, '/'), each->names->name);
     }

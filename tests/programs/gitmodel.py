@@ -194,7 +194,7 @@ class World:
     def change(self, *words):
         """Runs a command of uxfs's, and checks what holds for all. Gives what came before and after."""
         before = self.observe()
-        self.outside |= before.commits - self.known
+        self.outside = (self.outside & before.commits) | (before.commits - self.known)
         done = self.uxfs(*words)
         after = self.observe()
         self.known |= before.commits | after.commits

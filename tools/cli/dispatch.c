@@ -26,7 +26,7 @@ int cli_choose(const struct cli_command *group, const struct cli_choice *choices
             return choices->run((int)g_strv_length(words), words);
         g_ptr_array_add(names, (char *)choices->name);
     }
-    if (!*words)
+    if (!*words || strcmp(*words, "help") == 0)
         return ux_remedy(ux_refuse(CLI_USAGE, "no command given"), "`%s --help` lists the commands",
                          group->name);
 

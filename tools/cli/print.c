@@ -240,7 +240,11 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
                 cli_plural(result->merged));
     if (result->kept)
         say_kept(result->kept);
-    if (result->stale_inputs)
+    if (result->stale_inputs && result->git &&
+        result->stale_inputs->len > 1) /* git reads them all */
+        cli_say("%s changed outside after it was read, and so did %u more",
+                (const char *)result->stale_inputs->pdata[0], result->stale_inputs->len - 1);
+    else if (result->stale_inputs)
         say_stale_inputs(result->stale_inputs);
     if (result->has_rest)
         cli_say("the rest stays staged");
@@ -284,6 +288,17 @@ void cli_say_conflicts(const struct ux_commit_result *result,
     cli_hint_conflicts(result, options, workspace, name);
 }
 
+static bool has_file(const struct ux_commit_result *result, const char *workspace)
+{
+    EACH (const struct ux_conflict, conflict, result->conflicts) {
+        g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return true;
+    }
+    return false;
+}
+
 void cli_hint_conflicts(const struct ux_commit_result *result,
                         const struct ux_commit_options *options, const char *workspace,
                         const char *name)
@@ -298,7 +313,9 @@ void cli_hint_conflicts(const struct ux_commit_result *result,
         cli_say("hint: `%s %s %s --ours PATH` takes the transaction's version, --theirs the "
                 "workspace's%s",
                 uxfs, command, name,
-                options->merge ? "" : "; --merge joins changes to different lines");
+                options->merge || !has_file(result, workspace)
+                    ? ""
+                    : "; --merge joins changes to different lines");
     else if (ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS))
         cli_say(
             "hint: `%s %s %s --theirs PATH` keeps the workspace's version, and commits the rest",

@@ -19,6 +19,7 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
     patches.listing.is_plain = scratch;
     patches.command = "diff";
     patches.lister = "status";
+    patches.transaction = subject.transaction->name;
     TRY(patches_print(&patches));
     cli_say_reasons(&outlook.review, ux_workspace_path(subject.workspace));
     return 0;

@@ -162,6 +162,9 @@ int patches_print(const struct patches *wanted)
     if (differ.in_git > 0)
         cli_say("not shown: %u in .git, which `uxfs %s -- .git` shows", differ.in_git,
                 wanted->command);
+    if (differ.in_git > 0 && wanted->transaction)
+        cli_say("hint: `uxrun --trial --name %s -- git log -p --all` shows its commits",
+                wanted->transaction);
     if (differ.wordless > 0)
         cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists", differ.wordless,
                 wanted->lister);

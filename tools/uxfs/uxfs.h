@@ -98,6 +98,7 @@ struct patches {
     bool stat;
     json_t *json;                 /* an array to collect the counts in instead, or NULL */
     const char *command, *lister; /* for messages: what shows these, and what lists them */
+    const char *transaction;      /* its name, or NULL for a revision */
 };
 int patches_print(const struct patches *wanted);
 

@@ -1,0 +1,92 @@
+/* An undo of commits on one branch, while another is checked out. */
+#include <string.h>
+
+#include "git/contents.h"
+#include "git/repository.h"
+
+struct search {
+    struct image *now;
+    struct gittrees *trees;
+    const struct commit *head;
+    GHashTable *found;
+};
+
+static int note_file(void *context, const char *relative, const struct item *old,
+                     const struct item *new)
+{
+    const struct search *search = context;
+    const char *workspace = base_workspace(search->now->base);
+    const struct item item = gittree_find(search->trees, &search->head->tree, relative);
+    g_autofree char *path = g_canonicalize_filename(relative, workspace);
+    AUTO(version_clear) struct version file = tree_find(search->now, path);
+
+    if (*(ux_path_below(path, workspace) ?: "") && contents_are_item(search->now, &file, &item))
+        g_hash_table_add(search->found, g_steal_pointer(&path));
+    return 0;
+}
+
+static bool has_moved(GVariant *record, const char *ref)
+{
+    g_autoptr(GVariantIter) moves = NULL;
+    const char *name;
+
+    g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
+    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &name, NULL, NULL, NULL))
+        if (strcmp(name, ref) == 0)
+            return true;
+    return false;
+}
+
+/* HEAD is the name of the workspace's in the repository at COMMON, and ID is where it leads. */
+static void search_record(struct search *search, GVariant *record, const char *common,
+                          const char *head, const char *id)
+{
+    g_autofree char *directory = ux_path_join(common, "objects");
+    g_autoptr(GVariantIter) checkouts = NULL;
+    OWNED(objects) objects = NULL;
+    const char *name, *before, *after;
+
+    if (!g_variant_lookup(record, "checkouts", "a" RECORDED_CHECKOUT, &checkouts) ||
+        objects_open(search->now, directory, NULL, &objects) < 0)
+        return;
+    OWNED(gittrees) trees = search->trees = gittrees_new(objects);
+    OWNED(graph) graph = graph_new(objects, trees);
+    struct commit *found = graph_find(graph, id);
+
+    search->head = found;
+    while (found && g_variant_iter_next(checkouts, "(^&ay^&ay^&ay@ay@ay)", &name, &before, &after,
+                                        NULL, NULL)) {
+        struct commit *new = graph_find(graph, after);
+
+        if (strcmp(name, head) == 0 && !graph_reaches(graph, found, new))
+            gittree_diff(trees, (git_oid[]){graph_tree(graph_find(graph, before))}, &new->tree,
+                         note_file, search);
+    }
+}
+
+GHashTable *git_find_switched(struct base *base, GVariant *records)
+{
+    GHashTable *found = tree_names_new();
+
+    if (!records || g_variant_n_children(records) == 0)
+        return found;
+    const char *workspace = base_workspace(base);
+    g_autofree char *common = NULL, *own = head_own_directory(base, workspace, &common),
+                    *note = head_describe(base);
+
+    if (!note || !own || !common)
+        return found;
+    g_auto(GStrv) lines = g_strsplit(note, "\n", 2);
+    g_autofree char *file = ux_path_join(own, "HEAD");
+    const char *head = ux_path_below(file, common) ?: "";
+    OWNED(image) now = image_new(base, "/");
+
+    for (size_t i = 0; i < g_variant_n_children(records); i++) {
+        g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
+        g_autofree char *path = record_path(workspace, record);
+
+        if (strcmp(path, common) == 0 && !has_moved(record, ref_target(lines[0]) ?: head))
+            search_record(&(struct search){now, .found = found}, record, common, head, lines[1]);
+    }
+    return found;
+}
