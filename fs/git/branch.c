@@ -86,8 +86,11 @@ static bool is_nested(const struct git_work *work, const char *path)
         return false;
     AUTO(version_clear) struct version now = tree_find(work->now, marker);
 
-    return now.attr.mode || g_hash_table_contains(work->repositories, marker) ||
-           is_nested(work, above);
+    EACH (const struct site, site, work->sites)
+        if (strcmp(site->destination, marker) == 0)
+            return true;
+    return now.attr.mode || g_hash_table_contains(work->edited, marker) ||
+           g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
 }
 
 /* Whether it is in a git directory, and of a part that has rules of its own. */
@@ -139,6 +142,9 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         return 0;
     }
     if (is_deleted) {
+        if (gitindex_find(gatherer->base, relative).count == 0 &&
+            gitindex_find(gatherer->theirs, relative).count > 0)
+            leave_out(gatherer, version->path); /* the branch begins before the user added it */
         put(gatherer->edits, relative, &(struct item){0});
         return 0;
     }
@@ -265,19 +271,23 @@ static int note_users(void *context, const char *relative, const struct item *ol
 
     if (new->mode == MODE_SUBMODULE || g_hash_table_contains(repo->work->edited, path))
         return 0;
-    EACH (const struct commit, commit, comparison->users) {
-        const struct item theirs = repository_item(repo, commit, relative);
+    bool is_users =
+        !oid_equal(&old->id, &new->id) && crossings_has_gone_back(repo->work, path, old);
 
-        if (!item_equal(&theirs, new))
-            continue;
+    if (is_users)
+        g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
+    for (unsigned i = 0; i < comparison->users->len && !is_users; i++) {
+        const struct item theirs = repository_item(repo, comparison->users->pdata[i], relative);
+        is_users = item_equal(&theirs, new);
+    }
+    if (is_users)
         g_tree_replace(comparison->checkout->withdrawn, g_strdup(relative),
                        g_memdup2(old, sizeof *old));
-        break;
-    }
     return 0;
 }
 
-/* On a live base, the job's `git commit -a` takes in what the user has committed meanwhile. */
+/* On a live base, the job's `git commit -a` takes in what the user has since committed or dropped.
+ */
 static int leave_out_users(struct repository *repo, const struct checkout *checkout,
                            const char *name, struct commit **tip)
 {

@@ -13,6 +13,17 @@ struct guard {
     const struct commit *theirs;
 };
 
+/* Such a file gives way to the workspace's. */
+static bool is_as_it_was_seen(const struct image *image, const struct image_name *row,
+                              const char *path)
+{
+    const struct fingerprint seen = row->replaced.content;
+
+    return row->node && fingerprint_known(seen) &&
+           fingerprint_equal(seen, content_witness(image, row->node, image->base,
+                                                   row->node->staged.origin, path));
+}
+
 /*
  * On a live base the user's new commits look like uncommitted changes to the job, which `git reset
  * --hard` or `git clean` may have cleared away.
@@ -26,7 +37,7 @@ static int check_cleared(void *context, const char *relative, const struct item 
     g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
     const struct image_name *row = image_name_at(image, path);
 
-    if (!row || oid_equal(&old->id, &new->id) ||
+    if (!row || oid_equal(&old->id, &new->id) || is_as_it_was_seen(image, row, path) ||
         (row->node
              ? image_has_base_content(row->node) || !contents_are_blob(image, row->node, path, old)
              : old->mode != 0 || image_carrier(image, path)) ||
@@ -45,8 +56,7 @@ static int check_cleared(void *context, const char *relative, const struct item 
     return 0;
 }
 
-/* Whether the workspace has ITEM at PATH, and had something else there during the transaction. */
-static bool has_gone_back(const struct git_work *work, const char *path, const struct item *item)
+bool crossings_has_gone_back(const struct git_work *work, const char *path, const struct item *item)
 {
     const struct image *image = work->request.image;
     AUTO(version_clear) struct version now = tree_find(work->now, path);
@@ -57,6 +67,14 @@ static bool has_gone_back(const struct git_work *work, const char *path, const s
                contents_are_blob(work->now, NULL, path, item);
     return !item->mode && image->stage &&
            stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &read) == 0;
+}
+
+static void withdraw(const struct guard *guard, const char *relative)
+{
+    const struct item theirs = repository_item(guard->repo, guard->theirs, relative);
+
+    g_tree_replace(guard->checkout->withdrawn, g_strdup(relative),
+                   g_memdup2(&theirs, sizeof theirs));
 }
 
 /* `git commit -a` takes in whatever the user had in the work tree at that moment. */
@@ -72,7 +90,7 @@ static int check_withdrawn(void *context, const char *relative, const struct ite
         return 0;
     const struct item theirs = repository_item(guard->repo, guard->theirs, relative);
 
-    if (!item_equal(&theirs, old) || !has_gone_back(work, path, &theirs))
+    if (!item_equal(&theirs, old) || !crossings_has_gone_back(work, path, &theirs))
         return 0;
     const enum git_side winner = dispute_ask(work, path);
 
@@ -81,8 +99,27 @@ static int check_withdrawn(void *context, const char *relative, const struct ite
                        "the transaction's commits have a change of yours that you have since taken "
                        "back; --theirs leaves it out of them");
     if (winner == SIDE_THEIRS)
-        g_tree_replace(guard->checkout->withdrawn, g_strdup(relative),
-                       g_memdup2(&theirs, sizeof theirs));
+        withdraw(guard, relative);
+    return 0;
+}
+
+/* Where the workspace's submodule stays, the job's commits must not remove it or name their own. */
+static int check_submodule(void *context, const char *relative, const struct item *old,
+                           const struct item *new)
+{
+    const struct guard *guard = context;
+    struct git_work *work = guard->repo->work;
+    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+
+    if ((old->mode != MODE_SUBMODULE && new->mode != MODE_SUBMODULE) ||
+        !g_hash_table_contains(work->lasting.given_up, path))
+        return 0;
+    char *list = dispute_path(guard->repo, guard->checkout, ".gitmodules");
+
+    withdraw(guard, relative);
+    withdraw(guard, ".gitmodules");
+    work->request.leave(work->request.image, list);
+    g_hash_table_add(work->lasting.given_up, list);
     return 0;
 }
 
@@ -96,6 +133,9 @@ void crossings_check(struct repository *repo, struct checkout *checkout,
     const git_oid *base = &commits[SIDE_BASE]->tree;
 
     gittree_diff(repo->trees, base, &commits[SIDE_THEIRS]->tree, check_cleared, &guard);
-    if (commits[SIDE_OURS])
-        gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_withdrawn, &guard);
+    if (!commits[SIDE_OURS])
+        return;
+    gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_withdrawn, &guard);
+    if (g_hash_table_size(repo->work->lasting.given_up) > 0)
+        gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_submodule, &guard);
 }

@@ -145,6 +145,24 @@ static bool was_never_pushed(const struct repository *repo, const char *name)
     return false;
 }
 
+/* A linked work tree that the job made lands as it is, with its files and its index. */
+static bool is_in_new_work_tree(const struct repository *repo, const char *branch)
+{
+    const struct image_name *all = g_tree_lookup(repo->dir->node->names, "worktrees");
+
+    if (!all || !all->node || !all->node->names)
+        return false;
+    EACH_IN_TREE (const struct image_name, row, all->node->names) {
+        g_autofree char *name = g_strconcat("worktrees/", row->name, "/HEAD", NULL);
+        g_autoptr(GBytes) file = gitdir_read_path(repo->dir->image, repo->site->destination, name);
+        g_autofree char *head = ref_parse(file);
+
+        if (g_strcmp0(ref_target(head), branch) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether ours has landed. */
 static int merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
 {
@@ -157,7 +175,8 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
 
     /* A branch that the job made at one of its commits follows that, as in `git rebase
      * --update-refs`. */
-    if (replayed && !checkout && !base && !theirs && ref_is_branch(name))
+    if (replayed && !checkout && !base && !theirs && ref_is_branch(name) &&
+        !is_in_new_work_tree(repo, name))
         ours = repository_hex(repo, replayed);
     if (ours == theirs)
         return true;

@@ -36,18 +36,45 @@ static char *find_old_directory(const struct renames *renames, const char *relat
     return NULL;
 }
 
-/* Where the work tree will have the workspace's file at PATH, if that is elsewhere. */
-static char *find_destination(const struct renames *renames, const char *path)
+/* Where the work tree will have the workspace's file FROM, if that is elsewhere. */
+static char *find_destination(struct repository *repo, const struct checkout *checkout,
+                              const char *from)
 {
-    const struct image *image = renames->repo->dir->image;
+    const struct image *image = repo->dir->image;
+    g_autofree char *path = dispute_path(repo, checkout, from);
     g_autofree char *destination = image_destination(image, path);
-    const char *relative =
-        destination ? ux_path_below(destination, renames->join->checkout->work_tree) : NULL;
+    const char *relative = destination ? ux_path_below(destination, checkout->work_tree) : NULL;
 
+    /* A file that was moved by itself, and deleted outside, is a conflict. */
     if (!relative || strcmp(destination, path) == 0 ||
-        (image_name_at(image, path) && !tree_has(renames->repo->work->now, path)))
+        (image_name_at(image, path) && !tree_has(repo->work->now, path) &&
+         dispute_ask(repo->work, path) != SIDE_THEIRS))
         return NULL;
     return g_strdup(relative);
+}
+
+static void take_along(struct repository *repo, const struct checkout *checkout, const char *from)
+{
+    g_autofree char *path = dispute_path(repo, checkout, from);
+    AUTO(version_clear) struct version now = tree_find(repo->work->now, path);
+
+    if (now.attr.mode)
+        g_hash_table_replace(
+            repo->work->outcome.verdicts, g_steal_pointer(&path),
+            g_memdup2(&(struct git_verdict){true, now.attr}, sizeof(struct git_verdict)));
+}
+
+/* Whether TREE no longer has DIRECTORY where it was. Another may have its name. */
+static bool has_moved_directory(const struct renames *renames, const git_oid *tree,
+                                const char *directory)
+{
+    struct repository *repo = renames->repo;
+    g_autofree char *to = find_destination(repo, renames->join->checkout, directory);
+    const struct item old = repository_item(repo, renames->join->base, directory),
+                      there = gittree_find(repo->trees, tree, directory),
+                      moved = to ? gittree_find(repo->trees, tree, to) : (struct item){0};
+
+    return there.mode != MODE_TREE || (!item_equal(&there, &old) && item_equal(&moved, &old));
 }
 
 static int note_change(void *context, const char *from, const struct item *old,
@@ -56,26 +83,24 @@ static int note_change(void *context, const char *from, const struct item *old,
     struct renames *renames = context;
     struct repository *repo = renames->repo;
     const struct join *join = renames->join;
-    g_autofree char *path = dispute_path(repo, join->checkout, from);
-    g_autofree char *to = find_destination(renames, path);
+    g_autofree char *to = find_destination(repo, join->checkout, from);
 
     if (!to || old->mode == MODE_SUBMODULE)
         return 0;
     g_autofree char *directory = old->mode ? NULL : find_old_directory(renames, from);
     const struct item moved = repository_item(repo, join->ours, to);
+    const bool is_gone =
+        old->mode ? !repository_item(repo, join->ours, from).mode
+                  : directory && has_moved_directory(renames, &join->ours->tree, directory);
 
-    if ((!old->mode && !directory) || repository_item(repo, join->ours, directory ?: from).mode ||
-        repository_item(repo, join->theirs, to).mode ||
+    if (!is_gone || repository_item(repo, join->theirs, to).mode ||
         !(item_equal(&moved, old) || item_equal(&moved, new)))
         return 0;
     const struct rename rename = {g_strdup(from), g_steal_pointer(&to), g_steal_pointer(&directory),
                                   *old, *new};
-    AUTO(version_clear) struct version now = tree_find(repo->work->now, path);
 
     g_ptr_array_add(renames->list, g_memdup2(&rename, sizeof rename));
-    g_hash_table_replace(
-        repo->work->outcome.verdicts, g_steal_pointer(&path),
-        g_memdup2(&(struct git_verdict){true, now.attr}, sizeof(struct git_verdict)));
+    take_along(repo, join->checkout, from);
     return 0;
 }
 
@@ -95,12 +120,14 @@ void renames_free(struct renames *renames)
 }
 
 /* Where TREE has the file as it was before, or would have it; or NULL. */
-static char *find_place(struct gittrees *trees, const git_oid *tree, const struct rename *rename)
+static char *find_place(const struct renames *renames, const git_oid *tree,
+                        const struct rename *rename)
 {
-    const struct item from = gittree_find(trees, tree, rename->directory ?: rename->from),
-                      to = gittree_find(trees, tree, rename->to);
+    const struct item from = gittree_find(renames->repo->trees, tree, rename->from),
+                      to = gittree_find(renames->repo->trees, tree, rename->to);
 
-    if (rename->directory ? from.mode == MODE_TREE : item_equal(&from, &rename->old))
+    if (rename->directory ? !has_moved_directory(renames, tree, rename->directory)
+                          : item_equal(&from, &rename->old))
         return rename->from;
     return item_equal(&to, &rename->old) ? rename->to : NULL;
 }
@@ -111,10 +138,57 @@ int renames_apply(const struct renames *renames, git_oid *tree)
     const git_oid old = *tree;
 
     EACH (struct rename, rename, renames->list) {
-        char *place = find_place(renames->repo->trees, &old, rename);
+        char *place = find_place(renames, &old, rename);
 
         if (place)
             g_tree_insert(edits, place, &rename->new);
     }
     return g_tree_nnodes(edits) > 0 ? gittree_edit(renames->repo->trees, &old, edits, tree) : 0;
+}
+
+/* Whether OURS has nothing left in the directory whose move takes FROM along. */
+static bool has_staged_move(struct repository *repo, const struct checkout *checkout,
+                            const struct gitindex *ours, const char *from)
+{
+    g_autofree char *above = g_strdup(from);
+
+    for (char *end; (end = strrchr(above, '/'));) {
+        *end = '\0';
+        g_autofree char *path = dispute_path(repo, checkout, above);
+        const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, path);
+
+        if (node && node->placed && !image_is_in_place(node->placed)) {
+            g_autoptr(GPtrArray) left = gitindex_in_the_way(ours, above);
+            return left->len == 0;
+        }
+    }
+    return false;
+}
+
+void renames_edit_index(struct repository *repo, const struct checkout *checkout,
+                        const struct gitindex *const sides[SIDES], GTree *edits)
+{
+    g_autoptr(GPtrArray) paths = gitindex_diff(sides[SIDE_BASE], sides[SIDE_THEIRS]);
+
+    EACH (const char, from, paths) {
+        g_autofree char *to = find_destination(repo, checkout, from);
+        const struct index_slot old = gitindex_find(sides[SIDE_BASE], from),
+                                new = gitindex_find(sides[SIDE_THEIRS], from);
+
+        if (!to ||
+            (new.count > 0 &&
+             (new.entries->stage != 0 || new.entries->item.mode == MODE_SUBMODULE)) ||
+            gitindex_find(sides[SIDE_OURS], from).count > 0 ||
+            gitindex_find(sides[SIDE_THEIRS], to).count > 0 ||
+            !index_slot_is(gitindex_find(sides[SIDE_OURS], to),
+                           old.count > 0 ? &old.entries->item : &(struct item){0}) ||
+            (old.count == 0 && !has_staged_move(repo, checkout, sides[SIDE_OURS], from)))
+            continue;
+        struct index_entry moved = new.count > 0 ? *new.entries : (struct index_entry){0};
+
+        moved.path = to;
+        gitindex_edit(edits, to, (struct index_slot){&moved, new.count});
+        gitindex_edit(edits, from, (struct index_slot){0});
+        take_along(repo, checkout, from);
+    }
 }

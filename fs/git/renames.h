@@ -1,6 +1,7 @@
 /*
  * A file or a directory that the job moved takes along what was done to it outside. The job's
- * commits must do the same, or they would disagree with the work tree. Private to fs/git.
+ * commits and the index must do the same, or they would disagree with the work tree. Private to
+ * fs/git.
  */
 #pragma once
 
@@ -16,3 +17,7 @@ DEFINE_OWNED(renames, renames_free)
 
 /* Gives a TREE of the job's the workspace's versions of those files, wherever it has them. */
 int renames_apply(const struct renames *renames, git_oid *tree);
+
+/* Adds to EDITS what moves the workspace's entries along, where the job's index has the move. */
+void renames_edit_index(struct repository *repo, const struct checkout *checkout,
+                        const struct gitindex *const sides[SIDES], GTree *edits);

@@ -233,6 +233,10 @@ int checkout_has_operation(struct repository *repo, const struct checkout *check
 void crossings_check(struct repository *repo, struct checkout *checkout,
                      struct commit *const commits[SIDES]);
 
+/* Whether the workspace has ITEM at PATH, and had something else there during the transaction. */
+bool crossings_has_gone_back(const struct git_work *work, const char *path,
+                             const struct item *item);
+
 /*
  * shared.c. The first comes once HEAD has landed, and fills `shared` and the outcome's `verdicts`.
  * The second gives the side whose entry of the index wins because the other's adds nothing.
@@ -308,6 +312,8 @@ enum unit_fate {
 /* These two return whether it lands. If not, it has left the image. */
 bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
 int unit_judge_foreign(struct git_work *work, struct gitdir *dir);
+void unit_keep_work_trees(
+    struct git_work *work); /* that the job removed, and that were used outside */
 void unit_record(struct git_work *work, const char *path, bool is_raw);
 int unit_land(struct git_work *work, struct gitdir *dir);
 

@@ -1,7 +1,7 @@
 /* An index, merged entry by entry, so that what either side had staged stays staged. */
 #include <string.h>
 
-#include "git/repository.h"
+#include "git/renames.h"
 
 struct stager {
     struct repository *repo;
@@ -175,8 +175,11 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
     }
     if (staged > 0)
         repository_say(repo, "%s staged", repository_count(staged, "file").text);
+    if (checkout->work_tree)
+        renames_edit_index(repo, checkout, stager->sides, stager->edits);
     EACH (const char, path, ours)
-        merge_path(stager, path);
+        if (!g_tree_lookup(stager->edits, path))
+            merge_path(stager, path);
     if (stager->next_head && stager->heads[SIDE_THEIRS])
         gittree_diff(repo->trees, &stager->heads[SIDE_THEIRS]->tree, &stager->next_head->tree,
                      merge_committed, stager);

@@ -20,8 +20,16 @@ static int note_file(void *context, const char *relative, const struct item *old
     g_autofree char *path = g_canonicalize_filename(relative, workspace);
     AUTO(version_clear) struct version file = tree_find(search->now, path);
 
-    if (*(ux_path_below(path, workspace) ?: "") && contents_are_item(search->now, &file, &item))
-        g_hash_table_add(search->found, g_steal_pointer(&path));
+    if (!*(ux_path_below(path, workspace) ?: "") || !contents_are_item(search->now, &file, &item))
+        return 0;
+    /* A switch of branch takes the directories away too. */
+    for (char *each = g_steal_pointer(&path); g_hash_table_add(search->found, each);) {
+        g_autofree char *above = g_path_get_dirname(each);
+
+        if (tree_has(search->now, above))
+            break;
+        each = g_steal_pointer(&above);
+    }
     return 0;
 }
 
@@ -56,11 +64,12 @@ static void search_record(struct search *search, GVariant *record, const char *c
     search->head = found;
     while (found && g_variant_iter_next(checkouts, "(^&ay^&ay^&ay@ay@ay)", &name, &before, &after,
                                         NULL, NULL)) {
-        struct commit *new = graph_find(graph, after);
+        struct commit *old = graph_find(graph, before), *new = graph_find(graph, after);
 
-        if (strcmp(name, head) == 0 && !graph_reaches(graph, found, new))
-            gittree_diff(trees, (git_oid[]){graph_tree(graph_find(graph, before))}, &new->tree,
-                         note_file, search);
+        /* A branch that was made from the revision's commits gets a revert. */
+        if (strcmp(name, head) == 0 && new &&
+            !(graph_reaches(graph, found, new) && graph_reaches(graph, new, old)))
+            gittree_diff(trees, (git_oid[]){graph_tree(old)}, &new->tree, note_file, search);
     }
 }
 

@@ -165,9 +165,9 @@ static void leave_work_tree(struct git_work *work, const char *work_tree)
     if (!work_tree || ux_path_below(work->workspace, work_tree))
         return;
     g_autofree char *way = ux_path_join(work_tree, ".git");
+    AUTO(version_clear) struct version ours = tree_find(image, work_tree);
 
-    work->request.leave(
-        image, tree_has(image, work_tree) && tree_has(work->now, work_tree) ? way : work_tree);
+    work->request.leave(image, ours.origin && tree_has(work->now, work_tree) ? way : work_tree);
 }
 
 static void leave(struct git_work *work, const char *path)
@@ -180,6 +180,31 @@ static void leave(struct git_work *work, const char *path)
         work->request.leave(work->request.image, partner);
     leave_work_tree(work, ours);
     leave_work_tree(work, theirs);
+}
+
+/* File by file, --theirs would keep only what has changed in them, and no longer a work tree. */
+void unit_keep_work_trees(struct git_work *work)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+
+    EACH (const struct image_node, node, work->request.image->nodes) {
+        const char *path = node->staged.origin;
+        const struct image_name *way =
+            node->names && path && !node->placed ? g_tree_lookup(node->names, ".git") : NULL;
+
+        if (way && way->replaced.attr.mode && !ux_path_below(work->workspace, path) &&
+            node != work->request.image->root && dispute_ask(work, path) == SIDE_THEIRS &&
+            unit_changed_outside(work, path, path, false))
+            g_ptr_array_add(kept, g_strdup(path));
+    }
+    EACH (const char, path, kept) {
+        g_autofree char *own = head_own_directory(work->live, path, NULL);
+
+        g_hash_table_add(work->lasting.given_up, g_strdup(path));
+        work->request.leave(work->request.image, path);
+        if (own && !tree_has(work->request.image, own))
+            work->request.leave(work->request.image, own);
+    }
 }
 
 /* One that is replaced is both deleted and made. */

@@ -375,6 +375,7 @@ static int find_sites(struct git_work *work)
     OWNED(git_trees) tracked = git_trees_new();
 
     work->sites = g_ptr_array_new_with_free_func(site_free);
+    unit_keep_work_trees(work);
     TRY(find_at(&(struct finder){work, tracked}, image->root, image->top));
     g_ptr_array_sort(work->sites, deepest_first);
     EACH (struct site, site, work->sites) {

@@ -191,3 +191,103 @@ a_snapshot_with_an_empty_object_is_taken_again() {
     uxfs abort t --discard
     eventually "! find $(store) -name HEAD | grep ."
 }
+
+# @test bases user
+a_staged_move_takes_the_users_commits_along() {
+    mkdir d && echo old | tee d/changed d/gone >d/same
+    repo
+    job 'git mv d e; git mv a z'
+    git rm -q d/gone
+    mine d/changed changed
+    mine d/new new
+    mine a mine
+    uxfs commit
+    prints 'b e/changed e/new e/same z' xargs <<<"$(git ls-files)"
+    prints $'changed\nmine' cat e/changed z
+    prints '' git diff --name-only
+    prints '' git ls-files --others
+}
+
+# @test bases user
+a_committed_move_takes_what_the_user_staged_along() {
+    mkdir d && echo old | tee d/gone >d/same
+    repo
+    job 'git mv d e; git commit -qm agent'
+    git rm -q d/gone
+    echo new >d/new && git add d/new
+    uxfs commit
+    prints $'D  e/gone\nA  e/new' git status -s
+}
+
+# @test bases user
+directories_that_the_job_swapped_take_new_files_along() {
+    mkdir d e && echo x >d/x && echo y >e/y
+    repo
+    job 'git mv d t; git mv e d; git mv t e; git commit -qm agent'
+    mine d/new new
+    uxfs commit
+    prints new git show HEAD:e/new
+    is_clean
+}
+
+# @test bases user
+a_file_that_the_job_set_aside_does_not_take_the_users_commit_along() {
+    repo
+    job 'git mv a a.old; echo 2 >a; git add a; git commit -qm agent'
+    mine a mine
+    exits 121 uxfs commit
+    said 'conflict: a: '
+}
+
+# @test bases user
+theirs_keeps_the_users_deletion_of_a_file_that_the_job_moved() {
+    repo
+    job 'git mv a z; git commit -qm agent'
+    git rm -q a && git commit -qm mine
+    exits 121 uxfs commit
+    uxfs commit --theirs .
+    prints b git ls-files
+    is_clean
+}
+
+# @test bases user
+a_file_that_the_job_saved_unchanged_gives_way_to_the_users_commit() {
+    repo
+    job 'sed -i s/none/other/ a; echo 2 >b; git commit -qam agent'
+    mine a mine
+    uxfs commit
+    prints mine cat a
+    is_clean
+}
+
+# @test on ext4 user
+a_branch_lacks_a_draft_that_the_user_dropped() {
+    repo
+    job 'git status -s'
+    echo secret >b
+    mine new mine
+    job 'echo 2 >a; git commit -qam agent; rm new'
+    git checkout -q b
+    exits 0 uxfs commit --branch try
+    said "version of 2 paths: (b, new|new, b)"
+    prints a git diff --name-only main...try
+}
+
+# @test bases user
+a_move_is_undone_and_redone_from_another_branch() {
+    mkdir d && echo old >d/file
+    repo
+    git branch old
+    uxrun -- sh -ec 'git mv d e; echo 2 >a; git commit -qam agent'
+    git switch -q old
+    uxfs undo
+    prints base subjects main
+    is_clean
+    git switch -q main
+    uxrun -- sh -ec 'echo 2 >a; git commit -qam again'
+    uxfs undo
+    git switch -q old
+    uxfs undo
+    prints 'again base' subjects main
+    is_clean
+}

@@ -33,6 +33,7 @@ two_work_trees_of_one_name_never_share_their_records() {
     git worktree add -q q/wt -b mine
     exits 121 uxfs commit
     said 'conflict: p/wt: both sides made'
+    did_not_say '\.git/'
     uxfs commit --theirs .
     not test -e p/wt
     prints '## mine' git -C q/wt status -sb
@@ -95,4 +96,50 @@ a_workspace_in_a_larger_repository_is_not_held_by_the_users_commits() {
     uxfs -C sub commit t --mount "$W"/.git
     prints 'agent second first base' subjects
     is_clean
+}
+
+# @test bases user
+a_branch_in_a_new_work_tree_does_not_move_from_under_it() {
+    repo
+    job 'echo 2 >a; git commit -qam agent; git worktree add -q wt -b other'
+    mine b mine
+    uxfs commit
+    prints '## other' git -C wt status -sb
+}
+
+# @test bases user
+a_branch_does_not_take_the_files_of_a_new_or_moved_work_tree() {
+    repo_and_library
+    job "$ADD_SUBMODULE; git worktree add -q wt -b other"
+    uxfs commit t --branch added
+    prints '.gitmodules a b lib' xargs <<<"$(git ls-tree -r --name-only added)"
+    eval "$ADD_SUBMODULE"
+    job 'git mv lib moved; git commit -qm agent'
+    uxfs commit t --branch moved
+    prints '.gitmodules a b moved' xargs <<<"$(git ls-tree -r --name-only moved)"
+}
+
+# @test bases user
+theirs_keeps_the_users_submodule_where_both_added_one() {
+    repo_and_library
+    job "$ADD_SUBMODULE; cd lib; touch new; git add new; git commit -qm agent; cd ..; git commit -qam bump"
+    eval "$ADD_SUBMODULE"
+    uxfs commit --theirs .
+    not test -e lib/new
+    is_clean
+}
+
+# @test bases user
+theirs_keeps_a_removed_submodule_that_the_user_worked_in() {
+    repo_and_library
+    eval "$ADD_SUBMODULE"
+    git worktree add -q wt
+    job 'git worktree remove wt; git rm -q lib; echo 2 >a; git commit -qam agent'
+    (cd lib && mine b mine)
+    echo draft >wt/b
+    uxfs commit --theirs .
+    (cd lib && prints 'mine base' subjects && is_clean)
+    prints $'## wt\n M b' git -C wt status -sb
+    prints a git show --format= --name-only
+    prints $' M lib\n?? wt/' git status -s
 }

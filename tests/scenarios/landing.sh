@@ -205,6 +205,7 @@ a_running_job_builds_on_what_the_user_committed() {
 # @test on ext4 user
 a_reset_in_a_job_does_not_clear_away_the_users_commit() {
     repo
+    touch -d yesterday b && git status -s # so that the job's git does not read it
     start_job 'echo 2 >a; git commit -qam agent' 'git reset -q --hard' --name t
     mine b mine
     job_exits 121
@@ -598,4 +599,14 @@ a_branch_has_what_git_had_of_a_moved_file_that_is_gone() {
     said 'lost is left out'
     prints 'b moved' xargs <<<"$(git ls-tree --name-only try)"
     prints 1 git show try:moved
+}
+
+# @test on ext4 user
+a_reset_to_what_the_job_had_read_gives_way_to_the_users_commit() {
+    repo
+    start_job 'grep -q 1 b; git status -s' 'git reset -q --hard; echo 2 >a; git commit -qam agent'
+    mine b mine
+    job_exits 0
+    prints mine cat b
+    is_clean
 }
