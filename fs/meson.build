@@ -163,6 +163,7 @@ fs_library = static_library(
         'git/torn.c',
         'git/transient.c',
         'git/tree.c',
+        'git/uncommitted.c',
         'git/unit.c',
         'git/wildcard.c',
         'git/work.c',

@@ -1,8 +1,7 @@
 /* Landing a transaction as a new branch. No work tree, HEAD or index changes. */
 #include <string.h>
 
-#include "git/contents.h"
-#include "git/convert.h"
+#include "git/repository.h"
 
 static bool leads_to_site(const struct git_work *work, const char *path)
 {
@@ -53,183 +52,6 @@ int branch_begin(struct git_work *work)
     strip(work, image->root);
     EACH (struct image_node, node, image->nodes)
         node->was_moved = false;
-    return 0;
-}
-
-struct gatherer {
-    struct repository *repo;
-    GTree *withdrawn;
-    const struct gitindex *base, *index, *theirs;
-    struct converter *converter;
-    GTree *edits;
-    int64_t newest;
-};
-
-static void put(GTree *edits, const char *path, const struct item *item)
-{
-    g_tree_replace(edits, g_strdup(path), g_memdup2(item, sizeof *item));
-}
-
-static void leave_out(struct gatherer *gatherer, const char *path)
-{
-    g_hash_table_add(gatherer->repo->work->outcome.given_up, g_strdup(path));
-}
-
-/* Whether PATH belongs to a repository within the workspace, or is git's own. */
-static bool is_nested(const struct git_work *work, const char *path)
-{
-    g_autofree char *above = g_path_get_dirname(path), *marker = ux_path_join(above, ".git");
-
-    if (g_ascii_strcasecmp(ux_path_name(path), ".git") == 0)
-        return true;
-    if (strcmp(above, work->workspace) == 0)
-        return false;
-    AUTO(version_clear) struct version now = tree_find(work->now, marker);
-
-    EACH (const struct site, site, work->sites)
-        if (strcmp(site->destination, marker) == 0)
-            return true;
-    return now.attr.mode || g_hash_table_contains(work->edited, marker) ||
-           g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
-}
-
-/* Whether it is in a git directory, and of a part that has rules of its own. */
-static bool is_merged(const struct git_work *work, const char *path)
-{
-    EACH (const struct site, site, work->sites) {
-        const char *relative = ux_path_below(path, site->dir->path);
-
-        if (relative)
-            return git_part_of(relative) != GIT_PART_OTHER &&
-                   git_part_of(relative) != GIT_PART_OPERATION;
-    }
-    return false;
-}
-
-/* Whether the branch of a repository within the workspace has that change. */
-static bool is_on_branch(const struct git_work *work, const struct version *version,
-                         bool is_deleted)
-{
-    const struct item *item = g_hash_table_lookup(work->branched, version->path);
-
-    return item &&
-           (is_deleted ? !item->mode : contents_are_item(work->request.image, version, item));
-}
-
-/* By the job's index, or by a mark that the user has set since the job saw it. */
-static bool is_overlooked(const struct gatherer *gatherer, const char *relative)
-{
-    return index_slot_is_overlooked(gitindex_find(gatherer->index, relative)) ||
-           (index_slot_is_overlooked(gitindex_find(gatherer->theirs, relative)) &&
-            !index_slot_is_overlooked(gitindex_find(gatherer->base, relative)));
-}
-
-static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
-{
-    struct git_work *work = gatherer->repo->work;
-    const char *relative = ux_path_below(version->path, work->workspace);
-    const uint32_t mode = version->attr.mode;
-    AUTO(content_close) struct content content = CONTENT_NONE;
-
-    if (S_ISDIR(mode) || is_merged(work, version->path) || is_on_branch(work, version, is_deleted))
-        return 0;
-    if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
-        !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
-        is_overlooked(gatherer, relative) ||
-        (gitindex_find(gatherer->index, relative).count == 0 &&
-         converter_ignores(gatherer->converter, version->path))) {
-        leave_out(gatherer, version->path);
-        return 0;
-    }
-    if (is_deleted) {
-        if (gitindex_find(gatherer->base, relative).count == 0 &&
-            gitindex_find(gatherer->theirs, relative).count > 0)
-            leave_out(gatherer, version->path); /* the branch begins before the user added it */
-        put(gatherer->edits, relative, &(struct item){0});
-        return 0;
-    }
-    const int r = version_open(work->edits, version, &content);
-
-    if (r == -ESTALE) {
-        /* It was only moved, and has since gone from a live base. The index may still have it. */
-        if (gitindex_find(gatherer->index, relative).count == 0)
-            repository_say(gatherer->repo,
-                           "%.200s is left out, since it is gone from the workspace", relative);
-        return 0;
-    }
-    TRY(r);
-    TRY(content_load(&content));
-    const struct index_slot slot = gitindex_find(gatherer->index, relative);
-    struct item item = {converter_mode(gatherer->converter, mode, slot)};
-
-    if (S_ISLNK(mode))
-        item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
-    if (S_ISLNK(mode) ||
-        TRY(converter_add(gatherer->converter, version->path, slot, content.bytes, &item.id)))
-        put(gatherer->edits, relative, &item);
-    else
-        leave_out(gatherer, version->path);
-    gatherer->newest = MAX(gatherer->newest, version->attr.ctime);
-    return 0;
-}
-
-/* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
-static int gather(struct gatherer *gatherer)
-{
-    g_autoptr(GPtrArray) staged = gitindex_diff(gatherer->base, gatherer->index);
-    GPtrArray *changes = gatherer->repo->work->edits->list;
-
-    EACH (const char, path, staged) {
-        const struct index_slot slot = gitindex_find(gatherer->index, path);
-
-        if (g_tree_lookup(gatherer->withdrawn, path))
-            continue;
-        if (slot.count == 0)
-            put(gatherer->edits, path, &(struct item){0});
-        else if (slot.entries->stage != 0)
-            repository_say(gatherer->repo, "%.200s has conflicts that were not resolved", path);
-        else if (staging_secure(gatherer->repo, slot))
-            put(gatherer->edits, path, &slot.entries->item);
-    }
-    EACH (const struct change, change, changes)
-        if (change->old != NULL &&
-            (!change->new || change->shown.from || change->shown.status == 'T'))
-            TRY(add_version(gatherer, change->old, true));
-    EACH (const struct change, change, changes)
-        if (change->new)
-            TRY(add_version(gatherer, change->new, false));
-    return 0;
-}
-
-static int commit_the_rest(struct repository *repo, const struct checkout *checkout,
-                           struct commit **tip)
-{
-    const struct git_request *request = &repo->work->request;
-    g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
-    OWNED(converter) converter = converter_new(repo);
-    const struct gitindex *base = NULL, *ours = NULL, *theirs = NULL;
-    const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
-    git_oid tree;
-
-    TRY_AS(checkout_read_index(repo, checkout, SIDE_OURS, &ours),
-           "cannot read the transaction's index");
-    checkout_read_index(repo, checkout, SIDE_BASE, &base);
-    checkout_read_index(repo, checkout, SIDE_THEIRS, &theirs);
-
-    struct gatherer gatherer = {repo,           checkout->withdrawn, base ?: ours, ours,
-                                theirs ?: ours, converter,           edits,        request->begun};
-    TRY(gather(&gatherer));
-    TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
-    if (oid_equal(&tree, &old))
-        return 0;
-    repo->time = gatherer.newest / (G_USEC_PER_SEC * 1000L);
-
-    g_autofree char *who = join_sign_as_user(repo, *tip);
-    g_autofree char *usual =
-        g_strdup_printf("Add the uncommitted changes of transaction '%s'", request->transaction);
-    g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s\n", who, who,
-                                            request->options->message ?: usual);
-    *tip = graph_write(repo->graph, &tree, (struct commit *[]){*tip, NULL}, rest);
     return 0;
 }
 
@@ -329,7 +151,7 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
                          "`uxfs commit --theirs .` lands the files without them");
     if (repo->site->is_main) {
         TRY(leave_out_users(repo, checkout, name, &tip));
-        TRY(commit_the_rest(repo, checkout, &tip));
+        TRY(uncommitted_commit(repo, checkout, &tip));
     } else {
         gittree_diff(
             repo->trees, (git_oid[]){graph_tree(checkout_commit(repo, checkout, SIDE_BASE))},

@@ -269,6 +269,10 @@ int reversal_run(struct repository *repo);
 int branch_begin(struct git_work *work); /* leaves only the sites in the image */
 int branch_run(struct repository *repo);
 
+/* uncommitted.c: moves *TIP, which may be NULL, to a new commit if there is anything to add. */
+int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
+                       struct commit **tip);
+
 /* output.c: keeps G2, and puts all that was decided into the image. */
 int output_run(struct repository *repo);
 

@@ -33,14 +33,16 @@ static int note_file(void *context, const char *relative, const struct item *old
     return 0;
 }
 
-static bool has_moved(GVariant *record, const char *ref)
+/* Whether RECORD moved the branch that HEAD is on, or gave HEAD its VALUE. */
+static bool is_on_its_branch(GVariant *record, const char *head, const char *value)
 {
     g_autoptr(GVariantIter) moves = NULL;
-    const char *name;
+    const char *name, *after;
 
     g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
-    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &name, NULL, NULL, NULL))
-        if (strcmp(name, ref) == 0)
+    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &name, NULL, &after, NULL))
+        if (strcmp(name, ref_target(value) ?: head) == 0 ||
+            (strcmp(name, head) == 0 && strcmp(after, value) == 0))
             return true;
     return false;
 }
@@ -94,7 +96,7 @@ GHashTable *git_find_switched(struct base *base, GVariant *records)
         g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
         g_autofree char *path = record_path(workspace, record);
 
-        if (strcmp(path, common) == 0 && !has_moved(record, ref_target(lines[0]) ?: head))
+        if (strcmp(path, common) == 0 && !is_on_its_branch(record, head, lines[0]))
             search_record(&(struct search){now, .found = found}, record, common, head, lines[1]);
     }
     return found;

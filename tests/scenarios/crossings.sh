@@ -291,3 +291,13 @@ a_move_is_undone_and_redone_from_another_branch() {
     prints 'again base' subjects main
     is_clean
 }
+
+# @test on ext4 user
+a_switch_to_a_new_branch_is_redone_with_its_files() {
+    repo
+    uxrun -- sh -ec 'git switch -qc topic; echo 2 >a; git commit -qam agent'
+    uxfs undo
+    uxfs undo
+    prints '## topic' git status -sb
+    prints 2 cat a
+}
