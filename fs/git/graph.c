@@ -293,6 +293,24 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
     }
 }
 
+bool graph_has(struct graph *graph, git_oid id, bool is_partial)
+{
+    for (int tags = 0; tags <= DEEPEST_TAG && objects_secure(graph->objects, &id); tags++) {
+        const struct commit *commit = find(graph, id, 0);
+        git_object_t type = GIT_OBJECT_ANY;
+        g_autofree char *text = commit ? NULL : read_text(graph, &id, &type);
+        const char *at = text;
+
+        if (commit)
+            return !commit->is_broken;
+        if (type == GIT_OBJECT_TREE)
+            return is_partial || gittree_secure(graph->trees, &id, &(git_oid){0});
+        if (!text || type != GIT_OBJECT_TAG || !take_id(&at, "object ", &id))
+            return type == GIT_OBJECT_BLOB;
+    }
+    return false;
+}
+
 char *graph_field(struct graph *graph, const struct commit *commit, const char *name)
 {
     g_autofree char *text = text_of(graph, commit);

@@ -60,6 +60,12 @@ struct commit *graph_merge_base(struct graph *graph, struct commit *a, struct co
 void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
                   bool is_partial);
 
+/*
+ * Whether the repository will have the object ID, of any type, and all that it leads to. For a
+ * commit it goes by what graph_secure() has found.
+ */
+bool graph_has(struct graph *graph, git_oid id, bool is_partial);
+
 /* The value of a line of its header, such as "author"; and its whole message. Either may be "". */
 char *graph_field(struct graph *graph, const struct commit *commit, const char *name);
 char *graph_message(struct graph *graph, const struct commit *commit);

@@ -302,13 +302,11 @@ void repository_secure(struct repository *repo, GPtrArray *values)
 
 bool repository_has(struct repository *repo, const char *value)
 {
-    const struct commit *commit = graph_find(repo->graph, value);
     git_oid id;
 
     if (!value || ref_target(value))
         return true;
-    return oid_parse(value, &id) && objects_secure(repo->objects, &id) &&
-           !(commit && commit->is_broken);
+    return oid_parse(value, &id) && graph_has(repo->graph, id, repo->is_partial);
 }
 
 char *repository_sign(struct repository *repo, const struct commit *commit, int64_t time)

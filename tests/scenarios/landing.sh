@@ -356,6 +356,30 @@ commits_whose_parents_were_pruned_do_not_land_broken() {
     is_clean
 }
 
+# @test bases user
+tags_of_what_was_pruned_do_not_land_broken() {
+    repo
+    git switch -qc gone && mine g gone && git switch -q main
+    git tag -am inner inner main
+    job 'git tag -am note commit gone; git tag -am note tag inner
+        git tag -am note blob gone:g; git tag -am note tree gone:
+        git tag listing $(git ls-tree gone g | git mktree)
+        git tag -am note whole-blob main:a; git tag -am note whole-tree main:'
+    git branch -qD gone && git tag -d inner
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
+        uxfs commit
+        prints $'blob\ncommit\nlisting\ntag\ntree\nwhole-blob\nwhole-tree' git tag
+        prints gone git show listing:g
+    else
+        exits 121 uxfs commit
+        said pruned
+        uxfs commit --theirs .
+        prints $'whole-blob\nwhole-tree' git tag
+    fi
+    is_clean
+}
+
 # @test on ext4 user
 a_jobs_gc_replaces_what_it_packed_and_no_more() {
     repo
