@@ -358,13 +358,18 @@ static bool is_merged(struct repository *repo, const struct move *fetch)
 }
 
 /* `git reflog expire` can leave refs/stash with a value that no entry of the stash has. */
-static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArray *after)
+static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArray *after,
+                          bool has_edits)
 {
     struct repository *repo = reverser->repo;
     const struct move *move = find_move(reverser, repository_intern(repo, REF_STASH));
 
-    reflogs_edit_stash(repo, after, before);
-    if (move && before->len + repo->next_stash->len == 0 && repository_has(repo, move->before))
+    if (has_edits)
+        reflogs_edit_stash(repo, after, before);
+    if (!move || before->len + (repo->next_stash ?: repo->stash)->len > 0)
+        return;
+    if ((has_edits || repository_next(repo, move->name) == move->after) &&
+        repository_has(repo, move->before))
         repository_move(repo, move->name, move->before);
 }
 
@@ -383,8 +388,7 @@ static int reverse_record(struct repository *repo, GVariant *record, GTree *move
     if (TRY(is_interrupting(&reverser)))
         return 0;
     reverser_disown(&reverser, record, added);
-    if (added->len + removed->len > 0)
-        reverse_stash(&reverser, before, after);
+    reverse_stash(&reverser, before, after, added->len + removed->len > 0);
     EACH_OF (const struct stay, stay, reverser.stays)
         switch_back(&reverser, stay);
     EACH_OF (const struct move, move, reverser.moves)

@@ -432,6 +432,22 @@ an_undo_brings_back_a_stash_whose_log_had_expired() {
 }
 
 # @test bases user
+an_undo_brings_back_a_dropped_stash_whose_log_had_expired() {
+    repo
+    echo draft >a && git stash -q
+    before=$(git rev-parse refs/stash)
+    uxrun --keep --name job -- git stash drop -q
+    git reflog expire --expire=now --all
+    uxfs commit job
+    exits 1 git rev-parse -q --verify refs/stash
+    uxfs undo
+    prints "$before" git rev-parse refs/stash
+    uxfs undo
+    exits 1 git rev-parse -q --verify refs/stash
+    is_whole
+}
+
+# @test bases user
 an_undo_removes_branches_that_a_job_made_of_old_commits() {
     repo
     mine a old
