@@ -320,8 +320,11 @@ struct image_node *image_directory_at(struct image *image, const char *path)
     g_autofree char *above = g_path_get_dirname(path);
     struct witness seen = {0};
 
-    if (node)
-        return node->names && (node->placed || node == image->root) ? node : NULL;
+    if (node && (node->placed || node == image->root))
+        return node->names ? node : NULL;
+    if (strcmp(above, path) == 0)
+        return NULL;
+    /* A node that has no place was pruned, unless a row deletes it or a directory above it. */
     struct image_node *parent = image_directory_at(image, above);
     if (!parent || image_name_at(image, path) ||
         base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))

@@ -281,6 +281,17 @@ work_lands_as_a_branch() {
     prints main git for-each-ref --format='%(refname:short)'
 }
 
+# @test bases user
+a_job_that_only_read_the_repository_lands_as_a_branch() {
+    repo
+    job 'git diff; touch .git/gone; rm .git/gone; echo agent >a'
+    mine a mine
+    exits 0 uxfs commit --branch try
+    prints agent git show try:a
+    prints mine cat a
+    is_whole
+}
+
 # @test on ext4 user
 a_branch_from_a_job_that_ran_no_git_starts_where_the_job_did() {
     repo
