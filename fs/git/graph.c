@@ -296,11 +296,13 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
 bool graph_has(struct graph *graph, git_oid id, bool is_partial)
 {
     for (int tags = 0; tags <= DEEPEST_TAG && objects_secure(graph->objects, &id); tags++) {
-        const struct commit *commit = find(graph, id, 0);
+        const struct commit *commit = g_hash_table_lookup(graph->commits, &id);
         git_object_t type = GIT_OBJECT_ANY;
         g_autofree char *text = commit ? NULL : read_text(graph, &id, &type);
         const char *at = text;
 
+        if (text && type == GIT_OBJECT_COMMIT)
+            commit = parse(graph, &id, text);
         if (commit)
             return !commit->is_broken;
         if (type == GIT_OBJECT_TREE)
