@@ -65,6 +65,7 @@ foreach suite : suites
 endforeach
 
 scenarios = [
+    'as_branch',
     'busy',
     'checkpoints',
     'conflicts',
@@ -74,6 +75,7 @@ scenarios = [
     'directories',
     'durability',
     'gc',
+    'git_objects',
     'git_sweeps',
     'gitdirs',
     'inner_trees',
@@ -89,6 +91,7 @@ scenarios = [
     'review',
     'settling',
     'space',
+    'stale_views',
     'stuck',
     'subvolumes',
     'supervision',

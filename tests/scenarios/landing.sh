@@ -4,11 +4,6 @@
 # shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
 
-job_exits() {
-    finish_job >"$T"/status
-    prints "$1" cat "$T"/status
-}
-
 # @test all
 the_jobs_commits_are_replayed_on_the_users() {
     repo
@@ -179,41 +174,6 @@ a_branch_that_the_job_made_takes_in_the_users_commits() {
     is_clean
 }
 
-# @test on ext4 user
-a_running_job_does_not_commit_the_reverse_of_the_users_commit() {
-    repo
-    git pack-refs --all
-    start_job 'echo 2 >a; git add a' 'git commit -qm agent'
-    mine b mine
-    job_exits 0
-    prints 'agent mine base' subjects
-    prints a git show --format= --name-only
-    is_clean
-}
-
-# @test on ext4 user
-a_running_job_builds_on_what_the_user_committed() {
-    repo
-    touch -d yesterday b && git status -s # so that the job's git does not read it
-    start_job 'echo 2 >a; git commit -qam first' 'echo more >>b; git commit -qam second'
-    mine b mine
-    job_exits 0
-    prints $'mine\nmore' git show HEAD:b
-    is_clean
-}
-
-# @test on ext4 user
-a_reset_in_a_job_does_not_clear_away_the_users_commit() {
-    repo
-    touch -d yesterday b && git status -s # so that the job's git does not read it
-    start_job 'echo 2 >a; git commit -qam agent' 'git reset -q --hard' --name t
-    mine b mine
-    job_exits 121
-    uxfs commit --theirs b
-    prints mine cat b
-    is_clean
-}
-
 # @test bases user
 what_one_side_committed_of_the_others_staged_work_is_no_change() {
     repo
@@ -261,51 +221,6 @@ refs_that_clash_are_named() {
 }
 
 # @test bases user
-work_lands_as_a_branch() {
-    repo
-    job 'echo agent >a; git commit -qam agent; echo draft >c; rm b; ln -s c link
-        echo build >.gitignore; mkdir build; echo out >build/out; git tag v1'
-    mine a mine
-    echo private >untracked
-    exits 1 uxfs commit --branch main
-    said 'already has a branch main'
-    exits 1 uxfs commit --branch 'a..b'
-    exits 0 uxfs commit --branch try --check 'grep -q agent a' -m rest
-    said 'uxfs recover'
-    prints '?? untracked' git status -s
-    prints 'rest agent base' subjects try
-    prints '.gitignore a c link' xargs <<<"$(git ls-tree --name-only try)"
-    prints agent subjects -1 v1
-    is_whole
-    uxfs undo
-    prints main git for-each-ref --format='%(refname:short)'
-}
-
-# @test bases user
-a_job_that_only_read_the_repository_lands_as_a_branch() {
-    repo
-    job 'git diff; touch .git/gone; rm .git/gone; echo agent >a'
-    mine a mine
-    exits 0 uxfs commit --branch try
-    prints agent git show try:a
-    prints mine cat a
-    is_whole
-}
-
-# @test on ext4 user
-a_branch_from_a_job_that_ran_no_git_starts_where_the_job_did() {
-    repo
-    printf '%s\n' '*.txt text' '*.key filter=crypt' >.gitattributes
-    git add . && git commit -qm attributes
-    job 'echo agent >a; printf "x\r\n" >dos.txt; echo secret >a.key'
-    mine a mine
-    uxfs commit --branch try
-    prints attributes subjects -1 try~
-    prints x git show try:dos.txt
-    lacks a.key git ls-tree try
-}
-
-# @test bases user
 a_part_leaves_the_commits_for_later() {
     repo
     job 'echo 2 >a; echo 2 >c; git add .; git commit -qm agent'
@@ -336,107 +251,6 @@ a_check_runs_on_the_merged_repository() {
     mine b mine
     uxfs commit --check 'git fsck && test "$(git log --format=%s | xargs)" = "agent mine base"'
     is_clean
-}
-
-# @test bases user
-the_users_gc_harms_no_job() {
-    repo
-    job 'for i in 1 2 3; do echo $i >j$i; git add .; git commit -qm j$i; done; echo 1 >c; git add c'
-    git gc -q --prune=now
-    job 'git fsck; git commit -qm c'
-    uxfs commit
-    prints 'c j3 j2 j1 base' subjects
-    is_clean
-}
-
-# @test bases user
-commits_whose_parents_were_pruned_do_not_land_broken() {
-    repo
-    git switch -qc gone && mine g gone && git switch -q main
-    job 'git branch copy gone'
-    git branch -qD gone
-    git reflog expire --expire=now --all && git gc -q --prune=now
-    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
-        uxfs commit
-        prints gone git show copy:g
-    else
-        exits 121 uxfs commit --ours .
-        said pruned
-        uxfs commit --theirs .
-    fi
-    is_clean
-}
-
-# @test bases user
-tags_of_what_was_pruned_do_not_land_broken() {
-    repo
-    git switch -qc gone && mine g gone && git switch -q main
-    git tag -am inner inner main
-    job 'git tag -am note commit gone; git tag -am note tag inner
-        git tag -am note blob gone:g; git tag -am note tree gone:
-        git tag listing $(git ls-tree gone g | git mktree)
-        git tag -am note whole-blob main:a; git tag -am note whole-tree main:'
-    git branch -qD gone && git tag -d inner
-    git reflog expire --expire=now --all && git gc -q --prune=now
-    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
-        uxfs commit
-        prints $'blob\ncommit\nlisting\ntag\ntree\nwhole-blob\nwhole-tree' git tag
-        prints gone git show listing:g
-    else
-        exits 121 uxfs commit
-        said pruned
-        uxfs commit --theirs .
-        prints $'whole-blob\nwhole-tree' git tag
-    fi
-    is_clean
-}
-
-# @test on ext4 user
-a_jobs_gc_replaces_what_it_packed_and_no_more() {
-    repo
-    git repack -qd
-    mine b two
-    job 'git gc -q --prune=now'
-    mine b three
-    env --ignore-signal=CHLD uxfs commit
-    has '^packs: 1$' git count-objects -v
-    has '^count: 3$' git count-objects -v
-    uxfs undo
-    is_clean
-}
-
-# @test on ext4 user
-a_job_cannot_damage_the_objects() {
-    repo
-    git repack -qd
-    mine b loose
-    local planted
-    planted=$(echo future | git hash-object --stdin | sed 's|..|&/|')
-    uxrun -- sh -ec "cd .git/objects; chmod -R u+w .; for f in ??/* pack/*; do echo junk >\$f; done
-        mkdir -p $(dirname "$planted"); echo junk | tee $planted pack/pack-1.pack >pack/pack-1.idx"
-    uxrun -- sh -c 'rm -r .git/objects/*'
-    mine c future
-    is_clean
-    exits 121 uxrun -- sh -c 'echo junk >.git/refs/heads/main; echo junk >.git/index'
-    is_clean
-}
-
-# @test on ext4 user
-a_pack_whose_index_lies_is_left_out() {
-    repo
-    git init -q "$T"/other
-    echo 2 | git -C "$T"/other hash-object -w --stdin | git -C "$T"/other pack-objects -q "$T"/pack
-    python3 - "$T"/pack-*.idx "$(git rev-parse HEAD:a)" <<'PYTHON'
-import hashlib, os, struct, sys
-wanted, index = bytes.fromhex(sys.argv[2]), open(sys.argv[1], "rb").read()
-counts = b"".join(struct.pack(">I", first >= wanted[0]) for first in range(256))
-body = index[:8] + counts + wanted + index[1052:-20]
-os.remove(sys.argv[1])
-open(sys.argv[1], "wb").write(body + hashlib.sha1(body).digest())
-PYTHON
-    uxrun -- cp "$T"/pack-* .git/objects/pack/
-    prints 1 git show HEAD:a
-    prints '' ls .git/objects/pack
 }
 
 # @test on ext4 user
@@ -531,117 +345,5 @@ both_sides_may_detach_and_commit() {
     mine b mine
     uxfs commit
     prints 'agent mine base' subjects
-    is_clean
-}
-
-# @test on ext4 user
-a_jobs_git_does_not_write_back_an_index_that_is_out_of_date() {
-    repo
-    mkfifo "$T"/go
-    job 'cp .git/index /tmp/read; echo; read -r _; cp /tmp/read .git/index.lock
-        mv .git/index.lock .git/index' <"$T"/go >"$T"/out &
-    exec 4>"$T"/go
-    eventually test -s "$T"/out
-    echo new >n
-    git add n
-    echo >&4
-    wait $!
-    uxfs commit
-    prints 'A  n' git status -s
-}
-
-# @test on ext4 user
-the_users_refresh_of_the_index_does_not_hide_a_jobs_edit() {
-    repo
-    git config core.checkStat minimal
-    git config core.trustCtime false
-    job true
-    touch a
-    git status -s
-    job 'touch -r a /tmp/time; echo 2 >a; touch -r /tmp/time a'
-    touch -d '+1 hour' .git/index
-    job 'git commit -qam agent'
-    uxfs commit
-    prints 2 git show HEAD:a
-}
-
-# @test on btrfs user
-a_job_in_a_linked_work_tree_does_not_revert_a_commit_that_its_snapshot_lacks() {
-    mkdir main && cd main
-    repo
-    btrfs -q subvolume create ../linked
-    git worktree add -q ../linked
-    cd ../linked
-    job 'echo 2 >a'
-    mine b mine
-    job 'git commit -qam agent'
-    uxfs commit
-    prints 'agent mine base' subjects
-    prints a git show --format= --name-only
-    is_clean
-}
-
-# @test on ext4 user
-a_jobs_reset_does_not_bring_back_a_file_that_the_user_removed() {
-    repo
-    mine c old
-    job 'git branch other'
-    git rm -q c
-    git commit -qm mine
-    job 'git reset -q --hard; echo 2 >a; git commit -qam agent'
-    exits 121 uxfs commit
-    said 'conflict: c: .*put back'
-    uxfs commit --theirs c
-    is_clean
-}
-
-# @test bases user
-what_a_job_committed_and_left_no_file_of_is_not_taken_for_the_users() {
-    repo
-    job 'echo agent >new; git add new; git commit -qm one; rm new; git status -s
-        git update-index --cacheinfo "100644,$(echo agent | git hash-object -w --stdin),a"
-        git commit -qm two'
-    mine new mine
-    mine a mine
-    job 'cat new a || true'
-    exits 121 uxfs commit
-    said 'conflict: a: changed on main'
-    said 'conflict: new: changed on main'
-}
-
-# @test bases user
-the_users_drafts_in_a_jobs_commits_give_way_to_the_later_ones() {
-    repo
-    echo first | tee new a >b
-    git add b
-    job 'git add -A; git commit -qm one'
-    echo second >a
-    job 'echo agent >c; git add -A; git commit -qm two'
-    echo last | tee new a >b
-    git add . && git commit -qm mine
-    uxfs commit
-    prints $'last\nlast\nlast\nagent' cat new a b c
-    is_clean
-}
-
-# @test on ext4 user
-a_branch_has_what_git_had_of_a_moved_file_that_is_gone() {
-    repo
-    echo draft >d
-    job 'git mv a moved; mv d lost'
-    rm a d
-    exits 0 uxfs commit --branch try
-    said 'lost is left out'
-    prints 'b moved' xargs <<<"$(git ls-tree --name-only try)"
-    prints 1 git show try:moved
-}
-
-# @test on ext4 user
-a_reset_to_what_the_job_had_read_gives_way_to_the_users_commit() {
-    repo
-    start_job 'grep -q 1 b; git status -s' 'git reset -q --hard; echo 2 >a; git commit -qam agent'
-    mine b mine
-    job_exits 0
-    prints mine cat b
     is_clean
 }

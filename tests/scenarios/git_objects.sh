@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# git's objects at a commit: what either side has packed, pruned or damaged.
+
+# shellcheck source=tests/support/git.sh
+source "$TESTS"/support/git.sh
+
+# @test bases user
+the_users_gc_harms_no_job() {
+    repo
+    job 'for i in 1 2 3; do echo $i >j$i; git add .; git commit -qm j$i; done; echo 1 >c; git add c'
+    git gc -q --prune=now
+    job 'git fsck; git commit -qm c'
+    uxfs commit
+    prints 'c j3 j2 j1 base' subjects
+    is_clean
+}
+
+# @test bases user
+commits_whose_parents_were_pruned_do_not_land_broken() {
+    repo
+    git switch -qc gone && mine g gone && git switch -q main
+    job 'git branch copy gone'
+    git branch -qD gone
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
+        uxfs commit
+        prints gone git show copy:g
+    else
+        exits 121 uxfs commit --ours .
+        said pruned
+        uxfs commit --theirs .
+    fi
+    is_clean
+}
+
+# @test bases user
+tags_of_what_was_pruned_do_not_land_broken() {
+    repo
+    git switch -qc gone && mine g gone && git switch -q main
+    git tag -am inner inner main
+    job 'git tag -am note commit gone; git tag -am note tag inner
+        git tag -am note blob gone:g; git tag -am note tree gone:
+        git tag listing $(git ls-tree gone g | git mktree)
+        git tag -am note whole-blob main:a; git tag -am note whole-tree main:'
+    git branch -qD gone && git tag -d inner
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
+        uxfs commit
+        prints $'blob\ncommit\nlisting\ntag\ntree\nwhole-blob\nwhole-tree' git tag
+        prints gone git show listing:g
+    else
+        exits 121 uxfs commit
+        said pruned
+        uxfs commit --theirs .
+        prints $'whole-blob\nwhole-tree' git tag
+    fi
+    is_clean
+}
+
+# @test on ext4 user
+a_jobs_gc_replaces_what_it_packed_and_no_more() {
+    repo
+    git repack -qd
+    mine b two
+    job 'git gc -q --prune=now'
+    mine b three
+    env --ignore-signal=CHLD uxfs commit
+    has '^packs: 1$' git count-objects -v
+    has '^count: 3$' git count-objects -v
+    uxfs undo
+    is_clean
+}
+
+# @test on ext4 user
+a_job_cannot_damage_the_objects() {
+    repo
+    git repack -qd
+    mine b loose
+    local planted
+    planted=$(echo future | git hash-object --stdin | sed 's|..|&/|')
+    uxrun -- sh -ec "cd .git/objects; chmod -R u+w .; for f in ??/* pack/*; do echo junk >\$f; done
+        mkdir -p $(dirname "$planted"); echo junk | tee $planted pack/pack-1.pack >pack/pack-1.idx"
+    uxrun -- sh -c 'rm -r .git/objects/*'
+    mine c future
+    is_clean
+    exits 121 uxrun -- sh -c 'echo junk >.git/refs/heads/main; echo junk >.git/index'
+    is_clean
+}
+
+# @test on ext4 user
+a_pack_whose_index_lies_is_left_out() {
+    repo
+    git init -q "$T"/other
+    echo 2 | git -C "$T"/other hash-object -w --stdin | git -C "$T"/other pack-objects -q "$T"/pack
+    python3 - "$T"/pack-*.idx "$(git rev-parse HEAD:a)" <<'PYTHON'
+import hashlib, os, struct, sys
+wanted, index = bytes.fromhex(sys.argv[2]), open(sys.argv[1], "rb").read()
+counts = b"".join(struct.pack(">I", first >= wanted[0]) for first in range(256))
+body = index[:8] + counts + wanted + index[1052:-20]
+os.remove(sys.argv[1])
+open(sys.argv[1], "wb").write(body + hashlib.sha1(body).digest())
+PYTHON
+    uxrun -- cp "$T"/pack-* .git/objects/pack/
+    prints 1 git show HEAD:a
+    prints '' ls .git/objects/pack
+}
