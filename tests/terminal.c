@@ -41,6 +41,17 @@ TEST_USERS(terminal, it_is_restored_however_the_job_ends, ext4)
         "enter 'uxrun --name k sleep 600'; is_raw; kill -KILL $(server_of k); is_restored");
 }
 
+/* The process that restores the terminal is held back, so that the shell reads it while raw. */
+TEST_ON(terminal, the_shell_outlives_a_run_that_is_killed, ext4, user)
+{
+    IN_TMUX("enter 'uxrun --name k sleep 600'; is_raw; runs sleep; server=$(server_of k)\n"
+            "guard=$(pgrep -P $server | while read -r pid; do\n"
+            "  [[ $(readlink /proc/$pid/fd/0) != socket:* ]] || echo $pid; done)\n"
+            "kill -STOP $guard; kill -KILL $server; shows 'out>$'\n"
+            "eventually \"[[ \\$(ps -o stat= -p $(tmux display -p '#{pane_pid}')) = S* ]]\"\n"
+            "kill -CONT $guard; is_restored");
+}
+
 TEST_USERS(terminal, pipes_and_redirections_pass_through, ext4)
 {
     IN_TMUX(

@@ -13,6 +13,7 @@ enum {
 
 struct terminal {
     int fd, master, slave;
+    int keyboard; /* the controlling terminal again, opened so that a read never waits; or -1 */
     struct termios before;
     struct screen *screen;
     struct guard guard;
@@ -66,6 +67,7 @@ struct terminal *terminal_open(bool streams[3])
     int fd = tcgetpgrp(stream) >= 0 ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
     struct terminal terminal = {
         .fd = fd >= 0 ? fd : fcntl(stream, F_DUPFD_CLOEXEC, 0),
+        .keyboard = fd >= 0 ? open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1,
         .master = -1,
         .slave = -1,
         .keys = g_string_new(NULL),
@@ -125,7 +127,8 @@ void terminal_resize(struct terminal *terminal)
 static ssize_t read_keys(struct terminal *terminal)
 {
     char keys[KEYS_AT_ONCE];
-    ssize_t got = TRY(SYS(read(terminal->fd, keys, sizeof keys)));
+    const int fd = terminal->keyboard >= 0 ? terminal->keyboard : terminal->fd;
+    ssize_t got = TRY(SYS(read(fd, keys, sizeof keys)));
 
     g_string_append_len(terminal->keys, keys, got);
     g_string_erase(terminal->recent, 0, MAX((ssize_t)terminal->recent->len - KEYS_AT_ONCE, 0));
@@ -158,7 +161,11 @@ static void engage(struct terminal *terminal)
     cfmakeraw(&raw);
     raw.c_cflag = terminal->before.c_cflag;
     raw.c_oflag = terminal->is_shared ? terminal->before.c_oflag : raw.c_oflag;
-    raw.c_cc[VMIN] = 0; /* so a read never waits, even if another process was quicker */
+    /*
+     * Our reads must not wait, even if another process was quicker. 0 ensures that too, but a shell
+     * that reads after we are killed takes it for the end of its input.
+     */
+    raw.c_cc[VMIN] = terminal->keyboard >= 0;
     guard_tell(&terminal->guard, terminal->fd, &terminal->before, &raw);
     take_lines(terminal);
     terminal->engaged = tcsetattr(terminal->fd, TCSANOW, &raw) == 0;
@@ -269,7 +276,9 @@ void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_
         read_answer(terminal);
     } else if (fds[1].revents && terminal->engaged) {
         /* Someone else stopped this process, and the shell has taken the terminal back. */
-        terminal->engaged = is_in_foreground(terminal) && read_keys(terminal) >= 0;
+        const ssize_t got = is_in_foreground(terminal) ? read_keys(terminal) : -EIO;
+
+        terminal->engaged = got >= 0 || got == -EAGAIN;
     } else if (fds[1].revents) {
         terminal->wanted = is_in_foreground(terminal) && tcgetattr(terminal->fd, &now) == 0 &&
                            now.c_lflag & ICANON;
@@ -324,6 +333,7 @@ char *terminal_close(struct terminal *terminal)
     guard_dismiss(&terminal->guard);
     fd_close(&terminal->slave);
     fd_close(&terminal->master);
+    fd_close(&terminal->keyboard);
     fd_close(&terminal->fd);
     g_string_free(terminal->keys, true);
     g_string_free(terminal->recent, true);
