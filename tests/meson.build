@@ -76,6 +76,7 @@ scenarios = [
     'durability',
     'gc',
     'git_objects',
+    'git_races',
     'git_sweeps',
     'gitdirs',
     'inner_trees',

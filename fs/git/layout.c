@@ -27,15 +27,15 @@ bool git_is_index(const char *path)
            (git_part_of(inside) == GIT_PART_INDEX || is_in_submodule(inside));
 }
 
-bool git_is_mapped(const char *directory, const char *name)
+bool git_is_shared(const char *directory, const char *name)
 {
     if (!directory)
         return false;
     if (g_str_has_suffix(directory, "/objects/pack") ||
-        g_str_has_suffix(directory, "/objects/info"))
+        g_str_has_suffix(directory, "/objects/info") || strcmp(name, "packed-refs") == 0)
         return true;
-    g_autofree char *path = strcmp(name, "index") == 0 ? ux_path_join(directory, name) : NULL;
-    return path ? git_is_index(path) : strcmp(name, "packed-refs") == 0;
+    g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
+    return path && (git_is_index(path) || git_is_merged(path));
 }
 
 bool git_is_in_repository(const char *path)

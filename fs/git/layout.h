@@ -8,8 +8,8 @@
 /* This goes by names alone, so it misses a git directory whose name does not end with .git. */
 bool git_is_index(const char *path);
 
-/* Whether NAME in DIRECTORY is one that git maps, and that another git may replace or remove. */
-bool git_is_mapped(const char *directory, const char *name);
+/* Whether NAME in DIRECTORY is one that git reads while another git may replace or remove it. */
+bool git_is_shared(const char *directory, const char *name);
 
 /* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
 bool git_is_lock(const char *path, const char *annex);

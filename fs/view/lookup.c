@@ -96,16 +96,16 @@ bool lookup_is_hidden(struct node *parent, const char *name)
 }
 
 /*
- * An editor's `git status` replaces the index all the time, and `git gc` the packs. git maps them,
- * so a stale read would kill it. They are therefore opened before the kernel learns of them.
- * Returns false if it is too late.
+ * An editor's `git status` replaces the index all the time, a commit the refs, and `git gc` the
+ * objects. A stale read would end the job's git, so they are opened before the kernel learns of
+ * them. Returns false if it is too late.
  */
 static bool hold_for_git(struct view *view, const struct entry *entry)
 {
     struct node *node = entry->node;
 
     if (node->staged || !S_ISREG(node->attr.mode) || node->source->frozen ||
-        node_is_attached(node) || !git_is_mapped(entry->parent->directory->origin, entry->name))
+        node_is_attached(node) || !git_is_shared(entry->parent->directory->origin, entry->name))
         return true;
     guard_read_early(view, node); /* once it is replaced, it has no name to be judged by */
     return descriptor_as_it_is(view, node) != -ESTALE;

@@ -198,6 +198,22 @@ static void pin_repository(struct view *view, struct node *own, struct node *com
     pin_index(view, own);
 }
 
+/*
+ * git appends to a ref's log, and to HEAD's, under the ref's lock. That write would fail if another
+ * transaction had replaced the log since git opened it.
+ */
+static void pin_log(struct view *view, struct node *own, const char *ref)
+{
+    g_auto(GStrv) names = g_strsplit(ref, "/", -1);
+    struct node *node = child_of(view, own, "logs");
+
+    for (char **name = names; *name && node; name++) {
+        if (!name[1] && child_of(view, node, *name))
+            pin_name(view, node, *name);
+        node = child_of(view, node, *name);
+    }
+}
+
 /* That of a repository around the workspace is scratch, but `--mount` may yet commit it. */
 static bool is_pinned_in(struct view *view, struct node *own)
 {
@@ -250,6 +266,10 @@ void pin_for_lock(struct view *view, struct node *directory, const char *lock)
     if (git_part_is_state(part))
         pin_repository(view, own, common);
     pin_name(view, directory, name);
+    if (part == GIT_PART_REFS && !own->source->frozen) {
+        pin_log(view, own, relative->str);
+        pin_log(view, own, "HEAD");
+    }
 }
 
 /* `git status` reads the index first, and writes what it read once it has the lock. */

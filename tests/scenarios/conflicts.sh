@@ -92,22 +92,6 @@ gits_locks_never_commit() {
         sort <(find . -name '*.lock' -o -name gc.pid -o -name 'tmp_*')
 }
 
-# @test on ext4 user
-an_index_that_is_replaced_outside_can_still_be_read_by_the_git_that_opened_it() {
-    git init -q
-    touch a
-    git add a
-    mkfifo "$T"/go
-    uxrun -- sh -c 'exec 3<.git/index; echo; read -r _; head -c4 <&3' <"$T"/go >"$T"/out &
-    exec 4>"$T"/go
-    eventually test -s "$T"/out
-    touch b
-    git add b
-    echo >&4
-    wait $!
-    prints $'\nDIRC' cat "$T"/out
-}
-
 # @test bases user
 switching_branch_and_back_is_no_conflict() {
     git init -q

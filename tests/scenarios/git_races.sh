@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# On a live base, another git replaces the files that the job's git has open.
+
+# shellcheck source=tests/support/git.sh
+source "$TESTS"/support/git.sh
+
+# @test on ext4 user
+an_index_that_is_replaced_outside_can_still_be_read_by_the_git_that_opened_it() {
+    git init -q
+    touch a
+    git add a
+    mkfifo "$T"/go
+    uxrun -- sh -c 'exec 3<.git/index; echo; read -r _; head -c4 <&3' <"$T"/go >"$T"/out &
+    exec 4>"$T"/go
+    eventually test -s "$T"/out
+    touch b
+    git add b
+    echo >&4
+    wait $!
+    prints $'\nDIRC' cat "$T"/out
+}
+
+# @test on ext4 user
+what_git_has_opened_can_still_be_read_after_a_gc_outside() {
+    repo
+    local files before
+    files=".git/HEAD .git/config .git/logs/refs/heads/main .git/refs/heads/main $(echo .git/objects/??/* | cut -d' ' -f1)"
+    before=$(echo "$files" | xargs cat | cksum)
+    # shellcheck disable=SC2016
+    start_job "n=3; for f in $files; do"' eval "exec $n<$f"; n=$((n + 1)); done' \
+        'for n in 3 4 5 6 7; do cat <&$n; done | cksum'
+    git switch -qc other
+    git config a.b c
+    git gc -q
+    finish_job >"$T"/out
+    prints "$before"$'\n0' cat "$T"/out
+}
+
+# @test on ext4 user
+git_can_append_to_a_reflog_that_is_replaced_after_it_took_the_lock() {
+    repo
+    local line
+    line="$(git rev-parse HEAD) $(git rev-parse HEAD) A <a@example.com> $(date +%s) +0000"
+    start_job 'cd .git; : >refs/heads/main.lock; exec 3>>logs/refs/heads/main 4>>logs/HEAD' \
+        "printf '%s\tappended\n' '$line' >&3; printf '%s\tappended\n' '$line' >&4; rm refs/heads/main.lock"
+    uxrun -- git commit -q --allow-empty -m other
+    job_exits 0
+    for ref in HEAD main; do
+        has appended git reflog "$ref"
+        has 'commit: other' git reflog "$ref"
+    done
+    is_clean
+}
