@@ -100,6 +100,24 @@ static void save_ancestor(struct view *view, struct witness *seen, const char *p
     view->writer.bytes += size;
 }
 
+/*
+ * Another commit gives new times to the inputs of its job, and the notice of that may be late. If
+ * nothing rests on the older file, the witness becomes what it would be after the notice.
+ */
+static void catch_up(struct view *view, struct entry *entry, const struct attr *now)
+{
+    struct attr *seen = &entry->replaced->attr;
+    struct node *node = entry->node;
+
+    if (!node || !node_follows_base(node) || !attr_same_identity(&node->attr, seen) ||
+        node->attr.ctime != seen->ctime || !attr_same_inode(now, seen) ||
+        !attr_same_access(now, seen) || now->size != seen->size || now->ctime == seen->ctime ||
+        find_first_read(view, entry, &(struct witness){0}) != -ENOENT)
+        return;
+    *seen = node->staged->base = *now;
+    writer_mark_node(view, node);
+}
+
 /* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
 void witness_content(struct view *view, struct entry *entry)
 {
@@ -114,6 +132,8 @@ void witness_content(struct view *view, struct entry *entry)
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
 
+    if (fd >= 0)
+        catch_up(view, entry, &now);
     if (fd < 0 || !attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
         return;
     entry->has_ancestor = true;

@@ -45,6 +45,22 @@ a_change_of_only_the_times_is_no_conflict() {
     prints $'old\ntheirs\ntheirs' cat touched edited replaced
 }
 
+# A change through a link outside the workspace raises no notice, so this is as if one were late.
+# @test on ext4 user
+a_touch_just_before_an_unread_file_is_overwritten_is_no_conflict() {
+    echo old | tee emptied appended read >saved
+    ln emptied appended read saved "$T"
+    start_job 'ls -l >/dev/null' 'echo new >emptied; echo new >>appended; echo new >x; mv x saved'
+    touch -d tomorrow "$T"/{emptied,appended,saved}
+    job_exits 0
+    prints $'new\nold\nnew\nnew' cat emptied appended saved
+
+    start_job 'cat read >/dev/null' 'echo new >read'
+    echo odd >"$T"/read
+    job_exits 121
+    prints odd cat read
+}
+
 # @test bases user
 an_object_that_git_touched_on_both_sides_is_no_conflict() {
     echo old >a

@@ -37,8 +37,3 @@ add_origin() {
     git remote add origin "$T"/origin
     git fetch -q
 }
-
-job_exits() {
-    finish_job >"$T"/status
-    prints "$1" cat "$T"/status
-}

@@ -81,6 +81,11 @@ finish_job() {
     status_of wait "$job"
 }
 
+job_exits() {
+    finish_job >"$T"/status
+    prints "$1" cat "$T"/status
+}
+
 # Ends a test: no view stays mounted, no server stays running, and no sanitizer had anything to say.
 take_down() {
     cd / || return
