@@ -51,6 +51,8 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
         .entry_timeout = node->name_loose ? LOOSE : FOREVER,
     };
 
+    if (node->name_uncached)
+        entry.entry_timeout = 0;
     if (session_of(request)->single_id)
         entry.attr.st_uid = entry.attr.st_gid = 0;
     if (session_of(request)->disowns && S_ISDIR(entry.attr.st_mode)) {

@@ -38,6 +38,14 @@ bool git_is_shared(const char *directory, const char *name)
     return path && (git_is_index(path) || git_is_merged(path));
 }
 
+bool git_is_lockable(const char *directory, const char *name)
+{
+    g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
+    const char *inside = path && git_is_merged(path) ? below_repository(path) : NULL;
+
+    return inside && (!strstr(inside, "objects/") || strstr(inside, "refs/"));
+}
+
 bool git_is_in_repository(const char *path)
 {
     return strstr(path, "/.git/");

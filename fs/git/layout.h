@@ -11,6 +11,9 @@ bool git_is_index(const char *path);
 /* Whether NAME in DIRECTORY is one that git reads while another git may replace or remove it. */
 bool git_is_shared(const char *directory, const char *name);
 
+/* Whether it is in a git directory and may be changed under a lock, as no object is. */
+bool git_is_lockable(const char *directory, const char *name);
+
 /* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
 bool git_is_lock(const char *path, const char *annex);
 

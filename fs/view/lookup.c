@@ -111,6 +111,22 @@ static bool hold_for_git(struct view *view, const struct entry *entry)
     return descriptor_as_it_is(view, node) != -ESTALE;
 }
 
+/*
+ * A lock pins the file that the base has now (see pin.c). A notice would reach the kernel too late
+ * to keep git from opening the one that was there before.
+ */
+static bool may_be_pinned(struct node *directory, const char *name)
+{
+    const char *origin = directory->directory->origin;
+
+    if (!origin || directory->source->frozen || directory->source->attached ||
+        !git_is_lockable(origin, name))
+        return false;
+    const struct entry *entry = entry_find(directory, name);
+
+    return !entry || !(entry->staged || (entry->node && entry->node->directory));
+}
+
 int view_lookup(struct view *view, uint64_t parent, const char *name, struct view_node *ret)
 {
     struct node *directory;
@@ -128,6 +144,7 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
         if (r == 0)
             hold_for_git(view, entry);
     }
+    ret->name_uncached = may_be_pinned(directory, name);
     if (r == -ENOENT && lookup_is_hidden(directory, name))
         guard_note_hidden(view, entry_find(directory, name));
     TRY(r);
@@ -187,6 +204,7 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
             continue;
         if (r == 0)
             node_describe(view, entry->node, &found);
+        found.name_uncached = may_be_pinned(node, entry->name);
         bool accepted = emit(context, entry->name, &found, offset);
         if (r == 0 && accepted)
             node_count_lookup(entry->node);

@@ -64,8 +64,9 @@ void view_see_processes(struct view *view, int directory);
 struct view_node {
     uint64_t id;
     struct stat stat;
-    bool loose;      /* its attributes may change without a notice */
-    bool name_loose; /* so may the name that was looked up, even if that failed */
+    bool loose;         /* its attributes may change without a notice */
+    bool name_loose;    /* so may the name that was looked up, even if that failed */
+    bool name_uncached; /* the name must be looked up each time that it is used */
 };
 
 struct view_new {

@@ -51,3 +51,18 @@ git_can_append_to_a_reflog_that_is_replaced_after_it_took_the_lock() {
     done
     is_clean
 }
+
+# Without watches the view hears of no change, so this is as if the notice were late.
+# @test on ext4 user
+git_finds_the_copies_that_its_lock_made_though_it_had_looked_before() {
+    repo
+    uxrun() {
+        unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_inotify_watches; exec "$@"' - \
+            unshare --map-user="$(id -u)" --map-group="$(id -g)" uxrun "$@"
+    }
+    start_job 'ls -lR .git >/dev/null; git reflog >/dev/null' 'git commit -q --allow-empty -m agent'
+    command uxrun -- git commit -q --allow-empty -m other
+    job_exits 0
+    prints 'agent other base' subjects
+    is_clean
+}
