@@ -21,6 +21,12 @@ static int read_lines(struct repository *repo, enum git_side side, const char *p
     return 0;
 }
 
+/* What tells LINE from others. Its first id changes when another line is put before it. */
+static char *key_of(char *line)
+{
+    return line + strnlen(line, OID_DIGITS);
+}
+
 /* How often each line occurs. */
 static GHashTable *count_lines(GPtrArray *lines)
 {
@@ -28,17 +34,17 @@ static GHashTable *count_lines(GPtrArray *lines)
 
     EACH (char, line, lines)
         g_hash_table_insert(
-            counts, line,
-            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, line)) + 1));
+            counts, key_of(line),
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key_of(line))) + 1));
     return counts;
 }
 
 static bool take_line(GHashTable *counts, char *line)
 {
-    const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, line));
+    const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key_of(line)));
 
     if (count > 0)
-        g_hash_table_insert(counts, line, GSIZE_TO_POINTER(count - 1));
+        g_hash_table_insert(counts, key_of(line), GSIZE_TO_POINTER(count - 1));
     return count > 0;
 }
 
@@ -140,6 +146,16 @@ static void keep_order(GPtrArray *stash, GPtrArray *model)
     }
 }
 
+/* git takes `main@{N}` from the first id of the next line, so that must be the second of line N. */
+static void chain(GPtrArray *lines, unsigned first)
+{
+    struct reflog_entry before, entry;
+
+    for (unsigned i = MAX(first, 1); i < lines->len; i++)
+        if (reflog_parse(lines->pdata[i - 1], &before) && reflog_parse(lines->pdata[i], &entry))
+            memcpy(lines->pdata[i], before.new.text, OID_DIGITS);
+}
+
 void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
 {
     GPtrArray *now = repo->next_stash ?: repo->stash;
@@ -204,6 +220,9 @@ static void close_log(struct repository *repo, GPtrArray *lines, const char *old
     g_autofree char *who = repository_sign(repo, graph_find(repo->graph, new), last.time);
     const char *from = old && !ref_target(old) && repository_has(repo, old) ? old : REF_NO_ID;
 
+    if (has_last && from == old && strcmp(old, last.new.text) != 0 && strcmp(old, new) != 0)
+        g_ptr_array_add(lines, g_strdup_printf("%s %s %s\tuxfs: %s (start)", last.new.text, old,
+                                               who, repo->action));
     g_ptr_array_add(lines, g_strdup_printf("%s %s %s\tuxfs: %s", from, new, who, repo->action));
 }
 
@@ -217,12 +236,14 @@ static int write_log(struct repository *repo, const char *name, const char *old,
     TRY(read_lines(repo, SIDE_THEIRS, path, &lines));
     TRY(gitdir_look(repo->dir, "logs", &logs));
     const unsigned count = lines->len;
+    const unsigned first = log && log->lines->len > 0 ? MIN(log->floor, count) : count;
 
     if (log)
-        reflog_merge(lines, MIN(log->floor, count), log->lines);
+        reflog_merge(lines, first, log->lines);
     if (lines->len > count || (old != new &&count > 0) ||
         (old != new &&logs.mode &&g_str_has_prefix(name, "refs/heads/")))
         close_log(repo, lines, old, new);
+    chain(lines, first);
 
     g_autoptr(GBytes) file = ref_join_lines(lines);
     return lines->len > count ? gitdir_write(repo->dir, path, file, 0) : 0;

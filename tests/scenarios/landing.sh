@@ -32,6 +32,22 @@ three_agents_land_one_after_another() {
     is_clean
 }
 
+# @test bases user
+a_merged_reflog_names_the_commits_that_it_lists() {
+    repo
+    job 'echo 2 >a; git commit -qam first' first
+    job 'echo 2 >c; git add c; git commit -qm second' second
+    mine b outside
+    uxfs commit first
+    prints outside git log -1 --format=%s 'main@{1}'
+    uxfs commit second
+    for ref in HEAD main; do
+        git reflog --format='%gd %H' "$ref" >"$T"/log
+        prints 1 grep -c "commit: outside" <(git reflog "$ref")
+        while read -r name id; do prints "$id" git rev-parse "$name"; done <"$T"/log
+    done
+}
+
 # @test on ext4 user
 agents_that_run_at_once_all_land() {
     repo
