@@ -38,7 +38,8 @@ static struct item note_changed(void *context, const char *path, const struct it
     const struct revert *revert = reverter->revert;
     g_autofree char *commit = join_blame(reverter->repo, revert->after, revert->tip, path);
     g_autofree char *reason =
-        g_strdup_printf("changed since on %s, by %s", ref_shorten(revert->name), commit);
+        g_strdup_printf("changed since on %s, by %s; `git revert` lets you resolve that by hand",
+                        ref_shorten(revert->name), commit);
 
     report(reverter, path, reason);
     return sides[SIDE_OURS];
