@@ -135,6 +135,7 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     warm_name(view, parent, name);
     pin_for_lookup(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
+    pin_later_ref(view, directory, name);
     /* An outside change to the portal's directory is heard of under its real name alone. */
     ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
     int r = lookup_shown(view, directory, name, &entry);
@@ -197,15 +198,18 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
     for (struct entry *entry; (entry = entry_after(node, offset));) {
         /* A name that cannot be looked up is still listed, as it is without search permission. */
         struct view_node found = {.stat.st_ino = entry->cookie, .name_loose = watch_is_loose(node)};
-        offset = entry->cookie;
-        int r = lookup_entry(view, node, entry->name, &entry);
+        g_autofree char *name = g_strdup(entry->name); /* a lookup may free the entry */
 
-        if (r == -ENOENT || portal_is_named(view, node, entry->name))
+        offset = entry->cookie;
+        pin_later_ref(view, node, name);
+        int r = lookup_entry(view, node, name, &entry);
+
+        if (r == -ENOENT || portal_is_named(view, node, name))
             continue;
         if (r == 0)
             node_describe(view, entry->node, &found);
-        found.name_uncached = may_be_pinned(node, entry->name);
-        bool accepted = emit(context, entry->name, &found, offset);
+        found.name_uncached = may_be_pinned(node, name);
+        bool accepted = emit(context, name, &found, offset);
         if (r == 0 && accepted)
             node_count_lookup(entry->node);
         if (!accepted)

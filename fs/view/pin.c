@@ -137,6 +137,22 @@ static void pin_tree(struct view *view, struct node *directory)
     }
 }
 
+/*
+ * git appends to a ref's log under the ref's lock. That write would fail if another transaction had
+ * replaced the log since git opened it.
+ */
+static void pin_log(struct view *view, struct node *own, const char *ref)
+{
+    g_auto(GStrv) names = g_strsplit(ref, "/", -1);
+    struct node *node = own->source->frozen ? NULL : child_of(view, own, "logs");
+
+    for (char **name = names; *name && **name && **name != '.' && node; name++) {
+        if (!name[1] && child_of(view, node, *name))
+            pin_name(view, node, *name);
+        node = child_of(view, node, *name);
+    }
+}
+
 static bool is_staged(struct node *directory, const char *name)
 {
     const struct entry *entry = entry_find(directory, name);
@@ -155,8 +171,10 @@ static void pin_branch(struct view *view, struct node *own, struct node *common)
         return;
     g_autofree char *text = g_strchomp(g_strndup(g_bytes_get_data(bytes, NULL), head->attr.size));
 
-    if (g_str_has_prefix(text, symbolic))
-        pin_path(view, common, text + strlen(symbolic));
+    if (!g_str_has_prefix(text, symbolic))
+        return;
+    pin_path(view, common, text + strlen(symbolic));
+    pin_log(view, common, text + strlen(symbolic));
 }
 
 /*
@@ -194,24 +212,9 @@ static void pin_repository(struct view *view, struct node *own, struct node *com
             pin_path(view, common, "logs/refs/stash");
     }
     pin_name(view, own, "HEAD");
+    pin_log(view, own, "HEAD");
     pin_branch(view, own, common);
     pin_index(view, own);
-}
-
-/*
- * git appends to a ref's log, and to HEAD's, under the ref's lock. That write would fail if another
- * transaction had replaced the log since git opened it.
- */
-static void pin_log(struct view *view, struct node *own, const char *ref)
-{
-    g_auto(GStrv) names = g_strsplit(ref, "/", -1);
-    struct node *node = child_of(view, own, "logs");
-
-    for (char **name = names; *name && node; name++) {
-        if (!name[1] && child_of(view, node, *name))
-            pin_name(view, node, *name);
-        node = child_of(view, node, *name);
-    }
 }
 
 /* That of a repository around the workspace is scratch, but `--mount` may yet commit it. */
@@ -266,10 +269,29 @@ void pin_for_lock(struct view *view, struct node *directory, const char *lock)
     if (git_part_is_state(part))
         pin_repository(view, own, common);
     pin_name(view, directory, name);
-    if (part == GIT_PART_REFS && !own->source->frozen) {
+    if (part == GIT_PART_REFS)
         pin_log(view, own, relative->str);
-        pin_log(view, own, "HEAD");
-    }
+}
+
+/* Whether DIRECTORY is among the refs of a repository whose refs have been pinned. */
+static bool has_pinned_refs(struct view *view, struct node *directory)
+{
+    const char *origin = directory->directory->origin;
+
+    if (view->follows || !origin || directory->source->frozen || !strstr(origin, "/refs"))
+        return false;
+    g_autoptr(GString) relative = g_string_new(NULL);
+    struct node *own = find_git_directory(view, directory, relative);
+
+    return own && git_part_of(relative->str) == GIT_PART_REFS && is_staged(own, "packed-refs");
+}
+
+/* A ref that the job has seen would vanish once `git gc` packed it, since packed-refs is pinned. */
+void pin_later_ref(struct view *view, struct node *directory, const char *name)
+{
+    if (!is_staged(directory, name) && has_pinned_refs(view, directory) &&
+        child_of(view, directory, name))
+        pin_name(view, directory, name);
 }
 
 /* `git status` reads the index first, and writes what it read once it has the lock. */

@@ -66,3 +66,28 @@ git_finds_the_copies_that_its_lock_made_though_it_had_looked_before() {
     prints 'agent other base' subjects
     is_clean
 }
+
+# @test on ext4 user
+a_later_ref_that_the_job_has_seen_outlasts_a_gc_outside() {
+    repo
+    start_job 'git status -s' \
+        'git rev-parse topic >/dev/null; git tag -l; read -r _; git switch -q topic; echo 2 >a; git commit -qam agent; git tag -l'
+    git branch topic
+    git tag v1
+    echo >&8
+    prints v1 head -n1 <&9
+    git gc -q
+    finish_job >"$T"/out
+    prints $'v1\n0' cat "$T"/out
+    prints 'agent base' subjects topic
+    is_clean
+}
+
+# @test bases user
+the_reflog_of_a_job_ends_with_the_commit_that_it_is_on() {
+    repo
+    start_job 'git status -s' 'git log --no-walk=unsorted --format=%s HEAD HEAD@{0} main@{0}'
+    mine b outside
+    finish_job >"$T"/out
+    prints $'base\n0' cat "$T"/out
+}
