@@ -238,6 +238,19 @@ enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, c
     return judge_same_work(judge, name, path, now);
 }
 
+/* The fingerprint of the file that was NOW. That of a later edit would pass the edit for a touch.
+ */
+static struct fingerprint print_as_of(struct judge *judge, const char *path, const struct attr *now)
+{
+    const struct fingerprint print = content_witness(judge->image, NULL, judge->live, path, path);
+    struct attr after;
+
+    return base_find(judge->live, path, &after, NULL) == 0 && attr_same_identity(&after, now) &&
+                   after.ctime == now->ctime
+               ? print
+               : (struct fingerprint){0};
+}
+
 static int judge_entry(struct judge *judge, struct image_name *name, const char *path,
                        const struct attr *now)
 {
@@ -281,7 +294,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
     } else if (winner == OURS) {
         name->replaced = (struct witness){*now};
         if (unasked && S_ISREG(now->mode))
-            name->replaced.content = content_witness(judge->image, NULL, judge->live, path, path);
+            name->replaced.content = print_as_of(judge, path, now);
         name->forced = true;
         /* A file that was moved takes an edit along, unless it was set aside for a new version. */
         if (!unasked && image_carrier(judge->image, path) && old->was_moved && old != node &&

@@ -85,19 +85,22 @@ int witness_of_entry(struct view *view, const struct entry *entry, struct witnes
     return 0;
 }
 
-/* A merge will need it, and by then an outside edit may have left no other copy. */
-static void save_ancestor(struct view *view, struct witness *seen, const char *path, int fd)
+/* The whole file, or NULL if it is no text that a merge could use. */
+static GBytes *read_text(int fd, size_t size)
 {
-    const size_t size = seen->attr.size;
-    g_autofree char *text = g_malloc(size);
+    g_autofree char *text = size > 0 && size <= ANCESTOR_MAX ? g_malloc(size) : NULL;
 
-    if (file_read(fd, text, size, 0) != (ssize_t)size || memchr(text, 0, size))
-        return;
+    return text && file_read(fd, text, size, 0) == (ssize_t)size && !memchr(text, 0, size)
+               ? g_bytes_new_take(g_steal_pointer(&text), size)
+               : NULL;
+}
 
-    g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&text), size);
-    seen->content = git_fingerprint(path, bytes);
-    stage_put_ancestor(writer_batch(view), seen->content, bytes);
-    view->writer.bytes += size;
+static bool is_as_seen(int fd, const struct attr *seen)
+{
+    struct attr now;
+
+    return attr_read(fd, "", &now, NULL) == 0 && attr_same_identity(&now, seen) &&
+           now.ctime == seen->ctime;
 }
 
 /*
@@ -132,15 +135,27 @@ void witness_content(struct view *view, struct entry *entry)
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
 
-    if (fd >= 0)
-        catch_up(view, entry, &now);
-    if (fd < 0 || !attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
+    if (fd < 0)
+        return;
+    catch_up(view, entry, &now);
+    if (!attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
+        return;
+    g_autoptr(GBytes) text = read_text(fd, now.size);
+    const struct fingerprint print = text ? git_fingerprint(path, text)
+                                     : fingerprint_known(seen->content)
+                                         ? seen->content
+                                         : git_fingerprint_file(path, fd, now.size);
+
+    /* The fingerprint of an edit that came meanwhile would make that edit look like a touch. */
+    if (!is_as_seen(fd, &seen->attr))
         return;
     entry->has_ancestor = true;
-    if (now.size > 0 && now.size <= ANCESTOR_MAX)
-        save_ancestor(view, seen, path, fd);
-    if (!fingerprint_known(seen->content))
-        seen->content = git_fingerprint_file(path, fd, now.size);
+    seen->content = print;
+    if (text) {
+        /* A merge will need it, and by then an outside edit may have left no other copy. */
+        stage_put_ancestor(writer_batch(view), print, text);
+        view->writer.bytes += now.size;
+    }
     writer_mark_entry(view, entry);
 }
 
