@@ -65,6 +65,7 @@ foreach suite : suites
 endforeach
 
 scenarios = [
+    'appends',
     'as_branch',
     'busy',
     'checkpoints',

@@ -271,7 +271,8 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
                      off_t offset, struct fuse_file_info *file)
 {
-    int r = view_write(view_of(request), id_of(request, inode), data, size, offset);
+    const struct view_place place = {offset, file->flags & O_APPEND && !file->writepage};
+    int r = view_write(view_of(request), id_of(request, inode), data, size, place);
 
     if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) >= 0) {
         fuse_reply_write(request, size);

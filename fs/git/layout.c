@@ -27,23 +27,23 @@ bool git_is_index(const char *path)
            (git_part_of(inside) == GIT_PART_INDEX || is_in_submodule(inside));
 }
 
-bool git_is_shared(const char *directory, const char *name)
+enum git_turnover git_turnover_of(const char *directory, const char *name)
 {
     if (!directory)
-        return false;
+        return GIT_TURNOVER_NONE;
     if (g_str_has_suffix(directory, "/objects/pack") ||
-        g_str_has_suffix(directory, "/objects/info") || strcmp(name, "packed-refs") == 0)
-        return true;
+        g_str_has_suffix(directory, "/objects/info"))
+        return GIT_TURNOVER_PACKED;
+    if (strcmp(name, "packed-refs") == 0)
+        return GIT_TURNOVER_LOCKED;
     g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
-    return path && (git_is_index(path) || git_is_merged(path));
-}
 
-bool git_is_lockable(const char *directory, const char *name)
-{
-    g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
-    const char *inside = path && git_is_merged(path) ? below_repository(path) : NULL;
+    if (!path || !(git_is_index(path) || git_is_merged(path)))
+        return GIT_TURNOVER_NONE;
+    const char *inside = below_repository(path);
 
-    return inside && (!strstr(inside, "objects/") || strstr(inside, "refs/"));
+    return strstr(inside, "objects/") && !strstr(inside, "refs/") ? GIT_TURNOVER_LOOSE
+                                                                  : GIT_TURNOVER_LOCKED;
 }
 
 bool git_is_in_repository(const char *path)

@@ -8,11 +8,17 @@
 /* This goes by names alone, so it misses a git directory whose name does not end with .git. */
 bool git_is_index(const char *path);
 
-/* Whether NAME in DIRECTORY is one that git reads while another git may replace or remove it. */
-bool git_is_shared(const char *directory, const char *name);
+/* How another git may take a file away from one that is reading it. */
+enum git_turnover {
+    GIT_TURNOVER_NONE,
+    GIT_TURNOVER_LOCKED, /* it is replaced under a lock */
+    GIT_TURNOVER_LOOSE,  /* an object, which is removed once it is packed */
+    GIT_TURNOVER_PACKED, /* a pack or its index, which a reader keeps mapped for as long as it runs
+                          */
+};
 
-/* Whether it is in a git directory and may be changed under a lock, as no object is. */
-bool git_is_lockable(const char *directory, const char *name);
+/* Of NAME in DIRECTORY, which may be NULL. */
+enum git_turnover git_turnover_of(const char *directory, const char *name);
 
 /* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
 bool git_is_lock(const char *path, const char *annex);

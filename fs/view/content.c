@@ -298,12 +298,27 @@ static int write_data(struct view *view, struct node *node, const void *buffer, 
     return wrote_data(view, node, fd, offset + size, r);
 }
 
+/*
+ * The kernel appends at the size that it last heard of, and does not ask again. The size decides
+ * only if it may have changed unheard, since RWF_NOAPPEND looks like an append too.
+ */
+static uint64_t place_write(struct view *view, struct node *node, struct view_place place)
+{
+    return place.is_append && node->was_resized && !rewrite_shown(view, node) ? node->attr.size
+                                                                              : place.offset;
+}
+
 static int write_admitted(struct view *view, uint64_t id, const void *buffer, size_t size,
-                          uint64_t offset)
+                          struct view_place place)
 {
     struct node *node;
 
-    TRY(get_writable(view, id, offset, &node));
+    TRY(get_file(view, id, &node));
+    TRY(get_writable(view, id, place_write(view, node, place), &node));
+    const uint64_t offset = place_write(view, node, place); /* the copy may be of a newer file */
+
+    if (offset != place.offset)
+        watch_notice(view, node, NULL); /* the kernel has cached the bytes in the wrong place */
     TRY(capacity_check_size(node, offset + size));
     TRY(quota_check_range(view, node, offset, size));
     metadata_touch(view, node, ATTR_MTIME);
@@ -321,13 +336,14 @@ static uint64_t size_of(struct view *view, uint64_t id)
     return node_get(view, id, &node) == 0 ? node->attr.size : 0;
 }
 
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset)
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size,
+               struct view_place place)
 {
     TRY(room_admit(view, size));
 
-    const int r = write_admitted(view, id, buffer, size, offset);
+    const int r = write_admitted(view, id, buffer, size, place);
     return r == -ENOSPC && room_make(view, size_of(view, id) + size)
-               ? write_admitted(view, id, buffer, size, offset)
+               ? write_admitted(view, id, buffer, size, place)
                : r;
 }
 

@@ -1,4 +1,7 @@
-/* A small cache of open descriptors. The view sees no open or close, so it holds no others. */
+/*
+ * A small cache of open descriptors, and a few that are held for as long as their nodes last. The
+ * view sees no open or close, so it has no others.
+ */
 #include <fcntl.h>
 
 #include "view/internal.h"
@@ -6,6 +9,9 @@
 static int cached(struct view *view, const struct node *node)
 {
     size_t slot = node->id % DESCRIPTORS;
+
+    if (node->is_held)
+        return GPOINTER_TO_INT(g_hash_table_lookup(view->held, node));
     return view->descriptors[slot].id == node->id ? view->descriptors[slot].fd : -ENOENT;
 }
 
@@ -13,6 +19,13 @@ void descriptor_keep(struct view *view, struct node *node, int fd)
 {
     size_t slot = node->id % DESCRIPTORS;
 
+    if (node->is_held) {
+        close(cached(view, node));
+        g_hash_table_remove(view->held, node);
+        node->is_held = false;
+        if (fd < 0)
+            return;
+    }
     if (view->descriptors[slot].id)
         close(view->descriptors[slot].fd);
     view->descriptors[slot].id = fd < 0 ? 0 : node->id;
@@ -23,6 +36,17 @@ void descriptor_drop(struct view *view, struct node *node)
 {
     if (cached(view, node) >= 0)
         descriptor_keep(view, node, -1);
+}
+
+void descriptor_hold(struct view *view, struct node *node)
+{
+    const int fd = cached(view, node);
+
+    if (fd < 0 || node->is_held || g_hash_table_size(view->held) >= HELD_MAX)
+        return;
+    view->descriptors[node->id % DESCRIPTORS].id = 0;
+    g_hash_table_insert(view->held, node, GINT_TO_POINTER(fd));
+    node->is_held = true;
 }
 
 int descriptor_of_directory(struct view *view, struct node *node)

@@ -63,11 +63,14 @@ struct node {
     bool may_read : 1; /* the policy allows it under the names that it has, and that is on record */
     bool may_write : 1;
     bool is_redacted : 1; /* if it may be read */
+    bool was_resized : 1; /* not through the kernel, which may so have an old size */
+    bool is_held : 1;     /* in view->held */
     bool is_made : 1;     /* by this view, so its making is on record */
 };
 
 enum {
     DESCRIPTORS = 128,
+    HELD_MAX = 256, /* git repacks at 50 packs, and each has up to four files */
     RETRIES_SLOTS = 61,
 };
 
@@ -145,6 +148,7 @@ struct view {
     GHashTable *shadows;   /* node -> its struct shadow */
     GHashTable *unsaved;   /* the id of a file that lacks a mapping's writes -> its path, or NULL */
     GHashTable *resizing;  /* node -> until when: see watch_is_resizing() */
+    GHashTable *held;      /* node -> a descriptor that the cache does not evict */
     GHashTable *inodes;    /* the set of base files that have several links */
     GHashTable *origins;   /* path in the base -> staged node */
     GHashTable *watches;   /* inotify watch -> node */
@@ -262,6 +266,8 @@ int descriptor_of_contents(struct view *view, struct node *node); /* one of thos
 int descriptor_as_it_is(struct view *view, struct node *node);    /* the same, refreshing nothing */
 int descriptor_copy(int fd); /* the caller's own, to take away. FD may be an error */
 void descriptor_keep(struct view *view, struct node *node, int fd);
+void descriptor_hold(struct view *view,
+                     struct node *node); /* its cached one, until it is dropped */
 void descriptor_drop(struct view *view, struct node *node);
 
 /* lookup.c */

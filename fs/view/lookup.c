@@ -95,32 +95,51 @@ bool lookup_is_hidden(struct node *parent, const char *name)
     return entry && entry->hidden && !entry->staged;
 }
 
+static enum git_turnover turnover_of(const struct node *directory, const char *name)
+{
+    const struct source *source = directory->source;
+
+    return !source || source->frozen || source->attached
+               ? GIT_TURNOVER_NONE
+               : git_turnover_of(directory->directory->origin, name);
+}
+
 /*
  * An editor's `git status` replaces the index all the time, a commit the refs, and `git gc` the
  * objects. A stale read would end the job's git, so they are opened before the kernel learns of
  * them. Returns false if it is too late.
  */
-static bool hold_for_git(struct view *view, const struct entry *entry)
+static bool hold_for_git(struct view *view, struct node *node, enum git_turnover turnover)
 {
-    struct node *node = entry->node;
-
-    if (node->staged || !S_ISREG(node->attr.mode) || node->source->frozen ||
-        node_is_attached(node) || !git_is_shared(entry->parent->directory->origin, entry->name))
+    if (turnover == GIT_TURNOVER_NONE || node->staged || !S_ISREG(node->attr.mode))
         return true;
     guard_read_early(view, node); /* once it is replaced, it has no name to be judged by */
-    return descriptor_as_it_is(view, node) != -ESTALE;
+    const int fd = descriptor_as_it_is(view, node);
+
+    if (fd >= 0 && turnover == GIT_TURNOVER_PACKED)
+        descriptor_hold(view, node);
+    return fd != -ESTALE;
+}
+
+static int lookup_held(struct view *view, struct node *directory, const char *name,
+                       enum git_turnover turnover, struct entry **ret)
+{
+    TRY(lookup_shown(view, directory, name, ret));
+    if (hold_for_git(view, (*ret)->node, turnover))
+        return 0;
+    refresh_entry(view, *ret);
+    TRY(lookup_entry(view, directory, name, ret));
+    hold_for_git(view, (*ret)->node, turnover);
+    return 0;
 }
 
 /*
  * A lock pins the file that the base has now (see pin.c). A notice would reach the kernel too late
  * to keep git from opening the one that was there before.
  */
-static bool may_be_pinned(struct node *directory, const char *name)
+static bool may_be_pinned(struct node *directory, const char *name, enum git_turnover turnover)
 {
-    const char *origin = directory->directory->origin;
-
-    if (!origin || directory->source->frozen || directory->source->attached ||
-        !git_is_lockable(origin, name))
+    if (turnover != GIT_TURNOVER_LOCKED)
         return false;
     const struct entry *entry = entry_find(directory, name);
 
@@ -138,14 +157,10 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     pin_later_ref(view, directory, name);
     /* An outside change to the portal's directory is heard of under its real name alone. */
     ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
-    int r = lookup_shown(view, directory, name, &entry);
-    if (r == 0 && !hold_for_git(view, entry)) {
-        refresh_entry(view, entry);
-        r = lookup_entry(view, directory, name, &entry);
-        if (r == 0)
-            hold_for_git(view, entry);
-    }
-    ret->name_uncached = may_be_pinned(directory, name);
+    const enum git_turnover turnover = turnover_of(directory, name);
+    const int r = lookup_held(view, directory, name, turnover, &entry);
+
+    ret->name_uncached = may_be_pinned(directory, name, turnover);
     if (r == -ENOENT && lookup_is_hidden(directory, name))
         guard_note_hidden(view, entry_find(directory, name));
     TRY(r);
@@ -201,14 +216,20 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
         g_autofree char *name = g_strdup(entry->name); /* a lookup may free the entry */
 
         offset = entry->cookie;
+        if (portal_is_named(view, node, name))
+            continue;
         pin_later_ref(view, node, name);
-        int r = lookup_entry(view, node, name, &entry);
+        const enum git_turnover turnover = turnover_of(node, name);
+        const int r =
+            lookup_held(view, node, name,
+                        turnover == GIT_TURNOVER_PACKED ? turnover : GIT_TURNOVER_NONE, &entry);
 
-        if (r == -ENOENT || portal_is_named(view, node, name))
+        if (r == -ENOENT)
             continue;
         if (r == 0)
             node_describe(view, entry->node, &found);
-        found.name_uncached = may_be_pinned(node, name);
+        /* Most of what is listed is never read, so only a pack is opened now. */
+        found.name_uncached = turnover == GIT_TURNOVER_LOOSE || may_be_pinned(node, name, turnover);
         bool accepted = emit(context, name, &found, offset);
         if (r == 0 && accepted)
             node_count_lookup(entry->node);

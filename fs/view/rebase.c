@@ -46,6 +46,7 @@ static void adopt(struct view *view, struct node *node, const char *path, const 
     uint64_t number = node->number; /* programs notice when an open file's changes */
 
     node_unstage(view, node);
+    node->was_resized |= node->attr.size != attr->size;
     node->attr = *attr;
     node_set_origin(view, node, source, path);
     node->number = number;

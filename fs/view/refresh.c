@@ -38,6 +38,7 @@ void refresh_attr(struct view *view, struct node *node, const struct attr *fresh
         node->directory->base_links = fresh->nlink;
     else if (fresh->nlink > 1)
         node_share(view, node);
+    node->was_resized |= node->attr.size != old.size;
     if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
         watch_note_resizing(view, node, true);
     if (!attr_same_identity(&old, &node->attr) || old.ctime != node->attr.ctime ||

@@ -108,6 +108,7 @@ static void take_back(struct view *view, const struct known *known)
         node->stale = true;
     }
     node->lookups = known->lookups;
+    node->was_resized = true;
     node->number = known->number; /* programs notice when an open file's changes */
     watch_notice(view, node, NULL);
 }

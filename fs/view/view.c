@@ -124,6 +124,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .shadows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shadow_free),
         .resizing = g_hash_table_new(NULL, NULL),
+        .held = g_hash_table_new(NULL, NULL),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
 
@@ -166,6 +167,7 @@ void view_close(struct view *view)
     g_hash_table_unref(view->inodes);
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
+    g_hash_table_unref(view->held);
     g_hash_table_unref(view->shadows);
     g_hash_table_unref(view->unsaved);
     g_hash_table_unref(view->rewritten);

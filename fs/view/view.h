@@ -123,11 +123,17 @@ struct view_extent {
     size_t size;
 };
 
+struct view_place {
+    uint64_t offset;
+    bool is_append; /* then the offset is where the kernel believes that the file ends */
+};
+
 /* -ESTALE if the file changed outside, and its new bytes would be cut or padded to its old size. */
 int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_t offset,
               struct view_extent *ret);
 int view_read_link(struct view *view, uint64_t id, char **ret);
-int view_write(struct view *view, uint64_t id, const void *buffer, size_t size, uint64_t offset);
+int view_write(struct view *view, uint64_t id, const void *buffer, size_t size,
+               struct view_place place);
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence);
 

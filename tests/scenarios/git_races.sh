@@ -91,3 +91,18 @@ the_reflog_of_a_job_ends_with_the_commit_that_it_is_on() {
     finish_job >"$T"/out
     prints $'base\n0' cat "$T"/out
 }
+
+# @test on ext4 user
+a_pack_that_git_listed_and_opened_outlasts_other_reads_and_a_gc_outside() {
+    repo
+    git gc -q
+    mkdir many
+    seq 300 | (cd many && split -l1)
+    # shellcheck disable=SC2016
+    start_job 'ls -l .git/objects/pack >/dev/null; exec 3<"$(echo .git/objects/pack/*.pack)"; cat many/* >/dev/null' \
+        'head -c4 <&3; echo'
+    mine b outside
+    git gc -q
+    finish_job >"$T"/out
+    prints $'PACK\n0' cat "$T"/out
+}
