@@ -375,7 +375,8 @@ void fill_close(struct view *view);
 /* pin.c: comes before a file named LOCK is made in DIRECTORY. */
 void pin_for_lock(struct view *view, struct node *directory, const char *lock);
 void pin_for_lookup(struct view *view, uint64_t parent, const char *name); /* may unlock the view */
-void pin_later_ref(struct view *view, struct node *directory, const char *name); /* it is shown */
+void pin_later_ref(struct view *view, struct node *directory,
+                   const char *name);     /* before it is shown */
 void pin_for_snapshot(struct view *view); /* once the view has a new base */
 
 /* What it takes to give NODE new times, and nothing else. */

@@ -286,12 +286,20 @@ static bool has_pinned_refs(struct view *view, struct node *directory)
     return own && git_part_of(relative->str) == GIT_PART_REFS && is_staged(own, "packed-refs");
 }
 
-/* A ref that the job has seen would vanish once `git gc` packed it, since packed-refs is pinned. */
+/*
+ * A ref that was written outside after the pins stays out of sight. It would vanish once `git gc`
+ * packed it, and a directory of objects that the job has made or removed may hide its commits.
+ */
 void pin_later_ref(struct view *view, struct node *directory, const char *name)
 {
-    if (!is_staged(directory, name) && has_pinned_refs(view, directory) &&
-        child_of(view, directory, name))
-        pin_name(view, directory, name);
+    struct entry *entry;
+
+    if (is_staged(directory, name) || !has_pinned_refs(view, directory) ||
+        lookup_entry(view, directory, name, &entry) < 0 || !can_pin(entry) ||
+        entry->node->attr.ctime < view->begun - TICK || entry->node->lookups > 0)
+        return;
+    node_release(view, entry_detach(entry));
+    pin_absence(view, directory, name);
 }
 
 /* `git status` reads the index first, and writes what it read once it has the lock. */

@@ -67,20 +67,29 @@ git_finds_the_copies_that_its_lock_made_though_it_had_looked_before() {
     is_clean
 }
 
-# @test on ext4 user
-a_later_ref_that_the_job_has_seen_outlasts_a_gc_outside() {
+# @test bases user
+a_ref_that_is_written_outside_later_does_not_show_and_still_merges() {
     repo
-    start_job 'git status -s' \
-        'git rev-parse topic >/dev/null; git tag -l; read -r _; git switch -q topic; echo 2 >a; git commit -qam agent; git tag -l'
+    git branch packed
+    git pack-refs --all
+    start_job 'git status -s' 'git for-each-ref --format="%(refname:short) %(subject)"
+        git switch -q packed; echo 2 >a; git commit -qam agent; git switch -q main; git branch topic' --name t
     git branch topic
     git tag v1
-    echo >&8
-    prints v1 head -n1 <&9
-    git gc -q
+    git branch -f packed "$(git commit-tree -p HEAD -m outside 'HEAD^{tree}')"
     finish_job >"$T"/out
-    prints $'v1\n0' cat "$T"/out
-    prints 'agent base' subjects topic
+    prints $'main base\npacked base\n0' cat "$T"/out
+    prints 'agent outside base' subjects packed
+    prints 'main packed topic v1' xargs < <(git for-each-ref --format='%(refname:short)')
     is_clean
+}
+
+# @test bases user
+what_a_partial_commit_landed_shows_in_the_rest() {
+    repo
+    job 'git branch topic; echo 2 >a'
+    uxfs commit t -- .git
+    uxrun --name t -- sh -ec 'git status -s; git rev-parse --verify topic'
 }
 
 # @test bases user
