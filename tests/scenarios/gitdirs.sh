@@ -372,7 +372,11 @@ a_view_of_a_linked_tree_goes_on_after_a_rewind_and_a_partial_commit() {
     is_whole_with fourth
     (cd "$W" && is_whole_with fourth)
     git -C "$T"/main branch outside
-    eventually git rev-parse -q --verify outside
+    git -C "$T"/main config made.outside yes
+    eventually git config made.outside
+    not git rev-parse -q --verify outside # git has run since the commit, and keeps its refs
+    uxfs commit t
+    git rev-parse -q --verify outside
 }
 
 # @test on ext4 user
