@@ -314,6 +314,9 @@ static int write_admitted(struct view *view, uint64_t id, const void *buffer, si
     struct node *node;
 
     TRY(get_file(view, id, &node));
+    if (place.is_append && !node->staged && !node->source->frozen && !node_is_remote(node) &&
+        !node_is_attached(node))
+        descriptor_of_origin(view, node); /* for its size, of which a notice may be on its way */
     TRY(get_writable(view, id, place_write(view, node, place), &node));
     const uint64_t offset = place_write(view, node, place); /* the copy may be of a newer file */
 

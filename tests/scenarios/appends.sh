@@ -17,6 +17,17 @@ an_append_follows_what_was_written_outside_since_the_open() {
     cmp large "$T"/large
 }
 
+# A change through a link outside the workspace raises no notice, so this is as if one were late.
+# @test on ext4 user
+an_append_follows_an_outside_write_that_the_view_has_not_heard_of() {
+    echo old >log
+    ln log "$T"
+    start_job 'exec 3>>log' 'echo job >&3'
+    echo outside >>"$T"/log
+    job_exits 0
+    prints $'old\noutside\njob' cat log
+}
+
 # @test bases user
 an_append_follows_a_rewind_an_abort_and_a_commit() {
     echo old >log
