@@ -176,9 +176,10 @@ void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
             repository_say(repo, "a stash is left out, since git has pruned what it needs");
     reflog_merge(stash, 0, whole);
     keep_order(stash, to);
-    EACH (char, line, stash) {
-        memcpy(line, entry.new.text, OID_DIGITS);
-        reflog_parse(line, &entry);
+    if (stash->len > 0) {
+        memcpy(stash->pdata[0], entry.old.text, OID_DIGITS);
+        chain(stash, 1);
+        reflog_parse(stash->pdata[stash->len - 1], &entry);
     }
     if (repo->next_stash)
         g_ptr_array_unref(repo->next_stash);
