@@ -112,8 +112,7 @@ static bool has_own_xattrs(const struct version *version)
 
 bool tree_is_untouched(const struct version *a, const struct version *b)
 {
-    return attr_same_identity(&a->attr, &b->attr) && a->attr.ctime == b->attr.ctime &&
-           !has_own_xattrs(a) && !has_own_xattrs(b);
+    return attr_same_version(&a->attr, &b->attr) && !has_own_xattrs(a) && !has_own_xattrs(b);
 }
 
 struct image_node *image_add_foreign(struct image *image, const struct image *from,

@@ -238,15 +238,13 @@ enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, c
     return judge_same_work(judge, name, path, now);
 }
 
-/* The fingerprint of the file that was NOW. That of a later edit would pass the edit for a touch.
- */
+/* Unknown if the file has changed since it was NOW, or that edit would pass for a touch. */
 static struct fingerprint print_as_of(struct judge *judge, const char *path, const struct attr *now)
 {
     const struct fingerprint print = content_witness(judge->image, NULL, judge->live, path, path);
     struct attr after;
 
-    return base_find(judge->live, path, &after, NULL) == 0 && attr_same_identity(&after, now) &&
-                   after.ctime == now->ctime
+    return base_find(judge->live, path, &after, NULL) == 0 && attr_same_version(&after, now)
                ? print
                : (struct fingerprint){0};
 }

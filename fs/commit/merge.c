@@ -75,7 +75,7 @@ static GBytes *find_ancestor(const struct commit_request *request, const char *p
     struct attr attr;
 
     if (base_find(image->base, path, &attr, &source) == 0 && source->frozen &&
-        attr_same_identity(&attr, &seen->attr) && attr.ctime == seen->attr.ctime)
+        attr_same_version(&attr, &seen->attr))
         return text_in(image, NULL, image->base, path);
     if (image->stage && fingerprint_known(seen->content) &&
         stage_ancestor(image->stage, seen->content, &saved) == 0)

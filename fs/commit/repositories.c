@@ -98,8 +98,7 @@ enum winner repositories_choose(const struct judge *judge, const char *path, con
         g_hash_table_lookup(judge->validation->outcome->verdicts, path);
 
     if (!verdict || verdict->seen.mode != now->mode ||
-        (now->mode &&
-         (!attr_same_identity(&verdict->seen, now) || verdict->seen.ctime != now->ctime)))
+        (now->mode && !attr_same_version(&verdict->seen, now)))
         return NO_ONE;
     return verdict->is_ours ? OURS : THEIRS;
 }

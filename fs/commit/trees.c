@@ -25,7 +25,7 @@ static bool has_changed(const struct survey *survey, const char *path, const str
         return true;
     if (!source->frozen)
         return now->ctime > judge->validation->request->transaction->begun;
-    if (S_ISDIR(now->mode) || (attr_same_identity(&then, now) && then.ctime == now->ctime))
+    if (S_ISDIR(now->mode) || attr_same_version(&then, now))
         return false;
     const struct fingerprint print =
         content_witness(judge->image, NULL, judge->image->base, path, path);

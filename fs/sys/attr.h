@@ -76,3 +76,9 @@ static inline bool attr_same_identity(const struct attr *a, const struct attr *b
     return attr_same_inode(a, b) && attr_same_access(a, b) &&
            (S_ISDIR(a->mode) || (a->size == b->size && a->mtime == b->mtime));
 }
+
+/* The same ctime too, so not even a write that put the mtime back has come between. */
+static inline bool attr_same_version(const struct attr *a, const struct attr *b)
+{
+    return attr_same_identity(a, b) && a->ctime == b->ctime;
+}

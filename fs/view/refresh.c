@@ -41,8 +41,8 @@ void refresh_attr(struct view *view, struct node *node, const struct attr *fresh
     node->was_resized |= node->attr.size != old.size;
     if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
         watch_note_resizing(view, node, true);
-    if (!attr_same_identity(&old, &node->attr) || old.ctime != node->attr.ctime ||
-        old.mtime != node->attr.mtime || old.nlink != node->attr.nlink) {
+    if (!attr_same_version(&old, &node->attr) || old.mtime != node->attr.mtime ||
+        old.nlink != node->attr.nlink) {
         node->no_xattrs = false;
         watch_notice(view, node, NULL);
     }

@@ -95,14 +95,6 @@ static GBytes *read_text(int fd, size_t size)
                : NULL;
 }
 
-static bool is_as_seen(int fd, const struct attr *seen)
-{
-    struct attr now;
-
-    return attr_read(fd, "", &now, NULL) == 0 && attr_same_identity(&now, seen) &&
-           now.ctime == seen->ctime;
-}
-
 /*
  * Another commit gives new times to the inputs of its job, and the notice of that may be late. If
  * nothing rests on the older file, the witness becomes what it would be after the notice.
@@ -112,10 +104,9 @@ static void catch_up(struct view *view, struct entry *entry, const struct attr *
     struct attr *seen = &entry->replaced->attr;
     struct node *node = entry->node;
 
-    if (!node || !node_follows_base(node) || !attr_same_identity(&node->attr, seen) ||
-        node->attr.ctime != seen->ctime || !attr_same_inode(now, seen) ||
-        !attr_same_access(now, seen) || now->size != seen->size || now->ctime == seen->ctime ||
-        find_first_read(view, entry, &(struct witness){0}) != -ENOENT)
+    if (!node || !node_follows_base(node) || !attr_same_version(&node->attr, seen) ||
+        !attr_same_inode(now, seen) || !attr_same_access(now, seen) || now->size != seen->size ||
+        now->ctime == seen->ctime || find_first_read(view, entry, &(struct witness){0}) != -ENOENT)
         return;
     *seen = node->staged->base = *now;
     writer_mark_node(view, node);
@@ -138,7 +129,7 @@ void witness_content(struct view *view, struct entry *entry)
     if (fd < 0)
         return;
     catch_up(view, entry, &now);
-    if (!attr_same_identity(&now, &seen->attr) || now.ctime != seen->attr.ctime)
+    if (!attr_same_version(&now, &seen->attr))
         return;
     g_autoptr(GBytes) text = read_text(fd, now.size);
     const struct fingerprint print = text ? git_fingerprint(path, text)
@@ -147,7 +138,7 @@ void witness_content(struct view *view, struct entry *entry)
                                          : git_fingerprint_file(path, fd, now.size);
 
     /* The fingerprint of an edit that came meanwhile would make that edit look like a touch. */
-    if (!is_as_seen(fd, &seen->attr))
+    if (attr_read(fd, "", &now, NULL) < 0 || !attr_same_version(&now, &seen->attr))
         return;
     entry->has_ancestor = true;
     seen->content = print;
