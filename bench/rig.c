@@ -53,7 +53,7 @@ double rig_run(const char *program, ...)
 
     va_start(arguments, program);
     for (size_t i = 1; i + 1 < MOST_WORDS && words[i - 1]; i++)
-        words[i] = va_arg(arguments, const char *); /* NOLINT(clang-analyzer-valist.*) */
+        words[i] = va_arg(arguments, const char *);
     va_end(arguments);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);

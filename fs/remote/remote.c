@@ -20,8 +20,7 @@ char *remote_file_name(const char *first, ...)
     va_list arguments;
 
     va_start(arguments, first);
-    for (const char *text = first; text;
-         text = va_arg(arguments, const char *)) /* NOLINT(clang-analyzer-valist.*) */
+    for (const char *text = first; text; text = va_arg(arguments, const char *))
         g_checksum_update(sum, (const void *)text, (ssize_t)strlen(text) + 1);
     va_end(arguments);
     return g_strndup(g_checksum_get_string(sum), 32);
