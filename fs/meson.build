@@ -276,6 +276,7 @@ fs_library = static_library(
         'view/metadata.c',
         'view/namespace.c',
         'view/node.c',
+        'view/objects.c',
         'view/pin.c',
         'view/portal.c',
         'view/quota.c',

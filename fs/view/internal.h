@@ -368,6 +368,12 @@ char *link_as_shown(struct view *view, const struct node *node, const char *targ
 char *link_as_stored(struct view *view, const char *target);
 uint64_t link_shown_size(struct view *view, struct node *node);
 
+/* namespace.c: gives NODE the name of ENTRY. Both are staged. */
+void namespace_place(struct view *view, struct entry *entry, struct node *node);
+
+/* objects.c: comes before a lookup. True if NAME is missing, and may appear without a notice. */
+bool objects_uncover(struct view *view, struct node *directory, const char *name);
+
 /* fill.c */
 bool fill_begin(struct view *view, struct node *node, int from, int to, uint64_t size);
 void fill_close(struct view *view);
@@ -378,6 +384,9 @@ void pin_for_lookup(struct view *view, uint64_t parent, const char *name); /* ma
 void pin_later_ref(struct view *view, struct node *directory,
                    const char *name);     /* before it is shown */
 void pin_for_snapshot(struct view *view); /* once the view has a new base */
+
+/* The git directory that holds DIRECTORY, or NULL. RELATIVE gains the way from there. */
+struct node *pin_find_git_directory(struct view *view, struct node *directory, GString *relative);
 
 /* What it takes to give NODE new times, and nothing else. */
 enum object_touch {

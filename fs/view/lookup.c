@@ -155,12 +155,14 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     pin_for_lookup(view, parent, name);
     TRY(node_get_directory(view, parent, &directory));
     pin_later_ref(view, directory, name);
+    const bool may_appear = objects_uncover(view, directory, name);
+
     /* An outside change to the portal's directory is heard of under its real name alone. */
     ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
     const enum git_turnover turnover = turnover_of(directory, name);
     const int r = lookup_held(view, directory, name, turnover, &entry);
 
-    ret->name_uncached = may_be_pinned(directory, name, turnover);
+    ret->name_uncached = may_appear || may_be_pinned(directory, name, turnover);
     if (r == -ENOENT && lookup_is_hidden(directory, name))
         guard_note_hidden(view, entry_find(directory, name));
     TRY(r);

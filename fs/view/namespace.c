@@ -50,7 +50,7 @@ static void count_subdirectory(struct node *parent, const struct node *node, int
         parent->attr.nlink = MAX((int64_t)parent->attr.nlink + step, 2);
 }
 
-static void place(struct view *view, struct entry *entry, struct node *node)
+void namespace_place(struct view *view, struct entry *entry, struct node *node)
 {
     entry_attach(entry, node);
     count_subdirectory(entry->parent, node, 1);
@@ -146,7 +146,7 @@ static int create(struct view *view, uint64_t parent, const char *name, const st
         char *target = link_as_stored(view, new->target) ?: g_strdup(new->target);
         content_set_bytes(view, node, g_bytes_new_take(target, strlen(target)));
     }
-    place(view, entry, node);
+    namespace_place(view, entry, node);
     node->attr.atime = node->attr.mtime = node->attr.ctime;
     node->is_made = node->may_write = true;
     node_count_lookup(node);
@@ -229,7 +229,7 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
     TRY(copy_up_node(view, node));
     TRY(claim_name(view, directory, name, &entry));
     node->attr.nlink++;
-    place(view, entry, node);
+    namespace_place(view, entry, node);
     node_count_lookup(node);
     node_describe(view, node, ret);
     ret->name_loose = false;
@@ -321,8 +321,8 @@ static int exchange(struct view *view, struct entry *a, struct entry *b)
     TRY(prepare_move(view, b, a->parent, a->name));
 
     struct node *first = lift(view, a), *second = lift(view, b);
-    place(view, a, second);
-    place(view, b, first);
+    namespace_place(view, a, second);
+    namespace_place(view, b, first);
     return 0;
 }
 
@@ -367,7 +367,7 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
         witness_content(view, to);
         drop_link(view, lift(view, to));
     }
-    place(view, to, lift(view, from));
+    namespace_place(view, to, lift(view, from));
     vacate(view, from);
     return flags & RENAME_WHITEOUT ? leave_whiteout(view, parent, name, *caller) : 0;
 }

@@ -231,8 +231,7 @@ static bool is_pinned_in(struct view *view, struct node *own)
     return work_tree && ux_path_below(base_workspace(view->base), work_tree);
 }
 
-/* The git directory that holds DIRECTORY, or NULL. RELATIVE gains the way from there. */
-static struct node *find_git_directory(struct view *view, struct node *directory, GString *relative)
+struct node *pin_find_git_directory(struct view *view, struct node *directory, GString *relative)
 {
     for (struct node *each = directory; each && each->directory; each = parent_of(each)) {
         if (git_part_of(relative->str) != GIT_PART_OTHER && each->source &&
@@ -260,7 +259,7 @@ void pin_for_lock(struct view *view, struct node *directory, const char *lock)
         return;
     g_autofree char *name = g_strndup(lock, strlen(lock) - strlen(GIT_LOCK_SUFFIX));
     g_autoptr(GString) relative = g_string_new(name);
-    struct node *own = find_git_directory(view, directory, relative);
+    struct node *own = pin_find_git_directory(view, directory, relative);
     struct node *common = own ? find_common(view, own) : NULL;
     const enum git_part part = git_part_of(relative->str);
 
@@ -281,7 +280,7 @@ static bool has_pinned_refs(struct view *view, struct node *directory)
     if (view->follows || !origin || directory->source->frozen || !strstr(origin, "/refs"))
         return false;
     g_autoptr(GString) relative = g_string_new(NULL);
-    struct node *own = find_git_directory(view, directory, relative);
+    struct node *own = pin_find_git_directory(view, directory, relative);
 
     return own && git_part_of(relative->str) == GIT_PART_REFS && is_staged(own, "packed-refs");
 }
@@ -312,7 +311,7 @@ void pin_for_lookup(struct view *view, uint64_t parent, const char *name)
         return;
     g_autoptr(GString) relative = g_string_new(name);
 
-    if (find_git_directory(view, own, relative) == own && find_common(view, own) &&
+    if (pin_find_git_directory(view, own, relative) == own && find_common(view, own) &&
         room_admit(view, 0) == 0 && node_get_directory(view, parent, &own) == 0)
         pin_for_lock(view, own, "index" GIT_LOCK_SUFFIX);
 }

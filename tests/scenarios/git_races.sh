@@ -115,3 +115,70 @@ a_pack_that_git_listed_and_opened_outlasts_other_reads_and_a_gc_outside() {
     finish_job >"$T"/out
     prints $'PACK\n0' cat "$T"/out
 }
+
+# Either side's objects fall into most of the 256 directories.
+# shellcheck disable=SC2016
+commit_many='for i in $(seq 300); do echo "$who $i" >"$who$i"; done; git add .; git commit -qm "$who"'
+
+commit_many_in() { (cd "$1" && who=$2 sh -ec "$commit_many"); }
+
+# @test bases user
+a_job_can_collect_garbage_after_commits_in_another_work_tree() {
+    repo
+    git worktree add -q -b side "$T"/side
+    start_job "who=agent; $commit_many" 'git gc -q; git fsck --no-dangling'
+    commit_many_in "$T"/side first
+    commit_many_in "$T"/side second
+    job_exits 0
+    prints 'agent base' subjects
+    prints 'second first base' subjects side
+    is_clean
+}
+
+# @test on ext4 user
+a_job_can_read_the_commits_of_a_work_tree_that_was_added_later() {
+    repo
+    start_job "who=agent; $commit_many" 'git log --all --patch | grep -c "^+outside"'
+    git worktree add -q --detach "$T"/side
+    commit_many_in "$T"/side outside
+    finish_job >"$T"/out
+    prints $'300\n0' cat "$T"/out
+    is_clean
+}
+
+# @test on ext4 user
+directories_of_objects_that_a_gc_removed_show_only_what_they_gain() {
+    repo
+    commit_many_in . early
+    git ls-tree -r --format='%(objectname)' HEAD | sed 's|..|.git/objects/&/|' >"$T"/early
+    git worktree add -q --detach "$T"/side
+    mount_view
+    (cd "$V" && git gc -q && git fsck --no-dangling)
+    commit_many_in "$V" agent # makes some of them again
+    commit_many_in "$T"/side outside
+    local outside
+    outside=$(git -C "$T"/side rev-parse HEAD)
+    prints 300 grep -c '^+outside' <(git -C "$V" show "$outside")
+    while read -r object; do not test -e "$V/$object"; done <"$T"/early
+
+    uxfs savepoint t --label read
+    git -C "$V" gc -q
+    uxfs rewind t --label read
+    prints 300 grep -c '^+outside' <(git -C "$V" show "$outside")
+    uxfs commit t
+    prints 'agent early base' subjects
+    is_clean
+    uxfs undo
+    prints 'early base' subjects
+    is_clean
+    (cd "$T"/side && is_clean)
+}
+
+# @test on ext4 user
+a_directory_that_is_only_named_like_one_of_objects_stays_the_jobs_own() {
+    mkdir objects
+    start_job 'mkdir objects/ab' 'test ! -e objects/ab/outside'
+    mkdir objects/ab
+    touch objects/ab/outside
+    job_exits 0
+}

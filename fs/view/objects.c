@@ -1,0 +1,105 @@
+/*
+ * git makes and removes the directories of its loose objects, `objects/00` to `objects/ff`, as it
+ * needs them. On a live base, one that the view made or removed would hide what the workspace's git
+ * puts there later, though a reflog or another work tree may name it. So once the base has such a
+ * directory, it shows through, as if the view had only changed the names in it.
+ */
+#include <string.h>
+
+#include "view/internal.h"
+
+static bool hides_objects(const struct entry *entry)
+{
+    if (!entry || !entry->staged || strlen(entry->name) != 2 || !g_ascii_isxdigit(entry->name[0]) ||
+        !g_ascii_isxdigit(entry->name[1]))
+        return false;
+    const struct node *above = entry->parent;
+
+    return (!entry->node || (entry->node->directory && !entry->node->source)) && above->source &&
+           !above->source->frozen && above->names && strcmp(above->names->name, "objects") == 0;
+}
+
+/* DELETED stood for the directory of the base. What the view removed from it stays removed. */
+static void take_over(struct view *view, struct node *node, struct node *deleted)
+{
+    for (struct entry *entry; (entry = entry_after(deleted, 0)); entry_free(view, entry)) {
+        if (!entry->staged)
+            continue;
+        struct entry *own = entry_add(node, entry->name);
+
+        own->staged = true;
+        own->replaced = g_steal_pointer(&entry->replaced);
+        writer_mark_entry(view, own);
+        stage_put_name(writer_batch(view), deleted->id, entry->name, 0, NULL);
+    }
+    g_hash_table_remove(view->origins, deleted->staged->origin);
+    staged_clear(deleted->staged);
+    *deleted->staged = (struct staged){.content = CONTENT_INLINE};
+    g_clear_pointer(&deleted->directory->origin, g_free);
+    deleted->source = NULL;
+    descriptor_drop(view, deleted);
+    writer_mark_node(view, deleted);
+    node_release(view, deleted);
+}
+
+static void remake(struct view *view, struct entry *entry, const struct attr *attr)
+{
+    struct node *node = node_new(view, view->next_id++, attr);
+
+    node->staged = g_new0(struct staged, 1);
+    namespace_place(view, entry, node);
+    watch_notice(view, entry->parent, NULL);
+}
+
+static void show_through(struct view *view, struct entry *entry, const char *path,
+                         const struct attr *now)
+{
+    struct node *node = entry->node;
+    const uint64_t number = node->number; /* programs notice when an open file's changes */
+
+    staged_clear(node->staged);
+    *node->staged =
+        (struct staged){.base = *now, .changed = CHANGED_ENTRIES, .origin = g_strdup(path)};
+    g_hash_table_replace(view->origins, node->staged->origin, node);
+    node_set_origin(view, node, entry->parent->source, path);
+    node->number = number;
+    g_free(entry->replaced);
+    entry->replaced = g_memdup2(&(struct witness){*now}, sizeof(struct witness));
+    writer_mark_entry(view, entry);
+    writer_mark_node(view, node);
+    refresh_attr(view, node, now);
+    watch_add(view, node);
+    refresh_listing(view, node);
+}
+
+static void uncover(struct view *view, struct entry *entry)
+{
+    g_autofree char *path = entry_origin(entry);
+    g_autoptr(GString) relative = g_string_new(entry->name);
+    struct node *objects = entry->parent, *deleted = g_hash_table_lookup(view->origins, path);
+    struct source *source;
+    struct attr now;
+
+    if (lookup_base(view, objects, path, &now, &source) < 0 || !S_ISDIR(now.mode) ||
+        source != objects->source || (deleted && (deleted->names || !deleted->directory)) ||
+        (!entry->node && entry->replaced && attr_same_version(&now, &entry->replaced->attr)) ||
+        guard_hides(view, path, &now) ||
+        pin_find_git_directory(view, objects, relative) != objects->names->parent)
+        return;
+    if (!entry->node)
+        remake(view, entry, &now);
+    if (deleted)
+        take_over(view, entry->node, deleted);
+    show_through(view, entry, path, &now);
+}
+
+bool objects_uncover(struct view *view, struct node *directory, const char *name)
+{
+    /* The kernel caches the name of a directory that was made, and asks only for what is in it. */
+    struct entry *entry = directory->source ? entry_find(directory, name) : directory->names;
+
+    if (view->follows || view->writer.failure || !hides_objects(entry))
+        return false;
+    uncover(view, entry);
+    return !entry->node;
+}
