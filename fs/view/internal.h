@@ -371,7 +371,10 @@ uint64_t link_shown_size(struct view *view, struct node *node);
 /* namespace.c: gives NODE the name of ENTRY. Both are staged. */
 void namespace_place(struct view *view, struct entry *entry, struct node *node);
 
-/* objects.c: comes before a lookup. True if NAME is missing, and may appear without a notice. */
+/* objects.c */
+void objects_notice(struct view *view, struct entry *entry); /* the base has changed at ENTRY */
+
+/* Comes before a lookup or a listing. True if NAME is missing, and may appear without a notice. */
 bool objects_uncover(struct view *view, struct node *directory, const char *name);
 
 /* fill.c */
@@ -387,6 +390,9 @@ void pin_for_snapshot(struct view *view); /* once the view has a new base */
 
 /* The git directory that holds DIRECTORY, or NULL. RELATIVE gains the way from there. */
 struct node *pin_find_git_directory(struct view *view, struct node *directory, GString *relative);
+
+/* Whether NODE is a loose object or a pack in the workspace, which the view has not changed. */
+bool pin_is_base_object(struct view *view, struct node *node);
 
 /* What it takes to give NODE new times, and nothing else. */
 enum object_touch {

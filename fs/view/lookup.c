@@ -204,6 +204,7 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
         warm_listing(view, id);
     TRY(node_get_directory(view, id, &node));
     TRY(guard_list(view, node));
+    objects_uncover(view, node, ".");
     if (offset == 0 && watch_is_loose(node))
         node->directory->listed = false;
     TRY(lookup_list(view, node));

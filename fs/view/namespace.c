@@ -225,8 +225,13 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
         return node->attr.nlink ? -EMLINK : -ENOENT;
     TRY(guard_move(view, node, node->names, directory, name, "link"));
     TRY(quota_check(view, 1));
+    /* A local clone links to objects, which a `git gc` may remove before the commit. */
+    const bool needs_copy = pin_is_base_object(view, node) && node_side(directory) == node->source;
+
     TRY(cross_over(view, node, node->names ? node->names->parent : node, directory));
     TRY(copy_up_node(view, node));
+    if (needs_copy)
+        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
     TRY(claim_name(view, directory, name, &entry));
     node->attr.nlink++;
     namespace_place(view, entry, node);

@@ -93,6 +93,12 @@ static void uncover(struct view *view, struct entry *entry)
     show_through(view, entry, path, &now);
 }
 
+void objects_notice(struct view *view, struct entry *entry)
+{
+    if (hides_objects(entry) && entry->node)
+        watch_notice(view, entry->node, NULL);
+}
+
 bool objects_uncover(struct view *view, struct node *directory, const char *name)
 {
     /* The kernel caches the name of a directory that was made, and asks only for what is in it. */

@@ -343,6 +343,15 @@ void pin_for_snapshot(struct view *view)
         pin_for_lock(view, node, "index" GIT_LOCK_SUFFIX);
 }
 
+bool pin_is_base_object(struct view *view, struct node *node)
+{
+    struct node *objects = parent_of(parent_of(node));
+
+    return !node->staged && S_ISREG(node->attr.mode) && objects && objects->names &&
+           node->source->in_workspace && strcmp(objects->names->name, "objects") == 0 &&
+           child_of(view, parent_of(objects), "HEAD") && child_of(view, parent_of(objects), "refs");
+}
+
 /*
  * git touches an object that it would otherwise write, so that it is not pruned. The workspace's
  * git cannot see that time, so the view keeps a copy. A pack is too large for that, and a row that
@@ -350,11 +359,7 @@ void pin_for_snapshot(struct view *view)
  */
 enum object_touch pin_judge_touch(struct view *view, struct node *node)
 {
-    struct node *objects = parent_of(parent_of(node));
-
-    if (node->staged || !S_ISREG(node->attr.mode) || !objects || !objects->names ||
-        !node->source->in_workspace || strcmp(objects->names->name, "objects") != 0 ||
-        !child_of(view, parent_of(objects), "HEAD") || !child_of(view, parent_of(objects), "refs"))
+    if (!pin_is_base_object(view, node))
         return TOUCH_PLAIN;
     return strlen(parent_of(node)->names->name) == 2 && node->attr.size <= LARGEST_TOUCHED
                ? TOUCH_COPIES

@@ -106,6 +106,7 @@ void refresh_entry(struct view *view, struct entry *entry)
 
     if (path && entry->staged && (node = g_hash_table_lookup(view->origins, path)))
         refresh_staged(view, node);
+    objects_notice(view, entry);
     if (!path || entry->staged || !node ||
         lookup_base(view, entry->parent, path, &now, &source) < 0)
         return;

@@ -182,3 +182,41 @@ a_directory_that_is_only_named_like_one_of_objects_stays_the_jobs_own() {
     touch objects/ab/outside
     job_exits 0
 }
+
+# @test on ext4 user
+a_short_id_finds_an_outside_object_in_a_directory_that_the_view_made() {
+    git init -q
+    mount_view
+    prints aa34eab5 cut -c-8 <(echo 199 | git -C "$V" hash-object -w --stdin)
+    prints 199 git -C "$V" cat-file -p aa34eab5
+    prints aaacbe66 cut -c-8 <(echo 142 | git hash-object -w --stdin)
+    eventually git -C "$V" cat-file -e aaacbe66
+    prints 199 git -C "$V" cat-file -p aa34eab5
+}
+
+# @test bases user
+a_local_clone_lands_whole_after_a_gc_on_either_side() {
+    repo
+    echo '/c[0-9]' >.git/info/exclude
+    git gc -q
+    mine b loose
+    job 'git clone -q . c1; git -C c1 commit -q --allow-empty -m work'
+    git gc -q
+    uxfs commit t
+    (cd c1 && is_clean && prints 'work loose base' subjects)
+    is_clean
+
+    mine b later
+    uxrun -- sh -ec 'git clone -q . c2; git gc -q'
+    (cd c2 && is_clean && prints 'later loose base' subjects)
+    is_clean
+
+    uxrun -- git clone -q . c3
+    (cd c3 && is_clean)
+    uxfs undo
+    not test -e c3
+    is_clean
+
+    uxrun -- git clone -q . /tmp/c4 2>"$T"/said
+    has 'nothing changed' cat "$T"/said
+}
