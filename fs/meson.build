@@ -9,6 +9,7 @@ fs_needs = [
     dependency('libcurl', version: '>= 7.86', include_type: 'system').partial_dependency(includes: true),
     dependency('libgit2', include_type: 'system').partial_dependency(includes: true),
     dependency('libsystemd', include_type: 'system').partial_dependency(includes: true),
+    dependency('libzstd', include_type: 'system'),
     dependency('lmdb', include_type: 'system'),
     dependency('threads'),
     dependency('zlib', include_type: 'system'),
