@@ -91,6 +91,7 @@ scenarios = [
     'publishing',
     'reverting',
     'review',
+    'runs',
     'settling',
     'space',
     'stale_views',

@@ -26,6 +26,7 @@ struct commit_request {
     int (*settled)(void *context, struct ux_changes *changes,
                    const struct ux_commit_result *result);
     void *settled_context;
+    char **const *commands; /* where SETTLED leaves those of the runs that made it. May be NULL */
     /* For the revision to record. commit_run() finds these itself. */
     const char *const *volatiles;
     GArray *renewals; /* of struct renewal */

@@ -296,14 +296,15 @@ int revision_add(const struct commit_request *request, const struct plan *plan,
         request->edit, CATALOG_REVISION, catalog_number(plan->revision).text,
         g_variant_new_parsed(
             "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
-            "'command': <%^ay>, "
+            "'commands': <%^aay>, "
             "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
             "'target': <%t>, 'changes': <%*>, 'manifest': <%*>, 'plan': <%*>, 'errands': "
             "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>, "
             "'git': <%*>, 'git-lines': <%*>}",
-            account.time, geteuid(), person, transaction->name, transaction->command,
-            options->message ?: "", agent_of(transaction), options->approver ?: "",
-            options->kind ?: "commit", options->target, encode_changes(changes),
+            account.time, geteuid(), person, transaction->name,
+            request->commands ? *request->commands : (char *[]){NULL}, options->message ?: "",
+            agent_of(transaction), options->approver ?: "", options->kind ?: "commit",
+            options->target, encode_changes(changes),
             manifest_encode(plan->steps->len ? changes : NULL), journal, errands_encode(errands),
             publication->sources ?: g_variant_new("aa{sv}", NULL),
             request->volatiles ?: (const char *const[]){NULL}, encode_renewals(request->renewals),

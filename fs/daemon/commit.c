@@ -7,6 +7,7 @@
 #include "commit/publish.h"
 #include "daemon/workspace.h"
 #include "review/review.h"
+#include "txn/runs.h"
 
 enum {
     COMMIT_OVERHEAD = 4 << 20 /* what a commit needs of the disk, besides a copy of its stage */
@@ -22,16 +23,19 @@ struct committer {
     struct txn *scratch; /* the trash's copy of it */
     uint64_t dropped;
     GPtrArray *places;
+    char **commands;
 };
 
 static void committer_clear(struct committer *committer)
 {
     txn_free(committer->scratch);
+    g_strfreev(committer->commands);
     g_clear_pointer(&committer->places, g_ptr_array_unref);
 }
 
 /* The rest is in a stage of its own, which takes the old one's place at the commit point. */
-static int leave_rest(struct committer *committer, struct stage_batch *rest)
+static int leave_rest(struct committer *committer, const struct image *part,
+                      struct stage_batch *rest)
 {
     const struct txn *txn = committer->txn;
     struct stage_counters counters = {0};
@@ -44,10 +48,12 @@ static int leave_rest(struct committer *committer, struct stage_batch *rest)
     record_set_terms(next->record, &txn->record->terms);
     EACH (const struct ux_errand, errand, txn->record->errands)
         ux_errands_add(next->record->errands, errand);
-    record_set(committer->edit, next->record);
 
     int r = stage_copy(txn->stage, committer->generation, next->stage)
                 ?: stage_counters(next->stage, &counters);
+    if (r == 0)
+        TRY(runs_carry(txn, MIN(committer->generation, counters.generation), part, next));
+    record_set(committer->edit, next->record);
     counters.generation++;
     r = r ?: stage_write(next->stage, rest, counters, 0) ?: stage_sync(next->stage, 0);
     return r < 0 ? store_fail(txn->store, r, "a new stage") : 0;
@@ -64,7 +70,7 @@ static int select_part(struct committer *committer, struct image *image)
     if (!rest)
         return 0;
 
-    const int r = leave_rest(committer, rest);
+    const int r = leave_rest(committer, image, rest);
     stage_batch_free(rest);
     return r;
 }
@@ -129,6 +135,8 @@ static int on_settled(void *context, struct ux_changes *changes,
 
     if (committer->options->checked)
         TRY(check_checked(txn->store, changes, committer->options->checked));
+    g_clear_pointer(&committer->commands, g_strfreev);
+    TRY(runs_name(txn, changes->image, &committer->commands));
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->edit, &committer->dropped);
     if (txn->record->savepoints->len > 0)
@@ -182,7 +190,7 @@ int transaction_commit_generation(struct txn *txn, uint32_t generation,
 
     TRY(commit_run(&(struct commit_request){txn->store, txn->record, reading->image, &complete,
                                             edit, gate_announce, txn->trail, committer.has_rest,
-                                            on_settled, &committer},
+                                            on_settled, &committer, &committer.commands},
                    result));
     if (result->conflicts)
         return 0;

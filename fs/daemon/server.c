@@ -7,6 +7,7 @@
 
 #include "audit/trail.h"
 #include "daemon/control.h"
+#include "txn/runs.h"
 #include "txn/unstage.h"
 #include "ux/text.h"
 
@@ -34,6 +35,7 @@ static void describe_run(struct record *record, const struct ux_server_options *
     struct ux_terms terms = options->terms;
 
     record_set_text(&record->command, options->command);
+    record_add_run(record, &(struct run){record->command, record->run_start, STAGE_LATEST});
     record_set_list(&record->allowed, options->allowed);
     record_set_list(&record->variables, options->variables);
     record_set_list(&record->passed, options->passed);
@@ -57,7 +59,8 @@ static int open_stage(struct ux_server *server, struct catalog_edit *edit)
     if (txn->record->state == TXN_RUNNING) /* its last run could not be recovered before */
         TRY(txn_enter(txn, TXN_INTERRUPTED, NULL));
     txn->record->began_lazy = false;
-    return txn_newest_generation(txn, &server->start.generation);
+    TRY(txn_newest_generation(txn, &server->start.generation));
+    return runs_close(txn, server->start.generation);
 }
 
 /* Opens the stage, and writes the record that says the transaction is being served. */

@@ -69,6 +69,18 @@ static const char *text(GVariant *record, const char *key, const char *usual)
     return usual;
 }
 
+/* An older revision has one command, which may be empty. */
+static const char **list_commands(GVariant *record)
+{
+    const char *only = text(record, "command", ""), **commands;
+
+    if (g_variant_lookup(record, "commands", "^a&ay", &commands))
+        return commands;
+    commands = g_new0(const char *, 2);
+    commands[0] = *only ? only : NULL;
+    return commands;
+}
+
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret)
 {
     AUTO(account_clear) struct account account = {0};
@@ -88,7 +100,7 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
         .transaction = text(record, "transaction", ""),
         .agent = text(record, "agent", ""),
         .approver = text(record, "approver", ""),
-        .command = text(record, "command", ""),
+        .commands = list_commands(record),
         .message = text(record, "message", ""),
         .bytes = account.bytes,
         .has_snapshot = snapshot != NULL,
@@ -148,6 +160,7 @@ void ux_revision_free(struct ux_revision *revision)
         return;
     g_clear_pointer(&revision->changes, g_variant_unref);
     g_variant_unref(revision->record);
+    g_free(revision->commands);
     g_free(revision->git);
     g_free(revision);
 }

@@ -197,6 +197,29 @@ void record_forget_errands(struct record *record, unsigned kept)
         savepoint->errands = MIN(savepoint->errands, kept);
 }
 
+static void run_free(void *run)
+{
+    g_free(((struct run *)run)->command);
+    g_free(run);
+}
+
+void record_add_run(struct record *record, const struct run *run)
+{
+    const struct run copy = {g_strdup(run->command), run->since, run->until};
+    g_ptr_array_add(record->runs, g_memdup2(&copy, sizeof copy));
+}
+
+static void rewind_runs(struct record *record, uint32_t generation)
+{
+    int count = 0;
+
+    EACH (struct run, run, record->runs) {
+        run->until = MIN(run->until, generation);
+        count += run->since < generation;
+    }
+    g_ptr_array_set_size(record->runs, count);
+}
+
 void record_rewind(struct record *record, const struct savepoint *to)
 {
     unsigned count = 0;
@@ -207,6 +230,7 @@ void record_rewind(struct record *record, const struct savepoint *to)
             break;
     }
     record_forget_errands(record, to->errands);
+    rewind_runs(record, to->generation);
     g_ptr_array_set_size(record->savepoints, (int)count);
 }
 
@@ -230,6 +254,29 @@ static GVariant *encode_savepoints(const struct record *record)
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
                               savepoint->errands);
+    return g_variant_builder_end(&list);
+}
+
+/* A record from before runs were listed has only its last command, which stands for them all. */
+static void decode_runs(struct record *record, GVariant *stored)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    struct run run = {record->command, 0, UINT32_MAX};
+
+    record->runs = g_ptr_array_new_with_free_func(run_free);
+    if (!g_variant_lookup(stored, "runs", "a(ayuu)", &list) && *run.command)
+        record_add_run(record, &run);
+    while (list && g_variant_iter_next(list, "(^&ayuu)", &run.command, &run.since, &run.until))
+        record_add_run(record, &run);
+}
+
+static GVariant *encode_runs(const struct record *record)
+{
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayuu)"));
+    EACH (const struct run, run, record->runs)
+        g_variant_builder_add(&list, "(^ayuu)", run->command, run->since, run->until);
     return g_variant_builder_end(&list);
 }
 
@@ -293,6 +340,7 @@ static struct record *decode(GVariant *stored)
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
     decode_savepoints(record, stored);
+    decode_runs(record, stored);
     record->errands = errands_decode(stored);
     decode_dropped(record, stored);
     if (g_variant_lookup(stored, "state", "y", &state) && state < TXN_STATES)
@@ -339,6 +387,7 @@ static GVariant *encode(const struct record *record)
     put(&fields, "review", g_variant_new_boolean(record->terms.review));
     put(&fields, "run", g_variant_new("(bb)", record->began_lazy, record->lacks_checkpoints));
     put(&fields, "savepoints", encode_savepoints(record));
+    put(&fields, "runs", encode_runs(record));
     put(&fields, "errands", errands_encode(record->errands));
     put(&fields, "charter", record->charter);
     put(&fields, "sources", record->sources);
@@ -370,6 +419,7 @@ void record_free(struct record *record)
     g_clear_pointer(&record->sources, g_variant_unref);
     g_clear_pointer(&record->marks, g_variant_unref);
     g_ptr_array_unref(record->savepoints);
+    g_ptr_array_unref(record->runs);
     g_ptr_array_unref(record->errands);
     g_free(record);
 }

@@ -30,6 +30,12 @@ struct savepoint {
     uint32_t errands; /* how many the transaction had */
 };
 
+/* A run wrote the generations after SINCE, up to UNTIL. txn/runs.h has the rest. */
+struct run {
+    char *command;
+    uint32_t since, until;
+};
+
 /* What an entry of the trash has besides. */
 struct dropped {
     uint64_t id, bytes;
@@ -58,6 +64,7 @@ struct record {
     GVariant *sources; /* their table when its stage was begun, or NULL */
     char **kept, *kept_root; /* the paths that its agent keeps, and where they are */
     GPtrArray *savepoints;   /* oldest first */
+    GPtrArray *runs;         /* those whose writes may be in its stage, oldest first */
     GPtrArray *errands;      /* in the order that they were asked for */
 
     /* If it is an undo or a restore that was staged for a check, and has had no writer since: */
@@ -129,7 +136,9 @@ void record_add_savepoint(struct record *record, const char *label, uint32_t gen
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 void record_forget_errands(struct record *record, unsigned kept);
 
-/* Forgets the savepoints and the errands that came after TO, which need not be one of its own. */
+void record_add_run(struct record *record, const struct run *run);
+
+/* Forgets the savepoints, runs and errands that came after TO, which need not be one of its own. */
 void record_rewind(struct record *record, const struct savepoint *to);
 
 /* The extra directories that any transaction of the workspace has had. Some may be gone. */

@@ -40,6 +40,7 @@ int txn_begin_stage(struct txn *txn, bool lazy, struct catalog_edit *edit)
         return store_fail(txn->store, r, "a new stage");
     record->base = record->stage;
     record->run_start = 0;
+    g_ptr_array_set_size(record->runs, 0);
     record->began_lazy = lazy;
     *record->snapshot = '\0';
     catalog_count(edit, "stage", record->stage);

@@ -6,6 +6,7 @@
 #include "change/editor.h"
 #include "store/marks.h"
 #include "txn/reading.h"
+#include "txn/runs.h"
 
 enum {
     /* Fewer bytes of rows than this may be only the traces of files that came and went. */
@@ -132,6 +133,7 @@ static int copy_out(struct txn *entry, struct txn *txn, struct catalog_edit *edi
     struct record *record = txn->record;
 
     TRY(txn_begin_stage(txn, true, edit));
+    TRY(runs_carry(entry, entry->record->dropped.generation, NULL, txn));
     record->base = entry->record->base;
     record_set_text(&record->snapshot, entry->record->snapshot);
 

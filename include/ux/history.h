@@ -12,8 +12,9 @@ struct ux_revision {
     uint64_t number, target; /* the second is what it undid or restored */
     int64_t time;            /* seconds since the epoch */
     const char *kind;        /* commit, undo, restore or snapshot */
-    const char *person, *transaction, *agent, *approver, *command, *message;
-    uint64_t bytes; /* of what it displaced */
+    const char *person, *transaction, *agent, *approver, *message;
+    const char **commands; /* of the runs whose writes it has, oldest first, ending with NULL */
+    uint64_t bytes;        /* of what it displaced */
     bool has_snapshot;
     size_t count;     /* of its changes */
     const char **git; /* lines as in a commit's result, ending with NULL */

@@ -256,7 +256,9 @@ int cli_run_check(const char *workspace, const char *name, const struct ux_commi
 
 /* revisions.c. The strings are not escaped. */
 char *cli_revision_who(const struct ux_revision *revision);
-char *cli_revision_what(const struct ux_revision *revision);   /* its kind, message and command */
+char *cli_revision_what(const struct ux_revision *revision); /* its kind, message and command */
+/* Those to list below that, ending with NULL: none, if it has said all. */
+const char *const *cli_revision_commands(const struct ux_revision *revision);
 json_t *cli_json_revision(const struct ux_revision *revision); /* without its changes */
 
 /* Says that history lacks the state of those PATHS. */

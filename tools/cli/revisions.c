@@ -18,26 +18,57 @@ static bool has_target(const struct ux_revision *revision)
     return strcmp(revision->kind, "undo") == 0 || strcmp(revision->kind, "restore") == 0;
 }
 
+static unsigned count_runs(const struct ux_revision *revision)
+{
+    return g_strv_length((char **)revision->commands);
+}
+
 char *cli_revision_what(const struct ux_revision *revision)
 {
-    const char *words = *revision->message ? revision->message : revision->command;
+    const unsigned runs = count_runs(revision);
+    const char *words = *revision->message || runs == 0 ? revision->message : revision->commands[0];
     GString *text = g_string_new(strcmp(revision->kind, "commit") == 0 ? "" : revision->kind);
 
     if (has_target(revision))
         g_string_append_printf(text, " r%" PRIu64, revision->target);
     if (*words)
         g_string_append_printf(text, "%s%s", text->len ? ": " : "", words);
+    if (!*revision->message && runs > 1)
+        g_string_append_printf(text, " (and %u more run%s)", runs - 1, cli_plural(runs - 1));
     if (text->len == 0)
         g_string_append_printf(text, "transaction %s", revision->transaction);
     return g_string_free(text, false);
 }
 
+const char *const *cli_revision_commands(const struct ux_revision *revision)
+{
+    static const char *const none[] = {NULL};
+    return *revision->message || count_runs(revision) > 1 ? revision->commands : none;
+}
+
+static json_t *encode_runs(const struct ux_revision *revision)
+{
+    json_t *runs = json_array();
+
+    for (const char **command = revision->commands; *command; command++) {
+        json_t *run = json_object();
+
+        ux_json_set_bytes(run, "command", *command);
+        json_array_append_new(runs, run);
+    }
+    return runs;
+}
+
 json_t *cli_json_revision(const struct ux_revision *revision)
 {
-    const char *const texts[][2] = {
-        {"user", revision->person},       {"agent", revision->agent},
-        {"approver", revision->approver}, {"transaction", revision->transaction},
-        {"command", revision->command},   {"message", revision->message}};
+    const unsigned runs = count_runs(revision);
+    const char *last = runs ? revision->commands[runs - 1] : "";
+    const char *const texts[][2] = {{"user", revision->person},
+                                    {"agent", revision->agent},
+                                    {"approver", revision->approver},
+                                    {"transaction", revision->transaction},
+                                    {"command", last},
+                                    {"message", revision->message}};
     json_t *object =
         json_pack("{s:I, s:o, s:s, s:o, s:I, s:b}", "revision", (json_int_t)revision->number,
                   "time", cli_json_time(revision->time), "kind", revision->kind, "target",
@@ -46,6 +77,7 @@ json_t *cli_json_revision(const struct ux_revision *revision)
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ux_json_set_bytes(object, texts[i][0], *texts[i][1] ? texts[i][1] : NULL);
+    json_object_set_new(object, "runs", encode_runs(revision));
     json_object_set_new(object, "git", cli_json_git(revision->git));
     return object;
 }

@@ -142,7 +142,8 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hi
     g_ptr_array_add(detail->notes,
                     line_new(CLI_BOLD, "%s  %s  %s  %s kept", detail->title, time, who, size));
     note(detail, CLI_PLAIN, "", what);
-    note(detail, CLI_PLAIN, "command: ", *revision->message ? revision->command : "");
+    for (const char *const *command = cli_revision_commands(revision); *command; command++)
+        note(detail, CLI_PLAIN, "command: ", *command);
     note(detail, CLI_PLAIN, "approved by ", revision->approver);
     for (const char **line = revision->git; *line; line++)
         ux_commit_result_add_git(&detail->outlook, *line);

@@ -112,6 +112,8 @@ bool history_matches(const struct browser *browser, size_t row)
             text_contains(change.from ?: "", browser->needle))
             return true;
     }
-    return text_contains(revision->command, browser->needle) ||
-           text_contains(revision->person, browser->needle);
+    for (const char **command = revision->commands; *command; command++)
+        if (text_contains(*command, browser->needle))
+            return true;
+    return text_contains(revision->person, browser->needle);
 }

@@ -33,7 +33,8 @@ static void print_heading(const struct ux_revision *revision)
            revision->number, cli_colour(stdout, CLI_PLAIN), time, safe, revision->count,
            cli_plural(revision->count), size);
     print_field("", what);
-    print_field("command: ", *revision->message ? revision->command : "");
+    for (const char *const *command = cli_revision_commands(revision); *command; command++)
+        print_field("command: ", *command);
     print_field("approved by ", revision->approver);
 }
 

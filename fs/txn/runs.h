@@ -1,0 +1,24 @@
+/*
+ * Which of a transaction's runs wrote what, so that a revision names the runs that made it.
+ *
+ * A run wrote the rows of its own generations. A later run replaces some of those rows, so before
+ * anything else writes to the stage, the rows of the last run are listed in a file beside it. Where
+ * that file is missing, the rows that are left stand in for it. Errors are described.
+ */
+#pragma once
+
+#include "change/image.h"
+#include "txn/txn.h"
+
+/* Ends the record's last run at GENERATION, the newest, and forgets it if it wrote nothing. */
+int runs_close(struct txn *txn, uint32_t generation);
+
+/*
+ * Gives TO, whose stage is a copy of that GENERATION of FROM's, the runs of FROM. What is in
+ * COMMITTED, which may be NULL, no longer counts as theirs.
+ */
+int runs_carry(const struct txn *from, uint32_t generation, const struct image *committed,
+               struct txn *to);
+
+/* The commands of the runs that wrote anything in IMAGE, oldest first. */
+int runs_name(const struct txn *txn, const struct image *image, char ***ret);
