@@ -67,6 +67,7 @@ endforeach
 scenarios = [
     'appends',
     'as_branch',
+    'baselines',
     'busy',
     'checkpoints',
     'conflicts',

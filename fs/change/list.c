@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "change/baseline.h"
+#include "git/layout.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
 #include "ux/path.h"
@@ -70,6 +72,42 @@ static int add_origin(struct lister *lister, GHashTable *set, const char *path, 
     return deep && S_ISDIR(attr.mode) ? add_children(lister, set, version, NULL) : 0;
 }
 
+static bool find_baseline(const struct ux_changes *changes, const char *origin, struct witness *ret)
+{
+    return changes->baselines && origin && baseline_find(changes->baselines, origin, ret);
+}
+
+/* Adds what a staged name hides at PATH to the old set, and if DEEP, all that was below it. */
+static int add_replaced(struct lister *lister, const char *path, bool deep)
+{
+    const struct image_node *node = g_hash_table_lookup(lister->changes->image->origins, path);
+    struct witness baseline;
+
+    if (!find_baseline(lister->changes, path, &baseline))
+        return add_origin(lister, lister->old, path, path, deep);
+    /* A node's mode and owner stop following the base when it is staged. */
+    if (node && attr_same_type(&node->staged.base, &baseline.attr)) {
+        baseline.attr.mode = node->staged.base.mode;
+        baseline.attr.uid = node->staged.base.uid;
+        baseline.attr.gid = node->staged.base.gid;
+    }
+
+    struct version *version = add(lister, lister->old, path, &baseline.attr, path);
+    if (!deep || !S_ISDIR(baseline.attr.mode))
+        return 0;
+    if (!node || !node->names)
+        return add_children(lister, lister->old, version, NULL);
+    EACH_IN_TREE (struct image_name, name, node->names) {
+        g_autofree char *child = ux_path_join(path, name->name);
+
+        if (name->replaced.attr.mode)
+            TRY(add_replaced(lister, child, true));
+        version->has_children |= name->replaced.attr.mode != 0;
+    }
+    /* A directory that was deleted has a row for all that it had. One that moved does not. */
+    return node->placed ? add_children(lister, lister->old, version, node->names) : 0;
+}
+
 /* DISPLACED says that the old set already has everything that was below PATH. */
 static int add_staged(struct lister *lister, const struct image_node *node, const char *path,
                       const char *position, bool displaced)
@@ -88,7 +126,7 @@ static int add_staged(struct lister *lister, const struct image_node *node, cons
         bool in_place = image_is_in_place(name);
 
         if (!displaced && name->replaced.attr.mode)
-            TRY(add_origin(lister, lister->old, child, child, !in_place));
+            TRY(add_replaced(lister, child, !in_place));
         if (name->node)
             TRY(add_staged(lister, name->node, child, origin, displaced || !in_place));
         version->has_children |= name->node != NULL;
@@ -96,10 +134,35 @@ static int add_staged(struct lister *lister, const struct image_node *node, cons
     return 0;
 }
 
+/* False unless VERSION has the contents of a baseline. */
+static bool has_baseline(const struct ux_changes *changes, const struct version *version,
+                         struct witness *ret)
+{
+    return (!version->node || image_has_base_content(version->node)) &&
+           find_baseline(changes, version->origin, ret);
+}
+
+static int open_version(const struct ux_changes *changes, const struct version *version, bool loads,
+                        struct content *ret)
+{
+    struct witness baseline;
+
+    if (has_baseline(changes, version, &baseline))
+        return baseline_open(changes->baselines, version->origin, &baseline, loads, ret);
+    TRY(content_open(changes->image, version->node, changes->image->base, version->origin, ret));
+    return loads ? content_load(ret) : 0;
+}
+
 int version_open(const struct ux_changes *changes, const struct version *version,
                  struct content *ret)
 {
-    return content_open(changes->image, version->node, changes->image->base, version->origin, ret);
+    return open_version(changes, version, false, ret);
+}
+
+int version_load(const struct ux_changes *changes, const struct version *version,
+                 struct content *ret)
+{
+    return open_version(changes, version, true, ret);
 }
 
 /* Unknown if the file cannot be read, which makes it unlike any other. */
@@ -107,7 +170,11 @@ static struct fingerprint fingerprint(const struct lister *lister, const struct 
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct fingerprint print = {0};
+    struct witness baseline;
 
+    if (has_baseline(lister->changes, version, &baseline) && fingerprint_known(baseline.content) &&
+        !git_is_index(version->origin))
+        return baseline.content;
     if (version_open(lister->changes, version, &content) == 0)
         content_fingerprint(&content, &print);
     return print;
@@ -118,7 +185,12 @@ static bool same_xattrs(const struct lister *lister, const struct version *old,
 {
     g_autoptr(GBytes) before = NULL;
     g_autoptr(GBytes) after = NULL;
+    struct witness baseline;
 
+    /* A baseline's are not saved, so all that can be told is whether the transaction set any. */
+    if (has_baseline(lister->changes, old, &baseline) && !S_ISDIR(old->attr.mode) &&
+        !baseline_is_current(lister->changes->baselines, old->origin, &baseline))
+        return !new->node || !(new->node->staged.changed &ATTR_XATTRS);
     return content_xattrs(old->node, lister->base, old->origin, &before) == 0 &&
            content_xattrs(new->node, lister->base, new->origin, &after) == 0 &&
            xattrs_equal(before, after);
@@ -312,15 +384,34 @@ void lister_clear(struct lister *lister)
     ux_changes_free(lister->changes);
 }
 
-int changes_list(struct image *image, struct ux_changes **ret)
+static int list_image(struct image *image, struct baselines *baselines, struct ux_changes **ret)
 {
     AUTO(lister_clear) struct lister lister = lister_begin(image);
 
+    lister.changes->baselines = baselines;
     if (image->root) {
         TRY(add_origin(&lister, lister.old, image->top, image->top, false));
         TRY(add_staged(&lister, image->root, image->top, NULL, false));
     }
     *ret = lister_end(&lister);
+    return 0;
+}
+
+int changes_list(struct image *image, struct ux_changes **ret)
+{
+    return list_image(image, NULL, ret);
+}
+
+int changes_list_own(struct image *image, struct ux_changes **ret)
+{
+    return list_image(image, baselines_new(image), ret);
+}
+
+int changes_effect(struct ux_changes *changes, struct ux_changes **ret)
+{
+    if (changes->baselines && baselines_were_found(changes->baselines) && !changes->effect)
+        TRY(changes_list(changes->image, &changes->effect));
+    *ret = changes->effect ?: changes;
     return 0;
 }
 
@@ -333,6 +424,8 @@ void ux_changes_free(struct ux_changes *changes)
 {
     if (!changes)
         return;
+    ux_changes_free(changes->effect);
+    baselines_free(changes->baselines);
     g_ptr_array_unref(changes->list);
     g_ptr_array_unref(changes->versions);
     if (changes->release)

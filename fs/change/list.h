@@ -15,10 +15,18 @@ struct ux_changes {
     /* Called last by ux_changes_free(), for whoever lent the image. */
     GDestroyNotify release;
     void *lender;
+    struct baselines *baselines; /* NULL unless changes_list_own() made it */
+    struct ux_changes *effect;   /* see changes_effect() */
 };
 
-/* Borrows IMAGE. */
+/* What IMAGE would do to its base as that is now. Borrows IMAGE. */
 int changes_list(struct image *image, struct ux_changes **ret);
+
+/* The same, from the versions that the transaction began with, so that it has no outside edit. */
+int changes_list_own(struct image *image, struct ux_changes **ret);
+
+/* What changes_list() gives for the image of CHANGES, which is what a commit judges. Borrowed. */
+int changes_effect(struct ux_changes *changes, struct ux_changes **ret);
 
 /* between.c: from the tree of OLD to that of NEW. The list needs neither afterwards. */
 int changes_between(const struct image *old, const struct image *new, struct ux_changes **ret);
@@ -42,6 +50,10 @@ void changes_pair(struct change *deleted, struct change *added);
 void changes_tidy(struct ux_changes *changes);
 
 int version_open(const struct ux_changes *changes, const struct version *version,
+                 struct content *ret);
+
+/* Also loads it. Both fail with -ENODATA for a baseline that cannot be had. */
+int version_load(const struct ux_changes *changes, const struct version *version,
                  struct content *ret);
 
 /* The outermost directories that IMAGE changes something in. */

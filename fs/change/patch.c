@@ -62,8 +62,7 @@ static int side_load(struct ux_changes *changes, const struct version *version, 
 
     if (!side->mode)
         return 0;
-    TRY(version_open(changes, version, &side->content));
-    TRY(content_load(&side->content));
+    TRY(version_load(changes, version, &side->content));
     side->data = g_bytes_get_data(side->content.bytes, &side->size) ?: "";
     TRY(from_git(libgit2.odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
     libgit2.oid_tostr(side->id, sizeof side->id, &id);

@@ -238,11 +238,13 @@ int ux_transaction_review(struct ux_workspace *workspace, struct ux_changes *cha
     const struct record *record = ((const struct reading *)changes->lender)->txn->record;
     g_autofree char *stage = record_stage_path(workspace->store, record->stage);
     OWNED(ux_policy) policy = NULL;
+    struct ux_changes *effect;
 
     TRY(gate_open_policy(workspace->store, record, &policy));
-    TRY(find_reasons(record, changes, stage, policy, ret));
+    TRY(changes_effect(changes, &effect));
+    TRY(find_reasons(record, effect, stage, policy, ret));
     if (!*ret->digest && mark_is_set(stage, MARK_SHOWN))
-        TRY(review_digest(changes, ret));
+        TRY(review_digest(effect, ret));
     if (is_shown && *ret->digest)
         mark_set_shown(stage, ret->digest);
     return 0;

@@ -102,9 +102,11 @@ bool ux_server_is_violated(const struct ux_server *server)
 
 int ux_server_review(struct ux_server *server, bool waits, struct ux_review *ret)
 {
+    OWNED(reading) reading = NULL;
     OWNED(ux_changes) changes = NULL;
 
-    TRY(ux_server_changes(server, &changes));
+    TRY(reading_open(server->txn, STAGE_LATEST, false, &reading));
+    TRY(reading_effect(&reading, &changes));
     return gate_review(server->txn, changes, waits, ret);
 }
 

@@ -57,7 +57,7 @@ int ux_transaction_preview(struct ux_workspace *workspace, const char *name,
     TRY(transaction_read(workspace, name, false, &reading));
     TRY(publish_look(workspace->store, preview, &(struct previewer){reading, options, result},
                      result));
-    return reading_changes(&reading, ret);
+    return reading_effect(&reading, ret);
 }
 
 int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_options *options,

@@ -112,6 +112,14 @@ static const struct scope *scope_around(struct git_trees *trees, const char *pat
     return scope;
 }
 
+struct git_opened git_open_around(struct git_trees *trees, const char *path)
+{
+    const struct work_tree *tree = scope_around(trees, path)->tree;
+
+    return tree ? (struct git_opened){tree->repository, tree->index, ux_path_below(path, tree->top)}
+                : (struct git_opened){0};
+}
+
 static bool index_has(git_index *index, const char *relative)
 {
     g_autofree char *below = g_strconcat(relative, "/", NULL);

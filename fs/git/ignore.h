@@ -15,6 +15,14 @@ struct git_trees *git_trees_new(void);
 void git_trees_free(struct git_trees *trees);
 DEFINE_OWNED(git_trees, git_trees_free)
 
+/* libgit2's handles for the nearest work tree that holds PATH. Borrowed, and NULL if unreadable. */
+struct git_opened {
+    struct git_repository *repository;
+    struct git_index *index;
+    const char *relative; /* the part of PATH below the work tree's top */
+};
+struct git_opened git_open_around(struct git_trees *trees, const char *path);
+
 /* Whether an index has PATH, or anything below it. False if no repository can be read there. */
 bool git_tracks(struct git_trees *trees, const char *path);
 

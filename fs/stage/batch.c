@@ -133,6 +133,15 @@ void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBy
         g_bytes_ref(content));
 }
 
+void stage_put_baseline(struct stage_batch *batch, const char *path, const struct witness *replaced,
+                        const struct witness *baseline)
+{
+    const struct fingerprint key = row_baseline_key(path, replaced);
+
+    add(batch, ROW_BASELINE, key.high, (struct span){&key.low, sizeof key.low},
+        g_bytes_new(baseline, sizeof *baseline));
+}
+
 const struct witness *stage_batch_first_read(const struct stage_batch *batch,
                                              struct fingerprint path)
 {

@@ -136,29 +136,46 @@ int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, G
     return read_row(stage, generation, (struct span){stem, sizeof stem}, ret);
 }
 
-int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret)
-{
-    char stem[ROW_READ_STEM];
-    g_autoptr(GBytes) value = NULL;
-
-    row_put_read_stem(stem, path);
-    TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
-    if (g_bytes_get_size(value) < sizeof *ret)
-        return g_bytes_get_size(value) ? -EBADMSG : -ENOENT;
-    memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
-    return 0;
-}
-
-int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret)
+/* The row of KIND that has the fingerprint KEY. Or -ENOENT. */
+static int find_row(struct stage *stage, uint32_t generation, enum row_kind kind,
+                    struct fingerprint key, GBytes **ret)
 {
     g_autoptr(GBytes) value = NULL;
     char stem[ROW_READ_STEM];
 
-    row_put_read_stem(stem, content);
-    *stem = ROW_ANCESTOR;
-    TRY(read_row(stage, STAGE_LATEST, (struct span){stem, sizeof stem}, &value));
+    row_put_read_stem(stem, key);
+    *stem = (char)kind;
+    TRY(read_row(stage, generation, (struct span){stem, sizeof stem}, &value));
     if (g_bytes_get_size(value) == 0)
         return -ENOENT;
     *ret = g_steal_pointer(&value);
     return 0;
+}
+
+static int find_witness(struct stage *stage, uint32_t generation, enum row_kind kind,
+                        struct fingerprint key, struct witness *ret)
+{
+    g_autoptr(GBytes) value = NULL;
+
+    TRY(find_row(stage, generation, kind, key, &value));
+    if (g_bytes_get_size(value) < sizeof *ret)
+        return -EBADMSG;
+    memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
+    return 0;
+}
+
+int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret)
+{
+    return find_witness(stage, STAGE_LATEST, ROW_READ, path, ret);
+}
+
+int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret)
+{
+    return find_row(stage, STAGE_LATEST, ROW_ANCESTOR, content, ret);
+}
+
+int stage_baseline(struct stage *stage, uint32_t generation, const char *path,
+                   const struct witness *replaced, struct witness *ret)
+{
+    return find_witness(stage, generation, ROW_BASELINE, row_baseline_key(path, replaced), ret);
 }

@@ -25,6 +25,7 @@ int data_open_unshared(struct stage *stage, struct data_file data);
 /* The first byte of a key. */
 enum row_kind {
     ROW_ANCESTOR = 'a',
+    ROW_BASELINE = 'b',
     ROW_CONTENT = 'c',
     ROW_NAME = 'e',
     ROW_COUNTERS = 'm', /* the whole key: it has no versions */
@@ -33,9 +34,9 @@ enum row_kind {
 };
 
 /*
- * A key is a stem, then the generation. A stem is the kind, an id and, for a name, a read or an
- * ancestor, a tail that cannot be the start of another. Numbers are big-endian, so versions sort
- * oldest first.
+ * A key is a stem, then the generation. A stem is the kind, an id and, for a name, a read, an
+ * ancestor or a baseline, a tail that cannot be the start of another. Numbers are big-endian, so
+ * versions sort oldest first.
  */
 enum {
     ROW_HEAD = 1 + sizeof(uint64_t),
@@ -76,6 +77,15 @@ static inline void row_put_read_stem(char *key, struct fingerprint path)
 {
     row_put_head(key, ROW_READ, path.high);
     memcpy(key + ROW_HEAD, &path.low, sizeof path.low);
+}
+
+/* A baseline outlives its name's row, so its key must not match a later row for the same path. */
+static inline struct fingerprint row_baseline_key(const char *path, const struct witness *replaced)
+{
+    g_autoptr(GString) key = g_string_new_len((const char *)&replaced->attr, sizeof replaced->attr);
+
+    g_string_append(key, path);
+    return fingerprint_of(key->str, key->len);
 }
 
 static inline uint64_t row_id(struct span key)

@@ -32,9 +32,9 @@ enum {
 
 #define STAGE_LATEST UINT32_MAX
 
-/* Contents up to this size live in LMDB. */
 enum {
-    STAGE_INLINE_MAX = 64 * 1024
+    STAGE_INLINE_MAX = 64 * 1024, /* contents up to this size live in LMDB */
+    STAGE_ANCESTOR_MAX = 1 << 20, /* and a work tree's file up to this is saved as an ancestor */
 };
 
 /* Where a node's contents are. For a directory,
@@ -143,8 +143,15 @@ int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, G
 /* The first read of a file, by the fingerprint of its path. Or -ENOENT. */
 int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret);
 
-/* What a text file of a live base held before it was changed, by its fingerprint. Or -ENOENT. */
+/* What a file of a live base held before it was changed, by its fingerprint. Or -ENOENT. */
 int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret);
+
+/*
+ * The version at PATH that the transaction began its change from, where the view has saved one.
+ * Or -ENOENT. It belongs to the name whose witness is REPLACED, which may be of an older version.
+ */
+int stage_baseline(struct stage *stage, uint32_t generation, const char *path,
+                   const struct witness *replaced, struct witness *ret);
 
 /* FLAGS are open(2)'s. */
 int stage_open_data(struct stage *stage, struct data_file data, int flags);
@@ -217,6 +224,8 @@ void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
 
 void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content);
+void stage_put_baseline(struct stage_batch *batch, const char *path, const struct witness *replaced,
+                        const struct witness *baseline);
 /* Of two reads of one path the earlier wins. They can be looked for while BATCH is written. */
 void stage_put_read(struct stage_batch *batch, const struct stage_read *read);
 const struct witness *stage_batch_first_read(const struct stage_batch *batch,

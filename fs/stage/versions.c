@@ -9,7 +9,8 @@ enum {
     PRUNED_AT_ONCE = 4096
 };
 
-static const char kinds[] = {ROW_ANCESTOR, ROW_CONTENT, ROW_NAME, ROW_NODE, ROW_READ, '\0'};
+static const char kinds[] = {ROW_ANCESTOR, ROW_BASELINE, ROW_CONTENT, ROW_NAME,
+                             ROW_NODE,     ROW_READ,     '\0'};
 
 struct version {
     struct span key, value;

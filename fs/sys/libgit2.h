@@ -26,7 +26,7 @@
     EACH_ONE(repository_odb) EACH_ONE(repository_open_bare) EACH_ONE(revparse_single) \
     EACH_ONE(tree_entry_byindex) EACH_ONE(tree_entry_filemode) EACH_ONE(tree_entry_id) \
     EACH_ONE(tree_entry_name) EACH_ONE(tree_entrycount) EACH_ONE(ignore_path_is_ignored) \
-    EACH_ONE(repository_index) EACH_ONE(repository_open_ext)
+    EACH_ONE(repository_index) EACH_ONE(repository_open_ext) EACH_ONE(object_type)
 /* clang-format on */
 
 #define LIBGIT2_MEMBER(name) __typeof__(git_##name) *(name);

@@ -38,10 +38,21 @@ int reading_open(struct txn *borrowed, uint32_t generation, bool scratch, struct
     return 0;
 }
 
-int reading_changes(struct reading **reading, struct ux_changes **ret)
+static int lend(struct reading **reading, struct ux_changes **ret)
 {
-    TRY(changes_list((*reading)->image, ret));
     (*ret)->release = (GDestroyNotify)reading_free;
     (*ret)->lender = g_steal_pointer(reading);
     return 0;
+}
+
+int reading_changes(struct reading **reading, struct ux_changes **ret)
+{
+    TRY(changes_list_own((*reading)->image, ret));
+    return lend(reading, ret);
+}
+
+int reading_effect(struct reading **reading, struct ux_changes **ret)
+{
+    TRY(changes_list((*reading)->image, ret));
+    return lend(reading, ret);
 }

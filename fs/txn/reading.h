@@ -21,4 +21,6 @@ DEFINE_OWNED(reading, reading_free)
 int reading_load(struct reading *reading, uint32_t generation, bool scratch);
 int reading_open(struct txn *borrowed, uint32_t generation, bool scratch, struct reading **ret);
 
-int reading_changes(struct reading **reading, struct ux_changes **ret); /* takes it */
+/* These take READING, and give changes_list_own() and changes_list() of its image. */
+int reading_changes(struct reading **reading, struct ux_changes **ret);
+int reading_effect(struct reading **reading, struct ux_changes **ret);

@@ -182,10 +182,14 @@ static int copy_from(struct view *view, struct node *node, int from, uint64_t ke
 static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum pace pace)
 {
     GBytes *bytes = NULL;
+    bool is_saved = false;
 
     TRY(copy_up_xattrs(view, node));
     for (struct entry *entry = node->names; entry; entry = entry->alias)
-        witness_content(view, entry);
+        is_saved |= witness_content(view, entry) && node->attr.nlink == 1 &&
+                    attr_same_inode(&entry->replaced->attr, &node->staged->base);
+    if (!is_saved)
+        baseline_save(view, node, keep > 0 ? BASELINE_COPIED : BASELINE_DISCARDED);
     if (S_ISREG(node->attr.mode) && keep > 0) {
         TRY(copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace));
         witness_copy(view, node);

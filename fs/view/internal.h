@@ -53,6 +53,7 @@ struct node {
     bool shared : 1;          /* in view->inodes */
     bool no_xattrs : 1;       /* its origin is known to have none */
     bool witnessed : 1;       /* its first read is on record */
+    bool has_unread_edit : 1; /* its origin has changed since it was last read */
     bool bytes_dirty : 1;     /* its inline row is out of date */
     bool data_dirty : 1;      /* its data file is not yet synced */
     bool is_checkpointed : 1; /* a checkpoint names its data file, which is only appended to */
@@ -103,6 +104,13 @@ struct room {
     uint64_t wanted;              /* free bytes that a thread is waiting for, or 0 */
     uint64_t last_wanted, landed; /* as of the last try at making room */
     int64_t tried;
+};
+
+/* What baseline.c has saved since it was last left alone for a while. */
+struct burst {
+    unsigned files;
+    uint64_t bytes;
+    int64_t last;
 };
 
 /* An older data file of a node's: see shadow.c. */
@@ -161,6 +169,7 @@ struct view {
     } descriptors[DESCRIPTORS];
     struct writer writer;
     struct room room;
+    struct burst burst;
     struct fill fill;
     struct quota quota;
     struct {
@@ -360,6 +369,7 @@ int room_admit(struct view *view, uint64_t size); /* of new contents, or -ENOSPC
 int room_check(struct view *view, uint64_t size); /* of space that is taken at once, or -ENOSPC */
 bool room_await_batch(struct view *view); /* hurries the next batch. False if that did not land */
 bool room_make(struct view *view, uint64_t size); /* after -ENOSPC. True if a retry may succeed */
+bool room_is_ample(struct view *view);            /* enough to write what is not needed */
 void room_tidy(struct view *view);                /* by the writer, after a batch */
 
 /* links.c: in a mounted view, a link into the workspace leads to the view. Each returns the target
@@ -402,11 +412,20 @@ enum object_touch {
 };
 enum object_touch pin_judge_touch(struct view *view, struct node *node);
 
+/* baseline.c */
+enum baseline_use {
+    BASELINE_DISCARDED, /* the contents are deleted or overwritten */
+    BASELINE_MOVED,     /* they get another name */
+    BASELINE_COPIED,    /* they are copied up, to be edited */
+};
+void baseline_save(struct view *view, struct node *node, enum baseline_use use); /* it is staged */
+
 /* witness.c */
+bool witness_is_live(const struct source *source); /* and commits with the workspace */
 bool witness_is_due(const struct node *node);
 void witness_read(struct view *view, struct node *node, int fd, const void *whole);
 int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret);
-void witness_content(struct view *view, struct entry *entry);
+bool witness_content(struct view *view, struct entry *entry); /* true if it saved an ancestor */
 void witness_copy(struct view *view,
                   struct node *node); /* just after its contents were copied up */
 

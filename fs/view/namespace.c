@@ -233,6 +233,7 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
     if (needs_copy)
         TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
     TRY(claim_name(view, directory, name, &entry));
+    baseline_save(view, node, BASELINE_MOVED);
     node->attr.nlink++;
     namespace_place(view, entry, node);
     node_count_lookup(node);
@@ -297,6 +298,7 @@ int view_remove(struct view *view, uint64_t parent, const char *name, bool direc
     TRY(check_removable(view, entry, directory));
     TRY(guard_name(view, above, name, directory, "delete"));
     TRY(copy_up_entry(view, entry));
+    baseline_save(view, entry->node, BASELINE_DISCARDED);
     drop_link(view, lift(view, entry));
     vacate(view, entry);
     return 0;
@@ -317,6 +319,7 @@ static int prepare_move(struct view *view, struct entry *entry, struct node *to,
     TRY(guard_move(view, entry->node, entry, to, name, "rename"));
     TRY(cross_over(view, entry->node, entry->parent, to));
     TRY(copy_up_entry(view, entry));
+    baseline_save(view, entry->node, BASELINE_MOVED);
     return rewrite_arrive(view, entry->node, to, name);
 }
 
@@ -369,7 +372,8 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
     TRY(prepare_move(view, from, new, new_name));
     TRY(to ? copy_up_entry(view, to) : claim_name(view, new, new_name, &to));
     if (to->node) {
-        witness_content(view, to);
+        if (!witness_content(view, to))
+            baseline_save(view, to->node, BASELINE_DISCARDED);
         drop_link(view, lift(view, to));
     }
     namespace_place(view, to, lift(view, from));

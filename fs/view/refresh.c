@@ -39,6 +39,7 @@ void refresh_attr(struct view *view, struct node *node, const struct attr *fresh
     else if (fresh->nlink > 1)
         node_share(view, node);
     node->was_resized |= node->attr.size != old.size;
+    node->has_unread_edit |= node->attr.size != old.size || node->attr.mtime != old.mtime;
     if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
         watch_note_resizing(view, node, true);
     if (!attr_same_version(&old, &node->attr) || old.mtime != node->attr.mtime ||

@@ -89,6 +89,12 @@ int room_check(struct view *view, uint64_t size)
     return 0;
 }
 
+bool room_is_ample(struct view *view)
+{
+    return !view->writer.failure &&
+           free_bytes(view) >= needed_for(view, MOST_MARGIN) + view->room.admitted;
+}
+
 bool room_await_batch(struct view *view)
 {
     const uint64_t batch = view->writer.collected + 1;

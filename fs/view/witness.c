@@ -8,17 +8,13 @@
 #include "git/layout.h"
 #include "view/internal.h"
 
-enum {
-    ANCESTOR_MAX = 1 << 20
-};
-
 static struct fingerprint key_of(const struct entry *entry)
 {
     g_autofree char *path = entry_origin(entry);
     return fingerprint_of(path, strlen(path));
 }
 
-static bool is_witnessed(const struct source *source)
+bool witness_is_live(const struct source *source)
 {
     return source && source->in_workspace && !source->frozen;
 }
@@ -36,6 +32,7 @@ bool witness_is_due(const struct node *node)
 /* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
 void witness_read(struct view *view, struct node *node, int fd, const void *whole)
 {
+    node->has_unread_edit = false;
     if (!is_unread(node))
         return;
     g_autofree char *origin = node_origin(node);
@@ -75,7 +72,7 @@ int witness_of_entry(struct view *view, const struct entry *entry, struct witnes
 {
     const struct node *node = entry->node;
     struct witness seen = {0};
-    int r = is_witnessed(entry->parent->source) ? find_first_read(view, entry, &seen) : -ENOENT;
+    int r = witness_is_live(entry->parent->source) ? find_first_read(view, entry, &seen) : -ENOENT;
 
     if (r != -ENOENT)
         TRY(r);
@@ -88,7 +85,7 @@ int witness_of_entry(struct view *view, const struct entry *entry, struct witnes
 /* The whole file, or NULL if it is no text that a merge could use. */
 static GBytes *read_text(int fd, size_t size)
 {
-    g_autofree char *text = size > 0 && size <= ANCESTOR_MAX ? g_malloc(size) : NULL;
+    g_autofree char *text = size > 0 && size <= STAGE_ANCESTOR_MAX ? g_malloc(size) : NULL;
 
     return text && file_read(fd, text, size, 0) == (ssize_t)size && !memchr(text, 0, size)
                ? g_bytes_new_take(g_steal_pointer(&text), size)
@@ -113,24 +110,24 @@ static void catch_up(struct view *view, struct entry *entry, const struct attr *
 }
 
 /* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
-void witness_content(struct view *view, struct entry *entry)
+bool witness_content(struct view *view, struct entry *entry)
 {
     struct witness *seen = entry->replaced;
     struct attr now;
 
     if (!seen || !S_ISREG(seen->attr.mode) || entry->has_ancestor ||
         seen->attr.size >
-            (fingerprint_known(seen->content) ? ANCESTOR_MAX : FINGERPRINT_PLAIN_MAX) ||
-        !is_witnessed(entry->parent->source))
-        return;
+            (fingerprint_known(seen->content) ? STAGE_ANCESTOR_MAX : FINGERPRINT_PLAIN_MAX) ||
+        !witness_is_live(entry->parent->source))
+        return false;
     g_autofree char *path = entry_origin(entry);
     AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
 
     if (fd < 0)
-        return;
+        return false;
     catch_up(view, entry, &now);
     if (!attr_same_version(&now, &seen->attr))
-        return;
+        return false;
     g_autoptr(GBytes) text = read_text(fd, now.size);
     const struct fingerprint print = text ? git_fingerprint(path, text)
                                      : fingerprint_known(seen->content)
@@ -139,7 +136,7 @@ void witness_content(struct view *view, struct entry *entry)
 
     /* The fingerprint of an edit that came meanwhile would make that edit look like a touch. */
     if (attr_read(fd, "", &now, NULL) < 0 || !attr_same_version(&now, &seen->attr))
-        return;
+        return false;
     entry->has_ancestor = true;
     seen->content = print;
     if (text) {
@@ -148,6 +145,7 @@ void witness_content(struct view *view, struct entry *entry)
         view->writer.bytes += now.size;
     }
     writer_mark_entry(view, entry);
+    return text != NULL;
 }
 
 /* What a program writes into the copy may rest on what it read from an earlier version. */
@@ -156,7 +154,7 @@ void witness_copy(struct view *view, struct node *node)
     const struct entry *entry = node->names;
     struct attr now;
 
-    if (!entry || !is_witnessed(node->source))
+    if (!entry || !witness_is_live(node->source))
         return;
     g_autofree char *path = entry_origin(entry);
     const struct attr *seen = entry->replaced && g_strcmp0(path, node->staged->origin) == 0

@@ -51,6 +51,7 @@ struct ux_patch {
     bool too_large; /* the text only says that the files differ */
 };
 
+/* -ENODATA if the version that a transaction began from can no longer be had. */
 int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown,
                     struct ux_patch *ret);
 void ux_patch_clear(struct ux_patch *patch);

@@ -169,7 +169,7 @@ ours_commits_what_was_written_in_a_moved_directory_that_is_gone() {
     keep 'mv single moved; mv src lib; echo job | tee -a lib/edited >lib/new'
     rm -r single src
     exits 0 uxfs diff t >"$T"/patch
-    said 'not shown: moved'
+    grep -q '^rename to moved' "$T"/patch
     grep -q '^+job' "$T"/patch
     exits 121 uxfs commit t --ours .
     said 'single: .*only --theirs'

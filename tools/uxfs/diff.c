@@ -20,9 +20,10 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
     patches.command = "diff";
     patches.lister = "status";
     patches.transaction = subject.transaction->name;
-    TRY(patches_print(&patches));
+
+    const int r = patches_print(&patches);
     cli_say_reasons(&outlook.review, ux_workspace_path(subject.workspace));
-    return 0;
+    return r;
 }
 
 /* With no second revision, RANGE reaches to the newest. */

@@ -9,7 +9,7 @@ struct differ {
     const struct patches *wanted;
     const char *gitdir; /* if that is outside the workspace */
     GHashTable *held;   /* the set of paths that are up for approval */
-    unsigned files, in_git, wordless, folded;
+    unsigned files, in_git, wordless, folded, lost;
     size_t insertions, deletions;
 };
 
@@ -78,6 +78,11 @@ static int show(struct differ *differ, const struct ux_change *change)
     if (r == -ESTALE) {
         cli_say("not shown: %s, whose contents were those of a file that the workspace has lost",
                 change->path);
+        return 0;
+    }
+    if (r == -ENODATA) {
+        cli_say("%s", ux_error()->message);
+        differ->lost++;
         return 0;
     }
     TRY(r);
@@ -169,5 +174,10 @@ int patches_print(const struct patches *wanted)
         cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists", differ.wordless,
                 wanted->lister);
     cli_say_unmatched(listing->options.paths);
+    if (differ.lost > 0)
+        return ux_remedy(ux_refuse(-ENODATA, "the patch is not complete: it lacks %u file%s",
+                                   differ.lost, cli_plural(differ.lost)),
+                         "`uxfs %s` lists every change, and `-- ':!PATH'` leaves one out here",
+                         wanted->lister);
     return 0;
 }
