@@ -4,64 +4,13 @@
 #include "change/derived.h"
 #include "change/sqlite.h"
 #include "git/work.h"
+#include "history/leave.h"
 #include "history/past.h"
+#include "history/system/system.h"
 
 static bool is_workspaces(const struct image_node *node, const char *path)
 {
     return node && g_strcmp0(node->staged.origin, path) == 0;
-}
-
-/* The directory that the workspace has at PATH, in its place. *RET is NULL if that cannot be. */
-static int keep_directory(struct editor *editor, const char *path, struct image_node **ret)
-{
-    g_autofree char *above = g_path_get_dirname(path);
-    struct image_node *parent = editor->image->root;
-    struct image_name *name = NULL;
-
-    *ret = NULL;
-    if (above[1])
-        TRY(keep_directory(editor, above, &parent));
-    TRY(editor_name_in(editor, parent, ux_path_name(path), &name));
-    if (!name || name->node) {
-        *ret = name && name->node->names ? name->node : NULL;
-        return 0;
-    }
-    struct image_node *own = g_hash_table_lookup(editor->image->origins, path);
-
-    if (own && own->names && !own->placed) {
-        editor_empty(editor, own);
-        editor_put(name, *ret = own);
-    }
-    return 0;
-}
-
-/* Gives PATH what the workspace has there. Returns whether that could be done. */
-static int keep(struct editor *editor, const char *path)
-{
-    g_autofree char *above = g_path_get_dirname(path);
-    struct image_node *parent, *own = g_hash_table_lookup(editor->image->origins, above);
-    struct image_name *name;
-
-    TRY(editor_name_in(editor, own, ux_path_name(path), &name)); /* so that it has a node */
-    own =
-        name && name->replaced.attr.mode ? g_hash_table_lookup(editor->image->origins, path) : NULL;
-    if (name && name->replaced.attr.mode && !own)
-        return false; /* its node goes by another of its links */
-    if (!own) {
-        TRY(editor_name(editor, path, &name));
-        if (name && name->node && !image_has_base_content(name->node))
-            editor_put(name, NULL);
-        return true;
-    }
-    TRY(keep_directory(editor, above, &parent));
-    TRY(editor_name_in(editor, parent, ux_path_name(path), &name));
-    if (!name || (own->names && own->placed && own->placed != name))
-        return false;
-    if (name->node != own)
-        editor_put(name, own);
-    editor_set(own, &own->staged.base, ATTR_MODE | ATTR_OWNER | ATTR_MTIME, NULL);
-    own->staged.changed &= ~ATTR_ALL;
-    return true;
 }
 
 /* Whether the undo would put back just what the workspace has. */
@@ -137,6 +86,7 @@ static int waive_found(struct past *past, uint64_t revision, GVariant *record, G
     TRY(revision_find_volatiles(past->store, revision, volatiles));
     TRY(distrust_changes(past, revision, derived));
     TRY(image_survey(past->editor->image));
+    TRY(system_settle(past, revision, volatiles, found, kept, result));
     EACH (const struct ux_conflict, conflict, found) {
         g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
         struct attr now;
@@ -149,7 +99,7 @@ static int waive_found(struct past *past, uint64_t revision, GVariant *record, G
             volatiles_cover(volatiles, path) ||
             (now.mode ? is_undone_already(past, path, &now) : g_hash_table_contains(added, path));
 
-        if (stays ? !TRY(keep(past->editor, path))
+        if (stays ? !TRY(leave_path(past->editor, path))
                   : !derived_covers(derived, path, S_ISDIR(now.mode)))
             ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
     }
@@ -168,7 +118,7 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
     if (paths->len > 0)
         TRY(image_survey(past->editor->image));
     EACH (const char, path, paths)
-        if (!TRY(keep(past->editor, path)))
+        if (!TRY(leave_path(past->editor, path)))
             g_hash_table_remove(kept, path);
     return result->conflicts ? waive_found(past, revision, record, kept, result) : 0;
 }

@@ -1,0 +1,187 @@
+/*
+ * Users and groups. An account is a line in two files, and goes from both or from neither. One that
+ * an install added stays if it is still in use, or the next new account would get its id.
+ */
+#include <string.h>
+
+#include "history/system/internal.h"
+
+enum {
+    NAME_FIELD = 0,
+    ID_FIELD = 2,
+    GROUP_FIELD = 3, /* of a user */
+};
+
+static char *field(const char *line, unsigned index)
+{
+    g_auto(GStrv) fields = g_strsplit(line, ":", -1);
+    return g_strdup(index < g_strv_length(fields) ? fields[index] : "");
+}
+
+static void *id_in(const char *line, unsigned index)
+{
+    g_autofree char *number = field(line, index);
+    return GSIZE_TO_POINTER(g_ascii_strtoull(number, NULL, 10));
+}
+
+static char *name_of(const char *line)
+{
+    return field(line, NAME_FIELD);
+}
+
+/* Takes the members, who are in the last field, out of LINE. */
+static const char *cut_members(char *line)
+{
+    char *colon = line ? strrchr(line, ':') : NULL;
+
+    if (!colon)
+        return NULL;
+    *colon = '\0';
+    return colon + 1;
+}
+
+static bool merge_members(const struct three_texts *record, char **ret)
+{
+    g_autofree char *before = g_strdup(record->before), *after = g_strdup(record->after),
+                    *now = g_strdup(record->now), *clash = NULL;
+    const struct three_texts members = {cut_members(before), cut_members(after), cut_members(now)};
+
+    if (!members.before || !members.after || !members.now || strcmp(before, after) != 0)
+        return false;
+    g_autoptr(GString) merged = records_merge(&(struct record_format){","}, &members, NULL, &clash);
+
+    *ret = g_strdup_printf("%s:%.*s", now, (int)MAX(merged->len, 1) - 1, merged->str);
+    return true;
+}
+
+static const struct record_format users = {"\n", 1, name_of};
+static const struct record_format groups = {"\n", 1, name_of, merge_members};
+
+struct kind {
+    const char *files[2]; /* the first has the ids */
+    const struct record_format *format;
+    unsigned override_word; /* which names such an account, in a line of dpkg's statoverride */
+};
+
+/* Adds to PINNED the accounts in PATH that have changed since, or whose ids are in IDS, if given.
+ */
+static int pin_used(struct system_undo *undo, const char *path, GHashTable *ids, GHashTable *pinned)
+{
+    AUTO(contents_clear) struct contents contents = {0};
+    struct three_texts texts;
+
+    if (!TRY(system_read(undo, path, &contents)) || !contents_as_texts(&contents, &texts))
+        return 0;
+    AUTO(records_clear)
+    struct records after = records_parse(&users, texts.after),
+                   now = records_parse(&users, texts.now);
+
+    EACH (const char, name, now.keys) {
+        const char *line = g_hash_table_lookup(now.by_key, name);
+
+        if (g_strcmp0(line, g_hash_table_lookup(after.by_key, name)) != 0 ||
+            (ids && g_hash_table_contains(ids, id_in(line, ID_FIELD))))
+            g_hash_table_add(pinned, g_strdup(name));
+    }
+    return 0;
+}
+
+/* dpkg refuses to run if an override names an account that does not exist. */
+static int pin_overriders(struct system_undo *undo, unsigned word, GHashTable *pinned)
+{
+    AUTO(contents_clear) struct contents contents = {0};
+    g_autofree char *clash = NULL;
+    struct three_texts texts;
+
+    if (!TRY(system_read(undo, "/var/lib/dpkg/statoverride", &contents)) ||
+        !contents_as_texts(&contents, &texts))
+        return 0;
+    g_autoptr(GString) merged = records_merge(&(struct record_format){"\n"}, &texts, NULL, &clash);
+    g_auto(GStrv) lines = g_strsplit(merged->str, "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", 3);
+
+        if (word < g_strv_length(words))
+            g_hash_table_add(pinned, g_strdup(words[word]));
+    }
+    return 0;
+}
+
+/* An account that comes back must not share its id with one that was made while it was away. */
+static int check_ids(struct system_undo *undo, const char *path)
+{
+    AUTO(contents_clear) struct contents contents = {0};
+    struct three_texts texts;
+
+    if (!TRY(system_read(undo, path, &contents)) || !contents_as_texts(&contents, &texts))
+        return 0;
+    AUTO(records_clear)
+    struct records before = records_parse(&users, texts.before),
+                   now = records_parse(&users, texts.now),
+                   after = records_parse(&users, texts.after);
+    g_autoptr(GHashTable) newcomers = g_hash_table_new(NULL, NULL);
+
+    EACH (char, name, now.keys)
+        if (!g_hash_table_contains(before.by_key, name))
+            g_hash_table_insert(newcomers, id_in(g_hash_table_lookup(now.by_key, name), ID_FIELD),
+                                name);
+    EACH (const char, name, before.keys) {
+        const char *other = g_hash_table_lookup(
+            newcomers, id_in(g_hash_table_lookup(before.by_key, name), ID_FIELD));
+
+        if (other && !g_hash_table_contains(after.by_key, name) &&
+            !g_hash_table_contains(after.by_key, other))
+            system_refuse(undo, path, "%s would come back, and %s has taken its id since", name,
+                          other);
+    }
+    return 0;
+}
+
+/* PINNED gains the names of the accounts that stay whatever the revision did. */
+static int merge_kind(struct system_undo *undo, const struct kind *kind, GHashTable *ids,
+                      GHashTable *pinned)
+{
+    if (g_hash_table_contains(undo->changed, DPKG_STATUS)) {
+        TRY(pin_used(undo, kind->files[0], ids, pinned));
+        TRY(pin_used(undo, kind->files[1], NULL, pinned));
+        TRY(pin_overriders(undo, kind->override_word, pinned));
+    }
+    TRY(check_ids(undo, kind->files[0]));
+    for (size_t i = 0; i < G_N_ELEMENTS(kind->files); i++)
+        if (g_hash_table_contains(undo->changed, kind->files[i]) &&
+            !g_hash_table_contains(undo->settled, kind->files[i]))
+            TRY(databases_merge_as(undo, kind->files[i], kind->format, pinned));
+    return 0;
+}
+
+static int add_primary_groups(struct system_undo *undo, GHashTable *names)
+{
+    g_autoptr(GString) text = NULL;
+
+    TRY(system_read_now(undo, "/etc/passwd", &text));
+    AUTO(records_clear) struct records now = records_parse(&users, text ? text->str : NULL);
+
+    EACH (const char, name, now.keys)
+        if (g_hash_table_contains(names, name))
+            g_hash_table_add(undo->groups,
+                             id_in(g_hash_table_lookup(now.by_key, name), GROUP_FIELD));
+    return 0;
+}
+
+int accounts_merge(struct system_undo *undo)
+{
+    static const struct kind user = {{"/etc/passwd", "/etc/shadow"}, &users, 0},
+                             group = {{"/etc/group", "/etc/gshadow"}, &groups, 1};
+    g_autoptr(GHashTable) pinned_users = tree_names_new(), pinned_groups = tree_names_new();
+    bool is_changed = false;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(user.files); i++)
+        is_changed |= g_hash_table_contains(undo->changed, user.files[i]) ||
+                      g_hash_table_contains(undo->changed, group.files[i]);
+    if (!is_changed || !ux_path_below("/etc", undo->past->store->workspace))
+        return 0;
+    TRY(merge_kind(undo, &user, undo->users, pinned_users));
+    TRY(add_primary_groups(undo, pinned_users));
+    return merge_kind(undo, &group, undo->groups, pinned_groups);
+}

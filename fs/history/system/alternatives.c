@@ -1,0 +1,185 @@
+/*
+ * A group of update-alternatives: its choices are merged, and its links then follow the one that
+ * wins. The file has a mode, the main link, the name and link of each follower, and an empty line.
+ * Then each choice has its path, its priority and a path, or an empty line, for each follower.
+ */
+#include <string.h>
+
+#include "history/system/internal.h"
+
+#define LINKS "/etc/alternatives"
+
+struct group {
+    char *mode;
+    GString
+        *choices; /* a paragraph for each: path, priority, and a "NAME: PATH" for each follower */
+};
+
+static void group_clear(struct group *group)
+{
+    if (group->choices)
+        g_string_free(group->choices, true);
+    g_free(group->mode);
+}
+
+static char *path_of(const char *choice)
+{
+    return g_strndup(choice, strcspn(choice, "\n"));
+}
+
+static const struct record_format choices = {"\n\n", 1, path_of};
+
+/* LINKS gains each link by its name, which is "" for the main one. Returns whether TEXT is valid.
+ */
+static bool parse(const char *text, GTree *links, struct group *ret)
+{
+    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+    const size_t count = g_strv_length(lines);
+    size_t at = 2;
+
+    ret->choices = g_string_new(NULL);
+    if (count < at)
+        return !text;
+    ret->mode = g_strdup(lines[0]);
+    g_tree_replace(links, g_strdup(""), g_strdup(lines[1]));
+    for (; at + 1 < count && *lines[at]; at += 2)
+        g_tree_replace(links, g_strdup(lines[at]), g_strdup(lines[at + 1]));
+
+    const size_t followers = at / 2 - 1;
+    for (at++; at + followers + 2 < count && *lines[at]; at += followers + 2) {
+        g_string_append_printf(ret->choices, "%s\n%s\n", lines[at], lines[at + 1]);
+        for (size_t i = 0; i < followers; i++)
+            if (*lines[at + 2 + i])
+                g_string_append_printf(ret->choices, "%s: %s\n", lines[2 + 2 * i],
+                                       lines[at + 2 + i]);
+        g_string_append_c(ret->choices, '\n');
+    }
+    return at < count && !*lines[at];
+}
+
+/* Where CHOICE, which may be NULL, has the link of that NAME lead; or "". */
+static char *target_of(const char *choice, const char *name)
+{
+    return !choice ? g_strdup("") : *name ? records_field(choice, name) : path_of(choice);
+}
+
+static int64_t priority_of(const char *choice)
+{
+    return g_ascii_strtoll(strchrnul(choice, '\n'), NULL, 10);
+}
+
+static GString *format(const char *mode, GTree *links, const struct records *all)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GPtrArray) followers = g_ptr_array_new();
+
+    g_string_printf(text, "%s\n%s\n", mode, (const char *)g_tree_lookup(links, ""));
+    for (GTreeNode *link = g_tree_upper_bound(links, ""); link; link = g_tree_node_next(link)) {
+        char *name = g_tree_node_key(link);
+
+        EACH (const char, path, all->keys) {
+            g_autofree char *target = target_of(g_hash_table_lookup(all->by_key, path), name);
+
+            if (*target) {
+                g_ptr_array_add(followers, name);
+                g_string_append_printf(text, "%s\n%s\n", name,
+                                       (const char *)g_tree_node_value(link));
+                break;
+            }
+        }
+    }
+    g_string_append_c(text, '\n');
+    EACH (const char, path, all->keys) {
+        const char *choice = g_hash_table_lookup(all->by_key, path);
+
+        g_string_append_printf(text, "%s\n%" G_GINT64_FORMAT "\n", path, priority_of(choice));
+        EACH (const char, name, followers) {
+            g_autofree char *target = target_of(choice, name);
+            g_string_append_printf(text, "%s\n", target);
+        }
+    }
+    return g_string_append_c(text, '\n');
+}
+
+/* LINK leads to the link of that NAME in LINKS, which leads to TARGET; or neither exists. */
+static int set_link(struct system_undo *undo, const char *name, const char *link,
+                    const char *target)
+{
+    g_autofree char *middle = ux_path_join(LINKS, name), *outer = system_resolve(link),
+                    *real = system_resolve(target);
+    const bool exists = *target && tree_has(undo->past->editor->image, real);
+    g_autoptr(GString) first = exists ? g_string_new(middle) : NULL,
+                       second = exists ? g_string_new(target) : NULL;
+    AUTO(version_clear) struct version there = tree_find(undo->past->editor->image, outer);
+
+    TRY(system_write(undo, middle, S_IFLNK, second));
+    return !there.attr.mode || S_ISLNK(there.attr.mode) ? system_write(undo, outer, S_IFLNK, first)
+                                                        : 0;
+}
+
+/* The later of two settings stands. */
+static const char *merge_setting(const struct three_texts *setting)
+{
+    return g_strcmp0(setting->after, setting->now) == 0 ? setting->before ?: setting->now
+                                                        : setting->now ?: setting->before;
+}
+
+/* The choice that was made by hand, if it remains. Otherwise the best, and *MODE becomes "auto". */
+static int choose(struct system_undo *undo, const char *name, const struct records *all,
+                  const char **mode, const char **ret)
+{
+    g_autofree char *link = ux_path_join(LINKS, name);
+    AUTO(contents_clear) struct contents contents = {0};
+    struct three_texts targets = {0};
+
+    TRY(system_read(undo, link, &contents));
+    contents_as_texts(&contents, &targets);
+    *ret = g_hash_table_lookup(all->by_key, merge_setting(&targets) ?: "");
+    if (*ret && g_strcmp0(*mode, "manual") == 0)
+        return 0;
+    *mode = "auto";
+    EACH (const char, path, all->keys) {
+        const char *choice = g_hash_table_lookup(all->by_key, path);
+
+        if (!*ret || priority_of(choice) > priority_of(*ret))
+            *ret = choice;
+    }
+    return 0;
+}
+
+int alternatives_merge(struct system_undo *undo, const char *path)
+{
+    g_autoptr(GTree) links = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    AUTO(contents_clear) struct contents contents = {0};
+    AUTO(group_clear) struct group before = {0}, after = {0}, now = {0};
+    g_autofree char *clash = NULL;
+    struct three_texts texts;
+
+    /* Only a workspace of / holds all the links. */
+    if (undo->past->store->workspace[1] || !TRY(system_read(undo, path, &contents)) ||
+        !contents_as_texts(&contents, &texts) || !parse(texts.after, links, &after) ||
+        !parse(texts.before, links, &before) || !parse(texts.now, links, &now))
+        return 0;
+
+    g_autoptr(GString) merged = records_merge(
+        &choices, &(struct three_texts){before.choices->str, after.choices->str, now.choices->str},
+        NULL, &clash);
+    if (!merged) {
+        system_refuse(undo, path, "the alternative %s has changed since", clash);
+        return 0;
+    }
+    AUTO(records_clear) struct records all = records_parse(&choices, merged->str);
+    const char *mode = merge_setting(&(struct three_texts){before.mode, after.mode, now.mode}),
+               *chosen;
+
+    TRY(choose(undo, ux_path_name(path), &all, &mode, &chosen));
+    for (GTreeNode *link = g_tree_node_first(links); link; link = g_tree_node_next(link)) {
+        const char *name = g_tree_node_key(link);
+        g_autofree char *target = target_of(chosen, name);
+
+        TRY(set_link(undo, *name ? name : ux_path_name(path), g_tree_node_value(link), target));
+    }
+    g_autoptr(GString) text = chosen ? format(mode, links, &all) : NULL;
+
+    return system_write(undo, path, S_IFREG, text);
+}

@@ -1,0 +1,162 @@
+/* Reading the three versions of a file, and putting a merged one in the undo. */
+#include <string.h>
+
+#include "history/leave.h"
+#include "history/system/internal.h"
+
+static int read_version(const struct image *image, const struct version *version, GString **ret)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    *ret = NULL;
+    if (!S_ISREG(version->attr.mode) && !S_ISLNK(version->attr.mode))
+        return 0;
+    TRY(content_open(image, version->node, image->base, version->origin, &content));
+    TRY(content_load(&content));
+    *ret = g_string_new_len(g_bytes_get_data(content.bytes, NULL), g_bytes_get_size(content.bytes));
+    return 0;
+}
+
+/*
+ * What PATH held before and after the revision, which changed it. Returns whether that is known: an
+ * outside edit may stand in place of the second. Nothing else in this folder reads old contents.
+ */
+static int read_revision(struct system_undo *undo, const char *path, GString **before,
+                         GString **after)
+{
+    struct store *store = undo->past->store;
+    g_autoptr(GVariant) record = NULL;
+    g_autoptr(GHashTable) renewals = NULL;
+    OWNED(plan) plan = NULL;
+
+    if (!undo->after) {
+        TRY(past_open(store, undo->revision, &undo->before));
+        TRY(past_reverse(undo->before, undo->revision, NULL));
+        TRY(past_open(store, undo->revision, &undo->after));
+    }
+    TRY(revision_get(store, undo->revision, &record));
+    TRY(revision_plan(store, record, &plan));
+    TRY(revision_renewals(store, undo->revision, &renewals));
+
+    g_autoptr(GHashTable) manifest = manifest_decode(record);
+    const struct left *left = g_hash_table_lookup(manifest, ux_path_relative(path, plan->top));
+    const struct image *old = undo->before->editor->image, *new = undo->after->editor->image;
+    AUTO(version_clear) struct version first = tree_find(old, path), second = tree_find(new, path);
+
+    TRY(read_version(old, &first, before));
+    if (!left)
+        return true;
+    TRY(read_version(new, &second, after));
+    return manifest_matches(left, new, &second, renewals);
+}
+
+int system_read_now(const struct system_undo *undo, const char *path, GString **ret)
+{
+    AUTO(version_clear) struct version now = {.origin = g_strdup(path)};
+
+    TRY_AS(base_find(undo->past->base, path, &now.attr, NULL), "cannot read %s", path);
+    return read_version(undo->past->editor->image, &now, ret);
+}
+
+int system_read(struct system_undo *undo, const char *path, struct contents *ret)
+{
+    TRY(system_read_now(undo, path, &ret->now));
+    if (g_hash_table_contains(undo->changed, path))
+        return read_revision(undo, path, &ret->before, &ret->after);
+    if (ret->now) {
+        ret->before = g_string_new_len(ret->now->str, ret->now->len);
+        ret->after = g_string_new_len(ret->now->str, ret->now->len);
+    }
+    return true;
+}
+
+void contents_clear(struct contents *contents)
+{
+    GString *const all[] = {contents->before, contents->after, contents->now};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i])
+            g_string_free(all[i], true);
+}
+
+static bool as_text(const GString *bytes, const char **ret)
+{
+    *ret = bytes ? bytes->str : NULL;
+    return !bytes || strlen(bytes->str) == bytes->len;
+}
+
+bool contents_as_texts(const struct contents *contents, struct three_texts *ret)
+{
+    return as_text(contents->before, &ret->before) && as_text(contents->after, &ret->after) &&
+           as_text(contents->now, &ret->now);
+}
+
+/* The new file has the mode, the owner and the xattrs of LIKE, or else is root's. */
+static int make_node(struct image *image, const struct version *like, mode_t type,
+                     const GString *bytes, struct image_node **ret)
+{
+    const int64_t now = attr_now();
+    struct attr attr = {.mode = type | (type == S_IFLNK ? 0777 : 0644),
+                        .size = bytes->len,
+                        .atime = now,
+                        .mtime = now,
+                        .ctime = now};
+    g_autoptr(GBytes) xattrs = NULL;
+
+    if ((like->attr.mode & S_IFMT) == type) {
+        attr.mode = like->attr.mode;
+        attr.uid = like->attr.uid;
+        attr.gid = like->attr.gid;
+        TRY(content_xattrs(like->node, image->base, like->origin, &xattrs));
+    }
+    *ret = image_add_node(image, 0, &attr, &(struct staged){.content = CONTENT_INLINE});
+    image_set_bytes(*ret, g_bytes_new(bytes->str, bytes->len), xattrs);
+    return 0;
+}
+
+int system_write(struct system_undo *undo, const char *path, mode_t type, const GString *bytes)
+{
+    struct editor *editor = undo->past->editor;
+    g_autofree char *above = g_path_get_dirname(path);
+    AUTO(version_clear)
+    struct version now = {.origin = g_strdup(path)}, old = tree_find(editor->image, path);
+    g_autoptr(GString) present = NULL;
+    struct image_node *node = NULL, *parent;
+    struct image_name *name;
+
+    g_hash_table_add(undo->settled, g_strdup(path));
+    TRY_AS(base_find(undo->past->base, path, &now.attr, NULL), "cannot read %s", path);
+    TRY(read_version(editor->image, &now, &present));
+    if (bytes && present && g_string_equal(bytes, present) && TRY(leave_path(editor, path)))
+        return 0;
+    if (bytes) {
+        TRY(leave_directory(editor, above, &parent));
+        TRY(make_node(editor->image, now.attr.mode ? &now : &old, type, bytes, &node));
+    }
+    TRY(editor_name(editor, path, &name));
+    if (name && (node || name->node))
+        editor_put(name, node);
+    else if (node)
+        system_refuse(undo, path, "its directory is gone since");
+    return 0;
+}
+
+void system_refuse(struct system_undo *undo, const char *path, const char *format, ...)
+{
+    g_autofree char *shown = ux_path_between(undo->past->store->workspace, path);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_hash_table_add(undo->settled, g_strdup(path));
+    ux_commit_result_add_conflict(undo->result, shown, reason, UX_CONFLICT_CHANGED);
+}
+
+char *system_resolve(const char *path)
+{
+    g_autofree char *tidy = g_canonicalize_filename(path, "/"), *above = g_path_get_dirname(tidy);
+    g_autofree char *real = ux_path_resolve(above);
+
+    return tidy[1] ? ux_path_join(real, ux_path_name(tidy)) : g_steal_pointer(&tidy);
+}

@@ -1,0 +1,66 @@
+/* What the files of this folder share. Paths are canonical, and errors are described. */
+#pragma once
+
+#include "history/system/records.h"
+#include "history/system/system.h"
+
+#define DPKG_STATUS "/var/lib/dpkg/status"
+
+struct system_undo {
+    struct past *past; /* the undo, over the workspace as it is */
+    uint64_t revision;
+    struct volatiles *volatiles;
+    GPtrArray *found;
+    struct ux_commit_result *result;
+    GHashTable *settled;         /* the set of paths that need no other verdict */
+    GHashTable *changed;         /* those that the revision changed, and the directories above */
+    GHashTable *later_files;     /* those of the packages that were installed since */
+    GHashTable *users, *groups;  /* the sets of ids that own data which stays */
+    struct past *before, *after; /* the states around the revision, opened when first needed */
+};
+
+/* The contents of a file or a link: before the revision, after it, and now. NULL if it is absent.
+ */
+struct contents {
+    GString *before, *after, *now;
+};
+
+/* files.c. Reading returns whether all three are known. */
+int system_read(struct system_undo *undo, const char *path, struct contents *ret);
+void contents_clear(struct contents *contents);
+int system_read_now(const struct system_undo *undo, const char *path, GString **ret);
+
+/* As texts. False if one of them is not text. */
+bool contents_as_texts(const struct contents *contents, struct three_texts *ret);
+
+/* Has the undo leave BYTES at PATH, as a file of TYPE; or nothing, if BYTES is NULL. Settles PATH.
+ */
+int system_write(struct system_undo *undo, const char *path, mode_t type, const GString *bytes);
+
+/* Settles PATH as a conflict. */
+void system_refuse(struct system_undo *undo, const char *path, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* PATH as a package names it may lead through a link such as /lib. For g_free(). */
+char *system_resolve(const char *path);
+
+/* databases.c: merges PATH if it is one of the files that many packages write to. */
+int databases_merge(struct system_undo *undo, const char *path);
+
+/* Merges a file of records. Those whose keys are in the set PINNED, which may be NULL, stay. */
+int databases_merge_as(struct system_undo *undo, const char *path,
+                       const struct record_format *format, GHashTable *pinned);
+
+/* Each of these merges one kind of file. */
+int alternatives_merge(struct system_undo *undo, const char *path);
+int ldcache_merge(struct system_undo *undo, const char *path);
+
+/* packages.c: merges dpkg's status, and fills `later_files`. */
+int packages_merge(struct system_undo *undo);
+char *packages_key(const char *paragraph); /* of dpkg's or apt's */
+
+/* accounts.c: merges passwd, group and their shadows, once it is known what data stays. */
+int accounts_merge(struct system_undo *undo);
+
+/* leftovers.c: deals with what has been put among an install's files since. */
+int leftovers_settle(struct system_undo *undo);

@@ -1,0 +1,136 @@
+/*
+ * The dynamic linker's cache, merged library by library. Running ldconfig afterwards would give the
+ * same entries, but not as part of the commit. glibc's dl-cache.h has the layout.
+ */
+#include <string.h>
+
+#include "history/system/internal.h"
+
+#define MAGIC "glibc-ld.so.cache1.1"
+
+struct header {
+    char magic[sizeof MAGIC - 1];
+    uint32_t count, strings_size;
+    uint8_t flags, padding[3];
+    uint32_t extension, unused[3];
+};
+
+struct entry {
+    uint32_t flags, name, path; /* the last two are offsets in the file */
+    uint32_t os_version;
+    uint64_t capabilities;
+};
+
+/*
+ * A line for each entry: its name, flags and path. NULL for another format, or if a library is
+ * built for certain processors, since such an entry points into the file's extension.
+ */
+static char *decode(const GString *file)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct header header;
+    struct entry entry;
+
+    if (!file || file->len < sizeof header || !g_str_has_prefix(file->str, MAGIC))
+        return NULL;
+    memcpy(&header, file->str, sizeof header);
+    if (header.count > (file->len - sizeof header) / sizeof entry)
+        return NULL;
+    for (size_t i = 0; i < header.count; i++) {
+        memcpy(&entry, file->str + sizeof header + i * sizeof entry, sizeof entry);
+        if (entry.capabilities || MAX(entry.name, entry.path) >= file->len ||
+            strpbrk(file->str + entry.name, "\t\n") || strchr(file->str + entry.path, '\n'))
+            return NULL;
+        g_string_append_printf(text, "%s\t%u\t%s\n", file->str + entry.name, entry.flags,
+                               file->str + entry.path);
+    }
+    return g_string_free(g_steal_pointer(&text), false);
+}
+
+/* As _dl_cache_libcmp(), by which the linker bisects: numbers by value, and after all else. */
+static int compare_names(const char *a, const char *b)
+{
+    while (*a || *b) {
+        if (g_ascii_isdigit(*a) != g_ascii_isdigit(*b))
+            return g_ascii_isdigit(*a) ? 1 : -1;
+        if (g_ascii_isdigit(*a)) {
+            const uint64_t first = g_ascii_strtoull(a, (char **)&a, 10),
+                           second = g_ascii_strtoull(b, (char **)&b, 10);
+
+            if (first != second)
+                return first < second ? -1 : 1;
+        } else if (*a++ != *b++) {
+            return a[-1] - b[-1];
+        }
+    }
+    return 0;
+}
+
+/* Each is the fields of a line. The greatest name comes first. */
+static int compare_entries(const void *a, const void *b)
+{
+    return compare_names(**(char **const *)b, **(char **const *)a);
+}
+
+static GString *encode(char *text, const GString *like)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GString) strings = g_string_new(NULL);
+    GString *file = g_string_new(NULL);
+    struct header header;
+
+    for (char *line; (line = strsep(&text, "\n")) && *line;)
+        g_ptr_array_add(entries, g_strsplit(line, "\t", 3));
+    g_ptr_array_sort(entries, compare_entries); /* stable, so one name's paths keep their order */
+
+    const size_t start = sizeof header + entries->len * sizeof(struct entry);
+    for (unsigned i = 0; i < entries->len; i++) {
+        char **fields = entries->pdata[i];
+        const struct entry entry = {g_ascii_strtoull(fields[1], NULL, 10), start + strings->len,
+                                    start + strings->len + strlen(fields[0]) + 1};
+
+        g_string_append_len(file, (const char *)&entry, sizeof entry);
+        g_string_append_printf(strings, "%s%c%s%c", fields[0], '\0', fields[2], '\0');
+    }
+    memcpy(&header, like->str, sizeof header);
+    header.count = entries->len;
+    header.strings_size = strings->len;
+    header.extension = 0;
+    g_string_prepend_len(file, (const char *)&header, sizeof header);
+    return g_string_append_len(file, strings->str, strings->len);
+}
+
+/* The revision's ldconfig may also have found libraries that were there before it, and that stay.
+ */
+static GHashTable *find_lasting(struct image *image, const char *text)
+{
+    GHashTable *lasting = tree_names_new();
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (char **line = lines; *line && **line; line++) {
+        g_autofree char *path = system_resolve(strchr(strchr(*line, '\t') + 1, '\t') + 1);
+
+        if (tree_has(image, path))
+            g_hash_table_add(lasting, g_strdup(*line));
+    }
+    return lasting;
+}
+
+/* A cache that cannot be merged stays, since the linker passes over an entry whose file is gone. */
+int ldcache_merge(struct system_undo *undo, const char *path)
+{
+    AUTO(contents_clear) struct contents contents = {0};
+    const bool is_known = TRY(system_read(undo, path, &contents));
+    g_autofree char *before = decode(contents.before), *after = decode(contents.after),
+                    *now = decode(contents.now), *clash = NULL;
+
+    if (!is_known || !before || !after || !now)
+        return system_write(undo, path, S_IFREG, contents.now);
+
+    g_autoptr(GHashTable) lasting = find_lasting(undo->past->editor->image, now);
+    g_autoptr(GString) text = records_merge(
+        &(struct record_format){"\n"}, &(struct three_texts){before, after, now}, lasting, &clash);
+    g_autoptr(GString) file = encode(text->str, contents.now);
+
+    return system_write(undo, path, S_IFREG, file);
+}

@@ -1,0 +1,124 @@
+/*
+ * Packages share their directories with each other, with their services and with people. Undoing an
+ * install removes what it brought, and as dpkg does, leaves what others have put there.
+ */
+#include <string.h>
+
+#include "history/leave.h"
+#include "history/system/internal.h"
+#include "policy/service_data.h"
+
+static bool is_within(GHashTable *trees, const char *path)
+{
+    g_autofree char *above = g_strdup(path);
+
+    while (*above && !g_hash_table_contains(trees, above))
+        *strrchr(above, '/') = '\0';
+    return *above;
+}
+
+static void note_owner(struct system_undo *undo, const char *path)
+{
+    struct attr attr;
+
+    if (base_find(undo->past->base, path, &attr, NULL) == 0 && attr.mode) {
+        g_hash_table_add(undo->users, GSIZE_TO_POINTER(attr.uid));
+        g_hash_table_add(undo->groups, GSIZE_TO_POINTER(attr.gid));
+    }
+}
+
+/* Leaves all at and below TOP, which joins the set LEFT. It is named only if it IS_NEWS. */
+static int leave(struct system_undo *undo, const char *top, bool is_news, GHashTable *left)
+{
+    g_autofree char *shown = ux_path_between(undo->past->store->workspace, top);
+
+    if (!TRY(leave_tree(undo->past->editor, top)))
+        return 0;
+    g_hash_table_add(left, g_strdup(top));
+    note_owner(undo, top);
+    if (is_news && !g_hash_table_contains(undo->later_files, top))
+        ux_commit_result_add_kept(undo->result, shown);
+    return 0;
+}
+
+/*
+ * The undo brings back the directory at PATH, and the workspace has made one there since. That one
+ * stays and gains the entries, and each name that both have becomes a conflict of its own.
+ */
+static int join_directories(struct system_undo *undo, const char *path,
+                            const struct image_node *old)
+{
+    struct editor *editor = undo->past->editor;
+    g_autoptr(GPtrArray) rows = ux_tree_values(old->names);
+
+    if (!TRY(leave_path(editor, path)))
+        return 0;
+    g_hash_table_add(undo->settled, g_strdup(path));
+    EACH (const struct image_name, row, rows) {
+        g_autofree char *child = ux_path_join(path, row->name),
+                        *shown = ux_path_between(undo->past->store->workspace, child);
+        struct image_name *name;
+
+        TRY(editor_name(editor, child, &name));
+        if (row->node && editor_put(name, row->node))
+            ux_commit_result_add_conflict(&(struct ux_commit_result){.conflicts = undo->found},
+                                          shown, "added since", UX_CONFLICT_CHANGED);
+    }
+    return 0;
+}
+
+static int settle(struct system_undo *undo, const char *path, GHashTable *left)
+{
+    AUTO(version_clear) struct version old = tree_find(undo->past->editor->image, path);
+    g_autofree char *data = service_data_find(undo->past->store->workspace, path);
+    struct attr now;
+
+    TRY_AS(base_find(undo->past->base, path, &now, NULL), "cannot read %s", path);
+    if (!now.mode && !old.attr.mode && (!data || strcmp(data, path) == 0))
+        g_hash_table_add(undo->settled, g_strdup(path)); /* it would go, and has gone already */
+    else if (data)
+        return leave(undo, data, true, left);
+    else if (!g_hash_table_contains(undo->changed, path))
+        return leave(undo, path, !old.attr.mode && !ux_path_below(path, "/var/lib"), left);
+    else if (S_ISDIR(now.mode) && S_ISDIR(old.attr.mode) && old.node && !old.origin)
+        return join_directories(undo, path, old.node);
+    return 0;
+}
+
+/* A later package may own a directory that is empty, or a file that it found in place. */
+static int leave_later_files(struct system_undo *undo)
+{
+    g_autoptr(GPtrArray) paths = ux_table_values(undo->later_files);
+    struct editor *editor = undo->past->editor;
+
+    EACH (const char, path, paths) {
+        struct image_node *directory;
+        struct attr now;
+
+        if (!g_hash_table_contains(undo->changed, path) || tree_has(editor->image, path))
+            continue;
+        TRY_AS(base_find(undo->past->base, path, &now, NULL), "cannot read %s", path);
+        TRY(S_ISDIR(now.mode) ? leave_directory(editor, path, &directory)
+                              : leave_path(editor, path));
+    }
+    return 0;
+}
+
+int leftovers_settle(struct system_undo *undo)
+{
+    g_autoptr(GHashTable) left = tree_names_new();
+
+    EACH (const struct ux_conflict, conflict, undo->found) {
+        g_autofree char *path =
+            g_canonicalize_filename(conflict->path, undo->past->store->workspace);
+
+        if (!is_within(left, path) && !g_hash_table_contains(undo->settled, path) &&
+            !volatiles_cover(undo->volatiles, path))
+            TRY(settle(undo, path, left));
+        if (is_within(left, path)) {
+            note_owner(undo, path);
+            g_hash_table_add(undo->settled, g_steal_pointer(&path));
+        }
+    }
+    return leave_later_files(undo);
+}

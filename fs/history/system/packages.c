@@ -1,0 +1,106 @@
+/* dpkg's status: merged package by package, if all that then remain can be installed together. */
+#include <string.h>
+
+#include "history/system/internal.h"
+#include "history/system/relations.h"
+
+char *packages_key(const char *paragraph)
+{
+    g_autofree char *name = records_field(paragraph, "Package"),
+                    *architecture = records_field(paragraph, "Architecture");
+
+    return g_strconcat(name, ":", architecture, NULL);
+}
+
+static const struct record_format paragraphs = {"\n\n", 1, packages_key};
+
+/* Returns whether the undo breaks no relation of PARAGRAPH's that holds now. */
+static bool check_relations(struct system_undo *undo, const char *paragraph, bool is_present,
+                            const struct relations *now, const struct relations *merged)
+{
+    static const char *const fields[] = {"Pre-Depends", "Depends", "Conflicts", "Breaks"};
+    g_autofree char *name = records_field(paragraph, "Package");
+    bool holds = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const bool is_needed = g_str_has_suffix(fields[i], "Depends");
+        g_autofree char *value = records_field(paragraph, fields[i]);
+        g_auto(GStrv) clauses = g_strsplit(value, ",", -1);
+
+        for (char **clause = clauses; *clause; clause++) {
+            g_strstrip(*clause);
+            if (relations_match(merged, paragraph, *clause, is_needed) == is_needed ||
+                (is_present && relations_match(now, paragraph, *clause, is_needed) != is_needed))
+                continue;
+            holds = false;
+            system_refuse(undo, DPKG_STATUS,
+                          !is_needed ? "the package %s cannot be installed beside %s"
+                          : is_present
+                              ? "the package %s depends on %s, which would go"
+                              : "the package %s would come back without %s, which it depends on",
+                          name, *clause);
+        }
+    }
+    return holds;
+}
+
+static bool is_consistent(struct system_undo *undo, const struct records *now, const char *text)
+{
+    AUTO(records_clear) struct records merged = records_parse(&paragraphs, text);
+    OWNED(relations) old = relations_new(now);
+    OWNED(relations) new = relations_new(&merged);
+    bool holds = true;
+
+    EACH (const char, key, merged.keys) {
+        const char *paragraph = g_hash_table_lookup(merged.by_key, key);
+
+        if (relations_is_installed(paragraph))
+            holds &= check_relations(
+                undo, paragraph, g_strcmp0(paragraph, g_hash_table_lookup(now->by_key, key)) == 0,
+                old, new);
+    }
+    return holds;
+}
+
+/* Only a package that can be installed for several architectures has one in its list's name. */
+static int add_later_files(struct system_undo *undo, const char *key)
+{
+    g_autofree char *full = g_strdup_printf("/var/lib/dpkg/info/%s.list", key),
+                    *plain = g_strdup_printf("/var/lib/dpkg/info/%.*s.list", (int)strcspn(key, ":"),
+                                             key);
+    g_autoptr(GString) list = NULL;
+
+    TRY(system_read_now(undo, full, &list));
+    if (!list)
+        TRY(system_read_now(undo, plain, &list));
+    for (char *rest = list ? list->str : NULL, *line; (line = strsep(&rest, "\n"));)
+        if (*line)
+            g_hash_table_add(undo->later_files, system_resolve(line));
+    return 0;
+}
+
+int packages_merge(struct system_undo *undo)
+{
+    AUTO(contents_clear) struct contents contents = {0};
+    g_autofree char *clash = NULL;
+    struct three_texts texts;
+
+    if (!TRY(system_read(undo, DPKG_STATUS, &contents)) || !contents_as_texts(&contents, &texts) ||
+        g_strcmp0(texts.after, texts.now) == 0)
+        return 0;
+    AUTO(records_clear)
+    struct records after = records_parse(&paragraphs, texts.after),
+                   now = records_parse(&paragraphs, texts.now);
+    g_autoptr(GString) merged = records_merge(&paragraphs, &texts, NULL, &clash);
+
+    EACH (const char, key, now.keys)
+        if (g_strcmp0(g_hash_table_lookup(now.by_key, key),
+                      g_hash_table_lookup(after.by_key, key)) != 0)
+            TRY(add_later_files(undo, key));
+    if (!merged)
+        system_refuse(undo, DPKG_STATUS, "the package %s has been upgraded, held or removed since",
+                      clash);
+    return merged && is_consistent(undo, &now, merged->str)
+               ? system_write(undo, DPKG_STATUS, S_IFREG, merged)
+               : 0;
+}
