@@ -55,7 +55,7 @@ TEST_ON(installs, an_install_goes_when_the_jobs_changes_do, ext4, root)
 
     run(AS(alice, "web --keep uxfs request install good"));
     run(AS(admin, "echo mine >/etc/good.conf"));
-    exits(AS(alice, "uxfs abort"), 0, "good stays installed: /etc/good.conf has changed since");
+    exits(AS(alice, "uxfs abort"), 0, "good stays installed: /etc/good.conf: changed since");
     prints(AS(alice, "good; uxfs list 2>&1; steps install | tail -n2"),
            "good\ngood undoing\ngood failed\n");
 }

@@ -101,6 +101,7 @@ scenarios = [
     'supervision',
     'terms',
     'trash',
+    'uninstalling',
     'variables',
 ]
 foreach suite : scenarios

@@ -129,6 +129,19 @@ int ux_duty_read(struct ux_workspace *workspace, struct ux_duty *duty)
     return 0;
 }
 
+int ux_duty_record(struct ux_workspace *workspace, struct ux_duty *duty, GPtrArray *errands)
+{
+    struct catalog_edit edit = {0};
+
+    STORE_LOCK(workspace->store);
+    catalog_set(
+        &edit, CATALOG_DUTY, catalog_number(duty->id).text,
+        g_variant_new_parsed("{'id': <%t>, 'errands': <%*>}", duty->id, errands_encode(errands)));
+    TRY(catalog_write(workspace->store, &edit));
+    duty->is_recorded = true;
+    return 0;
+}
+
 int ux_duty_find_abandoned(struct ux_workspace *workspace, GPtrArray **ret)
 {
     g_autoptr(GPtrArray) all = NULL;

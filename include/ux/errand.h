@@ -17,7 +17,7 @@
 struct ux_workspace;
 
 struct ux_errand {
-    const char *verb; /* install or restart; if IS_SCRIPTED, any that systemd/unit.h lists */
+    const char *verb; /* install, or one that systemd/unit.h knows */
     const char *target;
     const char *ticket; /* by which uxd knows an install; empty for the rest */
     bool is_scripted;   /* a package's script asked for it, whatever state the unit is in */
@@ -58,6 +58,9 @@ DEFINE_OWNED(ux_duty, ux_duty_free)
 /* A new id, which is this process's until the duty is freed. It has no errands until it is read. */
 int ux_duty_claim(struct ux_workspace *workspace, struct ux_duty **ret);
 int ux_duty_read(struct ux_workspace *workspace, struct ux_duty *duty);
+
+/* Records ERRANDS as a duty that follows no commit. */
+int ux_duty_record(struct ux_workspace *workspace, struct ux_duty *duty, GPtrArray *errands);
 
 /* Claims, and reads, those whose process has died. */
 int ux_duty_find_abandoned(struct ux_workspace *workspace, GPtrArray **ret);

@@ -4,9 +4,10 @@
  */
 #pragma once
 
-#include "ux/workspace.h"
+#include "ux/history.h"
 
 enum ux_verify_step {
+    UX_STOPPING, /* ahead of an undo or a restore */
     UX_RESTARTING,
     UX_VALIDATING,
     UX_ROLLING_BACK,
@@ -19,7 +20,8 @@ struct ux_verification {
     const char *command;
     int output;       /* for both of its streams */
     GPtrArray *units; /* to restart, besides those that the transaction has queued */
-    bool skips_queue; /* and not those */
+    bool skips_queue; /* and not those, nor the reversal's */
+    const struct ux_reversal *reversal; /* if the commit is an undo or a restore */
     /* ERRAND is NULL but for a restart. */
     void (*progress)(void *context, enum ux_verify_step step, const struct ux_errand *errand);
     void *context;
@@ -48,6 +50,21 @@ DEFINE_OWNED(ux_followup, ux_followup_free)
  */
 int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
                         struct ux_commit_options *options);
+
+/*
+ * As ux_history_reverse(), GIVEN the options that were prepared. As root it first stops the units
+ * that are to stay stopped, and those of its errands that hold a file. If it fails, they run again.
+ */
+int ux_followup_reverse(struct ux_followup *followup, const struct ux_reversal *reversal,
+                        const struct ux_commit_options *given, struct ux_commit_result *result);
+
+/* What is to follow REVERSAL, for the services that the revisions which it takes back acted on. */
+int ux_reversal_errands(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                        GPtrArray **ret);
+
+/* Whether its PREVIEW has conflicts, but only over files that such a service will let go of. */
+bool ux_reversal_stops_holders(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                               const struct ux_commit_result *preview);
 
 /*
  * After that commit. REVISION is 0 if nothing changed. -EINTR if SIGTERM or SIGHUP cut the

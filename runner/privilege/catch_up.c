@@ -55,6 +55,10 @@ static int resume(struct ux_followup *followup)
 {
     const struct ux_duty *duty = followup->duty;
     struct ux_verified verified = {0};
+
+    if (!*(duty->transaction ?: "")) /* only an undo or a restore has none */
+        TRY(followup_adopt_agent(followup, duty->errands));
+
     const int r = followup_authorize(followup, duty->errands);
 
     if (r == UX_NOT_ALLOWED) {

@@ -16,7 +16,7 @@ struct ux_followup *ux_followup_new(struct ux_workspace *workspace,
     struct ux_followup *followup = g_new(struct ux_followup, 1);
 
     *followup = (struct ux_followup){workspace, verification, .ordered = ux_errands_new(),
-                                     .agent = g_strdup("")};
+                                     .stopped = ux_errands_new(), .agent = g_strdup("")};
     return followup;
 }
 
@@ -25,6 +25,7 @@ void ux_followup_free(struct ux_followup *followup)
     broker_close(&followup->broker);
     g_clear_pointer(&followup->duty, ux_duty_free);
     g_ptr_array_unref(followup->ordered);
+    g_ptr_array_unref(followup->stopped);
     g_free(followup->transaction);
     g_free(followup->agent);
     g_free(followup->variables);
@@ -40,7 +41,7 @@ void followup_name(struct ux_followup *followup, const char *transaction, const 
     followup->agent = g_strdup(agent ?: "");
 }
 
-static struct ux_trail *open_trail(const struct ux_followup *followup)
+struct ux_trail *followup_open_trail(const struct ux_followup *followup)
 {
     return ux_trail_open(followup->workspace, followup->transaction, followup->agent);
 }
@@ -50,7 +51,7 @@ int followup_authorize(struct ux_followup *followup, GPtrArray *errands)
     EACH (const struct ux_errand, errand, errands) {
         if (ux_errand_is_install(errand) || errand->is_scripted)
             continue;
-        OWNED(ux_trail) trail = open_trail(followup);
+        OWNED(ux_trail) trail = followup_open_trail(followup);
 
         TRY(errand_record(trail, errand, "requested", 0, 0));
         int r = broker_authorize(&followup->broker, errand, followup->agent);
@@ -72,6 +73,39 @@ static int order_units(struct ux_followup *followup)
         TRY(ux_unit_parse_name(given, &unit));
         ux_errands_add(followup->ordered, &(struct ux_errand){"restart", unit, ""});
     }
+    return followup_authorize(followup, followup->ordered);
+}
+
+/* Returns CODE, and adds a further REMEDY to its description. */
+static int add_remedy(int code, const char *remedy)
+{
+    g_autofree char *first = g_strdup(ux_error()->remedy);
+    return ux_remedy(code, "%s%s%s", first, *first ? "; or " : "", remedy);
+}
+
+/* These come before the units that were named, and leave those to them. */
+static int order_reversal(struct ux_followup *followup, const struct ux_reversal *reversal)
+{
+    g_autoptr(GPtrArray) errands = NULL;
+
+    TRY(ux_reversal_errands(followup->workspace, reversal, &errands));
+    for (unsigned i = errands->len; i-- > 0;) {
+        const struct ux_errand *errand = errands->pdata[i];
+
+        if (ux_errands_have(followup->ordered, &(struct ux_errand){"restart", errand->target, ""}))
+            g_ptr_array_remove_index(errands, i);
+    }
+    if (followup->ordered->len == 0)
+        TRY(followup_adopt_agent(followup, errands));
+
+    const int r = followup_authorize(followup, errands);
+
+    if (r < 0)
+        return add_remedy(r, reversal->is_undo
+                                 ? "`uxfs undo --no-restart` leaves the service as it is"
+                                 : "`uxfs restore --no-restart` leaves the service as it is");
+    g_ptr_array_extend_and_steal(errands, followup->ordered);
+    followup->ordered = g_steal_pointer(&errands);
     return 0;
 }
 
@@ -87,9 +121,9 @@ static int authorize_queue(struct ux_followup *followup, const char *name, bool 
     if (r == 0)
         return 0;
 
-    g_autofree char *remedy = g_strdup(ux_error()->remedy);
-    return ux_remedy(r, "%s%s`uxfs commit %s --no-restart` commits without it", remedy,
-                     *remedy ? "; or " : "", name);
+    g_autofree char *remedy =
+        g_strdup_printf("`uxfs commit %s --no-restart` commits without it", name);
+    return add_remedy(r, remedy);
 }
 
 int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
@@ -97,11 +131,12 @@ int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
 {
     const bool skips_queue = followup->verification->skips_queue;
 
-    TRY(order_units(followup));
     if (transaction)
         TRY(authorize_queue(followup, transaction,
                             skips_queue || (options->paths && *options->paths)));
-    TRY(followup_authorize(followup, followup->ordered));
+    TRY(order_units(followup));
+    if (followup->verification->reversal && !skips_queue)
+        TRY(order_reversal(followup, followup->verification->reversal));
     if (!followup->duty)
         TRY(ux_duty_claim(followup->workspace, &followup->duty));
     if (followup->verification->command && !followup->variables)
@@ -112,8 +147,8 @@ int ux_followup_prepare(struct ux_followup *followup, const char *transaction,
     return 0;
 }
 
-static void announce(const struct ux_followup *followup, enum ux_verify_step step,
-                     const struct ux_errand *errand)
+void followup_announce(const struct ux_followup *followup, enum ux_verify_step step,
+                       const struct ux_errand *errand)
 {
     if (followup->verification->progress)
         followup->verification->progress(followup->verification->context, step, errand);
@@ -133,9 +168,9 @@ static void forget_signals(void)
 static int verify(const struct ux_followup *followup, uint64_t revision, enum ux_verify_step step)
 {
     const struct ux_verification *verification = followup->verification;
-    OWNED(ux_trail) trail = open_trail(followup);
+    OWNED(ux_trail) trail = followup_open_trail(followup);
 
-    announce(followup, step, NULL);
+    followup_announce(followup, step, NULL);
     const int status = verify_run(verification->command, ux_workspace_path(followup->workspace),
                                   followup->variables, verification->output);
     if (status < 0)
@@ -172,7 +207,7 @@ static void reload_units(struct ux_workspace *workspace, uint64_t number)
 static int restart(struct ux_followup *followup, GPtrArray *errands, uint64_t revision,
                    GPtrArray *reversals, struct ux_verified *result)
 {
-    OWNED(ux_trail) trail = open_trail(followup);
+    OWNED(ux_trail) trail = followup_open_trail(followup);
     unsigned count = 0;
     int status = 0;
 
@@ -183,7 +218,7 @@ static int restart(struct ux_followup *followup, GPtrArray *errands, uint64_t re
             continue;
         if (count++ == 0)
             reload_units(followup->workspace, revision);
-        announce(followup, reversals ? UX_RESTARTING : UX_RESTARTING_AGAIN, errand);
+        followup_announce(followup, reversals ? UX_RESTARTING : UX_RESTARTING_AGAIN, errand);
         int r = errand_record(trail, errand, "begun", 0, revision);
         if (r == 0 || !reversals)
             r = broker_restart(&followup->broker, errand, followup->agent, &reverse);
@@ -220,7 +255,7 @@ static int undo(struct ux_followup *followup, uint64_t revision, GPtrArray *reve
                   .is_final = true}};
 
     forget_signals();
-    TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
+    TRY(ux_followup_reverse(followup, &reversal, &options, &undone));
     if (undone.conflicts && followup->is_late) {
         const struct ux_conflict *edited = undone.conflicts->pdata[0];
 
@@ -232,7 +267,7 @@ static int undo(struct ux_followup *followup, uint64_t revision, GPtrArray *reve
         result->replaced = undone.conflicts->len;
         reversal.is_forced = true;
         ux_commit_result_clear(&undone);
-        TRY(ux_history_reverse(followup->workspace, &reversal, &options, &undone));
+        TRY(ux_followup_reverse(followup, &reversal, &options, &undone));
     }
     result->undone_by = undone.revision;
     if (!undone.conflicts)
@@ -281,7 +316,9 @@ static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray 
             g_strconcat("the verification lacked variables that it first had: ", missing, NULL);
         return 0;
     }
-    announce(followup, UX_ROLLING_BACK, NULL);
+    followup_announce(followup, UX_ROLLING_BACK, NULL);
+    EACH (const struct ux_errand, start, followup->stopped)
+        ux_errands_add(reversals, start);
 
     const int r = undo(followup, revision, reversals, result);
     if (r < 0)
@@ -301,7 +338,7 @@ static int roll_back(struct ux_followup *followup, uint64_t revision, GPtrArray 
 
 static void record_doubt(const struct ux_followup *followup, uint64_t revision)
 {
-    OWNED(ux_trail) trail = open_trail(followup);
+    OWNED(ux_trail) trail = followup_open_trail(followup);
     json_t *fields = json_pack("{s:I}", "revision", (json_int_t)revision);
     g_autofree char *detail =
         g_strdup_printf("r%" PRIu64 " stays, because %s", revision, followup->doubt);
@@ -314,10 +351,14 @@ static void record_doubt(const struct ux_followup *followup, uint64_t revision)
 int ux_followup_run(struct ux_followup *followup, uint64_t revision, struct ux_verified *result)
 {
     g_autoptr(GPtrArray) reversals = ux_errands_new();
+    const GPtrArray *units = followup->verification->units;
     struct ux_duty *duty = followup->duty;
 
     ux_commit_hold_signals();
     TRY(ux_duty_read(followup->workspace, duty));
+    /* A reversal that changed nothing has left each service on the files that it had. */
+    followup->skips_restarts |=
+        !revision && followup->verification->reversal && !(units && units->len > 0);
     if (!followup->skips_restarts)
         result->status =
             restart(followup, duty->errands, revision, duty->is_final ? NULL : reversals, result);

@@ -29,6 +29,7 @@
     EACH_ONE(bus_get_property_trivial)                                                             \
     EACH_ONE(bus_message_new_method_call)                                                          \
     EACH_ONE(bus_message_appendv)                                                                  \
+    EACH_ONE(bus_message_enter_container)                                                          \
     EACH_ONE(bus_message_read)                                                                     \
     EACH_ONE(bus_message_unref)                                                                    \
     EACH_ONE(bus_message_set_allow_interactive_authorization)                                      \

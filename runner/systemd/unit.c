@@ -21,7 +21,7 @@ enum {
 enum need {
     IF_RUNNING,
     IF_ENABLED,
-    IF_GONE,
+    IF_FAILED,
 };
 
 static const struct verb {
@@ -36,7 +36,7 @@ static const struct verb {
     {"reload", "ReloadUnit", IF_RUNNING, "reload-or-restart"},
     {"reload-or-restart", "ReloadOrRestartUnit", IF_ENABLED, "reload-or-restart"},
     {"try-reload-or-restart", "ReloadOrTryRestartUnit", IF_RUNNING, "reload-or-restart"},
-    {"retire", NULL, IF_GONE},
+    {"stop-or-restart", "RestartUnit", IF_FAILED, "stop-or-restart"},
 };
 static const struct verb *const stop = &verbs[0];
 
@@ -65,7 +65,12 @@ static const struct verb *find_verb(const char *name)
 
 bool unit_knows_verb(const char *verb)
 {
-    return find_verb(verb) && find_verb(verb)->method;
+    return find_verb(verb);
+}
+
+bool unit_has_manager(void)
+{
+    return access("/run/systemd/system", F_OK) == 0;
 }
 
 /* Calls a method of the manager's. RET, unless NULL, gets the object that it names. */
@@ -89,7 +94,7 @@ static int call(struct unit *unit, const char *method, const char *types, char *
 static int connect_to_system(struct unit *unit)
 {
     TRY(systemd_load());
-    if (access("/run/systemd/system", F_OK) == 0 && systemd_connect(&unit->bus) >= 0)
+    if (unit_has_manager() && systemd_connect(&unit->bus) >= 0)
         return 0;
     return ux_remedy(
         ux_refuse(UX_UNREACHABLE, "systemd is not running, so no unit can be restarted"),
@@ -121,6 +126,11 @@ static bool is_one_of(const struct unit *unit, const char *interface, const char
     g_autofree char *value = text_of(unit, interface, property),
                     *padded = g_strconcat(" ", value, " ", NULL);
     return *value && strstr(choices, padded);
+}
+
+static bool runs(const struct unit *unit)
+{
+    return !is_one_of(unit, UNIT, "ActiveState", " inactive failed ");
 }
 
 static bool is_true(const struct unit *unit, const char *property)
@@ -208,13 +218,15 @@ static int check_up(const struct unit *unit, bool is_scripted)
 }
 
 /* A script cannot see what is running, so it asks for all that might be. NULL for nothing. */
-static const struct verb *adapt(const struct unit *unit, const struct verb *verb, bool is_running)
+static const struct verb *adapt(const struct unit *unit, const struct verb *verb, bool is_running,
+                                bool is_scripted)
 {
+    if (!is_scripted && verb->need != IF_FAILED)
+        return verb;
     if (!is_one_of(unit, UNIT, "LoadState", " loaded "))
         return is_running ? stop : NULL;
-    if (verb->need == IF_GONE)
-        return NULL;
-    return is_running ||
+    return is_running || !is_scripted ||
+                   (verb->need == IF_FAILED && is_one_of(unit, UNIT, "ActiveState", " failed ")) ||
                    (verb->need == IF_ENABLED &&
                     is_one_of(unit, UNIT, "UnitFileState", " enabled enabled-runtime generated "))
                ? verb
@@ -233,8 +245,8 @@ int unit_carry_out(const struct ux_errand *errand, const char **reverse)
     if (is_true(&unit, "NeedDaemonReload"))
         TRY(call(&unit, "Reload", "", NULL));
 
-    const bool is_running = !is_one_of(&unit, UNIT, "ActiveState", " inactive failed ");
-    verb = errand->is_scripted ? adapt(&unit, verb, is_running) : verb;
+    const bool is_running = runs(&unit);
+    verb = adapt(&unit, verb, is_running, errand->is_scripted);
     if (!verb || (is_running && !verb->reverse))
         return 0;
     *reverse = is_running || !errand->is_scripted ? verb->reverse : stop->name;
@@ -242,6 +254,43 @@ int unit_carry_out(const struct ux_errand *errand, const char **reverse)
          NULL); /* or one that kept failing would be refused a start */
     TRY(run_job(&unit, verb->method));
     return verb == stop ? 0 : check_up(&unit, errand->is_scripted);
+}
+
+bool unit_is_running(const char *name)
+{
+    AUTO(unit_clear) struct unit unit = {.name = name};
+    return open_unit(&unit) == 0 && runs(&unit);
+}
+
+static void add_open_files(uint32_t pid, GHashTable *files)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%u/fd", pid);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *link = g_build_filename(folder, name, NULL);
+        char *path = g_file_read_link(link, NULL);
+
+        if (path)
+            g_hash_table_add(files, path);
+    }
+}
+
+GHashTable *unit_list_open_files(const char *name)
+{
+    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    AUTO(unit_clear) struct unit unit = {.name = name};
+    AUTO(systemd_drop_message) sd_bus_message *reply = NULL;
+    uint32_t pid;
+
+    if (connect_to_system(&unit) < 0 ||
+        sd.bus_call_method(unit.bus, SYSTEMD_MANAGER, "GetUnitProcesses", NULL, &reply, "s", name) <
+            0 ||
+        sd.bus_message_enter_container(reply, 'a', "(sus)") < 0)
+        return files;
+    while (sd.bus_message_read(reply, "(sus)", NULL, &pid, NULL) > 0)
+        add_open_files(pid, files);
+    return files;
 }
 
 int unit_reload_all(void)

@@ -18,7 +18,7 @@ install_uncaged() {
     rm $EXTRA/usr/lib/systemd/system/org.*
     install -Dm644 -t $EXTRA/usr/share/dbus-1/system.d $source/*.conf
     install -Dm644 -t $EXTRA/usr/share/polkit-1/actions $source/*.policy
-    sed 's/"jq", "libpq-dev"/"good", "bad", "beacon", "broken", "slow", "nosy", "good+", "absent"/
+    sed 's/"jq", "libpq-dev"/"good", "bad", "beacon", "broken", "slow", "nosy", "good+", "absent", "nginx"/
          s/\["nginx.service"\]/["nginx.service", "app.service", "alias.service"]/' $source/example.rules |
         put $EXTRA/usr/share/polkit-1/rules.d/10-test.rules
     printf '[Manager]\nDefaultEnvironment=ASAN_OPTIONS=detect_leaks=0\n' | put $EXTRA/etc/systemd/system.conf.d/test.conf

@@ -2,13 +2,24 @@
 # A whole Debian system in $T/root, with /boot and /var on filesystems of their own.
 readonly ROOT=$T/root
 
-# Usage: make_package REPOSITORY NAME SCRIPT. It has whatever is in REPOSITORY/NAME already.
+# Lists a package that is in its repository's directory.
+index_package() {
+    {
+        dpkg-deb -f "$1"
+        echo "Filename: ./${1##*/}"
+        echo "Size: $(stat -c %s "$1")"
+        printf 'SHA256: %s\n\n' "$(sha256sum <"$1" | cut -d' ' -f1)"
+    } >>"${1%/*}"/Packages
+}
+
+# Usage: make_package REPOSITORY NAME SCRIPT [FIELD...]. It has whatever is in REPOSITORY/NAME already.
 make_package() {
-    local repository=$1 tree=$1/$2
+    local tree=$1/$2
     shift
     mkdir -p "$tree"/{DEBIAN,boot,etc/cron.d,usr/bin}
     printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: Test <test@example.org>\nDescription: A test\n' \
         "$1" >"$tree"/DEBIAN/control
+    [ $# -lt 3 ] || printf '%s\n' "${@:3}" >>"$tree"/DEBIAN/control
     printf '#!/bin/sh -e\nuseradd -r %s\ninstall -d -o %s /var/lib/%s\nsetpriv --reuid %s touch /var/lib/%s/state\n%s\n' \
         "$1" "$1" "$1" "$1" "$1" "$2" >"$tree"/DEBIAN/postinst
     printf '#!/bin/sh\necho %s\n' "$1" >"$tree/usr/bin/$1"
@@ -17,12 +28,7 @@ make_package() {
     chmod 4755 "$tree/usr/bin/$1"
     dpkg-deb -b "$tree" "$tree.deb" >/dev/null
     rm -r "$tree"
-    {
-        dpkg-deb -f "$tree.deb"
-        echo "Filename: ./$1.deb"
-        echo "Size: $(stat -c %s "$tree.deb")"
-        printf 'SHA256: %s\n\n' "$(sha256sum <"$tree.deb" | cut -d' ' -f1)"
-    } >>"$repository"/Packages
+    index_package "$tree.deb"
 }
 
 # Copies programs to TOP, with the libraries that the Debian system lacks. Usage: add_programs TOP PROGRAM...

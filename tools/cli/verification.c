@@ -13,7 +13,7 @@ static void say_step(void *unused, enum ux_verify_step step, const struct ux_err
 
     if (errand)
         cli_say("asking systemd to %s %s%s", errand->verb, errand->target,
-                step == UX_RESTARTING ? "" : ", on the old files");
+                step == UX_RESTARTING_AGAIN ? ", on the old files" : "");
     else
         cli_say("%s", texts[step]);
 }

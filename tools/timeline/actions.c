@@ -48,21 +48,42 @@ static void take_snapshot(struct steps *steps)
                   "none here; the revision keeps what it replaces");
 }
 
+/* COUNT is as detail_preview() gives it. */
+static char *word_question(const struct browser *browser, const struct ux_reversal *reversal,
+                           const char *title, int count)
+{
+    GString *question = g_string_new(title);
+    g_autoptr(GPtrArray) errands = NULL;
+
+    question->str[0] = g_ascii_toupper(*title);
+    if (count < 0)
+        g_string_append(question, ", once those files are free");
+    else
+        g_string_append_printf(question, ", with %d change%s", count, cli_plural(count));
+    if (ux_reversal_errands(browser->workspace, reversal, &errands) == 0 && errands->len > 0) {
+        const struct ux_errand *first = errands->pdata[0];
+
+        g_string_append_printf(question, ", and %s %s", first->verb, first->target);
+        if (errands->len > 1)
+            g_string_append_printf(question, " (and %u more)", errands->len - 1);
+    }
+    return g_string_free(g_string_append_c(question, '?'), false);
+}
+
 static void reverse(struct browser *browser, struct ux_reversal reversal, const char *file)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     const char *verb = reversal.is_undo ? "undo" : "restore";
     g_autofree char *title = g_strdup_printf("%s %s%sr%" PRIu64, verb, file ?: "",
                                              file ? " to " : "", reversal.revision);
-    struct steps steps = {browser, title, verb};
+    struct steps steps = {browser, title, verb, .reversal = &reversal};
     const int count = detail_preview(browser, reversal, title);
 
-    if (count < 0) {
+    if (count < 0 && count != -ETXTBSY) {
         screen_say_error(browser);
         return;
     }
-    g_autofree char *question = g_strdup_printf("%c%s, with %d change%s?", g_ascii_toupper(*title),
-                                                title + 1, count, cli_plural(count));
+    g_autofree char *question = word_question(browser, &reversal, title, count);
     if (!ask(browser, question)) {
         detail_forget(browser);
         return;
@@ -73,7 +94,7 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
     if (r == 0 && !reversal.is_undo)
         take_snapshot(&steps);
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(&steps, r ?: ux_history_reverse(browser->workspace, &reversal, &options, &result),
+    steps_finish(&steps, r ?: ux_followup_reverse(steps.followup, &reversal, &options, &result),
                  &result);
 }
 

@@ -76,7 +76,10 @@ void detail_load(struct browser *browser); /* whatever is missing */
 void detail_let_go(struct browser *browser);
 int detail_take_again(struct browser *browser); /* what was let go */
 
-/* Shows what REVERSAL would do. Returns how many changes that is, or -ECANCELED for conflicts. */
+/*
+ * Shows what REVERSAL would do. Returns how many changes that is, or -ECANCELED for conflicts; or
+ * -ETXTBSY if those are only over files whose services it would stop first.
+ */
 int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title);
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
 
@@ -146,6 +149,7 @@ struct steps {
     struct line *lines[STEPS];
     struct ux_verification verification;
     struct ux_followup *followup;
+    const struct ux_reversal *reversal; /* or NULL for a commit */
 };
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -264,7 +264,10 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
     TRY(ux_history_preview(browser->workspace, &reversal, &result, &changes));
     if (result.conflicts) {
         detail_show_conflicts(browser, &result);
-        return ux_refuse(-ECANCELED, "%s",
+        return ux_refuse(ux_reversal_stops_holders(browser->workspace, &reversal, &result)
+                             ? -ETXTBSY
+                             : -ECANCELED,
+                         "%s",
                          ux_commit_result_has_conflict(&result, UX_CONFLICT_IN_USE)
                              ? "a file is in use; stop the process that holds it"
                              : "a later edit is in the way; a restore would replace it");

@@ -60,7 +60,7 @@ static void show_progress(void *context, enum ux_verify_step step, const struct 
 {
     struct steps *steps = context;
 
-    if (step == UX_RESTARTING) {
+    if (step == UX_STOPPING || step == UX_RESTARTING) {
         steps_set(steps, STEP_RESTART, CLI_YELLOW, "%s", errand->target);
     } else if (step == UX_VALIDATING) {
         if (steps->lines[STEP_RESTART])
@@ -82,6 +82,7 @@ int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit
         transaction ? history_selected(browser).transaction : NULL;
     g_auto(GStrv) words = g_strsplit_set(browser->units ?: "", " ,", -1);
     GPtrArray *units = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) reversed = NULL;
 
     for (char **word = words; *word; word++)
         if (**word)
@@ -90,10 +91,14 @@ int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit
         .command = browser->verify && *browser->verify ? browser->verify : NULL,
         .output = memfd_create("verification", MFD_CLOEXEC),
         .units = units,
+        .reversal = steps->reversal,
         .progress = show_progress,
         .context = steps};
     steps->followup = ux_followup_new(browser->workspace, &steps->verification);
-    if (units->len > 0 || (selected && selected->errands->len > 0))
+    if (steps->reversal)
+        TRY(ux_reversal_errands(browser->workspace, steps->reversal, &reversed));
+    if (units->len > 0 || (reversed && reversed->len > 0) ||
+        (selected && selected->errands->len > 0))
         endwin();
     return ux_followup_prepare(steps->followup, transaction, options);
 }

@@ -34,21 +34,6 @@ static int find(struct ux_workspace *system, const struct task *task, struct ux_
     return is_anothers ? ux_refuse(UX_NOT_ALLOWED, "that install is another user's") : 0;
 }
 
-/* A service that the package brought is stopped. One that it restarted gets its old files. */
-static GPtrArray *reverse_errands(const struct ux_revision *revision)
-{
-    g_autoptr(GPtrArray) errands = ux_revision_errands(revision);
-    GPtrArray *reversed = ux_errands_new();
-
-    EACH (const struct ux_errand, errand, errands) {
-        const char *verb = strstr(errand->verb, "reload")    ? "try-reload-or-restart"
-                           : strstr(errand->verb, "restart") ? "try-restart"
-                                                             : "retire";
-        ux_errands_add(reversed, &(struct ux_errand){verb, errand->target, "", true});
-    }
-    return reversed;
-}
-
 int undo_run(const struct task *task, uint64_t *revision)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -60,20 +45,25 @@ int undo_run(const struct task *task, uint64_t *revision)
     if (!install)
         return 0;
 
-    const struct ux_verification none = {0};
-    OWNED(ux_followup) followup = ux_followup_new(system, &none);
-    g_autoptr(GPtrArray) errands = reverse_errands(install);
+    const struct ux_reversal reversal = {true, install->number};
+    const struct ux_verification verification = {.reversal = &reversal};
+    OWNED(ux_followup) followup = ux_followup_new(system, &verification);
     struct ux_commit_options options = {.message = install->message};
 
     TRY(ux_followup_prepare(followup, NULL, &options));
-    options.order = (struct ux_order){options.order.duty, errands, .is_final = true};
-    TRY(ux_history_reverse(system, &(struct ux_reversal){true, install->number}, &options,
-                           &result));
-    if (result.conflicts)
+    options.order.is_final = true;
+    TRY(ux_followup_reverse(followup, &reversal, &options, &result));
+    if (result.conflicts) {
+        const struct ux_conflict *first = result.conflicts->pdata[0];
+
         return ux_remedy(
-            ux_refuse(UX_SUPERSEDED, "/%s has changed since r%" PRIu64 " installed the package",
-                      ((struct ux_conflict *)result.conflicts->pdata[0])->path, install->number),
-            "an administrator can remove it");
+            ux_refuse(UX_SUPERSEDED, "/%s: %s", first->path, first->reason),
+            "an administrator can remove it, or mend that and run `uxfs -C / undo r%" PRIu64 "`",
+            install->number);
+    }
+    if (result.kept)
+        EACH (const char, path, result.kept)
+            g_message("/%s stays, though r%" PRIu64 " is undone", path, install->number);
     *revision = result.revision;
     return ux_followup_run(followup, result.revision, &(struct ux_verified){0});
 }

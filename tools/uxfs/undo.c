@@ -21,6 +21,22 @@ static void say_conflicts(const struct subject *subject, const struct ux_reversa
                 uxfs, reversal->revision - 1);
 }
 
+static int say_errands(const struct subject *subject, const struct ux_reversal *reversal,
+                       const struct ux_commit_result *result)
+{
+    g_autoptr(GPtrArray) errands = NULL;
+
+    if (ux_reversal_stops_holders(subject->workspace, reversal, result))
+        cli_say("those processes are of services that would be stopped first, so they are not in "
+                "the way");
+    else if (result->conflicts)
+        return 0;
+    TRY(ux_reversal_errands(subject->workspace, reversal, &errands));
+    EACH (const struct ux_errand, errand, errands)
+        cli_say("it would ask systemd to %s %s", errand->verb, errand->target);
+    return 0;
+}
+
 static int preview(const struct subject *subject, const struct ux_reversal *reversal,
                    const struct commit_flags *flags)
 {
@@ -45,6 +61,8 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
                 cli_plural(list->len));
+    if (!flags->verification.skips_queue)
+        TRY(say_errands(subject, reversal, &result));
     if (flags->json) {
         g_autoptr(json_t) object =
             json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
@@ -102,7 +120,7 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
     if (TRY(commit_prepare(followup, NULL, &options)))
         return UX_STATUS_REFUSED;
     if (!is_done)
-        TRY(ux_history_reverse(subject->workspace, reversal, &options, &result));
+        TRY(ux_followup_reverse(followup, reversal, &options, &result));
     cli_say_hidden(reversal->hidden);
     if (result.conflicts)
         say_conflicts(subject, reversal, &result);
@@ -119,6 +137,9 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     const struct cli_option options[] = {
         {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &flags.is_dry},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
+        {"no-restart", 0, NULL,
+         "Leave alone the services that those revisions started or restarted",
+         .flag = &flags.verification.skips_queue},
         {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),
         CLI_PAGER_OPTION,
@@ -140,6 +161,7 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         TRY(ux_history_last_change(subject.workspace, &reversal.revision));
     TRY(choice_for_restore(&subject, reversal.revision, arguments.rest, &paths));
     reversal.paths = *paths ? (const char *const *)paths : NULL;
+    flags.verification.reversal = &reversal;
     if (flags.is_dry)
         return preview(&subject, &reversal, &flags);
     return reverse(&subject, &reversal, &flags);
