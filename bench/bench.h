@@ -15,6 +15,7 @@ void bench_workload(const struct bench_options *options);
 void bench_parallel(const struct bench_options *options);
 void bench_latency(const struct bench_options *options);
 void bench_history(const struct bench_options *options);
+void bench_changes(const struct bench_options *options);
 void bench_git(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
 void bench_network(const struct bench_options *options);

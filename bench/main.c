@@ -10,7 +10,7 @@ static const struct {
 } benchmarks[] = {
     {"workload", bench_workload}, {"parallel", bench_parallel}, {"latency", bench_latency},
     {"history", bench_history},   {"memory", bench_memory},     {"network", bench_network},
-    {"sources", bench_sources},   {"git", bench_git},
+    {"sources", bench_sources},   {"git", bench_git},           {"changes", bench_changes},
 };
 
 bool bench_wants(const struct bench_options *options, const char *column)
@@ -30,7 +30,7 @@ static int run(int argc, char **argv)
         {0},
     };
     const struct cli_command command = {
-        "bench", "[workload|parallel|latency|history|memory|network|sources|git] [OPTIONS]",
+        "bench", "[workload|parallel|latency|history|memory|network|sources|git|changes] [OPTIONS]",
         "Run one benchmark, or all.", options, .most = 1};
     struct cli_arguments arguments;
 

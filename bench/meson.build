@@ -1,5 +1,6 @@
 bench = executable(
     'bench',
+    'changes.c',
     'contender.c',
     'figures.c',
     'git.c',

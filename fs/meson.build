@@ -53,6 +53,7 @@ fs_library = static_library(
         'change/part.c',
         'change/patch.c',
         'change/select.c',
+        'change/similar.c',
         'change/sqlite.c',
         'change/store.c',
         'change/tree.c',

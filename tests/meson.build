@@ -90,6 +90,7 @@ scenarios = [
     'outside',
     'pathspecs',
     'publishing',
+    'renames',
     'reverting',
     'review',
     'runs',

@@ -9,10 +9,7 @@
 #include "ux/text.h"
 
 enum {
-    PATCH_MAX = 256 << 20,   /* both sides of a file are in memory */
-    SIMILAR_MAX = 1 << 20,   /* larger files are not compared */
-    SIMILAR_PAIRS = 1000000, /* nor is any, if there would be more comparisons than this */
-    SIMILAR_PERCENT = 50,
+    PATCH_MAX = 256 << 20 /* both sides of a file are in memory */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, libgit2.patch_free)
@@ -190,76 +187,4 @@ void ux_patch_clear(struct ux_patch *patch)
 {
     if (patch->text)
         g_string_free(g_steal_pointer(&patch->text), true);
-}
-
-struct candidate {
-    struct change *change;
-    git_hashsig *signature;
-};
-
-static void candidate_free(void *pointer)
-{
-    git_hashsig *signature = ((struct candidate *)pointer)->signature;
-
-    if (signature)
-        libgit2.hashsig_free(signature);
-    g_free(pointer);
-}
-
-static GPtrArray *candidates(struct ux_changes *changes, char status)
-{
-    GPtrArray *found = g_ptr_array_new_with_free_func(candidate_free);
-
-    EACH (struct change, change, changes->list) {
-        const struct version *version = change->new ?: change->old;
-        if (change->shown.status == status && S_ISREG(version->attr.mode) &&
-            version->attr.size > 0 && version->attr.size <= SIMILAR_MAX)
-            g_ptr_array_add(found,
-                            g_memdup2(&(struct candidate){change, NULL}, sizeof(struct candidate)));
-    }
-    return found;
-}
-
-/* A file that cannot be read, or is too short to say much, is left without a signature. */
-static void sign(struct ux_changes *changes, struct candidate *candidate)
-{
-    AUTO(content_close) struct content content = CONTENT_NONE;
-    const struct change *change = candidate->change;
-
-    if (version_open(changes, change->new ?: change->old, &content) == 0 &&
-        content_load(&content) == 0)
-        libgit2.hashsig_create(&candidate->signature, g_bytes_get_data(content.bytes, NULL),
-                               content.size, GIT_HASHSIG_SMART_WHITESPACE);
-}
-
-int ux_changes_find_similar(struct ux_changes *changes)
-{
-    g_autoptr(GPtrArray) deleted = candidates(changes, 'D');
-    g_autoptr(GPtrArray) added = candidates(changes, 'A');
-    uint64_t pairs = (uint64_t)deleted->len * added->len;
-
-    if (pairs == 0 || pairs > SIMILAR_PAIRS)
-        return 0;
-    TRY(libgit2_load());
-    EACH (struct candidate, old, deleted)
-        sign(changes, old);
-    EACH (struct candidate, new, added) {
-        struct change *best = NULL;
-        int most = SIMILAR_PERCENT - 1;
-
-        sign(changes, new);
-        EACH (struct candidate, old, deleted) {
-            if (!new->signature || !old->signature || old->change->shown.status != 'D')
-                continue;
-            int percent = libgit2.hashsig_compare(old->signature, new->signature);
-            if (percent > most) {
-                most = percent;
-                best = old->change;
-            }
-        }
-        if (best)
-            changes_pair(best, new->change);
-    }
-    changes_tidy(changes);
-    return 0;
 }
