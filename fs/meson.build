@@ -31,10 +31,12 @@ fs_library = static_library(
     configure_file(input: 'policy/profiles.c.in', output: 'profiles.c', configuration: profiles),
     files(
         'audit/chain.c',
+        'audit/encoding.c',
         'audit/journal.c',
         'audit/log.c',
         'audit/read.c',
         'audit/secrets.c',
+        'audit/segments.c',
         'audit/summary.c',
         'audit/tally.c',
         'audit/trail.c',

@@ -67,6 +67,7 @@ endforeach
 scenarios = [
     'appends',
     'as_branch',
+    'audit_rotation',
     'baselines',
     'busy',
     'checkpoints',

@@ -59,6 +59,24 @@ void chain_extend(GString *lines, const json_t *record, struct link *link)
     g_string_append_printf(lines, BEFORE_HASH "%s" CLOSING "\n", link->hash);
 }
 
+void chain_shorten(GString *lines)
+{
+    g_string_truncate(lines, lines->len - strlen("\n") - TAIL);
+    g_string_append(lines, "}\n");
+}
+
+bool chain_restore(const char *line, size_t length, struct link *link, GString *ret)
+{
+    if (length <= strlen(OPENING) || memcmp(line, OPENING, strlen(OPENING)) != 0 ||
+        line[length - 1] != '}')
+        return false;
+    link->number = g_ascii_strtoull(line + strlen(OPENING), NULL, 10);
+    hash_of(link->hash, line, length - 1, link->hash);
+    g_string_append_len(g_string_truncate(ret, 0), line, (ssize_t)length - 1);
+    g_string_append_printf(ret, BEFORE_HASH "%s" CLOSING, link->hash);
+    return true;
+}
+
 struct link head_read(int fd)
 {
     struct link head = {0};

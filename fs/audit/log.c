@@ -5,10 +5,18 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
+#include "audit/segments.h"
 #include "sys/durable.h"
 #include "sys/files.h"
 #include "sys/locks.h"
+
+/* The sizes at which the log becomes a segment. A run's last append is a durable one. */
+enum {
+    ROTATE_WHEN_DURABLE = 64 << 10,
+    ROTATE_ANYWAY = 4 << 20,
+};
 
 struct end {
     struct link link;
@@ -59,29 +67,69 @@ static GString *seal_records(json_t *records, struct end *end, bool headless)
     return lines;
 }
 
+bool log_is_current(int store, int fd)
+{
+    struct stat named, held;
+
+    if (fstatat(store, LOG_FILE, &named, AT_SYMLINK_NOFOLLOW) < 0)
+        return fd == -ENOENT;
+    return fstat(fd, &held) == 0 && held.st_ino == named.st_ino;
+}
+
+/* The log may have become a segment while this waited for its lock. */
+static int open_locked(int store)
+{
+    for (;;) {
+        AUTO_FD log = TRY(ux_path_open(store, LOG_FILE, O_RDWR | O_APPEND | O_CREAT));
+
+        TRY(flock_patiently(log, LOCK_EX));
+        if (log_is_current(store, log))
+            return fd_take(&log);
+    }
+}
+
+/* Only after the log's sync, so that no power cut leaves the head ahead. It may lag. */
+static int head_write(int head, const struct link *link)
+{
+    g_autofree char *text = g_strdup_printf("%020" PRIu64 " %s\n", link->number, link->hash);
+    return file_write(head, text, strlen(text), 0);
+}
+
+/* The next log's chain starts from the head, so here that must not lag. */
+static int rotate(int store, int log, int head, const struct link *last)
+{
+    TRY(DURABLE(fdatasync(log)));
+    TRY(head_write(head, last));
+    TRY(DURABLE(fdatasync(head)));
+    return segments_add(store);
+}
+
+/* Returns 1 if it has rotated the log. If it cannot, the log grows, and the next append tries. */
 static int append(int store, json_t *records, bool durable)
 {
-    AUTO_FD log = TRY(ux_path_open(store, LOG_FILE, O_RDWR | O_APPEND | O_CREAT));
-    struct end end;
-
-    TRY(flock_patiently(log, LOCK_EX));
+    AUTO_FD log = TRY(open_locked(store));
     const off_t size = TRY(SYS(lseek(log, 0, SEEK_END)));
     const bool is_new = SYS(faccessat(store, HEAD_FILE, F_OK, 0)) == -ENOENT;
     AUTO_FD head = TRY(ux_path_open(store, HEAD_FILE, O_RDWR | O_CREAT));
-    if (is_new)
+    struct end end;
+
+    if (is_new || size == 0)
         TRY(DURABLE(fsync(store)));
     TRY(find_end(log, size, head_read(head), 2048, &end));
 
-    g_autoptr(GString) lines = seal_records(records, &end, is_new && size > 0);
+    const bool headless =
+        is_new && (size > 0 || faccessat(store, SEGMENTS_DIRECTORY, F_OK, 0) == 0);
+    g_autoptr(GString) lines = seal_records(records, &end, headless);
     int r = file_write(log, lines->str, lines->len, size) ?: durable ? DURABLE(fdatasync(log)) : 0;
     if (r < 0) {
         (void)!ftruncate(log, size);
         return r;
     }
-    /* Only after the sync, so that no power cut leaves the head ahead. It may lag. */
-    g_autofree char *text = g_strdup_printf("%020" PRIu64 " %s\n", end.link.number, end.link.hash);
+    if (size + lines->len >= (durable ? ROTATE_WHEN_DURABLE : ROTATE_ANYWAY) &&
+        rotate(store, log, head, &end.link) == 0)
+        return 1;
     if (durable)
-        file_write(head, text, strlen(text), 0);
+        head_write(head, &end.link);
     return 0;
 }
 
@@ -90,6 +138,9 @@ int log_append(const char *store, json_t *records, bool durable)
     AUTO_FD directory = SYS(open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     int r = directory < 0 ? directory : append(directory, records, durable);
 
+    /* Without the log's lock. A segment that stays plain is compressed after the next rotation. */
+    if (r > 0)
+        segments_compress(directory);
     if (r < 0)
         return ux_remedy(
             ux_fail(r, "cannot write the audit log %s/" LOG_FILE, store),

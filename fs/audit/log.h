@@ -23,11 +23,20 @@ bool chain_parse(const char *line, size_t length, struct link *ret);
 bool chain_follows(const char *line, size_t length, const struct link *previous);
 void chain_extend(GString *lines, const json_t *record, struct link *link);
 
+/* Takes the hash out of the record that LINES ends with, and keeps its newline. */
+void chain_shorten(GString *lines);
+
+/* Sets RET to such a line with the hash that follows from LINK, and moves LINK on. Or is false. */
+bool chain_restore(const char *line, size_t length, struct link *link, GString *ret);
+
 /* The last record that is known to be durable. An empty file has the zeroed link. */
 struct link head_read(int fd);
 
 /* log.c. Appends all of the array RECORDS, or none, and gives each its `seq` and `hash`. */
 int log_append(const char *store, json_t *records, bool durable);
+
+/* Whether FD, which may be -ENOENT, is still what STORE has as its log, and no segment. */
+bool log_is_current(int store, int fd);
 
 /* journal.c. The first must have returned true. */
 bool journal_is_there(void);

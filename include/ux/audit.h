@@ -49,7 +49,10 @@ void ux_trail_note_answer(struct ux_trail *trail, bool approved, const char *by,
 /* The person behind this process: its user, and whoever ran sudo. For g_free(). */
 char *ux_audit_person(void);
 
-/* Visits the records in STORE, oldest first, until VISIT fails. Passes over what is none. */
+/*
+ * Visits the records in STORE, oldest first, until VISIT fails. Passes over what is none. If a
+ * compressed part is damaged it visits the rest, and then fails.
+ */
 int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record), void *context);
 
 bool ux_audit_is_refusal(const json_t *record);
