@@ -43,7 +43,7 @@ TEST_ON(setup, every_command_has_help, ext4, user)
            "    uxfs $command --help | grep -o \"^Usage: uxfs $command\"; done | wc -l; "
            "uxrun --help | grep -c ^Usage\n"
            "{ uxfs --version; uxrun --version; } | grep -c 'Uncaged) [0-9]'",
-           "27\n1\n2\n");
+           "28\n1\n2\n");
 }
 
 TEST_ON(setup, a_mistyped_word_gets_a_suggestion, ext4, user)

@@ -45,6 +45,8 @@ static void link_free(void *pointer)
 
 int plan_new(struct store *store, const char *top, uint64_t revision, struct plan **ret)
 {
+    TRY(store_check_workspace(store));
+
     int fd = TRY_AS(SYS(open(top, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), "cannot open %s",
                     top);
 

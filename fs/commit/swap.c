@@ -69,6 +69,7 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
     TRY(plan_journal_sides(plan)); /* I2 */
     TRY_AS(DURABLE(btrfs_util_create_snapshot(workspace, path, 0, NULL, NULL) ? -1 : 0),
            "cannot snapshot %s", workspace);
+    TRY(store_expect_copy(workspace, path));
     fd_close(&plan->workspace);
     plan->workspace = TRY_AS(ux_path_open(above, plan->swap.name, O_PATH), "cannot open %s", path);
     return base_open(

@@ -15,14 +15,17 @@ bool ux_is_on_btrfs(const char *path)
 }
 
 /* The copy shares all its data with the original, and takes its place in one rename. */
-static int copy_and_exchange(int parent, const char *name, const char *spare, uint64_t signature)
+static int copy_and_exchange(int parent, const char *path, const char *spare, uint64_t signature)
 {
+    g_autofree char *above = g_path_get_dirname(path), *copy = ux_path_join(above, spare);
+    const char *name = ux_path_name(path);
     uint64_t now;
 
     if (btrfs_util_create_subvolume_fd(parent, spare, 0, NULL, NULL) != BTRFS_UTIL_OK)
         return ux_errno();
     TRY(tree_copy(parent, name, parent, spare, true));
     TRY(DURABLE(syncfs(parent)));
+    TRY(store_expect_copy(path, copy));
     TRY(tree_sign(parent, name, true, &now));
     if (now != signature)
         return -ETXTBSY;
@@ -38,7 +41,7 @@ static int convert(const char *path)
     uint64_t before, after;
     int r = tree_sign(parent, ux_path_name(path), true, &before);
 
-    if (r < 0 || (r = copy_and_exchange(parent, ux_path_name(path), spare, before)) < 0) {
+    if (r < 0 || (r = copy_and_exchange(parent, path, spare, before)) < 0) {
         tree_remove(parent, spare);
         return ux_remedy(
             ux_fail(r, "cannot make %s a subvolume", path), "%s; or do without: init is optional",

@@ -88,7 +88,7 @@ int ux_unmount(const char *mountpoint)
         return ux_remedy(ux_refuse(-EINVAL, "no view is mounted on %s", path),
                          "`uxfs list --all` shows the mount points");
 
-    g_autofree char *store = store_find(directory);
+    g_autofree char *store = store_find_by_view(path, directory);
     if (!store)
         return session_unmount(path, false);
     TRY(ux_workspace_open_store(store, &workspace));

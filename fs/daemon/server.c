@@ -155,6 +155,8 @@ static int serve(struct ux_server *server, struct session_options options)
     options.view = server->view;
     TRY(session_open(&options, &server->session));
     view_start(server->view);
+    if (server->mounted)
+        store_note_view(server->store, options.mountpoint);
     trail_start(server->txn->trail);
     return 0;
 }

@@ -6,19 +6,88 @@
 #include <string.h>
 
 #include "git/directory.h"
+#include "store/folder.h"
+#include "store/home.h"
+#include "workspace/move.h"
 
+enum {
+    /* Opening can move the folder, shelter the store, and move it beside its workspace. */
+    MOST_LOOKUPS = 5
+};
+
+/* -EAGAIN if the store has gone to another directory since it was found. */
+static int follow(struct store *store, const char *directory)
+{
+    if (strcmp(directory, store->workspace) == 0)
+        return 0;
+
+    AUTO(home_clear) struct home home = home_read(store->path);
+    g_autofree char *identity = home_identify(directory);
+
+    if (home_claim(&home, directory, identity) != CLAIM_MOVED)
+        return ux_refuse(-EAGAIN, "the store %s is no longer that of %s", store->path, directory);
+    TRY(move_run(store, directory, false));
+    g_message("%s has moved to %s; its history and transactions have followed", home.workspace,
+              directory);
+    return 0;
+}
+
+/* Without a DIRECTORY, the store stays as and where it is. With one, -EAGAIN means to look again.
+ */
 static int open_store(const char *path, const char *directory, bool verify,
                       struct ux_workspace **ret)
 {
     OWNED(ux_workspace) workspace = g_new0(struct ux_workspace, 1);
+    const int r = store_open(path, directory, &workspace->store);
+    struct store *store = workspace->store;
 
-    TRY(store_open(path, directory, &workspace->store));
+    TRY(r == -ENOENT && directory && access(path, F_OK) < 0 ? -EAGAIN : r);
     if (verify)
-        TRY(catalog_verify(workspace->store));
-    TRY(recovery_run(workspace->store));
-    store_unlock(workspace->store);
+        TRY(catalog_verify(store));
+    TRY(move_finish(store));
+    if (directory)
+        TRY(follow(store, directory));
+    if (directory && TRY(lodging_settle(store)))
+        return ux_refuse(-EAGAIN, "the store of %s keeps moving", directory);
+    TRY(recovery_run(store));
+    store_bind(store);
+    store_unlock(store);
     *ret = g_steal_pointer(&workspace);
     return 0;
+}
+
+static char *name_former_store(const char *directory)
+{
+    g_autoptr(GPtrArray) stores = stores_find_former(directory);
+    return stores->len ? g_strdup(((struct ux_store *)stores->pdata[0])->name) : NULL;
+}
+
+static int make_store(const char *directory, char **ret)
+{
+    TRY(store_place(directory, ret));
+
+    g_autofree char *former = name_former_store(directory);
+    if (former)
+        g_message("%s is not the directory that was there before, so its history starts anew; "
+                  "`uxfs stores adopt %s` in it takes up the old one",
+                  directory, former);
+    return 0;
+}
+
+/* Takes FOUND, the path that DIRECTORY's store had a moment ago. */
+static int open_found(char *found, const char *directory, bool verify, struct ux_workspace **ret)
+{
+    g_autofree char *store = found;
+    int r = folder_guard() ? -EAGAIN : open_store(store, directory, verify, ret);
+
+    for (int tries = 1; r == -EAGAIN && tries < MOST_LOOKUPS; tries++) {
+        g_free(store);
+        store = store_find(directory);
+        r = store ? open_store(store, directory, verify, ret)
+                  : ux_remedy(ux_refuse(-ENOMEDIUM, "%s has just lost its store", directory),
+                              "`uxfs stores` lists those that there are");
+    }
+    return r;
 }
 
 int ux_workspace_open_store(const char *store, struct ux_workspace **ret)
@@ -31,7 +100,7 @@ GPtrArray *ux_workspace_stores(void)
     return store_list();
 }
 
-static int check_usable(const char *path)
+int workspace_check_usable(const char *path)
 {
     g_autoptr(GHashTable) mounts = NULL;
 
@@ -56,7 +125,7 @@ int ux_workspace_check_directory(const char *given, bool is_extra, char **ret)
         return ux_remedy(ux_refuse(-EINVAL, "%s cannot commit with another directory", path), "%s",
                          path[1] ? "it is a store: name the workspace itself"
                                  : "give only --mount /");
-    TRY(is_extra ? check_usable(path) : 0);
+    TRY(is_extra ? workspace_check_usable(path) : 0);
     *ret = g_steal_pointer(&path);
     return 0;
 }
@@ -66,11 +135,11 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret)
     g_autofree char *path = NULL;
 
     TRY(ux_path_directory(directory, &path));
-    TRY(check_usable(path));
+    TRY(workspace_check_usable(path));
     g_autofree char *store = store_find(path);
     if (!store)
-        TRY(store_place(path, &store));
-    return open_store(store, path, false, ret);
+        TRY(make_store(path, &store));
+    return open_found(g_steal_pointer(&store), path, false, ret);
 }
 
 /* The nearest of PATH and its ancestors that IS_IT accepts, or NULL. */
@@ -162,6 +231,21 @@ static void location_clear(struct location *location)
     g_free(location->view_path);
 }
 
+static int refuse_no_store(const char *path)
+{
+    g_autofree char *top = ux_workspace_around(path), *former = name_former_store(top);
+
+    ux_refuse(-ENOMEDIUM, "%s is not in a workspace", path);
+    if (former)
+        return ux_remedy(-ENOMEDIUM,
+                         "an earlier directory at %s was one; `uxfs stores adopt %s` in this one "
+                         "takes up its history",
+                         top, former);
+    return ux_remedy(-ENOMEDIUM, "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or "
+                                 "name the workspace with -C DIR; for a copy of one, see `uxfs "
+                                 "stores adopt --help`");
+}
+
 static int locate(const char *directory, struct location *found)
 {
     g_autofree char *path = NULL;
@@ -177,12 +261,10 @@ static int locate(const char *directory, struct location *found)
         found->view_path = g_strdup(mount->path);
     else if (TRY(r) == 0)
         found->workspace = nearest(path, has_store);
-    found->store = found->workspace ? store_find(found->workspace) : NULL;
-    if (!found->store)
-        return ux_remedy(ux_refuse(-ENOMEDIUM, "%s is not in a workspace", path),
-                         "begin a transaction with `uxfs mount DIR` or `uxrun --keep`, or name "
-                         "the workspace with -C DIR");
-    return 0;
+    if (found->workspace)
+        found->store = found->view_path ? store_find_by_view(found->view_path, found->workspace)
+                                        : store_find(found->workspace);
+    return found->store ? 0 : refuse_no_store(path);
 }
 
 int ux_workspace_locate(const char *directory, char **ret)
@@ -199,7 +281,8 @@ int workspace_find(const char *directory, bool verify, struct ux_workspace **ret
     AUTO(location_clear) struct location found = {0};
 
     TRY(locate(directory, &found));
-    TRY(open_store(found.store, found.workspace, verify, ret));
+    TRY(found.view_path ? open_store(found.store, NULL, verify, ret)
+                        : open_found(g_steal_pointer(&found.store), found.workspace, verify, ret));
     (*ret)->view_path = g_steal_pointer(&found.view_path);
     (*ret)->view_name = g_steal_pointer(&found.view_name);
     return 0;

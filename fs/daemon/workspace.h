@@ -17,6 +17,9 @@ struct ux_workspace {
 /* ux_workspace_find(), which may VERIFY the whole catalog before it recovers anything. */
 int workspace_find(const char *directory, bool verify, struct ux_workspace **ret);
 
+/* Refuses a canonical PATH that is in a view. */
+int workspace_check_usable(const char *path);
+
 /* gate.c. A transaction that is given to these has its policy, if any, and its trail. */
 int gate_open_policy(const struct store *store, const struct record *record,
                      struct ux_policy **ret);

@@ -191,22 +191,43 @@ int charter_renew(GVariant *old, GVariant *new, GVariant **ret)
 
 static char *remembered_folder(void)
 {
-    g_autofree char *folder = store_folder();
-    return ux_path_join(folder, "policies");
+    return store_folder_entry("policies");
+}
+
+static int remember(const char *file)
+{
+    if (!g_file_test(file, G_FILE_TEST_IS_REGULAR) || ux_path_below(file, "/dev") ||
+        ux_path_below(file, "/proc"))
+        return 0;
+    g_autofree char *folder = remembered_folder();
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, file, -1);
+    g_autofree char *link = ux_path_join(folder, name);
+    int r = SYS(g_mkdir_with_parents(folder, 0700)) ?: DURABLE(symlink(file, link));
+    return r < 0 && r != -EEXIST ? ux_fail(r, "cannot write in %s", folder) : 0;
 }
 
 int charter_remember(GVariant *stored)
 {
     AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    return remember(charter.file);
+}
 
-    if (!g_file_test(charter.file, G_FILE_TEST_IS_REGULAR) || ux_path_below(charter.file, "/dev") ||
-        ux_path_below(charter.file, "/proc"))
-        return 0;
-    g_autofree char *folder = remembered_folder();
-    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, charter.file, -1);
-    g_autofree char *link = ux_path_join(folder, name);
-    int r = SYS(g_mkdir_with_parents(folder, 0700)) ?: DURABLE(symlink(charter.file, link));
-    return r < 0 && r != -EEXIST ? ux_fail(r, "cannot write in %s", folder) : 0;
+char *charter_kept_root(const char *file)
+{
+    g_autofree char *folder = store_folder_entry("kept/nameless");
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, file, -1);
+
+    return ux_path_join(folder, hash);
+}
+
+int charter_follow(const char *file, const char *moved)
+{
+    g_autofree char *old = charter_kept_root(file), *new = charter_kept_root(moved);
+    const int r = access(file, F_OK) == 0 ? 0 : DURABLE(rename(old, new));
+
+    if (r < 0 && r != -ENOENT && r != -ENOTEMPTY && r != -EEXIST)
+        return ux_fail(r, "cannot move %s", old);
+    return remember(moved);
 }
 
 GPtrArray *charter_remembered(void)

@@ -23,3 +23,9 @@ int charter_renew(GVariant *old, GVariant *new, GVariant **ret);
 /* Notes that a file is a policy, so that no job changes it unasked. Described. */
 int charter_remember(GVariant *stored);
 GPtrArray *charter_remembered(void); /* their paths */
+
+/* Where an agent with no name keeps its files, under the policy FILE. */
+char *charter_kept_root(const char *file);
+
+/* Remembers that FILE has MOVED. Unless it is also still there, those files go with it. */
+int charter_follow(const char *file, const char *moved);

@@ -160,14 +160,13 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
 /* Without an agent's name, what is kept is the profile's, or the policy file's. */
 static char *name_kept_root(const struct charter *charter, const char *keeper)
 {
-    g_autofree char *folder = store_folder();
+    g_autofree char *folder = store_folder_entry("kept");
 
     if (*charter->agent)
-        return g_build_filename(folder, "kept/agents", charter->agent, NULL);
+        return g_build_filename(folder, "agents", charter->agent, NULL);
     if (keeper && !*charter->file)
-        return g_build_filename(folder, "kept/profiles", keeper, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, charter->file, -1);
-    return g_build_filename(folder, "kept/nameless", hash, NULL);
+        return g_build_filename(folder, "profiles", keeper, NULL);
+    return charter_kept_root(charter->file);
 }
 
 static int compile(struct ux_policy *policy, const struct charter *charter)

@@ -10,14 +10,19 @@ enum {
     NUMBER_BITS = 39
 };
 
+uint64_t attached_number(const char *path)
+{
+    return fingerprint_of(path, strlen(path)).low >> (64 - NUMBER_BITS) | UINT64_C(1)
+                                                                              << NUMBER_BITS;
+}
+
 /* An object's version stands in for a birth time, so another version is another inode. */
 static struct attr attr_of(const char *path, const struct object *object)
 {
     const int64_t mtime = object->mtime;
 
     return (struct attr){
-        .ino = fingerprint_of(path, strlen(path)).low >> (64 - NUMBER_BITS) | UINT64_C(1)
-                                                                                  << NUMBER_BITS,
+        .ino = attached_number(path),
         .size = object->size,
         .blocks = (object->size + 511) / 512,
         .atime = mtime,

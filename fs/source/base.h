@@ -93,6 +93,7 @@ int source_warm_directory(const struct source *source, const char *path);
 
 /* attached.c: for a source that is attached. A file whose size is not known yet is -EIO unless this
  * WAITS. */
+uint64_t attached_number(const char *path); /* the inode number of what a remote has there */
 int attached_find(const struct source *source, const char *path, bool waits, struct attr *ret);
 int attached_list(const struct source *source, const char *path, GPtrArray **ret);
 int attached_open(const struct source *source, const char *path, struct attr *attr);

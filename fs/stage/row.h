@@ -31,6 +31,7 @@ enum row_kind {
     ROW_COUNTERS = 'm', /* the whole key: it has no versions */
     ROW_NODE = 'n',
     ROW_READ = 'r',
+    ROW_MOVE = 'w', /* the whole key: the number of the last move that rewrote the stage */
 };
 
 /*

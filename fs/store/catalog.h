@@ -16,6 +16,7 @@ enum catalog_kind {
     CATALOG_EXCUSE = 'e',
     CATALOG_INSTALL = 'i',
     CATALOG_JOURNAL = 'j',
+    CATALOG_MOVE = 'm',
     CATALOG_SOURCE = 'o',
     CATALOG_PENDING = 'p',
     CATALOG_REVISION = 'r',

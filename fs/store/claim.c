@@ -3,6 +3,8 @@
 #include <sys/file.h>
 
 #include "store/record.h"
+#include "sys/files.h"
+#include "sys/locks.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -35,4 +37,62 @@ void record_drop_claim(struct store *store, const char *name)
 
     unlink(socket);
     unlinkat(store->fd, lock, 0);
+}
+
+static bool is_locked(int directory, const char *name)
+{
+    AUTO_FD fd = ux_path_open(directory, name, O_RDONLY);
+    return fd >= 0 && SYS(flock(fd, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;
+}
+
+bool store_is_locked(const char *path)
+{
+    AUTO_FD store = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return is_locked(store, "lock");
+}
+
+/* Its users share a stage's lock. Whoever has it alone is only sweeping that stage away. */
+static bool is_shared(int directory, const char *name)
+{
+    AUTO_FD fd = is_locked(directory, name) ? ux_path_open(directory, name, O_RDONLY) : -1;
+    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0;
+}
+
+static bool has_any(const char *store, const char *folder, bool (*is_it)(int, const char *))
+{
+    g_autofree char *path = ux_path_join(store, folder);
+    g_autoptr(GPtrArray) names = NULL;
+    AUTO_FD directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (directory < 0 || file_list(directory, &names) < 0)
+        return false;
+    EACH (const struct listed, listed, names)
+        if (is_it(directory, listed->name))
+            return true;
+    return false;
+}
+
+static bool is_claim(int directory, const char *name)
+{
+    return g_str_has_suffix(name, ".lock") && is_locked(directory, name);
+}
+
+/* Returns whether it had to wait. */
+static bool await_chore(int directory, const char *name)
+{
+    AUTO_FD fd = !g_str_has_suffix(name, ".lock") && is_locked(directory, name)
+                     ? ux_path_open(directory, name, O_RDONLY)
+                     : -1;
+    return fd >= 0 && flock_patiently(fd, LOCK_EX) == 0;
+}
+
+void store_await_chores(const char *path)
+{
+    while (has_any(path, "run", await_chore))
+        ;
+}
+
+bool store_is_served(const char *path)
+{
+    return has_any(path, "run", is_claim) || has_any(path, "stages", is_shared);
 }

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/store.h"
+#include "store/folder.h"
+#include "store/home.h"
+#include "store/shelter.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
@@ -17,31 +19,15 @@ enum {
     HASH_DIGITS = 16
 };
 
-static const char *chosen_folder(void)
-{
-    const char *folder = g_getenv("UXFS_STORE");
-    return folder && *folder ? folder : NULL;
-}
-
-char *store_folder(void)
-{
-    const char *state = g_getenv("XDG_STATE_HOME");
-    g_autofree char *usual = state && g_path_is_absolute(state)
-                                 ? g_build_filename(state, "uxfs", NULL)
-                                 : g_build_filename(g_get_home_dir(), ".local/state/uxfs", NULL);
-    g_autofree char *absolute = g_canonicalize_filename(chosen_folder() ?: usual, NULL);
-
-    return ux_path_resolve(absolute);
-}
-
-static char *store_name(const char *workspace)
+/* A path has further names for when a store of an earlier directory has the first. */
+static char *store_name(const char *workspace, unsigned attempt)
 {
     g_autofree char *key = g_strdup_printf("%u:%s", geteuid(), workspace);
     g_autofree char *label = g_strndup(ux_path_name(workspace), 40);
 
     g_strcanon(label, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
     return g_strdup_printf("%s-%016" PRIx64 SUFFIX, *label ? label : "root",
-                           fingerprint_of(key, strlen(key)).low);
+                           fingerprint_of(key, strlen(key)).low + attempt);
 }
 
 bool store_is_named(const char *name)
@@ -62,38 +48,79 @@ bool store_holds(const char *path)
     return false;
 }
 
-static char *path_in_folder(const char *workspace)
+struct search {
+    const char *workspace;
+    char *identity, *best;
+    enum home_claim claim;
+};
+
+/* Takes NAME, which may be NULL. */
+static void consider(struct search *search, char *name)
 {
-    g_autofree char *folder = store_folder();
-    g_autofree char *name = store_name(workspace);
+    g_autofree char *path =
+        name && search->claim < CLAIM_CERTAIN ? folder_resolve(name, search->workspace) : NULL;
 
-    return ux_path_join(folder, name);
-}
+    g_free(name);
+    if (!path)
+        return;
 
-static char *path_beside(const char *workspace)
-{
-    g_autofree char *parent = g_path_get_dirname(workspace);
-    g_autofree char *name = store_name(workspace);
-    g_autofree char *hidden = g_strconcat(".", name, NULL);
-
-    return ux_path_join(parent, hidden);
-}
-
-static bool is_ours(const char *path)
-{
-    struct attr attr;
-
-    return attr_read(AT_FDCWD, path, &attr, NULL) == 0 && S_ISDIR(attr.mode) &&
-           attr.uid == geteuid() && !(attr.mode & (S_IRWXG | S_IRWXO));
+    AUTO(home_clear) struct home home = home_read(path);
+    const enum home_claim claim = home_claim(&home, search->workspace, search->identity);
+    if (claim <= search->claim)
+        return;
+    g_free(search->best);
+    search->best = g_steal_pointer(&path);
+    search->claim = claim;
 }
 
 char *store_find(const char *workspace)
 {
-    g_autofree char *usual = path_in_folder(workspace);
-    g_autofree char *beside = path_beside(workspace);
+    struct search search = {workspace, home_identify(workspace)};
 
-    return realpath(usual, NULL)
-               ?: (!chosen_folder() && is_ours(beside) ? g_steal_pointer(&beside) : NULL);
+    consider(&search, folder_index_get(workspace));
+    consider(&search, store_name(workspace, 0));
+    if (search.claim < CLAIM_CERTAIN && search.identity && *search.identity)
+        consider(&search, folder_index_get(search.identity));
+    g_free(search.identity);
+    return search.best;
+}
+
+/* No two mounts have one device at a time, and the mount point may move. */
+static char *view_key(const char *mountpoint)
+{
+    struct place place = {0};
+    struct attr attr;
+
+    attr_read(AT_FDCWD, mountpoint, &attr, &place);
+    return g_strdup_printf("view %" PRIu64, place.device);
+}
+
+void store_note_view(const struct store *store, const char *mountpoint)
+{
+    g_autofree char *key = view_key(mountpoint), *name = folder_name_of(store->path);
+    folder_index_set(key, name);
+}
+
+char *store_find_by_view(const char *mountpoint, const char *workspace)
+{
+    g_autofree char *key = view_key(mountpoint), *name = folder_index_get(key);
+    g_autofree char *path = name ? folder_resolve(name, mountpoint) : NULL;
+    AUTO(home_clear) struct home home = path ? home_read(path) : (struct home){0};
+
+    return g_strcmp0(home.workspace, workspace) == 0 ? g_steal_pointer(&path)
+                                                     : store_find(workspace);
+}
+
+/* A link that leads nowhere may be to a store that has moved, or whose disk is not mounted. */
+char *store_make_up_name(const char *workspace)
+{
+    for (unsigned attempt = 0;; attempt++) {
+        g_autofree char *name = store_name(workspace, attempt);
+        g_autofree char *entry = store_folder_entry(name), *taken = folder_resolve(name, workspace);
+
+        if (!taken && !g_file_test(entry, G_FILE_TEST_IS_SYMLINK))
+            return g_steal_pointer(&name);
+    }
 }
 
 static bool same_mount(const char *a, const char *b)
@@ -127,54 +154,52 @@ static int check_folder_owner(const char *folder)
 
     if (stat(folder, &status) < 0)
         return strcmp(parent, folder) == 0 ? 0 : check_folder_owner(parent);
-    if (status.st_uid == geteuid() || status.st_uid == 0 || chosen_folder())
+    if (status.st_uid == geteuid() || status.st_uid == 0 || folder_is_chosen())
         return 0;
     return ux_remedy(
         ux_refuse(-EPERM, "%s belongs to another user, so no store goes there", folder),
         "set HOME or UXFS_STORE to a directory of your own");
 }
 
+static char *make_beside(const char *workspace, const char *name)
+{
+    g_autofree char *folder = store_folder(), *parent = g_path_get_dirname(workspace);
+    g_autofree char *hidden = g_strconcat(".", name, NULL), *path = ux_path_join(parent, hidden);
+
+    return !folder_is_chosen() && !same_mount(folder, workspace) && same_mount(parent, workspace) &&
+                   strcmp(parent, workspace) != 0 && shelter_make(path, make_directory) == 0
+               ? folder_resolve(name, workspace)
+               : NULL;
+}
+
+/* The index comes first, so that whoever has the folder's lock next finds this store. */
+static int make_store(const char *workspace, char **ret)
+{
+    AUTO_FD lock = TRY(folder_lock());
+
+    *ret = store_find(workspace);
+    if (*ret)
+        return 0;
+
+    g_autofree char *name = store_make_up_name(workspace);
+    TRY(folder_index_set(workspace, name));
+    g_autofree char *beside = make_beside(workspace, name), *usual = store_folder_entry(name);
+    TRY(beside ? folder_link(name, beside) : make_directory(usual));
+    *ret = g_strdup(beside ?: usual);
+    return 0;
+}
+
 int store_place(const char *workspace, char **ret)
 {
     g_autofree char *folder = store_folder();
-    g_autofree char *parent = g_path_get_dirname(workspace);
-    g_autofree char *usual = path_in_folder(workspace);
-    g_autofree char *beside = path_beside(workspace);
 
     if (ux_path_below(workspace, folder))
         return ux_remedy(ux_refuse(-EINVAL, "%s is within the folder for stores", workspace),
                          "set UXFS_STORE to a directory that does not hold the workspace");
     TRY(check_folder_owner(folder));
-    int r = SYS(g_mkdir_with_parents(folder, 0700));
-    if (r == 0 && !chosen_folder() && !same_mount(folder, workspace) &&
-        same_mount(parent, workspace) && strcmp(parent, workspace) != 0 &&
-        make_directory(beside) == 0 && is_ours(beside)) {
-        r = DURABLE(symlink(beside, usual));
-        if (r == 0 || r == -EEXIST) {
-            *ret = g_steal_pointer(&beside);
-            return 0;
-        }
-    }
-    if (r == 0)
-        r = make_directory(usual);
-    if (r < 0)
-        return ux_remedy(ux_fail(r, "cannot make a store in %s", folder),
-                         "set UXFS_STORE to a directory that you can write to");
-    *ret = g_steal_pointer(&usual);
-    return 0;
-}
 
-GPtrArray *store_list(void)
-{
-    g_autofree char *folder = store_folder();
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = ux_path_join(folder, name);
-        char *real = store_is_named(name) ? realpath(path, NULL) : NULL;
-        if (real)
-            g_ptr_array_add(paths, real);
-    }
-    return paths;
+    const int r = make_store(workspace, ret);
+    return r < 0 ? ux_remedy(ux_fail(r, "cannot make a store in %s", folder),
+                             "set UXFS_STORE to a directory that you can write to")
+                 : 0;
 }

@@ -326,6 +326,8 @@ static struct record *decode(GVariant *stored)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!g_variant_lookup(stored, lists[i].key, "^aay", list_of(record, i)))
             record_set_list(list_of(record, i), NULL);
+    g_autofree char *kept_root = record->kept_root;
+    record->kept_root = store_find_kept(kept_root);
     g_variant_lookup(stored, "stage", "t", &record->stage);
     if (!g_variant_lookup(stored, "base", "t", &record->base))
         record->base = record->stage;

@@ -40,20 +40,6 @@ void store_unlock(struct store *store)
     flock(store->lock, LOCK_UN);
 }
 
-/* A store may be in another repository's work tree. If this fails, the next open tries again. */
-static void hide_from_git(const struct store *store)
-{
-    static const char rules[] = "*\n";
-    struct stat status;
-
-    if (fstatat(store->fd, ".gitignore", &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size > 0)
-        return;
-    AUTO_FD fd = ux_path_open(store->fd, ".gitignore", O_WRONLY | O_CREAT);
-
-    if (fd >= 0)
-        (void)file_write(fd, rules, strlen(rules), 0);
-}
-
 /* The format file comes last, so a store that has one is whole. */
 static int set_up(struct store *store, const char *workspace, const char *catalog)
 {
@@ -67,11 +53,7 @@ static int set_up(struct store *store, const char *workspace, const char *catalo
     }
     TRY(db_open(catalog, DB_CREATE, &store->catalog));
     TRY(db_sync(store->catalog));
-    AUTO_FD fd = TRY(ux_path_open(store->fd, "format.new", O_WRONLY | O_CREAT | O_TRUNC));
-    TRY(file_write(fd, text, strlen(text), 0));
-    TRY(DURABLE(fsync(fd)));
-    TRY(DURABLE(renameat(store->fd, "format.new", store->fd, "format")));
-    return DURABLE(fsync(store->fd));
+    return durable_replace(store->fd, "format", text);
 }
 
 static int read_format(struct store *store)
@@ -114,9 +96,6 @@ static int open_parts(struct store *store, const char *workspace)
     if (workspace && SYS(faccessat(store->fd, "format", F_OK, 0)) == -ENOENT)
         TRY_AS(set_up(store, workspace, catalog), "cannot set up the store %s", store->path);
     TRY(read_format(store));
-    if (workspace && strcmp(workspace, store->workspace) != 0)
-        return store_fail(store, -EBADMSG, "the format file");
-    hide_from_git(store);
     int r = store->catalog ? 0 : db_open(catalog, 0, &store->catalog);
     return r < 0 ? store_fail(store, r, "the catalog") : 0;
 }

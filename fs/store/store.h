@@ -23,11 +23,24 @@ struct store {
 /* The canonical folder that holds this user's stores, or links to them. It may not exist yet. */
 char *store_folder(void);
 
-/* The path of WORKSPACE's store, or NULL if it has none. */
+/* The path of NAME among the folder's contents, which may be sheltered from git. */
+char *store_folder_entry(const char *name);
+
+/* Where the files that an agent keeps are now, if the folder has moved since that was RECORDED. */
+char *store_find_kept(const char *recorded);
+
+/* The path of WORKSPACE's store, or NULL if it has none. The store may still have an older path. */
 char *store_find(const char *workspace);
+
+/* The same for the view at MOUNTPOINT, which was mounted when its workspace had that path. */
+char *store_find_by_view(const char *mountpoint, const char *workspace);
+void store_note_view(const struct store *store, const char *mountpoint);
 
 /* Makes the directory for WORKSPACE's store, on its filesystem if that can be done. */
 int store_place(const char *workspace, char **ret);
+
+/* A name that no store has, for one of WORKSPACE. */
+char *store_make_up_name(const char *workspace);
 
 /* The paths of all stores in the folder. */
 GPtrArray *store_list(void);
@@ -39,6 +52,26 @@ bool store_holds(const char *path); /* whether it leads through one */
 /* Opens the store at PATH, and returns it locked. With WORKSPACE, sets it up if it is new. */
 int store_open(const char *path, const char *workspace, struct store **ret);
 void store_close(struct store *store);
+
+/* claim.c. Whether another process has the store's lock; and whether one has a claim or a stage. */
+bool store_is_locked(const char *path);
+bool store_is_served(const char *path);
+
+/* Waits for what goes on in the background, such as a fetch. The caller does not hold the lock. */
+void store_await_chores(const char *path);
+
+/* binding.c. Refuses if the workspace is no longer at the path that this process knows it by. */
+int store_check_workspace(const struct store *store);
+
+/* Puts on record the identity that the workspace has now, if it is at its path. What fails is left
+ * for the next time. The caller holds the lock. */
+void store_bind(const struct store *store);
+
+/* Makes the index lead to STORE from WORKSPACE and its IDENTITY, which may be NULL. Undescribed. */
+int store_index(const char *store, const char *workspace, const char *identity);
+
+/* The directory COPY is about to take the place of ORIGINAL. Workspaces in it keep their stores. */
+int store_expect_copy(const char *original, const char *copy);
 
 /* The workspace's lock. It is held to use the catalog, and throughout a commit. */
 int store_lock(struct store *store);

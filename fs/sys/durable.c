@@ -1,8 +1,11 @@
 #include "sys/durable.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "sys/files.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
@@ -75,4 +78,15 @@ void barrier_clear(struct barrier *barrier)
     g_clear_pointer(&barrier->filesystems, g_array_unref);
     barrier->count = 0;
     barrier->many = false;
+}
+
+int durable_replace(int directory, const char *name, const char *text)
+{
+    g_autofree char *spare = g_strconcat(name, ".new", NULL);
+    AUTO_FD fd = TRY(ux_path_open(directory, spare, O_WRONLY | O_CREAT | O_TRUNC));
+
+    TRY(file_write(fd, text, strlen(text), 0));
+    TRY(DURABLE(fsync(fd)));
+    TRY(DURABLE(renameat(directory, spare, directory, name)));
+    return DURABLE(fsync(directory));
 }

@@ -21,6 +21,9 @@ static inline int durable_gate(void)
 /* Syncs a directory, given any kind of descriptor for it. */
 int durable_sync_directory(int directory);
 
+/* Makes TEXT the contents of the file NAME, atomically and durably. Callers take turns. */
+int durable_replace(int directory, const char *name, const char *text);
+
 enum {
     BARRIER_FEW = 24
 };

@@ -117,6 +117,7 @@ int txn_open_base(const struct txn *txn, const struct base_options *options, str
     g_autofree char *listings = ux_path_join(holder, "pins");
     struct base_options whole = options ? *options : (struct base_options){0};
 
+    TRY(store_check_workspace(txn->store));
     whole.workspace = txn->store->workspace;
     whole.snapshot = snapshot;
     whole.kept = (const char *const *)record->kept;

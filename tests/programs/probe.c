@@ -28,6 +28,7 @@
 #include "programs/dump.h"
 #include "sys/durable.h"
 #include "ux/job.h"
+#include "ux/stores.h"
 
 enum {
     USAGE = 2,
@@ -114,6 +115,17 @@ static int run_job(const char *directory, char *script)
     return result.outcome == UX_OUTCOME_FAILED ? -EIO : 0;
 }
 
+/* WORDS are a directory, "adopt" or "remove", and a store. */
+static int operate_on_store(char **words)
+{
+    g_autofree char *released = NULL;
+    OWNED(ux_store) store = NULL;
+
+    TRY(ux_store_choose(words[2], &store));
+    return strcmp(words[1], "adopt") == 0 ? ux_store_adopt(store, words[0], false, &released)
+                                          : ux_store_remove(store, false);
+}
+
 static int fault(char **words)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -123,8 +135,12 @@ static int fault(char **words)
     action = words[1];
     durable_hook = act;
     const bool runs = g_strcmp0(words[3], "run") == 0;
-    int r = runs ? run_job(words[2], words[4]) : ux_workspace_open(words[2], &workspace);
-    if (r == 0 && words[3] && !runs)
+    const bool is_on_store =
+        g_strcmp0(words[3], "adopt") == 0 || g_strcmp0(words[3], "remove") == 0;
+    int r = runs          ? run_job(words[2], words[4])
+            : is_on_store ? operate_on_store(words + 2)
+                          : ux_workspace_open(words[2], &workspace);
+    if (r == 0 && words[3] && workspace)
         r = operate(workspace, words + 3, &result);
     if (r < 0) {
         fprintf(stderr, "%s\n", ux_error()->message);

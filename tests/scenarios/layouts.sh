@@ -208,24 +208,6 @@ hooks_that_one_work_tree_names_need_approval() {
     exits 122 uxrun -- sh -c 'mkdir managed; touch managed/pre-commit'
 }
 
-# @test on btrfs root
-a_store_in_a_work_tree_is_ignored_by_git() {
-    mkdir inner && (cd inner && repo)
-    echo /inner >.gitignore
-    repo
-    export XDG_STATE_HOME=/mnt/state
-    (cd inner && job 'echo 2 >a')
-    test -d .inner-*.uxfs
-    prints '' git status -s
-    rm .inner-*.uxfs/.gitignore
-    uxfs -C inner gc
-    prints '' git status -s
-    git clean -qfd
-    uxfs -C inner fsck
-    uxfs -C inner commit t
-    prints 2 cat inner/a
-}
-
 # @test bases user
 a_branch_leaves_out_files_that_git_is_told_to_overlook() {
     echo 1 | tee gone later >freed

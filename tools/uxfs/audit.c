@@ -7,10 +7,11 @@
 
 /* `refusal` is any that was blocked or denied, and `network` any from `lookup` to `agent`. */
 static const char *const kinds[] = {
-    "lookup",  "connect", "request",  "packet",  "publish", "agent",  "network",   "refusal",
-    "run",     "exec",    "syscall",  "read",    "write",   "hold",   "approval",  "change",
-    "commit",  "outcome", "recovery", "undo",    "restore", "verify", "savepoint", "rewind",
-    "recover", "gc",      "install",  "restart", "source",  "list",   NULL};
+    "lookup",   "connect",   "request", "packet",  "publish",  "agent",   "network",
+    "refusal",  "run",       "exec",    "syscall", "read",     "write",   "hold",
+    "approval", "change",    "commit",  "outcome", "recovery", "undo",    "restore",
+    "verify",   "savepoint", "rewind",  "recover", "gc",       "install", "restart",
+    "source",   "move",      "adopt",   "list",    NULL};
 
 struct filter {
     const char *transaction, *agent;

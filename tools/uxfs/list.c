@@ -1,16 +1,6 @@
-#include <libsmartcols.h>
-
-#include "ux/text.h"
 #include "uxfs/uxfs.h"
 
-DEFINE_OWNED(libscols_table, scols_unref_table)
-
-/* The table is drawn from the JSON, so that the two cannot disagree. */
-struct column {
-    const char *heading, *key;
-};
-
-static const struct column transaction_columns[] = {
+static const struct table_column transaction_columns[] = {
     {"WORKSPACE", "workspace"},
     {"NAME", "name"},
     {"STATE", "state"},
@@ -22,7 +12,7 @@ static const struct column transaction_columns[] = {
     {0},
 };
 
-static const struct column trash_columns[] = {
+static const struct table_column trash_columns[] = {
     {"WORKSPACE", "workspace"}, {"ID", "id"},      {"NAME", "name"},       {"CAUSE", "cause"},
     {"DROPPED", "dropped"},     {"SIZE", "bytes"}, {"COMMAND", "command"}, {0},
 };
@@ -54,35 +44,6 @@ static bool collect_all(bool dropped, json_t *array)
     return trouble;
 }
 
-static char *cell(const json_t *row, const char *key)
-{
-    const json_t *value = json_object_get(row, key);
-
-    if (!json_is_integer(value))
-        return ux_text_escape(json_string_value(value) ?: "-");
-    return g_str_equal(key, "bytes") ? cli_size(json_integer_value(value))
-                                     : json_dumps(value, JSON_ENCODE_ANY);
-}
-
-static int print_table(const json_t *array, const struct column *columns)
-{
-    OWNED(libscols_table) table = scols_new_table();
-
-    for (size_t c = 0; columns[c].key; c++)
-        scols_table_new_column(table, columns[c].heading, 0,
-                               columns[c + 1].key ? 0 : SCOLS_FL_TRUNC);
-    scols_table_enable_noencoding(table, true);
-    for (size_t row = 0; row < json_array_size(array); row++) {
-        struct libscols_line *line = scols_table_new_line(table, NULL);
-
-        for (size_t c = 0; columns[c].key; c++) {
-            g_autofree char *text = cell(json_array_get(array, row), columns[c].key);
-            scols_line_set_data(line, c, text);
-        }
-    }
-    return json_array_size(array) ? TRY_AS(scols_print_table(table), "cannot print the list") : 0;
-}
-
 int command_list(int argc, char **argv)
 {
     bool all = false, dropped = false, json = false, trouble = false;
@@ -112,6 +73,6 @@ int command_list(int argc, char **argv)
             TRY(collect(subject.workspace, dropped, array));
     }
     TRY(json ? cli_json_print(stdout, array)
-             : print_table(array, (dropped ? trash_columns : transaction_columns) + !all));
+             : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
     return trouble;
 }

@@ -34,6 +34,7 @@ static const struct cli_choice commands[] = {
     {"stats", command_stats, "Rollback rate and recovery times"},
     {"source", command_source, "Attach a git repository, a bucket or another remote"},
     {"init", command_init, "Set up a workspace (optional)"},
+    {"stores", command_stores, "List stores, give one to a restored backup, or remove one"},
     {"gc", command_gc, "Remove old history"},
     {"fsck", command_fsck, "Recover the store, and check it"},
     {"doctor", command_doctor, "Check what this host supports"},

@@ -29,6 +29,7 @@ int command_snapshot(int argc, char **argv);
 int command_source(int argc, char **argv);
 int command_stats(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_stores(int argc, char **argv);
 int command_sudo(int argc, char **argv); /* when uxfs is called by that name */
 int command_timeline(int argc, char **argv);
 int command_undo(int argc, char **argv);
@@ -91,6 +92,12 @@ int commit_prepare(struct ux_followup *followup, const char *transaction,
 /* Follows a commit up unless it was stopped, prints any JSON, and returns the exit status. */
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
                     struct ux_followup *followup, const struct ux_commit_result *result);
+
+/* table.c: a row for each object of ARRAY. COLUMNS end with one that has no key. */
+struct table_column {
+    const char *heading, *key;
+};
+int table_print(const json_t *array, const struct table_column *columns);
 
 /* patches.c */
 struct patches {

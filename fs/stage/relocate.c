@@ -1,0 +1,185 @@
+#include "stage/relocate.h"
+
+#include <fcntl.h>
+
+#include "source/base.h"
+#include "stage/row.h"
+#include "ux/error.h"
+
+struct rewriter {
+    const struct relocation *relocation;
+    const char *snapshot;
+    GHashTable *origins; /* of the workspace's directories, by id, before the move */
+    GPtrArray *rows; /* keys and values by turns, as GBytes, to replace those that were deleted */
+    char old_stem[ROW_READ_STEM], new_stem[ROW_READ_STEM]; /* of the last read that moved */
+};
+
+char *relocation_apply(const struct relocation *relocation, const char *path)
+{
+    const char *rest = *path ? ux_path_below(path, relocation->from) : NULL;
+    return rest ? g_build_filename(relocation->to, rest, NULL) : g_strdup(path);
+}
+
+static int replace(struct rewriter *rewriter, const void *key, size_t size, GString *value)
+{
+    g_ptr_array_add(rewriter->rows, g_bytes_new(key, size));
+    g_ptr_array_add(rewriter->rows, g_string_free_to_bytes(value));
+    return DB_DELETE;
+}
+
+/* Unknown unless PATH is a regular file of that SIZE. */
+static struct fingerprint print_of(const char *path, uint64_t size)
+{
+    AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct fingerprint print;
+    struct attr attr;
+
+    return fd >= 0 && attr_read(fd, "", &attr, NULL) == 0 && S_ISREG(attr.mode) &&
+                   attr.size == size && fingerprint_file(fd, size, &print) == 0
+               ? print
+               : (struct fingerprint){0};
+}
+
+/* By its bytes where a snapshot still has those that were SEEN, and otherwise by size and mtime. */
+static bool is_copy_of(const struct rewriter *rewriter, const char *path, const struct attr *now,
+                       const struct attr *seen)
+{
+    if (!attr_same_type(seen, now) || S_ISDIR(now->mode))
+        return attr_same_type(seen, now);
+
+    g_autofree char *frozen =
+        rewriter->snapshot && S_ISREG(now->mode)
+            ? ux_path_join(rewriter->snapshot, ux_path_below(path, rewriter->relocation->to))
+            : NULL;
+    const struct fingerprint then = frozen ? print_of(frozen, seen->size) : (struct fingerprint){0};
+
+    return now->size == seen->size &&
+           (fingerprint_known(then) ? fingerprint_equal(then, print_of(path, now->size))
+                                    : now->mtime == seen->mtime);
+}
+
+/*
+ * Gives what was SEEN at the OLD path the inode that it has now. Where its contents ARE_KNOWN the
+ * old ctime stays, which has a commit compare those too.
+ */
+static void recognize(const struct rewriter *rewriter, const char *old, struct attr *seen,
+                      bool are_known)
+{
+    g_autofree char *path = relocation_apply(rewriter->relocation, old);
+    struct attr now;
+
+    if (seen->ino == attached_number(old)) {
+        seen->ino = attached_number(path);
+    } else if (rewriter->relocation->is_copy && seen->mode &&
+               attr_read(AT_FDCWD, path, &now, NULL) == 0 &&
+               is_copy_of(rewriter, path, &now, seen)) {
+        seen->ino = now.ino;
+        seen->btime = now.btime;
+        seen->mtime = S_ISDIR(now.mode) ? seen->mtime : now.mtime;
+        seen->ctime = are_known ? seen->ctime : now.ctime;
+    }
+}
+
+static int rewrite_node(void *context, struct span key, struct span value)
+{
+    struct rewriter *rewriter = context;
+    struct node_row row;
+
+    if (value.size < sizeof row)
+        return DB_KEEP;
+    memcpy(&row, value.data, sizeof row);
+    if (value.size != sizeof row + row.origin_size + row.xattrs_size)
+        return -EBADMSG;
+
+    const char *tail = (const char *)value.data + sizeof row, *xattrs = tail + row.origin_size;
+    g_autofree char *old = g_strndup(tail, row.origin_size);
+    if (!*old || !ux_path_below(old, rewriter->relocation->from))
+        return DB_KEEP;
+
+    g_autofree char *origin = relocation_apply(rewriter->relocation, old);
+    const bool has_its_number = row.attr.ino == row.base.ino;
+
+    recognize(rewriter, old, &row.base, false);
+    row.attr.ino = has_its_number ? row.base.ino : row.attr.ino;
+    row.origin_size = strlen(origin);
+    if (S_ISDIR(row.attr.mode))
+        g_hash_table_insert(rewriter->origins, GSIZE_TO_POINTER(row_id(key)), g_strdup(old));
+
+    GString *bytes = g_string_append(g_string_new_len((void *)&row, sizeof row), origin);
+    return replace(rewriter, key.data, key.size,
+                   g_string_append_len(bytes, xattrs, row.xattrs_size));
+}
+
+static int rewrite_name(void *context, struct span key, struct span value)
+{
+    struct rewriter *rewriter = context;
+    const char *parent = g_hash_table_lookup(rewriter->origins, GSIZE_TO_POINTER(row_id(key)));
+    struct name_row row;
+
+    if (!parent || value.size != sizeof row)
+        return DB_KEEP;
+    memcpy(&row, value.data, sizeof row);
+
+    g_autofree char *path = ux_path_join(parent, (const char *)key.data + ROW_HEAD);
+    recognize(rewriter, path, &row.replaced.attr, fingerprint_known(row.replaced.content));
+    return replace(rewriter, key.data, key.size, g_string_new_len((void *)&row, sizeof row));
+}
+
+/* A read is keyed by its path. A deletion has no path, but follows the version that it deletes. */
+static int rewrite_read(void *context, struct span key, struct span value)
+{
+    struct rewriter *rewriter = context;
+    const char *bytes = value.data;
+    g_autoptr(GString) moved = g_string_new(NULL);
+    char new_key[ROW_READ_STEM + ROW_VERSION];
+    struct read_row row;
+
+    if (key.size != sizeof new_key)
+        return -EBADMSG;
+    if (value.size > sizeof row && !bytes[value.size - 1] &&
+        ux_path_below(bytes + sizeof row, rewriter->relocation->from)) {
+        g_autofree char *path = relocation_apply(rewriter->relocation, bytes + sizeof row);
+
+        memcpy(&row, bytes, sizeof row);
+        recognize(rewriter, bytes + sizeof row, &row.seen.attr,
+                  fingerprint_known(row.seen.content));
+        g_string_append_len(moved, (void *)&row, sizeof row);
+        g_string_append_len(moved, path, (gssize)strlen(path) + 1);
+        memcpy(rewriter->old_stem, key.data, ROW_READ_STEM);
+        row_put_read_stem(rewriter->new_stem, fingerprint_of(path, strlen(path)));
+    } else if (value.size > 0 || memcmp(rewriter->old_stem, key.data, ROW_READ_STEM) != 0) {
+        return DB_KEEP;
+    }
+    memcpy(new_key, key.data, sizeof new_key);
+    memcpy(new_key, rewriter->new_stem, ROW_READ_STEM);
+    return replace(rewriter, new_key, sizeof new_key, g_steal_pointer(&moved));
+}
+
+static struct span span_of(GBytes *bytes)
+{
+    return (struct span){g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes)};
+}
+
+int stage_relocate(struct stage *stage, const struct relocation *relocation, const char *snapshot)
+{
+    static const char node = ROW_NODE, name = ROW_NAME, read = ROW_READ, move = ROW_MOVE;
+    g_autoptr(GHashTable) origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    const struct span number = {&relocation->number, sizeof relocation->number};
+    struct rewriter rewriter = {relocation, snapshot, origins, rows};
+    OWNED(db_txn) txn = NULL;
+    struct span last;
+
+    TRY(db_begin(stage->db, true, &txn));
+    if (db_get(txn, (struct span){&move, 1}, &last) == 0 && last.size == number.size &&
+        memcmp(last.data, number.data, number.size) == 0)
+        return 0;
+    TRY(db_scan(txn, (struct span){&node, 1}, rewrite_node, &rewriter));
+    TRY(db_scan(txn, (struct span){&name, 1}, rewrite_name, &rewriter));
+    TRY(db_scan(txn, (struct span){&read, 1}, rewrite_read, &rewriter));
+    for (unsigned i = 0; i < rows->len; i += 2)
+        TRY(db_put(txn, span_of(rows->pdata[i]), span_of(rows->pdata[i + 1])));
+    TRY(db_put(txn, (struct span){&move, 1}, number));
+    TRY(db_commit(&txn));
+    return db_sync(stage->db);
+}

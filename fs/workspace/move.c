@@ -1,0 +1,147 @@
+#include "workspace/move.h"
+
+#include <string.h>
+
+#include "audit/trail.h"
+#include "daemon/workspace.h"
+#include "policy/charter.h"
+#include "store/folder.h"
+#include "store/home.h"
+
+/* A damaged stage is left as it is, for its transaction can only be dropped. */
+static int rewrite_stage(struct store *store, const struct record *record,
+                         const struct relocation *relocation)
+{
+    g_autofree char *path = record_stage_path(store, record->stage);
+    g_autofree char *base = record_stage_path(store, record->base);
+    g_autofree char *snapshot = *record->snapshot ? ux_path_join(base, record->snapshot) : NULL;
+    OWNED(stage) stage = NULL;
+    const int r = stage_open(path, &stage)
+                      ?: stage_verify(stage, STAGE_LATEST) ?: stage_relocate(stage, relocation, snapshot);
+
+    return r == 0 || r == -EBADMSG || r == -ENOENT ? 0 : store_fail(store, r, "a stage");
+}
+
+static int rewrite_stages(struct store *store, const struct relocation *relocation)
+{
+    g_autoptr(GPtrArray) open = NULL, dropped = NULL;
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+
+    TRY(record_all(store, &open));
+    TRY(record_all_dropped(store, &dropped));
+    g_ptr_array_extend_and_steal(open, g_steal_pointer(&dropped));
+    EACH (const struct record, record, open)
+        if (g_hash_table_add(done, GSIZE_TO_POINTER(record->stage)))
+            TRY(rewrite_stage(store, record, relocation));
+    return 0;
+}
+
+static int follow_policies(const struct relocation *relocation)
+{
+    g_autoptr(GPtrArray) files = charter_remembered();
+
+    EACH (const char, file, files) {
+        g_autofree char *moved = relocation_apply(relocation, file);
+
+        if (strcmp(moved, file) != 0)
+            TRY(charter_follow(file, moved));
+    }
+    return 0;
+}
+
+/* In this order, the store can be found from the new directory as early as can be. */
+static int rewrite_home(struct store *store, const struct relocation *relocation,
+                        const char *identity)
+{
+    g_autofree char *name = folder_name_of(store->path);
+
+    TRY(store_index(store->path, relocation->to, identity));
+    if (relocation->is_copy)
+        TRY(home_write_identities(store->path, (const char *const[]){identity, NULL}));
+    TRY(home_write_workspace(store->path, relocation->to));
+    if (strcmp(relocation->from, relocation->to) != 0)
+        folder_index_drop(relocation->from, name);
+    g_free(store->workspace);
+    store->workspace = g_strdup(relocation->to);
+    return 0;
+}
+
+static void record_move(struct store *store, const struct relocation *relocation)
+{
+    OWNED(ux_trail) trail = trail_new(store, NULL);
+    json_t *fields = json_object();
+
+    ux_json_set_bytes(fields, "target", relocation->to);
+    ux_json_set_bytes(fields, "detail", relocation->from);
+    if (ux_trail_record(trail, relocation->is_copy ? "adopt" : "move", NULL, fields) < 0)
+        g_message("%s", ux_error()->message);
+}
+
+int move_finish(struct store *store)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    g_autoptr(GVariant) stored = NULL;
+    struct relocation relocation;
+    const char *identity;
+    gboolean is_copy;
+
+    TRY(catalog_get(store, CATALOG_MOVE, "", &stored));
+    if (!stored)
+        return 0;
+    if (!g_variant_lookup(stored, "move", "(t^&ay^&ay^&ayb)", &relocation.number, &relocation.from,
+                          &relocation.to, &identity, &is_copy))
+        return store_fail(store, -EBADMSG, "the catalog");
+    relocation.is_copy = is_copy;
+    TRY(rewrite_stages(store, &relocation));
+    TRY(follow_policies(&relocation));
+    TRY_AS(rewrite_home(store, &relocation, identity), "cannot record in %s that %s has moved",
+           store->path, relocation.from);
+    TRY(move_rewrite_catalog(store, &relocation, &edit));
+    catalog_set(&edit, CATALOG_MOVE, "", NULL);
+    TRY(catalog_write(store, &edit));
+    record_move(store, &relocation);
+    return 0;
+}
+
+/* Dead mounts are cleared first, since the mount table knows them by the old path. */
+static int check_idle(struct store *store, const char *directory)
+{
+    g_autoptr(GPtrArray) records = NULL;
+
+    TRY(record_all(store, &records));
+    EACH (const struct record, record, records) {
+        if (recovery_run_one(store, record) || !txn_is_served(record))
+            continue;
+        ux_refuse(-EBUSY, "the history of %s cannot follow it to %s while transaction %s is %s",
+                  store->workspace, directory, record->name,
+                  *record->mountpoint ? "mounted" : "running");
+        return *record->mountpoint
+                   ? ux_remedy(-EBUSY, "unmount %s with `uxfs unmount`; its changes stay staged",
+                               record->mountpoint)
+                   : ux_remedy(-EBUSY,
+                               "wait for that job to end, or stop it; its changes are kept");
+    }
+    if (!store_is_served(store->path))
+        return 0;
+    return ux_remedy(ux_refuse(-EBUSY,
+                               "the history of %s cannot follow it to %s while it is in use",
+                               store->workspace, directory),
+                     "unmount its views, and end the other uxfs commands on it");
+}
+
+int move_run(struct store *store, const char *directory, bool is_copy)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    g_autofree char *identity = home_identify(directory);
+    struct relocation relocation = {0, store->workspace, directory, is_copy};
+
+    TRY(check_idle(store, directory));
+    TRY(move_check_commits(store, &relocation));
+    TRY(catalog_next(store, "move", &relocation.number));
+    catalog_count(&edit, "move", relocation.number);
+    catalog_set(&edit, CATALOG_MOVE, "",
+                g_variant_new_parsed("{'move': <(%t, %^ay, %^ay, %^ay, %b)>}", relocation.number,
+                                     relocation.from, directory, identity ?: "", is_copy));
+    TRY(catalog_write(store, &edit));
+    return move_finish(store);
+}
