@@ -18,17 +18,18 @@ enum {
     SNAPSHOT_DEPTH = 4 /* no snapshot is deeper in a store */
 };
 
+static void close_store(struct store **store)
+{
+    store_close(*store);
+}
+
 static int check_nothing_is_open(const struct ux_store *doomed)
 {
     g_autoptr(GPtrArray) records = NULL, pending = NULL;
-    struct store *store;
-    int r = store_open(doomed->path, NULL, &store);
+    AUTO(close_store) struct store *store = NULL;
 
-    if (r == 0) {
-        r = record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
-        store_close(store);
-    }
-    if (r < 0)
+    const int r = store_open(doomed->path, NULL, &store) ?: record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
+    if (!records || !pending)
         return ux_remedy(r, "--force removes it unread");
     if (records->len + pending->len == 0)
         return 0;
