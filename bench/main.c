@@ -53,7 +53,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    cli_start("bench");
+    cli_start("bench", argc, argv);
     int r = run(argc, argv);
 
     if (r == 0 || r == CLI_HELPED)

@@ -17,9 +17,8 @@ TEST_ALL(commit, keeps_what_it_displaces)
 {
     prints("mkdir d; echo deleted >d/f; echo replaced >g; stage 'rm -r d; echo new >g'; "
            "uxfs commit -m why\n"
-           "ls -A; find $(store)/revisions/1 -type f -exec cat {} + | sort; "
-           "grep -ac why $(store)/catalog >/dev/null",
-           "g\ndeleted\nreplaced\n");
+           "ls -A; uxfs show r1 | grep -e '^-[a-z]' -e why",
+           "g\n    why\n-deleted\n-replaced\n");
 }
 
 TEST_ALL(commit, leaves_a_link_outside_the_workspace_alone)
@@ -66,7 +65,7 @@ TEST_ALL(commit, ours_settles_for_the_transaction)
     prints("uxfs commit --ours .; grep -r . | sort; not test -e $T/new",
            "both:ours\ncalm:ours\ndst:theirs\nedit:ours\ngone:ours\nparent/new:ours\n"
            "swapped/new:ours\n");
-    prints("grep -rh theirs $(store)/revisions | wc -l", "4\n");
+    prints("uxfs show r1 | grep -c ^-theirs", "4\n");
 }
 
 TEST_ALL(commit, theirs_settles_for_the_workspace)
@@ -113,12 +112,12 @@ TEST_ALL(commit, sixteen_at_once_land_or_conflict)
 
 TEST_USERS(commit, a_swap_shows_a_reader_one_revision, btrfs)
 {
-    prints("mkdir d; echo old | tee a d/b >c; stage 'echo other >c' other; "
+    prints("hold_packing; mkdir d; echo old | tee a d/b >c; stage 'echo other >c' other; "
            "stage 'echo new | tee a >d/b'; mount_view\n"
            "uxfs commit t --swap; cat a d/b; not touch late; cd $W; cat a d/b; "
            "same_trees $W $V\n"
            "uxfs commit other; uxrun --swap rm a; cd $W; ls; cat c; uxfs fsck; "
-           "cat $(store)/revisions/1/tree/a",
+           "uxfs restore r0 -- a; cat a",
            "old\nold\nnew\nnew\nc\nd\nother\nold\n");
 }
 

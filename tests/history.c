@@ -90,16 +90,6 @@ TEST_USERS(history, a_snapshot_has_outside_edits_too, btrfs)
     prints("uxfs snapshot; uxfs undo; cat a", "r5\noutside\n");
 }
 
-TEST_ON(history, a_live_base_says_where_an_outside_edit_hides_a_state, ext4, user)
-{
-    run("uxrun -- sh -c 'echo 1 | tee a >b'; sleep 0.02; echo outside >a; uxrun -- sh -c 'echo 2 >a'");
-    exits("uxfs show r1", 0, "edited outside uxfs: a\nuxfs: history holds only what went through");
-    exits("uxfs diff r0..r1", 0, "edited outside uxfs: a\nuxfs: history");
-    exits("uxfs mount . $V --at r1", 0, "edited outside uxfs: a\nuxfs: history");
-    exits("uxfs restore r1", 0, "edited outside uxfs: a\nuxfs: history");
-    exits("uxfs snapshot", 1, "it is not on Btrfs");
-}
-
 TEST_ON(history, a_swap_can_be_undone_and_an_undo_can_swap, btrfs, user)
 {
     run(RICH_TREE "uxrun --swap -- sh -c 'rm -r d link; echo >>big'; cd $W; dump . >$T/r1\n"
@@ -139,7 +129,8 @@ TEST_ON(history, a_wrong_revision_gets_a_remedy, ext4, user)
     exits("uxrun -- touch a; uxfs show r7", 1, "has no r7\nuxfs: hint: `uxfs log`");
     exits("uxfs undo HEAD", 1, "'HEAD' is not a revision");
     exits("uxfs undo r0", 1, "`uxfs restore r0` goes back to it");
-    exits("uxfs undo -- a", 2, "undo takes a whole revision");
+    exits("uxfs undo -- b", 1, "b was not changed by r1");
+    exits("uxfs restore now", 1, "`now` is the workspace as it is");
     exits("uxfs restore", 2, "an argument is missing");
     exits("uxfs restore r0 -- /etc", 1, "/etc");
     prints("uxfs show R1 | sed -n 3p; uxfs show 1 | sed -n 3p", "    A a\n    A a\n");

@@ -89,7 +89,9 @@ scenarios = [
     'links',
     'make',
     'moves',
+    'migration',
     'outside',
+    'packing',
     'pathspecs',
     'publishing',
     'renames',
@@ -108,6 +110,7 @@ scenarios = [
     'trash',
     'uninstalling',
     'variables',
+    'versions',
 ]
 foreach suite : scenarios
     sources += custom_target(

@@ -25,7 +25,7 @@ TEST_ALL(model, random_operations_give_native_results)
 
 TEST_CROSSED(model, history_has_every_state_that_was_committed, root, user)
 {
-    run_model("model", "5000 travel");
+    run_model("trap 'rm -f $T/held' EXIT; model", "5000 travel");
 }
 
 TEST_BASES(model, git_stays_whole_and_loses_nothing, user)

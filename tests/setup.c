@@ -26,7 +26,7 @@ TEST_USERS(setup, a_store_goes_on_the_workspaces_filesystem, btrfs)
            "256\nsnapshot\n");
     prints("export UXFS_STORE=/mnt/chosen; echo old >g; uxrun --keep rm g; "
            "uxfs list --json | jq -r '.[].base'; uxfs commit\n"
-           "ls -A; cat /mnt/chosen/*/revisions/1/*/*",
+           "ls -A; uxfs undo; cat g",
            "live\nold\n");
 }
 
@@ -43,7 +43,7 @@ TEST_ON(setup, every_command_has_help, ext4, user)
            "    uxfs $command --help | grep -o \"^Usage: uxfs $command\"; done | wc -l; "
            "uxrun --help | grep -c ^Usage\n"
            "{ uxfs --version; uxrun --version; } | grep -c 'Uncaged) [0-9]'",
-           "28\n1\n2\n");
+           "29\n1\n2\n");
 }
 
 TEST_ON(setup, a_mistyped_word_gets_a_suggestion, ext4, user)

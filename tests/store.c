@@ -8,7 +8,7 @@ static void fill_store(void)
 {
     run("echo old >kept; uxrun rm kept; stage 'echo some distinctive text >f; "
         "seq 30000 >big; mkdir d; touch d/{1..300}'\n"
-        "uxfs fsck; cp -a $(store) $T/good");
+        "uxfs pack; await_packers; uxfs fsck; cp -a $(store) $T/good");
 }
 
 #define AFRESH "S=$(store); cp -a $T/good/. $S; "
@@ -16,7 +16,7 @@ static void fill_store(void)
 TEST_ON(store, a_newer_or_foreign_one_is_refused, ext4, user)
 {
     fill_store();
-    exits("sed -i 's/store 1/store 2/' $(store)/format; uxfs commit", 1, "newer format");
+    exits("sed -i 's/store 2/store 3/' $(store)/format; uxfs commit", 1, "newer format");
     run_as_root("chown 77 $(store)");
     exits("uxfs commit", 1, "belongs to another user");
     prints("ls -A", "");
@@ -36,7 +36,6 @@ TEST_ON(store, damage_is_reported_and_never_applied, ext4, user)
            "    done\n"
            "done; ls -A",
            "");
-    exits(AFRESH "rm $S/revisions/1/0/*; uxfs fsck", 1, "lacks the version of kept from before r1");
     run(AFRESH "truncate -s 12k $S/stages/*/rows; uxfs abort; uxfs fsck");
 }
 

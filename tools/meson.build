@@ -57,6 +57,7 @@ uxfs_sources = files(
     'uxfs/main.c',
     'uxfs/mount.c',
     'uxfs/mount_helper.c',
+    'uxfs/pack.c',
     'uxfs/patches.c',
     'uxfs/policy.c',
     'uxfs/preview.c',

@@ -1,9 +1,11 @@
 /* The bytes and xattrs of a file, from the stage or from a base. */
 #include <fcntl.h>
+#include <string.h>
 
 #include "change/foreign.h"
 #include "change/image.h"
 #include "git/fingerprint.h"
+#include "git/layout.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
 #include "ux/scope.h"
@@ -52,6 +54,8 @@ static int open_origin(struct base *base, const char *origin, struct content *re
 int content_open(const struct image *image, const struct image_node *node, struct base *base,
                  const char *origin, struct content *ret)
 {
+    if (node && node->kept && node->staged.content == CONTENT_FOREIGN)
+        return node->kept->open(node->kept, ret);
     if (node && node->staged.content == CONTENT_FOREIGN)
         return TRY_AS(open_foreign(node, ret), "cannot read %s", node->foreign);
     if (node && !image_has_base_content(node))
@@ -63,14 +67,58 @@ void content_close(struct content *content)
 {
     g_clear_pointer(&content->bytes, g_bytes_unref);
     fd_close(&content->fd);
+    if (content->reader)
+        content->reader->free(g_steal_pointer(&content->reader));
+}
+
+ssize_t content_read(const struct content *content, void *buffer, size_t size, uint64_t offset)
+{
+    size = MIN(size, content->size - MIN(offset, content->size));
+    if (size == 0)
+        return 0;
+    if (content->bytes)
+        memcpy(buffer, (const char *)g_bytes_get_data(content->bytes, NULL) + offset, size);
+    else if (content->reader)
+        TRY(content->reader->read(content->reader, buffer, size, offset));
+    else
+        return file_read(content->fd, buffer, size, offset);
+    return (ssize_t)size;
+}
+
+int content_copy(const struct content *content, int to)
+{
+    if (content->bytes)
+        return file_write(to, g_bytes_get_data(content->bytes, NULL), content->size, 0);
+    return content->reader ? content->reader->copy(content->reader, to)
+                           : file_copy(content->fd, to, content->size);
+}
+
+static ssize_t read_for_fingerprint(const void *content, void *buffer, size_t size, uint64_t offset)
+{
+    return content_read(content, buffer, size, offset);
 }
 
 int content_fingerprint(const struct content *content, struct fingerprint *ret)
 {
+    if (content->reader)
+        return fingerprint_stream(read_for_fingerprint, content, -1, content->size, ret);
     if (!content->bytes)
         return TRY_AS(fingerprint_file(content->fd, content->size, ret), "cannot read a file");
     *ret = fingerprint_of(g_bytes_get_data(content->bytes, NULL), g_bytes_get_size(content->bytes));
     return 0;
+}
+
+struct fingerprint content_print_at(struct content *content, const char *path)
+{
+    struct fingerprint print = {0};
+
+    if (content->reader && git_is_index(path) && content_load(content) < 0)
+        return print;
+    if (content->bytes)
+        return git_fingerprint(path, content->bytes);
+    if (!content->reader)
+        return git_fingerprint_file(path, content->fd, content->size);
+    return content_fingerprint(content, &print) < 0 ? (struct fingerprint){0} : print;
 }
 
 struct fingerprint content_witness(const struct image *image, const struct image_node *node,
@@ -78,10 +126,8 @@ struct fingerprint content_witness(const struct image *image, const struct image
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    if (content_open(image, node, base, origin, &content) < 0)
-        return (struct fingerprint){0};
-    return content.bytes ? git_fingerprint(path, content.bytes)
-                         : git_fingerprint_file(path, content.fd, content.size);
+    return content_open(image, node, base, origin, &content) < 0 ? (struct fingerprint){0}
+                                                                 : content_print_at(&content, path);
 }
 
 struct fingerprint image_seen_content(const struct image *image, const char *path,
@@ -102,7 +148,10 @@ int content_load(struct content *content)
         return 0;
     g_autofree char *bytes = g_malloc0(content->size);
 
-    TRY_AS(file_read(content->fd, bytes, content->size, 0), "cannot read a file");
+    const int r = (int)MIN(content_read(content, bytes, content->size, 0), 0);
+
+    if (r < 0)
+        return content->reader ? r : ux_fail(r, "cannot read a file");
     content->bytes = g_bytes_new_take(g_steal_pointer(&bytes), content->size);
     return 0;
 }

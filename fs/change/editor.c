@@ -1,9 +1,7 @@
 #include "change/editor.h"
 
-#include <fcntl.h>
 #include <string.h>
 
-#include "change/foreign.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -13,7 +11,7 @@ int editor_new(struct base *base, struct editor **ret)
 
     TRY_AS(base_find(base, "/", &attr, NULL), "cannot read /");
     *ret = g_new(struct editor, 1);
-    **ret = (struct editor){image_new(base, "/"), inodes_new(base), inodes_new(base)};
+    **ret = (struct editor){image_new(base, "/"), inodes_new(base)};
     (*ret)->image->home = base_workspace(base);
     (*ret)->image->root = image_add_base_node((*ret)->image, "/", &attr);
     return 0;
@@ -25,7 +23,6 @@ void editor_free(struct editor *editor)
         return;
     image_free(editor->image);
     inodes_free(editor->own);
-    inodes_free(editor->foreign);
     g_free(editor);
 }
 
@@ -45,15 +42,6 @@ static void note_inode(struct inodes *table, const char *origin, const struct at
 {
     if (has_links(attr))
         inodes_put(table, origin, attr, node);
-}
-
-bool editor_alias(struct editor *editor, const struct version *version, struct image_node *node)
-{
-    const struct image_node *known = find_inode(editor->foreign, version->origin, &version->attr);
-
-    if (!known)
-        note_inode(editor->foreign, version->origin, &version->attr, node);
-    return !known || known == node;
 }
 
 int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
@@ -80,23 +68,31 @@ int editor_name_in(struct editor *editor, struct image_node *directory, const ch
 
 int editor_name(struct editor *editor, const char *path, struct image_name **ret)
 {
-    g_autofree char *above = g_path_get_dirname(path);
-    struct image_name *parent = NULL;
+    g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
+    struct image_node *directory = editor->image->root;
 
-    if (above[1])
-        TRY(editor_name(editor, above, &parent));
-    return editor_name_in(editor,
-                          !above[1] ? editor->image->root
-                          : parent  ? parent->node
-                                    : NULL,
-                          ux_path_name(path), ret);
+    *ret = NULL;
+    for (char **name = names; *name; name++) {
+        TRY(editor_name_in(editor, directory, *name, ret));
+        directory = *ret ? (*ret)->node : NULL;
+    }
+    return 0;
 }
 
-/* Its tree is no longer as it is on disk, so it cannot be moved from there whole. */
-static void spoil(const struct image_node *node)
+int editor_own_name(struct editor *editor, const char *path, struct image_name **name,
+                    struct image_node **node)
 {
-    if (node->loaded_with)
-        node->loaded_with->is_whole = false;
+    g_autofree char *above = g_path_get_dirname(path);
+    struct image_node *parent = g_hash_table_lookup(editor->image->origins, above);
+
+    if (!parent)
+        TRY(editor_own_name(editor, above, name, &parent));
+    TRY(editor_name_in(editor, parent, ux_path_name(path), name));
+    *node = *name && (*name)->replaced.attr.mode
+                ? g_hash_table_lookup(editor->image->origins, path)
+                      ?: find_inode(editor->own, path, &(*name)->replaced.attr)
+                : NULL;
+    return 0;
 }
 
 static void count_link(struct image_name *name, int step)
@@ -117,15 +113,12 @@ struct image_node *editor_put(struct image_name *name, struct image_node *node)
     name->forced = true;
     name->parent->attr.mtime = attr_now();
     name->parent->staged.changed |= CHANGED_ENTRIES;
-    spoil(name->parent);
-    if (node && node->loaded_with != node)
-        spoil(node);
     return old;
 }
 
 void editor_set(struct image_node *node, const struct attr *attr, unsigned parts, GBytes *xattrs)
 {
-    struct attr *own = &node->attr, before = *own;
+    struct attr *own = &node->attr;
 
     own->mode = parts & ATTR_MODE ? (own->mode & S_IFMT) | (attr->mode & ALLPERMS) : own->mode;
     own->uid = parts & ATTR_OWNER ? attr->uid : own->uid;
@@ -137,93 +130,6 @@ void editor_set(struct image_node *node, const struct attr *attr, unsigned parts
         node->staged.xattrs = xattrs ? g_bytes_ref(xattrs) : NULL;
     }
     node->staged.changed |= parts;
-    if (parts & ATTR_XATTRS || memcmp(own, &before, sizeof before) != 0)
-        spoil(node);
-}
-
-static void adopt(struct editor *editor, struct image_node *directory, const char *name,
-                  struct image_node *child)
-{
-    image_add_name(editor->image, directory, name, child, &(struct witness){0});
-    child->attr.nlink += !child->names;
-}
-
-/* Takes PATH, which is NAME in DIRECTORY. TOP is the first that this call loads,
- * or NULL for that. */
-static int load(struct editor *editor, int directory, const char *name, char *path,
-                struct image_node *top, struct image_node **ret)
-{
-    g_autofree char *held = path;
-    g_autoptr(GPtrArray) names = NULL;
-    struct attr attr;
-
-    TRY_AS(attr_read(directory, name, &attr, NULL), "cannot read %s", path);
-    *ret = find_inode(editor->foreign, NULL, &attr);
-    if (*ret && (*ret)->loaded_with != top) {
-        spoil(*ret);
-        if (top)
-            top->is_whole = false;
-    }
-    if (*ret)
-        return 0;
-
-    struct image_node *node = *ret =
-        image_add_node(editor->image, 0, &attr, &(struct staged){.content = CONTENT_FOREIGN});
-    node->foreign = g_steal_pointer(&held);
-    node->loaded_with = top ?: node;
-    node->is_whole = !top;
-    node->attr.nlink = node->names ? attr.nlink : 0;
-    note_inode(editor->foreign, NULL, &attr, node);
-    if (!node->names)
-        return 0;
-
-    AUTO_FD fd = ux_path_open(directory, name, O_PATH);
-    TRY_AS(fd < 0 ? fd : file_list(fd, &names), "cannot list %s", path);
-    EACH (const struct listed, listed, names) {
-        struct image_node *child;
-        TRY(load(editor, fd, listed->name, ux_path_join(path, listed->name), node->loaded_with,
-                 &child));
-        adopt(editor, node, listed->name, child);
-    }
-    return 0;
-}
-
-int editor_load(struct editor *editor, const char *path, struct image_node **ret)
-{
-    AUTO_FD fd = foreign_open(path, O_PATH);
-
-    *ret = NULL;
-    return fd == -ENOENT
-               ? 0
-               : load(editor, TRY_AS(fd, "cannot open %s", path), "", g_strdup(path), NULL, ret);
-}
-
-int editor_import(struct editor *editor, const struct image *from, const struct version *version,
-                  struct image_node **ret)
-{
-    *ret = find_inode(editor->foreign, version->origin, &version->attr);
-    if (*ret)
-        return 0;
-
-    struct image_node *node = *ret = image_add_foreign(editor->image, from, version);
-    note_inode(editor->foreign, version->origin, &version->attr, node);
-    node->attr.nlink = node->names ? node->attr.nlink : 0;
-    if (!node->names)
-        return 0;
-
-    g_autoptr(GHashTable) names = tree_names_new();
-    TRY(tree_names(from, version, names));
-    g_autoptr(GPtrArray) all = ux_table_values(names);
-    EACH (const char, name, all) {
-        AUTO(version_clear) struct version each = {0};
-        struct image_node *child = NULL;
-        TRY(tree_child(from, version, name, &each));
-        if (each.attr.mode)
-            TRY(editor_import(editor, from, &each, &child));
-        if (child)
-            adopt(editor, node, name, child);
-    }
-    return 0;
 }
 
 /* As a job's `rm -r` would, so that the commit learns of links from there to files that stay. */

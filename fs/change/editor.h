@@ -9,8 +9,7 @@
 
 struct editor {
     struct image *image; /* its top is / until it is finished */
-    /* The nodes of files with several links: the base's own, and those that were brought in. */
-    struct inodes *own, *foreign;
+    struct inodes *own;  /* the nodes of the base's files that have several links */
 };
 
 /* Borrows BASE. */
@@ -23,6 +22,10 @@ int editor_name(struct editor *editor, const char *path, struct image_name **ret
 int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
                    struct image_name **ret);
 
+/* The base's own row and node for PATH, wherever they are by now. Either may be NULL. */
+int editor_own_name(struct editor *editor, const char *path, struct image_name **name,
+                    struct image_node **node);
+
 /* Returns what NAME had. NODE may be NULL. */
 struct image_node *editor_put(struct image_name *name, struct image_node *node);
 
@@ -31,15 +34,6 @@ void editor_empty(struct editor *editor, struct image_node *directory);
 
 /* PARTS are of enum attr_part. */
 void editor_set(struct image_node *node, const struct attr *attr, unsigned parts, GBytes *xattrs);
-
-/* Nodes for all of a tree: at a real PATH, where *RET is NULL if it is missing; or in another
- * image. */
-int editor_load(struct editor *editor, const char *path, struct image_node **ret);
-int editor_import(struct editor *editor, const struct image *from, const struct version *version,
-                  struct image_node **ret);
-
-/* Has later imports of VERSION's file link to NODE. False if they link to another. */
-bool editor_alias(struct editor *editor, const struct version *version, struct image_node *node);
 
 /* Makes it fit to be listed, committed or stored. It is edited no more. */
 int editor_finish(struct editor *editor);

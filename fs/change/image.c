@@ -18,7 +18,6 @@ static void node_free(void *pointer)
     staged_clear(&node->staged);
     g_bytes_unref(node->bytes);
     g_free(node->foreign);
-    g_free(node->slot);
     g_clear_pointer(&node->names, g_tree_unref);
     g_free(node);
 }

@@ -9,7 +9,13 @@
 #include "stage/stage.h"
 #include "ux/scope.h"
 
+struct content;
 struct image;
+
+/* Contents that history has. Whoever makes one embeds it. */
+struct kept {
+    int (*open)(const struct kept *kept, struct content *ret);
+};
 
 struct image_node {
     uint64_t id;
@@ -21,12 +27,11 @@ struct image_node {
     bool is_touched;           /* image_touch() gave a time to it, or to something in it */
     GBytes *bytes;             /* inline contents that are in no stage */
 
-    /* CONTENT_FOREIGN: a file of the store or of a snapshot. A directory has all its names. */
-    char *foreign;                  /* its real path */
-    struct image_node *loaded_with; /* the top of the tree it was loaded in, or NULL. That has: */
-    char *slot;                     /* where it is in the store, if it is all that a slot has */
-    bool is_whole;                  /* all is as it is on disk, so it could be moved from there */
-    bool is_recalled;               /* and the commit does that */
+    /* CONTENT_FOREIGN has either or both of these, unless it is a directory. That has all its names. */
+    char *foreign;           /* the real path of a file of the store or of a snapshot */
+    const struct kept *kept; /* borrowed */
+
+    struct attr built; /* what a commit has made of it, if that is a new inode */
 };
 
 struct image_name {
@@ -133,11 +138,19 @@ void image_touch(struct image *image, const char *origin, const struct attr *att
 void image_drop_extras(struct image *image);
 int image_join_extras(struct image *image, struct image_node *host);
 
-/* The bytes of a regular file or link: in memory, or in an open file. */
+/* Contents that are put together as they are read. */
+struct content_reader {
+    int (*read)(struct content_reader *reader, void *buffer, size_t size, uint64_t offset);
+    int (*copy)(struct content_reader *reader, int to);
+    void (*free)(struct content_reader *reader);
+};
+
+/* The bytes of a regular file or link: in memory, in an open file, or behind a reader. */
 struct content {
     GBytes *bytes;
     int fd;
     uint64_t size;
+    struct content_reader *reader;
 };
 
 #define CONTENT_NONE ((struct content){.fd = -1})
@@ -147,11 +160,16 @@ int content_open(const struct image *image, const struct image_node *node, struc
                  const char *origin, struct content *ret);
 void content_close(struct content *content);
 int content_fingerprint(const struct content *content, struct fingerprint *ret);
+/* These two describe only -EBADMSG. The first returns the count. TO is an empty file. */
+ssize_t content_read(const struct content *content, void *buffer, size_t size, uint64_t offset);
+int content_copy(const struct content *content, int to);
+
 int content_load(struct content *content); /* into `bytes` */
 int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
                    GBytes **ret);
 
 /* The fingerprint that a witness at PATH has of the contents. Unknown on any error. */
+struct fingerprint content_print_at(struct content *content, const char *path);
 struct fingerprint content_witness(const struct image *image, const struct image_node *node,
                                    struct base *base, const char *origin, const char *path);
 

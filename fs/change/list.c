@@ -207,7 +207,7 @@ static bool differ(const struct lister *lister, const struct version *old,
                (node->staged.changed & ATTR_XATTRS && !same_xattrs(lister, old, new));
     if (!attr_same_access(&old->attr, &new->attr) || old->attr.rdev != new->attr.rdev)
         return true;
-    if (S_ISREG(old->attr.mode) || S_ISLNK(old->attr.mode)) {
+    if ((S_ISREG(old->attr.mode) || S_ISLNK(old->attr.mode)) && !tree_share_contents(old, new)) {
         if (old->attr.size != new->attr.size)
             return true;
         struct fingerprint print = fingerprint(lister, old);

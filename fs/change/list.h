@@ -28,10 +28,7 @@ int changes_list_own(struct image *image, struct ux_changes **ret);
 /* What changes_list() gives for the image of CHANGES, which is what a commit judges. Borrowed. */
 int changes_effect(struct ux_changes *changes, struct ux_changes **ret);
 
-/* between.c: from the tree of OLD to that of NEW. The list needs neither afterwards. */
-int changes_between(const struct image *old, const struct image *new, struct ux_changes **ret);
-
-/* How both make their lists: each version is added to the old set or the new. */
+/* To make a list, each version is added to the old set or the new. */
 struct lister {
     struct ux_changes *changes;
     struct base *base;

@@ -168,10 +168,7 @@ static bool is_compiled(const struct outputs *outputs, const char *path,
                      &content) < 0 ||
         content.size < sizeof magic)
         return false;
-    if (content.bytes)
-        memcpy(start, g_bytes_get_data(content.bytes, NULL), strlen(magic));
-    else
-        file_read(content.fd, start, strlen(magic), 0);
+    content_read(&content, start, strlen(magic), 0);
     return strcmp(start, magic) == 0;
 }
 

@@ -152,6 +152,8 @@ static bool only_moved(const struct change *change)
 {
     const struct version *old = change->old, *new = change->new;
 
+    if (old && new &&tree_share_contents(old, new))
+        return true;
     return old && new && (!new->node || image_has_base_content(new->node)) &&
            g_strcmp0(old->origin, new->origin) == 0;
 }

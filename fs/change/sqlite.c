@@ -29,12 +29,11 @@ bool sqlite_is_database(const struct image *image, const struct image_node *node
                         const char *origin, const struct attr *attr)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
+    char start[sizeof header];
 
-    if (!sqlite_may_be_database(attr) || content_open(image, node, base, origin, &content) < 0 ||
-        content.size < sizeof header)
-        return false;
-    return content.bytes ? memcmp(g_bytes_get_data(content.bytes, NULL), header, sizeof header) == 0
-                         : sqlite_has_header(content.fd);
+    return sqlite_may_be_database(attr) && content_open(image, node, base, origin, &content) == 0 &&
+           content_read(&content, start, sizeof start, 0) == sizeof start &&
+           memcmp(start, header, sizeof header) == 0;
 }
 
 static bool has_database(const struct image *image, const char *path)

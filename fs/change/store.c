@@ -51,10 +51,10 @@ static int store_contents(struct storer *storer, const struct image_node *node, 
             "cannot write the stage");
 
     AUTO_FD fd = stage_open_data(storer->stage, staged->data, O_WRONLY | O_CREAT | O_EXCL);
-    const int r = fd < 0 ? fd
-                  : content.bytes
-                      ? file_write(fd, g_bytes_get_data(content.bytes, NULL), content.size, 0)
-                      : file_copy(content.fd, fd, content.size);
+    const int r = fd < 0 ? fd : content_copy(&content, fd);
+
+    if (r == -EBADMSG)
+        return r;
     return TRY_AS(r, "cannot copy %s", node->foreign ?: node->staged.origin ?: "a file");
 }
 
@@ -155,7 +155,7 @@ static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t 
 static bool is_served(const struct image_node *node)
 {
     return node->id ? node->id != STAGE_WORKSPACE
-                    : node->foreign || node->bytes || node->is_touched;
+                    : node->staged.content == CONTENT_FOREIGN || node->bytes || node->is_touched;
 }
 
 static int write_back(struct storer *storer, const struct image_node *node, bool is_empty)
@@ -168,7 +168,7 @@ static int write_back(struct storer *storer, const struct image_node *node, bool
         return 0;
     id = id ?: storer->next_id++;
     g_hash_table_insert(storer->ids, (void *)node, GSIZE_TO_POINTER(id));
-    if (node->bytes || node->foreign)
+    if (node->bytes || node->staged.content == CONTENT_FOREIGN)
         TRY(store_contents(storer, node, id, &staged));
     attr.nlink = MAX(attr.nlink, 1);
     stage_put_node(storer->batch, id, &attr, &staged);

@@ -110,11 +110,6 @@ static bool has_own_xattrs(const struct version *version)
     return version->node && staged_owns_xattrs(&version->node->staged);
 }
 
-bool tree_is_untouched(const struct version *a, const struct version *b)
-{
-    return attr_same_version(&a->attr, &b->attr) && !has_own_xattrs(a) && !has_own_xattrs(b);
-}
-
 struct image_node *image_add_foreign(struct image *image, const struct image *from,
                                      const struct version *version)
 {
@@ -127,50 +122,6 @@ struct image_node *image_add_foreign(struct image *image, const struct image *fr
 
     node->foreign = tree_locate(from, version);
     return node;
-}
-
-struct comparer {
-    const struct image *old, *new;
-    tree_visit *visit;
-    void *context;
-};
-
-/* Where both show the same directory, only their rows can differ. */
-static int compare(const struct comparer *comparer, const struct version *old,
-                   const struct version *new)
-{
-    const bool are_directories = S_ISDIR(old->attr.mode) && S_ISDIR(new->attr.mode);
-    g_autofree char *before =
-        are_directories && old->origin ? tree_locate(comparer->old, old) : NULL;
-    g_autofree char *after = before && new->origin ? tree_locate(comparer->new, new) : NULL;
-
-    if (old->attr.mode || new->attr.mode)
-        TRY(comparer->visit(comparer->context, old, new));
-    if (!are_directories)
-        return 0;
-
-    g_autoptr(GHashTable) names = tree_names_new();
-    add_rows(old, names);
-    add_rows(new, names);
-    if (!after || strcmp(before, after) != 0) {
-        TRY(tree_names(comparer->old, old, names));
-        TRY(tree_names(comparer->new, new, names));
-    }
-    g_autoptr(GPtrArray) all = ux_table_values(names);
-    EACH (const char, name, all) {
-        AUTO(version_clear) struct version first = {0}, second = {0};
-        TRY(tree_child(comparer->old, old, name, &first));
-        TRY(tree_child(comparer->new, new, name, &second));
-        TRY(compare(comparer, &first, &second));
-    }
-    return 0;
-}
-
-int tree_compare(const struct image *old, const struct image *new, const char *path,
-                 tree_visit *visit, void *context)
-{
-    AUTO(version_clear) struct version first = tree_find(old, path), second = tree_find(new, path);
-    return compare(&(struct comparer){old, new, visit, context}, &first, &second);
 }
 
 int tree_walk(const struct image *image, const struct version *directory, tree_visit *visit,

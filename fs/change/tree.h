@@ -25,20 +25,17 @@ int tree_child(const struct image *image, const struct version *directory, const
 int tree_names(const struct image *image, const struct version *directory,
                GHashTable *names); /* adds them */
 
-/*
- * Visits the pairs at and below PATH that may differ, a directory before what is in it. It enters
- * only directories that both have. Either of a pair may be missing.
- */
 typedef int tree_visit(void *context, const struct version *old, const struct version *new);
-int tree_compare(const struct image *old, const struct image *new, const char *path,
-                 tree_visit *visit, void *context);
 
 /* Visits DIRECTORY's entries at any depth, as NEW, with no OLD. */
 int tree_walk(const struct image *image, const struct version *directory, tree_visit *visit,
               void *context);
 
-/* Whether two versions are one inode, of which nothing has changed. */
-bool tree_is_untouched(const struct version *a, const struct version *b);
+/* Whether history knows two versions to have the same contents. */
+static inline bool tree_share_contents(const struct version *a, const struct version *b)
+{
+    return a->node && b->node && a->node->kept && a->node->kept == b->node->kept;
+}
 
 /* The real path of a version that is the base's, or foreign; otherwise NULL. */
 char *tree_locate(const struct image *image, const struct version *version);

@@ -28,16 +28,14 @@ static int expect(int directory, const char *name, const struct attr *expected)
     return same ? 0 : -EEXIST;
 }
 
-static int take_step(struct plan *plan, const struct step *step, struct barrier *barrier)
+static int take_step(struct plan *plan, const struct step *step)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    struct slot_name slot;
-    AUTO_FD side = TRY(side_open_slot(plan, step, &slot));
+    const struct slot_name slot = slot_name(step->is.slot);
+    const int side = TRY(side_open(plan, step->is.side));
     const char *name = ux_path_name(step->path);
 
-    if (step->is.kind == STEP_RECALL)
-        TRY(barrier_add(barrier, side));
-    if (step->is.kind == STEP_ATTACH || step->is.kind == STEP_RECALL) {
+    if (step->is.kind == STEP_ATTACH) {
         TRY(DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE)));
     } else {
         TRY(DURABLE(renameat2(parent, name, side, slot.text,
@@ -97,7 +95,7 @@ int apply(struct plan *plan, struct git_work *git, const char **raced)
         const struct step *step = plan->steps->pdata[i];
 
         progress_say("committing: %u of %u entries in place", i, plan->steps->len);
-        TRY(outcome(plan, take_step(plan, step, &barrier), step->path, raced));
+        TRY(outcome(plan, take_step(plan, step), step->path, raced));
     }
     if (!plan->swap.name && (*raced = git_work_find_stale(git)))
         return -EAGAIN;

@@ -13,8 +13,7 @@ static int make_file(const struct content *content, int directory, const char *n
     TRY(durable_gate());
     AUTO_FD fd = TRY(ux_path_open(directory, name, O_WRONLY | O_CREAT | O_EXCL));
 
-    TRY(content->bytes ? file_write(fd, g_bytes_get_data(content->bytes, NULL), content->size, 0)
-                       : file_copy(content->fd, fd, content->size));
+    TRY(content_copy(content, fd));
     return fd_take(&fd);
 }
 
@@ -31,7 +30,7 @@ static int make_special(const struct attr *attr, const struct content *content, 
 }
 
 /* Errors are left for the caller to describe, since it knows the path. */
-int build_entry(const struct image *image, const struct image_node *node, struct base *live,
+int build_entry(const struct image *image, struct image_node *node, struct base *live,
                 int directory, const char *name, struct barrier *barrier)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
@@ -45,5 +44,6 @@ int build_entry(const struct image *image, const struct image_node *node, struct
     AUTO_FD fd = TRY(regular ? make_file(&content, directory, name)
                              : make_special(&node->attr, &content, directory, name));
     TRY(build_metadata(fd, &node->attr, xattrs));
+    TRY(attr_read(fd, "", &node->built, NULL));
     return regular ? barrier_add(barrier, fd) : barrier_add_filesystem(barrier, directory);
 }

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "change/list.h"
+#include "commit/delta.h"
 #include "commit/revision.h"
 #include "commit/validation.h"
 #include "git/layout.h"
+#include "revision/snapshots.h"
 #include "sys/tree.h"
 
 enum {
@@ -89,6 +91,7 @@ struct attempt {
     struct base *live;
     struct ux_changes *changes;
     struct publication publication;
+    struct versions *versions;
     uint64_t old_signature; /* for a swap */
     const char *raced;      /* the path that someone else changed during it */
 };
@@ -97,6 +100,7 @@ static void attempt_clear(struct attempt *attempt)
 {
     times_clear(&attempt->times);
     publication_clear(&attempt->publication);
+    versions_free(attempt->versions);
     ux_changes_free(attempt->changes);
     base_close(attempt->live);
     plan_free(attempt->plan);
@@ -108,21 +112,21 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
     struct plan *plan = attempt->plan;
     struct commit_request recorded = *request;
     struct catalog_number number = catalog_number(plan->revision);
-    g_autoptr(GVariant) journal = g_variant_ref_sink(plan_encode(plan));
 
     if (!plan->swap.name)
-        TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", journal));
+        TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan)));
     TRY(apply(plan, attempt->validation->git, &attempt->raced));
     TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
     EACH (struct side, side, plan->sides)
         TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
+    TRY(delta_record(plan, request->image, attempt->live, &attempt->versions));
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
     recorded.volatiles = volatiles_targets(attempt->validation->volatiles);
     recorded.git = attempt->validation->outcome;
     recorded.renewals = attempt->times.renewals;
-    TRY(revision_add(&recorded, plan, attempt->changes, journal, &attempt->publication));
+    TRY(revision_add(&recorded, attempt->versions, attempt->changes, &attempt->publication));
     catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
 
     if (keep_is_needed(plan))
@@ -235,8 +239,6 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(list_settled(request, result, &attempt->changes));
     TRY(times_choose(attempt->validation, attempt->live, attempt->changes, attempt->plan,
                      &attempt->times));
-    if (revision == 1)
-        revision_take_snapshot(store, 0, NULL);
     TRY(prepare_all(request, attempt));
     if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
@@ -247,7 +249,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     result->changes = attempt->changes->list->len;
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
-    revision_take_snapshot(store, revision, NULL);
+    revision_take_snapshot(store, revision);
     times_await(&attempt->times);
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;

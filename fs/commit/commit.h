@@ -45,6 +45,3 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 /* Rolls back a commit that did not reach its commit point, and tidies up after one that did.
  * Returns whether it rolled back. */
 int commit_recover(struct store *store);
-
-/* Whether the store still has all that REVISION displaced. */
-int commit_check_revision(struct store *store, uint64_t revision);

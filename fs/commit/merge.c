@@ -1,9 +1,8 @@
 /* Merging a text file that changed on both sides. */
-#include <fcntl.h>
 #include <string.h>
 
-#include "change/foreign.h"
-#include "commit/revision.h"
+#include "commit/plan.h"
+#include "revision/archive.h"
 #include "sys/libgit2.h"
 
 enum {
@@ -30,40 +29,29 @@ static GBytes *text_in(const struct image *image, const struct image_node *node,
     return content_open(image, node, base, path, &content) < 0 ? NULL : text_of(&content);
 }
 
-static GBytes *displaced_by(const struct plan *plan, const char *path, const struct attr *seen)
-{
-    EACH (const struct step, step, plan->steps) {
-        if (step->is.kind != STEP_EXCHANGE ||
-            strcmp(step->old_path, ux_path_relative(path, plan->top)) != 0 ||
-            !attr_same_identity(&step->is.before, seen))
-            continue;
-        g_autofree char *kept = revision_displaced(plan, step);
-        struct content content = {.fd = foreign_open(kept, O_RDONLY), .size = seen->size};
-        return content.fd < 0 ? NULL : text_of(&content);
-    }
-    return NULL;
-}
-
 /* Another transaction may have replaced it before this one came to change it. */
 static GBytes *from_history(const struct commit_request *request, const char *path,
                             const struct attr *seen)
 {
-    uint64_t first = 1, revision = 0;
-    GBytes *found = NULL;
+    OWNED(archive) archive = NULL;
 
-    for (revision_range(request->store, &first, &revision); !found && revision >= first;
-         revision--) {
-        g_autoptr(GVariant) record = NULL;
-        OWNED(plan) plan = NULL;
-        int64_t time = 0;
+    if (archive_open(request->store, &archive) < 0)
+        return NULL;
+    for (uint64_t revision = archive->last; revision >= archive->first; revision--) {
+        struct content content = CONTENT_NONE;
+        struct versions *versions;
+        struct tree_entry *found;
 
-        if (revision_get(request->store, revision, &record) < 0 ||
-            !g_variant_lookup(record, "time", "x", &time) || time < request->transaction->begun ||
-            revision_plan(request->store, record, &plan) < 0)
+        if (archive_versions(archive, revision, &versions) < 0 ||
+            versions->time < request->transaction->begun ||
+            overlay_find(archive->packs, versions->before, request->store->workspace, path, &found,
+                         NULL) < 0)
             break;
-        found = displaced_by(plan, path, seen);
+        if (found && attr_same_identity(&found->attr, seen) &&
+            archive_open_contents(archive, revision, path, found, &content) == 0)
+            return text_of(&content);
     }
-    return found;
+    return NULL;
 }
 
 static GBytes *find_ancestor(const struct commit_request *request, const char *path,

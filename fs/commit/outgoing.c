@@ -5,6 +5,7 @@
 
 #include "commit/plan.h"
 #include "commit/publish.h"
+#include "revision/contents.h"
 #include "sys/progress.h"
 
 #define EDITS "a(ayuuayb)"
@@ -18,6 +19,7 @@ struct preparer {
     struct publication *result;
     const struct source *source;
     GVariantBuilder *edits;
+    GArray *prints; /* of each edit's old contents, and then its new */
     unsigned count; /* of that source's so far */
 };
 
@@ -70,6 +72,35 @@ char *outgoing_displaced(const struct edit *edit)
     return g_strconcat(edit->file, ".old", NULL);
 }
 
+struct fingerprint outgoing_print(GVariant *source, unsigned edit, bool is_new)
+{
+    g_autoptr(GVariant) prints = g_variant_lookup_value(source, "prints", G_VARIANT_TYPE("a(tt)"));
+    struct fingerprint print = {0};
+
+    if (prints && 2 * edit + is_new < g_variant_n_children(prints))
+        g_variant_get_child(prints, 2 * edit + is_new, "(tt)", &print.low, &print.high);
+    return print;
+}
+
+int outgoing_open(const char *file, uint32_t mode, struct fingerprint print, const char *path,
+                  struct content *ret)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct image_node node = {.staged.content = CONTENT_FOREIGN, .foreign = (char *)file};
+    struct fingerprint found = print;
+
+    if (attr_read(AT_FDCWD, file, &node.attr, NULL) < 0 || (node.attr.mode ^ mode) & S_IFMT)
+        return contents_fail(-EBADMSG, path);
+    TRY(content_open(NULL, &node, NULL, NULL, &content));
+    if (fingerprint_known(print))
+        TRY(content_fingerprint(&content, &found));
+    if (!fingerprint_equal(found, print))
+        return contents_fail(-EBADMSG, path);
+    *ret = content;
+    content = CONTENT_NONE;
+    return 0;
+}
+
 static int write_contents(struct preparer *p, const struct content *content, uint32_t mode,
                           const char *file)
 {
@@ -81,8 +112,7 @@ static int write_contents(struct preparer *p, const struct content *content, uin
         return DURABLE(symlink(target, file)) ?: barrier_add_filesystem(&p->barrier, p->store->fd);
     }
     AUTO_FD fd = TRY(DURABLE(open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
-    TRY(content->bytes ? file_write(fd, bytes, content->size, 0)
-                       : file_copy(content->fd, fd, content->size));
+    TRY(content_copy(content, fd));
     return barrier_add(&p->barrier, fd);
 }
 
@@ -92,10 +122,12 @@ static int save(struct preparer *p, const struct version *version, const char *p
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
 
+    g_array_set_size(p->prints, p->prints->len + 1);
     if (!mode || S_ISDIR(mode))
         return 0;
     TRY(version ? version_open(p->changes, version, &content)
                 : content_open(NULL, NULL, p->live, path, &content));
+    TRY(content_fingerprint(&content, &g_array_index(p->prints, struct fingerprint, p->prints->len - 1)));
     return TRY_AS(write_contents(p, &content, mode, file), "cannot keep %s in the store", path);
 }
 
@@ -273,6 +305,7 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
 {
     g_autoptr(GTree) touched = g_tree_new_full(ux_compare_keys, NULL, NULL, touched_free);
     g_autoptr(GVariantBuilder) edits = p->edits = g_variant_builder_new(G_VARIANT_TYPE(EDITS));
+    g_autoptr(GArray) prints = p->prints = g_array_new(false, true, sizeof(struct fingerprint));
     g_autoptr(GVariantDict) fields = g_variant_dict_new(remote_spec(p->source->attached));
 
     p->count = 0;
@@ -298,6 +331,9 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
         TRY_AS(sync_folders(p), "cannot sync the store");
     p->result->edits += p->count;
     g_variant_dict_insert_value(fields, "edits", g_variant_builder_end(edits));
+    g_variant_dict_insert_value(fields, "prints",
+                                g_variant_new_fixed_array(G_VARIANT_TYPE("(tt)"), prints->data, prints->len,
+                                                          sizeof(struct fingerprint)));
     g_variant_builder_add_value(sources, g_variant_dict_end(fields));
     return 0;
 }

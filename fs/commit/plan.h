@@ -25,7 +25,6 @@ enum step_kind {
     STEP_DETACH,   /* path -> slot */
     STEP_ATTACH,   /* slot -> path */
     STEP_EXCHANGE, /* both */
-    STEP_RECALL,   /* an earlier revision's slot -> path. Its old path is that slot, in the store */
 };
 
 /* One rename. A detach acts on its path in the old tree, the others on theirs in the new. */
@@ -33,8 +32,7 @@ struct step {
     struct step_facts {
         uint32_t kind, side;
         uint64_t slot;
-        uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry. A
-                               recall's bytes */
+        uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry */
         struct attr parent; /* the directory that holds the path */
         struct attr before; /* what the path has before the step */
         struct attr after;  /* and after. For a detach: what a later exchange leaves in its slot */
@@ -66,9 +64,6 @@ struct swap {
     uint64_t subvolume; /* its id, once it is ready to be exchanged */
     uint64_t signature; /* and all that it held then */
 };
-
-/* The old tree's name in its revision. */
-#define SWAP_KEPT "tree"
 
 /* Paths are from the top, which is "." */
 struct plan {
@@ -104,8 +99,6 @@ int side_sync(const struct side *side, struct barrier *barrier);
 int side_remove_from_store(struct store *store, uint64_t revision);
 int side_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
 
-/* Opens the directory with STEP's slot, for the caller to close. */
-int side_open_slot(struct plan *plan, const struct step *step, struct slot_name *ret);
 int side_note_time(struct plan *plan, struct side *side);
 int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
 
@@ -134,7 +127,7 @@ int prepare(struct plan *plan, struct image *image, struct base *live);
 bool prepare_rebuilds(const struct image_node *node); /* whether it gets a new inode */
 
 /* build.c: one new entry that is not a directory, with its contents and metadata */
-int build_entry(const struct image *image, const struct image_node *node, struct base *live,
+int build_entry(const struct image *image, struct image_node *node, struct base *live,
                 int directory, const char *name, struct barrier *barrier);
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 

@@ -254,6 +254,7 @@ static int build_directory(struct preparer *p, struct target directory, int side
 
     TRY_AS(make_directory(side, directory.built, &directory.inode), "cannot prepare %s",
            directory.path);
+    node->built = directory.inode;
     TRY(plan_directory(p, &directory));
     bool closed = touch_needs_rights(&attr);
 
@@ -271,8 +272,7 @@ static int build_directory(struct preparer *p, struct target directory, int side
     return TRY_AS(barrier_add(&p->barrier, fd), "cannot prepare %s", directory.path);
 }
 
-static int build_leaf(struct preparer *p, const struct image_node *node, unsigned side,
-                      const char *built)
+static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built)
 {
     struct progress *progress = progress_of(p, node);
     int to = TRY(side_open(p->plan, side));
@@ -291,37 +291,10 @@ static int build_leaf(struct preparer *p, const struct image_node *node, unsigne
     return 0;
 }
 
-static uint64_t count_bytes(const struct image_node *node)
+/* A damaged version has been described already. */
+static int describe(int r, const char *path)
 {
-    uint64_t bytes = node->names ? 0 : node->attr.blocks * 512;
-
-    if (node->names)
-        EACH_IN_TREE (struct image_name, name, node->names)
-            bytes += count_bytes(name->node);
-    return bytes;
-}
-
-/* A directory that a revision displaced goes back in one rename, if it is on the same side. */
-static bool recall(struct preparer *p, const struct target *parent, const struct image_name *name,
-                   const char *path, struct step_facts facts)
-{
-    const struct side *side = p->plan->sides->pdata[facts.side];
-    g_autofree char *origin = image_name_origin(name);
-    struct image_node *node = name->node;
-
-    node->is_recalled = node->names && node->slot && node->is_whole && !parent->built &&
-                        !*side->path && !p->plan->swap.name && !is_occupied(p, name, origin);
-    if (!node->is_recalled)
-        return false;
-    facts.kind = STEP_RECALL;
-    facts.parent = parent->inode;
-    facts.after = node->attr;
-    facts.signature = count_bytes(node);
-
-    struct step *step = add_step(p, facts, path, NULL);
-    g_free(step->old_path);
-    step->old_path = g_strdup(node->slot);
-    return true;
+    return r < 0 && r != -EBADMSG && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
 }
 
 static int plan_new_entry(struct preparer *p, const struct target *parent,
@@ -336,8 +309,6 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
                                            : g_strdup(slot_name(facts.slot).text);
     int side = side_open(p->plan, facts.side);
 
-    if (recall(p, parent, name, path, facts))
-        return touch_origin(p, parent->node, true);
     if (name->node->names)
         TRY(build_directory(p,
                             (struct target){.node = name->node,
@@ -347,7 +318,7 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
                                             .built = built},
                             side));
     else
-        TRY_AS(build_leaf(p, name->node, facts.side, built), "cannot prepare %s", path);
+        TRY(describe(build_leaf(p, name->node, facts.side, built), path));
     if (parent->built)
         return 0;
     TRY_AS(attr_read(side, built, &facts.after, NULL), "cannot prepare %s", path);

@@ -60,6 +60,11 @@ int outgoing_prepare(struct store *store, uint64_t revision, struct ux_changes *
 GArray *outgoing_edits(const struct store *store, uint64_t revision, GVariant *source);
 char *outgoing_displaced(const struct edit *edit); /* the real path of the old contents */
 
+/* The fingerprint of an edit's contents, which may be unknown; and FILE, verified against that. */
+struct fingerprint outgoing_print(GVariant *source, unsigned edit, bool is_new);
+int outgoing_open(const char *file, uint32_t mode, struct fingerprint print, const char *path,
+                  struct content *ret);
+
 /* For an undo that becomes a stage: keeps in PINS the properties of the files that IMAGE puts back.
  */
 int outgoing_pin_properties(struct image *image, const char *pins);

@@ -18,7 +18,7 @@ static void leave(struct image *image, const char *path)
 
     if (added)
         editor_put(added, NULL); /* from a directory that is new, or comes back */
-    if (added && !parent.node->foreign)
+    if (added && parent.node->staged.content != CONTENT_FOREIGN)
         g_tree_remove(parent.node->names, ux_path_name(path));
     for (int rows = 0; rows < 2 && image_name_at(image, path); rows++) {
         settle_for_workspace(image, image_name_at(image, path));

@@ -6,7 +6,7 @@
 /* Whether a build that PATH may be part of has run since the first revision that is taken back. */
 static bool was_built_since(struct timer *timer, const char *path)
 {
-    AUTO(account_clear) struct account account = {0};
+    struct account account = {0};
 
     if (!outputs_have_makefile(timer->outputs, path))
         return false;

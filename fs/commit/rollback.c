@@ -9,17 +9,14 @@
 #include "commit/plan.h"
 #include "sys/tree.h"
 
-static int undo_step(struct plan *plan, const struct step *step, GHashTable *used,
-                     struct barrier *barrier)
+static int undo_step(struct plan *plan, const struct step *step, GHashTable *used)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    struct slot_name slot;
-    AUTO_FD side = TRY(side_open_slot(plan, step, &slot));
+    const struct slot_name slot = slot_name(step->is.slot);
+    const int side = TRY(side_open(plan, step->is.side));
     const char *name = ux_path_name(step->path);
     struct attr found;
 
-    if (step->is.kind == STEP_RECALL)
-        TRY(barrier_add(barrier, side));
     if (step->is.kind == STEP_DETACH) {
         TRY(attr_read(side, slot.text, &found, NULL));
         if (attr_same_inode(&found, &step->is.after))
@@ -89,7 +86,7 @@ static int undo_all(struct plan *plan)
     TRY(reopen_all(plan, true, &barrier));
     TRY(reopen_all(plan, false, &barrier));
     for (unsigned i = plan->steps->len; i-- > 0;)
-        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], used, &barrier)));
+        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], used)));
     EACH (const struct step, step, plan->steps)
         TRY(unless_elsewhere(git_step_unlock(plan, step)));
     touch_sort(plan, true);

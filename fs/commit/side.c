@@ -23,17 +23,6 @@ int side_open(struct plan *plan, unsigned index)
     return side->fd;
 }
 
-int side_open_slot(struct plan *plan, const struct step *step, struct slot_name *ret)
-{
-    *ret = slot_name(step->is.slot);
-    if (step->is.kind != STEP_RECALL)
-        return SYS(fcntl(TRY(side_open(plan, step->is.side)), F_DUPFD_CLOEXEC, 0));
-
-    g_autofree char *directory = g_path_get_dirname(step->old_path);
-    g_strlcpy(ret->text, ux_path_name(step->old_path), sizeof ret->text);
-    return ux_path_open(plan->store->fd, directory, O_RDONLY | O_DIRECTORY);
-}
-
 static int make_directory(int parent, const char *name)
 {
     return DURABLE(mkdirat(parent, name, 0700));

@@ -151,10 +151,10 @@ int swap_rollback(struct plan *plan)
 int swap_keep(struct plan *plan)
 {
     g_autofree char *revision = side_revision_path(plan);
-    g_autofree char *kept = g_strjoin("/", plan->store->path, revision, SWAP_KEPT, NULL);
+    g_autofree char *kept = g_strjoin("/", plan->store->path, revision, STORE_SWAPPED, NULL);
     AUTO_FD above = TRY(open_above(plan));
 
-    TRY_AS(keep_tree(plan, above, plan->swap.name, SWAP_KEPT), "cannot move %s to the store",
+    TRY_AS(keep_tree(plan, above, plan->swap.name, STORE_SWAPPED), "cannot move %s to the store",
            plan->swap.name);
     if (btrfs_util_is_subvolume(kept) == BTRFS_UTIL_OK)
         TRY_AS(DURABLE(btrfs_util_set_subvolume_read_only(kept, true) ? -1 : 0),

@@ -82,8 +82,6 @@ void timer_set(struct timer *timer, const struct timed_file *file, int64_t time)
                         &(struct original){node, node->attr.mtime, node->staged.changed}, 1);
     node->attr.mtime = time;
     node->staged.changed |= ATTR_MTIME;
-    if (node->loaded_with)
-        node->loaded_with->is_whole = false;
 }
 
 bool timer_covers(const struct timer *timer, const struct version *version)

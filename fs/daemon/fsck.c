@@ -3,6 +3,7 @@
 
 #include "commit/revision.h"
 #include "daemon/workspace.h"
+#include "revision/verify.h"
 
 static void note(struct ux_fsck *report, int r)
 {
@@ -10,14 +11,43 @@ static void note(struct ux_fsck *report, int r)
         g_ptr_array_add(report->faults, g_memdup2(ux_error(), sizeof(struct ux_error)));
 }
 
-static int check_revisions(struct store *store, struct ux_fsck *report)
+static void check_edit(uint64_t revision, GVariant *source, const struct edit *edit, unsigned index, struct ux_fsck *report)
+{
+    g_autofree char *path = ux_path_join(spec_text(source, "path"), edit->path),
+                    *displaced = outgoing_displaced(edit);
+
+    for (int is_new = 0; is_new < 2; is_new++) {
+        AUTO(content_close) struct content content = CONTENT_NONE;
+        const uint32_t mode = is_new ? edit->new_mode : edit->old_mode;
+
+        if (mode && !S_ISDIR(mode) &&
+            outgoing_open(is_new ? edit->file : displaced, mode, outgoing_print(source, index, is_new),
+                          path, &content) < 0)
+            verify_add_fault(report->faults, path, &revision, 1);
+    }
+}
+
+/* What a revision published to a source is in no tree. */
+static int check_sources(struct store *store, struct ux_fsck *report)
 {
     uint64_t first, last;
 
     STORE_LOCK(store);
     TRY(revision_range(store, &first, &last));
-    for (uint64_t revision = first; revision <= last; revision++, report->revisions++)
-        note(report, commit_check_revision(store, revision));
+    for (uint64_t revision = first; revision <= last; revision++, report->revisions++) {
+        g_autoptr(GVariantIter) sources = NULL;
+        g_autoptr(GVariant) record = NULL;
+
+        TRY(revision_get(store, revision, &record));
+        g_variant_lookup(record, "sources", "aa{sv}", &sources);
+        for (GVariant *source; sources && (source = g_variant_iter_next_value(sources));
+             g_variant_unref(source)) {
+            g_autoptr(GArray) edits = outgoing_edits(store, revision, source);
+
+            for (unsigned i = 0; i < edits->len; i++)
+                check_edit(revision, source, &g_array_index(edits, struct edit, i), i, report);
+        }
+    }
     return 0;
 }
 
@@ -62,7 +92,8 @@ int ux_fsck(const char *directory, struct ux_fsck *ret)
     struct ux_fsck report = {.faults = faults};
 
     TRY(workspace_find(directory, true, &workspace));
-    TRY(check_revisions(workspace->store, &report));
+    TRY(check_sources(workspace->store, &report));
+    note(&report, verify_history(workspace->store, faults));
     TRY(ux_transaction_list(workspace, &transactions));
     TRY(ux_trash_list(workspace, &trash));
     g_ptr_array_extend_and_steal(transactions, g_steal_pointer(&trash));

@@ -8,6 +8,7 @@
 #include "commit/publish.h"
 #include "commit/revision.h"
 #include "daemon/workspace.h"
+#include "revision/packer.h"
 
 #define NANOSECONDS INT64_C(1000000000)
 
@@ -111,6 +112,22 @@ static int collect_transactions(struct collector *collector)
     return 0;
 }
 
+/* Of the last revision that goes, the state stays, since it is the one before the next. */
+static int keep_last_state(struct collector *collector, uint64_t revision)
+{
+    OWNED(versions) versions = NULL;
+
+    catalog_count(&collector->edit, "pruned", revision);
+    catalog_count(&collector->edit, "bytes", collector->total);
+    catalog_count(&collector->edit, "garbage", 1);
+    TRY(versions_get(collector->store, revision, &versions));
+    if (versions && versions->state)
+        return versions_set(&collector->edit,
+                            &(struct versions){revision, .state = versions->state});
+    catalog_set(&collector->edit, CATALOG_VERSIONS, catalog_number(revision).text, NULL);
+    return 0;
+}
+
 /* By itself it takes a tenth at a time, so that most commits take none. */
 static int choose_revisions(struct collector *collector)
 {
@@ -119,13 +136,13 @@ static int choose_revisions(struct collector *collector)
     uint64_t last, most = limits->revisions;
 
     TRY(revision_range(collector->store, &result->first, &last));
-    TRY(revision_total(collector->store, &collector->total));
+    TRY(account_total(collector->store, &collector->total));
     collector->count = last + 1 - result->first;
     if (collector->is_automatic && collector->count > most)
         most -= most / 10;
     for (uint64_t next = result->first;
          collector->count > (collector->is_automatic ? SPARED_REVISIONS : 0); next++) {
-        AUTO(account_clear) struct account account = {0};
+        struct account account = {0};
         g_autoptr(GVariant) unsettled = NULL;
 
         TRY(account_get(collector->store, next, &account));
@@ -140,29 +157,15 @@ static int choose_revisions(struct collector *collector)
         if (result->is_held_back)
             break;
         catalog_set(&collector->edit, CATALOG_REVISION, catalog_number(next).text, NULL);
+        catalog_set(&collector->edit, CATALOG_VERSIONS, catalog_number(next - 1).text, NULL);
         catalog_set(&collector->edit, CATALOG_ACCOUNT, catalog_number(next).text, NULL);
         collector->total -= MIN(collector->total, account.bytes);
         collector->count--;
         result->bytes += account.bytes;
         result->revisions++;
     }
-    if (result->revisions > 0) {
-        catalog_count(&collector->edit, "pruned", result->first + result->revisions - 1);
-        catalog_count(&collector->edit, "bytes", collector->total);
-    }
-    return 0;
-}
-
-static void discard_below(struct store *store, const char *folder, uint64_t least)
-{
-    AUTO_FD fd = ux_path_open(store->fd, folder, O_PATH);
-    g_autoptr(GPtrArray) names = NULL;
-
-    if (fd < 0 || file_list(fd, &names) < 0)
-        return;
-    EACH (const struct listed, listed, names)
-        if (g_ascii_strtoull(listed->name, NULL, 10) < least)
-            revision_discard(store, folder, g_ascii_strtoull(listed->name, NULL, 10));
+    return result->revisions > 0 ? keep_last_state(collector, result->first + result->revisions - 1)
+                                 : 0;
 }
 
 static void record_removal(const struct collector *collector)
@@ -201,8 +204,6 @@ static int collect(struct collector *collector)
     }
     TRY(catalog_write(collector->store, &collector->edit));
     record_removal(collector);
-    discard_below(collector->store, "revisions", result->first + result->revisions);
-    discard_below(collector->store, "snapshots", result->first + result->revisions - 1);
     sweep_garbage(collector->store, !collector->is_automatic);
     return 0;
 }
@@ -241,6 +242,7 @@ void gc_run_by_itself(struct store *store)
     else
         say_outcome(&collector);
     g_clear_pointer(&result.transactions, g_ptr_array_unref);
+    packing_start(store);
     *ux_error() = cause;
 }
 
@@ -259,10 +261,24 @@ int ux_retention_set(struct ux_workspace *workspace, const struct ux_retention *
                                             limits->transaction_age));
 }
 
+static int collect_locked(struct collector *collector)
+{
+    STORE_LOCK(collector->store);
+    return collect(collector);
+}
+
+/* On a full disk the packing fails, and it is then that old history has to go. */
 int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
           struct ux_gc_result *result)
 {
-    STORE_LOCK(workspace->store);
-    return collect(
-        &(struct collector){workspace->store, *limits, .is_dry = is_dry, .result = result});
+    struct store *store = workspace->store;
+    AUTO_FD lock = TRY(packer_lock(store));
+
+    if (packing_run(store) < 0 || packer_measure(store) < 0)
+        g_message("%s", ux_error()->message);
+    TRY(collect_locked(&(struct collector){store, *limits, .is_dry = is_dry, .result = result}));
+    if (is_dry)
+        return 0;
+    TRY(packer_sweep(store));
+    return packer_collect(store, 0);
 }

@@ -20,13 +20,6 @@ static int recover_run(struct txn *txn)
         return txn_enter(txn, TXN_ABORTED, NULL);
     }
     TRY(txn_open_stage(txn));
-    if (has_rebooted && record->lacks_checkpoints) {
-        g_message("the machine stopped during a run of %s by an earlier version of Uncaged; what "
-                  "that run wrote is dropped",
-                  record->name);
-        record_rewind(record, &(struct savepoint){NULL, record->run_start, UINT32_MAX});
-        TRY_AS(stage_erase_newer(txn->stage, record->run_start), "cannot rewind %s", record->name);
-    }
     TRY(txn_enter(txn, TXN_INTERRUPTED, NULL));
     if (txn_verify(txn, STAGE_LATEST) == 0 && txn_load_pins(txn) == 0)
         txn_prune(txn, false);
@@ -66,5 +59,6 @@ int recovery_run(struct store *store)
     EACH (struct record, record, records)
         recovery_run_one(store, record);
     sweep_stages(store);
+    packing_start(store);
     return 0;
 }

@@ -183,6 +183,8 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
                                 .context = server->txn};
 
     TRY(server_open_base(server->txn, server->mounted ? NULL : options, &view.base));
+    if (server->past)
+        base_show_tree(view.base, server->past);
     int r = view_open(&view, &server->view);
     if (r < 0)
         return store_fail(server->store, r, "the stage");
@@ -207,7 +209,6 @@ int server_new(struct ux_workspace *workspace, const struct ux_server_options *o
     **ret = (struct ux_server){
         .store = workspace->store,
         .listener = -1,
-        .hold = -1,
         .timer = -1,
         .clients = requests_clients_new(),
         .mounted = options->mountpoint != NULL,
@@ -390,7 +391,8 @@ void ux_server_close(struct ux_server *server)
     record_free(server->before);
     g_array_unref(server->clients);
     fd_close(&server->listener);
-    fd_close(&server->hold);
+    if (server->past)
+        server->past->free(server->past);
     fd_close(&server->timer);
     g_free(server);
 }

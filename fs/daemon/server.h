@@ -21,7 +21,7 @@ struct ux_server {
     ux_answer_taker *take_answer;
     void *taker;
     int listener;
-    int hold; /* on the snapshot of a revision that is mounted, or -1 */
+    struct source_tree *past; /* the state that is mounted, or NULL */
     GArray *clients;
     int timer; /* an onlooker's, or -1 */
     struct onlooker_mark seen;

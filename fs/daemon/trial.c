@@ -30,7 +30,6 @@ int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
 int trial_end(struct ux_server *server)
 {
     STORE_LOCK(server->store);
-    fd_close(&server->hold);
     g_clear_pointer(&server->original, reading_free);
     txn_release_stage(server->txn);
     return 0;

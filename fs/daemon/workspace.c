@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "git/directory.h"
+#include "migration/migration.h"
 #include "store/folder.h"
 #include "store/home.h"
 #include "workspace/move.h"
@@ -47,6 +48,7 @@ static int open_store(const char *path, const char *directory, bool verify,
     TRY(move_finish(store));
     if (directory)
         TRY(follow(store, directory));
+    TRY(migration_run(store));
     if (directory && TRY(lodging_settle(store)))
         return ux_refuse(-EAGAIN, "the store of %s keeps moving", directory);
     TRY(recovery_run(store));

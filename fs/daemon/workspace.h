@@ -76,6 +76,11 @@ bool recovery_run_one(struct store *store, const struct record *record); /* true
 /* errands.c: those of RECORD, but for installs that were never made, or are undone. */
 GPtrArray *errands_standing(struct store *store, const struct record *record);
 
+/* packing.c. The first needs the packing lock, and the second the store's. */
+int packing_run(struct store *store);
+void packing_start(struct store *store); /* in the background, if there is anything to do */
+bool packing_is_volatile(void *volatiles, const char *path);
+
 /* gc.c: after a commit. The caller holds the store's lock. */
 void gc_run_by_itself(struct store *store);
 

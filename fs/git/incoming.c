@@ -74,10 +74,7 @@ static int copy_out(const struct gitdir *dir, const struct gitfile *file, const 
     AUTO_FD fd = TRY_AS(SYS(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)),
                         "cannot write %s", path);
 
-    return TRY_AS(content.bytes
-                      ? file_write(fd, g_bytes_get_data(content.bytes, NULL), content.size, 0)
-                      : file_copy(content.fd, fd, content.size),
-                  "cannot write %s", path);
+    return TRY_AS(content_copy(&content, fd), "cannot write %s", path);
 }
 
 /* libgit2 and git read a pack only by its path. Gives that without its suffix. */

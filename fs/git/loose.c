@@ -109,12 +109,8 @@ static int64_t inflate_all(const struct content *content, GChecksum *sum, GByteA
     while (state == Z_OK) {
         const size_t left = MIN(content->size - stream.total_in, BLOCK);
 
-        if (content->bytes) {
-            stream.next_in =
-                (const uint8_t *)(g_bytes_get_data(content->bytes, NULL) ?: "") + stream.total_in;
-            stream.avail_in = left;
-        } else if (stream.avail_in == 0) {
-            const ssize_t got = file_read(content->fd, in, left, stream.total_in);
+        if (stream.avail_in == 0) {
+            const ssize_t got = content_read(content, in, left, stream.total_in);
 
             stream.next_in = in;
             stream.avail_in = MAX(got, 0);

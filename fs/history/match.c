@@ -1,159 +1,338 @@
-/* Making one tree like another, entry by entry. */
-#include <string.h>
-
+/*
+ * Making the workspace like a tree. An entry that is still there, under whatever name, keeps its
+ * inode. Any other is made anew from history.
+ */
 #include "change/sqlite.h"
 #include "history/past.h"
 #include "sys/xattrs.h"
 
-struct matcher {
-    struct editor *editor;
-    const struct image *model;
-    GPtrArray *replaced, *directories; /* their paths */
+/* An entry of the tree that the passage starts from. */
+struct spot {
+    struct tree_entry *entry;
+    char path[];
 };
 
-static bool same_xattrs(const struct matcher *matcher, const struct version *now,
-                        const struct version *wanted)
-{
-    g_autoptr(GBytes) first = NULL;
-    g_autoptr(GBytes) second = NULL;
+struct matcher {
+    const struct passage *passage;
+    struct past *past;
+    struct editor *editor;
+    GHashTable *spots;  /* by inode, of the entries that differ */
+    GHashTable *wanted; /* the set of those of the other tree */
+    GHashTable *links;  /* a file of that tree with several names -> its node */
+    GPtrArray *missing;
+};
 
-    return content_xattrs(now->node, matcher->editor->image->base, now->origin, &first) == 0 &&
-           content_xattrs(wanted->node, matcher->model->base, wanted->origin, &second) == 0 &&
-           xattrs_equal(first, second);
+static void matcher_clear(struct matcher *matcher)
+{
+    g_hash_table_unref(matcher->spots);
+    g_hash_table_unref(matcher->wanted);
+    g_hash_table_unref(matcher->links);
 }
 
-static struct fingerprint fingerprint(const struct image *image, const struct version *version)
+static bool is_left(const struct matcher *matcher, const char *path)
 {
-    AUTO(content_close) struct content content = CONTENT_NONE;
-    struct fingerprint print = {0};
-
-    if (content_open(image, version->node, image->base, version->origin, &content) == 0)
-        content_fingerprint(&content, &print);
-    return print;
+    return g_hash_table_contains(matcher->passage->left, path);
 }
 
-static bool is_alike(const struct matcher *matcher, const struct version *now,
-                     const struct version *wanted)
+static bool is_edited(const struct matcher *matcher, const struct spot *spot)
 {
-    const struct attr *a = &now->attr, *b = &wanted->attr;
-
-    if (tree_is_untouched(now, wanted))
-        return true;
-    if (!attr_same_access(a, b) || a->mtime != b->mtime || a->rdev != b->rdev ||
-        (a->size != b->size && !S_ISDIR(a->mode)) || !same_xattrs(matcher, now, wanted))
-        return false;
-    if (!S_ISREG(a->mode) && !S_ISLNK(a->mode))
-        return true;
-
-    const struct fingerprint print = fingerprint(matcher->model, wanted);
-    return fingerprint_known(print) &&
-           fingerprint_equal(print, fingerprint(matcher->editor->image, now));
+    return spot && g_hash_table_contains(matcher->passage->edited, spot->path);
 }
 
-/* A file that stays is what the model's other names for it are linked to. */
-static int keep(struct matcher *matcher, const struct version *now, const struct version *wanted)
-{
-    struct image_name *name = NULL;
-
-    if (wanted->attr.nlink > 1)
-        TRY(editor_name(matcher->editor, now->path, &name));
-    if (name && name->node && !editor_alias(matcher->editor, wanted, name->node))
-        g_ptr_array_add(matcher->replaced, g_strdup(now->path));
-    return 0;
-}
-
-static int sort_out(void *context, const struct version *now, const struct version *wanted)
+static int survey(void *context, const char *path, struct tree_entry *from, struct tree_entry *to)
 {
     struct matcher *matcher = context;
 
-    if (S_ISDIR(now->attr.mode) && S_ISDIR(wanted->attr.mode))
-        g_ptr_array_add(matcher->directories, g_strdup(now->path));
-    else if (is_alike(matcher, now, wanted))
-        return keep(matcher, now, wanted);
-    else
-        g_ptr_array_add(matcher->replaced, g_strdup(now->path));
+    if (is_left(matcher, path))
+        return OVERLAY_SKIP;
+    if (tree_entry_exists(to) && to->keeping != KEEPING_UNKNOWN)
+        g_hash_table_add(matcher->wanted, to);
+    if (!tree_entry_exists(from) || from->is_partial ||
+        (g_hash_table_contains(matcher->spots, from) &&
+         !is_edited(matcher, g_hash_table_lookup(matcher->spots, from))))
+        return 0;
+    struct spot *spot = g_malloc(sizeof *spot + strlen(path) + 1);
+
+    spot->entry = from;
+    memcpy(spot->path, path, strlen(path) + 1);
+    g_hash_table_replace(matcher->spots, from, spot);
     return 0;
 }
 
-/* With what the model has on the way to it, where that is missing. */
-static int make_way(struct matcher *matcher, const char *path, struct image_name **ret)
+static int matcher_begin(const struct passage *passage, struct matcher *ret)
 {
-    g_autofree char *above = g_path_get_dirname(path);
-    struct image_name *parent;
-
-    TRY(editor_name(matcher->editor, path, ret));
-    if (*ret)
-        return 0;
-
-    AUTO(version_clear) struct version directory = tree_find(matcher->model, above);
-    TRY(make_way(matcher, above, &parent));
-    editor_put(parent, image_add_foreign(matcher->editor->image, matcher->model, &directory));
-    return editor_name(matcher->editor, path, ret);
+    *ret = (struct matcher){passage,
+                            passage->past,
+                            passage->past->editor,
+                            tree_entry_table_new(g_free),
+                            tree_entry_table_new(NULL),
+                            tree_entry_table_new(NULL)};
+    return passage_walk(passage, survey, ret);
 }
 
-static int replace(struct matcher *matcher, const char *path)
+/* Where the workspace has the inode of TO, with the same contents if it is no directory. */
+static const struct spot *find_spot(const struct matcher *matcher, const struct tree_entry *to)
 {
-    AUTO(version_clear) struct version wanted = tree_find(matcher->model, path);
-    struct image_node *node = NULL;
+    const struct spot *spot = g_hash_table_lookup(matcher->spots, to);
+
+    return spot && (S_ISDIR(to->attr.mode) || tree_entry_has_same_contents(spot->entry, to)) ? spot
+                                                                                             : NULL;
+}
+
+static int note_missing(void *context, const char *path, struct tree_entry *from,
+                        struct tree_entry *to)
+{
+    struct matcher *matcher = context;
+    const struct kept_entry *kept = NULL;
+    struct attr now = {0};
+
+    if (is_left(matcher, path) || !tree_entry_exists(to))
+        return OVERLAY_SKIP;
+    if (to->keeping == KEEPING_UNKNOWN || to->is_unsure || (S_ISDIR(to->attr.mode) && to->text)) {
+        g_ptr_array_add(matcher->missing, g_strdup(path));
+        return to->is_unsure ? 0 : OVERLAY_SKIP;
+    }
+    if (to->keeping != KEEPING_SEEN)
+        return 0;
+    const struct spot *spot = find_spot(matcher, to);
+
+    if (is_edited(matcher, spot))
+        base_find(matcher->past->base, spot->path, &now, NULL);
+    if (spot && (!is_edited(matcher, spot) || attr_same_type(&now, &to->attr)))
+        return 0;
+    TRY(past_keep(matcher->past, matcher->passage->revision, path, to, &kept));
+    if (!kept)
+        g_ptr_array_add(matcher->missing, g_strdup(path));
+    return 0;
+}
+
+int match_find_missing(const struct passage *passage, GPtrArray *missing)
+{
+    AUTO(matcher_clear) struct matcher matcher;
+
+    TRY(matcher_begin(passage, &matcher));
+    matcher.missing = missing;
+    return passage_walk(passage, note_missing, &matcher);
+}
+
+/* One name of a directory of the image. */
+struct target {
+    struct image_name *name;
+    const char *path;
+    struct tree_entry *from, *to; /* FROM is NULL in a directory that is new */
+    bool is_forced;               /* it is made anew, though the workspace has the same */
+};
+
+/* An undo leaves the metadata that the revision did not change, and the time of a later change. */
+static void set_metadata(const struct matcher *matcher, struct image_node *node, int64_t mtime,
+                         const struct tree_entry *from, const struct tree_entry *to)
+{
+    const struct attr *old = &from->attr, *new = &to->attr;
+    const bool has_other_owner = old->uid != new->uid || old->gid != new->gid;
+    const bool takes_time = mtime == old->mtime || !matcher->passage->is_undo;
+
+    editor_set(node, new,
+               (old->mode != new->mode ? ATTR_MODE : 0) | (has_other_owner ? ATTR_OWNER : 0) |
+                   (takes_time && node->attr.mtime != new->mtime ? ATTR_MTIME : 0) |
+                   (!xattrs_equal(from->xattrs, to->xattrs) || (has_other_owner && to->xattrs)
+                        ? ATTR_XATTRS
+                        : 0),
+               to->xattrs);
+}
+
+/* An ordinary user gets another's file back as their own. */
+static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
+                                   const struct kept_entry *kept)
+{
+    struct image_node *node = kept_add_node(matcher->editor->image, entry, kept);
+
+    node->attr.nlink = node->names ? MIN(entry->attr.nlink, 2) : 0;
+    if (geteuid() != 0 && node->attr.uid != geteuid()) {
+        node->attr.uid = geteuid();
+        node->attr.mode &= ~(S_ISUID | S_ISGID);
+    }
+    return node;
+}
+
+/* The workspace's node for SPOT, or NULL if that is gone. A directory leaves its old name. */
+static int take(const struct matcher *matcher, const struct spot *spot, struct image_node **ret)
+{
     struct image_name *name;
 
-    if (wanted.attr.mode)
-        TRY(editor_import(matcher->editor, matcher->model, &wanted, &node));
-    TRY(make_way(matcher, path, &name));
-    editor_put(name, node);
+    TRY(editor_own_name(matcher->editor, spot->path, &name, ret));
+    if (*ret && !attr_same_type(&(*ret)->attr, &spot->entry->attr))
+        *ret = NULL;
+    if (*ret && (*ret)->names && name->node == *ret)
+        editor_put(name, NULL);
     return 0;
 }
 
-static int match_directory(struct matcher *matcher, const char *path)
+/* Whether the workspace's file will do for the one that is wanted, though it is another inode. */
+static bool is_alike(const struct matcher *matcher, const struct target *target)
 {
-    AUTO(version_clear)
-    struct version now = tree_find(matcher->editor->image, path),
-                   wanted = tree_find(matcher->model, path);
-    g_autoptr(GBytes) xattrs = NULL;
+    const struct tree_entry *now = target->from, *to = target->to;
+
+    return !matcher->passage->is_undo && tree_entry_exists(now) && target->name->node &&
+           !g_hash_table_contains(matcher->wanted, now) &&
+           attr_same_access(&now->attr, &to->attr) && now->attr.mtime == to->attr.mtime &&
+           now->attr.nlink == to->attr.nlink && xattrs_equal(now->xattrs, to->xattrs) &&
+           past_has_same_bytes(matcher->past, matcher->passage->revision, target->path, target->to,
+                               now);
+}
+
+/* A file that was edited after it was moved goes back with the edit, if history has no other. */
+static int choose_file(struct matcher *matcher, const struct target *target,
+                       struct image_node **ret)
+{
+    const struct spot *spot = target->is_forced ? NULL : find_spot(matcher, target->to);
+    const struct kept_entry *kept = NULL;
+
+    if (is_edited(matcher, spot) && strcmp(spot->path, target->path) != 0)
+        TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
+    if (spot && !kept)
+        TRY(take(matcher, spot, ret));
+    if (*ret) {
+        set_metadata(matcher, *ret, (*ret)->attr.mtime, spot->entry, target->to);
+        return 0;
+    }
+    if (!target->is_forced && is_alike(matcher, target)) {
+        g_hash_table_add(matcher->wanted, target->from);
+        *ret = target->name->node;
+        return 0;
+    }
+    TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
+    *ret = kept ? add_node(matcher, target->to, kept) : target->name->node;
+    return 0;
+}
+
+static int match_file(struct matcher *matcher, const struct target *target)
+{
+    struct image_node *node = g_hash_table_lookup(matcher->links, target->to);
+
+    /* If all that the revision changed was metadata, a file that has gone since stays gone. */
+    if (tree_entry_exists(target->from) && !target->name->node &&
+        tree_entry_is_same_inode(target->from, target->to))
+        return 0;
+    if (!node)
+        TRY(choose_file(matcher, target, &node));
+    if (node && !node->names && target->to->attr.nlink > 1)
+        g_hash_table_insert(matcher->links, target->to, node);
+    if (node != target->name->node)
+        editor_put(target->name, node);
+    return 0;
+}
+
+static int match_name(struct matcher *matcher, const struct target *target);
+
+/* A commit removes a log that it finds beside a database that it replaces, so that is put too. */
+static bool is_log_of_replaced(const struct image_node *directory, const char *name)
+{
+    g_autofree char *main = sqlite_is_side_name(name) ? sqlite_main_path(name) : NULL;
+    const struct image_name *row = main ? g_tree_lookup(directory->names, main) : NULL;
+
+    return row && row->node && !image_has_base_content(row->node) &&
+           sqlite_may_be_database(&row->node->attr) &&
+           !g_str_has_suffix(name, sqlite_suffixes[SQLITE_SHM]);
+}
+
+static int match_entries(struct matcher *matcher, struct image_node *directory, const char *path,
+                         struct tree_entry *from, struct tree_entry *to)
+{
+    struct packs *packs = matcher->past->archive->packs;
+    const int r = tree_entry_load(packs, from) ?: tree_entry_load(packs, to);
+
+    if (r < 0)
+        return contents_fail(r, path);
+    g_autoptr(GPtrArray) names = tree_entry_names(from, to);
+
+    EACH (const char, name, names) {
+        struct target target = {.from = tree_entry_child(from, name),
+                                .to = tree_entry_child(to, name)};
+
+        target.is_forced = tree_entry_exists(target.to) && !matcher->passage->is_undo &&
+                           is_log_of_replaced(directory, name);
+        if ((!target.to && to->is_partial) ||
+            (tree_entry_is_same(target.from, target.to) && !target.is_forced))
+            continue;
+        g_autofree char *below = ux_path_join(path, name);
+
+        target.path = below;
+        if (is_left(matcher, below))
+            continue;
+        TRY(editor_name_in(matcher->editor, directory, name, &target.name));
+        TRY(match_name(matcher, &target));
+    }
+    return 0;
+}
+
+static int fill(struct matcher *matcher, struct image_node *node, const char *path,
+                struct tree_entry *from, struct tree_entry *to)
+{
+    const int64_t mtime = node->staged.origin ? node->staged.base.mtime : 0;
+
+    TRY(match_entries(matcher, node, path, from, to));
+    if (!node->staged.origin)
+        node->attr.mtime = to->attr.mtime;
+    else if (from && base_commits(matcher->past->base, path))
+        set_metadata(matcher, node, mtime, from, to);
+    return 0;
+}
+
+static int match_directory(struct matcher *matcher, const struct target *target)
+{
+    const struct spot *spot = target->to->is_partial ? NULL : find_spot(matcher, target->to);
+    struct tree_entry *from = tree_entry_is_directory(target->from) ? target->from : NULL;
+    struct image_node *node = NULL, *here = target->name->node;
+
+    if (spot && spot->entry != from)
+        TRY(take(matcher, spot, &node));
+    if (node)
+        from = spot->entry;
+    else if (from && here && here->names &&
+             (target->to->is_partial || tree_entry_is_same_inode(from, target->to) ||
+              !g_hash_table_contains(matcher->wanted, from)))
+        node = here;
+    else if (!tree_entry_exists(target->from) && here && here->names)
+        node = here; /* it was made again since the revision that is undone */
+    else
+        from = NULL;
+    node = node ?: add_node(matcher, target->to, NULL);
+    if (node != target->name->node)
+        editor_put(target->name, node);
+    return fill(matcher, node, target->path, from, target->to);
+}
+
+static int match_name(struct matcher *matcher, const struct target *target)
+{
+    if (!tree_entry_exists(target->to)) {
+        if (target->name->node)
+            editor_put(target->name, NULL);
+        return 0;
+    }
+    if (target->to->keeping == KEEPING_UNKNOWN)
+        return 0;
+    return S_ISDIR(target->to->attr.mode) ? match_directory(matcher, target)
+                                          : match_file(matcher, target);
+}
+
+static int match_part(struct matcher *matcher, const char *part, const char *path)
+{
+    struct tree_entry *from = tree_entry_child(matcher->passage->from, part),
+                      *to = tree_entry_child(matcher->passage->to, part);
     struct image_name *name = NULL;
 
-    if (now.attr.mtime == wanted.attr.mtime && is_alike(matcher, &now, &wanted))
+    if (!tree_entry_is_directory(from) || !tree_entry_is_directory(to) ||
+        to->keeping == KEEPING_UNKNOWN)
         return 0;
-    if (path[1])
-        TRY(editor_name(matcher->editor, path, &name));
-    TRY(content_xattrs(wanted.node, matcher->model->base, wanted.origin, &xattrs));
-    editor_set(name ? name->node : matcher->editor->image->root, &wanted.attr,
-               ATTR_MODE | ATTR_OWNER | ATTR_MTIME |
-                   (same_xattrs(matcher, &now, &wanted) ? 0 : ATTR_XATTRS),
-               xattrs);
-    return 0;
+    TRY(editor_name(matcher->editor, path, &name));
+    return fill(matcher, name ? name->node : matcher->editor->image->root, path, from, to);
 }
 
-/*
- * A commit removes a log that it finds beside a database that it replaces. A snapshot's log belongs
- * to that database, so it is put there even if the workspace has the same.
- */
-static int replace_logs(struct matcher *matcher, const char *path)
+int match_trees(const struct passage *passage)
 {
-    g_auto(GStrv) files = sqlite_list_files(matcher->model, path);
+    AUTO(matcher_clear) struct matcher matcher;
 
-    for (int i = SQLITE_WAL; files && i <= SQLITE_JOURNAL; i++) {
-        AUTO(version_clear) struct version log = tree_find(matcher->model, files[i]);
-
-        if (log.attr.mode && strcmp(path, files[SQLITE_MAIN]) == 0)
-            TRY(replace(matcher, files[i]));
-    }
-    return 0;
-}
-
-int past_match(struct past *past, const struct past *model, const char *path)
-{
-    g_autoptr(GPtrArray) replaced = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
-    struct matcher matcher = {past->editor, model->editor->image, replaced, directories};
-
-    TRY(tree_compare(past->editor->image, matcher.model, path, sort_out, &matcher));
-    EACH (const char, each, replaced) {
-        TRY(replace(&matcher, each));
-        if (model->snapshot)
-            TRY(replace_logs(&matcher, each));
-    }
-    EACH (const char, each, directories)
-        TRY(match_directory(&matcher, each));
-    return 0;
+    TRY(matcher_begin(passage, &matcher));
+    TRY(match_part(&matcher, TREE_HOST, "/"));
+    return match_part(&matcher, TREE_WORKSPACE, passage->past->store->workspace);
 }

@@ -1,49 +1,18 @@
 #include "history/past.h"
 
-#include "git/directory.h"
+#include "git/layout.h"
 
-int past_begin(struct store *store, char *snapshot, struct past **ret)
+int past_open(struct store *store, struct past **ret)
 {
     OWNED(past) past = g_new(struct past, 1);
-    g_autofree char *stage = record_stage_path(store, 0);
-    g_autofree char *top = snapshot ? g_canonicalize_filename(snapshot, stage) : NULL;
-    uint64_t first;
 
-    *past = (struct past){.store = store,
-                          .annex = git_directory_outside(store->workspace),
-                          .snapshot = snapshot,
-                          .slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    TRY(revision_range(store, &first, &past->reached));
-    TRY(record_all_extras(store, &past->extras));
-    TRY(base_open(&(struct base_options){.workspace = store->workspace,
-                                         .snapshot = top,
-                                         .annex = past->annex,
-                                         .extras = (const char *const *)past->extras},
-                  &past->base));
+    *past = (struct past){store, .kept = g_hash_table_new_full(NULL, NULL,
+                                                               (GDestroyNotify)tree_entry_unref,
+                                                               (GDestroyNotify)kept_entry_free)};
+    past->published = g_ptr_array_new_with_free_func(g_free);
+    TRY(archive_open(store, &past->archive));
+    past->base = past->archive->live;
     TRY(editor_new(past->base, &past->editor));
-    *ret = g_steal_pointer(&past);
-    return 0;
-}
-
-int past_now(struct store *store, struct past **ret)
-{
-    return past_begin(store, NULL, ret);
-}
-
-static int go_back(struct past *past, uint64_t revision)
-{
-    for (; past->reached > revision; past->reached--)
-        TRY(reverse_plan(past, past->reached, past->snapshot != NULL, NULL));
-    return 0;
-}
-
-int past_open(struct store *store, uint64_t revision, struct past **ret)
-{
-    OWNED(past) past = NULL;
-
-    TRY(history_check_state(store, revision));
-    TRY(past_begin(store, revision_snapshot(store, revision), &past));
-    TRY(go_back(past, revision));
     *ret = g_steal_pointer(&past);
     return 0;
 }
@@ -52,37 +21,57 @@ void past_free(struct past *past)
 {
     if (!past)
         return;
-    past_free(past->lender);
+    image_free(past->listed);
     editor_free(past->editor);
-    base_close(past->base);
-    g_hash_table_unref(past->slots);
-    g_free(past->snapshot);
-    g_free(past->annex);
-    g_strfreev(past->extras);
+    g_ptr_array_unref(past->published);
+    g_hash_table_unref(past->kept);
+    archive_close(past->archive);
     g_free(past);
 }
 
-int past_reverse(struct past *past, uint64_t revision, struct ux_commit_result *conflicts)
+int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
+              const struct kept_entry **ret)
 {
-    TRY(reverse_plan(past, revision, false, conflicts));
-    return conflicts ? waive_conflicts(past, revision, conflicts) : 0;
+    OWNED(tree_entry) place = NULL;
+
+    *ret = g_hash_table_lookup(past->kept, entry);
+    if (*ret)
+        return 0;
+    TRY(archive_locate(past->archive, revision, path, entry, &place));
+    if (!place)
+        return 0;
+    struct kept_entry *kept = kept_entry_new(past->archive, revision, path, place);
+
+    g_hash_table_insert(past->kept, tree_entry_ref(entry), kept);
+    *ret = kept;
+    return 0;
 }
 
-/* What a later revision recalled is wherever taking that one back would find it. */
-int past_borrow(struct past *past, uint64_t revision, const char *slot, struct image_node **ret)
+bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
+                         struct tree_entry *old, const struct tree_entry *now)
 {
-    *ret = NULL;
-    if (!past->snapshot && past->reached == revision)
-        return 0;
-    if (!past->lender)
-        TRY(past_now(past->store, &past->lender));
-    TRY(go_back(past->lender, revision));
+    AUTO(content_close) struct content content = CONTENT_NONE;
 
-    const struct image_node *node = g_hash_table_lookup(past->lender->slots, slot);
-    if (!node)
-        return 0;
-    return editor_import(
-        past->editor, past->lender->editor->image,
-        &(struct version){"/", .attr = node->attr, .node = node, .origin = node->staged.origin},
-        ret);
+    if (tree_entry_has_same_contents(old, now))
+        return true;
+    if (!S_ISREG(old->attr.mode) || !S_ISREG(now->attr.mode) ||
+        (old->attr.size != now->attr.size && !git_is_index(path)) ||
+        archive_open_contents(past->archive, revision, path, old, &content) < 0)
+        return false;
+    const struct fingerprint print = content_print_at(&content, path);
+
+    return fingerprint_known(print) &&
+           fingerprint_equal(print, content_witness(NULL, NULL, past->base, path, path));
+}
+
+int passage_walk(const struct passage *passage,
+                 int (*visit)(void *context, const char *path, struct tree_entry *from,
+                              struct tree_entry *to),
+                 void *context)
+{
+    const struct past *past = passage->past;
+
+    return overlay_compare(
+        &(struct overlay_walk){past->archive->packs, past->store->workspace, visit, context}, NULL,
+        passage->from, passage->to);
 }

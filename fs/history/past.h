@@ -1,43 +1,85 @@
 /*
- * A past state, as an image. It starts from a revision's snapshot if there is one, and otherwise
- * from the workspace as it is, and takes later revisions back by running their plans in reverse.
+ * Going back: an image over the workspace as it is, into which versions from history are put.
  * Nothing on disk changes. The caller holds the store's lock. Errors are described.
  */
 #pragma once
 
 #include "change/editor.h"
 #include "commit/revision.h"
+#include "revision/kept.h"
 #include "ux/history.h"
 
 struct past {
     struct store *store;
-    struct base *base;
+    struct archive *archive;
+    struct base *base; /* the archive's, which is the workspace as it is */
     struct editor *editor;
-    char *annex;         /* or NULL */
-    char **extras;       /* all that any transaction has had */
-    char *snapshot;      /* as revision_snapshot() gives it */
-    GHashTable *slots;   /* a slot's path in the store -> the node that a reversal has put there */
-    uint64_t reached;    /* all later revisions have been taken back */
-    struct past *lender; /* in which they have, for recalled slots; made when first needed */
+    GHashTable *kept;     /* by entry, the contents that its nodes borrow */
+    GPtrArray *published; /* and those that are from sources */
+    struct image *listed; /* that has the nodes of a change list, or NULL */
 };
 
-/* Just SNAPSHOT, which this takes; or if that is NULL, the workspace. */
-int past_begin(struct store *store, char *snapshot, struct past **ret);
-
-/* The workspace as it is; as REVISION left it. */
-int past_now(struct store *store, struct past **ret);
-int past_open(struct store *store, uint64_t revision, struct past **ret);
+int past_open(struct store *store, struct past **ret);
 void past_free(struct past *past);
 DEFINE_OWNED(past, past_free)
 
-/* Takes REVISION back. If CONFLICTS is given, it gains each path that is no longer as REVISION left
- * it. */
-int past_reverse(struct past *past, uint64_t revision, struct ux_commit_result *conflicts);
+/* The contents of ENTRY, at PATH in a tree of REVISION's. *RET is NULL if they cannot be had. */
+int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
+              const struct kept_entry **ret);
 
-/* reverse.c: the same, but only for what the snapshot does not hold if ONLY_LIVE. */
-int reverse_plan(struct past *past, uint64_t revision, bool only_live,
-                 struct ux_commit_result *conflicts);
-int past_borrow(struct past *past, uint64_t revision, const char *slot, struct image_node **ret);
+/* Whether two files have the same bytes, or two of git's indexes the same entries. If either cannot be read, they do not. */
+bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
+                         struct tree_entry *old, const struct tree_entry *now);
+
+/* A change of the workspace from one tree to another, which is from REVISION. */
+struct passage {
+    struct past *past;
+    uint64_t revision;
+    struct tree_entry *from, *to;
+    bool is_undo;       /* FROM is what the revision left, and not what the workspace has */
+    GHashTable *left;   /* the set of paths that stay as the workspace has them */
+    GHashTable *edited; /* the set of paths that are no longer as in FROM */
+};
+
+int passage_walk(const struct passage *passage,
+                 int (*visit)(void *context, const char *path, struct tree_entry *from,
+                              struct tree_entry *to),
+                 void *context);
+
+/* reversal.c: makes the image for REVERSAL. RESULT gains its conflicts. */
+int past_reverse(struct past *past, const struct ux_reversal *reversal,
+                 struct ux_commit_result *result);
+
+/* Whether it settles a conflict at PATH for the workspace, or else for history. */
+bool reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace);
+
+/* edits.c: adds to RESULT each path that an undo would change, and that has been edited since. */
+int edits_find(const struct passage *passage, struct ux_commit_result *result);
+
+/* match.c. The first adds to MISSING each path that needs a version which history lacks. */
+int match_find_missing(const struct passage *passage, GPtrArray *missing);
+int match_trees(const struct passage *passage);
+
+/*
+ * missing.c: whether the version of PATH is not worth a refusal, because git, a build or a service
+ * looks after it. *WHOLE is then what has to stay with it, or NULL.
+ */
+struct spares {
+    struct base *base;
+    struct volatiles *volatiles;
+    struct derived *derived;
+};
+int spares_begin(struct past *past, uint64_t revision, struct spares *ret);
+void spares_clear(struct spares *spares);
+bool spares_cover(struct spares *spares, const char *path, char **whole);
+
+/*
+ * databases.c. The first leaves alone the logs that an undo must not touch, and may add conflicts
+ * to RESULT. The second, after the match, removes later logs from beside a database that has gone
+ * back.
+ */
+int databases_find_orphans(const struct passage *passage, struct ux_commit_result *result);
+int databases_drop_later_logs(const struct passage *passage);
 
 /*
  * waive.c: takes out of RESULT the conflicts of undoing REVISION that are none. A volatile path, or
@@ -46,25 +88,27 @@ int past_borrow(struct past *past, uint64_t revision, const char *slot, struct i
  */
 int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_result *result);
 
-/* match.c: makes PAST's tree, at and below PATH, like that of MODEL. */
-int past_match(struct past *past, const struct past *model, const char *path);
-
-/* hidden.c: adds to HIDDEN the files that were written since REVISION, outside any commit. */
-int hidden_find(const struct past *past, uint64_t revision, const char *const *paths,
-                GPtrArray *hidden);
-int hidden_find_listed(const struct past *past, uint64_t revision, const struct ux_changes *changes,
-                       GPtrArray *hidden);
-
 /*
- * sources.c: what the revisions after FROM, up to TO, did to sources. The first attaches them to
- * NOW, and takes that back at PATHS, or everywhere. CONFLICTS is as for past_reverse(). The second
- * gives two pasts just the files that differ, and asks no remote.
+ * sources.c. The first attaches the sources to NOW, and takes back what was published to them. The
+ * second lists the files that the revisions after FROM, up to TO, changed, and asks no remote.
  */
-int sources_take_back(struct past *now, uint64_t from, uint64_t to, const char *const *paths,
-                      struct ux_commit_result *conflicts);
-int sources_imagine(struct past *old, struct past *new, uint64_t from, uint64_t to);
+int sources_take_back(struct past *now, const struct ux_reversal *reversal,
+                      struct ux_commit_result *result);
+int sources_list(const struct past *past, uint64_t from, uint64_t to, struct lister *lister);
 int sources_hold(struct store *store, const char *path); /* whether one does */
+
+/* compare.c: the tree of a revision, or of UX_REVISION_NOW, for the caller to release. */
+int past_state(struct past *past, uint64_t revision, struct tree_entry **ret);
+
+/* The change list between two trees. It borrows PAST. MISSING is as for ux_history_diff(). */
+struct comparison {
+    uint64_t revisions[2];
+    struct tree_entry *trees[2];
+    GPtrArray *missing;
+};
+int past_compare(struct past *past, const struct comparison *comparison, struct ux_changes **ret);
 
 /* revisions.c: fails, with the remedy, unless the state that REVISION left can be had. */
 int history_check_state(struct store *store, uint64_t revision);
 int history_check_revision(struct store *store, uint64_t revision);
+int history_is_snapshot(struct store *store, uint64_t revision);

@@ -1,11 +1,9 @@
-/* Reading revisions, comparing them, and recording one by hand. */
+/* Reading revisions' records. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "audit/trail.h"
 #include "daemon/workspace.h"
 #include "history/past.h"
-#include "source/snapshot.h"
 
 int ux_history_range(struct ux_workspace *workspace, uint64_t *first, uint64_t *last)
 {
@@ -13,10 +11,17 @@ int ux_history_range(struct ux_workspace *workspace, uint64_t *first, uint64_t *
     return revision_range(workspace->store, first, last);
 }
 
-int ux_history_size(struct ux_workspace *workspace, uint64_t *ret)
+int ux_history_size(struct ux_workspace *workspace, uint64_t *kept, uint64_t *packed)
 {
+    OWNED(packs) packs = NULL;
+
     STORE_LOCK(workspace->store);
-    return revision_total(workspace->store, ret);
+    const int r = packs_open(workspace->store, &packs);
+
+    if (r < 0)
+        return store_fail(workspace->store, r, "the packs");
+    *packed = packs_total(packs);
+    return account_total(workspace->store, kept);
 }
 
 static int check_within(struct store *store, uint64_t revision, unsigned slack)
@@ -53,6 +58,9 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
 {
     guint64 number;
 
+    if (g_ascii_strcasecmp(word, "now") == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "`now` is the workspace as it is, and no revision"),
+                         "`uxfs diff REV..now` compares it, and `uxfs snapshot` records it");
     if (!g_ascii_string_to_unsigned(word + (g_ascii_tolower(*word) == 'r'), 10, 0, INT64_MAX,
                                     &number, NULL))
         return ux_remedy(ux_refuse(-EINVAL, "'%.40s' is not a revision", word),
@@ -69,22 +77,18 @@ static const char *text(GVariant *record, const char *key, const char *usual)
     return usual;
 }
 
-/* An older revision has one command, which may be empty. */
-static const char **list_commands(GVariant *record)
+int history_is_snapshot(struct store *store, uint64_t revision)
 {
-    const char *only = text(record, "command", ""), **commands;
+    g_autoptr(GVariant) record = NULL;
 
-    if (g_variant_lookup(record, "commands", "^a&ay", &commands))
-        return commands;
-    commands = g_new0(const char *, 2);
-    commands[0] = *only ? only : NULL;
-    return commands;
+    TRY(revision_get(store, revision, &record));
+    return strcmp(text(record, "kind", ""), "snapshot") == 0;
 }
 
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret)
 {
-    AUTO(account_clear) struct account account = {0};
-    g_autofree char *snapshot = revision_snapshot(workspace->store, number);
+    struct account account;
+    gboolean is_whole = false;
     GVariant *record;
 
     STORE_LOCK(workspace->store);
@@ -100,16 +104,18 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
         .transaction = text(record, "transaction", ""),
         .agent = text(record, "agent", ""),
         .approver = text(record, "approver", ""),
-        .commands = list_commands(record),
         .message = text(record, "message", ""),
         .bytes = account.bytes,
-        .has_snapshot = snapshot != NULL,
         .record = record,
-        .changes = g_variant_lookup_value(record, "changes", G_VARIANT_TYPE("a(yayayuu)")),
+        .changes = g_variant_lookup_value(record, "changes", G_VARIANT_TYPE(REVISION_CHANGES)),
     };
+    if (!g_variant_lookup(record, "commands", "^a&ay", &revision.commands))
+        revision.commands = g_new0(const char *, 1);
     g_variant_lookup(record, "target", "t", &revision.target);
     if (!g_variant_lookup(record, "git-lines", "^a&ay", &revision.git))
         revision.git = g_new0(const char *, 1);
+    g_variant_lookup(record, "snapshot", "b", &is_whole);
+    revision.has_snapshot = is_whole;
     revision.count = revision.changes ? g_variant_n_children(revision.changes) : 0;
     *ret = g_memdup2(&revision, sizeof revision);
     return 0;
@@ -120,33 +126,9 @@ struct ux_change ux_revision_change(const struct ux_revision *revision, size_t i
     return revision_decode_change(revision->changes, index);
 }
 
-static void add_sizes(struct store *store, GVariant *record, GPtrArray *list)
+GPtrArray *ux_revision_list(const struct ux_revision *revision)
 {
-    g_autoptr(GHashTable) manifest = manifest_decode(record);
-    OWNED(plan) plan = NULL;
-
-    if (revision_plan(store, record, &plan) < 0)
-        return;
-    EACH (struct ux_change, change, list) {
-        g_autofree char *path = g_canonicalize_filename(change->path, store->workspace);
-        const struct left *left = g_hash_table_lookup(manifest, ux_path_relative(path, plan->top));
-
-        change->size = left && S_ISREG(left->mode) ? left->size : 0;
-    }
-}
-
-GPtrArray *ux_revision_list(struct ux_workspace *workspace, const struct ux_revision *revision,
-                            bool with_sizes)
-{
-    GPtrArray *list = g_ptr_array_new_full(revision->count, g_free);
-
-    for (size_t i = 0; i < revision->count; i++) {
-        const struct ux_change change = ux_revision_change(revision, i);
-        g_ptr_array_add(list, g_memdup2(&change, sizeof change));
-    }
-    if (with_sizes)
-        add_sizes(workspace->store, revision->record, list);
-    return list;
+    return revision_changes(revision->record);
 }
 
 GPtrArray *ux_revision_errands(const struct ux_revision *revision)
@@ -163,125 +145,4 @@ void ux_revision_free(struct ux_revision *revision)
     g_free(revision->commands);
     g_free(revision->git);
     g_free(revision);
-}
-
-static int compare(struct store *store, uint64_t from, uint64_t to, GPtrArray *hidden,
-                   struct ux_changes **ret)
-{
-    OWNED(past) old = NULL;
-    OWNED(past) new = NULL;
-    OWNED(ux_changes) changes = NULL;
-
-    TRY(past_open(store, from, &old));
-    TRY(past_open(store, to, &new));
-    TRY(sources_imagine(old, new, from, to));
-    TRY(changes_between(old->editor->image, new->editor->image, &changes));
-    TRY(hidden_find_listed(old, from, changes, hidden));
-    TRY(hidden_find_listed(new, to, changes, hidden));
-    *ret = g_steal_pointer(&changes);
-    return 0;
-}
-
-int ux_history_diff(struct ux_workspace *workspace, uint64_t from, uint64_t to, GPtrArray *hidden,
-                    struct ux_changes **ret)
-{
-    STORE_LOCK(workspace->store);
-    return compare(workspace->store, from, to, hidden, ret);
-}
-
-int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *hidden,
-                    struct ux_changes **ret)
-{
-    AUTO(ux_commit_result_clear) struct ux_commit_result since = {0};
-    OWNED(ux_revision) revision = NULL;
-    OWNED(past) before = NULL;
-    OWNED(past) after = NULL;
-
-    TRY(ux_revision_get(workspace, number, &revision));
-    STORE_LOCK(workspace->store);
-    if (strcmp(revision->kind, "snapshot") == 0)
-        return compare(workspace->store, number - 1, number, hidden, ret);
-    TRY(past_open(workspace->store, number, &before));
-    TRY(past_open(workspace->store, number, &after));
-    TRY(past_reverse(before, number, &since));
-    if (since.conflicts)
-        EACH (const struct ux_conflict, conflict, since.conflicts)
-            g_ptr_array_add(hidden, g_strdup(conflict->path));
-    TRY(sources_imagine(before, after, number - 1, number));
-    return changes_between(before->editor->image, after->editor->image, ret);
-}
-
-static int try_words(void *spec, const struct version *unused, const struct version *version)
-{
-    ux_pathspec_match(spec, version->path, S_ISDIR(version->attr.mode));
-    return ux_pathspec_has_unmatched(spec) ? 0 : -ECANCELED; /* which ends the walk */
-}
-
-int ux_history_select(struct ux_workspace *workspace, uint64_t revision, struct ux_pathspec *spec,
-                      char ***ret)
-{
-    struct store *store = workspace->store;
-    OWNED(past) then = NULL;
-    OWNED(past) now = NULL;
-    OWNED(ux_changes) changes = NULL;
-    uint64_t first, last;
-
-    STORE_LOCK(store);
-    TRY(commit_recover(store));
-    TRY(revision_range(store, &first, &last));
-    TRY(past_open(store, revision, &then));
-    TRY(past_now(store, &now));
-    TRY(sources_imagine(then, now, revision, last));
-    TRY(changes_between(then->editor->image, now->editor->image, &changes));
-    *ret = ux_changes_select(changes, spec);
-    if (ux_pathspec_has_unmatched(spec)) {
-        AUTO(version_clear) struct version top = tree_find(then->editor->image, store->workspace);
-        tree_walk(then->editor->image, &top, try_words, spec);
-    }
-    return 0;
-}
-
-/* The new snapshot is not on record yet, so it is no past that could be opened. */
-static int list_since_last(struct store *store, uint64_t revision, struct ux_changes **ret)
-{
-    OWNED(past) old = NULL;
-    OWNED(past) new = NULL;
-
-    TRY(past_begin(store, revision_snapshot(store, revision - 1), &old));
-    TRY(past_begin(store, revision_snapshot(store, revision), &new));
-    return changes_between(old->editor->image, new->editor->image, ret);
-}
-
-int ux_history_snapshot(struct ux_workspace *workspace, const char *message,
-                        struct ux_commit_result *result)
-{
-    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    struct store *store = workspace->store;
-    OWNED(record) nameless = record_new("");
-    OWNED(ux_trail) trail = trail_new(store, NULL);
-    OWNED(ux_changes) changes = NULL;
-    OWNED(plan) plan = NULL;
-    g_autofree char *why_not = NULL;
-    uint64_t revision;
-
-    STORE_LOCK(store);
-    TRY(commit_recover(store));
-    TRY(catalog_next(store, "revision", &revision));
-    if (revision == 1)
-        revision_take_snapshot(store, 0, NULL);
-    if (!revision_take_snapshot(store, revision, &why_not))
-        return ux_remedy(ux_refuse(-EOPNOTSUPP, "%s cannot have a snapshot: %s", store->workspace,
-                                   why_not && *why_not ? why_not : "it is not on Btrfs"),
-                         "its history has what was committed through uxfs all the same");
-    TRY(list_since_last(store, revision, &changes));
-    TRY(plan_new(store, store->workspace, revision, &plan));
-    TRY(gate_announce(trail, changes, revision));
-
-    const struct ux_commit_options options = {message, .kind = "snapshot"};
-    TRY(revision_add(&(struct commit_request){store, nameless, NULL, &options, &edit}, plan,
-                     changes, plan_encode(plan), &(struct publication){0}));
-    TRY(catalog_write(store, &edit));
-    *result = (struct ux_commit_result){revision, changes->list->len};
-    gc_run_by_itself(store);
-    return gate_conclude_commit(trail, 0, result);
 }

@@ -11,6 +11,16 @@ struct stretch {
     GVariant *spec;
     uint32_t modes[2];
     char *files[2];
+    struct fingerprint prints[2];
+};
+
+/* One side of a stretch, for a node to read. Its file is verified when it is opened. */
+struct published {
+    struct kept base;
+    const char *file; /* the node's */
+    uint32_t mode;
+    struct fingerprint print;
+    char path[];
 };
 
 static void stretch_free(void *pointer)
@@ -40,12 +50,13 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
             *stretch = (struct stretch){g_steal_pointer(&path),
                                         g_variant_ref(source),
                                         {edit->old_mode},
-                                        {outgoing_displaced(edit)}};
+                                        {outgoing_displaced(edit)}, {outgoing_print(source, i, false)}};
             g_tree_insert(stretches, stretch->path, stretch);
         }
         g_free(stretch->files[1]);
         stretch->files[1] = g_strdup(edit->file);
         stretch->modes[1] = edit->new_mode;
+        stretch->prints[1] = outgoing_print(source, i, true);
     }
 }
 
@@ -65,55 +76,80 @@ static int gather(struct store *store, uint64_t from, uint64_t to, GTree **ret)
     return 0;
 }
 
-static int make_node(struct image *image, uint32_t mode, const char *file, struct image_node **ret)
+static int open_published(const struct kept *base, struct content *ret)
 {
-    struct attr attr = {.uid = geteuid(), .gid = getegid()};
+    const struct published *published = (const struct published *)base;
 
-    if (!S_ISDIR(mode))
-        TRY_AS(attr_read(AT_FDCWD, file, &attr, NULL), "the store lacks %s", file);
+    return outgoing_open(published->file, published->mode, published->print, published->path, ret);
+}
+
+static int make_node(const struct past *past, struct image *image, const struct stretch *stretch,
+                     int side, struct image_node **ret)
+{
+    const uint32_t mode = stretch->modes[side];
+    struct attr attr = {.uid = geteuid()};
+
+    if (!S_ISDIR(mode) && attr_read(AT_FDCWD, stretch->files[side], &attr, NULL) < 0)
+        return contents_fail(-EBADMSG, stretch->path);
     attr.mode = mode;
     attr.nlink = S_ISDIR(mode);
     attr.gid = getegid();
     *ret = image_add_node(
         image, 0, &attr,
         &(struct staged){.content = S_ISDIR(mode) ? CONTENT_INLINE : CONTENT_FOREIGN});
-    (*ret)->foreign = g_strdup(file);
+    if (S_ISDIR(mode))
+        return 0;
+    struct published *published = g_malloc(sizeof *published + strlen(stretch->path) + 1);
+
+    (*ret)->foreign = g_strdup(stretch->files[side]);
+    (*ret)->kept = &published->base;
+    *published = (struct published){{open_published}, (*ret)->foreign, mode, stretch->prints[side]};
+    memcpy(published->path, stretch->path, strlen(stretch->path) + 1);
+    g_ptr_array_add(past->published, published);
     return 0;
 }
 
 /* With the directories on the way: in a bucket, one is gone with the last thing in it. */
-static int put(struct editor *editor, const char *path, uint32_t mode, const char *file)
+static int put_back(const struct past *past, const struct stretch *stretch)
 {
-    g_autofree char *above = g_path_get_dirname(path);
+    g_autofree char *above = g_path_get_dirname(stretch->path);
+    const uint32_t mode = stretch->modes[0];
     struct image_node *node = NULL;
     struct image_name *name;
 
-    TRY(editor_name(editor, path, &name));
+    TRY(editor_name(past->editor, stretch->path, &name));
     if (!name && mode) {
-        TRY(put(editor, above, S_IFDIR | 0755, NULL));
-        TRY(editor_name(editor, path, &name));
+        TRY(put_back(past, &(struct stretch){above, .modes = {S_IFDIR | 0755}}));
+        TRY(editor_name(past->editor, stretch->path, &name));
     }
     if (!name || (S_ISDIR(mode) && name->node && name->node->names))
         return 0;
     if (mode)
-        TRY(make_node(editor->image, mode, file, &node));
+        TRY(make_node(past, past->editor->image, stretch, 0, &node));
     editor_put(name, node);
     return 0;
 }
 
-int sources_imagine(struct past *old, struct past *new, uint64_t from, uint64_t to)
+static int list_side(const struct past *past, const struct stretch *stretch, int side, bool is_new, struct lister *lister)
 {
-    struct past *const pasts[] = {from < to ? old : new, from < to ? new : old};
+    struct image_node *node;
+
+    if (!stretch->modes[side])
+        return 0;
+    TRY(make_node(past, lister->changes->image, stretch, side, &node));
+    lister_add(lister, is_new, stretch->path, &node->attr, NULL)->node = node;
+    lister_note_child(lister, is_new, stretch->path);
+    return 0;
+}
+
+int sources_list(const struct past *past, uint64_t from, uint64_t to, struct lister *lister)
+{
     g_autoptr(GTree) stretches = NULL;
 
-    TRY(gather(old->store, MIN(from, to), MAX(from, to), &stretches));
+    TRY(gather(past->store, MIN(from, to), MAX(from, to), &stretches));
     EACH_IN_TREE (const struct stretch, stretch, stretches) {
-        g_autofree char *top =
-            ux_path_join(old->store->workspace, spec_text(stretch->spec, "path"));
-        for (size_t i = 0; i < G_N_ELEMENTS(pasts); i++) {
-            TRY(put(pasts[i]->editor, top, S_IFDIR | 0755, NULL));
-            TRY(put(pasts[i]->editor, stretch->path, stretch->modes[i], stretch->files[i]));
-        }
+        TRY(list_side(past, stretch, from > to, false, lister));
+        TRY(list_side(past, stretch, from < to, true, lister));
     }
     return 0;
 }
@@ -144,22 +180,32 @@ static int find_remote(const struct past *now, const struct stretch *stretch,
                      spec_text(stretch->spec, "url"), spec_text(stretch->spec, "path"));
 }
 
-/* What never got there, or was put back by someone else, is no conflict. */
-static int check(const struct past *now, const struct stretch *stretch,
-                 struct ux_commit_result *conflicts)
+/* What never got there, or was put back by someone else, is no edit. */
+static int was_edited(const struct source *source, const struct stretch *stretch)
 {
+    const char *below = ux_path_below(stretch->path, source->path);
+
+    return !S_ISDIR(stretch->modes[0]) && !S_ISDIR(stretch->modes[1]) &&
+           !TRY(remote_equals(source->attached, below, stretch->modes[1], stretch->files[1])) &&
+           !TRY(remote_equals(source->attached, below, stretch->modes[0], stretch->files[0]));
+}
+
+/* Returns whether the remote keeps what it has. */
+static int check(const struct past *now, const struct ux_reversal *reversal,
+                 const struct stretch *stretch, struct ux_commit_result *result)
+{
+    const char *shown = ux_path_relative(stretch->path, now->store->workspace);
     const struct source *source;
 
     TRY(find_remote(now, stretch, &source));
-    const char *below = ux_path_below(stretch->path, source->path);
-
-    if (!conflicts || S_ISDIR(stretch->modes[0]) || S_ISDIR(stretch->modes[1]) ||
-        TRY(remote_equals(source->attached, below, stretch->modes[1], stretch->files[1])) ||
-        TRY(remote_equals(source->attached, below, stretch->modes[0], stretch->files[0])))
-        return 0;
-    ux_commit_result_add_conflict(conflicts, ux_path_relative(stretch->path, now->store->workspace),
-                                  "changed since", UX_CONFLICT_CHANGED);
-    return 0;
+    if (!reversal->is_undo || reversal_gives(reversal, stretch->path, false) ||
+        !TRY(was_edited(source, stretch)))
+        return false;
+    if (reversal_gives(reversal, stretch->path, true))
+        ux_commit_result_add_kept(result, shown);
+    else
+        ux_commit_result_add_conflict(result, shown, "changed since", UX_CONFLICT_CHANGED);
+    return true;
 }
 
 /* A directory that others have put something in stays. */
@@ -195,14 +241,16 @@ static int request(const struct past *now, GPtrArray *stretches)
     return prefetch_check();
 }
 
-static int take_back(struct past *now, GPtrArray *stretches, struct ux_commit_result *conflicts)
+static int take_back(struct past *now, const struct ux_reversal *reversal, GPtrArray *stretches,
+                     struct ux_commit_result *result)
 {
     for (unsigned i = stretches->len; i-- > 0;) {
         const struct stretch *stretch = stretches->pdata[i];
 
-        TRY(check(now, stretch, conflicts));
+        if (TRY(check(now, reversal, stretch, result)))
+            continue;
         if (S_ISDIR(stretch->modes[0]) || !TRY(is_occupied(now->editor->image, stretch->path)))
-            TRY(put(now->editor, stretch->path, stretch->modes[0], stretch->files[0]));
+            TRY(put_back(now, stretch));
         else if (stretch->modes[0])
             return ux_remedy(
                 ux_refuse(-ENOTEMPTY,
@@ -213,21 +261,22 @@ static int take_back(struct past *now, GPtrArray *stretches, struct ux_commit_re
     return 0;
 }
 
-int sources_take_back(struct past *now, uint64_t from, uint64_t to, const char *const *paths,
-                      struct ux_commit_result *conflicts)
+int sources_take_back(struct past *now, const struct ux_reversal *reversal,
+                      struct ux_commit_result *result)
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     g_autoptr(GVariant) table = NULL;
     g_autoptr(GTree) stretches = NULL;
 
-    TRY(gather(now->store, from, to, &stretches));
+    TRY(gather(now->store, reversal->revision - reversal->is_undo,
+               reversal->is_undo ? reversal->revision : now->archive->last, &stretches));
     EACH_IN_TREE (struct stretch, stretch, stretches)
-        if (!paths || ux_path_within_any(stretch->path, paths))
+        if (!reversal->paths || ux_path_within_any(stretch->path, reversal->paths))
             g_ptr_array_add(wanted, stretch);
     if (wanted->len == 0)
         return 0;
     TRY(catalog_sources(now->store, &table));
     base_attach(now->base, table, now->store->path, NULL);
     TRY(request(now, wanted));
-    return take_back(now, wanted, conflicts);
+    return take_back(now, reversal, wanted, result);
 }

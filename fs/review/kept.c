@@ -55,8 +55,7 @@ static int copy_aside(struct saver *saver, const struct version *version, const 
         return DURABLE(symlinkat(target, saver->aside, slot));
     }
     AUTO_FD fd = TRY(ux_path_open(saver->aside, slot, O_WRONLY | O_CREAT | O_EXCL));
-    TRY(content.bytes ? file_write(fd, g_bytes_get_data(content.bytes, NULL), content.size, 0)
-                      : file_copy(content.fd, fd, content.size));
+    TRY(content_copy(&content, fd));
     attr.mode = (attr.mode & (S_IFMT | ACCESSPERMS)) | S_IRUSR;
     TRY(attr_apply(fd, &attr, ATTR_MODE | ATTR_MTIME, NULL));
     return barrier_add(&saver->barrier, fd);

@@ -168,6 +168,15 @@ void base_attach(struct base *base, GVariant *table, const char *store, const ch
     g_hash_table_remove_all(base->directories);
 }
 
+void base_show_tree(struct base *base, struct source_tree *tree)
+{
+    struct source *source = base->workspace_source;
+
+    g_clear_pointer(&source->location, g_free);
+    source->tree = tree;
+    source->frozen = true;
+}
+
 GPtrArray *base_attached(const struct base *base)
 {
     return base->remotes;
@@ -301,6 +310,10 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
             *source = remote;
     if ((*source)->attached)
         return attached_find(*source, path, false, attr);
+    if (base->workspace_source->tree && base_commits(base, path)) {
+        *source = base->workspace_source;
+        return (*source)->tree->find((*source)->tree, path, attr);
+    }
     if (strcmp(path, base->workspace) == 0 || strcmp(path, "/") == 0) {
         *source = path[1] ? base->workspace_source : base->host;
         return attr_read((*source)->fd, "", attr, NULL);
@@ -370,9 +383,9 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
         *source = parent;
         return attached_find(parent, path, true, attr);
     }
-    if (!parent->masked)
+    if (parent->location)
         directory = source_open(parent, above, O_PATH | O_DIRECTORY);
-    if (parent->masked || directory >= 0)
+    if (!parent->location || directory >= 0)
         return base_lookup(base, parent, directory, path, attr, source);
     if (directory != -ENOENT && directory != -ENOTDIR && directory != -ELOOP && directory != -EXDEV)
         return directory;
@@ -422,6 +435,8 @@ int base_list(struct base *base, const struct source *source, const char *path, 
 {
     if (source->attached)
         return attached_list(source, path, ret);
+    if (source->tree)
+        return source->tree->list(source->tree, path, ret);
     if (source->masked) {
         *ret = g_ptr_array_new_with_free_func(g_free);
         list_ways(path, base->exposed, *ret);
@@ -442,12 +457,16 @@ int base_read_link(struct base *base, const struct source *source, const char *p
     }
     if (source->attached)
         return attached_read_link(source, path, ret);
+    if (source->tree)
+        return source->tree->read_link(source->tree, path, ret);
     AUTO_FD link = TRY(source_open(source, path, O_PATH));
     return file_read_link(link, "", ret);
 }
 
 int source_read_xattrs(const struct source *source, const char *path, GBytes **ret)
 {
+    if (source->tree)
+        return source->tree->read_xattrs(source->tree, path, ret);
     AUTO_FD fd = source_open(source, path, O_PATH);
 
     if (fd != -ENOENT)

@@ -17,6 +17,19 @@
 
 struct base;
 
+/*
+ * A tree that is on no filesystem. Paths are the base's. A missing entry has mode 0. Its functions
+ * are thread-safe, and are otherwise like those below.
+ */
+struct source_tree {
+    int (*find)(struct source_tree *tree, const char *path, struct attr *ret);
+    int (*list)(struct source_tree *tree, const char *path, GPtrArray **ret);
+    int (*read_link)(struct source_tree *tree, const char *path, GBytes **ret);
+    int (*read_xattrs)(struct source_tree *tree, const char *path, GBytes **ret);
+    int (*open)(struct source_tree *tree, const char *path, struct attr *attr);
+    void (*free)(struct source_tree *tree);
+};
+
 /* Lives as long as its base. */
 struct source {
     char *path;      /* where it is attached */
@@ -24,7 +37,8 @@ struct source {
     int fd;          /* its top, O_PATH; negative if it is masked */
     unsigned number; /* 0 for the workspace's own */
     struct place place;
-    struct remote *attached; /* or NULL. One that is, is frozen, and has no location */
+    struct remote *attached;  /* or NULL. One that is, is frozen, and has no location */
+    struct source_tree *tree; /* or NULL. As above; it is borrowed */
     bool in_workspace;
     bool frozen;
     bool read_only; /* a mount or subvolume that is to commit with the workspace, but cannot */
@@ -49,6 +63,9 @@ struct base_options {
 int base_open(const struct base_options *options, struct base **ret);
 void base_close(struct base *base);
 DEFINE_OWNED(base, base_close)
+
+/* Shows TREE in the place of the workspace and its extra directories. */
+void base_show_tree(struct base *base, struct source_tree *tree);
 
 /* Adds each remote in TABLE, which may be NULL. STORE and PINS are as for remote_new(). */
 void base_attach(struct base *base, GVariant *table, const char *store, const char *pins);

@@ -16,6 +16,8 @@ int source_open_file(const struct source *source, const char *path, struct attr 
 {
     if (source->attached)
         return attached_open(source, path, attr);
+    if (source->tree)
+        return source->tree->open(source->tree, path, attr);
 
     /* O_NONBLOCK, in case a FIFO has taken the file's place. */
     AUTO_FD fd = source_open(source, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME);

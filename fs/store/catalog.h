@@ -22,6 +22,7 @@ enum catalog_kind {
     CATALOG_REVISION = 'r',
     CATALOG_UNSETTLED = 's',
     CATALOG_TRANSACTION = 't',
+    CATALOG_VERSIONS = 'v',
     CATALOG_TRASH = 'x',
 };
 

@@ -107,7 +107,7 @@ void record_set_terms(struct record *record, const struct ux_terms *terms)
     record_set_list(&record->terms.settings, terms->settings);
 }
 
-static int read_boot(char **ret)
+int record_read_boot(char **ret)
 {
     static const char path[] = "/proc/sys/kernel/random/boot_id";
 
@@ -121,7 +121,7 @@ int record_note_boot(struct record *record)
 {
     g_autofree char *boot = NULL;
 
-    TRY(read_boot(&boot));
+    TRY(record_read_boot(&boot));
     record_set_text(&record->boot, boot);
     return 0;
 }
@@ -130,7 +130,7 @@ int record_is_of_this_boot(const struct record *record)
 {
     g_autofree char *boot = NULL;
 
-    TRY(read_boot(&boot));
+    TRY(record_read_boot(&boot));
     return strcmp(boot, record->boot) == 0;
 }
 
@@ -257,15 +257,13 @@ static GVariant *encode_savepoints(const struct record *record)
     return g_variant_builder_end(&list);
 }
 
-/* A record from before runs were listed has only its last command, which stands for them all. */
 static void decode_runs(struct record *record, GVariant *stored)
 {
     g_autoptr(GVariantIter) list = NULL;
-    struct run run = {record->command, 0, UINT32_MAX};
+    struct run run;
 
     record->runs = g_ptr_array_new_with_free_func(run_free);
-    if (!g_variant_lookup(stored, "runs", "a(ayuu)", &list) && *run.command)
-        record_add_run(record, &run);
+    g_variant_lookup(stored, "runs", "a(ayuu)", &list);
     while (list && g_variant_iter_next(list, "(^&ayuu)", &run.command, &run.since, &run.until))
         record_add_run(record, &run);
 }
@@ -278,20 +276,6 @@ static GVariant *encode_runs(const struct record *record)
     EACH (const struct run, run, record->runs)
         g_variant_builder_add(&list, "(^ayuu)", run->command, run->since, run->until);
     return g_variant_builder_end(&list);
-}
-
-/* The first release stored no state, but only the signs of one. */
-static void infer_state(struct record *record, GVariant *stored)
-{
-    gboolean interrupted = false;
-
-    g_variant_lookup(stored, "interrupted", "b", &interrupted);
-    record->state = *record->mountpoint ? TXN_MOUNTED
-                    : *record->boot     ? TXN_RUNNING
-                    : interrupted       ? TXN_INTERRUPTED
-                                        : TXN_OPEN;
-    record->began_lazy = record->run_start == 0;
-    record->lacks_checkpoints = true;
 }
 
 static bool read_summary(GVariant *stored, struct dropped_summary *ret)
@@ -317,7 +301,7 @@ static void decode_dropped(struct record *record, GVariant *stored)
 static struct record *decode(GVariant *stored)
 {
     struct record *record = g_new0(struct record, 1);
-    gboolean review = false, began_lazy = false, lacks_checkpoints = false;
+    gboolean review = false, began_lazy = false;
     uint8_t state;
 
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
@@ -329,16 +313,14 @@ static struct record *decode(GVariant *stored)
     g_autofree char *kept_root = record->kept_root;
     record->kept_root = store_find_kept(kept_root);
     g_variant_lookup(stored, "stage", "t", &record->stage);
-    if (!g_variant_lookup(stored, "base", "t", &record->base))
-        record->base = record->stage;
+    g_variant_lookup(stored, "base", "t", &record->base);
     g_variant_lookup(stored, "begun", "x", &record->begun);
     g_variant_lookup(stored, "reversed", "t", &record->reversed);
     g_variant_lookup(stored, "durable", "u", &record->run_start);
-    g_variant_lookup(stored, "run", "(bb)", &began_lazy, &lacks_checkpoints);
+    g_variant_lookup(stored, "lazy", "b", &began_lazy);
     g_variant_lookup(stored, "review", "b", &review);
     record->terms.review = review;
     record->began_lazy = began_lazy;
-    record->lacks_checkpoints = lacks_checkpoints;
     record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
     decode_savepoints(record, stored);
@@ -347,8 +329,6 @@ static struct record *decode(GVariant *stored)
     decode_dropped(record, stored);
     if (g_variant_lookup(stored, "state", "y", &state) && state < TXN_STATES)
         record->state = state;
-    else
-        infer_state(record, stored);
     return record;
 }
 
@@ -387,7 +367,7 @@ static GVariant *encode(const struct record *record)
     put(&fields, "reversed", *record->reversal ? g_variant_new_uint64(record->reversed) : NULL);
     put(&fields, "durable", g_variant_new_uint32(record->run_start));
     put(&fields, "review", g_variant_new_boolean(record->terms.review));
-    put(&fields, "run", g_variant_new("(bb)", record->began_lazy, record->lacks_checkpoints));
+    put(&fields, "lazy", g_variant_new_boolean(record->began_lazy));
     put(&fields, "savepoints", encode_savepoints(record));
     put(&fields, "runs", encode_runs(record));
     put(&fields, "errands", errands_encode(record->errands));

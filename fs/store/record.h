@@ -80,9 +80,8 @@ struct record {
     char **allowed;   /* its --allow-net rules */
     char **variables; /* the names that it was given by --env */
     char *boot;
-    uint32_t run_start;     /* the last generation from before it */
-    bool began_lazy;        /* its stage is whole after a power cut only if stage_was_synced() */
-    bool lacks_checkpoints; /* it was run by a version that synced only at the end */
+    uint32_t run_start; /* the last generation from before it */
+    bool began_lazy;    /* its stage is whole after a power cut only if stage_was_synced() */
 
     /* In the trash: */
     struct dropped dropped;
@@ -128,6 +127,7 @@ void record_add_to_list(char ***field, char *const *values); /* those that it la
 void record_widen(struct record *record, char *const *extras, char *const *given_up);
 
 void record_set_terms(struct record *record, const struct ux_terms *terms);
+int record_read_boot(char **ret); /* the id of this boot */
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 

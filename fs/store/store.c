@@ -14,9 +14,6 @@
 #include "ux/scope.h"
 
 #define FORMAT_PREFIX "uxfs store "
-enum {
-    FORMAT = 1
-};
 
 int store_fail(const struct store *store, int code, const char *what)
 {
@@ -40,11 +37,17 @@ void store_unlock(struct store *store)
     flock(store->lock, LOCK_UN);
 }
 
+int store_write_format(const struct store *store, const char *workspace)
+{
+    g_autofree char *text = g_strdup_printf(FORMAT_PREFIX "%d\n%s", STORE_FORMAT, workspace);
+
+    return durable_replace(store->fd, "format", text);
+}
+
 /* The format file comes last, so a store that has one is whole. */
 static int set_up(struct store *store, const char *workspace, const char *catalog)
 {
-    static const char *const directories[] = {"stages", "revisions", "run"};
-    g_autofree char *text = g_strdup_printf(FORMAT_PREFIX "%d\n%s", FORMAT, workspace);
+    static const char *const directories[] = {"stages", "revisions", "packs", "run"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
         int r = DURABLE(mkdirat(store->fd, directories[i], 0700));
@@ -53,7 +56,7 @@ static int set_up(struct store *store, const char *workspace, const char *catalo
     }
     TRY(db_open(catalog, DB_CREATE, &store->catalog));
     TRY(db_sync(store->catalog));
-    return durable_replace(store->fd, "format", text);
+    return store_write_format(store, workspace);
 }
 
 static int read_format(struct store *store)
@@ -68,12 +71,13 @@ static int read_format(struct store *store)
     uint64_t format = g_str_has_prefix(text, FORMAT_PREFIX)
                           ? g_ascii_strtoull(text + strlen(FORMAT_PREFIX), &end, 10)
                           : 0;
-    if (format > FORMAT)
+    if (format > STORE_FORMAT)
         return ux_remedy(ux_refuse(-EPROTONOSUPPORT, "the store %s has a newer format than %d",
-                                   store->path, FORMAT),
+                                   store->path, STORE_FORMAT),
                          "upgrade Uncaged");
     if (format == 0 || !g_str_has_prefix(end, "\n/"))
         return store_fail(store, -EBADMSG, "the format file");
+    store->format = format;
     store->workspace = g_strdup(end + 1);
     return 0;
 }

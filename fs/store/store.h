@@ -12,7 +12,15 @@
 /* What has a name that starts so, among the stages, is history that is to be swept. */
 #define STORE_GARBAGE "gone-"
 
+/* The name of the old tree in the directory of a revision that swapped the workspace. */
+#define STORE_SWAPPED "tree"
+
+enum {
+    STORE_FORMAT = 2
+};
+
 struct store {
+    unsigned format; /* as it was when it was opened; see fs/migration */
     char *workspace; /* canonical */
     char *path;
     int fd;
@@ -72,6 +80,9 @@ int store_index(const char *store, const char *workspace, const char *identity);
 
 /* The directory COPY is about to take the place of ORIGINAL. Workspaces in it keep their stores. */
 int store_expect_copy(const char *original, const char *copy);
+
+/* Says that it has today's format, and is that of WORKSPACE. The error is not described. */
+int store_write_format(const struct store *store, const char *workspace);
 
 /* The workspace's lock. It is held to use the catalog, and throughout a commit. */
 int store_lock(struct store *store);

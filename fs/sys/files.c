@@ -169,7 +169,18 @@ static uint64_t skip_holes(int fd, uint64_t at, uint64_t size)
     return (uint64_t)data / CHUNK * CHUNK;
 }
 
+static ssize_t read_descriptor(const void *fd, void *buffer, size_t size, uint64_t offset)
+{
+    return file_read(*(const int *)fd, buffer, size, offset);
+}
+
 int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret)
+{
+    return fingerprint_stream(read_descriptor, &fd, fd, size, ret);
+}
+
+int fingerprint_stream(stream_read *read, const void *from, int fd, uint64_t size,
+                       struct fingerprint *ret)
 {
     g_autofree char *buffer = g_malloc(MIN(size, CHUNK));
     g_autoptr(XXH3_state_t) state = XXH3_createState();
@@ -178,7 +189,7 @@ int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret)
     if (XXH3_128bits_reset_withSeed(state, large ? size : 0) != XXH_OK)
         return -ENOMEM;
     for (uint64_t at = 0; (at = large ? skip_holes(fd, at, size) : at) < size; at += CHUNK) {
-        size_t got = TRY(file_read(fd, buffer, MIN(size - at, CHUNK), at));
+        size_t got = TRY(read(from, buffer, MIN(size - at, CHUNK), at));
 
         if (large && is_zero(buffer, got))
             continue;

@@ -63,6 +63,11 @@ enum {
 
 int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret);
 
+/* The same for what READ gives of FROM. FD, unless it is negative, says where the holes are. */
+typedef ssize_t stream_read(const void *from, void *buffer, size_t size, uint64_t offset);
+int fingerprint_stream(stream_read *read, const void *from, int fd, uint64_t size,
+                       struct fingerprint *ret);
+
 static inline bool fingerprint_known(struct fingerprint print)
 {
     return print.low || print.high;

@@ -97,7 +97,7 @@ static int write_record(struct txn *txn, struct catalog_edit *edit)
 
     if (record->state == TXN_RUNNING) {
         TRY(record_note_boot(record));
-        txn->is_synced = record->lacks_checkpoints = false;
+        txn->is_synced = false;
     }
     if (record->state != TXN_MOUNTED)
         *record->mountpoint = '\0';

@@ -5,6 +5,7 @@
 #include "audit/trail.h"
 #include "daemon/workspace.h"
 #include "policy/charter.h"
+#include "migration/migration.h"
 #include "store/folder.h"
 #include "store/home.h"
 
@@ -135,6 +136,7 @@ int move_run(struct store *store, const char *directory, bool is_copy)
     g_autofree char *identity = home_identify(directory);
     struct relocation relocation = {0, store->workspace, directory, is_copy};
 
+    TRY(migration_prepare_move(store));
     TRY(check_idle(store, directory));
     TRY(move_check_commits(store, &relocation));
     TRY(catalog_next(store, "move", &relocation.number));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "policy/charter.h"
+#include "migration/migration.h"
 #include "store/record.h"
 #include "ux/error.h"
 #include "workspace/move.h"
@@ -88,27 +89,6 @@ static int move_plans(struct store *store, enum catalog_kind kind,
     return 0;
 }
 
-/* Only a revision of format 1 has a plan. */
-static int move_revisions(struct store *store, const struct relocation *relocation,
-                          struct catalog_edit *edit)
-{
-    g_autoptr(GPtrArray) revisions = NULL;
-
-    TRY(catalog_all(store, CATALOG_REVISION, &revisions));
-    EACH (GVariant, revision, revisions) {
-        g_autoptr(GVariant) plan = g_variant_lookup_value(revision, "plan", G_VARIANT_TYPE_VARDICT);
-        g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(revision);
-        uint64_t number;
-
-        if (!plan || !g_variant_lookup(plan, "revision", "t", &number))
-            continue;
-        g_variant_dict_insert_value(&fields, "plan", move_field(relocation, plan, "top"));
-        catalog_set(edit, CATALOG_REVISION, catalog_number(number).text,
-                    g_variant_dict_end(&fields));
-    }
-    return 0;
-}
-
 int move_rewrite_catalog(struct store *store, const struct relocation *relocation,
                          struct catalog_edit *edit)
 {
@@ -116,7 +96,7 @@ int move_rewrite_catalog(struct store *store, const struct relocation *relocatio
     TRY(move_records(store, record_all_dropped, relocation, edit));
     TRY(move_plans(store, CATALOG_JOURNAL, relocation, edit));
     TRY(move_plans(store, CATALOG_UNSETTLED, relocation, edit));
-    return move_revisions(store, relocation, edit);
+    return migration_move_revisions(store, relocation, edit);
 }
 
 /* Whether all that PLAN works on has moved with the workspace. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "daemon/workspace.h"
+#include "migration/migration.h"
 #include "store/folder.h"
 #include "store/home.h"
 #include "store/shelter.h"
@@ -166,7 +167,7 @@ static int take_up(const char *path, const char *directory, const char *own)
 
     int r = move_finish(store);
     if (r == 0 && store_check_workspace(store) == 0)
-        r = recovery_run(store);
+        r = migration_run(store) ?: recovery_run(store);
     r = r ?: own ? release(own, directory) : 0;
     r = r ?: move_run(store, directory, true);
     store_close(store);

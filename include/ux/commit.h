@@ -59,6 +59,7 @@ enum ux_conflict_kind {
     UX_CONFLICT_CHANGED,     /* giving it to the transaction */
     UX_CONFLICT_IN_USE,      /* stopping the process that holds the file */
     UX_CONFLICT_ONLY_THEIRS, /* nothing */
+    UX_CONFLICT_MISSING,     /* nothing, since history lacks the version that is to come back */
 };
 
 struct ux_conflict {

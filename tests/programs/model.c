@@ -365,9 +365,10 @@ static void close_handles(struct tree *view, struct tree *twin)
 
 static void travel(GRand *random, struct tree *view, struct tree *twin)
 {
-    static const char *const trips[] = {
-        "undo_and_redo", "undo_any",       "restore_any",    "visit_any",      "commit_part",
-        "commit_part",   "save_or_rewind", "save_or_rewind", "save_or_rewind", "collect_garbage"};
+    static const char *const trips[] = {"undo_and_redo",   "undo_any",       "restore_any",
+                                        "visit_any",       "commit_part",    "commit_part",
+                                        "save_or_rewind",  "save_or_rewind", "save_or_rewind",
+                                        "collect_garbage", "pack_or_hold",   "edit_by_hand"};
     const char *trip = trips[g_rand_int_range(random, 0, G_N_ELEMENTS(trips))];
     g_autofree char *script = g_strdup_printf("source $TESTS/support/travel.sh; %s %d", trip,
                                               g_rand_int_range(random, 0, 100000));

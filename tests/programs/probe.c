@@ -10,9 +10,10 @@
  *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
  *
  * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL`, `abort TXN`,
- * `recover ID`, `gc REVISIONS`, or `run SCRIPT` for a job that transaction t keeps.
- * ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The status is
- * then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit swaps.
+ * `recover ID`, `gc REVISIONS`, `pack`, `snapshot`, or `run SCRIPT` for a job that transaction t
+ * keeps. ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The
+ * status is then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit
+ * swaps.
  */
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -79,6 +80,10 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
         g_autofree char *name = NULL;
         return ux_trash_recover(workspace, number, NULL, &name);
     }
+    if (strcmp(words[0], "pack") == 0)
+        return ux_history_pack(workspace);
+    if (strcmp(words[0], "snapshot") == 0)
+        return ux_history_snapshot(workspace, &(struct ux_snapshot){0}, result);
     if (strcmp(words[0], "gc") == 0) {
         struct ux_gc_result collected = {0};
         int r = ux_gc(workspace, &(struct ux_retention){number, UINT32_MAX, UINT32_MAX}, false,

@@ -187,9 +187,9 @@ a_snapshot_with_an_empty_object_is_taken_again() {
     mkdir -p .git/objects/00
     touch -d tomorrow .git/objects/00/"$(printf %038d 0)" .git/objects/00
     job 'echo 2 >a'
-    prints 10 grep -c /.git/HEAD <<<"$(find "$(store)" -name HEAD)"
+    prints 10 grep -c /.git/HEAD <<<"$(find "$(store)"/stages/*/* -name HEAD)"
     uxfs abort t --discard
-    eventually "! find $(store) -name HEAD | grep ."
+    eventually "! find $(store)/stages/*/* -name HEAD | grep ."
 }
 
 # @test bases user

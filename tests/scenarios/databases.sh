@@ -207,13 +207,13 @@ a_moved_database_never_gets_a_log_for_other_pages() {
 }
 
 # @test on ext4 user
-a_restore_of_a_database_names_a_log_that_was_written_outside() {
+a_restore_of_a_database_takes_away_a_log_that_was_written_outside() {
     sqlite3 db 'pragma journal_mode=wal; create table t(x)'
     uxrun -- sqlite3 db 'insert into t values(1)'
     eventually "touch $T/now; test $T/now -nt $(store)/catalog"
     crash_after 'insert into t values(2)'
-    exits 0 uxfs restore r1 -- db
-    said 'db-wal'
+    uxfs restore r1 -- db
+    prints $'ok\n1' sqlite3 db 'pragma integrity_check; select x from t'
 }
 
 # @test on ext4 user
@@ -237,10 +237,10 @@ an_old_log_is_never_put_beside_a_newer_database() {
     sqlite3 db 'insert into t select hex(randomblob(100)) from generate_series(1, 500)'
     exits 121 uxfs undo
     said 'db-wal: its database changed since'
-    exits 0 uxfs restore r0 -- db
-    said 'edited outside uxfs: db$'
-    uxfs restore r0
+    uxfs undo --theirs db-wal --theirs db-shm
     prints $'ok\n501' sqlite3 db 'pragma integrity_check; select count(*) from t'
+    uxfs restore r0 -- db
+    prints $'ok\n0' sqlite3 db 'pragma integrity_check; select count(*) from t'
 }
 
 # @test bases user

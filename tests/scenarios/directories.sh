@@ -117,14 +117,15 @@ one_that_is_gone_does_not_hinder_later_history() {
 }
 
 # @test bases user
-a_restore_names_an_outside_edit_that_it_leaves_in_one() {
+a_restore_takes_back_an_outside_edit_only_of_what_was_committed_in_one() {
     set_up
     both -- sh -c 'echo new | tee x >../lib/x'
     eventually 'echo mine >../lib/x; [ ../lib/x -nt "$(store)"/catalog ]'
-    exits 0 uxfs restore r1
-    said 'edited outside uxfs: \.\./lib/x'
-    exits 0 uxfs restore r1 -- ../lib/x
-    said 'edited outside uxfs: \.\./lib/x'
+    echo mine >../lib/other
+    uxfs restore r1
+    prints $'new\nmine' cat ../lib/x ../lib/other
+    exits 1 uxfs restore r1 -- ../lib/other
+    said 'history has no version of .*/lib/other'
 }
 
 # @test bases user

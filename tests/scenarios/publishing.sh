@@ -238,6 +238,7 @@ no_remote_is_asked_under_the_stores_lock() {
     mkdir "$T"/far
     rclone config create disk local >/dev/null
     uxrun true
+    hold_packing
     watch_the_lock
     uxfs source add bucket s3://pail/one --write
     uxfs source add tight s3://pail/two --write --cache 1K

@@ -231,7 +231,7 @@ a_merge_that_a_job_concluded_is_resumed_only_where_it_was() {
     said 'conflict: a: .*only pulled or merged'
     uxfs restore r2
     not test -e .git/MERGE_HEAD
-    prints ' M a' git status -s
+    prints $' M a\n M b' git status -s
 }
 
 # @test on ext4 user

@@ -45,6 +45,21 @@ governed() { uxrun --policy "$T"/p "$@"; }
 
 store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
+# Waits for the processes that pack history in the background. Unlike `uxfs pack`, it starts none.
+packers() { fuser /mnt/bin/ux{fs,run} 2>/dev/null | xargs -rn1 printf '/proc/%s/cmdline\n' | xargs -r grep -lsa ^uxfs-pack; }
+await_packers() { eventually '! packers | grep -q .'; }
+
+# Between these two, revisions stay as their commits left them.
+hold_packing() {
+    uxfs -C "$W" log >/dev/null 2>&1 || uxfs init "$W" 2>/dev/null
+    exec 7>"$(store)"/run/.packing
+    flock 7
+}
+release_packing() { flock -u 7; }
+
+# Gives the workspace more entries than a commit looks at itself, so its state is read afterwards.
+enlarge() { mkdir "$W"/pad && touch "$W"/pad/{1..600}; }
+
 free_mib() { df -m --output=avail "$T" | tail -n1; }
 
 # Leaves that many MiB free on the disk. Btrfs counts what was written only once all of it is synced.

@@ -37,7 +37,7 @@ verdict() {
     fi
 }
 
-fault() { status_of probe fault "$1" "$2" "$W" "${@:3}" 2>"$T"/fault; }
+fault() { await_packers && status_of probe fault "$1" "$2" "$W" "${@:3}" 2>"$T"/fault; }
 
 fail() {
     echo "$1" >&2
@@ -100,6 +100,7 @@ readonly CUT='cp --sparse=always /mnt/disk.img /mnt/cut.img'
 
 restart_from_cut() {
     cd / || return
+    await_packers
     umount "$T"
     mv /mnt/cut.img /mnt/disk.img
     mount -o loop /mnt/disk.img "$T"
@@ -146,10 +147,13 @@ stage_small() {
     stage 'echo ours >edit; rm -r gone doomed; echo ours >new'
 }
 
-# Each text must be in the workspace, or else in the store outside any stage.
+# Each text must be in the workspace, among what was rescued, or in what the last commit displaced.
 all_survive() {
+    local last
+    last=$(uxfs -C "$W" log -n1 --json 2>/dev/null | jq '.[0].revision // empty')
     for text; do
-        grep -rqF "$text" "$W" "$(store)"/re*/ || fail "'$text' is lost"
+        grep -rqsF "$text" "$W" "$(store)"/rescued || [[ $(uxfs -C "$W" show "r$last") = *"$text"* ]] ||
+            fail "'$text' is lost"
     done
 }
 

@@ -25,7 +25,7 @@ newest() { uxfs -C "$W" log -n1 2>/dev/null | sed -n '1s/^r\([0-9]*\).*/\1/p'; }
 sweep_reversal() {
     local step=0 status=0 rolled_back=0 first before
     stage_everything
-    uxfs -C "$W" snapshot 2>/dev/null || true # on Btrfs, the state that a restore goes back to
+    uxfs -C "$W" snapshot # the state that a restore goes back to
     uxfs -C "$W" commit t
     first=$(newest)
     while [ "$status" != "$UNREACHED" ]; do

@@ -18,10 +18,13 @@ commit_all() { uxfs commit t && note_state; }
 # The view follows the workspace again.
 resume() { note_state && uxfs abort t && renew_twin "$W"; }
 
+is_snapshot() { uxfs show "r$1" --json | jq -e '.kind == "snapshot"' >/dev/null; }
+
 undo_and_redo() {
     commit_all
     local last
     last=$(newest)
+    [ "$last" = 0 ] || ! is_snapshot "$last" || return 0
     [ "$last" -gt 0 ] && [ -e "$T/states/$((last - 1))" ] || return 0
     uxfs undo
     is_state $((last - 1))
@@ -36,6 +39,7 @@ undo_any() {
     local last revision status
     last=$(newest) revision=$(any_state "$1")
     [ -e "$T/states/$((revision - 1))" ] || return 0
+    ! is_snapshot "$revision" || return 0
     status=$(status_of uxfs undo "r$revision")
     [ "$status" = 0 ] || [ "$status" = 121 ]
     [ "$(newest)" = "$last" ] || { note_state && uxfs undo; }
@@ -106,8 +110,42 @@ save_or_rewind() {
     fi
 }
 
+# While the packing lock is held, revisions pile up as pending.
+let_go() { rm -f "$T"/held; }
+
+pack_or_hold() {
+    let_go
+    uxfs pack
+    [ $(($1 % 2)) = 0 ] || return 0
+    flock "$(store)"/run/.packing sh -c "touch $T/held; while [ -e $T/held ]; do sleep 0.05; done" \
+        </dev/null >/dev/null 2>&1 &
+    eventually "[ -e $T/held ]"
+}
+
+# An edit outside changes no past state, and a snapshot records it.
+edit_by_hand() {
+    commit_all
+    [ "$(newest)" -gt 0 ] || return 0
+    local path revision
+    path=$W/$(any_path $(($1 % 5))) revision=$(any_state "$1")
+    if [ -f "$path" ] && [ ! -L "$path" ] && [ -w "$path" ]; then
+        echo "by hand $1" >>"$path"
+    else
+        [ ! -d "$path" ] || [ -L "$path" ] || chmod -R u+rwx "$path"
+        rm -rf "$path" && echo "by hand $1" >"$path"
+    fi
+    mkdir -p "$T"/past
+    uxfs mount "$W" "$T"/past --at "r$revision"
+    dump_with_times "$T"/past | diff "$T/states/$revision" - >&2
+    uxfs unmount "$T"/past
+    let_go
+    uxfs snapshot
+    resume
+}
+
 collect_garbage() {
     local revision
+    let_go
     for revision in $(uxfs gc --revisions $((3 + $1 % 10)) --json | jq '.revisions[]'); do
         rm -f "$T/states/$((revision - 1))"
     done

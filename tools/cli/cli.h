@@ -14,7 +14,7 @@
 #include "ux/scope.h"
 
 /* Call first. PROGRAM starts every message. */
-void cli_start(const char *program);
+void cli_start(const char *program, int argc, char **argv);
 
 /* Returns STATUS, or FAILURE if standard output could not be written. */
 int cli_finish(int status, int failure);
@@ -262,7 +262,8 @@ const char *const *cli_revision_commands(const struct ux_revision *revision);
 json_t *cli_json_revision(const struct ux_revision *revision); /* without its changes */
 
 /* Says that history lacks the state of those PATHS. */
-void cli_say_hidden(GPtrArray *paths);
+/* Fails if PATHS match any of MISSING, as ux_history_diff() gave it, and drops the others. */
+int cli_check_missing(const char *workspace, GPtrArray *missing, struct ux_pathspec *paths);
 
 /* sources.c. The first is not escaped. The second returns whether anything is. */
 char *cli_source(const json_t *source);

@@ -32,8 +32,9 @@ static void say_logged(const char *domain, GLogLevelFlags level, const char *mes
         say(message, level & G_LOG_LEVEL_MESSAGE);
 }
 
-void cli_start(const char *program)
+void cli_start(const char *program, int argc, char **argv)
 {
+    ux_history_enable_packer(argc, argv);
     /* Otherwise a file of the store could become standard output. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)

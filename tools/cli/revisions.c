@@ -4,10 +4,6 @@
 
 #include "cli/cli.h"
 
-enum {
-    HIDDEN_SHOWN = 10
-};
-
 char *cli_revision_who(const struct ux_revision *revision)
 {
     return g_strconcat(revision->person, *revision->agent ? "/" : "", revision->agent, NULL);
@@ -82,13 +78,14 @@ json_t *cli_json_revision(const struct ux_revision *revision)
     return object;
 }
 
-void cli_say_hidden(GPtrArray *paths)
+int cli_check_missing(const char *workspace, GPtrArray *missing, struct ux_pathspec *paths)
 {
-    for (unsigned i = 0; i < MIN(paths->len, HIDDEN_SHOWN); i++)
-        cli_say("edited outside uxfs: %s", (const char *)paths->pdata[i]);
-    if (paths->len > HIDDEN_SHOWN)
-        cli_say("and %u more", paths->len - HIDDEN_SHOWN);
-    if (paths->len > 0)
-        cli_say("history holds only what went through uxfs, so there the edit stands in place of "
-                "the older state");
+    for (unsigned i = missing->len; i-- > 0;)
+        if (!ux_pathspec_is_empty(paths) && !ux_pathspec_match(paths, missing->pdata[i], false))
+            g_ptr_array_remove_index(missing, i);
+    if (missing->len == 0)
+        return 0;
+    return ux_remedy(
+        ux_history_refuse_missing(workspace, missing),
+        "`-- ':!PATH'` leaves a path out; `uxfs snapshot` keeps every file from then on");
 }

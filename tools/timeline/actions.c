@@ -41,7 +41,9 @@ static void take_snapshot(struct steps *steps)
     g_autofree char *message = g_strconcat("before ", steps->title, NULL);
 
     steps_set(steps, STEP_SNAPSHOT, CLI_YELLOW, "running");
-    if (ux_history_snapshot(steps->browser->workspace, message, &result) == 0)
+    if (ux_history_snapshot(steps->browser->workspace,
+                            &(struct ux_snapshot){message, .if_instant = true}, &result) == 0 &&
+        result.revision)
         steps_set(steps, STEP_SNAPSHOT, CLI_GREEN, "done: r%" PRIu64, result.revision);
     else
         steps_set(steps, STEP_SNAPSHOT, CLI_PLAIN,

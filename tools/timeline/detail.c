@@ -44,12 +44,11 @@ static void note(struct detail *detail, enum cli_colour colour, const char *name
         g_ptr_array_add(detail->notes, line_new(colour, "%s%s", name, value));
 }
 
-static void note_hidden(struct detail *detail, GPtrArray *hidden)
+static void note_missing(struct detail *detail, GPtrArray *missing)
 {
-    for (unsigned i = 0; i < MIN(hidden->len, NOTES_SHOWN); i++)
-        note(detail, CLI_YELLOW, "an edit outside uxfs hides the older state of ",
-             hidden->pdata[i]);
-    note(detail, CLI_YELLOW, "", hidden->len > NOTES_SHOWN ? "and of more" : "");
+    for (unsigned i = 0; i < MIN(missing->len, NOTES_SHOWN); i++)
+        note(detail, CLI_YELLOW, "history lacks a version of ", missing->pdata[i]);
+    note(detail, CLI_YELLOW, "", missing->len > NOTES_SHOWN ? "and of more" : "");
 }
 
 static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *heading)
@@ -124,7 +123,7 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
     return files_list(browser);
 }
 
-static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hidden)
+static int load_revision(struct browser *browser, uint64_t number, GPtrArray *missing)
 {
     struct detail *detail = &browser->detail;
     OWNED(ux_revision) revision = NULL;
@@ -148,22 +147,22 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *hi
     for (const char **line = revision->git; *line; line++)
         ux_commit_result_add_git(&detail->outlook, *line);
     detail->is_committed = true;
-    TRY(ux_history_show(browser->workspace, number, hidden, &detail->changes));
+    TRY(ux_history_show(browser->workspace, number, missing, &detail->changes));
     return files_list(browser);
 }
 
-static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *hidden)
+static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *missing)
 {
     const uint64_t from = MIN(number, browser->marked), to = MAX(number, browser->marked);
     struct detail *detail = &browser->detail;
 
     detail->title = g_strdup_printf("r%" PRIu64 "..r%" PRIu64, from, to);
     detail->is_committed = true;
-    TRY(ux_history_diff(browser->workspace, from, to, hidden, &detail->changes));
+    TRY(ux_history_diff(browser->workspace, from, to, missing, &detail->changes));
     return files_list(browser);
 }
 
-static int load_selection(struct browser *browser, GPtrArray *hidden)
+static int load_selection(struct browser *browser, GPtrArray *missing)
 {
     const struct entry entry = history_selected(browser);
 
@@ -174,8 +173,8 @@ static int load_selection(struct browser *browser, GPtrArray *hidden)
     if (entry.transaction)
         return load_transaction(browser, entry.transaction);
     if (browser->is_comparing && entry.revision != browser->marked)
-        return load_comparison(browser, entry.revision, hidden);
-    return load_revision(browser, entry.revision, hidden);
+        return load_comparison(browser, entry.revision, missing);
+    return load_revision(browser, entry.revision, missing);
 }
 
 static void add_to_diff(void *context, enum cli_colour colour, const char *text)
@@ -226,12 +225,12 @@ static int load_patch(struct browser *browser)
 
 void detail_load(struct browser *browser)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
     struct detail *detail = &browser->detail;
 
-    if (!detail->is_loaded && load_selection(browser, hidden) < 0)
+    if (!detail->is_loaded && load_selection(browser, missing) < 0)
         note(detail, CLI_RED, "", ux_error()->message);
-    note_hidden(detail, hidden);
+    note_missing(detail, missing);
     detail->is_loaded = true;
     if (detail->has_diff)
         return;
@@ -257,7 +256,6 @@ void detail_show_conflicts(struct browser *browser, const struct ux_commit_resul
 int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    g_autoptr(GPtrArray) hidden = reversal.hidden = g_ptr_array_new_with_free_func(g_free);
     struct detail *detail = &browser->detail;
     struct ux_changes *changes = NULL;
 
@@ -277,7 +275,6 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
     detail->outlook.git = g_steal_pointer(&result.git);
     detail->title = g_strdup(title);
     detail->is_loaded = true;
-    note_hidden(detail, hidden);
     TRY(files_list(browser));
     detail_load(browser);
     return (int)ux_changes_list(changes)->len;

@@ -49,7 +49,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    cli_start("uxd");
+    cli_start("uxd", argc, argv);
     const int r = run(argc, argv);
 
     if (r >= 0 || r == CLI_HELPED)

@@ -33,17 +33,19 @@ int choice_for_commit(const struct subject *subject, char *const *words, char **
                         "`uxfs status` lists those that it has");
 }
 
-int choice_for_restore(const struct subject *subject, uint64_t revision, char *const *words,
-                       char ***ret)
+int choice_for_reversal(const struct subject *subject, const struct ux_reversal *reversal,
+                        char *const *words, char ***ret)
 {
     g_autofree char *missing =
-        g_strdup_printf("nothing in r%" PRIu64 ", nor in the workspace", revision);
+        g_strdup_printf(reversal->is_undo ? "no change of r%" PRIu64
+                                          : "nothing in r%" PRIu64 ", nor in the workspace",
+                        reversal->revision);
     OWNED(ux_pathspec) spec = NULL;
 
     TRY(subject_parse_paths(subject, words, &spec));
     if ((*ret = ux_pathspec_plain_paths(spec)))
         return 0;
-    TRY(ux_history_select(subject->workspace, revision, spec, ret));
+    TRY(ux_history_select(subject->workspace, reversal, spec, ret));
     return check_chosen(spec, *ret, missing, "`uxfs log -- PATH` shows which revisions changed it");
 }
 
@@ -58,8 +60,8 @@ static int resolve_winner(const void *workspace, const char *given, char **ret)
     return 0;
 }
 
-static int find_winners(const struct subject *subject, GPtrArray *given,
-                        struct ux_changes **changes, char ***ret)
+static int find_winners(const struct subject *subject, const struct ux_reversal *reversal,
+                        GPtrArray *given, struct ux_changes **changes, char ***ret)
 {
     const struct ux_pathspec_origin origin = {ux_workspace_path(subject->workspace), resolve_winner,
                                               subject->workspace};
@@ -68,18 +70,20 @@ static int find_winners(const struct subject *subject, GPtrArray *given,
     if (*ret)
         return 0;
     if (!*changes)
-        TRY(ux_transaction_changes(subject->workspace, subject->transaction->name, false, changes));
+        TRY(reversal ? ux_history_list_reversed(subject->workspace, reversal, changes)
+                     : ux_transaction_changes(subject->workspace, subject->transaction->name, false,
+                                              changes));
     return cli_find_winners((char **)given->pdata, &origin, *changes, ret);
 }
 
-int choice_of_winners(const struct subject *subject, GPtrArray *given_ours, GPtrArray *given_theirs,
-                      char ***ours, char ***theirs)
+int choice_of_winners(const struct subject *subject, const struct ux_reversal *reversal,
+                      GPtrArray *given_ours, GPtrArray *given_theirs, char ***ours, char ***theirs)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     OWNED(ux_changes) changes = NULL;
 
-    TRY(find_winners(subject, given_ours, &changes, ours));
-    TRY(find_winners(subject, given_theirs, &changes, theirs));
+    TRY(find_winners(subject, reversal, given_ours, &changes, ours));
+    TRY(find_winners(subject, reversal, given_theirs, &changes, theirs));
     for (char **path = *theirs; *path; path++)
         g_hash_table_add(taken, *path);
     for (char **path = *ours; *path; path++)

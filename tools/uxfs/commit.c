@@ -191,7 +191,7 @@ static int act(struct commit_flags flags, const struct given *given,
         subject_is_asked(&subject, given->destination))
         return subject_answer(&subject, &(struct ux_answer){true, approver, given->destination});
     TRY(widen(&subject, given));
-    TRY(choice_of_winners(&subject, given->ours, given->theirs, &ours, &theirs));
+    TRY(choice_of_winners(&subject, NULL, given->ours, given->theirs, &ours, &theirs));
     TRY(choice_for_commit(&subject, arguments->rest, &paths));
     flags.commit.ours = (const char *const *)ours;
     flags.commit.theirs = (const char *const *)theirs;

@@ -26,10 +26,16 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
     return r;
 }
 
+static int parse_state(struct ux_workspace *workspace, const char *word, uint64_t *ret)
+{
+    *ret = UX_REVISION_NOW;
+    return g_ascii_strcasecmp(word, "now") == 0 ? 0 : ux_history_parse(workspace, word, ret);
+}
+
 /* With no second revision, RANGE reaches to the newest. */
 static int diff_revisions(const char *range, char **given, struct patches patches)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) ends = g_strsplit(range, "..", 2);
     g_autofree char *command = g_strconcat("diff ", range, NULL);
     AUTO(subject_clear) struct subject subject = {0};
@@ -39,10 +45,10 @@ static int diff_revisions(const char *range, char **given, struct patches patche
 
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(subject_parse_paths(&subject, given, &paths));
-    TRY(ux_history_parse(subject.workspace, ends[0], &from));
-    TRY(*ends[1] ? ux_history_parse(subject.workspace, ends[1], &to)
+    TRY(parse_state(subject.workspace, ends[0], &from));
+    TRY(*ends[1] ? parse_state(subject.workspace, ends[1], &to)
                  : ux_history_range(subject.workspace, &first, &to));
-    TRY(ux_history_diff(subject.workspace, from, to, hidden, &changes));
+    TRY(ux_history_diff(subject.workspace, from, to, missing, &changes));
     TRY(ux_changes_find_similar(changes));
     patches.listing.top = ux_workspace_path(subject.workspace);
     patches.listing.options =
@@ -50,8 +56,7 @@ static int diff_revisions(const char *range, char **given, struct patches patche
     patches.command = command;
     patches.lister = "log --all-paths";
     TRY(patches_print(&patches));
-    cli_say_hidden(hidden);
-    return 0;
+    return cli_check_missing(patches.listing.top, missing, paths);
 }
 
 int command_diff(int argc, char **argv)
@@ -71,7 +76,7 @@ int command_diff(int argc, char **argv)
         "uxfs diff",
         "[TXN | REV..REV] [--stat] [--json] [--scratch] [-- PATH...]",
         "Show a transaction's changes, or what differs between two revisions, as a patch that\n"
-        "`git apply` takes.",
+        "`git apply` takes. `now` in the place of a revision is the workspace as it is.",
         options,
         .most = 1,
         .takes_rest = true};
@@ -83,7 +88,8 @@ int command_diff(int argc, char **argv)
     g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
     if (!json)
         cli_pager_begin();
-    if (!g_regex_match_simple("^r?[0-9]+[.][.](r?[0-9]+)?$", operand ?: "", G_REGEX_CASELESS, 0))
+    if (!g_regex_match_simple("^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$", operand ?: "",
+                              G_REGEX_CASELESS, 0))
         TRY(diff_transaction(operand, scratch, arguments.rest, patches));
     else if (scratch)
         return ux_remedy(ux_refuse(CLI_USAGE, "a revision has no scratch"), "leave out --scratch");

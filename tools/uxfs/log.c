@@ -10,7 +10,6 @@ enum {
 };
 
 struct logger {
-    struct ux_workspace *workspace;
     struct cli_listing listing; /* what those of all revisions have in common */
     json_t *json;               /* the array that collects the revisions, or NULL */
 };
@@ -69,17 +68,11 @@ static void print_revision(const struct ux_revision *revision, struct cli_listin
     putchar('\n');
 }
 
-/* Only an outline shows sizes, and they take a second pass over the revision. */
-static GPtrArray *list_changes(struct ux_workspace *workspace, const struct ux_revision *revision)
-{
-    return ux_revision_list(workspace, revision, cli_is_terminal(stdout));
-}
-
 /* Returns whether the revision has any of the paths. */
 static bool log_revision(const struct logger *logger, const struct ux_revision *revision)
 {
     struct cli_listing listing = logger->listing;
-    g_autoptr(GPtrArray) changes = list_changes(logger->workspace, revision);
+    g_autoptr(GPtrArray) changes = ux_revision_list(revision);
 
     listing.options.list = changes;
     g_autoptr(GPtrArray) matched = cli_listing_matched(&listing);
@@ -93,13 +86,12 @@ static bool log_revision(const struct logger *logger, const struct ux_revision *
     return true;
 }
 
-static int list(const struct logger *logger, uint64_t most)
+static int list(struct ux_workspace *workspace, const struct logger *logger, uint64_t most)
 {
-    struct ux_workspace *workspace = logger->workspace;
-    uint64_t first, last, bytes;
+    uint64_t first, last, bytes, packed;
 
     TRY(ux_history_range(workspace, &first, &last));
-    TRY(ux_history_size(workspace, &bytes));
+    TRY(ux_history_size(workspace, &bytes, &packed));
     for (uint64_t number = last; number >= first && most > 0; number--) {
         OWNED(ux_revision) revision = NULL;
         TRY(ux_revision_get(workspace, number, &revision));
@@ -109,9 +101,9 @@ static int list(const struct logger *logger, uint64_t most)
     if (most > 0) /* otherwise an older revision may have the path */
         cli_say_unmatched(logger->listing.options.paths);
 
-    g_autofree char *size = cli_size(bytes);
-    cli_say("%s has %" PRIu64 " revision%s, keeping %s", logger->listing.top, last + 1 - first,
-            cli_plural(last + 1 - first), size);
+    g_autofree char *size = cli_size(bytes), *packs = cli_size(packed);
+    cli_say("%s has %" PRIu64 " revision%s, keeping %s; its packs take %s", logger->listing.top, last + 1 - first,
+            cli_plural(last + 1 - first), size, packs);
     return 0;
 }
 
@@ -145,14 +137,13 @@ int command_log(int argc, char **argv)
     g_autoptr(json_t) array = logger.json = json ? json_array() : NULL;
     OWNED(ux_outliner) outliner = ux_outliner_new(ux_workspace_path(subject.workspace));
 
-    logger.workspace = subject.workspace;
     logger.listing.top = ux_workspace_path(subject.workspace);
     logger.listing.options.paths = paths;
     logger.listing.outliner = outliner;
     logger.listing.most = logger.listing.opens_all ? 0 : PATHS_SHOWN;
     if (!json)
         cli_pager_begin();
-    TRY(list(&logger, most));
+    TRY(list(subject.workspace, &logger, most));
     return json ? cli_json_print(stdout, array) : 0;
 }
 
@@ -160,11 +151,11 @@ int command_log(int argc, char **argv)
 static int show(struct ux_workspace *workspace, const struct ux_revision *revision,
                 struct patches patches)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *command = g_strdup_printf("show r%" PRIu64, revision->number);
     OWNED(ux_outliner) outliner = patches.listing.outliner = ux_outliner_new(patches.listing.top);
     OWNED(ux_changes) changes = NULL;
-    const int r = ux_history_show(workspace, revision->number, hidden, &changes);
+    const int r = ux_history_show(workspace, revision->number, missing, &changes);
     const struct ux_error cause = *ux_error();
 
     patches.listing.options.contents = changes;
@@ -178,8 +169,7 @@ static int show(struct ux_workspace *workspace, const struct ux_revision *revisi
     patches.command = command;
     patches.lister = "log --all-paths";
     TRY(patches_print(&patches));
-    cli_say_hidden(hidden);
-    return 0;
+    return cli_check_missing(patches.listing.top, missing, patches.listing.options.paths);
 }
 
 int command_show(int argc, char **argv)
@@ -213,7 +203,7 @@ int command_show(int argc, char **argv)
     TRY(ux_history_parse(subject.workspace, arguments.operands[0], &number));
     TRY(ux_revision_get(subject.workspace, number, &revision));
 
-    g_autoptr(GPtrArray) changes = list_changes(subject.workspace, revision);
+    g_autoptr(GPtrArray) changes = ux_revision_list(revision);
 
     patches.listing.top = ux_workspace_path(subject.workspace);
     patches.listing.options = (struct ux_outline_options){changes, .paths = paths};

@@ -24,7 +24,7 @@ static const struct cli_choice commands[] = {
     {"show", command_show, "Show one"},
     {"undo", command_undo, "Reverse one"},
     {"restore", command_restore, "Bring the workspace, or some paths, back to one"},
-    {"snapshot", command_snapshot, "On Btrfs, record one by hand"},
+    {"snapshot", command_snapshot, "Record the workspace as it is"},
     {"timeline", command_timeline, "Browse revisions and transactions"},
     {"approve", command_approve, "Commit what is waiting or refused"},
     {"reject", command_reject, "Drop it"},
@@ -35,6 +35,7 @@ static const struct cli_choice commands[] = {
     {"source", command_source, "Attach a git repository, a bucket or another remote"},
     {"init", command_init, "Set up a workspace (optional)"},
     {"stores", command_stores, "List stores, give one to a restored backup, or remove one"},
+    {"pack", command_pack, "Pack recent history now (optional)"},
     {"gc", command_gc, "Remove old history"},
     {"fsck", command_fsck, "Recover the store, and check it"},
     {"doctor", command_doctor, "Check what this host supports"},
@@ -74,7 +75,7 @@ int main(int argc, char **argv)
     const char *called = argc > 0 ? ux_path_name(argv[0]) : "";
     const bool as_sudo = strcmp(called, "sudo") == 0;
 
-    cli_start(as_sudo ? "sudo" : "uxfs");
+    cli_start(as_sudo ? "sudo" : "uxfs", argc, argv);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, git and checks would have no status */
     int r = as_sudo                                  ? command_sudo(argc, argv)
             : strcmp(called, "mount.fuse.uxfs") == 0 ? command_mount_helper(argc, argv)

@@ -19,16 +19,19 @@ static int detach(int ready)
     return SYS(close(ready));
 }
 
-static int open_past(struct ux_workspace *workspace, const char *at,
+/* The revision to show in the place of a transaction. */
+struct at {
+    const char *revision; /* or NULL */
+    bool skips_missing;
+};
+
+static int open_past(struct ux_workspace *workspace, struct at at,
                      const struct ux_server_options *options, struct ux_server **ret)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
     uint64_t revision;
 
-    TRY(ux_history_parse(workspace, at, &revision));
-    TRY(ux_history_mount(workspace, revision, options, hidden, ret));
-    cli_say_hidden(hidden);
-    return 0;
+    TRY(ux_history_parse(workspace, at.revision, &revision));
+    return ux_history_mount(workspace, revision, options, at.skips_missing, ret);
 }
 
 static bool is_running(struct ux_workspace *workspace, const char *name)
@@ -41,8 +44,8 @@ static bool is_running(struct ux_workspace *workspace, const char *name)
     return is;
 }
 
-/* AT is a revision, or NULL. READY is -1 in the foreground. */
-static int serve(const char *directory, const char *at, const struct ux_server_options *options,
+/* READY is -1 in the foreground. */
+static int serve(const char *directory, struct at at, const struct ux_server_options *options,
                  int ready)
 {
     OWNED(ux_workspace) workspace = NULL;
@@ -61,14 +64,14 @@ static int serve(const char *directory, const char *at, const struct ux_server_o
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
     const bool looks_on = !options->charter && is_running(workspace, options->name);
-    TRY(at ? open_past(workspace, at, options, &server)
-           : (looks_on ? ux_server_look_on : ux_server_open)(workspace, options, &server));
+    TRY(at.revision ? open_past(workspace, at, options, &server)
+                    : (looks_on ? ux_server_look_on : ux_server_open)(workspace, options, &server));
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
     if (looks_on)
         cli_say("a job is running in %s, so %s follows it, read-only", options->name,
                 options->mountpoint);
-    else if (isatty(STDERR_FILENO) && !at)
+    else if (isatty(STDERR_FILENO) && !at.revision)
         cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
                 options->mountpoint);
@@ -86,7 +89,7 @@ static int serve(const char *directory, const char *at, const struct ux_server_o
 }
 
 /* The child does all the work, since neither LMDB nor threads survive a fork. */
-static int serve_in_background(const char *directory, const char *at,
+static int serve_in_background(const char *directory, struct at at,
                                const struct ux_server_options *options)
 {
     int ready[2], status = 0;
@@ -116,11 +119,13 @@ int command_mount(int argc, char **argv)
     struct ux_charter_options rules = {0};
     g_autoptr(GVariant) charter = NULL;
     bool foreground = false;
-    const char *at = NULL;
+    struct at at = {0};
     const struct cli_option options[] = {
         {"name", 0, "TXN", "Name the transaction, resume it, or look on at its job",
          .text = &server.name},
-        {"at", 0, "REV", "Show that revision instead, read-only", .text = &at},
+        {"at", 0, "REV", "Show that revision instead, read-only", .text = &at.revision},
+        {"skip-missing", 0, NULL, "Show it even if history lacks some of its files",
+         .flag = &at.skips_missing},
         {"foreground", 'f', NULL, "Serve in the foreground, until it is unmounted",
          .flag = &foreground},
         {"options", 'o', "OPTS", "FUSE mount options, such as allow_other", .list = mount_options},
@@ -145,7 +150,7 @@ int command_mount(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     const char *wanted = arguments.operands[1] ?: usual;
     const bool has_rules = rules.file || rules.agent || profiles->len > 0;
-    if (at && (server.name || has_rules))
+    if (at.revision && (server.name || has_rules))
         return ux_remedy(ux_refuse(CLI_USAGE, "--at shows a revision, which has no name or policy"),
                          "give --at by itself");
     if (server.name)

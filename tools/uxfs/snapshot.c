@@ -2,24 +2,39 @@
 
 #include "uxfs/uxfs.h"
 
+enum {
+    MISSED_SHOWN = 10
+};
+
 int command_snapshot(int argc, char **argv)
 {
-    const char *message = NULL;
+    g_autoptr(GPtrArray) missed = g_ptr_array_new_with_free_func(g_free);
+    struct ux_snapshot snapshot = {.missed = missed};
     const struct cli_option options[] = {
-        {"message", 'm', "MSG", "The revision's message", .text = &message},
+        {"message", 'm', "MSG", "The revision's message", .text = &snapshot.message},
+        {"if-changed", 0, NULL, "Make no revision if it would hold nothing new",
+         .flag = &snapshot.if_changed},
         {0},
     };
-    const struct cli_command command = {"uxfs snapshot", "[-m MSG]",
-                                        "On Btrfs, record the workspace as it is now, outside "
-                                        "edits included, and print the revision.",
-                                        options};
+    const struct cli_command command = {
+        "uxfs snapshot", "[-m MSG] [--if-changed]",
+        "Record the workspace as it is now, with every file in it, and print the revision.",
+        options};
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(ux_history_snapshot(subject.workspace, message, &result));
-    printf("r%" PRIu64 "\n", result.revision);
+    TRY(ux_history_snapshot(subject.workspace, &snapshot, &result));
+    if (result.revision)
+        printf("r%" PRIu64 "\n", result.revision);
+    else
+        cli_say("nothing changed");
+    for (unsigned i = 0; i < MIN(missed->len, MISSED_SHOWN); i++)
+        cli_say("not kept, since it cannot be read or is being written: %s",
+                (const char *)missed->pdata[i]);
+    if (missed->len > MISSED_SHOWN)
+        cli_say("and %u more", missed->len - MISSED_SHOWN);
     return 0;
 }

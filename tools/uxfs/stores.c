@@ -24,12 +24,13 @@ static int add_contents(const struct ux_store *store, json_t *object)
 {
     OWNED(ux_workspace) workspace = NULL;
     g_autoptr(GPtrArray) transactions = NULL;
-    uint64_t first, last, bytes;
+    uint64_t first, last, bytes, packed;
 
     TRY(ux_workspace_open_store(store->path, &workspace));
     TRY(ux_transaction_list(workspace, &transactions));
     TRY(ux_history_range(workspace, &first, &last));
-    TRY(ux_history_size(workspace, &bytes));
+    TRY(ux_history_size(workspace, &bytes, &packed));
+    bytes = MAX(bytes, packed);
     EACH (const struct ux_transaction, transaction, transactions)
         bytes += transaction->bytes;
     json_object_update_new(

@@ -5,20 +5,21 @@
 #include "ux/job.h"
 #include "uxfs/uxfs.h"
 
-static void say_conflicts(const struct subject *subject, const struct ux_reversal *reversal,
-                          const struct ux_commit_result *result)
+static void say_conflicts(const struct ux_reversal *reversal, const struct ux_commit_result *result)
 {
-    g_autofree char *uxfs = cli_uxfs_for(ux_workspace_path(subject->workspace));
-
     cli_list_conflicts(result);
     cli_say("nothing was changed");
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: stop each process that is named above, then run the same command again");
-    if (reversal->is_undo && (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED) ||
-                              ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS)))
-        cli_say("hint: first undo any later revision that changed it; or `%s restore r%" PRIu64
-                " -- PATH` replaces a later edit, and keeps it in history",
-                uxfs, reversal->revision - 1);
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED) && reversal->is_undo)
+        cli_say(
+            "hint: `--ours PATH` replaces a later edit, and keeps it in history; `--theirs PATH` "
+            "leaves it; or first undo any later revision that changed it");
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_ONLY_THEIRS) ||
+        ux_commit_result_has_conflict(result, UX_CONFLICT_MISSING))
+        cli_say("hint: `--theirs PATH` leaves a path as it is, and brings back the rest");
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_MISSING))
+        cli_say("hint: `uxfs snapshot` keeps every file from then on");
 }
 
 static int say_errands(const struct subject *subject, const struct ux_reversal *reversal,
@@ -54,9 +55,8 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         cli_pager_begin();
         cli_print_outlook(stdout, listing);
     }
-    cli_say_hidden(reversal->hidden);
     if (result.conflicts)
-        say_conflicts(subject, reversal, &result);
+        say_conflicts(reversal, &result);
     else
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
@@ -80,9 +80,8 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
     g_autofree char *name = NULL;
 
     TRY(ux_history_stage(subject->workspace, reversal, result, &name));
-    cli_say_hidden(reversal->hidden);
     if (result->conflicts) {
-        say_conflicts(subject, reversal, result);
+        say_conflicts(reversal, result);
         return commit_conclude(subject, flags, NULL, result);
     }
     TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
@@ -121,9 +120,8 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
         return UX_STATUS_REFUSED;
     if (!is_done)
         TRY(ux_followup_reverse(followup, reversal, &options, &result));
-    cli_say_hidden(reversal->hidden);
     if (result.conflicts)
-        say_conflicts(subject, reversal, &result);
+        say_conflicts(reversal, &result);
     else if (result.revision)
         cli_say("%s r%" PRIu64, reversal->is_undo ? "undid" : "restored", reversal->revision);
     return commit_conclude(subject, flags, followup, &result);
@@ -131,8 +129,9 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
 
 static int run(struct cli_command command, bool is_undo, int argc, char **argv)
 {
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free), units = cli_list_new();
-    struct ux_reversal reversal = {is_undo, .hidden = hidden};
+    g_autoptr(GPtrArray) units = cli_list_new(), given_ours = cli_list_new(),
+                         given_theirs = cli_list_new();
+    struct ux_reversal reversal = {is_undo};
     struct commit_flags flags = {.verification = cli_verification(units)};
     const struct cli_option options[] = {
         {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &flags.is_dry},
@@ -140,6 +139,9 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         {"no-restart", 0, NULL,
          "Leave alone the services that those revisions started or restarted",
          .flag = &flags.verification.skips_queue},
+        {"ours", 0, "PATH", "Settle conflicts at or below PATH for the old version",
+         .list = given_ours},
+        {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
         {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),
         CLI_PAGER_OPTION,
@@ -147,19 +149,19 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     };
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
-    g_auto(GStrv) paths = NULL;
+    g_auto(GStrv) paths = NULL, ours = NULL, theirs = NULL;
 
     command.options = options;
     TRY(cli_parse(&command, argc, argv, &arguments));
-    if (is_undo && *arguments.rest)
-        return ux_remedy(ux_refuse(CLI_USAGE, "undo takes a whole revision, not paths"),
-                         "`uxfs restore REV -- PATH` brings back one path");
     TRY(ux_workspace_find(".", &subject.workspace));
     if (arguments.operands[0])
         TRY(ux_history_parse(subject.workspace, arguments.operands[0], &reversal.revision));
     else
         TRY(ux_history_last_change(subject.workspace, &reversal.revision));
-    TRY(choice_for_restore(&subject, reversal.revision, arguments.rest, &paths));
+    TRY(choice_for_reversal(&subject, &reversal, arguments.rest, &paths));
+    TRY(choice_of_winners(&subject, &reversal, given_ours, given_theirs, &ours, &theirs));
+    reversal.ours = flags.commit.ours = (const char *const *)ours;
+    reversal.theirs = flags.commit.theirs = (const char *const *)theirs;
     reversal.paths = *paths ? (const char *const *)paths : NULL;
     flags.verification.reversal = &reversal;
     if (flags.is_dry)
@@ -171,9 +173,10 @@ int command_undo(int argc, char **argv)
 {
     return run(
         (struct cli_command){
-            "uxfs undo", "[REV] [--dry-run] [OPTIONS]",
-            "Reverse one revision (default: the last) as a new revision. A later edit to what it\n"
-            "changed is a conflict (status 121), and then nothing is done.",
+            "uxfs undo", "[REV] [--dry-run] [OPTIONS] [-- PATH...]",
+            "Reverse one revision (default: the last), or those paths of it, as a new revision. A "
+            "later\n"
+            "edit to what it changed is a conflict (status 121), and then nothing is done.",
             .most = 1, .takes_rest = true},
         true, argc, argv);
 }

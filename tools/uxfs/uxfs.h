@@ -11,6 +11,7 @@ int command_commit(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_fsck(int argc, char **argv);
+int command_pack(int argc, char **argv);
 int command_gc(int argc, char **argv);
 int command_init(int argc, char **argv);
 int command_list(int argc, char **argv);
@@ -53,10 +54,10 @@ int subject_parse_scratch_paths(char *const *words, struct ux_pathspec **ret);
 /* choice.c: canonical paths, of which there are none only if there are no WORDS. The caller frees
  * the results, whatever happens. */
 int choice_for_commit(const struct subject *subject, char *const *words, char ***ret);
-int choice_for_restore(const struct subject *subject, uint64_t revision, char *const *words,
-                       char ***ret);
-int choice_of_winners(const struct subject *subject, GPtrArray *given_ours, GPtrArray *given_theirs,
-                      char ***ours, char ***theirs);
+int choice_for_reversal(const struct subject *subject, const struct ux_reversal *reversal,
+                        char *const *words, char ***ret);
+int choice_of_winners(const struct subject *subject, const struct ux_reversal *reversal,
+                      GPtrArray *given_ours, GPtrArray *given_theirs, char ***ours, char ***theirs);
 
 /* The facts that `list` and `status` both give as JSON. */
 json_t *subject_json(const struct ux_workspace *workspace,

@@ -263,7 +263,7 @@ int main(int argc, char **argv)
                               .theirs = theirs};
     struct result_file file;
 
-    cli_start("uxrun");
+    cli_start("uxrun", argc, argv);
     int r = parse(argc, argv, &request);
     if (r == CLI_HELPED)
         return cli_finish(0, UX_STATUS_FAILED);

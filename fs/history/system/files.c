@@ -17,37 +17,36 @@ static int read_version(const struct image *image, const struct version *version
     return 0;
 }
 
-/*
- * What PATH held before and after the revision, which changed it. Returns whether that is known: an
- * outside edit may stand in place of the second. Nothing else in this folder reads old contents.
- */
+/* Returns whether history has what TREE, one of the revision's, has at PATH. */
+static int read_old(const struct system_undo *undo, struct tree_entry *tree, const char *path,
+                    GString **ret)
+{
+    struct archive *archive = undo->past->archive;
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct tree_entry *entry;
+
+    TRY_AS(overlay_find(archive->packs, tree, archive->store->workspace, path, &entry, NULL),
+           "cannot read history's version of %s", path);
+    if (!entry || (!S_ISREG(entry->attr.mode) && !S_ISLNK(entry->attr.mode)))
+        return true;
+    const int r = archive_open_contents(archive, undo->revision, path, entry, &content);
+
+    if (r == -ENODATA)
+        return false;
+    TRY(r ?: content_load(&content));
+    *ret = g_string_new_len(g_bytes_get_data(content.bytes, NULL), g_bytes_get_size(content.bytes));
+    return true;
+}
+
+/* What PATH held before and after the revision, which changed it. Returns whether that is known. */
 static int read_revision(struct system_undo *undo, const char *path, GString **before,
                          GString **after)
 {
-    struct store *store = undo->past->store;
-    g_autoptr(GVariant) record = NULL;
-    g_autoptr(GHashTable) renewals = NULL;
-    OWNED(plan) plan = NULL;
+    struct versions *versions;
 
-    if (!undo->after) {
-        TRY(past_open(store, undo->revision, &undo->before));
-        TRY(past_reverse(undo->before, undo->revision, NULL));
-        TRY(past_open(store, undo->revision, &undo->after));
-    }
-    TRY(revision_get(store, undo->revision, &record));
-    TRY(revision_plan(store, record, &plan));
-    TRY(revision_renewals(store, undo->revision, &renewals));
-
-    g_autoptr(GHashTable) manifest = manifest_decode(record);
-    const struct left *left = g_hash_table_lookup(manifest, ux_path_relative(path, plan->top));
-    const struct image *old = undo->before->editor->image, *new = undo->after->editor->image;
-    AUTO(version_clear) struct version first = tree_find(old, path), second = tree_find(new, path);
-
-    TRY(read_version(old, &first, before));
-    if (!left)
-        return true;
-    TRY(read_version(new, &second, after));
-    return manifest_matches(left, new, &second, renewals);
+    TRY(archive_versions(undo->past->archive, undo->revision, &versions));
+    return TRY(read_old(undo, versions->before, path, before)) &&
+           TRY(read_old(undo, versions->after, path, after));
 }
 
 int system_read_now(const struct system_undo *undo, const char *path, GString **ret)

@@ -12,11 +12,10 @@ struct system_undo {
     struct volatiles *volatiles;
     GPtrArray *found;
     struct ux_commit_result *result;
-    GHashTable *settled;         /* the set of paths that need no other verdict */
-    GHashTable *changed;         /* those that the revision changed, and the directories above */
-    GHashTable *later_files;     /* those of the packages that were installed since */
-    GHashTable *users, *groups;  /* the sets of ids that own data which stays */
-    struct past *before, *after; /* the states around the revision, opened when first needed */
+    GHashTable *settled;        /* the set of paths that need no other verdict */
+    GHashTable *changed;        /* those that the revision changed, and the directories above */
+    GHashTable *later_files;    /* those of the packages that were installed since */
+    GHashTable *users, *groups; /* the sets of ids that own data which stays */
 };
 
 /* The contents of a file or a link: before the revision, after it, and now. NULL if it is absent.

@@ -6,8 +6,6 @@ static void system_undo_clear(struct system_undo *undo)
     g_hash_table_unref(undo->later_files);
     g_hash_table_unref(undo->users);
     g_hash_table_unref(undo->groups);
-    past_free(undo->before);
-    past_free(undo->after);
 }
 
 static void add_changed(struct system_undo *undo, const char *relative)

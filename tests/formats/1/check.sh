@@ -5,7 +5,7 @@ here=$(dirname "$0")
 uxfs init
 store=$(store)
 mkdir -p "$store"/stages/2/data "$store"/revisions/{1,2}/0
-rm "$store"/catalog*
+rm -r "$store"/catalog* "$store"/packs
 printf 'uxfs store 1\n%s' "$W" >"$store"/format
 mdb_load -n -f "$here"/catalog.dump "$store"/catalog
 mdb_load -n -f "$here"/rows.dump "$store"/stages/2/rows

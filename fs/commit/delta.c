@@ -1,0 +1,225 @@
+/*
+ * What a commit left comes from its image, and not from the workspace, where it may have been
+ * edited already. What it found comes from its slots.
+ */
+#include "commit/delta.h"
+
+#include "revision/overlay.h"
+#include "revision/scan.h"
+#include "revision/snapshots.h"
+
+struct recorder {
+    struct slots slots;
+    struct plan *plan;
+    const struct image *image;
+    struct base *live;
+    struct versions *versions;
+    struct spool spool;
+    GHashTable *linked; /* a node with several names -> its entry */
+};
+
+static bool is_remote(const struct recorder *recorder, const char *path)
+{
+    EACH (const struct source, source, base_attached(recorder->live))
+        if (strcmp(path, source->path) == 0)
+            return true;
+    return false;
+}
+
+static uint32_t count_names(const struct image_node *node)
+{
+    uint32_t count = 0;
+
+    for (const struct image_name *name = node->placed; name; name = name->alias)
+        count++;
+    return count;
+}
+
+/* The origin of a copy has been displaced by now, so only the copy can be asked. */
+static int describe_built(struct recorder *recorder, const struct image_node *node,
+                          const char *path, uint32_t volume, struct tree_entry **ret)
+{
+    const struct image_node *own = image_has_base_content(node) || node->foreign ? NULL : node;
+    struct attr attr = node->names ? node->attr : node->built;
+
+    attr.ino = node->built.ino;
+    attr.btime = node->built.btime;
+    attr.ctime = recorder->versions->time;
+    attr.nlink = node->names ? MAX(attr.nlink, 1) : count_names(node);
+    OWNED(tree_entry) entry = tree_entry_new(&attr, volume);
+
+    TRY(content_xattrs(own, recorder->live, path, &entry->xattrs));
+    if (S_ISLNK(attr.mode)) {
+        AUTO(content_close) struct content content = CONTENT_NONE;
+
+        TRY(content_open(recorder->image, own, recorder->live, path, &content));
+        entry->text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
+    }
+    if (own && entry->keeping == KEEPING_SEEN)
+        spool_add(&recorder->spool, recorder->image, node, entry);
+    *ret = g_steal_pointer(&entry);
+    return 0;
+}
+
+/* An entry that kept its inode. If the workspace has another by now, the image's facts stand. */
+static int describe_carried(struct recorder *recorder, const struct image_node *node,
+                            const char *path, bool is_deep, struct tree_entry **ret)
+{
+    OWNED(tree_entry) found = NULL;
+    struct attr attr = node->attr;
+
+    TRY(scan_path(recorder->live, path, is_deep, &found));
+    if (found && attr_same_inode(&found->attr, &node->staged.base)) {
+        *ret = g_steal_pointer(&found);
+        return 0;
+    }
+    attr.ino = node->staged.base.ino;
+    attr.btime = node->staged.base.btime;
+    *ret = tree_entry_new(&attr, found ? found->volume : 0);
+    (*ret)->is_partial = node->names;
+    return 0;
+}
+
+static int add_names(struct recorder *recorder, const struct image_node *node, const char *path,
+                     struct tree_entry *directory);
+
+static int describe(struct recorder *recorder, const struct image_name *name, const char *path,
+                    const struct tree_entry *parent, struct tree_entry **ret)
+{
+    const struct image_node *node = name->node;
+    struct tree_entry *known = tree_entry_child(parent, name->name);
+
+    if (g_hash_table_contains(recorder->linked, node))
+        *ret = tree_entry_copy(g_hash_table_lookup(recorder->linked, node));
+    else if (prepare_rebuilds(node))
+        TRY(describe_built(recorder, node, path, parent->volume, ret));
+    else if (tree_entry_is_directory(known) && attr_same_inode(&known->attr, &node->staged.base))
+        *ret = tree_entry_ref(known);
+    else
+        TRY(describe_carried(recorder, node, path, !image_is_in_place(name), ret));
+    if (!node->names && node->placed->alias && !g_hash_table_contains(recorder->linked, node))
+        g_hash_table_insert(recorder->linked, (void *)node, *ret);
+    return node->names ? add_names(recorder, node, path, *ret) : 0;
+}
+
+static int reach(struct recorder *recorder, const char *path, struct tree_entry **ret);
+
+static int add_name(struct recorder *recorder, const struct image_name *name, const char *path,
+                    struct tree_entry *directory)
+{
+    OWNED(tree_entry) entry = NULL;
+    struct tree_entry *workspace;
+
+    if (strcmp(path, recorder->plan->store->workspace) == 0 && name->node && name->node->names) {
+        TRY(reach(recorder, path, &workspace));
+        return workspace ? add_names(recorder, name->node, path, workspace) : 0;
+    }
+    if (name->node)
+        TRY(describe(recorder, name, path, directory, &entry));
+    tree_entry_set_child(directory, name->name, g_steal_pointer(&entry) ?: tree_entry_new_absent());
+    return 0;
+}
+
+static int add_names(struct recorder *recorder, const struct image_node *node, const char *path,
+                     struct tree_entry *directory)
+{
+    EACH_IN_TREE (const struct image_name, name, node->names) {
+        g_autofree char *below = ux_path_join(path, name->name);
+
+        if ((name->node || name->replaced.attr.mode) && !is_remote(recorder, below))
+            TRY(add_name(recorder, name, below, directory));
+    }
+    return 0;
+}
+
+/* The entry at PATH, which is added as the workspace has it if the image had no row for it. */
+static int reach(struct recorder *recorder, const char *path, struct tree_entry **ret)
+{
+    const char *name;
+    struct tree_entry *parent =
+        delta_find_parent(recorder->versions->after, recorder->plan->store->workspace, path, &name);
+    g_autofree char *above = parent ? NULL : g_path_get_dirname(path);
+
+    if (!parent)
+        TRY(reach(recorder, above, &parent));
+    *ret = tree_entry_child(parent, name);
+    if (*ret || !tree_entry_is_directory(parent) || !parent->is_partial)
+        return 0;
+    TRY(scan_path(recorder->live, path, false, ret));
+    tree_entry_set_child(parent, name, *ret);
+    return 0;
+}
+
+static int reach_relative(struct recorder *recorder, const char *relative)
+{
+    g_autofree char *path = g_canonicalize_filename(relative, recorder->plan->top);
+    struct tree_entry *ignored;
+
+    return reach(recorder, path, &ignored);
+}
+
+static bool is_apart(struct base *live, const char *path)
+{
+    struct source *source;
+    struct attr attr;
+
+    return base_find(live, path, &attr, &source) < 0 || source->number != 0;
+}
+
+static int find_after(struct recorder *recorder)
+{
+    struct plan *plan = recorder->plan;
+    struct tree_entry *top;
+
+    TRY(reach(recorder, plan->top, &top));
+    if (tree_entry_is_directory(top) && recorder->image->root)
+        TRY(add_names(recorder, recorder->image->root, plan->top, top));
+    EACH (const struct touch, touch, plan->touches) {
+        if (!touch->old_path || !touch->new_path)
+            continue;
+        g_autofree char *path = g_canonicalize_filename(touch->new_path, plan->top);
+
+        TRY(reach_relative(recorder, touch->new_path));
+        recorder->versions->reaches = recorder->versions->reaches || is_apart(recorder->live, path);
+    }
+    EACH (const struct link, link, plan->links)
+        TRY(reach_relative(recorder, link->survivor));
+    return 0;
+}
+
+char *delta_displaced_path(const struct plan *plan, const struct step *step)
+{
+    g_autofree char *revision = side_revision_path(plan);
+
+    return plan->swap.name ? g_build_filename(revision, STORE_SWAPPED, step->old_path, NULL)
+                           : g_build_filename(revision, slot_name(step->is.side).text,
+                                              slot_name(step->is.slot).text, NULL);
+}
+
+static int load_slot(struct slots *slots, const struct step *step, uint32_t volume,
+                     struct tree_entry **ret)
+{
+    struct plan *plan = ((struct recorder *)slots)->plan;
+    const struct slot_name slot = slot_name(step->is.slot);
+    g_autofree char *kept = delta_displaced_path(plan, step);
+
+    return scan_displaced(TRY_AS(side_open(plan, step->is.side), "cannot open %s", kept), slot.text,
+                          kept, volume, ret);
+}
+
+int delta_record(struct plan *plan, const struct image *image, struct base *live,
+                 struct versions **ret)
+{
+    OWNED(versions) versions = versions_new(plan->revision);
+    g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+    struct recorder recorder = {
+        {load_slot}, plan, image, live, versions, spool_begin(plan->store, versions), linked};
+    const int r = find_after(&recorder) ?: delta_find_before(plan, &recorder.slots, versions);
+
+    if (r == 0 && !revision_may_have_snapshot(plan->store))
+        spool_glance(&recorder.spool, live);
+    spool_end(&recorder.spool);
+    TRY(r);
+    *ret = g_steal_pointer(&versions);
+    return 0;
+}

@@ -1,0 +1,168 @@
+/*
+ * Small contents are written one after another to the file `new` in the revision's directory, and a
+ * stage's data file is linked there. None of it is synced, and no failure here fails the commit:
+ * each is verified when it is read, and the workspace has a durable copy to fall back on.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "commit/delta.h"
+#include "revision/kept.h"
+#include "revision/scan.h"
+
+enum {
+    BUFFER_FULL = 1 << 20,
+    GLANCE_ENTRIES = 500,
+    GLANCE_BYTES = 1 << 20,
+};
+
+struct spool spool_begin(struct store *store, struct versions *versions)
+{
+    return (struct spool){store, versions, -1, -1, g_string_new(NULL)};
+}
+
+static char *name_in_store(const struct spool *spool, const char *name)
+{
+    return g_strdup_printf("revisions/%" PRIu64 "/%s", spool->versions->number, name);
+}
+
+static int open_directory(struct spool *spool)
+{
+    g_autofree char *path = spool->directory < 0 ? name_in_store(spool, "") : NULL;
+
+    if (path) {
+        mkdirat(spool->store->fd, path, 0700);
+        spool->directory = ux_path_open(spool->store->fd, path, O_PATH | O_DIRECTORY);
+    }
+    return spool->directory;
+}
+
+static void flush(struct spool *spool)
+{
+    if (spool->buffer->len == 0)
+        return;
+    if (spool->fd < 0)
+        spool->fd = ux_path_open(open_directory(spool), "new", O_WRONLY | O_CREAT | O_TRUNC);
+    (void)!pwrite(spool->fd, spool->buffer->str, spool->buffer->len, (off_t)spool->written);
+    spool->written += spool->buffer->len;
+    g_string_truncate(spool->buffer, 0);
+}
+
+void spool_end(struct spool *spool)
+{
+    flush(spool);
+    g_string_free(spool->buffer, true);
+    fd_close(&spool->directory);
+    fd_close(&spool->fd);
+}
+
+static void append(struct spool *spool, struct content *content, struct tree_entry *entry)
+{
+    if (content->size != entry->attr.size || content->size > FINGERPRINT_PLAIN_MAX ||
+        content_load(content) < 0)
+        return;
+    g_autofree char *path = name_in_store(spool, "new");
+    const void *data = g_bytes_get_data(content->bytes, NULL);
+    const struct fingerprint print = fingerprint_of(data, content->size);
+
+    tree_entry_set_keeping(entry, KEEPING_SPOOL, path,
+                           (int64_t)(spool->written + spool->buffer->len));
+    entry->id = (struct digest){0};
+    memcpy(&entry->id, &print, sizeof print);
+    g_string_append_len(spool->buffer, data, (ssize_t)content->size);
+    if (spool->buffer->len >= BUFFER_FULL)
+        flush(spool);
+}
+
+/* A stage copies a data file that has another link before it writes to it. */
+static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
+{
+    g_autofree char *name = g_strdup_printf("new-%" PRIu64, spool->links++),
+                    *path = name_in_store(spool, name);
+    const int directory = open_directory(spool);
+    struct attr attr;
+
+    unlinkat(directory, name, 0); /* of an earlier try */
+    if (attr_read(fd, "", &attr, NULL) == 0 &&
+        linkat(AT_FDCWD, fd_path(fd).text, directory, name, AT_SYMLINK_FOLLOW) == 0)
+        tree_entry_set_keeping(entry, KEEPING_FILE, path, attr.mtime);
+}
+
+/* Returns whether history has the contents already, in a pack or in an earlier revision's file. */
+static bool borrow(struct spool *spool, const struct kept_entry *kept, struct tree_entry *entry)
+{
+    const struct tree_entry *from = kept->entry;
+
+    if (!tree_entry_is_packed(from)) {
+        if (!from->text || !g_str_has_prefix(from->text, "revisions/"))
+            return false;
+        const uint64_t lender = g_ascii_strtoull(from->text + strlen("revisions/"), NULL, 10);
+
+        spool->versions->lender = MIN(spool->versions->lender ?: lender, lender);
+    }
+    tree_entry_take_contents(entry, from);
+    return true;
+}
+
+void spool_add(struct spool *spool, const struct image *image, const struct image_node *node,
+               struct tree_entry *entry)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if ((node->kept && node->staged.content == CONTENT_FOREIGN &&
+         borrow(spool, (const struct kept_entry *)node->kept, entry)) ||
+        content_open(image, node, image->base, node->staged.origin, &content) < 0)
+        return;
+    if (node->staged.content == CONTENT_FILE && content.fd >= 0)
+        link_data(spool, content.fd, entry);
+    else
+        append(spool, &content, entry);
+}
+
+struct glancer {
+    struct spool *spool;
+    struct base *live;
+    GHashTable *left;
+    int64_t since;
+    uint64_t budget;
+};
+
+static int add_changed(void *context, const char *path, struct tree_entry *unused,
+                       struct tree_entry *entry)
+{
+    struct glancer *glancer = context;
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct attr now;
+
+    if (entry->keeping != KEEPING_SEEN || entry->attr.ctime < glancer->since ||
+        entry->attr.size > glancer->budget || g_hash_table_contains(glancer->left, entry) ||
+        content_open(NULL, NULL, glancer->live, path, &content) < 0 || content.fd < 0 ||
+        content.size != entry->attr.size || content_load(&content) < 0 ||
+        attr_read(content.fd, "", &now, NULL) < 0 || !attr_same_version(&now, &entry->attr))
+        return 0;
+    glancer->budget -= entry->attr.size;
+    append(glancer->spool, &content, entry);
+    return 0;
+}
+
+static void add_to_table(void *table, struct tree_entry *file)
+{
+    g_hash_table_add(table, file);
+}
+
+void spool_glance(struct spool *spool, struct base *live)
+{
+    struct versions *versions = spool->versions;
+    g_autoptr(GHashTable) left = tree_entry_table_new(NULL);
+    struct scan scan = {live, .limit = GLANCE_ENTRIES};
+    struct account previous = {0};
+
+    if (scan_workspace(&scan, NULL, &versions->glance) < 0)
+        return;
+    account_get(spool->store, versions->number - 1, &previous);
+    versions_each_file(NULL, versions->after, add_to_table, left);
+    overlay_compare(&(struct overlay_walk){NULL, spool->store->workspace, add_changed,
+                                           &(struct glancer){spool, live, left,
+                                                             previous.time - TICK, GLANCE_BYTES}},
+                    NULL, NULL, versions->glance);
+}

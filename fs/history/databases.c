@@ -1,0 +1,124 @@
+/* Going back where an SQLite database and its logs would no longer fit each other. */
+#include "change/sqlite.h"
+#include "history/past.h"
+
+struct inspector {
+    const struct passage *passage;
+    struct ux_commit_result *result;
+    int64_t time; /* of the revision */
+};
+
+/* One of a database's files: as the revision found it, as it left it, and as it is. */
+struct part {
+    bool is_changed; /* by the revision */
+    uint64_t old_size, new_size;
+    struct attr now;
+};
+
+static int inspect(const struct passage *passage, const char *path, struct part *ret)
+{
+    const struct past *past = passage->past;
+    struct tree_entry *old, *new;
+
+    TRY(overlay_find(past->archive->packs, passage->to, past->store->workspace, path, &old, NULL));
+    TRY(overlay_find(past->archive->packs, passage->from, past->store->workspace, path, &new,
+                     NULL));
+    *ret = (struct part){old && new ? !tree_entry_is_same_inode(old, new) : old != new,
+                         old ? old->attr.size : 0, new ? new->attr.size : 0};
+    return base_find(past->base, path, &ret->now, NULL);
+}
+
+/*
+ * A revision may have changed a database's log and not its main file. If that has been written
+ * since, the old log would be played into the wrong pages, and removing the new one would lose
+ * rows.
+ */
+static bool has_moved_on(const struct inspector *inspector, const struct part *parts)
+{
+    bool has_log = false;
+
+    for (int i = SQLITE_WAL; i <= SQLITE_JOURNAL; i++)
+        has_log |= parts[i].now.size > 0 || (parts[i].is_changed && parts[i].old_size > 0);
+    return has_log && !parts[SQLITE_MAIN].is_changed &&
+           parts[SQLITE_MAIN].now.mtime > inspector->time;
+}
+
+/* A reader leaves an index and an empty log, which the next program uses or removes. */
+static bool is_spent(const struct inspector *inspector, const struct part *parts,
+                     const struct part *own)
+{
+    for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++)
+        if (parts[i].is_changed && (i != SQLITE_WAL || parts[i].old_size + parts[i].new_size > 0))
+            return false;
+    return !own->now.mode || own->now.mtime > inspector->time;
+}
+
+static int find_orphan(void *context, const char *path, struct tree_entry *from,
+                       struct tree_entry *to)
+{
+    const struct inspector *inspector = context;
+    const struct passage *passage = inspector->passage;
+    struct part parts[SQLITE_FILES], *own = parts;
+
+    if (tree_entry_is_directory(from) || tree_entry_is_directory(to))
+        return (from && from->is_partial) || (to && to->is_partial) ? 0 : OVERLAY_SKIP;
+    g_auto(GStrv) files =
+        sqlite_is_side_name(path) ? sqlite_list_files(passage->past->editor->image, path) : NULL;
+
+    if (!files)
+        return 0;
+    for (int i = 0; i < SQLITE_FILES; i++) {
+        TRY_AS(inspect(passage, files[i], &parts[i]), "cannot read %s", files[i]);
+        own = strcmp(files[i], path) == 0 ? &parts[i] : own;
+    }
+    if (!own->is_changed || !(is_spent(inspector, parts, own) || has_moved_on(inspector, parts)))
+        return 0;
+    g_autofree char *shown = ux_path_between(passage->past->store->workspace, path);
+
+    if (!is_spent(inspector, parts, own))
+        ux_commit_result_add_conflict(inspector->result, shown, "its database changed since",
+                                      UX_CONFLICT_ONLY_THEIRS);
+    g_hash_table_add(passage->left, g_strdup(path));
+    return 0;
+}
+
+int databases_find_orphans(const struct passage *passage, struct ux_commit_result *result)
+{
+    struct account account;
+
+    TRY(account_get(passage->past->store, passage->revision, &account));
+    return passage_walk(passage, find_orphan, &(struct inspector){passage, result, account.time});
+}
+
+static int drop_later_logs(void *context, const char *path, struct tree_entry *from,
+                           struct tree_entry *to)
+{
+    const struct passage *passage = context;
+    struct editor *editor = passage->past->editor;
+
+    if (!to || !sqlite_may_be_database(&to->attr) || g_hash_table_contains(passage->left, path) ||
+        (from && tree_entry_has_same_contents(from, to)))
+        return tree_entry_exists(to) ? 0 : OVERLAY_SKIP;
+    AUTO(version_clear) struct version main = tree_find(editor->image, path);
+    g_auto(GStrv) files = main.node && !image_has_base_content(main.node)
+                              ? sqlite_list_files(editor->image, path)
+                              : NULL;
+
+    for (int i = SQLITE_WAL; files && strcmp(path, files[SQLITE_MAIN]) == 0 && files[i]; i++) {
+        struct image_name *name;
+        struct tree_entry *log;
+
+        TRY(editor_name(editor, files[i], &name));
+        TRY_AS(overlay_find(passage->past->archive->packs, passage->to,
+                            passage->past->store->workspace, files[i], &log, NULL),
+               "cannot read history's version of %s", files[i]);
+        if (!log && name && name->node && !name->node->names)
+            editor_put(name, NULL);
+    }
+    return 0;
+}
+
+int databases_drop_later_logs(const struct passage *passage)
+{
+    return passage_walk(passage, drop_later_logs, (void *)passage);
+}

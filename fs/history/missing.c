@@ -1,0 +1,66 @@
+/* Versions that history lacks, because the file was changed outside before it was ever packed. */
+#include "change/derived.h"
+#include "git/layout.h"
+#include "history/past.h"
+
+enum {
+    PATHS_NAMED = 10
+};
+
+int spares_begin(struct past *past, uint64_t revision, struct spares *ret)
+{
+    const char *workspace = past->store->workspace;
+
+    *ret = (struct spares){past->base, volatiles_new(workspace), derived_new(workspace)};
+    return revision_find_volatiles(past->store, MIN(revision, past->archive->last), ret->volatiles);
+}
+
+void spares_clear(struct spares *spares)
+{
+    g_clear_pointer(&spares->volatiles, volatiles_free);
+    g_clear_pointer(&spares->derived, derived_free);
+}
+
+static bool exists(void *base, const char *path)
+{
+    struct attr attr;
+
+    return base_find(base, path, &attr, NULL) == 0 && attr.mode;
+}
+
+/* A repository that still exists goes back by its own records, and never by its files. */
+static bool is_gits(const struct spares *spares, const char *path)
+{
+    g_autofree char *repository = git_find_whole(path, "/", exists, spares->base);
+
+    return repository || git_is_directory(path, exists, spares->base);
+}
+
+bool spares_cover(struct spares *spares, const char *path, char **whole)
+{
+    struct attr attr = {0};
+
+    *whole = NULL;
+    if (volatiles_cover(spares->volatiles, path) || is_gits(spares, path))
+        return true;
+    base_find(spares->base, path, &attr, NULL);
+    if (!derived_covers(spares->derived, path, S_ISDIR(attr.mode)))
+        return false;
+    *whole = derived_find_tree(spares->derived, path, S_ISDIR(attr.mode));
+    return true;
+}
+
+int ux_history_refuse_missing(const char *workspace, GPtrArray *paths)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(paths->len, PATHS_NAMED); i++) {
+        g_autofree char *shown = ux_path_between(workspace, paths->pdata[i]);
+
+        g_string_append_printf(list, "%s%s", i ? ", " : "", shown);
+    }
+    if (paths->len > PATHS_NAMED)
+        g_string_append_printf(list, " and %u more", paths->len - PATHS_NAMED);
+    return ux_refuse(-ENODATA, "history lacks a version, which was replaced outside uxfs, of %s",
+                     list->str);
+}

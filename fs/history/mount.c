@@ -1,0 +1,278 @@
+/* A past state as a read-only view. Its files are unpacked when they are first opened. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "daemon/server.h"
+#include "history/past.h"
+#include "revision/scan.h"
+
+struct shown {
+    struct source_tree base;
+    GMutex lock;
+    struct past *past;
+    uint64_t revision;
+    struct tree_entry *top;
+    struct tree_entry
+        *annex;         /* a top with the git directory in the place of the workspace, or NULL */
+    GHashTable *numbers; /* by inode. Files of different times may have had the same number */
+    GHashTable *absent; /* the set of paths whose version history lacks */
+
+    /* A view opens a file once to warm it, and again to read it. */
+    const struct tree_entry *last;
+    int last_fd;
+};
+
+static int find_entry(struct shown *shown, const char *path, struct tree_entry **ret)
+{
+    const struct past *past = shown->past;
+
+    *ret = NULL;
+    if (g_hash_table_contains(shown->absent, path))
+        return 0;
+    const bool is_own = ux_path_below(path, past->store->workspace) || !shown->annex;
+    const int r =
+        overlay_find(past->archive->packs, is_own ? shown->top : shown->annex,
+                     is_own ? past->store->workspace : past->archive->annex, path, ret, NULL);
+
+    return r < 0 ? -EIO : 0;
+}
+
+static int need_entry(struct shown *shown, const char *path, struct tree_entry **ret)
+{
+    TRY(find_entry(shown, path, ret));
+    return *ret ? 0 : -ENOENT;
+}
+
+static struct attr describe(struct shown *shown, struct tree_entry *entry)
+{
+    struct attr attr = entry->attr;
+
+    if (!g_hash_table_contains(shown->numbers, entry))
+        g_hash_table_insert(shown->numbers, entry,
+                            GSIZE_TO_POINTER(g_hash_table_size(shown->numbers) + 1));
+    attr.ino = GPOINTER_TO_SIZE(g_hash_table_lookup(shown->numbers, entry));
+    return attr;
+}
+
+static int find(struct source_tree *tree, const char *path, struct attr *ret)
+{
+    struct shown *shown = (struct shown *)tree;
+    struct tree_entry *entry;
+
+    LOCKED(&shown->lock);
+    TRY(find_entry(shown, path, &entry));
+    *ret = entry ? describe(shown, entry) : (struct attr){0};
+    return 0;
+}
+
+static int list(struct source_tree *tree, const char *path, GPtrArray **ret)
+{
+    struct shown *shown = (struct shown *)tree;
+    struct tree_entry *directory;
+
+    LOCKED(&shown->lock);
+    TRY(need_entry(shown, path, &directory));
+    if (!S_ISDIR(directory->attr.mode))
+        return -ENOTDIR;
+    if (tree_entry_load(shown->past->archive->packs, directory) < 0)
+        return -EIO;
+    *ret = g_ptr_array_new_with_free_func(g_free);
+    EACH_CHILD (name, child, directory) {
+        struct listed *listed = g_malloc(sizeof *listed + strlen(name) + 1);
+
+        *listed = (struct listed){describe(shown, child).ino, IFTODT(child->attr.mode)};
+        memcpy(listed->name, name, strlen(name) + 1);
+        g_ptr_array_add(*ret, listed);
+    }
+    return 0;
+}
+
+static int read_link(struct source_tree *tree, const char *path, GBytes **ret)
+{
+    struct shown *shown = (struct shown *)tree;
+    struct tree_entry *link;
+
+    LOCKED(&shown->lock);
+    TRY(need_entry(shown, path, &link));
+    if (!S_ISLNK(link->attr.mode) || !link->text)
+        return -EINVAL;
+    *ret = g_bytes_new(link->text, strlen(link->text));
+    return 0;
+}
+
+static int read_xattrs(struct source_tree *tree, const char *path, GBytes **ret)
+{
+    struct shown *shown = (struct shown *)tree;
+    struct tree_entry *entry;
+
+    LOCKED(&shown->lock);
+    TRY(need_entry(shown, path, &entry));
+    *ret = entry->xattrs ? g_bytes_ref(entry->xattrs) : NULL;
+    return 0;
+}
+
+/* A file that only the workspace has is copied too, since it may be edited while it is open. */
+static int unpack(struct shown *shown, const char *path, struct tree_entry *entry)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    const struct store *store = shown->past->store;
+
+    TRY(archive_open_contents(shown->past->archive, shown->revision, path, entry, &content));
+    AUTO_FD fd = TRY(entry->attr.size <= CONTENTS_WHOLE_MAX
+                         ? SYS(memfd_create("uxfs", MFD_CLOEXEC))
+                         : SYS(openat(store->fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)));
+    struct attr before = {0}, after = {0};
+
+    attr_read(content.fd, "", &before, NULL);
+    TRY(content_copy(&content, fd));
+    attr_read(content.fd, "", &after, NULL);
+    return before.mtime == after.mtime ? fd_take(&fd) : -ESTALE;
+}
+
+static int open_file(struct source_tree *tree, const char *path, struct attr *attr)
+{
+    struct shown *shown = (struct shown *)tree;
+    struct tree_entry *entry;
+
+    LOCKED(&shown->lock);
+    TRY(need_entry(shown, path, &entry));
+    if (!S_ISREG(entry->attr.mode))
+        return -ESTALE;
+    if (entry != shown->last) {
+        const int fd = unpack(shown, path, entry);
+
+        if (fd < 0)
+            return -EIO;
+        fd_close(&shown->last_fd);
+        shown->last_fd = fd;
+        shown->last = entry;
+    }
+    *attr = describe(shown, entry);
+    return SYS(fcntl(shown->last_fd, F_DUPFD_CLOEXEC, 0));
+}
+
+static void free_shown(struct source_tree *tree)
+{
+    struct shown *shown = (struct shown *)tree;
+
+    fd_close(&shown->last_fd);
+    g_hash_table_unref(shown->numbers);
+    g_hash_table_unref(shown->absent);
+    tree_entry_unref(shown->annex);
+    tree_entry_unref(shown->top);
+    past_free(shown->past);
+    g_mutex_clear(&shown->lock);
+    g_free(shown);
+}
+
+struct checker {
+    struct shown *shown;
+    struct spares spares;
+    GPtrArray *missing;
+};
+
+static int check_entry(void *context, const char *path, struct tree_entry *unused,
+                       struct tree_entry *entry)
+{
+    struct checker *checker = context;
+    struct past *past = checker->shown->past;
+    OWNED(tree_entry) place = NULL;
+    g_autofree char *whole = NULL;
+
+    if (!ux_path_below(path, past->store->workspace))
+        return OVERLAY_SKIP;
+    TRY(archive_locate(past->archive, checker->shown->revision, path, entry, &place));
+    if (!place)
+        g_hash_table_add(checker->shown->absent, g_strdup(path));
+    if ((!place || entry->is_unsure) && !spares_cover(&checker->spares, path, &whole))
+        g_ptr_array_add(checker->missing, g_strdup(path));
+    return place ? 0 : OVERLAY_SKIP;
+}
+
+static int check_whole(struct shown *shown, bool skips_missing)
+{
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    struct past *past = shown->past;
+    struct checker checker = {shown, .missing = missing};
+    const int r =
+        spares_begin(past, shown->revision, &checker.spares)
+            ?: overlay_compare(&(struct overlay_walk){past->archive->packs, past->store->workspace,
+                                                      check_entry, &checker},
+                               NULL, NULL, shown->top);
+    const unsigned absent = g_hash_table_size(shown->absent);
+
+    spares_clear(&checker.spares);
+    TRY(r);
+    if (missing->len > 0 && !skips_missing)
+        return ux_remedy(ux_history_refuse_missing(past->store->workspace, missing),
+                         "--skip-missing shows r%" PRIu64 " without what is missing",
+                         shown->revision);
+    if (absent > 0)
+        g_message("r%" PRIu64 " is shown without %u file%s whose version history lacks",
+                  shown->revision, absent, absent == 1 ? "" : "s");
+    return 0;
+}
+
+/* Of a git directory outside the workspace, history has only what commits changed. */
+static int add_annex(struct shown *shown)
+{
+    struct archive *archive = shown->past->archive;
+    OWNED(tree_entry) now = NULL;
+    struct tree_entry *known, *both;
+
+    if (!archive->annex)
+        return 0;
+    TRY(scan_path(archive->live, archive->annex, true, &now));
+    const int r = overlay_find(archive->packs, shown->top, archive->store->workspace,
+                               archive->annex, &known, NULL)
+                      ?: overlay_trees(archive->packs, now, known, &both);
+
+    if (r < 0)
+        return contents_fail(r, archive->annex);
+    shown->annex = tree_entry_new_top();
+    tree_entry_set_child(shown->annex, TREE_WORKSPACE, both);
+    return 0;
+}
+
+static int fill(struct ux_server *server, uint64_t revision, const char *mountpoint,
+                bool skips_missing)
+{
+    g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
+    struct shown *shown = g_new(struct shown, 1);
+
+    *shown = (struct shown){{find, list, read_link, read_xattrs, open_file, free_shown},
+                            .revision = revision,
+                            .numbers = tree_entry_table_new(NULL),
+.absent = tree_names_new(),
+                            .last_fd = -1};
+    g_mutex_init(&shown->lock);
+    server->past = &shown->base;
+    STORE_LOCK(server->store);
+    TRY(past_open(server->store, &shown->past));
+    TRY(past_state(shown->past, revision, &shown->top));
+    TRY(check_whole(shown, skips_missing));
+    TRY(add_annex(shown));
+
+    struct record *record = record_new(name);
+    record_set_text(&record->mountpoint, mountpoint);
+    return txn_begin_copy(server->store, record, true, &server->txn);
+}
+
+int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
+                     const struct ux_server_options *given, bool skips_missing,
+                     struct ux_server **ret)
+{
+    g_autofree char *flags = g_strconcat(given->mount_options ?: "ro", ",ro", NULL);
+    const struct ux_server_options options = {.mountpoint = given->mountpoint,
+                                              .mount_options = flags};
+    OWNED(ux_server) server = NULL;
+
+    TRY(server_new(workspace, &options, &server));
+    TRY(fill(server, revision, options.mountpoint, skips_missing));
+    TRY(govern(server, &options));
+    TRY(server_open_view(server, &options));
+    *ret = g_steal_pointer(&server);
+    return 0;
+}

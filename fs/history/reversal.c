@@ -1,0 +1,290 @@
+/* The image for an undo or a restore, and what stands in its way. */
+#include <inttypes.h>
+
+#include "change/sqlite.h"
+#include "history/leave.h"
+#include "history/past.h"
+
+#define MISSING "history lacks its old version, which was replaced outside uxfs"
+#define UNSURE                                                                                     \
+    "history does not know all that this directory had, since it was changed outside uxfs"
+
+struct planner {
+    struct passage passage;
+    const struct ux_reversal *reversal;
+    struct ux_commit_result *result;
+    struct spares spares;
+};
+
+static void planner_clear(struct planner *planner)
+{
+    tree_entry_unref(planner->passage.from);
+    tree_entry_unref(planner->passage.to);
+    g_hash_table_unref(planner->passage.left);
+    g_hash_table_unref(planner->passage.edited);
+    spares_clear(&planner->spares);
+}
+
+static int find(const struct passage *passage, struct tree_entry *top, const char *path,
+                struct tree_entry **ret)
+{
+    const struct past *past = passage->past;
+    const int r = overlay_find(past->archive->packs, top, past->store->workspace, path, ret, NULL);
+
+    return r < 0 ? contents_fail(r, path) : 0;
+}
+
+static int is_in_either(const struct passage *passage, const char *path)
+{
+    struct tree_entry *from, *to;
+
+    TRY(find(passage, passage->from, path, &from));
+    TRY(find(passage, passage->to, path, &to));
+    return from || to;
+}
+
+static int refuse_path(const struct passage *passage, const char *path)
+{
+    struct attr attr;
+
+    if (!passage->is_undo && base_find(passage->past->base, path, &attr, NULL) == 0 && attr.mode)
+        return ux_remedy(ux_refuse(-ENODATA, "history has no version of %s", path),
+                         "in a mount or an extra directory, it has only what commits changed");
+    return ux_remedy(ux_refuse(-ENOENT,
+                               passage->is_undo ? "%s was not changed by r%" PRIu64
+                                                : "%s is neither in r%" PRIu64
+                                                  " nor in the workspace",
+                               path, passage->revision),
+                     "`uxfs log -- PATH` shows which revisions changed it");
+}
+
+/* Any file of a database stands for all of them, whichever side has the database. */
+static int add_database(const struct passage *passage, const char *path, GStrvBuilder *paths)
+{
+    g_autofree char *main = sqlite_main_path(path);
+    g_auto(GStrv) files = sqlite_list_files(passage->past->editor->image, path);
+    struct tree_entry *old;
+
+    TRY(find(passage, passage->to, main, &old));
+    if (!files && !(old && sqlite_may_be_database(&old->attr)))
+        return false;
+    for (int i = 0; i < SQLITE_FILES; i++) {
+        g_autofree char *file = g_strconcat(main, sqlite_suffixes[i], NULL);
+
+        g_strv_builder_add(paths, file);
+    }
+    return true;
+}
+
+static int narrow(const struct passage *passage, const char *const *paths, struct tree_entry **tree)
+{
+    const struct past *past = passage->past;
+    OWNED(tree_entry) whole = g_steal_pointer(tree);
+    const int r = overlay_select(past->archive->packs, whole, past->store->workspace, paths, tree);
+
+    return r < 0 ? contents_fail(r, past->store->workspace) : 0;
+}
+
+static int select_paths(struct passage *passage, const char *const *given)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (; *given; given++) {
+        if (TRY(sources_hold(passage->past->store, *given)))
+            continue;
+        if (!TRY(is_in_either(passage, *given)))
+            return refuse_path(passage, *given);
+        if (!TRY(add_database(passage, *given, builder)))
+            g_strv_builder_add(builder, *given);
+    }
+    g_auto(GStrv) paths = g_strv_builder_end(builder);
+
+    TRY(narrow(passage, (const char *const *)paths, &passage->from));
+    return narrow(passage, (const char *const *)paths, &passage->to);
+}
+
+static int choose_trees(struct passage *passage)
+{
+    struct versions *versions;
+
+    if (!passage->is_undo) {
+        TRY(past_state(passage->past, passage->revision, &passage->to));
+        return past_state(passage->past, UX_REVISION_NOW, &passage->from);
+    }
+    TRY(archive_versions(passage->past->archive, passage->revision, &versions));
+    passage->from = tree_entry_ref(versions->after);
+    passage->to = tree_entry_ref(versions->before);
+    return 0;
+}
+
+/* A volatile path is restored only if it is asked for by name. */
+static int leave_volatile(void *context, const char *path, struct tree_entry *from,
+                          struct tree_entry *to)
+{
+    struct planner *planner = context;
+    const char *const *named = planner->reversal->paths;
+
+    if (!volatiles_cover(planner->spares.volatiles, path) ||
+        (!tree_entry_exists(from) && tree_entry_is_directory(to)))
+        return 0;
+    for (; named && *named; named++)
+        if (ux_path_overlaps(path, *named) && volatiles_cover(planner->spares.volatiles, *named))
+            return 0;
+    g_hash_table_add(planner->passage.left, g_strdup(path));
+    return OVERLAY_SKIP;
+}
+
+bool reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace)
+{
+    const size_t ours = ux_path_longest(path, reversal->ours),
+                 theirs = ux_path_longest(path, reversal->theirs);
+
+    return to_workspace ? theirs > ours : ours > theirs || reversal->is_forced;
+}
+
+static bool is_theirs(const struct planner *planner, const char *path)
+{
+    return reversal_gives(planner->reversal, path, true);
+}
+
+static void leave_database(const struct passage *passage, const char *path)
+{
+    g_auto(GStrv) files = sqlite_list_files(passage->past->editor->image, path);
+
+    for (char **file = files; file && *file; file++)
+        g_hash_table_add(passage->left, g_strdup(*file));
+}
+
+static int leave_missing(struct planner *planner, const char *path)
+{
+    const struct passage *passage = &planner->passage;
+    const char *workspace = passage->past->store->workspace;
+    g_autofree char *whole = NULL;
+    struct tree_entry *entry;
+
+    TRY(find(passage, passage->to, path, &entry));
+    const bool is_spare = spares_cover(&planner->spares, path, &whole);
+    g_autofree char *shown = ux_path_between(workspace, whole ?: path);
+
+    if (whole && g_hash_table_add(passage->left, g_steal_pointer(&whole)))
+        ux_commit_result_add_kept(planner->result, shown);
+    if (!entry->is_unsure) {
+        g_hash_table_add(passage->left, g_strdup(path));
+        leave_database(passage, path);
+    }
+    if (!is_spare && !is_theirs(planner, path))
+        ux_commit_result_add_conflict(planner->result, shown, entry->is_unsure ? UNSURE : MISSING,
+                                      UX_CONFLICT_MISSING);
+    else if (!is_spare && !entry->is_unsure)
+        ux_commit_result_add_kept(planner->result, shown);
+    return 0;
+}
+
+/* Takes out of the result the conflicts that the options settle. */
+static int settle(struct planner *planner)
+{
+    struct ux_commit_result *result = planner->result;
+    struct past *past = planner->passage.past;
+    g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
+
+    if (!found)
+        return 0;
+    TRY(image_survey(past->editor->image));
+    EACH (const struct ux_conflict, conflict, found) {
+        g_autofree char *path = g_canonicalize_filename(conflict->path, past->store->workspace);
+
+        if (is_theirs(planner, path) && TRY(leave_path(past->editor, path)))
+            ux_commit_result_add_kept(result, conflict->path);
+        else if (!planner->reversal->is_forced && (conflict->kind != UX_CONFLICT_CHANGED ||
+                                                   !reversal_gives(planner->reversal, path, false)))
+            ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
+    }
+    return 0;
+}
+
+static int note_file(void *differs, const char *path, struct tree_entry *old, struct tree_entry *new)
+{
+    *(bool *)differs |= !tree_entry_is_directory(old) || !tree_entry_is_directory(new);
+    return *(bool *)differs ? OVERLAY_SKIP : 0;
+}
+
+static int leave_if_unchanged(const struct passage *passage, struct tree_entry *newest,
+                              const char *path)
+{
+    const struct past *past = passage->past;
+    struct tree_entry *old, *new;
+    bool differs = false;
+
+    TRY(find(passage, passage->to, path, &old));
+    TRY(find(passage, newest, path, &new));
+    TRY(overlay_compare(
+        &(struct overlay_walk){past->archive->packs, past->store->workspace, note_file, &differs}, path,
+        old, new));
+    if (!differs)
+        g_hash_table_add(passage->left, g_strdup(path));
+    return 0;
+}
+
+/* An extra directory that the user has removed comes back only if a later revision changed it. */
+static int leave_removed_extras(const struct passage *passage)
+{
+    struct past *past = passage->past;
+    OWNED(tree_entry) newest = NULL;
+    struct attr attr;
+
+    TRY(past_state(past, past->archive->last, &newest));
+    for (const char *const *extra = base_extras(past->base); *extra; extra++)
+        for (g_autofree char *path = g_strdup(*extra);
+             *path && base_find(past->base, path, &attr, NULL) == 0 && !attr.mode;
+             *strrchr(path, '/') = '\0')
+            TRY(leave_if_unchanged(passage, newest, path));
+    return 0;
+}
+
+static int match_all(struct planner *planner)
+{
+    const struct passage *passage = &planner->passage;
+    AUTO(ux_commit_result_clear) struct ux_commit_result edits = {0};
+    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+
+    if (passage->is_undo) {
+        TRY(databases_find_orphans(passage, &edits));
+        TRY(edits_find(passage, &edits));
+    } else {
+        TRY(passage_walk(passage, leave_volatile, planner));
+    }
+    TRY(match_find_missing(passage, missing));
+    EACH (const char, path, missing)
+        TRY(leave_missing(planner, path));
+    g_autoptr(GPtrArray) lacking = g_steal_pointer(&planner->result->conflicts);
+
+    TRY(match_trees(passage));
+    if (!passage->is_undo || planner->reversal->is_forced)
+        TRY(databases_drop_later_logs(passage));
+    planner->result->conflicts = g_steal_pointer(&edits.conflicts);
+    if (passage->is_undo)
+        TRY(waive_conflicts(passage->past, passage->revision, planner->result));
+    TRY(settle(planner));
+    if (lacking)
+        EACH (const struct ux_conflict, each, lacking)
+            ux_commit_result_add_conflict(planner->result, each->path, each->reason, each->kind);
+    return 0;
+}
+
+int past_reverse(struct past *past, const struct ux_reversal *reversal,
+                 struct ux_commit_result *result)
+{
+    AUTO(planner_clear)
+    struct planner planner = {{past, reversal->revision, .is_undo = reversal->is_undo,
+                               .left = tree_names_new(), .edited = tree_names_new()},
+                              reversal,
+                              result};
+
+    TRY(spares_begin(past, reversal->revision, &planner.spares));
+    TRY(choose_trees(&planner.passage));
+    if (reversal->paths)
+        TRY(select_paths(&planner.passage, reversal->paths));
+    else if (!reversal->is_undo)
+        TRY(leave_removed_extras(&planner.passage));
+    return match_all(&planner);
+}

@@ -1,0 +1,44 @@
+/* For each entry, a manifest has a struct left and then its path, with a NUL. */
+#include "git/layout.h"
+#include "migration/migration.h"
+#include "revision/contents.h"
+
+_Static_assert(sizeof(struct left) == 48, "format 1");
+
+GTree *manifest_decode(GVariant *record)
+{
+    g_autoptr(GVariant) blob =
+        g_variant_lookup_value(record, "manifest", G_VARIANT_TYPE_BYTESTRING);
+    GTree *manifest = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    const char *at = blob ? g_variant_get_data(blob) : NULL,
+               *end = at ? at + g_variant_get_size(blob) : NULL;
+
+    while (end - at > (ptrdiff_t)sizeof(struct left)) {
+        char *path = g_strndup(at + sizeof(struct left),
+                               strnlen(at + sizeof(struct left), end - at - sizeof(struct left)));
+        const char *next = at + sizeof(struct left) + strlen(path) + 1;
+
+        g_tree_replace(manifest, path, g_memdup2(at, sizeof(struct left)));
+        at = next;
+    }
+    return manifest;
+}
+
+bool manifest_matches(const struct left *left, const struct tree_entry *entry,
+                      const struct tree_entry *place, const struct store *store, const char *path)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct fingerprint print;
+
+    if ((left->mode & S_IFMT) != (entry->attr.mode & S_IFMT))
+        return false;
+    if (!S_ISREG(left->mode) && !S_ISLNK(left->mode))
+        return true;
+    if (left->size != entry->attr.size)
+        return false;
+    if (!fingerprint_known(left->content) || git_is_index(path) ||
+        contents_open(store, NULL, place ?: entry, path, &content) < 0 ||
+        content_fingerprint(&content, &print) < 0)
+        return left->mtime == entry->attr.mtime;
+    return fingerprint_equal(print, left->content);
+}

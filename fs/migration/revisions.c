@@ -1,0 +1,461 @@
+/*
+ * A revision of format 1 has its plan, what it displaced, and a manifest of what it left. The files
+ * that it left are in its snapshot, or among what a later revision displaced, or in the workspace.
+ * So revisions are converted from the newest back. No file is moved or copied: the packer does that
+ * afterwards, as for any pending revision.
+ */
+#include <fcntl.h>
+
+#include "commit/revision.h"
+#include "git/directory.h"
+#include "migration/migration.h"
+#include "revision/archive.h"
+#include "revision/scan.h"
+#include "revision/snapshots.h"
+#include "sys/progress.h"
+
+struct converter {
+    struct slots slots;
+    struct store *store;
+    struct base_options options;
+    struct base *live;
+    struct tree_entry *found; /* what the later revisions found, the earliest on top */
+    GHashTable *places;       /* by inode, where each file that was met can be read */
+    GHashTable *recalled;     /* a slot's path in the store -> what was recalled from it */
+
+    /* Of one revision: */
+    struct base *frozen; /* or NULL */
+    struct plan *plan;
+    struct versions *versions;
+    GTree *manifest;
+};
+
+static void converter_clear(struct converter *converter)
+{
+    base_close(converter->live);
+    tree_entry_unref(converter->found);
+    g_hash_table_unref(converter->places);
+    g_hash_table_unref(converter->recalled);
+}
+
+static char *absolute(const struct converter *converter, const char *relative)
+{
+    return g_canonicalize_filename(relative, converter->plan->top);
+}
+
+/* The base in which PATH is as the revision left it, if it was not changed by a later one. */
+static struct base *choose_base(const struct converter *converter, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    struct source *source;
+    struct attr attr;
+
+    return converter->frozen &&
+                   base_find(converter->frozen,
+                             strcmp(path, converter->store->workspace) == 0 ? path : above, &attr,
+                             &source) == 0 &&
+                   source->frozen
+               ? converter->frozen
+               : converter->live;
+}
+
+static struct tree_entry *copy_tree(const struct tree_entry *entry, bool is_deep)
+{
+    struct tree_entry *copy = tree_entry_copy(entry);
+
+    if (!S_ISDIR(entry->attr.mode))
+        return copy;
+    g_tree_remove_all(copy->children);
+    copy->is_partial |= !is_deep;
+    if (is_deep)
+        EACH_CHILD (name, child, entry)
+            tree_entry_set_child(copy, name, copy_tree(child, true));
+    return copy;
+}
+
+static void add_place(void *places, struct tree_entry *file)
+{
+    struct tree_entry *place = file->keeping == KEEPING_FILE ? tree_entry_copy(file) : NULL;
+
+    if (place)
+        g_hash_table_replace(places, place, place);
+}
+
+struct finder {
+    GHashTable *places;
+    struct base *base;
+};
+
+static int add_own_place(void *context, const char *path, struct tree_entry *unused,
+                         struct tree_entry *entry)
+{
+    const struct finder *finder = context;
+    OWNED(tree_entry)
+    place = entry->keeping == KEEPING_SEEN ? archive_locate_in(finder->base, path, entry) : NULL;
+
+    if (place)
+        add_place(finder->places, place);
+    return 0;
+}
+
+/* The nearest thing to what was at PATH after the revision. *RET may be NULL. */
+static int observe(const struct converter *converter, const char *path, bool is_deep,
+                   struct tree_entry **ret)
+{
+    struct base *base = choose_base(converter, path);
+    struct tree_entry *later = NULL;
+    OWNED(tree_entry) now = NULL;
+    OWNED(tree_entry) both = NULL;
+    bool is_known = false;
+
+    if (base == converter->live)
+        TRY(overlay_find(NULL, converter->found, converter->store->workspace, path, &later,
+                         &is_known));
+    if (!is_known || (later && later->is_partial))
+        TRY(scan_path(base, path, is_deep, &now));
+    TRY(overlay_compare(&(struct overlay_walk){NULL, converter->store->workspace, add_own_place,
+                                               &(struct finder){converter->places, base}},
+                        path, NULL, now));
+    TRY(overlay_trees(NULL, now, later, &both));
+    *ret = both ? copy_tree(both, is_deep) : NULL;
+    return 0;
+}
+
+/* Gives `after` a directory at PATH, if it has none. */
+static int reach(struct converter *converter, const char *path, struct tree_entry **ret);
+
+static int find_place(struct converter *converter, const char *path, struct tree_entry **parent,
+                      const char **name)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+
+    *parent =
+        delta_find_parent(converter->versions->after, converter->store->workspace, path, name);
+    return *parent ? 0 : reach(converter, above, parent);
+}
+
+static int reach(struct converter *converter, const char *path, struct tree_entry **ret)
+{
+    struct tree_entry *parent;
+    const char *name;
+
+    TRY(find_place(converter, path, &parent, &name));
+    *ret = tree_entry_child(parent, name);
+    if (tree_entry_is_directory(*ret))
+        return 0;
+    OWNED(tree_entry) seen = NULL;
+
+    TRY(observe(converter, path, false, &seen));
+    *ret = tree_entry_is_directory(seen)
+               ? g_steal_pointer(&seen)
+               : tree_entry_new_partial(
+                     &(struct attr){.mode = S_IFDIR | 0755, .uid = geteuid(), .gid = getegid()}, 0);
+    tree_entry_set_child(parent, name, *ret);
+    return 0;
+}
+
+/* KNOWN is what the plan says was there, if anything. */
+static int add_path(struct converter *converter, const char *relative, bool is_deep,
+                    const struct attr *known)
+{
+    g_autofree char *path = absolute(converter, relative);
+    struct tree_entry *parent, *entry;
+    const char *name;
+
+    TRY(find_place(converter, path, &parent, &name));
+    if (tree_entry_exists(tree_entry_child(parent, name)) && (!is_deep || !parent->is_partial))
+        return 0;
+    TRY(observe(converter, path, is_deep, &entry));
+    if (known && (!entry || !attr_same_type(&entry->attr, known))) {
+        tree_entry_unref(entry);
+        entry = tree_entry_new(known, parent->volume);
+        entry->is_partial = S_ISDIR(known->mode) && !is_deep;
+        entry->keeping = S_ISLNK(known->mode) ? KEEPING_UNKNOWN : entry->keeping;
+    }
+    if (entry)
+        tree_entry_set_child(parent, name, entry);
+    return 0;
+}
+
+/* If the file was edited since, the revision can say only what it was like. */
+static void correct_entry(const struct converter *converter, const char *relative,
+                          const struct left *left)
+{
+    g_autofree char *path = absolute(converter, relative);
+    const char *name;
+    struct tree_entry *parent = delta_find_parent(converter->versions->after,
+                                                  converter->store->workspace, path, &name),
+                      *entry = tree_entry_child(parent, name);
+    const struct attr attr = {.ino = fingerprint_of(path, strlen(path)).low,
+                              .size = left->size,
+                              .mtime = left->mtime,
+                              .mode = left->mode,
+                              .nlink = 1};
+
+    if (!parent || (!entry && parent->is_partial))
+        return;
+    if (!entry || !manifest_matches(left, entry, g_hash_table_lookup(converter->places, entry),
+                                    converter->store, path)) {
+        entry = tree_entry_new(&attr, parent->volume);
+        entry->keeping = S_ISLNK(attr.mode) ? KEEPING_UNKNOWN : entry->keeping;
+        tree_entry_set_child(parent, name, entry);
+    }
+    entry->attr.mode = left->mode;
+    entry->attr.uid = left->uid;
+    entry->attr.gid = left->gid;
+    if (S_ISDIR(left->mode) && !entry->is_partial)
+        entry->attr.mtime = left->mtime;
+}
+
+/* Takes out of a directory that the revision built what was put there afterwards. */
+static void drop_later_entries(const struct converter *converter, GHashTable *moved,
+                               const char *relative, struct tree_entry *directory)
+{
+    if (!tree_entry_is_directory(directory) || g_hash_table_contains(moved, relative))
+        return;
+    g_autoptr(GPtrArray) names = tree_entry_names(directory, NULL);
+
+    EACH (const char, name, names) {
+        g_autofree char *below = ux_path_join(relative, name);
+
+        if (g_tree_lookup(converter->manifest, below))
+            drop_later_entries(converter, moved, below, tree_entry_child(directory, name));
+        else
+            tree_entry_set_child(directory, name, NULL);
+    }
+}
+
+static void correct(const struct converter *converter)
+{
+    g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH (const struct step, step, converter->plan->steps)
+        if (step->is.kind != STEP_DETACH && step->is.kind != STEP_RECALL && !step->is.signature)
+            g_hash_table_add(moved, step->path);
+    EACH (const struct step, step, converter->plan->steps) {
+        g_autofree char *path = absolute(converter, step->path);
+        struct tree_entry *entry = NULL;
+
+        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &entry,
+                     NULL);
+        if (step->is.kind != STEP_DETACH && g_tree_lookup(converter->manifest, step->path))
+            drop_later_entries(converter, moved, step->path, entry);
+    }
+    for (GTreeNode *each = g_tree_node_first(converter->manifest); each;
+         each = g_tree_node_next(each))
+        correct_entry(converter, g_tree_node_key(each), g_tree_node_value(each));
+}
+
+/* A file that the workspace or a snapshot has is found again by the packer. */
+static void set_place(void *places, struct tree_entry *file)
+{
+    const struct tree_entry *place = g_hash_table_lookup(places, file);
+
+    if (file->keeping == KEEPING_SEEN && place && !g_path_is_absolute(place->text) &&
+        place->attr.size == file->attr.size)
+        tree_entry_set_keeping(file, KEEPING_FILE, place->text, place->place);
+}
+
+static int find_after(struct converter *converter)
+{
+    const struct plan *plan = converter->plan;
+
+    EACH (const struct step, step, plan->steps)
+        if (step->is.kind != STEP_DETACH)
+            TRY(add_path(converter, step->path, true, &step->is.after));
+    EACH (const struct touch, touch, plan->touches)
+        if (touch->new_path)
+            TRY(add_path(converter, touch->new_path, false, &touch->is.after));
+    EACH (const struct link, link, plan->links)
+        TRY(add_path(converter, link->survivor, false, NULL));
+    correct(converter);
+    return 0;
+}
+
+/* The names of files that lived on were dropped from the slot, which changed their directories'
+ * mtimes. */
+static void put_links_back(const struct converter *converter, const struct step *step,
+                           struct tree_entry **top)
+{
+    EACH (const struct link, link, converter->plan->links) {
+        const char *below = ux_path_below(link->displaced, slot_name(step->is.slot).text);
+
+        if (!below || link->side != step->is.side)
+            continue;
+        g_autofree char *path = absolute(converter, link->survivor);
+        g_auto(GStrv) names = g_strsplit(below, "/", -1);
+        struct tree_entry *survivor = NULL, *parent = *top;
+
+        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &survivor,
+                     NULL);
+        for (char **name = names; *name && name[1]; name++)
+            parent = tree_entry_child(parent, *name);
+        if (survivor && !*names && !*top)
+            *top = tree_entry_copy(survivor);
+        if (!survivor || !*names || !tree_entry_is_directory(parent))
+            continue;
+        tree_entry_set_child(parent, ux_path_name(below), tree_entry_copy(survivor));
+        if (parent->attr.mtime > converter->versions->time)
+            parent->attr.mtime = step->is.before.mtime;
+    }
+}
+
+/* The plan knows what was displaced, even if the store has lost it or has only a copy. */
+static void trust_plan(const struct step *step, const char *kept, uint32_t volume,
+                       struct tree_entry **entry)
+{
+    const struct attr *before = &step->is.before;
+
+    if (*entry && ((*entry)->keeping != KEEPING_FILE || (*entry)->attr.nlink > 1) &&
+        (!S_ISREG(before->mode) || (*entry)->attr.size == before->size))
+        return;
+    struct tree_entry *known = tree_entry_new(before, volume);
+
+    /* A backup may not have kept its mtime, and format 1 has nothing else to verify it by. */
+    const int64_t mtime =
+        *entry && (*entry)->attr.size == before->size ? (*entry)->place : before->mtime;
+
+    known->xattrs = *entry ? g_steal_pointer(&(*entry)->xattrs) : NULL;
+    if (known->keeping == KEEPING_SEEN)
+        tree_entry_set_keeping(known, KEEPING_FILE, kept, mtime);
+    else if (S_ISDIR(before->mode) || S_ISLNK(before->mode))
+        known->keeping = KEEPING_UNKNOWN;
+    tree_entry_unref(*entry);
+    *entry = known;
+}
+
+static int load_slot(struct slots *slots, const struct step *step, uint32_t volume,
+                     struct tree_entry **ret)
+{
+    struct converter *converter = (struct converter *)slots;
+    g_autofree char *kept = delta_displaced_path(converter->plan, step);
+    AUTO_FD directory = file_open_parent(converter->store->fd, kept);
+
+    *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, kept));
+    if (!*ret && directory >= 0)
+        TRY(scan_displaced(directory, ux_path_name(kept), kept, volume, ret));
+    put_links_back(converter, step, ret);
+    trust_plan(step, kept, volume, ret);
+    return versions_each_file(NULL, *ret, add_place, converter->places);
+}
+
+static void take_recalled(struct slots *slots, const struct step *step, struct tree_entry *entry)
+{
+    g_hash_table_insert(((struct converter *)slots)->recalled, g_strdup(step->old_path), entry);
+}
+
+static void mark_absent(struct tree_entry *after, const struct tree_entry *before)
+{
+    if (!tree_entry_is_directory(after) || !after->is_partial || !tree_entry_is_directory(before))
+        return;
+    EACH_CHILD (name, child, before) {
+        if (tree_entry_child(after, name))
+            mark_absent(tree_entry_child(after, name), child);
+        else
+            tree_entry_set_child(after, name, tree_entry_new_absent());
+    }
+}
+
+static GVariant *convert_changes(const struct converter *converter, GVariant *record)
+{
+    g_autoptr(GVariantIter) old = NULL;
+    struct ux_change change;
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE(REVISION_CHANGES));
+    g_variant_lookup(record, "changes", "a(yayayuu)", &old);
+    while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
+                                      &change.from, &change.old_mode, &change.new_mode)) {
+        g_autofree char *path = g_canonicalize_filename(change.path, converter->store->workspace);
+        const struct left *left =
+            g_tree_lookup(converter->manifest, ux_path_below(path, converter->plan->top) ?: "");
+
+        g_variant_builder_add(&list, "(y^ay^ayuut)", change.status, change.path, change.from,
+                              change.old_mode, change.new_mode,
+                              left && S_ISREG(left->mode) ? left->size : 0);
+    }
+    return g_variant_builder_end(&list);
+}
+
+static int write_revision(const struct converter *converter, GVariant *record,
+                          struct catalog_edit *edit)
+{
+    const struct catalog_number number = catalog_number(converter->versions->number);
+    g_autoptr(GVariantDict) fields = g_variant_dict_new(record);
+    g_autoptr(GVariant) stored = NULL;
+    struct account account = {converter->versions->time};
+    const char *commands[] = {"", NULL};
+
+    if (g_variant_lookup(record, "command", "^&ay", &commands[0]) && *commands[0])
+        g_variant_dict_insert(fields, "commands", "^aay", commands);
+    g_variant_dict_remove(fields, "command");
+    g_variant_dict_remove(fields, "manifest");
+    g_variant_dict_remove(fields, "plan");
+    g_variant_dict_insert(fields, "snapshot", "b", converter->frozen != NULL);
+    g_variant_dict_insert_value(fields, "changes", convert_changes(converter, record));
+    catalog_set(edit, CATALOG_REVISION, number.text, g_variant_dict_end(fields));
+    TRY(catalog_get(converter->store, CATALOG_ACCOUNT, number.text, &stored));
+    g_variant_lookup(stored ?: record, "bytes", "t", &account.bytes);
+    account_set(edit, converter->versions->number, account);
+    return versions_set(edit, converter->versions);
+}
+
+static int convert(struct converter *converter, uint64_t number, GVariant *record,
+                   GVariant *stored_plan, struct catalog_edit *edit)
+{
+    g_autofree char *snapshot = revision_snapshot(converter->store, number);
+    g_autoptr(GTree) manifest = converter->manifest = manifest_decode(record);
+    OWNED(versions) versions = converter->versions = versions_new(number);
+    OWNED(tree_entry) later = tree_entry_ref(converter->found);
+    struct base_options options = converter->options;
+    OWNED(base) frozen = NULL;
+    OWNED(plan) plan = NULL;
+
+    options.snapshot = snapshot;
+    if (snapshot)
+        TRY(base_open(&options, &frozen));
+    TRY(plan_decode(converter->store, stored_plan, &plan));
+    converter->frozen = frozen;
+    converter->plan = plan;
+    g_variant_lookup(record, "time", "x", &versions->time);
+    versions->reaches = true;
+    TRY(find_after(converter));
+    TRY(delta_find_before(plan, &converter->slots, versions));
+    mark_absent(versions->after, versions->before);
+    TRY(versions_each_file(NULL, versions->before, set_place, converter->places));
+    TRY(versions_each_file(NULL, versions->after, set_place, converter->places));
+    tree_entry_unref(g_steal_pointer(&converter->found));
+    TRY(overlay_trees(NULL, later, versions->before, &converter->found));
+    return write_revision(converter, record, edit);
+}
+
+int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
+{
+    g_autofree char *annex = git_directory_outside(store->workspace);
+    g_auto(GStrv) extras = NULL;
+    uint64_t first, number;
+
+    TRY(record_all_extras(store, &extras));
+    AUTO(converter_clear)
+    struct converter converter = {
+        {load_slot, take_recalled},
+        store,
+        {.workspace = store->workspace, .annex = annex, .extras = (const char *const *)extras},
+        .found = tree_entry_new_top(),
+        .places = tree_entry_table_new((GDestroyNotify)tree_entry_unref),
+        .recalled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                          (GDestroyNotify)tree_entry_unref)};
+
+    TRY(base_open(&converter.options, &converter.live));
+    for (TRY(revision_range(store, &first, &number)); number >= first; number--) {
+        g_autoptr(GVariant) record = NULL;
+
+        progress_say("upgrading the store: r%" G_GUINT64_FORMAT, number);
+        TRY(revision_get(store, number, &record));
+        g_autoptr(GVariant) plan = g_variant_lookup_value(record, "plan", G_VARIANT_TYPE_VARDICT);
+
+        if (plan)
+            TRY(convert(&converter, number, record, plan, edit));
+    }
+    return 0;
+}

@@ -1,0 +1,179 @@
+/* Finding the objects that history needs, and what each revision keeps that no later one does. */
+#include "revision/packer.h"
+
+struct marker {
+    struct archive *archive;
+    GHashTable *live; /* a set of digests */
+    uint64_t bytes;   /* of the contents that were marked since this was last cleared */
+    bool is_damaged;  /* a list could not be read, so more may be live than is marked */
+};
+
+static void marker_clear(struct marker *marker)
+{
+    archive_close(marker->archive);
+    g_clear_pointer(&marker->live, g_hash_table_unref);
+}
+
+/* Returns whether it is new. A file may have the same bytes as a list, which needs a mark apart. */
+static bool mark(struct marker *marker, const struct digest *id, bool is_list)
+{
+    const bool was_list = g_hash_table_lookup(marker->live, id) == marker;
+
+    if (g_hash_table_contains(marker->live, id) && (was_list || !is_list))
+        return false;
+    g_hash_table_insert(marker->live, g_memdup2(id, sizeof *id), is_list ? marker : NULL);
+    marker->bytes += is_list ? 0 : packs_measure(marker->archive->packs, id);
+    return true;
+}
+
+static void mark_tree(struct marker *marker, struct tree_entry *entry);
+
+static void mark_chunks(struct marker *marker, const struct digest *id)
+{
+    g_autoptr(GBytes) list = NULL;
+
+    if (packs_read(marker->archive->packs, id, &list) < 0) {
+        marker->is_damaged = true;
+        return;
+    }
+    const struct chunk *chunks = g_bytes_get_data(list, NULL);
+
+    for (size_t i = 0; i < g_bytes_get_size(list) / sizeof *chunks; i++)
+        mark(marker, &chunks[i].id, false);
+}
+
+static void mark_note(struct marker *marker, const struct digest *id)
+{
+    g_autoptr(GBytes) note = NULL;
+    OWNED(tree_entry) entry = NULL;
+
+    if (packs_measure(marker->archive->packs, id) == 0 || !mark(marker, id, true))
+        return;
+    if (packs_read_note(marker->archive->packs, id, &note) < 0 || !note ||
+        tree_entry_decode(note, &entry) < 0)
+        marker->is_damaged = true;
+    else if (tree_entry_is_packed(entry))
+        mark_tree(marker, entry);
+}
+
+static void mark_directory(struct marker *marker, struct tree_entry *directory)
+{
+    if (directory->keeping == KEEPING_OBJECT && !mark(marker, &directory->id, true))
+        return;
+    if (tree_entry_load(marker->archive->packs, directory) < 0) {
+        marker->is_damaged = true;
+        return;
+    }
+    EACH_CHILD (name, child, directory)
+        mark_tree(marker, child);
+    if (directory->keeping == KEEPING_OBJECT)
+        g_clear_pointer(&directory->children, g_tree_unref);
+}
+
+static void mark_tree(struct marker *marker, struct tree_entry *entry)
+{
+    if (!entry)
+        return;
+    if (S_ISDIR(entry->attr.mode))
+        mark_directory(marker, entry);
+    else if (entry->keeping == KEEPING_OBJECT)
+        mark(marker, &entry->id, false);
+    else if (entry->keeping == KEEPING_CHUNKS && mark(marker, &entry->id, true))
+        mark_chunks(marker, &entry->id);
+    else if (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE)
+        mark_note(marker, &entry->id);
+}
+
+/* A revision that is made after this can name only objects that these revisions name. */
+static int begin(struct store *store, struct marker *ret)
+{
+    struct versions *ignored;
+
+    STORE_LOCK(store);
+    ret->live = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
+    TRY(archive_open(store, &ret->archive));
+    for (uint64_t revision = ret->archive->first - 1; revision <= ret->archive->last; revision++)
+        TRY(archive_versions(ret->archive, revision, &ignored));
+    return 0;
+}
+
+/* BYTES, unless NULL, gains a figure for each revision, the newest first. */
+static int mark_all(struct marker *marker, GArray *bytes)
+{
+    struct archive *archive = marker->archive;
+    struct versions *versions, *previous;
+
+    TRY(archive_versions(archive, archive->last, &versions));
+    mark_tree(marker, versions->state);
+    for (uint64_t revision = archive->last; revision >= archive->first; revision--) {
+        TRY(archive_versions(archive, revision, &versions));
+        TRY(archive_versions(archive, revision - 1, &previous));
+        marker->bytes = 0;
+        mark_tree(marker, versions->glance);
+        mark_tree(marker, versions->after);
+        mark_tree(marker, versions->before);
+        mark_tree(marker, previous->state);
+        if (bytes)
+            g_array_append_val(bytes, marker->bytes);
+    }
+    return 0;
+}
+
+/* One that still has files of its own keeps the figure from its commit. */
+int packer_measure(struct store *store)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    AUTO(marker_clear) struct marker marker = {0};
+    g_autoptr(GArray) bytes = g_array_new(false, false, sizeof(uint64_t));
+    uint64_t first, last, total = 0;
+
+    TRY(begin(store, &marker));
+    TRY(mark_all(&marker, bytes));
+    STORE_LOCK(store);
+    TRY(revision_range(store, &first, &last));
+    for (uint64_t revision = first; revision <= last; revision++) {
+        struct versions *versions = NULL;
+        struct account account;
+
+        TRY(account_get(store, revision, &account));
+        if (revision <= marker.archive->packed)
+            TRY(archive_versions(marker.archive, revision, &versions));
+        if (versions && !versions->lender) {
+            account.bytes = g_array_index(bytes, uint64_t, marker.archive->last - revision);
+            account_set(&edit, revision, account);
+        }
+        total += account.bytes;
+    }
+    catalog_count(&edit, "bytes", total);
+    return catalog_write(store, &edit);
+}
+
+static int open_packs(struct store *store, bool *has_garbage, struct packs **ret)
+{
+    g_autoptr(GVariant) garbage = NULL;
+
+    STORE_LOCK(store);
+    TRY(catalog_get(store, CATALOG_COUNTERS, "garbage", &garbage));
+    *has_garbage = garbage != NULL;
+    if (garbage)
+        TRY(catalog_put(store, CATALOG_COUNTERS, "garbage", NULL));
+    const int r = packs_open(store, ret);
+    return r < 0 ? store_fail(store, r, "the packs") : 0;
+}
+
+int packer_collect(struct store *store, unsigned percent)
+{
+    AUTO(marker_clear) struct marker marker = {0};
+    OWNED(packs) packs = NULL;
+    bool has_garbage = false;
+
+    TRY(open_packs(store, &has_garbage, &packs));
+    if (has_garbage || percent == 0) {
+        TRY(begin(store, &marker));
+        TRY(mark_all(&marker, NULL));
+    }
+    if (marker.is_damaged)
+        g_message("no pack is removed while history is damaged; see `uxfs fsck`");
+    const int r = packs_repack(packs, store, marker.is_damaged ? NULL : marker.live, percent);
+    return r < 0 ? store_fail(store, r, "the packs") : 0;
+}

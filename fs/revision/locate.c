@@ -1,0 +1,187 @@
+/*
+ * Finding the contents of a file that was only seen. They are in a note, if they were packed when
+ * the file was about to change. Otherwise the file itself must still exist unchanged: in a
+ * snapshot, in the workspace, or among what a pending revision displaced.
+ */
+#include "revision/archive.h"
+
+static struct tree_entry *new_place(const struct tree_entry *entry, const struct source *source,
+                                    const char *path, const struct attr *attr)
+{
+    g_autofree char *real =
+        g_build_filename(source->location, ux_path_below(path, source->path), NULL);
+    struct tree_entry *place = tree_entry_copy(entry);
+
+    tree_entry_set_keeping(place, KEEPING_FILE, real, attr->mtime);
+    return place;
+}
+
+/*
+ * A copy from a backup is another inode. It counts if its mtime is exact to the nanosecond, which
+ * the fixed times that packages give their files are not.
+ */
+static bool is_same_file(const struct attr *a, const struct attr *b)
+{
+    return attr_same_inode(a, b) || (attr_same_type(a, b) && attr_timespec(a->mtime).tv_nsec != 0);
+}
+
+struct tree_entry *archive_locate_in(struct base *base, const char *path,
+                                     const struct tree_entry *entry)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (base_find(base, path, &attr, &source) < 0 || !source->location ||
+        !is_same_file(&attr, &entry->attr) || attr.size != entry->attr.size ||
+        attr.mtime != entry->attr.mtime)
+        return NULL;
+    return new_place(entry, source, path, &attr);
+}
+
+static void add_place(struct archive *archive, const struct digest *id, struct tree_entry *place)
+{
+    g_hash_table_insert(archive->places, g_memdup2(id, sizeof *id), place);
+}
+
+struct search {
+    struct archive *archive;
+    struct base *base;
+};
+
+/* A file may have moved, or been given another mtime by a commit. Its id has stayed the same. */
+static int note_place(void *context, const char *path, struct tree_entry *unused,
+                      struct tree_entry *entry)
+{
+    const struct search *search = context;
+
+    if (!entry || !S_ISREG(entry->attr.mode) || entry->keeping == KEEPING_UNKNOWN)
+        return 0;
+    const struct digest identity = tree_entry_identify(entry);
+    struct tree_entry *place = entry->keeping == KEEPING_SEEN && search->base
+                                   ? archive_locate_in(search->base, path, entry)
+                               : entry->keeping != KEEPING_SEEN ? tree_entry_ref(entry)
+                                                                : NULL;
+
+    if (place && !tree_entry_is_packed(entry) && entry->keeping != KEEPING_SPOOL)
+        add_place(search->archive, &entry->id, tree_entry_ref(place));
+    if (place && !g_hash_table_contains(search->archive->places, &identity))
+        add_place(search->archive, &identity, tree_entry_ref(place));
+    tree_entry_unref(place);
+    return 0;
+}
+
+static int search_tree(struct archive *archive, struct base *base, struct tree_entry *tree)
+{
+    const struct overlay_walk walk = {archive->packs, archive->store->workspace, note_place,
+                                      &(struct search){archive, base}};
+
+    return g_hash_table_add(archive->searched, tree) ? overlay_compare(&walk, NULL, NULL, tree) : 0;
+}
+
+/* Working out their states gives what they displaced the ids by which it was known. */
+static int search_pending(struct archive *archive)
+{
+    struct tree_entry *ignored;
+
+    if (archive->packed < archive->last)
+        TRY(archive_state(archive, archive->last, &ignored));
+    for (uint64_t revision = archive->packed + 1; revision <= archive->last; revision++) {
+        struct versions *versions;
+
+        TRY(archive_versions(archive, revision, &versions));
+        TRY(search_tree(archive, NULL, versions->before));
+    }
+    return 0;
+}
+
+static bool take_place(struct archive *archive, const struct digest *id, struct tree_entry **ret)
+{
+    return (*ret = tree_entry_ref(g_hash_table_lookup(archive->places, id)));
+}
+
+static int read_note(struct archive *archive, const struct digest *id, struct tree_entry **ret)
+{
+    g_autoptr(GBytes) note = NULL;
+
+    TRY(packs_read_note(archive->packs, id, &note));
+    return note ? tree_entry_decode(note, ret) : 0;
+}
+
+/* The first snapshot from REVISION on has all that was only seen then, and has no note. */
+static int find_in_snapshot(struct archive *archive, uint64_t revision, const char *path,
+                            const struct tree_entry *entry, const struct digest *id,
+                            struct tree_entry **ret)
+{
+    for (unsigned i = 0; i < archive->snapshots->len; i++) {
+        const uint64_t number = g_array_index(archive->snapshots, uint64_t, i);
+        struct tree_entry *state;
+        struct base *frozen;
+
+        if (number < revision)
+            continue;
+        TRY(archive_frozen(archive, number, &frozen));
+        if (!frozen)
+            continue;
+        if ((*ret = archive_locate_in(frozen, path, entry)))
+            return 0;
+        TRY(archive_state(archive, number, &state));
+        TRY(archive_frozen(archive, number, &frozen));
+        TRY(search_tree(archive, frozen, state));
+        if (take_place(archive, id, ret) || number > archive->packed)
+            return 0;
+    }
+    return 0;
+}
+
+static int find(struct archive *archive, uint64_t revision, const char *path,
+                const struct tree_entry *entry, struct tree_entry **ret)
+{
+    const struct digest id =
+        entry->keeping == KEEPING_SPOOL ? tree_entry_identify(entry) : entry->id;
+    struct tree_entry *now;
+    const int r = read_note(archive, &id, ret);
+
+    if (r < 0 || *ret)
+        return r < 0 ? contents_fail(r, path) : 0;
+    TRY(find_in_snapshot(archive, revision, path, entry, &id, ret));
+    if (*ret || (*ret = archive_locate_in(archive->live, path, entry)))
+        return 0;
+    TRY(search_pending(archive));
+    if (take_place(archive, &id, ret))
+        return 0;
+    TRY(archive_now(archive, &now));
+    TRY(search_tree(archive, archive->live, now));
+    take_place(archive, &id, ret);
+    return 0;
+}
+
+int archive_locate(struct archive *archive, uint64_t revision, const char *path,
+                   struct tree_entry *entry, struct tree_entry **ret)
+{
+    *ret = NULL;
+    if (entry->keeping == KEEPING_SEEN)
+        return find(archive, revision, path, entry, ret);
+    if (entry->keeping != KEEPING_UNKNOWN)
+        *ret = tree_entry_ref(entry);
+    return 0;
+}
+
+/* If a file of the revision's directory is spoilt, the one that it was a copy of may still do. */
+int archive_open_contents(struct archive *archive, uint64_t revision, const char *path,
+                          struct tree_entry *entry, struct content *ret)
+{
+    OWNED(tree_entry) place = NULL;
+    OWNED(tree_entry) other = NULL;
+
+    TRY(archive_locate(archive, revision, path, entry, &place));
+    if (!place)
+        return ux_remedy(ux_refuse(-ENODATA, "history lacks the version of %s", path),
+                         "leave that path out");
+    const int r = contents_open(archive->store, archive->packs, place, path, ret);
+
+    if (r != -EBADMSG || tree_entry_is_packed(place))
+        return r;
+    TRY(find(archive, revision, path, entry, &other));
+    return other ? contents_open(archive->store, archive->packs, other, path, ret)
+                 : contents_fail(r, path);
+}

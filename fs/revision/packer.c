@@ -1,0 +1,241 @@
+#include "revision/packer.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "revision/snapshots.h"
+#include "sys/locks.h"
+#include "sys/progress.h"
+
+enum {
+    BUDGET = 256 << 20, /* for the small files that one revision finds changed outside */
+    BATCH_MOST = 64,    /* revisions that are recorded together */
+};
+
+static int open_lock(struct store *store, const char *name)
+{
+    const int fd = ux_path_open(store->fd, name, O_RDWR | O_CREAT);
+
+    return fd < 0 ? store_fail(store, fd, "the packing lock") : fd;
+}
+
+int packer_lock(struct store *store)
+{
+    AUTO_FD lock = TRY(open_lock(store, "run/.packing"));
+    const int r = flock_patiently(lock, LOCK_EX);
+
+    if (r == -EDEADLK)
+        return process_refuse_stopped(flock_stopped_holder(lock), "the packing lock");
+    return r < 0 ? store_fail(store, r, "the packing lock") : fd_take(&lock);
+}
+
+int packer_queue(struct store *store)
+{
+    AUTO_FD queue = TRY(open_lock(store, "run/.packing-next"));
+
+    return flock(queue, LOCK_EX | LOCK_NB) < 0 ? -EBUSY : fd_take(&queue);
+}
+
+int packer_is_due(struct store *store)
+{
+    g_autoptr(GVariant) garbage = NULL;
+    uint64_t first, last, packed;
+
+    TRY(revision_range(store, &first, &last));
+    TRY(revision_last_packed(store, &packed));
+    TRY(catalog_get(store, CATALOG_COUNTERS, "garbage", &garbage));
+    return packed < last || garbage || TRY(packer_has_sweepings(store));
+}
+
+static void add_to_table(void *table, struct tree_entry *file)
+{
+    g_hash_table_add(table, file);
+}
+
+static void add_stored_size(void *sum, struct tree_entry *file)
+{
+    if (file->keeping == KEEPING_FILE)
+        *(uint64_t *)sum += MIN(file->attr.size, file->attr.blocks * 512);
+}
+
+/* A displaced directory that could not be listed may still hold the only copy of a file. */
+static bool has_closed_directory(const struct tree_entry *entry)
+{
+    if (!tree_entry_is_directory(entry) || !entry->children)
+        return false;
+    EACH_CHILD (name, child, entry)
+        if (has_closed_directory(child))
+            return true;
+    return entry->text;
+}
+
+/* What was displaced stays where it is if there is no room for a second copy. */
+static int pack_changes(struct keeper *keeper, struct versions *versions)
+{
+    struct packs *packs = keeper->archive->packs;
+    g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
+    uint64_t size = 0;
+
+    TRY_AS(versions_each_file(packs, versions->before, add_to_table, found)
+               ?: versions_each_file(packs, versions->after, add_to_table, left)
+               ?: versions_each_file(packs, versions->before, add_stored_size, &size),
+           "cannot read r%" G_GUINT64_FORMAT, versions->number);
+    keeper->found = found;
+    TRY(keeper_pack_tree(keeper, versions->after, NULL));
+    keeper->found = left;
+    keeper->needs_stored = has_closed_directory(versions->before);
+    keeper->leaves_stored = size > CONTENTS_WHOLE_MAX && !packs_have_room(packs, size);
+    TRY(keeper_pack_tree(keeper, versions->before, NULL));
+    keeper->found = NULL;
+    versions->lender = keeper->needs_stored ? versions->number : 0;
+    return 0;
+}
+
+/* With a snapshot that stays, nothing that is only seen is at risk. */
+static int aim(struct keeper *keeper, uint64_t revision)
+{
+    struct archive *archive = keeper->archive;
+    struct base *frozen;
+
+    TRY(archive_frozen(archive, revision, &frozen));
+    keeper->revision = revision;
+    keeper->base = frozen ?: archive->live;
+    keeper->budget = frozen ? 0 : BUDGET;
+    keeper->leaves_stored = false;
+    return 0;
+}
+
+/* The snapshot of the state before goes if this one has one too, or if it holds too much. */
+static int rescue(struct keeper *keeper, struct versions *previous, struct versions *versions)
+{
+    struct archive *archive = keeper->archive;
+    struct base *frozen;
+
+    if (!previous->state)
+        return 0;
+    TRY(archive_frozen(archive, previous->number, &frozen));
+    int r = keeper_rescue(keeper, previous->state, versions->state, versions->before, frozen);
+
+    if (r == 0 && revision_snapshot_is_wide(archive->store, versions->number) &&
+        !revision_snapshot_is_wide(archive->store, versions->number + 1) &&
+        (r = archive_frozen(archive, versions->number, &frozen)) == 0)
+        r = keeper_rescue(keeper, versions->state, NULL, NULL, frozen);
+    return r == -EBADMSG ? 0 : r; /* fsck reports a damaged state, and history goes on */
+}
+
+static int pack_revision(struct keeper *keeper, uint64_t revision)
+{
+    struct archive *archive = keeper->archive;
+    struct versions *versions, *previous;
+    struct tree_entry *state, *old;
+
+    progress_say("packing r%" G_GUINT64_FORMAT, revision);
+    TRY(archive_versions(archive, revision, &versions));
+    TRY(archive_versions(archive, revision - 1, &previous));
+    TRY(archive_state(archive, revision, &state));
+    TRY(aim(keeper, revision));
+    TRY(pack_changes(keeper, versions));
+    keeper->leaves_stored = true;
+    TRY(keeper_pack_tree(keeper, state, previous->state));
+    if (revision == archive->first) {
+        TRY(archive_state(archive, revision - 1, &old));
+        keeper->budget = 0;
+        TRY(keeper_pack_tree(keeper, old, state));
+    }
+    return rescue(keeper, previous, versions);
+}
+
+/* gc may have removed some of them meanwhile. */
+static int record(struct archive *archive, uint64_t from, uint64_t to)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+    struct store *store = archive->store;
+    const int r = packs_flush(archive->packs);
+    uint64_t first, last;
+
+    if (r < 0)
+        return store_fail(store, r, "a new pack");
+    STORE_LOCK(store);
+    TRY(revision_range(store, &first, &last));
+    for (uint64_t revision = from - (from == archive->first); revision <= to; revision++) {
+        struct versions *versions;
+
+        TRY(archive_versions(archive, revision, &versions));
+        if (revision >= first)
+            TRY(versions_set(&edit, versions));
+        else if (revision + 1 == first)
+            TRY(versions_set(&edit, &(struct versions){revision, .state = versions->state}));
+    }
+    catalog_count(&edit, "packed", to);
+    return catalog_write(store, &edit);
+}
+
+/* A commit that was cut short, or a move, is for the next command, since that can tell the user. */
+static int is_in_order(struct store *store)
+{
+    g_autoptr(GVariant) journal = NULL;
+    g_autoptr(GPtrArray) unsettled = NULL;
+
+    TRY(catalog_get(store, CATALOG_JOURNAL, "", &journal));
+    TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));
+    return !journal && unsettled->len == 0 && store_check_workspace(store) == 0;
+}
+
+static int open_archive(struct store *store, struct archive **ret)
+{
+    uint64_t first, last, packed;
+
+    STORE_LOCK(store);
+    TRY(revision_range(store, &first, &last));
+    TRY(revision_last_packed(store, &packed));
+    return packed < last && TRY(is_in_order(store)) ? archive_open(store, ret) : 0;
+}
+
+/* The scan may have seen a part of a later commit, which has to be taken back from it. */
+static int catch_up(struct archive *archive)
+{
+    STORE_LOCK(archive->store);
+    if (!TRY(is_in_order(archive->store)))
+        return false;
+    const uint64_t first = archive->first;
+    uint64_t last;
+
+    TRY(revision_range(archive->store, &archive->first, &last));
+    if (archive->first != first)
+        return false;
+    TRY(archive_catch_up(archive));
+    return true;
+}
+
+/* Returns whether there may be more to do. */
+static int pack_pending(struct store *store, const struct keeper *rules)
+{
+    OWNED(archive) archive = NULL;
+
+    TRY(open_archive(store, &archive));
+    if (!archive)
+        return false;
+    AUTO(keeper_clear) struct keeper keeper = keeper_begin(archive);
+    const uint64_t last = archive->last;
+
+    keeper.is_volatile = rules->is_volatile;
+    keeper.context = rules->context;
+    TRY(archive_scan(archive));
+    if (!TRY(catch_up(archive)))
+        return true;
+    for (uint64_t from = archive->packed + 1, revision = from; revision <= last; revision++) {
+        TRY(pack_revision(&keeper, revision));
+        if (revision == last || revision - from == BATCH_MOST) {
+            TRY(record(archive, from, revision));
+            from = revision + 1;
+        }
+    }
+    return true;
+}
+
+int packer_run(struct store *store, const struct keeper *rules)
+{
+    while (TRY(pack_pending(store, rules)))
+        TRY(packer_sweep(store));
+    return packer_sweep(store);
+}

@@ -1,0 +1,337 @@
+#include "revision/scan.h"
+
+#include <fcntl.h>
+#include <sys/xattr.h>
+
+#include "git/layout.h"
+#include "revision/overlay.h"
+#include "sys/files.h"
+#include "sys/progress.h"
+#include "sys/xattrs.h"
+#include "ux/error.h"
+
+/* A walk holds one descriptor however deep it is: a directory is closed before any is entered. */
+struct walk {
+    struct scan *scan;
+    int top;          /* without a base, the directory that paths are from */
+    const char *kept; /* and the path in the store that stands for the first name of each */
+};
+
+/* An entry that was found, and has yet to be entered if it is a directory. */
+struct found {
+    struct tree_entry *entry;
+    struct source *source;
+};
+
+static void found_clear(void *found)
+{
+    tree_entry_unref(((struct found *)found)->entry);
+}
+
+uint32_t scan_volume(struct base *base, const struct source *source)
+{
+    if (source->number == 0 || source->place.device == base_device(base, NULL))
+        return 0;
+    return g_str_hash(ux_path_below(source->path, base_workspace(base)) ?: source->path) | 1;
+}
+
+/*
+ * A write that put the mtime back shows only in the ctime. If nothing else explains that, the file
+ * must not keep the id of its old contents.
+ */
+struct tree_entry *scan_inherit(struct tree_entry *seen, struct tree_entry *then)
+{
+    if (seen->keeping != KEEPING_SEEN || !then || then->keeping == KEEPING_UNKNOWN ||
+        !tree_entry_is_same_inode(seen, then) || !attr_same_identity(&seen->attr, &then->attr))
+        return tree_entry_ref(seen);
+    const bool is_explained =
+        seen->attr.nlink != then->attr.nlink || !xattrs_equal(seen->xattrs, then->xattrs);
+
+    if (tree_entry_is_unwritten(seen, then) && !is_explained)
+        return tree_entry_ref(then);
+    struct tree_entry *heir = tree_entry_copy(seen);
+    const struct digest apart[] = {tree_entry_identify(seen),
+                                   digest_of(&seen->attr.ctime, sizeof seen->attr.ctime)};
+
+    if (tree_entry_is_unwritten(seen, then) || (is_explained && then->keeping == KEEPING_SEEN))
+        tree_entry_take_contents(heir, then);
+    else if (!is_explained)
+        heir->id = digest_of(apart, sizeof apart);
+    return heir;
+}
+
+/* What vanishes or is closed meanwhile has none. */
+static int read_details(int directory, const char *name, struct tree_entry *entry)
+{
+    g_autofree char *path = ux_path_join(fd_path(directory).text, name);
+    g_autoptr(GBytes) target = NULL;
+
+    if (S_ISLNK(entry->attr.mode)) {
+        TRY(file_read_link(directory, name, &target));
+        entry->text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
+    }
+    if (llistxattr(path, NULL, 0) <= 0)
+        return 0;
+    AUTO_FD fd = TRY(ux_path_open(directory, name, O_PATH));
+    const int r = xattrs_read(fd, &entry->xattrs);
+
+    return r == -EACCES ? 0 : r;
+}
+
+/* A commit's own directories come and go, and a lock of git's must not come back. */
+static bool is_passed_over(const struct walk *walk, const char *path, const char *name)
+{
+    return !walk->kept && (g_str_has_prefix(name, ".uxfs-commit-") ||
+                           git_is_lock(path, base_annex(walk->scan->base)));
+}
+
+static char *name_in_store(const struct walk *walk, const char *path)
+{
+    return g_strconcat(walk->kept, strchrnul(path, '/'), NULL);
+}
+
+static bool may_reuse(const struct walk *walk, const struct tree_entry *now,
+                      const struct tree_entry *model)
+{
+    return !S_ISDIR(now->attr.mode) && tree_entry_is_unwritten(now, model) &&
+           now->attr.nlink == model->attr.nlink &&
+           (!walk->scan->wants_packed || tree_entry_is_packed(model));
+}
+
+/* The entry at PATH, in the open DIRECTORY. RET starts out as that directory's. */
+static int look(const struct walk *walk, int directory, const char *path, struct tree_entry *model,
+                struct found *ret)
+{
+    struct base *base = walk->scan->base;
+    const char *name = ux_path_name(path);
+    uint32_t volume = ret->entry->volume;
+    struct source *parent = ret->source;
+    struct attr attr;
+
+    ret->entry = NULL;
+    TRY(base ? base_lookup(base, parent, directory, path, &attr, &ret->source)
+             : attr_find(directory, name, &attr));
+    if (!attr.mode || is_passed_over(walk, path, name))
+        return 0;
+    if (ret->source != parent)
+        volume = scan_volume(base, ret->source);
+    OWNED(tree_entry) entry = tree_entry_new(&attr, volume);
+
+    if (may_reuse(walk, entry, model)) {
+        ret->entry = tree_entry_ref(model);
+        return 0;
+    }
+    if (!base || !ret->source->masked)
+        TRY(read_details(directory, name, entry));
+    if (walk->kept && entry->keeping == KEEPING_SEEN) {
+        entry->text = name_in_store(walk, path);
+        entry->keeping = KEEPING_FILE;
+        entry->place = attr.mtime;
+    }
+    ret->entry = scan_inherit(entry, walk->scan->wants_packed ? NULL : model);
+    return 0;
+}
+
+static bool is_out_of_reach(int r)
+{
+    return r == -EACCES || r == -ENOENT || r == -ENOTDIR || r == -ELOOP || r == -EXDEV ||
+           r == -ENAMETOOLONG || r == -EINVAL;
+}
+
+static int list(int directory, const struct tree_entry *guide, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) listing = NULL;
+
+    if (guide) {
+        EACH_CHILD (name, child, guide)
+            g_ptr_array_add(names, g_strdup(name));
+        return 0;
+    }
+    TRY(file_list(directory, &listing));
+    EACH (const struct listed, listed, listing)
+        g_ptr_array_add(names, g_strdup(listed->name));
+    return 0;
+}
+
+/* FOUND gains an element for each of NAMES. */
+static int look_in(const struct walk *walk, const char *path, const struct found *parent,
+                   struct tree_entry *model, GPtrArray *names, GArray *found)
+{
+    AUTO_FD directory =
+        TRY(parent->source ? source_open(parent->source, path, O_PATH | O_DIRECTORY)
+                           : file_open_on_mount(walk->top, path, O_PATH | O_DIRECTORY));
+
+    TRY(list(directory, parent->entry->is_partial ? model : NULL, names));
+    walk->scan->count += names->len;
+    if (walk->scan->limit && walk->scan->count > walk->scan->limit)
+        return -E2BIG;
+    EACH (const char, name, names) {
+        g_autofree char *below = ux_path_join(path, name);
+        struct found each = *parent;
+        const int r = look(walk, directory, below, tree_entry_child(model, name), &each);
+
+        TRY(r == -ENOENT ? 0 : r);
+        g_array_append_val(found, each);
+    }
+    return 0;
+}
+
+static bool has_children_of(const struct tree_entry *directory, const struct tree_entry *model)
+{
+    if (g_tree_nnodes(directory->children) != g_tree_nnodes(model->children))
+        return false;
+    EACH_CHILD (name, child, directory) {
+        const struct tree_entry *other = tree_entry_child(model, name);
+
+        if (child != other && (tree_entry_exists(child) || !other || tree_entry_exists(other)))
+            return false;
+    }
+    return true;
+}
+
+/* Sharing the model's directory keeps the memory that a scan needs to what has changed. */
+static void share(struct found *directory, struct tree_entry *model, bool was_loaded)
+{
+    const struct tree_entry *entry = directory->entry;
+
+    if (!model || model->is_unsure || model->is_partial != entry->is_partial ||
+        !tree_entry_is_unwritten(entry, model) || entry->attr.mtime != model->attr.mtime ||
+        !has_children_of(entry, model))
+        return;
+    tree_entry_unref(directory->entry);
+    directory->entry = tree_entry_ref(model);
+    if (!was_loaded)
+        g_clear_pointer(&model->children, g_tree_unref);
+}
+
+static int enter(const struct walk *walk, const char *path, struct found *directory,
+                 struct tree_entry *model, bool is_apart);
+
+static int enter_each(const struct walk *walk, const char *path, const struct found *directory,
+                      struct tree_entry *model, GPtrArray *names, GArray *found)
+{
+    for (unsigned i = 0; i < found->len; i++) {
+        struct found *each = &g_array_index(found, struct found, i);
+        const char *name = names->pdata[i];
+
+        if (tree_entry_is_directory(each->entry)) {
+            g_autofree char *below = ux_path_join(path, name);
+
+            TRY(enter(walk, below, each, tree_entry_child(model, name),
+                      each->source != directory->source));
+        }
+        tree_entry_set_child(directory->entry, name,
+                             g_steal_pointer(&each->entry) ?: tree_entry_new_absent());
+    }
+    return 0;
+}
+
+/* IS_APART says that the directory is the top of a mount. A damaged model is as good as none. */
+static int enter(const struct walk *walk, const char *path, struct found *directory,
+                 struct tree_entry *model, bool is_apart)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found));
+    struct tree_entry *entry = directory->entry;
+    const bool was_loaded = model && model->children;
+
+    if (!tree_entry_is_directory(model) || model->keeping == KEEPING_UNKNOWN ||
+        tree_entry_load(walk->scan->packs, model) < 0)
+        model = NULL;
+    const bool is_guided = walk->scan->is_guided && model && model->is_partial;
+
+    entry->is_partial = is_apart || is_guided;
+    if (is_apart && !is_guided)
+        return 0;
+    g_array_set_clear_func(found, found_clear);
+    progress_say("looking at the workspace: %" G_GUINT64_FORMAT " entries", walk->scan->count);
+    const int r = look_in(walk, path, directory, model, names, found);
+
+    if (r == -E2BIG)
+        return r;
+    if (is_out_of_reach(r)) {
+        entry->is_partial = true;
+        entry->text = walk->kept ? name_in_store(walk, path) : NULL;
+        return 0;
+    }
+    TRY_AS(r, "cannot list %s", path);
+    TRY(enter_each(walk, path, directory, model, names, found));
+    share(directory, model, was_loaded);
+    return 0;
+}
+
+static int look_up(struct base *base, const char *path, struct found *ret)
+{
+    struct attr attr;
+
+    TRY(base_find(base, path, &attr, &ret->source));
+    if (!attr.mode)
+        return 0;
+    ret->entry = tree_entry_new(&attr, scan_volume(base, ret->source));
+    if (S_ISLNK(attr.mode)) {
+        g_autoptr(GBytes) target = NULL;
+
+        TRY(base_read_link(base, ret->source, path, &target));
+        ret->entry->text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
+    }
+    const int r = source_read_xattrs(ret->source, path, &ret->entry->xattrs);
+    return r == -EACCES ? 0 : r;
+}
+
+static int scan_from(struct scan *scan, const char *path, struct tree_entry *model,
+                     struct tree_entry **ret)
+{
+    AUTO(found_clear) struct found found = {0};
+
+    TRY_AS(look_up(scan->base, path, &found), "cannot read %s", path);
+    if (tree_entry_is_directory(found.entry))
+        TRY(enter(&(struct walk){scan}, path, &found, model, false));
+    *ret = g_steal_pointer(&found.entry);
+    return 0;
+}
+
+int scan_path(struct base *base, const char *path, bool is_deep, struct tree_entry **ret)
+{
+    AUTO(found_clear) struct found found = {0};
+
+    if (is_deep)
+        return scan_from(&(struct scan){base}, path, NULL, ret);
+    TRY_AS(look_up(base, path, &found), "cannot read %s", path);
+    if (tree_entry_is_directory(found.entry))
+        found.entry->is_partial = true;
+    *ret = g_steal_pointer(&found.entry);
+    return 0;
+}
+
+int scan_workspace(struct scan *scan, struct tree_entry *model, struct tree_entry **ret)
+{
+    OWNED(tree_entry) top = tree_entry_new_top();
+    struct tree_entry *part;
+
+    if (tree_entry_load(scan->packs, model) < 0)
+        model = NULL;
+    if (!scan->is_guided || !model || tree_entry_child(model, TREE_WORKSPACE)) {
+        TRY(scan_from(scan, base_workspace(scan->base), tree_entry_child(model, TREE_WORKSPACE),
+                      &part));
+        tree_entry_set_child(top, TREE_WORKSPACE, part);
+    }
+    if (scan->is_guided && tree_entry_child(model, TREE_HOST)) {
+        TRY(scan_from(scan, "/", tree_entry_child(model, TREE_HOST), &part));
+        tree_entry_set_child(top, TREE_HOST, part);
+    }
+    *ret = g_steal_pointer(&top);
+    return 0;
+}
+
+int scan_displaced(int directory, const char *name, const char *kept, uint32_t volume,
+                   struct tree_entry **ret)
+{
+    const struct walk walk = {&(struct scan){0}, directory, kept};
+    AUTO(found_clear) struct found found = {&(struct tree_entry){.volume = volume}};
+
+    TRY_AS(look(&walk, directory, name, NULL, &found), "cannot read %s", kept);
+    if (tree_entry_is_directory(found.entry))
+        TRY(enter(&walk, name, &found, NULL, false));
+    *ret = g_steal_pointer(&found.entry);
+    return 0;
+}

@@ -1,0 +1,179 @@
+#include "revision/verify.h"
+
+#include <inttypes.h>
+
+#include "sys/progress.h"
+
+struct verifier {
+    struct archive *archive;
+    uint64_t revision;
+    GHashTable *verdicts; /* by id, whether those contents, or all in that directory, are whole */
+    GTree *damaged;       /* path -> an array of revisions */
+};
+
+static void note(struct verifier *verifier, const char *path)
+{
+    GArray *revisions = g_tree_lookup(verifier->damaged, path);
+
+    if (!revisions) {
+        revisions = g_array_new(false, false, sizeof(uint64_t));
+        g_tree_insert(verifier->damaged, g_strdup(path), revisions);
+    }
+    if (revisions->len == 0 ||
+        g_array_index(revisions, uint64_t, revisions->len - 1) != verifier->revision)
+        g_array_append_val(revisions, verifier->revision);
+}
+
+static int read_all(struct archive *archive, const struct tree_entry *entry, const char *path)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autoptr(GBytes) list = NULL;
+
+    TRY(contents_open(archive->store, archive->packs, entry, path, &content));
+    if (entry->keeping != KEEPING_CHUNKS)
+        return 0;
+    TRY(packs_read(archive->packs, &entry->id, &list));
+    const struct chunk *chunks = g_bytes_get_data(list, NULL);
+
+    for (size_t i = 0; i < g_bytes_get_size(list) / sizeof *chunks; i++)
+        TRY(content_read(&content, &(char){0}, 1, chunks[i].end - 1));
+    return 0;
+}
+
+/* A file that was only seen is not damaged if it is gone, since history never had it. */
+static bool is_file_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
+{
+    struct archive *archive = verifier->archive;
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    OWNED(tree_entry) noted = NULL;
+    g_autoptr(GBytes) text = NULL;
+    int r = 0;
+
+    progress_say("checking r%" PRIu64 ": %s", verifier->revision, path);
+    if (tree_entry_is_packed(entry))
+        r = read_all(archive, entry, path);
+    else if (entry->keeping != KEEPING_SEEN)
+        r = archive_open_contents(archive, verifier->revision, path, entry, &content);
+    else if ((r = packs_read_note(archive->packs, &entry->id, &text)) == 0 && text)
+        r = tree_entry_decode(text, &noted) ?: read_all(archive, noted, path);
+    return r == 0 || r == -EACCES;
+}
+
+static bool is_whole(struct verifier *verifier, const char *path, struct tree_entry *entry);
+
+static bool is_directory_whole(struct verifier *verifier, const char *path,
+                               struct tree_entry *directory)
+{
+    const char *workspace = verifier->archive->store->workspace;
+    bool are_whole = true;
+
+    if (tree_entry_load(verifier->archive->packs, directory) < 0) {
+        note(verifier, path ?: workspace);
+        return false;
+    }
+    EACH_CHILD (name, child, directory) {
+        g_autofree char *below = overlay_join(workspace, path, name);
+
+        are_whole &= is_whole(verifier, below, child);
+    }
+    return are_whole;
+}
+
+/* A directory with damage in it is entered again, for the paths. */
+static bool is_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
+{
+    if (!entry || entry->keeping == KEEPING_UNKNOWN ||
+        (entry->keeping == KEEPING_NONE && !S_ISDIR(entry->attr.mode)))
+        return true;
+    const struct digest facts[] = {entry->id, {{entry->keeping, S_ISDIR(entry->attr.mode)}}};
+    const struct digest key = digest_of(facts, sizeof facts);
+    void *verdict = NULL;
+    const bool is_known = g_hash_table_lookup_extended(verifier->verdicts, &key, NULL, &verdict);
+
+    if (verdict)
+        return true;
+    const bool is = S_ISDIR(entry->attr.mode) ? is_directory_whole(verifier, path, entry)
+                                              : !is_known && is_file_whole(verifier, path, entry);
+
+    if (!is && !S_ISDIR(entry->attr.mode))
+        note(verifier, path);
+    if (entry->keeping != KEEPING_NONE)
+        g_hash_table_insert(verifier->verdicts, g_memdup2(&key, sizeof key), GINT_TO_POINTER(is));
+    return is;
+}
+
+static char *name_revisions(const uint64_t *numbers, unsigned count)
+{
+    GString *text = g_string_new(NULL);
+
+    for (unsigned start = 0, end = 0; start < count; start = ++end) {
+        while (end + 1 < count && numbers[end + 1] == numbers[end] + 1)
+            end++;
+        g_string_append_printf(text, "%sr%" PRIu64, start ? ", " : "", numbers[start]);
+        if (end > start)
+            g_string_append_printf(text, "..r%" PRIu64, numbers[end]);
+    }
+    return g_string_free(text, false);
+}
+
+static void add_fault(GPtrArray *faults)
+{
+    ux_error_advise("the workspace is not affected; restore the store from a backup to get that "
+                    "version back, or have `uxfs gc` remove those revisions");
+    g_ptr_array_add(faults, g_memdup2(ux_error(), sizeof(struct ux_error)));
+}
+
+void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions, unsigned count)
+{
+    g_autofree char *names = name_revisions(revisions, count);
+
+    ux_error_describe(-EBADMSG, false, "a version of %s is damaged or missing, which affects %s", path,
+                      names);
+    add_fault(faults);
+}
+
+static int open_all(struct store *store, struct archive **ret)
+{
+    struct versions *ignored;
+
+    STORE_LOCK(store);
+    TRY(archive_open(store, ret));
+    for (uint64_t revision = (*ret)->first - 1; revision <= (*ret)->last; revision++)
+        TRY(archive_versions(*ret, revision, &ignored));
+    return 0;
+}
+
+int verify_history(struct store *store, GPtrArray *faults)
+{
+    g_autoptr(GHashTable) verdicts = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
+    g_autoptr(GTree) damaged =
+        g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GPtrArray) packs = g_ptr_array_new_with_free_func(g_free);
+    OWNED(archive) archive = NULL;
+
+    TRY(open_all(store, &archive));
+    for (struct verifier verifier = {archive, archive->first - 1, verdicts, damaged};
+         verifier.revision <= archive->last; verifier.revision++) {
+        struct versions *versions;
+
+        TRY(archive_versions(archive, verifier.revision, &versions));
+        is_whole(&verifier, NULL, versions->before);
+        is_whole(&verifier, NULL, versions->after);
+        is_whole(&verifier, NULL, versions->glance);
+        if (verifier.revision <= archive->packed)
+            is_whole(&verifier, NULL, versions->state);
+    }
+    for (GTreeNode *each = g_tree_node_first(damaged); each; each = g_tree_node_next(each)) {
+        g_autofree char *path = ux_path_between(store->workspace, g_tree_node_key(each));
+        const GArray *revisions = g_tree_node_value(each);
+
+        verify_add_fault(faults, path, (const void *)revisions->data, revisions->len);
+    }
+    packs_check(archive->packs, packs);
+    EACH (const char, name, packs) {
+        ux_error_describe(-EBADMSG, false, "the index of %s/packs/%s is damaged", store->path,
+                          name);
+        add_fault(faults);
+    }
+    return 0;
+}
