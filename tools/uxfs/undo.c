@@ -5,6 +5,10 @@
 #include "ux/job.h"
 #include "uxfs/uxfs.h"
 
+enum {
+    KEPT_SHOWN = 20
+};
+
 static void say_conflicts(const struct ux_reversal *reversal, const struct ux_commit_result *result)
 {
     cli_list_conflicts(result);
@@ -22,20 +26,30 @@ static void say_conflicts(const struct ux_reversal *reversal, const struct ux_co
         cli_say("hint: `uxfs snapshot` keeps every file from then on");
 }
 
-static int say_errands(const struct subject *subject, const struct ux_reversal *reversal,
-                       const struct ux_commit_result *result)
+static int say_errands(const struct subject *subject, const struct ux_reversal *reversal)
 {
     g_autoptr(GPtrArray) errands = NULL;
 
-    if (ux_reversal_stops_holders(subject->workspace, reversal, result))
-        cli_say("those processes are of services that would be stopped first, so they are not in "
-                "the way");
-    else if (result->conflicts)
-        return 0;
     TRY(ux_reversal_errands(subject->workspace, reversal, &errands));
     EACH (const struct ux_errand, errand, errands)
         cli_say("it would ask systemd to %s %s", errand->verb, errand->target);
     return 0;
+}
+
+static void say_kept(GPtrArray *kept)
+{
+    for (unsigned i = 0; i < MIN(kept->len, KEPT_SHOWN); i++)
+        cli_say("it would keep the workspace's version of %s", (const char *)kept->pdata[i]);
+    if (kept->len > KEPT_SHOWN)
+        cli_say("and of %u more", kept->len - KEPT_SHOWN);
+}
+
+/* What else would change cannot be listed while they are held. */
+static void say_held(const struct ux_commit_result *result)
+{
+    EACH (const struct ux_conflict, conflict, result->conflicts)
+        cli_say("%s is held by a service that would be stopped first", conflict->path);
+    cli_say("nothing else is in the way; the changes can be listed once it has stopped");
 }
 
 static int preview(const struct subject *subject, const struct ux_reversal *reversal,
@@ -47,6 +61,9 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
 
     TRY(ux_history_preview(subject->workspace, reversal, &result, &changes));
 
+    const bool stops_holders = result.conflicts && !flags->verification.skips_queue &&
+                               ux_reversal_stops_holders(subject->workspace, reversal, &result);
+    const bool is_blocked = result.conflicts && !stops_holders;
     GPtrArray *list = changes ? ux_changes_list(changes) : none;
     const struct cli_listing listing = {ux_workspace_path(subject->workspace),
                                         {list, changes, .outlook = &result},
@@ -55,14 +72,18 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         cli_pager_begin();
         cli_print_outlook(stdout, listing);
     }
-    if (result.conflicts)
+    if (is_blocked)
         say_conflicts(reversal, &result);
+    else if (stops_holders)
+        say_held(&result);
     else
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
                 cli_plural(list->len));
-    if (!flags->verification.skips_queue)
-        TRY(say_errands(subject, reversal, &result));
+    if (!is_blocked && result.kept)
+        say_kept(result.kept);
+    if (!is_blocked && !flags->verification.skips_queue)
+        TRY(say_errands(subject, reversal));
     if (flags->json) {
         g_autoptr(json_t) object =
             json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
@@ -70,7 +91,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
                       cli_json_git(cli_git_lines(&result)));
         TRY(cli_json_print(stdout, object));
     }
-    return result.conflicts ? UX_STATUS_CONFLICT : 0;
+    return is_blocked ? UX_STATUS_CONFLICT : 0;
 }
 
 /* A check needs a transaction to run in. */
