@@ -195,6 +195,7 @@ fs_library = static_library(
         'history/system/packages.c',
         'history/system/records.c',
         'history/system/relations.c',
+        'history/system/running.c',
         'history/system/system.c',
         'history/undo.c',
         'history/waive.c',

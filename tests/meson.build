@@ -97,6 +97,7 @@ scenarios = [
     'renames',
     'reverting',
     'review',
+    'running',
     'runs',
     'settling',
     'shelters',

@@ -4,6 +4,7 @@
 #include "change/sqlite.h"
 #include "history/leave.h"
 #include "history/past.h"
+#include "history/system/running.h"
 
 #define MISSING "history lacks its old version, which was replaced outside uxfs"
 #define UNSURE                                                                                     \
@@ -115,23 +116,6 @@ static int choose_trees(struct passage *passage)
     passage->from = tree_entry_ref(versions->after);
     passage->to = tree_entry_ref(versions->before);
     return 0;
-}
-
-/* A volatile path is restored only if it is asked for by name. */
-static int leave_volatile(void *context, const char *path, struct tree_entry *from,
-                          struct tree_entry *to)
-{
-    struct planner *planner = context;
-    const char *const *named = planner->reversal->paths;
-
-    if (!volatiles_cover(planner->spares.volatiles, path) ||
-        (!tree_entry_exists(from) && tree_entry_is_directory(to)))
-        return 0;
-    for (; named && *named; named++)
-        if (ux_path_overlaps(path, *named) && volatiles_cover(planner->spares.volatiles, *named))
-            return 0;
-    g_hash_table_add(planner->passage.left, g_strdup(path));
-    return OVERLAY_SKIP;
 }
 
 bool reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace)
@@ -251,7 +235,8 @@ static int match_all(struct planner *planner)
         TRY(databases_find_orphans(passage, &edits));
         TRY(edits_find(passage, &edits));
     } else {
-        TRY(passage_walk(passage, leave_volatile, planner));
+        TRY(running_leave(&planner->passage, planner->reversal, planner->spares.volatiles,
+                          planner->result));
     }
     TRY(match_find_missing(passage, missing));
     EACH (const char, path, missing)

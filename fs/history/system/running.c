@@ -1,0 +1,360 @@
+/*
+ * One walk over what differs between the workspace and the restored state chooses an entry for each
+ * path. To tell who changed a piece of data, it takes back the reversed revisions' own writes,
+ * newest first. If that does not lead to the restored state, the rest was done outside.
+ */
+#include "history/system/running.h"
+
+#include "change/sqlite.h"
+#include "policy/service_data.h"
+
+/* What one revision found at a path, and what it left there. Either may be NULL. */
+struct write {
+    struct tree_entry *before, *after;
+};
+
+/* One path, which is NULL for the top of the trees. */
+struct site {
+    const char *path;
+    struct tree_entry *now, *old;
+    GArray *writes;  /* of the reversed revisions that changed something there, newest first */
+    bool is_in_unit; /* a service's directory, which stays or goes back as a whole */
+};
+
+struct chooser {
+    const struct passage *passage;
+    const struct ux_reversal *reversal;
+    struct volatiles *volatiles;
+    const char *workspace;
+    bool has_data;   /* the workspace is above some place for service data */
+    GPtrArray *kept; /* the paths of the data that was changed outside */
+};
+
+/* Each function that has a RET gives the entry that the path is to have, or NULL. It is counted. */
+static int choose(struct chooser *chooser, struct site site, struct tree_entry **ret);
+
+static int give(struct tree_entry *entry, struct tree_entry **ret)
+{
+    *ret = tree_entry_ref(entry);
+    return 0;
+}
+
+static bool is_volatile(const struct chooser *chooser, const char *path)
+{
+    return volatiles_cover(chooser->volatiles, path);
+}
+
+static bool is_data(const struct chooser *chooser, const char *path)
+{
+    g_autofree char *data = chooser->has_data ? service_data_find(chooser->workspace, path) : NULL;
+
+    return data;
+}
+
+/* The data that an entry of DIRECTORY would belong to, for g_free(); or NULL. */
+static char *find_data_below(const struct chooser *chooser, const char *directory)
+{
+    g_autofree char *entry = ux_path_join(directory, "entry");
+
+    return service_data_find(chooser->workspace, entry);
+}
+
+static bool holds_data(const struct chooser *chooser, const char *path)
+{
+    g_autofree char *data = find_data_below(chooser, path);
+
+    return data;
+}
+
+static bool is_unit(const struct chooser *chooser, const char *path)
+{
+    g_autofree char *data = find_data_below(chooser, path);
+
+    return g_strcmp0(data, path) == 0;
+}
+
+/* Whether a pathspec of that KIND names PATH. One that is only above such paths does not. */
+static bool is_named(const struct chooser *chooser, const char *path,
+                     bool (*kind)(const struct chooser *chooser, const char *path))
+{
+    for (const char *const *named = chooser->reversal->paths; named && *named; named++)
+        if (ux_path_overlaps(path, *named) && kind(chooser, *named))
+            return true;
+    return false;
+}
+
+/* Times do not count, nor does what is in a directory. */
+static bool is_alike(const struct tree_entry *a, const struct tree_entry *b)
+{
+    if (!tree_entry_exists(a) || !tree_entry_exists(b))
+        return tree_entry_exists(a) == tree_entry_exists(b);
+    if (a->keeping == KEEPING_UNKNOWN || b->keeping == KEEPING_UNKNOWN ||
+        !attr_same_access(&a->attr, &b->attr))
+        return false;
+    return S_ISDIR(a->attr.mode) || tree_entry_has_same_contents(a, b) ||
+           tree_entry_is_unwritten(a, b);
+}
+
+/* What the path had when it was last changed outside. It is borrowed. */
+static struct tree_entry *unwind(const struct chooser *chooser, const struct site *site)
+{
+    const struct passage *passage = chooser->passage;
+    struct tree_entry *entry = site->now;
+
+    for (unsigned i = 0; i < site->writes->len; i++) {
+        const struct write *write = &g_array_index(site->writes, struct write, i);
+        const bool may_be_copy = i == 0 && tree_entry_exists(entry) &&
+                                 tree_entry_exists(write->after) &&
+                                 attr_same_access(&entry->attr, &write->after->attr);
+
+        if (!is_alike(entry, write->after) &&
+            !(may_be_copy && past_has_same_bytes(passage->past, passage->revision, site->path,
+                                                 write->after, entry)))
+            break;
+        entry = write->before;
+    }
+    return entry;
+}
+
+static int load(const struct chooser *chooser, const struct site *site)
+{
+    struct packs *packs = chooser->passage->past->archive->packs;
+    int r = tree_entry_load(packs, site->now) ?: tree_entry_load(packs, site->old);
+
+    for (unsigned i = 0; r == 0 && i < site->writes->len; i++) {
+        const struct write *write = &g_array_index(site->writes, struct write, i);
+
+        r = tree_entry_load(packs, write->before) ?: tree_entry_load(packs, write->after);
+    }
+    return r < 0 ? contents_fail(r, site->path ?: chooser->workspace) : 0;
+}
+
+/* Finds NAME in two directories. Returns whether both know of it, and differ. */
+static bool find_pair(const struct tree_entry *a, const struct tree_entry *b, const char *name,
+                      struct tree_entry **in_a, struct tree_entry **in_b)
+{
+    *in_a = tree_entry_child(a, name);
+    *in_b = tree_entry_child(b, name);
+    return (*in_a || !a || !a->is_partial) && (*in_b || !b || !b->is_partial) &&
+           !tree_entry_is_same(*in_a, *in_b);
+}
+
+static GArray *writes_below(const GArray *writes, const char *name)
+{
+    GArray *below = g_array_new(false, false, sizeof(struct write));
+
+    for (unsigned i = 0; i < writes->len; i++) {
+        const struct write *write = &g_array_index(writes, struct write, i);
+        struct write each;
+
+        if (find_pair(write->before, write->after, name, &each.before, &each.after))
+            g_array_append_val(below, each);
+    }
+    return below;
+}
+
+/* Takes CHILD, which may be NULL. */
+static void set_child(struct tree_entry *directory, const char *name, struct tree_entry *child)
+{
+    tree_entry_set_child(directory, name,
+                         child || !directory->is_partial ? child : tree_entry_new_absent());
+}
+
+/* The files of an SQLite database fit only together, so if one stays, all do. */
+static void keep_database(struct tree_entry *chosen, const struct tree_entry *now, const char *name)
+{
+    g_autofree char *main = sqlite_main_path(name);
+
+    for (int i = 0; i < SQLITE_FILES; i++) {
+        g_autofree char *file = g_strconcat(main, sqlite_suffixes[i], NULL);
+
+        if (tree_entry_child(now, file) || tree_entry_child(chosen, file))
+            set_child(chosen, file, tree_entry_ref(tree_entry_child(now, file)));
+    }
+}
+
+/* Fills CHOSEN, a copy of either directory. Returns whether it differs from the old one. */
+static int choose_entries(struct chooser *chooser, const struct site *site,
+                          struct tree_entry *chosen)
+{
+    g_autoptr(GPtrArray) names = tree_entry_names(site->now, site->old), stay = g_ptr_array_new();
+    bool differs = false;
+
+    EACH (const char, name, names) {
+        struct site each = {.is_in_unit = site->is_in_unit};
+        const unsigned kept = chooser->kept->len;
+        struct tree_entry *child;
+
+        if (!find_pair(site->now, site->old, name, &each.now, &each.old))
+            continue;
+        g_autofree char *path = overlay_join(chooser->workspace, site->path, name);
+        g_autoptr(GArray) writes = writes_below(site->writes, name);
+
+        each.path = path;
+        each.writes = writes;
+        TRY(choose(chooser, each, &child));
+        differs |= child != each.old && (tree_entry_exists(child) || tree_entry_exists(each.old));
+        if (chooser->kept->len > kept && child == each.now && !tree_entry_is_directory(child))
+            g_ptr_array_add(stay, (void *)name);
+        set_child(chosen, name, child);
+    }
+    EACH (const char, name, stay)
+        keep_database(chosen, site->now, name);
+    return differs;
+}
+
+/*
+ * For a directory that is to be like WANTED, but for its entries. If WANTED is no directory, the
+ * workspace's stays for as long as anything in it does.
+ */
+static int choose_directory(struct chooser *chooser, const struct site *site,
+                            struct tree_entry *wanted, struct tree_entry **ret)
+{
+    const bool is_wanted = tree_entry_is_directory(wanted),
+               is_old = is_wanted && wanted == site->old;
+
+    TRY(load(chooser, site));
+    OWNED(tree_entry) chosen = tree_entry_copy(is_old ? site->old : site->now);
+    /* Data that was deleted unseen would stay deleted anyway. */
+    const bool is_moot = chosen->is_unsure && holds_data(chooser, site->path);
+
+    if (!TRY(choose_entries(chooser, site, chosen)) && (is_old || !is_wanted) && !is_moot)
+        return give(wanted, ret);
+    chosen->is_unsure &= !is_moot;
+    if (!is_wanted) {
+        chosen->attr.ino = 0; /* if it was moved here, its inode is to go back */
+    } else if (!is_old) {
+        chosen->attr.mode = wanted->attr.mode;
+        chosen->attr.uid = wanted->attr.uid;
+        chosen->attr.gid = wanted->attr.gid;
+    }
+    *ret = g_steal_pointer(&chosen);
+    return 0;
+}
+
+static bool is_known_directory(const struct tree_entry *entry)
+{
+    return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN;
+}
+
+/* No service counts on what it left in these, and an old lock there would be in its way. */
+static bool is_temporary(const struct chooser *chooser, const char *path)
+{
+    return chooser->has_data &&
+           ux_path_within_any(path, (const char *const[]){"/run", "/tmp", "/var/tmp", NULL});
+}
+
+/* A service may not start without its directory for logs, so missing directories come back. */
+static int choose_volatile(struct chooser *chooser, const struct site *site,
+                           struct tree_entry **ret)
+{
+    if (is_known_directory(site->old) && !tree_entry_exists(site->now))
+        return choose_directory(chooser, site, site->old, ret);
+    if (is_known_directory(site->old) && tree_entry_is_directory(site->now) &&
+        !is_temporary(chooser, site->path))
+        return choose_directory(chooser, site, site->now, ret);
+    return give(site->now, ret);
+}
+
+static int choose_data(struct chooser *chooser, struct site site, struct tree_entry **ret)
+{
+    struct tree_entry *wanted = unwind(chooser, &site);
+    const bool is_as_old = is_alike(wanted, site.old);
+
+    if (tree_entry_is_directory(site.now) &&
+        (site.writes->len > 0 || is_known_directory(site.old))) {
+        site.old = is_known_directory(site.old) ? site.old : NULL;
+        return choose_directory(chooser, &site, wanted, ret);
+    }
+    if (!is_as_old)
+        g_ptr_array_add(chooser->kept, g_strdup(site.path));
+    if (wanted == site.now)
+        return give(site.now, ret);
+    /* A directory that a revision deleted may have gained entries before that. */
+    const bool is_whole = is_known_directory(wanted) && !wanted->is_partial;
+
+    return give(is_as_old && !is_whole ? site.old : wanted, ret);
+}
+
+/* If anything in a service's directory was changed outside, no revision is taken back in it. */
+static int choose_unit(struct chooser *chooser, struct site site, struct tree_entry **ret)
+{
+    g_autoptr(GArray) none = g_array_new(false, false, sizeof(struct write));
+    const unsigned kept = chooser->kept->len;
+
+    site.is_in_unit = true;
+    TRY(choose_data(chooser, site, ret));
+    if (chooser->kept->len == kept)
+        return 0;
+    tree_entry_unref(*ret);
+    site.writes = none;
+    TRY(choose_data(chooser, site, ret));
+    g_ptr_array_set_size(chooser->kept, (int)kept);
+    g_ptr_array_add(chooser->kept, g_strdup(site.path));
+    return 0;
+}
+
+/* Whether a directory such as /var/lib/nginx or /var/www/html was deleted outside. */
+static bool is_lost(const struct chooser *chooser, const struct site *site)
+{
+    g_autofree char *above = g_path_get_dirname(site->path);
+
+    return !tree_entry_exists(site->now) && is_known_directory(site->old) &&
+           !is_data(chooser, above) && !tree_entry_exists(unwind(chooser, site));
+}
+
+static int choose(struct chooser *chooser, struct site site, struct tree_entry **ret)
+{
+    if (is_volatile(chooser, site.path))
+        return is_named(chooser, site.path, is_volatile) ? give(site.old, ret)
+                                                         : choose_volatile(chooser, &site, ret);
+    if (is_data(chooser, site.path)) {
+        if (is_named(chooser, site.path, holds_data) ||
+            reversal_gives(chooser->reversal, site.path, false) || is_lost(chooser, &site))
+            return give(site.old, ret);
+        return !site.is_in_unit && is_unit(chooser, site.path) ? choose_unit(chooser, site, ret)
+                                                               : choose_data(chooser, site, ret);
+    }
+    if ((site.old && site.old->keeping == KEEPING_UNKNOWN) ||
+        (!tree_entry_is_directory(site.now) && !tree_entry_is_directory(site.old)))
+        return give(site.old, ret);
+    return choose_directory(chooser, &site, site.old, ret);
+}
+
+static int list_writes(const struct passage *passage, GArray *writes)
+{
+    struct archive *archive = passage->past->archive;
+
+    for (uint64_t revision = archive->last; revision > passage->revision; revision--) {
+        struct versions *versions;
+
+        TRY(archive_versions(archive, revision, &versions));
+        g_array_append_vals(writes, &(struct write){versions->before, versions->after}, 1);
+    }
+    return 0;
+}
+
+int running_leave(struct passage *passage, const struct ux_reversal *reversal,
+                  struct volatiles *volatiles, struct ux_commit_result *result)
+{
+    const char *workspace = passage->past->store->workspace;
+    g_autoptr(GArray) writes = g_array_new(false, false, sizeof(struct write));
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    struct chooser chooser = {
+        passage, reversal, volatiles, workspace, ux_path_below("/var/lib", workspace) != NULL,
+        kept};
+    struct tree_entry *chosen;
+
+    if (chooser.has_data)
+        TRY(list_writes(passage, writes));
+    TRY(choose_directory(&chooser, &(struct site){NULL, passage->from, passage->to, writes},
+                         passage->to, &chosen));
+    tree_entry_unref(passage->to);
+    passage->to = chosen;
+    EACH (const char, path, kept) {
+        g_autofree char *shown = ux_path_between(workspace, path);
+
+        ux_commit_result_add_kept(result, shown);
+    }
+    return 0;
+}
