@@ -108,6 +108,7 @@ scenarios = [
     'subvolumes',
     'supervision',
     'terms',
+    'timer',
     'trash',
     'uninstalling',
     'variables',

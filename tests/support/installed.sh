@@ -32,6 +32,8 @@ for file in man/man{1/uxfs.1,1/uxrun.1,8/uxd.8}.gz bash-completion/completions/u
     polkit-1/actions/org.uncaged.uxd1.policy doc/uncaged/docs/examples.md; do
     test -s "/usr/share/$file"
 done
-systemd-analyze verify --man=no uxd.service uxd-recover.service uxd-resume.service
+systemd-analyze verify --man=no uxd.service uxd-recover.service uxd-resume.service uxfs-snapshot@root-project.{service,timer}
+test -s /usr/lib/systemd/user/uxfs-snapshot@.service
+test -s /usr/lib/systemd/user/uxfs-snapshot@.timer
 apt-get purge -qq uncaged >/dev/null
 test ! -e /usr/bin/uxfs

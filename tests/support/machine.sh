@@ -12,8 +12,10 @@ install_uncaged() {
     add_programs $EXTRA /mnt/bin/{uxfs,uxrun,uxd,probe} /usr/sbin/nginx /usr/bin/{curl,jq,fusermount3}
     put $EXTRA/usr/local/lib/prelude.sh </mnt/bin/prelude.sh
     for unit in "$built"/*.service; do
-        sed 's|=/.*/uxd|=/usr/local/bin/uxd|' "$unit" | put "$EXTRA/usr/lib/systemd/system/${unit##*/}"
+        sed 's|=/[^ ]*/ux|=/usr/local/bin/ux|' "$unit" | put "$EXTRA/usr/lib/systemd/system/${unit##*/}"
     done
+    install -Dm644 -t $EXTRA/usr/lib/systemd/system $source/*.timer
+    install -Dm644 -t $EXTRA/usr/lib/systemd/user $EXTRA/usr/lib/systemd/system/uxfs-snapshot@.*
     install -Dm644 -t $EXTRA/usr/share/dbus-1/system-services $EXTRA/usr/lib/systemd/system/org.*
     rm $EXTRA/usr/lib/systemd/system/org.*
     install -Dm644 -t $EXTRA/usr/share/dbus-1/system.d $source/*.conf

@@ -13,6 +13,16 @@ foreach name, directory : {
     configure_file(input: name + '.in', output: name, configuration: paths, install_dir: directory)
 endforeach
 
+# The same two units serve the system's manager and a user's.
+snapshot_service = configure_file(
+    input: 'uxfs-snapshot@.service.in',
+    output: 'uxfs-snapshot@.service',
+    configuration: paths,
+)
+foreach manager : ['system', 'user']
+    install_data(snapshot_service, 'uxfs-snapshot@.timer', install_dir: 'lib/systemd' / manager)
+endforeach
+
 foreach unit, target : {'uxd-recover.service': 'sysinit', 'uxd-resume.service': 'multi-user'}
     install_symlink(
         unit,
