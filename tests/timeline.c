@@ -3,8 +3,7 @@
 
 #define TERMINAL                                                                                   \
     "source $TESTS/support/terminal.sh; open_terminal; tmux resize-window -x 80 -y 24\n"           \
-    "browse() { enter \"${1:-} uxfs timeline\"; shows 'History 1/'; }\n"                           \
-    "hides() { eventually \"! screen | grep -qE -- '$1'\" || { screen >&2 && false; }; }\n"
+    "browse() { enter \"${1:-} uxfs timeline\"; shows 'History [12]/'; }\n"
 
 #define THREE_REVISIONS                                                                            \
     "echo zero >a; uxrun -m first -- sh -c 'echo one >a; echo bee >b'\n"                           \
@@ -13,13 +12,13 @@
 TEST_BASES(timeline, it_browses_searches_and_compares, user)
 {
     run(THREE_REVISIONS TERMINAL
-        "browse; shows 'r3 .* tester  third .*D b'; shows '^-bee'; shows 'r0 the oldest state'\n"
+        "browse; shows 'r3 .* tester  third'; shows 'D b'; shows '^-bee'; shows 'r0 the oldest state'\n"
         "press Down; shows '^\\+two'; shows 'command: sh -c'; press Tab; press j; shows 'b/needle'\n"
-        "press Left; press g; press /; enter NEEDLE; shows 'History 2/4'\n"
+        "press Left; press g; press /; enter NEEDLE; shows 'History 3/5'\n"
         "press /; enter absent; shows 'not found: absent'\n"
         "press Space; press End; shows 'r0\\.\\.r2 1/3'; shows '^-zero'; shows '^\\+two'; shows '^\\*r2'\n"
         "press Space; hides 'r0\\.\\.r2'; press '?'; shows 'Restore the revision'; press x; hides Keys\n"
-        "uxrun -m fourth -- touch d; shows fourth; shows 'History 5/5'; press q; is_restored");
+        "uxrun -m fourth -- touch d; shows fourth; shows 'History 6/6'; press q; is_restored");
 }
 
 TEST_BASES(timeline, it_restores_a_file_and_undoes_a_revision, user)
@@ -53,7 +52,7 @@ TEST_ON(timeline, it_commits_approves_and_drops, ext4, user)
 TEST_ON(timeline, it_fits_any_size_and_draws_names_as_text, ext4, user)
 {
     run("uxrun -m $(printf '漢%.0s' $(seq 40)) -- sh -c 'printf \"\\033[2Jx\\t漢%0200d.\\n\" 0 >日本語'\n" TERMINAL
-        "browse; shows '漢 ?>(│|x)A 日本語'; shows '^\\+\\\\033\\[2Jx +漢0+$'; shows '^0+\\.$'\n"
+        "browse; shows '漢 ?>(│|x)'; shows '(│|x)A 日本語'; shows '^\\+\\\\033\\[2Jx +漢0+$'; shows '^0+\\.$'\n"
         "tmux capture-pane -ep | grep -q $'\\e\\[32m'\n"
         "tmux resize-window -x 20 -y 4; shows 'too small'; press j; press k; press '?'; press x\n"
         "tmux resize-window -x 250 -y 50; shows '漢0{200}\\.$'; press C-c; is_restored\n"

@@ -171,6 +171,7 @@ the_browser_folds_and_opens() {
     shows ' t 7/11 '
     press Left
     press j
+    press j
     shows ' r1 1/2 '
     press u
     shows 'conflict: src/main.c'

@@ -10,6 +10,7 @@ modes() { stty -gF "$(tmux display -p '#{pane_tty}')"; }
 # If a command was typed before the shell was ready, its output begins after the prompt.
 lines() { screen | sed 'p; s/^out> //'; }
 shows() { eventually "lines | grep -qE -- $(printf %q "$1")" || { screen >&2 && false; }; }
+hides() { eventually "! screen | grep -qE -- $(printf %q "$1")" || { screen >&2 && false; }; }
 is_raw() { eventually "[ \$(modes) != $usual ]"; }
 
 # The usual modes are back, and the user's shell has the keys.

@@ -50,18 +50,24 @@ static void take_snapshot(struct steps *steps)
                   "none here; the revision keeps what it replaces");
 }
 
-/* COUNT is as detail_preview() gives it. */
 static char *word_question(const struct browser *browser, const struct ux_reversal *reversal,
-                           const char *title, int count)
+                           const char *title, const struct preview *preview)
 {
     GString *question = g_string_new(title);
     g_autoptr(GPtrArray) errands = NULL;
 
     question->str[0] = g_ascii_toupper(*title);
-    if (count < 0)
+    if (preview->is_held)
         g_string_append(question, ", once those files are free");
     else
-        g_string_append_printf(question, ", with %d change%s", count, cli_plural(count));
+        g_string_append_printf(question, ", with %u change%s", preview->changes,
+                               cli_plural(preview->changes));
+    if (preview->lacking) {
+        const unsigned count = g_strv_length(preview->lacking);
+
+        g_string_append_printf(question, ", but not %u path%s that history lacks", count,
+                               cli_plural(count));
+    }
     if (ux_reversal_errands(browser->workspace, reversal, &errands) == 0 && errands->len > 0) {
         const struct ux_errand *first = errands->pdata[0];
 
@@ -79,13 +85,19 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
     g_autofree char *title = g_strdup_printf("%s %s%sr%" PRIu64, verb, file ?: "",
                                              file ? " to " : "", reversal.revision);
     struct steps steps = {browser, title, verb, .reversal = &reversal};
-    const int count = detail_preview(browser, reversal, title);
+    AUTO(preview_clear) struct preview preview = {0};
 
-    if (count < 0 && count != -ETXTBSY) {
+    if (detail_preview(browser, reversal, title, &preview) < 0) {
         screen_say_error(browser);
         return;
     }
-    g_autofree char *question = word_question(browser, &reversal, title, count);
+    if (preview.lacking && !preview.is_held && preview.changes == 0) {
+        screen_say(browser, "history lacks all that would come back; another revision may have it");
+        return;
+    }
+    reversal.theirs = (const char *const *)preview.lacking;
+
+    g_autofree char *question = word_question(browser, &reversal, title, &preview);
     if (!ask(browser, question)) {
         detail_forget(browser);
         return;
@@ -136,7 +148,22 @@ static bool only_deletes(const struct cli_row *row)
     return true;
 }
 
-/* What the revision deleted comes back from the one before. */
+static bool is_compared(const struct browser *browser)
+{
+    return browser->is_comparing && browser->marked != history_selected(browser).revision;
+}
+
+/* From `now`, the way back leads to the revision that it is shown against. */
+static uint64_t choose_target(const struct browser *browser)
+{
+    const uint64_t selected = history_selected(browser).revision;
+
+    if (selected != UX_REVISION_NOW)
+        return selected;
+    return is_compared(browser) ? browser->marked : browser->last;
+}
+
+/* What the revision deleted comes back from the one before. What was moved since moves back. */
 static void restore_row(struct browser *browser, struct ux_reversal reversal,
                         const struct cli_row *row)
 {
@@ -144,18 +171,23 @@ static void restore_row(struct browser *browser, struct ux_reversal reversal,
         screen_say(browser, "select a file or an ignored tree; o opens a fold");
         return;
     }
+    const char *top = ux_workspace_path(browser->workspace);
+    const bool is_against_now = history_selected(browser).revision == UX_REVISION_NOW ||
+                                (is_compared(browser) && browser->marked == UX_REVISION_NOW);
     g_autofree char *file = g_strdup(row->change ? row->change->path : row->fold->name),
-                    *path = g_canonicalize_filename(file, ux_workspace_path(browser->workspace));
-    const bool is_compared = browser->is_comparing && browser->marked != reversal.revision;
+                    *path = g_canonicalize_filename(file, top),
+                    *origin = is_against_now && row->change && row->change->from
+                                  ? g_canonicalize_filename(row->change->from, top)
+                                  : NULL;
 
-    reversal.revision -= only_deletes(row) && !is_compared;
-    reversal.paths = (const char *const[]){path, NULL};
+    reversal.revision -= only_deletes(row) && !is_against_now && !is_compared(browser);
+    reversal.paths = (const char *const[]){path, origin, NULL};
     reverse(browser, reversal, file);
 }
 
 void action_restore(struct browser *browser)
 {
-    const struct ux_reversal reversal = {.revision = history_selected(browser).revision};
+    const struct ux_reversal reversal = {.revision = choose_target(browser)};
 
     if (history_selected(browser).transaction && history_selected(browser).transaction->trash.id) {
         recover(browser, history_selected(browser).transaction->trash.id);
@@ -171,7 +203,9 @@ void action_restore(struct browser *browser)
 
 void action_undo(struct browser *browser)
 {
-    if (is_on_revision(browser))
+    if (history_selected(browser).revision == UX_REVISION_NOW)
+        screen_say(browser, "these edits are no revision; r puts them back");
+    else if (is_on_revision(browser))
         reverse(browser, (struct ux_reversal){true, history_selected(browser).revision}, NULL);
 }
 

@@ -19,7 +19,9 @@ struct pane {
     size_t cursor, first;         /* the diff has no cursor, so there they are the same */
 };
 
-/* A row of the history: a transaction or an entry of the trash if it has one, or else a revision.
+/*
+ * A row of the history: a transaction or an entry of the trash if it has one, or else a revision,
+ * which may be UX_REVISION_NOW.
  */
 struct entry {
     const struct ux_transaction *transaction; /* good until the history is next read */
@@ -64,9 +66,11 @@ struct browser {
 /* history.c */
 int history_read(struct browser *browser); /* keeps the selection on what it was on */
 size_t history_count(const struct browser *browser);
+size_t history_newest_row(const struct browser *browser);     /* of the newest revision */
 size_t history_trash_row(const struct browser *browser);      /* its first, or the count */
 struct entry history_selected(const struct browser *browser); /* zeroed if there is none */
 struct line *history_line(const struct browser *browser, size_t row);
+char *history_name(uint64_t revision); /* such as r3, or now. For g_free() */
 bool history_matches(const struct browser *browser, size_t row);
 
 /* detail.c */
@@ -76,11 +80,17 @@ void detail_load(struct browser *browser); /* whatever is missing */
 void detail_let_go(struct browser *browser);
 int detail_take_again(struct browser *browser); /* what was let go */
 
-/*
- * Shows what REVERSAL would do. Returns how many changes that is, or -ECANCELED for conflicts; or
- * -ETXTBSY if those are only over files whose services it would stop first.
- */
-int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title);
+/* What an undo or a restore would do, for the question before it. */
+struct preview {
+    unsigned changes;
+    bool is_held;   /* they are not known, since services that it would stop first hold files */
+    char **lacking; /* the canonical paths that it has to leave, as history lacks a version */
+};
+void preview_clear(struct preview *preview);
+
+/* Shows what REVERSAL would do without those paths. Other conflicts are shown, and are an error. */
+int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title,
+                   struct preview *ret);
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
 
 /* files.c */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "timeline/browser.h"
+#include "ux/path.h"
 
 enum {
     NOTES_SHOWN = 20,
@@ -44,11 +45,20 @@ static void note(struct detail *detail, enum cli_colour colour, const char *name
         g_ptr_array_add(detail->notes, line_new(colour, "%s%s", name, value));
 }
 
-static void note_missing(struct detail *detail, GPtrArray *missing)
+/* PATHS may be NULL. Each is canonical, or from the top of the workspace. */
+static void note_paths(struct browser *browser, const char *heading, GPtrArray *paths)
 {
-    for (unsigned i = 0; i < MIN(missing->len, NOTES_SHOWN); i++)
-        note(detail, CLI_YELLOW, "history lacks a version of ", missing->pdata[i]);
-    note(detail, CLI_YELLOW, "", missing->len > NOTES_SHOWN ? "and of more" : "");
+    const char *top = ux_workspace_path(browser->workspace);
+
+    for (unsigned i = 0; paths && i < MIN(paths->len, NOTES_SHOWN); i++) {
+        g_autofree char *path = g_canonicalize_filename(paths->pdata[i], top),
+                        *shown = ux_path_between(top, path);
+
+        note(&browser->detail, CLI_YELLOW, heading, shown);
+    }
+    if (paths && paths->len > NOTES_SHOWN)
+        g_ptr_array_add(browser->detail.notes,
+                        line_new(CLI_YELLOW, "and %u more", paths->len - NOTES_SHOWN));
 }
 
 static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *heading)
@@ -151,15 +161,44 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *mi
     return files_list(browser);
 }
 
+/* A comparison with `now` scans the workspace, which in a large one takes a while. */
+static int load_difference(struct browser *browser, uint64_t from, uint64_t to, GPtrArray *missing)
+{
+    if (to == UX_REVISION_NOW) {
+        char *message = g_steal_pointer(&browser->message);
+
+        screen_say(browser, "looking at the workspace...");
+        screen_draw(browser);
+        refresh();
+        g_free(browser->message);
+        browser->message = message;
+    }
+    browser->detail.is_committed = true;
+    TRY(ux_history_diff(browser->workspace, from, to, missing, &browser->detail.changes));
+    return files_list(browser);
+}
+
 static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *missing)
 {
     const uint64_t from = MIN(number, browser->marked), to = MAX(number, browser->marked);
+    g_autofree char *name = history_name(to);
+
+    browser->detail.title = g_strdup_printf("r%" PRIu64 "..%s", from, name);
+    return load_difference(browser, from, to, missing);
+}
+
+static int load_now(struct browser *browser, GPtrArray *missing)
+{
     struct detail *detail = &browser->detail;
 
-    detail->title = g_strdup_printf("r%" PRIu64 "..r%" PRIu64, from, to);
-    detail->is_committed = true;
-    TRY(ux_history_diff(browser->workspace, from, to, missing, &detail->changes));
-    return files_list(browser);
+    detail->title = history_name(UX_REVISION_NOW);
+    TRY(load_difference(browser, browser->last, UX_REVISION_NOW, missing));
+
+    const unsigned count = ux_changes_list(detail->changes)->len + missing->len;
+    g_ptr_array_add(detail->notes,
+                    line_new(CLI_BOLD, "now  %u change%s made outside uxfs since r%" PRIu64, count,
+                             cli_plural(count), browser->last));
+    return 0;
 }
 
 static int load_selection(struct browser *browser, GPtrArray *missing)
@@ -174,6 +213,8 @@ static int load_selection(struct browser *browser, GPtrArray *missing)
         return load_transaction(browser, entry.transaction);
     if (browser->is_comparing && entry.revision != browser->marked)
         return load_comparison(browser, entry.revision, missing);
+    if (entry.revision == UX_REVISION_NOW)
+        return load_now(browser, missing);
     return load_revision(browser, entry.revision, missing);
 }
 
@@ -230,7 +271,7 @@ void detail_load(struct browser *browser)
 
     if (!detail->is_loaded && load_selection(browser, missing) < 0)
         note(detail, CLI_RED, "", ux_error()->message);
-    note_missing(detail, missing);
+    note_paths(browser, "history lacks a version of ", missing);
     detail->is_loaded = true;
     if (detail->has_diff)
         return;
@@ -253,29 +294,78 @@ void detail_show_conflicts(struct browser *browser, const struct ux_commit_resul
     browser->panes[FILES].cursor = 0;
 }
 
-int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title)
+void preview_clear(struct preview *preview)
 {
-    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    g_strfreev(preview->lacking);
+}
+
+static char **list_lacking(const struct browser *browser, GPtrArray *conflicts)
+{
+    GPtrArray *paths = g_ptr_array_new_null_terminated(1, NULL, true);
+
+    EACH (const struct ux_conflict, conflict, conflicts)
+        if (conflict->kind == UX_CONFLICT_MISSING)
+            g_ptr_array_add(paths, g_canonicalize_filename(conflict->path,
+                                                           ux_workspace_path(browser->workspace)));
+    return (char **)g_ptr_array_free(paths, false);
+}
+
+static void note_lacking(struct detail *detail, GPtrArray *conflicts)
+{
+    unsigned count = 0;
+
+    if (!conflicts)
+        return;
+    EACH (const struct ux_conflict, conflict, conflicts)
+        if (conflict->kind == UX_CONFLICT_MISSING && count++ < NOTES_SHOWN)
+            g_ptr_array_add(detail->notes, line_new(CLI_RED, "cannot bring back %s: %s",
+                                                    conflict->path, conflict->reason));
+    if (count > NOTES_SHOWN)
+        g_ptr_array_add(detail->notes, line_new(CLI_RED, "and %u more", count - NOTES_SHOWN));
+    note(detail, CLI_PLAIN, "", "`uxfs snapshot` keeps every file from then on.");
+}
+
+static int refuse_conflicts(const struct ux_commit_result *result)
+{
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
+        return ux_refuse(-ECANCELED, "a file is in use; stop the process that holds it");
+    if (ux_commit_result_has_conflict(result, UX_CONFLICT_CHANGED))
+        return ux_refuse(-ECANCELED, "a later edit is in the way; a restore would replace it");
+    return ux_refuse(-ECANCELED,
+                     "a path cannot go back; `--theirs PATH` on the command line leaves it");
+}
+
+int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title,
+                   struct preview *ret)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0}, whole = {0};
     struct detail *detail = &browser->detail;
     struct ux_changes *changes = NULL;
 
     TRY(ux_history_preview(browser->workspace, &reversal, &result, &changes));
+    if (ux_commit_result_has_conflict(&result, UX_CONFLICT_MISSING)) {
+        whole = result;
+        result = (struct ux_commit_result){0};
+        ret->lacking = list_lacking(browser, whole.conflicts);
+        reversal.theirs = (const char *const *)ret->lacking;
+        TRY(ux_history_preview(browser->workspace, &reversal, &result, &changes));
+    }
     if (result.conflicts) {
+        note_lacking(detail, whole.conflicts);
         detail_show_conflicts(browser, &result);
-        return ux_refuse(ux_reversal_stops_holders(browser->workspace, &reversal, &result)
-                             ? -ETXTBSY
-                             : -ECANCELED,
-                         "%s",
-                         ux_commit_result_has_conflict(&result, UX_CONFLICT_IN_USE)
-                             ? "a file is in use; stop the process that holds it"
-                             : "a later edit is in the way; a restore would replace it");
+        detail_load(browser);
+        ret->is_held = ux_reversal_stops_holders(browser->workspace, &reversal, &result);
+        return ret->is_held ? 0 : refuse_conflicts(&result);
     }
     detail_forget(browser);
     detail->changes = changes;
     detail->outlook.git = g_steal_pointer(&result.git);
     detail->title = g_strdup(title);
     detail->is_loaded = true;
+    note_lacking(detail, whole.conflicts);
+    note_paths(browser, "stays as it is: ", whole.conflicts ? whole.kept : result.kept);
     TRY(files_list(browser));
     detail_load(browser);
-    return (int)ux_changes_list(changes)->len;
+    ret->changes = ux_changes_list(changes)->len;
+    return 0;
 }

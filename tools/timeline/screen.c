@@ -85,6 +85,10 @@ static const char *usual_keys(const struct browser *browser)
         return "r recover  / search  Tab pane  ? keys  q quit";
     if (transaction)
         return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
+    if (history_selected(browser).revision == UX_REVISION_NOW)
+        return browser->focus == HISTORY
+                   ? "r put all back  Space compare  Ctrl-L look again  Tab pane  ? keys  q quit"
+                   : "r put this file back  o open  / search  Tab pane  ? keys  q quit";
     return browser->focus == HISTORY
                ? "r restore  u undo  Space compare  / search  Tab pane  ? keys  q quit"
                : "r restore this file  o open  / search  Tab pane  ? keys  q quit";

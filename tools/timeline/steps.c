@@ -174,13 +174,19 @@ void steps_finish(struct steps *steps, int code, const struct ux_commit_result *
     g_autoptr(GPtrArray) lines = lines_of(steps);
     for (const char *const *line = cli_git_lines(result); *line; line++)
         g_ptr_array_add(lines, line_new(CLI_CYAN, "git: %s", *line));
+    if (result->kept)
+        g_ptr_array_add(lines,
+                        line_new(CLI_YELLOW, "kept the workspace's version of %u path%s: %s%s",
+                                 result->kept->len, cli_plural(result->kept->len),
+                                 (const char *)result->kept->pdata[0],
+                                 result->kept->len > 1 ? ", ..." : ""));
     if (browser->message)
         g_ptr_array_add(lines, line_new(CLI_YELLOW, "%s", browser->message));
     history_read(browser);
     if (result->revision) {
         browser->is_comparing = false;
         browser->focus = HISTORY;
-        screen_move(browser, HISTORY, browser->transactions->len);
+        screen_move(browser, HISTORY, (int64_t)history_newest_row(browser));
     }
     detail_forget(browser);
     input_dismiss(browser, steps->title, lines);

@@ -1,7 +1,6 @@
 /* The keys, and the loop that takes them. */
 #include "timeline/timeline.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "timeline/browser.h"
@@ -23,9 +22,10 @@ static void toggle_comparison(struct browser *browser)
     }
     browser->is_comparing = !browser->is_comparing;
     browser->marked = entry.revision;
+
+    g_autofree char *name = history_name(entry.revision);
     if (browser->is_comparing)
-        screen_say(browser, "select a revision to compare r%" PRIu64 " with; Space ends that",
-                   entry.revision);
+        screen_say(browser, "select a revision to compare %s with; Space ends that", name);
     detail_forget(browser);
 }
 
@@ -60,6 +60,7 @@ static const struct {
     {"o", "Open or close the fold that is selected among the files", 'o', files_toggle_fold},
     {"Space", "Compare this revision with whichever is selected", ' ', toggle_comparison},
     {"r", "Restore the revision; in the other panes, just the file", 'r', action_restore},
+    {"", "On `now`, put back what was edited outside"},
     {"u", "Undo the revision", 'u', action_undo},
     {"c", "Commit the transaction", 'c', action_commit},
     {"a", "Approve and commit it, as it is shown", 'a', action_approve},
