@@ -69,6 +69,7 @@ scenarios = [
     'as_branch',
     'audit_rotation',
     'baselines',
+    'browser',
     'busy',
     'checkpoints',
     'conflicts',
