@@ -267,6 +267,7 @@ fs_library = static_library(
         'source/attached.c',
         'source/base.c',
         'source/inodes.c',
+        'source/shortcut.c',
         'source/snapshot.c',
         'source/source.c',
         'stage/batch.c',

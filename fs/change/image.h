@@ -27,7 +27,8 @@ struct image_node {
     bool is_touched;           /* image_touch() gave a time to it, or to something in it */
     GBytes *bytes;             /* inline contents that are in no stage */
 
-    /* CONTENT_FOREIGN has either or both of these, unless it is a directory. That has all its names. */
+    /* CONTENT_FOREIGN has either or both of these, unless it is a directory. That has all its
+     * names. */
     char *foreign;           /* the real path of a file of the store or of a snapshot */
     const struct kept *kept; /* borrowed */
 

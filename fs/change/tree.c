@@ -35,21 +35,39 @@ int tree_child(const struct image *image, const struct version *directory, const
                   ret->origin);
 }
 
+/* Follows rows from the root for as long as there are any. *REST is left at the first name without.
+ */
+static const struct image_node *follow_rows(const struct image_node *node, const char **rest)
+{
+    while (node && node->names && **rest) {
+        const size_t length = strcspn(*rest, "/");
+        char name[NAME_MAX + 1];
+
+        *(char *)mempcpy(name, *rest, MIN(length, NAME_MAX)) = '\0';
+        const struct image_name *row = length > NAME_MAX ? NULL : g_tree_lookup(node->names, name);
+
+        if (!row)
+            break;
+        node = row->node;
+        *rest += length + ((*rest)[length] == '/');
+    }
+    return node;
+}
+
 struct version tree_find(const struct image *image, const char *path)
 {
-    struct version found = {g_strdup(path), .origin = g_strdup(path)};
+    const char *rest = image->root ? ux_path_below(path, image->top) : NULL;
+    const struct image_node *node = rest ? follow_rows(image->root, &rest) : NULL;
 
-    if (!image->root || !ux_path_below(path, image->top)) {
-        base_find(image->base, path, &found.attr, NULL);
-        return found;
-    }
-    version_clear(&found);
-    if (strcmp(path, image->top) == 0)
-        return version_of(g_strdup(path), image->root);
+    if (node && !*rest)
+        return version_of(g_strdup(path), node);
+    struct version found = {g_strdup(path)};
 
-    g_autofree char *above = g_path_get_dirname(path);
-    AUTO(version_clear) struct version directory = tree_find(image, above);
-    if (tree_child(image, &directory, ux_path_name(path), &found) < 0)
+    if (!rest)
+        found.origin = g_strdup(path);
+    else if (node && node->names && node->staged.origin)
+        found.origin = ux_path_join(node->staged.origin, rest);
+    if (found.origin && base_find(image->base, found.origin, &found.attr, NULL) < 0)
         found.attr.mode = 0;
     return found;
 }

@@ -3,6 +3,10 @@
 #include "revision/overlay.h"
 #include "sys/xattrs.h"
 
+/* Dropping a displaced name changes the file's ctime once more, within about this many nanoseconds.
+ */
+#define DROP_TIME INT64_C(2000000000)
+
 struct tree_entry *delta_find_parent(struct tree_entry *top, const char *workspace,
                                      const char *path, const char **name)
 {
@@ -133,6 +137,8 @@ static void relink_after(void *table, struct tree_entry *file)
 {
     const struct names *names = g_hash_table_lookup(table, file);
 
+    if (names->displaced > 0)
+        file->attr.ctime = attr_now() + DROP_TIME;
     file->attr.nlink =
         MAX(file->attr.nlink - MIN(file->attr.nlink, names->displaced), names->after);
 }

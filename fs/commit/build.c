@@ -8,10 +8,12 @@ int build_metadata(int fd, const struct attr *attr, GBytes *xattrs)
     return attr_apply(fd, attr, xattrs ? ATTR_ALL : ATTR_ALL & ~ATTR_XATTRS, xattrs);
 }
 
-static int make_file(const struct content *content, int directory, const char *name)
+/* Only the commit can enter DIRECTORY, so the file may have its mode from the start. */
+static int make_file(const struct attr *attr, const struct content *content, int directory,
+                     const char *name)
 {
-    TRY(durable_gate());
-    AUTO_FD fd = TRY(ux_path_open(directory, name, O_WRONLY | O_CREAT | O_EXCL));
+    AUTO_FD fd = TRY(DURABLE(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                    attr->mode & ACCESSPERMS)));
 
     TRY(content_copy(content, fd));
     return fd_take(&fd);
@@ -41,7 +43,7 @@ int build_entry(const struct image *image, struct image_node *node, struct base 
         TRY(content_open(image, node, live, node->staged.origin, &content));
     TRY(content_xattrs(node, live, node->staged.origin, &xattrs));
 
-    AUTO_FD fd = TRY(regular ? make_file(&content, directory, name)
+    AUTO_FD fd = TRY(regular ? make_file(&node->attr, &content, directory, name)
                              : make_special(&node->attr, &content, directory, name));
     TRY(build_metadata(fd, &node->attr, xattrs));
     TRY(attr_read(fd, "", &node->built, NULL));

@@ -264,16 +264,16 @@ static int roll_back_journal(struct store *store, bool locked)
     uint64_t next;
 
     TRY(catalog_get(store, CATALOG_JOURNAL, "", &journal));
-    if (!journal) {
-        /* I2: what the next revision has in the store was only prepared. */
-        TRY(catalog_next(store, "revision", &next));
-        return TRY_AS(side_remove_from_store(store, next), "cannot clear up in %s", store->path);
+    if (journal) {
+        TRY(plan_decode(store, journal, &plan));
+        if (!locked)
+            TRY(packages_lock(store->workspace, &locks));
+        TRY(rollback(plan));
     }
-    TRY(plan_decode(store, journal, &plan));
-    if (!locked)
-        TRY(packages_lock(store->workspace, &locks));
-    TRY(rollback(plan));
-    return true;
+    /* I2: what the next revision has in the store was only prepared. */
+    TRY(catalog_next(store, "revision", &next));
+    TRY_AS(side_remove_from_store(store, next), "cannot clear up in %s", store->path);
+    return journal != NULL;
 }
 
 /* Rolls back, and returns CODE with its description intact. */

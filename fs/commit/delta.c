@@ -214,6 +214,8 @@ int delta_record(struct plan *plan, const struct image *image, struct base *live
     g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
     struct recorder recorder = {
         {load_slot}, plan, image, live, versions, spool_begin(plan->store, versions), linked};
+
+    base_forget(live);
     const int r = find_after(&recorder) ?: delta_find_before(plan, &recorder.slots, versions);
 
     if (r == 0 && !revision_may_have_snapshot(plan->store))

@@ -127,7 +127,8 @@ static int save(struct preparer *p, const struct version *version, const char *p
         return 0;
     TRY(version ? version_open(p->changes, version, &content)
                 : content_open(NULL, NULL, p->live, path, &content));
-    TRY(content_fingerprint(&content, &g_array_index(p->prints, struct fingerprint, p->prints->len - 1)));
+    TRY(content_fingerprint(&content,
+                            &g_array_index(p->prints, struct fingerprint, p->prints->len - 1)));
     return TRY_AS(write_contents(p, &content, mode, file), "cannot keep %s in the store", path);
 }
 
@@ -332,8 +333,8 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
     p->result->edits += p->count;
     g_variant_dict_insert_value(fields, "edits", g_variant_builder_end(edits));
     g_variant_dict_insert_value(fields, "prints",
-                                g_variant_new_fixed_array(G_VARIANT_TYPE("(tt)"), prints->data, prints->len,
-                                                          sizeof(struct fingerprint)));
+                                g_variant_new_fixed_array(G_VARIANT_TYPE("(tt)"), prints->data,
+                                                          prints->len, sizeof(struct fingerprint)));
     g_variant_builder_add_value(sources, g_variant_dict_end(fields));
     return 0;
 }

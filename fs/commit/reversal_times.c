@@ -72,9 +72,13 @@ static int find_replaced(struct timer *timer, const struct ux_changes *changes, 
 int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
 {
     g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL),
+                          added = g_hash_table_new(NULL, NULL);
 
     TRY(find_replaced(timer, changes, replaced));
+    EACH (const struct change, change, changes->list)
+        if (!change->old)
+            g_hash_table_add(added, change->new);
     EACH (const struct version, version, changes->versions) {
         const struct timed_file file = timer_file_of(version);
 
@@ -88,7 +92,7 @@ int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
         struct attr now;
 
         if (file.node && !image_has_base_content(file.node) && timer_covers(timer, version) &&
-            !g_hash_table_contains(replaced, file.path) &&
+            !g_hash_table_contains(added, version) && !g_hash_table_contains(replaced, file.path) &&
             base_find(timer->live, file.path, &now, NULL) == 0 && S_ISREG(now.mode) &&
             now.mtime > file.time && !timer_may_be_output(timer, &file) &&
             g_hash_table_add(listed, file.node))

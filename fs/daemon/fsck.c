@@ -11,7 +11,8 @@ static void note(struct ux_fsck *report, int r)
         g_ptr_array_add(report->faults, g_memdup2(ux_error(), sizeof(struct ux_error)));
 }
 
-static void check_edit(uint64_t revision, GVariant *source, const struct edit *edit, unsigned index, struct ux_fsck *report)
+static void check_edit(uint64_t revision, GVariant *source, const struct edit *edit, unsigned index,
+                       struct ux_fsck *report)
 {
     g_autofree char *path = ux_path_join(spec_text(source, "path"), edit->path),
                     *displaced = outgoing_displaced(edit);
@@ -21,8 +22,8 @@ static void check_edit(uint64_t revision, GVariant *source, const struct edit *e
         const uint32_t mode = is_new ? edit->new_mode : edit->old_mode;
 
         if (mode && !S_ISDIR(mode) &&
-            outgoing_open(is_new ? edit->file : displaced, mode, outgoing_print(source, index, is_new),
-                          path, &content) < 0)
+            outgoing_open(is_new ? edit->file : displaced, mode,
+                          outgoing_print(source, index, is_new), path, &content) < 0)
             verify_add_fault(report->faults, path, &revision, 1);
     }
 }

@@ -80,8 +80,8 @@ static int pack_quietly(char *path)
 {
     struct store *store;
 
-    TRY(packer_lock(
-        &(struct store){.path = path, .fd = TRY(SYS(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)))}));
+    TRY(packer_lock(&(struct store){.path = path,
+                                    .fd = TRY(SYS(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)))}));
     close(QUEUE_FD);
     TRY(store_open(path, NULL, &store));
     store_unlock(store);

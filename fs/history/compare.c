@@ -158,8 +158,7 @@ int past_compare(struct past *past, const struct comparison *comparison, struct 
     find_moves(comparer.differences);
     EACH (const struct difference, difference, comparer.differences)
         TRY(add(&comparer, difference));
-    TRY(sources_list(past, MIN(revisions[0], last), MIN(revisions[1], last),
-                     &comparer.lister));
+    TRY(sources_list(past, MIN(revisions[0], last), MIN(revisions[1], last), &comparer.lister));
     *ret = lister_end(&comparer.lister);
     return 0;
 }

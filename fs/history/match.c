@@ -18,7 +18,7 @@ struct matcher {
     struct editor *editor;
     GHashTable *spots;  /* by inode, of the entries that differ */
     GHashTable *wanted; /* the set of those of the other tree */
-    GHashTable *links;  /* a file of that tree with several names -> its node */
+    GHashTable *links;  /* a file of that tree -> its node, for its other names */
     GPtrArray *missing;
 };
 
@@ -215,7 +215,7 @@ static int match_file(struct matcher *matcher, const struct target *target)
         return 0;
     if (!node)
         TRY(choose_file(matcher, target, &node));
-    if (node && !node->names && target->to->attr.nlink > 1)
+    if (node && !node->names)
         g_hash_table_insert(matcher->links, target->to, node);
     if (node != target->name->node)
         editor_put(target->name, node);

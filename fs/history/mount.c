@@ -8,6 +8,13 @@
 #include "history/past.h"
 #include "revision/scan.h"
 
+/* Files that history saw at different times may have had the same number, so each gets a new one.
+ */
+struct inode {
+    uint64_t number;
+    uint32_t names;
+};
+
 struct shown {
     struct source_tree base;
     GMutex lock;
@@ -16,7 +23,7 @@ struct shown {
     struct tree_entry *top;
     struct tree_entry
         *annex;         /* a top with the git directory in the place of the workspace, or NULL */
-    GHashTable *numbers; /* by inode. Files of different times may have had the same number */
+    GHashTable *inodes; /* of struct inode */
     GHashTable *absent; /* the set of paths whose version history lacks */
 
     /* A view opens a file once to warm it, and again to read it. */
@@ -45,14 +52,22 @@ static int need_entry(struct shown *shown, const char *path, struct tree_entry *
     return *ret ? 0 : -ENOENT;
 }
 
+static struct inode *find_inode(struct shown *shown, struct tree_entry *entry)
+{
+    if (!g_hash_table_contains(shown->inodes, entry))
+        g_hash_table_insert(
+            shown->inodes, entry,
+            g_memdup2(&(struct inode){g_hash_table_size(shown->inodes) + 1}, sizeof(struct inode)));
+    return g_hash_table_lookup(shown->inodes, entry);
+}
+
 static struct attr describe(struct shown *shown, struct tree_entry *entry)
 {
+    const struct inode *inode = find_inode(shown, entry);
     struct attr attr = entry->attr;
 
-    if (!g_hash_table_contains(shown->numbers, entry))
-        g_hash_table_insert(shown->numbers, entry,
-                            GSIZE_TO_POINTER(g_hash_table_size(shown->numbers) + 1));
-    attr.ino = GPOINTER_TO_SIZE(g_hash_table_lookup(shown->numbers, entry));
+    attr.ino = inode->number;
+    attr.nlink = MAX(attr.nlink, inode->names);
     return attr;
 }
 
@@ -158,7 +173,7 @@ static void free_shown(struct source_tree *tree)
     struct shown *shown = (struct shown *)tree;
 
     fd_close(&shown->last_fd);
-    g_hash_table_unref(shown->numbers);
+    g_hash_table_unref(shown->inodes);
     g_hash_table_unref(shown->absent);
     tree_entry_unref(shown->annex);
     tree_entry_unref(shown->top);
@@ -183,6 +198,7 @@ static int check_entry(void *context, const char *path, struct tree_entry *unuse
 
     if (!ux_path_below(path, past->store->workspace))
         return OVERLAY_SKIP;
+    find_inode(checker->shown, entry)->names++;
     TRY(archive_locate(past->archive, checker->shown->revision, path, entry, &place));
     if (!place)
         g_hash_table_add(checker->shown->absent, g_strdup(path));
@@ -244,8 +260,8 @@ static int fill(struct ux_server *server, uint64_t revision, const char *mountpo
 
     *shown = (struct shown){{find, list, read_link, read_xattrs, open_file, free_shown},
                             .revision = revision,
-                            .numbers = tree_entry_table_new(NULL),
-.absent = tree_names_new(),
+                            .inodes = tree_entry_table_new(g_free),
+                            .absent = tree_names_new(),
                             .last_fd = -1};
     g_mutex_init(&shown->lock);
     server->past = &shown->base;

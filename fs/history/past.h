@@ -27,7 +27,8 @@ DEFINE_OWNED(past, past_free)
 int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
               const struct kept_entry **ret);
 
-/* Whether two files have the same bytes, or two of git's indexes the same entries. If either cannot be read, they do not. */
+/* Whether two files have the same bytes, or two of git's indexes the same entries. If either cannot
+ * be read, they do not. */
 bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
                          struct tree_entry *old, const struct tree_entry *now);
 

@@ -186,7 +186,8 @@ static int settle(struct planner *planner)
     return 0;
 }
 
-static int note_file(void *differs, const char *path, struct tree_entry *old, struct tree_entry *new)
+static int note_file(void *differs, const char *path, struct tree_entry *old,
+                     struct tree_entry *new)
 {
     *(bool *)differs |= !tree_entry_is_directory(old) || !tree_entry_is_directory(new);
     return *(bool *)differs ? OVERLAY_SKIP : 0;
@@ -202,8 +203,8 @@ static int leave_if_unchanged(const struct passage *passage, struct tree_entry *
     TRY(find(passage, passage->to, path, &old));
     TRY(find(passage, newest, path, &new));
     TRY(overlay_compare(
-        &(struct overlay_walk){past->archive->packs, past->store->workspace, note_file, &differs}, path,
-        old, new));
+        &(struct overlay_walk){past->archive->packs, past->store->workspace, note_file, &differs},
+        path, old, new));
     if (!differs)
         g_hash_table_add(passage->left, g_strdup(path));
     return 0;

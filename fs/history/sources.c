@@ -50,7 +50,8 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
             *stretch = (struct stretch){g_steal_pointer(&path),
                                         g_variant_ref(source),
                                         {edit->old_mode},
-                                        {outgoing_displaced(edit)}, {outgoing_print(source, i, false)}};
+                                        {outgoing_displaced(edit)},
+                                        {outgoing_print(source, i, false)}};
             g_tree_insert(stretches, stretch->path, stretch);
         }
         g_free(stretch->files[1]);
@@ -130,7 +131,8 @@ static int put_back(const struct past *past, const struct stretch *stretch)
     return 0;
 }
 
-static int list_side(const struct past *past, const struct stretch *stretch, int side, bool is_new, struct lister *lister)
+static int list_side(const struct past *past, const struct stretch *stretch, int side, bool is_new,
+                     struct lister *lister)
 {
     struct image_node *node;
 

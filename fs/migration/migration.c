@@ -105,7 +105,7 @@ int migration_prepare_move(struct store *store)
 }
 
 int migration_move_revisions(struct store *store, const struct relocation *relocation,
-                          struct catalog_edit *edit)
+                             struct catalog_edit *edit)
 {
     g_autoptr(GPtrArray) revisions = NULL;
 

@@ -1,4 +1,5 @@
-/* The first release stored no state for a transaction and only its last command, and it synced a run only at its end. */
+/* The first release stored no state for a transaction and only its last command, and it synced a
+ * run only at its end. */
 #include "migration/migration.h"
 #include "txn/txn.h"
 

@@ -114,7 +114,7 @@ static int pack_seen(struct keeper *keeper, const char *path, struct tree_entry 
     } else if (!(old && digest_equal(&old->id, &entry->id)) &&
                is_affordable(keeper, path, entry, is_spare)) {
         keeper->budget -= entry->attr.size;
-        TRY(pack_file(keeper, path, entry, keeper->base));
+        TRY(pack_file(keeper, path, entry, keeper->found ? NULL : keeper->base));
     }
     return 0;
 }
@@ -209,7 +209,9 @@ static int rescue(void *context, const char *path, struct tree_entry *old, struc
 
         TRY(pack_file(keeper, path, copy, rescuer->frozen));
     }
-    const struct tree_entry *packed = g_hash_table_lookup(keeper->packed, &old->id);
+    const struct digest identity = tree_entry_identify(old);
+    const struct tree_entry *packed = g_hash_table_lookup(keeper->packed, &old->id)
+                                          ?: g_hash_table_lookup(keeper->packed, &identity);
     g_autoptr(GBytes) note = packed ? tree_entry_encode(packed) : NULL;
     const int r = note ? packs_add_note(keeper->archive->packs, &old->id, note) : 0;
 

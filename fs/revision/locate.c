@@ -94,9 +94,14 @@ static int search_pending(struct archive *archive)
     return 0;
 }
 
-static bool take_place(struct archive *archive, const struct digest *id, struct tree_entry **ret)
+static bool take_place(struct archive *archive, const struct tree_entry *entry,
+                       struct tree_entry **ret)
 {
-    return (*ret = tree_entry_ref(g_hash_table_lookup(archive->places, id)));
+    const struct digest identity = tree_entry_identify(entry);
+
+    *ret = tree_entry_ref(g_hash_table_lookup(archive->places, &entry->id)
+                              ?: g_hash_table_lookup(archive->places, &identity));
+    return *ret;
 }
 
 static int read_note(struct archive *archive, const struct digest *id, struct tree_entry **ret)
@@ -109,8 +114,7 @@ static int read_note(struct archive *archive, const struct digest *id, struct tr
 
 /* The first snapshot from REVISION on has all that was only seen then, and has no note. */
 static int find_in_snapshot(struct archive *archive, uint64_t revision, const char *path,
-                            const struct tree_entry *entry, const struct digest *id,
-                            struct tree_entry **ret)
+                            const struct tree_entry *entry, struct tree_entry **ret)
 {
     for (unsigned i = 0; i < archive->snapshots->len; i++) {
         const uint64_t number = g_array_index(archive->snapshots, uint64_t, i);
@@ -127,7 +131,7 @@ static int find_in_snapshot(struct archive *archive, uint64_t revision, const ch
         TRY(archive_state(archive, number, &state));
         TRY(archive_frozen(archive, number, &frozen));
         TRY(search_tree(archive, frozen, state));
-        if (take_place(archive, id, ret) || number > archive->packed)
+        if (take_place(archive, entry, ret) || number > archive->packed)
             return 0;
     }
     return 0;
@@ -143,15 +147,15 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
 
     if (r < 0 || *ret)
         return r < 0 ? contents_fail(r, path) : 0;
-    TRY(find_in_snapshot(archive, revision, path, entry, &id, ret));
+    TRY(find_in_snapshot(archive, revision, path, entry, ret));
     if (*ret || (*ret = archive_locate_in(archive->live, path, entry)))
         return 0;
     TRY(search_pending(archive));
-    if (take_place(archive, &id, ret))
+    if (take_place(archive, entry, ret))
         return 0;
     TRY(archive_now(archive, &now));
     TRY(search_tree(archive, archive->live, now));
-    take_place(archive, &id, ret);
+    take_place(archive, entry, ret);
     return 0;
 }
 

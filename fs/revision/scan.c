@@ -158,7 +158,7 @@ static int look_in(const struct walk *walk, const char *path, const struct found
                    struct tree_entry *model, GPtrArray *names, GArray *found)
 {
     AUTO_FD directory =
-        TRY(parent->source ? source_open(parent->source, path, O_PATH | O_DIRECTORY)
+        TRY(parent->source ? base_open_directory(walk->scan->base, parent->source, path)
                            : file_open_on_mount(walk->top, path, O_PATH | O_DIRECTORY));
 
     TRY(list(directory, parent->entry->is_partial ? model : NULL, names));
@@ -262,20 +262,23 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
 
 static int look_up(struct base *base, const char *path, struct found *ret)
 {
+    g_autofree char *above = g_path_get_dirname(path);
     struct attr attr;
 
     TRY(base_find(base, path, &attr, &ret->source));
     if (!attr.mode)
         return 0;
     ret->entry = tree_entry_new(&attr, scan_volume(base, ret->source));
-    if (S_ISLNK(attr.mode)) {
-        g_autoptr(GBytes) target = NULL;
+    if (strcmp(path, ret->source->path) == 0) {
+        const int r = source_read_xattrs(ret->source, path, &ret->entry->xattrs);
 
-        TRY(base_read_link(base, ret->source, path, &target));
-        ret->entry->text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
+        return r == -EACCES ? 0 : r;
     }
-    const int r = source_read_xattrs(ret->source, path, &ret->entry->xattrs);
-    return r == -EACCES ? 0 : r;
+    AUTO_FD directory = base_open_directory(base, ret->source, above);
+    const int r =
+        directory < 0 ? directory : read_details(directory, ux_path_name(path), ret->entry);
+
+    return r == -ENOENT ? 0 : r;
 }
 
 static int scan_from(struct scan *scan, const char *path, struct tree_entry *model,

@@ -123,12 +123,13 @@ static void add_fault(GPtrArray *faults)
     g_ptr_array_add(faults, g_memdup2(ux_error(), sizeof(struct ux_error)));
 }
 
-void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions, unsigned count)
+void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions,
+                      unsigned count)
 {
     g_autofree char *names = name_revisions(revisions, count);
 
-    ux_error_describe(-EBADMSG, false, "a version of %s is damaged or missing, which affects %s", path,
-                      names);
+    ux_error_describe(-EBADMSG, false, "a version of %s is damaged or missing, which affects %s",
+                      path, names);
     add_fault(faults);
 }
 

@@ -11,4 +11,5 @@
 int verify_history(struct store *store, GPtrArray *faults);
 
 /* Adds the fault for PATH, as it is to be shown, in COUNT REVISIONS, which are in order. */
-void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions, unsigned count);
+void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions,
+                      unsigned count);

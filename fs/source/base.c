@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "git/layout.h"
+#include "source/shortcut.h"
 #include "store/store.h"
 #include "sys/files.h"
 #include "sys/mounts.h"
@@ -37,6 +38,7 @@ struct base {
     GPtrArray *remotes, *remote_paths;
     GHashTable *attached;    /* path -> the source attached there */
     GHashTable *directories; /* path -> its source, for base_find() */
+    struct shortcut shortcut;
     struct source *workspace_source, *host, *kept_source;
 };
 
@@ -114,6 +116,7 @@ int base_open(const struct base_options *options, struct base **ret)
     OWNED(base) base = g_new0(struct base, 1);
     const char *location = options->snapshot ?: options->workspace;
 
+    base->shortcut.fd = -1;
     base->workspace = g_strdup(options->workspace);
     base->annex = g_strdup(options->annex);
     base->alias = g_strdup(options->alias);
@@ -186,6 +189,7 @@ void base_close(struct base *base)
 {
     if (!base)
         return;
+    base_forget(base);
     g_clear_pointer(&base->mounts, g_hash_table_unref);
     g_hash_table_unref(base->directories);
     g_hash_table_unref(base->attached);
@@ -365,6 +369,16 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
     return above < 0 ? 0 : attr_find(above, ux_path_name(path), attr);
 }
 
+int base_open_directory(struct base *base, const struct source *source, const char *path)
+{
+    return shortcut_open(&base->shortcut, source, path);
+}
+
+void base_forget(struct base *base)
+{
+    shortcut_clear(&base->shortcut);
+}
+
 int base_find(struct base *base, const char *path, struct attr *attr, struct source **source)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -384,7 +398,7 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
         return attached_find(parent, path, true, attr);
     }
     if (parent->location)
-        directory = source_open(parent, above, O_PATH | O_DIRECTORY);
+        directory = base_open_directory(base, parent, above);
     if (!parent->location || directory >= 0)
         return base_lookup(base, parent, directory, path, attr, source);
     if (directory != -ENOENT && directory != -ENOTDIR && directory != -ELOOP && directory != -EXDEV)
@@ -441,7 +455,7 @@ int base_list(struct base *base, const struct source *source, const char *path, 
         *ret = g_ptr_array_new_with_free_func(g_free);
         list_ways(path, base->exposed, *ret);
     } else {
-        AUTO_FD directory = TRY(source_open(source, path, O_PATH | O_DIRECTORY));
+        AUTO_FD directory = TRY(base_open_directory(base, source, path));
         TRY(file_list(directory, ret));
     }
     list_ways(path, base->kept, *ret);

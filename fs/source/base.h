@@ -92,11 +92,15 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
 /* The same, with nothing at hand but the path. SOURCE may be NULL. */
 int base_find(struct base *base, const char *path, struct attr *attr, struct source **source);
 
+/* For a caller that has just renamed directories, and must not find one at its old path. */
+void base_forget(struct base *base);
+
 /* The device of the directory that PATH is in, or was in. With no PATH, that of the workspace. */
 uint64_t base_device(struct base *base, const char *path);
 
 /* These take a PATH that belongs to SOURCE. */
 int source_open(const struct source *source, const char *path, int flags);
+int base_open_directory(struct base *base, const struct source *source, const char *path);
 int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret);
 int base_read_link(struct base *base, const struct source *source, const char *path, GBytes **ret);
 int source_read_xattrs(const struct source *source, const char *path, GBytes **ret);

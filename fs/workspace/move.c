@@ -4,8 +4,8 @@
 
 #include "audit/trail.h"
 #include "daemon/workspace.h"
-#include "policy/charter.h"
 #include "migration/migration.h"
+#include "policy/charter.h"
 #include "store/folder.h"
 #include "store/home.h"
 

@@ -1,8 +1,8 @@
 /* The absolute paths in a catalog, after a move. Those outside the workspace stay as they are. */
 #include <string.h>
 
-#include "policy/charter.h"
 #include "migration/migration.h"
+#include "policy/charter.h"
 #include "store/record.h"
 #include "ux/error.h"
 #include "workspace/move.h"

@@ -37,7 +37,7 @@ an_old_store_has_all_that_it_had() {
     prints '' ls "$(store)"/revisions
     has_every_state
     uxfs fsck
-    uxfs audit --verify
+    uxfs audit verify
     has shelf uxfs source list
 
     has '^\+later' uxfs diff t

@@ -197,3 +197,25 @@ installed_packages_that_history_lacks_stay_whole() {
     said node_modules
     prints $'good\n2\n2' cat conf node_modules/{old,new}
 }
+
+# dpkg keeps a backup of its files in this way.
+# @test on ext4 user
+a_file_that_commits_linked_moved_and_renewed_is_not_lost() {
+    enlarge
+    head -c 5M /dev/urandom | tee "$T"/twin >list
+    hold_packing
+    local rewrite='ln -f list list-old; echo new >list-new; mv list-new list'
+    uxrun -- sh -c "$rewrite"
+    uxfs undo
+    uxrun -- sh -c "$rewrite"
+    uxrun -- rm list-old
+    for _ in pending packed; do
+        for revision in r0 r2; do
+            uxfs mount . "$V" --at $revision
+            cmp "$V"/list "$T"/twin
+            uxfs unmount "$V"
+        done
+        release_packing
+        uxfs gc
+    done
+}

@@ -102,8 +102,8 @@ static int list(struct ux_workspace *workspace, const struct logger *logger, uin
         cli_say_unmatched(logger->listing.options.paths);
 
     g_autofree char *size = cli_size(bytes), *packs = cli_size(packed);
-    cli_say("%s has %" PRIu64 " revision%s, keeping %s; its packs take %s", logger->listing.top, last + 1 - first,
-            cli_plural(last + 1 - first), size, packs);
+    cli_say("%s has %" PRIu64 " revision%s, keeping %s; its packs take %s", logger->listing.top,
+            last + 1 - first, cli_plural(last + 1 - first), size, packs);
     return 0;
 }
 
