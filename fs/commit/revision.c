@@ -140,7 +140,8 @@ static int add_account(const struct commit_request *request, const struct versio
 
     TRY(versions_each_file(NULL, versions->before, count_displaced, &bytes));
     TRY(account_total(request->store, &total));
-    account_set(request->edit, versions->number, (struct account){versions->time, bytes});
+    account_set(request->edit, versions->number,
+                (struct account){versions->time, bytes, versions->next_glance});
     catalog_count(request->edit, "bytes", total + bytes);
     return 0;
 }

@@ -14,6 +14,7 @@ enum {
     BUFFER_FULL = 1 << 20,
     GLANCE_ENTRIES = 500,
     GLANCE_BYTES = 1 << 20,
+    GLANCE_PAUSE = 16, /* revisions; finding a workspace too large adds a fifth to a small commit */
 };
 
 struct spool spool_begin(struct store *store, struct versions *versions)
@@ -157,9 +158,16 @@ void spool_glance(struct spool *spool, struct base *live)
     struct scan scan = {live, .limit = GLANCE_ENTRIES};
     struct account previous = {0};
 
-    if (scan_workspace(&scan, NULL, &versions->glance) < 0)
-        return;
     account_get(spool->store, versions->number - 1, &previous);
+    versions->next_glance = previous.next_glance;
+    if (versions->number < versions->next_glance)
+        return;
+    const int r = scan_workspace(&scan, NULL, &versions->glance);
+
+    if (r == -E2BIG)
+        versions->next_glance = versions->number + GLANCE_PAUSE;
+    if (r < 0)
+        return;
     versions_each_file(NULL, versions->after, add_to_table, left);
     overlay_compare(&(struct overlay_walk){NULL, spool->store->workspace, add_changed,
                                            &(struct glancer){spool, live, left,

@@ -169,11 +169,13 @@ int account_get(struct store *store, uint64_t revision, struct account *ret)
     *ret = (struct account){0};
     g_variant_lookup(stored, "time", "x", &ret->time);
     g_variant_lookup(stored, "bytes", "t", &ret->bytes);
+    g_variant_lookup(stored, "next_glance", "t", &ret->next_glance);
     return 0;
 }
 
 void account_set(struct catalog_edit *edit, uint64_t revision, struct account account)
 {
     catalog_set(edit, CATALOG_ACCOUNT, catalog_number(revision).text,
-                g_variant_new_parsed("{'time': <%x>, 'bytes': <%t>}", account.time, account.bytes));
+                g_variant_new_parsed("{'time': <%x>, 'bytes': <%t>, 'next_glance': <%t>}",
+                                     account.time, account.bytes, account.next_glance));
 }
