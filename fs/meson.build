@@ -92,6 +92,7 @@ fs_library = static_library(
         'commit/times.c',
         'commit/touch.c',
         'commit/trees.c',
+        'commit/unshare.c',
         'commit/validation.c',
         'daemon/annex.c',
         'daemon/commit.c',

@@ -207,6 +207,11 @@ bool derived_is_ignored(struct derived *derived, const char *path)
            !git_tracks(derived->git, path);
 }
 
+bool derived_has_precious_name(const char *path)
+{
+    return is_among(precious_files, path);
+}
+
 bool derived_has_name(struct derived *derived, const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);

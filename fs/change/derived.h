@@ -29,6 +29,7 @@ bool derived_covers(struct derived *derived, const char *path, bool is_directory
  */
 char *derived_find_tree(struct derived *derived, const char *path, bool is_directory);
 bool derived_is_cache(const char *directory);
+bool derived_has_precious_name(const char *path);
 bool derived_is_build_directory(const char *directory); /* by its name alone */
 
 /* Whether TREE holds installed packages, which no build brings up to date with the sources. */

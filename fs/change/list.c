@@ -420,6 +420,11 @@ GPtrArray *ux_changes_list(const struct ux_changes *changes)
     return changes->list;
 }
 
+GPtrArray *ux_changes_spared(const struct ux_changes *changes)
+{
+    return changes->spared;
+}
+
 void ux_changes_free(struct ux_changes *changes)
 {
     if (!changes)
@@ -428,6 +433,7 @@ void ux_changes_free(struct ux_changes *changes)
     baselines_free(changes->baselines);
     g_ptr_array_unref(changes->list);
     g_ptr_array_unref(changes->versions);
+    g_clear_pointer(&changes->spared, g_ptr_array_unref);
     if (changes->release)
         changes->release(changes->lender);
     g_free(changes);

@@ -12,6 +12,7 @@ struct change {
 struct ux_changes {
     struct image *image;
     GPtrArray *versions, *list;
+    GPtrArray *spared; /* see ux_changes_spared() */
     /* Called last by ux_changes_free(), for whoever lent the image. */
     GDestroyNotify release;
     void *lender;

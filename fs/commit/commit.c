@@ -249,6 +249,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     result->changes = attempt->changes->list->len;
     if (keep_is_needed(attempt->plan))
         keep_or_warn(attempt->plan);
+    unshare_displaced(store, attempt->versions);
     revision_take_snapshot(store, revision);
     times_await(&attempt->times);
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */

@@ -41,6 +41,9 @@ void spool_end(struct spool *spool);
 void spool_add(struct spool *spool, const struct image *image, const struct image_node *node,
                struct tree_entry *entry);
 
+/* unshare.c: after the commit point, parts what was displaced from its links that live on. */
+void unshare_displaced(struct store *store, const struct versions *versions);
+
 /* Scans a workspace that is small enough to cost no time, with the small files that have changed.
  */
 void spool_glance(struct spool *spool, struct base *live);

@@ -7,13 +7,15 @@
 #include <inttypes.h>
 
 #include "commit/delta.h"
+#include "revision/keeper.h"
 #include "revision/kept.h"
 #include "revision/scan.h"
 
 enum {
     BUFFER_FULL = 1 << 20,
     GLANCE_ENTRIES = 500,
-    GLANCE_BYTES = 1 << 20,
+    FIRST_GLANCE_ENTRIES = 10000, /* no earlier state can stand in for what is seen too late */
+    GLANCE_BYTES = 16 << 20,
     GLANCE_PAUSE = 16, /* revisions; finding a workspace too large adds a fifth to a small commit */
 };
 
@@ -136,7 +138,8 @@ static int add_changed(void *context, const char *path, struct tree_entry *unuse
     struct attr now;
 
     if (entry->keeping != KEEPING_SEEN || entry->attr.ctime < glancer->since ||
-        entry->attr.size > glancer->budget || g_hash_table_contains(glancer->left, entry) ||
+        entry->attr.size > MIN(glancer->budget, KEEPER_SMALL_MAX) ||
+        g_hash_table_contains(glancer->left, entry) ||
         content_open(NULL, NULL, glancer->live, path, &content) < 0 || content.fd < 0 ||
         content.size != entry->attr.size || content_load(&content) < 0 ||
         attr_read(content.fd, "", &now, NULL) < 0 || !attr_same_version(&now, &entry->attr))
@@ -155,7 +158,8 @@ void spool_glance(struct spool *spool, struct base *live)
 {
     struct versions *versions = spool->versions;
     g_autoptr(GHashTable) left = tree_entry_table_new(NULL);
-    struct scan scan = {live, .limit = GLANCE_ENTRIES};
+    struct scan scan = {live,
+                        .limit = versions->number == 1 ? FIRST_GLANCE_ENTRIES : GLANCE_ENTRIES};
     struct account previous = {0};
 
     account_get(spool->store, versions->number - 1, &previous);

@@ -1,4 +1,5 @@
 /* The change list between two trees of history. */
+#include "change/derived.h"
 #include "daemon/workspace.h"
 #include "history/past.h"
 
@@ -116,8 +117,12 @@ static void note_missing(struct comparer *comparer, const char *path)
 {
     g_autofree char *whole = NULL;
 
-    if (comparer->comparison->missing && !spares_cover(&comparer->spares, path, &whole))
+    if (!comparer->comparison->missing)
+        return;
+    if (!spares_cover(&comparer->spares, path, &whole))
         g_ptr_array_add(comparer->comparison->missing, g_strdup(path));
+    else if (derived_covers(comparer->spares.derived, path, false))
+        g_ptr_array_add(comparer->lister.changes->spared, g_strdup(path));
 }
 
 static int add(struct comparer *comparer, const struct difference *difference)
@@ -151,6 +156,7 @@ int past_compare(struct past *past, const struct comparison *comparison, struct 
     struct comparer comparer = {past, comparison, lister_begin(past->listed),
                                 g_ptr_array_new_with_free_func(g_free)};
 
+    comparer.lister.changes->spared = g_ptr_array_new_with_free_func(g_free);
     TRY(spares_begin(past, revisions[0], &comparer.spares));
     TRY(overlay_compare(
         &(struct overlay_walk){past->archive->packs, past->store->workspace, note, &comparer}, NULL,

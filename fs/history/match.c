@@ -286,14 +286,15 @@ static int match_directory(struct matcher *matcher, const struct target *target)
 
     if (spot && spot->entry != from)
         TRY(take(matcher, spot, &node));
+    const bool was_made_again = !tree_entry_exists(target->from); /* since the undone revision */
+    const bool will_do =
+        from && (target->to->is_partial || tree_entry_is_same_inode(from, target->to) ||
+                 !g_hash_table_contains(matcher->wanted, from));
+
     if (node)
         from = spot->entry;
-    else if (from && here && here->names &&
-             (target->to->is_partial || tree_entry_is_same_inode(from, target->to) ||
-              !g_hash_table_contains(matcher->wanted, from)))
+    else if (here && here->names && (will_do || was_made_again))
         node = here;
-    else if (!tree_entry_exists(target->from) && here && here->names)
-        node = here; /* it was made again since the revision that is undone */
     else
         from = NULL;
     node = node ?: add_node(matcher, target->to, NULL);

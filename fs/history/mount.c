@@ -236,7 +236,7 @@ static int add_annex(struct shown *shown)
 {
     struct archive *archive = shown->past->archive;
     OWNED(tree_entry) now = NULL;
-    struct tree_entry *known, *both;
+    struct tree_entry *known, *both = NULL;
 
     if (!archive->annex)
         return 0;

@@ -2,11 +2,12 @@
 #include <inttypes.h>
 
 #include "change/sqlite.h"
+#include "git/layout.h"
 #include "history/leave.h"
 #include "history/past.h"
 #include "history/system/running.h"
 
-#define MISSING "history lacks its old version, which was replaced outside uxfs"
+#define MISSING "history lacks the old version, since this path was changed outside uxfs"
 #define UNSURE                                                                                     \
     "history does not know all that this directory had, since it was changed outside uxfs"
 
@@ -139,6 +140,37 @@ static void leave_database(const struct passage *passage, const char *path)
         g_hash_table_add(passage->left, g_strdup(*file));
 }
 
+static bool has_ours_below(const struct ux_reversal *reversal, const char *directory)
+{
+    for (const char *const *path = reversal->ours; path && *path; path++)
+        if (ux_path_below(*path, directory))
+            return true;
+    return false;
+}
+
+/*
+ * A later edit is no conflict for a restore, yet --theirs asks to keep it. Given the whole
+ * workspace, it only settles conflicts. git's records go back by git's rules.
+ */
+static int leave_if_theirs(void *context, const char *path, struct tree_entry *now,
+                           struct tree_entry *then)
+{
+    struct planner *planner = context;
+    const char *workspace = planner->passage.past->store->workspace;
+
+    if (!is_theirs(planner, path) ||
+        ux_path_longest(path, planner->reversal->theirs) ==
+            ux_path_longest(workspace, planner->reversal->theirs) ||
+        git_is_in_repository(path) || has_ours_below(planner->reversal, path))
+        return 0;
+    g_autofree char *shown = ux_path_between(workspace, path);
+
+    g_hash_table_add(planner->passage.left, g_strdup(path));
+    leave_database(&planner->passage, path);
+    ux_commit_result_add_kept(planner->result, shown);
+    return OVERLAY_SKIP;
+}
+
 static int leave_missing(struct planner *planner, const char *path)
 {
     const struct passage *passage = &planner->passage;
@@ -236,6 +268,8 @@ static int match_all(struct planner *planner)
         TRY(databases_find_orphans(passage, &edits));
         TRY(edits_find(passage, &edits));
     } else {
+        if (planner->reversal->theirs && *planner->reversal->theirs)
+            TRY(passage_walk(passage, leave_if_theirs, planner));
         TRY(running_leave(&planner->passage, planner->reversal, planner->spares.volatiles,
                           planner->result));
     }

@@ -90,8 +90,10 @@ static int make_node(const struct past *past, struct image *image, const struct 
     const uint32_t mode = stretch->modes[side];
     struct attr attr = {.uid = geteuid()};
 
-    if (!S_ISDIR(mode) && attr_read(AT_FDCWD, stretch->files[side], &attr, NULL) < 0)
-        return contents_fail(-EBADMSG, stretch->path);
+    if (!S_ISDIR(mode) && attr_read(AT_FDCWD, stretch->files[side], &attr, NULL) < 0) {
+        contents_fail(-EBADMSG, stretch->path);
+        return -EBADMSG;
+    }
     attr.mode = mode;
     attr.nlink = S_ISDIR(mode);
     attr.gid = getegid();

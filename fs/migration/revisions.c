@@ -404,13 +404,14 @@ static int convert(struct converter *converter, uint64_t number, GVariant *recor
                    GVariant *stored_plan, struct catalog_edit *edit)
 {
     g_autofree char *snapshot = revision_snapshot(converter->store, number);
-    g_autoptr(GTree) manifest = converter->manifest = manifest_decode(record);
+    g_autoptr(GTree) manifest = manifest_decode(record);
     OWNED(versions) versions = converter->versions = versions_new(number);
     OWNED(tree_entry) later = tree_entry_ref(converter->found);
     struct base_options options = converter->options;
     OWNED(base) frozen = NULL;
     OWNED(plan) plan = NULL;
 
+    converter->manifest = manifest;
     options.snapshot = snapshot;
     if (snapshot)
         TRY(base_open(&options, &frozen));

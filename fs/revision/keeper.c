@@ -4,10 +4,6 @@
 #include "git/layout.h"
 #include "sys/progress.h"
 
-enum {
-    SMALL_MAX = 4 << 20, /* a larger file that was changed outside is packed only on request */
-};
-
 struct keeper keeper_begin(struct archive *archive)
 {
     return (struct keeper){archive,
@@ -51,7 +47,7 @@ static int pack_content(struct keeper *keeper, const char *path, const struct co
     progress_say("packing %s", path);
     if (content->fd >= 0)
         attr_read(content->fd, "", &before, NULL);
-    if (MIN(before.size, before.blocks * 512) > SMALL_MAX &&
+    if (MIN(before.size, before.blocks * 512) > KEEPER_SMALL_MAX &&
         !packs_have_room(keeper->archive->packs, MIN(before.size, before.blocks * 512)))
         return fail_to_pack(keeper, -ENOSPC, path);
     const int r = contents_pack(keeper->archive->packs, content, packed);
@@ -98,7 +94,8 @@ static bool is_affordable(const struct keeper *keeper, const char *path,
 {
     const uint64_t size = entry->attr.size;
 
-    return !is_spare && size <= MIN(SMALL_MAX, keeper->budget) && !is_volatile(keeper, path) &&
+    return (!is_spare || derived_has_precious_name(path)) &&
+           size <= MIN(KEEPER_SMALL_MAX, keeper->budget) && !is_volatile(keeper, path) &&
            packs_have_room(keeper->archive->packs, size);
 }
 

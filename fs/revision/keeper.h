@@ -3,6 +3,11 @@
 
 #include "revision/archive.h"
 
+enum {
+    /* A larger file that was changed outside is packed only on request. */
+    KEEPER_SMALL_MAX = 4 << 20,
+};
+
 struct keeper {
     struct archive *archive;
     bool (*is_volatile)(void *context, const char *path);

@@ -17,12 +17,17 @@ static struct tree_entry *new_place(const struct tree_entry *entry, const struct
 }
 
 /*
- * A copy from a backup is another inode. It counts if its mtime is exact to the nanosecond, which
- * the fixed times that packages give their files are not.
+ * A copy from a backup is another inode. It counts only if it was made along with a workspace that
+ * is itself newer than the file that was seen. Its mtime must also be exact to the nanosecond,
+ * which the fixed times that packages give their files are not.
  */
-static bool is_same_file(const struct attr *a, const struct attr *b)
+static bool is_from_backup(struct base *base, const struct attr *copy, const struct attr *seen)
 {
-    return attr_same_inode(a, b) || (attr_same_type(a, b) && attr_timespec(a->mtime).tv_nsec != 0);
+    struct attr top;
+
+    return attr_same_type(copy, seen) && attr_timespec(copy->mtime).tv_nsec != 0 &&
+           base_find(base, base_workspace(base), &top, NULL) == 0 && seen->ctime < top.btime &&
+           top.btime <= copy->btime;
 }
 
 struct tree_entry *archive_locate_in(struct base *base, const char *path,
@@ -32,10 +37,15 @@ struct tree_entry *archive_locate_in(struct base *base, const char *path,
     struct attr attr;
 
     if (base_find(base, path, &attr, &source) < 0 || !source->location ||
-        !is_same_file(&attr, &entry->attr) || attr.size != entry->attr.size ||
-        attr.mtime != entry->attr.mtime)
+        attr.size != entry->attr.size || attr.mtime != entry->attr.mtime ||
+        !(attr_same_inode(&attr, &entry->attr) || is_from_backup(base, &attr, &entry->attr)))
         return NULL;
-    return new_place(entry, source, path, &attr);
+    OWNED(tree_entry) place = new_place(entry, source, path, &attr);
+    const bool is_surely_readable = attr.uid == geteuid() && attr.mode & S_IRUSR;
+
+    return is_surely_readable || eaccess(place->text, R_OK) == 0 || errno != EACCES
+               ? g_steal_pointer(&place)
+               : NULL;
 }
 
 static void add_place(struct archive *archive, const struct digest *id, struct tree_entry *place)

@@ -93,7 +93,7 @@ static char *name_in_store(const struct walk *walk, const char *path)
 static bool may_reuse(const struct walk *walk, const struct tree_entry *now,
                       const struct tree_entry *model)
 {
-    return !S_ISDIR(now->attr.mode) && tree_entry_is_unwritten(now, model) &&
+    return model && !S_ISDIR(now->attr.mode) && tree_entry_is_unwritten(now, model) &&
            now->attr.nlink == model->attr.nlink &&
            (!walk->scan->wants_packed || tree_entry_is_packed(model));
 }

@@ -310,7 +310,7 @@ static int derive(struct archive *archive, struct versions *versions, struct tre
     struct merger merger = {archive->packs};
     OWNED(tree_entry) expected = NULL;
     OWNED(tree_entry) seen = NULL;
-    struct tree_entry *workspace;
+    struct tree_entry *workspace = NULL;
 
     TRY(described(archive, inherit(archive->packs, versions->before, previous)
                                ?: versions_share_contents(archive->packs, versions)
@@ -392,7 +392,7 @@ int archive_now(struct archive *archive, struct tree_entry **ret)
 static int fill(struct packs *packs, struct tree_entry *state, struct tree_entry *found,
                 struct tree_entry **ret)
 {
-    if (!tree_entry_is_directory(state) || !tree_entry_is_directory(found)) {
+    if (!found || !tree_entry_is_directory(state) || !tree_entry_is_directory(found)) {
         *ret = tree_entry_ref(state);
         return 0;
     }

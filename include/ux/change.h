@@ -29,6 +29,9 @@ bool ux_change_is_matched(const struct ux_change *change, const char *top,
 
 /* Of struct ux_change, by path. Lives as long as CHANGES. */
 GPtrArray *ux_changes_list(const struct ux_changes *changes);
+
+/* The paths of derived files that differ, and that history lacks, so the list does too; or NULL. */
+GPtrArray *ux_changes_spared(const struct ux_changes *changes);
 void ux_changes_free(struct ux_changes *changes);
 DEFINE_OWNED(ux_changes, ux_changes_free)
 

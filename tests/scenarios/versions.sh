@@ -27,7 +27,7 @@ it_can_before_anything_is_packed() {
 
 # @test bases user
 a_file_that_no_commit_touched_comes_back_too() {
-    enlarge
+    enlarge 10000
     mkdir d && echo 1 | tee edited d/deleted >same-size && echo renamed >renamed
     uxrun -- touch a
     uxfs pack
@@ -82,7 +82,7 @@ a_version_that_history_lacks_is_named() {
 
 # @test on ext4 user
 a_first_state_that_was_read_too_late_is_not_guessed() {
-    enlarge
+    enlarge 10000
     mkdir d && echo 1 | tee d/deleted >edited
     hold_packing
     uxrun -- touch a
@@ -189,7 +189,7 @@ an_undo_takes_ours_theirs_and_paths() {
 installed_packages_that_history_lacks_stay_whole() {
     git init -q && echo node_modules >.gitignore
     mkdir node_modules && echo 1 >node_modules/old
-    enlarge
+    enlarge 10000
     uxrun -- sh -c 'echo good >conf'
     uxfs pack
     echo 2 | tee conf node_modules/old >node_modules/new
@@ -218,4 +218,104 @@ a_file_that_commits_linked_moved_and_renewed_is_not_lost() {
         release_packing
         uxfs gc
     done
+}
+
+# @test bases user
+a_restore_leaves_what_is_given_to_theirs() {
+    mkdir d && echo 0 | tee a b d/left >d/taken
+    uxrun -- touch other
+    echo hand | tee a b added d/left >d/taken
+    exits 0 uxfs restore r1 --theirs b --theirs added --theirs d --ours d/taken
+    said d/left
+    prints $'0\nhand\nhand\nhand\n0' cat a b added d/{left,taken}
+    uxfs restore r1 --theirs .
+    prints 0 cat b
+}
+
+# @test on ext4 user
+the_first_state_of_a_middling_workspace_is_read_at_its_commit() {
+    enlarge
+    hold_packing
+    uxrun -- touch a
+    touch pad/new
+    uxfs restore r1
+    exits 1 test -e pad/new
+}
+
+# @test on btrfs user
+an_unreadable_file_in_a_snapshot_counts_as_missing() {
+    echo 0 | tee a >closed && chmod 0 closed
+    uxfs snapshot
+    rm -f closed && echo 1 >a
+    exits 121 uxfs restore r1 --dry-run
+    said 'conflict: closed: history lacks'
+    uxfs restore r1 --theirs closed
+    prints 0 cat a
+}
+
+# @test on ext4 user
+a_build_directory_keeps_its_precious_files_and_a_diff_counts_the_rest() {
+    git init -q && echo build >.gitignore
+    mkdir build && echo 1 | tee build/out >build/.env
+    enlarge 10000
+    uxrun -- touch a
+    uxfs pack
+    echo 22 | tee build/out >build/.env
+    exits 0 uxfs diff r1..now
+    said 'not shown: 1 derived file'
+    uxfs restore r1 -- build/.env
+    prints 1 cat build/.env
+}
+
+# @test on ext4 user
+a_snapshot_needs_no_set_up() {
+    mkdir -p "$T"/fresh/d && cd "$T"/fresh && git init -q && echo 1 >f
+    prints r1 uxfs -C d snapshot
+    echo 2 >f
+    uxfs restore r1
+    prints 1 cat f
+}
+
+# @test on ext4 user
+a_diff_names_the_hand_edits_that_a_patch_cannot_express() {
+    uxrun -- touch a
+    mkdir empty
+    exits 0 uxfs diff r1..now
+    said 'cannot express its change: empty'
+}
+
+# @test bases user
+files_of_one_size_and_time_are_not_taken_for_each_other() {
+    head -c 5M /dev/urandom | tee "$T"/a >a
+    head -c 5M /dev/urandom >b && touch -r a b
+    uxrun -- touch other
+    uxrun -- sh -c 'mv a t; mv b a; mv t b'
+    for _ in pending packed; do
+        uxfs mount . "$V" --at r1
+        cmp "$V"/a "$T"/a
+        uxfs unmount "$V"
+        uxfs pack
+    done
+}
+
+# @test bases user
+a_write_through_another_link_does_not_reach_a_displaced_file() {
+    echo old | tee replaced >deleted && ln deleted survivor
+    ln replaced "$T"/outside || cp replaced "$T"/outside # a subvolume has no link from outside
+    hold_packing
+    uxrun -- sh -c 'rm deleted replaced; echo new >replaced'
+    echo later | tee -a survivor >>"$T"/outside
+    uxfs undo
+    prints old cat replaced
+    uxfs fsck
+}
+
+# @test on ext4 user
+a_small_file_may_be_edited_before_anything_is_packed() {
+    head -c 3M /dev/urandom | tee "$T"/twin >file
+    hold_packing
+    uxrun -- touch other
+    echo more >>file
+    uxfs restore r1
+    cmp file "$T"/twin
 }

@@ -58,7 +58,8 @@ hold_packing() {
 release_packing() { flock -u 7; }
 
 # Gives the workspace more entries than a commit looks at itself, so its state is read afterwards.
-enlarge() { mkdir "$W"/pad && touch "$W"/pad/{1..600}; }
+# The first commit looks at 10000.
+enlarge() { mkdir "$W"/pad && (cd "$W"/pad && seq "${1:-600}" | xargs touch); }
 
 free_mib() { df -m --output=avail "$T" | tail -n1; }
 

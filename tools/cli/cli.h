@@ -263,7 +263,8 @@ json_t *cli_json_revision(const struct ux_revision *revision); /* without its ch
 
 /* Says that history lacks the state of those PATHS. */
 /* Fails if PATHS match any of MISSING, as ux_history_diff() gave it, and drops the others. */
-int cli_check_missing(const char *workspace, GPtrArray *missing, struct ux_pathspec *paths);
+int cli_check_missing(const char *workspace, const struct ux_changes *changes, GPtrArray *missing,
+                      struct ux_pathspec *paths);
 
 /* sources.c. The first is not escaped. The second returns whether anything is. */
 char *cli_source(const json_t *source);

@@ -78,12 +78,23 @@ json_t *cli_json_revision(const struct ux_revision *revision)
     return object;
 }
 
-int cli_check_missing(const char *workspace, GPtrArray *missing, struct ux_pathspec *paths)
+static unsigned keep_matched(GPtrArray *found, struct ux_pathspec *paths)
 {
-    for (unsigned i = missing->len; i-- > 0;)
-        if (!ux_pathspec_is_empty(paths) && !ux_pathspec_match(paths, missing->pdata[i], false))
-            g_ptr_array_remove_index(missing, i);
-    if (missing->len == 0)
+    for (unsigned i = found->len; i-- > 0;)
+        if (!ux_pathspec_is_empty(paths) && !ux_pathspec_match(paths, found->pdata[i], false))
+            g_ptr_array_remove_index(found, i);
+    return found->len;
+}
+
+int cli_check_missing(const char *workspace, const struct ux_changes *changes, GPtrArray *missing,
+                      struct ux_pathspec *paths)
+{
+    const unsigned spared = keep_matched(ux_changes_spared(changes), paths);
+
+    if (spared > 0)
+        cli_say("not shown: %u derived file%s that changed, of which history lacks a version",
+                spared, cli_plural(spared));
+    if (keep_matched(missing, paths) == 0)
         return 0;
     return ux_remedy(
         ux_history_refuse_missing(workspace, missing),

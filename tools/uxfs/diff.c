@@ -55,8 +55,9 @@ static int diff_revisions(const char *range, char **given, struct patches patche
         (struct ux_outline_options){ux_changes_list(changes), changes, paths, .is_committed = true};
     patches.command = command;
     patches.lister = "log --all-paths";
+    patches.has_no_list = true;
     TRY(patches_print(&patches));
-    return cli_check_missing(patches.listing.top, missing, paths);
+    return cli_check_missing(patches.listing.top, changes, missing, paths);
 }
 
 int command_diff(int argc, char **argv)

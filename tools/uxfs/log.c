@@ -169,7 +169,7 @@ static int show(struct ux_workspace *workspace, const struct ux_revision *revisi
     patches.command = command;
     patches.lister = "log --all-paths";
     TRY(patches_print(&patches));
-    return cli_check_missing(patches.listing.top, missing, patches.listing.options.paths);
+    return cli_check_missing(patches.listing.top, changes, missing, patches.listing.options.paths);
 }
 
 int command_show(int argc, char **argv)

@@ -5,6 +5,10 @@
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
+enum {
+    WORDLESS_NAMED = 10
+};
+
 struct differ {
     const struct patches *wanted;
     const char *gitdir; /* if that is outside the workspace */
@@ -87,6 +91,8 @@ static int show(struct differ *differ, const struct ux_change *change)
     }
     TRY(r);
     if (patch.text->len == 0) {
+        if (differ->wanted->has_no_list && differ->wordless < WORDLESS_NAMED)
+            cli_say("not shown, since a patch cannot express its change: %s", change->path);
         differ->wordless++;
         return 0;
     }
@@ -170,7 +176,9 @@ int patches_print(const struct patches *wanted)
     if (differ.in_git > 0 && wanted->transaction)
         cli_say("hint: `uxrun --trial --name %s -- git log -p --all` shows its commits",
                 wanted->transaction);
-    if (differ.wordless > 0)
+    if (wanted->has_no_list && differ.wordless > WORDLESS_NAMED)
+        cli_say("and %u more; `-- PATH` narrows them down", differ.wordless - WORDLESS_NAMED);
+    else if (!wanted->has_no_list && differ.wordless > 0)
         cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists", differ.wordless,
                 wanted->lister);
     cli_say_unmatched(listing->options.paths);

@@ -106,6 +106,7 @@ struct patches {
     bool stat;
     json_t *json;                 /* an array to collect the counts in instead, or NULL */
     const char *command, *lister; /* for messages: what shows these, and what lists them */
+    bool has_no_list;             /* they may include outside edits, which LISTER lacks */
     const char *transaction;      /* its name, or NULL for a revision */
 };
 int patches_print(const struct patches *wanted);
