@@ -151,7 +151,8 @@ a_snapshot_reads_only_what_has_changed() {
     uxfs init
     uxfs snapshot
     echo 2 >changes
-    strace -f -e trace=openat,openat2 -o "$T"/calls uxfs snapshot
+    # The leak checker cannot run under strace.
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -e trace=openat,openat2 -o "$T"/calls uxfs snapshot
     grep -q changes "$T"/calls
     not grep stays "$T"/calls
 }
