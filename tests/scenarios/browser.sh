@@ -100,7 +100,7 @@ a_restore_goes_on_without_a_version_that_history_lacks() {
 
     echo mine >small
     press r
-    shows 'cannot bring back large: history lacks its old version'
+    shows 'cannot bring back large: history lacks the old version'
     shows 'Restore r1, with 1 change, but not 1 path that history lacks\?'
     go_ahead "kept the workspace's version of 1 path: large"
     prints $'job\nmine' cat small large
