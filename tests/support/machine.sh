@@ -12,7 +12,7 @@ install_uncaged() {
     add_programs $EXTRA /mnt/bin/{uxfs,uxrun,uxd,probe} /usr/sbin/nginx /usr/bin/{curl,jq,fusermount3}
     put $EXTRA/usr/local/lib/prelude.sh </mnt/bin/prelude.sh
     for unit in "$built"/*.service; do
-        sed 's|=/[^ ]*/ux|=/usr/local/bin/ux|' "$unit" | put "$EXTRA/usr/lib/systemd/system/${unit##*/}"
+        sed '/^Exec/s|=/[^ ]*/ux|=/usr/local/bin/ux|' "$unit" | put "$EXTRA/usr/lib/systemd/system/${unit##*/}"
     done
     install -Dm644 -t $EXTRA/usr/lib/systemd/system $source/*.timer
     install -Dm644 -t $EXTRA/usr/lib/systemd/user $EXTRA/usr/lib/systemd/system/uxfs-snapshot@.*

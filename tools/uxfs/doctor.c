@@ -44,6 +44,9 @@ static int try_job(const char *scratch)
     if (!g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
                       &said, &status, &error))
         return ux_remedy(ux_refuse(-ENOENT, "%s", error->message), "install uxrun beside uxfs");
+    /* The store can be removed only once the commit's packer has left it. */
+    g_spawn_sync(NULL, (char *[]){"/proc/self/exe", "-C", workspace, "pack", NULL}, environment,
+                 G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL, NULL);
     if (status != 0 || access(proof, F_OK) < 0)
         return ux_remedy(ux_refuse(-EIO, "%s", g_strdelimit(g_strchomp(said), "\n", ' ')),
                          "mend the checks above first; a job also needs Linux 5.12 or later");
