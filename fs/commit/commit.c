@@ -91,6 +91,7 @@ struct attempt {
     struct base *live;
     struct ux_changes *changes;
     struct publication publication;
+    struct glance *glance;
     struct versions *versions;
     uint64_t old_signature; /* for a swap */
     const char *raced;      /* the path that someone else changed during it */
@@ -98,6 +99,7 @@ struct attempt {
 
 static void attempt_clear(struct attempt *attempt)
 {
+    glance_cancel(attempt->glance);
     times_clear(&attempt->times);
     publication_clear(&attempt->publication);
     versions_free(attempt->versions);
@@ -119,7 +121,7 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
     TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
     EACH (struct side, side, plan->sides)
         TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
-    TRY(delta_record(plan, request->image, attempt->live, &attempt->versions));
+    TRY(delta_record(plan, request->image, attempt->live, &attempt->glance, &attempt->versions));
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
@@ -192,7 +194,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
         g_autofree char *origin = ux_path_join(plan->top, touch->old_path);
         image_touch(request->image, origin, &touch->is.before, touch->is.after.mtime);
     }
-    times_await(&times);
+    attr_await(times.newest);
     g_array_set_size(times.originals, 0); /* so that the image keeps the new ones */
     return 0;
 }
@@ -237,6 +239,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (result->conflicts)
         return 0;
     TRY(list_settled(request, result, &attempt->changes));
+    attempt->glance = delta_start_glance(attempt->plan, request->image);
     TRY(times_choose(attempt->validation, attempt->live, attempt->changes, attempt->plan,
                      &attempt->times));
     TRY(prepare_all(request, attempt));
@@ -251,7 +254,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
         keep_or_warn(attempt->plan);
     unshare_displaced(store, attempt->versions);
     revision_take_snapshot(store, revision);
-    times_await(&attempt->times);
+    attr_await(MAX(attempt->times.newest, attempt->versions->time));
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;
 }

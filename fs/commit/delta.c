@@ -207,19 +207,33 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
                           kept, volume, ret);
 }
 
+struct glance *delta_start_glance(const struct plan *plan, const struct image *image)
+{
+    const struct base_options options = {.workspace = plan->store->workspace,
+                                         .annex = base_annex(image->base),
+                                         .extras = base_extras(image->base)};
+    struct account previous = {0};
+
+    if (revision_may_have_snapshot(plan->store))
+        return NULL;
+    account_get(plan->store, plan->revision - 1, &previous);
+    return glance_start(&options, previous.time);
+}
+
 int delta_record(struct plan *plan, const struct image *image, struct base *live,
-                 struct versions **ret)
+                 struct glance **glance, struct versions **ret)
 {
     OWNED(versions) versions = versions_new(plan->revision);
     g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
     struct recorder recorder = {
         {load_slot}, plan, image, live, versions, spool_begin(plan->store, versions), linked};
 
+    versions->begun = plan->time;
     base_forget(live);
     const int r = find_after(&recorder) ?: delta_find_before(plan, &recorder.slots, versions);
 
-    if (r == 0 && !revision_may_have_snapshot(plan->store))
-        spool_glance(&recorder.spool, live);
+    if (r == 0 && *glance)
+        spool_add_glance(&recorder.spool, live, g_steal_pointer(glance));
     spool_end(&recorder.spool);
     TRY(r);
     *ret = g_steal_pointer(&versions);

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "commit/plan.h"
+#include "revision/glance.h"
 #include "revision/versions.h"
 
-/* Once all steps are taken, and before what they displaced has left its slots. */
+/* Starts the search for edits that were made outside. NULL if the revision is to have a snapshot.
+ */
+struct glance *delta_start_glance(const struct plan *plan, const struct image *image);
+
+/* Once all steps are taken, and before what they displaced has left its slots. It takes the glance.
+ */
 int delta_record(struct plan *plan, const struct image *image, struct base *live,
-                 struct versions **ret);
+                 struct glance **glance, struct versions **ret);
 
 /* Where in the store the entry that STEP displaces ends up. */
 char *delta_displaced_path(const struct plan *plan, const struct step *step);
@@ -41,9 +47,8 @@ void spool_end(struct spool *spool);
 void spool_add(struct spool *spool, const struct image *image, const struct image_node *node,
                struct tree_entry *entry);
 
+/* Ends GLANCE and gives its tree to the revision, with copies of the small files that changed. */
+void spool_add_glance(struct spool *spool, struct base *live, struct glance *glance);
+
 /* unshare.c: after the commit point, parts what was displaced from its links that live on. */
 void unshare_displaced(struct store *store, const struct versions *versions);
-
-/* Scans a workspace that is small enough to cost no time, with the small files that have changed.
- */
-void spool_glance(struct spool *spool, struct base *live);

@@ -140,8 +140,7 @@ static int add_account(const struct commit_request *request, const struct versio
 
     TRY(versions_each_file(NULL, versions->before, count_displaced, &bytes));
     TRY(account_total(request->store, &total));
-    account_set(request->edit, versions->number,
-                (struct account){versions->time, bytes, versions->next_glance});
+    account_set(request->edit, versions->number, (struct account){versions->time, bytes});
     catalog_count(request->edit, "bytes", total + bytes);
     return 0;
 }

@@ -9,14 +9,10 @@
 #include "commit/delta.h"
 #include "revision/keeper.h"
 #include "revision/kept.h"
-#include "revision/scan.h"
 
 enum {
     BUFFER_FULL = 1 << 20,
-    GLANCE_ENTRIES = 500,
-    FIRST_GLANCE_ENTRIES = 10000, /* no earlier state can stand in for what is seen too late */
-    GLANCE_BYTES = 16 << 20,
-    GLANCE_PAUSE = 16, /* revisions; finding a workspace too large adds a fifth to a small commit */
+    OUTSIDE_BYTES = 16 << 20,
 };
 
 struct spool spool_begin(struct store *store, struct versions *versions)
@@ -122,31 +118,15 @@ void spool_add(struct spool *spool, const struct image *image, const struct imag
         append(spool, &content, entry);
 }
 
-struct glancer {
-    struct spool *spool;
-    struct base *live;
-    GHashTable *left;
-    int64_t since;
-    uint64_t budget;
-};
-
-static int add_changed(void *context, const char *path, struct tree_entry *unused,
-                       struct tree_entry *entry)
+static void copy_outside(struct spool *spool, struct base *live, const struct glanced_file *file)
 {
-    struct glancer *glancer = context;
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct attr now;
 
-    if (entry->keeping != KEEPING_SEEN || entry->attr.ctime < glancer->since ||
-        entry->attr.size > MIN(glancer->budget, KEEPER_SMALL_MAX) ||
-        g_hash_table_contains(glancer->left, entry) ||
-        content_open(NULL, NULL, glancer->live, path, &content) < 0 || content.fd < 0 ||
-        content.size != entry->attr.size || content_load(&content) < 0 ||
-        attr_read(content.fd, "", &now, NULL) < 0 || !attr_same_version(&now, &entry->attr))
-        return 0;
-    glancer->budget -= entry->attr.size;
-    append(glancer->spool, &content, entry);
-    return 0;
+    if (content_open(NULL, NULL, live, file->path, &content) == 0 && content.fd >= 0 &&
+        content.size == file->entry->attr.size && content_load(&content) == 0 &&
+        attr_read(content.fd, "", &now, NULL) == 0 && attr_same_version(&now, &file->entry->attr))
+        append(spool, &content, file->entry);
 }
 
 static void add_to_table(void *table, struct tree_entry *file)
@@ -154,27 +134,20 @@ static void add_to_table(void *table, struct tree_entry *file)
     g_hash_table_add(table, file);
 }
 
-void spool_glance(struct spool *spool, struct base *live)
+void spool_add_glance(struct spool *spool, struct base *live, struct glance *glance)
 {
-    struct versions *versions = spool->versions;
-    g_autoptr(GHashTable) left = tree_entry_table_new(NULL);
-    struct scan scan = {live,
-                        .limit = versions->number == 1 ? FIRST_GLANCE_ENTRIES : GLANCE_ENTRIES};
-    struct account previous = {0};
+    g_autoptr(GHashTable) touched = tree_entry_table_new(NULL);
+    g_autoptr(GPtrArray) changed = NULL;
+    uint64_t budget = OUTSIDE_BYTES;
 
-    account_get(spool->store, versions->number - 1, &previous);
-    versions->next_glance = previous.next_glance;
-    if (versions->number < versions->next_glance)
-        return;
-    const int r = scan_workspace(&scan, NULL, &versions->glance);
-
-    if (r == -E2BIG)
-        versions->next_glance = versions->number + GLANCE_PAUSE;
-    if (r < 0)
-        return;
-    versions_each_file(NULL, versions->after, add_to_table, left);
-    overlay_compare(&(struct overlay_walk){NULL, spool->store->workspace, add_changed,
-                                           &(struct glancer){spool, live, left,
-                                                             previous.time - TICK, GLANCE_BYTES}},
-                    NULL, NULL, versions->glance);
+    spool->versions->glance = glance_finish(glance, &changed);
+    if (changed->len > 0)
+        versions_each_file(NULL, spool->versions->after, add_to_table, touched);
+    EACH (const struct glanced_file, file, changed) {
+        if (file->entry->attr.size > MIN(budget, KEEPER_SMALL_MAX) ||
+            g_hash_table_contains(touched, file->entry))
+            continue;
+        copy_outside(spool, live, file);
+        budget -= file->entry->keeping == KEEPING_SPOOL ? file->entry->attr.size : 0;
+    }
 }

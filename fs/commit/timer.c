@@ -147,21 +147,6 @@ void timer_look_outside(struct timer *timer, int64_t since)
     timer->outside.has_any |= timer->outside.budget < 0;
 }
 
-/* The kernel stamps files from a clock that lags, and what is written next must not look older. */
-void times_await(const struct times *times)
-{
-    enum {
-        PAUSE_MICROSECONDS = 200,
-        PAUSES = 10000 /* in case the clock is set back */
-    };
-    struct timespec now;
-
-    for (int i = 0; i < PAUSES && clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 &&
-                    attr_time(now) <= times->newest;
-         i++)
-        g_usleep(PAUSE_MICROSECONDS);
-}
-
 void times_clear(struct times *times)
 {
     for (unsigned i = times->originals ? times->originals->len : 0; i-- > 0;) {

@@ -174,5 +174,4 @@ struct times {
 /* Chooses the files' times: in the image and CHANGES, or as touches of PLAN. Names stale inputs. */
 int times_choose(const struct validation *validation, struct base *live, struct ux_changes *changes,
                  struct plan *plan, struct times *ret);
-void times_await(const struct times *times); /* until none of them is in the future */
-void times_clear(struct times *times);       /* puts the image's back, for another try */
+void times_clear(struct times *times); /* puts the image's back, for another try */

@@ -61,6 +61,7 @@ static int capture(struct taker *taker, struct past *past, struct versions *vers
     struct base *frozen;
 
     if (!revision_take_snapshot(taker->store, versions->number)) {
+        attr_await(versions->time); /* so that the next commit finds what this scan misses */
         TRY(pack_workspace(taker, archive, NULL));
         versions->glance = tree_entry_ref(taker->packed);
         *ret = tree_entry_ref(taker->packed);

@@ -419,6 +419,7 @@ static int convert(struct converter *converter, uint64_t number, GVariant *recor
     converter->frozen = frozen;
     converter->plan = plan;
     g_variant_lookup(record, "time", "x", &versions->time);
+    versions->begun = 0; /* format 1 did not record it */
     versions->reaches = true;
     TRY(find_after(converter));
     TRY(delta_find_before(plan, &converter->slots, versions));

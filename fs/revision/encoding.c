@@ -10,13 +10,13 @@ enum {
 struct header {
     struct attr attr;
     struct digest id;
-    int64_t place;
+    int64_t generation, place;
     uint32_t volume;
     uint16_t keeping, flags;
     uint32_t name_size, text_size, xattrs_size;
     uint32_t children; /* how many follow */
 };
-_Static_assert(sizeof(struct header) == 144, "the store format");
+_Static_assert(sizeof(struct header) == 152, "the store format");
 
 static void encode(GString *out, const char *name, const struct tree_entry *entry)
 {
@@ -24,6 +24,7 @@ static void encode(GString *out, const char *name, const struct tree_entry *entr
     const struct header header = {
         .attr = entry->attr,
         .id = entry->id,
+        .generation = entry->generation,
         .place = entry->place,
         .volume = entry->volume,
         .keeping = entry->keeping,
@@ -97,6 +98,7 @@ static int decode(struct cursor *cursor, unsigned depth, char **name, struct tre
 
     entry->attr = header.attr;
     entry->id = header.id;
+    entry->generation = header.generation;
     entry->place = header.place;
     entry->volume = header.volume;
     entry->keeping = header.keeping;

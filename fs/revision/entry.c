@@ -10,7 +10,8 @@ static GTree *new_children(void)
 struct digest tree_entry_identify(const struct tree_entry *entry)
 {
     const uint64_t facts[] = {UINT64_C(0x6e6565732d7875), entry->volume,    entry->attr.ino,
-                              entry->attr.btime,          entry->attr.size, entry->attr.mtime};
+                              entry->attr.btime,          entry->attr.size, entry->attr.mtime,
+                              entry->generation};
 
     return digest_of(facts, sizeof facts);
 }
@@ -142,6 +143,50 @@ bool tree_entry_is_unwritten(const struct tree_entry *now, const struct tree_ent
 {
     return then && then->keeping != KEEPING_UNKNOWN && tree_entry_is_same_inode(now, then) &&
            attr_same_identity(&now->attr, &then->attr) && now->attr.ctime <= then->attr.ctime;
+}
+
+static bool seems_same_file(const struct tree_entry *seen, const struct tree_entry *then)
+{
+    return then && then->keeping != KEEPING_UNKNOWN && seen->keeping != KEEPING_NONE &&
+           S_ISREG(seen->attr.mode) && tree_entry_is_same_inode(seen, then) &&
+           seen->attr.size == then->attr.size && seen->attr.mtime == then->attr.mtime;
+}
+
+/* Whether something but a write accounts for a new ctime. */
+static bool has_other_metadata(const struct tree_entry *seen, const struct tree_entry *then)
+{
+    return !attr_same_access(&seen->attr, &then->attr) || seen->attr.nlink != then->attr.nlink ||
+           !xattrs_equal(seen->xattrs, then->xattrs);
+}
+
+/* A write that put the mtime back shows only in the ctime. */
+void tree_entry_follow(struct tree_entry *seen, const struct tree_entry *then)
+{
+    if (!seems_same_file(seen, then))
+        return;
+    seen->generation = seen->attr.ctime <= then->attr.ctime || has_other_metadata(seen, then)
+                           ? then->generation
+                           : seen->attr.ctime;
+    if (seen->keeping == KEEPING_SEEN)
+        seen->id = tree_entry_identify(seen);
+}
+
+struct tree_entry *tree_entry_inherit(struct tree_entry *seen, struct tree_entry *then)
+{
+    if (seen == then || !seems_same_file(seen, then))
+        return tree_entry_ref(seen);
+    const bool is_seen = seen->keeping == KEEPING_SEEN,
+               is_unwritten = tree_entry_is_unwritten(seen, then);
+
+    if (is_seen && is_unwritten && !has_other_metadata(seen, then))
+        return tree_entry_ref(then);
+    struct tree_entry *heir = tree_entry_copy(seen);
+
+    tree_entry_follow(heir, then);
+    if (is_seen &&
+        (is_unwritten || (then->keeping == KEEPING_SEEN && heir->generation == then->generation)))
+        tree_entry_take_contents(heir, then);
+    return heir;
 }
 
 static guint hash_inode(const void *entry)

@@ -37,6 +37,7 @@ struct tree_entry {
     bool is_partial;
     bool is_unsure; /* it was listed too late, so entries may have been deleted from it before */
     struct digest id;
+    int64_t generation; /* 0, or the ctime that last gave away a write which kept the mtime */
     int64_t place;
     char
         *text; /* as above; a link's target; where a displaced directory is that cannot be listed */
@@ -86,6 +87,13 @@ bool tree_entry_is_same_inode(const struct tree_entry *a, const struct tree_entr
 
 /* Whether the file NOW cannot have been written since it was THEN. */
 bool tree_entry_is_unwritten(const struct tree_entry *now, const struct tree_entry *then);
+
+/* Gives the file SEEN its generation, and the id for that, if it has THEN's inode, size and mtime.
+ */
+void tree_entry_follow(struct tree_entry *seen, const struct tree_entry *then);
+
+/* A new reference: to SEEN, or to an entry with what THEN knows of it. THEN may be NULL. */
+struct tree_entry *tree_entry_inherit(struct tree_entry *seen, struct tree_entry *then);
 
 /* A table whose keys are entries, and equal if they are of the same inode. It owns no key. */
 GHashTable *tree_entry_table_new(GDestroyNotify free_value);

@@ -1,7 +1,7 @@
 #include "revision/keeper.h"
 
 #include "change/derived.h"
-#include "git/layout.h"
+#include "revision/scan.h"
 #include "sys/progress.h"
 
 struct keeper keeper_begin(struct archive *archive)
@@ -134,13 +134,6 @@ static int pack_leaf(struct keeper *keeper, const char *path, struct tree_entry 
     return 0;
 }
 
-static bool is_spare_directory(const struct keeper *keeper, const char *path)
-{
-    return path && strcmp(path, keeper->archive->store->workspace) != 0 &&
-           (derived_is_build_directory(path) || derived_is_cache(path) ||
-            (git_is_in_repository(path) && g_str_has_suffix(path, "/objects")));
-}
-
 static int pack_directory(struct keeper *keeper, const char *path, struct tree_entry *directory,
                           struct tree_entry *old, bool is_spare)
 {
@@ -150,7 +143,7 @@ static int pack_directory(struct keeper *keeper, const char *path, struct tree_e
         return 0;
     if (tree_entry_load(archive->packs, old) < 0)
         old = NULL;
-    is_spare |= is_spare_directory(keeper, path);
+    is_spare |= path && scan_is_spare_directory(archive->store->workspace, path);
     EACH_CHILD (name, child, directory) {
         if (child == tree_entry_child(old, name) && !S_ISDIR(child->attr.mode))
             continue; /* OLD is stored as it is, and must stay so in memory */

@@ -30,6 +30,12 @@ static bool is_from_backup(struct base *base, const struct attr *copy, const str
            top.btime <= copy->btime;
 }
 
+/* Such a file is taken only if the states since, which know of moves, have kept its id. */
+static bool may_be_rewritten(const struct attr *now, const struct attr *seen)
+{
+    return now->ctime > seen->ctime && attr_same_access(now, seen) && now->nlink == seen->nlink;
+}
+
 struct tree_entry *archive_locate_in(struct base *base, const char *path,
                                      const struct tree_entry *entry)
 {
@@ -38,7 +44,8 @@ struct tree_entry *archive_locate_in(struct base *base, const char *path,
 
     if (base_find(base, path, &attr, &source) < 0 || !source->location ||
         attr.size != entry->attr.size || attr.mtime != entry->attr.mtime ||
-        !(attr_same_inode(&attr, &entry->attr) || is_from_backup(base, &attr, &entry->attr)))
+        !(attr_same_inode(&attr, &entry->attr) ? !may_be_rewritten(&attr, &entry->attr)
+                                               : is_from_backup(base, &attr, &entry->attr)))
         return NULL;
     OWNED(tree_entry) place = new_place(entry, source, path, &attr);
     const bool is_surely_readable = attr.uid == geteuid() && attr.mode & S_IRUSR;

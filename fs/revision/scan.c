@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
+#include "change/derived.h"
 #include "git/layout.h"
 #include "revision/overlay.h"
 #include "sys/files.h"
@@ -35,31 +36,6 @@ uint32_t scan_volume(struct base *base, const struct source *source)
     return g_str_hash(ux_path_below(source->path, base_workspace(base)) ?: source->path) | 1;
 }
 
-/*
- * A write that put the mtime back shows only in the ctime. If nothing else explains that, the file
- * must not keep the id of its old contents.
- */
-struct tree_entry *scan_inherit(struct tree_entry *seen, struct tree_entry *then)
-{
-    if (seen->keeping != KEEPING_SEEN || !then || then->keeping == KEEPING_UNKNOWN ||
-        !tree_entry_is_same_inode(seen, then) || !attr_same_identity(&seen->attr, &then->attr))
-        return tree_entry_ref(seen);
-    const bool is_explained =
-        seen->attr.nlink != then->attr.nlink || !xattrs_equal(seen->xattrs, then->xattrs);
-
-    if (tree_entry_is_unwritten(seen, then) && !is_explained)
-        return tree_entry_ref(then);
-    struct tree_entry *heir = tree_entry_copy(seen);
-    const struct digest apart[] = {tree_entry_identify(seen),
-                                   digest_of(&seen->attr.ctime, sizeof seen->attr.ctime)};
-
-    if (tree_entry_is_unwritten(seen, then) || (is_explained && then->keeping == KEEPING_SEEN))
-        tree_entry_take_contents(heir, then);
-    else if (!is_explained)
-        heir->id = digest_of(apart, sizeof apart);
-    return heir;
-}
-
 /* What vanishes or is closed meanwhile has none. */
 static int read_details(int directory, const char *name, struct tree_entry *entry)
 {
@@ -79,10 +55,30 @@ static int read_details(int directory, const char *name, struct tree_entry *entr
 }
 
 /* A commit's own directories come and go, and a lock of git's must not come back. */
-static bool is_passed_over(const struct walk *walk, const char *path, const char *name)
+static bool is_passed_over(struct base *base, const char *path)
 {
-    return !walk->kept && (g_str_has_prefix(name, ".uxfs-commit-") ||
-                           git_is_lock(path, base_annex(walk->scan->base)));
+    return g_str_has_prefix(ux_path_name(path), ".uxfs-commit-") ||
+           git_is_lock(path, base_annex(base));
+}
+
+int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
+                  const struct attr *attr, struct tree_entry **ret)
+{
+    if (!attr->mode || is_passed_over(base, path))
+        return 0;
+    OWNED(tree_entry) entry = tree_entry_new(attr, scan_volume(base, source));
+
+    if (!source->masked)
+        TRY(read_details(directory, ux_path_name(path), entry));
+    *ret = g_steal_pointer(&entry);
+    return 0;
+}
+
+bool scan_is_spare_directory(const char *workspace, const char *path)
+{
+    return strcmp(path, workspace) != 0 &&
+           (derived_is_build_directory(path) || derived_is_cache(path) ||
+            (git_is_in_repository(path) && g_str_has_suffix(path, "/objects")));
 }
 
 static char *name_in_store(const struct walk *walk, const char *path)
@@ -111,7 +107,7 @@ static int look(const struct walk *walk, int directory, const char *path, struct
     ret->entry = NULL;
     TRY(base ? base_lookup(base, parent, directory, path, &attr, &ret->source)
              : attr_find(directory, name, &attr));
-    if (!attr.mode || is_passed_over(walk, path, name))
+    if (!attr.mode || (base && is_passed_over(base, path)))
         return 0;
     if (ret->source != parent)
         volume = scan_volume(base, ret->source);
@@ -128,7 +124,9 @@ static int look(const struct walk *walk, int directory, const char *path, struct
         entry->keeping = KEEPING_FILE;
         entry->place = attr.mtime;
     }
-    ret->entry = scan_inherit(entry, walk->scan->wants_packed ? NULL : model);
+    if (walk->scan->wants_packed)
+        tree_entry_follow(entry, model);
+    ret->entry = tree_entry_inherit(entry, walk->scan->wants_packed ? NULL : model);
     return 0;
 }
 
@@ -163,8 +161,6 @@ static int look_in(const struct walk *walk, const char *path, const struct found
 
     TRY(list(directory, parent->entry->is_partial ? model : NULL, names));
     walk->scan->count += names->len;
-    if (walk->scan->limit && walk->scan->count > walk->scan->limit)
-        return -E2BIG;
     EACH (const char, name, names) {
         g_autofree char *below = ux_path_join(path, name);
         struct found each = *parent;
@@ -247,8 +243,6 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
     progress_say("looking at the workspace: %" G_GUINT64_FORMAT " entries", walk->scan->count);
     const int r = look_in(walk, path, directory, model, names, found);
 
-    if (r == -E2BIG)
-        return r;
     if (is_out_of_reach(r)) {
         entry->is_partial = true;
         entry->text = walk->kept ? name_in_store(walk, path) : NULL;

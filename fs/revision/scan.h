@@ -15,7 +15,6 @@ struct scan {
      */
     bool is_guided;
     bool wants_packed; /* a file whose contents the model has not packed counts as changed */
-    uint64_t limit;    /* -E2BIG, undescribed, once it has more entries than this; or 0 */
     uint64_t count;
 };
 
@@ -31,5 +30,12 @@ int scan_displaced(int directory, const char *name, const char *kept, uint32_t v
 
 uint32_t scan_volume(struct base *base, const struct source *source);
 
-/* SEEN, or in its place THEN, if that is the same file and has not been written since. */
-struct tree_entry *scan_inherit(struct tree_entry *seen, struct tree_entry *then);
+/*
+ * The entry at PATH, which base_lookup() found in the open DIRECTORY. A directory is empty. *RET is
+ * left alone if that is nothing for history.
+ */
+int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
+                  const struct attr *attr, struct tree_entry **ret);
+
+/* Whether a build or git could fill the directory at PATH again. */
+bool scan_is_spare_directory(const char *workspace, const char *path);

@@ -1,194 +1,12 @@
 /*
  * Working out the state that a revision left. It is the state before, with the revision laid over
  * it, and with the edits that were made outside in between. Those are found by a scan: of the
- * revision's snapshot, from its own moment, or else of the workspace some time later. In that case
- * ctimes tell which entries have changed again, and for those the last known version stands.
+ * revision's snapshot, from its own moment, or else of the workspace some time later.
  */
-#include "change/sqlite.h"
 #include "revision/archive.h"
+#include "revision/merge.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
-#include "sys/xattrs.h"
-
-struct merger {
-    struct packs *packs;
-    int64_t until; /* what changed later than this is not part of the state */
-};
-
-/* One name, as it was expected to be, as it was seen, and as the revision left it. Any is NULL. */
-struct triple {
-    struct tree_entry *expected, *seen, *left;
-};
-
-static int merge_directory(const struct merger *merger, struct triple directory,
-                           struct tree_entry **ret);
-
-static struct tree_entry *new_unknown(const struct tree_entry *seen)
-{
-    struct tree_entry *entry = tree_entry_new(&seen->attr, seen->volume);
-
-    tree_entry_set_keeping(entry, KEEPING_UNKNOWN, NULL, 0);
-    entry->id = (struct digest){0};
-    return entry;
-}
-
-static bool is_known(const struct tree_entry *directory)
-{
-    return tree_entry_is_directory(directory) && !directory->is_partial && !directory->is_unsure &&
-           directory->keeping != KEEPING_UNKNOWN;
-}
-
-/*
- * A new link or mode changes a file's ctime too, and so does a restore from a backup. In a
- * directory whose names are as they were, and with nothing better to go by, its mtime decides.
- */
-static bool is_only_touched(const struct merger *merger, struct triple name)
-{
-    return name.seen->attr.mtime <= merger->until &&
-           !(name.expected && attr_same_identity(&name.expected->attr, &name.seen->attr));
-}
-
-/* What was at a name where SEEN has been written or made since. */
-static struct tree_entry *guess(const struct merger *merger, struct triple name, bool was_listed)
-{
-    const struct attr *seen = &name.seen->attr;
-    const bool is_newborn = !seen->btime || seen->btime > merger->until;
-
-    if (tree_entry_exists(name.expected) &&
-        (is_newborn || tree_entry_is_same_inode(name.expected, name.seen)))
-        return tree_entry_ref(name.expected);
-    return is_newborn && (was_listed || name.expected) ? NULL : new_unknown(name.seen);
-}
-
-/* A file that a later revision displaced is that revision's to pack. */
-static struct tree_entry *adopt(struct triple name)
-{
-    if (name.seen->keeping != KEEPING_FILE)
-        return scan_inherit(name.seen, name.expected);
-    OWNED(tree_entry) seen = tree_entry_copy(name.seen);
-
-    tree_entry_set_keeping(seen, KEEPING_SEEN, NULL, 0);
-    return scan_inherit(seen, name.expected);
-}
-
-/* WAS_LISTED says that the expected directory is complete, and IS_CURRENT that the seen one has the
- * names that it had at the time. */
-static int merge_name(const struct merger *merger, struct triple name, bool was_listed,
-                      bool is_current, struct tree_entry **ret)
-{
-    const struct tree_entry *seen = tree_entry_exists(name.seen) ? name.seen : NULL;
-
-    if (name.left && !tree_entry_is_directory(name.left))
-        *ret = tree_entry_ref(name.left);
-    else if (name.left && (!name.left->is_partial || !tree_entry_is_directory(seen)))
-        *ret = tree_entry_ref(name.expected);
-    else if (!seen)
-        *ret = is_current ? NULL : tree_entry_ref(name.expected);
-    else if (tree_entry_is_directory(seen) && (seen->attr.btime <= merger->until || name.left ||
-                                               is_current || seen->attr.ctime <= merger->until))
-        return merge_directory(merger, name, ret);
-    else if (seen->attr.ctime <= merger->until || (is_current && is_only_touched(merger, name)))
-        *ret = adopt(name);
-    else
-        *ret = guess(merger, name, was_listed);
-    return 0;
-}
-
-static bool has_same_facts(const struct tree_entry *a, const struct tree_entry *b)
-{
-    return tree_entry_is_same_inode(a, b) && attr_same_access(&a->attr, &b->attr) &&
-           a->attr.mtime == b->attr.mtime && a->attr.ctime <= b->attr.ctime &&
-           a->is_unsure == b->is_unsure && xattrs_equal(a->xattrs, b->xattrs);
-}
-
-static struct tree_entry *begin_directory(const struct merger *merger, struct triple directory)
-{
-    const bool is_late = directory.seen->attr.ctime > merger->until;
-    const struct tree_entry *facts = directory.left
-                                         ?: is_late && directory.expected ? directory.expected
-                                                                          : directory.seen;
-    struct tree_entry *entry = tree_entry_new(&facts->attr, facts->volume);
-
-    entry->xattrs = facts->xattrs ? g_bytes_ref(facts->xattrs) : NULL;
-    return entry;
-}
-
-/*
- * A database and its log fit only if they are from one moment. The last known version of NAME does
- * not stand if another of those files has changed since that was known.
- */
-static void doubt_database(struct tree_entry *merged, struct triple directory, const char *name)
-{
-    g_autofree char *main = sqlite_main_path(name);
-
-    for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++) {
-        g_autofree char *other = g_strconcat(main, sqlite_suffixes[i], NULL);
-
-        if (strcmp(other, name) != 0 &&
-            tree_entry_child(merged, other) != tree_entry_child(directory.expected, other)) {
-            tree_entry_set_child(merged, name,
-                                 new_unknown(tree_entry_child(directory.seen, name)
-                                                 ?: tree_entry_child(directory.expected, name)));
-            return;
-        }
-    }
-}
-
-static bool is_guess(const struct merger *merger, struct triple name,
-                     const struct tree_entry *chosen)
-{
-    if (name.left || chosen != name.expected)
-        return false;
-    return tree_entry_exists(name.seen)
-               ? S_ISREG(name.seen->attr.mode) && name.seen->attr.ctime > merger->until
-               : chosen && S_ISREG(chosen->attr.mode);
-}
-
-static int merge_directory(const struct merger *merger, struct triple directory,
-                           struct tree_entry **ret)
-{
-    g_autoptr(GPtrArray) guessed = g_ptr_array_new();
-
-    if (!tree_entry_is_directory(directory.expected) ||
-        directory.expected->keeping == KEEPING_UNKNOWN)
-        directory.expected = NULL;
-    if (directory.expected &&
-        (directory.seen->is_partial || tree_entry_is_same(directory.expected, directory.seen))) {
-        *ret = tree_entry_ref(directory.expected);
-        return 0;
-    }
-    OWNED(tree_entry) merged = begin_directory(merger, directory);
-    const bool was_listed = is_known(directory.expected);
-    const bool is_current =
-        !directory.seen->is_unsure &&
-        MIN(directory.seen->attr.mtime, directory.seen->attr.ctime) <= merger->until;
-
-    merged->is_partial = directory.seen->is_partial;
-    merged->is_unsure = !is_current && !was_listed && !merged->is_partial;
-    TRY(tree_entry_load(merger->packs, directory.expected));
-    TRY(tree_entry_load(merger->packs, directory.seen));
-    TRY(tree_entry_load(merger->packs, directory.left));
-    g_autoptr(GPtrArray) names =
-        tree_entry_names(directory.expected, merged->is_partial ? NULL : directory.seen);
-    bool is_as_expected = was_listed && has_same_facts(merged, directory.expected);
-
-    EACH (const char, name, names) {
-        const struct triple each = {tree_entry_child(directory.expected, name),
-                                    tree_entry_child(directory.seen, name),
-                                    tree_entry_child(directory.left, name)};
-        struct tree_entry *child;
-
-        TRY(merge_name(merger, each, was_listed, is_current, &child));
-        is_as_expected &= child == each.expected;
-        if (is_guess(merger, each, child))
-            g_ptr_array_add(guessed, (void *)name);
-        tree_entry_set_child(merged, name, child);
-    }
-    EACH (const char, name, guessed)
-        doubt_database(merged, directory, name);
-    *ret = tree_entry_ref(is_as_expected ? directory.expected : merged);
-    return 0;
-}
 
 /* Takes a revision back in SEEN. A directory that has changed since it then has the wrong names. */
 static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entry *before,
@@ -233,6 +51,12 @@ static int scan_live(struct archive *archive)
                                              packed->state, &archive->scanned);
 }
 
+/* `uxfs snapshot` packs all of the workspace before it makes its revision. */
+static bool has_whole_glance(const struct versions *versions)
+{
+    return versions->glance && versions->glance->keeping == KEEPING_OBJECT;
+}
+
 int archive_scan(struct archive *archive)
 {
     for (uint64_t revision = archive->packed + 1; revision <= archive->last; revision++) {
@@ -240,7 +64,7 @@ int archive_scan(struct archive *archive)
         struct versions *versions;
 
         TRY(archive_versions(archive, revision, &versions));
-        if (!snapshot && !versions->glance)
+        if (!snapshot && !has_whole_glance(versions))
             return scan_live(archive);
     }
     return 0;
@@ -278,7 +102,7 @@ static int see(struct archive *archive, const struct versions *versions, struct 
         return scan_workspace(&(struct scan){frozen, archive->packs}, model, ret);
     struct tree_entry *seen = versions->glance;
 
-    if (!seen) {
+    if (!has_whole_glance(versions)) {
         TRY(see_live(archive, versions->number, &seen));
         *until = versions->time;
     }
@@ -286,47 +110,50 @@ static int see(struct archive *archive, const struct versions *versions, struct 
     return 0;
 }
 
-/* A file that the revision found keeps the id by which the state before knows it. */
-static int inherit(struct packs *packs, struct tree_entry *found, struct tree_entry *known)
+/*
+ * A file that the revision found keeps the id by which the state before knows it. A ctime from
+ * BEGUN on is the commit's own doing.
+ */
+static int inherit(struct packs *packs, struct tree_entry *found, struct tree_entry *known,
+                   int64_t begun)
 {
     if (!known || !attr_same_type(&found->attr, &known->attr))
         return 0;
-    if (S_ISREG(found->attr.mode) && tree_entry_is_unwritten(found, known)) {
+    if (S_ISREG(found->attr.mode) && !tree_entry_is_packed(found)) {
+        OWNED(tree_entry) seen = tree_entry_copy(found);
+
+        tree_entry_set_keeping(seen, KEEPING_SEEN, NULL, 0);
+        if (known->keeping == KEEPING_SEEN && seen->attr.ctime >= begun - TICK)
+            seen->attr.ctime = known->attr.ctime;
+        OWNED(tree_entry) heir = tree_entry_inherit(seen, known);
+
+        found->generation = heir->generation;
         if (found->keeping == KEEPING_SEEN)
-            tree_entry_take_contents(found, known);
-        else if (found->keeping == KEEPING_FILE && known->keeping == KEEPING_SEEN)
-            found->id = known->id;
+            tree_entry_take_contents(found, heir);
+        else if (found->keeping == KEEPING_FILE)
+            found->id = heir->keeping == KEEPING_SEEN ? heir->id : tree_entry_identify(found);
     }
     if (!S_ISDIR(found->attr.mode) || found->keeping == KEEPING_OBJECT)
         return 0;
     TRY(tree_entry_load(packs, known));
     EACH_CHILD (name, child, found)
-        TRY(inherit(packs, child, tree_entry_child(known, name)));
+        TRY(inherit(packs, child, tree_entry_child(known, name), begun));
     return 0;
 }
 
 static int derive(struct archive *archive, struct versions *versions, struct tree_entry *previous)
 {
-    struct merger merger = {archive->packs};
+    struct packs *packs = archive->packs;
     OWNED(tree_entry) expected = NULL;
     OWNED(tree_entry) seen = NULL;
-    struct tree_entry *workspace = NULL;
+    int64_t until;
 
-    TRY(described(archive, inherit(archive->packs, versions->before, previous)
-                               ?: versions_share_contents(archive->packs, versions)
-                               ?: overlay_trees(archive->packs, previous, versions->after,
-                                                &expected)));
-    TRY(see(archive, versions, expected, &seen, &merger.until));
-    TRY(described(archive, tree_entry_load(archive->packs, seen)
-                               ?: tree_entry_load(archive->packs, expected)));
-    const struct triple top = {tree_entry_child(expected, TREE_WORKSPACE),
-                               tree_entry_child(seen, TREE_WORKSPACE),
-                               tree_entry_child(versions->after, TREE_WORKSPACE)};
-
-    TRY(described(archive, merge_name(&merger, top, false, false, &workspace)));
-    versions->state = tree_entry_copy(expected);
-    tree_entry_set_child(versions->state, TREE_WORKSPACE, workspace);
-    return 0;
+    TRY(described(archive, inherit(packs, versions->before, previous, versions->begun)
+                               ?: versions_share_contents(packs, versions)
+                               ?: merge_expect(packs, previous, versions, &expected)));
+    TRY(see(archive, versions, expected, &seen, &until));
+    return described(archive,
+                     merge_state(packs, versions, expected, seen, until, &versions->state));
 }
 
 /* Without a snapshot of its own, it is what the oldest revision found. */

@@ -5,8 +5,8 @@
 
 struct versions *versions_new(uint64_t number)
 {
-    const struct versions versions = {number, attr_now(), tree_entry_new_top(),
-                                      tree_entry_new_top()};
+    const int64_t now = attr_now();
+    const struct versions versions = {number, now, now, tree_entry_new_top(), tree_entry_new_top()};
 
     return g_memdup2(&versions, sizeof versions);
 }
@@ -45,8 +45,10 @@ static void take_found(void *table, struct tree_entry *file)
 {
     const struct tree_entry *found = g_hash_table_lookup(table, file);
 
-    if (found && S_ISREG(file->attr.mode) && found->attr.size == file->attr.size)
-        tree_entry_take_contents(file, found);
+    if (!found || !S_ISREG(file->attr.mode) || found->attr.size != file->attr.size)
+        return;
+    tree_entry_take_contents(file, found);
+    file->generation = found->generation;
 }
 
 int versions_share_contents(struct packs *packs, struct versions *versions)
@@ -89,6 +91,7 @@ int versions_get(struct store *store, uint64_t number, struct versions **ret)
         decode_tree(stored, "state", &versions->state) < 0 ||
         decode_tree(stored, "glance", &versions->glance) < 0)
         return store_fail(store, -EBADMSG, "a revision");
+    g_variant_lookup(stored, "begun", "x", &versions->begun);
     g_variant_lookup(stored, "time", "x", &versions->time);
     g_variant_lookup(stored, "lender", "t", &versions->lender);
     g_variant_lookup(stored, "reaches", "b", &reaches);
@@ -118,6 +121,7 @@ int versions_set(struct catalog_edit *edit, const struct versions *versions)
     if (!versions->state) {
         TRY(record_read_boot(&boot));
         g_variant_dict_insert(fields, "boot", "s", boot);
+        g_variant_dict_insert(fields, "begun", "x", versions->begun);
         encode_tree(fields, "glance", versions->glance);
     }
     encode_tree(fields, "before", versions->before);
@@ -169,13 +173,11 @@ int account_get(struct store *store, uint64_t revision, struct account *ret)
     *ret = (struct account){0};
     g_variant_lookup(stored, "time", "x", &ret->time);
     g_variant_lookup(stored, "bytes", "t", &ret->bytes);
-    g_variant_lookup(stored, "next_glance", "t", &ret->next_glance);
     return 0;
 }
 
 void account_set(struct catalog_edit *edit, uint64_t revision, struct account account)
 {
     catalog_set(edit, CATALOG_ACCOUNT, catalog_number(revision).text,
-                g_variant_new_parsed("{'time': <%x>, 'bytes': <%t>, 'next_glance': <%t>}",
-                                     account.time, account.bytes, account.next_glance));
+                g_variant_new_parsed("{'time': <%x>, 'bytes': <%t>}", account.time, account.bytes));
 }

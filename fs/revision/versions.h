@@ -12,11 +12,11 @@
 
 struct versions {
     uint64_t number;
+    int64_t begun; /* when its commit began to change files; 0 if format 1 made it */
     int64_t time;
     struct tree_entry *before, *after; /* NULL for the state before the oldest revision */
     struct tree_entry *state;          /* the workspace as it was left; NULL while it is pending */
-    struct tree_entry *glance; /* while it is pending, a scan from its very moment, or NULL */
-    uint64_t next_glance;      /* for its account */
+    struct tree_entry *glance;         /* while it is pending, see glance.h; or NULL */
     uint64_t lender; /* the oldest revision whose directory has files that it needs, or 0 */
     bool reaches;    /* into a mount, or an extra directory */
 };
@@ -39,8 +39,7 @@ int revision_last_packed(struct store *store, uint64_t *ret);
 /* What is known of a revision without reading all of it, and changes after its commit. */
 struct account {
     int64_t time;
-    uint64_t bytes;       /* that removing it would free, once the older ones are gone */
-    uint64_t next_glance; /* the workspace was too large for one, until this revision tries again */
+    uint64_t bytes; /* that removing it would free, once the older ones are gone */
 };
 int account_get(struct store *store, uint64_t revision, struct account *ret);
 void account_set(struct catalog_edit *edit, uint64_t revision, struct account account);

@@ -30,6 +30,20 @@ int64_t attr_now(void)
     return attr_time(now);
 }
 
+void attr_await(int64_t time)
+{
+    enum {
+        PAUSE_MICROSECONDS = 200,
+        PAUSES = 10000 /* in case the clock is set back */
+    };
+    struct timespec now;
+
+    for (int i = 0;
+         i < PAUSES && clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 && attr_time(now) <= time;
+         i++)
+        g_usleep(PAUSE_MICROSECONDS);
+}
+
 static int64_t from_statx(struct statx_timestamp time)
 {
     return attr_time((struct timespec){time.tv_sec, time.tv_nsec});

@@ -47,6 +47,7 @@ enum {
 };
 
 int64_t attr_now(void);
+void attr_await(int64_t time);           /* until the kernel stamps files with later ones */
 int64_t attr_time(struct timespec time); /* clamps to the years 1678 to 2261 */
 struct timespec attr_timespec(int64_t time);
 

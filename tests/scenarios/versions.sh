@@ -20,14 +20,13 @@ a_hand_edit_can_be_taken_back() { a_hand_edit_comes_and_goes; }
 
 # @test bases user
 it_can_before_anything_is_packed() {
-    enlarge
     hold_packing
     a_hand_edit_comes_and_goes
 }
 
 # @test bases user
 a_file_that_no_commit_touched_comes_back_too() {
-    enlarge 10000
+    enlarge
     mkdir d && echo 1 | tee edited d/deleted >same-size && echo renamed >renamed
     uxrun -- touch a
     uxfs pack
@@ -82,7 +81,7 @@ a_version_that_history_lacks_is_named() {
 
 # @test on ext4 user
 a_first_state_that_was_read_too_late_is_not_guessed() {
-    enlarge 10000
+    enlarge
     mkdir d && echo 1 | tee d/deleted >edited
     hold_packing
     uxrun -- touch a
@@ -190,7 +189,7 @@ an_undo_takes_ours_theirs_and_paths() {
 installed_packages_that_history_lacks_stay_whole() {
     git init -q && echo node_modules >.gitignore
     mkdir node_modules && echo 1 >node_modules/old
-    enlarge 10000
+    enlarge
     uxrun -- sh -c 'echo good >conf'
     uxfs pack
     echo 2 | tee conf node_modules/old >node_modules/new
@@ -235,7 +234,7 @@ a_restore_leaves_what_is_given_to_theirs() {
 
 # @test on ext4 user
 the_first_state_of_a_middling_workspace_is_read_at_its_commit() {
-    enlarge
+    mkdir pad && touch pad/{1..5000}
     hold_packing
     uxrun -- touch a
     touch pad/new
@@ -258,7 +257,7 @@ an_unreadable_file_in_a_snapshot_counts_as_missing() {
 a_build_directory_keeps_its_precious_files_and_a_diff_counts_the_rest() {
     git init -q && echo build >.gitignore
     mkdir build && echo 1 | tee build/out >build/.env
-    enlarge 10000
+    enlarge
     uxrun -- touch a
     uxfs pack
     echo 22 | tee build/out >build/.env
@@ -319,4 +318,111 @@ a_small_file_may_be_edited_before_anything_is_packed() {
     echo more >>file
     uxfs restore r1
     cmp file "$T"/twin
+}
+
+edit_before_and_after_a_commit() {
+    mkdir -p d/sub other && echo 1 | tee d/{edited,deleted,stays} >d/sub/f
+    uxrun -- touch a
+    uxfs pack
+    hold_packing
+    echo 2 | tee d/edited >d/added && rm d/deleted
+    uxrun -- touch b
+    dump . >"$T"/r2
+    echo 3 | tee d/{edited,deleted} >d/stays && rm d/added
+    mv d/sub moved && mv other d/sub
+}
+
+# @test bases user
+an_edit_just_after_a_commit_does_not_hide_the_one_before() {
+    mkdir pad && touch pad/{1..2000}
+    edit_before_and_after_a_commit
+    for _ in pending packed; do
+        uxfs mount . "$V" --at r2
+        prints $'2\n2\n1\n1' cat "$V"/d/{edited,added,stays,sub/f}
+        prints $'added\nedited\nstays\nsub' ls "$V"/d
+        uxfs unmount "$V"
+        release_packing
+        uxfs pack
+    done
+    uxfs restore r2
+    dump . | diff "$T"/r2 -
+}
+
+# @test on ext4 user
+where_a_commit_did_not_look_no_earlier_version_stands_in() {
+    mkdir d && enlarge d
+    edit_before_and_after_a_commit
+    for _ in pending packed; do
+        exits 121 uxfs restore r2
+        for path in edited stays sub; do said "conflict: d/$path: history lacks"; done
+        said 'conflict: d: history does not know all'
+        prints 3 cat d/edited
+        release_packing
+        uxfs pack
+    done
+    uxfs restore r1
+    prints 1 cat d/edited
+}
+
+# @test on ext4 user
+a_directory_that_was_moved_by_hand_is_read_at_the_commit() {
+    mkdir -p d/sub && echo 1 >d/sub/f
+    uxrun -- touch a
+    hold_packing
+    mv d moved
+    uxrun -- touch b
+    rm -r moved
+    has 'moved/sub/f' uxfs diff r1..r2 --stat
+    uxfs restore r2
+    prints 1 cat moved/sub/f
+}
+
+rewrite_in_secret() {
+    touch -r "$1" "$T"/time
+    printf secret | dd of="$1" conv=notrunc status=none
+    touch -r "$T"/time "$1"
+}
+
+# @test on ext4 user
+a_write_that_keeps_size_and_time_does_not_reach_the_past() {
+    head -c 5M /dev/urandom >large
+    uxrun -- touch a
+    uxfs pack
+    rewrite_in_secret large
+    for later in : 'uxrun -- touch b' 'uxrun -- mv large moved' 'uxrun -- rm moved' 'uxfs gc'; do
+        $later
+        exits 1 uxfs diff r1..now
+        said 'history lacks a version, .* of large$'
+        exits 121 uxfs restore r1
+        said 'conflict: large: history lacks'
+    done
+    uxfs restore r2
+    prints secret head -c6 large
+}
+
+# @test on ext4 user
+nor_does_it_through_the_commit_or_snapshot_that_keeps_the_file() {
+    head -c 5M /dev/urandom | tee displaced >packed
+    uxrun -- touch a
+    uxfs pack
+    rewrite_in_secret displaced && rewrite_in_secret packed
+    uxrun -- rm displaced
+    uxfs snapshot
+    exits 121 uxfs restore r1
+    said 'conflict: displaced: history lacks'
+    said 'conflict: packed: history lacks'
+}
+
+# @test on ext4 user
+a_new_mode_or_link_does_not_cost_a_large_file_its_version() {
+    head -c 5M /dev/urandom | tee "$T"/twin closed linked >moved
+    uxrun -- touch a
+    uxfs pack
+    chmod 600 closed && ln linked link && mv moved elsewhere
+    uxrun -- touch b
+    uxrun -- sh -c 'mv link other; mv elsewhere there'
+    uxrun -- rm closed linked other there
+    uxfs gc
+    uxfs restore r1
+    for file in closed linked moved; do cmp $file "$T"/twin; done
 }

@@ -57,9 +57,9 @@ hold_packing() {
 }
 release_packing() { flock -u 7; }
 
-# Gives the workspace more entries than a commit looks at itself, so its state is read afterwards.
-# The first commit looks at 10000.
-enlarge() { mkdir "$W"/pad && (cd "$W"/pad && seq "${1:-600}" | xargs touch); }
+# Makes a directory, by default the workspace, too large for a commit to list. So what was changed
+# outside in it and below it is found only afterwards.
+enlarge() { (cd "${1:-$W}" && seq -f %0250g 1100 | xargs touch); }
 
 free_mib() { df -m --output=avail "$T" | tail -n1; }
 

@@ -1,0 +1,27 @@
+/*
+ * Where there is no snapshot, a commit looks for what was changed outside since the revision
+ * before. It does so in a thread, while it waits for the disk, so that a large workspace does not
+ * slow it. Directories nearest the top come first, and those that a build or git fills come last.
+ *
+ * The result is a tree. A directory in it is complete if its names have changed, unsure if it has
+ * only the entries that have changed, and unknown if it was not reached.
+ */
+#pragma once
+
+#include "revision/entry.h"
+#include "source/base.h"
+
+struct glance;
+
+/* OPTIONS' strings must outlive it. SINCE is the time of the revision before, or 0. */
+struct glance *glance_start(const struct base_options *options, int64_t since);
+
+/* A file whose contents history may not have at its path. */
+struct glanced_file {
+    struct tree_entry *entry;
+    char path[];
+};
+
+/* Gives the top of the tree, or NULL, and its changed files. It frees GLANCE. */
+struct tree_entry *glance_finish(struct glance *glance, GPtrArray **changed);
+void glance_cancel(struct glance *glance); /* takes NULL */

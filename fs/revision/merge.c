@@ -1,0 +1,290 @@
+#include "revision/merge.h"
+
+#include "revision/overlay.h"
+#include "sys/xattrs.h"
+#include "ux/error.h"
+
+/* An empty directory with the metadata of FACTS. */
+static struct tree_entry *new_like(const struct tree_entry *facts)
+{
+    struct tree_entry *entry = tree_entry_new(&facts->attr, facts->volume);
+
+    entry->xattrs = facts->xattrs ? g_bytes_ref(facts->xattrs) : NULL;
+    return entry;
+}
+
+static struct tree_entry *as_directory(struct tree_entry *entry)
+{
+    return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN ? entry : NULL;
+}
+
+static int refine(struct packs *packs, struct tree_entry *previous, struct tree_entry *glanced,
+                  struct tree_entry **ret)
+{
+    if (!tree_entry_is_directory(glanced) || glanced->keeping == KEEPING_OBJECT) {
+        *ret = glanced ? tree_entry_inherit(glanced, previous) : tree_entry_ref(previous);
+        return 0;
+    }
+    const bool is_listed = as_directory(glanced) && !glanced->is_unsure && !glanced->is_partial;
+
+    previous = as_directory(previous);
+    const bool is_same = previous && tree_entry_is_same_inode(previous, glanced);
+
+    if (is_same && !is_listed && g_tree_nnodes(glanced->children) == 0) {
+        *ret = tree_entry_ref(previous);
+        return 0;
+    }
+    OWNED(tree_entry) refined = new_like(glanced);
+
+    refined->is_partial = glanced->is_partial || (!is_listed && is_same && previous->is_partial);
+    refined->is_unsure = !is_listed && !refined->is_partial && (!is_same || previous->is_unsure);
+    TRY(tree_entry_load(packs, previous));
+    g_autoptr(GPtrArray) names = tree_entry_names(glanced, is_same && !is_listed ? previous : NULL);
+
+    EACH (const char, name, names) {
+        struct tree_entry *child;
+
+        TRY(refine(packs, tree_entry_child(previous, name), tree_entry_child(glanced, name),
+                   &child));
+        tree_entry_set_child(refined, name, child);
+    }
+    *ret = g_steal_pointer(&refined);
+    return 0;
+}
+
+int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
+                 struct tree_entry **ret)
+{
+    struct tree_entry *workspace;
+
+    TRY(tree_entry_load(packs, previous));
+    TRY(tree_entry_load(packs, versions->glance));
+    TRY(refine(packs, tree_entry_child(previous, TREE_WORKSPACE),
+               tree_entry_child(versions->glance, TREE_WORKSPACE), &workspace));
+    OWNED(tree_entry) found = previous ? tree_entry_copy(previous) : tree_entry_new_top();
+
+    tree_entry_set_child(found, TREE_WORKSPACE, workspace);
+    return overlay_trees(packs, found, versions->after, ret);
+}
+
+struct merger {
+    struct packs *packs;
+    int64_t until;
+    bool has_only_mtimes;     /* the workspace is a later copy, or format 1 made the revision */
+    GHashTable *found, *left; /* the revision's files by inode, since each may have other names */
+};
+
+/* One name, in each of the trees. Any is NULL. */
+struct views {
+    struct tree_entry *expected, *seen, *left, *glanced;
+    bool is_vouched; /* the glance reached it, so nothing that is expected is out of date */
+};
+
+static struct views views_below(struct views directory, const char *name)
+{
+    struct tree_entry *glanced = tree_entry_child(directory.glanced, name);
+
+    return (struct views){
+        tree_entry_child(directory.expected, name), tree_entry_child(directory.seen, name),
+        tree_entry_child(directory.left, name), glanced,
+        directory.is_vouched && !(glanced && glanced->keeping == KEEPING_UNKNOWN)};
+}
+
+static bool is_late(const struct merger *merger, const struct tree_entry *seen)
+{
+    return seen->attr.ctime > merger->until;
+}
+
+static struct tree_entry *new_unknown(const struct tree_entry *like)
+{
+    struct tree_entry *entry = tree_entry_new(&like->attr, like->volume);
+
+    tree_entry_set_keeping(entry, KEEPING_UNKNOWN, NULL, 0);
+    entry->id = (struct digest){0};
+    return entry;
+}
+
+/* What was at a name, when the scan is no help. */
+static int recall(const struct merger *merger, struct views name, struct tree_entry **ret)
+{
+    struct tree_entry *expected = name.expected;
+
+    if (!tree_entry_exists(expected) || expected->is_partial ||
+        (name.left && !name.left->is_partial) || (name.is_vouched && !as_directory(name.glanced))) {
+        *ret = tree_entry_ref(expected && !name.left && !tree_entry_is_directory(expected)
+                                  ? g_hash_table_lookup(merger->left, expected) ?: expected
+                                  : expected);
+        return 0;
+    }
+    if (!as_directory(expected) || !(name.is_vouched || name.left)) {
+        *ret = new_unknown(expected);
+        return 0;
+    }
+    TRY(tree_entry_load(merger->packs, expected));
+    OWNED(tree_entry) recalled = tree_entry_copy(expected);
+
+    recalled->is_unsure |= !name.is_vouched;
+    EACH_CHILD (child_name, unused, expected) {
+        struct tree_entry *child;
+
+        TRY(recall(merger, views_below(name, child_name), &child));
+        tree_entry_set_child(recalled, child_name, child);
+    }
+    *ret = g_steal_pointer(&recalled);
+    return 0;
+}
+
+/* A file that a later revision displaced is that revision's to pack. */
+static struct tree_entry *adopt(struct tree_entry *seen, struct tree_entry *known)
+{
+    if (seen->keeping != KEEPING_FILE)
+        return tree_entry_inherit(seen, known);
+    OWNED(tree_entry) copy = tree_entry_copy(seen);
+
+    tree_entry_set_keeping(copy, KEEPING_SEEN, NULL, 0);
+    return tree_entry_inherit(copy, known);
+}
+
+/* Another name of a file came or went, which changed its ctime and nothing that history keeps. */
+static bool is_only_relinked(const struct tree_entry *seen, const struct tree_entry *known)
+{
+    return known && known->keeping != KEEPING_UNKNOWN && tree_entry_is_same_inode(seen, known) &&
+           attr_same_identity(&seen->attr, &known->attr) && seen->attr.nlink != known->attr.nlink &&
+           xattrs_equal(seen->xattrs, known->xattrs);
+}
+
+/* What the directory that holds a name says of it. */
+struct listing {
+    bool is_exact;   /* the expected names are the right ones */
+    bool is_current; /* the seen ones are */
+    bool is_unsure;  /* the result is marked as lacking some */
+};
+
+static int merge_directory(const struct merger *merger, struct views directory,
+                           struct tree_entry **ret);
+
+/* Whether the directory that was seen is the one that was there, though it may have changed. */
+static bool has_stayed(const struct merger *merger, struct views name, struct listing listing)
+{
+    if (listing.is_current || !is_late(merger, name.seen) ||
+        (merger->has_only_mtimes && name.left && !name.is_vouched))
+        return true;
+    if (tree_entry_exists(name.expected) || listing.is_exact)
+        return name.expected && tree_entry_is_same_inode(name.expected, name.seen);
+    return name.seen->attr.btime <= merger->until;
+}
+
+static int merge_name(const struct merger *merger, struct views name, struct listing listing,
+                      struct tree_entry **ret)
+{
+    struct tree_entry *seen = tree_entry_exists(name.seen) ? name.seen : NULL;
+
+    *ret = NULL;
+    if (name.left && (!name.left->is_partial || !tree_entry_is_directory(seen)))
+        return recall(merger, name, ret);
+    if (!seen)
+        return listing.is_current ? 0 : recall(merger, name, ret);
+    if (tree_entry_is_directory(seen) && has_stayed(merger, name, listing))
+        return merge_directory(merger, name, ret);
+    struct tree_entry *known = g_hash_table_lookup(merger->left, seen) ?: name.expected;
+
+    if (!is_late(merger, seen))
+        *ret = adopt(seen, known);
+    else if (name.is_vouched && (listing.is_exact || tree_entry_exists(name.expected)))
+        return recall(merger, name, ret);
+    else if (merger->has_only_mtimes && listing.is_current && seen->attr.mtime <= merger->until)
+        *ret = known && known->keeping != KEEPING_UNKNOWN &&
+                       attr_same_identity(&known->attr, &seen->attr)
+                   ? tree_entry_ref(known)
+                   : adopt(seen, known);
+    else if (!tree_entry_is_directory(seen) && (listing.is_current || name.expected) &&
+             is_only_relinked(seen, known ?: g_hash_table_lookup(merger->found, seen)))
+        *ret = adopt(seen, known);
+    else if (name.expected || !listing.is_unsure || seen->attr.btime <= merger->until)
+        *ret = new_unknown(seen);
+    return 0;
+}
+
+static bool has_same_facts(const struct tree_entry *a, const struct tree_entry *b)
+{
+    return tree_entry_is_same_inode(a, b) && attr_same_access(&a->attr, &b->attr) &&
+           a->attr.mtime == b->attr.mtime && a->attr.ctime <= b->attr.ctime &&
+           a->is_unsure == b->is_unsure && xattrs_equal(a->xattrs, b->xattrs);
+}
+
+/* A commit puts back the mtime of a directory in which it had its slots. */
+static struct listing judge_listing(const struct merger *merger, struct views directory)
+{
+    const struct tree_entry *expected = directory.expected, *seen = directory.seen;
+    const bool is_exact =
+        directory.is_vouched && expected && !expected->is_partial && !expected->is_unsure;
+    const bool seems_current = !seen->is_unsure && seen->attr.mtime <= merger->until &&
+                               (!expected || attr_same_access(&expected->attr, &seen->attr));
+    const bool is_current = (!seen->is_unsure && !is_late(merger, seen)) ||
+                            (seems_current && !is_exact && merger->has_only_mtimes);
+
+    return (struct listing){is_exact, is_current,
+                            !is_exact && !is_current && !seems_current && !seen->is_partial};
+}
+
+static int merge_directory(const struct merger *merger, struct views directory,
+                           struct tree_entry **ret)
+{
+    struct tree_entry *expected = directory.expected = as_directory(directory.expected);
+
+    if (expected && (directory.seen->is_partial || tree_entry_is_same(expected, directory.seen))) {
+        *ret = tree_entry_ref(expected);
+        return 0;
+    }
+    const struct listing listing = judge_listing(merger, directory);
+    OWNED(tree_entry)
+    merged = new_like(directory.left
+                          ?: expected && is_late(merger, directory.seen) ? expected
+                                                                         : directory.seen);
+
+    merged->is_partial = directory.seen->is_partial;
+    merged->is_unsure = listing.is_unsure;
+    TRY(tree_entry_load(merger->packs, expected));
+    TRY(tree_entry_load(merger->packs, directory.seen));
+    TRY(tree_entry_load(merger->packs, directory.left));
+    g_autoptr(GPtrArray) names =
+        tree_entry_names(expected, merged->is_partial ? NULL : directory.seen);
+    bool is_as_expected = expected && !expected->is_partial && has_same_facts(merged, expected);
+
+    EACH (const char, name, names) {
+        const struct views each = views_below(directory, name);
+        struct tree_entry *child;
+
+        TRY(merge_name(merger, each, listing, &child));
+        is_as_expected &= child == each.expected;
+        tree_entry_set_child(merged, name, child);
+    }
+    *ret = tree_entry_ref(is_as_expected ? expected : merged);
+    return 0;
+}
+
+static void add_to_table(void *table, struct tree_entry *file)
+{
+    g_hash_table_add(table, file);
+}
+
+int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
+                struct tree_entry *seen, int64_t until, struct tree_entry **ret)
+{
+    g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
+    struct merger merger = {packs, until, versions->begun == 0, found, left};
+    const struct views top = {expected, seen, versions->after, versions->glance, versions->glance};
+    struct tree_entry *workspace;
+
+    TRY(versions_each_file(packs, versions->before, add_to_table, found));
+    TRY(versions_each_file(packs, versions->after, add_to_table, left));
+    TRY(tree_entry_load(packs, seen));
+    TRY(tree_entry_load(packs, expected));
+    const struct views root = views_below(top, TREE_WORKSPACE);
+
+    merger.has_only_mtimes |= root.seen && root.seen->attr.btime > until;
+    TRY(merge_name(&merger, root, (struct listing){0}, &workspace));
+    *ret = tree_entry_copy(expected);
+    tree_entry_set_child(*ret, TREE_WORKSPACE, workspace);
+    return 0;
+}
