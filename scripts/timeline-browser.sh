@@ -38,7 +38,7 @@ clean_up() {
     if master=$(cat "$scratch"/run/pid 2>/dev/null) && kill "$master"; then
         while is_running "$master"; do sleep 0.02; done
     fi
-    while pgrep -f "^uxfs-pack .*/${scratch##*/}/" >/dev/null; do sleep 0.02; done
+    uxfs -C "$scratch"/site pack 2>/dev/null || true # so that nothing writes to the store meanwhile
     for snapshot in "$scratch"/stores/*/snapshots/*/snapshot; do # on Btrfs, and read-only
         [ ! -d "$snapshot" ] || btrfs property set -ts "$snapshot" ro false || true
     done

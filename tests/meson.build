@@ -83,6 +83,7 @@ scenarios = [
     'git_races',
     'git_sweeps',
     'gitdirs',
+    'hand_edits',
     'inner_trees',
     'landing',
     'layouts',

@@ -50,6 +50,7 @@ struct node {
     struct staged *staged;
     uint32_t lookups;         /* once at its limit, it stays there */
     bool stale : 1;           /* dropped, and only waiting to be forgotten */
+    bool borrows_number : 1;  /* in view->borrowed */
     bool shared : 1;          /* in view->inodes */
     bool no_xattrs : 1;       /* its origin is known to have none */
     bool witnessed : 1;       /* its first read is on record */
@@ -157,6 +158,7 @@ struct view {
     GHashTable *unsaved;   /* the id of a file that lacks a mapping's writes -> its path, or NULL */
     GHashTable *resizing;  /* node -> until when: see watch_is_resizing() */
     GHashTable *held;      /* node -> a descriptor that the cache does not evict */
+    GHashTable *borrowed;  /* the set of numbers that nodes kept when their inodes were replaced */
     GHashTable *inodes;    /* the set of base files that have several links */
     GHashTable *origins;   /* path in the base -> staged node */
     GHashTable *watches;   /* inotify watch -> node */
@@ -230,6 +232,12 @@ void node_release(struct view *view, struct node *node); /* frees it if nothing 
 void node_unstage(struct view *view, struct node *node);
 void node_free(struct view *view, struct node *node);
 GHashTable *node_inodes_new(void);
+
+/*
+ * Gives NODE the number that it had, since programs notice when an open file's changes. If the
+ * filesystem gives that to another file, the view shows that file with a number of its own.
+ */
+void node_keep_number(struct view *view, struct node *node, uint64_t number);
 
 static inline bool node_is_root(const struct node *node)
 {

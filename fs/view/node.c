@@ -24,12 +24,38 @@ GHashTable *node_inodes_new(void)
     return g_hash_table_new(inode_hash, inode_equal);
 }
 
+static uint64_t stage_number(uint64_t id)
+{
+    return id ^ (uint64_t)STAGE_SOURCE << SOURCE_SHIFT;
+}
+
+static uint64_t origin_number(const struct node *node)
+{
+    return node->attr.ino ^ (uint64_t)node->source->number << SOURCE_SHIFT;
+}
+
+static void release_number(struct view *view, struct node *node)
+{
+    if (node->borrows_number)
+        g_hash_table_remove(view->borrowed, &node->number);
+    node->borrows_number = false;
+}
+
+void node_keep_number(struct view *view, struct node *node, uint64_t number)
+{
+    release_number(view, node);
+    node->number = number;
+    if (number != stage_number(node->id) && !(node->source && number == origin_number(node)) &&
+        !g_hash_table_contains(view->borrowed, &number))
+        node->borrows_number = g_hash_table_add(view->borrowed, &node->number);
+}
+
 struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
 {
     struct node *node = g_new(struct node, 1);
 
     *node = (struct node){.id = id, .attr = *attr};
-    node->number = id ^ (uint64_t)STAGE_SOURCE << SOURCE_SHIFT;
+    node->number = stage_number(id);
     if (S_ISDIR(attr->mode)) {
         node->directory = g_new(struct directory, 1);
         *node->directory = (struct directory){.watch = -1};
@@ -40,8 +66,11 @@ struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
 
 void node_set_origin(struct view *view, struct node *node, struct source *source, const char *path)
 {
+    release_number(view, node);
     node->source = source;
-    node->number = node->attr.ino ^ (uint64_t)source->number << SOURCE_SHIFT;
+    node->number = origin_number(node);
+    if (g_hash_table_contains(view->borrowed, &node->number))
+        node->number = stage_number(node->id);
     if (node->directory) {
         g_free(node->directory->origin);
         node->directory->origin = g_strdup(path);
@@ -159,6 +188,7 @@ void node_free(struct view *view, struct node *node)
 {
     node_unstage(view, node);
     node_unshare(view, node);
+    release_number(view, node);
     rewrite_forget(view, node);
     descriptor_drop(view, node);
     if (node->directory) {

@@ -55,14 +55,14 @@ static void show_through(struct view *view, struct entry *entry, const char *pat
                          const struct attr *now)
 {
     struct node *node = entry->node;
-    const uint64_t number = node->number; /* programs notice when an open file's changes */
+    const uint64_t number = node->number;
 
     staged_clear(node->staged);
     *node->staged =
         (struct staged){.base = *now, .changed = CHANGED_ENTRIES, .origin = g_strdup(path)};
     g_hash_table_replace(view->origins, node->staged->origin, node);
     node_set_origin(view, node, entry->parent->source, path);
-    node->number = number;
+    node_keep_number(view, node, number);
     g_free(entry->replaced);
     entry->replaced = g_memdup2(&(struct witness){*now}, sizeof(struct witness));
     writer_mark_entry(view, entry);

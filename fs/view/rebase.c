@@ -43,13 +43,13 @@ static int carry_orphan(struct view *view, struct node *node, struct stage *stag
 static void adopt(struct view *view, struct node *node, const char *path, const struct attr *attr,
                   struct source *source)
 {
-    uint64_t number = node->number; /* programs notice when an open file's changes */
+    uint64_t number = node->number;
 
     node_unstage(view, node);
     node->was_resized |= node->attr.size != attr->size;
     node->attr = *attr;
     node_set_origin(view, node, source, path);
-    node->number = number;
+    node_keep_number(view, node, number);
     node->reached = true;
     node->no_xattrs = node->witnessed = node->may_read = node->may_write = node->is_made = false;
     if (node->directory)

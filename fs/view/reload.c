@@ -109,7 +109,7 @@ static void take_back(struct view *view, const struct known *known)
     }
     node->lookups = known->lookups;
     node->was_resized = true;
-    node->number = known->number; /* programs notice when an open file's changes */
+    node_keep_number(view, node, known->number);
     watch_notice(view, node, NULL);
 }
 

@@ -125,6 +125,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .shadows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shadow_free),
         .resizing = g_hash_table_new(NULL, NULL),
         .held = g_hash_table_new(NULL, NULL),
+        .borrowed = g_hash_table_new(g_int64_hash, g_int64_equal),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
 
@@ -165,6 +166,7 @@ void view_close(struct view *view)
     g_hash_table_unref(view->watches);
     g_hash_table_unref(view->origins);
     g_hash_table_unref(view->inodes);
+    g_hash_table_unref(view->borrowed);
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
     g_hash_table_unref(view->held);

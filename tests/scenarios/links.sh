@@ -191,3 +191,19 @@ a_moved_file_that_took_an_outside_edit_along_can_be_moved_back() {
     prints $'old\nmine' cat single
     test link -ef file
 }
+
+# @test on ext4 user
+an_open_file_does_not_share_its_number_with_one_that_gets_its_old_inode() {
+    echo old >f
+    local number
+    number=$(stat -c%i f)
+    mount_view
+    exec 4>>"$V"/f
+    echo new >&4
+    uxfs commit t
+    uxfs pack
+    touch g{1..50} # ext4 gives out the lowest free inode
+    has . find . -inum "$number"
+    uxfs abort t
+    prints "$number $V/f" grep "^$number " <(stat -c'%i %n' "$V"/*)
+}

@@ -47,7 +47,13 @@ store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
 # Waits for the processes that pack history in the background. Unlike `uxfs pack`, it starts none.
 packers() { fuser /mnt/bin/ux{fs,run} 2>/dev/null | xargs -rn1 printf '/proc/%s/cmdline\n' | xargs -r grep -lsa ^uxfs-pack; }
-await_packers() { eventually '! packers | grep -q .'; }
+await_packers() {
+    local lock # a packer forks as it starts, and only its locks show it throughout
+    for lock in "$HOME"/.local/state/uxfs/*.uxfs/run/.packing{-next,}; do
+        [ ! -e "$lock" ] || flock -w 20 "$lock" true
+    done
+    eventually '! packers | grep -q .'
+}
 
 # Between these two, revisions stay as their commits left them.
 hold_packing() {

@@ -1,25 +1,10 @@
 #include <inttypes.h>
 
-#include "ux/path.h"
 #include "uxfs/uxfs.h"
 
 enum {
     MISSED_SHOWN = 10
 };
-
-/* Where there is none yet, it is the one that uxrun would choose. */
-static int open_workspace(struct ux_workspace **ret)
-{
-    g_autofree char *here = NULL;
-    const int r = ux_workspace_find(".", ret);
-
-    if (r != -ENOMEDIUM)
-        return r;
-    TRY(ux_path_directory(".", &here));
-    g_autofree char *top = ux_workspace_around(here);
-
-    return ux_workspace_open(top, ret);
-}
 
 int command_snapshot(int argc, char **argv)
 {
@@ -40,7 +25,9 @@ int command_snapshot(int argc, char **argv)
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(open_workspace(&subject.workspace));
+    const int r = ux_workspace_find(".", &subject.workspace);
+
+    TRY(r == -ENOMEDIUM ? subject_open_around(&subject) : r);
     TRY(ux_history_snapshot(subject.workspace, &snapshot, &result));
     if (result.revision)
         printf("r%" PRIu64 "\n", result.revision);

@@ -23,7 +23,7 @@ static int add(int argc, char **argv)
         options,
         .least = 2,
         .most = 2};
-    g_autofree char *here = NULL, *directory = NULL, *path = NULL;
+    g_autofree char *directory = NULL, *path = NULL;
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 
@@ -32,11 +32,9 @@ static int add(int argc, char **argv)
     wanted.url = arguments.operands[1];
     if (!strchr(wanted.url, ':') || g_file_test(wanted.url, G_FILE_TEST_IS_DIR))
         TRY(ux_path_directory(wanted.url, &directory));
-    TRY(ux_path_directory(".", &here));
+    TRY(subject_open_around(&subject));
+    const char *top = ux_workspace_path(subject.workspace);
 
-    /* In the workspace that uxrun would choose here. */
-    g_autofree char *top = ux_workspace_around(here);
-    TRY(ux_workspace_open(top, &subject.workspace));
     TRY(ux_workspace_resolve(subject.workspace, arguments.operands[0], &path));
     wanted.url = directory ?: wanted.url;
     wanted.path = path;

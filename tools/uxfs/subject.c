@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "ux/path.h"
 #include "uxfs/uxfs.h"
 
 int subject_find(const char *name, struct subject *ret)
@@ -7,6 +8,16 @@ int subject_find(const char *name, struct subject *ret)
     TRY(ux_workspace_find(".", &ret->workspace));
     ux_followup_catch_up(ret->workspace); /* nothing is to build on a revision that may yet fail */
     return ux_transaction_choose(ret->workspace, name, &ret->transaction);
+}
+
+int subject_open_around(struct subject *ret)
+{
+    g_autofree char *here = NULL;
+
+    TRY(ux_path_directory(".", &here));
+    g_autofree char *top = ux_workspace_around(here);
+
+    return ux_workspace_open(top, &ret->workspace);
 }
 
 void subject_clear(struct subject *subject)

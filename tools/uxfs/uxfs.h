@@ -44,7 +44,8 @@ struct subject {
 
 /* NAME may be NULL. */
 int subject_find(const char *name, struct subject *ret);
-void subject_clear(struct subject *subject); /* first sees to any errands that are left over */
+int subject_open_around(struct subject *ret); /* the workspace that uxrun would choose here */
+void subject_clear(struct subject *subject);  /* first sees to any errands that are left over */
 
 /* The pathspec that WORDS are, which end with NULL: in the workspace, or among what is SCRATCH. */
 int subject_parse_paths(const struct subject *subject, char *const *words,

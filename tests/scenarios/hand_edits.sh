@@ -1,0 +1,169 @@
+# shellcheck shell=bash
+# Without a snapshot, history has to tell the edits before a commit from those after it.
+
+edit_before_and_after_a_commit() {
+    mkdir -p d/sub other && echo 1 | tee d/{edited,deleted,stays} >d/sub/f
+    uxrun -- touch a
+    uxfs pack
+    hold_packing
+    echo 2 | tee d/edited >d/added && rm d/deleted
+    uxrun -- touch b
+    dump . >"$T"/r2
+    echo 3 | tee d/{edited,deleted} >d/stays && rm d/added
+    mv d/sub moved && mv other d/sub
+}
+
+# @test bases user
+an_edit_just_after_a_commit_does_not_hide_the_one_before() {
+    mkdir pad && touch pad/{1..2000}
+    edit_before_and_after_a_commit
+    for _ in pending packed; do
+        uxfs mount . "$V" --at r2
+        prints $'2\n2\n1\n1' cat "$V"/d/{edited,added,stays,sub/f}
+        prints $'added\nedited\nstays\nsub' ls "$V"/d
+        uxfs unmount "$V"
+        release_packing
+        uxfs pack
+    done
+    uxfs restore r2
+    dump . | diff "$T"/r2 -
+}
+
+# @test on ext4 user
+where_a_commit_did_not_look_no_earlier_version_stands_in() {
+    mkdir d && enlarge d
+    edit_before_and_after_a_commit
+    for _ in pending packed; do
+        exits 121 uxfs restore r2
+        for path in edited stays sub; do said "conflict: d/$path: history lacks"; done
+        said 'conflict: d: history does not know all'
+        prints 3 cat d/edited
+        release_packing
+        uxfs pack
+    done
+    uxfs restore r1
+    prints 1 cat d/edited
+}
+
+# @test on ext4 user
+a_directory_that_was_moved_by_hand_is_read_at_the_commit() {
+    mkdir -p d/sub && echo 1 >d/sub/f
+    uxrun -- touch a
+    hold_packing
+    mv d moved
+    uxrun -- touch b
+    rm -r moved
+    has 'moved/sub/f' uxfs diff r1..r2 --stat
+    uxfs restore r2
+    prints 1 cat moved/sub/f
+}
+
+rewrite_in_secret() {
+    touch -r "$1" "$T"/time
+    printf secret | dd of="$1" conv=notrunc status=none
+    touch -r "$T"/time "$1"
+}
+
+# @test on ext4 user
+a_write_that_keeps_size_and_time_does_not_reach_the_past() {
+    head -c 5M /dev/urandom >large
+    uxrun -- touch a
+    uxfs pack
+    rewrite_in_secret large
+    for later in : 'uxrun -- touch b' 'uxrun -- mv large moved' 'uxrun -- rm moved' 'uxfs gc'; do
+        $later
+        exits 1 uxfs diff r1..now
+        said 'history lacks a version, .* of large$'
+        exits 121 uxfs restore r1
+        said 'conflict: large: history lacks'
+    done
+    uxfs restore r2
+    prints secret head -c6 large
+}
+
+# @test on ext4 user
+nor_does_it_through_the_commit_or_snapshot_that_keeps_the_file() {
+    head -c 5M /dev/urandom | tee displaced >packed
+    uxrun -- touch a
+    uxfs pack
+    rewrite_in_secret displaced && rewrite_in_secret packed
+    uxrun -- rm displaced
+    uxfs snapshot
+    exits 121 uxfs restore r1
+    said 'conflict: displaced: history lacks'
+    said 'conflict: packed: history lacks'
+}
+
+# @test on ext4 user
+a_new_mode_or_link_does_not_cost_a_large_file_its_version() {
+    head -c 5M /dev/urandom | tee "$T"/twin closed linked >moved
+    uxrun -- touch a
+    uxfs pack
+    chmod 600 closed && ln linked link && mv moved elsewhere
+    uxrun -- touch b
+    uxrun -- sh -c 'mv link other; mv elsewhere there'
+    uxrun -- rm closed linked other there
+    uxfs gc
+    uxfs restore r1
+    for file in closed linked moved; do cmp $file "$T"/twin; done
+}
+
+# Prints a command that makes one random change, and may fail.
+draw_change() {
+    local paths=(a b c d/a d/b e/a d/s/a d/s/b e/s/a) directories=(d e f d/s e/s)
+    local one=${paths[RANDOM % 9]} other=${paths[RANDOM % 9]}
+    local here=${directories[RANDOM % 5]} there=${directories[RANDOM % 5]}
+    local changes=(
+        "echo $RANDOM >>$one" "echo $RANDOM >$one" "echo $RANDOM >new && mv new $one"
+        "rm $one" "mv $one $other" "ln $one $other" "chmod 6$((RANDOM % 8))0 $one"
+        "mkdir -p $here && echo $RANDOM >$here/a" "mkdir -p $here && echo $RANDOM >$here/b"
+        "rm -r $here" "mv -T $here $there" "chmod 7$((RANDOM % 8))0 $here"
+    )
+    change="{ ${changes[RANDOM % ${#changes[@]}]}; } 2>/dev/null || true"
+}
+
+facts_of() { dump "$1" | sed -E '/0{200}/d; s/ (links|first)=[^ ]+//g'; }
+
+# Edits and commits at random, while the packer falls behind. Sets `refused` to the number of states
+# that history says it lacks. Any other must be right.
+check_random_history() {
+    local change script revision seed=${MODEL_SEED:-$RANDOM}
+    echo "MODEL_SEED=$seed" >&2
+    RANDOM=$seed refused=0
+    mkdir -p d/s e "$T"/states && echo 0 | tee a b d/{a,b} d/s/a >e/a
+    hold_packing
+    for revision in {1..25}; do
+        for _ in 1 2 3; do draw_change && eval "$change"; done
+        script="echo $revision >count"
+        for _ in 1 2; do draw_change && script+="; $change"; done
+        uxrun -- sh -c "$script"
+        facts_of . >"$T/states/$revision"
+        [ $((revision % 7 * (RANDOM % 8))) != 0 ] || { release_packing && uxfs pack && hold_packing; }
+    done
+    rm -rf d && echo last >a
+    for revision in {20..25} pack {1..25}; do
+        if [ "$revision" = pack ]; then
+            release_packing && uxfs pack
+        elif uxfs mount . "$V" --at "r$revision" 2>"$T"/said; then
+            facts_of "$V" | diff "$T/states/$revision" - || fail "r$revision is wrong"
+            uxfs unmount "$V"
+        else
+            grep 'history lacks' "$T"/said >&2
+            refused=$((refused + 1))
+        fi
+    done
+    uxfs fsck
+}
+
+# @test on ext4 user
+every_state_of_a_small_workspace_is_right_however_it_is_edited() {
+    check_random_history
+    prints 0 echo "$refused"
+}
+
+# @test on ext4 user
+every_state_of_a_large_one_is_right_or_refused() {
+    enlarge
+    check_random_history
+    [ "$refused" -le 27 ]
+}
