@@ -32,3 +32,14 @@ TEST_BASES(model, git_stays_whole_and_loses_nothing, user)
 {
     run_model("python3 $TESTS/programs/gitmodel.py", "500 $T");
 }
+
+TEST_ON(model, edits_around_commits_change_no_state, ext4, user)
+{
+    run_model("source $TESTS/support/random_edits.sh; check_random_history", "0");
+}
+
+/* Three states are packed before anything else happens, so those cannot be refused. */
+TEST_ON(model, a_state_that_was_read_too_late_is_right_or_refused, ext4, user)
+{
+    run_model("source $TESTS/support/random_edits.sh; enlarge; check_random_history", "27");
+}

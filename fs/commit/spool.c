@@ -118,36 +118,81 @@ void spool_add(struct spool *spool, const struct image *image, const struct imag
         append(spool, &content, entry);
 }
 
-static void copy_outside(struct spool *spool, struct base *live, const struct glanced_file *file)
+struct copier {
+    struct spool *spool;
+    struct base *live;
+    GHashTable *found, *changed, *copied; /* sets of entries, by inode */
+    uint64_t budget;
+};
+
+static int copy_changed(void *context, const char *path, struct tree_entry *unused,
+                        struct tree_entry *entry)
 {
+    struct copier *copier = context;
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct attr now;
 
-    if (content_open(NULL, NULL, live, file->path, &content) == 0 && content.fd >= 0 &&
-        content.size == file->entry->attr.size && content_load(&content) == 0 &&
-        attr_read(content.fd, "", &now, NULL) == 0 && attr_same_version(&now, &file->entry->attr))
-        append(spool, &content, file->entry);
+    if (entry->keeping != KEEPING_SEEN ||
+        entry->attr.size > MIN(copier->budget, KEEPER_SMALL_MAX) ||
+        !g_hash_table_contains(copier->changed, entry) ||
+        g_hash_table_contains(copier->copied, entry) ||
+        content_open(NULL, NULL, copier->live, path, &content) < 0 || content.fd < 0 ||
+        content.size != entry->attr.size || content_load(&content) < 0 ||
+        attr_read(content.fd, "", &now, NULL) < 0 || !attr_same_identity(&now, &entry->attr) ||
+        now.ctime > entry->attr.ctime)
+        return 0;
+    copier->budget -= entry->attr.size;
+    append(copier->spool, &content, entry);
+    g_hash_table_add(copier->copied, entry);
+    return 0;
 }
 
-static void add_to_table(void *table, struct tree_entry *file)
+static void share_copy(void *copied, struct tree_entry *file)
 {
-    g_hash_table_add(table, file);
+    const struct tree_entry *copy = g_hash_table_lookup(copied, file);
+
+    if (copy && copy != file && file->keeping == KEEPING_SEEN && file->attr.size == copy->attr.size)
+        tree_entry_take_contents(file, copy);
 }
 
+/* The state before may have the contents of a file that the commit linked or copied, but no ctime
+ * shows that. */
+static void add_untraceable(void *context, struct tree_entry *file)
+{
+    const struct copier *copier = context;
+    const struct tree_entry *found = g_hash_table_lookup(copier->found, file);
+
+    if (file->keeping == KEEPING_SEEN &&
+        (!found || found->attr.ctime >= copier->spool->versions->begun - TICK))
+        g_hash_table_add(copier->changed, file);
+}
+
+/* The commit may have moved such a file, or changed its mode, since the glance saw it. */
 void spool_add_glance(struct spool *spool, struct base *live, struct glance *glance)
 {
-    g_autoptr(GHashTable) touched = tree_entry_table_new(NULL);
-    g_autoptr(GPtrArray) changed = NULL;
-    uint64_t budget = OUTSIDE_BYTES;
+    struct versions *versions = spool->versions;
+    g_autoptr(GPtrArray) files = NULL;
+    g_autoptr(GHashTable) found = tree_entry_table_new(NULL), changed = tree_entry_table_new(NULL),
+                          copied = tree_entry_table_new(NULL);
+    struct copier copier = {spool, live, found, changed, copied, OUTSIDE_BYTES};
 
-    spool->versions->glance = glance_finish(glance, &changed);
-    if (changed->len > 0)
-        versions_each_file(NULL, spool->versions->after, add_to_table, touched);
-    EACH (const struct glanced_file, file, changed) {
-        if (file->entry->attr.size > MIN(budget, KEEPER_SMALL_MAX) ||
-            g_hash_table_contains(touched, file->entry))
-            continue;
-        copy_outside(spool, live, file);
-        budget -= file->entry->keeping == KEEPING_SPOOL ? file->entry->attr.size : 0;
+    versions->glance = glance_finish(glance, &files);
+    versions_index_files(NULL, versions->before, found);
+    versions_each_file(NULL, versions->after, add_untraceable, &copier);
+    if (files->len + g_hash_table_size(changed) == 0)
+        return;
+    EACH (const struct glanced_file, file, files)
+        g_hash_table_add(changed, file->entry);
+    overlay_compare(&(struct overlay_walk){NULL, spool->store->workspace, copy_changed, &copier},
+                    NULL, NULL, versions->after);
+    versions_each_file(NULL, versions->before, share_copy, copied);
+    versions_each_file(NULL, versions->after, share_copy, copied);
+    EACH (const struct glanced_file, file, files) {
+        const struct tree_entry *copy = g_hash_table_lookup(copied, file->entry);
+
+        if (!copy)
+            copy_changed(&copier, file->path, NULL, file->entry);
+        else if (copy->attr.mtime == file->entry->attr.mtime)
+            share_copy(copied, file->entry);
     }
 }

@@ -263,11 +263,6 @@ static int merge_directory(const struct merger *merger, struct views directory,
     return 0;
 }
 
-static void add_to_table(void *table, struct tree_entry *file)
-{
-    g_hash_table_add(table, file);
-}
-
 int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
                 struct tree_entry *seen, int64_t until, struct tree_entry **ret)
 {
@@ -276,8 +271,8 @@ int merge_state(struct packs *packs, const struct versions *versions, struct tre
     const struct views top = {expected, seen, versions->after, versions->glance, versions->glance};
     struct tree_entry *workspace;
 
-    TRY(versions_each_file(packs, versions->before, add_to_table, found));
-    TRY(versions_each_file(packs, versions->after, add_to_table, left));
+    TRY(versions_index_files(packs, versions->before, found));
+    TRY(versions_index_files(packs, versions->after, left));
     TRY(tree_entry_load(packs, seen));
     TRY(tree_entry_load(packs, expected));
     const struct views root = views_below(top, TREE_WORKSPACE);

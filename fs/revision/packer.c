@@ -47,11 +47,6 @@ int packer_is_due(struct store *store)
     return packed < last || garbage || TRY(packer_has_sweepings(store));
 }
 
-static void add_to_table(void *table, struct tree_entry *file)
-{
-    g_hash_table_add(table, file);
-}
-
 static void add_stored_size(void *sum, struct tree_entry *file)
 {
     if (file->keeping == KEEPING_FILE)
@@ -76,8 +71,8 @@ static int pack_changes(struct keeper *keeper, struct versions *versions)
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
     uint64_t size = 0;
 
-    TRY_AS(versions_each_file(packs, versions->before, add_to_table, found)
-               ?: versions_each_file(packs, versions->after, add_to_table, left)
+    TRY_AS(versions_index_files(packs, versions->before, found)
+               ?: versions_index_files(packs, versions->after, left)
                ?: versions_each_file(packs, versions->before, add_stored_size, &size),
            "cannot read r%" G_GUINT64_FORMAT, versions->number);
     keeper->found = found;

@@ -8,20 +8,26 @@
 #include "revision/scan.h"
 #include "revision/snapshots.h"
 
-/* Takes a revision back in SEEN. A directory that has changed since it then has the wrong names. */
+/*
+ * Takes a revision back in SEEN. A directory that has changed since it then has the wrong names,
+ * and one that has been replaced has none that count.
+ */
 static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entry *before,
                   struct tree_entry *after, struct tree_entry **ret)
 {
-    if (!before->is_partial || !tree_entry_is_directory(seen)) {
+    if (!before->is_partial || !tree_entry_is_directory(after)) {
         *ret = tree_entry_ref(before);
         return 0;
     }
+    if (seen && !tree_entry_is_same_inode(seen, after))
+        seen = NULL;
     TRY(tree_entry_load(packs, seen));
     TRY(tree_entry_load(packs, before));
     TRY(tree_entry_load(packs, after));
-    OWNED(tree_entry) unwound = tree_entry_copy(seen);
+    OWNED(tree_entry)
+    unwound = seen ? tree_entry_copy(seen) : tree_entry_new(&before->attr, before->volume);
 
-    unwound->is_unsure |= !after || after->attr.mtime != seen->attr.mtime;
+    unwound->is_unsure |= !seen || after->attr.mtime != seen->attr.mtime;
     unwound->attr = before->attr;
     g_bytes_unref(unwound->xattrs);
     unwound->xattrs = before->xattrs ? g_bytes_ref(before->xattrs) : NULL;

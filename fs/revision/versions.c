@@ -41,6 +41,11 @@ static void add_file(void *table, struct tree_entry *file)
     g_hash_table_add(table, file);
 }
 
+int versions_index_files(struct packs *packs, struct tree_entry *top, GHashTable *table)
+{
+    return versions_each_file(packs, top, add_file, table);
+}
+
 static void take_found(void *table, struct tree_entry *file)
 {
     const struct tree_entry *found = g_hash_table_lookup(table, file);
@@ -55,7 +60,7 @@ int versions_share_contents(struct packs *packs, struct versions *versions)
 {
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL);
 
-    TRY(versions_each_file(packs, versions->before, add_file, found));
+    TRY(versions_index_files(packs, versions->before, found));
     return versions_each_file(packs, versions->after, take_found, found);
 }
 

@@ -51,3 +51,6 @@ int versions_share_contents(struct packs *packs, struct versions *versions);
 /* Calls VISIT for each entry at or below TOP that is no directory, loading them on the way. */
 int versions_each_file(struct packs *packs, struct tree_entry *top,
                        void (*visit)(void *context, struct tree_entry *file), void *context);
+
+/* Adds each of those to TABLE, which is from tree_entry_table_new(). */
+int versions_index_files(struct packs *packs, struct tree_entry *top, GHashTable *table);
