@@ -29,7 +29,6 @@ struct glance {
 struct visit {
     struct tree_entry *directory; /* borrowed from the tree */
     struct source *source;
-    int64_t since;
     bool is_spare;
     char *path;
 };
@@ -60,15 +59,10 @@ static bool is_over(struct glance *glance)
     return glance->looks >= atomic_load(&glance->limit) || glance->records >= RECORDS_MOST;
 }
 
-/* What is in a directory that was moved has its old ctime, and is new at its path all the same. */
 static struct visit *new_visit(const struct glance *glance, const struct visit *parent,
                                const char *path, struct tree_entry *directory)
 {
-    const struct attr *attr = &directory->attr;
-    const bool may_have_moved = parent->directory && attr->ctime > parent->since &&
-                                parent->directory->attr.ctime > parent->since &&
-                                attr->ctime != attr->mtime;
-    const struct visit visit = {directory, parent->source, may_have_moved ? 0 : parent->since,
+    const struct visit visit = {directory, parent->source,
                                 parent->is_spare ||
                                     scan_is_spare_directory(glance->options.workspace, path),
                                 g_strdup(path)};
@@ -88,7 +82,7 @@ static int look(struct glance *glance, const struct visit *visit, int fd, const 
 
     glance->looks++;
     TRY(base_lookup(glance->base, visit->source, fd, path, &attr, &source));
-    const bool is_news = !listing->is_unsure || attr.ctime > visit->since;
+    const bool is_news = !listing->is_unsure || attr.ctime > glance->since;
 
     if (!is_news && !S_ISDIR(attr.mode))
         return 0;
@@ -98,7 +92,7 @@ static int look(struct glance *glance, const struct visit *visit, int fd, const 
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))
         g_ptr_array_add(below, new_visit(glance, visit, path, entry));
-    else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > visit->since)
+    else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > glance->since)
         add_changed(glance, path, entry);
     tree_entry_set_child(listing, name, entry);
     return 0;
@@ -112,7 +106,7 @@ static int enter(struct glance *glance, const struct visit *visit)
     g_autoptr(GPtrArray) names = NULL, below = g_ptr_array_new_with_free_func(visit_free);
     AUTO_FD fd = TRY(base_open_directory(glance->base, visit->source, visit->path));
 
-    listing->is_unsure = directory->attr.ctime <= visit->since;
+    listing->is_unsure = directory->attr.ctime <= glance->since;
     TRY(file_list(fd, &names));
     EACH (const struct listed, listed, names) {
         const int r =
@@ -151,7 +145,7 @@ static bool prune(struct tree_entry *entry)
 static int walk(struct glance *glance)
 {
     const char *workspace = glance->options.workspace;
-    struct visit above = {.since = glance->since};
+    struct visit above = {0};
     OWNED(tree_entry) root = NULL;
     struct attr attr;
 

@@ -18,33 +18,61 @@ static struct tree_entry *as_directory(struct tree_entry *entry)
     return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN ? entry : NULL;
 }
 
-static int refine(struct packs *packs, struct tree_entry *previous, struct tree_entry *glanced,
-                  struct tree_entry **ret)
+static bool is_listed(struct tree_entry *glanced)
+{
+    return as_directory(glanced) && !glanced->is_unsure && !glanced->is_partial;
+}
+
+struct refiner {
+    struct packs *packs;
+    GHashTable *departed; /* by inode, the directories that are no longer at their paths */
+};
+
+static int find_departed(const struct refiner *refiner, struct tree_entry *previous,
+                         struct tree_entry *glanced)
+{
+    if (!as_directory(previous))
+        return 0;
+    if (!glanced || !tree_entry_is_same_inode(previous, glanced)) {
+        g_hash_table_add(refiner->departed, previous);
+        glanced = NULL;
+    } else if (glanced->keeping != KEEPING_NONE) {
+        return 0;
+    }
+    TRY(tree_entry_load(refiner->packs, previous));
+    EACH_CHILD (name, child, previous)
+        if (!glanced || is_listed(glanced) || tree_entry_child(glanced, name))
+            TRY(find_departed(refiner, child, tree_entry_child(glanced, name)));
+    return 0;
+}
+
+static int refine(const struct refiner *refiner, struct tree_entry *previous,
+                  struct tree_entry *glanced, struct tree_entry **ret)
 {
     if (!tree_entry_is_directory(glanced) || glanced->keeping == KEEPING_OBJECT) {
         *ret = glanced ? tree_entry_inherit(glanced, previous) : tree_entry_ref(previous);
         return 0;
     }
-    const bool is_listed = as_directory(glanced) && !glanced->is_unsure && !glanced->is_partial;
+    const bool is_whole = is_listed(glanced);
 
-    previous = as_directory(previous);
+    previous = g_hash_table_lookup(refiner->departed, glanced) ?: as_directory(previous);
     const bool is_same = previous && tree_entry_is_same_inode(previous, glanced);
 
-    if (is_same && !is_listed && g_tree_nnodes(glanced->children) == 0) {
+    if (is_same && !is_whole && g_tree_nnodes(glanced->children) == 0) {
         *ret = tree_entry_ref(previous);
         return 0;
     }
     OWNED(tree_entry) refined = new_like(glanced);
 
-    refined->is_partial = glanced->is_partial || (!is_listed && is_same && previous->is_partial);
-    refined->is_unsure = !is_listed && !refined->is_partial && (!is_same || previous->is_unsure);
-    TRY(tree_entry_load(packs, previous));
-    g_autoptr(GPtrArray) names = tree_entry_names(glanced, is_same && !is_listed ? previous : NULL);
+    refined->is_partial = glanced->is_partial || (!is_whole && is_same && previous->is_partial);
+    refined->is_unsure = !is_whole && !refined->is_partial && (!is_same || previous->is_unsure);
+    TRY(tree_entry_load(refiner->packs, previous));
+    g_autoptr(GPtrArray) names = tree_entry_names(glanced, is_same && !is_whole ? previous : NULL);
 
     EACH (const char, name, names) {
         struct tree_entry *child;
 
-        TRY(refine(packs, tree_entry_child(previous, name), tree_entry_child(glanced, name),
+        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(glanced, name),
                    &child));
         tree_entry_set_child(refined, name, child);
     }
@@ -55,12 +83,18 @@ static int refine(struct packs *packs, struct tree_entry *previous, struct tree_
 int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
                  struct tree_entry **ret)
 {
+    g_autoptr(GHashTable) departed = tree_entry_table_new(NULL);
+    const struct refiner refiner = {packs, departed};
     struct tree_entry *workspace;
 
     TRY(tree_entry_load(packs, previous));
     TRY(tree_entry_load(packs, versions->glance));
-    TRY(refine(packs, tree_entry_child(previous, TREE_WORKSPACE),
-               tree_entry_child(versions->glance, TREE_WORKSPACE), &workspace));
+    struct tree_entry *known = tree_entry_child(previous, TREE_WORKSPACE),
+                      *glanced = tree_entry_child(versions->glance, TREE_WORKSPACE);
+
+    if (glanced)
+        TRY(find_departed(&refiner, known, glanced));
+    TRY(refine(&refiner, known, glanced, &workspace));
     OWNED(tree_entry) found = previous ? tree_entry_copy(previous) : tree_entry_new_top();
 
     tree_entry_set_child(found, TREE_WORKSPACE, workspace);
@@ -219,7 +253,7 @@ static struct listing judge_listing(const struct merger *merger, struct views di
     const bool is_exact =
         directory.is_vouched && expected && !expected->is_partial && !expected->is_unsure;
     const bool seems_current = !seen->is_unsure && seen->attr.mtime <= merger->until &&
-                               (!expected || attr_same_access(&expected->attr, &seen->attr));
+                               (directory.left || merger->has_only_mtimes);
     const bool is_current = (!seen->is_unsure && !is_late(merger, seen)) ||
                             (seems_current && !is_exact && merger->has_only_mtimes);
 

@@ -46,7 +46,7 @@ where_a_commit_did_not_look_no_earlier_version_stands_in() {
 }
 
 # @test on ext4 user
-a_directory_that_was_moved_by_hand_is_read_at_the_commit() {
+a_directory_that_was_moved_by_hand_keeps_its_files() {
     mkdir -p d/sub && echo 1 >d/sub/f
     uxrun -- touch a
     hold_packing
