@@ -21,7 +21,7 @@ enum {
     ESTIMATE_SLACK = 16 << 20,
 };
 
-static bool starts_packers;
+static bool starts_packers, is_packer;
 
 bool packing_is_volatile(void *volatiles, const char *path)
 {
@@ -49,13 +49,23 @@ static int is_overestimated(struct store *store)
            total > packs_total(packs) + ESTIMATE_SLACK;
 }
 
+/* Not sooner: an edit before the scan can cost a version, and the commit still needs the lock. */
+static void lower_priority(void)
+{
+    if (!is_packer)
+        return;
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, IO_LOWEST));
+}
+
 int packing_run(struct store *store)
 {
     OWNED(volatiles) volatiles = volatiles_new(store->workspace);
 
     TRY(find_volatiles(store, volatiles));
     TRY(packer_run(store,
-                   &(struct keeper){.is_volatile = packing_is_volatile, .context = volatiles}));
+                   &(struct keeper){.is_volatile = packing_is_volatile, .context = volatiles},
+                   lower_priority));
     if (TRY(is_overestimated(store)))
         TRY(packer_measure(store));
     return packer_collect(store, GARBAGE_PERCENT);
@@ -96,8 +106,7 @@ void ux_history_enable_packer(int argc, char **argv)
     if (fork() != 0)
         _exit(0);
     prctl(PR_SET_NAME, UX_PACKER_NAME);
-    setpriority(PRIO_PROCESS, 0, NICENESS);
-    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, IO_LOWEST));
+    is_packer = true;
     _exit(pack_quietly(argv[1]) < 0);
 }
 

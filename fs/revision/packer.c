@@ -203,7 +203,7 @@ static int catch_up(struct archive *archive)
 }
 
 /* Returns whether there may be more to do. */
-static int pack_pending(struct store *store, const struct keeper *rules)
+static int pack_pending(struct store *store, const struct keeper *rules, void (*relax)(void))
 {
     OWNED(archive) archive = NULL;
 
@@ -218,6 +218,7 @@ static int pack_pending(struct store *store, const struct keeper *rules)
     TRY(archive_scan(archive));
     if (!TRY(catch_up(archive)))
         return true;
+    relax();
     for (uint64_t from = archive->packed + 1, revision = from; revision <= last; revision++) {
         TRY(pack_revision(&keeper, revision));
         if (revision == last || revision - from == BATCH_MOST) {
@@ -228,9 +229,10 @@ static int pack_pending(struct store *store, const struct keeper *rules)
     return true;
 }
 
-int packer_run(struct store *store, const struct keeper *rules)
+int packer_run(struct store *store, const struct keeper *rules, void (*relax)(void))
 {
-    while (TRY(pack_pending(store, rules)))
+    while (TRY(pack_pending(store, rules, relax)))
         TRY(packer_sweep(store));
+    relax();
     return packer_sweep(store);
 }

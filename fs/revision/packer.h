@@ -17,8 +17,11 @@ int packer_queue(struct store *store);
 /* Whether a packer would have something to do. The caller holds the store's lock. */
 int packer_is_due(struct store *store);
 
-/* Packs all that is pending. Of RULES, only `is_volatile` and `context` count. */
-int packer_run(struct store *store, const struct keeper *rules);
+/*
+ * Packs all that is pending. Of RULES, only `is_volatile` and `context` count. RELAX is called once
+ * nothing is urgent, which is when the workspace has been scanned.
+ */
+int packer_run(struct store *store, const struct keeper *rules, void (*relax)(void));
 
 /* collect.c: sets each revision's account to what removing it would free. */
 int packer_measure(struct store *store);
