@@ -9,6 +9,7 @@
 
 #include "change/foreign.h"
 #include "commit/delta.h"
+#include "sys/durable.h"
 #include "sys/files.h"
 
 enum {
@@ -37,8 +38,8 @@ static int replace_with_copy(const struct unsharer *unsharer, const char *kept, 
     if (after.mtime != attr->mtime)
         return -ESTALE;
     TRY(SYS(futimens(copy, times)));
-    TRY(SYS(fsync(copy)));
-    return SYS(renameat(store, unsharer->spare, parent, ux_path_name(kept)));
+    TRY(DURABLE(fsync(copy)));
+    return DURABLE(renameat(store, unsharer->spare, parent, ux_path_name(kept)));
 }
 
 static void unshare_file(void *context, struct tree_entry *file)

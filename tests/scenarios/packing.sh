@@ -215,3 +215,28 @@ what_was_published_to_a_source_is_verified_too() {
     exits 1 uxfs fsck
     said 'a version of far/f is damaged or missing, which affects r1'
 }
+
+# @test on ext4 root
+a_commit_may_be_cut_short_as_it_copies_a_linked_file() {
+    local step status landed
+    uxfs init
+    for action in die power; do
+        step=0 status=0 landed=0
+        while [ "$status" != "$UNREACHED" ]; do
+            step=$((step + 1))
+            empty_workspace
+            seq $step 9999 >f && ln -f f "$T"/outside
+            uxrun --keep --name t -- rm f
+            upset $step $action t
+            cd "$W" || return
+            [ ! -e f ] || continue
+            landed=$((landed + 1))
+            uxfs pack
+            echo later >>"$T"/outside
+            uxfs undo
+            seq $step 9999 | cmp - f
+        done
+        [ "$landed" -gt 2 ]
+    done
+    uxfs fsck
+}
