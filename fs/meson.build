@@ -62,6 +62,7 @@ fs_library = static_library(
         'commit/apply.c',
         'commit/before.c',
         'commit/build.c',
+        'commit/builders.c',
         'commit/busy.c',
         'commit/commit.c',
         'commit/conflict.c',

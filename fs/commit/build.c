@@ -31,21 +31,29 @@ static int make_special(const struct attr *attr, const struct content *content, 
     return ux_path_open(directory, name, O_PATH);
 }
 
-/* Errors are left for the caller to describe, since it knows the path. */
-int build_entry(const struct image *image, struct image_node *node, struct base *live,
-                int directory, const char *name, struct barrier *barrier)
+int material_gather(const struct image *image, struct image_node *node, struct base *live,
+                    struct material *ret)
 {
-    AUTO(content_close) struct content content = CONTENT_NONE;
-    g_autoptr(GBytes) xattrs = NULL;
-    bool regular = S_ISREG(node->attr.mode);
+    ret->node = node;
+    if (S_ISREG(node->attr.mode) || S_ISLNK(node->attr.mode))
+        TRY(content_open(image, node, live, node->staged.origin, &ret->content));
+    return content_xattrs(node, live, node->staged.origin, &ret->xattrs);
+}
 
-    if (regular || S_ISLNK(node->attr.mode))
-        TRY(content_open(image, node, live, node->staged.origin, &content));
-    TRY(content_xattrs(node, live, node->staged.origin, &xattrs));
+void material_clear(struct material *material)
+{
+    content_close(&material->content);
+    g_clear_pointer(&material->xattrs, g_bytes_unref);
+}
 
-    AUTO_FD fd = TRY(regular ? make_file(&node->attr, &content, directory, name)
-                             : make_special(&node->attr, &content, directory, name));
-    TRY(build_metadata(fd, &node->attr, xattrs));
-    TRY(attr_read(fd, "", &node->built, NULL));
-    return regular ? barrier_add(barrier, fd) : barrier_add_filesystem(barrier, directory);
+/* Errors are left for the caller to describe, since it knows the path. */
+int build_entry(const struct material *material, int directory, const char *name)
+{
+    const struct attr *attr = &material->node->attr;
+    AUTO_FD fd = TRY(S_ISREG(attr->mode) ? make_file(attr, &material->content, directory, name)
+                                         : make_special(attr, &material->content, directory, name));
+
+    TRY(build_metadata(fd, attr, material->xattrs));
+    TRY(attr_read(fd, "", &material->node->built, NULL));
+    return fd_take(&fd);
 }

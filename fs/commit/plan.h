@@ -127,8 +127,19 @@ int prepare(struct plan *plan, struct image *image, struct base *live);
 bool prepare_rebuilds(const struct image_node *node); /* whether it gets a new inode */
 
 /* build.c: one new entry that is not a directory, with its contents and metadata */
-int build_entry(const struct image *image, struct image_node *node, struct base *live,
-                int directory, const char *name, struct barrier *barrier);
+struct material {
+    struct image_node *node;
+    struct content content;
+    GBytes *xattrs;
+};
+#define MATERIAL_NONE ((struct material){.content.fd = -1})
+
+int material_gather(const struct image *image, struct image_node *node, struct base *live,
+                    struct material *ret);
+void material_clear(struct material *material);
+
+/* Sets the node's `built`, and returns a descriptor, which is O_PATH unless it is a regular file. */
+int build_entry(const struct material *material, int directory, const char *name);
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 
 /* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */

@@ -5,10 +5,14 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/builders.h"
 #include "commit/survivors.h"
 #include "sys/progress.h"
 #include "sys/tree.h"
+
+enum {
+    LEAVES_ALONE = 256 /* are built without threads, so a small commit has its steps in one order */
+};
 
 /* What is known of a node as the walk goes on. */
 struct progress {
@@ -27,8 +31,11 @@ struct preparer {
     struct barrier barrier;
     GHashTable *progress; /* node -> struct progress */
     struct survivors *survivors;
+    struct builders *builders; /* NULL while the leaves are few */
+    GPtrArray *directories;    /* the progress of each new one, after those that are in it */
+    GPtrArray *filled;         /* the steps whose slots get a new entry */
     uint64_t slots;
-    unsigned names; /* planned so far */
+    unsigned names, leaves; /* planned and built so far */
 };
 
 /* A directory of the new tree. */
@@ -179,7 +186,7 @@ static bool is_occupied(const struct preparer *p, const struct image_name *name,
            !is_moved(p, g_hash_table_lookup(p->image->origins, origin));
 }
 
-/* FACTS have the side, the slot, and what is in it. */
+/* FACTS have the side and the slot. They have what is in that, unless it is a new entry. */
 static int attach(struct preparer *p, const struct target *parent, const struct image_name *name,
                   const char *path, struct step_facts *facts)
 {
@@ -189,7 +196,10 @@ static int attach(struct preparer *p, const struct target *parent, const struct 
     facts->kind = occupied ? STEP_EXCHANGE : STEP_ATTACH;
     facts->parent = parent->inode;
     facts->before = occupied ? name->replaced.attr : (struct attr){0};
-    add_step(p, *facts, path, occupied ? origin : NULL);
+    struct step *step = add_step(p, *facts, path, occupied ? origin : NULL);
+
+    if (!facts->after.mode)
+        g_ptr_array_add(p->filled, step);
     if (occupied)
         TRY(note_displaced(p, name, facts->side, slot_name(facts->slot).text));
     return touch_origin(p, parent->node, true);
@@ -249,30 +259,45 @@ static int make_directory(int parent, const char *name, struct attr *inode)
 static int build_directory(struct preparer *p, struct target directory, int side)
 {
     struct image_node *node = directory.node;
-    struct attr attr = node->attr;
+    struct progress *progress = progress_of(p, node);
     unsigned steps = p->plan->steps->len;
 
     TRY_AS(make_directory(side, directory.built, &directory.inode), "cannot prepare %s",
            directory.path);
     node->built = directory.inode;
     TRY(plan_directory(p, &directory));
-    bool closed = touch_needs_rights(&attr);
-
-    if (closed || p->plan->steps->len > steps) {
-        struct touch *touch = progress_of(p, node)->touch = g_new0(struct touch, 1);
+    if (touch_needs_rights(&node->attr) || p->plan->steps->len > steps) {
+        struct touch *touch = progress->touch = g_new0(struct touch, 1);
         touch->is =
             (struct touch_facts){.before = directory.inode, .parts = ATTR_MODE | ATTR_MTIME};
         g_ptr_array_add(p->plan->touches, touch);
     }
-    attr.mode |= closed ? S_IRWXU : 0;
-    AUTO_FD fd = ux_path_open(side, directory.built, O_RDONLY | O_DIRECTORY);
-    g_autoptr(GBytes) xattrs = NULL;
-    TRY(content_xattrs(node, p->live, NULL, &xattrs));
-    TRY_AS(fd < 0 ? fd : build_metadata(fd, &attr, xattrs), "cannot prepare %s", directory.path);
-    return TRY_AS(barrier_add(&p->barrier, fd), "cannot prepare %s", directory.path);
+    progress->built = g_strdup(directory.built);
+    progress->side = directory.side;
+    g_ptr_array_add(p->directories, progress);
+    return 0;
 }
 
-static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built)
+/* History and the stage are read on this thread. A file must exist when its next name is linked. */
+static int build_anew(struct preparer *p, struct image_node *node, int side, const char *built,
+                      const char *path)
+{
+    AUTO(material_clear) struct material material = MATERIAL_NONE;
+
+    TRY(material_gather(p->image, node, p->live, &material));
+    if (++p->leaves > LEAVES_ALONE && material.content.bytes && !node->placed->alias) {
+        p->builders = p->builders ?: builders_new();
+        builders_add(p->builders, &material, side, built, path);
+        return 0;
+    }
+    AUTO_FD fd = TRY(build_entry(&material, side, built));
+
+    return S_ISREG(node->attr.mode) ? barrier_add(&p->barrier, fd)
+                                    : barrier_add_filesystem(&p->barrier, side);
+}
+
+static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built,
+                      const char *path)
 {
     struct progress *progress = progress_of(p, node);
     int to = TRY(side_open(p->plan, side));
@@ -285,7 +310,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned side
         TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
         return barrier_add_filesystem(&p->barrier, to);
     }
-    TRY(build_entry(p->image, node, p->live, to, built, &p->barrier));
+    TRY(build_anew(p, node, to, built, path));
     progress->built = g_strdup(built);
     progress->side = side;
     return 0;
@@ -295,6 +320,13 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned side
 static int describe(int r, const char *path)
 {
     return r < 0 && r != -EBADMSG && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
+}
+
+static int describe_below(int r, const char *top, const char *relative)
+{
+    g_autofree char *path = r < 0 ? ux_path_join(top, relative) : NULL;
+
+    return r < 0 ? ux_fail(r, "cannot prepare %s", path) : 0;
 }
 
 static int plan_new_entry(struct preparer *p, const struct target *parent,
@@ -318,12 +350,8 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
                                             .built = built},
                             side));
     else
-        TRY(describe(build_leaf(p, name->node, facts.side, built), path));
-    if (parent->built)
-        return 0;
-    TRY_AS(attr_read(side, built, &facts.after, NULL), "cannot prepare %s", path);
-    TRY_AS(tree_sign(side, built, false, &facts.signature), "cannot prepare %s", path);
-    return attach(p, parent, name, path, &facts);
+        TRY(describe(build_leaf(p, name->node, facts.side, built, path), path));
+    return parent->built ? 0 : attach(p, parent, name, path, &facts);
 }
 
 static int plan_origin_directory(struct preparer *p, struct image_node *node, const char *path)
@@ -340,6 +368,8 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     struct image_node *node = name->node;
 
     TRY(signals_check());
+    if (p->builders)
+        TRY(builders_check(p->builders));
     progress_say("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
@@ -361,6 +391,45 @@ static int plan_directory(struct preparer *p, const struct target *directory)
 {
     EACH_IN_TREE (struct image_name, name, directory->node->names)
         TRY(plan_name(p, directory, name));
+    return 0;
+}
+
+static int finish_directory(struct preparer *p, const struct progress *progress)
+{
+    AUTO_FD fd = TRY(
+        ux_path_open(side_open(p->plan, progress->side), progress->built, O_RDONLY | O_DIRECTORY));
+    struct attr attr = progress->node->attr;
+    g_autoptr(GBytes) xattrs = NULL;
+
+    attr.mode |= touch_needs_rights(&attr) ? S_IRWXU : 0;
+    TRY(content_xattrs(progress->node, p->live, NULL, &xattrs));
+    TRY(build_metadata(fd, &attr, xattrs));
+    return barrier_add(&p->barrier, fd);
+}
+
+static int finish_slot(struct plan *plan, struct step_facts *facts)
+{
+    const struct slot_name slot = slot_name(facts->slot);
+    const int side = side_open(plan, facts->side);
+
+    TRY(attr_read(side, slot.text, &facts->after, NULL));
+    return tree_sign(side, slot.text, false, &facts->signature);
+}
+
+/* A directory gets its metadata, and a slot its signature, only when all that is in it is there. */
+static int finish_building(struct preparer *p)
+{
+    const char *top = p->image->top;
+
+    if (p->builders) {
+        TRY(builders_finish(p->builders));
+        EACH (const struct side, side, p->plan->sides)
+            TRY_AS(barrier_add_filesystem(&p->barrier, side->fd), "cannot sync the new files");
+    }
+    EACH (const struct progress, progress, p->directories)
+        TRY(describe_below(finish_directory(p, progress), top, progress->path));
+    EACH (struct step, step, p->filled)
+        TRY(describe_below(finish_slot(p->plan, &step->is), top, step->path));
     return 0;
 }
 
@@ -416,6 +485,7 @@ static int plan_all(struct preparer *p)
     if (image_is_changed(root))
         TRY(touch_origin(p, root, false));
     TRY(plan_origin_directory(p, root, p->image->top));
+    TRY(finish_building(p));
 
     g_autoptr(GPtrArray) all = ux_table_values(p->progress);
     EACH (const struct progress, progress, all)
@@ -432,9 +502,11 @@ int prepare(struct plan *plan, struct image *image, struct base *live)
 {
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
     OWNED(survivors) survivors = survivors_new(image, live);
-    struct preparer p = {plan, image, live, {}, progress, survivors};
+    g_autoptr(GPtrArray) directories = g_ptr_array_new(), filled = g_ptr_array_new();
+    struct preparer p = {plan, image, live, {}, progress, survivors, NULL, directories, filled};
     int r = image->root ? plan_all(&p) : 0;
 
+    builders_free(p.builders);
     barrier_clear(&p.barrier);
     return r;
 }

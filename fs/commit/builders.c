@@ -1,0 +1,154 @@
+/*
+ * A filesystem makes one entry at a time in a directory, so the work is shared out in batches that
+ * are each for one directory. When enough of them wait, the caller makes the next one itself. That
+ * bounds the memory, and is all that happens if no thread can be started.
+ */
+#include "commit/builders.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+
+enum {
+    THREADS_MOST = 7,
+    WAITING_PER_THREAD = 4,
+    BATCH_ENTRIES = 128,
+    BATCH_BYTES = 1 << 20,
+};
+
+struct order {
+    struct material material;
+    char *name, *path;
+};
+
+struct batch {
+    int side;
+    char *directory; /* from the side */
+    uint64_t bytes;
+    unsigned count;
+    struct order orders[BATCH_ENTRIES];
+};
+
+struct builders {
+    GPtrArray *threads;
+    GAsyncQueue *waiting; /* batches, and at last the builders themselves, which ends a thread */
+    struct batch *filling;
+    _Atomic int failure;
+    char *failed_path; /* written by whoever set the failure, and read once the threads are gone */
+};
+
+static void fail(struct builders *builders, int code, const char *path)
+{
+    if (atomic_compare_exchange_strong(&builders->failure, &(int){0}, code))
+        builders->failed_path = g_strdup(path);
+}
+
+/* Frees BATCH. After a failure that is all it does. */
+static void build_batch(struct builders *builders, struct batch *batch)
+{
+    AUTO_FD directory = ux_path_open(batch->side, batch->directory, O_PATH | O_DIRECTORY);
+
+    for (struct order *order = batch->orders; order < batch->orders + batch->count; order++) {
+        if (!builders->failure) {
+            AUTO_FD fd =
+                directory < 0 ? directory : build_entry(&order->material, directory, order->name);
+
+            if (fd < 0)
+                fail(builders, fd, order->path);
+        }
+        material_clear(&order->material);
+        g_free(order->name);
+        g_free(order->path);
+    }
+    g_free(batch->directory);
+    g_free(batch);
+}
+
+static void *run(void *context)
+{
+    struct builders *builders = context;
+
+    for (void *next; (next = g_async_queue_pop(builders->waiting)) != builders;)
+        build_batch(builders, next);
+    return NULL;
+}
+
+struct builders *builders_new(void)
+{
+    struct builders *builders = g_new(struct builders, 1);
+    const unsigned wanted = MIN(g_get_num_processors() - 1, THREADS_MOST);
+    GThread *thread;
+
+    *builders = (struct builders){g_ptr_array_new(), g_async_queue_new()};
+    while (builders->threads->len < wanted &&
+           (thread = g_thread_try_new("builder", run, builders, NULL)))
+        g_ptr_array_add(builders->threads, thread);
+    return builders;
+}
+
+static void hand_over(struct builders *builders)
+{
+    struct batch *batch = g_steal_pointer(&builders->filling);
+    const int waiting = MAX(g_async_queue_length(builders->waiting), 0);
+
+    if ((unsigned)waiting < builders->threads->len * WAITING_PER_THREAD)
+        g_async_queue_push(builders->waiting, batch);
+    else
+        build_batch(builders, batch);
+}
+
+void builders_add(struct builders *builders, struct material *material, int side, const char *built,
+                  const char *path)
+{
+    g_autofree char *directory = g_path_get_dirname(built);
+    const struct batch *last = builders->filling;
+
+    if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES ||
+                  last->side != side || !g_str_equal(last->directory, directory)))
+        hand_over(builders);
+    if (!builders->filling) {
+        builders->filling = g_new0(struct batch, 1);
+        builders->filling->side = side;
+        builders->filling->directory = g_steal_pointer(&directory);
+    }
+    builders->filling->bytes += material->content.size;
+    builders->filling->orders[builders->filling->count++] =
+        (struct order){*material, g_strdup(ux_path_name(built)), g_strdup(path)};
+    *material = MATERIAL_NONE;
+}
+
+static void drain(struct builders *builders)
+{
+    if (builders->filling)
+        build_batch(builders, g_steal_pointer(&builders->filling));
+    for (struct batch *batch; (batch = g_async_queue_try_pop(builders->waiting));)
+        build_batch(builders, batch);
+    for (unsigned i = 0; i < builders->threads->len; i++)
+        g_async_queue_push(builders->waiting, builders);
+    EACH (GThread, thread, builders->threads)
+        g_thread_join(thread);
+    g_ptr_array_set_size(builders->threads, 0);
+}
+
+int builders_finish(struct builders *builders)
+{
+    drain(builders);
+    return builders->failure ? ux_fail(builders->failure, "cannot prepare %s", builders->failed_path)
+                             : 0;
+}
+
+int builders_check(struct builders *builders)
+{
+    return builders->failure ? builders_finish(builders) : 0;
+}
+
+void builders_free(struct builders *builders)
+{
+    if (!builders)
+        return;
+    fail(builders, -ECANCELED, NULL);
+    drain(builders);
+    g_ptr_array_unref(builders->threads);
+    g_async_queue_unref(builders->waiting);
+    g_free(builders->failed_path);
+    g_free(builders);
+}
