@@ -82,6 +82,7 @@ fs_library = static_library(
         'commit/repositories.c',
         'commit/reversal_times.c',
         'commit/revision.c',
+        'commit/revision_changes.c',
         'commit/rollback.c',
         'commit/settle.c',
         'commit/side.c',

@@ -35,6 +35,7 @@ suites = [
     'profiles',
     'protections',
     'rclone',
+    'records',
     'recovery',
     'repositories',
     'restarts',

@@ -18,29 +18,6 @@ GVariant *revision_git_records(GVariant *record)
     return g_variant_lookup_value(record, "git", G_VARIANT_TYPE("aa{sv}"));
 }
 
-struct ux_change revision_decode_change(GVariant *changes, size_t index)
-{
-    struct ux_change change = {0};
-
-    g_variant_get_child(changes, index, "(y^&ay^&ayuut)", &change.status, &change.path,
-                        &change.from, &change.old_mode, &change.new_mode, &change.size);
-    change.from = *change.from ? change.from : NULL;
-    return change;
-}
-
-GPtrArray *revision_changes(GVariant *record)
-{
-    g_autoptr(GVariant) stored =
-        g_variant_lookup_value(record, "changes", G_VARIANT_TYPE(REVISION_CHANGES));
-    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
-
-    for (size_t i = 0; stored && i < g_variant_n_children(stored); i++) {
-        const struct ux_change change = revision_decode_change(stored, i);
-        g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
-    }
-    return changes;
-}
-
 int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths)
 {
     g_autoptr(GVariant) record = NULL;
@@ -145,21 +122,6 @@ static int add_account(const struct commit_request *request, const struct versio
     return 0;
 }
 
-static GVariant *encode_changes(const struct ux_changes *changes)
-{
-    GVariantBuilder list;
-
-    g_variant_builder_init(&list, G_VARIANT_TYPE(REVISION_CHANGES));
-    EACH (const struct ux_change, change, changes->list) {
-        GVariant *fields[] = {
-            g_variant_new_byte(change->status),           g_variant_new_bytestring(change->path),
-            g_variant_new_bytestring(change->from ?: ""), g_variant_new_uint32(change->old_mode),
-            g_variant_new_uint32(change->new_mode),       g_variant_new_uint64(change->size)};
-        g_variant_builder_add_value(&list, g_variant_new_tuple(fields, G_N_ELEMENTS(fields)));
-    }
-    return g_variant_builder_end(&list);
-}
-
 static GVariant *encode_renewals(const GArray *renewals)
 {
     return g_variant_new_fixed_array(G_VARIANT_TYPE("(xx)"), renewals ? renewals->data : NULL,
@@ -219,7 +181,7 @@ int revision_add(const struct commit_request *request, struct versions *versions
             versions->time, geteuid(), person, transaction->name,
             request->commands ? *request->commands : (char *[]){NULL}, options->message ?: "",
             agent_of(transaction), options->approver ?: "", options->kind ?: "commit",
-            options->target, encode_changes(changes), errands_encode(errands),
+            options->target, revision_encode_changes(changes->list), errands_encode(errands),
             publication->sources ?: g_variant_new("aa{sv}", NULL),
             request->volatiles ?: (const char *const[]){NULL}, encode_renewals(request->renewals),
             g_variant_new_array(G_VARIANT_TYPE_VARDICT,

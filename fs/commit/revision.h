@@ -17,6 +17,7 @@ GVariant *revision_git_records(GVariant *record);
 GPtrArray *revision_changes(GVariant *record);
 #define REVISION_CHANGES "a(yayayuut)"
 struct ux_change revision_decode_change(GVariant *changes, size_t index);
+GVariant *revision_encode_changes(GPtrArray *changes);
 
 /* Adds the revision that has VERSIONS to the request's edit. */
 int revision_add(const struct commit_request *request, struct versions *versions,
