@@ -87,6 +87,7 @@ scenarios = [
     'hand_edits',
     'inner_trees',
     'landing',
+    'large_commits',
     'layouts',
     'leftovers',
     'links',

@@ -102,8 +102,8 @@ void builders_add(struct builders *builders, struct material *material, int side
     g_autofree char *directory = g_path_get_dirname(built);
     const struct batch *last = builders->filling;
 
-    if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES ||
-                  last->side != side || !g_str_equal(last->directory, directory)))
+    if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES || last->side != side ||
+                 !g_str_equal(last->directory, directory)))
         hand_over(builders);
     if (!builders->filling) {
         builders->filling = g_new0(struct batch, 1);
@@ -132,8 +132,9 @@ static void drain(struct builders *builders)
 int builders_finish(struct builders *builders)
 {
     drain(builders);
-    return builders->failure ? ux_fail(builders->failure, "cannot prepare %s", builders->failed_path)
-                             : 0;
+    return builders->failure
+               ? ux_fail(builders->failure, "cannot prepare %s", builders->failed_path)
+               : 0;
 }
 
 int builders_check(struct builders *builders)

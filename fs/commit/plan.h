@@ -138,7 +138,8 @@ int material_gather(const struct image *image, struct image_node *node, struct b
                     struct material *ret);
 void material_clear(struct material *material);
 
-/* Sets the node's `built`, and returns a descriptor, which is O_PATH unless it is a regular file. */
+/* Sets the node's `built`, and returns a descriptor, which is O_PATH unless it is a regular file.
+ */
 int build_entry(const struct material *material, int directory, const char *name);
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 

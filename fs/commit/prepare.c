@@ -24,6 +24,12 @@ struct progress {
     bool moved, entries_change;
 };
 
+/* A slot that gets a new entry. */
+struct filling {
+    struct step *step;
+    const struct image_node *node;
+};
+
 struct preparer {
     struct plan *plan;
     struct image *image;
@@ -33,7 +39,7 @@ struct preparer {
     struct survivors *survivors;
     struct builders *builders; /* NULL while the leaves are few */
     GPtrArray *directories;    /* the progress of each new one, after those that are in it */
-    GPtrArray *filled;         /* the steps whose slots get a new entry */
+    GPtrArray *fillings;
     uint64_t slots;
     unsigned names, leaves; /* planned and built so far */
 };
@@ -79,6 +85,12 @@ bool prepare_rebuilds(const struct image_node *node)
 {
     return !image_has_base_content(node) ||
            (!node->names && image_is_changed(node) && node->staged.base.nlink > 1);
+}
+
+/* A new file with one name is met only once, so nothing need be remembered of it. */
+static bool is_lone_leaf(const struct image_node *node)
+{
+    return !node->names && prepare_rebuilds(node) && !node->placed->alias;
 }
 
 /* A file whose old name is taken by another is linked instead,
@@ -199,7 +211,8 @@ static int attach(struct preparer *p, const struct target *parent, const struct 
     struct step *step = add_step(p, *facts, path, occupied ? origin : NULL);
 
     if (!facts->after.mode)
-        g_ptr_array_add(p->filled, step);
+        g_ptr_array_add(p->fillings,
+                        g_memdup2(&(struct filling){step, name->node}, sizeof(struct filling)));
     if (occupied)
         TRY(note_displaced(p, name, facts->side, slot_name(facts->slot).text));
     return touch_origin(p, parent->node, true);
@@ -285,7 +298,7 @@ static int build_anew(struct preparer *p, struct image_node *node, int side, con
     AUTO(material_clear) struct material material = MATERIAL_NONE;
 
     TRY(material_gather(p->image, node, p->live, &material));
-    if (++p->leaves > LEAVES_ALONE && material.content.bytes && !node->placed->alias) {
+    if (++p->leaves > LEAVES_ALONE && material.content.bytes && is_lone_leaf(node)) {
         p->builders = p->builders ?: builders_new();
         builders_add(p->builders, &material, side, built, path);
         return 0;
@@ -299,8 +312,11 @@ static int build_anew(struct preparer *p, struct image_node *node, int side, con
 static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built,
                       const char *path)
 {
-    struct progress *progress = progress_of(p, node);
     int to = TRY(side_open(p->plan, side));
+
+    if (is_lone_leaf(node))
+        return build_anew(p, node, to, built, path);
+    struct progress *progress = progress_of(p, node);
 
     if (progress->built)
         return DURABLE(linkat(side_open(p->plan, progress->side), progress->built, to, built, 0));
@@ -373,6 +389,8 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     progress_say("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
+    if (is_lone_leaf(node))
+        return plan_new_entry(p, parent, name, path);
     struct progress *progress = progress_of(p, node);
 
     if (!progress->path)
@@ -407,13 +425,29 @@ static int finish_directory(struct preparer *p, const struct progress *progress)
     return barrier_add(&p->barrier, fd);
 }
 
-static int finish_slot(struct plan *plan, struct step_facts *facts)
+/* Spares a walk of the slot. Returns false if NODE is or holds anything that was not built anew. */
+static bool sign_built(const struct image_node *node, uint64_t *sum)
 {
+    if (!prepare_rebuilds(node))
+        return false;
+    *sum += tree_sign_entry(&node->built);
+    if (node->names)
+        EACH_IN_TREE (const struct image_name, name, node->names)
+            if (name->node && !sign_built(name->node, sum))
+                return false;
+    return true;
+}
+
+static int finish_slot(struct plan *plan, const struct filling *filling)
+{
+    struct step_facts *facts = &filling->step->is;
     const struct slot_name slot = slot_name(facts->slot);
     const int side = side_open(plan, facts->side);
 
     TRY(attr_read(side, slot.text, &facts->after, NULL));
-    return tree_sign(side, slot.text, false, &facts->signature);
+    return sign_built(filling->node, &facts->signature)
+               ? 0
+               : tree_sign(side, slot.text, false, &facts->signature);
 }
 
 /* A directory gets its metadata, and a slot its signature, only when all that is in it is there. */
@@ -428,8 +462,8 @@ static int finish_building(struct preparer *p)
     }
     EACH (const struct progress, progress, p->directories)
         TRY(describe_below(finish_directory(p, progress), top, progress->path));
-    EACH (struct step, step, p->filled)
-        TRY(describe_below(finish_slot(p->plan, &step->is), top, step->path));
+    EACH (const struct filling, filling, p->fillings)
+        TRY(describe_below(finish_slot(p->plan, filling), top, filling->step->path));
     return 0;
 }
 
@@ -502,8 +536,9 @@ int prepare(struct plan *plan, struct image *image, struct base *live)
 {
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
     OWNED(survivors) survivors = survivors_new(image, live);
-    g_autoptr(GPtrArray) directories = g_ptr_array_new(), filled = g_ptr_array_new();
-    struct preparer p = {plan, image, live, {}, progress, survivors, NULL, directories, filled};
+    g_autoptr(GPtrArray) directories = g_ptr_array_new(),
+                         fillings = g_ptr_array_new_with_free_func(g_free);
+    struct preparer p = {plan, image, live, {}, progress, survivors, NULL, directories, fillings};
     int r = image->root ? plan_all(&p) : 0;
 
     builders_free(p.builders);

@@ -222,7 +222,26 @@ int tree_move(int from, const char *name, int to, const char *moved)
     return tree_remove(from, name);
 }
 
-/* ABOVE is where the parent is, or NULL for the top, whose ctime its own rename changes. */
+/* The top's own rename changes its ctime. */
+static uint64_t sign_entry(const struct attr *attr, bool strict, bool is_top)
+{
+    bool counts = strict || !S_ISDIR(attr->mode);
+    const uint64_t facts[] = {attr->ino,
+                              attr->btime,
+                              counts ? attr->size : 0,
+                              counts ? attr->mtime : 0,
+                              strict && !is_top ? attr->ctime : 0,
+                              strict ? attr->mode : 0};
+
+    return fingerprint_of(facts, sizeof facts).low;
+}
+
+uint64_t tree_sign_entry(const struct attr *attr)
+{
+    return sign_entry(attr, false, false);
+}
+
+/* ABOVE is where the parent is, or NULL for the top. */
 static int sign(int *at, const char *name, bool strict, const struct place *above, uint64_t *sum)
 {
     AUTO(descent_clear) struct descent descent = {0};
@@ -232,15 +251,7 @@ static int sign(int *at, const char *name, bool strict, const struct place *abov
     TRY(attr_read(*at, name, &attr, &place));
     if (strict && above && !place_equal(place, *above))
         return -EXDEV;
-    bool counts = strict || !S_ISDIR(attr.mode);
-    const uint64_t facts[] = {attr.ino,
-                              attr.btime,
-                              counts ? attr.size : 0,
-                              counts ? attr.mtime : 0,
-                              strict && above ? attr.ctime : 0,
-                              strict ? attr.mode : 0};
-
-    *sum += fingerprint_of(facts, sizeof facts).low;
+    *sum += sign_entry(&attr, strict, !above);
     if (!S_ISDIR(attr.mode))
         return 0;
     int r = descend(at, name, &descent);

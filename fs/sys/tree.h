@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct attr;
+
 /* Removes NAME if it exists, read-only directories included. */
 int tree_remove(int directory, const char *name);
 int tree_remove_path(const char *path);
@@ -28,3 +30,6 @@ int tree_move(int from, const char *name, int to, const char *moved);
  * one also changes with any rename or metadata below NAME, and is -EXDEV if a subvolume is there.
  */
 int tree_sign(int directory, const char *name, bool strict, uint64_t *ret);
+
+/* A signature that is not strict is the sum of this over all names in the tree, NAME included. */
+uint64_t tree_sign_entry(const struct attr *attr);
