@@ -60,6 +60,7 @@ fs_library = static_library(
         'change/store.c',
         'change/tree.c',
         'commit/apply.c',
+        'commit/assembly.c',
         'commit/before.c',
         'commit/build.c',
         'commit/builders.c',

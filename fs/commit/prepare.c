@@ -5,14 +5,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "commit/builders.h"
+#include "commit/assembly.h"
 #include "commit/survivors.h"
 #include "sys/progress.h"
-#include "sys/tree.h"
-
-enum {
-    LEAVES_ALONE = 256 /* are built without threads, so a small commit has its steps in one order */
-};
 
 /* What is known of a node as the walk goes on. */
 struct progress {
@@ -24,12 +19,6 @@ struct progress {
     bool moved, entries_change;
 };
 
-/* A slot that gets a new entry. */
-struct filling {
-    struct step *step;
-    const struct image_node *node;
-};
-
 struct preparer {
     struct plan *plan;
     struct image *image;
@@ -37,11 +26,9 @@ struct preparer {
     struct barrier barrier;
     GHashTable *progress; /* node -> struct progress */
     struct survivors *survivors;
-    struct builders *builders; /* NULL while the leaves are few */
-    GPtrArray *directories;    /* the progress of each new one, after those that are in it */
-    GPtrArray *fillings;
+    struct assembly assembly;
     uint64_t slots;
-    unsigned names, leaves; /* planned and built so far */
+    unsigned names; /* planned so far */
 };
 
 /* A directory of the new tree. */
@@ -211,8 +198,7 @@ static int attach(struct preparer *p, const struct target *parent, const struct 
     struct step *step = add_step(p, *facts, path, occupied ? origin : NULL);
 
     if (!facts->after.mode)
-        g_ptr_array_add(p->fillings,
-                        g_memdup2(&(struct filling){step, name->node}, sizeof(struct filling)));
+        assembly_add_slot(&p->assembly, name->node, step, path);
     if (occupied)
         TRY(note_displaced(p, name, facts->side, slot_name(facts->slot).text));
     return touch_origin(p, parent->node, true);
@@ -272,7 +258,6 @@ static int make_directory(int parent, const char *name, struct attr *inode)
 static int build_directory(struct preparer *p, struct target directory, int side)
 {
     struct image_node *node = directory.node;
-    struct progress *progress = progress_of(p, node);
     unsigned steps = p->plan->steps->len;
 
     TRY_AS(make_directory(side, directory.built, &directory.inode), "cannot prepare %s",
@@ -280,33 +265,13 @@ static int build_directory(struct preparer *p, struct target directory, int side
     node->built = directory.inode;
     TRY(plan_directory(p, &directory));
     if (touch_needs_rights(&node->attr) || p->plan->steps->len > steps) {
-        struct touch *touch = progress->touch = g_new0(struct touch, 1);
+        struct touch *touch = progress_of(p, node)->touch = g_new0(struct touch, 1);
         touch->is =
             (struct touch_facts){.before = directory.inode, .parts = ATTR_MODE | ATTR_MTIME};
         g_ptr_array_add(p->plan->touches, touch);
     }
-    progress->built = g_strdup(directory.built);
-    progress->side = directory.side;
-    g_ptr_array_add(p->directories, progress);
+    assembly_add_directory(&p->assembly, node, side, directory.built, directory.path);
     return 0;
-}
-
-/* History and the stage are read on this thread. A file must exist when its next name is linked. */
-static int build_anew(struct preparer *p, struct image_node *node, int side, const char *built,
-                      const char *path)
-{
-    AUTO(material_clear) struct material material = MATERIAL_NONE;
-
-    TRY(material_gather(p->image, node, p->live, &material));
-    if (++p->leaves > LEAVES_ALONE && material.content.bytes && is_lone_leaf(node)) {
-        p->builders = p->builders ?: builders_new();
-        builders_add(p->builders, &material, side, built, path);
-        return 0;
-    }
-    AUTO_FD fd = TRY(build_entry(&material, side, built));
-
-    return S_ISREG(node->attr.mode) ? barrier_add(&p->barrier, fd)
-                                    : barrier_add_filesystem(&p->barrier, side);
 }
 
 static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built,
@@ -315,7 +280,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned side
     int to = TRY(side_open(p->plan, side));
 
     if (is_lone_leaf(node))
-        return build_anew(p, node, to, built, path);
+        return assembly_add_leaf(&p->assembly, node, to, built, path);
     struct progress *progress = progress_of(p, node);
 
     if (progress->built)
@@ -326,7 +291,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned side
         TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
         return barrier_add_filesystem(&p->barrier, to);
     }
-    TRY(build_anew(p, node, to, built, path));
+    TRY(assembly_add_leaf(&p->assembly, node, to, built, path));
     progress->built = g_strdup(built);
     progress->side = side;
     return 0;
@@ -336,13 +301,6 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned side
 static int describe(int r, const char *path)
 {
     return r < 0 && r != -EBADMSG && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
-}
-
-static int describe_below(int r, const char *top, const char *relative)
-{
-    g_autofree char *path = r < 0 ? ux_path_join(top, relative) : NULL;
-
-    return r < 0 ? ux_fail(r, "cannot prepare %s", path) : 0;
 }
 
 static int plan_new_entry(struct preparer *p, const struct target *parent,
@@ -384,8 +342,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     struct image_node *node = name->node;
 
     TRY(signals_check());
-    if (p->builders)
-        TRY(builders_check(p->builders));
+    TRY(assembly_check(&p->assembly));
     progress_say("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
@@ -409,61 +366,6 @@ static int plan_directory(struct preparer *p, const struct target *directory)
 {
     EACH_IN_TREE (struct image_name, name, directory->node->names)
         TRY(plan_name(p, directory, name));
-    return 0;
-}
-
-static int finish_directory(struct preparer *p, const struct progress *progress)
-{
-    AUTO_FD fd = TRY(
-        ux_path_open(side_open(p->plan, progress->side), progress->built, O_RDONLY | O_DIRECTORY));
-    struct attr attr = progress->node->attr;
-    g_autoptr(GBytes) xattrs = NULL;
-
-    attr.mode |= touch_needs_rights(&attr) ? S_IRWXU : 0;
-    TRY(content_xattrs(progress->node, p->live, NULL, &xattrs));
-    TRY(build_metadata(fd, &attr, xattrs));
-    return barrier_add(&p->barrier, fd);
-}
-
-/* Spares a walk of the slot. Returns false if NODE is or holds anything that was not built anew. */
-static bool sign_built(const struct image_node *node, uint64_t *sum)
-{
-    if (!prepare_rebuilds(node))
-        return false;
-    *sum += tree_sign_entry(&node->built);
-    if (node->names)
-        EACH_IN_TREE (const struct image_name, name, node->names)
-            if (name->node && !sign_built(name->node, sum))
-                return false;
-    return true;
-}
-
-static int finish_slot(struct plan *plan, const struct filling *filling)
-{
-    struct step_facts *facts = &filling->step->is;
-    const struct slot_name slot = slot_name(facts->slot);
-    const int side = side_open(plan, facts->side);
-
-    TRY(attr_read(side, slot.text, &facts->after, NULL));
-    return sign_built(filling->node, &facts->signature)
-               ? 0
-               : tree_sign(side, slot.text, false, &facts->signature);
-}
-
-/* A directory gets its metadata, and a slot its signature, only when all that is in it is there. */
-static int finish_building(struct preparer *p)
-{
-    const char *top = p->image->top;
-
-    if (p->builders) {
-        TRY(builders_finish(p->builders));
-        EACH (const struct side, side, p->plan->sides)
-            TRY_AS(barrier_add_filesystem(&p->barrier, side->fd), "cannot sync the new files");
-    }
-    EACH (const struct progress, progress, p->directories)
-        TRY(describe_below(finish_directory(p, progress), top, progress->path));
-    EACH (const struct filling, filling, p->fillings)
-        TRY(describe_below(finish_slot(p->plan, filling), top, filling->step->path));
     return 0;
 }
 
@@ -519,7 +421,7 @@ static int plan_all(struct preparer *p)
     if (image_is_changed(root))
         TRY(touch_origin(p, root, false));
     TRY(plan_origin_directory(p, root, p->image->top));
-    TRY(finish_building(p));
+    TRY(assembly_finish(&p->assembly));
 
     g_autoptr(GPtrArray) all = ux_table_values(p->progress);
     EACH (const struct progress, progress, all)
@@ -536,12 +438,12 @@ int prepare(struct plan *plan, struct image *image, struct base *live)
 {
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
     OWNED(survivors) survivors = survivors_new(image, live);
-    g_autoptr(GPtrArray) directories = g_ptr_array_new(),
-                         fillings = g_ptr_array_new_with_free_func(g_free);
-    struct preparer p = {plan, image, live, {}, progress, survivors, NULL, directories, fillings};
+    struct preparer p = {plan, image, live, {}, progress, survivors};
+
+    p.assembly = assembly_begin(plan, image, live, &p.barrier);
     int r = image->root ? plan_all(&p) : 0;
 
-    builders_free(p.builders);
+    assembly_clear(&p.assembly);
     barrier_clear(&p.barrier);
     return r;
 }

@@ -1,0 +1,135 @@
+#include "commit/assembly.h"
+
+#include <fcntl.h>
+
+#include "commit/builders.h"
+#include "sys/tree.h"
+
+enum {
+    LEAVES_ALONE = 256 /* are built without threads, so a small commit has its steps in one order */
+};
+
+/* A directory that has no metadata yet, or a slot that is not signed yet. */
+struct unfinished {
+    const struct image_node *node;
+    int side;
+    char *built, *path;
+    struct step *step; /* of a slot */
+};
+
+static void unfinished_free(void *pointer)
+{
+    struct unfinished *unfinished = pointer;
+
+    g_free(unfinished->built);
+    g_free(unfinished->path);
+    g_free(unfinished);
+}
+
+struct assembly assembly_begin(struct plan *plan, const struct image *image, struct base *live,
+                               struct barrier *barrier)
+{
+    return (struct assembly){plan,
+                             image,
+                             live,
+                             barrier,
+                             .directories = g_ptr_array_new_with_free_func(unfinished_free),
+                             .slots = g_ptr_array_new_with_free_func(unfinished_free)};
+}
+
+void assembly_clear(struct assembly *assembly)
+{
+    builders_free(assembly->builders);
+    g_ptr_array_unref(assembly->directories);
+    g_ptr_array_unref(assembly->slots);
+}
+
+/* Contents are read, and verified, on this thread: history's packs are not thread-safe. */
+int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int side,
+                      const char *built, const char *path)
+{
+    AUTO(material_clear) struct material material = MATERIAL_NONE;
+
+    TRY(material_gather(assembly->image, node, assembly->live, &material));
+    if (++assembly->leaves > LEAVES_ALONE && material.content.bytes && !node->placed->alias) {
+        assembly->builders = assembly->builders ?: builders_new();
+        builders_add(assembly->builders, &material, side, built, path);
+        return 0;
+    }
+    AUTO_FD fd = TRY(build_entry(&material, side, built));
+
+    return S_ISREG(node->attr.mode) ? barrier_add(assembly->barrier, fd)
+                                    : barrier_add_filesystem(assembly->barrier, side);
+}
+
+void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int side,
+                            const char *built, const char *path)
+{
+    const struct unfinished directory = {node, side, g_strdup(built), g_strdup(path)};
+
+    g_ptr_array_add(assembly->directories, g_memdup2(&directory, sizeof directory));
+}
+
+void assembly_add_slot(struct assembly *assembly, const struct image_node *node, struct step *step,
+                       const char *path)
+{
+    const struct unfinished slot = {node, side_open(assembly->plan, step->is.side),
+                                    g_strdup(slot_name(step->is.slot).text), g_strdup(path), step};
+
+    g_ptr_array_add(assembly->slots, g_memdup2(&slot, sizeof slot));
+}
+
+int assembly_check(struct assembly *assembly)
+{
+    return assembly->builders ? builders_check(assembly->builders) : 0;
+}
+
+static int finish_directory(struct assembly *assembly, const struct unfinished *directory)
+{
+    AUTO_FD fd = TRY(ux_path_open(directory->side, directory->built, O_RDONLY | O_DIRECTORY));
+    struct attr attr = directory->node->attr;
+    g_autoptr(GBytes) xattrs = NULL;
+
+    attr.mode |= touch_needs_rights(&attr) ? S_IRWXU : 0;
+    TRY(content_xattrs(directory->node, assembly->live, NULL, &xattrs));
+    TRY(build_metadata(fd, &attr, xattrs));
+    return barrier_add(assembly->barrier, fd);
+}
+
+/* Spares a walk of the slot. Returns false if NODE is or holds anything that was not built anew. */
+static bool sign_built(const struct image_node *node, uint64_t *sum)
+{
+    if (!prepare_rebuilds(node))
+        return false;
+    *sum += tree_sign_entry(&node->built);
+    if (node->names)
+        EACH_IN_TREE (const struct image_name, name, node->names)
+            if (name->node && !sign_built(name->node, sum))
+                return false;
+    return true;
+}
+
+static int finish_slot(const struct unfinished *slot)
+{
+    struct step_facts *facts = &slot->step->is;
+
+    TRY(attr_read(slot->side, slot->built, &facts->after, NULL));
+    if (sign_built(slot->node, &facts->signature))
+        return 0;
+    return tree_sign(slot->side, slot->built, false, &facts->signature);
+}
+
+int assembly_finish(struct assembly *assembly)
+{
+    if (assembly->builders) {
+        TRY(builders_finish(assembly->builders));
+        EACH (const struct side, side, assembly->plan->sides)
+            TRY_AS(barrier_add_filesystem(assembly->barrier, side->fd),
+                   "cannot sync the new files");
+    }
+    EACH (const struct unfinished, directory, assembly->directories)
+        TRY_AS(finish_directory(assembly, directory), "cannot prepare %s", directory->path);
+    EACH (const struct unfinished, slot, assembly->slots)
+        TRY_AS(finish_slot(slot), "cannot prepare %s", slot->path);
+    return 0;
+}
