@@ -1,57 +1,46 @@
-/* The stored forms that are written by hand. */
+/* The change list in a revision's record. */
 #include <criterion/criterion.h>
 
 #include "commit/revision.h"
 
-static void check_changes(const struct ux_change *change, unsigned count)
+Test(records, a_change_list_reads_as_it_was_written)
 {
+    const struct ux_change written[] = {
+        {'A', "new", NULL, 0, 0100644, 7},
+        {'R', "\xff\n", "old name", 0100600, 0100755, UINT64_MAX},
+        {'M', "", NULL, 040755, 040700, 0},
+        {'D', "../extra", NULL, 0120777, 0, 0},
+    };
     g_autoptr(GPtrArray) changes = g_ptr_array_new();
-    GVariantBuilder list;
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE(REVISION_CHANGES));
-    for (unsigned i = 0; i < count; i++) {
-        g_ptr_array_add(changes, (void *)change);
-        g_variant_builder_add(&list, "(y^ay^ayuut)", change->status, change->path,
-                              change->from ?: "", change->old_mode, change->new_mode, change->size);
-    }
-    g_autoptr(GVariant) theirs = g_variant_builder_end(&list),
-                        ours = revision_encode_changes(changes);
-    g_autoptr(GBytes) expected = g_variant_get_data_as_bytes(theirs),
-                      found = g_variant_get_data_as_bytes(ours);
+    for (size_t count = 0; count <= G_N_ELEMENTS(written); count++) {
+        g_autoptr(GVariant) list = g_variant_ref_sink(revision_encode_changes(changes));
 
-    cr_assert(g_bytes_equal(expected, found), "%u of length %zu", count, strlen(change->path));
-    for (unsigned i = 0; i < count; i++) {
-        const struct ux_change read = revision_decode_change(theirs, i);
+        cr_assert(g_variant_is_of_type(list, G_VARIANT_TYPE(REVISION_CHANGES)));
+        cr_assert_eq(revision_count_changes(list), count);
+        for (size_t i = 0; i < count; i++) {
+            const struct ux_change read = revision_decode_change(list, i), *change = &written[i];
 
-        cr_assert(read.status == change->status && read.size == change->size);
-        cr_assert(read.old_mode == change->old_mode && read.new_mode == change->new_mode);
-        cr_assert(g_str_equal(read.path, change->path) && g_strcmp0(read.from, change->from) == 0);
-    }
-}
-
-/* The lengths cross each size at which a change, or the list, needs wider offsets. */
-Test(records, a_change_list_has_the_bytes_that_glib_gives_it)
-{
-    for (size_t length = 1; length < 65600; length = length == 300 ? 65450 : length + 1) {
-        g_autofree char *path = g_strnfill(length, 'p');
-
-        for (unsigned count = 0; count < 10; count++) {
-            check_changes(&(struct ux_change){'A', path, NULL, 0, 0100644, length}, count);
-            check_changes(&(struct ux_change){'R', path, "old", 0100600, 0100755, ~0ULL}, count);
+            cr_assert(read.status == change->status && read.size == change->size);
+            cr_assert(read.old_mode == change->old_mode && read.new_mode == change->new_mode);
+            cr_assert_str_eq(read.path, change->path);
+            cr_assert_eq(g_strcmp0(read.from, change->from), 0);
         }
+        g_ptr_array_add(changes, (void *)(written + count));
     }
 }
 
-Test(records, a_change_that_is_cut_short_reads_as_empty)
+Test(records, a_damaged_change_list_is_not_read_past_its_end)
 {
-    for (uint8_t size = 0; size < 24; size++) {
-        uint8_t *data = g_malloc(size + 1);
+    const char *const damaged[] = {"([(9, 9, 0, 0, 0, 65)], b'short')",
+                                   "([(1, 1, 0, 0, 0, 65)], [0, 120, 120])"};
 
-        memset(data, 'x', size);
-        data[size] = size;
-        g_autoptr(GVariant) list = g_variant_new_from_data(G_VARIANT_TYPE(REVISION_CHANGES), data,
-                                                           size + 1, false, g_free, data);
+    for (size_t i = 0; i < G_N_ELEMENTS(damaged); i++) {
+        g_autoptr(GVariant) list =
+            g_variant_parse(G_VARIANT_TYPE(REVISION_CHANGES), damaged[i], NULL, NULL, NULL);
+        const struct ux_change read = revision_decode_change(list, 0);
 
-        cr_assert_str_empty(revision_decode_change(list, 0).path);
+        cr_assert_str_empty(read.path);
+        cr_assert_null(read.from);
     }
 }

@@ -15,7 +15,11 @@ GVariant *revision_git_records(GVariant *record);
 
 /* Each struct ux_change of RECORD, which has their strings. */
 GPtrArray *revision_changes(GVariant *record);
-#define REVISION_CHANGES "a(yayayuut)"
+
+/* The stored list. CHANGES has the strings of what is decoded, and may be NULL for a count. */
+#define REVISION_CHANGE "(tttuut)"
+#define REVISION_CHANGES "(a" REVISION_CHANGE "ay)"
+size_t revision_count_changes(GVariant *changes);
 struct ux_change revision_decode_change(GVariant *changes, size_t index);
 GVariant *revision_encode_changes(GPtrArray *changes);
 

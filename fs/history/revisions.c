@@ -116,7 +116,7 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
         revision.git = g_new0(const char *, 1);
     g_variant_lookup(record, "snapshot", "b", &is_whole);
     revision.has_snapshot = is_whole;
-    revision.count = revision.changes ? g_variant_n_children(revision.changes) : 0;
+    revision.count = revision_count_changes(revision.changes);
     *ret = g_memdup2(&revision, sizeof revision);
     return 0;
 }

@@ -360,9 +360,8 @@ static GVariant *convert_changes(const struct converter *converter, GVariant *re
 {
     g_autoptr(GVariantIter) old = NULL;
     struct ux_change change;
-    GVariantBuilder list;
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE(REVISION_CHANGES));
     g_variant_lookup(record, "changes", "a(yayayuu)", &old);
     while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
                                       &change.from, &change.old_mode, &change.new_mode)) {
@@ -370,11 +369,10 @@ static GVariant *convert_changes(const struct converter *converter, GVariant *re
         const struct left *left =
             g_tree_lookup(converter->manifest, ux_path_below(path, converter->plan->top) ?: "");
 
-        g_variant_builder_add(&list, "(y^ay^ayuut)", change.status, change.path, change.from,
-                              change.old_mode, change.new_mode,
-                              left && S_ISREG(left->mode) ? left->size : 0);
+        change.size = left && S_ISREG(left->mode) ? left->size : 0;
+        g_ptr_array_add(list, g_memdup2(&change, sizeof change));
     }
-    return g_variant_builder_end(&list);
+    return revision_encode_changes(list);
 }
 
 static int write_revision(const struct converter *converter, GVariant *record,
