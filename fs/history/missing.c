@@ -61,6 +61,6 @@ int ux_history_refuse_missing(const char *workspace, GPtrArray *paths)
     }
     if (paths->len > PATHS_NAMED)
         g_string_append_printf(list, " and %u more", paths->len - PATHS_NAMED);
-    return ux_refuse(-ENODATA, "history lacks a version, which was replaced outside uxfs, of %s",
+    return ux_refuse(-ENODATA, "history lacks a version, which was changed outside uxfs, of %s",
                      list->str);
 }

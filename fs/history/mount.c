@@ -226,7 +226,7 @@ static int check_whole(struct shown *shown, bool skips_missing)
                          "--skip-missing shows r%" PRIu64 " without what is missing",
                          shown->revision);
     if (absent > 0)
-        g_message("r%" PRIu64 " is shown without %u file%s whose version history lacks",
+        g_message("r%" PRIu64 " is shown without %u path%s whose version history lacks",
                   shown->revision, absent, absent == 1 ? "" : "s");
     return 0;
 }

@@ -16,6 +16,7 @@ struct planner {
     const struct ux_reversal *reversal;
     struct ux_commit_result *result;
     struct spares spares;
+    unsigned spared; /* derived trees that are left */
 };
 
 static void planner_clear(struct planner *planner)
@@ -58,6 +59,20 @@ static int refuse_path(const struct passage *passage, const char *path)
                                                   " nor in the workspace",
                                path, passage->revision),
                      "`uxfs log -- PATH` shows which revisions changed it");
+}
+
+/* A restore meets no conflict at an edit, so a mistyped --theirs would lose what it was to keep. */
+static int check_theirs(const struct passage *passage, const char *const *paths)
+{
+    const struct past *past = passage->past;
+    struct attr attr;
+
+    for (; paths && *paths; paths++)
+        if (base_find(past->base, *paths, &attr, NULL) == 0 && !attr.mode &&
+            !git_is_in_repository(*paths) && !TRY(sources_hold(past->store, *paths)) &&
+            !TRY(is_in_either(passage, *paths)))
+            return ux_remedy(refuse_path(passage, *paths), "check the path given to --theirs");
+    return 0;
 }
 
 /* Any file of a database stands for all of them, whichever side has the database. */
@@ -171,6 +186,15 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
     return OVERLAY_SKIP;
 }
 
+static bool is_named_within(const struct ux_reversal *reversal, const char *top)
+{
+    for (const char *const *path = reversal->paths; path && *path; path++)
+        if (!reversal->has_patterns && ux_path_below(*path, top))
+            return true;
+    return false;
+}
+
+/* A derived or volatile file is in nobody's way, unless it is what the user asked for. */
 static int leave_missing(struct planner *planner, const char *path)
 {
     const struct passage *passage = &planner->passage;
@@ -179,11 +203,17 @@ static int leave_missing(struct planner *planner, const char *path)
     struct tree_entry *entry;
 
     TRY(find(passage, passage->to, path, &entry));
-    const bool is_spare = spares_cover(&planner->spares, path, &whole);
-    g_autofree char *shown = ux_path_between(workspace, whole ?: path);
+    const bool is_spare = spares_cover(&planner->spares, path, &whole) &&
+                          !is_named_within(planner->reversal, whole ?: path);
+    g_autofree char *shown = ux_path_between(workspace, is_spare && whole ? whole : path);
 
-    if (whole && g_hash_table_add(passage->left, g_steal_pointer(&whole)))
+    if (is_spare && whole && g_hash_table_add(passage->left, g_steal_pointer(&whole))) {
+        if (planner->spared++ == 0)
+            g_message("history lacks some of the derived files in %s, so that is left as it is; "
+                      "build or install it again",
+                      shown);
         ux_commit_result_add_kept(planner->result, shown);
+    }
     if (!entry->is_unsure) {
         g_hash_table_add(passage->left, g_strdup(path));
         leave_database(passage, path);
@@ -302,6 +332,8 @@ int past_reverse(struct past *past, const struct ux_reversal *reversal,
 
     TRY(spares_begin(past, reversal->revision, &planner.spares));
     TRY(choose_trees(&planner.passage));
+    if (!reversal->is_undo)
+        TRY(check_theirs(&planner.passage, reversal->theirs));
     if (reversal->paths)
         TRY(select_paths(&planner.passage, reversal->paths));
     else if (!reversal->is_undo)

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "change/derived.h"
 #include "revision/scan.h"
 #include "sys/files.h"
 #include "ux/error.h"
@@ -92,7 +93,8 @@ static int look(struct glance *glance, const struct visit *visit, int fd, const 
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))
         g_ptr_array_add(below, new_visit(glance, visit, path, entry));
-    else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > glance->since)
+    else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > glance->since &&
+             (!visit->is_spare || derived_has_precious_name(path)))
         add_changed(glance, path, entry);
     tree_entry_set_child(listing, name, entry);
     return 0;

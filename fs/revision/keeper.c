@@ -33,7 +33,7 @@ static bool has_changed(int fd, const struct attr *before)
 {
     struct attr now;
 
-    return fd >= 0 && (attr_read(fd, "", &now, NULL) < 0 || now.mtime != before->mtime ||
+    return fd >= 0 && (attr_read_settled(fd, &now) < 0 || now.mtime != before->mtime ||
                        now.size != before->size);
 }
 

@@ -22,6 +22,7 @@ struct walk {
 struct found {
     struct tree_entry *entry;
     struct source *source;
+    bool has_left; /* the directory went from its name between being found and being entered */
 };
 
 static void found_clear(void *found)
@@ -94,6 +95,22 @@ static bool may_reuse(const struct walk *walk, const struct tree_entry *now,
            (!walk->scan->wants_packed || tree_entry_is_packed(model));
 }
 
+static void mark_changed(struct attr *attr)
+{
+    attr->ctime = attr->mtime = attr_now();
+}
+
+/* Any other file is checked when it is read, but nothing ever reads an empty one. */
+static void await_truncation(const struct source *source, const char *path, struct attr *attr)
+{
+    struct attr now;
+    AUTO_FD fd = source_open_file(source, path, &now);
+
+    if (fd == -ESTALE || (fd >= 0 && attr_read_settled(fd, &now) == 0 &&
+                          (!attr_same_inode(&now, attr) || now.ctime != attr->ctime)))
+        mark_changed(attr);
+}
+
 /* The entry at PATH, in the open DIRECTORY. RET starts out as that directory's. */
 static int look(const struct walk *walk, int directory, const char *path, struct tree_entry *model,
                 struct found *ret)
@@ -117,6 +134,8 @@ static int look(const struct walk *walk, int directory, const char *path, struct
         ret->entry = tree_entry_ref(model);
         return 0;
     }
+    if (base && !ret->source->masked && S_ISREG(attr.mode) && attr.size == 0)
+        await_truncation(ret->source, path, &entry->attr);
     if (!base || !ret->source->masked)
         TRY(read_details(directory, name, entry));
     if (walk->kept && entry->keeping == KEEPING_SEEN) {
@@ -130,10 +149,14 @@ static int look(const struct walk *walk, int directory, const char *path, struct
     return 0;
 }
 
+static bool is_gone(int r)
+{
+    return r == -ENOENT || r == -ENOTDIR || r == -ELOOP;
+}
+
 static bool is_out_of_reach(int r)
 {
-    return r == -EACCES || r == -ENOENT || r == -ENOTDIR || r == -ELOOP || r == -EXDEV ||
-           r == -ENAMETOOLONG || r == -EINVAL;
+    return is_gone(r) || r == -EACCES || r == -EXDEV || r == -ENAMETOOLONG || r == -EINVAL;
 }
 
 static int list(int directory, const struct tree_entry *guide, GPtrArray *names)
@@ -151,8 +174,21 @@ static int list(int directory, const struct tree_entry *guide, GPtrArray *names)
     return 0;
 }
 
+/* A directory's times say whether its listing is out of date, so they must be read after that. */
+static int look_again(int fd, struct found *directory)
+{
+    struct attr now;
+
+    TRY(attr_read(fd, "", &now, NULL));
+    directory->has_left = !attr_same_inode(&now, &directory->entry->attr);
+    directory->entry->attr = now;
+    if (directory->has_left)
+        mark_changed(&directory->entry->attr);
+    return 0;
+}
+
 /* FOUND gains an element for each of NAMES. */
-static int look_in(const struct walk *walk, const char *path, const struct found *parent,
+static int look_in(const struct walk *walk, const char *path, struct found *parent,
                    struct tree_entry *model, GPtrArray *names, GArray *found)
 {
     AUTO_FD directory =
@@ -169,7 +205,7 @@ static int look_in(const struct walk *walk, const char *path, const struct found
         TRY(r == -ENOENT ? 0 : r);
         g_array_append_val(found, each);
     }
-    return 0;
+    return parent->source && !parent->entry->is_partial ? look_again(directory, parent) : 0;
 }
 
 static bool has_children_of(const struct tree_entry *directory, const struct tree_entry *model)
@@ -216,6 +252,10 @@ static int enter_each(const struct walk *walk, const char *path, const struct fo
             TRY(enter(walk, below, each, tree_entry_child(model, name),
                       each->source != directory->source));
         }
+        if (each->has_left)
+            mark_changed(&directory->entry->attr);
+        if (each->has_left && each->entry->is_partial)
+            g_clear_pointer(&each->entry, tree_entry_unref);
         tree_entry_set_child(directory->entry, name,
                              g_steal_pointer(&each->entry) ?: tree_entry_new_absent());
     }
@@ -244,6 +284,7 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
     const int r = look_in(walk, path, directory, model, names, found);
 
     if (is_out_of_reach(r)) {
+        directory->has_left = directory->source && !entry->is_partial && is_gone(r);
         entry->is_partial = true;
         entry->text = walk->kept ? name_in_store(walk, path) : NULL;
         return 0;

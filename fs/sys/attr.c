@@ -75,6 +75,14 @@ int attr_read(int directory, const char *name, struct attr *ret, struct place *p
     return 0;
 }
 
+/* Seeking a hole waits for the inode's lock on ext4, Btrfs and tmpfs, and reading does on XFS. */
+int attr_read_settled(int fd, struct attr *ret)
+{
+    lseek(fd, 0, SEEK_HOLE);
+    (void)!pread(fd, &(char){0}, 1, 0);
+    return attr_read(fd, "", ret, NULL);
+}
+
 int attr_find(int directory, const char *name, struct attr *ret)
 {
     int r = attr_read(directory, name, ret, NULL);

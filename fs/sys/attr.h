@@ -39,6 +39,12 @@ int attr_read(int directory, const char *name, struct attr *ret, struct place *p
 /* As attr_read(), but a missing entry is no error: its mode is 0. */
 int attr_find(int directory, const char *name, struct attr *ret);
 
+/*
+ * Of the open regular file FD, after any truncation that is under way. A truncation shows its size
+ * before its times, so meanwhile the file looks as if it had been that short for long.
+ */
+int attr_read_settled(int fd, struct attr *ret);
+
 /* Sets PARTS of the inode that FD holds, which may be an O_PATH descriptor. Needs no sync. */
 int attr_apply(int fd, const struct attr *wanted, unsigned parts, GBytes *xattrs);
 

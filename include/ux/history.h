@@ -82,6 +82,7 @@ struct ux_reversal {
     const char *const *paths;  /* only these go back */
     const char *const *ours;   /* settle conflicts here for history */
     const char *const *theirs; /* and here for the workspace */
+    bool has_patterns;         /* `paths` are what those matched, and not the user's own words */
     bool is_forced;            /* an undo replaces later edits, as a restore does */
 };
 

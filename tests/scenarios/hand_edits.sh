@@ -107,3 +107,101 @@ a_new_mode_or_link_does_not_cost_a_large_file_its_version() {
     uxfs restore r1
     for file in closed linked moved; do cmp $file "$T"/twin; done
 }
+
+# @test on ext4 user
+a_file_that_is_overwritten_just_after_a_commit_is_never_recorded_as_empty() {
+    mkdir -p src/d{1..150} && enlarge src
+    for round in 1 2 3 4 5 6; do
+        echo old | tee src/d{1..150}/f >/dev/null
+        sync -f .
+        uxrun -- touch "$round"
+        for file in src/d{1..150}/f; do echo new >"$file"; done
+        uxfs pack
+        uxfs mount . "$V" --at "r$round" --skip-missing
+        prints '' find "$V"/src -name f -empty
+        uxfs unmount "$V"
+    done
+}
+
+# Packs, and runs the command once the scan has found both directories and listed one of them.
+during_the_scan() {
+    mkdir -p top/{a,b} && echo 1 | tee top/{a,b}/f >/dev/null && enlarge top
+    uxrun -- touch first
+    uxfs pack
+    hold_packing
+    uxrun -- touch second
+    # The leak checker cannot run under strace.
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -o "$T"/calls -P "$W"/top/a -P "$W"/top/b \
+        -e trace=getdents64 -e inject=getdents64:signal=STOP:when=1 \
+        sh -c 'echo $$ >"$1" && exec uxfs diff r1..r2' - "$T"/scanner >"$T"/diff 2>"$LAST_SAID" &
+    eventually grep -qs 'stopped by SIGSTOP' "$T"/calls
+    "$@"
+    kill -CONT "$(<"$T"/scanner)"
+    not wait $!
+    said 'history lacks'
+    not grep top/ "$T"/diff
+}
+
+# @test on ext4 user
+a_file_that_is_deleted_during_the_scan_is_not_taken_for_absent() {
+    during_the_scan rm top/{a,b}/f
+}
+
+swap_directories() { mv top/a top/c && mv top/b top/a && mv top/c top/b; }
+
+# @test on ext4 user
+a_directory_that_is_replaced_during_the_scan_does_not_stand_in() {
+    during_the_scan swap_directories
+}
+
+# @test on ext4 user
+a_directory_that_is_deleted_during_the_scan_is_missing() {
+    during_the_scan rm -r top/{a,b}
+}
+
+# @test on ext4 user
+a_restore_says_why_it_leaves_a_derived_tree_and_fails_if_that_is_named() {
+    git init -q . && echo node_modules >.gitignore
+    mkdir node_modules && echo 1 | tee node_modules/x >source
+    uxrun -- touch a
+    uxfs pack
+    rm -r node_modules source
+    exits 121 uxfs restore r1 -- node_modules
+    said 'conflict: node_modules/x: history lacks'
+    exits 0 uxfs restore r1 -- ':!a'
+    prints 1 cat source
+    exits 0 uxfs restore r1
+    said 'history lacks some of the derived files in node_modules'
+}
+
+# @test bases user
+a_restore_refuses_a_mistyped_path_to_keep() {
+    echo 1 | tee edited >deleted
+    uxrun -- touch a
+    uxfs pack
+    echo 2 >edited && rm deleted
+    exits 1 uxfs restore r0 --theirs editd
+    said 'editd is neither in r0 nor in the workspace'
+    uxfs restore r0 --theirs edited --theirs deleted
+    prints 2 cat edited
+    prints edited ls
+}
+
+# @test bases user
+a_file_that_was_deleted_twice_comes_back_with_its_old_time() {
+    echo 1 >f && touch -d @1000000000 f
+    uxrun -- rm f
+    uxfs undo
+    uxrun -- rm f
+    uxfs restore r0
+    prints 1000000000 stat -c %Y f
+}
+
+# @test on ext4 user
+a_diff_of_one_revision_names_the_commands_that_take_one() {
+    uxrun -- touch a
+    for word in r1 now ..now; do
+        not uxfs diff "$word" 2>"$LAST_SAID"
+        said 'uxfs diff REV\.\.now'
+    done
+}

@@ -98,5 +98,5 @@ int cli_check_missing(const char *workspace, const struct ux_changes *changes, G
         return 0;
     return ux_remedy(
         ux_history_refuse_missing(workspace, missing),
-        "`-- ':!PATH'` leaves a path out; `uxfs snapshot` keeps every file from then on");
+        "`-- ':!PATH'` leaves a path out; a revision that `uxfs snapshot` made has every file");
 }

@@ -322,7 +322,7 @@ static void note_lacking(struct detail *detail, GPtrArray *conflicts)
                                                     conflict->path, conflict->reason));
     if (count > NOTES_SHOWN)
         g_ptr_array_add(detail->notes, line_new(CLI_RED, "and %u more", count - NOTES_SHOWN));
-    note(detail, CLI_PLAIN, "", "`uxfs snapshot` keeps every file from then on.");
+    note(detail, CLI_PLAIN, "", "A revision that `uxfs snapshot` made has every file.");
 }
 
 static int refuse_conflicts(const struct ux_commit_result *result)

@@ -145,7 +145,8 @@ static void loop(struct browser *browser)
 
 static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *browser)
 {
-    screen_say(browser, "%s", message);
+    if (level & G_LOG_LEVEL_MESSAGE) /* progress would be over by the time that it is drawn */
+        screen_say(browser, "%s", message);
 }
 
 static void browser_clear(struct browser *browser)

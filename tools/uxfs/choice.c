@@ -33,7 +33,7 @@ int choice_for_commit(const struct subject *subject, char *const *words, char **
                         "`uxfs status` lists those that it has");
 }
 
-int choice_for_reversal(const struct subject *subject, const struct ux_reversal *reversal,
+int choice_for_reversal(const struct subject *subject, struct ux_reversal *reversal,
                         char *const *words, char ***ret)
 {
     g_autofree char *missing =
@@ -45,6 +45,7 @@ int choice_for_reversal(const struct subject *subject, const struct ux_reversal 
     TRY(subject_parse_paths(subject, words, &spec));
     if ((*ret = ux_pathspec_plain_paths(spec)))
         return 0;
+    reversal->has_patterns = true;
     TRY(ux_history_select(subject->workspace, reversal, spec, ret));
     return check_chosen(spec, *ret, missing, "`uxfs log -- PATH` shows which revisions changed it");
 }

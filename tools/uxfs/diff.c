@@ -2,6 +2,11 @@
 
 #include "uxfs/uxfs.h"
 
+static bool is_like(const char *word, const char *pattern)
+{
+    return word && g_regex_match_simple(pattern, word, G_REGEX_CASELESS, 0);
+}
+
 static int diff_transaction(const char *name, bool scratch, char **given, struct patches patches)
 {
     AUTO(subject_clear) struct subject subject = {0};
@@ -9,7 +14,12 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
     AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
     OWNED(ux_pathspec) paths = NULL;
 
-    TRY(subject_find(name, &subject));
+    const int found = subject_find(name, &subject);
+
+    if (found < 0 && subject.workspace && is_like(name, "^([.][.])?(r?[0-9]+|now)$"))
+        ux_error_advise("`uxfs diff REV..now` compares a revision with the workspace, and "
+                        "`uxfs show REV` shows what it changed");
+    TRY(found);
     TRY(scratch ? subject_parse_scratch_paths(given, &paths)
                 : subject_parse_paths(&subject, given, &paths));
     TRY(subject_changes(&subject, scratch, !*given, &changes, &outlook.review));
@@ -89,8 +99,7 @@ int command_diff(int argc, char **argv)
     g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
     if (!json)
         cli_pager_begin();
-    if (!g_regex_match_simple("^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$", operand ?: "",
-                              G_REGEX_CASELESS, 0))
+    if (!is_like(operand, "^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$"))
         TRY(diff_transaction(operand, scratch, arguments.rest, patches));
     else if (scratch)
         return ux_remedy(ux_refuse(CLI_USAGE, "a revision has no scratch"), "leave out --scratch");

@@ -28,16 +28,19 @@ static void say_result(const struct ux_retention *limits, const struct ux_gc_res
     const char *verb = is_dry ? "would remove" : "removed";
     g_autofree char *most = cli_size(limits->size), *freed = cli_size(result->bytes);
 
-    cli_say("limits: %" PRIu64 " revisions for %g days; %" PRIu64
-            " refused or interrupted transactions for %g days; %s of each",
-            limits->revisions, (double)limits->age / DAY, limits->transactions,
+    cli_say("limits: %" PRIu64 " revision%s for %g days; %" PRIu64
+            " refused or interrupted transaction%s for %g days; %s of each",
+            limits->revisions, cli_plural(limits->revisions), (double)limits->age / DAY,
+            limits->transactions, cli_plural(limits->transactions),
             (double)limits->transaction_age / DAY, most);
     EACH (const char, name, result->transactions)
         cli_say("%s transaction %s to the trash", is_dry ? "would move" : "moved", name);
     if (result->dropped > 0)
         cli_say("%s %" PRIu64 " %s of the trash", verb, result->dropped,
                 result->dropped == 1 ? "entry" : "entries");
-    if (result->revisions > 0)
+    if (result->revisions == 1)
+        cli_say("%s r%" PRIu64, verb, result->first);
+    else if (result->revisions > 0)
         cli_say("%s r%" PRIu64 "..r%" PRIu64, verb, result->first,
                 result->first + result->revisions - 1);
     if (result->is_held_back)

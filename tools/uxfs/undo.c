@@ -23,7 +23,8 @@ static void say_conflicts(const struct ux_reversal *reversal, const struct ux_co
         ux_commit_result_has_conflict(result, UX_CONFLICT_MISSING))
         cli_say("hint: `--theirs PATH` leaves a path as it is, and brings back the rest");
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_MISSING))
-        cli_say("hint: `uxfs snapshot` keeps every file from then on");
+        cli_say("hint: an earlier revision may have a version: `uxfs restore REV -- PATH`; a "
+                "revision that `uxfs snapshot` made has every file");
 }
 
 static int say_errands(const struct subject *subject, const struct ux_reversal *reversal)
