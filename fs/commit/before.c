@@ -25,16 +25,6 @@ struct tree_entry *delta_find_parent(struct tree_entry *top, const char *workspa
     return tree_entry_is_directory(top) ? top : NULL;
 }
 
-static struct tree_entry *copy_all(const struct tree_entry *entry)
-{
-    struct tree_entry *copy = tree_entry_copy(entry);
-
-    if (tree_entry_is_directory(entry))
-        EACH_CHILD (name, child, entry)
-            tree_entry_set_child(copy, name, copy_all(child));
-    return copy;
-}
-
 struct reverser {
     const struct plan *plan;
     struct slots *slots;
@@ -177,7 +167,7 @@ int delta_find_before(const struct plan *plan, struct slots *slots, struct versi
 {
     g_autoptr(GHashTable) moved =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)tree_entry_unref);
-    struct reverser reverser = {plan, slots, copy_all(versions->after), moved};
+    struct reverser reverser = {plan, slots, tree_entry_copy_all(versions->after), moved};
 
     tree_entry_unref(versions->before);
     versions->before = reverser.top;

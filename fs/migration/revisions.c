@@ -59,20 +59,6 @@ static struct base *choose_base(const struct converter *converter, const char *p
                : converter->live;
 }
 
-static struct tree_entry *copy_tree(const struct tree_entry *entry, bool is_deep)
-{
-    struct tree_entry *copy = tree_entry_copy(entry);
-
-    if (!S_ISDIR(entry->attr.mode))
-        return copy;
-    g_tree_remove_all(copy->children);
-    copy->is_partial |= !is_deep;
-    if (is_deep)
-        EACH_CHILD (name, child, entry)
-            tree_entry_set_child(copy, name, copy_tree(child, true));
-    return copy;
-}
-
 static void add_place(void *places, struct tree_entry *file)
 {
     struct tree_entry *place = file->keeping == KEEPING_FILE ? tree_entry_copy(file) : NULL;
@@ -117,7 +103,11 @@ static int observe(const struct converter *converter, const char *path, bool is_
                                                &(struct finder){converter->places, base}},
                         path, NULL, now));
     TRY(overlay_trees(NULL, now, later, &both));
-    *ret = both ? copy_tree(both, is_deep) : NULL;
+    *ret = !both ? NULL : is_deep ? tree_entry_copy_all(both) : tree_entry_copy(both);
+    if (tree_entry_is_directory(both) && !is_deep) {
+        g_tree_remove_all((*ret)->children);
+        (*ret)->is_partial = true;
+    }
     return 0;
 }
 
@@ -178,8 +168,8 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
 }
 
 /* If the file was edited since, the revision can say only what it was like. */
-static void correct_entry(const struct converter *converter, const char *relative,
-                          const struct left *left)
+static void correct_entry(const struct converter *converter, GHashTable *retimed,
+                          const char *relative, struct left *left)
 {
     g_autofree char *path = absolute(converter, relative);
     const char *name;
@@ -194,6 +184,10 @@ static void correct_entry(const struct converter *converter, const char *relativ
 
     if (!parent || (!entry && parent->is_partial))
         return;
+    const struct touch *touch = entry ? g_hash_table_lookup(retimed, &entry->attr.ino) : NULL;
+
+    if (touch && attr_same_inode(&touch->is.before, &entry->attr))
+        left->mtime = touch->is.after.mtime; /* a manifest was made before times were chosen */
     if (!entry || !manifest_matches(left, entry, g_hash_table_lookup(converter->places, entry),
                                     converter->store, path)) {
         entry = tree_entry_new(&attr, parent->volume);
@@ -227,8 +221,12 @@ static void drop_later_entries(const struct converter *converter, GHashTable *mo
 
 static void correct(const struct converter *converter)
 {
-    g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal),
+                          retimed = g_hash_table_new(g_int64_hash, g_int64_equal); /* by inode */
 
+    EACH (struct touch, touch, converter->plan->touches)
+        if (touch->is.parts & ATTR_MTIME && !S_ISDIR(touch->is.before.mode))
+            g_hash_table_insert(retimed, &touch->is.before.ino, touch);
     EACH (const struct step, step, converter->plan->steps)
         if (step->is.kind != STEP_DETACH && step->is.kind != STEP_RECALL && !step->is.signature)
             g_hash_table_add(moved, step->path);
@@ -243,7 +241,7 @@ static void correct(const struct converter *converter)
     }
     for (GTreeNode *each = g_tree_node_first(converter->manifest); each;
          each = g_tree_node_next(each))
-        correct_entry(converter, g_tree_node_key(each), g_tree_node_value(each));
+        correct_entry(converter, retimed, g_tree_node_key(each), g_tree_node_value(each));
 }
 
 /* A file that the workspace or a snapshot has is found again by the packer. */
@@ -256,6 +254,18 @@ static void set_place(void *places, struct tree_entry *file)
         tree_entry_set_keeping(file, KEEPING_FILE, place->text, place->place);
 }
 
+/* A file that gained a name may have kept its old one, which no step then mentions. */
+static int add_old_name(struct converter *converter, const struct touch *touch)
+{
+    g_autofree char *path = absolute(converter, touch->old_path);
+    OWNED(tree_entry) entry = NULL;
+
+    TRY(observe(converter, path, false, &entry));
+    return entry && attr_same_inode(&entry->attr, &touch->is.before)
+               ? add_path(converter, touch->old_path, false, NULL)
+               : 0;
+}
+
 static int find_after(struct converter *converter)
 {
     const struct plan *plan = converter->plan;
@@ -263,9 +273,12 @@ static int find_after(struct converter *converter)
     EACH (const struct step, step, plan->steps)
         if (step->is.kind != STEP_DETACH)
             TRY(add_path(converter, step->path, true, &step->is.after));
-    EACH (const struct touch, touch, plan->touches)
+    EACH (const struct touch, touch, plan->touches) {
         if (touch->new_path)
             TRY(add_path(converter, touch->new_path, false, &touch->is.after));
+        if (touch->old_path && !S_ISDIR(touch->is.before.mode))
+            TRY(add_old_name(converter, touch));
+    }
     EACH (const struct link, link, plan->links)
         TRY(add_path(converter, link->survivor, false, NULL));
     correct(converter);

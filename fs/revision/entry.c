@@ -88,6 +88,16 @@ struct tree_entry *tree_entry_copy(const struct tree_entry *entry)
     return copy;
 }
 
+struct tree_entry *tree_entry_copy_all(const struct tree_entry *entry)
+{
+    struct tree_entry *copy = tree_entry_copy(entry);
+
+    if (tree_entry_is_directory(entry))
+        EACH_CHILD (name, child, entry)
+            tree_entry_set_child(copy, name, tree_entry_copy_all(child));
+    return copy;
+}
+
 void tree_entry_set_keeping(struct tree_entry *entry, enum keeping keeping, const char *text,
                             int64_t place)
 {

@@ -68,6 +68,7 @@ static inline bool tree_entry_is_directory(const struct tree_entry *entry)
 
 /* One that can be changed. A directory's shares its children, which must have been loaded. */
 struct tree_entry *tree_entry_copy(const struct tree_entry *entry);
+struct tree_entry *tree_entry_copy_all(const struct tree_entry *entry); /* and this shares none */
 
 /* Gives ENTRY the contents that FROM has. */
 void tree_entry_take_contents(struct tree_entry *entry, const struct tree_entry *from);

@@ -16,7 +16,9 @@ static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entr
                   struct tree_entry *after, struct tree_entry **ret)
 {
     if (!before->is_partial || !tree_entry_is_directory(after)) {
-        *ret = tree_entry_ref(before);
+        /* Packing BEFORE changes its files, and must not reach into an earlier state. */
+        *ret = before->keeping == KEEPING_OBJECT ? tree_entry_ref(before)
+                                                 : tree_entry_copy_all(before);
         return 0;
     }
     if (seen && !tree_entry_is_same_inode(seen, after))
