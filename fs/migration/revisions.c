@@ -347,8 +347,11 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
     *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, kept));
     if (!*ret && directory >= 0)
         TRY(scan_displaced(directory, ux_path_name(kept), kept, volume, ret));
+    const bool was_empty = !*ret;
+
     put_links_back(converter, step, ret);
-    trust_plan(step, kept, volume, ret);
+    if (!(was_empty && *ret && attr_same_inode(&(*ret)->attr, &step->is.before)))
+        trust_plan(step, kept, volume, ret); /* a file that lived on was never left at KEPT */
     return versions_each_file(NULL, *ret, add_place, converter->places);
 }
 
