@@ -60,6 +60,14 @@ static void add_place(struct archive *archive, const struct digest *id, struct t
     g_hash_table_insert(archive->places, g_memdup2(id, sizeof *id), place);
 }
 
+/* A key for `places` under which a file is found whatever its times. It may have been rewritten. */
+static struct digest identify_inode(const struct tree_entry *entry)
+{
+    const uint64_t facts[] = {entry->volume, entry->attr.ino, entry->attr.btime, entry->attr.size};
+
+    return digest_of(facts, sizeof facts);
+}
+
 struct search {
     struct archive *archive;
     struct base *base;
@@ -73,12 +81,16 @@ static int note_place(void *context, const char *path, struct tree_entry *unused
 
     if (!entry || !S_ISREG(entry->attr.mode) || entry->keeping == KEEPING_UNKNOWN)
         return 0;
-    const struct digest identity = tree_entry_identify(entry);
-    struct tree_entry *place = entry->keeping == KEEPING_SEEN && search->base
-                                   ? archive_locate_in(search->base, path, entry)
-                               : entry->keeping != KEEPING_SEEN ? tree_entry_ref(entry)
-                                                                : NULL;
+    const struct digest identity = tree_entry_identify(entry), inode = identify_inode(entry);
+    struct tree_entry *place =
+        search->base && (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_SPOOL)
+            ? archive_locate_in(search->base, path, entry)
+            : NULL;
 
+    if (!place && entry->keeping != KEEPING_SEEN)
+        place = tree_entry_ref(entry);
+    if (place && place->keeping != KEEPING_SPOOL)
+        add_place(search->archive, &inode, tree_entry_ref(place));
     if (place && !tree_entry_is_packed(entry) && entry->keeping != KEEPING_SPOOL)
         add_place(search->archive, &entry->id, tree_entry_ref(place));
     if (place && !g_hash_table_contains(search->archive->places, &identity))
@@ -187,6 +199,29 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
     return 0;
 }
 
+/* The commit may have given the original another name and time, but the copy has a fingerprint. */
+static int open_original(struct archive *archive, const char *path, const struct tree_entry *copy,
+                         struct content *ret)
+{
+    const struct digest inode = identify_inode(copy);
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    struct fingerprint print;
+    struct tree_entry *now;
+
+    TRY(search_pending(archive));
+    TRY(archive_now(archive, &now));
+    TRY(search_tree(archive, archive->live, now));
+    const struct tree_entry *place = g_hash_table_lookup(archive->places, &inode);
+
+    if (!place || contents_open(archive->store, archive->packs, place, path, &content) < 0 ||
+        content_load(&content) < 0 || content_fingerprint(&content, &print) < 0 ||
+        memcmp(&print, &copy->id, sizeof print) != 0)
+        return contents_fail(-EBADMSG, path);
+    *ret = content;
+    content = CONTENT_NONE;
+    return 0;
+}
+
 /* If a file of the revision's directory is spoilt, the one that it was a copy of may still do. */
 int archive_open_contents(struct archive *archive, uint64_t revision, const char *path,
                           struct tree_entry *entry, struct content *ret)
@@ -203,6 +238,10 @@ int archive_open_contents(struct archive *archive, uint64_t revision, const char
     if (r != -EBADMSG || tree_entry_is_packed(place))
         return r;
     TRY(find(archive, revision, path, entry, &other));
-    return other ? contents_open(archive->store, archive->packs, other, path, ret)
-                 : contents_fail(r, path);
+    const int again = other ? contents_open(archive->store, archive->packs, other, path, ret)
+                            : contents_fail(r, path);
+
+    return again == -EBADMSG && place->keeping == KEEPING_SPOOL
+               ? open_original(archive, path, place, ret)
+               : again;
 }

@@ -240,3 +240,24 @@ a_commit_may_be_cut_short_as_it_copies_a_linked_file() {
     done
     uxfs fsck
 }
+
+# A power cut can do this, since the commit does not wait for its copies.
+# @test on ext4 user
+a_spoilt_copy_of_a_file_that_was_moved_and_renewed_is_made_good() {
+    echo old >log
+    uxrun -- sh -c 'mv log log.1; echo new >log'
+    uxfs pack
+    hold_packing
+    chmod u+r log.1 # so that the undo copies it
+    uxfs undo
+    [ -s "$(store)"/revisions/2/new ]
+    truncate -s 0 "$(store)"/revisions/2/new
+    for _ in pending packed; do
+        uxfs fsck
+        has '^\+old' uxfs show r2
+        release_packing
+        uxfs pack
+    done
+    uxfs undo
+    prints $'new\nold' cat log log.1
+}
