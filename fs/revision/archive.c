@@ -67,6 +67,7 @@ int archive_open(struct store *store, struct archive **ret)
         .versions = new_numbered((GDestroyNotify)versions_free),
         .frozen = new_numbered((GDestroyNotify)base_close),
         .seen = new_numbered((GDestroyNotify)tree_entry_unref),
+        .unwound = tree_entry_table_new(NULL),
         .places = g_hash_table_new_full(digest_hash, digest_equal, g_free,
                                         (GDestroyNotify)tree_entry_unref),
         .searched = new_numbered(NULL),
@@ -91,6 +92,7 @@ void archive_close(struct archive *archive)
         return;
     g_hash_table_unref(archive->searched);
     g_hash_table_unref(archive->places);
+    g_hash_table_unref(archive->unwound);
     g_hash_table_unref(archive->seen);
     g_hash_table_unref(archive->frozen);
     g_hash_table_unref(archive->versions);

@@ -21,8 +21,9 @@ struct archive {
     GArray *snapshots;    /* the revisions that have one */
 
     /* Each is worked out when it is first needed. */
-    GHashTable *frozen; /* a base for each snapshot, by number */
-    GHashTable *seen;   /* by number, the workspace as it is with later revisions taken back */
+    GHashTable *frozen;  /* a base for each snapshot, by number */
+    GHashTable *seen;    /* by number, the workspace as it is with later revisions taken back */
+    GHashTable *unwound; /* by inode, the files that those revisions found or left */
     struct tree_entry *scanned, *now;
     GHashTable *places; /* by id, an entry that says where a file that is only seen can be read */
     GHashTable *searched;

@@ -106,6 +106,7 @@ struct merger {
     int64_t until;
     bool has_only_mtimes;     /* the workspace is a later copy, or format 1 made the revision */
     GHashTable *found, *left; /* the revision's files by inode, since each may have other names */
+    GHashTable *later;        /* and those of later revisions */
 };
 
 /* One name, in each of the trees. Any is NULL. */
@@ -179,12 +180,22 @@ static struct tree_entry *adopt(struct tree_entry *seen, struct tree_entry *know
     return tree_entry_inherit(copy, known);
 }
 
-/* Another name of a file came or went, which changed its ctime and nothing that history keeps. */
-static bool is_only_relinked(const struct tree_entry *seen, const struct tree_entry *known)
+/* A commit gave the file another name or took one, which changed only its ctime and its count. */
+static bool is_only_relinked(const struct merger *merger, const struct tree_entry *seen,
+                             const struct tree_entry *known)
 {
-    return known && known->keeping != KEEPING_UNKNOWN && tree_entry_is_same_inode(seen, known) &&
-           attr_same_identity(&seen->attr, &known->attr) && seen->attr.nlink != known->attr.nlink &&
-           xattrs_equal(seen->xattrs, known->xattrs);
+    const struct tree_entry *found = g_hash_table_lookup(merger->found, seen);
+    const bool is_later = g_hash_table_contains(merger->later, seen);
+
+    if (!found && !is_later && !g_hash_table_contains(merger->left, seen))
+        return false;
+    known = known ?: found;
+    if (!known || known->keeping == KEEPING_UNKNOWN || !tree_entry_is_same_inode(seen, known) ||
+        !attr_same_identity(&seen->attr, &known->attr) ||
+        !xattrs_equal(seen->xattrs, known->xattrs))
+        return false;
+    /* Taking a later revision back restores the count, but not the ctime. */
+    return seen->attr.nlink != known->attr.nlink || (is_later && seen->attr.nlink > 1);
 }
 
 /* What the directory that holds a name says of it. */
@@ -232,7 +243,7 @@ static int merge_name(const struct merger *merger, struct views name, struct lis
                    ? tree_entry_ref(known)
                    : adopt(seen, known);
     else if (!tree_entry_is_directory(seen) && (listing.is_current || name.expected) &&
-             is_only_relinked(seen, known ?: g_hash_table_lookup(merger->found, seen)))
+             is_only_relinked(merger, seen, known))
         *ret = adopt(seen, known);
     else if (name.expected || !listing.is_unsure || seen->attr.btime <= merger->until)
         *ret = new_unknown(seen);
@@ -298,10 +309,10 @@ static int merge_directory(const struct merger *merger, struct views directory,
 }
 
 int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
-                struct tree_entry *seen, int64_t until, struct tree_entry **ret)
+                struct tree_entry *seen, int64_t until, GHashTable *later, struct tree_entry **ret)
 {
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
-    struct merger merger = {packs, until, versions->begun == 0, found, left};
+    struct merger merger = {packs, until, versions->begun == 0, found, left, later};
     const struct views top = {expected, seen, versions->after, versions->glance, versions->glance};
     struct tree_entry *workspace;
 

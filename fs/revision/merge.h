@@ -10,7 +10,8 @@ int merge_expect(struct packs *packs, struct tree_entry *previous, const struct 
 /*
  * The state that VERSIONS left. SEEN is a scan of the workspace, in which what has a ctime after
  * UNTIL was changed too late to belong to it. There EXPECTED stands if the glance vouches for it,
- * and otherwise the entry is unknown.
+ * and otherwise the entry is unknown. LATER has the files of the revisions that SEEN was taken back
+ * through.
  */
 int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
-                struct tree_entry *seen, int64_t until, struct tree_entry **ret);
+                struct tree_entry *seen, int64_t until, GHashTable *later, struct tree_entry **ret);

@@ -80,6 +80,8 @@ int archive_scan(struct archive *archive)
 
 static int see_live(struct archive *archive, uint64_t revision, struct tree_entry **ret)
 {
+    struct packs *packs = archive->packs;
+
     TRY(scan_live(archive));
     *ret = archive->scanned;
     for (uint64_t later = archive->last; later > revision; later--) {
@@ -88,8 +90,11 @@ static int see_live(struct archive *archive, uint64_t revision, struct tree_entr
 
         TRY(archive_versions(archive, later, &versions));
         if (!seen) {
-            TRY(described(archive,
-                          unwind(archive->packs, *ret, versions->before, versions->after, &seen)));
+            const int r = versions_index_files(packs, versions->before, archive->unwound)
+                              ?: versions_index_files(packs, versions->after, archive->unwound)
+                              ?: unwind(packs, *ret, versions->before, versions->after, &seen);
+
+            TRY(described(archive, r));
             g_hash_table_insert(archive->seen, GSIZE_TO_POINTER(later - 1), seen);
         }
         *ret = seen;
@@ -160,8 +165,8 @@ static int derive(struct archive *archive, struct versions *versions, struct tre
                                ?: versions_share_contents(packs, versions)
                                ?: merge_expect(packs, previous, versions, &expected)));
     TRY(see(archive, versions, expected, &seen, &until));
-    return described(archive,
-                     merge_state(packs, versions, expected, seen, until, &versions->state));
+    return described(archive, merge_state(packs, versions, expected, seen, until, archive->unwound,
+                                          &versions->state));
 }
 
 /* Without a snapshot of its own, it is what the oldest revision found. */

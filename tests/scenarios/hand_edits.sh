@@ -205,3 +205,21 @@ a_diff_of_one_revision_names_the_commands_that_take_one() {
         said 'uxfs diff REV\.\.now'
     done
 }
+
+# @test on ext4 user
+only_a_link_that_a_commit_changed_accounts_for_a_late_ctime() {
+    mkdir d && enlarge d && echo original | tee d/{one,two} >d/rewritten
+    ln d/one one-too && ln d/two two-too
+    uxrun -- touch a
+    uxfs pack
+    hold_packing
+    uxrun -- rm one-too
+    uxrun -- rm two-too
+    rewrite_in_secret d/rewritten && ln d/rewritten link
+    for _ in pending packed; do
+        exits 1 uxfs diff r2..now
+        said 'history lacks .* of d/rewritten$'
+        release_packing
+        uxfs pack
+    done
+}
