@@ -102,6 +102,7 @@ static void reverse_touch(const struct reverser *reverser, const struct touch *t
 /* The names that one file has in the two trees. */
 struct names {
     uint32_t before, after, displaced;
+    int64_t ctime; /* the earliest that was found; a name that lives on may show the commit's own */
 };
 
 static void count_after(void *table, struct tree_entry *file)
@@ -118,7 +119,7 @@ static void count_before(void *table, struct tree_entry *file)
 
     if (!names)
         return;
-    names->before++;
+    names->ctime = names->before++ ? MIN(names->ctime, file->attr.ctime) : file->attr.ctime;
     if (file->keeping == KEEPING_FILE)
         tree_entry_set_keeping(file, KEEPING_SEEN, NULL, 0);
 }
@@ -138,8 +139,10 @@ static void relink_before(void *table, struct tree_entry *file)
     const struct tree_entry *after;
     const struct names *names;
 
-    if (g_hash_table_lookup_extended(table, file, (void **)&after, (void **)&names))
-        file->attr.nlink = after->attr.nlink - names->after + names->before;
+    if (!g_hash_table_lookup_extended(table, file, (void **)&after, (void **)&names))
+        return;
+    file->attr.nlink = after->attr.nlink - names->after + names->before;
+    file->attr.ctime = names->ctime;
 }
 
 static int settle_links(const struct plan *plan, struct versions *versions)

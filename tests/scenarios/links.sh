@@ -207,3 +207,14 @@ an_open_file_does_not_share_its_number_with_one_that_gets_its_old_inode() {
     uxfs abort t
     prints "$number $V/f" grep "^$number " <(stat -c'%i %n' "$V"/*)
 }
+
+# @test on ext4 user
+a_file_that_lost_one_name_and_moved_with_the_other_comes_back() {
+    mkdir c && echo text >c/f && ln c/f z
+    uxfs snapshot
+    uxrun -- sh -c 'rm z; mv c e'
+    uxfs pack
+    uxfs undo
+    prints $'text\ntext' cat c/f z
+    [ c/f -ef z ]
+}
