@@ -17,9 +17,9 @@ unpack_old_store() {
 is_state() { dump "$1" | diff "$T/states/$2" -; }
 
 has_every_state() {
-    for revision in 0 1 2 3 4 5 6 7; do
-        uxfs mount . "$V" --at r$revision
-        is_state "$V" $revision
+    for revision in $(seq 0 "$1"); do
+        uxfs mount . "$V" --at "r$revision"
+        is_state "$V" "$revision"
         uxfs unmount "$V"
     done
 }
@@ -32,10 +32,10 @@ an_old_store_has_all_that_it_had() {
     has 'rm -r d' uxfs show r2
     has '^\+one' uxfs show r1
     has '^-zero' uxfs show r1
-    has_every_state
+    has_every_state 7
     uxfs pack
     prints '' ls "$(store)"/revisions
-    has_every_state
+    has_every_state 7
     uxfs fsck
     uxfs audit verify
     has shelf uxfs source list
@@ -103,4 +103,19 @@ one_whose_workspace_is_gone_can_be_given_to_a_backup() {
     has '^\+later' uxfs diff t
     uxfs restore r4
     is_state . 4
+}
+
+# tests/formats/1/inodes/make.sh says what is on this disk.
+# @test on ext4 root
+files_that_old_revisions_moved_linked_or_touched_are_traced() {
+    cd / && umount "$T"
+    zstd -qdf "$TESTS"/formats/1/inodes/disk.img.zst -o /mnt/disk.img
+    mount -o loop /mnt/disk.img "$T"
+    cd "$W" || return
+    has_every_state 8
+    uxfs pack
+    has_every_state 8
+    uxfs fsck
+    uxfs restore r0
+    is_state . 0
 }
