@@ -80,21 +80,25 @@ static int refine(const struct refiner *refiner, struct tree_entry *previous,
     return 0;
 }
 
-int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
-                 struct tree_entry **ret)
+int merge_find_departed(struct packs *packs, struct tree_entry *previous,
+                        const struct versions *versions, GHashTable *departed)
 {
-    g_autoptr(GHashTable) departed = tree_entry_table_new(NULL);
-    const struct refiner refiner = {packs, departed};
-    struct tree_entry *workspace;
-
     TRY(tree_entry_load(packs, previous));
     TRY(tree_entry_load(packs, versions->glance));
-    struct tree_entry *known = tree_entry_child(previous, TREE_WORKSPACE),
-                      *glanced = tree_entry_child(versions->glance, TREE_WORKSPACE);
+    struct tree_entry *glanced = tree_entry_child(versions->glance, TREE_WORKSPACE);
 
-    if (glanced)
-        TRY(find_departed(&refiner, known, glanced));
-    TRY(refine(&refiner, known, glanced, &workspace));
+    return glanced ? find_departed(&(struct refiner){packs, departed},
+                                   tree_entry_child(previous, TREE_WORKSPACE), glanced)
+                   : 0;
+}
+
+int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
+                 GHashTable *departed, struct tree_entry **ret)
+{
+    struct tree_entry *workspace;
+
+    TRY(refine(&(struct refiner){packs, departed}, tree_entry_child(previous, TREE_WORKSPACE),
+               tree_entry_child(versions->glance, TREE_WORKSPACE), &workspace));
     OWNED(tree_entry) found = previous ? tree_entry_copy(previous) : tree_entry_new_top();
 
     tree_entry_set_child(found, TREE_WORKSPACE, workspace);

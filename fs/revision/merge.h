@@ -3,9 +3,14 @@
 
 #include "revision/versions.h"
 
-/* The state PREVIOUS, which may be NULL, with the glance and the changes of VERSIONS over it. */
+/* Adds to DEPARTED, by inode, the directories of PREVIOUS that the glance missed at their paths. */
+int merge_find_departed(struct packs *packs, struct tree_entry *previous,
+                        const struct versions *versions, GHashTable *departed);
+
+/* Then the state PREVIOUS, which may be NULL, with the glance and the changes of VERSIONS over it.
+ */
 int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
-                 struct tree_entry **ret);
+                 GHashTable *departed, struct tree_entry **ret);
 
 /*
  * The state that VERSIONS left. SEEN is a scan of the workspace, in which what has a ctime after

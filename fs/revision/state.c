@@ -124,15 +124,17 @@ static int see(struct archive *archive, const struct versions *versions, struct 
 }
 
 /*
- * A file that the revision found keeps the id by which the state before knows it. A ctime from
- * BEGUN on is the commit's own doing.
+ * A file that the revision found keeps the id by which the state before knows it, also in a
+ * directory that has DEPARTED from its path since. A ctime from BEGUN on is the commit's own doing.
  */
 static int inherit(struct packs *packs, struct tree_entry *found, struct tree_entry *known,
-                   int64_t begun)
+                   GHashTable *departed, int64_t begun)
 {
-    if (!known || !attr_same_type(&found->attr, &known->attr))
-        return 0;
-    if (S_ISREG(found->attr.mode) && !tree_entry_is_packed(found)) {
+    if (tree_entry_is_directory(found))
+        known = g_hash_table_lookup(departed, found) ?: known;
+    if (known && !attr_same_type(&found->attr, &known->attr))
+        known = NULL;
+    if (known && S_ISREG(found->attr.mode) && !tree_entry_is_packed(found)) {
         OWNED(tree_entry) seen = tree_entry_copy(found);
 
         tree_entry_set_keeping(seen, KEEPING_SEEN, NULL, 0);
@@ -150,20 +152,21 @@ static int inherit(struct packs *packs, struct tree_entry *found, struct tree_en
         return 0;
     TRY(tree_entry_load(packs, known));
     EACH_CHILD (name, child, found)
-        TRY(inherit(packs, child, tree_entry_child(known, name), begun));
+        TRY(inherit(packs, child, tree_entry_child(known, name), departed, begun));
     return 0;
 }
 
 static int derive(struct archive *archive, struct versions *versions, struct tree_entry *previous)
 {
     struct packs *packs = archive->packs;
+    g_autoptr(GHashTable) departed = tree_entry_table_new(NULL);
     OWNED(tree_entry) expected = NULL;
     OWNED(tree_entry) seen = NULL;
     int64_t until;
 
-    TRY(described(archive, inherit(packs, versions->before, previous, versions->begun)
+    TRY(described(archive, merge_find_departed(packs, previous, versions, departed) ?: inherit(packs, versions->before, previous, departed, versions->begun)
                                ?: versions_share_contents(packs, versions)
-                               ?: merge_expect(packs, previous, versions, &expected)));
+                               ?: merge_expect(packs, previous, versions, departed, &expected)));
     TRY(see(archive, versions, expected, &seen, &until));
     return described(archive, merge_state(packs, versions, expected, seen, until, archive->unwound,
                                           &versions->state));

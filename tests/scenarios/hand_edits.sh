@@ -223,3 +223,15 @@ only_a_link_that_a_commit_changed_accounts_for_a_late_ctime() {
         uxfs pack
     done
 }
+
+# @test on ext4 user
+a_directory_that_was_moved_by_hand_and_then_by_a_commit_keeps_its_files() {
+    mkdir d e && echo 1 >d/f
+    uxrun -- touch a
+    hold_packing
+    mv d e/sub
+    uxrun -- mv e moved
+    rm -r moved
+    uxfs restore r2
+    prints 1 cat moved/sub/f
+}
