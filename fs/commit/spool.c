@@ -123,6 +123,7 @@ struct copier {
     struct base *live;
     GHashTable *found, *changed, *copied; /* sets of entries, by inode */
     uint64_t budget;
+    int64_t since; /* a file with a later ctime may not be as the state before has it */
 };
 
 static int copy_changed(void *context, const char *path, struct tree_entry *unused,
@@ -155,15 +156,16 @@ static void share_copy(void *copied, struct tree_entry *file)
         tree_entry_take_contents(file, copy);
 }
 
-/* The state before may have the contents of a file that the commit linked or copied, but no ctime
- * shows that. */
+/*
+ * The state before may have the contents of a file that the commit linked or copied, but no ctime
+ * shows that. And the glance can miss a changed file that the commit moves as it looks.
+ */
 static void add_untraceable(void *context, struct tree_entry *file)
 {
     const struct copier *copier = context;
     const struct tree_entry *found = g_hash_table_lookup(copier->found, file);
 
-    if (file->keeping == KEEPING_SEEN &&
-        (!found || found->attr.ctime >= copier->spool->versions->begun - TICK))
+    if (file->keeping == KEEPING_SEEN && (!found || found->attr.ctime > copier->since))
         g_hash_table_add(copier->changed, file);
 }
 
@@ -174,7 +176,13 @@ void spool_add_glance(struct spool *spool, struct base *live, struct glance *gla
     g_autoptr(GPtrArray) files = NULL;
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), changed = tree_entry_table_new(NULL),
                           copied = tree_entry_table_new(NULL);
-    struct copier copier = {spool, live, found, changed, copied, OUTSIDE_BYTES};
+    struct copier copier = {spool,
+                            live,
+                            found,
+                            changed,
+                            copied,
+                            OUTSIDE_BYTES,
+                            MIN(glance_since(glance), versions->begun - TICK - 1)};
 
     versions->glance = glance_finish(glance, &files);
     versions_index_files(NULL, versions->before, found);

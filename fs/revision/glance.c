@@ -193,6 +193,11 @@ struct glance *glance_start(const struct base_options *options, int64_t since)
     return glance;
 }
 
+int64_t glance_since(const struct glance *glance)
+{
+    return glance->since;
+}
+
 static struct tree_entry *stop(struct glance *glance, uint64_t limit, GPtrArray **changed)
 {
     atomic_store(&glance->limit, limit);

@@ -15,6 +15,7 @@ struct glance;
 
 /* OPTIONS' strings must outlive it. SINCE is the time of the revision before, or 0. */
 struct glance *glance_start(const struct base_options *options, int64_t since);
+int64_t glance_since(const struct glance *glance);
 
 /* A file whose contents history may not have at its path. */
 struct glanced_file {

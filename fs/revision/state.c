@@ -164,9 +164,10 @@ static int derive(struct archive *archive, struct versions *versions, struct tre
     OWNED(tree_entry) seen = NULL;
     int64_t until;
 
-    TRY(described(archive, merge_find_departed(packs, previous, versions, departed) ?: inherit(packs, versions->before, previous, departed, versions->begun)
-                               ?: versions_share_contents(packs, versions)
-                               ?: merge_expect(packs, previous, versions, departed, &expected)));
+    TRY(described(archive, merge_find_departed(packs, previous, versions, departed)));
+    TRY(described(archive, inherit(packs, versions->before, previous, departed, versions->begun)));
+    TRY(described(archive, versions_share_contents(packs, versions)));
+    TRY(described(archive, merge_expect(packs, previous, versions, departed, &expected)));
     TRY(see(archive, versions, expected, &seen, &until));
     return described(archive, merge_state(packs, versions, expected, seen, until, archive->unwound,
                                           &versions->state));
