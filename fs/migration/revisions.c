@@ -59,6 +59,17 @@ static struct base *choose_base(const struct converter *converter, const char *p
                : converter->live;
 }
 
+static struct tree_entry *copy_without_children(const struct tree_entry *entry)
+{
+    struct tree_entry *copy = tree_entry_copy(entry);
+
+    if (S_ISDIR(entry->attr.mode)) {
+        g_tree_remove_all(copy->children);
+        copy->is_partial = true;
+    }
+    return copy;
+}
+
 static void add_place(void *places, struct tree_entry *file)
 {
     struct tree_entry *place = file->keeping == KEEPING_FILE ? tree_entry_copy(file) : NULL;
@@ -103,11 +114,7 @@ static int observe(const struct converter *converter, const char *path, bool is_
                                                &(struct finder){converter->places, base}},
                         path, NULL, now));
     TRY(overlay_trees(NULL, now, later, &both));
-    *ret = !both ? NULL : is_deep ? tree_entry_copy_all(both) : tree_entry_copy(both);
-    if (tree_entry_is_directory(both) && !is_deep) {
-        g_tree_remove_all((*ret)->children);
-        (*ret)->is_partial = true;
-    }
+    *ret = !both ? NULL : is_deep ? tree_entry_copy_all(both) : copy_without_children(both);
     return 0;
 }
 
