@@ -237,11 +237,13 @@ static int merge_name(const struct merger *merger, struct views name, struct lis
         return merge_directory(merger, name, ret);
     struct tree_entry *known = g_hash_table_lookup(merger->left, seen) ?: name.expected;
 
-    if (!is_late(merger, seen))
+    if (!is_late(merger, seen)) {
         *ret = adopt(seen, known);
-    else if (name.is_vouched && (listing.is_exact || tree_entry_exists(name.expected)))
+        return 0;
+    }
+    if (name.is_vouched && (listing.is_exact || tree_entry_exists(name.expected)))
         return recall(merger, name, ret);
-    else if (merger->has_only_mtimes && listing.is_current && seen->attr.mtime <= merger->until)
+    if (merger->has_only_mtimes && listing.is_current && seen->attr.mtime <= merger->until)
         *ret = known && known->keeping != KEEPING_UNKNOWN &&
                        attr_same_identity(&known->attr, &seen->attr)
                    ? tree_entry_ref(known)
