@@ -58,6 +58,13 @@ static const struct witness *find_witness(struct view *view, const struct node *
     return entry ? entry->replaced : NULL;
 }
 
+/* The notice of the edit that made the file what it is NOW may not have come yet. */
+static bool has_read_latest(const struct node *node, const struct attr *now)
+{
+    return node->witnessed && !node->has_unread_edit && node->attr.size == now->size &&
+           (node->staged->changed & ATTR_MTIME || node->attr.mtime == now->mtime);
+}
+
 void baseline_save(struct view *view, struct node *node, enum baseline_use use)
 {
     if (!node_follows_base(node) || !witness_is_live(node->source) ||
@@ -84,7 +91,6 @@ void baseline_save(struct view *view, struct node *node, enum baseline_use use)
         view->writer.bytes += now.attr.size;
     }
     /* A program that discards a file without having read its latest edit began from the witness. */
-    if (is_first ? bytes != NULL
-                 : use != BASELINE_DISCARDED || (node->witnessed && !node->has_unread_edit))
+    if (is_first ? bytes != NULL : use != BASELINE_DISCARDED || has_read_latest(node, &now.attr))
         stage_put_baseline(writer_batch(view), path, first, &now);
 }
