@@ -103,7 +103,7 @@ a_new_directory_at_the_old_path_starts_anew() {
 # @test on ext4 root
 a_filesystem_without_birth_times_comes_back_on_another_device() {
     truncate -s 64M "$T"/image
-    mkfs.ext4 -q -I 128 "$T"/image 2>/dev/null
+    mkfs.ext4 -q -I 128 -b 4096 "$T"/image &>/dev/null # one block group, so the first free inode is used
     mount --mkdir -o loop "$T"/image "$T"/first
     project "$T"/first/p
     prints 0 stat -c %W .
