@@ -251,6 +251,7 @@ fs_library = static_library(
         'review/repositories.c',
         'review/review.c',
         'revision/archive.c',
+        'revision/checksum.c',
         'revision/collect.c',
         'revision/contents.c',
         'revision/encoding.c',

@@ -101,6 +101,7 @@ scenarios = [
     'renames',
     'reverting',
     'review',
+    'rewrites',
     'running',
     'runs',
     'settling',

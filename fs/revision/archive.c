@@ -71,6 +71,7 @@ int archive_open(struct store *store, struct archive **ret)
         .places = g_hash_table_new_full(digest_hash, digest_equal, g_free,
                                         (GDestroyNotify)tree_entry_unref),
         .searched = new_numbered(NULL),
+        .prints = g_hash_table_new_full(digest_hash, digest_equal, g_free, g_free),
     };
     const int r = archive->hold < 0 ? archive->hold
                                     : SYS(flock(archive->hold, LOCK_SH))
@@ -90,6 +91,7 @@ void archive_close(struct archive *archive)
 {
     if (!archive)
         return;
+    g_hash_table_unref(archive->prints);
     g_hash_table_unref(archive->searched);
     g_hash_table_unref(archive->places);
     g_hash_table_unref(archive->unwound);

@@ -27,6 +27,7 @@ struct archive {
     struct tree_entry *scanned, *now;
     GHashTable *places; /* by id, an entry that says where a file that is only seen can be read */
     GHashTable *searched;
+    GHashTable *prints; /* the fingerprints of the places that checksum.c has read */
 };
 
 /* These need the store's lock, unless they are given a revision that is pending, or `packed`. */

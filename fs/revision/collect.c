@@ -1,4 +1,5 @@
 /* Finding the objects that history needs, and what each revision keeps that no later one does. */
+#include "revision/checksum.h"
 #include "revision/packer.h"
 
 struct marker {
@@ -42,11 +43,14 @@ static void mark_chunks(struct marker *marker, const struct digest *id)
         mark(marker, &chunks[i].id, false);
 }
 
-static void mark_note(struct marker *marker, const struct digest *id)
+static void mark_notes(struct marker *marker, const struct tree_entry *seen)
 {
+    const struct digest *id = &seen->id, checksum = checksum_note_id(seen);
     g_autoptr(GBytes) note = NULL;
     OWNED(tree_entry) entry = NULL;
 
+    if (packs_measure(marker->archive->packs, &checksum) > 0)
+        mark(marker, &checksum, false);
     if (packs_measure(marker->archive->packs, id) == 0 || !mark(marker, id, true))
         return;
     if (packs_read_note(marker->archive->packs, id, &note) < 0 || !note ||
@@ -81,7 +85,7 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
     else if (entry->keeping == KEEPING_CHUNKS && mark(marker, &entry->id, true))
         mark_chunks(marker, &entry->id);
     else if (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE)
-        mark_note(marker, &entry->id);
+        mark_notes(marker, entry);
 }
 
 /* A revision that is made after this can name only objects that these revisions name. */

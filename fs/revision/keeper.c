@@ -1,6 +1,7 @@
 #include "revision/keeper.h"
 
 #include "change/derived.h"
+#include "revision/checksum.h"
 #include "revision/scan.h"
 #include "sys/progress.h"
 
@@ -88,32 +89,40 @@ static bool is_volatile(const struct keeper *keeper, const char *path)
     return keeper->is_volatile && keeper->is_volatile(keeper->context, path);
 }
 
-/* IS_SPARE says that the file is in a directory that a build or git could fill again. */
-static bool is_affordable(const struct keeper *keeper, const char *path,
-                          const struct tree_entry *entry, bool is_spare)
+static bool is_affordable(const struct keeper *keeper, uint64_t size)
 {
-    const uint64_t size = entry->attr.size;
-
-    return (!is_spare || derived_has_precious_name(path)) &&
-           size <= MIN(KEEPER_SMALL_MAX, keeper->budget) && !is_volatile(keeper, path) &&
+    return size <= MIN(KEEPER_SMALL_MAX, keeper->budget) &&
            packs_have_room(keeper->archive->packs, size);
 }
 
+static int add_checksum(struct keeper *keeper, const char *path, const struct tree_entry *entry)
+{
+    const uint64_t size = MAX(MIN(entry->attr.size, entry->attr.blocks * 512), 1);
+
+    if (size <= keeper->reading && TRY(checksum_add(keeper->archive, path, entry)))
+        keeper->reading -= size;
+    return 0;
+}
+
+/* IS_SPARE says that the file is in a directory that a build or git could fill again. */
 static int pack_seen(struct keeper *keeper, const char *path, struct tree_entry *entry,
                      const struct tree_entry *old, bool is_spare)
 {
     if (keeper->found && !g_hash_table_contains(keeper->found, entry))
-        return MIN(pack_file(keeper, path, entry, NULL), 0);
+        return pack_file(keeper, path, entry, NULL);
     if (keeper->budget == KEEPER_ALL) {
         if (!is_volatile(keeper, path) && !TRY(pack_file(keeper, path, entry, keeper->base)) &&
             keeper->missed)
             g_ptr_array_add(keeper->missed, g_strdup(path));
-    } else if (!(old && digest_equal(&old->id, &entry->id)) &&
-               is_affordable(keeper, path, entry, is_spare)) {
-        keeper->budget -= entry->attr.size;
-        TRY(pack_file(keeper, path, entry, keeper->found ? NULL : keeper->base));
+        return 0;
     }
-    return 0;
+    if ((!keeper->budget && !keeper->reading) || (is_spare && !derived_has_precious_name(path)) ||
+        is_volatile(keeper, path))
+        return 0;
+    if ((old && digest_equal(&old->id, &entry->id)) || !is_affordable(keeper, entry->attr.size))
+        return add_checksum(keeper, path, entry);
+    keeper->budget -= entry->attr.size;
+    return pack_file(keeper, path, entry, keeper->found ? NULL : keeper->base);
 }
 
 static int pack_leaf(struct keeper *keeper, const char *path, struct tree_entry *entry,
@@ -127,7 +136,7 @@ static int pack_leaf(struct keeper *keeper, const char *path, struct tree_entry 
     if (packed && tree_entry_is_packed(packed))
         tree_entry_take_contents(entry, packed);
     else if (entry->keeping == KEEPING_SEEN)
-        return pack_seen(keeper, path, entry, old, is_spare);
+        TRY(pack_seen(keeper, path, entry, old, is_spare));
     else if ((keeper->leaves_stored && entry->keeping == KEEPING_FILE) ||
              !TRY(pack_file(keeper, path, entry, NULL)))
         keeper->needs_stored = true;

@@ -18,6 +18,7 @@ struct keeper {
     uint64_t revision;
     struct base *base;  /* in which the files that were only seen are looked for */
     uint64_t budget;    /* for those of them that are small, and changed; or KEEPER_ALL */
+    uint64_t reading;   /* and for the checksums of those that stay only seen */
     GHashTable *found;  /* if given, a file whose inode it lacks is packed whatever its size */
     bool leaves_stored; /* files of a revision's directory stay there */
     bool needs_stored;  /* set if one does, or could not be packed */

@@ -3,7 +3,7 @@
  * the file was about to change. Otherwise the file itself must still exist unchanged: in a
  * snapshot, in the workspace, or among what a pending revision displaced.
  */
-#include "revision/archive.h"
+#include "revision/checksum.h"
 
 static struct tree_entry *new_place(const struct tree_entry *entry, const struct source *source,
                                     const char *path, const struct attr *attr)
@@ -13,6 +13,7 @@ static struct tree_entry *new_place(const struct tree_entry *entry, const struct
     struct tree_entry *place = tree_entry_copy(entry);
 
     tree_entry_set_keeping(place, KEEPING_FILE, real, attr->mtime);
+    place->attr.ctime = attr->ctime;
     return place;
 }
 
@@ -123,6 +124,26 @@ static int search_pending(struct archive *archive)
     return 0;
 }
 
+static int search_live(struct archive *archive)
+{
+    struct tree_entry *now;
+
+    TRY(archive_now(archive, &now));
+    return search_tree(archive, archive->live, now);
+}
+
+/* The file that has the inode and the size of ENTRY, whatever its bytes are. It is borrowed. */
+static int find_inode(struct archive *archive, const struct tree_entry *entry,
+                      struct tree_entry **ret)
+{
+    const struct digest inode = identify_inode(entry);
+
+    TRY(search_pending(archive));
+    TRY(search_live(archive));
+    *ret = g_hash_table_lookup(archive->places, &inode);
+    return 0;
+}
+
 static bool take_place(struct archive *archive, const struct tree_entry *entry,
                        struct tree_entry **ret)
 {
@@ -171,7 +192,6 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
 {
     const struct digest id =
         entry->keeping == KEEPING_SPOOL ? tree_entry_identify(entry) : entry->id;
-    struct tree_entry *now;
     const int r = read_note(archive, &id, ret);
 
     if (r < 0 || *ret)
@@ -182,9 +202,24 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
     TRY(search_pending(archive));
     if (take_place(archive, entry, ret))
         return 0;
-    TRY(archive_now(archive, &now));
-    TRY(search_tree(archive, archive->live, now));
+    TRY(search_live(archive));
     take_place(archive, entry, ret);
+    return 0;
+}
+
+/* A checksum overrules the times, both against a file and for one that was only touched. */
+static int find_seen(struct archive *archive, uint64_t revision, const char *path,
+                     const struct tree_entry *entry, struct tree_entry **ret)
+{
+    struct tree_entry *other;
+
+    TRY(find(archive, revision, path, entry, ret));
+    if (*ret && checksum_compare(archive, path, entry, *ret) != CHECKSUM_OTHER)
+        return 0;
+    g_clear_pointer(ret, tree_entry_unref);
+    TRY(find_inode(archive, entry, &other));
+    if (other && checksum_compare(archive, path, entry, other) == CHECKSUM_SAME)
+        *ret = tree_entry_ref(other);
     return 0;
 }
 
@@ -193,7 +228,7 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
 {
     *ret = NULL;
     if (entry->keeping == KEEPING_SEEN)
-        return find(archive, revision, path, entry, ret);
+        return find_seen(archive, revision, path, entry, ret);
     if (entry->keeping != KEEPING_UNKNOWN)
         *ret = tree_entry_ref(entry);
     return 0;
@@ -203,16 +238,11 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
 static int open_original(struct archive *archive, const char *path, const struct tree_entry *copy,
                          struct content *ret)
 {
-    const struct digest inode = identify_inode(copy);
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct fingerprint print;
-    struct tree_entry *now;
+    struct tree_entry *place;
 
-    TRY(search_pending(archive));
-    TRY(archive_now(archive, &now));
-    TRY(search_tree(archive, archive->live, now));
-    const struct tree_entry *place = g_hash_table_lookup(archive->places, &inode);
-
+    TRY(find_inode(archive, copy, &place));
     if (!place || contents_open(archive->store, archive->packs, place, path, &content) < 0 ||
         content_load(&content) < 0 || content_fingerprint(&content, &print) < 0 ||
         memcmp(&print, &copy->id, sizeof print) != 0)

@@ -12,6 +12,9 @@ enum {
     BATCH_MOST = 64,    /* revisions that are recorded together */
 };
 
+/* For the checksums of one revision. Later revisions wait while they are made. */
+#define READING (UINT64_C(4) << 30)
+
 static int open_lock(struct store *store, const char *name)
 {
     const int fd = ux_path_open(store->fd, name, O_RDWR | O_CREAT);
@@ -96,6 +99,7 @@ static int aim(struct keeper *keeper, uint64_t revision)
     keeper->revision = revision;
     keeper->base = frozen ?: archive->live;
     keeper->budget = frozen ? 0 : BUDGET;
+    keeper->reading = frozen ? 0 : READING;
     keeper->leaves_stored = false;
     return 0;
 }

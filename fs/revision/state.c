@@ -3,7 +3,7 @@
  * it, and with the edits that were made outside in between. Those are found by a scan: of the
  * revision's snapshot, from its own moment, or else of the workspace some time later.
  */
-#include "revision/archive.h"
+#include "revision/checksum.h"
 #include "revision/merge.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
@@ -156,12 +156,14 @@ static int inherit(struct packs *packs, struct tree_entry *found, struct tree_en
     return 0;
 }
 
-static int derive(struct archive *archive, struct versions *versions, struct tree_entry *previous)
+static int derive(struct archive *archive, struct versions *versions, const struct versions *older)
 {
     struct packs *packs = archive->packs;
+    struct tree_entry *previous = older->state;
     g_autoptr(GHashTable) departed = tree_entry_table_new(NULL);
     OWNED(tree_entry) expected = NULL;
     OWNED(tree_entry) seen = NULL;
+    OWNED(tree_entry) state = NULL;
     int64_t until;
 
     TRY(described(archive, merge_find_departed(packs, previous, versions, departed)));
@@ -169,8 +171,11 @@ static int derive(struct archive *archive, struct versions *versions, struct tre
     TRY(described(archive, versions_share_contents(packs, versions)));
     TRY(described(archive, merge_expect(packs, previous, versions, departed, &expected)));
     TRY(see(archive, versions, expected, &seen, &until));
-    return described(archive, merge_state(packs, versions, expected, seen, until, archive->unwound,
-                                          &versions->state));
+    TRY(described(archive,
+                  merge_state(packs, versions, expected, seen, until, archive->unwound, &state)));
+    TRY(checksum_find_rewritten(archive, older, versions, state));
+    versions->state = g_steal_pointer(&state);
+    return 0;
 }
 
 /* Without a snapshot of its own, it is what the oldest revision found. */
@@ -209,8 +214,8 @@ int archive_state(struct archive *archive, uint64_t revision, struct tree_entry 
         TRY(archive_versions(archive, next - 1, &previous));
         if (!previous->state && snapshot)
             TRY(derive_oldest(archive, previous));
-        const int r = each->state ? 0 : derive(archive, each, previous->state);
-        TRY(r == -EBADMSG ? derive(archive, each, NULL) : r);
+        const int r = each->state ? 0 : derive(archive, each, previous);
+        TRY(r == -EBADMSG ? derive(archive, each, &(struct versions){0}) : r);
     }
     *ret = versions->state;
     return 0;
@@ -227,6 +232,7 @@ int archive_now(struct archive *archive, struct tree_entry **ret)
             TRY(archive_state(archive, archive->last, &last));
         TRY(scan_workspace(&(struct scan){archive->live, archive->packs, .is_guided = true}, last,
                            &archive->now));
+        TRY(checksum_find_rewritten(archive, versions, NULL, archive->now));
     }
     *ret = archive->now;
     return 0;

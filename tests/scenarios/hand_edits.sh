@@ -58,12 +58,6 @@ a_directory_that_was_moved_by_hand_keeps_its_files() {
     prints 1 cat moved/sub/f
 }
 
-rewrite_in_secret() {
-    touch -r "$1" "$T"/time
-    printf secret | dd of="$1" conv=notrunc status=none
-    touch -r "$T"/time "$1"
-}
-
 # @test on ext4 user
 a_write_that_keeps_size_and_time_does_not_reach_the_past() {
     head -c 5M /dev/urandom >large

@@ -67,6 +67,13 @@ release_packing() { flock -u 7; }
 # outside in it and below it is found only afterwards.
 enlarge() { (cd "${1:-$W}" && seq -f %0250g 1100 | xargs touch); }
 
+# Writes to a file, and leaves its size and mtime as they were.
+rewrite_in_secret() {
+    touch -r "$1" "$T"/time
+    printf secret | dd of="$1" conv=notrunc status=none
+    touch -r "$T"/time "$1"
+}
+
 free_mib() { df -m --output=avail "$T" | tail -n1; }
 
 # Leaves that many MiB free on the disk. Btrfs counts what was written only once all of it is synced.
