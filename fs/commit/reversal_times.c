@@ -38,14 +38,12 @@ static int add_target(struct timer *timer, const struct ux_changes *changes,
     return 0;
 }
 
-/* Whether REVISION is an undo or a restore that goes no further back than to before FIRST. */
-static int only_brought_back(struct store *store, uint64_t revision, uint64_t first)
+/* Whether RECORD is of an undo or a restore that goes no further back than to before FIRST. */
+static bool only_brought_back(GVariant *record, uint64_t first)
 {
-    g_autoptr(GVariant) record = NULL;
     const char *kind = "";
     uint64_t target = 0;
 
-    TRY(revision_get(store, revision, &record));
     g_variant_lookup(record, "kind", "^&ay", &kind);
     g_variant_lookup(record, "target", "t", &target);
     return (g_str_equal(kind, "undo") && target >= first) ||
@@ -61,9 +59,13 @@ static int find_replaced(struct timer *timer, const struct ux_changes *changes, 
     g_autoptr(GHashTable) written = tree_names_new();
     const uint64_t first = validation_first_reversed(timer->validation);
 
-    for (uint64_t revision = first; revision < timer->plan->revision; revision++)
-        if (!TRY(only_brought_back(timer->plan->store, revision, first)))
-            TRY(revision_add_written(timer->plan->store, revision, written));
+    for (uint64_t revision = first; revision < timer->plan->revision; revision++) {
+        g_autoptr(GVariant) record = NULL;
+
+        TRY(revision_get(timer->plan->store, revision, &record));
+        if (!only_brought_back(record, first))
+            revision_add_written(timer->plan->store, record, written);
+    }
     EACH (const struct change, change, changes->list) {
         const bool is_absent = change->shown.status == 'A' || change->shown.status == 'R';
         struct version *new = change->new;

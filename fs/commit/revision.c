@@ -18,17 +18,13 @@ GVariant *revision_git_records(GVariant *record)
     return g_variant_lookup_value(record, "git", G_VARIANT_TYPE("aa{sv}"));
 }
 
-int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths)
+void revision_add_written(const struct store *store, GVariant *record, GHashTable *paths)
 {
-    g_autoptr(GVariant) record = NULL;
-
-    TRY(revision_get(store, revision, &record));
     g_autoptr(GPtrArray) changes = revision_changes(record);
 
     EACH (const struct ux_change, change, changes)
         if (S_ISREG(change->new_mode))
             g_hash_table_add(paths, g_canonicalize_filename(change->path, store->workspace));
-    return 0;
 }
 
 static void add_renewals(GVariant *record, GHashTable *renewals)

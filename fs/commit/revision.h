@@ -27,8 +27,8 @@ GVariant *revision_encode_changes(GPtrArray *changes);
 int revision_add(const struct commit_request *request, struct versions *versions,
                  struct ux_changes *changes, const struct publication *publication);
 
-/* Adds to the set PATHS, which takes them, those at which REVISION left a new regular file. */
-int revision_add_written(struct store *store, uint64_t revision, GHashTable *paths);
+/* Adds to the set PATHS, which takes them, those at which RECORD has a new regular file. */
+void revision_add_written(const struct store *store, GVariant *record, GHashTable *paths);
 
 /* A revision gave a later mtime to contents that the workspace has, or once had. */
 struct renewal {

@@ -225,18 +225,23 @@ bool ux_pathspec_has_exclusions(const struct ux_pathspec *spec)
     return spec->excluded.all->len > 0;
 }
 
-char **ux_pathspec_plain_paths(const struct ux_pathspec *spec)
+char **ux_pathspec_spell(const struct ux_pathspec *spec)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
+    EACH (const struct item, item, spec->included.all)
+        g_strv_builder_add(paths, item->path);
+    return g_strv_builder_end(paths);
+}
+
+char **ux_pathspec_plain_paths(const struct ux_pathspec *spec)
+{
     if (ux_pathspec_has_exclusions(spec) || spec->included.patterns->len > 0)
         return NULL;
-    EACH (const struct item, item, spec->included.all) {
+    EACH (const struct item, item, spec->included.all)
         if (item->verbatim)
             return NULL;
-        g_strv_builder_add(paths, item->path);
-    }
-    return g_strv_builder_end(paths);
+    return ux_pathspec_spell(spec);
 }
 
 /* Whether SPELLED is PATH or a directory above it, in either case. */

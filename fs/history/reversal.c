@@ -16,7 +16,7 @@ struct planner {
     const struct ux_reversal *reversal;
     struct ux_commit_result *result;
     struct spares spares;
-    unsigned spared; /* derived trees that are left */
+    bool has_left_derived;
 };
 
 static void planner_clear(struct planner *planner)
@@ -155,9 +155,9 @@ static void leave_database(const struct passage *passage, const char *path)
         g_hash_table_add(passage->left, g_strdup(*file));
 }
 
-static bool has_ours_below(const struct ux_reversal *reversal, const char *directory)
+static bool has_path_below(const char *const *paths, const char *directory)
 {
-    for (const char *const *path = reversal->ours; path && *path; path++)
+    for (const char *const *path = paths; path && *path; path++)
         if (ux_path_below(*path, directory))
             return true;
     return false;
@@ -176,7 +176,7 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
     if (!is_theirs(planner, path) ||
         ux_path_longest(path, planner->reversal->theirs) ==
             ux_path_longest(workspace, planner->reversal->theirs) ||
-        git_is_in_repository(path) || has_ours_below(planner->reversal, path))
+        git_is_in_repository(path) || has_path_below(planner->reversal->ours, path))
         return 0;
     g_autofree char *shown = ux_path_between(workspace, path);
 
@@ -184,14 +184,6 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
     leave_database(&planner->passage, path);
     ux_commit_result_add_kept(planner->result, shown);
     return OVERLAY_SKIP;
-}
-
-static bool is_named_within(const struct ux_reversal *reversal, const char *top)
-{
-    for (const char *const *path = reversal->paths; path && *path; path++)
-        if (!reversal->has_patterns && ux_path_below(*path, top))
-            return true;
-    return false;
 }
 
 /* A derived or volatile file is in nobody's way, unless it is what the user asked for. */
@@ -204,14 +196,15 @@ static int leave_missing(struct planner *planner, const char *path)
 
     TRY(find(passage, passage->to, path, &entry));
     const bool is_spare = spares_cover(&planner->spares, path, &whole) &&
-                          !is_named_within(planner->reversal, whole ?: path);
+                          !has_path_below(planner->reversal->named, whole ?: path);
     g_autofree char *shown = ux_path_between(workspace, is_spare && whole ? whole : path);
 
     if (is_spare && whole && g_hash_table_add(passage->left, g_steal_pointer(&whole))) {
-        if (planner->spared++ == 0)
+        if (!planner->has_left_derived)
             g_message("history lacks some of the derived files in %s, so that is left as it is; "
                       "build or install it again",
                       shown);
+        planner->has_left_derived = true;
         ux_commit_result_add_kept(planner->result, shown);
     }
     if (!entry->is_unsure) {

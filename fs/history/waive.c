@@ -47,8 +47,10 @@ static GHashTable *find_added(const char *workspace, GVariant *record, GVariant 
 static int distrust_changes(const struct past *past, uint64_t revision, struct derived *derived)
 {
     g_autoptr(GHashTable) written = tree_names_new();
+    g_autoptr(GVariant) record = NULL;
 
-    TRY(revision_add_written(past->store, revision, written));
+    TRY(revision_get(past->store, revision, &record));
+    revision_add_written(past->store, record, written);
     g_autoptr(GPtrArray) paths = ux_table_values(written);
     EACH (const char, path, paths)
         derived_distrust(derived, path);

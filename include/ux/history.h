@@ -80,9 +80,9 @@ struct ux_reversal {
     bool is_undo; /* of that one revision; otherwise back to the state that it left */
     uint64_t revision;
     const char *const *paths;  /* only these go back */
+    const char *const *named;  /* the user's own words for them; see ux_pathspec_spell() */
     const char *const *ours;   /* settle conflicts here for history */
     const char *const *theirs; /* and here for the workspace */
-    bool has_patterns;         /* `paths` are what those matched, and not the user's own words */
     bool is_forced;            /* an undo replaces later edits, as a restore does */
 };
 

@@ -34,6 +34,9 @@ DEFINE_OWNED(ux_pathspec, ux_pathspec_free)
 bool ux_pathspec_is_empty(const struct ux_pathspec *spec);
 bool ux_pathspec_has_exclusions(const struct ux_pathspec *spec);
 
+/* The words that are no exclusions, as canonical paths with their wildcards. For g_strfreev(). */
+char **ux_pathspec_spell(const struct ux_pathspec *spec);
+
 /* If each word is only a path, those paths, for g_strfreev(). Otherwise NULL. */
 char **ux_pathspec_plain_paths(const struct ux_pathspec *spec);
 

@@ -187,3 +187,15 @@ a_volatile_path_blocks_no_undo() {
     prints 'd/a.log d/b.log d/held.log ./old.log' echo d/* ./*.log
     prints $'old\nlater\nlater' cat source old.log d/a.log
 }
+
+# @test bases user
+a_volatile_file_is_restored_only_if_it_is_named() {
+    policy 'volatile **/*.log'
+    echo old | tee source other >a.log
+    governed -- sh -c 'echo new | tee source other >a.log'
+    echo later >a.log
+    uxfs restore r0 -- ':!other'
+    prints $'old\nnew\nlater' cat source other a.log
+    uxfs restore r0 -- '*.log' ':!other'
+    prints old cat a.log
+}

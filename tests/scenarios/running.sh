@@ -36,6 +36,10 @@ data_that_was_changed_outside_stays_and_what_revisions_wrote_goes_back() {
     prints 'old user' contents 'var/www/html/{user,both}'
     system uxfs restore r1 -- var
     prints 'job user' contents 'var/lib/used/*'
+    system "echo user >var/lib/idle/a; uxfs restore r1 -- ':!var/lib/idle'; uxfs restore r1 -- 'v*' ':!var/lib/idle'"
+    prints 'job user' contents 'var/lib/used/*'
+    system "uxfs restore r1 -- var/lib/used ':!var/lib/used/a'"
+    prints 'job old' contents 'var/lib/used/*'
     system uxfs restore r1 -- var/lib/used
     prints 'old old' contents 'var/lib/used/*'
     system uxfs restore r1 --ours var/www

@@ -181,7 +181,7 @@ static void restore_row(struct browser *browser, struct ux_reversal reversal,
                                   : NULL;
 
     reversal.revision -= only_deletes(row) && !is_against_now && !is_compared(browser);
-    reversal.paths = (const char *const[]){path, origin, NULL};
+    reversal.paths = reversal.named = (const char *const[]){path, origin, NULL};
     reverse(browser, reversal, file);
 }
 

@@ -33,8 +33,8 @@ int choice_for_commit(const struct subject *subject, char *const *words, char **
                         "`uxfs status` lists those that it has");
 }
 
-int choice_for_reversal(const struct subject *subject, struct ux_reversal *reversal,
-                        char *const *words, char ***ret)
+int choice_for_reversal(const struct subject *subject, const struct ux_reversal *reversal,
+                        char *const *words, char ***ret, char ***named)
 {
     g_autofree char *missing =
         g_strdup_printf(reversal->is_undo ? "no change of r%" PRIu64
@@ -43,9 +43,9 @@ int choice_for_reversal(const struct subject *subject, struct ux_reversal *rever
     OWNED(ux_pathspec) spec = NULL;
 
     TRY(subject_parse_paths(subject, words, &spec));
+    *named = ux_pathspec_spell(spec);
     if ((*ret = ux_pathspec_plain_paths(spec)))
         return 0;
-    reversal->has_patterns = true;
     TRY(ux_history_select(subject->workspace, reversal, spec, ret));
     return check_chosen(spec, *ret, missing, "`uxfs log -- PATH` shows which revisions changed it");
 }

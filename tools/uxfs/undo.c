@@ -171,7 +171,7 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     };
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
-    g_auto(GStrv) paths = NULL, ours = NULL, theirs = NULL;
+    g_auto(GStrv) paths = NULL, named = NULL, ours = NULL, theirs = NULL;
 
     command.options = options;
     TRY(cli_parse(&command, argc, argv, &arguments));
@@ -180,11 +180,12 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         TRY(ux_history_parse(subject.workspace, arguments.operands[0], &reversal.revision));
     else
         TRY(ux_history_last_change(subject.workspace, &reversal.revision));
-    TRY(choice_for_reversal(&subject, &reversal, arguments.rest, &paths));
+    TRY(choice_for_reversal(&subject, &reversal, arguments.rest, &paths, &named));
     TRY(choice_of_winners(&subject, &reversal, given_ours, given_theirs, &ours, &theirs));
     reversal.ours = flags.commit.ours = (const char *const *)ours;
     reversal.theirs = flags.commit.theirs = (const char *const *)theirs;
     reversal.paths = *paths ? (const char *const *)paths : NULL;
+    reversal.named = (const char *const *)named;
     flags.verification.reversal = &reversal;
     if (flags.is_dry)
         return preview(&subject, &reversal, &flags);

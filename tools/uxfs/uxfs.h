@@ -55,8 +55,8 @@ int subject_parse_scratch_paths(char *const *words, struct ux_pathspec **ret);
 /* choice.c: canonical paths, of which there are none only if there are no WORDS. The caller frees
  * the results, whatever happens. */
 int choice_for_commit(const struct subject *subject, char *const *words, char ***ret);
-int choice_for_reversal(const struct subject *subject, struct ux_reversal *reversal,
-                        char *const *words, char ***ret);
+int choice_for_reversal(const struct subject *subject, const struct ux_reversal *reversal,
+                        char *const *words, char ***ret, char ***named);
 int choice_of_winners(const struct subject *subject, const struct ux_reversal *reversal,
                       GPtrArray *given_ours, GPtrArray *given_theirs, char ***ours, char ***theirs);
 

@@ -6,6 +6,7 @@
 #include "history/system/running.h"
 
 #include "change/sqlite.h"
+#include "git/wildcard.h"
 #include "policy/service_data.h"
 
 /* What one revision found at a path, and what it left there. Either may be NULL. */
@@ -73,13 +74,29 @@ static bool is_unit(const struct chooser *chooser, const char *path)
     return g_strcmp0(data, path) == 0;
 }
 
-/* Whether a pathspec of that KIND names PATH. One that is only above such paths does not. */
+/* The directory above the first wildcard of PATTERN, or all of a plain path. */
+static char *cut_wildcards(const char *workspace, const char *pattern)
+{
+    if (!wildcard_is_in(ux_path_below(pattern, workspace) ?: pattern))
+        return g_strdup(pattern);
+    g_autofree char *above = g_path_get_dirname(pattern);
+
+    return cut_wildcards(workspace, above);
+}
+
+/*
+ * Whether a pathspec of that KIND names PATH. One that is only above such paths does not, and nor
+ * does a pattern that merely happens to match them.
+ */
 static bool is_named(const struct chooser *chooser, const char *path,
                      bool (*kind)(const struct chooser *chooser, const char *path))
 {
-    for (const char *const *named = chooser->reversal->paths; named && *named; named++)
-        if (ux_path_overlaps(path, *named) && kind(chooser, *named))
+    for (const char *const *named = chooser->reversal->named; named && *named; named++) {
+        g_autofree char *start = cut_wildcards(chooser->workspace, *named);
+
+        if (ux_path_overlaps(path, start) && kind(chooser, *named))
             return true;
+    }
     return false;
 }
 
