@@ -88,7 +88,8 @@ static int look(struct glance *glance, const struct visit *visit, int fd, const 
     if (!is_news && !S_ISDIR(attr.mode))
         return 0;
     glance->records += is_news;
-    TRY(scan_describe(glance->base, source, fd, path, &attr, &entry));
+    TRY(scan_describe(glance->base, source, is_news || source != visit->source ? fd : -1, path,
+                      &attr, &entry));
     if (tree_entry_is_directory(entry) && source != visit->source)
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))

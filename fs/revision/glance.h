@@ -4,7 +4,8 @@
  * slow it. Directories nearest the top come first, and those that a build or git fills come last.
  *
  * The result is a tree. A directory in it is complete if its names have changed, unsure if it has
- * only the entries that have changed, and unknown if it was not reached.
+ * only the entries that have changed, and unknown if it was not reached. One whose ctime is not
+ * new may lack its xattrs, which the state before has.
  */
 #pragma once
 

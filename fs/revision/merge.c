@@ -64,6 +64,8 @@ static int refine(const struct refiner *refiner, struct tree_entry *previous,
     }
     OWNED(tree_entry) refined = new_like(glanced);
 
+    if (is_same && !is_whole && !refined->xattrs && previous->xattrs)
+        refined->xattrs = g_bytes_ref(previous->xattrs);
     refined->is_partial = glanced->is_partial || (!is_whole && is_same && previous->is_partial);
     refined->is_unsure = !is_whole && !refined->is_partial && (!is_same || previous->is_unsure);
     TRY(tree_entry_load(refiner->packs, previous));

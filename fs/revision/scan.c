@@ -69,7 +69,7 @@ int scan_describe(struct base *base, const struct source *source, int directory,
         return 0;
     OWNED(tree_entry) entry = tree_entry_new(attr, scan_volume(base, source));
 
-    if (!source->masked)
+    if (!source->masked && directory >= 0)
         TRY(read_details(directory, ux_path_name(path), entry));
     *ret = g_steal_pointer(&entry);
     return 0;

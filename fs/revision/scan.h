@@ -32,7 +32,7 @@ uint32_t scan_volume(struct base *base, const struct source *source);
 
 /*
  * The entry at PATH, which base_lookup() found in the open DIRECTORY. A directory is empty. *RET is
- * left alone if that is nothing for history.
+ * left alone if that is nothing for history. If DIRECTORY is -1, it has only ATTR.
  */
 int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
                   const struct attr *attr, struct tree_entry **ret);

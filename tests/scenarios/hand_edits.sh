@@ -13,6 +13,19 @@ edit_before_and_after_a_commit() {
     mv d/sub moved && mv other d/sub
 }
 
+# @test on ext4 user
+a_directory_keeps_its_xattrs_through_edits_around_a_commit() {
+    mkdir d && echo 1 >d/f && setfattr -n user.a -v old d
+    uxrun -- touch a
+    uxfs pack
+    hold_packing
+    echo 2 >d/f
+    uxrun -- touch b
+    setfattr -n user.a -v new d
+    uxfs restore r2
+    prints old getfattr --only-values -n user.a d
+}
+
 # @test bases user
 an_edit_just_after_a_commit_does_not_hide_the_one_before() {
     mkdir pad && touch pad/{1..2000}
