@@ -12,6 +12,19 @@ probe = executable(
 )
 model = executable('model', 'programs/model.c', 'programs/dump.c', dependencies: glib)
 
+# Each test has its own copy of these. Most of their size is debug information, which only the
+# sanitizers read.
+strip = get_option('b_sanitize') == 'none' ? ['--strip-debug'] : []
+programs = [model]
+foreach program : [uxfs, uxrun, uxd, probe]
+    programs += custom_target(
+        input: program,
+        output: '@PLAINNAME@.copy',
+        command: [find_program('objcopy'), strip, '@INPUT@', '@OUTPUT@'],
+        build_by_default: true,
+    )
+endforeach
+
 suites = [
     'approval',
     'audit',
@@ -143,7 +156,7 @@ test(
     'uncaged',
     isolate,
     args: tests,
-    depends: [uxfs, uxrun, uxd, probe, model],
+    depends: programs,
     timeout: 0,
     verbose: true,
 )

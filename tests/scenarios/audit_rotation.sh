@@ -156,7 +156,7 @@ sweep_rotation() {
         sync -f "$T"
         status=$(fault "$step" "${1/cut/die:$CUT}" abort t)
         [ "$status" != "$UNREACHED" ] || break
-        eventually '! fuser -s /mnt/bin/uxfs /mnt/bin/uxrun'
+        eventually '! is_running uxfs uxrun'
         [ "$1" != cut ] || restart_from_cut
         if compgen -G "$(store)/audit/*.log"; then plain=$((plain + 1)); fi
         uxfs audit verify

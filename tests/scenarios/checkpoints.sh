@@ -17,7 +17,7 @@ recover_after_reboot() {
 kill_job() {
     kill -KILL "$1"
     not wait "$1"
-    eventually '! fuser -s /mnt/bin/uxrun'
+    eventually '! is_running uxrun'
 }
 
 # Prints how many rounds transaction t has, unless it is in a state that never existed.
@@ -35,7 +35,7 @@ sweep_run() {
         sync -f "$T"
         status=$(fault $step die run "${LEDGER[*]} write 2.3")
         [ "$status" = "$DIED" ] || [ "$status" = "$UNREACHED" ]
-        eventually '! fuser -s /mnt/bin/probe'
+        eventually '! is_running probe'
         $1
         now=$(rounds)
         test "$now" -ge "$before"

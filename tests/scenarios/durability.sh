@@ -7,7 +7,7 @@ cut_the_power_after() {
     . "$TESTS"/support/sweep.sh
     "$@"
     $CUT
-    eventually '! fuser -s /mnt/bin/uxfs /mnt/bin/uxrun'
+    eventually '! is_running uxfs uxrun'
     restart_from_cut
 }
 

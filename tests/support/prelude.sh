@@ -45,14 +45,35 @@ governed() { uxrun --policy "$T"/p "$@"; }
 
 store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 
+# Sets PIDS to the processes that run one of those programs of this test's, and fails if none does.
+# The sweeps ask at every step, so it starts no process itself.
+is_running() {
+    local process program
+    PIDS=()
+    for process in /proc/[0-9]*; do
+        for program; do
+            [[ ! $process/exe -ef /mnt/bin/$program ]] || PIDS+=("${process#/proc/}")
+        done
+    done
+    [ ${#PIDS[@]} -gt 0 ]
+}
+
+is_packing() {
+    local pid name
+    is_running uxfs uxrun || return
+    for pid in "${PIDS[@]}"; do
+        read -rd '' name 2>/dev/null <"/proc/$pid/cmdline" && [ "$name" = uxfs-pack ] && return
+    done
+    return 1
+}
+
 # Waits for the processes that pack history in the background. Unlike `uxfs pack`, it starts none.
-packers() { fuser /mnt/bin/ux{fs,run} 2>/dev/null | xargs -rn1 printf '/proc/%s/cmdline\n' | xargs -r grep -lsa ^uxfs-pack; }
 await_packers() {
     local lock # a packer forks as it starts, and only its locks show it throughout
     for lock in "$HOME"/.local/state/uxfs/*.uxfs/run/.packing{-next,}; do
         [ ! -e "$lock" ] || flock -w 20 "$lock" true
     done
-    eventually '! packers | grep -q .'
+    eventually '! is_packing'
 }
 
 # Between these two, revisions stay as their commits left them.
@@ -123,6 +144,6 @@ take_down() {
     findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
         umount -l "$(printf '%b' "$view")"
     done || true
-    eventually '! fuser -s /mnt/bin/uxfs /mnt/bin/uxrun'
+    eventually '! is_running uxfs uxrun'
     ! cat /mnt/reports/* 2>/dev/null
 }

@@ -9,7 +9,7 @@ upset() {
         sync -f "$T"
         status=$(fault "$step" "die:$CUT" "$@")
         [ "$status" != "$UNREACHED" ] || $CUT
-        eventually "! fuser -s /mnt/bin/uxfs /mnt/bin/probe"
+        eventually '! is_running uxfs probe'
         restart_from_cut
     else
         status=$(fault "$step" "$action" "$@")

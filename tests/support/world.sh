@@ -6,7 +6,10 @@ filesystem=$1 owner=$2
 cd /mnt
 mkdir bin disk
 mkdir -m 1777 notes reports
-cp source/tests/support/prelude.sh build/{uxfs,uxrun,uxd} build/tests/{probe,model} bin/
+cp source/tests/support/prelude.sh build/tests/model bin/
+for program in uxfs uxrun uxd probe; do
+    cp "build/tests/$program.copy" "bin/$program"
+done
 cp -r source/tests tests
 chmod -R a+rX bin tests
 
