@@ -203,6 +203,7 @@ fs_library = static_library(
         'history/system/system.c',
         'history/undo.c',
         'history/waive.c',
+        'history/ways.c',
         'migration/manifest.c',
         'migration/migration.c',
         'migration/revisions.c',

@@ -113,7 +113,8 @@ static int append_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
     return 0;
 }
 
-static int append_file(struct ux_patch *patch, const struct side *old, const struct side *new)
+static int append_file(struct ux_patch *patch, const struct side *old, const struct side *new,
+                       bool is_applicable)
 {
     bool same = strcmp(old->id, new->id) == 0;
     g_autoptr(git_patch) hunks = NULL;
@@ -131,10 +132,14 @@ static int append_file(struct ux_patch *patch, const struct side *old, const str
 
     TRY(from_git(libgit2.diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
     bool binary = memchr(old->data, 0, old->size) || memchr(new->data, 0, new->size);
+    patch->binary |= binary;
+    if (binary && !is_applicable) {
+        g_string_append(patch->text, "Binary files differ\n");
+        return 0;
+    }
     options.flags = GIT_DIFF_SHOW_BINARY | (binary ? GIT_DIFF_FORCE_BINARY : GIT_DIFF_FORCE_TEXT);
     TRY(from_git(libgit2.patch_from_buffers(&hunks, old->data, old->size, "file", new->data,
                                             new->size, "file", &options)));
-    patch->binary |= binary;
     if (!binary) {
         append_file_line(patch->text, "--- ", "a/", old);
         append_file_line(patch->text, "+++ ", "b/", new);
@@ -158,7 +163,8 @@ static bool only_moved(const struct change *change)
            g_strcmp0(old->origin, new->origin) == 0;
 }
 
-int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, struct ux_patch *ret)
+int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, bool is_applicable,
+                    struct ux_patch *ret)
 {
     const struct change *change = (const struct change *)shown;
     AUTO(side_clear) struct side old = side_new(shown->from ?: shown->path, shown->old_mode);
@@ -168,7 +174,7 @@ int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, s
 
     TRY(libgit2_load());
     if (only_moved(change)) {
-        TRY(append_file(&patch, &old, &new));
+        TRY(append_file(&patch, &old, &new, is_applicable));
     } else if (is_too_large(change->old) || is_too_large(change->new)) {
         append_header(patch.text, &old, &new);
         g_string_append(patch.text, "Files differ\n");
@@ -177,8 +183,8 @@ int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, s
         TRY(side_load(changes, change->old, &old));
         TRY(side_load(changes, change->new, &new));
         if (shown->status == 'T')
-            TRY(append_file(&patch, &old, &nothing));
-        TRY(append_file(&patch, shown->status == 'T' ? &nothing : &old, &new));
+            TRY(append_file(&patch, &old, &nothing, is_applicable));
+        TRY(append_file(&patch, shown->status == 'T' ? &nothing : &old, &new, is_applicable));
     }
     *ret = patch;
     patch.text = NULL;

@@ -64,6 +64,15 @@ bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
            fingerprint_equal(print, content_witness(NULL, NULL, past->base, path, path));
 }
 
+int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
+                 struct tree_entry **ret)
+{
+    const struct past *past = passage->past;
+    const int r = overlay_find(past->archive->packs, top, past->store->workspace, path, ret, NULL);
+
+    return r < 0 ? contents_fail(r, path) : 0;
+}
+
 int passage_walk(const struct passage *passage,
                  int (*visit)(void *context, const char *path, struct tree_entry *from,
                               struct tree_entry *to),

@@ -47,6 +47,17 @@ int passage_walk(const struct passage *passage,
                               struct tree_entry *to),
                  void *context);
 
+/* What the tree TOP has at PATH, borrowed; or NULL. */
+int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
+                 struct tree_entry **ret);
+
+/*
+ * ways.c. PATHS is a set that owns its strings. The first adds to it each directory that would go,
+ * and has nothing but those paths. The second keeps the other directories that lead to them.
+ */
+int ways_add_emptied(const struct passage *passage, GHashTable *paths);
+int ways_pin(struct passage *passage, GHashTable *paths);
+
 /* reversal.c: makes the image for REVERSAL. RESULT gains its conflicts. */
 int past_reverse(struct past *past, const struct ux_reversal *reversal,
                  struct ux_commit_result *result);

@@ -28,21 +28,12 @@ static void planner_clear(struct planner *planner)
     spares_clear(&planner->spares);
 }
 
-static int find(const struct passage *passage, struct tree_entry *top, const char *path,
-                struct tree_entry **ret)
-{
-    const struct past *past = passage->past;
-    const int r = overlay_find(past->archive->packs, top, past->store->workspace, path, ret, NULL);
-
-    return r < 0 ? contents_fail(r, path) : 0;
-}
-
 static int is_in_either(const struct passage *passage, const char *path)
 {
     struct tree_entry *from, *to;
 
-    TRY(find(passage, passage->from, path, &from));
-    TRY(find(passage, passage->to, path, &to));
+    TRY(passage_find(passage, passage->from, path, &from));
+    TRY(passage_find(passage, passage->to, path, &to));
     return from || to;
 }
 
@@ -76,20 +67,17 @@ static int check_theirs(const struct passage *passage, const char *const *paths)
 }
 
 /* Any file of a database stands for all of them, whichever side has the database. */
-static int add_database(const struct passage *passage, const char *path, GStrvBuilder *paths)
+static int add_database(const struct passage *passage, const char *path, GHashTable *paths)
 {
     g_autofree char *main = sqlite_main_path(path);
     g_auto(GStrv) files = sqlite_list_files(passage->past->editor->image, path);
     struct tree_entry *old;
 
-    TRY(find(passage, passage->to, main, &old));
+    TRY(passage_find(passage, passage->to, main, &old));
     if (!files && !(old && sqlite_may_be_database(&old->attr)))
         return false;
-    for (int i = 0; i < SQLITE_FILES; i++) {
-        g_autofree char *file = g_strconcat(main, sqlite_suffixes[i], NULL);
-
-        g_strv_builder_add(paths, file);
-    }
+    for (int i = 0; i < SQLITE_FILES; i++)
+        g_hash_table_add(paths, g_strconcat(main, sqlite_suffixes[i], NULL));
     return true;
 }
 
@@ -104,20 +92,22 @@ static int narrow(const struct passage *passage, const char *const *paths, struc
 
 static int select_paths(struct passage *passage, const char *const *given)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GHashTable) chosen = tree_names_new();
 
     for (; *given; given++) {
         if (TRY(sources_hold(passage->past->store, *given)))
             continue;
         if (!TRY(is_in_either(passage, *given)))
             return refuse_path(passage, *given);
-        if (!TRY(add_database(passage, *given, builder)))
-            g_strv_builder_add(builder, *given);
+        if (!TRY(add_database(passage, *given, chosen)))
+            g_hash_table_add(chosen, g_strdup(*given));
     }
-    g_auto(GStrv) paths = g_strv_builder_end(builder);
+    TRY(ways_add_emptied(passage, chosen));
+    TRY(ways_pin(passage, chosen));
+    g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(chosen, NULL);
 
-    TRY(narrow(passage, (const char *const *)paths, &passage->from));
-    return narrow(passage, (const char *const *)paths, &passage->to);
+    TRY(narrow(passage, paths, &passage->from));
+    return narrow(passage, paths, &passage->to);
 }
 
 static int choose_trees(struct passage *passage)
@@ -194,7 +184,7 @@ static int leave_missing(struct planner *planner, const char *path)
     g_autofree char *whole = NULL;
     struct tree_entry *entry;
 
-    TRY(find(passage, passage->to, path, &entry));
+    TRY(passage_find(passage, passage->to, path, &entry));
     const bool is_spare = spares_cover(&planner->spares, path, &whole) &&
                           !has_path_below(planner->reversal->named, whole ?: path);
     g_autofree char *shown = ux_path_between(workspace, is_spare && whole ? whole : path);
@@ -255,8 +245,8 @@ static int leave_if_unchanged(const struct passage *passage, struct tree_entry *
     struct tree_entry *old, *new;
     bool differs = false;
 
-    TRY(find(passage, passage->to, path, &old));
-    TRY(find(passage, newest, path, &new));
+    TRY(passage_find(passage, passage->to, path, &old));
+    TRY(passage_find(passage, newest, path, &new));
     TRY(overlay_compare(
         &(struct overlay_walk){past->archive->packs, past->store->workspace, note_file, &differs},
         path, old, new));
@@ -291,8 +281,10 @@ static int match_all(struct planner *planner)
         TRY(databases_find_orphans(passage, &edits));
         TRY(edits_find(passage, &edits));
     } else {
-        if (planner->reversal->theirs && *planner->reversal->theirs)
+        if (planner->reversal->theirs && *planner->reversal->theirs) {
             TRY(passage_walk(passage, leave_if_theirs, planner));
+            TRY(ways_pin(&planner->passage, passage->left));
+        }
         TRY(running_leave(&planner->passage, planner->reversal, planner->spares.volatiles,
                           planner->result));
     }

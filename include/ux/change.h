@@ -54,7 +54,10 @@ struct ux_patch {
     bool too_large; /* the text only says that the files differ */
 };
 
-/* -ENODATA if the version that a transaction began from can no longer be had. */
-int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown,
+/*
+ * Only a patch that IS_APPLICABLE has the bytes of a binary file, which take long to encode.
+ * -ENODATA if the version that a transaction began from can no longer be had.
+ */
+int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, bool is_applicable,
                     struct ux_patch *ret);
 void ux_patch_clear(struct ux_patch *patch);

@@ -132,6 +132,48 @@ a_restore_takes_what_they_match() {
     prints 0 cat src/a.c
 }
 
+files() { find . -mindepth 1 -printf '%P\n' | LC_ALL=C sort | xargs; }
+
+# Reverses r1 in part, checks what is left, and puts all back.
+leaves() {
+    uxfs "${@:2}"
+    prints "$1" files
+    uxfs undo
+}
+
+# @test bases user
+a_new_directory_loses_only_what_they_match() {
+    uxrun -- sh -c 'mkdir -p new/sub; echo 1 | tee new/a.js new/b.txt >new/sub/c.md'
+    local reversal
+    for reversal in 'restore r0' 'undo r1'; do
+        # shellcheck disable=SC2086
+        set -- $reversal
+        leaves 'new new/b.txt new/sub new/sub/c.md' "$@" -- new/a.js
+        leaves 'new new/b.txt new/sub new/sub/c.md' "$@" -- '*.js'
+        leaves 'new new/b.txt' "$@" -- ':!*.txt'
+        leaves 'new new/a.js new/b.txt' "$@" -- new/sub/c.md
+        leaves '' "$@" -- new/{a.js,b.txt,sub/c.md}
+    done
+    leaves 'new new/b.txt' restore r0 --theirs new/b.txt
+    leaves 'new new/sub new/sub/c.md' restore r0 --theirs '*.md'
+    echo mine >new/mine
+    leaves 'new new/b.txt new/mine new/sub new/sub/c.md' undo r1 -- new/a.js
+    echo edited >new/a.js
+    exits 121 uxfs undo r1 -- new/a.js
+    said 'new/a.js: changed since'
+}
+
+# @test bases user
+a_directory_that_moved_or_replaced_a_file_keeps_what_they_do_not_match() {
+    mkdir p && echo 1 | tee p/{a.js,b.txt} >f
+    uxrun -- sh -c 'mv p q; rm f; mkdir f; touch f/x f/y'
+    leaves 'f f/x f/y p p/a.js q q/b.txt' restore r0 -- '*.js'
+    leaves 'f f/x f/y p p/a.js q q/b.txt' undo r1 -- '*.js'
+    leaves 'f f/y q q/a.js q/b.txt' restore r0 -- f/x
+    leaves 'f f/y q q/a.js q/b.txt' undo r1 -- f/x
+    leaves 'f f/x p p/a.js p/b.txt q q/b.txt' restore r0 --theirs f/x --theirs q/b.txt
+}
+
 # @test on ext4 user
 they_choose_whose_version_stays() {
     mkdir 'd[1]'

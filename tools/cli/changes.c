@@ -64,10 +64,6 @@ void cli_patch_lines(const struct ux_patch *patch,
     bool in_hunk = false;
 
     for (char *rest = safe, *line; (line = strsep(&rest, "\n")) && rest;) {
-        if (g_str_has_prefix(line, "GIT binary patch")) {
-            visit(context, CLI_PLAIN, "Binary files differ");
-            return;
-        }
         in_hunk = *line == '@' || (in_hunk && *line != 'd');
         visit(context, colour_of(line, in_hunk), line);
     }

@@ -253,7 +253,7 @@ static int load_patch(struct browser *browser)
         describe_fold(browser, row);
     if (!row || !row->change)
         return 0;
-    TRY(ux_change_patch(detail->changes, row->change, &patch));
+    TRY(ux_change_patch(detail->changes, row->change, false, &patch));
     cli_patch_lines(&patch, add_to_diff, browser);
     if (patch.text->len == 0)
         add_to_diff(browser, CLI_PLAIN,

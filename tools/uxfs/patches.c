@@ -77,7 +77,8 @@ static void add_json(json_t *array, const struct ux_change *change, const struct
 static int show(struct differ *differ, const struct ux_change *change)
 {
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
-    const int r = ux_change_patch(differ->wanted->listing.options.contents, change, &patch);
+    const bool is_raw = !differ->wanted->json && !differ->wanted->stat && !cli_is_terminal(stdout);
+    const int r = ux_change_patch(differ->wanted->listing.options.contents, change, is_raw, &patch);
 
     if (r == -ESTALE) {
         cli_say("not shown: %s, whose contents were those of a file that the workspace has lost",
@@ -103,7 +104,7 @@ static int show(struct differ *differ, const struct ux_change *change)
         add_json(differ->wanted->json, change, &patch);
     else if (differ->wanted->stat)
         print_stat(change, &patch);
-    else if (cli_is_terminal(stdout))
+    else if (!is_raw)
         cli_patch_lines(&patch, print_line, NULL);
     else
         fwrite(patch.text->str, 1, patch.text->len, stdout);
