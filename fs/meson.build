@@ -266,6 +266,7 @@ fs_library = static_library(
         'revision/pack.c',
         'revision/packer.c',
         'revision/packs.c',
+        'revision/recognize.c',
         'revision/scan.c',
         'revision/snapshots.c',
         'revision/state.c',

@@ -181,3 +181,17 @@ int delta_find_before(const struct plan *plan, struct slots *slots, struct versi
             reverse_touch(&reverser, touch);
     return settle_links(plan, versions);
 }
+
+static void limit_ctime(void *now, struct tree_entry *file)
+{
+    file->attr.ctime = MIN(file->attr.ctime, *(const int64_t *)now);
+}
+
+int delta_note_dropped(struct store *store, struct versions *versions, int64_t now)
+{
+    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
+
+    TRY(versions_each_file(NULL, versions->after, limit_ctime, &now));
+    TRY(versions_set(&edit, versions));
+    return catalog_write(store, &edit);
+}

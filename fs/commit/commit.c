@@ -222,6 +222,23 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
                             attempt->live, &attempt->publication);
 }
 
+/* After the commit point. It returns once a later change would get a later time. */
+static void conclude(struct attempt *attempt)
+{
+    struct plan *plan = attempt->plan;
+    int64_t latest = attempt->versions->time;
+
+    if (keep_is_needed(plan))
+        keep_or_warn(plan);
+    unshare_displaced(plan->store, attempt->versions);
+    if (plan->links->len > 0) {
+        latest = attr_now();
+        delta_note_dropped(plan->store, attempt->versions, latest);
+    }
+    revision_take_snapshot(plan->store, plan->revision);
+    attr_await(MAX(attempt->times.newest, latest));
+}
+
 /* Steps 2 to 6. Unless it sets a revision, what it began must be rolled back. */
 static int try_commit(const struct commit_request *request, struct attempt *attempt,
                       struct ux_commit_result *result)
@@ -250,11 +267,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     result->revision = revision;
     result->swapped = request->options->swap;
     result->changes = attempt->changes->list->len;
-    if (keep_is_needed(attempt->plan))
-        keep_or_warn(attempt->plan);
-    unshare_displaced(store, attempt->versions);
-    revision_take_snapshot(store, revision);
-    attr_await(MAX(attempt->times.newest, attempt->versions->time));
+    conclude(attempt);
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;
 }

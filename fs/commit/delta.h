@@ -28,6 +28,12 @@ struct slots {
 };
 int delta_find_before(const struct plan *plan, struct slots *slots, struct versions *versions);
 
+/*
+ * Until its displaced name is dropped, a file that lives on has a ctime that allows for that. This
+ * records that it was done by NOW, so that any later change to the file shows.
+ */
+int delta_note_dropped(struct store *store, struct versions *versions, int64_t now);
+
 /* The directory of TOP that holds the canonical PATH, or NULL; and PATH's name in it. */
 struct tree_entry *delta_find_parent(struct tree_entry *top, const char *workspace,
                                      const char *path, const char **name);

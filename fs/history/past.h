@@ -53,10 +53,11 @@ int passage_find(const struct passage *passage, struct tree_entry *top, const ch
 
 /*
  * ways.c. PATHS is a set that owns its strings. The first adds to it each directory that would go,
- * and has nothing but those paths. The second keeps the other directories that lead to them.
+ * and has nothing but those paths. The second keeps the other directories that lead to them. If
+ * any paths are NAMED, a directory outside those also keeps its mode, owner and xattrs.
  */
 int ways_add_emptied(const struct passage *passage, GHashTable *paths);
-int ways_pin(struct passage *passage, GHashTable *paths);
+int ways_pin(struct passage *passage, GHashTable *paths, const char *const *named);
 
 /* reversal.c: makes the image for REVERSAL. RESULT gains its conflicts. */
 int past_reverse(struct past *past, const struct ux_reversal *reversal,

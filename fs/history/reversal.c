@@ -90,11 +90,11 @@ static int narrow(const struct passage *passage, const char *const *paths, struc
     return r < 0 ? contents_fail(r, past->store->workspace) : 0;
 }
 
-static int select_paths(struct passage *passage, const char *const *given)
+static int select_paths(struct passage *passage, const struct ux_reversal *reversal)
 {
     g_autoptr(GHashTable) chosen = tree_names_new();
 
-    for (; *given; given++) {
+    for (const char *const *given = reversal->paths; *given; given++) {
         if (TRY(sources_hold(passage->past->store, *given)))
             continue;
         if (!TRY(is_in_either(passage, *given)))
@@ -103,7 +103,7 @@ static int select_paths(struct passage *passage, const char *const *given)
             g_hash_table_add(chosen, g_strdup(*given));
     }
     TRY(ways_add_emptied(passage, chosen));
-    TRY(ways_pin(passage, chosen));
+    TRY(ways_pin(passage, chosen, reversal->named));
     g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(chosen, NULL);
 
     TRY(narrow(passage, paths, &passage->from));
@@ -283,7 +283,7 @@ static int match_all(struct planner *planner)
     } else {
         if (planner->reversal->theirs && *planner->reversal->theirs) {
             TRY(passage_walk(passage, leave_if_theirs, planner));
-            TRY(ways_pin(&planner->passage, passage->left));
+            TRY(ways_pin(&planner->passage, passage->left, NULL));
         }
         TRY(running_leave(&planner->passage, planner->reversal, planner->spares.volatiles,
                           planner->result));
@@ -320,7 +320,7 @@ int past_reverse(struct past *past, const struct ux_reversal *reversal,
     if (!reversal->is_undo)
         TRY(check_theirs(&planner.passage, reversal->theirs));
     if (reversal->paths)
-        TRY(select_paths(&planner.passage, reversal->paths));
+        TRY(select_paths(&planner.passage, reversal));
     else if (!reversal->is_undo)
         TRY(leave_removed_extras(&planner.passage));
     return match_all(&planner);

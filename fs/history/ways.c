@@ -41,6 +41,7 @@ struct pinner {
     const struct passage *passage;
     GHashTable *paths;
     GHashTable *ways; /* the set of the directories above them */
+    const char *const *named;
 };
 
 /* A partial directory is neither moved nor removed. It still says which names of OTHER it lacks. */
@@ -60,6 +61,20 @@ static struct tree_entry *new_empty(const struct tree_entry *directory)
 
     empty->xattrs = directory->xattrs ? g_bytes_ref(directory->xattrs) : NULL;
     return empty;
+}
+
+static bool is_named(const struct pinner *pinner, const char *path)
+{
+    return !pinner->named || !*pinner->named || ux_path_within_any(path, pinner->named);
+}
+
+static void take_access(struct tree_entry *to, const struct tree_entry *from)
+{
+    to->attr.mode = from->attr.mode;
+    to->attr.uid = from->attr.uid;
+    to->attr.gid = from->attr.gid;
+    g_bytes_unref(to->xattrs);
+    to->xattrs = from->xattrs ? g_bytes_ref(from->xattrs) : NULL;
 }
 
 /* FROM and TO are directories at PATH that may be changed. What is in them is shared. */
@@ -88,6 +103,8 @@ static int pin_below(const struct pinner *pinner, const char *path, struct tree_
         now = tree_entry_copy(now);
         tree_entry_set_child(to, name, old);
         tree_entry_set_child(from, name, now);
+        if (!is_named(pinner, below))
+            take_access(old, now);
         if (!stays) {
             pin(old, now);
             pin(now, old);
@@ -109,7 +126,7 @@ static int unshare_top(const struct passage *passage, struct tree_entry **top)
     return 0;
 }
 
-int ways_pin(struct passage *passage, GHashTable *paths)
+int ways_pin(struct passage *passage, GHashTable *paths, const char *const *named)
 {
     g_autoptr(GHashTable) ways = tree_names_new();
     g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(paths, NULL);
@@ -119,5 +136,6 @@ int ways_pin(struct passage *passage, GHashTable *paths)
             above = g_path_get_dirname(above);
     TRY(unshare_top(passage, &passage->from));
     TRY(unshare_top(passage, &passage->to));
-    return pin_below(&(struct pinner){passage, paths, ways}, NULL, passage->from, passage->to);
+    return pin_below(&(struct pinner){passage, paths, ways, named}, NULL, passage->from,
+                     passage->to);
 }

@@ -1,12 +1,13 @@
 /*
- * A write can keep a file's size and mtime, and a move or a new mode or link then accounts for its
- * ctime too. Only the bytes tell such a file from the one that history has seen. They are compared
- * with the snapshot of the state before, or else with a checksum that the packer left in a note.
- * Errors are described.
+ * The packer leaves a checksum of a file that stays only seen, in a note. It tells later whether
+ * some file still has those contents. Errors are described.
  */
 #pragma once
 
 #include "revision/archive.h"
+
+/* The bytes that are read for one revision's checksums. Later revisions wait meanwhile. */
+#define CHECKSUM_BUDGET (UINT64_C(4) << 30)
 
 /* The id of the note that has the checksum of ENTRY, which is only seen. */
 struct digest checksum_note_id(const struct tree_entry *entry);
@@ -25,10 +26,6 @@ enum checksum_match checksum_compare(struct archive *archive, const char *path,
                                      const struct tree_entry *entry,
                                      const struct tree_entry *place);
 
-/*
- * Gives a new id to each file that took its id over from the state of PREVIOUS, and has other
- * bytes. The files are those of STATE, and those that NEXT found. That is the revision which left
- * STATE, or NULL for the workspace as it is.
- */
-int checksum_find_rewritten(struct archive *archive, const struct versions *previous,
-                            const struct versions *next, struct tree_entry *state);
+/* The same for two such places. */
+enum checksum_match checksum_compare_places(struct archive *archive, const char *path,
+                                            const struct tree_entry *a, const struct tree_entry *b);

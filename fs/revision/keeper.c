@@ -175,6 +175,7 @@ struct rescuer {
     struct keeper *keeper;
     struct base *frozen;
     GHashTable *staying; /* the set of ids that the new state has only seen, too */
+    GHashTable *inodes;  /* the set of the files that it has packed */
 };
 
 static int note_new(void *context, const char *path, struct tree_entry *old, struct tree_entry *new)
@@ -189,9 +190,24 @@ static int note_new(void *context, const char *path, struct tree_entry *old, str
         g_hash_table_add(rescuer->staying, g_memdup2(&new->id, sizeof new->id));
     else if (new->keeping == KEEPING_FILE && !rescuer->staying)
         remember(rescuer->keeper, &new->id, new);
-    else if (tree_entry_is_packed(new) && rescuer->staying && !rescuer->frozen)
+    else if (tree_entry_is_packed(new) && rescuer->staying && !rescuer->frozen) {
         remember(rescuer->keeper, &identity, new);
+        g_hash_table_add(rescuer->inodes, new);
+    }
     return 0;
+}
+
+/* A snapshot may have packed the file after it was touched. */
+static const struct tree_entry *find_touched(const struct rescuer *rescuer, const char *path,
+                                             const struct tree_entry *old)
+{
+    const struct tree_entry *new = g_hash_table_lookup(rescuer->inodes, old);
+
+    return new &&new->attr.size ==
+                   old->attr.size &&checksum_compare(rescuer->keeper->archive, path, old, new) ==
+                   CHECKSUM_SAME
+               ? new
+               : NULL;
 }
 
 static int rescue(void *context, const char *path, struct tree_entry *old, struct tree_entry *new)
@@ -211,6 +227,8 @@ static int rescue(void *context, const char *path, struct tree_entry *old, struc
     const struct digest identity = tree_entry_identify(old);
     const struct tree_entry *packed = g_hash_table_lookup(keeper->packed, &old->id)
                                           ?: g_hash_table_lookup(keeper->packed, &identity);
+
+    packed = packed ?: find_touched(rescuer, path, old);
     g_autoptr(GBytes) note = packed ? tree_entry_encode(packed) : NULL;
     const int r = note ? packs_add_note(keeper->archive->packs, &old->id, note) : 0;
 
@@ -221,7 +239,8 @@ int keeper_rescue(struct keeper *keeper, struct tree_entry *old, struct tree_ent
                   struct tree_entry *displaced, struct base *frozen)
 {
     g_autoptr(GHashTable) staying = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
-    struct rescuer rescuer = {keeper, frozen};
+    g_autoptr(GHashTable) inodes = tree_entry_table_new(NULL);
+    struct rescuer rescuer = {keeper, frozen, .inodes = inodes};
     struct overlay_walk walk = {keeper->archive->packs, keeper->archive->store->workspace, note_new,
                                 &rescuer};
 

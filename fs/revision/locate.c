@@ -207,7 +207,22 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
     return 0;
 }
 
-/* A checksum overrules the times, both against a file and for one that was only touched. */
+/* The file at PATH in the workspace, if it has the size of ENTRY. */
+static struct tree_entry *find_namesake(struct base *live, const char *path,
+                                        const struct tree_entry *entry)
+{
+    struct source *source;
+    struct attr attr;
+
+    if (base_find(live, path, &attr, &source) < 0 || !source->location || !S_ISREG(attr.mode) ||
+        attr.size != entry->attr.size)
+        return NULL;
+    OWNED(tree_entry) now = tree_entry_new(&attr, entry->volume);
+
+    return new_place(now, source, path, &attr);
+}
+
+/* A checksum overrules the times, both against a file and for one that was touched or copied. */
 static int find_seen(struct archive *archive, uint64_t revision, const char *path,
                      const struct tree_entry *entry, struct tree_entry **ret)
 {
@@ -218,8 +233,10 @@ static int find_seen(struct archive *archive, uint64_t revision, const char *pat
         return 0;
     g_clear_pointer(ret, tree_entry_unref);
     TRY(find_inode(archive, entry, &other));
-    if (other && checksum_compare(archive, path, entry, other) == CHECKSUM_SAME)
-        *ret = tree_entry_ref(other);
+    OWNED(tree_entry) last = tree_entry_ref(other) ?: find_namesake(archive->live, path, entry);
+
+    if (last && checksum_compare(archive, path, entry, last) == CHECKSUM_SAME)
+        *ret = g_steal_pointer(&last);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "revision/checksum.h"
 #include "revision/snapshots.h"
 #include "sys/locks.h"
 #include "sys/progress.h"
@@ -11,9 +12,6 @@ enum {
     BUDGET = 256 << 20, /* for the small files that one revision finds changed outside */
     BATCH_MOST = 64,    /* revisions that are recorded together */
 };
-
-/* For the checksums of one revision. Later revisions wait while they are made. */
-#define READING (UINT64_C(4) << 30)
 
 static int open_lock(struct store *store, const char *name)
 {
@@ -99,7 +97,7 @@ static int aim(struct keeper *keeper, uint64_t revision)
     keeper->revision = revision;
     keeper->base = frozen ?: archive->live;
     keeper->budget = frozen ? 0 : BUDGET;
-    keeper->reading = frozen ? 0 : READING;
+    keeper->reading = frozen ? 0 : CHECKSUM_BUDGET;
     keeper->leaves_stored = false;
     return 0;
 }

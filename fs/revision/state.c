@@ -3,8 +3,8 @@
  * it, and with the edits that were made outside in between. Those are found by a scan: of the
  * revision's snapshot, from its own moment, or else of the workspace some time later.
  */
-#include "revision/checksum.h"
 #include "revision/merge.h"
+#include "revision/recognize.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
 
@@ -173,7 +173,7 @@ static int derive(struct archive *archive, struct versions *versions, const stru
     TRY(see(archive, versions, expected, &seen, &until));
     TRY(described(archive,
                   merge_state(packs, versions, expected, seen, until, archive->unwound, &state)));
-    TRY(checksum_find_rewritten(archive, older, versions, state));
+    TRY(recognize_files(archive, older, versions, state));
     versions->state = g_steal_pointer(&state);
     return 0;
 }
@@ -232,7 +232,7 @@ int archive_now(struct archive *archive, struct tree_entry **ret)
             TRY(archive_state(archive, archive->last, &last));
         TRY(scan_workspace(&(struct scan){archive->live, archive->packs, .is_guided = true}, last,
                            &archive->now));
-        TRY(checksum_find_rewritten(archive, versions, NULL, archive->now));
+        TRY(recognize_files(archive, versions, NULL, archive->now));
     }
     *ret = archive->now;
     return 0;

@@ -174,6 +174,20 @@ a_directory_that_moved_or_replaced_a_file_keeps_what_they_do_not_match() {
     leaves 'f f/x p p/a.js p/b.txt q q/b.txt' restore r0 --theirs f/x --theirs q/b.txt
 }
 
+# @test bases user
+a_directory_that_only_leads_to_a_path_keeps_its_mode() {
+    mkdir d && echo 0 | tee d/a >d/b
+    uxrun -- sh -c 'chmod 700 d; setfattr -n user.a -v 1 .; echo 1 | tee d/a >d/b'
+    uxfs undo r1 -- d/a
+    uxfs restore r0 -- d/b
+    prints $'0\n0' cat d/a d/b
+    prints 700 stat -c %a d
+    prints 1 getfattr --only-values -n user.a .
+    uxfs restore r1
+    uxfs restore r0 -- ':!d/a'
+    prints 755 stat -c %a d
+}
+
 # @test on ext4 user
 they_choose_whose_version_stays() {
     mkdir 'd[1]'

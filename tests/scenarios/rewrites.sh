@@ -67,11 +67,70 @@ without_a_write_the_file_comes_back() {
 
 # @test bases user
 a_file_that_was_only_touched_comes_back() {
+    each_round comes_back touch
+}
+
+# @test on ext4 user
+so_does_one_that_was_replaced_by_a_copy_or_deleted_after_a_snapshot() {
     begin_round
-    local time
-    time=$(stat -c %y large)
-    comes_back touch move commit_and_pack
-    prints "$time" stat -c %y large
+    cp large copy && mv copy large
+    comes_back true true true
+    begin_round
+    touch large && uxfs snapshot
+    comes_back rm true true
+}
+
+# @test on ext4 user
+a_file_that_history_has_kept_stays_kept() {
+    local change
+    for change in move protect add_link 'touch large' 'mv ../d ../e'; do
+        cd "$W" && rm -rf d e && mkdir d && cd d || return
+        head -c 4200K /dev/urandom | tee "$T"/original >large
+        uxfs snapshot
+        $change
+        (cd "$W" && uxrun -- sh -c 'echo >>a' && uxfs pack && uxfs gc --revisions 1)
+        rm -f large moved
+        uxfs restore "r$(field '.[0].revision' uxfs log --json)"
+        cmp "$T"/original "$(the_file)"
+    done
+}
+
+# @test bases user
+a_kept_file_that_was_moved_by_hand_is_moved_back() {
+    mkdir d && echo 1 | tee d/f >g
+    local inodes
+    inodes=$(stat -c '%i %w' d/f g)
+    uxfs snapshot
+    mv d e && mv g h
+    uxfs restore r1
+    prints "$inodes" stat -c '%i %w' d/f g
+}
+
+# @test bases user
+a_write_shows_just_after_a_commit_has_given_the_name_to_another_file() {
+    echo original >f
+    uxrun -- touch a
+    uxrun -- sh -c 'mv f g; echo new >f'
+    uxfs pack
+    rewrite_in_secret g
+    has '^\+secretal' uxfs diff r2..now
+    uxfs restore r2
+    prints original cat g
+}
+
+# @test bases user
+a_rewritten_file_that_moves_later_does_not_pass_for_its_first_version() {
+    begin_round
+    rewrite_in_secret large && cp large "$T"/later
+    commit_and_pack
+    move
+    uxrun -- touch c
+    uxfs pack
+    lacks '^rename' sh -c 'uxfs diff r1..r3 2>&1 || true'
+    uxrun -- rm moved
+    uxfs pack
+    uxfs restore r3
+    cmp "$T"/later moved
 }
 
 # @test on ext4 user

@@ -1,0 +1,160 @@
+#include "revision/recognize.h"
+
+#include "revision/checksum.h"
+
+/* An inode whose contents are not packed, and that the state before may have too. */
+struct suspect {
+    GPtrArray *entries;             /* in the new state, and then among what the revision found */
+    const struct tree_entry *first; /* a commit never writes in place, so the one that it found */
+    char *path;                     /* in the new state; NULL if the revision displaced it */
+};
+
+struct recognizer {
+    struct archive *archive;
+    const struct versions *previous, *next;
+    GHashTable *suspects; /* by inode */
+};
+
+static void suspect_free(void *pointer)
+{
+    struct suspect *suspect = pointer;
+
+    g_ptr_array_unref(suspect->entries);
+    g_free(suspect->path);
+    g_free(suspect);
+}
+
+static bool is_unpacked(const struct tree_entry *entry)
+{
+    return entry && (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE);
+}
+
+static struct suspect *add_suspect(struct recognizer *recognizer, const char *path,
+                                   struct tree_entry *entry)
+{
+    struct suspect *suspect = g_hash_table_lookup(recognizer->suspects, entry);
+
+    if (!suspect) {
+        suspect = g_new(struct suspect, 1);
+        *suspect = (struct suspect){g_ptr_array_new(), entry, g_strdup(path)};
+        g_hash_table_insert(recognizer->suspects, entry, suspect);
+    }
+    g_ptr_array_add(suspect->entries, entry);
+    return suspect;
+}
+
+static int note_new(void *recognizer, const char *path, struct tree_entry *old,
+                    struct tree_entry *new)
+{
+    if (is_unpacked(new))
+        add_suspect(recognizer, path, new);
+    return tree_entry_exists(new) && new->keeping != KEEPING_OBJECT ? 0 : OVERLAY_SKIP;
+}
+
+/* Most of what a revision displaced has not been touched since the one before. */
+static void note_found(void *context, struct tree_entry *file)
+{
+    struct recognizer *recognizer = context;
+
+    if (is_unpacked(file) && (file->attr.ctime >= recognizer->previous->time - TICK ||
+                              g_hash_table_contains(recognizer->suspects, file)))
+        add_suspect(recognizer, NULL, file)->first = file;
+}
+
+static int locate_new(const struct recognizer *recognizer, const struct suspect *suspect,
+                      struct tree_entry **ret)
+{
+    struct archive *archive = recognizer->archive;
+    struct tree_entry *new = suspect->entries->pdata[0];
+    struct base *frozen = NULL;
+
+    if (recognizer->next)
+        TRY(archive_frozen(archive, recognizer->next->number, &frozen));
+    if (suspect->path)
+        *ret = archive_locate_in(frozen ?: archive->live, suspect->path, new);
+    else if (new->keeping == KEEPING_FILE)
+        *ret = tree_entry_ref(new);
+    return 0;
+}
+
+/* Returns how SUSPECT compares with OLD, which the state before has at PATH. */
+static int compare(const struct recognizer *recognizer, const struct suspect *suspect,
+                   const char *path, struct tree_entry *old)
+{
+    struct archive *archive = recognizer->archive;
+    const bool is_touched = suspect->first->attr.mtime != old->attr.mtime;
+    OWNED(tree_entry) place = NULL;
+    struct base *frozen;
+
+    if (!is_touched && suspect->first->attr.ctime <= old->attr.ctime)
+        return CHECKSUM_SAME;
+    TRY(archive_frozen(archive, recognizer->previous->number, &frozen));
+
+    /* A new mtime mostly means a write, and a snapshot has both versions anyway. */
+    if (is_touched && (frozen || old->attr.size > CHECKSUM_BUDGET))
+        return CHECKSUM_UNKNOWN;
+    TRY(locate_new(recognizer, suspect, &place));
+    if (!place)
+        return CHECKSUM_UNKNOWN;
+    OWNED(tree_entry) original = frozen ? archive_locate_in(frozen, path, old) : NULL;
+
+    if (!original && !tree_entry_is_packed(old))
+        return checksum_compare(archive, path, old, place);
+    return checksum_compare_places(archive, path, original ?: old, place);
+}
+
+/* A file that has moved starts out with the id of its first generation. */
+static void correct(struct tree_entry *entry, const struct tree_entry *old,
+                    const struct tree_entry *first, enum checksum_match match)
+{
+    if (first->attr.mtime != old->attr.mtime && match != CHECKSUM_SAME)
+        return;
+    if (match == CHECKSUM_UNKNOWN && entry->generation != 0)
+        return;
+    entry->generation = match == CHECKSUM_OTHER ? first->attr.ctime : old->generation;
+    if (match == CHECKSUM_SAME && tree_entry_is_packed(old) && entry->keeping == KEEPING_SEEN)
+        tree_entry_take_contents(entry, old);
+    else
+        entry->id =
+            match != CHECKSUM_OTHER && is_unpacked(old) ? old->id : tree_entry_identify(entry);
+}
+
+static int judge(void *context, const char *path, struct tree_entry *old, struct tree_entry *unused)
+{
+    const struct recognizer *recognizer = context;
+
+    if (!tree_entry_exists(old))
+        return OVERLAY_SKIP;
+    const struct suspect *suspect = g_hash_table_lookup(recognizer->suspects, old);
+
+    if (!suspect || suspect->first->attr.size != old->attr.size ||
+        !(is_unpacked(old) || tree_entry_is_packed(old)))
+        return 0;
+    const enum checksum_match match = TRY(compare(recognizer, suspect, path, old));
+
+    EACH (struct tree_entry, entry, suspect->entries)
+        if (entry->attr.size == old->attr.size)
+            correct(entry, old, suspect->first, match);
+    g_hash_table_remove(recognizer->suspects, old);
+    return 0;
+}
+
+int recognize_files(struct archive *archive, const struct versions *previous,
+                    const struct versions *next, struct tree_entry *state)
+{
+    g_autoptr(GHashTable) suspects = tree_entry_table_new(suspect_free);
+    struct recognizer recognizer = {archive, previous, next, suspects};
+    struct overlay_walk walk = {archive->packs, archive->store->workspace, note_new, &recognizer};
+
+    if (!previous->state)
+        return 0;
+    TRY(overlay_compare(&walk, NULL, previous->state, state));
+    const int r =
+        next ? versions_each_file(archive->packs, next->before, note_found, &recognizer) : 0;
+
+    if (r < 0)
+        return contents_fail(r, archive->store->workspace);
+    walk.visit = judge;
+    return g_hash_table_size(suspects) > 0 ? overlay_compare(&walk, NULL, previous->state, state)
+                                           : 0;
+}
