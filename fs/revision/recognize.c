@@ -133,7 +133,7 @@ static int judge(void *context, const char *path, struct tree_entry *old, struct
     const enum checksum_match match = TRY(compare(recognizer, suspect, path, old));
 
     EACH (struct tree_entry, entry, suspect->entries)
-        if (entry->attr.size == old->attr.size)
+        if (is_unpacked(entry) && entry->attr.size == old->attr.size) /* names may share an entry */
             correct(entry, old, suspect->first, match);
     g_hash_table_remove(recognizer->suspects, old);
     return 0;

@@ -96,6 +96,18 @@ a_file_that_history_has_kept_stays_kept() {
 }
 
 # @test bases user
+a_kept_file_stays_whole_as_commits_give_it_more_names() {
+    uxrun -- sh -c 'echo original >f'
+    local name
+    for name in g h i; do
+        uxfs pack
+        uxrun -- ln f $name
+    done
+    uxfs pack
+    uxfs fsck
+}
+
+# @test bases user
 a_kept_file_that_was_moved_by_hand_is_moved_back() {
     mkdir d && echo 1 | tee d/f >g
     local inodes
