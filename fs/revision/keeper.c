@@ -95,12 +95,13 @@ static bool is_affordable(const struct keeper *keeper, uint64_t size)
            packs_have_room(keeper->archive->packs, size);
 }
 
-static int add_checksum(struct keeper *keeper, const char *path, const struct tree_entry *entry)
+static int add_checksum(struct keeper *keeper, const char *path, const struct tree_entry *entry,
+                        bool is_spare)
 {
-    const uint64_t size = MAX(MIN(entry->attr.size, entry->attr.blocks * 512), 1);
+    const uint64_t size = MAX(entry->attr.blocks * 512, 1);
 
-    if (size <= keeper->reading && TRY(checksum_add(keeper->archive, path, entry)))
-        keeper->reading -= size;
+    if (size <= keeper->reading[is_spare] && TRY(checksum_add(keeper->archive, path, entry)))
+        keeper->reading[is_spare] -= size;
     return 0;
 }
 
@@ -116,11 +117,12 @@ static int pack_seen(struct keeper *keeper, const char *path, struct tree_entry 
             g_ptr_array_add(keeper->missed, g_strdup(path));
         return 0;
     }
-    if ((!keeper->budget && !keeper->reading) || (is_spare && !derived_has_precious_name(path)) ||
-        is_volatile(keeper, path))
+    is_spare = is_spare && !derived_has_precious_name(path);
+    if ((!keeper->budget && !keeper->reading[is_spare]) || is_volatile(keeper, path))
         return 0;
-    if ((old && digest_equal(&old->id, &entry->id)) || !is_affordable(keeper, entry->attr.size))
-        return add_checksum(keeper, path, entry);
+    if (is_spare || (old && digest_equal(&old->id, &entry->id)) ||
+        !is_affordable(keeper, entry->attr.size))
+        return add_checksum(keeper, path, entry, is_spare);
     keeper->budget -= entry->attr.size;
     return pack_file(keeper, path, entry, keeper->found ? NULL : keeper->base);
 }

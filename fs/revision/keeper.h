@@ -16,13 +16,13 @@ struct keeper {
 
     /* Of the tree that is being packed: */
     uint64_t revision;
-    struct base *base;  /* in which the files that were only seen are looked for */
-    uint64_t budget;    /* for those of them that are small, and changed; or KEEPER_ALL */
-    uint64_t reading;   /* and for the checksums of those that stay only seen */
-    GHashTable *found;  /* if given, a file whose inode it lacks is packed whatever its size */
-    bool leaves_stored; /* files of a revision's directory stay there */
-    bool needs_stored;  /* set if one does, or could not be packed */
-    GPtrArray *missed;  /* if given, it gains the path of each file that should have been packed */
+    struct base *base;   /* in which the files that were only seen are looked for */
+    uint64_t budget;     /* for those of them that are small, and changed; or KEEPER_ALL */
+    uint64_t reading[2]; /* for the checksums of the others; the second is for build directories */
+    GHashTable *found;   /* if given, a file whose inode it lacks is packed whatever its size */
+    bool leaves_stored;  /* files of a revision's directory stay there */
+    bool needs_stored;   /* set if one does, or could not be packed */
+    GPtrArray *missed;   /* if given, it gains the path of each file that should have been packed */
 };
 
 #define KEEPER_ALL UINT64_MAX

@@ -9,8 +9,9 @@
 #include "sys/progress.h"
 
 enum {
-    BUDGET = 256 << 20, /* for the small files that one revision finds changed outside */
-    BATCH_MOST = 64,    /* revisions that are recorded together */
+    BUDGET = 256 << 20,       /* for the small files that one revision finds changed outside */
+    SPARE_BUDGET = 512 << 20, /* for checksums in build directories, which change often */
+    BATCH_MOST = 64,          /* revisions that are recorded together */
 };
 
 static int open_lock(struct store *store, const char *name)
@@ -97,7 +98,8 @@ static int aim(struct keeper *keeper, uint64_t revision)
     keeper->revision = revision;
     keeper->base = frozen ?: archive->live;
     keeper->budget = frozen ? 0 : BUDGET;
-    keeper->reading = frozen ? 0 : CHECKSUM_BUDGET;
+    keeper->reading[false] = frozen ? 0 : CHECKSUM_BUDGET;
+    keeper->reading[true] = frozen ? 0 : SPARE_BUDGET;
     keeper->leaves_stored = false;
     return 0;
 }

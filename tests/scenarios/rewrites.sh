@@ -95,6 +95,18 @@ a_file_that_history_has_kept_stays_kept() {
     done
 }
 
+# @test on ext4 user
+a_file_in_a_build_directory_has_a_checksum_too() {
+    mkdir build && echo original | tee build/touched >build/rewritten
+    uxrun -- touch a
+    uxfs pack
+    touch build/touched
+    rewrite_in_secret build/rewritten && chmod 600 build/rewritten
+    exits 121 uxfs restore r1
+    said 'conflict: build/rewritten: history lacks'
+    did_not_say touched
+}
+
 # @test bases user
 a_kept_file_stays_whole_as_commits_give_it_more_names() {
     uxrun -- sh -c 'echo original >f'
