@@ -100,6 +100,10 @@ static bool borrow(struct spool *spool, const struct kept_entry *kept, struct tr
         spool->versions->lender = MIN(spool->versions->lender ?: lender, lender);
     }
     tree_entry_take_contents(entry, from);
+
+    /* Until the lender is packed, its file may have the id of the version before a hidden write. */
+    if (from->keeping == KEEPING_FILE)
+        entry->id = tree_entry_identify(entry);
     return true;
 }
 

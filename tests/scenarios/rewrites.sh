@@ -108,6 +108,18 @@ a_file_in_a_build_directory_has_a_checksum_too() {
 }
 
 # @test bases user
+a_write_that_an_undo_brings_back_before_packing_shows_in_a_diff() {
+    echo original >f
+    uxfs snapshot
+    hold_packing
+    rewrite_in_secret f
+    uxfs restore r1
+    uxfs undo
+    has '^\+secretal' uxfs diff r1..r3
+    has '^\+secretal' uxfs diff r1..now
+}
+
+# @test bases user
 a_kept_file_stays_whole_as_commits_give_it_more_names() {
     uxrun -- sh -c 'echo original >f'
     local name
