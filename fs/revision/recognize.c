@@ -98,9 +98,17 @@ static int compare(const struct recognizer *recognizer, const struct suspect *su
         return CHECKSUM_UNKNOWN;
     OWNED(tree_entry) original = frozen ? archive_locate_in(frozen, path, old) : NULL;
 
-    if (!original && !tree_entry_is_packed(old))
-        return checksum_compare(archive, path, old, place);
-    return checksum_compare_places(archive, path, original ?: old, place);
+    const enum checksum_match match =
+        original || tree_entry_is_packed(old)
+            ? checksum_compare_places(archive, path, original ?: old, place)
+            : checksum_compare(archive, path, old, place);
+    const struct tree_entry *new = suspect->entries->pdata[0];
+
+    /* If the file has changed again since the state, that may have been the write. */
+    return match == CHECKSUM_OTHER && place->attr.ctime > new->attr.ctime &&
+                   old->keeping == KEEPING_SEEN
+               ? CHECKSUM_UNKNOWN
+               : (int)match;
 }
 
 /* A file that has moved starts out with the id of its first generation. */

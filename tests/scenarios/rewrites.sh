@@ -119,6 +119,16 @@ a_write_that_an_undo_brings_back_before_packing_shows_in_a_diff() {
     has '^\+secretal' uxfs diff r1..now
 }
 
+# @test on ext4 user
+a_write_after_a_commit_that_is_not_packed_does_not_enter_its_state() {
+    begin_round
+    move
+    commit_beside
+    rewrite_in_secret moved && chmod 600 moved
+    exits 1 uxfs mount . "$V" --at r2
+    said 'history lacks .* of moved$'
+}
+
 # @test bases user
 a_kept_file_stays_whole_as_commits_give_it_more_names() {
     uxrun -- sh -c 'echo original >f'
