@@ -29,6 +29,16 @@ void past_free(struct past *past)
     g_free(past);
 }
 
+/* A pending revision's files get their final ids as its state is worked out. */
+static int settle_id(struct archive *archive, const struct tree_entry *entry)
+{
+    struct tree_entry *ignored;
+
+    return entry->keeping == KEEPING_SEEN && archive->packed < archive->last
+               ? archive_state(archive, archive->last, &ignored)
+               : 0;
+}
+
 int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
               const struct kept_entry **ret)
 {
@@ -37,6 +47,7 @@ int past_keep(struct past *past, uint64_t revision, const char *path, struct tre
     *ret = g_hash_table_lookup(past->kept, entry);
     if (*ret)
         return 0;
+    TRY(settle_id(past->archive, entry));
     TRY(archive_locate(past->archive, revision, path, entry, &place));
     if (!place)
         return 0;
@@ -56,6 +67,7 @@ bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
         return true;
     if (!S_ISREG(old->attr.mode) || !S_ISREG(now->attr.mode) ||
         (old->attr.size != now->attr.size && !git_is_index(path)) ||
+        settle_id(past->archive, old) < 0 ||
         archive_open_contents(past->archive, revision, path, old, &content) < 0)
         return false;
     const struct fingerprint print = content_print_at(&content, path);

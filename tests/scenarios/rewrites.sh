@@ -130,6 +130,19 @@ a_write_after_a_commit_that_is_not_packed_does_not_enter_its_state() {
 }
 
 # @test bases user
+a_new_link_to_a_rewritten_file_shows_the_later_bytes_before_packing() {
+    { echo original && seq 700000; } >large
+    uxrun -- touch a
+    uxfs pack
+    rewrite_in_secret large
+    commit_and_pack
+    hold_packing
+    uxrun -- ln large link
+    uxfs show r3 >"$T"/patch
+    grep -qx '+secretal' "$T"/patch
+}
+
+# @test bases user
 a_kept_file_stays_whole_as_commits_give_it_more_names() {
     uxrun -- sh -c 'echo original >f'
     local name
