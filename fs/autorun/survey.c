@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "git/directory.h"
+#include "sys/files.h"
 #include "ux/path.h"
 
 enum {
-    LINKS_MAX = 40, /* as the kernel follows */
     TEXT_MAX = 1 << 20,
 };
 
@@ -160,7 +160,7 @@ static void advance(const struct survey *survey, const struct image *image, stru
         g_autofree char *next = g_canonicalize_filename(name, route->real);
         AUTO(version_clear) struct version found = tree_find(image, next);
         const char *change = g_hash_table_lookup(survey->changed, next);
-        const bool is_link = S_ISLNK(found.attr.mode) && ++*links <= LINKS_MAX;
+        const bool is_link = S_ISLNK(found.attr.mode) && ++*links <= FILE_LINKS_MAX;
         g_autofree char *target = is_link ? read_text(image, &found) : NULL;
 
         rest += strlen(name);

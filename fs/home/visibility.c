@@ -1,14 +1,9 @@
 #include "home/visibility.h"
 
-#include <limits.h>
 #include <string.h>
 
-#include "ux/error.h"
+#include "sys/files.h"
 #include "ux/path.h"
-
-enum {
-    LINKS_MAX = 40 /* as the kernel follows */
-};
 
 enum mark {
     IS_WAY = 1 << 0,
@@ -69,19 +64,6 @@ void visibility_free(struct visibility *visibility)
     g_free(visibility);
 }
 
-static const char *link_at(struct visibility *visibility, const char *path)
-{
-    char target[PATH_MAX], *known;
-
-    if (g_hash_table_lookup_extended(visibility->links, path, NULL, (void **)&known))
-        return known;
-    const ssize_t size = SYS(readlink(path, target, sizeof target));
-
-    known = size < 0 && size != -EINVAL ? NULL : g_strndup(target, MAX(size, 0));
-    g_hash_table_insert(visibility->links, g_strdup(path), known);
-    return known;
-}
-
 static bool commits(const struct visibility *visibility, const char *path)
 {
     return ux_path_within_any(path, (const char *const *)visibility->committed);
@@ -126,11 +108,11 @@ static bool walk_along(struct visibility *visibility, struct walk *walk, const c
         }
         g_string_append_len(g_string_append_c(walk->here, '/'), path, (ssize_t)length);
 
-        const char *target = link_at(visibility, walk->here->str);
+        const char *target = file_link_at(visibility->links, walk->here->str);
         if (target ? !*target : walk->is_hopeful)
             continue;
         const bool follows =
-            target && walk->links->len < LINKS_MAX && !commits(visibility, walk->here->str);
+            target && walk->links->len < FILE_LINKS_MAX && !commits(visibility, walk->here->str);
 
         if (follows)
             g_ptr_array_add(walk->links, g_strdup(walk->here->str));

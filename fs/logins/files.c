@@ -45,11 +45,11 @@ static GBytes *read_settings(const char *path)
     AUTO_FD fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
                      ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
                      : -1;
-    const size_t size = fd < 0 ? 0 : MIN(status.st_size, LARGEST);
-    char *text = g_malloc(size);
-    const ssize_t got = size > 0 ? file_read(fd, text, size, 0) : 0;
+    GBytes *text = NULL;
 
-    return g_bytes_new_take(text, MAX(got, 0));
+    if (fd >= 0)
+        file_read_start(fd, MIN(status.st_size, LARGEST), &text);
+    return text ?: g_bytes_new(NULL, 0);
 }
 
 /* The path that VALUE stands for, taken from DIRECTORY. NULL if it is relative and that is NULL. */

@@ -37,13 +37,11 @@ GBytes *logins_read_base(struct base *base, const char *path, uint64_t most)
     if (base_find(base, path, &attr, &source) < 0 || !S_ISREG(attr.mode) || source->attached)
         return NULL;
     AUTO_FD fd = source_open_file(source, path, &attr);
+    GBytes *bytes = NULL;
 
-    if (fd < 0 || attr.size > most)
-        return NULL;
-    g_autofree char *bytes = g_malloc(attr.size);
-    const ssize_t got = file_read(fd, bytes, attr.size, 0);
-
-    return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&bytes), got);
+    if (fd >= 0 && attr.size <= most)
+        file_read_start(fd, attr.size, &bytes);
+    return bytes;
 }
 
 /* NULL if DIRECTORY is not the top of a work tree. */

@@ -20,13 +20,8 @@ int merge_read(const char *path, GBytes **ret)
     struct attr attr;
 
     TRY(attr_read(fd, "", &attr, NULL));
-    if (!S_ISREG(attr.mode) || attr.size > LARGEST)
-        return -EINVAL;
-    g_autofree char *text = g_malloc(attr.size + 1);
-    const size_t size = TRY(file_read(fd, text, attr.size, 0));
-
-    *ret = g_bytes_new_take(g_steal_pointer(&text), size);
-    return 0;
+    return S_ISREG(attr.mode) && attr.size <= LARGEST ? file_read_start(fd, attr.size, ret)
+                                                      : -EINVAL;
 }
 
 int merge_write(const char *path, GBytes *bytes)

@@ -10,10 +10,6 @@
 #include "policy/internal.h"
 #include "sys/files.h"
 
-enum {
-    LINKS_MAX = 40
-};
-
 static bool is_guard(const struct clause *clause)
 {
     return clause->ruling.built_in || clause->ruling.verdict != UX_ALLOW;
@@ -49,18 +45,6 @@ static void add(struct ux_policy *policy, struct clause *clause, const char *lit
     patterns_add(policy->paths, literal, glob, clause, traits);
 }
 
-static const char *link_at(struct ux_policy *policy, const char *path)
-{
-    char target[PATH_MAX], *known;
-
-    if (g_hash_table_lookup_extended(policy->links, path, NULL, (void **)&known))
-        return known;
-    ssize_t size = SYS(readlink(path, target, sizeof target));
-    known = size < 0 && size != -EINVAL ? NULL : g_strndup(target, MAX(size, 0));
-    g_hash_table_insert(policy->links, g_strdup(path), known);
-    return known;
-}
-
 /* If the link were turned elsewhere, what it leads to now would be open to the next run. */
 static void protect_link(struct ux_policy *policy, struct clause *clause, const char *link)
 {
@@ -87,9 +71,9 @@ static void place(struct ux_policy *policy, struct clause *clause, const char *l
         way[rest - literal] = *rest;
         rest = strchrnul(rest + 1, '/');
         way[rest - literal] = '\0';
-        target = link_at(policy, way);
+        target = file_link_at(policy->links, way);
     }
-    if (!target || depth == LINKS_MAX)
+    if (!target || depth == FILE_LINKS_MAX)
         return;
     if (!*target && is_guard(clause) && !(clause->ruling.built_in && strchr(glob, '/')))
         g_hash_table_add(policy->guarded, g_strdup(literal));

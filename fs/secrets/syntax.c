@@ -84,11 +84,9 @@ static bool is_reference(const char *value)
 /* A switch or a path, as in USE_AUTH=true or GIT_ASKPASS=./program. */
 static bool is_setting(const char *value)
 {
-    static const char *const booleans[] = {"0",  "1",  "true", "false", "yes",
-                                           "no", "on", "off",  NULL};
     const size_t top = *value == '/' ? strspn(value + 1, G_CSET_a_2_z) : 0;
 
-    return ux_text_find(value, booleans) >= 0 || g_str_has_prefix(value, "./") ||
+    return logins_is_boolean(value) || g_str_has_prefix(value, "./") ||
            g_str_has_prefix(value, "../") || g_str_has_prefix(value, "~/") ||
            (top >= strlen("usr") && value[1 + top] == '/');
 }

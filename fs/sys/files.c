@@ -59,6 +59,15 @@ ssize_t file_read(int fd, void *buffer, size_t size, uint64_t offset)
     return (ssize_t)done;
 }
 
+int file_read_start(int fd, size_t size, GBytes **ret)
+{
+    g_autofree char *bytes = g_malloc(size);
+    const size_t got = TRY(file_read(fd, bytes, size, 0));
+
+    *ret = g_bytes_new_take(g_steal_pointer(&bytes), got);
+    return 0;
+}
+
 int file_write(int fd, const void *buffer, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;)
@@ -135,6 +144,19 @@ int file_warm(int fd, uint64_t size, uint64_t offset)
     for (uint64_t done = 0; done < size; done += CHUNK)
         TRY(file_read(fd, buffer, MIN(size - done, CHUNK), offset + done));
     return 0;
+}
+
+const char *file_link_at(GHashTable *known, const char *path)
+{
+    char buffer[PATH_MAX], *target;
+
+    if (g_hash_table_lookup_extended(known, path, NULL, (void **)&target))
+        return target;
+    const ssize_t size = SYS(readlink(path, buffer, sizeof buffer));
+
+    target = size < 0 && size != -EINVAL ? NULL : g_strndup(buffer, MAX(size, 0));
+    g_hash_table_insert(known, g_strdup(path), target);
+    return target;
 }
 
 int file_read_link(int directory, const char *name, GBytes **ret)

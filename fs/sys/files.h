@@ -25,6 +25,7 @@ int file_list(int directory, GPtrArray **ret);
 
 /* Reads until SIZE bytes or the end, and returns the count. */
 ssize_t file_read(int fd, void *buffer, size_t size, uint64_t offset);
+int file_read_start(int fd, size_t size, GBytes **ret); /* the same, from the start */
 int file_write(int fd, const void *buffer, size_t size, uint64_t offset);
 
 /* Gives the empty file TO the first SIZE bytes of FROM, by reflink if possible. Holes stay. */
@@ -48,6 +49,16 @@ int file_disk_space(int fd, struct disk_space *ret);
 void file_settle_space(int fd);
 
 int file_read_link(int directory, const char *name, GBytes **ret);
+
+enum {
+    FILE_LINKS_MAX = 40 /* in one path, as the kernel follows */
+};
+
+/*
+ * The target of the link at PATH, "" if that is no link, or NULL if it is missing. The answer is
+ * remembered in KNOWN, which frees its keys and values with g_free().
+ */
+const char *file_link_at(GHashTable *known, const char *path);
 
 /* XXH3-128 of some contents. All zero means unknown. */
 struct fingerprint {

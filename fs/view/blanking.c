@@ -110,13 +110,7 @@ void blanking_hold(struct view *view, struct node *node)
 
 static int read_descriptor(int fd, uint64_t size, GBytes **ret)
 {
-    if (size > BLANKING_MAX)
-        return -EFBIG;
-    g_autofree char *text = g_malloc(size);
-    const size_t got = TRY(file_read(fd, text, size, 0));
-
-    *ret = g_bytes_new_take(g_steal_pointer(&text), got);
-    return 0;
+    return size > BLANKING_MAX ? -EFBIG : file_read_start(fd, size, ret);
 }
 
 static int read_stored(struct view *view, struct node *node, GBytes **ret)
