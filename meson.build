@@ -24,6 +24,8 @@ ncurses = dependency('ncursesw', include_type: 'system')
 smartcols = dependency('smartcols', include_type: 'system')
 contracts = include_directories('include')
 
+# Each folder's meson.build sets `module` to its sources and the headers that others may include.
+layer_rules = []
 subdir('fs')
 subdir('runner')
 subdir('tools')
@@ -31,16 +33,24 @@ subdir('tools')
 # Here, so that the programs are at the top of the build directory, side by side as when installed.
 uxfs = executable(
     'uxfs',
-    uxfs_sources,
+    tool_sources['uxfs'],
     dependencies: [cli, runner, smartcols, timeline],
     install: true,
 )
-uxrun = executable('uxrun', uxrun_sources, dependencies: [cli, runner], install: true)
+uxrun = executable('uxrun', tool_sources['uxrun'], dependencies: [cli, runner], install: true)
 uxd = executable(
     'uxd',
-    uxd_sources,
+    tool_sources['uxd'],
     dependencies: [cli, runner, dependency('libsystemd', include_type: 'system')],
     install: true,
+)
+
+custom_target(
+    output: 'layers-checked',
+    command: [find_program('scripts/check-layers.py'), meson.project_source_root(), layer_rules],
+    depends: [uxfs, uxrun, uxd],
+    capture: true,
+    build_by_default: false,
 )
 
 subdir('tools/data')
@@ -48,5 +58,8 @@ subdir('tools/data')
 if not get_option('tests').disabled()
     isolate = find_program('scripts/isolate')
     subdir('tests')
+    if criterion.found()
+        subdir('tests/unit')
+    endif
     subdir('bench')
 endif

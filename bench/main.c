@@ -45,7 +45,7 @@ static int run(int argc, char **argv)
         any = true;
     }
     if (!any)
-        return ux_remedy(ux_refuse(CLI_USAGE, "no benchmark is named %s", arguments.operands[0]),
+        return ux_remedy(ux_refuse(UX_USAGE, "no benchmark is named %s", arguments.operands[0]),
                          "see `bench --help`");
     figures_end();
     return 0;

@@ -9,74 +9,28 @@ filters = custom_target(
     capture: true,
 )
 
+# From the bottom up. A folder may use only those in earlier rows.
+layers = [
+    ['systemd', 'terminal', 'watch'],
+    ['net', 'sandbox'],
+    ['environment'],
+    ['hostaction'],
+    ['job'],
+]
+runner_sources = []
+foreach layer : layers
+    foreach folder : layer
+        subdir(folder)
+        runner_sources += module['sources']
+        layer_rules += ['--module', 'runner' / folder] + module['public']
+    endforeach
+    layer_rules += '--next-layer'
+endforeach
+
 runner_library = static_library(
     'uxrunner',
     filters,
-    files(
-        'job/backstop.c',
-        'job/environment.c',
-        'job/invocation.c',
-        'job/job.c',
-        'job/leftovers.c',
-        'job/plan.c',
-        'job/questions.c',
-        'job/requests.c',
-        'job/resume.c',
-        'job/scratch.c',
-        'job/supervise.c',
-        'job/variables.c',
-        'job/verdict.c',
-        'net/ask.c',
-        'net/check.c',
-        'net/connection.c',
-        'net/dial.c',
-        'net/dns.c',
-        'net/events.c',
-        'net/firewall.c',
-        'net/flow.c',
-        'net/hosts.c',
-        'net/http.c',
-        'net/inspect.c',
-        'net/lookup.c',
-        'net/net.c',
-        'net/netlink.c',
-        'net/packets.c',
-        'net/proxy.c',
-        'net/relay.c',
-        'net/resolver.c',
-        'net/route.c',
-        'net/tls.c',
-        'privilege/broker.c',
-        'privilege/catch_up.c',
-        'privilege/followup.c',
-        'privilege/names.c',
-        'privilege/prompt.c',
-        'privilege/record.c',
-        'privilege/request.c',
-        'privilege/reversal.c',
-        'privilege/scripts.c',
-        'privilege/stopping.c',
-        'privilege/verify.c',
-        'sandbox/channel.c',
-        'sandbox/command.c',
-        'sandbox/furnish.c',
-        'sandbox/init.c',
-        'sandbox/leftovers.c',
-        'sandbox/mounts.c',
-        'sandbox/namespace.c',
-        'sandbox/root.c',
-        'sandbox/sandbox.c',
-        'sandbox/streams.c',
-        'systemd/scope.c',
-        'systemd/systemd.c',
-        'systemd/unit.c',
-        'terminal/guard.c',
-        'terminal/screen.c',
-        'terminal/terminal.c',
-        'watch/calls.c',
-        'watch/findings.c',
-        'watch/programs.c',
-    ),
+    runner_sources,
     dependencies: [
         fs,
         dependency('libmnl', include_type: 'system'),

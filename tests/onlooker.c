@@ -1,7 +1,7 @@
 /* Mounting the transaction of a job that is running. */
 #include "support/world.h"
 
-TEST_ALL(onlooker, it_follows_the_job_read_only_and_then_the_workspace)
+TEST_ALL(follower, it_follows_the_job_read_only_and_then_the_workspace)
 {
     prints(
         "mkdir d; echo 0 | tee a d/f >gone\n"
@@ -14,7 +14,7 @@ TEST_ALL(onlooker, it_follows_the_job_read_only_and_then_the_workspace)
         "1\n0\n0\n50000\n2\n53\n0\n0\nlater\n");
 }
 
-TEST_USERS(onlooker, an_editors_git_obeys_nothing_that_the_job_has_set, ext4)
+TEST_USERS(follower, an_editors_git_obeys_nothing_that_the_job_has_set, ext4)
 {
     prints(
         "git init -q; start_job \"git config core.fsmonitor 'touch $T/ran'; chmod 700 .\" false --name t --discard\n"
@@ -23,7 +23,7 @@ TEST_USERS(onlooker, an_editors_git_obeys_nothing_that_the_job_has_set, ext4)
         "1\n1\n");
 }
 
-TEST_ON(onlooker, not_even_a_remount_lets_it_change_the_jobs_files, ext4, root)
+TEST_ON(follower, not_even_a_remount_lets_it_change_the_jobs_files, ext4, root)
 {
     prints("start_job 'seq 50000 >big' : --name t; mount_view; mount -io remount,rw $V\n"
            "not truncate -s1 $V/big; finish_job; wc -l <big",

@@ -1,7 +1,7 @@
 /* The change list in a revision's record. */
 #include <criterion/criterion.h>
 
-#include "commit/revision.h"
+#include "revision/record.h"
 
 Test(records, a_change_list_reads_as_it_was_written)
 {

@@ -95,12 +95,12 @@ static int decompress(int fd, struct splitter *splitter)
 
             wanted = ZSTD_decompressStream(zstd, &out, &in);
             if (ZSTD_isError(wanted))
-                return -EBADMSG;
+                return UX_DAMAGED;
             if (splitter)
                 TRY(split(splitter, text, out.pos));
         }
     }
-    return wanted > 0 ? -EBADMSG : 0;
+    return wanted > 0 ? UX_DAMAGED : 0;
 }
 
 /* The checksum comes last, and until then damage decompresses to lines that look like records. */

@@ -82,7 +82,7 @@ static int open_locked(int store)
     for (;;) {
         AUTO_FD log = TRY(ux_path_open(store, LOG_FILE, O_RDWR | O_APPEND | O_CREAT));
 
-        TRY(flock_patiently(log, LOCK_EX));
+        TRY(file_lock_patiently(log, LOCK_EX));
         if (log_is_current(store, log))
             return fd_take(&log);
     }

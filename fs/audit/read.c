@@ -44,7 +44,7 @@ static int read_segment(const char *path, int store, uint64_t number, struct pas
 {
     int r = segment_read(store, number, &pass->segment, visit_line, pass);
 
-    if (r == -EBADMSG && !pass->stopped) {
+    if (r == UX_DAMAGED && !pass->stopped) {
         pass->note_damage(pass);
         r = 0;
     } else if (r < 0 && !pass->stopped) {
@@ -105,7 +105,7 @@ int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record)
     if (r < 0 || !damaged)
         return r;
     return ux_remedy(
-        ux_refuse(-EBADMSG, "%s/%s is damaged, so its records are left out", store, damaged),
+        ux_refuse(UX_DAMAGED, "%s/%s is damaged, so its records are left out", store, damaged),
         "restore that file from a backup, or move it away to go on without its records");
 }
 

@@ -1,7 +1,7 @@
 /*
  * The log's older parts, in a folder of the store. Private to fs/audit. A segment begins as the
  * log, renamed, and is then replaced by a compressed copy. Errors are left for the caller to
- * describe, and a compressed segment that is damaged is -EBADMSG.
+ * describe, and a compressed segment that is damaged is UX_DAMAGED.
  */
 #pragma once
 

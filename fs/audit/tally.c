@@ -27,7 +27,7 @@ static gboolean entry_equal(const void *first, const void *second)
            strcmp(a->target, b->target) == 0 && g_strcmp0(a->detail, b->detail) == 0;
 }
 
-static void entry_free(void *pointer)
+static void view_entry_free(void *pointer)
 {
     struct tally_entry *entry = pointer;
 
@@ -41,7 +41,7 @@ struct tally *tally_new(void)
 {
     struct tally tally = {g_hash_table_new(entry_hash, entry_equal),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          g_ptr_array_new_with_free_func(entry_free)};
+                          g_ptr_array_new_with_free_func(view_entry_free)};
     return g_memdup2(&tally, sizeof tally);
 }
 
@@ -98,7 +98,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     wanted.target = "*";
     entry = entry ?: find(tally, wanted, SIZE_MAX);
     g_assert(entry);
-    entry->count += !event->is_sequel;
+    entry->count += !event->is_next_stage;
     entry->sent += event->sent;
     entry->received += event->received;
     return entry;

@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "autorun/guard.h"
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "git/settings.h"
+#include "tree/job_tree.h"
 #include "ux/path.h"
 
 enum {
@@ -52,7 +53,7 @@ static bool is_own_work_tree(const struct survey *survey, const struct route *fi
     if (!g_str_has_prefix(setting, "core.worktree\n"))
         return false;
     const struct job_tree tree = {survey->after, survey->after};
-    const struct git_reader reader = git_reader_of(&tree);
+    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *directory = g_path_get_dirname(file->path);
     AUTO(route_clear) struct route start = route_begin(directory);
     AUTO(route_clear) struct route named = route_follow(survey, &start, entry_value(setting));
@@ -166,7 +167,7 @@ static void guard_work_tree(struct survey *survey, const struct effect *users,
                             const char *directory)
 {
     const struct job_tree tree = {survey->after, survey->after};
-    const struct git_reader reader = git_reader_of(&tree);
+    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *dot_git = ux_path_join(directory, ".git");
     const bool is_top = survey_is_top(survey, directory);
 

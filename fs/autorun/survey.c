@@ -3,8 +3,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "sys/files.h"
+#include "tree/job_tree.h"
 #include "ux/path.h"
 
 enum {
@@ -65,7 +66,7 @@ static void note_version(struct survey *survey, const struct version *version, G
 }
 
 /* What commits may be only a tool's own directory in a project, such as .claude or .git/hooks. */
-static void note_holders(struct survey *survey, const char *top, GHashTable *known)
+static void note_openers(struct survey *survey, const char *top, GHashTable *known)
 {
     g_autofree char *path = g_strdup(top);
 
@@ -99,7 +100,7 @@ void survey_init(struct survey *survey, const struct git_reviewer *reviewer)
     EACH (char, top, survey->directories)
         g_hash_table_add(known, top);
     for (unsigned i = survey->directories->len; i-- > 0;)
-        note_holders(survey, survey->directories->pdata[i], known);
+        note_openers(survey, survey->directories->pdata[i], known);
     g_hash_table_add(known, ""); /* what is left of a path in the root, once its name is cut off */
     EACH (const struct change, change, reviewer->changes->list) {
         note_version(survey, change->new, known);
@@ -158,7 +159,7 @@ static void advance(const struct survey *survey, const struct image *image, stru
     for (const char *rest = path; *(rest += strspn(rest, "/"));) {
         g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
         g_autofree char *next = g_canonicalize_filename(name, route->real);
-        AUTO(version_clear) struct version found = tree_find(image, next);
+        AUTO(tree_version_clear) struct version found = tree_find(image, next);
         const char *change = g_hash_table_lookup(survey->changed, next);
         const bool is_link = S_ISLNK(found.attr.mode) && ++*links <= FILE_LINKS_MAX;
         g_autofree char *target = is_link ? read_text(image, &found) : NULL;
@@ -203,7 +204,7 @@ bool route_is_affected(const struct survey *survey, const struct route *route)
 
 GPtrArray *survey_list(const struct survey *survey, const char *directory)
 {
-    AUTO(version_clear) struct version found = tree_find(survey->after, directory);
+    AUTO(tree_version_clear) struct version found = tree_find(survey->after, directory);
     g_autoptr(GHashTable) names = tree_names_new();
     GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
     GHashTableIter iterator;
@@ -270,7 +271,7 @@ void survey_expand(struct survey *survey, const struct route *from, const char *
 
 static struct file_text read_file(const struct image *image, const char *real)
 {
-    AUTO(version_clear) struct version file = tree_find(image, real);
+    AUTO(tree_version_clear) struct version file = tree_find(image, real);
     const uint32_t mode = file.attr.mode;
 
     return (struct file_text){S_ISDIR(mode) ? 0 : mode,
@@ -285,7 +286,7 @@ struct file_text survey_read(const struct survey *survey, const struct route *ro
 static bool is_new_work_tree(const struct survey *survey, const char *directory)
 {
     const struct job_tree tree = {survey->after, survey->after};
-    const struct git_reader reader = git_reader_of(&tree);
+    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *pointer = ux_path_join(directory, ".git");
 
     if (!g_hash_table_contains(survey->changed, pointer) || tree_has(survey->before, directory))

@@ -218,7 +218,7 @@ static GPtrArray *list_lookups(void)
  */
 static GPtrArray *list_names(const struct survey *survey, GPtrArray *lookups, const char *directory)
 {
-    AUTO(version_clear) struct version found = tree_find(survey->after, directory);
+    AUTO(tree_version_clear) struct version found = tree_find(survey->after, directory);
 
     if (found.attr.size < LARGE_DIRECTORY || g_strcmp0(found.origin, directory) != 0)
         return survey_list(survey, directory);

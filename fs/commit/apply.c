@@ -4,7 +4,6 @@
 
 #include "commit/plan.h"
 #include "git/work.h"
-#include "sys/progress.h"
 
 int apply_open_parent(const struct plan *plan, const struct step *step)
 {
@@ -32,15 +31,15 @@ static int take_step(struct plan *plan, const struct step *step)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
     const struct slot_name slot = slot_name(step->is.slot);
-    const int side = TRY(side_open(plan, step->is.side));
+    const int workdir = TRY(workdir_open(plan, step->is.workdir));
     const char *name = ux_path_name(step->path);
 
     if (step->is.kind == STEP_ATTACH) {
-        TRY(DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE)));
+        TRY(DURABLE(renameat2(workdir, slot.text, parent, name, RENAME_NOREPLACE)));
     } else {
-        TRY(DURABLE(renameat2(parent, name, side, slot.text,
+        TRY(DURABLE(renameat2(parent, name, workdir, slot.text,
                               step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
-        TRY(expect(side, slot.text, &step->is.before)); /* I5 */
+        TRY(expect(workdir, slot.text, &step->is.before)); /* I5 */
     }
     return git_step_outlast(plan, step, parent);
 }
@@ -80,9 +79,9 @@ static int outcome(const struct plan *plan, int r, const char *path, const char 
     return r;
 }
 
-int apply(struct plan *plan, struct git_work *git, const char **raced)
+int apply_plan(struct plan *plan, struct git_work *git, const char **raced)
 {
-    AUTO(barrier_clear) struct barrier barrier = {0};
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
 
     touch_sort(plan, true);
     for (unsigned i = plan->touches->len; i-- > 0;) {
@@ -94,7 +93,7 @@ int apply(struct plan *plan, struct git_work *git, const char **raced)
     for (unsigned i = 0; i < plan->steps->len; i++) {
         const struct step *step = plan->steps->pdata[i];
 
-        progress_say("committing: %u of %u entries in place", i, plan->steps->len);
+        ux_progress("committing: %u of %u entries in place", i, plan->steps->len);
         TRY(outcome(plan, take_step(plan, step), step->path, raced));
     }
     if (!plan->swap.name && (*raced = git_work_find_stale(git)))
@@ -104,7 +103,7 @@ int apply(struct plan *plan, struct git_work *git, const char **raced)
     touch_sort(plan, false);
     EACH (const struct touch, touch, plan->touches)
         TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));
-    EACH (const struct side, side, plan->sides)
-        TRY_AS(barrier_add(&barrier, side->fd), "cannot sync %s", plan->top);
-    return TRY_AS(barrier_wait(&barrier), "cannot sync %s", plan->top);
+    EACH (const struct workdir, workdir, plan->workdirs)
+        TRY_AS(durable_barrier_add(&barrier, workdir->fd), "cannot sync %s", plan->top);
+    return TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", plan->top);
 }

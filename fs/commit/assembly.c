@@ -12,7 +12,7 @@ enum {
 /* A directory that has no metadata yet, or a slot that is not signed yet. */
 struct unfinished {
     const struct image_node *node;
-    int side;
+    int workdir;
     char *built, *path;
     struct step *step; /* of a slot */
 };
@@ -45,27 +45,27 @@ void assembly_clear(struct assembly *assembly)
 }
 
 /* Contents are read, and verified, on this thread: history's packs are not thread-safe. */
-int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int side,
+int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int workdir,
                       const char *built, const char *path)
 {
-    AUTO(material_clear) struct material material = MATERIAL_NONE;
+    AUTO(build_material_clear) struct material material = MATERIAL_NONE;
 
-    TRY(material_gather(assembly->image, node, assembly->live, &material));
+    TRY(build_material_read(assembly->image, node, assembly->live, &material));
     if (++assembly->leaves > LEAVES_ALONE && material.content.bytes && !node->placed->alias) {
         assembly->builders = assembly->builders ?: builders_new();
-        builders_add(assembly->builders, &material, side, built, path);
+        builders_add(assembly->builders, &material, workdir, built, path);
         return 0;
     }
-    AUTO_FD fd = TRY(build_entry(&material, side, built));
+    AUTO_FD fd = TRY(build_entry(&material, workdir, built));
 
-    return S_ISREG(node->attr.mode) ? barrier_add(assembly->barrier, fd)
-                                    : barrier_add_filesystem(assembly->barrier, side);
+    return S_ISREG(node->attr.mode) ? durable_barrier_add(assembly->barrier, fd)
+                                    : durable_barrier_add_filesystem(assembly->barrier, workdir);
 }
 
-void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int side,
+void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int workdir,
                             const char *built, const char *path)
 {
-    const struct unfinished directory = {node, side, g_strdup(built), g_strdup(path)};
+    const struct unfinished directory = {node, workdir, g_strdup(built), g_strdup(path)};
 
     g_ptr_array_add(assembly->directories, g_memdup2(&directory, sizeof directory));
 }
@@ -73,7 +73,7 @@ void assembly_add_directory(struct assembly *assembly, const struct image_node *
 void assembly_add_slot(struct assembly *assembly, const struct image_node *node, struct step *step,
                        const char *path)
 {
-    const struct unfinished slot = {node, side_open(assembly->plan, step->is.side),
+    const struct unfinished slot = {node, workdir_open(assembly->plan, step->is.workdir),
                                     g_strdup(slot_name(step->is.slot).text), g_strdup(path), step};
 
     g_ptr_array_add(assembly->slots, g_memdup2(&slot, sizeof slot));
@@ -86,22 +86,22 @@ int assembly_check(struct assembly *assembly)
 
 static int finish_directory(struct assembly *assembly, const struct unfinished *directory)
 {
-    AUTO_FD fd = TRY(ux_path_open(directory->side, directory->built, O_RDONLY | O_DIRECTORY));
+    AUTO_FD fd = TRY(ux_path_open(directory->workdir, directory->built, O_RDONLY | O_DIRECTORY));
     struct attr attr = directory->node->attr;
     g_autoptr(GBytes) xattrs = NULL;
 
     attr.mode |= touch_needs_rights(&attr) ? S_IRWXU : 0;
     TRY(content_xattrs(directory->node, assembly->live, NULL, &xattrs));
     TRY(build_metadata(fd, &attr, xattrs));
-    return barrier_add(assembly->barrier, fd);
+    return durable_barrier_add(assembly->barrier, fd);
 }
 
 /* Spares a walk of the slot. Returns false if NODE is or holds anything that was not built anew. */
 static bool sign_built(const struct image_node *node, uint64_t *sum)
 {
-    if (!prepare_rebuilds(node))
+    if (!image_is_rebuilt(node))
         return false;
-    *sum += tree_sign_entry(&node->built);
+    *sum += file_tree_sign_entry(&node->built);
     if (node->names)
         EACH_IN_TREE (const struct image_name, name, node->names)
             if (name->node && !sign_built(name->node, sum))
@@ -113,18 +113,18 @@ static int finish_slot(const struct unfinished *slot)
 {
     struct step_facts *facts = &slot->step->is;
 
-    TRY(attr_read(slot->side, slot->built, &facts->after, NULL));
+    TRY(attr_read(slot->workdir, slot->built, &facts->after, NULL));
     if (sign_built(slot->node, &facts->signature))
         return 0;
-    return tree_sign(slot->side, slot->built, false, &facts->signature);
+    return file_tree_sign(slot->workdir, slot->built, false, &facts->signature);
 }
 
 int assembly_finish(struct assembly *assembly)
 {
     if (assembly->builders) {
         TRY(builders_finish(assembly->builders));
-        EACH (const struct side, side, assembly->plan->sides)
-            TRY_AS(barrier_add_filesystem(assembly->barrier, side->fd),
+        EACH (const struct workdir, workdir, assembly->plan->workdirs)
+            TRY_AS(durable_barrier_add_filesystem(assembly->barrier, workdir->fd),
                    "cannot sync the new files");
     }
     EACH (const struct unfinished, directory, assembly->directories)

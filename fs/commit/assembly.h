@@ -25,9 +25,9 @@ void assembly_clear(struct assembly *assembly);
  * several names exists when the first returns; its errors are left for the caller to describe. A
  * directory exists already, and is added after all that is in it.
  */
-int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int side,
+int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int workdir,
                       const char *built, const char *path);
-void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int side,
+void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int workdir,
                             const char *built, const char *path);
 
 /* STEP's slot gets NODE. The step's `after` and `signature` are set at the finish. */

@@ -31,8 +31,8 @@ static int make_special(const struct attr *attr, const struct content *content, 
     return ux_path_open(directory, name, O_PATH);
 }
 
-int material_gather(const struct image *image, struct image_node *node, struct base *live,
-                    struct material *ret)
+int build_material_read(const struct image *image, struct image_node *node, struct base *live,
+                        struct material *ret)
 {
     ret->node = node;
     if (S_ISREG(node->attr.mode) || S_ISLNK(node->attr.mode))
@@ -40,7 +40,7 @@ int material_gather(const struct image *image, struct image_node *node, struct b
     return content_xattrs(node, live, node->staged.origin, &ret->xattrs);
 }
 
-void material_clear(struct material *material)
+void build_material_clear(struct material *material)
 {
     content_close(&material->content);
     g_clear_pointer(&material->xattrs, g_bytes_unref);

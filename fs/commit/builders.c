@@ -21,7 +21,7 @@ struct order {
 };
 
 struct batch {
-    int side;
+    int workdir;
     char *directory; /* from the side */
     uint64_t bytes;
     unsigned count;
@@ -45,7 +45,7 @@ static void fail(struct builders *builders, int code, const char *path)
 /* Frees BATCH. After a failure that is all it does. */
 static void build_batch(struct builders *builders, struct batch *batch)
 {
-    AUTO_FD directory = ux_path_open(batch->side, batch->directory, O_PATH | O_DIRECTORY);
+    AUTO_FD directory = ux_path_open(batch->workdir, batch->directory, O_PATH | O_DIRECTORY);
 
     for (struct order *order = batch->orders; order < batch->orders + batch->count; order++) {
         if (!builders->failure) {
@@ -55,7 +55,7 @@ static void build_batch(struct builders *builders, struct batch *batch)
             if (fd < 0)
                 fail(builders, fd, order->path);
         }
-        material_clear(&order->material);
+        build_material_clear(&order->material);
         g_free(order->name);
         g_free(order->path);
     }
@@ -96,18 +96,18 @@ static void hand_over(struct builders *builders)
         build_batch(builders, batch);
 }
 
-void builders_add(struct builders *builders, struct material *material, int side, const char *built,
-                  const char *path)
+void builders_add(struct builders *builders, struct material *material, int workdir,
+                  const char *built, const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(built);
     const struct batch *last = builders->filling;
 
-    if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES || last->side != side ||
-                 !g_str_equal(last->directory, directory)))
+    if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES ||
+                 last->workdir != workdir || !g_str_equal(last->directory, directory)))
         hand_over(builders);
     if (!builders->filling) {
         builders->filling = g_new0(struct batch, 1);
-        builders->filling->side = side;
+        builders->filling->workdir = workdir;
         builders->filling->directory = g_steal_pointer(&directory);
     }
     builders->filling->bytes += material->content.size;

@@ -16,8 +16,8 @@ void builders_free(struct builders *builders); /* abandons what is not made yet 
  * Has an entry made, but not synced, at BUILT below SIDE. Takes what MATERIAL has, whose contents
  * must be in memory. PATH names the entry if that fails.
  */
-void builders_add(struct builders *builders, struct material *material, int side, const char *built,
-                  const char *path);
+void builders_add(struct builders *builders, struct material *material, int workdir,
+                  const char *built, const char *path);
 
 /* Both return the first failure, described. The second waits for all entries, and is the last. */
 int builders_check(struct builders *builders);

@@ -2,11 +2,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "change/list.h"
+#include "commit/commit.h"
 #include "commit/delta.h"
-#include "commit/revision.h"
-#include "commit/validation.h"
-#include "git/layout.h"
+#include "commit/plan.h"
+#include "diff/list.h"
+#include "git/format/layout.h"
+#include "revision/record.h"
 #include "revision/snapshots.h"
 #include "sys/tree.h"
 
@@ -14,84 +15,24 @@ enum {
     TRIES = 5
 };
 
-static void conflict_free(void *pointer)
-{
-    struct ux_conflict *conflict = pointer;
-
-    g_free(conflict->path);
-    g_free(conflict->reason);
-    g_free(conflict);
-}
-
-bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
-                                   enum ux_conflict_kind kind)
-{
-    if (result->conflicts)
-        EACH (const struct ux_conflict, conflict, result->conflicts)
-            if (conflict->kind == kind)
-                return true;
-    return false;
-}
-
-void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
-                                   const char *reason, enum ux_conflict_kind kind)
-{
-    struct ux_conflict conflict = {g_strdup(path), g_strdup(reason), kind};
-
-    if (!result->conflicts)
-        result->conflicts = g_ptr_array_new_with_free_func(conflict_free);
-    g_ptr_array_add(result->conflicts, g_memdup2(&conflict, sizeof conflict));
-}
-
-void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path)
-{
-    if (!result->stale_inputs)
-        result->stale_inputs = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->stale_inputs, g_strdup(path));
-}
-
-void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path)
-{
-    if (!result->kept)
-        result->kept = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->kept, g_strdup(path));
-    result->given_up = result->kept->len;
-}
-
-void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
-{
-    if (!result->git)
-        result->git = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->git, g_strdup(line));
-}
-
-void ux_commit_result_clear(struct ux_commit_result *result)
-{
-    g_clear_pointer(&result->git, g_ptr_array_unref);
-    g_clear_pointer(&result->kept, g_ptr_array_unref);
-    g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
-    g_clear_pointer(&result->conflicts, g_ptr_array_unref);
-    g_clear_pointer(&result->scratch, g_ptr_array_unref);
-    ux_review_clear(&result->review);
-}
-
 /* The revision stands whatever happens here, and the next command tries again. */
 static void keep_or_warn(struct plan *plan)
 {
-    if (keep_displaced(plan) < 0)
-        g_message("what r%" PRIu64 " displaced is not all in the store yet: %s", plan->revision,
-                  ux_error()->message);
+    if (displaced_store(plan) < 0)
+        ux_warn("what r%" PRIu64 " displaced is not all in the store yet: %s", plan->revision,
+                ux_error()->message);
 }
 
 /* One try at a commit. */
 struct attempt {
+    const struct commit_hooks *hooks;
     struct validation *validation;
     struct times times;
     struct plan *plan;
     struct base *live;
     struct ux_changes *changes;
     struct publication publication;
-    struct glance *glance;
+    struct quick_scan *quick_scan;
     struct versions *versions;
     uint64_t old_signature; /* for a swap */
     const char *raced;      /* the path that someone else changed during it */
@@ -99,9 +40,9 @@ struct attempt {
 
 static void attempt_clear(struct attempt *attempt)
 {
-    glance_cancel(attempt->glance);
+    quick_scan_cancel(attempt->quick_scan);
     times_clear(&attempt->times);
-    publication_clear(&attempt->publication);
+    publish_clear_publication(&attempt->publication);
     versions_free(attempt->versions);
     ux_changes_free(attempt->changes);
     base_close(attempt->live);
@@ -112,28 +53,31 @@ static void attempt_clear(struct attempt *attempt)
 static int carry_out(const struct commit_request *request, struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
-    struct commit_request recorded = *request;
+    const struct commit_hooks *hooks = attempt->hooks;
     struct catalog_number number = catalog_number(plan->revision);
 
     if (!plan->swap.name)
         TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan)));
-    TRY(apply(plan, attempt->validation->git, &attempt->raced));
-    TRY(busy_check_again(attempt->validation, plan, &attempt->raced));
-    EACH (struct side, side, plan->sides)
-        TRY_AS(side_note_time(plan, side), "cannot read %s", plan->store->workspace);
-    TRY(delta_record(plan, request->image, attempt->live, &attempt->glance, &attempt->versions));
+    TRY(apply_plan(plan, attempt->validation->git, &attempt->raced));
+    TRY(recheck_displaced(attempt->validation, plan, &attempt->raced));
+    EACH (struct workdir, workdir, plan->workdirs)
+        TRY_AS(workdir_note_time(plan, workdir), "cannot read %s", plan->store->workspace);
+    TRY(delta_record(plan, request->image, attempt->live, &attempt->quick_scan,
+                     &attempt->versions));
     if (plan->swap.name)
         TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
 
-    recorded.volatiles = volatiles_targets(attempt->validation->volatiles);
-    recorded.git = attempt->validation->outcome;
-    recorded.renewals = attempt->times.renewals;
-    TRY(revision_add(&recorded, attempt->versions, attempt->changes, &attempt->publication));
-    catalog_set(request->edit, CATALOG_JOURNAL, "", NULL);
+    hooks->finish(hooks->context, plan->revision);
+    TRY(commit_add_revision(
+        request, hooks,
+        &(struct commit_facts){
+            attempt->versions, attempt->changes, volatiles_targets(attempt->validation->volatiles),
+            &attempt->publication, attempt->times.renewals, attempt->validation->outcome}));
+    catalog_set(hooks->edit, CATALOG_JOURNAL, "", NULL);
 
-    if (keep_is_needed(plan))
-        catalog_set(request->edit, CATALOG_UNSETTLED, number.text, plan_encode_sides(plan));
-    return catalog_write(plan->store, request->edit); /* I3: the commit point */
+    if (displaced_needs_storing(plan))
+        catalog_set(hooks->edit, CATALOG_UNSETTLED, number.text, plan_encode_workdirs(plan));
+    return catalog_write(plan->store, hooks->edit); /* I3: the commit point */
 }
 
 static void attach_live(const struct commit_request *request, struct base *live)
@@ -148,7 +92,7 @@ static void attach_live(const struct commit_request *request, struct base *live)
 static int open_live(const struct commit_request *request, struct base **ret)
 {
     return base_open(&(struct base_options){.workspace = request->store->workspace,
-                                            .annex = base_annex(request->image->base),
+                                            .gitdir = base_gitdir(request->image->base),
                                             .extras = base_extras(request->image->base),
                                             .git_locks = true},
                      ret);
@@ -199,11 +143,11 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
     return 0;
 }
 
-static int list_settled(const struct commit_request *request, const struct ux_commit_result *result,
-                        struct ux_changes **ret)
+static int list_settled(const struct commit_request *request, const struct commit_hooks *hooks,
+                        const struct ux_commit_result *result, struct ux_changes **ret)
 {
     TRY(changes_list(request->image, ret));
-    return request->settled ? request->settled(request->settled_context, *ret, result) : 0;
+    return hooks->settled ? hooks->settled(hooks->context, *ret, result) : 0;
 }
 
 /* Step 3. */
@@ -216,7 +160,7 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
                         g_strdup(ux_path_relative(path, attempt->plan->top)));
     attempt->plan->time = attr_now();
     TRY(publish_take_out(request->image, &remotes));
-    TRY(prepare(attempt->plan, request->image, attempt->live));
+    TRY(prepare_plan(attempt->plan, request->image, attempt->live));
     TRY(publish_put_back(request->image, remotes));
     return outgoing_prepare(request->store, attempt->plan->revision, attempt->changes,
                             attempt->live, &attempt->publication);
@@ -228,7 +172,7 @@ static void conclude(struct attempt *attempt)
     struct plan *plan = attempt->plan;
     int64_t latest = attempt->versions->time;
 
-    if (keep_is_needed(plan))
+    if (displaced_needs_storing(plan))
         keep_or_warn(plan);
     unshare_displaced(plan->store, attempt->versions);
     if (plan->links->len > 0) {
@@ -246,7 +190,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     struct store *store = request->store;
     uint64_t revision;
 
-    ux_commit_hold_signals();
+    ux_commit_block_signals();
     TRY(catalog_next(store, "revision", &revision));
     TRY(plan_new(store, request->image->top, revision, &attempt->plan));
     TRY(request->options->swap ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
@@ -255,14 +199,14 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(conflict_find(attempt->validation, attempt->live));
     if (result->conflicts)
         return 0;
-    TRY(list_settled(request, result, &attempt->changes));
-    attempt->glance = delta_start_glance(attempt->plan, request->image);
+    TRY(list_settled(request, attempt->hooks, result, &attempt->changes));
+    attempt->quick_scan = delta_start_quick_scan(attempt->plan, request->image);
     TRY(times_choose(attempt->validation, attempt->live, attempt->changes, attempt->plan,
                      &attempt->times));
     TRY(prepare_all(request, attempt));
     if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
-    TRY(request->announce(request->context, attempt->changes, revision));
+    TRY(commit_announce(attempt->hooks->audit, attempt->changes, revision));
     TRY(carry_out(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
@@ -284,12 +228,12 @@ static int roll_back_journal(struct store *store, bool locked)
     if (journal) {
         TRY(plan_decode(store, journal, &plan));
         if (!locked)
-            TRY(packages_lock(store->workspace, &locks));
-        TRY(rollback(plan));
+            TRY(commit_packages_lock(store->workspace, &locks));
+        TRY(rollback_plan(plan));
     }
     /* I2: what the next revision has in the store was only prepared. */
     TRY(catalog_next(store, "revision", &next));
-    TRY_AS(side_remove_from_store(store, next), "cannot clear up in %s", store->path);
+    TRY_AS(workdir_remove_from_store(store, next), "cannot clear up in %s", store->path);
     return journal != NULL;
 }
 
@@ -341,7 +285,8 @@ static void note_race(const struct attempt *attempt, int tries, struct ux_commit
         g_usleep(git_pauses[tries - 1]);
 }
 
-int commit_run(const struct commit_request *request, struct ux_commit_result *result)
+int commit_run(const struct commit_request *request, const struct commit_hooks *hooks,
+               struct ux_commit_result *result)
 {
     AUTO(validation_clear) struct validation validation = {.top = -1};
     g_autoptr(GArray) locks = NULL;
@@ -351,13 +296,13 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
     TRY(commit_recover(request->store));
     TRY(publish_check_way(request->store, request->image));
     if (request->image->root) {
-        TRY(packages_lock(request->store->workspace, &locks));
+        TRY(commit_packages_lock(request->store->workspace, &locks));
         TRY(validation_begin(request, false, result, &validation));
     } else {
-        TRY(list_settled(request, result, &none));
+        TRY(list_settled(request, hooks, result, &none));
     }
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
-        AUTO(attempt_clear) struct attempt attempt = {&validation};
+        AUTO(attempt_clear) struct attempt attempt = {hooks, &validation};
         int r = try_commit(request, &attempt, result);
 
         if (result->revision)
@@ -369,8 +314,8 @@ int commit_run(const struct commit_request *request, struct ux_commit_result *re
     }
     if (result->conflicts)
         return 0;
-    g_ptr_array_unref(revision_add_duty(request, 0));
-    return catalog_write(request->store, request->edit);
+    hooks->finish(hooks->context, 0);
+    return catalog_write(request->store, hooks->edit);
 }
 
 int commit_recover(struct store *store)
@@ -380,9 +325,9 @@ int commit_recover(struct store *store)
     const bool rolled_back = TRY(roll_back_journal(store, false));
 
     if (faccessat(store->fd, GIT_SCRATCH, F_OK, 0) == 0)
-        tree_remove(store->fd, GIT_SCRATCH);
+        file_tree_remove(store->fd, GIT_SCRATCH);
     if (rolled_back)
-        g_message("rolled back an unfinished commit in %s; its transaction is kept",
+        ux_notify("rolled back an unfinished commit in %s; its transaction is kept",
                   store->workspace);
     TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));
     EACH (GVariant, stored, unsettled) {

@@ -91,7 +91,7 @@ static int describe(struct recorder *recorder, const struct image_name *name, co
 
     if (g_hash_table_contains(recorder->linked, node))
         *ret = tree_entry_copy(g_hash_table_lookup(recorder->linked, node));
-    else if (prepare_rebuilds(node))
+    else if (image_is_rebuilt(node))
         TRY(describe_built(recorder, node, path, parent->volume, ret));
     else if (tree_entry_is_directory(known) && attr_same_inode(&known->attr, &node->staged.base))
         *ret = tree_entry_ref(known);
@@ -189,10 +189,10 @@ static int find_after(struct recorder *recorder)
 
 char *delta_displaced_path(const struct plan *plan, const struct step *step)
 {
-    g_autofree char *revision = side_revision_path(plan);
+    g_autofree char *revision = workdir_revision_path(plan);
 
     return plan->swap.name ? g_build_filename(revision, STORE_SWAPPED, step->old_path, NULL)
-                           : g_build_filename(revision, slot_name(step->is.side).text,
+                           : g_build_filename(revision, slot_name(step->is.workdir).text,
                                               slot_name(step->is.slot).text, NULL);
 }
 
@@ -203,25 +203,25 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
     const struct slot_name slot = slot_name(step->is.slot);
     g_autofree char *kept = delta_displaced_path(plan, step);
 
-    return scan_displaced(TRY_AS(side_open(plan, step->is.side), "cannot open %s", kept), slot.text,
-                          kept, volume, ret);
+    return scan_displaced(TRY_AS(workdir_open(plan, step->is.workdir), "cannot open %s", kept),
+                          slot.text, kept, volume, ret);
 }
 
-struct glance *delta_start_glance(const struct plan *plan, const struct image *image)
+struct quick_scan *delta_start_quick_scan(const struct plan *plan, const struct image *image)
 {
     const struct base_options options = {.workspace = plan->store->workspace,
-                                         .annex = base_annex(image->base),
+                                         .gitdir = base_gitdir(image->base),
                                          .extras = base_extras(image->base)};
     struct account previous = {0};
 
     if (revision_may_have_snapshot(plan->store))
         return NULL;
-    account_get(plan->store, plan->revision - 1, &previous);
-    return glance_start(&options, previous.time);
+    revision_account_get(plan->store, plan->revision - 1, &previous);
+    return quick_scan_start(&options, previous.time);
 }
 
 int delta_record(struct plan *plan, const struct image *image, struct base *live,
-                 struct glance **glance, struct versions **ret)
+                 struct quick_scan **quick_scan, struct versions **ret)
 {
     OWNED(versions) versions = versions_new(plan->revision);
     g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
@@ -232,8 +232,8 @@ int delta_record(struct plan *plan, const struct image *image, struct base *live
     base_forget(live);
     const int r = find_after(&recorder) ?: delta_find_before(plan, &recorder.slots, versions);
 
-    if (r == 0 && *glance)
-        spool_add_glance(&recorder.spool, live, g_steal_pointer(glance));
+    if (r == 0 && *quick_scan)
+        spool_add_quick_scan(&recorder.spool, live, g_steal_pointer(quick_scan));
     spool_end(&recorder.spool);
     TRY(r);
     *ret = g_steal_pointer(&versions);

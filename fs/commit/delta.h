@@ -2,17 +2,17 @@
 #pragma once
 
 #include "commit/plan.h"
-#include "revision/glance.h"
+#include "revision/quick_scan.h"
 #include "revision/versions.h"
 
 /* Starts the search for edits that were made outside. NULL if the revision is to have a snapshot.
  */
-struct glance *delta_start_glance(const struct plan *plan, const struct image *image);
+struct quick_scan *delta_start_quick_scan(const struct plan *plan, const struct image *image);
 
 /* Once all steps are taken, and before what they displaced has left its slots. It takes the glance.
  */
 int delta_record(struct plan *plan, const struct image *image, struct base *live,
-                 struct glance **glance, struct versions **ret);
+                 struct quick_scan **quick_scan, struct versions **ret);
 
 /* Where in the store the entry that STEP displaces ends up. */
 char *delta_displaced_path(const struct plan *plan, const struct step *step);
@@ -54,7 +54,7 @@ void spool_add(struct spool *spool, const struct image *image, const struct imag
                struct tree_entry *entry);
 
 /* Ends GLANCE and gives its tree to the revision, with copies of the small files that changed. */
-void spool_add_glance(struct spool *spool, struct base *live, struct glance *glance);
+void spool_add_quick_scan(struct spool *spool, struct base *live, struct quick_scan *quick_scan);
 
 /* unshare.c: after the commit point, parts what was displaced from its links that live on. */
 void unshare_displaced(struct store *store, const struct versions *versions);

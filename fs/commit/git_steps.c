@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "commit/plan.h"
-#include "git/layout.h"
-#include "git/lock.h"
+#include "git/format/layout.h"
+#include "git/format/lock.h"
 #include "sys/tree.h"
 
 /* The path of STEP from the innermost git directory that holds it, which *DIRECTORY gets; or NULL.
@@ -177,7 +177,7 @@ bool git_step_stays(const struct plan *plan, const struct step *step, int parent
     void *is_used;
 
     if (part == GIT_PART_REFS || part == GIT_PART_LOGS)
-        return tree_sign(parent, ux_path_name(step->path), false, &signature) == 0 &&
+        return file_tree_sign(parent, ux_path_name(step->path), false, &signature) == 0 &&
                signature != step->is.signature;
     if (part != GIT_PART_OBJECTS && part != GIT_PART_LIST)
         return false;

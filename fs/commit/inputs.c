@@ -1,8 +1,8 @@
 /* The files that a transaction used in one version, and that the workspace will have in another. */
 #include <string.h>
 
-#include "commit/validation.h"
-#include "git/layout.h"
+#include "commit/plan.h"
+#include "git/format/layout.h"
 
 struct finder {
     struct image *image;
@@ -52,8 +52,8 @@ static bool has_same_bytes(const struct finder *finder, const struct stage_read 
         return true;
     const struct fingerprint print = image_seen_content(finder->image, read->path, &read->seen);
     return fingerprint_known(print)
-               ? fingerprint_equal(print, content_witness(finder->image, NULL, finder->live,
-                                                          read->path, read->path))
+               ? fingerprint_equal(print, content_read_baseline(finder->image, NULL, finder->live,
+                                                                read->path, read->path))
                : is_same_file;
 }
 

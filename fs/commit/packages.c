@@ -27,13 +27,13 @@ static int lock(int fd, const char *path, int *pauses)
             return ux_remedy(ux_refuse(-EBUSY, "a package manager holds %s", path),
                              "let it finish, then commit again");
         if ((*pauses)++ == 0)
-            g_message("waiting for the package manager that holds %s", path);
+            ux_notify("waiting for the package manager that holds %s", path);
         g_usleep(PAUSE_MICROSECONDS);
     }
     return 0;
 }
 
-int packages_lock(const char *workspace, GArray **ret)
+int commit_packages_lock(const char *workspace, GArray **ret)
 {
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int));
     AUTO_FD top =

@@ -5,13 +5,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void side_free(void *pointer)
+static void workdir_free(void *pointer)
 {
-    struct side *side = pointer;
+    struct workdir *workdir = pointer;
 
-    fd_close(&side->fd);
-    g_free(side->path);
-    g_free(side);
+    fd_close(&workdir->fd);
+    g_free(workdir->path);
+    g_free(workdir);
 }
 
 static void step_free(void *pointer)
@@ -56,7 +56,7 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
         .top = g_strdup(top),
         .workspace = fd,
         .revision = revision,
-        .sides = g_ptr_array_new_with_free_func(side_free),
+        .workdirs = g_ptr_array_new_with_free_func(workdir_free),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .touches = g_ptr_array_new_with_free_func(touch_free),
         .links = g_ptr_array_new_with_free_func(link_free),
@@ -72,7 +72,7 @@ void plan_free(struct plan *plan)
     fd_close(&plan->workspace);
     g_free(plan->top);
     g_free(plan->swap.name);
-    g_ptr_array_unref(plan->sides);
+    g_ptr_array_unref(plan->workdirs);
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->touches);
     g_ptr_array_unref(plan->links);
@@ -101,14 +101,14 @@ static GVariant *encode_bytes(GBytes *bytes)
 
 GVariant *plan_encode(const struct plan *plan)
 {
-    GVariantBuilder sides, steps, touches, links;
+    GVariantBuilder workdirs, steps, touches, links;
 
-    g_variant_builder_init(&sides, G_VARIANT_TYPE("a(ayx)"));
+    g_variant_builder_init(&workdirs, G_VARIANT_TYPE("a(ayx)"));
     g_variant_builder_init(&steps, G_VARIANT_TYPE("a(ayayay)"));
     g_variant_builder_init(&touches, G_VARIANT_TYPE("a(ayayayayay)"));
     g_variant_builder_init(&links, G_VARIANT_TYPE("a(uayay)"));
-    EACH (const struct side, side, plan->sides)
-        g_variant_builder_add(&sides, "(^ayx)", side->path, side->mtime);
+    EACH (const struct workdir, workdir, plan->workdirs)
+        g_variant_builder_add(&workdirs, "(^ayx)", workdir->path, workdir->mtime);
     EACH (const struct step, step, plan->steps)
         g_variant_builder_add(&steps, "(@ay^ay^ay)", encode_raw(&step->is, sizeof step->is),
                               step->path, step->old_path);
@@ -118,11 +118,11 @@ GVariant *plan_encode(const struct plan *plan)
                               touch->new_path ?: "", encode_bytes(touch->old_xattrs),
                               encode_bytes(touch->new_xattrs));
     EACH (const struct link, link, plan->links)
-        g_variant_builder_add(&links, "(u^ay^ay)", link->side, link->displaced, link->survivor);
+        g_variant_builder_add(&links, "(u^ay^ay)", link->workdir, link->displaced, link->survivor);
     return g_variant_new_parsed(
         "{'revision': <%t>, 'sides': <%*>, 'steps': <%*>, 'touches': <%*>, 'links': <%*>, "
         "'swap': <(%^ay, %t, %t)>, 'top': <%^ay>, 'git': <(%x, %^aay)>}",
-        plan->revision, g_variant_builder_end(&sides), g_variant_builder_end(&steps),
+        plan->revision, g_variant_builder_end(&workdirs), g_variant_builder_end(&steps),
         g_variant_builder_end(&touches), g_variant_builder_end(&links), plan->swap.name ?: "",
         plan->swap.subvolume, plan->swap.signature, plan->top, plan->time,
         plan->git_directories->pdata);
@@ -131,7 +131,7 @@ GVariant *plan_encode(const struct plan *plan)
 static int decode_raw(GVariant *raw, void *data, size_t size)
 {
     if (g_variant_get_size(raw) != size)
-        return -EBADMSG;
+        return UX_DAMAGED;
     g_variant_store(raw, data);
     return 0;
 }
@@ -141,13 +141,13 @@ static GBytes *decode_bytes(GVariant *raw)
     return g_variant_get_size(raw) > 0 ? g_variant_get_data_as_bytes(raw) : NULL;
 }
 
-static int decode_side(struct plan *plan, GVariant *stored)
+static int decode_workdir(struct plan *plan, GVariant *stored)
 {
-    struct side side = {.fd = -1};
+    struct workdir workdir = {.fd = -1};
 
-    g_variant_get(stored, "(^ayx)", &side.path, &side.mtime);
+    g_variant_get(stored, "(^ayx)", &workdir.path, &workdir.mtime);
 
-    g_ptr_array_add(plan->sides, g_memdup2(&side, sizeof side));
+    g_ptr_array_add(plan->workdirs, g_memdup2(&workdir, sizeof workdir));
     return 0;
 }
 
@@ -159,7 +159,7 @@ static int decode_step(struct plan *plan, GVariant *stored)
     g_ptr_array_add(plan->steps, step);
     g_variant_get(stored, "(@ay^ay^ay)", &facts, &step->path, &step->old_path);
     TRY(decode_raw(facts, &step->is, sizeof step->is));
-    return step->is.side < plan->sides->len ? 0 : -EBADMSG;
+    return step->is.workdir < plan->workdirs->len ? 0 : UX_DAMAGED;
 }
 
 static int decode_touch(struct plan *plan, GVariant *stored)
@@ -182,8 +182,8 @@ static int decode_link(struct plan *plan, GVariant *stored)
     struct link *link = g_new0(struct link, 1);
 
     g_ptr_array_add(plan->links, link);
-    g_variant_get(stored, "(u^ay^ay)", &link->side, &link->displaced, &link->survivor);
-    return link->side < plan->sides->len ? 0 : -EBADMSG;
+    g_variant_get(stored, "(u^ay^ay)", &link->workdir, &link->displaced, &link->survivor);
+    return link->workdir < plan->workdirs->len ? 0 : UX_DAMAGED;
 }
 
 static int decode_lists(struct plan *plan, GVariant *stored)
@@ -192,7 +192,7 @@ static int decode_lists(struct plan *plan, GVariant *stored)
         const char *key, *type;
         int (*decode)(struct plan *plan, GVariant *stored);
     } lists[] = {
-        {"sides", "a(ayx)", decode_side},
+        {"sides", "a(ayx)", decode_workdir},
         {"steps", "a(ayayay)", decode_step},
         {"touches", "a(ayayayayay)", decode_touch},
         {"links", "a(uayay)", decode_link},
@@ -202,14 +202,14 @@ static int decode_lists(struct plan *plan, GVariant *stored)
         !g_variant_lookup(stored, "swap", "(^aytt)", &plan->swap.name, &plan->swap.subvolume,
                           &plan->swap.signature) ||
         strchr(plan->swap.name, '/'))
-        return -EBADMSG;
+        return UX_DAMAGED;
     if (!*plan->swap.name)
         g_clear_pointer(&plan->swap.name, g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_autoptr(GVariant) list =
             g_variant_lookup_value(stored, lists[i].key, G_VARIANT_TYPE(lists[i].type));
         if (!list)
-            return -EBADMSG;
+            return UX_DAMAGED;
         for (size_t n = 0; n < g_variant_n_children(list); n++) {
             g_autoptr(GVariant) item = g_variant_get_child_value(list, n);
             TRY(lists[i].decode(plan, item));
@@ -227,7 +227,7 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
     g_variant_lookup(stored, "top", "^&ay", &top);
     TRY(plan_new(store, top, 0, &plan));
     if (decode_lists(plan, stored) < 0)
-        return store_fail(store, -EBADMSG, "the commit journal");
+        return store_fail(store, UX_DAMAGED, "the commit journal");
     g_variant_lookup(stored, "git", "(x^a&ay)", &plan->time, &directories);
     for (const char **each = directories; each && *each; each++)
         g_ptr_array_add(plan->git_directories, g_strdup(*each));
@@ -235,7 +235,7 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
     return 0;
 }
 
-GVariant *plan_encode_sides(const struct plan *plan)
+GVariant *plan_encode_workdirs(const struct plan *plan)
 {
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     struct plan part = *plan;
@@ -244,7 +244,7 @@ GVariant *plan_encode_sides(const struct plan *plan)
     return plan_encode(&part);
 }
 
-int plan_journal_sides(const struct plan *plan)
+int plan_journal_workdirs(const struct plan *plan)
 {
-    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_sides(plan));
+    return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_workdirs(plan));
 }

@@ -3,6 +3,7 @@
 
 #include "commit/commit.h"
 #include "sys/durable.h"
+#include "sys/signals.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
@@ -14,7 +15,7 @@ struct plan;
  * stays within one mount and subvolume, so there is a directory of slots for each that the commit
  * touches: in the store if the store is on that side, otherwise hidden in the workspace.
  */
-struct side {
+struct workdir {
     char *path;    /* from the top of the workspace, or "" for the store's */
     int64_t mtime; /* of the directory that it is hidden in, to be put back once it is gone */
     int fd;
@@ -30,7 +31,7 @@ enum step_kind {
 /* One rename. A detach acts on its path in the old tree, the others on theirs in the new. */
 struct step {
     struct step_facts {
-        uint32_t kind, side;
+        uint32_t kind, workdir;
         uint64_t slot;
         uint64_t signature; /* of what was prepared in the slot; 0 if it holds a moved entry */
         struct attr parent; /* the directory that holds the path */
@@ -53,7 +54,7 @@ struct touch {
 
 /* A displaced name of a file that lives on in the workspace. The store must not keep that link. */
 struct link {
-    uint32_t side;
+    uint32_t workdir;
     char *displaced; /* from its side's directory */
     char *survivor;
 };
@@ -72,7 +73,7 @@ struct plan {
                 */
     int workspace; /* that, open */
     uint64_t revision;
-    GPtrArray *sides, *steps, *touches, *links;
+    GPtrArray *workdirs, *steps, *touches, *links;
     struct swap swap;
     GPtrArray *git_directories; /* those that fs/git has merged */
     int64_t time;               /* later than any file that it made for them */
@@ -83,8 +84,8 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
 void plan_free(struct plan *plan);
 DEFINE_OWNED(plan, plan_free)
 GVariant *plan_encode(const struct plan *plan);
-GVariant *plan_encode_sides(const struct plan *plan); /* without steps or touches */
-int plan_journal_sides(const struct plan *plan);
+GVariant *plan_encode_workdirs(const struct plan *plan); /* without steps or touches */
+int plan_journal_workdirs(const struct plan *plan);
 int plan_decode(struct store *store, GVariant *stored, struct plan **ret);
 
 struct slot_name {
@@ -93,38 +94,18 @@ struct slot_name {
 struct slot_name slot_name(uint64_t slot);
 
 /* side.c */
-char *side_revision_path(const struct plan *plan); /* from the top of the store */
-int side_for(struct plan *plan, struct base *live, const char *directory); /* returns its index */
-int side_sync(const struct side *side, struct barrier *barrier);
-int side_remove_from_store(struct store *store, uint64_t revision);
-int side_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
+char *workdir_revision_path(const struct plan *plan); /* from the top of the store */
+int workdir_for(struct plan *plan, struct base *live,
+                const char *directory); /* returns its index */
+int workdir_sync(const struct workdir *workdir, struct barrier *barrier);
+int workdir_remove_from_store(struct store *store, uint64_t revision);
+int workdir_open(struct plan *plan, unsigned index); /* the descriptor stays the plan's */
 
-int side_note_time(struct plan *plan, struct side *side);
-int side_remove(struct plan *plan, unsigned index); /* with all that is in it */
-
-/* merge.c: gives NAME's file what both sides did to it. Returns why not, or NULL. */
-const char *merge_entry(const struct commit_request *request, struct base *live,
-                        struct image_name *name, const char *path, const struct attr *now);
-
-/* excuse.c: changes of ctime that a rollback made, which are no one's edit */
-void excuse_add(struct plan *plan, struct catalog_edit *edit);
-bool excuse_covers(struct store *store, const struct attr *seen, const struct attr *now);
-
-/* settle.c: edits to the image that settle a conflict */
-void settle_for_workspace(struct image *image, struct image_name *name);
-void settle_follow_move(struct image *image, struct image_name *name);
-void settle_revive(struct image *image, struct image_node *directory);
-void settle_merge(struct image *image, struct image_name *name, const struct attr *found);
-void settle_uproot(struct image *image, struct image_node *directory);
-bool settle_can_copy(const struct image *image, const struct image_node *node);
-bool settle_idle_link(struct image_name *name, const struct attr *now);
-void settle_rebase(struct image_node *node, const struct attr *now);
-int settle_copy_moved(struct image *image, struct image_node *node);
-bool settle_return_moved(struct image *image);
+int workdir_note_time(struct plan *plan, struct workdir *workdir);
+int workdir_remove(struct plan *plan, unsigned index); /* with all that is in it */
 
 /* prepare.c: fills PLAN, and builds every new entry in its slot. */
-int prepare(struct plan *plan, struct image *image, struct base *live);
-bool prepare_rebuilds(const struct image_node *node); /* whether it gets a new inode */
+int prepare_plan(struct plan *plan, struct image *image, struct base *live);
 
 /* build.c: one new entry that is not a directory, with its contents and metadata */
 struct material {
@@ -134,9 +115,9 @@ struct material {
 };
 #define MATERIAL_NONE ((struct material){.content.fd = -1})
 
-int material_gather(const struct image *image, struct image_node *node, struct base *live,
-                    struct material *ret);
-void material_clear(struct material *material);
+int build_material_read(const struct image *image, struct image_node *node, struct base *live,
+                        struct material *ret);
+void build_material_clear(struct material *material);
 
 /* Sets the node's `built`, and returns a descriptor, which is O_PATH unless it is a regular file.
  */
@@ -144,7 +125,7 @@ int build_entry(const struct material *material, int directory, const char *name
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs);
 
 /* apply.c. If someone else changed a path meanwhile, -EAGAIN with *RACED pointing to it. */
-int apply(struct plan *plan, struct git_work *git, const char **raced);
+int apply_plan(struct plan *plan, struct git_work *git, const char **raced);
 
 /* git_steps.c. Steps come by their rank. Outside a git directory, that puts detaches first. */
 int git_step_rank(const struct plan *plan, const struct step *step);
@@ -167,19 +148,16 @@ int touch_give_rights(int fd);
 int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struct barrier *barrier);
 int touch_apply(int fd, const struct attr *attr, unsigned parts, GBytes *xattrs);
 void touch_sort(struct plan *plan, bool by_old_path); /* deepest first */
-unsigned path_depth(const char *path);
+unsigned touch_path_depth(const char *path);
 
 /* Opens the directory that holds the path of STEP. -ENOENT unless it is the one in the journal. */
 int apply_open_parent(const struct plan *plan, const struct step *step);
 
-/* signals.c: a signal to end the process waits, and can stop a commit only while it prepares. */
-int signals_check(void);
-
 /* packages.c: gives an array of descriptors, which hold the package manager's locks until freed. */
-int packages_lock(const char *workspace, GArray **ret);
+int commit_packages_lock(const char *workspace, GArray **ret);
 
 /* rollback.c */
-int rollback(struct plan *plan);
+int rollback_plan(struct plan *plan);
 
 /* Moves NAME, a version of PATH that has nowhere else to go, to the store, and tells the user. */
 int rollback_rescue(struct plan *plan, int directory, const char *name, const char *path);
@@ -191,6 +169,34 @@ int swap_rollback(struct plan *plan);
 int swap_keep(struct plan *plan);
 
 /* keep.c: after the commit point, brings all that was displaced into the store. */
-bool keep_is_needed(const struct plan *plan);
-int keep_displaced(struct plan *plan);
-int keep_tree(struct plan *plan, int directory, const char *name, const char *kept);
+bool displaced_needs_storing(const struct plan *plan);
+int displaced_store(struct plan *plan);
+int displaced_store_tree(struct plan *plan, int directory, const char *name, const char *kept);
+
+/* A file that the workspace will have, with other contents than those that the transaction used. */
+struct stale_input {
+    int64_t used; /* since when */
+    struct attr attr;
+    bool is_withheld; /* the transaction's version is dropped, or left for a later commit */
+    bool is_read;     /* it was changed outside after the transaction had read it */
+    char path[];
+};
+
+/* inputs.c: gives them by `used`. The mode of one that is gone is 0. */
+int inputs_find_stale(const struct validation *validation, struct base *live, GPtrArray **ret);
+
+/* times.c, timer.c: the times that were changed in the image. Starts out zeroed. */
+struct times {
+    GArray *originals;
+    GArray *renewals; /* of struct renewal, for the revision */
+    int64_t newest;
+};
+
+/* Chooses the files' times: in the image and CHANGES, or as touches of PLAN. Names stale inputs. */
+int times_choose(const struct validation *validation, struct base *live, struct ux_changes *changes,
+                 struct plan *plan, struct times *ret);
+void times_clear(struct times *times); /* puts the image's back, for another try */
+
+/* recheck.c. After the steps: -EAGAIN, with *RACED, if a process has taken hold of a displaced file
+ * since. */
+int recheck_displaced(const struct validation *validation, struct plan *plan, const char **raced);

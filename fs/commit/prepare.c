@@ -6,15 +6,14 @@
 #include <string.h>
 
 #include "commit/assembly.h"
-#include "commit/survivors.h"
-#include "sys/progress.h"
+#include "conflict/survivors.h"
 
 /* What is known of a node as the walk goes on. */
 struct progress {
     const struct image_node *node;
     char *path;  /* its first path in the new tree */
     char *built; /* where it was built, from its side's directory */
-    unsigned side;
+    unsigned workdir;
     struct touch *touch;
     bool moved, entries_change;
 };
@@ -38,7 +37,7 @@ struct target {
     const char *anchor; /* the nearest directory of the base, which says what side it is on */
     struct attr inode;
     const char *built; /* where it is being built, in which case its entries need no steps */
-    unsigned side;
+    unsigned workdir;
 };
 
 static void progress_free(void *pointer)
@@ -67,17 +66,10 @@ static char *relative(const struct preparer *p, const char *path)
     return g_strdup(path ? ux_path_relative(path, p->image->top) : "");
 }
 
-/* Metadata is not set in place on a file with several links: one may be outside the workspace. */
-bool prepare_rebuilds(const struct image_node *node)
-{
-    return !image_has_base_content(node) ||
-           (!node->names && image_is_changed(node) && node->staged.base.nlink > 1);
-}
-
 /* A new file with one name is met only once, so nothing need be remembered of it. */
 static bool is_lone_leaf(const struct image_node *node)
 {
-    return !node->names && prepare_rebuilds(node) && !node->placed->alias;
+    return !node->names && image_is_rebuilt(node) && !node->placed->alias;
 }
 
 /* A file whose old name is taken by another is linked instead,
@@ -86,7 +78,7 @@ static bool is_moved(const struct preparer *p, const struct image_node *node)
 {
     bool elsewhere = false;
 
-    if (!node || prepare_rebuilds(node))
+    if (!node || image_is_rebuilt(node))
         return false;
     for (const struct image_name *name = node->placed; name && !elsewhere; name = name->alias)
         elsewhere = !image_is_in_place(name);
@@ -134,7 +126,7 @@ static struct step *add_step(struct preparer *p, struct step_facts facts, const 
  * has synced everything.
  */
 static int sync_displaced(struct preparer *p, const char *origin, const struct attr *attr,
-                          bool is_whole, unsigned side)
+                          bool is_whole, unsigned workdir)
 {
     if (p->plan->swap.name)
         return 0;
@@ -144,13 +136,14 @@ static int sync_displaced(struct preparer *p, const char *origin, const struct a
                                       O_RDONLY | O_NONBLOCK | O_NOCTTY)
                        : -1;
 
-    return TRY_AS(fd < 0 ? barrier_add_filesystem(&p->barrier, side_open(p->plan, side))
-                         : barrier_add(&p->barrier, fd),
+    return TRY_AS(fd < 0
+                      ? durable_barrier_add_filesystem(&p->barrier, workdir_open(p->plan, workdir))
+                      : durable_barrier_add(&p->barrier, fd),
                   "cannot sync %s", origin);
 }
 
 /* NAME's entry of the base is displaced, to BELOW in a slot. */
-static int note_displaced(struct preparer *p, const struct image_name *name, unsigned side,
+static int note_displaced(struct preparer *p, const struct image_name *name, unsigned workdir,
                           const char *below)
 {
     const struct attr *attr = &name->replaced.attr;
@@ -160,8 +153,8 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
     if (is_moved(p, old))
         return 0;
     if (attr->mode)
-        TRY(sync_displaced(p, origin, attr, !old || !old->names || name->forced, side));
-    struct link link = {.side = side, .survivor = survivors_find(p->survivors, origin, attr)};
+        TRY(sync_displaced(p, origin, attr, !old || !old->names || name->forced, workdir));
+    struct link link = {.workdir = workdir, .survivor = survivors_find(p->survivors, origin, attr)};
 
     if (link.survivor) {
         link.displaced = g_strdup(below);
@@ -173,7 +166,7 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
         TRY(touch_origin(p, old, false));
     EACH_IN_TREE (struct image_name, child, old->names) {
         g_autofree char *deeper = ux_path_join(below, child->name);
-        TRY(note_displaced(p, child, side, deeper));
+        TRY(note_displaced(p, child, workdir, deeper));
     }
     return 0;
 }
@@ -200,7 +193,7 @@ static int attach(struct preparer *p, const struct target *parent, const struct 
     if (!facts->after.mode)
         assembly_add_slot(&p->assembly, name->node, step, path);
     if (occupied)
-        TRY(note_displaced(p, name, facts->side, slot_name(facts->slot).text));
+        TRY(note_displaced(p, name, facts->workdir, slot_name(facts->slot).text));
     return touch_origin(p, parent->node, true);
 }
 
@@ -210,7 +203,7 @@ static int detach(struct preparer *p, const struct image_name *name, const struc
     g_autofree char *origin = image_name_origin(name);
     struct step_facts facts = {
         .kind = STEP_DETACH,
-        .side = TRY(side_for(p->plan, p->live, name->parent->staged.origin)),
+        .workdir = TRY(workdir_for(p->plan, p->live, name->parent->staged.origin)),
         .slot = p->slots++,
         .parent = name->parent->staged.base,
         .before = *before,
@@ -228,7 +221,7 @@ static int plan_deletion(struct preparer *p, const struct image_name *name)
     if (!is_occupied(p, name, origin))
         return 0;
     TRY(detach(p, name, &name->replaced.attr, &step));
-    return note_displaced(p, name, step->is.side, slot_name(step->is.slot).text);
+    return note_displaced(p, name, step->is.workdir, slot_name(step->is.slot).text);
 }
 
 static int plan_move(struct preparer *p, const struct target *parent, const struct image_name *name,
@@ -239,7 +232,7 @@ static int plan_move(struct preparer *p, const struct target *parent, const stru
 
     TRY(detach(p, image_name_at(p->image, node->staged.origin), &node->staged.base, &first));
     struct step_facts second = {
-        .side = first->is.side, .slot = first->is.slot, .after = first->is.before};
+        .workdir = first->is.workdir, .slot = first->is.slot, .after = first->is.before};
     TRY(attach(p, parent, name, path, &second));
     first->is.after = second.before;
     progress_of(p, node)->moved = true;
@@ -255,12 +248,12 @@ static int make_directory(int parent, const char *name, struct attr *inode)
 }
 
 /* While its entries are built it is not open, so that a deep tree needs no more descriptors. */
-static int build_directory(struct preparer *p, struct target directory, int side)
+static int build_directory(struct preparer *p, struct target directory, int workdir)
 {
     struct image_node *node = directory.node;
     unsigned steps = p->plan->steps->len;
 
-    TRY_AS(make_directory(side, directory.built, &directory.inode), "cannot prepare %s",
+    TRY_AS(make_directory(workdir, directory.built, &directory.inode), "cannot prepare %s",
            directory.path);
     node->built = directory.inode;
     TRY(plan_directory(p, &directory));
@@ -270,61 +263,62 @@ static int build_directory(struct preparer *p, struct target directory, int side
             (struct touch_facts){.before = directory.inode, .parts = ATTR_MODE | ATTR_MTIME};
         g_ptr_array_add(p->plan->touches, touch);
     }
-    assembly_add_directory(&p->assembly, node, side, directory.built, directory.path);
+    assembly_add_directory(&p->assembly, node, workdir, directory.built, directory.path);
     return 0;
 }
 
-static int build_leaf(struct preparer *p, struct image_node *node, unsigned side, const char *built,
-                      const char *path)
+static int build_leaf(struct preparer *p, struct image_node *node, unsigned workdir,
+                      const char *built, const char *path)
 {
-    int to = TRY(side_open(p->plan, side));
+    int to = TRY(workdir_open(p->plan, workdir));
 
     if (is_lone_leaf(node))
         return assembly_add_leaf(&p->assembly, node, to, built, path);
     struct progress *progress = progress_of(p, node);
 
     if (progress->built)
-        return DURABLE(linkat(side_open(p->plan, progress->side), progress->built, to, built, 0));
-    if (!prepare_rebuilds(node)) {
+        return DURABLE(
+            linkat(workdir_open(p->plan, progress->workdir), progress->built, to, built, 0));
+    if (!image_is_rebuilt(node)) {
         const char *origin = ux_path_relative(node->staged.origin, p->image->top);
         AUTO_FD from = TRY(file_open_parent(p->plan->workspace, origin));
         TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
-        return barrier_add_filesystem(&p->barrier, to);
+        return durable_barrier_add_filesystem(&p->barrier, to);
     }
     TRY(assembly_add_leaf(&p->assembly, node, to, built, path));
     progress->built = g_strdup(built);
-    progress->side = side;
+    progress->workdir = workdir;
     return 0;
 }
 
 /* A damaged version has been described already. */
 static int describe(int r, const char *path)
 {
-    return r < 0 && r != -EBADMSG && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
+    return r < 0 && r != UX_DAMAGED && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
 }
 
 static int plan_new_entry(struct preparer *p, const struct target *parent,
                           const struct image_name *name, const char *path)
 {
     struct step_facts facts = {
-        .side = parent->built ? parent->side
-                              : (unsigned)TRY(side_for(p->plan, p->live, parent->anchor)),
+        .workdir = parent->built ? parent->workdir
+                                 : (unsigned)TRY(workdir_for(p->plan, p->live, parent->anchor)),
         .slot = parent->built ? 0 : p->slots++,
     };
     g_autofree char *built = parent->built ? ux_path_join(parent->built, name->name)
                                            : g_strdup(slot_name(facts.slot).text);
-    int side = side_open(p->plan, facts.side);
+    int workdir = workdir_open(p->plan, facts.workdir);
 
     if (name->node->names)
         TRY(build_directory(p,
                             (struct target){.node = name->node,
                                             .path = path,
                                             .anchor = parent->anchor,
-                                            .side = facts.side,
+                                            .workdir = facts.workdir,
                                             .built = built},
-                            side));
+                            workdir));
     else
-        TRY(describe(build_leaf(p, name->node, facts.side, built, path), path));
+        TRY(describe(build_leaf(p, name->node, facts.workdir, built, path), path));
     return parent->built ? 0 : attach(p, parent, name, path, &facts);
 }
 
@@ -343,7 +337,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
 
     TRY(signals_check());
     TRY(assembly_check(&p->assembly));
-    progress_say("committing: %u of %u names prepared", ++p->names, p->image->names->len);
+    ux_progress("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
     if (is_lone_leaf(node))
@@ -352,7 +346,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
 
     if (!progress->path)
         progress->path = relative(p, path);
-    if (prepare_rebuilds(node))
+    if (image_is_rebuilt(node))
         return plan_new_entry(p, parent, name, path);
     if (image_is_changed(node))
         TRY(touch_origin(p, node, false));
@@ -390,7 +384,7 @@ static void finish_touch(const struct progress *progress)
 static int compare_steps(const void *first, const void *second, void *plan)
 {
     const struct step *a = *(struct step *const *)first, *b = *(struct step *const *)second;
-    int deeper = (int)path_depth(a->path) - (int)path_depth(b->path);
+    int deeper = (int)touch_path_depth(a->path) - (int)touch_path_depth(b->path);
 
     return (git_step_rank(plan, a) - git_step_rank(plan, b))
                ?: a->is.kind == STEP_DETACH ? -deeper
@@ -398,11 +392,11 @@ static int compare_steps(const void *first, const void *second, void *plan)
 }
 
 /* Recovery must find each hidden directory where the journal says. */
-static int check_sides_stay(const struct plan *plan)
+static int check_workdirs_stay(const struct plan *plan)
 {
-    EACH (const struct side, side, plan->sides) {
+    EACH (const struct workdir, workdir, plan->workdirs) {
         EACH (const struct step, step, plan->steps) {
-            if (*side->path && *step->old_path && ux_path_below(side->path, step->old_path))
+            if (*workdir->path && *step->old_path && ux_path_below(workdir->path, step->old_path))
                 return ux_remedy(ux_refuse(-EXDEV,
                                            "%s holds a mount or subvolume, and cannot move "
                                            "in the commit that changes that too",
@@ -428,13 +422,13 @@ static int plan_all(struct preparer *p)
         if (progress->touch)
             finish_touch(progress);
     g_ptr_array_sort_with_data(p->plan->steps, compare_steps, p->plan);
-    TRY(check_sides_stay(p->plan));
-    EACH (const struct side, side, p->plan->sides)
-        TRY_AS(side_sync(side, &p->barrier), "cannot sync the new files");
-    return TRY_AS(barrier_wait(&p->barrier), "cannot sync the new files");
+    TRY(check_workdirs_stay(p->plan));
+    EACH (const struct workdir, workdir, p->plan->workdirs)
+        TRY_AS(workdir_sync(workdir, &p->barrier), "cannot sync the new files");
+    return TRY_AS(durable_barrier_wait(&p->barrier), "cannot sync the new files");
 }
 
-int prepare(struct plan *plan, struct image *image, struct base *live)
+int prepare_plan(struct plan *plan, struct image *image, struct base *live)
 {
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
     OWNED(survivors) survivors = survivors_new(image, live);
@@ -444,6 +438,6 @@ int prepare(struct plan *plan, struct image *image, struct base *live)
     int r = image->root ? plan_all(&p) : 0;
 
     assembly_clear(&p.assembly);
-    barrier_clear(&p.barrier);
+    durable_barrier_clear(&p.barrier);
     return r;
 }

@@ -1,7 +1,7 @@
 /* The times that an undo or a restore gives to what it brings back. docs/commit.md has the rules.
  */
-#include "commit/revision.h"
 #include "commit/timer.h"
+#include "revision/record.h"
 
 /* Whether a build that PATH may be part of has run since the first revision that is taken back. */
 static bool was_built_since(struct timer *timer, const char *path)
@@ -11,8 +11,8 @@ static bool was_built_since(struct timer *timer, const char *path)
     if (!outputs_have_makefile(timer->outputs, path))
         return false;
     if (!timer->outside.is_done &&
-        account_get(timer->plan->store, validation_first_reversed(timer->validation), &account) ==
-            0)
+        revision_account_get(timer->plan->store, validation_first_reversed(timer->validation),
+                             &account) == 0)
         timer_look_outside(timer, account.time + TICK);
     return timer->outside.has_output;
 }
@@ -24,7 +24,7 @@ static int add_target(struct timer *timer, const struct ux_changes *changes,
     AUTO(content_close) struct content content = CONTENT_NONE;
     g_autofree char *above = g_path_get_dirname(link->path);
 
-    TRY(version_open(changes, link, &content));
+    TRY(diff_version_open(changes, link, &content));
     g_autofree char *text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
     g_autofree char *path = g_canonicalize_filename(text, above);
 

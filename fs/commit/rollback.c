@@ -7,26 +7,27 @@
 #include <stdio.h>
 
 #include "commit/plan.h"
+#include "store/rollback_ctime.h"
 #include "sys/tree.h"
 
 static int undo_step(struct plan *plan, const struct step *step, GHashTable *used)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
     const struct slot_name slot = slot_name(step->is.slot);
-    const int side = TRY(side_open(plan, step->is.side));
+    const int workdir = TRY(workdir_open(plan, step->is.workdir));
     const char *name = ux_path_name(step->path);
     struct attr found;
 
     if (step->is.kind == STEP_DETACH) {
-        TRY(attr_read(side, slot.text, &found, NULL));
+        TRY(attr_read(workdir, slot.text, &found, NULL));
         if (attr_same_inode(&found, &step->is.after))
             return 0; /* not this step's entry, but one that could not be exchanged back */
-        return DURABLE(renameat2(side, slot.text, parent, name, RENAME_NOREPLACE));
+        return DURABLE(renameat2(workdir, slot.text, parent, name, RENAME_NOREPLACE));
     }
     TRY(attr_read(parent, name, &found, NULL));
     if (!attr_same_inode(&found, &step->is.after) || git_step_stays(plan, step, parent, used))
         return 0;
-    return DURABLE(renameat2(parent, name, side, slot.text,
+    return DURABLE(renameat2(parent, name, workdir, slot.text,
                              step->is.kind == STEP_EXCHANGE ? RENAME_EXCHANGE : RENAME_NOREPLACE));
 }
 
@@ -80,7 +81,7 @@ static int reopen_all(struct plan *plan, bool by_old_path, struct barrier *barri
 
 static int undo_all(struct plan *plan)
 {
-    AUTO(barrier_clear) struct barrier barrier = {0};
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 
     TRY(reopen_all(plan, true, &barrier));
@@ -92,10 +93,10 @@ static int undo_all(struct plan *plan)
     touch_sort(plan, true);
     EACH (const struct touch, touch, plan->touches)
         TRY(unless_elsewhere(restore(plan, touch, &barrier)));
-    for (unsigned i = 0; i < plan->sides->len; i++)
-        if (side_open(plan, i) != -ENOENT)
-            TRY(barrier_add(&barrier, TRY(side_open(plan, i))));
-    return barrier_wait(&barrier);
+    for (unsigned i = 0; i < plan->workdirs->len; i++)
+        if (workdir_open(plan, i) != -ENOENT)
+            TRY(durable_barrier_add(&barrier, TRY(workdir_open(plan, i))));
+    return durable_barrier_wait(&barrier);
 }
 
 int rollback_rescue(struct plan *plan, int directory, const char *name, const char *path)
@@ -104,8 +105,8 @@ int rollback_rescue(struct plan *plan, int directory, const char *name, const ch
 
     TRY(unless_elsewhere(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
     AUTO_FD rescued = TRY(ux_path_open(plan->store->fd, "rescued", O_RDONLY | O_DIRECTORY));
-    TRY(tree_move(directory, name, rescued, saved));
-    g_message("%s changed while a commit was unfinished; its other version is %s/rescued/%s", path,
+    TRY(file_tree_move(directory, name, rescued, saved));
+    ux_notify("%s changed while a commit was unfinished; its other version is %s/rescued/%s", path,
               plan->store->path, saved);
     return 0;
 }
@@ -113,15 +114,16 @@ int rollback_rescue(struct plan *plan, int directory, const char *name, const ch
 /* I5: a slot that holds anything but what was prepared holds someone's data. */
 static int rescue(struct plan *plan, const struct step *step)
 {
-    int side = TRY(side_open(plan, step->is.side));
+    int workdir = TRY(workdir_open(plan, step->is.workdir));
     struct slot_name slot = slot_name(step->is.slot);
     uint64_t signature;
 
-    TRY(tree_sign(side, slot.text, false, &signature));
-    return signature == step->is.signature ? 0 : rollback_rescue(plan, side, slot.text, step->path);
+    TRY(file_tree_sign(workdir, slot.text, false, &signature));
+    return signature == step->is.signature ? 0
+                                           : rollback_rescue(plan, workdir, slot.text, step->path);
 }
 
-int rollback(struct plan *plan)
+int rollback_plan(struct plan *plan)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const char *workspace = plan->top;
@@ -134,11 +136,13 @@ int rollback(struct plan *plan)
             TRY_AS(unless_elsewhere(rescue(plan, step)), "cannot save a version of %s", step->path);
 
         /* From here on the slots hold nothing of value, and the journal says so. */
-        excuse_add(plan, &edit);
-        catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode_sides(plan));
+        EACH (const struct step, step, plan->steps)
+            rollback_ctime_add(plan->store, plan->workspace, step->old_path, &step->is.before,
+                               &edit);
+        catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode_workdirs(plan));
         TRY(catalog_write(plan->store, &edit));
     }
-    for (unsigned i = 0; i < plan->sides->len; i++)
-        TRY_AS(side_remove(plan, i), "cannot clear up after a commit in %s", workspace);
+    for (unsigned i = 0; i < plan->workdirs->len; i++)
+        TRY_AS(workdir_remove(plan, i), "cannot clear up after a commit in %s", workspace);
     return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
 }

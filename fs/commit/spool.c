@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 #include "commit/delta.h"
-#include "revision/keeper.h"
-#include "revision/kept.h"
+#include "revision/saver.h"
+#include "revision/stored.h"
 
 enum {
     BUFFER_FULL = 1 << 20,
@@ -83,12 +83,12 @@ static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
 
     unlinkat(directory, name, 0); /* of an earlier try */
     if (attr_read(fd, "", &attr, NULL) == 0 &&
-        linkat(AT_FDCWD, fd_path(fd).text, directory, name, AT_SYMLINK_FOLLOW) == 0)
+        linkat(AT_FDCWD, file_fd_path(fd).text, directory, name, AT_SYMLINK_FOLLOW) == 0)
         tree_entry_set_keeping(entry, KEEPING_FILE, path, attr.mtime);
 }
 
 /* Returns whether history has the contents already, in a pack or in an earlier revision's file. */
-static bool borrow(struct spool *spool, const struct kept_entry *kept, struct tree_entry *entry)
+static bool borrow(struct spool *spool, const struct stored_entry *kept, struct tree_entry *entry)
 {
     const struct tree_entry *from = kept->entry;
 
@@ -113,7 +113,7 @@ void spool_add(struct spool *spool, const struct image *image, const struct imag
     AUTO(content_close) struct content content = CONTENT_NONE;
 
     if ((node->kept && node->staged.content == CONTENT_FOREIGN &&
-         borrow(spool, (const struct kept_entry *)node->kept, entry)) ||
+         borrow(spool, (const struct stored_entry *)node->kept, entry)) ||
         content_open(image, node, image->base, node->staged.origin, &content) < 0)
         return;
     if (node->staged.content == CONTENT_FILE && content.fd >= 0)
@@ -137,8 +137,7 @@ static int copy_changed(void *context, const char *path, struct tree_entry *unus
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct attr now;
 
-    if (entry->keeping != KEEPING_SEEN ||
-        entry->attr.size > MIN(copier->budget, KEEPER_SMALL_MAX) ||
+    if (entry->keeping != KEEPING_SEEN || entry->attr.size > MIN(copier->budget, SAVER_SMALL_MAX) ||
         !g_hash_table_contains(copier->changed, entry) ||
         g_hash_table_contains(copier->copied, entry) ||
         content_open(NULL, NULL, copier->live, path, &content) < 0 || content.fd < 0 ||
@@ -174,7 +173,7 @@ static void add_untraceable(void *context, struct tree_entry *file)
 }
 
 /* The commit may have moved such a file, or changed its mode, since the glance saw it. */
-void spool_add_glance(struct spool *spool, struct base *live, struct glance *glance)
+void spool_add_quick_scan(struct spool *spool, struct base *live, struct quick_scan *quick_scan)
 {
     struct versions *versions = spool->versions;
     g_autoptr(GPtrArray) files = NULL;
@@ -186,20 +185,20 @@ void spool_add_glance(struct spool *spool, struct base *live, struct glance *gla
                             changed,
                             copied,
                             OUTSIDE_BYTES,
-                            MIN(glance_since(glance), versions->begun - TICK - 1)};
+                            MIN(quick_scan_since(quick_scan), versions->begun - TICK - 1)};
 
-    versions->glance = glance_finish(glance, &files);
+    versions->quick_scan = quick_scan_finish(quick_scan, &files);
     versions_index_files(NULL, versions->before, found);
     versions_each_file(NULL, versions->after, add_untraceable, &copier);
     if (files->len + g_hash_table_size(changed) == 0)
         return;
-    EACH (const struct glanced_file, file, files)
+    EACH (const struct scanned_file, file, files)
         g_hash_table_add(changed, file->entry);
     overlay_compare(&(struct overlay_walk){NULL, spool->store->workspace, copy_changed, &copier},
                     NULL, NULL, versions->after);
     versions_each_file(NULL, versions->before, share_copy, copied);
     versions_each_file(NULL, versions->after, share_copy, copied);
-    EACH (const struct glanced_file, file, files) {
+    EACH (const struct scanned_file, file, files) {
         const struct tree_entry *copy = g_hash_table_lookup(copied, file->entry);
 
         if (!copy)

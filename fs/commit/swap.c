@@ -57,7 +57,7 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
         return refuse(workspace, "its git directory, which is elsewhere, changes too", "");
     TRY(ux_commit_check_swap(workspace));
     AUTO_FD above = TRY(open_above(plan));
-    int r = tree_sign(above, ux_path_name(workspace), true, old_signature);
+    int r = file_tree_sign(above, ux_path_name(workspace), true, old_signature);
     if (r == -EXDEV)
         return refuse(workspace, "it holds another subvolume", "");
     TRY_AS(r, "cannot read %s", workspace);
@@ -66,7 +66,7 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
     g_autofree char *parent = g_path_get_dirname(workspace);
     g_autofree char *path = ux_path_join(parent, plan->swap.name);
 
-    TRY(plan_journal_sides(plan)); /* I2 */
+    TRY(plan_journal_workdirs(plan)); /* I2 */
     TRY_AS(DURABLE(btrfs_util_create_snapshot(workspace, path, 0, NULL, NULL) ? -1 : 0),
            "cannot snapshot %s", workspace);
     TRY(store_expect_copy(workspace, path));
@@ -78,10 +78,10 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
 
 static int finish_new_tree(struct plan *plan, int above)
 {
-    for (unsigned i = 0; i < plan->sides->len; i++)
-        TRY(side_remove(plan, i));
+    for (unsigned i = 0; i < plan->workdirs->len; i++)
+        TRY(workdir_remove(plan, i));
     TRY(DURABLE(syncfs(above)));
-    TRY(tree_sign(above, plan->swap.name, true, &plan->swap.signature));
+    TRY(file_tree_sign(above, plan->swap.name, true, &plan->swap.signature));
     return subvolume_id(above, plan->swap.name, &plan->swap.subvolume);
 }
 
@@ -97,7 +97,7 @@ static int check_old_tree(int above, const char *name, uint64_t signature, const
 {
     uint64_t now;
 
-    if (tree_sign(above, name, true, &now) == 0 && now == signature)
+    if (file_tree_sign(above, name, true, &now) == 0 && now == signature)
         return 0;
     *raced = ".";
     return -EAGAIN;
@@ -109,7 +109,7 @@ int swap_publish(struct plan *plan, uint64_t old_signature, const char **raced)
     AUTO_FD above = TRY(open_above(plan));
 
     TRY_AS(finish_new_tree(plan, above), "cannot prepare the new %s", workspace);
-    TRY(plan_journal_sides(plan));
+    TRY(plan_journal_workdirs(plan));
     TRY(check_old_tree(above, ux_path_name(workspace), old_signature, raced));
     TRY_AS(exchange(plan, above), "cannot exchange %s", workspace);
     return check_old_tree(above, plan->swap.name, old_signature, raced); /* I5 */
@@ -124,7 +124,7 @@ static int take_back(struct plan *plan, int above)
     TRY(subvolume_id(above, ux_path_name(workspace), &id));
     if (id == plan->swap.subvolume)
         TRY(exchange(plan, above));
-    int r = tree_sign(above, plan->swap.name, true, &signature);
+    int r = file_tree_sign(above, plan->swap.name, true, &signature);
     if (r == -ENOENT || (r == 0 && signature == plan->swap.signature))
         return DURABLE(syncfs(above));
     return rollback_rescue(plan, above, plan->swap.name, workspace);
@@ -138,10 +138,10 @@ int swap_rollback(struct plan *plan)
     if (plan->swap.subvolume) {
         TRY_AS(take_back(plan, above), "cannot roll back a commit in %s", workspace);
         plan->swap.subvolume = 0;
-        TRY(plan_journal_sides(plan));
+        TRY(plan_journal_workdirs(plan));
     }
     if (btrfs_util_delete_subvolume_fd(above, plan->swap.name, 0) != BTRFS_UTIL_OK)
-        TRY_AS(tree_remove(above, plan->swap.name), "cannot clear up after a commit in %s",
+        TRY_AS(file_tree_remove(above, plan->swap.name), "cannot clear up after a commit in %s",
                workspace);
     TRY_AS(DURABLE(syncfs(above)), "cannot sync %s", workspace);
     return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
@@ -150,12 +150,12 @@ int swap_rollback(struct plan *plan)
 /* A shell may still be in the old tree. Its writes must fail, not vanish into the store. */
 int swap_keep(struct plan *plan)
 {
-    g_autofree char *revision = side_revision_path(plan);
+    g_autofree char *revision = workdir_revision_path(plan);
     g_autofree char *kept = g_strjoin("/", plan->store->path, revision, STORE_SWAPPED, NULL);
     AUTO_FD above = TRY(open_above(plan));
 
-    TRY_AS(keep_tree(plan, above, plan->swap.name, STORE_SWAPPED), "cannot move %s to the store",
-           plan->swap.name);
+    TRY_AS(displaced_store_tree(plan, above, plan->swap.name, STORE_SWAPPED),
+           "cannot move %s to the store", plan->swap.name);
     if (btrfs_util_is_subvolume(kept) == BTRFS_UTIL_OK)
         TRY_AS(DURABLE(btrfs_util_set_subvolume_read_only(kept, true) ? -1 : 0),
                "cannot protect %s", kept);

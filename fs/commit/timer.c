@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "commit/revision.h"
-#include "git/layout.h"
+#include "git/format/layout.h"
+#include "revision/record.h"
 
 enum {
     LOOK_AT_LEAST = 500,   /* entries of the workspace, for files that were written meanwhile */

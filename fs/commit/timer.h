@@ -1,8 +1,8 @@
 /* What a commit and a reversal share when they choose the times of files. Private to fs/commit. */
 #pragma once
 
-#include "change/outputs.h"
-#include "commit/validation.h"
+#include "commit/plan.h"
+#include "diff/outputs.h"
 
 enum {
     STEP = 1000 /* nanoseconds between two new times. A double still tells them apart */

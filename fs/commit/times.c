@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "commit/timer.h"
-#include "git/layout.h"
+#include "git/format/layout.h"
 
 static bool has_own_time(const struct image_node *node)
 {

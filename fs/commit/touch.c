@@ -40,10 +40,10 @@ int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struc
     AUTO_FD readable = S_ISDIR(mode) || S_ISREG(mode) ? ux_path_open(fd, "", O_RDONLY) : -EACCES;
 
     if (readable != -EACCES)
-        return barrier_add(barrier, TRY(readable));
+        return durable_barrier_add(barrier, TRY(readable));
     AUTO_FD parent = file_open_parent(plan->workspace, touch->old_path ?: ".");
     readable = ux_path_open(parent < 0 ? plan->workspace : parent, ".", O_RDONLY);
-    return barrier_add_filesystem(barrier, TRY(readable));
+    return durable_barrier_add_filesystem(barrier, TRY(readable));
 }
 
 /* A user may rename in another's directory, but not set its times. */
@@ -53,7 +53,7 @@ int touch_apply(int fd, const struct attr *attr, unsigned parts, GBytes *xattrs)
     return r == -EPERM && parts == ATTR_MTIME && S_ISDIR(attr->mode) ? 0 : r;
 }
 
-unsigned path_depth(const char *path)
+unsigned touch_path_depth(const char *path)
 {
     unsigned depth = 1;
 
@@ -69,8 +69,8 @@ static int compare(const void *first, const void *second, void *by_old_path)
     const struct touch *a = *(struct touch *const *)first, *b = *(struct touch *const *)second;
 
     if (by_old_path)
-        return (int)path_depth(b->old_path) - (int)path_depth(a->old_path);
-    return (int)path_depth(b->new_path) - (int)path_depth(a->new_path);
+        return (int)touch_path_depth(b->old_path) - (int)touch_path_depth(a->old_path);
+    return (int)touch_path_depth(b->new_path) - (int)touch_path_depth(a->new_path);
 }
 
 void touch_sort(struct plan *plan, bool by_old_path)

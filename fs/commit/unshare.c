@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "change/foreign.h"
 #include "commit/delta.h"
 #include "sys/durable.h"
 #include "sys/files.h"
+#include "tree/foreign.h"
 
 enum {
     FILES_MAX = 256, /* each is flushed, and a package manager links whole trees to its cache */

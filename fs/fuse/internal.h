@@ -54,8 +54,8 @@ struct session {
 extern const struct fuse_lowlevel_ops session_handlers;
 
 /* servers.c and notifier.c. Stopping is safe at any time, and again. */
-int servers_start(struct session *session);
-void servers_stop(struct session *session);
+int workers_start(struct session *session);
+void workers_stop(struct session *session);
 int notifier_start(struct session *session);
 void notifier_stop(struct session *session);
 

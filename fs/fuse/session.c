@@ -69,7 +69,7 @@ static int start(struct session *session, const struct session_options *options)
                          "use a mount point that you own; `uxfs doctor` checks the rest");
     fd_take(&given);
     fcntl(fuse_session_fd(session->fuse), F_SETFL, O_NONBLOCK);
-    TRY_AS(servers_start(session), "cannot start FUSE");
+    TRY_AS(workers_start(session), "cannot start FUSE");
     return TRY_AS(notifier_start(session), "cannot start FUSE");
 }
 
@@ -116,7 +116,7 @@ void session_stop(struct session *session)
 {
     /* In this order: a notice may be waiting for a request to be served. */
     notifier_stop(session);
-    servers_stop(session);
+    workers_stop(session);
 }
 
 void session_close(struct session *session)

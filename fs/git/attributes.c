@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "git/refs.h"
-#include "git/rules.h"
+#include "git/format/rules.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 

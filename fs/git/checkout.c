@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "git/fingerprint.h"
+#include "git/format/fingerprint.h"
 #include "git/repository.h"
 
 struct sides {
@@ -59,7 +59,7 @@ int checkout_has_operation(struct repository *repo, const struct checkout *check
 {
     g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
     g_autoptr(GHashTable) set = tree_names_new();
-    AUTO(version_clear) struct version directory = tree_find(repo->work->now, own);
+    AUTO(tree_version_clear) struct version directory = tree_find(repo->work->now, own);
 
     TRY(tree_names(repo->work->now, &directory, set));
     g_autoptr(GPtrArray) names = ux_table_values(set);
@@ -67,7 +67,7 @@ int checkout_has_operation(struct repository *repo, const struct checkout *check
         g_autofree char *path = ux_path_join(own, name);
 
         if (git_part_of(name) == GIT_PART_OPERATION &&
-            (!is_new || unit_changed_outside(repo->work, repo->dir->path, path, true)))
+            (!is_new || git_unit_changed_outside(repo->work, repo->dir->path, path, true)))
             return true;
     }
     return false;

@@ -14,15 +14,15 @@ static bool has_id(const struct image *image, const struct image_node *node, con
     return oid_equal(&own, id);
 }
 
-bool contents_are_blob(const struct image *image, const struct image_node *node, const char *path,
-                       const struct item *item)
+bool git_contents_are_blob(const struct image *image, const struct image_node *node,
+                           const char *path, const struct item *item)
 {
     return S_ISREG(item->mode) && (!node || S_ISREG(node->attr.mode)) &&
            has_id(image, node, node ? node->staged.origin : path, &item->id);
 }
 
-bool contents_are_item(const struct image *image, const struct version *version,
-                       const struct item *item)
+bool git_contents_are_item(const struct image *image, const struct version *version,
+                           const struct item *item)
 {
     const uint32_t mode = version->attr.mode;
 

@@ -4,10 +4,10 @@
 
 #include "git/attributes.h"
 #include "git/config.h"
-#include "git/ignore.h"
+#include "git/format/ignore.h"
 #include "git/line_ends.h"
 #include "git/program.h"
-#include "git/rules.h"
+#include "git/format/rules.h"
 
 struct converter {
     struct repository *repo;
@@ -98,10 +98,9 @@ void converter_free(struct converter *converter)
 }
 
 /* The nearest .gitignore that has a rule for PATH decides. */
-static enum git_rules_verdict judge(struct converter *converter, const char *path,
-                                    bool is_directory)
+static enum git_rules_match judge(struct converter *converter, const char *path, bool is_directory)
 {
-    enum git_rules_verdict verdict = GIT_RULES_SILENT;
+    enum git_rules_match verdict = GIT_RULES_SILENT;
     g_autofree char *directory = g_strdup(path);
 
     while (verdict == GIT_RULES_SILENT &&
@@ -133,7 +132,7 @@ static bool is_in_ignored(struct converter *converter, const char *path)
 /* libgit2 knows the user's own rules, which are in no work tree. */
 bool converter_ignores(struct converter *converter, const char *path)
 {
-    const enum git_rules_verdict verdict = judge(converter, path, false);
+    const enum git_rules_match verdict = judge(converter, path, false);
 
     return verdict == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
            (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));

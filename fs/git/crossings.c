@@ -20,8 +20,8 @@ static bool is_as_it_was_seen(const struct image *image, const struct image_name
     const struct fingerprint seen = row->replaced.content;
 
     return row->node && fingerprint_known(seen) &&
-           fingerprint_equal(seen, content_witness(image, row->node, image->base,
-                                                   row->node->staged.origin, path));
+           fingerprint_equal(seen, content_read_baseline(image, row->node, image->base,
+                                                         row->node->staged.origin, path));
 }
 
 /*
@@ -38,11 +38,12 @@ static int check_cleared(void *context, const char *relative, const struct item 
     const struct image_name *row = image_name_at(image, path);
 
     if (!row || oid_equal(&old->id, &new->id) || is_as_it_was_seen(image, row, path) ||
-        (row->node
-             ? image_has_base_content(row->node) || !contents_are_blob(image, row->node, path, old)
-             : old->mode != 0 || image_carrier(image, path)) ||
-        (new->mode ? !S_ISREG(row->replaced.attr.mode) || !contents_are_blob(image, NULL, path, new)
-                   : row->replaced.attr.mode || tree_has(work->now, path)))
+        (row->node ? image_has_base_content(row->node) ||
+                         !git_contents_are_blob(image, row->node, path, old)
+                   : old->mode != 0 || image_carrier(image, path)) ||
+        (new->mode
+             ? !S_ISREG(row->replaced.attr.mode) || !git_contents_are_blob(image, NULL, path, new)
+             : row->replaced.attr.mode || tree_has(work->now, path)))
         return 0;
     const enum git_side winner = dispute_ask(work, path);
 
@@ -59,12 +60,12 @@ static int check_cleared(void *context, const char *relative, const struct item 
 bool crossings_has_gone_back(const struct git_work *work, const char *path, const struct item *item)
 {
     const struct image *image = work->request.image;
-    AUTO(version_clear) struct version now = tree_find(work->now, path);
-    struct witness read;
+    AUTO(tree_version_clear) struct version now = tree_find(work->now, path);
+    struct baseline read;
 
     if (now.attr.mode)
         return now.attr.ctime >= work->request.begun &&
-               contents_are_blob(work->now, NULL, path, item);
+               git_contents_are_blob(work->now, NULL, path, item);
     return !item->mode && image->stage &&
            stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &read) == 0;
 }

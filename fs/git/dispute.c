@@ -108,7 +108,7 @@ static bool is_users(struct repository *repo, const struct checkout *checkout, c
     g_autofree char *path = dispute_path(repo, checkout, relative);
     struct stage *stage = repo->dir->image->stage;
     const struct gitindex *base, *ours;
-    struct witness read;
+    struct baseline read;
 
     if (checkout_read_index(repo, checkout, SIDE_BASE, &base) < 0 ||
         checkout_read_index(repo, checkout, SIDE_OURS, &ours) < 0)
@@ -140,16 +140,16 @@ static enum git_side ask_work_tree(struct repository *repo, const struct checkou
         return SIDE_NEITHER;
     if (g_strcmp0(destination, path) == 0) {
         if (!is_file(ours) || oid_equal(&ours->id, &sides[SIDE_BASE].id) ||
-            (source->frozen && !contents_are_blob(image, NULL, path, ours)))
+            (source->frozen && !git_contents_are_blob(image, NULL, path, ours)))
             return SIDE_NEITHER;
-        if (contents_are_blob(repo->work->now, NULL, path, ours))
+        if (git_contents_are_blob(repo->work->now, NULL, path, ours))
             return SIDE_OURS;
         return source->frozen || is_users(repo, checkout, relative, ours) ? SIDE_THEIRS
                                                                           : SIDE_NEITHER;
     }
     return !source->frozen && row && S_ISREG(now.mode) &&
                    attr_same_identity(&row->replaced.attr, &now) &&
-                   contents_are_blob(image, NULL, path, &sides[SIDE_THEIRS])
+                   git_contents_are_blob(image, NULL, path, &sides[SIDE_THEIRS])
                ? SIDE_OURS
                : SIDE_NEITHER;
 }

@@ -210,7 +210,7 @@ GBytes *gitdir_read_version(const struct image *image, const struct version *ver
 GBytes *gitdir_read_path(const struct image *image, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
-    AUTO(version_clear) struct version version = tree_find(image, path);
+    AUTO(tree_version_clear) struct version version = tree_find(image, path);
 
     return gitdir_read_version(image, &version);
 }
@@ -281,7 +281,7 @@ static int read_node(const struct gitdir *dir, const struct image_node *node, GB
     return load(&content, ret);
 }
 
-static int read_replaced(const struct gitdir *dir, const char *path, const struct witness *seen,
+static int read_replaced(const struct gitdir *dir, const char *path, const struct baseline *seen,
                          GBytes **ret)
 {
     g_autoptr(GBytes) bytes = NULL;

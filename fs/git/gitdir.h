@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "change/tree.h"
-#include "git/layout.h"
+#include "git/format/layout.h"
+#include "tree/tree.h"
 
 enum git_side {
     SIDE_BASE,   /* what the transaction saw */
@@ -23,7 +23,7 @@ enum {
 /* A file that the transaction wrote or deleted. */
 struct gitfile {
     struct image_node *node; /* NULL if it is deleted */
-    struct witness replaced;
+    struct baseline replaced;
     char name[];
 };
 

@@ -1,8 +1,8 @@
 /* Putting a git directory's new rows into the image, against the workspace as it is. */
 #include <string.h>
 
-#include "change/editor.h"
 #include "git/gitdir.h"
+#include "tree/editor.h"
 #include "ux/error.h"
 
 /* What git would make in DIRECTORY. */
@@ -26,7 +26,7 @@ static struct attr attr_within(const struct image_node *directory, uint32_t mode
 static int add_row(struct gitdir *dir, struct image_node *parent, const char *name,
                    struct image_node *node)
 {
-    struct witness now = {0};
+    struct baseline now = {0};
 
     if (parent->staged.origin)
         TRY(gitdir_look(dir, name, &now.attr));

@@ -2,14 +2,15 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "git/repository.h"
+#include "tree/job_tree.h"
 
 char *head_own_directory(struct base *base, const char *work_tree, char **common)
 {
     OWNED(image) tree = image_new(base, "/");
     const struct job_tree both = {tree, tree};
-    const struct git_reader reader = git_reader_of(&both);
+    const struct git_reader reader = job_tree_git_reader(&both);
 
     if (common)
         *common = git_directory_named(&reader, work_tree);
@@ -19,7 +20,7 @@ char *head_own_directory(struct base *base, const char *work_tree, char **common
 char *head_work_tree(const struct git_work *work, const char *own)
 {
     const struct job_tree both = {work->now, work->now};
-    const struct git_reader reader = git_reader_of(&both);
+    const struct git_reader reader = job_tree_git_reader(&both);
 
     if (g_strcmp0(own, work->own) == 0)
         return g_strdup(work->workspace);

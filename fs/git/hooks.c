@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
+#include "tree/job_tree.h"
 #include "ux/path.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 static uint32_t mode_of(const struct image *image, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
-    AUTO(version_clear) struct version found = tree_find(image, path);
+    AUTO(tree_version_clear) struct version found = tree_find(image, path);
 
     return found.attr.mode;
 }
@@ -33,7 +34,7 @@ bool hooks_come_from_elsewhere(const struct image *image, const char *directory)
     const struct job_tree tree = {image, image};
     g_autofree char *path = ux_path_join(directory, "commondir");
     g_autofree char *above = g_canonicalize_filename("../..", directory);
-    AUTO(version_clear) struct version file = tree_find(image, path);
+    AUTO(tree_version_clear) struct version file = tree_find(image, path);
     g_autoptr(GBytes) usual = g_bytes_new_static("../..\n", strlen("../..\n"));
     g_autoptr(GBytes) bytes = S_ISREG(file.attr.mode) && file.attr.size == g_bytes_get_size(usual)
                                   ? job_tree_read(&tree, &file)
@@ -104,7 +105,7 @@ void hooks_collect_objects(const struct git_reader *reader, const char *reposito
 static GPtrArray *list_places(const struct image *image, const char *work_tree)
 {
     const struct job_tree tree = {image, image};
-    const struct git_reader reader = git_reader_of(&tree);
+    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *own = git_directory_own(&reader, work_tree);
     g_autofree char *shared = own ? git_directory_named(&reader, work_tree) : NULL;
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);

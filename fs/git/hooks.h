@@ -1,8 +1,8 @@
 /* Which directories git, on the host, would take its hooks, settings and objects from. */
 #pragma once
 
-#include "change/list.h"
-#include "git/directory.h"
+#include "diff/list.h"
+#include "git/format/directory.h"
 #include "policy/policy.h"
 
 struct git_reviewer {

@@ -87,7 +87,8 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     g_autofree char *path = ux_path_join(scratch, key);
 
     if (!work->has_scratch)
-        TRY_AS(tree_remove_path(scratch) ?: SYS(mkdir(scratch, 0700)), "cannot make %s", scratch);
+        TRY_AS(file_tree_remove_path(scratch) ?: SYS(mkdir(scratch, 0700)), "cannot make %s",
+               scratch);
     work->has_scratch = true;
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".pack"), path, ".pack"));
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".idx"), path, ".idx"));

@@ -101,7 +101,7 @@ static int read_entry(struct cursor *cursor, unsigned version, GString *path,
 
     if (!start || !name || dropped > path->len || path->len - dropped + length > PATH_MAX ||
         more & ~(SKIP_WORKTREE | INTENT_TO_ADD))
-        return -EBADMSG;
+        return UX_DAMAGED;
     if (version < 4)
         take(cursor, -(size_t)(cursor->at - start) % 8);
     g_string_append(g_string_truncate(path, path->len - dropped), (const char *)name);
@@ -125,26 +125,26 @@ static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
     const uint8_t *data = g_bytes_get_data(bytes, NULL);
 
     if (size < HEADER + OID_SIZE || memcmp(data, "DIRC", 4) != 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     struct cursor cursor = {data + 4, data + size - OID_SIZE};
     g_autoptr(GString) path = g_string_new(NULL);
     const unsigned version = take_number(&cursor, 4), count = take_number(&cursor, 4);
 
     if (version < 2 || version > 4 || count > MOST_ENTRIES)
-        return -EBADMSG;
+        return UX_DAMAGED;
     for (unsigned i = 0; i < count; i++)
         TRY(read_entry(&cursor, version, path, index));
     while (cursor.at < cursor.end && !cursor.is_short) {
         const uint8_t *name = take(&cursor, 4), *body = take(&cursor, take_number(&cursor, 4));
 
         if (!name || !body)
-            return -EBADMSG;
+            return UX_DAMAGED;
         if (memcmp(name, "link", 4) == 0)
             *link = (struct cursor){body, cursor.at};
         else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
-            return -EBADMSG; /* one that must be understood */
+            return UX_DAMAGED; /* one that must be understood */
     }
-    return cursor.is_short ? -EBADMSG : 0;
+    return cursor.is_short ? UX_DAMAGED : 0;
 }
 
 /*
@@ -170,7 +170,7 @@ static int read_bitmap(struct cursor *cursor, bool *bits, unsigned count)
         }
     }
     take_number(cursor, 4);
-    return cursor->is_short ? -EBADMSG : 0;
+    return cursor->is_short ? UX_DAMAGED : 0;
 }
 
 static int compare_entries(const void *first, const void *second)
@@ -193,7 +193,7 @@ static int join_shared(const struct gitindex *own, struct cursor link,
         oid_is_zero(&id) ? NULL : sources->read_shared(sources->context, name);
 
     if (!oid_is_zero(&id)) {
-        TRY(bytes ? read_file(bytes, shared, &(struct cursor){0}) : -EBADMSG);
+        TRY(bytes ? read_file(bytes, shared, &(struct cursor){0}) : UX_DAMAGED);
         whole->shared = g_string_chunk_insert(whole->paths, name);
     }
     const unsigned count = shared->entries->len;
@@ -203,7 +203,7 @@ static int join_shared(const struct gitindex *own, struct cursor link,
         TRY(read_bitmap(&link, deleted, count) ?: read_bitmap(&link, replaced, count));
     for (unsigned i = 0; i < count; i++) {
         if (replaced[i] && next == own->entries->len)
-            return -EBADMSG;
+            return UX_DAMAGED;
         struct index_entry entry = replaced[i] ? *entry_at(own, next++) : *entry_at(shared, i);
 
         entry.path = entry_at(shared, i)->path;
@@ -228,7 +228,7 @@ static int add_skipped(void *context, const char *path, const struct item *unuse
     g_autofree char *whole = g_strconcat(expander->above, path, NULL);
 
     append(expander->index, (struct index_entry){whole, *item, .flags = SKIP_WORKTREE});
-    return expander->index->entries->len > MOST_ENTRIES ? -EBADMSG : 0;
+    return expander->index->entries->len > MOST_ENTRIES ? UX_DAMAGED : 0;
 }
 
 /* A sparse index has one entry for each directory that is not checked out. */
@@ -244,7 +244,7 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
             g_array_append_vals(index->entries, entry, 1);
         else if (gittree_diff(sources->trees, &(git_oid){0}, &entry->item.id, add_skipped,
                               &(struct expander){index, entry->path}) < 0)
-            return -EBADMSG;
+            return UX_DAMAGED;
     }
     return 0;
 }
@@ -266,7 +266,7 @@ int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gi
     for (unsigned i = 0; i < index->entries->len; i++)
         if (!*entry_at(index, i)->path ||
             (i > 0 && compare_entries(entry_at(index, i - 1), entry_at(index, i)) >= 0))
-            return -EBADMSG;
+            return UX_DAMAGED;
     *ret = g_steal_pointer(&index);
     return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * The entries of an index (gitformat-index(5)), of any version, split or sparse. libgit2 reads
- * neither of the last two. A malformed one is -EBADMSG, undescribed.
+ * neither of the last two. A malformed one is UX_DAMAGED, undescribed.
  */
 #pragma once
 

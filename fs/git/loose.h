@@ -3,7 +3,7 @@
 
 #include <git2.h>
 
-#include "change/image.h"
+#include "tree/image.h"
 
 enum {
     OID_SIZE = 20,

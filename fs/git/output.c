@@ -198,6 +198,6 @@ int output_run(struct repository *repo)
         g_clear_pointer(&repo->next_config, g_bytes_unref);
     if (repo->next_config)
         TRY(gitdir_write(repo->dir, "config", repo->next_config, 0));
-    g_ptr_array_add(repo->work->outcome.records, record_of_repository(repo, config));
+    g_ptr_array_add(repo->work->outcome.records, git_record_of_repository(repo, config));
     return write_objects(repo);
 }

@@ -47,7 +47,7 @@ int git_program_run(const char *const *command, enum git_settings settings, GByt
     TRY_AS(SYS(TEMP_FAILURE_RETRY(waitpid(git, &status, 0))), "cannot wait for git");
     if (!WIFEXITED(status))
         return ux_refuse(-EIO, "git was ended by signal %d", WTERMSIG(status));
-    if (output && !g_file_get_contents(fd_path(out).text, &text, &size, &error))
+    if (output && !g_file_get_contents(file_fd_path(out).text, &text, &size, &error))
         return ux_refuse(-EIO, "%s", error->message);
     if (output)
         *output = g_bytes_new_take(text, size);

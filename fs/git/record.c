@@ -1,8 +1,9 @@
 /* What a revision records of each repository. docs/store-format.md has the fields. */
 #include <string.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "git/repository.h"
+#include "tree/job_tree.h"
 
 struct lister_of_refs {
     const struct image *image;
@@ -50,7 +51,7 @@ static int visit_file(void *context, const struct version *unused, const struct 
 static void put_tree(struct lister_of_refs *lister, const char *name)
 {
     g_autofree char *path = ux_path_join(lister->top, name);
-    AUTO(version_clear) struct version directory = tree_find(lister->image, path);
+    AUTO(tree_version_clear) struct version directory = tree_find(lister->image, path);
 
     tree_walk(lister->image, &directory, visit_file, lister);
 }
@@ -58,7 +59,7 @@ static void put_tree(struct lister_of_refs *lister, const char *name)
 static void put_checkouts(struct lister_of_refs *lister)
 {
     g_autofree char *path = ux_path_join(lister->top, "worktrees");
-    AUTO(version_clear) struct version all = tree_find(lister->image, path);
+    AUTO(tree_version_clear) struct version all = tree_find(lister->image, path);
     g_autoptr(GHashTable) set = tree_names_new();
 
     if (S_ISDIR(all.attr.mode))
@@ -135,7 +136,7 @@ static void begin(GVariantDict *record, const struct git_work *work, const char 
     g_variant_dict_insert(record, "signatures", "(tt)", before, after);
 }
 
-GVariant *record_of_unit(const struct git_work *work, const char *path, bool is_raw)
+GVariant *git_record_of_unit(const struct git_work *work, const char *path, bool is_raw)
 {
     GVariantDict record;
 
@@ -208,7 +209,7 @@ static GVariant *encode_checkouts(struct repository *repo)
     return g_variant_builder_end(&list);
 }
 
-GVariant *record_of_repository(struct repository *repo, GBytes *config)
+GVariant *git_record_of_repository(struct repository *repo, GBytes *config)
 {
     const uint64_t before = sign_refs(repo->now);
     uint64_t after = before;
@@ -236,7 +237,7 @@ GVariant *record_of_repository(struct repository *repo, GBytes *config)
     return g_variant_ref_sink(g_variant_dict_end(&record));
 }
 
-char *record_path(const char *workspace, GVariant *record)
+char *git_record_path(const char *workspace, GVariant *record)
 {
     const char *relative = ".";
 
@@ -244,7 +245,7 @@ char *record_path(const char *workspace, GVariant *record)
     return g_canonicalize_filename(relative, workspace);
 }
 
-bool record_has(GVariant *record, const char *flag)
+bool git_record_has(GVariant *record, const char *flag)
 {
     gboolean is_set = false;
     return g_variant_lookup(record, flag, "b", &is_set) && is_set;
@@ -257,7 +258,7 @@ GPtrArray *records_at(const struct git_work *work, const char *path)
     if (!work->request.undone)
         return found;
     EACH (GVariant, record, work->request.undone) {
-        g_autofree char *own = record_path(work->workspace, record);
+        g_autofree char *own = git_record_path(work->workspace, record);
 
         if (strcmp(own, path) == 0)
             g_ptr_array_add(found, record);
@@ -289,7 +290,7 @@ static char *find_work_tree(struct base *base, const char *directory)
 {
     OWNED(image) tree = image_new(base, "/");
     const struct job_tree both = {tree, tree};
-    const struct git_reader reader = git_reader_of(&both);
+    const struct git_reader reader = job_tree_git_reader(&both);
 
     return *ux_path_name(directory) == '.' ? g_path_get_dirname(directory) : git_directory_work_tree(&reader, directory) ?: g_strdup(directory);
 }
@@ -301,13 +302,13 @@ bool git_conflict_stands(struct base *base, GVariant *records, const char *path,
 
     for (size_t i = 0; records && i < g_variant_n_children(records); i++) {
         g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
-        g_autofree char *own = record_path(base_workspace(base), record);
+        g_autofree char *own = git_record_path(base_workspace(base), record);
 
         if (!*(ux_path_below(path, own) ?: "") || (directory && ux_path_below(directory, own)))
             continue;
         g_free(directory);
         directory = g_steal_pointer(&own);
-        is_merged = !record_has(record, "raw") && !record_has(record, "unit");
+        is_merged = !git_record_has(record, "raw") && !git_record_has(record, "unit");
     }
     directory = directory ?: guess_directory(path);
     if (!directory)

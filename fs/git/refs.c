@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "git/layout.h"
+#include "git/format/layout.h"
 
 bool ref_is_name(const char *name)
 {

@@ -56,12 +56,12 @@ static char *find_destination(struct repository *repo, const struct checkout *ch
 static void take_along(struct repository *repo, const struct checkout *checkout, const char *from)
 {
     g_autofree char *path = dispute_path(repo, checkout, from);
-    AUTO(version_clear) struct version now = tree_find(repo->work->now, path);
+    AUTO(tree_version_clear) struct version now = tree_find(repo->work->now, path);
 
     if (now.attr.mode)
         g_hash_table_replace(
             repo->work->outcome.verdicts, g_steal_pointer(&path),
-            g_memdup2(&(struct git_verdict){true, now.attr}, sizeof(struct git_verdict)));
+            g_memdup2(&(struct git_resolution){true, now.attr}, sizeof(struct git_resolution)));
 }
 
 /* Whether TREE no longer has DIRECTORY where it was. Another may have its name. */

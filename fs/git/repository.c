@@ -107,7 +107,7 @@ int repository_open(struct git_work *work, struct site *site, struct repository 
         .disowned = g_hash_table_new(NULL, NULL),
         .replayed = g_hash_table_new(NULL, NULL),
         .is_submodule = strstr(site->dir->path, "/modules/") != NULL,
-        .action = work->request.options->kind ?: "commit",
+        .action = ux_revision_kind_names[work->request.intent.kind],
     };
     repo->now = refs_read_all(work->now, repo->dir->path, repo->strings, repo->dir);
     for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
@@ -252,7 +252,7 @@ int checkout_load_index(struct repository *repo, struct checkout *checkout)
         return 0;
     const int r = checkout_read_index(repo, checkout, SIDE_THEIRS, &checkout->index);
 
-    if (r == -EBADMSG)
+    if (r == UX_DAMAGED)
         return ux_remedy(ux_refuse(r, "git's index in %s cannot be read", repo->home),
                          "`git status` there says what is wrong");
     TRY(r);

@@ -1,7 +1,7 @@
 /* One try at merging one repository. Private to fs/git. Errors are described. */
 #pragma once
 
-#include "change/list.h"
+#include "diff/list.h"
 #include "git/gitdir.h"
 #include "git/graph.h"
 #include "git/index.h"
@@ -133,7 +133,7 @@ struct commit *checkout_next_commit(struct repository *repo, const struct checko
 /* What COMMIT, which may be NULL, has at PATH. */
 struct item repository_item(struct repository *repo, const struct commit *commit, const char *path);
 
-/* Lends one side's index. -EBADMSG or -ENODATA, undescribed, if it is damaged or not known. */
+/* Lends one side's index. UX_DAMAGED or -ENODATA, undescribed, if it is damaged or not known. */
 int checkout_read_index(struct repository *repo, const struct checkout *checkout,
                         enum git_side side, const struct gitindex **ret);
 int checkout_load_index(struct repository *repo, struct checkout *checkout); /* sets `index` */
@@ -281,13 +281,13 @@ const char *output_find_in_the_way(struct repository *repo, const char *name);
 
 /* record.c. CONFIG is the workspace's. A RAW unit is committed file by file, objects and all. */
 #define RECORDED_CHECKOUT "(ayayayayay)"
-GVariant *record_of_repository(struct repository *repo, GBytes *config);
-GVariant *record_of_unit(const struct git_work *work, const char *path, bool is_raw);
+GVariant *git_record_of_repository(struct repository *repo, GBytes *config);
+GVariant *git_record_of_unit(const struct git_work *work, const char *path, bool is_raw);
 
 /* The records of the git directory at PATH that the request takes back, the newest first. */
 GPtrArray *records_at(const struct git_work *work, const char *path);
-char *record_path(const char *workspace, GVariant *record);
-bool record_has(GVariant *record, const char *flag);
+char *git_record_path(const char *workspace, GVariant *record);
+bool git_record_has(GVariant *record, const char *flag);
 
 /* Whether nothing but RECORDS has changed the refs at PATH, and the image goes back past them all.
  */
@@ -300,11 +300,11 @@ GTree *refs_read_all(const struct image *image, const char *path, GStringChunk *
                      struct gitdir *seer);
 
 /* unit.c: a repository that is made, deleted or replaced whole, or whose format is not known. */
-bool unit_is_foreign(const struct git_work *work, const char *path, const char *destination);
+bool git_unit_is_foreign(const struct git_work *work, const char *path, const char *destination);
 
 /* Whether a file at or below PATH, in the git directory TOP, is not as the transaction saw it. */
-bool unit_changed_outside(const struct git_work *work, const char *top, const char *path,
-                          bool only_state);
+bool git_unit_changed_outside(const struct git_work *work, const char *top, const char *path,
+                              bool only_state);
 
 enum unit_fate {
     UNIT_MADE,
@@ -314,12 +314,12 @@ enum unit_fate {
 };
 
 /* These two return whether it lands. If not, it has left the image. */
-bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
-int unit_judge_foreign(struct git_work *work, struct gitdir *dir);
-void unit_keep_work_trees(
+bool git_unit_judge(struct git_work *work, const char *path, enum unit_fate fate);
+int git_unit_judge_foreign(struct git_work *work, struct gitdir *dir);
+void git_unit_keep_work_trees(
     struct git_work *work); /* that the job removed, and that were used outside */
-void unit_record(struct git_work *work, const char *path, bool is_raw);
-int unit_land(struct git_work *work, struct gitdir *dir);
+void git_unit_record(struct git_work *work, const char *path, bool is_raw);
+int git_unit_land(struct git_work *work, struct gitdir *dir);
 
 /* head.c. COMMON, unless NULL, gets the directory that its repository has. Each may be NULL. */
 char *head_own_directory(struct base *base, const char *work_tree, char **common);

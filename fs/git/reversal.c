@@ -331,7 +331,7 @@ static bool is_unpushed(struct repository *repo, const struct move *push)
     if (repository_next(repo, push->name) != push->after || !repository_has(repo, push->before))
         return false;
     EACH (GVariant, record, repo->work->request.undone) {
-        g_autofree char *path = record_path(repo->work->workspace, record);
+        g_autofree char *path = git_record_path(repo->work->workspace, record);
         g_autoptr(GVariantIter) moves = NULL;
         const char *name, *after;
 

@@ -109,15 +109,15 @@ void reverser_disown(struct reverser *reverser, GVariant *record, GPtrArray *sta
 
 int reverser_open(struct repository *repo, GVariant *record, struct reverser *ret)
 {
-    const struct ux_commit_options *options = repo->work->request.options;
-    const bool is_undo = strcmp(options->kind, "undo") == 0;
+    const struct intent *intent = &repo->work->request.intent;
+    const bool is_undo = intent->kind == UX_REVISION_UNDO;
 
     *ret = (struct reverser){repo,
                              g_array_new(false, false, sizeof(struct move)),
                              g_array_new(false, false, sizeof(struct stay)),
                              g_ptr_array_new(),
                              is_undo,
-                             is_undo && !options->is_forced};
+                             is_undo && !intent->is_forced};
     g_array_set_clear_func(ret->stays, stay_clear);
     return decode(ret, record);
 }

@@ -77,7 +77,7 @@ static int keep_file(void *context, const char *relative, const struct item *old
     g_autofree char *path = dispute_path(reverter->repo, reverter->revert->checkout, relative);
 
     if (item_equal(&left, kept) &&
-        (!S_ISREG(kept->mode) || contents_are_blob(work->now, NULL, path, kept)))
+        (!S_ISREG(kept->mode) || git_contents_are_blob(work->now, NULL, path, kept)))
         work->request.leave(work->request.image, path);
     else
         report(reverter, relative, MIXED);

@@ -37,18 +37,18 @@ static bool adds_nothing(const struct sharing *sharing, enum git_side side, cons
 static void judge_work_tree(struct git_work *work, const char *path, const struct shared_file *file)
 {
     struct image *image = work->request.image;
-    AUTO(version_clear) struct version ours = tree_find(image, path);
-    AUTO(version_clear) struct version theirs = tree_find(work->now, path);
+    AUTO(tree_version_clear) struct version ours = tree_find(image, path);
+    AUTO(tree_version_clear) struct version theirs = tree_find(work->now, path);
 
     if ((ours.attr.mode && !ours.node) || image_carrier(image, path) ||
         !are_comparable(&ours.attr, &theirs.attr))
         return;
-    const bool is_ours_shared = contents_are_item(image, &ours, &file->item);
+    const bool is_ours_shared = git_contents_are_item(image, &ours, &file->item);
 
-    if (is_ours_shared == contents_are_item(work->now, &theirs, &file->item) ||
+    if (is_ours_shared == git_contents_are_item(work->now, &theirs, &file->item) ||
         !file->adds_nothing[is_ours_shared ? SIDE_OURS : SIDE_THEIRS])
         return;
-    const struct git_verdict verdict = {!is_ours_shared, theirs.attr};
+    const struct git_resolution verdict = {!is_ours_shared, theirs.attr};
     g_autofree char *above = g_path_get_dirname(path);
 
     g_hash_table_replace(work->outcome.verdicts, g_strdup(path),

@@ -229,7 +229,7 @@ int staging_merge(struct repository *repo, struct checkout *checkout)
     const int r = checkout_read_index(repo, checkout, SIDE_OURS, &ours)
                       ?: checkout_read_index(repo, checkout, SIDE_BASE, &base);
 
-    if (r == -EBADMSG || r == -ENODATA) {
+    if (r == UX_DAMAGED || r == -ENODATA) {
         dispute_repository(repo, true, "%s",
                            ours ? "both sides staged changes, and what they started from is lost"
                                 : "the transaction's index is damaged");

@@ -18,10 +18,10 @@ struct unlisted {
 /* Whether the transaction changed the file at PATH, and left ITEM there. */
 static bool has_item(const struct repository *repo, const char *path, const struct item *item)
 {
-    AUTO(version_clear) struct version version = tree_find(repo->dir->image, path);
+    AUTO(tree_version_clear) struct version version = tree_find(repo->dir->image, path);
 
     return image_name_at(repo->dir->image, path) &&
-           contents_are_item(repo->dir->image, &version, item);
+           git_contents_are_item(repo->dir->image, &version, item);
 }
 
 static int note_unlisted(void *context, const char *relative, const struct item *old,

@@ -18,9 +18,10 @@ static int note_file(void *context, const char *relative, const struct item *old
     const char *workspace = base_workspace(search->now->base);
     const struct item item = gittree_find(search->trees, &search->head->tree, relative);
     g_autofree char *path = g_canonicalize_filename(relative, workspace);
-    AUTO(version_clear) struct version file = tree_find(search->now, path);
+    AUTO(tree_version_clear) struct version file = tree_find(search->now, path);
 
-    if (!*(ux_path_below(path, workspace) ?: "") || !contents_are_item(search->now, &file, &item))
+    if (!*(ux_path_below(path, workspace) ?: "") ||
+        !git_contents_are_item(search->now, &file, &item))
         return 0;
     /* A switch of branch takes the directories away too. */
     for (char *each = g_steal_pointer(&path); g_hash_table_add(search->found, each);) {
@@ -94,7 +95,7 @@ GHashTable *git_find_switched(struct base *base, GVariant *records)
 
     for (size_t i = 0; i < g_variant_n_children(records); i++) {
         g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
-        g_autofree char *path = record_path(workspace, record);
+        g_autofree char *path = git_record_path(workspace, record);
 
         if (strcmp(path, common) == 0 && !is_on_its_branch(record, head, lines[0]))
             search_record(&(struct search){now, .found = found}, record, common, head, lines[1]);

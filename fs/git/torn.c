@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "git/layout.h"
+#include "git/format/layout.h"
 #include "sys/attr.h"
 #include "ux/path.h"
 #include "ux/scope.h"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "change/tree.h"
-#include "git/layout.h"
+#include "git/format/layout.h"
+#include "tree/tree.h"
 
 /* A file that the workspace had under another name is no lock, whatever it is called now. */
 bool transient_is_left(struct image *image, const struct image_name *name)

@@ -1,6 +1,6 @@
 /* The locks and temporary files that a git leaves when it is killed. */
 #pragma once
 
-#include "change/image.h"
+#include "tree/image.h"
 
 bool transient_is_left(struct image *image, const struct image_name *name);

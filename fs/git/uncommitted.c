@@ -32,7 +32,7 @@ static bool is_nested(const struct git_work *work, const char *path)
         return true;
     if (strcmp(above, work->workspace) == 0)
         return false;
-    AUTO(version_clear) struct version now = tree_find(work->now, marker);
+    AUTO(tree_version_clear) struct version now = tree_find(work->now, marker);
 
     EACH (const struct site, site, work->sites)
         if (strcmp(site->destination, marker) == 0)
@@ -61,7 +61,7 @@ static bool is_on_branch(const struct git_work *work, const struct version *vers
     const struct item *item = g_hash_table_lookup(work->branched, version->path);
 
     return item &&
-           (is_deleted ? !item->mode : contents_are_item(work->request.image, version, item));
+           (is_deleted ? !item->mode : git_contents_are_item(work->request.image, version, item));
 }
 
 /* By the job's index, or by a mark that the user has set since the job saw it. */
@@ -96,7 +96,7 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         put(gatherer->edits, relative, &(struct item){0});
         return 0;
     }
-    const int r = version_open(work->edits, version, &content);
+    const int r = diff_version_open(work->edits, version, &content);
 
     if (r == -ESTALE) {
         /* It was only moved, and has since gone from a live base. The index may still have it. */

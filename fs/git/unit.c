@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "git/config.h"
-#include "git/directory.h"
-#include "git/fingerprint.h"
+#include "git/format/directory.h"
+#include "git/format/fingerprint.h"
 #include "git/repository.h"
+#include "tree/job_tree.h"
 
 /* A repository of jj's, and one of git's beside it, go together. */
 static char *find_partner(const char *path)
@@ -36,7 +37,7 @@ static bool has_other_format(const struct image *image, const char *path)
     return false;
 }
 
-bool unit_is_foreign(const struct git_work *work, const char *path, const char *destination)
+bool git_unit_is_foreign(const struct git_work *work, const char *path, const char *destination)
 {
     g_autofree char *partner = find_partner(path);
     g_autoptr(GBytes) file = gitdir_read_path(work->now, path, "HEAD");
@@ -80,7 +81,8 @@ static bool is_as_seen(const struct git_work *work, const struct version *now)
     const struct fingerprint then = image_seen_content(image, now->path, &row->replaced);
 
     return row->replaced.attr.mode && fingerprint_known(then) &&
-           fingerprint_equal(then, content_witness(image, NULL, work->live, now->path, now->path));
+           fingerprint_equal(then,
+                             content_read_baseline(image, NULL, work->live, now->path, now->path));
 }
 
 static bool search_tree(const struct search *search, const struct version *version)
@@ -96,7 +98,7 @@ static bool search_tree(const struct search *search, const struct version *versi
 
     g_autoptr(GPtrArray) names = ux_table_values(set);
     EACH (const char, name, names) {
-        AUTO(version_clear) struct version child = {0};
+        AUTO(tree_version_clear) struct version child = {0};
 
         if (tree_child(search->work->now, version, name, &child) == 0 &&
             search_tree(search, &child))
@@ -105,10 +107,10 @@ static bool search_tree(const struct search *search, const struct version *versi
     return false;
 }
 
-bool unit_changed_outside(const struct git_work *work, const char *top, const char *path,
-                          bool only_state)
+bool git_unit_changed_outside(const struct git_work *work, const char *top, const char *path,
+                              bool only_state)
 {
-    AUTO(version_clear) struct version version = tree_find(work->now, path);
+    AUTO(tree_version_clear) struct version version = tree_find(work->now, path);
     return search_tree(&(struct search){work, top, only_state}, &version);
 }
 
@@ -117,14 +119,14 @@ static bool partner_changed(const struct git_work *work, const char *path)
     g_autofree char *partner = find_partner(path);
 
     return partner && image_name_at(work->request.image, partner) &&
-           unit_changed_outside(work, partner, partner, true);
+           git_unit_changed_outside(work, partner, partner, true);
 }
 
 /* The work tree that the transaction leaves the git directory at PATH, or NULL. */
 static char *find_own_work_tree(const struct git_work *work, const char *path)
 {
     const struct job_tree both = {work->request.image, work->request.image};
-    const struct git_reader reader = git_reader_of(&both);
+    const struct git_reader reader = job_tree_git_reader(&both);
 
     return git_directory_work_tree(&reader, path);
 }
@@ -139,16 +141,16 @@ static char *find_home(const struct git_work *work, const char *path)
 /* A restore leaves it, and says so. Otherwise only --theirs does. */
 static void dispute(struct git_work *work, const char *path, const char *reason)
 {
-    const struct ux_commit_options *options = work->request.options;
+    const struct intent *intent = &work->request.intent;
     g_autofree char *home = find_home(work, path);
     g_autofree char *shown = ux_path_between(work->workspace, home);
 
-    if (options->kind && (options->is_forced || strcmp(options->kind, "restore") == 0))
+    if (intent->is_forced || intent->kind == UX_REVISION_RESTORE)
         g_ptr_array_add(work->lasting.lines,
                         g_strdup_printf("the repository in %s stays as it is, since it has work "
                                         "that was done outside",
                                         shown));
-    else if (options->kind)
+    else if (intent_is_reversal(intent))
         dispute_report(&work->lasting, home, false, "this repository has been used since");
     else if ((dispute_ask(work, path) ?: dispute_ask(work, home)) == SIDE_THEIRS)
         g_hash_table_add(work->lasting.given_up,
@@ -165,7 +167,7 @@ static void leave_work_tree(struct git_work *work, const char *work_tree)
     if (!work_tree || ux_path_below(work->workspace, work_tree))
         return;
     g_autofree char *way = ux_path_join(work_tree, ".git");
-    AUTO(version_clear) struct version ours = tree_find(image, work_tree);
+    AUTO(tree_version_clear) struct version ours = tree_find(image, work_tree);
 
     work->request.leave(image, ours.origin && tree_has(work->now, work_tree) ? way : work_tree);
 }
@@ -183,7 +185,7 @@ static void leave(struct git_work *work, const char *path)
 }
 
 /* File by file, --theirs would keep only what has changed in them, and no longer a work tree. */
-void unit_keep_work_trees(struct git_work *work)
+void git_unit_keep_work_trees(struct git_work *work)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
 
@@ -194,7 +196,7 @@ void unit_keep_work_trees(struct git_work *work)
 
         if (way && way->replaced.attr.mode && !ux_path_below(work->workspace, path) &&
             node != work->request.image->root && dispute_ask(work, path) == SIDE_THEIRS &&
-            unit_changed_outside(work, path, path, false))
+            git_unit_changed_outside(work, path, path, false))
             g_ptr_array_add(kept, g_strdup(path));
     }
     EACH (const char, path, kept) {
@@ -208,10 +210,10 @@ void unit_keep_work_trees(struct git_work *work)
 }
 
 /* One that is replaced is both deleted and made. */
-void unit_record(struct git_work *work, const char *path, bool is_raw)
+void git_unit_record(struct git_work *work, const char *path, bool is_raw)
 {
     if (g_hash_table_add(work->repositories, g_strdup(path)))
-        g_ptr_array_add(work->lasting.records, record_of_unit(work, path, is_raw));
+        g_ptr_array_add(work->lasting.records, git_record_of_unit(work, path, is_raw));
 }
 
 /* An undo of a revision with no record has been checked file by file. */
@@ -225,10 +227,10 @@ static bool may_go_back(const struct git_work *work, const char *path)
 static const char *find_objection(const struct git_work *work, const char *path,
                                   enum unit_fate fate)
 {
-    AUTO(version_clear) struct version now = tree_find(work->now, path);
+    AUTO(tree_version_clear) struct version now = tree_find(work->now, path);
     const struct image_name *row = image_name_at(work->request.image, path);
 
-    if (work->request.options->kind)
+    if (intent_is_reversal(&work->request.intent))
         return !now.attr.mode || may_go_back(work, path) ? NULL : "";
     if (fate == UNIT_MADE)
         return now.attr.mode && !(row && attr_same_inode(&row->replaced.attr, &now.attr))
@@ -236,14 +238,14 @@ static const char *find_objection(const struct git_work *work, const char *path,
                    : NULL;
     if (fate == UNIT_GONE)
         return "the transaction worked in a repository that was removed outside";
-    if (!unit_changed_outside(work, path, path, false) && !partner_changed(work, path))
+    if (!git_unit_changed_outside(work, path, path, false) && !partner_changed(work, path))
         return NULL;
     return fate == UNIT_DELETED ? "the transaction deletes or replaces a repository that has "
                                   "changed outside"
                                 : "both sides worked in this repository, which cannot be merged";
 }
 
-bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
+bool git_unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
 {
     struct image *image = work->request.image;
     const char *objection = find_objection(work, path, fate);
@@ -256,7 +258,7 @@ bool unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
     }
     if (row && fate == UNIT_DELETED)
         row->forced = true; /* whatever git has cached or packed there meanwhile */
-    unit_record(work, path, true);
+    git_unit_record(work, path, true);
     return true;
 }
 
@@ -285,20 +287,20 @@ static int has_new_state(struct gitdir *dir)
     return false;
 }
 
-int unit_judge_foreign(struct git_work *work, struct gitdir *dir)
+int git_unit_judge_foreign(struct git_work *work, struct gitdir *dir)
 {
     const char *path = dir->path;
 
     dir->live = work->live;
     if (TRY(has_new_state(dir)) &&
-        (work->request.options->kind
+        (intent_is_reversal(&work->request.intent)
              ? !may_go_back(work, path)
-             : unit_changed_outside(work, path, path, true) || partner_changed(work, path))) {
+             : git_unit_changed_outside(work, path, path, true) || partner_changed(work, path))) {
         dispute(work, path, "both sides worked in this repository, whose format cannot be merged");
         leave(work, path);
         return false;
     }
-    unit_record(work, path, false);
+    git_unit_record(work, path, false);
     return true;
 }
 
@@ -325,7 +327,7 @@ static int land_file(struct git_work *work, struct gitdir *dir, const struct git
     return 0;
 }
 
-int unit_land(struct git_work *work, struct gitdir *dir)
+int git_unit_land(struct git_work *work, struct gitdir *dir)
 {
     EACH_IN_TREE (const struct gitfile, file, dir->changed)
         TRY(land_file(work, dir, file));

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "git/ignore.h"
+#include "git/format/ignore.h"
 #include "git/repository.h"
 #include "sys/tree.h"
 
@@ -67,7 +67,7 @@ static void site_free(void *pointer)
 static bool has_directory(const struct git_work *work, const char *above, const char *name)
 {
     g_autofree char *path = ux_path_join(above, name);
-    AUTO(version_clear) struct version version = tree_find(work->now, path);
+    AUTO(tree_version_clear) struct version version = tree_find(work->now, path);
 
     return S_ISDIR(version.attr.mode);
 }
@@ -82,7 +82,7 @@ static bool is_repository(const struct git_work *work, const char *path)
 /* Whether a restore covers all of the git directory at PATH. An undo always does. */
 static bool is_taken_back(const struct git_work *work, const char *path)
 {
-    const char *const *paths = work->request.options->restored;
+    const char *const *paths = work->request.intent.restored;
     return work->request.undone && (!paths || !*paths || ux_path_within_any(path, paths));
 }
 
@@ -103,7 +103,7 @@ static int reach(struct git_work *work, const char *path)
         TRY_AS(base_find(image->base, image->top, &attr, NULL), "cannot read %s", image->top);
         image->root = image_add_base_node(image, image->top, &attr);
         root->placed = image_add_name(image, image->root, ux_path_name(below), root,
-                                      &(struct witness){root->staged.base});
+                                      &(struct baseline){root->staged.base});
     }
     image_directory_at(image, path);
     return 0;
@@ -127,7 +127,7 @@ int git_work_new(const struct git_request *request, struct git_work **ret)
     if (request->options->branch && work->common)
         TRY(reach(work, work->common));
     for (unsigned i = 0; request->undone && i < request->undone->len; i++) {
-        g_autofree char *path = record_path(work->workspace, request->undone->pdata[i]);
+        g_autofree char *path = git_record_path(work->workspace, request->undone->pdata[i]);
 
         if (is_taken_back(work, path))
             TRY(reach(work, path));
@@ -141,7 +141,7 @@ void git_work_free(struct git_work *work)
     g_autofree char *scratch = ux_path_join(work->request.store, GIT_SCRATCH);
 
     if (work->has_scratch)
-        tree_remove_path(scratch);
+        file_tree_remove_path(scratch);
     g_clear_pointer(&work->sites, g_ptr_array_unref);
     g_hash_table_unref(work->joined);
     g_hash_table_unref(work->repositories);
@@ -203,7 +203,7 @@ static void drop_history(struct gitdir *dir)
 static enum treatment choose_treatment(struct git_work *work, const char *path,
                                        const char *destination)
 {
-    if (unit_is_foreign(work, path, destination))
+    if (git_unit_is_foreign(work, path, destination))
         return MOVE_AS_UNIT;
     if (work->request.options->branch)
         return LAND_AS_BRANCH;
@@ -216,8 +216,8 @@ static bool was_raw(const struct git_work *work, const char *path)
     g_autoptr(GPtrArray) records = records_at(work, path);
 
     EACH (GVariant, record, records)
-        if (record_has(record, "raw"))
-            return strcmp(work->request.options->kind, "undo") == 0 ||
+        if (git_record_has(record, "raw"))
+            return work->request.intent.kind == UX_REVISION_UNDO ||
                    records_explain(work, records, path);
     return false;
 }
@@ -230,11 +230,11 @@ static int add_site(struct git_work *work, struct image_node *node, const char *
     const enum treatment treatment = choose_treatment(work, path, destination);
 
     if (treatment == TAKE_BACK ? was_raw(work, path) : dir->is_dismantled) {
-        unit_judge(work, path, UNIT_CHANGED);
+        git_unit_judge(work, path, UNIT_CHANGED);
         return false;
     }
     if (treatment == MOVE_AS_UNIT &&
-        (work->request.options->branch || !TRY(unit_judge_foreign(work, dir))))
+        (work->request.options->branch || !TRY(git_unit_judge_foreign(work, dir))))
         return false;
     gitdir_take(dir);
     if (treatment == TAKE_BACK) {
@@ -274,7 +274,7 @@ static bool has_work_tree(const struct git_work *work, const char *path)
     g_autofree char *own = work_tree ? head_own_directory(work->live, work_tree, NULL) : NULL;
 
     return g_strcmp0(own, path) == 0 && !base_commits(work->request.image->base, work_tree) &&
-           !work->request.options->kind;
+           !intent_is_reversal(&work->request.intent);
 }
 
 static int find_in(struct finder *finder, struct image_node *directory, const char *path);
@@ -290,7 +290,7 @@ static void find_deleted(struct finder *finder, struct image_node *old)
         work->request.leave(work->request.image, path);
     } else if (git_is_jj(path) || rows_make_repository(old, true)) {
         if (!is_data(finder, path))
-            unit_judge(work, path, UNIT_DELETED);
+            git_unit_judge(work, path, UNIT_DELETED);
     } else {
         EACH (struct image_name, row, rows) {
             g_autofree char *below = ux_path_join(path, row->name);
@@ -318,26 +318,26 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
     const char *origin = node->staged.origin;
 
     if (!origin && (git_is_jj(path) || rows_make_repository(node, false))) {
-        if (is_data(finder, path) || unit_judge(work, path, UNIT_MADE))
+        if (is_data(finder, path) || git_unit_judge(work, path, UNIT_MADE))
             return 0;
         if (node->placed && g_tree_lookup(node->placed->parent->names, node->placed->name))
             g_tree_remove(node->placed->parent->names, node->placed->name);
         return 0;
     }
     if (origin && git_is_jj(origin) && g_tree_nnodes(node->names) > 0) {
-        unit_judge(work, origin, UNIT_CHANGED);
+        git_unit_judge(work, origin, UNIT_CHANGED);
         return 0;
     }
     if (origin && is_repository(work, origin)) {
         if (!is_data(finder, origin) && !TRY(add_site(work, node, path)))
             return 0;
-    } else if (origin && !work->request.options->kind && was_used(work, node, origin) &&
-               !git_is_directory(origin, tree_has, work->now)) {
-        unit_judge(work, origin, UNIT_GONE);
+    } else if (origin && !intent_is_reversal(&work->request.intent) &&
+               was_used(work, node, origin) && !git_is_directory(origin, tree_has, work->now)) {
+        git_unit_judge(work, origin, UNIT_GONE);
         return 0;
     } else if (origin && has_row(node, "HEAD", false) && !has_row(node, "HEAD", true) &&
                git_is_directory(path, tree_has, work->request.image)) {
-        unit_record(work, path, true);
+        git_unit_record(work, path, true);
         return 0;
     }
     return find_in(finder, node, path);
@@ -375,7 +375,7 @@ static int find_sites(struct git_work *work)
     OWNED(git_trees) tracked = git_trees_new();
 
     work->sites = g_ptr_array_new_with_free_func(site_free);
-    unit_keep_work_trees(work);
+    git_unit_keep_work_trees(work);
     TRY(find_at(&(struct finder){work, tracked}, image->root, image->top));
     g_ptr_array_sort(work->sites, deepest_first);
     EACH (struct site, site, work->sites) {
@@ -397,7 +397,7 @@ static int settle_site(struct git_work *work, struct site *site)
     TRY(gitdir_begin(site->dir, work->live));
     g_ptr_array_add(work->outcome.directories, site->destination);
     if (site->treatment == MOVE_AS_UNIT) {
-        TRY(unit_land(work, site->dir));
+        TRY(git_unit_land(work, site->dir));
         TRY(incoming_shallow_unread(site->dir));
         return gitdir_retouch(site->dir);
     }
@@ -444,10 +444,8 @@ const char *git_work_find_stale(struct git_work *work)
 
 bool git_work_fits_a_branch(const struct git_work *work)
 {
-    const struct ux_commit_options *options = work->request.options;
-
-    return !options->kind && !options->branch && work->common &&
-           base_commits(work->request.image->base, work->common) &&
+    return !intent_is_reversal(&work->request.intent) && !work->request.options->branch &&
+           work->common && base_commits(work->request.image->base, work->common) &&
            git_is_directory(work->common, tree_has, work->now) &&
-           !unit_is_foreign(work, work->common, work->common);
+           !git_unit_is_foreign(work, work->common, work->common);
 }

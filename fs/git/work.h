@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "change/image.h"
-#include "ux/commit.h"
+#include "store/intent.h"
+#include "tree/image.h"
 
 struct git_work;
 
@@ -18,6 +18,7 @@ struct git_work;
 struct git_request {
     struct image *image;
     const struct ux_commit_options *options;
+    struct intent intent;
     const char *store;
     const char *transaction; /* its name */
     const char *head;        /* what git_head_note() said as it began, or "" */
@@ -39,7 +40,7 @@ struct git_conflict {
 };
 
 /* Both sides changed a file, but one only by commits that the other has too, or by moving it. */
-struct git_verdict {
+struct git_resolution {
     bool is_ours;     /* the transaction's version wins, and not the workspace's */
     struct attr seen; /* it holds only while the workspace has this */
 };
@@ -50,7 +51,7 @@ struct git_outcome {
     GHashTable *given_up;   /* the set of paths at which work of the transaction's is left out */
     GPtrArray *directories; /* the git directories that were merged, by their new paths */
     GPtrArray *records;     /* an a{sv} for each repository, from which it can be taken back */
-    GHashTable *verdicts;   /* path -> struct git_verdict */
+    GHashTable *verdicts;   /* path -> struct git_resolution */
 };
 
 /* May move the image's top up, to reach a git directory. */

@@ -1,7 +1,8 @@
 /* The change list between two trees of history. */
-#include "change/derived.h"
-#include "daemon/workspace.h"
-#include "history/past.h"
+#include "commit/commit.h"
+#include "diff/derived.h"
+#include "history/internal.h"
+#include "workspace/workspace.h"
 
 /* An entry that one of the trees has, and the other lacks or has otherwise. */
 struct difference {
@@ -75,21 +76,21 @@ static void find_moves(GPtrArray *differences)
 }
 
 /* Contents that are the same on both sides are never read, so it is no matter if they are gone. */
-static const struct kept_entry *keep_unread(struct comparer *comparer, const char *path,
-                                            struct tree_entry *entry)
+static const struct stored_entry *keep_unread(struct comparer *comparer, const char *path,
+                                              struct tree_entry *entry)
 {
     struct past *past = comparer->past;
 
     if (!g_hash_table_contains(past->kept, entry))
         g_hash_table_insert(
             past->kept, tree_entry_ref(entry),
-            kept_entry_new(past->archive, comparer->comparison->revisions[0], path, entry));
+            stored_entry_new(past->archive, comparer->comparison->revisions[0], path, entry));
     return g_hash_table_lookup(past->kept, entry);
 }
 
 /* Returns whether all that DIFFERENCE needs can be had. */
 static int find_contents(struct comparer *comparer, const struct difference *difference,
-                         const struct kept_entry **kept)
+                         const struct stored_entry **kept)
 {
     struct tree_entry *const *entries = difference->entries;
     const struct difference *old = difference->twin && !entries[0] ? difference->twin : difference;
@@ -127,7 +128,7 @@ static void note_missing(struct comparer *comparer, const char *path)
 
 static int add(struct comparer *comparer, const struct difference *difference)
 {
-    const struct kept_entry *kept[2] = {0};
+    const struct stored_entry *kept[2] = {0};
     struct tree_entry *const *entries = difference->entries;
     const bool has_all = TRY(find_contents(comparer, difference, kept));
 
@@ -141,7 +142,7 @@ static int add(struct comparer *comparer, const struct difference *difference)
         const char *origin = difference->twin && side ? difference->twin->path : NULL;
 
         lister_add(&comparer->lister, side, difference->path, &entries[side]->attr, origin)->node =
-            kept_add_node(comparer->past->listed, entries[side], kept[side]);
+            stored_add_node(comparer->past->listed, entries[side], kept[side]);
     }
     return 0;
 }

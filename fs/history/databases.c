@@ -1,6 +1,6 @@
 /* Going back where an SQLite database and its logs would no longer fit each other. */
-#include "change/sqlite.h"
-#include "history/past.h"
+#include "history/internal.h"
+#include "tree/sqlite.h"
 
 struct inspector {
     const struct passage *passage;
@@ -62,8 +62,9 @@ static int find_orphan(void *context, const char *path, struct tree_entry *from,
 
     if (tree_entry_is_directory(from) || tree_entry_is_directory(to))
         return (from && from->is_partial) || (to && to->is_partial) ? 0 : OVERLAY_SKIP;
-    g_auto(GStrv) files =
-        sqlite_is_side_name(path) ? sqlite_list_files(passage->past->editor->image, path) : NULL;
+    g_auto(GStrv) files = sqlite_is_companion_name(path)
+                              ? sqlite_list_files(passage->past->editor->image, path)
+                              : NULL;
 
     if (!files)
         return 0;
@@ -86,7 +87,7 @@ int databases_find_orphans(const struct passage *passage, struct ux_commit_resul
 {
     struct account account;
 
-    TRY(account_get(passage->past->store, passage->revision, &account));
+    TRY(revision_account_get(passage->past->store, passage->revision, &account));
     return passage_walk(passage, find_orphan, &(struct inspector){passage, result, account.time});
 }
 
@@ -99,7 +100,7 @@ static int drop_later_logs(void *context, const char *path, struct tree_entry *f
     if (!to || !sqlite_may_be_database(&to->attr) || g_hash_table_contains(passage->left, path) ||
         (from && tree_entry_has_same_contents(from, to)))
         return tree_entry_exists(to) ? 0 : OVERLAY_SKIP;
-    AUTO(version_clear) struct version main = tree_find(editor->image, path);
+    AUTO(tree_version_clear) struct version main = tree_find(editor->image, path);
     g_auto(GStrv) files = main.node && !image_has_base_content(main.node)
                               ? sqlite_list_files(editor->image, path)
                               : NULL;

@@ -1,5 +1,5 @@
 /* The later edits that stand in the way of an undo. */
-#include "history/past.h"
+#include "history/internal.h"
 #include "revision/scan.h"
 #include "sys/xattrs.h"
 

@@ -2,9 +2,9 @@
  * Making the workspace like a tree. An entry that is still there, under whatever name, keeps its
  * inode. Any other is made anew from history.
  */
-#include "change/sqlite.h"
-#include "history/past.h"
+#include "history/internal.h"
 #include "sys/xattrs.h"
+#include "tree/sqlite.h"
 
 /* An entry of the tree that the passage starts from. */
 struct spot {
@@ -83,7 +83,7 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
                         struct tree_entry *to)
 {
     struct matcher *matcher = context;
-    const struct kept_entry *kept = NULL;
+    const struct stored_entry *kept = NULL;
     struct attr now = {0};
 
     if (is_left(matcher, path) || !tree_entry_exists(to))
@@ -142,9 +142,9 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
 
 /* An ordinary user gets another's file back as their own. */
 static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
-                                   const struct kept_entry *kept)
+                                   const struct stored_entry *kept)
 {
-    struct image_node *node = kept_add_node(matcher->editor->image, entry, kept);
+    struct image_node *node = stored_add_node(matcher->editor->image, entry, kept);
 
     node->attr.nlink = node->names ? MIN(entry->attr.nlink, 2) : 0;
     if (geteuid() != 0 && node->attr.uid != geteuid()) {
@@ -185,7 +185,7 @@ static int choose_file(struct matcher *matcher, const struct target *target,
                        struct image_node **ret)
 {
     const struct spot *spot = target->is_forced ? NULL : find_spot(matcher, target->to);
-    const struct kept_entry *kept = NULL;
+    const struct stored_entry *kept = NULL;
 
     if (is_edited(matcher, spot) && strcmp(spot->path, target->path) != 0)
         TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
@@ -227,7 +227,7 @@ static int match_name(struct matcher *matcher, const struct target *target);
 /* A commit removes a log that it finds beside a database that it replaces, so that is put too. */
 static bool is_log_of_replaced(const struct image_node *directory, const char *name)
 {
-    g_autofree char *main = sqlite_is_side_name(name) ? sqlite_main_path(name) : NULL;
+    g_autofree char *main = sqlite_is_companion_name(name) ? sqlite_main_path(name) : NULL;
     const struct image_name *row = main ? g_tree_lookup(directory->names, main) : NULL;
 
     return row && row->node && !image_has_base_content(row->node) &&

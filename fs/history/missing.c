@@ -1,7 +1,7 @@
 /* Versions that history lacks, because the file was changed outside before it was ever packed. */
-#include "change/derived.h"
-#include "git/layout.h"
-#include "history/past.h"
+#include "diff/derived.h"
+#include "git/format/layout.h"
+#include "history/internal.h"
 
 enum {
     PATHS_NAMED = 10

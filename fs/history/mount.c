@@ -5,9 +5,10 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
-#include "daemon/server.h"
-#include "history/past.h"
+#include "history/internal.h"
 #include "revision/scan.h"
+#include "server/past.h"
+#include "workspace/workspace.h"
 
 /* Files that history saw at different times may have had the same number, so each gets a new one.
  */
@@ -23,7 +24,7 @@ struct shown {
     uint64_t revision;
     struct tree_entry *top;
     struct tree_entry
-        *annex;         /* a top with the git directory in the place of the workspace, or NULL */
+        *gitdir;        /* a top with the git directory in the place of the workspace, or NULL */
     GHashTable *inodes; /* of struct inode */
     GHashTable *absent; /* the set of paths whose version history lacks */
 
@@ -41,10 +42,10 @@ static int find_entry(struct shown *shown, const char *path, struct tree_entry *
     *ret = NULL;
     if (g_hash_table_contains(shown->absent, path))
         return 0;
-    const bool is_own = ux_path_below(path, past->store->workspace) || !shown->annex;
+    const bool is_own = ux_path_below(path, past->store->workspace) || !shown->gitdir;
     const int r =
-        overlay_find(past->archive->packs, is_own ? shown->top : shown->annex,
-                     is_own ? past->store->workspace : past->archive->annex, path, ret, NULL);
+        overlay_find(past->archive->packs, is_own ? shown->top : shown->gitdir,
+                     is_own ? past->store->workspace : past->archive->gitdir, path, ret, NULL);
 
     return r < 0 ? -EIO : 0;
 }
@@ -178,7 +179,7 @@ static void free_shown(struct source_tree *tree)
     fd_close(&shown->last_fd);
     g_hash_table_unref(shown->inodes);
     g_hash_table_unref(shown->absent);
-    tree_entry_unref(shown->annex);
+    tree_entry_unref(shown->gitdir);
     tree_entry_unref(shown->top);
     past_free(shown->past);
     fd_close(&shown->covered);
@@ -230,34 +231,44 @@ static int check_whole(struct shown *shown, bool skips_missing)
                          "--skip-missing shows r%" PRIu64 " without what is missing",
                          shown->revision);
     if (absent > 0)
-        g_message("r%" PRIu64 " is shown without %u path%s whose version history lacks",
+        ux_notify("r%" PRIu64 " is shown without %u path%s whose version history lacks",
                   shown->revision, absent, absent == 1 ? "" : "s");
     return 0;
 }
 
 /* Of a git directory outside the workspace, history has only what commits changed. */
-static int add_annex(struct shown *shown)
+static int add_gitdir(struct shown *shown)
 {
     struct archive *archive = shown->past->archive;
     OWNED(tree_entry) now = NULL;
     struct tree_entry *known, *both = NULL;
 
-    if (!archive->annex)
+    if (!archive->gitdir)
         return 0;
-    TRY(scan_path(archive->live, archive->annex, true, &now));
+    TRY(scan_path(archive->live, archive->gitdir, true, &now));
     const int r = overlay_find(archive->packs, shown->top, archive->store->workspace,
-                               archive->annex, &known, NULL)
+                               archive->gitdir, &known, NULL)
                       ?: overlay_trees(archive->packs, now, known, &both);
 
     if (r < 0)
-        return contents_fail(r, archive->annex);
-    shown->annex = tree_entry_new_top();
-    tree_entry_set_child(shown->annex, TREE_WORKSPACE, both);
+        return contents_fail(r, archive->gitdir);
+    shown->gitdir = tree_entry_new_top();
+    tree_entry_set_child(shown->gitdir, TREE_WORKSPACE, both);
     return 0;
 }
 
-static int fill(struct ux_server *server, uint64_t revision, const char *mountpoint,
-                bool skips_missing)
+static int fill(struct shown *shown, struct store *store, bool skips_missing)
+{
+    STORE_LOCK(store);
+    TRY(past_open(store, &shown->past));
+    TRY(past_state(shown->past, shown->revision, &shown->top));
+    TRY(check_whole(shown, skips_missing));
+    return add_gitdir(shown);
+}
+
+int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
+                     const struct ux_server_options *given, bool skips_missing,
+                     struct ux_server **ret)
 {
     g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
     struct shown *shown = g_new(struct shown, 1);
@@ -267,35 +278,14 @@ static int fill(struct ux_server *server, uint64_t revision, const char *mountpo
                             .inodes = tree_entry_table_new(g_free),
                             .absent = tree_names_new(),
                             .last_fd = -1,
-                            .covered = open(mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+                            .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (shown->covered >= 0)
         flock(shown->covered, LOCK_SH | LOCK_NB);
     g_mutex_init(&shown->lock);
-    server->past = &shown->base;
-    STORE_LOCK(server->store);
-    TRY(past_open(server->store, &shown->past));
-    TRY(past_state(shown->past, revision, &shown->top));
-    TRY(check_whole(shown, skips_missing));
-    TRY(add_annex(shown));
 
-    struct record *record = record_new(name);
-    record_set_text(&record->mountpoint, mountpoint);
-    return txn_begin_copy(server->store, record, true, &server->txn);
-}
-
-int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
-                     const struct ux_server_options *given, bool skips_missing,
-                     struct ux_server **ret)
-{
-    g_autofree char *flags = g_strconcat(given->mount_options ?: "ro", ",ro", NULL);
-    const struct ux_server_options options = {.mountpoint = given->mountpoint,
-                                              .mount_options = flags};
-    OWNED(ux_server) server = NULL;
-
-    TRY(server_new(workspace, &options, &server));
-    TRY(fill(server, revision, options.mountpoint, skips_missing));
-    TRY(govern(server, &options));
-    TRY(server_open_view(server, &options));
-    *ret = g_steal_pointer(&server);
-    return 0;
+    const int r = fill(shown, workspace->store, skips_missing);
+    if (r == 0)
+        return server_open_past(workspace, name, &shown->base, given, ret);
+    free_shown(&shown->base);
+    return r;
 }

@@ -1,11 +1,11 @@
 /* The image for an undo or a restore, and what stands in its way. */
 #include <inttypes.h>
 
-#include "change/sqlite.h"
-#include "git/layout.h"
-#include "history/leave.h"
-#include "history/past.h"
+#include "git/format/layout.h"
+#include "history/internal.h"
+#include "history/past/leave.h"
 #include "history/system/running.h"
+#include "tree/sqlite.h"
 
 #define MISSING "history lacks the old version, since this path was changed outside uxfs"
 #define UNSURE                                                                                     \
@@ -124,17 +124,9 @@ static int choose_trees(struct passage *passage)
     return 0;
 }
 
-bool reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace)
-{
-    const size_t ours = ux_path_longest(path, reversal->ours),
-                 theirs = ux_path_longest(path, reversal->theirs);
-
-    return to_workspace ? theirs > ours : ours > theirs || reversal->is_forced;
-}
-
 static bool is_theirs(const struct planner *planner, const char *path)
 {
-    return reversal_gives(planner->reversal, path, true);
+    return past_reversal_gives(planner->reversal, path, true);
 }
 
 static void leave_database(const struct passage *passage, const char *path)
@@ -172,7 +164,7 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
 
     g_hash_table_add(planner->passage.left, g_strdup(path));
     leave_database(&planner->passage, path);
-    ux_commit_result_add_kept(planner->result, shown);
+    ux_commit_result_add_yielded(planner->result, shown);
     return OVERLAY_SKIP;
 }
 
@@ -191,11 +183,11 @@ static int leave_missing(struct planner *planner, const char *path)
 
     if (is_spare && whole && g_hash_table_add(passage->left, g_steal_pointer(&whole))) {
         if (!planner->has_left_derived)
-            g_message("history lacks some of the derived files in %s, so that is left as it is; "
+            ux_notify("history lacks some of the derived files in %s, so that is left as it is; "
                       "build or install it again",
                       shown);
         planner->has_left_derived = true;
-        ux_commit_result_add_kept(planner->result, shown);
+        ux_commit_result_add_yielded(planner->result, shown);
     }
     if (!entry->is_unsure) {
         g_hash_table_add(passage->left, g_strdup(path));
@@ -205,7 +197,7 @@ static int leave_missing(struct planner *planner, const char *path)
         ux_commit_result_add_conflict(planner->result, shown, entry->is_unsure ? UNSURE : MISSING,
                                       UX_CONFLICT_MISSING);
     else if (!is_spare && !entry->is_unsure)
-        ux_commit_result_add_kept(planner->result, shown);
+        ux_commit_result_add_yielded(planner->result, shown);
     return 0;
 }
 
@@ -223,9 +215,10 @@ static int settle(struct planner *planner)
         g_autofree char *path = g_canonicalize_filename(conflict->path, past->store->workspace);
 
         if (is_theirs(planner, path) && TRY(leave_path(past->editor, path)))
-            ux_commit_result_add_kept(result, conflict->path);
-        else if (!planner->reversal->is_forced && (conflict->kind != UX_CONFLICT_CHANGED ||
-                                                   !reversal_gives(planner->reversal, path, false)))
+            ux_commit_result_add_yielded(result, conflict->path);
+        else if (!planner->reversal->is_forced &&
+                 (conflict->kind != UX_CONFLICT_CHANGED ||
+                  !past_reversal_gives(planner->reversal, path, false)))
             ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
     }
     return 0;

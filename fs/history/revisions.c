@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "daemon/workspace.h"
-#include "history/past.h"
+#include "history/internal.h"
+#include "store/intent.h"
+#include "workspace/workspace.h"
 
 int ux_history_range(struct ux_workspace *workspace, uint64_t *first, uint64_t *last)
 {
@@ -21,7 +22,7 @@ int ux_history_size(struct ux_workspace *workspace, uint64_t *kept, uint64_t *pa
     if (r < 0)
         return store_fail(workspace->store, r, "the packs");
     *packed = packs_total(packs);
-    return account_total(workspace->store, kept);
+    return revision_account_total(workspace->store, kept);
 }
 
 static int check_within(struct store *store, uint64_t revision, unsigned slack)
@@ -82,7 +83,7 @@ int history_is_snapshot(struct store *store, uint64_t revision)
     g_autoptr(GVariant) record = NULL;
 
     TRY(revision_get(store, revision, &record));
-    return strcmp(text(record, "kind", ""), "snapshot") == 0;
+    return intent_parse_kind(text(record, "kind", "")) == UX_REVISION_SNAPSHOT;
 }
 
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret)
@@ -93,13 +94,13 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
 
     STORE_LOCK(workspace->store);
     TRY(history_check_revision(workspace->store, number));
-    TRY(account_get(workspace->store, number, &account));
+    TRY(revision_account_get(workspace->store, number, &account));
     TRY(revision_get(workspace->store, number, &record));
 
     struct ux_revision revision = {
         .number = number,
         .time = attr_timespec(account.time).tv_sec,
-        .kind = text(record, "kind", "commit"),
+        .kind = intent_parse_kind(text(record, "kind", "")),
         .person = text(record, "person", g_get_user_name()), /* a store is one user's */
         .transaction = text(record, "transaction", ""),
         .agent = text(record, "agent", ""),
@@ -131,9 +132,9 @@ GPtrArray *ux_revision_list(const struct ux_revision *revision)
     return revision_changes(revision->record);
 }
 
-GPtrArray *ux_revision_errands(const struct ux_revision *revision)
+GPtrArray *ux_revision_host_actions(const struct ux_revision *revision)
 {
-    return errands_decode(revision->record);
+    return host_actions_decode(revision->record);
 }
 
 void ux_revision_free(struct ux_revision *revision)

@@ -1,11 +1,12 @@
 /* A revision that changes nothing, and records the workspace as it is. */
-#include "audit/trail.h"
-#include "daemon/workspace.h"
-#include "history/past.h"
+#include "audit/writer.h"
+#include "commit/commit.h"
+#include "history/internal.h"
 #include "revision/packer.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
 #include "ux/mask.h"
+#include "workspace/workspace.h"
 
 struct taker {
     struct store *store;
@@ -17,19 +18,19 @@ struct taker {
 /* Reads only the files that have changed since the last scan, or since the newest state. */
 static int pack_workspace(struct taker *taker, struct archive *archive, struct tree_entry *newest)
 {
-    AUTO(keeper_clear) struct keeper keeper = keeper_begin(archive);
+    AUTO(saver_clear) struct saver saver = saver_begin(archive);
     OWNED(tree_entry) model = g_steal_pointer(&taker->packed) ?: tree_entry_ref(newest);
 
-    keeper.is_volatile = packing_is_volatile;
-    keeper.context = taker->volatiles;
-    keeper.base = archive->live;
-    keeper.budget = KEEPER_ALL;
-    keeper.missed = taker->missed;
+    saver.is_volatile = packing_is_volatile;
+    saver.context = taker->volatiles;
+    saver.base = archive->live;
+    saver.budget = SAVER_ALL;
+    saver.missed = taker->missed;
     if (taker->missed)
         g_ptr_array_set_size(taker->missed, 0);
     TRY(scan_workspace(&(struct scan){archive->live, archive->packs, .wants_packed = true}, model,
                        &taker->packed));
-    TRY(keeper_pack_tree(&keeper, taker->packed, NULL));
+    TRY(saver_pack_tree(&saver, taker->packed, NULL));
     const int r = packs_flush(archive->packs);
     return r < 0 ? store_fail(taker->store, r, "a new pack") : 0;
 }
@@ -64,7 +65,7 @@ static int capture(struct taker *taker, struct past *past, struct versions *vers
     if (!revision_take_snapshot(taker->store, versions->number)) {
         attr_await(versions->time); /* so that the next commit finds what this scan misses */
         TRY(pack_workspace(taker, archive, NULL));
-        versions->glance = tree_entry_ref(taker->packed);
+        versions->quick_scan = tree_entry_ref(taker->packed);
         *ret = tree_entry_ref(taker->packed);
         return 0;
     }
@@ -100,7 +101,7 @@ static int record(struct taker *taker, const struct ux_snapshot *snapshot,
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     struct store *store = taker->store;
     OWNED(record) nameless = record_new("");
-    OWNED(ux_trail) trail = trail_new(store, NULL);
+    OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
     OWNED(past) past = NULL;
     OWNED(ux_changes) changes = NULL;
     OWNED(tree_entry) now = NULL;
@@ -122,17 +123,18 @@ static int record(struct taker *taker, const struct ux_snapshot *snapshot,
     TRY(past_compare(past, &comparison, &changes));
     if (snapshot->if_changed && newest && TRY(is_idle(taker, past, &comparison, changes)))
         return 0;
-    TRY(gate_announce(trail, changes, number));
+    TRY(commit_announce(audit, changes, number));
 
     g_autofree char *message = ux_mask(snapshot->message);
-    const struct ux_commit_options options = {message, .kind = "snapshot"};
-    TRY(revision_add(&(struct commit_request){store, nameless, NULL, &options, &edit,
-                                              .volatiles = volatiles_targets(taker->volatiles)},
-                     versions, changes, &(struct publication){0}));
+    const struct ux_commit_options options = {message};
+    TRY(commit_add_revision(
+        &(struct commit_request){store, nameless, NULL, &options, {UX_REVISION_SNAPSHOT}},
+        &(struct commit_hooks){&edit},
+        &(struct commit_facts){versions, changes, volatiles_targets(taker->volatiles)}));
     TRY(catalog_write(store, &edit));
     *result = (struct ux_commit_result){number, changes->list->len};
     gc_run_by_itself(store);
-    return gate_conclude_commit(trail, 0, result);
+    return approval_conclude_commit(audit, 0, result);
 }
 
 int ux_history_snapshot(struct ux_workspace *workspace, const struct ux_snapshot *snapshot,

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "history/past.h"
+#include "history/internal.h"
+#include "publish/publish.h"
 
 /* One path, over some revisions. The first of each pair is before them, and the second after. */
 struct stretch {
@@ -91,8 +92,8 @@ static int make_node(const struct past *past, struct image *image, const struct 
     struct attr attr = {.uid = geteuid()};
 
     if (!S_ISDIR(mode) && attr_read(AT_FDCWD, stretch->files[side], &attr, NULL) < 0) {
-        contents_fail(-EBADMSG, stretch->path);
-        return -EBADMSG;
+        contents_fail(UX_DAMAGED, stretch->path);
+        return UX_DAMAGED;
     }
     attr.mode = mode;
     attr.nlink = S_ISDIR(mode);
@@ -202,11 +203,11 @@ static int check(const struct past *now, const struct ux_reversal *reversal,
     const struct source *source;
 
     TRY(find_remote(now, stretch, &source));
-    if (!reversal->is_undo || reversal_gives(reversal, stretch->path, false) ||
+    if (!reversal->is_undo || past_reversal_gives(reversal, stretch->path, false) ||
         !TRY(was_edited(source, stretch)))
         return false;
-    if (reversal_gives(reversal, stretch->path, true))
-        ux_commit_result_add_kept(result, shown);
+    if (past_reversal_gives(reversal, stretch->path, true))
+        ux_commit_result_add_yielded(result, shown);
     else
         ux_commit_result_add_conflict(result, shown, "changed since", UX_CONFLICT_CHANGED);
     return true;
@@ -215,7 +216,7 @@ static int check(const struct past *now, const struct ux_reversal *reversal,
 /* A directory that others have put something in stays. */
 static int is_occupied(const struct image *image, const char *path)
 {
-    AUTO(version_clear) struct version directory = tree_find(image, path);
+    AUTO(tree_version_clear) struct version directory = tree_find(image, path);
     g_autoptr(GHashTable) names = tree_names_new();
 
     if (!S_ISDIR(directory.attr.mode))
@@ -224,7 +225,7 @@ static int is_occupied(const struct image *image, const char *path)
 
     g_autoptr(GPtrArray) all = ux_table_values(names);
     EACH (const char, name, all) {
-        AUTO(version_clear) struct version child = {0};
+        AUTO(tree_version_clear) struct version child = {0};
         TRY(tree_child(image, &directory, name, &child));
         if (child.attr.mode)
             return true;

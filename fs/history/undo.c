@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "audit/trail.h"
-#include "daemon/workspace.h"
-#include "history/past.h"
+#include "audit/writer.h"
+#include "commit/commit.h"
+#include "history/internal.h"
 #include "ux/mask.h"
+#include "workspace/workspace.h"
 
 int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret)
 {
@@ -53,23 +54,23 @@ struct reverser {
     const struct ux_reversal *reversal;
     struct ux_commit_result *result;
     const struct ux_commit_options *options;
-    struct ux_trail *trail;
+    const struct ux_postcommit_plan *after_commit;
+    struct commit_hooks hooks;
+    const struct record *nameless; /* stands in for a transaction */
     struct ux_changes **changes;
     char **name;
 };
 
-static const char *name_kind(const struct ux_reversal *reversal)
+static struct intent intent_of(const struct ux_reversal *reversal)
 {
-    return reversal->is_undo ? "undo" : "restore";
+    return (struct intent){reversal->is_undo ? UX_REVISION_UNDO : UX_REVISION_RESTORE,
+                           reversal->revision, reversal->paths, reversal->is_forced};
 }
 
 static int preview(void *context)
 {
     const struct reverser *reverser = context;
-    const struct ux_commit_options options = {.kind = name_kind(reverser->reversal),
-                                              .target = reverser->reversal->revision,
-                                              .restored = reverser->reversal->paths,
-                                              .ours = reverser->reversal->ours,
+    const struct ux_commit_options options = {.ours = reverser->reversal->ours,
                                               .theirs = reverser->reversal->theirs};
     OWNED(record) nameless = record_new("");
     OWNED(past) past = NULL;
@@ -77,9 +78,10 @@ static int preview(void *context)
 
     TRY(plan(reverser->store, reverser->reversal, reverser->result, &past));
     if (!reverser->result->conflicts)
-        TRY(commit_find_conflicts(
-            &(struct commit_request){reverser->store, nameless, past->editor->image, &options},
-            reverser->result));
+        TRY(commit_find_conflicts(&(struct commit_request){reverser->store, nameless,
+                                                           past->editor->image, &options,
+                                                           intent_of(reverser->reversal)},
+                                  reverser->result));
     if (reverser->result->conflicts)
         return 0;
     TRY(changes_list(past->editor->image, &changes));
@@ -98,45 +100,57 @@ int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal 
                         result);
 }
 
-static int carry_out(void *context)
+static void on_finish(void *context, uint64_t revision)
 {
     const struct reverser *reverser = context;
+
+    txn_record_postcommit(reverser->nameless, reverser->after_commit, &reverser->hooks, revision);
+}
+
+static int carry_out(void *context)
+{
+    struct reverser *reverser = context;
     const struct ux_reversal *reversal = reverser->reversal;
     struct ux_commit_options options = *reverser->options;
     struct ux_commit_result *result = reverser->result;
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    OWNED(record) nameless = record_new("");
+    const struct intent intent = intent_of(reversal);
     OWNED(past) past = NULL;
     g_autofree char *message = ux_mask(options.message);
 
     TRY(plan(reverser->store, reversal, result, &past));
     options.message = message;
-    options.kind = name_kind(reversal);
-    options.target = reversal->revision;
-    options.restored = reversal->paths;
     options.ours = reversal->ours;
     options.theirs = reversal->theirs;
-    options.is_forced = reversal->is_forced;
-    trail_add(reverser->trail, options.kind,
+    reverser->hooks.edit = &edit;
+    audit_add(reverser->hooks.audit, ux_revision_kind_names[intent.kind],
               json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
     if (result->conflicts)
         return 0;
-    TRY(commit_run(&(struct commit_request){reverser->store, nameless, past->editor->image,
-                                            &options, &edit, gate_announce, reverser->trail},
-                   result));
+    TRY(commit_run(&(struct commit_request){reverser->store, reverser->nameless,
+                                            past->editor->image, &options, intent},
+                   &reverser->hooks, result));
     if (result->revision)
         gc_run_by_itself(reverser->store);
     return 0;
 }
 
 int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal *reversal,
-                       const struct ux_commit_options *options, struct ux_commit_result *result)
+                       const struct ux_commit_options *options,
+                       const struct ux_postcommit_plan *after_commit,
+                       struct ux_commit_result *result)
 {
-    OWNED(ux_trail) trail = trail_new(workspace->store, NULL);
-    struct reverser reverser = {workspace->store, reversal, result, options, trail};
+    OWNED(ux_audit_writer) audit = audit_new_writer(workspace->store, NULL);
+    OWNED(record) nameless = record_new("");
+    g_autoptr(GPtrArray) host_actions = txn_list_host_actions(NULL, after_commit);
+    struct reverser reverser = {
+        workspace->store, reversal,
+        result,           options,
+        after_commit,     {NULL, audit, host_actions, .finish = on_finish, .context = &reverser},
+        nameless};
 
-    return gate_conclude_commit(trail, publish_run(workspace->store, carry_out, &reverser, result),
-                                result);
+    return approval_conclude_commit(
+        audit, publish_run(workspace->store, carry_out, &reverser, result), result);
 }
 
 static int make_stage(void *context)
@@ -153,9 +167,10 @@ static int make_stage(void *context)
     TRY(txn_make_up_name(store, &name));
 
     OWNED(txn) txn = txn_new(store, record_new(name));
-    record_set_text(&txn->record->annex, past->archive->annex);
+    record_set_text(&txn->record->gitdir, past->archive->gitdir);
     record_set_list(&txn->record->extras, past->archive->extras);
-    record_set_text(&txn->record->reversal, name_kind(reverser->reversal));
+    record_set_text(&txn->record->reversal,
+                    ux_revision_kind_names[intent_of(reverser->reversal).kind]);
     txn->record->reversed = reverser->reversal->revision;
     record_set_list(&txn->record->restored, (char *const *)reverser->reversal->paths);
     TRY(txn_begin_stage(txn, false, &edit));

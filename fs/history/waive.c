@@ -1,12 +1,12 @@
 /* The later edits that do not stand in the way of an undo. */
 #include <string.h>
 
-#include "change/derived.h"
-#include "change/sqlite.h"
+#include "diff/derived.h"
 #include "git/work.h"
-#include "history/leave.h"
-#include "history/past.h"
+#include "history/internal.h"
+#include "history/past/leave.h"
 #include "history/system/system.h"
+#include "tree/sqlite.h"
 
 static bool is_workspaces(const struct image_node *node, const char *path)
 {
@@ -17,15 +17,16 @@ static bool is_workspaces(const struct image_node *node, const char *path)
 static bool is_undone_already(const struct past *past, const char *path, const struct attr *now)
 {
     const struct image *image = past->editor->image;
-    AUTO(version_clear) struct version old = tree_find(image, path);
+    AUTO(tree_version_clear) struct version old = tree_find(image, path);
 
     if (!S_ISREG(now->mode) || !attr_same_access(&old.attr, now) || old.attr.size != now->size ||
         !old.node || is_workspaces(old.node, path))
         return false;
-    const struct fingerprint print = content_witness(image, old.node, past->base, old.origin, path);
+    const struct fingerprint print =
+        content_read_baseline(image, old.node, past->base, old.origin, path);
 
     return fingerprint_known(print) &&
-           fingerprint_equal(print, content_witness(image, NULL, past->base, path, path));
+           fingerprint_equal(print, content_read_baseline(image, NULL, past->base, path, path));
 }
 
 /* The paths that a revision added along with git commits. A reset or a revert takes those away. */
@@ -38,7 +39,7 @@ static GHashTable *find_added(const char *workspace, GVariant *record, GVariant 
     g_autoptr(GPtrArray) changes = revision_changes(record);
 
     EACH (const struct ux_change, change, changes)
-        if (!change->old_mode && !sqlite_is_side_name(change->path))
+        if (!change->old_mode && !sqlite_is_companion_name(change->path))
             g_hash_table_add(added, g_canonicalize_filename(change->path, workspace));
     return added;
 }

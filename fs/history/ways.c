@@ -2,7 +2,7 @@
  * The directories that lead to the paths which a reversal takes, or leaves. A directory that the
  * old tree lacks would otherwise go as a whole, with all that the user did not ask for.
  */
-#include "history/past.h"
+#include "history/internal.h"
 
 /* Counts PATH among the chosen entries of its directory, and chooses that once it has no others. */
 static int count_chosen(const struct passage *passage, const char *path, GHashTable *paths,

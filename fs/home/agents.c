@@ -48,7 +48,7 @@ static const char *const shell_endings[] = {".sh", ".bash", NULL};
 static const char *const script_endings[] = {".sh",  ".bash", ".py", ".js",  ".mjs",
                                              ".cjs", ".ts",   ".rb", ".jar", NULL};
 
-const struct agent *agent_find(const char *profile)
+const struct agent *home_agent_find(const char *profile)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(agents); i++)
         if (strcmp(agents[i].name, profile) == 0)
@@ -63,7 +63,7 @@ static char *entry_in(const struct home_view *view, const char *directory, const
     return visibility_overlaps_committed(view->visibility, path) ? NULL : g_steal_pointer(&path);
 }
 
-struct agent_place agent_locate(const struct agent *agent, const struct home_view *view)
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *view)
 {
     const char *moved = home_variable(view, agent->variable);
     g_autofree char *given =
@@ -82,7 +82,7 @@ struct agent_place agent_locate(const struct agent *agent, const struct home_vie
     return place;
 }
 
-void agent_place_clear(struct agent_place *place)
+void home_agent_place_clear(struct agent_place *place)
 {
     g_free(place->directory);
     g_free(place->settings);
@@ -195,7 +195,7 @@ static void read_named(const struct home_view *view, const char *path, unsigned 
         show_words(view, text, (struct naming){beside, depth});
 }
 
-void agent_show_named(const struct home_view *view, const char *text)
+void home_agent_show_named(const struct home_view *view, const char *text)
 {
     show_words(view, text, (struct naming){0});
 }
@@ -206,8 +206,8 @@ static void show_instructions(const struct home_view *view, const char *path)
     read_named(view, path, 0);
 }
 
-void agent_show_set_up(const struct agent *agent, const struct home_view *view,
-                       const char *directory)
+void home_agent_show_set_up(const struct agent *agent, const struct home_view *view,
+                            const char *directory)
 {
     g_autofree char *data = ux_path_join(directory, PLUGIN_DATA);
     g_autoptr(GPtrArray) others = home_locate(view, agent->elsewhere ?: "");
@@ -225,7 +225,7 @@ void agent_show_set_up(const struct agent *agent, const struct home_view *view,
         home_visit_above(view, agent->inherited, show_instructions);
 }
 
-char *agent_project_name(const char *directory)
+char *home_agent_project_name(const char *directory)
 {
     g_autofree char *valid = g_utf8_make_valid(directory, -1);
     g_autofree gunichar2 *units = g_utf8_to_utf16(valid, -1, NULL, NULL, NULL);

@@ -7,8 +7,9 @@ struct agent {
     const char *name;      /* of its profile */
     const char *directory; /* in HOME, unless VARIABLE has another */
     const char *variable;
-    const char *login;    /* the file in that directory */
-    const char *settings; /* a JSON file of both set-up and state, or NULL. See agent_locate() */
+    const char *login; /* the file in that directory */
+    const char
+        *settings; /* a JSON file of both set-up and state, or NULL. See home_agent_locate() */
     const char *const *set_up;    /* the names in its directory that the user has chosen */
     const char *const *naming;    /* those of them that may name further files */
     const char *const *inherited; /* instructions in the directories above a project; or NULL */
@@ -18,21 +19,21 @@ struct agent {
 };
 
 /* NULL if the profile of that name is no agent's. */
-const struct agent *agent_find(const char *profile);
+const struct agent *home_agent_find(const char *profile);
 
 /* Where a job has an agent's files. The paths are canonical. */
 struct agent_place {
     char *directory; /* NULL if that would be among what commits */
     char *settings;  /* or NULL */
 };
-struct agent_place agent_locate(const struct agent *agent, const struct home_view *view);
-void agent_place_clear(struct agent_place *place);
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *view);
+void home_agent_place_clear(struct agent_place *place);
 
-void agent_show_set_up(const struct agent *agent, const struct home_view *view,
-                       const char *directory);
+void home_agent_show_set_up(const struct agent *agent, const struct home_view *view,
+                            const char *directory);
 
 /* Shows the scripts and the imported instructions that TEXT, a part of that set-up, names. */
-void agent_show_named(const struct home_view *view, const char *text);
+void home_agent_show_named(const struct home_view *view, const char *text);
 
 /* The name in `projects` for the conversations that were had in the canonical DIRECTORY. */
-char *agent_project_name(const char *directory);
+char *home_agent_project_name(const char *directory);

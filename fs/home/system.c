@@ -25,7 +25,7 @@ static const char *const users_directories[] = {
 static const char *const temporary_directories[] = {"/run", "/tmp", "/var/tmp"};
 
 /* Elsewhere in the system, what is beside a workspace is more likely a part of the same program. */
-static const char *const project_holders[] = {"/opt", "/var", NULL};
+static const char *const project_openers[] = {"/opt", "/var", NULL};
 
 char *home_neighbourhood(const char *workspace)
 {
@@ -63,7 +63,7 @@ void home_show_system(const struct home_view *view)
         visibility_conceal(view->visibility, temporary_directories[i]);
         visibility_show(view->visibility, temporary_directories[i], VISIBLE_WAY);
     }
-    if (neighbourhood && ux_path_within_any(neighbourhood, project_holders))
+    if (neighbourhood && ux_path_within_any(neighbourhood, project_openers))
         visibility_conceal(view->visibility, neighbourhood);
     conceal_home(view, "/home");
     conceal_home(view, view->home);

@@ -52,7 +52,7 @@ static GString *remainder_of(const struct scan *scan, const struct value *value)
 
 GBytes *logins_blank(enum login_syntax syntax, GBytes *text)
 {
-    AUTO(scan_clear) struct scan scan = scan_text(syntax, text, false);
+    AUTO(logins_scan_clear) struct scan scan = logins_scan_text(syntax, text, false);
     size_t size;
     const char *start = g_bytes_get_data(text, &size);
 
@@ -159,8 +159,8 @@ struct restorer {
 
 static void restorer_clear(struct restorer *restorer)
 {
-    scan_clear(&restorer->original);
-    scan_clear(&restorer->edited);
+    logins_scan_clear(&restorer->original);
+    logins_scan_clear(&restorer->edited);
     g_free(restorer->pairings);
     g_free(restorer->is_paired);
 }
@@ -254,7 +254,8 @@ static GBytes *put_back(struct restorer *restorer, GBytes *edited)
  */
 static bool check_hidden(struct restorer *restorer, GBytes *result)
 {
-    AUTO(scan_clear) struct scan scan = scan_text(restorer->edited.syntax, result, false);
+    AUTO(logins_scan_clear)
+    struct scan scan = logins_scan_text(restorer->edited.syntax, result, false);
     g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
     const char *start = g_bytes_get_data(result, NULL);
     bool is_safe = true;
@@ -284,7 +285,8 @@ static bool check_hidden(struct restorer *restorer, GBytes *result)
 GBytes *logins_restore(enum login_syntax syntax, GBytes *edited, GBytes *original)
 {
     AUTO(restorer_clear)
-    struct restorer restorer = {scan_text(syntax, original, true), scan_text(syntax, edited, true)};
+    struct restorer restorer = {logins_scan_text(syntax, original, true),
+                                logins_scan_text(syntax, edited, true)};
 
     if (restorer.edited.values->len == 0 || restorer.original.secrets->len == 0)
         return g_bytes_ref(edited);

@@ -82,8 +82,8 @@ static void gather(GPtrArray *paths, const char *path, const struct naming *nami
                    const char *directory, const char *home)
 {
     g_autoptr(GBytes) text = read_settings(path);
-    AUTO(scan_clear)
-    struct scan scan = scan_text(namings->section ? LOGIN_GIT : LOGIN_INI, text, true);
+    AUTO(logins_scan_clear)
+    struct scan scan = logins_scan_text(namings->section ? LOGIN_GIT : LOGIN_INI, text, true);
 
     for (unsigned i = 0; i < scan.values->len && paths->len < MOST_INCLUDED; i++) {
         const struct value *value = &g_array_index(scan.values, struct value, i);

@@ -27,16 +27,16 @@ struct scan {
 };
 
 /* syntax.c. The spans point into TEXT. */
-struct scan scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all);
-void scan_clear(struct scan *scan);
+struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all);
+void logins_scan_clear(struct scan *scan);
 
 /* secrets.c: adds those of VALUE, which is the value of KEY, to the scan's. */
-void secrets_find(struct scan *scan, struct span key, struct span value);
+void logins_secrets_find(struct scan *scan, struct span key, struct span value);
 
 /* The same for a LINE of a script. Returns its end, which a quoted secret moves up to LIMIT. */
-const char *secrets_find_in_line(struct scan *scan, struct span line, const char *limit);
+const char *logins_secrets_find_in_line(struct scan *scan, struct span line, const char *limit);
 
-bool secrets_is_token(struct span word); /* of a well-known service */
+bool logins_secrets_is_token(struct span word); /* of a well-known service */
 
 static inline size_t span_size(struct span span)
 {

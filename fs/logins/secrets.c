@@ -179,7 +179,7 @@ static struct span word_at(const char *at, const char *end)
     return word;
 }
 
-bool secrets_is_token(struct span word)
+bool logins_secrets_is_token(struct span word)
 {
     g_autofree char *sample = sample_of(word);
     return logins_has_token_shape(sample) && strpbrk(sample, G_CSET_A_2_Z G_CSET_DIGITS);
@@ -194,7 +194,7 @@ static bool is_token(struct span word, struct span text)
         return false;
     /* conda, and some servers of tools, take a token as a part of the path. */
     if (!span_is(before, "/t/") && !span_is(before, "/s/"))
-        return secrets_is_token(word);
+        return logins_secrets_is_token(word);
     g_autofree char *sample = sample_of(word);
 
     return logins_looks_like_token(sample);
@@ -346,7 +346,7 @@ static const char *read_word(struct reader *reader, struct span word)
     return add_secret(scan, value);
 }
 
-const char *secrets_find_in_line(struct scan *scan, struct span line, const char *limit)
+const char *logins_secrets_find_in_line(struct scan *scan, struct span line, const char *limit)
 {
     struct reader reader = {scan, line, limit};
     const char *at = line.start;
@@ -367,7 +367,7 @@ const char *secrets_find_in_line(struct scan *scan, struct span line, const char
     return reader.text.end;
 }
 
-void secrets_find(struct scan *scan, struct span key, struct span value)
+void logins_secrets_find(struct scan *scan, struct span key, struct span value)
 {
     struct span inner = span_unquote(value);
 
@@ -379,5 +379,5 @@ void secrets_find(struct scan *scan, struct span key, struct span value)
     }
     if (names_proxy(key))
         inner.start = find_login(scan, inner.start, inner.end, false);
-    secrets_find_in_line(scan, inner, inner.end);
+    logins_secrets_find_in_line(scan, inner, inner.end);
 }

@@ -69,7 +69,7 @@ static const char *add_value(struct parser *parser, struct span key, const char 
 
     while (text.end > start && g_ascii_isspace(text.end[-1]))
         text.end--;
-    secrets_find(parser->scan, key, text);
+    logins_secrets_find(parser->scan, key, text);
     keep_value(parser, key, text, first);
     return end;
 }
@@ -160,7 +160,8 @@ static const char *read_ini(struct parser *parser, const char *line, const char 
         return end;
     }
     if (span_starts((struct span){key.end, end}, "://") ||
-        (!has_sign && parser->in_comment && *at != '"') || (sign == end && secrets_is_token(key)))
+        (!has_sign && parser->in_comment && *at != '"') ||
+        (sign == end && logins_secrets_is_token(key)))
         return add_value(parser, (struct span){0}, line, end);
     while (parser->scan->syntax == LOGIN_PROPERTIES && end < parser->end && end[-1] == '\\')
         end =
@@ -310,7 +311,8 @@ static const char *read_script(struct parser *parser, const char *line, const ch
 
     if (span_starts(text, "\" ") || span_starts(text, "\"let "))
         text.start++;
-    const char *end = secrets_find_in_line(parser->scan, text, *at == '#' ? text.end : parser->end);
+    const char *end =
+        logins_secrets_find_in_line(parser->scan, text, *at == '#' ? text.end : parser->end);
 
     keep_value(parser, (struct span){0}, (struct span){line, span_trim((struct span){at, end}).end},
                first);
@@ -364,7 +366,7 @@ static const char *read_line(struct parser *parser, const char *line)
     }
 }
 
-struct scan scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all)
+struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct scan scan = {syntax, keeps_all, g_array_new(false, false, sizeof(struct value)),
@@ -382,7 +384,7 @@ struct scan scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all)
     return scan;
 }
 
-void scan_clear(struct scan *scan)
+void logins_scan_clear(struct scan *scan)
 {
     g_array_unref(scan->values);
     g_array_unref(scan->secrets);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "git/pointers.h"
+#include "git/format/pointers.h"
 #include "sys/files.h"
 #include "ux/path.h"
 
@@ -49,7 +49,8 @@ static GBytes *read_index(struct base *base, const char *directory)
 {
     g_autofree char *dot_git = ux_path_join(directory, ".git");
     g_autoptr(GBytes) pointer = logins_read_base(base, dot_git, POINTER_MAX);
-    g_autofree char *named = pointer ? pointer_read(pointer_kind_of(".git"), pointer) : NULL;
+    g_autofree char *named =
+        pointer ? git_pointer_read(git_pointer_kind_of(".git"), pointer) : NULL;
     g_autofree char *own = g_canonicalize_filename(named ?: dot_git, directory);
     g_autofree char *path = ux_path_join(own, "index");
 

@@ -1,5 +1,5 @@
 /* For each entry, a manifest has a struct left and then its path, with a NUL. */
-#include "git/layout.h"
+#include "git/format/layout.h"
 #include "migration/migration.h"
 #include "revision/contents.h"
 

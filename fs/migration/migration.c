@@ -28,14 +28,14 @@ static int check_idle(struct store *store)
 static int take_recall_back(const struct plan *plan, const struct step *step)
 {
     AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    AUTO_FD side = TRY(file_open_parent(plan->store->fd, step->old_path));
+    AUTO_FD workdir = TRY(file_open_parent(plan->store->fd, step->old_path));
     struct attr found;
 
     TRY(attr_read(parent, ux_path_name(step->path), &found, NULL));
     if (attr_same_inode(&found, &step->is.after))
-        TRY(DURABLE(renameat2(parent, ux_path_name(step->path), side, ux_path_name(step->old_path),
-                              RENAME_NOREPLACE)));
-    return durable_sync_directory(side) ?: durable_sync_directory(parent);
+        TRY(DURABLE(renameat2(parent, ux_path_name(step->path), workdir,
+                              ux_path_name(step->old_path), RENAME_NOREPLACE)));
+    return durable_sync_directory(workdir) ?: durable_sync_directory(parent);
 }
 
 /* What is left of the journal is one that today's rollback understands. */
@@ -122,7 +122,7 @@ int migration_move_revisions(struct store *store, const struct relocation *reloc
             continue;
         g_auto(GVariantDict) moved = G_VARIANT_DICT_INIT(plan);
         g_autofree char *top = g_variant_lookup(plan, "top", "^&ay", &old)
-                                   ? relocation_apply(relocation, old)
+                                   ? relocate_apply(relocation, old)
                                    : g_strdup(relocation->to);
 
         g_variant_dict_insert(&moved, "top", "^ay", top);

@@ -6,13 +6,12 @@
  */
 #include <fcntl.h>
 
-#include "commit/revision.h"
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "migration/migration.h"
 #include "revision/archive.h"
+#include "revision/record.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
-#include "sys/progress.h"
 
 struct converter {
     struct slots slots;
@@ -300,7 +299,7 @@ static void put_links_back(const struct converter *converter, const struct step 
     EACH (const struct link, link, converter->plan->links) {
         const char *below = ux_path_below(link->displaced, slot_name(step->is.slot).text);
 
-        if (!below || link->side != step->is.side)
+        if (!below || link->workdir != step->is.workdir)
             continue;
         g_autofree char *path = absolute(converter, link->survivor);
         g_auto(GStrv) names = g_strsplit(below, "/", -1);
@@ -417,7 +416,7 @@ static int write_revision(const struct converter *converter, GVariant *record,
     catalog_set(edit, CATALOG_REVISION, number.text, g_variant_dict_end(fields));
     TRY(catalog_get(converter->store, CATALOG_ACCOUNT, number.text, &stored));
     g_variant_lookup(stored ?: record, "bytes", "t", &account.bytes);
-    account_set(edit, converter->versions->number, account);
+    revision_account_set(edit, converter->versions->number, account);
     return versions_set(edit, converter->versions);
 }
 
@@ -454,7 +453,7 @@ static int convert(struct converter *converter, uint64_t number, GVariant *recor
 
 int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
 {
-    g_autofree char *annex = git_directory_outside(store->workspace);
+    g_autofree char *gitdir = git_directory_outside(store->workspace);
     g_auto(GStrv) extras = NULL;
     uint64_t first, number;
 
@@ -463,7 +462,7 @@ int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
     struct converter converter = {
         {load_slot, take_recalled},
         store,
-        {.workspace = store->workspace, .annex = annex, .extras = (const char *const *)extras},
+        {.workspace = store->workspace, .gitdir = gitdir, .extras = (const char *const *)extras},
         .found = tree_entry_new_top(),
         .places = tree_entry_table_new((GDestroyNotify)tree_entry_unref),
         .recalled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -473,7 +472,7 @@ int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
     for (TRY(revision_range(store, &first, &number)); number >= first; number--) {
         g_autoptr(GVariant) record = NULL;
 
-        progress_say("upgrading the store: r%" G_GUINT64_FORMAT, number);
+        ux_progress("upgrading the store: r%" G_GUINT64_FORMAT, number);
         TRY(revision_get(store, number, &record));
         g_autoptr(GVariant) plan = g_variant_lookup_value(record, "plan", G_VARIANT_TYPE_VARDICT);
 

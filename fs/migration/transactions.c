@@ -30,7 +30,7 @@ static int drop_unsynced_run(struct store *store, struct record *record)
     OWNED(txn) txn = txn_new(store, record_copy(record));
 
     TRY(txn_open_stage(txn));
-    g_message("the machine stopped during a run of %s by an earlier version of Uncaged; what that "
+    ux_notify("the machine stopped during a run of %s by an earlier version of Uncaged; what that "
               "run wrote is dropped",
               record->name);
     record_rewind(record, &(struct savepoint){NULL, record->run_start, UINT32_MAX});

@@ -1,7 +1,7 @@
 /* Reading the files that decide an outline, from the changes or else from the workspace. */
 #include <fcntl.h>
 
-#include "change/list.h"
+#include "diff/list.h"
 #include "outline/internal.h"
 #include "sys/files.h"
 #include "ux/path.h"
@@ -58,7 +58,7 @@ GBytes *files_read(const struct files *files, const char *path, bool is_after, s
 
     if (files->options->contents && g_hash_table_contains(files->changes, path)) {
         if (!version || !S_ISREG(version->attr.mode) ||
-            version_open(files->options->contents, version, &content) < 0)
+            diff_version_open(files->options->contents, version, &content) < 0)
             return NULL;
     } else if (open_on_disk(path, &content) < 0) {
         return NULL;

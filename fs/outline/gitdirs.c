@@ -1,7 +1,7 @@
 /* Which changes are in a git directory, and which of those are only git's own bookkeeping. */
 #include <string.h>
 
-#include "git/wildcard.h"
+#include "git/format/wildcard.h"
 #include "outline/internal.h"
 #include "ux/path.h"
 
@@ -35,13 +35,13 @@ static const char *const routine[] = {"objects/[0-9a-f][0-9a-f]/*",
 
 struct gitdirs {
     const struct files *files;
-    const char *annex;
+    const char *gitdir;
     GHashTable *found; /* directory -> the git directory that it is or is in, which is a key */
 };
 
-struct gitdirs *gitdirs_new(const struct files *files, const char *annex)
+struct gitdirs *gitdirs_new(const struct files *files, const char *gitdir)
 {
-    const struct gitdirs gitdirs = {files, annex,
+    const struct gitdirs gitdirs = {files, gitdir,
                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 
     return g_memdup2(&gitdirs, sizeof gitdirs);
@@ -62,7 +62,7 @@ static bool has_on_disk(const char *directory, const char *name)
 /* One that the changes make must also be named like one. */
 static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
 {
-    if (g_strcmp0(directory, gitdirs->annex) == 0)
+    if (g_strcmp0(directory, gitdirs->gitdir) == 0)
         return true;
     if (ux_path_below(gitdirs->files->top, directory))
         return false;

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "change/derived.h"
-#include "git/layout.h"
-#include "git/rules.h"
+#include "diff/derived.h"
+#include "git/format/layout.h"
+#include "git/format/rules.h"
 #include "outline/internal.h"
 #include "ux/path.h"
 
@@ -138,10 +138,10 @@ bool ignored_may_be_tracked(struct ignored *ignored, const char *path, bool is_a
     return false;
 }
 
-static enum git_rules_verdict judge_afterwards(const struct directory *directory, const char *path,
-                                               bool is_directory)
+static enum git_rules_match judge_afterwards(const struct directory *directory, const char *path,
+                                             bool is_directory)
 {
-    enum git_rules_verdict verdict = GIT_RULES_SILENT;
+    enum git_rules_match verdict = GIT_RULES_SILENT;
 
     for (; directory && verdict == GIT_RULES_SILENT; directory = directory->parent)
         if (directory->rules)
@@ -157,7 +157,7 @@ static enum git_rules_verdict judge_afterwards(const struct directory *directory
 static enum verdict judge(const struct ignored *ignored, const struct directory *directory,
                           const char *path, bool is_directory)
 {
-    const enum git_rules_verdict afterwards = judge_afterwards(directory, path, is_directory);
+    const enum git_rules_match afterwards = judge_afterwards(directory, path, is_directory);
 
     /* libgit2 overlooks a `!` that takes back the rule of another file. */
     if (afterwards == GIT_RULES_KEPT)

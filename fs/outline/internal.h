@@ -1,7 +1,7 @@
 /* What the parts of an outline share. Paths are canonical. */
 #pragma once
 
-#include "git/ignore.h"
+#include "git/format/ignore.h"
 #include "ux/outline.h"
 
 /* files.c: the files that the changes touch, by path. */
@@ -39,7 +39,7 @@ struct place_in_outline ignored_find(struct ignored *ignored, const char *path, 
 
 /* gitdirs.c: the git directories that the changes are in. */
 struct gitdirs;
-struct gitdirs *gitdirs_new(const struct files *files, const char *annex);
+struct gitdirs *gitdirs_new(const struct files *files, const char *gitdir);
 void gitdirs_free(struct gitdirs *gitdirs);
 DEFINE_OWNED(gitdirs, gitdirs_free)
 const char *gitdirs_find(struct gitdirs *gitdirs, const char *path); /* the outermost, or NULL */

@@ -2,13 +2,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "outline/internal.h"
 #include "ux/path.h"
 
 struct ux_outliner {
     char *top;
-    char *annex; /* or NULL */
+    char *gitdir; /* or NULL */
     struct git_trees *git;
 };
 
@@ -34,7 +34,7 @@ struct ux_outliner *ux_outliner_new(const char *workspace)
 void ux_outliner_free(struct ux_outliner *outliner)
 {
     git_trees_free(outliner->git);
-    g_free(outliner->annex);
+    g_free(outliner->gitdir);
     g_free(outliner->top);
     g_free(outliner);
 }
@@ -149,7 +149,7 @@ static struct ux_fold *fold_at(struct sorter *sorter, const struct place_in_outl
         g_ptr_array_new(), place->by_own_rules};
     fold->is_main =
         fold->kind == UX_FOLD_GIT &&
-        (strcmp(fold->name, ".git") == 0 || g_strcmp0(place->directory, outliner->annex) == 0);
+        (strcmp(fold->name, ".git") == 0 || g_strcmp0(place->directory, outliner->gitdir) == 0);
     g_ptr_array_add(sorter->outline->folds, fold);
     g_hash_table_insert(sorter->folds, g_steal_pointer(&key), fold);
     return fold;
@@ -188,7 +188,7 @@ struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
     files_init(&files, outliner->top, options);
 
     OWNED(ignored) ignored = ignored_new(&files, outliner->git);
-    OWNED(gitdirs) gitdirs = gitdirs_new(&files, outliner->annex);
+    OWNED(gitdirs) gitdirs = gitdirs_new(&files, outliner->gitdir);
     OWNED(packages) packages = packages_new(&files);
     g_autoptr(GHashTable) exposed = find_exposed(outliner->top, options->outlook);
     g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -57,7 +57,7 @@ static int run(sqlite3 *database, GPtrArray *rows, const char *format, ...)
         if (rows)
             g_ptr_array_add(rows, g_strdup((const char *)sqlite.column_text(statement, 0) ?: ""));
     const int r = code == SQLITE_DONE ? 0
-                                      : ux_refuse(code == SQLITE_CORRUPT ? -EBADMSG : -EIO, "%s",
+                                      : ux_refuse(code == SQLITE_CORRUPT ? UX_DAMAGED : -EIO, "%s",
                                                   sqlite.errmsg(database));
 
     sqlite.finalize(statement);
@@ -81,9 +81,9 @@ static int check(const char *path)
     TRY(run(database, NULL, "PRAGMA schema_version"));
     if (run(database, NULL, "SELECT count(*) FROM sqlite_schema") < 0)
         return 0;
-    return run(database, faults, "PRAGMA quick_check(1)") == -EBADMSG ||
+    return run(database, faults, "PRAGMA quick_check(1)") == UX_DAMAGED ||
                    (faults->len > 0 && strcmp(faults->pdata[0], "ok") != 0)
-               ? ux_refuse(-EBADMSG, "it is damaged")
+               ? ux_refuse(UX_DAMAGED, "it is damaged")
                : 0;
 }
 

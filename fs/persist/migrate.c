@@ -92,7 +92,7 @@ static int copy_missing(const char *from, const char *to, const char *name)
     TRY(SYS(g_mkdir_with_parents(above, 0700)));
     AUTO_FD destination = TRY(SYS(open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
 
-    return tree_copy(source, ux_path_name(name), destination, ux_path_name(name), false);
+    return file_tree_copy(source, ux_path_name(name), destination, ux_path_name(name), false);
 }
 
 static bool is_session_in(const char *path, const char *workspace)
@@ -129,7 +129,7 @@ static int copy_conversations(const struct agent *agent, const char *from, const
 {
     if (agent->sessions)
         return copy_sessions(from, to, agent->sessions, workspace, 0);
-    g_autofree char *project = agent_project_name(workspace);
+    g_autofree char *project = home_agent_project_name(workspace);
     g_autofree char *name = ux_path_join(agent->projects, project);
 
     return copy_missing(from, to, name);
@@ -178,7 +178,7 @@ int migrate_agent(const struct persistent *place, const char *old, const struct 
 
     if (access(place->folder, F_OK) == 0)
         return 0;
-    TRY(tree_remove_path(unfinished));
+    TRY(file_tree_remove_path(unfinished));
     TRY(DURABLE(mkdir(unfinished, 0700)));
     EACH (const char, root, roots)
         TRY(copy_from(place->agent, root,

@@ -47,7 +47,7 @@ void missing_say(const struct persist_request *request, const struct persistent 
         if (use &&
             (g_hash_table_contains(grown, fields[1]) || has_committed(request, use->manifest)) &&
             is_lacking(caches, fields[1]))
-            g_message("the host is missing what jobs downloaded to %s; run `%s` to use the project "
+            ux_notify("the host is missing what jobs downloaded to %s; run `%s` to use the project "
                       "outside a job",
                       fields[1], use->remedy);
     }

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "change/image.h"
 #include "policy/policy.h"
 #include "store/record.h"
+#include "tree/image.h"
 
 /* places.c. The first is of struct base_layer. The second ends with NULL, and borrows the paths. */
 GPtrArray *persist_layers(const struct store *store, const struct record *record);

@@ -41,7 +41,7 @@ char *place_login_folder(const struct agent *agent)
 static void add_agent(GPtrArray *places, const struct store *store, const char *stage,
                       char *const *fields)
 {
-    const struct agent *agent = agent_find(fields[0]);
+    const struct agent *agent = home_agent_find(fields[0]);
     const char *directory = fields[1], *settings = fields[2];
 
     if (!agent)
@@ -71,7 +71,7 @@ GPtrArray *places_list(const struct store *store, const struct record *record)
     GPtrArray *places = g_ptr_array_new_with_free_func(place_free);
     g_autofree char *stage = record_stage_path(store, record->stage);
     g_autofree char *folder = ux_path_join(store->path, "caches");
-    GPtrArray *kept = add_place(places, PLACE_KEPT, "/", record->kept_root, NULL)->paths;
+    GPtrArray *kept = add_place(places, PLACE_KEPT, "/", record->persistent_root, NULL)->paths;
     GPtrArray *caches = add_place(places, PLACE_CACHES, "/", folder, NULL)->paths;
 
     for (char **path = record->kept; *path; path++)
@@ -167,10 +167,10 @@ GPtrArray *persist_paths(const struct record *record)
 
 void persist_follow_move(const struct store *store, const char *from, const char *to)
 {
-    g_autofree char *before = agent_project_name(from), *after = agent_project_name(to);
+    g_autofree char *before = home_agent_project_name(from), *after = home_agent_project_name(to);
 
     for (const char *const *name = ux_profile_names; *name; name++) {
-        const struct agent *agent = agent_find(*name);
+        const struct agent *agent = home_agent_find(*name);
         g_autofree char *path =
             agent && agent->projects
                 ? g_build_filename("agents", *name, FILES_NAME, agent->projects, NULL)

@@ -38,7 +38,7 @@ static int catch_up(const struct persistent *place, const char *path)
 
 static int catch_up_on_project(const struct persistent *place, const char *workspace)
 {
-    g_autofree char *name = agent_project_name(workspace);
+    g_autofree char *name = home_agent_project_name(workspace);
     g_autofree char *projects = ux_path_join(place->root, place->agent->projects);
     g_autofree char *path = g_build_filename(place->top, place->agent->projects, name, NULL);
 
@@ -80,7 +80,7 @@ static int take_snapshot(const struct persistent *place, const struct home_view 
         return 0;
     AUTO_FD lock = TRY(place_lock(place->folder));
 
-    TRY(tree_remove_path(unfinished));
+    TRY(file_tree_remove_path(unfinished));
     TRY(SYS(g_mkdir_with_parents(place->root, 0700)));
     TRY(SYS(g_mkdir_with_parents(unfinished, 0700)));
     AUTO_FD from = TRY(SYS(open(place->root, O_PATH | O_DIRECTORY | O_CLOEXEC)));
@@ -112,12 +112,12 @@ static int prepare_place(const struct persistent *place, struct ux_policy *polic
     case PLACE_KEPT:
         return make_ways(place);
     case PLACE_AGENT:
-        TRY(migrate_agent(place, policy_kept_root(policy), view));
+        TRY(migrate_agent(place, policy_persistent_root(policy), view));
         return take_snapshot(place, view);
     case PLACE_SETTINGS:
         return settings_compose(place, view);
     case PLACE_LOGIN:
-        return migrate_login(place, policy_kept_root(policy), view->home);
+        return migrate_login(place, policy_persistent_root(policy), view->home);
     default:
         return 0;
     }
@@ -125,9 +125,10 @@ static int prepare_place(const struct persistent *place, struct ux_policy *polic
 
 int persist_prepare(const struct store *store, struct record *record, struct ux_policy *policy)
 {
-    TRY(policy_check_kept(policy));
-    record_set_list(&record->kept, (char *const *)policy_kept(policy));
-    record_set_text(&record->kept_root, *record->kept ? policy_kept_root(policy) : NULL);
+    TRY(policy_check_persistent(policy));
+    record_set_list(&record->kept, (char *const *)policy_persistent_paths(policy));
+    record_set_text(&record->persistent_root,
+                    *record->kept ? policy_persistent_root(policy) : NULL);
     record_set_list(&record->caches, policy_caches(policy));
     record_set_list(&record->agents, policy_agents(policy));
 

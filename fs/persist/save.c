@@ -8,11 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "change/list.h"
-#include "change/sqlite.h"
+#include "diff/list.h"
 #include "persist/internal.h"
 #include "sys/durable.h"
 #include "sys/tree.h"
+#include "tree/sqlite.h"
 
 #define ASIDE ".uxfs-saving"
 
@@ -64,7 +64,7 @@ static int copy_aside(struct saver *saver, const struct version *version, const 
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct attr attr = version->attr;
 
-    TRY(version_open(saver->changes, version, &content));
+    TRY(diff_version_open(saver->changes, version, &content));
     if (S_ISLNK(attr.mode)) {
         g_autofree char *target = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
         return DURABLE(symlink(target, slot));
@@ -74,7 +74,7 @@ static int copy_aside(struct saver *saver, const struct version *version, const 
     TRY(content_copy(&content, fd));
     attr.mode = (attr.mode & (S_IFMT | ACCESSPERMS)) | S_IRUSR;
     TRY(attr_apply(fd, &attr, ATTR_MODE | ATTR_MTIME, NULL));
-    return barrier_add(&saver->barrier, fd);
+    return durable_barrier_add(&saver->barrier, fd);
 }
 
 static struct attr attr_at(int directory, const char *relative_path)
@@ -120,8 +120,8 @@ static int merge_with_saved(struct saver *saver, const struct version *version,
         return 0;
     g_autofree char *spare = g_strdup_printf("%s.replaced-%" PRId64, theirs, g_get_real_time());
 
-    g_message("another run has changed %s too, and its version is now %s: %s", version->path, spare,
-              ux_error()->message);
+    ux_warn("another run has changed %s too, and its version is now %s: %s", version->path, spare,
+            ux_error()->message);
     return DURABLE(link(theirs, spare));
 }
 
@@ -140,19 +140,21 @@ static struct item *add_item(struct saver *saver, const struct version *version)
 /* SQLite would roll such a journal back, and delete any file that the job has named in it. */
 static bool has_hot_journal(const struct saver *saver, const char *path)
 {
-    AUTO(version_clear) struct version journal = tree_find(saver->changes->image, path);
+    AUTO(tree_version_clear) struct version journal = tree_find(saver->changes->image, path);
     AUTO(content_close) struct content content = CONTENT_NONE;
     char first = 0;
 
-    if (S_ISREG(journal.attr.mode) && version_open(saver->changes, &journal, &content) == 0)
+    if (S_ISREG(journal.attr.mode) && diff_version_open(saver->changes, &journal, &content) == 0)
         content_read(&content, &first, 1, 0);
     return first != 0;
 }
 
 static int add_database(struct saver *saver, char **files)
 {
-    AUTO(version_clear) struct version main = tree_find(saver->changes->image, files[SQLITE_MAIN]);
-    AUTO(version_clear) struct version log = tree_find(saver->changes->image, files[SQLITE_WAL]);
+    AUTO(tree_version_clear)
+    struct version main = tree_find(saver->changes->image, files[SQLITE_MAIN]);
+    AUTO(tree_version_clear)
+    struct version log = tree_find(saver->changes->image, files[SQLITE_WAL]);
 
     if (!g_hash_table_add(saver->databases, g_strdup(main.path)))
         return 0;
@@ -167,7 +169,7 @@ static int add_database(struct saver *saver, char **files)
     if (has_hot_journal(saver, files[SQLITE_JOURNAL])
             ? ux_refuse(-EBUSY, "it was left in the middle of a change")
             : database_settle(item->slot)) {
-        g_message("%s stays as it was before this run: %s", main.path, ux_error()->message);
+        ux_warn("%s stays as it was before this run: %s", main.path, ux_error()->message);
         g_ptr_array_remove(saver->items, item);
         return 0;
     }
@@ -179,7 +181,7 @@ static char **database_at(const struct saver *saver, const char *path)
 {
     const struct image *image = saver->changes->image;
     g_autofree char *first = sqlite_main_path(path);
-    AUTO(version_clear) struct version main = tree_find(image, first);
+    AUTO(tree_version_clear) struct version main = tree_find(image, first);
 
     return sqlite_is_database(image, main.node, image->base, main.origin, &main.attr)
                ? sqlite_list_files(image, first)
@@ -189,9 +191,9 @@ static char **database_at(const struct saver *saver, const char *path)
 static int add_version(struct saver *saver, const struct version *version)
 {
     const mode_t mode = version->attr.mode;
-    const bool is_side_file = sqlite_is_side_name(version->path);
+    const bool is_companion = sqlite_is_companion_name(version->path);
     g_auto(GStrv) database =
-        S_ISREG(mode) && (is_side_file || sqlite_may_be_database(&version->attr))
+        S_ISREG(mode) && (is_companion || sqlite_may_be_database(&version->attr))
             ? database_at(saver, version->path)
             : NULL;
 
@@ -199,7 +201,7 @@ static int add_version(struct saver *saver, const struct version *version)
         return add_database(saver, database);
     /* A log without its database would be taken for that of the saved one. */
     if (!S_ISDIR(mode) &&
-        ((!S_ISREG(mode) && !S_ISLNK(mode)) || (is_side_file && saver->place->snapshot)))
+        ((!S_ISREG(mode) && !S_ISLNK(mode)) || (is_companion && saver->place->snapshot)))
         return 0;
     const struct item *item = add_item(saver, version);
 
@@ -217,9 +219,9 @@ static int open_directory(struct saver *saver, const char *path)
         return fd;
     AUTO_FD parent = TRY(open_directory(saver, above));
     const mode_t mode = GPOINTER_TO_UINT(g_hash_table_lookup(saver->modes, path));
-    TRY(tree_remove(parent, ux_path_name(path)));
+    TRY(file_tree_remove(parent, ux_path_name(path)));
     TRY(DURABLE(mkdirat(parent, ux_path_name(path), (mode & ACCESSPERMS) | S_IRWXU)));
-    TRY(barrier_add(&saver->barrier, parent));
+    TRY(durable_barrier_add(&saver->barrier, parent));
     return ux_path_open(parent, ux_path_name(path), O_RDONLY | O_DIRECTORY);
 }
 
@@ -235,20 +237,20 @@ static int put_in_place(struct saver *saver, const struct item *item)
     if (!item->slot)
         return 0;
     for (int i = SQLITE_WAL; item->is_database && i < SQLITE_FILES; i++) {
-        g_autofree char *side_file = g_strconcat(name, sqlite_suffixes[i], NULL);
-        TRY(tree_remove(parent, side_file));
+        g_autofree char *companion = g_strconcat(name, sqlite_suffixes[i], NULL);
+        TRY(file_tree_remove(parent, companion));
     }
     int r = DURABLE(renameat(AT_FDCWD, item->slot, parent, name));
     if (r == -EISDIR)
-        r = tree_remove(parent, name) ?: DURABLE(renameat(AT_FDCWD, item->slot, parent, name));
-    return r ?: barrier_add(&saver->barrier, parent);
+        r = file_tree_remove(parent, name) ?: DURABLE(renameat(AT_FDCWD, item->slot, parent, name));
+    return r ?: durable_barrier_add(&saver->barrier, parent);
 }
 
 /* And the directories that go with it, unless another run has put something there. */
 static void remove_saved(struct saver *saver, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
-    AUTO(version_clear) struct version after = tree_find(saver->changes->image, path);
+    AUTO(tree_version_clear) struct version after = tree_find(saver->changes->image, path);
 
     if (after.attr.mode || places_find(saver->places, path) != saver->place)
         return;
@@ -279,21 +281,21 @@ static int save_changes(struct saver *saver)
 {
     GPtrArray *list = saver->changes->list;
 
-    TRY(tree_remove_path(saver->aside));
+    TRY(file_tree_remove_path(saver->aside));
     TRY(DURABLE(mkdir(saver->aside, 0700)));
     EACH (const struct change, change, list)
         if (is_saved_here(saver, change->new)) {
             TRY(add_version(saver, change->new));
             note_growth(saver, change);
         }
-    TRY(barrier_wait(&saver->barrier));
+    TRY(durable_barrier_wait(&saver->barrier));
     EACH (const struct item, item, saver->items)
         TRY(put_in_place(saver, item));
     EACH (const struct change, change, list)
         if (is_saved_here(saver, change->old) && may_remove(saver, change->old))
             remove_saved(saver, change->old->path);
-    TRY(tree_remove_path(saver->aside));
-    return barrier_wait(&saver->barrier);
+    TRY(file_tree_remove_path(saver->aside));
+    return durable_barrier_wait(&saver->barrier);
 }
 
 static gboolean is_change_of(const void *pointer, const void *saver)
@@ -324,7 +326,7 @@ static int save_place(struct saver common, const struct persistent *place)
 
     const int r = save_changes(saver);
 
-    barrier_clear(&saver->barrier);
+    durable_barrier_clear(&saver->barrier);
     return r;
 }
 
@@ -368,7 +370,7 @@ int persist_save(const struct persist_request *request)
     }
     EACH (const struct persistent, place, places) {
         if (place->snapshot && is_due(request, place))
-            tree_remove_path(place->snapshot);
+            file_tree_remove_path(place->snapshot);
         if (place->kind == PLACE_CACHES && request->committed)
             missing_say(request, place, grown);
     }

@@ -125,7 +125,7 @@ static json_t *show_users(const char *path, const struct home_view *view)
     json_t *blanked = blank(picked, &(bool){false});
     g_autofree char *text = json_dumps(blanked, 0);
 
-    agent_show_named(view, text ?: "");
+    home_agent_show_named(view, text ?: "");
     return blanked;
 }
 

@@ -25,7 +25,7 @@ bool address_parse(const char *text, struct address *ret)
 
 struct address address_of(const char *text)
 {
-    return range_of(text).address;
+    return address_range_of(text).address;
 }
 
 bool address_is_v4(struct address address)
@@ -47,7 +47,7 @@ char *address_format(struct address address)
         inet_ntop(v4 ? AF_INET : AF_INET6, address.bytes + (v4 ? V4_AT : 0), text, sizeof text));
 }
 
-bool range_parse(const char *text, struct range *ret)
+bool address_range_parse(const char *text, struct range *ret)
 {
     g_autofree char *address = g_strndup(text, strcspn(text, "/"));
     const char *slash = strchr(text, '/');
@@ -61,17 +61,17 @@ bool range_parse(const char *text, struct range *ret)
     return true;
 }
 
-struct range range_of(const char *text)
+struct range address_range_of(const char *text)
 {
     struct range range;
 
-    if (!range_parse(text, &range))
+    if (!address_range_parse(text, &range))
         g_error("%s is no range", text);
     return range;
 }
 
 /* No range of IPv6, not even ::/0, holds an IPv4 address. */
-bool range_holds(struct range range, struct address address)
+bool address_range_contains(struct range range, struct address address)
 {
     unsigned whole = range.bits / 8, rest = range.bits % 8;
 
@@ -81,7 +81,7 @@ bool range_holds(struct range range, struct address address)
            (rest == 0 || (range.address.bytes[whole] ^ address.bytes[whole]) >> (8 - rest) == 0);
 }
 
-union endpoint endpoint_of(struct address address, unsigned port)
+union endpoint address_endpoint_of(struct address address, unsigned port)
 {
     union endpoint endpoint = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
 
@@ -94,20 +94,20 @@ union endpoint endpoint_of(struct address address, unsigned port)
     return endpoint;
 }
 
-struct address endpoint_address(const union endpoint *endpoint)
+struct address address_endpoint_address(const union endpoint *endpoint)
 {
     return endpoint->any.sa_family == AF_INET ? address_from_bytes(&endpoint->v4.sin_addr, 4)
                                               : address_from_bytes(&endpoint->v6.sin6_addr, 16);
 }
 
-unsigned endpoint_port(const union endpoint *endpoint)
+unsigned address_endpoint_port(const union endpoint *endpoint)
 {
     return ntohs(endpoint->v4.sin_port); /* both have it in the same place */
 }
 
 bool address_is_loopback(struct address address)
 {
-    return range_holds(range_of("127.0.0.0/8"), address) ||
+    return address_range_contains(address_range_of("127.0.0.0/8"), address) ||
            address_equal(address, address_of("::1"));
 }
 
@@ -162,7 +162,7 @@ static const struct {
 static enum address_kind plain_kind(struct address address, bool (*is_own)(struct address))
 {
     for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
-        if (range_holds(range_of(special[i].range), address))
+        if (address_range_contains(address_range_of(special[i].range), address))
             return special[i].kind;
     return is_own(address) ? ADDRESS_OWN : ADDRESS_PUBLIC;
 }
@@ -179,7 +179,7 @@ enum address_kind address_kind(struct address address, bool (*is_own)(struct add
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         uint8_t v4[4];
 
-        if (!range_holds(range_of(spellings[i].range), address))
+        if (!address_range_contains(address_range_of(spellings[i].range), address))
             continue;
         for (size_t n = 0; n < sizeof v4; n++)
             v4[n] = address.bytes[spellings[i].at[n]] ^ spellings[i].mask;

@@ -1,7 +1,7 @@
 /* From a charter to the policy of one agent in one workspace. */
 #include <string.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "home/agents.h"
 #include "policy/internal.h"
 #include "store/store.h"
@@ -47,11 +47,11 @@ static int gather_profile(struct gathering *gathering, const char *name)
     if (!g_hash_table_add(gathering->seen, (void *)text))
         return 0;
     TRY(gather_text(gathering, label, text, &document));
-    if (!agent_find(name))
+    if (!home_agent_find(name))
         return 0;
     const struct section *section = document->sections->pdata[0];
 
-    g_ptr_array_add(gathering->policy->profiled, (void *)agent_find(name));
+    g_ptr_array_add(gathering->policy->profiled, (void *)home_agent_find(name));
     EACH (struct statement, statement, section->statements)
         if (statement->verdict == UX_BLOCK)
             g_hash_table_add(gathering->quiet, statement);
@@ -121,7 +121,7 @@ static int add_kept(struct ux_policy *policy, const struct statement *keep)
     g_autofree char *path = place_resolve(policy, "/", plain);
 
     bool commits = ux_path_overlaps(path, policy->workspace) ||
-                   (policy->annex && ux_path_overlaps(path, policy->annex));
+                   (policy->gitdir && ux_path_overlaps(path, policy->gitdir));
 
     for (char **extra = policy->extras; *extra; extra++)
         commits |= ux_path_overlaps(path, *extra);
@@ -219,36 +219,36 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
 }
 
 /* Without an agent's name, what is kept is the policy file's. */
-static char *name_kept_root(const struct charter *charter)
+static char *name_persistent_root(const struct policy_source *policy_source)
 {
     g_autofree char *folder = store_folder_entry("kept");
 
-    if (*charter->agent)
-        return g_build_filename(folder, "agents", charter->agent, NULL);
-    return *charter->file ? charter_kept_root(charter->file) : NULL;
+    if (*policy_source->agent)
+        return g_build_filename(folder, "agents", policy_source->agent, NULL);
+    return *policy_source->file ? policy_source_persistent_root(policy_source->file) : NULL;
 }
 
-static int compile(struct ux_policy *policy, const struct charter *charter)
+static int compile(struct ux_policy *policy, const struct policy_source *policy_source)
 {
     g_autoptr(GPtrArray) sections = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL), quiet = g_hash_table_new(NULL, NULL);
     struct gathering gathering = {policy, sections, seen, quiet};
     struct document *own;
 
-    TRY(gather_text(&gathering, charter->label, charter->text, &own));
-    gather(&gathering, g_hash_table_lookup(own->agents, charter->agent));
-    for (const char **name = charter->profiles; *name; name++)
+    TRY(gather_text(&gathering, policy_source->label, policy_source->text, &own));
+    gather(&gathering, g_hash_table_lookup(own->agents, policy_source->agent));
+    for (const char **name = policy_source->profiles; *name; name++)
         TRY(gather_profile(&gathering, *name));
     EACH (const struct section, section, sections)
         EACH (const struct statement, statement, section->statements)
             TRY(add_statement(&gathering, statement));
-    for (const char **path = charter->reads; *path; path++)
+    for (const char **path = policy_source->reads; *path; path++)
         rule_add_read(policy, *path, "--read");
-    set_defaults(policy, g_hash_table_contains(own->agents, charter->agent));
-    protections_add(policy, charter->file);
+    set_defaults(policy, g_hash_table_contains(own->agents, policy_source->agent));
+    protections_add(policy, policy_source->file);
     redact_add_moved(policy, environ);
     place_linked_files(policy);
-    policy->kept_root = name_kept_root(charter);
+    policy->persistent_root = name_persistent_root(policy_source);
     return 0;
 }
 
@@ -262,19 +262,19 @@ char *ux_policy_alias(const char *home, const char *workspace, char *const *extr
     return ux_path_overlaps(alias, workspace) ? NULL : g_steal_pointer(&alias);
 }
 
-int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, char *const *extras,
+int ux_policy_open(GVariant *stored, const char *workspace, const char *gitdir, char *const *extras,
                    struct ux_policy **ret)
 {
-    AUTO(charter_clear) struct charter charter = charter_decode(stored);
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
     OWNED(ux_policy) policy = g_new(struct ux_policy, 1);
 
     *policy = (struct ux_policy){
         .workspace = g_strdup(workspace),
-        .annex = g_strdup(annex),
+        .gitdir = g_strdup(gitdir),
         .extras = extras ? g_strdupv((char **)extras) : g_new0(char *, 1),
-        .home = g_strdup(charter.home),
-        .alias = ux_policy_alias(charter.home, workspace, extras),
-        .agent = *charter.agent ? g_strdup(charter.agent) : NULL,
+        .home = g_strdup(policy_source.home),
+        .alias = ux_policy_alias(policy_source.home, workspace, extras),
+        .agent = *policy_source.agent ? g_strdup(policy_source.agent) : NULL,
         .documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free),
         .clauses = g_ptr_array_new_with_free_func(g_free),
         .destinations = rules_new(),
@@ -292,7 +292,7 @@ int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, c
     for (char **extra = policy->extras; *extra; extra++)
         if (git_directory_is_at(*extra))
             g_ptr_array_add(policy->git_extras, *extra);
-    TRY(compile(policy, &charter));
+    TRY(compile(policy, &policy_source));
     *ret = g_steal_pointer(&policy);
     return 0;
 }
@@ -319,17 +319,17 @@ void ux_policy_close(struct ux_policy *policy)
     g_ptr_array_unref(policy->clauses);
     g_ptr_array_unref(policy->documents);
     g_free(policy->no_right);
-    g_free(policy->kept_root);
+    g_free(policy->persistent_root);
     g_free(policy->agent);
     g_free(policy->alias);
     g_free(policy->home);
-    g_free(policy->annex);
+    g_free(policy->gitdir);
     g_strfreev(policy->extras);
     g_free(policy->workspace);
     g_free(policy);
 }
 
-int policy_check_kept(const struct ux_policy *policy)
+int policy_check_persistent(const struct ux_policy *policy)
 {
     if (!policy->cannot_keep)
         return 0;
@@ -343,7 +343,7 @@ int policy_check_paths(const struct ux_policy *policy)
     return document_check_paths(policy->documents->pdata[0], policy->workspace);
 }
 
-const char *const *policy_kept(const struct ux_policy *policy)
+const char *const *policy_persistent_paths(const struct ux_policy *policy)
 {
     return (const char *const *)policy->kept->pdata;
 }
@@ -353,9 +353,9 @@ const char *const *policy_volatiles(const struct ux_policy *policy)
     return (const char *const *)policy->volatiles->pdata;
 }
 
-const char *policy_kept_root(const struct ux_policy *policy)
+const char *policy_persistent_root(const struct ux_policy *policy)
 {
-    return policy->kept_root;
+    return policy->persistent_root;
 }
 
 GPtrArray *ux_policy_destinations(const struct ux_policy *policy)

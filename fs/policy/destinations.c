@@ -97,7 +97,7 @@ static const char *parse(const char *text, struct rule *rule)
     if (port && !g_ascii_string_to_unsigned(port, 10, 1, UINT16_MAX, &number, NULL))
         return "its port is not a number from 1 to 65535";
     rule->port = number;
-    if (!range_parse(host, &rule->range))
+    if (!address_range_parse(host, &rule->range))
         return parse_name(host, rule);
     rule->kind = RULE_RANGE;
     return !ux_refuses(rule->ruling.verdict) && rule->range.bits == ADDRESS_BITS &&
@@ -171,7 +171,7 @@ static bool has(const struct rule *rule, const char *name, const struct address 
 {
     if (rule->kind != RULE_RANGE)
         return has_name(rule, name);
-    return address && range_holds(rule->range, *address) &&
+    return address && address_range_contains(rule->range, *address) &&
            (!name || rule->ruling.verdict != UX_ALLOW);
 }
 
@@ -251,7 +251,7 @@ enum verdict rules_judge(GPtrArray *rules, const char *name, struct address addr
     if (kind >= ADDRESS_LINK_LOCAL)
         return VERDICT_FORBIDDEN;
     EACH (const struct rule, rule, rules) {
-        bool by_address = rule->kind == RULE_RANGE && range_holds(rule->range, address);
+        bool by_address = rule->kind == RULE_RANGE && address_range_contains(rule->range, address);
 
         if ((rule->port && rule->port != port) || !(by_address || has_name(rule, name)))
             continue;

@@ -1,9 +1,9 @@
 /* A compiled policy. Private to fs/policy. */
 #pragma once
 
-#include "policy/charter.h"
 #include "policy/patterns.h"
 #include "policy/policy.h"
+#include "policy/policy_source.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -27,7 +27,7 @@ enum trait {
 };
 
 struct ux_policy {
-    char *workspace, *annex, *home, *agent, *kept_root;
+    char *workspace, *gitdir, *home, *agent, *persistent_root;
     char *alias;           /* ~/sandbox, or NULL if that does not stand for the workspace */
     GPtrArray *git_extras; /* the extra directories that are git directories; borrowed */
     char **extras;

@@ -10,14 +10,14 @@
 static bool is_inside(const struct ux_policy *policy, const char *path)
 {
     return ux_path_below(path, policy->workspace) ||
-           (policy->annex && ux_path_below(path, policy->annex)) ||
+           (policy->gitdir && ux_path_below(path, policy->gitdir)) ||
            ux_path_within_any(path, (const char *const *)policy->extras);
 }
 
 /* The path that PATH would have if its git directory were a .git, or NULL if it is in none such. */
 static char *as_in_dot_git(const struct ux_policy *policy, const char *path)
 {
-    const char *rest = policy->annex ? ux_path_below(path, policy->annex) : NULL;
+    const char *rest = policy->gitdir ? ux_path_below(path, policy->gitdir) : NULL;
 
     if (ux_path_below(path, policy->workspace))
         return NULL;
@@ -168,7 +168,7 @@ struct ux_ruling ux_policy_on_path(struct ux_policy *policy, enum ux_action acti
         below & (action == UX_WRITE ? GRANTS_WRITE : GRANTS_READ))
         return (struct ux_ruling){UX_ALLOW, "it leads to what a rule allows"};
     if (nature & UX_IS_DIRECTORY || (nature & UX_IS_OWN && action == UX_READ) ||
-        ux_path_within_any(path, policy_kept(policy)))
+        ux_path_within_any(path, policy_persistent_paths(policy)))
         return ruling;
     return protect(policy, action, path, ruling);
 }
@@ -291,7 +291,7 @@ static struct ux_ruling explain_path(struct ux_policy *policy, enum ux_action ac
     g_autofree char *real = ux_path_resolve(called);
 
     if (action == UX_READ && !is_visible(policy, path, S_IFREG) &&
-        !ux_path_within_any(path, policy_kept(policy)))
+        !ux_path_within_any(path, policy_persistent_paths(policy)))
         return policy_on_lookup(policy, path, S_IFREG);
     if (action == UX_EXEC)
         return ux_policy_on_program(policy, program ? real : path, called);

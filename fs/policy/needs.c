@@ -12,8 +12,8 @@ static struct visibility *visibility_for(const struct ux_policy *policy)
     g_ptr_array_add(committed, policy->workspace);
     for (char **extra = policy->extras; *extra; extra++)
         g_ptr_array_add(committed, *extra);
-    if (policy->annex)
-        g_ptr_array_add(committed, policy->annex);
+    if (policy->gitdir)
+        g_ptr_array_add(committed, policy->gitdir);
     return visibility_new((const char *const *)committed->pdata);
 }
 
@@ -21,7 +21,7 @@ static struct visibility *visibility_for(const struct ux_policy *policy)
 static void show_conversations(struct ux_policy *policy, const struct agent *agent,
                                const char *directory, const char *project)
 {
-    g_autofree char *name = agent_project_name(project);
+    g_autofree char *name = home_agent_project_name(project);
     g_autofree char *path = g_build_filename(directory, agent->projects, name, NULL);
 
     rule_add_read(policy, path, "they are this workspace's conversations");
@@ -38,13 +38,13 @@ static void drop_kept(struct ux_policy *policy, const char *path)
 static void show_agent(struct ux_policy *policy, const struct agent *agent,
                        const struct ux_needs *needs, GStrvBuilder *fields)
 {
-    AUTO(agent_place_clear) struct agent_place place = agent_locate(agent, &policy->view);
+    AUTO(home_agent_place_clear) struct agent_place place = home_agent_locate(agent, &policy->view);
 
     if (!place.directory || (agent->settings && !place.settings)) {
         policy->cannot_keep = "the directory of its profile's agent";
         return;
     }
-    agent_show_set_up(agent, &policy->view, place.directory);
+    home_agent_show_set_up(agent, &policy->view, place.directory);
     redact_add_agent(policy, place.directory);
     if (agent->projects) {
         show_conversations(policy, agent, place.directory, policy->workspace);
@@ -73,7 +73,7 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     home_show_system(view);
     home_show_settings(view);
     home_show_toolchains(view);
-    home_show_git_hooks(view, policy->annex);
+    home_show_git_hooks(view, policy->gitdir);
     policy->caches = caches_show(view);
     EACH (const struct agent, agent, policy->profiled)
         show_agent(policy, agent, needs, agents);
@@ -85,7 +85,7 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     show_all(view->visibility, needs->scratch, VISIBLE_WAY);
     for (char *const *path = needs->scratch; path && *path; path++)
         g_free(home_show(view, *path, VISIBLE_TOOL));
-    show_all(view->visibility, (char *const *)policy_kept(policy), VISIBLE_WAY);
+    show_all(view->visibility, (char *const *)policy_persistent_paths(policy), VISIBLE_WAY);
     /* Paths in the project, such as a script's first line, may be spelt as the user's shell has. */
     if (g_getenv("PWD") && *g_getenv("PWD") == '/')
         visibility_show(view->visibility, g_getenv("PWD"), VISIBLE_WAY);

@@ -5,9 +5,10 @@
 #include "ux/policy.h"
 
 /* The paths that are kept, ending with NULL, and the directory that stands for / to hold them. */
-const char *const *policy_kept(const struct ux_policy *policy);
-const char *policy_kept_root(const struct ux_policy *policy);
-int policy_check_kept(const struct ux_policy *policy); /* that none had to be left out. Described */
+const char *const *policy_persistent_paths(const struct ux_policy *policy);
+const char *policy_persistent_root(const struct ux_policy *policy);
+int policy_check_persistent(
+    const struct ux_policy *policy); /* that none had to be left out. Described */
 
 /* These are good after ux_policy_confine(). The lists are as a transaction's record has them. */
 const struct home_view *policy_home_view(const struct ux_policy *policy);

@@ -177,7 +177,7 @@ static void protect_policies(struct ux_policy *policy, const char *own_file)
                                       {UX_DENY, "built in: it is this run's policy",
                                        .built_in = true}},
                                other = {RUN_BY_HOST("it is the policy of other runs")};
-    g_autoptr(GPtrArray) files = charter_remembered();
+    g_autoptr(GPtrArray) files = policy_source_remembered();
 
     if (*own_file && !ux_path_below(own_file, "/dev") && !ux_path_below(own_file, "/proc"))
         place_file(policy, clause_add(policy, own), own_file);

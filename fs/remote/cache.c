@@ -89,5 +89,5 @@ void cache_add(struct cache *cache, const char *name, int fd, uint64_t size)
         scan(cache, rounded(size));
     cache->used += rounded(size);
     cache->unscanned += rounded(size);
-    linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+    linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }

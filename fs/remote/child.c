@@ -6,7 +6,6 @@
 
 #include "remote/kind.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 
 enum {
     TAIL_BYTES = 2048,
@@ -72,7 +71,7 @@ static int listen_to(struct child *child, struct pollfd fds[2], GString *said)
         g_string_erase(said, 0, MAX((ssize_t)said->len - TAIL_BYTES, 0));
         g_autofree char *line = child->shows_progress ? gist(said, false) : NULL;
         if (line && *line)
-            progress_say(
+            ux_progress(
                 "%s: %s", child->command[0],
                 g_strchug(line + (g_str_has_prefix(line, "NOTICE:") ? strlen("NOTICE:") : 0)));
     }

@@ -8,7 +8,6 @@
 
 #include "remote/internal.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 
 enum {
     PIECES_AHEAD = 3
@@ -199,8 +198,8 @@ int remote_open(struct remote *remote, const char *path)
         AUTO_FD fd = TRY(open_piece(&piece, true, false));
 
         read_ahead(&piece);
-        progress_say("fetching %s: %" PRIu64 " of %" PRId64 " MiB", path, offset >> 20,
-                     object.size >> 20);
+        ux_progress("fetching %s: %" PRIu64 " of %" PRId64 " MiB", path, offset >> 20,
+                    object.size >> 20);
         for (off_t at = 0; (uint64_t)at < piece.size;)
             TRY_AS(SYS(sendfile(whole, fd, &at, piece.size - at)) ?: -EIO, "cannot write in %s",
                    remote->cache.path);
@@ -228,14 +227,15 @@ int remote_properties(struct remote *remote, const char *path, char **ret)
 static int make(struct remote *remote, const struct object *object, const char *made)
 {
     AUTO_FD fd = TRY(download(remote, object, 0, -1));
-    const int r = SYS(fsync(fd))
-                      ?: SYS(linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, made, AT_SYMLINK_FOLLOW));
+    const int r =
+        SYS(fsync(fd))
+            ?: SYS(linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, made, AT_SYMLINK_FOLLOW));
 
     return r == -EEXIST ? 0 : TRY_AS(r, "cannot write %s", made);
 }
 
 /* With no pins it is only being compared, and then no one asks what is in it. */
-int contents_measure(struct remote *remote, const char *path, struct object *object)
+int remote_contents_measure(struct remote *remote, const char *path, struct object *object)
 {
     g_autofree char *made = remote->pins ? path_of_made(remote, object) : NULL;
     struct stat status = {0};

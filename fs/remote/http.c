@@ -5,7 +5,6 @@
 
 #include "remote/aws.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 #include "ux/library.h"
 
 /* clang-format off */
@@ -113,8 +112,8 @@ static size_t on_room(char *bytes, size_t one, size_t size, void *context)
 
     transfer->failure = (int)MIN(got, 0);
     transfer->sent += MAX(got, 0);
-    progress_say("sending %s: %" PRIu64 " of %" PRIu64 " MiB", transfer->exchange->key,
-                 transfer->sent >> 20, transfer->size >> 20);
+    ux_progress("sending %s: %" PRIu64 " of %" PRIu64 " MiB", transfer->exchange->key,
+                transfer->sent >> 20, transfer->size >> 20);
     return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 

@@ -63,7 +63,7 @@ struct listing *remote_known_listing(struct remote *remote, const char *path);  
 char *remote_file_name(const char *first, ...) G_GNUC_NULL_TERMINATED;
 
 /* contents.c: learns the size of OBJECT, by making it. */
-int contents_measure(struct remote *remote, const char *path, struct object *object);
+int remote_contents_measure(struct remote *remote, const char *path, struct object *object);
 
 /* prefetch.c. The second comes before any fetch for PATH: offline, it notes a request and fails. */
 bool prefetch_is_offline(void);

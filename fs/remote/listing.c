@@ -148,7 +148,7 @@ int listing_pin(const char *path, GBytes *bytes, GBytes **ret)
     AUTO_FD fd = TRY(SYS(open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)));
     TRY(file_write(fd, &sum, sizeof sum, 0) ?: file_write(fd, data, size, sizeof sum));
 
-    const int r = SYS(linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
+    const int r = SYS(linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
     *ret = r == 0 ? g_bytes_ref(bytes) : r == -EEXIST ? listing_pinned(path) : NULL;
     return *ret ? 0 : r;
 }

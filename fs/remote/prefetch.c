@@ -6,7 +6,6 @@
 
 #include "remote/internal.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 #include "sys/tree.h"
 
 enum {
@@ -54,7 +53,7 @@ int spec_lock(GVariant *spec, const char *store, int (*stop)(void))
 
     while ((r = SYS(flock(lock, LOCK_EX | LOCK_NB))) == -EWOULDBLOCK) {
         TRY(stop());
-        progress_say("waiting for another command that uses source %s", spec_text(spec, "path"));
+        ux_progress("waiting for another command that uses source %s", spec_text(spec, "path"));
         g_usleep(PAUSE_MICROSECONDS);
     }
     TRY_AS(r, "cannot lock source %s", spec_text(spec, "path"));
@@ -75,7 +74,7 @@ static void holding_release(struct holding *holding)
     g_clear_pointer(&holding->pinned, remote_free);
     g_hash_table_remove_all(holding->asked);
     g_hash_table_remove_all(holding->properties);
-    tree_remove_path(holding->folder);
+    file_tree_remove_path(holding->folder);
     fd_close(&holding->lock);
 }
 
@@ -237,7 +236,7 @@ int prefetch_lock(struct prefetch *prefetch)
     EACH_IN_TREE (struct holding, holding, prefetch->holdings) {
         holding->lock = TRY(spec_lock(holding->spec, prefetch->store, prefetch->stop));
         holding->live = fetcher_new(holding->spec, prefetch->store, NULL);
-        TRY_AS(tree_remove_path(holding->folder) ?: SYS(mkdir(holding->folder, 0700)),
+        TRY_AS(file_tree_remove_path(holding->folder) ?: SYS(mkdir(holding->folder, 0700)),
                "cannot make %s", holding->folder);
     }
     return true;
@@ -256,7 +255,7 @@ GPtrArray *prefetch_locked(const struct prefetch *prefetch)
 /* A link does, unless the cache has let go of the file already. */
 static int hold(int fd, uint64_t size, const char *path)
 {
-    if (linkat(AT_FDCWD, fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+    if (linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return 0;
 
     AUTO_FD copy = TRY(SYS(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
@@ -293,7 +292,7 @@ static int fetch_one(const struct prefetch *prefetch, const struct request *requ
     }
 
     struct remote *remote = request->pins ? holding->pinned : holding->live;
-    progress_say("fetching %s/%s", spec_text(holding->spec, "path"), request->path);
+    ux_progress("fetching %s/%s", spec_text(holding->spec, "path"), request->path);
     if (remote_find(remote, request->path, true, &object) < 0 || !object.mode)
         return 0;
     if (!S_ISDIR(object.mode))

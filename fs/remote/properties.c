@@ -152,7 +152,7 @@ int properties_headers(const char *properties, char ***ret)
         g_autofree char *name = g_strndup(*line, strcspn(*line, ":"));
 
         if (!is_header(*line) || !is_property(name))
-            return ux_refuse(-EBADMSG, "the store's record of an object's properties is damaged");
+            return ux_refuse(UX_DAMAGED, "the store's record of an object's properties is damaged");
         g_strv_builder_add(headers, *line);
     }
     *ret = g_strv_builder_end(headers);

@@ -263,7 +263,7 @@ static int copy_by_id(const struct client *client, const char *id, int to)
                    "--stats-log-level=NOTICE", "--", "copyid", remote, id, path);
     AUTO_FD from = r < 0 ? r : SYS(open(path, O_RDONLY | O_CLOEXEC));
 
-    tree_remove_path(directory);
+    file_tree_remove_path(directory);
     TRY(r);
     return TRY_AS(from < 0 ? from : file_copy(from, to, lseek(from, 0, SEEK_END)),
                   "cannot write to the cache");

@@ -132,7 +132,7 @@ static void report(struct remote *remote, const char *path, int code)
     ux_refuse(-EIO, "cannot read %s%s%s: %s", spec_text(remote->spec, "path"), *path ? "/" : "",
               path, cause.message);
     ux_error_advise("%s", cause.remedy);
-    g_message("%s%s%s", ux_error()->message, *cause.remedy ? "; " : "", cause.remedy);
+    ux_warn("%s%s%s", ux_error()->message, *cause.remedy ? "; " : "", cause.remedy);
     g_file_set_contents_full(file, ux_error()->message, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
 
@@ -259,7 +259,7 @@ int remote_find(struct remote *remote, const char *path, bool waits, struct obje
     }
     TRY(remote_lookup(remote, path, &object));
     if (waits && copy_of(remote, object).size < 0)
-        TRY(contents_measure(remote, path, object));
+        TRY(remote_contents_measure(remote, path, object));
     *ret = copy_of(remote, object);
     if (!ret->mtime)
         g_variant_lookup(remote->spec, "added", "x", &ret->mtime);

@@ -4,7 +4,7 @@
  *
  * A directory is listed when it is first needed, and that listing, with the version of each object
  * in it, is what the remote is from then on. Paths are from its top, which is "". Any thread may
- * use a remote. Errors are described; those of reading also go to g_message(), and are then -EIO.
+ * use a remote. Errors are described; those of reading also go to ux_notify(), and are then -EIO.
  */
 #pragma once
 

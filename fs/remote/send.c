@@ -3,7 +3,6 @@
 
 #include "remote/internal.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 
 char *properties_path(const char *file)
 {
@@ -95,7 +94,7 @@ int remote_send(GVariant *spec, const char *store, GArray *edits, const char *me
     for (uint32_t next = *done; next < edits->len; next++) {
         if (stop() < 0)
             return ux_refuse(-EINTR, "interrupted");
-        progress_say("sending to %s: %u of %u", spec_text(spec, "path"), next + 1, edits->len);
+        ux_progress("sending to %s: %u of %u", spec_text(spec, "path"), next + 1, edits->len);
         TRY(send_one(&sender, &g_array_index(edits, struct edit, next)));
         *done += !kind->finish;
     }

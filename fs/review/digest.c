@@ -65,7 +65,7 @@ static int add_version(GChecksum *sum, const struct ux_changes *changes,
     add_text(sum, !node || image_has_base_content(node) ? version->origin : NULL);
     if (!has_bytes || !node || image_has_base_content(node))
         return 0;
-    TRY(version_open(changes, version, &content));
+    TRY(diff_version_open(changes, version, &content));
     add_held(sum, content.bytes);
     return content.bytes
                ? 0

@@ -1,14 +1,14 @@
 /* From what the audit log has of a transaction to the rights that it needed. */
 #include <string.h>
 
-#include "review/lesson.h"
+#include "review/learned_rules.h"
 #include "ux/audit.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
 struct learner {
     const char *name;
-    struct lesson *lesson;
+    struct learned *learned;
     char *trial; /* the run of the latest check */
     bool is_over;
 };
@@ -25,36 +25,36 @@ static const char *refusal_of(const json_t *record)
                : ux_json_text(record, "reason");
 }
 
-static void note_write(struct lesson *lesson, const char *path, const char *how,
+static void note_write(struct learned *learned, const char *path, const char *how,
                        const char *refusal)
 {
     const char *from = strstr(how, " from /");
 
     if (strcmp(how, "modify") != 0)
-        lesson_note_whole(lesson, path, strcmp(how, "delete") == 0 ? FATE_GONE : FATE_MADE);
+        learned_rules_note_whole(learned, path, strcmp(how, "delete") == 0 ? FATE_GONE : FATE_MADE);
     if (!from)
         return;
     from += strlen(" from ");
-    lesson_note_whole(lesson, from, g_str_has_prefix(how, "link") ? 0 : FATE_GONE);
-    if (ux_path_below(from, lesson->workspace))
-        lesson_add(lesson, UX_WRITE, from, refusal);
+    learned_rules_note_whole(learned, from, g_str_has_prefix(how, "link") ? 0 : FATE_GONE);
+    if (ux_path_below(from, learned->workspace))
+        learned_rules_add(learned, UX_WRITE, from, refusal);
 }
 
 /* Outside the workspace only a protection needs a rule, and one that merely blocks does no harm. */
-static void note_path(struct lesson *lesson, enum ux_action action, const json_t *record)
+static void note_path(struct learned *learned, enum ux_action action, const json_t *record)
 {
     const char *path = ux_json_text(record, "target"), *refusal = refusal_of(record);
-    const bool is_protected = lesson_is_protection(refusal);
+    const bool is_protected = learned_rules_is_protection(refusal);
 
     if (*path == '*')
-        path = lesson->workspace;
+        path = learned->workspace;
     if (*path != '/' || (is_protected && has(record, "verdict", "block")))
         return;
     if (action == UX_WRITE && !json_is_true(json_object_get(record, "folded")) &&
         has(record, "kind", "write"))
-        note_write(lesson, path, ux_json_text(record, "detail"), is_protected ? NULL : refusal);
-    if (ux_path_below(path, lesson->workspace) || (is_protected && action == UX_READ))
-        lesson_add(lesson, action, path, refusal);
+        note_write(learned, path, ux_json_text(record, "detail"), is_protected ? NULL : refusal);
+    if (ux_path_below(path, learned->workspace) || (is_protected && action == UX_READ))
+        learned_rules_add(learned, action, path, refusal);
 }
 
 /* A lookup that a resolver makes by itself, and a packet that is only blocked, need no rule. */
@@ -67,7 +67,7 @@ static bool is_destination(const json_t *record)
     return has(record, "kind", "packet") && has(record, "verdict", "deny");
 }
 
-static void note_event(struct lesson *lesson, const json_t *record)
+static void note_event(struct learned *learned, const json_t *record)
 {
     const int action = is_destination(record)
                            ? UX_CONNECT
@@ -75,13 +75,14 @@ static void note_event(struct lesson *lesson, const json_t *record)
     const char *refusal = refusal_of(record);
 
     if (has(record, "kind", "hold"))
-        note_path(lesson, strstr(refusal ?: "", "owner's rights") ? UX_SETUID : UX_WRITE, record);
+        note_path(learned, strstr(refusal ?: "", "owner's rights") ? UX_SETUID : UX_WRITE, record);
     else if (action >= 0 && action <= UX_SETUID)
-        note_path(lesson, action == UX_READ && has(record, "detail", "list") ? UX_LIST : action,
+        note_path(learned, action == UX_READ && has(record, "detail", "list") ? UX_LIST : action,
                   record);
-    else if (action == UX_SYSCALL ? has(record, "verdict", "deny") && lesson_is_protection(refusal)
-                                  : action >= 0)
-        lesson_add(lesson, action, ux_json_text(record, "target"), refusal);
+    else if (action == UX_SYSCALL
+                 ? has(record, "verdict", "deny") && learned_rules_is_protection(refusal)
+                 : action >= 0)
+        learned_rules_add(learned, action, ux_json_text(record, "target"), refusal);
 }
 
 /* A name may have been used before. Only the latest transaction with it counts. */
@@ -96,14 +97,15 @@ static int visit(void *context, json_t *record)
     if (has(record, "kind", "run") && has(record, "detail", "trial")) {
         g_free(learner->trial);
         learner->trial = g_strdup(ux_json_text(record, "run"));
-    } else if (has(record, "kind", "run") && (learner->is_over || !learner->lesson->agent)) {
-        lesson_begin(learner->lesson, *ux_json_text(record, "agent") ? ux_json_text(record, "agent")
-                                                                     : learner->name);
+    } else if (has(record, "kind", "run") && (learner->is_over || !learner->learned->agent)) {
+        learned_rules_begin(learner->learned, *ux_json_text(record, "agent")
+                                                  ? ux_json_text(record, "agent")
+                                                  : learner->name);
         learner->is_over = false;
     } else if (has(record, "kind", "outcome") && !has(record, "run", learner->trial ?: "-")) {
         learner->is_over = g_strv_contains(endings, ux_json_text(record, "outcome"));
-    } else if (learner->lesson->agent) {
-        note_event(learner->lesson, record);
+    } else if (learner->learned->agent) {
+        note_event(learner->learned, record);
     }
     return 0;
 }
@@ -111,16 +113,16 @@ static int visit(void *context, json_t *record)
 int ux_policy_learn(const char *store, const char *workspace, const char *name,
                     struct ux_learnt *ret)
 {
-    AUTO(lesson_clear) struct lesson lesson = {workspace};
-    struct learner learner = {name, &lesson};
+    AUTO(learned_rules_clear) struct learned learned = {workspace};
+    struct learner learner = {name, &learned};
     const int r = ux_audit_read(store, visit, &learner);
 
     g_free(learner.trial);
     TRY(r);
-    if (!lesson.agent)
+    if (!learned.agent)
         return ux_remedy(
             ux_refuse(-ENOENT, "the audit log has no run of a transaction named %.80s", name),
             "`uxfs audit --kind run` lists those that it has");
-    *ret = lesson_write(&lesson);
+    *ret = learned_rules_write(&learned);
     return 0;
 }

@@ -5,11 +5,11 @@
  */
 #include <string.h>
 
-#include "change/sqlite.h"
-#include "git/layout.h"
+#include "git/format/layout.h"
 #include "home/home.h"
 #include "review/repositories.h"
 #include "review/review.h"
+#include "tree/sqlite.h"
 #include "ux/error.h"
 #include "ux/path.h"
 
@@ -71,7 +71,7 @@ static bool is_in_sibling_repository(const struct inspector *inspector, const ch
         g_strdup_printf("%s/%.*s/.git", inspector->neighbourhood, (int)strcspn(rest, "/"), rest);
     if (is_on_host(inspector->scratch->base, git))
         return true;
-    AUTO(version_clear) struct version made = tree_find(inspector->scratch, git);
+    AUTO(tree_version_clear) struct version made = tree_find(inspector->scratch, git);
 
     return S_ISREG(made.attr.mode);
 }
@@ -96,7 +96,7 @@ static bool is_in_scratch_place(const struct inspector *inspector, const char *p
 static bool is_cache(const struct inspector *inspector, const char *directory)
 {
     g_autofree char *path = ux_path_join(directory, "CACHEDIR.TAG");
-    AUTO(version_clear) struct version tag = tree_find(inspector->scratch, path);
+    AUTO(tree_version_clear) struct version tag = tree_find(inspector->scratch, path);
 
     return g_strv_contains(cache_names, ux_path_name(directory)) || S_ISREG(tag.attr.mode);
 }
@@ -156,15 +156,15 @@ static bool only_refreshes_index(const struct inspector *inspector, const struct
     const struct fingerprint before =
         row && fingerprint_known(row->replaced.content)
             ? row->replaced.content
-            : content_witness(scratch, NULL, scratch->base, path, usual);
+            : content_read_baseline(scratch, NULL, scratch->base, path, usual);
 
     return fingerprint_known(before) &&
-           fingerprint_equal(
-               before, content_witness(scratch, change->new->node, scratch->base, path, usual));
+           fingerprint_equal(before, content_read_baseline(scratch, change->new->node,
+                                                           scratch->base, path, usual));
 }
 
 /* Even a query makes these beside an SQLite database. */
-static bool is_idle_side_file(const struct version *version)
+static bool is_idle_companion(const struct version *version)
 {
     return g_str_has_suffix(version->path, sqlite_suffixes[SQLITE_SHM]) ||
            (g_str_has_suffix(version->path, sqlite_suffixes[SQLITE_WAL]) &&
@@ -178,7 +178,7 @@ static bool is_work(const struct inspector *inspector, const struct change *chan
 
     if (S_ISSOCK(mode) || S_ISFIFO(mode) || (S_ISDIR(mode) && change->shown.status == 'A'))
         return false;
-    if (is_idle_side_file(version) && (!change->old || is_idle_side_file(change->old)))
+    if (is_idle_companion(version) && (!change->old || is_idle_companion(change->old)))
         return false;
     return !is_in_scratch_place(inspector, version->path) &&
            !only_refreshes_index(inspector, change);
@@ -205,7 +205,7 @@ static int check_writes(const struct inspector *inspector)
     EACH (const char, repository, inspector->repositories) {
         if (!g_ptr_array_find_with_equal_func(work, repository, is_change_in, NULL))
             continue;
-        g_autofree char *reason = repositories_explain(inspector->scratch->base, repository);
+        g_autofree char *reason = review_repositories_explain(inspector->scratch->base, repository);
 
         reviewer->hold(reviewer->context, UX_ACTION_DROP, repository, reason);
     }
@@ -252,7 +252,7 @@ int review_outside(const struct outside_reviewer *reviewer)
     check_links(&inspector);
     if (!scratch->root)
         return 0;
-    g_autoptr(GPtrArray) repositories = repositories_find_outside(&tree, reviewer->changes);
+    g_autoptr(GPtrArray) repositories = review_repositories_find_outside(&tree, reviewer->changes);
 
     inspector.repositories = repositories;
     return check_writes(&inspector);

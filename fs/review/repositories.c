@@ -5,7 +5,7 @@
  */
 #include "review/repositories.h"
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "ux/path.h"
 
 struct finder {
@@ -16,9 +16,9 @@ struct finder {
 
 static void look_in(const struct job_tree *tree, const char *directory, GPtrArray *found)
 {
-    const struct git_reader reader = git_reader_of(tree);
+    const struct git_reader reader = job_tree_git_reader(tree);
     g_autofree char *path = ux_path_join(directory, ".git");
-    AUTO(version_clear) struct version git = job_tree_find(tree, path);
+    AUTO(tree_version_clear) struct version git = job_tree_find(tree, path);
 
     if (git.attr.mode)
         git_directory_collect(&reader, directory, found);
@@ -46,7 +46,7 @@ static bool may_have_commits(const struct image_node *directory)
 static void look_back(const struct finder *finder)
 {
     const struct image *scratch = finder->after->scratch;
-    const struct git_reader reader = git_reader_of(finder->before);
+    const struct git_reader reader = job_tree_git_reader(finder->before);
 
     EACH (const struct image_node, node, scratch->nodes) {
         if (!node->placed || !node->names || !node->staged.origin || !may_have_commits(node))
@@ -58,7 +58,8 @@ static void look_back(const struct finder *finder)
     }
 }
 
-GPtrArray *repositories_find_outside(const struct job_tree *tree, const struct ux_changes *changes)
+GPtrArray *review_repositories_find_outside(const struct job_tree *tree,
+                                            const struct ux_changes *changes)
 {
     struct base *base = tree->workspace->base;
     OWNED(image) unchanged = image_new(base, "/");
@@ -80,11 +81,11 @@ GPtrArray *repositories_find_outside(const struct job_tree *tree, const struct u
     return finder.found;
 }
 
-char *repositories_explain(struct base *base, const char *directory)
+char *review_repositories_explain(struct base *base, const char *directory)
 {
     OWNED(image) unchanged = image_new(base, "/");
     const struct job_tree before = {unchanged, unchanged};
-    const struct git_reader reader = git_reader_of(&before);
+    const struct git_reader reader = job_tree_git_reader(&before);
     g_autofree char *existing = reader.resolve(reader.context, directory);
     g_autofree char *named = git_directory_named(&reader, base_workspace(base));
     g_autofree char *command = g_strcmp0(named, directory) == 0

@@ -27,8 +27,8 @@ static void object(struct reviewer *reviewer, const char *action, const char *ta
 
     if (ruling.verdict != UX_ALLOW &&
         g_hash_table_add(reviewer->said, g_strconcat(action, " ", target, NULL)))
-        reasons_add(ux_refuses(ruling.verdict) ? &review->violations : &review->holds, action,
-                    target, ruling.reason);
+        marks_add_reason(ux_refuses(ruling.verdict) ? &review->violations : &review->holds, action,
+                         target, ruling.reason);
 }
 
 static void hold_for(void *reviewer, const char *action, const char *path, const char *reason)
@@ -95,14 +95,14 @@ static int judge(struct reviewer *reviewer, const char *stage)
 {
     g_autoptr(GPtrArray) marked = NULL, tried = NULL, unfinished = NULL;
 
-    TRY_AS(mark_read(stage, MARK_VIOLATIONS, &marked)
-               ?: mark_read(stage, MARK_FAILED_CHECK, &marked),
+    TRY_AS(marks_read(stage, MARK_VIOLATIONS, &marked)
+               ?: marks_read(stage, MARK_FAILED_CHECK, &marked),
            "cannot read the violations in %s", stage);
     if (marked)
         EACH (const struct ux_reason, reason, marked)
             object(reviewer, reason->action, reason->target,
                    (struct ux_ruling){UX_DENY, reason->reason});
-    TRY_AS(mark_read(stage, MARK_HOLDS, &tried), "cannot read the holds in %s", stage);
+    TRY_AS(marks_read(stage, MARK_HOLDS, &tried), "cannot read the holds in %s", stage);
     if (tried)
         EACH (const struct ux_reason, reason, tried)
             hold_for(reviewer, reason->action, reason->target, reason->reason);
@@ -112,7 +112,7 @@ static int judge(struct reviewer *reviewer, const char *stage)
         &(struct secrets_reviewer){reviewer->changes, reviewer->secrets, hold_secret, reviewer});
     TRY(review_outside(
         &(struct outside_reviewer){reviewer->changes, reviewer->outside, hold_for, reviewer}));
-    TRY_AS(mark_read_unfinished(stage, &unfinished), "cannot read the holds in %s", stage);
+    TRY_AS(marks_read_unfinished(stage, &unfinished), "cannot read the holds in %s", stage);
     if (unfinished && reviewer->changes->image->root)
         EACH (const struct ux_reason, reason, unfinished)
             hold(reviewer, reason->target, reason->reason);

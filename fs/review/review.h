@@ -2,7 +2,7 @@
  * Errors are described. */
 #pragma once
 
-#include "change/list.h"
+#include "diff/list.h"
 #include "policy/policy.h"
 #include "ux/review.h"
 

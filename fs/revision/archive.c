@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "git/directory.h"
+#include "git/format/directory.h"
 #include "revision/snapshots.h"
 #include "store/record.h"
 
@@ -20,7 +20,7 @@ int archive_versions(struct archive *archive, uint64_t revision, struct versions
         return 0;
     TRY(versions_get(archive->store, revision, ret));
     if (!*ret && revision >= archive->first)
-        return store_fail(archive->store, -EBADMSG, "a revision");
+        return store_fail(archive->store, UX_DAMAGED, "a revision");
     if (!*ret)
         *ret = g_memdup2(&(struct versions){revision}, sizeof **ret);
     g_hash_table_insert(archive->versions, GSIZE_TO_POINTER(revision), *ret);
@@ -51,7 +51,7 @@ static int open_base(const struct archive *archive, const char *snapshot, struct
 {
     return base_open(&(struct base_options){.workspace = archive->store->workspace,
                                             .snapshot = snapshot,
-                                            .annex = archive->annex,
+                                            .gitdir = archive->gitdir,
                                             .extras = (const char *const *)archive->extras},
                      ret);
 }
@@ -62,7 +62,7 @@ int archive_open(struct store *store, struct archive **ret)
 
     *archive = (struct archive){
         .store = store,
-        .annex = git_directory_outside(store->workspace),
+        .gitdir = git_directory_outside(store->workspace),
         .hold = ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY),
         .versions = new_numbered((GDestroyNotify)versions_free),
         .frozen = new_numbered((GDestroyNotify)base_close),
@@ -105,7 +105,7 @@ void archive_close(struct archive *archive)
     packs_close(archive->packs);
     fd_close(&archive->hold);
     g_strfreev(archive->extras);
-    g_free(archive->annex);
+    g_free(archive->gitdir);
     g_free(archive);
 }
 

@@ -13,7 +13,7 @@ struct archive {
     struct store *store;
     struct packs *packs;
     struct base *live; /* the workspace as it is, with all its extra directories */
-    char *annex;       /* or NULL */
+    char *gitdir;      /* or NULL */
     char **extras;     /* all that any transaction has had */
     uint64_t first, last, packed;
     int hold;

@@ -1,7 +1,5 @@
 #include "revision/checksum.h"
 
-#include "sys/progress.h"
-
 /* The text of a note. Stored. */
 struct checksum {
     struct fingerprint print;
@@ -36,7 +34,7 @@ static struct fingerprint read_place(struct archive *archive, const char *path,
 
     if (!place || contents_open(archive->store, archive->packs, place, path, &content) < 0)
         return (struct fingerprint){0};
-    progress_say("reading %s", path);
+    ux_progress("reading %s", path);
     if ((content.fd >= 0 && attr_read(content.fd, "", &before, NULL) < 0) ||
         content_fingerprint(&content, &print) < 0 ||
         (content.fd >= 0 && attr_read_settled(content.fd, &after) < 0) ||

@@ -113,7 +113,7 @@ static int mark_all(struct marker *marker, GArray *bytes)
         TRY(archive_versions(archive, revision, &versions));
         TRY(archive_versions(archive, revision - 1, &previous));
         marker->bytes = 0;
-        mark_tree(marker, versions->glance);
+        mark_tree(marker, versions->quick_scan);
         mark_tree(marker, versions->after);
         mark_tree(marker, versions->before);
         mark_tree(marker, previous->state);
@@ -139,12 +139,12 @@ int packer_measure(struct store *store)
         struct versions *versions = NULL;
         struct account account;
 
-        TRY(account_get(store, revision, &account));
+        TRY(revision_account_get(store, revision, &account));
         if (revision <= marker.archive->packed)
             TRY(archive_versions(marker.archive, revision, &versions));
         if (versions && !versions->lender) {
             account.bytes = g_array_index(bytes, uint64_t, marker.archive->last - revision);
-            account_set(&edit, revision, account);
+            revision_account_set(&edit, revision, account);
         }
         total += account.bytes;
     }
@@ -177,7 +177,7 @@ int packer_collect(struct store *store, unsigned percent)
         TRY(mark_all(&marker, NULL));
     }
     if (marker.is_damaged)
-        g_message("no pack is removed while history is damaged; see `uxfs fsck`");
+        ux_notify("no pack is removed while history is damaged; see `uxfs fsck`");
     const int r = packs_repack(packs, store, marker.is_damaged ? NULL : marker.live, percent);
     return r < 0 ? store_fail(store, r, "the packs") : 0;
 }

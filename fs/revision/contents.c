@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "change/foreign.h"
 #include "sys/durable.h"
 #include "sys/files.h"
+#include "tree/foreign.h"
 
 enum {
     CHUNK_LEAST = 32 * 1024,
@@ -104,7 +104,7 @@ int contents_pack(struct packs *packs, const struct content *content, struct tre
 
 int contents_fail(int code, const char *path)
 {
-    if (code != -EBADMSG)
+    if (code != UX_DAMAGED)
         return ux_fail(code, "cannot read history's version of %s", path);
     return ux_remedy(ux_refuse(code, "history's version of %s is damaged", path),
                      "`uxfs fsck` lists all that is; restore the store from a backup, or leave "
@@ -137,7 +137,7 @@ static int load_chunk(struct chunk_reader *reader, size_t index)
     int r = packs_read(reader->packs, &chunk->id, &reader->bytes);
 
     if (r == 0 && g_bytes_get_size(reader->bytes) != chunk->end - start_of(reader, index))
-        r = -EBADMSG;
+        r = UX_DAMAGED;
     reader->current = r < 0 ? SIZE_MAX : index;
     return r < 0 ? contents_fail(r, reader->path) : 0;
 }
@@ -219,7 +219,7 @@ static int open_chunks(struct packs *packs, const struct tree_entry *entry, cons
                                         g_bytes_get_size(list) / sizeof(struct chunk)};
 
     ret->reader = g_memdup2(&reader, sizeof reader);
-    return start_of(&reader, reader.count) == ret->size ? 0 : -EBADMSG;
+    return start_of(&reader, reader.count) == ret->size ? 0 : UX_DAMAGED;
 }
 
 /* Until a file is packed it has no digest, but any write to it shows in its mtime. */
@@ -229,9 +229,9 @@ static int open_file(const struct store *store, const struct tree_entry *entry, 
     struct attr attr;
 
     ret->fd = foreign_open(path, O_RDONLY);
-    TRY(attr_read(TRY(ret->fd == -ENOENT ? -EBADMSG : ret->fd), "", &attr, NULL));
+    TRY(attr_read(TRY(ret->fd == -ENOENT ? UX_DAMAGED : ret->fd), "", &attr, NULL));
     return S_ISREG(attr.mode) && attr.size >= ret->size && attr.mtime == entry->place ? 0
-                                                                                      : -EBADMSG;
+                                                                                      : UX_DAMAGED;
 }
 
 static int open_spooled(const struct store *store, const struct tree_entry *entry,
@@ -240,11 +240,11 @@ static int open_spooled(const struct store *store, const struct tree_entry *entr
     AUTO_FD fd = ux_path_open(store->fd, entry->text, O_RDONLY);
     g_autofree void *data = g_malloc0(ret->size);
 
-    TRY(file_read(TRY(fd == -ENOENT ? -EBADMSG : fd), data, ret->size, entry->place));
+    TRY(file_read(TRY(fd == -ENOENT ? UX_DAMAGED : fd), data, ret->size, entry->place));
     const struct fingerprint print = fingerprint_of(data, ret->size);
 
     ret->bytes = g_bytes_new_take(g_steal_pointer(&data), ret->size);
-    return memcmp(&print, &entry->id, sizeof print) == 0 ? 0 : -EBADMSG;
+    return memcmp(&print, &entry->id, sizeof print) == 0 ? 0 : UX_DAMAGED;
 }
 
 static int open_kept(const struct store *store, struct packs *packs, const struct tree_entry *entry,
@@ -257,7 +257,7 @@ static int open_kept(const struct store *store, struct packs *packs, const struc
         return 0;
     case KEEPING_OBJECT:
         TRY(packs_read(packs, &entry->id, &ret->bytes));
-        return g_bytes_get_size(ret->bytes) == ret->size ? 0 : -EBADMSG;
+        return g_bytes_get_size(ret->bytes) == ret->size ? 0 : UX_DAMAGED;
     case KEEPING_CHUNKS:
         return open_chunks(packs, entry, path, ret);
     case KEEPING_FILE:

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "change/image.h"
 #include "revision/entry.h"
+#include "tree/image.h"
 
 enum {
     CONTENTS_WHOLE_MAX = 256 * 1024 /* a file up to this size is one object */

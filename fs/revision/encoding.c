@@ -87,11 +87,11 @@ static int decode(struct cursor *cursor, unsigned depth, char **name, struct tre
     struct header header;
 
     if (cursor->left < sizeof header || depth > DEPTH_MOST)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(&header, take(cursor, sizeof header), sizeof header);
     if ((uint64_t)header.name_size + header.text_size + header.xattrs_size > cursor->left ||
         header.keeping > KEEPING_UNKNOWN || (header.children > 0 && !S_ISDIR(header.attr.mode)))
-        return -EBADMSG;
+        return UX_DAMAGED;
     const bool has_children = S_ISDIR(header.attr.mode) && header.keeping != KEEPING_OBJECT;
     struct tree_entry *entry = *ret =
         has_children ? tree_entry_new(&header.attr, 0) : tree_entry_new_absent();

@@ -263,7 +263,7 @@ static int open_original(struct archive *archive, const char *path, const struct
     if (!place || contents_open(archive->store, archive->packs, place, path, &content) < 0 ||
         content_load(&content) < 0 || content_fingerprint(&content, &print) < 0 ||
         memcmp(&print, &copy->id, sizeof print) != 0)
-        return contents_fail(-EBADMSG, path);
+        return contents_fail(UX_DAMAGED, path);
     *ret = content;
     content = CONTENT_NONE;
     return 0;
@@ -282,13 +282,13 @@ int archive_open_contents(struct archive *archive, uint64_t revision, const char
                          "leave that path out");
     const int r = contents_open(archive->store, archive->packs, place, path, ret);
 
-    if (r != -EBADMSG || tree_entry_is_packed(place))
+    if (r != UX_DAMAGED || tree_entry_is_packed(place))
         return r;
     TRY(find(archive, revision, path, entry, &other));
     const int again = other ? contents_open(archive->store, archive->packs, other, path, ret)
                             : contents_fail(r, path);
 
-    return again == -EBADMSG && place->keeping == KEEPING_SPOOL
+    return again == UX_DAMAGED && place->keeping == KEEPING_SPOOL
                ? open_original(archive, path, place, ret)
                : again;
 }

@@ -18,9 +18,9 @@ static struct tree_entry *as_directory(struct tree_entry *entry)
     return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN ? entry : NULL;
 }
 
-static bool is_listed(struct tree_entry *glanced)
+static bool is_listed(struct tree_entry *scanned)
 {
-    return as_directory(glanced) && !glanced->is_unsure && !glanced->is_partial;
+    return as_directory(scanned) && !scanned->is_unsure && !scanned->is_partial;
 }
 
 struct refiner {
@@ -29,52 +29,52 @@ struct refiner {
 };
 
 static int find_departed(const struct refiner *refiner, struct tree_entry *previous,
-                         struct tree_entry *glanced)
+                         struct tree_entry *scanned)
 {
     if (!as_directory(previous))
         return 0;
-    if (!glanced || !tree_entry_is_same_inode(previous, glanced)) {
+    if (!scanned || !tree_entry_is_same_inode(previous, scanned)) {
         g_hash_table_add(refiner->departed, previous);
-        glanced = NULL;
-    } else if (glanced->keeping != KEEPING_NONE) {
+        scanned = NULL;
+    } else if (scanned->keeping != KEEPING_NONE) {
         return 0;
     }
     TRY(tree_entry_load(refiner->packs, previous));
     EACH_CHILD (name, child, previous)
-        if (!glanced || is_listed(glanced) || tree_entry_child(glanced, name))
-            TRY(find_departed(refiner, child, tree_entry_child(glanced, name)));
+        if (!scanned || is_listed(scanned) || tree_entry_child(scanned, name))
+            TRY(find_departed(refiner, child, tree_entry_child(scanned, name)));
     return 0;
 }
 
 static int refine(const struct refiner *refiner, struct tree_entry *previous,
-                  struct tree_entry *glanced, struct tree_entry **ret)
+                  struct tree_entry *scanned, struct tree_entry **ret)
 {
-    if (!tree_entry_is_directory(glanced) || glanced->keeping == KEEPING_OBJECT) {
-        *ret = glanced ? tree_entry_inherit(glanced, previous) : tree_entry_ref(previous);
+    if (!tree_entry_is_directory(scanned) || scanned->keeping == KEEPING_OBJECT) {
+        *ret = scanned ? tree_entry_inherit(scanned, previous) : tree_entry_ref(previous);
         return 0;
     }
-    const bool is_whole = is_listed(glanced);
+    const bool is_whole = is_listed(scanned);
 
-    previous = g_hash_table_lookup(refiner->departed, glanced) ?: as_directory(previous);
-    const bool is_same = previous && tree_entry_is_same_inode(previous, glanced);
+    previous = g_hash_table_lookup(refiner->departed, scanned) ?: as_directory(previous);
+    const bool is_same = previous && tree_entry_is_same_inode(previous, scanned);
 
-    if (is_same && !is_whole && g_tree_nnodes(glanced->children) == 0) {
+    if (is_same && !is_whole && g_tree_nnodes(scanned->children) == 0) {
         *ret = tree_entry_ref(previous);
         return 0;
     }
-    OWNED(tree_entry) refined = new_like(glanced);
+    OWNED(tree_entry) refined = new_like(scanned);
 
     if (is_same && !is_whole && !refined->xattrs && previous->xattrs)
         refined->xattrs = g_bytes_ref(previous->xattrs);
-    refined->is_partial = glanced->is_partial || (!is_whole && is_same && previous->is_partial);
+    refined->is_partial = scanned->is_partial || (!is_whole && is_same && previous->is_partial);
     refined->is_unsure = !is_whole && !refined->is_partial && (!is_same || previous->is_unsure);
     TRY(tree_entry_load(refiner->packs, previous));
-    g_autoptr(GPtrArray) names = tree_entry_names(glanced, is_same && !is_whole ? previous : NULL);
+    g_autoptr(GPtrArray) names = tree_entry_names(scanned, is_same && !is_whole ? previous : NULL);
 
     EACH (const char, name, names) {
         struct tree_entry *child;
 
-        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(glanced, name),
+        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(scanned, name),
                    &child));
         tree_entry_set_child(refined, name, child);
     }
@@ -86,11 +86,11 @@ int merge_find_departed(struct packs *packs, struct tree_entry *previous,
                         const struct versions *versions, GHashTable *departed)
 {
     TRY(tree_entry_load(packs, previous));
-    TRY(tree_entry_load(packs, versions->glance));
-    struct tree_entry *glanced = tree_entry_child(versions->glance, TREE_WORKSPACE);
+    TRY(tree_entry_load(packs, versions->quick_scan));
+    struct tree_entry *scanned = tree_entry_child(versions->quick_scan, TREE_WORKSPACE);
 
-    return glanced ? find_departed(&(struct refiner){packs, departed},
-                                   tree_entry_child(previous, TREE_WORKSPACE), glanced)
+    return scanned ? find_departed(&(struct refiner){packs, departed},
+                                   tree_entry_child(previous, TREE_WORKSPACE), scanned)
                    : 0;
 }
 
@@ -100,7 +100,7 @@ int merge_expect(struct packs *packs, struct tree_entry *previous, const struct 
     struct tree_entry *workspace;
 
     TRY(refine(&(struct refiner){packs, departed}, tree_entry_child(previous, TREE_WORKSPACE),
-               tree_entry_child(versions->glance, TREE_WORKSPACE), &workspace));
+               tree_entry_child(versions->quick_scan, TREE_WORKSPACE), &workspace));
     OWNED(tree_entry) found = previous ? tree_entry_copy(previous) : tree_entry_new_top();
 
     tree_entry_set_child(found, TREE_WORKSPACE, workspace);
@@ -117,18 +117,18 @@ struct merger {
 
 /* One name, in each of the trees. Any is NULL. */
 struct views {
-    struct tree_entry *expected, *seen, *left, *glanced;
+    struct tree_entry *expected, *seen, *left, *scanned;
     bool is_vouched; /* the glance reached it, so nothing that is expected is out of date */
 };
 
 static struct views views_below(struct views directory, const char *name)
 {
-    struct tree_entry *glanced = tree_entry_child(directory.glanced, name);
+    struct tree_entry *scanned = tree_entry_child(directory.scanned, name);
 
     return (struct views){
         tree_entry_child(directory.expected, name), tree_entry_child(directory.seen, name),
-        tree_entry_child(directory.left, name), glanced,
-        directory.is_vouched && !(glanced && glanced->keeping == KEEPING_UNKNOWN)};
+        tree_entry_child(directory.left, name), scanned,
+        directory.is_vouched && !(scanned && scanned->keeping == KEEPING_UNKNOWN)};
 }
 
 static bool is_late(const struct merger *merger, const struct tree_entry *seen)
@@ -151,7 +151,7 @@ static int recall(const struct merger *merger, struct views name, struct tree_en
     struct tree_entry *expected = name.expected;
 
     if (!tree_entry_exists(expected) || expected->is_partial ||
-        (name.left && !name.left->is_partial) || (name.is_vouched && !as_directory(name.glanced))) {
+        (name.left && !name.left->is_partial) || (name.is_vouched && !as_directory(name.scanned))) {
         *ret = tree_entry_ref(expected && !name.left && !tree_entry_is_directory(expected)
                                   ? g_hash_table_lookup(merger->left, expected) ?: expected
                                   : expected);
@@ -321,7 +321,8 @@ int merge_state(struct packs *packs, const struct versions *versions, struct tre
 {
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
     struct merger merger = {packs, until, versions->begun == 0, found, left, later};
-    const struct views top = {expected, seen, versions->after, versions->glance, versions->glance};
+    const struct views top = {expected, seen, versions->after, versions->quick_scan,
+                              versions->quick_scan};
     struct tree_entry *workspace;
 
     TRY(versions_index_files(packs, versions->before, found));

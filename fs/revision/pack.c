@@ -31,11 +31,11 @@ static int map_index(struct pack *pack)
     const size_t length = g_mapped_file_get_length(pack->mapping);
 
     if (length < sizeof trailer || length % sizeof(uint64_t) != 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(&trailer, start + length - sizeof trailer, sizeof trailer);
     if (memcmp(trailer.magic, MAGIC, sizeof trailer.magic) != 0 ||
         trailer.count > (length - sizeof trailer) / sizeof *pack->records)
-        return -EBADMSG;
+        return UX_DAMAGED;
     pack->count = trailer.count;
     pack->size = length - sizeof trailer - trailer.count * sizeof *pack->records;
     pack->records = (const void *)(start + pack->size);
@@ -81,11 +81,11 @@ const struct pack_record *pack_find(const struct pack *pack, const struct digest
 int pack_read(const struct pack *pack, const struct pack_record *record, void **ret)
 {
     if (record->offset > pack->size || record->stored > pack->size - record->offset)
-        return -EBADMSG;
+        return UX_DAMAGED;
     g_autofree void *stored = g_malloc(record->stored);
 
     if (TRY(file_read(pack->fd, stored, record->stored, record->offset)) != record->stored)
-        return -EBADMSG;
+        return UX_DAMAGED;
     *ret = g_steal_pointer(&stored);
     return 0;
 }

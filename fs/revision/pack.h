@@ -28,7 +28,7 @@ struct pack {
     GHashTable *unfinished; /* while it is written, the set of its records; otherwise NULL */
 };
 
-/* -EBADMSG if NAME is not a whole pack. */
+/* UX_DAMAGED if NAME is not a whole pack. */
 int pack_open(int directory, const char *name, struct pack **ret);
 void pack_close(struct pack *pack);
 DEFINE_OWNED(pack, pack_close)

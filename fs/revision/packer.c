@@ -6,7 +6,6 @@
 #include "revision/checksum.h"
 #include "revision/snapshots.h"
 #include "sys/locks.h"
-#include "sys/progress.h"
 
 enum {
     BUDGET = 256 << 20,       /* for the small files that one revision finds changed outside */
@@ -24,10 +23,10 @@ static int open_lock(struct store *store, const char *name)
 int packer_lock(struct store *store)
 {
     AUTO_FD lock = TRY(open_lock(store, "run/.packing"));
-    const int r = flock_patiently(lock, LOCK_EX);
+    const int r = file_lock_patiently(lock, LOCK_EX);
 
     if (r == -EDEADLK)
-        return process_refuse_stopped(flock_stopped_holder(lock), "the packing lock");
+        return locks_refuse_stopped(file_lock_stopped_holder(lock), "the packing lock");
     return r < 0 ? store_fail(store, r, "the packing lock") : fd_take(&lock);
 }
 
@@ -67,9 +66,9 @@ static bool has_closed_directory(const struct tree_entry *entry)
 }
 
 /* What was displaced stays where it is if there is no room for a second copy. */
-static int pack_changes(struct keeper *keeper, struct versions *versions)
+static int pack_changes(struct saver *saver, struct versions *versions)
 {
-    struct packs *packs = keeper->archive->packs;
+    struct packs *packs = saver->archive->packs;
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
     uint64_t size = 0;
 
@@ -77,71 +76,71 @@ static int pack_changes(struct keeper *keeper, struct versions *versions)
                ?: versions_index_files(packs, versions->after, left)
                ?: versions_each_file(packs, versions->before, add_stored_size, &size),
            "cannot read r%" G_GUINT64_FORMAT, versions->number);
-    keeper->found = found;
-    TRY(keeper_pack_tree(keeper, versions->after, NULL));
-    keeper->found = left;
-    keeper->needs_stored = has_closed_directory(versions->before);
-    keeper->leaves_stored = size > CONTENTS_WHOLE_MAX && !packs_have_room(packs, size);
-    TRY(keeper_pack_tree(keeper, versions->before, NULL));
-    keeper->found = NULL;
-    versions->lender = keeper->needs_stored ? versions->number : 0;
+    saver->found = found;
+    TRY(saver_pack_tree(saver, versions->after, NULL));
+    saver->found = left;
+    saver->needs_stored = has_closed_directory(versions->before);
+    saver->leaves_stored = size > CONTENTS_WHOLE_MAX && !packs_have_room(packs, size);
+    TRY(saver_pack_tree(saver, versions->before, NULL));
+    saver->found = NULL;
+    versions->lender = saver->needs_stored ? versions->number : 0;
     return 0;
 }
 
 /* With a snapshot that stays, nothing that is only seen is at risk. */
-static int aim(struct keeper *keeper, uint64_t revision)
+static int aim(struct saver *saver, uint64_t revision)
 {
-    struct archive *archive = keeper->archive;
+    struct archive *archive = saver->archive;
     struct base *frozen;
 
     TRY(archive_frozen(archive, revision, &frozen));
-    keeper->revision = revision;
-    keeper->base = frozen ?: archive->live;
-    keeper->budget = frozen ? 0 : BUDGET;
-    keeper->reading[false] = frozen ? 0 : CHECKSUM_BUDGET;
-    keeper->reading[true] = frozen ? 0 : SPARE_BUDGET;
-    keeper->leaves_stored = false;
+    saver->revision = revision;
+    saver->base = frozen ?: archive->live;
+    saver->budget = frozen ? 0 : BUDGET;
+    saver->reading[false] = frozen ? 0 : CHECKSUM_BUDGET;
+    saver->reading[true] = frozen ? 0 : SPARE_BUDGET;
+    saver->leaves_stored = false;
     return 0;
 }
 
 /* The snapshot of the state before goes if this one has one too, or if it holds too much. */
-static int rescue(struct keeper *keeper, struct versions *previous, struct versions *versions)
+static int rescue(struct saver *saver, struct versions *previous, struct versions *versions)
 {
-    struct archive *archive = keeper->archive;
+    struct archive *archive = saver->archive;
     struct base *frozen;
 
     if (!previous->state)
         return 0;
     TRY(archive_frozen(archive, previous->number, &frozen));
-    int r = keeper_rescue(keeper, previous->state, versions->state, versions->before, frozen);
+    int r = saver_rescue(saver, previous->state, versions->state, versions->before, frozen);
 
     if (r == 0 && revision_snapshot_is_wide(archive->store, versions->number) &&
         !revision_snapshot_is_wide(archive->store, versions->number + 1) &&
         (r = archive_frozen(archive, versions->number, &frozen)) == 0)
-        r = keeper_rescue(keeper, versions->state, NULL, NULL, frozen);
-    return r == -EBADMSG ? 0 : r; /* fsck reports a damaged state, and history goes on */
+        r = saver_rescue(saver, versions->state, NULL, NULL, frozen);
+    return r == UX_DAMAGED ? 0 : r; /* fsck reports a damaged state, and history goes on */
 }
 
-static int pack_revision(struct keeper *keeper, uint64_t revision)
+static int pack_revision(struct saver *saver, uint64_t revision)
 {
-    struct archive *archive = keeper->archive;
+    struct archive *archive = saver->archive;
     struct versions *versions, *previous;
     struct tree_entry *state, *old;
 
-    progress_say("packing r%" G_GUINT64_FORMAT, revision);
+    ux_progress("packing r%" G_GUINT64_FORMAT, revision);
     TRY(archive_versions(archive, revision, &versions));
     TRY(archive_versions(archive, revision - 1, &previous));
     TRY(archive_state(archive, revision, &state));
-    TRY(aim(keeper, revision));
-    TRY(pack_changes(keeper, versions));
-    keeper->leaves_stored = true;
-    TRY(keeper_pack_tree(keeper, state, previous->state));
+    TRY(aim(saver, revision));
+    TRY(pack_changes(saver, versions));
+    saver->leaves_stored = true;
+    TRY(saver_pack_tree(saver, state, previous->state));
     if (revision == archive->first) {
         TRY(archive_state(archive, revision - 1, &old));
-        keeper->budget = 0;
-        TRY(keeper_pack_tree(keeper, old, state));
+        saver->budget = 0;
+        TRY(saver_pack_tree(saver, old, state));
     }
-    return rescue(keeper, previous, versions);
+    return rescue(saver, previous, versions);
 }
 
 /* gc may have removed some of them meanwhile. */
@@ -207,24 +206,24 @@ static int catch_up(struct archive *archive)
 }
 
 /* Returns whether there may be more to do. */
-static int pack_pending(struct store *store, const struct keeper *rules, void (*relax)(void))
+static int pack_pending(struct store *store, const struct saver *rules, void (*relax)(void))
 {
     OWNED(archive) archive = NULL;
 
     TRY(open_archive(store, &archive));
     if (!archive)
         return false;
-    AUTO(keeper_clear) struct keeper keeper = keeper_begin(archive);
+    AUTO(saver_clear) struct saver saver = saver_begin(archive);
     const uint64_t last = archive->last;
 
-    keeper.is_volatile = rules->is_volatile;
-    keeper.context = rules->context;
+    saver.is_volatile = rules->is_volatile;
+    saver.context = rules->context;
     TRY(archive_scan(archive));
     if (!TRY(catch_up(archive)))
         return true;
     relax();
     for (uint64_t from = archive->packed + 1, revision = from; revision <= last; revision++) {
-        TRY(pack_revision(&keeper, revision));
+        TRY(pack_revision(&saver, revision));
         if (revision == last || revision - from == BATCH_MOST) {
             TRY(record(archive, from, revision));
             from = revision + 1;
@@ -233,7 +232,7 @@ static int pack_pending(struct store *store, const struct keeper *rules, void (*
     return true;
 }
 
-int packer_run(struct store *store, const struct keeper *rules, void (*relax)(void))
+int packer_run(struct store *store, const struct saver *rules, void (*relax)(void))
 {
     while (TRY(pack_pending(store, rules, relax)))
         TRY(packer_sweep(store));

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "revision/keeper.h"
+#include "revision/saver.h"
 
 /* Returns a descriptor that holds the packing lock. */
 int packer_lock(struct store *store);
@@ -21,7 +21,7 @@ int packer_is_due(struct store *store);
  * Packs all that is pending. Of RULES, only `is_volatile` and `context` count. RELAX is called once
  * nothing is urgent, which is when the workspace has been scanned.
  */
-int packer_run(struct store *store, const struct keeper *rules, void (*relax)(void));
+int packer_run(struct store *store, const struct saver *rules, void (*relax)(void));
 
 /* collect.c: sets each revision's account to what removing it would free. */
 int packer_measure(struct store *store);

@@ -28,7 +28,7 @@ static int add_pack(struct packs *packs, const char *name)
     struct pack *pack;
     const int r = pack_open(packs->directory, name, &pack);
 
-    if (r == -EBADMSG)
+    if (r == UX_DAMAGED)
         g_ptr_array_add(packs->broken, g_strdup(name));
     else if (TRY(r) == 0)
         g_ptr_array_add(packs->list, pack);
@@ -83,13 +83,13 @@ static int unpack(struct packs *packs, const struct pack *pack, const struct pac
         return 0;
     }
     if (ZSTD_getFrameContentSize(stored, record->stored) != record->size)
-        return -EBADMSG;
+        return UX_DAMAGED;
     g_autofree void *data = g_malloc(record->size);
 
     packs->decompressor = packs->decompressor ?: ZSTD_createDCtx();
     if (ZSTD_decompressDCtx(packs->decompressor, data, record->size, stored, record->stored) !=
         record->size)
-        return -EBADMSG;
+        return UX_DAMAGED;
     *ret = g_bytes_new_take(g_steal_pointer(&data), record->size);
     return 0;
 }
@@ -133,7 +133,7 @@ static int find(struct packs *packs, const struct digest *id,
 
         if (!record)
             continue;
-        r = unpack(packs, pack, record, &bytes) ?: is_whole(id, bytes) ? 0 : -EBADMSG;
+        r = unpack(packs, pack, record, &bytes) ?: is_whole(id, bytes) ? 0 : UX_DAMAGED;
         if (r < 0)
             continue;
         packs->list->pdata[i] = packs->list->pdata[0];
@@ -148,7 +148,7 @@ int packs_read(struct packs *packs, const struct digest *id, GBytes **ret)
 {
     const int r = find(packs, id, is_object, ret);
 
-    return r == -ENOENT ? -EBADMSG : r;
+    return r == -ENOENT ? UX_DAMAGED : r;
 }
 
 int packs_read_note(struct packs *packs, const struct digest *id, GBytes **ret)

@@ -1,7 +1,7 @@
 /*
  * The objects of a store: blobs that are named by their SHA-256, each stored once and compressed,
- * in packs. An object is verified whenever it is read. It is -EBADMSG if it is missing or damaged.
- * Errors are left for the caller to describe. Not thread-safe.
+ * in packs. An object is verified whenever it is read. It is UX_DAMAGED if it is missing or
+ * damaged. Errors are left for the caller to describe. Not thread-safe.
  */
 #pragma once
 

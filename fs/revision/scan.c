@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
-#include "change/derived.h"
-#include "git/layout.h"
+#include "diff/derived.h"
+#include "git/format/layout.h"
 #include "revision/overlay.h"
 #include "sys/files.h"
-#include "sys/progress.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
 
@@ -40,7 +39,7 @@ uint32_t scan_volume(struct base *base, const struct source *source)
 /* What vanishes or is closed meanwhile has none. */
 static int read_details(int directory, const char *name, struct tree_entry *entry)
 {
-    g_autofree char *path = ux_path_join(fd_path(directory).text, name);
+    g_autofree char *path = ux_path_join(file_fd_path(directory).text, name);
     g_autoptr(GBytes) target = NULL;
 
     if (S_ISLNK(entry->attr.mode)) {
@@ -59,7 +58,7 @@ static int read_details(int directory, const char *name, struct tree_entry *entr
 static bool is_passed_over(struct base *base, const char *path)
 {
     return g_str_has_prefix(ux_path_name(path), ".uxfs-commit-") ||
-           git_is_lock(path, base_annex(base));
+           git_is_lock(path, base_gitdir(base));
 }
 
 int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
@@ -280,7 +279,7 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
     if (is_apart && !is_guided)
         return 0;
     g_array_set_clear_func(found, found_clear);
-    progress_say("looking at the workspace: %" G_GUINT64_FORMAT " entries", walk->scan->count);
+    ux_progress("looking at the workspace: %" G_GUINT64_FORMAT " entries", walk->scan->count);
     const int r = look_in(walk, path, directory, model, names, found);
 
     if (is_out_of_reach(r)) {

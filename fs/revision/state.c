@@ -60,9 +60,9 @@ static int scan_live(struct archive *archive)
 }
 
 /* `uxfs snapshot` packs all of the workspace before it makes its revision. */
-static bool has_whole_glance(const struct versions *versions)
+static bool has_whole_quick_scan(const struct versions *versions)
 {
-    return versions->glance && versions->glance->keeping == KEEPING_OBJECT;
+    return versions->quick_scan && versions->quick_scan->keeping == KEEPING_OBJECT;
 }
 
 int archive_scan(struct archive *archive)
@@ -72,7 +72,7 @@ int archive_scan(struct archive *archive)
         struct versions *versions;
 
         TRY(archive_versions(archive, revision, &versions));
-        if (!snapshot && !has_whole_glance(versions))
+        if (!snapshot && !has_whole_quick_scan(versions))
             return scan_live(archive);
     }
     return 0;
@@ -113,9 +113,9 @@ static int see(struct archive *archive, const struct versions *versions, struct 
     TRY(archive_frozen(archive, versions->number, &frozen));
     if (frozen)
         return scan_workspace(&(struct scan){frozen, archive->packs}, model, ret);
-    struct tree_entry *seen = versions->glance;
+    struct tree_entry *seen = versions->quick_scan;
 
-    if (!has_whole_glance(versions)) {
+    if (!has_whole_quick_scan(versions)) {
         TRY(see_live(archive, versions->number, &seen));
         *until = versions->time;
     }
@@ -215,7 +215,7 @@ int archive_state(struct archive *archive, uint64_t revision, struct tree_entry 
         if (!previous->state && snapshot)
             TRY(derive_oldest(archive, previous));
         const int r = each->state ? 0 : derive(archive, each, previous);
-        TRY(r == -EBADMSG ? derive(archive, each, &(struct versions){0}) : r);
+        TRY(r == UX_DAMAGED ? derive(archive, each, &(struct versions){0}) : r);
     }
     *ret = versions->state;
     return 0;

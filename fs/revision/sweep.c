@@ -129,7 +129,7 @@ int packer_sweep(struct store *store)
 
         if (fd >= 0 && flock(fd, LOCK_EX) == 0)
             snapshot_delete(fd);
-        tree_remove(stages, ux_path_name(path));
+        file_tree_remove(stages, ux_path_name(path));
     }
     return 0;
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "sys/progress.h"
-
 struct verifier {
     struct archive *archive;
     uint64_t revision;
@@ -49,7 +47,7 @@ static bool is_file_whole(struct verifier *verifier, const char *path, struct tr
     g_autoptr(GBytes) text = NULL;
     int r = 0;
 
-    progress_say("checking r%" PRIu64 ": %s", verifier->revision, path);
+    ux_progress("checking r%" PRIu64 ": %s", verifier->revision, path);
     if (tree_entry_is_packed(entry))
         r = read_all(archive, entry, path);
     else if (entry->keeping != KEEPING_SEEN)
@@ -128,7 +126,7 @@ void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revis
 {
     g_autofree char *names = name_revisions(revisions, count);
 
-    ux_error_describe(-EBADMSG, false, "a version of %s is damaged or missing, which affects %s",
+    ux_error_describe(UX_DAMAGED, false, "a version of %s is damaged or missing, which affects %s",
                       path, names);
     add_fault(faults);
 }
@@ -160,7 +158,7 @@ int verify_history(struct store *store, GPtrArray *faults)
         TRY(archive_versions(archive, verifier.revision, &versions));
         is_whole(&verifier, NULL, versions->before);
         is_whole(&verifier, NULL, versions->after);
-        is_whole(&verifier, NULL, versions->glance);
+        is_whole(&verifier, NULL, versions->quick_scan);
         if (verifier.revision <= archive->packed)
             is_whole(&verifier, NULL, versions->state);
     }
@@ -172,7 +170,7 @@ int verify_history(struct store *store, GPtrArray *faults)
     }
     packs_check(archive->packs, packs);
     EACH (const char, name, packs) {
-        ux_error_describe(-EBADMSG, false, "the index of %s/packs/%s is damaged", store->path,
+        ux_error_describe(UX_DAMAGED, false, "the index of %s/packs/%s is damaged", store->path,
                           name);
         add_fault(faults);
     }

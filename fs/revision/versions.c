@@ -18,7 +18,7 @@ void versions_free(struct versions *versions)
     tree_entry_unref(versions->before);
     tree_entry_unref(versions->after);
     tree_entry_unref(versions->state);
-    tree_entry_unref(versions->glance);
+    tree_entry_unref(versions->quick_scan);
     g_free(versions);
 }
 
@@ -94,8 +94,8 @@ int versions_get(struct store *store, uint64_t number, struct versions **ret)
     if (decode_tree(stored, "before", &versions->before) < 0 ||
         decode_tree(stored, "after", &versions->after) < 0 ||
         decode_tree(stored, "state", &versions->state) < 0 ||
-        decode_tree(stored, "glance", &versions->glance) < 0)
-        return store_fail(store, -EBADMSG, "a revision");
+        decode_tree(stored, "glance", &versions->quick_scan) < 0)
+        return store_fail(store, UX_DAMAGED, "a revision");
     g_variant_lookup(stored, "begun", "x", &versions->begun);
     g_variant_lookup(stored, "time", "x", &versions->time);
     g_variant_lookup(stored, "lender", "t", &versions->lender);
@@ -127,7 +127,7 @@ int versions_set(struct catalog_edit *edit, const struct versions *versions)
         TRY(record_read_boot(&boot));
         g_variant_dict_insert(fields, "boot", "s", boot);
         g_variant_dict_insert(fields, "begun", "x", versions->begun);
-        encode_tree(fields, "glance", versions->glance);
+        encode_tree(fields, "glance", versions->quick_scan);
     }
     encode_tree(fields, "before", versions->before);
     encode_tree(fields, "after", versions->after);
@@ -163,25 +163,25 @@ int revision_last_packed(struct store *store, uint64_t *ret)
     return 0;
 }
 
-int account_total(struct store *store, uint64_t *bytes)
+int revision_account_total(struct store *store, uint64_t *bytes)
 {
     return read_counter(store, "bytes", bytes);
 }
 
-int account_get(struct store *store, uint64_t revision, struct account *ret)
+int revision_account_get(struct store *store, uint64_t revision, struct account *ret)
 {
     g_autoptr(GVariant) stored = NULL;
 
     TRY(catalog_get(store, CATALOG_ACCOUNT, catalog_number(revision).text, &stored));
     if (!stored)
-        return store_fail(store, -EBADMSG, "a revision");
+        return store_fail(store, UX_DAMAGED, "a revision");
     *ret = (struct account){0};
     g_variant_lookup(stored, "time", "x", &ret->time);
     g_variant_lookup(stored, "bytes", "t", &ret->bytes);
     return 0;
 }
 
-void account_set(struct catalog_edit *edit, uint64_t revision, struct account account)
+void revision_account_set(struct catalog_edit *edit, uint64_t revision, struct account account)
 {
     catalog_set(edit, CATALOG_ACCOUNT, catalog_number(revision).text,
                 g_variant_new_parsed("{'time': <%x>, 'bytes': <%t>}", account.time, account.bytes));

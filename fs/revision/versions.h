@@ -16,7 +16,7 @@ struct versions {
     int64_t time;
     struct tree_entry *before, *after; /* NULL for the state before the oldest revision */
     struct tree_entry *state;          /* the workspace as it was left; NULL while it is pending */
-    struct tree_entry *glance;         /* while it is pending, see glance.h; or NULL */
+    struct tree_entry *quick_scan;     /* while it is pending, see glance.h; or NULL */
     uint64_t lender; /* the oldest revision whose directory has files that it needs, or 0 */
     bool reaches;    /* into a mount, or an extra directory */
 };
@@ -41,9 +41,9 @@ struct account {
     int64_t time;
     uint64_t bytes; /* that removing it would free, once the older ones are gone */
 };
-int account_get(struct store *store, uint64_t revision, struct account *ret);
-void account_set(struct catalog_edit *edit, uint64_t revision, struct account account);
-int account_total(struct store *store, uint64_t *bytes);
+int revision_account_get(struct store *store, uint64_t revision, struct account *ret);
+void revision_account_set(struct catalog_edit *edit, uint64_t revision, struct account account);
+int revision_account_total(struct store *store, uint64_t *bytes);
 
 /* A commit never writes in place, so a file that is in both trees has the same contents in both. */
 int versions_share_contents(struct packs *packs, struct versions *versions);

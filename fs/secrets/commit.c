@@ -110,7 +110,7 @@ static int scan_contents(const struct search *search, const struct version *vers
 
     if (!S_ISREG(version->attr.mode) && !S_ISLNK(version->attr.mode))
         return 0;
-    TRY(version_open(search->reviewer->changes, version, &content));
+    TRY(diff_version_open(search->reviewer->changes, version, &content));
     TRY(scan_data(&scan, &content));
     if (!is_git_object(version))
         return 0;

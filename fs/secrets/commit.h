@@ -1,7 +1,7 @@
 /* Finding the values of secret variables in what a commit would write. */
 #pragma once
 
-#include "change/list.h"
+#include "diff/list.h"
 
 struct secrets_reviewer {
     struct ux_changes *changes;

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "git/layout.h"
+#include "git/format/layout.h"
 #include "source/shortcut.h"
 #include "store/store.h"
 #include "sys/files.h"
@@ -30,7 +30,7 @@ static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "sm
                                                  "9p",   "virtiofs", "ceph", "afs"};
 
 struct base {
-    char *workspace, *annex, *alias;
+    char *workspace, *gitdir, *alias;
     bool git_locks;
     GPtrArray *extras, *masked, *exposed, *layers, *layer_paths;
     GHashTable *mounts;
@@ -65,7 +65,7 @@ static bool is_remote(const char *type)
 static int add_source(struct base *base, const char *path, const char *location,
                       struct source **ret)
 {
-    const struct mount *mount = mounts_holding(base->mounts, path);
+    const struct mount *mount = mounts_containing(base->mounts, path);
     struct source made = {
         .fd = -1,
         .number = base->sources->len,
@@ -144,7 +144,7 @@ int base_open(const struct base_options *options, struct base **ret)
 
     base->shortcut.fd = -1;
     base->workspace = g_strdup(options->workspace);
-    base->annex = g_strdup(options->annex);
+    base->gitdir = g_strdup(options->gitdir);
     base->alias = g_strdup(options->alias);
     base->git_locks = options->git_locks;
     base->masked = copy_paths(options->masked);
@@ -154,7 +154,7 @@ int base_open(const struct base_options *options, struct base **ret)
     g_ptr_array_add(base->masked, store_folder());
     g_ptr_array_add(base->exposed, g_strdup(options->workspace));
     base->extras = g_ptr_array_new_null_terminated(1, g_free, true);
-    add_extra(base, options->annex);
+    add_extra(base, options->gitdir);
     for (const char *const *extra = options->extras; extra && *extra; extra++)
         add_extra(base, *extra);
     base->sources = g_ptr_array_new_with_free_func(source_free);
@@ -227,7 +227,7 @@ void base_close(struct base *base)
     g_ptr_array_unref(base->layers);
     g_ptr_array_unref(base->masked);
     g_free(base->alias);
-    g_free(base->annex);
+    g_free(base->gitdir);
     g_free(base->workspace);
     g_free(base);
 }
@@ -242,9 +242,9 @@ const char *base_workspace(const struct base *base)
     return base->workspace;
 }
 
-const char *base_annex(const struct base *base)
+const char *base_gitdir(const struct base *base)
 {
-    return base->annex;
+    return base->gitdir;
 }
 
 const char *const *base_extras(const struct base *base)
@@ -373,7 +373,7 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
 
     int r = attr_read(directory, ux_path_name(path), attr, &place);
     /* git's lock is on the workspace's file, not the view's. A snapshot would keep it forever. */
-    if (r == -ENOENT || (!base->git_locks && git_is_lock(path, base->annex))) {
+    if (r == -ENOENT || (!base->git_locks && git_is_lock(path, base->gitdir))) {
         *attr = (struct attr){0};
         return 0;
     }
@@ -411,7 +411,7 @@ int base_lookup(struct base *base, struct source *parent, int directory, const c
                 struct attr *attr, struct source **source)
 {
     const bool has_layers = base->layers->len > 0 && !parent->in_workspace;
-    const struct base_layer *layer = has_layers ? layer_holding(base->layers, path) : NULL;
+    const struct base_layer *layer = has_layers ? layer_containing(base->layers, path) : NULL;
 
     if (layer)
         return look_up_in_layer(base, layer, parent, directory, path, attr, source);
@@ -511,8 +511,8 @@ int base_list(struct base *base, const struct source *source, const char *path, 
         AUTO_FD directory = TRY(base_open_directory(base, source, path));
         TRY(file_list(directory, ret));
     }
-    if (source->is_upper && layer_holding(base->layers, path))
-        layer_list_lower(layer_holding(base->layers, path), path, *ret);
+    if (source->is_upper && layer_containing(base->layers, path))
+        layer_list_lower(layer_containing(base->layers, path), path, *ret);
     list_ways(path, base->layer_paths, *ret);
     list_ways(path, base->remote_paths, *ret);
     return 0;

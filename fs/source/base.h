@@ -52,7 +52,7 @@ struct source {
 struct base_options {
     const char *workspace;
     const char *snapshot;       /* where the workspace's frozen copy is, or NULL */
-    const char *annex;          /* its git directory, if that is outside it; or NULL */
+    const char *gitdir;         /* its git directory, if that is outside it; or NULL */
     const char *const *extras;  /* with that, the directories that count as part of the workspace */
     const char *const *masked;  /* besides stores, views and pseudo-filesystems */
     const char *const *exposed; /* shown even within a masked directory, as the workspace is */
@@ -74,7 +74,7 @@ GPtrArray *base_attached(const struct base *base); /* their sources; borrowed */
 
 GPtrArray *base_layers(const struct base *base);
 const char *base_workspace(const struct base *base);
-const char *base_annex(const struct base *base); /* or NULL */
+const char *base_gitdir(const struct base *base); /* or NULL */
 
 /* The extra directories and the git directory, but for those that are within another. */
 const char *const *base_extras(const struct base *base);

@@ -26,7 +26,7 @@ void layer_free(void *pointer)
     g_free(layer);
 }
 
-struct base_layer *layer_holding(GPtrArray *layers, const char *path)
+struct base_layer *layer_containing(GPtrArray *layers, const char *path)
 {
     struct base_layer *best = NULL;
 

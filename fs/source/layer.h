@@ -30,7 +30,7 @@ struct base_layer *layer_new(enum layer_kind kind, const char *path, const char 
 void layer_free(void *pointer);
 
 /* The innermost of LAYERS that holds PATH, and one that is below it. Each may be NULL. */
-struct base_layer *layer_holding(GPtrArray *layers, const char *path);
+struct base_layer *layer_containing(GPtrArray *layers, const char *path);
 struct base_layer *layer_below(GPtrArray *layers, const char *path);
 
 /* What one of a layer's two sources has at PATH. The mode is 0 if that is nothing. */

@@ -18,7 +18,7 @@ struct row {
 
 struct first_read {
     struct fingerprint path;
-    struct witness seen;
+    struct baseline seen;
     struct span value; /* of its row */
 };
 
@@ -114,7 +114,7 @@ void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *a
 }
 
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
-                    const struct witness *replaced)
+                    const struct baseline *replaced)
 {
     add(batch, ROW_NAME, parent, (struct span){name, strlen(name) + 1},
         replaced ? g_bytes_new(&(struct name_row){node, *replaced}, sizeof(struct name_row))
@@ -133,8 +133,8 @@ void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBy
         g_bytes_ref(content));
 }
 
-void stage_put_baseline(struct stage_batch *batch, const char *path, const struct witness *replaced,
-                        const struct witness *baseline)
+void stage_put_baseline(struct stage_batch *batch, const char *path,
+                        const struct baseline *replaced, const struct baseline *baseline)
 {
     const struct fingerprint key = row_baseline_key(path, replaced);
 
@@ -142,8 +142,8 @@ void stage_put_baseline(struct stage_batch *batch, const char *path, const struc
         g_bytes_new(baseline, sizeof *baseline));
 }
 
-const struct witness *stage_batch_first_read(const struct stage_batch *batch,
-                                             struct fingerprint path)
+const struct baseline *stage_batch_first_read(const struct stage_batch *batch,
+                                              struct fingerprint path)
 {
     size_t place =
         GPOINTER_TO_SIZE(g_hash_table_lookup(batch->read_places, GSIZE_TO_POINTER(path.low)));
@@ -254,22 +254,23 @@ static void settle_rows(GPtrArray *rows)
 
 static int sync_data(struct stage *stage, GArray *files)
 {
-    AUTO(barrier_clear) struct barrier barrier = {0};
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
 
     for (unsigned i = 0; i < files->len; i++) {
         AUTO_FD fd = stage_open_data(stage, g_array_index(files, struct data_file, i), O_RDONLY);
-        TRY(barrier_add(&barrier, TRY(fd)));
+        TRY(durable_barrier_add(&barrier, TRY(fd)));
     }
     if (files->len > 0)
-        TRY(barrier_add(&barrier, stage->data));
-    return barrier_wait(&barrier);
+        TRY(durable_barrier_add(&barrier, stage->data));
+    return durable_barrier_wait(&barrier);
 }
 
 /* Their length stays, so after a crash a file that was being deleted reads as zeros. */
 void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
 {
     for (unsigned i = 0; i < batch->dropped->len; i++) {
-        AUTO_FD fd = data_open_unshared(stage, g_array_index(batch->dropped, struct data_file, i));
+        AUTO_FD fd =
+            stage_data_open_unshared(stage, g_array_index(batch->dropped, struct data_file, i));
         if (fd >= 0)
             fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, lseek(fd, 0, SEEK_END));
     }

@@ -16,11 +16,11 @@ static int decode_node(struct loader *loader)
     struct node_row row;
 
     if (loader->value.size < sizeof row)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(&row, loader->value.data, sizeof row);
     if (loader->value.size != sizeof row + row.origin_size + row.xattrs_size ||
         row.content > CONTENT_FILE || (row.content == CONTENT_BASE && !row.origin_size))
-        return -EBADMSG;
+        return UX_DAMAGED;
 
     const char *tail = (const char *)loader->value.data + sizeof row;
     struct staged staged = {
@@ -42,7 +42,7 @@ static int decode_name(struct loader *loader)
 
     if (loader->value.size != sizeof row || size < 2 || strnlen(name, size) != size - 1 ||
         strchr(name, '/') || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(&row, loader->value.data, sizeof row);
     return loader->visitor->name(loader->context, row_id(loader->stem), name, row.node,
                                  &row.replaced);
@@ -56,7 +56,7 @@ static int decode_read(struct loader *loader)
     if (loader->value.size == sizeof row.seen)
         return 0;
     if (loader->value.size <= sizeof row || value[loader->value.size - 1])
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(&row, value, sizeof row);
     return loader->visitor->read(loader->context,
                                  &(struct stage_read){row.seen, row.time, value + sizeof row});
@@ -81,7 +81,7 @@ static int visit_version(void *context, struct span key, struct span value)
     struct loader *loader = context;
 
     if (key.size < ROW_HEAD + ROW_VERSION)
-        return -EBADMSG;
+        return UX_DAMAGED;
     struct span stem = {key.data, key.size - ROW_VERSION};
     if (stem.size != loader->stem.size || memcmp(stem.data, loader->stem.data, stem.size) != 0)
         TRY(finish_row(loader));
@@ -152,21 +152,21 @@ static int find_row(struct stage *stage, uint32_t generation, enum row_kind kind
     return 0;
 }
 
-static int find_witness(struct stage *stage, uint32_t generation, enum row_kind kind,
-                        struct fingerprint key, struct witness *ret)
+static int find_baseline(struct stage *stage, uint32_t generation, enum row_kind kind,
+                         struct fingerprint key, struct baseline *ret)
 {
     g_autoptr(GBytes) value = NULL;
 
     TRY(find_row(stage, generation, kind, key, &value));
     if (g_bytes_get_size(value) < sizeof *ret)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
     return 0;
 }
 
-int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret)
+int stage_first_read(struct stage *stage, struct fingerprint path, struct baseline *ret)
 {
-    return find_witness(stage, STAGE_LATEST, ROW_READ, path, ret);
+    return find_baseline(stage, STAGE_LATEST, ROW_READ, path, ret);
 }
 
 int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret)
@@ -175,7 +175,7 @@ int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret
 }
 
 int stage_baseline(struct stage *stage, uint32_t generation, const char *path,
-                   const struct witness *replaced, struct witness *ret)
+                   const struct baseline *replaced, struct baseline *ret)
 {
-    return find_witness(stage, generation, ROW_BASELINE, row_baseline_key(path, replaced), ret);
+    return find_baseline(stage, generation, ROW_BASELINE, row_baseline_key(path, replaced), ret);
 }

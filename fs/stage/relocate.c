@@ -14,7 +14,7 @@ struct rewriter {
     char old_stem[ROW_READ_STEM], new_stem[ROW_READ_STEM]; /* of the last read that moved */
 };
 
-char *relocation_apply(const struct relocation *relocation, const char *path)
+char *relocate_apply(const struct relocation *relocation, const char *path)
 {
     const char *rest = *path ? ux_path_below(path, relocation->from) : NULL;
     return rest ? g_build_filename(relocation->to, rest, NULL) : g_strdup(path);
@@ -65,7 +65,7 @@ static bool is_copy_of(const struct rewriter *rewriter, const char *path, const 
 static void recognize(const struct rewriter *rewriter, const char *old, struct attr *seen,
                       bool are_known)
 {
-    g_autofree char *path = relocation_apply(rewriter->relocation, old);
+    g_autofree char *path = relocate_apply(rewriter->relocation, old);
     struct attr now;
 
     if (seen->ino == attached_number(old)) {
@@ -89,14 +89,14 @@ static int rewrite_node(void *context, struct span key, struct span value)
         return DB_KEEP;
     memcpy(&row, value.data, sizeof row);
     if (value.size != sizeof row + row.origin_size + row.xattrs_size)
-        return -EBADMSG;
+        return UX_DAMAGED;
 
     const char *tail = (const char *)value.data + sizeof row, *xattrs = tail + row.origin_size;
     g_autofree char *old = g_strndup(tail, row.origin_size);
     if (!*old || !ux_path_below(old, rewriter->relocation->from))
         return DB_KEEP;
 
-    g_autofree char *origin = relocation_apply(rewriter->relocation, old);
+    g_autofree char *origin = relocate_apply(rewriter->relocation, old);
     const bool has_its_number = row.attr.ino == row.base.ino;
 
     recognize(rewriter, old, &row.base, false);
@@ -135,10 +135,10 @@ static int rewrite_read(void *context, struct span key, struct span value)
     struct read_row row;
 
     if (key.size != sizeof new_key)
-        return -EBADMSG;
+        return UX_DAMAGED;
     if (value.size > sizeof row && !bytes[value.size - 1] &&
         ux_path_below(bytes + sizeof row, rewriter->relocation->from)) {
-        g_autofree char *path = relocation_apply(rewriter->relocation, bytes + sizeof row);
+        g_autofree char *path = relocate_apply(rewriter->relocation, bytes + sizeof row);
 
         memcpy(&row, bytes, sizeof row);
         recognize(rewriter, bytes + sizeof row, &row.seen.attr,

@@ -10,7 +10,7 @@ struct relocation {
 };
 
 /* Where PATH is after the move. For g_free(). */
-char *relocation_apply(const struct relocation *relocation, const char *path);
+char *relocate_apply(const struct relocation *relocation, const char *path);
 
 /*
  * Rewrites every generation, all or none. Doing the same one again changes nothing. SNAPSHOT is the

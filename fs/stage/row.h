@@ -13,14 +13,14 @@ struct stage {
     _Atomic bool is_lazy;
 };
 
-struct data_name {
+struct stage_data_name {
     char text[48];
 };
-struct data_name data_name(struct data_file data);
-struct data_file data_parse_name(const char *name);
+struct stage_data_name stage_data_name(struct data_file data);
+struct data_file stage_data_parse_name(const char *name);
 
 /* Opens a data file to take its blocks away; -EMLINK if another stage has it too. */
-int data_open_unshared(struct stage *stage, struct data_file data);
+int stage_data_open_unshared(struct stage *stage, struct data_file data);
 
 /* The first byte of a key. */
 enum row_kind {
@@ -56,12 +56,12 @@ struct node_row {
 
 struct name_row {
     uint64_t node;
-    struct witness replaced;
+    struct baseline replaced;
 };
 
 /* Followed by the path, with its NUL. Older rows end after the witness. */
 struct read_row {
-    struct witness seen;
+    struct baseline seen;
     int64_t time;
 };
 
@@ -81,7 +81,7 @@ static inline void row_put_read_stem(char *key, struct fingerprint path)
 }
 
 /* A baseline outlives its name's row, so its key must not match a later row for the same path. */
-static inline struct fingerprint row_baseline_key(const char *path, const struct witness *replaced)
+static inline struct fingerprint row_baseline_key(const char *path, const struct baseline *replaced)
 {
     g_autoptr(GString) key = g_string_new_len((const char *)&replaced->attr, sizeof replaced->attr);
 

@@ -14,15 +14,15 @@
 
 static const char counters_key = ROW_COUNTERS;
 
-struct data_name data_name(struct data_file data)
+struct stage_data_name stage_data_name(struct data_file data)
 {
-    struct data_name name;
+    struct stage_data_name name;
 
     g_snprintf(name.text, sizeof name.text, "%" PRIu64 "-%" PRIu64, data.generation, data.id);
     return name;
 }
 
-struct data_file data_parse_name(const char *name)
+struct data_file stage_data_parse_name(const char *name)
 {
     char *end;
     const uint64_t generation = g_ascii_strtoull(name, &end, 10);
@@ -30,7 +30,7 @@ struct data_file data_parse_name(const char *name)
     return (struct data_file){*end ? g_ascii_strtoull(end + 1, NULL, 10) : 0, generation};
 }
 
-int data_open_unshared(struct stage *stage, struct data_file data)
+int stage_data_open_unshared(struct stage *stage, struct data_file data)
 {
     AUTO_FD fd = TRY(stage_open_data(stage, data, O_WRONLY));
     return stage_data_is_shared(fd) ? -EMLINK : fd_take(&fd);
@@ -42,7 +42,7 @@ bool stage_data_is_shared(int fd)
     return fstat(fd, &status) < 0 || status.st_nlink > 1;
 }
 
-void staged_clear(struct staged *staged)
+void stage_clear_staged(struct staged *staged)
 {
     g_clear_pointer(&staged->origin, g_free);
     g_clear_pointer(&staged->xattrs, g_bytes_unref);
@@ -111,7 +111,7 @@ int stage_counters(struct stage *stage, struct stage_counters *ret)
         return 0;
     }
     if (TRY(r) == 0 && value.size != sizeof *ret)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(ret, value.data, sizeof *ret);
     return 0;
 }
@@ -123,23 +123,25 @@ int row_put_counters(struct db_txn *txn, struct stage_counters counters)
 
 int stage_open_data(struct stage *stage, struct data_file data, int flags)
 {
-    return SYS(openat(stage->data, data_name(data).text, flags | O_CLOEXEC, 0600));
+    return SYS(openat(stage->data, stage_data_name(data).text, flags | O_CLOEXEC, 0600));
 }
 
 int stage_link_data(struct stage *from, struct data_file data, struct stage *to,
                     struct data_file name)
 {
-    return SYS(linkat(from->data, data_name(data).text, to->data, data_name(name).text, 0));
+    return SYS(
+        linkat(from->data, stage_data_name(data).text, to->data, stage_data_name(name).text, 0));
 }
 
 void stage_remove_data(struct stage *stage, struct data_file data)
 {
-    unlinkat(stage->data, data_name(data).text, 0);
+    unlinkat(stage->data, stage_data_name(data).text, 0);
 }
 
 int stage_rename_data(struct stage *stage, struct data_file from, struct data_file to)
 {
-    return SYS(renameat(stage->data, data_name(from).text, stage->data, data_name(to).text));
+    return SYS(
+        renameat(stage->data, stage_data_name(from).text, stage->data, stage_data_name(to).text));
 }
 
 /* Emptied, since it may be open. A stage that still names it is then seen to be damaged. */
@@ -150,8 +152,8 @@ void stage_free_newer(struct stage *stage, uint32_t generation)
     if (file_list(stage->data, &files) < 0)
         return;
     EACH (struct listed, file, files) {
-        const struct data_file data = data_parse_name(file->name);
-        AUTO_FD fd = data.generation > generation ? data_open_unshared(stage, data) : -1;
+        const struct data_file data = stage_data_parse_name(file->name);
+        AUTO_FD fd = data.generation > generation ? stage_data_open_unshared(stage, data) : -1;
 
         if (fd >= 0)
             (void)SYS(ftruncate(fd, 0));
@@ -171,23 +173,23 @@ void stage_destroy(const char *directory)
 
 int stage_sync(struct stage *stage, uint32_t generation)
 {
-    static const char *const holders[] = {".", "..", "../.."};
-    AUTO(barrier_clear) struct barrier barrier = {0};
+    static const char *const openers[] = {".", "..", "../.."};
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
     g_autoptr(GPtrArray) files = NULL;
 
     TRY(file_list(stage->data, &files));
     EACH (struct listed, file, files) {
-        if (data_parse_name(file->name).generation <= generation)
+        if (stage_data_parse_name(file->name).generation <= generation)
             continue;
         AUTO_FD fd = ux_path_open(stage->data, file->name, O_RDONLY);
         if (fd != -ENOENT) /* a view may remove one that no row names */
-            TRY(barrier_add(&barrier, TRY(fd)));
+            TRY(durable_barrier_add(&barrier, TRY(fd)));
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(holders); i++) {
-        AUTO_FD fd = TRY(SYS(openat(stage->data, holders[i], O_RDONLY | O_CLOEXEC)));
-        TRY(barrier_add(&barrier, fd));
+    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++) {
+        AUTO_FD fd = TRY(SYS(openat(stage->data, openers[i], O_RDONLY | O_CLOEXEC)));
+        TRY(durable_barrier_add(&barrier, fd));
     }
-    TRY(barrier_wait(&barrier));
+    TRY(durable_barrier_wait(&barrier));
     TRY(db_sync(stage->db));
     stage->is_lazy = false;
     return 0;
@@ -237,7 +239,7 @@ void stage_remove(int directory)
     static const char *const parts[] = {"data", "rows-lock", "rows"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        tree_remove(directory, parts[i]);
+        file_tree_remove(directory, parts[i]);
 }
 
 uint64_t stage_rows_size(struct stage *stage)
@@ -272,15 +274,15 @@ static int check_contents(void *context, uint64_t id, const struct attr *attr,
     g_autoptr(GBytes) bytes = NULL;
     struct attr file;
 
-    staged_clear(staged);
+    stage_clear_staged(staged);
     if (staged->content == CONTENT_BASE || S_ISDIR(attr->mode) || attr->nlink == 0)
         return 0;
     if (staged->content == CONTENT_FILE) {
-        TRY(attr_find(check->stage->data, data_name(staged->data).text, &file));
-        return S_ISREG(file.mode) && file.size >= attr->size ? 0 : -EBADMSG;
+        TRY(attr_find(check->stage->data, stage_data_name(staged->data).text, &file));
+        return S_ISREG(file.mode) && file.size >= attr->size ? 0 : UX_DAMAGED;
     }
     TRY(stage_read_inline(check->stage, check->generation, id, &bytes));
-    return g_bytes_get_size(bytes) == attr->size ? 0 : -EBADMSG;
+    return g_bytes_get_size(bytes) == attr->size ? 0 : UX_DAMAGED;
 }
 
 int stage_verify(struct stage *stage, uint32_t generation)

@@ -10,7 +10,7 @@
  * Stages share data files by hard links, and none of them writes to a file that is shared.
  *
  * One thread at a time may write; reads are safe beside it. Errors are left for the caller to
- * describe, and damage is -EBADMSG. docs/store-format.md has the encoding.
+ * describe, and damage is UX_DAMAGED. docs/store-format.md has the encoding.
  */
 #pragma once
 
@@ -78,17 +78,17 @@ static inline bool staged_owns_xattrs(const struct staged *staged)
            staged->changed & ATTR_XATTRS;
 }
 
-void staged_clear(struct staged *staged);
+void stage_clear_staged(struct staged *staged);
 
 /* An entry of the base, as the transaction first saw it. Its mode is 0 if there was none. */
-struct witness {
+struct baseline {
     struct attr attr;
     struct fingerprint content; /* of its bytes, or for git's index of its entries */
 };
 
 /* The first time that a transaction read a file of the workspace. */
 struct stage_read {
-    struct witness seen;
+    struct baseline seen;
     int64_t time;
     const char *path;
 };
@@ -132,7 +132,7 @@ struct stage_visitor {
     int (*node)(void *context, uint64_t id, const struct attr *attr, struct staged *staged);
     /* NODE is 0 where the name was deleted. */
     int (*name)(void *context, uint64_t parent, const char *name, uint64_t node,
-                const struct witness *replaced);
+                const struct baseline *replaced);
     int (*read)(void *context, const struct stage_read *read);
 };
 
@@ -141,7 +141,7 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);
 
 /* The first read of a file, by the fingerprint of its path. Or -ENOENT. */
-int stage_first_read(struct stage *stage, struct fingerprint path, struct witness *ret);
+int stage_first_read(struct stage *stage, struct fingerprint path, struct baseline *ret);
 
 /* What a file of a live base held before it was changed, by its fingerprint. Or -ENOENT. */
 int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret);
@@ -151,7 +151,7 @@ int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret
  * Or -ENOENT. It belongs to the name whose witness is REPLACED, which may be of an older version.
  */
 int stage_baseline(struct stage *stage, uint32_t generation, const char *path,
-                   const struct witness *replaced, struct witness *ret);
+                   const struct baseline *replaced, struct baseline *ret);
 
 /* FLAGS are open(2)'s. */
 int stage_open_data(struct stage *stage, struct data_file data, int flags);
@@ -220,16 +220,16 @@ void stage_batch_append(struct stage_batch *batch, struct stage_batch *later); /
 void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *attr,
                     const struct staged *staged);
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
-                    const struct witness *replaced);
+                    const struct baseline *replaced);
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
 
 void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content);
-void stage_put_baseline(struct stage_batch *batch, const char *path, const struct witness *replaced,
-                        const struct witness *baseline);
+void stage_put_baseline(struct stage_batch *batch, const char *path,
+                        const struct baseline *replaced, const struct baseline *baseline);
 /* Of two reads of one path the earlier wins. They can be looked for while BATCH is written. */
 void stage_put_read(struct stage_batch *batch, const struct stage_read *read);
-const struct witness *stage_batch_first_read(const struct stage_batch *batch,
-                                             struct fingerprint path);
+const struct baseline *stage_batch_first_read(const struct stage_batch *batch,
+                                              struct fingerprint path);
 
 /* Has a data file synced before the rows, or removed after them. */
 void stage_put_data(struct stage_batch *batch, struct data_file data);

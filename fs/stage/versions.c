@@ -43,7 +43,7 @@ static int collect_version(void *context, struct span key, struct span value)
     struct walk *walk = context;
 
     if (key.size < ROW_HEAD + ROW_VERSION)
-        return -EBADMSG;
+        return UX_DAMAGED;
     if (walk->versions->len &&
         !have_same_stem(key, g_array_index(walk->versions, struct version, 0).key))
         TRY(finish_row(walk));
@@ -165,7 +165,7 @@ static int revert_row(struct walk *walk, const struct version *versions, unsigne
          memcmp(value.data, latest->value.data, value.size) == 0))
         return 0;
     if (latest->key.size > sizeof key)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(mempcpy(key, latest->key.data, latest->key.size - ROW_VERSION), &generation,
            ROW_VERSION);
     return db_put(walk->to, (struct span){key, latest->key.size}, value);
@@ -211,7 +211,7 @@ int stage_erase_newer(struct stage *stage, uint32_t generation)
     TRY(r);
     TRY(file_list(stage->data, &files));
     EACH (struct listed, file, files)
-        if (data_parse_name(file->name).generation > generation)
+        if (stage_data_parse_name(file->name).generation > generation)
             TRY(DURABLE(unlinkat(stage->data, file->name, 0)));
     return stage_trim(stage);
 }
@@ -272,7 +272,7 @@ int stage_prune(struct stage *stage, const GArray *pins, bool is_served)
     TRY(file_list(stage->data, &files));
     /* The files go first, since deleting rows takes room. No pin reads a row that names one. */
     EACH (struct listed, file, files) {
-        void *id = GSIZE_TO_POINTER(data_parse_name(file->name).id);
+        void *id = GSIZE_TO_POINTER(stage_data_parse_name(file->name).id);
         if (!g_hash_table_contains(needed, id) && (!is_served || g_hash_table_contains(freed, id)))
             TRY(DURABLE(unlinkat(stage->data, file->name, 0)));
     }
@@ -297,7 +297,7 @@ static int add_row(struct walk *walk, const struct version *versions, unsigned c
         return 0;
     tally->bytes += latest->key.size + latest->value.size;
     if (names_data(latest, &data) && data.generation > tally->since &&
-        attr_read(walk->stage->data, data_name(data).text, &file, NULL) == 0)
+        attr_read(walk->stage->data, stage_data_name(data).text, &file, NULL) == 0)
         tally->bytes += file.blocks * 512;
     return 0;
 }

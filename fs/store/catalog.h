@@ -12,8 +12,8 @@
 enum catalog_kind {
     CATALOG_ACCOUNT = 'a',
     CATALOG_COUNTERS = 'c',
-    CATALOG_DUTY = 'd',
-    CATALOG_EXCUSE = 'e',
+    CATALOG_POSTCOMMIT_TASK = 'd',
+    CATALOG_ROLLBACK_CTIME = 'e',
     CATALOG_INSTALL = 'i',
     CATALOG_JOURNAL = 'j',
     CATALOG_MOVE = 'm',

@@ -27,7 +27,7 @@ bool record_is_claimed(struct store *store, const char *name)
 
 char *record_socket_path(const struct store *store, const char *name)
 {
-    return g_strdup_printf("%s/run/%s.sock", fd_path(store->fd).text, name);
+    return g_strdup_printf("%s/run/%s.sock", file_fd_path(store->fd).text, name);
 }
 
 void record_drop_claim(struct store *store, const char *name)
@@ -83,7 +83,7 @@ static bool await_chore(int directory, const char *name)
     AUTO_FD fd = !g_str_has_suffix(name, ".lock") && is_locked(directory, name)
                      ? ux_path_open(directory, name, O_RDONLY)
                      : -1;
-    return fd >= 0 && flock_patiently(fd, LOCK_EX) == 0;
+    return fd >= 0 && file_lock_patiently(fd, LOCK_EX) == 0;
 }
 
 void store_await_chores(const char *path)

@@ -60,7 +60,7 @@ static int from_lmdb(int status)
     case MDB_READERS_FULL:
         return -EAGAIN;
     default:
-        return status < 0 ? -EBADMSG : -status;
+        return status < 0 ? UX_DAMAGED : -status;
     }
 }
 
@@ -77,12 +77,12 @@ static XXH128_hash_t checksum(struct span key, struct span value)
 static int unwrap(struct span key, MDB_val stored, struct span *ret)
 {
     if (stored.mv_size < sizeof(XXH128_hash_t))
-        return -EBADMSG;
+        return UX_DAMAGED;
     struct span value = {stored.mv_data, stored.mv_size - sizeof(XXH128_hash_t)};
     XXH128_hash_t sum = checksum(key, value);
 
     if (memcmp(&sum, (const char *)value.data + value.size, sizeof sum) != 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     *ret = value;
     return 0;
 }
@@ -172,7 +172,7 @@ int db_open(const char *file, unsigned flags, struct db **ret)
 
     /* LMDB would take a missing or emptied file for a new one. */
     if (!(flags & DB_CREATE) && TRY(SYS(stat(file, &status))) == 0 && status.st_size == 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     TRY(open_environment(db));
     if (!(flags & DB_CREATE) && is_short(db, status.st_size))
         TRY(db_verify(db));
@@ -246,7 +246,7 @@ static int read_total(struct db_txn *txn, uint64_t *ret)
     int r = db_get(txn, total_key, &value);
 
     if (r != -ENOENT && TRY(r) == 0 && value.size != sizeof *ret)
-        return -EBADMSG;
+        return UX_DAMAGED;
     memcpy(ret, value.data, sizeof *ret);
     return 0;
 }
@@ -358,7 +358,7 @@ static int add_up(void *context, struct span key, struct span value)
     MDB_val name = to_lmdb(key), stored;
 
     if (mdb_get(tally->txn->raw, tally->txn->table, &name, &stored) != 0)
-        return -EBADMSG;
+        return UX_DAMAGED;
     if (key.size != total_key.size || memcmp(key.data, total_key.data, key.size) != 0)
         tally->sum += stored_checksum(stored);
     return DB_KEEP;
@@ -377,11 +377,11 @@ static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
 
     while (r == 0 && (r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
         if (name.mv_size != sizeof freer || stored.mv_size < sizeof count)
-            return -EBADMSG;
+            return UX_DAMAGED;
         memcpy(&freer, name.mv_data, sizeof freer);
         memcpy(&count, stored.mv_data, sizeof count);
         if (count >= stored.mv_size / sizeof count)
-            return -EBADMSG;
+            return UX_DAMAGED;
         if (pages && freer <= last)
             g_array_append_vals(pages, (const char *)stored.mv_data + sizeof count, count);
     }
@@ -442,7 +442,7 @@ static int read_everything(struct db_txn *txn)
     TRY(read_total(txn, &total));
     TRY(db_scan(txn, (struct span){"", 0}, add_up, &tally));
     TRY(read_free_list(txn, 0, NULL));
-    return tally.sum == total ? 0 : -EBADMSG;
+    return tally.sum == total ? 0 : UX_DAMAGED;
 }
 
 /* LMDB trusts its pages, and crashes on bad ones. So a child reads them, in our transaction. */
@@ -462,5 +462,5 @@ int db_verify(struct db *db)
         _exit(read_everything(txn) < 0);
     }
     TRY(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL))));
-    return status == 0 ? 0 : -EBADMSG;
+    return status == 0 ? 0 : UX_DAMAGED;
 }

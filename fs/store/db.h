@@ -2,7 +2,7 @@
  * An LMDB environment with one table, whose every value carries a checksum. The key "#" is taken.
  *
  * A process opens an environment once, and it does not survive fork. A write transaction belongs
- * to one thread. Damage is -EBADMSG. Errors are left for the caller to describe.
+ * to one thread. Damage is UX_DAMAGED. Errors are left for the caller to describe.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "store/shelter.h"
+#include "store/clean_guard.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
@@ -39,12 +39,12 @@ char *store_folder(void)
 char *store_folder_entry(const char *name)
 {
     g_autofree char *folder = store_folder();
-    g_autofree char *contents = folder_is_chosen() ? NULL : shelter_find(folder);
+    g_autofree char *contents = folder_is_chosen() ? NULL : clean_guard_find(folder);
 
     return g_build_filename(contents ?: folder, name, NULL);
 }
 
-char *store_find_kept(const char *recorded)
+char *store_find_persistent(const char *recorded)
 {
     const char *tail = g_strrstr(recorded, "/kept/");
     return tail && access(recorded, F_OK) < 0 ? store_folder_entry(tail) : g_strdup(recorded);
@@ -86,13 +86,13 @@ static bool is_in_use(void)
     return false;
 }
 
-static void shelter_folder(const char *folder)
+static void clean_guard_folder(const char *folder)
 {
     AUTO_FD lock = folder_lock();
-    g_autofree char *contents = shelter_find(folder);
+    g_autofree char *contents = clean_guard_find(folder);
 
     if (g_strcmp0(contents, folder) == 0 && !is_in_use())
-        shelter_move(folder);
+        clean_guard_move(folder);
 }
 
 /* Takes PATH. In a folder that may be shared, it is left to whoever needs it first. */
@@ -100,7 +100,7 @@ static void mark(char *path)
 {
     if (!folder_is_chosen())
         mkdir(path, 0700);
-    shelter_mark(path);
+    clean_guard_mark(path);
     g_free(path);
 }
 
@@ -110,22 +110,22 @@ bool folder_guard(void)
     g_autofree char *folder = store_folder(), *contents = store_folder_entry(NULL);
 
     if (strcmp(contents, folder) != 0) {
-        shelter_mark(contents);
+        clean_guard_mark(contents);
         return false;
     }
     ignore_contents(folder);
     mark(index_directory());
     mark(ux_path_join(folder, "kept"));
     mark(ux_path_join(folder, "policies"));
-    if (folder_is_chosen() || !shelter_is_needed(folder))
+    if (folder_is_chosen() || !clean_guard_is_needed(folder))
         return false;
-    shelter_folder(folder);
+    clean_guard_folder(folder);
     return true;
 }
 
 char *folder_name_of(const char *path)
 {
-    g_autofree char *outside = shelter_outside(path);
+    g_autofree char *outside = clean_guard_outside(path);
     const char *name = ux_path_name(outside);
 
     return g_strdup(name + (*name == '.'));
@@ -142,7 +142,7 @@ static bool is_ours(const char *path)
 static char *find_above(const char *hidden, const char *directory)
 {
     g_autofree char *parent = g_path_get_dirname(directory);
-    g_autofree char *path = ux_path_join(parent, hidden), *found = shelter_find(path);
+    g_autofree char *path = ux_path_join(parent, hidden), *found = clean_guard_find(path);
 
     if (found && is_ours(path))
         return g_steal_pointer(&found);
@@ -155,7 +155,7 @@ char *folder_resolve(const char *name, const char *near)
     g_autofree char *hidden = g_strconcat(".", name, NULL);
 
     if (real)
-        return shelter_find(real);
+        return clean_guard_find(real);
     return near && !folder_is_chosen() ? find_above(hidden, near) : NULL;
 }
 

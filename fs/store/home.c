@@ -30,7 +30,7 @@ static bool has_lasting_handles(const struct statfs *filesystem)
  * number, and on Btrfs the subvolume. The birth time, if there is one, tells filesystems apart. A
  * device number would not last through a reboot, and only ext4's fsid never depends on one.
  */
-char *home_identify(const char *path)
+char *store_home_identify(const char *path)
 {
     g_autofree struct file_handle *handle = g_malloc(sizeof *handle + MAX_HANDLE_SZ);
     struct statfs filesystem;
@@ -60,7 +60,7 @@ static char *read_text(const char *store, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-struct home home_read(const char *store)
+struct home store_home_read(const char *store)
 {
     g_autofree char *format = read_text(store, "format"), *lines = read_text(store, "identity");
     const char *end = strchr(format, '\n');
@@ -69,7 +69,7 @@ struct home home_read(const char *store)
                          g_strsplit(g_strchomp(lines), "\n", -1)};
 }
 
-void home_clear(struct home *home)
+void store_home_clear(struct home *home)
 {
     g_clear_pointer(&home->workspace, g_free);
     g_clear_pointer(&home->identities, g_strfreev);
@@ -81,13 +81,13 @@ static int replace(const char *store, const char *name, const char *text)
     return durable_replace(directory, name, text);
 }
 
-int home_write_identities(const char *store, const char *const *identities)
+int store_home_write_identities(const char *store, const char *const *identities)
 {
     g_autofree char *text = g_strjoinv("\n", (char **)identities);
     return replace(store, "identity", text);
 }
 
-int home_write_workspace(const char *store, const char *workspace)
+int store_home_write_workspace(const char *store, const char *workspace)
 {
     g_autofree char *old = read_text(store, "format");
     g_autofree char *text = g_strdup_printf("%.*s\n%s", (int)strcspn(old, "\n"), old, workspace);
@@ -107,7 +107,7 @@ static bool may_be(const struct home *home, const char *identity)
            (!*home->identities || !identity || has(home, identity));
 }
 
-enum ux_store_state home_state(const struct home *home)
+enum ux_store_state store_home_state(const struct home *home)
 {
     if (!home->workspace || has(home, HOME_REMOVED))
         return UX_STORE_BROKEN;
@@ -117,18 +117,20 @@ enum ux_store_state home_state(const struct home *home)
     if (g_strcmp0(real, home->workspace) != 0 || !g_file_test(real, G_FILE_TEST_IS_DIR))
         return UX_STORE_MISSING;
 
-    g_autofree char *identity = home_identify(real);
+    g_autofree char *identity = store_home_identify(real);
     return may_be(home, identity) ? UX_STORE_PRESENT : UX_STORE_REPLACED;
 }
 
 /* A bind mount, or a clone of a disk, has the identity of a workspace that has not moved. */
-enum home_claim home_claim(const struct home *home, const char *path, const char *identity)
+enum store_home_claim store_home_claim(const struct home *home, const char *path,
+                                       const char *identity)
 {
     if (!home->workspace || strcmp(home->workspace, path) == 0)
         return has(home, identity)      ? CLAIM_CERTAIN
                : may_be(home, identity) ? CLAIM_BY_PATH
                                         : CLAIM_NONE;
-    return has(home, identity) && !store_holds(path) && home_state(home) != UX_STORE_PRESENT
+    return has(home, identity) && !store_contains(path) &&
+                   store_home_state(home) != UX_STORE_PRESENT
                ? CLAIM_MOVED
                : CLAIM_NONE;
 }

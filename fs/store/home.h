@@ -13,7 +13,7 @@
  * The identity of the directory at the canonical PATH. It is "" where the filesystem has none that
  * lasts, so that the directory is known by its path; and NULL if it cannot be had.
  */
-char *home_identify(const char *path);
+char *store_home_identify(const char *path);
 
 struct home {
     char *workspace;   /* NULL if the store is not set up yet, or is damaged */
@@ -24,21 +24,22 @@ struct home {
 #define HOME_RELEASED "released"
 #define HOME_REMOVED "removed"
 
-struct home home_read(const char *store);
-void home_clear(struct home *home);
+struct home store_home_read(const char *store);
+void store_home_clear(struct home *home);
 
 /* These two are atomic and durable. */
-int home_write_identities(const char *store, const char *const *identities);
-int home_write_workspace(const char *store, const char *workspace);
+int store_home_write_identities(const char *store, const char *const *identities);
+int store_home_write_workspace(const char *store, const char *workspace);
 
 /* What is at its path now. Never UX_STORE_MOVED. */
-enum ux_store_state home_state(const struct home *home);
+enum ux_store_state store_home_state(const struct home *home);
 
 /* How good a store's claim on a directory is, worst first. */
-enum home_claim {
+enum store_home_claim {
     CLAIM_NONE,
     CLAIM_BY_PATH,
     CLAIM_MOVED,
     CLAIM_CERTAIN,
 };
-enum home_claim home_claim(const struct home *home, const char *path, const char *identity);
+enum store_home_claim store_home_claim(const struct home *home, const char *path,
+                                       const char *identity);

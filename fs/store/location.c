@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "store/clean_guard.h"
 #include "store/folder.h"
 #include "store/home.h"
-#include "store/shelter.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
@@ -38,7 +38,7 @@ bool store_is_named(const char *name)
            strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
 }
 
-bool store_holds(const char *path)
+bool store_contains(const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
 
@@ -51,7 +51,7 @@ bool store_holds(const char *path)
 struct search {
     const char *workspace;
     char *identity, *best;
-    enum home_claim claim;
+    enum store_home_claim claim;
 };
 
 /* Takes NAME, which may be NULL. */
@@ -64,8 +64,9 @@ static void consider(struct search *search, char *name)
     if (!path)
         return;
 
-    AUTO(home_clear) struct home home = home_read(path);
-    const enum home_claim claim = home_claim(&home, search->workspace, search->identity);
+    AUTO(store_home_clear) struct home home = store_home_read(path);
+    const enum store_home_claim claim =
+        store_home_claim(&home, search->workspace, search->identity);
     if (claim <= search->claim)
         return;
     g_free(search->best);
@@ -75,7 +76,7 @@ static void consider(struct search *search, char *name)
 
 char *store_find(const char *workspace)
 {
-    struct search search = {workspace, home_identify(workspace)};
+    struct search search = {workspace, store_home_identify(workspace)};
 
     consider(&search, folder_index_get(workspace));
     consider(&search, store_name(workspace, 0));
@@ -105,7 +106,7 @@ char *store_find_by_view(const char *mountpoint, const char *workspace)
 {
     g_autofree char *key = view_key(mountpoint), *name = folder_index_get(key);
     g_autofree char *path = name ? folder_resolve(name, mountpoint) : NULL;
-    AUTO(home_clear) struct home home = path ? home_read(path) : (struct home){0};
+    AUTO(store_home_clear) struct home home = path ? store_home_read(path) : (struct home){0};
 
     return g_strcmp0(home.workspace, workspace) == 0 ? g_steal_pointer(&path)
                                                      : store_find(workspace);
@@ -167,7 +168,7 @@ static char *make_beside(const char *workspace, const char *name)
     g_autofree char *hidden = g_strconcat(".", name, NULL), *path = ux_path_join(parent, hidden);
 
     return !folder_is_chosen() && !same_mount(folder, workspace) && same_mount(parent, workspace) &&
-                   strcmp(parent, workspace) != 0 && shelter_make(path, make_directory) == 0
+                   strcmp(parent, workspace) != 0 && clean_guard_make(path, make_directory) == 0
                ? folder_resolve(name, workspace)
                : NULL;
 }

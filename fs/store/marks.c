@@ -28,7 +28,8 @@ static void reason_free(void *pointer)
     g_free(reason);
 }
 
-void reasons_add(GPtrArray **reasons, const char *action, const char *target, const char *reason)
+void marks_add_reason(GPtrArray **reasons, const char *action, const char *target,
+                      const char *reason)
 {
     struct ux_reason added = {g_strdup(action), g_strdup(target), g_strdup(reason)};
 
@@ -43,13 +44,13 @@ void ux_review_clear(struct ux_review *review)
     *review = (struct ux_review){0};
 }
 
-bool mark_is_set(const char *stage, enum mark mark)
+bool marks_is_set(const char *stage, enum mark mark)
 {
     g_autofree char *path = path_of(stage, mark);
     return SYS(access(path, F_OK)) != -ENOENT;
 }
 
-int mark_clear(const char *stage, enum mark mark)
+int marks_clear(const char *stage, enum mark mark)
 {
     g_autofree char *path = path_of(stage, mark);
     int r = SYS(unlink(path));
@@ -77,7 +78,7 @@ static int append_reason(const char *path, const struct ux_reason *reason)
     return sync_directory(directory);
 }
 
-int mark_add(const char *stage, enum mark mark, const struct ux_reason *reason)
+int marks_add(const char *stage, enum mark mark, const struct ux_reason *reason)
 {
     g_autofree char *path = path_of(stage, mark);
     return append_reason(path, reason);
@@ -94,20 +95,20 @@ static int read_reasons(const char *path, GPtrArray **reasons)
     for (const char *at = text; at < text + size; at += strlen(at) + 1) {
         parts[count++ % 3] = at;
         if (count % 3 == 0)
-            reasons_add(reasons, parts[0], parts[1], parts[2]);
+            marks_add_reason(reasons, parts[0], parts[1], parts[2]);
     }
     if (count == 0 || count % 3 != 0)
-        reasons_add(reasons, "unknown", "", "it could not be written down");
+        marks_add_reason(reasons, "unknown", "", "it could not be written down");
     return 0;
 }
 
-int mark_read(const char *stage, enum mark mark, GPtrArray **reasons)
+int marks_read(const char *stage, enum mark mark, GPtrArray **reasons)
 {
     g_autofree char *path = path_of(stage, mark);
-    return mark_is_set(stage, mark) ? read_reasons(path, reasons) : 0;
+    return marks_is_set(stage, mark) ? read_reasons(path, reasons) : 0;
 }
 
-int mark_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason)
+int marks_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason)
 {
     g_autofree char *directory = ux_path_join(stage, UNFINISHED);
     g_autofree char *file = g_strdup_printf("%s/%u", directory, after);
@@ -139,7 +140,7 @@ static int list_unfinished(const char *stage, GPtrArray *paths)
     return 0;
 }
 
-int mark_read_unfinished(const char *stage, GPtrArray **reasons)
+int marks_read_unfinished(const char *stage, GPtrArray **reasons)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
@@ -149,14 +150,14 @@ int mark_read_unfinished(const char *stage, GPtrArray **reasons)
     return 0;
 }
 
-void mark_rewind(const char *stage, uint32_t generation)
+void marks_rewind(const char *stage, uint32_t generation)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
     list_unfinished(stage, paths);
     EACH (const char, path, paths)
         if (g_ascii_strtoull(ux_path_name(path), NULL, 10) >= generation && unlink(path) == 0)
-            mark_clear(stage, MARK_SHOWN); /* that digest was of reasons that are gone */
+            marks_clear(stage, MARK_SHOWN); /* that digest was of reasons that are gone */
 }
 
 /* In an export, this kind stands for a file that was unfinished. */
@@ -176,14 +177,14 @@ static int export_file(const char *path, uint8_t kind, GVariantBuilder *list)
     return 0;
 }
 
-int mark_export(const char *stage, GVariant **ret)
+int marks_export(const char *stage, GVariant **ret)
 {
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(yuayayay)"));
     g_autoptr(GPtrArray) unfinished = g_ptr_array_new_with_free_func(g_free);
 
     for (enum mark mark = 0; mark < MARK_SHOWN; mark++) {
         g_autofree char *path = path_of(stage, mark);
-        TRY(mark_is_set(stage, mark) ? export_file(path, mark, &list) : 0);
+        TRY(marks_is_set(stage, mark) ? export_file(path, mark, &list) : 0);
     }
     TRY(list_unfinished(stage, unfinished));
     EACH (const char, path, unfinished)
@@ -192,7 +193,7 @@ int mark_export(const char *stage, GVariant **ret)
     return 0;
 }
 
-int mark_import(const char *stage, GVariant *marks)
+int marks_import(const char *stage, GVariant *marks)
 {
     for (size_t i = 0; marks && i < g_variant_n_children(marks); i++) {
         struct ux_reason reason;
@@ -201,14 +202,14 @@ int mark_import(const char *stage, GVariant *marks)
 
         g_variant_get_child(marks, i, "(yu^&ay^&ay^&ay)", &kind, &after, &reason.action,
                             &reason.target, &reason.reason);
-        TRY(kind < MARK_SHOWN ? mark_add(stage, kind, &reason)
-                              : mark_add_unfinished(stage, after, reason.target, reason.reason));
+        TRY(kind < MARK_SHOWN ? marks_add(stage, kind, &reason)
+                              : marks_add_unfinished(stage, after, reason.target, reason.reason));
     }
     return 0;
 }
 
 /* If a crash loses it, the changes only have to be shown again. */
-int mark_set_shown(const char *stage, const char *digest)
+int marks_set_shown(const char *stage, const char *digest)
 {
     g_autofree char *path = path_of(stage, MARK_SHOWN);
     AUTO_FD fd = TRY(SYS(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
@@ -216,7 +217,7 @@ int mark_set_shown(const char *stage, const char *digest)
     return file_write(fd, digest, strlen(digest), 0);
 }
 
-char *mark_shown(const char *stage)
+char *marks_shown(const char *stage)
 {
     g_autofree char *path = path_of(stage, MARK_SHOWN);
     char *digest = NULL;

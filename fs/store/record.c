@@ -25,25 +25,25 @@ static const struct {
         FIELD("name", name),
         FIELD("snapshot", snapshot),
         FIELD("why-live", why_live),
-        FIELD("annex", annex),
+        FIELD("annex", gitdir),
         FIELD("head", head),
         FIELD("mountpoint", mountpoint),
         FIELD("command", command),
         FIELD("boot", boot),
-        FIELD("kept-root", kept_root),
+        FIELD("kept-root", persistent_root),
         FIELD("cause", cause),
         FIELD("reversal", reversal),
-        FIELD("check", terms.check),
-        FIELD("check-directory", terms.directory),
-        FIELD("verify", terms.verify),
-        FIELD("message", terms.message),
+        FIELD("check", requirements.check),
+        FIELD("check-directory", requirements.directory),
+        FIELD("verify", requirements.verify),
+        FIELD("message", requirements.message),
 },
   lists[] = {
       FIELD("kept", kept),         FIELD("caches", caches),
       FIELD("agents", agents),     FIELD("extras", extras),
       FIELD("scratch", scratch),   FIELD("given-up", given_up),
       FIELD("allowed", allowed),   FIELD("variables", variables),
-      FIELD("passed", passed),     FIELD("check-settings", terms.settings),
+      FIELD("passed", passed),     FIELD("check-settings", requirements.settings),
       FIELD("restored", restored), FIELD("secrets", secrets),
 };
 
@@ -98,14 +98,14 @@ void record_widen(struct record *record, char *const *extras, char *const *given
     record_add_to_list(&record->given_up, given_up);
 }
 
-void record_set_terms(struct record *record, const struct ux_terms *terms)
+void record_set_requirements(struct record *record, const struct ux_requirements *requirements)
 {
-    record_set_text(&record->terms.check, terms->check);
-    record_set_text(&record->terms.verify, terms->verify);
-    record_set_text(&record->terms.message, terms->message);
-    record->terms.review = terms->review;
-    record_set_text(&record->terms.directory, terms->directory);
-    record_set_list(&record->terms.settings, terms->settings);
+    record_set_text(&record->requirements.check, requirements->check);
+    record_set_text(&record->requirements.verify, requirements->verify);
+    record_set_text(&record->requirements.message, requirements->message);
+    record->requirements.review = requirements->review;
+    record_set_text(&record->requirements.directory, requirements->directory);
+    record_set_list(&record->requirements.settings, requirements->settings);
 }
 
 int record_read_boot(char **ret)
@@ -179,23 +179,23 @@ const struct savepoint *record_find_savepoint(const struct record *record, const
 }
 
 static void append_savepoint(struct record *record, const char *label, uint32_t generation,
-                             uint32_t errands)
+                             uint32_t host_actions)
 {
-    const struct savepoint savepoint = {g_strdup(label), generation, errands};
+    const struct savepoint savepoint = {g_strdup(label), generation, host_actions};
     g_ptr_array_add(record->savepoints, g_memdup2(&savepoint, sizeof savepoint));
 }
 
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation)
 {
     g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
-    append_savepoint(record, label, generation, record->errands->len);
+    append_savepoint(record, label, generation, record->host_actions->len);
 }
 
-void record_forget_errands(struct record *record, unsigned kept)
+void record_forget_host_actions(struct record *record, unsigned kept)
 {
-    g_ptr_array_set_size(record->errands, (int)MIN(kept, record->errands->len));
+    g_ptr_array_set_size(record->host_actions, (int)MIN(kept, record->host_actions->len));
     EACH (struct savepoint, savepoint, record->savepoints)
-        savepoint->errands = MIN(savepoint->errands, kept);
+        savepoint->host_actions = MIN(savepoint->host_actions, kept);
 }
 
 static void run_free(void *run)
@@ -230,7 +230,7 @@ void record_rewind(struct record *record, const struct savepoint *to)
         if (savepoint == to)
             break;
     }
-    record_forget_errands(record, to->errands);
+    record_forget_host_actions(record, to->host_actions);
     rewind_runs(record, to->generation);
     g_ptr_array_set_size(record->savepoints, (int)count);
 }
@@ -239,12 +239,12 @@ static void decode_savepoints(struct record *record, GVariant *stored)
 {
     g_autoptr(GVariantIter) list = NULL;
     const char *label;
-    uint32_t generation, errands;
+    uint32_t generation, host_actions;
 
     record->savepoints = g_ptr_array_new_with_free_func(savepoint_free);
     g_variant_lookup(stored, "savepoints", "a(ayuu)", &list);
-    while (list && g_variant_iter_next(list, "(^&ayuu)", &label, &generation, &errands))
-        append_savepoint(record, label, generation, errands);
+    while (list && g_variant_iter_next(list, "(^&ayuu)", &label, &generation, &host_actions))
+        append_savepoint(record, label, generation, host_actions);
 }
 
 static GVariant *encode_savepoints(const struct record *record)
@@ -254,7 +254,7 @@ static GVariant *encode_savepoints(const struct record *record)
     g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayuu)"));
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
-                              savepoint->errands);
+                              savepoint->host_actions);
     return g_variant_builder_end(&list);
 }
 
@@ -311,8 +311,8 @@ static struct record *decode(GVariant *stored)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!g_variant_lookup(stored, lists[i].key, "^aay", list_of(record, i)))
             record_set_list(list_of(record, i), NULL);
-    g_autofree char *kept_root = record->kept_root;
-    record->kept_root = store_find_kept(kept_root);
+    g_autofree char *persistent_root = record->persistent_root;
+    record->persistent_root = store_find_persistent(persistent_root);
     g_variant_lookup(stored, "stage", "t", &record->stage);
     g_variant_lookup(stored, "base", "t", &record->base);
     g_variant_lookup(stored, "begun", "x", &record->begun);
@@ -320,13 +320,13 @@ static struct record *decode(GVariant *stored)
     g_variant_lookup(stored, "durable", "u", &record->run_start);
     g_variant_lookup(stored, "lazy", "b", &began_lazy);
     g_variant_lookup(stored, "review", "b", &review);
-    record->terms.review = review;
+    record->requirements.review = review;
     record->began_lazy = began_lazy;
-    record->charter = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
+    record->policy_source = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
     decode_savepoints(record, stored);
     decode_runs(record, stored);
-    record->errands = errands_decode(stored);
+    record->host_actions = host_actions_decode(stored);
     decode_dropped(record, stored);
     if (g_variant_lookup(stored, "state", "y", &state) && state < TXN_STATES)
         record->state = state;
@@ -367,12 +367,12 @@ static GVariant *encode(const struct record *record)
     put(&fields, "begun", g_variant_new_int64(record->begun));
     put(&fields, "reversed", *record->reversal ? g_variant_new_uint64(record->reversed) : NULL);
     put(&fields, "durable", g_variant_new_uint32(record->run_start));
-    put(&fields, "review", g_variant_new_boolean(record->terms.review));
+    put(&fields, "review", g_variant_new_boolean(record->requirements.review));
     put(&fields, "lazy", g_variant_new_boolean(record->began_lazy));
     put(&fields, "savepoints", encode_savepoints(record));
     put(&fields, "runs", encode_runs(record));
-    put(&fields, "errands", errands_encode(record->errands));
-    put(&fields, "charter", record->charter);
+    put(&fields, "errands", host_actions_encode(record->host_actions));
+    put(&fields, "charter", record->policy_source);
     put(&fields, "sources", record->sources);
     return g_variant_builder_end(&fields);
 }
@@ -398,12 +398,12 @@ void record_free(struct record *record)
         g_free(*string_of(record, i));
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(*list_of(record, i));
-    g_clear_pointer(&record->charter, g_variant_unref);
+    g_clear_pointer(&record->policy_source, g_variant_unref);
     g_clear_pointer(&record->sources, g_variant_unref);
     g_clear_pointer(&record->marks, g_variant_unref);
     g_ptr_array_unref(record->savepoints);
     g_ptr_array_unref(record->runs);
-    g_ptr_array_unref(record->errands);
+    g_ptr_array_unref(record->host_actions);
     g_free(record);
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "store/catalog.h"
-#include "store/errands.h"
+#include "store/host_actions.h"
 #include "ux/scope.h"
 #include "ux/workspace.h"
 
@@ -27,7 +27,7 @@ enum txn_state {
 struct savepoint {
     char *label;
     uint32_t generation;
-    uint32_t errands; /* how many the transaction had */
+    uint32_t host_actions; /* how many the transaction had */
 };
 
 /* A run wrote the generations after SINCE, up to UNTIL. txn/runs.h has the rest. */
@@ -49,25 +49,25 @@ struct dropped {
 struct record {
     char *name;
     enum txn_state state;
-    uint64_t stage;    /* names its directory. A commit or abort while mounted starts another */
-    uint64_t base;     /* the stage whose directory has its snapshot and its sources' listings */
-    int64_t begun;     /* nanoseconds since the epoch */
-    char *snapshot;    /* the workspace's path from that directory, if the base is frozen */
-    char *why_live;    /* why it is not, on Btrfs */
-    char *annex;       /* the workspace's git directory, if that is outside it */
-    char *head;        /* the branch and commit that it had checked out when the stage was begun */
-    char **extras;     /* further directories that commit with it */
-    char **scratch;    /* where writes outside hold nothing, by its jobs' variables */
-    char **given_up;   /* and by the user's word */
-    char *mountpoint;  /* while it is mounted */
-    GVariant *charter; /* of its policy, or NULL if it has none */
-    GVariant *sources; /* their table when its stage was begun, or NULL */
-    char **kept, *kept_root; /* the paths that its agent keeps, and where they are */
-    char **caches;           /* for each package cache, its usual place and its path */
+    uint64_t stage;   /* names its directory. A commit or abort while mounted starts another */
+    uint64_t base;    /* the stage whose directory has its snapshot and its sources' listings */
+    int64_t begun;    /* nanoseconds since the epoch */
+    char *snapshot;   /* the workspace's path from that directory, if the base is frozen */
+    char *why_live;   /* why it is not, on Btrfs */
+    char *gitdir;     /* the workspace's git directory, if that is outside it */
+    char *head;       /* the branch and commit that it had checked out when the stage was begun */
+    char **extras;    /* further directories that commit with it */
+    char **scratch;   /* where writes outside hold nothing, by its jobs' variables */
+    char **given_up;  /* and by the user's word */
+    char *mountpoint; /* while it is mounted */
+    GVariant *policy_source;       /* of its policy, or NULL if it has none */
+    GVariant *sources;             /* their table when its stage was begun, or NULL */
+    char **kept, *persistent_root; /* the paths that its agent keeps, and where they are */
+    char **caches;                 /* for each package cache, its usual place and its path */
     char **agents;           /* for each agent of its profiles, its name, directory and settings */
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *runs;         /* those whose writes may be in its stage, oldest first */
-    GPtrArray *errands;      /* in the order that they were asked for */
+    GPtrArray *host_actions; /* in the order that they were asked for */
 
     /* If it is an undo or a restore that was staged for a check, and has had no writer since: */
     char *reversal;    /* "undo" or "restore" */
@@ -76,7 +76,7 @@ struct record {
 
     char **passed;  /* the names of the variables that its last run had without --env */
     char **secrets; /* the fingerprints of the secret variables of all its runs */
-    struct ux_terms terms;
+    struct ux_requirements requirements;
 
     /* Of its latest run: */
     char *command;
@@ -89,7 +89,7 @@ struct record {
     /* In the trash: */
     struct dropped dropped;
     char *cause;
-    GVariant *marks; /* as mark_export() gave them, or NULL */
+    GVariant *marks; /* as marks_export() gave them, or NULL */
 };
 
 int record_check_name(const char *name);
@@ -129,7 +129,7 @@ void record_add_to_list(char ***field, char *const *values); /* those that it la
 /* Adds to both lists. An earlier extra directory that is now GIVEN_UP no longer commits. */
 void record_widen(struct record *record, char *const *extras, char *const *given_up);
 
-void record_set_terms(struct record *record, const struct ux_terms *terms);
+void record_set_requirements(struct record *record, const struct ux_requirements *requirements);
 int record_read_boot(char **ret); /* the id of this boot */
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
@@ -137,7 +137,7 @@ int record_is_of_this_boot(const struct record *record);
 /* A label that it has already is moved. */
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
-void record_forget_errands(struct record *record, unsigned kept);
+void record_forget_host_actions(struct record *record, unsigned kept);
 
 void record_add_run(struct record *record, const struct run *run);
 

@@ -17,7 +17,7 @@
 
 int store_fail(const struct store *store, int code, const char *what)
 {
-    if (code != -EBADMSG)
+    if (code != UX_DAMAGED)
         return ux_fail(code, "cannot use %s in %s", what, store->path);
     return ux_remedy(ux_refuse(code, "%s in %s is damaged", what, store->path),
                      "restore the store from a backup, or move it aside to start afresh");
@@ -25,10 +25,10 @@ int store_fail(const struct store *store, int code, const char *what)
 
 int store_lock(struct store *store)
 {
-    const int r = flock_patiently(store->lock, LOCK_EX);
+    const int r = file_lock_patiently(store->lock, LOCK_EX);
 
     if (r == -EDEADLK)
-        return process_refuse_stopped(flock_stopped_holder(store->lock), "the workspace's lock");
+        return locks_refuse_stopped(file_lock_stopped_holder(store->lock), "the workspace's lock");
     return r < 0 ? store_fail(store, r, "the lock") : 0;
 }
 
@@ -76,7 +76,7 @@ static int read_format(struct store *store)
                                    store->path, STORE_FORMAT),
                          "upgrade Uncaged");
     if (format == 0 || !g_str_has_prefix(end, "\n/"))
-        return store_fail(store, -EBADMSG, "the format file");
+        return store_fail(store, UX_DAMAGED, "the format file");
     store->format = format;
     store->workspace = g_strdup(end + 1);
     return 0;

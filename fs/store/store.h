@@ -35,7 +35,7 @@ char *store_folder(void);
 char *store_folder_entry(const char *name);
 
 /* Where the files that an agent keeps are now, if the folder has moved since that was RECORDED. */
-char *store_find_kept(const char *recorded);
+char *store_find_persistent(const char *recorded);
 
 /* The path of WORKSPACE's store, or NULL if it has none. The store may still have an older path. */
 char *store_find(const char *workspace);
@@ -55,7 +55,7 @@ GPtrArray *store_list(void);
 
 /* Whether a directory is named as stores are. Such directories are kept out of every view. */
 bool store_is_named(const char *name);
-bool store_holds(const char *path); /* whether it leads through one */
+bool store_contains(const char *path); /* whether it leads through one */
 
 /* Opens the store at PATH, and returns it locked. With WORKSPACE, sets it up if it is new. */
 int store_open(const char *path, const char *workspace, struct store **ret);

@@ -126,11 +126,11 @@ int attr_apply(int fd, const struct attr *wanted, unsigned parts, GBytes *xattrs
         TRY(apply_owner(fd, &now, wanted));
     if (parts & ATTR_XATTRS) {
         if (~now.mode & (S_IRUSR | S_IWUSR))
-            TRY(DURABLE(chmod(fd_path(fd).text, (now.mode & ALLPERMS) | S_IRUSR | S_IWUSR)));
+            TRY(DURABLE(chmod(file_fd_path(fd).text, (now.mode & ALLPERMS) | S_IRUSR | S_IWUSR)));
         TRY(xattrs_apply(fd, xattrs));
     }
     if (set_mode && !S_ISLNK(now.mode))
-        TRY(DURABLE(chmod(fd_path(fd).text, mode)));
+        TRY(DURABLE(chmod(file_fd_path(fd).text, mode)));
     return parts & (ATTR_ATIME | ATTR_MTIME) ? apply_times(fd, wanted, parts) : 0;
 }
 

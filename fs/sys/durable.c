@@ -37,24 +37,24 @@ static int note_filesystem(struct barrier *barrier, int fd)
     return 0;
 }
 
-int barrier_add(struct barrier *barrier, int fd)
+int durable_barrier_add(struct barrier *barrier, int fd)
 {
     if (barrier->many || barrier->count == BARRIER_FEW)
-        return barrier_add_filesystem(barrier, fd);
+        return durable_barrier_add_filesystem(barrier, fd);
     TRY(note_filesystem(barrier, fd));
     barrier->few[barrier->count] = TRY(SYS(fcntl(fd, F_DUPFD_CLOEXEC, 0)));
     barrier->count++;
     return 0;
 }
 
-int barrier_add_filesystem(struct barrier *barrier, int fd)
+int durable_barrier_add_filesystem(struct barrier *barrier, int fd)
 {
     TRY(note_filesystem(barrier, fd));
     barrier->many = true;
     return 0;
 }
 
-int barrier_wait(struct barrier *barrier)
+int durable_barrier_wait(struct barrier *barrier)
 {
     int r = 0;
 
@@ -65,11 +65,11 @@ int barrier_wait(struct barrier *barrier)
         for (unsigned i = 0; r == 0 && i < barrier->filesystems->len; i++)
             r = DURABLE(syncfs(g_array_index(barrier->filesystems, struct filesystem, i).fd));
     }
-    barrier_clear(barrier);
+    durable_barrier_clear(barrier);
     return r;
 }
 
-void barrier_clear(struct barrier *barrier)
+void durable_barrier_clear(struct barrier *barrier)
 {
     for (unsigned i = 0; i < barrier->count; i++)
         close(barrier->few[i]);

@@ -40,11 +40,11 @@ struct barrier {
 };
 
 /* FD is a regular file or a directory, and stays the caller's. It is not an O_PATH descriptor. */
-int barrier_add(struct barrier *barrier, int fd);
+int durable_barrier_add(struct barrier *barrier, int fd);
 
 /* For what cannot be opened: all of the filesystem that FD is on. */
-int barrier_add_filesystem(struct barrier *barrier, int fd);
+int durable_barrier_add_filesystem(struct barrier *barrier, int fd);
 
 /* Makes all that was added durable, and empties the barrier. */
-int barrier_wait(struct barrier *barrier);
-void barrier_clear(struct barrier *barrier);
+int durable_barrier_wait(struct barrier *barrier);
+void durable_barrier_clear(struct barrier *barrier);

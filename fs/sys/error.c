@@ -3,6 +3,28 @@
 #include <stdarg.h>
 #include <string.h>
 
+const char *ux_error_name(int code)
+{
+    static const struct {
+        enum ux_code code;
+        const char *name;
+    } names[] = {
+        {UX_USAGE, "usage"},
+        {UX_NO_WORKSPACE, "no-workspace"},
+        {UX_DAMAGED, "damaged"},
+        {UX_NOT_AS_CHECKED, "not-as-checked"},
+        {UX_NOT_ALLOWED, "not-allowed"},
+        {UX_NEEDS_PASSWORD, "needs-password"},
+        {UX_UNREACHABLE, "unreachable"},
+        {UX_SUPERSEDED, "superseded"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i].code == code)
+            return names[i].name;
+    return strerrorname_np(-code) ?: "EIO";
+}
+
 struct ux_error *ux_error(void)
 {
     static _Thread_local struct ux_error latest;
@@ -13,7 +35,7 @@ void ux_error_describe(int code, bool add_cause, const char *format, ...)
 {
     /* Built aside, since the arguments may quote the description that this one replaces. */
     struct ux_error error = {.code = code};
-    const char *meaning = code == -EBADMSG ? "the store is damaged" : strerror(-code);
+    const char *meaning = code == UX_DAMAGED ? "the store is damaged" : strerror(-code);
     g_autofree char *cause = add_cause ? g_strconcat(": ", meaning, NULL) : g_strdup("");
     va_list arguments;
 

@@ -27,23 +27,23 @@ struct sighting {
     char *name; /* the descriptor's number, or the path of the mapped file */
 };
 
-struct holders {
+struct openers {
     GHashTable *by_inode; /* number -> a GPtrArray of struct sighting. NULL until /proc is read */
 };
 
-struct holders *holders_new(void)
+struct openers *openers_new(void)
 {
-    return g_new0(struct holders, 1);
+    return g_new0(struct openers, 1);
 }
 
-void holders_free(struct holders *holders)
+void openers_free(struct openers *openers)
 {
-    g_clear_pointer(&holders->by_inode, g_hash_table_unref);
-    g_free(holders);
+    g_clear_pointer(&openers->by_inode, g_hash_table_unref);
+    g_free(openers);
 }
 
 /* A read lease is refused then. SIGURG, should one be granted and broken, does no harm. */
-int holders_test_writer(int fd)
+int openers_test_writer(int fd)
 {
     const int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
 
@@ -81,19 +81,19 @@ static void sighting_free(void *pointer)
 }
 
 /* Takes the name. */
-static void note(struct holders *holders, uint64_t inode, struct sighting sighting)
+static void note(struct openers *openers, uint64_t inode, struct sighting sighting)
 {
-    GPtrArray *all = g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(inode));
+    GPtrArray *all = g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(inode));
 
     if (!all) {
         all = g_ptr_array_new_with_free_func(sighting_free);
-        g_hash_table_insert(holders->by_inode, GSIZE_TO_POINTER(inode), all);
+        g_hash_table_insert(openers->by_inode, GSIZE_TO_POINTER(inode), all);
     }
     g_ptr_array_add(all, g_memdup2(&sighting, sizeof sighting));
 }
 
 /* A link's own mode says how its file is open. No file server is asked, since one may hang. */
-static void read_descriptors(struct holders *holders, pid_t pid)
+static void read_descriptors(struct openers *openers, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
     AUTO_FD directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -107,7 +107,7 @@ static void read_descriptors(struct holders *holders, pid_t pid)
         if (statx(directory, listed->name, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file) ==
                 0 &&
             S_ISREG(file.stx_mode) && attr_read(directory, listed->name, &link, NULL) == 0)
-            note(holders, file.stx_ino,
+            note(openers, file.stx_ino,
                  (struct sighting){link.mode & S_IWUSR ? USE_WRITE : USE_READ, pid,
                                    makedev(file.stx_dev_major, file.stx_dev_minor),
                                    g_strdup(listed->name)});
@@ -124,7 +124,7 @@ static bool was_opened_to_write(pid_t pid, const char *start, const char *end)
     return attr_read(AT_FDCWD, path, &link, NULL) == 0 && link.mode & S_IWUSR;
 }
 
-static void read_mappings(struct holders *holders, pid_t pid)
+static void read_mappings(struct openers *openers, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *text = NULL;
     char start[17], end[17], rights[5], major[9], minor[9], inode[21];
@@ -140,23 +140,23 @@ static void read_mappings(struct holders *holders, pid_t pid)
         const uint64_t device =
             makedev(g_ascii_strtoull(major, NULL, 16), g_ascii_strtoull(minor, NULL, 16));
 
-        note(holders, g_ascii_strtoull(inode, NULL, 10),
+        note(openers, g_ascii_strtoull(inode, NULL, 10),
              (struct sighting){USE_MAP, pid, device, g_strdup(line + name)});
     }
 }
 
-static void read_processes(struct holders *holders)
+static void read_processes(struct openers *openers)
 {
     g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
 
-    holders->by_inode = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    openers->by_inode = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         const pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
 
         if (pid <= 0)
             continue;
-        read_descriptors(holders, pid);
-        read_mappings(holders, pid);
+        read_descriptors(openers, pid);
+        read_mappings(openers, pid);
     }
 }
 
@@ -168,7 +168,7 @@ static bool is_of_file(const struct sighting *sighting, int fd, uint64_t device)
 {
     if (sighting->device == device || sighting->use != USE_MAP)
         return sighting->device == device;
-    g_autofree char *path = g_file_read_link(fd_path(fd).text, NULL);
+    g_autofree char *path = g_file_read_link(file_fd_path(fd).text, NULL);
 
     return g_strcmp0(path, sighting->name) == 0;
 }
@@ -193,17 +193,17 @@ static bool locks(const struct sighting *sighting)
 }
 
 /* A process that DOES that with FD's file, or 0. It is this one only if no other does. */
-static pid_t find(struct holders *holders, int fd, bool does(const struct sighting *))
+static pid_t find(struct openers *openers, int fd, bool does(const struct sighting *))
 {
     struct place place;
     struct attr attr;
     pid_t found = 0;
 
-    if (!holders->by_inode)
-        read_processes(holders);
+    if (!openers->by_inode)
+        read_processes(openers);
     GPtrArray *all = attr_read(fd, "", &attr, &place) < 0
                          ? NULL
-                         : g_hash_table_lookup(holders->by_inode, GSIZE_TO_POINTER(attr.ino));
+                         : g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(attr.ino));
 
     for (unsigned i = 0; all && i < all->len && (!found || found == getpid()); i++) {
         const struct sighting *each = all->pdata[i];
@@ -225,11 +225,11 @@ static char *describe(const char *use, pid_t pid)
     return g_strdup_printf("%s %s (process %d)", use, g_strchomp(name), pid);
 }
 
-char *holders_describe(struct holders *holders, int fd)
+char *openers_describe(struct openers *openers, int fd)
 {
-    const int written = holders_test_writer(fd);
-    const pid_t writer = written != 0 ? find(holders, fd, writes) : 0;
-    const pid_t mapper = written > 0 ? find(holders, fd, maps) : 0;
+    const int written = openers_test_writer(fd);
+    const pid_t writer = written != 0 ? find(openers, fd, writes) : 0;
+    const pid_t mapper = written > 0 ? find(openers, fd, maps) : 0;
     pid_t locker;
 
     if (writer && writer != getpid())
@@ -237,7 +237,7 @@ char *holders_describe(struct holders *holders, int fd)
     if (mapper && mapper != getpid())
         return describe("mapped by", mapper);
     if (is_range_locked(fd, &locker) || is_flocked(fd)) {
-        locker = locker ?: find(holders, fd, locks);
+        locker = locker ?: find(openers, fd, locks);
         if (locker != getpid()) /* a commit takes the locks of dpkg and apt */
             return describe("locked by", locker);
     }

@@ -7,18 +7,18 @@
 #include "ux/scope.h"
 
 /* What /proc says of all processes. It is read once, and only if a file calls for it. */
-struct holders;
+struct openers;
 
-struct holders *holders_new(void);
-void holders_free(struct holders *holders);
-DEFINE_OWNED(holders, holders_free)
+struct openers *openers_new(void);
+void openers_free(struct openers *openers);
+DEFINE_OWNED(openers, openers_free)
 
 /*
  * FD is a regular file, open to read or with O_PATH. Returns words such as "open for writing in
  * sqlite3 (process 12)", for g_free(), or NULL if no other process holds it. A process of another
  * user's that writes without a lock to a file of another user's is seen only by root.
  */
-char *holders_describe(struct holders *holders, int fd);
+char *openers_describe(struct openers *openers, int fd);
 
 /* Whether anyone has FD's file open for writing. Fails unless the caller owns it or is root. */
-int holders_test_writer(int fd);
+int openers_test_writer(int fd);

@@ -15,7 +15,7 @@ enum {
     LOOK_MICROSECONDS = G_USEC_PER_SEC,
 };
 
-bool process_is_stopped(pid_t process)
+bool locks_process_is_stopped(pid_t process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", process), *text = NULL;
     const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
@@ -43,7 +43,7 @@ static bool has_open(pid_t process, const struct stat *file)
     return false;
 }
 
-pid_t flock_stopped_holder(int fd)
+pid_t file_lock_stopped_holder(int fd)
 {
     g_autofree char *text = NULL;
     struct stat file;
@@ -62,13 +62,13 @@ pid_t flock_stopped_holder(int fd)
         g_autofree char *number = g_match_info_fetch(match, 1);
         const pid_t holder = (pid_t)g_ascii_strtoll(number, NULL, 10);
 
-        if (process_is_stopped(holder) && has_open(holder, &file))
+        if (locks_process_is_stopped(holder) && has_open(holder, &file))
             return holder;
     }
     return 0;
 }
 
-int flock_patiently(int fd, int operation)
+int file_lock_patiently(int fd, int operation)
 {
     int64_t look_at = g_get_monotonic_time() + LOOK_MICROSECONDS;
     pid_t stopped = 0;
@@ -84,14 +84,14 @@ int flock_patiently(int fd, int operation)
             continue;
 
         const pid_t before = stopped;
-        stopped = flock_stopped_holder(fd);
+        stopped = file_lock_stopped_holder(fd);
         if (stopped && stopped == before)
             return -EDEADLK;
         look_at = g_get_monotonic_time() + LOOK_MICROSECONDS;
     }
 }
 
-int process_refuse_stopped(pid_t process, const char *what)
+int locks_refuse_stopped(pid_t process, const char *what)
 {
     return ux_remedy(ux_refuse(-EDEADLK, "process %d is stopped, and it has %s", process, what),
                      "let it go on with `fg` or `kill -CONT %d`, or end it", process);

@@ -35,7 +35,7 @@ int mounts_read(GHashTable **ret)
     return 0;
 }
 
-const struct mount *mounts_holding(GHashTable *mounts, const char *path)
+const struct mount *mounts_containing(GHashTable *mounts, const char *path)
 {
     g_autofree char *prefix = g_strdup(path);
 

@@ -14,4 +14,4 @@ struct mount {
 int mounts_read(GHashTable **ret);
 
 /* The mount that holds the canonical PATH, or NULL. */
-const struct mount *mounts_holding(GHashTable *mounts, const char *path);
+const struct mount *mounts_containing(GHashTable *mounts, const char *path);

@@ -97,9 +97,9 @@ int ux_path_directory(const char *given, char **ret)
     return 0;
 }
 
-struct fd_path fd_path(int fd)
+struct file_fd_path file_fd_path(int fd)
 {
-    struct fd_path path;
+    struct file_fd_path path;
 
     g_snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
     return path;
@@ -114,7 +114,7 @@ static int open_resolving(int directory, const char *relative, int flags, uint64
     };
 
     if (!*relative)
-        return SYS(open(fd_path(directory).text, flags | O_CLOEXEC));
+        return SYS(open(file_fd_path(directory).text, flags | O_CLOEXEC));
     return (int)SYS(syscall(SYS_openat2, directory, relative, &how, sizeof how));
 }
 

@@ -84,13 +84,13 @@ static int remove_entry(int *at, const char *name)
     return r < 0 ? r : DURABLE(unlinkat(*at, name, AT_REMOVEDIR));
 }
 
-int tree_remove(int directory, const char *name)
+int file_tree_remove(int directory, const char *name)
 {
     AUTO_FD at = TRY(start_walk(directory));
     return remove_entry(&at, name);
 }
 
-int tree_remove_path(const char *path)
+int file_tree_remove_path(const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
     AUTO_FD at = SYS(open(above, O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -131,7 +131,7 @@ static int copy_leaf(const struct copier *copier, const char *name, const struct
     if (S_ISREG(attr->mode)) {
         AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_RDONLY | O_NONBLOCK));
 
-        if (copier->exact && holders_test_writer(source) > 0)
+        if (copier->exact && openers_test_writer(source) > 0)
             return -ETXTBSY;
         TRY(durable_gate());
         AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
@@ -154,8 +154,8 @@ static int copy_metadata(struct copier *copier, const char *name, struct attr at
     AUTO_FD target = TRY(ux_path_open(copier->to, copy, opens ? O_RDONLY : O_PATH));
     g_autoptr(GBytes) xattrs = NULL;
 
-    TRY(opens ? barrier_add(&copier->barrier, target)
-              : barrier_add_filesystem(&copier->barrier, copier->top));
+    TRY(opens ? durable_barrier_add(&copier->barrier, target)
+              : durable_barrier_add_filesystem(&copier->barrier, copier->top));
 
     TRY(xattrs_read(source, &xattrs));
     if (!copier->exact && geteuid() != 0 && attr.uid != geteuid()) {
@@ -179,7 +179,7 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
         return -EXDEV;
     if (first)
         return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0))
-                   ?: barrier_add_filesystem(&copier->barrier, copier->top);
+                   ?: durable_barrier_add_filesystem(&copier->barrier, copier->top);
     /* The mode of a file with other names is not ours to change. */
     if (linked)
         g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
@@ -190,7 +190,7 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
     return copy_metadata(copier, name, attr, ux_path_name(path));
 }
 
-int tree_copy(int from, const char *name, int to, const char *copy, bool exact)
+int file_tree_copy(int from, const char *name, int to, const char *copy, bool exact)
 {
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct copier copier = {start_walk(from), start_walk(to), to, links, .exact = exact};
@@ -200,26 +200,26 @@ int tree_copy(int from, const char *name, int to, const char *copy, bool exact)
     if (r >= 0)
         r = attr_read(from, name, &attr, &copier.place) ?: copy_entry(&copier, name, copy);
     if (r >= 0)
-        r = barrier_wait(&copier.barrier);
-    barrier_clear(&copier.barrier);
+        r = durable_barrier_wait(&copier.barrier);
+    durable_barrier_clear(&copier.barrier);
     fd_close(&copier.from);
     fd_close(&copier.to);
     return r;
 }
 
-int tree_move(int from, const char *name, int to, const char *moved)
+int file_tree_move(int from, const char *name, int to, const char *moved)
 {
     int r = DURABLE(renameat2(from, name, to, moved, RENAME_NOREPLACE));
 
     if (r != -EXDEV)
         return r < 0 ? r : DURABLE(syncfs(to));
-    TRY(tree_remove(to, "part"));
-    TRY(tree_copy(from, name, to, "part", false));
+    TRY(file_tree_remove(to, "part"));
+    TRY(file_tree_copy(from, name, to, "part", false));
     TRY(DURABLE(renameat2(to, "part", to, moved, RENAME_NOREPLACE)));
     TRY(DURABLE(fsync(to)));
     AUTO_FD above = TRY(SYS(openat(to, "..", O_RDONLY | O_CLOEXEC))); /* TO may be new too */
     TRY(DURABLE(fsync(above)));
-    return tree_remove(from, name);
+    return file_tree_remove(from, name);
 }
 
 /* The top's own rename changes its ctime. */
@@ -236,7 +236,7 @@ static uint64_t sign_entry(const struct attr *attr, bool strict, bool is_top)
     return fingerprint_of(facts, sizeof facts).low;
 }
 
-uint64_t tree_sign_entry(const struct attr *attr)
+uint64_t file_tree_sign_entry(const struct attr *attr)
 {
     return sign_entry(attr, false, false);
 }
@@ -264,7 +264,7 @@ static int sign(int *at, const char *name, bool strict, const struct place *abov
     return ascend(at, &descent);
 }
 
-int tree_sign(int directory, const char *name, bool strict, uint64_t *ret)
+int file_tree_sign(int directory, const char *name, bool strict, uint64_t *ret)
 {
     AUTO_FD at = TRY(start_walk(directory));
     uint64_t sum = 0;

@@ -10,8 +10,8 @@
 struct attr;
 
 /* Removes NAME if it exists, read-only directories included. */
-int tree_remove(int directory, const char *name);
-int tree_remove_path(const char *path);
+int file_tree_remove(int directory, const char *name);
+int file_tree_remove_path(const char *path);
 
 /*
  * Copies NAME to COPY, which may be an empty directory, with its metadata, holes and inner hard
@@ -19,17 +19,17 @@ int tree_remove_path(const char *path);
  * than change a mode in NAME or an owner in COPY, and with -ETXTBSY at a file that is open for
  * writing.
  */
-int tree_copy(int from, const char *name, int to, const char *copy, bool exact);
+int file_tree_copy(int from, const char *name, int to, const char *copy, bool exact);
 
 /* Renames NAME or, across a mount, copies and removes it. MOVED appears only whole,
  * and is durable. */
-int tree_move(int from, const char *name, int to, const char *moved);
+int file_tree_move(int from, const char *name, int to, const char *moved);
 
 /*
  * A number that changes when any file under NAME is added, removed, replaced or written. A STRICT
  * one also changes with any rename or metadata below NAME, and is -EXDEV if a subvolume is there.
  */
-int tree_sign(int directory, const char *name, bool strict, uint64_t *ret);
+int file_tree_sign(int directory, const char *name, bool strict, uint64_t *ret);
 
 /* A signature that is not strict is the sum of this over all names in the tree, NAME included. */
-uint64_t tree_sign_entry(const struct attr *attr);
+uint64_t file_tree_sign_entry(const struct attr *attr);

@@ -69,7 +69,7 @@ void xattrs_set(GBytes **set, const char *name, const void *value, uint32_t size
 
 int xattrs_read(int fd, GBytes **ret)
 {
-    struct fd_path path = fd_path(fd);
+    struct file_fd_path path = file_fd_path(fd);
     ssize_t size = SYS(listxattr(path.text, NULL, 0));
     g_autoptr(GBytes) set = NULL;
 
@@ -106,7 +106,7 @@ static int apply_one(const char *path, GBytes *now, struct xattr new)
 
 int xattrs_apply(int fd, GBytes *set)
 {
-    struct fd_path path = fd_path(fd);
+    struct file_fd_path path = file_fd_path(fd);
     g_autoptr(GBytes) now = NULL;
     struct xattr other;
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/file.h>
 
-#include "audit/trail.h"
+#include "audit/writer.h"
 #include "txn/trash.h"
 #include "txn/unstage.h"
 #include "ux/text.h"
@@ -25,12 +25,12 @@ static const uint64_t LOW_BYTES = UINT64_C(2) << 30;
 
 static void note(struct store *store, const struct record *entry, const char *why)
 {
-    OWNED(ux_trail) trail = trail_new(store, entry);
+    OWNED(ux_audit_writer) audit = audit_new_writer(store, entry);
 
-    trail_add(trail, "gc",
+    audit_add(audit, "gc",
               json_pack("{s:o, s:s}", "target",
                         json_sprintf("trash entry %" PRIu64, entry->dropped.id), "detail", why));
-    trail_flush(trail, false);
+    audit_flush(audit, false);
 }
 
 /* If the catalog has no room even for a deletion, a stage that is the entry's alone goes first. */
@@ -219,7 +219,7 @@ static int shrink_entry(struct store *store, const struct dropped_summary *summa
                         : g_strdup_printf("%s and %u more large files", first, paths->len - 1);
     g_autofree char *why = g_strdup_printf("the disk ran low, so it gave up %s", which);
     note(store, record, why);
-    g_message("the disk is running low, so entry %" PRIu64 " of the trash gave up %s", summary->id,
+    ux_notify("the disk is running low, so entry %" PRIu64 " of the trash gave up %s", summary->id,
               which);
     return true;
 }
@@ -235,7 +235,7 @@ static int give_up(struct store *store, const struct need *need,
     if (need->own && entry->stage == need->own->record->stage && txn_load_pins(need->own) == 0)
         txn_prune(need->own, need->is_served);
     sweep_stages(store);
-    g_message("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry->id,
+    ux_notify("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry->id,
               size);
     return 0;
 }
@@ -277,7 +277,7 @@ void trash_make_room_for_view(void *txn, uint64_t wanted)
 void trash_expire(struct store *store)
 {
     if (expire(store) < 0)
-        g_message("the trash is not emptied of old entries: %s", ux_error()->message);
+        ux_warn("the trash is not emptied of old entries: %s", ux_error()->message);
 }
 
 void trash_tidy(struct store *store, uint64_t *newest)

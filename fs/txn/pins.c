@@ -123,7 +123,7 @@ static bool lock_alone(struct txn *txn)
 
 static void share_again(struct txn *txn)
 {
-    flock_patiently(txn->stage_lock, LOCK_SH);
+    file_lock_patiently(txn->stage_lock, LOCK_SH);
 }
 
 bool txn_has_readers(struct txn *txn)

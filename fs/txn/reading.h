@@ -1,7 +1,7 @@
 /* A sealed generation with all that it takes to read it. Errors are described. */
 #pragma once
 
-#include "change/list.h"
+#include "diff/list.h"
 #include "txn/txn.h"
 
 struct reading {

@@ -4,7 +4,7 @@
 
 static void say_no_room(const struct txn *txn)
 {
-    g_message("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
+    ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
 }
 
 /* What is being dropped may be what filled the disk, so this takes no room. */
@@ -54,7 +54,7 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, u
     TRY(r);
 
     g_autofree char *path = record_stage_path(txn->store, txn->record->stage);
-    mark_rewind(path, generation);
+    marks_rewind(path, generation);
     return 0;
 }
 
@@ -98,4 +98,18 @@ int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *d
         say_no_room(txn);
     *dropped = 0;
     return destroy(txn, next);
+}
+
+int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped)
+{
+    const int r = txn_open_stage(txn) ?: txn_verify(txn, STAGE_LATEST);
+
+    /* Nothing could be recovered from a stage that is damaged. */
+    if (r == UX_DAMAGED || r == -ENOENT)
+        g_clear_pointer(&txn->stage, stage_close);
+    else
+        TRY(r);
+    TRY(txn_abort(txn, txn->stage ? cause : NULL, NULL, dropped));
+    txn_release_stage(txn);
+    return 0;
 }

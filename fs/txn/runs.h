@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "change/image.h"
+#include "tree/image.h"
 #include "txn/txn.h"
 
 /* Ends the record's last run at GENERATION, the newest, and forgets it if it wrote nothing. */

@@ -14,7 +14,7 @@ static int lock_directory(const struct store *store, uint64_t stage, int *lock)
     g_autofree char *path = record_stage_path(store, stage);
     AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
 
-    TRY(flock_patiently(fd, LOCK_SH));
+    TRY(file_lock_patiently(fd, LOCK_SH));
     fd_close(lock);
     *lock = fd_take(&fd);
     return 0;
@@ -86,7 +86,7 @@ static int described(const struct txn *txn, int r)
     if (r >= 0)
         return 0;
     store_fail(txn->store, r, what);
-    if (r != -EBADMSG && r != -ENOENT)
+    if (r != UX_DAMAGED && r != -ENOENT)
         return r;
     return record->state == TXN_DROPPED
                ? ux_remedy(r, "it is in the trash, which `uxfs gc --trash-age 0` empties")
@@ -123,7 +123,7 @@ int txn_open_base(const struct txn *txn, const struct base_options *options, str
     whole.workspace = txn->store->workspace;
     whole.snapshot = snapshot;
     whole.layers = layers;
-    whole.annex = *record->annex ? record->annex : NULL;
+    whole.gitdir = *record->gitdir ? record->gitdir : NULL;
     whole.extras = (const char *const *)record->extras;
     TRY(base_open(&whole, ret));
     base_attach(*ret, record->sources, txn->store->path, listings);
@@ -154,8 +154,8 @@ int txn_begin_next(const struct txn *txn, struct catalog_edit *edit, struct txn 
     OWNED(txn) next = txn_new(txn->store, record_copy(txn->record));
 
     g_ptr_array_set_size(next->record->savepoints, 0);
-    record_forget_errands(next->record, 0);
-    record_set_terms(next->record, &(struct ux_terms){0});
+    record_forget_host_actions(next->record, 0);
+    record_set_requirements(next->record, &(struct ux_requirements){0});
     next->record->begun = attr_now();
     TRY(txn_begin_stage(next, false, edit));
     TRY(txn_sync(next));
@@ -170,7 +170,7 @@ void txn_rotate(struct txn *txn, struct txn *next)
 
     *txn = *next;
     txn->policy = g_steal_pointer(&old.policy);
-    txn->trail = g_steal_pointer(&old.trail);
+    txn->audit = g_steal_pointer(&old.audit);
     txn->claim = fd_take(&old.claim);
     *next = old;
 }
@@ -186,4 +186,10 @@ void txn_release_stage(struct txn *txn)
     fd_close(&txn->base_lock);
     sweep_stages(txn->store);
     *ux_error() = cause;
+}
+
+uint64_t txn_size(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    return record->state == TXN_DROPPED ? record->dropped.bytes : stage_size(stage);
 }

@@ -15,7 +15,7 @@ static void remove_unless_locked(int stages, const char *name)
     if (stage < 0 || flock(stage, LOCK_EX | LOCK_NB) < 0)
         return;
     snapshot_delete(stage);
-    tree_remove(stages, name);
+    file_tree_remove(stages, name);
 }
 
 /* The process that does it keeps nothing of ours but STAGES. */

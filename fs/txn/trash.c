@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "change/editor.h"
 #include "store/marks.h"
+#include "tree/editor.h"
 #include "txn/reading.h"
 #include "txn/runs.h"
 
@@ -67,7 +67,7 @@ int trash_add(struct txn *txn, uint32_t since, const char *cause, struct catalog
         TRY(txn_sync(txn));
 
     OWNED(record) entry = record_copy(txn->record);
-    TRY_AS(mark_export(path, &entry->marks), "cannot read the violations in %s", path);
+    TRY_AS(marks_export(path, &entry->marks), "cannot read the violations in %s", path);
     return enter(txn->store, entry, dropped, cause, edit, id);
 }
 
@@ -78,8 +78,8 @@ int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edi
 
     *copy = txn_new(txn->store, entry);
     g_ptr_array_set_size(entry->savepoints, 0);
-    record_forget_errands(entry, 0);
-    record_set_terms(entry, &(struct ux_terms){0});
+    record_forget_host_actions(entry, 0);
+    record_set_requirements(entry, &(struct ux_requirements){0});
     g_clear_pointer(&entry->sources, g_variant_unref);
     TRY(txn_begin_stage(*copy, true, edit));
     TRY(image_store(scratch, (*copy)->stage));
@@ -139,7 +139,7 @@ static int copy_out(struct txn *entry, struct txn *txn, struct catalog_edit *edi
 
     g_autofree char *path = record_stage_path(txn->store, record->stage);
     const int r = stage_copy_pinned(entry->stage, pins, true, txn->stage)
-                      ?: mark_import(path, entry->record->marks);
+                      ?: marks_import(path, entry->record->marks);
     return r < 0 ? store_fail(txn->store, r, "a new stage") : txn_sync(txn);
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "change/image.h"
+#include "tree/image.h"
 #include "txn/txn.h"
 #include "ux/workspace.h"
 
@@ -35,7 +35,7 @@ int trash_recover(struct store *store, uint64_t id, const char *name, struct txn
 int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *count,
                 uint64_t *bytes);
 
-/* Removes what has expired. Trouble goes to g_message(). */
+/* Removes what has expired. Trouble goes to ux_notify(). */
 void trash_expire(struct store *store);
 
 /* The same, and removes more if the disk is low, which it says. *NEWEST, unless NULL, becomes 0 if

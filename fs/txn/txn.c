@@ -43,7 +43,7 @@ void txn_free(struct txn *txn)
 {
     if (!txn)
         return;
-    ux_trail_close(txn->trail);
+    ux_audit_close_writer(txn->audit);
     ux_policy_close(txn->policy);
     stage_close(txn->stage);
     fd_close(&txn->stage_lock);

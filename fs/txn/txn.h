@@ -30,7 +30,7 @@ struct txn {
     struct record *record;
     struct stage *stage;      /* or NULL until it is opened */
     struct ux_policy *policy; /* these two are set by whoever needs them, and freed with the rest */
-    struct ux_trail *trail;
+    struct ux_audit_writer *audit;
     int claim;                 /* on its name, or -1 */
     int stage_lock, base_lock; /* shared, on the two directories, or -1 */
     struct pins *pins;
@@ -119,3 +119,21 @@ int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *d
 /* sweep.c: removes the stages that no record names. What fails is left for the next sweep. */
 void sweep_stages(struct store *store);
 void sweep_garbage(struct store *store, bool wait); /* with WAIT, none is left to the background */
+
+/* recovery.c: cleans up after every process that died while it served a transaction. The caller
+ * holds the store's lock. */
+int recovery_run(struct store *store);
+bool recovery_run_one(struct store *store, const struct record *record); /* true if it needed it */
+
+/* The bytes that its stage takes up. */
+uint64_t txn_size(const struct store *store, const struct record *record);
+
+/* Aborts one that this process has claimed. The caller holds the store's lock. */
+int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped);
+
+/* savepoint.c. The first takes the store's lock, and the last needs it. Both write to the audit
+ * log. */
+int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation);
+int txn_find_savepoint(const struct record *record, const char *label,
+                       const struct savepoint **ret);
+int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped);

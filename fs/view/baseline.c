@@ -1,96 +1,170 @@
 /*
- * Saving what a file of a live base held when the transaction deleted, moved or replaced it, so
- * that a diff can still start from that after the user has changed the workspace's file.
- *
- * Only the start of a burst is saved. `rm -rf` of a large tree must not have to read it, and
- * fs/change/baseline.c has other places to look for what was left out.
+ * What the base held when the transaction first read or changed it. Reads tell a commit which
+ * inputs have changed since. On a live base they are also what conflicts are judged against.
  */
+#include <string.h>
+
+#include "git/format/fingerprint.h"
+#include "git/format/layout.h"
 #include "view/internal.h"
 
-enum {
-    BURST_FILES = 256,
-    BURST_BYTES = 8 << 20,
-    BURST_GAP = G_TIME_SPAN_SECOND, /* a pause that ends a burst */
-};
-
-static bool may_save(struct view *view, uint64_t size)
+static struct fingerprint key_of(const struct entry *entry)
 {
-    struct burst *burst = &view->burst;
-    const int64_t now = g_get_monotonic_time();
-
-    if (now - burst->last > BURST_GAP)
-        *burst = (struct burst){0};
-    burst->last = now;
-    if (size > STAGE_ANCESTOR_MAX || burst->files >= BURST_FILES || burst->bytes >= BURST_BYTES)
-        return false;
-    burst->files++;
-    burst->bytes += size;
-    return room_is_ample(view);
+    g_autofree char *path = view_entry_origin(entry);
+    return fingerprint_of(path, strlen(path));
 }
 
-/* The contents at PATH, if they are those of the file that NOW describes. Otherwise NULL. */
-static GBytes *read_version(struct view *view, const struct source *source, const char *path,
-                            const struct attr *now)
+bool view_baseline_is_live(const struct source *source)
 {
-    GBytes *target = NULL;
-    struct attr attr;
-
-    if (S_ISLNK(now->mode))
-        return base_read_link(view->base, source, path, &target) < 0 ? NULL : target;
-
-    AUTO_FD fd = source_open_file(source, path, &attr);
-    g_autofree char *bytes = g_malloc(now->size);
-
-    if (fd < 0 || file_read(fd, bytes, now->size, 0) != (ssize_t)now->size ||
-        attr_read(fd, "", &attr, NULL) < 0 || !attr_same_version(&attr, now))
-        return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), now->size);
+    return source && source->in_workspace && !source->frozen;
 }
 
-/* The witness of the name that NODE has in the base, or NULL. */
-static const struct witness *find_witness(struct view *view, const struct node *node)
+static bool is_unread(const struct node *node)
 {
-    g_autofree char *above = g_path_get_dirname(node->staged->origin);
-    struct node *parent = g_hash_table_lookup(view->origins, above);
-    const struct entry *entry =
-        parent && parent->directory ? entry_find(parent, ux_path_name(node->staged->origin)) : NULL;
-
-    return entry ? entry->replaced : NULL;
+    return !node->has_baseline && node_follows_base(node) && node->source->in_workspace;
 }
 
-/* The notice of the edit that made the file what it is NOW may not have come yet. */
-static bool has_read_latest(const struct node *node, const struct attr *now)
+bool view_baseline_is_due(const struct node *node)
 {
-    return node->witnessed && !node->has_unread_edit && node->attr.size == now->size &&
-           (node->staged->changed & ATTR_MTIME || node->attr.mtime == now->mtime);
+    return is_unread(node) && !node->staged && !node->source->frozen;
 }
 
-void baseline_save(struct view *view, struct node *node, enum baseline_use use)
+/* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
+void view_baseline_read(struct view *view, struct node *node, int fd, const void *whole)
 {
-    if (!node_follows_base(node) || !witness_is_live(node->source) ||
-        !(S_ISREG(node->attr.mode) || S_ISLNK(node->attr.mode)))
+    node->has_unread_edit = false;
+    if (!is_unread(node))
         return;
+    g_autofree char *origin = node_origin(node);
+    struct stage_read read = {{node->staged ? node->staged->base : node->attr}, attr_now(), origin};
 
-    const bool reads = !node->source->remote && may_save(view, node->attr.size);
-    const struct witness *first = reads || use == BASELINE_COPIED ? find_witness(view, node) : NULL;
-    const char *path = node->staged->origin;
-    struct witness now = {0};
-
-    if (!first || base_find(view->base, path, &now.attr, NULL) < 0 ||
-        !attr_same_type(&now.attr, &node->attr))
-        return;
-
-    const bool is_first = attr_same_version(&now.attr, &first->attr);
-    g_autoptr(GBytes) bytes = reads && now.attr.size > 0 && now.attr.size <= STAGE_ANCESTOR_MAX
-                                  ? read_version(view, node->source, path, &now.attr)
-                                  : NULL;
-
-    if (bytes) {
-        now.content = fingerprint_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-        stage_put_ancestor(writer_batch(view), now.content, bytes);
-        view->writer.bytes += now.attr.size;
+    if (origin && git_is_index(origin) && view_baseline_is_due(node))
+        read.seen.content = git_index_fingerprint_file(fd, node->attr.size);
+    else if (whole && view_baseline_is_due(node))
+        read.seen.content = fingerprint_of(whole, node->attr.size);
+    if (node->staged && origin)
+        stage_put_read(writer_batch(view), &read);
+    for (struct entry *entry = node->names; entry && !node->staged; entry = entry->alias) {
+        g_autofree char *path = view_entry_origin(entry);
+        read.path = path;
+        stage_put_read(writer_batch(view), &read);
     }
-    /* A program that discards a file without having read its latest edit began from the witness. */
-    if (is_first ? bytes != NULL : use != BASELINE_DISCARDED || has_read_latest(node, &now.attr))
-        stage_put_baseline(writer_batch(view), path, first, &now);
+    node->has_baseline = true;
+}
+
+static int find_first_read(struct view *view, const struct entry *entry, struct baseline *ret)
+{
+    struct fingerprint path = key_of(entry);
+    const struct writer *writer = &view->writer;
+    const struct baseline *recent =
+        (writer->unwritten ? stage_batch_first_read(writer->unwritten, path) : NULL)
+            ?: stage_batch_first_read(writer->batch, path);
+    int r = stage_first_read(view->stage, path, ret);
+
+    if (r != -ENOENT || !recent)
+        return r == UX_DAMAGED ? -EIO : r;
+    *ret = *recent;
+    return 0;
+}
+
+/* *RET is NULL if the base had nothing there. */
+int view_baseline_of_entry(struct view *view, const struct entry *entry, struct baseline **ret)
+{
+    const struct node *node = entry->node;
+    struct baseline seen = {0};
+    int r = view_baseline_is_live(entry->parent->source) ? find_first_read(view, entry, &seen)
+                                                         : -ENOENT;
+
+    if (r != -ENOENT)
+        TRY(r);
+    else if (node)
+        seen.attr = node->staged ? node->staged->base : node->attr;
+    *ret = seen.attr.mode ? g_memdup2(&seen, sizeof seen) : NULL;
+    return 0;
+}
+
+/* The whole file, or NULL if it is no text that a merge could use. */
+static GBytes *read_text(int fd, size_t size)
+{
+    g_autofree char *text = size > 0 && size <= STAGE_ANCESTOR_MAX ? g_malloc(size) : NULL;
+
+    return text && file_read(fd, text, size, 0) == (ssize_t)size && !memchr(text, 0, size)
+               ? g_bytes_new_take(g_steal_pointer(&text), size)
+               : NULL;
+}
+
+/*
+ * Another commit gives new times to the inputs of its job, and the notice of that may be late. If
+ * nothing rests on the older file, the witness becomes what it would be after the notice.
+ */
+static void catch_up(struct view *view, struct entry *entry, const struct attr *now)
+{
+    struct attr *seen = &entry->replaced->attr;
+    struct node *node = entry->node;
+
+    if (!node || !node_follows_base(node) || !attr_same_version(&node->attr, seen) ||
+        !attr_same_inode(now, seen) || !attr_same_access(now, seen) || now->size != seen->size ||
+        now->ctime == seen->ctime || find_first_read(view, entry, &(struct baseline){0}) != -ENOENT)
+        return;
+    *seen = node->staged->base = *now;
+    writer_mark_node(view, node);
+}
+
+/* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
+bool view_baseline_content(struct view *view, struct entry *entry)
+{
+    struct baseline *seen = entry->replaced;
+    struct attr now;
+
+    if (!seen || !S_ISREG(seen->attr.mode) || entry->has_ancestor ||
+        seen->attr.size >
+            (fingerprint_known(seen->content) ? STAGE_ANCESTOR_MAX : FINGERPRINT_PLAIN_MAX) ||
+        !view_baseline_is_live(entry->parent->source))
+        return false;
+    g_autofree char *path = view_entry_origin(entry);
+    AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
+
+    if (fd < 0)
+        return false;
+    catch_up(view, entry, &now);
+    if (!attr_same_version(&now, &seen->attr))
+        return false;
+    g_autoptr(GBytes) text = read_text(fd, now.size);
+    const struct fingerprint print = text ? git_fingerprint(path, text)
+                                     : fingerprint_known(seen->content)
+                                         ? seen->content
+                                         : git_fingerprint_file(path, fd, now.size);
+
+    /* The fingerprint of an edit that came meanwhile would make that edit look like a touch. */
+    if (attr_read(fd, "", &now, NULL) < 0 || !attr_same_version(&now, &seen->attr))
+        return false;
+    entry->has_ancestor = true;
+    seen->content = print;
+    if (text) {
+        /* A merge will need it, and by then an outside edit may have left no other copy. */
+        stage_put_ancestor(writer_batch(view), print, text);
+        view->writer.bytes += now.size;
+    }
+    writer_mark_entry(view, entry);
+    return text != NULL;
+}
+
+/* What a program writes into the copy may rest on what it read from an earlier version. */
+void view_baseline_copy(struct view *view, struct node *node)
+{
+    const struct entry *entry = node->names;
+    struct attr now;
+
+    if (!entry || !view_baseline_is_live(node->source))
+        return;
+    g_autofree char *path = view_entry_origin(entry);
+    const struct attr *seen = entry->replaced && g_strcmp0(path, node->staged->origin) == 0
+                                  ? &entry->replaced->attr
+                                  : &node->staged->base;
+
+    if (base_find(view->base, node->staged->origin, &now, NULL) == 0 && now.mode &&
+        !attr_same_identity(&now, seen)) {
+        node->staged->changed |= COPIED_LATE;
+        writer_mark_node(view, node);
+    }
 }

@@ -150,7 +150,7 @@ static bool is_jobs_own(struct view *view, const struct node *node, enum login_s
 
     if (!entry || entry->alias || syntax == LOGIN_GIT || syntax == LOGIN_URLS)
         return false;
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
     g_autoptr(GBytes) text = read_base(view, path);
 
     return text ? logins_are_tracked(view->base, path, text) : !entry->replaced;
@@ -192,7 +192,7 @@ static int examine_staged(struct view *view, struct node *node, enum login_synta
     } else if (entry && node->attr.nlink == 1 && node->attr.size == 0 &&
                syntax_in(view, entry->parent, entry->name) == syntax) {
         /* The file was removed and is being written anew. */
-        g_autofree char *path = entry_origin(entry);
+        g_autofree char *path = view_entry_origin(entry);
         original = original_at(view, path, syntax);
     }
     if (original)
@@ -330,9 +330,9 @@ static int plan_directory(struct view *view, struct blanking_move *move, struct 
     if (strlen(from) >= PATH_MAX)
         return -ENAMETOOLONG;
     TRY(lookup_list(view, directory));
-    for (struct entry *entry; (entry = entry_after(directory, offset));) {
+    for (struct entry *entry; (entry = view_entry_after(directory, offset));) {
         g_autofree char *before = ux_path_join(from, entry->name),
-                        *after = ux_path_join(to, entry->name), *origin = entry_origin(entry);
+                        *after = ux_path_join(to, entry->name), *origin = view_entry_origin(entry);
         const enum login_syntax syntax = policy_syntax_at(policy, after);
 
         offset = entry->cookie;
@@ -363,14 +363,14 @@ int blanking_plan_move(struct view *view, struct blanking_move *move, struct ent
     }
     if (!view->guard.policy || !S_ISREG(node->attr.mode) || node_is_attached(node))
         return 0;
-    const struct entry *to = entry_find(parent, name);
+    const struct entry *to = view_entry_find(parent, name);
     const enum login_syntax syntax = to ? syntax_in(view, parent, name) : LOGIN_NONE;
     g_autoptr(GBytes) original = NULL;
 
     if (syntax && to->node && TRY(blanking_is_due(view, to->node))) {
         original = g_bytes_ref(record_of(view, to->node)->original);
     } else if (syntax && !to->node) {
-        g_autofree char *origin = entry_origin(to);
+        g_autofree char *origin = view_entry_origin(to);
         original = original_at(view, origin, syntax);
     }
     return plan_file(view, move, node, syntax, original);
@@ -379,7 +379,7 @@ int blanking_plan_move(struct view *view, struct blanking_move *move, struct ent
 static void note_change(struct view *view, struct node *node)
 {
     metadata_touch(view, node, ATTR_MTIME);
-    watch_notice(view, node, NULL);
+    view_watch_notice(view, node, NULL);
 }
 
 int blanking_begin_move(struct view *view, const struct blanking_move *move)

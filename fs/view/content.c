@@ -4,7 +4,7 @@
 
 #include "sys/durable.h"
 #include "view/blanking.h"
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 /* Less than this is cheaper to copy than to splice. */
 enum {
@@ -151,7 +151,7 @@ static void await_change(struct view *view, uint64_t id, uint64_t keep, uint64_t
     /* A small file is read even if none of it is kept, for its witness. */
     if (is_copied && node_is_attached(node) && keep > 0)
         warm_whole(view, id);
-    else if (is_copied && (keep > 0 || witness_is_due(node)) &&
+    else if (is_copied && (keep > 0 || view_baseline_is_due(node)) &&
              node->attr.size <= FINGERPRINT_PLAIN_MAX)
         warm_contents(view, id, node->attr.size, 0);
     await_copy(view, id, offset);
@@ -167,14 +167,14 @@ static int open_to_read(struct view *view, struct node *node, uint64_t offset)
 {
     uint64_t known = node->attr.size;
 
-    if (node_follows_base(node) && watch_is_resizing(view, node))
+    if (node_follows_base(node) && view_watch_is_resizing(view, node))
         return -ESTALE;
     int fd = TRY(descriptor_of_contents(view, node));
     /* A reader that is under way may follow a growing file. A new one must learn its size first. */
     bool grown = node->attr.size > known && offset == 0;
 
     /* If it has just shrunk, this short read comes ahead of the notice. */
-    watch_note_resizing(view, node, grown);
+    view_watch_note_resizing(view, node, grown);
     return grown ? -ESTALE : fd;
 }
 
@@ -211,7 +211,7 @@ int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_
     if (!rewritten)
         TRY(blanking_shown(view, node, &rewritten));
     if (rewritten) {
-        witness_read(view, node, fd, blanking_examined(view, node));
+        view_baseline_read(view, node, fd, blanking_examined(view, node));
         offset = MIN(offset, g_bytes_get_size(rewritten));
         size = MIN(size, g_bytes_get_size(rewritten) - offset);
         *ret = (struct view_extent){.bytes = g_bytes_new_from_bytes(rewritten, offset, size)};
@@ -224,15 +224,15 @@ int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_
         *ret = (struct view_extent){.bytes = g_bytes_new_from_bytes(bytes, offset, size)};
         return 0;
     }
-    if (size >= EXTENT_LEAST && !(witness_is_due(node) && size == node->attr.size)) {
-        witness_read(view, node, fd, NULL);
+    if (size >= EXTENT_LEAST && !(view_baseline_is_due(node) && size == node->attr.size)) {
+        view_baseline_read(view, node, fd, NULL);
         *ret = (struct view_extent){.fd = fd, .size = size};
         return 0;
     }
     g_autofree char *buffer = g_malloc(size);
     size_t got = TRY(file_read(fd, buffer, size, offset));
 
-    witness_read(view, node, fd, got == node->attr.size ? buffer : NULL);
+    view_baseline_read(view, node, fd, got == node->attr.size ? buffer : NULL);
     *ret = (struct view_extent){.bytes = g_bytes_new_take(g_steal_pointer(&buffer), got)};
     return 0;
 }
@@ -316,7 +316,8 @@ static int write_admitted(struct view *view, uint64_t id, const void *buffer, si
     const uint64_t offset = place_write(view, node, place); /* the copy may be of a newer file */
 
     if (offset != place.offset)
-        watch_notice(view, node, NULL); /* the kernel has cached the bytes in the wrong place */
+        view_watch_notice(view, node,
+                          NULL); /* the kernel has cached the bytes in the wrong place */
     TRY(capacity_check_size(node, offset + size));
     TRY(quota_check_range(view, node, offset, size));
     metadata_touch(view, node, ATTR_MTIME);
@@ -380,7 +381,7 @@ int content_truncate(struct view *view, struct node *node, uint64_t size)
         return 0;
     const bool shrinks = size < node->attr.size;
     const int r = shrinks ? copy_up_to_overwrite(view, node, size)
-                          : copy_up_content(view, node, size, PACE_AWAY);
+                          : copy_up_content(view, node, size, PACE_UNLOCKED);
 
     if (r == -ENOSPC && shrinks)
         return shrink_in_place(view, node, size);
@@ -407,7 +408,7 @@ static int allocate(struct view *view, uint64_t id, int mode, uint64_t offset, u
         return -EOPNOTSUPP;
     TRY(copy_up_for_change(view, node));
     TRY(zeroes ? copy_up_to_overwrite(view, node, UINT64_MAX)
-               : copy_up_content(view, node, UINT64_MAX, PACE_AWAY));
+               : copy_up_content(view, node, UINT64_MAX, PACE_UNLOCKED));
     TRY(capacity_check_size(node, offset + length));
     if (!(mode & FALLOC_FL_PUNCH_HOLE))
         TRY(quota_check_range(view, node, offset, length));

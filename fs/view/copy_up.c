@@ -22,7 +22,7 @@ int copy_up_entry(struct view *view, struct entry *entry)
     if (entry->staged)
         return 0;
     TRY(copy_up_node(view, entry->parent));
-    TRY(witness_of_entry(view, entry, &entry->replaced));
+    TRY(view_baseline_of_entry(view, entry, &entry->replaced));
     entry->staged = true;
     writer_mark_entry(view, entry);
     if (!entry->node || entry->node->staged)
@@ -132,8 +132,8 @@ static void take_spare(struct view *view, struct node *node, struct spare *spare
 }
 
 /* The node is being changed, so the kernel holds it, and it outlasts the wait. */
-static int copy_away(struct view *view, struct node *node, int from, struct spare *spare,
-                     uint64_t size)
+static int copy_unlocked(struct view *view, struct node *node, int from, struct spare *spare,
+                         uint64_t size)
 {
     AUTO_FD own = TRY(descriptor_copy(from));
 
@@ -152,8 +152,8 @@ static int copy_large(struct view *view, struct node *node, int from, uint64_t s
 
     if (pace == PACE_LOCKED || size < LARGE)
         TRY(spare_fill(&spare, from, size));
-    else if (pace == PACE_AWAY || spare.shadow || !fill_begin(view, node, from, to, size))
-        TRY(copy_away(view, node, from, &spare, size));
+    else if (pace == PACE_UNLOCKED || spare.shadow || !fill_begin(view, node, from, to, size))
+        TRY(copy_unlocked(view, node, from, &spare, size));
     if (node->staged->data.id == old) /* or else a rename has copied it meanwhile */
         take_spare(view, node, &spare, size);
     return 0;
@@ -180,13 +180,13 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum
 
     TRY(copy_up_xattrs(view, node));
     for (struct entry *entry = node->names; entry; entry = entry->alias)
-        is_saved |= witness_content(view, entry) && node->attr.nlink == 1 &&
+        is_saved |= view_baseline_content(view, entry) && node->attr.nlink == 1 &&
                     attr_same_inode(&entry->replaced->attr, &node->staged->base);
     if (!is_saved)
         baseline_save(view, node, keep > 0 ? BASELINE_COPIED : BASELINE_DISCARDED);
     if (S_ISREG(node->attr.mode) && keep > 0) {
         TRY(copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace));
-        witness_copy(view, node);
+        view_baseline_copy(view, node);
         return 0;
     }
     if (S_ISLNK(node->attr.mode))
@@ -216,8 +216,8 @@ int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pa
 int copy_up_to_overwrite(struct view *view, struct node *node, uint64_t keep)
 {
     if (!node->is_checkpointed)
-        return copy_up_content(view, node, keep, PACE_AWAY);
-    return copy_from(view, node, TRY(descriptor_of_data(view, node)), keep, PACE_AWAY);
+        return copy_up_content(view, node, keep, PACE_UNLOCKED);
+    return copy_from(view, node, TRY(descriptor_of_data(view, node)), keep, PACE_UNLOCKED);
 }
 
 /* After copy_up_content(), moves inline contents to a data file. */

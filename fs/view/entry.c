@@ -39,7 +39,7 @@ static int compare(const void *first, const void *second)
     return compare_probe(&(struct probe){entry->cookie, entry->name}, second);
 }
 
-struct entry *entry_find(struct node *parent, const char *name)
+struct entry *view_entry_find(struct node *parent, const char *name)
 {
     struct probe probe = {cookie_of(name), name};
     struct entry **found = tfind(&probe, &parent->directory->entries, compare_probe);
@@ -47,7 +47,7 @@ struct entry *entry_find(struct node *parent, const char *name)
     return found ? *found : NULL;
 }
 
-struct entry *entry_after(struct node *parent, uint64_t cookie)
+struct entry *view_entry_after(struct node *parent, uint64_t cookie)
 {
     struct probe probe = {cookie};
 
@@ -61,7 +61,7 @@ static void collect(const void *found, VISIT visit, void *all)
         g_ptr_array_add(all, *(void *const *)found);
 }
 
-GPtrArray *entry_all(const struct node *parent)
+GPtrArray *view_entry_all(const struct node *parent)
 {
     GPtrArray *all = g_ptr_array_new();
 
@@ -69,9 +69,9 @@ GPtrArray *entry_all(const struct node *parent)
     return all;
 }
 
-struct entry *entry_add(struct node *parent, const char *name)
+struct entry *view_entry_add(struct node *parent, const char *name)
 {
-    struct entry *entry = entry_find(parent, name);
+    struct entry *entry = view_entry_find(parent, name);
     size_t size = strlen(name) + 1;
 
     if (entry)
@@ -84,7 +84,7 @@ struct entry *entry_add(struct node *parent, const char *name)
     return entry;
 }
 
-void entry_attach(struct entry *entry, struct node *node)
+void view_entry_attach(struct entry *entry, struct node *node)
 {
     entry->node = node;
     entry->alias = node->names;
@@ -92,7 +92,7 @@ void entry_attach(struct entry *entry, struct node *node)
     node->may_read = node->may_write = false;
 }
 
-struct node *entry_detach(struct entry *entry)
+struct node *view_entry_detach(struct entry *entry)
 {
     struct node *node = g_steal_pointer(&entry->node);
 
@@ -105,9 +105,9 @@ struct node *entry_detach(struct entry *entry)
     return node;
 }
 
-void entry_free(struct view *view, struct entry *entry)
+void view_entry_free(struct view *view, struct entry *entry)
 {
-    entry_detach(entry);
+    view_entry_detach(entry);
     if (entry->staged)
         g_hash_table_remove(view->writer.entries, entry);
     tdelete(entry, &entry->parent->directory->entries, compare);
@@ -115,7 +115,7 @@ void entry_free(struct view *view, struct entry *entry)
     g_free(entry);
 }
 
-char *entry_origin(const struct entry *entry)
+char *view_entry_origin(const struct entry *entry)
 {
     const char *above = entry->parent->directory->origin;
     return above ? ux_path_join(above, entry->name) : NULL;

@@ -11,7 +11,7 @@ bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, boo
 
     if (!node)
         return false;
-    watch_notice(view, node, NULL);
+    view_watch_notice(view, node, NULL);
 
     const struct source *side = node_side(node);
     /* A node that is not staged may be forgotten while its file is still there. */

@@ -17,7 +17,7 @@ static void *run(void *context)
 
     fd_close(&fill->from);
     fd_close(&fill->to);
-    away_end(view, true);
+    unlocked_end(view, true);
     if (node_get(view, fill->node, &node) == 0) {
         node->copying = false;
         if (r < 0)

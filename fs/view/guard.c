@@ -100,7 +100,7 @@ static struct finding judge(struct view *view, const struct node *node, enum ux_
 
 static int record(struct view *view, struct ux_event event)
 {
-    ux_trail_note(view->guard.trail, &event);
+    ux_audit_note(view->guard.audit, &event);
     return ux_refuses(event.ruling.verdict) ? -EACCES : 0;
 }
 
@@ -270,12 +270,12 @@ static void remember(GQueue *recent, const char *path)
 /* In a layer, what is hidden is the user's own of what the job has, such as an agent's history. */
 void guard_note_hidden(struct view *view, const struct entry *entry)
 {
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
 
     record(view, (struct ux_event){"read", path, "it looks absent",
                                    policy_on_lookup(view->guard.policy, path, S_IFREG),
                                    .is_quiet = true});
-    if (!layer_holding(base_layers(view->base), path))
+    if (!layer_containing(base_layers(view->base), path))
         remember(&view->guard.missed, path);
 }
 
@@ -285,7 +285,7 @@ void guard_note_masked(struct view *view, const struct node *directory, const ch
     const char *origin = directory->directory->origin;
     g_autofree char *path = ux_path_join(origin, name);
 
-    if (view->guard.policy && ux_path_below(origin, "/tmp") && !store_holds(path) &&
+    if (view->guard.policy && ux_path_below(origin, "/tmp") && !store_contains(path) &&
         access(path, F_OK) == 0)
         remember(&view->guard.missed, path);
 }
@@ -399,7 +399,7 @@ static int check_move(struct view *view, struct node *node, enum ux_action leavi
     if (strlen(from) >= PATH_MAX)
         return -ENAMETOOLONG;
     TRY(lookup_list(view, node));
-    for (struct entry *entry; (entry = entry_after(node, offset));) {
+    for (struct entry *entry; (entry = view_entry_after(node, offset));) {
         g_autofree char *old = ux_path_join(from, entry->name),
                         *new = ux_path_join(to, entry->name);
         offset = entry->cookie;

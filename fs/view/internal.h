@@ -22,8 +22,8 @@
 struct entry {
     uint64_t cookie; /* its offset in a listing: a hash of the name */
     struct node *parent, *node;
-    struct entry *alias;      /* the node's next name */
-    struct witness *replaced; /* if staged: what the base had here, or NULL */
+    struct entry *alias;       /* the node's next name */
+    struct baseline *replaced; /* if staged: what the base had here, or NULL */
     bool staged;
     bool hidden;       /* the base has it, and the policy makes it look absent */
     bool unlisted;     /* or leaves it out of listings */
@@ -54,7 +54,7 @@ struct node {
     bool borrows_number : 1;  /* in view->borrowed */
     bool shared : 1;          /* in view->inodes */
     bool no_xattrs : 1;       /* its origin is known to have none */
-    bool witnessed : 1;       /* its first read is on record */
+    bool has_baseline : 1;    /* its first read is on record */
     bool has_unread_edit : 1; /* its origin has changed since it was last read */
     bool bytes_dirty : 1;     /* its inline row is out of date */
     bool data_dirty : 1;      /* its data file is not yet synced */
@@ -138,7 +138,7 @@ struct quota {
 };
 
 /* See portal.c. Both are NULL if there is none. */
-struct portal {
+struct gitdir_alias {
     char *directory, *name;
 };
 
@@ -152,14 +152,14 @@ struct view {
     bool follows;
     int64_t begun;
     char *mountpoint;
-    struct portal portal;
+    struct gitdir_alias gitdir_alias;
     GHashTable *rewritten; /* a file of git's -> what it shows, or NULL if that is what it has */
     GHashTable *blanked;   /* a file of settings -> its struct blanking */
     GHashTable *nodes;     /* the set of all, by id */
     GHashTable *bytes;     /* node -> its inline contents, while the stage lacks them */
     GHashTable *shadows;   /* node -> its struct shadow */
     GHashTable *unsaved;   /* the id of a file that lacks a mapping's writes -> its path, or NULL */
-    GHashTable *resizing;  /* node -> until when: see watch_is_resizing() */
+    GHashTable *resizing;  /* node -> until when: see view_watch_is_resizing() */
     GHashTable *held;      /* node -> a descriptor that the cache does not evict */
     GHashTable *borrowed;  /* the set of numbers that nodes kept when their inodes were replaced */
     GHashTable *inodes;    /* the set of base files that have several links */
@@ -180,7 +180,7 @@ struct view {
     struct quota quota;
     struct {
         struct ux_policy *policy;
-        struct ux_trail *trail;
+        struct ux_audit_writer *audit;
         int processes;
         GQueue missed;  /* the hidden paths that were looked up, the latest first */
         GQueue blanked; /* and the files that were read without their logins */
@@ -196,15 +196,15 @@ struct view {
  * away.c. AWAY() evaluates CALL without the lock, unless someone is gathering. The base and the
  * stage last meanwhile; nodes and descriptors may go, and a generation may be sealed.
  */
-bool away_begin(struct view *view);
-void away_end(struct view *view, bool began);
-void away_gather(struct view *view); /* waits until no one is away, the writer included */
+bool unlocked_begin(struct view *view);
+void unlocked_end(struct view *view, bool began);
+void view_quiesce(struct view *view); /* waits until no one is away, the writer included */
 
 #define AWAY(view, call)                                                                           \
     ({                                                                                             \
-        bool began_ = away_begin(view);                                                            \
+        bool began_ = unlocked_begin(view);                                                        \
         int result_ = (call);                                                                      \
-        away_end(view, began_);                                                                    \
+        unlocked_end(view, began_);                                                                \
         result_;                                                                                   \
     })
 
@@ -272,14 +272,14 @@ static inline bool node_is_attached(const struct node *node)
 }
 
 /* entry.c */
-GPtrArray *entry_all(const struct node *parent);
-struct entry *entry_find(struct node *parent, const char *name);
-struct entry *entry_after(struct node *parent, uint64_t cookie);
-struct entry *entry_add(struct node *parent, const char *name); /* or finds it */
-void entry_attach(struct entry *entry, struct node *node);
-struct node *entry_detach(struct entry *entry); /* the caller releases the node */
-void entry_free(struct view *view, struct entry *entry);
-char *entry_origin(const struct entry *entry); /* the path in the base that it stands for */
+GPtrArray *view_entry_all(const struct node *parent);
+struct entry *view_entry_find(struct node *parent, const char *name);
+struct entry *view_entry_after(struct node *parent, uint64_t cookie);
+struct entry *view_entry_add(struct node *parent, const char *name); /* or finds it */
+void view_entry_attach(struct entry *entry, struct node *node);
+struct node *view_entry_detach(struct entry *entry); /* the caller releases the node */
+void view_entry_free(struct view *view, struct entry *entry);
+char *view_entry_origin(const struct entry *entry); /* the path in the base that it stands for */
 
 /* descriptor.c: each stays open until the next call here */
 int descriptor_of_directory(struct view *view, struct node *node);
@@ -337,15 +337,15 @@ int capacity_check_move(const struct node *node, const struct node *from, const 
 bool capacity_is_limited(const struct node *node); /* it has no xattrs, and no second name */
 
 /* watch.c */
-unsigned watch_allowance(void);
-void watch_add(struct view *view, struct node *node);
-void watch_close(struct view *view);
-void watch_remove(struct view *view, struct node *node);
-bool watch_is_loose(const struct node *node);
-void watch_note_resizing(struct view *view, struct node *node, bool resizing);
-bool watch_is_resizing(struct view *view, const struct node *node);
-void watch_notice(struct view *view, struct node *node, const char *name);
-GArray *watch_notices_new(void);
+unsigned view_watch_allowance(void);
+void view_watch_add(struct view *view, struct node *node);
+void view_watch_close(struct view *view);
+void view_watch_remove(struct view *view, struct node *node);
+bool view_watch_is_loose(const struct node *node);
+void view_watch_note_resizing(struct view *view, struct node *node, bool resizing);
+bool view_watch_is_resizing(struct view *view, const struct node *node);
+void view_watch_notice(struct view *view, struct node *node, const char *name);
+GArray *view_watch_notices_new(void);
 
 /* refresh.c: each takes in what the base has now */
 void refresh_attr(struct view *view, struct node *node, const struct attr *fresh);
@@ -365,7 +365,7 @@ int copy_up_to_file(struct view *view, struct node *node);
 /* How large contents are copied. */
 enum pace {
     PACE_LOCKED,
-    PACE_AWAY,
+    PACE_UNLOCKED,
     PACE_BEHIND, /* by fill.c if it will, and otherwise away */
 };
 int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pace pace);
@@ -444,13 +444,14 @@ enum baseline_use {
 void baseline_save(struct view *view, struct node *node, enum baseline_use use); /* it is staged */
 
 /* witness.c */
-bool witness_is_live(const struct source *source); /* and commits with the workspace */
-bool witness_is_due(const struct node *node);
-void witness_read(struct view *view, struct node *node, int fd, const void *whole);
-int witness_of_entry(struct view *view, const struct entry *entry, struct witness **ret);
-bool witness_content(struct view *view, struct entry *entry); /* true if it saved an ancestor */
-void witness_copy(struct view *view,
-                  struct node *node); /* just after its contents were copied up */
+bool view_baseline_is_live(const struct source *source); /* and commits with the workspace */
+bool view_baseline_is_due(const struct node *node);
+void view_baseline_read(struct view *view, struct node *node, int fd, const void *whole);
+int view_baseline_of_entry(struct view *view, const struct entry *entry, struct baseline **ret);
+bool view_baseline_content(struct view *view,
+                           struct entry *entry); /* true if it saved an ancestor */
+void view_baseline_copy(struct view *view,
+                        struct node *node); /* just after its contents were copied up */
 
 /* content.c */
 int content_bytes(struct view *view, struct node *node, GBytes **ret);

@@ -7,9 +7,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "git/pointers.h"
+#include "git/format/pointers.h"
+#include "view/gitdir_alias.h"
 #include "view/guard.h"
-#include "view/portal.h"
 
 /* Nothing can be made below it, and git has it in its complaint. */
 #define DEAD_END "/dev/null/not-staged-by-uxfs"
@@ -32,11 +32,11 @@ static bool stays_below(const char *path, int depth)
 static char *enter(struct view *view, const char *here, const char *rest)
 {
     if (strcmp(here, base_workspace(view->base)) != 0 &&
-        g_strcmp0(here, view->portal.directory) != 0)
+        g_strcmp0(here, view->gitdir_alias.directory) != 0)
         return NULL;
     g_autofree char *path = *rest ? ux_path_join(here, rest) : g_strdup(here);
 
-    return !here[1] || stays_below(rest, 0) ? portal_to_mount(view, path) : NULL;
+    return !here[1] || stays_below(rest, 0) ? gitdir_alias_to_mount(view, path) : NULL;
 }
 
 /*
@@ -95,8 +95,8 @@ static char *way_back_in(struct view *view, const struct node *node, const char 
     const char *in_workspace = ux_path_below(directory, base_workspace(view->base));
     const char *below = in_workspace;
 
-    if (!below && view->portal.directory)
-        below = ux_path_below(directory, view->portal.directory);
+    if (!below && view->gitdir_alias.directory)
+        below = ux_path_below(directory, view->gitdir_alias.directory);
     if (!below || stays_below(target, count_names(below)))
         return NULL;
 
@@ -108,7 +108,7 @@ static char *way_back_in(struct view *view, const struct node *node, const char 
 char *link_dead_end(const struct view *view, const struct node *node, const char *target)
 {
     if (!node->names || node->names->parent->id != STAGE_WORKSPACE ||
-        pointer_kind_of(node->names->name) != POINTER_DOT_GIT)
+        git_pointer_kind_of(node->names->name) != POINTER_DOT_GIT)
         return NULL;
     g_autofree char *meant = g_canonicalize_filename(target, base_workspace(view->base));
 
@@ -140,7 +140,8 @@ char *link_as_stored(struct view *view, const char *target)
         return NULL;
     const char *rest = ux_path_below(target, view->mountpoint);
 
-    return rest && stays_below(rest, 0) ? portal_to_host(view, target) : link_from_dead_end(target);
+    return rest && stays_below(rest, 0) ? gitdir_alias_to_host(view, target)
+                                        : link_from_dead_end(target);
 }
 
 /* The kernel cuts a cached target to the link's size. */

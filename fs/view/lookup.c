@@ -1,8 +1,8 @@
 /* Finding and listing names. */
 #include <string.h>
 
-#include "git/layout.h"
-#include "view/portal.h"
+#include "git/format/layout.h"
+#include "view/gitdir_alias.h"
 
 int lookup_base(struct view *view, struct node *parent, const char *path, struct attr *attr,
                 struct source **source)
@@ -34,7 +34,7 @@ static struct node *node_for(struct view *view, const char *path, const struct a
     node = node_new(view, view->next_id++, attr);
     node_set_origin(view, node, source, path);
     if (node->directory)
-        watch_add(view, node);
+        view_watch_add(view, node);
     else if (attr->nlink > 1)
         node_share(view, node);
     return node;
@@ -44,10 +44,10 @@ int lookup_any_entry(struct view *view, struct node *parent, const char *name, s
 {
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
-    struct entry *entry = entry_find(parent, name);
+    struct entry *entry = view_entry_find(parent, name);
 
     parent->directory->entered = true;
-    if (entry && entry->node && watch_is_loose(parent))
+    if (entry && entry->node && view_watch_is_loose(parent))
         refresh_entry(view, entry);
     if (entry && entry->node) {
         *ret = entry;
@@ -63,10 +63,10 @@ int lookup_any_entry(struct view *view, struct node *parent, const char *name, s
     TRY(lookup_base(view, parent, path, &attr, &source));
     if (!attr.mode) {
         if (entry)
-            entry_free(view, entry);
+            view_entry_free(view, entry);
         return -ENOENT;
     }
-    entry = entry ?: entry_add(parent, name);
+    entry = entry ?: view_entry_add(parent, name);
 
     const enum ux_manner manner = guard_manner(view, path, &attr, source);
     entry->unlisted = manner == UX_UNLISTED;
@@ -74,27 +74,27 @@ int lookup_any_entry(struct view *view, struct node *parent, const char *name, s
     if (entry->hidden)
         return -ENOENT;
     *ret = entry;
-    entry_attach(*ret, node_for(view, path, &attr, source));
+    view_entry_attach(*ret, node_for(view, path, &attr, source));
     return 0;
 }
 
 int lookup_entry(struct view *view, struct node *parent, const char *name, struct entry **ret)
 {
-    if (portal_is_named(view, parent, name))
+    if (gitdir_alias_is_named(view, parent, name))
         return -EBUSY;
     TRY(lookup_any_entry(view, parent, name, ret));
-    return portal_check(view, *ret);
+    return gitdir_alias_check(view, *ret);
 }
 
 int lookup_shown(struct view *view, struct node *parent, const char *name, struct entry **ret)
 {
-    return portal_is_named(view, parent, name) ? portal_enter(view, ret)
-                                               : lookup_entry(view, parent, name, ret);
+    return gitdir_alias_is_named(view, parent, name) ? gitdir_alias_enter(view, ret)
+                                                     : lookup_entry(view, parent, name, ret);
 }
 
 bool lookup_is_hidden(struct node *parent, const char *name)
 {
-    const struct entry *entry = entry_find(parent, name);
+    const struct entry *entry = view_entry_find(parent, name);
     return entry && entry->hidden && !entry->staged;
 }
 
@@ -144,7 +144,7 @@ static bool may_be_pinned(struct node *directory, const char *name, enum git_tur
 {
     if (turnover != GIT_TURNOVER_LOCKED)
         return false;
-    const struct entry *entry = entry_find(directory, name);
+    const struct entry *entry = view_entry_find(directory, name);
 
     return !entry || !(entry->staged || (entry->node && entry->node->directory));
 }
@@ -162,13 +162,14 @@ int view_lookup(struct view *view, uint64_t parent, const char *name, struct vie
     const bool is_shared = shared_catch_up(view, directory, name);
 
     /* An outside change to the portal's directory is heard of under its real name alone. */
-    ret->name_loose = watch_is_loose(directory) || portal_is_named(view, directory, name);
+    ret->name_loose =
+        view_watch_is_loose(directory) || gitdir_alias_is_named(view, directory, name);
     const enum git_turnover turnover = turnover_of(directory, name);
     const int r = lookup_held(view, directory, name, turnover, &entry);
 
     ret->name_uncached = may_appear || is_shared || may_be_pinned(directory, name, turnover);
     if (r == -ENOENT && lookup_is_hidden(directory, name))
-        guard_note_hidden(view, entry_find(directory, name));
+        guard_note_hidden(view, view_entry_find(directory, name));
     else if (r == -ENOENT && directory->source && directory->source->masked)
         guard_note_masked(view, directory, name);
     TRY(r);
@@ -190,7 +191,7 @@ int lookup_list(struct view *view, struct node *node)
         return 0;
     TRY(r);
     EACH (struct listed, listed, names)
-        entry_add(node, listed->name);
+        view_entry_add(node, listed->name);
     directory->listed = true;
     return 0;
 }
@@ -211,7 +212,7 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
     TRY(node_get_directory(view, id, &node));
     TRY(guard_list(view, node));
     objects_uncover(view, node, ".");
-    if (offset == 0 && watch_is_loose(node))
+    if (offset == 0 && view_watch_is_loose(node))
         node->directory->listed = false;
     TRY(lookup_list(view, node));
     if (offset < 1 && !emit_dot(node, ".", 1, emit, context))
@@ -219,13 +220,14 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
     if (offset < 2 && !emit_dot(node->names ? node->names->parent : node, "..", 2, emit, context))
         return 0;
 
-    for (struct entry *entry; (entry = entry_after(node, offset));) {
+    for (struct entry *entry; (entry = view_entry_after(node, offset));) {
         /* A name that cannot be looked up is still listed, as it is without search permission. */
-        struct view_node found = {.stat.st_ino = entry->cookie, .name_loose = watch_is_loose(node)};
+        struct view_node found = {.stat.st_ino = entry->cookie,
+                                  .name_loose = view_watch_is_loose(node)};
         g_autofree char *name = g_strdup(entry->name); /* a lookup may free the entry */
 
         offset = entry->cookie;
-        if (portal_is_named(view, node, name))
+        if (gitdir_alias_is_named(view, node, name))
             continue;
         pin_later_ref(view, node, name);
         const bool is_shared = shared_catch_up(view, node, name);

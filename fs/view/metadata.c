@@ -32,7 +32,7 @@ int view_get_attr(struct view *view, uint64_t id, struct view_node *ret)
 
     warm_attr(view, id);
     TRY(node_get(view, id, &node));
-    if (watch_is_loose(node)) {
+    if (view_watch_is_loose(node)) {
         refresh_node(view, node);
         TRY(node_get(view, id, &node));
     }

@@ -5,8 +5,8 @@
 
 #include "sys/xattrs.h"
 #include "view/blanking.h"
+#include "view/gitdir_alias.h"
 #include "view/guard.h"
-#include "view/portal.h"
 
 /* What ext4 allows, and so what a commit can build there. */
 enum {
@@ -40,8 +40,8 @@ static int claim_name(struct view *view, struct node *parent, const char *name, 
         return r < 0 ? r : -EEXIST;
     TRY(capacity_check_name(parent, name));
     TRY(copy_up_node(view, parent));
-    *ret = entry_add(parent, name);
-    witness_content(view, *ret);
+    *ret = view_entry_add(parent, name);
+    view_baseline_content(view, *ret);
     return copy_up_entry(view, *ret);
 }
 
@@ -54,7 +54,7 @@ static void count_subdirectory(struct node *parent, const struct node *node, int
 
 void namespace_place(struct view *view, struct entry *entry, struct node *node)
 {
-    entry_attach(entry, node);
+    view_entry_attach(entry, node);
     count_subdirectory(entry->parent, node, 1);
     writer_mark_entry(view, entry);
     metadata_touch(view, entry->parent, CHANGED_ENTRIES);
@@ -63,7 +63,7 @@ void namespace_place(struct view *view, struct entry *entry, struct node *node)
 
 static struct node *lift(struct view *view, struct entry *entry)
 {
-    struct node *node = entry_detach(entry);
+    struct node *node = view_entry_detach(entry);
 
     count_subdirectory(entry->parent, node, -1);
     writer_mark_entry(view, entry);
@@ -84,9 +84,9 @@ static void vacate(struct view *view, struct entry *entry)
     /* A live base may have gained the name while the entry hid it. */
     if (directory->origin && directory->listed)
         name = g_strdup(entry->name);
-    entry_free(view, entry);
+    view_entry_free(view, entry);
     if (name)
-        entry_add(parent, name);
+        view_entry_add(parent, name);
 }
 
 static void drop_link(struct view *view, struct node *node)
@@ -95,7 +95,7 @@ static void drop_link(struct view *view, struct node *node)
     if (node->names)
         node->attr.nlink = MAX(node->attr.nlink, 1);
     if (node->directory)
-        watch_remove(view, node);
+        view_watch_remove(view, node);
     metadata_touch(view, node, 0);
     node_release(view, node);
 }
@@ -193,7 +193,7 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
     EACH (struct node, node, nodes) {
         if (node->directory && node->source)
             return -EXDEV;
-        g_autoptr(GPtrArray) entries = node->directory ? entry_all(node) : g_ptr_array_new();
+        g_autoptr(GPtrArray) entries = node->directory ? view_entry_all(node) : g_ptr_array_new();
         EACH (struct entry, entry, entries)
             if (entry->node)
                 g_ptr_array_add(nodes, entry->node);
@@ -214,7 +214,7 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
         node->attr.gid = getegid();
         node->attr.mode &= ~(S_ISUID | S_ISGID);
         metadata_touch(view, node, ATTR_OWNER | ATTR_MODE);
-        watch_notice(view, node, NULL);
+        view_watch_notice(view, node, NULL);
     }
     return 0;
 }
@@ -276,10 +276,10 @@ static int check_empty(struct view *view, struct node *node)
 {
     uint64_t offset = 0;
 
-    if (watch_is_loose(node))
+    if (view_watch_is_loose(node))
         node->directory->listed = false;
     TRY(lookup_list(view, node));
-    for (struct entry *entry; (entry = entry_after(node, offset));) {
+    for (struct entry *entry; (entry = view_entry_after(node, offset));) {
         g_autofree char *name = g_strdup(entry->name);
         offset = entry->cookie;
         if (lookup_entry(view, node, name, &entry) != -ENOENT || lookup_is_hidden(node, name))
@@ -415,7 +415,7 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
     TRY(blanking_begin_move(view, &move));
     if (to->node) {
         blanking_hold(view, to->node);
-        if (!witness_content(view, to))
+        if (!view_baseline_content(view, to))
             baseline_save(view, to->node, BASELINE_DISCARDED);
         drop_link(view, lift(view, to));
     }

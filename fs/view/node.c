@@ -1,6 +1,6 @@
 /* The life of a node. */
 #include "view/blanking.h"
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 /* An inode number has its source above this bit. It stays below 2^53,
  * which JavaScript can count. */
@@ -119,7 +119,7 @@ char *node_origin(const struct node *node)
         return g_strdup(node->directory->origin);
     if (node->staged)
         return g_strdup(node->staged->origin);
-    return node->names ? entry_origin(node->names) : NULL;
+    return node->names ? view_entry_origin(node->names) : NULL;
 }
 
 struct source *node_side(const struct node *node)
@@ -147,9 +147,9 @@ void node_describe(struct view *view, struct node *node, struct view_node *ret)
 {
     const struct attr *attr = &node->attr;
 
-    watch_note_resizing(view, node, false);
+    view_watch_note_resizing(view, node, false);
     ret->id = node->id;
-    ret->loose = watch_is_loose(node);
+    ret->loose = view_watch_is_loose(node);
     ret->stat = (struct stat){
         .st_ino = node->number,
         .st_mode = attr->mode,
@@ -179,7 +179,7 @@ void node_unstage(struct view *view, struct node *node)
     g_hash_table_remove(view->bytes, node);
     g_hash_table_remove(view->shadows, node);
     quota_charge(view, node);
-    staged_clear(staged);
+    stage_clear_staged(staged);
     g_free(staged);
     node->bytes_dirty = node->data_dirty = node->untrimmed = node->stored = false;
     node->is_checkpointed = false;
@@ -194,12 +194,12 @@ void node_free(struct view *view, struct node *node)
     rewrite_forget(view, node);
     descriptor_drop(view, node);
     if (node->directory) {
-        watch_remove(view, node);
+        view_watch_remove(view, node);
 
         g_free(node->directory->origin);
         g_free(node->directory);
     }
-    watch_note_resizing(view, node, false);
+    view_watch_note_resizing(view, node, false);
     g_hash_table_remove(view->nodes, node);
     g_free(node);
 }
@@ -230,13 +230,13 @@ void node_release(struct view *view, struct node *node)
         erase_rows(view, node);
     while (node->names) {
         struct entry *entry = node->names;
-        entry_detach(entry);
+        view_entry_detach(entry);
         if (!entry->parent->directory->listed)
-            entry_free(view, entry);
+            view_entry_free(view, entry);
     }
-    for (struct entry *entry; node->directory && (entry = entry_after(node, 0));) {
-        struct node *child = entry_detach(entry);
-        entry_free(view, entry);
+    for (struct entry *entry; node->directory && (entry = view_entry_after(node, 0));) {
+        struct node *child = view_entry_detach(entry);
+        view_entry_free(view, entry);
         /* One that is still known by another name keeps that name. */
         if (child && !child->names)
             node_release(view, child);

@@ -22,10 +22,11 @@ static bool hides_objects(const struct entry *entry)
 /* DELETED stood for the directory of the base. What the view removed from it stays removed. */
 static void take_over(struct view *view, struct node *node, struct node *deleted)
 {
-    for (struct entry *entry; (entry = entry_after(deleted, 0)); entry_free(view, entry)) {
+    for (struct entry *entry; (entry = view_entry_after(deleted, 0));
+         view_entry_free(view, entry)) {
         if (!entry->staged)
             continue;
-        struct entry *own = entry_add(node, entry->name);
+        struct entry *own = view_entry_add(node, entry->name);
 
         own->staged = true;
         own->replaced = g_steal_pointer(&entry->replaced);
@@ -33,7 +34,7 @@ static void take_over(struct view *view, struct node *node, struct node *deleted
         stage_put_name(writer_batch(view), deleted->id, entry->name, 0, NULL);
     }
     g_hash_table_remove(view->origins, deleted->staged->origin);
-    staged_clear(deleted->staged);
+    stage_clear_staged(deleted->staged);
     *deleted->staged = (struct staged){.content = CONTENT_INLINE};
     g_clear_pointer(&deleted->directory->origin, g_free);
     deleted->source = NULL;
@@ -48,7 +49,7 @@ static void remake(struct view *view, struct entry *entry, const struct attr *at
 
     node->staged = g_new0(struct staged, 1);
     namespace_place(view, entry, node);
-    watch_notice(view, entry->parent, NULL);
+    view_watch_notice(view, entry->parent, NULL);
 }
 
 static void show_through(struct view *view, struct entry *entry, const char *path,
@@ -57,24 +58,24 @@ static void show_through(struct view *view, struct entry *entry, const char *pat
     struct node *node = entry->node;
     const uint64_t number = node->number;
 
-    staged_clear(node->staged);
+    stage_clear_staged(node->staged);
     *node->staged =
         (struct staged){.base = *now, .changed = CHANGED_ENTRIES, .origin = g_strdup(path)};
     g_hash_table_replace(view->origins, node->staged->origin, node);
     node_set_origin(view, node, entry->parent->source, path);
     node_keep_number(view, node, number);
     g_free(entry->replaced);
-    entry->replaced = g_memdup2(&(struct witness){*now}, sizeof(struct witness));
+    entry->replaced = g_memdup2(&(struct baseline){*now}, sizeof(struct baseline));
     writer_mark_entry(view, entry);
     writer_mark_node(view, node);
     refresh_attr(view, node, now);
-    watch_add(view, node);
+    view_watch_add(view, node);
     refresh_listing(view, node);
 }
 
 static void uncover(struct view *view, struct entry *entry)
 {
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
     g_autoptr(GString) relative = g_string_new(entry->name);
     struct node *objects = entry->parent, *deleted = g_hash_table_lookup(view->origins, path);
     struct source *source;
@@ -95,13 +96,13 @@ static void uncover(struct view *view, struct entry *entry)
 void objects_notice(struct view *view, struct entry *entry)
 {
     if (hides_objects(entry) && entry->node)
-        watch_notice(view, entry->node, NULL);
+        view_watch_notice(view, entry->node, NULL);
 }
 
 bool objects_uncover(struct view *view, struct node *directory, const char *name)
 {
     /* The kernel caches the name of a directory that was made, and asks only for what is in it. */
-    struct entry *entry = directory->source ? entry_find(directory, name) : directory->names;
+    struct entry *entry = directory->source ? view_entry_find(directory, name) : directory->names;
 
     if (view->follows || view->writer.failure || !hides_objects(entry))
         return false;

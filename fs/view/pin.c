@@ -7,10 +7,11 @@
  */
 #include <string.h>
 
-#include "git/directory.h"
-#include "git/fingerprint.h"
-#include "git/layout.h"
-#include "git/lock.h"
+#include "git/format/directory.h"
+#include "git/format/fingerprint.h"
+#include "git/format/layout.h"
+#include "git/format/lock.h"
+#include "tree/job_tree.h"
 #include "view/internal.h"
 
 enum {
@@ -47,7 +48,7 @@ static int read_whole(struct view *view, struct node *node, GBytes **ret)
 /* The witness is of the file as it is now, however long ago the transaction first read it. */
 static int pin_file(struct view *view, struct entry *entry)
 {
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
     struct node *node = entry->node;
     g_autoptr(GBytes) bytes = NULL;
 
@@ -58,7 +59,7 @@ static int pin_file(struct view *view, struct entry *entry)
     TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
     TRY(read_whole(view, node, &bytes));
     node->staged->changed = PINNED_FOR_GIT;
-    *entry->replaced = (struct witness){node->staged->base, git_fingerprint(path, bytes)};
+    *entry->replaced = (struct baseline){node->staged->base, git_fingerprint(path, bytes)};
     if (fingerprint_known(entry->replaced->content) && node->attr.size > 0)
         stage_put_ancestor(writer_batch(view), entry->replaced->content, bytes);
     view->writer.bytes += node->attr.size;
@@ -70,12 +71,12 @@ static void pin_absence(struct view *view, struct node *directory, const char *n
 {
     if (lookup_is_hidden(directory, name) || copy_up_node(view, directory) < 0)
         return;
-    struct entry *entry = entry_add(directory, name);
+    struct entry *entry = view_entry_add(directory, name);
 
     if (entry->staged)
         return;
     entry->replaced =
-        g_memdup2(&(struct witness){.content = fingerprint_of("", 0)}, sizeof(struct witness));
+        g_memdup2(&(struct baseline){.content = fingerprint_of("", 0)}, sizeof(struct baseline));
     entry->staged = true;
     writer_mark_entry(view, entry);
 }
@@ -127,7 +128,7 @@ static void pin_tree(struct view *view, struct node *directory)
 
     if (!directory || !directory->directory || lookup_list(view, directory) < 0)
         return;
-    g_autoptr(GPtrArray) entries = entry_all(directory);
+    g_autoptr(GPtrArray) entries = view_entry_all(directory);
     EACH (const struct entry, entry, entries)
         if (!g_str_has_suffix(entry->name, GIT_LOCK_SUFFIX))
             g_ptr_array_add(names, g_strdup(entry->name));
@@ -155,7 +156,7 @@ static void pin_log(struct view *view, struct node *own, const char *ref)
 
 static bool is_staged(struct node *directory, const char *name)
 {
-    const struct entry *entry = entry_find(directory, name);
+    const struct entry *entry = view_entry_find(directory, name);
     return entry && entry->staged;
 }
 
@@ -183,7 +184,7 @@ static void pin_branch(struct view *view, struct node *own, struct node *common)
  */
 static void pin_index(struct view *view, struct node *own)
 {
-    struct entry *entry = entry_find(own, "index");
+    struct entry *entry = view_entry_find(own, "index");
 
     if (entry && entry->staged)
         return;
@@ -297,7 +298,7 @@ void pin_later_ref(struct view *view, struct node *directory, const char *name)
         lookup_entry(view, directory, name, &entry) < 0 || !can_pin(entry) ||
         entry->node->attr.ctime < view->begun - TICK || entry->node->lookups > 0)
         return;
-    node_release(view, entry_detach(entry));
+    node_release(view, view_entry_detach(entry));
     pin_absence(view, directory, name);
 }
 
@@ -325,7 +326,7 @@ void pin_for_snapshot(struct view *view)
         return;
     OWNED(image) image = image_new(view->base, "/");
     const struct job_tree tree = {image, image};
-    const struct git_reader reader = git_reader_of(&tree);
+    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *own = git_directory_own(&reader, base_workspace(view->base));
 
     if (!own || ux_path_below(own, base_workspace(view->base)) || !base_commits(view->base, own))

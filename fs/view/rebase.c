@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "view/blanking.h"
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 /* Deleted, but still open. */
 static bool is_orphan(const struct node *node)
@@ -13,7 +13,7 @@ static bool is_orphan(const struct node *node)
 
 void view_rebase_begin(struct view *view)
 {
-    away_gather(view);
+    view_quiesce(view);
 
     g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
     EACH (struct node, node, nodes) {
@@ -55,9 +55,9 @@ static void adopt(struct view *view, struct node *node, const char *path, const 
     node_set_origin(view, node, source, path);
     node_keep_number(view, node, number);
     node->reached = true;
-    node->no_xattrs = node->witnessed = node->may_read = node->may_write = node->is_made = false;
+    node->no_xattrs = node->has_baseline = node->may_read = node->may_write = node->is_made = false;
     if (node->directory)
-        watch_add(view, node);
+        view_watch_add(view, node);
     else if (attr->nlink > 1)
         node_share(view, node);
 }
@@ -76,17 +76,17 @@ static bool lives_on(const struct node *node, const char *path, const struct att
 
 static void carry_entry(struct view *view, struct entry *entry, bool committed, GPtrArray *queue)
 {
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
     struct node *node = entry->node;
     struct source *source;
     struct attr now;
 
-    if (!node || (node->lookups == 0 && !(path && portal_needs(view, path))) ||
+    if (!node || (node->lookups == 0 && !(path && gitdir_alias_needs(view, path))) ||
         lookup_base(view, entry->parent, path, &now, &source) < 0 ||
         !lives_on(node, path, &now, committed)) {
         if (node)
-            watch_notice(view, entry->parent, entry->name);
-        entry_free(view, entry);
+            view_watch_notice(view, entry->parent, entry->name);
+        view_entry_free(view, entry);
         return;
     }
     entry->staged = entry->has_ancestor = false;
@@ -113,7 +113,7 @@ static void carry_tree(struct view *view, bool committed)
         g_ptr_array_add(queue, root);
     }
     EACH (struct node, directory, queue) {
-        g_autoptr(GPtrArray) entries = entry_all(directory);
+        g_autoptr(GPtrArray) entries = view_entry_all(directory);
         EACH (struct entry, entry, entries)
             carry_entry(view, entry, committed, queue);
     }
@@ -123,10 +123,10 @@ static void drop_unreached(struct view *view, GPtrArray *nodes)
 {
     EACH (struct node, node, nodes)
         for (struct entry *entry;
-             !node->reached && node->directory && (entry = entry_after(node, 0));)
-            entry_free(view, entry);
+             !node->reached && node->directory && (entry = view_entry_after(node, 0));)
+            view_entry_free(view, entry);
     EACH (struct node, node, nodes) {
-        watch_notice(view, node, NULL);
+        view_watch_notice(view, node, NULL);
         if (node->reached)
             continue;
         node_unstage(view, node);
@@ -149,7 +149,7 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
         node_unshare(view, node);
         descriptor_drop(view, node);
         if (node->directory)
-            watch_remove(view, node);
+            view_watch_remove(view, node);
         node->reached = is_orphan(node) && carry_orphan(view, node, stage) == 0;
         if (node->reached)
             node->source = NULL;

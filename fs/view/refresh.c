@@ -41,11 +41,11 @@ void refresh_attr(struct view *view, struct node *node, const struct attr *fresh
     node->was_resized |= node->attr.size != old.size;
     node->has_unread_edit |= node->attr.size != old.size || node->attr.mtime != old.mtime;
     if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
-        watch_note_resizing(view, node, true);
+        view_watch_note_resizing(view, node, true);
     if (!attr_same_version(&old, &node->attr) || old.mtime != node->attr.mtime ||
         old.nlink != node->attr.nlink) {
         node->no_xattrs = false;
-        watch_notice(view, node, NULL);
+        view_watch_notice(view, node, NULL);
     }
 }
 
@@ -63,8 +63,8 @@ static void refresh_staged(struct view *view, struct node *node)
         descriptor_drop(view, node);
     refresh_attr(view, node, &now);
     if (replaced && node->directory) {
-        watch_remove(view, node);
-        watch_add(view, node);
+        view_watch_remove(view, node);
+        view_watch_add(view, node);
         refresh_directory(view, node);
     }
 }
@@ -85,13 +85,13 @@ void refresh_node(struct view *view, struct node *node)
 static void abandon(struct view *view, struct node *node)
 {
     if (node->directory) {
-        for (struct entry *entry; (entry = entry_after(node, 0));) {
-            struct node *child = entry_detach(entry);
-            entry_free(view, entry);
+        for (struct entry *entry; (entry = view_entry_after(node, 0));) {
+            struct node *child = view_entry_detach(entry);
+            view_entry_free(view, entry);
             if (child && !child->names && !child->staged && !node_is_root(child))
                 abandon(view, child);
         }
-        watch_remove(view, node);
+        view_watch_remove(view, node);
         node->stale = true;
     }
     node_unshare(view, node);
@@ -100,7 +100,7 @@ static void abandon(struct view *view, struct node *node)
 
 void refresh_entry(struct view *view, struct entry *entry)
 {
-    g_autofree char *path = entry_origin(entry);
+    g_autofree char *path = view_entry_origin(entry);
     struct node *node = entry->node;
     struct source *source;
     struct attr now;
@@ -118,8 +118,8 @@ void refresh_entry(struct view *view, struct entry *entry)
     /* Dropping such a name would detach the mounts beneath it. */
     if (node->directory && base_is_pinned(view->base, path))
         return;
-    entry_detach(entry);
-    watch_notice(view, entry->parent, entry->name);
+    view_entry_detach(entry);
+    view_watch_notice(view, entry->parent, entry->name);
     if (!node->names && !node->staged)
         abandon(view, node);
 }
@@ -130,16 +130,16 @@ void refresh_listing(struct view *view, struct node *node)
         return;
     node->directory->listed = false;
     lookup_list(view, node);
-    g_autoptr(GPtrArray) entries = entry_all(node);
+    g_autoptr(GPtrArray) entries = view_entry_all(node);
     EACH (struct entry, entry, entries)
         if (!entry->node && !entry->staged)
-            watch_notice(view, node, entry->name); /* it may be cached as missing */
-    watch_notice(view, node, NULL);
+            view_watch_notice(view, node, entry->name); /* it may be cached as missing */
+    view_watch_notice(view, node, NULL);
 }
 
 void refresh_directory(struct view *view, struct node *node)
 {
-    g_autoptr(GPtrArray) entries = entry_all(node);
+    g_autoptr(GPtrArray) entries = view_entry_all(node);
 
     EACH (struct entry, entry, entries)
         refresh_entry(view, entry);
@@ -159,7 +159,7 @@ void refresh_all(struct view *view)
         if (node_get(view, GPOINTER_TO_SIZE(id), &node) < 0)
             continue;
         if (node_follows_base(node))
-            watch_notice(view, node, NULL);
+            view_watch_notice(view, node, NULL);
         if (node_is_root(node))
             refresh_node(view, node);
         if (node->directory)

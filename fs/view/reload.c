@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 struct known {
     uint64_t id, number;
@@ -49,15 +49,16 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    struct entry *portal;
+    struct entry *gitdir_alias;
 
     g_ptr_array_add(queue, node_find(view, STAGE_WORKSPACE));
-    if (view->portal.name && portal_enter(view, &portal) == 0 && portal->node->lookups > 0) {
-        remember_name(names, known, STAGE_WORKSPACE, view->portal.name, portal->node);
-        g_ptr_array_add(queue, portal->node);
+    if (view->gitdir_alias.name && gitdir_alias_enter(view, &gitdir_alias) == 0 &&
+        gitdir_alias->node->lookups > 0) {
+        remember_name(names, known, STAGE_WORKSPACE, view->gitdir_alias.name, gitdir_alias->node);
+        g_ptr_array_add(queue, gitdir_alias->node);
     }
     EACH (const struct node, directory, queue) {
-        g_autoptr(GPtrArray) entries = entry_all(directory);
+        g_autoptr(GPtrArray) entries = view_entry_all(directory);
         EACH (const struct entry, entry, entries) {
             if (!entry->node || entry->node->lookups == 0)
                 continue;
@@ -110,7 +111,7 @@ static void take_back(struct view *view, const struct known *known)
     node->lookups = known->lookups;
     node->was_resized = true;
     node_keep_number(view, node, known->number);
-    watch_notice(view, node, NULL);
+    view_watch_notice(view, node, NULL);
 }
 
 /* Any name that the kernel was not told of may be cached as missing. */
@@ -119,10 +120,10 @@ static void announce_entries(struct view *view, struct node *directory, GHashTab
     directory->directory->entered = true;
     lookup_list(view, directory);
 
-    g_autoptr(GPtrArray) entries = entry_all(directory);
+    g_autoptr(GPtrArray) entries = view_entry_all(directory);
     EACH (const struct entry, entry, entries)
         if (!g_hash_table_contains(unchanged, entry))
-            watch_notice(view, directory, entry->name);
+            view_watch_notice(view, directory, entry->name);
 }
 
 int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed)
@@ -153,7 +154,7 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
     EACH (const struct known, each, all)
         take_back(view, each);
     EACH (const struct known_name, name, moved)
-        watch_notice(view, node_find(view, name->parent), name->name);
+        view_watch_notice(view, node_find(view, name->parent), name->name);
     EACH (const struct known, each, all)
         if (each->id != STAGE_HOST && node_get_directory(view, each->id, &node) == 0)
             announce_entries(view, node, unchanged);

@@ -12,10 +12,10 @@
  */
 #include <string.h>
 
-#include "git/pointers.h"
+#include "git/format/pointers.h"
 #include "view/blanking.h"
+#include "view/gitdir_alias.h"
 #include "view/guard.h"
-#include "view/portal.h"
 
 /* Where a file is, or is about to be. */
 struct site {
@@ -32,17 +32,17 @@ static void site_clear(struct site *site)
 
 static struct site site_at(struct view *view, struct node *parent, const char *name)
 {
-    const enum pointer_kind kind = pointer_kind_of(name);
+    const enum pointer_kind kind = git_pointer_kind_of(name);
     struct entry *head;
 
     if (!kind || !view->mountpoint)
         return (struct site){0};
     g_autofree char *directory = view_path(view, parent->id, NULL);
 
-    if (!pointer_belongs_in(kind, directory) &&
+    if (!git_pointer_belongs_in(kind, directory) &&
         (kind != POINTER_SETTINGS || lookup_entry(view, parent, "HEAD", &head) < 0))
         return (struct site){0};
-    char *mounted = portal_to_mount(view, directory);
+    char *mounted = gitdir_alias_to_mount(view, directory);
 
     return mounted ? (struct site){kind, g_steal_pointer(&directory), mounted} : (struct site){0};
 }
@@ -87,7 +87,7 @@ static char *path_as_shown(struct view *view, const struct node *node, const str
 static char *path_as_stored(struct view *view, const struct site *site, const char *written)
 {
     g_autofree char *meant = g_canonicalize_filename(written, site->mounted);
-    g_autofree char *stored = portal_to_host(view, meant);
+    g_autofree char *stored = gitdir_alias_to_host(view, meant);
 
     return stored ? respell(written, site->directory, stored) : link_from_dead_end(written);
 }
@@ -96,18 +96,18 @@ static char *path_as_stored(struct view *view, const struct site *site, const ch
 static GBytes *as_shown(struct view *view, const struct node *node, const struct site *site,
                         GBytes *text)
 {
-    g_autofree char *written = pointer_read(site->kind, text);
+    g_autofree char *written = git_pointer_read(site->kind, text);
     g_autofree char *path = written ? path_as_shown(view, node, site, written) : NULL;
 
-    return path ? pointer_replace(site->kind, text, path) : NULL;
+    return path ? git_pointer_replace(site->kind, text, path) : NULL;
 }
 
 static GBytes *as_stored(struct view *view, const struct site *site, GBytes *text)
 {
-    g_autofree char *written = site->kind ? pointer_read(site->kind, text) : NULL;
+    g_autofree char *written = site->kind ? git_pointer_read(site->kind, text) : NULL;
     g_autofree char *path = written ? path_as_stored(view, site, written) : NULL;
 
-    return path ? pointer_replace(site->kind, text, path) : NULL;
+    return path ? git_pointer_replace(site->kind, text, path) : NULL;
 }
 
 static int read_stored(struct view *view, struct node *node, GBytes **ret)
@@ -182,11 +182,11 @@ int rewrite_arrive(struct view *view, struct node *node, struct node *parent, co
     if (stored)
         return store(view, node, &site, text);
     /* It may have the host's paths, which are shown otherwise under its new name. */
-    g_autofree char *written = pointer_read(site.kind, text);
+    g_autofree char *written = git_pointer_read(site.kind, text);
 
     rewrite_forget(view, node);
     if (written)
-        watch_notice(view, node, NULL);
+        view_watch_notice(view, node, NULL);
     return 0;
 }
 

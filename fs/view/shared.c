@@ -42,7 +42,7 @@ static struct shared *find(struct view *view, const struct node *parent, const c
 bool shared_catch_up(struct view *view, struct node *parent, const char *name)
 {
     struct shared *shared = find(view, parent, name);
-    struct entry *entry = shared ? entry_find(parent, name) : NULL;
+    struct entry *entry = shared ? view_entry_find(parent, name) : NULL;
     struct attr now;
 
     if (!shared || layer_find(shared->layer->upper, shared->layer->path, &now) < 0)
@@ -58,7 +58,7 @@ bool shared_catch_up(struct view *view, struct node *parent, const char *name)
 /* The name that a create or a rename has given is cached for good, unless it is dropped. */
 static int publish(struct view *view, struct shared *shared, struct node *parent, GBytes *bytes)
 {
-    watch_notice(view, parent, ux_path_name(shared->layer->path));
+    view_watch_notice(view, parent, ux_path_name(shared->layer->path));
     return layer_publish(shared->layer, bytes, &shared->seen);
 }
 

@@ -4,7 +4,7 @@
 #include <sys/inotify.h>
 
 #include "view/blanking.h"
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 static int load_origin(struct view *view, struct node *node)
 {
@@ -26,7 +26,7 @@ static int load_origin(struct view *view, struct node *node)
         node_share(view, node);
     refresh_attr(view, node, &now);
     if (node->directory)
-        watch_add(view, node);
+        view_watch_add(view, node);
     return 0;
 }
 
@@ -35,7 +35,7 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
     struct view *view = context;
 
     if (attr->nlink == 0) {
-        staged_clear(staged);
+        stage_clear_staged(staged);
         return 0;
     }
     struct node *node = node_new(view, id, attr);
@@ -47,7 +47,7 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
 }
 
 static int load_name(void *context, uint64_t parent, const char *name, uint64_t id,
-                     const struct witness *replaced)
+                     const struct baseline *replaced)
 {
     struct view *view = context;
     struct node *directory, *node = NULL;
@@ -55,15 +55,15 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
     if (node_get_directory(view, parent, &directory) < 0)
         return 0; /* what a deleted directory held */
     if (id && (node_get(view, id, &node) < 0 || (node->directory && node->names)))
-        return -EBADMSG;
+        return UX_DAMAGED;
 
-    struct entry *entry = entry_add(directory, name);
+    struct entry *entry = view_entry_add(directory, name);
     entry->staged = true;
     entry->replaced = replaced->attr.mode || fingerprint_known(replaced->content)
                           ? g_memdup2(replaced, sizeof *replaced)
                           : NULL;
     if (node)
-        entry_attach(entry, node);
+        view_entry_attach(entry, node);
     return 0;
 }
 
@@ -77,7 +77,7 @@ static int load_root(struct view *view, uint64_t id, const char *path)
     TRY(base_find(view->base, path, &attr, &source));
     struct node *node = node_new(view, id, &attr);
     node_set_origin(view, node, source, path);
-    watch_add(view, node);
+    view_watch_add(view, node);
     return 0;
 }
 
@@ -100,8 +100,8 @@ void view_drop_nodes(struct view *view)
     g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
 
     EACH (struct node, node, nodes)
-        for (struct entry *entry; node->directory && (entry = entry_after(node, 0));)
-            entry_free(view, entry);
+        for (struct entry *entry; node->directory && (entry = view_entry_after(node, 0));)
+            view_entry_free(view, entry);
     EACH (struct node, node, nodes)
         node_free(view, node);
 }
@@ -132,14 +132,14 @@ int view_open(const struct view_options *options, struct view **ret)
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
 
         .watches = g_hash_table_new(NULL, NULL),
-        .notices = watch_notices_new(),
+        .notices = view_watch_notices_new(),
         .shared = shared_list(options),
         .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
         .wake = SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
         .quota = {options->most_staged ? g_hash_table_new(NULL, NULL) : NULL,
                   .most = options->most_staged},
-        .most_watches = watch_allowance(),
-        .guard = {options->policy, options->trail, -1},
+        .most_watches = view_watch_allowance(),
+        .guard = {options->policy, options->audit, -1},
     };
     g_mutex_init(&view->lock);
     g_cond_init(&view->settled);
@@ -149,7 +149,7 @@ int view_open(const struct view_options *options, struct view **ret)
         view_close(view);
         return r;
     }
-    portal_open(view, options->git_directory);
+    gitdir_alias_open(view, options->git_directory);
     *ret = view;
     return 0;
 }
@@ -160,7 +160,7 @@ void view_close(struct view *view)
         return;
     writer_stop(view);
     fill_close(view);
-    watch_close(view);
+    view_watch_close(view);
     view_drop_nodes(view);
     writer_close(view);
     fd_close(&view->wake);
@@ -180,7 +180,7 @@ void view_close(struct view *view)
     g_hash_table_unref(view->unsaved);
     g_hash_table_unref(view->rewritten);
     g_hash_table_unref(view->blanked);
-    portal_close(view);
+    gitdir_alias_close(view);
     g_free(view->mountpoint);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);

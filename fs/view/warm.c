@@ -20,9 +20,9 @@ void warm_name(struct view *view, uint64_t parent, const char *name)
     if (!has_origin(view, parent, &node))
         return;
     const struct source *source = node->source;
-    const struct entry *entry = entry_find(node, name);
+    const struct entry *entry = view_entry_find(node, name);
 
-    if (entry && (entry->staged || (entry->node && !watch_is_loose(node))))
+    if (entry && (entry->staged || (entry->node && !view_watch_is_loose(node))))
         return;
     g_autofree char *path = ux_path_join(node->directory->origin, name);
     AWAY(view, source_warm(source, path));
@@ -32,7 +32,7 @@ void warm_listing(struct view *view, uint64_t id)
 {
     struct node *node;
 
-    if (!has_origin(view, id, &node) || (node->directory->listed && !watch_is_loose(node)))
+    if (!has_origin(view, id, &node) || (node->directory->listed && !view_watch_is_loose(node)))
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
@@ -43,7 +43,8 @@ void warm_listing(struct view *view, uint64_t id)
 void warm_child(struct view *view, uint64_t parent, const char *name)
 {
     struct node *node;
-    const struct entry *entry = has_origin(view, parent, &node) ? entry_find(node, name) : NULL;
+    const struct entry *entry =
+        has_origin(view, parent, &node) ? view_entry_find(node, name) : NULL;
 
     if (entry && entry->node && node_is_attached(entry->node))
         warm_listing(view, entry->node->id);
@@ -53,7 +54,7 @@ void warm_attr(struct view *view, uint64_t id)
 {
     struct node *node;
 
-    if (node_get(view, id, &node) < 0 || !watch_is_loose(node))
+    if (node_get(view, id, &node) < 0 || !view_watch_is_loose(node))
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);

@@ -5,7 +5,7 @@
 #include <sys/inotify.h>
 
 #include "ux/socket.h"
-#include "view/portal.h"
+#include "view/gitdir_alias.h"
 
 enum {
     NAME_EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
@@ -19,7 +19,7 @@ static bool can_change(const struct source *source)
 }
 
 /* The limit is for all of a user's programs, and an editor needs its share. */
-unsigned watch_allowance(void)
+unsigned view_watch_allowance(void)
 {
     g_autofree char *limit = NULL;
 
@@ -27,7 +27,7 @@ unsigned watch_allowance(void)
     return limit ? g_ascii_strtoull(limit, NULL, 10) / 2 : UINT_MAX;
 }
 
-void watch_add(struct view *view, struct node *node)
+void view_watch_add(struct view *view, struct node *node)
 {
     if (!can_change(node->source) || node->source->remote || view->inotify < 0 ||
         g_hash_table_size(view->watches) >= view->most_watches)
@@ -38,7 +38,7 @@ void watch_add(struct view *view, struct node *node)
     if (fd < 0)
         return;
     /* A directory that is reached by two paths is watched for the first. */
-    int watch = inotify_add_watch(view->inotify, fd_path(fd).text,
+    int watch = inotify_add_watch(view->inotify, file_fd_path(fd).text,
                                   NAME_EVENTS | CONTENT_EVENTS | IN_ATTRIB | IN_MASK_CREATE);
     if (watch < 0)
         return;
@@ -48,7 +48,7 @@ void watch_add(struct view *view, struct node *node)
         refresh_attr(view, node, &now);
 }
 
-void watch_remove(struct view *view, struct node *node)
+void view_watch_remove(struct view *view, struct node *node)
 {
     int watch = node->directory->watch;
 
@@ -57,13 +57,13 @@ void watch_remove(struct view *view, struct node *node)
     node->directory->watch = -1;
 }
 
-bool watch_is_loose(const struct node *node)
+bool view_watch_is_loose(const struct node *node)
 {
     if (!node_follows_base(node) || !can_change(node->source))
         return false;
     if (node->directory)
         return node->directory->watch < 0;
-    return node->source->remote || (node->names && watch_is_loose(node->names->parent));
+    return node->source->remote || (node->names && view_watch_is_loose(node->names->parent));
 }
 
 static uint32_t seconds(void)
@@ -71,7 +71,7 @@ static uint32_t seconds(void)
     return g_get_monotonic_time() / G_TIME_SPAN_SECOND;
 }
 
-void watch_note_resizing(struct view *view, struct node *node, bool resizing)
+void view_watch_note_resizing(struct view *view, struct node *node, bool resizing)
 {
     if (resizing)
         g_hash_table_insert(view->resizing, node, GUINT_TO_POINTER(seconds() + 2));
@@ -84,7 +84,7 @@ void watch_note_resizing(struct view *view, struct node *node, bool resizing)
  * a file has shrunk, unless a notice crosses that read; nothing tells it that one has grown. This
  * ends when it asks for the size, or when the notice is long past.
  */
-bool watch_is_resizing(struct view *view, const struct node *node)
+bool view_watch_is_resizing(struct view *view, const struct node *node)
 {
     uint32_t until = GPOINTER_TO_UINT(g_hash_table_lookup(view->resizing, node));
     return until && seconds() < until;
@@ -95,7 +95,7 @@ static void notice_clear(void *notice)
     g_free(((struct view_notice *)notice)->name);
 }
 
-GArray *watch_notices_new(void)
+GArray *view_watch_notices_new(void)
 {
     GArray *notices = g_array_new(false, false, sizeof(struct view_notice));
 
@@ -103,7 +103,7 @@ GArray *watch_notices_new(void)
     return notices;
 }
 
-void watch_notice(struct view *view, struct node *node, const char *name)
+void view_watch_notice(struct view *view, struct node *node, const char *name)
 {
     if (!name && node_follows_base(node))
         rewrite_forget(view, node);
@@ -117,21 +117,21 @@ void watch_notice(struct view *view, struct node *node, const char *name)
 
 static void hear_of_name(struct view *view, struct node *parent, const char *name, uint32_t mask)
 {
-    struct entry *entry = entry_find(parent, name);
+    struct entry *entry = view_entry_find(parent, name);
 
     if (entry && (entry->node || entry->staged)) {
         refresh_entry(view, entry);
         /* Two writes within one tick of the clock leave the same times. */
         if (entry->node && mask & (CONTENT_EVENTS | IN_ATTRIB) && node_follows_base(entry->node)) {
             entry->node->no_xattrs = false;
-            watch_notice(view, entry->node, NULL);
+            view_watch_notice(view, entry->node, NULL);
         }
     } else if (mask & NAME_EVENTS && parent->directory->entered) {
         if (mask & (IN_DELETE | IN_MOVED_FROM) && entry)
-            entry_free(view, entry);
+            view_entry_free(view, entry);
         else if (mask & (IN_CREATE | IN_MOVED_TO) && parent->directory->listed)
-            entry_add(parent, name);
-        watch_notice(view, parent, name);
+            view_entry_add(parent, name);
+        view_watch_notice(view, parent, name);
     }
 }
 
@@ -144,11 +144,11 @@ static void hear(struct view *view, const struct inotify_event *event, const cha
     if (!node)
         return;
     if (event->mask & IN_IGNORED)
-        watch_remove(view, node);
+        view_watch_remove(view, node);
     if (event->len > 0)
         hear_of_name(view, node, name, event->mask);
     if (event->len == 0 || event->mask & NAME_EVENTS) {
-        watch_notice(view, node, NULL);
+        view_watch_notice(view, node, NULL);
         refresh_node(view, node);
     }
 }
@@ -173,7 +173,7 @@ GArray *view_take_notices(struct view *view)
         at += (ssize_t)sizeof event + event.len;
     }
     GArray *taken = view->notices;
-    view->notices = watch_notices_new();
+    view->notices = view_watch_notices_new();
     eventfd_read(view->wake, &ignored);
     return taken;
 }
@@ -184,7 +184,7 @@ void view_notice_files(struct view *view)
 
     EACH (struct node, node, nodes)
         if (S_ISREG(node->attr.mode))
-            watch_notice(view, node, NULL);
+            view_watch_notice(view, node, NULL);
 }
 
 /*
@@ -192,7 +192,7 @@ void view_notice_files(struct view *view)
  * rest of a short run. So it is left in flight, in a socket that holds itself, for the kernel's
  * garbage collector to close.
  */
-void watch_close(struct view *view)
+void view_watch_close(struct view *view)
 {
     AUTO_FD inotify = fd_take(&view->inotify);
     int pair[2];

@@ -74,7 +74,7 @@ static gboolean collect_node(void *key, void *value, void *context)
 
 static gboolean collect_entry(void *key, void *value, void *context)
 {
-    static const struct witness nothing;
+    static const struct baseline nothing;
     struct writer *writer = context;
     struct entry *entry = key;
 

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "audit/trail.h"
-#include "daemon/workspace.h"
+#include "audit/writer.h"
 #include "migration/migration.h"
 #include "persist/persist.h"
-#include "policy/charter.h"
+#include "policy/policy_source.h"
 #include "store/folder.h"
 #include "store/home.h"
+#include "workspace/workspace.h"
 
 /* A damaged stage is left as it is, for its transaction can only be dropped. */
 static int rewrite_stage(struct store *store, const struct record *record,
@@ -21,7 +21,7 @@ static int rewrite_stage(struct store *store, const struct record *record,
     const int r = stage_open(path, &stage)
                       ?: stage_verify(stage, STAGE_LATEST) ?: stage_relocate(stage, relocation, snapshot);
 
-    return r == 0 || r == -EBADMSG || r == -ENOENT ? 0 : store_fail(store, r, "a stage");
+    return r == 0 || r == UX_DAMAGED || r == -ENOENT ? 0 : store_fail(store, r, "a stage");
 }
 
 static int rewrite_stages(struct store *store, const struct relocation *relocation)
@@ -40,13 +40,13 @@ static int rewrite_stages(struct store *store, const struct relocation *relocati
 
 static int follow_policies(const struct relocation *relocation)
 {
-    g_autoptr(GPtrArray) files = charter_remembered();
+    g_autoptr(GPtrArray) files = policy_source_remembered();
 
     EACH (const char, file, files) {
-        g_autofree char *moved = relocation_apply(relocation, file);
+        g_autofree char *moved = relocate_apply(relocation, file);
 
         if (strcmp(moved, file) != 0)
-            TRY(charter_follow(file, moved));
+            TRY(policy_source_follow(file, moved));
     }
     return 0;
 }
@@ -59,8 +59,8 @@ static int rewrite_home(struct store *store, const struct relocation *relocation
 
     TRY(store_index(store->path, relocation->to, identity));
     if (relocation->is_copy)
-        TRY(home_write_identities(store->path, (const char *const[]){identity, NULL}));
-    TRY(home_write_workspace(store->path, relocation->to));
+        TRY(store_home_write_identities(store->path, (const char *const[]){identity, NULL}));
+    TRY(store_home_write_workspace(store->path, relocation->to));
     if (strcmp(relocation->from, relocation->to) != 0)
         folder_index_drop(relocation->from, name);
     g_free(store->workspace);
@@ -70,13 +70,12 @@ static int rewrite_home(struct store *store, const struct relocation *relocation
 
 static void record_move(struct store *store, const struct relocation *relocation)
 {
-    OWNED(ux_trail) trail = trail_new(store, NULL);
+    OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
     json_t *fields = json_object();
 
     ux_json_set_bytes(fields, "target", relocation->to);
     ux_json_set_bytes(fields, "detail", relocation->from);
-    if (ux_trail_record(trail, relocation->is_copy ? "adopt" : "move", NULL, fields) < 0)
-        g_message("%s", ux_error()->message);
+    ux_warn_if(ux_audit_record(audit, relocation->is_copy ? "adopt" : "move", NULL, fields));
 }
 
 int move_finish(struct store *store)
@@ -92,7 +91,7 @@ int move_finish(struct store *store)
         return 0;
     if (!g_variant_lookup(stored, "move", "(t^&ay^&ay^&ayb)", &relocation.number, &relocation.from,
                           &relocation.to, &identity, &is_copy))
-        return store_fail(store, -EBADMSG, "the catalog");
+        return store_fail(store, UX_DAMAGED, "the catalog");
     relocation.is_copy = is_copy;
     TRY(rewrite_stages(store, &relocation));
     TRY(follow_policies(&relocation));
@@ -135,7 +134,7 @@ static int check_idle(struct store *store, const char *directory)
 int move_run(struct store *store, const char *directory, bool is_copy)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    g_autofree char *identity = home_identify(directory);
+    g_autofree char *identity = store_home_identify(directory);
     struct relocation relocation = {0, store->workspace, directory, is_copy};
 
     TRY(migration_prepare_move(store));

@@ -27,10 +27,10 @@ int move_rewrite_catalog(struct store *store, const struct relocation *relocatio
  * lodging.c: keeps a store from git, and one that is beside its workspace there. That may change
  * its path, so it returns whether the store must be found and opened again.
  */
-int lodging_settle(struct store *store);
+int placement_settle(struct store *store);
 
 /* Gives the store at PATH, which no one is using, a name in the folder. *RET is its new path. */
-int lodging_enrol(const char *path, const char *workspace, char **ret);
+int placement_enrol(const char *path, const char *workspace, char **ret);
 
 /* stores.c: the stores that had a workspace at PATH, which is no longer there. */
 GPtrArray *stores_find_former(const char *path);

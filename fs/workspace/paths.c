@@ -2,14 +2,14 @@
 #include <string.h>
 
 #include "migration/migration.h"
-#include "policy/charter.h"
+#include "policy/policy_source.h"
 #include "store/record.h"
 #include "ux/error.h"
 #include "workspace/move.h"
 
 static void move_path(const struct relocation *relocation, char **path)
 {
-    char *moved = relocation_apply(relocation, *path);
+    char *moved = relocate_apply(relocation, *path);
 
     g_free(*path);
     *path = moved;
@@ -34,26 +34,27 @@ static GVariant *move_field(const struct relocation *relocation, GVariant *store
     return g_variant_dict_end(&fields);
 }
 
-static void move_charter(const struct relocation *relocation, struct record *record)
+static void move_policy_source(const struct relocation *relocation, struct record *record)
 {
-    g_autoptr(GVariant) stored = record->charter;
-    AUTO(charter_clear) struct charter charter = charter_decode(stored);
-    g_autofree char *file = relocation_apply(relocation, charter.file);
-    g_autofree char *old = charter_kept_root(charter.file), *new = charter_kept_root(file);
+    g_autoptr(GVariant) stored = record->policy_source;
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    g_autofree char *file = relocate_apply(relocation, policy_source.file);
+    g_autofree char *old = policy_source_persistent_root(policy_source.file),
+                    *new = policy_source_persistent_root(file);
 
-    record->charter = g_variant_ref_sink(move_field(relocation, stored, "file"));
-    if (strcmp(record->kept_root, old) == 0 && access(new, F_OK) == 0)
-        record_set_text(&record->kept_root, new);
+    record->policy_source = g_variant_ref_sink(move_field(relocation, stored, "file"));
+    if (strcmp(record->persistent_root, old) == 0 && access(new, F_OK) == 0)
+        record_set_text(&record->persistent_root, new);
 }
 
 static void move_record(const struct relocation *relocation, struct record *record)
 {
-    move_path(relocation, &record->terms.directory);
+    move_path(relocation, &record->requirements.directory);
     move_paths(relocation, record->restored);
     move_paths(relocation, record->scratch);
     move_paths(relocation, record->given_up);
-    if (record->charter)
-        move_charter(relocation, record);
+    if (record->policy_source)
+        move_policy_source(relocation, record);
     if (relocation->is_copy && *record->snapshot) {
         record_set_text(&record->snapshot, NULL);
         record_set_text(&record->why_live, "its snapshot is of the directory that it was begun in");

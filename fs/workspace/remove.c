@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "store/clean_guard.h"
 #include "store/folder.h"
 #include "store/home.h"
 #include "store/record.h"
-#include "store/shelter.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
@@ -42,7 +42,7 @@ static int check_nothing_is_open(const struct ux_store *doomed)
 static int check_unwanted(const struct ux_store *store)
 {
     g_autofree char *catalog = ux_path_join(store->path, "catalog");
-    AUTO(home_clear) struct home home = home_read(store->path);
+    AUTO(store_home_clear) struct home home = store_home_read(store->path);
 
     if (store->state == UX_STORE_PRESENT || store->state == UX_STORE_MOVED)
         return ux_remedy(ux_refuse(-EBUSY, "the store %s belongs to %s, which is still there",
@@ -78,19 +78,19 @@ static void delete_snapshots(int directory, unsigned depth)
 static int destroy(const char *path, int directory)
 {
     static const char *const last[] = {"identity", ".git", NULL};
-    g_autofree char *outside = shelter_outside(path);
+    g_autofree char *outside = clean_guard_outside(path);
     g_autoptr(GPtrArray) names = NULL;
 
     /* On a full disk it goes all the same. */
-    const int r = home_write_identities(path, (const char *const[]){HOME_REMOVED, NULL});
+    const int r = store_home_write_identities(path, (const char *const[]){HOME_REMOVED, NULL});
     TRY(r == -ENOSPC ? 0 : r);
     delete_snapshots(directory, SNAPSHOT_DEPTH);
     TRY(file_list(directory, &names));
     EACH (const struct listed, listed, names)
         if (!g_strv_contains(last, listed->name))
-            TRY(tree_remove(directory, listed->name));
+            TRY(file_tree_remove(directory, listed->name));
     TRY(DURABLE(fsync(directory)));
-    return tree_remove_path(outside);
+    return file_tree_remove_path(outside);
 }
 
 int ux_store_remove(const struct ux_store *store, bool is_forced)
@@ -103,7 +103,7 @@ int ux_store_remove(const struct ux_store *store, bool is_forced)
     AUTO_FD directory = TRY_AS(SYS(open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
                                "cannot open the store %s", store->path);
     AUTO_FD lock = ux_path_open(directory, "lock", O_RDWR);
-    if ((lock >= 0 && flock_patiently(lock, LOCK_EX) < 0) || store_is_served(store->path))
+    if ((lock >= 0 && file_lock_patiently(lock, LOCK_EX) < 0) || store_is_served(store->path))
         return ux_remedy(ux_refuse(-EBUSY, "the store %s is in use", store->name),
                          "unmount its views, and wait for its jobs to end");
 

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/workspace.h"
 #include "migration/migration.h"
+#include "store/clean_guard.h"
 #include "store/folder.h"
 #include "store/home.h"
-#include "store/shelter.h"
 #include "workspace/move.h"
+#include "workspace/workspace.h"
 
 /* Only a rename within its parent can be found. Any other move looks like a deletion. */
 static char *find_renamed(const struct home *home)
@@ -22,10 +22,11 @@ static char *find_renamed(const struct home *home)
         return NULL;
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = ux_path_join(parent, name);
-        g_autofree char *identity =
-            g_hash_table_contains(mounts, path) ? NULL : home_identify(path); /* a mount may hang */
+        g_autofree char *identity = g_hash_table_contains(mounts, path)
+                                        ? NULL
+                                        : store_home_identify(path); /* a mount may hang */
 
-        if (home_claim(home, path, identity) == CLAIM_MOVED)
+        if (store_home_claim(home, path, identity) == CLAIM_MOVED)
             return g_steal_pointer(&path);
     }
     return NULL;
@@ -33,8 +34,8 @@ static char *find_renamed(const struct home *home)
 
 static struct ux_store *describe(const char *path)
 {
-    AUTO(home_clear) struct home home = home_read(path);
-    struct ux_store store = {folder_name_of(path), g_strdup(path), NULL, home_state(&home)};
+    AUTO(store_home_clear) struct home home = store_home_read(path);
+    struct ux_store store = {folder_name_of(path), g_strdup(path), NULL, store_home_state(&home)};
 
     if (store.state == UX_STORE_MISSING || store.state == UX_STORE_REPLACED)
         store.workspace = find_renamed(&home);
@@ -69,7 +70,8 @@ static GPtrArray *list(const char *workspace)
     GPtrArray *stores = g_ptr_array_new_with_free_func((GDestroyNotify)ux_store_free);
 
     EACH (const char, path, paths) {
-        AUTO(home_clear) struct home home = workspace ? home_read(path) : (struct home){0};
+        AUTO(store_home_clear)
+        struct home home = workspace ? store_home_read(path) : (struct home){0};
 
         if (g_strcmp0(home.workspace, workspace) == 0)
             g_ptr_array_add(stores, describe(path));
@@ -100,12 +102,12 @@ GPtrArray *stores_find_former(const char *path)
 int ux_store_choose(const char *given, struct ux_store **ret)
 {
     g_autofree char *absolute = g_canonicalize_filename(given, NULL);
-    g_autofree char *path = ux_path_resolve(absolute), *outside = shelter_outside(path);
+    g_autofree char *path = ux_path_resolve(absolute), *outside = clean_guard_outside(path);
     g_autofree char *found =
         store_is_named(given) && !strchr(given, '/') ? folder_resolve(given, NULL) : NULL;
 
     if (!found && store_is_named(ux_path_name(outside)))
-        found = shelter_find(outside);
+        found = clean_guard_find(outside);
     if (found) {
         *ret = describe(found);
         return 0;
@@ -132,16 +134,16 @@ static int release(const char *path, const char *directory)
     if (store_is_served(workspace->store->path))
         return ux_remedy(ux_refuse(-EBUSY, "the store that %s has now is in use", directory),
                          "unmount its views, and wait for its jobs to end");
-    return TRY_AS(
-        home_write_identities(workspace->store->path, (const char *const[]){HOME_RELEASED, NULL}),
-        "cannot write in %s", path);
+    return TRY_AS(store_home_write_identities(workspace->store->path,
+                                              (const char *const[]){HOME_RELEASED, NULL}),
+                  "cannot write in %s", path);
 }
 
 static int check_adoption(const struct ux_store *store, const char *directory, bool is_forced)
 {
     g_autofree char *folder = store_folder();
 
-    if (ux_path_below(directory, folder) || store_holds(directory))
+    if (ux_path_below(directory, folder) || store_contains(directory))
         return ux_remedy(ux_refuse(-EINVAL, "%s is in a store, or in their folder", directory),
                          "name the workspace itself");
     if (store->state == UX_STORE_BROKEN)
@@ -187,7 +189,7 @@ int ux_store_adopt(const struct ux_store *store, const char *directory, bool is_
         /* A copy of a store takes nothing from the workspace of the original. */
         TRY(check_adoption(store, directory,
                            is_forced || (listed && strcmp(listed, store->path) != 0)));
-        TRY(lodging_enrol(store->path, directory, &path));
+        TRY(placement_enrol(store->path, directory, &path));
         TRY(take_up(path, directory, own));
         *released = own ? folder_name_of(own) : NULL;
     }

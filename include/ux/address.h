@@ -34,13 +34,13 @@ bool address_is_v4(struct address address);
 bool address_equal(struct address a, struct address b);
 
 /* ADDRESS, or ADDRESS/BITS. */
-bool range_parse(const char *text, struct range *ret);
-struct range range_of(const char *text);
-bool range_holds(struct range range, struct address address);
+bool address_range_parse(const char *text, struct range *ret);
+struct range address_range_of(const char *text);
+bool address_range_contains(struct range range, struct address address);
 
-union endpoint endpoint_of(struct address address, unsigned port);
-struct address endpoint_address(const union endpoint *endpoint);
-unsigned endpoint_port(const union endpoint *endpoint);
+union endpoint address_endpoint_of(struct address address, unsigned port);
+struct address address_endpoint_address(const union endpoint *endpoint);
+unsigned address_endpoint_port(const union endpoint *endpoint);
 
 /* From the least guarded to the most. */
 enum address_kind {

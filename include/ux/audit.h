@@ -11,17 +11,18 @@ enum {
 };
 
 /* What one process records of one transaction. Any thread may use it. */
-struct ux_trail;
+struct ux_audit_writer;
 
 /* One for what is done outside a run. TRANSACTION and AGENT may be NULL or empty. */
 struct ux_workspace;
-struct ux_trail *ux_trail_open(struct ux_workspace *workspace, const char *transaction,
-                               const char *agent);
-void ux_trail_close(struct ux_trail *trail); /* drops what is not yet written */
-DEFINE_OWNED(ux_trail, ux_trail_close)
+struct ux_audit_writer *ux_audit_open_writer(struct ux_workspace *workspace,
+                                             const char *transaction, const char *agent);
+void ux_audit_close_writer(struct ux_audit_writer *audit); /* drops what is not yet written */
+DEFINE_OWNED(ux_audit_writer, ux_audit_close_writer)
 
 /* Writes a record that is never folded, durably. Takes FIELDS. COMMAND may be NULL. */
-int ux_trail_record(struct ux_trail *trail, const char *kind, const char *command, json_t *fields);
+int ux_audit_record(struct ux_audit_writer *audit, const char *kind, const char *command,
+                    json_t *fields);
 
 /* Something that a job tried. Strings are copied, and but for the first two may be NULL. */
 struct ux_event {
@@ -29,22 +30,22 @@ struct ux_event {
     const char *detail; /* an operation, a program's arguments, or an address */
     struct ux_ruling ruling;
     uint64_t sent, received;
-    bool is_sequel; /* it only adds bytes to one that was noted before */
-    bool is_quiet;  /* the user need not be told, though it was refused */
+    bool is_next_stage; /* it only adds bytes to one that was noted before */
+    bool is_quiet;      /* the user need not be told, though it was refused */
 };
 
 /* Does not wait for the log. One that is denied is a violation of the transaction's. */
-void ux_trail_note(struct ux_trail *trail, const struct ux_event *event);
+void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event);
 
 /* COUNT events could not be observed, so the record of this run is not complete. */
-void ux_trail_note_lost(struct ux_trail *trail, uint64_t count);
+void ux_audit_note_lost(struct ux_audit_writer *audit, uint64_t count);
 
 /* Writes all so far and the outcome, durably. Takes FIELDS, which may be NULL. */
-int ux_trail_conclude(struct ux_trail *trail, const char *outcome, json_t *fields);
+int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields);
 
 /* Records a person's answer, and who they are. DIGEST or QUESTION says to what. */
-void ux_trail_note_answer(struct ux_trail *trail, bool approved, const char *by, const char *digest,
-                          const char *question);
+void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const char *by,
+                          const char *digest, const char *question);
 
 /* The person behind this process: its user, and whoever ran sudo. For g_free(). */
 char *ux_audit_person(void);

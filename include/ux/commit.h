@@ -11,21 +11,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "ux/errand.h"
 #include "ux/review.h"
+
+enum ux_revision_kind {
+    UX_REVISION_COMMIT,
+    UX_REVISION_UNDO,
+    UX_REVISION_RESTORE,
+    UX_REVISION_SNAPSHOT,
+};
+
+/* The word for each kind in the store and in JSON. The list ends with NULL. */
+extern const char *const ux_revision_kind_names[];
 
 /* Identifies the tree that a commit would make: its changes, once any conflicts are settled, and
  * the revision that it would be. */
 struct ux_settled {
     char digest[UX_DIGEST_SIZE];
     uint64_t revision;
-};
-
-/* The error of a commit whose tree is not the one that was checked. It has changed nothing. */
-#define UX_NOT_AS_CHECKED (-EREMCHG)
-
-enum {
-    UX_CHECK_TRIES = 5 /* how often a check is run before that error is given up on */
 };
 
 /* Paths are canonical, and cover all below them; the longest one decides. Any field may be NULL. */
@@ -36,20 +38,15 @@ struct ux_commit_options {
     bool swap;                 /* publish the whole tree in one step */
     bool merge;                /* text files that changed on both sides */
     const char *const *paths;  /* commit only these, and leave the rest staged */
-    const char *branch; /* land the work as this new git branch, and leave the checkout alone */
-    const char *kind;   /* of the revision, if it is no plain commit */
-    uint64_t target;    /* the one that it then goes back to */
-    const char *const *restored; /* the paths that a restore is of, if not all */
-    bool is_forced;              /* an undo replaces later edits */
-    const char *approver;        /* who approves whatever the review objects to */
-    const char *digest;          /* the one that they approve; NULL for that which was last shown */
+    const char *branch;   /* land the work as this new git branch, and leave the checkout alone */
+    const char *approver; /* who approves whatever the review objects to */
+    const char *digest;   /* the one that they approve; NULL for that which was last shown */
     const struct ux_settled *checked; /* the tree that a check was run on, or NULL */
-    struct ux_order order;
 };
 
 /* Blocks those signals, as a commit does. */
-void ux_commit_hold_signals(void);
-void ux_commit_release_signals(void *unused); /* for a child, between fork and exec */
+void ux_commit_block_signals(void);
+void ux_commit_unblock_signals(void *unused); /* for a child, between fork and exec */
 
 /* Whether the canonical WORKSPACE can be committed with `swap`. Describes why not. */
 int ux_commit_check_swap(const char *workspace);
@@ -97,6 +94,6 @@ bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
 void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
                                    const char *reason, enum ux_conflict_kind kind);
 void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path);
-void ux_commit_result_add_kept(struct ux_commit_result *result, const char *path);
+void ux_commit_result_add_yielded(struct ux_commit_result *result, const char *path);
 void ux_commit_result_add_git(struct ux_commit_result *result, const char *line);
 void ux_commit_result_clear(struct ux_commit_result *result);

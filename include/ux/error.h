@@ -8,9 +8,27 @@
  */
 #pragma once
 
+#include "ux/notice.h"
 #include <errno.h>
 #include <glib.h>
 #include <stdbool.h>
+
+/* The failures that are Uncaged's own. Each borrows an errno that no call of ours otherwise meets.
+ */
+enum ux_code {
+    UX_USAGE = -EBADRQC,          /* an option, a name or a pathspec is malformed */
+    UX_NO_WORKSPACE = -ENOMEDIUM, /* the directory is in no workspace */
+    UX_DAMAGED = -EBADMSG, /* something in the store fails its checksum, or cannot be parsed */
+    UX_NOT_AS_CHECKED = -EREMCHG,   /* the tree to commit is not the one that was checked */
+    UX_NOT_ALLOWED = -EKEYREJECTED, /* polkit refuses a host action */
+    UX_NEEDS_PASSWORD = -ENOKEY,    /* polkit would allow it after authentication */
+    UX_UNREACHABLE = -ENOLINK,      /* there is no bus, no uxd, no polkit, or no answer */
+    UX_SUPERSEDED = -ENOTUNIQ,      /* a later change is in the way of undoing an install */
+};
+
+/* A word for CODE that stays the same in every release: "no-workspace", or an errno's own "ENOSPC".
+ */
+const char *ux_error_name(int code);
 
 struct ux_error {
     int code;

@@ -14,7 +14,7 @@
 struct ux_revision {
     uint64_t number, target; /* the second is what it undid or restored */
     int64_t time;            /* seconds since the epoch */
-    const char *kind;        /* commit, undo, restore or snapshot */
+    enum ux_revision_kind kind;
     const char *person, *transaction, *agent, *approver, *message;
     const char **commands; /* of the runs whose writes it has, oldest first, ending with NULL */
     uint64_t bytes;        /* that removing it would free, once the older ones are gone */
@@ -37,7 +37,8 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
 struct ux_change ux_revision_change(const struct ux_revision *revision,
                                     size_t index);               /* points into it */
 GPtrArray *ux_revision_list(const struct ux_revision *revision); /* all of those. Free the array */
-GPtrArray *ux_revision_errands(const struct ux_revision *revision); /* that were to follow it */
+GPtrArray *
+ux_revision_host_actions(const struct ux_revision *revision); /* that were to follow it */
 void ux_revision_free(struct ux_revision *revision);
 DEFINE_OWNED(ux_revision, ux_revision_free)
 
@@ -102,7 +103,9 @@ int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret);
 
 /* In these three, if RESULT has conflicts then nothing was done, and *RET is not set. */
 int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal *reversal,
-                       const struct ux_commit_options *options, struct ux_commit_result *result);
+                       const struct ux_commit_options *options,
+                       const struct ux_postcommit_plan *after_commit,
+                       struct ux_commit_result *result);
 int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                        struct ux_commit_result *result, struct ux_changes **ret);
 

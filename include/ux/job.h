@@ -1,10 +1,10 @@
 /* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
 #pragma once
 
-#include "ux/followup.h"
 #include "ux/history.h"
 #include "ux/net.h"
 #include "ux/policy.h"
+#include "ux/postcommit.h"
 #include "ux/workspace.h"
 
 enum ux_status {
@@ -27,13 +27,53 @@ enum ux_choice {
     UX_REVIEW
 };
 
+struct ux_job_options;
 struct ux_job_result;
 
 /* 0 for none. */
 struct ux_job_limits {
     uint64_t microseconds, memory, tasks, staged;
-    uint64_t answer; /* microseconds to wait for one, if not the usual */
+    uint64_t answer;             /* microseconds to wait for one, if not the usual */
+    const char *memory_as_given; /* for messages */
 };
+
+/* A command that must pass before a commit. It runs as a job, on the tree that the commit would
+ * make. */
+struct ux_check {
+    const char *command;                        /* for the shell; NULL if there is no check */
+    const struct ux_requirements *requirements; /* of the earlier run that asked for it, or NULL */
+    const char *uxrun;                          /* the program that runs it; NULL to search PATH */
+    char *const *variables, *const *allowed;    /* as for a job */
+    bool root, ssh_agent;
+    struct ux_job_limits limits;
+};
+
+/* The commit of a transaction, as every command makes it. */
+struct ux_commit {
+    struct ux_workspace *workspace;
+    const char *name;
+    const struct ux_commit_options *options;
+    struct ux_postcommit *postcommit;
+    struct ux_server *server; /* the stopped server that has claimed the transaction, or NULL */
+    struct ux_check check;
+    bool is_authorized;        /* the restarts are allowed */
+    bool is_checked;           /* the check has been run */
+    struct ux_settled checked; /* and this is the tree that it was run on */
+};
+
+/*
+ * Runs the check, has polkit allow the restarts that are to follow, and commits. If the tree
+ * changes while it is checked, the check is run again. A commit that the review has stopped may be
+ * repeated with an approval, and is not checked again. Afterwards the caller runs
+ * ux_postcommit_run().
+ */
+int ux_commit_run(struct ux_commit *commit, struct ux_commit_result *result);
+
+/* The name by which uxrun is started for a check. Its standard input then has the job to run. */
+#define UX_CHECK_NAME "uxrun-check"
+
+/* Fills in OPTIONS from there. What they point to lasts as long as the process. */
+int ux_check_receive(struct ux_job_options *options);
 
 struct ux_job_options {
     const char *directory; /* the workspace; NULL for the one around the current directory */
@@ -41,7 +81,7 @@ struct ux_job_options {
     const char *name; /* of the transaction; may be NULL */
     bool must_be_new;
     bool is_trial; /* run on a copy of NAME. The choice must be UX_DROP */
-    struct ux_charter_options charter;
+    struct ux_policy_source_options policy_source;
     bool root;
     char *const *command;
     char *const *variables; /* NAME or NAME=VALUE, ending with NULL; may be NULL */
@@ -67,11 +107,7 @@ struct ux_job_options {
      * NULL if no one is there. */
     enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
-    /* A command to run on the tree that a commit would make, or NULL; and what returns its status.
-     */
-    const char *check;
-    const struct ux_terms *check_terms; /* of the earlier run that asked for it, or NULL */
-    int (*run_check)(const struct ux_job_options *options, const struct ux_job_result *so_far);
+    struct ux_check check; /* The job's own rights and limits replace those in here. */
     const void *context;
 };
 

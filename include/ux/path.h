@@ -38,7 +38,7 @@ int ux_path_directory(const char *given, char **ret);
 int ux_path_open(int directory, const char *relative, int flags);
 
 /* A path that leads to what FD holds, for calls that refuse an O_PATH descriptor. */
-struct fd_path {
+struct file_fd_path {
     char text[32];
 };
-struct fd_path fd_path(int fd);
+struct file_fd_path file_fd_path(int fd);

@@ -22,9 +22,6 @@ struct ux_pathspec_origin {
     const void *context;
 };
 
-/* The error for a word whose magic is unknown or malformed. */
-#define UX_PATHSPEC_INVALID (-EBADRQC)
-
 /* WORDS ends with NULL. */
 int ux_pathspec_parse(char *const *words, const struct ux_pathspec_origin *origin,
                       struct ux_pathspec **ret);

@@ -68,7 +68,7 @@ const char *ux_profile_text(const char *name);
 int ux_profile_check_name(const char *name); /* in any case */
 
 /* Any field may be NULL. PROFILES ends with NULL. */
-struct ux_charter_options {
+struct ux_policy_source_options {
     const char *file, *agent;
     char *const *profiles;
     char *const *reads; /* paths to show, as `allow read` does. It ends with NULL too */
@@ -76,7 +76,7 @@ struct ux_charter_options {
 };
 
 /* A charter is all that a policy is made from, in the form that a transaction stores. */
-int ux_charter_read(const struct ux_charter_options *options, GVariant **ret);
+int ux_policy_source_read(const struct ux_policy_source_options *options, GVariant **ret);
 
 /* Checks every role and agent in FILE, as for a job in WORKSPACE, and counts them. */
 struct ux_policy_census {
@@ -92,7 +92,7 @@ struct ux_policy;
 /* STORED is a charter. The paths are canonical. The annex, which may be NULL, counts as the
  * workspace's .git, and the EXTRAS, which end with NULL and may be NULL, as part of the workspace.
  */
-int ux_policy_open(GVariant *stored, const char *workspace, const char *annex, char *const *extras,
+int ux_policy_open(GVariant *stored, const char *workspace, const char *gitdir, char *const *extras,
                    struct ux_policy **ret);
 void ux_policy_close(struct ux_policy *policy);
 DEFINE_OWNED(ux_policy, ux_policy_close)

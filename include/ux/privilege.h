@@ -6,19 +6,11 @@
 
 #include <errno.h>
 
-#include "ux/errand.h"
+#include "ux/error.h"
+#include "ux/host_action.h"
 
 #define UXD_NAME "org.uncaged.uxd1"
 #define UXD_PATH "/org/uncaged/uxd1"
-
-/* How a request fails. Any other code is a failure of the action itself. */
-enum {
-    UX_NOT_ALLOWED = -EKEYREJECTED,
-    UX_NEEDS_PASSWORD = -ENOKEY,
-    UX_UNREACHABLE = -ENOLINK, /* no bus, no uxd, no polkit, or no answer */
-    UX_BAD_NAME = -EBADRQC,
-    UX_SUPERSEDED = -ENOTUNIQ, /* a later change is in the way of an undo */
-};
 
 static inline bool ux_is_refusal(int code)
 {

@@ -16,7 +16,7 @@ struct ux_server;
 struct ux_server_options {
     const char *name; /* to begin or resume; NULL begins one with a made-up name */
     bool must_be_new;
-    GVariant *charter; /* joins any that the transaction has. For a mount it may be NULL */
+    GVariant *policy_source; /* joins any that the transaction has. For a mount it may be NULL */
 
     /* For a mount, which shows the workspace: */
     const char *mountpoint, *mount_options;
@@ -30,7 +30,7 @@ struct ux_server_options {
     char *const *allowed, *const *variables,
                               *const *passed; /* to be remembered, should it be interrupted */
     struct ux_needs needs;                    /* but for its scratch, which the transaction has */
-    struct ux_terms terms;
+    struct ux_requirements requirements;
     uint64_t most_staged; /* bytes, or 0 for no limit */
     const char *alias;    /* a further path that leads to the workspace */
     char *const *secrets; /* NAME=VALUE: a commit that has one of these values waits */
@@ -44,15 +44,15 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
 
 /* In place of that, for a mount: shows the transaction as it goes on, read-only, and claims
  * nothing. */
-int ux_server_look_on(struct ux_workspace *workspace, const struct ux_server_options *given,
-                      struct ux_server **ret);
+int ux_server_follow(struct ux_workspace *workspace, const struct ux_server_options *given,
+                     struct ux_server **ret);
 
 const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
 
 /* The policy is the view's to use from the time that it is served. */
 struct ux_policy *ux_server_policy(const struct ux_server *server);
-struct ux_trail *ux_server_trail(const struct ux_server *server);
+struct ux_audit_writer *ux_server_audit(const struct ux_server *server);
 
 /* ux_policy_on_name(), while it is served. */
 struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
@@ -62,7 +62,7 @@ struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action a
 char *ux_server_explain_git(const struct ux_server *server);
 
 /* The transaction's annex, which is the first that it was served with; or NULL. */
-const char *ux_server_annex(const struct ux_server *server);
+const char *ux_server_gitdir(const struct ux_server *server);
 char *const *ux_server_extras(const struct ux_server *server); /* of this run and earlier ones */
 
 /* Whether an earlier run changed the scratch at or below PATH. */
@@ -114,9 +114,9 @@ void ux_server_catch_up(struct ux_server *server);
 
 /* The transaction's errands. Adding one is durable. An install is taken out if it
  * was never made. */
-GPtrArray *ux_server_errands(const struct ux_server *server);
+GPtrArray *ux_server_host_actions(const struct ux_server *server);
 const char *ux_server_agent(const struct ux_server *server); /* may be empty */
-int ux_server_add_errand(struct ux_server *server, const struct ux_errand *errand);
+int ux_server_add_host_action(struct ux_server *server, const struct ux_host_action *action);
 int ux_server_remove_install(struct ux_server *server, const char *ticket);
 
 /* Stops serving, and writes what is only in memory. After -ENOSPC it may be called again. */
@@ -158,6 +158,7 @@ bool ux_server_is_resumed(const struct ux_server *server);
 
 /* The ways for a run to end. A commit that fails or is stopped is followed by another. */
 int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
+                     const struct ux_postcommit_plan *after_commit,
                      struct ux_commit_result *result);
 int ux_server_keep(struct ux_server *server, bool interrupted);
 

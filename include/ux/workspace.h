@@ -2,13 +2,14 @@
  * Workspaces and their transactions, whether or not another process is serving them.
  *
  * Opening a workspace first finishes what a crash left: it rolls back a commit, and clears dead
- * mounts. What the user should know of that goes to g_message(). A workspace is for one thread,
+ * mounts. What the user should know of that goes to ux_notify(). A workspace is for one thread,
  * does not survive fork, and is open once in a process. Errors are described.
  */
 #pragma once
 
 #include "ux/change.h"
 #include "ux/commit.h"
+#include "ux/host_action.h"
 #include "ux/scope.h"
 
 struct ux_workspace;
@@ -19,7 +20,7 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret);
 /* The canonical path of a directory that a user GAVE as a job's workspace, or as an extra one. */
 int ux_workspace_check_directory(const char *given, bool is_extra, char **ret);
 
-/* The nearest workspace that holds DIRECTORY, which may also be in a view. Or -ENOMEDIUM. */
+/* The nearest workspace that holds DIRECTORY, which may also be in a view. Or UX_NO_WORKSPACE. */
 int ux_workspace_find(const char *directory, struct ux_workspace **ret);
 
 /* The path of its store, which is neither opened nor recovered. */
@@ -45,7 +46,7 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
 char *ux_workspace_around(const char *directory);
 
 /* What a transaction commits besides the canonical WORKSPACE: its git directory. Or NULL. */
-char *ux_workspace_annex(const char *workspace);
+char *ux_workspace_gitdir(const char *workspace);
 
 /*
  * What git reads outside the canonical DIRECTORY to work in it, whether or not that commits: the
@@ -65,7 +66,7 @@ int ux_workspace_init(const char *directory, struct ux_workspace **ret);
 
 /* What its runs asked of a transaction's commit, which holds whatever command makes that. A text
  * that was not given is empty or NULL. */
-struct ux_terms {
+struct ux_requirements {
     char *check, *verify, *message;
     bool review;
     char *directory; /* where the check runs */
@@ -81,14 +82,14 @@ struct ux_transaction {
     bool frozen;                                   /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
-    GPtrArray *errands;
+    GPtrArray *host_actions;
     uint64_t bytes; /* that its stage takes up, but for any snapshot */
     char **extras;  /* the directories that commit with the workspace */
     char **allowed,
         **variables; /* its last run's network rules, and the names given to its --env */
     char **passed;   /* the names of the variables that it had without --env */
     char **secrets;  /* the fingerprints of its secret variables, by which they are masked */
-    struct ux_terms terms;
+    struct ux_requirements requirements;
     struct {
         uint64_t id;           /* 0 unless it is an entry of the trash */
         int64_t time, expires; /* seconds since the epoch */
@@ -100,10 +101,10 @@ struct ux_transaction {
 void ux_transaction_free(struct ux_transaction *transaction);
 DEFINE_OWNED(ux_transaction, ux_transaction_free)
 
-/* Fills in what is NULL of the three from TRANSACTION's terms, and tells g_message(). CHECK may be
- * NULL. */
-void ux_transaction_take_terms(const struct ux_transaction *transaction, const char **check,
-                               const char **verify, const char **message);
+/* Fills in what is NULL of the three from TRANSACTION's terms, and tells ux_notify(). CHECK may be
+ * NULL. Returns whether it has filled in that one. */
+bool ux_transaction_take_requirements(const struct ux_transaction *transaction, const char **check,
+                                      const char **verify, const char **message);
 
 /* ux_mask(), with the secrets of its runs too: a stored command has to stay as it was given. */
 char *ux_transaction_mask(const struct ux_transaction *transaction, const char *text);
@@ -175,7 +176,9 @@ int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_option
 
 /* Each ends the transaction, unless it is mounted, or only a part commits: then it goes on. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
-                          const struct ux_commit_options *options, struct ux_commit_result *result);
+                          const struct ux_commit_options *options,
+                          const struct ux_postcommit_plan *after_commit,
+                          struct ux_commit_result *result);
 
 struct ux_abort_options {
     const char *rejecter; /* who thereby says no to an approval, or NULL */

@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <string.h>
 
+#include "hostaction/postcommit.h"
+#include "job/outcome.h"
 #include "job/resume.h"
-#include "job/verdict.h"
-#include "privilege/followup.h"
 #include "ux/error.h"
 #include "ux/scope.h"
 
@@ -24,7 +24,7 @@ enum {
 
 static bool will_be_dropped(const struct job *job)
 {
-    return !job->killed_by && verdict_unasked(job) == UX_DROP &&
+    return !job->killed_by && outcome_default_choice(job) == UX_DROP &&
            !ux_server_is_violated(job->server);
 }
 
@@ -36,7 +36,7 @@ static void wait_for_space(struct job *job, const sigset_t *watched)
     for (int waited = 0; ux_server_save(job->server) == -ENOSPC && waited < SPACE_WAIT_SECONDS;
          waited++) {
         if (waited == 0)
-            g_message("the disk is full, and the job's last changes are not saved yet; free some "
+            ux_notify("the disk is full, and the job's last changes are not saved yet; free some "
                       "space within %d seconds",
                       SPACE_WAIT_SECONDS);
 
@@ -108,18 +108,18 @@ static void record_outcome(const struct job *job)
         json_object_set_new(
             fields, "recovery_seconds",
             json_real((double)(g_get_monotonic_time() - job->dropping) / G_USEC_PER_SEC));
-    if (ux_trail_conclude(ux_server_trail(job->server), ux_outcome_names[result->outcome], fields) <
+    if (ux_audit_conclude(ux_server_audit(job->server), ux_outcome_names[result->outcome], fields) <
             0 &&
         result->outcome != UX_OUTCOME_FAILED)
-        g_message("%s", ux_error()->message);
+        ux_warn("%s", ux_error()->message);
     *ux_error() = cause;
 }
 
 /* A restart that will be refused should be so before the job has done its work. */
 static int authorize_early(struct job *job)
 {
-    followup_name(job->followup, job->result->transaction, ux_server_agent(job->server));
-    return ux_followup_prepare(job->followup, NULL, &(struct ux_commit_options){0});
+    postcommit_name(job->postcommit, job->result->transaction, ux_server_agent(job->server));
+    return ux_postcommit_prepare(job->postcommit, NULL, false);
 }
 
 static int complete_commit(struct job *job, struct ux_job_options *options)
@@ -132,11 +132,20 @@ static int complete_commit(struct job *job, struct ux_job_options *options)
     return options->complete_commit(options, job->result, changes);
 }
 
+/* A check has what the job had, but for its published ports. */
+static struct ux_check check_of(const struct ux_job_options *options)
+{
+    return (struct ux_check){options->check.command, options->check.requirements,
+                             options->check.uxrun,   options->variables,
+                             options->net.allowed,   options->root,
+                             options->net.ssh_agent, options->limits};
+}
+
 static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
                    struct ux_job_options *options, struct ux_job_result *result)
 {
     const struct ux_server_options serving = job_plan_server(plan, options);
-    OWNED(ux_followup) followup = ux_followup_new(workspace, &options->verification);
+    OWNED(ux_postcommit) postcommit = ux_postcommit_new(workspace, &options->verification);
     OWNED(ux_server) server = NULL;
 
     if (ux_server_open(workspace, &serving, &server) < 0)
@@ -144,11 +153,18 @@ static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
     result->transaction = g_strdup(ux_server_name(server));
     result->kept = true;
 
-    struct job job = {options, plan, result, server, workspace, followup};
+    struct job job = {
+        options,
+        plan,
+        result,
+        server,
+        workspace,
+        postcommit,
+        .commit = {workspace, result->transaction, NULL, postcommit, server, check_of(options)}};
     if (job_plan_finish(plan, options, server, ux_workspace_store(workspace)) < 0 ||
         authorize_early(&job) < 0 || run(&job) < 0 || complete_commit(&job, options) < 0 ||
-        verdict_settle(&job) < 0)
-        verdict_salvage(&job);
+        outcome_decide(&job) < 0)
+        outcome_salvage(&job);
     record_outcome(&job);
 }
 
@@ -169,7 +185,7 @@ static int prepare(struct ux_job_options *options, struct job_plan *plan,
 
 void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result)
 {
-    AUTO(resumption_clear) struct resumption resumption = {0};
+    AUTO(resume_clear) struct resumption resumption = {0};
     AUTO(job_plan_clear) struct job_plan plan = {0};
     OWNED(ux_workspace) workspace = NULL;
     struct ux_job_options options = *given;
@@ -180,9 +196,9 @@ void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result
         return;
     result->workspace = g_strdup(plan.workspace);
     result->verify = g_strdup(options.verification.command);
-    ux_followup_catch_up(workspace);
+    ux_postcommit_catch_up(workspace);
     run_in(workspace, &plan, &options, result);
-    ux_followup_catch_up(workspace);
+    ux_postcommit_catch_up(workspace);
 }
 
 void ux_job_result_clear(struct ux_job_result *result)

@@ -208,7 +208,7 @@ void leftovers_free(struct leftovers *leftovers)
     g_autofree char *names = g_strjoinv(", ", (char **)leftovers->names->pdata);
 
     if (*names)
-        g_message("ended what the command left running: %s", names);
+        ux_notify("ended what the command left running: %s", names);
     ux_server_observe(leftovers->server, NULL, NULL);
     g_mutex_clear(&leftovers->lock);
     g_hash_table_unref(leftovers->tasks);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "job/environment.h"
-#include "job/scratch.h"
+#include "environment/environment.h"
+#include "environment/scratch.h"
 #include "ux/error.h"
 #include "ux/mask.h"
 #include "ux/path.h"
@@ -79,7 +79,7 @@ int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan)
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
-    return ux_charter_read(&options->charter, &plan->charter);
+    return ux_policy_source_read(&options->policy_source, &plan->policy_source);
 }
 
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
@@ -120,7 +120,7 @@ void job_plan_clear(struct job_plan *plan)
     g_strfreev(plan->settings);
     g_strfreev(plan->setting_names);
     g_clear_pointer(&plan->committed, g_ptr_array_unref);
-    g_clear_pointer(&plan->charter, g_variant_unref);
+    g_clear_pointer(&plan->policy_source, g_variant_unref);
     g_clear_pointer(&plan->net, net_close);
     g_free(plan->workspace);
     g_free(plan->hosts);
@@ -130,17 +130,19 @@ void job_plan_clear(struct job_plan *plan)
     g_free(plan->command);
 }
 
-static struct ux_terms terms_of(const struct job_plan *plan, const struct ux_job_options *options)
+static struct ux_requirements requirements_of(const struct job_plan *plan,
+                                              const struct ux_job_options *options)
 {
-    const struct ux_terms *earlier = options->check_terms;
-    struct ux_terms terms = {(char *)options->check, (char *)options->verification.command,
-                             (char *)options->commit.message, options->choice == UX_REVIEW};
+    const struct ux_requirements *earlier = options->check.requirements;
+    struct ux_requirements requirements = {
+        (char *)options->check.command, (char *)options->verification.command,
+        (char *)options->commit.message, options->choice == UX_REVIEW};
 
-    if (options->check) {
-        terms.directory = earlier ? earlier->directory : plan->directory;
-        terms.settings = earlier ? earlier->settings : plan->settings;
+    if (options->check.command) {
+        requirements.directory = earlier ? earlier->directory : plan->directory;
+        requirements.settings = earlier ? earlier->settings : plan->settings;
     }
-    return terms;
+    return requirements;
 }
 
 struct ux_server_options job_plan_server(const struct job_plan *plan,
@@ -154,7 +156,7 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .exposed = (const char *const *)plan->exposed->pdata,
         .most_staged = options->limits.staged,
         .alias = plan->alias,
-        .charter = plan->charter,
+        .policy_source = plan->policy_source,
         .secrets = plan->secrets,
         .outside = options->outside,
         .needs = {plan->environment, options->command, plan->directory,
@@ -163,7 +165,7 @@ struct ux_server_options job_plan_server(const struct job_plan *plan,
         .allowed = options->net.allowed,
         .variables = plan->variable_names,
         .passed = plan->setting_names,
-        .terms = terms_of(plan, options),
+        .requirements = requirements_of(plan, options),
         .trial = options->is_trial ? &options->commit : NULL,
     };
 }
@@ -196,8 +198,8 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
 {
     plan->policy = ux_server_policy(server);
     g_ptr_array_add(plan->committed, plan->workspace);
-    if (ux_server_annex(server))
-        g_ptr_array_add(plan->committed, (void *)ux_server_annex(server));
+    if (ux_server_gitdir(server))
+        g_ptr_array_add(plan->committed, (void *)ux_server_gitdir(server));
     for (char *const *extra = ux_server_extras(server); *extra; extra++)
         g_ptr_array_add(plan->committed, *extra);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories) && !options->root; i++) {
@@ -211,7 +213,7 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
             g_ptr_array_add(plan->binds, (void *)path);
     }
     show_in_run(plan);
-    TRY(net_govern(plan->net, ux_policy_destinations(plan->policy), ux_server_trail(server)));
+    TRY(net_govern(plan->net, ux_policy_destinations(plan->policy), ux_server_audit(server)));
     plan->hosts = net_hosts(plan->net);
     return 0;
 }

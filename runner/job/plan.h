@@ -11,7 +11,7 @@ struct job_plan {
     GPtrArray *committed; /* the workspace, then what commits with it */
     struct net *net;
     char **environment, **secrets, **scratch, **variable_names, **settings, **setting_names;
-    GVariant *charter;
+    GVariant *policy_source;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
     GPtrArray *repositories; /* what git reads to work in those that commit, even in /tmp or /run */

@@ -57,7 +57,7 @@ static void settle(struct questions *questions, struct question *question, bool 
         terminal_end_question(questions->terminal);
         questions->on_terminal = false;
     }
-    ux_trail_note_answer(ux_server_trail(questions->job->server), yes, by, NULL, asked);
+    ux_audit_note_answer(ux_server_audit(questions->job->server), yes, by, NULL, asked);
     if (question->take)
         question->take(question->context, yes, by != NULL);
     else
@@ -129,15 +129,15 @@ static void add(struct questions *questions, struct question question)
 
     question.deadline = g_get_monotonic_time() + questions->patience;
     g_queue_push_tail(&questions->waiting, g_memdup2(&question, sizeof question));
-    g_message("the job asks to %s; within %.0f s, `uxfs approve %s %s %s` lets it", what,
+    ux_notify("the job asks to %s; within %.0f s, `uxfs approve %s %s %s` lets it", what,
               (double)questions->patience / G_USEC_PER_SEC, questions->job->result->transaction,
               option_for(&question), question.destination);
 }
 
-void questions_ask(struct questions *questions, const struct ux_errand *errand,
+void questions_ask(struct questions *questions, const struct ux_host_action *action,
                    question_taker *take, void *context)
 {
-    add(questions, (struct question){errand->verb, g_strdup(errand->target), take, context});
+    add(questions, (struct question){action->verb, g_strdup(action->target), take, context});
 }
 
 static void receive(struct questions *questions)

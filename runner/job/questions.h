@@ -19,5 +19,5 @@ void questions_serve(struct questions *questions, const struct pollfd *fd);
 
 /* Adds a question about ERRAND, which must last until TAKE is given the answer. */
 typedef void question_taker(void *context, bool yes, bool was_answered);
-void questions_ask(struct questions *questions, const struct ux_errand *errand,
+void questions_ask(struct questions *questions, const struct ux_host_action *action,
                    question_taker *take, void *context);

@@ -12,8 +12,8 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-#include "privilege/followup.h"
-#include "privilege/request.h"
+#include "hostaction/postcommit.h"
+#include "hostaction/request.h"
 #include "ux/path.h"
 
 enum {
@@ -33,14 +33,14 @@ struct requests {
     struct questions *questions;
     struct terminal *terminal;
     struct broker *broker;
-    struct ux_trail *trail;
+    struct ux_audit_writer *audit;
     int listener, client, finished;
     unsigned count;
 
     enum step step;
     struct request_message message;
     char ticket[32];
-    struct ux_errand errand;
+    struct ux_host_action action;
     bool on_terminal;
 
     GThread *thread; /* which alone has these two while it runs */
@@ -54,7 +54,8 @@ struct requests *requests_new(struct job *job, struct questions *questions,
     struct requests *requests = g_new(struct requests, 1);
 
     *requests = (struct requests){
-        job, questions, terminal, &job->followup->broker, ux_server_trail(job->server), -1, -1, -1};
+        job, questions, terminal, &job->postcommit->broker, ux_server_audit(job->server),
+        -1,  -1,        -1};
     return requests;
 }
 
@@ -78,17 +79,17 @@ static void reply(struct requests *requests, int code)
 static void *wait_for_uxd(void *context)
 {
     struct requests *requests = context;
-    const struct ux_errand *errand = &requests->errand;
-    const char *agent = requests->job->followup->agent;
+    const struct ux_host_action *action = &requests->action;
+    const char *agent = requests->job->postcommit->agent;
     int r;
 
     if (requests->step == AUTHORIZING)
-        r = broker_authorize(requests->broker, errand, agent);
+        r = broker_authorize(requests->broker, action, agent);
     else if (requests->step == AUTHENTICATING)
-        r = broker_authenticate(requests->broker, errand, agent, requests->on_terminal,
+        r = broker_authenticate(requests->broker, action, agent, requests->on_terminal,
                                 requests->job->options->limits.answer);
     else
-        r = broker_install(requests->broker, errand, agent, &requests->revision);
+        r = broker_install(requests->broker, action, agent, &requests->revision);
     requests->outcome = *ux_error();
     requests->outcome.code = r;
     eventfd_write(requests->finished, 1);
@@ -98,7 +99,7 @@ static void *wait_for_uxd(void *context)
 /* These return -EINPROGRESS until it is time to reply. */
 static int begin(struct requests *requests, enum step step)
 {
-    if (broker_is_needed(&requests->errand))
+    if (broker_is_needed(&requests->action))
         TRY(broker_connect(requests->broker));
     requests->finished = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot wait for uxd");
     requests->step = step;
@@ -119,37 +120,37 @@ static int finish(struct requests *requests)
     return requests->outcome.code;
 }
 
-static int say_queued(const struct ux_errand *errand)
+static int say_queued(const struct ux_host_action *action)
 {
-    return ux_refuse(0, "%s will be restarted after the commit", errand->target);
+    return ux_refuse(0, "%s will be restarted after the commit", action->target);
 }
 
 static int act(struct requests *requests)
 {
-    const struct ux_errand *errand = &requests->errand;
+    const struct ux_host_action *action = &requests->action;
 
-    TRY(errand_record(requests->trail, errand, "allowed", 0, 0));
-    TRY(ux_server_add_errand(requests->job->server, errand));
-    if (ux_errand_is_install(errand))
+    TRY(hostaction_record(requests->audit, action, "allowed", 0, 0));
+    TRY(ux_server_add_host_action(requests->job->server, action));
+    if (ux_host_action_is_install(action))
         return begin(requests, INSTALLING);
-    errand_conclude(requests->trail, errand, "queued", 0, 0);
-    return say_queued(errand);
+    hostaction_conclude(requests->audit, action, "queued", 0, 0);
+    return say_queued(action);
 }
 
 /* With no answer it may have been installed, and so stays on the books. */
 static int conclude_install(struct requests *requests, int code)
 {
-    const struct ux_errand *errand = &requests->errand;
+    const struct ux_host_action *action = &requests->action;
     const struct ux_error cause = *ux_error();
 
     if (code != UX_UNREACHABLE && !requests->revision)
-        ux_server_remove_install(requests->job->server, errand->ticket);
+        ux_server_remove_install(requests->job->server, action->ticket);
     *ux_error() = cause;
     TRY(code);
-    errand_conclude(requests->trail, errand, requests->revision ? "done" : "skipped", 0,
-                    requests->revision);
+    hostaction_conclude(requests->audit, action, requests->revision ? "done" : "skipped", 0,
+                        requests->revision);
     ux_server_catch_up(requests->job->server);
-    return ux_refuse(0, "%s %s", errand->target,
+    return ux_refuse(0, "%s %s", action->target,
                      requests->revision ? "is installed" : "was installed already");
 }
 
@@ -171,7 +172,7 @@ static void settle(struct requests *requests, int code)
     if (code == -EINPROGRESS)
         return;
     if (code < 0)
-        errand_conclude(requests->trail, &requests->errand, NULL, code, 0);
+        hostaction_conclude(requests->audit, &requests->action, NULL, code, 0);
     reply(requests, code);
 }
 
@@ -186,30 +187,30 @@ static void on_answer(void *context, bool yes, bool was_answered)
 }
 
 /* Returns UX_ALLOW or UX_ASK. A refusal is noted, and folds if it is repeated. */
-static int judge(struct requests *requests, const struct ux_errand *errand)
+static int judge(struct requests *requests, const struct ux_host_action *action)
 {
-    const enum ux_action action = ux_errand_is_install(errand) ? UX_INSTALL : UX_RESTART;
-    const char *name = ux_action_names[action];
+    const enum ux_action kind = ux_host_action_is_install(action) ? UX_INSTALL : UX_RESTART;
+    const char *name = ux_action_names[kind];
     const struct ux_ruling given =
-        ux_server_judge_name(requests->job->server, action, errand->target);
+        ux_server_judge_name(requests->job->server, kind, action->target);
     struct ux_ruling ruling = {UX_BLOCK};
 
     if (ux_refuses(given.verdict))
         ruling = given;
     else if (requests->job->options->is_trial)
         ruling.reason = "a check changes nothing";
-    else if (given.verdict == UX_ASK && errand->is_scripted)
+    else if (given.verdict == UX_ASK && action->is_scripted)
         ruling.reason = "a package's script does not wait for an answer";
     else if (requests->count++ >= MOST_REQUESTS)
         ruling.reason = "the job has made too many requests";
     else
         return given.verdict;
-    ux_trail_note(requests->trail, &(struct ux_event){name, errand->target, .ruling = ruling});
-    ux_refuse(UX_NOT_ALLOWED, "the policy refuses to %s %s: %s", name, errand->target,
+    ux_audit_note(requests->audit, &(struct ux_event){name, action->target, .ruling = ruling});
+    ux_refuse(UX_NOT_ALLOWED, "the policy refuses to %s %s: %s", name, action->target,
               ruling.reason);
     return ux_refuses(given.verdict)
                ? ux_remedy(UX_NOT_ALLOWED, "it takes a rule such as `allow %s %s`", name,
-                           errand->target)
+                           action->target)
                : UX_NOT_ALLOWED;
 }
 
@@ -222,13 +223,13 @@ static int parse(struct requests *requests)
         sizeof *message)
         *message = (struct request_message){0};
     message->verb[sizeof message->verb - 1] = message->target[sizeof message->target - 1] = '\0';
-    requests->errand = (struct ux_errand){message->verb, message->target, requests->ticket};
+    requests->action = (struct ux_host_action){message->verb, message->target, requests->ticket};
     requests->revision = 0;
     *requests->ticket = '\0';
     if (strcmp(message->verb, "restart") == 0)
         return ux_unit_check_name(message->target);
     if (strcmp(message->verb, "install") != 0)
-        return ux_refuse(UX_BAD_NAME, "a request is to install or to restart");
+        return ux_refuse(UX_USAGE, "a request is to install or to restart");
     g_snprintf(requests->ticket, sizeof requests->ticket, "%014" PRIx64 "%08x",
                (uint64_t)g_get_real_time(), g_random_int());
     return ux_package_check_name(message->target);
@@ -236,18 +237,18 @@ static int parse(struct requests *requests)
 
 static int receive(struct requests *requests)
 {
-    const struct ux_errand *errand = &requests->errand;
+    const struct ux_host_action *action = &requests->action;
 
     TRY(parse(requests));
-    if (!ux_errand_is_install(errand) &&
-        ux_errands_have(ux_server_errands(requests->job->server), errand))
-        return say_queued(errand);
+    if (!ux_host_action_is_install(action) &&
+        ux_host_actions_have(ux_server_host_actions(requests->job->server), action))
+        return say_queued(action);
 
-    const enum ux_verdict verdict = TRY(judge(requests, errand));
-    TRY(errand_record(requests->trail, errand, "requested", 0, 0));
+    const enum ux_verdict verdict = TRY(judge(requests, action));
+    TRY(hostaction_record(requests->audit, action, "requested", 0, 0));
     requests->step = ASKING;
     if (verdict == UX_ASK)
-        questions_ask(requests->questions, errand, on_answer, requests);
+        questions_ask(requests->questions, action, on_answer, requests);
     else
         on_answer(requests, true, true);
     return -EINPROGRESS;
@@ -285,12 +286,13 @@ void requests_overhear(void *context, const struct ux_event *event)
         ux_refuses(event->ruling.verdict) || strcmp(ux_path_name(event->target), "systemctl") != 0)
         return;
 
-    g_autoptr(GPtrArray) errands = scripts_parse(event->detail);
-    EACH (const struct ux_errand, errand, errands)
-        if (!ux_errands_have(ux_server_errands(server), errand) && judge(requests, errand) >= 0 &&
-            errand_conclude(requests->trail, errand, "queued", ux_server_add_errand(server, errand),
-                            0) < 0)
-            g_message("cannot %s %s: %s", errand->verb, errand->target, ux_error()->message);
+    g_autoptr(GPtrArray) host_actions = scripts_parse(event->detail);
+    EACH (const struct ux_host_action, action, host_actions)
+        if (!ux_host_actions_have(ux_server_host_actions(server), action) &&
+            judge(requests, action) >= 0 &&
+            hostaction_conclude(requests->audit, action, "queued",
+                                ux_server_add_host_action(server, action), 0) < 0)
+            ux_warn("cannot %s %s: %s", action->verb, action->target, ux_error()->message);
 }
 
 void requests_free(struct requests *requests)

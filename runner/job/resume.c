@@ -1,6 +1,6 @@
 #include "job/resume.h"
 
-#include "job/environment.h"
+#include "environment/environment.h"
 #include "ux/error.h"
 
 enum {
@@ -33,7 +33,7 @@ static void name_unset(const struct ux_transaction *interrupted, char **given)
         if (!g_getenv(*name) && !g_strv_contains((const char *const *)given, *name))
             g_string_append_printf(unset, "%s%s", unset->len ? ", " : "", *name);
     if (unset->len > 0)
-        g_message("the interrupted run had variables that are not set now: %s", unset->str);
+        ux_notify("the interrupted run had variables that are not set now: %s", unset->str);
 }
 
 /* The value that --env passed is never stored, so it comes from this command's environment. */
@@ -49,23 +49,22 @@ static void take_over(const struct ux_transaction *interrupted, struct ux_job_op
     options->net.allowed = resumption->allowed;
     options->variables = resumption->variables;
     if (said->len > 0)
-        g_message("resuming %s with what its interrupted run had:%s", interrupted->name, said->str);
+        ux_notify("resuming %s with what its interrupted run had:%s", interrupted->name, said->str);
     for (char **name = resumption->variables + g_strv_length(names); *name; name++)
         if (!g_getenv(*name))
-            g_message("%s is not set now, so the job does not have it", *name);
+            ux_notify("%s is not set now, so the job does not have it", *name);
     name_unset(interrupted, names);
 }
 
 static void resume(const struct ux_transaction *transaction, struct ux_job_options *options,
                    struct resumption *resumption)
 {
-    ux_transaction_take_terms(transaction, &options->check, &options->verification.command,
-                              &options->commit.message);
-    if (options->check == transaction->terms.check)
-        options->check_terms = &transaction->terms;
-    if (transaction->terms.review && options->choice == UX_BY_STATUS) {
+    if (ux_transaction_take_requirements(transaction, &options->check.command,
+                                         &options->verification.command, &options->commit.message))
+        options->check.requirements = &transaction->requirements;
+    if (transaction->requirements.review && options->choice == UX_BY_STATUS) {
         options->choice = UX_REVIEW;
-        g_message("%s still has its --review", transaction->name);
+        ux_notify("%s still has its --review", transaction->name);
     }
     if (transaction->was_interrupted)
         take_over(transaction, options, resumption);
@@ -83,16 +82,16 @@ int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options
         if (g_strcmp0(each->name, options->name) == 0)
             resume(each, options, resumption);
         else if (++others <= MENTIONED)
-            g_message("transaction %s was interrupted, and its work is kept; see `uxfs status %s`, "
+            ux_notify("transaction %s was interrupted, and its work is kept; see `uxfs status %s`, "
                       "or resume it with --name %s",
                       each->name, each->name, each->name);
     }
     if (others > MENTIONED)
-        g_message("and so were %u more, which `uxfs list` shows", others - MENTIONED);
+        ux_notify("and so were %u more, which `uxfs list` shows", others - MENTIONED);
     return 0;
 }
 
-void resumption_clear(struct resumption *resumption)
+void resume_clear(struct resumption *resumption)
 {
     g_strfreev(resumption->allowed);
     g_strfreev(resumption->variables);

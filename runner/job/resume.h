@@ -13,4 +13,4 @@ struct resumption {
  * variables. They then point into RESUMPTION. Errors are described. */
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
                   struct resumption *resumption);
-void resumption_clear(struct resumption *resumption);
+void resume_clear(struct resumption *resumption);

@@ -133,7 +133,7 @@ static int on_news(struct supervisor *s, const struct sandbox_news *news)
         s->is_lingering = true;
         break;
     case SANDBOX_AWAITING_GC:
-        g_message("waiting for git's gc to finish");
+        ux_notify("waiting for git's gc to finish");
         break;
     case SANDBOX_LEFTOVER:
         return leftovers_judge(s->leftovers, &news->leftover);
@@ -151,7 +151,7 @@ static int on_news(struct supervisor *s, const struct sandbox_news *news)
 
 static bool collect(struct supervisor *s)
 {
-    return watch_collect(s->sandbox.findings, ux_server_trail(s->job->server), requests_overhear,
+    return watch_collect(s->sandbox.findings, ux_server_audit(s->job->server), requests_overhear,
                          s->requests);
 }
 

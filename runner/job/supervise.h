@@ -11,12 +11,11 @@ struct job {
     struct ux_job_result *result;
     struct ux_server *server;
     struct ux_workspace *workspace;
-    struct ux_followup *followup;
-    int64_t dropping;          /* when its work began to be dropped, by the monotonic clock; or 0 */
-    int killed_by;             /* the signal that uxrun itself got, or 0 */
-    bool started, finished;    /* the job did; and all that it wrote is staged */
-    bool is_checked;           /* the check has been run */
-    struct ux_settled checked; /* the tree that it was run on */
+    struct ux_postcommit *postcommit;
+    int64_t dropping;       /* when its work began to be dropped, by the monotonic clock; or 0 */
+    int killed_by;          /* the signal that uxrun itself got, or 0 */
+    bool started, finished; /* the job did; and all that it wrote is staged */
+    struct ux_commit commit;
 };
 
 /* The signals that must be blocked for supervise(). */

@@ -101,7 +101,7 @@ static int on_timeout(sd_event_source *source, uint64_t now, void *context)
 
 static int try_place(struct dial *dial, const struct place *place)
 {
-    union endpoint endpoint = endpoint_of(place->address, place->port);
+    union endpoint endpoint = address_endpoint_of(place->address, place->port);
     const struct net_job *job = &dial->net->job;
     int domain = endpoint.any.sa_family;
     int fd = dial->wire.fd =

@@ -37,9 +37,9 @@ static void note(struct net *net, struct ux_net_event *event, struct ux_ruling r
                                    ? g_strdup_printf("%s %s", event->method, event->path)
                                    : NULL;
 
-    ux_trail_note(net->trail, &(struct ux_event){event->kind, destination,
+    ux_audit_note(net->audit, &(struct ux_event){event->kind, destination,
         request ?: event->failure ?: (event->name ? event->address : NULL), ruling, event->sent, event->received,
-        .is_sequel = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
+        .is_next_stage = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
     event->is_noted = true;
 }
 
@@ -79,7 +79,7 @@ static bool is_news(struct net *net, char *key)
         !g_hash_table_add(net->told, g_steal_pointer(&held)))
         return false;
     if (g_hash_table_size(net->told) > TOLD_MAX)
-        g_message("no more of the network is shown; --result lists it");
+        ux_notify("no more of the network is shown; --result lists it");
     return g_hash_table_size(net->told) <= TOLD_MAX;
 }
 
@@ -92,14 +92,14 @@ bool event_was_refused(const struct net *net, const char *name)
 void event_tell_rest(struct net *net)
 {
     EACH (const char, line, net->untold)
-        g_message("%s", line);
+        ux_notify("%s", line);
     g_ptr_array_set_size(net->untold, 0);
 }
 
 void net_tell_quiet(const struct net *net)
 {
     EACH (const char, line, net->quiet)
-        g_message("%s", line);
+        ux_notify("%s", line);
 }
 
 /* Takes LINE. A program that reads its keys one by one draws its own screen. */
@@ -168,7 +168,7 @@ void event_fail(struct net *net, struct ux_net_event *event, const char *reason)
 
     event->failure = g_strdup(reason);
     if (is_news(net, g_strconcat("failure ", destination, NULL)))
-        g_message("cannot reach %s: %s", destination, reason);
+        ux_notify("cannot reach %s: %s", destination, reason);
     event_record(net, event);
 }
 

@@ -198,7 +198,7 @@ static void pass_own_traffic(GByteArray *batch, const char *chain)
     static const char *const own[] = {"127.0.0.0/8", "::1", OWN_V4, OWN_V6};
 
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
-        add_rule(batch, chain, let_pass(if_range(range_of(own[i]))));
+        add_rule(batch, chain, let_pass(if_range(address_range_of(own[i]))));
 }
 
 static void turn(GByteArray *batch, struct range range, unsigned port)
@@ -209,8 +209,8 @@ static void turn(GByteArray *batch, struct range range, unsigned port)
 static void turn_loopback(GByteArray *batch, const struct rule *rule)
 {
     if (rule->kind == RULE_NAME && strcmp(rule->name, LOCALHOST) == 0) {
-        turn(batch, range_of("127.0.0.1"), rule->port);
-        turn(batch, range_of("::1"), rule->port);
+        turn(batch, address_range_of("127.0.0.1"), rule->port);
+        turn(batch, address_range_of("::1"), rule->port);
     } else if (rule->kind == RULE_RANGE && address_is_loopback(rule->range.address) &&
                rule->range.bits >= ADDRESS_V4_BITS + 8) {
         turn(batch, rule->range, rule->port);
@@ -224,8 +224,8 @@ static void turn_others(GByteArray *batch, const struct rule *rule)
     } else if (!*rule->name) {
         add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_TCP, rule->port)));
     } else {
-        turn(batch, range_of(NAMES_V4), rule->port);
-        turn(batch, range_of(NAMES_V6), rule->port);
+        turn(batch, address_range_of(NAMES_V4), rule->port);
+        turn(batch, address_range_of(NAMES_V6), rule->port);
     }
 }
 

@@ -33,7 +33,7 @@ struct proxy {
 struct net {
     GPtrArray *allowed;           /* the options' rules */
     GPtrArray *all_rules, *rules; /* with the policy's; and those of them that allow or ask */
-    struct ux_trail *trail;
+    struct ux_audit_writer *audit;
     int questions, asker; /* the two ends of a socket. The first is a listener's */
     GHashTable *answers;  /* by destination */
     GPtrArray *listeners;

@@ -19,7 +19,7 @@ const int net_sockets[NET_SOCKETS][3] = {
 static int open_port(struct net *net, int fd, const char *address, unsigned port,
                      void (*ready)(struct listener *), unsigned job_port)
 {
-    union endpoint endpoint = endpoint_of(address_of(address), port);
+    union endpoint endpoint = address_endpoint_of(address_of(address), port);
     AUTO_FD held = TRY(fd);
 
     if (ready == route_to_job)
@@ -116,9 +116,9 @@ static int open_questions(struct net *net)
     return 0;
 }
 
-int net_govern(struct net *net, GPtrArray *rules, struct ux_trail *trail)
+int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
 {
-    net->trail = trail;
+    net->audit = audit;
     net->all_rules = g_ptr_array_new();
     g_ptr_array_extend(net->all_rules, net->allowed, NULL, NULL);
     g_ptr_array_extend(net->all_rules, rules, NULL, NULL);

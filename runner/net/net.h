@@ -31,7 +31,7 @@ extern const int net_sockets[NET_SOCKETS][3];
 int net_open(const struct ux_net_options *options, struct net **ret);
 
 /* Adds a policy's RULES to those of the options. They and TRAIL are borrowed until net_stop(). */
-int net_govern(struct net *net, GPtrArray *rules, struct ux_trail *trail);
+int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit);
 
 /*
  * A socket, or -1 if no rule asks. Each message from it is a destination to ask the user about;
@@ -55,7 +55,7 @@ struct net_job {
     int terminal; /* the job's, to tell when it draws a full screen; or -1. Taken */
 };
 
-/* What the user should know of a refusal goes to g_message(), once. */
+/* What the user should know of a refusal goes to ux_notify(), once. */
 int net_start(struct net *net, const struct net_job *job);
 
 /* Once the job has ended. Delivers what it sent, unless that stalls for PATIENCE microseconds. */

@@ -37,7 +37,7 @@ static void report(struct net *net, struct address address, unsigned protocol, c
         (tcp || udp) && size >= PORT_AT + 2 ? rest[PORT_AT] << 8 | rest[PORT_AT + 1] : 0;
 
     /* Not the job's doing: the kernel announcing lo, or the end of a connection. */
-    if (range_holds(range_of("ff02::/16"), address) && !udp)
+    if (address_range_contains(address_range_of("ff02::/16"), address) && !udp)
         return;
     if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
         return;
@@ -95,5 +95,5 @@ void packets_read(struct listener *listener)
     if (got != -ENOBUFS)
         return;
     listener->net->lost++; /* at the least */
-    ux_trail_note_lost(listener->net->trail, 1);
+    ux_audit_note_lost(listener->net->audit, 1);
 }

@@ -65,7 +65,7 @@ static bool is_excepted(const char *exception, const char *host, unsigned port)
     if (strcmp(exception, "*") == 0 || strcmp(domain, with_port) == 0)
         return true;
     if (address_parse(host, &address))
-        return range_parse(exception, &range) && range_holds(range, address);
+        return address_range_parse(exception, &range) && address_range_contains(range, address);
     return strcmp(domain, host) == 0 || g_str_has_suffix(host, suffix) ||
            g_str_has_suffix(with_port, suffix);
 }

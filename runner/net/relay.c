@@ -132,7 +132,7 @@ static void *run(void *context)
     if (r == 0 && (r = run_loop(net)) < 0)
         ux_fail(r, "the relay stopped");
     if (r < 0)
-        g_message("the job has no network from here on: %s", ux_error()->message);
+        ux_warn("the job has no network from here on: %s", ux_error()->message);
     g_hash_table_remove_all(net->connections);
     g_hash_table_remove_all(net->askers);
     g_ptr_array_set_size(net->listeners, 0);

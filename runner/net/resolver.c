@@ -46,7 +46,7 @@ GArray *resolver_wait(const char *name, const char **failure)
     unsigned others = 0;
 
     for (const struct addrinfo *each = found; each; each = each->ai_next) {
-        struct address address = endpoint_address((const union endpoint *)each->ai_addr);
+        struct address address = address_endpoint_address((const union endpoint *)each->ai_addr);
         unsigned at = each->ai_family == found->ai_family ? addresses->len : 2 * others++ + 1;
 
         g_array_insert_val(addresses, MIN(at, addresses->len), address);

@@ -131,8 +131,8 @@ void route_from_job(struct listener *listener)
 
     if (fd < 0 || find_destination(fd, &destination) < 0)
         return;
-    struct address address = endpoint_address(&destination);
-    unsigned port = endpoint_port(&destination);
+    struct address address = address_endpoint_address(&destination);
+    unsigned port = address_endpoint_port(&destination);
 
     if (port == DNS_PORT)
         lookup_stream(net, fd_take(&fd));

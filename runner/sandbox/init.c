@@ -185,7 +185,7 @@ static int linger(const struct sandbox_plan *plan, struct init *init)
 
 static int confine(const struct sandbox_plan *plan, struct identity user, struct init *init)
 {
-    g_autofree char *resolver = furnish_find_resolver();
+    g_autofree char *resolver = populate_find_resolver();
     int ready[READY_FDS], pair[2];
     int r = SYS(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
 
@@ -199,7 +199,7 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     /* After root_enter(), whose change of id resets both. */
     TRY_AS(SYS(prctl(PR_SET_PDEATHSIG, SIGKILL)), "cannot tie the job to its supervisor");
     TRY_AS(SYS(prctl(PR_SET_DUMPABLE, 1)), "cannot let init map the command's ids");
-    TRY(furnish(plan, resolver, ready));
+    TRY(populate_root(plan, resolver, ready));
     TRY_AS(streams_open_terminal(plan, &init->streams, &ready[READY_MASTER]),
            "cannot make the job's terminal");
     TRY_AS(channel_open(pair), "cannot start the job");

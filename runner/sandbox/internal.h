@@ -76,8 +76,8 @@ int root_enter(const struct sandbox_plan *plan, struct identity user, int channe
 
 /* furnish.c: the files of the job's /run and /dev. READY gets its listeners. */
 int write_file(const char *path, const char *text); /* in place, as /proc needs */
-char *furnish_find_resolver(void);                  /* on the host, before the root is entered */
-int furnish(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS]);
+char *populate_find_resolver(void);                 /* on the host, before the root is entered */
+int populate_root(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS]);
 
 /* streams.c: the stage of that name. */
 struct streams {

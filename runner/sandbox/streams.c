@@ -26,9 +26,9 @@ int sandbox_check_streams(void)
 /* The same file and offset, on a read-only mount. */
 static int open_twin(int fd, const struct stat *original)
 {
-    g_autofree char *path = g_file_read_link(fd_path(fd).text, NULL);
+    g_autofree char *path = g_file_read_link(file_fd_path(fd).text, NULL);
     AUTO_FD mount = TRY(path ? mount_bind(AT_FDCWD, path, MOUNT_SEALED) : -ENOENT);
-    AUTO_FD twin = TRY(SYS(open(fd_path(mount).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+    AUTO_FD twin = TRY(SYS(open(file_fd_path(mount).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
     struct stat status;
 
     TRY(SYS(fstat(twin, &status)));

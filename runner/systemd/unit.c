@@ -233,27 +233,27 @@ static const struct verb *adapt(const struct unit *unit, const struct verb *verb
                : NULL;
 }
 
-int unit_carry_out(const struct ux_errand *errand, const char **reverse)
+int unit_carry_out(const struct ux_host_action *action, const char **reverse)
 {
-    AUTO(unit_clear) struct unit unit = {.name = errand->target};
-    const struct verb *verb = find_verb(errand->verb);
+    AUTO(unit_clear) struct unit unit = {.name = action->target};
+    const struct verb *verb = find_verb(action->verb);
 
     *reverse = NULL;
     if (!verb)
-        return ux_refuse(-EINVAL, "this version does not know how to %s a unit", errand->verb);
+        return ux_refuse(-EINVAL, "this version does not know how to %s a unit", action->verb);
     TRY(open_unit(&unit));
     if (is_true(&unit, "NeedDaemonReload"))
         TRY(call(&unit, "Reload", "", NULL));
 
     const bool is_running = runs(&unit);
-    verb = adapt(&unit, verb, is_running, errand->is_scripted);
+    verb = adapt(&unit, verb, is_running, action->is_scripted);
     if (!verb || (is_running && !verb->reverse))
         return 0;
-    *reverse = is_running || !errand->is_scripted ? verb->reverse : stop->name;
+    *reverse = is_running || !action->is_scripted ? verb->reverse : stop->name;
     call(&unit, "ResetFailedUnit", "s",
          NULL); /* or one that kept failing would be refused a start */
     TRY(run_job(&unit, verb->method));
-    return verb == stop ? 0 : check_up(&unit, errand->is_scripted);
+    return verb == stop ? 0 : check_up(&unit, action->is_scripted);
 }
 
 bool unit_is_running(const char *name)
@@ -318,5 +318,5 @@ int ux_unit_check(const char *name)
 int ux_unit_restart(const char *unit)
 {
     const char *reverse;
-    return unit_carry_out(&(struct ux_errand){"restart", unit, ""}, &reverse);
+    return unit_carry_out(&(struct ux_host_action){"restart", unit, ""}, &reverse);
 }

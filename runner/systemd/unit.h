@@ -1,7 +1,7 @@
 /* Starting and stopping the system's units, as root. Errors are described. */
 #pragma once
 
-#include "ux/errand.h"
+#include "ux/host_action.h"
 
 /* Whether systemd is this system's init. */
 bool unit_has_manager(void);
@@ -16,7 +16,7 @@ bool unit_knows_verb(const char *verb);
  * Returns once the unit is seen to be up, or is not. *REVERSE gets the verb that would put it back
  * as it was, even on failure; or NULL if nothing was done to it.
  */
-int unit_carry_out(const struct ux_errand *errand, const char **reverse);
+int unit_carry_out(const struct ux_host_action *action, const char **reverse);
 
 /* On any error, these give false and an empty set. The second has the paths that its processes have
  * open. */

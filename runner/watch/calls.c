@@ -41,8 +41,9 @@ static int judge(const struct watcher *watcher, const struct seccomp_notif *call
     const char *name = name_of(&call->data);
 
     if (g_str_has_prefix(name, "execve"))
-        return ux_refuses(program_judge(watcher, call, strcmp(name, "execveat") == 0)) ? -EACCES
-                                                                                       : 0;
+        return ux_refuses(watch_judge_program(watcher, call, strcmp(name, "execveat") == 0))
+                   ? -EACCES
+                   : 0;
 
     struct ux_event event = {"syscall", name,
                              .ruling = ux_policy_on_name(watcher->policy, UX_SYSCALL, name)};
@@ -50,7 +51,7 @@ static int judge(const struct watcher *watcher, const struct seccomp_notif *call
                     *program = g_file_read_link(link, NULL);
     event.detail = program;
     event.is_quiet = event.ruling.built_in && event.ruling.verdict == UX_BLOCK;
-    finding_send(watcher->findings, &event);
+    watch_send_finding(watcher->findings, &event);
     if (!ux_refuses(event.ruling.verdict))
         return 0;
     return event.ruling.built_in && strcmp(name, "TIOCSTI") != 0 ? -ENOSYS : -EPERM;

@@ -10,7 +10,7 @@ enum {
     AT_ONCE = 4096,                       /* a job that never stops must not keep the supervisor */
 };
 
-void finding_send(int findings, const struct ux_event *event)
+void watch_send_finding(int findings, const struct ux_event *event)
 {
     const char *parts[PARTS] = {event->kind, event->target, event->detail, event->ruling.reason};
     g_autoptr(GString) message = g_string_new(NULL);
@@ -24,7 +24,7 @@ void finding_send(int findings, const struct ux_event *event)
     TEMP_FAILURE_RETRY(send(findings, message->str, message->len, MSG_NOSIGNAL));
 }
 
-bool watch_collect(int findings, struct ux_trail *trail,
+bool watch_collect(int findings, struct ux_audit_writer *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context)
 {
     char message[2 + PARTS * (LONGEST_PART + 1)];
@@ -42,7 +42,7 @@ bool watch_collect(int findings, struct ux_trail *trail,
                                        *parts[2] ? parts[2] : NULL,
                                        {(enum ux_verdict)message[0], parts[3]},
                                        .is_quiet = message[1]};
-        ux_trail_note(trail, &event);
+        ux_audit_note(audit, &event);
         see(context, &event);
     }
     return true;

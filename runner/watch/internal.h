@@ -16,8 +16,8 @@ extern const struct watched_call watched_calls[];
 extern const struct sock_fprog filter_watched;
 
 /* findings.c */
-void finding_send(int findings, const struct ux_event *event);
+void watch_send_finding(int findings, const struct ux_event *event);
 
 /* programs.c: judges and reports an execve(2) or an execveat(2). */
-enum ux_verdict program_judge(const struct watcher *watcher, const struct seccomp_notif *call,
-                              bool is_at);
+enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct seccomp_notif *call,
+                                    bool is_at);

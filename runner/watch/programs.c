@@ -69,7 +69,7 @@ static char *path_of(const char *way, mode_t type)
     struct stat status;
 
     return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type
-               ? g_file_read_link(fd_path(fd).text, NULL)
+               ? g_file_read_link(file_fd_path(fd).text, NULL)
                : NULL;
 }
 
@@ -85,12 +85,12 @@ static enum ux_verdict judge_unseen(const struct watcher *watcher)
     struct ux_ruling ruling = {ux_policy_limits(watcher->policy, UX_EXEC) ? UX_BLOCK : UX_ALLOW,
                                "the job's memory cannot be read, to see which program it is"};
 
-    finding_send(watcher->findings, &(struct ux_event){"exec", "?", .ruling = ruling});
+    watch_send_finding(watcher->findings, &(struct ux_event){"exec", "?", .ruling = ruling});
     return ruling.verdict;
 }
 
-enum ux_verdict program_judge(const struct watcher *watcher, const struct seccomp_notif *call,
-                              bool is_at)
+enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct seccomp_notif *call,
+                                    bool is_at)
 {
     const __u64 *arguments = call->data.args + is_at;
     const pid_t pid = (pid_t)call->pid;
@@ -107,6 +107,6 @@ enum ux_verdict program_judge(const struct watcher *watcher, const struct seccom
     g_autofree char *called = ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(way) : NULL;
     g_autofree char *line = peek_arguments(call, arguments[1]);
     struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
-    finding_send(watcher->findings, &(struct ux_event){"exec", path, line, ruling});
+    watch_send_finding(watcher->findings, &(struct ux_event){"exec", path, line, ruling});
     return ruling.verdict;
 }

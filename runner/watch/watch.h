@@ -21,5 +21,5 @@ void watch_answer(const struct watcher *watcher);
 
 /* In the supervisor: notes the findings that have come, and shows each to SEE. False once there
  * will be no more. */
-bool watch_collect(int findings, struct ux_trail *trail,
+bool watch_collect(int findings, struct ux_audit_writer *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context);

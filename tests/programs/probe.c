@@ -70,7 +70,8 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
     if (reversal.is_undo)
         TRY(ux_history_last_change(workspace, &reversal.revision));
     if (reversal.is_undo || strcmp(words[0], "restore") == 0)
-        return ux_history_reverse(workspace, &reversal, &options, result);
+        return ux_history_reverse(workspace, &reversal, &options, &(struct ux_postcommit_plan){0},
+                                  result);
     if (strcmp(words[0], "rewind") == 0)
         return ux_transaction_rewind(workspace, words[1], words[2], &(uint64_t){0});
     if (strcmp(words[0], "abort") == 0)
@@ -94,7 +95,7 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
     return ux_transaction_commit(
         workspace, words[0],
         &(struct ux_commit_options){.swap = options.swap, .paths = (const char *const *)words + 1},
-        result);
+        &(struct ux_postcommit_plan){0}, result);
 }
 
 /* Each write of a job's is a step too. They are many and alike, so only a few of those count. */
@@ -229,8 +230,15 @@ static int dump_renewed(char **words, bool is_commit)
     return fputs(text, stdout) < 0;
 }
 
+static void print_notice(void *unused, const struct ux_notice *notice)
+{
+    if (notice->kind != UX_NOTICE_PROGRESS)
+        fprintf(stderr, "%s\n", notice->text);
+}
+
 int main(int argc, char **argv)
 {
+    ux_notice_set_handler((struct ux_notice_handler){print_notice});
     if (argc == 3 && g_str_has_prefix(argv[1], "dump")) {
         g_autofree char *text = dump_tree(argv[2], strcmp(argv[1], "dump-times") == 0);
         return fputs(text, stdout) < 0;

@@ -49,7 +49,7 @@ int cli_parse_amount(const char *option, const char *given, enum cli_unit unit, 
         *ret = (uint64_t)(value * each->factor);
         return 0;
     }
-    return ux_remedy(ux_refuse(CLI_USAGE, "%s cannot be '%.40s'", option, given), "give it %s%s%s",
+    return ux_remedy(ux_refuse(UX_USAGE, "%s cannot be '%.40s'", option, given), "give it %s%s%s",
                      units[unit].name, least ? " above zero" : "", units[unit].examples);
 }
 

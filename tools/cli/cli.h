@@ -6,11 +6,11 @@
 #include "ux/change.h"
 #include "ux/commit.h"
 #include "ux/error.h"
-#include "ux/followup.h"
 #include "ux/history.h"
 #include "ux/json.h"
 #include "ux/outline.h"
 #include "ux/pathspec.h"
+#include "ux/postcommit.h"
 #include "ux/scope.h"
 
 /* Call first. PROGRAM starts every message. */
@@ -58,11 +58,10 @@ struct cli_arguments {
 };
 
 enum {
-    CLI_USAGE = -EBADRQC,
     CLI_HELPED = -EALREADY
 };
 
-/* ARGV[0] is skipped. Returns 0, CLI_HELPED after printing the help, or CLI_USAGE, described. */
+/* ARGV[0] is skipped. Returns 0, CLI_HELPED after printing the help, or UX_USAGE, described. */
 int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
 GPtrArray *cli_list_new(void); /* its pdata ends with NULL */
 
@@ -250,11 +249,6 @@ bool cli_has_outside_holds(const struct ux_review *review);
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
 void cli_json_add_review(json_t *object, const struct ux_review *review);
 
-/* Returns the status of COMMAND, run on transaction NAME as COMMIT would leave it. OPTIONS are
- * uxrun's, or NULL. TERMS are those of the earlier run that asked for it, or NULL. */
-int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
-                  char *const *options, const struct ux_terms *terms, const char *command);
-
 /* revisions.c. The strings are not escaped. */
 char *cli_revision_who(const struct ux_revision *revision);
 char *cli_revision_what(const struct ux_revision *revision); /* its kind, message and command */
@@ -275,5 +269,5 @@ int cli_say_pending(struct ux_workspace *workspace);
 struct ux_verification cli_verification(GPtrArray *units);
 void cli_say_verified(const struct ux_verification *verification,
                       const struct ux_verified *verified, uint64_t revision, const char *workspace);
-char *cli_errand(const struct ux_errand *errand); /* what a transaction has it for */
+char *cli_host_action(const struct ux_host_action *action); /* what a transaction has it for */
 void cli_json_add_verified(json_t *object, const struct ux_verified *verified);

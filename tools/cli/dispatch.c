@@ -27,11 +27,11 @@ int cli_choose(const struct cli_command *group, const struct cli_choice *choices
         g_ptr_array_add(names, (char *)choices->name);
     }
     if (!*words || strcmp(*words, "help") == 0)
-        return ux_remedy(ux_refuse(CLI_USAGE, "no command given"), "`%s --help` lists the commands",
+        return ux_remedy(ux_refuse(UX_USAGE, "no command given"), "`%s --help` lists the commands",
                          group->name);
 
     g_autofree char *remedy = ux_text_suggest(*words, (const char *const *)names->pdata);
-    return ux_remedy(ux_refuse(CLI_USAGE, "unknown command %.80s", *words), "%s", remedy);
+    return ux_remedy(ux_refuse(UX_USAGE, "unknown command %.80s", *words), "%s", remedy);
 }
 
 int cli_dispatch(const struct cli_command *group, const struct cli_choice *choices, int argc,

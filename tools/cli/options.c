@@ -29,7 +29,7 @@ static void print_help(const struct cli_command *command)
 
 static int misuse(const struct cli_command *command, const char *problem, const char *word)
 {
-    return ux_remedy(ux_refuse(CLI_USAGE, "%s%s", problem, word), "see `%s --help`", command->name);
+    return ux_remedy(ux_refuse(UX_USAGE, "%s%s", problem, word), "see `%s --help`", command->name);
 }
 
 static int refuse_option(const struct cli_command *command, const char *word)
@@ -42,16 +42,16 @@ static int refuse_option(const struct cli_command *command, const char *word)
 
     const char *like = ux_text_closest(bare, (const char *const *)names->pdata);
     misuse(command, "unknown option ", word);
-    return like ? ux_remedy(CLI_USAGE, "did you mean '%s'? `%s --help` lists them", like,
+    return like ? ux_remedy(UX_USAGE, "did you mean '%s'? `%s --help` lists them", like,
                             command->name)
-                : CLI_USAGE;
+                : UX_USAGE;
 }
 
 /* An empty path most often comes from a variable that is not set, and must not stand for `.`. */
 static int check_not_empty(const struct cli_command *command, const char *what, const char *word)
 {
     return *word ? 0
-                 : ux_remedy(ux_refuse(CLI_USAGE, "%s is empty", what),
+                 : ux_remedy(ux_refuse(UX_USAGE, "%s is empty", what),
                              "check that its variable is set; the current directory is `.`. See "
                              "`%s --help`",
                              command->name);
@@ -154,7 +154,7 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
 int cli_check_branch(const struct ux_commit_options *options)
 {
     if (options->branch && !*options->branch)
-        return ux_remedy(ux_refuse(CLI_USAGE, "the name given to --branch is empty"),
+        return ux_remedy(ux_refuse(UX_USAGE, "the name given to --branch is empty"),
                          "check that its variable is set");
     return 0;
 }

@@ -76,7 +76,7 @@ static void restore_signals(void *unused)
     signal(SIGINT, SIG_DFL);
     signal(SIGQUIT, SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
-    ux_commit_release_signals(NULL);
+    ux_commit_unblock_signals(NULL);
 }
 
 int cli_run_in_front(const char *const *words, char **environment, int input)

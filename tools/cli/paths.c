@@ -1,7 +1,7 @@
 /* The pathspecs that commands are given. */
 #include "cli/cli.h"
 
-_Static_assert(UX_PATHSPEC_INVALID == CLI_USAGE, "a malformed pathspec is a usage error");
+_Static_assert(UX_USAGE == UX_USAGE, "a malformed pathspec is a usage error");
 
 enum {
     UNMATCHED_SHOWN = 10

@@ -27,10 +27,10 @@ static void say(const char *raw, bool may_wait)
         fputs(line, stderr);
 }
 
-static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *unused)
+static void say_notice(void *unused, const struct ux_notice *notice)
 {
-    if (level & G_LOG_LEVEL_MESSAGE || isatty(STDERR_FILENO)) /* the rest is progress */
-        say(message, level & G_LOG_LEVEL_MESSAGE);
+    if (notice->kind != UX_NOTICE_PROGRESS || isatty(STDERR_FILENO))
+        say(notice->text, notice->kind != UX_NOTICE_PROGRESS);
 }
 
 void cli_start(const char *program, int argc, char **argv)
@@ -42,7 +42,7 @@ void cli_start(const char *program, int argc, char **argv)
             abort();
     setlocale(LC_CTYPE, "");
     g_set_prgname(program);
-    g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, say_logged, NULL);
+    ux_notice_set_handler((struct ux_notice_handler){say_notice});
 }
 
 int cli_finish(int status, int failure)

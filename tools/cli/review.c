@@ -1,6 +1,5 @@
 /* Saying why a transaction does not commit by itself, and running its check. */
 #include <string.h>
-#include <sys/wait.h>
 
 #include "cli/cli.h"
 #include "ux/job.h"
@@ -79,62 +78,4 @@ void cli_json_add_review(json_t *object, const struct ux_review *review)
                                              encode_reasons(review->violations), "holds",
                                              encode_reasons(review->holds), "digest",
                                              *review->digest ? review->digest : NULL));
-}
-
-/* What is set now comes first, so that the user can change a variable of the earlier run. */
-static char **add_settings(char **environment, char *const *settings)
-{
-    for (; settings && *settings; settings++) {
-        g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
-        environment = g_environ_setenv(environment, parts[0], parts[1] ?: "", false);
-    }
-    return environment;
-}
-
-static void add_winners(GStrvBuilder *words, const char *option, const char *const *paths)
-{
-    for (; paths && *paths; paths++) {
-        g_autofree char *word = g_strconcat(option, "=:(literal)", *paths, NULL);
-        g_strv_builder_add(words, word);
-    }
-}
-
-/* In a process of its own, since a job can be started only where there is no other thread. */
-int cli_run_check(const char *workspace, const char *name, const struct ux_commit_options *commit,
-                  char *const *options, const struct ux_terms *terms, const char *command)
-{
-    g_autofree char *uxrun = cli_sibling("uxrun");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autoptr(GError) error = NULL;
-    AUTO_FD output = dup(STDERR_FILENO); /* GLib closes the descriptor that it is given */
-    int status = 0;
-    GPid child;
-
-    g_strv_builder_add_many(builder, uxrun ?: "uxrun", "--mount", workspace, "--name", name,
-                            "--trial", NULL);
-    if (commit->merge)
-        g_strv_builder_add(builder, "--merge");
-    if (commit->branch)
-        g_strv_builder_add_many(builder, "--branch", commit->branch, NULL);
-    add_winners(builder, "--ours", commit->ours);
-    add_winners(builder, "--theirs", commit->theirs);
-    for (; options && *options; options++)
-        g_strv_builder_add(builder, *options);
-    g_strv_builder_add_many(builder, "--", "/bin/sh", "-c", command, NULL);
-
-    g_auto(GStrv) words = g_strv_builder_end(builder),
-                  environment = add_settings(g_get_environ(), terms ? terms->settings : NULL);
-    const char *directory = terms && *terms->directory ? terms->directory : NULL;
-
-    if (directory && !g_file_test(directory, G_FILE_TEST_IS_DIR))
-        return ux_remedy(ux_refuse(-ENOENT, "the check is to run in %s, which is gone", directory),
-                         "give this command a --check of its own");
-    cli_say("running the check");
-    if (!g_spawn_async_with_fds(directory, words, environment,
-                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
-                                -1, output, -1, &error))
-        return ux_remedy(ux_refuse(-ENOENT, "cannot run the check: %s", error->message),
-                         "install uxrun beside uxfs");
-    TRY_AS(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, 0))), "cannot wait for the check");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
 }

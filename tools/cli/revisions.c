@@ -11,7 +11,7 @@ char *cli_revision_who(const struct ux_revision *revision)
 
 static bool has_target(const struct ux_revision *revision)
 {
-    return strcmp(revision->kind, "undo") == 0 || strcmp(revision->kind, "restore") == 0;
+    return revision->kind == UX_REVISION_UNDO || revision->kind == UX_REVISION_RESTORE;
 }
 
 static unsigned count_runs(const struct ux_revision *revision)
@@ -23,7 +23,8 @@ char *cli_revision_what(const struct ux_revision *revision)
 {
     const unsigned runs = count_runs(revision);
     const char *words = *revision->message || runs == 0 ? revision->message : revision->commands[0];
-    GString *text = g_string_new(strcmp(revision->kind, "commit") == 0 ? "" : revision->kind);
+    GString *text = g_string_new(
+        revision->kind == UX_REVISION_COMMIT ? "" : ux_revision_kind_names[revision->kind]);
 
     if (has_target(revision))
         g_string_append_printf(text, " r%" PRIu64, revision->target);
@@ -65,11 +66,11 @@ json_t *cli_json_revision(const struct ux_revision *revision)
                                     {"transaction", revision->transaction},
                                     {"command", last},
                                     {"message", revision->message}};
-    json_t *object =
-        json_pack("{s:I, s:o, s:s, s:o, s:I, s:b}", "revision", (json_int_t)revision->number,
-                  "time", cli_json_time(revision->time), "kind", revision->kind, "target",
-                  has_target(revision) ? json_integer((json_int_t)revision->target) : json_null(),
-                  "bytes", (json_int_t)revision->bytes, "snapshot", revision->has_snapshot);
+    json_t *object = json_pack(
+        "{s:I, s:o, s:s, s:o, s:I, s:b}", "revision", (json_int_t)revision->number, "time",
+        cli_json_time(revision->time), "kind", ux_revision_kind_names[revision->kind], "target",
+        has_target(revision) ? json_integer((json_int_t)revision->target) : json_null(), "bytes",
+        (json_int_t)revision->bytes, "snapshot", revision->has_snapshot);
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ux_json_set_bytes(object, texts[i][0], *texts[i][1] ? texts[i][1] : NULL);

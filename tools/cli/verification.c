@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 
-static void say_step(void *unused, enum ux_verify_step step, const struct ux_errand *errand)
+static void say_step(void *unused, enum ux_verify_step step, const struct ux_host_action *action)
 {
     static const char *const texts[] = {
         [UX_VALIDATING] = "verifying",
@@ -11,8 +11,8 @@ static void say_step(void *unused, enum ux_verify_step step, const struct ux_err
         [UX_REVALIDATING] = "verifying again, on the old files",
     };
 
-    if (errand)
-        cli_say("asking systemd to %s %s%s", errand->verb, errand->target,
+    if (action)
+        cli_say("asking systemd to %s %s%s", action->verb, action->target,
                 step == UX_RESTARTING_AGAIN ? ", on the old files" : "");
     else
         cli_say("%s", texts[step]);
@@ -66,9 +66,9 @@ void cli_json_add_verified(json_t *object, const struct ux_verified *verified)
     json_object_set_new(object, "failed_verification", failure);
 }
 
-char *cli_errand(const struct ux_errand *errand)
+char *cli_host_action(const struct ux_host_action *action)
 {
-    return ux_errand_is_install(errand)
-               ? g_strconcat("installed for it: ", errand->target, NULL)
-               : g_strconcat("after the commit: ", errand->verb, " ", errand->target, NULL);
+    return ux_host_action_is_install(action)
+               ? g_strconcat("installed for it: ", action->target, NULL)
+               : g_strconcat("after the commit: ", action->verb, " ", action->target, NULL);
 }

@@ -35,7 +35,8 @@ install_data('org.uncaged.uxd1.conf', install_dir: shared / 'dbus-1/system.d')
 install_data('org.uncaged.uxd1.policy', install_dir: shared / 'polkit-1/actions')
 
 docs = get_option('datadir') / 'doc/uncaged'
-install_data('example.rules', '../../README.md', '../../CHANGELOG.md', install_dir: docs)
+install_data('example.rules', install_dir: docs)
+install_data('../../README.md', '../../CHANGELOG.md', '../../CONTRIBUTING.md', install_dir: docs)
 install_subdir('../../docs', install_dir: docs)
 
 foreach page : [

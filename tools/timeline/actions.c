@@ -4,6 +4,7 @@
 
 #include "timeline/browser.h"
 #include "ux/audit.h"
+#include "ux/job.h"
 
 /* Returns whether to go ahead. */
 static bool ask(struct browser *browser, const char *question)
@@ -54,7 +55,7 @@ static char *word_question(const struct browser *browser, const struct ux_revers
                            const char *title, const struct preview *preview)
 {
     GString *question = g_string_new(title);
-    g_autoptr(GPtrArray) errands = NULL;
+    g_autoptr(GPtrArray) host_actions = NULL;
 
     question->str[0] = g_ascii_toupper(*title);
     if (preview->is_held)
@@ -68,12 +69,13 @@ static char *word_question(const struct browser *browser, const struct ux_revers
         g_string_append_printf(question, ", but not %u path%s that history lacks", count,
                                cli_plural(count));
     }
-    if (ux_reversal_errands(browser->workspace, reversal, &errands) == 0 && errands->len > 0) {
-        const struct ux_errand *first = errands->pdata[0];
+    if (ux_reversal_host_actions(browser->workspace, reversal, &host_actions) == 0 &&
+        host_actions->len > 0) {
+        const struct ux_host_action *first = host_actions->pdata[0];
 
         g_string_append_printf(question, ", and %s %s", first->verb, first->target);
-        if (errands->len > 1)
-            g_string_append_printf(question, " (and %u more)", errands->len - 1);
+        if (host_actions->len > 1)
+            g_string_append_printf(question, " (and %u more)", host_actions->len - 1);
     }
     return g_string_free(g_string_append_c(question, '?'), false);
 }
@@ -103,12 +105,12 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
         return;
     }
     struct ux_commit_options options = {0};
-    const int r = steps_prepare(&steps, NULL, &options);
+    const int r = steps_prepare(&steps, NULL);
 
     if (r == 0 && !reversal.is_undo)
         take_snapshot(&steps);
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(&steps, r ?: ux_followup_reverse(steps.followup, &reversal, &options, &result),
+    steps_finish(&steps, r ?: ux_postcommit_reverse(steps.postcommit, &reversal, &options, &result),
                  &result);
 }
 
@@ -226,7 +228,8 @@ static int check_no_commands(struct ux_workspace *workspace, const char *name, b
                              struct ux_transaction **ret)
 {
     TRY(ux_transaction_choose(workspace, name, ret));
-    if ((!*(*ret)->terms.check || (approves && (*ret)->has_failed_check)) && !*(*ret)->terms.verify)
+    if ((!*(*ret)->requirements.check || (approves && (*ret)->has_failed_check)) &&
+        !*(*ret)->requirements.verify)
         return 0;
     return ux_refuse(-EINVAL, "its run asked for a --check or a --verify, which `uxfs %s %s` runs",
                      approves ? "approve" : "commit", name);
@@ -251,12 +254,16 @@ static void commit(struct browser *browser, const char *approver)
     detail_let_go(browser);
 
     OWNED(ux_transaction) transaction = NULL;
-    const int r = steps_prepare(&steps, name, &options)
+    const int r = steps_prepare(&steps, name)
                       ?: check_no_commands(browser->workspace, name, approver, &transaction);
-    if (r == 0 && *transaction->terms.message)
-        options.message = transaction->terms.message;
+    if (r == 0 && *transaction->requirements.message)
+        options.message = transaction->requirements.message;
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(&steps, r ?: ux_transaction_commit(browser->workspace, name, &options, &result),
+    steps_finish(&steps,
+                 r
+                     ?: ux_commit_run(&(struct ux_commit){browser->workspace, name, &options,
+                                                          steps.postcommit, .is_authorized = true},
+                                      &result),
                  &result);
 }
 
@@ -285,7 +292,7 @@ void action_drop(struct browser *browser)
         screen_say_error(browser);
     else
         screen_say(browser, "dropped the changes of %s", name);
-    ux_followup_catch_up(browser->workspace);
+    ux_postcommit_catch_up(browser->workspace);
     history_read(browser);
     detail_forget(browser);
 }

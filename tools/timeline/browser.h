@@ -158,14 +158,14 @@ struct steps {
     const char *title, *verb;
     struct line *lines[STEPS];
     struct ux_verification verification;
-    struct ux_followup *followup;
+    struct ux_postcommit *postcommit;
     const struct ux_reversal *reversal; /* or NULL for a commit */
 };
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
 /* Comes first. Gives OPTIONS their order for the commit of TRANSACTION, which may be NULL. */
-int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit_options *options);
+int steps_prepare(struct steps *steps, const char *transaction);
 
 /* Takes CODE and RESULT from the commit, verifies it, and waits for a key. */
 void steps_finish(struct steps *steps, int code, const struct ux_commit_result *result);

@@ -109,8 +109,8 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
     g_ptr_array_add(detail->notes, line_new(CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
                                             transaction->state, size, transaction->agent));
     note(detail, CLI_PLAIN, "command: ", transaction->command);
-    EACH (const struct ux_errand, errand, transaction->errands) {
-        g_autofree char *line = cli_errand(errand);
+    EACH (const struct ux_host_action, action, transaction->host_actions) {
+        g_autofree char *line = cli_host_action(action);
         note(detail, CLI_YELLOW, "", line);
     }
     TRY(read_changes(browser, transaction));
@@ -354,7 +354,7 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
         note_lacking(detail, whole.conflicts);
         detail_show_conflicts(browser, &result);
         detail_load(browser);
-        ret->is_held = ux_reversal_stops_holders(browser->workspace, &reversal, &result);
+        ret->is_held = ux_reversal_stops_openers(browser->workspace, &reversal, &result);
         return ret->is_held ? 0 : refuse_conflicts(&result);
     }
     detail_forget(browser);

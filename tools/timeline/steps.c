@@ -56,12 +56,13 @@ void steps_set(struct steps *steps, enum step step, enum cli_colour colour, cons
     screen_draw_box(steps->title, lines);
 }
 
-static void show_progress(void *context, enum ux_verify_step step, const struct ux_errand *errand)
+static void show_progress(void *context, enum ux_verify_step step,
+                          const struct ux_host_action *action)
 {
     struct steps *steps = context;
 
     if (step == UX_STOPPING || step == UX_RESTARTING) {
-        steps_set(steps, STEP_RESTART, CLI_YELLOW, "%s", errand->target);
+        steps_set(steps, STEP_RESTART, CLI_YELLOW, "%s", action->target);
     } else if (step == UX_VALIDATING) {
         if (steps->lines[STEP_RESTART])
             steps_set(steps, STEP_RESTART, CLI_GREEN, "done");
@@ -75,7 +76,7 @@ static void show_progress(void *context, enum ux_verify_step step, const struct 
 }
 
 /* The screen is left meanwhile, since polkit may want it for a prompt. */
-int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit_options *options)
+int steps_prepare(struct steps *steps, const char *transaction)
 {
     const struct browser *browser = steps->browser;
     const struct ux_transaction *selected =
@@ -94,19 +95,19 @@ int steps_prepare(struct steps *steps, const char *transaction, struct ux_commit
         .reversal = steps->reversal,
         .progress = show_progress,
         .context = steps};
-    steps->followup = ux_followup_new(browser->workspace, &steps->verification);
+    steps->postcommit = ux_postcommit_new(browser->workspace, &steps->verification);
     if (steps->reversal)
-        TRY(ux_reversal_errands(browser->workspace, steps->reversal, &reversed));
+        TRY(ux_reversal_host_actions(browser->workspace, steps->reversal, &reversed));
     if (units->len > 0 || (reversed && reversed->len > 0) ||
-        (selected && selected->errands->len > 0))
+        (selected && selected->host_actions->len > 0))
         endwin();
-    return ux_followup_prepare(steps->followup, transaction, options);
+    return ux_postcommit_prepare(steps->postcommit, transaction, false);
 }
 
 static void verify(struct steps *steps, uint64_t revision)
 {
     struct ux_verified verified = {0};
-    const int r = ux_followup_run(steps->followup, revision, &verified);
+    const int r = ux_postcommit_run(steps->postcommit, revision, &verified);
 
     clearok(curscr, true); /* the command may have written to the terminal */
     if (r == -EINTR) {
@@ -165,9 +166,9 @@ void steps_finish(struct steps *steps, int code, const struct ux_commit_result *
     sigset_t none;
 
     show_outcome(steps, code, result);
-    ux_followup_free(steps->followup);
+    ux_postcommit_free(steps->postcommit);
     g_ptr_array_unref(steps->verification.units);
-    ux_followup_catch_up(browser->workspace);
+    ux_postcommit_catch_up(browser->workspace);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL); /* a commit leaves those that end a process blocked */
 

@@ -143,10 +143,11 @@ static void loop(struct browser *browser)
     }
 }
 
-static void say_logged(const char *domain, GLogLevelFlags level, const char *message, void *browser)
+static void say_notice(void *browser, const struct ux_notice *notice)
 {
-    if (level & G_LOG_LEVEL_MESSAGE) /* progress would be over by the time that it is drawn */
-        screen_say(browser, "%s", message);
+    if (notice->kind !=
+        UX_NOTICE_PROGRESS) /* progress would be over by the time that it is drawn */
+        screen_say(browser, "%s", notice->text);
 }
 
 static void browser_clear(struct browser *browser)
@@ -177,8 +178,8 @@ int timeline_run(struct ux_workspace *workspace, const char *verify, const char 
             ux_refuse(-ENOTTY, "the terminal '%s' is not known", g_getenv("TERM") ?: ""),
             "set TERM to one such as xterm-256color");
 
-    const unsigned handler =
-        g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_INFO, say_logged, &browser);
+    const struct ux_notice_handler usual =
+        ux_notice_set_handler((struct ux_notice_handler){say_notice, &browser});
     cbreak();
     noecho();
     keypad(stdscr, true);
@@ -189,6 +190,6 @@ int timeline_run(struct ux_workspace *workspace, const char *verify, const char 
     loop(&browser);
     endwin();
     delscreen(screen);
-    g_log_remove_handler(NULL, handler);
+    ux_notice_set_handler(usual);
     return 0;
 }

@@ -58,7 +58,7 @@ static int supervise(char **command, int output, int result)
     sigaddset(&set, SIGTERM);
     sigprocmask(SIG_BLOCK, &set, NULL);
     if (!g_spawn_async_with_pipes_and_fds("/", (const char *const *)command, environment,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, ux_commit_release_signals,
+                                          G_SPAWN_DO_NOT_REAP_CHILD, ux_commit_unblock_signals,
                                           NULL, -1, output, output, &result, (int[]){RESULT_FD}, 1,
                                           &child, NULL, NULL, NULL, &error))
         return ux_refuse(-EIO, "%s", error->message);

@@ -1,7 +1,7 @@
 #include "uxd/uxd.h"
 
 /* Opening a workspace rolls back a commit that was cut short. */
-static int recover(bool with_errands)
+static int recover(bool with_host_actions)
 {
     g_autoptr(GPtrArray) stores = ux_workspace_stores();
     int status = 0;
@@ -12,8 +12,8 @@ static int recover(bool with_errands)
         if (ux_workspace_open_store(store, &workspace) < 0) {
             cli_report();
             status = 1;
-        } else if (with_errands) {
-            ux_followup_catch_up(workspace);
+        } else if (with_host_actions) {
+            ux_postcommit_catch_up(workspace);
         }
     }
     return status;
@@ -55,5 +55,5 @@ int main(int argc, char **argv)
     if (r >= 0 || r == CLI_HELPED)
         return cli_finish(MAX(r, 0), 1);
     cli_report();
-    return r == CLI_USAGE ? 2 : 1;
+    return r == UX_USAGE ? 2 : 1;
 }

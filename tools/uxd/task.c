@@ -27,14 +27,13 @@ int task_check(const struct task *task)
                is_install = strcmp(task->action, "install") == 0;
 
     if (task->only_asks && !is_restart && !is_install)
-        return ux_refuse(UX_BAD_NAME, "an action is install or restart");
+        return ux_refuse(UX_USAGE, "an action is install or restart");
     if (!is_made_of(task->agent, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", LONGEST_AGENT))
-        return ux_refuse(UX_BAD_NAME,
-                         "an agent's name has up to %d letters, digits, '.', '_' and '-'",
+        return ux_refuse(UX_USAGE, "an agent's name has up to %d letters, digits, '.', '_' and '-'",
                          LONGEST_AGENT);
     if (!task->only_asks && !is_restart &&
         !(*task->ticket && is_made_of(task->ticket, G_CSET_a_2_z G_CSET_DIGITS, LONGEST_TICKET)))
-        return ux_refuse(UX_BAD_NAME, "a ticket has from 1 to %d small letters and digits",
+        return ux_refuse(UX_USAGE, "a ticket has from 1 to %d small letters and digits",
                          LONGEST_TICKET);
     return is_restart   ? ux_unit_check_name(task->target)
            : is_install ? ux_package_check_name(task->target)
@@ -69,7 +68,7 @@ static int act(const struct task *task, uint64_t *revision)
     const bool is_restart = strcmp(task->action, "restart") == 0;
     AUTO_FD turn = is_restart ? -1 : TRY(take_turn());
 
-    ux_commit_hold_signals();
+    ux_commit_block_signals();
     task_record(task, "begun", 0);
     if (is_restart)
         return ux_unit_restart(task->target);

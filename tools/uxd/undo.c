@@ -22,7 +22,7 @@ static int find(struct ux_workspace *system, const struct task *task, struct ux_
         OWNED(ux_revision) revision = NULL;
 
         TRY(ux_revision_get(system, number, &revision));
-        if (strcmp(revision->kind, "undo") == 0)
+        if (revision->kind == UX_REVISION_UNDO)
             g_hash_table_add(undone, GSIZE_TO_POINTER(revision->target));
         if (strcmp(revision->transaction, name) == 0) {
             if (!g_hash_table_contains(undone, GSIZE_TO_POINTER(number)))
@@ -46,13 +46,12 @@ int undo_run(const struct task *task, uint64_t *revision)
         return 0;
 
     const struct ux_reversal reversal = {true, install->number};
-    const struct ux_verification verification = {.reversal = &reversal};
-    OWNED(ux_followup) followup = ux_followup_new(system, &verification);
-    struct ux_commit_options options = {.message = install->message};
+    const struct ux_verification verification = {.is_final = true, .reversal = &reversal};
+    OWNED(ux_postcommit) postcommit = ux_postcommit_new(system, &verification);
+    const struct ux_commit_options options = {.message = install->message};
 
-    TRY(ux_followup_prepare(followup, NULL, &options));
-    options.order.is_final = true;
-    TRY(ux_followup_reverse(followup, &reversal, &options, &result));
+    TRY(ux_postcommit_prepare(postcommit, NULL, false));
+    TRY(ux_postcommit_reverse(postcommit, &reversal, &options, &result));
     if (result.conflicts) {
         const struct ux_conflict *first = result.conflicts->pdata[0];
 
@@ -63,7 +62,7 @@ int undo_run(const struct task *task, uint64_t *revision)
     }
     if (result.kept)
         EACH (const char, path, result.kept)
-            g_message("/%s stays, though r%" PRIu64 " is undone", path, install->number);
+            ux_notify("/%s stays, though r%" PRIu64 " is undone", path, install->number);
     *revision = result.revision;
-    return ux_followup_run(followup, result.revision, &(struct ux_verified){0});
+    return ux_postcommit_run(postcommit, result.revision, &(struct ux_verified){0});
 }

@@ -35,7 +35,7 @@ static int choose_kinds(GPtrArray *given, unsigned *chosen)
             int index = ux_text_find(g_strstrip(*word), kinds);
             g_autofree char *remedy = index < 0 ? ux_text_suggest(*word, kinds) : NULL;
             if (index < 0)
-                return ux_remedy(ux_refuse(CLI_USAGE, "no kind of record is named '%.40s'", *word),
+                return ux_remedy(ux_refuse(UX_USAGE, "no kind of record is named '%.40s'", *word),
                                  "%s", remedy);
             *chosen |= strcmp(kinds[index], "network") == 0 ? (1U << index) - 1 : 1U << index;
         }

@@ -89,7 +89,7 @@ int choice_of_winners(const struct subject *subject, const struct ux_reversal *r
         g_hash_table_add(taken, *path);
     for (char **path = *ours; *path; path++)
         if (g_hash_table_contains(taken, *path))
-            return ux_remedy(ux_refuse(CLI_USAGE, "%s is given to both --ours and --theirs", *path),
+            return ux_remedy(ux_refuse(UX_USAGE, "%s is given to both --ours and --theirs", *path),
                              "choose one");
     return 0;
 }

@@ -23,44 +23,10 @@ static int print_json(const struct subject *subject, const struct ux_commit_resu
     return cli_json_print(stdout, object);
 }
 
-/* A check that a run has left has that run's network and variables. */
-static char **options_of_check(const struct ux_transaction *transaction)
+int commit_report_refusal(int code)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-
-    for (char **rule = transaction->allowed; *rule; rule++)
-        g_strv_builder_add_many(words, "--allow-net", *rule, NULL);
-    for (char **name = transaction->variables; *name; name++)
-        g_strv_builder_add_many(words, "--env", *name, NULL);
-    return g_strv_builder_end(words);
-}
-
-/* The transaction is not held meanwhile, so the commit is told what was checked. With conflicts
- * there is nothing to check, and the commit reports them. */
-static int run_check(const struct subject *subject, const struct commit_flags *flags,
-                     struct ux_settled *checked)
-{
-    const char *name = subject->transaction->name;
-
-    if (!flags->check ||
-        !TRY(ux_transaction_settle(subject->workspace, name, &flags->commit, checked)))
-        return 0;
-
-    const struct ux_terms *terms = &subject->transaction->terms;
-    const bool is_left = flags->check == terms->check;
-    g_auto(GStrv) options = is_left ? options_of_check(subject->transaction) : NULL;
-    int status = TRY(cli_run_check(ux_workspace_path(subject->workspace), name, &flags->commit,
-                                   options, is_left ? terms : NULL, flags->check));
-    return ux_transaction_note_check(subject->workspace, name, status);
-}
-
-int commit_prepare(struct ux_followup *followup, const char *transaction,
-                   struct ux_commit_options *options)
-{
-    const int r = ux_followup_prepare(followup, transaction, options);
-
-    if (!ux_is_refusal(r))
-        return r;
+    if (!ux_is_refusal(code))
+        return code;
     cli_report();
     cli_say("nothing was committed");
     return UX_STATUS_REFUSED;
@@ -76,7 +42,7 @@ int commit_status(const struct ux_commit_result *result)
 }
 
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
-                    struct ux_followup *followup, const struct ux_commit_result *result)
+                    struct ux_postcommit *postcommit, const struct ux_commit_result *result)
 {
     struct ux_verified verified = {0};
 
@@ -85,7 +51,7 @@ int commit_conclude(const struct subject *subject, const struct commit_flags *fl
         cli_say_committed(result, ux_workspace_path(subject->workspace));
         if (result->pending)
             cli_say_pending(subject->workspace);
-        TRY(ux_followup_run(followup, result->revision, &verified));
+        TRY(ux_postcommit_run(postcommit, result->revision, &verified));
         cli_say_verified(&flags->verification, &verified, result->revision,
                          ux_workspace_path(subject->workspace));
     }
@@ -99,28 +65,27 @@ int commit_carry_out(const struct subject *subject, const struct commit_flags *f
     const char *workspace = ux_workspace_path(subject->workspace),
                *name = subject->transaction->name;
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    struct ux_commit_options commit = flags->commit;
-    OWNED(ux_followup) followup = ux_followup_new(subject->workspace, &flags->verification);
-    struct ux_settled checked;
+    OWNED(ux_postcommit) postcommit = ux_postcommit_new(subject->workspace, &flags->verification);
+    g_autofree char *uxrun = cli_sibling("uxrun");
+    struct ux_commit commit = {subject->workspace, name, &flags->commit, postcommit,
+                               .check = {flags->check, .uxrun = uxrun}};
 
-    if (commit.swap)
-        TRY(ux_commit_check_swap(workspace));
-    TRY(run_check(subject, flags, &checked));
-    commit.checked = flags->check ? &checked : NULL;
-    if (TRY(commit_prepare(followup, name, &commit)))
-        return UX_STATUS_REFUSED;
-    for (int tries = 1, r;
-         (r = ux_transaction_commit(subject->workspace, name, &commit, &result)) < 0; tries++) {
-        if (r != UX_NOT_AS_CHECKED || tries == UX_CHECK_TRIES)
-            return r;
-        cli_say("%s", ux_error()->message);
-        TRY(run_check(subject, flags, &checked));
+    if (flags->is_check_stored) { /* it has the network and the variables of the run that gave it */
+        commit.check.requirements = &subject->transaction->requirements;
+        commit.check.variables = subject->transaction->variables;
+        commit.check.allowed = subject->transaction->allowed;
     }
+    if (flags->commit.swap)
+        TRY(ux_commit_check_swap(workspace));
+
+    const int r = ux_commit_run(&commit, &result);
+    if (r < 0)
+        return commit.is_authorized ? r : commit_report_refusal(r);
     if (ux_review_objects(&result.review))
         cli_say_held(&result.review, workspace, name);
     else if (result.conflicts)
-        cli_say_conflicts(&result, &commit, workspace, name);
-    return commit_conclude(subject, flags, followup, &result);
+        cli_say_conflicts(&result, &flags->commit, workspace, name);
+    return commit_conclude(subject, flags, postcommit, &result);
 }
 
 /* A check and an approval are of all that is staged. */
@@ -128,34 +93,35 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
 {
     if (is_partial && (flags->check || flags->commit.approver))
         return ux_remedy(
-            ux_refuse(CLI_USAGE, "%s takes a whole transaction, not paths",
+            ux_refuse(UX_USAGE, "%s takes a whole transaction, not paths",
                       flags->check ? "--check" : "approve"),
             "leave out the paths; `uxfs commit -- PATH` commits a part that needs neither");
     if (is_partial && flags->commit.branch)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--branch takes a whole transaction, not paths"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--branch takes a whole transaction, not paths"),
                          "leave out the paths");
     TRY(cli_check_branch(&flags->commit));
     if (flags->commit.digest && strlen(flags->commit.digest) != UX_DIGEST_SIZE - 1)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--digest takes all 64 digits of one"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--digest takes all 64 digits of one"),
                          "`uxfs status` shows it");
     return 0;
 }
 
 /* An approval overrules a check that has failed, and so does not run it again. */
-static int take_terms(const struct ux_transaction *transaction, bool skips_check,
-                      struct commit_flags *flags)
+static int take_requirements(const struct ux_transaction *transaction, bool skips_check,
+                             struct commit_flags *flags)
 {
     skips_check |= flags->commit.approver && transaction->has_failed_check;
-    if (*flags->commit.paths && *transaction->terms.check && !skips_check) {
-        g_autofree char *check = ux_transaction_mask(transaction, transaction->terms.check);
+    if (*flags->commit.paths && *transaction->requirements.check && !skips_check) {
+        g_autofree char *check = ux_transaction_mask(transaction, transaction->requirements.check);
 
-        return ux_remedy(ux_refuse(CLI_USAGE,
+        return ux_remedy(ux_refuse(UX_USAGE,
                                    "%s still has its --check, which takes a whole transaction: %s",
                                    transaction->name, check),
                          "leave out the paths, or add --no-check to commit them unchecked");
     }
-    ux_transaction_take_terms(transaction, skips_check ? NULL : &flags->check,
-                              &flags->verification.command, &flags->commit.message);
+    flags->is_check_stored =
+        ux_transaction_take_requirements(transaction, skips_check ? NULL : &flags->check,
+                                         &flags->verification.command, &flags->commit.message);
     return 0;
 }
 
@@ -186,7 +152,7 @@ static int act(struct commit_flags flags, const struct given *given,
 
     TRY(check_flags(&flags, *arguments->rest));
     if (flags.is_dry && (given->mounts->len + given->scratch->len > 0 || given->destination))
-        return ux_remedy(ux_refuse(CLI_USAGE, "--dry-run changes nothing, and so cannot take %s",
+        return ux_remedy(ux_refuse(UX_USAGE, "--dry-run changes nothing, and so cannot take %s",
                                    given->destination ? "an answer" : "--mount or --scratch"),
                          "leave out one or the other");
     TRY(subject_find(arguments->operands[0], &subject));
@@ -199,7 +165,7 @@ static int act(struct commit_flags flags, const struct given *given,
     flags.commit.ours = (const char *const *)ours;
     flags.commit.theirs = (const char *const *)theirs;
     flags.commit.paths = (const char *const *)paths;
-    TRY(take_terms(subject.transaction, given->skips_check, &flags));
+    TRY(take_requirements(subject.transaction, given->skips_check, &flags));
     if (flags.is_dry)
         return preview_commit(&subject, &flags);
     return commit_carry_out(&subject, &flags);

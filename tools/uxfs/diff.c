@@ -102,7 +102,7 @@ int command_diff(int argc, char **argv)
     if (!is_like(operand, "^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$"))
         TRY(diff_transaction(operand, scratch, arguments.rest, patches));
     else if (scratch)
-        return ux_remedy(ux_refuse(CLI_USAGE, "a revision has no scratch"), "leave out --scratch");
+        return ux_remedy(ux_refuse(UX_USAGE, "a revision has no scratch"), "leave out --scratch");
     else
         TRY(diff_revisions(operand, arguments.rest, patches));
     return json ? cli_json_print(stdout, array) : 0;

@@ -100,7 +100,7 @@ int command_gc(int argc, char **argv)
     TRY(ux_retention_get(subject.workspace, &limits));
     TRY(parse_limits(&given, &limits));
     if (save && given.trash_age)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--trash-age cannot be saved"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--trash-age cannot be saved"),
                          "give it without --save; the trash keeps an entry for %d days",
                          UX_TRASH_DAYS);
     if (save && !is_dry)

@@ -67,7 +67,7 @@ int command_list(int argc, char **argv)
         trouble = collect_all(dropped, array);
     } else {
         int r = ux_workspace_find(".", &subject.workspace);
-        if (r == -ENOMEDIUM)
+        if (r == UX_NO_WORKSPACE)
             cli_say("%s; --all lists every workspace's transactions", ux_error()->message);
         else if (TRY(r) == 0)
             TRY(collect(subject.workspace, dropped, array));

@@ -39,7 +39,7 @@ int logs_find(const char *user, char **store)
         TRY(become(account));
     }
     int r = ux_workspace_locate(".", store);
-    if (r != -ENOMEDIUM || user || geteuid() != 0 || stat(".", &here) < 0 ||
+    if (r != UX_NO_WORKSPACE || user || geteuid() != 0 || stat(".", &here) < 0 ||
         !(account = getpwuid(here.st_uid)))
         return r;
     TRY(become(account));
@@ -72,7 +72,7 @@ int logs_parse_time(const char *option, const char *text, char **ret)
     }
     if (text && !time)
         return ux_remedy(
-            ux_refuse(CLI_USAGE, "%s cannot be '%.40s'", option, text),
+            ux_refuse(UX_USAGE, "%s cannot be '%.40s'", option, text),
             "give it a time such as 2026-03-01, '2026-03-01 14:30', or 2h for two hours ago");
 
     g_autoptr(GDateTime) utc = time ? g_date_time_to_utc(time) : NULL;

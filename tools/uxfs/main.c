@@ -85,5 +85,5 @@ int main(int argc, char **argv)
     if (r >= 0 || r == CLI_HELPED)
         return cli_finish(MAX(r, 0), STATUS_FAILURE);
     cli_report();
-    return r == CLI_USAGE ? STATUS_USAGE : STATUS_FAILURE;
+    return r == UX_USAGE ? STATUS_USAGE : STATUS_FAILURE;
 }

@@ -58,17 +58,17 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
     sigaddset(&endings, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     TRY(ux_workspace_open(directory, &workspace));
-    ux_followup_catch_up(workspace);
+    ux_postcommit_catch_up(workspace);
     TRY_AS(SYS(chdir("/")), "cannot enter /");
     sigprocmask(SIG_BLOCK, &endings, NULL);
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
-    const bool looks_on = !options->charter && is_running(workspace, options->name);
+    const bool follows = !options->policy_source && is_running(workspace, options->name);
     TRY(at.revision ? open_past(workspace, at, options, &server)
-                    : (looks_on ? ux_server_look_on : ux_server_open)(workspace, options, &server));
+                    : (follows ? ux_server_follow : ux_server_open)(workspace, options, &server));
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
-    if (looks_on)
+    if (follows)
         cli_say("a job is running in %s, so %s follows it, read-only", options->name,
                 options->mountpoint);
     else if (isatty(STDERR_FILENO) && !at.revision)
@@ -76,7 +76,7 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
                 options->mountpoint);
 
-    g_autofree char *no_git = looks_on ? NULL : ux_server_explain_git(server);
+    g_autofree char *no_git = follows ? NULL : ux_server_explain_git(server);
     if (no_git)
         cli_say("%s", no_git);
     if (ready >= 0)
@@ -116,8 +116,8 @@ int command_mount(int argc, char **argv)
     g_autoptr(GPtrArray) mount_options = cli_list_new();
     struct ux_server_options server = {0};
     g_autoptr(GPtrArray) profiles = cli_list_new();
-    struct ux_charter_options rules = {0};
-    g_autoptr(GVariant) charter = NULL;
+    struct ux_policy_source_options rules = {0};
+    g_autoptr(GVariant) policy_source = NULL;
     bool foreground = false;
     struct at at = {0};
     const struct cli_option options[] = {
@@ -151,14 +151,14 @@ int command_mount(int argc, char **argv)
     const char *wanted = arguments.operands[1] ?: usual;
     const bool has_rules = rules.file || rules.agent || profiles->len > 0;
     if (at.revision && (server.name || has_rules))
-        return ux_remedy(ux_refuse(CLI_USAGE, "--at shows a revision, which has no name or policy"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--at shows a revision, which has no name or policy"),
                          "give --at by itself");
     if (server.name)
         TRY(ux_transaction_check_name(server.name));
     rules.profiles = (char **)profiles->pdata;
     if (has_rules)
-        TRY(ux_charter_read(&rules, &charter));
-    server.charter = charter;
+        TRY(ux_policy_source_read(&rules, &policy_source));
+    server.policy_source = policy_source;
     TRY(ux_path_directory(arguments.operands[0], &directory));
     TRY(ux_check_fuse());
     ux_clear_dead_view(wanted);

@@ -165,7 +165,7 @@ int patches_print(const struct patches *wanted)
 {
     const struct cli_listing *listing = &wanted->listing;
     const struct ux_commit_result *outlook = listing->options.outlook;
-    g_autofree char *gitdir = ux_workspace_annex(listing->top);
+    g_autofree char *gitdir = ux_workspace_gitdir(listing->top);
     g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
     struct differ differ = {wanted, gitdir, held};
 

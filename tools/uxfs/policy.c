@@ -56,7 +56,7 @@ static int print_ruling(struct ux_ruling ruling, bool json)
 static int why(int argc, char **argv)
 {
     g_autoptr(GPtrArray) profiles = cli_list_new();
-    struct ux_charter_options wanted = {.may_be_empty = true};
+    struct ux_policy_source_options wanted = {.may_be_empty = true};
     bool json = false;
     const struct cli_option options[] = {
         {"agent", 0, "NAME", "Whose rules in FILE", .text = &wanted.agent},
@@ -72,7 +72,7 @@ static int why(int argc, char **argv)
         options,
         .least = 3,
         .most = 3};
-    g_autoptr(GVariant) charter = NULL;
+    g_autoptr(GVariant) policy_source = NULL;
     OWNED(ux_policy) policy = NULL;
     g_autofree char *here = NULL;
     struct cli_arguments arguments;
@@ -81,14 +81,15 @@ static int why(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     wanted.file = arguments.operands[0];
     wanted.profiles = (char **)profiles->pdata;
-    TRY(ux_charter_read(&wanted, &charter));
+    TRY(ux_policy_source_read(&wanted, &policy_source));
     TRY(ux_path_directory(".", &here));
 
-    g_autofree char *workspace = ux_workspace_around(here), *annex = ux_workspace_annex(workspace);
-    TRY(ux_policy_open(charter, workspace, annex, NULL, &policy));
+    g_autofree char *workspace = ux_workspace_around(here),
+                    *gitdir = ux_workspace_gitdir(workspace);
+    TRY(ux_policy_open(policy_source, workspace, gitdir, NULL, &policy));
     ux_policy_confine(policy, &(struct ux_needs){environ, .directory = here});
     if (ux_policy_explain(policy, arguments.operands[1], arguments.operands[2], &ruling) < 0)
-        return CLI_USAGE;
+        return UX_USAGE;
     return print_ruling(ruling, json);
 }
 
@@ -128,7 +129,7 @@ static int show_profiles(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     const char *wanted = arguments.operands[0];
     if (wanted && ux_profile_check_name(wanted) < 0)
-        return CLI_USAGE;
+        return UX_USAGE;
     for (const char *const *name = ux_profile_names; *name; name++) {
         if (wanted && g_ascii_strcasecmp(wanted, *name) != 0)
             continue;

@@ -25,7 +25,7 @@ int command_recover(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     if (!g_ascii_string_to_unsigned(arguments.operands[0], 10, 1, INT64_MAX, &id, NULL))
         return ux_remedy(
-            ux_refuse(CLI_USAGE, "'%.40s' is not the id of an entry", arguments.operands[0]),
+            ux_refuse(UX_USAGE, "'%.40s' is not the id of an entry", arguments.operands[0]),
             "`uxfs list --dropped` shows the ids, which are numbers");
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_trash_recover(subject.workspace, id, name, &recovered));

@@ -23,7 +23,7 @@ int command_request(int argc, char **argv)
     else if (strcmp(verb, "restart") == 0)
         TRY(ux_unit_parse_name(name, &unit));
     else
-        return ux_remedy(ux_refuse(CLI_USAGE, "'%.80s' cannot be requested", verb),
+        return ux_remedy(ux_refuse(UX_USAGE, "'%.80s' cannot be requested", verb),
                          "ask to install or to restart");
 
     const int r = ux_request(verb, unit ?: name, &said);

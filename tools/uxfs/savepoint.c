@@ -16,7 +16,7 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
     command.most = 1;
     TRY(cli_parse(&command, argc, argv, &arguments));
     if (!label)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--label is missing"), "try `%s --label step-3`",
+        return ux_remedy(ux_refuse(UX_USAGE, "--label is missing"), "try `%s --label step-3`",
                          command.name);
     TRY(subject_find(arguments.operands[0], &subject));
 

@@ -27,7 +27,7 @@ int command_snapshot(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv, &arguments));
     const int r = ux_workspace_find(".", &subject.workspace);
 
-    TRY(r == -ENOMEDIUM ? subject_open_around(&subject) : r);
+    TRY(r == UX_NO_WORKSPACE ? subject_open_around(&subject) : r);
     TRY(ux_history_snapshot(subject.workspace, &snapshot, &result));
     if (result.revision)
         printf("r%" PRIu64 "\n", result.revision);

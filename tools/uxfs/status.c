@@ -48,8 +48,8 @@ static void say_heading(const struct subject *subject, unsigned count)
         g_autofree char *labels = g_strjoinv(", ", transaction->savepoints);
         cli_say("savepoints: %s", labels);
     }
-    EACH (const struct ux_errand, errand, transaction->errands) {
-        g_autofree char *line = cli_errand(errand);
+    EACH (const struct ux_host_action, action, transaction->host_actions) {
+        g_autofree char *line = cli_host_action(action);
         cli_say("%s", line);
     }
 }

@@ -6,7 +6,8 @@
 int subject_find(const char *name, struct subject *ret)
 {
     TRY(ux_workspace_find(".", &ret->workspace));
-    ux_followup_catch_up(ret->workspace); /* nothing is to build on a revision that may yet fail */
+    ux_postcommit_catch_up(
+        ret->workspace); /* nothing is to build on a revision that may yet fail */
     return ux_transaction_choose(ret->workspace, name, &ret->transaction);
 }
 
@@ -25,7 +26,7 @@ void subject_clear(struct subject *subject)
     ux_transaction_free(subject->transaction);
     fflush(stdout);
     if (subject->workspace)
-        ux_followup_catch_up(subject->workspace);
+        ux_postcommit_catch_up(subject->workspace);
     ux_workspace_close(subject->workspace);
 }
 
@@ -65,10 +66,10 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
     for (char **label = transaction->savepoints; *label; label++)
         json_array_append_new(labels, json_string(*label));
     json_object_set_new(object, "requests", json_array());
-    EACH (const struct ux_errand, errand, transaction->errands)
+    EACH (const struct ux_host_action, action, transaction->host_actions)
         json_array_append_new(
             json_object_get(object, "requests"),
-            json_pack("{s:s, s:s}", "action", errand->verb, "target", errand->target));
+            json_pack("{s:s, s:s}", "action", action->verb, "target", action->target));
     if (transaction->trash.id)
         json_object_update_new(object, json_pack("{s:I, s:o, s:o, s:s, s:b}", "id",
                                                  (json_int_t)transaction->trash.id, "dropped",

@@ -25,7 +25,7 @@ static int run(char **words, bool in_shell, bool login)
     for (; *words; words++)
         g_ptr_array_add(command, *words);
     if (command->len == 0)
-        return ux_remedy(ux_refuse(CLI_USAGE, "no command to run"), "see `sudo --help`");
+        return ux_remedy(ux_refuse(UX_USAGE, "no command to run"), "see `sudo --help`");
     execvp(command->pdata[0], (char **)command->pdata);
     return ux_fail(ux_errno(), "cannot run %s", (char *)command->pdata[0]);
 }

@@ -20,7 +20,7 @@ int command_timeline(int argc, char **argv)
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));
-    ux_followup_catch_up(subject.workspace);
+    ux_postcommit_catch_up(subject.workspace);
 
     g_autofree char *units = given->len ? g_strjoinv(" ", (char **)given->pdata) : NULL;
     return timeline_run(subject.workspace, verify, units);

@@ -27,13 +27,13 @@ static void say_conflicts(const struct ux_reversal *reversal, const struct ux_co
                 "revision that `uxfs snapshot` made has every file");
 }
 
-static int say_errands(const struct subject *subject, const struct ux_reversal *reversal)
+static int say_host_actions(const struct subject *subject, const struct ux_reversal *reversal)
 {
-    g_autoptr(GPtrArray) errands = NULL;
+    g_autoptr(GPtrArray) host_actions = NULL;
 
-    TRY(ux_reversal_errands(subject->workspace, reversal, &errands));
-    EACH (const struct ux_errand, errand, errands)
-        cli_say("it would ask systemd to %s %s", errand->verb, errand->target);
+    TRY(ux_reversal_host_actions(subject->workspace, reversal, &host_actions));
+    EACH (const struct ux_host_action, action, host_actions)
+        cli_say("it would ask systemd to %s %s", action->verb, action->target);
     return 0;
 }
 
@@ -62,9 +62,9 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
 
     TRY(ux_history_preview(subject->workspace, reversal, &result, &changes));
 
-    const bool stops_holders = result.conflicts && !flags->verification.skips_queue &&
-                               ux_reversal_stops_holders(subject->workspace, reversal, &result);
-    const bool is_blocked = result.conflicts && !stops_holders;
+    const bool stops_openers = result.conflicts && !flags->verification.skips_queue &&
+                               ux_reversal_stops_openers(subject->workspace, reversal, &result);
+    const bool is_blocked = result.conflicts && !stops_openers;
     GPtrArray *list = changes ? ux_changes_list(changes) : none;
     const struct cli_listing listing = {ux_workspace_path(subject->workspace),
                                         {list, changes, .outlook = &result},
@@ -75,7 +75,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
     }
     if (is_blocked)
         say_conflicts(reversal, &result);
-    else if (stops_holders)
+    else if (stops_openers)
         say_held(&result);
     else
         cli_say("%s r%" PRIu64 " would make %u change%s",
@@ -84,7 +84,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
     if (!is_blocked && result.kept)
         say_kept(result.kept);
     if (!is_blocked && !flags->verification.skips_queue)
-        TRY(say_errands(subject, reversal));
+        TRY(say_host_actions(subject, reversal));
     if (flags->json) {
         g_autoptr(json_t) object =
             json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
@@ -117,20 +117,19 @@ static int catch_up(struct ux_workspace *workspace, const struct ux_reversal *re
     uint64_t first, before, after;
 
     TRY(ux_history_range(workspace, &first, &before));
-    ux_followup_catch_up(workspace);
+    ux_postcommit_catch_up(workspace);
     TRY(ux_history_range(workspace, &first, &after));
     if (after == before || !reversal->is_undo)
         return false;
     TRY(ux_revision_get(workspace, after, &newest));
-    return strcmp(newest->kind, "undo") == 0 && newest->target == reversal->revision;
+    return newest->kind == UX_REVISION_UNDO && newest->target == reversal->revision;
 }
 
 static int reverse(struct subject *subject, const struct ux_reversal *reversal,
                    const struct commit_flags *flags)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    OWNED(ux_followup) followup = ux_followup_new(subject->workspace, &flags->verification);
-    struct ux_commit_options options = flags->commit;
+    OWNED(ux_postcommit) postcommit = ux_postcommit_new(subject->workspace, &flags->verification);
 
     if (flags->commit.swap)
         TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
@@ -138,15 +137,15 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
     const bool is_done = TRY(catch_up(subject->workspace, reversal));
     if (flags->check && !is_done)
         return check_and_commit(subject, reversal, flags, &result);
-    if (TRY(commit_prepare(followup, NULL, &options)))
+    if (TRY(commit_report_refusal(ux_postcommit_prepare(postcommit, NULL, false))))
         return UX_STATUS_REFUSED;
     if (!is_done)
-        TRY(ux_followup_reverse(followup, reversal, &options, &result));
+        TRY(ux_postcommit_reverse(postcommit, reversal, &flags->commit, &result));
     if (result.conflicts)
         say_conflicts(reversal, &result);
     else if (result.revision)
         cli_say("%s r%" PRIu64, reversal->is_undo ? "undid" : "restored", reversal->revision);
-    return commit_conclude(subject, flags, followup, &result);
+    return commit_conclude(subject, flags, postcommit, &result);
 }
 
 static int run(struct cli_command command, bool is_undo, int argc, char **argv)

@@ -77,6 +77,7 @@ struct commit_flags {
     struct ux_commit_options commit;
     struct ux_verification verification;
     const char *check;
+    bool is_check_stored; /* it comes from the transaction, and not from this command */
     bool json;
     bool is_dry, all_paths;
 };
@@ -87,13 +88,13 @@ int commit_status(const struct ux_commit_result *result); /* before any verifica
 /* preview.c: says what that would do, and returns the status that it would have. */
 int preview_commit(const struct subject *subject, const struct commit_flags *flags);
 
-/* Before a commit. Returns 0, or the exit status if a restart is refused. */
-int commit_prepare(struct ux_followup *followup, const char *transaction,
-                   struct ux_commit_options *options);
+/* If CODE says that a restart was refused, reports that and returns the exit status. Otherwise
+ * returns CODE. */
+int commit_report_refusal(int code);
 
 /* Follows a commit up unless it was stopped, prints any JSON, and returns the exit status. */
 int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
-                    struct ux_followup *followup, const struct ux_commit_result *result);
+                    struct ux_postcommit *postcommit, const struct ux_commit_result *result);
 
 /* table.c: a row for each object of ARRAY. COLUMNS end with one that has no key. */
 struct table_column {

@@ -30,37 +30,9 @@ struct request {
     bool keep, discard, review, version;
 };
 
-static void pass_on(GPtrArray *words, const char *option, const char *value)
-{
-    if (value)
-        g_ptr_array_add(words, g_strconcat(option, "=", value, NULL));
-}
-
-/* A check has what the job had, but for its published ports. */
-static int check(const struct ux_job_options *options, const struct ux_job_result *so_far)
-{
-    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(8, g_free, true);
-    const struct request *request = options->context;
-
-    for (char *const *variable = options->variables; *variable; variable++)
-        pass_on(words, "--env", *variable);
-    for (char *const *destination = options->net.allowed; *destination; destination++)
-        pass_on(words, "--allow-net", *destination);
-    pass_on(words, "--timeout", request->limits.timeout);
-    pass_on(words, "--memory", request->limits.memory);
-    pass_on(words, "--tasks", request->limits.tasks);
-    pass_on(words, "--max-staged", request->limits.staged);
-    pass_on(words, "--ask-timeout", request->limits.answer);
-    if (options->root)
-        g_ptr_array_add(words, g_strdup("--root"));
-    if (options->net.ssh_agent)
-        g_ptr_array_add(words, g_strdup("--ssh-agent"));
-    return cli_run_check(so_far->workspace, so_far->transaction, &options->commit,
-                         (char **)words->pdata, options->check_terms, options->check);
-}
-
 static int parse_limits(const struct request *request, struct ux_job_limits *ret)
 {
+    ret->memory_as_given = request->limits.memory;
     TRY(cli_parse_amount("--timeout", request->limits.timeout, CLI_MICROSECONDS, 1,
                          &ret->microseconds));
     TRY(cli_parse_amount("--ask-timeout", request->limits.answer, CLI_MICROSECONDS, 1,
@@ -115,7 +87,7 @@ static int resolve_winners(struct request *request)
     if (request->paths.ours && request->paths.theirs)
         return 0;
     if (job->is_trial)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--trial takes no pattern for --ours or --theirs"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--trial takes no pattern for --ours or --theirs"),
                          "name the paths; :(literal)PATH is one with a wildcard in its name");
     job->complete_commit = find_winners;
     return 0;
@@ -146,31 +118,30 @@ static int complete(struct request *request, char **command)
     struct ux_job_options *job = &request->job;
 
     if (!*command)
-        return ux_remedy(ux_refuse(CLI_USAGE, "no command to run"),
+        return ux_remedy(ux_refuse(UX_USAGE, "no command to run"),
                          "try `uxrun -- make`, or see `uxrun --help`");
     if (request->keep + request->discard + request->review > 1)
-        return ux_remedy(ux_refuse(CLI_USAGE, "--keep, --discard and --review exclude one another"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--keep, --discard and --review exclude one another"),
                          "give one of them");
     if (job->is_trial && (!job->name || request->keep || request->review))
         return ux_remedy(
-            ux_refuse(CLI_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
+            ux_refuse(UX_USAGE, "--trial runs on a copy of a transaction, and keeps nothing"),
             "give it --name TXN, and neither --keep nor --review");
-    if ((job->check || job->verification.command || job->verification.units->len > 0) &&
+    if ((job->check.command || job->verification.command || job->verification.units->len > 0) &&
         (request->keep || request->discard || job->is_trial))
-        return ux_remedy(ux_refuse(CLI_USAGE, "%s a commit, and this run makes none",
-                                   job->check                  ? "--check is run before"
+        return ux_remedy(ux_refuse(UX_USAGE, "%s a commit, and this run makes none",
+                                   job->check.command          ? "--check is run before"
                                    : job->verification.command ? "--verify is run after"
                                                                : "--restart follows"),
                          "give it to `uxfs commit` instead");
     if (job->commit.branch && (request->keep || request->discard))
-        return ux_remedy(ux_refuse(CLI_USAGE, "--branch is for a commit, and this run makes none"),
+        return ux_remedy(ux_refuse(UX_USAGE, "--branch is for a commit, and this run makes none"),
                          "give it to `uxfs commit` instead");
     TRY(cli_check_branch(&job->commit));
     job->command = command;
-    job->charter.profiles = (char **)request->profiles->pdata;
-    job->charter.reads = (char **)request->reads->pdata;
+    job->policy_source.profiles = (char **)request->profiles->pdata;
+    job->policy_source.reads = (char **)request->reads->pdata;
     job->approve = ask_is_possible() ? ask_approval : NULL;
-    job->run_check = check;
     job->context = request;
     job->variables = (char **)request->variables->pdata;
     job->net.allowed = (char **)request->allowed->pdata;
@@ -203,13 +174,14 @@ static int parse(int argc, char **argv, struct request *request)
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
-        CLI_COMMIT_OPTIONS(&job->commit, &job->check, &job->verification),
+        CLI_COMMIT_OPTIONS(&job->commit, &job->check.command, &job->verification),
         CLI_BRANCH_OPTION(&job->commit),
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the job", .list = request->ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = request->theirs},
         {"result", 0, "FILE", "Write the outcome to FILE as JSON", .text = &request->result},
-        {"policy", 0, "FILE", "The rules that the job is held to", .text = &job->charter.file},
-        {"agent", 0, "NAME", "Whose rules in that file", .text = &job->charter.agent},
+        {"policy", 0, "FILE", "The rules that the job is held to",
+         .text = &job->policy_source.file},
+        {"agent", 0, "NAME", "Whose rules in that file", .text = &job->policy_source.agent},
         {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = request->profiles},
         {"ask-timeout", 0, "SECONDS", "How long a question waits (default: 30)",
          .text = &request->limits.answer},
@@ -253,9 +225,10 @@ int main(int argc, char **argv)
                          published = cli_list_new(), profiles = cli_list_new(),
                          units = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new(),
                          reads = cli_list_new(), ours = cli_list_new(), theirs = cli_list_new();
-    g_autofree char *uxfs = cli_sibling("uxfs");
+    g_autofree char *uxfs = cli_sibling("uxfs"), *uxrun = cli_sibling("uxrun");
     AUTO(request_clear)
     struct request request = {.job.uxfs = uxfs,
+                              .job.check.uxrun = uxrun,
                               .job.verification = cli_verification(units),
                               .variables = variables,
                               .allowed = allowed,
@@ -269,7 +242,8 @@ int main(int argc, char **argv)
     struct result_file file;
 
     cli_start("uxrun", argc, argv);
-    int r = parse(argc, argv, &request);
+    int r = g_str_equal(argv[0], UX_CHECK_NAME) ? ux_check_receive(&request.job)
+                                                : parse(argc, argv, &request);
     if (r == CLI_HELPED)
         return cli_finish(0, UX_STATUS_FAILED);
     if (r < 0 || (request.result && result_file_open(request.result, &file) < 0)) {
@@ -283,8 +257,9 @@ int main(int argc, char **argv)
     if (request.result && result_file_write(&file, &result) < 0)
         cli_report();
     *ux_error() = cause;
-    if (request.limits.memory && result.job_status == 128 + SIGKILL)
-        cli_say("the job was killed, most likely for reaching --memory %s", request.limits.memory);
+    if (request.job.limits.memory && result.job_status == 128 + SIGKILL)
+        cli_say("the job was killed, most likely for reaching --memory %s",
+                request.job.limits.memory_as_given);
     request.job.verification.command = result.verify;
     report_summary(&result, &request.job);
     return result.status;

@@ -110,7 +110,7 @@ static int set_link(struct system_undo *undo, const char *name, const char *link
     const bool exists = *target && tree_has(undo->past->editor->image, real);
     g_autoptr(GString) first = exists ? g_string_new(middle) : NULL,
                        second = exists ? g_string_new(target) : NULL;
-    AUTO(version_clear) struct version there = tree_find(undo->past->editor->image, outer);
+    AUTO(tree_version_clear) struct version there = tree_find(undo->past->editor->image, outer);
 
     TRY(system_write(undo, middle, S_IFLNK, second));
     return !there.attr.mode || S_ISLNK(there.attr.mode) ? system_write(undo, outer, S_IFLNK, first)

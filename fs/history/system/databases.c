@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "history/leave.h"
+#include "history/past/leave.h"
 #include "history/system/internal.h"
 
 static char *first_line(const char *record)

@@ -1,7 +1,7 @@
 /* Reading the three versions of a file, and putting a merged one in the undo. */
 #include <string.h>
 
-#include "history/leave.h"
+#include "history/past/leave.h"
 #include "history/system/internal.h"
 
 static int read_version(const struct image *image, const struct version *version, GString **ret)
@@ -51,7 +51,7 @@ static int read_revision(struct system_undo *undo, const char *path, GString **b
 
 int system_read_now(const struct system_undo *undo, const char *path, GString **ret)
 {
-    AUTO(version_clear) struct version now = {.origin = g_strdup(path)};
+    AUTO(tree_version_clear) struct version now = {.origin = g_strdup(path)};
 
     TRY_AS(base_find(undo->past->base, path, &now.attr, NULL), "cannot read %s", path);
     return read_version(undo->past->editor->image, &now, ret);
@@ -117,7 +117,7 @@ int system_write(struct system_undo *undo, const char *path, mode_t type, const 
 {
     struct editor *editor = undo->past->editor;
     g_autofree char *above = g_path_get_dirname(path);
-    AUTO(version_clear)
+    AUTO(tree_version_clear)
     struct version now = {.origin = g_strdup(path)}, old = tree_find(editor->image, path);
     g_autoptr(GString) present = NULL;
     struct image_node *node = NULL, *parent;

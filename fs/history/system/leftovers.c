@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "history/leave.h"
+#include "history/past/leave.h"
 #include "history/system/internal.h"
 #include "policy/service_data.h"
 
@@ -37,7 +37,7 @@ static int leave(struct system_undo *undo, const char *top, bool is_news, GHashT
     g_hash_table_add(left, g_strdup(top));
     note_owner(undo, top);
     if (is_news && !g_hash_table_contains(undo->later_files, top))
-        ux_commit_result_add_kept(undo->result, shown);
+        ux_commit_result_add_yielded(undo->result, shown);
     return 0;
 }
 
@@ -69,7 +69,7 @@ static int join_directories(struct system_undo *undo, const char *path,
 
 static int settle(struct system_undo *undo, const char *path, GHashTable *left)
 {
-    AUTO(version_clear) struct version old = tree_find(undo->past->editor->image, path);
+    AUTO(tree_version_clear) struct version old = tree_find(undo->past->editor->image, path);
     g_autofree char *data = service_data_find(undo->past->store->workspace, path);
     struct attr now;
 

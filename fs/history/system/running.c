@@ -5,9 +5,9 @@
  */
 #include "history/system/running.h"
 
-#include "change/sqlite.h"
-#include "git/wildcard.h"
+#include "git/format/wildcard.h"
 #include "policy/service_data.h"
+#include "tree/sqlite.h"
 
 /* What one revision found at a path, and what it left there. Either may be NULL. */
 struct write {
@@ -327,7 +327,7 @@ static int choose(struct chooser *chooser, struct site site, struct tree_entry *
                                                          : choose_volatile(chooser, &site, ret);
     if (is_data(chooser, site.path)) {
         if (is_named(chooser, site.path, holds_data) ||
-            reversal_gives(chooser->reversal, site.path, false) || is_lost(chooser, &site))
+            past_reversal_gives(chooser->reversal, site.path, false) || is_lost(chooser, &site))
             return give(site.old, ret);
         return !site.is_in_unit && is_unit(chooser, site.path) ? choose_unit(chooser, site, ret)
                                                                : choose_data(chooser, site, ret);
@@ -371,7 +371,7 @@ int running_leave(struct passage *passage, const struct ux_reversal *reversal,
     EACH (const char, path, kept) {
         g_autofree char *shown = ux_path_between(workspace, path);
 
-        ux_commit_result_add_kept(result, shown);
+        ux_commit_result_add_yielded(result, shown);
     }
     return 0;
 }

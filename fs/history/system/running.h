@@ -1,7 +1,7 @@
 /* What a restore leaves to the services and the people that go on using the workspace. */
 #pragma once
 
-#include "history/past.h"
+#include "history/past/past.h"
 #include "policy/volatiles.h"
 
 /*

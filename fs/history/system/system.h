@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "history/past.h"
+#include "history/past/past.h"
 #include "policy/volatiles.h"
 
 /*

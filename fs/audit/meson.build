@@ -1,0 +1,14 @@
+module = {
+    'public': ['writer.h'],
+    'sources': files(
+        'chain.c',
+        'encoding.c',
+        'journal.c',
+        'log.c',
+        'read.c',
+        'segments.c',
+        'summary.c',
+        'tally.c',
+        'writer.c',
+    ),
+}

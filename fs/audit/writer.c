@@ -1,0 +1,374 @@
+/* Events are counted as they come, and become records only when they are written. */
+#include "audit/writer.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+#include "audit/log.h"
+#include "audit/tally.h"
+#include "policy/policy_source.h"
+#include "secrets/secret.h"
+#include "store/marks.h"
+#include "ux/mask.h"
+
+enum {
+    REASONS_KEPT = 100,
+    REFUSALS_TOLD = 20,
+    ROUTINE_JOURNALLED = 1000, /* more would meet journald's rate limit, and cost the rest */
+};
+
+/* Lock order: `writing`, then `lock`. */
+struct ux_audit_writer {
+    char *store, *workspace, *stage;
+    json_t *common; /* the fields that every record has */
+
+    GMutex lock;
+    GCond wake;
+    struct tally *tally;
+    GPtrArray *due;      /* entries that have never been written */
+    GPtrArray *unmarked; /* violations that could not be written down yet */
+    GPtrArray *news;     /* what the user is still to be told */
+    unsigned violations, holds, told;
+    uint64_t lost;
+    bool stopping;
+
+    GMutex writing;
+    json_t *unwritten;
+    unsigned journalled;
+    GThread *thread;
+};
+
+struct ux_audit_writer *audit_new_writer(const struct store *store, const struct record *record)
+{
+    struct ux_audit_writer *audit = g_new(struct ux_audit_writer, 1);
+    const char *agent = policy_source_agent(record ? record->policy_source : NULL);
+
+    *audit = (struct ux_audit_writer){
+        .store = g_strdup(store->path),
+        .workspace = g_strdup(store->workspace),
+        .stage = record ? record_stage_path(store, record->stage) : NULL,
+        .common = json_pack("{s:s?, s:n, s:I, s:s?}", "transaction", record ? record->name : NULL,
+                            "run", "uid", (json_int_t)geteuid(), "agent", *agent ? agent : NULL),
+        .tally = tally_new(),
+        .due = g_ptr_array_new(),
+        .unmarked = g_ptr_array_new(),
+        .news = g_ptr_array_new_with_free_func(g_free),
+        .unwritten = json_array(),
+    };
+    ux_json_set_bytes(audit->common, "user", g_get_user_name());
+    if (record)
+        mask_fingerprints(record->secrets);
+    g_mutex_init(&audit->lock);
+    g_mutex_init(&audit->writing);
+    g_cond_init(&audit->wake);
+    return audit;
+}
+
+void ux_audit_close_writer(struct ux_audit_writer *audit)
+{
+    if (!audit)
+        return;
+    g_mutex_lock(&audit->lock);
+    audit->stopping = true;
+    g_cond_signal(&audit->wake);
+    g_mutex_unlock(&audit->lock);
+    if (audit->thread)
+        g_thread_join(audit->thread);
+    g_cond_clear(&audit->wake);
+    g_mutex_clear(&audit->writing);
+    g_mutex_clear(&audit->lock);
+    json_decref(audit->unwritten);
+    g_ptr_array_unref(audit->news);
+    g_ptr_array_unref(audit->unmarked);
+    g_ptr_array_unref(audit->due);
+    tally_free(audit->tally);
+    json_decref(audit->common);
+    g_free(audit->stage);
+    g_free(audit->workspace);
+    g_free(audit->store);
+    g_free(audit);
+}
+
+void audit_set_names(struct ux_audit_writer *audit, const char *transaction, const char *agent)
+{
+    ux_json_set_bytes(audit->common, "transaction",
+                      transaction && *transaction ? transaction : NULL);
+    ux_json_set_bytes(audit->common, "agent", agent && *agent ? agent : NULL);
+}
+
+static int mark(const struct ux_audit_writer *audit, const struct tally_entry *entry)
+{
+    return marks_add(audit->stage, entry->verdict == UX_DENY ? MARK_VIOLATIONS : MARK_HOLDS,
+                     &(struct ux_reason){(char *)entry->kind, entry->target, entry->reason ?: ""});
+}
+
+static void announce(struct ux_audit_writer *audit, const struct tally_entry *entry)
+{
+    if (entry->is_quiet || entry->verdict == UX_ALLOW || audit->told++ > REFUSALS_TOLD)
+        return;
+    if (audit->told > REFUSALS_TOLD)
+        g_ptr_array_add(audit->news,
+                        g_strdup("no more is shown; `uxfs audit --kind refusal` lists it"));
+    else
+        g_ptr_array_add(audit->news,
+                        g_strdup_printf("%s %s %s: %s",
+                                        entry->verdict == UX_ASK ? "will drop" : "refused",
+                                        entry->kind, entry->target, entry->reason));
+    g_cond_signal(&audit->wake);
+}
+
+/* Takes TEXT, which may be NULL. It is masked first, so that the cut leaves no part of a secret. */
+static char *cut(char *text)
+{
+    if (!text || strlen(text) <= UX_AUDIT_TEXT_MAX)
+        return text;
+
+    g_autofree char *whole = text;
+    return g_strdup_printf("%.*s...", UX_AUDIT_TEXT_MAX, whole);
+}
+
+/* A violation is on disk before the job hears of it, so that no kill can lose it. */
+void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
+{
+    g_autofree char *target = cut(ux_mask_values(event->target));
+    g_autofree char *detail = cut(ux_mask(event->detail));
+    g_autofree char *reason =
+        event->ruling.verdict == UX_ALLOW ? NULL : cut(ux_mask(event->ruling.reason));
+    LOCKED(&audit->lock);
+    struct ux_event clean = *event;
+
+    clean.target = target;
+    clean.detail = detail;
+    clean.ruling.reason = reason;
+    struct tally_entry *entry = tally_count(audit->tally, &clean);
+    if (entry->is_due || entry->was_written)
+        return;
+    entry->is_due = true;
+    g_ptr_array_add(audit->due, entry);
+    if (audit->due->len == 1)
+        g_cond_signal(&audit->wake);
+    announce(audit, entry);
+
+    unsigned *count = entry->verdict == UX_DENY            ? &audit->violations
+                      : event->ruling.manner == UX_HOLDING ? &audit->holds
+                                                           : NULL;
+    if (count && (*count)++ < REASONS_KEPT && mark(audit, entry) < 0)
+        g_ptr_array_add(audit->unmarked, entry);
+}
+
+void ux_audit_note_lost(struct ux_audit_writer *audit, uint64_t count)
+{
+    LOCKED(&audit->lock);
+    audit->lost += count;
+}
+
+bool audit_is_violated(struct ux_audit_writer *audit)
+{
+    LOCKED(&audit->lock);
+    return audit->violations > 0;
+}
+
+/* Takes FIELDS. The caller is writing. */
+static void queue(struct ux_audit_writer *audit, const char *kind, int64_t time, json_t *fields)
+{
+    char seconds[32];
+    struct tm parts;
+
+    strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&(time_t){time / G_USEC_PER_SEC}, &parts));
+    json_t *record =
+        json_pack("{s:o, s:s}", "time",
+                  json_sprintf("%s.%06dZ", seconds, (int)(time % G_USEC_PER_SEC)), "kind", kind);
+    json_object_update(record, audit->common);
+    json_object_update_new(record, fields);
+    json_array_append_new(audit->unwritten, record);
+}
+
+/* The lock is let go between entries, so that no request waits for all of them. */
+static void queue_entries(struct ux_audit_writer *audit, bool with_repeats)
+{
+    g_mutex_lock(&audit->lock);
+    g_autoptr(GPtrArray) due = audit->due;
+    audit->due = g_ptr_array_new();
+    if (with_repeats)
+        EACH (struct tally_entry, entry, tally_entries(audit->tally))
+            if (!entry->is_due && (entry->count || entry->sent || entry->received))
+                g_ptr_array_add(due, entry);
+    g_mutex_unlock(&audit->lock);
+
+    EACH (struct tally_entry, entry, due) {
+        g_mutex_lock(&audit->lock);
+        int64_t time = entry->was_written ? g_get_real_time() : entry->time;
+        json_t *fields = tally_take(entry);
+        g_mutex_unlock(&audit->lock);
+        queue(audit, entry->kind, time, fields);
+    }
+}
+
+static void tell(struct ux_audit_writer *audit)
+{
+    g_mutex_lock(&audit->lock);
+    g_autoptr(GPtrArray) news = audit->news;
+    audit->news = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_unlock(&audit->lock);
+    EACH (const char, line, news)
+        ux_notify("%s", line);
+}
+
+static int write_queued(struct ux_audit_writer *audit, bool durable)
+{
+    json_t *record;
+    size_t i;
+
+    if (json_array_size(audit->unwritten) == 0)
+        return 0;
+    TRY(log_append(audit->store, audit->unwritten, durable));
+    if (journal_is_there())
+        json_array_foreach (audit->unwritten, i, record)
+            if (strcmp(ux_json_text(record, "verdict"), "allow") != 0 ||
+                audit->journalled++ < ROUTINE_JOURNALLED)
+                journal_send(audit->workspace, record);
+    return json_array_clear(audit->unwritten);
+}
+
+static int mark_the_rest(struct ux_audit_writer *audit)
+{
+    LOCKED(&audit->lock);
+
+    for (; audit->unmarked->len > 0; g_ptr_array_remove_index(audit->unmarked, 0))
+        TRY_AS(mark(audit, audit->unmarked->pdata[0]), "cannot record a violation in %s",
+               audit->stage);
+    return 0;
+}
+
+static int flush(struct ux_audit_writer *audit, bool with_repeats, bool durable)
+{
+    LOCKED(&audit->writing);
+
+    tell(audit);
+    queue_entries(audit, with_repeats);
+    TRY(mark_the_rest(audit));
+    return write_queued(audit, durable);
+}
+
+int audit_flush(struct ux_audit_writer *audit, bool durable)
+{
+    return flush(audit, true, durable);
+}
+
+void audit_add(struct ux_audit_writer *audit, const char *kind, json_t *fields)
+{
+    LOCKED(&audit->writing);
+
+    ux_mask_json(fields);
+    queue_entries(audit, true);
+    queue(audit, kind, g_get_real_time(), fields);
+}
+
+/* What cannot be written now stays queued, and holds up the commit. */
+static void *run(void *context)
+{
+    struct ux_audit_writer *audit = context;
+
+    g_mutex_lock(&audit->lock);
+    while (!audit->stopping) {
+        if (audit->due->len == 0) {
+            g_cond_wait(&audit->wake, &audit->lock);
+            continue;
+        }
+        int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
+        while (!audit->stopping && audit->news->len == 0 &&
+               g_cond_wait_until(&audit->wake, &audit->lock, deadline))
+            continue;
+        if (audit->stopping)
+            break;
+        g_mutex_unlock(&audit->lock);
+        flush(audit, false, false);
+        g_mutex_lock(&audit->lock);
+    }
+    g_mutex_unlock(&audit->lock);
+    return NULL;
+}
+
+void audit_start_thread(struct ux_audit_writer *audit)
+{
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all,
+                    &before); /* it outlasts the job, and the commit blocks signals */
+    audit->thread = g_thread_new("trail", run, audit);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void add_command(struct ux_audit_writer *audit, const char *kind, const char *command,
+                        json_t *fields)
+{
+    g_autofree char *clean = cut(ux_mask(command));
+
+    ux_json_set_bytes(fields, "command", clean);
+    audit_add(audit, kind, fields);
+}
+
+int ux_audit_record(struct ux_audit_writer *audit, const char *kind, const char *command,
+                    json_t *fields)
+{
+    if (command)
+        add_command(audit, kind, command, fields);
+    else
+        audit_add(audit, kind, fields);
+    return audit_flush(audit, true);
+}
+
+int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *fields)
+{
+    json_object_set_new(audit->common, "run",
+                        json_sprintf("%08x%08x", g_random_int(), g_random_int()));
+    add_command(audit, "run", command, fields);
+    return audit_flush(audit, false);
+}
+
+int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields)
+{
+    json_t *whole = json_pack("{s:s}", "outcome", outcome);
+
+    json_object_update_new(whole, fields);
+    if (audit->lost)
+        json_object_set_new(whole, "lost", json_integer((json_int_t)audit->lost));
+    audit_add(audit, "outcome", whole);
+    return audit_flush(audit, true);
+}
+
+void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const char *by,
+                          const char *digest, const char *question)
+{
+    json_t *fields =
+        json_pack("{s:s, s:s*}", "answer", approved ? "approved" : "rejected", "digest", digest);
+    g_autofree char *clean = cut(ux_mask(question));
+
+    ux_json_set_bytes(fields, "by", by);
+    if (clean)
+        ux_json_set_bytes(fields, "question", clean);
+    audit_add(audit, "approval", fields);
+}
+
+char *ux_audit_person(void)
+{
+    const char *invoker = geteuid() == 0 ? g_getenv("SUDO_USER") : NULL;
+    return g_strconcat(invoker ?: "", invoker ? " as " : "", g_get_user_name(), NULL);
+}
+
+void audit_rotate(struct ux_audit_writer *audit, const struct store *store,
+                  const struct record *record)
+{
+    LOCKED(&audit->writing);
+
+    queue_entries(audit, true);
+    LOCKED(&audit->lock);
+    g_free(audit->stage);
+    audit->stage = record_stage_path(store, record->stage);
+    g_ptr_array_set_size(audit->unmarked, 0);
+    tally_free(audit->tally);
+    audit->tally = tally_new();
+    audit->violations = audit->holds = audit->told = audit->journalled = 0;
+}

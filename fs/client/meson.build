@@ -1,0 +1,9 @@
+module = {
+    'public': [],
+    'sources': files(
+        'preview.c',
+        'savepoint.c',
+        'transaction.c',
+        'unmount.c',
+    ),
+}

@@ -1,0 +1,141 @@
+/* Commands on a transaction: carried out here if no one serves it, and otherwise by its server. */
+#include <sys/file.h>
+
+#include "audit/writer.h"
+#include "control/control.h"
+#include "store/marks.h"
+#include "workspace/workspace.h"
+
+int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
+                           struct ux_changes **ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(reach_read(workspace->store, name, scratch, &reading));
+    return reading_changes(&reading, ret);
+}
+
+int ux_transaction_settle(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options, struct ux_settled *ret)
+{
+    OWNED(reading) reading = NULL;
+
+    TRY(reach_read(workspace->store, name, false, &reading));
+    return txn_settle(reading, options, ret);
+}
+
+int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
+                         const struct ux_outside *outside)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+
+    TRY(reach_transaction(workspace->store, name, g_variant_new_parsed("{'op': <'widen'>}"),
+                          &reached));
+
+    struct record *record = reached.txn->record;
+    TRY(reach_open(&reached));
+    STORE_LOCK(workspace->store);
+    record_widen(record, outside->extras, outside->given_up);
+    return txn_enter(reached.txn, record->state, NULL);
+}
+
+static int commit_claimed(struct reached *reached, const struct ux_commit_options *options,
+                          const struct ux_postcommit_plan *after_commit,
+                          struct ux_commit_result *result)
+{
+    struct txn *txn = reached->txn;
+
+    TRY(reach_open(reached));
+    if (txn->record->sources) {
+        /* Others may read the transaction while its commit waits for a remote, but not take it. */
+        STORE_LOCK(txn->store);
+        TRY_AS(SYS(flock(txn->claim, LOCK_SH)), "cannot lock %s", txn->record->name);
+    }
+    TRY(txn_verify(txn, STAGE_LATEST));
+    TRY(approval_open_policy(txn->store, txn->record, &txn->policy));
+    txn->audit = audit_new_writer(txn->store, txn->record);
+    return approval_conclude_commit(txn->audit,
+                                    workspace_commit(txn, options, after_commit, result), result);
+}
+
+int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options,
+                          const struct ux_postcommit_plan *after_commit,
+                          struct ux_commit_result *result)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+
+    TRY(reach_transaction(workspace->store, name, control_encode_commit(options, after_commit),
+                          &reached));
+    if (!reached.reply)
+        return commit_claimed(&reached, options, after_commit, result);
+    control_decode_result(reached.reply, result);
+    result->swapped = options->swap && result->revision;
+    gc_tidy(workspace->store, result->revision, &result->dropped);
+    return 0;
+}
+
+int ux_transaction_abort(struct ux_workspace *workspace, const char *name,
+                         const struct ux_abort_options *options, uint64_t *dropped)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+    const char *cause = options->destroys ? NULL : options->rejecter ? "reject" : "abort";
+    const int64_t start = g_get_monotonic_time();
+    struct store *store = workspace->store;
+
+    *dropped = 0;
+    TRY(reach_transaction(store, name,
+                          g_variant_new_parsed("{'op': <'abort'>, 'by': <%^ay>, 'cause': <%^ay>}",
+                                               options->rejecter ?: "", cause ?: ""),
+                          &reached));
+    if (reached.reply) {
+        g_variant_lookup(reached.reply, "dropped", "t", dropped);
+        gc_tidy(store, false, dropped);
+        return 0;
+    }
+    STORE_LOCK(store);
+    TRY(txn_abort_claimed(reached.txn, cause, dropped));
+
+    OWNED(ux_audit_writer) audit = audit_new_writer(store, reached.txn->record);
+    approval_conclude_abort(audit, options->rejecter, start);
+    trash_tidy(store, dropped);
+    return 0;
+}
+
+int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
+                          const struct ux_answer *answer, char **answered)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+
+    TRY(reach_transaction(
+        workspace->store, name,
+        g_variant_new_parsed("{'op': <'answer'>, 'yes': <%b>, 'by': <%^ay>, 'destination': <%^ay>}",
+                             answer->yes, answer->by, answer->destination ?: ""),
+        &reached));
+    if (!reached.reply || !g_variant_lookup(reached.reply, "destination", "^ay", answered))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "no job is running in %s, so none is waiting for an answer", name),
+            "`uxfs status %s` shows what it left", name);
+    return 0;
+}
+
+int ux_transaction_note_check(struct ux_workspace *workspace, const char *name, int status)
+{
+    OWNED(txn) txn = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(txn_get(workspace->store, name, &txn));
+
+    g_autofree char *stage = record_stage_path(workspace->store, txn->record->stage);
+    g_autofree char *reason = g_strdup_printf("it exited with status %d", status);
+    int r = marks_clear(stage, MARK_FAILED_CHECK);
+    if (status != 0)
+        r = marks_add(stage, MARK_FAILED_CHECK, &(struct ux_reason){"check", "", reason});
+    return TRY_AS(r, "cannot record the check in %s", stage);
+}
+
+int ux_transaction_review(struct ux_workspace *workspace, struct ux_changes *changes, bool is_shown,
+                          struct ux_review *ret)
+{
+    return approval_review_reading(changes->lender, changes, is_shown, ret);
+}

@@ -1,0 +1,145 @@
+/* The directories of slots. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "commit/plan.h"
+#include "sys/tree.h"
+
+char *workdir_revision_path(const struct plan *plan)
+{
+    return g_strdup_printf("revisions/%" PRIu64, plan->revision);
+}
+
+int workdir_open(struct plan *plan, unsigned index)
+{
+    struct workdir *workdir = plan->workdirs->pdata[index];
+    g_autofree char *revision = workdir->fd < 0 ? workdir_revision_path(plan) : NULL;
+    g_autofree char *in_store = revision ? ux_path_join(revision, slot_name(index).text) : NULL;
+
+    if (in_store)
+        workdir->fd =
+            ux_path_open(*workdir->path ? plan->workspace : plan->store->fd,
+                         *workdir->path ? workdir->path : in_store, O_RDONLY | O_DIRECTORY);
+    return workdir->fd;
+}
+
+static int make_directory(int parent, const char *name)
+{
+    return DURABLE(mkdirat(parent, name, 0700));
+}
+
+/* Makes or removes a hidden directory, which should not show in its parent's times. */
+static int quietly(struct plan *plan, const struct workdir *workdir,
+                   int (*change)(int parent, const char *name))
+{
+    AUTO_FD parent = TRY(file_open_parent(plan->workspace, workdir->path));
+
+    TRY(change(parent, ux_path_name(workdir->path)));
+    TRY(touch_apply(parent, &(struct attr){.mode = S_IFDIR, .mtime = workdir->mtime}, ATTR_MTIME,
+                    NULL));
+    return durable_sync_directory(parent);
+}
+
+int workdir_note_time(struct plan *plan, struct workdir *workdir)
+{
+    AUTO_FD parent = TRY(file_open_parent(plan->workspace, workdir->path));
+    struct attr attr;
+
+    TRY(attr_read(parent, "", &attr, NULL));
+    workdir->mtime = attr.mtime;
+    return 0;
+}
+
+static int make_in_store(struct plan *plan, unsigned index)
+{
+    g_autofree char *revision = workdir_revision_path(plan);
+    g_autofree char *workdir = ux_path_join(revision, slot_name(index).text);
+
+    TRY(make_directory(plan->store->fd, revision));
+    return make_directory(plan->store->fd, workdir);
+}
+
+/* With the way to it, which a hidden one has had synced already. */
+int workdir_sync(const struct workdir *workdir, struct barrier *barrier)
+{
+    static const char *const openers[] = {"..", "../.."};
+
+    TRY(durable_barrier_add(barrier, workdir->fd));
+    for (size_t i = 0; !*workdir->path && i < G_N_ELEMENTS(openers); i++) {
+        AUTO_FD fd = TRY(SYS(openat(workdir->fd, openers[i], O_RDONLY | O_CLOEXEC)));
+        TRY(durable_barrier_add(barrier, fd));
+    }
+    return 0;
+}
+
+static int make(struct plan *plan, unsigned index)
+{
+    const struct workdir *workdir = plan->workdirs->pdata[index];
+
+    TRY(*workdir->path ? quietly(plan, workdir, make_directory) : make_in_store(plan, index));
+    /* What is built here must inherit neither an ACL nor a group. */
+    return attr_apply(TRY(workdir_open(plan, index)), &(struct attr){.mode = 0700},
+                      ATTR_MODE | ATTR_XATTRS, NULL);
+}
+
+int workdir_for(struct plan *plan, struct base *live, const char *directory)
+{
+    struct source *source;
+    struct place store;
+    struct attr attr;
+
+    TRY_AS(base_find(live, directory, &attr, &source), "cannot read %s", directory);
+    for (unsigned i = 0; i < plan->workdirs->len; i++)
+        if (place_equal(((struct workdir *)plan->workdirs->pdata[i])->place, source->place))
+            return (int)i;
+    TRY_AS(attr_read(plan->store->fd, "", &attr, &store), "cannot read %s", plan->store->path);
+
+    struct workdir workdir = {.fd = -1, .place = source->place};
+    unsigned index = plan->workdirs->len;
+    workdir.path =
+        place_equal(store, source->place)
+            ? g_strdup("")
+            : g_strdup_printf("%s/.uxfs-commit-%08x%08x", ux_path_relative(source->path, plan->top),
+                              g_random_int(), g_random_int());
+    g_ptr_array_add(plan->workdirs, g_memdup2(&workdir, sizeof workdir));
+    TRY_AS(workdir_note_time(plan, plan->workdirs->pdata[index]), "cannot read %s", source->path);
+
+    /* I2: the journal names a hidden one before it exists. So far no step may be journalled. */
+    if (*workdir.path)
+        TRY(plan_journal_workdirs(plan));
+    TRY_AS(make(plan, index), "cannot make a work directory in %s",
+           *workdir.path ? source->path : plan->store->path);
+    return (int)index;
+}
+
+/* A read-only filesystem refuses to remove even a directory that could not be made in it. */
+static int remove_workdir(int parent, const char *name)
+{
+    const int r = file_tree_remove(parent, name);
+
+    if (r == -EROFS)
+        TRY(SYS(faccessat(parent, name, F_OK, AT_SYMLINK_NOFOLLOW)));
+    return r;
+}
+
+int workdir_remove(struct plan *plan, unsigned index)
+{
+    const struct workdir *workdir = plan->workdirs->pdata[index];
+
+    if (*workdir->path) {
+        const int r = quietly(plan, workdir, remove_workdir);
+        return r == -ENOENT ? 0 : r;
+    }
+    return workdir_remove_from_store(plan->store, plan->revision);
+}
+
+int workdir_remove_from_store(struct store *store, uint64_t revision)
+{
+    AUTO_FD revisions = TRY(ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY));
+
+    if (SYS(faccessat(revisions, slot_name(revision).text, F_OK, 0)) == -ENOENT)
+        return 0;
+    TRY(file_tree_remove(revisions, slot_name(revision).text));
+    return DURABLE(fsync(revisions));
+}

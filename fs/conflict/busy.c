@@ -1,0 +1,154 @@
+/*
+ * A process that holds a displaced file would go on writing, or locking, where no one looks. So no
+ * option replaces a file under it. One that only moves, or gets new metadata, keeps its inode.
+ * A mount or a subvolume is never displaced either.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "conflict/judge.h"
+#include "conflict/survivors.h"
+
+/* A file that cannot be read can still be looked for in /proc. */
+int busy_open(int directory, const char *relative)
+{
+    const int fd = ux_path_open(directory, relative, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return fd == -EACCES ? ux_path_open(directory, relative, O_PATH) : fd;
+}
+
+/* As in `uxrun --swap -- make >build.log`: it is this very command that writes there. */
+bool busy_is_own_output(int fd)
+{
+    struct stat file, stream;
+
+    for (int each = STDOUT_FILENO; each <= STDERR_FILENO; each++)
+        if (fstat(fd, &file) == 0 && fstat(each, &stream) == 0 && file.st_ino == stream.st_ino &&
+            file.st_dev == stream.st_dev)
+            return true;
+    return false;
+}
+
+/* This looks at the workspace itself, since for a swap the live base is a copy. */
+char *busy_describe(struct judge *judge, const char *path)
+{
+    AUTO_FD fd = busy_open(judge->validation->top, ux_path_relative(path, judge->image->top));
+
+    if (fd < 0 || (judge->options->swap && busy_is_own_output(fd)))
+        return NULL;
+    return openers_describe(judge->openers, fd);
+}
+
+/* A file that the transaction only wrote again as it was, as a formatter does, can stay. */
+static bool drop_same_bytes(struct judge *judge, struct image_name *name, const char *path)
+{
+    g_autofree char *origin = image_name_origin(name);
+    struct attr now;
+
+    if (g_strcmp0(origin, path) != 0 || judge_look(judge, path, &now) < 0 ||
+        judge_same_work(judge, name, path, &now) != THEIRS)
+        return false;
+    judge_yield(judge, name, true);
+    judge->again = true;
+    return true;
+}
+
+/* NAME is the row that displaces PATH, or something above it. NULL if only a swap does. */
+static void judge_file(struct judge *judge, struct image_name *name, const char *path)
+{
+    if (g_hash_table_contains(judge->databases, path))
+        return; /* it is a conflict already */
+    g_autofree char *holder = busy_describe(judge, path), *reason = NULL;
+
+    if (!holder) {
+        g_ptr_array_add(judge->validation->unheld, g_strdup(path));
+    } else if (!name) {
+        reason = g_strconcat(holder, ", which --swap would leave in the old tree", NULL);
+        judge_report(judge, path, reason, DISPUTE_HELD);
+    } else if (!judge_drop_times(judge, name) && !drop_same_bytes(judge, name, path)) {
+        reason = g_strconcat(holder, BUSY_REMEDY, NULL);
+        if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS | DISPUTE_HELD) == THEIRS)
+            judge_give_up(judge, name);
+    }
+}
+
+/* The store cannot keep a mount or a subvolume, so history never had one, and leaves it alone. */
+static void judge_boundary(struct judge *judge, struct image_name *name, const char *path)
+{
+    const enum winner asked =
+        validation_is_reversal(judge->validation) ? THEIRS : judge_ask_options(judge, path);
+
+    if (judge_decide_as(judge, asked, path,
+                        "a mount or a subvolume, which a commit cannot replace or delete: only "
+                        "--theirs settles this",
+                        DISPUTE_DIRECTORY | DISPUTE_ONLY_THEIRS | DISPUTE_PRECIOUS) == THEIRS)
+        judge_give_up(judge, name);
+}
+
+struct search {
+    struct judge *judge;
+    const struct survivors *survivors;
+};
+
+/* All that the workspace has at and below PATH goes, but for what has a place elsewhere. */
+static int judge_displaced(const struct search *search, struct image_name *name, const char *path)
+{
+    struct judge *judge = search->judge;
+    g_autoptr(GPtrArray) names = NULL;
+    struct source *source;
+    struct attr attr;
+    int r = base_find(judge->live, path, &attr, &source);
+
+    if (r < 0 || !attr.mode || source->attached ||
+        (name && survivors_is_placed(search->survivors, path, &attr)))
+        return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
+    if (name && S_ISDIR(attr.mode) && strcmp(source->path, path) == 0 &&
+        !store_is_named(ux_path_name(path))) {
+        judge_boundary(judge, name, path);
+        return 0;
+    }
+    if (S_ISREG(attr.mode))
+        judge_file(judge, name, path);
+    r = S_ISDIR(attr.mode) ? base_list(judge->live, source, path, &names) : -EACCES;
+    if (r < 0)
+        return r == -EACCES ? 0 : ux_fail(r, "cannot list %s", path);
+    EACH (const struct listed, listed, names) {
+        g_autofree char *child = ux_path_join(path, listed->name);
+        TRY(judge_displaced(search, name ? image_name_at(judge->image, child) ?: name : NULL,
+                            child));
+    }
+    return 0;
+}
+
+static int judge_names(const struct search *search, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        g_autofree char *origin = name->replaced.attr.mode ? image_name_origin(name) : NULL;
+        struct image_node *node = name->node;
+
+        if (name->is_settled)
+            continue; /* git takes a lock for as long as it writes, and the step waits for that */
+        if (node && node->names)
+            TRY(judge_names(search, node));
+        if (!origin || survivors_is_placed(search->survivors, origin, &name->replaced.attr))
+            continue;
+        if (!S_ISREG(name->replaced.attr.mode))
+            TRY(judge_displaced(search, name, origin));
+        else if (!validation_is_remote(search->judge->validation, origin))
+            judge_file(search->judge, name, origin);
+    }
+    return 0;
+}
+
+int busy_judge(struct judge *judge)
+{
+    OWNED(survivors) survivors = survivors_new(judge->image, judge->live);
+    const struct search search = {judge, survivors};
+
+    g_ptr_array_set_size(judge->validation->unheld, 0);
+    TRY(judge_names(&search, judge->image->root));
+    if (!judge->options->swap || judge->again || g_tree_nnodes(judge->conflicts) > 0)
+        return 0;
+    return judge_displaced(&search, NULL, judge->image->top);
+}

@@ -1,0 +1,65 @@
+/* The lists in the result of a commit. */
+#include "ux/commit.h"
+
+#include "ux/scope.h"
+
+static void conflict_free(void *pointer)
+{
+    struct ux_conflict *conflict = pointer;
+
+    g_free(conflict->path);
+    g_free(conflict->reason);
+    g_free(conflict);
+}
+
+bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
+                                   enum ux_conflict_kind kind)
+{
+    if (result->conflicts)
+        EACH (const struct ux_conflict, conflict, result->conflicts)
+            if (conflict->kind == kind)
+                return true;
+    return false;
+}
+
+void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *path,
+                                   const char *reason, enum ux_conflict_kind kind)
+{
+    struct ux_conflict conflict = {g_strdup(path), g_strdup(reason), kind};
+
+    if (!result->conflicts)
+        result->conflicts = g_ptr_array_new_with_free_func(conflict_free);
+    g_ptr_array_add(result->conflicts, g_memdup2(&conflict, sizeof conflict));
+}
+
+void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path)
+{
+    if (!result->stale_inputs)
+        result->stale_inputs = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->stale_inputs, g_strdup(path));
+}
+
+void ux_commit_result_add_yielded(struct ux_commit_result *result, const char *path)
+{
+    if (!result->kept)
+        result->kept = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->kept, g_strdup(path));
+    result->given_up = result->kept->len;
+}
+
+void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
+{
+    if (!result->git)
+        result->git = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(result->git, g_strdup(line));
+}
+
+void ux_commit_result_clear(struct ux_commit_result *result)
+{
+    g_clear_pointer(&result->git, g_ptr_array_unref);
+    g_clear_pointer(&result->kept, g_ptr_array_unref);
+    g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
+    g_clear_pointer(&result->conflicts, g_ptr_array_unref);
+    g_clear_pointer(&result->scratch, g_ptr_array_unref);
+    ux_review_clear(&result->review);
+}

@@ -1,0 +1,229 @@
+/* The edits to an image that settle a conflict. None deletes what the transaction did not. */
+#include "conflict/judge.h"
+#include "tree/tree.h"
+
+static void remove_name(struct image_name *name)
+{
+    if (g_tree_lookup(name->parent->names, name->name) == name)
+        g_tree_remove(name->parent->names, name->name);
+}
+
+/* NAME's new directory becomes the one that the workspace has there, with the entries of both. */
+void settle_merge(struct image *image, struct image_name *name, const struct attr *found)
+{
+    struct image_node *node = name->node;
+
+    stage_clear_staged(&node->staged);
+    node->staged = (struct staged){
+        .base = *found,
+        .origin = image_name_origin(name),
+        .changed = node->attr.mode == found->mode ? 0 : ATTR_MODE,
+    };
+    name->replaced = (struct baseline){.attr = *found};
+    g_hash_table_replace(image->origins, g_strdup(node->staged.origin), node);
+}
+
+/* Gives NODE, whose origin is FROM, the origin TO; and likewise all that came from within it. */
+static void move_origins(struct image *image, struct image_node *node, const char *from,
+                         const char *to)
+{
+    g_hash_table_remove(image->origins, from);
+    g_hash_table_replace(image->origins, g_strdup(to), node);
+    g_free(node->staged.origin);
+    node->staged.origin = g_strdup(to);
+    if (!node->names)
+        return;
+    EACH_IN_TREE (struct image_name, name, node->names) {
+        g_autofree char *old = ux_path_join(from, name->name), *new = ux_path_join(to, name->name);
+        struct image_node *child = g_hash_table_lookup(image->origins, old);
+
+        if (child)
+            move_origins(image, child, old, new);
+    }
+}
+
+/* The workspace has NAME's directory there already, so it is in place from now on. */
+void settle_follow_move(struct image *image, struct image_name *name)
+{
+    g_autofree char *from = g_strdup(name->node->staged.origin), *to = image_name_origin(name);
+
+    move_origins(image, name->node, from, to);
+    name->replaced = (struct baseline){.attr = name->node->staged.base};
+    name->node->was_moved = false;
+}
+
+/* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
+void settle_revive(struct image *image, struct image_node *directory)
+{
+    if (directory->placed || directory == image->root || !directory->staged.origin)
+        return;
+    struct image_name *name = image_name_at(image, directory->staged.origin);
+    if (!name)
+        return;
+    struct image_node *successor = name->node;
+
+    settle_revive(image, name->parent);
+    name = image_name_at(image, directory->staged.origin); /* its parent may have been merged */
+    directory->placed = name;
+    if (!successor || !successor->names || successor->staged.origin) {
+        name->node = directory;
+        return;
+    }
+    settle_merge(image, name, &directory->staged.base);
+    EACH_IN_TREE (struct image_name, old, directory->names) {
+        struct image_name *new = g_tree_lookup(successor->names, old->name);
+        if (!new)
+            new = image_add_name(image, successor, old->name, old->node, &old->replaced);
+        new->replaced = old->replaced;
+        new->forced = old->forced;
+    }
+    g_tree_remove_all(directory->names);
+}
+
+/* The workspace keeps what it has under NAME. */
+void settle_for_workspace(struct image *image, struct image_name *name)
+{
+    g_autofree char *path = image_name_origin(name);
+    struct image_node *moved = path ? g_hash_table_lookup(image->origins, path) : NULL;
+
+    remove_name(name);
+    if (moved && image_has_base_content(moved))
+        for (struct image_name *other = moved->placed; other; other = other->alias)
+            if (other->node == moved)
+                remove_name(other);
+    settle_revive(image, name->parent);
+}
+
+/* DIRECTORY's origin is gone, so it becomes a new directory with only what is staged in it. */
+void settle_uproot(struct image *image, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        if (!name->node || image_is_idle_link(name))
+            remove_name(name);
+        else if (name->node->names && image_is_in_place(name))
+            settle_uproot(image, name->node);
+        name->replaced = (struct baseline){0};
+    }
+    g_hash_table_remove(image->origins, directory->staged.origin);
+    g_clear_pointer(&directory->staged.origin, g_free);
+    directory->staged.content = CONTENT_INLINE;
+}
+
+/* Whether a snapshot has NODE's origin as the transaction saw it. */
+bool settle_can_copy(const struct image *image, const struct image_node *node)
+{
+    struct source *source;
+    struct attr attr;
+
+    return base_find(image->base, node->staged.origin, &attr, &source) == 0 && source->frozen &&
+           !source->attached && attr_same_inode(&attr, &node->staged.base);
+}
+
+static int copy_node(struct image *image, struct image_node *node);
+
+static int copy_entries(struct image *image, struct image_node *directory)
+{
+    const struct version version = {.path = directory->staged.origin,
+                                    .attr = directory->attr,
+                                    .node = directory,
+                                    .origin = directory->staged.origin};
+    g_autoptr(GHashTable) set = tree_names_new();
+
+    TRY(tree_names(image, &version, set));
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, each, names) {
+        struct image_name *name = g_tree_lookup(directory->names, each);
+        AUTO(tree_version_clear) struct version child = {0};
+
+        TRY(tree_child(image, &version, each, &child));
+        if (!name && child.attr.mode)
+            name = image_add_name(image, directory, each,
+                                  image_add_base_node(image, child.origin, &child.attr),
+                                  &(struct baseline){child.attr});
+        if (name && name->node && image_has_base_content(name->node) && image_is_in_place(name) &&
+            settle_can_copy(image, name->node))
+            TRY(copy_node(image, name->node));
+    }
+    return 0;
+}
+
+static int copy_node(struct image *image, struct image_node *node)
+{
+    if (node->names)
+        TRY(copy_entries(image, node));
+    node->foreign = tree_locate(
+        image, &(struct version){.attr = node->attr, .node = node, .origin = node->staged.origin});
+    if (node->names) {
+        settle_uproot(image, node);
+    } else {
+        g_hash_table_remove(image->origins, node->staged.origin);
+        g_clear_pointer(&node->staged.origin, g_free);
+    }
+    node->staged.content = CONTENT_FOREIGN;
+    return 0;
+}
+
+/* Drops an idle link if NOW, at its path, is another file. Returns whether it did. */
+bool settle_idle_link(struct image_name *name, const struct attr *now)
+{
+    if (attr_same_inode(now, &name->node->staged.base))
+        return false;
+    remove_name(name);
+    return true;
+}
+
+/* NODE is about to stand for another file, which these names must not get. */
+static void drop_idle_links(const struct image_node *node)
+{
+    for (struct image_name *name = node->placed; name; name = name->alias)
+        if (name->node == node && image_is_idle_link(name))
+            remove_name(name);
+}
+
+/* NODE's origin is NOW. Of a file, all that the transaction has not set follows that. */
+void settle_rebase(struct image_node *node, const struct attr *now)
+{
+    const struct attr own = node->attr;
+    const unsigned changed = node->staged.changed;
+
+    if (!attr_same_inode(now, &node->staged.base))
+        drop_idle_links(node);
+    node->staged.base = *now;
+    if (node->names)
+        return;
+    node->attr.size = now->size;
+    node->attr.blocks = now->blocks;
+    node->attr.mtime = changed & ATTR_MTIME ? own.mtime : now->mtime;
+    node->attr.mode = changed & ATTR_MODE ? own.mode : now->mode;
+    node->attr.uid = changed & ATTR_OWNER ? own.uid : now->uid;
+    node->attr.gid = changed & ATTR_OWNER ? own.gid : now->gid;
+}
+
+/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
+int settle_copy_moved(struct image *image, struct image_node *node)
+{
+    drop_idle_links(node);
+    return copy_node(image, node);
+}
+
+/* What was moved to a name that is now given up goes back to where it came from. */
+bool settle_return_moved(struct image *image)
+{
+    bool any = false;
+
+    EACH (struct image_node, node, image->nodes) {
+        if (node->placed || !node->was_moved || !node->staged.origin)
+            continue;
+        struct image_name *name = image_name_at(image, node->staged.origin);
+
+        node->was_moved = false;
+        if (!name || name->node || !name->replaced.attr.mode)
+            continue;
+        name->node = node;
+        settle_revive(image, name->parent);
+        any = true;
+    }
+    return any;
+}

@@ -1,0 +1,7 @@
+module = {
+    'public': ['control.h', 'reach.h'],
+    'sources': files(
+        'control.c',
+        'reach.c',
+    ),
+}

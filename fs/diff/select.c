@@ -1,0 +1,108 @@
+/* What a pathspec matches of a change list, and the plain paths that a commit takes for that. */
+#include <string.h>
+
+#include "diff/list.h"
+#include "ux/path.h"
+
+/* A path that the changes touch, if only in its times, or that leads to one. */
+struct spot {
+    const char *path;
+    GPtrArray *below;  /* of struct spot */
+    unsigned versions; /* 1 if only one side has it */
+    bool is_directory; /* on every side that has it */
+    bool is_listed;    /* it is a change by itself */
+};
+
+struct selector {
+    struct ux_pathspec *spec;
+    GHashTable *spots; /* by path */
+    GPtrArray *chosen;
+};
+
+static void spot_free(void *pointer)
+{
+    g_ptr_array_unref(((struct spot *)pointer)->below);
+    g_free(pointer);
+}
+
+static struct spot *spot_at(struct selector *selector, const char *path)
+{
+    struct spot *spot = g_hash_table_lookup(selector->spots, path);
+
+    if (spot)
+        return spot;
+    char *key = g_strdup(path);
+    g_autofree char *above = g_path_get_dirname(path);
+
+    spot = g_new(struct spot, 1);
+    *spot = (struct spot){key, g_ptr_array_new(), .is_directory = true};
+    g_hash_table_insert(selector->spots, key, spot);
+    if (path[1])
+        g_ptr_array_add(spot_at(selector, above)->below, spot);
+    return spot;
+}
+
+/*
+ * Whether a directory may stand for its entries, once all of them are chosen. One that comes or
+ * goes must. One that stays may gain an entry before the commit, which the user has not chosen.
+ */
+static bool stands_for_entries(const struct selector *selector, const struct spot *spot,
+                               bool is_matched)
+{
+    if (spot->versions == 0)
+        return false;
+    if (spot->versions == 1 || !spot->is_directory)
+        return true;
+    return spot->is_listed ? is_matched : ux_pathspec_covers(selector->spec, spot->path);
+}
+
+/* Returns whether all that is at and below SPOT is chosen, as that one path. */
+static bool choose(struct selector *selector, const struct spot *spot, const char *home)
+{
+    const unsigned before = selector->chosen->len;
+    const bool is_change = spot->versions > 0 && (spot->is_listed || spot->below->len == 0);
+    const bool is_matched =
+        is_change && ux_pathspec_match(selector->spec, spot->path, spot->is_directory);
+    bool is_whole = spot->below->len > 0 || is_matched;
+
+    EACH (const struct spot, each, spot->below)
+        is_whole &= choose(selector, each, home);
+    if (!is_whole || (spot->below->len > 0 && !stands_for_entries(selector, spot, is_matched)))
+        return false;
+    if (ux_path_below(home, spot->path) && strcmp(home, spot->path) != 0)
+        return false; /* it only leads to the workspace and its extra directories */
+    g_ptr_array_set_size(selector->chosen, (int)before);
+    g_ptr_array_add(selector->chosen, g_strdup(spot->path));
+    return true;
+}
+
+char **ux_changes_select(const struct ux_changes *changes, struct ux_pathspec *spec)
+{
+    g_autoptr(GHashTable) spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, spot_free);
+    struct selector selector = {spec, spots, g_ptr_array_new_with_free_func(g_free)};
+
+    EACH (const struct version, version, changes->versions) {
+        struct spot *spot = spot_at(&selector, version->path);
+
+        spot->versions++;
+        spot->is_directory &= S_ISDIR(version->attr.mode);
+    }
+    EACH (const struct change, change, changes->list)
+        spot_at(&selector, (change->new ?: change->old)->path)->is_listed = true;
+    choose(&selector, spot_at(&selector, "/"), changes->image->home);
+    g_ptr_array_add(selector.chosen, NULL);
+    return (char **)g_ptr_array_free(selector.chosen, false);
+}
+
+bool ux_change_is_matched(const struct ux_change *change, const char *top, struct ux_pathspec *spec)
+{
+    if (!spec || ux_pathspec_is_empty(spec))
+        return true;
+    g_autofree char *path = g_canonicalize_filename(change->path, top);
+    g_autofree char *from = change->from ? g_canonicalize_filename(change->from, top) : NULL;
+    const bool is_directory = S_ISDIR(change->new_mode) || S_ISDIR(change->old_mode);
+
+    /* Both are tried, so that a word which names either has matched. */
+    const bool matches_from = from && ux_pathspec_match(spec, from, is_directory);
+    return ux_pathspec_match(spec, path, is_directory) || matches_from;
+}

@@ -1,0 +1,240 @@
+/*
+ * Pairing deleted files with added ones that are much alike. libgit2 scores a pair, but scoring
+ * every pair takes quadratic time. So an index of the deleted files' lines picks a few likely
+ * partners for each added file, and only those are scored.
+ */
+#include <string.h>
+
+#include "diff/list.h"
+#include "sys/libgit2.h"
+#include "ux/error.h"
+
+enum {
+    SIMILAR_MAX = 1 << 20,   /* larger files are not compared */
+    SIMILAR_PAIRS = 1000000, /* nor is any, among more than about 1,000 on each side */
+    SIMILAR_PERCENT = 50,
+    LINE_MOST = 80,      /* libgit2 takes a longer line as several */
+    SAMPLE_MOST = 256,   /* lines that stand for a file */
+    OPENERS_MOST = 32,   /* a line that more files have is common, and only so many are met */
+    SHORTLIST_MOST = 16, /* files that are scored against an added one, for each kind of line */
+};
+
+struct candidate {
+    struct change *change;
+    unsigned position; /* among those of its side. Of two equal scores, the earlier wins */
+    git_hashsig *signature;
+    GArray *sample;  /* of uint32_t: the least hashes of its lines, so alike files choose alike */
+    unsigned shared; /* how many of those the added file in hand has too */
+    double likeness; /* and that, as a share of both samples */
+};
+
+static void candidate_free(void *pointer)
+{
+    struct candidate *candidate = pointer;
+
+    if (candidate->signature)
+        libgit2.hashsig_free(candidate->signature);
+    g_array_unref(candidate->sample);
+    g_free(candidate);
+}
+
+static GPtrArray *find_candidates(struct ux_changes *changes, char status)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(candidate_free);
+
+    EACH (struct change, change, changes->list) {
+        const struct attr *attr = &(change->new ?: change->old)->attr;
+
+        if (change->shown.status != status || !S_ISREG(attr->mode) || attr->size == 0 ||
+            attr->size > SIMILAR_MAX)
+            continue;
+
+        const struct candidate candidate = {change, found->len,
+                                            .sample = g_array_new(false, false, sizeof(uint32_t))};
+        g_ptr_array_add(found, g_memdup2(&candidate, sizeof candidate));
+    }
+    return found;
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* Lines that libgit2 finds equal hash alike: indentation and carriage returns are left out. */
+static void hash_lines(const char *text, size_t size, GArray *hashes)
+{
+    char line[LINE_MOST];
+    size_t length = 0;
+    bool is_indent = true;
+
+    for (size_t i = 0; i <= size; i++) {
+        const bool ends = i == size || text[i] == '\n' || text[i] == '\0';
+
+        is_indent = ends || (is_indent && g_ascii_isspace(text[i]));
+        if (!is_indent && text[i] != '\r')
+            line[length++] = text[i];
+        if (length == LINE_MOST || (ends && length > 0)) {
+            const uint32_t hash = fingerprint_of(line, length).low;
+
+            g_array_append_val(hashes, hash);
+            length = 0;
+        }
+    }
+}
+
+/* A file that cannot be read, or is too short to say much, is left with an empty sample. */
+static void describe(struct ux_changes *changes, struct candidate *candidate)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+    g_autoptr(GArray) hashes = g_array_new(false, false, sizeof(uint32_t));
+    const struct change *change = candidate->change;
+
+    if (diff_version_load(changes, change->new ?: change->old, &content) < 0)
+        return;
+
+    const char *text = g_bytes_get_data(content.bytes, NULL);
+    if (libgit2.hashsig_create(&candidate->signature, text, content.size,
+                               GIT_HASHSIG_SMART_WHITESPACE) < 0)
+        return;
+    hash_lines(text, content.size, hashes);
+    g_array_sort(hashes, compare_hashes);
+    for (unsigned i = 0; i < hashes->len && candidate->sample->len < SAMPLE_MOST; i++) {
+        const uint32_t *hash = &g_array_index(hashes, uint32_t, i);
+
+        if (i == 0 || hash[0] != hash[-1])
+            g_array_append_vals(candidate->sample, hash, 1);
+    }
+}
+
+static const struct candidate *candidate_at(const void *element)
+{
+    return *(struct candidate *const *)element;
+}
+
+static int compare_lengths(const void *a, const void *b)
+{
+    return (int)candidate_at(a)->sample->len - (int)candidate_at(b)->sample->len;
+}
+
+static int compare_likeness(const void *a, const void *b)
+{
+    const struct candidate *first = candidate_at(a), *second = candidate_at(b);
+
+    if (first->likeness != second->likeness)
+        return first->likeness > second->likeness ? -1 : 1;
+    return (int)first->position - (int)second->position;
+}
+
+static void *line_of(const struct candidate *candidate, unsigned i)
+{
+    return GUINT_TO_POINTER(g_array_index(candidate->sample, uint32_t, i));
+}
+
+/*
+ * A line's hash -> a GQueue of the files that have it. The shortest come first, since a line that
+ * many share, such as a licence's, counts for most in those.
+ */
+static GHashTable *index_lines(GPtrArray *deleted)
+{
+    GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+
+    g_ptr_array_sort(deleted, compare_lengths);
+    EACH (struct candidate, old, deleted) {
+        for (unsigned i = 0; i < old->sample->len; i++) {
+            GQueue *openers = g_hash_table_lookup(index, line_of(old, i));
+
+            if (!openers)
+                g_hash_table_insert(index, line_of(old, i), openers = g_queue_new());
+            g_queue_push_tail(openers, old);
+        }
+    }
+    return index;
+}
+
+/* Adds the first of HOLDERS to MET, and takes out those that have been paired. */
+static void meet(GQueue *openers, GPtrArray *met)
+{
+    unsigned count = 0;
+
+    for (GList *link = openers->head, *next; link && count < OPENERS_MOST; link = next) {
+        struct candidate *old = link->data;
+
+        next = link->next;
+        if (old->change->shown.status != 'D') {
+            g_queue_delete_link(openers, link);
+            continue;
+        }
+        if (old->shared++ == 0)
+            g_ptr_array_add(met, old);
+        count++;
+    }
+}
+
+/*
+ * Adds to LIKELY the files that share the most of NEW's common lines, or of its rare ones. The two
+ * are counted apart, since only some of a common line's holders are credited with it.
+ */
+static void shortlist(GHashTable *index, const struct candidate *new, bool by_common,
+                      GPtrArray *likely)
+{
+    g_autoptr(GPtrArray) met = g_ptr_array_new();
+
+    for (unsigned i = 0; i < new->sample->len; i++) {
+        GQueue *openers = g_hash_table_lookup(index, line_of(new, i));
+
+        if (openers && (openers->length > OPENERS_MOST) == by_common)
+            meet(openers, met);
+    }
+    EACH (struct candidate, old, met) {
+        old->likeness = (double)old->shared / (old->sample->len + new->sample->len);
+        old->shared = 0;
+    }
+    g_ptr_array_sort(met, compare_likeness);
+    for (unsigned i = 0; i < MIN(met->len, SHORTLIST_MOST); i++)
+        g_ptr_array_add(likely, met->pdata[i]);
+}
+
+static const struct candidate *find_partner(GHashTable *index, const struct candidate *new)
+{
+    g_autoptr(GPtrArray) likely = g_ptr_array_new();
+    const struct candidate *best = NULL;
+    int most = SIMILAR_PERCENT - 1;
+
+    shortlist(index, new, true, likely);
+    shortlist(index, new, false, likely);
+    EACH (const struct candidate, old, likely) {
+        const int percent = libgit2.hashsig_compare(old->signature, new->signature);
+
+        if (percent > most || (best && percent == most && old->position < best->position)) {
+            most = percent;
+            best = old;
+        }
+    }
+    return best;
+}
+
+int ux_changes_find_similar(struct ux_changes *changes)
+{
+    g_autoptr(GPtrArray) deleted = find_candidates(changes, 'D');
+    g_autoptr(GPtrArray) added = find_candidates(changes, 'A');
+    const uint64_t pairs = (uint64_t)deleted->len * added->len;
+
+    if (pairs == 0 || pairs > SIMILAR_PAIRS)
+        return 0;
+    TRY(libgit2_load());
+    EACH (struct candidate, old, deleted)
+        describe(changes, old);
+
+    g_autoptr(GHashTable) index = index_lines(deleted);
+    EACH (struct candidate, new, added) {
+        describe(changes, new);
+
+        const struct candidate *old = find_partner(index, new);
+        if (old)
+            changes_pair(old->change, new->change);
+    }
+    changes_tidy(changes);
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* The versions of a work tree's file that its repository has on disk now. Paths are canonical. */
+#pragma once
+
+#include "git/format/ignore.h"
+#include "sys/attr.h"
+
+enum git_place {
+    GIT_IN_INDEX,
+    GIT_IN_HEAD,
+    GIT_IN_PARENT, /* HEAD's first */
+    GIT_PLACES,
+};
+
+/* What PLACE has for PATH, or NULL unless that is a blob of SIZE bytes. No filter is applied. */
+GBytes *git_read_blob(struct git_trees *trees, const char *path, enum git_place place,
+                      uint64_t size);
+
+/* Whether the index's entry for PATH was made from the very version that ATTR describes. */
+bool git_index_describes(struct git_trees *trees, const char *path, const struct attr *attr);

@@ -1,0 +1,86 @@
+/* What the files in a git directory are for (gitrepository-layout(5)). Paths are canonical. */
+#pragma once
+
+#include <stdbool.h>
+
+#define GIT_LOCK_SUFFIX ".lock"
+
+/* This goes by names alone, so it misses a git directory whose name does not end with .git. */
+bool git_is_index(const char *path);
+
+/* How another git may take a file away from one that is reading it. */
+enum git_turnover {
+    GIT_TURNOVER_NONE,
+    GIT_TURNOVER_LOCKED, /* it is replaced under a lock */
+    GIT_TURNOVER_LOOSE,  /* an object, which is removed once it is packed */
+    GIT_TURNOVER_PACKED, /* a pack or its index, which a reader keeps mapped for as long as it runs
+                          */
+};
+
+/* Of NAME in DIRECTORY, which may be NULL. */
+enum git_turnover git_turnover_of(const char *directory, const char *name);
+
+/* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
+bool git_is_lock(const char *path, const char *gitdir);
+
+/* Whether PATH is in a directory that is named .git. */
+bool git_is_in_repository(const char *path);
+
+/* Whether it is there, and is one of the files that are merged by rules of their own. */
+bool git_is_merged(const char *path);
+
+/* Whether PATH is a repository of Jujutsu's. */
+bool git_is_jj(const char *path);
+
+/* Whether PATH is an object or an index. git reads a meaning of its own into their times. */
+bool git_keeps_time(const char *path);
+
+/* Whether NAME is one that git gives to a lock, or to a file that it has not finished writing. */
+bool git_is_transient_name(const char *name);
+
+/*
+ * Whether PATH is such a lock or file, in a git directory. EXISTS says whether the tree has an
+ * entry at a path.
+ */
+bool git_is_transient(const char *path, bool (*exists)(void *context, const char *path),
+                      void *context);
+
+/* Whether DIRECTORY has what makes it a git directory, or that of a linked work tree. */
+bool git_is_directory(const char *directory, bool (*exists)(void *context, const char *path),
+                      void *context);
+
+/*
+ * If PATH is one of the records in a git directory at or below TOP, which make sense only together,
+ * that directory. Otherwise NULL.
+ */
+char *git_find_whole(const char *path, const char *top,
+                     bool (*exists)(void *context, const char *path), void *context);
+
+/* What an entry of a git directory is for, which decides how it is merged. */
+enum git_part {
+    GIT_PART_OTHER,   /* an ordinary file, such as a hook */
+    GIT_PART_OBJECTS, /* named by its contents, and so only ever added */
+    GIT_PART_REFS,
+    GIT_PART_LOGS,
+    GIT_PART_INDEX,
+    GIT_PART_CONFIG,
+    GIT_PART_LIST,      /* a set of lines that the objects depend on */
+    GIT_PART_CACHE,     /* of which the later version wins */
+    GIT_PART_OPERATION, /* the state of a merge, a rebase or the like that is in progress */
+};
+
+/* RELATIVE is a path from a git directory, and may lead into that of a linked work tree. */
+enum git_part git_part_of(const char *relative);
+
+/* How much of RELATIVE is "worktrees/NAME/", if it is in there; otherwise 0. */
+unsigned git_checkout_length(const char *relative);
+
+/* Whether a change to that part is one to the commits that a repository has, or is about to make.
+ */
+static inline bool git_part_is_state(enum git_part part)
+{
+    return part == GIT_PART_REFS || part == GIT_PART_INDEX || part == GIT_PART_OPERATION;
+}
+
+/* Where a commit is given a ref if it would otherwise be left with none. */
+#define GIT_KEPT_REFS "refs/uxfs"

@@ -1,0 +1,25 @@
+module = {
+    'public': [
+        'blobs.h',
+        'directory.h',
+        'fingerprint.h',
+        'ignore.h',
+        'layout.h',
+        'lock.h',
+        'pointers.h',
+        'rules.h',
+        'wildcard.h',
+    ],
+    'sources': files(
+        'blobs.c',
+        'directory.c',
+        'fingerprint.c',
+        'ignore.c',
+        'layout.c',
+        'lock.c',
+        'pathspec.c',
+        'pointers.c',
+        'rules.c',
+        'wildcard.c',
+    ),
+}

@@ -1,0 +1,22 @@
+/*
+ * Taking part of an undo back, so that the workspace's own version stays. The editor's image must
+ * have been surveyed since the undo was put in it. Paths are canonical. Errors are described.
+ */
+#pragma once
+
+#include "tree/editor.h"
+
+/*
+ * Gives PATH what the workspace has there, with the directories that lead to it. What the undo does
+ * inside a directory still happens. Returns whether that could be done.
+ */
+int leave_path(struct editor *editor, const char *path);
+
+/* The same, and the undo does nothing below PATH either. */
+int leave_tree(struct editor *editor, const char *path);
+
+/*
+ * If the undo removes the directory at PATH, it now removes only what is in it. *RET is the
+ * directory that the image then has at PATH, or NULL if it can have none.
+ */
+int leave_directory(struct editor *editor, const char *path, struct image_node **ret);

@@ -1,0 +1,7 @@
+module = {
+    'public': ['leave.h', 'past.h'],
+    'sources': files(
+        'leave.c',
+        'past.c',
+    ),
+}

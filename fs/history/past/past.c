@@ -1,0 +1,106 @@
+#include "history/past/past.h"
+
+#include "git/format/layout.h"
+
+int past_open(struct store *store, struct past **ret)
+{
+    OWNED(past) past = g_new(struct past, 1);
+
+    *past = (struct past){store, .kept = g_hash_table_new_full(NULL, NULL,
+                                                               (GDestroyNotify)tree_entry_unref,
+                                                               (GDestroyNotify)stored_entry_free)};
+    past->published = g_ptr_array_new_with_free_func(g_free);
+    TRY(archive_open(store, &past->archive));
+    past->base = past->archive->live;
+    TRY(editor_new(past->base, &past->editor));
+    *ret = g_steal_pointer(&past);
+    return 0;
+}
+
+void past_free(struct past *past)
+{
+    if (!past)
+        return;
+    image_free(past->listed);
+    editor_free(past->editor);
+    g_ptr_array_unref(past->published);
+    g_hash_table_unref(past->kept);
+    archive_close(past->archive);
+    g_free(past);
+}
+
+/* A pending revision's files get their final ids as its state is worked out. */
+static int settle_id(struct archive *archive, const struct tree_entry *entry)
+{
+    struct tree_entry *ignored;
+
+    return entry->keeping == KEEPING_SEEN && archive->packed < archive->last
+               ? archive_state(archive, archive->last, &ignored)
+               : 0;
+}
+
+int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
+              const struct stored_entry **ret)
+{
+    OWNED(tree_entry) place = NULL;
+
+    *ret = g_hash_table_lookup(past->kept, entry);
+    if (*ret)
+        return 0;
+    TRY(settle_id(past->archive, entry));
+    TRY(archive_locate(past->archive, revision, path, entry, &place));
+    if (!place)
+        return 0;
+    struct stored_entry *kept = stored_entry_new(past->archive, revision, path, place);
+
+    g_hash_table_insert(past->kept, tree_entry_ref(entry), kept);
+    *ret = kept;
+    return 0;
+}
+
+bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
+                         struct tree_entry *old, const struct tree_entry *now)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    if (tree_entry_has_same_contents(old, now))
+        return true;
+    if (!S_ISREG(old->attr.mode) || !S_ISREG(now->attr.mode) ||
+        (old->attr.size != now->attr.size && !git_is_index(path)) ||
+        settle_id(past->archive, old) < 0 ||
+        archive_open_contents(past->archive, revision, path, old, &content) < 0)
+        return false;
+    const struct fingerprint print = content_print_at(&content, path);
+
+    return fingerprint_known(print) &&
+           fingerprint_equal(print, content_read_baseline(NULL, NULL, past->base, path, path));
+}
+
+int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
+                 struct tree_entry **ret)
+{
+    const struct past *past = passage->past;
+    const int r = overlay_find(past->archive->packs, top, past->store->workspace, path, ret, NULL);
+
+    return r < 0 ? contents_fail(r, path) : 0;
+}
+
+int passage_walk(const struct passage *passage,
+                 int (*visit)(void *context, const char *path, struct tree_entry *from,
+                              struct tree_entry *to),
+                 void *context)
+{
+    const struct past *past = passage->past;
+
+    return overlay_compare(
+        &(struct overlay_walk){past->archive->packs, past->store->workspace, visit, context}, NULL,
+        passage->from, passage->to);
+}
+
+bool past_reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace)
+{
+    const size_t ours = ux_path_longest(path, reversal->ours),
+                 theirs = ux_path_longest(path, reversal->theirs);
+
+    return to_workspace ? theirs > ours : ours > theirs || reversal->is_forced;
+}

@@ -1,0 +1,9 @@
+module = {
+    'public': ['migration.h'],
+    'sources': files(
+        'manifest.c',
+        'migration.c',
+        'revisions.c',
+        'transactions.c',
+    ),
+}

@@ -1,0 +1,20 @@
+module = {
+    'public': ['document.h', 'policy.h', 'policy_source.h', 'service_data.h', 'volatiles.h'],
+    'sources': files(
+        'address.c',
+        'compile.c',
+        'destinations.c',
+        'document.c',
+        'judge.c',
+        'needs.c',
+        'patterns.c',
+        'places.c',
+        'policy_source.c',
+        'protections.c',
+        'redact.c',
+        'registries.c',
+        'service_data.c',
+        'targets.c',
+        'volatiles.c',
+    ),
+}

@@ -1,0 +1,298 @@
+#include "policy/policy_source.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "store/store.h"
+#include "sys/durable.h"
+#include "sys/files.h"
+#include "ux/error.h"
+#include "ux/text.h"
+
+enum {
+    LARGEST_FILE = 1 << 20
+};
+
+struct policy_source policy_source_decode(GVariant *stored)
+{
+    struct policy_source policy_source = {"", "", "", "", "/"};
+
+    g_variant_lookup(stored, "file", "^&ay", &policy_source.file);
+    g_variant_lookup(stored, "label", "^&ay", &policy_source.label);
+    g_variant_lookup(stored, "text", "^&ay", &policy_source.text);
+    g_variant_lookup(stored, "agent", "^&ay", &policy_source.agent);
+    g_variant_lookup(stored, "home", "^&ay", &policy_source.home);
+    if (!g_variant_lookup(stored, "profiles", "^a&ay", &policy_source.profiles))
+        policy_source.profiles = g_new0(const char *, 1);
+    if (!g_variant_lookup(stored, "reads", "^a&ay", &policy_source.reads))
+        policy_source.reads = g_new0(const char *, 1);
+    return policy_source;
+}
+
+void policy_source_clear(struct policy_source *policy_source)
+{
+    g_free(policy_source->profiles);
+    g_free(policy_source->reads);
+}
+
+const char *policy_source_agent(GVariant *stored)
+{
+    AUTO(policy_source_clear)
+    struct policy_source policy_source =
+        stored ? policy_source_decode(stored) : (struct policy_source){0};
+    return policy_source.agent ?: "";
+}
+
+bool policy_source_has_file(GVariant *stored)
+{
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    return *policy_source.file;
+}
+
+bool policy_source_may_have_volatiles(GVariant *stored)
+{
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    return *policy_source.text || *policy_source.profiles;
+}
+
+json_t *policy_source_describe(GVariant *stored)
+{
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    g_autofree char *hash =
+        *policy_source.file
+            ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, policy_source.text, -1)
+            : NULL;
+    json_t *fields = json_pack("{s:[], s:s?}", "profiles", "policy_sha256", hash);
+
+    ux_json_set_bytes(fields, "policy", *policy_source.file ? policy_source.file : NULL);
+    for (const char **name = policy_source.profiles; *name; name++)
+        json_array_append_new(json_object_get(fields, "profiles"), json_string(*name));
+    return fields;
+}
+
+static GVariant *encode(const struct policy_source *policy_source)
+{
+    return g_variant_ref_sink(g_variant_new_parsed(
+        "{'file': <%^ay>, 'label': <%^ay>, 'text': <%^ay>, 'agent': <%^ay>, 'home': <%^ay>, "
+        "'profiles': <%^aay>, 'reads': <%^aay>}",
+        policy_source->file, policy_source->label, policy_source->text, policy_source->agent,
+        policy_source->home, policy_source->profiles, policy_source->reads));
+}
+
+/* It may be a pipe, and may have no end. */
+static int read_document(const char *file, char **text, struct document **ret)
+{
+    FILE *stream = fopen(file, "re");
+    int r = stream ? 0 : ux_errno();
+
+    *text = g_malloc0(LARGEST_FILE + 2);
+    size_t size = stream ? fread(*text, 1, LARGEST_FILE + 1, stream) : 0;
+    if (stream) {
+        r = ferror(stream) ? ux_errno() : 0;
+        fclose(stream);
+    }
+    if (r < 0)
+        return ux_remedy(ux_fail(r, "cannot read the policy %s", file),
+                         "name a file that you may read");
+    if (size > LARGEST_FILE)
+        return ux_remedy(ux_refuse(-EFBIG, "the policy %s is larger than the limit of 1 MiB", file),
+                         "cover more with each rule, as in data/**");
+    return document_parse(file, *text, size, ret);
+}
+
+/* A file that a failed command has emptied would otherwise lift every rule. */
+static int check_not_empty(const struct document *document, const char *file)
+{
+    const struct section *first = document->sections->pdata[0];
+
+    if (document->sections->len > 1 || first->statements->len > 0)
+        return 0;
+    return ux_remedy(ux_refuse(-EINVAL, "the policy %s has no statement", file),
+                     "give it a rule, or run without a policy");
+}
+
+int ux_policy_check(const char *file, const char *workspace, struct ux_policy_census *ret)
+{
+    OWNED(document) document = NULL;
+    g_autofree char *text = NULL;
+
+    TRY(read_document(file, &text, &document));
+    TRY(check_not_empty(document, file));
+    TRY(document_check_paths(document, workspace));
+    *ret = (struct ux_policy_census){g_hash_table_size(document->agents),
+                                     g_hash_table_size(document->roles)};
+    EACH (const struct section, section, document->sections)
+        ret->rules += section->statements->len;
+    return 0;
+}
+
+/* A file's only agent need not be named. */
+static int choose_agent(const struct document *document, const char *file, char **agent)
+{
+    unsigned count;
+    g_autofree const char **names =
+        (const char **)g_hash_table_get_keys_as_array(document->agents, &count);
+
+    if (**agent ? g_hash_table_contains(document->agents, *agent)
+                : count == 0 && g_hash_table_size(document->roles) == 0)
+        return 0;
+    if (!**agent && count == 1) {
+        g_free(*agent);
+        *agent = g_strdup(*names);
+        return 0;
+    }
+    if (count == 0)
+        return ux_remedy(ux_refuse(-EINVAL, "%s has no agent", file),
+                         "add `agent %s`, with its rules below it", **agent ? *agent : "NAME");
+    g_autofree char *remedy = ux_text_suggest(*agent, names);
+    if (**agent)
+        return ux_remedy(ux_refuse(-EINVAL, "%s has no agent named '%.80s'", file, *agent), "%s",
+                         remedy);
+    return ux_remedy(ux_refuse(-EINVAL, "%s has %u agents, and --agent names none", file, count),
+                     "%s", remedy);
+}
+
+int ux_profile_check_name(const char *name)
+{
+    if (ux_text_find(name, ux_profile_names) >= 0)
+        return 0;
+    g_autofree char *remedy = ux_text_suggest(name, ux_profile_names);
+    return ux_remedy(ux_refuse(-EINVAL, "no profile is named '%.80s'", name), "%s", remedy);
+}
+
+static int choose_profiles(char *const *given, GPtrArray *names)
+{
+    for (; given && *given; given++) {
+        TRY(ux_profile_check_name(*given));
+        g_ptr_array_add(names, g_ascii_strdown(*given, -1));
+    }
+    return 0;
+}
+
+static int choose_reads(char *const *given, GPtrArray *paths)
+{
+    for (; given && *given; given++) {
+        if (access(*given, F_OK) < 0)
+            return ux_remedy(ux_fail(ux_errno(), "cannot show %s to the job", *given),
+                             "give --read a file or a directory that exists");
+        g_ptr_array_add(paths, g_canonicalize_filename(*given, NULL));
+    }
+    return 0;
+}
+
+int ux_policy_source_read(const struct ux_policy_source_options *options, GVariant **ret)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autoptr(GPtrArray) reads = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autofree char *agent = g_ascii_strdown(options->agent ?: "", -1), *text = NULL, *file = NULL;
+    g_autofree char *home = g_canonicalize_filename(g_get_home_dir(), NULL);
+    OWNED(document) document = NULL;
+    struct fault fault = options->agent ? target_check_name(agent) : (struct fault){0};
+
+    if (fault.cause)
+        return ux_remedy(ux_refuse(-EINVAL, "--agent '%.80s': %s", agent, fault.cause), "%s",
+                         fault.remedy);
+    TRY(choose_profiles(options->profiles, profiles));
+    TRY(choose_reads(options->reads, reads));
+    if (options->file) {
+        TRY(read_document(options->file, &text, &document));
+        TRY(options->may_be_empty ? 0 : check_not_empty(document, options->file));
+        TRY(choose_agent(document, options->file, &agent));
+        file = g_canonicalize_filename(options->file, NULL);
+    }
+    *ret = encode(&(struct policy_source){file ?: "", options->file ?: "", text ?: "", agent, home,
+                                          (const char **)profiles->pdata,
+                                          (const char **)reads->pdata});
+    return 0;
+}
+
+/* It borrows the strings, and ends with NULL. */
+static GPtrArray *join_lists(const char **before, const char **given)
+{
+    GPtrArray *joined = g_ptr_array_new_null_terminated(1, NULL, true);
+
+    for (const char **each = before; *each; each++)
+        g_ptr_array_add(joined, (void *)*each);
+    for (; *given; given++)
+        if (!g_strv_contains(before, *given))
+            g_ptr_array_add(joined, (void *)*given);
+    return joined;
+}
+
+int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret)
+{
+    AUTO(policy_source_clear) struct policy_source given = policy_source_decode(new);
+    AUTO(policy_source_clear) struct policy_source before = policy_source_decode(old ?: new);
+    g_autoptr(GPtrArray) profiles = join_lists(before.profiles, given.profiles),
+                         reads = join_lists(before.reads, given.reads);
+    struct policy_source joined = *given.file ? given : before;
+
+    if (*before.agent && (*given.agent || *given.file) && strcmp(given.agent, before.agent) != 0)
+        return ux_remedy(ux_refuse(-EPERM, "that transaction is agent %s's", before.agent),
+                         "leave out --policy and --agent to resume it, or use another name");
+    if (*given.agent && !*given.file && (old ? !*before.agent : profiles->len == 0))
+        return ux_remedy(ux_refuse(-EINVAL, "no policy has the rules of agent %s", given.agent),
+                         "name its file with --policy");
+    joined.profiles = (const char **)profiles->pdata;
+    joined.reads = (const char **)reads->pdata;
+    *ret = encode(&joined);
+    return 0;
+}
+
+static char *remembered_folder(void)
+{
+    return store_folder_entry("policies");
+}
+
+static int remember(const char *file)
+{
+    if (!g_file_test(file, G_FILE_TEST_IS_REGULAR) || ux_path_below(file, "/dev") ||
+        ux_path_below(file, "/proc"))
+        return 0;
+    g_autofree char *folder = remembered_folder();
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, file, -1);
+    g_autofree char *link = ux_path_join(folder, name);
+    int r = SYS(g_mkdir_with_parents(folder, 0700)) ?: DURABLE(symlink(file, link));
+    return r < 0 && r != -EEXIST ? ux_fail(r, "cannot write in %s", folder) : 0;
+}
+
+int policy_source_remember(GVariant *stored)
+{
+    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    return remember(policy_source.file);
+}
+
+char *policy_source_persistent_root(const char *file)
+{
+    g_autofree char *folder = store_folder_entry("kept/nameless");
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, file, -1);
+
+    return ux_path_join(folder, hash);
+}
+
+int policy_source_follow(const char *file, const char *moved)
+{
+    g_autofree char *old = policy_source_persistent_root(file),
+                    *new = policy_source_persistent_root(moved);
+    const int r = access(file, F_OK) == 0 ? 0 : DURABLE(rename(old, new));
+
+    if (r < 0 && r != -ENOENT && r != -ENOTEMPTY && r != -EEXIST)
+        return ux_fail(r, "cannot move %s", old);
+    return remember(moved);
+}
+
+GPtrArray *policy_source_remembered(void)
+{
+    g_autofree char *folder = remembered_folder();
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *link = ux_path_join(folder, name);
+        char *path = g_file_read_link(link, NULL);
+        if (path)
+            g_ptr_array_add(paths, path);
+    }
+    return paths;
+}

@@ -1,0 +1,7 @@
+module = {
+    'public': ['publish.h'],
+    'sources': files(
+        'outgoing.c',
+        'publish.c',
+    ),
+}

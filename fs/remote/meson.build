@@ -1,0 +1,22 @@
+module = {
+    'public': ['prefetch.h', 'remote.h'],
+    'sources': files(
+        'cache.c',
+        'child.c',
+        'contents.c',
+        'git.c',
+        'http.c',
+        'listing.c',
+        'local.c',
+        'prefetch.c',
+        'profile.c',
+        'properties.c',
+        'rclone.c',
+        'rclone_run.c',
+        'remote.c',
+        's3.c',
+        'send.c',
+        'sign.c',
+        'spec.c',
+    ),
+}

@@ -1,0 +1,190 @@
+#include "review/learned_rules.h"
+
+#include <string.h>
+
+#include "policy/document.h"
+#include "ux/path.h"
+
+#define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+
+enum {
+    SHORTEST_STEM = 3,
+    RANDOM_LETTERS = 6, /* as mkstemp(3) has */
+};
+
+void learned_rules_clear(struct learned *learned)
+{
+    for (size_t i = 0; i < UX_ACTIONS; i++)
+        g_clear_pointer(&learned->rights[i], g_tree_unref);
+    g_clear_pointer(&learned->fates, g_hash_table_unref);
+    g_clear_pointer(&learned->agent, g_free);
+}
+
+void learned_rules_begin(struct learned *learned, const char *agent)
+{
+    learned_rules_clear(learned);
+    learned->agent = g_strdup(agent);
+    learned->fates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < UX_ACTIONS; i++)
+        learned->rights[i] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+}
+
+void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
+                       const char *refusal)
+{
+    const char *known = g_tree_lookup(learned->rights[action], target);
+
+    if (!known || (refusal && !learned_rules_is_protection(known)))
+        g_tree_insert(learned->rights[action], g_strdup(target), g_strdup(refusal ?: ""));
+}
+
+static unsigned fate_of(const struct learned *learned, const char *path)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(learned->fates, path));
+}
+
+void learned_rules_note_whole(struct learned *learned, const char *path, enum fate fate)
+{
+    g_hash_table_insert(learned->fates, g_strdup(path),
+                        GUINT_TO_POINTER(fate | fate_of(learned, path)));
+}
+
+static bool looks_random(const char *name)
+{
+    const char *tail =
+        strlen(name) >= SHORTEST_STEM + RANDOM_LETTERS ? name + strlen(name) - RANDOM_LETTERS : "";
+    return strspn(tail, ALPHANUMERIC) == RANDOM_LETTERS && tail[strspn(tail, G_CSET_a_2_z)];
+}
+
+/* A directory that was made, moved or removed is the run's as a whole, and so is git's. A temporary
+ * file will have another name next time. */
+static char *widen(const struct learned *learned, const char *path)
+{
+    const char *end = ux_path_below(path, learned->workspace);
+    GString *top = g_string_new(path);
+
+    while (end && *end) {
+        end = strchrnul(end + 1, '/');
+        g_string_truncate(g_string_assign(top, path), end - path);
+        if (fate_of(learned, top->str) || strcmp(ux_path_name(top->str), ".git") == 0)
+            break;
+    }
+    if (fate_of(learned, top->str) == (FATE_MADE | FATE_GONE) &&
+        looks_random(ux_path_name(top->str)))
+        g_string_append_c(g_string_truncate(top, top->len - RANDOM_LETTERS), '*');
+    return g_string_free(g_string_append(top, end && *end ? "/**" : ""), false);
+}
+
+static void widen_all(struct learned *learned, enum ux_action action)
+{
+    g_autoptr(GTree) exact = learned->rights[action];
+
+    learned->rights[action] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    for (GTreeNode *node = g_tree_node_first(exact); node; node = g_tree_node_next(node)) {
+        const char *path = g_tree_node_key(node), *refusal = g_tree_node_value(node);
+        g_autofree char *wide =
+            learned_rules_is_protection(refusal) ? g_strdup(path) : widen(learned, path);
+
+        learned_rules_add(learned, action, wide, *refusal ? refusal : NULL);
+    }
+}
+
+static bool has_any_from(GTree *rights, const char *start, const char *separator)
+{
+    g_autofree char *prefix = g_strconcat(start, separator, NULL);
+    GTreeNode *next = g_tree_lower_bound(rights, prefix);
+
+    return next && g_str_has_prefix(g_tree_node_key(next), prefix);
+}
+
+static bool is_covered(const struct learned *learned, enum ux_action action, const char *path)
+{
+    const bool is_tree = g_str_has_suffix(path, "/**");
+    g_autofree char *bare = g_strndup(path, strlen(path) - (is_tree ? strlen("/**") : 0));
+
+    /* A directory that leads to a right may be listed, and if that is to write, changed. */
+    if (action == UX_WRITE)
+        return !is_tree && has_any_from(learned->rights[UX_WRITE], path, "/");
+    for (enum ux_action other = UX_READ; other < UX_LIST; other++)
+        if (action == UX_LIST ? g_tree_lookup(learned->rights[other], bare) ||
+                                    has_any_from(learned->rights[other], bare, "/")
+                              : action == UX_READ && other != UX_READ &&
+                                    g_tree_lookup(learned->rights[other], path))
+            return true;
+    for (char *slash; action == UX_LIST && (slash = strrchr(bare, '/'));) {
+        *slash = '\0';
+        if (g_tree_lookup(learned->rights[UX_LIST], bare) && !is_covered(learned, UX_LIST, bare))
+            return true;
+    }
+    return action == UX_READ && is_tree && g_tree_lookup(learned->rights[UX_WRITE], bare);
+}
+
+/* A name needs no rule of its own if a port of it has one, nor if a resolver made it up. */
+static bool is_implied(GTree *destinations, const char *target)
+{
+    g_autofree char *shorter = g_strdup(target);
+
+    for (char *dot;
+         !strchr(target, ':') && (dot = strrchr(shorter, '.')) && dot > strchr(shorter, '.');) {
+        *dot = '\0';
+        if (g_tree_lookup(destinations, shorter))
+            return true;
+    }
+    return has_any_from(destinations, target, ":");
+}
+
+/* The job chose these names. What a policy cannot say, or a terminal show, becomes a star. */
+static char *spell_path(const struct learned *learned, enum ux_action action, const char *path)
+{
+    const char *inside = ux_path_below(path, learned->workspace),
+               *at_home = ux_path_below(path, g_get_home_dir());
+    const bool is_tree = g_str_has_suffix(path, "/**");
+    g_autoptr(GRegex) unsafe = g_regex_new("[*\"\\p{C}\\p{Zl}\\p{Zp}\\x{fffd}]+", 0, 0, NULL);
+    const char *rest = inside ?: at_home ?: path;
+    g_autofree char *safe = g_regex_replace_literal(
+        unsafe, rest, (ssize_t)(strlen(rest) - (is_tree ? MIN(strlen(rest), 3) : 0)), 0, "*", 0,
+        NULL);
+    const char *start = !inside                                       ? (at_home ? "~/" : "")
+                        : action == UX_EXEC || strchr("~$!", *inside) ? "./"
+                                                                      : "";
+    const char *quote = safe[strspn(safe, ALPHANUMERIC "*+-./=@_~")] ? "\"" : "";
+
+    return g_strconcat(quote, start, safe, is_tree ? "/**" : "", quote, NULL);
+}
+
+static void write_rule(const struct learned *learned, enum ux_action action, GTreeNode *right,
+                       struct ux_learnt *learnt, GString *text)
+{
+    const char *target = g_tree_node_key(right), *refusal = g_tree_node_value(right);
+    g_autofree char *word =
+        action <= UX_SETUID ? spell_path(learned, action, target) : g_strdup(target);
+    g_autofree char *why = ux_text_escape(refusal);
+
+    if (!learned_rules_is_protection(refusal) &&
+        (action < UX_SETUID ? is_covered(learned, action, target)
+                            : action == UX_CONNECT && is_implied(learned->rights[action], target)))
+        return;
+    if (target_check(UX_ALLOW, action, target, true).cause)
+        return;
+    g_string_append_printf(text, "  %s %-7s %s%s%s\n", action == UX_SYSCALL ? "block" : "allow",
+                           ux_action_names[action], word, *why ? "    # was not allowed: " : "",
+                           why);
+    learnt->widened += *why != '\0';
+}
+
+struct ux_learnt learned_rules_write(struct learned *learned)
+{
+    GString *text = g_string_new(NULL);
+    struct ux_learnt learnt = {0};
+
+    widen_all(learned, UX_READ);
+    widen_all(learned, UX_WRITE);
+    widen_all(learned, UX_LIST);
+    g_string_printf(text, "agent %s\n", learned->agent);
+    for (enum ux_action action = 0; action < UX_ACTIONS; action++)
+        for (GTreeNode *right = g_tree_node_first(learned->rights[action]); right;
+             right = g_tree_node_next(right))
+            write_rule(learned, action, right, &learnt, text);
+    learnt.text = g_string_free(text, false);
+    return learnt;
+}

@@ -1,0 +1,33 @@
+/* The rights that a run needed, and the fewest rules that give them. Paths are absolute. */
+#pragma once
+
+#include "ux/learn.h"
+#include "ux/policy.h"
+#include "ux/text.h"
+
+/* Starts out zeroed, but for the workspace. */
+struct learned {
+    const char *workspace;
+    char *agent;
+    GTree *rights[UX_ACTIONS]; /* a target -> why it was refused or held, or "" */
+    GHashTable *fates;         /* a path -> enum fate */
+};
+
+enum fate {
+    FATE_MADE = 1 << 0,
+    FATE_GONE = 1 << 1,
+};
+
+void learned_rules_begin(struct learned *learned, const char *agent); /* forgets all so far */
+void learned_rules_clear(struct learned *learned);
+
+/* REFUSAL is NULL if it was allowed. */
+void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
+                       const char *refusal);
+void learned_rules_note_whole(struct learned *learned, const char *path, enum fate fate);
+struct ux_learnt learned_rules_write(struct learned *learned);
+
+static inline bool learned_rules_is_protection(const char *refusal)
+{
+    return refusal && g_str_has_prefix(refusal, "built in: ");
+}

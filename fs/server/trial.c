@@ -1,0 +1,36 @@
+/*
+ * A trial runs on a copy of a sealed stage, as a commit would leave the workspace. The copy has no
+ * record, so nothing can commit it, and it is swept as soon as its lock is gone.
+ */
+#include "server/server.h"
+#include "tree/editor.h"
+
+int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
+                const struct ux_server_options *options)
+{
+    TRY(reach_read(workspace->store, options->name, false, &server->original));
+
+    const struct reading *original = server->original;
+    /* With conflicts there is no such tree, and the trial sees what the transaction itself does.
+     * That is also what a branch gets. */
+    const bool is_settled =
+        !options->trial->branch && TRY(txn_settle(server->original, options->trial, NULL));
+    {
+        STORE_LOCK(server->store);
+        TRY(txn_begin_copy(server->store, record_copy(original->txn->record), !is_settled,
+                           &server->txn));
+    }
+
+    struct txn *copy = server->txn;
+    TRY_AS(stage_copy(original->image->stage, original->image->generation, copy->stage),
+           "cannot copy the stage of %s", options->name);
+    return is_settled ? image_write_back(original->image, copy->stage) : 0;
+}
+
+int trial_end(struct ux_server *server)
+{
+    STORE_LOCK(server->store);
+    g_clear_pointer(&server->original, reading_free);
+    txn_release_stage(server->txn);
+    return 0;
+}

@@ -1,0 +1,11 @@
+module = {
+    'public': ['relocate.h', 'stage.h', 'written.h'],
+    'sources': files(
+        'batch.c',
+        'load.c',
+        'relocate.c',
+        'stage.c',
+        'versions.c',
+        'written.c',
+    ),
+}

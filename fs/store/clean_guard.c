@@ -1,0 +1,119 @@
+#include "store/clean_guard.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sys/durable.h"
+#include "ux/path.h"
+#include "ux/scope.h"
+
+#define HIDDEN ".git"
+
+static bool exists(const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    return access(path, F_OK) == 0;
+}
+
+static int ensure_directory(int directory, const char *name)
+{
+    const int r = DURABLE(mkdirat(directory, name, 0700));
+    return r == -EEXIST ? 0 : r;
+}
+
+/* If a power cut loses the mark of a directory that stays in place, the next call makes it again.
+ */
+int clean_guard_mark(const char *path)
+{
+    g_autofree char *head = ux_path_join(path, HIDDEN "/HEAD");
+    static const char text[] = "ref: refs/heads/none\n";
+    struct stat status;
+
+    if (stat(head, &status) == 0 && status.st_size > 0)
+        return 0;
+    AUTO_FD directory = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    TRY(ensure_directory(directory, HIDDEN));
+    TRY(ensure_directory(directory, HIDDEN "/objects"));
+    TRY(ensure_directory(directory, HIDDEN "/refs"));
+    AUTO_FD fd = TRY(ux_path_open(directory, HIDDEN "/HEAD", O_WRONLY | O_CREAT));
+    return (int)MIN(DURABLE(write(fd, text, strlen(text))), 0);
+}
+
+/* Where a shelter is put together. A store's is named as stores are, so that no view shows it. */
+static char *unfinished(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_strconcat(".new-", ux_path_name(path), NULL);
+
+    return ux_path_join(parent, name);
+}
+
+static int sync_path(const char *path)
+{
+    AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    return DURABLE(fsync(fd));
+}
+
+/* Another process may get there first. */
+static int finish(const char *spare, const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    const int r = DURABLE(rename(spare, path));
+
+    return r < 0 && r != -ENOENT ? r : sync_path(parent);
+}
+
+char *clean_guard_find(const char *path)
+{
+    if (access(path, F_OK) < 0) {
+        g_autofree char *spare = unfinished(path);
+
+        if (exists(spare, HIDDEN "/" HIDDEN))
+            finish(spare, path);
+        if (access(path, F_OK) < 0)
+            return NULL;
+    }
+    return exists(path, HIDDEN "/" HIDDEN) ? ux_path_join(path, HIDDEN) : g_strdup(path);
+}
+
+char *clean_guard_outside(const char *path)
+{
+    return strcmp(ux_path_name(path), HIDDEN) == 0 ? g_path_get_dirname(path) : g_strdup(path);
+}
+
+int clean_guard_make(const char *path, int (*make)(const char *path))
+{
+    g_autofree char *spare = unfinished(path), *inside = ux_path_join(spare, HIDDEN);
+
+    TRY(make(spare));
+    TRY(ensure_directory(AT_FDCWD, inside));
+    TRY(clean_guard_mark(inside));
+    TRY(sync_path(inside));
+    return finish(spare, path);
+}
+
+/* The mark is how clean_guard_find() knows the contents, so it is durable before they move. */
+int clean_guard_move(const char *path)
+{
+    g_autofree char *spare = unfinished(path), *inside = ux_path_join(spare, HIDDEN);
+
+    TRY(ensure_directory(AT_FDCWD, spare));
+
+    const int r = clean_guard_mark(path) ?: sync_path(path) ?: DURABLE(rename(path, inside));
+    if (r == 0)
+        return finish(spare, path);
+
+    /* The mark alone would make `git add` fail. */
+    g_autofree char *head = ux_path_join(path, HIDDEN "/HEAD");
+    unlink(head);
+    rmdir(spare);
+    return r;
+}
+
+bool clean_guard_is_needed(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return strcmp(parent, path) != 0 && (exists(parent, HIDDEN) || clean_guard_is_needed(parent));
+}

@@ -1,0 +1,67 @@
+#include "store/host_actions.h"
+
+#include <string.h>
+
+static void host_action_free(void *pointer)
+{
+    struct ux_host_action *action = pointer;
+
+    g_free((char *)action->verb);
+    g_free((char *)action->target);
+    g_free((char *)action->ticket);
+    g_free(action);
+}
+
+GPtrArray *ux_host_actions_new(void)
+{
+    return g_ptr_array_new_with_free_func(host_action_free);
+}
+
+const struct ux_host_action *ux_host_actions_add(GPtrArray *host_actions,
+                                                 const struct ux_host_action *action)
+{
+    struct ux_host_action *copy = g_new(struct ux_host_action, 1);
+
+    *copy = (struct ux_host_action){g_strdup(action->verb), g_strdup(action->target),
+                                    g_strdup(action->ticket), action->is_scripted};
+    g_ptr_array_add(host_actions, copy);
+    return copy;
+}
+
+/* Only the last for a target counts: a start after a stop is not the start before it. */
+bool ux_host_actions_have(GPtrArray *host_actions, const struct ux_host_action *action)
+{
+    for (unsigned i = host_actions->len; i-- > 0;) {
+        const struct ux_host_action *each = host_actions->pdata[i];
+        if (strcmp(each->target, action->target) == 0)
+            return strcmp(each->verb, action->verb) == 0 &&
+                   each->is_scripted <= action->is_scripted;
+    }
+    return false;
+}
+
+GVariant *host_actions_encode(GPtrArray *host_actions)
+{
+    GVariantBuilder list;
+
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(sssb)"));
+    if (host_actions)
+        EACH (const struct ux_host_action, action, host_actions)
+            g_variant_builder_add(&list, "(sssb)", action->verb, action->target, action->ticket,
+                                  action->is_scripted);
+    return g_variant_builder_end(&list);
+}
+
+GPtrArray *host_actions_decode(GVariant *record)
+{
+    g_autoptr(GVariantIter) list = NULL;
+    GPtrArray *host_actions = ux_host_actions_new();
+    const char *verb, *target, *ticket;
+    gboolean is_scripted;
+
+    g_variant_lookup(record, "errands", "a(sssb)", &list);
+    while (list && g_variant_iter_next(list, "(&s&s&sb)", &verb, &target, &ticket, &is_scripted))
+        ux_host_actions_add(host_actions,
+                            &(struct ux_host_action){verb, target, ticket, is_scripted});
+    return host_actions;
+}

@@ -1,0 +1,40 @@
+/* Ctrl-C must not leave half a commit for the next command to find. */
+#include <signal.h>
+
+#include "sys/signals.h"
+#include "ux/commit.h"
+#include "ux/error.h"
+
+static const int endings[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+
+void ux_commit_block_signals(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGTSTP);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        sigaddset(&set, endings[i]);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+int signals_check(void)
+{
+    struct sigaction action;
+    sigset_t pending;
+
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (sigismember(&pending, endings[i]) && sigaction(endings[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return ux_refuse(-EINTR, "interrupted; nothing was committed");
+    return 0;
+}
+
+void ux_commit_unblock_signals(void *unused)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}

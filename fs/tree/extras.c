@@ -1,0 +1,184 @@
+/*
+ * An extra directory is one outside the workspace that commits with it. A view reaches it through
+ * the host's tree, so its rows are among the scratch's until an image is made of them.
+ */
+#include <string.h>
+
+#include "tree/tree.h"
+#include "ux/error.h"
+#include "ux/path.h"
+
+/* The row that PATH has now, below HOST. May be NULL. */
+static struct image_name *name_at(const struct image_node *host, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
+    struct image_name *name = NULL;
+
+    for (char **each = names; *each; each++) {
+        const struct image_node *directory = name ? name->node : host;
+
+        name = directory && directory->names ? g_tree_lookup(directory->names, *each) : NULL;
+        if (!name)
+            break;
+    }
+    return name;
+}
+
+/*
+ * The node whose changes commit to the directory EXTRA, or NULL. One that became an extra only
+ * after a job had run may have been made by that job, and then by the user. If the job moved or
+ * deleted it, that stays in the scratch.
+ */
+static struct image_node *staged_extra(struct image *image, const struct image_node *host,
+                                       const char *extra)
+{
+    struct image_name *name = name_at(host, extra);
+    struct image_node *node = name ? name->node : NULL;
+    struct attr found;
+
+    if (!node || !node->names)
+        return NULL;
+    if (!node->staged.origin && !name->replaced.attr.mode &&
+        base_find(image->base, extra, &found, NULL) == 0 && S_ISDIR(found.mode)) {
+        stage_clear_staged(&node->staged);
+        node->staged = (struct staged){.base = found, .origin = g_strdup(extra)};
+        g_hash_table_replace(image->origins, g_strdup(extra), node);
+    }
+    return g_strcmp0(node->staged.origin, extra) == 0 ? node : NULL;
+}
+
+void image_drop_extras(struct image *image)
+{
+    for (const char *const *extra = base_extras(image->base); *extra; extra++) {
+        struct image_name *name =
+            staged_extra(image, image->root, *extra) ? name_at(image->root, *extra) : NULL;
+
+        if (name)
+            g_tree_remove(name->parent->names, name->name);
+    }
+}
+
+/* A bare repository may have work trees inside it. Other than the workspace, they do not commit. */
+static void drop_work_trees(struct image *image, struct image_node *directory)
+{
+    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
+
+    EACH (struct image_name, name, names) {
+        g_autofree char *origin =
+            S_ISDIR(name->replaced.attr.mode) ? image_name_origin(name) : NULL;
+        g_autofree char *git = origin ? ux_path_join(origin, ".git") : NULL;
+        struct image_node *old = origin ? g_hash_table_lookup(image->origins, origin) : NULL;
+        struct attr attr;
+
+        if (!old || !old->names)
+            continue;
+        if (base_find(image->base, git, &attr, NULL) == 0 && attr.mode)
+            g_tree_remove(directory->names, name->name);
+        else
+            drop_work_trees(image, old);
+    }
+}
+
+/* What the scratch did to a directory on the way stays in the scratch, so each gets a new node. */
+static int unchanged_directory(struct image *image, const char *path, struct image_node **ret)
+{
+    struct attr attr;
+
+    TRY_AS(base_find(image->base, path, &attr, NULL), "cannot read %s", path);
+    if (!S_ISDIR(attr.mode))
+        return ux_remedy(
+            ux_refuse(-ENOENT, "%s is gone, and the transaction has changes in it", path),
+            "put it back, or abort the transaction");
+    *ret = image_add_base_node(image, path, &attr);
+    return 0;
+}
+
+static int graft(struct image *image, struct image_node *parent, struct image_node *node)
+{
+    const char *way = ux_path_below(node->staged.origin, parent->staged.origin);
+    g_autofree char *name = g_strndup(way, strcspn(way, "/"));
+    g_autofree char *path = ux_path_join(parent->staged.origin, name);
+    const struct image_name *known = g_tree_lookup(parent->names, name);
+    struct image_node *next = node;
+
+    if (strchr(way, '/') && known && known->node)
+        next = known->node;
+    else if (strchr(way, '/'))
+        TRY(unchanged_directory(image, path, &next));
+    if (!known || !known->node || known->node != next)
+        image_add_name(image, parent, name, next, &(struct baseline){.attr = next->staged.base});
+    return next == node ? 0 : graft(image, next, node);
+}
+
+/* Before it was an extra, a job could move things into it from anywhere. A commit cannot. */
+static int copy_in_strangers(struct image *image, const struct image_node *directory,
+                             const char *extra)
+{
+    EACH_IN_TREE (struct image_name, name, directory->names) {
+        struct image_node *node = name->node;
+        const char *origin = node && image_has_base_content(node) ? node->staged.origin : NULL;
+
+        if (origin && !ux_path_below(origin, extra) && node->names)
+            return ux_remedy(ux_refuse(-EXDEV, "the directory %s was moved into %s", origin, extra),
+                             "move it back in another run, and copy it instead");
+        if (origin && !ux_path_below(origin, extra)) {
+            /* Its old name gets a node of its own, since that name may still be deleted. */
+            name->node = image_add_foreign(
+                image, image,
+                &(struct version){.attr = node->attr, .node = node, .origin = (char *)origin});
+        } else if (node && node->names) {
+            TRY(copy_in_strangers(image, node, extra));
+        }
+    }
+    return 0;
+}
+
+static int join(struct image *image, GPtrArray *tops)
+{
+    image->root = NULL;
+    EACH (struct image_node, top, tops) {
+        while (!ux_path_below(top->staged.origin, image->top)) {
+            g_autofree char *below = image->top;
+            image->top = g_path_get_dirname(below);
+        }
+    }
+    EACH (struct image_node, top, tops)
+        if (strcmp(top->staged.origin, image->top) == 0)
+            image->root = top;
+    if (!image->root)
+        TRY(unchanged_directory(image, image->top, &image->root));
+    EACH (struct image_node, top, tops)
+        if (top != image->root)
+            TRY(graft(image, image->root, top));
+    return image_survey(image);
+}
+
+int image_join_extras(struct image *image, struct image_node *host)
+{
+    g_autoptr(GPtrArray) tops = g_ptr_array_new();
+    const char *gitdir = base_gitdir(image->base);
+
+    for (const char *const *extra = base_extras(image->base); *extra; extra++) {
+        struct image_node *top = staged_extra(image, host, *extra);
+
+        if (!top)
+            continue;
+        if (g_strcmp0(*extra, gitdir) == 0)
+            drop_work_trees(image, top);
+        TRY(copy_in_strangers(image, top, *extra));
+        g_ptr_array_add(tops, top);
+    }
+    if (tops->len == 0)
+        return 0;
+
+    const unsigned count = tops->len;
+    if (image->root)
+        g_ptr_array_add(tops, image->root); /* last, since an extra may hold it */
+    TRY(join(image, tops));
+    for (unsigned i = 0; i < count; i++) {
+        const char *extra = ((struct image_node *)tops->pdata[i])->staged.origin;
+        if (g_strcmp0(extra, gitdir) != 0)
+            TRY(image_find_links(image, extra));
+    }
+    return 0;
+}

@@ -1,0 +1,183 @@
+/*
+ * A sealed generation in memory: the tree of what a transaction changed, over its base.
+ * The change list is read from it, and a commit settles conflicts in it and plans from it.
+ * Errors are described.
+ */
+#pragma once
+
+#include "source/base.h"
+#include "stage/stage.h"
+#include "ux/scope.h"
+
+struct content;
+struct image;
+
+/* Contents that history has. Whoever makes one embeds it. */
+struct kept {
+    int (*open)(const struct kept *kept, struct content *ret);
+};
+
+struct image_node {
+    uint64_t id;
+    struct attr attr;
+    struct staged staged;
+    GTree *names;              /* a directory's struct image_name, by name */
+    struct image_name *placed; /* the names by which it can be reached, as of the last survey */
+    bool was_moved;            /* at any survey, it had a name that is not in place */
+    bool is_touched;           /* image_touch() gave a time to it, or to something in it */
+    GBytes *bytes;             /* inline contents that are in no stage */
+
+    /* CONTENT_FOREIGN has either or both of these, unless it is a directory. That has all its
+     * names. */
+    char *foreign;           /* the real path of a file of the store or of a snapshot */
+    const struct kept *kept; /* borrowed */
+
+    struct attr built; /* what a commit has made of it, if that is a new inode */
+};
+
+struct image_name {
+    struct image_node *parent;
+    struct image_node *node; /* NULL: deleted */
+    struct image_name *alias;
+    struct baseline replaced; /* what the base has under this name */
+    bool forced;              /* and that goes, whatever is in it */
+    bool is_settled;          /* fs/git has merged it, and all below it, with the workspace's */
+    char name[];
+};
+
+struct image {
+    struct stage *stage; /* both borrowed */
+    struct base *base;
+    uint32_t generation;
+    char *top; /* the path of the root */
+    const char
+        *home; /* what paths are shown from: the top, unless an extra directory has widened that */
+    struct image_node *root; /* NULL if nothing at all is staged */
+    bool has_scratch;        /* the stage has rows outside the workspace */
+    GHashTable *origins;     /* path in the base -> node */
+    GPtrArray *nodes, *names;
+    GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */
+    GPtrArray *left_links; /* and the rows that it leaves of files with several links */
+    GHashTable *abandoned; /* the set of paths outside whose changes an approval drops */
+    GHashTable *git_pins;  /* path -> a row that changes nothing, and says what git saw there */
+};
+
+/* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */
+int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+               struct image **ret);
+struct image *image_new(struct base *base, const char *top); /* with no stage and no root */
+void image_free(struct image *image);
+DEFINE_OWNED(image, image_free)
+
+/* Works out each node's `placed` again, after names were changed. */
+int image_survey(struct image *image);
+
+/* Drops the rows that change nothing; and of one node, what was set back to its first value. */
+int image_prune(struct image *image);
+void image_forget_undone(const struct attr *attr, struct staged *staged);
+
+void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /* takes BYTES */
+
+/* Takes what STAGED points to. */
+struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
+                                  const struct staged *staged);
+struct image_node *image_add_base_node(struct image *image, const char *origin,
+                                       const struct attr *attr);
+struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
+                                  struct image_node *node, const struct baseline *replaced);
+
+/* The row for a path of the base, wherever its directory is now. May be NULL. */
+struct image_name *image_name_at(const struct image *image, const char *origin);
+
+/* The node that takes the inode at ORIGIN along, to wherever it is placed. May be NULL. */
+struct image_node *image_carrier(const struct image *image, const char *origin);
+
+/* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
+struct image_node *image_directory_at(struct image *image, const char *path);
+
+/* The path of the base that NAME stands for, or NULL in a new directory. */
+char *image_name_origin(const struct image_name *name);
+
+/* The path that NAME has in the new tree. Its directory was placed at the last survey. */
+char *image_name_path(const struct image *image, const struct image_name *name);
+
+/* Where the base's file at ORIGIN is in the new tree. NULL if it is deleted or rewritten. */
+char *image_destination(const struct image *image, const char *origin);
+
+/* Whether NAME leads to the very inode that the base has there. */
+bool image_is_in_place(const struct image_name *name);
+
+static inline bool image_has_base_content(const struct image_node *node)
+{
+    return node->staged.content == CONTENT_BASE;
+}
+
+static inline bool image_is_changed(const struct image_node *node)
+{
+    return !image_has_base_content(node) || node->staged.changed & ATTR_ALL;
+}
+
+/* Such a row changes nothing. It shows only that a file has this name besides its others. */
+static inline bool image_is_idle_link(const struct image_name *name)
+{
+    const struct image_node *node = name->node;
+
+    return node && !node->names && !image_is_changed(node) && image_is_in_place(name);
+}
+
+/* Adds a name for each link in the workspace to a changed file that has no row yet. */
+int image_find_links(struct image *image, const char *workspace);
+
+/* Tells each row of a linked file what another of its rows knows of the contents that were seen. */
+void image_share_contents(struct image *image);
+
+/* Gives a time to the base's file at ORIGIN, which has ATTR and keeps its contents. */
+void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime);
+
+/* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
+ * common top. HOST is the top of the scratch, or NULL. */
+void image_drop_extras(struct image *image);
+int image_join_extras(struct image *image, struct image_node *host);
+
+/* Contents that are put together as they are read. */
+struct content_reader {
+    int (*read)(struct content_reader *reader, void *buffer, size_t size, uint64_t offset);
+    int (*copy)(struct content_reader *reader, int to);
+    void (*free)(struct content_reader *reader);
+};
+
+/* The bytes of a regular file or link: in memory, in an open file, or behind a reader. */
+struct content {
+    GBytes *bytes;
+    int fd;
+    uint64_t size;
+    struct content_reader *reader;
+};
+
+#define CONTENT_NONE ((struct content){.fd = -1})
+
+/* NODE's own contents if it has any, otherwise those of ORIGIN in BASE. NODE may be NULL. */
+int content_open(const struct image *image, const struct image_node *node, struct base *base,
+                 const char *origin, struct content *ret);
+void content_close(struct content *content);
+int content_fingerprint(const struct content *content, struct fingerprint *ret);
+/* These two describe only UX_DAMAGED. The first returns the count. TO is an empty file. */
+ssize_t content_read(const struct content *content, void *buffer, size_t size, uint64_t offset);
+int content_copy(const struct content *content, int to);
+
+int content_load(struct content *content); /* into `bytes` */
+int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
+                   GBytes **ret);
+
+/* The fingerprint that a witness at PATH has of the contents. Unknown on any error. */
+struct fingerprint content_print_at(struct content *content, const char *path);
+struct fingerprint content_read_baseline(const struct image *image, const struct image_node *node,
+                                         struct base *base, const char *origin, const char *path);
+
+/* That of the contents that were SEEN at PATH. A snapshot still has them, so there it is taken now.
+ */
+struct fingerprint image_seen_content(const struct image *image, const char *path,
+                                      const struct baseline *seen);
+
+/* Whether a commit gives NODE a new inode. */
+bool image_is_rebuilt(const struct image_node *node);

@@ -1,0 +1,34 @@
+/* Recognising an SQLite database, which is up to four files that make sense only together. */
+#pragma once
+
+#include "tree/tree.h"
+
+enum sqlite_file {
+    SQLITE_MAIN,
+    SQLITE_WAL,
+    SQLITE_JOURNAL,
+    SQLITE_SHM, /* an index of the log, which SQLite makes again */
+    SQLITE_FILES
+};
+
+extern const char *const sqlite_suffixes[SQLITE_FILES];
+
+/* These go by the name alone. A side file is any but the main one. */
+bool sqlite_is_companion_name(const char *path);
+char *sqlite_main_path(const char *path);
+
+/* A main file's size is a whole number of pages, which spares most files the look at their start.
+ */
+bool sqlite_may_be_database(const struct attr *attr);
+
+bool sqlite_has_header(int fd);
+
+/* Whether the file that has ATTR is a main file. The rest is as for content_open(). */
+bool sqlite_is_database(const struct image *image, const struct image_node *node, struct base *base,
+                        const char *origin, const struct attr *attr);
+
+/*
+ * If PATH names a file of a local database that IMAGE or its base has, the paths of all four, in
+ * the order above. They need not exist. Otherwise NULL.
+ */
+char **sqlite_list_files(const struct image *image, const char *path);

@@ -1,0 +1,219 @@
+/* From an image to a stage's rows. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "tree/editor.h"
+#include "ux/error.h"
+
+enum {
+    BYTES_AT_ONCE = 8 << 20
+};
+
+struct storer {
+    const struct image *image;
+    struct stage *stage;
+    struct stage_batch *batch;
+    GHashTable *ids; /* by node */
+    uint64_t next_id, generation, bytes;
+};
+
+static int flush(struct storer *storer)
+{
+    int r = stage_write(storer->stage, storer->batch,
+                        (struct stage_counters){storer->generation, storer->next_id}, 0);
+
+    stage_batch_free(storer->batch);
+    storer->batch = stage_batch_new();
+    storer->bytes = 0;
+    return TRY_AS(r, "cannot write the stage");
+}
+
+static int store_contents(struct storer *storer, const struct image_node *node, uint64_t id,
+                          struct staged *staged)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    staged->content = CONTENT_INLINE;
+    if (!S_ISREG(node->attr.mode) && !S_ISLNK(node->attr.mode))
+        return 0;
+    TRY(content_open(storer->image, node, storer->image->base, node->staged.origin, &content));
+    if (content.size <= STAGE_INLINE_MAX) {
+        TRY(content_load(&content));
+        stage_put_inline(storer->batch, id, content.bytes);
+        storer->bytes += content.size;
+        return storer->bytes < BYTES_AT_ONCE ? 0 : flush(storer);
+    }
+    staged->content = CONTENT_FILE;
+    staged->data = (struct data_file){storer->next_id++, storer->generation};
+    if (node->staged.content == CONTENT_FILE)
+        return TRY_AS(
+            stage_link_data(storer->image->stage, node->staged.data, storer->stage, staged->data),
+            "cannot write the stage");
+
+    AUTO_FD fd = stage_open_data(storer->stage, staged->data, O_WRONLY | O_CREAT | O_EXCL);
+    const int r = fd < 0 ? fd : content_copy(&content, fd);
+
+    if (r == UX_DAMAGED)
+        return r;
+    return TRY_AS(r, "cannot copy %s", node->foreign ?: node->staged.origin ?: "a file");
+}
+
+static uint64_t choose_id(struct storer *storer, const struct image_node *node)
+{
+    if (g_strcmp0(node->staged.origin, base_workspace(storer->image->base)) == 0)
+        return STAGE_WORKSPACE;
+    return g_strcmp0(node->staged.origin, "/") == 0 ? STAGE_HOST : storer->next_id++;
+}
+
+/* Scratch that is stored by itself must not depend on what a commit is about to change. */
+static bool is_from_workspace(const struct image *image, const struct image_node *node)
+{
+    return image->stage && !node->names && node->staged.origin &&
+           base_commits(image->base, node->staged.origin);
+}
+
+static uint32_t count_links(const struct image_node *node)
+{
+    uint32_t count = 0;
+
+    if (node->names || image_has_base_content(node))
+        return MAX(node->attr.nlink, 1);
+    for (const struct image_name *name = node->placed; name; name = name->alias)
+        count++;
+    return count;
+}
+
+static int store_node(struct storer *storer, const struct image_node *node, bool is_deleted,
+                      uint64_t *ret);
+
+/* A deleted entry keeps its node, which says what it was. The workspace is a root of its own. */
+static int store_name(struct storer *storer, uint64_t parent, const struct image_name *name)
+{
+    g_autofree char *origin = image_name_origin(name);
+    const struct image_node *old =
+        origin ? g_hash_table_lookup(storer->image->origins, origin) : NULL;
+    uint64_t id = 0, ignored;
+
+    if (name->node)
+        TRY(store_node(storer, name->node, false, &id));
+    if (old && !old->placed)
+        TRY(store_node(storer, old, true, &ignored));
+    if (id != STAGE_WORKSPACE)
+        stage_put_name(storer->batch, parent, name->name, id, &name->replaced);
+    return 0;
+}
+
+static int store_node(struct storer *storer, const struct image_node *node, bool is_deleted,
+                      uint64_t *ret)
+{
+    g_autoptr(GBytes) xattrs = NULL;
+    struct staged staged = node->staged;
+    struct attr attr = node->attr;
+
+    *ret = GPOINTER_TO_SIZE(g_hash_table_lookup(storer->ids, node));
+    if (*ret)
+        return 0;
+    *ret = choose_id(storer, node);
+    g_hash_table_insert(storer->ids, (void *)node, GSIZE_TO_POINTER(*ret));
+    if (is_from_workspace(storer->image, node))
+        staged = (struct staged){.changed = ATTR_ALL};
+    if (!image_has_base_content(node) || !staged.origin) {
+        TRY(content_xattrs(node, storer->image->base, node->staged.origin, &xattrs));
+        TRY(store_contents(storer, node, *ret, &staged));
+        staged.xattrs = xattrs;
+    }
+    attr.nlink = is_deleted ? 0 : count_links(node);
+    stage_put_node(storer->batch, *ret, &attr, &staged);
+    if (node->names)
+        EACH_IN_TREE (struct image_name, name, node->names)
+            TRY(store_name(storer, *ret, name));
+    return 0;
+}
+
+int image_store(const struct image *image, struct stage *stage)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    struct storer storer = {image, stage, stage_batch_new(), ids, STAGE_FIRST_ID, 1};
+    const bool is_wide = strcmp(image->top, image->home) != 0;
+    uint64_t ignored;
+    int r = store_node(&storer, is_wide ? g_hash_table_lookup(image->origins, "/") : image->root,
+                       false, &ignored)
+                ?: flush(&storer);
+
+    stage_batch_free(storer.batch);
+    return r;
+}
+
+static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t node,
+                       const struct baseline *replaced)
+{
+    stage_put_name(batch, parent, name, 0, NULL);
+    return 0;
+}
+
+/* What a commit added to the image for its own use has no id, and a view has no need of it. */
+static bool is_served(const struct image_node *node)
+{
+    return node->id ? node->id != STAGE_WORKSPACE
+                    : node->staged.content == CONTENT_FOREIGN || node->bytes || node->is_touched;
+}
+
+static int write_back(struct storer *storer, const struct image_node *node, bool is_empty)
+{
+    struct staged staged = node->staged;
+    struct attr attr = node->attr;
+    uint64_t id = node->id;
+
+    if (g_hash_table_contains(storer->ids, node))
+        return 0;
+    id = id ?: storer->next_id++;
+    g_hash_table_insert(storer->ids, (void *)node, GSIZE_TO_POINTER(id));
+    if (node->bytes || node->staged.content == CONTENT_FOREIGN)
+        TRY(store_contents(storer, node, id, &staged));
+    attr.nlink = MAX(attr.nlink, 1);
+    stage_put_node(storer->batch, id, &attr, &staged);
+    if (!node->names || is_empty)
+        return 0;
+    EACH_IN_TREE (struct image_name, name, node->names) {
+        if (name->node && !is_served(name->node))
+            continue;
+        if (name->node)
+            TRY(write_back(storer, name->node, false));
+        stage_put_name(storer->batch, id, name->name,
+                       GPOINTER_TO_SIZE(g_hash_table_lookup(storer->ids, name->node)),
+                       &name->replaced);
+    }
+    return 0;
+}
+
+static int write_all_back(struct storer *storer)
+{
+    const struct image *image = storer->image;
+
+    TRY_AS(stage_load(storer->stage, STAGE_LATEST, &(struct stage_visitor){.name = forget_name},
+                      storer->batch),
+           "cannot read the stage");
+    EACH (const struct image_node, node, image->nodes)
+        if (node->id == STAGE_HOST || node->id == STAGE_WORKSPACE)
+            TRY(write_back(storer, node,
+                           node->id == STAGE_WORKSPACE && node != image->root && !node->placed));
+    EACH (const struct image_node, node, image->nodes)
+        if (node->id && !g_hash_table_contains(storer->ids, node))
+            stage_put_node(storer->batch, node->id, NULL, NULL);
+    return flush(storer);
+}
+
+int image_write_back(const struct image *image, struct stage *copy)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    struct stage_counters counters;
+
+    TRY_AS(stage_counters(copy, &counters), "cannot read the stage");
+
+    struct storer storer = {
+        image, copy, stage_batch_new(), ids, counters.next_id, counters.generation + 1};
+    const int r = write_all_back(&storer);
+
+    stage_batch_free(storer.batch);
+    return r;
+}

@@ -1,0 +1,249 @@
+/* What stands between a stage and its commit: the review, approvals, and the audit log. */
+#include <string.h>
+
+#include "audit/writer.h"
+#include "persist/persist.h"
+#include "policy/policy_source.h"
+#include "review/review.h"
+#include "secrets/secret.h"
+#include "store/marks.h"
+#include "txn/approval.h"
+
+int approval_open_policy(const struct store *store, const struct record *record,
+                         struct ux_policy **ret)
+{
+    g_autoptr(GVariant) built_in = NULL;
+
+    *ret = NULL;
+    /* An undo or a restore only brings back what the workspace once had. */
+    if (!record->policy_source && *record->reversal)
+        return 0;
+    if (!record->policy_source)
+        TRY(ux_policy_source_read(&(struct ux_policy_source_options){0}, &built_in));
+    return ux_policy_open(record->policy_source ?: built_in, store->workspace,
+                          *record->gitdir ? record->gitdir : NULL, record->extras, ret);
+}
+
+static bool is_marked(const char *stage)
+{
+    return marks_is_set(stage, MARK_VIOLATIONS) || marks_is_set(stage, MARK_FAILED_CHECK);
+}
+
+const char *approval_state(const struct store *store, const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    return is_marked(stage) ? "refused" : marks_is_set(stage, MARK_SHOWN) ? "waiting" : NULL;
+}
+
+static void note_reasons(struct ux_audit_writer *audit, GPtrArray *reasons, enum ux_verdict verdict)
+{
+    if (!reasons)
+        return;
+    EACH (const struct ux_reason, reason, reasons)
+        ux_audit_note(audit, &(struct ux_event){verdict == UX_ASK ? "hold" : reason->action,
+                                                reason->target, .ruling = {verdict, reason->reason},
+                                                .is_quiet = true});
+}
+
+/*
+ * The user is about to be told why it stops. That counts as showing it only the first time, or a
+ * job that is run again in the background could replace what the user has been reading.
+ */
+static void hold(struct txn *txn, const char *stage, const struct ux_review *review)
+{
+    note_reasons(txn->audit, is_marked(stage) ? NULL : review->violations, UX_DENY);
+    note_reasons(txn->audit, review->holds, UX_ASK);
+    if (!marks_is_set(stage, MARK_SHOWN))
+        marks_set_shown(stage, review->digest);
+}
+
+static int find_reasons(const struct record *record, struct ux_changes *changes, const char *stage,
+                        struct ux_policy *policy, struct ux_review *ret)
+{
+    AUTO(policy_source_clear)
+    struct policy_source policy_source = record->policy_source
+                                             ? policy_source_decode(record->policy_source)
+                                             : (struct policy_source){0};
+    g_autoptr(GPtrArray) kept = persist_paths(record);
+    const struct outside_rules outside = {
+        policy_source.home ?: "", (const char *const *)record->scratch,
+        (const char *const *)record->given_up, (const char *const *)kept->pdata};
+
+    mask_fingerprints(record->secrets); /* a reason may quote what the job wrote */
+    return review_changes(changes, stage, policy, &outside, record->secrets, ret);
+}
+
+int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+
+    TRY(find_reasons(txn->record, changes, stage, txn->policy, ret));
+    if (waits && !ux_review_objects(ret))
+        TRY(review_digest(changes, ret));
+    if (*ret->digest)
+        hold(txn, stage, ret);
+    else
+        marks_clear(stage, MARK_SHOWN);
+    return 0;
+}
+
+static int check_seen(struct ux_changes *changes, const char *stage,
+                      const struct ux_commit_options *options, struct ux_review *review)
+{
+    g_autofree char *seen = options->digest ? g_strdup(options->digest) : marks_shown(stage);
+
+    if (!*review->digest)
+        TRY(review_digest(changes, review));
+    review->is_unseen =
+        seen ? g_ascii_strcasecmp(seen, review->digest) != 0 : ux_review_objects(review);
+    return 0;
+}
+
+static void overrule(struct image *image, struct ux_review *review)
+{
+    if (review->holds)
+        EACH (const struct ux_reason, reason, review->holds)
+            if (strcmp(reason->action, UX_ACTION_DROP) == 0)
+                g_hash_table_add(image->abandoned, g_strdup(reason->target));
+    ux_review_clear(review);
+}
+
+static int weigh_approval(struct txn *txn, struct ux_changes *changes, const char *stage,
+                          const struct ux_commit_options *options, struct ux_review *review)
+{
+    TRY(check_seen(changes, stage, options, review));
+    if (review->is_unseen)
+        return 0;
+    ux_audit_note_answer(txn->audit, true, options->approver, review->digest, NULL);
+    overrule(changes->image, review);
+    return 0;
+}
+
+int approval_check_commit(struct txn *txn, struct image *image,
+                          const struct ux_commit_options *options, struct ux_review *review)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    OWNED(ux_changes) changes = NULL;
+
+    if (!txn->policy && !is_marked(stage) && !options->approver)
+        return 0;
+    TRY(changes_list(image, &changes));
+    TRY(find_reasons(txn->record, changes, stage, txn->policy, review));
+    if (options->approver)
+        TRY(weigh_approval(txn, changes, stage, options, review));
+    if (ux_review_objects(review))
+        hold(txn, stage, review);
+    return 0;
+}
+
+int approval_preview(const struct txn *txn, struct image *image,
+                     const struct ux_commit_options *options, struct ux_review *review)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    OWNED(ux_policy) policy = NULL;
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(approval_open_policy(txn->store, txn->record, &policy));
+    if (!policy && !is_marked(stage) && !options->approver)
+        return 0;
+    TRY(changes_list(image, &changes));
+    TRY(find_reasons(txn->record, changes, stage, policy, review));
+    if (options->approver)
+        TRY(check_seen(changes, stage, options, review));
+    if (options->approver && !review->is_unseen)
+        overrule(image, review);
+    return 0;
+}
+
+static void conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields)
+{
+    struct ux_error cause = *ux_error();
+
+    if (ux_audit_conclude(audit, outcome, fields) < 0 && strcmp(outcome, "failed") != 0)
+        ux_warn("%s", ux_error()->message);
+    *ux_error() = cause;
+}
+
+int approval_conclude_commit(struct ux_audit_writer *audit, int code,
+                             const struct ux_commit_result *result)
+{
+    const struct ux_review *review = &result->review;
+
+    conclude(audit,
+             result->revision            ? "committed"
+             : code < 0                  ? "failed"
+             : result->conflicts         ? "conflict"
+             : review->violations        ? "refused"
+             : ux_review_objects(review) ? "waiting"
+                                         : "unchanged",
+             json_pack("{s:o*, s:o*, s:s*}", "pending",
+                       result->pending ? json_integer((json_int_t)result->pending) : NULL,
+                       "revision",
+                       result->revision ? json_integer((json_int_t)result->revision) : NULL,
+                       "digest", *review->digest ? review->digest : NULL));
+    return code;
+}
+
+static json_t *time_since(int64_t start)
+{
+    return json_pack("{s:f}", "recovery_seconds",
+                     (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
+}
+
+void approval_conclude_abort(struct ux_audit_writer *audit, const char *rejecter, int64_t start)
+{
+    if (rejecter)
+        ux_audit_note_answer(audit, false, rejecter, NULL, NULL);
+    conclude(audit, rejecter ? "rejected" : "aborted", time_since(start));
+}
+
+void approval_note_recovery(const struct store *store, const struct record *record,
+                            const char *what, int64_t start)
+{
+    OWNED(ux_audit_writer) audit = audit_new_writer(store, record);
+    json_t *fields = time_since(start);
+
+    json_object_set_new(fields, "detail", json_string(what));
+    audit_add(audit, "recovery", fields);
+    ux_warn_if(audit_flush(audit, true));
+}
+
+int approval_save_persistent(struct txn *txn, const struct image *committed, bool is_held)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    OWNED(reading) reading = NULL;
+
+    if (!committed && is_marked(stage))
+        return 0;
+    TRY(reading_open(txn, STAGE_LATEST, true, &reading));
+    return persist_save(
+        &(struct persist_request){txn->store, txn->record, reading->image, committed,
+                                  is_held || (!committed && marks_is_set(stage, MARK_HOLDS))});
+}
+
+int approval_review_reading(const struct reading *reading, struct ux_changes *changes,
+                            bool is_shown, struct ux_review *ret)
+{
+    const struct record *record = reading->txn->record;
+    g_autofree char *stage = record_stage_path(reading->txn->store, record->stage);
+    OWNED(ux_policy) policy = NULL;
+    struct ux_changes *effect;
+
+    TRY(approval_open_policy(reading->txn->store, record, &policy));
+    TRY(changes_effect(changes, &effect));
+    TRY(find_reasons(record, effect, stage, policy, ret));
+    if (!*ret->digest && marks_is_set(stage, MARK_SHOWN))
+        TRY(review_digest(effect, ret));
+    if (is_shown && *ret->digest)
+        marks_set_shown(stage, ret->digest);
+    return 0;
+}
+
+int ux_changes_digest(struct ux_changes *changes, char ret[UX_DIGEST_SIZE])
+{
+    struct ux_review plain = {0};
+
+    TRY(review_digest(changes, &plain));
+    memcpy(ret, plain.digest, UX_DIGEST_SIZE);
+    return 0;
+}

@@ -1,0 +1,38 @@
+/* A savepoint is a pin on a generation, so making one copies nothing. */
+#include "audit/writer.h"
+#include "txn/txn.h"
+
+static void note(struct ux_audit_writer *audit, const char *kind, const char *label)
+{
+    json_t *fields = json_object();
+
+    ux_json_set_bytes(fields, "target", label);
+    audit_add(audit, kind, fields);
+    ux_warn_if(audit_flush(audit, true));
+}
+
+int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation)
+{
+    STORE_LOCK(txn->store);
+    record_add_savepoint(txn->record, label, generation);
+    TRY(record_put(txn->store, txn->record));
+    TRY(txn_load_pins(txn));
+    note(txn->audit, "savepoint", label);
+    return 0;
+}
+
+int txn_find_savepoint(const struct record *record, const char *label, const struct savepoint **ret)
+{
+    *ret = record_find_savepoint(record, label);
+    if (*ret)
+        return 0;
+    return ux_remedy(ux_refuse(-ENOENT, "%s has no savepoint '%.200s'", record->name, label),
+                     "`uxfs status %s` lists those that it has", record->name);
+}
+
+int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped)
+{
+    TRY(txn_rewind(txn, savepoint, "rewind", dropped));
+    note(txn->audit, "rewind", savepoint->label);
+    return 0;
+}

@@ -1,0 +1,166 @@
+/* Describing transactions, and entries of the trash. */
+#include "policy/policy_source.h"
+#include "secrets/secret.h"
+#include "store/marks.h"
+#include "ux/mask.h"
+#include "workspace/workspace.h"
+
+int ux_transaction_check_name(const char *name)
+{
+    return record_check_name(name);
+}
+
+void ux_transaction_free(struct ux_transaction *transaction)
+{
+    if (!transaction)
+        return;
+    g_free(transaction->name);
+    g_free(transaction->why_live);
+    g_free(transaction->mountpoint);
+    g_free(transaction->command);
+    g_strfreev(transaction->savepoints);
+    g_ptr_array_unref(transaction->host_actions);
+    g_free(transaction->agent);
+    g_strfreev(transaction->extras);
+    g_strfreev(transaction->allowed);
+    g_strfreev(transaction->variables);
+    g_free(transaction->requirements.check);
+    g_free(transaction->requirements.verify);
+    g_free(transaction->requirements.message);
+    g_free(transaction->requirements.directory);
+    g_strfreev(transaction->requirements.settings);
+    g_strfreev(transaction->passed);
+    g_strfreev(transaction->secrets);
+    g_free(transaction->trash.cause);
+    g_free(transaction);
+}
+
+const char *workspace_transaction_state(struct store *store, const struct record *record)
+{
+    if (record->state == TXN_DROPPED || record->state == TXN_MOUNTED)
+        return record->state == TXN_DROPPED ? "dropped" : "mounted";
+    if (txn_is_served(record) && record_is_claimed(store, record->name))
+        return "running";
+    return approval_state(store, record) ?: record->state == TXN_OPEN ? "open" : "interrupted";
+}
+
+static char **labels_of(const struct record *record)
+{
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_strv_builder_add(labels, savepoint->label);
+    return g_strv_builder_end(labels);
+}
+
+struct ux_transaction *workspace_describe_transaction(struct store *store,
+                                                      const struct record *record)
+{
+    g_autofree char *stage = record_stage_path(store, record->stage);
+    struct ux_transaction shown = {
+        .name = g_strdup(record->name),
+        .state = workspace_transaction_state(store, record),
+        .begun = attr_timespec(record->begun).tv_sec,
+        .was_interrupted = record->state == TXN_INTERRUPTED,
+        .has_failed_check = marks_is_set(stage, MARK_FAILED_CHECK),
+        .frozen = *record->snapshot != '\0',
+        .why_live = g_strdup(record->why_live),
+        .mountpoint = g_strdup(record->mountpoint),
+        .command = g_strdup(record->command),
+        .savepoints = labels_of(record),
+        .host_actions = workspace_standing_host_actions(store, record),
+        .bytes = txn_size(store, record),
+        .agent = g_strdup(policy_source_agent(record->policy_source)),
+        .extras = g_strdupv(record->extras),
+        .allowed = g_strdupv(record->allowed),
+        .variables = g_strdupv(record->variables),
+        .requirements = {g_strdup(record->requirements.check),
+                         g_strdup(record->requirements.verify),
+                         g_strdup(record->requirements.message), record->requirements.review,
+                         g_strdup(record->requirements.directory),
+                         g_strdupv(record->requirements.settings)},
+        .passed = g_strdupv(record->passed),
+        .secrets = g_strdupv(record->secrets),
+        .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
+                  record->dropped.expires, g_strdup(record->cause), record->dropped.is_scratch},
+    };
+    return g_memdup2(&shown, sizeof shown);
+}
+
+static int list(struct ux_workspace *workspace, bool all, const char *name, GPtrArray **ret)
+{
+    g_autoptr(GPtrArray) records = NULL;
+
+    STORE_LOCK(workspace->store);
+    TRY(record_all(workspace->store, &records));
+    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
+    EACH (const struct record, record, records)
+        if (all || record->state == TXN_INTERRUPTED || g_strcmp0(record->name, name) == 0)
+            g_ptr_array_add(*ret, workspace_describe_transaction(workspace->store, record));
+    return 0;
+}
+
+int ux_transaction_list(struct ux_workspace *workspace, GPtrArray **ret)
+{
+    return list(workspace, true, NULL, ret);
+}
+
+int ux_transaction_list_resumable(struct ux_workspace *workspace, const char *name, GPtrArray **ret)
+{
+    return list(workspace, false, name, ret);
+}
+
+char *ux_transaction_mask(const struct ux_transaction *transaction, const char *text)
+{
+    mask_fingerprints(transaction->secrets);
+    return ux_mask(text);
+}
+
+static bool take_command(const struct ux_transaction *transaction, const char *option,
+                         const char *stored, const char **given)
+{
+    if (!given || *given || !*stored)
+        return false;
+    *given = stored;
+
+    g_autofree char *shown = ux_transaction_mask(transaction, stored);
+    ux_notify("%s still has its %s: %s", transaction->name, option, shown);
+    return true;
+}
+
+bool ux_transaction_take_requirements(const struct ux_transaction *transaction, const char **check,
+                                      const char **verify, const char **message)
+{
+    const bool took_check =
+        take_command(transaction, "--check", transaction->requirements.check, check);
+
+    take_command(transaction, "--verify", transaction->requirements.verify, verify);
+    if (!*message && *transaction->requirements.message)
+        *message = transaction->requirements.message;
+    return took_check;
+}
+
+int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
+                          struct ux_transaction **ret)
+{
+    struct store *store = workspace->store;
+    g_autoptr(GPtrArray) records = NULL;
+    OWNED(txn) named = NULL;
+
+    STORE_LOCK(store);
+    if (name || workspace->view_name) {
+        TRY(txn_get(store, name ?: workspace->view_name, &named));
+        *ret = workspace_describe_transaction(store, named->record);
+        return 0;
+    }
+    TRY(record_all(store, &records));
+    if (records->len == 0)
+        return ux_remedy(ux_refuse(-ENOENT, "%s has no open transaction", store->workspace),
+                         "begin one with `uxfs mount` or `uxrun --keep`");
+    if (records->len > 1)
+        return ux_remedy(
+            ux_refuse(-EINVAL, "%s has %u open transactions", store->workspace, records->len),
+            "name one; `uxfs list` shows them");
+    *ret = workspace_describe_transaction(store, records->pdata[0]);
+    return 0;
+}

@@ -1,0 +1,140 @@
+/* When history is packed: by a process of its own after each commit, and on request. */
+#include <fcntl.h>
+#include <linux/ioprio.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "revision/packer.h"
+#include "revision/record.h"
+#include "ux/history.h"
+#include "workspace/workspace.h"
+
+enum {
+    GARBAGE_PERCENT = 25, /* with less, a pack is not worth copying unasked */
+    NICENESS = 19,
+    IO_LOWEST = 7,
+    QUEUE_FD = 3,
+    ESTIMATE_SLACK = 16 << 20,
+};
+
+static bool starts_packers, is_packer;
+
+bool packing_is_volatile(void *volatiles, const char *path)
+{
+    return volatiles_cover(volatiles, path);
+}
+
+static int find_volatiles(struct store *store, struct volatiles *volatiles)
+{
+    uint64_t first, last;
+
+    STORE_LOCK(store);
+    TRY(revision_range(store, &first, &last));
+    return revision_find_volatiles(store, last, volatiles);
+}
+
+/* A commit counts all that it displaced, though most of it may be in the packs already. */
+static int is_overestimated(struct store *store)
+{
+    OWNED(packs) packs = NULL;
+    uint64_t total;
+
+    STORE_LOCK(store);
+    TRY(revision_account_total(store, &total));
+    return total > ESTIMATE_SLACK && packs_open(store, &packs) == 0 &&
+           total > packs_total(packs) + ESTIMATE_SLACK;
+}
+
+/* Not sooner: an edit before the scan can cost a version, and the commit still needs the lock. */
+static void lower_priority(void)
+{
+    if (!is_packer)
+        return;
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, IO_LOWEST));
+}
+
+int packing_run(struct store *store)
+{
+    OWNED(volatiles) volatiles = volatiles_new(store->workspace);
+
+    TRY(find_volatiles(store, volatiles));
+    TRY(packer_run(store, &(struct saver){.is_volatile = packing_is_volatile, .context = volatiles},
+                   lower_priority));
+    if (TRY(is_overestimated(store)))
+        TRY(packer_measure(store));
+    return packer_collect(store, GARBAGE_PERCENT);
+}
+
+static int lock_and_pack(struct store *store)
+{
+    AUTO_FD lock = TRY(packer_lock(store));
+
+    return packing_run(store);
+}
+
+int ux_history_pack(struct ux_workspace *workspace)
+{
+    TRY(lock_and_pack(workspace->store));
+    store_await_chores(workspace->store->path);
+    return 0;
+}
+
+/* It recovers nothing, since it has no one to tell. Its lock is held until the process is gone. */
+static int pack_quietly(char *path)
+{
+    struct store *store;
+
+    TRY(packer_lock(&(struct store){.path = path,
+                                    .fd = TRY(SYS(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)))}));
+    close(QUEUE_FD);
+    TRY(store_open(path, NULL, &store));
+    store_unlock(store);
+    return packing_run(store);
+}
+
+void ux_history_enable_packer(int argc, char **argv)
+{
+    starts_packers = argc != 2 || strcmp(argv[0], UX_PACKER_NAME) != 0;
+    if (starts_packers)
+        return;
+    if (fork() != 0)
+        _exit(0);
+    prctl(PR_SET_NAME, UX_PACKER_NAME);
+    is_packer = true;
+    _exit(pack_quietly(argv[1]) < 0);
+}
+
+/* The program starts itself, and the new process keeps nothing of this one's. */
+void packing_start(struct store *store)
+{
+    static pid_t child; /* which forks and ends at once, but is not waited for until the next */
+    char *const argv[] = {UX_PACKER_NAME, store->path, NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    AUTO_FD queue = starts_packers && packer_is_due(store) > 0 ? packer_queue(store) : -1;
+
+    if (queue < 0)
+        return;
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, queue, QUEUE_FD);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, QUEUE_FD + 1);
+    posix_spawn_file_actions_addchdir_np(&files, "/");
+    if (posix_spawn(&child, "/proc/self/exe", &files, &attributes, argv, environ) != 0)
+        child = 0;
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+}

@@ -1,0 +1,9 @@
+module = {
+    'public': ['environment.h', 'scratch.h', 'variables.h'],
+    'sources': files(
+        'environment.c',
+        'invocation.c',
+        'scratch.c',
+        'variables.c',
+    ),
+}

@@ -1,0 +1,31 @@
+/* An errand's steps, in the audit log. */
+#include "hostaction/broker.h"
+#include "ux/error.h"
+
+int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action *action,
+                      const char *step, int code, uint64_t revision)
+{
+    json_t *fields = json_pack("{s:s, s:s, s:s*, s:s*, s:o*}", "target", action->target, "step",
+                               step, "detail", action->is_scripted ? action->verb : NULL, "verdict",
+                               ux_is_refusal(code) ? "block" : NULL, "revision",
+                               revision ? json_integer((json_int_t)revision) : NULL);
+
+    if (code < 0)
+        ux_json_set_bytes(fields, "reason", ux_error()->message);
+    return ux_audit_record(audit, ux_host_action_is_install(action) ? "install" : "restart", NULL,
+                           fields);
+}
+
+int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_action *action,
+                        const char *step, int code, uint64_t revision)
+{
+    const struct ux_error cause = *ux_error();
+
+    ux_warn_if(hostaction_record(audit, action,
+                                 code >= 0             ? step
+                                 : ux_is_refusal(code) ? "refused"
+                                                       : "failed",
+                                 code, revision));
+    *ux_error() = cause;
+    return code;
+}

@@ -1,0 +1,157 @@
+/*
+ * Stopping services ahead of an undo or a restore: one that is to stay stopped, so that it shuts
+ * down while it has its files, and one that holds a file which would be displaced. Only root can.
+ */
+#include <string.h>
+
+#include "hostaction/postcommit.h"
+#include "systemd/unit.h"
+#include "ux/error.h"
+
+/* Whether each conflict is over a file that a unit in ERRANDS holds. The set HOLDERS gains those.
+ */
+static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
+                         GPtrArray *conflicts, GHashTable *openers)
+{
+    g_autoptr(GHashTable) held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    EACH (const struct ux_conflict, conflict, conflicts)
+        if (conflict->kind != UX_CONFLICT_IN_USE)
+            return false;
+    EACH (struct ux_host_action, action, host_actions) {
+        g_autoptr(GHashTable) files = unit_list_open_files(action->target);
+
+        EACH (const struct ux_conflict, conflict, conflicts) {
+            g_autofree char *path =
+                g_canonicalize_filename(conflict->path, ux_workspace_path(workspace));
+
+            if (g_hash_table_contains(files, path)) {
+                g_hash_table_add(openers, action);
+                g_hash_table_add(held, g_strdup(conflict->path));
+            }
+        }
+    }
+    EACH (const struct ux_conflict, conflict, conflicts)
+        if (!g_hash_table_contains(held, conflict->path))
+            return false;
+    return true;
+}
+
+bool ux_reversal_stops_openers(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                               const struct ux_commit_result *preview)
+{
+    g_autoptr(GHashTable) openers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) host_actions = NULL;
+
+    return geteuid() == 0 && preview->conflicts &&
+           ux_reversal_host_actions(workspace, reversal, &host_actions) == 0 &&
+           find_openers(workspace, host_actions, preview->conflicts, openers);
+}
+
+/*
+ * Fills STARTS with what would start each running unit that is to be stopped first, and AFTER with
+ * ERRANDS, changed so that they start a holder again. Nothing is stopped for a reversal that has
+ * other conflicts.
+ */
+static int choose(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                  GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result preview = {0};
+    g_autoptr(GHashTable) openers = g_hash_table_new(NULL, NULL);
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(ux_history_preview(workspace, reversal, &preview, &changes));
+    const bool goes_ahead = preview.conflicts
+                                ? find_openers(workspace, host_actions, preview.conflicts, openers)
+                                : ux_changes_list(changes)->len > 0;
+
+    EACH (const struct ux_host_action, action, host_actions) {
+        const struct ux_host_action start = {"stop-or-restart", action->target, ""};
+        const bool stays_stopped = strcmp(action->verb, "stop") == 0;
+        const bool is_stopped = goes_ahead && (g_hash_table_contains(openers, action) ||
+                                               (stays_stopped && unit_is_running(action->target)));
+
+        if (is_stopped && !ux_host_actions_have(starts, &start))
+            ux_host_actions_add(starts, &start);
+        ux_host_actions_add(after, is_stopped && !stays_stopped ? &start : action);
+    }
+    return 0;
+}
+
+static int carry_out(struct ux_postcommit *postcommit, enum ux_verify_step step,
+                     const struct ux_host_action *action)
+{
+    OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+    const char *reverse;
+
+    postcommit_announce(postcommit, step, action);
+    TRY(hostaction_record(audit, action, "begun", 0, 0));
+    return hostaction_conclude(audit, action, "done", unit_carry_out(action, &reverse), 0);
+}
+
+static int stop_all(struct ux_postcommit *postcommit, GPtrArray *starts)
+{
+    EACH (const struct ux_host_action, start, starts) {
+        const int r = carry_out(postcommit, UX_STOPPING,
+                                &(struct ux_host_action){"stop", start->target, "", true});
+
+        if (r < 0)
+            return ux_remedy(ux_refuse(r, "cannot stop %s: %s", start->target, ux_error()->message),
+                             "stop it yourself, or leave it running with --no-restart");
+    }
+    return 0;
+}
+
+static void start_all(struct ux_postcommit *postcommit, GPtrArray *starts)
+{
+    for (unsigned i = starts->len; i-- > 0;) {
+        const struct ux_host_action *start = starts->pdata[i];
+
+        if (carry_out(postcommit, UX_RESTARTING_AGAIN, start) < 0)
+            ux_warn("%s was stopped, and has not come back: %s", start->target,
+                    ux_error()->message);
+    }
+}
+
+/* A duty of its own has the next command start the units again, should this one die meanwhile. */
+static int reverse_while_stopped(struct ux_postcommit *postcommit,
+                                 const struct ux_reversal *reversal,
+                                 const struct ux_commit_options *options,
+                                 const struct ux_postcommit_plan *after_commit,
+                                 struct ux_commit_result *result)
+{
+    OWNED(ux_postcommit_task) task = NULL;
+
+    ux_commit_block_signals();
+    TRY(ux_postcommit_task_claim(postcommit->workspace, &task));
+    TRY(ux_postcommit_task_record(postcommit->workspace, task, postcommit->stopped));
+
+    const int r =
+        stop_all(postcommit, postcommit->stopped)
+            ?: ux_history_reverse(postcommit->workspace, reversal, options, after_commit, result);
+    const struct ux_error cause = *ux_error();
+
+    if (r < 0 || !result->revision) {
+        start_all(postcommit, postcommit->stopped);
+        g_ptr_array_set_size(postcommit->stopped, 0);
+    }
+    ux_warn_if(ux_postcommit_task_end(postcommit->workspace, task, false));
+    *ux_error() = cause;
+    return r;
+}
+
+int ux_postcommit_reverse(struct ux_postcommit *postcommit, const struct ux_reversal *reversal,
+                          const struct ux_commit_options *options, struct ux_commit_result *result)
+{
+    g_autoptr(GPtrArray) after = ux_host_actions_new();
+    struct ux_postcommit_plan after_commit = postcommit->after_commit;
+
+    g_ptr_array_set_size(postcommit->stopped, 0);
+    if (geteuid() == 0 && after_commit.host_actions && after_commit.host_actions->len > 0)
+        TRY(choose(postcommit->workspace, reversal, after_commit.host_actions, postcommit->stopped,
+                   after));
+    if (postcommit->stopped->len == 0)
+        return ux_history_reverse(postcommit->workspace, reversal, options, &after_commit, result);
+    after_commit.host_actions = after;
+    return reverse_while_stopped(postcommit, reversal, options, &after_commit, result);
+}

@@ -1,0 +1,178 @@
+#include "job/outcome.h"
+
+#include "ux/error.h"
+#include "ux/scope.h"
+
+enum ux_choice outcome_default_choice(const struct job *job)
+{
+    if (job->options->choice != UX_BY_STATUS)
+        return job->options->choice;
+    return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+}
+
+/* Whoever is asked sees what a commit would meet. If that cannot be told, the commit says why. */
+static enum ux_choice consult(struct job *job, struct ux_changes *changes, bool is_approval)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
+    struct ux_job_result so_far = *job->result;
+
+    if (!is_approval)
+        ux_transaction_review(job->workspace, changes, false, &outlook.review);
+    ux_changes_foresee(changes, &job->options->commit, &outlook);
+    so_far.commit = outlook;
+    if (!is_approval)
+        return job->options->ask(&so_far, changes);
+    so_far.commit.review = job->result->commit.review;
+    return job->options->approve(&so_far, changes);
+}
+
+static int choose(struct job *job)
+{
+    const struct ux_job_options *options = job->options;
+    enum ux_choice choice = outcome_default_choice(job);
+    OWNED(ux_changes) changes = NULL;
+
+    if (choice != UX_REVIEW && !(choice == UX_DROP && options->choice == UX_BY_STATUS &&
+                                 job->finished && options->approve))
+        return choice;
+    TRY(ux_server_changes(job->server, &changes));
+    /* The list leaves out times and errands, which a review must not let through. */
+    if (ux_changes_list(changes)->len == 0 &&
+        !(choice == UX_REVIEW && ux_server_has_work(job->server)))
+        return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
+    return options->ask ? consult(job, changes, false) : UX_REVIEW;
+}
+
+static int conclude(struct job *job, enum ux_outcome outcome, int status)
+{
+    job->result->outcome = outcome;
+    job->result->status = status;
+    return 0;
+}
+
+/* A login that is lost must not cost the work too. */
+static void save_persistent(struct job *job)
+{
+    const bool is_held =
+        job->options->choice == UX_REVIEW || ux_review_objects(&job->result->commit.review);
+
+    if (job->finished && ux_server_save_persistent(job->server, is_held) < 0)
+        ux_warn("%s", ux_error()->message);
+}
+
+static int keep(struct job *job, enum ux_outcome outcome, int status)
+{
+    save_persistent(job);
+    TRY(ux_server_keep(job->server, outcome == UX_OUTCOME_INTERRUPTED));
+    return conclude(job, outcome, status);
+}
+
+/* For the trash. Only --discard destroys. */
+static const char *cause_of(const struct job *job, enum ux_outcome outcome)
+{
+    if (job->options->choice == UX_DROP)
+        return NULL;
+    return outcome == UX_OUTCOME_REFUSED ? "reject"
+           : job->result->timed_out      ? "timeout"
+                                         : "failure";
+}
+
+static int drop(struct job *job, enum ux_outcome outcome, int status)
+{
+    job->dropping = g_get_monotonic_time();
+    save_persistent(job);
+    TRY(ux_server_drop_run(job->server, cause_of(job, outcome), &job->result->dropped));
+    job->result->kept = ux_server_is_resumed(job->server);
+    return conclude(job, outcome, status);
+}
+
+static int object(struct job *job);
+
+static int commit(struct job *job, const char *approver)
+{
+    struct ux_job_result *result = job->result;
+    struct ux_commit_options options = job->options->commit;
+    g_autofree char *shown = g_strdup(result->commit.review.digest);
+
+    options.approver = approver;
+    options.digest = shown;
+    job->commit.options = &options;
+    job->commit.is_authorized = false; /* an approval may have taken a long time */
+    TRY(ux_commit_run(&job->commit, &result->commit));
+    if (ux_review_objects(&result->commit.review))
+        return object(job);
+    if (result->commit.conflicts)
+        return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
+    result->kept = false;
+    TRY(ux_postcommit_run(job->postcommit, result->commit.revision, &result->verified));
+    if (result->verified.status != 0)
+        return conclude(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
+    return conclude(job, result->commit.revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED,
+                    result->commit.pending ? UX_STATUS_PENDING : 0);
+}
+
+/* The review objects. Where there is someone to ask, they may overrule it. */
+static int object(struct job *job)
+{
+    const struct ux_job_options *options = job->options;
+    const struct ux_review *review = &job->result->commit.review;
+    const bool refused = review->violations;
+    g_autofree char *person = ux_audit_person();
+    enum ux_choice choice = options->choice;
+    OWNED(ux_changes) changes = NULL;
+
+    if (choice != UX_KEEP && choice != UX_DROP && options->approve) {
+        TRY(ux_server_changes(job->server, &changes));
+        choice = consult(job, changes, true);
+        if (choice == UX_DROP)
+            ux_audit_note_answer(ux_server_audit(job->server), false, person, review->digest, NULL);
+        g_clear_pointer(&changes, ux_changes_free);
+    }
+    if (choice == UX_COMMIT)
+        return commit(job, person);
+    if (choice == UX_DROP)
+        return drop(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED);
+    return refused ? keep(job, UX_OUTCOME_REFUSED, UX_STATUS_REFUSED)
+                   : keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
+}
+
+static int status_of(const struct ux_job_result *result)
+{
+    return result->timed_out ? UX_STATUS_TIMED_OUT : result->job_status;
+}
+
+int outcome_decide(struct job *job)
+{
+    struct ux_job_result *result = job->result;
+
+    if (job->killed_by)
+        return keep(job, UX_OUTCOME_INTERRUPTED, UX_STATUS_SIGNAL + job->killed_by);
+    if (ux_server_is_violated(job->server)) {
+        TRY(ux_server_review(job->server, false, &result->commit.review));
+        return object(job);
+    }
+
+    int choice = TRY(choose(job));
+    if (choice == UX_COMMIT)
+        return commit(job, NULL);
+    if (choice == UX_DROP)
+        return drop(job, UX_OUTCOME_DROPPED, status_of(result));
+    /* What cannot be listed can still be kept, and the commit will say why. */
+    ux_server_review(job->server, choice == UX_REVIEW, &result->commit.review);
+    return choice == UX_KEEP ? keep(job, UX_OUTCOME_KEPT, status_of(result))
+                             : keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);
+}
+
+void outcome_salvage(struct job *job)
+{
+    struct ux_error cause = *ux_error();
+
+    if (!job->result->kept)
+        return; /* it was committed */
+    if (job->started)
+        ux_server_keep(job->server, !job->finished);
+    else
+        drop(job, UX_OUTCOME_FAILED, job->result->status);
+    job->result->kept &= !job->options->is_trial;
+    *ux_error() = cause;
+}

@@ -1,0 +1,8 @@
+module = {
+    'public': ['terminal.h'],
+    'sources': files(
+        'guard.c',
+        'screen.c',
+        'terminal.c',
+    ),
+}

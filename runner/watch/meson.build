@@ -1,0 +1,8 @@
+module = {
+    'public': ['watch.h'],
+    'sources': files(
+        'calls.c',
+        'findings.c',
+        'programs.c',
+    ),
+}

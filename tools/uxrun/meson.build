@@ -1,0 +1,8 @@
+module = {
+    'public': [],
+    'sources': files(
+        'ask.c',
+        'main.c',
+        'report.c',
+    ),
+}
