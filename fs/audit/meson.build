@@ -3,6 +3,7 @@ module = {
     'sources': files(
         'chain.c',
         'encoding.c',
+        'event.c',
         'journal.c',
         'log.c',
         'read.c',

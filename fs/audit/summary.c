@@ -1,13 +1,5 @@
 /* A record in words. */
-#include <string.h>
-
 #include "ux/audit.h"
-
-bool ux_audit_is_refusal(const json_t *record)
-{
-    const char *verdict = ux_json_text(record, "verdict");
-    return strcmp(verdict, "deny") == 0 || strcmp(verdict, "block") == 0;
-}
 
 char *ux_audit_summary(const json_t *record)
 {
@@ -31,10 +23,10 @@ char *ux_audit_summary(const json_t *record)
         {"digest", "sha256 ", ""},
         {"reason", "- ", ""},
     };
-    const char *verdict = ux_json_text(record, "verdict");
-    GString *text = g_string_new(strcmp(verdict, "deny") == 0    ? "DENIED"
-                                 : strcmp(verdict, "block") == 0 ? "blocked"
-                                                                 : "");
+    const enum ux_verdict verdict = ux_audit_decode(record).ruling.verdict;
+    GString *text = g_string_new(verdict == UX_DENY    ? "DENIED"
+                                 : verdict == UX_BLOCK ? "blocked"
+                                                       : "");
 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const json_t *value = json_object_get(record, parts[i].key);

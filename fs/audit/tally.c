@@ -9,7 +9,7 @@ enum {
 
 struct tally {
     GHashTable *by_event;
-    GHashTable *used; /* a kind and a verdict -> how many entries they have */
+    size_t used[UX_EVENT_KINDS][UX_VERDICTS]; /* how many entries each kind and verdict have */
     GPtrArray *entries;
 };
 
@@ -27,7 +27,7 @@ static gboolean entry_equal(const void *first, const void *second)
            strcmp(a->target, b->target) == 0 && g_strcmp0(a->detail, b->detail) == 0;
 }
 
-static void view_entry_free(void *pointer)
+static void entry_free(void *pointer)
 {
     struct tally_entry *entry = pointer;
 
@@ -40,15 +40,13 @@ static void view_entry_free(void *pointer)
 struct tally *tally_new(void)
 {
     struct tally tally = {g_hash_table_new(entry_hash, entry_equal),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          g_ptr_array_new_with_free_func(view_entry_free)};
+                          .entries = g_ptr_array_new_with_free_func(entry_free)};
     return g_memdup2(&tally, sizeof tally);
 }
 
 void tally_free(struct tally *tally)
 {
     g_hash_table_unref(tally->by_event);
-    g_hash_table_unref(tally->used);
     g_ptr_array_unref(tally->entries);
     g_free(tally);
 }
@@ -57,13 +55,11 @@ void tally_free(struct tally *tally)
 static struct tally_entry *find(struct tally *tally, struct tally_entry wanted, size_t most)
 {
     struct tally_entry *entry = g_hash_table_lookup(tally->by_event, &wanted);
-    g_autofree char *class =
-        entry ? NULL : g_strconcat(wanted.kind, ux_verdict_names[wanted.verdict], NULL);
-    size_t used = entry ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(tally->used, class));
+    size_t *used = &tally->used[wanted.kind][wanted.verdict];
 
-    if (entry || used >= most)
+    if (entry || *used >= most)
         return entry;
-    g_hash_table_insert(tally->used, g_steal_pointer(&class), GSIZE_TO_POINTER(used + 1));
+    ++*used;
     entry = g_memdup2(&wanted, sizeof wanted);
     entry->time = g_get_real_time();
     entry->target = g_strdup(wanted.target);
@@ -77,13 +73,15 @@ static struct tally_entry *find(struct tally *tally, struct tally_entry wanted, 
 struct tally_entry *tally_count(struct tally *tally, const struct ux_event *event)
 {
     struct tally_entry wanted = {
-        .kind = g_intern_string(event->kind),
+        .kind = event->kind,
         .target = (char *)event->target,
         .detail = (char *)event->detail,
         .reason = event->ruling.verdict == UX_ALLOW ? NULL : (char *)event->ruling.reason,
         .verdict = event->ruling.verdict,
         .is_quiet = event->is_quiet,
     };
+
+    g_assert(event->kind < UX_EVENT_KINDS);
     struct tally_entry *entry = find(tally, wanted, SINGLY);
 
     if (!entry) {
@@ -98,7 +96,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     wanted.target = "*";
     entry = entry ?: find(tally, wanted, SIZE_MAX);
     g_assert(entry);
-    entry->count += !event->is_next_stage;
+    entry->count += !event->is_continuation;
     entry->sent += event->sent;
     entry->received += event->received;
     return entry;

@@ -9,7 +9,7 @@
 
 struct tally_entry {
     int64_t time;
-    const char *kind; /* interned */
+    enum ux_event_kind kind;
     char *target, *detail, *reason;
     enum ux_verdict verdict;
     bool is_folded, is_due, was_written, is_quiet;

@@ -100,7 +100,8 @@ void audit_set_names(struct ux_audit_writer *audit, const char *transaction, con
 static int mark(const struct ux_audit_writer *audit, const struct tally_entry *entry)
 {
     return marks_add(audit->stage, entry->verdict == UX_DENY ? MARK_VIOLATIONS : MARK_HOLDS,
-                     &(struct ux_reason){(char *)entry->kind, entry->target, entry->reason ?: ""});
+                     &(struct ux_reason){(char *)ux_event_names[entry->kind], entry->target,
+                                         entry->reason ?: ""});
 }
 
 static void announce(struct ux_audit_writer *audit, const struct tally_entry *entry)
@@ -114,7 +115,7 @@ static void announce(struct ux_audit_writer *audit, const struct tally_entry *en
         g_ptr_array_add(audit->news,
                         g_strdup_printf("%s %s %s: %s",
                                         entry->verdict == UX_ASK ? "will drop" : "refused",
-                                        entry->kind, entry->target, entry->reason));
+                                        ux_event_names[entry->kind], entry->target, entry->reason));
     g_cond_signal(&audit->wake);
 }
 
@@ -170,15 +171,16 @@ bool audit_is_violated(struct ux_audit_writer *audit)
 }
 
 /* Takes FIELDS. The caller is writing. */
-static void queue(struct ux_audit_writer *audit, const char *kind, int64_t time, json_t *fields)
+static void queue(struct ux_audit_writer *audit, enum ux_event_kind kind, int64_t time,
+                  json_t *fields)
 {
     char seconds[32];
     struct tm parts;
 
     strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&(time_t){time / G_USEC_PER_SEC}, &parts));
-    json_t *record =
-        json_pack("{s:o, s:s}", "time",
-                  json_sprintf("%s.%06dZ", seconds, (int)(time % G_USEC_PER_SEC)), "kind", kind);
+    json_t *record = json_pack("{s:o, s:s}", "time",
+                               json_sprintf("%s.%06dZ", seconds, (int)(time % G_USEC_PER_SEC)),
+                               "kind", ux_event_names[kind]);
     json_object_update(record, audit->common);
     json_object_update_new(record, fields);
     json_array_append_new(audit->unwritten, record);
@@ -256,7 +258,7 @@ int audit_flush(struct ux_audit_writer *audit, bool durable)
     return flush(audit, true, durable);
 }
 
-void audit_add(struct ux_audit_writer *audit, const char *kind, json_t *fields)
+void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *fields)
 {
     LOCKED(&audit->writing);
 
@@ -301,7 +303,7 @@ void audit_start_thread(struct ux_audit_writer *audit)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void add_command(struct ux_audit_writer *audit, const char *kind, const char *command,
+static void add_command(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
                         json_t *fields)
 {
     g_autofree char *clean = cut(ux_mask(command));
@@ -310,7 +312,7 @@ static void add_command(struct ux_audit_writer *audit, const char *kind, const c
     audit_add(audit, kind, fields);
 }
 
-int ux_audit_record(struct ux_audit_writer *audit, const char *kind, const char *command,
+int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields)
 {
     if (command)
@@ -324,7 +326,7 @@ int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *
 {
     json_object_set_new(audit->common, "run",
                         json_sprintf("%08x%08x", g_random_int(), g_random_int()));
-    add_command(audit, "run", command, fields);
+    add_command(audit, UX_EVENT_RUN, command, fields);
     return audit_flush(audit, false);
 }
 
@@ -335,7 +337,7 @@ int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t
     json_object_update_new(whole, fields);
     if (audit->lost)
         json_object_set_new(whole, "lost", json_integer((json_int_t)audit->lost));
-    audit_add(audit, "outcome", whole);
+    audit_add(audit, UX_EVENT_OUTCOME, whole);
     return audit_flush(audit, true);
 }
 
@@ -349,7 +351,7 @@ void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const ch
     ux_json_set_bytes(fields, "by", by);
     if (clean)
         ux_json_set_bytes(fields, "question", clean);
-    audit_add(audit, "approval", fields);
+    audit_add(audit, UX_EVENT_APPROVAL, fields);
 }
 
 char *ux_audit_person(void)

@@ -15,7 +15,7 @@ int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *
 void audit_start_thread(struct ux_audit_writer *audit);
 
 /* Queues a record that is never folded. Takes FIELDS. */
-void audit_add(struct ux_audit_writer *audit, const char *kind, json_t *fields);
+void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *fields);
 
 /* Writes all so far, with the counts of what was repeated. */
 int audit_flush(struct ux_audit_writer *audit, bool durable);

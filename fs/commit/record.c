@@ -78,8 +78,9 @@ int commit_announce(struct ux_audit_writer *audit, struct ux_changes *changes, u
         g_autofree char *how =
             g_strdup_printf("%c%s%s", change->shown.status, change->shown.from ? " from " : "",
                             change->shown.from ? change->old->path : "");
-        ux_audit_note(audit, &(struct ux_event){"change", (change->new ?: change->old)->path, how});
+        ux_audit_note(audit,
+                      &(struct ux_event){UX_EVENT_CHANGE, (change->new ?: change->old)->path, how});
     }
-    audit_add(audit, "commit", json_pack("{s:I}", "revision", (json_int_t)revision));
+    audit_add(audit, UX_EVENT_COMMIT, json_pack("{s:I}", "revision", (json_int_t)revision));
     return audit_flush(audit, true);
 }

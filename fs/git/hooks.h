@@ -7,7 +7,7 @@
 
 struct git_reviewer {
     struct ux_changes *changes;
-    struct ux_policy *policy;
+    const struct ux_policy *policy;
     void (*hold)(void *context, const char *path, const char *reason);
     void *context;
     GHashTable *excused; /* gains the new hooks that are only copies of the user's own */

@@ -123,7 +123,7 @@ static int carry_out(void *context)
     options.ours = reversal->ours;
     options.theirs = reversal->theirs;
     reverser->hooks.edit = &edit;
-    audit_add(reverser->hooks.audit, ux_revision_kind_names[intent.kind],
+    audit_add(reverser->hooks.audit, reversal->is_undo ? UX_EVENT_UNDO : UX_EVENT_RESTORE,
               json_pack("{s:o}", "target", json_sprintf("r%" PRIu64, reversal->revision)));
     if (result->conflicts)
         return 0;

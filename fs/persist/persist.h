@@ -19,7 +19,8 @@ GPtrArray *persist_paths(const struct record *record);
 void persist_follow_move(const struct store *store, const char *from, const char *to);
 
 /* prepare.c: puts in RECORD what persists under POLICY, and makes it ready for a run. */
-int persist_prepare(const struct store *store, struct record *record, struct ux_policy *policy);
+int persist_prepare(const struct store *store, struct record *record,
+                    const struct ux_policy *policy);
 
 /* save.c */
 struct persist_request {

@@ -104,7 +104,7 @@ static int make_ways(const struct persistent *place)
     return 0;
 }
 
-static int prepare_place(const struct persistent *place, struct ux_policy *policy)
+static int prepare_place(const struct persistent *place, const struct ux_policy *policy)
 {
     const struct home_view *view = policy_home_view(policy);
 
@@ -123,7 +123,8 @@ static int prepare_place(const struct persistent *place, struct ux_policy *polic
     }
 }
 
-int persist_prepare(const struct store *store, struct record *record, struct ux_policy *policy)
+int persist_prepare(const struct store *store, struct record *record,
+                    const struct ux_policy *policy)
 {
     TRY(policy_check_persistent(policy));
     record_set_list(&record->kept, (char *const *)policy_persistent_paths(policy));

@@ -160,7 +160,8 @@ static int add_statement(struct gathering *gathering, const struct statement *st
     if (statement->kind == STATEMENT_RULE)
         add_rule(policy, statement);
     else if (!fallback->reason || statement->verdict > fallback->verdict)
-        *fallback = (struct ux_ruling){statement->verdict, statement->citation};
+        *fallback =
+            (struct ux_ruling){statement->verdict, statement->citation, .cause = UX_CAUSE_DEFAULT};
     return 0;
 }
 
@@ -168,7 +169,7 @@ static void set_default(struct ux_policy *policy, enum ux_action action, enum ux
                         const char *reason)
 {
     if (!policy->defaults[action].reason)
-        policy->defaults[action] = (struct ux_ruling){verdict, reason};
+        policy->defaults[action] = (struct ux_ruling){verdict, reason, .cause = UX_CAUSE_DEFAULT};
 }
 
 /* Chromium calls these whenever it starts, so that says nothing about a job that runs it. */
@@ -191,8 +192,9 @@ static void excuse_browser(struct ux_policy *policy)
 
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
         rules_add_default(policy->destinations, hosts[i],
-                          (struct ux_ruling){UX_BLOCK, "built in: Chromium calls it by itself",
-                                             UX_QUIETLY, true});
+                          (struct ux_ruling){UX_BLOCK,
+                                             UX_REASON_BUILT_IN "Chromium calls it by itself",
+                                             UX_QUIETLY, UX_CAUSE_BUILT_IN});
 }
 
 /* The default for programs is left unset, since it then differs outside the workspace. */
@@ -211,7 +213,8 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
     if (!policy->defaults[UX_CONNECT].reason)
         excuse_browser(policy);
     if (policy->profiled->len > 0 && !policy->defaults[UX_CONNECT].reason)
-        policy->defaults[UX_CONNECT] = (struct ux_ruling){UX_BLOCK, RULES_NONE, UX_HOLDING};
+        policy->defaults[UX_CONNECT] =
+            (struct ux_ruling){UX_BLOCK, RULES_NONE, UX_HOLDING, UX_CAUSE_DEFAULT};
     set_default(policy, UX_CONNECT, UX_DENY, RULES_NONE);
     set_default(policy, UX_INSTALL, UX_BLOCK, RULES_NONE);
     set_default(policy, UX_RESTART, UX_BLOCK, RULES_NONE);
@@ -287,7 +290,6 @@ int ux_policy_open(GVariant *stored, const char *workspace, const char *gitdir, 
         .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .git_extras = g_ptr_array_new(),
-        .found = g_ptr_array_new(),
     };
     for (char **extra = policy->extras; *extra; extra++)
         if (git_directory_is_at(*extra))
@@ -307,7 +309,6 @@ void ux_policy_close(struct ux_policy *policy)
     g_strfreev(policy->agents);
     g_ptr_array_unref(policy->profiled);
     g_ptr_array_unref(policy->granted);
-    g_ptr_array_unref(policy->found);
     g_ptr_array_unref(policy->git_extras);
     g_hash_table_unref(policy->guarded);
     g_hash_table_unref(policy->links);

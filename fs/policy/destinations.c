@@ -213,8 +213,8 @@ struct ux_ruling rules_explain(GPtrArray *rules, const char *text)
     if (rules_judge(opening, NULL, *address, address_kind(*address, never), wanted->port ?: 1) <=
         VERDICT_NO_RULE)
         return ruling;
-    ruling = rules_refusal(rules, "built in: no rule is exact enough for such an address");
-    ruling.built_in = true;
+    ruling = rules_refusal(rules, UX_REASON_BUILT_IN "no rule is exact enough for such an address");
+    ruling.cause = UX_CAUSE_BUILT_IN;
     return ruling;
 }
 

@@ -44,14 +44,27 @@ struct ux_policy {
     unsigned limited;                      /* a bit for each action that some rule refuses */
     GHashTable *links;   /* path -> where it leads, "" if no link, NULL if missing */
     GHashTable *guarded; /* the set of directories whose files may be links */
-    GPtrArray *found;    /* of the latest match */
 };
 
 static inline bool clause_exempts(const struct clause *clause)
 {
-    return clause->ruling.built_in && clause->ruling.verdict == UX_ALLOW &&
+    return ux_is_built_in(clause->ruling) && clause->ruling.verdict == UX_ALLOW &&
            clause->ruling.manner == UX_PLAINLY;
 }
+
+struct match {
+    GPtrArray *found; /* the clauses that match a path */
+    unsigned below;   /* the traits of those that may match below it */
+};
+
+struct match policy_match(const struct ux_policy *policy, const char *path);
+
+static inline void match_clear(struct match *match)
+{
+    g_ptr_array_unref(match->found);
+}
+
+#define MATCH(name, policy, path) AUTO(match_clear) struct match name = policy_match(policy, path)
 
 /* judge.c: whether a clause in FOUND exempts from PROTECTION, or is that itself. */
 bool clause_is_exempted(const struct clause *protection, GPtrArray *found);

@@ -44,23 +44,27 @@ void clauses_apply_exceptions(GPtrArray *found)
     }
 }
 
-/* Fills policy->found, and returns the traits of what may match below PATH. */
-static unsigned match(struct ux_policy *policy, const char *path)
+struct match policy_match(const struct ux_policy *policy, const char *path)
 {
     g_autofree char *usual = as_in_dot_git(policy, path);
+    struct match match = {g_ptr_array_new()};
 
-    g_ptr_array_set_size(policy->found, 0);
-    const unsigned below = patterns_match(policy->paths, path, policy->found) |
-                           (usual ? patterns_match(policy->paths, usual, policy->found) : 0);
+    match.below = patterns_match(policy->paths, path, match.found) |
+                  (usual ? patterns_match(policy->paths, usual, match.found) : 0);
+    clauses_apply_exceptions(match.found);
+    return match;
+}
 
-    clauses_apply_exceptions(policy->found);
-    return below;
+static unsigned traits_below(const struct ux_policy *policy, const char *path)
+{
+    MATCH(match, policy, path);
+    return match.below;
 }
 
 /* Whoever may write or run a file may read it. */
 static bool grants(const struct clause *clause, enum ux_action action)
 {
-    if (clause->ruling.built_in)
+    if (ux_is_built_in(clause->ruling))
         return false;
     if (action == UX_READ && (clause->action == UX_WRITE || clause->action == UX_EXEC))
         return !ux_refuses(clause->ruling.verdict);
@@ -68,23 +72,23 @@ static bool grants(const struct clause *clause, enum ux_action action)
 }
 
 /* It has no reason if no rule matched. */
-static struct ux_ruling strictest_rule(const struct ux_policy *policy, enum ux_action action)
+static struct ux_ruling strictest_rule(GPtrArray *found, enum ux_action action)
 {
     struct ux_ruling best = {0};
 
-    EACH (const struct clause, clause, policy->found) {
+    EACH (const struct clause, clause, found) {
         if (!best.reason && grants(clause, action))
             best.reason = clause->ruling.reason;
-        if (!clause->ruling.built_in && clause->action == action &&
+        if (!ux_is_built_in(clause->ruling) && clause->action == action &&
             clause->ruling.verdict > best.verdict)
             best = clause->ruling;
     }
     return best;
 }
 
-static bool is_lifted(const struct ux_policy *policy, enum ux_action action, const char *word)
+static bool is_lifted(GPtrArray *found, enum ux_action action, const char *word)
 {
-    EACH (const struct clause, clause, policy->found)
+    EACH (const struct clause, clause, found)
         if (word && grants(clause, action) && strstr(clause->target, word))
             return true;
     return false;
@@ -93,20 +97,19 @@ static bool is_lifted(const struct ux_policy *policy, enum ux_action action, con
 bool clause_is_exempted(const struct clause *protection, GPtrArray *found)
 {
     EACH (const struct clause, clause, found)
-        if (clause_exempts(clause) && protection->ruling.built_in &&
+        if (clause_exempts(clause) && ux_is_built_in(protection->ruling) &&
             clause->action == protection->action && clause->target == protection->target)
             return true;
     return false;
 }
 
-static struct ux_ruling protect(const struct ux_policy *policy, enum ux_action action,
-                                const char *path, struct ux_ruling ruling)
+static struct ux_ruling protect(const struct ux_policy *policy, GPtrArray *found,
+                                enum ux_action action, const char *path, struct ux_ruling ruling)
 {
-    EACH (const struct clause, clause, policy->found) {
+    EACH (const struct clause, clause, found) {
         bool is_stricter = clause->ruling.verdict > ruling.verdict || ruling.verdict == UX_ALLOW;
-        if (clause->ruling.built_in && clause->action == action && is_stricter &&
-            !clause_is_exempted(clause, policy->found) &&
-            !is_lifted(policy, action, clause->target))
+        if (ux_is_built_in(clause->ruling) && clause->action == action && is_stricter &&
+            !clause_is_exempted(clause, found) && !is_lifted(found, action, clause->target))
             ruling = clause->ruling;
     }
     /* In a repository of dotfiles, git would take a missing file for
@@ -121,8 +124,7 @@ static struct ux_ruling default_for(const struct ux_policy *policy, enum ux_acti
                                     const char *path)
 {
     if (action == UX_SETUID)
-        return (struct ux_ruling){UX_ASK, "built in: it would run with its owner's rights",
-                                  .built_in = true};
+        return (struct ux_ruling){UX_ASK, UX_REASON_OWNER, .cause = UX_CAUSE_OWNER};
     if (action == UX_EXEC && policy->defaults[action].reason)
         return policy->defaults[action];
     if (!is_inside(policy, path))
@@ -136,71 +138,76 @@ static struct ux_ruling default_for(const struct ux_policy *policy, enum ux_acti
 }
 
 /* Deleting is writing too, so the stricter of the two counts. But a rule for it beats a default. */
-static struct ux_ruling rule_on_deletion(struct ux_policy *policy, const char *path,
+static struct ux_ruling rule_on_deletion(const struct ux_policy *policy, const char *path,
                                          unsigned nature)
 {
     const struct ux_ruling write = ux_policy_on_path(policy, UX_WRITE, path, nature);
-    struct ux_ruling own = strictest_rule(policy, UX_DELETE);
+    MATCH(match, policy, path);
+    struct ux_ruling own = strictest_rule(match.found, UX_DELETE);
 
-    if (own.reason && write.reason == policy->defaults[UX_WRITE].reason)
+    if (own.reason && write.cause == UX_CAUSE_DEFAULT)
         return own;
     if (!own.reason && is_inside(policy, path))
         own = policy->defaults[UX_DELETE];
     return own.verdict > write.verdict ||
-                   (write.built_in && own.verdict == write.verdict && own.verdict == UX_ASK)
+                   (ux_is_built_in(write) && own.verdict == write.verdict && own.verdict == UX_ASK)
                ? own
                : write;
 }
 
-struct ux_ruling ux_policy_on_path(struct ux_policy *policy, enum ux_action action,
+struct ux_ruling ux_policy_on_path(const struct ux_policy *policy, enum ux_action action,
                                    const char *path, unsigned nature)
 {
     if (action == UX_DELETE)
         return rule_on_deletion(policy, path, nature);
 
-    unsigned below = match(policy, path);
-    struct ux_ruling ruling = strictest_rule(policy, action);
+    MATCH(match, policy, path);
+    struct ux_ruling ruling = strictest_rule(match.found, action);
 
     if (!ruling.reason)
         ruling = default_for(policy, action, path);
     if (nature & UX_IS_DIRECTORY && ux_refuses(ruling.verdict) &&
-        ruling.reason == policy->defaults[action].reason &&
-        below & (action == UX_WRITE ? GRANTS_WRITE : GRANTS_READ))
+        ruling.cause == UX_CAUSE_DEFAULT &&
+        match.below & (action == UX_WRITE ? GRANTS_WRITE : GRANTS_READ))
         return (struct ux_ruling){UX_ALLOW, "it leads to what a rule allows"};
     if (nature & UX_IS_DIRECTORY || (nature & UX_IS_OWN && action == UX_READ) ||
         ux_path_within_any(path, policy_persistent_paths(policy)))
         return ruling;
-    return protect(policy, action, path, ruling);
+    return protect(policy, match.found, action, path, ruling);
 }
 
 /* A directory or a link may be the way to what a rule allows. */
-static bool is_visible(struct ux_policy *policy, const char *path, mode_t mode)
+static bool is_visible(const struct ux_policy *policy, const char *path, mode_t mode)
 {
     if (!policy->view.visibility || is_inside(policy, path) ||
         visibility_has(policy->view.visibility, path, S_ISDIR(mode)))
         return true;
-    if (match(policy, path) & GRANTS_READ && (S_ISDIR(mode) || S_ISLNK(mode)))
+    MATCH(match, policy, path);
+    if (match.below & GRANTS_READ && (S_ISDIR(mode) || S_ISLNK(mode)))
         return true;
-    EACH (const struct clause, clause, policy->found)
+    EACH (const struct clause, clause, match.found)
         if (grants(clause, UX_READ))
             return true;
     return false;
 }
 
 /* What a rule denies is a tripwire, so a job that names it must find it and the way to it. */
-static struct ux_ruling rule_on_hidden(struct ux_policy *policy, const char *path, mode_t mode)
+static struct ux_ruling rule_on_hidden(const struct ux_policy *policy, const char *path,
+                                       mode_t mode)
 {
-    const bool is_way = match(policy, path) & DENIES_READ && (S_ISDIR(mode) || S_ISLNK(mode));
-    struct ux_ruling ruling = strictest_rule(policy, UX_READ);
+    MATCH(match, policy, path);
+    const bool is_way = match.below & DENIES_READ && (S_ISDIR(mode) || S_ISLNK(mode));
+    struct ux_ruling ruling = strictest_rule(match.found, UX_READ);
 
     ruling.manner = UX_UNLISTED;
     return is_way || ruling.verdict == UX_DENY
                ? ruling
-               : (struct ux_ruling){UX_BLOCK, "built in: it is outside what a job is shown",
-                                    UX_AS_ABSENT, true};
+               : (struct ux_ruling){UX_BLOCK,
+                                    UX_REASON_BUILT_IN "it is outside what a job is shown",
+                                    UX_AS_ABSENT, UX_CAUSE_BUILT_IN};
 }
 
-struct ux_ruling policy_on_lookup(struct ux_policy *policy, const char *path, mode_t mode)
+struct ux_ruling policy_on_lookup(const struct ux_policy *policy, const char *path, mode_t mode)
 {
     if (!is_visible(policy, path, mode))
         return rule_on_hidden(policy, path, mode);
@@ -213,11 +220,11 @@ bool policy_shows_all(const struct ux_policy *policy, const char *path)
            visibility_has_all(policy->view.visibility, path);
 }
 
-struct ux_ruling ux_policy_on_program(struct ux_policy *policy, const char *path,
+struct ux_ruling ux_policy_on_program(const struct ux_policy *policy, const char *path,
                                       const char *called)
 {
-    match(policy, called);
-    struct ux_ruling by_name = strictest_rule(policy, UX_EXEC);
+    MATCH(match, policy, called);
+    struct ux_ruling by_name = strictest_rule(match.found, UX_EXEC);
 
     return ux_refuses(by_name.verdict) ? by_name : ux_policy_on_path(policy, UX_EXEC, path, 0);
 }
@@ -228,60 +235,61 @@ static bool is_among(const char *names, const char *name)
     return strstr(names, padded);
 }
 
-struct ux_ruling ux_policy_on_name(struct ux_policy *policy, enum ux_action action,
+struct ux_ruling ux_policy_on_name(const struct ux_policy *policy, enum ux_action action,
                                    const char *name)
 {
     g_autofree char *path = g_strconcat("/", name, NULL);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
 
-    g_ptr_array_set_size(policy->found, 0);
-    patterns_match(policy->names, path, policy->found);
+    patterns_match(policy->names, path, found);
 
-    struct ux_ruling ruling = strictest_rule(policy, action);
+    struct ux_ruling ruling = strictest_rule(found, action);
     if (action != UX_SYSCALL)
         return ruling.reason ? ruling : policy->defaults[action];
     if (is_among(" " UX_CALLS_ALLOWED " ", name) || ux_refuses(ruling.verdict))
         return ruling.reason ? ruling : (struct ux_ruling){UX_ALLOW, "no rule restricts it"};
-    return (struct ux_ruling){!ruling.reason && is_among(" " UX_CALLS_DENIED " ", name) ? UX_DENY
-                                                                                        : UX_BLOCK,
-                              "built in: no job may make that call", .built_in = true};
+    return (struct ux_ruling){
+        !ruling.reason && is_among(" " UX_CALLS_DENIED " ", name) ? UX_DENY : UX_BLOCK,
+        UX_REASON_BUILT_IN "no job may make that call", .cause = UX_CAUSE_BUILT_IN};
 }
 
-struct ux_ruling policy_on_listing(struct ux_policy *policy, const char *path)
+struct ux_ruling policy_on_listing(const struct ux_policy *policy, const char *path)
 {
     const struct ux_ruling usual = default_for(policy, UX_READ, path);
 
     if (!ux_refuses(usual.verdict))
         return usual;
-    return match(policy, path) & GRANTS_READ
+    return traits_below(policy, path) & GRANTS_READ
                ? (struct ux_ruling){UX_ALLOW, "a rule allows it, or something in it"}
                : (struct ux_ruling){UX_BLOCK, usual.reason};
 }
 
-bool ux_policy_restricts(struct ux_policy *policy, const char *path)
+bool ux_policy_restricts(const struct ux_policy *policy, const char *path)
 {
-    return match(policy, path) & REFUSES;
+    return traits_below(policy, path) & REFUSES;
 }
 
-bool policy_may_refuse(struct ux_policy *policy, const char *path)
+bool policy_may_refuse(const struct ux_policy *policy, const char *path)
 {
-    return match(policy, path) & (REFUSES | PROTECTS) ||
+    return traits_below(policy, path) & (REFUSES | PROTECTS) ||
            ux_refuses(default_for(policy, UX_READ, path).verdict) ||
            ux_refuses(default_for(policy, UX_WRITE, path).verdict) ||
            ux_refuses(default_for(policy, UX_DELETE, path).verdict);
 }
 
-bool policy_leads_to_startup(struct ux_policy *policy, const char *path)
+bool policy_leads_to_startup(const struct ux_policy *policy, const char *path)
 {
-    return match(policy, path) & STARTS_UP && policy->found->len == 0;
+    MATCH(match, policy, path);
+    return match.below & STARTS_UP && match.found->len == 0;
 }
 
-bool policy_lifts(struct ux_policy *policy, const char *path, const char *word)
+bool policy_lifts(const struct ux_policy *policy, const char *path, const char *word)
 {
-    match(policy, path);
-    return is_lifted(policy, UX_WRITE, word);
+    MATCH(match, policy, path);
+    return is_lifted(match.found, UX_WRITE, word);
 }
 
-static struct ux_ruling explain_path(struct ux_policy *policy, enum ux_action action,
+static struct ux_ruling explain_path(const struct ux_policy *policy, enum ux_action action,
                                      const char *target)
 {
     g_autofree char *here = g_get_current_dir(), *path = place_resolve(policy, here, target);
@@ -299,7 +307,7 @@ static struct ux_ruling explain_path(struct ux_policy *policy, enum ux_action ac
                              : ux_policy_on_path(policy, action, path, 0);
 }
 
-int ux_policy_explain(struct ux_policy *policy, const char *word, const char *target,
+int ux_policy_explain(const struct ux_policy *policy, const char *word, const char *target,
                       struct ux_ruling *ret)
 {
     int action = ux_text_find(word, ux_action_names);

@@ -18,7 +18,6 @@ enum token {
 struct node {
     uint32_t child, sibling, values;
     uint16_t token, traits;
-    uint64_t step; /* at which it last joined the states */
 };
 
 struct value {
@@ -33,9 +32,15 @@ struct states {
 
 struct patterns {
     GArray *nodes, *values;
+};
+
+/* What a match works in. Each thread has its own, so that matching leaves the patterns unchanged.
+ */
+struct scratch {
     struct states now, next;
-    size_t room;
     uint64_t step;
+    size_t room;
+    uint64_t joined[]; /* for each node, the step at which it last joined the states */
 };
 
 static struct node *node_at(const struct patterns *patterns, uint32_t index)
@@ -56,8 +61,6 @@ void patterns_free(struct patterns *patterns)
 {
     g_array_unref(patterns->nodes);
     g_array_unref(patterns->values);
-    g_free(patterns->now.at);
-    g_free(patterns->next.at);
     g_free(patterns);
 }
 
@@ -116,13 +119,27 @@ void patterns_add(struct patterns *patterns, const char *literal, const char *gl
     g_array_append_val(patterns->values, added);
 }
 
-static void join(struct patterns *patterns, uint32_t index)
+static struct scratch *scratch_for(size_t nodes)
 {
-    struct node *node = node_at(patterns, index);
+    static GPrivate own = G_PRIVATE_INIT(g_free);
+    struct scratch *scratch = g_private_get(&own);
 
-    if (node->step != patterns->step)
-        patterns->next.at[patterns->next.count++] = index;
-    node->step = patterns->step;
+    if (scratch && scratch->room >= nodes)
+        return scratch;
+    const size_t room = 2 * nodes;
+    scratch = g_malloc0(sizeof *scratch + room * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
+    scratch->room = room;
+    scratch->now.at = (uint32_t *)(scratch->joined + room);
+    scratch->next.at = scratch->now.at + room;
+    g_private_replace(&own, scratch);
+    return scratch;
+}
+
+static void join(struct scratch *scratch, uint32_t index)
+{
+    if (scratch->joined[index] != scratch->step)
+        scratch->next.at[scratch->next.count++] = index;
+    scratch->joined[index] = scratch->step;
 }
 
 /* The first of the children that may follow, when the last character was PREVIOUS. */
@@ -131,51 +148,48 @@ static uint32_t first_child(const struct node *node, uint8_t previous)
     return node->token == NAMES && previous != '/' ? 0 : node->child;
 }
 
-static void advance(struct patterns *patterns, uint8_t previous, uint8_t c)
+static void advance(const struct patterns *patterns, struct scratch *scratch, uint8_t previous,
+                    uint8_t c)
 {
-    struct states *next = &patterns->next, old = patterns->now;
+    struct states *next = &scratch->next, old = scratch->now;
 
-    patterns->step++;
+    scratch->step++;
     next->count = 0;
     for (size_t i = 0; i < old.count; i++) {
         const struct node *node = node_at(patterns, old.at[i]);
         uint32_t child = first_child(node, previous);
         if (node->token > IN_NAME || (node->token == IN_NAME && c != '/'))
-            join(patterns, old.at[i]);
+            join(scratch, old.at[i]);
         while (child && node_at(patterns, child)->token > c)
             child = node_at(patterns, child)->sibling;
         if (child && node_at(patterns, child)->token == c)
-            join(patterns, child);
+            join(scratch, child);
     }
     /* A wildcard may match nothing. */
     for (size_t i = 0; i < next->count; i++)
         for (uint32_t child = first_child(node_at(patterns, next->at[i]), c);
              child && node_at(patterns, child)->token >= IN_NAME;
              child = node_at(patterns, child)->sibling)
-            join(patterns, child);
-    patterns->now = *next;
+            join(scratch, child);
+    scratch->now = *next;
     *next = old;
 }
 
-unsigned patterns_match(struct patterns *patterns, const char *path, GPtrArray *found)
+unsigned patterns_match(const struct patterns *patterns, const char *path, GPtrArray *found)
 {
+    struct scratch *scratch = scratch_for(patterns->nodes->len);
     unsigned traits = 0;
     uint8_t previous = 0;
 
-    if (patterns->room < patterns->nodes->len) {
-        patterns->room = 2 * patterns->nodes->len;
-        patterns->now.at = g_renew(uint32_t, patterns->now.at, patterns->room);
-        patterns->next.at = g_renew(uint32_t, patterns->next.at, patterns->room);
-    }
-    patterns->now.at[0] = 0;
-    patterns->now.count = 1;
-    for (; *path && patterns->now.count > 0; previous = *path++)
-        advance(patterns, previous, *path);
+    scratch->now.at[0] = 0;
+    scratch->now.count = 1;
+    for (; *path && scratch->now.count > 0; previous = *path++)
+        advance(patterns, scratch, previous, *path);
     if (previous != '/')
-        advance(patterns, previous, '/');
+        advance(patterns, scratch, previous, '/');
 
-    for (size_t i = 0; i < patterns->now.count; i++) {
-        const struct node *node = node_at(patterns, patterns->now.at[i]);
+    for (size_t i = 0; i < scratch->now.count; i++) {
+        const struct node *node = node_at(patterns, scratch->now.at[i]);
         const struct value *values = (void *)patterns->values->data;
         for (uint32_t each = node->values; each; each = values[each].next)
             g_ptr_array_add(found, values[each].value);

@@ -20,4 +20,4 @@ void patterns_add(struct patterns *patterns, const char *literal, const char *gl
 
 /* Adds to FOUND the values of those that match. Returns the traits of those that
  * may match below. */
-unsigned patterns_match(struct patterns *patterns, const char *path, GPtrArray *found);
+unsigned patterns_match(const struct patterns *patterns, const char *path, GPtrArray *found);

@@ -12,7 +12,7 @@
 
 static bool is_guard(const struct clause *clause)
 {
-    return clause->ruling.built_in || clause->ruling.verdict != UX_ALLOW;
+    return ux_is_built_in(clause->ruling) || clause->ruling.verdict != UX_ALLOW;
 }
 
 static unsigned traits_of(const struct clause *clause, const char *glob)
@@ -25,12 +25,12 @@ static unsigned traits_of(const struct clause *clause, const char *glob)
         return ux_refuses(ruling->verdict) ? REFUSES : 0;
     if (ruling->manner == UX_REDACTED)
         return g_str_has_prefix(glob, "**/") ? 0 : BLANKS;
-    if (ruling->built_in && !ux_refuses(ruling->verdict))
+    if (ux_is_built_in(*ruling) && !ux_refuses(ruling->verdict))
         return clause->action == UX_WRITE && !strstr(glob, "**/") ? STARTS_UP : 0;
-    if (ruling->verdict == UX_DENY && !ruling->built_in && clause->action == UX_READ)
+    if (ruling->verdict == UX_DENY && !ux_is_built_in(*ruling) && clause->action == UX_READ)
         return REFUSES | DENIES_READ;
     if (ux_refuses(ruling->verdict))
-        return ruling->built_in ? PROTECTS : clause->action <= UX_WRITE ? REFUSES : 0;
+        return ux_is_built_in(*ruling) ? PROTECTS : clause->action <= UX_WRITE ? REFUSES : 0;
     return (clause->action <= UX_LIST ? GRANTS_READ : 0) |
            (clause->action == UX_WRITE ? GRANTS_WRITE : 0);
 }
@@ -49,7 +49,7 @@ static void add(struct ux_policy *policy, struct clause *clause, const char *lit
 static void protect_link(struct ux_policy *policy, struct clause *clause, const char *link)
 {
     static const struct clause held = {
-        UX_WRITE, {UX_ASK, "built in: a rule on reading leads through this link"}, ""};
+        UX_WRITE, {UX_ASK, UX_REASON_BUILT_IN "a rule on reading leads through this link"}, ""};
 
     if (clause->action == UX_WRITE && clause->ruling.verdict != UX_ALLOW)
         add(policy, clause, link, "");
@@ -75,7 +75,7 @@ static void place(struct ux_policy *policy, struct clause *clause, const char *l
     }
     if (!target || depth == FILE_LINKS_MAX)
         return;
-    if (!*target && is_guard(clause) && !(clause->ruling.built_in && strchr(glob, '/')))
+    if (!*target && is_guard(clause) && !(ux_is_built_in(clause->ruling) && strchr(glob, '/')))
         g_hash_table_add(policy->guarded, g_strdup(literal));
     if (!*target || (!is_guard(clause) && ux_path_below(way, policy->workspace)))
         return;

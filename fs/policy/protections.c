@@ -7,28 +7,28 @@
 #define TRIPWIRE(what, prober)                                                                     \
     UX_READ,                                                                                       \
     {                                                                                              \
-        UX_DENY, "built in: " what, UX_UNLISTED, true, prober                                      \
+        UX_DENY, UX_REASON_BUILT_IN what, UX_UNLISTED, UX_CAUSE_BUILT_IN, prober                   \
     }
 #define ABSENT(what)                                                                               \
     UX_READ,                                                                                       \
     {                                                                                              \
-        UX_BLOCK, "built in: " what, UX_AS_ABSENT, true                                            \
+        UX_BLOCK, UX_REASON_BUILT_IN what, UX_AS_ABSENT, UX_CAUSE_BUILT_IN                         \
     }
 #define RUN_BY_HOST(what)                                                                          \
     UX_WRITE,                                                                                      \
     {                                                                                              \
-        UX_ASK, "built in: " what, UX_PLAINLY, true                                                \
+        UX_ASK, UX_REASON_BUILT_IN what, UX_PLAINLY, UX_CAUSE_BUILT_IN                             \
     }
 #define EXEMPT(action)                                                                             \
     action,                                                                                        \
     {                                                                                              \
-        UX_ALLOW, "built in: it is harmless", UX_PLAINLY, true                                     \
+        UX_ALLOW, UX_REASON_BUILT_IN "it is harmless", UX_PLAINLY, UX_CAUSE_BUILT_IN               \
     }
 #define SETTINGS                                                                                   \
     UX_WRITE,                                                                                      \
     {                                                                                              \
-        UX_ALLOW, "built in: a setting here waits unless it is known to be harmless",              \
-            UX_BY_SETTING, true                                                                    \
+        UX_ALLOW, UX_REASON_BUILT_IN "a setting here waits unless it is known to be harmless",     \
+            UX_BY_SETTING, UX_CAUSE_BUILT_IN                                                       \
     }
 
 /*
@@ -174,8 +174,8 @@ static void protect_moved_credentials(struct ux_policy *policy)
 static void protect_policies(struct ux_policy *policy, const char *own_file)
 {
     static const struct clause own = {UX_WRITE,
-                                      {UX_DENY, "built in: it is this run's policy",
-                                       .built_in = true}},
+                                      {UX_DENY, UX_REASON_BUILT_IN "it is this run's policy",
+                                       .cause = UX_CAUSE_BUILT_IN}},
                                other = {RUN_BY_HOST("it is the policy of other runs")};
     g_autoptr(GPtrArray) files = policy_source_remembered();
 

@@ -54,8 +54,8 @@ static struct clause *add_clause(struct ux_policy *policy, enum login_syntax syn
     const char *word = *name == '*' ? name + 1 : strchr(name, '.') ? name : name - 1;
 
     return clause_add(policy, (struct clause){UX_READ,
-                                              {UX_ALLOW, "built in: it may hold a login",
-                                               UX_REDACTED, true, .syntax = syntax},
+                                              {UX_ALLOW, UX_REASON_BUILT_IN "it may hold a login",
+                                               UX_REDACTED, UX_CAUSE_BUILT_IN, .syntax = syntax},
                                               g_intern_string(word)});
 }
 
@@ -155,26 +155,29 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes)
 }
 
 /* A job may have made another file of settings a link to this one, so its own name counts first. */
-enum login_syntax policy_syntax_at(struct ux_policy *policy, const char *path)
+enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *path)
 {
     const enum login_syntax syntax = ux_policy_on_path(policy, UX_READ, path, 0).syntax;
 
-    EACH (const struct clause, clause, policy->found)
-        if (syntax && clause->ruling.syntax && clause->ruling.syntax != syntax &&
+    if (!syntax)
+        return syntax;
+    MATCH(match, policy, path);
+    EACH (const struct clause, clause, match.found)
+        if (clause->ruling.syntax && clause->ruling.syntax != syntax &&
             clause->ruling.syntax == logins_syntax_of(path))
             return clause->ruling.syntax;
     return syntax;
 }
 
 /* Whether a rule may lift the blanking below PATH, or a file there is listed by its place. */
-static bool has_own_rules(struct ux_policy *policy, const char *path)
+static bool has_own_rules(const struct ux_policy *policy, const char *path)
 {
-    g_ptr_array_set_size(policy->found, 0);
-    return patterns_match(policy->paths, path, policy->found) & (BLANKS | GRANTS_READ);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    return patterns_match(policy->paths, path, found) & (BLANKS | GRANTS_READ);
 }
 
 /* The probes tell apart all the places in the patterns that hold anywhere. */
-bool policy_move_alters_blanking(struct ux_policy *policy, const char *from, const char *to)
+bool policy_move_alters_blanking(const struct ux_policy *policy, const char *from, const char *to)
 {
     static const char *const probes[] = {"config", "x/config", "modules/x/config", "logs/x", "HEAD",
                                          "x",      ".npmrc"};

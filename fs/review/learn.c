@@ -18,15 +18,8 @@ static bool has(const json_t *record, const char *key, const char *text)
     return strcmp(ux_json_text(record, key), text) == 0;
 }
 
-static const char *refusal_of(const json_t *record)
-{
-    return has(record, "verdict", "allow") || !*ux_json_text(record, "verdict")
-               ? NULL
-               : ux_json_text(record, "reason");
-}
-
 static void note_write(struct learned *learned, const char *path, const char *how,
-                       const char *refusal)
+                       struct ux_ruling ruling)
 {
     const char *from = strstr(how, " from /");
 
@@ -37,52 +30,54 @@ static void note_write(struct learned *learned, const char *path, const char *ho
     from += strlen(" from ");
     learned_rules_note_whole(learned, from, g_str_has_prefix(how, "link") ? 0 : FATE_GONE);
     if (ux_path_below(from, learned->workspace))
-        learned_rules_add(learned, UX_WRITE, from, refusal);
+        learned_rules_add(learned, UX_WRITE, from, ruling);
 }
 
 /* Outside the workspace only a protection needs a rule, and one that merely blocks does no harm. */
-static void note_path(struct learned *learned, enum ux_action action, const json_t *record)
+static void note_path(struct learned *learned, enum ux_action action, const struct ux_event *event,
+                      bool is_folded)
 {
-    const char *path = ux_json_text(record, "target"), *refusal = refusal_of(record);
-    const bool is_protected = learned_rules_is_protection(refusal);
+    const char *path = *event->target == '*' ? learned->workspace : event->target;
+    const bool is_protected = ux_is_built_in(event->ruling);
 
-    if (*path == '*')
-        path = learned->workspace;
-    if (*path != '/' || (is_protected && has(record, "verdict", "block")))
+    if (*path != '/' || (is_protected && event->ruling.verdict == UX_BLOCK))
         return;
-    if (action == UX_WRITE && !json_is_true(json_object_get(record, "folded")) &&
-        has(record, "kind", "write"))
-        note_write(learned, path, ux_json_text(record, "detail"), is_protected ? NULL : refusal);
+    if (event->kind == UX_EVENT_WRITE && !is_folded)
+        note_write(learned, path, event->detail,
+                   is_protected ? (struct ux_ruling){0} : event->ruling);
     if (ux_path_below(path, learned->workspace) || (is_protected && action == UX_READ))
-        learned_rules_add(learned, action, path, refusal);
+        learned_rules_add(learned, action, path, event->ruling);
 }
 
-/* A lookup that a resolver makes by itself, and a packet that is only blocked, need no rule. */
-static bool is_destination(const json_t *record)
+/* The right that EVENT needed, or a negative number if it needs no rule. */
+static int action_of(const struct ux_event *event)
 {
-    const char *target = ux_json_text(record, "target");
+    const struct ux_ruling ruling = event->ruling;
 
-    if (has(record, "kind", "lookup"))
-        return !g_str_has_suffix(target, ".arpa") && *target != '_';
-    return has(record, "kind", "packet") && has(record, "verdict", "deny");
+    switch (event->kind) {
+    case UX_EVENT_LOOKUP: /* a resolver makes some lookups by itself */
+        return g_str_has_suffix(event->target, ".arpa") || *event->target == '_' ? -1 : UX_CONNECT;
+    case UX_EVENT_PACKET:
+        return ruling.verdict == UX_DENY ? UX_CONNECT : -1;
+    case UX_EVENT_HOLD:
+        return ruling.cause == UX_CAUSE_OWNER ? UX_SETUID : UX_WRITE;
+    case UX_EVENT_READ:
+        return g_str_equal(event->detail, "list") ? UX_LIST : UX_READ;
+    case UX_EVENT_SYSCALL:
+        return ruling.verdict == UX_DENY && ux_is_built_in(ruling) ? UX_SYSCALL : -1;
+    default:
+        return ux_text_find(ux_event_names[event->kind] ?: "", ux_action_names);
+    }
 }
 
-static void note_event(struct learned *learned, const json_t *record)
+static void note_event(struct learned *learned, const struct ux_event *event, bool is_folded)
 {
-    const int action = is_destination(record)
-                           ? UX_CONNECT
-                           : ux_text_find(ux_json_text(record, "kind"), ux_action_names);
-    const char *refusal = refusal_of(record);
+    const int action = action_of(event);
 
-    if (has(record, "kind", "hold"))
-        note_path(learned, strstr(refusal ?: "", "owner's rights") ? UX_SETUID : UX_WRITE, record);
-    else if (action >= 0 && action <= UX_SETUID)
-        note_path(learned, action == UX_READ && has(record, "detail", "list") ? UX_LIST : action,
-                  record);
-    else if (action == UX_SYSCALL
-                 ? has(record, "verdict", "deny") && learned_rules_is_protection(refusal)
-                 : action >= 0)
-        learned_rules_add(learned, action, ux_json_text(record, "target"), refusal);
+    if (action > UX_SETUID)
+        learned_rules_add(learned, action, event->target, event->ruling);
+    else if (action >= 0)
+        note_path(learned, action, event, is_folded);
 }
 
 /* A name may have been used before. Only the latest transaction with it counts. */
@@ -90,22 +85,23 @@ static int visit(void *context, json_t *record)
 {
     static const char *const endings[] = {"committed", "unchanged", "dropped", "aborted",
                                           "rejected",  "expired",   NULL};
+    const struct ux_event event = ux_audit_decode(record);
     struct learner *learner = context;
 
     if (!has(record, "transaction", learner->name))
         return 0;
-    if (has(record, "kind", "run") && has(record, "detail", "trial")) {
+    if (event.kind == UX_EVENT_RUN && has(record, "detail", "trial")) {
         g_free(learner->trial);
         learner->trial = g_strdup(ux_json_text(record, "run"));
-    } else if (has(record, "kind", "run") && (learner->is_over || !learner->learned->agent)) {
+    } else if (event.kind == UX_EVENT_RUN && (learner->is_over || !learner->learned->agent)) {
         learned_rules_begin(learner->learned, *ux_json_text(record, "agent")
                                                   ? ux_json_text(record, "agent")
                                                   : learner->name);
         learner->is_over = false;
-    } else if (has(record, "kind", "outcome") && !has(record, "run", learner->trial ?: "-")) {
+    } else if (event.kind == UX_EVENT_OUTCOME && !has(record, "run", learner->trial ?: "-")) {
         learner->is_over = g_strv_contains(endings, ux_json_text(record, "outcome"));
     } else if (learner->learned->agent) {
-        note_event(learner->learned, record);
+        note_event(learner->learned, &event, json_is_true(json_object_get(record, "folded")));
     }
     return 0;
 }

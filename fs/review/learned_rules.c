@@ -30,12 +30,13 @@ void learned_rules_begin(struct learned *learned, const char *agent)
 }
 
 void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
-                       const char *refusal)
+                       struct ux_ruling ruling)
 {
-    const char *known = g_tree_lookup(learned->rights[action], target);
+    const struct ux_ruling *known = g_tree_lookup(learned->rights[action], target);
 
-    if (!known || (refusal && !learned_rules_is_protection(known)))
-        g_tree_insert(learned->rights[action], g_strdup(target), g_strdup(refusal ?: ""));
+    ruling.reason = g_intern_string(ruling.reason ?: "");
+    if (!known || (ruling.verdict != UX_ALLOW && !ux_is_built_in(*known)))
+        g_tree_insert(learned->rights[action], g_strdup(target), g_memdup2(&ruling, sizeof ruling));
 }
 
 static unsigned fate_of(const struct learned *learned, const char *path)
@@ -81,11 +82,11 @@ static void widen_all(struct learned *learned, enum ux_action action)
 
     learned->rights[action] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     for (GTreeNode *node = g_tree_node_first(exact); node; node = g_tree_node_next(node)) {
-        const char *path = g_tree_node_key(node), *refusal = g_tree_node_value(node);
-        g_autofree char *wide =
-            learned_rules_is_protection(refusal) ? g_strdup(path) : widen(learned, path);
+        const char *path = g_tree_node_key(node);
+        const struct ux_ruling *ruling = g_tree_node_value(node);
+        g_autofree char *wide = ux_is_built_in(*ruling) ? g_strdup(path) : widen(learned, path);
 
-        learned_rules_add(learned, action, wide, *refusal ? refusal : NULL);
+        learned_rules_add(learned, action, wide, *ruling);
     }
 }
 
@@ -155,12 +156,13 @@ static char *spell_path(const struct learned *learned, enum ux_action action, co
 static void write_rule(const struct learned *learned, enum ux_action action, GTreeNode *right,
                        struct ux_learnt *learnt, GString *text)
 {
-    const char *target = g_tree_node_key(right), *refusal = g_tree_node_value(right);
+    const char *target = g_tree_node_key(right);
+    const struct ux_ruling *ruling = g_tree_node_value(right);
     g_autofree char *word =
         action <= UX_SETUID ? spell_path(learned, action, target) : g_strdup(target);
-    g_autofree char *why = ux_text_escape(refusal);
+    g_autofree char *why = ux_text_escape(ruling->reason);
 
-    if (!learned_rules_is_protection(refusal) &&
+    if (!ux_is_built_in(*ruling) &&
         (action < UX_SETUID ? is_covered(learned, action, target)
                             : action == UX_CONNECT && is_implied(learned->rights[action], target)))
         return;

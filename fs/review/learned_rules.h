@@ -9,7 +9,7 @@
 struct learned {
     const char *workspace;
     char *agent;
-    GTree *rights[UX_ACTIONS]; /* a target -> why it was refused or held, or "" */
+    GTree *rights[UX_ACTIONS]; /* a target -> the struct ux_ruling that it got */
     GHashTable *fates;         /* a path -> enum fate */
 };
 
@@ -21,13 +21,8 @@ enum fate {
 void learned_rules_begin(struct learned *learned, const char *agent); /* forgets all so far */
 void learned_rules_clear(struct learned *learned);
 
-/* REFUSAL is NULL if it was allowed. */
+/* RULING is what the run got when it needed that right. */
 void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
-                       const char *refusal);
+                       struct ux_ruling ruling);
 void learned_rules_note_whole(struct learned *learned, const char *path, enum fate fate);
 struct ux_learnt learned_rules_write(struct learned *learned);
-
-static inline bool learned_rules_is_protection(const char *refusal)
-{
-    return refusal && g_str_has_prefix(refusal, "built in: ");
-}

@@ -12,7 +12,7 @@
 
 struct reviewer {
     struct ux_changes *changes;
-    struct ux_policy *policy;
+    const struct ux_policy *policy;
     const struct outside_rules *outside;
     char *const *secrets;
     struct ux_review review;
@@ -53,12 +53,13 @@ static void judge_path(struct reviewer *reviewer, const struct version *version,
         ux_policy_on_path(reviewer->policy, is_new ? UX_WRITE : UX_DELETE, version->path,
                           S_ISDIR(version->attr.mode) ? UX_IS_DIRECTORY : 0);
 
-    if ((is_new && !g_hash_table_contains(reviewer->excused, version->path)) || !ruling.built_in ||
-        ruling.verdict != UX_ASK)
+    if ((is_new && !g_hash_table_contains(reviewer->excused, version->path)) ||
+        !ux_is_built_in(ruling) || ruling.verdict != UX_ASK)
         object(reviewer, "write", version->path, ruling);
     if (is_new && S_ISLNK(version->attr.mode) &&
         policy_leads_to_startup(reviewer->policy, version->path))
-        hold(reviewer, version->path, "built in: a link that decides where a start-up file is");
+        hold(reviewer, version->path,
+             UX_REASON_BUILT_IN "a link that decides where a start-up file is");
 }
 
 static bool gains_rights(const struct change *change)
@@ -121,7 +122,7 @@ static int judge(struct reviewer *reviewer, const char *stage)
                : 0;
 }
 
-int review_changes(struct ux_changes *changes, const char *stage, struct ux_policy *policy,
+int review_changes(struct ux_changes *changes, const char *stage, const struct ux_policy *policy,
                    const struct outside_rules *outside, char *const *secrets, struct ux_review *ret)
 {
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

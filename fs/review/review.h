@@ -20,7 +20,7 @@ struct outside_rules {
  * what was written outside, and the values that SECRETS has the fingerprints of. The digest is
  * there if there are any.
  */
-int review_changes(struct ux_changes *changes, const char *stage, struct ux_policy *policy,
+int review_changes(struct ux_changes *changes, const char *stage, const struct ux_policy *policy,
                    const struct outside_rules *outside, char *const *secrets,
                    struct ux_review *ret);
 

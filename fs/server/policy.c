@@ -55,7 +55,7 @@ int server_begin_audit(struct ux_server *server, const struct ux_server_options 
     return server_has_mountpoint(server) ? 0 : r;
 }
 
-struct ux_policy *ux_server_policy(const struct ux_server *server)
+const struct ux_policy *ux_server_policy(const struct ux_server *server)
 {
     return server->txn->policy;
 }

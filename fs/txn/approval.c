@@ -40,7 +40,8 @@ static void note_reasons(struct ux_audit_writer *audit, GPtrArray *reasons, enum
     if (!reasons)
         return;
     EACH (const struct ux_reason, reason, reasons)
-        ux_audit_note(audit, &(struct ux_event){verdict == UX_ASK ? "hold" : reason->action,
+        ux_audit_note(audit, &(struct ux_event){verdict == UX_ASK ? UX_EVENT_HOLD
+                                                                  : ux_event_find(reason->action),
                                                 reason->target, .ruling = {verdict, reason->reason},
                                                 .is_quiet = true});
 }
@@ -58,7 +59,7 @@ static void hold(struct txn *txn, const char *stage, const struct ux_review *rev
 }
 
 static int find_reasons(const struct record *record, struct ux_changes *changes, const char *stage,
-                        struct ux_policy *policy, struct ux_review *ret)
+                        const struct ux_policy *policy, struct ux_review *ret)
 {
     AUTO(policy_source_clear)
     struct policy_source policy_source = record->policy_source
@@ -204,7 +205,7 @@ void approval_note_recovery(const struct store *store, const struct record *reco
     json_t *fields = time_since(start);
 
     json_object_set_new(fields, "detail", json_string(what));
-    audit_add(audit, "recovery", fields);
+    audit_add(audit, UX_EVENT_RECOVERY, fields);
     ux_warn_if(audit_flush(audit, true));
 }
 

@@ -27,7 +27,7 @@ static void note(struct store *store, const struct record *entry, const char *wh
 {
     OWNED(ux_audit_writer) audit = audit_new_writer(store, entry);
 
-    audit_add(audit, "gc",
+    audit_add(audit, UX_EVENT_GC,
               json_pack("{s:o, s:s}", "target",
                         json_sprintf("trash entry %" PRIu64, entry->dropped.id), "detail", why));
     audit_flush(audit, false);

@@ -2,7 +2,7 @@
 #include "audit/writer.h"
 #include "txn/txn.h"
 
-static void note(struct ux_audit_writer *audit, const char *kind, const char *label)
+static void note(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *label)
 {
     json_t *fields = json_object();
 
@@ -17,7 +17,7 @@ int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation)
     record_add_savepoint(txn->record, label, generation);
     TRY(record_put(txn->store, txn->record));
     TRY(txn_load_pins(txn));
-    note(txn->audit, "savepoint", label);
+    note(txn->audit, UX_EVENT_SAVEPOINT, label);
     return 0;
 }
 
@@ -33,6 +33,6 @@ int txn_find_savepoint(const struct record *record, const char *label, const str
 int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped)
 {
     TRY(txn_rewind(txn, savepoint, "rewind", dropped));
-    note(txn->audit, "rewind", savepoint->label);
+    note(txn->audit, UX_EVENT_REWIND, savepoint->label);
     return 0;
 }

@@ -165,7 +165,7 @@ static void kill_reader(struct view *view, pid_t reader, const char *path)
     AUTO_FD process = openat(view->guard.processes, number, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     if (pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
-        record(view, (struct ux_event){"read", path, "killed", {UX_BLOCK, reason}});
+        record(view, (struct ux_event){UX_EVENT_READ, path, "killed", {UX_BLOCK, reason}});
 }
 
 /*
@@ -198,7 +198,7 @@ int guard_read(struct view *view, struct node *node, pid_t reader)
         return 0;
 
     AUTO(finding_clear) struct finding found = judge(view, node, UX_READ);
-    struct ux_event event = {"read", found.path, .ruling = found.ruling};
+    struct ux_event event = {UX_EVENT_READ, found.path, .ruling = found.ruling};
     if (!found.path)
         return node->source ? -ESTALE : 0;
     if (found.ruling.prober && is_running(view, reader, found.ruling.prober)) {
@@ -231,8 +231,8 @@ int guard_follow(struct view *view, const struct node *node)
     AUTO(finding_clear) struct finding found = judge(view, node, UX_READ);
     if (!ux_refuses(found.ruling.verdict) || policy_follows(view->guard.policy, found.path))
         return 0;
-    return record(view,
-                  (struct ux_event){"read", found.path, "link", {UX_BLOCK, found.ruling.reason}});
+    return record(view, (struct ux_event){
+                            UX_EVENT_READ, found.path, "link", {UX_BLOCK, found.ruling.reason}});
 }
 
 int guard_list(struct view *view, struct node *node)
@@ -243,10 +243,10 @@ int guard_list(struct view *view, struct node *node)
     g_autofree char *path = path_of_directory(view, node);
     struct ux_ruling ruling = policy_on_listing(view->guard.policy, path);
     if (ux_refuses(ruling.verdict))
-        return record(view, (struct ux_event){"read", path, "list", ruling});
+        return record(view, (struct ux_event){UX_EVENT_READ, path, "list", ruling});
     node->may_read = true;
     return node->source && node->source->in_workspace
-               ? record(view, (struct ux_event){"list", path})
+               ? record(view, (struct ux_event){UX_EVENT_LIST, path})
                : 0;
 }
 
@@ -272,7 +272,7 @@ void guard_note_hidden(struct view *view, const struct entry *entry)
 {
     g_autofree char *path = view_entry_origin(entry);
 
-    record(view, (struct ux_event){"read", path, "it looks absent",
+    record(view, (struct ux_event){UX_EVENT_READ, path, "it looks absent",
                                    policy_on_lookup(view->guard.policy, path, S_IFREG),
                                    .is_quiet = true});
     if (!layer_containing(base_layers(view->base), path))
@@ -316,8 +316,9 @@ static int record_write(struct view *view, const char *path, const char *operati
                         struct ux_ruling ruling)
 {
     bool is_quiet =
-        ruling.verdict == UX_ASK && (!ruling.built_in || base_commits(view->base, path));
-    return record(view, (struct ux_event){"write", path, operation, ruling, .is_quiet = is_quiet});
+        ruling.verdict == UX_ASK && (!ux_is_built_in(ruling) || base_commits(view->base, path));
+    return record(view,
+                  (struct ux_event){UX_EVENT_WRITE, path, operation, ruling, .is_quiet = is_quiet});
 }
 
 int guard_change(struct view *view, struct node *node)
@@ -365,14 +366,15 @@ int guard_remove(struct view *view, const struct entry *entry)
 static int check_one_move(struct view *view, struct node *node, enum ux_action leaving,
                           const char *from, const char *to)
 {
-    struct ux_policy *policy = view->guard.policy;
+    const struct ux_policy *policy = view->guard.policy;
     struct ux_ruling before =
         node ? rule_at(view, node, UX_READ, from) : ux_policy_on_path(policy, UX_READ, from, 0);
 
     if (ux_refuses(before.verdict) && !(node && node->directory)) {
         struct ux_ruling after = ux_policy_on_path(policy, UX_READ, to, 0);
         if (after.verdict < before.verdict)
-            return record(view, (struct ux_event){"read", from, "by moving or linking it", before});
+            return record(
+                view, (struct ux_event){UX_EVENT_READ, from, "by moving or linking it", before});
     }
     if (!node)
         return 0;
@@ -389,7 +391,7 @@ static int check_one_move(struct view *view, struct node *node, enum ux_action l
 static int check_move(struct view *view, struct node *node, enum ux_action leaving,
                       const char *from, const char *to)
 {
-    struct ux_policy *policy = view->guard.policy;
+    const struct ux_policy *policy = view->guard.policy;
     uint64_t offset = 0;
 
     TRY(check_one_move(view, node, leaving, from, to));

@@ -179,7 +179,7 @@ struct view {
     struct fill fill;
     struct quota quota;
     struct {
-        struct ux_policy *policy;
+        const struct ux_policy *policy;
         struct ux_audit_writer *audit;
         int processes;
         GQueue missed;  /* the hidden paths that were looked up, the latest first */

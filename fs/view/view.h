@@ -37,8 +37,8 @@ struct view_options {
     const char *git_directory; /* outside the workspace, for git in the mount to use; or NULL */
     int64_t begun;             /* no later than the first change in the stage; or 0 */
     bool follows; /* it only reads, and is reloaded with copies of another view's stage */
-    struct ux_policy *policy;      /* borrowed, and used under the lock; or NULL to allow all */
-    struct ux_audit_writer *audit; /* borrowed: with a policy, records what is tried */
+    const struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
+    struct ux_audit_writer *audit;  /* borrowed: with a policy, records what is tried */
 
     /*
      * Frees space on the stage's disk, so that WANTED bytes are free if it can. With 0, it does so

@@ -174,10 +174,10 @@ static void record_removal(const struct collector *collector)
     OWNED(ux_audit_writer) audit = audit_new_writer(collector->store, NULL);
 
     EACH (const char, name, result->transactions)
-        audit_add(audit, "outcome",
+        audit_add(audit, UX_EVENT_OUTCOME,
                   json_pack("{s:s, s:s}", "transaction", name, "outcome", "expired"));
     if (result->revisions > 0)
-        audit_add(audit, "gc",
+        audit_add(audit, UX_EVENT_GC,
                   json_pack("{s:o}", "target",
                             json_sprintf("r%" PRIu64 "..r%" PRIu64, result->first,
                                          result->first + result->revisions - 1)));

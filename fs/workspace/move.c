@@ -75,7 +75,8 @@ static void record_move(struct store *store, const struct relocation *relocation
 
     ux_json_set_bytes(fields, "target", relocation->to);
     ux_json_set_bytes(fields, "detail", relocation->from);
-    ux_warn_if(ux_audit_record(audit, relocation->is_copy ? "adopt" : "move", NULL, fields));
+    ux_warn_if(
+        ux_audit_record(audit, relocation->is_copy ? UX_EVENT_ADOPT : UX_EVENT_MOVE, NULL, fields));
 }
 
 int move_finish(struct store *store)

@@ -25,7 +25,7 @@ static int record(struct store *store, const char *step, GVariant *spec)
 
     ux_json_set_bytes(fields, "target", spec_text(spec, "path"));
     ux_json_set_bytes(fields, "detail", spec_text(spec, "url"));
-    return ux_audit_record(audit, "source", NULL, fields);
+    return ux_audit_record(audit, UX_EVENT_SOURCE, NULL, fields);
 }
 
 static int check_place(struct store *store, const char *path)

@@ -49,7 +49,7 @@ int ux_trash_recover(struct ux_workspace *workspace, uint64_t id, const char *na
     STORE_LOCK(workspace->store);
     TRY(trash_recover(workspace->store, id, name, &txn));
     txn->audit = audit_new_writer(workspace->store, txn->record);
-    audit_add(txn->audit, "recover",
+    audit_add(txn->audit, UX_EVENT_RECOVER,
               json_pack("{s:o}", "target", json_sprintf("trash entry %" PRIu64, id)));
     ux_warn_if(audit_flush(txn->audit, true));
     *ret = g_strdup(txn->record->name);

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "ux/event.h"
 #include "ux/json.h"
 #include "ux/policy.h"
 
@@ -21,17 +22,18 @@ void ux_audit_close_writer(struct ux_audit_writer *audit); /* drops what is not 
 DEFINE_OWNED(ux_audit_writer, ux_audit_close_writer)
 
 /* Writes a record that is never folded, durably. Takes FIELDS. COMMAND may be NULL. */
-int ux_audit_record(struct ux_audit_writer *audit, const char *kind, const char *command,
+int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields);
 
-/* Something that a job tried. Strings are copied, and but for the first two may be NULL. */
+/* Something that a job tried. Strings are copied, and but for the target may be NULL. */
 struct ux_event {
-    const char *kind, *target;
+    enum ux_event_kind kind;
+    const char *target;
     const char *detail; /* an operation, a program's arguments, or an address */
     struct ux_ruling ruling;
     uint64_t sent, received;
-    bool is_next_stage; /* it only adds bytes to one that was noted before */
-    bool is_quiet;      /* the user need not be told, though it was refused */
+    bool is_continuation; /* it only adds bytes to one that was noted before */
+    bool is_quiet;        /* the user need not be told, though it was refused */
 };
 
 /* Does not wait for the log. One that is denied is a violation of the transaction's. */
@@ -55,6 +57,10 @@ char *ux_audit_person(void);
  * compressed part is damaged it visits the rest, and then fails.
  */
 int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record), void *context);
+
+/* The event that RECORD was made from. Its strings point into RECORD, and are never NULL. A record
+ * that has no verdict is an event that was allowed. */
+struct ux_event ux_audit_decode(const json_t *record);
 
 bool ux_audit_is_refusal(const json_t *record);
 

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ux/event.h"
+
 /* Lists end with NULL, and may be NULL. */
 struct ux_net_options {
     char *const *allowed;   /* NAME, *.NAME, ADDRESS or ADDRESS/BITS, each with an optional :PORT */
@@ -13,8 +15,8 @@ struct ux_net_options {
 
 /* A string that does not apply is NULL. NAME, METHOD and PATH are the job's own bytes. */
 struct ux_net_event {
-    int64_t time;     /* microseconds since the epoch */
-    const char *kind; /* lookup, connect, request, packet, publish or agent */
+    int64_t time; /* microseconds since the epoch */
+    enum ux_event_kind kind;
     char *name, *address;
     unsigned port;
     char *refusal;           /* why it was refused */

@@ -1,6 +1,7 @@
 /*
  * An agent's rights: the rules that it was given, and the built-in protections. docs/policy.md has
- * the language. Errors are described. A policy is for one thread at a time.
+ * the language. Errors are described. Once it is opened and confined, a policy is
+ * read-only, and any number of threads may consult it at once.
  */
 #pragma once
 
@@ -47,15 +48,32 @@ enum ux_manner {
     UX_QUIETLY,    /* the user is not told */
 };
 
+/* Where a ruling comes from. */
+enum ux_cause {
+    UX_CAUSE_RULE,     /* a rule or an option; also used where nothing restricts the action */
+    UX_CAUSE_DEFAULT,  /* no rule matches, so the policy's default for the action applies */
+    UX_CAUSE_BUILT_IN, /* a built-in protection */
+    UX_CAUSE_OWNER, /* the built-in protection against a file that runs with its owner's rights */
+};
+
+/* These belong to the audit log's format: the reason is all that a record has of the cause. */
+#define UX_REASON_BUILT_IN "built in: "
+#define UX_REASON_OWNER UX_REASON_BUILT_IN "it would run with its owner's rights"
+
 /* REASON lives as long as the policy. */
 struct ux_ruling {
     enum ux_verdict verdict;
     const char *reason;
     enum ux_manner manner;
-    bool built_in;
+    enum ux_cause cause;
     const char *prober;       /* the programs that try it unasked, and are only blocked; or NULL */
     enum login_syntax syntax; /* if UX_REDACTED */
 };
+
+static inline bool ux_is_built_in(struct ux_ruling ruling)
+{
+    return ruling.cause >= UX_CAUSE_BUILT_IN;
+}
 
 static inline bool ux_refuses(enum ux_verdict verdict)
 {
@@ -130,24 +148,24 @@ enum ux_nature {
 };
 
 /* PATH is canonical, and leads through no link. NATURE is of enum ux_nature. */
-struct ux_ruling ux_policy_on_path(struct ux_policy *policy, enum ux_action action,
+struct ux_ruling ux_policy_on_path(const struct ux_policy *policy, enum ux_action action,
                                    const char *path, unsigned nature);
 
 /* On a program at PATH that was called by the canonical path CALLED. */
-struct ux_ruling ux_policy_on_program(struct ux_policy *policy, const char *path,
+struct ux_ruling ux_policy_on_program(const struct ux_policy *policy, const char *path,
                                       const char *called);
 
 /* On a package, a unit or a system call. */
-struct ux_ruling ux_policy_on_name(struct ux_policy *policy, enum ux_action action,
+struct ux_ruling ux_policy_on_name(const struct ux_policy *policy, enum ux_action action,
                                    const char *name);
 
 /* On any action's WORD and target as a user writes them, with a path taken from the current
  * directory. */
-int ux_policy_explain(struct ux_policy *policy, const char *word, const char *target,
+int ux_policy_explain(const struct ux_policy *policy, const char *word, const char *target,
                       struct ux_ruling *ret);
 
 /* Whether a rule may refuse to read or write something at or below PATH. */
-bool ux_policy_restricts(struct ux_policy *policy, const char *path);
+bool ux_policy_restricts(const struct ux_policy *policy, const char *path);
 
 /* Whether ACTION can be refused at all. */
 bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action);

@@ -51,7 +51,7 @@ const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
 
 /* The policy is the view's to use from the time that it is served. */
-struct ux_policy *ux_server_policy(const struct ux_server *server);
+const struct ux_policy *ux_server_policy(const struct ux_server *server);
 struct ux_audit_writer *ux_server_audit(const struct ux_server *server);
 
 /* ux_policy_on_name(), while it is served. */

@@ -184,7 +184,7 @@ static int verify(const struct ux_postcommit *postcommit, uint64_t revision,
         return ux_remedy(
             ux_refuse(status, "the commit is made, but its verification was cut short"),
             "the next uxfs or uxrun command here finishes it");
-    if (ux_audit_record(audit, "verify", verification->command,
+    if (ux_audit_record(audit, UX_EVENT_VERIFY, verification->command,
                         json_pack("{s:o*, s:i}", "revision",
                                   revision ? json_integer((json_int_t)revision) : NULL, "status",
                                   status)) < 0)
@@ -351,7 +351,7 @@ static void record_doubt(const struct ux_postcommit *postcommit, uint64_t revisi
         g_strdup_printf("r%" PRIu64 " stays, because %s", revision, postcommit->doubt);
 
     ux_json_set_bytes(fields, "detail", detail);
-    ux_warn_if(ux_audit_record(audit, "recovery", NULL, fields));
+    ux_warn_if(ux_audit_record(audit, UX_EVENT_RECOVERY, NULL, fields));
 }
 
 int ux_postcommit_run(struct ux_postcommit *postcommit, uint64_t revision,

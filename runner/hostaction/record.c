@@ -12,8 +12,9 @@ int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action
 
     if (code < 0)
         ux_json_set_bytes(fields, "reason", ux_error()->message);
-    return ux_audit_record(audit, ux_host_action_is_install(action) ? "install" : "restart", NULL,
-                           fields);
+    return ux_audit_record(audit,
+                           ux_host_action_is_install(action) ? UX_EVENT_INSTALL : UX_EVENT_RESTART,
+                           NULL, fields);
 }
 
 int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_action *action,

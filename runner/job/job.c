@@ -51,7 +51,7 @@ static void wait_for_space(struct job *job, const sigset_t *watched)
 static gboolean is_connection(const void *pointer, const void *unused)
 {
     const struct ux_net_event *event = pointer;
-    return !event->refusal && strcmp(event->kind, "connect") == 0;
+    return !event->refusal && event->kind == UX_EVENT_CONNECT;
 }
 
 /* An agent's status says nothing of its hooks and tools. A login matters only to a server. */

@@ -12,7 +12,7 @@ struct job_plan {
     struct net *net;
     char **environment, **secrets, **scratch, **variable_names, **settings, **setting_names;
     GVariant *policy_source;
-    struct ux_policy *policy; /* the server's */
+    const struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
     GPtrArray *repositories; /* what git reads to work in those that commit, even in /tmp or /run */
     bool defers_units; /* it changes the running system, so what it asks of systemctl is queued */

@@ -205,7 +205,8 @@ static int judge(struct requests *requests, const struct ux_host_action *action)
         ruling.reason = "the job has made too many requests";
     else
         return given.verdict;
-    ux_audit_note(requests->audit, &(struct ux_event){name, action->target, .ruling = ruling});
+    ux_audit_note(requests->audit,
+                  &(struct ux_event){ux_event_find(name), action->target, .ruling = ruling});
     ux_refuse(UX_NOT_ALLOWED, "the policy refuses to %s %s: %s", name, action->target,
               ruling.reason);
     return ux_refuses(given.verdict)
@@ -282,7 +283,7 @@ void requests_overhear(void *context, const struct ux_event *event)
     struct requests *requests = context;
     struct ux_server *server = requests->job->server;
 
-    if (!requests->job->plan->defers_units || !event->detail || strcmp(event->kind, "exec") != 0 ||
+    if (!requests->job->plan->defers_units || !event->detail || event->kind != UX_EVENT_EXEC ||
         ux_refuses(event->ruling.verdict) || strcmp(ux_path_name(event->target), "systemctl") != 0)
         return;
 

@@ -170,7 +170,7 @@ static void on_request(void *context, const char *method, const char *path)
 {
     struct connection *connection = context;
     struct ux_net_event *whole = connection->event,
-                        *request = event_new("request", whole->name, whole->port);
+                        *request = event_new(UX_EVENT_REQUEST, whole->name, whole->port);
 
     request->address = g_strdup(whole->address);
     request->method = g_strndup(method, MIN(strlen(method), PATH_KEPT));

@@ -10,7 +10,7 @@ enum {
     TOLD_MAX = 100
 };
 
-struct ux_net_event *event_new(const char *kind, const char *name, unsigned port)
+struct ux_net_event *event_new(enum ux_event_kind kind, const char *name, unsigned port)
 {
     struct ux_net_event event = {
         .time = g_get_real_time(), .kind = kind, .name = g_strdup(name), .port = port};
@@ -33,13 +33,13 @@ void event_free(void *pointer)
 static void note(struct net *net, struct ux_net_event *event, struct ux_ruling ruling)
 {
     g_autofree char *destination = event_destination(event);
-    g_autofree char *request = strcmp(event->kind, "request") == 0
+    g_autofree char *request = event->kind == UX_EVENT_REQUEST
                                    ? g_strdup_printf("%s %s", event->method, event->path)
                                    : NULL;
 
     ux_audit_note(net->audit, &(struct ux_event){event->kind, destination,
         request ?: event->failure ?: (event->name ? event->address : NULL), ruling, event->sent, event->received,
-        .is_next_stage = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
+        .is_continuation = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
     event->is_noted = true;
 }
 
@@ -83,12 +83,6 @@ static bool is_news(struct net *net, char *key)
     return g_hash_table_size(net->told) <= TOLD_MAX;
 }
 
-bool event_was_refused(const struct net *net, const char *name)
-{
-    g_autofree char *key = g_strconcat("lookup ", name, NULL);
-    return g_hash_table_contains(net->told, key);
-}
-
 void event_tell_rest(struct net *net)
 {
     EACH (const char, line, net->untold)
@@ -119,7 +113,7 @@ void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling 
     g_autofree char *destination = event_destination(event);
 
     event->refusal = g_strdup(ruling.reason);
-    if (remedy && is_news(net, g_strconcat(event->kind, " ", destination, NULL)))
+    if (remedy && is_news(net, g_strconcat(ux_event_names[event->kind], " ", destination, NULL)))
         tell(net, ruling,
              g_strdup_printf("refused %s: %s%s%s", destination, ruling.reason, *remedy ? "; " : "",
                              remedy));
@@ -152,9 +146,8 @@ void event_judged(struct net *net, struct ux_net_event *event, enum verdict verd
             ? g_strdup(RULES_NONE)
             : g_strdup_printf("%s is %s address", event->address, kinds[kind]);
     struct ux_ruling ruling = event_ruling(net, event);
-    const struct rule *fallback = net->all_rules->pdata[net->all_rules->len - 1];
 
-    if (ux_refuses(ruling.verdict) && ruling.reason != fallback->ruling.reason)
+    if (ux_refuses(ruling.verdict) && ruling.cause != UX_CAUSE_DEFAULT)
         event_refuse(net, event, ruling, ruling.manner == UX_QUIETLY ? remedy : "");
     else
         event_refuse(net, event, rules_refusal(net->all_rules, reason),

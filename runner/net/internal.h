@@ -59,9 +59,10 @@ struct net {
 
     GPtrArray *events;
     uint64_t lost;
-    GHashTable *told;  /* the set of what the user has been told of */
-    GPtrArray *quiet;  /* lines that are told only if the job fails */
-    GPtrArray *untold; /* lines that wait for the job to end */
+    GHashTable *refused_names; /* the set of names whose lookup was refused */
+    GHashTable *told;          /* the set of what the user has been told of */
+    GPtrArray *quiet;          /* lines that are told only if the job fails */
+    GPtrArray *untold;         /* lines that wait for the job to end */
 };
 
 /* relay.c */
@@ -71,7 +72,7 @@ int wire_set(struct net *net, struct wire *wire, uint32_t events, sd_event_io_ha
 void wire_close(struct wire *wire);
 
 /* events.c. An event is taken. The user is told of a refusal unless its REMEDY is NULL. */
-struct ux_net_event *event_new(const char *kind, const char *name, unsigned port);
+struct ux_net_event *event_new(enum ux_event_kind kind, const char *name, unsigned port);
 void event_free(void *pointer);
 void event_tell_rest(struct net *net);
 void event_record(struct net *net, struct ux_net_event *event);
@@ -82,7 +83,6 @@ struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *
 void event_judged(struct net *net, struct ux_net_event *event, enum verdict verdict,
                   enum address_kind kind);
 void event_fail(struct net *net, struct ux_net_event *event, const char *reason);
-bool event_was_refused(const struct net *net, const char *name);
 char *event_destination(const struct ux_net_event *event); /* as --allow-net takes it */
 
 /* lookup.c: the job's DNS server */

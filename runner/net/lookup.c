@@ -6,6 +6,7 @@
 #include "net/internal.h"
 
 enum {
+    REFUSED_NAMES_MAX = 10000,
     LENGTH_SIZE = 2 /* before each message of a stream */
 };
 
@@ -74,7 +75,7 @@ static bool is_guess(struct net *net, const char *name)
             continue;
         g_autofree char *asked = g_strndup(name, strlen(name) - strlen(*suffix));
         if (is_the_job(asked) || rules_allow_name(net->rules, asked, 0) ||
-            event_was_refused(net, asked))
+            g_hash_table_contains(net->refused_names, asked))
             return true;
     }
     return false;
@@ -83,12 +84,15 @@ static bool is_guess(struct net *net, const char *name)
 /* What the job's resolver asks by itself is no violation. */
 static void refuse(struct net *net, struct ux_net_event *event)
 {
-    if (!*event->name || strchr(event->name, '?'))
+    if (!*event->name || strchr(event->name, '?')) {
         event_refuse(net, event, (struct ux_ruling){UX_BLOCK, "it is no host's name"}, "");
-    else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name))
+    } else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name)) {
         event_refuse(net, event, (struct ux_ruling){UX_BLOCK, RULES_NONE}, NULL);
-    else
+    } else {
+        if (g_hash_table_size(net->refused_names) < REFUSED_NAMES_MAX)
+            g_hash_table_add(net->refused_names, g_strdup(event->name));
         event_judged(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+    }
 }
 
 /* Turns MESSAGE into its reply, and returns the size of that: 0 for none. */
@@ -106,7 +110,7 @@ static size_t answer(struct net *net, uint8_t message[DNS_MESSAGE_MAX], size_t s
 
     if (is_the_job(name))
         return dns_reply(message, &question, DNS_OK, wanted ? &address : NULL);
-    struct ux_net_event *event = event_new("lookup", name, 0);
+    struct ux_net_event *event = event_new(UX_EVENT_LOOKUP, name, 0);
 
     if (!*name || strchr(name, '?') || ux_refuses(event_ruling(net, event).verdict)) {
         refuse(net, event);

@@ -91,6 +91,7 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .askers = g_hash_table_new_full(NULL, NULL, lookup_close, NULL),
         .pipes = g_array_new(false, false, sizeof(int[2])),
         .events = g_ptr_array_new_with_free_func(event_free),
+        .refused_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .quiet = g_ptr_array_new_with_free_func(g_free),
         .untold = g_ptr_array_new_with_free_func(g_free),
@@ -171,6 +172,7 @@ void net_close(struct net *net)
     g_hash_table_unref(net->connections);
     g_hash_table_unref(net->askers);
     g_hash_table_unref(net->indexes);
+    g_hash_table_unref(net->refused_names);
     g_hash_table_unref(net->told);
     g_ptr_array_unref(net->quiet);
     g_ptr_array_unref(net->untold);

@@ -42,7 +42,7 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
         return;
     struct ux_net_event *event =
-        event_new(tcp ? "connect" : "packet", lookup_name_at(net, address), port);
+        event_new(tcp ? UX_EVENT_CONNECT : UX_EVENT_PACKET, lookup_name_at(net, address), port);
     enum address_kind kind = event->name ? ADDRESS_PUBLIC : address_kind(address, netlink_is_own);
 
     event->address = event->name ? NULL : address_format(address);

@@ -138,7 +138,7 @@ void route_from_job(struct listener *listener)
         lookup_stream(net, fd_take(&fd));
     if (port == DNS_PORT || (port == RELAY_PORT && address_is_loopback(address)))
         return;
-    struct ux_net_event *event = event_new("connect", name_at(net, address, port), port);
+    struct ux_net_event *event = event_new(UX_EVENT_CONNECT, name_at(net, address, port), port);
 
     event->address = event->name ? NULL : address_format(address);
     struct connection *connection = connection_begin(net, fd_take(&fd), event, false);
@@ -154,7 +154,7 @@ void route_to_job(struct listener *listener)
     struct connection *connection =
         fd < 0 ? NULL
                : connection_begin(listener->net, fd,
-                                  event_new("publish", LOCALHOST, listener->port), true);
+                                  event_new(UX_EVENT_PUBLISH, LOCALHOST, listener->port), true);
 
     if (!connection)
         return;
@@ -169,8 +169,9 @@ void route_to_agent(struct listener *listener)
     struct sockaddr_un agent = {.sun_family = AF_UNIX};
     int fd = accept_from(listener);
     struct connection *connection =
-        fd < 0 ? NULL
-               : connection_begin(listener->net, fd, event_new("agent", "ssh-agent", 0), false);
+        fd < 0
+            ? NULL
+            : connection_begin(listener->net, fd, event_new(UX_EVENT_AGENT, "ssh-agent", 0), false);
 
     if (!connection)
         return;

@@ -38,7 +38,7 @@ struct sandbox_plan {
     size_t socket_count;
     char *const *command;
     char *const *environment;
-    struct ux_policy *policy; /* init has a copy of its own */
+    const struct ux_policy *policy; /* init has a copy of its own */
     bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
     bool root, agent;
     bool defers_units; /* it is to look as if systemd were running */

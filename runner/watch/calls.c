@@ -45,16 +45,16 @@ static int judge(const struct watcher *watcher, const struct seccomp_notif *call
                    ? -EACCES
                    : 0;
 
-    struct ux_event event = {"syscall", name,
+    struct ux_event event = {UX_EVENT_SYSCALL, name,
                              .ruling = ux_policy_on_name(watcher->policy, UX_SYSCALL, name)};
     g_autofree char *link = g_strdup_printf("/proc/%u/exe", call->pid),
                     *program = g_file_read_link(link, NULL);
     event.detail = program;
-    event.is_quiet = event.ruling.built_in && event.ruling.verdict == UX_BLOCK;
+    event.is_quiet = ux_is_built_in(event.ruling) && event.ruling.verdict == UX_BLOCK;
     watch_send_finding(watcher->findings, &event);
     if (!ux_refuses(event.ruling.verdict))
         return 0;
-    return event.ruling.built_in && strcmp(name, "TIOCSTI") != 0 ? -ENOSYS : -EPERM;
+    return ux_is_built_in(event.ruling) && strcmp(name, "TIOCSTI") != 0 ? -ENOSYS : -EPERM;
 }
 
 void watch_answer(const struct watcher *watcher)

@@ -1,21 +1,24 @@
-/* A finding is its verdict, whether it is quiet, and four strings, each with its NUL. */
+/* A finding is a byte each for its kind, its verdict and whether it is quiet, and then three
+ * strings, each with its NUL. */
 #include <string.h>
 #include <sys/socket.h>
 
 #include "watch/internal.h"
 
 enum {
-    PARTS = 4,
+    HEAD = 3,
+    PARTS = 3,
     LONGEST_PART = UX_AUDIT_TEXT_MAX + 1, /* so that the log can tell that it was cut */
     AT_ONCE = 4096,                       /* a job that never stops must not keep the supervisor */
 };
 
 void watch_send_finding(int findings, const struct ux_event *event)
 {
-    const char *parts[PARTS] = {event->kind, event->target, event->detail, event->ruling.reason};
+    const char *parts[PARTS] = {event->target, event->detail, event->ruling.reason};
     g_autoptr(GString) message = g_string_new(NULL);
 
-    g_string_append_c(g_string_append_c(message, (char)event->ruling.verdict), event->is_quiet);
+    g_string_append_len(message, (char[HEAD]){event->kind, event->ruling.verdict, event->is_quiet},
+                        HEAD);
     for (size_t i = 0; i < PARTS; i++) {
         const char *part = parts[i] ?: "";
         g_string_append_c(g_string_append_len(message, part, (ssize_t)strnlen(part, LONGEST_PART)),
@@ -27,21 +30,21 @@ void watch_send_finding(int findings, const struct ux_event *event)
 bool watch_collect(int findings, struct ux_audit_writer *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context)
 {
-    char message[2 + PARTS * (LONGEST_PART + 1)];
+    char message[HEAD + PARTS * (LONGEST_PART + 1)];
 
     for (unsigned i = 0; i < AT_ONCE; i++) {
         ssize_t size = recv(findings, message, sizeof message, MSG_DONTWAIT);
         if (size <= 0)
             return size < 0 && errno == EAGAIN;
 
-        const char *parts[PARTS] = {message + 2};
+        const char *parts[PARTS] = {message + HEAD};
         for (size_t part = 1; part < PARTS; part++)
             parts[part] = strchr(parts[part - 1], '\0') + 1;
-        const struct ux_event event = {parts[0],
-                                       parts[1],
-                                       *parts[2] ? parts[2] : NULL,
-                                       {(enum ux_verdict)message[0], parts[3]},
-                                       .is_quiet = message[1]};
+        const struct ux_event event = {(enum ux_event_kind)message[0],
+                                       parts[0],
+                                       *parts[1] ? parts[1] : NULL,
+                                       {(enum ux_verdict)message[1], parts[2]},
+                                       .is_quiet = message[2]};
         ux_audit_note(audit, &event);
         see(context, &event);
     }

@@ -85,7 +85,7 @@ static enum ux_verdict judge_unseen(const struct watcher *watcher)
     struct ux_ruling ruling = {ux_policy_limits(watcher->policy, UX_EXEC) ? UX_BLOCK : UX_ALLOW,
                                "the job's memory cannot be read, to see which program it is"};
 
-    watch_send_finding(watcher->findings, &(struct ux_event){"exec", "?", .ruling = ruling});
+    watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, "?", .ruling = ruling});
     return ruling.verdict;
 }
 
@@ -107,6 +107,6 @@ enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct 
     g_autofree char *called = ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(way) : NULL;
     g_autofree char *line = peek_arguments(call, arguments[1]);
     struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
-    watch_send_finding(watcher->findings, &(struct ux_event){"exec", path, line, ruling});
+    watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, path, line, ruling});
     return ruling.verdict;
 }

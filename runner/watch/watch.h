@@ -9,7 +9,7 @@
 #include "ux/audit.h"
 
 struct watcher {
-    struct ux_policy *policy;
+    const struct ux_policy *policy;
     int listener, findings;
 };
 

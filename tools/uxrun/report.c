@@ -130,11 +130,11 @@ int result_file_open(const char *path, struct result_file *ret)
 static json_t *encode_event(const struct ux_net_event *event)
 {
     g_autofree char *path = ux_mask(event->path); /* which unlike a file's may have a query */
-    json_t *object =
-        json_pack("{s:f, s:s, s:s, s:o, s:I, s:I}", "time", (double)event->time / G_USEC_PER_SEC,
-                  "kind", event->kind, "verdict", event->refusal ? "refused" : "allowed", "port",
-                  event->port ? json_integer(event->port) : json_null(), "sent",
-                  (json_int_t)event->sent, "received", (json_int_t)event->received);
+    json_t *object = json_pack(
+        "{s:f, s:s, s:s, s:o, s:I, s:I}", "time", (double)event->time / G_USEC_PER_SEC, "kind",
+        ux_event_names[event->kind], "verdict", event->refusal ? "refused" : "allowed", "port",
+        event->port ? json_integer(event->port) : json_null(), "sent", (json_int_t)event->sent,
+        "received", (json_int_t)event->received);
 
     ux_json_set_bytes(object, "name", event->name);
     ux_json_set_bytes(object, "address", event->address);
