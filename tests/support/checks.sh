@@ -26,6 +26,13 @@ prints() {
     [ "$got" = "$1" ] || fail "${*:2} printed:" "$got" 'and not:' "$1"
 }
 
+# prints_exactly TEXT COMMAND...: the same, where the newlines at the end matter.
+prints_exactly() {
+    local got
+    got=$("${@:2}" && echo .) || fail "failed: ${*:2}" || return
+    [ "${got%.}" = "$1" ] || fail "${*:2} printed:" "${got%.}" 'and not:' "$1"
+}
+
 # has PATTERN COMMAND...: it succeeds, and a line of its output matches. For `lacks`, none does.
 has() {
     local got
@@ -49,6 +56,18 @@ need() {
     exit 77
 }
 
+# as_root COMMAND...: has the harness run a program or a function as root, and passes on its output
+# and status. It runs under `set -e` in a new shell, in this directory, with the scenario's file
+# loaded. So it sees none of the caller's variables, and it has no input. Run one at a time.
+as_root() {
+    local status
+    echo "cd ${PWD@Q}; ${*@Q}" >/mnt/as-root/request
+    read -r status </mnt/as-root/status
+    cat /mnt/as-root/out
+    cat /mnt/as-root/said >&2
+    return "$status"
+}
+
 LAST_SAID=/mnt/notes/said-$EUID
 set -E
-trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+trap '[ ! -v BASH_SOURCE ] || echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR

@@ -12,8 +12,9 @@ function refuse(why) {
 }
 
 FNR == 1 {
-    suite = FILENAME
-    sub(/.*\//, "", suite)
+    count = split(FILENAME, parts, "/")
+    suite = parts[count]
+    file = parts[count - 1] "/" suite
     sub(/\.sh$/, "", suite)
     print "#include \"support/world.h\""
 }
@@ -31,7 +32,7 @@ FNR == 1 {
 /^[a-z0-9_]+\(\) \{/ {
     name = substr($1, 1, length($1) - 2)
     if (macro)
-        printf "%s(%s, %s%s) { world_scenario(\"%s\", \"%s\"); }\n", macro, suite, name, variants, suite, name
+        printf "%s(%s, %s%s) { world_scenario(\"%s\", \"%s\"); }\n", macro, suite, name, variants, file, name
     else
         unused[name] = 1
     macro = ""

@@ -3,16 +3,20 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A tmpfs covers this directory in the test's own mount namespace. */
 #define TOP "/mnt"
+/* The files through which `as_root` of checks.sh has a command run. */
+#define AS_ROOT TOP "/as-root"
 
 enum {
     USER_ID = 4242,
@@ -22,7 +26,9 @@ enum {
 
 static bool world_as_user;
 
-static _Noreturn void become_script(bool as_user, const char *script)
+/* The script's output goes to the files `out` and `said` in DIRECTORY. They are files and not
+ * pipes, since a server that keeps its output open must not hold up the test. */
+static _Noreturn void become_script(bool as_user, const char *directory, const char *script)
 {
     const char *environment[] = {
         "PATH=" TOP "/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
@@ -45,8 +51,12 @@ static _Noreturn void become_script(bool as_user, const char *script)
     const char *command[] = {"timeout",  "-sKILL", "400", "bash", "-euo",
                              "pipefail", "-c",     whole, NULL};
 
-    if (!freopen("/dev/null", "r", stdin) || !freopen(TOP "/out", "w", stdout) ||
-        !freopen(TOP "/said", "w", stderr) || chdir("/") < 0)
+    if (chdir(directory) < 0)
+        _exit(99);
+    unlink("out");
+    unlink("said");
+    if (!freopen("/dev/null", "r", stdin) || !freopen("out", "w", stdout) ||
+        !freopen("said", "w", stderr) || chdir("/") < 0)
         _exit(99);
     if (as_user && (setgroups(0, NULL) < 0 || setgid(USER_ID) < 0 || setuid(USER_ID) < 0))
         _exit(99);
@@ -55,20 +65,31 @@ static _Noreturn void become_script(bool as_user, const char *script)
     _exit(99);
 }
 
-/* Files, not pipes: a server that keeps its output open must not hold up the test. */
-static int execute(bool as_user, const char *script, char **out, char **said)
+static pid_t start_script(bool as_user, const char *directory, const char *script)
+{
+    const pid_t child = fork();
+
+    if (child == 0)
+        become_script(as_user, directory, script);
+    cr_assert(child > 0);
+    return child;
+}
+
+static int await_script(pid_t child)
 {
     int status = -1;
 
-    unlink(TOP "/out");
-    unlink(TOP "/said");
-    pid_t child = fork();
-    if (child == 0)
-        become_script(as_user, script);
     waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static int execute(bool as_user, const char *script, char **out, char **said)
+{
+    const int status = await_script(start_script(as_user, TOP, script));
+
     g_file_get_contents(TOP "/out", out, NULL, NULL);
     g_file_get_contents(TOP "/said", said, NULL, NULL);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return status;
 }
 
 void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
@@ -135,13 +156,51 @@ static const char *end_of(const char *text)
     return text ? text + length - MIN(length, SHOWN_BYTES) : "";
 }
 
-void world_scenario(const char *suite, const char *name)
+static int open_fifo(const char *path)
 {
-    g_autofree char *script =
-        g_strdup_printf(". $TESTS/support/checks.sh; . $TESTS/scenarios/%s.sh; %s", suite, name);
-    g_autofree char *out = NULL, *said = NULL;
-    const int status = execute(world_as_user, script, &out, &said);
+    cr_assert(mkfifo(path, 0600) == 0 && chown(path, USER_ID, USER_ID) == 0);
+    const int fifo = open(path, O_RDWR | O_CLOEXEC);
 
+    cr_assert(fifo >= 0);
+    return fifo;
+}
+
+/* Runs COMMAND after the script LOAD. Until it ends, each line that arrives on the FIFO `request`
+ * is run as root, also after LOAD, and its status is written to the FIFO `status`. */
+static int execute_serving_root(const char *load, const char *command)
+{
+    cr_assert(mkdir(AS_ROOT, 0755) == 0);
+    const int requests = open_fifo(AS_ROOT "/request"), statuses = open_fifo(AS_ROOT "/status");
+    g_autofree char *script = g_strconcat(load, command, NULL);
+    const pid_t child = start_script(world_as_user, TOP, script);
+    struct pollfd events[] = {{.fd = pidfd_open(child, 0), .events = POLLIN},
+                              {.fd = requests, .events = POLLIN}};
+    g_autoptr(GString) step = g_string_new(load);
+    char byte;
+
+    cr_assert(events[0].fd >= 0);
+    while (poll(events, G_N_ELEMENTS(events), -1) > 0 && !events[0].revents) {
+        cr_assert(read(requests, &byte, 1) == 1);
+        g_string_append_c(step, byte);
+        if (byte == '\n') {
+            dprintf(statuses, "%d\n", await_script(start_script(false, AS_ROOT, step->str)));
+            g_string_assign(step, load);
+        }
+    }
+    close(events[0].fd);
+    close(requests);
+    close(statuses);
+    return await_script(child);
+}
+
+void world_scenario(const char *file, const char *name)
+{
+    g_autofree char *load = g_strdup_printf(". $TESTS/support/checks.sh; . $TESTS/%s; ", file);
+    g_autofree char *out = NULL, *said = NULL;
+    const int status = execute_serving_root(load, name);
+
+    g_file_get_contents(TOP "/out", &out, NULL, NULL);
+    g_file_get_contents(TOP "/said", &said, NULL, NULL);
     if (status == SKIPPED)
         skip(end_of(out));
     if (status != 0) {
@@ -149,7 +208,7 @@ void world_scenario(const char *suite, const char *name)
                 end_of(said));
         world_is_clean();
     }
-    cr_assert(status == 0, "tests/scenarios/%s.sh: %s", suite, name);
+    cr_assert(status == 0, "tests/%s: %s", file, name);
 }
 
 bool world_is_clean(void)

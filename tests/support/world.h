@@ -19,8 +19,8 @@ void world_need(const char *path, const char *remedy);
 void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
                   const char *said);
 
-/* Runs the function NAME of tests/scenarios/SUITE.sh. scenarios.awk writes the calls. */
-void world_scenario(const char *suite, const char *name);
+/* Runs the function NAME of FILE, a path below tests/. scenarios.awk writes the calls. */
+void world_scenario(const char *file, const char *name);
 
 #define WORLD_TEXT(line) #line
 #define WORLD_LINE(line) __FILE__ ":" WORLD_TEXT(line)
