@@ -19,6 +19,9 @@ exits() {
 said() { grep -qaE -e "$1" "$LAST_SAID" || fail "did not say: $1"; }
 did_not_say() { not grep -aE -e "$1" "$LAST_SAID"; }
 
+# said_text TEXT: it contains TEXT, which is no pattern and may have several lines.
+said_text() { [[ $(<"$LAST_SAID") = *"$1"* ]] || fail "did not say: $1"; }
+
 # prints TEXT COMMAND...: it succeeds, and its output is TEXT, but for newlines at the end.
 prints() {
     local got
@@ -31,6 +34,13 @@ prints_exactly() {
     local got
     got=$("${@:2}" && echo .) || fail "failed: ${*:2}" || return
     [ "${got%.}" = "$1" ] || fail "${*:2} printed:" "${got%.}" 'and not:' "$1"
+}
+
+# prints_block COMMAND... <<END: the same, for a text that is long enough for a here-document.
+prints_block() {
+    local expected
+    IFS= read -rd '' expected || true
+    prints_exactly "$expected" "$@" </dev/null
 }
 
 # has PATTERN COMMAND...: it succeeds, and a line of its output matches. For `lacks`, none does.
@@ -48,6 +58,15 @@ lacks() {
 
 # field FILTER COMMAND...: prints what jq finds in its output, for one of the checks above.
 field() { "${@:2}" | jq -rc "$1"; }
+
+# These also filter a command's output for a check, and fail if the command does.
+matching() { "${@:2}" | { grep -aE -e "$1" || [ $? = 1 ]; }; }
+count_lines() { "$@" | wc -l; }
+sorted() { "$@" | sort; }
+first_line() { "$@" | sed -n 1p; }
+
+# announce TEXT: the harness prints it even if the test passes.
+announce() { echo "$1" >/mnt/notes/announced; }
 
 # need PATH REMEDY: skips the test if PATH is missing; or in CI, fails it.
 need() {

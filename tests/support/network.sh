@@ -47,6 +47,12 @@ serve() {
 
 serve_http() { serve "$1" "$2" python3 -m http.server -b :: -d /mnt/site -p HTTP/1.1 "$2"; }
 
+# As root: the network, with a web server on the far side.
+serve_web() {
+    make_network
+    serve_http far 80
+}
+
 # Runs SCRIPT for each connection. Usage: serve_script far|near PORT SCRIPT
 serve_script() {
     echo "$3" >"/mnt/script-$2"
@@ -70,4 +76,11 @@ serve_git() {
     git init -q --bare /mnt/repository
     serve far 22 /usr/sbin/sshd -Def /dev/null -h /mnt/host-key -o StrictModes=no -o UsePAM=yes \
         -o AuthorizedKeysFile=/mnt/identity.pub
+}
+
+# Starts an agent that has the identity which that sshd accepts. It ends with the test.
+start_ssh_agent() {
+    eval "$(ssh-agent -a "$T"/agent)"
+    trap 'ssh-agent -k' EXIT
+    ssh-add -q /mnt/identity
 }

@@ -30,6 +30,8 @@ static bool world_as_user;
  * pipes, since a server that keeps its output open must not hold up the test. */
 static _Noreturn void become_script(bool as_user, const char *directory, const char *script)
 {
+    const char *given_seed = g_getenv("MODEL_SEED");
+    g_autofree char *seed = given_seed ? g_strconcat("MODEL_SEED=", given_seed, NULL) : NULL;
     const char *environment[] = {
         "PATH=" TOP "/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
         "BASH_ENV=" TOP "/bin/prelude.sh",
@@ -45,6 +47,7 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",
         "G_SLICE=always-malloc",
         "G_DEBUG=fatal-criticals",
+        seed, /* the last, since it may be NULL */
         NULL,
     };
     g_autofree char *whole = g_strconcat("[ ! -d $W ] || cd $W; ", script, NULL);
@@ -196,9 +199,12 @@ static int execute_serving_root(const char *load, const char *command)
 void world_scenario(const char *file, const char *name)
 {
     g_autofree char *load = g_strdup_printf(". $TESTS/support/checks.sh; . $TESTS/%s; ", file);
-    g_autofree char *out = NULL, *said = NULL;
+    g_autofree char *out = NULL, *said = NULL, *announced = NULL;
     const int status = execute_serving_root(load, name);
 
+    if (g_file_get_contents(TOP "/notes/announced", &announced, NULL, NULL))
+        fprintf(stderr, "%s/%s: %s", criterion_current_test->category, criterion_current_test->name,
+                announced);
     g_file_get_contents(TOP "/out", &out, NULL, NULL);
     g_file_get_contents(TOP "/said", &said, NULL, NULL);
     if (status == SKIPPED)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Furnishes a test's world, in the namespaces that world.c made. Usage: world.sh FILESYSTEM OWNER
+# Populates a test's world, in the namespaces that world.c made. Usage: world.sh FILESYSTEM OWNER
 set -euo pipefail
 filesystem=$1 owner=$2
 
