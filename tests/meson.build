@@ -27,10 +27,8 @@ endforeach
 
 suites = [
     'language',
-    'model',
     'parsers',
     'records',
-    'recovery',
     'repositories',
     'restarts',
     'retention',
@@ -87,7 +85,6 @@ scenarios = [
     'git_objects',
     'git_races',
     'git_settings',
-    'git_sweeps',
     'gitdirs',
     'hand_edits',
     'history',
@@ -143,13 +140,16 @@ scenarios = [
     'versions',
     'visibility',
 ]
-foreach suite : scenarios
-    sources += custom_target(
-        input: ['support/scenarios.awk', 'scenarios' / suite + '.sh'],
-        output: 'scenario_' + suite + '.c',
-        command: [find_program('awk'), '-f', '@INPUT@'],
-        capture: true,
-    )
+sweeps = ['git_sweeps', 'model', 'recovery']
+foreach directory, names : {'scenarios': scenarios, 'sweeps': sweeps}
+    foreach suite : names
+        sources += custom_target(
+            input: ['support/scenarios.awk', directory / suite + '.sh'],
+            output: 'scenario_' + suite + '.c',
+            command: [find_program('awk'), '-f', '@INPUT@'],
+            capture: true,
+        )
+    endforeach
 endforeach
 
 tests = executable(

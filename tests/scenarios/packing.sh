@@ -156,9 +156,9 @@ has_both_states() {
     uxfs fsck
     echo spoilt | tee large small outside >d/f
     uxfs restore "r$((last - 1))"
-    dump . | diff "$T"/first - || fail "step $step lost the first state"
+    dump . | diff "$T"/first - || fail_sweep "step $step lost the first state"
     uxfs restore "r$last"
-    dump . | diff "$T"/second - || fail "step $step lost the second state"
+    dump . | diff "$T"/second - || fail_sweep "step $step lost the second state"
 }
 
 # sweep_packing ACTION COMMAND...

@@ -16,7 +16,7 @@ diverge() {
 }
 
 has_both_sides() {
-    prints "agent$1 mine$1" subjects -2
+    prints "agent$1 mine$1" subjects -2 || violated I3 'the transaction has ended, but is not merged'
     has "^doomed$1\$" git log --all --format=%s
     is_clean
 }
@@ -34,9 +34,9 @@ sweep_git() {
         [ "$1" != power ] || [ "$status" = "$UNREACHED" ] || restart_from_cut
         is_whole # even before the recovery
         if uxfs list 2>"$T"/said | grep -q '^t '; then
-            git_state | diff "$T"/old -
+            git_state | diff "$T"/old - || violated I3 "step $step made no revision, but changed the repository"
             is_whole
-            prints '' find .git -name '*.lock'
+            prints '' find .git -name '*.lock' || violated I4 "the rollback of step $step left a lock"
             rolled_back=$((rolled_back + 1))
         else
             has_both_sides $round
@@ -44,7 +44,7 @@ sweep_git() {
         fi
     done
     [ "$rolled_back" -gt 40 ]
-    not test -e "$(store)/rescued"
+    nothing_was_rescued
 }
 
 # @test on btrfs user
@@ -65,7 +65,8 @@ sweep_beside_user() {
         status=$(fault $step "$1:$COMMIT" t)
         "$2" $step "$status"
         is_whole
-        prints '' git rev-list --stdin --not --all <"$T"/made
+        prints '' git rev-list --stdin --not --all <"$T"/made ||
+            violated I5 "step $step lost a commit of the user's"
     done
     [ $step -gt 40 ]
 }
@@ -77,8 +78,8 @@ commit_and_recover() {
 }
 
 has_landed_beside_user() {
-    [ "$2" = 0 ] || [ "$2" = "$UNREACHED" ] || fail "step $1: status $2"
-    prints '' git rev-list --stdin --not main <"$T"/made
+    [ "$2" = 0 ] || [ "$2" = "$UNREACHED" ] || fail_sweep "step $1: status $2"
+    prints '' git rev-list --stdin --not main <"$T"/made || violated I5 "step $1 lost a commit of the user's"
     prints "agent$1" git show main:a
     prints "agent$1" git log -1 --format=%s -- a
     is_clean

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Random operations, against a model: the view and the commit against a native twin, git against
+# programs/gitmodel.py, and history against the states that were noted as it was made.
+# shellcheck source=tests/support/random_edits.sh
+. "$TESTS"/support/random_edits.sh
+
+# Sets `seed`. Each run tries other operations, unless MODEL_SEED replays those of an earlier one.
+choose_seed() {
+    seed=${MODEL_SEED-$SRANDOM}
+    [[ $seed =~ ^[0-9]{1,10}$ && $((10#$seed >> 32)) = 0 ]] || fail 'MODEL_SEED is no number of 32 bits'
+    seed=$((10#$seed))
+    announce "MODEL_SEED=$seed"
+}
+
+# @test all
+random_operations_give_native_results() {
+    choose_seed
+    model "$seed" 12000
+}
+
+# @test crossed root user
+history_has_every_state_that_was_committed() {
+    choose_seed
+    trap 'rm -f "$T"/held' EXIT
+    model "$seed" 5000 travel
+}
+
+# @test bases user
+git_stays_whole_and_loses_nothing() {
+    choose_seed
+    python3 "$TESTS"/programs/gitmodel.py "$seed" 500 "$T"
+}
+
+# @test on ext4 user
+edits_around_commits_change_no_state() {
+    choose_seed
+    check_random_history "$seed" 0
+}
+
+# Three states are packed before anything else happens, so those cannot be refused.
+# @test on ext4 user
+a_state_that_was_read_too_late_is_right_or_refused() {
+    choose_seed
+    enlarge
+    check_random_history "$seed" 27
+}
