@@ -131,6 +131,7 @@ what_the_host_would_run_waits_for_approval() {
     is_held 'mv .git/config c; ln -s ../c .git/config'
     is_held 'install -m4755 /dev/null s'
     is_held 'chmod 2755 tools/lint'
+    is_held 'install -m2755 /dev/null s'
 
     policy 'allow write **' 'allow write .git/**'
     exits 122 governed touch .git/hooks/a
