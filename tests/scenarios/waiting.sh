@@ -127,8 +127,8 @@ append_and_overwrite() {
 # @test all
 many_writers_and_a_reader_of_the_stage_agree() {
     local i
-    for i in 1 2 3 4; do seq $i 500000 >$i; done
-    cp 1 2 3 4 "$T"
+    for i in 1 2 3 4; do seq $i 500000 >"$T"/$i; done
+    cp "$T"/[1-4] .
     mount_view
     for i in 1 2 3 4; do
         append_and_overwrite "$V"/$i &
