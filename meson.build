@@ -58,8 +58,5 @@ subdir('tools/data')
 if not get_option('tests').disabled()
     isolate = find_program('scripts/isolate')
     subdir('tests')
-    if criterion.found()
-        subdir('tests/unit')
-    endif
     subdir('bench')
 endif

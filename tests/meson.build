@@ -25,38 +25,7 @@ foreach program : [uxfs, uxrun, uxd, probe]
     )
 endforeach
 
-suites = [
-    'language',
-    'parsers',
-    'records',
-    'repositories',
-    'restarts',
-    'retention',
-    'rights',
-    'run',
-    'sandbox',
-    'savepoints',
-    'scopes',
-    'setup',
-    'software',
-    'sources',
-    'status',
-    'store',
-    'system',
-    'terminal',
-    'timeline',
-    'verdicts',
-    'verification',
-    'view',
-    'waiting',
-    'worktrees',
-    'writes',
-]
-sources = ['fuzz/target.c', 'support/world.c']
-foreach suite : suites
-    sources += suite + '.c'
-endforeach
-
+sources = ['support/world.c']
 scenarios = [
     'agent_state',
     'appends',
@@ -70,6 +39,7 @@ scenarios = [
     'busy',
     'caches',
     'checkpoints',
+    'clean_guard',
     'commit',
     'conflicts',
     'crossings',
@@ -104,7 +74,7 @@ scenarios = [
     'merge',
     'migration',
     'mount',
-    'mount_gate',
+    'mount_approval',
     'moves',
     'network',
     'outside',
@@ -118,27 +88,47 @@ scenarios = [
     'publishing',
     'rclone',
     'renames',
+    'repositories',
+    'requirements',
+    'restarts',
+    'retention',
     'reverting',
     'review',
     'rewrites',
+    'rights',
     'rules',
+    'run',
     'running',
     'runs',
+    'sandbox',
+    'savepoints',
+    'scopes',
     'settling',
-    'shelters',
+    'setup',
+    'software',
+    'sources',
     'space',
     'stale_views',
+    'status',
+    'store',
     'stores',
     'stuck',
     'subvolumes',
     'supervision',
-    'terms',
+    'system',
+    'terminal',
+    'timeline',
     'timer',
     'trash',
     'uninstalling',
     'variables',
+    'verification',
     'versions',
+    'view',
     'visibility',
+    'waiting',
+    'worktrees',
+    'writes',
 ]
 sweeps = ['git_sweeps', 'model', 'recovery']
 foreach directory, names : {'scenarios': scenarios, 'sweeps': sweeps}
@@ -159,8 +149,7 @@ tests = executable(
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],
-    include_directories: [fs_private, runner_private],
-    dependencies: [criterion, runner],
+    dependencies: [criterion, glib],
 )
 
 test(
@@ -171,3 +160,5 @@ test(
     timeout: 0,
     verbose: true,
 )
+
+subdir('unit')

@@ -232,7 +232,7 @@ a_policy_can_ask_about_an_unlisted_host_instead() {
     make_network
     serve_http far 8000
     policy 'default connect ask'
-    governed --name t --profile claude -- curl -so page web.test:8000 &
+    with_policy --name t --profile claude -- curl -so page web.test:8000 &
     eventually uxfs approve t
     wait $!
     prints hello cat page

@@ -14,7 +14,7 @@ ask_before_publishing() {
 a_held_commit_waits_until_it_is_approved_or_rejected() {
     local digest
     ask_before_publishing
-    exits 122 governed --name t --result "$T"/r sh -c 'echo 1 >pub/f; touch g'
+    exits 122 with_policy --name t --result "$T"/r sh -c 'echo 1 >pub/f; touch g'
     said 'needs approval: write pub/f'
     prints waiting field '.[].state' uxfs list --json
     exits 122 uxfs commit
@@ -25,7 +25,7 @@ a_held_commit_waits_until_it_is_approved_or_rejected() {
     prints "$(id -un)" field .by uxfs audit --kind approval --json
     prints "$digest" field .digest uxfs audit --kind approval --json
 
-    exits 122 governed rm pub/f
+    exits 122 with_policy rm pub/f
     prints '' uxfs reject
     prints f ls pub
     uxfs audit --json >"$T"/records
@@ -37,7 +37,7 @@ a_held_commit_waits_until_it_is_approved_or_rejected() {
 it_is_bound_to_the_changes_that_were_shown() {
     local change digest
     ask_before_publishing
-    governed --name t --keep sh -c 'echo 1 >pub/f; seq 99999 >big; mkdir d; touch d/f'
+    with_policy --name t --keep sh -c 'echo 1 >pub/f; seq 99999 >big; mkdir d; touch d/f'
     for change in 'echo 2 >pub/f' 'chmod +x pub/f' 'touch other' 'chmod 777 d' 'setfattr -n user.a big' \
         'printf x | dd of=big bs=1 seek=99999 conv=notrunc'; do
         uxfs diff >/dev/null
@@ -60,7 +60,7 @@ it_is_bound_to_the_changes_that_were_shown() {
 a_job_cannot_approve_itself() {
     local store
     ask_before_publishing
-    exits 122 governed --name t touch pub/f
+    exits 122 with_policy --name t touch pub/f
     store=$(store)
     uxrun sh -c '! uxfs approve t'
     uxrun sh -c "! UXFS_STORE=${store%/*} uxfs approve t"
@@ -89,7 +89,7 @@ a_terminal_shows_the_reasons_and_takes_only_what_is_typed_after_them() {
     has "approved by $(id -un)" uxfs audit --kind approval
 }
 
-fetch_beside_rules() { governed --allow-net other.test sh -c "curl -s $1; true"; }
+fetch_beside_rules() { with_policy --allow-net other.test sh -c "curl -s $1; true"; }
 
 # @test users ext4
 rules_on_the_network_block_or_deny() {
@@ -104,7 +104,7 @@ rules_on_the_network_block_or_deny() {
         prints '' cat "$T"/out
     done
     policy 'default connect block'
-    prints '' governed sh -c 'curl -s web.test; curl -s 203.0.113.10; true'
+    prints '' with_policy sh -c 'curl -s web.test; curl -s 203.0.113.10; true'
     prints '' uxrun --allow-net web.test bash -c 'echo >/dev/udp/web.test/443; true'
 }
 
@@ -126,7 +126,7 @@ a_connection_waits_for_its_answer_and_nothing_else_does() {
 approved connect web.test:80
 rejected connect other.test:80
 END
-    exits 56 governed --ask-timeout 0.2 curl -s web.test
+    exits 56 with_policy --ask-timeout 0.2 curl -s web.test
     said 'web.test:80: it was not approved'
 }
 

@@ -14,7 +14,7 @@ summarize_records() {
 it_has_all_that_a_run_did_even_if_that_is_dropped() {
     echo 1 | tee old >gone
     policy 'agent a' 'allow write **'
-    governed sh -c 'cat old old >new; echo >>old; mv gone moved'
+    with_policy sh -c 'cat old old >new; echo >>old; mv gone moved'
     uxrun --discard rm old
     prints_block summarize_records <<'END'
 t1 a change moved R from gone
@@ -41,7 +41,7 @@ runs_selected_by() { field .transaction uxfs audit --kind run "$@" --json; }
 it_is_filtered_by_transaction_agent_kind_and_time() {
     local between
     policy 'agent a'
-    governed --name one true
+    with_policy --name one true
     between=$(date -Ins | tr , .)
     uxrun --name two true
     prints one runs_selected_by one
@@ -153,7 +153,7 @@ control_characters_never_come_out_raw() {
     policy 'ask write **' 'deny read **/*.key'
     echo 1 >"$name.key"
     {
-        not governed sh -c 'touch "$0"; cat "$0.key" 2>&-' "$name"
+        not with_policy sh -c 'touch "$0"; cat "$0.key" 2>&-' "$name"
         uxfs audit
         uxfs audit --json
         uxfs status

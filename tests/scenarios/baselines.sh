@@ -186,7 +186,7 @@ the_rest_of_a_partial_commit_keeps_its_baselines() {
 what_was_shown_can_be_approved_after_an_outside_edit() {
     seq 9 | tee f >g
     policy 'ask write **'
-    exits 0 governed --keep --name t -- sh -c 'sed -i 1s/1/agent/ f; rm g'
+    exits 0 with_policy --keep --name t -- sh -c 'sed -i 1s/1/agent/ f; rm g'
     echo mine >>f
     rm g
     lacks mine uxfs diff t

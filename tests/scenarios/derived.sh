@@ -178,7 +178,7 @@ a_volatile_statement_takes_one_path() {
 a_volatile_path_blocks_no_undo() {
     policy 'volatile **/*.log'
     echo old | tee source old.log >gone.log
-    governed -- sh -c 'mkdir d; echo new | tee source old.log gone.log d/source d/a.log >d/held.log'
+    with_policy -- sh -c 'mkdir d; echo new | tee source old.log gone.log d/source d/a.log >d/held.log'
     echo later | tee old.log d/a.log >d/b.log
     rm gone.log
     hold 'f = open("d/held.log", "a")'
@@ -192,7 +192,7 @@ a_volatile_path_blocks_no_undo() {
 a_volatile_file_is_restored_only_if_it_is_named() {
     policy 'volatile **/*.log'
     echo old | tee source other >a.log
-    governed -- sh -c 'echo new | tee source other >a.log'
+    with_policy -- sh -c 'echo new | tee source other >a.log'
     echo later >a.log
     uxfs restore r0 -- ':!other'
     prints $'old\nnew\nlater' cat source other a.log

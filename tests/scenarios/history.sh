@@ -53,7 +53,7 @@ log_says_who_changed_what_by_which_command() {
     git init -q
     echo '*.o' >.gitignore
     policy 'agent builder' 'allow write **'
-    governed --agent builder -m 'build it' -- touch a.o
+    with_policy --agent builder -m 'build it' -- touch a.o
     uxrun -- sh -c 'mkdir d; echo 1 >d/f'
     prints_block log_without_times <<'END'
 r2 tester  1 change, 0 bytes kept

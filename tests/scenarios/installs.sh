@@ -211,7 +211,7 @@ what_is_missing_is_named() {
 
 # A job sends the value of a Perl expression straight to its supervisor, and prints the answer.
 send_raw_request() {
-    governed perl -MSocket -e 'socket S, AF_UNIX, SOCK_SEQPACKET, 0; connect S, pack_sockaddr_un "/run/uxfs/requests";
+    with_policy perl -MSocket -e 'socket S, AF_UNIX, SOCK_SEQPACKET, 0; connect S, pack_sockaddr_un "/run/uxfs/requests";
         send S, eval $ARGV[0], 0; recv S, $answer, 2000, 0; print unpack("x4 Z*", $answer)' "$1"
 }
 
@@ -230,13 +230,13 @@ a_request_is_checked_before_it_leaves_the_supervisor() {
     prints 'a request is to install or to restart' send_raw_request '"x"'
     prints 'a request is to install or to restart' send_raw_request '"x" x 272'
     prints "'-y' is not the name of a package" send_raw_request 'pack("a16 a256", "install", "-y")'
-    exits 120 governed --check 'uxfs request install jq' touch a
+    exits 120 with_policy --check 'uxfs request install jq' touch a
     said 'a check changes nothing'
 
     policy 'ask install jq'
-    exits 120 governed --ask-timeout 0.1 uxfs request install jq
+    exits 120 with_policy --ask-timeout 0.1 uxfs request install jq
     said 'did not answer in time'
-    governed --name t uxfs request install jq 2>"$T"/said &
+    with_policy --name t uxfs request install jq 2>"$T"/said &
     eventually uxfs approve t --request jq
     exits 120 wait $!
     has 'there is no system bus' cat "$T"/said

@@ -89,7 +89,7 @@ is_diagnosed() {
 # No job starts under that policy. The message has a place and a hint.
 stops_the_run() {
     policy "$1"
-    exits 125 governed touch f
+    exits 125 with_policy touch f
     said 'p:[12]:[0-9]+: '
     said hint:
 }
@@ -135,16 +135,16 @@ an_error_has_its_place_and_a_suggestion() {
 # @test on ext4 user
 an_agent_must_be_one_that_the_file_has() {
     write_example
-    exits 125 governed true
+    exits 125 with_policy true
     said '--agent names none'
-    exits 125 governed --agent analist true
+    exits 125 with_policy --agent analist true
     said_text "did you mean 'analyst'?"
     exits 125 uxrun --agent analyst true
     said 'name its file with --policy'
     exits 125 uxrun --profile atp true
     said_text "did you mean 'apt'?"
     policy 'agent only'
-    exits 1 governed touch f
+    exits 1 with_policy touch f
     said 'no rule gives agent only'
 }
 

@@ -4,7 +4,7 @@
 . "$TESTS"/support/network.sh
 
 # The job fails under the learned policy, and gets nothing to print.
-is_not_allowed() { prints '' not governed "$@"; }
+is_not_allowed() { prints '' not with_policy "$@"; }
 
 # @test on ext4 user
 the_policy_allows_the_run_and_no_more() {
@@ -34,7 +34,7 @@ agent t
   allow list    seen
   allow connect web.test:80
 END
-    prints_block governed --name again ./job <<'END'
+    prints_block with_policy --name again ./job <<'END'
 0
 seen:
 in
@@ -78,5 +78,5 @@ agent t
   allow connect far.test !
 END
     uxfs reject
-    governed bash "$T"/job
+    with_policy bash "$T"/job
 }

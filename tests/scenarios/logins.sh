@@ -157,7 +157,7 @@ settings_are_found_through_links_includes_and_variables() {
 a_rule_lifts_the_blanking_and_a_plain_mount_has_none() {
     repository_with_login .
     policy 'allow read .git/config'
-    has DUMMY governed -- cat .git/config
+    has DUMMY with_policy -- cat .git/config
     mount_view
     has DUMMY cat "$V"/.git/config
     uxfs abort t

@@ -71,7 +71,7 @@ what_cannot_be_divided_is_refused_whole() {
 # @test on ext4 user
 a_part_is_subject_to_the_policy() {
     policy 'agent a' 'allow write **' 'ask write held'
-    governed --agent a --keep -- touch free held
+    with_policy --agent a --keep -- touch free held
     exits 122 uxfs commit -- held
     said 'needs approval: write held'
     uxfs commit -- free
@@ -81,7 +81,7 @@ a_part_is_subject_to_the_policy() {
     prints $'free\nheld' ls
 
     policy 'agent a' 'allow write **' 'deny write no'
-    not governed --agent a --keep -- touch yes no
+    not with_policy --agent a --keep -- touch yes no
     exits 120 uxfs commit -- yes
     said 'violation: write no'
 }

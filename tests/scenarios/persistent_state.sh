@@ -4,7 +4,7 @@
 declare_agents() { policy 'allow write **' 'keep ~/.config/tool/**' 'keep ~/.tool.json' 'agent a' 'agent b'; }
 
 # as_agent NAME SCRIPT [OPTION...]: the script starts in HOME.
-as_agent() { governed --agent "$1" "${@:3}" -- sh -ec "cd; $2"; }
+as_agent() { with_policy --agent "$1" "${@:3}" -- sh -ec "cd; $2"; }
 
 # @test all
 a_login_outlives_its_run_and_is_the_agents_own() {

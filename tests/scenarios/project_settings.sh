@@ -188,13 +188,13 @@ installed_packages_and_new_work_trees_pass() {
 # @test on ext4 user
 a_rule_that_names_the_file_lifts_the_hold() {
     policy 'allow write **'
-    exits 122 governed -- sh -ec "$WRITE" - .mcp.json "$SERVER"
+    exits 122 with_policy -- sh -ec "$WRITE" - .mcp.json "$SERVER"
     uxfs approve
     prints "$SERVER" cat .mcp.json
     policy 'allow write .mcp.json' 'allow write .claude/**'
-    governed -- sh -ec "$WRITE" - .mcp.json "${SERVER/touch/rm}"
-    governed -- sh -ec "$WRITE" - .claude/settings.json "$HOOK"
-    exits 122 governed -- sh -ec "$WRITE" - .envrc marker
+    with_policy -- sh -ec "$WRITE" - .mcp.json "${SERVER/touch/rm}"
+    with_policy -- sh -ec "$WRITE" - .claude/settings.json "$HOOK"
+    exits 122 with_policy -- sh -ec "$WRITE" - .envrc marker
 }
 
 # @test on ext4 user

@@ -5,7 +5,7 @@
 
 # cannot_read STATUS FILE: not even a job that is root gets any of it.
 cannot_read() {
-    exits "$1" governed --discard --root cat "$2" >"$T"/out
+    exits "$1" with_policy --discard --root cat "$2" >"$T"/out
     prints '' cat "$T"/out
 }
 
@@ -31,8 +31,8 @@ credentials_are_denied_until_a_rule_names_them() {
     exits 120 uxrun --discard sh -c 'mv ~/.ssh ~/x'
 
     policy 'allow read ~/.ssh/id_rsa'
-    prints secret governed cat ~/.ssh/id_rsa
-    exits 120 governed cat ~/.ssh/deploy
+    prints secret with_policy cat ~/.ssh/id_rsa
+    exits 120 with_policy cat ~/.ssh/deploy
     prints own uxrun sh -c 'echo own >~/.ssh/new; cat ~/.ssh/new'
     uxrun perl -e 'getpwuid $<' # which tries /etc/shadow
 }
@@ -70,7 +70,7 @@ END
     uxrun --mount ~ sh -c 'mv .config c; rm -r .config; true'
     prints secret cat ~/.config/git/credentials
     policy 'allow read ~/.netrc'
-    prints secret governed cat ~/.netrc
+    prints secret with_policy cat ~/.netrc
 }
 
 # @test users ext4
@@ -134,10 +134,10 @@ what_the_host_would_run_waits_for_approval() {
     is_held 'install -m2755 /dev/null s'
 
     policy 'allow write **' 'allow write .git/**'
-    exits 122 governed touch .git/hooks/a
+    exits 122 with_policy touch .git/hooks/a
     prints 1 count_lines matching ^diff uxfs diff
     policy 'allow write .git/hooks/**' 'allow write .git/config' 'allow setuid s'
-    governed sh -c 'touch .git/hooks/b; git config core.pager x; install -m4755 /dev/null s'
+    with_policy sh -c 'touch .git/hooks/b; git config core.pager x; install -m4755 /dev/null s'
     prints 4755 stat -c %a s
 }
 

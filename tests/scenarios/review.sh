@@ -229,8 +229,8 @@ a_dry_run_has_the_status_of_the_commit_and_changes_nothing() {
 # @test on ext4 user
 a_dry_run_meets_the_review() {
     policy 'agent a' 'allow write **' 'ask write held' 'deny write no'
-    governed --agent a --keep --name h -- touch held free
-    exits 120 governed --agent a --keep --name v -- touch no
+    with_policy --agent a --keep --name h -- touch held free
+    exits 120 with_policy --agent a --keep --name v -- touch no
     exits 122 uxfs commit h -n
     said 'needs approval: write held'
     uxfs commit h -n -- free
@@ -288,7 +288,7 @@ a_terminal_gets_the_pager() {
 # @test on ext4 user
 a_person_in_the_pager_holds_up_no_commit() {
     policy 'agent a' 'allow write **' 'ask write held'
-    governed --agent a --keep --name t -- sh -c 'seq 100000 >held'
+    with_policy --agent a --keep --name t -- sh -c 'seq 100000 >held'
     # shellcheck source=/dev/null
     source "$TESTS"/support/terminal.sh
     open_terminal

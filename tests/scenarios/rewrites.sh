@@ -24,12 +24,12 @@ begin_round() {
 }
 
 each_round() {
-    local excuse sequel
-    for excuse in move protect add_link; do
-        for sequel in wait_and_see commit_beside commit_and_pack commit_a_deletion commit_a_move take_a_snapshot; do
-            echo "$excuse, then $sequel"
+    local first second
+    for first in move protect add_link; do
+        for second in wait_and_see commit_beside commit_and_pack commit_a_deletion commit_a_move take_a_snapshot; do
+            echo "$first, then $second"
             begin_round
-            "$@" "$excuse" "$sequel"
+            "$@" "$first" "$second"
         done
     done
 }

@@ -2,7 +2,7 @@
 # A policy's rules on paths, programs and system calls, as they are enforced on a job or a mounted view.
 
 # Runs a job under the policy. It must be refused, and must print nothing: not the file that it was after.
-is_refused() { prints '' exits 120 governed "$@"; }
+is_refused() { prints '' exits 120 with_policy "$@"; }
 
 # @test all
 a_named_agent_has_only_what_it_is_given() {
@@ -11,12 +11,12 @@ a_named_agent_has_only_what_it_is_given() {
     echo no | tee data/b.txt private/c >top
     policy 'agent a' 'allow read data/**/*.csv' 'allow write out/reports/**'
 
-    prints rows exits 0 governed sh -c 'cat data/2024/a.csv data/b.txt top private/c; ls private; true'
+    prints rows exits 0 with_policy sh -c 'cat data/2024/a.csv data/b.txt top private/c; ls private; true'
     prints 4 grep -c 'refused read' "$LAST_SAID"
-    prints '.: data private top data: 2024 b.txt' exits 0 governed sh -c 'ls . data | xargs'
+    prints '.: data private top data: 2024 b.txt' exits 0 with_policy sh -c 'ls . data | xargs'
     did_not_say 'refused read'
 
-    prints made exits 0 governed sh -c 'echo x >data/2024/a.csv; touch new; rm top; chmod 600 top
+    prints made exits 0 with_policy sh -c 'echo x >data/2024/a.csv; touch new; rm top; chmod 600 top
         mv top out; mkdir other
         mkdir -p out/reports; echo made >out/reports/r; cat out/reports/r; touch /tmp/scratch'
     did_not_say 'refused read'
@@ -31,7 +31,7 @@ a_denied_read_refuses_the_run_and_listing_does_not() {
     mkdir d
     echo secret >d/a.key
     policy 'deny read **/*.key'
-    governed sh -c 'ls -lR >listing; find . | xargs stat >/dev/null'
+    with_policy sh -c 'ls -lR >listing; find . | xargs stat >/dev/null'
     test -s listing
 
     is_refused --result "$T"/r sh -c 'cat d/a.key; echo work >f; echo s >/tmp/s'
@@ -77,9 +77,9 @@ no_other_way_leads_to_a_denied_file() {
     cannot_read "mv $T/far /tmp/x; cat /tmp/x/f"
     cannot_read 'perl -e "open F, q(a.key); syscall 9, 0, 9, 1, 0x8002, fileno F, 0"' # mmap
 
-    exits 122 governed rm linked.key
+    exits 122 with_policy rm linked.key
     said 'leads through this link'
-    governed sh -c 'mv a.key plain/b.key && mv plain moved'
+    with_policy sh -c 'mv a.key plain/b.key && mv plain moved'
     test -e moved/b.key
 }
 
@@ -137,8 +137,8 @@ a_rule_applies_in_the_system_directories() {
 a_transaction_retains_its_policy_and_its_violations() {
     echo secret >a.key
     policy 'agent a' 'allow write **' 'deny read *.key' 'agent b'
-    governed --agent a --name t --keep touch f
-    exits 125 governed --agent b --name t true
+    with_policy --agent a --name t --keep touch f
+    exits 125 with_policy --agent b --name t true
     said "agent a's"
     rm "$T"/p
     exits 120 uxrun --name t --profile apt --discard cat a.key
@@ -213,13 +213,13 @@ programs_are_recorded_and_refused() {
     is_refused --discard sh -c 'id; true'
     is_refused --discard sh -c './alias; true'
     is_refused --discard sh -c 'cd /usr/bin; ./id; true'
-    prints '' governed --discard sh -c './tool; true'
-    prints ran governed --discard sh -c 'sh ./tool; true'
+    prints '' with_policy --discard sh -c './tool; true'
+    prints ran with_policy --discard sh -c 'sh ./tool; true'
     is_refused --discard sh -c "python3 -c 'import os; os.execve(os.open(\"alias\", 0), [\"x\"], {})'; true"
 
     policy 'default exec block' 'allow exec /bin/sh' 'allow exec echo'
-    prints yes governed sh -c 'id; /bin/echo yes'
-    exits 126 governed id
+    prints yes with_policy sh -c 'id; /bin/echo yes'
+    exits 126 with_policy id
     said 'Permission denied'
 
     uxrun --name n sh -c 'PATH=/none:$PATH; env true "a b"; env true "a b"'

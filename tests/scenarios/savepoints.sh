@@ -87,7 +87,7 @@ a_running_job_can_have_one_but_is_not_rewound() {
 a_rewind_erases_no_violation_and_no_record() {
     echo key >secret
     policy 'agent a' 'allow write **' 'deny read secret'
-    governed --agent a --keep --name t -- touch fine
+    with_policy --agent a --keep --name t -- touch fine
     uxfs savepoint -l clean
     exits 120 uxrun --keep --name t -- sh -c 'cat secret; touch bad'
     uxfs rewind -l clean

@@ -116,7 +116,7 @@ with m.Pool(2) as pool, m.Manager() as shared: print(sum(shared.list(pool.map(ab
 chromium_runs_in_a_job_with_its_own_sandbox() {
     echo '<script>document.write(6 * 7)</script>' >page.html
     policy 'default connect block'
-    has '>42' governed chromium --headless --disable-gpu --dump-dom "file://$W/page.html"
+    has '>42' with_policy chromium --headless --disable-gpu --dump-dom "file://$W/page.html"
 }
 
 # @test on ext4 user

@@ -168,14 +168,14 @@ a_file_and_a_directory_may_take_each_others_place() {
 policy_check_and_audit_cover_it() {
     add_local_source --write
     policy 'agent a' 'allow write s/**' 'deny read s/b' 'ask write s/d/**'
-    exits 120 governed --agent a -- sh -c 'cat s/b; echo 1 >s/a'
+    exits 120 with_policy --agent a -- sh -c 'cat s/b; echo 1 >s/a'
     said 'violation: read s/b'
     uxfs reject
     exits 120 uxrun --check 'grep 0 s/a' -- sh -c 'echo 1 >s/a'
     said check
     uxfs reject
 
-    exits 122 governed --agent a -- cp s/a s/d/g
+    exits 122 with_policy --agent a -- cp s/a s/d/g
     prints f ls "$T"/far/d
     prints '' uxfs approve
     prints 0 cat "$T"/far/a

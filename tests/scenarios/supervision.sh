@@ -74,7 +74,7 @@ doctor_leaves_no_snapshots() {
 a_program_that_retries_a_refused_read_is_not_killed() {
     echo 1 >secret
     policy 'block read secret'
-    prints survived governed -- python3 -c '
+    prints survived with_policy -- python3 -c '
 import os
 fd = os.open("secret", os.O_RDONLY)
 for _ in range(12000):
@@ -91,7 +91,7 @@ a_read_that_the_kernel_would_retry_for_ever_is_killed_and_recorded() {
 import mmap, os
 mmap.mmap(os.open("secret", os.O_RDONLY), 0, mmap.MAP_PRIVATE | mmap.MAP_POPULATE, mmap.PROT_READ)
 END
-    exits 137 governed --timeout 60 -- sh -c 'python3 map.py & python3 map.py; wait $!'
+    exits 137 with_policy --timeout 60 -- sh -c 'python3 map.py & python3 map.py; wait $!'
     said 'secret: python3 is killed'
     has 'secret.*python3 is killed' uxfs audit --kind refusal
 }

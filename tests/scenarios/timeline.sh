@@ -126,7 +126,7 @@ confirm_and_see() {
 it_commits_approves_and_drops() {
     policy 'agent x' 'allow write **' 'ask write held'
     uxrun --keep --name a -- touch plain
-    governed --agent x --keep --name b -- sh -c 'echo 1 >held'
+    with_policy --agent x --keep --name b -- sh -c 'echo 1 >held'
     uxrun --keep --name c -- touch junk
     open_small_terminal
     browse

@@ -26,7 +26,7 @@ read_shows_a_path_for_the_whole_transaction() {
     prints PLANTED uxrun --name t --keep --read ~/other -- sh -c 'cat ~/other/.env'
     prints PLANTED uxrun --name t --check 'cat ~/other/.env' -- sh -c 'cat ~/other/.env; touch f'
     policy 'allow read ~/data/*.csv'
-    prints a.csv governed -- sh -c 'ls ~/data'
+    prints a.csv with_policy -- sh -c 'ls ~/data'
     lacks PLANTED uxrun --read ~ -- sh -c 'cat ~/.aws/credentials; test -s ~/data/b.txt'
     prints PLANTED uxrun --read ~/.aws -- sh -c 'cat ~/.aws/credentials'
     exits 125 uxrun --read ~/missing true
@@ -47,9 +47,9 @@ read_reaches_into_the_private_directories() {
     prints PLANTED uxrun --read /tmp -- sh -c 'cat /tmp/other'
     lacks PLANTED uxrun -- sh -c 'grep -rs PLANTED /tmp /var/tmp /run; touch /var/tmp/own'
     policy 'allow read /tmp/nam*' 'allow read /run/given/*'
-    prints $'/run/given/f\n/tmp/named' governed -- sh -c 'grep -rls PLANTED /run /tmp; touch /tmp/other'
+    prints $'/run/given/f\n/tmp/named' with_policy -- sh -c 'grep -rls PLANTED /run /tmp; touch /tmp/other'
     policy 'allow write /tmp/**' 'allow exec /run/**'
-    lacks PLANTED governed -- sh -c 'grep -rs PLANTED /tmp /run; touch /tmp/own'
+    lacks PLANTED with_policy -- sh -c 'grep -rs PLANTED /tmp /run; touch /tmp/own'
 }
 
 # @test users ext4
@@ -149,9 +149,9 @@ a_private_key_is_unlisted_and_opening_it_refuses_the_run() {
     done
     policy 'deny read ~/.aws' 'deny read ~/**/*.pem'
     plant ~/other/{a.pem,notes}
-    lacks 'PLANTED|other|aws' governed -- sh -c 'ls -A ~; grep -rs PLANTED ~; cat ~/other/notes; true'
-    exits 120 governed --discard -- sh -c 'cat ~/.aws/credentials; true'
-    exits 120 governed --discard -- sh -c 'cat ~/other/a.pem; true'
+    lacks 'PLANTED|other|aws' with_policy -- sh -c 'ls -A ~; grep -rs PLANTED ~; cat ~/other/notes; true'
+    exits 120 with_policy --discard -- sh -c 'cat ~/.aws/credentials; true'
+    exits 120 with_policy --discard -- sh -c 'cat ~/other/a.pem; true'
 }
 
 # @test bases user
@@ -171,8 +171,8 @@ moving_a_directory_brings_nothing_hidden_along() {
     mkdir ~/.config/git
     echo '*.o' >~/.config/git/ignore
     policy 'keep ~/.kept/**'
-    governed -- sh -c 'mkdir ~/.kept; mv ~/.config ~/.kept/; true'
-    prints '*.o' governed -- sh -c 'find ~/.kept -type f | xargs cat'
+    with_policy -- sh -c 'mkdir ~/.kept; mv ~/.config ~/.kept/; true'
+    prints '*.o' with_policy -- sh -c 'find ~/.kept -type f | xargs cat'
 }
 
 # @test on ext4 user

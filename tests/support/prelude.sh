@@ -49,7 +49,7 @@ commit_with_setuid() {
 
 # Writes a policy, an argument a line; and runs a job under it.
 policy() { printf '%s\n' "$@" >"$T"/p; }
-governed() { uxrun --policy "$T"/p "$@"; }
+with_policy() { uxrun --policy "$T"/p "$@"; }
 
 store() { readlink -f "$HOME"/.local/state/uxfs/work-*.uxfs; }
 

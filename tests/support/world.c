@@ -95,25 +95,6 @@ static int execute(bool as_user, const char *script, char **out, char **said)
     return status;
 }
 
-void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
-                  const char *said)
-{
-    g_autofree char *got_out = NULL, *got_said = NULL;
-    int got = execute(world_as_user && !as_root, script, &got_out, &got_said);
-    bool good = got == status && got_out && got_said && (!out || strcmp(out, got_out) == 0) &&
-                (!said || strstr(got_said, said));
-
-    if (!good) {
-        fprintf(stderr,
-                "\n%s\n$ %s\n-- status %d, expected %d\n-- output:\n%.4000s-- expected:\n%s\n"
-                "-- errors:\n%.4000s-- expected among them: %s\n",
-                where, script, got, status, got_out ?: "", out ?: "(any)", got_said ?: "",
-                said ?: "(any)");
-        world_is_clean();
-    }
-    cr_assert(good, "%s", where);
-}
-
 /* The build and the source may lie under TOP, or where an ordinary user cannot reach them. */
 static void enter_namespaces(void)
 {
@@ -134,23 +115,18 @@ void world_begin(const char *filesystem, bool as_user)
 {
     g_autofree char *script = g_strdup_printf("bash " TOP "/source/tests/support/world.sh %s %d",
                                               filesystem, as_user ? USER_ID : 0);
+    g_autofree char *out = NULL, *said = NULL;
 
     umask(022);
     enter_namespaces();
     world_as_user = as_user;
-    run_as_root(script);
+    cr_assert(execute(false, script, &out, &said) == 0, "cannot make the test's world: %s", said);
 }
 
 static void skip(const char *remedy)
 {
     cr_assert(!g_getenv("CI"), "%s", remedy);
     cr_skip_test("%s", remedy);
-}
-
-void world_need(const char *path, const char *remedy)
-{
-    if (access(path, F_OK) < 0)
-        skip(remedy);
 }
 
 static const char *end_of(const char *text)

@@ -11,25 +11,8 @@
 
 void world_begin(const char *filesystem, bool as_user);
 
-/* Skips the test if PATH is missing; or with CI set, fails it. */
-void world_need(const char *path, const char *remedy);
-
-/* The script must exit with STATUS. Its output must be OUT, and its errors hold SAID,
- * unless NULL. */
-void world_expect(const char *where, bool as_root, const char *script, int status, const char *out,
-                  const char *said);
-
 /* Runs the function NAME of FILE, a path below tests/. scenarios.awk writes the calls. */
 void world_scenario(const char *file, const char *name);
-
-#define WORLD_TEXT(line) #line
-#define WORLD_LINE(line) __FILE__ ":" WORLD_TEXT(line)
-#define HERE WORLD_LINE(__LINE__)
-
-#define run(script) world_expect(HERE, false, script, 0, NULL, NULL)
-#define run_as_root(script) world_expect(HERE, true, script, 0, NULL, NULL)
-#define prints(script, out) world_expect(HERE, false, script, 0, out, NULL)
-#define exits(script, status, said) world_expect(HERE, false, script, status, NULL, said)
 
 #define WORLD_CASE(suite, name, variant, filesystem, as_user)                                      \
     Test(suite, name##_##variant)                                                                  \

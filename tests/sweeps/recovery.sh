@@ -214,6 +214,20 @@ sweep_edit_after_crash() {
 # @test crossed user root
 an_edit_after_a_crash_is_never_lost() { sweep_edit_after_crash; }
 
+# @test on ext4 user
+an_append_to_a_replaced_file_after_a_crash_is_never_lost() {
+    local step=0 status=0
+    while [ "$status" != "$UNREACHED" ]; do
+        stage_small
+        step=$((step + 1))
+        status=$(fault $step die t)
+        echo "$step.appended." >>"$W"/edit
+        uxfs -C "$W" list >/dev/null 2>"$T"/said
+        all_survive "$step.appended."
+    done
+    grep -rq appended "$(store)/rescued" || violated I5 'no append was ever rescued'
+}
+
 # @test bases root
 a_symlink_at_any_step_leads_nowhere() {
     local step=0 status=0

@@ -1,12 +1,18 @@
 # These call the libraries directly. They need no root and no mount.
 unit = executable(
     'unit',
+    '../fuzz/target.c',
+    'db.c',
+    'destinations.c',
     'git_merge.c',
+    'parsers.c',
+    'patterns.c',
     'policy.c',
+    'records.c',
     'rpc.c',
     'stage.c',
     'view.c',
-    include_directories: [fs_private, runner_private],
+    include_directories: ['..', fs_private, runner_private],
     dependencies: [criterion, runner],
 )
 test('unit', unit)

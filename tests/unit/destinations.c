@@ -36,7 +36,7 @@ static char **spellings_of(const char *v4)
 #define EVERYTHING                                                                                 \
     "* a.test 0.0.0.0/0 ::/0 169.254.0.0/16 100.64.0.0/10 168.63.129.0/24 192.0.0.0/24 fc00::/7 fe80::/10 2002::/16"
 
-Test(verdicts, nothing_opens_metadata_or_link_local_addresses)
+Test(destinations, nothing_opens_metadata_or_link_local_addresses)
 {
     static const char *const v4[] = {"169.254.169.254", "169.254.170.2", "100.100.100.200",
                                      "168.63.129.16",   "192.0.0.192",   "169.254.1.1"};
@@ -53,7 +53,7 @@ Test(verdicts, nothing_opens_metadata_or_link_local_addresses)
         cr_expect_eq(judge(EVERYTHING, "a.test", v6[i], 80), VERDICT_FORBIDDEN, "%s", v6[i]);
 }
 
-Test(verdicts, only_an_exact_rule_opens_what_is_near)
+Test(destinations, only_an_exact_rule_opens_what_is_near)
 {
     static const char *const near[] = {"127.0.0.1",  "127.9.9.9",      "0.1.0.0",
                                        "10.0.0.1",   "172.31.255.255", "192.168.1.1",
@@ -80,7 +80,7 @@ Test(verdicts, only_an_exact_rule_opens_what_is_near)
     cr_expect_eq(judge("*.test", "a.test", "64:ff9b::8.8.8.8", 80), VERDICT_ALLOWED);
 }
 
-Test(verdicts, a_rule_covers_no_more_than_it_says)
+Test(destinations, a_rule_covers_no_more_than_it_says)
 {
     cr_expect_eq(judge("*.b.test", "a.x.b.test", "8.8.8.8", 1), VERDICT_ALLOWED);
     cr_expect_eq(judge("*.b.test", "b.test", "8.8.8.8", 1), VERDICT_NO_RULE);
@@ -96,7 +96,7 @@ Test(verdicts, a_rule_covers_no_more_than_it_says)
     cr_expect_eq(judge("Bücher.Test.\r", "xn--bcher-kva.test", "8.8.8.8", 1), VERDICT_ALLOWED);
 }
 
-Test(verdicts, a_rule_that_cannot_mean_what_was_meant_is_refused)
+Test(destinations, a_rule_that_cannot_mean_what_was_meant_is_refused)
 {
     static char *const bad[] = {"",
                                 ":80",

@@ -25,7 +25,7 @@ static char *random_path(GRand *random, const char *const *names, int count)
     return g_string_free(path, false);
 }
 
-Test(language, patterns_match_together_as_each_would_alone)
+Test(patterns, patterns_match_together_as_each_would_alone)
 {
     static const char *const words[] = {"a", "b", "ab", "aab", "ba", "*", "a*", "*b", "*a*b", "**"};
     g_autoptr(GRand) random = g_rand_new_with_seed(6);

@@ -38,7 +38,7 @@ a_store_beside_its_workspace_is_left_alone() {
     is_whole p
 }
 
-unshelter() {
+unguard() {
     mv "$1"/.git "$T"/inside
     rmdir "$1"
     mv "$T"/inside "$1"
@@ -46,14 +46,14 @@ unshelter() {
 }
 
 # @test on ext4 user
-an_older_store_beside_its_workspace_is_sheltered() {
+an_older_store_beside_its_workspace_is_guarded() {
     local step=0 status=0 beside
     keep_state_elsewhere
     project "$T"/outer/p
     make_own_repository
     beside=$(echo "$T"/outer/.p-*.uxfs)
     until [ "$status" = 77 ]; do
-        unshelter "$beside"
+        unguard "$beside"
         ln -sfn "$beside" "$XDG_STATE_HOME"/uxfs/p-*.uxfs
         step=$((step + 1))
         status=$(status_of probe fault $step die "$PWD")
@@ -66,7 +66,7 @@ an_older_store_beside_its_workspace_is_sheltered() {
 
 log_in() {
     policy 'keep ~/.login'
-    governed --keep --name login -- sh -c 'echo token >~/.login; touch f'
+    with_policy --keep --name login -- sh -c 'echo token >~/.login; touch f'
 }
 is_logged_in() { prints token uxrun --keep --name login -- cat ~/.login; }
 
@@ -112,12 +112,12 @@ the_folder_stays_where_it_is_while_it_is_in_use() {
 }
 
 # @test on ext4 user
-sheltering_the_folder_survives_a_crash_at_every_step() {
+guarding_the_folder_survives_a_crash_at_every_step() {
     local step=0 status=0
     enclose ~
     project "$W"
     until [ "$status" = 77 ]; do
-        unshelter ~/.local/state/uxfs
+        unguard ~/.local/state/uxfs
         step=$((step + 1))
         status=$(status_of probe fault $step die "$W")
         has '^t ' uxfs list
