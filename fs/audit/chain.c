@@ -77,7 +77,7 @@ bool chain_restore(const char *line, size_t length, struct link *link, GString *
     return true;
 }
 
-struct link head_read(int fd)
+struct link chain_read_head(int fd)
 {
     struct link head = {0};
     char text[128] = "", *end;

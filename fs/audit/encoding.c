@@ -46,7 +46,7 @@ static int split(struct splitter *splitter, const char *bytes, size_t size)
     return 0;
 }
 
-int log_read_plain(int fd, log_visit *visit, void *context)
+int encoding_read_plain(int fd, log_visit *visit, void *context)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autofree char *block = g_malloc(BLOCK);
@@ -104,7 +104,7 @@ static int decompress(int fd, struct splitter *splitter)
 }
 
 /* The checksum comes last, and until then damage decompresses to lines that look like records. */
-int log_read_compressed(int fd, log_visit *visit, void *context)
+int encoding_read_compressed(int fd, log_visit *visit, void *context)
 {
     g_autoptr(GString) line = g_string_new(NULL), whole = g_string_new(NULL);
     struct decoder decoder = {visit, context, .whole = whole};
@@ -165,7 +165,7 @@ static int encode_line(void *context, const struct log_line *line)
     return 0;
 }
 
-int log_compress(int from, int to)
+int encoding_compress(int from, int to)
 {
     g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
     g_autoptr(GString) text = g_string_new(NULL);
@@ -175,6 +175,6 @@ int log_compress(int from, int to)
         return -ENOMEM;
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
-    TRY(log_read_plain(from, encode_line, &encoder));
+    TRY(encoding_read_plain(from, encode_line, &encoder));
     return drain(&encoder, ZSTD_e_end);
 }

@@ -25,7 +25,7 @@ static void field_clear(void *field)
     g_free(((struct iovec *)field)->iov_base);
 }
 
-bool journal_is_there(void)
+bool journal_is_available(void)
 {
     struct ux_error before = *ux_error();
     bool there = access("/run/systemd/journal/socket", W_OK) == 0 &&

@@ -48,15 +48,16 @@ static int find_end(int log, off_t size, struct link head, size_t window, struct
     return 0;
 }
 
-static GString *seal_records(json_t *records, struct end *end, bool headless)
+static GString *chain_records(json_t *records, struct end *end, bool head_was_missing)
 {
     GString *lines = g_string_new(end->mid_line ? "\n" : "");
     json_t *record;
     size_t i;
 
     json_array_foreach (records, i, record) {
-        g_autoptr(json_t) marked = i == 0 && (end->torn || headless) ? json_copy(record) : NULL;
-        json_object_set_new(marked, headless ? "head_was_missing" : "after_torn_write",
+        g_autoptr(json_t) marked =
+            i == 0 && (end->torn || head_was_missing) ? json_copy(record) : NULL;
+        json_object_set_new(marked, head_was_missing ? "head_was_missing" : "after_torn_write",
                             json_true());
         json_object_del(marked ?: record, "seq");
         json_object_del(marked ?: record, "hash");
@@ -69,11 +70,11 @@ static GString *seal_records(json_t *records, struct end *end, bool headless)
 
 bool log_is_current(int store, int fd)
 {
-    struct stat named, held;
+    struct stat named, opened;
 
     if (fstatat(store, LOG_FILE, &named, AT_SYMLINK_NOFOLLOW) < 0)
         return fd == -ENOENT;
-    return fstat(fd, &held) == 0 && held.st_ino == named.st_ino;
+    return fstat(fd, &opened) == 0 && opened.st_ino == named.st_ino;
 }
 
 /* The log may have become a segment while this waited for its lock. */
@@ -115,12 +116,15 @@ static int append(int store, json_t *records, bool durable)
 
     if (is_new || size == 0)
         TRY(DURABLE(fsync(store)));
-    TRY(find_end(log, size, head_read(head), 2048, &end));
+    TRY(find_end(log, size, chain_read_head(head), 2048, &end));
 
-    const bool headless =
+    const bool head_was_missing =
         is_new && (size > 0 || faccessat(store, SEGMENTS_DIRECTORY, F_OK, 0) == 0);
-    g_autoptr(GString) lines = seal_records(records, &end, headless);
-    int r = file_write(log, lines->str, lines->len, size) ?: durable ? DURABLE(fdatasync(log)) : 0;
+    g_autoptr(GString) lines = chain_records(records, &end, head_was_missing);
+    int r = file_write(log, lines->str, lines->len, size);
+
+    if (r == 0 && durable)
+        r = DURABLE(fdatasync(log));
     if (r < 0) {
         (void)!ftruncate(log, size);
         return r;

@@ -30,7 +30,7 @@ void chain_shorten(GString *lines);
 bool chain_restore(const char *line, size_t length, struct link *link, GString *ret);
 
 /* The last record that is known to be durable. An empty file has the zeroed link. */
-struct link head_read(int fd);
+struct link chain_read_head(int fd);
 
 /* log.c. Appends all of the array RECORDS, or none, and gives each its `seq` and `hash`. */
 int log_append(const char *store, json_t *records, bool durable);
@@ -39,5 +39,5 @@ int log_append(const char *store, json_t *records, bool durable);
 bool log_is_current(int store, int fd);
 
 /* journal.c. The first must have returned true. */
-bool journal_is_there(void);
+bool journal_is_available(void);
 void journal_send(const char *workspace, json_t *record);

@@ -1,3 +1,4 @@
+# The audit log: counting events, appending chained records, compressing and verifying them.
 module = {
     'public': ['writer.h'],
     'sources': files(

@@ -42,7 +42,7 @@ static int open_files(int store, int *log, GArray **segments)
 
 static int read_segment(const char *path, int store, uint64_t number, struct pass *pass)
 {
-    int r = segment_read(store, number, &pass->segment, visit_line, pass);
+    int r = segments_read(store, number, &pass->segment, visit_line, pass);
 
     if (r == UX_DAMAGED && !pass->stopped) {
         pass->note_damage(pass);
@@ -69,7 +69,7 @@ static int each_line(const char *path, struct pass *pass)
     for (unsigned i = 0; i < segments->len; i++)
         TRY(read_segment(path, store, g_array_index(segments, uint64_t, i), pass));
 
-    const int r = log < 0 ? 0 : log_read_plain(log, visit_line, pass);
+    const int r = log < 0 ? 0 : encoding_read_plain(log, visit_line, pass);
     return r < 0 && !pass->stopped ? ux_fail(r, "cannot read %s/" LOG_FILE, path) : r;
 }
 
@@ -190,7 +190,7 @@ int ux_audit_verify(const char *store, struct ux_audit_check *ret)
     g_autofree char *path = ux_path_join(store, HEAD_FILE);
     AUTO_FD head = open(path, O_RDONLY | O_CLOEXEC);
     struct ux_audit_check check = {.faults = faults};
-    struct checker checker = {{check_line, fault_damage}, &check, head_read(head)};
+    struct checker checker = {{check_line, fault_damage}, &check, chain_read_head(head)};
     const int r = each_line(store, &checker.pass);
     g_autofree char *stray = checker.stray;
 

@@ -97,7 +97,7 @@ static int write_compressed(int store, uint64_t number, int plain)
 {
     const struct segment_name part = name_of(number, UNFINISHED);
     AUTO_FD to = TRY(ux_path_open(store, part.text, O_WRONLY | O_CREAT | O_TRUNC));
-    int r = log_compress(plain, to);
+    int r = encoding_compress(plain, to);
 
     if (r == 0)
         r = DURABLE(fsync(to));
@@ -132,14 +132,14 @@ int segments_compress(int store)
     return 0;
 }
 
-int segment_read(int store, uint64_t number, char **name, log_visit *visit, void *context)
+int segments_read(int store, uint64_t number, char **name, log_visit *visit, void *context)
 {
     AUTO_FD plain = ux_path_open(store, name_of(number, PLAIN).text, O_RDONLY);
 
     *name = g_strdup(name_of(number, plain == -ENOENT ? COMPRESSED : PLAIN).text);
     if (plain != -ENOENT)
-        return log_read_plain(TRY(plain), visit, context);
+        return encoding_read_plain(TRY(plain), visit, context);
 
     AUTO_FD compressed = TRY(ux_path_open(store, *name, O_RDONLY));
-    return log_read_compressed(compressed, visit, context);
+    return encoding_read_compressed(compressed, visit, context);
 }

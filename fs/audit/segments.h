@@ -27,9 +27,9 @@ struct log_line {
 typedef int log_visit(void *context, const struct log_line *line);
 
 /* Gives *NAME the segment's path in the store, for g_free(), before it visits any line. */
-int segment_read(int store, uint64_t number, char **name, log_visit *visit, void *context);
+int segments_read(int store, uint64_t number, char **name, log_visit *visit, void *context);
 
 /* encoding.c. The descriptors stay the caller's. */
-int log_read_plain(int fd, log_visit *visit, void *context);
-int log_read_compressed(int fd, log_visit *visit, void *context);
-int log_compress(int from, int to);
+int encoding_read_plain(int fd, log_visit *visit, void *context);
+int encoding_read_compressed(int fd, log_visit *visit, void *context);
+int encoding_compress(int from, int to);

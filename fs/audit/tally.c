@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    SINGLY = 10000,
-    BY_DIRECTORY = 1000
+    SINGLE_ENTRIES_MAX = 10000,
+    DIRECTORY_ENTRIES_MAX = 1000
 };
 
 struct tally {
@@ -82,7 +82,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     };
 
     g_assert(event->kind < UX_EVENT_KINDS);
-    struct tally_entry *entry = find(tally, wanted, SINGLY);
+    struct tally_entry *entry = find(tally, wanted, SINGLE_ENTRIES_MAX);
 
     if (!entry) {
         const char *slash = strrchr(event->target, '/');
@@ -91,7 +91,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
         wanted.is_folded = wanted.is_quiet = true;
         wanted.detail = wanted.reason = NULL;
         wanted.target = directory;
-        entry = find(tally, wanted, SINGLY + BY_DIRECTORY);
+        entry = find(tally, wanted, SINGLE_ENTRIES_MAX + DIRECTORY_ENTRIES_MAX);
     }
     wanted.target = "*";
     entry = entry ?: find(tally, wanted, SIZE_MAX);

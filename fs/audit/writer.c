@@ -1,7 +1,6 @@
 /* Events are counted as they come, and become records only when they are written. */
 #include "audit/writer.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
@@ -13,9 +12,9 @@
 #include "ux/mask.h"
 
 enum {
-    REASONS_KEPT = 100,
-    REFUSALS_TOLD = 20,
-    ROUTINE_JOURNALLED = 1000, /* more would meet journald's rate limit, and cost the rest */
+    MARKS_MAX = 100,
+    NOTICES_MAX = 20,
+    JOURNALLED_ALLOWS_MAX = 1000, /* more would meet journald's rate limit, and cost the rest */
 };
 
 /* Lock order: `writing`, then `lock`. */
@@ -28,8 +27,8 @@ struct ux_audit_writer {
     struct tally *tally;
     GPtrArray *due;      /* entries that have never been written */
     GPtrArray *unmarked; /* violations that could not be written down yet */
-    GPtrArray *news;     /* what the user is still to be told */
-    unsigned violations, holds, told;
+    GPtrArray *notices;  /* what the user is still to be told */
+    unsigned violations, holds, notice_count;
     uint64_t lost;
     bool stopping;
 
@@ -53,7 +52,7 @@ struct ux_audit_writer *audit_new_writer(const struct store *store, const struct
         .tally = tally_new(),
         .due = g_ptr_array_new(),
         .unmarked = g_ptr_array_new(),
-        .news = g_ptr_array_new_with_free_func(g_free),
+        .notices = g_ptr_array_new_with_free_func(g_free),
         .unwritten = json_array(),
     };
     ux_json_set_bytes(audit->common, "user", g_get_user_name());
@@ -79,7 +78,7 @@ void ux_audit_close_writer(struct ux_audit_writer *audit)
     g_mutex_clear(&audit->writing);
     g_mutex_clear(&audit->lock);
     json_decref(audit->unwritten);
-    g_ptr_array_unref(audit->news);
+    g_ptr_array_unref(audit->notices);
     g_ptr_array_unref(audit->unmarked);
     g_ptr_array_unref(audit->due);
     tally_free(audit->tally);
@@ -104,15 +103,15 @@ static int mark(const struct ux_audit_writer *audit, const struct tally_entry *e
                                          entry->reason ?: ""});
 }
 
-static void announce(struct ux_audit_writer *audit, const struct tally_entry *entry)
+static void queue_notice(struct ux_audit_writer *audit, const struct tally_entry *entry)
 {
-    if (entry->is_quiet || entry->verdict == UX_ALLOW || audit->told++ > REFUSALS_TOLD)
+    if (entry->is_quiet || entry->verdict == UX_ALLOW || audit->notice_count++ > NOTICES_MAX)
         return;
-    if (audit->told > REFUSALS_TOLD)
-        g_ptr_array_add(audit->news,
+    if (audit->notice_count > NOTICES_MAX)
+        g_ptr_array_add(audit->notices,
                         g_strdup("no more is shown; `uxfs audit --kind refusal` lists it"));
     else
-        g_ptr_array_add(audit->news,
+        g_ptr_array_add(audit->notices,
                         g_strdup_printf("%s %s %s: %s",
                                         entry->verdict == UX_ASK ? "will drop" : "refused",
                                         ux_event_names[entry->kind], entry->target, entry->reason));
@@ -120,7 +119,7 @@ static void announce(struct ux_audit_writer *audit, const struct tally_entry *en
 }
 
 /* Takes TEXT, which may be NULL. It is masked first, so that the cut leaves no part of a secret. */
-static char *cut(char *text)
+static char *cut_to_length(char *text)
 {
     if (!text || strlen(text) <= UX_AUDIT_TEXT_MAX)
         return text;
@@ -132,10 +131,10 @@ static char *cut(char *text)
 /* A violation is on disk before the job hears of it, so that no kill can lose it. */
 void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
 {
-    g_autofree char *target = cut(ux_mask_values(event->target));
-    g_autofree char *detail = cut(ux_mask(event->detail));
+    g_autofree char *target = cut_to_length(ux_mask_values(event->target));
+    g_autofree char *detail = cut_to_length(ux_mask(event->detail));
     g_autofree char *reason =
-        event->ruling.verdict == UX_ALLOW ? NULL : cut(ux_mask(event->ruling.reason));
+        event->ruling.verdict == UX_ALLOW ? NULL : cut_to_length(ux_mask(event->ruling.reason));
     LOCKED(&audit->lock);
     struct ux_event clean = *event;
 
@@ -149,12 +148,12 @@ void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
     g_ptr_array_add(audit->due, entry);
     if (audit->due->len == 1)
         g_cond_signal(&audit->wake);
-    announce(audit, entry);
+    queue_notice(audit, entry);
 
     unsigned *count = entry->verdict == UX_DENY            ? &audit->violations
                       : event->ruling.manner == UX_HOLDING ? &audit->holds
                                                            : NULL;
-    if (count && (*count)++ < REASONS_KEPT && mark(audit, entry) < 0)
+    if (count && (*count)++ < MARKS_MAX && mark(audit, entry) < 0)
         g_ptr_array_add(audit->unmarked, entry);
 }
 
@@ -207,13 +206,13 @@ static void queue_entries(struct ux_audit_writer *audit, bool with_repeats)
     }
 }
 
-static void tell(struct ux_audit_writer *audit)
+static void send_notices(struct ux_audit_writer *audit)
 {
     g_mutex_lock(&audit->lock);
-    g_autoptr(GPtrArray) news = audit->news;
-    audit->news = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) notices = audit->notices;
+    audit->notices = g_ptr_array_new_with_free_func(g_free);
     g_mutex_unlock(&audit->lock);
-    EACH (const char, line, news)
+    EACH (const char, line, notices)
         ux_notify("%s", line);
 }
 
@@ -225,15 +224,15 @@ static int write_queued(struct ux_audit_writer *audit, bool durable)
     if (json_array_size(audit->unwritten) == 0)
         return 0;
     TRY(log_append(audit->store, audit->unwritten, durable));
-    if (journal_is_there())
+    if (journal_is_available())
         json_array_foreach (audit->unwritten, i, record)
             if (strcmp(ux_json_text(record, "verdict"), "allow") != 0 ||
-                audit->journalled++ < ROUTINE_JOURNALLED)
+                audit->journalled++ < JOURNALLED_ALLOWS_MAX)
                 journal_send(audit->workspace, record);
     return json_array_clear(audit->unwritten);
 }
 
-static int mark_the_rest(struct ux_audit_writer *audit)
+static int retry_marks(struct ux_audit_writer *audit)
 {
     LOCKED(&audit->lock);
 
@@ -247,9 +246,9 @@ static int flush(struct ux_audit_writer *audit, bool with_repeats, bool durable)
 {
     LOCKED(&audit->writing);
 
-    tell(audit);
+    send_notices(audit);
     queue_entries(audit, with_repeats);
-    TRY(mark_the_rest(audit));
+    TRY(retry_marks(audit));
     return write_queued(audit, durable);
 }
 
@@ -268,7 +267,7 @@ void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *f
 }
 
 /* What cannot be written now stays queued, and holds up the commit. */
-static void *run(void *context)
+static void *write_periodically(void *context)
 {
     struct ux_audit_writer *audit = context;
 
@@ -279,7 +278,7 @@ static void *run(void *context)
             continue;
         }
         int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
-        while (!audit->stopping && audit->news->len == 0 &&
+        while (!audit->stopping && audit->notices->len == 0 &&
                g_cond_wait_until(&audit->wake, &audit->lock, deadline))
             continue;
         if (audit->stopping)
@@ -292,41 +291,42 @@ static void *run(void *context)
     return NULL;
 }
 
+/* The thread outlives the job, so it must not take a signal that the commit has blocked. */
 void audit_start_thread(struct ux_audit_writer *audit)
 {
     sigset_t all, before;
 
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all,
-                    &before); /* it outlasts the job, and the commit blocks signals */
-    audit->thread = g_thread_new("trail", run, audit);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    audit->thread = g_thread_new("audit", write_periodically, audit);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void add_command(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
-                        json_t *fields)
+/* Sets KEY to TEXT, masked and cut to length, unless TEXT is NULL. */
+static void set_text(json_t *fields, const char *key, const char *text)
 {
-    g_autofree char *clean = cut(ux_mask(command));
+    g_autofree char *clean = cut_to_length(ux_mask(text));
 
-    ux_json_set_bytes(fields, "command", clean);
-    audit_add(audit, kind, fields);
+    if (clean)
+        ux_json_set_bytes(fields, key, clean);
 }
 
 int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields)
 {
-    if (command)
-        add_command(audit, kind, command, fields);
-    else
-        audit_add(audit, kind, fields);
+    set_text(fields, "command", command);
+    audit_add(audit, kind, fields);
     return audit_flush(audit, true);
 }
 
 int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *fields)
 {
+    g_autofree char *clean = cut_to_length(ux_mask(command));
+
     json_object_set_new(audit->common, "run",
                         json_sprintf("%08x%08x", g_random_int(), g_random_int()));
-    add_command(audit, UX_EVENT_RUN, command, fields);
+    ux_json_set_bytes(fields, "command", clean);
+    audit_add(audit, UX_EVENT_RUN, fields);
     return audit_flush(audit, false);
 }
 
@@ -346,11 +346,9 @@ void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const ch
 {
     json_t *fields =
         json_pack("{s:s, s:s*}", "answer", approved ? "approved" : "rejected", "digest", digest);
-    g_autofree char *clean = cut(ux_mask(question));
 
     ux_json_set_bytes(fields, "by", by);
-    if (clean)
-        ux_json_set_bytes(fields, "question", clean);
+    set_text(fields, "question", question);
     audit_add(audit, UX_EVENT_APPROVAL, fields);
 }
 
@@ -372,5 +370,5 @@ void audit_rotate(struct ux_audit_writer *audit, const struct store *store,
     g_ptr_array_set_size(audit->unmarked, 0);
     tally_free(audit->tally);
     audit->tally = tally_new();
-    audit->violations = audit->holds = audit->told = audit->journalled = 0;
+    audit->violations = audit->holds = audit->notice_count = audit->journalled = 0;
 }

@@ -146,7 +146,7 @@ static const struct {
 static const struct {
     const char *range;
     uint8_t at[4], mask;
-} spellings[] = {
+} embeddings[] = {
     {"::/96", {12, 13, 14, 15}},           /* compatible */
     {"::ffff:0:0:0/96", {12, 13, 14, 15}}, /* translated */
     {"64:ff9b::/96", {12, 13, 14, 15}},    /* NAT64 */
@@ -176,13 +176,13 @@ enum address_kind address_kind(struct address address, bool (*is_own)(struct add
 {
     enum address_kind kind = plain_kind(address, is_own), inner;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(embeddings); i++) {
         uint8_t v4[4];
 
-        if (!address_range_contains(address_range_of(spellings[i].range), address))
+        if (!address_range_contains(address_range_of(embeddings[i].range), address))
             continue;
         for (size_t n = 0; n < sizeof v4; n++)
-            v4[n] = address.bytes[spellings[i].at[n]] ^ spellings[i].mask;
+            v4[n] = address.bytes[embeddings[i].at[n]] ^ embeddings[i].mask;
         inner = plain_kind(address_from_bytes(v4, sizeof v4), is_own);
         kind = MAX(kind, inner);
     }

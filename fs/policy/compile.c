@@ -8,35 +8,29 @@
 #include "ux/destinations.h"
 
 /* The sections that hold for the agent, each once, however they use one another. */
-struct gathering {
+struct compiler {
     struct ux_policy *policy;
     GPtrArray *sections;
     GHashTable *seen;  /* sections, and the texts of profiles */
     GHashTable *quiet; /* the statements by which an agent's profile blocks its own calls */
 };
 
-struct clause *clause_add(struct ux_policy *policy, struct clause clause)
+static void include_section(struct compiler *compiler, struct section *section)
 {
-    g_ptr_array_add(policy->clauses, g_memdup2(&clause, sizeof clause));
-    return policy->clauses->pdata[policy->clauses->len - 1];
+    if (section && g_hash_table_add(compiler->seen, section))
+        g_ptr_array_add(compiler->sections, section);
 }
 
-static void gather(struct gathering *gathering, struct section *section)
-{
-    if (section && g_hash_table_add(gathering->seen, section))
-        g_ptr_array_add(gathering->sections, section);
-}
-
-static int gather_text(struct gathering *gathering, const char *label, const char *text,
-                       struct document **ret)
+static int include_text(struct compiler *compiler, const char *label, const char *text,
+                        struct document **ret)
 {
     TRY(document_parse(label, text, strlen(text), ret));
-    g_ptr_array_add(gathering->policy->documents, *ret);
-    gather(gathering, (*ret)->sections->pdata[0]);
+    g_ptr_array_add(compiler->policy->documents, *ret);
+    include_section(compiler, (*ret)->sections->pdata[0]);
     return 0;
 }
 
-static int gather_profile(struct gathering *gathering, const char *name)
+static int include_profile(struct compiler *compiler, const char *name)
 {
     g_autofree char *label = g_strconcat("profile ", name, NULL);
     const char *text = ux_profile_text(name);
@@ -44,17 +38,17 @@ static int gather_profile(struct gathering *gathering, const char *name)
 
     if (!text)
         return ux_remedy(ux_refuse(-ENOENT, "there is no %s", label), "upgrade Uncaged");
-    if (!g_hash_table_add(gathering->seen, (void *)text))
+    if (!g_hash_table_add(compiler->seen, (void *)text))
         return 0;
-    TRY(gather_text(gathering, label, text, &document));
+    TRY(include_text(compiler, label, text, &document));
     if (!home_agent_find(name))
         return 0;
     const struct section *section = document->sections->pdata[0];
 
-    g_ptr_array_add(gathering->policy->profiled, (void *)home_agent_find(name));
+    g_ptr_array_add(compiler->policy->agent_profiles, (void *)home_agent_find(name));
     EACH (struct statement, statement, section->statements)
         if (statement->verdict == UX_BLOCK)
-            g_hash_table_add(gathering->quiet, statement);
+            g_hash_table_add(compiler->quiet, statement);
     return 0;
 }
 
@@ -71,12 +65,12 @@ static void add_program(struct ux_policy *policy, struct clause *clause)
 static void add_destination(struct ux_policy *policy, const char *target, struct ux_ruling ruling)
 {
     if (*target != '@') {
-        rules_add(policy->destinations, target, ruling);
+        destinations_add(policy->destinations, target, ruling);
         return;
     }
     g_autoptr(GPtrArray) configured = registry_destinations(policy, target);
     EACH (const char, destination, configured)
-        rules_add(policy->destinations, destination, ruling);
+        destinations_add(policy->destinations, destination, ruling);
 }
 
 /* An exception is taken as its rule is. What it does is the opposite, which decides how far links
@@ -109,59 +103,49 @@ static void add_rule(struct ux_policy *policy, const struct statement *rule)
         add_program(policy, clause);
 }
 
-void rule_add_read(struct ux_policy *policy, const char *path, const char *reason)
-{
-    const struct clause clause = {UX_READ, {UX_ALLOW, reason}, g_intern_string(path)};
-    place_tree(policy, clause_add(policy, clause), path);
-}
-
-static int add_kept(struct ux_policy *policy, const struct statement *keep)
+static void add_persistent(struct ux_policy *policy, const struct statement *keep)
 {
     g_autofree char *plain = g_strndup(keep->target, strcspn(keep->target, "*"));
     g_autofree char *path = place_resolve(policy, "/", plain);
+    bool commits = false;
 
-    bool commits = ux_path_overlaps(path, policy->workspace) ||
-                   (policy->gitdir && ux_path_overlaps(path, policy->gitdir));
-
-    for (char **extra = policy->extras; *extra; extra++)
-        commits |= ux_path_overlaps(path, *extra);
+    EACH (const char, directory, policy->committed)
+        commits |= ux_path_overlaps(path, directory);
     if (commits)
-        policy->cannot_keep = keep->citation;
+        policy->keep_overlap = keep->citation;
     else
-        g_ptr_array_add(policy->kept, g_steal_pointer(&path));
-    return 0;
+        g_ptr_array_add(policy->persistent, g_steal_pointer(&path));
 }
 
-static int add_statement(struct gathering *gathering, const struct statement *statement)
+static int add_statement(struct compiler *compiler, const struct statement *statement)
 {
-    struct ux_policy *policy = gathering->policy;
-    const struct document *own = policy->documents->pdata[0];
+    struct ux_policy *policy = compiler->policy;
     struct ux_ruling *fallback = &policy->defaults[statement->action];
+    const char *target = statement->target;
 
-    if (statement->kind == STATEMENT_KEEP)
-        return add_kept(policy, statement);
-    if (statement->kind == STATEMENT_VOLATILE) {
-        const char *target = statement->target;
+    if (statement->kind == STATEMENT_USE) {
+        const struct document *own = policy->documents->pdata[0];
+        struct section *role = g_hash_table_lookup(own->roles, target);
+
+        include_section(compiler, role);
+        return role ? 0 : include_profile(compiler, target);
+    }
+    if (statement->kind == STATEMENT_KEEP) {
+        add_persistent(policy, statement);
+    } else if (statement->kind == STATEMENT_VOLATILE) {
         g_ptr_array_add(policy->volatiles,
                         *target == '~' ? place_anchor(policy, "/", target) : g_strdup(target));
-        return 0;
+    } else if (g_hash_table_contains(compiler->quiet, statement)) {
+        destinations_add_default(policy->destinations, target,
+                                 (struct ux_ruling){UX_BLOCK, statement->citation, UX_QUIETLY});
+    } else {
+        policy->limited |= ux_refuses(statement->verdict) << statement->action;
+        if (statement->kind == STATEMENT_RULE)
+            add_rule(policy, statement);
+        else if (!fallback->reason || statement->verdict > fallback->verdict)
+            *fallback = (struct ux_ruling){statement->verdict, statement->citation,
+                                           .cause = UX_CAUSE_DEFAULT};
     }
-    if (statement->kind == STATEMENT_USE) {
-        struct section *role = g_hash_table_lookup(own->roles, statement->target);
-        gather(gathering, role);
-        return role ? 0 : gather_profile(gathering, statement->target);
-    }
-    if (g_hash_table_contains(gathering->quiet, statement)) {
-        rules_add_default(policy->destinations, statement->target,
-                          (struct ux_ruling){UX_BLOCK, statement->citation, UX_QUIETLY});
-        return 0;
-    }
-    policy->limited |= ux_refuses(statement->verdict) << statement->action;
-    if (statement->kind == STATEMENT_RULE)
-        add_rule(policy, statement);
-    else if (!fallback->reason || statement->verdict > fallback->verdict)
-        *fallback =
-            (struct ux_ruling){statement->verdict, statement->citation, .cause = UX_CAUSE_DEFAULT};
     return 0;
 }
 
@@ -173,7 +157,7 @@ static void set_default(struct ux_policy *policy, enum ux_action action, enum ux
 }
 
 /* Chromium calls these whenever it starts, so that says nothing about a job that runs it. */
-static void excuse_browser(struct ux_policy *policy)
+static void block_browser_hosts(struct ux_policy *policy)
 {
     static const char *const hosts[] = {
         "accounts.google.com",
@@ -191,10 +175,10 @@ static void excuse_browser(struct ux_policy *policy)
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
-        rules_add_default(policy->destinations, hosts[i],
-                          (struct ux_ruling){UX_BLOCK,
-                                             UX_REASON_BUILT_IN "Chromium calls it by itself",
-                                             UX_QUIETLY, UX_CAUSE_BUILT_IN});
+        destinations_add_default(
+            policy->destinations, hosts[i],
+            (struct ux_ruling){UX_BLOCK, UX_REASON_BUILT_IN "Chromium calls it by itself",
+                               UX_QUIETLY, UX_CAUSE_BUILT_IN});
 }
 
 /* The default for programs is left unset, since it then differs outside the workspace. */
@@ -203,55 +187,56 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
     const struct ux_ruling *write = &policy->defaults[UX_WRITE];
 
     if (is_named)
-        policy->no_right = g_strdup_printf("no rule gives agent %s that right", policy->agent);
+        policy->no_right_reason =
+            g_strdup_printf("no rule gives agent %s that right", policy->agent);
     policy->limited |= is_named ? 1U << UX_EXEC : 0;
     if (write->reason && !ux_refuses(write->verdict))
         set_default(policy, UX_READ, UX_ALLOW, write->reason);
     for (enum ux_action action = UX_READ; action <= UX_WRITE; action++)
         set_default(policy, action, is_named ? UX_BLOCK : UX_ALLOW,
-                    policy->no_right ?: "no rule restricts it");
+                    policy->no_right_reason ?: "no rule restricts it");
     if (!policy->defaults[UX_CONNECT].reason)
-        excuse_browser(policy);
-    if (policy->profiled->len > 0 && !policy->defaults[UX_CONNECT].reason)
+        block_browser_hosts(policy);
+    if (policy->agent_profiles->len > 0 && !policy->defaults[UX_CONNECT].reason)
         policy->defaults[UX_CONNECT] =
-            (struct ux_ruling){UX_BLOCK, RULES_NONE, UX_HOLDING, UX_CAUSE_DEFAULT};
-    set_default(policy, UX_CONNECT, UX_DENY, RULES_NONE);
-    set_default(policy, UX_INSTALL, UX_BLOCK, RULES_NONE);
-    set_default(policy, UX_RESTART, UX_BLOCK, RULES_NONE);
-    rules_add_default(policy->destinations, "*", policy->defaults[UX_CONNECT]);
+            (struct ux_ruling){UX_BLOCK, NO_RULE_REASON, UX_HOLDING, UX_CAUSE_DEFAULT};
+    set_default(policy, UX_CONNECT, UX_DENY, NO_RULE_REASON);
+    set_default(policy, UX_INSTALL, UX_BLOCK, NO_RULE_REASON);
+    set_default(policy, UX_RESTART, UX_BLOCK, NO_RULE_REASON);
+    destinations_add_default(policy->destinations, "*", policy->defaults[UX_CONNECT]);
 }
 
 /* Without an agent's name, what is kept is the policy file's. */
-static char *name_persistent_root(const struct policy_source *policy_source)
+static char *name_persistent_root(const struct policy_source *source)
 {
     g_autofree char *folder = store_folder_entry("kept");
 
-    if (*policy_source->agent)
-        return g_build_filename(folder, "agents", policy_source->agent, NULL);
-    return *policy_source->file ? policy_source_persistent_root(policy_source->file) : NULL;
+    if (*source->agent)
+        return g_build_filename(folder, "agents", source->agent, NULL);
+    return *source->file ? policy_source_persistent_root(source->file) : NULL;
 }
 
-static int compile(struct ux_policy *policy, const struct policy_source *policy_source)
+static int compile(struct ux_policy *policy, const struct policy_source *source)
 {
     g_autoptr(GPtrArray) sections = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL), quiet = g_hash_table_new(NULL, NULL);
-    struct gathering gathering = {policy, sections, seen, quiet};
+    struct compiler compiler = {policy, sections, seen, quiet};
     struct document *own;
 
-    TRY(gather_text(&gathering, policy_source->label, policy_source->text, &own));
-    gather(&gathering, g_hash_table_lookup(own->agents, policy_source->agent));
-    for (const char **name = policy_source->profiles; *name; name++)
-        TRY(gather_profile(&gathering, *name));
+    TRY(include_text(&compiler, source->label, source->text, &own));
+    include_section(&compiler, g_hash_table_lookup(own->agents, source->agent));
+    for (const char **name = source->profiles; *name; name++)
+        TRY(include_profile(&compiler, *name));
     EACH (const struct section, section, sections)
         EACH (const struct statement, statement, section->statements)
-            TRY(add_statement(&gathering, statement));
-    for (const char **path = policy_source->reads; *path; path++)
-        rule_add_read(policy, *path, "--read");
-    set_defaults(policy, g_hash_table_contains(own->agents, policy_source->agent));
-    protections_add(policy, policy_source->file);
+            TRY(add_statement(&compiler, statement));
+    for (const char **path = source->reads; *path; path++)
+        place_readable(policy, *path, "--read");
+    set_defaults(policy, g_hash_table_contains(own->agents, source->agent));
+    protections_add(policy, source->file);
     redact_add_moved(policy, environ);
     place_linked_files(policy);
-    policy->persistent_root = name_persistent_root(policy_source);
+    policy->persistent_root = name_persistent_root(source);
     return 0;
 }
 
@@ -268,33 +253,39 @@ char *ux_policy_alias(const char *home, const char *workspace, char *const *extr
 int ux_policy_open(GVariant *stored, const char *workspace, const char *gitdir, char *const *extras,
                    struct ux_policy **ret)
 {
-    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    AUTO(policy_source_clear) struct policy_source source = policy_source_decode(stored);
     OWNED(ux_policy) policy = g_new(struct ux_policy, 1);
 
     *policy = (struct ux_policy){
         .workspace = g_strdup(workspace),
         .gitdir = g_strdup(gitdir),
         .extras = extras ? g_strdupv((char **)extras) : g_new0(char *, 1),
-        .home = g_strdup(policy_source.home),
-        .alias = ux_policy_alias(policy_source.home, workspace, extras),
-        .agent = *policy_source.agent ? g_strdup(policy_source.agent) : NULL,
+        .home = g_strdup(source.home),
+        .alias = ux_policy_alias(source.home, workspace, extras),
+        .agent = *source.agent ? g_strdup(source.agent) : NULL,
         .documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free),
         .clauses = g_ptr_array_new_with_free_func(g_free),
-        .destinations = rules_new(),
-        .kept = g_ptr_array_new_null_terminated(1, g_free, true),
+        .destinations = destinations_new(),
+        .persistent = g_ptr_array_new_null_terminated(1, g_free, true),
         .volatiles = g_ptr_array_new_null_terminated(1, g_free, true),
-        .profiled = g_ptr_array_new(),
+        .agent_profiles = g_ptr_array_new(),
         .granted = g_ptr_array_new_with_free_func(g_free),
         .paths = patterns_new(),
         .names = patterns_new(),
         .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .git_extras = g_ptr_array_new(),
+        .committed = g_ptr_array_new_null_terminated(2, NULL, true),
     };
-    for (char **extra = policy->extras; *extra; extra++)
+    g_ptr_array_add(policy->committed, policy->workspace);
+    for (char **extra = policy->extras; *extra; extra++) {
+        g_ptr_array_add(policy->committed, *extra);
         if (git_directory_is_at(*extra))
             g_ptr_array_add(policy->git_extras, *extra);
-    TRY(compile(policy, &policy_source));
+    }
+    if (gitdir)
+        g_ptr_array_add(policy->committed, policy->gitdir);
+    TRY(compile(policy, &source));
     *ret = g_steal_pointer(&policy);
     return 0;
 }
@@ -307,19 +298,20 @@ void ux_policy_close(struct ux_policy *policy)
     g_free((char *)policy->view.home);
     g_strfreev(policy->caches);
     g_strfreev(policy->agents);
-    g_ptr_array_unref(policy->profiled);
+    g_ptr_array_unref(policy->agent_profiles);
     g_ptr_array_unref(policy->granted);
     g_ptr_array_unref(policy->git_extras);
+    g_ptr_array_unref(policy->committed);
     g_hash_table_unref(policy->guarded);
     g_hash_table_unref(policy->links);
     patterns_free(policy->names);
     patterns_free(policy->paths);
     g_ptr_array_unref(policy->volatiles);
-    g_ptr_array_unref(policy->kept);
+    g_ptr_array_unref(policy->persistent);
     g_ptr_array_unref(policy->destinations);
     g_ptr_array_unref(policy->clauses);
     g_ptr_array_unref(policy->documents);
-    g_free(policy->no_right);
+    g_free(policy->no_right_reason);
     g_free(policy->persistent_root);
     g_free(policy->agent);
     g_free(policy->alias);
@@ -328,43 +320,4 @@ void ux_policy_close(struct ux_policy *policy)
     g_strfreev(policy->extras);
     g_free(policy->workspace);
     g_free(policy);
-}
-
-int policy_check_persistent(const struct ux_policy *policy)
-{
-    if (!policy->cannot_keep)
-        return 0;
-    return ux_remedy(ux_refuse(-EINVAL, "%s: it overlaps the workspace %s", policy->cannot_keep,
-                               policy->workspace),
-                     "what commits cannot be kept: name another path, or another workspace");
-}
-
-int policy_check_paths(const struct ux_policy *policy)
-{
-    return document_check_paths(policy->documents->pdata[0], policy->workspace);
-}
-
-const char *const *policy_persistent_paths(const struct ux_policy *policy)
-{
-    return (const char *const *)policy->kept->pdata;
-}
-
-const char *const *policy_volatiles(const struct ux_policy *policy)
-{
-    return (const char *const *)policy->volatiles->pdata;
-}
-
-const char *policy_persistent_root(const struct ux_policy *policy)
-{
-    return policy->persistent_root;
-}
-
-GPtrArray *ux_policy_destinations(const struct ux_policy *policy)
-{
-    return policy->destinations;
-}
-
-bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action)
-{
-    return policy->limited & 1 << action;
 }

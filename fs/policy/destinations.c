@@ -13,7 +13,7 @@ enum {
 
 static void rule_free(void *rule)
 {
-    g_free(((struct rule *)rule)->name);
+    g_free(((struct net_rule *)rule)->name);
     g_free(rule);
 }
 
@@ -60,7 +60,7 @@ static const char *name_fault(const char *name)
                : NULL;
 }
 
-static const char *parse_name(char *host, struct rule *rule)
+static const char *parse_name(char *host, struct net_rule *rule)
 {
     bool wild = g_str_has_prefix(host, "*.");
 
@@ -78,13 +78,13 @@ static const char *parse_name(char *host, struct rule *rule)
     return ascii ? name_fault(ascii) : "its name is too long, or is not text";
 }
 
-static bool never(struct address address)
+static bool is_never_own(struct address address)
 {
     return false;
 }
 
 /* Returns what is wrong with TEXT, or NULL. */
-static const char *parse(const char *text, struct rule *rule)
+static const char *parse(const char *text, struct net_rule *rule)
 {
     if (strlen(text) > LONGEST_RULE)
         return "it is too long";
@@ -101,76 +101,77 @@ static const char *parse(const char *text, struct rule *rule)
         return parse_name(host, rule);
     rule->kind = RULE_RANGE;
     return !ux_refuses(rule->ruling.verdict) && rule->range.bits == ADDRESS_BITS &&
-                   address_kind(rule->range.address, never) >= ADDRESS_LINK_LOCAL
+                   address_kind(rule->range.address, is_never_own) >= ADDRESS_LINK_LOCAL
                ? "link-local and metadata addresses are never opened"
                : NULL;
 }
 
-GPtrArray *rules_new(void)
+GPtrArray *destinations_new(void)
 {
     return g_ptr_array_new_with_free_func(rule_free);
 }
 
-const char *rules_add(GPtrArray *rules, const char *text, struct ux_ruling ruling)
+const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling)
 {
-    struct rule *rule = g_new0(struct rule, 1);
+    struct net_rule *rule = g_new0(struct net_rule, 1);
 
     g_ptr_array_add(rules, rule);
     rule->ruling = ruling;
     return parse(text, rule);
 }
 
-const char *rules_check(const char *text, enum ux_verdict verdict)
+const char *destinations_check(const char *text, enum ux_verdict verdict)
 {
-    g_autoptr(GPtrArray) rules = rules_new();
-    return rules_add(rules, text, (struct ux_ruling){verdict});
+    g_autoptr(GPtrArray) rules = destinations_new();
+    return destinations_add(rules, text, (struct ux_ruling){verdict});
 }
 
-void rules_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling)
+void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling)
 {
-    rules_add(rules, text, ruling);
-    ((struct rule *)rules->pdata[rules->len - 1])->is_default = true;
+    destinations_add(rules, text, ruling);
+    ((struct net_rule *)rules->pdata[rules->len - 1])->is_default = true;
 }
 
 int rules_parse(char *const *texts, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) rules = rules_new();
+    g_autoptr(GPtrArray) rules = destinations_new();
 
     for (; texts && *texts; texts++) {
-        const char *fault = rules_add(rules, *texts, (struct ux_ruling){UX_ALLOW, "--allow-net"});
+        const char *fault =
+            destinations_add(rules, *texts, (struct ux_ruling){UX_ALLOW, "--allow-net"});
         if (fault)
             return ux_remedy(ux_refuse(-EINVAL, "cannot allow '%.80s': %s", *texts, fault),
-                             RULES_REMEDY);
+                             DESTINATION_REMEDY);
     }
     *ret = g_steal_pointer(&rules);
     return 0;
 }
 
-static bool has_port(const struct rule *rule, unsigned port)
+static bool matches_port(const struct net_rule *rule, unsigned port)
 {
     return !rule->port || !port || rule->port == port;
 }
 
 /* With no NAME, whether it has all names, and so all addresses. */
-static bool has_name(const struct rule *rule, const char *name)
+static bool matches_name(const struct net_rule *rule, const char *name)
 {
     if (rule->kind == RULE_WILDCARD)
         return g_str_has_suffix(name ?: "", rule->name);
     return rule->kind == RULE_NAME && g_strcmp0(name, rule->name) == 0;
 }
 
-bool rules_allow_name(GPtrArray *rules, const char *name, unsigned port)
+bool destinations_allow_name(GPtrArray *rules, const char *name, unsigned port)
 {
-    EACH (const struct rule, rule, rules)
-        if (has_port(rule, port) && has_name(rule, name))
+    EACH (const struct net_rule, rule, rules)
+        if (matches_port(rule, port) && matches_name(rule, name))
             return true;
     return false;
 }
 
-static bool has(const struct rule *rule, const char *name, const struct address *address)
+static bool matches(const struct net_rule *rule, const char *name, const struct address *address)
 {
     if (rule->kind != RULE_RANGE)
-        return has_name(rule, name);
+        return matches_name(rule, name);
     return address && address_range_contains(rule->range, *address) &&
            (!name || rule->ruling.verdict != UX_ALLOW);
 }
@@ -181,62 +182,66 @@ static void take_stricter(struct ux_ruling *best, struct ux_ruling ruling)
         *best = ruling;
 }
 
-struct ux_ruling rules_on(GPtrArray *rules, const char *name, const struct address *address,
-                          unsigned port)
+struct ux_ruling destinations_ruling(GPtrArray *rules, const char *name,
+                                     const struct address *address, unsigned port)
 {
     struct ux_ruling whole = {0}, partial = {0}, fallback = {0};
 
-    EACH (const struct rule, rule, rules)
-        if (has_port(rule, port) && has(rule, name, address) &&
-            !(rule->is_default && fallback.reason))
-            take_stricter(rule->is_default                                          ? &fallback
-                          : !port && rule->port && ux_refuses(rule->ruling.verdict) ? &partial
-                                                                                    : &whole,
-                          rule->ruling);
-    return whole.reason                                     ? whole
-           : partial.reason && ux_refuses(fallback.verdict) ? partial
-                                                            : fallback;
+    EACH (const struct net_rule, rule, rules) {
+        const bool is_partial = !port && rule->port && ux_refuses(rule->ruling.verdict);
+
+        if (!matches_port(rule, port) || !matches(rule, name, address))
+            continue;
+        if (!rule->is_default)
+            take_stricter(is_partial ? &partial : &whole, rule->ruling);
+        else if (!fallback.reason)
+            fallback = rule->ruling;
+    }
+    if (whole.reason)
+        return whole;
+    return partial.reason && ux_refuses(fallback.verdict) ? partial : fallback;
 }
 
-struct ux_ruling rules_explain(GPtrArray *rules, const char *text)
+struct ux_ruling destinations_explain(GPtrArray *rules, const char *text)
 {
-    g_autoptr(GPtrArray) parsed = rules_new();
+    g_autoptr(GPtrArray) parsed = destinations_new();
 
-    rules_add(parsed, text, (struct ux_ruling){UX_DENY});
-    const struct rule *wanted = parsed->pdata[0];
+    destinations_add(parsed, text, (struct ux_ruling){UX_DENY});
+    const struct net_rule *wanted = parsed->pdata[0];
     const struct address *address = wanted->kind == RULE_RANGE ? &wanted->range.address : NULL;
-    struct ux_ruling ruling = rules_on(rules, wanted->name, address, wanted->port);
+    struct ux_ruling ruling = destinations_ruling(rules, wanted->name, address, wanted->port);
     if (!address || ux_refuses(ruling.verdict))
         return ruling;
 
-    g_autoptr(GPtrArray) opening = rules_opening(rules);
-    if (rules_judge(opening, NULL, *address, address_kind(*address, never), wanted->port ?: 1) <=
-        VERDICT_NO_RULE)
+    g_autoptr(GPtrArray) permitting = destinations_permitting(rules);
+    if (rules_judge(permitting, NULL, *address, address_kind(*address, is_never_own),
+                    wanted->port ?: 1) <= VERDICT_NO_RULE)
         return ruling;
-    ruling = rules_refusal(rules, UX_REASON_BUILT_IN "no rule is exact enough for such an address");
+    ruling = destinations_refusal(rules,
+                                  UX_REASON_BUILT_IN "no rule is exact enough for such an address");
     ruling.cause = UX_CAUSE_BUILT_IN;
     return ruling;
 }
 
-struct ux_ruling rules_refusal(GPtrArray *rules, const char *reason)
+struct ux_ruling destinations_refusal(GPtrArray *rules, const char *reason)
 {
-    const struct rule *last = rules->pdata[rules->len - 1];
+    const struct net_rule *last = rules->pdata[rules->len - 1];
     return (struct ux_ruling){last->ruling.verdict == UX_BLOCK ? UX_BLOCK : UX_DENY, reason,
                               last->ruling.manner};
 }
 
-GPtrArray *rules_opening(GPtrArray *rules)
+GPtrArray *destinations_permitting(GPtrArray *rules)
 {
-    GPtrArray *opening = g_ptr_array_new();
+    GPtrArray *permitting = g_ptr_array_new();
 
-    EACH (struct rule, rule, rules)
+    EACH (struct net_rule, rule, rules)
         if (!ux_refuses(rule->ruling.verdict))
-            g_ptr_array_add(opening, rule);
-    return opening;
+            g_ptr_array_add(permitting, rule);
+    return permitting;
 }
 
 /* A range wider than the widest private one means the internet, not what is near. */
-static bool is_exact(const struct rule *rule)
+static bool is_exact(const struct net_rule *rule)
 {
     if (rule->kind != RULE_RANGE)
         return rule->kind == RULE_NAME;
@@ -250,10 +255,10 @@ enum verdict rules_judge(GPtrArray *rules, const char *name, struct address addr
 
     if (kind >= ADDRESS_LINK_LOCAL)
         return VERDICT_FORBIDDEN;
-    EACH (const struct rule, rule, rules) {
+    EACH (const struct net_rule, rule, rules) {
         bool by_address = rule->kind == RULE_RANGE && address_range_contains(rule->range, address);
 
-        if ((rule->port && rule->port != port) || !(by_address || has_name(rule, name)))
+        if ((rule->port && rule->port != port) || !(by_address || matches_name(rule, name)))
             continue;
         covered |= !name || !by_address;
         exact |= is_exact(rule);

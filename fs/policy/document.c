@@ -72,9 +72,9 @@ void document_free(struct document *document)
     g_free(document);
 }
 
-static void begin_section(struct parser *parser, char *name, bool is_agent)
+static void begin_section(struct parser *parser, char *name)
 {
-    struct section section = {name, is_agent, g_ptr_array_new_with_free_func(statement_free)};
+    struct section section = {name, g_ptr_array_new_with_free_func(statement_free)};
 
     parser->section = g_memdup2(&section, sizeof section);
     parser->indented = false;
@@ -161,7 +161,7 @@ static int parse_heading(struct parser *parser, bool is_agent)
 
     TRY(expect(parser, 2, is_agent ? "agent NAME" : "role NAME"));
     TRY(fail_with(parser, word, target_check_name(word->text)));
-    begin_section(parser, g_ascii_strdown(word->text, -1), is_agent);
+    begin_section(parser, g_ascii_strdown(word->text, -1));
     if (!g_hash_table_insert(known, parser->section->name, parser->section))
         return fail_with(parser, word,
                          (struct fault){"it is defined twice", "join the two, or rename one"});
@@ -174,6 +174,13 @@ static bool has_exceptions(const struct parser *parser, const struct statement *
 
     return statement->kind == STATEMENT_RULE && parser->count > RULE_WORDS && !word->quoted &&
            g_ascii_strcasecmp(word->text, "except") == 0;
+}
+
+static int check_target(const struct parser *parser, const struct statement *rule,
+                        const struct word *word)
+{
+    return fail_with(parser, word,
+                     target_check(rule->verdict, rule->action, word->text, word->quoted));
 }
 
 static int check_exceptions(const struct parser *parser, const struct statement *rule)
@@ -192,8 +199,7 @@ static int check_exceptions(const struct parser *parser, const struct statement 
                          (struct fault){"a rule has at most 16 exceptions",
                                         "cover more with each, as in data/**"});
     for (const struct word *word = first; word < parser->words + parser->count; word++)
-        TRY(fail_with(parser, word,
-                      target_check(rule->verdict, rule->action, word->text, word->quoted)));
+        TRY(check_target(parser, rule, word));
     return 0;
 }
 
@@ -221,11 +227,7 @@ static int parse_rule(const struct parser *parser, struct statement *rule)
         (rule->action == UX_LIST || rule->action == UX_SETUID || rule->action == UX_SYSCALL))
         return fail_with(parser, &parser->words[1],
                          (struct fault){"it has no default to change", "write a rule instead"});
-    const struct word *target = &parser->words[2];
-    return is_default
-               ? 0
-               : fail_with(parser, target,
-                           target_check(rule->verdict, rule->action, target->text, target->quoted));
+    return is_default ? 0 : check_target(parser, rule, &parser->words[2]);
 }
 
 static void add_statement(struct parser *parser, struct statement statement)
@@ -322,7 +324,7 @@ int document_parse(const char *label, const char *text, size_t size, struct docu
     *document = (struct document){g_ptr_array_new_with_free_func(section_free),
                                   g_hash_table_new(g_str_hash, g_str_equal),
                                   g_hash_table_new(g_str_hash, g_str_equal)};
-    begin_section(&parser, NULL, false);
+    begin_section(&parser, NULL);
     if (size >= strlen(BYTE_ORDER_MARK) &&
         memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);

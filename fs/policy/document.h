@@ -21,7 +21,7 @@ struct statement {
 
 struct section {
     char *name; /* in lower case; NULL for what comes before any heading, and holds for all */
-    bool is_agent;
+
     GPtrArray *statements;
 };
 
@@ -36,7 +36,7 @@ void document_free(struct document *document);
 DEFINE_OWNED(document, document_free)
 
 /* targets.c: refuses a rule with an absolute path that was surely meant to be in WORKSPACE. */
-int document_check_paths(const struct document *document, const char *workspace);
+int target_check_document(const struct document *document, const char *workspace);
 
 /* What is wrong with a target, and how to mend it. Both are NULL if nothing is. */
 struct fault {
@@ -49,5 +49,5 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
 struct fault target_check_keep(const char *path, bool quoted);
 struct fault target_check_name(const char *name);
 
-/* registries.c: what a `connect` rule may name in place of a host. Ends with NULL. */
-extern const char *const registry_names[];
+/* Whether NAME is in CALLS, which is one of the lists in ux/calls.h. */
+bool target_is_among(const char *calls, const char *name);

@@ -21,7 +21,7 @@ enum trait {
     GRANTS_WRITE = 1 << 1,
     REFUSES = 1 << 2, /* to read or write, by a rule */
     PROTECTS = 1 << 3,
-    STARTS_UP = 1 << 4,
+    HAS_STARTUP_FILE = 1 << 4,
     BLANKS = 1 << 5,      /* a file of settings that is listed by its place */
     DENIES_READ = 1 << 6, /* by a rule */
 };
@@ -31,26 +31,21 @@ struct ux_policy {
     char *alias;           /* ~/sandbox, or NULL if that does not stand for the workspace */
     GPtrArray *git_extras; /* the extra directories that are git directories; borrowed */
     char **extras;
-    GPtrArray *documents, *clauses, *destinations, *kept;
-    GPtrArray *volatiles;    /* the targets of those statements, with ~ expanded */
-    const char *cannot_keep; /* a statement whose path overlaps the workspace, or NULL */
-    GPtrArray *profiled;     /* the struct agent of each of its profiles that is an agent's */
-    GPtrArray *granted;      /* the paths at which rules that allow reading begin */
-    struct home_view view;   /* it has no visibility until ux_policy_confine() */
+    GPtrArray *committed; /* the workspace, the extras and the gitdir; borrowed, ends with NULL */
+    GPtrArray *documents, *clauses, *destinations, *persistent;
+    GPtrArray *volatiles;      /* the targets of those statements, with ~ expanded */
+    const char *keep_overlap;  /* a statement whose path overlaps the workspace, or NULL */
+    GPtrArray *agent_profiles; /* the struct agent of each of its profiles that is an agent's */
+    GPtrArray *granted;        /* the paths at which rules that allow reading begin */
+    struct home_view view;     /* it has no visibility until ux_policy_confine() */
     char **caches, **agents;
     struct patterns *paths, *names;
     struct ux_ruling defaults[UX_ACTIONS]; /* with no reason where the file sets none */
-    char *no_right;                        /* the reason for a named agent's default */
+    char *no_right_reason;                 /* the reason for a named agent's default */
     unsigned limited;                      /* a bit for each action that some rule refuses */
     GHashTable *links;   /* path -> where it leads, "" if no link, NULL if missing */
     GHashTable *guarded; /* the set of directories whose files may be links */
 };
-
-static inline bool clause_exempts(const struct clause *clause)
-{
-    return ux_is_built_in(clause->ruling) && clause->ruling.verdict == UX_ALLOW &&
-           clause->ruling.manner == UX_PLAINLY;
-}
 
 struct match {
     GPtrArray *found; /* the clauses that match a path */
@@ -68,17 +63,19 @@ static inline void match_clear(struct match *match)
 
 /* judge.c: whether a clause in FOUND exempts from PROTECTION, or is that itself. */
 bool clause_is_exempted(const struct clause *protection, GPtrArray *found);
-void clauses_apply_exceptions(GPtrArray *found);
+void clause_apply_exceptions(GPtrArray *found);
 
 /* compile.c. Returns the policy's own copy. */
 struct clause *clause_add(struct ux_policy *policy, struct clause clause);
-void rule_add_read(struct ux_policy *policy, const char *path, const char *reason);
+void place_readable(struct ux_policy *policy, const char *path, const char *reason);
 
 /* places.c. A pattern that is not absolute is taken from TOP, and one with ~ from the home.
  * A rule's target that IS_WIDE covers what it would in .gitignore. */
 void place_pattern(struct ux_policy *policy, struct clause *clause, const char *top,
                    const char *pattern);
 void place_rule(struct ux_policy *policy, struct clause *clause, bool is_wide);
+void place_in_other_homes(struct ux_policy *policy, struct clause *clause, const char *pattern,
+                          GPtrArray *homes);
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path);
 void place_tree(struct ux_policy *policy, struct clause *clause, const char *path);
 void place_linked_files(struct ux_policy *policy); /* once all else is placed */

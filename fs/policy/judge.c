@@ -9,9 +9,7 @@
 
 static bool is_inside(const struct ux_policy *policy, const char *path)
 {
-    return ux_path_below(path, policy->workspace) ||
-           (policy->gitdir && ux_path_below(path, policy->gitdir)) ||
-           ux_path_within_any(path, (const char *const *)policy->extras);
+    return ux_path_within_any(path, (const char *const *)policy->committed->pdata);
 }
 
 /* The path that PATH would have if its git directory were a .git, or NULL if it is in none such. */
@@ -29,21 +27,6 @@ static char *as_in_dot_git(const struct ux_policy *policy, const char *path)
     return NULL;
 }
 
-/* Takes out of FOUND the exceptions, and the rules that they are from. */
-void clauses_apply_exceptions(GPtrArray *found)
-{
-    for (unsigned i = 0; i < found->len;) {
-        const struct clause *rule = ((const struct clause *)found->pdata[i++])->excepts;
-
-        if (!rule)
-            continue;
-        g_ptr_array_remove_index(found, i - 1);
-        while (g_ptr_array_remove(found, (void *)rule))
-            continue;
-        i = 0;
-    }
-}
-
 struct match policy_match(const struct ux_policy *policy, const char *path)
 {
     g_autofree char *usual = as_in_dot_git(policy, path);
@@ -51,7 +34,7 @@ struct match policy_match(const struct ux_policy *policy, const char *path)
 
     match.below = patterns_match(policy->paths, path, match.found) |
                   (usual ? patterns_match(policy->paths, usual, match.found) : 0);
-    clauses_apply_exceptions(match.found);
+    clause_apply_exceptions(match.found);
     return match;
 }
 
@@ -94,17 +77,9 @@ static bool is_lifted(GPtrArray *found, enum ux_action action, const char *word)
     return false;
 }
 
-bool clause_is_exempted(const struct clause *protection, GPtrArray *found)
-{
-    EACH (const struct clause, clause, found)
-        if (clause_exempts(clause) && ux_is_built_in(protection->ruling) &&
-            clause->action == protection->action && clause->target == protection->target)
-            return true;
-    return false;
-}
-
-static struct ux_ruling protect(const struct ux_policy *policy, GPtrArray *found,
-                                enum ux_action action, const char *path, struct ux_ruling ruling)
+static struct ux_ruling apply_protections(const struct ux_policy *policy, GPtrArray *found,
+                                          enum ux_action action, const char *path,
+                                          struct ux_ruling ruling)
 {
     EACH (const struct clause, clause, found) {
         bool is_stricter = clause->ruling.verdict > ruling.verdict || ruling.verdict == UX_ALLOW;
@@ -132,8 +107,8 @@ static struct ux_ruling default_for(const struct ux_policy *policy, enum ux_acti
                                                 ? "outside the workspace, a write is scratch"
                                                 : "it is among what a job is shown"};
     if (action == UX_EXEC)
-        return (struct ux_ruling){policy->no_right ? UX_BLOCK : UX_ALLOW,
-                                  policy->no_right ?: "no rule restricts it"};
+        return (struct ux_ruling){policy->no_right_reason ? UX_BLOCK : UX_ALLOW,
+                                  policy->no_right_reason ?: "no rule restricts it"};
     return policy->defaults[action];
 }
 
@@ -173,7 +148,7 @@ struct ux_ruling ux_policy_on_path(const struct ux_policy *policy, enum ux_actio
     if (nature & UX_IS_DIRECTORY || (nature & UX_IS_OWN && action == UX_READ) ||
         ux_path_within_any(path, policy_persistent_paths(policy)))
         return ruling;
-    return protect(policy, match.found, action, path, ruling);
+    return apply_protections(policy, match.found, action, path, ruling);
 }
 
 /* A directory or a link may be the way to what a rule allows. */
@@ -196,11 +171,11 @@ static struct ux_ruling rule_on_hidden(const struct ux_policy *policy, const cha
                                        mode_t mode)
 {
     MATCH(match, policy, path);
-    const bool is_way = match.below & DENIES_READ && (S_ISDIR(mode) || S_ISLNK(mode));
+    const bool leads_to_denied = match.below & DENIES_READ && (S_ISDIR(mode) || S_ISLNK(mode));
     struct ux_ruling ruling = strictest_rule(match.found, UX_READ);
 
     ruling.manner = UX_UNLISTED;
-    return is_way || ruling.verdict == UX_DENY
+    return leads_to_denied || ruling.verdict == UX_DENY
                ? ruling
                : (struct ux_ruling){UX_BLOCK,
                                     UX_REASON_BUILT_IN "it is outside what a job is shown",
@@ -229,12 +204,6 @@ struct ux_ruling ux_policy_on_program(const struct ux_policy *policy, const char
     return ux_refuses(by_name.verdict) ? by_name : ux_policy_on_path(policy, UX_EXEC, path, 0);
 }
 
-static bool is_among(const char *names, const char *name)
-{
-    g_autofree char *padded = g_strconcat(" ", name, " ", NULL);
-    return strstr(names, padded);
-}
-
 struct ux_ruling ux_policy_on_name(const struct ux_policy *policy, enum ux_action action,
                                    const char *name)
 {
@@ -246,10 +215,10 @@ struct ux_ruling ux_policy_on_name(const struct ux_policy *policy, enum ux_actio
     struct ux_ruling ruling = strictest_rule(found, action);
     if (action != UX_SYSCALL)
         return ruling.reason ? ruling : policy->defaults[action];
-    if (is_among(" " UX_CALLS_ALLOWED " ", name) || ux_refuses(ruling.verdict))
+    if (target_is_among(UX_CALLS_ALLOWED, name) || ux_refuses(ruling.verdict))
         return ruling.reason ? ruling : (struct ux_ruling){UX_ALLOW, "no rule restricts it"};
     return (struct ux_ruling){
-        !ruling.reason && is_among(" " UX_CALLS_DENIED " ", name) ? UX_DENY : UX_BLOCK,
+        !ruling.reason && target_is_among(UX_CALLS_DENIED, name) ? UX_DENY : UX_BLOCK,
         UX_REASON_BUILT_IN "no job may make that call", .cause = UX_CAUSE_BUILT_IN};
 }
 
@@ -280,7 +249,7 @@ bool policy_may_refuse(const struct ux_policy *policy, const char *path)
 bool policy_leads_to_startup(const struct ux_policy *policy, const char *path)
 {
     MATCH(match, policy, path);
-    return match.below & STARTS_UP && match.found->len == 0;
+    return match.below & HAS_STARTUP_FILE && match.found->len == 0;
 }
 
 bool policy_lifts(const struct ux_policy *policy, const char *path, const char *word)
@@ -321,7 +290,7 @@ int ux_policy_explain(const struct ux_policy *policy, const char *word, const ch
         return ux_remedy(ux_refuse(-EINVAL, "'%.80s': %s", target, fault.cause), "%s",
                          fault.remedy);
     *ret = action <= UX_SETUID    ? explain_path(policy, action, target)
-           : action == UX_CONNECT ? rules_explain(policy->destinations, target)
+           : action == UX_CONNECT ? destinations_explain(policy->destinations, target)
                                   : ux_policy_on_name(policy, action, target);
     return 0;
 }

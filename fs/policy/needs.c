@@ -5,18 +5,6 @@
 #include "home/caches.h"
 #include "policy/internal.h"
 
-static struct visibility *visibility_for(const struct ux_policy *policy)
-{
-    g_autoptr(GPtrArray) committed = g_ptr_array_new_null_terminated(2, NULL, true);
-
-    g_ptr_array_add(committed, policy->workspace);
-    for (char **extra = policy->extras; *extra; extra++)
-        g_ptr_array_add(committed, *extra);
-    if (policy->gitdir)
-        g_ptr_array_add(committed, policy->gitdir);
-    return visibility_new((const char *const *)committed->pdata);
-}
-
 /* The user's own conversations in this workspace go on in its jobs. */
 static void show_conversations(struct ux_policy *policy, const struct agent *agent,
                                const char *directory, const char *project)
@@ -24,15 +12,15 @@ static void show_conversations(struct ux_policy *policy, const struct agent *age
     g_autofree char *name = home_agent_project_name(project);
     g_autofree char *path = g_build_filename(directory, agent->projects, name, NULL);
 
-    rule_add_read(policy, path, "they are this workspace's conversations");
+    place_readable(policy, path, "they are this workspace's conversations");
 }
 
 /* What the policy says to keep in an agent's directory is now a part of that. */
-static void drop_kept(struct ux_policy *policy, const char *path)
+static void drop_persistent(struct ux_policy *policy, const char *path)
 {
-    for (unsigned i = policy->kept->len; path && i-- > 0;)
-        if (ux_path_below(policy->kept->pdata[i], path))
-            g_ptr_array_remove_index(policy->kept, i);
+    for (unsigned i = policy->persistent->len; path && i-- > 0;)
+        if (ux_path_below(policy->persistent->pdata[i], path))
+            g_ptr_array_remove_index(policy->persistent, i);
 }
 
 static void show_agent(struct ux_policy *policy, const struct agent *agent,
@@ -41,7 +29,7 @@ static void show_agent(struct ux_policy *policy, const struct agent *agent,
     AUTO(home_agent_place_clear) struct agent_place place = home_agent_locate(agent, &policy->view);
 
     if (!place.directory || (agent->settings && !place.settings)) {
-        policy->cannot_keep = "the directory of its profile's agent";
+        policy->keep_overlap = "the directory of its profile's agent";
         return;
     }
     home_agent_show_set_up(agent, &policy->view, place.directory);
@@ -50,8 +38,8 @@ static void show_agent(struct ux_policy *policy, const struct agent *agent,
         show_conversations(policy, agent, place.directory, policy->workspace);
         show_conversations(policy, agent, place.directory, needs->directory);
     }
-    drop_kept(policy, place.directory);
-    drop_kept(policy, place.settings);
+    drop_persistent(policy, place.directory);
+    drop_persistent(policy, place.settings);
     g_strv_builder_add_many(fields, agent->name, place.directory, place.settings ?: "", NULL);
 }
 
@@ -67,15 +55,18 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     g_autoptr(GStrvBuilder) agents = g_strv_builder_new();
     struct home_view *view = &policy->view;
 
-    *view = (struct home_view){visibility_for(policy), ux_path_resolve(policy->home),
-                               policy->workspace,      needs->environment,
-                               redact_add_script,      policy};
+    *view = (struct home_view){visibility_new((const char *const *)policy->committed->pdata),
+                               ux_path_resolve(policy->home),
+                               policy->workspace,
+                               needs->environment,
+                               redact_add_script,
+                               policy};
     home_show_system(view);
     home_show_settings(view);
     home_show_toolchains(view);
     home_show_git_hooks(view, policy->gitdir);
     policy->caches = caches_show(view);
-    EACH (const struct agent, agent, policy->profiled)
+    EACH (const struct agent, agent, policy->agent_profiles)
         show_agent(policy, agent, needs, agents);
     policy->agents = g_strv_builder_end(agents);
     redact_add_moved(policy, needs->environment);
@@ -104,19 +95,4 @@ GPtrArray *ux_policy_shown_in(const struct ux_policy *policy, const char *direct
                 (lists[i] == policy->granted || strcmp(path, directory) != 0))
                 g_ptr_array_add(shown, path);
     return shown;
-}
-
-const struct home_view *policy_home_view(const struct ux_policy *policy)
-{
-    return &policy->view;
-}
-
-char *const *policy_caches(const struct ux_policy *policy)
-{
-    return policy->caches;
-}
-
-char *const *policy_agents(const struct ux_policy *policy)
-{
-    return policy->agents;
 }

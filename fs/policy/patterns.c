@@ -39,7 +39,7 @@ struct patterns {
 struct scratch {
     struct states now, next;
     uint64_t step;
-    size_t room;
+    size_t capacity;
     uint64_t joined[]; /* for each node, the step at which it last joined the states */
 };
 
@@ -124,13 +124,13 @@ static struct scratch *scratch_for(size_t nodes)
     static GPrivate own = G_PRIVATE_INIT(g_free);
     struct scratch *scratch = g_private_get(&own);
 
-    if (scratch && scratch->room >= nodes)
+    if (scratch && scratch->capacity >= nodes)
         return scratch;
-    const size_t room = 2 * nodes;
-    scratch = g_malloc0(sizeof *scratch + room * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
-    scratch->room = room;
-    scratch->now.at = (uint32_t *)(scratch->joined + room);
-    scratch->next.at = scratch->now.at + room;
+    const size_t capacity = 2 * nodes;
+    scratch = g_malloc0(sizeof *scratch + capacity * (sizeof(uint64_t) + 2 * sizeof(uint32_t)));
+    scratch->capacity = capacity;
+    scratch->now.at = (uint32_t *)(scratch->joined + capacity);
+    scratch->next.at = scratch->now.at + capacity;
     g_private_replace(&own, scratch);
     return scratch;
 }

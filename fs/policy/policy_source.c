@@ -1,6 +1,5 @@
 #include "policy/policy_source.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,74 +9,74 @@
 #include "ux/error.h"
 #include "ux/text.h"
 
+#define REMEMBERED "policies" /* has a link to each file that was ever used as a policy */
+
 enum {
     LARGEST_FILE = 1 << 20
 };
 
-struct policy_source policy_source_decode(GVariant *stored)
+static const char *field(GVariant *stored, const char *key, const char *fallback)
 {
-    struct policy_source policy_source = {"", "", "", "", "/"};
-
-    g_variant_lookup(stored, "file", "^&ay", &policy_source.file);
-    g_variant_lookup(stored, "label", "^&ay", &policy_source.label);
-    g_variant_lookup(stored, "text", "^&ay", &policy_source.text);
-    g_variant_lookup(stored, "agent", "^&ay", &policy_source.agent);
-    g_variant_lookup(stored, "home", "^&ay", &policy_source.home);
-    if (!g_variant_lookup(stored, "profiles", "^a&ay", &policy_source.profiles))
-        policy_source.profiles = g_new0(const char *, 1);
-    if (!g_variant_lookup(stored, "reads", "^a&ay", &policy_source.reads))
-        policy_source.reads = g_new0(const char *, 1);
-    return policy_source;
+    g_variant_lookup(stored, key, "^&ay", &fallback);
+    return fallback;
 }
 
-void policy_source_clear(struct policy_source *policy_source)
+static const char **list_field(GVariant *stored, const char *key)
 {
-    g_free(policy_source->profiles);
-    g_free(policy_source->reads);
+    const char **list;
+    return g_variant_lookup(stored, key, "^a&ay", &list) ? list : g_new0(const char *, 1);
+}
+
+struct policy_source policy_source_decode(GVariant *stored)
+{
+    return (struct policy_source){field(stored, "file", ""),  field(stored, "label", ""),
+                                  field(stored, "text", ""),  field(stored, "agent", ""),
+                                  field(stored, "home", "/"), list_field(stored, "profiles"),
+                                  list_field(stored, "reads")};
+}
+
+void policy_source_clear(struct policy_source *source)
+{
+    g_free(source->profiles);
+    g_free(source->reads);
 }
 
 const char *policy_source_agent(GVariant *stored)
 {
-    AUTO(policy_source_clear)
-    struct policy_source policy_source =
-        stored ? policy_source_decode(stored) : (struct policy_source){0};
-    return policy_source.agent ?: "";
+    return stored ? field(stored, "agent", "") : "";
 }
 
 bool policy_source_has_file(GVariant *stored)
 {
-    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
-    return *policy_source.file;
+    return *field(stored, "file", "");
 }
 
 bool policy_source_may_have_volatiles(GVariant *stored)
 {
-    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
-    return *policy_source.text || *policy_source.profiles;
+    AUTO(policy_source_clear) struct policy_source source = policy_source_decode(stored);
+    return *source.text || *source.profiles;
 }
 
 json_t *policy_source_describe(GVariant *stored)
 {
-    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
+    AUTO(policy_source_clear) struct policy_source source = policy_source_decode(stored);
     g_autofree char *hash =
-        *policy_source.file
-            ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, policy_source.text, -1)
-            : NULL;
+        *source.file ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source.text, -1) : NULL;
     json_t *fields = json_pack("{s:[], s:s?}", "profiles", "policy_sha256", hash);
 
-    ux_json_set_bytes(fields, "policy", *policy_source.file ? policy_source.file : NULL);
-    for (const char **name = policy_source.profiles; *name; name++)
+    ux_json_set_bytes(fields, "policy", *source.file ? source.file : NULL);
+    for (const char **name = source.profiles; *name; name++)
         json_array_append_new(json_object_get(fields, "profiles"), json_string(*name));
     return fields;
 }
 
-static GVariant *encode(const struct policy_source *policy_source)
+static GVariant *encode(const struct policy_source *source)
 {
     return g_variant_ref_sink(g_variant_new_parsed(
         "{'file': <%^ay>, 'label': <%^ay>, 'text': <%^ay>, 'agent': <%^ay>, 'home': <%^ay>, "
         "'profiles': <%^aay>, 'reads': <%^aay>}",
-        policy_source->file, policy_source->label, policy_source->text, policy_source->agent,
-        policy_source->home, policy_source->profiles, policy_source->reads));
+        source->file, source->label, source->text, source->agent, source->home, source->profiles,
+        source->reads));
 }
 
 /* It may be a pipe, and may have no end. */
@@ -119,7 +118,7 @@ int ux_policy_check(const char *file, const char *workspace, struct ux_policy_ce
 
     TRY(read_document(file, &text, &document));
     TRY(check_not_empty(document, file));
-    TRY(document_check_paths(document, workspace));
+    TRY(target_check_document(document, workspace));
     *ret = (struct ux_policy_census){g_hash_table_size(document->agents),
                                      g_hash_table_size(document->roles)};
     EACH (const struct section, section, document->sections)
@@ -240,27 +239,24 @@ int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret)
     return 0;
 }
 
-static char *remembered_folder(void)
-{
-    return store_folder_entry("policies");
-}
-
 static int remember(const char *file)
 {
     if (!g_file_test(file, G_FILE_TEST_IS_REGULAR) || ux_path_below(file, "/dev") ||
         ux_path_below(file, "/proc"))
         return 0;
-    g_autofree char *folder = remembered_folder();
+    g_autofree char *folder = store_folder_entry(REMEMBERED);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, file, -1);
     g_autofree char *link = ux_path_join(folder, name);
-    int r = SYS(g_mkdir_with_parents(folder, 0700)) ?: DURABLE(symlink(file, link));
+    int r = SYS(g_mkdir_with_parents(folder, 0700));
+
+    if (r == 0)
+        r = DURABLE(symlink(file, link));
     return r < 0 && r != -EEXIST ? ux_fail(r, "cannot write in %s", folder) : 0;
 }
 
 int policy_source_remember(GVariant *stored)
 {
-    AUTO(policy_source_clear) struct policy_source policy_source = policy_source_decode(stored);
-    return remember(policy_source.file);
+    return remember(field(stored, "file", ""));
 }
 
 char *policy_source_persistent_root(const char *file)
@@ -284,7 +280,7 @@ int policy_source_follow(const char *file, const char *moved)
 
 GPtrArray *policy_source_remembered(void)
 {
-    g_autofree char *folder = remembered_folder();
+    g_autofree char *folder = store_folder_entry(REMEMBERED);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 

@@ -4,32 +4,17 @@
 
 #include "policy/internal.h"
 
-#define TRIPWIRE(what, prober)                                                                     \
-    UX_READ,                                                                                       \
+#define BUILT_IN(verdict, why, manner, ...)                                                        \
     {                                                                                              \
-        UX_DENY, UX_REASON_BUILT_IN what, UX_UNLISTED, UX_CAUSE_BUILT_IN, prober                   \
+        verdict, UX_REASON_BUILT_IN why, manner, UX_CAUSE_BUILT_IN, __VA_ARGS__                    \
     }
-#define ABSENT(what)                                                                               \
-    UX_READ,                                                                                       \
-    {                                                                                              \
-        UX_BLOCK, UX_REASON_BUILT_IN what, UX_AS_ABSENT, UX_CAUSE_BUILT_IN                         \
-    }
-#define RUN_BY_HOST(what)                                                                          \
-    UX_WRITE,                                                                                      \
-    {                                                                                              \
-        UX_ASK, UX_REASON_BUILT_IN what, UX_PLAINLY, UX_CAUSE_BUILT_IN                             \
-    }
-#define EXEMPT(action)                                                                             \
-    action,                                                                                        \
-    {                                                                                              \
-        UX_ALLOW, UX_REASON_BUILT_IN "it is harmless", UX_PLAINLY, UX_CAUSE_BUILT_IN               \
-    }
-#define SETTINGS                                                                                   \
-    UX_WRITE,                                                                                      \
-    {                                                                                              \
-        UX_ALLOW, UX_REASON_BUILT_IN "a setting here waits unless it is known to be harmless",     \
-            UX_BY_SETTING, UX_CAUSE_BUILT_IN                                                       \
-    }
+
+/* Each of these is the action and the ruling for one kind of protection. */
+#define TRIPWIRE(why, prober) UX_READ, BUILT_IN(UX_DENY, why, UX_UNLISTED, prober)
+#define ABSENT(why) UX_READ, BUILT_IN(UX_BLOCK, why, UX_AS_ABSENT)
+#define RUN_BY_HOST(why) UX_WRITE, BUILT_IN(UX_ASK, why, UX_PLAINLY)
+#define EXEMPT(action) action, BUILT_IN(UX_ALLOW, "it is harmless", UX_PLAINLY)
+#define SETTINGS(why) UX_WRITE, BUILT_IN(UX_ALLOW, why, UX_BY_SETTING)
 
 /*
  * Each pattern is followed by a colon and its word, if that is not its last name up to any star.
@@ -97,7 +82,8 @@ static const struct {
 
     {RUN_BY_HOST("a git hook"), "**/.git/hooks/*:hooks .git/hooks/*:hooks"},
     {EXEMPT(UX_WRITE), "**/.git/hooks/*.sample:hooks"},
-    {SETTINGS, "**/.git/config ~/.gitconfig ~/.config/git/config /etc/gitconfig"},
+    {SETTINGS("a setting here waits unless it is known to be harmless"),
+     "**/.git/config ~/.gitconfig ~/.config/git/config /etc/gitconfig"},
     {RUN_BY_HOST("a shell start-up file"),
      "~/.profile ~/.bashrc ~/.bashrc.d ~/.bash_profile ~/.bash_login ~/.bash_logout "
      "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
@@ -142,13 +128,7 @@ static void add_pattern(struct ux_policy *policy, struct clause clause, char *pa
     place_pattern(policy, own, policy->workspace, pattern);
     for (char **extra = policy->extras; *extra && *pattern != '~' && *pattern != '/'; extra++)
         place_pattern(policy, own, *extra, pattern);
-    if (*pattern != '~')
-        return;
-
-    g_autofree char *anyones = g_strconcat("*", pattern + 1, NULL);
-    place_pattern(policy, own, "/home", anyones);
-    EACH (const char, home, homes)
-        place_pattern(policy, own, home, pattern + strlen("~/"));
+    place_in_other_homes(policy, own, pattern, homes);
     if (settings && *settings == '/' && g_str_has_prefix(pattern, "~/.config/"))
         place_pattern(policy, own, settings, pattern + strlen("~/.config/"));
 }
@@ -174,8 +154,7 @@ static void protect_moved_credentials(struct ux_policy *policy)
 static void protect_policies(struct ux_policy *policy, const char *own_file)
 {
     static const struct clause own = {UX_WRITE,
-                                      {UX_DENY, UX_REASON_BUILT_IN "it is this run's policy",
-                                       .cause = UX_CAUSE_BUILT_IN}},
+                                      BUILT_IN(UX_DENY, "it is this run's policy", UX_PLAINLY)},
                                other = {RUN_BY_HOST("it is the policy of other runs")};
     g_autoptr(GPtrArray) files = policy_source_remembered();
 

@@ -5,7 +5,7 @@
 
 /* clang-format off */
 /* A pattern that starts with a star holds anywhere, and one with a dot in the workspace. */
-static const struct {
+static const struct settings_files {
     enum login_syntax syntax;
     const char *patterns;
 } settings[] = {
@@ -35,10 +35,7 @@ static const struct {
 /* clang-format on */
 
 /* These are in an agent's directory. */
-static const struct {
-    enum login_syntax syntax;
-    const char *pattern;
-} agent_settings[] = {
+static const struct settings_files agent_settings[] = {
     {LOGIN_JSON, "settings.json"}, {LOGIN_JSON, "settings.local.json"},
     {LOGIN_JSON, "hooks.json"},    {LOGIN_JSON, "plugins/*.json"},
     {LOGIN_JSON, "**/.mcp.json"},  {LOGIN_TOML, "config.toml"},
@@ -92,13 +89,7 @@ static void add_pattern(struct ux_policy *policy, struct clause *clause, const c
         g_autofree char *path = *pattern == '~' ? ux_path_join(policy->home, rest) : NULL;
         add_includes(policy, path ?: pattern);
     }
-    if (*pattern != '~')
-        return;
-    g_autofree char *anyones = g_strconcat("*/", rest, NULL);
-
-    place_pattern(policy, clause, "/home", anyones);
-    EACH (const char, home, homes)
-        place_pattern(policy, clause, home, rest);
+    place_in_other_homes(policy, clause, pattern, homes);
 }
 
 void redact_add_moved(struct ux_policy *policy, char *const *environment)
@@ -130,7 +121,7 @@ void redact_add_script(void *policy, const char *path)
 void redact_add_agent(struct ux_policy *policy, const char *directory)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(agent_settings); i++) {
-        const char *pattern = agent_settings[i].pattern;
+        const char *pattern = agent_settings[i].patterns;
         g_autofree char *path = ux_path_join(directory, pattern);
 
         place_pattern(policy, add_clause(policy, agent_settings[i].syntax, path), directory,
@@ -170,7 +161,7 @@ enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *p
 }
 
 /* Whether a rule may lift the blanking below PATH, or a file there is listed by its place. */
-static bool has_own_rules(const struct ux_policy *policy, const char *path)
+static bool has_fixed_rules(const struct ux_policy *policy, const char *path)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     return patterns_match(policy->paths, path, found) & (BLANKS | GRANTS_READ);
@@ -182,7 +173,7 @@ bool policy_move_alters_blanking(const struct ux_policy *policy, const char *fro
     static const char *const probes[] = {"config", "x/config", "modules/x/config", "logs/x", "HEAD",
                                          "x",      ".npmrc"};
 
-    if (has_own_rules(policy, from) || has_own_rules(policy, to))
+    if (has_fixed_rules(policy, from) || has_fixed_rules(policy, to))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(probes); i++) {
         g_autofree char *before = ux_path_join(from, probes[i]),

@@ -7,7 +7,7 @@
 
 static const struct place {
     const char *path;
-    bool has_units; /* each entry is one service's, and is kept whole */
+    bool is_per_service; /* each entry is one service's, and is kept whole */
 } places[] = {
     {"/var/lib/private", true}, /* where systemd keeps those of services with a dynamic user */
     {"/var/lib", true},
@@ -60,7 +60,7 @@ char *service_data_find(const char *workspace, const char *path)
 
         if (strcmp(place->path, "/var/lib") == 0 && g_strv_contains(package_state, entry))
             return NULL;
-        return place->has_units ? ux_path_join(place->path, entry) : g_strdup(path);
+        return place->is_per_service ? ux_path_join(place->path, entry) : g_strdup(path);
     }
     return NULL;
 }

@@ -1,7 +1,5 @@
 #include "policy/volatiles.h"
 
-#include <string.h>
-
 #include "policy/patterns.h"
 #include "ux/path.h"
 
@@ -101,17 +99,14 @@ void volatiles_free(struct volatiles *volatiles)
 void volatiles_add(struct volatiles *volatiles, const char *const *targets)
 {
     for (; *targets; targets++) {
-        char *glob;
-
         if (g_strv_contains(volatiles_targets(volatiles), *targets))
             continue;
-        g_autofree char *plain = patterns_split(*targets, &glob);
+        g_autofree char *glob = NULL, *plain = patterns_split(*targets, &glob);
         g_autofree char *written = g_canonicalize_filename(plain, volatiles->workspace);
         g_autofree char *literal = ux_path_resolve(written);
 
         patterns_add(volatiles->patterns, literal, glob, volatiles, 0);
         g_ptr_array_add(volatiles->targets, g_strdup(*targets));
-        g_free(glob);
     }
 }
 

@@ -24,7 +24,7 @@ static void add_text(GChecksum *sum, const char *text)
     add_bytes(sum, text ?: "", strlen(text ?: ""));
 }
 
-static void add_held(GChecksum *sum, GBytes *bytes)
+static void add_gbytes(GChecksum *sum, GBytes *bytes)
 {
     add_bytes(sum, bytes ? g_bytes_get_data(bytes, NULL) : NULL,
               bytes ? g_bytes_get_size(bytes) : 0);
@@ -61,15 +61,15 @@ static int add_version(GChecksum *sum, const struct ux_changes *changes,
 
     add_text(sum, version->path);
     add_bytes(sum, facts, sizeof facts);
-    add_held(sum, node && staged_owns_xattrs(&node->staged) ? node->staged.xattrs : NULL);
+    add_gbytes(sum, node && staged_owns_xattrs(&node->staged) ? node->staged.xattrs : NULL);
     add_text(sum, !node || image_has_base_content(node) ? version->origin : NULL);
     if (!has_bytes || !node || image_has_base_content(node))
         return 0;
     TRY(diff_version_open(changes, version, &content));
-    add_held(sum, content.bytes);
-    return content.bytes
-               ? 0
-               : TRY_AS(add_file(sum, content.fd, content.size), "cannot read a staged file");
+    add_gbytes(sum, content.bytes);
+    if (!content.bytes)
+        TRY_AS(add_file(sum, content.fd, content.size), "cannot read a staged file");
+    return 0;
 }
 
 static void add_reasons(GChecksum *sum, GPtrArray *reasons)

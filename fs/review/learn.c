@@ -24,11 +24,12 @@ static void note_write(struct learned *learned, const char *path, const char *ho
     const char *from = strstr(how, " from /");
 
     if (strcmp(how, "modify") != 0)
-        learned_rules_note_whole(learned, path, strcmp(how, "delete") == 0 ? FATE_GONE : FATE_MADE);
+        learned_rules_note_lifecycle(learned, path,
+                                     strcmp(how, "delete") == 0 ? PATH_REMOVED : PATH_CREATED);
     if (!from)
         return;
     from += strlen(" from ");
-    learned_rules_note_whole(learned, from, g_str_has_prefix(how, "link") ? 0 : FATE_GONE);
+    learned_rules_note_lifecycle(learned, from, g_str_has_prefix(how, "link") ? 0 : PATH_REMOVED);
     if (ux_path_below(from, learned->workspace))
         learned_rules_add(learned, UX_WRITE, from, ruling);
 }

@@ -16,7 +16,7 @@ void learned_rules_clear(struct learned *learned)
 {
     for (size_t i = 0; i < UX_ACTIONS; i++)
         g_clear_pointer(&learned->rights[i], g_tree_unref);
-    g_clear_pointer(&learned->fates, g_hash_table_unref);
+    g_clear_pointer(&learned->lifecycles, g_hash_table_unref);
     g_clear_pointer(&learned->agent, g_free);
 }
 
@@ -24,7 +24,7 @@ void learned_rules_begin(struct learned *learned, const char *agent)
 {
     learned_rules_clear(learned);
     learned->agent = g_strdup(agent);
-    learned->fates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    learned->lifecycles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < UX_ACTIONS; i++)
         learned->rights[i] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
 }
@@ -39,15 +39,16 @@ void learned_rules_add(struct learned *learned, enum ux_action action, const cha
         g_tree_insert(learned->rights[action], g_strdup(target), g_memdup2(&ruling, sizeof ruling));
 }
 
-static unsigned fate_of(const struct learned *learned, const char *path)
+static unsigned lifecycle_of(const struct learned *learned, const char *path)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(learned->fates, path));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(learned->lifecycles, path));
 }
 
-void learned_rules_note_whole(struct learned *learned, const char *path, enum fate fate)
+void learned_rules_note_lifecycle(struct learned *learned, const char *path,
+                                  enum lifecycle lifecycle)
 {
-    g_hash_table_insert(learned->fates, g_strdup(path),
-                        GUINT_TO_POINTER(fate | fate_of(learned, path)));
+    g_hash_table_insert(learned->lifecycles, g_strdup(path),
+                        GUINT_TO_POINTER(lifecycle | lifecycle_of(learned, path)));
 }
 
 static bool looks_random(const char *name)
@@ -67,10 +68,10 @@ static char *widen(const struct learned *learned, const char *path)
     while (end && *end) {
         end = strchrnul(end + 1, '/');
         g_string_truncate(g_string_assign(top, path), end - path);
-        if (fate_of(learned, top->str) || strcmp(ux_path_name(top->str), ".git") == 0)
+        if (lifecycle_of(learned, top->str) || strcmp(ux_path_name(top->str), ".git") == 0)
             break;
     }
-    if (fate_of(learned, top->str) == (FATE_MADE | FATE_GONE) &&
+    if (lifecycle_of(learned, top->str) == (PATH_CREATED | PATH_REMOVED) &&
         looks_random(ux_path_name(top->str)))
         g_string_append_c(g_string_truncate(top, top->len - RANDOM_LETTERS), '*');
     return g_string_free(g_string_append(top, end && *end ? "/**" : ""), false);
@@ -135,7 +136,7 @@ static bool is_implied(GTree *destinations, const char *target)
 }
 
 /* The job chose these names. What a policy cannot say, or a terminal show, becomes a star. */
-static char *spell_path(const struct learned *learned, enum ux_action action, const char *path)
+static char *format_path(const struct learned *learned, enum ux_action action, const char *path)
 {
     const char *inside = ux_path_below(path, learned->workspace),
                *at_home = ux_path_below(path, g_get_home_dir());
@@ -159,7 +160,7 @@ static void write_rule(const struct learned *learned, enum ux_action action, GTr
     const char *target = g_tree_node_key(right);
     const struct ux_ruling *ruling = g_tree_node_value(right);
     g_autofree char *word =
-        action <= UX_SETUID ? spell_path(learned, action, target) : g_strdup(target);
+        action <= UX_SETUID ? format_path(learned, action, target) : g_strdup(target);
     g_autofree char *why = ux_text_escape(ruling->reason);
 
     if (!ux_is_built_in(*ruling) &&

@@ -10,12 +10,12 @@ struct learned {
     const char *workspace;
     char *agent;
     GTree *rights[UX_ACTIONS]; /* a target -> the struct ux_ruling that it got */
-    GHashTable *fates;         /* a path -> enum fate */
+    GHashTable *lifecycles;    /* a path -> enum fate */
 };
 
-enum fate {
-    FATE_MADE = 1 << 0,
-    FATE_GONE = 1 << 1,
+enum lifecycle {
+    PATH_CREATED = 1 << 0,
+    PATH_REMOVED = 1 << 1,
 };
 
 void learned_rules_begin(struct learned *learned, const char *agent); /* forgets all so far */
@@ -24,5 +24,6 @@ void learned_rules_clear(struct learned *learned);
 /* RULING is what the run got when it needed that right. */
 void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
                        struct ux_ruling ruling);
-void learned_rules_note_whole(struct learned *learned, const char *path, enum fate fate);
+void learned_rules_note_lifecycle(struct learned *learned, const char *path,
+                                  enum lifecycle lifecycle);
 struct ux_learnt learned_rules_write(struct learned *learned);

@@ -1,3 +1,4 @@
+# The reasons that stop a commit until a person approves, and learning a policy from the log.
 module = {
     'public': ['review.h'],
     'sources': files(

@@ -111,7 +111,7 @@ static bool leads_to_work(const struct inspector *inspector, const char *directo
             (inspector->neighbourhood && ux_path_below(inspector->neighbourhood, directory)));
 }
 
-static bool holds_nothing(const struct inspector *inspector, const char *path, bool is_directory)
+static bool has_no_work(const struct inspector *inspector, const char *path, bool is_directory)
 {
     if (overlaps_repository(inspector, path))
         return false;
@@ -130,7 +130,7 @@ static void drop_scratch_places(const struct inspector *inspector, struct image_
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_directory = name->node && name->node->names;
 
-        if (holds_nothing(inspector, child, is_directory))
+        if (has_no_work(inspector, child, is_directory))
             g_tree_remove(directory->names, name->name);
         else if (is_directory)
             drop_scratch_places(inspector, name->node, child);

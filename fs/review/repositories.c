@@ -14,7 +14,7 @@ struct finder {
     GPtrArray *found;
 };
 
-static void look_in(const struct job_tree *tree, const char *directory, GPtrArray *found)
+static void search_directory(const struct job_tree *tree, const char *directory, GPtrArray *found)
 {
     const struct git_reader reader = job_tree_git_reader(tree);
     g_autofree char *path = ux_path_join(directory, ".git");
@@ -25,12 +25,12 @@ static void look_in(const struct job_tree *tree, const char *directory, GPtrArra
 }
 
 /* In DIRECTORY, and in each that holds it. */
-static void look_around(const struct finder *finder, const char *directory)
+static void search_upwards(const struct finder *finder, const char *directory)
 {
     for (char *each = g_strdup(directory); g_hash_table_add(finder->seen, each);
          each = g_path_get_dirname(each)) {
-        look_in(finder->before, each, finder->found);
-        look_in(finder->after, each, finder->found);
+        search_directory(finder->before, each, finder->found);
+        search_directory(finder->after, each, finder->found);
     }
 }
 
@@ -43,7 +43,7 @@ static bool may_have_commits(const struct image_node *directory)
 }
 
 /* A job may commit in a nested work tree without changing any of its files. */
-static void look_back(const struct finder *finder)
+static void search_from_git_directories(const struct finder *finder)
 {
     const struct image *scratch = finder->after->scratch;
     const struct git_reader reader = job_tree_git_reader(finder->before);
@@ -54,7 +54,7 @@ static void look_back(const struct finder *finder)
         g_autofree char *work_tree = git_directory_work_tree(&reader, node->staged.origin);
 
         if (work_tree && base_commits(scratch->base, work_tree))
-            look_around(finder, work_tree);
+            search_upwards(finder, work_tree);
     }
 }
 
@@ -67,14 +67,14 @@ GPtrArray *review_repositories_find_outside(const struct job_tree *tree,
     const struct finder finder = {&(struct job_tree){unchanged, unchanged}, tree, seen,
                                   g_ptr_array_new_null_terminated(1, g_free, true)};
 
-    look_around(&finder, base_workspace(base));
+    search_upwards(&finder, base_workspace(base));
     for (const char *const *extra = base_extras(base); *extra; extra++)
-        look_around(&finder, *extra);
+        search_upwards(&finder, *extra);
     EACH (const struct change, change, changes->list) {
         g_autofree char *directory = g_path_get_dirname((change->new ?: change->old)->path);
-        look_around(&finder, directory);
+        search_upwards(&finder, directory);
     }
-    look_back(&finder);
+    search_from_git_directories(&finder);
     for (unsigned i = finder.found->len; i-- > 0;)
         if (base_commits(base, finder.found->pdata[i]))
             g_ptr_array_remove_index(finder.found, i);

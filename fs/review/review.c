@@ -1,14 +1,11 @@
 /* The change list has the last word, since only it knows every name of a file with hard links. */
 #include "review/review.h"
 
-#include <string.h>
-
 #include "autorun/autorun.h"
 #include "secrets/commit.h"
 #include "store/marks.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
-#include "ux/path.h"
 
 struct reviewer {
     struct ux_changes *changes;
@@ -16,24 +13,24 @@ struct reviewer {
     const struct outside_rules *outside;
     char *const *secrets;
     struct ux_review review;
-    GHashTable *said;    /* the set of "ACTION TARGET" */
-    GHashTable *excused; /* and of the paths that no protection asks about */
+    GHashTable *recorded;    /* the set of "ACTION TARGET" */
+    GHashTable *known_hooks; /* and of the paths that no protection asks about */
 };
 
-static void object(struct reviewer *reviewer, const char *action, const char *target,
-                   struct ux_ruling ruling)
+static void add_reason(struct reviewer *reviewer, const char *action, const char *target,
+                       struct ux_ruling ruling)
 {
     struct ux_review *review = &reviewer->review;
 
     if (ruling.verdict != UX_ALLOW &&
-        g_hash_table_add(reviewer->said, g_strconcat(action, " ", target, NULL)))
+        g_hash_table_add(reviewer->recorded, g_strconcat(action, " ", target, NULL)))
         marks_add_reason(ux_refuses(ruling.verdict) ? &review->violations : &review->holds, action,
                          target, ruling.reason);
 }
 
 static void hold_for(void *reviewer, const char *action, const char *path, const char *reason)
 {
-    object(reviewer, action, path, (struct ux_ruling){UX_ASK, reason});
+    add_reason(reviewer, action, path, (struct ux_ruling){UX_ASK, reason});
 }
 
 static void hold(void *reviewer, const char *path, const char *reason)
@@ -53,9 +50,9 @@ static void judge_path(struct reviewer *reviewer, const struct version *version,
         ux_policy_on_path(reviewer->policy, is_new ? UX_WRITE : UX_DELETE, version->path,
                           S_ISDIR(version->attr.mode) ? UX_IS_DIRECTORY : 0);
 
-    if ((is_new && !g_hash_table_contains(reviewer->excused, version->path)) ||
+    if ((is_new && !g_hash_table_contains(reviewer->known_hooks, version->path)) ||
         !ux_is_built_in(ruling) || ruling.verdict != UX_ASK)
-        object(reviewer, "write", version->path, ruling);
+        add_reason(reviewer, "write", version->path, ruling);
     if (is_new && S_ISLNK(version->attr.mode) &&
         policy_leads_to_startup(reviewer->policy, version->path))
         hold(reviewer, version->path,
@@ -77,36 +74,42 @@ static bool gains_rights(const struct change *change)
 
 static void judge_changes(struct reviewer *reviewer)
 {
-    g_autoptr(GHashTable) excused = reviewer->excused = tree_names_new();
+    g_autoptr(GHashTable) known_hooks = reviewer->known_hooks = tree_names_new();
 
     autorun_review(
-        &(struct git_reviewer){reviewer->changes, reviewer->policy, hold, reviewer, excused});
+        &(struct git_reviewer){reviewer->changes, reviewer->policy, hold, reviewer, known_hooks});
     EACH (const struct change, change, reviewer->changes->list) {
         if (change->new)
             judge_path(reviewer, change->new, true);
         if (change->old && (!change->new || change->shown.from))
             judge_path(reviewer, change->old, false);
         if (change->new != NULL && gains_rights(change))
-            object(reviewer, "setuid", change->new->path,
-                   ux_policy_on_path(reviewer->policy, UX_SETUID, change->new->path, 0));
+            add_reason(reviewer, "setuid", change->new->path,
+                       ux_policy_on_path(reviewer->policy, UX_SETUID, change->new->path, 0));
     }
+}
+
+static int add_marked(struct reviewer *reviewer, const char *stage, enum mark mark,
+                      enum ux_verdict verdict)
+{
+    g_autoptr(GPtrArray) marked = NULL;
+
+    TRY_AS(marks_read(stage, mark, &marked), "cannot read the %s in %s",
+           verdict == UX_DENY ? "violations" : "holds", stage);
+    if (marked)
+        EACH (const struct ux_reason, reason, marked)
+            add_reason(reviewer, reason->action, reason->target,
+                       (struct ux_ruling){verdict, reason->reason});
+    return 0;
 }
 
 static int judge(struct reviewer *reviewer, const char *stage)
 {
-    g_autoptr(GPtrArray) marked = NULL, tried = NULL, unfinished = NULL;
+    g_autoptr(GPtrArray) unfinished = NULL;
 
-    TRY_AS(marks_read(stage, MARK_VIOLATIONS, &marked)
-               ?: marks_read(stage, MARK_FAILED_CHECK, &marked),
-           "cannot read the violations in %s", stage);
-    if (marked)
-        EACH (const struct ux_reason, reason, marked)
-            object(reviewer, reason->action, reason->target,
-                   (struct ux_ruling){UX_DENY, reason->reason});
-    TRY_AS(marks_read(stage, MARK_HOLDS, &tried), "cannot read the holds in %s", stage);
-    if (tried)
-        EACH (const struct ux_reason, reason, tried)
-            hold_for(reviewer, reason->action, reason->target, reason->reason);
+    TRY(add_marked(reviewer, stage, MARK_VIOLATIONS, UX_DENY));
+    TRY(add_marked(reviewer, stage, MARK_FAILED_CHECK, UX_DENY));
+    TRY(add_marked(reviewer, stage, MARK_HOLDS, UX_ASK));
     if (reviewer->policy && reviewer->changes->list->len > 0)
         judge_changes(reviewer);
     secrets_review(
@@ -125,8 +128,8 @@ static int judge(struct reviewer *reviewer, const char *stage)
 int review_changes(struct ux_changes *changes, const char *stage, const struct ux_policy *policy,
                    const struct outside_rules *outside, char *const *secrets, struct ux_review *ret)
 {
-    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reviewer reviewer = {changes, policy, outside, secrets, .said = said};
+    g_autoptr(GHashTable) recorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct reviewer reviewer = {changes, policy, outside, secrets, .recorded = recorded};
     int r = judge(&reviewer, stage);
 
     ux_review_clear(r < 0 ? &reviewer.review : ret);

@@ -7,11 +7,11 @@
 #include "ux/policy.h"
 
 #define LOCALHOST "localhost"
-#define RULES_NONE "no rule has it"
-#define RULES_REMEDY                                                                               \
+#define NO_RULE_REASON "no rule has it"
+#define DESTINATION_REMEDY                                                                         \
     "write example.org, *.example.org, 10.0.0.0/8 or [2001:db8::1], with :PORT or without"
 
-struct rule {
+struct net_rule {
     enum {
         RULE_NAME,
         RULE_WILDCARD, /* its name is what must follow the star: ".example.org", or "" for all */
@@ -24,14 +24,14 @@ struct rule {
     bool is_default; /* it counts only where no other rule does, and no earlier default */
 };
 
-/* An array of struct rule. */
-GPtrArray *rules_new(void);
+/* An array of struct net_rule. */
+GPtrArray *destinations_new(void);
 
 /* Each returns what is wrong with TEXT, or NULL. */
-const char *rules_check(const char *text, enum ux_verdict verdict);
-const char *rules_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
+const char *destinations_check(const char *text, enum ux_verdict verdict);
+const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
 /* The last that is added is for "*". */
-void rules_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling);
+void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling);
 
 /* Rules that allow TEXTS, which ends with NULL, and may be NULL. Describes its errors. */
 int rules_parse(char *const *texts, GPtrArray **ret);
@@ -41,20 +41,20 @@ int rules_parse(char *const *texts, GPtrArray **ret);
  * default. A PORT of 0 asks about the name as a whole, which a rule for one port refuses only if
  * none allows.
  */
-struct ux_ruling rules_on(GPtrArray *rules, const char *name, const struct address *address,
-                          unsigned port);
+struct ux_ruling destinations_ruling(GPtrArray *rules, const char *name,
+                                     const struct address *address, unsigned port);
 
 /* The same, for a destination that is written as a rule is. */
-struct ux_ruling rules_explain(GPtrArray *rules, const char *text);
+struct ux_ruling destinations_explain(GPtrArray *rules, const char *text);
 
 /* The ruling on what the rules allow, and the relay's own guards refuse. */
-struct ux_ruling rules_refusal(GPtrArray *rules, const char *reason);
+struct ux_ruling destinations_refusal(GPtrArray *rules, const char *reason);
 
 /* Those that allow or ask, borrowed. The functions below take only these. */
-GPtrArray *rules_opening(GPtrArray *rules);
+GPtrArray *destinations_permitting(GPtrArray *rules);
 
 /* NAME is in lower case, with no final dot. A PORT of 0 asks whether any is allowed. */
-bool rules_allow_name(GPtrArray *rules, const char *name, unsigned port);
+bool destinations_allow_name(GPtrArray *rules, const char *name, unsigned port);
 
 enum verdict {
     VERDICT_ALLOWED,

@@ -170,5 +170,5 @@ bool ux_policy_restricts(const struct ux_policy *policy, const char *path);
 /* Whether ACTION can be refused at all. */
 bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action);
 
-/* Of struct rule in ux/destinations.h, ending with the default. */
+/* Of struct net_rule in ux/destinations.h, ending with the default. */
 GPtrArray *ux_policy_destinations(const struct ux_policy *policy);

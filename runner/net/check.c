@@ -10,7 +10,7 @@
 
 static int try_firewall(void)
 {
-    g_autoptr(GPtrArray) rules = rules_new();
+    g_autoptr(GPtrArray) rules = destinations_new();
 
     TRY(SYS(unshare(CLONE_NEWUSER | CLONE_NEWNET)));
     return firewall_install(
@@ -29,7 +29,5 @@ int ux_check_firewall(void)
         return 0;
     return ux_remedy(ux_fail(WIFEXITED(status) ? -WEXITSTATUS(status) : -EPERM,
                              "cannot set up nftables in a namespace"),
-                     "once user namespaces work, as root run `modprobe -a nf_tables nft_chain_nat "
-                     "nft_redir "
-                     "nft_log nft_reject_inet nfnetlink_log`");
+                     "once user namespaces work, as root run " MODPROBE);
 }

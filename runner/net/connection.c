@@ -9,22 +9,17 @@
 enum {
     FDS_EACH = 2,
     FDS_FOR_PIPES = 64,
-    PATH_KEPT = 1024
+    PATH_RECORDED_MAX = 1024
 };
 
-static void reset(struct wire *wire)
-{
-    setsockopt(wire->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = true},
-               sizeof(struct linger));
-}
-
 /* A break must not look like a clean end, but nor may it cost bytes that came before it. */
-static void pass_on_break(const struct flow *flow, struct wire *to)
+static void forward_reset(const struct flow *flow, struct io_source *to)
 {
     int unsent = 0;
 
     if ((flow->broken || !flow->ended) && ioctl(to->fd, SIOCOUTQNSD, &unsent) == 0 && unsent == 0)
-        reset(to);
+        setsockopt(to->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = true},
+                   sizeof(struct linger));
 }
 
 static struct ux_net_event *take_event(struct connection *connection)
@@ -47,12 +42,12 @@ void connection_close(void *pointer)
                      (struct ux_ruling){UX_BLOCK, "the job ended before an answer came"}, NULL);
     if (connection->event)
         event_record(net, take_event(connection));
-    pass_on_break(&connection->sent, &connection->far);
-    pass_on_break(&connection->received, &connection->job);
+    forward_reset(&connection->sent, &connection->remote);
+    forward_reset(&connection->received, &connection->job);
     flow_clear(net, &connection->sent);
     flow_clear(net, &connection->received);
-    wire_close(&connection->job);
-    wire_close(&connection->far);
+    io_source_close(&connection->job);
+    io_source_close(&connection->remote);
     inspector_clear(&connection->inspector);
     dial_clear(&connection->dial);
     net->spare_fds += FDS_EACH;
@@ -73,12 +68,6 @@ void connection_fail(struct connection *connection, const char *reason)
     end(connection);
 }
 
-void connection_refuse(struct connection *connection, enum verdict verdict, enum address_kind kind)
-{
-    event_judged(connection->net, take_event(connection), verdict, kind);
-    end(connection);
-}
-
 void connection_decline(struct connection *connection)
 {
     event_refuse(connection->net, take_event(connection),
@@ -86,15 +75,17 @@ void connection_decline(struct connection *connection)
     end(connection);
 }
 
-bool connection_owes(const void *pointer)
+void connection_refuse(struct connection *connection, enum verdict admission,
+                       enum address_kind kind)
 {
-    const struct connection *connection = pointer;
-    return !connection->sent.ended && !connection->is_paused;
+    event_refuse_for(connection->net, take_event(connection), admission, kind);
+    end(connection);
 }
 
 static uint32_t events_for(const struct flow *from_it, const struct flow *to_it)
 {
-    return (!from_it->ended && from_it->held == 0 ? EPOLLIN : 0) | (to_it->held > 0 ? EPOLLOUT : 0);
+    return (!from_it->ended && from_it->buffered == 0 ? EPOLLIN : 0) |
+           (to_it->buffered > 0 ? EPOLLOUT : 0);
 }
 
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context);
@@ -103,16 +94,16 @@ void connection_relay(struct connection *connection)
 {
     const struct flow *sent = &connection->sent, *received = &connection->received;
     if ((sent->ended && received->ended) || sent->source_failed || received->source_failed ||
-        wire_set(connection->net, &connection->job, events_for(sent, received), on_ready,
-                 connection) < 0 ||
-        wire_set(connection->net, &connection->far, events_for(received, sent), on_ready,
-                 connection) < 0)
+        io_source_set(connection->net, &connection->job, events_for(sent, received), on_ready,
+                      connection) < 0 ||
+        io_source_set(connection->net, &connection->remote, events_for(received, sent), on_ready,
+                      connection) < 0)
         end(connection);
 }
 
 static bool is_due(const struct flow *flow, bool at_source, uint32_t events)
 {
-    if (flow->ended || at_source != (flow->held == 0))
+    if (flow->ended || at_source != (flow->buffered == 0))
         return false;
     return events & (EPOLLERR | EPOLLHUP | (at_source ? EPOLLIN : EPOLLOUT));
 }
@@ -121,21 +112,21 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
 {
     struct connection *connection = context;
     struct net *net = connection->net;
-    int job = connection->job.fd, far = connection->far.fd;
+    int job = connection->job.fd, remote = connection->remote.fd;
     uint64_t before = connection->sent.total;
 
     if (is_due(&connection->sent, fd == job, events))
-        flow_pump(net, &connection->sent, job, far);
+        flow_pump(net, &connection->sent, job, remote);
     net->progress += connection->sent.total - before;
     if (connection->inspector.refusal) {
         event_refuse(net, take_event(connection),
-                     rules_refusal(net->all_rules, connection->inspector.refusal),
+                     destinations_refusal(net->all_rules, connection->inspector.refusal),
                      "a connection may only ask for the host that it was made to");
         end(connection);
         return 0;
     }
-    if (is_due(&connection->received, fd == far, events))
-        flow_pump(net, &connection->received, far, job);
+    if (is_due(&connection->received, fd == remote, events))
+        flow_pump(net, &connection->received, remote, job);
     connection_relay(connection);
     return 0;
 }
@@ -147,7 +138,7 @@ static void tune(int fd)
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){true}, sizeof(int));
 }
 
-static void on_dialled(void *context, int fd, const struct place *place, const char *failure)
+static void on_dialled(void *context, int fd, const struct dial_target *target, const char *failure)
 {
     struct connection *connection = context;
     struct ux_net_event *event = connection->event;
@@ -156,13 +147,13 @@ static void on_dialled(void *context, int fd, const struct place *place, const c
         connection_fail(connection, failure);
         return;
     }
-    (connection->inward ? &connection->job : &connection->far)->fd = fd;
+    (connection->inward ? &connection->job : &connection->remote)->fd = fd;
     tune(fd);
-    if (!event->address && !connection->dial.greeting)
-        event->address = address_format(place->address);
-    if (place->in_job && !connection->inward)
+    if (!event->address && !connection->dial.proxy_request)
+        event->address = address_format(target->address);
+    if (target->in_job && !connection->inward)
         connection->sent.inspector = NULL; /* it is talking to itself */
-    event_note(connection->net, event);
+    event_note(connection->net, event, (struct ux_ruling){UX_ALLOW});
     connection_relay(connection);
 }
 
@@ -173,8 +164,8 @@ static void on_request(void *context, const char *method, const char *path)
                         *request = event_new(UX_EVENT_REQUEST, whole->name, whole->port);
 
     request->address = g_strdup(whole->address);
-    request->method = g_strndup(method, MIN(strlen(method), PATH_KEPT));
-    request->path = g_strndup(path, MIN(strlen(path), PATH_KEPT));
+    request->method = g_strndup(method, MIN(strlen(method), PATH_RECORDED_MAX));
+    request->path = g_strndup(path, MIN(strlen(path), PATH_RECORDED_MAX));
     if (!whole->method) {
         whole->method = g_strdup(request->method);
         whole->path = g_strdup(request->path);
@@ -183,22 +174,22 @@ static void on_request(void *context, const char *method, const char *path)
 }
 
 /* Takes FD and EVENT. NULL if there is no room for it. */
-struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event,
-                                    bool inward)
+struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event)
 {
+    const bool inward = event->kind == UX_EVENT_PUBLISH;
     struct connection *connection = g_new(struct connection, 1);
 
     *connection = (struct connection){
         .net = net,
         .event = event,
         .job.fd = inward ? -1 : fd,
-        .far.fd = inward ? fd : -1,
+        .remote.fd = inward ? fd : -1,
         .inspector = {.name = event->name, .on_request = on_request, .context = connection},
         .dial = {.net = net,
-                 .places = g_array_new(false, false, sizeof(struct place)),
+                 .targets = g_array_new(false, false, sizeof(struct dial_target)),
                  .done = on_dialled,
                  .context = connection,
-                 .wire = WIRE_NONE},
+                 .io = IO_SOURCE_NONE},
         .inward = inward,
     };
     tune(fd);

@@ -8,9 +8,9 @@ enum {
     ANSWER_MAX = 16384
 };
 
-static const struct place *current(const struct dial *dial)
+static const struct dial_target *current(const struct dial *dial)
 {
-    return &g_array_index(dial->places, struct place, dial->next - 1);
+    return &g_array_index(dial->targets, struct dial_target, dial->next - 1);
 }
 
 static void stop_timer(struct dial *dial)
@@ -22,26 +22,27 @@ static void stop_timer(struct dial *dial)
 /* The callback may free DIAL. */
 static void succeed(struct dial *dial)
 {
-    int fd = fd_take(&dial->wire.fd);
+    int fd = fd_take(&dial->io.fd);
 
-    wire_close(&dial->wire);
+    io_source_close(&dial->io);
     dial->done(dial->context, fd, current(dial), NULL);
 }
 
 static void fail(struct dial *dial, const char *reason)
 {
-    g_autofree char *whole = g_strconcat(dial->greeting ? "through the proxy: " : "", reason, NULL);
+    g_autofree char *whole =
+        g_strconcat(dial->proxy_request ? "through the proxy: " : "", reason, NULL);
     dial->done(dial->context, -1, NULL, whole);
 }
 
 /* A byte at a time, since what follows the proxy's answer is the server's. */
-static void hear_proxy(struct dial *dial)
+static void read_proxy_answer(struct dial *dial)
 {
     GString *answer = dial->answer;
     char byte;
 
     while (!g_str_has_suffix(answer->str, "\n\r\n") && !g_str_has_suffix(answer->str, "\n\n")) {
-        ssize_t got = SYS(recv(dial->wire.fd, &byte, 1, 0));
+        ssize_t got = SYS(recv(dial->io.fd, &byte, 1, 0));
 
         if (got == -EAGAIN)
             return;
@@ -60,13 +61,13 @@ static void hear_proxy(struct dial *dial)
 
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context);
 
-static int greet_proxy(struct dial *dial)
+static int send_proxy_request(struct dial *dial)
 {
-    size_t size = strlen(dial->greeting);
+    size_t size = strlen(dial->proxy_request);
 
-    if ((size_t)TRY(SYS(send(dial->wire.fd, dial->greeting, size, 0))) != size)
+    if ((size_t)TRY(SYS(send(dial->io.fd, dial->proxy_request, size, 0))) != size)
         return -EMSGSIZE;
-    TRY(wire_set(dial->net, &dial->wire, EPOLLIN, on_ready, dial));
+    TRY(io_source_set(dial->net, &dial->io, EPOLLIN, on_ready, dial));
     dial->answer = g_string_new(NULL);
     return 0;
 }
@@ -78,14 +79,14 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
 
     stop_timer(dial);
     if (dial->answer) {
-        hear_proxy(dial);
+        read_proxy_answer(dial);
         return 0;
     }
     getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
-    dial->error = error ? -error : dial->greeting ? greet_proxy(dial) : 0;
+    dial->error = error ? -error : dial->proxy_request ? send_proxy_request(dial) : 0;
     if (dial->error < 0)
         dial_begin(dial);
-    else if (!dial->greeting)
+    else if (!dial->proxy_request)
         succeed(dial);
     return 0;
 }
@@ -99,34 +100,34 @@ static int on_timeout(sd_event_source *source, uint64_t now, void *context)
     return 0;
 }
 
-static int try_place(struct dial *dial, const struct place *place)
+static int try_target(struct dial *dial, const struct dial_target *target)
 {
-    union endpoint endpoint = address_endpoint_of(place->address, place->port);
+    union endpoint endpoint = address_endpoint_of(target->address, target->port);
     const struct net_job *job = &dial->net->job;
     int domain = endpoint.any.sa_family;
-    int fd = dial->wire.fd =
-        TRY(place->in_job ? job->make_socket(job->context, domain)
-                          : SYS(socket(domain, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
+    int fd = dial->io.fd =
+        TRY(target->in_job ? job->make_socket(job->context, domain)
+                           : SYS(socket(domain, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
 
-    if (place->in_job)
+    if (target->in_job)
         TRY(SYS(setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){RELAY_MARK}, sizeof(int))));
     int r = SYS(connect(fd, &endpoint.any, sizeof endpoint));
 
     TRY(r == -EINPROGRESS ? 0 : r);
-    if (dial->next < dial->places->len)
+    if (dial->next < dial->targets->len)
         TRY(sd.event_add_time_relative(dial->net->loop, &dial->timer, CLOCK_MONOTONIC,
                                        PATIENCE_MICROSECONDS, 0, on_timeout, dial));
-    return wire_set(dial->net, &dial->wire, EPOLLOUT, on_ready, dial);
+    return io_source_set(dial->net, &dial->io, EPOLLOUT, on_ready, dial);
 }
 
 /* Goes on with the next place. */
 void dial_begin(struct dial *dial)
 {
-    while (dial->next < dial->places->len) {
+    while (dial->next < dial->targets->len) {
         stop_timer(dial);
-        wire_close(&dial->wire);
+        io_source_close(&dial->io);
         dial->next++;
-        int r = try_place(dial, current(dial));
+        int r = try_target(dial, current(dial));
 
         if (r >= 0)
             return;
@@ -138,9 +139,9 @@ void dial_begin(struct dial *dial)
 void dial_clear(struct dial *dial)
 {
     stop_timer(dial);
-    wire_close(&dial->wire);
-    g_array_unref(dial->places);
-    g_free(dial->greeting);
+    io_source_close(&dial->io);
+    g_array_unref(dial->targets);
+    g_free(dial->proxy_request);
     if (dial->answer)
         g_string_free(dial->answer, true);
 }

@@ -12,11 +12,10 @@
 
 #include "net/dns.h"
 #include "net/netlink.h"
-#include "ux/error.h"
 #include "ux/scope.h"
 
 #define TABLE "uxrun"
-#define TURN "turn"
+#define NAT "turn"
 #define FILTER "filter"
 
 enum {
@@ -83,7 +82,7 @@ static void add_rule(GByteArray *batch, const char *chain, struct nftnl_rule *ru
 
 /* The functions from here to reject() add to a rule, and return it. NULL starts a new one. */
 
-static struct nftnl_expr *express(struct nftnl_rule **rule, const char *kind)
+static struct nftnl_expr *add_expression(struct nftnl_rule **rule, const char *kind)
 {
     struct nftnl_expr *expression = nftnl_expr_alloc(kind);
 
@@ -94,7 +93,7 @@ static struct nftnl_expr *express(struct nftnl_rule **rule, const char *kind)
 
 static struct nftnl_rule *equals(struct nftnl_rule *rule, const void *value, size_t size)
 {
-    struct nftnl_expr *compare = express(&rule, "cmp");
+    struct nftnl_expr *compare = add_expression(&rule, "cmp");
 
     nftnl_expr_set_u32(compare, NFTNL_EXPR_CMP_SREG, NFT_REG_1);
     nftnl_expr_set_u32(compare, NFTNL_EXPR_CMP_OP, NFT_CMP_EQ);
@@ -105,7 +104,7 @@ static struct nftnl_rule *equals(struct nftnl_rule *rule, const void *value, siz
 static struct nftnl_rule *if_meta(struct nftnl_rule *rule, unsigned key, const void *value,
                                   size_t size)
 {
-    struct nftnl_expr *meta = express(&rule, "meta");
+    struct nftnl_expr *meta = add_expression(&rule, "meta");
 
     nftnl_expr_set_u32(meta, NFTNL_EXPR_META_KEY, key);
     nftnl_expr_set_u32(meta, NFTNL_EXPR_META_DREG, NFT_REG_1);
@@ -114,7 +113,7 @@ static struct nftnl_rule *if_meta(struct nftnl_rule *rule, unsigned key, const v
 
 static struct nftnl_rule *load(struct nftnl_rule *rule, unsigned base, size_t offset, size_t size)
 {
-    struct nftnl_expr *payload = express(&rule, "payload");
+    struct nftnl_expr *payload = add_expression(&rule, "payload");
 
     nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_BASE, base);
     nftnl_expr_set_u32(payload, NFTNL_EXPR_PAYLOAD_OFFSET, offset);
@@ -138,7 +137,7 @@ static struct nftnl_rule *if_range(struct range range)
     load(rule, NFT_PAYLOAD_NETWORK_HEADER,
          v4 ? offsetof(struct ip, ip_dst) : offsetof(struct ip6_hdr, ip6_dst), size);
 
-    struct nftnl_expr *bitwise = express(&rule, "bitwise");
+    struct nftnl_expr *bitwise = add_expression(&rule, "bitwise");
     nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_SREG, NFT_REG_1);
     nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_DREG, NFT_REG_1);
     nftnl_expr_set_u32(bitwise, NFTNL_EXPR_BITWISE_LEN, size);
@@ -158,7 +157,7 @@ static struct nftnl_rule *if_port(struct nftnl_rule *rule, uint8_t protocol, uns
 
 static struct nftnl_rule *let_pass(struct nftnl_rule *rule)
 {
-    struct nftnl_expr *verdict = express(&rule, "immediate");
+    struct nftnl_expr *verdict = add_expression(&rule, "immediate");
 
     nftnl_expr_set_u32(verdict, NFTNL_EXPR_IMM_DREG, NFT_REG_VERDICT);
     nftnl_expr_set_u32(verdict, NFTNL_EXPR_IMM_VERDICT, NF_ACCEPT);
@@ -167,17 +166,17 @@ static struct nftnl_rule *let_pass(struct nftnl_rule *rule)
 
 static struct nftnl_rule *redirect(struct nftnl_rule *rule)
 {
-    struct nftnl_expr *port = express(&rule, "immediate");
+    struct nftnl_expr *port = add_expression(&rule, "immediate");
 
     nftnl_expr_set_u32(port, NFTNL_EXPR_IMM_DREG, NFT_REG_1);
     nftnl_expr_set_u16(port, NFTNL_EXPR_IMM_DATA, htons(RELAY_PORT));
-    nftnl_expr_set_u32(express(&rule, "redir"), NFTNL_EXPR_REDIR_REG_PROTO_MIN, NFT_REG_1);
+    nftnl_expr_set_u32(add_expression(&rule, "redir"), NFTNL_EXPR_REDIR_REG_PROTO_MIN, NFT_REG_1);
     return rule;
 }
 
 static struct nftnl_rule *log_packet(struct nftnl_rule *rule)
 {
-    struct nftnl_expr *log = express(&rule, "log");
+    struct nftnl_expr *log = add_expression(&rule, "log");
 
     nftnl_expr_set_u16(log, NFTNL_EXPR_LOG_GROUP, LOG_GROUP);
     nftnl_expr_set_u16(log, NFTNL_EXPR_LOG_QTHRESHOLD, 1);
@@ -186,7 +185,7 @@ static struct nftnl_rule *log_packet(struct nftnl_rule *rule)
 
 static struct nftnl_rule *reject(struct nftnl_rule *rule, unsigned how)
 {
-    struct nftnl_expr *reject = express(&rule, "reject");
+    struct nftnl_expr *reject = add_expression(&rule, "reject");
 
     nftnl_expr_set_u32(reject, NFTNL_EXPR_REJECT_TYPE, how);
     nftnl_expr_set_u8(reject, NFTNL_EXPR_REJECT_CODE, NFT_REJECT_ICMPX_PORT_UNREACH);
@@ -201,50 +200,50 @@ static void pass_own_traffic(GByteArray *batch, const char *chain)
         add_rule(batch, chain, let_pass(if_range(address_range_of(own[i]))));
 }
 
-static void turn(GByteArray *batch, struct range range, unsigned port)
+static void redirect_range(GByteArray *batch, struct range range, unsigned port)
 {
-    add_rule(batch, TURN, redirect(if_port(if_range(range), IPPROTO_TCP, port)));
+    add_rule(batch, NAT, redirect(if_port(if_range(range), IPPROTO_TCP, port)));
 }
 
-static void turn_loopback(GByteArray *batch, const struct rule *rule)
+static void redirect_loopback(GByteArray *batch, const struct net_rule *rule)
 {
     if (rule->kind == RULE_NAME && strcmp(rule->name, LOCALHOST) == 0) {
-        turn(batch, address_range_of("127.0.0.1"), rule->port);
-        turn(batch, address_range_of("::1"), rule->port);
+        redirect_range(batch, address_range_of("127.0.0.1"), rule->port);
+        redirect_range(batch, address_range_of("::1"), rule->port);
     } else if (rule->kind == RULE_RANGE && address_is_loopback(rule->range.address) &&
                rule->range.bits >= ADDRESS_V4_BITS + 8) {
-        turn(batch, rule->range, rule->port);
+        redirect_range(batch, rule->range, rule->port);
     }
 }
 
-static void turn_others(GByteArray *batch, const struct rule *rule)
+static void redirect_others(GByteArray *batch, const struct net_rule *rule)
 {
     if (rule->kind == RULE_RANGE) {
-        turn(batch, rule->range, rule->port);
+        redirect_range(batch, rule->range, rule->port);
     } else if (!*rule->name) {
-        add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_TCP, rule->port)));
+        add_rule(batch, NAT, redirect(if_port(NULL, IPPROTO_TCP, rule->port)));
     } else {
-        turn(batch, address_range_of(NAMES_V4), rule->port);
-        turn(batch, address_range_of(NAMES_V6), rule->port);
+        redirect_range(batch, address_range_of(NAMES_V4), rule->port);
+        redirect_range(batch, address_range_of(NAMES_V6), rule->port);
     }
 }
 
-static void add_turning(GByteArray *batch, GPtrArray *rules)
+static void add_redirection(GByteArray *batch, GPtrArray *rules)
 {
-    add_chain(batch, TURN, "nat", NAT_PRIORITY, NF_ACCEPT);
-    add_rule(batch, TURN, let_pass(if_meta(NULL, NFT_META_MARK, &(uint32_t){RELAY_MARK}, 4)));
-    add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_UDP, DNS_PORT)));
-    add_rule(batch, TURN, redirect(if_port(NULL, IPPROTO_TCP, DNS_PORT)));
+    add_chain(batch, NAT, "nat", NAT_PRIORITY, NF_ACCEPT);
+    add_rule(batch, NAT, let_pass(if_meta(NULL, NFT_META_MARK, &(uint32_t){RELAY_MARK}, 4)));
+    add_rule(batch, NAT, redirect(if_port(NULL, IPPROTO_UDP, DNS_PORT)));
+    add_rule(batch, NAT, redirect(if_port(NULL, IPPROTO_TCP, DNS_PORT)));
     if (rules->len == 0)
         return;
-    EACH (const struct rule, rule, rules)
-        turn_loopback(batch, rule);
-    pass_own_traffic(batch, TURN);
+    EACH (const struct net_rule, rule, rules)
+        redirect_loopback(batch, rule);
+    pass_own_traffic(batch, NAT);
     if (rules->len > RULES_MAX)
-        turn_others(batch, &(struct rule){.kind = RULE_WILDCARD, .name = ""});
+        redirect_others(batch, &(struct net_rule){.kind = RULE_WILDCARD, .name = ""});
     else
-        EACH (const struct rule, rule, rules)
-            turn_others(batch, rule);
+        EACH (const struct net_rule, rule, rules)
+            redirect_others(batch, rule);
 }
 
 int firewall_install(int fd, GPtrArray *rules)
@@ -255,7 +254,7 @@ int firewall_install(int fd, GPtrArray *rules)
     nftnl_batch_begin(message.bytes, 0);
     append(batch, &message);
     add_table(batch);
-    add_turning(batch, rules);
+    add_redirection(batch, rules);
     add_chain(batch, FILTER, "filter", 0, NF_DROP);
     pass_own_traffic(batch, FILTER); /* which by now has all that was turned, and its replies */
     add_rule(batch, FILTER, log_packet(NULL));

@@ -13,6 +13,9 @@
 #define NAMES_V4 "198.19.0.0/17"
 #define NAMES_V6 "fd75:7872:756e::/113"
 
+#define MODPROBE                                                                                   \
+    "`modprobe -a nf_tables nft_chain_nat nft_redir nft_log nft_reject_inet nfnetlink_log`"
+
 enum {
     NAMES_MAX = (1 << 15) - 1,
     RELAY_PORT = 61953, /* on the job's loopback, above the ports that the kernel hands out */

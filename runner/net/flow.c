@@ -6,7 +6,7 @@
 
 enum {
     PIPE_BYTES = 1 << 20,
-    PIPES_KEPT = 8,
+    PIPES_POOLED = 8,
     PEEK_BYTES = 16384
 };
 
@@ -20,14 +20,14 @@ static int take_pipe(struct net *net, int ends[2])
     TRY(net->spare_fds < 2 ? -EMFILE : SYS(pipe2(ends, O_CLOEXEC | O_NONBLOCK)));
     net->spare_fds -= 2;
     /* A user's pipes share an allowance, so only the first few are large. */
-    if (g_hash_table_size(net->connections) <= PIPES_KEPT)
+    if (g_hash_table_size(net->connections) <= PIPES_POOLED)
         fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
     return 0;
 }
 
 static void drop_pipe(struct net *net, const int ends[2], bool empty)
 {
-    if (empty && net->pipes->len < PIPES_KEPT) {
+    if (empty && net->pipes->len < PIPES_POOLED) {
         g_array_append_vals(net->pipes, ends, 1);
         return;
     }
@@ -44,13 +44,13 @@ void flow_close_pipes(struct net *net)
 
 void flow_clear(struct net *net, struct flow *flow)
 {
-    if (flow->held > 0)
+    if (flow->buffered > 0)
         drop_pipe(net, flow->pipe, false);
-    flow->held = 0;
+    flow->buffered = 0;
 }
 
 /* How many bytes may be read, or 0 at the end. */
-static ssize_t clear_some(struct flow *flow, int from)
+static ssize_t inspect_some(struct flow *flow, int from)
 {
     uint8_t peeked[PEEK_BYTES];
 
@@ -75,9 +75,9 @@ static ssize_t fill_pipe(int from, int pipe, size_t most)
     return TRY(SYS(recv(from, &byte, 1, 0))) ? SYS(write(pipe, &byte, 1)) : 0;
 }
 
-static ssize_t take_in(struct net *net, struct flow *flow, int from)
+static ssize_t fill(struct net *net, struct flow *flow, int from)
 {
-    ssize_t most = clear_some(flow, from);
+    ssize_t most = inspect_some(flow, from);
 
     if (most <= 0)
         return most;
@@ -88,29 +88,30 @@ static ssize_t take_in(struct net *net, struct flow *flow, int from)
         drop_pipe(net, flow->pipe, true);
         return got;
     }
-    flow->held = got;
+    flow->buffered = got;
     flow->cleared -= got;
     return got;
 }
 
-static ssize_t give_out(struct net *net, struct flow *flow, int to)
+static ssize_t drain(struct net *net, struct flow *flow, int to)
 {
-    ssize_t put = TRY(SYS(splice(flow->pipe[0], NULL, to, NULL, flow->held, SPLICE_F_NONBLOCK)));
+    ssize_t put =
+        TRY(SYS(splice(flow->pipe[0], NULL, to, NULL, flow->buffered, SPLICE_F_NONBLOCK)));
 
-    flow->held -= put;
+    flow->buffered -= put;
     flow->total += put;
-    if (flow->held == 0)
+    if (flow->buffered == 0)
         drop_pipe(net, flow->pipe, true);
     return put;
 }
 
 void flow_pump(struct net *net, struct flow *flow, int from, int to)
 {
-    ssize_t r = flow->held > 0 ? 1 : take_in(net, flow, from);
+    ssize_t r = flow->buffered > 0 ? 1 : fill(net, flow, from);
 
     flow->source_failed = r < 0 && r != -EAGAIN;
     if (r > 0)
-        r = give_out(net, flow, to);
+        r = drain(net, flow, to);
     if (r > 0 || r == -EAGAIN)
         return;
     flow_clear(net, flow);

@@ -5,13 +5,12 @@
 
 static bool is_relayed(const struct net *net, const char *word)
 {
-    g_autofree char *name =
-        g_ascii_strdown(word, (ssize_t)strlen(word) - g_str_has_suffix(word, "."));
+    g_autofree char *name = hostname_normalize(word, strlen(word));
 
     if (strcmp(name, LOCALHOST) == 0 || g_str_has_prefix(name, "ip6-") ||
         g_ascii_strcasecmp(name, g_get_host_name()) == 0)
         return false;
-    return rules_allow_name(net->rules, name, 0);
+    return destinations_allow_name(net->rules, name, 0);
 }
 
 /* Returns whether it left out a name. */

@@ -24,7 +24,7 @@ static int refuse_malformed(struct inspector *inspector)
 
 static int give_up(struct inspector *inspector)
 {
-    if (inspector->http.committed)
+    if (inspector->http.is_certain)
         return refuse_malformed(inspector);
     inspector->unread = INSPECT_ALL;
     return 0;
@@ -37,7 +37,7 @@ static int check_authority(struct inspector *inspector, const char *authority, s
     while (host > 0 && g_ascii_isdigit(authority[host - 1]))
         host--;
     host = host > 0 && authority[host - 1] == ':' ? host - 1 : size;
-    return inspector_check_host(inspector, "HTTP host", authority, host);
+    return hostname_check(inspector, "HTTP host", authority, host);
 }
 
 static int check_target(struct inspector *inspector, const char *method, const char *target)
@@ -100,7 +100,7 @@ static int on_header(struct inspector *inspector, char *line)
     if (g_ascii_strcasecmp(line, "host") == 0)
         return check_authority(inspector, value, strlen(value));
     if (g_ascii_strcasecmp(line, "upgrade") == 0)
-        inspector->http.committed = false;
+        inspector->http.is_certain = false;
     if (g_ascii_strcasecmp(line, "transfer-encoding") == 0) {
         if (inspector->http.chunked || g_ascii_strcasecmp(value, "chunked") != 0)
             return refuse_malformed(inspector);
@@ -137,7 +137,7 @@ static int on_request_line(struct inspector *inspector, char *line)
         .method = g_strdup(words[0]),
         .path = g_strdup(words[1]),
         .length = -1,
-        .committed = strcmp(words[0], "CONNECT") != 0,
+        .is_certain = strcmp(words[0], "CONNECT") != 0,
     };
     return 0;
 }
@@ -165,7 +165,7 @@ int http_read(struct inspector *inspector, const uint8_t *data, size_t size)
 
     inspector->http.on_line = inspector->http.on_line ?: on_request_line;
     if (byte == '\n')
-        return end_line(inspector) ?: 1;
+        return end_line(inspector) < 0 ? -1 : 1;
     if (inspector->http.on_line == on_request_line &&
         (g_ascii_isspace(byte) || byte == '\v' || !byte)) {
         if (byte && (line->len == 0 || line->str[line->len - 1] == ' '))
@@ -175,7 +175,7 @@ int http_read(struct inspector *inspector, const uint8_t *data, size_t size)
     byte = (char)(byte == '\t' ? ' ' : byte);
     if (inspector->http.on_line == on_request_line && byte != ' ' && !strchr(TOKEN, byte) &&
         !strchr(line->str, ' '))
-        return give_up(inspector) ?: 1; /* no method has such a byte */
+        return give_up(inspector) < 0 ? -1 : 1; /* no method has such a byte */
     if (line->len == 2 * LINE_HEAD) {
         if (inspector->http.on_line != on_request_line && strcspn(line->str, "\r") != line->len)
             return refuse_malformed(inspector);

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #define INSPECT_ALL UINT64_MAX
+#define TLS_HANDSHAKE 0x16 /* the type of the record that a TLS connection starts with */
 
 /* Starts out zeroed, but for the first three. */
 struct inspector {
@@ -31,7 +32,7 @@ struct inspector {
         char *method, *path;
         int64_t length; /* of the body, or -1 */
         bool chunked;
-        bool committed; /* what comes next has to be HTTP */
+        bool is_certain; /* what comes next has to be HTTP */
     } http;
 };
 
@@ -45,6 +46,10 @@ void inspector_clear(struct inspector *inspector);
 /* For tls.c and http.c. A reader returns how many bytes it took, or -1 after a refusal. */
 int tls_read(struct inspector *inspector, const uint8_t *data, size_t size);
 int http_read(struct inspector *inspector, const uint8_t *data, size_t size);
-int inspector_check_host(struct inspector *inspector, const char *what, const char *host,
-                         size_t size);
-int inspector_refuse(struct inspector *inspector, const char *reason);
+int hostname_check(struct inspector *inspector, const char *what, const char *host, size_t size);
+
+static inline int inspector_refuse(struct inspector *inspector, const char *reason)
+{
+    inspector->refusal = g_strdup(reason);
+    return -1;
+}

@@ -1,4 +1,7 @@
-/* Private to runner/net. Between net_start() and net_stop(), all of it is the relay thread's. */
+/*
+ * The state of a job's network, and the calls between its files. From net_start() until net_stop(),
+ * only the relay's thread uses any of this, so there is no lock.
+ */
 #pragma once
 
 #include "net/firewall.h"
@@ -7,35 +10,39 @@
 #include "systemd/systemd.h"
 #include "ux/error.h"
 
-/* A descriptor in the loop. Starts out as WIRE_NONE. */
-struct wire {
+/* A descriptor, and its registration in the event loop. Starts out as IO_SOURCE_NONE. */
+struct io_source {
     int fd;
     sd_event_source *source;
     uint32_t events;
 };
 
-#define WIRE_NONE ((struct wire){.fd = -1})
+#define IO_SOURCE_NONE ((struct io_source){.fd = -1})
 
+/* A socket that the relay watches for the whole run, and calls `ready` for when it is readable. */
 struct listener {
     struct net *net;
-    struct wire wire;
+    struct io_source io;
     void (*ready)(struct listener *listener);
-    unsigned port; /* the job's, if it is published */
+    unsigned port; /* for a published port, the port in the job that it leads to; otherwise 0 */
 };
 
+/* The user's HTTP proxy. */
 struct proxy {
     GArray *addresses; /* NULL if there is no proxy */
     unsigned port;
     char *credentials; /* in base64, or NULL */
-    char **exceptions;
+    char **exceptions; /* the entries of NO_PROXY */
 };
 
 struct net {
-    GPtrArray *allowed;           /* the options' rules */
-    GPtrArray *all_rules, *rules; /* with the policy's; and those of them that allow or ask */
+    GPtrArray *allowed;   /* the rules of --allow-net */
+    GPtrArray *all_rules; /* those rules, and then the policy's */
+    GPtrArray *rules;     /* the subset of all_rules that allow or ask */
     struct ux_audit_writer *audit;
-    int questions, asker; /* the two ends of a socket. The first is a listener's */
-    GHashTable *answers;  /* by destination */
+    int questions,
+        prompter;        /* a socket pair: the relay's end, which a listener owns, and the user's */
+    GHashTable *answers; /* destination -> enum answer */
     GPtrArray *listeners;
     struct proxy proxy;
     char *agent; /* the path of the user's ssh agent, or NULL */
@@ -44,90 +51,112 @@ struct net {
 
     GThread *thread;
     sd_event *loop;
-    int stop;
+    int stop; /* an eventfd that tells the thread to finish */
     bool stopping;
-    int64_t patience;
+    int64_t patience; /* as given to net_stop() */
 
-    GPtrArray *names;    /* each at the index that its addresses end with */
-    GHashTable *indexes; /* name -> that index */
+    GPtrArray *names;    /* the allowed names that the job has looked up */
+    GHashTable *indexes; /* name -> its position there, from 1, with which its addresses end */
     char **search;       /* the domains that the job's resolver appends to names */
     struct resolver *resolver;
-    GHashTable *connections, *askers; /* sets of those that are open */
-    GArray *pipes;                    /* empty ones, to be used again */
-    long spare_fds;
-    uint64_t progress; /* bytes of the job's that were passed on */
+    GHashTable *connections, *dns_clients; /* sets, which close a member when it is removed */
+    GArray *pipes;                         /* empty pipes, for reuse */
+    long spare_fds;                        /* how many more descriptors the relay may open */
+    uint64_t progress;                     /* how many of the job's bytes have been passed on */
 
     GPtrArray *events;
-    uint64_t lost;
+    uint64_t lost;             /* how many events could not be recorded */
     GHashTable *refused_names; /* the set of names whose lookup was refused */
-    GHashTable *told;          /* the set of what the user has been told of */
-    GPtrArray *quiet;          /* lines that are told only if the job fails */
-    GPtrArray *untold;         /* lines that wait for the job to end */
+    GHashTable *shown;         /* the set of refusals and failures that have had a notice */
+    GPtrArray *quiet;          /* notices that are shown only if the job fails */
+    GPtrArray *deferred;       /* notices that wait while the job draws on the terminal */
 };
 
-/* relay.c */
+/* relay.c: adds a listener, which takes FD. Call it before the relay's thread starts. */
 void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port);
-int wire_set(struct net *net, struct wire *wire, uint32_t events, sd_event_io_handler_t handler,
-             void *context);
-void wire_close(struct wire *wire);
 
-/* events.c. An event is taken. The user is told of a refusal unless its REMEDY is NULL. */
+/* io_source.c: sets the EVENTS for which the loop calls HANDLER. */
+int io_source_set(struct net *net, struct io_source *io, uint32_t events,
+                  sd_event_io_handler_t handler, void *context);
+void io_source_close(struct io_source *io);
+
+/* hostname.c. The results are for g_free(). */
+char *hostname_normalize(const char *name, size_t size); /* lower case, with no final dot */
+char *hostname_with_port(const char *host, unsigned port);
+
+/* event.c */
 struct ux_net_event *event_new(enum ux_event_kind kind, const char *name, unsigned port);
 void event_free(void *pointer);
-void event_tell_rest(struct net *net);
+char *event_destination(const struct ux_net_event *event); /* in the form that --allow-net takes */
+struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *event);
+void event_show_deferred(struct net *net);
+
+/* Adds EVENT to the audit log while it is still in progress. The caller still owns it. */
+void event_note(struct net *net, struct ux_net_event *event, struct ux_ruling ruling);
+
+/* Takes a finished EVENT, for the audit log and for the run's result. */
 void event_record(struct net *net, struct ux_net_event *event);
-void event_note(struct net *net, struct ux_net_event *event); /* in the trail only. It is lent */
+
+/* Takes EVENT, and records it as refused. The user gets a notice unless REMEDY is NULL. */
 void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,
                   const char *remedy);
-struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *event);
-void event_judged(struct net *net, struct ux_net_event *event, enum verdict verdict,
-                  enum address_kind kind);
+
+/* As event_refuse(), with the ruling and the remedy that fit ADMISSION and an address of KIND. */
+void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict admission,
+                      enum address_kind kind);
+
+/* Takes EVENT, and records that it was allowed but did not work. */
 void event_fail(struct net *net, struct ux_net_event *event, const char *reason);
-char *event_destination(const struct ux_net_event *event); /* as --allow-net takes it */
 
-/* lookup.c: the job's DNS server */
-void lookup_datagram(struct listener *listener);
-void lookup_stream(struct net *net, int fd); /* takes it */
-void lookup_close(void *pointer);
-const char *lookup_name_at(const struct net *net, struct address address); /* or NULL */
+/* nameserver.c */
+void nameserver_on_datagram(struct listener *listener);
+void nameserver_add_client(struct net *net, int fd); /* takes FD, a TCP connection to port 53 */
+void nameserver_close_client(void *pointer);
 
-/* packets.c: what the firewall rejected */
+/* The name for which the job was given ADDRESS, or NULL if ADDRESS stands for no name. */
+const char *nameserver_name_at(const struct net *net, struct address address);
+
+/* packets.c: receives the firewall's reports of the packets that it rejected. */
 int packets_subscribe(int fd);
 void packets_read(struct listener *listener);
 
-/* resolver.c: the host's resolver. ADDRESSES are of struct address, and are lent. */
+/* resolver.c. ADDRESSES has struct address, and is borrowed. FAILURE is NULL on success. */
 typedef void resolver_done(void *context, GArray *addresses, const char *failure);
+
+/* Resolves NAME on the host. Unless this fails, it calls DONE, perhaps before it returns. */
 int resolver_ask(struct net *net, const char *name, resolver_done *done, void *context);
 void resolver_cancel(struct net *net, const char *name, void *context);
 void resolver_close(struct net *net);
+
+/* Resolves NAME on the calling thread. The caller owns the array, which is empty on failure. */
 GArray *resolver_wait(const char *name, const char **failure);
 
 /* proxy.c */
-int proxy_read(struct proxy *proxy);
+int proxy_read(struct proxy *proxy); /* from the environment. Errors are described */
 void proxy_clear(struct proxy *proxy);
 bool proxy_serves(const struct proxy *proxy, const char *host, unsigned port);
-char *proxy_request(const struct proxy *proxy, const char *destination);
+char *proxy_request(const struct proxy *proxy, const char *destination); /* a CONNECT request */
 
-/* dial.c: connects to the first of several places that answers. */
-struct place {
+/* dial.c: tries several targets in turn, until one accepts the connection. */
+struct dial_target {
     struct address address;
     unsigned port;
-    bool in_job;
+    bool in_job; /* the address is in the job's network namespace, and not the host's */
 };
 
 struct dial {
     struct net *net;
-    GArray *places;
-    char *greeting; /* for a proxy, which must agree; or NULL */
-    /* FD is taken. If it is negative, FAILURE says why. */
-    void (*done)(void *context, int fd, const struct place *place, const char *failure);
+    GArray *targets;
+    char *proxy_request; /* if the targets are a proxy's, the request that it must grant; or NULL */
+    /* Takes FD, and may free the dial. If FD is negative, FAILURE says why. */
+    void (*done)(void *context, int fd, const struct dial_target *target, const char *failure);
     void *context;
 
     unsigned next;
     int error;
-    struct wire wire;
+    struct io_source io;
     sd_event_source *timer;
-    GString *answer;
+    GString *answer; /* as much of the proxy's response as has come */
 };
 
 void dial_begin(struct dial *dial);
@@ -136,47 +165,48 @@ void dial_clear(struct dial *dial);
 /* flow.c: one direction of a connection. Starts out zeroed. */
 struct flow {
     struct inspector *inspector; /* may be NULL */
-    uint64_t cleared;            /* bytes that it has let pass, and that are not yet read */
-    int pipe[2];                 /* only while `held` is not 0 */
-    size_t held;
+    uint64_t cleared; /* bytes that the inspector has passed, and that are not yet read */
+    int pipe[2];      /* valid only while `buffered` is not 0 */
+    size_t buffered;  /* bytes in the pipe */
     uint64_t total;
     bool ended, broken;
-    bool source_failed; /* it broke on reading, so its source takes nothing more either */
+    bool source_failed; /* a read failed, so that socket cannot be written to either */
 };
 
-/* Moves what it can. It breaks if the inspector refuses. */
+/* Moves as many bytes as it can without waiting. A refusal by the inspector breaks the flow. */
 void flow_pump(struct net *net, struct flow *flow, int from, int to);
 void flow_clear(struct net *net, struct flow *flow);
 void flow_close_pipes(struct net *net);
 
-/* connection.c. After a failure or a refusal, it is gone. */
+/* connection.c */
 struct connection {
     struct net *net;
-    struct ux_net_event *event; /* until it is recorded */
-    struct wire job, far;
-    struct flow sent, received;
+    struct ux_net_event *event; /* NULL once it has been recorded */
+    struct io_source job, remote;
+    struct flow sent, received; /* by the job */
     struct inspector inspector;
     struct dial dial;
-    bool inward;           /* the far side began it */
-    struct address wanted; /* by the job */
-    bool is_paused;        /* until the user answers */
+    bool inward;           /* it came in through a published port */
+    struct address wanted; /* the address that the job connected to */
+    bool is_paused;        /* it waits for the user's answer */
 };
 
-struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event,
-                                    bool inward);
-void connection_relay(struct connection *connection); /* once it has both sockets */
+/* Takes FD, an accepted socket, and EVENT. Returns NULL if the relay is out of descriptors. */
+struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event);
+
+/* Starts or goes on relaying between the two sockets. Frees the connection if it has ended. */
+void connection_relay(struct connection *connection);
+
+/* These three record why the connection ends, and free it. */
 void connection_fail(struct connection *connection, const char *reason);
-void connection_refuse(struct connection *connection, enum verdict verdict, enum address_kind kind);
+void connection_refuse(struct connection *connection, enum verdict admission,
+                       enum address_kind kind);
 void connection_decline(struct connection *connection); /* the user did not approve it */
-bool connection_owes(const void *connection); /* the job's last bytes are still on their way */
-void connection_close(void *pointer);
 
-/* ask.c. Unless it passes, the connection is paused, or gone. */
-bool ask_passes(struct connection *connection);
-void ask_hear(struct listener *listener);
+void connection_close(void *pointer); /* the destructor for net->connections */
 
-/* route.c. The first judges a connection of the job's, from the start; the others accept one. */
-void route(struct connection *connection);
+/* route.c: the `ready` functions of listeners. */
 void route_from_job(struct listener *listener);
 void route_to_agent(struct listener *listener);
 void route_to_job(struct listener *listener);
+void route_receive_answer(struct listener *listener);

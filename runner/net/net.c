@@ -1,6 +1,5 @@
 /* Setting up a job's network, on the host and in its namespace. */
 #include <linux/netlink.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "net/internal.h"
@@ -20,14 +19,14 @@ static int open_port(struct net *net, int fd, const char *address, unsigned port
                      void (*ready)(struct listener *), unsigned job_port)
 {
     union endpoint endpoint = address_endpoint_of(address_of(address), port);
-    AUTO_FD held = TRY(fd);
+    AUTO_FD owned = TRY(fd);
 
     if (ready == route_to_job)
-        TRY(SYS(setsockopt(held, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int))));
-    TRY(SYS(bind(held, &endpoint.any, sizeof endpoint)));
-    if (ready != lookup_datagram)
-        TRY(SYS(listen(held, SOMAXCONN)));
-    relay_listen(net, fd_take(&held), ready, job_port);
+        TRY(SYS(setsockopt(owned, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int))));
+    TRY(SYS(bind(owned, &endpoint.any, sizeof endpoint)));
+    if (ready != nameserver_on_datagram)
+        TRY(SYS(listen(owned, SOMAXCONN)));
+    relay_listen(net, fd_take(&owned), ready, job_port);
     return 0;
 }
 
@@ -71,7 +70,7 @@ static void listener_free(void *pointer)
 {
     struct listener *listener = pointer;
 
-    wire_close(&listener->wire);
+    io_source_close(&listener->io);
     g_free(listener);
 }
 
@@ -83,18 +82,18 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .listeners = g_ptr_array_new_with_free_func(listener_free),
         .stop = -1,
         .questions = -1,
-        .asker = -1,
+        .prompter = -1,
         .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .names = g_ptr_array_new_with_free_func(g_free),
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
-        .askers = g_hash_table_new_full(NULL, NULL, lookup_close, NULL),
+        .dns_clients = g_hash_table_new_full(NULL, NULL, nameserver_close_client, NULL),
         .pipes = g_array_new(false, false, sizeof(int[2])),
         .events = g_ptr_array_new_with_free_func(event_free),
         .refused_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .quiet = g_ptr_array_new_with_free_func(g_free),
-        .untold = g_ptr_array_new_with_free_func(g_free),
+        .deferred = g_ptr_array_new_with_free_func(g_free),
     };
     TRY(rules_parse(options->allowed, &net->allowed));
     if (options->ssh_agent)
@@ -112,8 +111,8 @@ static int open_questions(struct net *net)
     TRY_AS(SYS(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair)),
            "cannot start the relay");
     net->questions = pair[0];
-    net->asker = pair[1];
-    relay_listen(net, net->questions, ask_hear, 0);
+    net->prompter = pair[1];
+    relay_listen(net, net->questions, route_receive_answer, 0);
     return 0;
 }
 
@@ -123,9 +122,9 @@ int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
     net->all_rules = g_ptr_array_new();
     g_ptr_array_extend(net->all_rules, net->allowed, NULL, NULL);
     g_ptr_array_extend(net->all_rules, rules, NULL, NULL);
-    net->rules = rules_opening(net->all_rules);
-    EACH (const struct rule, rule, net->rules)
-        if (rule->ruling.verdict == UX_ASK && net->asker < 0)
+    net->rules = destinations_permitting(net->all_rules);
+    EACH (const struct net_rule, rule, net->rules)
+        if (rule->ruling.verdict == UX_ASK && net->prompter < 0)
             TRY(open_questions(net));
     if (net->rules->len > 0)
         TRY(proxy_read(&net->proxy));
@@ -134,7 +133,7 @@ int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
 
 int net_questions(const struct net *net)
 {
-    return net->asker;
+    return net->prompter;
 }
 
 static int confine(struct net *net, int sockets[NET_SOCKETS])
@@ -145,11 +144,13 @@ static int confine(struct net *net, int sockets[NET_SOCKETS])
     TRY(packets_subscribe(sockets[NET_FIREWALL]));
     relay_listen(net, fd_take(&sockets[NET_FIREWALL]), packets_read, 0);
     TRY(open_port(net, fd_take(&sockets[NET_TCP_V4]), "127.0.0.1", RELAY_PORT, route_from_job, 0));
-    TRY(open_port(net, fd_take(&sockets[NET_UDP_V4]), "127.0.0.1", RELAY_PORT, lookup_datagram, 0));
+    TRY(open_port(net, fd_take(&sockets[NET_UDP_V4]), "127.0.0.1", RELAY_PORT,
+                  nameserver_on_datagram, 0));
     if (!net->has_v6)
         return 0;
     TRY(open_port(net, fd_take(&sockets[NET_TCP_V6]), "::1", RELAY_PORT, route_from_job, 0));
-    return open_port(net, fd_take(&sockets[NET_UDP_V6]), "::1", RELAY_PORT, lookup_datagram, 0);
+    return open_port(net, fd_take(&sockets[NET_UDP_V6]), "::1", RELAY_PORT, nameserver_on_datagram,
+                     0);
 }
 
 int net_confine(struct net *net, int sockets[NET_SOCKETS])
@@ -159,9 +160,7 @@ int net_confine(struct net *net, int sockets[NET_SOCKETS])
     for (size_t i = 0; i < NET_SOCKETS; i++)
         fd_close(&sockets[i]);
     if (r < 0)
-        return ux_remedy(ux_fail(r, "cannot set up the job's firewall"),
-                         "as root, run `modprobe -a nf_tables nft_chain_nat nft_redir nft_log "
-                         "nft_reject_inet nfnetlink_log`");
+        return ux_remedy(ux_fail(r, "cannot set up the job's firewall"), "as root, run " MODPROBE);
     return 0;
 }
 
@@ -170,12 +169,12 @@ void net_close(struct net *net)
     net_stop(net, 0);
     g_ptr_array_unref(net->listeners);
     g_hash_table_unref(net->connections);
-    g_hash_table_unref(net->askers);
+    g_hash_table_unref(net->dns_clients);
     g_hash_table_unref(net->indexes);
     g_hash_table_unref(net->refused_names);
-    g_hash_table_unref(net->told);
+    g_hash_table_unref(net->shown);
     g_ptr_array_unref(net->quiet);
-    g_ptr_array_unref(net->untold);
+    g_ptr_array_unref(net->deferred);
     g_ptr_array_unref(net->names);
     g_array_unref(net->pipes);
     g_clear_pointer(&net->events, g_ptr_array_unref);
@@ -183,7 +182,7 @@ void net_close(struct net *net)
     g_clear_pointer(&net->all_rules, g_ptr_array_unref);
     g_clear_pointer(&net->allowed, g_ptr_array_unref);
     g_hash_table_unref(net->answers);
-    fd_close(&net->asker);
+    fd_close(&net->prompter);
     proxy_clear(&net->proxy);
     g_strfreev(net->search);
     g_free(net->agent);

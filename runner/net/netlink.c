@@ -10,10 +10,6 @@ enum {
     LOOPBACK_INDEX = 1
 };
 
-struct request {
-    _Alignas(struct nlmsghdr) char bytes[256];
-};
-
 static int first_error(const void *replies, int size)
 {
     for (const struct nlmsghdr *each = replies; mnl_nlmsg_ok(each, size);
@@ -32,8 +28,7 @@ int netlink_ask(int fd, const void *requests, size_t size)
     return got == -EAGAIN ? 0 : first_error(replies, (int)TRY(got));
 }
 
-/* Returns the part of SIZE bytes that follows the header. */
-static void *begin(struct request *request, unsigned type, unsigned flags, size_t size)
+void *netlink_begin(struct netlink_request *request, unsigned type, unsigned flags, size_t size)
 {
     struct nlmsghdr *header = mnl_nlmsg_put_header(request);
 
@@ -42,14 +37,14 @@ static void *begin(struct request *request, unsigned type, unsigned flags, size_
     return mnl_nlmsg_put_extra_header(header, size);
 }
 
-static void put_address(struct request *request, unsigned type, struct address address)
+static void put_address(struct netlink_request *request, unsigned type, struct address address)
 {
     size_t size = address_is_v4(address) ? 4 : 16;
     mnl_attr_put((struct nlmsghdr *)request, type, size,
                  address.bytes + sizeof address.bytes - size);
 }
 
-static int ask(int fd, const struct request *request)
+static int ask(int fd, const struct netlink_request *request)
 {
     return netlink_ask(fd, request, ((const struct nlmsghdr *)request)->nlmsg_len);
 }
@@ -57,9 +52,10 @@ static int ask(int fd, const struct request *request)
 static int route_from(int fd, struct address own)
 {
     bool v4 = address_is_v4(own);
-    struct request request = {0};
+    struct netlink_request request = {0};
 
-    *(struct ifaddrmsg *)begin(&request, RTM_NEWADDR, NLM_F_CREATE, sizeof(struct ifaddrmsg)) =
+    *(struct ifaddrmsg *)netlink_begin(&request, RTM_NEWADDR, NLM_F_CREATE,
+                                       sizeof(struct ifaddrmsg)) =
         (struct ifaddrmsg){.ifa_family = v4 ? AF_INET : AF_INET6,
                            .ifa_prefixlen = v4 ? 32 : 128,
                            .ifa_flags = v4 ? 0 : IFA_F_NODAD,
@@ -68,7 +64,7 @@ static int route_from(int fd, struct address own)
     TRY(ask(fd, &request));
 
     /* IPv6 takes any other route through lo to mean unreachable. */
-    *(struct rtmsg *)begin(&request, RTM_NEWROUTE, NLM_F_CREATE, sizeof(struct rtmsg)) =
+    *(struct rtmsg *)netlink_begin(&request, RTM_NEWROUTE, NLM_F_CREATE, sizeof(struct rtmsg)) =
         (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6,
                        .rtm_table = RT_TABLE_MAIN,
                        .rtm_protocol = RTPROT_STATIC,
@@ -81,9 +77,9 @@ static int route_from(int fd, struct address own)
 
 int netlink_route_to_lo(int fd, struct address own_v4, struct address own_v6)
 {
-    struct request request = {0};
+    struct netlink_request request = {0};
 
-    *(struct ifinfomsg *)begin(&request, RTM_NEWLINK, 0, sizeof(struct ifinfomsg)) =
+    *(struct ifinfomsg *)netlink_begin(&request, RTM_NEWLINK, 0, sizeof(struct ifinfomsg)) =
         (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
     TRY(ask(fd, &request));
     TRY(route_from(fd, own_v4));
@@ -96,9 +92,9 @@ bool netlink_is_own(struct address address)
     _Alignas(struct nlmsghdr) char reply[NETLINK_BUFFER];
     const struct nlmsghdr *header = (struct nlmsghdr *)reply;
     bool v4 = address_is_v4(address);
-    struct request request = {0};
+    struct netlink_request request = {0};
 
-    *(struct rtmsg *)begin(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg)) =
+    *(struct rtmsg *)netlink_begin(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg)) =
         (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6, .rtm_dst_len = v4 ? 32 : 128};
     put_address(&request, RTA_DST, address);
     if (send(fd, &request, ((struct nlmsghdr *)&request)->nlmsg_len, 0) < 0 ||

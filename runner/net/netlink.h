@@ -9,6 +9,13 @@ enum {
     NETLINK_BUFFER = 8192
 };
 
+struct netlink_request {
+    _Alignas(struct nlmsghdr) char bytes[256];
+};
+
+/* Starts a request. Returns the SIZE bytes after its header, for the caller to fill in. */
+void *netlink_begin(struct netlink_request *request, unsigned type, unsigned flags, size_t size);
+
 /* Sends SIZE bytes of requests, which the kernel carries out at once. Returns the first error. */
 int netlink_ask(int fd, const void *requests, size_t size);
 

@@ -16,17 +16,16 @@ enum {
 
 int packets_subscribe(int fd)
 {
-    _Alignas(struct nlmsghdr) char request[128] = {0};
-    struct nlmsghdr *header = mnl_nlmsg_put_header(request);
+    struct netlink_request request = {0};
+    struct nlmsghdr *header = (struct nlmsghdr *)&request;
     struct nfulnl_msg_config_mode mode = {htonl(COPIED), NFULNL_COPY_PACKET};
 
-    header->nlmsg_type = NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG;
-    header->nlmsg_flags = NLM_F_REQUEST;
-    *(struct nfgenmsg *)mnl_nlmsg_put_extra_header(header, sizeof(struct nfgenmsg)) =
+    *(struct nfgenmsg *)netlink_begin(&request, NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG, 0,
+                                      sizeof(struct nfgenmsg)) =
         (struct nfgenmsg){.res_id = htons(LOG_GROUP)};
     mnl_attr_put_u8(header, NFULA_CFG_CMD, NFULNL_CFG_CMD_BIND);
     mnl_attr_put(header, NFULA_CFG_MODE, sizeof mode, &mode);
-    return netlink_ask(fd, request, header->nlmsg_len);
+    return netlink_ask(fd, header, header->nlmsg_len);
 }
 
 static void report(struct net *net, struct address address, unsigned protocol, const uint8_t *rest,
@@ -42,15 +41,15 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
         return;
     struct ux_net_event *event =
-        event_new(tcp ? UX_EVENT_CONNECT : UX_EVENT_PACKET, lookup_name_at(net, address), port);
+        event_new(tcp ? UX_EVENT_CONNECT : UX_EVENT_PACKET, nameserver_name_at(net, address), port);
     enum address_kind kind = event->name ? ADDRESS_PUBLIC : address_kind(address, netlink_is_own);
 
     event->address = event->name ? NULL : address_format(address);
 
     const struct ux_ruling ruling = event_ruling(net, event);
     if (tcp)
-        event_judged(net, event, kind >= ADDRESS_LINK_LOCAL ? VERDICT_FORBIDDEN : VERDICT_NO_RULE,
-                     kind);
+        event_refuse_for(net, event,
+                         kind >= ADDRESS_LINK_LOCAL ? VERDICT_FORBIDDEN : VERDICT_NO_RULE, kind);
     else /* QUIC to an allowed host is no violation */
         event_refuse(
             net, event,
@@ -88,7 +87,7 @@ static int on_message(const struct nlmsghdr *message, void *net)
 void packets_read(struct listener *listener)
 {
     _Alignas(struct nlmsghdr) char buffer[NETLINK_BUFFER];
-    ssize_t got = SYS(recv(listener->wire.fd, buffer, sizeof buffer, MSG_DONTWAIT));
+    ssize_t got = SYS(recv(listener->io.fd, buffer, sizeof buffer, MSG_DONTWAIT));
 
     if (got > 0)
         mnl_cb_run(buffer, got, 0, 0, on_message, listener->net);

@@ -55,8 +55,7 @@ void proxy_clear(struct proxy *proxy)
 
 static bool is_excepted(const char *exception, const char *host, unsigned port)
 {
-    g_autofree char *with_port =
-        g_strdup_printf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    g_autofree char *with_port = hostname_with_port(host, port);
     const char *domain = exception + strspn(exception, "*.");
     g_autofree char *suffix = g_strconcat(".", domain, NULL);
     struct address address;

@@ -7,41 +7,15 @@
 #include "net/internal.h"
 
 enum {
-    FDS_OF_THE_VIEW = 400, /* which a job's connections must not take */
+    FDS_FOR_VIEW = 400, /* which a job's connections must not take */
     FDS_MAX = 1 << 16,
-    HEARING_MICROSECONDS = 100000 /* for the last refusals to be recorded */
+    DRAIN_MICROSECONDS = 100000 /* for the last refusals to be recorded */
 };
 
 void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
 {
     struct listener listener = {net, {.fd = fd}, ready, port};
     g_ptr_array_add(net->listeners, g_memdup2(&listener, sizeof listener));
-}
-
-/* With no EVENTS it is out of the loop, which would otherwise go on reporting a hang-up. */
-int wire_set(struct net *net, struct wire *wire, uint32_t events, sd_event_io_handler_t handler,
-             void *context)
-{
-    uint32_t before = wire->events;
-
-    wire->events = events;
-    if (!wire->source)
-        return events
-                   ? sd.event_add_io(net->loop, &wire->source, wire->fd, events, handler, context)
-                   : 0;
-    if (events && events != before)
-        TRY(sd.event_source_set_io_events(wire->source, events));
-    return !events == !before
-               ? 0
-               : sd.event_source_set_enabled(wire->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
-}
-
-void wire_close(struct wire *wire)
-{
-    if (wire->source)
-        sd.event_source_disable_unref(wire->source);
-    fd_close(&wire->fd);
-    *wire = WIRE_NONE;
 }
 
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -66,27 +40,29 @@ static bool has_traffic(struct net *net, bool wait)
 
     EACH (const struct listener, listener, net->listeners)
         if (wait || listener->ready != route_to_job)
-            fds[count++] = (struct pollfd){.fd = listener->wire.fd, .events = POLLIN};
+            fds[count++] = (struct pollfd){.fd = listener->io.fd, .events = POLLIN};
     fds[count] = (struct pollfd){.fd = net->stop, .events = POLLIN};
     int ready = TEMP_FAILURE_RETRY(poll(fds, count + 1, wait ? -1 : 0));
 
     return ready > (fds[count].revents != 0);
 }
 
-static gboolean owes(void *connection, void *value, void *unused)
+/* Whether the last bytes that the job sent on a connection are still on their way. */
+static gboolean is_sending(void *key, void *value, void *unused)
 {
-    return connection_owes(connection);
+    const struct connection *connection = key;
+    return !connection->sent.ended && !connection->is_paused;
 }
 
 static int finish(struct net *net)
 {
-    int64_t patience = MAX(net->patience, HEARING_MICROSECONDS), since = g_get_monotonic_time();
+    int64_t patience = MAX(net->patience, DRAIN_MICROSECONDS), since = g_get_monotonic_time();
 
     for (int64_t left = patience; left > 0; left = since + patience - g_get_monotonic_time()) {
         uint64_t before = net->progress;
 
         if (!has_traffic(net, false) &&
-            !(net->patience && g_hash_table_find(net->connections, owes, NULL)))
+            !(net->patience && g_hash_table_find(net->connections, is_sending, NULL)))
             break;
         TRY(sd.event_run(net->loop, left));
         if (net->progress != before && net->patience)
@@ -100,7 +76,7 @@ static int run_loop(struct net *net)
     TRY(sd.event_new(&net->loop));
     TRY(sd.event_add_io(net->loop, NULL, net->stop, EPOLLIN, on_stop, net));
     EACH (struct listener, listener, net->listeners)
-        TRY(wire_set(net, &listener->wire, EPOLLIN, on_ready, listener));
+        TRY(io_source_set(net, &listener->io, EPOLLIN, on_ready, listener));
     while (!net->stopping)
         TRY(sd.event_run(net->loop, UINT64_MAX));
     return finish(net);
@@ -114,7 +90,7 @@ static long count_spare_fds(void)
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, FDS_MAX));
     setrlimit(RLIMIT_NOFILE, &limit);
-    return (long)MIN(limit.rlim_cur, FDS_MAX) - FDS_OF_THE_VIEW;
+    return (long)MIN(limit.rlim_cur, FDS_MAX) - FDS_FOR_VIEW;
 }
 
 static void *run(void *context)
@@ -134,7 +110,7 @@ static void *run(void *context)
     if (r < 0)
         ux_warn("the job has no network from here on: %s", ux_error()->message);
     g_hash_table_remove_all(net->connections);
-    g_hash_table_remove_all(net->askers);
+    g_hash_table_remove_all(net->dns_clients);
     g_ptr_array_set_size(net->listeners, 0);
     resolver_close(net);
     flow_close_pipes(net);
@@ -160,7 +136,7 @@ void net_stop(struct net *net, int64_t patience)
         eventfd_write(net->stop, 1);
         g_thread_join(g_steal_pointer(&net->thread));
         fd_close(&net->job.terminal);
-        event_tell_rest(net);
+        event_show_deferred(net);
     }
     fd_close(&net->stop);
     g_ptr_array_set_size(net->listeners, 0);

@@ -23,7 +23,7 @@ struct query {
     const char *failure;
 };
 
-struct known {
+struct cached {
     GArray *addresses;
     const char *failure;
     int64_t until;
@@ -34,7 +34,7 @@ struct resolver {
     GThreadPool *threads;
     struct mailbox *mailbox;
     sd_event_source *source;
-    GHashTable *known; /* by name */
+    GHashTable *cached; /* by name */
 };
 
 /* The families take turns, so that a broken one does not cost a wait for each of its addresses. */
@@ -87,29 +87,29 @@ static void resolve(void *task, void *unused)
     g_atomic_rc_box_release_full(mailbox, mailbox_clear);
 }
 
-static void known_free(void *pointer)
+static void cached_free(void *pointer)
 {
-    struct known *known = pointer;
+    struct cached *cached = pointer;
 
-    g_clear_pointer(&known->addresses, g_array_unref);
-    g_clear_pointer(&known->waiters, g_hash_table_unref);
-    g_free(known);
+    g_clear_pointer(&cached->addresses, g_array_unref);
+    g_clear_pointer(&cached->waiters, g_hash_table_unref);
+    g_free(cached);
 }
 
 static void deliver(struct resolver *resolver, struct query *query)
 {
-    struct known *known = g_hash_table_lookup(resolver->known, query->name);
-    g_autoptr(GHashTable) waiters = g_steal_pointer(&known->waiters);
+    struct cached *cached = g_hash_table_lookup(resolver->cached, query->name);
+    g_autoptr(GHashTable) waiters = g_steal_pointer(&cached->waiters);
     GHashTableIter each;
     void *context, *done;
 
-    known->addresses = g_steal_pointer(&query->addresses);
-    known->failure = query->failure;
-    known->until =
+    cached->addresses = g_steal_pointer(&query->addresses);
+    cached->failure = query->failure;
+    cached->until =
         g_get_monotonic_time() + (query->failure ? FAILURE_FRESH_MICROSECONDS : FRESH_MICROSECONDS);
     g_hash_table_iter_init(&each, waiters);
     while (g_hash_table_iter_next(&each, &context, &done))
-        ((resolver_done *)done)(context, known->addresses, known->failure);
+        ((resolver_done *)done)(context, cached->addresses, cached->failure);
 }
 
 static int on_answers(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -134,7 +134,7 @@ static int open_resolver(struct net *net)
     *resolver = (struct resolver){
         .threads = g_thread_pool_new_full(resolve, NULL, query_free, THREADS, false, NULL),
         .mailbox = mailbox,
-        .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free),
+        .cached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cached_free),
     };
     int r = mailbox->wake < 0 ? mailbox->wake
                               : sd.event_add_io(net->loop, &resolver->source, mailbox->wake,
@@ -150,31 +150,31 @@ int resolver_ask(struct net *net, const char *name, resolver_done *done, void *c
     if (!net->resolver)
         TRY(open_resolver(net));
     struct resolver *resolver = net->resolver;
-    struct known *known = g_hash_table_lookup(resolver->known, name);
+    struct cached *cached = g_hash_table_lookup(resolver->cached, name);
 
-    if (known && !known->waiters && g_get_monotonic_time() < known->until) {
-        done(context, known->addresses, known->failure);
+    if (cached && !cached->waiters && g_get_monotonic_time() < cached->until) {
+        done(context, cached->addresses, cached->failure);
         return 0;
     }
-    if (!known || !known->waiters) {
+    if (!cached || !cached->waiters) {
         struct query query = {g_atomic_rc_box_acquire(resolver->mailbox), g_strdup(name)};
 
-        known = g_new0(struct known, 1);
-        known->waiters = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(resolver->known, g_strdup(name), known);
+        cached = g_new0(struct cached, 1);
+        cached->waiters = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(resolver->cached, g_strdup(name), cached);
         g_thread_pool_push(resolver->threads, g_memdup2(&query, sizeof query), NULL);
     }
-    g_hash_table_insert(known->waiters, context, done);
+    g_hash_table_insert(cached->waiters, context, done);
     return 0;
 }
 
 void resolver_cancel(struct net *net, const char *name, void *context)
 {
-    struct known *known =
-        net->resolver && name ? g_hash_table_lookup(net->resolver->known, name) : NULL;
+    struct cached *cached =
+        net->resolver && name ? g_hash_table_lookup(net->resolver->cached, name) : NULL;
 
-    if (known && known->waiters)
-        g_hash_table_remove(known->waiters, context);
+    if (cached && cached->waiters)
+        g_hash_table_remove(cached->waiters, context);
 }
 
 void resolver_close(struct net *net)
@@ -186,5 +186,5 @@ void resolver_close(struct net *net)
     sd.event_source_disable_unref(resolver->source);
     g_thread_pool_free(resolver->threads, true, false);
     g_atomic_rc_box_release_full(resolver->mailbox, mailbox_clear);
-    g_hash_table_unref(resolver->known);
+    g_hash_table_unref(resolver->cached);
 }

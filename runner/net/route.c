@@ -2,29 +2,66 @@
 #include <netinet/in.h>
 /* After the C library's header, which it would otherwise clash with. */
 #include <linux/netfilter_ipv4.h>
+#include <string.h>
 #include <sys/un.h>
 
 #include "net/dns.h"
 #include "net/internal.h"
 #include "net/netlink.h"
 
-static void add_place(struct connection *connection, struct address address, unsigned port,
-                      bool in_job)
+enum answer {
+    UNASKED,
+    AWAITED,
+    NO,
+    YES,
+};
+
+enum {
+    QUESTIONS_MAX = 100
+};
+
+/* Asks the user about a destination once. The answer stands for the rest of the run. */
+static enum answer ask(struct net *net, const char *destination)
 {
-    struct place place = {address, port, in_job};
-    g_array_append_val(connection->dial.places, place);
+    enum answer answer = GPOINTER_TO_INT(g_hash_table_lookup(net->answers, destination));
+
+    if (answer != UNASKED || g_hash_table_size(net->answers) == QUESTIONS_MAX)
+        return answer ?: NO;
+    answer =
+        send(net->questions, destination, strlen(destination), MSG_DONTWAIT) < 0 ? NO : AWAITED;
+    g_hash_table_insert(net->answers, g_strdup(destination), GINT_TO_POINTER(answer));
+    return answer;
 }
 
-static void go_by_proxy(struct connection *connection)
+/* Unless this returns true, the connection is now paused or closed. */
+static bool is_approved(struct connection *connection)
+{
+    g_autofree char *destination = event_destination(connection->event);
+    enum answer answer = ask(connection->net, destination);
+
+    connection->is_paused = answer == AWAITED;
+    if (answer == NO)
+        connection_decline(connection);
+    return answer == YES;
+}
+
+static void add_target(struct connection *connection, struct address address, unsigned port,
+                       bool in_job)
+{
+    struct dial_target target = {address, port, in_job};
+    g_array_append_val(connection->dial.targets, target);
+}
+
+static void use_proxy(struct connection *connection)
 {
     const struct proxy *proxy = &connection->net->proxy;
     g_autofree char *destination = event_destination(connection->event);
 
-    g_array_set_size(connection->dial.places, 0);
+    g_array_set_size(connection->dial.targets, 0);
     for (unsigned i = 0; i < proxy->addresses->len; i++)
-        add_place(connection, g_array_index(proxy->addresses, struct address, i), proxy->port,
-                  false);
-    connection->dial.greeting = proxy_request(proxy, destination);
+        add_target(connection, g_array_index(proxy->addresses, struct address, i), proxy->port,
+                   false);
+    connection->dial.proxy_request = proxy_request(proxy, destination);
 }
 
 /* Only addresses that were judged are dialled. A proxy picks its own, so then all must pass. */
@@ -34,31 +71,31 @@ static void on_resolved(void *context, GArray *addresses, const char *failure)
     struct ux_net_event *event = connection->event;
     struct net *net = connection->net;
     unsigned passed = 0;
-    bool proxied = connection->dial.places->len == 0 &&
+    bool proxied = connection->dial.targets->len == 0 &&
                    proxy_serves(&net->proxy, event->name ?: event->address, event->port);
 
     for (unsigned i = 0; i < addresses->len; i++) {
         struct address address = g_array_index(addresses, struct address, i);
         enum address_kind kind = address_kind(address, netlink_is_own);
-        enum verdict verdict = rules_judge(net->rules, event->name, address, kind, event->port);
+        enum verdict admission = rules_judge(net->rules, event->name, address, kind, event->port);
 
         enum ux_verdict ruled =
-            rules_on(net->all_rules, event->name, &address, event->port).verdict;
-        if (ux_refuses(ruled) && verdict == VERDICT_ALLOWED)
-            verdict = VERDICT_NO_RULE;
-        if (verdict == VERDICT_ALLOWED && ruled == UX_ASK && !ask_passes(connection))
+            destinations_ruling(net->all_rules, event->name, &address, event->port).verdict;
+        if (ux_refuses(ruled) && admission == VERDICT_ALLOWED)
+            admission = VERDICT_NO_RULE;
+        if (admission == VERDICT_ALLOWED && ruled == UX_ASK && !is_approved(connection))
             return;
-        if (verdict == VERDICT_ALLOWED) {
-            add_place(connection, address, event->port, false);
+        if (admission == VERDICT_ALLOWED) {
+            add_target(connection, address, event->port, false);
             passed++;
         } else if (proxied || (passed == 0 && i == addresses->len - 1)) {
             event->address = event->address ?: address_format(address);
-            connection_refuse(connection, verdict, kind);
+            connection_refuse(connection, admission, kind);
             return;
         }
     }
     if (proxied)
-        go_by_proxy(connection);
+        use_proxy(connection);
     if (failure && !proxied)
         connection_fail(connection, failure);
     else
@@ -77,7 +114,7 @@ static int find_destination(int fd, union endpoint *ret)
 
 static int accept_from(const struct listener *listener)
 {
-    return SYS(accept4(listener->wire.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    return SYS(accept4(listener->io.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
 static const char *name_at(struct net *net, struct address address, unsigned port)
@@ -87,12 +124,13 @@ static const char *name_at(struct net *net, struct address address, unsigned por
 
     if (usual &&
         rules_judge(net->rules, NULL, address, ADDRESS_LOOPBACK, port) != VERDICT_ALLOWED &&
-        rules_allow_name(net->rules, LOCALHOST, port))
+        destinations_allow_name(net->rules, LOCALHOST, port))
         return LOCALHOST;
-    return lookup_name_at(net, address);
+    return nameserver_name_at(net, address);
 }
 
-void route(struct connection *connection)
+/* Judges a connection that the job made. A paused one starts here again after each answer. */
+static void route(struct connection *connection)
 {
     struct address address = connection->wanted;
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(struct address));
@@ -102,8 +140,8 @@ void route(struct connection *connection)
 
     connection->sent.inspector = &connection->inspector;
     connection->is_paused = false;
-    g_array_set_size(connection->dial.places, 0);
-    if (ruled == UX_ASK && !ask_passes(connection))
+    g_array_set_size(connection->dial.targets, 0);
+    if (ruled == UX_ASK && !is_approved(connection))
         return; /* before the name is resolved, so that no query leaves */
     if (ux_refuses(ruled)) {
         connection_refuse(connection, VERDICT_NO_RULE, ADDRESS_PUBLIC);
@@ -114,13 +152,27 @@ void route(struct connection *connection)
     } else {
         /* On loopback, a server of the job's own comes before the host's. */
         if (address_is_loopback(address))
-            add_place(connection, address, event->port, true);
+            add_target(connection, address, event->port, true);
         g_array_append_val(addresses, address);
         address = address_of(address_is_v4(address) ? "::1" : "127.0.0.1");
         if (event->name)
             g_array_append_val(addresses, address);
         on_resolved(connection, addresses, NULL);
     }
+}
+
+void route_receive_answer(struct listener *listener)
+{
+    g_autoptr(GPtrArray) connections = ux_table_values(listener->net->connections);
+    char message[NET_QUESTION_MAX + 2] = "";
+
+    if (recv(listener->io.fd, message, sizeof message - 1, MSG_DONTWAIT) <= 0)
+        return;
+    g_hash_table_insert(listener->net->answers, g_strdup(message + 1),
+                        GINT_TO_POINTER(*message == 'y' ? YES : NO));
+    EACH (struct connection, connection, connections)
+        if (g_hash_table_contains(listener->net->connections, connection) && connection->is_paused)
+            route(connection);
 }
 
 void route_from_job(struct listener *listener)
@@ -135,31 +187,35 @@ void route_from_job(struct listener *listener)
     unsigned port = address_endpoint_port(&destination);
 
     if (port == DNS_PORT)
-        lookup_stream(net, fd_take(&fd));
+        nameserver_add_client(net, fd_take(&fd));
     if (port == DNS_PORT || (port == RELAY_PORT && address_is_loopback(address)))
         return;
     struct ux_net_event *event = event_new(UX_EVENT_CONNECT, name_at(net, address, port), port);
 
     event->address = event->name ? NULL : address_format(address);
-    struct connection *connection = connection_begin(net, fd_take(&fd), event, false);
+    struct connection *connection = connection_begin(net, fd_take(&fd), event);
     if (!connection)
         return;
     connection->wanted = address;
     route(connection);
 }
 
+static struct connection *accept_as(struct listener *listener, enum ux_event_kind kind,
+                                    const char *name)
+{
+    const int fd = accept_from(listener);
+    return fd < 0 ? NULL
+                  : connection_begin(listener->net, fd, event_new(kind, name, listener->port));
+}
+
 void route_to_job(struct listener *listener)
 {
-    int fd = accept_from(listener);
-    struct connection *connection =
-        fd < 0 ? NULL
-               : connection_begin(listener->net, fd,
-                                  event_new(UX_EVENT_PUBLISH, LOCALHOST, listener->port), true);
+    struct connection *connection = accept_as(listener, UX_EVENT_PUBLISH, LOCALHOST);
 
     if (!connection)
         return;
-    add_place(connection, address_of("127.0.0.1"), listener->port, true);
-    add_place(connection, address_of("::1"), listener->port, true);
+    add_target(connection, address_of("127.0.0.1"), listener->port, true);
+    add_target(connection, address_of("::1"), listener->port, true);
     dial_begin(&connection->dial);
 }
 
@@ -167,17 +223,13 @@ void route_to_job(struct listener *listener)
 void route_to_agent(struct listener *listener)
 {
     struct sockaddr_un agent = {.sun_family = AF_UNIX};
-    int fd = accept_from(listener);
-    struct connection *connection =
-        fd < 0
-            ? NULL
-            : connection_begin(listener->net, fd, event_new(UX_EVENT_AGENT, "ssh-agent", 0), false);
+    struct connection *connection = accept_as(listener, UX_EVENT_AGENT, "ssh-agent");
 
     if (!connection)
         return;
     g_strlcpy(agent.sun_path, listener->net->agent, sizeof agent.sun_path);
-    connection->far.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connect(connection->far.fd, (struct sockaddr *)&agent, sizeof agent) < 0)
+    connection->remote.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connect(connection->remote.fd, (struct sockaddr *)&agent, sizeof agent) < 0)
         connection_fail(connection, g_strerror(errno));
     else
         connection_relay(connection);

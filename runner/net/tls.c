@@ -1,9 +1,10 @@
 /* The server name in a ClientHello (RFC 8446, RFC 6066), however that is cut into records. */
 #include "net/inspect.h"
+#include "ux/error.h"
 
 enum {
     RECORD_HEADER = 5,
-    HANDSHAKE = 0x16,
+
     MAJOR_VERSION = 3,
     CLIENT_HELLO = 1,
     HELLO_MAX = 16384 * 2,
@@ -39,10 +40,8 @@ static long take_number(struct part *part, size_t size)
 /* A vector, whose length takes SIZE bytes. */
 static int take_vector(struct part *part, size_t size, struct part *ret)
 {
-    long length = take_number(part, size);
+    long length = TRY(take_number(part, size));
 
-    if (length < 0)
-        return (int)length;
     *ret = (struct part){part->bytes, part->at, part->at + length, part->have};
     part->at = ret->end;
     return ret->end <= part->end ? 0 : MALFORMED;
@@ -51,24 +50,25 @@ static int take_vector(struct part *part, size_t size, struct part *ret)
 /* An element of either list is its type, then a vector. Returns the type. */
 static long take_element(struct part *list, size_t type_size, struct part *ret)
 {
-    long type = take_number(list, type_size);
-    return type < 0 ? type : take_vector(list, 2, ret) ?: type;
+    long type = TRY(take_number(list, type_size));
+
+    TRY(take_vector(list, 2, ret));
+    return type;
 }
 
 static int check_names(struct inspector *inspector, struct part extension)
 {
     struct part names, name;
-    int r = take_vector(&extension, 2, &names);
 
-    if (r < 0 || extension.at != extension.end)
-        return r ?: MALFORMED;
+    TRY(take_vector(&extension, 2, &names));
+    if (extension.at != extension.end)
+        return MALFORMED;
     while (names.at < names.end) {
-        long type = take_element(&names, 1, &name);
-
-        if (type < 0 || name.end > name.have)
-            return type < 0 ? (int)type : INCOMPLETE;
-        if (inspector_check_host(inspector, "TLS server name", (const char *)name.bytes + name.at,
-                                 name.end - name.at) < 0)
+        TRY(take_element(&names, 1, &name));
+        if (name.end > name.have)
+            return INCOMPLETE;
+        if (hostname_check(inspector, "TLS server name", (const char *)name.bytes + name.at,
+                           name.end - name.at) < 0)
             return REFUSED;
     }
     return 0;
@@ -79,22 +79,20 @@ static int check_hello(struct inspector *inspector)
     static const size_t skipped[] = {1, 2, 1}; /* the session, cipher suites and compression */
     const GString *bytes = inspector->pending;
     struct part all = {(const uint8_t *)bytes->str, 0, HELLO_MAX, bytes->len}, hello, list, each;
-    long type = take_number(&all, 1);
-    int r = type == CLIENT_HELLO ? take_vector(&all, 3, &hello) : MALFORMED;
 
-    if (r < 0)
-        return r;
+    if (take_number(&all, 1) != CLIENT_HELLO)
+        return MALFORMED;
+    TRY(take_vector(&all, 3, &hello));
     hello.at += VERSION_AND_RANDOM;
-    for (size_t i = 0; i < G_N_ELEMENTS(skipped) && r == 0; i++)
-        r = take_vector(&hello, skipped[i], &list);
-    if (r < 0 || hello.at == hello.end)
-        return r;
-    r = take_vector(&hello, 2, &list);
-    while (r == 0 && list.at < list.end) {
-        type = take_element(&list, 2, &each);
-        r = type < 0 ? (int)type : type == SERVER_NAME ? check_names(inspector, each) : 0;
-    }
-    return r ?: hello.at == hello.end ? 0 : MALFORMED;
+    for (size_t i = 0; i < G_N_ELEMENTS(skipped); i++)
+        TRY(take_vector(&hello, skipped[i], &list));
+    if (hello.at == hello.end)
+        return 0;
+    TRY(take_vector(&hello, 2, &list));
+    while (list.at < list.end)
+        if (TRY(take_element(&list, 2, &each)) == SERVER_NAME)
+            TRY(check_names(inspector, each));
+    return hello.at == hello.end ? 0 : MALFORMED;
 }
 
 static int read_header(struct inspector *inspector, uint8_t byte)
@@ -103,7 +101,7 @@ static int read_header(struct inspector *inspector, uint8_t byte)
 
     if (at == 1 && byte != MAJOR_VERSION && inspector->pending->len == 0)
         inspector->unread = INSPECT_ALL; /* some other protocol, which starts with the same byte */
-    if (at == 0 && byte != HANDSHAKE)
+    if (at == 0 && byte != TLS_HANDSHAKE)
         return inspector_refuse(inspector, "its TLS hello is cut short");
     if (at >= 3)
         inspector->tls.body = inspector->tls.body << 8 | byte;

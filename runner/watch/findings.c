@@ -9,7 +9,7 @@ enum {
     HEAD = 3,
     PARTS = 3,
     LONGEST_PART = UX_AUDIT_TEXT_MAX + 1, /* so that the log can tell that it was cut */
-    AT_ONCE = 4096,                       /* a job that never stops must not keep the supervisor */
+    BATCH_MAX = 4096,                     /* a job that never stops must not keep the supervisor */
 };
 
 void watch_send_finding(int findings, const struct ux_event *event)
@@ -32,7 +32,7 @@ bool watch_collect(int findings, struct ux_audit_writer *audit,
 {
     char message[HEAD + PARTS * (LONGEST_PART + 1)];
 
-    for (unsigned i = 0; i < AT_ONCE; i++) {
+    for (unsigned i = 0; i < BATCH_MAX; i++) {
         ssize_t size = recv(findings, message, sizeof message, MSG_DONTWAIT);
         if (size <= 0)
             return size < 0 && errno == EAGAIN;

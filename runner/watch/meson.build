@@ -1,3 +1,4 @@
+# Watching the programs that a job runs and its dangerous system calls, through seccomp.
 module = {
     'public': ['watch.h'],
     'sources': files(

@@ -51,7 +51,7 @@ static char *peek_arguments(const struct seccomp_notif *call, uint64_t list)
 }
 
 /* The way, from here, to what the caller means by NAME. */
-static char *reach(pid_t pid, int directory, const char *name)
+static char *proc_path(pid_t pid, int directory, const char *name)
 {
     const char *own = ux_path_below(name, "/proc/self"),
                *descriptor = ux_path_below(name, "/dev/fd");
@@ -63,9 +63,9 @@ static char *reach(pid_t pid, int directory, const char *name)
     return g_strdup_printf("/proc/%d/fd/%d%s%s", pid, directory, *name ? "/" : "", name);
 }
 
-static char *path_of(const char *way, mode_t type)
+static char *path_of(const char *through, mode_t type)
 {
-    AUTO_FD fd = open(way, O_PATH | O_CLOEXEC);
+    AUTO_FD fd = open(through, O_PATH | O_CLOEXEC);
     struct stat status;
 
     return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type
@@ -74,13 +74,13 @@ static char *path_of(const char *way, mode_t type)
 }
 
 /* With its last name as it was given, though that be a link. */
-static char *as_called(const char *way)
+static char *as_called(const char *through)
 {
-    g_autofree char *above = g_path_get_dirname(way), *directory = path_of(above, S_IFDIR);
-    return ux_path_join(directory ?: "/", ux_path_name(way));
+    g_autofree char *above = g_path_get_dirname(through), *directory = path_of(above, S_IFDIR);
+    return ux_path_join(directory ?: "/", ux_path_name(through));
 }
 
-static enum ux_verdict judge_unseen(const struct watcher *watcher)
+static enum ux_verdict judge_unread(const struct watcher *watcher)
 {
     struct ux_ruling ruling = {ux_policy_limits(watcher->policy, UX_EXEC) ? UX_BLOCK : UX_ALLOW,
                                "the job's memory cannot be read, to see which program it is"};
@@ -97,14 +97,16 @@ enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct 
     g_autoptr(GString) name = g_string_new(NULL);
 
     if (peek_text(pid, arguments[0], name) < 0)
-        return judge_unseen(watcher);
+        return judge_unread(watcher);
 
-    g_autofree char *way = reach(pid, is_at ? (int)call->data.args[0] : AT_FDCWD, name->str);
-    g_autofree char *path = path_of(way, S_IFREG);
+    g_autofree char *through =
+        proc_path(pid, is_at ? (int)call->data.args[0] : AT_FDCWD, name->str);
+    g_autofree char *path = path_of(through, S_IFREG);
     if (!path)
         return UX_ALLOW; /* a search of PATH, which the kernel is about to fail */
 
-    g_autofree char *called = ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(way) : NULL;
+    g_autofree char *called =
+        ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(through) : NULL;
     g_autofree char *line = peek_arguments(call, arguments[1]);
     struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
     watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, path, line, ruling});

@@ -7,10 +7,10 @@
 #include "ux/calls.h"
 #include "ux/destinations.h"
 #include "ux/error.h"
-#include "ux/path.h"
 #include "ux/text.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
+#define WATCHED_CALLS UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED " " UX_CALLS_DENIED
 
 enum {
     LONGEST_NAME = 64
@@ -25,7 +25,7 @@ struct fault target_check_name(const char *name)
                           "use up to 64 letters, digits, '.', '_' and '-', as in analyst"};
 }
 
-static struct fault check_bare(const char *path)
+static struct fault check_unquoted(const char *path)
 {
     if (strpbrk(path, "?[]{}") || *path == '!')
         return (struct fault){"only * and ** are wildcards",
@@ -58,7 +58,7 @@ static struct fault check_path(const char *path, bool quoted)
                               "write a path, or a `connect` rule with only the host"};
     if (strstr(padded, "/../"))
         return (struct fault){"'..' cannot follow a wildcard", "write the path without it"};
-    return quoted ? (struct fault){0} : check_bare(path);
+    return quoted ? (struct fault){0} : check_unquoted(path);
 }
 
 struct fault target_check_keep(const char *path, bool quoted)
@@ -74,16 +74,12 @@ struct fault target_check_keep(const char *path, bool quoted)
     return check_path(path, quoted);
 }
 
-static struct fault check_call(const char *name)
+bool target_is_among(const char *calls, const char *name)
 {
-    g_autofree char *padded = g_strconcat(" ", name, " ", NULL);
+    g_autofree char *list = g_strconcat(" ", calls, " ", NULL);
+    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
 
-    if (!strchr(name, ' ') &&
-        strstr(" " UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED " " UX_CALLS_DENIED " ", padded))
-        return (struct fault){0};
-    return (struct fault){"that system call is not watched",
-                          "name one of: " UX_CALLS_ALLOWED " " UX_CALLS_BLOCKED
-                          " " UX_CALLS_DENIED};
+    return !strchr(name, ' ') && strstr(list, word);
 }
 
 struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
@@ -92,14 +88,17 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
     if (action <= UX_SETUID)
         return check_path(target, quoted);
     if (action == UX_SYSCALL)
-        return check_call(target);
+        return target_is_among(WATCHED_CALLS, target)
+                   ? (struct fault){0}
+                   : (struct fault){"that system call is not watched",
+                                    "name one of: " WATCHED_CALLS};
     if (action == UX_CONNECT && *target == '@')
-        return ux_text_find(target, registry_names) >= 0
+        return ux_text_find(target, (const char *const[]){"@apt", "@npm", NULL}) >= 0
                    ? (struct fault){0}
                    : (struct fault){"no registry has that name", "write @apt or @npm, or a host"};
     if (action == UX_CONNECT) {
-        const char *cause = rules_check(target, verdict);
-        return (struct fault){cause, cause ? RULES_REMEDY : NULL};
+        const char *cause = destinations_check(target, verdict);
+        return (struct fault){cause, cause ? DESTINATION_REMEDY : NULL};
     }
     if (*target && *target != '-' && !target[strspn(target, NAME_CHARACTERS "*+:@\\")])
         return (struct fault){0};
@@ -110,19 +109,19 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
 /* In .gitignore, a first slash stands for the top of the project. */
 static bool means_workspace(const char *target, const char *workspace)
 {
-    g_autofree char *glob = NULL, *way = patterns_split(target, &glob);
+    g_autofree char *glob = NULL, *prefix = patterns_split(target, &glob);
 
-    for (char *slash; *way == '/' && access(way, F_OK) < 0; *slash = '\0') {
-        g_autofree char *inside = g_strconcat(workspace, way, NULL);
+    for (char *slash; *prefix == '/' && access(prefix, F_OK) < 0; *slash = '\0') {
+        g_autofree char *inside = g_strconcat(workspace, prefix, NULL);
 
         if (access(inside, F_OK) == 0)
             return true;
-        slash = strrchr(way, '/');
+        slash = strrchr(prefix, '/');
     }
     return false;
 }
 
-static int check_place(const struct statement *rule, const char *target, const char *workspace)
+static int check_absolute(const struct statement *rule, const char *target, const char *workspace)
 {
     if (!means_workspace(target, workspace))
         return 0;
@@ -131,15 +130,15 @@ static int check_place(const struct statement *rule, const char *target, const c
                      "a first slash means the top of the machine; write .%.80s", target);
 }
 
-int document_check_paths(const struct document *document, const char *workspace)
+int target_check_document(const struct document *document, const char *workspace)
 {
     EACH (const struct section, section, document->sections)
         EACH (const struct statement, rule, section->statements) {
             if (rule->kind != STATEMENT_RULE || rule->action > UX_SETUID)
                 continue;
-            TRY(check_place(rule, rule->target, workspace));
+            TRY(check_absolute(rule, rule->target, workspace));
             for (char **path = rule->exceptions; path && *path; path++)
-                TRY(check_place(rule, *path, workspace));
+                TRY(check_absolute(rule, *path, workspace));
         }
     return 0;
 }

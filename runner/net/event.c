@@ -1,5 +1,5 @@
 /* The record of what a job tried, and telling the user of each refusal once. */
-#include <string.h>
+
 #include <termios.h>
 
 #include "net/internal.h"
@@ -7,7 +7,7 @@
 /* A job decides how many there are. */
 enum {
     EVENTS_MAX = 10000,
-    TOLD_MAX = 100
+    SHOWN_MAX = 100
 };
 
 struct ux_net_event *event_new(enum ux_event_kind kind, const char *name, unsigned port)
@@ -30,29 +30,27 @@ void event_free(void *pointer)
     g_free(event);
 }
 
-static void note(struct net *net, struct ux_net_event *event, struct ux_ruling ruling)
+void event_note(struct net *net, struct ux_net_event *event, struct ux_ruling ruling)
 {
     g_autofree char *destination = event_destination(event);
     g_autofree char *request = event->kind == UX_EVENT_REQUEST
                                    ? g_strdup_printf("%s %s", event->method, event->path)
                                    : NULL;
+    const char *address = event->name ? event->address : NULL;
+    const char *detail = request ?: event->failure;
+    const bool is_continuation = event->is_noted && !ux_refuses(ruling.verdict);
 
-    ux_audit_note(net->audit, &(struct ux_event){event->kind, destination,
-        request ?: event->failure ?: (event->name ? event->address : NULL), ruling, event->sent, event->received,
-        .is_continuation = event->is_noted && !ux_refuses(ruling.verdict), .is_quiet = true});
+    ux_audit_note(net->audit, &(struct ux_event){event->kind, destination, detail ?: address,
+                                                 ruling, event->sent, event->received,
+                                                 is_continuation, .is_quiet = true});
     event->is_noted = true;
-}
-
-void event_note(struct net *net, struct ux_net_event *event)
-{
-    note(net, event, (struct ux_ruling){0});
 }
 
 /* Refusals have as much room again, so that allowed traffic cannot crowd them out. */
 void event_record(struct net *net, struct ux_net_event *event)
 {
     if (!event->refusal)
-        event_note(net, event);
+        event_note(net, event, (struct ux_ruling){UX_ALLOW});
     if (net->events->len < (event->refusal ? 2 * EVENTS_MAX : EVENTS_MAX)) {
         g_ptr_array_add(net->events, event);
     } else {
@@ -65,29 +63,27 @@ char *event_destination(const struct ux_net_event *event)
 {
     const char *host = event->name ?: event->address ?: "";
 
-    if (!event->port)
-        return g_strdup(host);
-    return g_strdup_printf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, event->port);
+    return event->port ? hostname_with_port(host, event->port) : g_strdup(host);
 }
 
 /* Takes KEY. Returns whether it is news, and there is room for it. */
-static bool is_news(struct net *net, char *key)
+static bool should_show(struct net *net, const char *what, const char *destination)
 {
-    g_autofree char *held = key;
+    g_autofree char *key = g_strconcat(what, " ", destination, NULL);
 
-    if (g_hash_table_size(net->told) > TOLD_MAX ||
-        !g_hash_table_add(net->told, g_steal_pointer(&held)))
+    if (g_hash_table_size(net->shown) > SHOWN_MAX ||
+        !g_hash_table_add(net->shown, g_steal_pointer(&key)))
         return false;
-    if (g_hash_table_size(net->told) > TOLD_MAX)
+    if (g_hash_table_size(net->shown) > SHOWN_MAX)
         ux_notify("no more of the network is shown; --result lists it");
-    return g_hash_table_size(net->told) <= TOLD_MAX;
+    return g_hash_table_size(net->shown) <= SHOWN_MAX;
 }
 
-void event_tell_rest(struct net *net)
+void event_show_deferred(struct net *net)
 {
-    EACH (const char, line, net->untold)
+    EACH (const char, line, net->deferred)
         ux_notify("%s", line);
-    g_ptr_array_set_size(net->untold, 0);
+    g_ptr_array_set_size(net->deferred, 0);
 }
 
 void net_tell_quiet(const struct net *net)
@@ -97,14 +93,14 @@ void net_tell_quiet(const struct net *net)
 }
 
 /* Takes LINE. A program that reads its keys one by one draws its own screen. */
-static void tell(struct net *net, struct ux_ruling ruling, char *line)
+static void show_refusal(struct net *net, struct ux_ruling ruling, char *line)
 {
     struct termios modes;
 
-    g_ptr_array_add(ruling.manner == UX_QUIETLY ? net->quiet : net->untold, line);
+    g_ptr_array_add(ruling.manner == UX_QUIETLY ? net->quiet : net->deferred, line);
     if (ruling.verdict != UX_BLOCK || tcgetattr(net->job.terminal, &modes) < 0 ||
         modes.c_lflag & ICANON)
-        event_tell_rest(net);
+        event_show_deferred(net);
 }
 
 void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling ruling,
@@ -113,11 +109,11 @@ void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling 
     g_autofree char *destination = event_destination(event);
 
     event->refusal = g_strdup(ruling.reason);
-    if (remedy && is_news(net, g_strconcat(ux_event_names[event->kind], " ", destination, NULL)))
-        tell(net, ruling,
-             g_strdup_printf("refused %s: %s%s%s", destination, ruling.reason, *remedy ? "; " : "",
-                             remedy));
-    note(net, event, ruling);
+    if (remedy && should_show(net, ux_event_names[event->kind], destination))
+        show_refusal(net, ruling,
+                     g_strdup_printf("refused %s: %s%s%s", destination, ruling.reason,
+                                     *remedy ? "; " : "", remedy));
+    event_note(net, event, ruling);
     event_record(net, event);
 }
 
@@ -126,11 +122,12 @@ struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *
     struct address address;
     bool has_address = event->address && address_parse(event->address, &address);
 
-    return rules_on(net->all_rules, event->name, has_address ? &address : NULL, event->port);
+    return destinations_ruling(net->all_rules, event->name, has_address ? &address : NULL,
+                               event->port);
 }
 
-void event_judged(struct net *net, struct ux_net_event *event, enum verdict verdict,
-                  enum address_kind kind)
+void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict admission,
+                      enum address_kind kind)
 {
     static const char *const kinds[] = {
         [ADDRESS_PUBLIC] = "a public",         [ADDRESS_OWN] = "this host's own",
@@ -142,16 +139,16 @@ void event_judged(struct net *net, struct ux_net_event *event, enum verdict verd
         *destination == '[' ? g_shell_quote(destination) : g_strdup(destination);
     g_autofree char *remedy = g_strconcat("--allow-net ", quoted, " would allow it", NULL);
     g_autofree char *reason =
-        verdict == VERDICT_NO_RULE
-            ? g_strdup(RULES_NONE)
+        admission == VERDICT_NO_RULE
+            ? g_strdup(NO_RULE_REASON)
             : g_strdup_printf("%s is %s address", event->address, kinds[kind]);
     struct ux_ruling ruling = event_ruling(net, event);
 
     if (ux_refuses(ruling.verdict) && ruling.cause != UX_CAUSE_DEFAULT)
         event_refuse(net, event, ruling, ruling.manner == UX_QUIETLY ? remedy : "");
     else
-        event_refuse(net, event, rules_refusal(net->all_rules, reason),
-                     verdict == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
+        event_refuse(net, event, destinations_refusal(net->all_rules, reason),
+                     admission == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
 }
 
 /* The job sees no more than a reset. */
@@ -160,7 +157,7 @@ void event_fail(struct net *net, struct ux_net_event *event, const char *reason)
     g_autofree char *destination = event_destination(event);
 
     event->failure = g_strdup(reason);
-    if (is_news(net, g_strconcat("failure ", destination, NULL)))
+    if (should_show(net, "failure", destination))
         ux_notify("cannot reach %s: %s", destination, reason);
     event_record(net, event);
 }

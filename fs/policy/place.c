@@ -4,13 +4,12 @@
  */
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "policy/internal.h"
 #include "sys/files.h"
 
-static bool is_guard(const struct clause *clause)
+static bool is_restriction(const struct clause *clause)
 {
     return ux_is_built_in(clause->ruling) || clause->ruling.verdict != UX_ALLOW;
 }
@@ -26,7 +25,7 @@ static unsigned traits_of(const struct clause *clause, const char *glob)
     if (ruling->manner == UX_REDACTED)
         return g_str_has_prefix(glob, "**/") ? 0 : BLANKS;
     if (ux_is_built_in(*ruling) && !ux_refuses(ruling->verdict))
-        return clause->action == UX_WRITE && !strstr(glob, "**/") ? STARTS_UP : 0;
+        return clause->action == UX_WRITE && !strstr(glob, "**/") ? HAS_STARTUP_FILE : 0;
     if (ruling->verdict == UX_DENY && !ux_is_built_in(*ruling) && clause->action == UX_READ)
         return REFUSES | DENIES_READ;
     if (ux_refuses(ruling->verdict))
@@ -48,7 +47,7 @@ static void add(struct ux_policy *policy, struct clause *clause, const char *lit
 /* If the link were turned elsewhere, what it leads to now would be open to the next run. */
 static void protect_link(struct ux_policy *policy, struct clause *clause, const char *link)
 {
-    static const struct clause held = {
+    static const struct clause link_clause = {
         UX_WRITE, {UX_ASK, UX_REASON_BUILT_IN "a rule on reading leads through this link"}, ""};
 
     if (clause->action == UX_WRITE && clause->ruling.verdict != UX_ALLOW)
@@ -56,32 +55,33 @@ static void protect_link(struct ux_policy *policy, struct clause *clause, const 
     else if (clause->action == UX_READ &&
              (clause->ruling.verdict != UX_ALLOW || clause->ruling.syntax) &&
              ux_path_below(link, policy->workspace))
-        patterns_add(policy->paths, link, "", clause_add(policy, held), 0);
+        patterns_add(policy->paths, link, "", clause_add(policy, link_clause), 0);
 }
 
 /* A job may have made a link in the workspace, so none there carries a right elsewhere. */
 static void place(struct ux_policy *policy, struct clause *clause, const char *literal,
                   const char *glob, unsigned depth)
 {
-    g_autofree char *way = g_strdup(literal);
+    g_autofree char *prefix = g_strdup(literal);
     const char *target = "", *rest = literal;
 
     add(policy, clause, literal, glob);
     while (target && !*target && *rest) {
-        way[rest - literal] = *rest;
+        prefix[rest - literal] = *rest;
         rest = strchrnul(rest + 1, '/');
-        way[rest - literal] = '\0';
-        target = file_link_at(policy->links, way);
+        prefix[rest - literal] = '\0';
+        target = file_link_at(policy->links, prefix);
     }
     if (!target || depth == FILE_LINKS_MAX)
         return;
-    if (!*target && is_guard(clause) && !(ux_is_built_in(clause->ruling) && strchr(glob, '/')))
+    if (!*target && is_restriction(clause) &&
+        !(ux_is_built_in(clause->ruling) && strchr(glob, '/')))
         g_hash_table_add(policy->guarded, g_strdup(literal));
-    if (!*target || (!is_guard(clause) && ux_path_below(way, policy->workspace)))
+    if (!*target || (!is_restriction(clause) && ux_path_below(prefix, policy->workspace)))
         return;
-    protect_link(policy, clause, way);
+    protect_link(policy, clause, prefix);
 
-    g_autofree char *parent = g_path_get_dirname(way), *joined = g_strconcat(target, rest, NULL);
+    g_autofree char *parent = g_path_get_dirname(prefix), *joined = g_strconcat(target, rest, NULL);
     g_autofree char *followed = g_canonicalize_filename(joined, parent);
     place(policy, clause, followed, glob, depth + 1);
 }
@@ -143,6 +143,18 @@ void place_rule(struct ux_policy *policy, struct clause *clause, bool is_wide)
         place_pattern(policy, clause, policy->workspace, anywhere);
 }
 
+void place_in_other_homes(struct ux_policy *policy, struct clause *clause, const char *pattern,
+                          GPtrArray *homes)
+{
+    if (*pattern != '~')
+        return;
+    g_autofree char *anyones = g_strconcat("*", pattern + 1, NULL);
+
+    place_pattern(policy, clause, "/home", anyones);
+    EACH (const char, home, homes)
+        place_pattern(policy, clause, home, pattern + strlen("~/"));
+}
+
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path)
 {
     place(policy, clause, path, "", 0);
@@ -153,6 +165,12 @@ void place_tree(struct ux_policy *policy, struct clause *clause, const char *pat
     place(policy, clause, path, "**", 0);
 }
 
+void place_readable(struct ux_policy *policy, const char *path, const char *reason)
+{
+    const struct clause clause = {UX_READ, {UX_ALLOW, reason}, g_intern_string(path)};
+    place_tree(policy, clause_add(policy, clause), path);
+}
+
 static void place_linked_file(struct ux_policy *policy, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
@@ -161,9 +179,9 @@ static void place_linked_file(struct ux_policy *policy, const char *directory, c
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
     patterns_match(policy->paths, path, found);
-    clauses_apply_exceptions(found);
+    clause_apply_exceptions(found);
     EACH (struct clause, clause, found)
-        if (is_guard(clause) && !clause_is_exempted(clause, found))
+        if (is_restriction(clause) && !clause_is_exempted(clause, found))
             place_file(policy, clause, path);
 }
 
@@ -182,10 +200,4 @@ void place_linked_files(struct ux_policy *policy)
             if (listed->type == DT_LNK)
                 place_linked_file(policy, directory, listed->name);
     }
-}
-
-bool policy_follows(const struct ux_policy *policy, const char *path)
-{
-    const char *target = g_hash_table_lookup(policy->links, path);
-    return target && *target;
 }

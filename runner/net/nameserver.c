@@ -19,7 +19,7 @@ static struct address address_at(const char *range, size_t index)
     return address;
 }
 
-const char *lookup_name_at(const struct net *net, struct address address)
+const char *nameserver_name_at(const struct net *net, struct address address)
 {
     size_t index = address.bytes[14] << 8 | address.bytes[15];
 
@@ -36,10 +36,10 @@ static size_t index_of(struct net *net, const char *name)
 
     if (index || net->names->len == NAMES_MAX)
         return index;
-    char *kept = g_strdup(name);
+    char *copy = g_strdup(name);
 
-    g_ptr_array_add(net->names, kept);
-    g_hash_table_insert(net->indexes, kept, GSIZE_TO_POINTER(net->names->len));
+    g_ptr_array_add(net->names, copy);
+    g_hash_table_insert(net->indexes, copy, GSIZE_TO_POINTER(net->names->len));
     return net->names->len;
 }
 
@@ -56,8 +56,7 @@ static char **read_search_list(void)
 
     if (res_ninit(&state) == 0) {
         for (char **domain = state.dnsrch; *domain; domain++) {
-            g_autofree char *lower =
-                g_ascii_strdown(*domain, (ssize_t)strlen(*domain) - g_str_has_suffix(*domain, "."));
+            g_autofree char *lower = hostname_normalize(*domain, strlen(*domain));
             g_autofree char *suffix = g_strconcat(".", lower, NULL);
             g_strv_builder_add(domains, suffix);
         }
@@ -67,14 +66,14 @@ static char **read_search_list(void)
 }
 
 /* Whether the job's resolver made NAME up, from one that is settled and a domain to search. */
-static bool is_guess(struct net *net, const char *name)
+static bool is_search_guess(struct net *net, const char *name)
 {
     net->search = net->search ?: read_search_list();
     for (char **suffix = net->search; *suffix; suffix++) {
         if (!g_str_has_suffix(name, *suffix))
             continue;
         g_autofree char *asked = g_strndup(name, strlen(name) - strlen(*suffix));
-        if (is_the_job(asked) || rules_allow_name(net->rules, asked, 0) ||
+        if (is_the_job(asked) || destinations_allow_name(net->rules, asked, 0) ||
             g_hash_table_contains(net->refused_names, asked))
             return true;
     }
@@ -86,12 +85,12 @@ static void refuse(struct net *net, struct ux_net_event *event)
 {
     if (!*event->name || strchr(event->name, '?')) {
         event_refuse(net, event, (struct ux_ruling){UX_BLOCK, "it is no host's name"}, "");
-    } else if (g_str_has_suffix(event->name, ".arpa") || is_guess(net, event->name)) {
-        event_refuse(net, event, (struct ux_ruling){UX_BLOCK, RULES_NONE}, NULL);
+    } else if (g_str_has_suffix(event->name, ".arpa") || is_search_guess(net, event->name)) {
+        event_refuse(net, event, (struct ux_ruling){UX_BLOCK, NO_RULE_REASON}, NULL);
     } else {
         if (g_hash_table_size(net->refused_names) < REFUSED_NAMES_MAX)
             g_hash_table_add(net->refused_names, g_strdup(event->name));
-        event_judged(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+        event_refuse_for(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
     }
 }
 
@@ -126,74 +125,75 @@ static size_t answer(struct net *net, uint8_t message[DNS_MESSAGE_MAX], size_t s
     return dns_reply(message, &question, DNS_OK, wanted ? &address : NULL);
 }
 
-void lookup_datagram(struct listener *listener)
+void nameserver_on_datagram(struct listener *listener)
 {
     uint8_t message[DNS_MESSAGE_MAX];
     union endpoint sender;
     socklen_t length = sizeof sender;
-    ssize_t got = recvfrom(listener->wire.fd, message, sizeof message, 0, &sender.any, &length);
+    ssize_t got = recvfrom(listener->io.fd, message, sizeof message, 0, &sender.any, &length);
     size_t size = got > 0 ? answer(listener->net, message, got) : 0;
 
     if (size > 0)
-        sendto(listener->wire.fd, message, size, 0, &sender.any, length);
+        sendto(listener->io.fd, message, size, 0, &sender.any, length);
 }
 
-struct asker {
+struct client {
     struct net *net;
-    struct wire wire;
+    struct io_source io;
     size_t have;
     uint8_t bytes[LENGTH_SIZE + DNS_MESSAGE_MAX];
 };
 
-static size_t size_due(const struct asker *asker)
+static size_t size_due(const struct client *client)
 {
-    return LENGTH_SIZE + (asker->have < LENGTH_SIZE ? 0 : asker->bytes[0] << 8 | asker->bytes[1]);
+    return LENGTH_SIZE +
+           (client->have < LENGTH_SIZE ? 0 : client->bytes[0] << 8 | client->bytes[1]);
 }
 
 /* False when it is over. Replies are so small that one which does not fit is not being read. */
-static bool serve(struct asker *asker)
+static bool serve(struct client *client)
 {
     ssize_t got =
-        SYS(recv(asker->wire.fd, asker->bytes + asker->have, size_due(asker) - asker->have, 0));
+        SYS(recv(client->io.fd, client->bytes + client->have, size_due(client) - client->have, 0));
 
     if (got <= 0)
         return got == -EAGAIN;
-    asker->have += got;
-    if (asker->have < size_due(asker))
-        return size_due(asker) <= sizeof asker->bytes;
-    size_t size = answer(asker->net, asker->bytes + LENGTH_SIZE, asker->have - LENGTH_SIZE);
+    client->have += got;
+    if (client->have < size_due(client))
+        return size_due(client) <= sizeof client->bytes;
+    size_t size = answer(client->net, client->bytes + LENGTH_SIZE, client->have - LENGTH_SIZE);
 
-    asker->have = 0;
-    asker->bytes[0] = size >> 8;
-    asker->bytes[1] = size & 0xff;
-    return size > 0 && send(asker->wire.fd, asker->bytes, LENGTH_SIZE + size, 0) ==
+    client->have = 0;
+    client->bytes[0] = size >> 8;
+    client->bytes[1] = size & 0xff;
+    return size > 0 && send(client->io.fd, client->bytes, LENGTH_SIZE + size, 0) ==
                            (ssize_t)(LENGTH_SIZE + size);
 }
 
 static int on_stream(sd_event_source *source, int fd, uint32_t events, void *context)
 {
-    struct asker *asker = context;
+    struct client *client = context;
 
-    if (!serve(asker))
-        g_hash_table_remove(asker->net->askers, asker);
+    if (!serve(client))
+        g_hash_table_remove(client->net->dns_clients, client);
     return 0;
 }
 
-void lookup_stream(struct net *net, int fd)
+void nameserver_add_client(struct net *net, int fd)
 {
-    struct asker *asker = g_new(struct asker, 1);
+    struct client *client = g_new(struct client, 1);
 
-    *asker = (struct asker){.net = net, .wire.fd = fd};
-    g_hash_table_add(net->askers, asker);
-    if (--net->spare_fds < 0 || wire_set(net, &asker->wire, EPOLLIN, on_stream, asker) < 0)
-        g_hash_table_remove(net->askers, asker);
+    *client = (struct client){.net = net, .io.fd = fd};
+    g_hash_table_add(net->dns_clients, client);
+    if (--net->spare_fds < 0 || io_source_set(net, &client->io, EPOLLIN, on_stream, client) < 0)
+        g_hash_table_remove(net->dns_clients, client);
 }
 
-void lookup_close(void *pointer)
+void nameserver_close_client(void *pointer)
 {
-    struct asker *asker = pointer;
+    struct client *client = pointer;
 
-    asker->net->spare_fds++;
-    wire_close(&asker->wire);
-    g_free(asker);
+    client->net->spare_fds++;
+    io_source_close(&client->io);
+    g_free(client);
 }

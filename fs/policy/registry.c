@@ -2,11 +2,8 @@
 #include <string.h>
 
 #include "policy/internal.h"
-#include "ux/text.h"
 
 #define USUAL_NPM "https://registry.npmjs.org"
-
-const char *const registry_names[] = {"@apt", "@npm", NULL};
 
 static void add_url(GPtrArray *destinations, const char *url)
 {
