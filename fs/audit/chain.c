@@ -1,4 +1,7 @@
-/* A line is {"seq":N,...,"hash":"H"}. H is the SHA-256 of the last H, then all before ,"hash". */
+/*
+ * The hash chain. A line is {"seq":N,...,"hash":"H"}, where H is the SHA-256 of the previous line's
+ * H followed by this line up to ,"hash".
+ */
 #include <inttypes.h>
 #include <string.h>
 

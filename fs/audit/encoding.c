@@ -1,7 +1,8 @@
 /*
- * The two forms of a file of the log. Hashes do not compress, and would be most of a compressed
- * segment. So it leaves out most of those that follow from the chain, and a reader works them out
- * again. All else is kept, so a fault that the plain file had is still found.
+ * The plain and the compressed form of a log file. Hashes do not compress, and would make up most
+ * of a compressed segment. That form therefore leaves out most of the hashes that follow from the
+ * chain, and a reader computes them again. Everything else is stored, so a fault in the plain file
+ * is still found after compression.
  */
 #include <string.h>
 #include <zstd.h>
@@ -11,9 +12,9 @@
 
 enum {
     LEVEL = 6,
-    HASH_EVERY = 100, /* records, so that an edit can be placed */
+    HASH_EVERY = 100, /* every such record retains its hash, to narrow down an edit */
     BLOCK = 64 << 10,
-    NO_RECORD = '#', /* comes before a line that is no record */
+    NO_RECORD = '#', /* marks a line that is not a record */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
@@ -23,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 struct splitter {
     log_visit *visit;
     void *context;
-    GString *line; /* as far as it has come */
+    GString *line; /* the part of the current line that has been read */
 };
 
 static int end_line(struct splitter *splitter)
@@ -89,7 +90,7 @@ static int decompress(int fd, struct splitter *splitter)
         return -ENOMEM;
     for (ssize_t size, offset = 0; (size = TRY(file_read(fd, block, BLOCK, offset))) > 0;
          offset += size) {
-        /* zstd takes a frame's last byte only once it has given out all of the frame. */
+        /* zstd consumes a frame's last byte only after it has output the whole frame. */
         for (ZSTD_inBuffer in = {block, size}; in.pos < in.size;) {
             ZSTD_outBuffer out = {text, BLOCK};
 
@@ -103,7 +104,10 @@ static int decompress(int fd, struct splitter *splitter)
     return wanted > 0 ? UX_DAMAGED : 0;
 }
 
-/* The checksum comes last, and until then damage decompresses to lines that look like records. */
+/*
+ * The file is decompressed twice. Its checksum comes last, and until that is checked, damage may
+ * decompress to lines that look like records.
+ */
 int encoding_read_compressed(int fd, log_visit *visit, void *context)
 {
     g_autoptr(GString) line = g_string_new(NULL), whole = g_string_new(NULL);
@@ -121,7 +125,7 @@ struct encoder {
     uint64_t written;
     struct link last;
     GString *text;    /* not yet compressed */
-    bool may_shorten; /* its last line loses its hash, if another record follows */
+    bool may_shorten; /* the last line in `text` loses its hash if another record follows */
 };
 
 static int drain(struct encoder *encoder, ZSTD_EndDirective directive)
@@ -143,7 +147,7 @@ static int drain(struct encoder *encoder, ZSTD_EndDirective directive)
     return 0;
 }
 
-/* A segment's first and last records keep their hashes, so it can be checked without the others. */
+/* A segment's first and last records retain their hashes, so that it can be checked by itself. */
 static int encode_line(void *context, const struct log_line *line)
 {
     struct encoder *encoder = context;

@@ -1,4 +1,4 @@
-/* From a record of the log back to an event. */
+/* The names of event kinds, and decoding a record of the log back into an event. */
 #include "ux/audit.h"
 #include "ux/text.h"
 

@@ -1,4 +1,4 @@
-/* A copy of a record for journald, where its workspace's owner cannot alter it. */
+/* Copies records to journald, where the workspace's owner cannot alter them. */
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <string.h>
 #include <syslog.h>

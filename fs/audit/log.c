@@ -1,4 +1,7 @@
-/* Appending. The log's own lock orders the processes that do, so none waits for a commit. */
+/*
+ * Appends to the log. Writers take turns by a flock on the log itself, and not by the store's lock,
+ * so that none has to wait for a commit.
+ */
 #include "audit/log.h"
 
 #include <fcntl.h>
@@ -18,13 +21,17 @@ enum {
     ROTATE_ANYWAY = 4 << 20,
 };
 
+/* What a writer finds at the end of the log. */
 struct end {
     struct link link;
     bool mid_line; /* the file does not end with a newline */
-    bool torn;     /* a crash left something that is no record after the last one */
+    bool torn;     /* a crash left a partial line after the last record */
 };
 
-/* If the log was cut short, the chain goes on from the head, and so the gap can always be found. */
+/*
+ * Finds the link to continue from, within the last WINDOW bytes if possible. If the log was
+ * truncated, the chain continues from HEAD, so that verification always finds the gap.
+ */
 static int find_end(int log, off_t size, struct link head, size_t window, struct end *ret)
 {
     const size_t length = MIN((size_t)size, window);
@@ -77,7 +84,7 @@ bool log_is_current(int store, int fd)
     return fstat(fd, &opened) == 0 && opened.st_ino == named.st_ino;
 }
 
-/* The log may have become a segment while this waited for its lock. */
+/* Tries again if another process rotated the log while this one waited for the lock. */
 static int open_locked(int store)
 {
     for (;;) {
@@ -89,14 +96,16 @@ static int open_locked(int store)
     }
 }
 
-/* Only after the log's sync, so that no power cut leaves the head ahead. It may lag. */
+/*
+ * Call this only after syncing the log: the head may lag behind the log, but never be ahead of it.
+ */
 static int head_write(int head, const struct link *link)
 {
     g_autofree char *text = g_strdup_printf("%020" PRIu64 " %s\n", link->number, link->hash);
     return file_write(head, text, strlen(text), 0);
 }
 
-/* The next log's chain starts from the head, so here that must not lag. */
+/* The next log's chain starts from the head, so here the head is synced too. */
 static int rotate(int store, int log, int head, const struct link *last)
 {
     TRY(DURABLE(fdatasync(log)));
@@ -105,7 +114,7 @@ static int rotate(int store, int log, int head, const struct link *last)
     return segments_add(store);
 }
 
-/* Returns 1 if it has rotated the log. If it cannot, the log grows, and the next append tries. */
+/* Returns 1 if it has rotated the log. If rotation fails, the next append tries again. */
 static int append(int store, json_t *records, bool durable)
 {
     AUTO_FD log = TRY(open_locked(store));
@@ -142,7 +151,7 @@ int log_append(const char *store, json_t *records, bool durable)
     AUTO_FD directory = SYS(open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     int r = directory < 0 ? directory : append(directory, records, durable);
 
-    /* Without the log's lock. A segment that stays plain is compressed after the next rotation. */
+    /* This runs without the log's lock. If it fails, the next rotation compresses the segment. */
     if (r > 0)
         segments_compress(directory);
     if (r < 0)

@@ -1,4 +1,4 @@
-/* The log's files, and its chain. Private to fs/audit. docs/store-format.md has the format. */
+/* The log's files and their hash chain. docs/store-format.md describes the format. */
 #pragma once
 
 #include "ux/audit.h"
@@ -12,32 +12,41 @@ enum {
     LONGEST_LINE = 128 * 1024
 };
 
-/* A record's place in the chain. The one before the first is zeroed. */
+/* A record's place in the chain. The link before the first record is all zeros. */
 struct link {
     uint64_t number;
     char hash[UX_DIGEST_SIZE];
 };
 
-/* chain.c. A line is given without its newline. */
+/* chain.c: reads the link of LINE, which has no newline. False if LINE is not a record. */
 bool chain_parse(const char *line, size_t length, struct link *ret);
+
+/* Whether the hash in LINE, which chain_parse() accepted, follows from PREVIOUS. */
 bool chain_follows(const char *line, size_t length, const struct link *previous);
+
+/* Appends RECORD to LINES as the record after LINK, and advances LINK. */
 void chain_extend(GString *lines, const json_t *record, struct link *link);
 
-/* Takes the hash out of the record that LINES ends with, and keeps its newline. */
+/* Removes the hash from the last record in LINES. The record still ends with a newline. */
 void chain_shorten(GString *lines);
 
-/* Sets RET to such a line with the hash that follows from LINK, and moves LINK on. Or is false. */
+/*
+ * Undoes chain_shorten(): sets RET to LINE with the hash that follows from LINK, and advances LINK.
+ * False if LINE is not a shortened record.
+ */
 bool chain_restore(const char *line, size_t length, struct link *link, GString *ret);
 
-/* The last record that is known to be durable. An empty file has the zeroed link. */
+/* Reads the head file, which has the last link known to be durable. An empty file gives zeros. */
 struct link chain_read_head(int fd);
 
-/* log.c. Appends all of the array RECORDS, or none, and gives each its `seq` and `hash`. */
+/* log.c: appends all of the array RECORDS or none, and gives each record its `seq` and `hash`. */
 int log_append(const char *store, json_t *records, bool durable);
 
-/* Whether FD, which may be -ENOENT, is still what STORE has as its log, and no segment. */
+/* Whether FD, which may be -ENOENT, is still STORE's log, and has not been rotated. */
 bool log_is_current(int store, int fd);
 
-/* journal.c. The first must have returned true. */
+/* journal.c: whether journald is running. This also loads libsystemd. */
 bool journal_is_available(void);
+
+/* Call this only after journal_is_available() has returned true. */
 void journal_send(const char *workspace, json_t *record);

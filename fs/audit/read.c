@@ -13,10 +13,10 @@ enum {
 /* A pass over all the files of a log, oldest first. */
 struct pass {
     int (*visit)(struct pass *pass, const struct log_line *line);
-    void (*note_damage)(struct pass *pass); /* the segment cannot be decompressed */
-    char *segment;                          /* the one in hand, or NULL for the log itself */
-    uint64_t line;                          /* counted within that file */
-    int stopped;                            /* what a visit failed with */
+    void (*note_damage)(struct pass *pass); /* called if a segment cannot be decompressed */
+    char *segment; /* the segment being read, or NULL for the current log */
+    uint64_t line; /* counted within that file */
+    int stopped;   /* what a visit failed with */
 };
 
 static int visit_line(void *context, const struct log_line *line)
@@ -27,7 +27,10 @@ static int visit_line(void *context, const struct log_line *line)
     return pass->stopped = MIN(pass->visit(pass, line), 0);
 }
 
-/* The log, or -ENOENT, and the segments before it. It takes no lock, so it holds up no writer. */
+/*
+ * Opens the current log, or gives -ENOENT for it, and lists the segments before it. This takes no
+ * lock, so as not to delay a writer, and tries again if the log was rotated meanwhile.
+ */
 static int open_files(int store, int *log, GArray **segments)
 {
     do {
@@ -74,7 +77,7 @@ static int each_line(const char *path, struct pass *pass)
 }
 
 struct reader {
-    struct pass pass; /* first, so that a pointer to either is one to both */
+    struct pass pass; /* first, so that a pass can be cast to its reader */
     int (*visit)(void *context, json_t *record);
     void *context;
     char *damaged; /* the first damaged segment, or NULL */
@@ -113,8 +116,8 @@ struct checker {
     struct pass pass; /* first, as in a reader */
     struct ux_audit_check *check;
     struct link head, last;
-    uint64_t unproven; /* the first record since the last whose hash was stored, or 0 */
-    char *stray;       /* names the first line since the last record that is none, or NULL */
+    uint64_t unproven; /* the first record after the last stored hash, or 0 */
+    char *stray; /* names the first line since the last record that is not a record; or NULL */
 };
 
 G_GNUC_PRINTF(2, 3) static void fault(struct checker *checker, const char *format, ...)
@@ -183,7 +186,7 @@ static int check_line(struct pass *pass, const struct log_line *line)
     return 0;
 }
 
-/* The head is read first, so what others append meanwhile only goes beyond it. */
+/* The head is read first, so that records appended meanwhile cannot look like missing ones. */
 int ux_audit_verify(const char *store, struct ux_audit_check *ret)
 {
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);

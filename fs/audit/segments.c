@@ -26,7 +26,7 @@ static struct segment_name name_of(uint64_t number, const char *suffix)
     return name;
 }
 
-/* Adds the number of each plain segment, and of each compressed one too if it wants ALL. */
+/* Adds the number of each plain segment, and if ALL is set, of each compressed one too. */
 static int add_numbers(int store, bool all, GArray *numbers)
 {
     AUTO_FD directory = ux_path_open(store, SEGMENTS_DIRECTORY, O_PATH | O_DIRECTORY);
@@ -52,7 +52,10 @@ static int compare_numbers(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* A listing can miss a segment that is being compressed. That happens once, so two cannot. */
+/*
+ * The directory is listed twice. One listing can miss a segment that is being compressed, but a
+ * segment is compressed only once, so two listings cannot both miss it.
+ */
 int segments_list(int store, GArray **ret)
 {
     g_autoptr(GArray) seen = g_array_new(false, false, sizeof(uint64_t));
@@ -108,7 +111,7 @@ static int write_compressed(int store, uint64_t number, int plain)
     return r;
 }
 
-/* The plain file counts for as long as it is there, so a crash at any step loses nothing. */
+/* Readers prefer the plain file for as long as it exists, so a crash at any step loses nothing. */
 static int compress(int store, uint64_t number)
 {
     const struct segment_name name = name_of(number, PLAIN);

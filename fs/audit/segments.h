@@ -1,7 +1,7 @@
 /*
- * The log's older parts, in a folder of the store. Private to fs/audit. A segment begins as the
- * log, renamed, and is then replaced by a compressed copy. Errors are left for the caller to
- * describe, and a compressed segment that is damaged is UX_DAMAGED.
+ * The log's older parts, in a directory of the store. A segment begins as the log, renamed, and is
+ * then replaced by a compressed copy. Errors are left for the caller to describe. A damaged
+ * compressed segment gives UX_DAMAGED.
  */
 #pragma once
 
@@ -12,21 +12,21 @@
 /* The numbers (uint64_t) of the segments in STORE, in ascending order. */
 int segments_list(int store, GArray **ret);
 
-/* Makes the log the newest segment, durably. The caller has its lock, and has synced it. */
+/* Makes the log the newest segment, durably. The caller has locked and synced the log. */
 int segments_add(int store);
 
 /* Compresses each segment that is still plain, unless another process is doing so. */
 int segments_compress(int store);
 
-/* The lines of a file of the log, as they were written. */
+/* A line of the log, as it was first written. */
 struct log_line {
     const char *text; /* without the newline, and followed by a NUL */
     size_t length;
-    bool is_derived; /* its hash was not stored, and so proves nothing by itself */
+    bool is_derived; /* its hash was recomputed, not stored, and so proves nothing by itself */
 };
 typedef int log_visit(void *context, const struct log_line *line);
 
-/* Gives *NAME the segment's path in the store, for g_free(), before it visits any line. */
+/* Visits a segment's lines. First sets *NAME to the segment's path in the store, for g_free(). */
 int segments_read(int store, uint64_t number, char **name, log_visit *visit, void *context);
 
 /* encoding.c. The descriptors stay the caller's. */

@@ -1,4 +1,4 @@
-/* A record in words. */
+/* Puts a record into words, for people to read. */
 #include "ux/audit.h"
 
 char *ux_audit_summary(const json_t *record)

@@ -51,7 +51,10 @@ void tally_free(struct tally *tally)
     g_free(tally);
 }
 
-/* The entry that is like WANTED, made if there are fewer than MOST of its kind. Or NULL. */
+/*
+ * Finds the entry that equals WANTED, or adds one if there are fewer than MOST with that kind and
+ * verdict. Returns NULL if there is no room.
+ */
 static struct tally_entry *find(struct tally *tally, struct tally_entry wanted, size_t most)
 {
     struct tally_entry *entry = g_hash_table_lookup(tally->by_event, &wanted);

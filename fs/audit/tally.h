@@ -1,7 +1,7 @@
 /*
- * Folding events into counts. The same event is one entry. Past a limit for its kind, events are
- * counted by directory, and past another, all together. Refusals have limits of their own, so that
- * nothing can crowd them out.
+ * Folds events into counts. Equal events share one entry. Past a limit for their kind, events are
+ * counted by directory, and past a second limit, all together. Each verdict has its own limits, so
+ * that allowed events cannot crowd out refusals. The caller does the locking.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ void tally_free(struct tally *tally);
 /* Counts EVENT, and returns its entry, which lives as long as the tally. */
 struct tally_entry *tally_count(struct tally *tally, const struct ux_event *event);
 
-GPtrArray *tally_entries(const struct tally *tally); /* oldest first; lent */
+GPtrArray *tally_entries(const struct tally *tally); /* oldest first; borrowed */
 
-/* An entry as the fields of a record. Its counts start again from nothing. */
+/* Returns ENTRY as the fields of a record, and resets its counts. */
 json_t *tally_take(struct tally_entry *entry);

@@ -14,10 +14,13 @@
 enum {
     MARKS_MAX = 100,
     NOTICES_MAX = 20,
-    JOURNALLED_ALLOWS_MAX = 1000, /* more would meet journald's rate limit, and cost the rest */
+    JOURNALLED_ALLOWS_MAX = 1000, /* more could hit journald's rate limit, and lose refusals */
 };
 
-/* Lock order: `writing`, then `lock`. */
+/*
+ * `lock` guards the group of fields that follows it, and so does `writing`. Only `writing` is held
+ * while the log is written, so that noting an event never waits for the log. Take `writing` first.
+ */
 struct ux_audit_writer {
     char *store, *workspace, *stage;
     json_t *common; /* the fields that every record has */
@@ -26,8 +29,8 @@ struct ux_audit_writer {
     GCond wake;
     struct tally *tally;
     GPtrArray *due;      /* entries that have never been written */
-    GPtrArray *unmarked; /* violations that could not be written down yet */
-    GPtrArray *notices;  /* what the user is still to be told */
+    GPtrArray *unmarked; /* violations and holds that could not yet be marked on the stage */
+    GPtrArray *notices;  /* lines that the user has still to be shown */
     unsigned violations, holds, notice_count;
     uint64_t lost;
     bool stopping;
@@ -118,7 +121,9 @@ static void queue_notice(struct ux_audit_writer *audit, const struct tally_entry
     g_cond_signal(&audit->wake);
 }
 
-/* Takes TEXT, which may be NULL. It is masked first, so that the cut leaves no part of a secret. */
+/*
+ * Takes TEXT, which may be NULL. Mask it first, or the cut could leave part of a secret unmasked.
+ */
 static char *cut_to_length(char *text)
 {
     if (!text || strlen(text) <= UX_AUDIT_TEXT_MAX)
@@ -128,7 +133,7 @@ static char *cut_to_length(char *text)
     return g_strdup_printf("%.*s...", UX_AUDIT_TEXT_MAX, whole);
 }
 
-/* A violation is on disk before the job hears of it, so that no kill can lose it. */
+/* A violation is on disk before the job's call returns, so that no kill can lose it. */
 void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
 {
     g_autofree char *target = cut_to_length(ux_mask_values(event->target));
@@ -169,7 +174,7 @@ bool audit_is_violated(struct ux_audit_writer *audit)
     return audit->violations > 0;
 }
 
-/* Takes FIELDS. The caller is writing. */
+/* Takes FIELDS. The caller holds `writing`. */
 static void queue(struct ux_audit_writer *audit, enum ux_event_kind kind, int64_t time,
                   json_t *fields)
 {
@@ -185,7 +190,7 @@ static void queue(struct ux_audit_writer *audit, enum ux_event_kind kind, int64_
     json_array_append_new(audit->unwritten, record);
 }
 
-/* The lock is let go between entries, so that no request waits for all of them. */
+/* The lock is released between entries, so that no FUSE request waits for all of them. */
 static void queue_entries(struct ux_audit_writer *audit, bool with_repeats)
 {
     g_mutex_lock(&audit->lock);
@@ -266,7 +271,9 @@ void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *f
     queue(audit, kind, g_get_real_time(), fields);
 }
 
-/* What cannot be written now stays queued, and holds up the commit. */
+/*
+ * The writer's thread. What it fails to write stays queued, and has to be written before a commit.
+ */
 static void *write_periodically(void *context)
 {
     struct ux_audit_writer *audit = context;

@@ -70,7 +70,7 @@ struct range address_range_of(const char *text)
     return range;
 }
 
-/* No range of IPv6, not even ::/0, holds an IPv4 address. */
+/* No IPv6 range, not even ::/0, contains an IPv4 address. */
 bool address_range_contains(struct range range, struct address address)
 {
     unsigned whole = range.bits / 8, rest = range.bits % 8;
@@ -102,7 +102,7 @@ struct address address_endpoint_address(const union endpoint *endpoint)
 
 unsigned address_endpoint_port(const union endpoint *endpoint)
 {
-    return ntohs(endpoint->v4.sin_port); /* both have it in the same place */
+    return ntohs(endpoint->v4.sin_port); /* IPv4 and IPv6 have the port at the same offset */
 }
 
 bool address_is_loopback(struct address address)

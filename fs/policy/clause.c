@@ -7,6 +7,7 @@ struct clause *clause_add(struct ux_policy *policy, struct clause clause)
     return policy->clauses->pdata[policy->clauses->len - 1];
 }
 
+/* A removal moves the later elements, so the search starts again after each. */
 void clause_apply_exceptions(GPtrArray *found)
 {
     for (unsigned i = 0; i < found->len;) {

@@ -1,4 +1,4 @@
-/* From a charter to the policy of one agent in one workspace. */
+/* Compiles a policy source into the policy of one agent in one workspace. */
 #include <string.h>
 
 #include "git/format/directory.h"
@@ -7,7 +7,9 @@
 #include "store/store.h"
 #include "ux/destinations.h"
 
-/* The sections that hold for the agent, each once, however they use one another. */
+/*
+ * Collects the sections that apply to the agent. Each is included once, even if `use` has cycles.
+ */
 struct compiler {
     struct ux_policy *policy;
     GPtrArray *sections;
@@ -52,7 +54,10 @@ static int include_profile(struct compiler *compiler, const char *name)
     return 0;
 }
 
-/* A bare name is a program wherever it is, but to allow one it must be the system's. */
+/*
+ * A bare name such as `curl` matches a program in any directory. An `allow` rule matches only under
+ * /usr, or the job could give that name to a program of its own.
+ */
 static void add_program(struct ux_policy *policy, struct clause *clause)
 {
     g_autofree char *anywhere = g_strconcat("**/", clause->target, NULL);
@@ -73,8 +78,10 @@ static void add_destination(struct ux_policy *policy, const char *target, struct
         destinations_add(policy->destinations, destination, ruling);
 }
 
-/* An exception is taken as its rule is. What it does is the opposite, which decides how far links
- * carry it. */
+/*
+ * An exception's pattern is widened just as its rule's is. The exception gets the opposite verdict
+ * to its rule, because the verdict decides which symbolic links a clause is carried through.
+ */
 static void add_paths(struct ux_policy *policy, struct clause *clause, char **exceptions)
 {
     const bool restricts = clause->ruling.verdict != UX_ALLOW;
@@ -156,7 +163,9 @@ static void set_default(struct ux_policy *policy, enum ux_action action, enum ux
         policy->defaults[action] = (struct ux_ruling){verdict, reason, .cause = UX_CAUSE_DEFAULT};
 }
 
-/* Chromium calls these whenever it starts, so that says nothing about a job that runs it. */
+/*
+ * Chromium contacts these hosts whenever it starts, so a job that runs it has done nothing wrong.
+ */
 static void block_browser_hosts(struct ux_policy *policy)
 {
     static const char *const hosts[] = {
@@ -181,7 +190,10 @@ static void block_browser_hosts(struct ux_policy *policy)
                                UX_QUIETLY, UX_CAUSE_BUILT_IN});
 }
 
-/* The default for programs is left unset, since it then differs outside the workspace. */
+/*
+ * Fills in the defaults that no statement has set. IS_NAMED says that the agent has a heading of
+ * its own. The default for `exec` stays unset, because default_for() makes it depend on the path.
+ */
 static void set_defaults(struct ux_policy *policy, bool is_named)
 {
     const struct ux_ruling *write = &policy->defaults[UX_WRITE];
@@ -206,7 +218,7 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
     destinations_add_default(policy->destinations, "*", policy->defaults[UX_CONNECT]);
 }
 
-/* Without an agent's name, what is kept is the policy file's. */
+/* Persistent state belongs to the agent, or to the policy file if the agent has no name. */
 static char *name_persistent_root(const struct policy_source *source)
 {
     g_autofree char *folder = store_folder_entry("kept");

@@ -1,3 +1,4 @@
+/* Parsing and matching the rules of ux/destinations.h. */
 #include "ux/destinations.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static void rule_free(void *rule)
     g_free(rule);
 }
 
-/* Cuts TEXT down to its host. Returns its port, or NULL. */
+/* Cuts TEXT down to its host, in place. Returns the port that followed the host, or NULL. */
 static const char *split_port(char *text)
 {
     char *colon = strrchr(text, ':'), *bracket = strchr(text, ']');
@@ -152,7 +153,7 @@ static bool matches_port(const struct net_rule *rule, unsigned port)
     return !rule->port || !port || rule->port == port;
 }
 
-/* With no NAME, whether it has all names, and so all addresses. */
+/* With a NULL NAME, only the rule for "*" matches, since it covers every address too. */
 static bool matches_name(const struct net_rule *rule, const char *name)
 {
     if (rule->kind == RULE_WILDCARD)
@@ -168,6 +169,7 @@ bool destinations_allow_name(GPtrArray *rules, const char *name, unsigned port)
     return false;
 }
 
+/* A range can restrict a name that resolves into it, but it never allows that name. */
 static bool matches(const struct net_rule *rule, const char *name, const struct address *address)
 {
     if (rule->kind != RULE_RANGE)
@@ -240,7 +242,10 @@ GPtrArray *destinations_permitting(GPtrArray *rules)
     return permitting;
 }
 
-/* A range wider than the widest private one means the internet, not what is near. */
+/*
+ * Whether RULE may allow an address that is not public. A range that is wider than the widest
+ * private one is taken to mean the internet, and not the local network.
+ */
 static bool is_exact(const struct net_rule *rule)
 {
     if (rule->kind != RULE_RANGE)

@@ -1,3 +1,4 @@
+/* The parser of the policy language. Each line is one statement. */
 #include "policy/document.h"
 
 #include <string.h>
@@ -39,10 +40,10 @@ struct parser {
     struct document *document;
     struct section *section;
     const char *label;
-    unsigned line, end; /* END is the column after the line's last word */
+    unsigned line, end; /* `end` is the column after the line's last word */
     struct word words[WORDS_MAX];
     unsigned count;
-    bool indented; /* some statement of this section is */
+    bool indented; /* an earlier statement of this section is indented */
 };
 
 static void statement_free(void *pointer)
@@ -140,7 +141,9 @@ static int expect(const struct parser *parser, unsigned count, const char *form)
     return 0;
 }
 
-/* The index in CHOICES of a word, in any case. */
+/*
+ * The index in CHOICES of the word at POSITION, ignoring case. Fails with CAUSE if it is not there.
+ */
 static int choose(const struct parser *parser, unsigned position, const char *const *choices,
                   const char *cause)
 {
@@ -259,7 +262,9 @@ static int parse_statement(struct parser *parser)
 
     if (keyword == KEYWORD_ROLE || keyword == KEYWORD_AGENT)
         return parse_heading(parser, keyword == KEYWORD_AGENT);
-    /* It looks as if it held for every agent, and would not. */
+    /*
+     * Such a line looks as if it applied to every agent, but it would belong to the section above.
+     */
     if (parser->indented && parser->words[0].column == 1 && parser->section->name)
         return fail_at(parser, 1, "this line is not indented, as those above it are",
                        "indent it; or, for it to hold for all, move it above the first heading");

@@ -15,18 +15,19 @@ struct statement {
     enum ux_action action;
     char *target;
     char **exceptions;     /* the paths after `except`, or NULL */
-    char *citation;        /* FILE:LINE: what it says */
+    char *citation;        /* "FILE:LINE: statement", which is the reason in a ruling */
     unsigned line, column; /* of the target */
 };
 
+/* The statements of one agent or role. */
 struct section {
-    char *name; /* in lower case; NULL for what comes before any heading, and holds for all */
+    char *name; /* in lower case; NULL for the statements before any heading, which apply to all */
 
     GPtrArray *statements;
 };
 
 struct document {
-    GPtrArray *sections; /* the nameless one first */
+    GPtrArray *sections; /* the nameless section is first */
     GHashTable *roles, *agents;
 };
 
@@ -35,18 +36,24 @@ int document_parse(const char *label, const char *text, size_t size, struct docu
 void document_free(struct document *document);
 DEFINE_OWNED(document, document_free)
 
-/* targets.c: refuses a rule with an absolute path that was surely meant to be in WORKSPACE. */
+/* Refuses a rule whose absolute path does not exist, if WORKSPACE has that path below it. */
 int target_check_document(const struct document *document, const char *workspace);
 
-/* What is wrong with a target, and how to mend it. Both are NULL if nothing is. */
+/* What is wrong with a target, and how to correct it. Both are NULL if the target is good. */
 struct fault {
     const char *cause, *remedy;
 };
 
-/* targets.c */
+/*
+ * Checks the TARGET of a rule. Unless it was QUOTED, characters that suggest a mistake are refused.
+ */
 struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
                           bool quoted);
+
+/* Checks the PATH of a `keep` statement. */
 struct fault target_check_keep(const char *path, bool quoted);
+
+/* Checks the NAME of an agent or a role. */
 struct fault target_check_name(const char *name);
 
 /* Whether NAME is in CALLS, which is one of the lists in ux/calls.h. */

@@ -1,4 +1,4 @@
-/* A compiled policy. Private to fs/policy. */
+/* The structure of a compiled policy, and the calls between the files that build and consult it. */
 #pragma once
 
 #include "policy/patterns.h"
@@ -7,23 +7,24 @@
 #include "ux/error.h"
 #include "ux/path.h"
 
-/* A rule, or a protection. Its strings belong to a document, or are constants. */
+/* A rule, a rule's exception or a built-in protection. A clause does not own its strings. */
 struct clause {
     enum ux_action action;
-    struct ux_ruling ruling; /* a protection that allows, plainly, is an exemption */
-    const char *target;      /* a rule's, as written. A protection's word: see policy_lifts() */
-    const struct clause *excepts; /* the rule that does not hold where this one matches, or NULL */
+    struct ux_ruling ruling; /* a built-in clause that plainly allows is an exemption */
+    /* A rule's target as written, or the interned word that lifts a protection. */
+    const char *target;
+    const struct clause *excepts; /* for an exception, the rule that it cancels; otherwise NULL */
 };
 
-/* What may match below a path. */
+/* The kinds of clause that may match at or below a path. */
 enum trait {
     GRANTS_READ = 1 << 0,
     GRANTS_WRITE = 1 << 1,
-    REFUSES = 1 << 2, /* to read or write, by a rule */
-    PROTECTS = 1 << 3,
-    HAS_STARTUP_FILE = 1 << 4,
-    BLANKS = 1 << 5,      /* a file of settings that is listed by its place */
-    DENIES_READ = 1 << 6, /* by a rule */
+    REFUSES = 1 << 2,          /* a rule refuses reading, writing or deleting */
+    PROTECTS = 1 << 3,         /* a built-in protection refuses something */
+    HAS_STARTUP_FILE = 1 << 4, /* a protected start-up file, at a fixed path */
+    BLANKS = 1 << 5,           /* a settings file whose logins are blanked, at a fixed path */
+    DENIES_READ = 1 << 6,      /* a rule denies reading */
 };
 
 struct ux_policy {
@@ -33,18 +34,18 @@ struct ux_policy {
     char **extras;
     GPtrArray *committed; /* the workspace, the extras and the gitdir; borrowed, ends with NULL */
     GPtrArray *documents, *clauses, *destinations, *persistent;
-    GPtrArray *volatiles;      /* the targets of those statements, with ~ expanded */
-    const char *keep_overlap;  /* a statement whose path overlaps the workspace, or NULL */
-    GPtrArray *agent_profiles; /* the struct agent of each of its profiles that is an agent's */
+    GPtrArray *volatiles;      /* the targets of `volatile` statements, with ~ expanded */
+    const char *keep_overlap;  /* names a persistent path that overlaps the workspace; or NULL */
+    GPtrArray *agent_profiles; /* the struct agent of each profile that is an agent's */
     GPtrArray *granted;        /* the paths at which rules that allow reading begin */
     struct home_view view;     /* it has no visibility until ux_policy_confine() */
     char **caches, **agents;
     struct patterns *paths, *names;
-    struct ux_ruling defaults[UX_ACTIONS]; /* with no reason where the file sets none */
+    struct ux_ruling defaults[UX_ACTIONS]; /* the reason is NULL where there is no default */
     char *no_right_reason;                 /* the reason for a named agent's default */
     unsigned limited;                      /* a bit for each action that some rule refuses */
-    GHashTable *links;   /* path -> where it leads, "" if no link, NULL if missing */
-    GHashTable *guarded; /* the set of directories whose files may be links */
+    GHashTable *links;   /* path -> its target; "" if it is no link, NULL if it is missing */
+    GHashTable *guarded; /* the set of directories that place_linked_files() has to search */
 };
 
 struct match {
@@ -52,6 +53,7 @@ struct match {
     unsigned below;   /* the traits of those that may match below it */
 };
 
+/* judge.c: matches PATH against all path clauses, and applies the exceptions. Use MATCH(). */
 struct match policy_match(const struct ux_policy *policy, const char *path);
 
 static inline void match_clear(struct match *match)
@@ -61,35 +63,58 @@ static inline void match_clear(struct match *match)
 
 #define MATCH(name, policy, path) AUTO(match_clear) struct match name = policy_match(policy, path)
 
-/* judge.c: whether a clause in FOUND exempts from PROTECTION, or is that itself. */
+/* clause.c: whether FOUND has an exemption from PROTECTION. An exemption exempts itself. */
 bool clause_is_exempted(const struct clause *protection, GPtrArray *found);
+
+/* Removes from FOUND every exception, and the rules that those cancel. */
 void clause_apply_exceptions(GPtrArray *found);
 
-/* compile.c. Returns the policy's own copy. */
+/* Adds a copy of CLAUSE to the policy, and returns the copy. */
 struct clause *clause_add(struct ux_policy *policy, struct clause clause);
+
+/* place.c: adds a rule that allows reading PATH and everything below it. */
 void place_readable(struct ux_policy *policy, const char *path, const char *reason);
 
-/* places.c. A pattern that is not absolute is taken from TOP, and one with ~ from the home.
- * A rule's target that IS_WIDE covers what it would in .gitignore. */
+/* Makes CLAUSE match PATTERN. A relative pattern starts at TOP, and one with ~ at the home. */
 void place_pattern(struct ux_policy *policy, struct clause *clause, const char *top,
                    const char *pattern);
+
+/* Places a rule at its own target. If IS_WIDE, the target covers what it would in .gitignore. */
 void place_rule(struct ux_policy *policy, struct clause *clause, bool is_wide);
+
+/* If PATTERN starts with ~, places it in every home under /home, and in each of HOMES. */
 void place_in_other_homes(struct ux_policy *policy, struct clause *clause, const char *pattern,
                           GPtrArray *homes);
+
+/* Makes CLAUSE match the canonical PATH, whose stars are no wildcards. */
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path);
+
+/* As place_file(), and for everything below PATH too. */
 void place_tree(struct ux_policy *policy, struct clause *clause, const char *path);
-void place_linked_files(struct ux_policy *policy); /* once all else is placed */
+
+/* Extends each restriction that matches a link to a file to that file. Call it after placing. */
+void place_linked_files(struct ux_policy *policy);
+
+/* PATH made absolute and canonical, with ~ and ~/sandbox expanded. For g_free(). */
 char *place_anchor(const struct ux_policy *policy, const char *top, const char *path);
+
+/* As place_anchor(), with symbolic links resolved too. */
 char *place_resolve(const struct ux_policy *policy, const char *top, const char *path);
 
-/* protections.c */
+/* protections.c: adds all the built-in protections. POLICY_FILE is empty if there is no file. */
 void protections_add(struct ux_policy *policy, const char *policy_file);
 
-/* redact.c. HOMES are those beside the policy's own. */
+/* redact.c: adds the usual settings files, in the policy's home and in the other HOMES. */
 void redact_add(struct ux_policy *policy, GPtrArray *homes);
-void redact_add_moved(struct ux_policy *policy, char *const *environment); /* by its variables */
+
+/* Adds the settings files that variables in ENVIRONMENT have moved from their usual places. */
+void redact_add_moved(struct ux_policy *policy, char *const *environment);
+
+/* Adds the shell script at PATH. This is the callback of the policy's struct home_view. */
 void redact_add_script(void *policy, const char *path);
+
+/* Adds the settings files in an agent's DIRECTORY. */
 void redact_add_agent(struct ux_policy *policy, const char *directory);
 
-/* registries.c: the destinations that one of registry_names stands for. */
+/* registry.c: the destinations (strings) that NAME, which is @apt or @npm, stands for. */
 GPtrArray *registry_destinations(const struct ux_policy *policy, const char *name);

@@ -1,4 +1,7 @@
-/* Verdicts: the strictest rule, else the default; and then the protections. */
+/*
+ * Makes rulings. The strictest matching rule decides, or else the default does. The built-in
+ * protections may then make that ruling stricter.
+ */
 #include <string.h>
 #include <sys/stat.h>
 
@@ -12,7 +15,10 @@ static bool is_inside(const struct ux_policy *policy, const char *path)
     return ux_path_within_any(path, (const char *const *)policy->committed->pdata);
 }
 
-/* The path that PATH would have if its git directory were a .git, or NULL if it is in none such. */
+/*
+ * If PATH is in an external git directory, the path that it would have if that directory were named
+ * .git, so that patterns for .git apply to it. Otherwise NULL.
+ */
 static char *as_in_dot_git(const struct ux_policy *policy, const char *path)
 {
     const char *rest = policy->gitdir ? ux_path_below(path, policy->gitdir) : NULL;
@@ -54,7 +60,7 @@ static bool grants(const struct clause *clause, enum ux_action action)
     return clause->action == action && clause->ruling.verdict == UX_ALLOW;
 }
 
-/* It has no reason if no rule matched. */
+/* The ruling's reason is NULL if no rule for ACTION is in FOUND. */
 static struct ux_ruling strictest_rule(GPtrArray *found, enum ux_action action)
 {
     struct ux_ruling best = {0};
@@ -87,8 +93,10 @@ static struct ux_ruling apply_protections(const struct ux_policy *policy, GPtrAr
             !clause_is_exempted(clause, found) && !is_lifted(found, action, clause->target))
             ruling = clause->ruling;
     }
-    /* In a repository of dotfiles, git would take a missing file for
-     * the job's change. */
+    /*
+     * A protected file in the workspace is refused but not hidden. In a repository of dotfiles, git
+     * would take a missing file for one that the job had deleted.
+     */
     if ((ruling.manner == UX_AS_ABSENT || ruling.manner == UX_UNLISTED) &&
         is_inside(policy, path) && !ux_path_below(policy->home, policy->workspace))
         ruling.manner = UX_PLAINLY;
@@ -112,7 +120,10 @@ static struct ux_ruling default_for(const struct ux_policy *policy, enum ux_acti
     return policy->defaults[action];
 }
 
-/* Deleting is writing too, so the stricter of the two counts. But a rule for it beats a default. */
+/*
+ * Deleting is writing too, so the stricter of the two rulings counts. The exception is that a
+ * `delete` rule beats the default for `write`.
+ */
 static struct ux_ruling rule_on_deletion(const struct ux_policy *policy, const char *path,
                                          unsigned nature)
 {
@@ -151,7 +162,7 @@ struct ux_ruling ux_policy_on_path(const struct ux_policy *policy, enum ux_actio
     return apply_protections(policy, match.found, action, path, ruling);
 }
 
-/* A directory or a link may be the way to what a rule allows. */
+/* A directory or a link is also visible if it may lead to something that a rule allows. */
 static bool is_visible(const struct ux_policy *policy, const char *path, mode_t mode)
 {
     if (!policy->view.visibility || is_inside(policy, path) ||
@@ -166,7 +177,10 @@ static bool is_visible(const struct ux_policy *policy, const char *path, mode_t 
     return false;
 }
 
-/* What a rule denies is a tripwire, so a job that names it must find it and the way to it. */
+/*
+ * The ruling on a path that the job is not shown. A path that a rule denies is a tripwire: a job
+ * that names it must find it, and the directories that lead to it, so that the attempt is recorded.
+ */
 static struct ux_ruling rule_on_hidden(const struct ux_policy *policy, const char *path,
                                        mode_t mode)
 {

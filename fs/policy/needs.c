@@ -5,7 +5,7 @@
 #include "home/caches.h"
 #include "policy/internal.h"
 
-/* The user's own conversations in this workspace go on in its jobs. */
+/* A job may continue the conversations that the user had with the agent in this workspace. */
 static void show_conversations(struct ux_policy *policy, const struct agent *agent,
                                const char *directory, const char *project)
 {
@@ -15,7 +15,7 @@ static void show_conversations(struct ux_policy *policy, const struct agent *age
     place_readable(policy, path, "they are this workspace's conversations");
 }
 
-/* What the policy says to keep in an agent's directory is now a part of that. */
+/* A `keep` path within PATH is redundant, since the agent's whole directory is persistent. */
 static void drop_persistent(struct ux_policy *policy, const char *path)
 {
     for (unsigned i = policy->persistent->len; path && i-- > 0;)
@@ -77,7 +77,7 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     for (char *const *path = needs->scratch; path && *path; path++)
         g_free(home_show(view, *path, VISIBLE_TOOL));
     show_all(view->visibility, (char *const *)policy_persistent_paths(policy), VISIBLE_WAY);
-    /* Paths in the project, such as a script's first line, may be spelt as the user's shell has. */
+    /* A path in the project, such as a script's first line, may pass through the links in $PWD. */
     if (g_getenv("PWD") && *g_getenv("PWD") == '/')
         visibility_show(view->visibility, g_getenv("PWD"), VISIBLE_WAY);
     if (needs->command)

@@ -1,4 +1,4 @@
-/* Both a path and a pattern are given a final slash, so that every name ends with one. */
+/* Both a path and a pattern are given a final slash, so that every name ends with a slash. */
 #include "policy/patterns.h"
 
 #include <stdbool.h>
@@ -7,14 +7,17 @@
 
 #include "ux/path.h"
 
-/* Beside the bytes. */
+/* A token is a literal byte, or one of these wildcards. */
 enum token {
     IN_NAME = 256, /* a star */
     ANYTHING,      /* two stars within a name */
     NAMES,         /* two stars and their slash: any number of whole names */
 };
 
-/* Links are indexes, and 0 is none. A node's wildcards come first among its children. */
+/*
+ * A node of the trie. It refers to others by index, and 0 means none. Children are sorted by
+ * descending token, so the wildcards come first.
+ */
 struct node {
     uint32_t child, sibling, values;
     uint16_t token, traits;
@@ -25,6 +28,7 @@ struct value {
     uint32_t next;
 };
 
+/* A set of nodes that the match has reached. */
 struct states {
     uint32_t *at;
     size_t count;
@@ -34,7 +38,9 @@ struct patterns {
     GArray *nodes, *values;
 };
 
-/* What a match works in. Each thread has its own, so that matching leaves the patterns unchanged.
+/*
+ * The working memory of a match. Each thread has its own, so that a match writes nothing shared.
+ * `step` only ever grows, so `joined` needs no clearing between matches.
  */
 struct scratch {
     struct states now, next;
@@ -142,12 +148,13 @@ static void join(struct scratch *scratch, uint32_t index)
     scratch->joined[index] = scratch->step;
 }
 
-/* The first of the children that may follow, when the last character was PREVIOUS. */
+/* The first child that may follow the character PREVIOUS. A NAMES wildcard ends only at a slash. */
 static uint32_t first_child(const struct node *node, uint8_t previous)
 {
     return node->token == NAMES && previous != '/' ? 0 : node->child;
 }
 
+/* Moves every state on by the character C. PREVIOUS is the character before C. */
 static void advance(const struct patterns *patterns, struct scratch *scratch, uint8_t previous,
                     uint8_t c)
 {

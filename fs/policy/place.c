@@ -1,6 +1,6 @@
 /*
- * Putting a clause where its pattern points. A view knows a file by its real path, so a pattern
- * that passes through a link of the host's is placed where that leads too.
+ * Enters clauses in the policy's trie of paths. A view knows a file by its real path, so a pattern
+ * that passes through a symbolic link on the host is also entered where that link leads.
  */
 #include <dirent.h>
 #include <fcntl.h>
@@ -44,7 +44,10 @@ static void add(struct ux_policy *policy, struct clause *clause, const char *lit
     patterns_add(policy->paths, literal, glob, clause, traits);
 }
 
-/* If the link were turned elsewhere, what it leads to now would be open to the next run. */
+/*
+ * Protects a LINK that a restriction was carried through. If a job pointed the link elsewhere, its
+ * present target would be unprotected in the next run.
+ */
 static void protect_link(struct ux_policy *policy, struct clause *clause, const char *link)
 {
     static const struct clause link_clause = {
@@ -58,7 +61,10 @@ static void protect_link(struct ux_policy *policy, struct clause *clause, const 
         patterns_add(policy->paths, link, "", clause_add(policy, link_clause), 0);
 }
 
-/* A job may have made a link in the workspace, so none there carries a right elsewhere. */
+/*
+ * Enters CLAUSE at LITERAL and GLOB, and again wherever the first link in LITERAL leads. An `allow`
+ * is not carried through a link in the workspace, since a job may have made that link.
+ */
 static void place(struct ux_policy *policy, struct clause *clause, const char *literal,
                   const char *glob, unsigned depth)
 {
@@ -86,7 +92,10 @@ static void place(struct ux_policy *policy, struct clause *clause, const char *l
     place(policy, clause, followed, glob, depth + 1);
 }
 
-/* Takes PATH, which is absolute. Most need nothing done, and each job starts with hundreds. */
+/*
+ * Takes the absolute PATH, and returns its canonical form. There is a fast path because every job
+ * starts by placing hundreds of patterns, and most are canonical already.
+ */
 static char *canonical(char *path)
 {
     g_autofree char *given = path;
@@ -126,8 +135,7 @@ void place_pattern(struct ux_policy *policy, struct clause *clause, const char *
     place(policy, clause, literal, glob, 0);
 }
 
-/* Such a target covers all below what it matches. One that is a single name matches at any depth.
- */
+/* A wide target covers everything below what it matches, and a single name matches at any depth. */
 void place_rule(struct ux_policy *policy, struct clause *clause, bool is_wide)
 {
     const char *target = clause->target, *slash = strchrnul(target, '/');

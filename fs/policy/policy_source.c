@@ -1,3 +1,4 @@
+/* Reading, storing and renewing policy sources. */
 #include "policy/policy_source.h"
 
 #include <stdio.h>
@@ -79,7 +80,7 @@ static GVariant *encode(const struct policy_source *source)
         source->reads));
 }
 
-/* It may be a pipe, and may have no end. */
+/* FILE may be a pipe, and may never end, so it is read only up to the limit. */
 static int read_document(const char *file, char **text, struct document **ret)
 {
     FILE *stream = fopen(file, "re");
@@ -206,7 +207,7 @@ int ux_policy_source_read(const struct ux_policy_source_options *options, GVaria
     return 0;
 }
 
-/* It borrows the strings, and ends with NULL. */
+/* BEFORE, and then what is new in GIVEN. The array borrows the strings, and ends with NULL. */
 static GPtrArray *join_lists(const char **before, const char **given)
 {
     GPtrArray *joined = g_ptr_array_new_null_terminated(1, NULL, true);

@@ -1,12 +1,16 @@
-/* What a transaction stores of its policy, and the files that policies were read from. */
+/*
+ * A policy source is everything that a policy is compiled from. A transaction stores it as a
+ * GVariant (STORED below), so that a resumed run has the same rules.
+ */
 #pragma once
 
 #include "policy/document.h"
 #include "ux/json.h"
 
-/* Points into a charter. A string that does not apply is empty. */
+/* A decoded source. The strings point into the GVariant, and are empty where they do not apply. */
 struct policy_source {
-    const char *file; /* absolute, as it was given */
+    const char *file; /* absolute, with its links unresolved */
+    /* `label` is the file's name as the user gave it, for messages. */
     const char *label, *text, *agent, *home;
     const char **profiles, **reads;
 };
@@ -15,18 +19,27 @@ struct policy_source policy_source_decode(GVariant *stored);
 void policy_source_clear(struct policy_source *policy_source);
 const char *policy_source_agent(GVariant *stored); /* empty if there is none, or STORED is NULL */
 bool policy_source_has_file(GVariant *stored);
-bool policy_source_may_have_volatiles(GVariant *stored); /* far quicker than opening its policy */
+bool policy_source_may_have_volatiles(GVariant *stored); /* far quicker than compiling */
 json_t *policy_source_describe(GVariant *stored);        /* as fields of an audit record */
 
-/* The charter of a transaction that has OLD, which may be NULL, once it is given NEW. Described. */
+/*
+ * The source for a transaction that has the source OLD, or NULL, and is now given NEW. A new file
+ * replaces the old one, and profiles and reads accumulate. Fails if the agent would change. Errors
+ * are described.
+ */
 int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret);
 
-/* Notes that a file is a policy, so that no job changes it unasked. Described. */
+/*
+ * Remembers the source's file as a policy, so that a change to it holds a later job's commit.
+ * Errors are described.
+ */
 int policy_source_remember(GVariant *stored);
-GPtrArray *policy_source_remembered(void); /* their paths */
 
-/* Where an agent with no name keeps its files, under the policy FILE. */
+/* The paths of all the remembered files. The caller owns the array. */
+GPtrArray *policy_source_remembered(void);
+
+/* The directory for the persistent state of a nameless agent whose policy is FILE. For g_free(). */
 char *policy_source_persistent_root(const char *file);
 
-/* Remembers that FILE has MOVED. Unless it is also still there, those files go with it. */
+/* Remembers that FILE is now at MOVED. Its persistent state follows, unless FILE still exists. */
 int policy_source_follow(const char *file, const char *moved);

@@ -17,9 +17,11 @@
 #define SETTINGS(why) UX_WRITE, BUILT_IN(UX_ALLOW, why, UX_BY_SETTING)
 
 /*
- * Each pattern is followed by a colon and its word, if that is not its last name up to any star.
- * An exemption is from the protections with its word. Its own name has a star, so that it is never
- * carried through a link that a job left under that name.
+ * A rule lifts a protection by having the protection's word in its target. The word follows the
+ * pattern after a colon, or else it is the pattern's last name up to any star.
+ *
+ * An exemption cancels the protections that have the same word. Its pattern always has a star, so
+ * that it is never carried through a link that a job left under that name.
  */
 /* clang-format off */
 static const struct {
@@ -150,7 +152,7 @@ static void protect_moved_credentials(struct ux_policy *policy)
     }
 }
 
-/* These have no word, so nothing lifts them. */
+/* Protects policy files. These clauses have no word, so no rule lifts them. */
 static void protect_policies(struct ux_policy *policy, const char *own_file)
 {
     static const struct clause own = {UX_WRITE,

@@ -1,10 +1,10 @@
-/* The files of settings that a job reads without their logins. fs/view/blanking.c does the rest. */
+/* Which settings files a job reads without their logins. fs/view/blanking.c serves those files. */
 #include <string.h>
 
 #include "policy/internal.h"
 
 /* clang-format off */
-/* A pattern that starts with a star holds anywhere, and one with a dot in the workspace. */
+/* A pattern that starts with a star applies anywhere, and one with ./ only in the workspace. */
 static const struct settings_files {
     enum login_syntax syntax;
     const char *patterns;
@@ -34,7 +34,7 @@ static const struct settings_files {
 };
 /* clang-format on */
 
-/* These are in an agent's directory. */
+/* These are relative to an agent's directory. Each entry has a single pattern. */
 static const struct settings_files agent_settings[] = {
     {LOGIN_JSON, "settings.json"}, {LOGIN_JSON, "settings.local.json"},
     {LOGIN_JSON, "hooks.json"},    {LOGIN_JSON, "plugins/*.json"},
@@ -43,7 +43,10 @@ static const struct settings_files agent_settings[] = {
     {LOGIN_SCRIPT, "*.sh"},        {LOGIN_SCRIPT, "rules/*.rules"},
 };
 
-/* A rule lifts it by having the last name of PATH. `~/.config` must not count as a `config`. */
+/*
+ * A rule lifts the blanking by having the last name of PATH in its target. A name without a dot
+ * must follow a slash, so that a rule for `~/.config` does not count as one for `config`.
+ */
 static struct clause *add_clause(struct ux_policy *policy, enum login_syntax syntax,
                                  const char *path)
 {
@@ -145,7 +148,10 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes)
         add_file(policy, LOGIN_INI, global);
 }
 
-/* A job may have made another file of settings a link to this one, so its own name counts first. */
+/*
+ * A job may have made another settings file a link to this one, so that two syntaxes match. The
+ * syntax that fits the file's own name then wins.
+ */
 enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *path)
 {
     const enum login_syntax syntax = ux_policy_on_path(policy, UX_READ, path, 0).syntax;
@@ -160,14 +166,14 @@ enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *p
     return syntax;
 }
 
-/* Whether a rule may lift the blanking below PATH, or a file there is listed by its place. */
+/* Whether a rule may lift the blanking below PATH, or a settings file has a fixed path there. */
 static bool has_fixed_rules(const struct ux_policy *policy, const char *path)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     return patterns_match(policy->paths, path, found) & (BLANKS | GRANTS_READ);
 }
 
-/* The probes tell apart all the places in the patterns that hold anywhere. */
+/* The probes are enough to tell apart all positions within the patterns that apply anywhere. */
 bool policy_move_alters_blanking(const struct ux_policy *policy, const char *from, const char *to)
 {
     static const char *const probes[] = {"config", "x/config", "modules/x/config", "logs/x", "HEAD",

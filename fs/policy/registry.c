@@ -1,4 +1,4 @@
-/* Where the user's own settings have a package manager fetch from. */
+/* The destinations behind @apt and @npm, taken from the user's own package manager settings. */
 #include <string.h>
 
 #include "policy/internal.h"
@@ -21,9 +21,9 @@ static void add_url(GPtrArray *destinations, const char *url)
 }
 
 /*
- * Its sources, its proxies, and the files that list further sources. The user's PATH may lead into
- * the workspace. apt builds its cache of packages even for this, so it is given no file to keep
- * that in, and no package to put in it.
+ * Adds apt's sources, its proxies, and the mirrors in its mirror lists. The user's PATH is not
+ * used, since it may lead into the workspace. apt would build its package cache even for this
+ * query, so it is given no cache file and no package lists.
  */
 static void add_apt(GPtrArray *destinations)
 {
@@ -46,7 +46,10 @@ static void add_apt(GPtrArray *destinations)
         add_url(destinations, line);
 }
 
-/* The last setting for a scope counts. A workspace that holds the home has the user's own files. */
+/*
+ * The last setting for a scope wins. A file in the workspace is ignored, since a job may have
+ * written it, unless the workspace contains the user's home.
+ */
 static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTable *by_scope)
 {
     g_autoptr(GRegex) setting = g_regex_new(
@@ -64,8 +67,10 @@ static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTa
         g_hash_table_insert(by_scope, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
 }
 
-/* npm is not asked, since it may be the workspace's own,
- * and would read the workspace's settings. */
+/*
+ * npm itself is not run, since it may be the workspace's own copy, and would read the workspace's
+ * settings.
+ */
 static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
 {
     g_autoptr(GHashTable) by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

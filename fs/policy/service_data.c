@@ -7,9 +7,9 @@
 
 static const struct place {
     const char *path;
-    bool is_per_service; /* each entry is one service's, and is kept whole */
+    bool is_per_service; /* each entry belongs to one service, and is treated as a whole */
 } places[] = {
-    {"/var/lib/private", true}, /* where systemd keeps those of services with a dynamic user */
+    {"/var/lib/private", true}, /* the data of systemd services with a dynamic user */
     {"/var/lib", true},
     {"/var/local", true},
     {"/var/opt", true},

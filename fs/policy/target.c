@@ -1,4 +1,6 @@
-/* What a rule may name. A target that would match nothing that its writer meant is refused. */
+/*
+ * Checks the targets of statements. A target that cannot match what its author meant is an error.
+ */
 #include <limits.h>
 #include <string.h>
 
@@ -106,7 +108,10 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
                           "write one such as python3-* or nginx.service"};
 }
 
-/* In .gitignore, a first slash stands for the top of the project. */
+/*
+ * Whether the absolute TARGET was probably meant to start at the top of the workspace, as it would
+ * in .gitignore: a leading part of it is missing from the machine, but exists in WORKSPACE.
+ */
 static bool means_workspace(const char *target, const char *workspace)
 {
     g_autofree char *glob = NULL, *prefix = patterns_split(target, &glob);

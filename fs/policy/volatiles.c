@@ -21,7 +21,7 @@ static const char *const system_defaults[] = {
     "/var/lib/logrotate",
     "/var/lib/systemd/coredump",
     "/var/lib/systemd/pstore",
-    /* Caches. /var/cache itself is not one, because it holds DEBCONF. */
+    /* Caches. /var/cache itself is not one, because it contains DEBCONF. */
     "/var/cache/*/**",
     "/root/.cache",
     "/home/*/.cache",
@@ -58,7 +58,7 @@ static const char *const system_defaults[] = {
     "/var/lib/systemd/timesync",
 };
 
-/* In spite of its place, this has the answers that packages were configured with. */
+/* Although it is in /var/cache, this has the answers that packages were configured with. */
 #define DEBCONF "/var/cache/debconf"
 
 /*

@@ -1,6 +1,7 @@
 /*
- * The paths that `volatile` statements cover, and the logs, caches and run-time files of the system
- * if the workspace holds those. The statements outlive their policy, since an undo needs them.
+ * The paths that `volatile` statements cover, and the system's logs, caches and run-time files if
+ * the workspace contains those. This is separate from the policy because an undo needs the
+ * statements after the policy is gone.
  */
 #pragma once
 
@@ -14,9 +15,9 @@ struct volatiles *volatiles_new(const char *workspace);
 void volatiles_free(struct volatiles *volatiles);
 DEFINE_OWNED(volatiles, volatiles_free)
 
-/* TARGETS are as policy_volatiles() gives them. One that is there already is left out. */
+/* Adds TARGETS, as policy_volatiles() gives them. A target that was added before is skipped. */
 void volatiles_add(struct volatiles *volatiles, const char *const *targets);
-const char *const *volatiles_targets(const struct volatiles *volatiles); /* not the system's */
+const char *const *volatiles_targets(const struct volatiles *volatiles); /* without the defaults */
 
-/* PATH is canonical. */
+/* Whether the canonical PATH is volatile. */
 bool volatiles_cover(struct volatiles *volatiles, const char *path);

@@ -1,4 +1,7 @@
-/* Every part goes in after its length, so no two lists give the same bytes. Times are left out. */
+/*
+ * The digest that ties an approval to the changes that were shown. Every part is hashed after its
+ * length, so that no two lists give the same bytes. File times are left out.
+ */
 #include <string.h>
 
 #include "review/review.h"
@@ -48,7 +51,7 @@ static int add_file(GChecksum *sum, int fd, uint64_t size)
     return 0;
 }
 
-/* What is only moved is the user's own, and is known by where it comes from. */
+/* A file that was only moved has the user's own contents, so its origin stands in for its bytes. */
 static int add_version(GChecksum *sum, const struct ux_changes *changes,
                        const struct version *version)
 {
@@ -96,7 +99,9 @@ int review_digest(struct ux_changes *changes, struct ux_review *review)
         if (change->new)
             TRY(add_version(sum, changes, change->new));
     }
-    /* A new directory is listed only if it is empty. */
+    /*
+     * The change list has a new directory only if that is empty, so add all new directories here.
+     */
     EACH (const struct version, version, changes->versions)
         if (S_ISDIR(version->attr.mode) && !version->origin)
             TRY(add_version(sum, changes, version));

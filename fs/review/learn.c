@@ -1,4 +1,4 @@
-/* From what the audit log has of a transaction to the rights that it needed. */
+/* Reads a transaction's records in the audit log, and collects the rights that its runs needed. */
 #include <string.h>
 
 #include "review/learned_rules.h"
@@ -9,7 +9,7 @@
 struct learner {
     const char *name;
     struct learned *learned;
-    char *trial; /* the run of the latest check */
+    char *trial; /* the id of the latest trial run, whose outcome does not end the transaction */
     bool is_over;
 };
 
@@ -34,7 +34,10 @@ static void note_write(struct learned *learned, const char *path, const char *ho
         learned_rules_add(learned, UX_WRITE, from, ruling);
 }
 
-/* Outside the workspace only a protection needs a rule, and one that merely blocks does no harm. */
+/*
+ * Outside the workspace, a rule is needed only to lift a protection on reading. A protection that
+ * merely blocks did not stop the commit, so it is never lifted.
+ */
 static void note_path(struct learned *learned, enum ux_action action, const struct ux_event *event,
                       bool is_folded)
 {
@@ -81,7 +84,7 @@ static void note_event(struct learned *learned, const struct ux_event *event, bo
         note_path(learned, action, event, is_folded);
 }
 
-/* A name may have been used before. Only the latest transaction with it counts. */
+/* A transaction's name may have been used before. Only the latest transaction with it counts. */
 static int visit(void *context, json_t *record)
 {
     static const char *const endings[] = {"committed", "unchanged", "dropped", "aborted",

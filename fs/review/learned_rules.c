@@ -58,8 +58,10 @@ static bool looks_random(const char *name)
     return strspn(tail, ALPHANUMERIC) == RANDOM_LETTERS && tail[strspn(tail, G_CSET_a_2_z)];
 }
 
-/* A directory that was made, moved or removed is the run's as a whole, and so is git's. A temporary
- * file will have another name next time. */
+/*
+ * Widens PATH to a pattern that will fit the next run. One rule covers all of .git, and all of a
+ * directory that the run made, moved or removed. A temporary file's random suffix becomes a star.
+ */
 static char *widen(const struct learned *learned, const char *path)
 {
     const char *end = ux_path_below(path, learned->workspace);
@@ -99,12 +101,15 @@ static bool has_any_from(GTree *rights, const char *start, const char *separator
     return next && g_str_has_prefix(g_tree_node_key(next), prefix);
 }
 
+/* Whether another right already gives this one. */
 static bool is_covered(const struct learned *learned, enum ux_action action, const char *path)
 {
     const bool is_tree = g_str_has_suffix(path, "/**");
     g_autofree char *bare = g_strndup(path, strlen(path) - (is_tree ? strlen("/**") : 0));
 
-    /* A directory that leads to a right may be listed, and if that is to write, changed. */
+    /*
+     * A directory that leads to a right may be listed. If that right is `write`, it may be changed.
+     */
     if (action == UX_WRITE)
         return !is_tree && has_any_from(learned->rights[UX_WRITE], path, "/");
     for (enum ux_action other = UX_READ; other < UX_LIST; other++)
@@ -121,7 +126,10 @@ static bool is_covered(const struct learned *learned, enum ux_action action, con
     return action == UX_READ && is_tree && g_tree_lookup(learned->rights[UX_WRITE], bare);
 }
 
-/* A name needs no rule of its own if a port of it has one, nor if a resolver made it up. */
+/*
+ * A host needs no rule if one of its ports has one, or if it is another host with a search domain
+ * appended.
+ */
 static bool is_implied(GTree *destinations, const char *target)
 {
     g_autofree char *shorter = g_strdup(target);
@@ -135,7 +143,9 @@ static bool is_implied(GTree *destinations, const char *target)
     return has_any_from(destinations, target, ":");
 }
 
-/* The job chose these names. What a policy cannot say, or a terminal show, becomes a star. */
+/*
+ * The job chose PATH. Characters that a policy cannot express, or a terminal show, become a star.
+ */
 static char *format_path(const struct learned *learned, enum ux_action action, const char *path)
 {
     const char *inside = ux_path_below(path, learned->workspace),

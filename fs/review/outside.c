@@ -1,7 +1,7 @@
 /*
- * What a job wrote outside the directories that commit is dropped by the commit. That is what its
- * user wants of temporary files, caches and the like. Anything else may be work, and holds the
- * commit, as does a new link to something that is about to be dropped.
+ * A commit drops what a job wrote outside the directories that commit. For temporary files, caches
+ * and the like, that is what the user wants. Anything else may be work, and holds the commit, as
+ * does a new link to something that is about to be dropped.
  */
 #include <string.h>
 
@@ -13,7 +13,7 @@
 #include "ux/error.h"
 #include "ux/path.h"
 
-/* What a program fills by merely running the code that is beside it. */
+/* Directories that tools fill as a side effect of running the code beside them. */
 static const char *const cache_names[] = {
     "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", NULL,
 };
@@ -21,12 +21,12 @@ static const char *const cache_names[] = {
 struct inspector {
     const struct outside_reviewer *reviewer;
     struct image *scratch;
-    char *neighbourhood; /* the directory that holds the workspace and its siblings, or NULL */
+    char *neighbourhood; /* the directory of the workspace and its siblings, or NULL */
     struct job_tree tree;
-    GPtrArray *repositories; /* git directories that are no scratch, wherever they are */
+    GPtrArray *repositories; /* git directories that count as work, even in a scratch place */
 };
 
-/* The user has said what is to become of PATH. */
+/* Whether the user has said what is to become of PATH. */
 static bool is_provided_for(const struct outside_rules *rules, const char *path)
 {
     return ux_path_within_any(path, rules->given_up) || ux_path_within_any(path, rules->kept);
@@ -57,8 +57,10 @@ static bool is_on_host(struct base *base, const char *path)
     return base_find(base, path, &attr, NULL) == 0 && attr.mode;
 }
 
-/* Projects may be kept side by side in a hidden directory, as in ~/.work. A .git file there that
- * only the job has is what `git worktree add ../x` makes. */
+/*
+ * Projects may sit side by side in a hidden directory, as in ~/.work. A sibling counts if the host
+ * has a .git there, or if the job made a .git file there, as `git worktree add ../x` does.
+ */
 static bool is_in_sibling_repository(const struct inspector *inspector, const char *path)
 {
     const char *rest =
@@ -101,7 +103,7 @@ static bool is_cache(const struct inspector *inspector, const char *directory)
     return g_strv_contains(cache_names, ux_path_name(directory)) || S_ISREG(tag.attr.mode);
 }
 
-/* Whether a place that is not scratch may lie below DIRECTORY, though that is. */
+/* Whether DIRECTORY, which is a scratch place, may have a place below it that is not one. */
 static bool leads_to_work(const struct inspector *inspector, const char *directory)
 {
     const struct outside_rules *rules = inspector->reviewer->rules;
@@ -120,7 +122,7 @@ static bool has_no_work(const struct inspector *inspector, const char *path, boo
     return is_directory && is_cache(inspector, path);
 }
 
-/* Takes out of the image what holds nothing, so that a large cache is not even listed. */
+/* Removes from the image whatever can contain no work, so that a large cache is not even listed. */
 static void drop_scratch_places(const struct inspector *inspector, struct image_node *directory,
                                 const char *path)
 {
@@ -145,7 +147,7 @@ static bool only_refreshes_index(const struct inspector *inspector, const struct
     if (!change->new || change->shown.status != 'M')
         return false;
     const char *path = change->new->path;
-    /* An index is known by its path, and such a repository need not be named .git. */
+    /* git_is_index() goes by the path, and such a repository need not be named .git. */
     g_autofree char *usual = is_in_repository(inspector, path)
                                  ? ux_path_join("/.git", ux_path_name(path))
                                  : g_strdup(path);
@@ -163,7 +165,7 @@ static bool only_refreshes_index(const struct inspector *inspector, const struct
                                                            scratch->base, path, usual));
 }
 
-/* Even a query makes these beside an SQLite database. */
+/* Even a read-only query makes these companion files beside an SQLite database. */
 static bool is_idle_companion(const struct version *version)
 {
     return g_str_has_suffix(version->path, sqlite_suffixes[SQLITE_SHM]) ||

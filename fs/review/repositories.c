@@ -1,7 +1,7 @@
 /*
  * A work tree that commits may have its git directory in a place that does not. What a job wrote
- * there is work, wherever that is. Finding one only ever holds a commit, so every pointer is
- * believed: as the job found it, and as the job left it.
+ * there is work, wherever it is. Finding such a directory can only hold a commit, so it is safe to
+ * believe every pointer to one, both as the job found it and as the job left it.
  */
 #include "review/repositories.h"
 
@@ -24,7 +24,7 @@ static void search_directory(const struct job_tree *tree, const char *directory,
         git_directory_collect(&reader, directory, found);
 }
 
-/* In DIRECTORY, and in each that holds it. */
+/* Searches DIRECTORY and all its ancestors. */
 static void search_upwards(const struct finder *finder, const char *directory)
 {
     for (char *each = g_strdup(directory); g_hash_table_add(finder->seen, each);
@@ -42,7 +42,10 @@ static bool may_have_commits(const struct image_node *directory)
     return false;
 }
 
-/* A job may commit in a nested work tree without changing any of its files. */
+/*
+ * A job may commit in a nested work tree without changing any of its files. This finds such a work
+ * tree from the git directory that the job wrote to.
+ */
 static void search_from_git_directories(const struct finder *finder)
 {
     const struct image *scratch = finder->after->scratch;

@@ -1,12 +1,12 @@
-/* The git directories that keep what a job commits to git, but do not commit themselves. */
+/* Git directories that receive a job's git commits, but that the transaction does not commit. */
 #pragma once
 
 #include "diff/list.h"
 #include "tree/job_tree.h"
 
-/* The array owns them, and ends with NULL. */
+/* Finds such directories. The array owns their paths, and ends with NULL. */
 GPtrArray *review_repositories_find_outside(const struct job_tree *tree,
                                             const struct ux_changes *changes);
 
-/* What such a DIRECTORY is, and how to commit it, as the reason for a hold. */
+/* The reason for a hold on such a DIRECTORY, which also says how to commit it. For g_free(). */
 char *review_repositories_explain(struct base *base, const char *directory);

@@ -1,4 +1,7 @@
-/* The change list has the last word, since only it knows every name of a file with hard links. */
+/*
+ * Judges the change list before a commit. The view has ruled on each write already, but only the
+ * change list knows every name of a file with hard links.
+ */
 #include "review/review.h"
 
 #include "autorun/autorun.h"
@@ -13,8 +16,8 @@ struct reviewer {
     const struct outside_rules *outside;
     char *const *secrets;
     struct ux_review review;
-    GHashTable *recorded;    /* the set of "ACTION TARGET" */
-    GHashTable *known_hooks; /* and of the paths that no protection asks about */
+    GHashTable *recorded;    /* the set of "ACTION TARGET" that have a reason already */
+    GHashTable *known_hooks; /* the set of new hooks that are only copies of the user's own */
 };
 
 static void add_reason(struct reviewer *reviewer, const char *action, const char *target,
@@ -43,7 +46,7 @@ static void hold_secret(void *reviewer, const char *path, const char *reason)
     hold_for(reviewer, "secret", path, reason);
 }
 
-/* Removing a start-up file makes the host run nothing. */
+/* A protection's `ask` does not apply to a removal, which cannot make the host run anything. */
 static void judge_path(struct reviewer *reviewer, const struct version *version, bool is_new)
 {
     struct ux_ruling ruling =

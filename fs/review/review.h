@@ -1,24 +1,25 @@
-/* Judging a change list, and what is done with a stage beside committing it.
- * Errors are described. */
+/* Finds the violations and holds that stand against a change list. Errors are described. */
 #pragma once
 
 #include "diff/list.h"
 #include "policy/policy.h"
 #include "ux/review.h"
 
-/* Where a job's writes may be dropped without a question, besides the places that are built in. The
- * lists end with NULL. */
+/*
+ * The places, besides the built-in ones, where a job's writes are dropped without a hold. The lists
+ * end with NULL.
+ */
 struct outside_rules {
     const char *home;
     const char *const *scratch;
-    const char *const *given_up; /* by the user, so that even a link there may dangle */
-    const char *const *kept;     /* for later jobs */
+    const char *const *given_up; /* dropped at the user's word; a link to one may dangle */
+    const char *const *kept;     /* persistent state, which is saved for later jobs */
 };
 
 /*
- * The reasons against CHANGES: those marked beside the STAGE, those of POLICY, which may be NULL,
- * what was written outside, and the values that SECRETS has the fingerprints of. The digest is
- * there if there are any.
+ * Collects the reasons against CHANGES: the marks on STAGE, the rulings of POLICY (which may be
+ * NULL), work that was written outside, and values whose fingerprints are in SECRETS. *RET must be
+ * zeroed or an earlier review, which is replaced. It has a digest if there is any reason.
  */
 int review_changes(struct ux_changes *changes, const char *stage, const struct ux_policy *policy,
                    const struct outside_rules *outside, char *const *secrets,
@@ -33,5 +34,5 @@ struct outside_reviewer {
 };
 int review_outside(const struct outside_reviewer *reviewer);
 
-/* digest.c: a SHA-256 of the changes, and of the reasons in REVIEW, which gets it. */
+/* digest.c: sets REVIEW's digest to a SHA-256 of CHANGES and of the reasons in REVIEW. */
 int review_digest(struct ux_changes *changes, struct ux_review *review);

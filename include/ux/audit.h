@@ -1,4 +1,4 @@
-/* A workspace's audit log. docs/audit.md has its records. Errors are described. */
+/* A workspace's audit log. docs/audit.md describes its records. Errors are described. */
 #pragma once
 
 #include <stdint.h>
@@ -8,44 +8,55 @@
 #include "ux/policy.h"
 
 enum {
-    UX_AUDIT_TEXT_MAX = 4096 /* bytes of a path or a command line that a record holds */
+    UX_AUDIT_TEXT_MAX = 4096 /* the most bytes of a path or a command line in a record */
 };
 
-/* What one process records of one transaction. Any thread may use it. */
+/* Collects and writes one process's records about one transaction. Any thread may use it. */
 struct ux_audit_writer;
 
-/* One for what is done outside a run. TRANSACTION and AGENT may be NULL or empty. */
+/* Opens a writer for what is done outside a run. TRANSACTION and AGENT may be NULL or empty. */
 struct ux_workspace;
 struct ux_audit_writer *ux_audit_open_writer(struct ux_workspace *workspace,
                                              const char *transaction, const char *agent);
 void ux_audit_close_writer(struct ux_audit_writer *audit); /* drops what is not yet written */
 DEFINE_OWNED(ux_audit_writer, ux_audit_close_writer)
 
-/* Writes a record that is never folded, durably. Takes FIELDS. COMMAND may be NULL. */
+/*
+ * Writes one record durably, after all that is queued. Such a record is never folded into a count.
+ * Takes FIELDS. COMMAND may be NULL.
+ */
 int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields);
 
-/* Something that a job tried. Strings are copied, and but for the target may be NULL. */
+/* Something that a job tried. The writer copies the strings. All but the target may be NULL. */
 struct ux_event {
     enum ux_event_kind kind;
     const char *target;
     const char *detail; /* an operation, a program's arguments, or an address */
     struct ux_ruling ruling;
     uint64_t sent, received;
-    bool is_continuation; /* it only adds bytes to one that was noted before */
-    bool is_quiet;        /* the user need not be told, though it was refused */
+    bool is_continuation; /* it only adds byte counts to an event that was noted before */
+    bool is_quiet;        /* the user gets no notice, even if it was refused */
 };
 
-/* Does not wait for the log. One that is denied is a violation of the transaction's. */
+/*
+ * Counts EVENT, to be written later. A denied event is a violation, and is marked on the
+ * transaction's stage before this returns.
+ */
 void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event);
 
 /* COUNT events could not be observed, so the record of this run is not complete. */
 void ux_audit_note_lost(struct ux_audit_writer *audit, uint64_t count);
 
-/* Writes all so far and the outcome, durably. Takes FIELDS, which may be NULL. */
+/*
+ * Writes everything that is queued, and then the outcome, durably. Takes FIELDS, which may be NULL.
+ */
 int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields);
 
-/* Records a person's answer, and who they are. DIGEST or QUESTION says to what. */
+/*
+ * Queues the record of a person's answer. BY names the person. DIGEST identifies the changes that
+ * were answered for, or else QUESTION has the question.
+ */
 void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const char *by,
                           const char *digest, const char *question);
 
@@ -53,23 +64,28 @@ void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const ch
 char *ux_audit_person(void);
 
 /*
- * Visits the records in STORE, oldest first, until VISIT fails. Passes over what is none. If a
- * compressed part is damaged it visits the rest, and then fails.
+ * Visits the records in STORE, oldest first, until VISIT fails. Lines that are not records are
+ * skipped. If a compressed segment is damaged, this visits all the others and then fails.
  */
 int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record), void *context);
 
-/* The event that RECORD was made from. Its strings point into RECORD, and are never NULL. A record
- * that has no verdict is an event that was allowed. */
+/*
+ * The event that RECORD was made from. Its strings point into RECORD, and are never NULL. A record
+ * without a verdict counts as allowed. The log does not tell a default from a rule, so both have
+ * UX_CAUSE_RULE, and so does everything that was allowed.
+ */
 struct ux_event ux_audit_decode(const json_t *record);
 
 bool ux_audit_is_refusal(const json_t *record);
 
-/* What a record says, but for its time, transaction and kind. Not escaped. For g_free(). */
+/* A record in words, without its time, transaction and kind. Not escaped. For g_free(). */
 char *ux_audit_summary(const json_t *record);
 
 struct ux_audit_check {
     uint64_t records;
-    char hash[65];     /* of the last */
-    GPtrArray *faults; /* of strings */
+    char hash[65];     /* of the last record */
+    GPtrArray *faults; /* a sentence for each; the caller owns the array */
 };
+
+/* Checks the hash chain of the log in STORE. A broken chain is no error, but a fault in *RET. */
 int ux_audit_verify(const char *store, struct ux_audit_check *ret);

@@ -2,8 +2,9 @@
 #pragma once
 
 /*
- * Those that are blocked or denied never reach the kernel, whatever a rule says. Ordinary programs
- * probe for the first kind. TIOCSTI stands for the ioctls that type into a terminal.
+ * A call that is blocked or denied here never reaches the kernel, whatever a rule says. The blocked
+ * ones are no violation, because ordinary programs probe for them. TIOCSTI stands for the ioctls
+ * that type into a terminal.
  */
 #define UX_CALLS_ALLOWED "chroot mount pivot_root process_vm_writev ptrace setns umount2 unshare"
 #define UX_CALLS_BLOCKED                                                                           \

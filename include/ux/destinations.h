@@ -1,4 +1,4 @@
-/* The destinations that a job was given, and the decision on each that it tries. */
+/* Rules on network destinations, and the decision on each destination that a job tries. */
 #pragma once
 
 #include <glib.h>
@@ -11,58 +11,65 @@
 #define DESTINATION_REMEDY                                                                         \
     "write example.org, *.example.org, 10.0.0.0/8 or [2001:db8::1], with :PORT or without"
 
+/* A `connect` rule, or an --allow-net option. */
 struct net_rule {
     enum {
         RULE_NAME,
-        RULE_WILDCARD, /* its name is what must follow the star: ".example.org", or "" for all */
+        RULE_WILDCARD, /* `name` is what follows the star: ".example.org", or "" for any host */
         RULE_RANGE,
     } kind;
     char *name;
     struct range range;
     unsigned port; /* 0 for any */
     struct ux_ruling ruling;
-    bool is_default; /* it counts only where no other rule does, and no earlier default */
+    bool is_default; /* it applies only where no other rule and no earlier default matches */
 };
 
-/* An array of struct net_rule. */
+/* An empty array of struct net_rule, which frees its rules. */
 GPtrArray *destinations_new(void);
 
-/* Each returns what is wrong with TEXT, or NULL. */
+/* Returns what is wrong with TEXT as the target of a rule with VERDICT, or NULL. */
 const char *destinations_check(const char *text, enum ux_verdict verdict);
+
+/* Adds a rule, even a malformed one. Returns what is wrong with TEXT, or NULL. */
 const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
-/* The last that is added is for "*". */
+/* Adds a default. The last default, which is also the last rule, must be for "*". */
 void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling);
 
-/* Rules that allow TEXTS, which ends with NULL, and may be NULL. Describes its errors. */
+/* Makes rules that allow TEXTS, which ends with NULL and may be NULL. Errors are described. */
 int rules_parse(char *const *texts, GPtrArray **ret);
 
 /*
- * The strictest rule for NAME, or ADDRESS, or both if one resolved to the other. RULES has a
- * default. A PORT of 0 asks about the name as a whole, which a rule for one port refuses only if
- * none allows.
+ * The strictest ruling on NAME or ADDRESS, or on both if NAME resolved to ADDRESS. RULES must have
+ * a default. A PORT of 0 asks about the name as a whole, and then a rule that refuses one port
+ * counts only if nothing allows the name.
  */
 struct ux_ruling destinations_ruling(GPtrArray *rules, const char *name,
                                      const struct address *address, unsigned port);
 
-/* The same, for a destination that is written as a rule is. */
+/* The ruling on a destination that is written like the target of a rule. */
 struct ux_ruling destinations_explain(GPtrArray *rules, const char *text);
 
-/* The ruling on what the rules allow, and the relay's own guards refuse. */
+/*
+ * The ruling for a refusal that the relay itself makes, for REASON. It blocks if the default
+ * blocks, and otherwise denies.
+ */
 struct ux_ruling destinations_refusal(GPtrArray *rules, const char *reason);
 
-/* Those that allow or ask, borrowed. The functions below take only these. */
+/* A new array that borrows the rules that allow or ask. The functions below take such an array. */
 GPtrArray *destinations_permitting(GPtrArray *rules);
 
-/* NAME is in lower case, with no final dot. A PORT of 0 asks whether any is allowed. */
+/* Whether a rule covers NAME, which is in lower case with no final dot. A PORT of 0 means any. */
 bool destinations_allow_name(GPtrArray *rules, const char *name, unsigned port);
 
+/* Whether the relay may connect to an address. */
 enum verdict {
     VERDICT_ALLOWED,
     VERDICT_NO_RULE,
-    VERDICT_GUARDED,   /* a rule covers it, but only an exact one opens an address of its kind */
-    VERDICT_FORBIDDEN, /* no rule can open it */
+    VERDICT_GUARDED,   /* a wide rule covers it, but such an address needs an exact rule */
+    VERDICT_FORBIDDEN, /* no rule can allow it */
 };
 
-/* On a connection to ADDRESS, which is of KIND, and which NAME resolved to unless that is NULL. */
+/* Judges a connection to ADDRESS, which is of KIND. NAME, unless NULL, resolved to ADDRESS. */
 enum verdict rules_judge(GPtrArray *rules, const char *name, struct address address,
                          enum address_kind kind, unsigned port);

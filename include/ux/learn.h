@@ -2,10 +2,10 @@
 #pragma once
 
 struct ux_learnt {
-    char *text;       /* for g_free(). It is safe for a terminal */
+    char *text;       /* the policy, for g_free(). It is safe to print on a terminal */
     unsigned widened; /* how many of its rules are for what was refused or held */
 };
 
-/* From the audit log in STORE, which is WORKSPACE's. */
+/* Learns the policy of the transaction NAME from the audit log in STORE, WORKSPACE's store. */
 int ux_policy_learn(const char *store, const char *workspace, const char *name,
                     struct ux_learnt *ret);

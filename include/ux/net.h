@@ -13,7 +13,10 @@ struct ux_net_options {
     bool ssh_agent;
 };
 
-/* A string that does not apply is NULL. NAME, METHOD and PATH are the job's own bytes. */
+/*
+ * One use of the network by a job. A string that does not apply is NULL. `name`, `method` and
+ * `path` are the job's own bytes, so escape them before printing.
+ */
 struct ux_net_event {
     int64_t time; /* microseconds since the epoch */
     enum ux_event_kind kind;
@@ -22,6 +25,6 @@ struct ux_net_event {
     char *refusal;           /* why it was refused */
     char *failure;           /* why it did not work, though it was allowed */
     uint64_t sent, received; /* by the job */
-    char *method, *path;     /* of a request in plain HTTP, and of a connection's first */
-    bool is_noted;           /* the audit trail has it, but for its bytes */
+    char *method, *path;     /* of a plain HTTP request, or of a connection's first request */
+    bool is_noted;           /* the audit log has the event already, without its byte counts */
 };

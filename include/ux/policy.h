@@ -1,7 +1,9 @@
 /*
- * An agent's rights: the rules that it was given, and the built-in protections. docs/policy.md has
- * the language. Errors are described. Once it is opened and confined, a policy is
- * read-only, and any number of threads may consult it at once.
+ * An agent's rights: the rules that it was given, and the built-in protections. docs/policy.md
+ * describes the language. Errors are described.
+ *
+ * One thread opens a policy and confines it. After that set-up the policy is read-only, so any
+ * number of threads may consult it at once without a lock.
  */
 #pragma once
 
@@ -16,7 +18,7 @@ enum ux_action {
     UX_EXEC,
     UX_LIST,
     UX_DELETE,
-    UX_SETUID, /* the last that takes a path */
+    UX_SETUID, /* the last action whose target is a path */
     UX_CONNECT,
     UX_INSTALL,
     UX_RESTART,
@@ -24,7 +26,7 @@ enum ux_action {
     UX_ACTIONS
 };
 
-/* Each beats those before it. */
+/* In order of strictness: where several rules match, the greatest verdict wins. */
 enum ux_verdict {
     UX_ALLOW,
     UX_ASK,
@@ -33,17 +35,17 @@ enum ux_verdict {
     UX_VERDICTS
 };
 
-/* The language's words for them. Each list ends with NULL. */
+/* The keyword for each action and each verdict. Both lists end with NULL. */
 extern const char *const ux_action_names[], *const ux_verdict_names[];
 
-/* What is done in place of a plain refusal, or beside it. */
+/* How a ruling is carried out, where that differs from simply allowing or refusing. */
 enum ux_manner {
     UX_PLAINLY,
-    UX_AS_ABSENT,
-    UX_REDACTED, /* served without its logins */
+    UX_AS_ABSENT, /* the job sees no such file */
+    UX_REDACTED,  /* the file is served with its logins blanked */
 
-    UX_BY_SETTING, /* a file of git's settings, to be judged by what they are */
-    UX_UNLISTED,   /* its directory does not list it, so only a program that names it finds it */
+    UX_BY_SETTING, /* a git config file: each setting that changes is judged by itself */
+    UX_UNLISTED,   /* left out of listings, so a job finds the file only by naming it */
     UX_HOLDING,    /* the commit waits for approval */
     UX_QUIETLY,    /* the user is not told */
 };
@@ -56,18 +58,22 @@ enum ux_cause {
     UX_CAUSE_OWNER, /* the built-in protection against a file that runs with its owner's rights */
 };
 
-/* These belong to the audit log's format: the reason is all that a record has of the cause. */
+/*
+ * The audit log depends on these texts: a record has no field for the cause, so ux_audit_decode()
+ * recovers it from the reason.
+ */
 #define UX_REASON_BUILT_IN "built in: "
 #define UX_REASON_OWNER UX_REASON_BUILT_IN "it would run with its owner's rights"
 
-/* REASON lives as long as the policy. */
+/* What a policy decides about one action. The strings live as long as the policy. */
 struct ux_ruling {
     enum ux_verdict verdict;
     const char *reason;
     enum ux_manner manner;
     enum ux_cause cause;
-    const char *prober;       /* the programs that try it unasked, and are only blocked; or NULL */
-    enum login_syntax syntax; /* if UX_REDACTED */
+    /* Programs that try the file unasked, for which it is only blocked; or NULL. */
+    const char *prober;
+    enum login_syntax syntax; /* the file's syntax, if the manner is UX_REDACTED */
 };
 
 static inline bool ux_is_built_in(struct ux_ruling ruling)
@@ -80,20 +86,27 @@ static inline bool ux_refuses(enum ux_verdict verdict)
     return verdict >= UX_BLOCK;
 }
 
-/* The shipped profiles. The names end with NULL; any other name has no text. */
+/* The names of the shipped profiles, ending with NULL. */
 extern const char *const ux_profile_names[];
-const char *ux_profile_text(const char *name);
-int ux_profile_check_name(const char *name); /* in any case */
 
-/* Any field may be NULL. PROFILES ends with NULL. */
+/* The rules of the profile NAME, which is in lower case; or NULL if there is no such profile. */
+const char *ux_profile_text(const char *name);
+
+/* Fails, with a suggestion, unless NAME is a profile's name in upper or lower case. */
+int ux_profile_check_name(const char *name);
+
+/* Any pointer may be NULL. The lists end with NULL. */
 struct ux_policy_source_options {
     const char *file, *agent;
     char *const *profiles;
-    char *const *reads; /* paths to show, as `allow read` does. It ends with NULL too */
-    bool may_be_empty;  /* the file need not say anything */
+    char *const *reads; /* paths to show to the job, as `allow read` does */
+    bool may_be_empty;  /* a file with no statement is not an error */
 };
 
-/* A charter is all that a policy is made from, in the form that a transaction stores. */
+/*
+ * Reads and checks what OPTIONS name, and returns a policy source: everything that a policy is
+ * compiled from, in the form that a transaction stores. The caller unrefs it.
+ */
 int ux_policy_source_read(const struct ux_policy_source_options *options, GVariant **ret);
 
 /* Checks every role and agent in FILE, as for a job in WORKSPACE, and counts them. */
@@ -102,13 +115,18 @@ struct ux_policy_census {
 };
 int ux_policy_check(const char *file, const char *workspace, struct ux_policy_census *ret);
 
-/* ~/sandbox, which stands for the workspace; or NULL if it overlaps that or one of EXTRAS. */
+/*
+ * The path ~/sandbox, which stands for the workspace, for g_free(). NULL if that path overlaps the
+ * workspace or one of EXTRAS.
+ */
 char *ux_policy_alias(const char *home, const char *workspace, char *const *extras);
 
 struct ux_policy;
 
-/* STORED is a charter. The paths are canonical. The annex, which may be NULL, counts as the
- * workspace's .git, and the EXTRAS, which end with NULL and may be NULL, as part of the workspace.
+/*
+ * Compiles the policy source STORED. The paths are canonical. GITDIR, an external git directory or
+ * NULL, counts as the workspace's .git. EXTRAS, which ends with NULL and may be NULL, count as part
+ * of the workspace.
  */
 int ux_policy_open(GVariant *stored, const char *workspace, const char *gitdir, char *const *extras,
                    struct ux_policy **ret);
@@ -119,21 +137,27 @@ DEFINE_OWNED(ux_policy, ux_policy_close)
 struct ux_needs {
     char *const *environment; /* borrowed for as long as the policy is open */
     char *const *command;
-    const char *directory;     /* in which that starts */
-    char *const *repositories; /* that git reads */
-    char *const *scratch;      /* where its user lets it write */
+    const char *directory;     /* the directory in which the command starts */
+    char *const *repositories; /* git directories outside the workspace that git has to read */
+    char *const *scratch;      /* places outside the workspace where the user lets the job write */
 };
 
-/* From here on, what is outside the workspace is absent unless a job needs it or a rule has it. */
+/*
+ * Hides everything outside the workspace, except what the job needs and what a rule allows. Call it
+ * at most once, before any other thread has the policy.
+ */
 void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs);
 
-/* After that, the paths in DIRECTORY that a job is shown. They are borrowed, and end with NULL. */
+/*
+ * After ux_policy_confine(): the paths in DIRECTORY that a job is shown. The caller owns the array,
+ * which ends with NULL, and the strings are the policy's.
+ */
 GPtrArray *ux_policy_shown_in(const struct ux_policy *policy, const char *directory);
 
-/* What a job could not have, the latest first. Each list has a few paths, and ends with NULL. */
+/* What was withheld from a job, the latest first. Each list has a few paths, and ends with NULL. */
 struct ux_missed {
-    char **hidden;  /* it looked for these */
-    char **blanked; /* and read these without their logins */
+    char **hidden;  /* paths that the job looked for, and that are hidden from it */
+    char **blanked; /* files that it read with their logins blanked */
 };
 
 static inline void ux_missed_clear(struct ux_missed *missed)
@@ -142,33 +166,42 @@ static inline void ux_missed_clear(struct ux_missed *missed)
     g_clear_pointer(&missed->blanked, g_strfreev);
 }
 
+/* Facts about a file that affect the ruling on it. */
 enum ux_nature {
     UX_IS_DIRECTORY = 1 << 0,
-    UX_IS_OWN = 1 << 1, /* a job made it, so it holds no credential of the user's */
+    UX_IS_OWN = 1 << 1, /* a job made the file, so it has no credential of the user's */
 };
 
-/* PATH is canonical, and leads through no link. NATURE is of enum ux_nature. */
+/*
+ * The ruling on ACTION at PATH, which is canonical and passes through no symbolic link. NATURE is a
+ * set of enum ux_nature.
+ */
 struct ux_ruling ux_policy_on_path(const struct ux_policy *policy, enum ux_action action,
                                    const char *path, unsigned nature);
 
-/* On a program at PATH that was called by the canonical path CALLED. */
+/*
+ * The ruling on running the program at the real PATH. CALLED is the path by which the job named it,
+ * whose last name may be a link. A rule that refuses either path applies.
+ */
 struct ux_ruling ux_policy_on_program(const struct ux_policy *policy, const char *path,
                                       const char *called);
 
-/* On a package, a unit or a system call. */
+/* The ruling on installing a package, restarting a unit or making a system call. */
 struct ux_ruling ux_policy_on_name(const struct ux_policy *policy, enum ux_action action,
                                    const char *name);
 
-/* On any action's WORD and target as a user writes them, with a path taken from the current
- * directory. */
+/*
+ * The ruling on an action and a target as a user types them: WORD is the action's keyword, and a
+ * relative path starts at the current directory. Fails if either is malformed.
+ */
 int ux_policy_explain(const struct ux_policy *policy, const char *word, const char *target,
                       struct ux_ruling *ret);
 
 /* Whether a rule may refuse to read or write something at or below PATH. */
 bool ux_policy_restricts(const struct ux_policy *policy, const char *path);
 
-/* Whether ACTION can be refused at all. */
+/* Whether a statement may refuse ACTION, or for UX_EXEC, a named agent's default may. */
 bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action);
 
-/* Of struct net_rule in ux/destinations.h, ending with the default. */
+/* The `connect` rules (struct net_rule of ux/destinations.h), the default last. Borrowed. */
 GPtrArray *ux_policy_destinations(const struct ux_policy *policy);

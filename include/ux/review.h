@@ -7,8 +7,9 @@
 /* The action of a hold on something outside the workspace, which a commit would drop. */
 #define UX_ACTION_DROP "drop"
 
+/* One violation or hold. */
 struct ux_reason {
-    char *action; /* a rule's; or that, `link`, `secret` or `check` */
+    char *action; /* a rule's action, UX_ACTION_DROP, `link`, `secret` or `check` */
     char *target, *reason;
 };
 
@@ -20,9 +21,10 @@ enum {
 struct ux_review {
     GPtrArray *violations, *holds;
     char digest[UX_DIGEST_SIZE]; /* of the changes and the reasons; empty if it was not needed */
-    bool is_unseen;              /* an approval was given, but not for that digest */
+    bool is_unseen;              /* an approval was given, but for a different digest */
 };
 
+/* Whether the review stops the commit. */
 static inline bool ux_review_objects(const struct ux_review *review)
 {
     return review->violations || review->holds || review->is_unseen;

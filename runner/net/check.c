@@ -1,4 +1,4 @@
-/* Whether a job can be given its firewall. */
+/* Tests whether this machine can give a job its firewall, by installing one in a child process. */
 #include <linux/netlink.h>
 #include <sched.h>
 #include <sys/socket.h>

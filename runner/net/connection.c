@@ -12,7 +12,10 @@ enum {
     PATH_RECORDED_MAX = 1024
 };
 
-/* A break must not look like a clean end, but nor may it cost bytes that came before it. */
+/*
+ * Passes a broken flow on as a reset, so that it does not look like a clean end. A reset discards
+ * unsent bytes, so it is used only if there are none.
+ */
 static void forward_reset(const struct flow *flow, struct io_source *to)
 {
     int unsent = 0;
@@ -133,7 +136,8 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
 
 static void tune(int fd)
 {
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int)); /* the sender has waited */
+    /* The original sender has done any batching. */
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){true}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){true}, sizeof(int));
 }
@@ -152,7 +156,7 @@ static void on_dialled(void *context, int fd, const struct dial_target *target, 
     if (!event->address && !connection->dial.proxy_request)
         event->address = address_format(target->address);
     if (target->in_job && !connection->inward)
-        connection->sent.inspector = NULL; /* it is talking to itself */
+        connection->sent.inspector = NULL; /* the job is talking to its own server */
     event_note(connection->net, event, (struct ux_ruling){UX_ALLOW});
     connection_relay(connection);
 }
@@ -173,7 +177,6 @@ static void on_request(void *context, const char *method, const char *path)
     event_record(connection->net, request);
 }
 
-/* Takes FD and EVENT. NULL if there is no room for it. */
 struct connection *connection_begin(struct net *net, int fd, struct ux_net_event *event)
 {
     const bool inward = event->kind == UX_EVENT_PUBLISH;

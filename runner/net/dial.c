@@ -1,10 +1,10 @@
-/* Making the far side of a connection. */
+/* Makes the outgoing half of a connection, directly or through the user's proxy. */
 #include <string.h>
 
 #include "net/internal.h"
 
 enum {
-    PATIENCE_MICROSECONDS = 2 * G_USEC_PER_SEC, /* for each place but the last */
+    PATIENCE_MICROSECONDS = 2 * G_USEC_PER_SEC, /* for each target but the last */
     ANSWER_MAX = 16384
 };
 
@@ -35,7 +35,7 @@ static void fail(struct dial *dial, const char *reason)
     dial->done(dial->context, -1, NULL, whole);
 }
 
-/* A byte at a time, since what follows the proxy's answer is the server's. */
+/* Reads a byte at a time, since whatever follows the proxy's response belongs to the job. */
 static void read_proxy_answer(struct dial *dial)
 {
     GString *answer = dial->answer;
@@ -120,7 +120,7 @@ static int try_target(struct dial *dial, const struct dial_target *target)
     return io_source_set(dial->net, &dial->io, EPOLLOUT, on_ready, dial);
 }
 
-/* Goes on with the next place. */
+/* Tries the remaining targets. It is called again whenever an attempt fails. */
 void dial_begin(struct dial *dial)
 {
     while (dial->next < dial->targets->len) {
@@ -131,7 +131,8 @@ void dial_begin(struct dial *dial)
 
         if (r >= 0)
             return;
-        dial->error = dial->error ?: r; /* that one family has no route says the least */
+        /* An earlier error says more than that this family has no route. */
+        dial->error = dial->error ?: r;
     }
     fail(dial, g_strerror(-dial->error));
 }

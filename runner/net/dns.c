@@ -21,7 +21,10 @@ static unsigned read_16(const uint8_t *at)
     return at[0] << 8 | at[1];
 }
 
-/* Returns where the name ends, or 0. A question comes first, so it has nothing to point back to. */
+/*
+ * Returns the offset at which the name ends, or 0 if it is malformed. Compression is not handled:
+ * the question comes first, so there is nothing for it to point back to.
+ */
 static size_t read_name(const uint8_t *message, size_t size, char *name)
 {
     size_t at = HEADER, end = MIN(size, HEADER + DNS_NAME_MAX);
@@ -71,7 +74,7 @@ size_t dns_reply(uint8_t message[DNS_MESSAGE_MAX], const struct dns_question *qu
         return question->end ?: HEADER;
 
     uint8_t size = question->type == DNS_A ? 4 : 16;
-    /* Its name points back to the question's. */
+    /* The answer's name is a pointer to the question's. */
     const uint8_t record[] = {0xc0, HEADER, 0, question->type,   0, CLASS_INTERNET,
                               0,    0,      0, LIFETIME_SECONDS, 0, size};
 

@@ -1,4 +1,4 @@
-/* DNS messages, as far as answering a stub resolver needs (RFC 1035). They are the job's. */
+/* Just enough of DNS (RFC 1035) to answer a stub resolver. The messages come from the job. */
 #pragma once
 
 #include <stddef.h>
@@ -23,12 +23,12 @@ enum dns_code {
 struct dns_question {
     char name[DNS_NAME_MAX + 1]; /* in lower case, with `?` for a byte that host names lack */
     unsigned type;
-    size_t end; /* of the question in its message; 0 if there is no single, whole one */
+    size_t end; /* the offset of the question's end; 0 unless there is exactly one whole question */
 };
 
 /* False if MESSAGE deserves no reply at all. */
 bool dns_parse(const uint8_t *message, size_t size, struct dns_question *ret);
 
-/* Turns MESSAGE into its reply, and returns the size of that. ANSWER may be NULL. */
+/* Turns MESSAGE into its reply, in place, and returns the reply's size. ANSWER may be NULL. */
 size_t dns_reply(uint8_t message[DNS_MESSAGE_MAX], const struct dns_question *question,
                  enum dns_code code, const struct address *answer);

@@ -1,10 +1,10 @@
-/* The record of what a job tried, and telling the user of each refusal once. */
+/* Records what a job tried on the network, and tells the user of each refusal once. */
 
 #include <termios.h>
 
 #include "net/internal.h"
 
-/* A job decides how many there are. */
+/* The job decides how many events there are, so both are bounded. */
 enum {
     EVENTS_MAX = 10000,
     SHOWN_MAX = 100
@@ -46,7 +46,7 @@ void event_note(struct net *net, struct ux_net_event *event, struct ux_ruling ru
     event->is_noted = true;
 }
 
-/* Refusals have as much room again, so that allowed traffic cannot crowd them out. */
+/* Refusals have a higher limit, so that allowed traffic cannot crowd them out. */
 void event_record(struct net *net, struct ux_net_event *event)
 {
     if (!event->refusal)
@@ -66,7 +66,7 @@ char *event_destination(const struct ux_net_event *event)
     return event->port ? hostname_with_port(host, event->port) : g_strdup(host);
 }
 
-/* Takes KEY. Returns whether it is news, and there is room for it. */
+/* Whether this is the first notice of WHAT for DESTINATION, and the limit is not yet reached. */
 static bool should_show(struct net *net, const char *what, const char *destination)
 {
     g_autofree char *key = g_strconcat(what, " ", destination, NULL);
@@ -92,7 +92,10 @@ void net_tell_quiet(const struct net *net)
         ux_notify("%s", line);
 }
 
-/* Takes LINE. A program that reads its keys one by one draws its own screen. */
+/*
+ * Takes LINE. The notice of a block waits while the terminal is in raw mode, because the job is
+ * then drawing its own screen.
+ */
 static void show_refusal(struct net *net, struct ux_ruling ruling, char *line)
 {
     struct termios modes;
@@ -151,7 +154,7 @@ void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict 
                      admission == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
 }
 
-/* The job sees no more than a reset. */
+/* The user is told the reason, because the job sees only a reset. */
 void event_fail(struct net *net, struct ux_net_event *event, const char *reason)
 {
     g_autofree char *destination = event_destination(event);

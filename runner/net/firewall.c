@@ -228,6 +228,7 @@ static void redirect_others(GByteArray *batch, const struct net_rule *rule)
     }
 }
 
+/* Adds the NAT chain, which sends DNS, and TCP that a rule may allow, to the relay. */
 static void add_redirection(GByteArray *batch, GPtrArray *rules)
 {
     add_chain(batch, NAT, "nat", NAT_PRIORITY, NF_ACCEPT);
@@ -256,7 +257,7 @@ int firewall_install(int fd, GPtrArray *rules)
     add_table(batch);
     add_redirection(batch, rules);
     add_chain(batch, FILTER, "filter", 0, NF_DROP);
-    pass_own_traffic(batch, FILTER); /* which by now has all that was turned, and its replies */
+    pass_own_traffic(batch, FILTER); /* by now this includes all that was redirected */
     add_rule(batch, FILTER, log_packet(NULL));
     add_rule(batch, FILTER, reject(if_port(NULL, IPPROTO_TCP, 0), NFT_REJECT_TCP_RST));
     add_rule(batch, FILTER, reject(NULL, NFT_REJECT_ICMPX_UNREACH));

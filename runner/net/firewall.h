@@ -1,13 +1,14 @@
 /*
- * The nftables ruleset of a job's namespace. That has no interface but lo, so no packet leaves it
- * whatever the rules are. They turn DNS and what may be allowed to the supervisor's sockets, and
- * have all else fail at once and be heard of. Errors are left for the caller to describe.
+ * The nftables ruleset of a job's namespace. The namespace has no interface but lo, so no packet
+ * leaves it whatever the ruleset says. The ruleset redirects DNS, and TCP that may be allowed, to
+ * the supervisor's sockets. It logs and rejects all else, so that the job fails at once and the
+ * attempt is recorded. Errors are left for the caller to describe.
  */
 #pragma once
 
 #include "ux/destinations.h"
 
-/* The job's own addresses, and those that stand for names. Nothing on the internet has any. */
+/* The job's own addresses, and the ranges that stand for names. None is used on the internet. */
 #define OWN_V4 "198.19.255.254"
 #define OWN_V6 "fd75:7872:756e::1:1"
 #define NAMES_V4 "198.19.0.0/17"
@@ -23,5 +24,5 @@ enum {
     LOG_GROUP = 1,
 };
 
-/* FD is a NETLINK_NETFILTER socket of the job's. */
+/* FD is a NETLINK_NETFILTER socket in the job's namespace. RULES are those that allow or ask. */
 int firewall_install(int fd, GPtrArray *rules);

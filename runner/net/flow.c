@@ -1,4 +1,4 @@
-/* Bytes from one socket to another, through a pipe that is held only while it has some. */
+/* Splices bytes from one socket to another. A flow has a pipe only while bytes are in transit. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -49,7 +49,7 @@ void flow_clear(struct net *net, struct flow *flow)
     flow->buffered = 0;
 }
 
-/* How many bytes may be read, or 0 at the end. */
+/* Has the inspector peek at what has come. Returns how many bytes may be read, or 0 at the end. */
 static ssize_t inspect_some(struct flow *flow, int from)
 {
     uint8_t peeked[PEEK_BYTES];
@@ -64,7 +64,7 @@ static ssize_t inspect_some(struct flow *flow, int from)
     return (ssize_t)MIN(flow->cleared, PIPE_BYTES);
 }
 
-/* splice() stops for good at a byte that was sent as urgent. It goes on as an ordinary one. */
+/* splice() never gets past a byte of urgent data, so that byte is copied as an ordinary one. */
 static ssize_t fill_pipe(int from, int pipe, size_t most)
 {
     ssize_t got = SYS(splice(from, NULL, pipe, NULL, most, SPLICE_F_NONBLOCK));

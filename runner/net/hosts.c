@@ -1,4 +1,7 @@
-/* A job that found an allowed name in /etc/hosts would never ask for it, and so never reach it. */
+/*
+ * The job's /etc/hosts. Allowed names are left out of it: a job that found one there would never
+ * ask the name server, and so would not get the address that leads to the relay.
+ */
 #include <string.h>
 
 #include "net/internal.h"

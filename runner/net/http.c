@@ -1,12 +1,13 @@
 /*
- * The requests on an HTTP/1 connection (RFC 9112). A request is recognized as loosely as any server
- * might, and then held to the standard, so that no server finds a request where this found none.
+ * Reads the requests on an HTTP/1 connection (RFC 9112). A request is recognized as loosely as any
+ * server might, and must then follow the standard, so that no server finds a request where this
+ * code found none.
  */
 #include <string.h>
 
 #include "net/inspect.h"
 
-/* Of a longer line, the middle is left out. */
+/* The middle of a very long line is left out. */
 enum {
     LINE_HEAD = 4096,
     LINE_TAIL = 64
@@ -22,6 +23,9 @@ static int refuse_malformed(struct inspector *inspector)
     return inspector_refuse(inspector, "its HTTP request is malformed");
 }
 
+/*
+ * The bytes are not HTTP/1. That is a refusal after a request, and otherwise ends the inspection.
+ */
 static int give_up(struct inspector *inspector)
 {
     if (inspector->http.is_certain)
@@ -149,7 +153,7 @@ static int end_line(struct inspector *inspector)
 
     if (line->len > 0 && line->str[line->len - 1] == '\r')
         g_string_truncate(line, line->len - 1);
-    /* Some servers end a line at either of these. */
+    /* Some servers end a line at a bare CR or a NUL, so neither may be inside one. */
     if (!first && strcspn(line->str, "\r") != line->len)
         return refuse_malformed(inspector);
     int r = inspector->http.on_line(inspector, line->str);

@@ -1,9 +1,9 @@
 /*
- * Reading what a job sends on a connection, for the host that it asks the server for. An address
- * may serve many, and the job was given only one.
+ * Reads what a job sends on a connection, to see which host it asks the server for. One address may
+ * serve many hosts, and the job was allowed only one of them.
  *
- * Nothing is held back, so that any protocol works. Bytes are refused when they would complete a
- * TLS server name or an HTTP line that names another host. What is neither passes unread.
+ * No bytes are delayed, so that any protocol works. Bytes are refused when they would complete a
+ * TLS server name or an HTTP line that names another host. Other protocols pass unread.
  */
 #pragma once
 
@@ -14,9 +14,9 @@
 #define INSPECT_ALL UINT64_MAX
 #define TLS_HANDSHAKE 0x16 /* the type of the record that a TLS connection starts with */
 
-/* Starts out zeroed, but for the first three. */
+/* The caller sets the first three fields, and zeroes the rest. */
 struct inspector {
-    const char *name; /* NULL if any will do, and so nothing is refused */
+    const char *name; /* the allowed host; NULL if any will do, and then nothing is refused */
     void (*on_request)(void *context, const char *method, const char *path);
     void *context;
 
@@ -25,7 +25,7 @@ struct inspector {
     int (*read)(struct inspector *inspector, const uint8_t *data, size_t size);
     GString *pending;
     struct {
-        size_t header, body; /* how much of the record's header is in, and of its body is not */
+        size_t header, body; /* bytes of the record's header read, and of its body still to come */
     } tls;
     struct {
         int (*on_line)(struct inspector *inspector, char *line);
@@ -39,13 +39,17 @@ struct inspector {
 /* False if none of DATA may pass, with the reason in `refusal`. */
 bool inspector_feed(struct inspector *inspector, const uint8_t *data, size_t size);
 
-/* How many of the bytes that come next may pass without being fed. They then must not be. */
+/* How many of the next bytes need no inspection. The caller must not feed those bytes. */
 uint64_t inspector_skip(struct inspector *inspector);
 void inspector_clear(struct inspector *inspector);
 
-/* For tls.c and http.c. A reader returns how many bytes it took, or -1 after a refusal. */
+/* The readers of each protocol. They return how many bytes they took, or -1 after a refusal. */
 int tls_read(struct inspector *inspector, const uint8_t *data, size_t size);
 int http_read(struct inspector *inspector, const uint8_t *data, size_t size);
+
+/*
+ * Refuses, and returns -1, unless HOST is the allowed one. WHAT names the field that HOST is from.
+ */
 int hostname_check(struct inspector *inspector, const char *what, const char *host, size_t size);
 
 static inline int inspector_refuse(struct inspector *inspector, const char *reason)

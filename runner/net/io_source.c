@@ -1,7 +1,7 @@
 /* A descriptor in the relay's event loop. */
 #include "net/internal.h"
 
-/* With no EVENTS it is out of the loop, which would otherwise go on reporting a hang-up. */
+/* With no EVENTS the source is disabled, since epoll would otherwise go on reporting a hang-up. */
 int io_source_set(struct net *net, struct io_source *io, uint32_t events,
                   sd_event_io_handler_t handler, void *context)
 {

@@ -1,4 +1,4 @@
-/* The job's DNS server. It asks no one: an allowed name gets an address that stands for it. */
+/* The job's DNS server. It sends no query: an allowed name gets an address that stands for it. */
 #include <resolv.h>
 #include <string.h>
 
@@ -29,7 +29,7 @@ const char *nameserver_name_at(const struct net *net, struct address address)
     return net->names->pdata[index - 1];
 }
 
-/* From 1, or 0 if there are too many. */
+/* The index of NAME, from 1, assigned on first use. Returns 0 if there are too many names. */
 static size_t index_of(struct net *net, const char *name)
 {
     size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(net->indexes, name));
@@ -65,7 +65,9 @@ static char **read_search_list(void)
     return g_strv_builder_end(domains);
 }
 
-/* Whether the job's resolver made NAME up, from one that is settled and a domain to search. */
+/*
+ * Whether the job's resolver made NAME by adding a search domain to a name that was already judged.
+ */
 static bool is_search_guess(struct net *net, const char *name)
 {
     net->search = net->search ?: read_search_list();
@@ -80,7 +82,7 @@ static bool is_search_guess(struct net *net, const char *name)
     return false;
 }
 
-/* What the job's resolver asks by itself is no violation. */
+/* A lookup that the job's resolver makes by itself is only blocked, and is no violation. */
 static void refuse(struct net *net, struct ux_net_event *event)
 {
     if (!*event->name || strchr(event->name, '?')) {
@@ -94,7 +96,7 @@ static void refuse(struct net *net, struct ux_net_event *event)
     }
 }
 
-/* Turns MESSAGE into its reply, and returns the size of that: 0 for none. */
+/* Turns MESSAGE into its reply, and returns the reply's size, or 0 if there is to be no reply. */
 static size_t answer(struct net *net, uint8_t message[DNS_MESSAGE_MAX], size_t size)
 {
     struct dns_question question;
@@ -137,6 +139,7 @@ void nameserver_on_datagram(struct listener *listener)
         sendto(listener->io.fd, message, size, 0, &sender.any, length);
 }
 
+/* A TCP connection to the name server. */
 struct client {
     struct net *net;
     struct io_source io;
@@ -150,7 +153,10 @@ static size_t size_due(const struct client *client)
            (client->have < LENGTH_SIZE ? 0 : client->bytes[0] << 8 | client->bytes[1]);
 }
 
-/* False when it is over. Replies are so small that one which does not fit is not being read. */
+/*
+ * Returns false when the connection should be closed. Replies are so small that if one does not fit
+ * in the socket's buffer, the client is not reading.
+ */
 static bool serve(struct client *client)
 {
     ssize_t got =

@@ -1,9 +1,12 @@
 /*
- * A job's network: the supervisor's DNS and TCP relay, on a thread of their own.
+ * A job's network: the supervisor's name server and TCP relay, which share one thread.
  *
- * Each allowed name gets an address that stands for it. When the job connects there, the relay
- * resolves the name itself, judges the result, and splices. So no query leaves for a name that is
- * not allowed, and the job needs no proxy setting. Errors are described.
+ * Each allowed name gets an address that stands for it. When the job connects to that address, the
+ * relay resolves the name itself, judges the result, and splices the two connections. So no query
+ * leaves for a name that is not allowed, and the job needs no proxy setting.
+ *
+ * The order of calls is net_open(), net_attach_policy(), net_confine(), net_start(), net_stop() and
+ * net_close(), all from one thread. Errors are described.
  */
 #pragma once
 
@@ -27,44 +30,58 @@ enum net_socket {
 };
 extern const int net_sockets[NET_SOCKETS][3];
 
-/* Checks OPTIONS and the user's proxy settings, and takes the ports to be published. */
+/* Checks OPTIONS, and binds the host's ports that are to be published. */
 int net_open(const struct ux_net_options *options, struct net **ret);
 
-/* Adds a policy's RULES to those of the options. They and TRAIL are borrowed until net_stop(). */
+/*
+ * Adds a policy's RULES to those of the options, and reads the user's proxy settings. RULES and
+ * AUDIT are borrowed until net_stop().
+ */
 int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit);
 
 /*
- * A socket, or -1 if no rule asks. Each message from it is a destination to ask the user about;
- * each answer is `y` or `n`, then that destination.
+ * Returns a socket that NET owns, or -1 if no rule asks. Each message from it is a destination to
+ * ask the user about. Send each answer as `y` or `n` followed by that destination.
  */
 enum {
     NET_QUESTION_MAX = 300
 };
 int net_questions(const struct net *net);
 
-/* The host's /etc/hosts without the names that the relay must resolve, or NULL if it has none. */
+/*
+ * The text of the host's /etc/hosts without the names that the relay must resolve, for g_free().
+ * NULL if there are no such names in it.
+ */
 char *net_hosts(const struct net *net);
 
-/* Sets up the job's namespace. Takes SOCKETS, of which one that could not be made is negative. */
+/*
+ * Sets up the job's namespace. Takes SOCKETS, where one that could not be made is a negative errno.
+ */
 int net_confine(struct net *net, int sockets[NET_SOCKETS]);
 
 struct net_job {
-    int agent; /* listens in the job for the ssh agent, or is -1. Taken */
+    int agent; /* a socket that listens in the job for the ssh agent, or -1. Taken */
     int (*make_socket)(void *context, int domain); /* for TCP, in the job's namespace */
     void *context;
-    int terminal; /* the job's, to tell when it draws a full screen; or -1. Taken */
+    int terminal; /* the job's terminal, to tell when it draws a full screen; or -1. Taken */
 };
 
-/* What the user should know of a refusal goes to ux_notify(), once. */
+/* Starts the relay's thread. It tells the user of each refusal once, through ux_notify(). */
 int net_start(struct net *net, const struct net_job *job);
 
-/* Once the job has ended. Delivers what it sent, unless that stalls for PATIENCE microseconds. */
+/*
+ * Stops the thread, once the job has ended. What the job sent is still delivered, unless that
+ * stalls for PATIENCE microseconds.
+ */
 void net_stop(struct net *net, int64_t patience);
 
-/* After net_stop(), if the job has failed: tells of the refusals that were kept quiet. */
+/* After net_stop(), if the job has failed: tells the user of the refusals that were quiet. */
 void net_tell_quiet(const struct net *net);
 
-/* After net_stop(): an array of struct ux_net_event, and how many more there were. */
+/*
+ * After net_stop(): hands over the array of struct ux_net_event, sorted by time. *LOST is how many
+ * more events there were.
+ */
 GPtrArray *net_take_events(struct net *net, uint64_t *lost);
 
 void net_close(struct net *net);

@@ -101,7 +101,7 @@ bool netlink_is_own(struct address address)
         !mnl_nlmsg_ok(header, (int)recv(fd, reply, sizeof reply, 0)))
         return true;
     if (header->nlmsg_type != RTM_NEWROUTE)
-        return false; /* it has no route there at all */
+        return false; /* the host has no route there at all */
     unsigned type = ((const struct rtmsg *)mnl_nlmsg_get_payload(header))->rtm_type;
     return type == RTN_LOCAL || type == RTN_ANYCAST;
 }

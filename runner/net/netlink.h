@@ -1,4 +1,4 @@
-/* Asking the kernel over a netlink socket, which may be one of the job's. */
+/* Requests to the kernel over a netlink socket, which may be in the job's namespace. */
 #pragma once
 
 #include <libmnl/libmnl.h>
@@ -19,7 +19,7 @@ void *netlink_begin(struct netlink_request *request, unsigned type, unsigned fla
 /* Sends SIZE bytes of requests, which the kernel carries out at once. Returns the first error. */
 int netlink_ask(int fd, const void *requests, size_t size);
 
-/* Brings up lo, and has it take packets for anywhere. Returns whether it does for IPv6 too. */
+/* Brings up lo, and routes every destination to it. Returns 1 if IPv6 works too, or else 0. */
 int netlink_route_to_lo(int fd, struct address own_v4, struct address own_v6);
 
 /* Whether this host delivers ADDRESS to itself. True if that cannot be told. */

@@ -35,7 +35,7 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     unsigned port =
         (tcp || udp) && size >= PORT_AT + 2 ? rest[PORT_AT] << 8 | rest[PORT_AT + 1] : 0;
 
-    /* Not the job's doing: the kernel announcing lo, or the end of a connection. */
+    /* The job did not cause these: the kernel announcing lo, or the end of a connection. */
     if (address_range_contains(address_range_of("ff02::/16"), address) && !udp)
         return;
     if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
@@ -93,6 +93,6 @@ void packets_read(struct listener *listener)
         mnl_cb_run(buffer, got, 0, 0, on_message, listener->net);
     if (got != -ENOBUFS)
         return;
-    listener->net->lost++; /* at the least */
+    listener->net->lost++; /* the kernel does not say how many it dropped */
     ux_audit_note_lost(listener->net->audit, 1);
 }

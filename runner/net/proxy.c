@@ -15,7 +15,7 @@ static const char *setting(const char *lower, const char *upper)
     return value && *value ? value : NULL;
 }
 
-/* Its value is never shown, since it may hold a password. */
+/* The variable's value is never shown, since it may contain a password. */
 static int refuse(const char *reason)
 {
     return ux_remedy(ux_refuse(-EINVAL, "cannot use HTTPS_PROXY: %s", reason),

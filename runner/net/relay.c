@@ -7,7 +7,7 @@
 #include "net/internal.h"
 
 enum {
-    FDS_FOR_VIEW = 400, /* which a job's connections must not take */
+    FDS_FOR_VIEW = 400, /* left free however many connections the job makes */
     FDS_MAX = 1 << 16,
     DRAIN_MICROSECONDS = 100000 /* for the last refusals to be recorded */
 };
@@ -32,7 +32,10 @@ static int on_stop(sd_event_source *source, int fd, uint32_t events, void *conte
     return sd.event_source_set_enabled(source, SD_EVENT_OFF);
 }
 
-/* Whether any listener has something; if WAIT, as soon as that or the order to stop has come. */
+/*
+ * Whether a listener is readable. With WAIT, this blocks until one is, or until the order to stop.
+ * Without it, the job has ended, so published ports do not count.
+ */
 static bool has_traffic(struct net *net, bool wait)
 {
     g_autofree struct pollfd *fds = g_new(struct pollfd, net->listeners->len + 1);
@@ -54,6 +57,7 @@ static gboolean is_sending(void *key, void *value, void *unused)
     return !connection->sent.ended && !connection->is_paused;
 }
 
+/* Runs the loop after the job has ended, until nothing is left to deliver or that stalls. */
 static int finish(struct net *net)
 {
     int64_t patience = MAX(net->patience, DRAIN_MICROSECONDS), since = g_get_monotonic_time();
@@ -82,7 +86,7 @@ static int run_loop(struct net *net)
     return finish(net);
 }
 
-/* The job has its own limit by now, and keeps it. */
+/* Raises this process's limit on descriptors. The job has started by now, so it is not affected. */
 static long count_spare_fds(void)
 {
     struct rlimit limit = {0};

@@ -1,4 +1,7 @@
-/* The host's own resolver, on threads, so that /etc/hosts and all else that NSS has count. */
+/*
+ * Resolves names with getaddrinfo(), so that /etc/hosts and everything else in NSS count. The calls
+ * block, so they run in a pool of threads, which share only the mailbox with the relay's thread.
+ */
 #include <netdb.h>
 #include <sys/eventfd.h>
 
@@ -10,7 +13,7 @@ enum {
     FAILURE_FRESH_MICROSECONDS = G_USEC_PER_SEC
 };
 
-/* Counted, since a thread may be stuck in a lookup for longer than the job lasts. */
+/* Reference-counted, since a thread may be stuck in a lookup for longer than the job lasts. */
 struct mailbox {
     GAsyncQueue *answers;
     int wake;
@@ -27,7 +30,7 @@ struct cached {
     GArray *addresses;
     const char *failure;
     int64_t until;
-    GHashTable *waiters; /* context -> what to call, while it is being looked up */
+    GHashTable *waiters; /* context -> its resolver_done; NULL once the lookup has ended */
 };
 
 struct resolver {
@@ -37,7 +40,9 @@ struct resolver {
     GHashTable *cached; /* by name */
 };
 
-/* The families take turns, so that a broken one does not cost a wait for each of its addresses. */
+/*
+ * IPv4 and IPv6 addresses alternate, so that a broken family does not cost a wait for each address.
+ */
 GArray *resolver_wait(const char *name, const char **failure)
 {
     GArray *addresses = g_array_new(false, false, sizeof(struct address));
@@ -144,7 +149,6 @@ static int open_resolver(struct net *net)
     return r;
 }
 
-/* Unless this fails, DONE is called, and perhaps before it returns. */
 int resolver_ask(struct net *net, const char *name, resolver_done *done, void *context)
 {
     if (!net->resolver)

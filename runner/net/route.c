@@ -64,7 +64,9 @@ static void use_proxy(struct connection *connection)
     connection->dial.proxy_request = proxy_request(proxy, destination);
 }
 
-/* Only addresses that were judged are dialled. A proxy picks its own, so then all must pass. */
+/*
+ * Only addresses that were allowed are dialled. A proxy picks its own, so then all must be allowed.
+ */
 static void on_resolved(void *context, GArray *addresses, const char *failure)
 {
     struct connection *connection = context;
@@ -150,7 +152,7 @@ static void route(struct connection *connection)
         if (r < 0)
             connection_fail(connection, g_strerror(-r));
     } else {
-        /* On loopback, a server of the job's own comes before the host's. */
+        /* On loopback, the job's own server is tried before the host's. */
         if (address_is_loopback(address))
             add_target(connection, address, event->port, true);
         g_array_append_val(addresses, address);
@@ -219,7 +221,10 @@ void route_to_job(struct listener *listener)
     dial_begin(&connection->dial);
 }
 
-/* An agent serves only its own user, whom a root's job is not. So it cannot be a bind mount. */
+/*
+ * The ssh agent is relayed, and not bind-mounted, because it serves only its own user, and a job
+ * that root starts runs as another.
+ */
 void route_to_agent(struct listener *listener)
 {
     struct sockaddr_un agent = {.sun_family = AF_UNIX};

@@ -12,7 +12,7 @@ enum {
     SERVER_NAME = 0,
 };
 
-/* A part of the hello, of which only the bytes before HAVE have come. */
+/* A part of the hello, from `at` to `end`. Only the bytes before `have` have arrived. */
 struct part {
     const uint8_t *bytes;
     size_t at, end, have;
@@ -47,7 +47,7 @@ static int take_vector(struct part *part, size_t size, struct part *ret)
     return ret->end <= part->end ? 0 : MALFORMED;
 }
 
-/* An element of either list is its type, then a vector. Returns the type. */
+/* An extension or a server name is a type followed by a vector. Returns the type. */
 static long take_element(struct part *list, size_t type_size, struct part *ret)
 {
     long type = TRY(take_number(list, type_size));

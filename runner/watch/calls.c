@@ -1,4 +1,4 @@
-/* Answering the kernel. */
+/* Installs the seccomp filter, and answers its notifications. */
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -12,7 +12,7 @@ static int install(unsigned flags)
                             SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &filter_watched));
 }
 
-/* Before Linux 5.19, a signal can interrupt a call for as long as it is being looked at. */
+/* Linux before 5.19 lacks this flag, so there a signal can interrupt a call while it is judged. */
 int watch_begin(struct watcher *watcher)
 {
     int fd = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
@@ -35,7 +35,9 @@ static const char *name_of(const struct seccomp_data *call)
     return known->name ?: "unknown";
 }
 
-/* What no job may do fails as it does where the kernel lacks it, so that programs fall back. */
+/*
+ * A call that no job may make fails with ENOSYS, as on a kernel without it, so programs fall back.
+ */
 static int judge(const struct watcher *watcher, const struct seccomp_notif *call)
 {
     const char *name = name_of(&call->data);

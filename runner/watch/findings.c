@@ -1,5 +1,7 @@
-/* A finding is a byte each for its kind, its verdict and whether it is quiet, and then three
- * strings, each with its NUL. */
+/*
+ * Carries findings from the job's init to the supervisor. A message has a byte each for the kind,
+ * the verdict and whether it is quiet, and then three strings, each with its NUL.
+ */
 #include <string.h>
 #include <sys/socket.h>
 
@@ -9,7 +11,7 @@ enum {
     HEAD = 3,
     PARTS = 3,
     LONGEST_PART = UX_AUDIT_TEXT_MAX + 1, /* so that the log can tell that it was cut */
-    BATCH_MAX = 4096,                     /* a job that never stops must not keep the supervisor */
+    BATCH_MAX = 4096, /* so that a busy job cannot starve the supervisor's other work */
 };
 
 void watch_send_finding(int findings, const struct ux_event *event)

@@ -1,4 +1,4 @@
-/* Private to runner/watch. */
+/* The calls between the files that watch a job's system calls. */
 #pragma once
 
 #include <linux/filter.h>

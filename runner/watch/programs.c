@@ -1,4 +1,7 @@
-/* The caller can change its memory once it has been read, so this is a record, and no boundary. */
+/*
+ * Judges the programs that a job runs. The calling process can change its memory after that has
+ * been read, so this makes a record, and is not a security boundary.
+ */
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <string.h>
@@ -20,7 +23,7 @@ static int peek(pid_t pid, uint64_t address, void *buffer, size_t size)
     return (size_t)TRY(SYS(process_vm_readv(pid, &ours, 1, &theirs, 1, 0))) == size ? 0 : -EFAULT;
 }
 
-/* Appends a string, for as long as TEXT is no longer than a record can hold. */
+/* Appends the string at ADDRESS, but stops once TEXT is longer than a record has room for. */
 static int peek_text(pid_t pid, uint64_t address, GString *text)
 {
     char piece[PIECE];
@@ -50,7 +53,7 @@ static char *peek_arguments(const struct seccomp_notif *call, uint64_t list)
     return g_string_free(line, false);
 }
 
-/* The way, from here, to what the caller means by NAME. */
+/* A path through /proc that leads to the file that process PID means by NAME in DIRECTORY. */
 static char *proc_path(pid_t pid, int directory, const char *name)
 {
     const char *own = ux_path_below(name, "/proc/self"),
@@ -73,7 +76,10 @@ static char *path_of(const char *through, mode_t type)
                : NULL;
 }
 
-/* With its last name as it was given, though that be a link. */
+/*
+ * The real path of the directory, followed by the last name as it was given, even if that is a
+ * link.
+ */
 static char *as_called(const char *through)
 {
     g_autofree char *above = g_path_get_dirname(through), *directory = path_of(above, S_IFDIR);

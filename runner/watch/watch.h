@@ -1,8 +1,9 @@
 /*
- * Watching the programs that a job runs, and its dangerous system calls, by seccomp notification.
+ * Watches the programs that a job runs, and its dangerous system calls, by seccomp notification.
  *
- * The job's init answers, since only it may safely read the job's memory and follow its paths: both
- * can wait on the view, which the supervisor serves. It sends each finding to the supervisor.
+ * The job's init answers the notifications. Reading the job's memory and following its paths can
+ * both wait on the view, so the supervisor, which serves the view, could deadlock. Init sends each
+ * finding to the supervisor over the socket `findings`.
  */
 #pragma once
 
@@ -13,13 +14,15 @@ struct watcher {
     int listener, findings;
 };
 
-/* In init: installs the filter, for itself and all that it starts. Described. */
+/* In init: installs the filter, for itself and all that it starts. Errors are described. */
 int watch_begin(struct watcher *watcher);
 
-/* In init, when the listener is readable. */
+/* In init, when the listener is readable: judges one call, and answers it. */
 void watch_answer(const struct watcher *watcher);
 
-/* In the supervisor: notes the findings that have come, and shows each to SEE. False once there
- * will be no more. */
+/*
+ * In the supervisor: notes the findings that have arrived in AUDIT, and passes each to SEE. Returns
+ * false once there will be no more.
+ */
 bool watch_collect(int findings, struct ux_audit_writer *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context);
