@@ -29,7 +29,7 @@ struct inspector {
 /* Whether the user has said what is to become of PATH. */
 static bool is_provided_for(const struct outside_rules *rules, const char *path)
 {
-    return ux_path_within_any(path, rules->given_up) || ux_path_within_any(path, rules->kept);
+    return ux_path_within_any(path, rules->given_up) || ux_path_within_any(path, rules->persistent);
 }
 
 static bool is_named(const struct outside_rules *rules, const char *path)

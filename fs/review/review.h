@@ -12,8 +12,8 @@
 struct outside_rules {
     const char *home;
     const char *const *scratch;
-    const char *const *given_up; /* dropped at the user's word; a link to one may dangle */
-    const char *const *kept;     /* persistent state, which is saved for later jobs */
+    const char *const *given_up;   /* dropped at the user's word; a link to one may dangle */
+    const char *const *persistent; /* persistent state, which is saved for later jobs */
 };
 
 /*

@@ -131,7 +131,7 @@ void dial_begin(struct dial *dial)
 
         if (r >= 0)
             return;
-        /* An earlier error says more than that this family has no route. */
+        /* An immediate failure is usually a family with no route, so an earlier error wins. */
         dial->error = dial->error ?: r;
     }
     fail(dial, g_strerror(-dial->error));
