@@ -1,4 +1,7 @@
-/* A line is {"seq":N,...,"hash":"H"}. H is the SHA-256 of the last H, then all before ,"hash". */
+/*
+ * The hash chain. A line is {"seq":N,...,"hash":"H"}, where H is the SHA-256 of the previous line's
+ * H followed by this line up to ,"hash".
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -77,7 +80,7 @@ bool chain_restore(const char *line, size_t length, struct link *link, GString *
     return true;
 }
 
-struct link head_read(int fd)
+struct link chain_read_head(int fd)
 {
     struct link head = {0};
     char text[128] = "", *end;

@@ -1,4 +1,4 @@
-/* A copy of a record for journald, where its workspace's owner cannot alter it. */
+/* Copies records to journald, where the workspace's owner cannot alter them. */
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <string.h>
 #include <syslog.h>
@@ -25,7 +25,7 @@ static void field_clear(void *field)
     g_free(((struct iovec *)field)->iov_base);
 }
 
-bool journal_is_there(void)
+bool journal_is_available(void)
 {
     struct ux_error before = *ux_error();
     bool there = access("/run/systemd/journal/socket", W_OK) == 0 &&

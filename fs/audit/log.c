@@ -1,4 +1,7 @@
-/* Appending. The log's own lock orders the processes that do, so none waits for a commit. */
+/*
+ * Appends to the log. Writers take turns by a flock on the log itself, and not by the store's lock,
+ * so that none has to wait for a commit.
+ */
 #include "audit/log.h"
 
 #include <fcntl.h>
@@ -18,13 +21,17 @@ enum {
     ROTATE_ANYWAY = 4 << 20,
 };
 
+/* What a writer finds at the end of the log. */
 struct end {
     struct link link;
     bool mid_line; /* the file does not end with a newline */
-    bool torn;     /* a crash left something that is no record after the last one */
+    bool torn;     /* a crash left a partial line after the last record */
 };
 
-/* If the log was cut short, the chain goes on from the head, and so the gap can always be found. */
+/*
+ * Finds the link to continue from, within the last WINDOW bytes if possible. If the log was
+ * truncated, the chain continues from HEAD, so that verification always finds the gap.
+ */
 static int find_end(int log, off_t size, struct link head, size_t window, struct end *ret)
 {
     const size_t length = MIN((size_t)size, window);
@@ -48,15 +55,16 @@ static int find_end(int log, off_t size, struct link head, size_t window, struct
     return 0;
 }
 
-static GString *seal_records(json_t *records, struct end *end, bool headless)
+static GString *chain_records(json_t *records, struct end *end, bool head_was_missing)
 {
     GString *lines = g_string_new(end->mid_line ? "\n" : "");
     json_t *record;
     size_t i;
 
     json_array_foreach (records, i, record) {
-        g_autoptr(json_t) marked = i == 0 && (end->torn || headless) ? json_copy(record) : NULL;
-        json_object_set_new(marked, headless ? "head_was_missing" : "after_torn_write",
+        g_autoptr(json_t) marked =
+            i == 0 && (end->torn || head_was_missing) ? json_copy(record) : NULL;
+        json_object_set_new(marked, head_was_missing ? "head_was_missing" : "after_torn_write",
                             json_true());
         json_object_del(marked ?: record, "seq");
         json_object_del(marked ?: record, "hash");
@@ -69,14 +77,14 @@ static GString *seal_records(json_t *records, struct end *end, bool headless)
 
 bool log_is_current(int store, int fd)
 {
-    struct stat named, held;
+    struct stat named, opened;
 
     if (fstatat(store, LOG_FILE, &named, AT_SYMLINK_NOFOLLOW) < 0)
         return fd == -ENOENT;
-    return fstat(fd, &held) == 0 && held.st_ino == named.st_ino;
+    return fstat(fd, &opened) == 0 && opened.st_ino == named.st_ino;
 }
 
-/* The log may have become a segment while this waited for its lock. */
+/* Tries again if another process rotated the log while this one waited for the lock. */
 static int open_locked(int store)
 {
     for (;;) {
@@ -88,14 +96,16 @@ static int open_locked(int store)
     }
 }
 
-/* Only after the log's sync, so that no power cut leaves the head ahead. It may lag. */
+/*
+ * Call this only after syncing the log: the head may lag behind the log, but never be ahead of it.
+ */
 static int head_write(int head, const struct link *link)
 {
     g_autofree char *text = g_strdup_printf("%020" PRIu64 " %s\n", link->number, link->hash);
     return file_write(head, text, strlen(text), 0);
 }
 
-/* The next log's chain starts from the head, so here that must not lag. */
+/* The next log's chain starts from the head, so here the head is synced too. */
 static int rotate(int store, int log, int head, const struct link *last)
 {
     TRY(DURABLE(fdatasync(log)));
@@ -104,7 +114,7 @@ static int rotate(int store, int log, int head, const struct link *last)
     return segments_add(store);
 }
 
-/* Returns 1 if it has rotated the log. If it cannot, the log grows, and the next append tries. */
+/* Returns 1 if it has rotated the log. If rotation fails, the next append tries again. */
 static int append(int store, json_t *records, bool durable)
 {
     AUTO_FD log = TRY(open_locked(store));
@@ -115,12 +125,15 @@ static int append(int store, json_t *records, bool durable)
 
     if (is_new || size == 0)
         TRY(DURABLE(fsync(store)));
-    TRY(find_end(log, size, head_read(head), 2048, &end));
+    TRY(find_end(log, size, chain_read_head(head), 2048, &end));
 
-    const bool headless =
+    const bool head_was_missing =
         is_new && (size > 0 || faccessat(store, SEGMENTS_DIRECTORY, F_OK, 0) == 0);
-    g_autoptr(GString) lines = seal_records(records, &end, headless);
-    int r = file_write(log, lines->str, lines->len, size) ?: durable ? DURABLE(fdatasync(log)) : 0;
+    g_autoptr(GString) lines = chain_records(records, &end, head_was_missing);
+    int r = file_write(log, lines->str, lines->len, size);
+
+    if (r == 0 && durable)
+        r = DURABLE(fdatasync(log));
     if (r < 0) {
         (void)!ftruncate(log, size);
         return r;
@@ -138,7 +151,7 @@ int log_append(const char *store, json_t *records, bool durable)
     AUTO_FD directory = SYS(open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     int r = directory < 0 ? directory : append(directory, records, durable);
 
-    /* Without the log's lock. A segment that stays plain is compressed after the next rotation. */
+    /* This runs without the log's lock. If it fails, the next rotation compresses the segment. */
     if (r > 0)
         segments_compress(directory);
     if (r < 0)

@@ -26,7 +26,7 @@ static struct segment_name name_of(uint64_t number, const char *suffix)
     return name;
 }
 
-/* Adds the number of each plain segment, and of each compressed one too if it wants ALL. */
+/* Adds the number of each plain segment, and if ALL is set, of each compressed one too. */
 static int add_numbers(int store, bool all, GArray *numbers)
 {
     AUTO_FD directory = ux_path_open(store, SEGMENTS_DIRECTORY, O_PATH | O_DIRECTORY);
@@ -52,7 +52,10 @@ static int compare_numbers(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* A listing can miss a segment that is being compressed. That happens once, so two cannot. */
+/*
+ * The directory is listed twice. One listing can miss a segment that is being compressed, but a
+ * segment is compressed only once, so two listings cannot both miss it.
+ */
 int segments_list(int store, GArray **ret)
 {
     g_autoptr(GArray) seen = g_array_new(false, false, sizeof(uint64_t));
@@ -97,7 +100,7 @@ static int write_compressed(int store, uint64_t number, int plain)
 {
     const struct segment_name part = name_of(number, UNFINISHED);
     AUTO_FD to = TRY(ux_path_open(store, part.text, O_WRONLY | O_CREAT | O_TRUNC));
-    int r = log_compress(plain, to);
+    int r = encoding_compress(plain, to);
 
     if (r == 0)
         r = DURABLE(fsync(to));
@@ -108,7 +111,7 @@ static int write_compressed(int store, uint64_t number, int plain)
     return r;
 }
 
-/* The plain file counts for as long as it is there, so a crash at any step loses nothing. */
+/* Readers prefer the plain file for as long as it exists, so a crash at any step loses nothing. */
 static int compress(int store, uint64_t number)
 {
     const struct segment_name name = name_of(number, PLAIN);
@@ -132,14 +135,14 @@ int segments_compress(int store)
     return 0;
 }
 
-int segment_read(int store, uint64_t number, char **name, log_visit *visit, void *context)
+int segments_read(int store, uint64_t number, char **name, log_visit *visit, void *context)
 {
     AUTO_FD plain = ux_path_open(store, name_of(number, PLAIN).text, O_RDONLY);
 
     *name = g_strdup(name_of(number, plain == -ENOENT ? COMPRESSED : PLAIN).text);
     if (plain != -ENOENT)
-        return log_read_plain(TRY(plain), visit, context);
+        return encoding_read_plain(TRY(plain), visit, context);
 
     AUTO_FD compressed = TRY(ux_path_open(store, *name, O_RDONLY));
-    return log_read_compressed(compressed, visit, context);
+    return encoding_read_compressed(compressed, visit, context);
 }

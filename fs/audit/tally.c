@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    SINGLY = 10000,
-    BY_DIRECTORY = 1000
+    SINGLE_ENTRIES_MAX = 10000,
+    DIRECTORY_ENTRIES_MAX = 1000
 };
 
 struct tally {
@@ -51,7 +51,10 @@ void tally_free(struct tally *tally)
     g_free(tally);
 }
 
-/* The entry that is like WANTED, made if there are fewer than MOST of its kind. Or NULL. */
+/*
+ * Finds the entry that equals WANTED, or adds one if there are fewer than MOST with that kind and
+ * verdict. Returns NULL if there is no room.
+ */
 static struct tally_entry *find(struct tally *tally, struct tally_entry wanted, size_t most)
 {
     struct tally_entry *entry = g_hash_table_lookup(tally->by_event, &wanted);
@@ -82,7 +85,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     };
 
     g_assert(event->kind < UX_EVENT_KINDS);
-    struct tally_entry *entry = find(tally, wanted, SINGLY);
+    struct tally_entry *entry = find(tally, wanted, SINGLE_ENTRIES_MAX);
 
     if (!entry) {
         const char *slash = strrchr(event->target, '/');
@@ -91,7 +94,7 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
         wanted.is_folded = wanted.is_quiet = true;
         wanted.detail = wanted.reason = NULL;
         wanted.target = directory;
-        entry = find(tally, wanted, SINGLY + BY_DIRECTORY);
+        entry = find(tally, wanted, SINGLE_ENTRIES_MAX + DIRECTORY_ENTRIES_MAX);
     }
     wanted.target = "*";
     entry = entry ?: find(tally, wanted, SIZE_MAX);

@@ -1,11 +1,11 @@
-/* The files of settings that a job reads without their logins. fs/view/blanking.c does the rest. */
+/* Which settings files a job reads without their logins. fs/view/blanking.c serves those files. */
 #include <string.h>
 
 #include "policy/internal.h"
 
 /* clang-format off */
-/* A pattern that starts with a star holds anywhere, and one with a dot in the workspace. */
-static const struct {
+/* A pattern that starts with a star applies anywhere, and one with ./ only in the workspace. */
+static const struct settings_files {
     enum login_syntax syntax;
     const char *patterns;
 } settings[] = {
@@ -34,11 +34,8 @@ static const struct {
 };
 /* clang-format on */
 
-/* These are in an agent's directory. */
-static const struct {
-    enum login_syntax syntax;
-    const char *pattern;
-} agent_settings[] = {
+/* These are relative to an agent's directory. Each entry has a single pattern. */
+static const struct settings_files agent_settings[] = {
     {LOGIN_JSON, "settings.json"}, {LOGIN_JSON, "settings.local.json"},
     {LOGIN_JSON, "hooks.json"},    {LOGIN_JSON, "plugins/*.json"},
     {LOGIN_JSON, "**/.mcp.json"},  {LOGIN_TOML, "config.toml"},
@@ -46,7 +43,10 @@ static const struct {
     {LOGIN_SCRIPT, "*.sh"},        {LOGIN_SCRIPT, "rules/*.rules"},
 };
 
-/* A rule lifts it by having the last name of PATH. `~/.config` must not count as a `config`. */
+/*
+ * A rule lifts the blanking by having the last name of PATH in its target. A name without a dot
+ * must follow a slash, so that a rule for `~/.config` does not count as one for `config`.
+ */
 static struct clause *add_clause(struct ux_policy *policy, enum login_syntax syntax,
                                  const char *path)
 {
@@ -92,13 +92,7 @@ static void add_pattern(struct ux_policy *policy, struct clause *clause, const c
         g_autofree char *path = *pattern == '~' ? ux_path_join(policy->home, rest) : NULL;
         add_includes(policy, path ?: pattern);
     }
-    if (*pattern != '~')
-        return;
-    g_autofree char *anyones = g_strconcat("*/", rest, NULL);
-
-    place_pattern(policy, clause, "/home", anyones);
-    EACH (const char, home, homes)
-        place_pattern(policy, clause, home, rest);
+    place_in_other_homes(policy, clause, pattern, homes);
 }
 
 void redact_add_moved(struct ux_policy *policy, char *const *environment)
@@ -130,7 +124,7 @@ void redact_add_script(void *policy, const char *path)
 void redact_add_agent(struct ux_policy *policy, const char *directory)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(agent_settings); i++) {
-        const char *pattern = agent_settings[i].pattern;
+        const char *pattern = agent_settings[i].patterns;
         g_autofree char *path = ux_path_join(directory, pattern);
 
         place_pattern(policy, add_clause(policy, agent_settings[i].syntax, path), directory,
@@ -154,7 +148,10 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes)
         add_file(policy, LOGIN_INI, global);
 }
 
-/* A job may have made another file of settings a link to this one, so its own name counts first. */
+/*
+ * A job may have made another settings file a link to this one, so that two syntaxes match. The
+ * syntax that fits the file's own name then wins.
+ */
 enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *path)
 {
     const enum login_syntax syntax = ux_policy_on_path(policy, UX_READ, path, 0).syntax;
@@ -169,20 +166,20 @@ enum login_syntax policy_syntax_at(const struct ux_policy *policy, const char *p
     return syntax;
 }
 
-/* Whether a rule may lift the blanking below PATH, or a file there is listed by its place. */
-static bool has_own_rules(const struct ux_policy *policy, const char *path)
+/* Whether a rule may lift the blanking below PATH, or a settings file has a fixed path there. */
+static bool has_fixed_rules(const struct ux_policy *policy, const char *path)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     return patterns_match(policy->paths, path, found) & (BLANKS | GRANTS_READ);
 }
 
-/* The probes tell apart all the places in the patterns that hold anywhere. */
+/* The probes are enough to tell apart all positions within the patterns that apply anywhere. */
 bool policy_move_alters_blanking(const struct ux_policy *policy, const char *from, const char *to)
 {
     static const char *const probes[] = {"config", "x/config", "modules/x/config", "logs/x", "HEAD",
                                          "x",      ".npmrc"};
 
-    if (has_own_rules(policy, from) || has_own_rules(policy, to))
+    if (has_fixed_rules(policy, from) || has_fixed_rules(policy, to))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(probes); i++) {
         g_autofree char *before = ux_path_join(from, probes[i]),

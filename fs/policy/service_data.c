@@ -7,9 +7,9 @@
 
 static const struct place {
     const char *path;
-    bool has_units; /* each entry is one service's, and is kept whole */
+    bool is_per_service; /* each entry belongs to one service, and is treated as a whole */
 } places[] = {
-    {"/var/lib/private", true}, /* where systemd keeps those of services with a dynamic user */
+    {"/var/lib/private", true}, /* the data of systemd services with a dynamic user */
     {"/var/lib", true},
     {"/var/local", true},
     {"/var/opt", true},
@@ -60,7 +60,7 @@ char *service_data_find(const char *workspace, const char *path)
 
         if (strcmp(place->path, "/var/lib") == 0 && g_strv_contains(package_state, entry))
             return NULL;
-        return place->has_units ? ux_path_join(place->path, entry) : g_strdup(path);
+        return place->is_per_service ? ux_path_join(place->path, entry) : g_strdup(path);
     }
     return NULL;
 }

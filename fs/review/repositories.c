@@ -1,7 +1,7 @@
 /*
  * A work tree that commits may have its git directory in a place that does not. What a job wrote
- * there is work, wherever that is. Finding one only ever holds a commit, so every pointer is
- * believed: as the job found it, and as the job left it.
+ * there is work, wherever it is. Finding such a directory can only hold a commit, so it is safe to
+ * believe every pointer to one, both as the job found it and as the job left it.
  */
 #include "review/repositories.h"
 
@@ -14,7 +14,7 @@ struct finder {
     GPtrArray *found;
 };
 
-static void look_in(const struct job_tree *tree, const char *directory, GPtrArray *found)
+static void search_directory(const struct job_tree *tree, const char *directory, GPtrArray *found)
 {
     const struct git_reader reader = job_tree_git_reader(tree);
     g_autofree char *path = ux_path_join(directory, ".git");
@@ -24,13 +24,13 @@ static void look_in(const struct job_tree *tree, const char *directory, GPtrArra
         git_directory_collect(&reader, directory, found);
 }
 
-/* In DIRECTORY, and in each that holds it. */
-static void look_around(const struct finder *finder, const char *directory)
+/* Searches DIRECTORY and all its ancestors. */
+static void search_upwards(const struct finder *finder, const char *directory)
 {
     for (char *each = g_strdup(directory); g_hash_table_add(finder->seen, each);
          each = g_path_get_dirname(each)) {
-        look_in(finder->before, each, finder->found);
-        look_in(finder->after, each, finder->found);
+        search_directory(finder->before, each, finder->found);
+        search_directory(finder->after, each, finder->found);
     }
 }
 
@@ -42,8 +42,11 @@ static bool may_have_commits(const struct image_node *directory)
     return false;
 }
 
-/* A job may commit in a nested work tree without changing any of its files. */
-static void look_back(const struct finder *finder)
+/*
+ * A job may commit in a nested work tree without changing any of its files. This finds such a work
+ * tree from the git directory that the job wrote to.
+ */
+static void search_from_git_directories(const struct finder *finder)
 {
     const struct image *scratch = finder->after->scratch;
     const struct git_reader reader = job_tree_git_reader(finder->before);
@@ -54,7 +57,7 @@ static void look_back(const struct finder *finder)
         g_autofree char *work_tree = git_directory_work_tree(&reader, node->staged.origin);
 
         if (work_tree && base_commits(scratch->base, work_tree))
-            look_around(finder, work_tree);
+            search_upwards(finder, work_tree);
     }
 }
 
@@ -67,14 +70,14 @@ GPtrArray *review_repositories_find_outside(const struct job_tree *tree,
     const struct finder finder = {&(struct job_tree){unchanged, unchanged}, tree, seen,
                                   g_ptr_array_new_null_terminated(1, g_free, true)};
 
-    look_around(&finder, base_workspace(base));
+    search_upwards(&finder, base_workspace(base));
     for (const char *const *extra = base_extras(base); *extra; extra++)
-        look_around(&finder, *extra);
+        search_upwards(&finder, *extra);
     EACH (const struct change, change, changes->list) {
         g_autofree char *directory = g_path_get_dirname((change->new ?: change->old)->path);
-        look_around(&finder, directory);
+        search_upwards(&finder, directory);
     }
-    look_back(&finder);
+    search_from_git_directories(&finder);
     for (unsigned i = finder.found->len; i-- > 0;)
         if (base_commits(base, finder.found->pdata[i]))
             g_ptr_array_remove_index(finder.found, i);

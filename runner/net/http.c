@@ -1,12 +1,13 @@
 /*
- * The requests on an HTTP/1 connection (RFC 9112). A request is recognized as loosely as any server
- * might, and then held to the standard, so that no server finds a request where this found none.
+ * Reads the requests on an HTTP/1 connection (RFC 9112). A request is recognized as loosely as any
+ * server might, and must then follow the standard, so that no server finds a request where this
+ * code found none.
  */
 #include <string.h>
 
 #include "net/inspect.h"
 
-/* Of a longer line, the middle is left out. */
+/* The middle of a very long line is left out. */
 enum {
     LINE_HEAD = 4096,
     LINE_TAIL = 64
@@ -22,9 +23,12 @@ static int refuse_malformed(struct inspector *inspector)
     return inspector_refuse(inspector, "its HTTP request is malformed");
 }
 
+/*
+ * The bytes are not HTTP/1. That is a refusal after a request, and otherwise ends the inspection.
+ */
 static int give_up(struct inspector *inspector)
 {
-    if (inspector->http.committed)
+    if (inspector->http.is_certain)
         return refuse_malformed(inspector);
     inspector->unread = INSPECT_ALL;
     return 0;
@@ -37,7 +41,7 @@ static int check_authority(struct inspector *inspector, const char *authority, s
     while (host > 0 && g_ascii_isdigit(authority[host - 1]))
         host--;
     host = host > 0 && authority[host - 1] == ':' ? host - 1 : size;
-    return inspector_check_host(inspector, "HTTP host", authority, host);
+    return hostname_check(inspector, "HTTP host", authority, host);
 }
 
 static int check_target(struct inspector *inspector, const char *method, const char *target)
@@ -100,7 +104,7 @@ static int on_header(struct inspector *inspector, char *line)
     if (g_ascii_strcasecmp(line, "host") == 0)
         return check_authority(inspector, value, strlen(value));
     if (g_ascii_strcasecmp(line, "upgrade") == 0)
-        inspector->http.committed = false;
+        inspector->http.is_certain = false;
     if (g_ascii_strcasecmp(line, "transfer-encoding") == 0) {
         if (inspector->http.chunked || g_ascii_strcasecmp(value, "chunked") != 0)
             return refuse_malformed(inspector);
@@ -137,7 +141,7 @@ static int on_request_line(struct inspector *inspector, char *line)
         .method = g_strdup(words[0]),
         .path = g_strdup(words[1]),
         .length = -1,
-        .committed = strcmp(words[0], "CONNECT") != 0,
+        .is_certain = strcmp(words[0], "CONNECT") != 0,
     };
     return 0;
 }
@@ -149,7 +153,7 @@ static int end_line(struct inspector *inspector)
 
     if (line->len > 0 && line->str[line->len - 1] == '\r')
         g_string_truncate(line, line->len - 1);
-    /* Some servers end a line at either of these. */
+    /* Some servers end a line at a bare CR or a NUL, so neither may be inside one. */
     if (!first && strcspn(line->str, "\r") != line->len)
         return refuse_malformed(inspector);
     int r = inspector->http.on_line(inspector, line->str);
@@ -165,7 +169,7 @@ int http_read(struct inspector *inspector, const uint8_t *data, size_t size)
 
     inspector->http.on_line = inspector->http.on_line ?: on_request_line;
     if (byte == '\n')
-        return end_line(inspector) ?: 1;
+        return end_line(inspector) < 0 ? -1 : 1;
     if (inspector->http.on_line == on_request_line &&
         (g_ascii_isspace(byte) || byte == '\v' || !byte)) {
         if (byte && (line->len == 0 || line->str[line->len - 1] == ' '))
@@ -175,7 +179,7 @@ int http_read(struct inspector *inspector, const uint8_t *data, size_t size)
     byte = (char)(byte == '\t' ? ' ' : byte);
     if (inspector->http.on_line == on_request_line && byte != ' ' && !strchr(TOKEN, byte) &&
         !strchr(line->str, ' '))
-        return give_up(inspector) ?: 1; /* no method has such a byte */
+        return give_up(inspector) < 0 ? -1 : 1; /* no method has such a byte */
     if (line->len == 2 * LINE_HEAD) {
         if (inspector->http.on_line != on_request_line && strcspn(line->str, "\r") != line->len)
             return refuse_malformed(inspector);

@@ -15,7 +15,7 @@ static const char *setting(const char *lower, const char *upper)
     return value && *value ? value : NULL;
 }
 
-/* Its value is never shown, since it may hold a password. */
+/* The variable's value is never shown, since it may contain a password. */
 static int refuse(const char *reason)
 {
     return ux_remedy(ux_refuse(-EINVAL, "cannot use HTTPS_PROXY: %s", reason),
@@ -55,8 +55,7 @@ void proxy_clear(struct proxy *proxy)
 
 static bool is_excepted(const char *exception, const char *host, unsigned port)
 {
-    g_autofree char *with_port =
-        g_strdup_printf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    g_autofree char *with_port = hostname_with_port(host, port);
     const char *domain = exception + strspn(exception, "*.");
     g_autofree char *suffix = g_strconcat(".", domain, NULL);
     struct address address;
