@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "git/refs.h"
 #include "git/format/rules.h"
+#include "git/ref.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 

@@ -3,10 +3,10 @@
 
 #include "git/repository.h"
 
-static bool leads_to_site(const struct git_work *work, const char *path)
+static bool leads_to_target(const struct git_work *work, const char *path)
 {
-    EACH (const struct site, site, work->sites)
-        if (ux_path_below(site->dir->path, path))
+    EACH (const struct target, target, work->targets)
+        if (ux_path_below(target->dir->path, path))
             return true;
     return false;
 }
@@ -18,7 +18,7 @@ static void strip(const struct git_work *work, struct image_node *directory)
     directory->staged.changed &= ~ATTR_ALL;
     EACH (struct image_name, row, rows) {
         if (image_is_in_place(row) && row->node->names &&
-            leads_to_site(work, row->node->staged.origin))
+            leads_to_target(work, row->node->staged.origin))
             strip(work, row->node);
         else
             g_tree_remove(directory->names, row->name);
@@ -35,9 +35,9 @@ int branch_begin(struct git_work *work)
     if (!ref_is_name(name) || *branch == '-' || strcmp(branch, "HEAD") == 0)
         return ux_remedy(ux_refuse(-EINVAL, "'%s' is not a name that git allows a branch", branch),
                          "use letters, digits, - and /");
-    EACH (const struct site, site, work->sites)
-        has_main |= site->is_main && site->treatment == LAND_AS_BRANCH &&
-                    strcmp(site->destination, site->dir->path) == 0;
+    EACH (const struct target, target, work->targets)
+        has_main |= target->is_main && target->strategy == LAND_AS_BRANCH &&
+                    strcmp(target->destination, target->dir->path) == 0;
     if (!has_main)
         return ux_remedy(
             ux_refuse(-EINVAL, "%s has no git repository that can take a branch", work->workspace),
@@ -62,7 +62,7 @@ static struct commit *find_tip(struct repository *repo, const struct checkout *c
     struct commit *tip = checkout_commit(repo, checkout, SIDE_OURS);
     const char *first = strchr(repo->work->request.head, '\n');
 
-    if (!first || !repo->site->is_main || tip != checkout_commit(repo, checkout, SIDE_BASE))
+    if (!first || !repo->target->is_main || tip != checkout_commit(repo, checkout, SIDE_BASE))
         return tip;
     return graph_find(repo->graph, first + 1) ?: tip;
 }
@@ -79,7 +79,7 @@ static int note_branched(void *context, const char *relative, const struct item 
     const struct comparison *comparison = context;
 
     g_hash_table_replace(comparison->repo->work->branched,
-                         dispute_path(comparison->repo, comparison->checkout, relative),
+                         repository_path(comparison->repo, comparison->checkout, relative),
                          g_memdup2(new, sizeof *new));
     return 0;
 }
@@ -89,12 +89,12 @@ static int note_users(void *context, const char *relative, const struct item *ol
 {
     const struct comparison *comparison = context;
     struct repository *repo = comparison->repo;
-    g_autofree char *path = dispute_path(repo, comparison->checkout, relative);
+    g_autofree char *path = repository_path(repo, comparison->checkout, relative);
 
     if (new->mode == MODE_SUBMODULE || g_hash_table_contains(repo->work->edited, path))
         return 0;
     bool is_users =
-        !oid_equal(&old->id, &new->id) && crossings_has_gone_back(repo->work, path, old);
+        !oid_equal(&old->id, &new->id) && interference_was_reverted(repo->work, path, old);
 
     if (is_users)
         g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
@@ -103,7 +103,7 @@ static int note_users(void *context, const char *relative, const struct item *ol
         is_users = item_equal(&theirs, new);
     }
     if (is_users)
-        g_tree_replace(comparison->checkout->withdrawn, g_strdup(relative),
+        g_tree_replace(comparison->checkout->excluded, g_strdup(relative),
                        g_memdup2(old, sizeof *old));
     return 0;
 }
@@ -136,20 +136,20 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
     struct commit *tip = find_tip(repo, checkout);
     g_autoptr(GPtrArray) tips = g_ptr_array_new();
 
-    if (!repo->site->is_main && tip == checkout_commit(repo, checkout, SIDE_BASE))
+    if (!repo->target->is_main && tip == checkout_commit(repo, checkout, SIDE_BASE))
         return 0;
-    const char *other = repository_next(repo, name) ? name : output_find_in_the_way(repo, name);
+    const char *other = repository_next(repo, name) ? name : git_output_ref_in_the_way(repo, name);
 
     if (other)
         return ux_remedy(
-            ux_refuse(-EEXIST, "%s already has a branch %s", repo->home, ref_shorten(other)),
+            ux_refuse(-EEXIST, "%s already has a branch %s", repo->shown_path, ref_shorten(other)),
             "give --branch another name");
     g_ptr_array_add(tips, (void *)(repository_hex(repo, tip) ?: ""));
-    repository_secure(repo, tips);
+    repository_ensure(repo, tips);
     if (tip && !repository_has(repo, tip->hex.text))
         return ux_remedy(ux_refuse(-ENODATA, "git has pruned commits that the branch would need"),
                          "`uxfs commit --theirs .` lands the files without them");
-    if (repo->site->is_main) {
+    if (repo->target->is_main) {
         TRY(leave_out_users(repo, checkout, name, &tip));
         TRY(uncommitted_commit(repo, checkout, &tip));
     } else {
@@ -169,23 +169,23 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
 }
 
 /* The job's other refs come too, if only it has changed them and no checkout is on them. */
-static void sift_refs(struct repository *repo, const char *name, const struct checkout *own)
+static void filter_refs(struct repository *repo, const char *name, const struct checkout *own)
 {
     const char *branch = checkout_branch(repo, own, repository_ref(repo, SIDE_OURS, own->head));
     g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
 
-    landing_give_up(repo, branch);
+    repository_give_up(repo, branch);
     EACH (const struct checkout, checkout, repo->checkouts) {
-        landing_give_up(repo, checkout->head);
-        landing_give_up(repo,
-                        checkout_branch(repo, checkout, repository_next(repo, checkout->head)));
+        repository_give_up(repo, checkout->head);
+        repository_give_up(repo,
+                           checkout_branch(repo, checkout, repository_next(repo, checkout->head)));
     }
     EACH (const char, each, names) {
         if (each == branch || !ref_is_name(each) || strcmp(each, REF_STASH) == 0 ||
             (each != name && g_tree_lookup(repo->changed, each) &&
              repository_ref(repo, SIDE_BASE, each) == repository_next(repo, each)))
             continue;
-        landing_give_up(repo, each);
+        repository_give_up(repo, each);
         g_hash_table_add(repo->work->outcome.given_up, g_strdup(repo->dir->path));
     }
 }
@@ -201,7 +201,7 @@ int branch_run(struct repository *repo)
             own = checkout;
     TRY(incoming_objects(repo));
     TRY(landing_find_changes(repo));
-    sift_refs(repo, name, own);
+    filter_refs(repo, name, own);
     TRY(land_checkout(repo, own, name));
     TRY(landing_merge_rest(repo));
     return incoming_files(repo->dir, false);

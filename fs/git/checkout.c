@@ -1,311 +1,80 @@
-/*
- * A work tree gets the files of both sides, so its HEAD must get the commits of both. Where it
- * cannot, the one side's commits would show as the other's uncommitted changes.
- */
-#include <string.h>
-
-#include "git/format/fingerprint.h"
+/* The state of one checkout on each side: its branch, its commit and its index. */
 #include "git/repository.h"
 
-struct sides {
-    const char *branch[SIDES];
-    struct commit *commit[SIDES];
+const char *checkout_branch(struct repository *repo, const struct checkout *checkout,
+                            const char *value)
+{
+    return repository_intern(repo, ref_target(value)) ?: checkout->head;
+}
+
+struct commit *checkout_commit(struct repository *repo, const struct checkout *checkout,
+                               enum git_side side)
+{
+    const char *branch =
+        checkout_branch(repo, checkout, repository_ref(repo, side, checkout->head));
+    return graph_find(repo->graph, repository_ref(repo, side, branch));
+}
+
+struct commit *checkout_next_commit(struct repository *repo, const struct checkout *checkout)
+{
+    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
+    return graph_find(repo->graph, repository_next(repo, branch));
+}
+
+struct index_location {
+    struct gitdir *dir;
+    const char *prefix;
 };
 
-static bool has_switched(const struct sides *sides, enum git_side side)
+/* It is named by its contents, so any side's will do. */
+static GBytes *read_shared(void *context, const char *name)
 {
-    return sides->branch[side] != sides->branch[SIDE_BASE];
+    const struct index_location *index_location = context;
+    g_autofree char *whole = g_strconcat(index_location->prefix, name, NULL);
+    GBytes *bytes = NULL;
+
+    for (enum git_side side = 0; !bytes && side < SIDES; side++)
+        gitdir_read(index_location->dir, side, whole, &bytes);
+    return bytes;
 }
 
-static bool has_moved(const struct sides *sides, enum git_side side)
+int checkout_read_index(struct repository *repo, const struct checkout *checkout,
+                        enum git_side side, const struct gitindex **ret)
 {
-    return has_switched(sides, side) || sides->commit[side] != sides->commit[SIDE_BASE];
-}
+    if (!checkout->read[side]) {
+        struct index_location index_location = {repo->dir, checkout->prefix};
+        g_autoptr(GBytes) file = NULL;
 
-static const char *show(const char *branch)
-{
-    return ref_is_name(branch) ? ref_shorten(branch) : "a detached HEAD";
-}
-
-int checkout_has_staged(struct repository *repo, const struct checkout *checkout,
-                        enum git_side side)
-{
-    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) other = NULL;
-
-    if (gitdir_read(repo->dir, SIDE_BASE, name, &base) < 0)
-        return true;
-    TRY(gitdir_read(repo->dir, side, name, &other));
-    return base && other
-               ? !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other))
-               : base != other;
-}
-
-GPtrArray *checkout_find_operation(struct repository *repo, const struct checkout *checkout)
-{
-    g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
-    const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, own);
-    GPtrArray *rows = g_ptr_array_new();
-
-    if (node && node->names)
-        EACH_IN_TREE (struct image_name, row, node->names)
-            if (git_part_of(row->name) == GIT_PART_OPERATION)
-                g_ptr_array_add(rows, row);
-    return rows;
-}
-
-int checkout_has_operation(struct repository *repo, const struct checkout *checkout, bool is_new)
-{
-    g_autofree char *own = g_canonicalize_filename(checkout->prefix, repo->dir->path);
-    g_autoptr(GHashTable) set = tree_names_new();
-    AUTO(tree_version_clear) struct version directory = tree_find(repo->work->now, own);
-
-    TRY(tree_names(repo->work->now, &directory, set));
-    g_autoptr(GPtrArray) names = ux_table_values(set);
-    EACH (const char, name, names) {
-        g_autofree char *path = ux_path_join(own, name);
-
-        if (git_part_of(name) == GIT_PART_OPERATION &&
-            (!is_new || git_unit_changed_outside(repo->work, repo->dir->path, path, true)))
-            return true;
+        TRY(gitdir_read(repo->dir, side, checkout->index_name, &file));
+        TRY(index_parse(file, &(struct index_sources){repo->trees, read_shared, &index_location},
+                        &checkout->read[side]));
     }
-    return false;
-}
-
-/* The checkout stays the workspace's, and the transaction's files land as uncommitted changes. */
-static void hold(struct repository *repo, struct checkout *checkout, const struct sides *sides)
-{
-    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
-
-    checkout->is_held = true;
-    landing_give_up(repo, checkout->head);
-    landing_give_up(repo, sides->branch[SIDE_THEIRS]);
-    landing_give_up(repo, sides->branch[SIDE_BASE]);
-    EACH (struct image_name, row, rows)
-        g_tree_remove(row->parent->names, row->name);
-}
-
-/* Returns whether the checkout may go on. */
-static int judge_operation(struct repository *repo, struct checkout *checkout,
-                           const struct sides *sides)
-{
-    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
-
-    if (rows->len > 0
-            ? !has_moved(sides, SIDE_THEIRS) &&
-                  !TRY(checkout_has_staged(repo, checkout, SIDE_THEIRS)) &&
-                  !TRY(checkout_has_operation(repo, checkout, true))
-            : !has_moved(sides, SIDE_OURS) || !TRY(checkout_has_operation(repo, checkout, true)))
-        return true;
-    dispute_repository(
-        repo, true, "%s",
-        rows->len > 0
-            ? "the transaction began, continued or ended a merge or a "
-              "rebase, and the checkout has changed outside"
-            : "a merge or a rebase is in progress outside, and has yet to be finished or aborted");
-    return false;
-}
-
-/* On a live base, a job that runs git only after the user's switch never sees the old branch. */
-static const char *find_first_branch(struct repository *repo, const struct checkout *checkout,
-                                     const struct sides *sides)
-{
-    const char *note = repo->work->request.head;
-    g_autofree char *head = g_strndup(note, strcspn(note, "\n"));
-
-    return *head && g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 &&
-                   !has_switched(sides, SIDE_OURS) && !has_switched(sides, SIDE_THEIRS)
-               ? checkout_branch(repo, checkout, head)
-               : sides->branch[SIDE_BASE];
-}
-
-/* Returns who wins. With nothing to dispute, that is ours. */
-static enum git_side judge_switch(struct repository *repo, const struct checkout *checkout,
-                                  const struct sides *sides)
-{
-    const char *first = find_first_branch(repo, checkout, sides), *now = sides->branch[SIDE_THEIRS];
-
-    if (first == now || (has_switched(sides, SIDE_OURS) && sides->branch[SIDE_OURS] == now) ||
-        (!has_moved(sides, SIDE_OURS) && !g_tree_lookup(repo->changed, now)))
-        return SIDE_OURS;
-    if (has_switched(sides, SIDE_OURS))
-        return dispute_repository(repo, false,
-                                  "the transaction switched to %s, and the workspace to %s",
-                                  show(sides->branch[SIDE_OURS]), show(now));
-    g_autofree char *commit =
-        sides->commit[SIDE_OURS] ? graph_describe(repo->graph, sides->commit[SIDE_OURS]) : NULL;
-
-    return dispute_repository(
-        repo, false, "the transaction began on %s and committed %s, but the workspace is now on %s",
-        show(first), commit ?: "nothing", show(now));
-}
-
-static bool is_pushed(struct repository *repo, const char *branch)
-{
-    g_autofree char *end = g_strconcat("/", ref_shorten(branch), NULL);
-    g_autoptr(GPtrArray) pushed = ux_table_values(repo->pushed);
-
-    EACH (const char, name, pushed)
-        if (g_str_has_suffix(name, end))
-            return true;
-    return false;
-}
-
-/* A branch that the job made from HEAD takes the user's new commits in, unless the next push would
- * then publish them. Returns whether it lands.
- */
-static int land_switch(struct repository *repo, struct checkout *checkout,
-                       const struct sides *sides)
-{
-    const char *branch = sides->branch[SIDE_OURS], *base = repository_ref(repo, SIDE_BASE, branch);
-    const bool is_detached = branch == checkout->head;
-    const bool is_new = is_detached || (!base && !repository_next(repo, branch));
-    const bool is_under = has_switched(sides, SIDE_THEIRS)
-                              ? is_detached &&
-                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_BASE] &&
-                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_OURS]
-                              : has_moved(sides, SIDE_THEIRS);
-    struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
-                        sides->commit[SIDE_THEIRS]};
-    const bool is_stale =
-        !is_detached && !has_switched(sides, SIDE_THEIRS) && base != repository_next(repo, branch);
-
-    if (is_under && is_new && !is_pushed(repo, branch) && join.ours && join.theirs &&
-        graph_reaches(repo->graph, join.ours, join.base)) {
-        g_hash_table_add(repo->done, (void *)branch);
-        if (!TRY(landing_join(repo, &join)))
-            return false;
-        if (is_detached)
-            return true;
-    } else if ((is_under || is_stale) &&
-               dispute_repository(
-                   repo, false, "the transaction switched to %s, and %s has moved outside",
-                   show(branch), show(is_under ? sides->branch[SIDE_BASE] : branch)) != SIDE_OURS) {
-        return false;
-    }
-    if (!is_detached && !TRY(landing_merge_ref(repo, checkout, branch)))
-        return false;
-    repository_move(repo, checkout->head, repository_ref(repo, SIDE_OURS, checkout->head));
-    repository_say(repo, "the checkout switches to %s", show(branch));
-    return true;
-}
-
-static char *name_work_tree(const struct repository *repo, const struct checkout *checkout)
-{
-    return checkout->work_tree ? ux_path_between(repo->work->workspace, checkout->work_tree)
-                               : g_strdup("another work tree");
-}
-
-/* git never has one branch in two work trees. */
-static bool is_free(struct repository *repo, const struct checkout *own, const struct sides *sides)
-{
-    EACH (const struct checkout, other, repo->checkouts) {
-        const enum git_side side =
-            g_tree_lookup(repo->changed, other->head) ? SIDE_OURS : SIDE_THEIRS;
-
-        if (other == own || other->is_removed || !has_switched(sides, SIDE_OURS) ||
-            (!other->work_tree && !*other->prefix) ||
-            checkout_branch(repo, other, repository_ref(repo, side, other->head)) !=
-                sides->branch[SIDE_OURS])
-            continue;
-        g_autofree char *where = name_work_tree(repo, other);
-
-        dispute_repository(repo, true, "the transaction switched to %s, which is checked out in %s",
-                           show(sides->branch[SIDE_OURS]), where);
-        return false;
-    }
-    return true;
-}
-
-static bool was_used(const struct repository *repo, const struct checkout *checkout)
-{
-    g_autofree char *head = ux_path_join(repo->dir->path, checkout->head);
-    g_autofree char *index = g_strconcat(checkout->prefix, "index", NULL);
-
-    return g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 ||
-           g_hash_table_contains(repo->dir->image->git_pins, head) ||
-           g_tree_lookup(repo->dir->changed, checkout->head) ||
-           g_tree_lookup(repo->dir->changed, index);
-}
-
-/* The branch that CHECKOUT is on, or that its rebase will go back to. */
-static const char *find_claimed(struct repository *repo, const struct checkout *checkout)
-{
-    static const char *const notes[] = {"rebase-merge/head-name", "rebase-apply/head-name"};
-    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
-
-    for (size_t i = 0; i < G_N_ELEMENTS(notes) && branch == checkout->head; i++) {
-        g_autofree char *name = g_strconcat(checkout->prefix, notes[i], NULL);
-        g_autoptr(GBytes) note = gitdir_read_path(repo->work->now, repo->dir->path, name);
-        size_t size = 0;
-        const char *text = note ? g_bytes_get_data(note, &size) : NULL;
-        g_autofree char *rebased = size ? g_strchomp(g_strndup(text, size)) : NULL;
-
-        if (rebased && ref_is_branch(rebased))
-            branch = repository_intern(repo, rebased);
-    }
-    return branch;
-}
-
-/* Its files and its index would not follow its branch. */
-static void guard_unused(struct repository *repo, struct checkout *checkout)
-{
-    const char *branch = find_claimed(repo, checkout);
-    g_autofree char *where = name_work_tree(repo, checkout);
-
-    checkout->is_held = true;
-    if ((checkout->work_tree || *checkout->prefix) && g_tree_lookup(repo->changed, branch) &&
-        repository_ref(repo, SIDE_OURS, branch) != repository_next(repo, branch) &&
-        dispute_repository(repo, false, "the transaction %s %s, which is checked out in %s",
-                           repository_ref(repo, SIDE_OURS, branch) ? "moved" : "deleted",
-                           show(branch), where) != SIDE_OURS)
-        landing_give_up(repo, branch);
-}
-
-static int land(struct repository *repo, struct checkout *checkout)
-{
-    struct sides sides;
-
-    for (enum git_side side = 0; side < SIDES; side++) {
-        const bool is_unlanded = side == SIDE_OURS && !g_tree_lookup(repo->changed, checkout->head);
-        const char *head = repository_ref(repo, is_unlanded ? SIDE_BASE : side, checkout->head);
-
-        sides.branch[side] = checkout_branch(repo, checkout, head);
-        sides.commit[side] = checkout_commit(repo, checkout, side);
-    }
-    crossings_check(repo, checkout, sides.commit);
-
-    const bool is_damaged = sides.commit[SIDE_OURS] != sides.commit[SIDE_BASE] &&
-                            !has_switched(&sides, SIDE_OURS) &&
-                            !g_tree_lookup(repo->changed, sides.branch[SIDE_OURS]);
-    bool lands = !is_damaged && TRY(judge_operation(repo, checkout, &sides)) &&
-                 is_free(repo, checkout, &sides) &&
-                 judge_switch(repo, checkout, &sides) == SIDE_OURS;
-
-    if (lands && has_switched(&sides, SIDE_OURS)) {
-        lands = TRY(land_switch(repo, checkout, &sides));
-    } else if (lands && has_switched(&sides, SIDE_THEIRS)) {
-        g_hash_table_remove(repo->logs, checkout->head);
-        checkout->is_held = has_moved(&sides, SIDE_OURS);
-    } else if (lands) {
-        lands = TRY(landing_merge_ref(repo, checkout, sides.branch[SIDE_OURS]));
-    }
-    if (!lands)
-        hold(repo, checkout, &sides);
+    *ret = checkout->read[side];
     return 0;
 }
 
-int checkout_land_all(struct repository *repo)
+int checkout_load_index(struct repository *repo, struct checkout *checkout)
 {
-    EACH (struct checkout, checkout, repo->checkouts)
-        if (!checkout->is_removed && !was_used(repo, checkout))
-            guard_unused(repo, checkout);
-    EACH (struct checkout, checkout, repo->checkouts) {
-        if (checkout->is_removed || checkout->is_held)
-            continue;
-        TRY(land(repo, checkout));
-        summary_of_operation(repo, checkout);
-    }
+    struct attr attr;
+
+    if (checkout->index)
+        return 0;
+    const int r = checkout_read_index(repo, checkout, SIDE_THEIRS, &checkout->index);
+
+    if (r == UX_DAMAGED)
+        return ux_remedy(ux_refuse(r, "git's index in %s cannot be read", repo->shown_path),
+                         "`git status` there says what is wrong");
+    TRY(r);
+    TRY(gitdir_stat(repo->dir, checkout->index_name, &attr));
+    checkout->mtime = attr.mtime;
     return 0;
+}
+
+void checkout_edit_index(struct checkout *checkout, GTree *edits)
+{
+    if (g_tree_nnodes(edits) == 0)
+        return;
+    OWNED(gitindex) last = checkout->next;
+
+    checkout->next = index_apply(last ?: checkout->index, edits);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "git/refs.h"
+#include "git/ref.h"
 
 struct setting {
     char *section; /* its heading, as it is written */
@@ -63,8 +63,8 @@ static GHashTable *gather(GPtrArray *settings)
 
 struct merger {
     GHashTable *base, *ours, *theirs;
-    bool overrules;
-    char **clash;
+    bool ours_wins;
+    char **conflict;
 };
 
 static bool takes_ours(const struct merger *merger, const struct setting *setting)
@@ -77,9 +77,9 @@ static bool takes_ours(const struct merger *merger, const struct setting *settin
         return false;
     if (g_strcmp0(base, theirs) == 0)
         return true;
-    if (!*merger->clash)
-        *merger->clash = g_strdup(setting->name);
-    return merger->overrules;
+    if (!*merger->conflict)
+        *merger->conflict = g_strdup(setting->name);
+    return merger->ours_wins;
 }
 
 static void add_ours(const struct merger *merger, GPtrArray *ours, const char *section,
@@ -117,7 +117,7 @@ static bool same(GBytes *a, GBytes *b)
     return a && b ? g_bytes_equal(a, b) : a == b;
 }
 
-GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules, char **clash)
+GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict)
 {
     enum {
         MOST_LINES = 10000
@@ -126,16 +126,16 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules,
     g_autoptr(GPtrArray) old = parse(base, &is_plain), own = parse(ours, &is_plain),
                          other = parse(theirs, &is_plain), lines = g_ptr_array_new();
 
-    *clash = NULL;
+    *conflict = NULL;
     if (same(base, theirs) || same(base, ours) || !is_plain || own->len > MOST_LINES) {
         const bool both = !same(base, theirs) && !same(base, ours) && !same(ours, theirs);
-        GBytes *chosen = same(base, theirs) || (both && overrules) ? ours : theirs;
+        GBytes *chosen = same(base, theirs) || (both && ours_wins) ? ours : theirs;
 
-        *clash = both ? g_strdup("file") : NULL;
+        *conflict = both ? g_strdup("file") : NULL;
         return chosen ? g_bytes_ref(chosen) : g_bytes_new(NULL, 0);
     }
     g_autoptr(GHashTable) first = gather(old), second = gather(own), third = gather(other);
-    const struct merger merger = {first, second, third, overrules, clash};
+    const struct merger merger = {first, second, third, ours_wins, conflict};
 
     merge_theirs(&merger, own, other, lines);
     EACH (struct setting, setting, own) {
@@ -181,7 +181,7 @@ static void drop_sections(GBytes **file, GPtrArray *settings, GHashTable *sectio
     *file = ref_join_lines(lines);
 }
 
-bool config_set_promisors_aside(GBytes **old, GBytes **new)
+bool config_strip_promisors(GBytes **old, GBytes **new)
 {
     g_autoptr(GPtrArray) before = parse(*old, &(bool){true}), after = parse(*new, &(bool){true});
     g_autoptr(GHashTable) known = gather(before),

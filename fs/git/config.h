@@ -9,7 +9,7 @@
  * never leaves its section, so the result has no setting that neither side had. *CLASH gets the
  * name of a setting that both changed, if there is one; ours wins those only if it OVERRULES.
  */
-GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules, char **clash);
+GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict);
 
 /* The last value of a KEY such as "core.worktree", in lower case and with no subsection; or NULL.
  */
@@ -19,4 +19,4 @@ char *config_find(GBytes *file, const char *key);
  * If NEW has a promisor remote that OLD lacks, takes out of both what git needs to fetch missing
  * objects from it, so that a merge leaves that alone. Returns whether it has.
  */
-bool config_set_promisors_aside(GBytes **old, GBytes **new);
+bool config_strip_promisors(GBytes **old, GBytes **new);

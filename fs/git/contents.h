@@ -1,7 +1,7 @@
 /* Files of a tree, compared with what git has. One that cannot be read is unlike anything. */
 #pragma once
 
-#include "git/tree.h"
+#include "git/gittree.h"
 #include "tree/tree.h"
 
 /* Whether NODE, or with NULL the base's file at PATH, is a regular file with ITEM's contents. */

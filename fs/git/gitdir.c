@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "git/format/fingerprint.h"
 #include "git/index.h"
 #include "ux/error.h"
 
@@ -29,17 +30,17 @@ static struct image_node *displaced_by(const struct gitdir *dir, const struct im
     return old && old->names && old != row->node ? old : NULL;
 }
 
-static void note_retouched(struct gitdir *dir, const char *name, const struct image_name *row)
+static void note_metadata(struct gitdir *dir, const char *name, const struct image_name *row)
 {
     const unsigned changed = row->node->staged.changed;
 
-    if (!(changed & GITDIR_RETOUCHED) ||
+    if (!(changed & GITDIR_METADATA) ||
         (changed & ATTR_MTIME && !image_has_base_content(row->node)))
         return;
     struct gitfile *file = gitfile_new(name, row);
 
     file->node = row->node;
-    g_ptr_array_add(dir->retouched, file);
+    g_ptr_array_add(dir->metadata, file);
 }
 
 static void gather(struct gitdir *dir, const char *name, const struct image_name *row);
@@ -58,7 +59,7 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
     const bool is_in_place = image_is_in_place(row);
 
     if (is_in_place)
-        note_retouched(dir, name, row);
+        note_metadata(dir, name, row);
     else
         g_hash_table_add(dir->opaque, g_strdup(name));
     dir->is_dismantled |=
@@ -79,7 +80,7 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
     g_tree_replace(dir->changed, file->name, file);
 }
 
-static bool holds_parts(const char *name)
+static bool contains_parts(const char *name)
 {
     return strcmp(name, "info") == 0 || strcmp(name, "worktrees") == 0 ||
            (g_str_has_prefix(name, "worktrees/") && !git_checkout_length(name));
@@ -94,7 +95,7 @@ static void find_parts(struct gitdir *dir, const char *above, const struct image
         if (part != GIT_PART_OTHER && part != GIT_PART_OPERATION) {
             gather(dir, name, row);
             g_ptr_array_add(dir->taken, row);
-        } else if (holds_parts(name) && image_is_in_place(row) && row->node->names) {
+        } else if (contains_parts(name) && image_is_in_place(row) && row->node->names) {
             find_parts(dir, name, row->node);
         }
     }
@@ -109,7 +110,7 @@ struct gitdir *gitdir_new(struct image *image, struct image_node *node)
         .node = node,
         .path = g_strdup(node->staged.origin),
         .changed = g_tree_new_full(ux_compare_keys, NULL, NULL, g_free),
-        .retouched = g_ptr_array_new_with_free_func(g_free),
+        .metadata = g_ptr_array_new_with_free_func(g_free),
         .opaque = tree_names_new(),
         .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .taken = g_ptr_array_new(),
@@ -126,7 +127,7 @@ void gitdir_free(struct gitdir *dir)
 {
     g_free(dir->path);
     g_tree_unref(dir->changed);
-    g_ptr_array_unref(dir->retouched);
+    g_ptr_array_unref(dir->metadata);
     g_hash_table_unref(dir->opaque);
     g_hash_table_unref(dir->seen);
     g_ptr_array_unref(dir->taken);
@@ -252,7 +253,7 @@ void gitdir_note_absent(struct gitdir *dir, const char *name)
         note_seen(dir, name, &(struct attr){0});
 }
 
-int gitdir_look(struct gitdir *dir, const char *name, struct attr *ret)
+int gitdir_stat(struct gitdir *dir, const char *name, struct attr *ret)
 {
     const struct attr *seen = g_hash_table_lookup(dir->seen, name);
     g_autofree char *path = ux_path_join(dir->path, name);
@@ -355,4 +356,17 @@ const char *gitdir_find_stale(struct gitdir *dir)
             return name;
     }
     return NULL;
+}
+
+int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name)
+{
+    g_autoptr(GBytes) base = NULL;
+    g_autoptr(GBytes) other = NULL;
+
+    if (gitdir_read(dir, SIDE_BASE, name, &base) < 0)
+        return true;
+    TRY(gitdir_read(dir, side, name, &other));
+    if (base && other && git_part_of(name) == GIT_PART_INDEX)
+        return !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other));
+    return base && other ? !g_bytes_equal(base, other) : base != other;
 }

@@ -17,7 +17,7 @@ enum git_side {
 };
 
 enum {
-    GITDIR_RETOUCHED = ATTR_MODE | ATTR_OWNER | ATTR_XATTRS
+    GITDIR_METADATA = ATTR_MODE | ATTR_OWNER | ATTR_XATTRS
 };
 
 /* A file that the transaction wrote or deleted. */
@@ -33,7 +33,7 @@ struct gitdir {
     struct image_node *node;
     char *path;
     GTree *changed;            /* struct gitfile, by name */
-    GPtrArray *retouched;      /* struct gitfile, for entries whose mode, owner or xattrs changed */
+    GPtrArray *metadata;       /* struct gitfile, for entries whose mode, owner or xattrs changed */
     GHashTable *opaque;        /* the set of directories through which the base does not show */
     GHashTable *seen;          /* name -> the struct attr that this try found in the workspace */
     GPtrArray *taken, *placed; /* of struct image_name */
@@ -56,14 +56,15 @@ int gitdir_begin(struct gitdir *dir, struct base *live);
 
 /* *RET is NULL if that side has no such file. -ENODATA, undescribed, if the base's is not known. */
 int gitdir_read(struct gitdir *dir, enum git_side side, const char *name, GBytes **ret);
-int gitdir_look(struct gitdir *dir, const char *name, struct attr *ret); /* in the workspace */
+int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name);
+int gitdir_stat(struct gitdir *dir, const char *name, struct attr *ret); /* in the workspace */
 void gitdir_note_absent(struct gitdir *dir, const char *name); /* unless it has been seen */
 
 /* Gives NAME a node of the transaction's; or BYTES, which are older than MTIME unless that is 0. */
 int gitdir_put(struct gitdir *dir, const char *name, struct image_node *node);
 int gitdir_write(struct gitdir *dir, const char *name, GBytes *bytes, int64_t mtime);
 int gitdir_remove(struct gitdir *dir, const char *name);
-int gitdir_retouch(struct gitdir *dir); /* comes after those */
+int gitdir_apply_metadata(struct gitdir *dir); /* comes after those */
 
 /* The name of a HEAD or packed-refs that this try relied on, and that has changed since; or NULL.
  */

@@ -29,7 +29,7 @@ static int add_row(struct gitdir *dir, struct image_node *parent, const char *na
     struct baseline now = {0};
 
     if (parent->staged.origin)
-        TRY(gitdir_look(dir, name, &now.attr));
+        TRY(gitdir_stat(dir, name, &now.attr));
     struct image_name *row = image_add_name(dir->image, parent, ux_path_name(name), node, &now);
 
     row->is_settled = true;
@@ -54,7 +54,7 @@ static int reach(struct gitdir *dir, const char *name, struct image_node **ret)
     if (*ret && (*ret)->names)
         return 0;
     if (parent->staged.origin)
-        TRY(gitdir_look(dir, name, &now));
+        TRY(gitdir_stat(dir, name, &now));
     if (S_ISLNK(now.mode))
         return ux_remedy(ux_refuse(-ELOOP, "%s is a link, and a commit follows none", path),
                          "make it a directory");
@@ -98,7 +98,7 @@ int gitdir_write(struct gitdir *dir, const char *name, GBytes *bytes, int64_t mt
     struct attr old;
 
     TRY(reach_parent(dir, name, &parent));
-    TRY(gitdir_look(dir, name, &old));
+    TRY(gitdir_stat(dir, name, &old));
 
     struct attr attr =
         attr_within(parent, S_IFREG | (git_part_of(name) == GIT_PART_OBJECTS ? 0444 : 0666));
@@ -116,18 +116,18 @@ int gitdir_remove(struct gitdir *dir, const char *name)
 {
     struct attr now;
 
-    TRY(gitdir_look(dir, name, &now));
+    TRY(gitdir_stat(dir, name, &now));
     return now.mode && !S_ISDIR(now.mode) ? gitdir_put(dir, name, NULL) : 0;
 }
 
-static int retouch(struct gitdir *dir, const struct gitfile *file)
+static int apply_metadata(struct gitdir *dir, const struct gitfile *file)
 {
     g_autofree char *path = ux_path_join(dir->path, file->name);
     const struct image_name *row = image_name_at(dir->image, path);
     struct image_node *node = row ? row->node : NULL;
     struct attr now;
 
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     if (!attr_same_type(&now, &file->node->attr) || (row && !node))
         return 0;
     if (!node) {
@@ -135,14 +135,14 @@ static int retouch(struct gitdir *dir, const struct gitfile *file)
         node->is_touched = true;
         TRY(gitdir_put(dir, file->name, node));
     }
-    editor_set(node, &file->node->attr, file->node->staged.changed & GITDIR_RETOUCHED,
+    editor_set(node, &file->node->attr, file->node->staged.changed & GITDIR_METADATA,
                file->node->staged.xattrs);
     return 0;
 }
 
-int gitdir_retouch(struct gitdir *dir)
+int gitdir_apply_metadata(struct gitdir *dir)
 {
-    EACH (const struct gitfile, file, dir->retouched)
-        TRY(retouch(dir, file));
+    EACH (const struct gitfile, file, dir->metadata)
+        TRY(apply_metadata(dir, file));
     return 0;
 }

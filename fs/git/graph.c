@@ -13,13 +13,13 @@ enum {
 
 struct graph {
     struct objects *objects;
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     GHashTable *commits; /* a set, by id */
     GHashTable *cut;     /* see graph_cut() */
     unsigned walks;
 };
 
-struct graph *graph_new(struct objects *objects, struct gittrees *trees)
+struct graph *graph_new(struct objects *objects, struct gittree_cache *trees)
 {
     const struct graph graph = {objects, trees,
                                 g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
@@ -42,7 +42,7 @@ void graph_cut(struct graph *graph, GHashTable *shallow)
 /* A commit or a tag, up to any NUL. */
 static char *read_text(struct graph *graph, const git_oid *id, git_object_t *type)
 {
-    g_autoptr(GBytes) bytes = objects_read(graph->objects, id, type);
+    g_autoptr(GBytes) bytes = git_objects_read(graph->objects, id, type);
     return bytes ? g_strndup(g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes)) : NULL;
 }
 
@@ -155,7 +155,7 @@ static int newest_first(const void *first, const void *second)
 }
 
 /* One that turns out to be hidden is queued again, to pass that on. */
-static void meet(struct walk *walk, struct commit *commit, bool is_hidden)
+static void enqueue(struct walk *walk, struct commit *commit, bool is_hidden)
 {
     if (commit->walk.number != walk->number) {
         commit->walk.number = walk->number;
@@ -185,9 +185,9 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
     int spare = SKEW_COMMITS;
 
     EACH (struct commit, commit, hidden)
-        meet(&walk, commit, true);
+        enqueue(&walk, commit, true);
     EACH (struct commit, commit, tips)
-        meet(&walk, commit, false);
+        enqueue(&walk, commit, false);
     while (walk.shown > 0 && g_tree_nnodes(queue) > 0) {
         struct commit *commit = g_tree_node_key(g_tree_node_first(queue));
 
@@ -199,7 +199,7 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
         for (unsigned i = 0; i < commit->count; i++) {
             struct commit *parent = graph_parent(graph, commit, i);
             if (parent)
-                meet(&walk, parent, commit->walk.is_hidden);
+                enqueue(&walk, parent, commit->walk.is_hidden);
         }
     }
     EACH (struct commit, commit, found)
@@ -266,7 +266,7 @@ static bool lacks_parent(struct graph *graph, const struct commit *commit, GHash
     return false;
 }
 
-void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
+void graph_ensure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
                   bool is_partial)
 {
     g_autoptr(GPtrArray) range = graph_range(graph, tips, known);
@@ -278,9 +278,9 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
                                           : graph_parent(graph, commit, 0);
 
         commit->is_broken |=
-            !objects_secure(graph->objects, &commit->id) ||
+            !git_objects_ensure(graph->objects, &commit->id) ||
             (!is_partial &&
-             !gittree_secure(graph->trees, &commit->tree, parent ? &parent->tree : &(git_oid){0}));
+             !gittree_ensure(graph->trees, &commit->tree, parent ? &parent->tree : &(git_oid){0}));
     }
     while (is_spreading) {
         is_spreading = false;
@@ -295,7 +295,7 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
 
 bool graph_has(struct graph *graph, git_oid id, bool is_partial)
 {
-    for (int tags = 0; tags <= DEEPEST_TAG && objects_secure(graph->objects, &id); tags++) {
+    for (int tags = 0; tags <= DEEPEST_TAG && git_objects_ensure(graph->objects, &id); tags++) {
         const struct commit *commit = g_hash_table_lookup(graph->commits, &id);
         git_object_t type = GIT_OBJECT_ANY;
         g_autofree char *text = commit ? NULL : read_text(graph, &id, &type);
@@ -306,7 +306,7 @@ bool graph_has(struct graph *graph, git_oid id, bool is_partial)
         if (commit)
             return !commit->is_broken;
         if (type == GIT_OBJECT_TREE)
-            return is_partial || gittree_secure(graph->trees, &id, &(git_oid){0});
+            return is_partial || gittree_ensure(graph->trees, &id, &(git_oid){0});
         if (!text || type != GIT_OBJECT_TAG || !take_id(&at, "object ", &id))
             return type == GIT_OBJECT_BLOB;
     }
@@ -349,7 +349,7 @@ struct commit *graph_write(struct graph *graph, const git_oid *tree, struct comm
     g_string_append(text, rest);
 
     g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
-    return find(graph, objects_write(graph->objects, GIT_OBJECT_COMMIT, bytes), 0);
+    return find(graph, git_objects_write(graph->objects, GIT_OBJECT_COMMIT, bytes), 0);
 }
 
 struct commit *graph_rewrite(struct graph *graph, const struct commit *commit, const git_oid *tree,

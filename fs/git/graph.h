@@ -1,7 +1,7 @@
 /* Commits and their ancestry. A commit that is missing, as in a shallow clone, ends a walk. */
 #pragma once
 
-#include "git/tree.h"
+#include "git/gittree.h"
 
 struct graph;
 
@@ -11,7 +11,7 @@ struct commit {
     struct oid_text hex;
     int64_t time;
     bool is_signed;
-    bool is_broken; /* see graph_secure() */
+    bool is_broken; /* see graph_ensure() */
     struct {
         unsigned number;
         bool is_hidden, is_queued;
@@ -26,7 +26,7 @@ static inline git_oid graph_tree(const struct commit *commit)
     return commit ? commit->tree : (git_oid){0};
 }
 
-struct graph *graph_new(struct objects *objects, struct gittrees *trees);
+struct graph *graph_new(struct objects *objects, struct gittree_cache *trees);
 void graph_free(struct graph *graph);
 DEFINE_OWNED(graph, graph_free)
 
@@ -57,12 +57,12 @@ struct commit *graph_merge_base(struct graph *graph, struct commit *a, struct co
  * all of it and of its ancestors. Those in the set SHALLOW, by hex, need no parents. A repository
  * that IS_PARTIAL needs only commits.
  */
-void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
+void graph_ensure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
                   bool is_partial);
 
 /*
  * Whether the repository will have the object ID, of any type, and all that it leads to. For a
- * commit it goes by what graph_secure() has found.
+ * commit it goes by what graph_ensure() has found.
  */
 bool graph_has(struct graph *graph, git_oid id, bool is_partial);
 

@@ -46,14 +46,14 @@ bool hooks_come_from_elsewhere(const struct image *image, const char *directory)
 
 bool hooks_is_self_contained(const struct image *image, const char *work_tree)
 {
-    static const char *const records[] = {"objects", "objects/info", "refs",
+    static const char *const storage[] = {"objects", "objects/info", "refs",
                                           "logs",    "packed-refs",  "reftable"};
     g_autofree char *dot_git = ux_path_join(work_tree, ".git");
 
     if (!S_ISDIR(mode_of(image, work_tree, ".git")))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
-        if (S_ISLNK(mode_of(image, dot_git, records[i])))
+    for (size_t i = 0; i < G_N_ELEMENTS(storage); i++)
+        if (S_ISLNK(mode_of(image, dot_git, storage[i])))
             return false;
     return !mode_of(image, dot_git, "commondir") &&
            !mode_of(image, dot_git, "objects/info/alternates");

@@ -21,7 +21,7 @@ int incoming_add(struct gitdir *dir, const struct gitfile *file)
 
     if (!file || !file->node || !S_ISREG(file->node->attr.mode))
         return 0;
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     return now.mode ? 0 : gitdir_put(dir, file->name, file->node);
 }
 
@@ -43,14 +43,14 @@ static int open_file(const struct gitdir *dir, const struct gitfile *file, struc
 static int add_loose(struct repository *repo, const struct gitfile *file, const git_oid *id)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
-    GHashTable *verified = repo->site->verified;
+    GHashTable *verified = repo->target->verified;
     git_object_t type;
 
     if (!repo->work->request.is_dry && !g_hash_table_contains(verified, file->name) &&
         (open_file(repo->dir, file, &content) < 0 || !loose_decode(&content, id, &type, NULL)))
         return 0; /* whatever needs it is found to be incomplete */
     g_hash_table_add(verified, g_strdup(file->name));
-    objects_add_loose(repo->objects, id, file->node);
+    git_objects_add_loose(repo->objects, id, file->node);
     return incoming_add(repo->dir, file);
 }
 
@@ -102,7 +102,7 @@ static int verify_pack(const char *stem)
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
     const char *const command[] = {"git", "index-pack", "--verify", pack, NULL};
 
-    return TRY(git_program_run(command, GIT_SETTINGS_NONE, NULL, NULL)) == 0;
+    return TRY(git_program_run(command, GIT_ENVIRONMENT_EMPTY, NULL, NULL)) == 0;
 }
 
 /* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */
@@ -113,18 +113,18 @@ static int add_pack(struct repository *repo, const struct gitfile *file)
     g_autofree char *copy = NULL;
     struct attr now;
 
-    TRY(gitdir_look(repo->dir, file->name, &now));
+    TRY(gitdir_stat(repo->dir, file->name, &now));
     if (!sibling(repo->dir, stem, ".idx") ||
-        (now.mode && !g_hash_table_contains(repo->site->verified, file->name)))
+        (now.mode && !g_hash_table_contains(repo->target->verified, file->name)))
         return 0;
     TRY(unpack(repo, stem, &copy));
 
     g_autofree char *index = g_strconcat(copy, ".idx", NULL);
-    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->site->verified, file->name) &&
+    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->target->verified, file->name) &&
         !TRY(verify_pack(copy)))
         return 0;
-    g_hash_table_add(repo->site->verified, g_strdup(file->name));
-    if (!objects_add_pack(repo->objects, index))
+    g_hash_table_add(repo->target->verified, g_strdup(file->name));
+    if (!git_objects_add_pack(repo->objects, index))
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         TRY(incoming_add(repo->dir, sibling(repo->dir, stem, suffixes[i])));
@@ -138,10 +138,10 @@ static int remove_pack(struct repository *repo, const struct gitfile *file)
     g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
     g_autofree char *index = g_strconcat(repo->dir->path, "/", stem, ".idx", NULL);
     g_autofree char *keep = g_strconcat(stem, ".keep", NULL);
-    struct attr kept;
+    struct attr marker;
 
-    TRY(gitdir_look(repo->dir, keep, &kept));
-    if (kept.mode || repo->is_partial || !objects_replace_pack(repo->objects, index))
+    TRY(gitdir_stat(repo->dir, keep, &marker));
+    if (marker.mode || repo->is_partial || !git_objects_cover_pack(repo->objects, index))
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         g_autofree char *name = g_strconcat(stem, suffixes[i], NULL);
@@ -168,13 +168,13 @@ static int remove_repacked(struct repository *repo)
     git_oid id;
 
     for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++) {
-        TRY(gitdir_look(repo->dir, indexes[i], &attr));
+        TRY(gitdir_stat(repo->dir, indexes[i], &attr));
         has_index |= attr.mode != 0;
     }
     EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
         if (file->node)
             continue;
-        if (parse_loose_name(file->name, &id) && objects_are_packed(repo->objects, &id))
+        if (parse_loose_name(file->name, &id) && git_objects_in_new_pack(repo->objects, &id))
             TRY(gitdir_remove(repo->dir, file->name));
         else if (is_pack(file->name) && !has_index)
             TRY(remove_pack(repo, file));
@@ -195,15 +195,16 @@ int incoming_objects(struct repository *repo)
         else if (is_pack(file->name))
             has_pack |= TRY(add_pack(repo, file));
     }
-    return has_pack && strcmp(repo->site->destination, repo->dir->path) == 0 ? remove_repacked(repo)
-                                                                             : 0;
+    return has_pack && strcmp(repo->target->destination, repo->dir->path) == 0
+               ? remove_repacked(repo)
+               : 0;
 }
 
 static int add_later(struct gitdir *dir, const struct gitfile *file)
 {
     struct attr now;
 
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     if (!file->node)
         return attr_same_identity(&now, &file->replaced.attr) ? gitdir_remove(dir, file->name) : 0;
     if (!S_ISREG(file->node->attr.mode) || (now.mode && !S_ISREG(now.mode)) ||
@@ -240,7 +241,7 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
 
     TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
     TRY(gitdir_read(dir, SIDE_THEIRS, file->name, &theirs));
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     g_autoptr(GPtrArray) lines = ref_lines(ours), others = ref_lines(theirs);
     g_autoptr(GHashTable) known = set_of(lines);
     const bool is_as_seen = attr_same_identity(&now, &file->replaced.attr);
@@ -257,12 +258,12 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
 }
 
 /* Adds to LINES the commits among DOUBTED whose parents the repository will not have in full. */
-static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *doubted,
+static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *candidates,
                            GPtrArray *lines)
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new(), parents = g_ptr_array_new();
 
-    EACH (const char, line, doubted) {
+    EACH (const char, line, candidates) {
         struct commit *commit = graph_find(repo->graph, line);
 
         if (!commit || strcmp(commit->hex.text, line) != 0)
@@ -273,7 +274,7 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
     }
     /* The workspace's refs vouch for nothing beyond its KNOWN boundaries. */
     graph_cut(repo->graph, known);
-    graph_secure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
+    graph_ensure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
     graph_cut(repo->graph, NULL);
     EACH (const struct commit, commit, commits) {
         bool is_whole = true;
@@ -292,25 +293,25 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
  */
 static int merge_shallow(struct repository *repo, const struct gitfile *file, GPtrArray *lines)
 {
-    g_autoptr(GPtrArray) doubted = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GBytes) bytes = NULL;
     struct attr now;
 
     TRY(gitdir_read(repo->dir, SIDE_OURS, file->name, &bytes));
-    TRY(gitdir_look(repo->dir, file->name, &now));
+    TRY(gitdir_stat(repo->dir, file->name, &now));
     g_autoptr(GPtrArray) own = ref_lines(bytes);
     g_autoptr(GHashTable) ours = set_of(own), theirs = set_of(lines);
 
     if (attr_same_identity(&now, &file->replaced.attr))
         for (unsigned i = lines->len; i-- > 0;)
             if (!g_hash_table_contains(ours, lines->pdata[i]))
-                g_ptr_array_add(doubted, g_ptr_array_steal_index(lines, i));
+                g_ptr_array_add(candidates, g_ptr_array_steal_index(lines, i));
     EACH (const char, line, own)
         if (g_hash_table_remove(ours, line) && !g_hash_table_contains(theirs, line))
-            g_ptr_array_add(doubted, g_strdup(line));
-    if (doubted->len == 0)
+            g_ptr_array_add(candidates, g_strdup(line));
+    if (candidates->len == 0)
         return 0;
-    add_boundaries(repo, theirs, doubted, lines);
+    add_boundaries(repo, theirs, candidates, lines);
 
     g_autoptr(GBytes) merged = ref_join_lines(lines);
     if (lines->len > 0)
@@ -345,7 +346,7 @@ static int is_in_a_checkout(struct gitdir *dir, const char *name)
     g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
     struct attr now;
 
-    TRY(gitdir_look(dir, head, &now));
+    TRY(gitdir_stat(dir, head, &now));
     return now.mode != 0;
 }
 
@@ -371,7 +372,7 @@ int incoming_config(struct repository *repo)
     g_autoptr(GBytes) base = NULL;
     g_autoptr(GBytes) ours = NULL;
     g_autoptr(GBytes) theirs = NULL;
-    g_autofree char *clash = NULL;
+    g_autofree char *conflict = NULL;
 
     if (!g_tree_lookup(repo->dir->changed, "config"))
         return 0;
@@ -380,12 +381,12 @@ int incoming_config(struct repository *repo)
     TRY(r == -ENODATA ? 0 : r);
     TRY(gitdir_read(repo->dir, SIDE_OURS, "config", &ours));
     TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &theirs));
-    repo->next_config = config_merge(base, ours, theirs, false, &clash);
-    if (clash && dispute_repository(repo, false, "both sides changed git's setting %.100s",
-                                    clash) == SIDE_OURS) {
+    repo->next_config = config_merge(base, ours, theirs, false, &conflict);
+    if (conflict && git_conflict_raise(repo, false, "both sides changed git's setting %.100s",
+                                       conflict) == SIDE_OURS) {
         g_bytes_unref(repo->next_config);
-        g_free(clash);
-        repo->next_config = config_merge(base, ours, theirs, true, &clash);
+        g_free(conflict);
+        repo->next_config = config_merge(base, ours, theirs, true, &conflict);
     }
     return 0;
 }

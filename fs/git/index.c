@@ -22,21 +22,21 @@ struct gitindex {
     const char *shared;
 };
 
-static struct gitindex *gitindex_new(void)
+static struct gitindex *index_new(void)
 {
     const struct gitindex index = {g_array_new(false, false, sizeof(struct index_entry)),
                                    g_string_chunk_new(1 << 16)};
     return g_memdup2(&index, sizeof index);
 }
 
-void gitindex_free(struct gitindex *index)
+void index_free(struct gitindex *index)
 {
     g_array_unref(index->entries);
     g_string_chunk_free(index->paths);
     g_free(index);
 }
 
-const char *gitindex_shared(const struct gitindex *index)
+const char *index_shared_name(const struct gitindex *index)
 {
     return index->shared;
 }
@@ -183,7 +183,7 @@ static int compare_entries(const void *first, const void *second)
 static int join_shared(const struct gitindex *own, struct cursor link,
                        const struct index_sources *sources, struct gitindex *whole)
 {
-    OWNED(gitindex) shared = gitindex_new();
+    OWNED(gitindex) shared = index_new();
     git_oid id = {0};
     unsigned next = 0;
 
@@ -249,9 +249,9 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
     return 0;
 }
 
-int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
+int index_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
 {
-    OWNED(gitindex) index = gitindex_new();
+    OWNED(gitindex) index = index_new();
     struct cursor link = {0};
 
     if (bytes)
@@ -259,7 +259,7 @@ int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gi
     if (link.at) {
         OWNED(gitindex) own = index;
 
-        index = gitindex_new();
+        index = index_new();
         TRY(join_shared(own, link, sources, index));
     }
     TRY(expand(index, sources));
@@ -297,12 +297,12 @@ static struct index_slot take_slot(const struct gitindex *index, unsigned *at, c
     return (struct index_slot){*at > first ? entry_at(index, first) : NULL, *at - first};
 }
 
-struct index_slot gitindex_find(const struct gitindex *index, const char *path)
+struct index_slot index_find(const struct gitindex *index, const char *path)
 {
     return take_slot(index, &(unsigned){search(index, path)}, path);
 }
 
-GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
+GPtrArray *index_in_the_way(const struct gitindex *index, const char *path)
 {
     GPtrArray *found = g_ptr_array_new();
     g_autofree char *below = g_strconcat(path, "/", NULL), *above = g_strdup(path);
@@ -312,7 +312,7 @@ GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
         g_ptr_array_add(found, (void *)entry_at(index, at)->path);
     for (char *end; (end = strrchr(above, '/'));) {
         *end = '\0';
-        const struct index_slot slot = gitindex_find(index, above);
+        const struct index_slot slot = index_find(index, above);
 
         if (slot.count > 0)
             g_ptr_array_add(found, (void *)slot.entries->path);
@@ -328,7 +328,7 @@ int64_t index_entry_ctime(const struct index_entry *entry)
     return seconds * G_USEC_PER_SEC * 1000 + take_number(&cursor, 4);
 }
 
-bool index_slot_is_overlooked(struct index_slot slot)
+bool index_slot_is_skipped(struct index_slot slot)
 {
     return slot.count == 1 && slot.entries->flags & (SKIP_WORKTREE | ASSUME_UNCHANGED);
 }
@@ -349,7 +349,7 @@ bool index_slot_is(struct index_slot slot, const struct item *item)
     return slot.count == 1 && slot.entries->stage == 0 && item_equal(&slot.entries->item, item);
 }
 
-GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new)
+GPtrArray *index_diff(const struct gitindex *old, const struct gitindex *new)
 {
     GPtrArray *paths = g_ptr_array_new();
 
@@ -365,21 +365,21 @@ GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new)
     return paths;
 }
 
-GTree *gitindex_edits_new(void)
+GTree *index_edits_new(void)
 {
     return g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
 }
 
-void gitindex_edit(GTree *edits, const char *path, struct index_slot slot)
+void index_edit(GTree *edits, const char *path, struct index_slot slot)
 {
     GArray *entries = g_array_new(false, false, sizeof(struct index_entry));
 
     g_tree_replace(edits, g_strdup(path), g_array_append_vals(entries, slot.entries, slot.count));
 }
 
-struct gitindex *gitindex_apply(const struct gitindex *index, GTree *edits)
+struct gitindex *index_apply(const struct gitindex *index, GTree *edits)
 {
-    struct gitindex *edited = gitindex_new();
+    struct gitindex *edited = index_new();
     unsigned at = 0;
 
     for (GTreeNode *each = g_tree_node_first(edits); each; each = g_tree_node_next(each)) {
@@ -429,7 +429,7 @@ static unsigned put_entry(GByteArray *out, const struct index_entry *entry)
     return more ? 3 : 2;
 }
 
-GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths)
+GBytes *index_encode(const struct gitindex *index, GPtrArray *paths)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_autoptr(GByteArray) header = g_byte_array_new();
@@ -438,8 +438,8 @@ GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths)
     uint8_t digest[OID_SIZE];
 
     for (unsigned i = 0; i < (paths ? paths->len : index->entries->len); i++) {
-        const struct index_slot slot = paths ? gitindex_find(index, paths->pdata[i])
-                                             : (struct index_slot){entry_at(index, i), 1};
+        const struct index_slot slot =
+            paths ? index_find(index, paths->pdata[i]) : (struct index_slot){entry_at(index, i), 1};
 
         for (unsigned n = 0; n < slot.count; n++, count++) {
             const unsigned needed = put_entry(out, &slot.entries[n]);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "git/tree.h"
+#include "git/gittree.h"
 
 struct gitindex;
 
@@ -28,38 +28,38 @@ struct index_slot {
 };
 
 struct index_sources {
-    struct gittrees *trees; /* for the directories of a sparse index */
+    struct gittree_cache *trees; /* for the directories of a sparse index */
     GBytes *(*read_shared)(void *context, const char *name);
     void *context;
 };
 
 /* BYTES may be NULL, for an index that does not exist. */
-int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret);
-void gitindex_free(struct gitindex *index);
-DEFINE_OWNED(gitindex, gitindex_free)
+int index_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret);
+void index_free(struct gitindex *index);
+DEFINE_OWNED(gitindex, index_free)
 
 /* The name of the file that had the rest of it, if it was split; otherwise NULL. */
-const char *gitindex_shared(const struct gitindex *index);
+const char *index_shared_name(const struct gitindex *index);
 
-struct index_slot gitindex_find(const struct gitindex *index, const char *path);
+struct index_slot index_find(const struct gitindex *index, const char *path);
 
 /* The paths of the entries that a file at PATH would displace: at a directory above it, or below.
  */
-GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path);
+GPtrArray *index_in_the_way(const struct gitindex *index, const char *path);
 
 /* The paths whose slots differ, in order. They belong to the two. */
-GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new);
+GPtrArray *index_diff(const struct gitindex *old, const struct gitindex *new);
 
 /* EDITS has a struct index_slot by path. */
-GTree *gitindex_edits_new(void);
-void gitindex_edit(GTree *edits, const char *path, struct index_slot slot); /* copies both */
-struct gitindex *gitindex_apply(const struct gitindex *index, GTree *edits);
+GTree *index_edits_new(void);
+void index_edit(GTree *edits, const char *path, struct index_slot slot); /* copies both */
+struct gitindex *index_apply(const struct gitindex *index, GTree *edits);
 
 /* A plain index. If PATHS is given, it has only those, which are in order. */
-GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths);
+GBytes *index_encode(const struct gitindex *index, GPtrArray *paths);
 
 /* Whether `git add` passes over the file: it is marked skip-worktree or assume-unchanged. */
-bool index_slot_is_overlooked(struct index_slot slot);
+bool index_slot_is_skipped(struct index_slot slot);
 
 /* When the file that the entry was made from last changed, in nanoseconds. 0 if there was none. */
 int64_t index_entry_ctime(const struct index_entry *entry);

@@ -3,14 +3,13 @@
 #include <string.h>
 
 #include "git/renames.h"
-#include "sys/libgit2.h"
 
 struct joiner {
     struct repository *repo;
     const struct join *join;
     const struct commit *commit; /* the one that is being replayed, or NULL */
     struct renames *renames;
-    bool has_clash;
+    bool has_conflict;
 };
 
 char *join_blame(struct repository *repo, struct commit *old, struct commit *new, const char *path)
@@ -36,10 +35,10 @@ static void report(const struct joiner *joiner, const char *relative)
     struct repository *repo = joiner->repo;
     const struct join *join = joiner->join;
     struct git_outcome *outcome = &repo->work->outcome;
-    g_autofree char *path = dispute_path(repo, join->checkout, relative);
+    g_autofree char *path = repository_path(repo, join->checkout, relative);
 
     if (g_tree_nnodes(outcome->conflicts) > MOST_BLAMED) {
-        dispute_report(outcome, path, false, "changed by commits on both sides");
+        git_conflict_report(outcome, path, false, "changed by commits on both sides");
         return;
     }
     g_autofree char *theirs = join_blame(repo, join->base, join->theirs, relative);
@@ -49,7 +48,7 @@ static void report(const struct joiner *joiner, const char *relative)
         g_strdup_printf("changed on %s by the transaction's commit %s, and outside by %s",
                         ref_shorten(join->name), ours, theirs);
 
-    dispute_report(outcome, path, false, reason);
+    git_conflict_report(outcome, path, false, reason);
 }
 
 static struct item settle(void *context, const char *path, const struct item sides[SIDES])
@@ -58,10 +57,10 @@ static struct item settle(void *context, const char *path, const struct item sid
     const struct checkout *checkout = joiner->join->checkout;
     struct item item = sides[SIDE_OURS];
 
-    if ((checkout && g_tree_lookup(checkout->withdrawn, path)) ||
-        dispute_file(joiner->repo, checkout, path, sides, &item))
+    if ((checkout && g_tree_lookup(checkout->excluded, path)) ||
+        git_conflict_resolve(joiner->repo, checkout, path, sides, &item))
         return item;
-    joiner->has_clash = true;
+    joiner->has_conflict = true;
     report(joiner, path);
     return item;
 }
@@ -70,15 +69,15 @@ static int merge(struct joiner *joiner, const struct commit *base, const struct 
                  const struct commit *theirs, git_oid *ret)
 {
     const struct checkout *checkout = joiner->join->checkout;
-    struct gittrees *trees = joiner->repo->trees;
+    struct gittree_cache *trees = joiner->repo->trees;
     git_oid sides[] = {graph_tree(base), graph_tree(ours), graph_tree(theirs)}, merged;
 
     TRY(renames_apply(joiner->renames, &sides[SIDE_BASE]));
     TRY(renames_apply(joiner->renames, &sides[SIDE_OURS]));
     TRY(gittree_merge(trees, sides, settle, joiner, &merged));
     *ret = merged;
-    return checkout && g_tree_nnodes(checkout->withdrawn) > 0
-               ? gittree_edit(trees, &merged, checkout->withdrawn, ret)
+    return checkout && g_tree_nnodes(checkout->excluded) > 0
+               ? gittree_edit(trees, &merged, checkout->excluded, ret)
                : 0;
 }
 
@@ -106,7 +105,7 @@ static int make_merge(struct joiner *joiner, struct commit *base, struct commit 
 {
     struct repository *repo = joiner->repo;
     const struct join *join = joiner->join;
-    g_autofree char *who = repository_sign(repo, join->ours, join->theirs->time);
+    g_autofree char *who = repository_signature(repo, join->ours, join->theirs->time);
     g_autofree char *rest =
         g_strdup_printf("author %s\ncommitter %s\n\nMerge transaction '%s' into %s\n", who, who,
                         repo->work->request.transaction, ref_shorten(join->name));
@@ -192,7 +191,7 @@ static bool may_merge(struct repository *repo, const struct join *join, const ch
             continue;
         g_autofree char *described = graph_describe(repo->graph, commit);
 
-        return dispute_repository(repo, false,
+        return git_conflict_raise(repo, false,
                                   "%s was taken off %s outside, and would come back with the "
                                   "transaction's commits, which cannot be replayed since %s",
                                   described, ref_shorten(join->name), why) == SIDE_OURS;
@@ -205,13 +204,13 @@ int join_commits(struct repository *repo, struct join *join, struct commit **ret
     struct joiner joiner = {repo, join};
     struct graph *graph = repo->graph;
     struct commit *shared = graph_merge_base(graph, join->ours, join->theirs);
-    const bool has_withdrawn = join->checkout && g_tree_nnodes(join->checkout->withdrawn) > 0;
+    const bool has_excluded = join->checkout && g_tree_nnodes(join->checkout->excluded) > 0;
     const bool is_appended = graph_reaches(graph, join->ours, join->base);
 
     /* Both may have pulled the same commits. If either went back, only the base shows that. */
     if (is_appended && shared && graph_reaches(graph, shared, join->base))
         join->base = shared;
-    if (join->base == join->ours || (join->base == join->theirs && !has_withdrawn)) {
+    if (join->base == join->ours || (join->base == join->theirs && !has_excluded)) {
         *ret = join->base == join->ours ? join->theirs : join->ours;
         return 0;
     }
@@ -232,26 +231,6 @@ int join_commits(struct repository *repo, struct join *join, struct commit **ret
     OWNED(renames) renames = joiner.renames = renames_find(repo, join);
 
     TRY(fixed ? make_merge(&joiner, join->base, ret) : replay(&joiner, chain, ret));
-    join->how = joiner.has_clash ? NULL : repository_intern(repo, how);
+    join->how = joiner.has_conflict ? NULL : repository_intern(repo, how);
     return 0;
-}
-
-char *join_sign_as_user(struct repository *repo, const struct commit *tip)
-{
-    g_autoptr(GDateTime) now =
-        g_date_time_new_from_unix_local(MAX(repo->time, tip ? tip->time : 0));
-    g_autofree char *when = now ? g_date_time_format(now, "%s %z") : NULL;
-    git_repository *opened = NULL;
-    git_signature *user = NULL;
-    char *text = NULL;
-
-    if (when &&
-        libgit2.repository_open_ext(&opened, repo->dir->path, GIT_REPOSITORY_OPEN_NO_SEARCH,
-                                    NULL) == 0 &&
-        libgit2.signature_default(&user, opened) == 0)
-        text =
-            g_strdelimit(g_strdup_printf("%s <%s> %s", user->name, user->email, when), "\n", ' ');
-    libgit2.signature_free(user);
-    libgit2.repository_free(opened);
-    return text ?: repository_sign(repo, tip, 0);
 }

@@ -1,239 +1,279 @@
-/* A transaction's refs, merged with the workspace's one by one. */
+/*
+ * A work tree gets the files of both sides, so its HEAD must get the commits of both. Where it
+ * cannot, the one side's commits would show as the other's uncommitted changes.
+ */
 #include <string.h>
 
 #include "git/repository.h"
 
-static void consider(struct repository *repo, const char *name)
-{
-    const bool is_head = strcmp(name + git_checkout_length(name), "HEAD") == 0;
-    const char *ours = repository_ref(repo, SIDE_OURS, name);
+struct sides {
+    const char *branch[SIDES];
+    struct commit *commit[SIDES];
+};
 
-    if (git_checkout_length(name) && !is_head) {
-        g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
-        if (!g_tree_lookup(repo->now, head))
-            return;
-    }
-    if ((is_head ? g_tree_lookup(repo->now, name) && ours : ref_is_name(name)) &&
-        ours != repository_ref(repo, SIDE_BASE, name))
-        g_tree_insert(repo->changed, (void *)repository_intern(repo, name),
-                      (void *)repository_intern(repo, name));
+static bool has_switched(const struct sides *sides, enum git_side side)
+{
+    return sides->branch[side] != sides->branch[SIDE_BASE];
 }
 
-static void consider_packed(struct repository *repo)
+static bool has_moved(const struct sides *sides, enum git_side side)
 {
-    GHashTable *sides[] = {repository_packed(repo, SIDE_BASE), repository_packed(repo, SIDE_OURS)};
+    return has_switched(sides, side) || sides->commit[side] != sides->commit[SIDE_BASE];
+}
 
-    for (int side = 0; side < 2; side++) {
-        GHashTableIter each;
-        const char *name, *value;
+static const char *show_branch(const char *branch)
+{
+    return ref_is_name(branch) ? ref_shorten(branch) : "a detached HEAD";
+}
 
-        if (!sides[side])
+/* The checkout stays the workspace's, and the transaction's files land as uncommitted changes. */
+static void leave_alone(struct repository *repo, struct checkout *checkout,
+                        const struct sides *sides)
+{
+    g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
+
+    checkout->is_left_alone = true;
+    repository_give_up(repo, checkout->head);
+    repository_give_up(repo, sides->branch[SIDE_THEIRS]);
+    repository_give_up(repo, sides->branch[SIDE_BASE]);
+    EACH (struct image_name, row, rows)
+        g_tree_remove(row->parent->names, row->name);
+}
+
+/* Returns whether the checkout may go on. */
+static int check_operation(struct repository *repo, struct checkout *checkout,
+                           const struct sides *sides)
+{
+    g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
+
+    if (rows->len > 0
+            ? !has_moved(sides, SIDE_THEIRS) &&
+                  !TRY(gitdir_differs(repo->dir, SIDE_THEIRS, checkout->index_name)) &&
+                  !TRY(operation_is_in_progress(repo, checkout, true))
+            : !has_moved(sides, SIDE_OURS) || !TRY(operation_is_in_progress(repo, checkout, true)))
+        return true;
+    git_conflict_raise(
+        repo, true, "%s",
+        rows->len > 0
+            ? "the transaction began, continued or ended a merge or a "
+              "rebase, and the checkout has changed outside"
+            : "a merge or a rebase is in progress outside, and has yet to be finished or aborted");
+    return false;
+}
+
+/* On a live base, a job that runs git only after the user's switch never sees the old branch. */
+static const char *find_first_branch(struct repository *repo, const struct checkout *checkout,
+                                     const struct sides *sides)
+{
+    const char *note = repo->work->request.head;
+    g_autofree char *head = g_strndup(note, strcspn(note, "\n"));
+
+    return *head && g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 &&
+                   !has_switched(sides, SIDE_OURS) && !has_switched(sides, SIDE_THEIRS)
+               ? checkout_branch(repo, checkout, head)
+               : sides->branch[SIDE_BASE];
+}
+
+/* Returns who wins. With nothing to dispute, that is ours. */
+static enum git_side check_switch(struct repository *repo, const struct checkout *checkout,
+                                  const struct sides *sides)
+{
+    const char *first = find_first_branch(repo, checkout, sides), *now = sides->branch[SIDE_THEIRS];
+
+    if (first == now || (has_switched(sides, SIDE_OURS) && sides->branch[SIDE_OURS] == now) ||
+        (!has_moved(sides, SIDE_OURS) && !g_tree_lookup(repo->changed, now)))
+        return SIDE_OURS;
+    if (has_switched(sides, SIDE_OURS))
+        return git_conflict_raise(repo, false,
+                                  "the transaction switched to %s, and the workspace to %s",
+                                  show_branch(sides->branch[SIDE_OURS]), show_branch(now));
+    g_autofree char *commit =
+        sides->commit[SIDE_OURS] ? graph_describe(repo->graph, sides->commit[SIDE_OURS]) : NULL;
+
+    return git_conflict_raise(
+        repo, false, "the transaction began on %s and committed %s, but the workspace is now on %s",
+        show_branch(first), commit ?: "nothing", show_branch(now));
+}
+
+static bool is_pushed(struct repository *repo, const char *branch)
+{
+    g_autofree char *end = g_strconcat("/", ref_shorten(branch), NULL);
+    g_autoptr(GPtrArray) pushed = ux_table_values(repo->pushed);
+
+    EACH (const char, name, pushed)
+        if (g_str_has_suffix(name, end))
+            return true;
+    return false;
+}
+
+/* A branch that the job made from HEAD takes the user's new commits in, unless the next push would
+ * then publish them. Returns whether it lands.
+ */
+static int land_switch(struct repository *repo, struct checkout *checkout,
+                       const struct sides *sides)
+{
+    const char *branch = sides->branch[SIDE_OURS], *base = repository_ref(repo, SIDE_BASE, branch);
+    const bool is_detached = branch == checkout->head;
+    const bool is_new = is_detached || (!base && !repository_next(repo, branch));
+    const bool is_under = has_switched(sides, SIDE_THEIRS)
+                              ? is_detached &&
+                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_BASE] &&
+                                    sides->commit[SIDE_THEIRS] != sides->commit[SIDE_OURS]
+                              : has_moved(sides, SIDE_THEIRS);
+    struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
+                        sides->commit[SIDE_THEIRS]};
+    const bool is_stale =
+        !is_detached && !has_switched(sides, SIDE_THEIRS) && base != repository_next(repo, branch);
+
+    if (is_under && is_new && !is_pushed(repo, branch) && join.ours && join.theirs &&
+        graph_reaches(repo->graph, join.ours, join.base)) {
+        g_hash_table_add(repo->done, (void *)branch);
+        if (!TRY(landing_join(repo, &join)))
+            return false;
+        if (is_detached)
+            return true;
+    } else if ((is_under || is_stale) &&
+               git_conflict_raise(
+                   repo, false, "the transaction switched to %s, and %s has moved outside",
+                   show_branch(branch),
+                   show_branch(is_under ? sides->branch[SIDE_BASE] : branch)) != SIDE_OURS) {
+        return false;
+    }
+    if (!is_detached && !TRY(landing_merge_ref(repo, checkout, branch)))
+        return false;
+    repository_move(repo, checkout->head, repository_ref(repo, SIDE_OURS, checkout->head));
+    repository_say(repo, "the checkout switches to %s", show_branch(branch));
+    return true;
+}
+
+static char *name_work_tree(const struct repository *repo, const struct checkout *checkout)
+{
+    return checkout->work_tree ? ux_path_between(repo->work->workspace, checkout->work_tree)
+                               : g_strdup("another work tree");
+}
+
+/* git never has one branch in two work trees. */
+static bool is_free(struct repository *repo, const struct checkout *own, const struct sides *sides)
+{
+    EACH (const struct checkout, other, repo->checkouts) {
+        const enum git_side side =
+            g_tree_lookup(repo->changed, other->head) ? SIDE_OURS : SIDE_THEIRS;
+
+        if (other == own || other->is_removed || !has_switched(sides, SIDE_OURS) ||
+            (!other->work_tree && !*other->prefix) ||
+            checkout_branch(repo, other, repository_ref(repo, side, other->head)) !=
+                sides->branch[SIDE_OURS])
             continue;
-        g_hash_table_iter_init(&each, sides[side]);
-        while (g_hash_table_iter_next(&each, (void **)&name, (void **)&value))
-            if (!sides[!side] || g_strcmp0(value, g_hash_table_lookup(sides[!side], name)) != 0)
-                consider(repo, name);
+        g_autofree char *where = name_work_tree(repo, other);
+
+        git_conflict_raise(repo, true, "the transaction switched to %s, which is checked out in %s",
+                           show_branch(sides->branch[SIDE_OURS]), where);
+        return false;
     }
+    return true;
 }
 
-/* A branch and a HEAD must lead to a commit. */
-static bool is_sound(struct repository *repo, const char *name, const char *value)
+static bool was_used(const struct repository *repo, const struct checkout *checkout)
 {
-    const bool needs_commit = g_str_has_prefix(name, "refs/heads/") || !ref_is_name(name);
-    const struct commit *commit = graph_find(repo->graph, value);
+    g_autofree char *head = ux_path_join(repo->dir->path, checkout->head);
 
-    return repository_has(repo, value) && (!value || ref_target(value) || !needs_commit ||
-                                           (commit && strcmp(commit->hex.text, value) == 0));
+    return g_strcmp0(checkout->work_tree, repo->work->workspace) == 0 ||
+           g_hash_table_contains(repo->dir->image->git_pins, head) ||
+           g_tree_lookup(repo->dir->changed, checkout->head) ||
+           g_tree_lookup(repo->dir->changed, checkout->index_name);
 }
 
-int landing_find_changes(struct repository *repo)
+/* The branch that CHECKOUT is on, or that its rebase will go back to. */
+static const char *find_claimed(struct repository *repo, const struct checkout *checkout)
 {
-    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    static const char *const notes[] = {"rebase-merge/head-name", "rebase-apply/head-name"};
+    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
 
-    EACH_IN_TREE (const struct gitfile, file, repo->dir->changed)
-        if (strcmp(file->name, "packed-refs") == 0)
-            consider_packed(repo);
-        else if (git_part_of(file->name) == GIT_PART_REFS)
-            consider(repo, file->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(notes) && branch == checkout->head; i++) {
+        g_autofree char *name = g_strconcat(checkout->prefix, notes[i], NULL);
+        g_autoptr(GBytes) note = gitdir_read_path(repo->work->now, repo->dir->path, name);
+        size_t size = 0;
+        const char *text = note ? g_bytes_get_data(note, &size) : NULL;
+        g_autofree char *rebased = size ? g_strchomp(g_strndup(text, size)) : NULL;
 
-    g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
-    EACH (const char, name, names)
-        g_ptr_array_add(values, (void *)(repository_ref(repo, SIDE_OURS, name) ?: ""));
-    TRY(reflogs_gather(repo, values));
-    repository_secure(repo, values);
-    reflogs_sift(repo);
-    EACH (const char, name, names) {
-        if (is_sound(repo, name, repository_ref(repo, SIDE_OURS, name)))
-            continue;
-        dispute_repository(repo, true,
-                           "the transaction's %s is damaged, or needs commits that git has pruned",
-                           ref_shorten(name));
-        landing_give_up(repo, name);
+        if (rebased && ref_is_branch(rebased))
+            branch = repository_intern(repo, rebased);
     }
+    return branch;
+}
+
+/* Its files and its index would not follow its branch. */
+static void guard_unused(struct repository *repo, struct checkout *checkout)
+{
+    const char *branch = find_claimed(repo, checkout);
+    g_autofree char *where = name_work_tree(repo, checkout);
+
+    checkout->is_left_alone = true;
+    if ((checkout->work_tree || *checkout->prefix) && g_tree_lookup(repo->changed, branch) &&
+        repository_ref(repo, SIDE_OURS, branch) != repository_next(repo, branch) &&
+        git_conflict_raise(repo, false, "the transaction %s %s, which is checked out in %s",
+                           repository_ref(repo, SIDE_OURS, branch) ? "moved" : "deleted",
+                           show_branch(branch), where) != SIDE_OURS)
+        repository_give_up(repo, branch);
+}
+
+static int land(struct repository *repo, struct checkout *checkout)
+{
+    struct sides sides;
+
+    for (enum git_side side = 0; side < SIDES; side++) {
+        const bool is_unlanded = side == SIDE_OURS && !g_tree_lookup(repo->changed, checkout->head);
+        const char *head = repository_ref(repo, is_unlanded ? SIDE_BASE : side, checkout->head);
+
+        sides.branch[side] = checkout_branch(repo, checkout, head);
+        sides.commit[side] = checkout_commit(repo, checkout, side);
+    }
+    interference_check(repo, checkout, sides.commit);
+
+    const bool is_damaged = sides.commit[SIDE_OURS] != sides.commit[SIDE_BASE] &&
+                            !has_switched(&sides, SIDE_OURS) &&
+                            !g_tree_lookup(repo->changed, sides.branch[SIDE_OURS]);
+    bool lands = !is_damaged && TRY(check_operation(repo, checkout, &sides)) &&
+                 is_free(repo, checkout, &sides) &&
+                 check_switch(repo, checkout, &sides) == SIDE_OURS;
+
+    if (lands && has_switched(&sides, SIDE_OURS)) {
+        lands = TRY(land_switch(repo, checkout, &sides));
+    } else if (lands && has_switched(&sides, SIDE_THEIRS)) {
+        g_hash_table_remove(repo->logs, checkout->head);
+        checkout->is_left_alone = has_moved(&sides, SIDE_OURS);
+    } else if (lands) {
+        lands = TRY(landing_merge_ref(repo, checkout, sides.branch[SIDE_OURS]));
+    }
+    if (!lands)
+        leave_alone(repo, checkout, &sides);
     return 0;
 }
 
-void landing_give_up(struct repository *repo, const char *name)
+static int land_checkouts(struct repository *repo)
 {
-    g_tree_remove(repo->changed, name);
-    g_hash_table_remove(repo->logs, name);
-}
-
-/* On a live base the job may have read a branch just before it moved, and its reflog says so. */
-static struct commit *find_start(struct repository *repo, const char *name, struct commit *base)
-{
-    const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
-    struct reflog_entry first;
-
-    if (!log || log->lines->len == 0 || !reflog_parse(log->lines->pdata[0], &first))
-        return base;
-    struct commit *start = graph_find(repo->graph, first.old.text);
-    return start && base && graph_reaches(repo->graph, base, start) ? start : base;
-}
-
-int landing_join(struct repository *repo, struct join *join)
-{
-    g_autofree char *mine = graph_describe(repo->graph, join->ours),
-                    *other = graph_describe(repo->graph, join->theirs);
-    const char *shown = ref_shorten(join->name);
-    struct commit *joined = NULL;
-
-    join_follow_rebase(repo, join);
-    if (join->base != join->theirs && !graph_reaches(repo->graph, join->ours, join->base) &&
-        dispute_repository(repo, false,
-                           "the transaction rewrote %s, which ends at %s there, and it has moved "
-                           "outside to %s",
-                           shown, mine, other) != SIDE_OURS)
-        return false;
-    const int r = join_commits(repo, join, &joined);
-
-    if (r == -ENODATA) {
-        dispute_repository(repo, true, "%s moved on both sides, and git lacks the trees to join it",
-                           shown);
-        return false;
+    EACH (struct checkout, checkout, repo->checkouts)
+        if (!checkout->is_removed && !was_used(repo, checkout))
+            guard_unused(repo, checkout);
+    EACH (struct checkout, checkout, repo->checkouts) {
+        if (checkout->is_removed || checkout->is_left_alone)
+            continue;
+        TRY(land(repo, checkout));
+        git_summarize_operation(repo, checkout);
     }
-    TRY(r);
-    if (!joined)
-        return false;
-    repository_move(repo, join->name, repository_hex(repo, joined));
-    g_hash_table_replace(repo->work->joined, g_memdup2(&join->ours->id, sizeof(git_oid)),
-                         g_memdup2(&joined->id, sizeof(git_oid)));
-    const bool is_merge = joined->count > 1 && joined != join->ours && joined != join->theirs;
-
-    summary_of_ref(repo, join->checkout, join->name,
-                   repository_hex(repo, is_merge ? join->base : join->theirs),
-                   repository_hex(repo, is_merge ? join->ours : joined), join->how);
-    return true;
-}
-
-static const char *describe_change(const char *base, const char *value)
-{
-    return !value ? "deleted" : base ? "moved" : "made";
-}
-
-/* A push to a directory outside the workspace is dropped with the job's other writes there. */
-static bool was_never_pushed(const struct repository *repo, const char *name)
-{
-    const char *branch =
-        g_hash_table_contains(repo->pushed, name) ? strchr(ref_shorten(name), '/') : NULL;
-    g_autofree char *end = g_strconcat("/refs/heads", branch, NULL);
-    g_autoptr(GPtrArray) dropped = branch ? ux_table_values(repo->dir->image->abandoned) : NULL;
-
-    for (unsigned i = 0; dropped && i < dropped->len; i++)
-        if (g_str_has_suffix(dropped->pdata[i], end))
-            return true;
-    return false;
-}
-
-/* A linked work tree that the job made lands as it is, with its files and its index. */
-static bool is_in_new_work_tree(const struct repository *repo, const char *branch)
-{
-    const struct image_name *all = g_tree_lookup(repo->dir->node->names, "worktrees");
-
-    if (!all || !all->node || !all->node->names)
-        return false;
-    EACH_IN_TREE (const struct image_name, row, all->node->names) {
-        g_autofree char *name = g_strconcat("worktrees/", row->name, "/HEAD", NULL);
-        g_autoptr(GBytes) file = gitdir_read_path(repo->dir->image, repo->site->destination, name);
-        g_autofree char *head = ref_parse(file);
-
-        if (g_strcmp0(ref_target(head), branch) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Returns whether ours has landed. */
-static int merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
-{
-    const char *base = repository_ref(repo, SIDE_BASE, name),
-               *ours = repository_ref(repo, SIDE_OURS, name), *theirs = repository_next(repo, name);
-    struct join join = {checkout, name, graph_find(repo->graph, base),
-                        graph_find(repo->graph, ours), graph_find(repo->graph, theirs)};
-
-    const struct commit *replayed = g_hash_table_lookup(repo->replayed, join.ours);
-
-    /* A branch that the job made at one of its commits follows that, as in `git rebase
-     * --update-refs`. */
-    if (replayed && !checkout && !base && !theirs && ref_is_branch(name) &&
-        !is_in_new_work_tree(repo, name))
-        ours = repository_hex(repo, replayed);
-    if (ours == theirs)
-        return true;
-    if (was_never_pushed(repo, name))
-        return false;
-    if (ref_is_branch(name) && join.ours && join.theirs) {
-        join.base = find_start(repo, name, join.base);
-        if (join.base != join.theirs || (checkout && g_tree_nnodes(checkout->withdrawn) > 0))
-            return landing_join(repo, &join);
-    } else if (ref_is_remote(name) && base != theirs) {
-        if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
-            return false; /* the next fetch puts it right */
-    } else if (base != theirs &&
-               dispute_repository(repo, false, "%s was %s in the transaction, and %s outside",
-                                  ref_shorten(name), describe_change(base, ours),
-                                  describe_change(base, theirs)) != SIDE_OURS) {
-        return false;
-    }
-    repository_move(repo, name, ours);
-    summary_of_ref(repo, checkout, name, theirs, ours, NULL);
-    return true;
-}
-
-int landing_merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
-{
-    if (!g_tree_lookup(repo->changed, name) || !g_hash_table_add(repo->done, (void *)name))
-        return true;
-    if (TRY(merge_ref(repo, checkout, name)))
-        return true;
-    landing_give_up(repo, name);
-    return false;
-}
-
-int landing_merge_rest(struct repository *repo)
-{
-    g_autoptr(GPtrArray) names = ux_tree_values(repo->changed);
-    unsigned remotes = 0;
-
-    TRY(reflogs_merge_stash(repo));
-    EACH (const char, name, names)
-        if (ref_is_name(name) && TRY(landing_merge_ref(repo, NULL, name)))
-            remotes += ref_is_remote(name) && g_tree_lookup(repo->moves, name);
-    if (remotes > 0)
-        repository_say(repo, "%s updated", repository_count(remotes, "remote-tracking ref").text);
-    return incoming_config(repo);
+    return 0;
 }
 
 int landing_run(struct repository *repo)
 {
     TRY(incoming_objects(repo));
     TRY(landing_find_changes(repo));
-    TRY(checkout_land_all(repo));
+    TRY(land_checkouts(repo));
     TRY(landing_merge_rest(repo));
     EACH (struct checkout, checkout, repo->checkouts) {
-        if (checkout->is_removed || checkout->is_held)
+        if (checkout->is_removed || checkout->is_left_alone)
             continue;
-        shared_find(repo, checkout);
+        git_shared_find(repo, checkout);
         TRY(staging_merge(repo, checkout));
     }
     return incoming_files(repo->dir, true);

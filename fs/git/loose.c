@@ -14,46 +14,6 @@ static const char *const type_names[] = {[GIT_OBJECT_COMMIT] = "commit",
                                          [GIT_OBJECT_BLOB] = "blob",
                                          [GIT_OBJECT_TAG] = "tag"};
 
-struct oid_text oid_text(const git_oid *id)
-{
-    static const char digits[] = "0123456789abcdef";
-    struct oid_text hex = {0};
-
-    for (size_t i = 0; i < OID_DIGITS; i++)
-        hex.text[i] = digits[id->id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
-    return hex;
-}
-
-bool oid_parse(const char *digits, git_oid *ret)
-{
-    git_oid id = {0};
-
-    for (size_t i = 0; i < OID_DIGITS; i++) {
-        const int value = g_ascii_xdigit_value(digits[i]);
-
-        if (value < 0)
-            return false;
-        id.id[i / 2] |= value << (i % 2 ? 0 : 4);
-    }
-    *ret = id;
-    return true;
-}
-
-gboolean oid_equal(const void *a, const void *b)
-{
-    return memcmp(a, b, OID_SIZE) == 0;
-}
-
-bool oid_is_zero(const git_oid *id)
-{
-    return oid_equal(id, &(git_oid){0});
-}
-
-unsigned oid_hash(const void *id)
-{
-    return (unsigned)fingerprint_of(id, OID_SIZE).low;
-}
-
 static git_oid finish_sum(GChecksum *sum)
 {
     git_oid id;
@@ -100,7 +60,7 @@ GBytes *loose_encode(git_object_t type, GBytes *bytes)
 /* Feeds SUM all that CONTENT inflates to, and START the first KEEP bytes of it. Returns how much
  * that was, or -1. */
 static int64_t inflate_all(const struct content *content, GChecksum *sum, GByteArray *start,
-                           size_t keep)
+                           size_t most)
 {
     g_autofree uint8_t *in = g_malloc(BLOCK), *out = g_malloc(BLOCK);
     z_stream stream = {0};
@@ -119,7 +79,7 @@ static int64_t inflate_all(const struct content *content, GChecksum *sum, GByteA
         stream.avail_out = BLOCK;
         state = inflate(&stream, Z_NO_FLUSH);
         g_checksum_update(sum, out, BLOCK - stream.avail_out);
-        g_byte_array_append(start, out, MIN(BLOCK - stream.avail_out, keep - start->len));
+        g_byte_array_append(start, out, MIN(BLOCK - stream.avail_out, most - start->len));
     }
     inflateEnd(&stream);
     return state == Z_STREAM_END && stream.total_in == content->size ? (int64_t)stream.total_out

@@ -7,12 +7,12 @@ struct objects {
     const struct image *image;
     git_odb *disk, *packs, *snapshot;
     GHashTable *loose; /* id -> its node in the image */
-    GHashTable *made;
+    GHashTable *generated;
     GHashTable *written; /* the set of new ids, whether or not they had to be made */
 };
 
-int objects_open(const struct image *image, const char *directory, const char *snapshot,
-                 struct objects **ret)
+int git_objects_open(const struct image *image, const char *directory, const char *snapshot,
+                     struct objects **ret)
 {
     TRY(libgit2_load());
     OWNED(objects) objects = g_new(struct objects, 1);
@@ -21,7 +21,8 @@ int objects_open(const struct image *image, const char *directory, const char *s
         image,
         .loose = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
         .written = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
-        .made = g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
+        .generated =
+            g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
     };
     if (libgit2.odb_open(&objects->disk, directory) < 0 || libgit2.odb_new(&objects->packs) < 0)
         return ux_remedy(ux_refuse(-EIO, "cannot read git's objects in %s: %s", directory,
@@ -33,18 +34,19 @@ int objects_open(const struct image *image, const char *directory, const char *s
     return 0;
 }
 
-void objects_free(struct objects *objects)
+void git_objects_free(struct objects *objects)
 {
     libgit2.odb_free(objects->disk);
     libgit2.odb_free(objects->packs);
     libgit2.odb_free(objects->snapshot);
     g_hash_table_unref(objects->loose);
-    g_hash_table_unref(objects->made);
+    g_hash_table_unref(objects->generated);
     g_hash_table_unref(objects->written);
     g_free(objects);
 }
 
-void objects_add_loose(struct objects *objects, const git_oid *id, const struct image_node *node)
+void git_objects_add_loose(struct objects *objects, const git_oid *id,
+                           const struct image_node *node)
 {
     g_hash_table_replace(objects->loose, g_memdup2(id, sizeof *id), (void *)node);
 }
@@ -57,7 +59,7 @@ static bool add_pack(git_odb *odb, const char *index)
            libgit2.odb_add_backend(odb, backend, 1) == 0;
 }
 
-bool objects_add_pack(struct objects *objects, const char *index)
+bool git_objects_add_pack(struct objects *objects, const char *index)
 {
     return add_pack(objects->packs, index);
 }
@@ -79,18 +81,18 @@ static GBytes *read_from(git_odb *odb, const git_oid *id, git_object_t *type)
 static GBytes *read_loose(struct objects *objects, const git_oid *id, git_object_t *type)
 {
     const struct image_node *node = g_hash_table_lookup(objects->loose, id);
-    GBytes *made = g_hash_table_lookup(objects->made, id), *bytes = NULL;
+    GBytes *generated = g_hash_table_lookup(objects->generated, id), *bytes = NULL;
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    if (made)
-        content = (struct content){g_bytes_ref(made), -1, g_bytes_get_size(made)};
+    if (generated)
+        content = (struct content){g_bytes_ref(generated), -1, g_bytes_get_size(generated)};
     else if (!node || content_open(objects->image, node, objects->image->base, node->staged.origin,
                                    &content) < 0)
         return NULL;
     return loose_decode(&content, id, type, &bytes) ? bytes : NULL;
 }
 
-GBytes *objects_read(struct objects *objects, const git_oid *id, git_object_t *type)
+GBytes *git_objects_read(struct objects *objects, const git_oid *id, git_object_t *type)
 {
     git_object_t found = GIT_OBJECT_ANY;
     g_autoptr(GBytes) bytes = read_loose(objects, id, &found)
@@ -104,35 +106,36 @@ GBytes *objects_read(struct objects *objects, const git_oid *id, git_object_t *t
     return g_steal_pointer(&bytes);
 }
 
-GBytes *objects_read_as(struct objects *objects, const git_oid *id, git_object_t type)
+GBytes *git_objects_read_as(struct objects *objects, const git_oid *id, git_object_t type)
 {
-    return objects_read(objects, id, &type);
+    return git_objects_read(objects, id, &type);
 }
 
-bool objects_are_brought(const struct objects *objects, const git_oid *id)
+bool git_objects_is_new(const struct objects *objects, const git_oid *id)
 {
-    return g_hash_table_contains(objects->loose, id) || objects_are_packed(objects, id) ||
+    return g_hash_table_contains(objects->loose, id) || git_objects_in_new_pack(objects, id) ||
            g_hash_table_contains(objects->written, id);
 }
 
 /* It misses a pack that git has made since the last refresh. */
-static bool is_at_hand(const struct objects *objects, const git_oid *id)
+static bool is_available(const struct objects *objects, const git_oid *id)
 {
-    return objects_are_brought(objects, id) || g_hash_table_contains(objects->made, id) ||
+    return git_objects_is_new(objects, id) || g_hash_table_contains(objects->generated, id) ||
            libgit2.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
-static void make(struct objects *objects, const git_oid *id, git_object_t type, GBytes *bytes)
+static void generate(struct objects *objects, const git_oid *id, git_object_t type, GBytes *bytes)
 {
-    if (!is_at_hand(objects, id))
-        g_hash_table_insert(objects->made, g_memdup2(id, sizeof *id), loose_encode(type, bytes));
+    if (!is_available(objects, id))
+        g_hash_table_insert(objects->generated, g_memdup2(id, sizeof *id),
+                            loose_encode(type, bytes));
 }
 
-git_oid objects_write(struct objects *objects, git_object_t type, GBytes *bytes)
+git_oid git_objects_write(struct objects *objects, git_object_t type, GBytes *bytes)
 {
     const git_oid id = loose_identify(type, bytes);
 
-    make(objects, &id, type, bytes);
+    generate(objects, &id, type, bytes);
     g_hash_table_add(objects->written, g_memdup2(&id, sizeof id));
     return id;
 }
@@ -144,38 +147,38 @@ static bool rescue(struct objects *objects, const git_oid *id)
 
     if (!bytes || g_bytes_get_size(bytes) > LOOSE_LARGEST)
         return false;
-    make(objects, id, type, bytes);
+    generate(objects, id, type, bytes);
     return true;
 }
 
-bool objects_secure(struct objects *objects, const git_oid *id)
+bool git_objects_ensure(struct objects *objects, const git_oid *id)
 {
-    return is_at_hand(objects, id) || libgit2.odb_exists_ext(objects->disk, id, 0) ||
+    return is_available(objects, id) || libgit2.odb_exists_ext(objects->disk, id, 0) ||
            rescue(objects, id);
 }
 
-bool objects_are_packed(const struct objects *objects, const git_oid *id)
+bool git_objects_in_new_pack(const struct objects *objects, const git_oid *id)
 {
     return libgit2.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
-static int stop_at_stranger(const git_oid *id, void *context)
+static int stop_at_uncovered(const git_oid *id, void *context)
 {
     const struct objects *objects = context;
-    return !objects_are_packed(objects, id) && !g_hash_table_contains(objects->loose, id);
+    return !git_objects_in_new_pack(objects, id) && !g_hash_table_contains(objects->loose, id);
 }
 
-bool objects_replace_pack(struct objects *objects, const char *index)
+bool git_objects_cover_pack(struct objects *objects, const char *index)
 {
     git_odb *pack = NULL;
     const bool has_all = libgit2.odb_new(&pack) == 0 && add_pack(pack, index) &&
-                         libgit2.odb_foreach(pack, stop_at_stranger, objects) == 0;
+                         libgit2.odb_foreach(pack, stop_at_uncovered, objects) == 0;
 
     libgit2.odb_free(pack);
     return has_all;
 }
 
-GHashTable *objects_made(const struct objects *objects)
+GHashTable *git_objects_generated(const struct objects *objects)
 {
-    return objects->made;
+    return objects->generated;
 }

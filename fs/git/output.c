@@ -21,7 +21,7 @@ static const char *find_below(struct repository *repo, GTree *refs, const char *
     return NULL;
 }
 
-const char *output_find_in_the_way(struct repository *repo, const char *name)
+const char *git_output_ref_in_the_way(struct repository *repo, const char *name)
 {
     g_autofree char *below = g_strconcat(name, "/", NULL), *above = g_strdup(name);
 
@@ -39,18 +39,18 @@ static void check_names(struct repository *repo)
 
     EACH (const char, name, names) {
         const char *other =
-            g_tree_lookup(repo->now, name) ? NULL : output_find_in_the_way(repo, name);
+            g_tree_lookup(repo->now, name) ? NULL : git_output_ref_in_the_way(repo, name);
 
         if (!other)
             continue;
-        if (repo->site->treatment == TAKE_BACK)
+        if (repo->target->strategy == TAKE_BACK)
             repository_say(repo, "%s cannot come back beside %s", ref_shorten(name),
                            ref_shorten(other));
         else
-            dispute_repository(repo, true, "git cannot have both %s and %s", ref_shorten(name),
+            git_conflict_raise(repo, true, "git cannot have both %s and %s", ref_shorten(name),
                                ref_shorten(other));
         repository_move(repo, name, NULL);
-        landing_give_up(repo, name);
+        repository_give_up(repo, name);
     }
 }
 
@@ -91,11 +91,11 @@ static GPtrArray *find_lost(struct repository *repo)
 
 static bool may_go(const struct repository *repo, const struct commit *commit)
 {
-    return !repo->is_submodule && g_hash_table_contains(repo->disowned, commit);
+    return !repo->is_submodule && g_hash_table_contains(repo->discardable, commit);
 }
 
 /* G2. */
-static void keep_lost(struct repository *repo)
+static void preserve_lost(struct repository *repo)
 {
     g_autoptr(GPtrArray) lost = find_lost(repo);
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
@@ -108,10 +108,10 @@ static void keep_lost(struct repository *repo)
             continue;
         g_autofree char *name = g_strconcat(KEPT_REFS, commit->hex.text, NULL);
         g_autofree char *described = graph_describe(repo->graph, commit);
-        const char *other = output_find_in_the_way(repo, name);
+        const char *other = git_output_ref_in_the_way(repo, name);
 
         for (; other && g_tree_lookup(repo->moves, other);
-             other = output_find_in_the_way(repo, name))
+             other = git_output_ref_in_the_way(repo, name))
             g_tree_remove(repo->moves, other); /* a job's ref does not get to block this one */
         if (other) {
             g_free(name);
@@ -137,7 +137,7 @@ static int write_refs(struct repository *repo)
     }
     if (g_hash_table_size(deleted) > 0)
         TRY(gitdir_read(repo->dir, SIDE_THEIRS, "packed-refs", &packed));
-    g_autoptr(GBytes) left = packed_remove(packed, deleted);
+    g_autoptr(GBytes) left = ref_remove_packed(packed, deleted);
 
     if (packed && !g_bytes_equal(packed, left))
         TRY(gitdir_write(repo->dir, "packed-refs", left, 0));
@@ -156,12 +156,11 @@ static int write_refs(struct repository *repo)
 
 static int write_index(struct repository *repo, const struct checkout *checkout)
 {
-    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
     g_autoptr(GBytes) file = checkout->next_bytes ? g_bytes_ref(checkout->next_bytes)
-                             : checkout->next     ? gitindex_encode(checkout->next, NULL)
+                             : checkout->next     ? index_encode(checkout->next, NULL)
                                                   : NULL;
 
-    return file ? gitdir_write(repo->dir, name, file, checkout->mtime) : 0;
+    return file ? gitdir_write(repo->dir, checkout->index_name, file, checkout->mtime) : 0;
 }
 
 static int write_objects(struct repository *repo)
@@ -170,25 +169,25 @@ static int write_objects(struct repository *repo)
     const git_oid *id;
     GBytes *file;
 
-    g_hash_table_iter_init(&each, objects_made(repo->objects));
+    g_hash_table_iter_init(&each, git_objects_generated(repo->objects));
     while (g_hash_table_iter_next(&each, (void **)&id, (void **)&file)) {
         const struct oid_text hex = oid_text(id);
         g_autofree char *name = g_strdup_printf("objects/%.2s/%s", hex.text, hex.text + 2);
         struct attr now;
 
-        TRY(gitdir_look(repo->dir, name, &now));
+        TRY(gitdir_stat(repo->dir, name, &now));
         if (!now.mode)
             TRY(gitdir_write(repo->dir, name, file, 0));
     }
     return 0;
 }
 
-int output_run(struct repository *repo)
+int git_output_write(struct repository *repo)
 {
     g_autoptr(GBytes) config = NULL;
 
     check_names(repo);
-    keep_lost(repo);
+    preserve_lost(repo);
     TRY(write_refs(repo));
     TRY(reflogs_write(repo));
     EACH (const struct checkout, checkout, repo->checkouts)

@@ -7,10 +7,10 @@
 #include "ux/error.h"
 #include "ux/scope.h"
 
-static char **make_environment(enum git_settings settings)
+static char **make_environment(enum git_environment kind)
 {
     static const char *const bare[] = {"GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL};
-    char **environment = settings == GIT_SETTINGS_USERS
+    char **environment = kind == GIT_ENVIRONMENT_USERS
                              ? g_environ_unsetenv(g_get_environ(), "GIT_CONFIG")
                              : g_strdupv((char **)bare);
 
@@ -27,12 +27,12 @@ static int make_file(GBytes *bytes)
     return fd_take(&fd);
 }
 
-int git_program_run(const char *const *command, enum git_settings settings, GBytes *input,
+int git_program_run(const char *const *command, enum git_environment kind, GBytes *input,
                     GBytes **output)
 {
     AUTO_FD in = TRY_AS(make_file(input), "cannot run git");
     AUTO_FD out = TRY_AS(make_file(NULL), "cannot run git");
-    g_auto(GStrv) environment = make_environment(settings);
+    g_auto(GStrv) environment = make_environment(kind);
     g_autoptr(GError) error = NULL;
     char *text;
     size_t size;

@@ -3,14 +3,14 @@
 
 #include <glib.h>
 
-enum git_settings {
-    GIT_SETTINGS_NONE,  /* it runs in no repository, so with no setting of a job's */
-    GIT_SETTINGS_USERS, /* it gets the user's environment */
+enum git_environment {
+    GIT_ENVIRONMENT_EMPTY, /* it runs in no repository, so with no setting of a job's */
+    GIT_ENVIRONMENT_USERS, /* it gets the user's environment */
 };
 
 /*
  * Runs COMMAND, which begins with "git", and returns its status. INPUT and OUTPUT may be NULL. A
  * null byte follows the output. Errors are described.
  */
-int git_program_run(const char *const *command, enum git_settings settings, GBytes *input,
+int git_program_run(const char *const *command, enum git_environment kind, GBytes *input,
                     GBytes **output);

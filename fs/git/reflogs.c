@@ -64,7 +64,7 @@ static int gather(struct repository *repo, const char *path, const char *name, G
     EACH (char, line, ours) {
         const bool is_old = take_line(old, line), is_theirs = take_line(other, line);
 
-        if (is_old || is_theirs || !reflog_parse(line, &entry))
+        if (is_old || is_theirs || !ref_log_parse(line, &entry))
             continue;
         g_ptr_array_add(log.lines, g_strdup(line));
         g_ptr_array_add(values, (void *)repository_intern(repo, entry.old.text));
@@ -97,7 +97,7 @@ static bool has_id(struct repository *repo, const struct oid_text *id)
 }
 
 /* G1: `git fsck` follows reflogs too. */
-void reflogs_sift(struct repository *repo)
+void reflogs_drop_broken(struct repository *repo)
 {
     g_autoptr(GPtrArray) logs = ux_table_values(repo->logs);
     struct reflog_entry entry;
@@ -107,7 +107,7 @@ void reflogs_sift(struct repository *repo)
 
         log->lines = g_ptr_array_new_with_free_func(g_free);
         EACH (const char, line, all)
-            if (reflog_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
+            if (ref_log_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
                 g_ptr_array_add(log->lines, g_strdup(line));
     }
 }
@@ -120,16 +120,16 @@ GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
     struct reflog_entry entry;
 
     EACH (const char, line, others)
-        if (reflog_parse(line, &entry))
+        if (ref_log_parse(line, &entry))
             g_hash_table_add(ids, g_strdup(entry.new.text));
     EACH (const char, line, lines)
-        if (reflog_parse(line, &entry) && !g_hash_table_contains(ids, entry.new.text))
+        if (ref_log_parse(line, &entry) && !g_hash_table_contains(ids, entry.new.text))
             g_ptr_array_add(left, g_strdup(line));
     return left;
 }
 
 /* Times are in seconds, so they do not order all entries. Those that MODEL has take its order. */
-static void keep_order(GPtrArray *stash, GPtrArray *model)
+static void restore_order(GPtrArray *stash, GPtrArray *model)
 {
     g_autoptr(GPtrArray) gone = reflogs_subtract_stash(model, stash),
                          shared = reflogs_subtract_stash(model, gone),
@@ -152,7 +152,7 @@ static void chain(GPtrArray *lines, unsigned first)
     struct reflog_entry before, entry;
 
     for (unsigned i = MAX(first, 1); i < lines->len; i++)
-        if (reflog_parse(lines->pdata[i - 1], &before) && reflog_parse(lines->pdata[i], &entry))
+        if (ref_log_parse(lines->pdata[i - 1], &before) && ref_log_parse(lines->pdata[i], &entry))
             memcpy(lines->pdata[i], before.new.text, OID_DIGITS);
 }
 
@@ -168,18 +168,18 @@ void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
 
     EACH (const char, line, new)
         g_ptr_array_add(values, (void *)(line + OID_DIGITS + 1));
-    repository_secure(repo, values);
+    repository_ensure(repo, values);
     EACH (char, line, new)
         if (repository_has(repo, line + OID_DIGITS + 1))
             g_ptr_array_add(whole, line);
         else
             repository_say(repo, "a stash is left out, since git has pruned what it needs");
-    reflog_merge(stash, 0, whole);
-    keep_order(stash, to);
+    ref_log_merge(stash, 0, whole);
+    restore_order(stash, to);
     if (stash->len > 0) {
         memcpy(stash->pdata[0], entry.old.text, OID_DIGITS);
         chain(stash, 1);
-        reflog_parse(stash->pdata[stash->len - 1], &entry);
+        ref_log_parse(stash->pdata[stash->len - 1], &entry);
     }
     if (repo->next_stash)
         g_ptr_array_unref(repo->next_stash);
@@ -195,7 +195,7 @@ int reflogs_merge_stash(struct repository *repo)
 
     if (!g_tree_lookup(repo->dir->changed, path))
         return 0;
-    landing_give_up(repo, name);
+    repository_give_up(repo, name);
     TRY(read_lines(repo, SIDE_BASE, path, &base));
     TRY(read_lines(repo, SIDE_OURS, path, &ours));
 
@@ -214,11 +214,11 @@ int reflogs_merge_stash(struct repository *repo)
 static void close_log(struct repository *repo, GPtrArray *lines, const char *old, const char *new)
 {
     struct reflog_entry last = {0};
-    const bool has_last = lines->len > 0 && reflog_parse(lines->pdata[lines->len - 1], &last);
+    const bool has_last = lines->len > 0 && ref_log_parse(lines->pdata[lines->len - 1], &last);
 
     if (!new || ref_target(new) || (has_last && strcmp(last.new.text, new) == 0))
         return;
-    g_autofree char *who = repository_sign(repo, graph_find(repo->graph, new), last.time);
+    g_autofree char *who = repository_signature(repo, graph_find(repo->graph, new), last.time);
     const char *from = old && !ref_target(old) && repository_has(repo, old) ? old : REF_NO_ID;
 
     if (has_last && from == old && strcmp(old, last.new.text) != 0 && strcmp(old, new) != 0)
@@ -230,17 +230,17 @@ static void close_log(struct repository *repo, GPtrArray *lines, const char *old
 static int write_log(struct repository *repo, const char *name, const char *old, const char *new)
 {
     const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
-    g_autofree char *path = reflog_path(name);
+    g_autofree char *path = ref_log_path(name);
     g_autoptr(GPtrArray) lines = NULL;
     struct attr logs;
 
     TRY(read_lines(repo, SIDE_THEIRS, path, &lines));
-    TRY(gitdir_look(repo->dir, "logs", &logs));
+    TRY(gitdir_stat(repo->dir, "logs", &logs));
     const unsigned count = lines->len;
     const unsigned first = log && log->lines->len > 0 ? MIN(log->floor, count) : count;
 
     if (log)
-        reflog_merge(lines, first, log->lines);
+        ref_log_merge(lines, first, log->lines);
     if (lines->len > count || (old != new &&count > 0) ||
         (old != new &&logs.mode &&g_str_has_prefix(name, "refs/heads/")))
         close_log(repo, lines, old, new);
@@ -254,7 +254,7 @@ static int write_ref_logs(struct repository *repo, GTree *names, bool are_delete
 {
     EACH_IN_TREE (const char, name, names) {
         const char *value = repository_next(repo, name);
-        g_autofree char *path = reflog_path(name);
+        g_autofree char *path = ref_log_path(name);
 
         if (are_deleted == (value != NULL))
             continue;

@@ -41,21 +41,21 @@ static char *find_destination(struct repository *repo, const struct checkout *ch
                               const char *from)
 {
     const struct image *image = repo->dir->image;
-    g_autofree char *path = dispute_path(repo, checkout, from);
+    g_autofree char *path = repository_path(repo, checkout, from);
     g_autofree char *destination = image_destination(image, path);
     const char *relative = destination ? ux_path_below(destination, checkout->work_tree) : NULL;
 
     /* A file that was moved by itself, and deleted outside, is a conflict. */
     if (!relative || strcmp(destination, path) == 0 ||
         (image_name_at(image, path) && !tree_has(repo->work->now, path) &&
-         dispute_ask(repo->work, path) != SIDE_THEIRS))
+         git_conflict_winner(repo->work, path) != SIDE_THEIRS))
         return NULL;
     return g_strdup(relative);
 }
 
 static void take_along(struct repository *repo, const struct checkout *checkout, const char *from)
 {
-    g_autofree char *path = dispute_path(repo, checkout, from);
+    g_autofree char *path = repository_path(repo, checkout, from);
     AUTO(tree_version_clear) struct version now = tree_find(repo->work->now, path);
 
     if (now.attr.mode)
@@ -154,11 +154,11 @@ static bool has_staged_move(struct repository *repo, const struct checkout *chec
 
     for (char *end; (end = strrchr(above, '/'));) {
         *end = '\0';
-        g_autofree char *path = dispute_path(repo, checkout, above);
+        g_autofree char *path = repository_path(repo, checkout, above);
         const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, path);
 
         if (node && node->placed && !image_is_in_place(node->placed)) {
-            g_autoptr(GPtrArray) left = gitindex_in_the_way(ours, above);
+            g_autoptr(GPtrArray) left = index_in_the_way(ours, above);
             return left->len == 0;
         }
     }
@@ -168,27 +168,27 @@ static bool has_staged_move(struct repository *repo, const struct checkout *chec
 void renames_edit_index(struct repository *repo, const struct checkout *checkout,
                         const struct gitindex *const sides[SIDES], GTree *edits)
 {
-    g_autoptr(GPtrArray) paths = gitindex_diff(sides[SIDE_BASE], sides[SIDE_THEIRS]);
+    g_autoptr(GPtrArray) paths = index_diff(sides[SIDE_BASE], sides[SIDE_THEIRS]);
 
     EACH (const char, from, paths) {
         g_autofree char *to = find_destination(repo, checkout, from);
-        const struct index_slot old = gitindex_find(sides[SIDE_BASE], from),
-                                new = gitindex_find(sides[SIDE_THEIRS], from);
+        const struct index_slot old = index_find(sides[SIDE_BASE], from),
+                                new = index_find(sides[SIDE_THEIRS], from);
 
         if (!to ||
             (new.count > 0 &&
              (new.entries->stage != 0 || new.entries->item.mode == MODE_SUBMODULE)) ||
-            gitindex_find(sides[SIDE_OURS], from).count > 0 ||
-            gitindex_find(sides[SIDE_THEIRS], to).count > 0 ||
-            !index_slot_is(gitindex_find(sides[SIDE_OURS], to),
+            index_find(sides[SIDE_OURS], from).count > 0 ||
+            index_find(sides[SIDE_THEIRS], to).count > 0 ||
+            !index_slot_is(index_find(sides[SIDE_OURS], to),
                            old.count > 0 ? &old.entries->item : &(struct item){0}) ||
             (old.count == 0 && !has_staged_move(repo, checkout, sides[SIDE_OURS], from)))
             continue;
         struct index_entry moved = new.count > 0 ? *new.entries : (struct index_entry){0};
 
         moved.path = to;
-        gitindex_edit(edits, to, (struct index_slot){&moved, new.count});
-        gitindex_edit(edits, from, (struct index_slot){0});
+        index_edit(edits, to, (struct index_slot){&moved, new.count});
+        index_edit(edits, from, (struct index_slot){0});
         take_along(repo, checkout, from);
     }
 }

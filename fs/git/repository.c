@@ -2,9 +2,16 @@
 #include "git/repository.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
 
-const char REF_UNKNOWN[] = "?";
+#include "sys/libgit2.h"
+
+enum {
+    MOST_LINES = 12 /* in the summary of one repository */
+};
+
+const char ref_unknown[] = "?";
 
 const char *repository_intern(struct repository *repo, const char *text)
 {
@@ -20,13 +27,14 @@ static void checkout_free(void *pointer)
 {
     struct checkout *checkout = pointer;
 
+    g_free(checkout->directory);
     g_free(checkout->work_tree);
-    g_tree_unref(checkout->withdrawn);
+    g_tree_unref(checkout->excluded);
     g_tree_unref(checkout->shared);
     for (enum git_side side = 0; side < SIDES; side++)
-        g_clear_pointer(&checkout->read[side], gitindex_free);
+        g_clear_pointer(&checkout->read[side], index_free);
     g_free(checkout->read);
-    g_clear_pointer(&checkout->next, gitindex_free);
+    g_clear_pointer(&checkout->next, index_free);
     g_bytes_unref(checkout->next_bytes);
     g_free(checkout);
 }
@@ -40,19 +48,22 @@ static void log_addition_free(void *pointer)
 static void add_checkout(struct repository *repo, const char *head)
 {
     g_autofree char *prefix = g_strndup(head, git_checkout_length(head));
-    g_autofree char *own = g_canonicalize_filename(prefix, repo->dir->path);
+    g_autofree char *index = g_strconcat(prefix, "index", NULL);
+    char *own = g_canonicalize_filename(prefix, repo->dir->path);
     g_autofree char *destination = image_destination(repo->dir->image, own);
     struct checkout checkout = {g_string_chunk_insert(repo->strings, prefix),
                                 head,
+                                repository_intern(repo, index),
+                                own,
                                 head_work_tree(repo->work, own),
                                 .is_removed = !destination,
                                 .read = g_new0(struct gitindex *, SIDES),
-                                .withdrawn = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
+                                .excluded = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
                                 .shared = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free)};
 
     g_ptr_array_add(repo->checkouts, g_memdup2(&checkout, sizeof checkout));
     if (checkout.work_tree && (!*prefix || strcmp(checkout.work_tree, repo->work->workspace) == 0))
-        repo->home = g_string_chunk_insert(repo->strings, checkout.work_tree);
+        repo->shown_path = g_string_chunk_insert(repo->strings, checkout.work_tree);
 }
 
 static int open_objects(struct repository *repo)
@@ -61,8 +72,8 @@ static int open_objects(struct repository *repo)
     g_autofree char *path = ux_path_join(repo->dir->path, "objects");
     g_autofree char *seen = tree_locate(image, &(struct version){.origin = path});
 
-    TRY(objects_open(image, path, g_strcmp0(seen, path) == 0 ? NULL : seen, &repo->objects));
-    repo->trees = gittrees_new(repo->objects);
+    TRY(git_objects_open(image, path, g_strcmp0(seen, path) == 0 ? NULL : seen, &repo->objects));
+    repo->trees = gittree_cache_new(repo->objects);
     repo->graph = graph_new(repo->objects, repo->trees);
     return 0;
 }
@@ -86,16 +97,16 @@ static int find_gaps(struct repository *repo)
     return 0;
 }
 
-int repository_open(struct git_work *work, struct site *site, struct repository **ret)
+int repository_open(struct git_work *work, struct target *target, struct repository **ret)
 {
     OWNED(repository) repo = g_new(struct repository, 1);
     g_autoptr(GBytes) stash = NULL;
 
     *repo = (struct repository){
         .work = work,
-        .site = site,
-        .dir = site->dir,
-        .home = site->dir->path,
+        .target = target,
+        .dir = target->dir,
+        .shown_path = target->dir->path,
         .strings = g_string_chunk_new(1 << 12),
         .checkouts = g_ptr_array_new_with_free_func(checkout_free),
         .shallow = g_hash_table_new(g_str_hash, g_str_equal),
@@ -104,12 +115,12 @@ int repository_open(struct git_work *work, struct site *site, struct repository 
         .moves = g_tree_new_with_data(ux_compare_keys, NULL),
         .logs = g_hash_table_new_full(NULL, NULL, NULL, log_addition_free),
         .pushed = g_hash_table_new(NULL, NULL),
-        .disowned = g_hash_table_new(NULL, NULL),
+        .discardable = g_hash_table_new(NULL, NULL),
         .replayed = g_hash_table_new(NULL, NULL),
-        .is_submodule = strstr(site->dir->path, "/modules/") != NULL,
+        .is_submodule = strstr(target->dir->path, "/modules/") != NULL,
         .action = ux_revision_kind_names[work->request.intent.kind],
     };
-    repo->now = refs_read_all(work->now, repo->dir->path, repo->strings, repo->dir);
+    repo->now = ref_scan(work->now, repo->dir->path, repo->strings, repo->dir);
     for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
         const char *name = g_tree_node_key(each);
 
@@ -128,7 +139,7 @@ void repository_free(struct repository *repo)
 {
     GHashTable *tables[] = {
         repo->packed[SIDE_BASE], repo->packed[SIDE_OURS], repo->shallow, repo->logs, repo->pushed,
-        repo->disowned,          repo->replayed,          repo->done};
+        repo->discardable,       repo->replayed,          repo->done};
     GPtrArray *arrays[] = {repo->checkouts, repo->tips, repo->stash, repo->next_stash};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -136,8 +147,8 @@ void repository_free(struct repository *repo)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_clear_pointer(&arrays[i], g_ptr_array_unref);
     g_clear_pointer(&repo->graph, graph_free);
-    g_clear_pointer(&repo->trees, gittrees_free);
-    g_clear_pointer(&repo->objects, objects_free);
+    g_clear_pointer(&repo->trees, gittree_cache_free);
+    g_clear_pointer(&repo->objects, git_objects_free);
     g_clear_pointer(&repo->now, g_tree_unref);
     g_tree_unref(repo->changed);
     g_tree_unref(repo->moves);
@@ -151,7 +162,7 @@ GHashTable *repository_packed(struct repository *repo, enum git_side side)
     g_autoptr(GBytes) file = NULL;
 
     if (!repo->packed[side] && gitdir_read(repo->dir, side, "packed-refs", &file) == 0)
-        repo->packed[side] = packed_parse(file);
+        repo->packed[side] = ref_parse_packed(file);
     return repo->packed[side];
 }
 
@@ -162,13 +173,13 @@ const char *repository_ref(struct repository *repo, enum git_side side, const ch
     if (side == SIDE_THEIRS)
         return g_tree_lookup(repo->now, name);
     if (gitdir_read(repo->dir, side, name, &file) < 0)
-        return REF_UNKNOWN;
+        return ref_unknown;
     g_autofree char *value = ref_parse(file);
 
     if (file)
-        return repository_intern(repo, value) ?: REF_UNKNOWN;
+        return repository_intern(repo, value) ?: ref_unknown;
     GHashTable *packed = repository_packed(repo, side);
-    return packed ? repository_intern(repo, g_hash_table_lookup(packed, name)) : REF_UNKNOWN;
+    return packed ? repository_intern(repo, g_hash_table_lookup(packed, name)) : ref_unknown;
 }
 
 const char *repository_next(struct repository *repo, const char *name)
@@ -185,89 +196,9 @@ void repository_move(struct repository *repo, const char *name, const char *valu
         g_tree_replace(repo->moves, (void *)repository_intern(repo, name), (void *)(value ?: ""));
 }
 
-const char *checkout_branch(struct repository *repo, const struct checkout *checkout,
-                            const char *value)
-{
-    return repository_intern(repo, ref_target(value)) ?: checkout->head;
-}
-
-struct commit *checkout_commit(struct repository *repo, const struct checkout *checkout,
-                               enum git_side side)
-{
-    const char *branch =
-        checkout_branch(repo, checkout, repository_ref(repo, side, checkout->head));
-    return graph_find(repo->graph, repository_ref(repo, side, branch));
-}
-
-struct commit *checkout_next_commit(struct repository *repo, const struct checkout *checkout)
-{
-    const char *branch = checkout_branch(repo, checkout, repository_next(repo, checkout->head));
-    return graph_find(repo->graph, repository_next(repo, branch));
-}
-
 struct item repository_item(struct repository *repo, const struct commit *commit, const char *path)
 {
     return commit ? gittree_find(repo->trees, &commit->tree, path) : (struct item){0};
-}
-
-struct sharer {
-    struct gitdir *dir;
-    const char *prefix;
-};
-
-/* It is named by its contents, so any side's will do. */
-static GBytes *read_shared(void *context, const char *name)
-{
-    const struct sharer *sharer = context;
-    g_autofree char *whole = g_strconcat(sharer->prefix, name, NULL);
-    GBytes *bytes = NULL;
-
-    for (enum git_side side = 0; !bytes && side < SIDES; side++)
-        gitdir_read(sharer->dir, side, whole, &bytes);
-    return bytes;
-}
-
-int checkout_read_index(struct repository *repo, const struct checkout *checkout,
-                        enum git_side side, const struct gitindex **ret)
-{
-    if (!checkout->read[side]) {
-        g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
-        struct sharer sharer = {repo->dir, checkout->prefix};
-        g_autoptr(GBytes) file = NULL;
-
-        TRY(gitdir_read(repo->dir, side, name, &file));
-        TRY(gitindex_parse(file, &(struct index_sources){repo->trees, read_shared, &sharer},
-                           &checkout->read[side]));
-    }
-    *ret = checkout->read[side];
-    return 0;
-}
-
-int checkout_load_index(struct repository *repo, struct checkout *checkout)
-{
-    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
-    struct attr attr;
-
-    if (checkout->index)
-        return 0;
-    const int r = checkout_read_index(repo, checkout, SIDE_THEIRS, &checkout->index);
-
-    if (r == UX_DAMAGED)
-        return ux_remedy(ux_refuse(r, "git's index in %s cannot be read", repo->home),
-                         "`git status` there says what is wrong");
-    TRY(r);
-    TRY(gitdir_look(repo->dir, name, &attr));
-    checkout->mtime = attr.mtime;
-    return 0;
-}
-
-void checkout_edit_index(struct checkout *checkout, GTree *edits)
-{
-    if (g_tree_nnodes(edits) == 0)
-        return;
-    OWNED(gitindex) last = checkout->next;
-
-    checkout->next = gitindex_apply(last ?: checkout->index, edits);
 }
 
 void repository_add_stash(struct repository *repo, GPtrArray *commits, GPtrArray *stash)
@@ -275,7 +206,7 @@ void repository_add_stash(struct repository *repo, GPtrArray *commits, GPtrArray
     struct reflog_entry entry;
 
     EACH (const char, line, stash)
-        if (reflog_parse(line, &entry))
+        if (ref_log_parse(line, &entry))
             graph_add(repo->graph, commits, entry.new.text);
 }
 
@@ -290,14 +221,14 @@ GPtrArray *repository_tips(struct repository *repo)
     return repo->tips;
 }
 
-void repository_secure(struct repository *repo, GPtrArray *values)
+void repository_ensure(struct repository *repo, GPtrArray *values)
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new();
 
     EACH (const char, value, values)
         graph_add(repo->graph, commits, value);
     if (commits->len > 0)
-        graph_secure(repo->graph, commits, repository_tips(repo), repo->shallow, repo->is_partial);
+        graph_ensure(repo->graph, commits, repository_tips(repo), repo->shallow, repo->is_partial);
 }
 
 bool repository_has(struct repository *repo, const char *value)
@@ -309,7 +240,7 @@ bool repository_has(struct repository *repo, const char *value)
     return oid_parse(value, &id) && graph_has(repo->graph, id, repo->is_partial);
 }
 
-char *repository_sign(struct repository *repo, const struct commit *commit, int64_t time)
+char *repository_signature(struct repository *repo, const struct commit *commit, int64_t time)
 {
     g_autofree char *committer = commit ? graph_field(repo->graph, commit, "committer") : NULL;
     const char *end = committer ? strrchr(committer, '>') : NULL;
@@ -319,4 +250,69 @@ char *repository_sign(struct repository *repo, const struct commit *commit, int6
     if (!zone || !g_regex_match_simple("^ [-+][0-9]{4}$", zone, G_REGEX_RAW, 0))
         return g_strdup_printf("%s <> %" PRId64 " +0000", g_get_user_name(), time);
     return g_strdup_printf("%.*s %" PRId64 "%s", (int)(end + 1 - committer), committer, time, zone);
+}
+
+void repository_give_up(struct repository *repo, const char *name)
+{
+    g_tree_remove(repo->changed, name);
+    g_hash_table_remove(repo->logs, name);
+}
+
+/* A tree of the job's may have any name in it, such as "..". */
+char *repository_path(const struct repository *repo, const struct checkout *checkout,
+                      const char *relative)
+{
+    const char *top = checkout && checkout->work_tree ? checkout->work_tree : repo->shown_path;
+    g_autofree char *path = g_canonicalize_filename(relative, top);
+
+    return ux_path_below(path, top) ? g_steal_pointer(&path) : g_strdup(top);
+}
+
+void repository_say(struct repository *repo, const char *format, ...)
+{
+    g_autofree char *where = ux_path_between(repo->work->workspace, repo->shown_path);
+    va_list arguments;
+
+    if (repo->lines++ > MOST_LINES)
+        return;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(
+        repo->work->outcome.lines,
+        g_strconcat(repo->target->is_main ? "" : where, repo->target->is_main ? "" : ": ",
+                    repo->lines > MOST_LINES ? "and more changes to refs" : line, NULL));
+}
+
+bool repository_summary_is_full(const struct repository *repo)
+{
+    return repo->lines > MOST_LINES;
+}
+
+struct counted repository_count(unsigned count, const char *noun)
+{
+    struct counted counted;
+
+    g_snprintf(counted.text, sizeof counted.text, "%u %s%s", count, noun, count == 1 ? "" : "s");
+    return counted;
+}
+
+char *repository_user_signature(struct repository *repo, const struct commit *tip)
+{
+    g_autoptr(GDateTime) now =
+        g_date_time_new_from_unix_local(MAX(repo->time, tip ? tip->time : 0));
+    g_autofree char *when = now ? g_date_time_format(now, "%s %z") : NULL;
+    git_repository *opened = NULL;
+    git_signature *user = NULL;
+    char *text = NULL;
+
+    if (when &&
+        libgit2.repository_open_ext(&opened, repo->dir->path, GIT_REPOSITORY_OPEN_NO_SEARCH,
+                                    NULL) == 0 &&
+        libgit2.signature_default(&user, opened) == 0)
+        text =
+            g_strdelimit(g_strdup_printf("%s <%s> %s", user->name, user->email, when), "\n", ' ');
+    libgit2.signature_free(user);
+    libgit2.repository_free(opened);
+    return text ?: repository_signature(repo, tip, 0);
 }

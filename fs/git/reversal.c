@@ -6,18 +6,18 @@
 #include <string.h>
 
 #include "git/config.h"
-#include "git/reverser.h"
+#include "git/reversal.h"
 
 /* What the revision itself committed on MOVE's branch, and neither found nor fetched. */
-static GPtrArray *find_own(struct reverser *reverser, const struct move *move)
+static GPtrArray *find_own(struct reversal *reversal, const struct move *move)
 {
-    struct graph *graph = reverser->repo->graph;
+    struct graph *graph = reversal->repo->graph;
     g_autoptr(GPtrArray) tip = g_ptr_array_new(),
-                         hidden = g_ptr_array_copy(reverser->foundation, NULL, NULL);
+                         hidden = g_ptr_array_copy(reversal->foundation, NULL, NULL);
 
     graph_add(graph, tip, move->after);
     graph_add(graph, hidden, move->before);
-    EACH_OF (const struct move, other, reverser->moves)
+    EACH_OF (const struct move, other, reversal->moves)
         if (ref_is_remote(other->name) && !other->is_pushed)
             graph_add(graph, hidden, other->after);
     return graph_range(graph, tip, hidden);
@@ -33,26 +33,26 @@ static bool reach_any(struct graph *graph, GPtrArray *tips, GPtrArray *own)
     return left->len < own->len;
 }
 
-static const struct move *find_move(const struct reverser *reverser, const char *name)
+static const struct move *find_move(const struct reversal *reversal, const char *name)
 {
-    EACH_OF (const struct move, move, reverser->moves)
+    EACH_OF (const struct move, move, reversal->moves)
         if (move->name == name)
             return move;
     return NULL;
 }
 
 /* Whether the revision moved the ref NAME, and nothing has moved it since. */
-static bool is_as_left(const struct reverser *reverser, const char *name)
+static bool is_as_left(const struct reversal *reversal, const char *name)
 {
-    const struct move *move = find_move(reverser, name);
-    return move && repository_next(reverser->repo, name) == move->after;
+    const struct move *move = find_move(reversal, name);
+    return move && repository_next(reversal->repo, name) == move->after;
 }
 
 /* Why MOVE's commits must stay in history, or NULL. */
-static const char *find_dependence(struct reverser *reverser, const struct move *move)
+static const char *find_dependence(struct reversal *reversal, const struct move *move)
 {
-    struct repository *repo = reverser->repo;
-    g_autoptr(GPtrArray) own = find_own(reverser, move), pushed = g_ptr_array_new(),
+    struct repository *repo = reversal->repo;
+    g_autoptr(GPtrArray) own = find_own(reversal, move), pushed = g_ptr_array_new(),
                          built = g_ptr_array_new();
 
     if (repository_next(repo, move->name) != move->after)
@@ -63,8 +63,8 @@ static const char *find_dependence(struct reverser *reverser, const struct move 
 
         if (tip && ref_is_remote(name))
             g_ptr_array_add(pushed, tip);
-        else if (tip && ref_is_branch(name) && !g_hash_table_contains(repo->disowned, tip) &&
-                 !is_as_left(reverser, name))
+        else if (tip && ref_is_branch(name) && !g_hash_table_contains(repo->discardable, tip) &&
+                 !is_as_left(reversal, name))
             g_ptr_array_add(built, tip);
     }
     return own->len == 0                         ? NULL
@@ -83,19 +83,20 @@ static struct checkout *find_checkout(struct repository *repo, const char *name)
     return NULL;
 }
 
-static struct stay *find_stay(const struct reverser *reverser, const struct checkout *checkout)
+static struct checkout_change *find_change(const struct reversal *reversal,
+                                           const struct checkout *checkout)
 {
-    EACH_OF (struct stay, stay, reverser->stays)
-        if (stay->checkout == checkout)
-            return stay;
+    EACH_OF (struct checkout_change, change, reversal->checkouts)
+        if (change->checkout == checkout)
+            return change;
     return NULL;
 }
 
-static int revert(struct reverser *reverser, const struct checkout *checkout,
+static int revert(struct reversal *reversal, const struct checkout *checkout,
                   const struct move *move, const char *why)
 {
-    struct repository *repo = reverser->repo;
-    g_autoptr(GPtrArray) own = find_own(reverser, move);
+    struct repository *repo = reversal->repo;
+    g_autoptr(GPtrArray) own = find_own(reversal, move);
     const struct revert revert = {checkout,
                                   move->name,
                                   graph_find(repo->graph, move->before),
@@ -107,8 +108,8 @@ static int revert(struct reverser *reverser, const struct checkout *checkout,
 
     if (!revert.tip)
         return 0;
-    const int r = reverser->is_undo && revert.after && (checkout || move->before)
-                      ? revert_make(repo, &revert, reverser->is_strict && checkout, &made)
+    const int r = reversal->is_undo && revert.after && (checkout || move->before)
+                      ? revert_make(repo, &revert, reversal->is_strict && checkout, &made)
                       : 0;
 
     TRY(r == -ENODATA ? 0 : r);
@@ -124,33 +125,33 @@ static int revert(struct reverser *reverser, const struct checkout *checkout,
     return 0;
 }
 
-static void move_back(struct reverser *reverser, const struct move *move)
+static void move_back(struct reversal *reversal, const struct move *move)
 {
-    repository_move(reverser->repo, move->name, move->before);
-    g_tree_insert(reverser->moved_back, (void *)move->name, (void *)move->name);
+    repository_move(reversal->repo, move->name, move->before);
+    g_tree_insert(reversal->moved_back, (void *)move->name, (void *)move->name);
 }
 
-static int reverse_branch(struct reverser *reverser, struct move move)
+static int reverse_branch(struct reversal *reversal, struct move move)
 {
-    struct repository *repo = reverser->repo;
+    struct repository *repo = reversal->repo;
     const struct checkout *checkout = find_checkout(repo, move.name);
-    const struct stay *stay = find_stay(reverser, checkout);
+    const struct checkout_change *change = find_change(reversal, checkout);
 
-    if (checkout && !stay) {
+    if (checkout && !change) {
         repository_say(repo, "%s stays, since it is checked out", ref_shorten(move.name));
         return 0;
     }
-    if (stay && !move.before) /* it stays checked out, so it goes back to where it was made */
-        move.before = repository_hex(repo, stay->before);
+    if (change && !move.before) /* it stays checked out, so it goes back to where it was made */
+        move.before = repository_hex(repo, change->before);
     if (move.before == move.after)
         return 0;
-    const char *why = find_dependence(reverser, &move);
+    const char *why = find_dependence(reversal, &move);
 
     if (!why) {
-        move_back(reverser, &move);
+        move_back(reversal, &move);
         return 0;
     }
-    return revert(reverser, checkout, &move, why);
+    return revert(reversal, checkout, &move, why);
 }
 
 static bool is_switch(const struct move *move)
@@ -158,9 +159,9 @@ static bool is_switch(const struct move *move)
     return !ref_is_name(move->name) && (ref_target(move->before) || ref_target(move->after));
 }
 
-static int reverse_move(struct reverser *reverser, const struct move *move)
+static int reverse_move(struct reversal *reversal, const struct move *move)
 {
-    struct repository *repo = reverser->repo;
+    struct repository *repo = reversal->repo;
     const char *now = repository_next(repo, move->name);
 
     if (now == move->before || move->is_pushed || strcmp(move->name, REF_STASH) == 0)
@@ -169,143 +170,144 @@ static int reverse_move(struct reverser *reverser, const struct move *move)
         repository_say(repo, "%s stays, since git has pruned its old commits",
                        ref_shorten(move->name));
     else if (ref_is_branch(move->name) && now && move->after && !ref_target(now))
-        return reverse_branch(reverser, *move);
+        return reverse_branch(reversal, *move);
     else if (now == move->after)
-        move_back(reverser, move);
+        move_back(reversal, move);
     else if (now && !ref_is_remote(move->name))
         repository_say(repo, "%s stays, since it has changed", ref_shorten(move->name));
     return 0;
 }
 
 /* The old branch must be where it was, or be about to go back there, to fit the old files. */
-static void switch_back(struct reverser *reverser, const struct stay *stay)
+static void switch_back(struct reversal *reversal, const struct checkout_change *change)
 {
-    struct repository *repo = reverser->repo;
-    const struct move *move = find_move(reverser, stay->checkout->head);
+    struct repository *repo = reversal->repo;
+    const struct move *move = find_move(reversal, change->checkout->head);
 
     if (!move || !is_switch(move) || repository_next(repo, move->name) != move->after)
         return;
     const char *branch = repository_intern(repo, ref_target(move->before));
     const char *tip = branch ? repository_next(repo, branch) : move->before;
-    const struct move *its = find_move(reverser, branch);
+    const struct move *its = find_move(reversal, branch);
 
     if (its && tip == its->after)
         tip = its->before;
-    if (stay->found == stay->after && tip == repository_hex(repo, stay->before) &&
+    if (change->found == change->after && tip == repository_hex(repo, change->before) &&
         repository_has(repo, tip) && !(branch && find_checkout(repo, branch)))
-        move_back(reverser, move);
+        move_back(reversal, move);
 }
 
 /* The user may have gone on from the revision's commits on a branch that it never knew. */
-static int revert_in_checkout(struct reverser *reverser, const struct stay *stay)
+static int revert_in_checkout(struct reversal *reversal, const struct checkout_change *change)
 {
-    struct repository *repo = reverser->repo;
+    struct repository *repo = reversal->repo;
     const char *branch =
-        checkout_branch(repo, stay->checkout, repository_next(repo, stay->checkout->head));
-    const struct move *move = find_move(reverser, branch);
-    struct commit *tip = checkout_next_commit(repo, stay->checkout);
+        checkout_branch(repo, change->checkout, repository_next(repo, change->checkout->head));
+    const struct move *move = find_move(reversal, branch);
+    struct commit *tip = checkout_next_commit(repo, change->checkout);
 
-    if ((move && !is_switch(move)) || tip != stay->found ||
-        !g_hash_table_contains(repo->disowned, stay->after) ||
-        !graph_reaches(repo->graph, tip, stay->after) ||
-        !graph_reaches(repo->graph, stay->after, stay->before))
+    if ((move && !is_switch(move)) || tip != change->found ||
+        !g_hash_table_contains(repo->discardable, change->after) ||
+        !graph_reaches(repo->graph, tip, change->after) ||
+        !graph_reaches(repo->graph, change->after, change->before))
         return 0;
-    return revert(reverser, stay->checkout,
-                  &(struct move){branch, repository_hex(repo, stay->before),
-                                 repository_hex(repo, stay->after)},
+    return revert(reversal, change->checkout,
+                  &(struct move){branch, repository_hex(repo, change->before),
+                                 repository_hex(repo, change->after)},
                   "it was made from them");
 }
 
 /* What stays committed comes back as a change that is not staged. */
-static void reverse_entry(struct reverser *reverser, const struct stay *stay, const char *path,
-                          GTree *edits)
+static void reverse_entry(struct reversal *reversal, const struct checkout_change *change,
+                          const char *path, GTree *edits)
 {
-    struct repository *repo = reverser->repo;
-    const struct gitindex *index = stay->checkout->next ?: stay->checkout->index;
-    const struct index_slot now = gitindex_find(index, path), old = gitindex_find(stay->old, path);
+    struct repository *repo = reversal->repo;
+    const struct gitindex *index = change->checkout->next ?: change->checkout->index;
+    const struct index_slot now = index_find(index, path), old = index_find(change->old, path);
     const struct item head =
-                          repository_item(repo, checkout_next_commit(repo, stay->checkout), path),
-                      found = repository_item(repo, stay->found, path),
-                      before = repository_item(repo, stay->before, path);
+                          repository_item(repo, checkout_next_commit(repo, change->checkout), path),
+                      found = repository_item(repo, change->found, path),
+                      before = repository_item(repo, change->before, path);
     const struct index_entry committed = {path, head};
-    const bool is_unchanged = index_slot_equal(now, gitindex_find(stay->new, path));
+    const bool is_unchanged = index_slot_equal(now, index_find(change->new, path));
 
     if (index_slot_equal(now, old) || (index_slot_is(now, &head) && !index_slot_is(now, &before)))
         return;
-    const bool is_resumed = checkout_next_commit(repo, stay->checkout) == stay->before;
+    const bool is_resumed = checkout_next_commit(repo, change->checkout) == change->before;
 
     if (is_unchanged && (is_resumed || old.count == 0 || old.entries->stage == 0) &&
-        staging_secure(repo, old)) {
-        gitindex_edit(edits, path, old);
+        staging_ensure(repo, old)) {
+        index_edit(edits, path, old);
     } else if (is_unchanged || index_slot_is(now, &found)) {
-        gitindex_edit(edits, path,
-                      (struct index_slot){&committed, head.mode && head.mode != MODE_TREE});
-    } else if (reverser->is_strict) {
-        g_autofree char *whole = dispute_path(repo, stay->checkout, path);
-        dispute_report(&repo->work->outcome, whole, false, "staged since");
+        index_edit(edits, path,
+                   (struct index_slot){&committed, head.mode && head.mode != MODE_TREE});
+    } else if (reversal->is_strict) {
+        g_autofree char *whole = repository_path(repo, change->checkout, path);
+        git_conflict_report(&repo->work->outcome, whole, false, "staged since");
     }
 }
 
-static int reverse_index(struct reverser *reverser, const struct stay *stay)
+static int reverse_index(struct reversal *reversal, const struct checkout_change *change)
 {
-    g_autoptr(GPtrArray) paths = gitindex_diff(stay->old, stay->new);
-    g_autoptr(GTree) edits = gitindex_edits_new(), clashes = gitindex_edits_new();
-    struct checkout *checkout = stay->checkout;
+    g_autoptr(GPtrArray) paths = index_diff(change->old, change->new);
+    g_autoptr(GTree) edits = index_edits_new(), conflicts = index_edits_new();
+    struct checkout *checkout = change->checkout;
 
     if (paths->len == 0)
         return 0;
-    TRY(checkout_load_index(reverser->repo, checkout));
+    TRY(checkout_load_index(reversal->repo, checkout));
     EACH (const char, path, paths)
-        reverse_entry(reverser, stay, path, edits);
+        reverse_entry(reversal, change, path, edits);
     checkout_edit_index(checkout, edits);
     EACH (const char, path, paths) {
         g_autoptr(GPtrArray) others =
-            g_tree_lookup(edits, path) ? gitindex_in_the_way(checkout->next, path) : NULL;
+            g_tree_lookup(edits, path) ? index_in_the_way(checkout->next, path) : NULL;
 
         if (others && others->len > 0)
-            gitindex_edit(clashes, path, (struct index_slot){0});
+            index_edit(conflicts, path, (struct index_slot){0});
     }
-    checkout_edit_index(checkout, clashes);
+    checkout_edit_index(checkout, conflicts);
     return 0;
 }
 
-static int reverse_config(struct reverser *reverser, GVariant *record)
+static int reverse_config(struct reversal *reversal, GVariant *record)
 {
-    struct repository *repo = reverser->repo;
+    struct repository *repo = reversal->repo;
     g_autoptr(GVariant) old = NULL, new = NULL;
-    g_autofree char *clash = NULL;
+    g_autofree char *conflict = NULL;
 
     if (!g_variant_lookup(record, "config", "(@ay@ay)", &old, &new))
         return 0;
-    g_autoptr(GBytes) before = reverser_bytes(old);
-    g_autoptr(GBytes) after = reverser_bytes(new);
+    g_autoptr(GBytes) before = git_record_bytes(old);
+    g_autoptr(GBytes) after = git_record_bytes(new);
     g_autoptr(GBytes) now = g_steal_pointer(&repo->next_config);
 
     if (!now)
         TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &now));
-    if (config_set_promisors_aside(&before, &after))
+    if (config_strip_promisors(&before, &after))
         repository_say(repo, "a remote stays, since objects were fetched from it with a filter");
-    repo->next_config = config_merge(after, before, now, true, &clash);
-    if (clash && reverser->is_strict)
-        dispute_repository(repo, false, "git's setting %.100s has changed since", clash);
+    repo->next_config = config_merge(after, before, now, true, &conflict);
+    if (conflict && reversal->is_strict)
+        git_conflict_raise(repo, false, "git's setting %.100s has changed since", conflict);
     return 0;
 }
 
 /* Returns whether the user is in a merge or a rebase, from under which nothing may be taken. */
-static int is_interrupting(struct reverser *reverser)
+static int is_interrupting(struct reversal *reversal)
 {
-    struct repository *repo = reverser->repo;
+    struct repository *repo = reversal->repo;
 
-    EACH_OF (const struct stay, stay, reverser->stays) {
-        g_autoptr(GPtrArray) rows = checkout_find_operation(repo, stay->checkout);
+    EACH_OF (const struct checkout_change, change, reversal->checkouts) {
+        g_autoptr(GPtrArray) rows = operation_find_rows(repo, change->checkout);
 
         if (rows->len > 0 ||
-            (stay->before == stay->after && !find_move(reverser, stay->checkout->head)) ||
-            !TRY(checkout_has_operation(repo, stay->checkout, false)))
+            (change->before == change->after && !find_move(reversal, change->checkout->head)) ||
+            !TRY(operation_is_in_progress(repo, change->checkout, false)))
             continue;
-        if (reverser->is_strict)
-            dispute_report(&repo->work->outcome, repo->home, false,
-                           "a merge, a rebase or a bisection is in progress; finish or abort it");
+        if (reversal->is_strict)
+            git_conflict_report(
+                &repo->work->outcome, repo->shown_path, false,
+                "a merge, a rebase or a bisection is in progress; finish or abort it");
         else if (repo->lines == 0)
             repository_say(repo, "commits stay, since a merge or a rebase is in progress");
         return true;
@@ -317,10 +319,10 @@ static int is_interrupting(struct reverser *reverser)
 static void drop_stale_operations(struct repository *repo)
 {
     EACH (const struct checkout, checkout, repo->checkouts) {
-        g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
+        g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
 
         EACH (struct image_name, row, rows)
-            if (checkout->is_held && row->node)
+            if (checkout->is_left_alone && row->node)
                 g_tree_remove(row->parent->names, row->name);
     }
 }
@@ -349,7 +351,7 @@ static bool is_merged(struct repository *repo, const struct move *fetch)
 {
     struct commit *after = graph_find(repo->graph, fetch->after);
 
-    if (!after || !g_hash_table_contains(repo->disowned, after))
+    if (!after || !g_hash_table_contains(repo->discardable, after))
         return false;
     EACH (const struct checkout, checkout, repo->checkouts)
         if (graph_reaches(repo->graph, checkout_next_commit(repo, checkout), after))
@@ -358,11 +360,11 @@ static bool is_merged(struct repository *repo, const struct move *fetch)
 }
 
 /* `git reflog expire` can leave refs/stash with a value that no entry of the stash has. */
-static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArray *after,
+static void reverse_stash(struct reversal *reversal, GPtrArray *before, GPtrArray *after,
                           bool has_edits)
 {
-    struct repository *repo = reverser->repo;
-    const struct move *move = find_move(reverser, repository_intern(repo, REF_STASH));
+    struct repository *repo = reversal->repo;
+    const struct move *move = find_move(reversal, repository_intern(repo, REF_STASH));
 
     if (has_edits)
         reflogs_edit_stash(repo, after, before);
@@ -375,41 +377,42 @@ static void reverse_stash(struct reverser *reverser, GPtrArray *before, GPtrArra
 
 static int reverse_record(struct repository *repo, GVariant *record, GTree *moved_back)
 {
-    AUTO(reverser_clear) struct reverser reverser;
+    AUTO(git_reversal_clear) struct reversal reversal;
     g_autoptr(GVariant) old = NULL, new = NULL;
 
-    TRY(reverser_open(repo, record, &reverser));
-    reverser.moved_back = moved_back;
+    TRY(git_reversal_open(repo, record, &reversal));
+    reversal.moved_back = moved_back;
     g_variant_lookup(record, "stash", "(@ay@ay)", &old, &new);
-    g_autoptr(GPtrArray) before = reverser_lines(old), after = reverser_lines(new);
+    g_autoptr(GPtrArray) before = git_record_lines(old), after = git_record_lines(new);
     g_autoptr(GPtrArray) added = reflogs_subtract_stash(after, before),
                          removed = reflogs_subtract_stash(before, after);
 
-    if (TRY(is_interrupting(&reverser)))
+    if (TRY(is_interrupting(&reversal)))
         return 0;
-    reverser_disown(&reverser, record, added);
-    reverse_stash(&reverser, before, after, added->len + removed->len > 0);
-    EACH_OF (const struct stay, stay, reverser.stays)
-        switch_back(&reverser, stay);
-    EACH_OF (const struct move, move, reverser.moves)
+    git_reversal_mark_discardable(&reversal, record, added);
+    reverse_stash(&reversal, before, after, added->len + removed->len > 0);
+    EACH_OF (const struct checkout_change, change, reversal.checkouts)
+        switch_back(&reversal, change);
+    EACH_OF (const struct move, move, reversal.moves)
         if (move->is_pushed && is_unpushed(repo, move))
             repository_move(repo, move->name, move->before);
-    EACH_OF (const struct move, move, reverser.moves)
+    EACH_OF (const struct move, move, reversal.moves)
         if (!is_switch(move) && !ref_is_remote(move->name))
-            TRY(reverse_move(&reverser, move));
-    EACH_OF (const struct move, move, reverser.moves)
+            TRY(reverse_move(&reversal, move));
+    EACH_OF (const struct move, move, reversal.moves)
         if (ref_is_remote(move->name) && !is_merged(repo, move))
-            TRY(reverse_move(&reverser, move));
-    EACH_OF (const struct stay, stay, reverser.stays) {
-        TRY(revert_in_checkout(&reverser, stay));
-        TRY(reverse_index(&reverser, stay));
-        stay->checkout->is_held = checkout_next_commit(repo, stay->checkout) != stay->before;
+            TRY(reverse_move(&reversal, move));
+    EACH_OF (const struct checkout_change, change, reversal.checkouts) {
+        TRY(revert_in_checkout(&reversal, change));
+        TRY(reverse_index(&reversal, change));
+        change->checkout->is_left_alone =
+            checkout_next_commit(repo, change->checkout) != change->before;
     }
-    return reverse_config(&reverser, record);
+    return reverse_config(&reversal, record);
 }
 
 /* The files of a linked work tree go only with its records. */
-static void keep_work_trees(struct repository *repo)
+static void preserve_work_trees(struct repository *repo)
 {
     struct git_work *work = repo->work;
 
@@ -422,16 +425,16 @@ static void keep_work_trees(struct repository *repo)
     }
 }
 
-int reversal_run(struct repository *repo)
+int git_reversal_run(struct repository *repo)
 {
-    g_autoptr(GPtrArray) records = records_at(repo->work, repo->dir->path);
+    g_autoptr(GPtrArray) records = git_records_at(repo->work, repo->dir->path);
     g_autoptr(GTree) moved_back = g_tree_new_with_data(ux_compare_keys, NULL);
 
     repo->time = repo->work->request.begun / (G_USEC_PER_SEC * 1000L);
     EACH (GVariant, record, records)
         TRY(reverse_record(repo, record, moved_back));
-    summary_of_reversal(repo, moved_back);
-    keep_work_trees(repo);
+    git_summarize_reversal(repo, moved_back);
+    preserve_work_trees(repo);
     drop_stale_operations(repo);
     return 0;
 }

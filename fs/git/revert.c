@@ -5,22 +5,22 @@
 #include <string.h>
 
 #include "git/contents.h"
-#include "git/reverser.h"
+#include "git/reversal.h"
 
 struct reverter {
     struct repository *repo;
     const struct revert *revert;
-    bool reports, has_clash;
-    git_oid target; /* the tree that the revision would have left without its own commits */
+    bool reports, has_conflict;
+    git_oid wanted; /* the tree that the revision would have left without its own commits */
 };
 
 static void report(struct reverter *reverter, const char *relative, const char *reason)
 {
-    g_autofree char *path = dispute_path(reverter->repo, reverter->revert->checkout, relative);
+    g_autofree char *path = repository_path(reverter->repo, reverter->revert->checkout, relative);
 
-    reverter->has_clash = true;
+    reverter->has_conflict = true;
     if (reverter->reports)
-        dispute_report(&reverter->repo->work->outcome, path, false, reason);
+        git_conflict_report(&reverter->repo->work->outcome, path, false, reason);
 }
 
 static const char MIXED[] = "changed both by the revision and by commits that it only pulled or "
@@ -45,7 +45,7 @@ static struct item note_changed(void *context, const char *path, const struct it
     return sides[SIDE_OURS];
 }
 
-static int find_target(struct reverter *reverter)
+static int find_wanted(struct reverter *reverter)
 {
     const struct revert *revert = reverter->revert;
     struct graph *graph = reverter->repo->graph;
@@ -53,7 +53,7 @@ static int find_target(struct reverter *reverter)
 
     if (revert->own->len == 0)
         g_ptr_array_add(others, revert->after);
-    reverter->target = graph_tree(revert->before);
+    reverter->wanted = graph_tree(revert->before);
     EACH (struct commit, other, others) {
         if (graph_reaches(graph, revert->before, other))
             continue;
@@ -61,30 +61,30 @@ static int find_target(struct reverter *reverter)
             revert->before ? graph_merge_base(graph, revert->before, other) : NULL;
 
         TRY(gittree_merge(reverter->repo->trees,
-                          (git_oid[]){graph_tree(shared), reverter->target, other->tree},
-                          note_mixed, reverter, &reverter->target));
+                          (git_oid[]){graph_tree(shared), reverter->wanted, other->tree},
+                          note_mixed, reverter, &reverter->wanted));
     }
     return 0;
 }
 
 /* The undo would put back the file from before those commits. */
-static int keep_file(void *context, const char *relative, const struct item *old,
-                     const struct item *kept)
+static int preserve_file(void *context, const char *relative, const struct item *old,
+                         const struct item *wanted)
 {
     struct reverter *reverter = context;
     struct git_work *work = reverter->repo->work;
     const struct item left = repository_item(reverter->repo, reverter->revert->after, relative);
-    g_autofree char *path = dispute_path(reverter->repo, reverter->revert->checkout, relative);
+    g_autofree char *path = repository_path(reverter->repo, reverter->revert->checkout, relative);
 
-    if (item_equal(&left, kept) &&
-        (!S_ISREG(kept->mode) || git_contents_are_blob(work->now, NULL, path, kept)))
+    if (item_equal(&left, wanted) &&
+        (!S_ISREG(wanted->mode) || git_contents_are_blob(work->now, NULL, path, wanted)))
         work->request.leave(work->request.image, path);
     else
         report(reverter, relative, MIXED);
     return 0;
 }
 
-static char *word(struct repository *repo, const struct revert *revert)
+static char *compose_message(struct repository *repo, const struct revert *revert)
 {
     enum {
         MOST_LISTED = 50
@@ -112,19 +112,20 @@ int revert_make(struct repository *repo, const struct revert *revert, bool repor
     const git_oid before = graph_tree(revert->before);
     git_oid tree;
 
-    TRY(find_target(&reverter));
-    if (revert->checkout && revert->checkout->work_tree && !reverter.has_clash)
-        TRY(gittree_diff(repo->trees, &before, &reverter.target, keep_file, &reverter));
-    if (!oid_equal(&before, &reverter.target))
+    TRY(find_wanted(&reverter));
+    if (revert->checkout && revert->checkout->work_tree && !reverter.has_conflict)
+        TRY(gittree_diff(repo->trees, &before, &reverter.wanted, preserve_file, &reverter));
+    if (!oid_equal(&before, &reverter.wanted))
         repository_say(repo, "what was only pulled or merged stays on %s",
                        ref_shorten(revert->name));
     TRY(gittree_merge(repo->trees,
-                      (git_oid[]){revert->after->tree, reverter.target, revert->tip->tree},
+                      (git_oid[]){revert->after->tree, reverter.wanted, revert->tip->tree},
                       note_changed, &reverter, &tree));
-    *ret = reverter.has_clash ? NULL : revert->tip;
-    if (reverter.has_clash || oid_equal(&tree, &revert->tip->tree))
+    *ret = reverter.has_conflict ? NULL : revert->tip;
+    if (reverter.has_conflict || oid_equal(&tree, &revert->tip->tree))
         return 0;
-    g_autofree char *who = join_sign_as_user(repo, revert->tip), *message = word(repo, revert);
+    g_autofree char *who = repository_user_signature(repo, revert->tip),
+                    *message = compose_message(repo, revert);
     g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s", who, who, message);
 
     *ret = graph_write(repo->graph, &tree, (struct commit *[]){revert->tip, NULL}, rest);

@@ -34,7 +34,8 @@ static bool adds_nothing(const struct sharing *sharing, enum git_side side, cons
     return item_equal(&own, shared) && item_equal(&later, &next);
 }
 
-static void judge_work_tree(struct git_work *work, const char *path, const struct shared_file *file)
+static void resolve_in_work_tree(struct git_work *work, const char *path,
+                                 const struct shared_file *file)
 {
     struct image *image = work->request.image;
     AUTO(tree_version_clear) struct version ours = tree_find(image, path);
@@ -48,11 +49,11 @@ static void judge_work_tree(struct git_work *work, const char *path, const struc
     if (is_ours_shared == git_contents_are_item(work->now, &theirs, &file->item) ||
         !file->adds_nothing[is_ours_shared ? SIDE_OURS : SIDE_THEIRS])
         return;
-    const struct git_resolution verdict = {!is_ours_shared, theirs.attr};
+    const struct git_resolution resolution = {!is_ours_shared, theirs.attr};
     g_autofree char *above = g_path_get_dirname(path);
 
     g_hash_table_replace(work->outcome.verdicts, g_strdup(path),
-                         g_memdup2(&verdict, sizeof verdict));
+                         g_memdup2(&resolution, sizeof resolution));
     if (is_ours_shared && ours.attr.mode && !tree_has(work->now, above))
         work->request.leave(image, path); /* or its directory would be the conflict */
 }
@@ -61,7 +62,7 @@ static int note_file(void *context, const char *relative, const struct item *old
                      const struct item *new)
 {
     const struct sharing *sharing = context;
-    g_autofree char *path = dispute_path(sharing->repo, sharing->checkout, relative);
+    g_autofree char *path = repository_path(sharing->repo, sharing->checkout, relative);
     struct shared_file file = {*new};
 
     for (enum git_side side = SIDE_OURS; side < SIDES; side++)
@@ -70,11 +71,11 @@ static int note_file(void *context, const char *relative, const struct item *old
         (!file.adds_nothing[SIDE_OURS] && !file.adds_nothing[SIDE_THEIRS]))
         return 0;
     g_tree_replace(sharing->checkout->shared, g_strdup(relative), g_memdup2(&file, sizeof file));
-    judge_work_tree(sharing->repo->work, path, &file);
+    resolve_in_work_tree(sharing->repo->work, path, &file);
     return 0;
 }
 
-void shared_find(struct repository *repo, struct checkout *checkout)
+void git_shared_find(struct repository *repo, struct checkout *checkout)
 {
     struct sharing sharing = {repo, checkout, .next_head = checkout_next_commit(repo, checkout)};
     struct commit **heads = sharing.heads;
@@ -94,8 +95,8 @@ void shared_find(struct repository *repo, struct checkout *checkout)
         gittree_diff(repo->trees, &start->tree, &shared->tree, note_file, &sharing);
 }
 
-enum git_side shared_choose(const struct checkout *checkout, const char *relative,
-                            const struct item sides[SIDES])
+enum git_side git_shared_winner(const struct checkout *checkout, const char *relative,
+                                const struct item sides[SIDES])
 {
     const struct shared_file *file = g_tree_lookup(checkout->shared, relative);
 

@@ -29,13 +29,13 @@ static void put_item(struct stager *stager, const char *path, const struct index
 
     for (enum git_side side = SIDE_OURS; side < SIDES; side++) {
         if (index_slot_is(slots[side], item)) {
-            gitindex_edit(stager->edits, path, slots[side]);
+            index_edit(stager->edits, path, slots[side]);
             return;
         }
         entry.flags = slots[side].count > 0 ? slots[side].entries->flags : entry.flags;
     }
-    gitindex_edit(stager->edits, path,
-                  (struct index_slot){&entry, item->mode && item->mode != MODE_TREE});
+    index_edit(stager->edits, path,
+               (struct index_slot){&entry, item->mode && item->mode != MODE_TREE});
 }
 
 static bool is_committed(const struct stager *stager, enum git_side side, const char *path,
@@ -47,30 +47,30 @@ static bool is_committed(const struct stager *stager, enum git_side side, const 
 
 static void report(struct stager *stager, const char *relative, const char *reason)
 {
-    g_autofree char *path = dispute_path(stager->repo, stager->checkout, relative);
-    dispute_report(&stager->repo->work->outcome, path, false, reason);
+    g_autofree char *path = repository_path(stager->repo, stager->checkout, relative);
+    git_conflict_report(&stager->repo->work->outcome, path, false, reason);
 }
 
 static enum git_side ask(struct stager *stager, const char *relative)
 {
-    g_autofree char *path = dispute_path(stager->repo, stager->checkout, relative);
-    const enum git_side winner = dispute_ask(stager->repo->work, path);
+    g_autofree char *path = repository_path(stager->repo, stager->checkout, relative);
+    const enum git_side winner = git_conflict_winner(stager->repo->work, path);
 
     if (winner == SIDE_THEIRS)
         g_hash_table_add(stager->repo->work->outcome.given_up, g_steal_pointer(&path));
     return winner;
 }
 
-static void settle_clash(struct stager *stager, const char *path,
-                         const struct index_slot slots[SIDES])
+static void settle_conflict(struct stager *stager, const char *path,
+                            const struct index_slot slots[SIDES])
 {
     const struct item items[] = {item_of(slots[0]), item_of(slots[1]), item_of(slots[2])};
     struct item item;
 
     if (ask(stager, path) != SIDE_NEITHER) {
-        gitindex_edit(stager->edits, path, slots[ask(stager, path)]);
+        index_edit(stager->edits, path, slots[ask(stager, path)]);
     } else if (is_plain(slots[0]) && is_plain(slots[1]) && is_plain(slots[2]) &&
-               dispute_file(stager->repo, stager->checkout, path, items, &item)) {
+               git_conflict_resolve(stager->repo, stager->checkout, path, items, &item)) {
         put_item(stager, path, slots, &item);
     } else {
         report(stager, path, "staged or committed differently on both sides");
@@ -80,11 +80,11 @@ static void settle_clash(struct stager *stager, const char *path,
 /* One side may have a file where the other has a directory. Returns whether ours may go in. */
 static bool make_way(struct stager *stager, const char *path)
 {
-    g_autoptr(GPtrArray) others = gitindex_in_the_way(stager->sides[SIDE_THEIRS], path);
+    g_autoptr(GPtrArray) others = index_in_the_way(stager->sides[SIDE_THEIRS], path);
 
     EACH (const char, other, others) {
-        if (index_slot_equal(gitindex_find(stager->sides[SIDE_BASE], other),
-                             gitindex_find(stager->sides[SIDE_THEIRS], other)))
+        if (index_slot_equal(index_find(stager->sides[SIDE_BASE], other),
+                             index_find(stager->sides[SIDE_THEIRS], other)))
             continue; /* ours has removed it */
         const char *outer = strlen(other) < strlen(path) ? other : path;
         const enum git_side winner = ask(stager, outer);
@@ -93,7 +93,7 @@ static bool make_way(struct stager *stager, const char *path)
             report(stager, outer, "a file on one side, and a directory on the other");
         if (winner != SIDE_OURS)
             return false;
-        gitindex_edit(stager->edits, other, (struct index_slot){0});
+        index_edit(stager->edits, other, (struct index_slot){0});
     }
     return true;
 }
@@ -117,16 +117,16 @@ static void merge_path(struct stager *stager, const char *path)
     struct index_slot slots[SIDES];
 
     for (enum git_side side = 0; side < SIDES; side++)
-        slots[side] = gitindex_find(stager->sides[side], path);
+        slots[side] = index_find(stager->sides[side], path);
     if ((slots[SIDE_OURS].count > 0 && slots[SIDE_THEIRS].count == 0 && !make_way(stager, path)) ||
         follow_head(stager, path, slots) ||
         index_slot_equal(slots[SIDE_OURS], slots[SIDE_THEIRS]) ||
         index_slot_equal(slots[SIDE_OURS], slots[SIDE_BASE]))
         return;
     if (index_slot_equal(slots[SIDE_BASE], slots[SIDE_THEIRS]))
-        gitindex_edit(stager->edits, path, slots[SIDE_OURS]);
+        index_edit(stager->edits, path, slots[SIDE_OURS]);
     else
-        settle_clash(stager, path, slots);
+        settle_conflict(stager, path, slots);
 }
 
 static int merge_committed(void *context, const char *path, const struct item *old,
@@ -139,7 +139,7 @@ static int merge_committed(void *context, const char *path, const struct item *o
     return 0;
 }
 
-bool staging_secure(struct repository *repo, struct index_slot slot)
+bool staging_ensure(struct repository *repo, struct index_slot slot)
 {
     g_autoptr(GBytes) empty = g_bytes_new(NULL, 0);
     const git_oid implied = loose_identify(GIT_OBJECT_BLOB, empty);
@@ -148,8 +148,8 @@ bool staging_secure(struct repository *repo, struct index_slot slot)
         const struct item *item = &slot.entries[i].item;
 
         if (oid_equal(&item->id, &implied))
-            objects_write(repo->objects, GIT_OBJECT_BLOB, empty);
-        if (item->mode != MODE_SUBMODULE && !objects_secure(repo->objects, &item->id))
+            git_objects_write(repo->objects, GIT_OBJECT_BLOB, empty);
+        if (item->mode != MODE_SUBMODULE && !git_objects_ensure(repo->objects, &item->id))
             return false;
     }
     return true;
@@ -160,14 +160,14 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
 {
     struct repository *repo = stager->repo;
     struct checkout *checkout = stager->checkout;
-    g_autoptr(GPtrArray) ours = gitindex_diff(stager->sides[SIDE_BASE], stager->sides[SIDE_OURS]);
+    g_autoptr(GPtrArray) ours = index_diff(stager->sides[SIDE_BASE], stager->sides[SIDE_OURS]);
     unsigned staged = 0;
 
     EACH (const char, path, ours) {
-        const struct index_slot slot = gitindex_find(stager->sides[SIDE_OURS], path);
+        const struct index_slot slot = index_find(stager->sides[SIDE_OURS], path);
 
-        if (!staging_secure(repo, slot)) {
-            dispute_repository(repo, true, "git lacks what the transaction staged for %.200s",
+        if (!staging_ensure(repo, slot)) {
+            git_conflict_raise(repo, true, "git lacks what the transaction staged for %.200s",
                                path);
             return 0;
         }
@@ -187,7 +187,7 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
     if (!file || !file->node)
         return 0;
     g_autoptr(GPtrArray) theirs =
-        gitindex_diff(stager->sides[SIDE_OURS], checkout->next ?: checkout->index);
+        index_diff(stager->sides[SIDE_OURS], checkout->next ?: checkout->index);
 
     if (theirs->len == 0 && bytes) {
         checkout->next_bytes = g_bytes_ref(bytes);
@@ -203,26 +203,25 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
 static int is_usable(struct repository *repo, const struct checkout *checkout,
                      const struct gitindex *index)
 {
-    if (!gitindex_shared(index))
+    if (!index_shared_name(index))
         return true;
-    g_autofree char *name = g_strconcat(checkout->prefix, gitindex_shared(index), NULL);
+    g_autofree char *name = g_strconcat(checkout->prefix, index_shared_name(index), NULL);
     const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
     struct attr now;
 
-    TRY(gitdir_look(repo->dir, name, &now));
+    TRY(gitdir_stat(repo->dir, name, &now));
     return now.mode || (file && file->node);
 }
 
 int staging_merge(struct repository *repo, struct checkout *checkout)
 {
-    g_autofree char *name = g_strconcat(checkout->prefix, "index", NULL);
-    const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
-    g_autoptr(GTree) edits = gitindex_edits_new();
+    const struct gitfile *file = g_tree_lookup(repo->dir->changed, checkout->index_name);
+    g_autoptr(GTree) edits = index_edits_new();
     g_autoptr(GBytes) bytes = NULL;
     const struct gitindex *base = NULL, *ours = NULL;
 
     if (checkout_next_commit(repo, checkout) == checkout_commit(repo, checkout, SIDE_THEIRS) &&
-        (!file || !TRY(checkout_has_staged(repo, checkout, SIDE_OURS))))
+        (!file || !TRY(gitdir_differs(repo->dir, SIDE_OURS, checkout->index_name))))
         return 0;
     if (!file && !checkout->work_tree)
         return 0;
@@ -230,7 +229,7 @@ int staging_merge(struct repository *repo, struct checkout *checkout)
                       ?: checkout_read_index(repo, checkout, SIDE_BASE, &base);
 
     if (r == UX_DAMAGED || r == -ENODATA) {
-        dispute_repository(repo, true, "%s",
+        git_conflict_raise(repo, true, "%s",
                            ours ? "both sides staged changes, and what they started from is lost"
                                 : "the transaction's index is damaged");
         return 0;
@@ -238,7 +237,7 @@ int staging_merge(struct repository *repo, struct checkout *checkout)
     TRY(r);
     TRY(checkout_load_index(repo, checkout));
     if (TRY(is_usable(repo, checkout, ours)))
-        TRY(gitdir_read(repo->dir, SIDE_OURS, name, &bytes));
+        TRY(gitdir_read(repo->dir, SIDE_OURS, checkout->index_name, &bytes));
 
     struct stager stager = {repo,
                             checkout,

@@ -28,7 +28,7 @@ static int note_unlisted(void *context, const char *relative, const struct item 
                          const struct item *new)
 {
     struct unlisted *unlisted = context;
-    g_autofree char *path = dispute_path(unlisted->repo, unlisted->checkout, relative);
+    g_autofree char *path = repository_path(unlisted->repo, unlisted->checkout, relative);
     g_autofree char *destination = image_destination(unlisted->repo->dir->image, path);
     const bool is_listed = (unlisted->checkout && new->mode == MODE_SUBMODULE) ||
                            (unlisted->checkout ? g_strcmp0(destination, path) != 0
@@ -83,15 +83,15 @@ static void tell_branch(struct repository *repo, const struct checkout *checkout
         repository_say(repo, "%s on %s%s%s", commits.text, shown, base ? "" : " (new)", how);
     else if (!base)
         repository_say(repo, "new branch %s", shown);
-    if (added->len > 0 && repo->site->treatment == MERGE_REFS)
+    if (added->len > 0 && repo->target->strategy == MERGE_REFS)
         tell_unlisted(repo, checkout, added,
                       checkout ? graph_find(repo->graph, repository_next(repo, name)) : ours);
 }
 
-void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,
-                    const char *base, const char *ours, const char *how)
+void git_summarize_ref(struct repository *repo, const struct checkout *checkout, const char *name,
+                       const char *base, const char *ours, const char *how)
 {
-    if (repository_has_said_enough(repo) || ref_target(ours) || ref_is_remote(name))
+    if (repository_summary_is_full(repo) || ref_target(ours) || ref_is_remote(name))
         return;
     if (ref_is_branch(name))
         tell_branch(repo, checkout, name, graph_find(repo->graph, base),
@@ -104,9 +104,9 @@ void summary_of_ref(struct repository *repo, const struct checkout *checkout, co
                               : "new");
 }
 
-void summary_of_operation(struct repository *repo, const struct checkout *checkout)
+void git_summarize_operation(struct repository *repo, const struct checkout *checkout)
 {
-    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
+    g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
 
     EACH (const struct image_name, row, rows) {
         if (!row->node)
@@ -136,14 +136,14 @@ static void tell_moved_back(struct repository *repo, const char *name, const cha
 }
 
 /* A restore may move a ref once for each revision, and only the result is told. */
-void summary_of_reversal(struct repository *repo, GTree *moved_back)
+void git_summarize_reversal(struct repository *repo, GTree *moved_back)
 {
     EACH_IN_TREE (const char, name, moved_back) {
         const char *now = repository_ref(repo, SIDE_THEIRS, name),
                    *next = repository_next(repo, name);
 
         if (now != next && !ref_is_remote(name) && !ux_path_below(name, GIT_KEPT_REFS) &&
-            !repository_has_said_enough(repo))
+            !repository_summary_is_full(repo))
             tell_moved_back(repo, name, now, next);
     }
     if (repo->next_stash)

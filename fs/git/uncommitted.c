@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "git/contents.h"
-#include "git/convert.h"
+#include "git/converter.h"
 
 struct gatherer {
     struct repository *repo;
-    GTree *withdrawn;
+    GTree *excluded;
     const struct gitindex *base, *index, *theirs;
     struct converter *converter;
     GTree *edits;
@@ -34,8 +34,8 @@ static bool is_nested(const struct git_work *work, const char *path)
         return false;
     AUTO(tree_version_clear) struct version now = tree_find(work->now, marker);
 
-    EACH (const struct site, site, work->sites)
-        if (strcmp(site->destination, marker) == 0)
+    EACH (const struct target, target, work->targets)
+        if (strcmp(target->destination, marker) == 0)
             return true;
     return now.attr.mode || g_hash_table_contains(work->edited, marker) ||
            g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
@@ -44,8 +44,8 @@ static bool is_nested(const struct git_work *work, const char *path)
 /* Whether it is in a git directory, and of a part that has rules of its own. */
 static bool is_merged(const struct git_work *work, const char *path)
 {
-    EACH (const struct site, site, work->sites) {
-        const char *relative = ux_path_below(path, site->dir->path);
+    EACH (const struct target, target, work->targets) {
+        const char *relative = ux_path_below(path, target->dir->path);
 
         if (relative)
             return git_part_of(relative) != GIT_PART_OTHER &&
@@ -65,11 +65,11 @@ static bool is_on_branch(const struct git_work *work, const struct version *vers
 }
 
 /* By the job's index, or by a mark that the user has set since the job saw it. */
-static bool is_overlooked(const struct gatherer *gatherer, const char *relative)
+static bool is_skipped(const struct gatherer *gatherer, const char *relative)
 {
-    return index_slot_is_overlooked(gitindex_find(gatherer->index, relative)) ||
-           (index_slot_is_overlooked(gitindex_find(gatherer->theirs, relative)) &&
-            !index_slot_is_overlooked(gitindex_find(gatherer->base, relative)));
+    return index_slot_is_skipped(index_find(gatherer->index, relative)) ||
+           (index_slot_is_skipped(index_find(gatherer->theirs, relative)) &&
+            !index_slot_is_skipped(index_find(gatherer->base, relative)));
 }
 
 static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
@@ -83,15 +83,15 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         return 0;
     if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
         !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
-        is_overlooked(gatherer, relative) ||
-        (gitindex_find(gatherer->index, relative).count == 0 &&
+        is_skipped(gatherer, relative) ||
+        (index_find(gatherer->index, relative).count == 0 &&
          converter_ignores(gatherer->converter, version->path))) {
         leave_out(gatherer, version->path);
         return 0;
     }
     if (is_deleted) {
-        if (gitindex_find(gatherer->base, relative).count == 0 &&
-            gitindex_find(gatherer->theirs, relative).count > 0)
+        if (index_find(gatherer->base, relative).count == 0 &&
+            index_find(gatherer->theirs, relative).count > 0)
             leave_out(gatherer, version->path); /* the branch begins before the user added it */
         put(gatherer->edits, relative, &(struct item){0});
         return 0;
@@ -100,18 +100,18 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
 
     if (r == -ESTALE) {
         /* It was only moved, and has since gone from a live base. The index may still have it. */
-        if (gitindex_find(gatherer->index, relative).count == 0)
+        if (index_find(gatherer->index, relative).count == 0)
             repository_say(gatherer->repo,
                            "%.200s is left out, since it is gone from the workspace", relative);
         return 0;
     }
     TRY(r);
     TRY(content_load(&content));
-    const struct index_slot slot = gitindex_find(gatherer->index, relative);
+    const struct index_slot slot = index_find(gatherer->index, relative);
     struct item item = {converter_mode(gatherer->converter, mode, slot)};
 
     if (S_ISLNK(mode))
-        item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
+        item.id = git_objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
     if (S_ISLNK(mode) ||
         TRY(converter_add(gatherer->converter, version->path, slot, content.bytes, &item.id)))
         put(gatherer->edits, relative, &item);
@@ -124,19 +124,19 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
 /* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
 static int gather(struct gatherer *gatherer)
 {
-    g_autoptr(GPtrArray) staged = gitindex_diff(gatherer->base, gatherer->index);
+    g_autoptr(GPtrArray) staged = index_diff(gatherer->base, gatherer->index);
     GPtrArray *changes = gatherer->repo->work->edits->list;
 
     EACH (const char, path, staged) {
-        const struct index_slot slot = gitindex_find(gatherer->index, path);
+        const struct index_slot slot = index_find(gatherer->index, path);
 
-        if (g_tree_lookup(gatherer->withdrawn, path))
+        if (g_tree_lookup(gatherer->excluded, path))
             continue;
         if (slot.count == 0)
             put(gatherer->edits, path, &(struct item){0});
         else if (slot.entries->stage != 0)
             repository_say(gatherer->repo, "%.200s has conflicts that were not resolved", path);
-        else if (staging_secure(gatherer->repo, slot))
+        else if (staging_ensure(gatherer->repo, slot))
             put(gatherer->edits, path, &slot.entries->item);
     }
     EACH (const struct change, change, changes)
@@ -164,15 +164,15 @@ int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
     checkout_read_index(repo, checkout, SIDE_BASE, &base);
     checkout_read_index(repo, checkout, SIDE_THEIRS, &theirs);
 
-    struct gatherer gatherer = {repo,           checkout->withdrawn, base ?: ours, ours,
-                                theirs ?: ours, converter,           edits,        request->begun};
+    struct gatherer gatherer = {repo,           checkout->excluded, base ?: ours, ours,
+                                theirs ?: ours, converter,          edits,        request->begun};
     TRY(gather(&gatherer));
     TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
     if (oid_equal(&tree, &old))
         return 0;
     repo->time = gatherer.newest / (G_USEC_PER_SEC * 1000L);
 
-    g_autofree char *who = join_sign_as_user(repo, *tip);
+    g_autofree char *who = repository_user_signature(repo, *tip);
     g_autofree char *usual =
         g_strdup_printf("Add the uncommitted changes of transaction '%s'", request->transaction);
     g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s\n", who, who,

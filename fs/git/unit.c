@@ -7,7 +7,6 @@
 
 #include "git/config.h"
 #include "git/format/directory.h"
-#include "git/format/fingerprint.h"
 #include "git/repository.h"
 #include "tree/job_tree.h"
 
@@ -37,7 +36,7 @@ static bool has_other_format(const struct image *image, const char *path)
     return false;
 }
 
-bool git_unit_is_foreign(const struct git_work *work, const char *path, const char *destination)
+bool git_unit_is_unsupported(const struct git_work *work, const char *path, const char *destination)
 {
     g_autofree char *partner = find_partner(path);
     g_autoptr(GBytes) file = gitdir_read_path(work->now, path, "HEAD");
@@ -131,7 +130,7 @@ static char *find_own_work_tree(const struct git_work *work, const char *path)
     return git_directory_work_tree(&reader, path);
 }
 
-static char *find_home(const struct git_work *work, const char *path)
+static char *find_shown_path(const struct git_work *work, const char *path)
 {
     return find_own_work_tree(work, path) ?: head_work_tree(work, path)
                ?: git_is_jj(path) ? g_path_get_dirname(path)
@@ -139,11 +138,11 @@ static char *find_home(const struct git_work *work, const char *path)
 }
 
 /* A restore leaves it, and says so. Otherwise only --theirs does. */
-static void dispute(struct git_work *work, const char *path, const char *reason)
+static void report_conflict(struct git_work *work, const char *path, const char *reason)
 {
     const struct intent *intent = &work->request.intent;
-    g_autofree char *home = find_home(work, path);
-    g_autofree char *shown = ux_path_between(work->workspace, home);
+    g_autofree char *shown_path = find_shown_path(work, path);
+    g_autofree char *shown = ux_path_between(work->workspace, shown_path);
 
     if (intent->is_forced || intent->kind == UX_REVISION_RESTORE)
         g_ptr_array_add(work->lasting.lines,
@@ -151,12 +150,14 @@ static void dispute(struct git_work *work, const char *path, const char *reason)
                                         "that was done outside",
                                         shown));
     else if (intent_is_reversal(intent))
-        dispute_report(&work->lasting, home, false, "this repository has been used since");
-    else if ((dispute_ask(work, path) ?: dispute_ask(work, home)) == SIDE_THEIRS)
+        git_conflict_report(&work->lasting, shown_path, false,
+                            "this repository has been used since");
+    else if ((git_conflict_winner(work, path) ?: git_conflict_winner(work, shown_path)) ==
+             SIDE_THEIRS)
         g_hash_table_add(work->lasting.given_up,
-                         g_strdup(ux_path_below(work->workspace, home) ? path : home));
+                         g_strdup(ux_path_below(work->workspace, shown_path) ? path : shown_path));
     else
-        dispute_report(&work->lasting, home, true, reason);
+        git_conflict_report(&work->lasting, shown_path, true, reason);
 }
 
 /* A work tree is neither made nor deleted without its git directory, and nor is its way there. */
@@ -185,9 +186,9 @@ static void leave(struct git_work *work, const char *path)
 }
 
 /* File by file, --theirs would keep only what has changed in them, and no longer a work tree. */
-void git_unit_keep_work_trees(struct git_work *work)
+void git_unit_preserve_work_trees(struct git_work *work)
 {
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) preserved = g_ptr_array_new_with_free_func(g_free);
 
     EACH (const struct image_node, node, work->request.image->nodes) {
         const char *path = node->staged.origin;
@@ -195,11 +196,11 @@ void git_unit_keep_work_trees(struct git_work *work)
             node->names && path && !node->placed ? g_tree_lookup(node->names, ".git") : NULL;
 
         if (way && way->replaced.attr.mode && !ux_path_below(work->workspace, path) &&
-            node != work->request.image->root && dispute_ask(work, path) == SIDE_THEIRS &&
+            node != work->request.image->root && git_conflict_winner(work, path) == SIDE_THEIRS &&
             git_unit_changed_outside(work, path, path, false))
-            g_ptr_array_add(kept, g_strdup(path));
+            g_ptr_array_add(preserved, g_strdup(path));
     }
-    EACH (const char, path, kept) {
+    EACH (const char, path, preserved) {
         g_autofree char *own = head_own_directory(work->live, path, NULL);
 
         g_hash_table_add(work->lasting.given_up, g_strdup(path));
@@ -219,60 +220,47 @@ void git_unit_record(struct git_work *work, const char *path, bool is_raw)
 /* An undo of a revision with no record has been checked file by file. */
 static bool may_go_back(const struct git_work *work, const char *path)
 {
-    g_autoptr(GPtrArray) records = records_at(work, path);
+    g_autoptr(GPtrArray) records = git_records_at(work, path);
 
-    return !work->request.undone || records_explain(work, records, path);
+    return !work->request.undone || git_records_explain(work, records, path);
 }
 
-static const char *find_objection(const struct git_work *work, const char *path,
-                                  enum unit_fate fate)
+static const char *find_conflict(const struct git_work *work, const char *path,
+                                 enum unit_change change)
 {
     AUTO(tree_version_clear) struct version now = tree_find(work->now, path);
     const struct image_name *row = image_name_at(work->request.image, path);
 
     if (intent_is_reversal(&work->request.intent))
         return !now.attr.mode || may_go_back(work, path) ? NULL : "";
-    if (fate == UNIT_MADE)
+    if (change == UNIT_MADE)
         return now.attr.mode && !(row && attr_same_inode(&row->replaced.attr, &now.attr))
                    ? "both sides made a repository here, or a work tree or submodule of this name"
                    : NULL;
-    if (fate == UNIT_GONE)
+    if (change == UNIT_GONE)
         return "the transaction worked in a repository that was removed outside";
     if (!git_unit_changed_outside(work, path, path, false) && !partner_changed(work, path))
         return NULL;
-    return fate == UNIT_DELETED ? "the transaction deletes or replaces a repository that has "
-                                  "changed outside"
-                                : "both sides worked in this repository, which cannot be merged";
+    return change == UNIT_DELETED ? "the transaction deletes or replaces a repository that has "
+                                    "changed outside"
+                                  : "both sides worked in this repository, which cannot be merged";
 }
 
-bool git_unit_judge(struct git_work *work, const char *path, enum unit_fate fate)
+bool git_unit_check(struct git_work *work, const char *path, enum unit_change change)
 {
     struct image *image = work->request.image;
-    const char *objection = find_objection(work, path, fate);
+    const char *conflict = find_conflict(work, path, change);
     struct image_name *row = image_name_at(image, path);
 
-    if (objection) {
-        dispute(work, path, objection);
+    if (conflict) {
+        report_conflict(work, path, conflict);
         leave(work, path);
         return false;
     }
-    if (row && fate == UNIT_DELETED)
+    if (row && change == UNIT_DELETED)
         row->forced = true; /* whatever git has cached or packed there meanwhile */
     git_unit_record(work, path, true);
     return true;
-}
-
-static int differs(struct gitdir *dir, enum git_side side, const char *name)
-{
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) other = NULL;
-
-    if (gitdir_read(dir, SIDE_BASE, name, &base) < 0)
-        return true;
-    TRY(gitdir_read(dir, side, name, &other));
-    if (base && other && git_part_of(name) == GIT_PART_INDEX)
-        return !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other));
-    return base && other ? !g_bytes_equal(base, other) : base != other;
 }
 
 static int has_new_state(struct gitdir *dir)
@@ -281,13 +269,13 @@ static int has_new_state(struct gitdir *dir)
         const enum git_part part = git_part_of(file->name);
 
         if ((git_part_is_state(part) || part == GIT_PART_CONFIG) &&
-            TRY(differs(dir, SIDE_OURS, file->name)))
+            TRY(gitdir_differs(dir, SIDE_OURS, file->name)))
             return true;
     }
     return false;
 }
 
-int git_unit_judge_foreign(struct git_work *work, struct gitdir *dir)
+int git_unit_check_unsupported(struct git_work *work, struct gitdir *dir)
 {
     const char *path = dir->path;
 
@@ -296,7 +284,8 @@ int git_unit_judge_foreign(struct git_work *work, struct gitdir *dir)
         (intent_is_reversal(&work->request.intent)
              ? !may_go_back(work, path)
              : git_unit_changed_outside(work, path, path, true) || partner_changed(work, path))) {
-        dispute(work, path, "both sides worked in this repository, whose format cannot be merged");
+        report_conflict(work, path,
+                        "both sides worked in this repository, whose format cannot be merged");
         leave(work, path);
         return false;
     }
@@ -313,17 +302,17 @@ static int land_file(struct git_work *work, struct gitdir *dir, const struct git
                    ? 0
                    : incoming_add(dir, file);
     if (part == GIT_PART_CACHE || part == GIT_PART_LIST ||
-        !TRY(differs(dir, SIDE_OURS, file->name)))
+        !TRY(gitdir_differs(dir, SIDE_OURS, file->name)))
         return 0;
-    if (!TRY(differs(dir, SIDE_THEIRS, file->name)))
+    if (!TRY(gitdir_differs(dir, SIDE_THEIRS, file->name)))
         return file->node ? gitdir_put(dir, file->name, file->node)
                           : gitdir_remove(dir, file->name);
     if (part == GIT_PART_LOGS)
         return 0;
-    g_autofree char *home = find_home(work, dir->path);
+    g_autofree char *shown_path = find_shown_path(work, dir->path);
 
-    dispute_report(&work->outcome, home, false,
-                   "both sides worked in this repository, whose format cannot be merged");
+    git_conflict_report(&work->outcome, shown_path, false,
+                        "both sides worked in this repository, whose format cannot be merged");
     return 0;
 }
 

@@ -53,15 +53,15 @@ static void outcome_add(struct git_outcome *outcome, const struct git_outcome *m
         g_ptr_array_add(outcome->records, g_variant_ref(record));
 }
 
-static void site_free(void *pointer)
+static void target_free(void *pointer)
 {
-    struct site *site = pointer;
+    struct target *target = pointer;
 
-    gitdir_free(site->dir);
-    g_free(site->destination);
-    g_hash_table_unref(site->verified);
-    fd_close(&site->lock);
-    g_free(site);
+    gitdir_free(target->dir);
+    g_free(target->destination);
+    g_hash_table_unref(target->verified);
+    fd_close(&target->lock);
+    g_free(target);
 }
 
 static bool has_directory(const struct git_work *work, const char *above, const char *name)
@@ -142,7 +142,7 @@ void git_work_free(struct git_work *work)
 
     if (work->has_scratch)
         file_tree_remove_path(scratch);
-    g_clear_pointer(&work->sites, g_ptr_array_unref);
+    g_clear_pointer(&work->targets, g_ptr_array_unref);
     g_hash_table_unref(work->joined);
     g_hash_table_unref(work->repositories);
     ux_changes_free(work->edits);
@@ -200,10 +200,10 @@ static void drop_history(struct gitdir *dir)
             g_tree_remove(dir->changed, file->name);
 }
 
-static enum treatment choose_treatment(struct git_work *work, const char *path,
-                                       const char *destination)
+static enum strategy choose_strategy(struct git_work *work, const char *path,
+                                     const char *destination)
 {
-    if (git_unit_is_foreign(work, path, destination))
+    if (git_unit_is_unsupported(work, path, destination))
         return MOVE_AS_UNIT;
     if (work->request.options->branch)
         return LAND_AS_BRANCH;
@@ -213,43 +213,43 @@ static enum treatment choose_treatment(struct git_work *work, const char *path,
 /* Whether a revision that is taken back made or replaced the directory file by file. */
 static bool was_raw(const struct git_work *work, const char *path)
 {
-    g_autoptr(GPtrArray) records = records_at(work, path);
+    g_autoptr(GPtrArray) records = git_records_at(work, path);
 
     EACH (GVariant, record, records)
         if (git_record_has(record, "raw"))
             return work->request.intent.kind == UX_REVISION_UNDO ||
-                   records_explain(work, records, path);
+                   git_records_explain(work, records, path);
     return false;
 }
 
 /* Returns whether there may be more to find in it. */
-static int add_site(struct git_work *work, struct image_node *node, const char *destination)
+static int add_target(struct git_work *work, struct image_node *node, const char *destination)
 {
     const char *path = node->staged.origin;
     OWNED(gitdir) dir = gitdir_new(work->request.image, node);
-    const enum treatment treatment = choose_treatment(work, path, destination);
+    const enum strategy strategy = choose_strategy(work, path, destination);
 
-    if (treatment == TAKE_BACK ? was_raw(work, path) : dir->is_dismantled) {
-        git_unit_judge(work, path, UNIT_CHANGED);
+    if (strategy == TAKE_BACK ? was_raw(work, path) : dir->is_dismantled) {
+        git_unit_check(work, path, UNIT_CHANGED);
         return false;
     }
-    if (treatment == MOVE_AS_UNIT &&
-        (work->request.options->branch || !TRY(git_unit_judge_foreign(work, dir))))
+    if (strategy == MOVE_AS_UNIT &&
+        (work->request.options->branch || !TRY(git_unit_check_unsupported(work, dir))))
         return false;
     gitdir_take(dir);
-    if (treatment == TAKE_BACK) {
+    if (strategy == TAKE_BACK) {
         gitdir_forget_changes(dir);
         drop_unwritten(work, dir, node);
     }
     if (work->request.undone && !is_taken_back(work, path))
         drop_history(dir);
-    if (treatment == MERGE_REFS && g_tree_nnodes(dir->changed) + dir->retouched->len == 0 &&
+    if (strategy == MERGE_REFS && g_tree_nnodes(dir->changed) + dir->metadata->len == 0 &&
         g_tree_nnodes(node->names) == 0)
         return false;
-    const struct site site = {g_steal_pointer(&dir), treatment,
-                              g_strdup(destination), g_strcmp0(path, work->common) == 0,
-                              tree_names_new(),      -1};
-    g_ptr_array_add(work->sites, g_memdup2(&site, sizeof site));
+    const struct target target = {g_steal_pointer(&dir), strategy,
+                                  g_strdup(destination), g_strcmp0(path, work->common) == 0,
+                                  tree_names_new(),      -1};
+    g_ptr_array_add(work->targets, g_memdup2(&target, sizeof target));
     return true;
 }
 
@@ -290,7 +290,7 @@ static void find_deleted(struct finder *finder, struct image_node *old)
         work->request.leave(work->request.image, path);
     } else if (git_is_jj(path) || rows_make_repository(old, true)) {
         if (!is_data(finder, path))
-            git_unit_judge(work, path, UNIT_DELETED);
+            git_unit_check(work, path, UNIT_DELETED);
     } else {
         EACH (struct image_name, row, rows) {
             g_autofree char *below = ux_path_join(path, row->name);
@@ -318,22 +318,22 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
     const char *origin = node->staged.origin;
 
     if (!origin && (git_is_jj(path) || rows_make_repository(node, false))) {
-        if (is_data(finder, path) || git_unit_judge(work, path, UNIT_MADE))
+        if (is_data(finder, path) || git_unit_check(work, path, UNIT_MADE))
             return 0;
         if (node->placed && g_tree_lookup(node->placed->parent->names, node->placed->name))
             g_tree_remove(node->placed->parent->names, node->placed->name);
         return 0;
     }
     if (origin && git_is_jj(origin) && g_tree_nnodes(node->names) > 0) {
-        git_unit_judge(work, origin, UNIT_CHANGED);
+        git_unit_check(work, origin, UNIT_CHANGED);
         return 0;
     }
     if (origin && is_repository(work, origin)) {
-        if (!is_data(finder, origin) && !TRY(add_site(work, node, path)))
+        if (!is_data(finder, origin) && !TRY(add_target(work, node, path)))
             return 0;
     } else if (origin && !intent_is_reversal(&work->request.intent) &&
                was_used(work, node, origin) && !git_is_directory(origin, tree_has, work->now)) {
-        git_unit_judge(work, origin, UNIT_GONE);
+        git_unit_check(work, origin, UNIT_GONE);
         return 0;
     } else if (origin && has_row(node, "HEAD", false) && !has_row(node, "HEAD", true) &&
                git_is_directory(path, tree_has, work->request.image)) {
@@ -365,51 +365,51 @@ static int find_in(struct finder *finder, struct image_node *directory, const ch
 /* A submodule comes before the repository that names its commits. */
 static int deepest_first(const void *a, const void *b)
 {
-    return strcmp((*(struct site *const *)b)->dir->path, (*(struct site *const *)a)->dir->path);
+    return strcmp((*(struct target *const *)b)->dir->path, (*(struct target *const *)a)->dir->path);
 }
 
 /* Linked work trees have a store each, so their commits take turns by a lock on the repository. */
-static int find_sites(struct git_work *work)
+static int find_targets(struct git_work *work)
 {
     struct image *image = work->request.image;
     OWNED(git_trees) tracked = git_trees_new();
 
-    work->sites = g_ptr_array_new_with_free_func(site_free);
-    git_unit_keep_work_trees(work);
+    work->targets = g_ptr_array_new_with_free_func(target_free);
+    git_unit_preserve_work_trees(work);
     TRY(find_at(&(struct finder){work, tracked}, image->root, image->top));
-    g_ptr_array_sort(work->sites, deepest_first);
-    EACH (struct site, site, work->sites) {
+    g_ptr_array_sort(work->targets, deepest_first);
+    EACH (struct target, target, work->targets) {
         if (work->request.is_dry)
             continue;
-        site->lock = open(site->dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        target->lock = open(target->dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         for (int tries = 0;
-             tries < LOCK_TRIES && SYS(flock(site->lock, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;
+             tries < LOCK_TRIES && SYS(flock(target->lock, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;
              tries++)
             g_usleep(LOCK_PAUSE_MICROSECONDS);
     }
     return work->request.options->branch ? branch_begin(work) : 0;
 }
 
-static int settle_site(struct git_work *work, struct site *site)
+static int settle_target(struct git_work *work, struct target *target)
 {
     OWNED(repository) repo = NULL;
 
-    TRY(gitdir_begin(site->dir, work->live));
-    g_ptr_array_add(work->outcome.directories, site->destination);
-    if (site->treatment == MOVE_AS_UNIT) {
-        TRY(git_unit_land(work, site->dir));
-        TRY(incoming_shallow_unread(site->dir));
-        return gitdir_retouch(site->dir);
+    TRY(gitdir_begin(target->dir, work->live));
+    g_ptr_array_add(work->outcome.directories, target->destination);
+    if (target->strategy == MOVE_AS_UNIT) {
+        TRY(git_unit_land(work, target->dir));
+        TRY(incoming_shallow_unread(target->dir));
+        return gitdir_apply_metadata(target->dir);
     }
-    TRY(repository_open(work, site, &repo));
+    TRY(repository_open(work, target, &repo));
     if (repo->checkouts->len == 0)
-        return ux_refuse(-ENOENT, "the repository %s has just been removed", site->dir->path);
-    TRY(site->treatment == TAKE_BACK        ? reversal_run(repo)
-        : site->treatment == LAND_AS_BRANCH ? branch_run(repo)
-                                            : landing_run(repo));
+        return ux_refuse(-ENOENT, "the repository %s has just been removed", target->dir->path);
+    TRY(target->strategy == TAKE_BACK        ? git_reversal_run(repo)
+        : target->strategy == LAND_AS_BRANCH ? branch_run(repo)
+                                             : landing_run(repo));
     TRY(incoming_shallow(repo));
-    TRY(output_run(repo));
-    return site->treatment == LAND_AS_BRANCH ? 0 : gitdir_retouch(site->dir);
+    TRY(git_output_write(repo));
+    return target->strategy == LAND_AS_BRANCH ? 0 : gitdir_apply_metadata(target->dir);
 }
 
 int git_work_settle(struct git_work *work, struct base *live, const struct git_outcome **ret)
@@ -419,11 +419,11 @@ int git_work_settle(struct git_work *work, struct base *live, const struct git_o
     image_free(work->now);
     work->live = live;
     work->now = image_new(live, "/");
-    if (!work->sites)
-        TRY(find_sites(work));
+    if (!work->targets)
+        TRY(find_targets(work));
     TRY(image_survey(work->request.image));
-    EACH (struct site, site, work->sites)
-        TRY(settle_site(work, site));
+    EACH (struct target, target, work->targets)
+        TRY(settle_target(work, target));
     outcome_add(&work->outcome, &work->lasting);
     *ret = &work->outcome;
     return image_survey(work->request.image);
@@ -431,13 +431,13 @@ int git_work_settle(struct git_work *work, struct base *live, const struct git_o
 
 const char *git_work_find_stale(struct git_work *work)
 {
-    EACH (const struct site, site, work->sites) {
-        const char *name = gitdir_find_stale(site->dir);
+    EACH (const struct target, target, work->targets) {
+        const char *name = gitdir_find_stale(target->dir);
 
         if (!name)
             continue;
         g_free(work->stale);
-        return work->stale = ux_path_join(site->dir->path, name);
+        return work->stale = ux_path_join(target->dir->path, name);
     }
     return NULL;
 }
@@ -447,5 +447,5 @@ bool git_work_fits_a_branch(const struct git_work *work)
     return !intent_is_reversal(&work->request.intent) && !work->request.options->branch &&
            work->common && base_commits(work->request.image->base, work->common) &&
            git_is_directory(work->common, tree_has, work->now) &&
-           !git_unit_is_foreign(work, work->common, work->common);
+           !git_unit_is_unsupported(work, work->common, work->common);
 }

@@ -18,11 +18,11 @@
 
 /* How long git may take, in nanoseconds, from writing .git to starting the repository. */
 enum {
-    MOMENT = 1000 * 1000 * 1000
+    CREATION_WINDOW = 1000 * 1000 * 1000
 };
 
 /* Those who share a repository among several work trees by hand make these into links. */
-static const char *const records[] = {"objects", "refs", "logs", "packed-refs", "reftable", NULL};
+static const char *const storage[] = {"objects", "refs", "logs", "packed-refs", "reftable", NULL};
 
 static char *resolve_on_host(const void *unused, const char *path)
 {
@@ -170,7 +170,7 @@ static bool were_made_together(const char *own, const char *work_tree)
         return false;
     const int64_t born = find_first_birth(own);
 
-    return born >= pointer.ctime && born - MOMENT <= pointer.ctime;
+    return born >= pointer.ctime && born - CREATION_WINDOW <= pointer.ctime;
 }
 
 /* The directory that the evidence is for. A job can write commondir, so that is not followed. */
@@ -247,13 +247,13 @@ void git_directory_collect(const struct git_reader *reader, const char *work_tre
         return;
     add_place(found, g_strdup(shared));
     add_place(found, g_steal_pointer(&own));
-    for (const char *const *name = records; *name; name++)
+    for (const char *const *name = storage; *name; name++)
         add_place(found, resolve(reader, shared, *name));
 }
 
 bool git_directory_records_in(const char *name)
 {
-    return g_strv_contains(records, name) || strcmp(name, "HEAD") == 0 ||
+    return g_strv_contains(storage, name) || strcmp(name, "HEAD") == 0 ||
            strcmp(name, "index") == 0;
 }
 

@@ -16,7 +16,7 @@ enum {
 
 struct reader {
     const uint8_t *at, *end;
-    GByteArray *essence;
+    GByteArray *significant;
 };
 
 /* The next SIZE bytes, or NULL if there are fewer. They join the essence if they MATTER. */
@@ -27,7 +27,7 @@ static const uint8_t *take(struct reader *reader, size_t size, bool matter)
     if (size > (size_t)(reader->end - start))
         return NULL;
     if (matter)
-        g_byte_array_append(reader->essence, start, size);
+        g_byte_array_append(reader->significant, start, size);
     reader->at += size;
     return start;
 }
@@ -49,7 +49,7 @@ static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
     if (!id)
         return false;
     uint32_t flags = number(id + hash, 2);
-    g_byte_array_append(reader->essence, start + MODE_OFFSET, 4);
+    g_byte_array_append(reader->significant, start + MODE_OFFSET, 4);
     if (flags & EXTENDED && !take(reader, 2, true))
         return false;
     /* Version 4 starts a name with how much of the last one to drop, seven bits a byte. */
@@ -99,9 +99,9 @@ struct fingerprint git_index_fingerprint(GBytes *index)
     const uint8_t *bytes = g_bytes_get_data(index, &size);
 
     for (size_t i = 0; bytes && i < G_N_ELEMENTS(hashes); i++) {
-        g_autoptr(GByteArray) essence = g_byte_array_new();
-        if (read_index(&(struct reader){bytes, bytes + size, essence}, hashes[i]))
-            return fingerprint_of(essence->data, essence->len);
+        g_autoptr(GByteArray) significant = g_byte_array_new();
+        if (read_index(&(struct reader){bytes, bytes + size, significant}, hashes[i]))
+            return fingerprint_of(significant->data, significant->len);
     }
     return (struct fingerprint){0};
 }

@@ -138,7 +138,7 @@ bool git_is_directory(const char *directory, bool (*exists)(void *context, const
     return exists(context, head) && (exists(context, objects) || exists(context, common));
 }
 
-static bool is_record(const char *relative)
+static bool is_interdependent(const char *relative)
 {
     const enum git_part part = git_part_of(relative);
     return part == GIT_PART_OTHER ? ux_path_below(relative, "worktrees") != NULL
@@ -153,7 +153,7 @@ char *git_find_whole(const char *path, const char *top,
 
     for (char *end; (end = strrchr(directory, '/')) > directory && strcmp(directory, top) != 0;) {
         *end = '\0';
-        if (is_record(ux_path_below(path, directory)) &&
+        if (is_interdependent(ux_path_below(path, directory)) &&
             git_is_directory(directory, exists, context)) {
             g_free(found);
             found = g_strdup(directory);

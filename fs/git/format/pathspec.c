@@ -31,7 +31,7 @@ struct item {
 };
 
 /* The items that include, or those that exclude. */
-struct side {
+struct group {
     GPtrArray *all;
     GPtrArray *patterns; /* those that a look-up by path does not find */
     GHashTable *by_path; /* path -> GPtrArray of the items that spell it */
@@ -40,7 +40,7 @@ struct side {
 };
 
 struct ux_pathspec {
-    struct side included, excluded;
+    struct group included, excluded;
 };
 
 static void item_free(struct item *item)
@@ -53,26 +53,26 @@ static void item_free(struct item *item)
 }
 DEFINE_OWNED(item, item_free)
 
-static struct side side_new(void)
+static struct group group_new(void)
 {
-    return (struct side){
+    return (struct group){
         g_ptr_array_new_with_free_func((GDestroyNotify)item_free), g_ptr_array_new(),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
-static void side_clear(struct side *side)
+static void group_clear(struct group *group)
 {
-    g_hash_table_unref(side->entered);
-    g_hash_table_unref(side->by_path);
-    g_ptr_array_unref(side->patterns);
-    g_ptr_array_unref(side->all);
+    g_hash_table_unref(group->entered);
+    g_hash_table_unref(group->by_path);
+    g_ptr_array_unref(group->patterns);
+    g_ptr_array_unref(group->all);
 }
 
 void ux_pathspec_free(struct ux_pathspec *spec)
 {
-    side_clear(&spec->included);
-    side_clear(&spec->excluded);
+    group_clear(&spec->included);
+    group_clear(&spec->excluded);
     g_free(spec);
 }
 
@@ -172,27 +172,27 @@ static int parse_item(const struct ux_pathspec_origin *origin, const char *here,
     return 0;
 }
 
-static void index_path(struct side *side, char *path, struct item *item)
+static void index_path(struct group *group, char *path, struct item *item)
 {
     g_autofree char *above = g_strdup(path);
 
-    if (!g_hash_table_contains(side->by_path, path))
-        g_hash_table_insert(side->by_path, path, g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(side->by_path, path), item);
-    while (g_hash_table_add(side->entered, g_strdup(above)) && go_up(above))
+    if (!g_hash_table_contains(group->by_path, path))
+        g_hash_table_insert(group->by_path, path, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(group->by_path, path), item);
+    while (g_hash_table_add(group->entered, g_strdup(above)) && go_up(above))
         continue;
 }
 
 static void add_item(struct ux_pathspec *spec, struct item *item)
 {
-    struct side *side = item->magic & MAGIC_EXCLUDE ? &spec->excluded : &spec->included;
+    struct group *group = item->magic & MAGIC_EXCLUDE ? &spec->excluded : &spec->included;
 
-    g_ptr_array_add(side->all, item);
+    g_ptr_array_add(group->all, item);
     if (item->has_wildcard || item->magic & MAGIC_ICASE)
-        g_ptr_array_add(side->patterns, item);
-    index_path(side, item->path, item);
+        g_ptr_array_add(group->patterns, item);
+    index_path(group, item->path, item);
     if (item->verbatim)
-        index_path(side, item->verbatim, item);
+        index_path(group, item->verbatim, item);
 }
 
 int ux_pathspec_parse(char *const *words, const struct ux_pathspec_origin *origin,
@@ -201,7 +201,7 @@ int ux_pathspec_parse(char *const *words, const struct ux_pathspec_origin *origi
     OWNED(ux_pathspec) spec = g_new(struct ux_pathspec, 1);
     g_autofree char *here = NULL;
 
-    *spec = (struct ux_pathspec){side_new(), side_new()};
+    *spec = (struct ux_pathspec){group_new(), group_new()};
     if (*words && origin->resolve(origin->context, ".", &here) < 0)
         here = g_strdup(origin->top);
     for (; *words; words++) {
@@ -245,7 +245,7 @@ char **ux_pathspec_plain_paths(const struct ux_pathspec *spec)
 }
 
 /* Whether SPELLED is PATH or a directory above it, in either case. */
-static bool spells_in_any_case(const char *spelled, const char *path, bool takes_itself)
+static bool names_in_any_case(const char *spelled, const char *path, bool takes_itself)
 {
     const size_t length = strlen(spelled);
 
@@ -275,7 +275,7 @@ static bool pattern_matches(const struct item *item, const char *whole, bool is_
     if (!path || !*path)
         return false;
     if (item->magic & MAGIC_ICASE &&
-        spells_in_any_case(pattern, path, is_directory || !item->ends_in_slash))
+        names_in_any_case(pattern, path, is_directory || !item->ends_in_slash))
         return true;
     if (!item->has_wildcard || item->ends_in_slash)
         return false;
@@ -284,28 +284,28 @@ static bool pattern_matches(const struct item *item, const char *whole, bool is_
     return wildcard_match(pattern, subject, flags);
 }
 
-static bool note_match(struct side *side, struct item *item)
+static bool note_match(struct group *group, struct item *item)
 {
-    side->matched += !item->has_matched;
+    group->matched += !item->has_matched;
     item->has_matched = true;
     return true;
 }
 
-static bool side_matches(struct side *side, const char *path, bool is_directory)
+static bool group_matches(struct group *group, const char *path, bool is_directory)
 {
     g_autofree char *above = g_strdup(path);
     bool matches = false;
 
-    EACH (struct item, item, side->patterns)
+    EACH (struct item, item, group->patterns)
         if (!(matches && item->has_matched) && pattern_matches(item, path, is_directory))
-            matches = note_match(side, item);
+            matches = note_match(group, item);
     do {
-        GPtrArray *items = g_hash_table_lookup(side->by_path, above);
+        GPtrArray *items = g_hash_table_lookup(group->by_path, above);
 
         if (items)
             EACH (struct item, item, items)
                 if (is_directory || !item->ends_in_slash)
-                    matches = note_match(side, item);
+                    matches = note_match(group, item);
         is_directory = true;
     } while (go_up(above));
     return matches;
@@ -313,16 +313,16 @@ static bool side_matches(struct side *side, const char *path, bool is_directory)
 
 bool ux_pathspec_match(struct ux_pathspec *spec, const char *path, bool is_directory)
 {
-    return (spec->included.all->len == 0 || side_matches(&spec->included, path, is_directory)) &&
-           (spec->excluded.all->len == 0 || !side_matches(&spec->excluded, path, is_directory));
+    return (spec->included.all->len == 0 || group_matches(&spec->included, path, is_directory)) &&
+           (spec->excluded.all->len == 0 || !group_matches(&spec->excluded, path, is_directory));
 }
 
-static bool spells_or_holds(const struct side *side, const char *path)
+static bool names_or_contains(const struct group *group, const char *path)
 {
     g_autofree char *above = g_strdup(path);
 
     do
-        if (g_hash_table_contains(side->by_path, above))
+        if (g_hash_table_contains(group->by_path, above))
             return true;
     while (go_up(above));
     return false;
@@ -333,8 +333,8 @@ bool ux_pathspec_covers(const struct ux_pathspec *spec, const char *directory)
     EACH (const struct item, item, spec->excluded.patterns)
         if (ux_path_overlaps(item->start, directory))
             return false;
-    return (spec->included.all->len == 0 || spells_or_holds(&spec->included, directory)) &&
-           !spells_or_holds(&spec->excluded, directory) &&
+    return (spec->included.all->len == 0 || names_or_contains(&spec->included, directory)) &&
+           !names_or_contains(&spec->excluded, directory) &&
            !g_hash_table_contains(spec->excluded.entered, directory);
 }
 

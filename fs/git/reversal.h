@@ -9,16 +9,16 @@ struct move {
 };
 
 /* A checkout, as a revision found it and left it. */
-struct stay {
+struct checkout_change {
     struct checkout *checkout;
     struct commit *before, *after;
     struct commit *found;       /* before this record was taken back */
     struct gitindex *old, *new; /* the entries that it changed */
 };
 
-struct reverser {
+struct reversal {
     struct repository *repo;
-    GArray *moves, *stays;
+    GArray *moves, *checkouts;
     GPtrArray *foundation;
     bool is_undo;      /* it reverts what cannot be moved back */
     bool is_strict;    /* and what is in the way is a conflict */
@@ -30,15 +30,11 @@ struct reverser {
          item && item < (type *)(void *)(array)->data + (array)->len; item++)
 
 /* RET is the caller's to clear, whatever happens. Errors are described. */
-int reverser_open(struct repository *repo, GVariant *record, struct reverser *ret);
-void reverser_clear(struct reverser *reverser);
+int git_reversal_open(struct repository *repo, GVariant *record, struct reversal *ret);
+void git_reversal_clear(struct reversal *reversal);
 
 /* The commits that the revision brought need no ref once it is taken back. */
-void reverser_disown(struct reverser *reverser, GVariant *record, GPtrArray *stashed);
-
-/* A file that a record holds, or NULL; and its lines. STORED may be NULL. */
-GBytes *reverser_bytes(GVariant *stored);
-GPtrArray *reverser_lines(GVariant *stored);
+void git_reversal_mark_discardable(struct reversal *reversal, GVariant *record, GPtrArray *stashed);
 
 /* revert.c. The revision moved the branch NAME from BEFORE, which may be NULL, to AFTER. */
 struct revert {

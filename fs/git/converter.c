@@ -1,13 +1,12 @@
-#include "git/convert.h"
+#include "git/converter.h"
 
 #include <string.h>
 
 #include "git/attributes.h"
 #include "git/config.h"
 #include "git/format/ignore.h"
-#include "git/line_ends.h"
-#include "git/program.h"
 #include "git/format/rules.h"
+#include "git/program.h"
 
 struct converter {
     struct repository *repo;
@@ -25,7 +24,7 @@ static char *ask_git(const struct git_work *work, const char *type, const char *
                                    type,  "--get",     key,       NULL};
     g_autoptr(GBytes) value = NULL;
 
-    return work->own && git_program_run(command, GIT_SETTINGS_USERS, NULL, &value) == 0
+    return work->own && git_program_run(command, GIT_ENVIRONMENT_USERS, NULL, &value) == 0
                ? g_strdup(g_bytes_get_data(value, NULL))
                : NULL;
 }
@@ -98,13 +97,13 @@ void converter_free(struct converter *converter)
 }
 
 /* The nearest .gitignore that has a rule for PATH decides. */
-static enum git_rules_match judge(struct converter *converter, const char *path, bool is_directory)
+static enum git_rules_match match_ignore_rules(struct converter *converter, const char *path,
+                                               bool is_directory)
 {
-    enum git_rules_match verdict = GIT_RULES_SILENT;
+    enum git_rules_match match = GIT_RULES_SILENT;
     g_autofree char *directory = g_strdup(path);
 
-    while (verdict == GIT_RULES_SILENT &&
-           strcmp(directory, converter->repo->work->workspace) != 0) {
+    while (match == GIT_RULES_SILENT && strcmp(directory, converter->repo->work->workspace) != 0) {
         char *slash = strrchr(directory, '/');
 
         slash[slash == directory] = '\0';
@@ -116,9 +115,9 @@ static enum git_rules_match judge(struct converter *converter, const char *path,
             g_hash_table_insert(converter->ignores, g_strdup(directory),
                                 rules = git_rules_parse(patterns));
         }
-        verdict = git_rules_judge(rules, ux_path_below(path, directory), is_directory);
+        match = git_rules_judge(rules, ux_path_below(path, directory), is_directory);
     }
-    return verdict;
+    return match;
 }
 
 static bool is_in_ignored(struct converter *converter, const char *path)
@@ -126,16 +125,17 @@ static bool is_in_ignored(struct converter *converter, const char *path)
     g_autofree char *above = g_path_get_dirname(path);
 
     return strcmp(above, converter->repo->work->workspace) != 0 &&
-           (judge(converter, above, true) == GIT_RULES_IGNORED || is_in_ignored(converter, above));
+           (match_ignore_rules(converter, above, true) == GIT_RULES_IGNORED ||
+            is_in_ignored(converter, above));
 }
 
 /* libgit2 knows the user's own rules, which are in no work tree. */
 bool converter_ignores(struct converter *converter, const char *path)
 {
-    const enum git_rules_match verdict = judge(converter, path, false);
+    const enum git_rules_match match = match_ignore_rules(converter, path, false);
 
-    return verdict == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
-           (verdict == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
+    return match == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
+           (match == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
 }
 
 /* Of an unresolved merge, git prefers stage 2. */
@@ -172,13 +172,90 @@ static int add_to_lfs(struct gitdir *dir, GBytes *bytes, GBytes **pointer)
         *pointer = g_bytes_ref(bytes);
         return 0;
     }
-    TRY(gitdir_look(dir, name, &now));
+    TRY(gitdir_stat(dir, name, &now));
     if (!now.mode)
         TRY(gitdir_write(dir, name, bytes, 0));
     char *text = g_strdup_printf("%soid sha256:%s\nsize %zu\n", heading, id, size);
 
     *pointer = g_bytes_new_take(text, strlen(text));
     return 0;
+}
+
+enum conversion {
+    UNSPECIFIED,
+    NEVER,
+    IF_TEXT,
+    ALWAYS,
+};
+
+static enum conversion read_conversion(GHashTable *states, const char *name)
+{
+    const char *word = g_hash_table_lookup(states, name) ?: "",
+               *value = attributes_value(states, name);
+
+    if (strcmp(word, name) == 0 || strcmp(value, "input") == 0)
+        return ALWAYS;
+    return *word == '-' ? NEVER : strcmp(value, "auto") == 0 ? IF_TEXT : UNSPECIFIED;
+}
+
+static enum conversion choose_conversion(GHashTable *states, bool has_autocrlf)
+{
+    const enum conversion stated =
+        read_conversion(states, "text") ?: read_conversion(states, "crlf");
+    const char *eol = attributes_value(states, "eol");
+
+    if (stated != UNSPECIFIED)
+        return stated;
+    return strcmp(eol, "lf") == 0 || strcmp(eol, "crlf") == 0 ? ALWAYS
+           : has_autocrlf                                     ? IF_TEXT
+                                                              : NEVER;
+}
+
+static bool is_crlf(const char *at, const char *end)
+{
+    return *at == '\r' && at + 1 < end && at[1] == '\n';
+}
+
+/* Text has no null byte and no lone CR, and few control characters. A Ctrl-Z may end it. */
+static bool is_text_with_crlf(GBytes *bytes)
+{
+    enum {
+        PRINTABLE_PER_CONTROL = 128,
+        CTRL_Z = 0x1a,
+    };
+    size_t size, printable = 0, controls = 0, pairs = 0;
+    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
+
+    for (end -= size > 0 && end[-1] == CTRL_Z; at < end; at++) {
+        if (is_crlf(at, end))
+            pairs++;
+        else if (*at == '\r' || *at == '\0')
+            return false;
+        else if (!g_ascii_iscntrl(*at) || strchr("\b\t\f\033", *at))
+            printable++;
+        else
+            controls += *at != '\n';
+    }
+    return pairs > 0 && controls <= printable / PRINTABLE_PER_CONTROL;
+}
+
+/* Converts line ends as `git add` does. STAGED is the blob that the index has, or NULL. */
+static GBytes *strip_carriage_returns(GBytes *bytes, GHashTable *states, bool has_autocrlf,
+                                      GBytes *staged)
+{
+    const enum conversion conversion = choose_conversion(states, has_autocrlf);
+
+    if (conversion == NEVER || (conversion == IF_TEXT && (!is_text_with_crlf(bytes) ||
+                                                          (staged && is_text_with_crlf(staged)))))
+        return g_bytes_ref(bytes);
+    size_t size;
+    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
+    GString *out = g_string_sized_new(size);
+
+    for (; at < end; at++)
+        if (!is_crlf(at, end))
+            g_string_append_c(out, *at);
+    return g_string_free_to_bytes(out);
 }
 
 static GBytes *convert_line_ends(const struct converter *converter, GBytes *bytes,
@@ -190,9 +267,10 @@ static GBytes *convert_line_ends(const struct converter *converter, GBytes *byte
         return g_bytes_ref(bytes);
     const struct item known = choose_item(slot);
     g_autoptr(GBytes) staged =
-        known.mode ? objects_read_as(converter->repo->objects, &known.id, GIT_OBJECT_BLOB) : NULL;
+        known.mode ? git_objects_read_as(converter->repo->objects, &known.id, GIT_OBJECT_BLOB)
+                   : NULL;
 
-    return line_ends_convert(bytes, states, converter->has_autocrlf, staged);
+    return strip_carriage_returns(bytes, states, converter->has_autocrlf, staged);
 }
 
 /* Turns each "$Id: ... $" that is on one line into "$Id$". */
@@ -240,6 +318,6 @@ int converter_add(struct converter *converter, const char *path, struct index_sl
 
         blob = has_ident ? collapse_idents(text) : g_bytes_ref(text);
     }
-    *ret = objects_write(converter->repo->objects, GIT_OBJECT_BLOB, blob);
+    *ret = git_objects_write(converter->repo->objects, GIT_OBJECT_BLOB, blob);
     return true;
 }

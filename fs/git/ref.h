@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "git/loose.h"
+#include "git/oid.h"
+#include "ux/scope.h"
 
 #define REF_SYMBOLIC "ref: "
 #define REF_STASH "refs/stash"
@@ -31,18 +32,18 @@ GPtrArray *ref_lines(GBytes *file);
 GBytes *ref_join_lines(GPtrArray *lines);
 
 /* packed-refs: as a table of values by name; and without the set NAMES. */
-GHashTable *packed_parse(GBytes *file);
-GBytes *packed_remove(GBytes *file, GHashTable *names);
+GHashTable *ref_parse_packed(GBytes *file);
+GBytes *ref_remove_packed(GBytes *file, GHashTable *names);
 
 struct reflog_entry {
     struct oid_text old, new;
     int64_t time;
     const char *message; /* points into its line */
 };
-bool reflog_parse(const char *line, struct reflog_entry *ret);
+bool ref_log_parse(const char *line, struct reflog_entry *ret);
 
 /* Puts the lines ADDED among those of LOG from FLOOR on, by their times. */
-void reflog_merge(GPtrArray *log, unsigned floor, GPtrArray *added);
+void ref_log_merge(GPtrArray *log, unsigned floor, GPtrArray *added);
 
 /* The reflog's path for a ref, from the git directory. */
-char *reflog_path(const char *name);
+char *ref_log_path(const char *name);

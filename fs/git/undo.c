@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "git/contents.h"
+#include "git/format/directory.h"
 #include "git/repository.h"
+#include "tree/job_tree.h"
 
 struct search {
     struct image *now;
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     const struct commit *head;
     GHashTable *found;
 };
@@ -58,9 +60,9 @@ static void search_record(struct search *search, GVariant *record, const char *c
     const char *name, *before, *after;
 
     if (!g_variant_lookup(record, "checkouts", "a" RECORDED_CHECKOUT, &checkouts) ||
-        objects_open(search->now, directory, NULL, &objects) < 0)
+        git_objects_open(search->now, directory, NULL, &objects) < 0)
         return;
-    OWNED(gittrees) trees = search->trees = gittrees_new(objects);
+    OWNED(gittree_cache) trees = search->trees = gittree_cache_new(objects);
     OWNED(graph) graph = graph_new(objects, trees);
     struct commit *found = graph_find(graph, id);
 
@@ -101,4 +103,48 @@ GHashTable *git_find_switched(struct base *base, GVariant *records)
             search_record(&(struct search){now, .found = found}, record, common, head, lines[1]);
     }
     return found;
+}
+
+/* The git directory that holds PATH, going by names alone. */
+static char *guess_directory(const char *path)
+{
+    const char *inside = g_strrstr(path, "/.git/");
+    return inside ? g_strndup(path, inside - path + strlen("/.git")) : NULL;
+}
+
+static char *find_work_tree(struct base *base, const char *directory)
+{
+    OWNED(image) tree = image_new(base, "/");
+    const struct job_tree both = {tree, tree};
+    const struct git_reader reader = job_tree_git_reader(&both);
+
+    return *ux_path_name(directory) == '.' ? g_path_get_dirname(directory) : git_directory_work_tree(&reader, directory) ?: g_strdup(directory);
+}
+
+bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole)
+{
+    g_autofree char *directory = NULL;
+    bool is_merged = false;
+
+    for (size_t i = 0; records && i < g_variant_n_children(records); i++) {
+        g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
+        g_autofree char *own = git_record_path(base_workspace(base), record);
+
+        if (!*(ux_path_below(path, own) ?: "") || (directory && ux_path_below(directory, own)))
+            continue;
+        g_free(directory);
+        directory = g_steal_pointer(&own);
+        is_merged = !git_record_has(record, "raw") && !git_record_has(record, "unit");
+    }
+    directory = directory ?: guess_directory(path);
+    if (!directory)
+        return true;
+    const enum git_part part = git_part_of(ux_path_below(path, directory));
+
+    if (part == GIT_PART_OBJECTS || part == GIT_PART_CACHE ||
+        (is_merged && part != GIT_PART_OTHER && part != GIT_PART_OPERATION))
+        return false;
+    if (part != GIT_PART_OTHER || g_str_has_suffix(directory, "/.jj"))
+        *whole = find_work_tree(base, directory);
+    return true;
 }

@@ -1,4 +1,4 @@
-#include "git/refs.h"
+#include "git/ref.h"
 
 #include <string.h>
 
@@ -89,7 +89,7 @@ static const char *packed_name(const char *line, git_oid *id)
     return oid_parse(line, id) && line[OID_DIGITS] == ' ' ? line + OID_DIGITS + 1 : NULL;
 }
 
-GHashTable *packed_parse(GBytes *file)
+GHashTable *ref_parse_packed(GBytes *file)
 {
     GHashTable *refs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GPtrArray) lines = ref_lines(file);
@@ -104,7 +104,7 @@ GHashTable *packed_parse(GBytes *file)
     return refs;
 }
 
-GBytes *packed_remove(GBytes *file, GHashTable *names)
+GBytes *ref_remove_packed(GBytes *file, GHashTable *names)
 {
     g_autoptr(GPtrArray) lines = ref_lines(file), left = g_ptr_array_new();
     bool is_removed = false;
@@ -119,7 +119,7 @@ GBytes *packed_remove(GBytes *file, GHashTable *names)
     return ref_join_lines(left);
 }
 
-bool reflog_parse(const char *line, struct reflog_entry *ret)
+bool ref_log_parse(const char *line, struct reflog_entry *ret)
 {
     const size_t length = strcspn(line, "\t");
     const char *end = memrchr(line, '>', length);
@@ -136,10 +136,10 @@ bool reflog_parse(const char *line, struct reflog_entry *ret)
 static int64_t time_of(const char *line)
 {
     struct reflog_entry entry;
-    return reflog_parse(line, &entry) ? entry.time : 0;
+    return ref_log_parse(line, &entry) ? entry.time : 0;
 }
 
-void reflog_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
+void ref_log_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
 {
     g_autoptr(GPtrArray) later = g_ptr_array_new(); /* the newest first */
 
@@ -154,7 +154,7 @@ void reflog_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
     }
 }
 
-char *reflog_path(const char *name)
+char *ref_log_path(const char *name)
 {
     const unsigned own = git_checkout_length(name);
     return g_strdup_printf("%.*slogs/%s", (int)own, name, name + own);

@@ -26,17 +26,17 @@ static inline bool item_equal(const struct item *a, const struct item *b)
 }
 
 /* Remembers the trees that it has read. */
-struct gittrees;
-struct gittrees *gittrees_new(struct objects *objects);
-void gittrees_free(struct gittrees *trees);
-DEFINE_OWNED(gittrees, gittrees_free)
+struct gittree_cache;
+struct gittree_cache *gittree_cache_new(struct objects *objects);
+void gittree_cache_free(struct gittree_cache *trees);
+DEFINE_OWNED(gittree_cache, gittree_cache_free)
 
-struct item gittree_find(struct gittrees *trees, const git_oid *tree, const char *path);
+struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const char *path);
 
 /* Visits each path that differs, but for directories, in the order of the index. */
 typedef int gittree_visit(void *context, const char *path, const struct item *old,
                           const struct item *new);
-int gittree_diff(struct gittrees *trees, const git_oid *old, const git_oid *new,
+int gittree_diff(struct gittree_cache *trees, const git_oid *old, const git_oid *new,
                  gittree_visit *visit, void *context);
 
 /*
@@ -45,11 +45,11 @@ int gittree_diff(struct gittrees *trees, const git_oid *old, const git_oid *new,
  * one.
  */
 typedef struct item gittree_settle(void *context, const char *path, const struct item sides[3]);
-int gittree_merge(struct gittrees *trees, const git_oid sides[3], gittree_settle *settle,
+int gittree_merge(struct gittree_cache *trees, const git_oid sides[3], gittree_settle *settle,
                   void *context, git_oid *ret);
 
 /* EDITS has a struct item by path. One that is put in displaces whatever is in its way. */
-int gittree_edit(struct gittrees *trees, const git_oid *tree, GTree *edits, git_oid *ret);
+int gittree_edit(struct gittree_cache *trees, const git_oid *tree, GTree *edits, git_oid *ret);
 
 /* Whether the repository will have all of TREE, given that it has all of KNOWN. */
-bool gittree_secure(struct gittrees *trees, const git_oid *tree, const git_oid *known);
+bool gittree_ensure(struct gittree_cache *trees, const git_oid *tree, const git_oid *known);

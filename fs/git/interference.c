@@ -7,7 +7,7 @@
 #include "git/contents.h"
 #include "git/repository.h"
 
-struct guard {
+struct checker {
     struct repository *repo;
     struct checkout *checkout;
     const struct commit *theirs;
@@ -31,10 +31,10 @@ static bool is_as_it_was_seen(const struct image *image, const struct image_name
 static int check_cleared(void *context, const char *relative, const struct item *old,
                          const struct item *new)
 {
-    const struct guard *guard = context;
-    struct git_work *work = guard->repo->work;
+    const struct checker *checker = context;
+    struct git_work *work = checker->repo->work;
     struct image *image = work->request.image;
-    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    g_autofree char *path = repository_path(checker->repo, checker->checkout, relative);
     const struct image_name *row = image_name_at(image, path);
 
     if (!row || oid_equal(&old->id, &new->id) || is_as_it_was_seen(image, row, path) ||
@@ -45,11 +45,11 @@ static int check_cleared(void *context, const char *relative, const struct item 
              ? !S_ISREG(row->replaced.attr.mode) || !git_contents_are_blob(image, NULL, path, new)
              : row->replaced.attr.mode || tree_has(work->now, path)))
         return 0;
-    const enum git_side winner = dispute_ask(work, path);
+    const enum git_side winner = git_conflict_winner(work, path);
 
     if (winner == SIDE_NEITHER)
-        dispute_report(&work->outcome, path, false,
-                       "committed outside, and put back as it was by the transaction");
+        git_conflict_report(&work->outcome, path, false,
+                            "committed outside, and put back as it was by the transaction");
     if (winner == SIDE_THEIRS) {
         g_hash_table_add(work->lasting.given_up, g_strdup(path));
         work->request.leave(image, path);
@@ -57,7 +57,8 @@ static int check_cleared(void *context, const char *relative, const struct item 
     return 0;
 }
 
-bool crossings_has_gone_back(const struct git_work *work, const char *path, const struct item *item)
+bool interference_was_reverted(const struct git_work *work, const char *path,
+                               const struct item *item)
 {
     const struct image *image = work->request.image;
     AUTO(tree_version_clear) struct version now = tree_find(work->now, path);
@@ -70,37 +71,38 @@ bool crossings_has_gone_back(const struct git_work *work, const char *path, cons
            stage_first_read(image->stage, fingerprint_of(path, strlen(path)), &read) == 0;
 }
 
-static void withdraw(const struct guard *guard, const char *relative)
+static void exclude(const struct checker *checker, const char *relative)
 {
-    const struct item theirs = repository_item(guard->repo, guard->theirs, relative);
+    const struct item theirs = repository_item(checker->repo, checker->theirs, relative);
 
-    g_tree_replace(guard->checkout->withdrawn, g_strdup(relative),
+    g_tree_replace(checker->checkout->excluded, g_strdup(relative),
                    g_memdup2(&theirs, sizeof theirs));
 }
 
 /* `git commit -a` takes in whatever the user had in the work tree at that moment. */
-static int check_withdrawn(void *context, const char *relative, const struct item *old,
-                           const struct item *new)
+static int check_reverted(void *context, const char *relative, const struct item *old,
+                          const struct item *new)
 {
-    const struct guard *guard = context;
-    struct git_work *work = guard->repo->work;
-    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    const struct checker *checker = context;
+    struct git_work *work = checker->repo->work;
+    g_autofree char *path = repository_path(checker->repo, checker->checkout, relative);
     g_autofree char *destination = image_destination(work->request.image, path);
 
     if (g_strcmp0(destination, path) != 0 || oid_equal(&old->id, &new->id))
         return 0;
-    const struct item theirs = repository_item(guard->repo, guard->theirs, relative);
+    const struct item theirs = repository_item(checker->repo, checker->theirs, relative);
 
-    if (!item_equal(&theirs, old) || !crossings_has_gone_back(work, path, &theirs))
+    if (!item_equal(&theirs, old) || !interference_was_reverted(work, path, &theirs))
         return 0;
-    const enum git_side winner = dispute_ask(work, path);
+    const enum git_side winner = git_conflict_winner(work, path);
 
     if (winner == SIDE_NEITHER)
-        dispute_report(&work->outcome, path, false,
-                       "the transaction's commits have a change of yours that you have since taken "
-                       "back; --theirs leaves it out of them");
+        git_conflict_report(
+            &work->outcome, path, false,
+            "the transaction's commits have a change of yours that you have since taken "
+            "back; --theirs leaves it out of them");
     if (winner == SIDE_THEIRS)
-        withdraw(guard, relative);
+        exclude(checker, relative);
     return 0;
 }
 
@@ -108,35 +110,35 @@ static int check_withdrawn(void *context, const char *relative, const struct ite
 static int check_submodule(void *context, const char *relative, const struct item *old,
                            const struct item *new)
 {
-    const struct guard *guard = context;
-    struct git_work *work = guard->repo->work;
-    g_autofree char *path = dispute_path(guard->repo, guard->checkout, relative);
+    const struct checker *checker = context;
+    struct git_work *work = checker->repo->work;
+    g_autofree char *path = repository_path(checker->repo, checker->checkout, relative);
 
     if ((old->mode != MODE_SUBMODULE && new->mode != MODE_SUBMODULE) ||
         !g_hash_table_contains(work->lasting.given_up, path))
         return 0;
-    char *list = dispute_path(guard->repo, guard->checkout, ".gitmodules");
+    char *list = repository_path(checker->repo, checker->checkout, ".gitmodules");
 
-    withdraw(guard, relative);
-    withdraw(guard, ".gitmodules");
+    exclude(checker, relative);
+    exclude(checker, ".gitmodules");
     work->request.leave(work->request.image, list);
     g_hash_table_add(work->lasting.given_up, list);
     return 0;
 }
 
-void crossings_check(struct repository *repo, struct checkout *checkout,
-                     struct commit *const commits[SIDES])
+void interference_check(struct repository *repo, struct checkout *checkout,
+                        struct commit *const commits[SIDES])
 {
-    struct guard guard = {repo, checkout, commits[SIDE_THEIRS]};
+    struct checker checker = {repo, checkout, commits[SIDE_THEIRS]};
 
     if (!checkout->work_tree || !commits[SIDE_BASE] || !commits[SIDE_THEIRS])
         return;
     const git_oid *base = &commits[SIDE_BASE]->tree;
 
-    gittree_diff(repo->trees, base, &commits[SIDE_THEIRS]->tree, check_cleared, &guard);
+    gittree_diff(repo->trees, base, &commits[SIDE_THEIRS]->tree, check_cleared, &checker);
     if (!commits[SIDE_OURS])
         return;
-    gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_withdrawn, &guard);
+    gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_reverted, &checker);
     if (g_hash_table_size(repo->work->lasting.given_up) > 0)
-        gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_submodule, &guard);
+        gittree_diff(repo->trees, base, &commits[SIDE_OURS]->tree, check_submodule, &checker);
 }

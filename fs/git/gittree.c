@@ -1,4 +1,4 @@
-#include "git/tree.h"
+#include "git/gittree.h"
 
 #include <string.h>
 
@@ -6,22 +6,22 @@
 
 static const struct item nothing;
 
-struct gittrees {
+struct gittree_cache {
     struct objects *objects;
     GHashTable *listings; /* id -> its listing, for gittree_find() */
     GHashTable *whole;    /* the set of ids that were secured with all that is in them */
 };
 
-struct gittrees *gittrees_new(struct objects *objects)
+struct gittree_cache *gittree_cache_new(struct objects *objects)
 {
-    const struct gittrees trees = {
+    const struct gittree_cache trees = {
         objects, g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_tree_unref),
         g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
 
     return g_memdup2(&trees, sizeof trees);
 }
 
-void gittrees_free(struct gittrees *trees)
+void gittree_cache_free(struct gittree_cache *trees)
 {
     g_hash_table_unref(trees->listings);
     g_hash_table_unref(trees->whole);
@@ -57,12 +57,12 @@ static void listing_remove(GTree *listing, const char *name)
     g_tree_remove(listing, directory);
 }
 
-static int listing_read(struct gittrees *trees, const git_oid *id, GTree **ret)
+static int listing_read(struct gittree_cache *trees, const git_oid *id, GTree **ret)
 {
     g_autoptr(GTree) listing = listing_new();
     g_autoptr(GBytes) bytes = oid_is_zero(id)
                                   ? g_bytes_new(NULL, 0)
-                                  : objects_read_as(trees->objects, id, GIT_OBJECT_TREE);
+                                  : git_objects_read_as(trees->objects, id, GIT_OBJECT_TREE);
     size_t left = 0;
     const char *at = bytes ? g_bytes_get_data(bytes, &left) : NULL;
 
@@ -88,7 +88,7 @@ static int listing_read(struct gittrees *trees, const git_oid *id, GTree **ret)
 }
 
 /* An empty tree is written only at the top. */
-static struct item listing_write(struct gittrees *trees, GTree *listing, bool is_top)
+static struct item listing_write(struct gittree_cache *trees, GTree *listing, bool is_top)
 {
     if (g_tree_nnodes(listing) == 0 && !is_top)
         return nothing;
@@ -102,10 +102,10 @@ static struct item listing_write(struct gittrees *trees, GTree *listing, bool is
         g_string_append_len(text, (const char *)item->id.id, OID_SIZE);
     }
     g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
-    return (struct item){MODE_TREE, objects_write(trees->objects, GIT_OBJECT_TREE, bytes)};
+    return (struct item){MODE_TREE, git_objects_write(trees->objects, GIT_OBJECT_TREE, bytes)};
 }
 
-struct item gittree_find(struct gittrees *trees, const git_oid *tree, const char *path)
+struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     struct item item = {MODE_TREE, *tree};
@@ -139,7 +139,7 @@ static GTree *differing_keys(GTree *first, GTree *second)
 }
 
 struct differ {
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     gittree_visit *visit;
     void *context;
 };
@@ -168,14 +168,14 @@ static int diff(const struct differ *differ, const char *above, const git_oid *o
     return 0;
 }
 
-int gittree_diff(struct gittrees *trees, const git_oid *old, const git_oid *new,
+int gittree_diff(struct gittree_cache *trees, const git_oid *old, const git_oid *new,
                  gittree_visit *visit, void *context)
 {
     return oid_equal(old, new) ? 0 : diff(&(struct differ){trees, visit, context}, "", old, new);
 }
 
 struct merger {
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     gittree_settle *settle;
     void *context;
 };
@@ -236,7 +236,7 @@ static int merge_directory(const struct merger *merger, const char *above, const
     return 0;
 }
 
-int gittree_merge(struct gittrees *trees, const git_oid sides[3], gittree_settle *settle,
+int gittree_merge(struct gittree_cache *trees, const git_oid sides[3], gittree_settle *settle,
                   void *context, git_oid *ret)
 {
     struct item merged;
@@ -247,8 +247,8 @@ int gittree_merge(struct gittrees *trees, const git_oid sides[3], gittree_settle
 }
 
 /* Takes from *NEXT the edits whose paths begin with ABOVE. */
-static int edit(struct gittrees *trees, const git_oid *tree, const char *above, GTreeNode **next,
-                struct item *ret)
+static int edit(struct gittree_cache *trees, const git_oid *tree, const char *above,
+                GTreeNode **next, struct item *ret)
 {
     g_autoptr(GTree) listing = NULL;
 
@@ -273,7 +273,7 @@ static int edit(struct gittrees *trees, const git_oid *tree, const char *above, 
     return 0;
 }
 
-int gittree_edit(struct gittrees *trees, const git_oid *tree, GTree *edits, git_oid *ret)
+int gittree_edit(struct gittree_cache *trees, const git_oid *tree, GTree *edits, git_oid *ret)
 {
     GTreeNode *next = g_tree_node_first(edits);
     struct item edited;
@@ -283,7 +283,7 @@ int gittree_edit(struct gittrees *trees, const git_oid *tree, GTree *edits, git_
     return 0;
 }
 
-static bool secure(struct gittrees *trees, const git_oid *tree, const git_oid *known,
+static bool ensure(struct gittree_cache *trees, const git_oid *tree, const git_oid *known,
                    unsigned depth)
 {
     g_autoptr(GTree) listing = NULL;
@@ -294,7 +294,7 @@ static bool secure(struct gittrees *trees, const git_oid *tree, const git_oid *k
     if (depth > PATH_MAX / 2 || listing_read(trees, tree, &listing) < 0)
         return false;
     /* git knows the empty tree without having it. */
-    if (g_tree_nnodes(listing) > 0 && !objects_secure(trees->objects, tree))
+    if (g_tree_nnodes(listing) > 0 && !git_objects_ensure(trees->objects, tree))
         return false;
     if (listing_read(trees, known, &old) < 0)
         old = listing_new();
@@ -302,16 +302,16 @@ static bool secure(struct gittrees *trees, const git_oid *tree, const git_oid *k
         const struct item *item = g_tree_node_value(each),
                           *was = g_tree_lookup(old, g_tree_node_key(each)) ?: &nothing;
 
-        if (item->mode == MODE_TREE ? !secure(trees, &item->id, &was->id, depth + 1)
+        if (item->mode == MODE_TREE ? !ensure(trees, &item->id, &was->id, depth + 1)
                                     : item->mode != MODE_SUBMODULE && !item_equal(item, was) &&
-                                          !objects_secure(trees->objects, &item->id))
+                                          !git_objects_ensure(trees->objects, &item->id))
             return false;
     }
     g_hash_table_add(trees->whole, g_memdup2(tree, sizeof *tree));
     return true;
 }
 
-bool gittree_secure(struct gittrees *trees, const git_oid *tree, const git_oid *known)
+bool gittree_ensure(struct gittree_cache *trees, const git_oid *tree, const git_oid *known)
 {
-    return secure(trees, tree, known, 0);
+    return ensure(trees, tree, known, 0);
 }

@@ -7,11 +7,10 @@
 #include "sys/libgit2.h"
 
 enum {
-    MOST_LINES = 12, /* of one repository */
     LARGEST_MERGED = 16 << 20,
 };
 
-enum git_side dispute_ask(const struct git_work *work, const char *path)
+enum git_side git_conflict_winner(const struct git_work *work, const char *path)
 {
     const size_t ours = ux_path_longest(path, work->request.options->ours),
                  theirs = ux_path_longest(path, work->request.options->theirs);
@@ -20,8 +19,8 @@ enum git_side dispute_ask(const struct git_work *work, const char *path)
 }
 
 /* The first reason for a path stands. */
-void dispute_report(struct git_outcome *outcome, const char *path, bool cannot_win,
-                    const char *reason)
+void git_conflict_report(struct git_outcome *outcome, const char *path, bool cannot_win,
+                         const char *reason)
 {
     g_autofree char *whole =
         g_strconcat(reason, cannot_win ? ": only --theirs settles this" : "", NULL);
@@ -35,11 +34,11 @@ void dispute_report(struct git_outcome *outcome, const char *path, bool cannot_w
     g_tree_insert(outcome->conflicts, g_strdup(path), conflict);
 }
 
-enum git_side dispute_repository(struct repository *repo, bool cannot_win, const char *format, ...)
+enum git_side git_conflict_raise(struct repository *repo, bool cannot_win, const char *format, ...)
 {
     struct git_outcome *outcome = &repo->work->outcome;
-    enum git_side winner =
-        dispute_ask(repo->work, repo->dir->path) ?: dispute_ask(repo->work, repo->home);
+    enum git_side winner = git_conflict_winner(repo->work, repo->dir->path)
+                               ?: git_conflict_winner(repo->work, repo->shown_path);
     va_list arguments;
 
     if (winner == SIDE_OURS && cannot_win)
@@ -50,20 +49,10 @@ enum git_side dispute_repository(struct repository *repo, bool cannot_win, const
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (winner == SIDE_NEITHER)
-        dispute_report(outcome, repo->home, cannot_win, reason);
+        git_conflict_report(outcome, repo->shown_path, cannot_win, reason);
     else
         repository_say(repo, "%s; %s wins", reason, winner == SIDE_OURS ? "--ours" : "--theirs");
     return winner;
-}
-
-/* A tree of the job's may have any name in it, such as "..". */
-char *dispute_path(const struct repository *repo, const struct checkout *checkout,
-                   const char *relative)
-{
-    const char *top = checkout && checkout->work_tree ? checkout->work_tree : repo->home;
-    g_autofree char *path = g_canonicalize_filename(relative, top);
-
-    return ux_path_below(path, top) ? g_steal_pointer(&path) : g_strdup(top);
 }
 
 static bool is_file(const struct item *item)
@@ -77,7 +66,7 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 
     for (enum git_side side = 0; side < SIDES; side++) {
         GBytes *text = is_file(&sides[side])
-                           ? objects_read_as(repo->objects, &sides[side].id, GIT_OBJECT_BLOB)
+                           ? git_objects_read_as(repo->objects, &sides[side].id, GIT_OBJECT_BLOB)
                            : NULL;
         size_t size = 0;
         const void *data = text ? g_bytes_get_data(text, &size) : NULL;
@@ -93,7 +82,7 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 
     if (merged)
         *ret = (struct item){sides[has_our_mode ? SIDE_OURS : SIDE_THEIRS].mode,
-                             objects_write(repo->objects, GIT_OBJECT_BLOB, merged)};
+                             git_objects_write(repo->objects, GIT_OBJECT_BLOB, merged)};
     return merged;
 }
 
@@ -105,7 +94,7 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 static bool is_users(struct repository *repo, const struct checkout *checkout, const char *relative,
                      const struct item *item)
 {
-    g_autofree char *path = dispute_path(repo, checkout, relative);
+    g_autofree char *path = repository_path(repo, checkout, relative);
     struct stage *stage = repo->dir->image->stage;
     const struct gitindex *base, *ours;
     struct baseline read;
@@ -113,9 +102,9 @@ static bool is_users(struct repository *repo, const struct checkout *checkout, c
     if (checkout_read_index(repo, checkout, SIDE_BASE, &base) < 0 ||
         checkout_read_index(repo, checkout, SIDE_OURS, &ours) < 0)
         return false;
-    const struct index_slot slot = gitindex_find(ours, relative);
+    const struct index_slot slot = index_find(ours, relative);
 
-    return index_slot_is(gitindex_find(base, relative), item) ||
+    return index_slot_is(index_find(base, relative), item) ||
            (stage && stage_first_read(stage, fingerprint_of(path, strlen(path)), &read) == 0 &&
             (slot.count == 0 || index_entry_ctime(slot.entries) >= read.attr.ctime));
 }
@@ -128,7 +117,7 @@ static bool is_users(struct repository *repo, const struct checkout *checkout, c
 static enum git_side ask_work_tree(struct repository *repo, const struct checkout *checkout,
                                    const char *relative, const struct item sides[SIDES])
 {
-    g_autofree char *path = dispute_path(repo, checkout, relative);
+    g_autofree char *path = repository_path(repo, checkout, relative);
     struct image *image = repo->dir->image;
     const struct image_name *row = image_name_at(image, path);
     const struct item *ours = &sides[SIDE_OURS];
@@ -154,10 +143,10 @@ static enum git_side ask_work_tree(struct repository *repo, const struct checkou
                : SIDE_NEITHER;
 }
 
-bool dispute_file(struct repository *repo, const struct checkout *checkout, const char *relative,
-                  const struct item sides[SIDES], struct item *ret)
+bool git_conflict_resolve(struct repository *repo, const struct checkout *checkout,
+                          const char *relative, const struct item sides[SIDES], struct item *ret)
 {
-    g_autofree char *path = dispute_path(repo, checkout, relative);
+    g_autofree char *path = repository_path(repo, checkout, relative);
     const git_oid *joined = g_hash_table_lookup(repo->work->joined, &sides[SIDE_OURS].id);
 
     if (joined && sides[SIDE_OURS].mode == MODE_SUBMODULE &&
@@ -165,7 +154,7 @@ bool dispute_file(struct repository *repo, const struct checkout *checkout, cons
         *ret = (struct item){MODE_SUBMODULE, *joined};
         return true;
     }
-    enum git_side winner = dispute_ask(repo->work, path);
+    enum git_side winner = git_conflict_winner(repo->work, path);
 
     if (winner == SIDE_THEIRS)
         g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
@@ -175,40 +164,11 @@ bool dispute_file(struct repository *repo, const struct checkout *checkout, cons
         repo->work->request.leave(repo->dir->image, path);
     }
     if (winner == SIDE_NEITHER && checkout)
-        winner = shared_choose(checkout, relative, sides);
+        winner = git_shared_winner(checkout, relative, sides);
     if (winner == SIDE_NEITHER && checkout && checkout->work_tree)
         winner = ask_work_tree(repo, checkout, relative, sides);
     if (winner != SIDE_NEITHER)
         *ret = sides[winner];
     return winner != SIDE_NEITHER ||
            (repo->work->request.options->merge && merge_text(repo, sides, ret));
-}
-
-void repository_say(struct repository *repo, const char *format, ...)
-{
-    g_autofree char *where = ux_path_between(repo->work->workspace, repo->home);
-    va_list arguments;
-
-    if (repo->lines++ > MOST_LINES)
-        return;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_ptr_array_add(repo->work->outcome.lines,
-                    g_strconcat(repo->site->is_main ? "" : where, repo->site->is_main ? "" : ": ",
-                                repo->lines > MOST_LINES ? "and more changes to refs" : line,
-                                NULL));
-}
-
-bool repository_has_said_enough(const struct repository *repo)
-{
-    return repo->lines > MOST_LINES;
-}
-
-struct counted repository_count(unsigned count, const char *noun)
-{
-    struct counted counted;
-
-    g_snprintf(counted.text, sizeof counted.text, "%u %s%s", count, noun, count == 1 ? "" : "s");
-    return counted;
 }

@@ -1,0 +1,33 @@
+/* An operation is a merge, a rebase, a bisection or the like that a checkout has in progress. */
+#include "git/repository.h"
+
+GPtrArray *operation_find_rows(struct repository *repo, const struct checkout *checkout)
+{
+    const struct image_node *node =
+        g_hash_table_lookup(repo->dir->image->origins, checkout->directory);
+    GPtrArray *rows = g_ptr_array_new();
+
+    if (node && node->names)
+        EACH_IN_TREE (struct image_name, row, node->names)
+            if (git_part_of(row->name) == GIT_PART_OPERATION)
+                g_ptr_array_add(rows, row);
+    return rows;
+}
+
+int operation_is_in_progress(struct repository *repo, const struct checkout *checkout, bool is_new)
+{
+    g_autoptr(GHashTable) set = tree_names_new();
+    AUTO(tree_version_clear)
+    struct version directory = tree_find(repo->work->now, checkout->directory);
+
+    TRY(tree_names(repo->work->now, &directory, set));
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, name, names) {
+        g_autofree char *path = ux_path_join(checkout->directory, name);
+
+        if (git_part_of(name) == GIT_PART_OPERATION &&
+            (!is_new || git_unit_changed_outside(repo->work, repo->dir->path, path, true)))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,99 @@
+/* Reads every ref of a git directory in an image, loose or packed. */
+#include "git/repository.h"
+
+struct ref_scanner {
+    const struct image *image;
+    const char *top;
+    GStringChunk *strings;
+    struct gitdir *observer;
+    GTree *refs;
+};
+
+static void put(const struct ref_scanner *scanner, const char *name, const char *value)
+{
+    g_tree_replace(scanner->refs, g_string_chunk_insert_const(scanner->strings, name),
+                   g_string_chunk_insert_const(scanner->strings, value));
+}
+
+static GBytes *read_seen(const struct ref_scanner *scanner, const char *name)
+{
+    if (scanner->observer)
+        gitdir_stat(scanner->observer, name, &(struct attr){0});
+    return gitdir_read_path(scanner->image, scanner->top, name);
+}
+
+/* What cannot be parsed is known by a digest of its bytes. */
+static void put_file(const struct ref_scanner *scanner, const char *name)
+{
+    g_autoptr(GBytes) file = read_seen(scanner, name);
+    g_autofree char *value = ref_parse(file);
+    g_autofree char *digest =
+        file && !value ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, file) : NULL;
+
+    if (file)
+        put(scanner, name, value ?: digest);
+}
+
+static int visit_file(void *context, const struct version *unused, const struct version *version)
+{
+    const struct ref_scanner *scanner = context;
+    const char *name = ux_path_below(version->path, scanner->top);
+
+    if (S_ISREG(version->attr.mode) && !g_str_has_suffix(name, GIT_LOCK_SUFFIX))
+        put_file(scanner, name);
+    return 0;
+}
+
+static void put_tree(struct ref_scanner *scanner, const char *name)
+{
+    g_autofree char *path = ux_path_join(scanner->top, name);
+    AUTO(tree_version_clear) struct version directory = tree_find(scanner->image, path);
+
+    tree_walk(scanner->image, &directory, visit_file, scanner);
+}
+
+static void put_checkouts(struct ref_scanner *scanner)
+{
+    g_autofree char *path = ux_path_join(scanner->top, "worktrees");
+    AUTO(tree_version_clear) struct version all = tree_find(scanner->image, path);
+    g_autoptr(GHashTable) set = tree_names_new();
+
+    if (S_ISDIR(all.attr.mode))
+        tree_names(scanner->image, &all, set);
+    g_autoptr(GPtrArray) names = ux_table_values(set);
+    EACH (const char, name, names) {
+        g_autofree char *head = g_strconcat("worktrees/", name, "/HEAD", NULL);
+        g_autofree char *refs = g_strconcat("worktrees/", name, "/refs", NULL);
+
+        put_file(scanner, head);
+        put_tree(scanner, refs);
+    }
+}
+
+/* git packs a ref before it removes its file, so the files are read first. */
+GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strings,
+                struct gitdir *observer)
+{
+    struct ref_scanner scanner = {image, path, strings, observer,
+                                  g_tree_new_with_data(ux_compare_keys, NULL)};
+    GHashTableIter each;
+    const char *name, *value;
+
+    put_file(&scanner, "HEAD");
+    put_file(&scanner, "reftable/tables.list");
+    put_tree(&scanner, "refs");
+    put_tree(&scanner, "repo/op_heads"); /* jj's */
+    put_checkouts(&scanner);
+
+    g_autoptr(GBytes) file = read_seen(&scanner, "packed-refs");
+    g_autoptr(GHashTable) packed = ref_parse_packed(file);
+    g_autoptr(GPtrArray) lines = g_hash_table_size(packed) == 0 ? ref_lines(file) : NULL;
+
+    g_hash_table_iter_init(&each, packed);
+    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&value))
+        if (!g_tree_lookup(scanner.refs, name))
+            put(&scanner, name, value);
+    if (lines && lines->len > 1)
+        put_file(&scanner, "packed-refs"); /* it has ids of another length */
+    return scanner.refs;
+}
