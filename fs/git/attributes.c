@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "git/format/layout.h"
 #include "git/format/rules.h"
 #include "git/ref.h"
 #include "ux/path.h"
@@ -181,12 +182,8 @@ GHashTable *attributes_find(struct attributes *all, const char *path)
     g_autofree char *directory = g_strdup(path);
 
     apply_lines(all, all->overrides, ux_path_below(path, top), states);
-    while (strcmp(directory, top) != 0) {
-        char *slash = strrchr(directory, '/');
-
-        slash[slash == directory] = '\0';
+    while (strcmp(directory, top) != 0 && git_path_up(directory))
         apply_lines(all, attributes_in(all, directory), ux_path_below(path, directory), states);
-    }
     apply_lines(all, all->defaults, ux_path_below(path, top), states);
     return states;
 }

@@ -114,16 +114,13 @@ static int leave_out_users(struct repository *repo, const struct checkout *check
                            const char *name, struct commit **tip)
 {
     struct commit *base = checkout_commit(repo, checkout, SIDE_BASE);
-    g_autoptr(GPtrArray) hidden = g_ptr_array_new(), theirs = g_ptr_array_new();
     struct join join = {checkout, name, base, *tip, base, .only_replays = true};
 
     if (!base || *tip != checkout_commit(repo, checkout, SIDE_OURS) ||
         !graph_reaches(repo->graph, *tip, base))
         return 0;
-    g_ptr_array_add(hidden, *tip);
-    graph_add(repo->graph, theirs,
-              repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)));
-    g_autoptr(GPtrArray) users = graph_range(repo->graph, theirs, hidden);
+    g_autoptr(GPtrArray) users =
+        graph_between(repo->graph, *tip, checkout_commit(repo, checkout, SIDE_THEIRS));
 
     gittree_diff(repo->trees, &base->tree, &(*tip)->tree, note_users,
                  &(struct comparison){repo, checkout, users});
@@ -159,8 +156,7 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
     }
     if (!tip)
         return 0;
-    tips->pdata[0] = tip;
-    g_autoptr(GPtrArray) added = graph_range(repo->graph, tips, repository_tips(repo));
+    g_autoptr(GPtrArray) added = graph_range_from(repo->graph, tip, repository_tips(repo));
 
     repository_move(repo, name, repository_hex(repo, tip));
     repository_say(repo, "%s on %s (new); the checkout is as it was",

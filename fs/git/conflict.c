@@ -2,7 +2,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "git/contents.h"
 #include "git/repository.h"
 #include "sys/libgit2.h"
 
@@ -16,6 +15,17 @@ enum git_side git_conflict_winner(const struct git_work *work, const char *path)
                  theirs = ux_path_longest(path, work->request.options->theirs);
 
     return ours == theirs ? SIDE_NEITHER : ours > theirs ? SIDE_OURS : SIDE_THEIRS;
+}
+
+enum git_side git_conflict_choose(struct repository *repo, const struct checkout *checkout,
+                                  const char *relative)
+{
+    g_autofree char *path = repository_path(repo, checkout, relative);
+    const enum git_side winner = git_conflict_winner(repo->work, path);
+
+    if (winner == SIDE_THEIRS)
+        g_hash_table_add(repo->work->outcome.given_up, g_steal_pointer(&path));
+    return winner;
 }
 
 /* The first reason for a path stands. */
@@ -55,17 +65,12 @@ enum git_side git_conflict_raise(struct repository *repo, bool cannot_win, const
     return winner;
 }
 
-static bool is_file(const struct item *item)
-{
-    return S_ISREG(item->mode);
-}
-
 static bool merge_text(struct repository *repo, const struct item sides[SIDES], struct item *ret)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 
     for (enum git_side side = 0; side < SIDES; side++) {
-        GBytes *text = is_file(&sides[side])
+        GBytes *text = S_ISREG(sides[side].mode)
                            ? git_objects_read_as(repo->objects, &sides[side].id, GIT_OBJECT_BLOB)
                            : NULL;
         size_t size = 0;
@@ -128,7 +133,7 @@ static enum git_side ask_work_tree(struct repository *repo, const struct checkou
     if (base_find(image->base, path, &now, &source) < 0 || !source->in_workspace)
         return SIDE_NEITHER;
     if (g_strcmp0(destination, path) == 0) {
-        if (!is_file(ours) || oid_equal(&ours->id, &sides[SIDE_BASE].id) ||
+        if (!S_ISREG(ours->mode) || oid_equal(&ours->id, &sides[SIDE_BASE].id) ||
             (source->frozen && !git_contents_are_blob(image, NULL, path, ours)))
             return SIDE_NEITHER;
         if (git_contents_are_blob(repo->work->now, NULL, path, ours))
@@ -154,10 +159,8 @@ bool git_conflict_resolve(struct repository *repo, const struct checkout *checko
         *ret = (struct item){MODE_SUBMODULE, *joined};
         return true;
     }
-    enum git_side winner = git_conflict_winner(repo->work, path);
+    enum git_side winner = git_conflict_choose(repo, checkout, relative);
 
-    if (winner == SIDE_THEIRS)
-        g_hash_table_add(repo->work->outcome.given_up, g_strdup(path));
     /* File by file, the commit would keep only what was added to the directory. */
     if (winner == SIDE_THEIRS && checkout && sides[SIDE_THEIRS].mode == MODE_TREE) {
         g_hash_table_add(repo->work->lasting.given_up, g_strdup(path));

@@ -1,6 +1,5 @@
-#include "git/contents.h"
-
-#include "git/loose.h"
+/* Compares the files of an image with what git has. A file that cannot be read matches nothing. */
+#include "git/repository.h"
 
 static bool has_id(const struct image *image, const struct image_node *node, const char *origin,
                    const git_oid *id)

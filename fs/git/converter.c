@@ -24,7 +24,7 @@ static char *ask_git(const struct git_work *work, const char *type, const char *
                                    type,  "--get",     key,       NULL};
     g_autoptr(GBytes) value = NULL;
 
-    return work->own && git_program_run(command, GIT_ENVIRONMENT_USERS, NULL, &value) == 0
+    return work->own && git_program_run(command, GIT_ENVIRONMENT_USERS, &value) == 0
                ? g_strdup(g_bytes_get_data(value, NULL))
                : NULL;
 }
@@ -32,8 +32,7 @@ static char *ask_git(const struct git_work *work, const char *type, const char *
 /* The value that the transaction gave a setting, or NULL if it gave none. */
 static char *find_new_setting(struct gitdir *dir, const char *key)
 {
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) ours = NULL;
+    g_autoptr(GBytes) base = NULL, ours = NULL;
 
     if (!g_tree_lookup(dir->changed, "config") ||
         gitdir_read(dir, SIDE_BASE, "config", &base) < 0 ||
@@ -103,10 +102,8 @@ static enum git_rules_match match_ignore_rules(struct converter *converter, cons
     enum git_rules_match match = GIT_RULES_SILENT;
     g_autofree char *directory = g_strdup(path);
 
-    while (match == GIT_RULES_SILENT && strcmp(directory, converter->repo->work->workspace) != 0) {
-        char *slash = strrchr(directory, '/');
-
-        slash[slash == directory] = '\0';
+    while (match == GIT_RULES_SILENT && strcmp(directory, converter->repo->work->workspace) != 0 &&
+           git_path_up(directory)) {
         struct git_rules *rules = g_hash_table_lookup(converter->ignores, directory);
 
         if (!rules) {

@@ -360,8 +360,7 @@ const char *gitdir_find_stale(struct gitdir *dir)
 
 int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name)
 {
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) other = NULL;
+    g_autoptr(GBytes) base = NULL, other = NULL;
 
     if (gitdir_read(dir, SIDE_BASE, name, &base) < 0)
         return true;
@@ -369,4 +368,12 @@ int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name)
     if (base && other && git_part_of(name) == GIT_PART_INDEX)
         return !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other));
     return base && other ? !g_bytes_equal(base, other) : base != other;
+}
+
+uint32_t gitdir_mode(const struct image *image, const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    AUTO(tree_version_clear) struct version found = tree_find(image, path);
+
+    return found.attr.mode;
 }

@@ -73,3 +73,4 @@ const char *gitdir_find_stale(struct gitdir *dir);
 /* A regular file of a tree, of up to INDEX_LARGEST bytes; or NULL. */
 GBytes *gitdir_read_version(const struct image *image, const struct version *version);
 GBytes *gitdir_read_path(const struct image *image, const char *directory, const char *name);
+uint32_t gitdir_mode(const struct image *image, const char *directory, const char *name);

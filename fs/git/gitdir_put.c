@@ -99,6 +99,8 @@ int gitdir_write(struct gitdir *dir, const char *name, GBytes *bytes, int64_t mt
 
     TRY(reach_parent(dir, name, &parent));
     TRY(gitdir_stat(dir, name, &old));
+    /* Callers test the same cached gitdir_stat() first, so no race can make this false. */
+    g_assert((git_part_of(name) != GIT_PART_OBJECTS || !old.mode) && "G1: no object is replaced");
 
     struct attr attr =
         attr_within(parent, S_IFREG | (git_part_of(name) == GIT_PART_OBJECTS ? 0444 : 0666));

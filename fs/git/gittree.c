@@ -148,8 +148,7 @@ struct differ {
 static int diff(const struct differ *differ, const char *above, const git_oid *old,
                 const git_oid *new)
 {
-    g_autoptr(GTree) before = NULL;
-    g_autoptr(GTree) after = NULL;
+    g_autoptr(GTree) before = NULL, after = NULL;
 
     if (strlen(above) >= PATH_MAX)
         return -ENODATA;
@@ -206,9 +205,7 @@ static int merge_item(const struct merger *merger, const char *path, const struc
 static int merge_directory(const struct merger *merger, const char *above, const git_oid sides[3],
                            struct item *ret)
 {
-    g_autoptr(GTree) base = NULL;
-    g_autoptr(GTree) ours = NULL;
-    g_autoptr(GTree) theirs = NULL;
+    g_autoptr(GTree) base = NULL, ours = NULL, theirs = NULL;
     g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     if (strlen(above) >= PATH_MAX)
@@ -286,8 +283,7 @@ int gittree_edit(struct gittree_cache *trees, const git_oid *tree, GTree *edits,
 static bool ensure(struct gittree_cache *trees, const git_oid *tree, const git_oid *known,
                    unsigned depth)
 {
-    g_autoptr(GTree) listing = NULL;
-    g_autoptr(GTree) old = NULL;
+    g_autoptr(GTree) listing = NULL, old = NULL;
 
     if (oid_equal(tree, known) || g_hash_table_contains(trees->whole, tree))
         return true;

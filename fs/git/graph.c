@@ -208,13 +208,20 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
     return range;
 }
 
+GPtrArray *graph_range_from(struct graph *graph, struct commit *tip, GPtrArray *hidden)
+{
+    g_autoptr(GPtrArray) tips = g_ptr_array_new();
+
+    g_ptr_array_add(tips, tip); /* EACH stops at NULL, so a NULL commit makes an empty list */
+    return graph_range(graph, tips, hidden);
+}
+
 GPtrArray *graph_between(struct graph *graph, struct commit *old, struct commit *new)
 {
-    g_autoptr(GPtrArray) tips = g_ptr_array_new(), hidden = g_ptr_array_new();
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new();
 
-    g_ptr_array_add(tips, new); /* a loop over either ends at NULL */
     g_ptr_array_add(hidden, old);
-    return graph_range(graph, tips, hidden);
+    return graph_range_from(graph, new, hidden);
 }
 
 GPtrArray *graph_boundary(struct graph *graph, GPtrArray *range)
@@ -343,6 +350,7 @@ struct commit *graph_write(struct graph *graph, const git_oid *tree, struct comm
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
+    g_assert(!oid_is_zero(tree) && "G1: a new commit names a tree object, even an empty one");
     g_string_printf(text, "tree %s\n", oid_text(tree).text);
     for (; *parents; parents++)
         g_string_append_printf(text, "parent %s\n", (*parents)->hex.text);

@@ -43,6 +43,7 @@ void graph_add(struct graph *graph, GPtrArray *list, const char *hex);
 
 /* What TIPS reach and HIDDEN do not. A chain comes with its newest commit first. */
 GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden);
+GPtrArray *graph_range_from(struct graph *graph, struct commit *tip, GPtrArray *hidden);
 GPtrArray *graph_between(struct graph *graph, struct commit *old, struct commit *new);
 
 /* The parents of RANGE's commits that are not in it themselves. */

@@ -2,30 +2,32 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "git/format/directory.h"
 #include "git/repository.h"
 #include "tree/job_tree.h"
 
 char *head_own_directory(struct base *base, const char *work_tree, char **common)
 {
     OWNED(image) tree = image_new(base, "/");
-    const struct job_tree both = {tree, tree};
-    const struct git_reader reader = job_tree_git_reader(&both);
+    const struct git_reader reader = job_tree_git_reader(&(struct job_tree){tree, tree});
 
     if (common)
         *common = git_directory_named(&reader, work_tree);
     return git_directory_own(&reader, work_tree);
 }
 
+char *head_named_work_tree(const struct image *image, const char *own)
+{
+    const struct git_reader reader = job_tree_git_reader(&(struct job_tree){image, image});
+
+    return git_directory_work_tree(&reader, own);
+}
+
 char *head_work_tree(const struct git_work *work, const char *own)
 {
-    const struct job_tree both = {work->now, work->now};
-    const struct git_reader reader = job_tree_git_reader(&both);
-
     if (g_strcmp0(own, work->own) == 0)
         return g_strdup(work->workspace);
     return strcmp(ux_path_name(own), ".git") == 0 ? g_path_get_dirname(own)
-                                                  : git_directory_work_tree(&reader, own);
+                                                  : head_named_work_tree(work->now, own);
 }
 
 static char *find_packed(GBytes *file, const char *name)

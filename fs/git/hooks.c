@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "git/format/directory.h"
+#include "git/gitdir.h"
 #include "tree/job_tree.h"
 #include "ux/path.h"
 
@@ -10,23 +10,15 @@ enum {
     PLACES_MAX = 256
 };
 
-static uint32_t mode_of(const struct image *image, const char *directory, const char *name)
-{
-    g_autofree char *path = ux_path_join(directory, name);
-    AUTO(tree_version_clear) struct version found = tree_find(image, path);
-
-    return found.attr.mode;
-}
-
 /*
  * Any directory with a HEAD can be one: a bare repository, or one that a .git file points to. But
  * a remote's refs have a HEAD too, and beside it there may be a branch that is named `config`.
  */
 bool hooks_is_git_directory(const struct image *image, const char *directory)
 {
-    return mode_of(image, directory, "HEAD") &&
-           (!strstr(directory, "/refs/remotes/") || mode_of(image, directory, "objects") ||
-            mode_of(image, directory, "commondir"));
+    return gitdir_mode(image, directory, "HEAD") &&
+           (!strstr(directory, "/refs/remotes/") || gitdir_mode(image, directory, "objects") ||
+            gitdir_mode(image, directory, "commondir"));
 }
 
 bool hooks_come_from_elsewhere(const struct image *image, const char *directory)
@@ -50,13 +42,13 @@ bool hooks_is_self_contained(const struct image *image, const char *work_tree)
                                           "logs",    "packed-refs",  "reftable"};
     g_autofree char *dot_git = ux_path_join(work_tree, ".git");
 
-    if (!S_ISDIR(mode_of(image, work_tree, ".git")))
+    if (!S_ISDIR(gitdir_mode(image, work_tree, ".git")))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(storage); i++)
-        if (S_ISLNK(mode_of(image, dot_git, storage[i])))
+        if (S_ISLNK(gitdir_mode(image, dot_git, storage[i])))
             return false;
-    return !mode_of(image, dot_git, "commondir") &&
-           !mode_of(image, dot_git, "objects/info/alternates");
+    return !gitdir_mode(image, dot_git, "commondir") &&
+           !gitdir_mode(image, dot_git, "objects/info/alternates");
 }
 
 /* Adds where PATH leads from DIRECTORY to PLACES, if it exists and is not there yet. */
@@ -104,8 +96,7 @@ void hooks_collect_objects(const struct git_reader *reader, const char *reposito
 /* The directories of WORK_TREE's repository. */
 static GPtrArray *list_places(const struct image *image, const char *work_tree)
 {
-    const struct job_tree tree = {image, image};
-    const struct git_reader reader = job_tree_git_reader(&tree);
+    const struct git_reader reader = job_tree_git_reader(&(struct job_tree){image, image});
     g_autofree char *own = git_directory_own(&reader, work_tree);
     g_autofree char *shared = own ? git_directory_named(&reader, work_tree) : NULL;
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);

@@ -86,9 +86,10 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
     g_autofree char *path = ux_path_join(scratch, key);
 
-    if (!work->has_scratch)
-        TRY_AS(file_tree_remove_path(scratch) ?: SYS(mkdir(scratch, 0700)), "cannot make %s",
-               scratch);
+    if (!work->has_scratch) {
+        TRY_AS(file_tree_remove_path(scratch), "cannot make %s", scratch);
+        TRY_AS(SYS(mkdir(scratch, 0700)), "cannot make %s", scratch);
+    }
     work->has_scratch = true;
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".pack"), path, ".pack"));
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".idx"), path, ".idx"));
@@ -102,7 +103,7 @@ static int verify_pack(const char *stem)
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
     const char *const command[] = {"git", "index-pack", "--verify", pack, NULL};
 
-    return TRY(git_program_run(command, GIT_ENVIRONMENT_EMPTY, NULL, NULL)) == 0;
+    return TRY(git_program_run(command, GIT_ENVIRONMENT_EMPTY, NULL)) == 0;
 }
 
 /* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */
@@ -235,8 +236,7 @@ static bool is_needed(const struct gitdir *dir, const char *name, const char *li
 /* A line goes only if the workspace's list is as it was, since objects may depend on it. */
 static int merge_list(struct gitdir *dir, const struct gitfile *file)
 {
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
+    g_autoptr(GBytes) ours = NULL, theirs = NULL;
     struct attr now;
 
     TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
@@ -253,7 +253,7 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
     g_autoptr(GBytes) merged = ref_join_lines(lines);
 
     if (lines->len == 0)
-        return now.mode ? gitdir_remove(dir, file->name) : 0;
+        return gitdir_remove(dir, file->name);
     return theirs && g_bytes_equal(theirs, merged) ? 0 : gitdir_write(dir, file->name, merged, 0);
 }
 
@@ -314,9 +314,8 @@ static int merge_shallow(struct repository *repo, const struct gitfile *file, GP
     add_boundaries(repo, theirs, candidates, lines);
 
     g_autoptr(GBytes) merged = ref_join_lines(lines);
-    if (lines->len > 0)
-        return gitdir_write(repo->dir, file->name, merged, 0);
-    return now.mode ? gitdir_remove(repo->dir, file->name) : 0;
+    return lines->len > 0 ? gitdir_write(repo->dir, file->name, merged, 0)
+                          : gitdir_remove(repo->dir, file->name);
 }
 
 int incoming_shallow(struct repository *repo)
@@ -369,9 +368,7 @@ int incoming_files(struct gitdir *dir, bool with_caches)
 
 int incoming_config(struct repository *repo)
 {
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
+    g_autoptr(GBytes) base = NULL, ours = NULL, theirs = NULL;
     g_autofree char *conflict = NULL;
 
     if (!g_tree_lookup(repo->dir->changed, "config"))

@@ -199,8 +199,10 @@ static int join_shared(const struct gitindex *own, struct cursor link,
     const unsigned count = shared->entries->len;
     g_autofree bool *deleted = g_new0(bool, count + 1), *replaced = g_new0(bool, count + 1);
 
-    if (link.at < link.end)
-        TRY(read_bitmap(&link, deleted, count) ?: read_bitmap(&link, replaced, count));
+    if (link.at < link.end) {
+        TRY(read_bitmap(&link, deleted, count));
+        TRY(read_bitmap(&link, replaced, count));
+    }
     for (unsigned i = 0; i < count; i++) {
         if (replaced[i] && next == own->entries->len)
             return UX_DAMAGED;

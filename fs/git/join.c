@@ -1,6 +1,5 @@
 /* Commits that bring two lines of work together. Each is the same at every try.
  */
-#include <string.h>
 
 #include "git/renames.h"
 
@@ -132,16 +131,15 @@ static GPtrArray *find_published(struct repository *repo)
 /* Why the commits of CHAIN must keep their ids, or NULL. */
 static const char *find_fixed(struct repository *repo, const struct join *join, GPtrArray *chain)
 {
-    g_autoptr(GPtrArray) published = find_published(repo), tip = g_ptr_array_new();
+    g_autoptr(GPtrArray) published = find_published(repo);
 
     EACH (const struct commit, commit, chain)
         if (commit->is_signed || commit->count > 1)
             return commit->is_signed ? "one is signed" : "one is a merge";
-    g_ptr_array_add(tip, join->ours);
     if (join->base)
         g_ptr_array_add(published, join->base);
 
-    g_autoptr(GPtrArray) own = graph_range(repo->graph, tip, published);
+    g_autoptr(GPtrArray) own = graph_range_from(repo->graph, join->ours, published);
     if (own->len < chain->len)
         return "one is pushed, tagged or on another branch";
     return repo->is_submodule ? "a superproject may name them" : NULL;

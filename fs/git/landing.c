@@ -192,11 +192,9 @@ static const char *find_claimed(struct repository *repo, const struct checkout *
     for (size_t i = 0; i < G_N_ELEMENTS(notes) && branch == checkout->head; i++) {
         g_autofree char *name = g_strconcat(checkout->prefix, notes[i], NULL);
         g_autoptr(GBytes) note = gitdir_read_path(repo->work->now, repo->dir->path, name);
-        size_t size = 0;
-        const char *text = note ? g_bytes_get_data(note, &size) : NULL;
-        g_autofree char *rebased = size ? g_strchomp(g_strndup(text, size)) : NULL;
+        g_autofree char *rebased = g_strchomp(ref_text(note));
 
-        if (rebased && ref_is_branch(rebased))
+        if (note && g_bytes_get_size(note) > 0 && ref_is_branch(rebased))
             branch = repository_intern(repo, rebased);
     }
     return branch;

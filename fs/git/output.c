@@ -25,8 +25,7 @@ const char *git_output_ref_in_the_way(struct repository *repo, const char *name)
 {
     g_autofree char *below = g_strconcat(name, "/", NULL), *above = g_strdup(name);
 
-    for (char *end; (end = strrchr(above, '/'));) {
-        *end = '\0';
+    while (git_path_up(above)) {
         if (repository_next(repo, above))
             return repository_intern(repo, above);
     }
@@ -118,6 +117,8 @@ static void preserve_lost(struct repository *repo)
             name = g_strconcat(GIT_KEPT_REFS "-", commit->hex.text, NULL);
         }
         repository_move(repo, name, repository_hex(repo, commit));
+        g_assert(graph_find(repo->graph, repository_next(repo, name)) == commit &&
+                 "G2: a commit that would lose its last ref gets a new one");
         if (g_tree_lookup(repo->moves, name))
             repository_say(repo, "%s is on no branch now, and is kept under " KEPT_REFS, described);
     }

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "sys/files.h"
 #include "ux/error.h"
+#include "ux/path.h"
 #include "ux/scope.h"
 
 static char **make_environment(enum git_environment kind)
@@ -17,21 +17,10 @@ static char **make_environment(enum git_environment kind)
     return g_environ_setenv(environment, "PATH", "/usr/local/bin:/usr/bin:/bin", true);
 }
 
-/* Files in memory cannot fill up as pipes do. */
-static int make_file(GBytes *bytes)
+int git_program_run(const char *const *command, enum git_environment kind, GBytes **output)
 {
-    AUTO_FD fd = TRY(SYS(memfd_create("git", MFD_CLOEXEC)));
-
-    if (bytes)
-        TRY(file_write(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0));
-    return fd_take(&fd);
-}
-
-int git_program_run(const char *const *command, enum git_environment kind, GBytes *input,
-                    GBytes **output)
-{
-    AUTO_FD in = TRY_AS(make_file(input), "cannot run git");
-    AUTO_FD out = TRY_AS(make_file(NULL), "cannot run git");
+    /* A file in memory cannot fill up and block git, as a pipe can. */
+    AUTO_FD out = TRY_AS(SYS(memfd_create("git", MFD_CLOEXEC)), "cannot run git");
     g_auto(GStrv) environment = make_environment(kind);
     g_autoptr(GError) error = NULL;
     char *text;
@@ -42,7 +31,7 @@ int git_program_run(const char *const *command, enum git_environment kind, GByte
     if (!g_spawn_async_with_fds("/", (char **)command, environment,
                                 G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD |
                                     G_SPAWN_STDERR_TO_DEV_NULL,
-                                NULL, NULL, &git, in, out, -1, &error))
+                                NULL, NULL, &git, -1, out, -1, &error))
         return ux_remedy(ux_refuse(-ENOENT, "cannot run git: %s", error->message), "install git");
     TRY_AS(SYS(TEMP_FAILURE_RETRY(waitpid(git, &status, 0))), "cannot wait for git");
     if (!WIFEXITED(status))

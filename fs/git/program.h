@@ -12,5 +12,4 @@ enum git_environment {
  * Runs COMMAND, which begins with "git", and returns its status. INPUT and OUTPUT may be NULL. A
  * null byte follows the output. Errors are described.
  */
-int git_program_run(const char *const *command, enum git_environment kind, GBytes *input,
-                    GBytes **output);
+int git_program_run(const char *const *command, enum git_environment kind, GBytes **output);

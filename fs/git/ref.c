@@ -45,7 +45,7 @@ const char *ref_shorten(const char *name)
     return name + git_checkout_length(name);
 }
 
-static char *text_of(GBytes *file)
+char *ref_text(GBytes *file)
 {
     return g_strndup((file ? g_bytes_get_data(file, NULL) : NULL) ?: "",
                      file ? g_bytes_get_size(file) : 0);
@@ -53,7 +53,7 @@ static char *text_of(GBytes *file)
 
 char *ref_parse(GBytes *file)
 {
-    g_autofree char *text = g_strchomp(text_of(file));
+    g_autofree char *text = g_strchomp(ref_text(file));
     git_oid id;
 
     if (g_str_has_prefix(text, "ref:")) {
@@ -66,7 +66,7 @@ char *ref_parse(GBytes *file)
 GPtrArray *ref_lines(GBytes *file)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *text = text_of(file);
+    g_autofree char *text = ref_text(file);
 
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (rest || *line)

@@ -27,6 +27,8 @@ const char *ref_shorten(const char *name);
 /* The value in a loose ref's file, or NULL if that is malformed. */
 char *ref_parse(GBytes *file);
 
+char *ref_text(GBytes *file);
+
 /* The lines of a file, without their newlines. */
 GPtrArray *ref_lines(GBytes *file);
 GBytes *ref_join_lines(GPtrArray *lines);

@@ -241,8 +241,8 @@ static int write_log(struct repository *repo, const char *name, const char *old,
 
     if (log)
         ref_log_merge(lines, first, log->lines);
-    if (lines->len > count || (old != new &&count > 0) ||
-        (old != new &&logs.mode &&g_str_has_prefix(name, "refs/heads/")))
+    if (lines->len > count ||
+        (new != old && (count > 0 || (logs.mode && g_str_has_prefix(name, "refs/heads/")))))
         close_log(repo, lines, old, new);
     chain(lines, first);
 

@@ -28,8 +28,7 @@ static char *find_old_directory(const struct renames *renames, const char *relat
 {
     g_autofree char *above = g_strdup(relative);
 
-    for (char *end; (end = strrchr(above, '/'));) {
-        *end = '\0';
+    while (git_path_up(above)) {
         if (repository_item(renames->repo, renames->join->base, above).mode == MODE_TREE)
             return g_steal_pointer(&above);
     }
@@ -152,8 +151,7 @@ static bool has_staged_move(struct repository *repo, const struct checkout *chec
 {
     g_autofree char *above = g_strdup(from);
 
-    for (char *end; (end = strrchr(above, '/'));) {
-        *end = '\0';
+    while (git_path_up(above)) {
         g_autofree char *path = repository_path(repo, checkout, above);
         const struct image_node *node = g_hash_table_lookup(repo->dir->image->origins, path);
 

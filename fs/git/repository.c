@@ -82,8 +82,7 @@ static int open_objects(struct repository *repo)
 static int find_gaps(struct repository *repo)
 {
     for (enum git_side side = SIDE_OURS; side < SIDES; side++) {
-        g_autoptr(GBytes) shallow = NULL;
-        g_autoptr(GBytes) config = NULL;
+        g_autoptr(GBytes) shallow = NULL, config = NULL;
 
         TRY(gitdir_read(repo->dir, side, "shallow", &shallow));
         TRY(gitdir_read(repo->dir, side, "config", &config));

@@ -156,6 +156,8 @@ char *repository_signature(struct repository *repo, const struct commit *commit,
 /* dispute.c. The options decide. If they do not, or pick ours when it CANNOT_WIN, it is a conflict.
  */
 enum git_side git_conflict_winner(const struct git_work *work, const char *path);
+enum git_side git_conflict_choose(struct repository *repo, const struct checkout *checkout,
+                                  const char *relative);
 void git_conflict_report(struct git_outcome *outcome, const char *path, bool cannot_win,
                          const char *reason);
 enum git_side git_conflict_raise(struct repository *repo, bool cannot_win, const char *format, ...)
@@ -251,6 +253,10 @@ void git_summarize_reversal(struct repository *repo, GTree *moved_back); /* a se
 void git_summarize_operation(struct repository *repo, const struct checkout *checkout);
 
 /* staging.c. The second says whether the repository will have the blobs of SLOT. */
+bool git_contents_are_blob(const struct image *image, const struct image_node *node,
+                           const char *path, const struct item *item);
+bool git_contents_are_item(const struct image *image, const struct version *version,
+                           const struct item *item);
 int staging_merge(struct repository *repo, struct checkout *checkout);
 bool staging_ensure(struct repository *repo, struct index_slot slot);
 
@@ -325,6 +331,7 @@ int git_unit_land(struct git_work *work, struct gitdir *dir);
 
 /* head.c. COMMON, unless NULL, gets the directory that its repository has. Each may be NULL. */
 char *head_own_directory(struct base *base, const char *work_tree, char **common);
+char *head_named_work_tree(const struct image *image, const char *own);
 char *head_work_tree(const struct git_work *work, const char *own); /* or NULL */
 
 /* The value of the workspace's HEAD, a newline, and the id that it leads to; or NULL. */

@@ -12,15 +12,13 @@
 static GPtrArray *find_own(struct reversal *reversal, const struct move *move)
 {
     struct graph *graph = reversal->repo->graph;
-    g_autoptr(GPtrArray) tip = g_ptr_array_new(),
-                         hidden = g_ptr_array_copy(reversal->foundation, NULL, NULL);
+    g_autoptr(GPtrArray) hidden = g_ptr_array_copy(reversal->foundation, NULL, NULL);
 
-    graph_add(graph, tip, move->after);
     graph_add(graph, hidden, move->before);
     EACH_OF (const struct move, other, reversal->moves)
         if (ref_is_remote(other->name) && !other->is_pushed)
             graph_add(graph, hidden, other->after);
-    return graph_range(graph, tip, hidden);
+    return graph_range_from(graph, graph_find(graph, move->after), hidden);
 }
 
 /* Whether any of TIPS leads to a commit of OWN, which is all that the revision added below TIP. */

@@ -46,14 +46,21 @@ static int decode_checkout(struct reversal *reversal, GVariant *stored)
     return 0;
 }
 
+/* Adds to COMMITS those that RECORD lists under KEY. */
+static void add_listed(struct graph *graph, GVariant *record, const char *key, GPtrArray *commits)
+{
+    g_autoptr(GVariant) stored = g_variant_lookup_value(record, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autoptr(GPtrArray) ids = git_record_lines(stored);
+
+    EACH (const char, id, ids)
+        graph_add(graph, commits, id);
+}
+
 static int decode(struct reversal *reversal, GVariant *record)
 {
     struct repository *repo = reversal->repo;
-    g_autoptr(GVariant) foundation =
-        g_variant_lookup_value(record, "foundation", G_VARIANT_TYPE_BYTESTRING);
     g_autoptr(GVariant) checkouts =
         g_variant_lookup_value(record, "checkouts", G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
-    g_autoptr(GPtrArray) ids = git_record_lines(foundation);
     g_autoptr(GVariantIter) moves = NULL;
     struct move move;
 
@@ -65,8 +72,7 @@ static int decode(struct reversal *reversal, GVariant *record)
                           repository_intern(repo, move.after), move.is_pushed};
         g_array_append_val(reversal->moves, move);
     }
-    EACH (const char, id, ids)
-        graph_add(repo->graph, reversal->foundation, id);
+    add_listed(repo->graph, record, "foundation", reversal->foundation);
     for (size_t i = 0; checkouts && i < g_variant_n_children(checkouts); i++) {
         g_autoptr(GVariant) change = g_variant_get_child_value(checkouts, i);
         TRY(decode_checkout(reversal, change));
@@ -76,9 +82,7 @@ static int decode(struct reversal *reversal, GVariant *record)
 
 void git_reversal_mark_discardable(struct reversal *reversal, GVariant *record, GPtrArray *stashed)
 {
-    g_autoptr(GVariant) stored = g_variant_lookup_value(record, "found", G_VARIANT_TYPE_BYTESTRING);
-    g_autoptr(GPtrArray) found = git_record_lines(stored),
-                         others = g_ptr_array_copy(reversal->foundation, NULL, NULL);
+    g_autoptr(GPtrArray) others = g_ptr_array_copy(reversal->foundation, NULL, NULL);
     struct repository *repo = reversal->repo;
     g_autoptr(GPtrArray) tips = g_ptr_array_new(), values = g_ptr_array_new();
 
@@ -89,8 +93,7 @@ void git_reversal_mark_discardable(struct reversal *reversal, GVariant *record, 
     repository_add_stash(repo, tips, stashed);
     repository_ensure(repo, values);
 
-    EACH (const char, id, found)
-        graph_add(repo->graph, others, id);
+    add_listed(repo->graph, record, "found", others);
 
     g_autoptr(GPtrArray) own = graph_range(repo->graph, tips, others);
     EACH (struct commit, commit, own)

@@ -4,7 +4,6 @@
  */
 #include <string.h>
 
-#include "git/contents.h"
 #include "git/reversal.h"
 
 struct reverter {

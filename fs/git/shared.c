@@ -2,9 +2,7 @@
  * Both sides may pull or merge the same commits, and so change the same files. A side that has a
  * file just as those commits left it adds nothing, since the other's history has that change too.
  */
-#include <string.h>
 
-#include "git/contents.h"
 #include "git/repository.h"
 
 struct sharing {

@@ -51,24 +51,15 @@ static void report(struct stager *stager, const char *relative, const char *reas
     git_conflict_report(&stager->repo->work->outcome, path, false, reason);
 }
 
-static enum git_side ask(struct stager *stager, const char *relative)
-{
-    g_autofree char *path = repository_path(stager->repo, stager->checkout, relative);
-    const enum git_side winner = git_conflict_winner(stager->repo->work, path);
-
-    if (winner == SIDE_THEIRS)
-        g_hash_table_add(stager->repo->work->outcome.given_up, g_steal_pointer(&path));
-    return winner;
-}
-
 static void settle_conflict(struct stager *stager, const char *path,
                             const struct index_slot slots[SIDES])
 {
     const struct item items[] = {item_of(slots[0]), item_of(slots[1]), item_of(slots[2])};
+    const enum git_side winner = git_conflict_choose(stager->repo, stager->checkout, path);
     struct item item;
 
-    if (ask(stager, path) != SIDE_NEITHER) {
-        index_edit(stager->edits, path, slots[ask(stager, path)]);
+    if (winner != SIDE_NEITHER) {
+        index_edit(stager->edits, path, slots[winner]);
     } else if (is_plain(slots[0]) && is_plain(slots[1]) && is_plain(slots[2]) &&
                git_conflict_resolve(stager->repo, stager->checkout, path, items, &item)) {
         put_item(stager, path, slots, &item);
@@ -87,7 +78,7 @@ static bool make_way(struct stager *stager, const char *path)
                              index_find(stager->sides[SIDE_THEIRS], other)))
             continue; /* ours has removed it */
         const char *outer = strlen(other) < strlen(path) ? other : path;
-        const enum git_side winner = ask(stager, outer);
+        const enum git_side winner = git_conflict_choose(stager->repo, stager->checkout, outer);
 
         if (winner == SIDE_NEITHER)
             report(stager, outer, "a file on one side, and a directory on the other");

@@ -1,7 +1,5 @@
 /* What a transaction does to a repository, in git's words. */
-#include <string.h>
 
-#include "git/contents.h"
 #include "git/repository.h"
 
 enum {
@@ -51,8 +49,7 @@ static void tell_unlisted(struct repository *repo, const struct checkout *checko
 
     if (!checkout || !graph_reaches(repo->graph, tip, old))
         old = boundary->len > 0 ? boundary->pdata[0] : NULL;
-    gittree_diff(repo->trees, old ? &old->tree : &(git_oid){0}, &tip->tree, note_unlisted,
-                 &unlisted);
+    gittree_diff(repo->trees, (git_oid[]){graph_tree(old)}, &tip->tree, note_unlisted, &unlisted);
     if (unlisted.count > 0)
         repository_say(repo, "changed only in those commits: %s%s", names->str,
                        unlisted.count > MOST_NAMED ? " and more" : "");
@@ -61,16 +58,14 @@ static void tell_unlisted(struct repository *repo, const struct checkout *checko
 static void tell_branch(struct repository *repo, const struct checkout *checkout, const char *name,
                         struct commit *base, struct commit *ours, const char *how)
 {
-    g_autoptr(GPtrArray) tip = g_ptr_array_new();
     const char *shown = ref_shorten(name);
 
     if (!ours) {
         repository_say(repo, "branch %s is deleted", shown);
         return;
     }
-    g_ptr_array_add(tip, ours);
     g_autoptr(GPtrArray) added = base ? graph_between(repo->graph, base, ours)
-                                      : graph_range(repo->graph, tip, repository_tips(repo));
+                                      : graph_range_from(repo->graph, ours, repository_tips(repo));
     g_autoptr(GPtrArray) removed = graph_between(repo->graph, ours, base);
     const struct counted commits = repository_count(added->len, "commit");
 

@@ -6,7 +6,7 @@
 
 #include "git/format/layout.h"
 #include "sys/attr.h"
-#include "ux/path.h"
+#include "sys/files.h"
 #include "ux/scope.h"
 
 static bool is_never_empty(const char *relative)
@@ -31,22 +31,20 @@ static bool search(int at, const char *name, const char *relative, int64_t since
     if (!is_recent && *relative && strcmp(relative, "objects") != 0 &&
         !ux_path_below(relative, "refs"))
         return false;
-    AUTO_FD fd = ux_path_open(at, name, O_RDONLY | O_DIRECTORY);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    bool is_torn = false;
+    AUTO_FD fd = ux_path_open(at, name, O_PATH | O_DIRECTORY);
+    g_autoptr(GPtrArray) entries = NULL;
 
-    if (!listing)
+    if (fd < 0 || file_list(fd, &entries) < 0)
         return false;
-    fd_take(&fd);
-    for (const struct dirent *entry; !is_torn && (entry = readdir(listing));) {
-        if (*entry->d_name == '.' || (!is_recent && entry->d_type != DT_DIR))
+    EACH (const struct listed, entry, entries) {
+        if (*entry->name == '.' || (!is_recent && entry->type != DT_DIR))
             continue;
-        g_autofree char *below = g_build_filename(relative, entry->d_name, NULL);
+        g_autofree char *below = g_build_filename(relative, entry->name, NULL);
 
-        is_torn = search(dirfd(listing), entry->d_name, below, since);
+        if (search(fd, entry->name, below, since))
+            return true;
     }
-    closedir(listing);
-    return is_torn;
+    return false;
 }
 
 bool git_is_torn(int at, const char *work_tree, int64_t since)

@@ -1,7 +1,6 @@
 /* What a job had staged or left uncommitted, as the last commit of a branch. */
 #include <string.h>
 
-#include "git/contents.h"
 #include "git/converter.h"
 
 struct gatherer {
@@ -32,12 +31,10 @@ static bool is_nested(const struct git_work *work, const char *path)
         return true;
     if (strcmp(above, work->workspace) == 0)
         return false;
-    AUTO(tree_version_clear) struct version now = tree_find(work->now, marker);
-
     EACH (const struct target, target, work->targets)
         if (strcmp(target->destination, marker) == 0)
             return true;
-    return now.attr.mode || g_hash_table_contains(work->edited, marker) ||
+    return tree_has(work->now, marker) || g_hash_table_contains(work->edited, marker) ||
            g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
 }
 
@@ -156,7 +153,7 @@ int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
     g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     OWNED(converter) converter = converter_new(repo);
     const struct gitindex *base = NULL, *ours = NULL, *theirs = NULL;
-    const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
+    const git_oid old = graph_tree(*tip);
     git_oid tree;
 
     TRY_AS(checkout_read_index(repo, checkout, SIDE_OURS, &ours),

@@ -1,10 +1,7 @@
 /* An undo of commits on one branch, while another is checked out. */
 #include <string.h>
 
-#include "git/contents.h"
-#include "git/format/directory.h"
 #include "git/repository.h"
-#include "tree/job_tree.h"
 
 struct search {
     struct image *now;
@@ -115,10 +112,10 @@ static char *guess_directory(const char *path)
 static char *find_work_tree(struct base *base, const char *directory)
 {
     OWNED(image) tree = image_new(base, "/");
-    const struct job_tree both = {tree, tree};
-    const struct git_reader reader = job_tree_git_reader(&both);
 
-    return *ux_path_name(directory) == '.' ? g_path_get_dirname(directory) : git_directory_work_tree(&reader, directory) ?: g_strdup(directory);
+    if (*ux_path_name(directory) == '.')
+        return g_path_get_dirname(directory);
+    return head_named_work_tree(tree, directory) ?: g_strdup(directory);
 }
 
 bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole)

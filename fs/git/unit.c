@@ -6,9 +6,7 @@
 #include <string.h>
 
 #include "git/config.h"
-#include "git/format/directory.h"
 #include "git/repository.h"
-#include "tree/job_tree.h"
 
 /* A repository of jj's, and one of git's beside it, go together. */
 static char *find_partner(const char *path)
@@ -121,20 +119,9 @@ static bool partner_changed(const struct git_work *work, const char *path)
            git_unit_changed_outside(work, partner, partner, true);
 }
 
-/* The work tree that the transaction leaves the git directory at PATH, or NULL. */
-static char *find_own_work_tree(const struct git_work *work, const char *path)
-{
-    const struct job_tree both = {work->request.image, work->request.image};
-    const struct git_reader reader = job_tree_git_reader(&both);
-
-    return git_directory_work_tree(&reader, path);
-}
-
 static char *find_shown_path(const struct git_work *work, const char *path)
 {
-    return find_own_work_tree(work, path) ?: head_work_tree(work, path)
-               ?: git_is_jj(path) ? g_path_get_dirname(path)
-                                  : g_strdup(path);
+    return head_named_work_tree(work->request.image, path) ?: head_work_tree(work, path) ?: (git_is_jj(path) ? g_path_get_dirname(path) : g_strdup(path));
 }
 
 /* A restore leaves it, and says so. Otherwise only --theirs does. */
@@ -175,7 +162,8 @@ static void leave_work_tree(struct git_work *work, const char *work_tree)
 
 static void leave(struct git_work *work, const char *path)
 {
-    g_autofree char *partner = find_partner(path), *ours = find_own_work_tree(work, path),
+    g_autofree char *partner = find_partner(path),
+                    *ours = head_named_work_tree(work->request.image, path),
                     *theirs = head_work_tree(work, path);
 
     work->request.leave(work->request.image, path);

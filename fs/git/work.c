@@ -64,19 +64,12 @@ static void target_free(void *pointer)
     g_free(target);
 }
 
-static bool has_directory(const struct git_work *work, const char *above, const char *name)
-{
-    g_autofree char *path = ux_path_join(above, name);
-    AUTO(tree_version_clear) struct version version = tree_find(work->now, path);
-
-    return S_ISDIR(version.attr.mode);
-}
-
 /* Whether the workspace has one at PATH, with objects of its own. */
 static bool is_repository(const struct git_work *work, const char *path)
 {
-    return git_is_directory(path, tree_has, work->now) && has_directory(work, path, "objects") &&
-           has_directory(work, path, "refs");
+    return git_is_directory(path, tree_has, work->now) &&
+           S_ISDIR(gitdir_mode(work->now, path, "objects")) &&
+           S_ISDIR(gitdir_mode(work->now, path, "refs"));
 }
 
 /* Whether a restore covers all of the git directory at PATH. An undo always does. */

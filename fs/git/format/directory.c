@@ -39,10 +39,9 @@ static GBytes *read_on_host(const void *unused, const char *path)
         attr.size > POINTER_MAX)
         return NULL;
     AUTO_FD fd = ux_path_open(handle, "", O_RDONLY | O_NONBLOCK);
-    g_autofree char *text = g_malloc(attr.size);
-    const ssize_t size = fd < 0 ? fd : file_read(fd, text, attr.size, 0);
+    GBytes *text;
 
-    return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&text), size);
+    return fd >= 0 && file_read_start(fd, attr.size, &text) == 0 ? text : NULL;
 }
 
 const struct git_reader git_host_reader = {resolve_on_host, read_on_host};

@@ -108,11 +108,10 @@ struct fingerprint git_index_fingerprint(GBytes *index)
 
 struct fingerprint git_index_fingerprint_file(int fd, uint64_t size)
 {
-    size_t length = size <= INDEX_MAX ? size : 0;
-    void *bytes = g_malloc(length);
-    ssize_t got = file_read(fd, bytes, length, 0);
-    g_autoptr(GBytes) index = g_bytes_new_take(bytes, MAX(got, 0));
+    g_autoptr(GBytes) index = NULL;
 
+    if (size > INDEX_MAX || file_read_start(fd, size, &index) < 0)
+        return (struct fingerprint){0};
     return git_index_fingerprint(index);
 }
 

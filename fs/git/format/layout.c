@@ -6,6 +6,16 @@
 
 #include "ux/path.h"
 
+bool git_path_up(char *path)
+{
+    char *slash = strrchr(path, '/');
+
+    if (!slash || !path[1])
+        return false;
+    slash[slash == path] = '\0';
+    return true;
+}
+
 /* The rest of PATH below the innermost directory that is named like a git directory, or NULL. */
 static const char *below_repository(const char *path)
 {
@@ -27,6 +37,13 @@ bool git_is_index(const char *path)
            (git_part_of(inside) == GIT_PART_INDEX || is_in_submodule(inside));
 }
 
+/* Whether PATH is in a .git directory, and is merged by rules of its own. */
+static bool is_merged(const char *path)
+{
+    return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
+                                          is_in_submodule(below_repository(path)));
+}
+
 enum git_turnover git_turnover_of(const char *directory, const char *name)
 {
     if (!directory)
@@ -38,7 +55,7 @@ enum git_turnover git_turnover_of(const char *directory, const char *name)
         return GIT_TURNOVER_LOCKED;
     g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
 
-    if (!path || !(git_is_index(path) || git_is_merged(path)))
+    if (!path || !(git_is_index(path) || is_merged(path)))
         return GIT_TURNOVER_NONE;
     const char *inside = below_repository(path);
 
@@ -54,12 +71,6 @@ bool git_is_in_repository(const char *path)
 bool git_is_jj(const char *path)
 {
     return strcmp(ux_path_name(path), ".jj") == 0;
-}
-
-bool git_is_merged(const char *path)
-{
-    return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
-                                          is_in_submodule(below_repository(path)));
 }
 
 bool git_keeps_time(const char *path)

@@ -5,6 +5,12 @@
 
 #define GIT_LOCK_SUFFIX ".lock"
 
+/*
+ * Cuts the last name off PATH, in place. Returns false if nothing is above it: PATH is `/`, or is
+ * relative and has only one name.
+ */
+bool git_path_up(char *path);
+
 /* This goes by names alone, so it misses a git directory whose name does not end with .git. */
 bool git_is_index(const char *path);
 
@@ -25,9 +31,6 @@ bool git_is_lock(const char *path, const char *gitdir);
 
 /* Whether PATH is in a directory that is named .git. */
 bool git_is_in_repository(const char *path);
-
-/* Whether it is there, and is one of the files that are merged by rules of their own. */
-bool git_is_merged(const char *path);
 
 /* Whether PATH is a repository of Jujutsu's. */
 bool git_is_jj(const char *path);

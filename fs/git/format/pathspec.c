@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "git/format/layout.h"
 #include "git/format/wildcard.h"
 #include "ux/error.h"
 #include "ux/path.h"
@@ -74,17 +75,6 @@ void ux_pathspec_free(struct ux_pathspec *spec)
     group_clear(&spec->included);
     group_clear(&spec->excluded);
     g_free(spec);
-}
-
-/* Cuts the last name off the canonical PATH. Returns false for `/`, which has none. */
-static bool go_up(char *path)
-{
-    char *slash = strrchr(path, '/');
-
-    if (!path[1])
-        return false;
-    slash[slash == path] = '\0';
-    return true;
 }
 
 static int refuse_magic(const char *word, const char *problem, const char *remedy)
@@ -165,7 +155,7 @@ static int parse_item(const struct ux_pathspec_origin *origin, const char *here,
 
     item->start = g_strdup(from_top ? origin->top : here);
     while (!ux_path_below(item->path, item->start))
-        go_up(item->start);
+        git_path_up(item->start);
     item->has_wildcard =
         !(item->magic & MAGIC_LITERAL) && wildcard_is_in(ux_path_below(item->path, item->start));
     item->ends_in_slash = g_str_has_suffix(rest, "/");
@@ -179,7 +169,7 @@ static void index_path(struct group *group, char *path, struct item *item)
     if (!g_hash_table_contains(group->by_path, path))
         g_hash_table_insert(group->by_path, path, g_ptr_array_new());
     g_ptr_array_add(g_hash_table_lookup(group->by_path, path), item);
-    while (g_hash_table_add(group->entered, g_strdup(above)) && go_up(above))
+    while (g_hash_table_add(group->entered, g_strdup(above)) && git_path_up(above))
         continue;
 }
 
@@ -307,7 +297,7 @@ static bool group_matches(struct group *group, const char *path, bool is_directo
                 if (is_directory || !item->ends_in_slash)
                     matches = note_match(group, item);
         is_directory = true;
-    } while (go_up(above));
+    } while (git_path_up(above));
     return matches;
 }
 
@@ -324,7 +314,7 @@ static bool names_or_contains(const struct group *group, const char *path)
     do
         if (g_hash_table_contains(group->by_path, above))
             return true;
-    while (go_up(above));
+    while (git_path_up(above));
     return false;
 }
 
