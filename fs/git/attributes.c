@@ -19,7 +19,7 @@ struct attributes {
     attributes_reader *read;
     const void *context;
     GHashTable *directories;         /* path -> an array of struct attribute_line */
-    GPtrArray *overrides, *defaults; /* the lines of info/attributes; the system's and the user's */
+    GPtrArray *overrides, *defaults; /* from info/attributes; from the system and the user */
     GHashTable *macros;              /* name -> its words */
 };
 
@@ -50,7 +50,7 @@ static char *take_pattern(const char **text)
     return g_strndup(start, *text - start);
 }
 
-/* Takes FILE, which may be NULL. Returns LINES. */
+/* Parses FILE into LINES, and returns LINES. Takes ownership of FILE, which may be NULL. */
 static GPtrArray *add_attributes(GPtrArray *lines, GBytes *file)
 {
     g_autoptr(GBytes) owned = file;
@@ -123,7 +123,7 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
         .macros = g_hash_table_new(g_str_hash, g_str_equal),
     };
 
-    /* Only the files that hold for the whole work tree may define macros. */
+    /* Only the files that apply to the whole work tree may define macros. */
     GPtrArray *const files[] = {all->defaults, attributes_in(all, work_tree), all->overrides};
 
     g_hash_table_insert(all->macros, (void *)"binary", (void *)binary);
@@ -143,7 +143,7 @@ void attributes_free(struct attributes *all)
     g_free(all);
 }
 
-/* STATES gets the word that decides each attribute, by name, unless it has one. */
+/* Adds each of WORDS to STATES, with macros expanded, unless STATES already has that attribute. */
 static void apply_words(const struct attributes *all, char **words, GHashTable *states)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();

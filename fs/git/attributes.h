@@ -1,4 +1,6 @@
-/* The attributes of a work tree's files (gitattributes(5)), from a tree that need not be on disk.
+/*
+ * The attributes of a work tree's files (gitattributes(5)). libgit2 reads attributes only from
+ * disk, and a transaction's are not there.
  */
 #pragma once
 
@@ -6,7 +8,7 @@
 
 struct attributes;
 
-/* The contents of a file, or NULL. */
+/* Gives the contents of DIRECTORY/NAME, which the caller then owns, or NULL. */
 typedef GBytes *attributes_reader(const void *context, const char *directory, const char *name);
 
 /* Borrows WORK_TREE and CONTEXT. USERS_FILE is core.attributesFile, or NULL. */
@@ -15,8 +17,12 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
                                   const void *context);
 void attributes_free(struct attributes *all);
 
-/* Attribute -> the word that decides it for PATH, such as "ident", "-ident" or "filter=lfs". */
+/*
+ * A new table from the name of each attribute to the word that decides it for PATH, such as
+ * "ident", "-ident" or "filter=lfs". PATH is canonical and in the work tree. The words belong to
+ * ALL.
+ */
 GHashTable *attributes_find(struct attributes *all, const char *path);
 
-/* "" if the attribute has none. */
+/* The value of NAME in a table from attributes_find(), or "" if the attribute has no value. */
 const char *attributes_value(GHashTable *states, const char *name);

@@ -1,4 +1,4 @@
-/* Landing a transaction as a new branch. No work tree, HEAD or index changes. */
+/* Lands a transaction as a new branch. No work tree, HEAD or index changes. */
 #include <string.h>
 
 #include "git/repository.h"
@@ -11,6 +11,7 @@ static bool leads_to_target(const struct git_work *work, const char *path)
     return false;
 }
 
+/* Removes every row below DIRECTORY, except for those on the way to a target. */
 static void strip(const struct git_work *work, struct image_node *directory)
 {
     g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
@@ -55,7 +56,10 @@ int branch_begin(struct git_work *work)
     return 0;
 }
 
-/* On a live base, the files of a job that never ran git were not made from the user's new commits.
+/*
+ * The commit on which the branch begins. If the job made no commit, that is the commit that was
+ * checked out when the transaction began: on a live base its HEAD may since have followed the
+ * user's new commits, from which the job's files were not made.
  */
 static struct commit *find_tip(struct repository *repo, const struct checkout *checkout)
 {
@@ -84,6 +88,7 @@ static int note_branched(void *context, const char *relative, const struct item 
     return 0;
 }
 
+/* Excludes a change in the job's commits if it is really the user's. See leave_out_users(). */
 static int note_users(void *context, const char *relative, const struct item *old,
                       const struct item *new)
 {
@@ -108,7 +113,9 @@ static int note_users(void *context, const char *relative, const struct item *ol
     return 0;
 }
 
-/* On a live base, the job's `git commit -a` takes in what the user has since committed or dropped.
+/*
+ * On a live base, the job's `git commit -a` also commits the user's edits. This rewrites the job's
+ * commits without those edits that the user has since committed or dropped.
  */
 static int leave_out_users(struct repository *repo, const struct checkout *checkout,
                            const char *name, struct commit **tip)
@@ -164,7 +171,7 @@ static int land_checkout(struct repository *repo, const struct checkout *checkou
     return 0;
 }
 
-/* The job's other refs come too, if only it has changed them and no checkout is on them. */
+/* The job's other refs land too, if only the job changed them and no checkout is on them. */
 static void filter_refs(struct repository *repo, const char *name, const struct checkout *own)
 {
     const char *branch = checkout_branch(repo, own, repository_ref(repo, SIDE_OURS, own->head));

@@ -26,7 +26,7 @@ struct index_location {
     const char *prefix;
 };
 
-/* It is named by its contents, so any side's will do. */
+/* A shared index is named by its contents, so any side's copy will do. */
 static GBytes *read_shared(void *context, const char *name)
 {
     const struct index_location *index_location = context;

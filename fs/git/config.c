@@ -5,8 +5,8 @@
 #include "git/ref.h"
 
 struct setting {
-    char *section; /* its heading, as it is written */
-    char *name;    /* the section and the key in lower case; or for a comment, all of that */
+    char *section; /* the heading of its section, as it is written */
+    char *name;    /* the heading and the key in lower case; a comment's key is its whole text */
     char *line;
     bool is_heading;
 };
@@ -21,7 +21,10 @@ static void setting_free(void *pointer)
     g_free(setting);
 }
 
-/* Clears *IS_PLAIN at what git may read otherwise than as one heading or setting a line. */
+/*
+ * Gives a struct setting for each line. Clears *IS_PLAIN if git might not read each line as one
+ * heading or one setting, as when a line is continued.
+ */
 static GPtrArray *parse(GBytes *file, bool *is_plain)
 {
     GPtrArray *settings = g_ptr_array_new_with_free_func(setting_free);
@@ -47,7 +50,7 @@ static GPtrArray *parse(GBytes *file, bool *is_plain)
     return settings;
 }
 
-/* By name, the lines that have it, joined. */
+/* A table from the name of each setting to all the lines that set it, joined. */
 static GHashTable *gather(GPtrArray *settings)
 {
     GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -91,7 +94,10 @@ static void add_ours(const struct merger *merger, GPtrArray *ours, const char *s
             g_ptr_array_add(lines, setting->line);
 }
 
-/* Ours join a section where it last appears. A heading that ours removed goes once it is empty. */
+/*
+ * Adds the merged form of their lines to LINES. Our settings go where their section last appears. A
+ * heading that we removed is dropped once its section is empty.
+ */
 static void merge_theirs(const struct merger *merger, GPtrArray *ours, GPtrArray *theirs,
                          GPtrArray *lines)
 {

@@ -1,22 +1,25 @@
-/* A repository's settings (git-config(1)), line by line. A GBytes may be NULL, for no file. */
+/*
+ * Merges and edits a repository's config file (git-config(1)) line by line, so that its layout and
+ * comments survive. Any GBytes may be NULL, for a file that does not exist.
+ */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 /*
- * Gives THEIRS the settings that OURS added to BASE, and takes out those that it removed. A line
- * never leaves its section, so the result has no setting that neither side had. *CLASH gets the
- * name of a setting that both changed, if there is one; ours wins those only if it OVERRULES.
+ * Returns THEIRS with the changes that OURS made to BASE. A line never leaves its section, so the
+ * result has no setting that neither side had. *CONFLICT gets the name of a setting that both sides
+ * changed differently, or NULL. For such settings the result has their value, unless OURS_WINS.
  */
 GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict);
 
-/* The last value of a KEY such as "core.worktree", in lower case and with no subsection; or NULL.
- */
+/* The last value of KEY, or NULL. KEY has no subsection, as in "core.worktree". */
 char *config_find(GBytes *file, const char *key);
 
 /*
- * If NEW has a promisor remote that OLD lacks, takes out of both what git needs to fetch missing
- * objects from it, so that a merge leaves that alone. Returns whether it has.
+ * Returns whether *NEW has a promisor remote that *OLD lacks. If so, replaces both files with
+ * copies that lack the settings that git needs to fetch missing objects from that remote, so that a
+ * merge of the two leaves those settings alone.
  */
 bool config_strip_promisors(GBytes **old, GBytes **new);

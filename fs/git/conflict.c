@@ -1,4 +1,6 @@
-/* Who wins where both sides changed one thing in a repository, and what the user is told. */
+/*
+ * Decides who wins where both sides changed the same thing in a repository, and reports conflicts.
+ */
 #include <stdarg.h>
 #include <string.h>
 
@@ -28,7 +30,6 @@ enum git_side git_conflict_choose(struct repository *repo, const struct checkout
     return winner;
 }
 
-/* The first reason for a path stands. */
 void git_conflict_report(struct git_outcome *outcome, const char *path, bool cannot_win,
                          const char *reason)
 {
@@ -92,9 +93,10 @@ static bool merge_text(struct repository *repo, const struct item sides[SIDES], 
 }
 
 /*
- * A job can commit what was never the user's and leave no file behind: by removing the file again,
- * or by `git apply --cached`. So the user must have staged ITEM, or the job must have read the file
- * from the workspace before its index got the entry that it has.
+ * Whether ITEM, which the job committed, came from the user. A job can commit contents of its own
+ * and leave no file behind, by removing the file again or by `git apply --cached`. So the user must
+ * have staged ITEM, or the job must have read the file from the workspace before its index got the
+ * entry.
  */
 static bool is_users(struct repository *repo, const struct checkout *checkout, const char *relative,
                      const struct item *item)
@@ -115,9 +117,10 @@ static bool is_users(struct repository *repo, const struct checkout *checkout, c
 }
 
 /*
- * What a job commits of a file that it never wrote is the user's own work, and the work tree shows
- * which state of that is the later. And on a live base it sees the user's files change but not the
- * user's commits, so a file that it wrote after the user's last change was made from that.
+ * Picks a winner by looking at the work tree, in two cases. If the job committed a file that it
+ * never wrote, both versions are the user's own work, and the work tree shows which is the later.
+ * And on a live base the job sees the user's files change, though not the user's commits, so a file
+ * that it wrote after the user's last change already includes that change.
  */
 static enum git_side ask_work_tree(struct repository *repo, const struct checkout *checkout,
                                    const char *relative, const struct item sides[SIDES])
@@ -161,7 +164,10 @@ bool git_conflict_resolve(struct repository *repo, const struct checkout *checko
     }
     enum git_side winner = git_conflict_choose(repo, checkout, relative);
 
-    /* File by file, the commit would keep only what was added to the directory. */
+    /*
+     * Otherwise the commit would go file by file, and preserve only what the workspace added to the
+     * directory.
+     */
     if (winner == SIDE_THEIRS && checkout && sides[SIDE_THEIRS].mode == MODE_TREE) {
         g_hash_table_add(repo->work->lasting.given_up, g_strdup(path));
         repo->work->request.leave(repo->dir->image, path);

@@ -10,14 +10,17 @@
 
 struct converter {
     struct repository *repo;
-    GHashTable *written; /* path -> its struct version, for a file of rules */
+    GHashTable *written; /* path -> struct version, for each .git* file that the job wrote */
     GHashTable *ignores; /* directory -> struct git_rules */
     struct attributes *attributes;
     struct git_trees *on_disk;
     bool trusts_modes, has_links, has_autocrlf; /* core.fileMode, core.symlinks and core.autocrlf */
 };
 
-/* A setting of the workspace's from any of git's files, or NULL. TYPE is an option of git's. */
+/*
+ * The value of a setting in the workspace, from any of git's files, or NULL. TYPE is an option for
+ * `git config`, such as "--path".
+ */
 static char *ask_git(const struct git_work *work, const char *type, const char *key)
 {
     const char *const command[] = {"git", "--git-dir", work->own, "config", "--null",
@@ -126,7 +129,7 @@ static bool is_in_ignored(struct converter *converter, const char *path)
             is_in_ignored(converter, above));
 }
 
-/* libgit2 knows the user's own rules, which are in no work tree. */
+/* If no .gitignore decides, libgit2 is asked, since it also reads the user's global rules. */
 bool converter_ignores(struct converter *converter, const char *path)
 {
     const enum git_rules_match match = match_ignore_rules(converter, path, false);
@@ -135,7 +138,7 @@ bool converter_ignores(struct converter *converter, const char *path)
            (match == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
 }
 
-/* Of an unresolved merge, git prefers stage 2. */
+/* The item that git goes by for a slot. In an unresolved merge it prefers stage 2. */
 static struct item choose_item(struct index_slot slot)
 {
     for (unsigned i = 0; i < slot.count; i++)
@@ -155,7 +158,7 @@ uint32_t converter_mode(const struct converter *converter, uint32_t mode, struct
     return mode & S_IXUSR ? MODE_PROGRAM : MODE_FILE;
 }
 
-/* The contents go to LFS's store, and git gets a pointer to them. */
+/* Puts BYTES into the LFS store, and gives the pointer file that git records in their place. */
 static int add_to_lfs(struct gitdir *dir, GBytes *bytes, GBytes **pointer)
 {
     static const char heading[] = "version https://git-lfs.github.com/spec/v1\n";
@@ -309,7 +312,7 @@ int converter_add(struct converter *converter, const char *path, struct index_sl
     if (strcmp(filter, "lfs") == 0) {
         TRY(add_to_lfs(converter->repo->dir, bytes, &blob));
     } else if (*filter) {
-        return false; /* it may be meant to be encrypted */
+        return false; /* the filter may be meant to encrypt the file */
     } else {
         g_autoptr(GBytes) text = convert_line_ends(converter, bytes, states, slot);
 

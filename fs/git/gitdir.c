@@ -30,6 +30,7 @@ static struct image_node *displaced_by(const struct gitdir *dir, const struct im
     return old && old->names && old != row->node ? old : NULL;
 }
 
+/* Notes a change to a file's mode, owner or xattrs, unless the file was also rewritten. */
 static void note_metadata(struct gitdir *dir, const char *name, const struct image_name *row)
 {
     const unsigned changed = row->node->staged.changed;
@@ -43,6 +44,7 @@ static void note_metadata(struct gitdir *dir, const char *name, const struct ima
     g_ptr_array_add(dir->metadata, file);
 }
 
+/* Notes in DIR what ROW, and each row below it, changes. */
 static void gather(struct gitdir *dir, const char *name, const struct image_name *row);
 
 static void gather_entries(struct gitdir *dir, const char *name, const struct image_node *directory)
@@ -72,7 +74,10 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
                             : (!node || node->names) && !S_ISREG(row->replaced.attr.mode))
         return;
 
-    /* One in a directory that was deleted and made again has what it replaced on another row. */
+    /*
+     * If the file's directory was deleted and made again, an earlier row says what the file
+     * replaced.
+     */
     const struct gitfile *earlier = g_tree_lookup(dir->changed, name);
     struct gitfile *file = gitfile_new(name, row);
 
@@ -80,6 +85,7 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
     g_tree_replace(dir->changed, file->name, file);
 }
 
+/* Whether the directory NAME has both ordinary files and files that are merged by git's rules. */
 static bool contains_parts(const char *name)
 {
     return strcmp(name, "info") == 0 || strcmp(name, "worktrees") == 0 ||
@@ -178,7 +184,9 @@ int gitdir_begin(struct gitdir *dir, struct base *live)
     dir->live = live;
     TRY_AS(base_find(live, dir->path, &now, NULL), "cannot read %s", dir->path);
 
-    /* A copy of the repository will do as well, since all that the commit needs of it is checked.
+    /*
+     * If the git directory has been replaced by a copy, accept the copy. The merge checks
+     * everything that it needs from the directory.
      */
     struct image_name *row = dir->node->placed;
     if (S_ISDIR(now.mode) && !attr_same_inode(&now, &dir->node->staged.base) && row &&
@@ -216,7 +224,7 @@ GBytes *gitdir_read_path(const struct image *image, const char *directory, const
     return gitdir_read_version(image, &version);
 }
 
-/* ATTR is of the very file that was read. */
+/* *ATTR gets the attributes of the file that was opened, even if PATH is replaced meanwhile. */
 static int read_from(struct base *base, const char *path, struct attr *attr, GBytes **ret)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
@@ -236,7 +244,7 @@ static int read_from(struct base *base, const char *path, struct attr *attr, GBy
     return load(&content, ret);
 }
 
-/* The first sighting stands, so that a change after it stops the try. */
+/* Only the first attributes are stored, so that any later change to the file stops the try. */
 static void note_seen(struct gitdir *dir, const char *name, const struct attr *attr)
 {
     if (!g_hash_table_contains(dir->seen, name))
@@ -275,13 +283,14 @@ static int read_node(const struct gitdir *dir, const struct image_node *node, GB
     if (!node)
         return 0;
     if (!S_ISREG(node->attr.mode)) {
-        *ret = g_bytes_new(NULL, 0); /* which is no ref, and no index */
+        *ret = g_bytes_new(NULL, 0); /* an empty file is neither a valid ref nor an index */
         return 0;
     }
     TRY(content_open(dir->image, node, dir->image->base, node->staged.origin, &content));
     return load(&content, ret);
 }
 
+/* Reads the version of PATH that the transaction saw, from the stage or else from the base. */
 static int read_replaced(const struct gitdir *dir, const char *path, const struct baseline *seen,
                          GBytes **ret)
 {
@@ -301,6 +310,10 @@ static int read_replaced(const struct gitdir *dir, const char *path, const struc
     return 0;
 }
 
+/*
+ * Whether the transaction cannot see the base's file NAME, since the file or a directory above it
+ * was replaced or pinned.
+ */
 static bool is_hidden(const struct gitdir *dir, const char *name)
 {
     g_autofree char *path = ux_path_join(dir->path, name);

@@ -1,11 +1,11 @@
-/* Putting a git directory's new rows into the image, against the workspace as it is. */
+/* Puts a git directory's new rows into the image, against the workspace as it is now. */
 #include <string.h>
 
 #include "git/gitdir.h"
 #include "tree/editor.h"
 #include "ux/error.h"
 
-/* What git would make in DIRECTORY. */
+/* The attributes that git would give to a new entry in DIRECTORY. */
 static struct attr attr_within(const struct image_node *directory, uint32_t mode)
 {
     const struct attr *above = &directory->attr;
@@ -41,6 +41,7 @@ static int add_row(struct gitdir *dir, struct image_node *parent, const char *na
 
 static int reach_parent(struct gitdir *dir, const char *name, struct image_node **ret);
 
+/* Gives the node for the directory NAME, and adds rows for it and its parents if need be. */
 static int reach(struct gitdir *dir, const char *name, struct image_node **ret)
 {
     g_autofree char *path = ux_path_join(dir->path, name);

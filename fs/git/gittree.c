@@ -9,7 +9,7 @@ static const struct item nothing;
 struct gittree_cache {
     struct objects *objects;
     GHashTable *listings; /* id -> its listing, for gittree_find() */
-    GHashTable *whole;    /* the set of ids that were secured with all that is in them */
+    GHashTable *whole;    /* the set of trees that gittree_ensure() found to be complete */
 };
 
 struct gittree_cache *gittree_cache_new(struct objects *objects)
@@ -87,7 +87,7 @@ static int listing_read(struct gittree_cache *trees, const git_oid *id, GTree **
     return 0;
 }
 
-/* An empty tree is written only at the top. */
+/* git has no empty directories, so an empty tree is written only at the top. */
 static struct item listing_write(struct gittree_cache *trees, GTree *listing, bool is_top)
 {
     if (g_tree_nnodes(listing) == 0 && !is_top)
@@ -125,7 +125,7 @@ struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const
     return item;
 }
 
-/* The keys that either has, with other items. They belong to the listings. */
+/* The set of keys whose items differ between two listings. The keys belong to the listings. */
 static GTree *differing_keys(GTree *first, GTree *second)
 {
     GTree *keys = g_tree_new_with_data(ux_compare_keys, NULL), *both[] = {first, second};
@@ -144,7 +144,7 @@ struct differ {
     void *context;
 };
 
-/* ABOVE is empty, or ends with a slash. Its limit bounds the recursion. */
+/* ABOVE is empty, or ends with a slash. The limit on its length bounds the recursion. */
 static int diff(const struct differ *differ, const char *above, const git_oid *old,
                 const git_oid *new)
 {
@@ -243,7 +243,7 @@ int gittree_merge(struct gittree_cache *trees, const git_oid sides[3], gittree_s
     return 0;
 }
 
-/* Takes from *NEXT the edits whose paths begin with ABOVE. */
+/* Applies the edits from *NEXT on whose paths begin with ABOVE, and moves *NEXT past them. */
 static int edit(struct gittree_cache *trees, const git_oid *tree, const char *above,
                 GTreeNode **next, struct item *ret)
 {

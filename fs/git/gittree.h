@@ -1,6 +1,7 @@
 /*
- * git's trees. A zero id stands for the empty tree. Each function skips what its trees share, so it
- * takes as long as their difference. One that is missing or malformed is -ENODATA, undescribed.
+ * Reads, compares, merges and edits git's tree objects. A zero id stands for the empty tree. Each
+ * function skips the subtrees that its trees share, so its time depends on their difference. A tree
+ * that is missing or malformed is -ENODATA, undescribed.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ enum {
     MODE_SUBMODULE = 0160000,
 };
 
-/* What a tree has under a name. All zero if nothing. */
+/* An entry of a tree. It is all zero if there is no such entry. */
 struct item {
     uint32_t mode;
     git_oid id;
@@ -25,31 +26,41 @@ static inline bool item_equal(const struct item *a, const struct item *b)
     return a->mode == b->mode && oid_equal(&a->id, &b->id);
 }
 
-/* Remembers the trees that it has read. */
+/* Remembers the trees that were read or checked. Borrows OBJECTS. */
 struct gittree_cache;
 struct gittree_cache *gittree_cache_new(struct objects *objects);
 void gittree_cache_free(struct gittree_cache *trees);
 DEFINE_OWNED(gittree_cache, gittree_cache_free)
 
+/* What TREE has at PATH. A tree that cannot be read counts as empty. */
 struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const char *path);
 
-/* Visits each path that differs, but for directories, in the order of the index. */
+/*
+ * Visits each path that differs, apart from directories, in the order of the index. If VISIT
+ * returns an error, stops and returns that error.
+ */
 typedef int gittree_visit(void *context, const char *path, const struct item *old,
                           const struct item *new);
 int gittree_diff(struct gittree_cache *trees, const git_oid *old, const git_oid *new,
                  gittree_visit *visit, void *context);
 
 /*
- * Merges three trees, and leaves to SETTLE each path that both sides changed differently. That is
- * given the base's, ours and theirs, of which some may be directories, and chooses one or makes
- * one.
+ * Merges three trees: the base, ours and theirs. For each path that both sides changed differently,
+ * SETTLE gets the three items, some of which may be directories, and returns the item for the
+ * result.
  */
 typedef struct item gittree_settle(void *context, const char *path, const struct item sides[3]);
 int gittree_merge(struct gittree_cache *trees, const git_oid sides[3], gittree_settle *settle,
                   void *context, git_oid *ret);
 
-/* EDITS has a struct item by path. One that is put in displaces whatever is in its way. */
+/*
+ * Gives TREE with EDITS, which has a struct item by path. A new item displaces whatever is in its
+ * way, and a zero item deletes a file.
+ */
 int gittree_edit(struct gittree_cache *trees, const git_oid *tree, GTree *edits, git_oid *ret);
 
-/* Whether the repository will have all of TREE, given that it has all of KNOWN. */
+/*
+ * Whether the repository will have all objects of TREE, given that it has all objects of KNOWN. See
+ * git_objects_ensure().
+ */
 bool gittree_ensure(struct gittree_cache *trees, const git_oid *tree, const git_oid *known);

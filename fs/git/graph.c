@@ -4,7 +4,10 @@
 #include <string.h>
 
 enum {
-    /* Clocks disagree, so a walk goes on for this long past what it seeks, and this far. */
+    /*
+     * Commit times can be out of order, so a walk goes on for this many seconds past the oldest
+     * commit that it has found, and then for this many commits more.
+     */
     SKEW_SECONDS = 24 * 60 * 60,
     SKEW_COMMITS = 50,
     DEEPEST_TAG = 20,
@@ -39,7 +42,7 @@ void graph_cut(struct graph *graph, GHashTable *shallow)
     graph->cut = shallow ? g_hash_table_ref(shallow) : NULL;
 }
 
-/* A commit or a tag, up to any NUL. */
+/* The text of a commit or a tag, up to any null byte. */
 static char *read_text(struct graph *graph, const git_oid *id, git_object_t *type)
 {
     g_autoptr(GBytes) bytes = git_objects_read(graph->objects, id, type);
@@ -51,7 +54,7 @@ static char *text_of(struct graph *graph, const struct commit *commit)
     return read_text(graph, &commit->id, &(git_object_t){GIT_OBJECT_COMMIT}) ?: g_strdup("");
 }
 
-/* Points into TEXT, at the value of the header's line NAME. May be NULL. */
+/* Points to the value of the header line NAME in TEXT. NULL if there is no such line. */
 static const char *find_field(const char *text, const char *name)
 {
     for (const char *line = text; *line && *line != '\n';) {
@@ -141,9 +144,9 @@ void graph_add(struct graph *graph, GPtrArray *list, const char *hex)
 struct walk {
     unsigned number;
     GTree *queue;      /* the newest first */
-    GPtrArray *found;  /* some of which are hidden later */
-    unsigned shown;    /* of those, how many are not */
-    unsigned awaiting; /* and of those, how many are in the queue */
+    GPtrArray *found;  /* the commits that were not hidden when they were first met */
+    unsigned shown;    /* how many of `found` are still not hidden */
+    unsigned awaiting; /* how many of those are still in the queue */
     int64_t oldest;
 };
 
@@ -154,7 +157,7 @@ static int newest_first(const void *first, const void *second)
                               : memcmp(&a->id, &b->id, OID_SIZE);
 }
 
-/* One that turns out to be hidden is queued again, to pass that on. */
+/* A commit that turns out to be hidden is queued again, so that its parents are hidden too. */
 static void enqueue(struct walk *walk, struct commit *commit, bool is_hidden)
 {
     if (commit->walk.number != walk->number) {

@@ -1,4 +1,7 @@
-/* Which work tree a git directory has, and what is checked out there. */
+/*
+ * Finds the git directory of a work tree, the work tree of a git directory, and what is checked
+ * out.
+ */
 #include <fcntl.h>
 #include <string.h>
 

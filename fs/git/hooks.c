@@ -11,8 +11,9 @@ enum {
 };
 
 /*
- * Any directory with a HEAD can be one: a bare repository, or one that a .git file points to. But
- * a remote's refs have a HEAD too, and beside it there may be a branch that is named `config`.
+ * Any directory with a HEAD can be a git directory: a bare repository, or one that a .git file
+ * points to. The exception is a remote's directory of refs, which has a HEAD too, and may have a
+ * branch that is named `config`.
  */
 bool hooks_is_git_directory(const struct image *image, const char *directory)
 {
@@ -62,7 +63,10 @@ static void add_place(const struct git_reader *reader, const char *directory, co
         g_ptr_array_add(places, g_steal_pointer(&real));
 }
 
-/* What cannot be followed is added in words, which makes it a place outside. */
+/*
+ * An alternate that cannot be followed is added as a description, so that it counts as a place
+ * outside the workspace.
+ */
 static void add_alternates(const struct git_reader *reader, const char *objects, GPtrArray *places)
 {
     g_autofree char *path = ux_path_join(objects, "info/alternates");

@@ -1,6 +1,7 @@
 /*
- * What a transaction adds to a repository besides refs. An object is never replaced or removed, not
- * even by an undo, so a false one would stay for good: each is checked against its name first (G1).
+ * What a transaction adds to a repository besides refs: objects, packs, lists, caches and settings.
+ * An object is never replaced or removed, not even by an undo, so a corrupt one would stay for
+ * good. Each is therefore checked against its name first (G1).
  */
 #include <fcntl.h>
 #include <string.h>
@@ -14,7 +15,6 @@
 
 #define SHALLOW "shallow"
 
-/* Puts FILE in, unless the workspace has one. */
 int incoming_add(struct gitdir *dir, const struct gitfile *file)
 {
     struct attr now;
@@ -48,7 +48,7 @@ static int add_loose(struct repository *repo, const struct gitfile *file, const 
 
     if (!repo->work->request.is_dry && !g_hash_table_contains(verified, file->name) &&
         (open_file(repo->dir, file, &content) < 0 || !loose_decode(&content, id, &type, NULL)))
-        return 0; /* whatever needs it is found to be incomplete */
+        return 0; /* left out, so any ref that needs the object is found to be broken */
     g_hash_table_add(verified, g_strdup(file->name));
     git_objects_add_loose(repo->objects, id, file->node);
     return incoming_add(repo->dir, file);
@@ -77,7 +77,10 @@ static int copy_out(const struct gitdir *dir, const struct gitfile *file, const 
     return TRY_AS(content_copy(&content, fd), "cannot write %s", path);
 }
 
-/* libgit2 and git read a pack only by its path. Gives that without its suffix. */
+/*
+ * libgit2 and git read a pack only by its path, so this copies the pack and its index into the
+ * scratch directory. *RET is their path without its suffix.
+ */
 static int unpack(struct repository *repo, const char *stem, char **ret)
 {
     struct git_work *work = repo->work;
@@ -97,7 +100,7 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     return 0;
 }
 
-/* Returns whether it is sound. */
+/* Returns whether the pack's contents match its index. */
 static int verify_pack(const char *stem)
 {
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
@@ -106,7 +109,9 @@ static int verify_pack(const char *stem)
     return TRY(git_program_run(command, GIT_ENVIRONMENT_EMPTY, NULL)) == 0;
 }
 
-/* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */
+/*
+ * Returns whether the pack was added. Its bitmap and the like cannot be verified, and are left out.
+ */
 static int add_pack(struct repository *repo, const struct gitfile *file)
 {
     static const char *const suffixes[] = {".pack", ".idx", ".promisor", ".keep"};
@@ -157,8 +162,9 @@ static bool is_pack(const char *name)
 }
 
 /*
- * A file that the job's `git gc` removed goes only if all its objects arrive in another. Otherwise
- * each later job would find as much to pack, and add another copy of it.
+ * Removes an object or a pack that the job's `git gc` removed, but only if the job's new files have
+ * all of its objects. If such files were never removed, each later job would pack them again, and
+ * add another copy.
  */
 static int remove_repacked(struct repository *repo)
 {
@@ -201,6 +207,7 @@ int incoming_objects(struct repository *repo)
                : 0;
 }
 
+/* Lands a cache file, unless the workspace has written a later version. */
 static int add_later(struct gitdir *dir, const struct gitfile *file)
 {
     struct attr now;
@@ -223,7 +230,9 @@ static GHashTable *set_of(GPtrArray *lines)
     return set;
 }
 
-/* A list that names directories of objects keeps each that exists, since a ref may need it. */
+/*
+ * Whether LINE of the alternates file NAME must stay: its directory exists, so a ref may need it.
+ */
 static bool is_needed(const struct gitdir *dir, const char *name, const char *line)
 {
     g_autofree char *objects = ux_path_join(dir->path, "objects");
@@ -233,7 +242,10 @@ static bool is_needed(const struct gitdir *dir, const char *name, const char *li
            (*line == '"' || g_file_test(path, G_FILE_TEST_IS_DIR));
 }
 
-/* A line goes only if the workspace's list is as it was, since objects may depend on it. */
+/*
+ * Merges a list of lines. The job's removal of a line counts only if the workspace's list is
+ * unchanged, since the workspace's new objects may depend on that line.
+ */
 static int merge_list(struct gitdir *dir, const struct gitfile *file)
 {
     g_autoptr(GBytes) ours = NULL, theirs = NULL;
@@ -257,7 +269,7 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
     return theirs && g_bytes_equal(theirs, merged) ? 0 : gitdir_write(dir, file->name, merged, 0);
 }
 
-/* Adds to LINES the commits among DOUBTED whose parents the repository will not have in full. */
+/* Adds to LINES the commits among CANDIDATES whose parents the repository will not have in full. */
 static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *candidates,
                            GPtrArray *lines)
 {
@@ -272,7 +284,7 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
         for (unsigned i = 0; i < commit->count; i++)
             graph_add(repo->graph, parents, oid_text(&commit->parents[i]).text);
     }
-    /* The workspace's refs vouch for nothing beyond its KNOWN boundaries. */
+    /* The workspace's refs prove that commits are complete only down to its KNOWN boundaries. */
     graph_cut(repo->graph, known);
     graph_ensure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
     graph_cut(repo->graph, NULL);
@@ -287,9 +299,10 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
 }
 
 /*
- * A line of `shallow` hides a commit's parents, and no undo takes it back. So one that the job
- * added or removed is there afterwards only if the parents are lacking: it cuts no history that the
- * repository has (G2), and leaves no gap open (G1). LINES are the workspace's, and are edited.
+ * A line of `shallow` hides a commit's parents, and no undo takes the line back. So a line that the
+ * job added or removed is in the result only if the parents really are missing. The result then
+ * cuts off no history that the repository has (G2), and leaves no missing parent unlisted (G1).
+ * LINES are the workspace's, and are edited in place.
  */
 static int merge_shallow(struct repository *repo, const struct gitfile *file, GPtrArray *lines)
 {

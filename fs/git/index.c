@@ -11,7 +11,7 @@ enum {
     EXTENDED = 0x4000,
     STAGE_SHIFT = 12,
     NAME_LENGTH = 0x0fff,
-    SKIP_WORKTREE = 0x4000, /* in the extended flags, as is the next */
+    SKIP_WORKTREE = 0x4000, /* this flag and the next are among the extended flags */
     INTENT_TO_ADD = 0x2000,
     MOST_ENTRIES = 1 << 22,
 };
@@ -54,7 +54,7 @@ static void append(struct gitindex *index, struct index_entry entry)
 
 struct cursor {
     const uint8_t *at, *end;
-    bool is_short; /* something was asked for that it did not have */
+    bool is_short; /* a read went past the end */
 };
 
 static const uint8_t *take(struct cursor *cursor, size_t size)
@@ -76,7 +76,7 @@ static uint64_t take_number(struct cursor *cursor, size_t size)
     return value;
 }
 
-/* Version 4 begins a name with how much of the last one to drop. */
+/* Version 4 begins a name with the number of bytes to drop from the end of the previous name. */
 static size_t take_dropped(struct cursor *cursor)
 {
     uint64_t byte = take_number(cursor, 1), value = byte & 0x7f;
@@ -88,7 +88,7 @@ static size_t take_dropped(struct cursor *cursor)
     return value;
 }
 
-/* PATH has the name of the entry before. */
+/* PATH has the name of the previous entry, and gets that of this one. */
 static int read_entry(struct cursor *cursor, unsigned version, GString *path,
                       struct gitindex *index)
 {
@@ -118,7 +118,7 @@ static int read_entry(struct cursor *cursor, unsigned version, GString *path,
     return 0;
 }
 
-/* *LINK gets the extension that makes it a split index, if it has that. */
+/* If the file is a split index, *LINK gets the body of its "link" extension. */
 static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
 {
     const size_t size = g_bytes_get_size(bytes);
@@ -142,14 +142,15 @@ static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
         if (memcmp(name, "link", 4) == 0)
             *link = (struct cursor){body, cursor.at};
         else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
-            return UX_DAMAGED; /* one that must be understood */
+            return UX_DAMAGED; /* an unknown extension that is not optional */
     }
     return cursor.is_short ? UX_DAMAGED : 0;
 }
 
 /*
- * Sets those of the COUNT BITS that an EWAH bitmap has. Each run of it is a word that says how many
- * words are all one bit, and how many follow as they are.
+ * Reads an EWAH bitmap into the COUNT BITS. The bitmap is a series of runs. Each begins with a
+ * marker word, which says how many words are all zeros or all ones, and how many literal words
+ * follow.
  */
 static int read_bitmap(struct cursor *cursor, bool *bits, unsigned count)
 {
@@ -179,7 +180,10 @@ static int compare_entries(const void *first, const void *second)
     return strcmp(a->path, b->path) ?: a->stage - b->stage;
 }
 
-/* OWN has first the entries that replace shared ones, without their names, and then new ones. */
+/*
+ * Joins the split index OWN with its shared index. OWN has first the entries that replace shared
+ * entries, without their names, and then the new entries.
+ */
 static int join_shared(const struct gitindex *own, struct cursor link,
                        const struct index_sources *sources, struct gitindex *whole)
 {
@@ -233,7 +237,10 @@ static int add_skipped(void *context, const char *path, const struct item *unuse
     return expander->index->entries->len > MOST_ENTRIES ? UX_DAMAGED : 0;
 }
 
-/* A sparse index has one entry for each directory that is not checked out. */
+/*
+ * A sparse index has one entry for each directory that is not checked out. Replaces those entries
+ * with the directories' files.
+ */
 static int expand(struct gitindex *index, const struct index_sources *sources)
 {
     g_autoptr(GArray) old = index->entries;

@@ -1,6 +1,7 @@
 /*
- * A job shares its files with the user, but not its commits. These are the ways in which one side's
- * commits can then take back, or bring back, what the other did in the work tree.
+ * On a live base a job shares its files with the user, but not its commits. This file finds the
+ * cases in which one side's git commands have therefore undone, or brought back, what the other
+ * side did in the work tree.
  */
 #include <string.h>
 
@@ -12,7 +13,10 @@ struct checker {
     const struct commit *theirs;
 };
 
-/* Such a file gives way to the workspace's. */
+/*
+ * Whether the job left the file with the contents that it had read. Such a file is no conflict,
+ * since it yields to the workspace's version.
+ */
 static bool is_as_it_was_seen(const struct image *image, const struct image_name *row,
                               const char *path)
 {
@@ -24,8 +28,8 @@ static bool is_as_it_was_seen(const struct image *image, const struct image_name
 }
 
 /*
- * On a live base the user's new commits look like uncommitted changes to the job, which `git reset
- * --hard` or `git clean` may have cleared away.
+ * On a live base the user's new commits look like uncommitted changes to the job. Checks whether
+ * the job's `git reset --hard` or `git clean` has cleared away such a change.
  */
 static int check_cleared(void *context, const char *relative, const struct item *old,
                          const struct item *new)
@@ -78,7 +82,10 @@ static void exclude(const struct checker *checker, const char *relative)
                    g_memdup2(&theirs, sizeof theirs));
 }
 
-/* `git commit -a` takes in whatever the user had in the work tree at that moment. */
+/*
+ * The job's `git commit -a` also commits whatever the user had in the work tree at that moment.
+ * Checks whether the user has since reverted such a change.
+ */
 static int check_reverted(void *context, const char *relative, const struct item *old,
                           const struct item *new)
 {
@@ -105,7 +112,10 @@ static int check_reverted(void *context, const char *relative, const struct item
     return 0;
 }
 
-/* Where the workspace's submodule stays, the job's commits must not remove it or name their own. */
+/*
+ * If the workspace's version of a submodule wins, the job's commits must neither remove the
+ * submodule nor point it at a commit of the job's.
+ */
 static int check_submodule(void *context, const char *relative, const struct item *old,
                            const struct item *new)
 {

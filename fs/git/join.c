@@ -1,4 +1,6 @@
-/* Commits that bring two lines of work together. Each is the same at every try.
+/*
+ * Joins our commits on a branch to theirs, by a replay or by a merge commit. The new commits have
+ * the same ids at every try.
  */
 
 #include "git/renames.h"
@@ -6,7 +8,7 @@
 struct joiner {
     struct repository *repo;
     const struct join *join;
-    const struct commit *commit; /* the one that is being replayed, or NULL */
+    const struct commit *commit; /* the commit that is being replayed, or NULL */
     struct renames *renames;
     bool has_conflict;
 };
@@ -80,7 +82,10 @@ static int merge(struct joiner *joiner, const struct commit *base, const struct 
                : 0;
 }
 
-/* As in a rebase, a commit whose change is there already is left out. */
+/*
+ * Replays CHAIN on their tip. As in a rebase, a commit is left out if the tip already has its
+ * change.
+ */
 static int replay(struct joiner *joiner, GPtrArray *chain, struct commit **ret)
 {
     struct graph *graph = joiner->repo->graph;
@@ -116,8 +121,7 @@ static int make_merge(struct joiner *joiner, struct commit *base, struct commit 
     return 0;
 }
 
-/* The commits that someone else may know by their ids: through a tag, a remote, or the workspace.
- */
+/* The tips whose commits someone else may know by id: through a tag, a remote, or the workspace. */
 static GPtrArray *find_published(struct repository *repo)
 {
     GPtrArray *published = g_ptr_array_copy(repository_tips(repo), NULL, NULL);
@@ -145,7 +149,7 @@ static const char *find_fixed(struct repository *repo, const struct join *join, 
     return repo->is_submodule ? "a superproject may name them" : NULL;
 }
 
-/* A rebase keeps a commit's author, with the time, and its message. */
+/* What identifies a commit across a rebase: its author, with the time, and its message. */
 static char *identify(struct graph *graph, const struct commit *commit)
 {
     g_autofree char *author = graph_field(graph, commit, "author"),
@@ -179,7 +183,10 @@ void join_follow_rebase(struct repository *repo, struct join *join)
         join->base = graph_merge_base(repo->graph, join->ours, join->theirs) ?: join->base;
 }
 
-/* A merge would have the job's history, and so all that the job began from. */
+/*
+ * A merge brings in all of the job's history. That is a conflict if the history has a commit that
+ * the workspace has since taken off the branch. Returns whether the merge may be made.
+ */
 static bool may_merge(struct repository *repo, const struct join *join, const char *why)
 {
     g_autoptr(GPtrArray) dropped = graph_between(repo->graph, join->theirs, join->base);
@@ -205,7 +212,10 @@ int join_commits(struct repository *repo, struct join *join, struct commit **ret
     const bool has_excluded = join->checkout && g_tree_nnodes(join->checkout->excluded) > 0;
     const bool is_appended = graph_reaches(graph, join->ours, join->base);
 
-    /* Both may have pulled the same commits. If either went back, only the base shows that. */
+    /*
+     * If both sides pulled the same commits, start after those. But if either side moved the branch
+     * back, only the old base shows that.
+     */
     if (is_appended && shared && graph_reaches(graph, shared, join->base))
         join->base = shared;
     if (join->base == join->ours || (join->base == join->theirs && !has_excluded)) {

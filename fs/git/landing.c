@@ -1,6 +1,9 @@
 /*
- * A work tree gets the files of both sides, so its HEAD must get the commits of both. Where it
- * cannot, the one side's commits would show as the other's uncommitted changes.
+ * The ordinary way to land a repository: first each checkout's HEAD and branch, then the other
+ * refs, and then each index.
+ *
+ * A work tree gets the files of both sides, so its HEAD must get the commits of both. Otherwise one
+ * side's commits would show as uncommitted changes of the other's.
  */
 #include <string.h>
 
@@ -26,7 +29,10 @@ static const char *show_branch(const char *branch)
     return ref_is_name(branch) ? ref_shorten(branch) : "a detached HEAD";
 }
 
-/* The checkout stays the workspace's, and the transaction's files land as uncommitted changes. */
+/*
+ * Leaves the checkout as the workspace has it, so the transaction's files land as uncommitted
+ * changes.
+ */
 static void leave_alone(struct repository *repo, struct checkout *checkout,
                         const struct sides *sides)
 {
@@ -40,7 +46,10 @@ static void leave_alone(struct repository *repo, struct checkout *checkout,
         g_tree_remove(row->parent->names, row->name);
 }
 
-/* Returns whether the checkout may go on. */
+/*
+ * An operation in progress conflicts with any change that the other side made to the checkout.
+ * Returns whether there is no such conflict.
+ */
 static int check_operation(struct repository *repo, struct checkout *checkout,
                            const struct sides *sides)
 {
@@ -61,7 +70,10 @@ static int check_operation(struct repository *repo, struct checkout *checkout,
     return false;
 }
 
-/* On a live base, a job that runs git only after the user's switch never sees the old branch. */
+/*
+ * The branch on which the transaction began. On a live base, a job that first runs git after the
+ * user's switch never sees that branch, so this takes it from the note that was made at the start.
+ */
 static const char *find_first_branch(struct repository *repo, const struct checkout *checkout,
                                      const struct sides *sides)
 {
@@ -74,7 +86,10 @@ static const char *find_first_branch(struct repository *repo, const struct check
                : sides->branch[SIDE_BASE];
 }
 
-/* Returns who wins. With nothing to dispute, that is ours. */
+/*
+ * Checks whether the workspace switched branch under the job's work. Returns the winner, which is
+ * ours if there is no conflict.
+ */
 static enum git_side check_switch(struct repository *repo, const struct checkout *checkout,
                                   const struct sides *sides)
 {
@@ -106,8 +121,9 @@ static bool is_pushed(struct repository *repo, const char *branch)
     return false;
 }
 
-/* A branch that the job made from HEAD takes the user's new commits in, unless the next push would
- * then publish them. Returns whether it lands.
+/*
+ * Lands the job's switch to another branch, and returns whether it lands. A branch that the job
+ * made from HEAD takes in the user's new commits, unless the next push would then publish them.
  */
 static int land_switch(struct repository *repo, struct checkout *checkout,
                        const struct sides *sides)
@@ -152,7 +168,9 @@ static char *name_work_tree(const struct repository *repo, const struct checkout
                                : g_strdup("another work tree");
 }
 
-/* git never has one branch in two work trees. */
+/*
+ * Whether no other work tree is on the branch that the job switched to, which git would not allow.
+ */
 static bool is_free(struct repository *repo, const struct checkout *own, const struct sides *sides)
 {
     EACH (const struct checkout, other, repo->checkouts) {
@@ -173,6 +191,7 @@ static bool is_free(struct repository *repo, const struct checkout *own, const s
     return true;
 }
 
+/* Whether CHECKOUT is the workspace's own, or the job ran git in it. */
 static bool was_used(const struct repository *repo, const struct checkout *checkout)
 {
     g_autofree char *head = ux_path_join(repo->dir->path, checkout->head);
@@ -200,7 +219,10 @@ static const char *find_claimed(struct repository *repo, const struct checkout *
     return branch;
 }
 
-/* Its files and its index would not follow its branch. */
+/*
+ * The job did not use CHECKOUT, whose files and index would not follow a move of its branch. So
+ * such a move is a conflict.
+ */
 static void guard_unused(struct repository *repo, struct checkout *checkout)
 {
     const char *branch = find_claimed(repo, checkout);

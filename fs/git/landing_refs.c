@@ -1,8 +1,11 @@
-/* A transaction's refs, merged with the workspace's one by one. */
+/* Merges a transaction's refs with the workspace's, one by one. */
 #include <string.h>
 
 #include "git/repository.h"
 
+/*
+ * Adds NAME to `changed` if the transaction changed that ref, and the workspace has its checkout.
+ */
 static void consider(struct repository *repo, const char *name)
 {
     const bool is_head = strcmp(name + git_checkout_length(name), "HEAD") == 0;
@@ -36,7 +39,9 @@ static void consider_packed(struct repository *repo)
     }
 }
 
-/* A branch and a HEAD must lead to a commit. */
+/*
+ * Whether VALUE has all its objects (G1). A branch or a HEAD must also point straight to a commit.
+ */
 static bool is_sound(struct repository *repo, const char *name, const char *value)
 {
     const bool needs_commit = g_str_has_prefix(name, "refs/heads/") || !ref_is_name(name);
@@ -73,7 +78,11 @@ int landing_find_changes(struct repository *repo)
     return 0;
 }
 
-/* On a live base the job may have read a branch just before it moved, and its reflog says so. */
+/*
+ * The commit from which the job moved the branch NAME. On a live base the job may have read the
+ * branch just before the user moved it to BASE. The job's first reflog entry then has the older
+ * commit.
+ */
 static struct commit *find_start(struct repository *repo, const char *name, struct commit *base)
 {
     const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
@@ -125,7 +134,10 @@ static const char *describe_change(const char *base, const char *value)
     return !value ? "deleted" : base ? "moved" : "made";
 }
 
-/* A push to a directory outside the workspace is dropped with the job's other writes there. */
+/*
+ * Whether the job pushed NAME to a directory outside the workspace. Such a push is dropped with the
+ * job's other writes there, so the remote-tracking ref must not move.
+ */
 static bool was_never_pushed(const struct repository *repo, const char *name)
 {
     const char *branch =
@@ -139,7 +151,10 @@ static bool was_never_pushed(const struct repository *repo, const char *name)
     return false;
 }
 
-/* A linked work tree that the job made lands as it is, with its files and its index. */
+/*
+ * Whether BRANCH is checked out in a linked work tree that the job made. That work tree lands as it
+ * is, with its files and its index, so the branch must not move.
+ */
 static bool is_in_new_work_tree(const struct repository *repo, const char *branch)
 {
     const struct image_name *all = g_tree_lookup(repo->dir->node->names, "worktrees");
@@ -158,7 +173,7 @@ static bool is_in_new_work_tree(const struct repository *repo, const char *branc
     return false;
 }
 
-/* Returns whether ours has landed. */
+/* Returns whether the transaction's value lands. */
 static int merge_ref(struct repository *repo, const struct checkout *checkout, const char *name)
 {
     const char *base = repository_ref(repo, SIDE_BASE, name),
@@ -168,8 +183,10 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
 
     const struct commit *replayed = g_hash_table_lookup(repo->replayed, join.ours);
 
-    /* A branch that the job made at one of its commits follows that, as in `git rebase
-     * --update-refs`. */
+    /*
+     * If the job made this branch at a commit that has been replayed, the branch moves to the new
+     * commit, as in `git rebase --update-refs`.
+     */
     if (replayed && !checkout && !base && !theirs && ref_is_branch(name) &&
         !is_in_new_work_tree(repo, name))
         ours = repository_hex(repo, replayed);
@@ -183,7 +200,7 @@ static int merge_ref(struct repository *repo, const struct checkout *checkout, c
             return landing_join(repo, &join);
     } else if (ref_is_remote(name) && base != theirs) {
         if (!join.ours || !graph_reaches(repo->graph, join.ours, join.theirs))
-            return false; /* the next fetch puts it right */
+            return false; /* the workspace's value stays, and the next fetch updates it */
     } else if (base != theirs &&
                git_conflict_raise(repo, false, "%s was %s in the transaction, and %s outside",
                                   ref_shorten(name), describe_change(base, ours),

@@ -57,8 +57,10 @@ GBytes *loose_encode(git_object_t type, GBytes *bytes)
     return g_bytes_new_take(g_realloc(packed, stream.total_out), stream.total_out);
 }
 
-/* Feeds SUM all that CONTENT inflates to, and START the first KEEP bytes of it. Returns how much
- * that was, or -1. */
+/*
+ * Inflates CONTENT into SUM, and appends the first MOST bytes to START. Returns the inflated size,
+ * or -1 if the stream is damaged or has anything after it.
+ */
 static int64_t inflate_all(const struct content *content, GChecksum *sum, GByteArray *start,
                            size_t most)
 {

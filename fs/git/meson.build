@@ -1,3 +1,4 @@
+# Merges a transaction's changes to git repositories with the workspace's, and takes them back.
 module = {
     'public': ['hooks.h', 'settings.h', 'torn.h', 'transient.h', 'work.h'],
     'sources': files(

@@ -8,7 +8,7 @@ struct objects {
     git_odb *disk, *packs, *snapshot;
     GHashTable *loose; /* id -> its node in the image */
     GHashTable *generated;
-    GHashTable *written; /* the set of new ids, whether or not they had to be made */
+    GHashTable *written; /* the set of ids from git_objects_write(), generated or not */
 };
 
 int git_objects_open(const struct image *image, const char *directory, const char *snapshot,
@@ -117,7 +117,7 @@ bool git_objects_is_new(const struct objects *objects, const git_oid *id)
            g_hash_table_contains(objects->written, id);
 }
 
-/* It misses a pack that git has made since the last refresh. */
+/* A quick test, which misses a pack that git has made since libgit2 last listed the packs. */
 static bool is_available(const struct objects *objects, const git_oid *id)
 {
     return git_objects_is_new(objects, id) || g_hash_table_contains(objects->generated, id) ||
@@ -140,6 +140,7 @@ git_oid git_objects_write(struct objects *objects, git_object_t type, GBytes *by
     return id;
 }
 
+/* Generates a copy of an object that only the snapshot still has. */
 static bool rescue(struct objects *objects, const git_oid *id)
 {
     git_object_t type;

@@ -1,4 +1,4 @@
-/* From what was decided about a repository to rows of the image. */
+/* Turns the decisions about a repository into rows of the image. */
 #include <string.h>
 
 #include "git/repository.h"
@@ -32,6 +32,7 @@ const char *git_output_ref_in_the_way(struct repository *repo, const char *name)
     return find_below(repo, repo->now, below) ?: find_below(repo, repo->moves, below);
 }
 
+/* Leaves out each new ref that another ref is in the way of. */
 static void check_names(struct repository *repo)
 {
     g_autoptr(GPtrArray) names = moved_names(repo);
@@ -93,7 +94,7 @@ static bool may_go(const struct repository *repo, const struct commit *commit)
     return !repo->is_submodule && g_hash_table_contains(repo->discardable, commit);
 }
 
-/* G2. */
+/* G2: gives a ref to each tip of the commits that would otherwise become unreachable. */
 static void preserve_lost(struct repository *repo)
 {
     g_autoptr(GPtrArray) lost = find_lost(repo);
@@ -111,7 +112,7 @@ static void preserve_lost(struct repository *repo)
 
         for (; other && g_tree_lookup(repo->moves, other);
              other = git_output_ref_in_the_way(repo, name))
-            g_tree_remove(repo->moves, other); /* a job's ref does not get to block this one */
+            g_tree_remove(repo->moves, other); /* a job's ref must not block the new ref */
         if (other) {
             g_free(name);
             name = g_strconcat(GIT_KEPT_REFS "-", commit->hex.text, NULL);
@@ -146,7 +147,9 @@ static int write_refs(struct repository *repo)
         char *line = g_strconcat(repository_next(repo, name) ?: "", "\n", NULL);
         g_autoptr(GBytes) file = g_bytes_new_take(line, strlen(line));
 
-        /* It had no file when the refs were read, and must have none when this one takes its place.
+        /*
+         * If the ref had no file when the refs were read, it must still have none when the new file
+         * lands.
          */
         gitdir_note_absent(repo->dir, name);
         if (repository_next(repo, name))

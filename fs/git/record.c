@@ -3,7 +3,10 @@
 
 #include "git/repository.h"
 
-/* A sum, so that it can be brought up to date ref by ref. It is 0 where there is no repository. */
+/*
+ * The hash of a repository's refs is the sum of these, so that it can be updated ref by ref. It is
+ * 0 where there is no repository.
+ */
 static uint64_t hash_ref(const char *name, const char *value)
 {
     g_autofree char *line = g_strconcat(name, " ", value, NULL);
@@ -60,9 +63,9 @@ static GVariant *encode_lines(GPtrArray *lines)
 }
 
 /*
- * The foundation is the commits that were reachable before, and that the new values are, or were
- * made from. Those that were only lying about, and that a job has given a ref, are not its own
- * either.
+ * Records which commits are not the revision's own. "foundation" lists the commits that were
+ * reachable before, and that the new values point to or build on. "found" lists the commits that
+ * existed but were unreachable, and to which the job only gave a ref.
  */
 static void add_ancestry(struct repository *repo, GVariantDict *record)
 {

@@ -83,7 +83,9 @@ GBytes *ref_join_lines(GPtrArray *lines)
     return g_string_free_to_bytes(text);
 }
 
-/* NULL for the heading, and for the line after a tag that says what it leads to. */
+/*
+ * The name on a line of packed-refs. NULL for the header, and for the "^" line that follows a tag.
+ */
 static const char *packed_name(const char *line, git_oid *id)
 {
     return oid_parse(line, id) && line[OID_DIGITS] == ' ' ? line + OID_DIGITS + 1 : NULL;

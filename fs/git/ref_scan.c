@@ -22,7 +22,7 @@ static GBytes *read_seen(const struct ref_scanner *scanner, const char *name)
     return gitdir_read_path(scanner->image, scanner->top, name);
 }
 
-/* What cannot be parsed is known by a digest of its bytes. */
+/* A file that cannot be parsed gets a digest as its value, so that a change to it still shows. */
 static void put_file(const struct ref_scanner *scanner, const char *name)
 {
     g_autoptr(GBytes) file = read_seen(scanner, name);
@@ -70,7 +70,7 @@ static void put_checkouts(struct ref_scanner *scanner)
     }
 }
 
-/* git packs a ref before it removes its file, so the files are read first. */
+/* git packs a ref before it removes the ref's file, so reading the files first misses no ref. */
 GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strings,
                 struct gitdir *observer)
 {
@@ -82,7 +82,7 @@ GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strin
     put_file(&scanner, "HEAD");
     put_file(&scanner, "reftable/tables.list");
     put_tree(&scanner, "refs");
-    put_tree(&scanner, "repo/op_heads"); /* jj's */
+    put_tree(&scanner, "repo/op_heads"); /* Jujutsu's counterpart of refs */
     put_checkouts(&scanner);
 
     g_autoptr(GBytes) file = read_seen(&scanner, "packed-refs");
@@ -94,6 +94,6 @@ GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strin
         if (!g_tree_lookup(scanner.refs, name))
             put(&scanner, name, value);
     if (lines && lines->len > 1)
-        put_file(&scanner, "packed-refs"); /* it has ids of another length */
+        put_file(&scanner, "packed-refs"); /* its ids are not SHA-1 */
     return scanner.refs;
 }

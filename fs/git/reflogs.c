@@ -1,4 +1,7 @@
-/* Reflogs get both sides' entries and lose none. The stash is a reflog from which entries do go. */
+/*
+ * Merges reflogs. A reflog gets both sides' entries and loses none. The stash is the exception: it
+ * is a reflog too, but loses the entries that either side dropped.
+ */
 #include <string.h>
 
 #include "git/repository.h"
@@ -9,7 +12,7 @@ static char *ref_of_log(const char *path)
     return g_strdup_printf("%.*s%s", (int)own, path, ux_path_below(path + own, "logs") ?: "");
 }
 
-/* A base that is not known counts as empty. */
+/* If the base's version can no longer be had, it counts as empty. */
 static int read_lines(struct repository *repo, enum git_side side, const char *path,
                       GPtrArray **ret)
 {
@@ -21,7 +24,10 @@ static int read_lines(struct repository *repo, enum git_side side, const char *p
     return 0;
 }
 
-/* What tells LINE from others. Its first id changes when another line is put before it. */
+/*
+ * The part of LINE that identifies it. Its old id is left out, since that changes when another line
+ * is put before it.
+ */
 static char *key_of(char *line)
 {
     return line + strnlen(line, OID_DIGITS);
@@ -96,7 +102,7 @@ static bool has_id(struct repository *repo, const struct oid_text *id)
     return strcmp(id->text, REF_NO_ID) == 0 || repository_has(repo, id->text);
 }
 
-/* G1: `git fsck` follows reflogs too. */
+/* G1: `git fsck` checks the ids in reflogs too. */
 void reflogs_drop_broken(struct repository *repo)
 {
     g_autoptr(GPtrArray) logs = ux_table_values(repo->logs);
@@ -112,7 +118,7 @@ void reflogs_drop_broken(struct repository *repo)
     }
 }
 
-/* git rewrites the first id of a line when it drops the one before, so only the second counts. */
+/* git rewrites a line's old id when it drops the line before, so only new ids are compared. */
 GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
 {
     g_autoptr(GHashTable) ids = tree_names_new();
@@ -128,7 +134,10 @@ GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
     return left;
 }
 
-/* Times are in seconds, so they do not order all entries. Those that MODEL has take its order. */
+/*
+ * Times are in whole seconds, so they do not order all entries. This puts the entries of STASH that
+ * MODEL also has into MODEL's order.
+ */
 static void restore_order(GPtrArray *stash, GPtrArray *model)
 {
     g_autoptr(GPtrArray) gone = reflogs_subtract_stash(model, stash),
@@ -146,7 +155,10 @@ static void restore_order(GPtrArray *stash, GPtrArray *model)
     }
 }
 
-/* git takes `main@{N}` from the first id of the next line, so that must be the second of line N. */
+/*
+ * Sets the old id of each line, from FIRST on, to the new id of the line before. git reads
+ * `main@{N}` from those old ids.
+ */
 static void chain(GPtrArray *lines, unsigned first)
 {
     struct reflog_entry before, entry;
@@ -210,7 +222,7 @@ int reflogs_merge_stash(struct repository *repo)
     return 0;
 }
 
-/* A log ends with the value that its ref has, so that `main@{1}` is what came before that. */
+/* Adds entries so that the reflog ends with NEW, the ref's value, and `main@{1}` is OLD. */
 static void close_log(struct repository *repo, GPtrArray *lines, const char *old, const char *new)
 {
     struct reflog_entry last = {0};
@@ -285,7 +297,7 @@ int reflogs_write(struct repository *repo)
     g_hash_table_find(repo->logs, add_name, names);
     if (repo->next_stash)
         add_name((void *)repository_intern(repo, REF_STASH), NULL, names);
-    TRY(write_ref_logs(repo, names, true)); /* first, since a new name may take their place */
+    TRY(write_ref_logs(repo, names, true)); /* first, since a new reflog may take their place */
     TRY(write_ref_logs(repo, names, false));
     EACH (const struct checkout, checkout, repo->checkouts) {
         const char *old = repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)),

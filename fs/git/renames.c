@@ -4,7 +4,7 @@
 
 struct rename {
     char *from, *to;
-    char *directory; /* for a file that was added: the nearest one above it that was there before */
+    char *directory; /* for an added file: the nearest directory above it that the base has */
     struct item old, new;
 };
 
@@ -35,7 +35,9 @@ static char *find_old_directory(const struct renames *renames, const char *relat
     return NULL;
 }
 
-/* Where the work tree will have the workspace's file FROM, if that is elsewhere. */
+/*
+ * The path at which the work tree will have the workspace's file FROM, or NULL if it is not moved.
+ */
 static char *find_destination(struct repository *repo, const struct checkout *checkout,
                               const char *from)
 {
@@ -44,7 +46,7 @@ static char *find_destination(struct repository *repo, const struct checkout *ch
     g_autofree char *destination = image_destination(image, path);
     const char *relative = destination ? ux_path_below(destination, checkout->work_tree) : NULL;
 
-    /* A file that was moved by itself, and deleted outside, is a conflict. */
+    /* If the job moved the file itself, and the workspace deleted it, that is a conflict. */
     if (!relative || strcmp(destination, path) == 0 ||
         (image_name_at(image, path) && !tree_has(repo->work->now, path) &&
          git_conflict_winner(repo->work, path) != SIDE_THEIRS))
@@ -52,6 +54,7 @@ static char *find_destination(struct repository *repo, const struct checkout *ch
     return g_strdup(relative);
 }
 
+/* Tells the commit that the job's move of FROM is no conflict with the outside edit. */
 static void take_along(struct repository *repo, const struct checkout *checkout, const char *from)
 {
     g_autofree char *path = repository_path(repo, checkout, from);
@@ -63,7 +66,7 @@ static void take_along(struct repository *repo, const struct checkout *checkout,
             g_memdup2(&(struct git_resolution){true, now.attr}, sizeof(struct git_resolution)));
 }
 
-/* Whether TREE no longer has DIRECTORY where it was. Another may have its name. */
+/* Whether TREE has moved DIRECTORY away. A new directory may have taken its name. */
 static bool has_moved_directory(const struct renames *renames, const git_oid *tree,
                                 const char *directory)
 {
@@ -118,7 +121,7 @@ void renames_free(struct renames *renames)
     g_free(renames);
 }
 
-/* Where TREE has the file as it was before, or would have it; or NULL. */
+/* The path at which TREE has the old version of the file, or would have an added file; or NULL. */
 static char *find_place(const struct renames *renames, const git_oid *tree,
                         const struct rename *rename)
 {

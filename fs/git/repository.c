@@ -1,4 +1,4 @@
-/* Reading a repository's refs and indexes, on any side. */
+/* Opens a repository for one try, and has the helpers that all strategies share. */
 #include "git/repository.h"
 
 #include <inttypes.h>
@@ -78,7 +78,10 @@ static int open_objects(struct repository *repo)
     return 0;
 }
 
-/* A shallow clone lacks old commits on purpose, and a partial one lacks trees and blobs. */
+/*
+ * Finds which objects are missing on purpose: old commits in a shallow clone, and trees and blobs
+ * in a partial clone.
+ */
 static int find_gaps(struct repository *repo)
 {
     for (enum git_side side = SIDE_OURS; side < SIDES; side++) {
@@ -257,7 +260,6 @@ void repository_give_up(struct repository *repo, const char *name)
     g_hash_table_remove(repo->logs, name);
 }
 
-/* A tree of the job's may have any name in it, such as "..". */
 char *repository_path(const struct repository *repo, const struct checkout *checkout,
                       const char *relative)
 {

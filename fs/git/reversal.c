@@ -1,14 +1,14 @@
 /*
- * Taking a revision's commits back. Its old files would say nothing of what has been done since, so
- * this goes by its record: each ref and entry goes back only if it is still as the revision left
- * it.
+ * Takes back what a revision did to a repository. Putting the old files back would lose whatever
+ * has been done since, so this goes by the revision's record: each ref and index entry goes back
+ * only if it is still as the revision left it.
  */
 #include <string.h>
 
 #include "git/config.h"
 #include "git/reversal.h"
 
-/* What the revision itself committed on MOVE's branch, and neither found nor fetched. */
+/* The commits that the revision itself made on MOVE's branch, and neither found nor fetched. */
 static GPtrArray *find_own(struct reversal *reversal, const struct move *move)
 {
     struct graph *graph = reversal->repo->graph;
@@ -21,7 +21,7 @@ static GPtrArray *find_own(struct reversal *reversal, const struct move *move)
     return graph_range_from(graph, graph_find(graph, move->after), hidden);
 }
 
-/* Whether any of TIPS leads to a commit of OWN, which is all that the revision added below TIP. */
+/* Whether any of TIPS reaches a commit in OWN. */
 static bool reach_any(struct graph *graph, GPtrArray *tips, GPtrArray *own)
 {
     g_autoptr(GPtrArray) hidden = graph_boundary(graph, own);
@@ -112,7 +112,7 @@ static int revert(struct reversal *reversal, const struct checkout *checkout,
 
     TRY(r == -ENODATA ? 0 : r);
     if (made == revert.tip)
-        return 0; /* it no longer has those changes */
+        return 0; /* the branch no longer has those changes */
     if (!made) {
         repository_say(repo, "%s keeps its commits, since %s", shown, why);
         return 0;
@@ -139,7 +139,7 @@ static int reverse_branch(struct reversal *reversal, struct move move)
         repository_say(repo, "%s stays, since it is checked out", ref_shorten(move.name));
         return 0;
     }
-    if (change && !move.before) /* it stays checked out, so it goes back to where it was made */
+    if (change && !move.before) /* a new branch that stays checked out goes back to its start */
         move.before = repository_hex(repo, change->before);
     if (move.before == move.after)
         return 0;
@@ -176,7 +176,10 @@ static int reverse_move(struct reversal *reversal, const struct move *move)
     return 0;
 }
 
-/* The old branch must be where it was, or be about to go back there, to fit the old files. */
+/*
+ * Takes back a switch of branch. The old files fit the old branch only if that is where it was, or
+ * is about to go back there.
+ */
 static void switch_back(struct reversal *reversal, const struct checkout_change *change)
 {
     struct repository *repo = reversal->repo;
@@ -195,7 +198,10 @@ static void switch_back(struct reversal *reversal, const struct checkout_change 
         move_back(reversal, move);
 }
 
-/* The user may have gone on from the revision's commits on a branch that it never knew. */
+/*
+ * The user may have built on the revision's commits in a branch that the revision did not move. If
+ * that branch is checked out, it gets a revert commit.
+ */
 static int revert_in_checkout(struct reversal *reversal, const struct checkout_change *change)
 {
     struct repository *repo = reversal->repo;
@@ -215,7 +221,10 @@ static int revert_in_checkout(struct reversal *reversal, const struct checkout_c
                   "it was made from them");
 }
 
-/* What stays committed comes back as a change that is not staged. */
+/*
+ * Takes back one index entry. If the revision's change stays committed, the entry stays too, and
+ * the old file shows as an unstaged change.
+ */
 static void reverse_entry(struct reversal *reversal, const struct checkout_change *change,
                           const char *path, GTree *edits)
 {
@@ -290,7 +299,10 @@ static int reverse_config(struct reversal *reversal, GVariant *record)
     return 0;
 }
 
-/* Returns whether the user is in a merge or a rebase, from under which nothing may be taken. */
+/*
+ * Returns whether the user has an operation in progress in a checkout whose HEAD the reversal would
+ * move. Nothing is taken back then.
+ */
 static int is_interrupting(struct reversal *reversal)
 {
     struct repository *repo = reversal->repo;
@@ -313,7 +325,10 @@ static int is_interrupting(struct reversal *reversal)
     return false;
 }
 
-/* A merge that a revision concluded is taken up again only on the commit where it was. */
+/*
+ * An undo brings back an operation that the revision concluded, but only if HEAD goes back to the
+ * commit where the operation was.
+ */
 static void drop_stale_operations(struct repository *repo)
 {
     EACH (const struct checkout, checkout, repo->checkouts) {
@@ -325,7 +340,10 @@ static void drop_stale_operations(struct repository *repo)
     }
 }
 
-/* Whether the push went to a repository that committed with this one, and so goes back with it. */
+/*
+ * Whether the push went to a repository that committed in the same revision, and so is taken back
+ * too.
+ */
 static bool is_unpushed(struct repository *repo, const struct move *push)
 {
     if (repository_next(repo, push->name) != push->after || !repository_has(repo, push->before))
@@ -344,7 +362,10 @@ static bool is_unpushed(struct repository *repo, const struct move *push)
     return false;
 }
 
-/* Commits that were fetched, and stay checked out, must not come to look unpushed. */
+/*
+ * Whether the fetched commits stay checked out. The remote-tracking ref then stays too, or they
+ * would look unpushed.
+ */
 static bool is_merged(struct repository *repo, const struct move *fetch)
 {
     struct commit *after = graph_find(repo->graph, fetch->after);
@@ -409,7 +430,7 @@ static int reverse_record(struct repository *repo, GVariant *record, GTree *move
     return reverse_config(&reversal, record);
 }
 
-/* The files of a linked work tree go only with its records. */
+/* A linked work tree's files are removed only if its git directory is removed too. */
 static void preserve_work_trees(struct repository *repo)
 {
     struct git_work *work = repo->work;

@@ -1,3 +1,4 @@
+/* Decodes a revision's record of a repository into a struct reversal. */
 #include "git/reversal.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /*
- * A commit that takes back a revision's own commits, and no others. What the job only pulled,
- * merged or rebased onto must stay: once reverted, git would never bring it in again.
+ * Makes a commit that reverts a revision's own commits, and no others. What the job only pulled,
+ * merged or rebased onto must stay: once that was reverted, git would never bring it in again.
  */
 #include <string.h>
 
@@ -66,7 +66,10 @@ static int find_wanted(struct reverter *reverter)
     return 0;
 }
 
-/* The undo would put back the file from before those commits. */
+/*
+ * The file was changed by commits that stay, so this stops the undo from putting back its older
+ * version.
+ */
 static int preserve_file(void *context, const char *relative, const struct item *old,
                          const struct item *wanted)
 {

@@ -1,6 +1,6 @@
 /*
- * Every commit needs to know the settings, and starting git would take longer than the commit. So
- * they are read here, and a test compares the result with git's.
+ * Every commit needs to know the settings, and starting git would take longer than the commit
+ * itself. So they are parsed here, and a test compares the result with git's.
  */
 #include "git/settings.h"
 
@@ -17,7 +17,7 @@ enum {
     SETTINGS_MAX = 50000,
 };
 
-/* Only a subsection keeps its case. */
+/* Matches the harmless settings. Keys are in lower case, apart from their subsections. */
 static const char harmless[] =
     /* A URL such as ext::COMMAND names a program to use as the transport. */
     "(?!(url\\.|[^\n]*(url|remote|default)\n)[\\w+.-]*::)(?:"
@@ -81,7 +81,7 @@ bool settings_is_harmless(const char *setting)
     return g_regex_match(regex, setting, G_REGEX_MATCH_ANCHORED, NULL);
 }
 
-/* The next character. A CRLF is one newline, and so is the end. */
+/* Takes the next character. A CRLF reads as one newline, and so does the end of the text. */
 static char take(const char **at)
 {
     *at += (*at)[0] == '\r' && (*at)[1] == '\n';
@@ -184,7 +184,10 @@ bool settings_parse(const char *text, GPtrArray *settings)
     return true;
 }
 
-/* The usual places count even if a variable replaces them, since another shell may lack it. */
+/*
+ * The usual files count even if a variable replaces them, since another shell may lack the
+ * variable.
+ */
 char **settings_user_files(void)
 {
     static const char *const usual[] = {"/etc/gitconfig", "~/.gitconfig", "~/.config/git/config"};

@@ -1,4 +1,7 @@
-/* git's settings (git-config(1)). Each is a key, a newline and a value, as git would list it. */
+/*
+ * Reads git's settings (git-config(1)). A setting is a string with a key, a newline and a value, as
+ * `git config --list --null` prints it.
+ */
 #pragma once
 
 #include <glib.h>
@@ -10,11 +13,14 @@
  */
 bool settings_parse(const char *text, GPtrArray *settings);
 
-/* Whether SETTING is known to make git run nothing, and write nowhere else. */
+/* Whether SETTING is known not to make git run a program, or write outside the repository. */
 bool settings_is_harmless(const char *setting);
 
-/* The files of the system's and this user's settings, whether or not they exist. */
+/*
+ * The paths of the system's and the user's config files, whether or not they exist. For
+ * g_strfreev().
+ */
 char **settings_user_files(void);
 
-/* A VALUE that is a path, with any `~` or `~USER` at its start expanded. */
+/* A copy of the path VALUE, with any `~` or `~USER` at its start expanded. */
 char *settings_expand_path(const char *value);

@@ -1,6 +1,7 @@
 /*
  * Both sides may pull or merge the same commits, and so change the same files. A side that has a
- * file just as those commits left it adds nothing, since the other's history has that change too.
+ * file just as those commits left it adds nothing, since the other side's history has that change
+ * too. The other side's version then wins with no conflict.
  */
 
 #include "git/repository.h"
@@ -11,7 +12,10 @@ struct sharing {
     struct commit *heads[SIDES], *next_head;
 };
 
-/* Whether only what git records can differ, so that no `chmod` or `chown` is lost. */
+/*
+ * Whether A and B differ only in what git records, so that choosing one loses no `chmod` or
+ * `chown`.
+ */
 static bool are_comparable(const struct attr *a, const struct attr *b)
 {
     if (S_ISDIR(a->mode) || S_ISDIR(b->mode))
@@ -53,7 +57,7 @@ static void resolve_in_work_tree(struct git_work *work, const char *path,
     g_hash_table_replace(work->outcome.verdicts, g_strdup(path),
                          g_memdup2(&resolution, sizeof resolution));
     if (is_ours_shared && ours.attr.mode && !tree_has(work->now, above))
-        work->request.leave(image, path); /* or its directory would be the conflict */
+        work->request.leave(image, path); /* otherwise its missing directory would conflict */
 }
 
 static int note_file(void *context, const char *relative, const struct item *old,
@@ -85,7 +89,10 @@ void git_shared_find(struct repository *repo, struct checkout *checkout)
         return;
     struct commit *shared = graph_merge_base(repo->graph, heads[SIDE_OURS], heads[SIDE_THEIRS]);
 
-    /* Only commits that both have gained count. To go back to an old one is a change of its own. */
+    /*
+     * Only commits that both sides have gained count. Going back to an old commit is a change of
+     * its own.
+     */
     const struct commit *start =
         shared ? graph_merge_base(repo->graph, heads[SIDE_BASE], shared) : NULL;
 

@@ -1,4 +1,4 @@
-/* An index, merged entry by entry, so that what either side had staged stays staged. */
+/* Merges an index entry by entry, so that what either side had staged stays staged. */
 #include <string.h>
 
 #include "git/renames.h"
@@ -21,7 +21,10 @@ static struct item item_of(struct index_slot slot)
     return slot.count > 0 ? slot.entries->item : (struct item){0};
 }
 
-/* SLOTS show whether the path is checked out, and may have what git knows of the file. */
+/*
+ * Stages ITEM at PATH. Reuses a side's entry if that has ITEM, for its cached stat data. Otherwise
+ * copies the sides' flags, such as skip-worktree.
+ */
 static void put_item(struct stager *stager, const char *path, const struct index_slot slots[SIDES],
                      const struct item *item)
 {
@@ -68,7 +71,7 @@ static void settle_conflict(struct stager *stager, const char *path,
     }
 }
 
-/* One side may have a file where the other has a directory. Returns whether ours may go in. */
+/* One side may have a file where the other has a directory. Returns whether our entry may go in. */
 static bool make_way(struct stager *stager, const char *path)
 {
     g_autoptr(GPtrArray) others = index_in_the_way(stager->sides[SIDE_THEIRS], path);
@@ -76,7 +79,7 @@ static bool make_way(struct stager *stager, const char *path)
     EACH (const char, other, others) {
         if (index_slot_equal(index_find(stager->sides[SIDE_BASE], other),
                              index_find(stager->sides[SIDE_THEIRS], other)))
-            continue; /* ours has removed it */
+            continue; /* only the transaction changed that entry, by removing it */
         const char *outer = strlen(other) < strlen(path) ? other : path;
         const enum git_side winner = git_conflict_choose(stager->repo, stager->checkout, outer);
 
@@ -89,7 +92,10 @@ static bool make_way(struct stager *stager, const char *path)
     return true;
 }
 
-/* Where neither side has anything staged, the index follows HEAD, however it came to be so. */
+/*
+ * If neither side has staged a change to PATH, gives the index what the next HEAD has there.
+ * Returns whether it did.
+ */
 static bool follow_head(struct stager *stager, const char *path,
                         const struct index_slot slots[SIDES])
 {
@@ -146,7 +152,10 @@ bool staging_ensure(struct repository *repo, struct index_slot slot)
     return true;
 }
 
-/* Where the workspace's adds nothing, the transaction's file lands with all its caches. */
+/*
+ * If the merged entries are the same as the transaction's, its index file lands as it is, with all
+ * its caches. BYTES is that file, or NULL if it cannot be used.
+ */
 static int merge(struct stager *stager, const struct gitfile *file, GBytes *bytes)
 {
     struct repository *repo = stager->repo;
@@ -190,7 +199,10 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
     return 0;
 }
 
-/* A split index is of use only beside its shared part, which git removes when it is old. */
+/*
+ * Returns whether INDEX can land as it is. A split index needs its shared index, which git removes
+ * when that is old.
+ */
 static int is_usable(struct repository *repo, const struct checkout *checkout,
                      const struct gitindex *index)
 {

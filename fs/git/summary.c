@@ -1,4 +1,4 @@
-/* What a transaction does to a repository, in git's words. */
+/* Tells the user, in git's terms, what a commit does to a repository. */
 
 #include "git/repository.h"
 
@@ -38,7 +38,10 @@ static int note_unlisted(void *context, const char *relative, const struct item 
     return unlisted->count > MOST_NAMED ? -ECANCELED : 0;
 }
 
-/* A review shows files, and commits can hold more than those. */
+/*
+ * Names the files that the ADDED commits change, but that the change list does not show. A review
+ * would otherwise miss them.
+ */
 static void tell_unlisted(struct repository *repo, const struct checkout *checkout,
                           GPtrArray *added, struct commit *tip)
 {
@@ -130,7 +133,7 @@ static void tell_moved_back(struct repository *repo, const char *name, const cha
         repository_say(repo, "%s is put back at %.7s", shown, next);
 }
 
-/* A restore may move a ref once for each revision, and only the result is told. */
+/* A restore may move a ref once for each revision, so only the final result is reported. */
 void git_summarize_reversal(struct repository *repo, GTree *moved_back)
 {
     EACH_IN_TREE (const char, name, moved_back) {

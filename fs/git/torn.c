@@ -17,7 +17,10 @@ static bool is_never_empty(const char *relative)
            (part == GIT_PART_OBJECTS || part == GIT_PART_REFS || part == GIT_PART_INDEX);
 }
 
-/* git moves each file into place, so only a directory that has just changed can have one. */
+/*
+ * git renames each file into place, so only a directory that has just changed can contain a torn
+ * file.
+ */
 static bool search(int at, const char *name, const char *relative, int64_t since)
 {
     struct attr attr;

@@ -1,4 +1,4 @@
-/* What a job had staged or left uncommitted, as the last commit of a branch. */
+/* Turns what a job had staged or left uncommitted into the last commit of a new branch. */
 #include <string.h>
 
 #include "git/converter.h"
@@ -38,7 +38,7 @@ static bool is_nested(const struct git_work *work, const char *path)
            g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
 }
 
-/* Whether it is in a git directory, and of a part that has rules of its own. */
+/* Whether PATH is in a git directory, and is merged by git's rules and not as an ordinary file. */
 static bool is_merged(const struct git_work *work, const char *path)
 {
     EACH (const struct target, target, work->targets) {
@@ -51,7 +51,7 @@ static bool is_merged(const struct git_work *work, const char *path)
     return false;
 }
 
-/* Whether the branch of a repository within the workspace has that change. */
+/* Whether the new branch of a nested repository already has this change. */
 static bool is_on_branch(const struct git_work *work, const struct version *version,
                          bool is_deleted)
 {
@@ -61,7 +61,10 @@ static bool is_on_branch(const struct git_work *work, const struct version *vers
            (is_deleted ? !item->mode : git_contents_are_item(work->request.image, version, item));
 }
 
-/* By the job's index, or by a mark that the user has set since the job saw it. */
+/*
+ * Whether `git add` would skip the file, going by the job's index, or by a flag that the user has
+ * set since the job saw the index.
+ */
 static bool is_skipped(const struct gatherer *gatherer, const char *relative)
 {
     return index_slot_is_skipped(index_find(gatherer->index, relative)) ||
@@ -96,7 +99,10 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     const int r = diff_version_open(work->edits, version, &content);
 
     if (r == -ESTALE) {
-        /* It was only moved, and has since gone from a live base. The index may still have it. */
+        /*
+         * The job only moved the file, which has since gone from a live base. The index may still
+         * have its contents.
+         */
         if (index_find(gatherer->index, relative).count == 0)
             repository_say(gatherer->repo,
                            "%.200s is left out, since it is gone from the workspace", relative);
@@ -118,7 +124,10 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     return 0;
 }
 
-/* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
+/*
+ * Collects what the job staged, and on top of that what it wrote. The user's uncommitted changes
+ * are not included.
+ */
 static int gather(struct gatherer *gatherer)
 {
     g_autoptr(GPtrArray) staged = index_diff(gatherer->base, gatherer->index);

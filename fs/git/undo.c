@@ -1,4 +1,7 @@
-/* An undo of commits on one branch, while another is checked out. */
+/*
+ * What git's records mean for the files of an undo: which files to leave alone after a switch of
+ * branch, and which conflicts in a git directory are real.
+ */
 #include <string.h>
 
 #include "git/repository.h"
@@ -22,7 +25,7 @@ static int note_file(void *context, const char *relative, const struct item *old
     if (!*(ux_path_below(path, workspace) ?: "") ||
         !git_contents_are_item(search->now, &file, &item))
         return 0;
-    /* A switch of branch takes the directories away too. */
+    /* The switch also removed directories that became empty, so those are left alone too. */
     for (char *each = g_steal_pointer(&path); g_hash_table_add(search->found, each);) {
         g_autofree char *above = g_path_get_dirname(each);
 
@@ -47,7 +50,7 @@ static bool is_on_its_branch(GVariant *record, const char *head, const char *val
     return false;
 }
 
-/* HEAD is the name of the workspace's in the repository at COMMON, and ID is where it leads. */
+/* HEAD is the name of the workspace's HEAD in the repository at COMMON, and ID is its commit. */
 static void search_record(struct search *search, GVariant *record, const char *common,
                           const char *head, const char *id)
 {
@@ -68,7 +71,7 @@ static void search_record(struct search *search, GVariant *record, const char *c
                                         NULL, NULL)) {
         struct commit *old = graph_find(graph, before), *new = graph_find(graph, after);
 
-        /* A branch that was made from the revision's commits gets a revert. */
+        /* A branch that was made from the revision's commits gets a revert commit instead. */
         if (strcmp(name, head) == 0 && new &&
             !(graph_reaches(graph, found, new) && graph_reaches(graph, new, old)))
             gittree_diff(trees, (git_oid[]){graph_tree(old)}, &new->tree, note_file, search);
@@ -102,7 +105,7 @@ GHashTable *git_find_switched(struct base *base, GVariant *records)
     return found;
 }
 
-/* The git directory that holds PATH, going by names alone. */
+/* The git directory that contains PATH, going by names alone. */
 static char *guess_directory(const char *path)
 {
     const char *inside = g_strrstr(path, "/.git/");

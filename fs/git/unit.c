@@ -1,14 +1,18 @@
 /*
- * A repository that cannot be merged comes from one side, whole: one that is made, deleted or
- * replaced, and one in a format that is not known here. The transaction's lands only if nothing has
- * happened in the workspace's, since no option may take away a commit that was made there (G2).
+ * A repository that cannot be merged comes whole from one side, as a unit. That applies to a
+ * repository that is made, deleted or replaced, and to one whose format is not supported. The
+ * transaction's version lands only if nothing has happened in the workspace's, since no option may
+ * take away a commit that was made there (G2).
  */
 #include <string.h>
 
 #include "git/config.h"
 #include "git/repository.h"
 
-/* A repository of jj's, and one of git's beside it, go together. */
+/*
+ * A .jj and the .git beside it land together. Gives the path of the other, or NULL if PATH is
+ * neither.
+ */
 static char *find_partner(const char *path)
 {
     return git_is_jj(path) || strcmp(ux_path_name(path), ".git") == 0
@@ -124,7 +128,10 @@ static char *find_shown_path(const struct git_work *work, const char *path)
     return head_named_work_tree(work->request.image, path) ?: head_work_tree(work, path) ?: (git_is_jj(path) ? g_path_get_dirname(path) : g_strdup(path));
 }
 
-/* A restore leaves it, and says so. Otherwise only --theirs does. */
+/*
+ * The workspace's repository at PATH stays. A restore or a forced undo only says so. Otherwise this
+ * is a conflict, which in an ordinary commit --theirs settles.
+ */
 static void report_conflict(struct git_work *work, const char *path, const char *reason)
 {
     const struct intent *intent = &work->request.intent;
@@ -147,7 +154,10 @@ static void report_conflict(struct git_work *work, const char *path, const char 
         git_conflict_report(&work->lasting, shown_path, true, reason);
 }
 
-/* A work tree is neither made nor deleted without its git directory, and nor is its way there. */
+/*
+ * A work tree is neither made nor deleted without its git directory. If the work tree exists on
+ * both sides, only its .git is left as it is.
+ */
 static void leave_work_tree(struct git_work *work, const char *work_tree)
 {
     struct image *image = work->request.image;
@@ -173,7 +183,10 @@ static void leave(struct git_work *work, const char *path)
     leave_work_tree(work, theirs);
 }
 
-/* File by file, --theirs would keep only what has changed in them, and no longer a work tree. */
+/*
+ * Otherwise --theirs would go file by file and preserve only the changed files, which would no
+ * longer make up a work tree.
+ */
 void git_unit_preserve_work_trees(struct git_work *work)
 {
     g_autoptr(GPtrArray) preserved = g_ptr_array_new_with_free_func(g_free);
@@ -198,14 +211,17 @@ void git_unit_preserve_work_trees(struct git_work *work)
     }
 }
 
-/* One that is replaced is both deleted and made. */
+/* A repository that is replaced comes here twice: once as deleted, and once as made. */
 void git_unit_record(struct git_work *work, const char *path, bool is_raw)
 {
     if (g_hash_table_add(work->repositories, g_strdup(path)))
         g_ptr_array_add(work->lasting.records, git_record_of_unit(work, path, is_raw));
 }
 
-/* An undo of a revision with no record has been checked file by file. */
+/*
+ * Whether the repository may be put back whole. If the revision has no record, the undo has already
+ * compared the files.
+ */
 static bool may_go_back(const struct git_work *work, const char *path)
 {
     g_autoptr(GPtrArray) records = git_records_at(work, path);
@@ -213,6 +229,7 @@ static bool may_go_back(const struct git_work *work, const char *path)
     return !work->request.undone || git_records_explain(work, records, path);
 }
 
+/* Why the change cannot land, or NULL. For a reversal the reason is "", since it is not shown. */
 static const char *find_conflict(const struct git_work *work, const char *path,
                                  enum unit_change change)
 {
@@ -246,7 +263,7 @@ bool git_unit_check(struct git_work *work, const char *path, enum unit_change ch
         return false;
     }
     if (row && change == UNIT_DELETED)
-        row->forced = true; /* whatever git has cached or packed there meanwhile */
+        row->forced = true; /* delete it even if git has cached or packed files there since */
     git_unit_record(work, path, true);
     return true;
 }

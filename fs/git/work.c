@@ -1,4 +1,4 @@
-/* Finding the repositories that an image changes, and choosing how each one lands. */
+/* Finds the repositories that an image changes, and chooses how each one lands. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -9,7 +9,7 @@
 
 enum {
     LOCK_PAUSE_MICROSECONDS = 5000,
-    LOCK_TRIES = 12000, /* after which the checks that guard against git itself must do */
+    LOCK_TRIES = 12000, /* then go on unlocked, and rely on the checks for races with git */
 };
 
 static void outcome_init(struct git_outcome *outcome)
@@ -64,7 +64,7 @@ static void target_free(void *pointer)
     g_free(target);
 }
 
-/* Whether the workspace has one at PATH, with objects of its own. */
+/* Whether the workspace has a git directory at PATH, with objects of its own. */
 static bool is_repository(const struct git_work *work, const char *path)
 {
     return git_is_directory(path, tree_has, work->now) &&
@@ -155,7 +155,10 @@ struct finder {
     struct git_trees *tracked;
 };
 
-/* A repository that another one tracks, as test data, is only files. */
+/*
+ * A repository that another repository tracks, for example as test data, is treated as ordinary
+ * files.
+ */
 static bool is_data(const struct finder *finder, const char *path)
 {
     g_autofree char *head = ux_path_join(path, "HEAD");
@@ -164,7 +167,10 @@ static bool is_data(const struct finder *finder, const char *path)
            git_tracks(finder->tracked, head);
 }
 
-/* Of what else is in a git directory, a restore takes back only what its revisions did. */
+/*
+ * Among the ordinary files in a git directory, a restore takes back only those that its revisions
+ * changed.
+ */
 static void drop_unwritten(const struct git_work *work, struct gitdir *dir,
                            struct image_node *directory)
 {
@@ -182,7 +188,10 @@ static void drop_unwritten(const struct git_work *work, struct gitdir *dir,
     }
 }
 
-/* A restore of some of a repository's files would take commits off its branches. */
+/*
+ * Drops the changes to refs, reflogs and the index. A restore of only some paths would otherwise
+ * take commits off their branches.
+ */
 static void drop_history(struct gitdir *dir)
 {
     g_autoptr(GPtrArray) files = ux_tree_values(dir->changed);
@@ -215,7 +224,7 @@ static bool was_raw(const struct git_work *work, const char *path)
     return false;
 }
 
-/* Returns whether there may be more to find in it. */
+/* Decides how the repository at NODE lands. Returns whether to look for more repositories in it. */
 static int add_target(struct git_work *work, struct image_node *node, const char *destination)
 {
     const char *path = node->staged.origin;
@@ -258,7 +267,10 @@ static bool rows_make_repository(const struct image_node *directory, bool in_bas
            (has_row(directory, "objects", in_base) || has_row(directory, "commondir", in_base));
 }
 
-/* `git worktree prune` forgets each work tree that the job could not see. */
+/*
+ * Whether PATH is the git directory of a linked work tree that still exists outside the workspace.
+ * The job cannot see such a work tree, so its `git worktree prune` wrongly deletes PATH.
+ */
 static bool has_work_tree(const struct git_work *work, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -361,7 +373,10 @@ static int deepest_first(const void *a, const void *b)
     return strcmp((*(struct target *const *)b)->dir->path, (*(struct target *const *)a)->dir->path);
 }
 
-/* Linked work trees have a store each, so their commits take turns by a lock on the repository. */
+/*
+ * Finds and locks the targets. Linked work trees have a store each, so the store's lock does not
+ * stop two commits to one repository from running at once.
+ */
 static int find_targets(struct git_work *work)
 {
     struct image *image = work->request.image;

@@ -1,8 +1,10 @@
 /*
- * git's part of a commit. A git directory is a database, and merging it file by file corrupts it.
- * So its rows leave the image, and come back as what the two sides' refs, reflogs, index and
- * objects amount to together. They then commit like any others. docs/git.md has the rules, and
- * numbers the invariants G1 and G2. Paths are canonical. Errors are described.
+ * git's part of a commit. A git directory is a database, which a merge file by file would corrupt.
+ * So this module takes the directory's rows out of the image, merges the two sides' refs, reflogs,
+ * index and objects, and puts the result back as new rows. Those then commit like any others.
+ *
+ * docs/git.md has the rules, and numbers the invariants G1 and G2. Paths are canonical. Errors are
+ * described.
  */
 #pragma once
 
@@ -11,26 +13,31 @@
 
 struct git_work;
 
-/* The directory of the store in which a commit unpacks. Only the holder of its lock uses it. */
+/*
+ * The directory in the store to which a commit copies new packs, so that git can read them. Only
+ * the process that holds the store's lock uses it.
+ */
 #define GIT_SCRATCH "git-scratch"
 
-/* All of it is borrowed. */
+/* Everything that a request points to is borrowed, and must outlive the struct git_work. */
 struct git_request {
     struct image *image;
     const struct ux_commit_options *options;
     struct intent intent;
     const char *store;
     const char *transaction; /* its name */
-    const char *head;        /* what git_head_note() said as it began, or "" */
+    const char *head;        /* git_head_note() from when the transaction began, or "" */
     int64_t begun;
     bool is_dry; /* nothing will be committed, so packs need not be verified */
 
-    /* For an undo or a restore: the outcomes' records that it takes back, the newest first, and the
-     * set of paths that their revisions changed. The first is NULL if a record is missing. */
+    /*
+     * For an undo or a restore: `undone` has the records to take back, the newest first, or is NULL
+     * if the revision has no record. `written` is the set of paths that their revisions changed.
+     */
     GPtrArray *undone;
     GHashTable *written;
 
-    /* Takes the row for PATH out of the image, so that the workspace keeps what it has there. */
+    /* Takes the row for PATH out of the image, so that the workspace's version of PATH stays. */
     void (*leave)(struct image *image, const char *path);
 };
 
@@ -39,49 +46,60 @@ struct git_conflict {
     char reason[];
 };
 
-/* Both sides changed a file, but one only by commits that the other has too, or by moving it. */
+/*
+ * The winner for a work tree file that both sides changed, where git shows that one side's change
+ * is no conflict: that side only moved the file, or only has commits that the other has too.
+ */
 struct git_resolution {
     bool is_ours;     /* the transaction's version wins, and not the workspace's */
-    struct attr seen; /* it holds only while the workspace has this */
+    struct attr seen; /* the resolution applies only while the workspace has this version */
 };
 
 struct git_outcome {
     GTree *conflicts;       /* path -> struct git_conflict */
-    GPtrArray *lines;       /* that say what happens to commits and refs */
-    GHashTable *given_up;   /* the set of paths at which work of the transaction's is left out */
+    GPtrArray *lines;       /* a summary of what happens to commits and refs */
+    GHashTable *given_up;   /* the set of paths at which the transaction's work is left out */
     GPtrArray *directories; /* the git directories that were merged, by their new paths */
     GPtrArray *records;     /* an a{sv} for each repository, from which it can be taken back */
     GHashTable *verdicts;   /* path -> struct git_resolution */
 };
 
-/* May move the image's top up, to reach a git directory. */
+/* Copies REQUEST. May move the image's top up, so that the image reaches a git directory. */
 int git_work_new(const struct git_request *request, struct git_work **ret);
 void git_work_free(struct git_work *work);
 DEFINE_OWNED(git_work, git_work_free)
 
-/* Edits the image for one try at the commit. *RET lasts until the next. */
+/*
+ * Edits the image for one try at the commit, against LIVE, the workspace as it is now. Conflicts
+ * are in *RET, which lasts until the next try, and are no error. Unless the request is dry, the
+ * first try locks each repository against other commits until git_work_free().
+ */
 int git_work_settle(struct git_work *work, struct base *live, const struct git_outcome **ret);
 
-/* After the steps: a file that the try relied on without replacing it, and that git has changed
- * meanwhile. Borrowed, or NULL. */
+/*
+ * The path of a file that the try relied on without replacing it, and that git has changed since;
+ * or NULL. Borrowed. Call it after the commit's steps have run.
+ */
 const char *git_work_find_stale(struct git_work *work);
 
-/* Whether `branch` could land the transaction. */
+/* Whether --branch could land the transaction. Call git_work_settle() first. */
 bool git_work_fits_a_branch(const struct git_work *work);
 
 /*
- * What becomes of a conflict at PATH in undoing a revision, given the aa{sv} RECORDS that it has,
- * or NULL. Returns whether it stands. If it is to be told as one of a whole repository, *WHOLE is
- * where.
+ * Returns whether a conflict at PATH, found by comparing files, really stops the undo of a
+ * revision. RECORDS is the revision's aa{sv} of git records, or NULL. If the conflict should be
+ * reported for a whole repository, sets *WHOLE to the path at which to report it.
  */
 bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole);
 
 /*
- * switched.c. The set of files that an undo leaves alone: the revision committed them on one
- * branch, and the workspace has them as they are committed on another, which lacks those commits.
+ * A new set of the files that an undo leaves alone: the revision committed them on one branch, and
+ * the workspace now has them as they are committed on another branch, which lacks those commits.
  */
 GHashTable *git_find_switched(struct base *base, GVariant *records);
 
-/* head.c: the branch and the commit that WORKSPACE has checked out, as text. Empty if it has none.
+/*
+ * The branch and the commit that WORKSPACE has checked out, as text for git_request's `head`. It is
+ * "" if WORKSPACE has no repository.
  */
 char *git_head_note(const char *workspace);

@@ -11,7 +11,7 @@ static const git_index_entry *find_entry(const struct git_opened *opened)
                : NULL;
 }
 
-/* What git calls that version, or NULL. */
+/* A name for that version of the file that `git rev-parse` would accept, or NULL. */
 static char *name_version(const struct git_opened *opened, enum git_place place)
 {
     char id[GIT_OID_HEXSZ + 1];

@@ -7,7 +7,7 @@
 enum git_place {
     GIT_IN_INDEX,
     GIT_IN_HEAD,
-    GIT_IN_PARENT, /* HEAD's first */
+    GIT_IN_PARENT, /* the first parent of HEAD */
     GIT_PLACES,
 };
 
@@ -15,5 +15,5 @@ enum git_place {
 GBytes *git_read_blob(struct git_trees *trees, const char *path, enum git_place place,
                       uint64_t size);
 
-/* Whether the index's entry for PATH was made from the very version that ATTR describes. */
+/* Whether the stat data in the index's entry for PATH is that of the file with ATTR. */
 bool git_index_describes(struct git_trees *trees, const char *path, const struct attr *attr);

@@ -1,7 +1,7 @@
 /*
- * Where a work tree's .git leads (gitrepository-layout(5)). An earlier job or an archive may have
- * written that file or link, so a directory outside counts only on evidence that neither can make:
- * it points back, or it came into being just after .git did.
+ * Follows a work tree's .git (gitrepository-layout(5)). An earlier job or an archive may have
+ * written that file or link. So a git directory outside the work tree is trusted only on evidence
+ * that neither can forge: the directory points back, or it was created just after .git was.
  */
 #include "git/format/directory.h"
 
@@ -21,7 +21,7 @@ enum {
     CREATION_WINDOW = 1000 * 1000 * 1000
 };
 
-/* Those who share a repository among several work trees by hand make these into links. */
+/* People who share a repository among work trees by hand replace these entries with links. */
 static const char *const storage[] = {"objects", "refs", "logs", "packed-refs", "reftable", NULL};
 
 static char *resolve_on_host(const void *unused, const char *path)
@@ -29,7 +29,7 @@ static char *resolve_on_host(const void *unused, const char *path)
     return realpath(path, NULL);
 }
 
-/* Nothing else is even opened, since opening a device may act on it. */
+/* Only a regular file is opened for reading, since opening a device can have side effects. */
 static GBytes *read_on_host(const void *unused, const char *path)
 {
     AUTO_FD handle = open(path, O_PATH | O_CLOEXEC);
@@ -63,7 +63,10 @@ static GBytes *read_file(const struct git_reader *reader, const char *directory,
     return reader->read(reader->context, path);
 }
 
-/* Any other file that is given, such as commondir, is one line with a path, as POINTER_BACK is. */
+/*
+ * The path in the pointer file NAME. Any other file, such as commondir, is read as one line with a
+ * path.
+ */
 static char *read_path(const struct git_reader *reader, const char *directory, const char *name)
 {
     g_autoptr(GBytes) text = read_file(reader, directory, name);
@@ -96,7 +99,10 @@ static char *find_shared(const struct git_reader *reader, const char *own)
     return shared && is_repository(reader, shared) ? g_steal_pointer(&shared) : NULL;
 }
 
-/* A job could replace a directory on the way with such a link, and so choose where PATH leads. */
+/*
+ * Whether PATH goes through a link in WORK_TREE. A job could make such a link, and so choose where
+ * PATH leads.
+ */
 static bool takes_link_in(const char *path, const char *work_tree)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -113,7 +119,7 @@ static bool takes_link_in(const char *path, const char *work_tree)
     return false;
 }
 
-/* Whether the file NAME in OWN names WORK_TREE; or its .git, if it is that kind of file. */
+/* Whether the file NAME in OWN points to WORK_TREE, or for a `gitdir` file, to WORK_TREE's .git. */
 static bool points_back(const char *own, const char *name, const char *work_tree)
 {
     g_autofree char *written = read_path(&git_host_reader, own, name);
@@ -125,7 +131,9 @@ static bool points_back(const char *own, const char *name, const char *work_tree
            !takes_link_in(path, work_tree);
 }
 
-/* Whether OWN is a whole repository that needs a work tree, and neither is in one nor names one. */
+/*
+ * Whether the repository OWN is not bare, but neither is a work tree's .git nor names a work tree.
+ */
 static bool is_unclaimed(const struct git_reader *reader, const char *own)
 {
     g_autoptr(GBytes) settings = read_file(reader, own, "config");
@@ -151,10 +159,11 @@ static int64_t find_first_birth(const char *directory)
 }
 
 /*
- * With --separate-git-dir, git writes .git and then begins the repository. No program can set a
- * ctime or a birth time, and writing or renaming .git moves its ctime, so one that was aimed at an
- * existing repository is younger than that. To be aimed at one that is about to be made, it would
- * have to arrive in the moment before, and neither by a rename nor with an archive's mtime.
+ * With --separate-git-dir, git writes .git and then creates the repository. No program can set a
+ * ctime or a birth time, and writing or renaming .git updates its ctime. So a .git that was aimed
+ * at an existing repository is younger than that repository. To aim at a repository that is about
+ * to be made, a .git would have to arrive in the second before, and neither by a rename nor with an
+ * archive's mtime.
  */
 static bool were_made_together(const char *own, const char *work_tree)
 {
@@ -172,7 +181,10 @@ static bool were_made_together(const char *own, const char *work_tree)
     return born >= pointer.ctime && born - CREATION_WINDOW <= pointer.ctime;
 }
 
-/* The directory that the evidence is for. A job can write commondir, so that is not followed. */
+/*
+ * The git directory for which there is evidence, or NULL. A job can write commondir, so that file
+ * is not followed.
+ */
 static char *find_proven(const char *own, const char *work_tree)
 {
     g_autofree char *above = g_path_get_dirname(own);
@@ -209,7 +221,6 @@ char *git_directory_named(const struct git_reader *reader, const char *work_tree
     return find_shared(reader, own);
 }
 
-/* A repository that has another work tree would lose that one by it. */
 char *git_directory_remedy(const struct git_reader *reader, const char *work_tree)
 {
     g_autofree char *own = git_directory_own(reader, work_tree);
@@ -225,7 +236,7 @@ char *git_directory_remedy(const struct git_reader *reader, const char *work_tre
     return g_string_free(line, false);
 }
 
-/* Takes PATH, which may be NULL. */
+/* Takes ownership of PATH, which may be NULL. */
 static void add_place(GPtrArray *found, char *path)
 {
     g_autofree char *place = path;

@@ -1,12 +1,13 @@
-/* Where a work tree keeps its objects, refs and index. Paths are canonical. */
+/* Finds the directories that have a work tree's objects, refs and index. Paths are canonical. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 /*
- * The directory outside WORK_TREE in which git keeps those, if there is evidence that it belongs to
- * that work tree. Otherwise NULL. For a linked work tree it is the one that all of them share.
+ * The git directory of WORK_TREE, if it is outside WORK_TREE and there is evidence that it belongs
+ * to that work tree. Otherwise NULL. For a linked work tree it is the directory that all work trees
+ * share.
  */
 char *git_directory_outside(const char *work_tree);
 
@@ -14,38 +15,46 @@ char *git_directory_outside(const char *work_tree);
 bool git_directory_is_at(const char *path);
 
 /*
- * A tree of files: the host's, or what a job found or left. Both functions follow links. The
- * calls below believe what they read there, so a job may have chosen their results, and none is a
- * reason to write anywhere.
+ * Reads a tree of files: the host's, or one that a job found or left. Both callbacks follow links.
+ * The functions that take a reader believe what they read, so a job may have chosen their results.
+ * Never write to a path only because one of them returned it.
  */
 struct git_reader {
     char *(*resolve)(const void *context, const char *path); /* NULL if nothing is there */
-    GBytes *(*read)(const void *context, const char *path);  /* NULL but for a small regular file */
+    GBytes *(*read)(const void *context, const char *path);  /* NULL unless a small regular file */
     const void *context;
 };
 
-/* A pointer may lead it into a view, so it is not for a thread that holds a view's lock. */
+/*
+ * Reads the host's files. A .git file may lead into a view, so a thread that holds a view's lock
+ * must not use this reader.
+ */
 extern const struct git_reader git_host_reader;
 
-/* The directory that has WORK_TREE's HEAD and index, or whatever else its .git leads to; or NULL.
+/*
+ * The directory that has WORK_TREE's HEAD and index, or NULL. This is whatever its .git leads to,
+ * and need not be a git directory.
  */
 char *git_directory_own(const struct git_reader *reader, const char *work_tree);
 
-/* The repository that WORK_TREE's .git leads to, inside it or not; or NULL. */
+/* The git directory that has WORK_TREE's objects and refs, inside WORK_TREE or not; or NULL. */
 char *git_directory_named(const struct git_reader *reader, const char *work_tree);
 
-/* The command that gives git_directory_outside() its evidence. NULL if that would do harm. */
+/*
+ * A command with which the user can give git_directory_outside() its evidence. NULL if none is
+ * needed, or if the repository belongs to another work tree, which the command would take it from.
+ */
 char *git_directory_remedy(const struct git_reader *reader, const char *work_tree);
 
 /*
- * Adds to FOUND, which owns them and gets none twice, the places in which git would keep a commit
- * that is made in WORK_TREE.
+ * Adds to FOUND, which owns its strings, each place to which git would write a commit that is made
+ * in WORK_TREE. A place is left out if FOUND already has it, or a directory above it.
  */
 void git_directory_collect(const struct git_reader *reader, const char *work_tree,
                            GPtrArray *found);
 
-/* The work tree that the git directory OWN says it has, or NULL. */
+/* The work tree that the files of the git directory OWN name, or NULL. */
 char *git_directory_work_tree(const struct git_reader *reader, const char *own);
 
-/* Whether a commit changes something at or below NAME in a git directory. */
+/* Whether `git commit` changes something at or below the entry NAME of a git directory. */
 bool git_directory_records_in(const char *name);

@@ -1,4 +1,7 @@
-/* gitformat-index(5) has the layout. libgit2 reads it too, but uxrun would pay to load that. */
+/*
+ * gitformat-index(5) has the layout. libgit2 could read it, but loading libgit2 would slow uxrun
+ * down.
+ */
 #include "git/format/fingerprint.h"
 
 #include <string.h>
@@ -19,7 +22,9 @@ struct reader {
     GByteArray *significant;
 };
 
-/* The next SIZE bytes, or NULL if there are fewer. They join the essence if they MATTER. */
+/*
+ * The next SIZE bytes, or NULL if there are fewer. They count for the fingerprint if they MATTER.
+ */
 static const uint8_t *take(struct reader *reader, size_t size, bool matter)
 {
     const uint8_t *start = reader->at;
@@ -52,7 +57,9 @@ static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
     g_byte_array_append(reader->significant, start + MODE_OFFSET, 4);
     if (flags & EXTENDED && !take(reader, 2, true))
         return false;
-    /* Version 4 starts a name with how much of the last one to drop, seven bits a byte. */
+    /*
+     * Version 4 starts a name with how many bytes of the previous name to drop, seven bits a byte.
+     */
     for (const uint8_t *byte; version == 4 && (byte = take(reader, 1, true)) && *byte & 0x80;)
         continue;
 
@@ -63,7 +70,7 @@ static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
                             take(reader, -(size_t)(reader->at - start) % 8, false));
 }
 
-/* These only cache what git can work out again. */
+/* These extensions only cache what git can work out again. */
 static bool is_cache(const uint8_t *signature)
 {
     static const char *const caches[] = {"TREE", "UNTR", "FSMN", "EOIE", "IEOT"};

@@ -21,10 +21,10 @@ struct git_listing {
     git_index *index;
 };
 
-/* What holds for the entries of a directory. */
+/* What applies to all entries of a directory. */
 struct scope {
     struct work_tree *tree; /* or NULL */
-    bool has_odd_rules;     /* a .gitignore here or above is no file, and reading it may hang */
+    bool has_odd_rules;     /* a .gitignore here or above is no regular file, so a read may hang */
 };
 
 struct git_trees {
@@ -156,13 +156,13 @@ const char *git_linked_tree(struct git_trees *trees, const char *path)
     return tree && tree->is_linked ? tree->top : NULL;
 }
 
-/* With the SUFFIX "/", libgit2 takes PATH for a directory whatever is on disk. */
+/* With the SUFFIX "/", libgit2 treats PATH as a directory, whatever is on disk. */
 static bool is_ignored_as(struct git_trees *trees, const char *path, const char *suffix)
 {
     const struct scope *scope = scope_around(trees, path);
     int is_ignored = false;
 
-    /* libgit2 takes .git, and all that is in it, for ignored. */
+    /* libgit2 would report .git, and all that is in it, as ignored. */
     if (!scope->tree || !scope->tree->index || scope->has_odd_rules || git_is_in_repository(path) ||
         strcmp(ux_path_name(path), ".git") == 0)
         return false;
@@ -177,7 +177,7 @@ bool git_ignores(struct git_trees *trees, const char *path)
     return is_ignored_as(trees, path, "");
 }
 
-/* libgit2 reads the directory's own .gitignore for this too. */
+/* For a directory, libgit2 also reads the .gitignore inside it. */
 bool git_ignores_directory(struct git_trees *trees, const char *path)
 {
     return !is_odd(path, ".gitignore") && is_ignored_as(trees, path, "/");

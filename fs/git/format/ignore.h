@@ -8,14 +8,17 @@
 
 #include "ux/scope.h"
 
-/* The repositories that were opened so far. */
+/* A cache of the work trees that were opened so far. It does not notice later changes to them. */
 struct git_trees;
 
 struct git_trees *git_trees_new(void);
 void git_trees_free(struct git_trees *trees);
 DEFINE_OWNED(git_trees, git_trees_free)
 
-/* libgit2's handles for the nearest work tree that holds PATH. Borrowed, and NULL if unreadable. */
+/*
+ * libgit2's handles for the nearest work tree that contains PATH. They belong to TREES, and each is
+ * NULL if it cannot be read.
+ */
 struct git_opened {
     struct git_repository *repository;
     struct git_index *index;
@@ -23,15 +26,21 @@ struct git_opened {
 };
 struct git_opened git_open_around(struct git_trees *trees, const char *path);
 
-/* Whether an index has PATH, or anything below it. False if no repository can be read there. */
+/*
+ * Whether the nearest work tree's index has PATH, or anything below it. False if it cannot be read.
+ */
 bool git_tracks(struct git_trees *trees, const char *path);
 
-/* Whether the rules ignore PATH; or whatever is put in DIRECTORY. False if that cannot be told. */
+/* Whether the rules ignore PATH. These three functions return false if they cannot tell. */
 bool git_ignores(struct git_trees *trees, const char *path);
-bool git_ignores_entries(struct git_trees *trees, const char *directory);
-bool git_ignores_directory(struct git_trees *trees, const char *path); /* were it one */
 
-/* As git_tracks(), but by each repository that PATH is in, and not only by the nearest. */
+/* Whether the rules ignore whatever is put in DIRECTORY. */
+bool git_ignores_entries(struct git_trees *trees, const char *directory);
+
+/* Whether the rules would ignore PATH if it were a directory. */
+bool git_ignores_directory(struct git_trees *trees, const char *path);
+
+/* As git_tracks(), but asks every repository that PATH is in, and not only the nearest. */
 enum git_tracking {
     GIT_UNTRACKED,
     GIT_TRACKING_UNKNOWN, /* an index cannot be read */
@@ -39,13 +48,16 @@ enum git_tracking {
 };
 enum git_tracking git_find_tracking(struct git_trees *trees, const char *path);
 
-/* The nearest work tree that holds PATH, if its .git is a file that leads elsewhere. Or NULL. */
+/*
+ * The top of the nearest work tree that contains PATH, if its .git is a file. Otherwise NULL.
+ * Borrowed.
+ */
 const char *git_linked_tree(struct git_trees *trees, const char *path);
 
-/* The paths of an index that is not on disk. NULL if it cannot be read. */
+/* The paths in an index that is in memory. git_listing_parse() gives NULL if it is unreadable. */
 struct git_listing;
 struct git_listing *git_listing_parse(GBytes *index);
 void git_listing_free(struct git_listing *listing);
 
-/* Whether it has RELATIVE, or anything below that. */
+/* Whether the index has RELATIVE, or anything below it. */
 bool git_listing_has(const struct git_listing *listing, const char *relative);

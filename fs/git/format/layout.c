@@ -28,7 +28,10 @@ static bool is_in_submodule(const char *relative)
     return g_str_has_prefix(relative + git_checkout_length(relative), "modules/");
 }
 
-/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
+/*
+ * An index is in .git itself, or in the directory that .git has for a linked work tree or a
+ * submodule.
+ */
 bool git_is_index(const char *path)
 {
     const char *inside = strcmp(ux_path_name(path), "index") == 0 ? below_repository(path) : NULL;
@@ -90,7 +93,10 @@ bool git_is_transient_name(const char *name)
     return is_lock_name(name) || g_str_has_prefix(name, "tmp_") || g_str_has_prefix(name, ".tmp-");
 }
 
-/* Elsewhere in a git directory, as in `hooks` or in a work tree, yarn.lock is someone's file. */
+/*
+ * Whether a transient name at this place in a git directory is git's own. Elsewhere, as in `hooks`,
+ * a name such as yarn.lock is an ordinary file.
+ */
 static bool is_transient_below(const char *below)
 {
     static const char *const places[] = {"refs/", "logs/", "info/", "reftable/", "rr-cache/"};
@@ -181,7 +187,9 @@ unsigned git_checkout_length(const char *relative)
     return end ? end + 1 - relative : 0;
 }
 
-/* The first that matches decides. A name covers all that is below it, and may end with a star. */
+/*
+ * The first row that matches decides. A name covers all that is below it, and may end with a star.
+ */
 static const struct {
     const char *names;
     enum git_part part;

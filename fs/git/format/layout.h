@@ -11,31 +11,36 @@
  */
 bool git_path_up(char *path);
 
-/* This goes by names alone, so it misses a git directory whose name does not end with .git. */
+/*
+ * Whether PATH is an index. This goes by names alone, so it misses the index of a git directory
+ * whose name does not end with .git.
+ */
 bool git_is_index(const char *path);
 
-/* How another git may take a file away from one that is reading it. */
+/* How one git process may replace or remove a file while another is reading it. */
 enum git_turnover {
     GIT_TURNOVER_NONE,
-    GIT_TURNOVER_LOCKED, /* it is replaced under a lock */
+    GIT_TURNOVER_LOCKED, /* the file is replaced under a lock */
     GIT_TURNOVER_LOOSE,  /* an object, which is removed once it is packed */
-    GIT_TURNOVER_PACKED, /* a pack or its index, which a reader keeps mapped for as long as it runs
-                          */
+    GIT_TURNOVER_PACKED, /* a pack or its index, which a reader maps until it exits */
 };
 
-/* Of NAME in DIRECTORY, which may be NULL. */
+/* The turnover of the entry NAME in DIRECTORY, which may be NULL. */
 enum git_turnover git_turnover_of(const char *directory, const char *name);
 
-/* Whether PATH is one of git's locks, in a .git or in ANNEX, which may be NULL. */
+/*
+ * Whether PATH is one of git's locks, in a .git or in GITDIR, the external git directory, which may
+ * be NULL.
+ */
 bool git_is_lock(const char *path, const char *gitdir);
 
 /* Whether PATH is in a directory that is named .git. */
 bool git_is_in_repository(const char *path);
 
-/* Whether PATH is a repository of Jujutsu's. */
+/* Whether PATH is a Jujutsu repository, going by its name. */
 bool git_is_jj(const char *path);
 
-/* Whether PATH is an object or an index. git reads a meaning of its own into their times. */
+/* Whether PATH is an object or an index. git relies on the mtimes of those files. */
 bool git_keeps_time(const char *path);
 
 /* Whether NAME is one that git gives to a lock, or to a file that it has not finished writing. */
@@ -53,8 +58,8 @@ bool git_is_directory(const char *directory, bool (*exists)(void *context, const
                       void *context);
 
 /*
- * If PATH is one of the records in a git directory at or below TOP, which make sense only together,
- * that directory. Otherwise NULL.
+ * Refs, reflogs, objects, the index and the like make sense only together. If PATH is such a file,
+ * gives its outermost git directory at or below TOP. Otherwise NULL.
  */
 char *git_find_whole(const char *path, const char *top,
                      bool (*exists)(void *context, const char *path), void *context);
@@ -68,22 +73,21 @@ enum git_part {
     GIT_PART_INDEX,
     GIT_PART_CONFIG,
     GIT_PART_LIST,      /* a set of lines that the objects depend on */
-    GIT_PART_CACHE,     /* of which the later version wins */
+    GIT_PART_CACHE,     /* a file such as FETCH_HEAD, whose later version wins */
     GIT_PART_OPERATION, /* the state of a merge, a rebase or the like that is in progress */
 };
 
 /* RELATIVE is a path from a git directory, and may lead into that of a linked work tree. */
 enum git_part git_part_of(const char *relative);
 
-/* How much of RELATIVE is "worktrees/NAME/", if it is in there; otherwise 0. */
+/* The length of the "worktrees/NAME/" with which RELATIVE starts, or 0. */
 unsigned git_checkout_length(const char *relative);
 
-/* Whether a change to that part is one to the commits that a repository has, or is about to make.
- */
+/* Whether a change to PART changes which commits a repository has, or is about to make. */
 static inline bool git_part_is_state(enum git_part part)
 {
     return part == GIT_PART_REFS || part == GIT_PART_INDEX || part == GIT_PART_OPERATION;
 }
 
-/* Where a commit is given a ref if it would otherwise be left with none. */
+/* The namespace in which a commit gets a ref if it would otherwise be left with none. */
 #define GIT_KEPT_REFS "refs/uxfs"

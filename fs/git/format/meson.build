@@ -1,3 +1,4 @@
+# What git's files mean, and where they are. Nothing here knows of transactions.
 module = {
     'public': [
         'blobs.h',

@@ -1,3 +1,4 @@
+/* Parses and matches pathspecs. include/ux/pathspec.h has the rules. */
 #include "ux/pathspec.h"
 
 #include <string.h>
@@ -24,18 +25,18 @@ struct item {
     char *word;
     unsigned magic;
     char *path;         /* canonical, with any wildcards in it */
-    char *start;        /* the directory above those, whose own name is never a pattern */
-    char *verbatim;     /* the path that a word with magic would be without it, or NULL */
+    char *start;        /* where the pattern begins. This part is never a pattern */
+    char *verbatim;     /* for a word such as ":name": its path with the colon; or NULL */
     bool has_wildcard;  /* in what follows START */
-    bool ends_in_slash; /* and so spells only a directory */
+    bool ends_in_slash; /* so it matches only a directory */
     bool has_matched;
 };
 
 /* The items that include, or those that exclude. */
 struct group {
     GPtrArray *all;
-    GPtrArray *patterns; /* those that a look-up by path does not find */
-    GHashTable *by_path; /* path -> GPtrArray of the items that spell it */
+    GPtrArray *patterns; /* the items that a look-up by path does not find */
+    GHashTable *by_path; /* path -> GPtrArray of the items that name it */
     GHashTable *entered; /* the set of those paths, and of the directories above them */
     unsigned matched;
 };
@@ -120,7 +121,9 @@ static int parse_short_magic(const char *word, unsigned *magic, const char **res
     return 0;
 }
 
-/* *REST is what follows the magic. A name that the workspace has is taken as it is. */
+/*
+ * *REST is what follows the magic. If a file has the very name of the word, the word has no magic.
+ */
 static int parse_magic(const struct ux_pathspec_origin *origin, struct item *item,
                        const char **rest)
 {
@@ -234,7 +237,7 @@ char **ux_pathspec_plain_paths(const struct ux_pathspec *spec)
     return ux_pathspec_spell(spec);
 }
 
-/* Whether SPELLED is PATH or a directory above it, in either case. */
+/* Whether SPELLED is PATH or a directory above it, ignoring case. */
 static bool names_in_any_case(const char *spelled, const char *path, bool takes_itself)
 {
     const size_t length = strlen(spelled);
@@ -243,7 +246,7 @@ static bool names_in_any_case(const char *spelled, const char *path, bool takes_
            (path[length] == '/' || (!path[length] && takes_itself));
 }
 
-/* How much of PATH a PATTERN is held against. `*.log` must not pick pieces out of a repository. */
+/* How much of PATH is compared with PATTERN. `*.log` must not pick single files out of a .git. */
 static size_t measure_subject(const char *pattern, const char *path)
 {
     const char *inside = strstr(path, "/.git/");

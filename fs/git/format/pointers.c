@@ -1,6 +1,7 @@
 /*
- * Settings are scanned here, and not by git or libgit2, because a view has to know where in the
- * text a value is, and cannot wait for a program. git follows no include for these two keys.
+ * Config files are scanned here, and not by git or libgit2, because a view has to know where in the
+ * text a value is, and cannot wait for a program. git follows no include for core.worktree or
+ * core.bare.
  */
 #include "git/format/pointers.h"
 
@@ -105,7 +106,7 @@ static void take_escape(struct scanner *scanner, GString *value)
 
     if (letter)
         g_string_append_c(value, meanings[letter - letters]);
-    else if (next != '\n') /* which only continues the line */
+    else if (next != '\n') /* an escaped newline only continues the line */
         g_string_append_c(value, next);
 }
 

@@ -1,6 +1,7 @@
 /*
- * The files by which a work tree and its git directory name each other. Their text is hostile.
- * A relative path in one starts from the directory that holds the file.
+ * The files by which a work tree and its git directory point to each other. A job may have written
+ * them, so their text is untrusted. A relative path starts from the directory that contains the
+ * file.
  */
 #pragma once
 
@@ -18,17 +19,22 @@ enum pointer_kind {
     POINTER_SETTINGS, /* config or config.worktree, in which core.worktree names a work tree */
 };
 
-/* What a file with that NAME is, if it is in the right place. */
+/* The kind of pointer that a file with this NAME is, if it is in the right directory. */
 enum pointer_kind git_pointer_kind_of(const char *name);
 
-/* Whether the path of DIRECTORY shows it to be such a place. Settings are also beside any HEAD. */
+/*
+ * Whether the path of DIRECTORY shows it to be the right directory for that KIND. A config file
+ * also counts beside any HEAD, which the caller must test for.
+ */
 bool git_pointer_belongs_in(enum pointer_kind kind, const char *directory);
 
 /* The path in TEXT as git would read it, or NULL if there is none. TEXT may be NULL. */
 char *git_pointer_read(enum pointer_kind kind, GBytes *text);
 
-/* TEXT, in which git_pointer_read() finds a path, with PATH in its place and all else as it was. */
+/*
+ * A copy of TEXT with PATH in place of its old path. git_pointer_read() must find a path in TEXT.
+ */
 GBytes *git_pointer_replace(enum pointer_kind kind, GBytes *text, const char *path);
 
-/* Whether SETTINGS, which may be NULL, say that the repository has a work tree. */
+/* Whether SETTINGS, a config file or NULL, says that the repository is not bare. */
 bool git_pointer_is_expected(GBytes *settings);

@@ -18,6 +18,9 @@ struct git_rules;
 struct git_rules *git_rules_parse(GBytes *text);
 void git_rules_free(struct git_rules *rules);
 
-/* PATH is from the directory that has the file. What is above PATH is for the caller to judge. */
+/*
+ * How the last rule that matches PATH treats it. PATH is relative to the directory that has the
+ * .gitignore. The caller must check the directories above PATH itself.
+ */
 enum git_rules_match git_rules_judge(const struct git_rules *rules, const char *path,
                                      bool is_directory);

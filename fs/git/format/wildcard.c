@@ -16,7 +16,7 @@ static bool spans_names(const char *part)
     return part[0] == '*' && part[1] == '*' && !part[strspn(part, "*")];
 }
 
-/* Only the latest `**` is ever given another name, so no pattern takes exponential time. */
+/* Only the latest `**` is ever backtracked to, so no pattern takes exponential time. */
 static bool match_names(char **parts, char **names, int flags)
 {
     char **after_span = NULL, **spanned = NULL;

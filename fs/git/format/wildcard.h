@@ -8,5 +8,8 @@ enum wildcard_flags {
     WILDCARD_ANY_CASE = 1 << 1,
 };
 
+/* Whether TEXT has a character that is special in a pattern. */
 bool wildcard_is_in(const char *text);
+
+/* Whether PATTERN matches the whole of PATH. FLAGS are of enum wildcard_flags. */
 bool wildcard_match(const char *pattern, const char *path, unsigned flags);
