@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "git/refs.h"
+#include "git/ref.h"
 
 struct setting {
-    char *section; /* its heading, as it is written */
-    char *name;    /* the section and the key in lower case; or for a comment, all of that */
+    char *section; /* the heading of its section, as it is written */
+    char *name;    /* the heading and the key in lower case; a comment's key is its whole text */
     char *line;
     bool is_heading;
 };
@@ -21,7 +21,10 @@ static void setting_free(void *pointer)
     g_free(setting);
 }
 
-/* Clears *IS_PLAIN at what git may read otherwise than as one heading or setting a line. */
+/*
+ * Gives a struct setting for each line. Clears *IS_PLAIN if git might not read each line as one
+ * heading or one setting, as when a line is continued.
+ */
 static GPtrArray *parse(GBytes *file, bool *is_plain)
 {
     GPtrArray *settings = g_ptr_array_new_with_free_func(setting_free);
@@ -47,7 +50,7 @@ static GPtrArray *parse(GBytes *file, bool *is_plain)
     return settings;
 }
 
-/* By name, the lines that have it, joined. */
+/* A table from the name of each setting to all the lines that set it, joined. */
 static GHashTable *gather(GPtrArray *settings)
 {
     GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -63,8 +66,8 @@ static GHashTable *gather(GPtrArray *settings)
 
 struct merger {
     GHashTable *base, *ours, *theirs;
-    bool overrules;
-    char **clash;
+    bool ours_wins;
+    char **conflict;
 };
 
 static bool takes_ours(const struct merger *merger, const struct setting *setting)
@@ -77,9 +80,9 @@ static bool takes_ours(const struct merger *merger, const struct setting *settin
         return false;
     if (g_strcmp0(base, theirs) == 0)
         return true;
-    if (!*merger->clash)
-        *merger->clash = g_strdup(setting->name);
-    return merger->overrules;
+    if (!*merger->conflict)
+        *merger->conflict = g_strdup(setting->name);
+    return merger->ours_wins;
 }
 
 static void add_ours(const struct merger *merger, GPtrArray *ours, const char *section,
@@ -91,7 +94,10 @@ static void add_ours(const struct merger *merger, GPtrArray *ours, const char *s
             g_ptr_array_add(lines, setting->line);
 }
 
-/* Ours join a section where it last appears. A heading that ours removed goes once it is empty. */
+/*
+ * Adds the merged form of their lines to LINES. Our settings go where their section last appears. A
+ * heading that we removed is dropped once its section is empty.
+ */
 static void merge_theirs(const struct merger *merger, GPtrArray *ours, GPtrArray *theirs,
                          GPtrArray *lines)
 {
@@ -117,7 +123,7 @@ static bool same(GBytes *a, GBytes *b)
     return a && b ? g_bytes_equal(a, b) : a == b;
 }
 
-GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules, char **clash)
+GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict)
 {
     enum {
         MOST_LINES = 10000
@@ -126,16 +132,16 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool overrules,
     g_autoptr(GPtrArray) old = parse(base, &is_plain), own = parse(ours, &is_plain),
                          other = parse(theirs, &is_plain), lines = g_ptr_array_new();
 
-    *clash = NULL;
+    *conflict = NULL;
     if (same(base, theirs) || same(base, ours) || !is_plain || own->len > MOST_LINES) {
         const bool both = !same(base, theirs) && !same(base, ours) && !same(ours, theirs);
-        GBytes *chosen = same(base, theirs) || (both && overrules) ? ours : theirs;
+        GBytes *chosen = same(base, theirs) || (both && ours_wins) ? ours : theirs;
 
-        *clash = both ? g_strdup("file") : NULL;
+        *conflict = both ? g_strdup("file") : NULL;
         return chosen ? g_bytes_ref(chosen) : g_bytes_new(NULL, 0);
     }
     g_autoptr(GHashTable) first = gather(old), second = gather(own), third = gather(other);
-    const struct merger merger = {first, second, third, overrules, clash};
+    const struct merger merger = {first, second, third, ours_wins, conflict};
 
     merge_theirs(&merger, own, other, lines);
     EACH (struct setting, setting, own) {
@@ -181,7 +187,7 @@ static void drop_sections(GBytes **file, GPtrArray *settings, GHashTable *sectio
     *file = ref_join_lines(lines);
 }
 
-bool config_set_promisors_aside(GBytes **old, GBytes **new)
+bool config_strip_promisors(GBytes **old, GBytes **new)
 {
     g_autoptr(GPtrArray) before = parse(*old, &(bool){true}), after = parse(*new, &(bool){true});
     g_autoptr(GHashTable) known = gather(before),

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "git/format/fingerprint.h"
 #include "git/index.h"
 #include "ux/error.h"
 
@@ -29,19 +30,21 @@ static struct image_node *displaced_by(const struct gitdir *dir, const struct im
     return old && old->names && old != row->node ? old : NULL;
 }
 
-static void note_retouched(struct gitdir *dir, const char *name, const struct image_name *row)
+/* Notes a change to a file's mode, owner or xattrs, unless the file was also rewritten. */
+static void note_metadata(struct gitdir *dir, const char *name, const struct image_name *row)
 {
     const unsigned changed = row->node->staged.changed;
 
-    if (!(changed & GITDIR_RETOUCHED) ||
+    if (!(changed & GITDIR_METADATA) ||
         (changed & ATTR_MTIME && !image_has_base_content(row->node)))
         return;
     struct gitfile *file = gitfile_new(name, row);
 
     file->node = row->node;
-    g_ptr_array_add(dir->retouched, file);
+    g_ptr_array_add(dir->metadata, file);
 }
 
+/* Notes in DIR what ROW, and each row below it, changes. */
 static void gather(struct gitdir *dir, const char *name, const struct image_name *row);
 
 static void gather_entries(struct gitdir *dir, const char *name, const struct image_node *directory)
@@ -58,7 +61,7 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
     const bool is_in_place = image_is_in_place(row);
 
     if (is_in_place)
-        note_retouched(dir, name, row);
+        note_metadata(dir, name, row);
     else
         g_hash_table_add(dir->opaque, g_strdup(name));
     dir->is_dismantled |=
@@ -71,7 +74,10 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
                             : (!node || node->names) && !S_ISREG(row->replaced.attr.mode))
         return;
 
-    /* One in a directory that was deleted and made again has what it replaced on another row. */
+    /*
+     * If the file's directory was deleted and made again, an earlier row says what the file
+     * replaced.
+     */
     const struct gitfile *earlier = g_tree_lookup(dir->changed, name);
     struct gitfile *file = gitfile_new(name, row);
 
@@ -79,7 +85,8 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
     g_tree_replace(dir->changed, file->name, file);
 }
 
-static bool holds_parts(const char *name)
+/* Whether the directory NAME has both ordinary files and files that are merged by git's rules. */
+static bool contains_parts(const char *name)
 {
     return strcmp(name, "info") == 0 || strcmp(name, "worktrees") == 0 ||
            (g_str_has_prefix(name, "worktrees/") && !git_checkout_length(name));
@@ -94,7 +101,7 @@ static void find_parts(struct gitdir *dir, const char *above, const struct image
         if (part != GIT_PART_OTHER && part != GIT_PART_OPERATION) {
             gather(dir, name, row);
             g_ptr_array_add(dir->taken, row);
-        } else if (holds_parts(name) && image_is_in_place(row) && row->node->names) {
+        } else if (contains_parts(name) && image_is_in_place(row) && row->node->names) {
             find_parts(dir, name, row->node);
         }
     }
@@ -109,7 +116,7 @@ struct gitdir *gitdir_new(struct image *image, struct image_node *node)
         .node = node,
         .path = g_strdup(node->staged.origin),
         .changed = g_tree_new_full(ux_compare_keys, NULL, NULL, g_free),
-        .retouched = g_ptr_array_new_with_free_func(g_free),
+        .metadata = g_ptr_array_new_with_free_func(g_free),
         .opaque = tree_names_new(),
         .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .taken = g_ptr_array_new(),
@@ -126,7 +133,7 @@ void gitdir_free(struct gitdir *dir)
 {
     g_free(dir->path);
     g_tree_unref(dir->changed);
-    g_ptr_array_unref(dir->retouched);
+    g_ptr_array_unref(dir->metadata);
     g_hash_table_unref(dir->opaque);
     g_hash_table_unref(dir->seen);
     g_ptr_array_unref(dir->taken);
@@ -177,7 +184,9 @@ int gitdir_begin(struct gitdir *dir, struct base *live)
     dir->live = live;
     TRY_AS(base_find(live, dir->path, &now, NULL), "cannot read %s", dir->path);
 
-    /* A copy of the repository will do as well, since all that the commit needs of it is checked.
+    /*
+     * If the git directory has been replaced by a copy, accept the copy. The merge checks
+     * everything that it needs from the directory.
      */
     struct image_name *row = dir->node->placed;
     if (S_ISDIR(now.mode) && !attr_same_inode(&now, &dir->node->staged.base) && row &&
@@ -215,7 +224,7 @@ GBytes *gitdir_read_path(const struct image *image, const char *directory, const
     return gitdir_read_version(image, &version);
 }
 
-/* ATTR is of the very file that was read. */
+/* *ATTR gets the attributes of the file that was opened, even if PATH is replaced meanwhile. */
 static int read_from(struct base *base, const char *path, struct attr *attr, GBytes **ret)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
@@ -235,7 +244,7 @@ static int read_from(struct base *base, const char *path, struct attr *attr, GBy
     return load(&content, ret);
 }
 
-/* The first sighting stands, so that a change after it stops the try. */
+/* Only the first attributes are stored, so that any later change to the file stops the try. */
 static void note_seen(struct gitdir *dir, const char *name, const struct attr *attr)
 {
     if (!g_hash_table_contains(dir->seen, name))
@@ -252,7 +261,7 @@ void gitdir_note_absent(struct gitdir *dir, const char *name)
         note_seen(dir, name, &(struct attr){0});
 }
 
-int gitdir_look(struct gitdir *dir, const char *name, struct attr *ret)
+int gitdir_stat(struct gitdir *dir, const char *name, struct attr *ret)
 {
     const struct attr *seen = g_hash_table_lookup(dir->seen, name);
     g_autofree char *path = ux_path_join(dir->path, name);
@@ -274,13 +283,14 @@ static int read_node(const struct gitdir *dir, const struct image_node *node, GB
     if (!node)
         return 0;
     if (!S_ISREG(node->attr.mode)) {
-        *ret = g_bytes_new(NULL, 0); /* which is no ref, and no index */
+        *ret = g_bytes_new(NULL, 0); /* an empty file is neither a valid ref nor an index */
         return 0;
     }
     TRY(content_open(dir->image, node, dir->image->base, node->staged.origin, &content));
     return load(&content, ret);
 }
 
+/* Reads the version of PATH that the transaction saw, from the stage or else from the base. */
 static int read_replaced(const struct gitdir *dir, const char *path, const struct baseline *seen,
                          GBytes **ret)
 {
@@ -300,6 +310,10 @@ static int read_replaced(const struct gitdir *dir, const char *path, const struc
     return 0;
 }
 
+/*
+ * Whether the transaction cannot see the base's file NAME, since the file or a directory above it
+ * was replaced or pinned.
+ */
 static bool is_hidden(const struct gitdir *dir, const char *name)
 {
     g_autofree char *path = ux_path_join(dir->path, name);
@@ -355,4 +369,24 @@ const char *gitdir_find_stale(struct gitdir *dir)
             return name;
     }
     return NULL;
+}
+
+int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name)
+{
+    g_autoptr(GBytes) base = NULL, other = NULL;
+
+    if (gitdir_read(dir, SIDE_BASE, name, &base) < 0)
+        return true;
+    TRY(gitdir_read(dir, side, name, &other));
+    if (base && other && git_part_of(name) == GIT_PART_INDEX)
+        return !fingerprint_equal(git_index_fingerprint(base), git_index_fingerprint(other));
+    return base && other ? !g_bytes_equal(base, other) : base != other;
+}
+
+uint32_t gitdir_mode(const struct image *image, const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+    AUTO(tree_version_clear) struct version found = tree_find(image, path);
+
+    return found.attr.mode;
 }

@@ -4,7 +4,10 @@
 #include <string.h>
 
 enum {
-    /* Clocks disagree, so a walk goes on for this long past what it seeks, and this far. */
+    /*
+     * Commit times can be out of order, so a walk goes on for this many seconds past the oldest
+     * commit that it has found, and then for this many commits more.
+     */
     SKEW_SECONDS = 24 * 60 * 60,
     SKEW_COMMITS = 50,
     DEEPEST_TAG = 20,
@@ -13,13 +16,13 @@ enum {
 
 struct graph {
     struct objects *objects;
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     GHashTable *commits; /* a set, by id */
     GHashTable *cut;     /* see graph_cut() */
     unsigned walks;
 };
 
-struct graph *graph_new(struct objects *objects, struct gittrees *trees)
+struct graph *graph_new(struct objects *objects, struct gittree_cache *trees)
 {
     const struct graph graph = {objects, trees,
                                 g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
@@ -39,10 +42,10 @@ void graph_cut(struct graph *graph, GHashTable *shallow)
     graph->cut = shallow ? g_hash_table_ref(shallow) : NULL;
 }
 
-/* A commit or a tag, up to any NUL. */
+/* The text of a commit or a tag, up to any null byte. */
 static char *read_text(struct graph *graph, const git_oid *id, git_object_t *type)
 {
-    g_autoptr(GBytes) bytes = objects_read(graph->objects, id, type);
+    g_autoptr(GBytes) bytes = git_objects_read(graph->objects, id, type);
     return bytes ? g_strndup(g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes)) : NULL;
 }
 
@@ -51,7 +54,7 @@ static char *text_of(struct graph *graph, const struct commit *commit)
     return read_text(graph, &commit->id, &(git_object_t){GIT_OBJECT_COMMIT}) ?: g_strdup("");
 }
 
-/* Points into TEXT, at the value of the header's line NAME. May be NULL. */
+/* Points to the value of the header line NAME in TEXT. NULL if there is no such line. */
 static const char *find_field(const char *text, const char *name)
 {
     for (const char *line = text; *line && *line != '\n';) {
@@ -141,9 +144,9 @@ void graph_add(struct graph *graph, GPtrArray *list, const char *hex)
 struct walk {
     unsigned number;
     GTree *queue;      /* the newest first */
-    GPtrArray *found;  /* some of which are hidden later */
-    unsigned shown;    /* of those, how many are not */
-    unsigned awaiting; /* and of those, how many are in the queue */
+    GPtrArray *found;  /* the commits that were not hidden when they were first met */
+    unsigned shown;    /* how many of `found` are still not hidden */
+    unsigned awaiting; /* how many of those are still in the queue */
     int64_t oldest;
 };
 
@@ -154,8 +157,8 @@ static int newest_first(const void *first, const void *second)
                               : memcmp(&a->id, &b->id, OID_SIZE);
 }
 
-/* One that turns out to be hidden is queued again, to pass that on. */
-static void meet(struct walk *walk, struct commit *commit, bool is_hidden)
+/* A commit that turns out to be hidden is queued again, so that its parents are hidden too. */
+static void enqueue(struct walk *walk, struct commit *commit, bool is_hidden)
 {
     if (commit->walk.number != walk->number) {
         commit->walk.number = walk->number;
@@ -185,9 +188,9 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
     int spare = SKEW_COMMITS;
 
     EACH (struct commit, commit, hidden)
-        meet(&walk, commit, true);
+        enqueue(&walk, commit, true);
     EACH (struct commit, commit, tips)
-        meet(&walk, commit, false);
+        enqueue(&walk, commit, false);
     while (walk.shown > 0 && g_tree_nnodes(queue) > 0) {
         struct commit *commit = g_tree_node_key(g_tree_node_first(queue));
 
@@ -199,7 +202,7 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
         for (unsigned i = 0; i < commit->count; i++) {
             struct commit *parent = graph_parent(graph, commit, i);
             if (parent)
-                meet(&walk, parent, commit->walk.is_hidden);
+                enqueue(&walk, parent, commit->walk.is_hidden);
         }
     }
     EACH (struct commit, commit, found)
@@ -208,13 +211,20 @@ GPtrArray *graph_range(struct graph *graph, GPtrArray *tips, GPtrArray *hidden)
     return range;
 }
 
+GPtrArray *graph_range_from(struct graph *graph, struct commit *tip, GPtrArray *hidden)
+{
+    g_autoptr(GPtrArray) tips = g_ptr_array_new();
+
+    g_ptr_array_add(tips, tip); /* EACH stops at NULL, so a NULL commit makes an empty list */
+    return graph_range(graph, tips, hidden);
+}
+
 GPtrArray *graph_between(struct graph *graph, struct commit *old, struct commit *new)
 {
-    g_autoptr(GPtrArray) tips = g_ptr_array_new(), hidden = g_ptr_array_new();
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new();
 
-    g_ptr_array_add(tips, new); /* a loop over either ends at NULL */
     g_ptr_array_add(hidden, old);
-    return graph_range(graph, tips, hidden);
+    return graph_range_from(graph, new, hidden);
 }
 
 GPtrArray *graph_boundary(struct graph *graph, GPtrArray *range)
@@ -266,7 +276,7 @@ static bool lacks_parent(struct graph *graph, const struct commit *commit, GHash
     return false;
 }
 
-void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
+void graph_ensure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashTable *shallow,
                   bool is_partial)
 {
     g_autoptr(GPtrArray) range = graph_range(graph, tips, known);
@@ -278,9 +288,9 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
                                           : graph_parent(graph, commit, 0);
 
         commit->is_broken |=
-            !objects_secure(graph->objects, &commit->id) ||
+            !git_objects_ensure(graph->objects, &commit->id) ||
             (!is_partial &&
-             !gittree_secure(graph->trees, &commit->tree, parent ? &parent->tree : &(git_oid){0}));
+             !gittree_ensure(graph->trees, &commit->tree, parent ? &parent->tree : &(git_oid){0}));
     }
     while (is_spreading) {
         is_spreading = false;
@@ -295,7 +305,7 @@ void graph_secure(struct graph *graph, GPtrArray *tips, GPtrArray *known, GHashT
 
 bool graph_has(struct graph *graph, git_oid id, bool is_partial)
 {
-    for (int tags = 0; tags <= DEEPEST_TAG && objects_secure(graph->objects, &id); tags++) {
+    for (int tags = 0; tags <= DEEPEST_TAG && git_objects_ensure(graph->objects, &id); tags++) {
         const struct commit *commit = g_hash_table_lookup(graph->commits, &id);
         git_object_t type = GIT_OBJECT_ANY;
         g_autofree char *text = commit ? NULL : read_text(graph, &id, &type);
@@ -306,7 +316,7 @@ bool graph_has(struct graph *graph, git_oid id, bool is_partial)
         if (commit)
             return !commit->is_broken;
         if (type == GIT_OBJECT_TREE)
-            return is_partial || gittree_secure(graph->trees, &id, &(git_oid){0});
+            return is_partial || gittree_ensure(graph->trees, &id, &(git_oid){0});
         if (!text || type != GIT_OBJECT_TAG || !take_id(&at, "object ", &id))
             return type == GIT_OBJECT_BLOB;
     }
@@ -343,13 +353,14 @@ struct commit *graph_write(struct graph *graph, const git_oid *tree, struct comm
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
+    g_assert(!oid_is_zero(tree) && "G1: a new commit names a tree object, even an empty one");
     g_string_printf(text, "tree %s\n", oid_text(tree).text);
     for (; *parents; parents++)
         g_string_append_printf(text, "parent %s\n", (*parents)->hex.text);
     g_string_append(text, rest);
 
     g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
-    return find(graph, objects_write(graph->objects, GIT_OBJECT_COMMIT, bytes), 0);
+    return find(graph, git_objects_write(graph->objects, GIT_OBJECT_COMMIT, bytes), 0);
 }
 
 struct commit *graph_rewrite(struct graph *graph, const struct commit *commit, const git_oid *tree,

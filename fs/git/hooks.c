@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "git/format/directory.h"
+#include "git/gitdir.h"
 #include "tree/job_tree.h"
 #include "ux/path.h"
 
@@ -10,23 +10,16 @@ enum {
     PLACES_MAX = 256
 };
 
-static uint32_t mode_of(const struct image *image, const char *directory, const char *name)
-{
-    g_autofree char *path = ux_path_join(directory, name);
-    AUTO(tree_version_clear) struct version found = tree_find(image, path);
-
-    return found.attr.mode;
-}
-
 /*
- * Any directory with a HEAD can be one: a bare repository, or one that a .git file points to. But
- * a remote's refs have a HEAD too, and beside it there may be a branch that is named `config`.
+ * Any directory with a HEAD can be a git directory: a bare repository, or one that a .git file
+ * points to. The exception is a remote's directory of refs, which has a HEAD too, and may have a
+ * branch that is named `config`.
  */
 bool hooks_is_git_directory(const struct image *image, const char *directory)
 {
-    return mode_of(image, directory, "HEAD") &&
-           (!strstr(directory, "/refs/remotes/") || mode_of(image, directory, "objects") ||
-            mode_of(image, directory, "commondir"));
+    return gitdir_mode(image, directory, "HEAD") &&
+           (!strstr(directory, "/refs/remotes/") || gitdir_mode(image, directory, "objects") ||
+            gitdir_mode(image, directory, "commondir"));
 }
 
 bool hooks_come_from_elsewhere(const struct image *image, const char *directory)
@@ -46,17 +39,17 @@ bool hooks_come_from_elsewhere(const struct image *image, const char *directory)
 
 bool hooks_is_self_contained(const struct image *image, const char *work_tree)
 {
-    static const char *const records[] = {"objects", "objects/info", "refs",
+    static const char *const storage[] = {"objects", "objects/info", "refs",
                                           "logs",    "packed-refs",  "reftable"};
     g_autofree char *dot_git = ux_path_join(work_tree, ".git");
 
-    if (!S_ISDIR(mode_of(image, work_tree, ".git")))
+    if (!S_ISDIR(gitdir_mode(image, work_tree, ".git")))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
-        if (S_ISLNK(mode_of(image, dot_git, records[i])))
+    for (size_t i = 0; i < G_N_ELEMENTS(storage); i++)
+        if (S_ISLNK(gitdir_mode(image, dot_git, storage[i])))
             return false;
-    return !mode_of(image, dot_git, "commondir") &&
-           !mode_of(image, dot_git, "objects/info/alternates");
+    return !gitdir_mode(image, dot_git, "commondir") &&
+           !gitdir_mode(image, dot_git, "objects/info/alternates");
 }
 
 /* Adds where PATH leads from DIRECTORY to PLACES, if it exists and is not there yet. */
@@ -70,7 +63,10 @@ static void add_place(const struct git_reader *reader, const char *directory, co
         g_ptr_array_add(places, g_steal_pointer(&real));
 }
 
-/* What cannot be followed is added in words, which makes it a place outside. */
+/*
+ * An alternate that cannot be followed is added as a description, so that it counts as a place
+ * outside the workspace.
+ */
 static void add_alternates(const struct git_reader *reader, const char *objects, GPtrArray *places)
 {
     g_autofree char *path = ux_path_join(objects, "info/alternates");
@@ -104,8 +100,7 @@ void hooks_collect_objects(const struct git_reader *reader, const char *reposito
 /* The directories of WORK_TREE's repository. */
 static GPtrArray *list_places(const struct image *image, const char *work_tree)
 {
-    const struct job_tree tree = {image, image};
-    const struct git_reader reader = job_tree_git_reader(&tree);
+    const struct git_reader reader = job_tree_git_reader(&(struct job_tree){image, image});
     g_autofree char *own = git_directory_own(&reader, work_tree);
     g_autofree char *shared = own ? git_directory_named(&reader, work_tree) : NULL;
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);

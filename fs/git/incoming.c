@@ -1,6 +1,7 @@
 /*
- * What a transaction adds to a repository besides refs. An object is never replaced or removed, not
- * even by an undo, so a false one would stay for good: each is checked against its name first (G1).
+ * What a transaction adds to a repository besides refs: objects, packs, lists, caches and settings.
+ * An object is never replaced or removed, not even by an undo, so a corrupt one would stay for
+ * good. Each is therefore checked against its name first (G1).
  */
 #include <fcntl.h>
 #include <string.h>
@@ -14,14 +15,13 @@
 
 #define SHALLOW "shallow"
 
-/* Puts FILE in, unless the workspace has one. */
 int incoming_add(struct gitdir *dir, const struct gitfile *file)
 {
     struct attr now;
 
     if (!file || !file->node || !S_ISREG(file->node->attr.mode))
         return 0;
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     return now.mode ? 0 : gitdir_put(dir, file->name, file->node);
 }
 
@@ -43,14 +43,14 @@ static int open_file(const struct gitdir *dir, const struct gitfile *file, struc
 static int add_loose(struct repository *repo, const struct gitfile *file, const git_oid *id)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
-    GHashTable *verified = repo->site->verified;
+    GHashTable *verified = repo->target->verified;
     git_object_t type;
 
     if (!repo->work->request.is_dry && !g_hash_table_contains(verified, file->name) &&
         (open_file(repo->dir, file, &content) < 0 || !loose_decode(&content, id, &type, NULL)))
-        return 0; /* whatever needs it is found to be incomplete */
+        return 0; /* left out, so any ref that needs the object is found to be broken */
     g_hash_table_add(verified, g_strdup(file->name));
-    objects_add_loose(repo->objects, id, file->node);
+    git_objects_add_loose(repo->objects, id, file->node);
     return incoming_add(repo->dir, file);
 }
 
@@ -77,7 +77,10 @@ static int copy_out(const struct gitdir *dir, const struct gitfile *file, const 
     return TRY_AS(content_copy(&content, fd), "cannot write %s", path);
 }
 
-/* libgit2 and git read a pack only by its path. Gives that without its suffix. */
+/*
+ * libgit2 and git read a pack only by its path, so this copies the pack and its index into the
+ * scratch directory. *RET is their path without its suffix.
+ */
 static int unpack(struct repository *repo, const char *stem, char **ret)
 {
     struct git_work *work = repo->work;
@@ -86,9 +89,10 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
     g_autofree char *path = ux_path_join(scratch, key);
 
-    if (!work->has_scratch)
-        TRY_AS(file_tree_remove_path(scratch) ?: SYS(mkdir(scratch, 0700)), "cannot make %s",
-               scratch);
+    if (!work->has_scratch) {
+        TRY_AS(file_tree_remove_path(scratch), "cannot make %s", scratch);
+        TRY_AS(SYS(mkdir(scratch, 0700)), "cannot make %s", scratch);
+    }
     work->has_scratch = true;
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".pack"), path, ".pack"));
     TRY(copy_out(repo->dir, sibling(repo->dir, stem, ".idx"), path, ".idx"));
@@ -96,16 +100,18 @@ static int unpack(struct repository *repo, const char *stem, char **ret)
     return 0;
 }
 
-/* Returns whether it is sound. */
+/* Returns whether the pack's contents match its index. */
 static int verify_pack(const char *stem)
 {
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL);
     const char *const command[] = {"git", "index-pack", "--verify", pack, NULL};
 
-    return TRY(git_program_run(command, GIT_SETTINGS_NONE, NULL, NULL)) == 0;
+    return TRY(git_program_run(command, GIT_ENVIRONMENT_EMPTY, NULL)) == 0;
 }
 
-/* Returns whether it is sound. Bitmaps and the like could not be trusted, and are left out. */
+/*
+ * Returns whether the pack was added. Its bitmap and the like cannot be verified, and are left out.
+ */
 static int add_pack(struct repository *repo, const struct gitfile *file)
 {
     static const char *const suffixes[] = {".pack", ".idx", ".promisor", ".keep"};
@@ -113,18 +119,18 @@ static int add_pack(struct repository *repo, const struct gitfile *file)
     g_autofree char *copy = NULL;
     struct attr now;
 
-    TRY(gitdir_look(repo->dir, file->name, &now));
+    TRY(gitdir_stat(repo->dir, file->name, &now));
     if (!sibling(repo->dir, stem, ".idx") ||
-        (now.mode && !g_hash_table_contains(repo->site->verified, file->name)))
+        (now.mode && !g_hash_table_contains(repo->target->verified, file->name)))
         return 0;
     TRY(unpack(repo, stem, &copy));
 
     g_autofree char *index = g_strconcat(copy, ".idx", NULL);
-    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->site->verified, file->name) &&
+    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->target->verified, file->name) &&
         !TRY(verify_pack(copy)))
         return 0;
-    g_hash_table_add(repo->site->verified, g_strdup(file->name));
-    if (!objects_add_pack(repo->objects, index))
+    g_hash_table_add(repo->target->verified, g_strdup(file->name));
+    if (!git_objects_add_pack(repo->objects, index))
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         TRY(incoming_add(repo->dir, sibling(repo->dir, stem, suffixes[i])));
@@ -138,10 +144,10 @@ static int remove_pack(struct repository *repo, const struct gitfile *file)
     g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
     g_autofree char *index = g_strconcat(repo->dir->path, "/", stem, ".idx", NULL);
     g_autofree char *keep = g_strconcat(stem, ".keep", NULL);
-    struct attr kept;
+    struct attr marker;
 
-    TRY(gitdir_look(repo->dir, keep, &kept));
-    if (kept.mode || repo->is_partial || !objects_replace_pack(repo->objects, index))
+    TRY(gitdir_stat(repo->dir, keep, &marker));
+    if (marker.mode || repo->is_partial || !git_objects_cover_pack(repo->objects, index))
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         g_autofree char *name = g_strconcat(stem, suffixes[i], NULL);
@@ -156,8 +162,9 @@ static bool is_pack(const char *name)
 }
 
 /*
- * A file that the job's `git gc` removed goes only if all its objects arrive in another. Otherwise
- * each later job would find as much to pack, and add another copy of it.
+ * Removes an object or a pack that the job's `git gc` removed, but only if the job's new files have
+ * all of its objects. If such files were never removed, each later job would pack them again, and
+ * add another copy.
  */
 static int remove_repacked(struct repository *repo)
 {
@@ -168,13 +175,13 @@ static int remove_repacked(struct repository *repo)
     git_oid id;
 
     for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++) {
-        TRY(gitdir_look(repo->dir, indexes[i], &attr));
+        TRY(gitdir_stat(repo->dir, indexes[i], &attr));
         has_index |= attr.mode != 0;
     }
     EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
         if (file->node)
             continue;
-        if (parse_loose_name(file->name, &id) && objects_are_packed(repo->objects, &id))
+        if (parse_loose_name(file->name, &id) && git_objects_in_new_pack(repo->objects, &id))
             TRY(gitdir_remove(repo->dir, file->name));
         else if (is_pack(file->name) && !has_index)
             TRY(remove_pack(repo, file));
@@ -195,15 +202,17 @@ int incoming_objects(struct repository *repo)
         else if (is_pack(file->name))
             has_pack |= TRY(add_pack(repo, file));
     }
-    return has_pack && strcmp(repo->site->destination, repo->dir->path) == 0 ? remove_repacked(repo)
-                                                                             : 0;
+    return has_pack && strcmp(repo->target->destination, repo->dir->path) == 0
+               ? remove_repacked(repo)
+               : 0;
 }
 
+/* Lands a cache file, unless the workspace has written a later version. */
 static int add_later(struct gitdir *dir, const struct gitfile *file)
 {
     struct attr now;
 
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     if (!file->node)
         return attr_same_identity(&now, &file->replaced.attr) ? gitdir_remove(dir, file->name) : 0;
     if (!S_ISREG(file->node->attr.mode) || (now.mode && !S_ISREG(now.mode)) ||
@@ -221,7 +230,9 @@ static GHashTable *set_of(GPtrArray *lines)
     return set;
 }
 
-/* A list that names directories of objects keeps each that exists, since a ref may need it. */
+/*
+ * Whether LINE of the alternates file NAME must stay: its directory exists, so a ref may need it.
+ */
 static bool is_needed(const struct gitdir *dir, const char *name, const char *line)
 {
     g_autofree char *objects = ux_path_join(dir->path, "objects");
@@ -231,16 +242,18 @@ static bool is_needed(const struct gitdir *dir, const char *name, const char *li
            (*line == '"' || g_file_test(path, G_FILE_TEST_IS_DIR));
 }
 
-/* A line goes only if the workspace's list is as it was, since objects may depend on it. */
+/*
+ * Merges a list of lines. The job's removal of a line counts only if the workspace's list is
+ * unchanged, since the workspace's new objects may depend on that line.
+ */
 static int merge_list(struct gitdir *dir, const struct gitfile *file)
 {
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
+    g_autoptr(GBytes) ours = NULL, theirs = NULL;
     struct attr now;
 
     TRY(gitdir_read(dir, SIDE_OURS, file->name, &ours));
     TRY(gitdir_read(dir, SIDE_THEIRS, file->name, &theirs));
-    TRY(gitdir_look(dir, file->name, &now));
+    TRY(gitdir_stat(dir, file->name, &now));
     g_autoptr(GPtrArray) lines = ref_lines(ours), others = ref_lines(theirs);
     g_autoptr(GHashTable) known = set_of(lines);
     const bool is_as_seen = attr_same_identity(&now, &file->replaced.attr);
@@ -252,17 +265,17 @@ static int merge_list(struct gitdir *dir, const struct gitfile *file)
     g_autoptr(GBytes) merged = ref_join_lines(lines);
 
     if (lines->len == 0)
-        return now.mode ? gitdir_remove(dir, file->name) : 0;
+        return gitdir_remove(dir, file->name);
     return theirs && g_bytes_equal(theirs, merged) ? 0 : gitdir_write(dir, file->name, merged, 0);
 }
 
-/* Adds to LINES the commits among DOUBTED whose parents the repository will not have in full. */
-static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *doubted,
+/* Adds to LINES the commits among CANDIDATES whose parents the repository will not have in full. */
+static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray *candidates,
                            GPtrArray *lines)
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new(), parents = g_ptr_array_new();
 
-    EACH (const char, line, doubted) {
+    EACH (const char, line, candidates) {
         struct commit *commit = graph_find(repo->graph, line);
 
         if (!commit || strcmp(commit->hex.text, line) != 0)
@@ -271,9 +284,9 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
         for (unsigned i = 0; i < commit->count; i++)
             graph_add(repo->graph, parents, oid_text(&commit->parents[i]).text);
     }
-    /* The workspace's refs vouch for nothing beyond its KNOWN boundaries. */
+    /* The workspace's refs prove that commits are complete only down to its KNOWN boundaries. */
     graph_cut(repo->graph, known);
-    graph_secure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
+    graph_ensure(repo->graph, parents, repository_tips(repo), repo->shallow, repo->is_partial);
     graph_cut(repo->graph, NULL);
     EACH (const struct commit, commit, commits) {
         bool is_whole = true;
@@ -286,36 +299,36 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
 }
 
 /*
- * A line of `shallow` hides a commit's parents, and no undo takes it back. So one that the job
- * added or removed is there afterwards only if the parents are lacking: it cuts no history that the
- * repository has (G2), and leaves no gap open (G1). LINES are the workspace's, and are edited.
+ * A line of `shallow` hides a commit's parents, and no undo takes the line back. So a line that the
+ * job added or removed is in the result only if the parents really are missing. The result then
+ * cuts off no history that the repository has (G2), and leaves no missing parent unlisted (G1).
+ * LINES are the workspace's, and are edited in place.
  */
 static int merge_shallow(struct repository *repo, const struct gitfile *file, GPtrArray *lines)
 {
-    g_autoptr(GPtrArray) doubted = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GBytes) bytes = NULL;
     struct attr now;
 
     TRY(gitdir_read(repo->dir, SIDE_OURS, file->name, &bytes));
-    TRY(gitdir_look(repo->dir, file->name, &now));
+    TRY(gitdir_stat(repo->dir, file->name, &now));
     g_autoptr(GPtrArray) own = ref_lines(bytes);
     g_autoptr(GHashTable) ours = set_of(own), theirs = set_of(lines);
 
     if (attr_same_identity(&now, &file->replaced.attr))
         for (unsigned i = lines->len; i-- > 0;)
             if (!g_hash_table_contains(ours, lines->pdata[i]))
-                g_ptr_array_add(doubted, g_ptr_array_steal_index(lines, i));
+                g_ptr_array_add(candidates, g_ptr_array_steal_index(lines, i));
     EACH (const char, line, own)
         if (g_hash_table_remove(ours, line) && !g_hash_table_contains(theirs, line))
-            g_ptr_array_add(doubted, g_strdup(line));
-    if (doubted->len == 0)
+            g_ptr_array_add(candidates, g_strdup(line));
+    if (candidates->len == 0)
         return 0;
-    add_boundaries(repo, theirs, doubted, lines);
+    add_boundaries(repo, theirs, candidates, lines);
 
     g_autoptr(GBytes) merged = ref_join_lines(lines);
-    if (lines->len > 0)
-        return gitdir_write(repo->dir, file->name, merged, 0);
-    return now.mode ? gitdir_remove(repo->dir, file->name) : 0;
+    return lines->len > 0 ? gitdir_write(repo->dir, file->name, merged, 0)
+                          : gitdir_remove(repo->dir, file->name);
 }
 
 int incoming_shallow(struct repository *repo)
@@ -345,7 +358,7 @@ static int is_in_a_checkout(struct gitdir *dir, const char *name)
     g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
     struct attr now;
 
-    TRY(gitdir_look(dir, head, &now));
+    TRY(gitdir_stat(dir, head, &now));
     return now.mode != 0;
 }
 
@@ -368,10 +381,8 @@ int incoming_files(struct gitdir *dir, bool with_caches)
 
 int incoming_config(struct repository *repo)
 {
-    g_autoptr(GBytes) base = NULL;
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
-    g_autofree char *clash = NULL;
+    g_autoptr(GBytes) base = NULL, ours = NULL, theirs = NULL;
+    g_autofree char *conflict = NULL;
 
     if (!g_tree_lookup(repo->dir->changed, "config"))
         return 0;
@@ -380,12 +391,12 @@ int incoming_config(struct repository *repo)
     TRY(r == -ENODATA ? 0 : r);
     TRY(gitdir_read(repo->dir, SIDE_OURS, "config", &ours));
     TRY(gitdir_read(repo->dir, SIDE_THEIRS, "config", &theirs));
-    repo->next_config = config_merge(base, ours, theirs, false, &clash);
-    if (clash && dispute_repository(repo, false, "both sides changed git's setting %.100s",
-                                    clash) == SIDE_OURS) {
+    repo->next_config = config_merge(base, ours, theirs, false, &conflict);
+    if (conflict && git_conflict_raise(repo, false, "both sides changed git's setting %.100s",
+                                       conflict) == SIDE_OURS) {
         g_bytes_unref(repo->next_config);
-        g_free(clash);
-        repo->next_config = config_merge(base, ours, theirs, true, &clash);
+        g_free(conflict);
+        repo->next_config = config_merge(base, ours, theirs, true, &conflict);
     }
     return 0;
 }

@@ -11,7 +11,7 @@ enum {
     EXTENDED = 0x4000,
     STAGE_SHIFT = 12,
     NAME_LENGTH = 0x0fff,
-    SKIP_WORKTREE = 0x4000, /* in the extended flags, as is the next */
+    SKIP_WORKTREE = 0x4000, /* this flag and the next are among the extended flags */
     INTENT_TO_ADD = 0x2000,
     MOST_ENTRIES = 1 << 22,
 };
@@ -22,21 +22,21 @@ struct gitindex {
     const char *shared;
 };
 
-static struct gitindex *gitindex_new(void)
+static struct gitindex *index_new(void)
 {
     const struct gitindex index = {g_array_new(false, false, sizeof(struct index_entry)),
                                    g_string_chunk_new(1 << 16)};
     return g_memdup2(&index, sizeof index);
 }
 
-void gitindex_free(struct gitindex *index)
+void index_free(struct gitindex *index)
 {
     g_array_unref(index->entries);
     g_string_chunk_free(index->paths);
     g_free(index);
 }
 
-const char *gitindex_shared(const struct gitindex *index)
+const char *index_shared_name(const struct gitindex *index)
 {
     return index->shared;
 }
@@ -54,7 +54,7 @@ static void append(struct gitindex *index, struct index_entry entry)
 
 struct cursor {
     const uint8_t *at, *end;
-    bool is_short; /* something was asked for that it did not have */
+    bool is_short; /* a read went past the end */
 };
 
 static const uint8_t *take(struct cursor *cursor, size_t size)
@@ -76,7 +76,7 @@ static uint64_t take_number(struct cursor *cursor, size_t size)
     return value;
 }
 
-/* Version 4 begins a name with how much of the last one to drop. */
+/* Version 4 begins a name with the number of bytes to drop from the end of the previous name. */
 static size_t take_dropped(struct cursor *cursor)
 {
     uint64_t byte = take_number(cursor, 1), value = byte & 0x7f;
@@ -88,7 +88,7 @@ static size_t take_dropped(struct cursor *cursor)
     return value;
 }
 
-/* PATH has the name of the entry before. */
+/* PATH has the name of the previous entry, and gets that of this one. */
 static int read_entry(struct cursor *cursor, unsigned version, GString *path,
                       struct gitindex *index)
 {
@@ -118,7 +118,7 @@ static int read_entry(struct cursor *cursor, unsigned version, GString *path,
     return 0;
 }
 
-/* *LINK gets the extension that makes it a split index, if it has that. */
+/* If the file is a split index, *LINK gets the body of its "link" extension. */
 static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
 {
     const size_t size = g_bytes_get_size(bytes);
@@ -142,14 +142,15 @@ static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
         if (memcmp(name, "link", 4) == 0)
             *link = (struct cursor){body, cursor.at};
         else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
-            return UX_DAMAGED; /* one that must be understood */
+            return UX_DAMAGED; /* an unknown extension that is not optional */
     }
     return cursor.is_short ? UX_DAMAGED : 0;
 }
 
 /*
- * Sets those of the COUNT BITS that an EWAH bitmap has. Each run of it is a word that says how many
- * words are all one bit, and how many follow as they are.
+ * Reads an EWAH bitmap into the COUNT BITS. The bitmap is a series of runs. Each begins with a
+ * marker word, which says how many words are all zeros or all ones, and how many literal words
+ * follow.
  */
 static int read_bitmap(struct cursor *cursor, bool *bits, unsigned count)
 {
@@ -179,11 +180,14 @@ static int compare_entries(const void *first, const void *second)
     return strcmp(a->path, b->path) ?: a->stage - b->stage;
 }
 
-/* OWN has first the entries that replace shared ones, without their names, and then new ones. */
+/*
+ * Joins the split index OWN with its shared index. OWN has first the entries that replace shared
+ * entries, without their names, and then the new entries.
+ */
 static int join_shared(const struct gitindex *own, struct cursor link,
                        const struct index_sources *sources, struct gitindex *whole)
 {
-    OWNED(gitindex) shared = gitindex_new();
+    OWNED(gitindex) shared = index_new();
     git_oid id = {0};
     unsigned next = 0;
 
@@ -199,8 +203,10 @@ static int join_shared(const struct gitindex *own, struct cursor link,
     const unsigned count = shared->entries->len;
     g_autofree bool *deleted = g_new0(bool, count + 1), *replaced = g_new0(bool, count + 1);
 
-    if (link.at < link.end)
-        TRY(read_bitmap(&link, deleted, count) ?: read_bitmap(&link, replaced, count));
+    if (link.at < link.end) {
+        TRY(read_bitmap(&link, deleted, count));
+        TRY(read_bitmap(&link, replaced, count));
+    }
     for (unsigned i = 0; i < count; i++) {
         if (replaced[i] && next == own->entries->len)
             return UX_DAMAGED;
@@ -231,7 +237,10 @@ static int add_skipped(void *context, const char *path, const struct item *unuse
     return expander->index->entries->len > MOST_ENTRIES ? UX_DAMAGED : 0;
 }
 
-/* A sparse index has one entry for each directory that is not checked out. */
+/*
+ * A sparse index has one entry for each directory that is not checked out. Replaces those entries
+ * with the directories' files.
+ */
 static int expand(struct gitindex *index, const struct index_sources *sources)
 {
     g_autoptr(GArray) old = index->entries;
@@ -249,9 +258,9 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
     return 0;
 }
 
-int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
+int index_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
 {
-    OWNED(gitindex) index = gitindex_new();
+    OWNED(gitindex) index = index_new();
     struct cursor link = {0};
 
     if (bytes)
@@ -259,7 +268,7 @@ int gitindex_parse(GBytes *bytes, const struct index_sources *sources, struct gi
     if (link.at) {
         OWNED(gitindex) own = index;
 
-        index = gitindex_new();
+        index = index_new();
         TRY(join_shared(own, link, sources, index));
     }
     TRY(expand(index, sources));
@@ -297,12 +306,12 @@ static struct index_slot take_slot(const struct gitindex *index, unsigned *at, c
     return (struct index_slot){*at > first ? entry_at(index, first) : NULL, *at - first};
 }
 
-struct index_slot gitindex_find(const struct gitindex *index, const char *path)
+struct index_slot index_find(const struct gitindex *index, const char *path)
 {
     return take_slot(index, &(unsigned){search(index, path)}, path);
 }
 
-GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
+GPtrArray *index_in_the_way(const struct gitindex *index, const char *path)
 {
     GPtrArray *found = g_ptr_array_new();
     g_autofree char *below = g_strconcat(path, "/", NULL), *above = g_strdup(path);
@@ -312,7 +321,7 @@ GPtrArray *gitindex_in_the_way(const struct gitindex *index, const char *path)
         g_ptr_array_add(found, (void *)entry_at(index, at)->path);
     for (char *end; (end = strrchr(above, '/'));) {
         *end = '\0';
-        const struct index_slot slot = gitindex_find(index, above);
+        const struct index_slot slot = index_find(index, above);
 
         if (slot.count > 0)
             g_ptr_array_add(found, (void *)slot.entries->path);
@@ -328,7 +337,7 @@ int64_t index_entry_ctime(const struct index_entry *entry)
     return seconds * G_USEC_PER_SEC * 1000 + take_number(&cursor, 4);
 }
 
-bool index_slot_is_overlooked(struct index_slot slot)
+bool index_slot_is_skipped(struct index_slot slot)
 {
     return slot.count == 1 && slot.entries->flags & (SKIP_WORKTREE | ASSUME_UNCHANGED);
 }
@@ -349,7 +358,7 @@ bool index_slot_is(struct index_slot slot, const struct item *item)
     return slot.count == 1 && slot.entries->stage == 0 && item_equal(&slot.entries->item, item);
 }
 
-GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new)
+GPtrArray *index_diff(const struct gitindex *old, const struct gitindex *new)
 {
     GPtrArray *paths = g_ptr_array_new();
 
@@ -365,21 +374,21 @@ GPtrArray *gitindex_diff(const struct gitindex *old, const struct gitindex *new)
     return paths;
 }
 
-GTree *gitindex_edits_new(void)
+GTree *index_edits_new(void)
 {
     return g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
 }
 
-void gitindex_edit(GTree *edits, const char *path, struct index_slot slot)
+void index_edit(GTree *edits, const char *path, struct index_slot slot)
 {
     GArray *entries = g_array_new(false, false, sizeof(struct index_entry));
 
     g_tree_replace(edits, g_strdup(path), g_array_append_vals(entries, slot.entries, slot.count));
 }
 
-struct gitindex *gitindex_apply(const struct gitindex *index, GTree *edits)
+struct gitindex *index_apply(const struct gitindex *index, GTree *edits)
 {
-    struct gitindex *edited = gitindex_new();
+    struct gitindex *edited = index_new();
     unsigned at = 0;
 
     for (GTreeNode *each = g_tree_node_first(edits); each; each = g_tree_node_next(each)) {
@@ -429,7 +438,7 @@ static unsigned put_entry(GByteArray *out, const struct index_entry *entry)
     return more ? 3 : 2;
 }
 
-GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths)
+GBytes *index_encode(const struct gitindex *index, GPtrArray *paths)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_autoptr(GByteArray) header = g_byte_array_new();
@@ -438,8 +447,8 @@ GBytes *gitindex_encode(const struct gitindex *index, GPtrArray *paths)
     uint8_t digest[OID_SIZE];
 
     for (unsigned i = 0; i < (paths ? paths->len : index->entries->len); i++) {
-        const struct index_slot slot = paths ? gitindex_find(index, paths->pdata[i])
-                                             : (struct index_slot){entry_at(index, i), 1};
+        const struct index_slot slot =
+            paths ? index_find(index, paths->pdata[i]) : (struct index_slot){entry_at(index, i), 1};
 
         for (unsigned n = 0; n < slot.count; n++, count++) {
             const unsigned needed = put_entry(out, &slot.entries[n]);

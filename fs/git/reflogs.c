@@ -1,4 +1,7 @@
-/* Reflogs get both sides' entries and lose none. The stash is a reflog from which entries do go. */
+/*
+ * Merges reflogs. A reflog gets both sides' entries and loses none. The stash is the exception: it
+ * is a reflog too, but loses the entries that either side dropped.
+ */
 #include <string.h>
 
 #include "git/repository.h"
@@ -9,7 +12,7 @@ static char *ref_of_log(const char *path)
     return g_strdup_printf("%.*s%s", (int)own, path, ux_path_below(path + own, "logs") ?: "");
 }
 
-/* A base that is not known counts as empty. */
+/* If the base's version can no longer be had, it counts as empty. */
 static int read_lines(struct repository *repo, enum git_side side, const char *path,
                       GPtrArray **ret)
 {
@@ -21,7 +24,10 @@ static int read_lines(struct repository *repo, enum git_side side, const char *p
     return 0;
 }
 
-/* What tells LINE from others. Its first id changes when another line is put before it. */
+/*
+ * The part of LINE that identifies it. Its old id is left out, since that changes when another line
+ * is put before it.
+ */
 static char *key_of(char *line)
 {
     return line + strnlen(line, OID_DIGITS);
@@ -64,7 +70,7 @@ static int gather(struct repository *repo, const char *path, const char *name, G
     EACH (char, line, ours) {
         const bool is_old = take_line(old, line), is_theirs = take_line(other, line);
 
-        if (is_old || is_theirs || !reflog_parse(line, &entry))
+        if (is_old || is_theirs || !ref_log_parse(line, &entry))
             continue;
         g_ptr_array_add(log.lines, g_strdup(line));
         g_ptr_array_add(values, (void *)repository_intern(repo, entry.old.text));
@@ -96,8 +102,8 @@ static bool has_id(struct repository *repo, const struct oid_text *id)
     return strcmp(id->text, REF_NO_ID) == 0 || repository_has(repo, id->text);
 }
 
-/* G1: `git fsck` follows reflogs too. */
-void reflogs_sift(struct repository *repo)
+/* G1: `git fsck` checks the ids in reflogs too. */
+void reflogs_drop_broken(struct repository *repo)
 {
     g_autoptr(GPtrArray) logs = ux_table_values(repo->logs);
     struct reflog_entry entry;
@@ -107,12 +113,12 @@ void reflogs_sift(struct repository *repo)
 
         log->lines = g_ptr_array_new_with_free_func(g_free);
         EACH (const char, line, all)
-            if (reflog_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
+            if (ref_log_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
                 g_ptr_array_add(log->lines, g_strdup(line));
     }
 }
 
-/* git rewrites the first id of a line when it drops the one before, so only the second counts. */
+/* git rewrites a line's old id when it drops the line before, so only new ids are compared. */
 GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
 {
     g_autoptr(GHashTable) ids = tree_names_new();
@@ -120,16 +126,19 @@ GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
     struct reflog_entry entry;
 
     EACH (const char, line, others)
-        if (reflog_parse(line, &entry))
+        if (ref_log_parse(line, &entry))
             g_hash_table_add(ids, g_strdup(entry.new.text));
     EACH (const char, line, lines)
-        if (reflog_parse(line, &entry) && !g_hash_table_contains(ids, entry.new.text))
+        if (ref_log_parse(line, &entry) && !g_hash_table_contains(ids, entry.new.text))
             g_ptr_array_add(left, g_strdup(line));
     return left;
 }
 
-/* Times are in seconds, so they do not order all entries. Those that MODEL has take its order. */
-static void keep_order(GPtrArray *stash, GPtrArray *model)
+/*
+ * Times are in whole seconds, so they do not order all entries. This puts the entries of STASH that
+ * MODEL also has into MODEL's order.
+ */
+static void restore_order(GPtrArray *stash, GPtrArray *model)
 {
     g_autoptr(GPtrArray) gone = reflogs_subtract_stash(model, stash),
                          shared = reflogs_subtract_stash(model, gone),
@@ -146,13 +155,16 @@ static void keep_order(GPtrArray *stash, GPtrArray *model)
     }
 }
 
-/* git takes `main@{N}` from the first id of the next line, so that must be the second of line N. */
+/*
+ * Sets the old id of each line, from FIRST on, to the new id of the line before. git reads
+ * `main@{N}` from those old ids.
+ */
 static void chain(GPtrArray *lines, unsigned first)
 {
     struct reflog_entry before, entry;
 
     for (unsigned i = MAX(first, 1); i < lines->len; i++)
-        if (reflog_parse(lines->pdata[i - 1], &before) && reflog_parse(lines->pdata[i], &entry))
+        if (ref_log_parse(lines->pdata[i - 1], &before) && ref_log_parse(lines->pdata[i], &entry))
             memcpy(lines->pdata[i], before.new.text, OID_DIGITS);
 }
 
@@ -168,18 +180,18 @@ void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
 
     EACH (const char, line, new)
         g_ptr_array_add(values, (void *)(line + OID_DIGITS + 1));
-    repository_secure(repo, values);
+    repository_ensure(repo, values);
     EACH (char, line, new)
         if (repository_has(repo, line + OID_DIGITS + 1))
             g_ptr_array_add(whole, line);
         else
             repository_say(repo, "a stash is left out, since git has pruned what it needs");
-    reflog_merge(stash, 0, whole);
-    keep_order(stash, to);
+    ref_log_merge(stash, 0, whole);
+    restore_order(stash, to);
     if (stash->len > 0) {
         memcpy(stash->pdata[0], entry.old.text, OID_DIGITS);
         chain(stash, 1);
-        reflog_parse(stash->pdata[stash->len - 1], &entry);
+        ref_log_parse(stash->pdata[stash->len - 1], &entry);
     }
     if (repo->next_stash)
         g_ptr_array_unref(repo->next_stash);
@@ -195,7 +207,7 @@ int reflogs_merge_stash(struct repository *repo)
 
     if (!g_tree_lookup(repo->dir->changed, path))
         return 0;
-    landing_give_up(repo, name);
+    repository_give_up(repo, name);
     TRY(read_lines(repo, SIDE_BASE, path, &base));
     TRY(read_lines(repo, SIDE_OURS, path, &ours));
 
@@ -210,15 +222,15 @@ int reflogs_merge_stash(struct repository *repo)
     return 0;
 }
 
-/* A log ends with the value that its ref has, so that `main@{1}` is what came before that. */
+/* Adds entries so that the reflog ends with NEW, the ref's value, and `main@{1}` is OLD. */
 static void close_log(struct repository *repo, GPtrArray *lines, const char *old, const char *new)
 {
     struct reflog_entry last = {0};
-    const bool has_last = lines->len > 0 && reflog_parse(lines->pdata[lines->len - 1], &last);
+    const bool has_last = lines->len > 0 && ref_log_parse(lines->pdata[lines->len - 1], &last);
 
     if (!new || ref_target(new) || (has_last && strcmp(last.new.text, new) == 0))
         return;
-    g_autofree char *who = repository_sign(repo, graph_find(repo->graph, new), last.time);
+    g_autofree char *who = repository_signature(repo, graph_find(repo->graph, new), last.time);
     const char *from = old && !ref_target(old) && repository_has(repo, old) ? old : REF_NO_ID;
 
     if (has_last && from == old && strcmp(old, last.new.text) != 0 && strcmp(old, new) != 0)
@@ -230,19 +242,19 @@ static void close_log(struct repository *repo, GPtrArray *lines, const char *old
 static int write_log(struct repository *repo, const char *name, const char *old, const char *new)
 {
     const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
-    g_autofree char *path = reflog_path(name);
+    g_autofree char *path = ref_log_path(name);
     g_autoptr(GPtrArray) lines = NULL;
     struct attr logs;
 
     TRY(read_lines(repo, SIDE_THEIRS, path, &lines));
-    TRY(gitdir_look(repo->dir, "logs", &logs));
+    TRY(gitdir_stat(repo->dir, "logs", &logs));
     const unsigned count = lines->len;
     const unsigned first = log && log->lines->len > 0 ? MIN(log->floor, count) : count;
 
     if (log)
-        reflog_merge(lines, first, log->lines);
-    if (lines->len > count || (old != new &&count > 0) ||
-        (old != new &&logs.mode &&g_str_has_prefix(name, "refs/heads/")))
+        ref_log_merge(lines, first, log->lines);
+    if (lines->len > count ||
+        (new != old && (count > 0 || (logs.mode && g_str_has_prefix(name, "refs/heads/")))))
         close_log(repo, lines, old, new);
     chain(lines, first);
 
@@ -254,7 +266,7 @@ static int write_ref_logs(struct repository *repo, GTree *names, bool are_delete
 {
     EACH_IN_TREE (const char, name, names) {
         const char *value = repository_next(repo, name);
-        g_autofree char *path = reflog_path(name);
+        g_autofree char *path = ref_log_path(name);
 
         if (are_deleted == (value != NULL))
             continue;
@@ -285,7 +297,7 @@ int reflogs_write(struct repository *repo)
     g_hash_table_find(repo->logs, add_name, names);
     if (repo->next_stash)
         add_name((void *)repository_intern(repo, REF_STASH), NULL, names);
-    TRY(write_ref_logs(repo, names, true)); /* first, since a new name may take their place */
+    TRY(write_ref_logs(repo, names, true)); /* first, since a new reflog may take their place */
     TRY(write_ref_logs(repo, names, false));
     EACH (const struct checkout, checkout, repo->checkouts) {
         const char *old = repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)),

@@ -1,10 +1,9 @@
 /*
  * Both sides may pull or merge the same commits, and so change the same files. A side that has a
- * file just as those commits left it adds nothing, since the other's history has that change too.
+ * file just as those commits left it adds nothing, since the other side's history has that change
+ * too. The other side's version then wins with no conflict.
  */
-#include <string.h>
 
-#include "git/contents.h"
 #include "git/repository.h"
 
 struct sharing {
@@ -13,7 +12,10 @@ struct sharing {
     struct commit *heads[SIDES], *next_head;
 };
 
-/* Whether only what git records can differ, so that no `chmod` or `chown` is lost. */
+/*
+ * Whether A and B differ only in what git records, so that choosing one loses no `chmod` or
+ * `chown`.
+ */
 static bool are_comparable(const struct attr *a, const struct attr *b)
 {
     if (S_ISDIR(a->mode) || S_ISDIR(b->mode))
@@ -34,7 +36,8 @@ static bool adds_nothing(const struct sharing *sharing, enum git_side side, cons
     return item_equal(&own, shared) && item_equal(&later, &next);
 }
 
-static void judge_work_tree(struct git_work *work, const char *path, const struct shared_file *file)
+static void resolve_in_work_tree(struct git_work *work, const char *path,
+                                 const struct shared_file *file)
 {
     struct image *image = work->request.image;
     AUTO(tree_version_clear) struct version ours = tree_find(image, path);
@@ -48,20 +51,20 @@ static void judge_work_tree(struct git_work *work, const char *path, const struc
     if (is_ours_shared == git_contents_are_item(work->now, &theirs, &file->item) ||
         !file->adds_nothing[is_ours_shared ? SIDE_OURS : SIDE_THEIRS])
         return;
-    const struct git_resolution verdict = {!is_ours_shared, theirs.attr};
+    const struct git_resolution resolution = {!is_ours_shared, theirs.attr};
     g_autofree char *above = g_path_get_dirname(path);
 
     g_hash_table_replace(work->outcome.verdicts, g_strdup(path),
-                         g_memdup2(&verdict, sizeof verdict));
+                         g_memdup2(&resolution, sizeof resolution));
     if (is_ours_shared && ours.attr.mode && !tree_has(work->now, above))
-        work->request.leave(image, path); /* or its directory would be the conflict */
+        work->request.leave(image, path); /* otherwise its missing directory would conflict */
 }
 
 static int note_file(void *context, const char *relative, const struct item *old,
                      const struct item *new)
 {
     const struct sharing *sharing = context;
-    g_autofree char *path = dispute_path(sharing->repo, sharing->checkout, relative);
+    g_autofree char *path = repository_path(sharing->repo, sharing->checkout, relative);
     struct shared_file file = {*new};
 
     for (enum git_side side = SIDE_OURS; side < SIDES; side++)
@@ -70,11 +73,11 @@ static int note_file(void *context, const char *relative, const struct item *old
         (!file.adds_nothing[SIDE_OURS] && !file.adds_nothing[SIDE_THEIRS]))
         return 0;
     g_tree_replace(sharing->checkout->shared, g_strdup(relative), g_memdup2(&file, sizeof file));
-    judge_work_tree(sharing->repo->work, path, &file);
+    resolve_in_work_tree(sharing->repo->work, path, &file);
     return 0;
 }
 
-void shared_find(struct repository *repo, struct checkout *checkout)
+void git_shared_find(struct repository *repo, struct checkout *checkout)
 {
     struct sharing sharing = {repo, checkout, .next_head = checkout_next_commit(repo, checkout)};
     struct commit **heads = sharing.heads;
@@ -86,7 +89,10 @@ void shared_find(struct repository *repo, struct checkout *checkout)
         return;
     struct commit *shared = graph_merge_base(repo->graph, heads[SIDE_OURS], heads[SIDE_THEIRS]);
 
-    /* Only commits that both have gained count. To go back to an old one is a change of its own. */
+    /*
+     * Only commits that both sides have gained count. Going back to an old commit is a change of
+     * its own.
+     */
     const struct commit *start =
         shared ? graph_merge_base(repo->graph, heads[SIDE_BASE], shared) : NULL;
 
@@ -94,8 +100,8 @@ void shared_find(struct repository *repo, struct checkout *checkout)
         gittree_diff(repo->trees, &start->tree, &shared->tree, note_file, &sharing);
 }
 
-enum git_side shared_choose(const struct checkout *checkout, const char *relative,
-                            const struct item sides[SIDES])
+enum git_side git_shared_winner(const struct checkout *checkout, const char *relative,
+                                const struct item sides[SIDES])
 {
     const struct shared_file *file = g_tree_lookup(checkout->shared, relative);
 

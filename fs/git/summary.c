@@ -1,7 +1,5 @@
-/* What a transaction does to a repository, in git's words. */
-#include <string.h>
+/* Tells the user, in git's terms, what a commit does to a repository. */
 
-#include "git/contents.h"
 #include "git/repository.h"
 
 enum {
@@ -28,7 +26,7 @@ static int note_unlisted(void *context, const char *relative, const struct item 
                          const struct item *new)
 {
     struct unlisted *unlisted = context;
-    g_autofree char *path = dispute_path(unlisted->repo, unlisted->checkout, relative);
+    g_autofree char *path = repository_path(unlisted->repo, unlisted->checkout, relative);
     g_autofree char *destination = image_destination(unlisted->repo->dir->image, path);
     const bool is_listed = (unlisted->checkout && new->mode == MODE_SUBMODULE) ||
                            (unlisted->checkout ? g_strcmp0(destination, path) != 0
@@ -40,7 +38,10 @@ static int note_unlisted(void *context, const char *relative, const struct item 
     return unlisted->count > MOST_NAMED ? -ECANCELED : 0;
 }
 
-/* A review shows files, and commits can hold more than those. */
+/*
+ * Names the files that the ADDED commits change, but that the change list does not show. A review
+ * would otherwise miss them.
+ */
 static void tell_unlisted(struct repository *repo, const struct checkout *checkout,
                           GPtrArray *added, struct commit *tip)
 {
@@ -51,8 +52,7 @@ static void tell_unlisted(struct repository *repo, const struct checkout *checko
 
     if (!checkout || !graph_reaches(repo->graph, tip, old))
         old = boundary->len > 0 ? boundary->pdata[0] : NULL;
-    gittree_diff(repo->trees, old ? &old->tree : &(git_oid){0}, &tip->tree, note_unlisted,
-                 &unlisted);
+    gittree_diff(repo->trees, (git_oid[]){graph_tree(old)}, &tip->tree, note_unlisted, &unlisted);
     if (unlisted.count > 0)
         repository_say(repo, "changed only in those commits: %s%s", names->str,
                        unlisted.count > MOST_NAMED ? " and more" : "");
@@ -61,16 +61,14 @@ static void tell_unlisted(struct repository *repo, const struct checkout *checko
 static void tell_branch(struct repository *repo, const struct checkout *checkout, const char *name,
                         struct commit *base, struct commit *ours, const char *how)
 {
-    g_autoptr(GPtrArray) tip = g_ptr_array_new();
     const char *shown = ref_shorten(name);
 
     if (!ours) {
         repository_say(repo, "branch %s is deleted", shown);
         return;
     }
-    g_ptr_array_add(tip, ours);
     g_autoptr(GPtrArray) added = base ? graph_between(repo->graph, base, ours)
-                                      : graph_range(repo->graph, tip, repository_tips(repo));
+                                      : graph_range_from(repo->graph, ours, repository_tips(repo));
     g_autoptr(GPtrArray) removed = graph_between(repo->graph, ours, base);
     const struct counted commits = repository_count(added->len, "commit");
 
@@ -83,15 +81,15 @@ static void tell_branch(struct repository *repo, const struct checkout *checkout
         repository_say(repo, "%s on %s%s%s", commits.text, shown, base ? "" : " (new)", how);
     else if (!base)
         repository_say(repo, "new branch %s", shown);
-    if (added->len > 0 && repo->site->treatment == MERGE_REFS)
+    if (added->len > 0 && repo->target->strategy == MERGE_REFS)
         tell_unlisted(repo, checkout, added,
                       checkout ? graph_find(repo->graph, repository_next(repo, name)) : ours);
 }
 
-void summary_of_ref(struct repository *repo, const struct checkout *checkout, const char *name,
-                    const char *base, const char *ours, const char *how)
+void git_summarize_ref(struct repository *repo, const struct checkout *checkout, const char *name,
+                       const char *base, const char *ours, const char *how)
 {
-    if (repository_has_said_enough(repo) || ref_target(ours) || ref_is_remote(name))
+    if (repository_summary_is_full(repo) || ref_target(ours) || ref_is_remote(name))
         return;
     if (ref_is_branch(name))
         tell_branch(repo, checkout, name, graph_find(repo->graph, base),
@@ -104,9 +102,9 @@ void summary_of_ref(struct repository *repo, const struct checkout *checkout, co
                               : "new");
 }
 
-void summary_of_operation(struct repository *repo, const struct checkout *checkout)
+void git_summarize_operation(struct repository *repo, const struct checkout *checkout)
 {
-    g_autoptr(GPtrArray) rows = checkout_find_operation(repo, checkout);
+    g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
 
     EACH (const struct image_name, row, rows) {
         if (!row->node)
@@ -135,15 +133,15 @@ static void tell_moved_back(struct repository *repo, const char *name, const cha
         repository_say(repo, "%s is put back at %.7s", shown, next);
 }
 
-/* A restore may move a ref once for each revision, and only the result is told. */
-void summary_of_reversal(struct repository *repo, GTree *moved_back)
+/* A restore may move a ref once for each revision, so only the final result is reported. */
+void git_summarize_reversal(struct repository *repo, GTree *moved_back)
 {
     EACH_IN_TREE (const char, name, moved_back) {
         const char *now = repository_ref(repo, SIDE_THEIRS, name),
                    *next = repository_next(repo, name);
 
         if (now != next && !ref_is_remote(name) && !ux_path_below(name, GIT_KEPT_REFS) &&
-            !repository_has_said_enough(repo))
+            !repository_summary_is_full(repo))
             tell_moved_back(repo, name, now, next);
     }
     if (repo->next_stash)

@@ -1,12 +1,11 @@
-/* What a job had staged or left uncommitted, as the last commit of a branch. */
+/* Turns what a job had staged or left uncommitted into the last commit of a new branch. */
 #include <string.h>
 
-#include "git/contents.h"
-#include "git/convert.h"
+#include "git/converter.h"
 
 struct gatherer {
     struct repository *repo;
-    GTree *withdrawn;
+    GTree *excluded;
     const struct gitindex *base, *index, *theirs;
     struct converter *converter;
     GTree *edits;
@@ -32,20 +31,18 @@ static bool is_nested(const struct git_work *work, const char *path)
         return true;
     if (strcmp(above, work->workspace) == 0)
         return false;
-    AUTO(tree_version_clear) struct version now = tree_find(work->now, marker);
-
-    EACH (const struct site, site, work->sites)
-        if (strcmp(site->destination, marker) == 0)
+    EACH (const struct target, target, work->targets)
+        if (strcmp(target->destination, marker) == 0)
             return true;
-    return now.attr.mode || g_hash_table_contains(work->edited, marker) ||
+    return tree_has(work->now, marker) || g_hash_table_contains(work->edited, marker) ||
            g_hash_table_contains(work->repositories, marker) || is_nested(work, above);
 }
 
-/* Whether it is in a git directory, and of a part that has rules of its own. */
+/* Whether PATH is in a git directory, and is merged by git's rules and not as an ordinary file. */
 static bool is_merged(const struct git_work *work, const char *path)
 {
-    EACH (const struct site, site, work->sites) {
-        const char *relative = ux_path_below(path, site->dir->path);
+    EACH (const struct target, target, work->targets) {
+        const char *relative = ux_path_below(path, target->dir->path);
 
         if (relative)
             return git_part_of(relative) != GIT_PART_OTHER &&
@@ -54,7 +51,7 @@ static bool is_merged(const struct git_work *work, const char *path)
     return false;
 }
 
-/* Whether the branch of a repository within the workspace has that change. */
+/* Whether the new branch of a nested repository already has this change. */
 static bool is_on_branch(const struct git_work *work, const struct version *version,
                          bool is_deleted)
 {
@@ -64,12 +61,15 @@ static bool is_on_branch(const struct git_work *work, const struct version *vers
            (is_deleted ? !item->mode : git_contents_are_item(work->request.image, version, item));
 }
 
-/* By the job's index, or by a mark that the user has set since the job saw it. */
-static bool is_overlooked(const struct gatherer *gatherer, const char *relative)
+/*
+ * Whether `git add` would skip the file, going by the job's index, or by a flag that the user has
+ * set since the job saw the index.
+ */
+static bool is_skipped(const struct gatherer *gatherer, const char *relative)
 {
-    return index_slot_is_overlooked(gitindex_find(gatherer->index, relative)) ||
-           (index_slot_is_overlooked(gitindex_find(gatherer->theirs, relative)) &&
-            !index_slot_is_overlooked(gitindex_find(gatherer->base, relative)));
+    return index_slot_is_skipped(index_find(gatherer->index, relative)) ||
+           (index_slot_is_skipped(index_find(gatherer->theirs, relative)) &&
+            !index_slot_is_skipped(index_find(gatherer->base, relative)));
 }
 
 static int add_version(struct gatherer *gatherer, const struct version *version, bool is_deleted)
@@ -83,15 +83,15 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
         return 0;
     if (!relative || ux_path_below(version->path, work->common) || is_nested(work, version->path) ||
         !(S_ISREG(mode) || S_ISLNK(mode)) || version->attr.size > LOOSE_LARGEST ||
-        is_overlooked(gatherer, relative) ||
-        (gitindex_find(gatherer->index, relative).count == 0 &&
+        is_skipped(gatherer, relative) ||
+        (index_find(gatherer->index, relative).count == 0 &&
          converter_ignores(gatherer->converter, version->path))) {
         leave_out(gatherer, version->path);
         return 0;
     }
     if (is_deleted) {
-        if (gitindex_find(gatherer->base, relative).count == 0 &&
-            gitindex_find(gatherer->theirs, relative).count > 0)
+        if (index_find(gatherer->base, relative).count == 0 &&
+            index_find(gatherer->theirs, relative).count > 0)
             leave_out(gatherer, version->path); /* the branch begins before the user added it */
         put(gatherer->edits, relative, &(struct item){0});
         return 0;
@@ -99,19 +99,22 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     const int r = diff_version_open(work->edits, version, &content);
 
     if (r == -ESTALE) {
-        /* It was only moved, and has since gone from a live base. The index may still have it. */
-        if (gitindex_find(gatherer->index, relative).count == 0)
+        /*
+         * The job only moved the file, which has since gone from a live base. The index may still
+         * have its contents.
+         */
+        if (index_find(gatherer->index, relative).count == 0)
             repository_say(gatherer->repo,
                            "%.200s is left out, since it is gone from the workspace", relative);
         return 0;
     }
     TRY(r);
     TRY(content_load(&content));
-    const struct index_slot slot = gitindex_find(gatherer->index, relative);
+    const struct index_slot slot = index_find(gatherer->index, relative);
     struct item item = {converter_mode(gatherer->converter, mode, slot)};
 
     if (S_ISLNK(mode))
-        item.id = objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
+        item.id = git_objects_write(gatherer->repo->objects, GIT_OBJECT_BLOB, content.bytes);
     if (S_ISLNK(mode) ||
         TRY(converter_add(gatherer->converter, version->path, slot, content.bytes, &item.id)))
         put(gatherer->edits, relative, &item);
@@ -121,22 +124,25 @@ static int add_version(struct gatherer *gatherer, const struct version *version,
     return 0;
 }
 
-/* What the job staged, and over that what it wrote. The user's uncommitted changes are no part. */
+/*
+ * Collects what the job staged, and on top of that what it wrote. The user's uncommitted changes
+ * are not included.
+ */
 static int gather(struct gatherer *gatherer)
 {
-    g_autoptr(GPtrArray) staged = gitindex_diff(gatherer->base, gatherer->index);
+    g_autoptr(GPtrArray) staged = index_diff(gatherer->base, gatherer->index);
     GPtrArray *changes = gatherer->repo->work->edits->list;
 
     EACH (const char, path, staged) {
-        const struct index_slot slot = gitindex_find(gatherer->index, path);
+        const struct index_slot slot = index_find(gatherer->index, path);
 
-        if (g_tree_lookup(gatherer->withdrawn, path))
+        if (g_tree_lookup(gatherer->excluded, path))
             continue;
         if (slot.count == 0)
             put(gatherer->edits, path, &(struct item){0});
         else if (slot.entries->stage != 0)
             repository_say(gatherer->repo, "%.200s has conflicts that were not resolved", path);
-        else if (staging_secure(gatherer->repo, slot))
+        else if (staging_ensure(gatherer->repo, slot))
             put(gatherer->edits, path, &slot.entries->item);
     }
     EACH (const struct change, change, changes)
@@ -156,7 +162,7 @@ int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
     g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     OWNED(converter) converter = converter_new(repo);
     const struct gitindex *base = NULL, *ours = NULL, *theirs = NULL;
-    const git_oid old = *tip ? (*tip)->tree : (git_oid){0};
+    const git_oid old = graph_tree(*tip);
     git_oid tree;
 
     TRY_AS(checkout_read_index(repo, checkout, SIDE_OURS, &ours),
@@ -164,15 +170,15 @@ int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
     checkout_read_index(repo, checkout, SIDE_BASE, &base);
     checkout_read_index(repo, checkout, SIDE_THEIRS, &theirs);
 
-    struct gatherer gatherer = {repo,           checkout->withdrawn, base ?: ours, ours,
-                                theirs ?: ours, converter,           edits,        request->begun};
+    struct gatherer gatherer = {repo,           checkout->excluded, base ?: ours, ours,
+                                theirs ?: ours, converter,          edits,        request->begun};
     TRY(gather(&gatherer));
     TRY_AS(gittree_edit(repo->trees, &old, edits, &tree), "cannot read the transaction's commit");
     if (oid_equal(&tree, &old))
         return 0;
     repo->time = gatherer.newest / (G_USEC_PER_SEC * 1000L);
 
-    g_autofree char *who = join_sign_as_user(repo, *tip);
+    g_autofree char *who = repository_user_signature(repo, *tip);
     g_autofree char *usual =
         g_strdup_printf("Add the uncommitted changes of transaction '%s'", request->transaction);
     g_autofree char *rest = g_strdup_printf("author %s\ncommitter %s\n\n%s\n", who, who,

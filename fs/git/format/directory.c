@@ -1,7 +1,7 @@
 /*
- * Where a work tree's .git leads (gitrepository-layout(5)). An earlier job or an archive may have
- * written that file or link, so a directory outside counts only on evidence that neither can make:
- * it points back, or it came into being just after .git did.
+ * Follows a work tree's .git (gitrepository-layout(5)). An earlier job or an archive may have
+ * written that file or link. So a git directory outside the work tree is trusted only on evidence
+ * that neither can forge: the directory points back, or it was created just after .git was.
  */
 #include "git/format/directory.h"
 
@@ -18,18 +18,18 @@
 
 /* How long git may take, in nanoseconds, from writing .git to starting the repository. */
 enum {
-    MOMENT = 1000 * 1000 * 1000
+    CREATION_WINDOW = 1000 * 1000 * 1000
 };
 
-/* Those who share a repository among several work trees by hand make these into links. */
-static const char *const records[] = {"objects", "refs", "logs", "packed-refs", "reftable", NULL};
+/* People who share a repository among work trees by hand replace these entries with links. */
+static const char *const storage[] = {"objects", "refs", "logs", "packed-refs", "reftable", NULL};
 
 static char *resolve_on_host(const void *unused, const char *path)
 {
     return realpath(path, NULL);
 }
 
-/* Nothing else is even opened, since opening a device may act on it. */
+/* Only a regular file is opened for reading, since opening a device can have side effects. */
 static GBytes *read_on_host(const void *unused, const char *path)
 {
     AUTO_FD handle = open(path, O_PATH | O_CLOEXEC);
@@ -39,10 +39,9 @@ static GBytes *read_on_host(const void *unused, const char *path)
         attr.size > POINTER_MAX)
         return NULL;
     AUTO_FD fd = ux_path_open(handle, "", O_RDONLY | O_NONBLOCK);
-    g_autofree char *text = g_malloc(attr.size);
-    const ssize_t size = fd < 0 ? fd : file_read(fd, text, attr.size, 0);
+    GBytes *text;
 
-    return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&text), size);
+    return fd >= 0 && file_read_start(fd, attr.size, &text) == 0 ? text : NULL;
 }
 
 const struct git_reader git_host_reader = {resolve_on_host, read_on_host};
@@ -64,7 +63,10 @@ static GBytes *read_file(const struct git_reader *reader, const char *directory,
     return reader->read(reader->context, path);
 }
 
-/* Any other file that is given, such as commondir, is one line with a path, as POINTER_BACK is. */
+/*
+ * The path in the pointer file NAME. Any other file, such as commondir, is read as one line with a
+ * path.
+ */
 static char *read_path(const struct git_reader *reader, const char *directory, const char *name)
 {
     g_autoptr(GBytes) text = read_file(reader, directory, name);
@@ -97,7 +99,10 @@ static char *find_shared(const struct git_reader *reader, const char *own)
     return shared && is_repository(reader, shared) ? g_steal_pointer(&shared) : NULL;
 }
 
-/* A job could replace a directory on the way with such a link, and so choose where PATH leads. */
+/*
+ * Whether PATH goes through a link in WORK_TREE. A job could make such a link, and so choose where
+ * PATH leads.
+ */
 static bool takes_link_in(const char *path, const char *work_tree)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -114,7 +119,7 @@ static bool takes_link_in(const char *path, const char *work_tree)
     return false;
 }
 
-/* Whether the file NAME in OWN names WORK_TREE; or its .git, if it is that kind of file. */
+/* Whether the file NAME in OWN points to WORK_TREE, or for a `gitdir` file, to WORK_TREE's .git. */
 static bool points_back(const char *own, const char *name, const char *work_tree)
 {
     g_autofree char *written = read_path(&git_host_reader, own, name);
@@ -126,7 +131,9 @@ static bool points_back(const char *own, const char *name, const char *work_tree
            !takes_link_in(path, work_tree);
 }
 
-/* Whether OWN is a whole repository that needs a work tree, and neither is in one nor names one. */
+/*
+ * Whether the repository OWN is not bare, but neither is a work tree's .git nor names a work tree.
+ */
 static bool is_unclaimed(const struct git_reader *reader, const char *own)
 {
     g_autoptr(GBytes) settings = read_file(reader, own, "config");
@@ -152,10 +159,11 @@ static int64_t find_first_birth(const char *directory)
 }
 
 /*
- * With --separate-git-dir, git writes .git and then begins the repository. No program can set a
- * ctime or a birth time, and writing or renaming .git moves its ctime, so one that was aimed at an
- * existing repository is younger than that. To be aimed at one that is about to be made, it would
- * have to arrive in the moment before, and neither by a rename nor with an archive's mtime.
+ * With --separate-git-dir, git writes .git and then creates the repository. No program can set a
+ * ctime or a birth time, and writing or renaming .git updates its ctime. So a .git that was aimed
+ * at an existing repository is younger than that repository. To aim at a repository that is about
+ * to be made, a .git would have to arrive in the second before, and neither by a rename nor with an
+ * archive's mtime.
  */
 static bool were_made_together(const char *own, const char *work_tree)
 {
@@ -170,10 +178,13 @@ static bool were_made_together(const char *own, const char *work_tree)
         return false;
     const int64_t born = find_first_birth(own);
 
-    return born >= pointer.ctime && born - MOMENT <= pointer.ctime;
+    return born >= pointer.ctime && born - CREATION_WINDOW <= pointer.ctime;
 }
 
-/* The directory that the evidence is for. A job can write commondir, so that is not followed. */
+/*
+ * The git directory for which there is evidence, or NULL. A job can write commondir, so that file
+ * is not followed.
+ */
 static char *find_proven(const char *own, const char *work_tree)
 {
     g_autofree char *above = g_path_get_dirname(own);
@@ -210,7 +221,6 @@ char *git_directory_named(const struct git_reader *reader, const char *work_tree
     return find_shared(reader, own);
 }
 
-/* A repository that has another work tree would lose that one by it. */
 char *git_directory_remedy(const struct git_reader *reader, const char *work_tree)
 {
     g_autofree char *own = git_directory_own(reader, work_tree);
@@ -226,7 +236,7 @@ char *git_directory_remedy(const struct git_reader *reader, const char *work_tre
     return g_string_free(line, false);
 }
 
-/* Takes PATH, which may be NULL. */
+/* Takes ownership of PATH, which may be NULL. */
 static void add_place(GPtrArray *found, char *path)
 {
     g_autofree char *place = path;
@@ -247,13 +257,13 @@ void git_directory_collect(const struct git_reader *reader, const char *work_tre
         return;
     add_place(found, g_strdup(shared));
     add_place(found, g_steal_pointer(&own));
-    for (const char *const *name = records; *name; name++)
+    for (const char *const *name = storage; *name; name++)
         add_place(found, resolve(reader, shared, *name));
 }
 
 bool git_directory_records_in(const char *name)
 {
-    return g_strv_contains(records, name) || strcmp(name, "HEAD") == 0 ||
+    return g_strv_contains(storage, name) || strcmp(name, "HEAD") == 0 ||
            strcmp(name, "index") == 0;
 }
 

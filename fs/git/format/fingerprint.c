@@ -1,4 +1,7 @@
-/* gitformat-index(5) has the layout. libgit2 reads it too, but uxrun would pay to load that. */
+/*
+ * gitformat-index(5) has the layout. libgit2 could read it, but loading libgit2 would slow uxrun
+ * down.
+ */
 #include "git/format/fingerprint.h"
 
 #include <string.h>
@@ -16,10 +19,12 @@ enum {
 
 struct reader {
     const uint8_t *at, *end;
-    GByteArray *essence;
+    GByteArray *significant;
 };
 
-/* The next SIZE bytes, or NULL if there are fewer. They join the essence if they MATTER. */
+/*
+ * The next SIZE bytes, or NULL if there are fewer. They count for the fingerprint if they MATTER.
+ */
 static const uint8_t *take(struct reader *reader, size_t size, bool matter)
 {
     const uint8_t *start = reader->at;
@@ -27,7 +32,7 @@ static const uint8_t *take(struct reader *reader, size_t size, bool matter)
     if (size > (size_t)(reader->end - start))
         return NULL;
     if (matter)
-        g_byte_array_append(reader->essence, start, size);
+        g_byte_array_append(reader->significant, start, size);
     reader->at += size;
     return start;
 }
@@ -49,10 +54,12 @@ static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
     if (!id)
         return false;
     uint32_t flags = number(id + hash, 2);
-    g_byte_array_append(reader->essence, start + MODE_OFFSET, 4);
+    g_byte_array_append(reader->significant, start + MODE_OFFSET, 4);
     if (flags & EXTENDED && !take(reader, 2, true))
         return false;
-    /* Version 4 starts a name with how much of the last one to drop, seven bits a byte. */
+    /*
+     * Version 4 starts a name with how many bytes of the previous name to drop, seven bits a byte.
+     */
     for (const uint8_t *byte; version == 4 && (byte = take(reader, 1, true)) && *byte & 0x80;)
         continue;
 
@@ -63,7 +70,7 @@ static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
                             take(reader, -(size_t)(reader->at - start) % 8, false));
 }
 
-/* These only cache what git can work out again. */
+/* These extensions only cache what git can work out again. */
 static bool is_cache(const uint8_t *signature)
 {
     static const char *const caches[] = {"TREE", "UNTR", "FSMN", "EOIE", "IEOT"};
@@ -99,20 +106,19 @@ struct fingerprint git_index_fingerprint(GBytes *index)
     const uint8_t *bytes = g_bytes_get_data(index, &size);
 
     for (size_t i = 0; bytes && i < G_N_ELEMENTS(hashes); i++) {
-        g_autoptr(GByteArray) essence = g_byte_array_new();
-        if (read_index(&(struct reader){bytes, bytes + size, essence}, hashes[i]))
-            return fingerprint_of(essence->data, essence->len);
+        g_autoptr(GByteArray) significant = g_byte_array_new();
+        if (read_index(&(struct reader){bytes, bytes + size, significant}, hashes[i]))
+            return fingerprint_of(significant->data, significant->len);
     }
     return (struct fingerprint){0};
 }
 
 struct fingerprint git_index_fingerprint_file(int fd, uint64_t size)
 {
-    size_t length = size <= INDEX_MAX ? size : 0;
-    void *bytes = g_malloc(length);
-    ssize_t got = file_read(fd, bytes, length, 0);
-    g_autoptr(GBytes) index = g_bytes_new_take(bytes, MAX(got, 0));
+    g_autoptr(GBytes) index = NULL;
 
+    if (size > INDEX_MAX || file_read_start(fd, size, &index) < 0)
+        return (struct fingerprint){0};
     return git_index_fingerprint(index);
 }
 

@@ -6,6 +6,16 @@
 
 #include "ux/path.h"
 
+bool git_path_up(char *path)
+{
+    char *slash = strrchr(path, '/');
+
+    if (!slash || !path[1])
+        return false;
+    slash[slash == path] = '\0';
+    return true;
+}
+
 /* The rest of PATH below the innermost directory that is named like a git directory, or NULL. */
 static const char *below_repository(const char *path)
 {
@@ -18,13 +28,23 @@ static bool is_in_submodule(const char *relative)
     return g_str_has_prefix(relative + git_checkout_length(relative), "modules/");
 }
 
-/* In .git itself, or in the directory that it has for a linked work tree or a submodule. */
+/*
+ * An index is in .git itself, or in the directory that .git has for a linked work tree or a
+ * submodule.
+ */
 bool git_is_index(const char *path)
 {
     const char *inside = strcmp(ux_path_name(path), "index") == 0 ? below_repository(path) : NULL;
 
     return inside && !strstr(inside, "/refs/") &&
            (git_part_of(inside) == GIT_PART_INDEX || is_in_submodule(inside));
+}
+
+/* Whether PATH is in a .git directory, and is merged by rules of its own. */
+static bool is_merged(const char *path)
+{
+    return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
+                                          is_in_submodule(below_repository(path)));
 }
 
 enum git_turnover git_turnover_of(const char *directory, const char *name)
@@ -38,7 +58,7 @@ enum git_turnover git_turnover_of(const char *directory, const char *name)
         return GIT_TURNOVER_LOCKED;
     g_autofree char *path = strstr(directory, ".git") ? ux_path_join(directory, name) : NULL;
 
-    if (!path || !(git_is_index(path) || git_is_merged(path)))
+    if (!path || !(git_is_index(path) || is_merged(path)))
         return GIT_TURNOVER_NONE;
     const char *inside = below_repository(path);
 
@@ -54,12 +74,6 @@ bool git_is_in_repository(const char *path)
 bool git_is_jj(const char *path)
 {
     return strcmp(ux_path_name(path), ".jj") == 0;
-}
-
-bool git_is_merged(const char *path)
-{
-    return git_is_in_repository(path) && (git_part_of(below_repository(path)) != GIT_PART_OTHER ||
-                                          is_in_submodule(below_repository(path)));
 }
 
 bool git_keeps_time(const char *path)
@@ -79,7 +93,10 @@ bool git_is_transient_name(const char *name)
     return is_lock_name(name) || g_str_has_prefix(name, "tmp_") || g_str_has_prefix(name, ".tmp-");
 }
 
-/* Elsewhere in a git directory, as in `hooks` or in a work tree, yarn.lock is someone's file. */
+/*
+ * Whether a transient name at this place in a git directory is git's own. Elsewhere, as in `hooks`,
+ * a name such as yarn.lock is an ordinary file.
+ */
 static bool is_transient_below(const char *below)
 {
     static const char *const places[] = {"refs/", "logs/", "info/", "reftable/", "rr-cache/"};
@@ -138,7 +155,7 @@ bool git_is_directory(const char *directory, bool (*exists)(void *context, const
     return exists(context, head) && (exists(context, objects) || exists(context, common));
 }
 
-static bool is_record(const char *relative)
+static bool is_interdependent(const char *relative)
 {
     const enum git_part part = git_part_of(relative);
     return part == GIT_PART_OTHER ? ux_path_below(relative, "worktrees") != NULL
@@ -153,7 +170,7 @@ char *git_find_whole(const char *path, const char *top,
 
     for (char *end; (end = strrchr(directory, '/')) > directory && strcmp(directory, top) != 0;) {
         *end = '\0';
-        if (is_record(ux_path_below(path, directory)) &&
+        if (is_interdependent(ux_path_below(path, directory)) &&
             git_is_directory(directory, exists, context)) {
             g_free(found);
             found = g_strdup(directory);
@@ -170,7 +187,9 @@ unsigned git_checkout_length(const char *relative)
     return end ? end + 1 - relative : 0;
 }
 
-/* The first that matches decides. A name covers all that is below it, and may end with a star. */
+/*
+ * The first row that matches decides. A name covers all that is below it, and may end with a star.
+ */
 static const struct {
     const char *names;
     enum git_part part;

@@ -1,4 +1,4 @@
-#include "git/refs.h"
+#include "git/ref.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ const char *ref_shorten(const char *name)
     return name + git_checkout_length(name);
 }
 
-static char *text_of(GBytes *file)
+char *ref_text(GBytes *file)
 {
     return g_strndup((file ? g_bytes_get_data(file, NULL) : NULL) ?: "",
                      file ? g_bytes_get_size(file) : 0);
@@ -53,7 +53,7 @@ static char *text_of(GBytes *file)
 
 char *ref_parse(GBytes *file)
 {
-    g_autofree char *text = g_strchomp(text_of(file));
+    g_autofree char *text = g_strchomp(ref_text(file));
     git_oid id;
 
     if (g_str_has_prefix(text, "ref:")) {
@@ -66,7 +66,7 @@ char *ref_parse(GBytes *file)
 GPtrArray *ref_lines(GBytes *file)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *text = text_of(file);
+    g_autofree char *text = ref_text(file);
 
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (rest || *line)
@@ -83,13 +83,15 @@ GBytes *ref_join_lines(GPtrArray *lines)
     return g_string_free_to_bytes(text);
 }
 
-/* NULL for the heading, and for the line after a tag that says what it leads to. */
+/*
+ * The name on a line of packed-refs. NULL for the header, and for the "^" line that follows a tag.
+ */
 static const char *packed_name(const char *line, git_oid *id)
 {
     return oid_parse(line, id) && line[OID_DIGITS] == ' ' ? line + OID_DIGITS + 1 : NULL;
 }
 
-GHashTable *packed_parse(GBytes *file)
+GHashTable *ref_parse_packed(GBytes *file)
 {
     GHashTable *refs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GPtrArray) lines = ref_lines(file);
@@ -104,7 +106,7 @@ GHashTable *packed_parse(GBytes *file)
     return refs;
 }
 
-GBytes *packed_remove(GBytes *file, GHashTable *names)
+GBytes *ref_remove_packed(GBytes *file, GHashTable *names)
 {
     g_autoptr(GPtrArray) lines = ref_lines(file), left = g_ptr_array_new();
     bool is_removed = false;
@@ -119,7 +121,7 @@ GBytes *packed_remove(GBytes *file, GHashTable *names)
     return ref_join_lines(left);
 }
 
-bool reflog_parse(const char *line, struct reflog_entry *ret)
+bool ref_log_parse(const char *line, struct reflog_entry *ret)
 {
     const size_t length = strcspn(line, "\t");
     const char *end = memrchr(line, '>', length);
@@ -136,10 +138,10 @@ bool reflog_parse(const char *line, struct reflog_entry *ret)
 static int64_t time_of(const char *line)
 {
     struct reflog_entry entry;
-    return reflog_parse(line, &entry) ? entry.time : 0;
+    return ref_log_parse(line, &entry) ? entry.time : 0;
 }
 
-void reflog_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
+void ref_log_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
 {
     g_autoptr(GPtrArray) later = g_ptr_array_new(); /* the newest first */
 
@@ -154,7 +156,7 @@ void reflog_merge(GPtrArray *log, unsigned floor, GPtrArray *added)
     }
 }
 
-char *reflog_path(const char *name)
+char *ref_log_path(const char *name)
 {
     const unsigned own = git_checkout_length(name);
     return g_strdup_printf("%.*slogs/%s", (int)own, name, name + own);

@@ -1,12 +1,14 @@
-/* An undo of commits on one branch, while another is checked out. */
+/*
+ * What git's records mean for the files of an undo: which files to leave alone after a switch of
+ * branch, and which conflicts in a git directory are real.
+ */
 #include <string.h>
 
-#include "git/contents.h"
 #include "git/repository.h"
 
 struct search {
     struct image *now;
-    struct gittrees *trees;
+    struct gittree_cache *trees;
     const struct commit *head;
     GHashTable *found;
 };
@@ -23,7 +25,7 @@ static int note_file(void *context, const char *relative, const struct item *old
     if (!*(ux_path_below(path, workspace) ?: "") ||
         !git_contents_are_item(search->now, &file, &item))
         return 0;
-    /* A switch of branch takes the directories away too. */
+    /* The switch also removed directories that became empty, so those are left alone too. */
     for (char *each = g_steal_pointer(&path); g_hash_table_add(search->found, each);) {
         g_autofree char *above = g_path_get_dirname(each);
 
@@ -48,7 +50,7 @@ static bool is_on_its_branch(GVariant *record, const char *head, const char *val
     return false;
 }
 
-/* HEAD is the name of the workspace's in the repository at COMMON, and ID is where it leads. */
+/* HEAD is the name of the workspace's HEAD in the repository at COMMON, and ID is its commit. */
 static void search_record(struct search *search, GVariant *record, const char *common,
                           const char *head, const char *id)
 {
@@ -58,9 +60,9 @@ static void search_record(struct search *search, GVariant *record, const char *c
     const char *name, *before, *after;
 
     if (!g_variant_lookup(record, "checkouts", "a" RECORDED_CHECKOUT, &checkouts) ||
-        objects_open(search->now, directory, NULL, &objects) < 0)
+        git_objects_open(search->now, directory, NULL, &objects) < 0)
         return;
-    OWNED(gittrees) trees = search->trees = gittrees_new(objects);
+    OWNED(gittree_cache) trees = search->trees = gittree_cache_new(objects);
     OWNED(graph) graph = graph_new(objects, trees);
     struct commit *found = graph_find(graph, id);
 
@@ -69,7 +71,7 @@ static void search_record(struct search *search, GVariant *record, const char *c
                                         NULL, NULL)) {
         struct commit *old = graph_find(graph, before), *new = graph_find(graph, after);
 
-        /* A branch that was made from the revision's commits gets a revert. */
+        /* A branch that was made from the revision's commits gets a revert commit instead. */
         if (strcmp(name, head) == 0 && new &&
             !(graph_reaches(graph, found, new) && graph_reaches(graph, new, old)))
             gittree_diff(trees, (git_oid[]){graph_tree(old)}, &new->tree, note_file, search);
@@ -101,4 +103,48 @@ GHashTable *git_find_switched(struct base *base, GVariant *records)
             search_record(&(struct search){now, .found = found}, record, common, head, lines[1]);
     }
     return found;
+}
+
+/* The git directory that contains PATH, going by names alone. */
+static char *guess_directory(const char *path)
+{
+    const char *inside = g_strrstr(path, "/.git/");
+    return inside ? g_strndup(path, inside - path + strlen("/.git")) : NULL;
+}
+
+static char *find_work_tree(struct base *base, const char *directory)
+{
+    OWNED(image) tree = image_new(base, "/");
+
+    if (*ux_path_name(directory) == '.')
+        return g_path_get_dirname(directory);
+    return head_named_work_tree(tree, directory) ?: g_strdup(directory);
+}
+
+bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole)
+{
+    g_autofree char *directory = NULL;
+    bool is_merged = false;
+
+    for (size_t i = 0; records && i < g_variant_n_children(records); i++) {
+        g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
+        g_autofree char *own = git_record_path(base_workspace(base), record);
+
+        if (!*(ux_path_below(path, own) ?: "") || (directory && ux_path_below(directory, own)))
+            continue;
+        g_free(directory);
+        directory = g_steal_pointer(&own);
+        is_merged = !git_record_has(record, "raw") && !git_record_has(record, "unit");
+    }
+    directory = directory ?: guess_directory(path);
+    if (!directory)
+        return true;
+    const enum git_part part = git_part_of(ux_path_below(path, directory));
+
+    if (part == GIT_PART_OBJECTS || part == GIT_PART_CACHE ||
+        (is_merged && part != GIT_PART_OTHER && part != GIT_PART_OPERATION))
+        return false;
+    if (part != GIT_PART_OTHER || g_str_has_suffix(directory, "/.jj"))
+        *whole = find_work_tree(base, directory);
+    return true;
 }
