@@ -7,6 +7,6 @@ void autorun_review(const struct git_reviewer *reviewer)
     AUTO(survey_clear) struct survey survey;
 
     survey_init(&survey, reviewer);
-    repositories_review(&survey);
-    tools_review(&survey);
+    autorun_review_git(&survey);
+    autorun_review_tools(&survey);
 }

@@ -1,6 +1,5 @@
 #include "autorun/entries.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "autorun/documents.h"
@@ -39,7 +38,7 @@ bool entries_match(const char *expression, const char *text)
     return expression && g_regex_match(compile(expression), text, G_REGEX_MATCH_ANCHORED, NULL);
 }
 
-const char *entry_value(const char *entry)
+const char *entries_value(const char *entry)
 {
     return strchr(entry, '\n') + 1;
 }
@@ -57,11 +56,9 @@ static char *entry_of(const char *key, const json_t *value, bool is_whole)
         return g_strconcat(key, "\n", json_string_value(value), NULL);
     if (!is_whole && (json_is_object(value) || json_is_array(value)))
         return g_strconcat(key, "\n{", NULL);
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    char *entry = g_strconcat(key, "\n", text, NULL);
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
 
-    free(text);
-    return entry;
+    return g_strconcat(key, "\n", text, NULL);
 }
 
 /* Returns a copy of VALUE without what is harmless, or NULL if all of it is. */

@@ -24,7 +24,7 @@ enum syntax {
  */
 struct kind {
     const char *what;     /* as a reason names it */
-    const char *patterns; /* with spaces between them, as survey_expand() takes each */
+    const char *patterns; /* with spaces between them, as route_expand() takes each */
     enum syntax syntax;
     const char *harmless;
     const char *units;      /* each object or member of an array here is one entry, as a whole */
@@ -32,6 +32,9 @@ struct kind {
     const char *automatic;  /* these run by themselves, so the scripts that they name count too */
     const char *trigger;    /* a file in whose text this matches nowhere has no entries */
 };
+
+/* The `harmless` expression of a script: it matches a comment or an empty line. */
+#define COMMENT_LINE "line\n(#|$)"
 
 /* Whether EXPRESSION, which is NULL or a constant, matches at the start of TEXT. */
 bool entries_match(const char *expression, const char *text);
@@ -43,4 +46,4 @@ bool entries_match(const char *expression, const char *text);
 bool entries_read(const struct kind *kind, const char *text, GPtrArray *entries);
 
 /* The value of ENTRY, pointing into it. */
-const char *entry_value(const char *entry);
+const char *entries_value(const char *entry);

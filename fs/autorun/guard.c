@@ -12,7 +12,7 @@ enum {
 /* ENTRY on one line that is safe to print. */
 static char *describe(const char *entry)
 {
-    const char *value = entry_value(entry);
+    const char *value = entries_value(entry);
     g_autofree char *key = g_strndup(entry, MIN(value - 1 - entry, SHOWN_MAX));
     const bool is_bare = strcmp(key, "line") == 0 || strcmp(key, "!") == 0 || !*key;
     g_autofree char *line =
@@ -31,13 +31,13 @@ static GHashTable *set_of(GPtrArray *entries)
     return set;
 }
 
-static bool is_active(const struct guard *guard, const struct file_text *file)
+static bool is_active(const struct guard *guard, const struct route_file *file)
 {
     return file->mode && (!guard->needs_exec || file->mode & 0111);
 }
 
 /* Returns whether FILE was understood. One that is not there has no entries. */
-static bool read_entries(const struct guard *guard, const struct file_text *file,
+static bool read_entries(const struct guard *guard, const struct route_file *file,
                          GPtrArray *entries)
 {
     return !is_active(guard, file) ||
@@ -77,10 +77,10 @@ static char *find_news(const struct survey *survey, const struct route *route,
 
 /* Returns whether there is anything to object to. */
 static bool judge(const struct survey *survey, const struct route *route, const struct guard *guard,
-                  const struct file_text *now, GPtrArray *after, bool is_understood)
+                  const struct route_file *now, GPtrArray *after, bool is_understood)
 {
     const struct kind *kind = guard->kind;
-    AUTO(file_text_clear) struct file_text old = survey_read_old(survey, route);
+    AUTO(route_file_clear) struct route_file old = route_read_old(survey, route);
     g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(g_free);
 
     if (now->text && g_strcmp0(now->text, old.text) == 0 && !(now->mode & ~old.mode & 0111)) {
@@ -94,28 +94,28 @@ static bool judge(const struct survey *survey, const struct route *route, const 
 
     /* Even the loss of a line can make a program do something new. */
     if (news || (kind->syntax == SYNTAX_PROGRAM && is_active(guard, now)))
-        survey_hold(survey, route, guard->word, "%s%s", kind->what, news ?: "");
+        route_hold(survey, route, guard->word, "%s%s", kind->what, news ?: "");
     else if (!is_understood)
-        survey_hold(survey, route, guard->word, "%s, in a file that cannot be checked", kind->what);
+        route_hold(survey, route, guard->word, "%s, in a file that cannot be checked", kind->what);
     else
         return false;
     return true;
 }
 
-void guard_file(struct survey *survey, const struct route *route, const void *context)
+void autorun_check_file(const struct survey *survey, const struct route *route,
+                        const struct guard *guard, GPtrArray *commands)
 {
-    const struct guard *guard = context;
     const struct kind *kind = guard->kind;
     const bool is_affected = route_is_affected(survey, route);
     const bool follows = guard->project && kind->automatic;
 
     if (route->link && route->strays) {
-        survey_hold(survey, route, guard->word, "%s, by a link that leads elsewhere", kind->what);
+        route_hold(survey, route, guard->word, "%s, by a link that leads elsewhere", kind->what);
         return;
     }
     if (!is_affected && !follows)
         return;
-    AUTO(file_text_clear) struct file_text now = survey_read(survey, route);
+    AUTO(route_file_clear) struct route_file now = route_read(survey, route);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     const bool is_understood = read_entries(guard, &now, entries);
     const bool objects = is_affected && judge(survey, route, guard, &now, entries, is_understood);
@@ -124,8 +124,8 @@ void guard_file(struct survey *survey, const struct route *route, const void *co
     if (!follows || !now.text || (objects && strlen(now.text) > LARGE_FILE))
         return;
     if (!is_understood)
-        scripts_guard(survey, guard->project, route->path, now.text);
+        g_ptr_array_add(commands, g_strdup(now.text));
     EACH (const char, entry, entries)
         if (entries_match(kind->automatic, entry))
-            scripts_guard(survey, guard->project, route->path, entry_value(entry));
+            g_ptr_array_add(commands, g_strdup(entries_value(entry)));
 }

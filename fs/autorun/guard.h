@@ -2,7 +2,7 @@
 #pragma once
 
 #include "autorun/entries.h"
-#include "autorun/survey.h"
+#include "autorun/route.h"
 
 struct guard {
     const struct kind *kind;
@@ -13,13 +13,25 @@ struct guard {
     bool needs_exec; /* a file that is not executable is ignored */
 };
 
-/* guard.c: holds what ROUTE would newly make the host run. As a survey_visit, it takes a guard. */
-void guard_file(struct survey *survey, const struct route *route, const void *context);
+/*
+ * guard.c: holds the commit if the file at ROUTE would make the host run something new. If the
+ * guard has a project, this adds to COMMANDS, which owns them, the file's automatic commands.
+ */
+void autorun_check_file(const struct survey *survey, const struct route *route,
+                        const struct guard *guard, GPtrArray *commands);
 
-/* scripts.c: holds a change to a script that COMMAND runs in PROJECT. FILE has that command. */
-void scripts_guard(struct survey *survey, const char *project, const char *file,
-                   const char *command);
+/*
+ * scripts.c: checks the file at ROUTE, and then the scripts that its automatic commands name. This
+ * is a route_visit, whose CONTEXT is a struct guard.
+ */
+void autorun_guard_file(struct survey *survey, const struct route *route, const void *context);
 
-/* repositories.c, for git, and tools.c, for all else. */
-void repositories_review(struct survey *survey);
-void tools_review(struct survey *survey);
+/* scripts.c: holds a change to any script that COMMAND, a setting in FILE, would run in PROJECT. */
+void autorun_guard_scripts(struct survey *survey, const char *project, const char *file,
+                           const char *command);
+
+/* repositories.c: guards git's settings and hooks. */
+void autorun_review_git(struct survey *survey);
+
+/* tools.c: guards the project settings of every other tool. */
+void autorun_review_tools(struct survey *survey);

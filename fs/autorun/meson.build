@@ -1,3 +1,4 @@
+# Holds a commit that would make git, an editor or an agent run a job's code on the host.
 module = {
     'public': ['autorun.h'],
     'sources': files(
@@ -6,6 +7,7 @@ module = {
         'guard.c',
         'jsonc.c',
         'repositories.c',
+        'route.c',
         'scripts.c',
         'survey.c',
         'toml.c',

@@ -4,7 +4,6 @@
 #include "autorun/guard.h"
 #include "git/format/directory.h"
 #include "git/settings.h"
-#include "tree/job_tree.h"
 #include "ux/path.h"
 
 enum {
@@ -14,9 +13,9 @@ enum {
 static const struct kind settings_kind = {"a git setting that is not known to be harmless",
                                           .syntax = SYNTAX_GIT};
 static const struct kind hook_kind = {"a git hook", "hooks/!(*.sample)", SYNTAX_PROGRAM,
-                                      "line\n(#|$)", .automatic = ""};
+                                      COMMENT_LINE, .automatic = ""};
 static const struct kind moved_hook_kind = {"a git hook, by core.hooksPath", "**/*", SYNTAX_PROGRAM,
-                                            "line\n(#|$)", .automatic = ""};
+                                            COMMENT_LINE, .automatic = ""};
 static const struct kind rebase_kinds[] = {
     {"a command in a rebase", "rebase-merge/git-rebase-todo", SYNTAX_LINES,
      "line\n(#|$|(p|pick|r|reword|e|edit|s|squash|f|fixup|d|drop|l|label|t|reset|m|merge|u|"
@@ -52,12 +51,10 @@ static bool is_own_work_tree(const struct survey *survey, const struct route *fi
 {
     if (!g_str_has_prefix(setting, "core.worktree\n"))
         return false;
-    const struct job_tree tree = {survey->after, survey->after};
-    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *directory = g_path_get_dirname(file->path);
     AUTO(route_clear) struct route start = route_begin(directory);
-    AUTO(route_clear) struct route named = route_follow(survey, &start, entry_value(setting));
-    g_autofree char *own = git_directory_own(&reader, named.real);
+    AUTO(route_clear) struct route named = route_follow(survey, &start, entries_value(setting));
+    g_autofree char *own = git_directory_own(&survey->git, named.real);
 
     return survey_relative(survey, named.real) && !strstr(named.real, "/.git/") &&
            (named.mode ? g_strcmp0(own, directory) == 0 : strstr(directory, "/modules/") != NULL);
@@ -81,8 +78,9 @@ static void add_file(struct survey *survey, struct effect *effect, const struct 
 
     if (!g_hash_table_add(effect->seen, g_strdup(route.path)))
         return;
-    guard_file(survey, &route, &(struct guard){&settings_kind, word, .excuses = is_own_work_tree});
-    AUTO(file_text_clear) struct file_text file = survey_read(survey, &route);
+    autorun_guard_file(survey, &route,
+                       &(struct guard){&settings_kind, word, .excuses = is_own_work_tree});
+    AUTO(route_file_clear) struct route_file file = route_read(survey, &route);
 
     entries_read(&settings_kind, file.text ?: "", settings);
     EACH (const char, setting, settings) {
@@ -90,13 +88,13 @@ static void add_file(struct survey *survey, struct effect *effect, const struct 
             g_ptr_array_add(effect->settings, g_strdup(setting));
             g_ptr_array_add(effect->files, g_strdup(route.path));
         } else if (++effect->includes <= INCLUDES_MAX) {
-            g_autofree char *included = settings_expand_path(entry_value(setting));
+            g_autofree char *included = settings_expand_path(entries_value(setting));
             g_autofree char *name = g_path_get_basename(included);
             AUTO(route_clear) struct route beside = route_follow(survey, from, directory);
 
             add_file(survey, effect, &beside, included, name);
         } else {
-            survey_hold(survey, &route, word, "git's settings include too many files to check");
+            route_hold(survey, &route, word, "git's settings include too many files to check");
             break;
         }
     }
@@ -122,23 +120,23 @@ static void guard_hooks(struct survey *survey, const char *work_tree, const char
 
     /* Any number of settings may name one large directory, which is walked only once. */
     if (hooks.link)
-        survey_hold(survey, &hooks, word, "%s", moved_hook_kind.what);
+        route_hold(survey, &hooks, word, "%s", moved_hook_kind.what);
     else if (!survey_relative(survey, hooks.real) ||
              g_hash_table_add(
                  survey->judged,
                  g_strdup_printf("%d%s", route_is_affected(survey, &hooks), hooks.real)))
-        survey_expand(survey, &hooks, moved_hook_kind.patterns, guard_file,
-                      &(struct guard){&moved_hook_kind, word, work_tree});
+        route_expand(survey, &hooks, moved_hook_kind.patterns, autorun_guard_file,
+                     &(struct guard){&moved_hook_kind, word, work_tree});
 }
 
 /* Guards what the settings name, for a git that runs in WORK_TREE. */
 static void guard_named(struct survey *survey, const struct effect *effect, const char *work_tree)
 {
     for (unsigned i = 0; i < effect->settings->len; i++) {
-        const char *setting = effect->settings->pdata[i], *value = entry_value(setting);
+        const char *setting = effect->settings->pdata[i], *value = entries_value(setting);
 
         if (!g_str_has_prefix(setting, "core.hookspath\n"))
-            scripts_guard(survey, work_tree, effect->files->pdata[i], value);
+            autorun_guard_scripts(survey, work_tree, effect->files->pdata[i], value);
         else if (*value)
             guard_hooks(survey, work_tree, value);
     }
@@ -156,8 +154,8 @@ static void guard_repository(struct survey *survey, const struct effect *users, 
         AUTO(route_clear) struct route start = route_begin(shared);
 
         add_settings(survey, &effect, shared, "config");
-        survey_expand(survey, &start, hook_kind.patterns, guard_file,
-                      &(struct guard){&hook_kind, "hooks", work_tree, .needs_exec = true});
+        route_expand(survey, &start, hook_kind.patterns, autorun_guard_file,
+                     &(struct guard){&hook_kind, "hooks", work_tree, .needs_exec = true});
     }
     guard_named(survey, users, work_tree);
     guard_named(survey, &effect, work_tree);
@@ -166,8 +164,6 @@ static void guard_repository(struct survey *survey, const struct effect *users, 
 static void guard_work_tree(struct survey *survey, const struct effect *users,
                             const char *directory)
 {
-    const struct job_tree tree = {survey->after, survey->after};
-    const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *dot_git = ux_path_join(directory, ".git");
     const bool is_top = survey_is_top(survey, directory);
 
@@ -175,8 +171,10 @@ static void guard_work_tree(struct survey *survey, const struct effect *users,
     if (!is_top && !tree_has((void *)survey->after, dot_git))
         return;
     const bool is_plain = hooks_is_self_contained(survey->after, directory);
-    g_autofree char *own = is_plain ? g_strdup(dot_git) : git_directory_own(&reader, directory);
-    g_autofree char *shared = is_plain || !own ? NULL : git_directory_named(&reader, directory);
+    g_autofree char *own =
+        is_plain ? g_strdup(dot_git) : git_directory_own(&survey->git, directory);
+    g_autofree char *shared =
+        is_plain || !own ? NULL : git_directory_named(&survey->git, directory);
 
     if (is_top && !is_plain)
         hooks_review_pointers(survey->reviewer, survey->before, directory);
@@ -197,12 +195,12 @@ static void guard_git_directory(struct survey *survey, const struct effect *user
     survey->unjudged = hooks_is_git_directory(survey->before, directory) ? NULL : directory;
     guard_repository(survey, users, directory, directory, directory);
     for (size_t i = 0; i < G_N_ELEMENTS(rebase_kinds); i++)
-        survey_expand(survey, &start, rebase_kinds[i].patterns, guard_file,
-                      &(struct guard){&rebase_kinds[i], "rebase-merge"});
+        route_expand(survey, &start, rebase_kinds[i].patterns, autorun_guard_file,
+                     &(struct guard){&rebase_kinds[i], "rebase-merge"});
     if (hooks.link)
-        survey_hold(survey, &hooks, "hooks", "%s", hook_kind.what);
+        route_hold(survey, &hooks, "hooks", "%s", hook_kind.what);
     if (route_is_affected(survey, &common) && hooks_come_from_elsewhere(survey->after, directory))
-        survey_hold(survey, &common, "commondir", "it makes git take its hooks from elsewhere");
+        route_hold(survey, &common, "commondir", "it makes git take its hooks from elsewhere");
     survey->unjudged = NULL;
 }
 
@@ -221,7 +219,7 @@ static void guard_protected_settings(struct survey *survey, struct effect *users
     }
 }
 
-void repositories_review(struct survey *survey)
+void autorun_review_git(struct survey *survey)
 {
     AUTO(effect_clear) struct effect users = effect_new();
     g_auto(GStrv) files = settings_user_files();
@@ -232,7 +230,7 @@ void repositories_review(struct survey *survey)
     EACH (const char, setting, users.settings)
         if (g_str_has_prefix(setting, "init.templatedir\n")) {
             g_free(survey->template);
-            survey->template = settings_expand_path(entry_value(setting));
+            survey->template = settings_expand_path(entries_value(setting));
         }
     EACH (const char, directory, survey->directories) {
         guard_git_directory(survey, &users, directory);

@@ -58,9 +58,9 @@ static void guard_path(struct survey *survey, const char *project, const char *p
         return;
     g_autofree char *what =
         g_strdup_printf("a script that %s runs", survey_relative(survey, file) ?: file);
-    const struct kind kind = {what, .syntax = SYNTAX_PROGRAM, .harmless = "line\n(#|$)"};
+    const struct kind kind = {what, .syntax = SYNTAX_PROGRAM, .harmless = COMMENT_LINE};
 
-    guard_file(survey, &route, &(struct guard){&kind, ux_path_name(route.path)});
+    autorun_check_file(survey, &route, &(struct guard){&kind, ux_path_name(route.path)}, NULL);
 }
 
 static void guard_word(struct survey *survey, const char *project, const char *file,
@@ -137,8 +137,8 @@ static void guard_elsewhere(struct survey *survey, const char *project, const ch
     }
 }
 
-void scripts_guard(struct survey *survey, const char *project, const char *file,
-                   const char *command)
+void autorun_guard_scripts(struct survey *survey, const char *project, const char *file,
+                           const char *command)
 {
     g_auto(GStrv) words = split(command, false), quoted = split(command, true);
     bool has_interpreter = false;
@@ -151,4 +151,14 @@ void scripts_guard(struct survey *survey, const char *project, const char *file,
     for (char **word = quoted; *word; word++)
         if (strchr(*word, ' '))
             guard_word(survey, project, file, *word, has_interpreter);
+}
+
+void autorun_guard_file(struct survey *survey, const struct route *route, const void *context)
+{
+    const struct guard *guard = context;
+    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+
+    autorun_check_file(survey, route, guard, commands);
+    EACH (const char, command, commands)
+        autorun_guard_scripts(survey, guard->project, route->path, command);
 }

@@ -13,7 +13,6 @@ enum {
 #define REST "[^\n]*"
 #define SERVER "(mcpServers|mcp_servers|servers)/" NAME
 #define HOOK "hooks/" NAME "/hooks"
-#define COMMENT "line\n(#|$)"
 #define SCRIPT "*.@(sh|bash|py|js|cjs|mjs|ts|rb)"
 #define HOOK_SCRIPTS(agent)                                                                        \
     agent "/hooks/" SCRIPT " " agent "/hooks/!(node_modules|.venv)/**/" SCRIPT
@@ -90,7 +89,7 @@ static const struct kind kinds[] = {
      ".claude/launch.json .cursor/environment.json .cursor/worktrees.json",
      SYNTAX_JSON, ABOUT_COMMANDS "|name\n", .units = HOOK "\n", .automatic = "hooks/"},
     {"an agent's hook", HOOK_SCRIPTS(".claude") " " HOOK_SCRIPTS(".codex") " "
-     HOOK_SCRIPTS(".cursor") " " HOOK_SCRIPTS(".gemini"), SYNTAX_PROGRAM, COMMENT},
+     HOOK_SCRIPTS(".cursor") " " HOOK_SCRIPTS(".gemini"), SYNTAX_PROGRAM, COMMENT_LINE},
     {"Codex would act on it", ".codex/config.toml .codex/agents/*.toml .codex/environments/*.toml",
      SYNTAX_TOML,
      ABOUT_COMMANDS "|(profiles/" NAME "/)?(name|model|review_model|personality|file_opener|tui|"
@@ -98,7 +97,7 @@ static const struct kind kinds[] = {
      "developer_instructions|hide_agent_reasoning)\n|sandbox_mode\nread-only$|"
      "approval_policy\n(untrusted|on-request)$",
      .units = "(" SERVER "|" HOOK ")\n", .automatic = "hooks/|mcp_servers/|notify\n"},
-    {"a rule for what Codex runs unasked", ".codex/rules/*.rules", SYNTAX_PROGRAM, COMMENT},
+    {"a rule for what Codex runs unasked", ".codex/rules/*.rules", SYNTAX_PROGRAM, COMMENT_LINE},
     {"Gemini CLI would act on it",
      ".gemini/settings.json .gemini/extensions/*/gemini-extension.json",
      SYNTAX_JSON,
@@ -110,7 +109,7 @@ static const struct kind kinds[] = {
      SYNTAX_TOML,
      "description\n|prompt\n(?!.*!\\{)", .units = "rule\n"},
     {"Gemini CLI would run it", ".gemini/.env .gemini/sandbox.@(Dockerfile|bashrc)", SYNTAX_PROGRAM,
-     COMMENT},
+     COMMENT_LINE},
     /* Where .gemini has none, it loads the project's, whose other variables are not its own. */
     {"Gemini CLI would act on it", ".env", SYNTAX_LINES, "line\n(#|(?!.*" GEMINI_VARIABLES "))",
      .trigger = GEMINI_VARIABLES},
@@ -144,9 +143,9 @@ static const struct kind kinds[] = {
      .units = "(features/" NAME "|mounts|customizations/vscode/extensions)\n",
      .automatic = "\\w+Command"},
     {"a dev container would run it", ".devcontainer/*@(Dockerfile*|compose*.y?(a)ml) "
-     ".devcontainer/*/*@(Dockerfile*|compose*.y?(a)ml)", SYNTAX_PROGRAM, COMMENT},
+     ".devcontainer/*/*@(Dockerfile*|compose*.y?(a)ml)", SYNTAX_PROGRAM, COMMENT_LINE},
 
-    {"direnv would run it", ".envrc", SYNTAX_PROGRAM, COMMENT, .automatic = ""},
+    {"direnv would run it", ".envrc", SYNTAX_PROGRAM, COMMENT_LINE, .automatic = ""},
     {"mise would act on it",
      "mise.toml mise.*.toml .mise.toml .mise.*.toml .rtx.toml .rtx.*.toml "
      "mise/config*.toml .mise/config*.toml "
@@ -159,7 +158,7 @@ static const struct kind kinds[] = {
 
     {"a hook manager would run it", ".husky/!(.gitignore|*.md) .lefthook/*/* .lefthook-local/*/* "
      ".huskyrc?(.*) husky.config.* .simple-git-hooks.?([cm])js simple-git-hooks.?([cm])js "
-     "lint-staged.config.* .lintstagedrc.?([cm])[jt]s", SYNTAX_PROGRAM, COMMENT, .automatic = ""},
+     "lint-staged.config.* .lintstagedrc.?([cm])[jt]s", SYNTAX_PROGRAM, COMMENT_LINE, .automatic = ""},
     {"a hook manager would run it", "package.json", SYNTAX_JSON,
      "(?!(husky|simple-git-hooks|lint-staged|nano-staged|gitHooks|pre-commit|pre-push)[/\n])",
      .automatic = "", .trigger = "husky|-staged|git-hooks|gitHooks|pre-commit|pre-push|\\\\u00"},
@@ -244,8 +243,8 @@ static void guard_project(struct survey *survey, GPtrArray *lookups, const struc
                 continue;
             AUTO(route_clear) struct route route = route_follow(survey, project, name);
 
-            survey_expand(survey, &route, lookup->rest, guard_file,
-                          &(struct guard){lookup->kind, name, project->real});
+            route_expand(survey, &route, lookup->rest, autorun_guard_file,
+                         &(struct guard){lookup->kind, name, project->real});
         }
     }
 }
@@ -260,7 +259,7 @@ static void guard_link(struct survey *survey, GPtrArray *lookups, const char *li
         guard_project(survey, lookups, &route);
 }
 
-void tools_review(struct survey *survey)
+void autorun_review_tools(struct survey *survey)
 {
     g_autoptr(GPtrArray) lookups = list_lookups();
 

@@ -1,3 +1,4 @@
+# Decides which of the host's files a job sees: the system, settings, toolchains and caches.
 module = {
     'public': ['agents.h', 'caches.h', 'home.h', 'visibility.h'],
     'sources': files(

@@ -1,3 +1,4 @@
+# Finds the logins in a settings file, blanks them for a job, and restores them after its edits.
 module = {
     'public': ['tracked.h'],
     'sources': files(

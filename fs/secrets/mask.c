@@ -210,7 +210,7 @@ char *ux_mask_values(const char *text)
 char *ux_mask(const char *text)
 {
     g_autofree char *without_values = ux_mask_values(text);
-    return text ? syntax_mask(without_values) : NULL;
+    return text ? secrets_mask_by_syntax(without_values) : NULL;
 }
 
 /* NULL for a member that is left as it is, such as a status or a digest. */

@@ -308,7 +308,7 @@ static void read_script(struct excerpt script, bool *hidden, int depth)
     words_clear(&reader.words);
 }
 
-char *syntax_mask(const char *text)
+char *secrets_mask_by_syntax(const char *text)
 {
     if (!strpbrk(text, "=:") && !strstr(text, "--"))
         return g_strdup(text);

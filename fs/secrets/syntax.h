@@ -2,4 +2,4 @@
 #pragma once
 
 /* TEXT with *** for each of them. For g_free(). */
-char *syntax_mask(const char *text);
+char *secrets_mask_by_syntax(const char *text);

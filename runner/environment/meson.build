@@ -1,3 +1,4 @@
+# Builds a job's environment variables, leaving out those that may be secrets.
 module = {
     'public': ['environment.h', 'scratch.h', 'variables.h'],
     'sources': files(

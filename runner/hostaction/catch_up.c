@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "hostaction/postcommit.h"
-#include "hostaction/verify.h"
+#include "hostaction/verification.h"
 #include "ux/error.h"
 
 static void say_step(void *unused, enum ux_verify_step step, const struct ux_host_action *action)

@@ -1,3 +1,4 @@
+# Acts on the host for a transaction: installs, restarts, verification and the undo on failure.
 module = {
     'public': ['broker.h', 'postcommit.h', 'request.h'],
     'sources': files(
@@ -8,8 +9,8 @@ module = {
         'record.c',
         'request.c',
         'reversal.c',
-        'scripts.c',
         'stopping.c',
-        'verify.c',
+        'systemctl.c',
+        'verification.c',
     ),
 }

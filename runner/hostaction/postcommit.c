@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "hostaction/verify.h"
+#include "hostaction/verification.h"
 #include "systemd/unit.h"
 #include "ux/error.h"
 #include "ux/history.h"
@@ -39,11 +39,6 @@ void postcommit_name(struct ux_postcommit *postcommit, const char *transaction, 
     g_free(postcommit->agent);
     postcommit->transaction = g_strdup(transaction);
     postcommit->agent = g_strdup(agent ?: "");
-}
-
-struct ux_audit_writer *postcommit_open_audit(const struct ux_postcommit *postcommit)
-{
-    return ux_audit_open_writer(postcommit->workspace, postcommit->transaction, postcommit->agent);
 }
 
 int postcommit_authorize(struct ux_postcommit *postcommit, GPtrArray *host_actions)
@@ -150,13 +145,6 @@ int ux_postcommit_prepare(struct ux_postcommit *postcommit, const char *transact
 const struct ux_postcommit_plan *ux_postcommit_get_plan(const struct ux_postcommit *postcommit)
 {
     return &postcommit->after_commit;
-}
-
-void postcommit_announce(const struct ux_postcommit *postcommit, enum ux_verify_step step,
-                         const struct ux_host_action *action)
-{
-    if (postcommit->verification->progress)
-        postcommit->verification->progress(postcommit->verification->context, step, action);
 }
 
 /* A Ctrl-C was for the command, and must not stop the rollback too. */

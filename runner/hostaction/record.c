@@ -1,5 +1,5 @@
 /* An errand's steps, in the audit log. */
-#include "hostaction/broker.h"
+#include "hostaction/postcommit.h"
 #include "ux/error.h"
 
 int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action *action,
@@ -28,4 +28,16 @@ int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_acti
                                  code, revision));
     *ux_error() = cause;
     return code;
+}
+
+struct ux_audit_writer *postcommit_open_audit(const struct ux_postcommit *postcommit)
+{
+    return ux_audit_open_writer(postcommit->workspace, postcommit->transaction, postcommit->agent);
+}
+
+void postcommit_announce(const struct ux_postcommit *postcommit, enum ux_verify_step step,
+                         const struct ux_host_action *action)
+{
+    if (postcommit->verification->progress)
+        postcommit->verification->progress(postcommit->verification->context, step, action);
 }

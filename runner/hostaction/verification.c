@@ -1,4 +1,4 @@
-#include "hostaction/verify.h"
+#include "hostaction/verification.h"
 
 #include <poll.h>
 #include <signal.h>
