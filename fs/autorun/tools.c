@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "autorun/guard.h"
-#include "ux/path.h"
 
 enum {
     LARGE_DIRECTORY = 256 << 10 /* in bytes, which is some thousands of names */

@@ -212,10 +212,9 @@ void home_agent_show_set_up(const struct agent *agent, const struct home_view *v
     g_autofree char *data = ux_path_join(directory, PLUGIN_DATA);
     g_autoptr(GPtrArray) others = home_locate(view, agent->elsewhere ?: "");
 
-    for (const char *const *name = agent->set_up; *name; name++)
-        g_ptr_array_add(others, ux_path_join(directory, *name));
     EACH (const char, path, others)
         home_show_setting(view, path);
+    home_visit_names(view, directory, agent->set_up, home_show_setting);
     visibility_conceal(view->visibility, data);
     for (const char *const *name = agent->naming; *name; name++) {
         g_autofree char *path = ux_path_join(directory, *name);

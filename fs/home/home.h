@@ -29,10 +29,17 @@ bool home_is_too_wide(const struct home_view *view, const char *path);
 /* Shows PATH unless it is too wide. Returns where it leads, or NULL if it is not shown. */
 char *home_show(const struct home_view *view, const char *path, enum visibility_extent extent);
 
+/* As home_show() with VISIBLE_TOOL, for a caller that does not need the real path. */
+void home_show_tool(const struct home_view *view, const char *path);
+
 /* Calls SHOW for each link in DIRECTORY, and in the directories up to DEPTH levels below it. */
 typedef void home_shower(const struct home_view *view, const char *path);
 void home_follow_links(const struct home_view *view, const char *directory, unsigned depth,
                        home_shower *show);
+
+/* Calls SHOW for each of NAMES, which end with NULL, in DIRECTORY. The names need not exist. */
+void home_visit_names(const struct home_view *view, const char *directory, const char *const *names,
+                      home_shower *show);
 
 /* Calls SHOW for each of NAMES in HOME, and in each directory above the workspace. */
 void home_visit_above(const struct home_view *view, const char *const *names, home_shower *show);

@@ -9,7 +9,7 @@ enum {
     SNIFFED = 16 << 10 /* a key may follow its certificates */
 };
 
-static const char *const key_endings[] = {".jks", ".kdbx", ".keystore", ".p12", ".pfx"};
+static const char *const key_endings[] = {".jks", ".kdbx", ".keystore", ".p12", ".pfx", NULL};
 static const char *const key_signs[] = {"PRIVATE KEY-----", "PRIVATE KEY BLOCK-----",
                                         "PuTTY-User-Key-File", "AGE-SECRET-KEY-"};
 
@@ -21,9 +21,8 @@ static bool is_key(const char *path)
     AUTO_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const ssize_t size = file_read(fd, start, SNIFFED, 0);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(key_endings); i++)
-        if (g_str_has_suffix(path, key_endings[i]))
-            return true;
+    if (g_strv_contains(key_endings, strrchr(path, '.') ?: ""))
+        return true;
     for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(key_signs); i++)
         if (memmem(start, size, key_signs[i], strlen(key_signs[i])))
             return true;

@@ -149,6 +149,11 @@ char *home_show(const struct home_view *view, const char *path, enum visibility_
     return g_steal_pointer(&real);
 }
 
+void home_show_tool(const struct home_view *view, const char *path)
+{
+    g_free(home_show(view, path, VISIBLE_TOOL));
+}
+
 void home_follow_links(const struct home_view *view, const char *directory, unsigned depth,
                        home_shower *show)
 {
@@ -169,8 +174,8 @@ void home_follow_links(const struct home_view *view, const char *directory, unsi
     }
 }
 
-static void visit_names(const struct home_view *view, const char *directory,
-                        const char *const *names, home_shower *show)
+void home_visit_names(const struct home_view *view, const char *directory, const char *const *names,
+                      home_shower *show)
 {
     for (; *names; names++) {
         g_autofree char *path = ux_path_join(directory, *names);
@@ -183,9 +188,9 @@ void home_visit_above(const struct home_view *view, const char *const *names, ho
     g_autofree char *above = g_strdup(view->workspace);
 
     if (!ux_path_below(view->workspace, view->home))
-        visit_names(view, view->home, names, show);
+        home_visit_names(view, view->home, names, show);
     for (char *slash; (slash = strrchr(above, '/')) > above;) {
         *slash = '\0';
-        visit_names(view, above, names, show);
+        home_visit_names(view, above, names, show);
     }
 }

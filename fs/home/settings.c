@@ -43,24 +43,19 @@ static const char *const inherited[] = {
 /* The policy keeps the keys in these from being listed or read. */
 static const char tripwires[] = "~/.gnupg/private-keys-v1.d ~/.gnupg/secring.gpg";
 
-static void show_linked(const struct home_view *view, const char *path)
-{
-    g_free(home_show(view, path, VISIBLE_TOOL));
-}
-
 void home_show_setting(const struct home_view *view, const char *path)
 {
     g_autofree char *real = home_show(view, path, VISIBLE_TOOL);
 
     if (real)
-        home_follow_links(view, real, LINK_DEPTH, show_linked);
+        home_follow_links(view, real, LINK_DEPTH, home_show_tool);
 }
 
 /* The policy guards a key wherever a link in ~/.ssh leads, but not a whole directory of them. */
 static void show_linked_file(const struct home_view *view, const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        show_linked(view, path);
+        home_show_tool(view, path);
 }
 
 /* Shows what FIND says that the settings at WORDS name. A job may have written any that commit. */

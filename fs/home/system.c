@@ -27,14 +27,17 @@ static const char *const temporary_directories[] = {"/run", "/tmp", "/var/tmp"};
 /* Elsewhere in the system, what is beside a workspace is more likely a part of the same program. */
 static const char *const project_openers[] = {"/opt", "/var", NULL};
 
+static bool is_system_directory(const char *path)
+{
+    return g_strv_contains(home_system_directories, path) ||
+           g_strv_contains(crowded_directories, path);
+}
+
 char *home_neighbourhood(const char *workspace)
 {
     g_autofree char *parent = g_path_get_dirname(workspace);
 
-    return g_strv_contains(home_system_directories, parent) ||
-                   g_strv_contains(crowded_directories, parent)
-               ? NULL
-               : g_steal_pointer(&parent);
+    return is_system_directory(parent) ? NULL : g_steal_pointer(&parent);
 }
 
 /* A service's account may have one of the system's directories for its home. */
@@ -42,8 +45,7 @@ static void conceal_home(const struct home_view *view, const char *home)
 {
     g_autofree char *real = visibility_resolve(view->visibility, home);
 
-    if (real && !g_strv_contains(home_system_directories, real) &&
-        !g_strv_contains(crowded_directories, real) && strcmp(ux_path_name(real), "sbin") != 0 &&
+    if (real && !is_system_directory(real) && strcmp(ux_path_name(real), "sbin") != 0 &&
         strcmp(ux_path_name(real), "bin") != 0)
         visibility_conceal(view->visibility, real);
 }

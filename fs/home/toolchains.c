@@ -62,14 +62,9 @@ static const char *const toolchain_signs[] = {
     "bin/cache/dart-sdk", "bin/m2.conf", "Cellar", "conda-meta", "lib/modules", "pkg/tool",
 };
 static const char *const prefix_parts[] = {"lib", "lib32", "lib64", "libexec",    "include",
-                                           "bin", "sbin",  "man",   "pyvenv.cfg", "share"};
+                                           "bin", "sbin",  "man",   "pyvenv.cfg", NULL};
 
 static const char *const system_programs[] = {"/usr/bin", "/usr/sbin", "/bin", "/sbin", NULL};
-
-static void show(const struct home_view *view, const char *path)
-{
-    g_free(home_show(view, path, VISIBLE_TOOL));
-}
 
 static bool is_installed_toolchain(const char *prefix)
 {
@@ -91,29 +86,25 @@ static void show_prefix(const struct home_view *view, const char *path)
     const bool is_crowded = home_is_too_wide(view, prefix);
 
     if (!is_crowded && is_installed_toolchain(prefix)) {
-        show(view, path);
+        home_show_tool(view, path);
         return;
     }
-    /* In HOME, `share` may be anything. */
-    for (size_t i = 0; i < G_N_ELEMENTS(prefix_parts) - is_crowded; i++) {
-        g_autofree char *part = ux_path_join(path, prefix_parts[i]);
-        show(view, part);
-    }
+    home_visit_names(view, path, prefix_parts, home_show_tool);
+    /* In a directory that many programs use, such as HOME, `share` may contain anything. */
+    if (!is_crowded)
+        home_visit_names(view, path, (const char *const[]){"share", NULL}, home_show_tool);
 }
 
 /* A program in a Node.js package imports what is beside it. Returns whether DIRECTORY is one. */
 static bool show_package(const struct home_view *view, const char *directory)
 {
-    static const char *const parts[] = {"package.json", "node_modules", "build",
-                                        "dist",         "lib",          "src"};
+    static const char *const parts[] = {"package.json", "node_modules", "build", "dist",
+                                        "lib",          "src",          NULL};
     g_autofree char *manifest = ux_path_join(directory, parts[0]);
 
     if (home_is_too_wide(view, directory) || access(manifest, F_OK) < 0)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *part = ux_path_join(directory, parts[i]);
-        show(view, part);
-    }
+    home_visit_names(view, directory, parts, home_show_tool);
     return true;
 }
 
@@ -127,7 +118,7 @@ static void show_surroundings(const struct home_view *view, const char *director
 
     if (end) {
         end[strlen(packages)] = '\0';
-        show(view, inside);
+        home_show_tool(view, inside);
     } else if (g_str_has_suffix(directory, "/bin") || g_str_has_suffix(directory, "/sbin")) {
         show_prefix(view, above);
     }
@@ -138,7 +129,7 @@ void home_show_program(const struct home_view *view, const char *path)
     g_autofree char *real = visibility_resolve(view->visibility, path);
 
     if (!real) {
-        show(view, path); /* it may be a link into the workspace */
+        home_show_tool(view, path); /* it may be a link into the workspace */
         return;
     }
     g_autofree char *directory = g_path_get_dirname(real);
@@ -146,7 +137,7 @@ void home_show_program(const struct home_view *view, const char *path)
 
     if (!g_file_test(real, G_FILE_TEST_IS_REGULAR))
         return;
-    show(view, path);
+    home_show_tool(view, path);
     if (!is_news)
         return;
     g_autofree char *above = g_path_get_dirname(directory);
@@ -185,8 +176,8 @@ void home_show_toolchains(const struct home_view *view)
     g_autoptr(GPtrArray) known = home_locate(view, toolchains);
 
     EACH (const char, path, known)
-        show(view, path);
-    show_each(view, directory_variables, show);
+        home_show_tool(view, path);
+    show_each(view, directory_variables, home_show_tool);
     show_each(view, prefix_variables, show_prefix);
     show_each(view, program_variables, home_show_program);
     show_each(view, (const char *const[]){"PATH", NULL}, show_programs);

@@ -152,10 +152,10 @@ char *visibility_predict(struct visibility *visibility, const char *path)
     AUTO(walk_clear) struct walk walk = walk_new();
 
     walk.is_hopeful = true;
-    return arrives(visibility, &walk, path) &&
-                   !visibility_overlaps_committed(visibility, walk.here->str)
-               ? g_strdup(walk.here->str)
-               : NULL;
+    if (!arrives(visibility, &walk, path) ||
+        visibility_overlaps_committed(visibility, walk.here->str))
+        return NULL;
+    return g_strdup(walk.here->str);
 }
 
 void visibility_show(struct visibility *visibility, const char *path, enum visibility_extent extent)

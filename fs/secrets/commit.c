@@ -160,7 +160,8 @@ static int find_written(const struct search *search, const struct change *change
                                 g_strcmp0(version->origin, old->path) == 0;
     g_autoptr(GPtrArray) before = g_ptr_array_new();
 
-    TRY(keeps_contents ? 0 : scan_new_contents(search, version, found));
+    if (!keeps_contents)
+        TRY(scan_new_contents(search, version, found));
     if (node && staged_owns_xattrs(&node->staged))
         scan_xattrs(search, version, found);
     if (found->len == 0 || !old)

@@ -58,13 +58,11 @@ static int compare_digests(const void *a, const void *b)
 void mask_fingerprints(char *const *stored)
 {
     for (; *stored; stored++) {
-        struct secret *secret = secret_parse(*stored);
+        OWNED(secret) secret = secret_parse(*stored);
 
         if (secret && !mask_recall(secret) &&
             !g_slist_find_custom(all_known(), secret, compare_digests))
-            add_known(secret);
-        else
-            secret_free(secret);
+            add_known(g_steal_pointer(&secret));
     }
 }
 

@@ -39,8 +39,6 @@ void secret_free(void *pointer)
 {
     struct secret *secret = pointer;
 
-    if (!secret)
-        return;
     g_free(secret->name);
     g_free(secret->value);
     g_free(secret);
@@ -101,15 +99,13 @@ const char *secret_find(const struct secret *secret, const char *bytes, size_t s
 
 static bool is_stored(char *const *stored, const char *value)
 {
-    bool found = false;
+    for (; *stored; stored++) {
+        OWNED(secret) secret = secret_parse(*stored);
 
-    for (; *stored && !found; stored++) {
-        struct secret *secret = secret_parse(*stored);
-
-        found = secret && secret_matches(secret, value);
-        secret_free(secret);
+        if (secret && secret_matches(secret, value))
+            return true;
     }
-    return found;
+    return false;
 }
 
 /* The salt is odd, so that no byte's part in the hash is ever shifted out of it. */
@@ -125,7 +121,7 @@ static char *take_fingerprint(struct secret *secret)
 void secrets_add_fingerprints(char ***stored, char *const *variables)
 {
     for (; variables && *variables; variables++) {
-        struct secret *secret = secret_new(*variables);
+        OWNED(secret) secret = secret_new(*variables);
 
         if (secret && secret->length >= SECRET_SHORTEST_STORED &&
             !is_stored(*stored, secret->value)) {
@@ -135,6 +131,5 @@ void secrets_add_fingerprints(char ***stored, char *const *variables)
             (*stored)[count] = take_fingerprint(secret);
             (*stored)[count + 1] = NULL;
         }
-        secret_free(secret);
     }
 }

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ux/scope.h"
+
 enum {
     SECRET_SHORTEST = 4,       /* a shorter value cannot be told from ordinary text */
     SECRET_SHORTEST_STORED = 6 /* and one shorter than this is in too many files by chance */
@@ -30,6 +32,7 @@ struct secret *secret_new(const char *variable);
 /* From a fingerprint as it is stored, or NULL if that is malformed. */
 struct secret *secret_parse(const char *stored);
 void secret_free(void *pointer);
+DEFINE_OWNED(secret, secret_free)
 
 /* Whether SECRET, which has a fingerprint, is that of VALUE. */
 bool secret_matches(const struct secret *secret, const char *value);

@@ -9,7 +9,6 @@
 
 #include "secrets/words.h"
 #include "ux/logins.h"
-#include "ux/scope.h"
 #include "ux/text.h"
 
 #define LETTERS G_CSET_A_2_Z G_CSET_a_2_z
@@ -58,20 +57,17 @@ static bool starts_with_secret_name(const char *text, size_t length)
  */
 static bool takes_secret(const char *option, size_t length)
 {
-    static const char *const endings[] = {"token",      "password",   "passwd",      "passphrase",
-                                          "secret",     "-pass",      "-pwd",        "-auth",
-                                          "-bearer",    "-cookie",    "apikey",      "api-key",
-                                          "access-key", "secret-key", "private-key", "license-key"};
+    static const char *const endings[] = {
+        "*token",      "*password",   "*passwd",      "*passphrase",  "*secret", "*-pass",
+        "*-pwd",       "*-auth",      "*-bearer",     "*-cookie",     "*apikey", "*api-key",
+        "*access-key", "*secret-key", "*private-key", "*license-key", NULL};
     static const char *const switches[] = {"--no-", "--ask-", "--with-", "--use-", "--skip-"};
     g_autofree char *name = g_strdelimit(g_ascii_strdown(option, (ssize_t)length), "_.", '-');
 
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         if (g_str_has_prefix(name, switches[i]))
             return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(name, endings[i]))
-            return true;
-    return false;
+    return logins_matches_any(endings, name);
 }
 
 /* Such a value says where the secret is, and is none itself. */

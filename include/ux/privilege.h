@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <errno.h>
-
 #include "ux/error.h"
 #include "ux/host_action.h"
 

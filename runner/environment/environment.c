@@ -8,7 +8,6 @@
 #include "ux/error.h"
 #include "ux/logins.h"
 #include "ux/path.h"
-#include "ux/scope.h"
 
 /* Unless these are set, ordinary programs call a host by themselves, which refuses the run. */
 static const struct {

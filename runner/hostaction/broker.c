@@ -66,22 +66,26 @@ struct call {
     uint64_t *number; /* gets the reply, or is NULL if there is none */
 };
 
-static int call(struct broker *broker, const struct call *what, ...)
+static int send_call(sd_bus *bus, const struct call *what, va_list arguments, sd_bus_error *error)
 {
     AUTO(systemd_drop_message) sd_bus_message *message = NULL, *reply = NULL;
+
+    TRY(sd.bus_message_new_method_call(bus, &message, UXD_NAME, UXD_PATH, UXD_NAME, what->method));
+    TRY(sd.bus_message_appendv(message, what->types, arguments));
+    TRY(sd.bus_message_set_allow_interactive_authorization(message, what->is_interactive));
+    TRY(sd.bus_call(bus, message, what->microseconds, error, &reply));
+    return what->number ? sd.bus_message_read(reply, "t", what->number) : 0;
+}
+
+static int call(struct broker *broker, const struct call *what, ...)
+{
     AUTO(systemd_drop_error) sd_bus_error error = SD_BUS_ERROR_NULL;
     va_list arguments;
 
     TRY(broker_connect(broker));
-    int r = sd.bus_message_new_method_call(broker->bus, &message, UXD_NAME, UXD_PATH, UXD_NAME,
-                                           what->method);
     va_start(arguments, what);
-    r = r < 0 ? r : sd.bus_message_appendv(message, what->types, arguments);
+    const int r = send_call(broker->bus, what, arguments, &error);
     va_end(arguments);
-    r = r < 0 ? r
-              : sd.bus_message_set_allow_interactive_authorization(message, what->is_interactive);
-    r = r < 0 ? r : sd.bus_call(broker->bus, message, what->microseconds, &error, &reply);
-    r = r < 0 || !what->number ? r : sd.bus_message_read(reply, "t", what->number);
     return r < 0 ? describe(r, &error, what->is_interactive) : 0;
 }
 

@@ -8,7 +8,6 @@
 #include "hostaction/verification.h"
 #include "systemd/unit.h"
 #include "ux/error.h"
-#include "ux/history.h"
 
 struct ux_postcommit *ux_postcommit_new(struct ux_workspace *workspace,
                                         const struct ux_verification *verification)

@@ -6,6 +6,7 @@
 #include <termios.h>
 
 #include "hostaction/broker.h"
+#include "ux/commit.h"
 
 enum {
     NOTIFY_FD = 3
@@ -13,10 +14,7 @@ enum {
 
 static void tie_to_parent(void *unused)
 {
-    sigset_t none;
-
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    ux_commit_unblock_signals(NULL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 

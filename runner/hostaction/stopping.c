@@ -126,9 +126,10 @@ static int reverse_while_stopped(struct ux_postcommit *postcommit,
     TRY(ux_postcommit_task_claim(postcommit->workspace, &task));
     TRY(ux_postcommit_task_record(postcommit->workspace, task, postcommit->stopped));
 
-    const int r =
-        stop_all(postcommit, postcommit->stopped)
-            ?: ux_history_reverse(postcommit->workspace, reversal, options, after_commit, result);
+    int r = stop_all(postcommit, postcommit->stopped);
+
+    if (r == 0)
+        r = ux_history_reverse(postcommit->workspace, reversal, options, after_commit, result);
     const struct ux_error cause = *ux_error();
 
     if (r < 0 || !result->revision) {

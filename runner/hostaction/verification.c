@@ -1,5 +1,6 @@
 #include "hostaction/verification.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include <sys/wait.h>
 
 #include "environment/variables.h"
-#include "ux/error.h"
 #include "ux/job.h"
 
 static const int endings[] = {SIGTERM, SIGHUP};
