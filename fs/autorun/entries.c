@@ -91,17 +91,17 @@ static json_t *prune(struct reader *reader, const char *key, json_t *value)
 static void flatten(const struct reader *reader, const char *key, json_t *value)
 {
     g_autofree char *entry = entry_of(key, value, false);
-    const bool is_unit = entries_match(reader->kind->units, entry);
+    const bool is_grouped = entries_match(reader->kind->grouped, entry);
     const char *name;
     json_t *member;
     size_t i;
 
     /* Any other array may be the words of a command, whose order matters. */
     if (json_is_array(value) &&
-        (is_unit || json_array_size(value) == 0 || json_is_object(json_array_get(value, 0)))) {
+        (is_grouped || json_array_size(value) == 0 || json_is_object(json_array_get(value, 0)))) {
         json_array_foreach (value, i, member)
             flatten(reader, key, member);
-    } else if (json_is_object(value) && !is_unit) {
+    } else if (json_is_object(value) && !is_grouped) {
         json_object_foreach (value, name, member) {
             g_autofree char *below = key_below(key, name);
             flatten(reader, below, member);

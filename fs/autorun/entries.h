@@ -23,14 +23,15 @@ enum syntax {
  * NULL, and must match from the start of an entry. They see "{" as the value of a collection.
  */
 struct kind {
-    const char *what;     /* as a reason names it */
-    const char *patterns; /* with spaces between them, as route_expand() takes each */
+    const char *description; /* as a reason names it */
+    const char *patterns;    /* with spaces between them, as trace_expand() takes each */
     enum syntax syntax;
     const char *harmless;
-    const char *units;      /* each object or member of an array here is one entry, as a whole */
-    const char *restraints; /* these keep commands from running, so it is their loss that counts */
-    const char *automatic;  /* these run by themselves, so the scripts that they name count too */
-    const char *trigger;    /* a file in whose text this matches nowhere has no entries */
+    const char *grouped; /* each object or member of an array here is one entry, as a whole */
+    const char
+        *restrictions;     /* these keep commands from running, so it is their loss that counts */
+    const char *automatic; /* these run by themselves, so the scripts that they name count too */
+    const char *trigger;   /* a file in whose text this matches nowhere has no entries */
 };
 
 /* The `harmless` expression of a script: it matches a comment or an empty line. */

@@ -31,13 +31,13 @@ static GHashTable *set_of(GPtrArray *entries)
     return set;
 }
 
-static bool is_active(const struct guard *guard, const struct route_file *file)
+static bool is_active(const struct guard *guard, const struct trace_file *file)
 {
     return file->mode && (!guard->needs_exec || file->mode & 0111);
 }
 
 /* Returns whether FILE was understood. One that is not there has no entries. */
-static bool read_entries(const struct guard *guard, const struct route_file *file,
+static bool read_entries(const struct guard *guard, const struct trace_file *file,
                          GPtrArray *entries)
 {
     return !is_active(guard, file) ||
@@ -45,29 +45,29 @@ static bool read_entries(const struct guard *guard, const struct route_file *fil
 }
 
 /* What the commit adds, or else a restraint that it takes away. NULL if there is neither. */
-static char *find_news(const struct survey *survey, const struct route *route,
-                       const struct guard *guard, GPtrArray *before, GPtrArray *after)
+static char *describe_difference(const struct survey *survey, const struct trace *trace,
+                                 const struct guard *guard, GPtrArray *before, GPtrArray *after)
 {
     g_autoptr(GHashTable) had = set_of(before), has = set_of(after);
-    g_autoptr(GString) news = g_string_new(NULL);
-    unsigned untold = 0;
+    g_autoptr(GString) difference = g_string_new(NULL);
+    unsigned omitted = 0;
 
     EACH (char, entry, after) {
-        if (entries_match(guard->kind->restraints, entry) || !g_hash_table_add(had, entry) ||
-            (guard->excuses && guard->excuses(survey, route, entry)))
+        if (entries_match(guard->kind->restrictions, entry) || !g_hash_table_add(had, entry) ||
+            (guard->is_harmless_here && guard->is_harmless_here(survey, trace, entry)))
             continue;
-        g_autofree char *shown = news->len < SHOWN_MAX ? describe(entry) : NULL;
+        g_autofree char *shown = difference->len < SHOWN_MAX ? describe(entry) : NULL;
 
         if (shown)
-            g_string_append_printf(news, "%s%s", news->len ? "; " : "", shown);
-        untold += !shown;
+            g_string_append_printf(difference, "%s%s", difference->len ? "; " : "", shown);
+        omitted += !shown;
     }
-    if (untold)
-        g_string_append_printf(news, "; and %u more", untold);
-    if (news->len)
-        return g_strconcat(": ", news->str, NULL);
+    if (omitted)
+        g_string_append_printf(difference, "; and %u more", omitted);
+    if (difference->len)
+        return g_strconcat(": ", difference->str, NULL);
     EACH (const char, entry, before) {
-        if (entries_match(guard->kind->restraints, entry) && !g_hash_table_contains(has, entry)) {
+        if (entries_match(guard->kind->restrictions, entry) && !g_hash_table_contains(has, entry)) {
             g_autofree char *shown = describe(entry);
             return g_strconcat(": no longer ", shown, NULL);
         }
@@ -76,52 +76,57 @@ static char *find_news(const struct survey *survey, const struct route *route,
 }
 
 /* Returns whether there is anything to object to. */
-static bool judge(const struct survey *survey, const struct route *route, const struct guard *guard,
-                  const struct route_file *now, GPtrArray *after, bool is_understood)
+static bool compare_versions(const struct survey *survey, const struct trace *trace,
+                             const struct guard *guard, const struct trace_file *now,
+                             GPtrArray *after, bool is_understood)
 {
     const struct kind *kind = guard->kind;
-    AUTO(route_file_clear) struct route_file old = route_read_old(survey, route);
+    AUTO(trace_file_clear) struct trace_file old = trace_read_old(survey, trace);
     g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(g_free);
 
     if (now->text && g_strcmp0(now->text, old.text) == 0 && !(now->mode & ~old.mode & 0111)) {
-        if (old.is_template && strcmp(route->path, route->real) == 0)
-            g_hash_table_add(survey->reviewer->excused, g_strdup(route->path));
+        if (old.is_template && strcmp(trace->path, trace->real) == 0)
+            g_hash_table_add(survey->reviewer->excused, g_strdup(trace->path));
         return false;
     }
     if (!read_entries(guard, &old, before))
         g_ptr_array_set_size(before, 0);
-    g_autofree char *news = is_understood ? find_news(survey, route, guard, before, after) : NULL;
+    g_autofree char *difference =
+        is_understood ? describe_difference(survey, trace, guard, before, after) : NULL;
 
     /* Even the loss of a line can make a program do something new. */
-    if (news || (kind->syntax == SYNTAX_PROGRAM && is_active(guard, now)))
-        route_hold(survey, route, guard->word, "%s%s", kind->what, news ?: "");
+    if (difference || (kind->syntax == SYNTAX_PROGRAM && is_active(guard, now)))
+        trace_hold(survey, trace, guard->rule_word, "%s%s", kind->description, difference ?: "");
     else if (!is_understood)
-        route_hold(survey, route, guard->word, "%s, in a file that cannot be checked", kind->what);
+        trace_hold(survey, trace, guard->rule_word, "%s, in a file that cannot be checked",
+                   kind->description);
     else
         return false;
     return true;
 }
 
-void autorun_check_file(const struct survey *survey, const struct route *route,
+void autorun_check_file(const struct survey *survey, const struct trace *trace,
                         const struct guard *guard, GPtrArray *commands)
 {
     const struct kind *kind = guard->kind;
-    const bool is_affected = route_is_affected(survey, route);
+    const bool is_affected = trace_is_affected(survey, trace);
     const bool follows = guard->project && kind->automatic;
 
-    if (route->link && route->strays) {
-        route_hold(survey, route, guard->word, "%s, by a link that leads elsewhere", kind->what);
+    if (trace->link && trace->escapes) {
+        trace_hold(survey, trace, guard->rule_word, "%s, by a link that leads elsewhere",
+                   kind->description);
         return;
     }
     if (!is_affected && !follows)
         return;
-    AUTO(route_file_clear) struct route_file now = route_read(survey, route);
+    AUTO(trace_file_clear) struct trace_file now = trace_read(survey, trace);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     const bool is_understood = read_entries(guard, &now, entries);
-    const bool objects = is_affected && judge(survey, route, guard, &now, entries, is_understood);
+    const bool is_held =
+        is_affected && compare_versions(survey, trace, guard, &now, entries, is_understood);
 
     /* Trying each word of a large file takes long, and adds little once the file itself waits. */
-    if (!follows || !now.text || (objects && strlen(now.text) > LARGE_FILE))
+    if (!follows || !now.text || (is_held && strlen(now.text) > LARGE_FILE))
         return;
     if (!is_understood)
         g_ptr_array_add(commands, g_strdup(now.text));

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "autorun/entries.h"
-#include "autorun/route.h"
+#include "autorun/trace.h"
 
 struct guard {
     const struct kind *kind;
-    const char *word;    /* a rule must have it to lift the hold */
+    const char *rule_word; /* a rule must have it to lift the hold */
     const char *project; /* the directory in which its commands run; or NULL, not to follow them */
     /* May be NULL. Says whether an entry is harmless in that place, though it is not everywhere. */
-    bool (*excuses)(const struct survey *survey, const struct route *route, const char *entry);
+    bool (*is_harmless_here)(const struct survey *survey, const struct trace *trace,
+                             const char *entry);
     bool needs_exec; /* a file that is not executable is ignored */
 };
 
@@ -17,14 +18,14 @@ struct guard {
  * guard.c: holds the commit if the file at ROUTE would make the host run something new. If the
  * guard has a project, this adds to COMMANDS, which owns them, the file's automatic commands.
  */
-void autorun_check_file(const struct survey *survey, const struct route *route,
+void autorun_check_file(const struct survey *survey, const struct trace *trace,
                         const struct guard *guard, GPtrArray *commands);
 
 /*
  * scripts.c: checks the file at ROUTE, and then the scripts that its automatic commands name. This
- * is a route_visit, whose CONTEXT is a struct guard.
+ * is a trace_visit, whose CONTEXT is a struct guard.
  */
-void autorun_guard_file(struct survey *survey, const struct route *route, const void *context);
+void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context);
 
 /* scripts.c: holds a change to any script that COMMAND, a setting in FILE, would run in PROJECT. */
 void autorun_guard_scripts(struct survey *survey, const char *project, const char *file,

@@ -25,35 +25,35 @@ static const struct kind rebase_kinds[] = {
 };
 
 /* The settings of some files and of all that they include, but for the harmless ones. */
-struct effect {
+struct config {
     GPtrArray *settings;
     GPtrArray *files; /* the file that has each of those */
     GHashTable *seen; /* the set of files that were read */
     unsigned includes;
 };
 
-static struct effect effect_new(void)
+static struct config config_new(void)
 {
-    return (struct effect){g_ptr_array_new_with_free_func(g_free),
+    return (struct config){g_ptr_array_new_with_free_func(g_free),
                            g_ptr_array_new_with_free_func(g_free), tree_names_new()};
 }
 
-static void effect_clear(struct effect *effect)
+static void config_clear(struct config *config)
 {
-    g_ptr_array_unref(effect->settings);
-    g_ptr_array_unref(effect->files);
-    g_hash_table_unref(effect->seen);
+    g_ptr_array_unref(config->settings);
+    g_ptr_array_unref(config->files);
+    g_hash_table_unref(config->seen);
 }
 
 /* git sets core.worktree for a submodule, whose .git leads back unless it has been removed. */
-static bool is_own_work_tree(const struct survey *survey, const struct route *file,
+static bool is_own_work_tree(const struct survey *survey, const struct trace *file,
                              const char *setting)
 {
     if (!g_str_has_prefix(setting, "core.worktree\n"))
         return false;
     g_autofree char *directory = g_path_get_dirname(file->path);
-    AUTO(route_clear) struct route start = route_begin(directory);
-    AUTO(route_clear) struct route named = route_follow(survey, &start, entries_value(setting));
+    AUTO(trace_clear) struct trace start = trace_begin(directory);
+    AUTO(trace_clear) struct trace named = trace_follow(survey, &start, entries_value(setting));
     g_autofree char *own = git_directory_own(&survey->git, named.real);
 
     return survey_relative(survey, named.real) && !strstr(named.real, "/.git/") &&
@@ -69,42 +69,43 @@ static bool is_include(const char *setting)
  * Judges the file at PATH, and adds its settings to EFFECT. The condition of an includeIf is taken
  * to hold, since a job can change the branch or the remote that it asks about.
  */
-static void add_file(struct survey *survey, struct effect *effect, const struct route *from,
-                     const char *path, const char *word)
+static void add_file(struct survey *survey, struct config *config, const struct trace *from,
+                     const char *path, const char *rule_word)
 {
     g_autofree char *directory = g_path_get_dirname(path);
-    AUTO(route_clear) struct route route = route_follow(survey, from, path);
+    AUTO(trace_clear) struct trace trace = trace_follow(survey, from, path);
     g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
 
-    if (!g_hash_table_add(effect->seen, g_strdup(route.path)))
+    if (!g_hash_table_add(config->seen, g_strdup(trace.path)))
         return;
-    autorun_guard_file(survey, &route,
-                       &(struct guard){&settings_kind, word, .excuses = is_own_work_tree});
-    AUTO(route_file_clear) struct route_file file = route_read(survey, &route);
+    autorun_guard_file(
+        survey, &trace,
+        &(struct guard){&settings_kind, rule_word, .is_harmless_here = is_own_work_tree});
+    AUTO(trace_file_clear) struct trace_file file = trace_read(survey, &trace);
 
     entries_read(&settings_kind, file.text ?: "", settings);
     EACH (const char, setting, settings) {
         if (!is_include(setting)) {
-            g_ptr_array_add(effect->settings, g_strdup(setting));
-            g_ptr_array_add(effect->files, g_strdup(route.path));
-        } else if (++effect->includes <= INCLUDES_MAX) {
+            g_ptr_array_add(config->settings, g_strdup(setting));
+            g_ptr_array_add(config->files, g_strdup(trace.path));
+        } else if (++config->includes <= INCLUDES_MAX) {
             g_autofree char *included = settings_expand_path(entries_value(setting));
             g_autofree char *name = g_path_get_basename(included);
-            AUTO(route_clear) struct route beside = route_follow(survey, from, directory);
+            AUTO(trace_clear) struct trace beside = trace_follow(survey, from, directory);
 
-            add_file(survey, effect, &beside, included, name);
+            add_file(survey, config, &beside, included, name);
         } else {
-            route_hold(survey, &route, word, "git's settings include too many files to check");
+            trace_hold(survey, &trace, rule_word, "git's settings include too many files to check");
             break;
         }
     }
 }
 
-static void add_settings(struct survey *survey, struct effect *effect, const char *directory,
+static void add_settings(struct survey *survey, struct config *config, const char *directory,
                          const char *path)
 {
-    AUTO(route_clear) struct route start = route_begin(directory);
-    add_file(survey, effect, &start, path, "config");
+    AUTO(trace_clear) struct trace start = trace_begin(directory);
+    add_file(survey, config, &start, path, "config");
 }
 
 static void guard_hooks(struct survey *survey, const char *work_tree, const char *value)
@@ -114,54 +115,54 @@ static void guard_hooks(struct survey *survey, const char *work_tree, const char
     /* The hooks that husky makes only run those that are one level up. */
     if (g_str_has_suffix(path, ".husky/_"))
         path[strlen(path) - strlen("/_")] = '\0';
-    AUTO(route_clear) struct route start = route_begin(work_tree);
-    AUTO(route_clear) struct route hooks = route_follow(survey, &start, path);
-    const char *word = ux_path_name(hooks.path);
+    AUTO(trace_clear) struct trace start = trace_begin(work_tree);
+    AUTO(trace_clear) struct trace hooks = trace_follow(survey, &start, path);
+    const char *rule_word = ux_path_name(hooks.path);
 
     /* Any number of settings may name one large directory, which is walked only once. */
     if (hooks.link)
-        route_hold(survey, &hooks, word, "%s", moved_hook_kind.what);
+        trace_hold(survey, &hooks, rule_word, "%s", moved_hook_kind.description);
     else if (!survey_relative(survey, hooks.real) ||
              g_hash_table_add(
-                 survey->judged,
-                 g_strdup_printf("%d%s", route_is_affected(survey, &hooks), hooks.real)))
-        route_expand(survey, &hooks, moved_hook_kind.patterns, autorun_guard_file,
-                     &(struct guard){&moved_hook_kind, word, work_tree});
+                 survey->guarded,
+                 g_strdup_printf("%d%s", trace_is_affected(survey, &hooks), hooks.real)))
+        trace_expand(survey, &hooks, moved_hook_kind.patterns, autorun_guard_file,
+                     &(struct guard){&moved_hook_kind, rule_word, work_tree});
 }
 
 /* Guards what the settings name, for a git that runs in WORK_TREE. */
-static void guard_named(struct survey *survey, const struct effect *effect, const char *work_tree)
+static void guard_named(struct survey *survey, const struct config *config, const char *work_tree)
 {
-    for (unsigned i = 0; i < effect->settings->len; i++) {
-        const char *setting = effect->settings->pdata[i], *value = entries_value(setting);
+    for (unsigned i = 0; i < config->settings->len; i++) {
+        const char *setting = config->settings->pdata[i], *value = entries_value(setting);
 
         if (!g_str_has_prefix(setting, "core.hookspath\n"))
-            autorun_guard_scripts(survey, work_tree, effect->files->pdata[i], value);
+            autorun_guard_scripts(survey, work_tree, config->files->pdata[i], value);
         else if (*value)
             guard_hooks(survey, work_tree, value);
     }
 }
 
 /* OWN and SHARED are git directories, which differ for a linked work tree. Either may be NULL. */
-static void guard_repository(struct survey *survey, const struct effect *users, const char *own,
-                             const char *shared, const char *work_tree)
+static void guard_repository(struct survey *survey, const struct config *user_config,
+                             const char *own, const char *shared, const char *work_tree)
 {
-    AUTO(effect_clear) struct effect effect = effect_new();
+    AUTO(config_clear) struct config config = config_new();
 
     if (own)
-        add_settings(survey, &effect, own, "config.worktree");
+        add_settings(survey, &config, own, "config.worktree");
     if (shared) {
-        AUTO(route_clear) struct route start = route_begin(shared);
+        AUTO(trace_clear) struct trace start = trace_begin(shared);
 
-        add_settings(survey, &effect, shared, "config");
-        route_expand(survey, &start, hook_kind.patterns, autorun_guard_file,
+        add_settings(survey, &config, shared, "config");
+        trace_expand(survey, &start, hook_kind.patterns, autorun_guard_file,
                      &(struct guard){&hook_kind, "hooks", work_tree, .needs_exec = true});
     }
-    guard_named(survey, users, work_tree);
-    guard_named(survey, &effect, work_tree);
+    guard_named(survey, user_config, work_tree);
+    guard_named(survey, &config, work_tree);
 }
 
-static void guard_work_tree(struct survey *survey, const struct effect *users,
+static void guard_work_tree(struct survey *survey, const struct config *user_config,
                             const char *directory)
 {
     g_autofree char *dot_git = ux_path_join(directory, ".git");
@@ -178,42 +179,42 @@ static void guard_work_tree(struct survey *survey, const struct effect *users,
 
     if (is_top && !is_plain)
         hooks_review_pointers(survey->reviewer, survey->before, directory);
-    survey->unjudged = is_top || tree_has(survey->before, dot_git) ? NULL : directory;
-    guard_repository(survey, users, own, shared ?: own, directory);
-    survey->unjudged = NULL;
+    survey->new_repository = is_top || tree_has(survey->before, dot_git) ? NULL : directory;
+    guard_repository(survey, user_config, own, shared ?: own, directory);
+    survey->new_repository = NULL;
 }
 
-static void guard_git_directory(struct survey *survey, const struct effect *users,
+static void guard_git_directory(struct survey *survey, const struct config *user_config,
                                 const char *directory)
 {
     if (!hooks_is_git_directory(survey->after, directory))
         return;
-    AUTO(route_clear) struct route start = route_begin(directory);
-    AUTO(route_clear) struct route hooks = route_follow(survey, &start, "hooks");
-    AUTO(route_clear) struct route common = route_follow(survey, &start, "commondir");
+    AUTO(trace_clear) struct trace start = trace_begin(directory);
+    AUTO(trace_clear) struct trace hooks = trace_follow(survey, &start, "hooks");
+    AUTO(trace_clear) struct trace common = trace_follow(survey, &start, "commondir");
 
-    survey->unjudged = hooks_is_git_directory(survey->before, directory) ? NULL : directory;
-    guard_repository(survey, users, directory, directory, directory);
+    survey->new_repository = hooks_is_git_directory(survey->before, directory) ? NULL : directory;
+    guard_repository(survey, user_config, directory, directory, directory);
     for (size_t i = 0; i < G_N_ELEMENTS(rebase_kinds); i++)
-        route_expand(survey, &start, rebase_kinds[i].patterns, autorun_guard_file,
+        trace_expand(survey, &start, rebase_kinds[i].patterns, autorun_guard_file,
                      &(struct guard){&rebase_kinds[i], "rebase-merge"});
     if (hooks.link)
-        route_hold(survey, &hooks, "hooks", "%s", hook_kind.what);
-    if (route_is_affected(survey, &common) && hooks_come_from_elsewhere(survey->after, directory))
-        route_hold(survey, &common, "commondir", "it makes git take its hooks from elsewhere");
-    survey->unjudged = NULL;
+        trace_hold(survey, &hooks, "hooks", "%s", hook_kind.description);
+    if (trace_is_affected(survey, &common) && hooks_come_from_elsewhere(survey->after, directory))
+        trace_hold(survey, &common, "commondir", "it makes git take its hooks from elsewhere");
+    survey->new_repository = NULL;
 }
 
 /* The protections know of more files than this user's, such as those in other homes. */
-static void guard_protected_settings(struct survey *survey, struct effect *users)
+static void guard_protected_settings(struct survey *survey, struct config *user_config)
 {
     const struct git_reviewer *reviewer = survey->reviewer;
-    AUTO(effect_clear) struct effect others = effect_new();
+    AUTO(config_clear) struct config others = config_new();
 
     EACH (const struct change, change, reviewer->changes->list) {
         const char *path = change->new ? change->new->path : NULL;
 
-        if (path && !g_hash_table_contains(users->seen, path) &&
+        if (path && !g_hash_table_contains(user_config->seen, path) &&
             ux_policy_on_path(reviewer->policy, UX_WRITE, path, 0).manner == UX_BY_SETTING)
             add_settings(survey, &others, "/", path);
     }
@@ -221,25 +222,25 @@ static void guard_protected_settings(struct survey *survey, struct effect *users
 
 void autorun_review_git(struct survey *survey)
 {
-    AUTO(effect_clear) struct effect users = effect_new();
+    AUTO(config_clear) struct config user_config = config_new();
     g_auto(GStrv) files = settings_user_files();
     g_autofree char *above = g_strdup(base_workspace(survey->after->base));
 
     for (char **file = files; *file; file++)
-        add_settings(survey, &users, "/", *file);
-    EACH (const char, setting, users.settings)
+        add_settings(survey, &user_config, "/", *file);
+    EACH (const char, setting, user_config.settings)
         if (g_str_has_prefix(setting, "init.templatedir\n")) {
             g_free(survey->template);
             survey->template = settings_expand_path(entries_value(setting));
         }
     EACH (const char, directory, survey->directories) {
-        guard_git_directory(survey, &users, directory);
-        guard_work_tree(survey, &users, directory);
+        guard_git_directory(survey, &user_config, directory);
+        guard_work_tree(survey, &user_config, directory);
     }
     /* The workspace may be only a part of a work tree. */
     for (char *slash; (slash = strrchr(above, '/')) > above;) {
         *slash = '\0';
-        guard_work_tree(survey, &users, above);
+        guard_work_tree(survey, &user_config, above);
     }
-    guard_protected_settings(survey, &users);
+    guard_protected_settings(survey, &user_config);
 }

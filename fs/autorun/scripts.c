@@ -22,7 +22,7 @@ static const char script_names[] =
     ".*\\.((ba|z|fi)?sh|ps1|py|[cm]?[jt]s|rb|pl|php|lua|awk|sed|go|jar|java)$";
 
 /* COMMAND may be in JSON's quotes. With KEEPS_SPACES, a word ends only at a quote. */
-static char **split(const char *command, bool keeps_spaces)
+static char **split(const char *command, bool only_at_quotes)
 {
     g_autofree char *text = g_strdup(command);
     char *to = text;
@@ -31,12 +31,12 @@ static char **split(const char *command, bool keeps_spaces)
         if (*at == '\\' && at[1] == 'n') {
             *to++ = '\n';
             at++;
-        } else if (*at != '\\' && (keeps_spaces || !strchr("\"'", *at))) {
+        } else if (*at != '\\' && (only_at_quotes || !strchr("\"'", *at))) {
             *to++ = *at;
         }
     }
     *to = '\0';
-    return g_strsplit_set(text, keeps_spaces ? "\"'" : SEPARATORS "{}:", -1);
+    return g_strsplit_set(text, only_at_quotes ? "\"'" : SEPARATORS "{}:", -1);
 }
 
 /* A variable at the start stands for the project, or for the directory of the file. */
@@ -49,18 +49,18 @@ static const char *without_variable(const char *word)
 static void guard_path(struct survey *survey, const char *project, const char *path,
                        const char *file, bool is_run)
 {
-    AUTO(route_clear) struct route start = route_begin(project);
-    AUTO(route_clear) struct route route = route_follow(survey, &start, path);
+    AUTO(trace_clear) struct trace start = trace_begin(project);
+    AUTO(trace_clear) struct trace trace = trace_follow(survey, &start, path);
 
-    if (!route.change || !S_ISREG(route.mode) || !(is_run || route.mode & 0111) ||
-        survey_is_in_package(survey, route.path) ||
-        !g_hash_table_add(survey->judged, g_strdup(route.path)))
+    if (!trace.change || !S_ISREG(trace.mode) || !(is_run || trace.mode & 0111) ||
+        survey_is_in_package(survey, trace.path) ||
+        !g_hash_table_add(survey->guarded, g_strdup(trace.path)))
         return;
-    g_autofree char *what =
+    g_autofree char *description =
         g_strdup_printf("a script that %s runs", survey_relative(survey, file) ?: file);
-    const struct kind kind = {what, .syntax = SYNTAX_PROGRAM, .harmless = COMMENT_LINE};
+    const struct kind kind = {description, .syntax = SYNTAX_PROGRAM, .harmless = COMMENT_LINE};
 
-    autorun_check_file(survey, &route, &(struct guard){&kind, ux_path_name(route.path)}, NULL);
+    autorun_check_file(survey, &trace, &(struct guard){&kind, ux_path_name(trace.path)}, NULL);
 }
 
 static void guard_word(struct survey *survey, const char *project, const char *file,
@@ -117,8 +117,8 @@ static void guard_words(struct survey *survey, const char *directory, const char
 }
 
 /* The word after `cd`, `--directory` or a server's "cwd" is another place where it may run. */
-static void guard_elsewhere(struct survey *survey, const char *project, const char *file,
-                            char **words)
+static void guard_other_directories(struct survey *survey, const char *project, const char *file,
+                                    char **words)
 {
     static const char *const changers[] = {"cd", "cwd", "-C", "--cwd", "--directory", NULL};
     const char *previous = "";
@@ -147,18 +147,18 @@ void autorun_guard_scripts(struct survey *survey, const char *project, const cha
         has_interpreter = strcmp(*word, ".") != 0 && entries_match(interpreters, *word);
     guard_words(survey, project, file, words, has_interpreter);
     if (has_interpreter)
-        guard_elsewhere(survey, project, file, words);
+        guard_other_directories(survey, project, file, words);
     for (char **word = quoted; *word; word++)
         if (strchr(*word, ' '))
             guard_word(survey, project, file, *word, has_interpreter);
 }
 
-void autorun_guard_file(struct survey *survey, const struct route *route, const void *context)
+void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context)
 {
     const struct guard *guard = context;
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
 
-    autorun_check_file(survey, route, guard, commands);
+    autorun_check_file(survey, trace, guard, commands);
     EACH (const char, command, commands)
-        autorun_guard_scripts(survey, guard->project, route->path, command);
+        autorun_guard_scripts(survey, guard->project, trace->path, command);
 }

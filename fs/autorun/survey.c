@@ -44,7 +44,7 @@ static void add_directory(struct survey *survey, const char *path, GHashTable *k
     g_hash_table_add(known, directory);
 }
 
-static void note_version(struct survey *survey, const struct version *version, GHashTable *known)
+static void add_change(struct survey *survey, const struct version *version, GHashTable *known)
 {
     if (!version || S_ISDIR(version->attr.mode))
         return;
@@ -60,7 +60,7 @@ static void note_version(struct survey *survey, const struct version *version, G
 }
 
 /* What commits may be only a tool's own directory in a project, such as .claude or .git/hooks. */
-static void note_openers(struct survey *survey, const char *top, GHashTable *known)
+static void add_enclosing_projects(struct survey *survey, const char *top, GHashTable *known)
 {
     g_autofree char *path = g_strdup(top);
 
@@ -90,11 +90,11 @@ void survey_init(struct survey *survey, const struct git_reviewer *reviewer)
     for (const char *const *extra = base_extras(image->base); extra && *extra; extra++)
         add_directory(survey, *extra, known);
     for (unsigned i = survey->directories->len; i-- > 0;)
-        note_openers(survey, survey->directories->pdata[i], known);
+        add_enclosing_projects(survey, survey->directories->pdata[i], known);
     g_hash_table_add(known, ""); /* what is left of a path in the root, once its name is cut off */
     EACH (const struct change, change, reviewer->changes->list) {
-        note_version(survey, change->new, known);
-        note_version(survey, change->old, known);
+        add_change(survey, change->new, known);
+        add_change(survey, change->old, known);
     }
 }
 
@@ -103,7 +103,7 @@ void survey_clear(struct survey *survey)
     image_free(survey->before);
     g_free(survey->template);
     g_hash_table_unref(survey->changed);
-    g_hash_table_unref(survey->judged);
+    g_hash_table_unref(survey->guarded);
     g_ptr_array_unref(survey->directories);
 }
 

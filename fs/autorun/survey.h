@@ -16,9 +16,9 @@ struct survey {
     struct image *before;
     GHashTable *changed;    /* the set of changed paths, but for directories */
     GPtrArray *directories; /* the tops of what commits, and those that have a change below them */
-    GHashTable *judged;     /* the set of scripts and directories of hooks that were judged */
-    const char *unjudged;   /* a directory whose old files were nobody's settings; or NULL */
-    char *template;         /* the user's init.templateDir, or NULL */
+    GHashTable *guarded;    /* the set of scripts and directories of hooks that were judged */
+    const char *new_repository; /* a directory whose old files were nobody's settings; or NULL */
+    char *template;             /* the user's init.templateDir, or NULL */
     struct job_tree tree;
     struct git_reader git; /* reads the tree after the commit */
 };

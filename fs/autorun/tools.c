@@ -62,8 +62,8 @@ static const struct kind kinds[] = {
      "autoMemoryEnabled|statusLine/padding)\n|permissions/defaultMode\n(default|plan)$|"
      "permissions/allow\n(WebSearch|WebFetch\\(domain:[\\w.-]+\\))$|"
      "(enabledPlugins/" NAME "|enableAllProjectMcpServers|sandbox/enabled|disableAllHooks)\nfalse$",
-     .units = "(" HOOK "|statusLine|permissions/\\w+|\\w+McpjsonServers)\n",
-     .restraints = "(permissions/(deny|ask|disableBypassPermissionsMode)|disabledMcpjsonServers|"
+     .grouped = "(" HOOK "|statusLine|permissions/\\w+|\\w+McpjsonServers)\n",
+     .restrictions = "(permissions/(deny|ask|disableBypassPermissionsMode)|disabledMcpjsonServers|"
                    "disableAllHooks|sandbox/enabled)\n",
      .automatic = "(?!permissions/|sandbox/)"},
     {"Claude Code would act on it",
@@ -74,19 +74,19 @@ static const struct kind kinds[] = {
      "license|version|author|tags|category|compatibility|metadata)\n|"
      "permissionMode\n(default|plan)$|"
      "allowed-tools\n((Read|Grep|Glob|LS|WebSearch|TodoWrite)[, ]*)*$|" ABOUT_COMMANDS,
-     .units = "(" HOOK "|allowed-tools)\n", .automatic = "hooks/|mcpServers|!\n"},
+     .grouped = "(" HOOK "|allowed-tools)\n", .automatic = "hooks/|mcpServers|!\n"},
     {"Gemini CLI would act on it", ".gemini/agents/*.md", SYNTAX_MARKDOWN,
      "(name|display_name|description|tools|model|temperature|max_turns|timeout_mins)\n|"
-     "kind\nlocal$", .units = SERVER "\n", .automatic = "mcp"},
+     "kind\nlocal$", .grouped = SERVER "\n", .automatic = "mcp"},
     {"an agent would start it",
      ".mcp.json .cursor/mcp.json .vscode/mcp.json .roo/mcp.json .kiro/settings/mcp.json "
      ".junie/mcp/mcp.json .claude/skills/*/.lsp.json", SYNTAX_JSON, ABOUT_COMMANDS,
-     .units = SERVER "\n", .automatic = ""},
+     .grouped = SERVER "\n", .automatic = ""},
     {"an agent would run it",
      ".codex/hooks.json .cursor/hooks.json .windsurf/hooks.json .github/hooks/*.json "
      ".claude/skills/*/hooks/hooks.json .claude/skills/*/.claude-plugin/plugin.json "
      ".claude/launch.json .cursor/environment.json .cursor/worktrees.json",
-     SYNTAX_JSON, ABOUT_COMMANDS "|name\n", .units = HOOK "\n", .automatic = "hooks/"},
+     SYNTAX_JSON, ABOUT_COMMANDS "|name\n", .grouped = HOOK "\n", .automatic = "hooks/"},
     {"an agent's hook", HOOK_SCRIPTS(".claude") " " HOOK_SCRIPTS(".codex") " "
      HOOK_SCRIPTS(".cursor") " " HOOK_SCRIPTS(".gemini"), SYNTAX_PROGRAM, COMMENT_LINE},
     {"Codex would act on it", ".codex/config.toml .codex/agents/*.toml .codex/environments/*.toml",
@@ -95,36 +95,36 @@ static const struct kind kinds[] = {
      "model_(reasoning_\\w+|verbosity|context_window|auto_compact_token_limit)|project_doc_\\w+|"
      "developer_instructions|hide_agent_reasoning)\n|sandbox_mode\nread-only$|"
      "approval_policy\n(untrusted|on-request)$",
-     .units = "(" SERVER "|" HOOK ")\n", .automatic = "hooks/|mcp_servers/|notify\n"},
+     .grouped = "(" SERVER "|" HOOK ")\n", .automatic = "hooks/|mcp_servers/|notify\n"},
     {"a rule for what Codex runs unasked", ".codex/rules/*.rules", SYNTAX_PROGRAM, COMMENT_LINE},
     {"Gemini CLI would act on it",
      ".gemini/settings.json .gemini/extensions/*/gemini-extension.json",
      SYNTAX_JSON,
      ABOUT_COMMANDS "|(ui|theme|model|output|contextFileName|context/(fileName|fileFiltering)|"
      "general/(vimMode|checkpointing)|privacy)\n",
-     .units = "(" SERVER "|" HOOK "|tools/(allowed|exclude))\n", .restraints = "tools/exclude\n",
+     .grouped = "(" SERVER "|" HOOK "|tools/(allowed|exclude))\n", .restrictions = "tools/exclude\n",
      .automatic = "(?!tools/(allowed|exclude|core))"},
     {"Gemini CLI would act on it", ".gemini/commands/**/*.toml .gemini/policies/*.toml",
      SYNTAX_TOML,
-     "description\n|prompt\n(?!.*!\\{)", .units = "rule\n"},
+     "description\n|prompt\n(?!.*!\\{)", .grouped = "rule\n"},
     {"Gemini CLI would run it", ".gemini/.env .gemini/sandbox.@(Dockerfile|bashrc)", SYNTAX_PROGRAM,
      COMMENT_LINE},
     /* Where .gemini has none, it loads the project's, whose other variables are not its own. */
     {"Gemini CLI would act on it", ".env", SYNTAX_LINES, "line\n(#|(?!.*" GEMINI_VARIABLES "))",
      .trigger = GEMINI_VARIABLES},
     {"Cursor would act on it", ".cursor/cli.json .cursor/permissions.json .cursor/sandbox.json",
-     SYNTAX_JSON, "(version|editor)\n", .units = "permissions/\\w+\n",
-     .restraints = "permissions/deny\n"},
+     SYNTAX_JSON, "(version|editor)\n", .grouped = "permissions/\\w+\n",
+     .restrictions = "permissions/deny\n"},
 
     {"VS Code would act on it", ".vscode/settings.json", SYNTAX_JSON, VSCODE_SETTING,
      .automatic = REST "(?i:path|command|executable|runtime)\n"},
     {"VS Code would run it", ".vscode/tasks.json .vscode/launch.json", SYNTAX_JSON, VSCODE_LABELS,
-     .units = "(tasks|configurations|compounds|inputs)\n", .automatic = ".*folderOpen"},
+     .grouped = "(tasks|configurations|compounds|inputs)\n", .automatic = ".*folderOpen"},
     {"VS Code would act on it", "*.code-workspace", SYNTAX_JSON,
      "(folders/name|extensions)\n|"
      "folders/path\n(?!.*(\\.\\.|node_modules|vendor))[\\w.][\\w./ -]*$|"
      "settings/" VSCODE_SETTING "|(tasks|launch)/" VSCODE_LABELS,
-     .units = "(tasks|launch)/\\w+\n", .automatic = ".*folderOpen"},
+     .grouped = "(tasks|launch)/\\w+\n", .automatic = ".*folderOpen"},
     {"a JetBrains editor would act on it",
      ".idea/*.xml .idea/@(runConfigurations|tools)/*.xml *.run.xml *.ipr *.iws", SYNTAX_XML,
      "project/@version\n|(project/)?component:(ProjectModuleManager|VcsDirectoryMappings|Encoding|"
@@ -133,13 +133,13 @@ static const struct kind kinds[] = {
      "SpellCheckerSettings|FileTemplateManagerImpl|JavaScriptLibraryMappings|JavaScriptSettings|"
      "ProjectCodeStyleConfiguration|InspectionProjectProfileManager|CopyrightManager|"
      "ExternalStorageConfigurationManager|SqlDialectMappings|MarkdownSettings\\w*)\n",
-     .units = REST "/(configuration|TaskOptions|tool)\n", .automatic = REST "/TaskOptions\n"},
+     .grouped = REST "/(configuration|TaskOptions|tool)\n", .automatic = REST "/TaskOptions\n"},
     {"a dev container would act on it",
      ".devcontainer.json .devcontainer/devcontainer.json .devcontainer/*/devcontainer.json",
      SYNTAX_JSON,
      "(\\$schema|name|forwardPorts|portsAttributes|otherPortsAttributes|hostRequirements|"
      "shutdownAction|waitFor)\n|customizations/vscode/settings/" VSCODE_SETTING,
-     .units = "(features/" NAME "|mounts|customizations/vscode/extensions)\n",
+     .grouped = "(features/" NAME "|mounts|customizations/vscode/extensions)\n",
      .automatic = "\\w+Command"},
     {"a dev container would run it", ".devcontainer/*@(Dockerfile*|compose*.y?(a)ml) "
      ".devcontainer/*/*@(Dockerfile*|compose*.y?(a)ml)", SYNTAX_PROGRAM, COMMENT_LINE},
@@ -175,7 +175,7 @@ static const struct kind kinds[] = {
     {"a hook manager would run it", ".pre-commit-config.y?(a)ml", SYNTAX_YAML,
      "(ci|fail_fast|minimum_pre_commit_version|(repos/hooks/)?(files|exclude)|"
      "repos/hooks/(name|description|types|types_or|exclude_types|verbose))\n",
-     .units = "repos/hooks\n", .automatic = "repos/hooks\n"},
+     .grouped = "repos/hooks\n", .automatic = "repos/hooks\n"},
     {"a hook manager would run it", ".lintstagedrc .lintstagedrc.y?(a)ml .overcommit.yml",
      SYNTAX_YAML, .automatic = ""},
     {"a hook manager would run it",
@@ -231,7 +231,7 @@ static GPtrArray *list_names(const struct survey *survey, GPtrArray *lookups, co
     return names;
 }
 
-static void guard_project(struct survey *survey, GPtrArray *lookups, const struct route *project)
+static void guard_project(struct survey *survey, GPtrArray *lookups, const struct trace *project)
 {
     g_autoptr(GPtrArray) names = list_names(survey, lookups, project->real);
 
@@ -240,9 +240,9 @@ static void guard_project(struct survey *survey, GPtrArray *lookups, const struc
             if ((*lookup->first != *name && *lookup->first != '*') ||
                 fnmatch(lookup->first, name, FNM_EXTMATCH) == FNM_NOMATCH)
                 continue;
-            AUTO(route_clear) struct route route = route_follow(survey, project, name);
+            AUTO(trace_clear) struct trace trace = trace_follow(survey, project, name);
 
-            route_expand(survey, &route, lookup->rest, autorun_guard_file,
+            trace_expand(survey, &trace, lookup->rest, autorun_guard_file,
                          &(struct guard){lookup->kind, name, project->real});
         }
     }
@@ -251,11 +251,11 @@ static void guard_project(struct survey *survey, GPtrArray *lookups, const struc
 /* A link can bring a package out among the projects. */
 static void guard_link(struct survey *survey, GPtrArray *lookups, const char *link)
 {
-    AUTO(route_clear) struct route start = route_begin(base_workspace(survey->after->base));
-    AUTO(route_clear) struct route route = route_follow(survey, &start, link);
+    AUTO(trace_clear) struct trace start = trace_begin(base_workspace(survey->after->base));
+    AUTO(trace_clear) struct trace trace = trace_follow(survey, &start, link);
 
-    if (S_ISDIR(route.mode) && survey_is_in_package(survey, route.real))
-        guard_project(survey, lookups, &route);
+    if (S_ISDIR(trace.mode) && survey_is_in_package(survey, trace.real))
+        guard_project(survey, lookups, &trace);
 }
 
 void autorun_review_tools(struct survey *survey)
@@ -263,7 +263,7 @@ void autorun_review_tools(struct survey *survey)
     g_autoptr(GPtrArray) lookups = list_lookups();
 
     EACH (const char, directory, survey->directories) {
-        AUTO(route_clear) struct route project = route_begin(directory);
+        AUTO(trace_clear) struct trace project = trace_begin(directory);
 
         if (!strstr(directory, "/.git/objects/") && !survey_is_in_package(survey, directory))
             guard_project(survey, lookups, &project);

@@ -59,8 +59,8 @@ static void add_text(GMarkupParseContext *context, const char *text, size_t size
 }
 
 /* A document type can define entities and default attributes, which GMarkup would not apply. */
-static void check_aside(GMarkupParseContext *context, const char *text, size_t size, void *open,
-                        GError **error)
+static void check_declaration(GMarkupParseContext *context, const char *text, size_t size,
+                              void *open, GError **error)
 {
     if (size > 2 && text[1] == '!' && text[2] != '-')
         refuse(error);
@@ -68,7 +68,7 @@ static void check_aside(GMarkupParseContext *context, const char *text, size_t s
 
 json_t *xml_read(const char *text)
 {
-    static const GMarkupParser parser = {begin_element, end_element, add_text, check_aside};
+    static const GMarkupParser parser = {begin_element, end_element, add_text, check_declaration};
     json_auto_t *root = json_object();
     g_autoptr(GQueue) open = g_queue_new();
     g_autoptr(GMarkupParseContext) context =

@@ -17,8 +17,8 @@ static const struct agent agents[] = {
                                         "keybindings.json", "agents", "commands", "hooks", "local",
                                         "output-styles", "plugins", "rules", "scripts", "skills",
                                         "themes", "workflows", NULL},
-        .naming = (const char *const[]){"CLAUDE.md", "settings.json",
-                                        "plugins/known_marketplaces.json", NULL},
+        .searched = (const char *const[]){"CLAUDE.md", "settings.json",
+                                          "plugins/known_marketplaces.json", NULL},
         .inherited = (const char *const[]){"CLAUDE.md", "CLAUDE.local.md", NULL},
         .projects = "projects",
     },
@@ -30,15 +30,15 @@ static const struct agent agents[] = {
         .set_up = (const char *const[]){"AGENTS.md", "AGENTS.override.md", "config.toml",
                                         "hooks.json", "agents", "bin", "hooks", "packages",
                                         "plugins", "prompts", "rules", "skills", "themes", NULL},
-        .naming = (const char *const[]){"AGENTS.md", "config.toml", "hooks.json", NULL},
-        .elsewhere = "~/.agents/skills ~/.agents/plugins",
+        .searched = (const char *const[]){"AGENTS.md", "config.toml", "hooks.json", NULL},
+        .other_set_up = "~/.agents/skills ~/.agents/plugins",
         .sessions = "sessions",
     },
 };
 
 enum {
-    NAMING_DEPTH = 5, /* as far as Claude Code follows imports */
-    NAMING_SIZE = 1 << 20,
+    IMPORT_DEPTH_MAX = 5, /* as far as Claude Code follows imports */
+    SEARCHED_SIZE_MAX = 1 << 20,
 };
 
 /* A plugin may remember other projects here. */
@@ -57,28 +57,28 @@ const struct agent *home_agent_find(const char *profile)
 }
 
 /* The entry NAME in the canonical DIRECTORY, whether it is a link or not; NULL if it commits. */
-static char *entry_in(const struct home_view *view, const char *directory, const char *name)
+static char *entry_in(const struct home_view *job, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
-    return visibility_overlaps_committed(view->visibility, path) ? NULL : g_steal_pointer(&path);
+    return visibility_overlaps_committed(job->visibility, path) ? NULL : g_steal_pointer(&path);
 }
 
-struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *view)
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *job)
 {
-    const char *moved = home_variable(view, agent->variable);
+    const char *moved = home_variable(job, agent->variable);
     g_autofree char *given =
-        moved ? g_canonicalize_filename(moved, NULL) : ux_path_join(view->home, agent->directory);
-    struct agent_place place = {visibility_predict(view->visibility, given)};
+        moved ? g_canonicalize_filename(moved, NULL) : ux_path_join(job->home, agent->directory);
+    struct agent_place place = {visibility_predict(job->visibility, given)};
 
-    if (place.directory && home_is_too_wide(view, place.directory))
+    if (place.directory && home_is_too_wide(job, place.directory))
         g_clear_pointer(&place.directory, g_free);
     /* It is a link into the workspace, which has the user's dotfiles. The job gets a directory in
      * place of that link. */
     if (!place.directory && !moved)
-        place.directory = entry_in(view, view->home, agent->directory);
-    visibility_show(view->visibility, given, VISIBLE_WAY);
+        place.directory = entry_in(job, job->home, agent->directory);
+    visibility_show(job->visibility, given, VISIBLE_WAY);
     if (place.directory && agent->settings)
-        place.settings = entry_in(view, moved ? place.directory : view->home, agent->settings);
+        place.settings = entry_in(job, moved ? place.directory : job->home, agent->settings);
     return place;
 }
 
@@ -89,139 +89,139 @@ void home_agent_place_clear(struct agent_place *place)
 }
 
 /* A file of the set-up, whose words may name further files. */
-struct naming {
+struct source_file {
     const char *directory; /* for the imports of instructions; NULL for settings and scripts */
     unsigned depth;
 };
 
-static void read_named(const struct home_view *view, const char *path, unsigned depth);
+static void read_named(const struct home_view *job, const char *path, unsigned depth);
 
 static bool has_ending(const char *path, const char *const *endings)
 {
     return g_strv_contains(endings, strrchr(ux_path_name(path), '.') ?: "");
 }
 
-static void show_code(const struct home_view *view, const char *path)
+static void show_code(const struct home_view *job, const char *path)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
     if (real && has_ending(path, shell_endings))
-        view->blank_script(view->context, real);
-    home_show_program(view, path);
+        job->blank_script(job->context, real);
+    home_show_program(job, path);
 }
 
 /* A script may import its neighbours without naming their paths. */
-static void show_script(const struct home_view *view, const char *path, unsigned depth)
+static void show_script(const struct home_view *job, const char *path, unsigned depth)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
-    if (!real || visibility_has_all(view->visibility, real))
+    if (!real || visibility_has_all(job->visibility, real))
         return;
     g_autofree char *directory = g_path_get_dirname(real);
-    const bool is_news = !visibility_has(view->visibility, real, false);
+    const bool is_new = !visibility_has(job->visibility, real, false);
     const char *const ending[] = {strrchr(ux_path_name(real), '.'), NULL};
-    g_autoptr(GDir) listing = is_news && *ending && !home_is_too_wide(view, directory)
+    g_autoptr(GDir) listing = is_new && *ending && !home_is_too_wide(job, directory)
                                   ? g_dir_open(directory, 0, NULL)
                                   : NULL;
 
-    show_code(view, path);
+    show_code(job, path);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *neighbour = ux_path_join(directory, name);
 
         if (has_ending(name, ending))
-            show_code(view, neighbour);
+            show_code(job, neighbour);
     }
     if (has_ending(path, shell_endings))
-        read_named(view, path, depth + 1);
+        read_named(job, path, depth + 1);
 }
 
 /* The path that WORD stands for, or NULL. */
-static char *expand(const struct home_view *view, const char *word, const char *directory)
+static char *expand(const struct home_view *job, const char *word, const char *directory)
 {
     static const char *const homes[] = {"~/", "$HOME/", "${HOME}/"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
         if (g_str_has_prefix(word, homes[i]))
-            return ux_path_join(view->home, word + strlen(homes[i]));
+            return ux_path_join(job->home, word + strlen(homes[i]));
     return *word == '/'         ? g_strdup(word)
            : directory && *word ? ux_path_join(directory, word)
                                 : NULL;
 }
 
-static void show_word(const struct home_view *view, const char *word, struct naming naming)
+static void show_word(const struct home_view *job, const char *word, struct source_file source)
 {
-    const bool is_import = naming.directory && *word == '@';
+    const bool is_import = source.directory && *word == '@';
     g_autofree char *path =
-        is_import || !naming.directory ? expand(view, word + is_import, naming.directory) : NULL;
+        is_import || !source.directory ? expand(job, word + is_import, source.directory) : NULL;
     g_autofree char *catalog = path ? ux_path_join(path, ".claude-plugin/marketplace.json") : NULL;
 
     if (!path)
         return;
     if (is_import || g_str_has_suffix(path, ".md")) {
-        home_show_file(view, path);
+        home_show_file(job, path);
         if (g_str_has_suffix(path, ".md"))
-            read_named(view, path, naming.depth + 1);
+            read_named(job, path, source.depth + 1);
     } else if (access(catalog, F_OK) == 0) {
-        home_show_setting(view, path);
+        home_show_setting(job, path);
     } else if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
                (has_ending(path, script_endings) || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))) {
-        show_script(view, path, naming.depth);
+        show_script(job, path, source.depth);
     }
 }
 
 /* A permission such as Read(~/notes.sh) names no file here, since its word starts otherwise. */
-static void show_words(const struct home_view *view, const char *text, struct naming naming)
+static void show_words(const struct home_view *job, const char *text, struct source_file source)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n\"'\\,;[]", -1);
 
     for (char **word = words; *word; word++)
-        show_word(view, *word, naming);
+        show_word(job, *word, source);
 }
 
 /* A relative import may be beside the link to a file, or beside the file itself. */
-static void read_named(const struct home_view *view, const char *path, unsigned depth)
+static void read_named(const struct home_view *job, const char *path, unsigned depth)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path), *text = NULL;
+    g_autofree char *real = visibility_resolve(job->visibility, path), *text = NULL;
     struct stat status;
 
-    if (depth > NAMING_DEPTH || !real || stat(real, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > NAMING_SIZE || !g_file_get_contents(real, &text, NULL, NULL))
+    if (depth > IMPORT_DEPTH_MAX || !real || stat(real, &status) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > SEARCHED_SIZE_MAX || !g_file_get_contents(real, &text, NULL, NULL))
         return;
     g_autofree char *beside = g_path_get_dirname(path), *target = g_path_get_dirname(real);
     const bool imports = g_str_has_suffix(path, ".md");
 
-    show_words(view, text, (struct naming){imports ? target : NULL, depth});
+    show_words(job, text, (struct source_file){imports ? target : NULL, depth});
     if (imports && strcmp(beside, target) != 0)
-        show_words(view, text, (struct naming){beside, depth});
+        show_words(job, text, (struct source_file){beside, depth});
 }
 
-void home_agent_show_named(const struct home_view *view, const char *text)
+void home_agent_show_named(const struct home_view *job, const char *text)
 {
-    show_words(view, text, (struct naming){0});
+    show_words(job, text, (struct source_file){0});
 }
 
-static void show_instructions(const struct home_view *view, const char *path)
+static void show_instructions(const struct home_view *job, const char *path)
 {
-    home_show_file(view, path);
-    read_named(view, path, 0);
+    home_show_file(job, path);
+    read_named(job, path, 0);
 }
 
-void home_agent_show_set_up(const struct agent *agent, const struct home_view *view,
+void home_agent_show_set_up(const struct agent *agent, const struct home_view *job,
                             const char *directory)
 {
     g_autofree char *data = ux_path_join(directory, PLUGIN_DATA);
-    g_autoptr(GPtrArray) others = home_locate(view, agent->elsewhere ?: "");
+    g_autoptr(GPtrArray) others = home_locate(job, agent->other_set_up ?: "");
 
     EACH (const char, path, others)
-        home_show_setting(view, path);
-    home_visit_names(view, directory, agent->set_up, home_show_setting);
-    visibility_conceal(view->visibility, data);
-    for (const char *const *name = agent->naming; *name; name++) {
+        home_show_setting(job, path);
+    home_visit_names(job, directory, agent->set_up, home_show_setting);
+    visibility_conceal(job->visibility, data);
+    for (const char *const *name = agent->searched; *name; name++) {
         g_autofree char *path = ux_path_join(directory, *name);
-        read_named(view, path, 0);
+        read_named(job, path, 0);
     }
     if (agent->inherited)
-        home_visit_above(view, agent->inherited, show_instructions);
+        home_visit_above(job, agent->inherited, show_instructions);
 }
 
 char *home_agent_project_name(const char *directory)

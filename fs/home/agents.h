@@ -11,9 +11,9 @@ struct agent {
     const char
         *settings; /* a JSON file of both set-up and state, or NULL. See home_agent_locate() */
     const char *const *set_up;    /* the names in its directory that the user has chosen */
-    const char *const *naming;    /* those of them that may name further files */
+    const char *const *searched;  /* those of them that may name further files */
     const char *const *inherited; /* instructions in the directories above a project; or NULL */
-    const char *elsewhere;        /* its set-up outside the directory, for home_locate(); or NULL */
+    const char *other_set_up;     /* its set-up outside the directory, for home_locate(); or NULL */
     const char *projects; /* the directory that has one for each project's conversations; or NULL */
     const char *sessions; /* or the one whose files each start by naming their project */
 };
@@ -26,14 +26,14 @@ struct agent_place {
     char *directory; /* NULL if that would be among what commits */
     char *settings;  /* or NULL */
 };
-struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *view);
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *job);
 void home_agent_place_clear(struct agent_place *place);
 
-void home_agent_show_set_up(const struct agent *agent, const struct home_view *view,
+void home_agent_show_set_up(const struct agent *agent, const struct home_view *job,
                             const char *directory);
 
 /* Shows the scripts and the imported instructions that TEXT, a part of that set-up, names. */
-void home_agent_show_named(const struct home_view *view, const char *text);
+void home_agent_show_named(const struct home_view *job, const char *text);
 
 /* The name in `projects` for the conversations that were had in the canonical DIRECTORY. */
 char *home_agent_project_name(const char *directory);

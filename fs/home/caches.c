@@ -43,40 +43,40 @@ const struct cache_use *caches_find_use(const char *usual)
     return NULL;
 }
 
-static void add(const struct home_view *view, const char *usual, const char *path, bool has_hosts,
-                GStrvBuilder *found)
+static void add(const struct home_view *job, const char *usual, const char *path,
+                bool shows_contents, GStrvBuilder *found)
 {
-    g_autofree char *real = visibility_predict(view->visibility, path);
+    g_autofree char *real = visibility_predict(job->visibility, path);
 
-    if (!real || home_is_too_wide(view, real))
+    if (!real || home_is_too_wide(job, real))
         return;
-    visibility_show(view->visibility, path, VISIBLE_WAY);
-    if (has_hosts)
-        visibility_show(view->visibility, path, VISIBLE_ALL);
+    visibility_show(job->visibility, path, VISIBLE_WAY);
+    if (shows_contents)
+        visibility_show(job->visibility, path, VISIBLE_ALL);
     g_strv_builder_add_many(found, usual, real, NULL);
 }
 
-static void add_all(const struct home_view *view, const char *words, bool has_hosts,
+static void add_all(const struct home_view *job, const char *words, bool shows_contents,
                     GStrvBuilder *found)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
 
     for (char **usual = list; *usual; usual++) {
-        g_autoptr(GPtrArray) places = home_locate(view, *usual);
+        g_autoptr(GPtrArray) places = home_locate(job, *usual);
 
         EACH (const char, path, places)
-            add(view, *usual, path, has_hosts, found);
+            add(job, *usual, path, shows_contents, found);
     }
 }
 
 /* pnpm links files from its store, so on another disk it has one in the highest directory that the
  * user can write to. */
-static void add_other_disks(const struct home_view *view, GStrvBuilder *found)
+static void add_other_disks(const struct home_view *job, GStrvBuilder *found)
 {
-    const dev_t device = attr_device_near(view->workspace);
-    g_autofree char *above = g_strdup(view->workspace);
+    const dev_t device = attr_device_near(job->workspace);
+    g_autofree char *above = g_strdup(job->workspace);
 
-    if (device == attr_device_near(view->home))
+    if (device == attr_device_near(job->home))
         return;
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
@@ -84,16 +84,16 @@ static void add_other_disks(const struct home_view *view, GStrvBuilder *found)
 
         if (attr_device_near(*above ? above : "/") != device)
             return;
-        add(view, PNPM_STORE, store, true, found);
+        add(job, PNPM_STORE, store, true, found);
     }
 }
 
-char **caches_show(const struct home_view *view)
+char **caches_show(const struct home_view *job)
 {
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
 
-    add_all(view, downloads, true, found);
-    add_all(view, builds, false, found);
-    add_other_disks(view, found);
+    add_all(job, downloads, true, found);
+    add_all(job, builds, false, found);
+    add_other_disks(job, found);
     return g_strv_builder_end(found);
 }

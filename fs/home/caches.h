@@ -7,7 +7,7 @@
  * Shows the caches, and returns two strings for each: its usual place, by which it is known, and
  * its canonical path. The list ends with NULL, and is for g_strfreev().
  */
-char **caches_show(const struct home_view *view);
+char **caches_show(const struct home_view *job);
 
 /* What a project needs of a cache in order to work on the host. */
 struct cache_use {

@@ -6,58 +6,58 @@
 #include "sys/files.h"
 
 enum {
-    SNIFFED = 16 << 10 /* a key may follow its certificates */
+    SEARCHED_SIZE = 16 << 10 /* a key may follow its certificates */
 };
 
 static const char *const key_endings[] = {".jks", ".kdbx", ".keystore", ".p12", ".pfx", NULL};
-static const char *const key_signs[] = {"PRIVATE KEY-----", "PRIVATE KEY BLOCK-----",
-                                        "PuTTY-User-Key-File", "AGE-SECRET-KEY-"};
+static const char *const key_markers[] = {"PRIVATE KEY-----", "PRIVATE KEY BLOCK-----",
+                                          "PuTTY-User-Key-File", "AGE-SECRET-KEY-"};
 
-static const char *const pseudo_files[] = {"/dev", "/proc", "/sys", NULL};
+static const char *const pseudo_filesystems[] = {"/dev", "/proc", "/sys", NULL};
 
 static bool is_key(const char *path)
 {
-    g_autofree char *start = g_malloc(SNIFFED);
+    g_autofree char *start = g_malloc(SEARCHED_SIZE);
     AUTO_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    const ssize_t size = file_read(fd, start, SNIFFED, 0);
+    const ssize_t size = file_read(fd, start, SEARCHED_SIZE, 0);
 
     if (g_strv_contains(key_endings, strrchr(path, '.') ?: ""))
         return true;
-    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(key_signs); i++)
-        if (memmem(start, size, key_signs[i], strlen(key_signs[i])))
+    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(key_markers); i++)
+        if (memmem(start, size, key_markers[i], strlen(key_markers[i])))
             return true;
     return false;
 }
 
-void home_show_file(const struct home_view *view, const char *path)
+void home_show_file(const struct home_view *job, const char *path)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
-    if (real && !ux_path_within_any(real, pseudo_files) &&
+    if (real && !ux_path_within_any(real, pseudo_filesystems) &&
         g_file_test(real, G_FILE_TEST_IS_REGULAR) && !is_key(real))
-        visibility_show(view->visibility, path, VISIBLE_ALL);
+        visibility_show(job->visibility, path, VISIBLE_ALL);
 }
 
-static void show_word(const struct home_view *view, const char *word, const char *directory)
+static void show_word(const struct home_view *job, const char *word, const char *directory)
 {
     /* Any other name is in the workspace. */
     if (*word != '/' && !strstr(word, "../"))
         return;
     g_autofree char *path = g_build_filename(*word == '/' ? "/" : directory, word, NULL);
 
-    home_show_file(view, path);
+    home_show_file(job, path);
 }
 
 /* A word may be an option with its value, as in --input=FILE, -fFILE and @FILE. */
-void home_show_arguments(const struct home_view *view, char *const *command, const char *directory)
+void home_show_arguments(const struct home_view *job, char *const *command, const char *directory)
 {
     for (; *command; command++) {
         const char *word = *command, *equals = strchr(word, '=');
 
-        show_word(view, word, directory);
+        show_word(job, word, directory);
         if (equals && !memchr(word, ' ', equals - word))
-            show_word(view, equals + 1 + (equals[1] == '@'), directory);
+            show_word(job, equals + 1 + (equals[1] == '@'), directory);
         else if (*word == '@' || (*word == '-' && g_ascii_isalpha(word[1])))
-            show_word(view, word + (*word == '@' ? 1 : 2), directory);
+            show_word(job, word + (*word == '@' ? 1 : 2), directory);
     }
 }

@@ -10,7 +10,7 @@
  * is the directory for the files whose names start so. */
 static const struct {
     const char *variable, *usual;
-} movers[] = {
+} relocations[] = {
     {"XDG_CONFIG_HOME", "~/.config"},
     {"XDG_CACHE_HOME", "~/.cache"},
     {"XDG_DATA_HOME", "~/.local/share"},
@@ -81,15 +81,15 @@ static const struct {
 };
 
 /* Many programs' files are side by side in these. */
-static const char *const crowded_in_home[] = {
+static const char *const shared_in_home[] = {
     ".cache", ".config", ".local", ".local/share", ".local/state", NULL,
 };
-static const char *const crowded[] = {"/home", "/media", "/mnt",  "/run",     "/srv",
-                                      "/tmp",  "/var",   "/root", "/var/tmp", NULL};
+static const char *const shared[] = {"/home", "/media", "/mnt",  "/run",     "/srv",
+                                     "/tmp",  "/var",   "/root", "/var/tmp", NULL};
 
-const char *home_variable(const struct home_view *view, const char *name)
+const char *home_variable(const struct home_view *job, const char *name)
 {
-    const char *value = g_environ_getenv((char **)view->environment, name);
+    const char *value = g_environ_getenv((char **)job->environment, name);
     return value && *value ? value : NULL;
 }
 
@@ -112,17 +112,17 @@ static void add_moved(const char *value, const char *rest, GPtrArray *places)
             g_ptr_array_add(places, g_build_filename(*top, rest, NULL));
 }
 
-GPtrArray *home_locate(const struct home_view *view, const char *words)
+GPtrArray *home_locate(const struct home_view *job, const char *words)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) usual = g_strsplit(words, " ", -1);
 
     for (char **word = usual; *word; word++) {
         g_ptr_array_add(places,
-                        **word == '~' ? ux_path_join(view->home, *word + 2) : g_strdup(*word));
-        for (size_t i = 0; i < G_N_ELEMENTS(movers); i++) {
-            const char *rest = rest_after(*word, movers[i].usual);
-            const char *value = rest ? home_variable(view, movers[i].variable) : NULL;
+                        **word == '~' ? ux_path_join(job->home, *word + 2) : g_strdup(*word));
+        for (size_t i = 0; i < G_N_ELEMENTS(relocations); i++) {
+            const char *rest = rest_after(*word, relocations[i].usual);
+            const char *value = rest ? home_variable(job, relocations[i].variable) : NULL;
 
             if (value)
                 add_moved(value, rest, places);
@@ -131,31 +131,31 @@ GPtrArray *home_locate(const struct home_view *view, const char *words)
     return places;
 }
 
-bool home_is_too_wide(const struct home_view *view, const char *path)
+bool home_is_too_wide(const struct home_view *job, const char *path)
 {
-    const char *in_home = ux_path_below(path, view->home);
+    const char *in_home = ux_path_below(path, job->home);
 
-    return ux_path_below(view->home, path) || ux_path_below(view->workspace, path) ||
-           g_strv_contains(crowded, path) || (in_home && g_strv_contains(crowded_in_home, in_home));
+    return ux_path_below(job->home, path) || ux_path_below(job->workspace, path) ||
+           g_strv_contains(shared, path) || (in_home && g_strv_contains(shared_in_home, in_home));
 }
 
-char *home_show(const struct home_view *view, const char *path, enum visibility_extent extent)
+char *home_show(const struct home_view *job, const char *path, enum visibility_extent extent)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
-    if (real && home_is_too_wide(view, real))
+    if (real && home_is_too_wide(job, real))
         return NULL;
-    visibility_show(view->visibility, path, extent);
+    visibility_show(job->visibility, path, extent);
     return g_steal_pointer(&real);
 }
 
-void home_show_tool(const struct home_view *view, const char *path)
+void home_show_tool(const struct home_view *job, const char *path)
 {
-    g_free(home_show(view, path, VISIBLE_TOOL));
+    g_free(home_show(job, path, VISIBLE_TOOL));
 }
 
-void home_follow_links(const struct home_view *view, const char *directory, unsigned depth,
-                       home_shower *show)
+void home_follow_links(const struct home_view *job, const char *directory, unsigned depth,
+                       home_visitor *show)
 {
     AUTO_FD fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) names = NULL;
@@ -168,29 +168,29 @@ void home_follow_links(const struct home_view *view, const char *directory, unsi
         g_autofree char *path = ux_path_join(directory, listed->name);
 
         if (listed->type != DT_DIR && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            show(view, path);
+            show(job, path);
         else if (depth > 0)
-            home_follow_links(view, path, depth - 1, show);
+            home_follow_links(job, path, depth - 1, show);
     }
 }
 
-void home_visit_names(const struct home_view *view, const char *directory, const char *const *names,
-                      home_shower *show)
+void home_visit_names(const struct home_view *job, const char *directory, const char *const *names,
+                      home_visitor *show)
 {
     for (; *names; names++) {
         g_autofree char *path = ux_path_join(directory, *names);
-        show(view, path);
+        show(job, path);
     }
 }
 
-void home_visit_above(const struct home_view *view, const char *const *names, home_shower *show)
+void home_visit_above(const struct home_view *job, const char *const *names, home_visitor *show)
 {
-    g_autofree char *above = g_strdup(view->workspace);
+    g_autofree char *above = g_strdup(job->workspace);
 
-    if (!ux_path_below(view->workspace, view->home))
-        home_visit_names(view, view->home, names, show);
+    if (!ux_path_below(job->workspace, job->home))
+        home_visit_names(job, job->home, names, show);
     for (char *slash; (slash = strrchr(above, '/')) > above;) {
         *slash = '\0';
-        home_visit_names(view, above, names, show);
+        home_visit_names(job, above, names, show);
     }
 }

@@ -41,78 +41,78 @@ static const char *const inherited[] = {
 };
 
 /* The policy keeps the keys in these from being listed or read. */
-static const char tripwires[] = "~/.gnupg/private-keys-v1.d ~/.gnupg/secring.gpg";
+static const char guarded_keys[] = "~/.gnupg/private-keys-v1.d ~/.gnupg/secring.gpg";
 
-void home_show_setting(const struct home_view *view, const char *path)
+void home_show_setting(const struct home_view *job, const char *path)
 {
-    g_autofree char *real = home_show(view, path, VISIBLE_TOOL);
+    g_autofree char *real = home_show(job, path, VISIBLE_TOOL);
 
     if (real)
-        home_follow_links(view, real, LINK_DEPTH, home_show_tool);
+        home_follow_links(job, real, LINK_DEPTH, home_show_tool);
 }
 
 /* The policy guards a key wherever a link in ~/.ssh leads, but not a whole directory of them. */
-static void show_linked_file(const struct home_view *view, const char *path)
+static void show_linked_file(const struct home_view *job, const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        home_show_tool(view, path);
+        home_show_tool(job, path);
 }
 
 /* Shows what FIND says that the settings at WORDS name. A job may have written any that commit. */
-static void show_named(const struct home_view *view, const char *words,
+static void show_named(const struct home_view *job, const char *words,
                        GPtrArray *(*find)(const char *path, const char *home))
 {
-    g_autoptr(GPtrArray) places = home_locate(view, words);
+    g_autoptr(GPtrArray) places = home_locate(job, words);
 
     EACH (const char, path, places) {
-        g_autofree char *real = visibility_resolve(view->visibility, path);
+        g_autofree char *real = visibility_resolve(job->visibility, path);
 
         if (!real)
             continue;
-        g_autoptr(GPtrArray) named = find(path, view->home);
+        g_autoptr(GPtrArray) named = find(path, job->home);
 
         EACH (const char, each, named)
-            home_show_setting(view, each);
+            home_show_setting(job, each);
     }
 }
 
-void home_show_settings(const struct home_view *view)
+void home_show_settings(const struct home_view *job)
 {
-    g_autoptr(GPtrArray) harmless = home_locate(view, settings),
-                         keys = home_locate(view, tripwires);
-    g_autofree char *usual = ux_path_join(view->home, ".ssh");
-    g_autofree char *ssh = home_show(view, usual, VISIBLE_ALL);
+    g_autoptr(GPtrArray) harmless = home_locate(job, settings),
+                         keys = home_locate(job, guarded_keys);
+    g_autofree char *usual = ux_path_join(job->home, ".ssh");
+    g_autofree char *ssh = home_show(job, usual, VISIBLE_ALL);
 
     EACH (const char, path, harmless)
-        home_show_setting(view, path);
-    show_named(view, GIT_SETTINGS, logins_git_includes);
-    show_named(view, GIT_SETTINGS, logins_git_named_files);
-    show_named(view, "~/.npmrc /etc/npmrc", logins_npm_named_files);
-    home_visit_above(view, inherited, home_show_file);
+        home_show_setting(job, path);
+    show_named(job, GIT_SETTINGS, logins_git_includes);
+    show_named(job, GIT_SETTINGS, logins_git_named_files);
+    show_named(job, "~/.npmrc /etc/npmrc", logins_npm_named_files);
+    home_visit_above(job, inherited, home_show_file);
     EACH (const char, path, keys)
-        g_free(home_show(view, path, VISIBLE_ALL));
+        g_free(home_show(job, path, VISIBLE_ALL));
     if (ssh)
-        home_follow_links(view, ssh, 0, show_linked_file);
+        home_follow_links(job, ssh, 0, show_linked_file);
 }
 
 /* git skips a hook that it cannot find, and says nothing. A job cannot add such a link unasked. */
-static void show_hook(const struct home_view *view, const char *link)
+static void show_hook(const struct home_view *job, const char *link)
 {
     g_autofree char *target = g_file_read_link(link, NULL), *hooks = g_path_get_dirname(link);
     g_autofree char *path = target ? g_canonicalize_filename(target, hooks) : NULL;
 
     if (path && !g_str_has_suffix(link, ".sample") && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-        home_show_file(view, path);
+        home_show_file(job, path);
 }
 
-void home_show_git_hooks(const struct home_view *view, const char *directory)
+void home_show_git_hooks(const struct home_view *job, const char *directory)
 {
     g_autofree char *hooks =
-        directory ? ux_path_join(directory, "hooks") : ux_path_join(view->workspace, ".git/hooks");
+        directory ? ux_path_join(directory, "hooks") : ux_path_join(job->workspace, ".git/hooks");
     g_autofree char *target = g_file_read_link(hooks, NULL), *above = g_path_get_dirname(hooks);
 
     if (!target) {
-        home_follow_links(view, hooks, 0, show_hook);
+        home_follow_links(job, hooks, 0, show_hook);
         return;
     }
     /* The whole directory is a link, and may lead anywhere. */
@@ -123,6 +123,6 @@ void home_show_git_hooks(const struct home_view *view, const char *directory)
         g_autofree char *hook = ux_path_join(path, name);
 
         if (!strchr(name, '.') && strchr(name, '-') && g_file_test(hook, G_FILE_TEST_IS_EXECUTABLE))
-            home_show_file(view, hook);
+            home_show_file(job, hook);
     }
 }

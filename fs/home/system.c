@@ -11,7 +11,7 @@ const char *const home_system_directories[] = {
 };
 
 /* With those above: that a workspace is in one of these says nothing about what else is. */
-static const char *const crowded_directories[] = {
+static const char *const shared_directories[] = {
     "/",        "/usr/lib", "/usr/local", "/usr/share", "/var/cache",
     "/var/lib", "/var/log", "/var/tmp",   NULL,
 };
@@ -25,12 +25,12 @@ static const char *const users_directories[] = {
 static const char *const temporary_directories[] = {"/run", "/tmp", "/var/tmp"};
 
 /* Elsewhere in the system, what is beside a workspace is more likely a part of the same program. */
-static const char *const project_openers[] = {"/opt", "/var", NULL};
+static const char *const project_parents[] = {"/opt", "/var", NULL};
 
 static bool is_system_directory(const char *path)
 {
     return g_strv_contains(home_system_directories, path) ||
-           g_strv_contains(crowded_directories, path);
+           g_strv_contains(shared_directories, path);
 }
 
 char *home_neighbourhood(const char *workspace)
@@ -41,35 +41,35 @@ char *home_neighbourhood(const char *workspace)
 }
 
 /* A service's account may have one of the system's directories for its home. */
-static void conceal_home(const struct home_view *view, const char *home)
+static void conceal_home(const struct home_view *job, const char *home)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, home);
+    g_autofree char *real = visibility_resolve(job->visibility, home);
 
     if (real && !is_system_directory(real) && strcmp(ux_path_name(real), "sbin") != 0 &&
         strcmp(ux_path_name(real), "bin") != 0)
-        visibility_conceal(view->visibility, real);
+        visibility_conceal(job->visibility, real);
 }
 
-void home_show_system(const struct home_view *view)
+void home_show_system(const struct home_view *job)
 {
-    g_autofree char *neighbourhood = home_neighbourhood(view->workspace);
+    g_autofree char *neighbourhood = home_neighbourhood(job->workspace);
     const struct passwd *account = getpwuid(geteuid());
 
     for (const char *const *path = home_system_directories; *path; path++)
-        visibility_show(view->visibility, *path, VISIBLE_ALL);
-    visibility_show(view->visibility, "/usr/local", VISIBLE_ALL); /* it may be a link */
-    visibility_show(view->visibility, "/.dockerenv", VISIBLE_ALL);
+        visibility_show(job->visibility, *path, VISIBLE_ALL);
+    visibility_show(job->visibility, "/usr/local", VISIBLE_ALL); /* it may be a link */
+    visibility_show(job->visibility, "/.dockerenv", VISIBLE_ALL);
     for (size_t i = 0; i < G_N_ELEMENTS(users_directories); i++)
-        visibility_conceal(view->visibility, users_directories[i]);
+        visibility_conceal(job->visibility, users_directories[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(temporary_directories); i++) {
-        visibility_conceal(view->visibility, temporary_directories[i]);
-        visibility_show(view->visibility, temporary_directories[i], VISIBLE_WAY);
+        visibility_conceal(job->visibility, temporary_directories[i]);
+        visibility_show(job->visibility, temporary_directories[i], VISIBLE_WAY);
     }
-    if (neighbourhood && ux_path_within_any(neighbourhood, project_openers))
-        visibility_conceal(view->visibility, neighbourhood);
-    conceal_home(view, "/home");
-    conceal_home(view, view->home);
+    if (neighbourhood && ux_path_within_any(neighbourhood, project_parents))
+        visibility_conceal(job->visibility, neighbourhood);
+    conceal_home(job, "/home");
+    conceal_home(job, job->home);
     if (account && *account->pw_dir == '/')
-        conceal_home(view, account->pw_dir);
-    visibility_show(view->visibility, g_get_home_dir(), VISIBLE_WAY);
+        conceal_home(job, account->pw_dir);
+    visibility_show(job->visibility, g_get_home_dir(), VISIBLE_WAY);
 }

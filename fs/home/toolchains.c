@@ -58,7 +58,7 @@ static const char *const program_variables[] = {
 
 /* The directory that holds a `bin` may be a project, or have a login in it. So unless it has one of
  * these, which only an installed toolchain has, a job sees no more of it than the next list. */
-static const char *const toolchain_signs[] = {
+static const char *const toolchain_markers[] = {
     "bin/cache/dart-sdk", "bin/m2.conf", "Cellar", "conda-meta", "lib/modules", "pkg/tool",
 };
 static const char *const prefix_parts[] = {"lib", "lib32", "lib64", "libexec",    "include",
@@ -68,8 +68,8 @@ static const char *const system_programs[] = {"/usr/bin", "/usr/sbin", "/bin", "
 
 static bool is_installed_toolchain(const char *prefix)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(toolchain_signs); i++) {
-        g_autofree char *sign = ux_path_join(prefix, toolchain_signs[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(toolchain_markers); i++) {
+        g_autofree char *sign = ux_path_join(prefix, toolchain_markers[i]);
 
         if (access(sign, F_OK) == 0)
             return true;
@@ -77,39 +77,39 @@ static bool is_installed_toolchain(const char *prefix)
     return false;
 }
 
-static void show_prefix(const struct home_view *view, const char *path)
+static void show_prefix(const struct home_view *job, const char *path)
 {
-    g_autofree char *prefix = visibility_resolve(view->visibility, path);
+    g_autofree char *prefix = visibility_resolve(job->visibility, path);
 
-    if (!prefix || visibility_has_all(view->visibility, prefix))
+    if (!prefix || visibility_has_all(job->visibility, prefix))
         return;
-    const bool is_crowded = home_is_too_wide(view, prefix);
+    const bool is_shared = home_is_too_wide(job, prefix);
 
-    if (!is_crowded && is_installed_toolchain(prefix)) {
-        home_show_tool(view, path);
+    if (!is_shared && is_installed_toolchain(prefix)) {
+        home_show_tool(job, path);
         return;
     }
-    home_visit_names(view, path, prefix_parts, home_show_tool);
+    home_visit_names(job, path, prefix_parts, home_show_tool);
     /* In a directory that many programs use, such as HOME, `share` may contain anything. */
-    if (!is_crowded)
-        home_visit_names(view, path, (const char *const[]){"share", NULL}, home_show_tool);
+    if (!is_shared)
+        home_visit_names(job, path, (const char *const[]){"share", NULL}, home_show_tool);
 }
 
 /* A program in a Node.js package imports what is beside it. Returns whether DIRECTORY is one. */
-static bool show_package(const struct home_view *view, const char *directory)
+static bool show_package(const struct home_view *job, const char *directory)
 {
     static const char *const parts[] = {"package.json", "node_modules", "build", "dist",
                                         "lib",          "src",          NULL};
     g_autofree char *manifest = ux_path_join(directory, parts[0]);
 
-    if (home_is_too_wide(view, directory) || access(manifest, F_OK) < 0)
+    if (home_is_too_wide(job, directory) || access(manifest, F_OK) < 0)
         return false;
-    home_visit_names(view, directory, parts, home_show_tool);
+    home_visit_names(job, directory, parts, home_show_tool);
     return true;
 }
 
 /* Shows what the programs in the canonical DIRECTORY need besides. */
-static void show_surroundings(const struct home_view *view, const char *directory)
+static void show_surroundings(const struct home_view *job, const char *directory)
 {
     static const char packages[] = "/node_modules/";
     g_autofree char *inside = g_strconcat(directory, "/", NULL);
@@ -118,67 +118,67 @@ static void show_surroundings(const struct home_view *view, const char *director
 
     if (end) {
         end[strlen(packages)] = '\0';
-        home_show_tool(view, inside);
+        home_show_tool(job, inside);
     } else if (g_str_has_suffix(directory, "/bin") || g_str_has_suffix(directory, "/sbin")) {
-        show_prefix(view, above);
+        show_prefix(job, above);
     }
 }
 
-void home_show_program(const struct home_view *view, const char *path)
+void home_show_program(const struct home_view *job, const char *path)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
     if (!real) {
-        home_show_tool(view, path); /* it may be a link into the workspace */
+        home_show_tool(job, path); /* it may be a link into the workspace */
         return;
     }
     g_autofree char *directory = g_path_get_dirname(real);
-    const bool is_news = !visibility_has(view->visibility, real, false);
+    const bool is_new = !visibility_has(job->visibility, real, false);
 
     if (!g_file_test(real, G_FILE_TEST_IS_REGULAR))
         return;
-    home_show_tool(view, path);
-    if (!is_news)
+    home_show_tool(job, path);
+    if (!is_new)
         return;
     g_autofree char *above = g_path_get_dirname(directory);
 
-    show_surroundings(view, directory);
-    if (!show_package(view, directory))
-        show_package(view, above);
+    show_surroundings(job, directory);
+    if (!show_package(job, directory))
+        show_package(job, above);
 }
 
-static void show_programs(const struct home_view *view, const char *directory)
+static void show_programs(const struct home_view *job, const char *directory)
 {
     g_autofree char *real = g_strv_contains(system_programs, directory)
                                 ? NULL
-                                : home_show(view, directory, VISIBLE_TOOL);
+                                : home_show(job, directory, VISIBLE_TOOL);
 
     if (!real)
         return;
-    show_surroundings(view, real);
-    home_follow_links(view, real, 0, home_show_program);
+    show_surroundings(job, real);
+    home_follow_links(job, real, 0, home_show_program);
 }
 
-static void show_each(const struct home_view *view, const char *const *variables,
-                      home_shower *show_one)
+static void show_each(const struct home_view *job, const char *const *variables,
+                      home_visitor *show_one)
 {
     for (; *variables; variables++) {
-        g_auto(GStrv) paths = g_strsplit(home_variable(view, *variables) ?: "", ":", -1);
+        g_auto(GStrv) paths = g_strsplit(home_variable(job, *variables) ?: "", ":", -1);
 
         for (char **path = paths; *path; path++)
             if (**path == '/')
-                show_one(view, *path);
+                show_one(job, *path);
     }
 }
 
-void home_show_toolchains(const struct home_view *view)
+void home_show_toolchains(const struct home_view *job)
 {
-    g_autoptr(GPtrArray) known = home_locate(view, toolchains);
+    g_autoptr(GPtrArray) known = home_locate(job, toolchains);
 
     EACH (const char, path, known)
-        home_show_tool(view, path);
-    show_each(view, directory_variables, home_show_tool);
-    show_each(view, prefix_variables, show_prefix);
-    show_each(view, program_variables, home_show_program);
-    show_each(view, (const char *const[]){"PATH", NULL}, show_programs);
+        home_show_tool(job, path);
+    show_each(job, directory_variables, home_show_tool);
+    show_each(job, prefix_variables, show_prefix);
+    show_each(job, program_variables, home_show_program);
+    show_each(job, (const char *const[]){"PATH", NULL}, show_programs);
 }

@@ -6,7 +6,7 @@
 #include "ux/path.h"
 
 enum mark {
-    IS_WAY = 1 << 0,
+    IS_ENTRY = 1 << 0,
     IS_TOOL = 1 << 1,
     IS_SHOWN = 1 << 2,
     IS_CONCEALED = 1 << 3,
@@ -51,7 +51,7 @@ struct visibility *visibility_new(const char *const *committed)
         .listed = g_ptr_array_new_with_free_func(g_free),
     };
     for (; *committed; committed++)
-        mark_upwards(visibility, *committed, IS_WAY);
+        mark_upwards(visibility, *committed, IS_ENTRY);
     return visibility;
 }
 
@@ -64,7 +64,7 @@ void visibility_free(struct visibility *visibility)
     g_free(visibility);
 }
 
-static bool commits(const struct visibility *visibility, const char *path)
+static bool is_committed(const struct visibility *visibility, const char *path)
 {
     return ux_path_within_any(path, (const char *const *)visibility->committed);
 }
@@ -73,7 +73,7 @@ static bool commits(const struct visibility *visibility, const char *path)
 struct walk {
     GString *here; /* as far as it has got. Empty at the root */
     GPtrArray *links, *left;
-    bool is_hopeful; /* it goes on through what does not exist */
+    bool allows_missing; /* it goes on through what does not exist */
 };
 
 static void walk_clear(struct walk *walk)
@@ -109,10 +109,10 @@ static bool walk_along(struct visibility *visibility, struct walk *walk, const c
         g_string_append_len(g_string_append_c(walk->here, '/'), path, (ssize_t)length);
 
         const char *target = file_link_at(visibility->links, walk->here->str);
-        if (target ? !*target : walk->is_hopeful)
+        if (target ? !*target : walk->allows_missing)
             continue;
-        const bool follows =
-            target && walk->links->len < FILE_LINKS_MAX && !commits(visibility, walk->here->str);
+        const bool follows = target && walk->links->len < FILE_LINKS_MAX &&
+                             !is_committed(visibility, walk->here->str);
 
         if (follows)
             g_ptr_array_add(walk->links, g_strdup(walk->here->str));
@@ -130,7 +130,7 @@ static bool walk_along(struct visibility *visibility, struct walk *walk, const c
 static bool arrives(struct visibility *visibility, struct walk *walk, const char *path)
 {
     return walk_along(visibility, walk, path) && walk->here->len > 0 &&
-           !commits(visibility, walk->here->str);
+           !is_committed(visibility, walk->here->str);
 }
 
 char *visibility_resolve(struct visibility *visibility, const char *path)
@@ -151,7 +151,7 @@ char *visibility_predict(struct visibility *visibility, const char *path)
 {
     AUTO(walk_clear) struct walk walk = walk_new();
 
-    walk.is_hopeful = true;
+    walk.allows_missing = true;
     if (!arrives(visibility, &walk, path) ||
         visibility_overlaps_committed(visibility, walk.here->str))
         return NULL;
@@ -165,13 +165,13 @@ void visibility_show(struct visibility *visibility, const char *path, enum visib
     const char *real = walk.here->str;
 
     /* A link into the workspace, such as a dotfile's, is of use though it shows nothing more. */
-    if (!has_arrived && extent != VISIBLE_WAY && !commits(visibility, real))
+    if (!has_arrived && extent != VISIBLE_WAY && !is_committed(visibility, real))
         return;
-    mark_upwards(visibility, real, IS_WAY);
+    mark_upwards(visibility, real, IS_ENTRY);
     EACH (const char, link, walk.links)
-        mark_upwards(visibility, link, IS_WAY);
+        mark_upwards(visibility, link, IS_ENTRY);
     EACH (const char, directory, walk.left)
-        mark_upwards(visibility, directory, IS_WAY);
+        mark_upwards(visibility, directory, IS_ENTRY);
     if (!has_arrived || extent == VISIBLE_WAY)
         return;
     set_marks(visibility, real,
@@ -203,7 +203,7 @@ static unsigned deciding_marks(const struct visibility *visibility, const char *
     return 0;
 }
 
-static bool holds_secrets(const char *path)
+static bool may_have_secrets(const char *path)
 {
     static const char *const names[] = {".env", ".envrc", ".condarc", "condarc", ".mambarc", NULL};
 
@@ -213,11 +213,11 @@ static bool holds_secrets(const char *path)
 
 bool visibility_has(const struct visibility *visibility, const char *path, bool is_directory)
 {
-    if (marks_at(visibility, path) & IS_WAY)
+    if (marks_at(visibility, path) & IS_ENTRY)
         return true;
     const unsigned marks = deciding_marks(visibility, path);
 
-    return marks & IS_SHOWN || (marks & IS_TOOL && (is_directory || !holds_secrets(path)));
+    return marks & IS_SHOWN || (marks & IS_TOOL && (is_directory || !may_have_secrets(path)));
 }
 
 bool visibility_has_all(const struct visibility *visibility, const char *path)

@@ -76,11 +76,11 @@ GBytes *logins_blank(enum login_syntax syntax, GBytes *text)
 }
 
 /* The ways in which an edited value may be one of the original's, from the closest on. */
-enum likeness {
-    LIKE_UNCHANGED,
-    LIKE_RENAMED,   /* it is unchanged, in a remote of git's that has another name */
-    LIKE_SAME_HOST, /* it is a URL, of which only the path has changed */
-    LIKENESSES
+enum match {
+    MATCH_UNCHANGED,
+    MATCH_RENAMED,   /* it is unchanged, in a remote of git's that has another name */
+    MATCH_SAME_HOST, /* it is a URL, of which only the path has changed */
+    MATCH_KINDS
 };
 
 /* Where the host starts in the URL that VALUE is. NULL if it is none. */
@@ -118,21 +118,21 @@ static GHashTable *list_registries(const struct scan *scan)
 
 /* Equal for two values that have that likeness, but for their secrets. NULL if it has none. */
 static GBytes *identify(const struct scan *scan, GHashTable *registries, const struct value *value,
-                        enum likeness likeness)
+                        enum match match)
 {
-    if (!value->scope || (likeness == LIKE_RENAMED && !span_is(value->section, "remote")))
+    if (!value->scope || (match == MATCH_RENAMED && !span_is(value->section, "remote")))
         return NULL;
     g_autoptr(GString) rest = remainder_of(scan, value);
     struct span text = span_unquote((struct span){rest->str, rest->str + rest->len});
 
-    if (likeness == LIKE_SAME_HOST) {
+    if (match == MATCH_SAME_HOST) {
         const char *host = host_in(text), *slash = host ? skip_until(host, text.end, "/") : NULL;
 
         if (!host || slash == text.end)
             return NULL;
         text.end = slash;
     }
-    GString *identity = g_string_new(likeness == LIKE_RENAMED ? "" : value->scope);
+    GString *identity = g_string_new(match == MATCH_RENAMED ? "" : value->scope);
 
     g_string_append_printf(identity, " %zu ", span_size(value->key));
     append(identity, value->key.start, value->key.end);
@@ -146,7 +146,7 @@ static GBytes *identify(const struct scan *scan, GHashTable *registries, const s
 /* A value of the edited text, and what it gets back. */
 struct pairing {
     const struct value *original; /* or NULL */
-    enum likeness likeness;
+    enum match match;
     bool is_withheld;
     size_t offset; /* in the result, of what was put back */
 };
@@ -166,7 +166,7 @@ static void restorer_clear(struct restorer *restorer)
 }
 
 /* Values with no login take part too, so that none gains the login of another that was removed. */
-static void pair_values(struct restorer *restorer, enum likeness likeness)
+static void pair_values(struct restorer *restorer, enum match match)
 {
     g_autoptr(GHashTable) waiting = g_hash_table_new_full(
         g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_queue_free);
@@ -174,9 +174,9 @@ static void pair_values(struct restorer *restorer, enum likeness likeness)
     g_autoptr(GHashTable) before = list_registries(original), after = list_registries(edited);
 
     for (unsigned i = 0; i < original->values->len; i++) {
-        g_autoptr(GBytes) identity =
-            restorer->is_paired[i] ? NULL
-                                   : identify(original, before, value_at(original, i), likeness);
+        g_autoptr(GBytes) identity = restorer->is_paired[i]
+                                         ? NULL
+                                         : identify(original, before, value_at(original, i), match);
 
         if (identity && !g_hash_table_contains(waiting, identity))
             g_hash_table_insert(waiting, g_bytes_ref(identity), g_queue_new());
@@ -188,10 +188,10 @@ static void pair_values(struct restorer *restorer, enum likeness likeness)
         struct value value = *value_at(edited, i);
 
         /* It is unchanged only if it reads as it was shown, so all of it counts. */
-        if (likeness != LIKE_SAME_HOST)
+        if (match != MATCH_SAME_HOST)
             value.count = 0;
         g_autoptr(GBytes) identity =
-            pairing->original ? NULL : identify(edited, after, &value, likeness);
+            pairing->original ? NULL : identify(edited, after, &value, match);
         GQueue *queue = identity ? g_hash_table_lookup(waiting, identity) : NULL;
 
         if (!queue || g_queue_is_empty(queue))
@@ -200,8 +200,8 @@ static void pair_values(struct restorer *restorer, enum likeness likeness)
         const struct value *found = value_at(original, index);
 
         restorer->is_paired[index] = true;
-        *pairing = (struct pairing){found, likeness, found->count == 0 || value.count > 0};
-        if (likeness == LIKE_SAME_HOST && !pairing->is_withheld)
+        *pairing = (struct pairing){found, match, found->count == 0 || value.count > 0};
+        if (match == MATCH_SAME_HOST && !pairing->is_withheld)
             pairing->is_withheld =
                 secret_of(original, found, 0).start != host_in(span_unquote(found->text));
     }
@@ -213,11 +213,10 @@ static bool is_restored(const struct pairing *pairing)
 }
 
 /* What a pairing takes from the original. */
-static struct span donation_of(const struct restorer *restorer, const struct pairing *pairing)
+static struct span restored_part(const struct restorer *restorer, const struct pairing *pairing)
 {
-    return pairing->likeness == LIKE_SAME_HOST
-               ? secret_of(&restorer->original, pairing->original, 0)
-               : pairing->original->text;
+    return pairing->match == MATCH_SAME_HOST ? secret_of(&restorer->original, pairing->original, 0)
+                                             : pairing->original->text;
 }
 
 static GBytes *put_back(struct restorer *restorer, GBytes *edited)
@@ -231,14 +230,13 @@ static GBytes *put_back(struct restorer *restorer, GBytes *edited)
 
         if (!is_restored(pairing) || text.start < at)
             continue;
-        const struct span donation = donation_of(restorer, pairing);
-        const char *host = pairing->likeness == LIKE_SAME_HOST ? host_in(span_unquote(text)) : NULL;
-        const size_t padding =
-            span_size(donation) - (host ? 0 : MIN(span_size(text), span_size(donation)));
+        const struct span part = restored_part(restorer, pairing);
+        const char *host = pairing->match == MATCH_SAME_HOST ? host_in(span_unquote(text)) : NULL;
+        const size_t padding = span_size(part) - (host ? 0 : MIN(span_size(text), span_size(part)));
 
         append(result, at, host ?: text.start);
         pairing->offset = result->len;
-        append(result, donation.start, donation.end);
+        append(result, part.start, part.end);
         append(result, host ?: text.end, text.end);
         /* The spaces that stood in for the login go, unless the edit has tidied them away. */
         at = text.end +
@@ -268,12 +266,12 @@ static bool check_hidden(struct restorer *restorer, GBytes *result)
         struct pairing *pairing = &restorer->pairings[i];
 
         for (unsigned j = 0; is_restored(pairing) && j < pairing->original->count; j++) {
-            const struct span donation = donation_of(restorer, pairing);
+            const struct span part = restored_part(restorer, pairing);
             const struct span secret = secret_of(&restorer->original, pairing->original, j);
 
-            if (secret.end > donation.end)
+            if (secret.end > part.end)
                 break;
-            const char *place = start + pairing->offset + (secret.start - donation.start);
+            const char *place = start + pairing->offset + (secret.start - part.start);
 
             pairing->is_withheld = g_hash_table_lookup(ends, place) != place + span_size(secret);
             is_safe &= !pairing->is_withheld;
@@ -292,8 +290,8 @@ GBytes *logins_restore(enum login_syntax syntax, GBytes *edited, GBytes *origina
         return g_bytes_ref(edited);
     restorer.pairings = g_new0(struct pairing, restorer.edited.values->len);
     restorer.is_paired = g_new0(bool, restorer.original.values->len);
-    for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
-        pair_values(&restorer, likeness);
+    for (enum match match = 0; match < MATCH_KINDS; match++)
+        pair_values(&restorer, match);
     for (int tries = 0; tries < 2; tries++) {
         g_autoptr(GBytes) result = put_back(&restorer, edited);
 

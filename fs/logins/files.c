@@ -7,7 +7,7 @@
 #include "ux/scope.h"
 
 enum {
-    LARGEST = 1 << 20, /* of a file that is searched for the names of others */
+    SEARCHED_SIZE_MAX = 1 << 20, /* of a file that is searched for the names of others */
     MOST_INCLUDED = 256,
 };
 
@@ -48,7 +48,7 @@ static GBytes *read_settings(const char *path)
     GBytes *text = NULL;
 
     if (fd >= 0)
-        file_read_start(fd, MIN(status.st_size, LARGEST), &text);
+        file_read_start(fd, MIN(status.st_size, SEARCHED_SIZE_MAX), &text);
     return text ?: g_bytes_new(NULL, 0);
 }
 
@@ -73,24 +73,25 @@ static char *path_in(struct span value, const char *directory, const char *home)
 }
 
 /* A setting that names a file. Only git's have a section. */
-struct naming {
+struct path_setting {
     const char *section, *key;
 };
 
 /* Adds to PATHS those that the file at PATH has under NAMINGS, which end with an empty one. */
-static void gather(GPtrArray *paths, const char *path, const struct naming *namings,
-                   const char *directory, const char *home)
+static void collect_paths(GPtrArray *paths, const char *path, const struct path_setting *settings,
+                          const char *directory, const char *home)
 {
     g_autoptr(GBytes) text = read_settings(path);
     AUTO(logins_scan_clear)
-    struct scan scan = logins_scan_text(namings->section ? LOGIN_GIT : LOGIN_INI, text, true);
+    struct scan scan = logins_scan_text(settings->section ? LOGIN_GIT : LOGIN_INI, text, true);
 
     for (unsigned i = 0; i < scan.values->len && paths->len < MOST_INCLUDED; i++) {
         const struct value *value = &g_array_index(scan.values, struct value, i);
 
-        for (const struct naming *naming = namings; naming->key && !value->is_comment; naming++) {
-            if (!span_is(value->key, naming->key) ||
-                (naming->section && !span_is(value->section, naming->section)))
+        for (const struct path_setting *setting = settings; setting->key && !value->is_comment;
+             setting++) {
+            if (!span_is(value->key, setting->key) ||
+                (setting->section && !span_is(value->section, setting->section)))
                 continue;
             g_autofree char *named = path_in(value->text, directory, home);
 
@@ -102,13 +103,13 @@ static void gather(GPtrArray *paths, const char *path, const struct naming *nami
 
 GPtrArray *logins_git_includes(const char *path, const char *home)
 {
-    static const struct naming includes[] = {{"include", "path"}, {"includeIf", "path"}, {0}};
+    static const struct path_setting includes[] = {{"include", "path"}, {"includeIf", "path"}, {0}};
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
     g_ptr_array_add(paths, g_strdup(path));
     EACH (const char, each, paths) {
         g_autofree char *directory = g_path_get_dirname(each);
-        gather(paths, each, includes, directory, home);
+        collect_paths(paths, each, includes, directory, home);
     }
     g_ptr_array_remove_index(paths, 0);
     return paths;
@@ -116,7 +117,7 @@ GPtrArray *logins_git_includes(const char *path, const char *home)
 
 GPtrArray *logins_git_named_files(const char *path, const char *home)
 {
-    static const struct naming namings[] = {
+    static const struct path_setting settings[] = {
         {"core", "excludesFile"}, {"core", "attributesFile"},    {"core", "hooksPath"},
         {"commit", "template"},   {"init", "templateDir"},       {"http", "sslCAInfo"},
         {"http", "sslCAPath"},    {"gpg", "allowedSignersFile"}, {0},
@@ -124,9 +125,9 @@ GPtrArray *logins_git_named_files(const char *path, const char *home)
     g_autoptr(GPtrArray) included = logins_git_includes(path, home);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
-    gather(paths, path, namings, NULL, home);
+    collect_paths(paths, path, settings, NULL, home);
     EACH (const char, each, included)
-        gather(paths, each, namings, NULL, home);
+        collect_paths(paths, each, settings, NULL, home);
     return paths;
 }
 
@@ -134,6 +135,6 @@ GPtrArray *logins_npm_named_files(const char *path, const char *home)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
-    gather(paths, path, (const struct naming[]){{NULL, "cafile"}, {0}}, NULL, home);
+    collect_paths(paths, path, (const struct path_setting[]){{NULL, "cafile"}, {0}}, NULL, home);
     return paths;
 }

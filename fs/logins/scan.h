@@ -20,23 +20,23 @@ struct value {
 
 struct scan {
     enum login_syntax syntax;
-    bool keeps_all; /* and not only the values that have secrets */
+    bool lists_all; /* and not only the values that have secrets */
     GArray *values; /* of struct value, in the file's order. No two overlap */
     GArray *secrets;
     GStringChunk *scopes;
 };
 
 /* syntax.c. The spans point into TEXT. */
-struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all);
+struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool lists_all);
 void logins_scan_clear(struct scan *scan);
 
 /* secrets.c: adds those of VALUE, which is the value of KEY, to the scan's. */
-void logins_secrets_find(struct scan *scan, struct span key, struct span value);
+void logins_find_in_value(struct scan *scan, struct span key, struct span value);
 
 /* The same for a LINE of a script. Returns its end, which a quoted secret moves up to LIMIT. */
-const char *logins_secrets_find_in_line(struct scan *scan, struct span line, const char *limit);
+const char *logins_find_in_line(struct scan *scan, struct span line, const char *limit);
 
-bool logins_secrets_is_token(struct span word); /* of a well-known service */
+bool logins_is_known_token(struct span word); /* of a well-known service */
 
 static inline size_t span_size(struct span span)
 {

@@ -40,7 +40,7 @@ enum suspicion {
 };
 
 /* `smtpPass2` and `SMTP-PASS` both become `smtp_pass`. */
-static void spell_name(struct span key, char name[2 * LONGEST_NAME + 1])
+static void normalize_name(struct span key, char name[2 * LONGEST_NAME + 1])
 {
     while (key.end > key.start && !g_ascii_isalpha(key.end[-1]))
         key.end--;
@@ -58,7 +58,7 @@ static enum suspicion suspect(struct span key)
 
     if (span_size(key) == 0)
         return SUSPECT_NOTHING;
-    spell_name(key, name);
+    normalize_name(key, name);
     const bool is_harmless = logins_matches_any(harmless_names, name);
 
     if (g_str_has_suffix(name, "access_key_id") ||
@@ -162,7 +162,7 @@ struct reader {
     const char *limit; /* of a quoted secret */
     char quote;        /* that is open, or 0 */
     bool is_setting;   /* the command takes a name and a value, as `setenv` does */
-    size_t judged;     /* bytes of values, which bounds the work on those that nest */
+    size_t examined;   /* bytes of values, which bounds the work on those that nest */
 };
 
 static bool is_word_character(char c)
@@ -179,7 +179,7 @@ static struct span word_at(const char *at, const char *end)
     return word;
 }
 
-bool logins_secrets_is_token(struct span word)
+bool logins_is_known_token(struct span word)
 {
     g_autofree char *sample = sample_of(word);
     return logins_has_token_shape(sample) && strpbrk(sample, G_CSET_A_2_Z G_CSET_DIGITS);
@@ -194,7 +194,7 @@ static bool is_token(struct span word, struct span text)
         return false;
     /* conda, and some servers of tools, take a token as a part of the path. */
     if (!span_is(before, "/t/") && !span_is(before, "/s/"))
-        return logins_secrets_is_token(word);
+        return logins_is_known_token(word);
     g_autofree char *sample = sample_of(word);
 
     return logins_looks_like_token(sample);
@@ -335,8 +335,8 @@ static const char *read_word(struct reader *reader, struct span word)
     const enum suspicion suspicion = suspect(word);
     const struct span value = suspicion ? value_after(reader, word) : (struct span){0};
 
-    reader->judged += span_size(value);
-    if (span_size(value) == 0 || (reader->judged <= MOST_NESTED * span_size(reader->text) &&
+    reader->examined += span_size(value);
+    if (span_size(value) == 0 || (reader->examined <= MOST_NESTED * span_size(reader->text) &&
                                   !is_secret(scan, suspicion, value)))
         return word.end;
     if (is_among(*word.end, "\"'"))
@@ -346,7 +346,7 @@ static const char *read_word(struct reader *reader, struct span word)
     return add_secret(scan, value);
 }
 
-const char *logins_secrets_find_in_line(struct scan *scan, struct span line, const char *limit)
+const char *logins_find_in_line(struct scan *scan, struct span line, const char *limit)
 {
     struct reader reader = {scan, line, limit};
     const char *at = line.start;
@@ -367,7 +367,7 @@ const char *logins_secrets_find_in_line(struct scan *scan, struct span line, con
     return reader.text.end;
 }
 
-void logins_secrets_find(struct scan *scan, struct span key, struct span value)
+void logins_find_in_value(struct scan *scan, struct span key, struct span value)
 {
     struct span inner = span_unquote(value);
 
@@ -379,5 +379,5 @@ void logins_secrets_find(struct scan *scan, struct span key, struct span value)
     }
     if (names_proxy(key))
         inner.start = find_login(scan, inner.start, inner.end, false);
-    logins_secrets_find_in_line(scan, inner, inner.end);
+    logins_find_in_line(scan, inner, inner.end);
 }

@@ -5,7 +5,7 @@
 #include "logins/scan.h"
 
 enum {
-    DEEPEST = 64 /* keys that nest further share a scope, in which no login is put back */
+    DEPTH_MAX = 64 /* keys that nest further share a scope, in which no login is put back */
 };
 
 struct level {
@@ -16,9 +16,9 @@ struct level {
 struct parser {
     struct scan *scan;
     const char *start, *end; /* of the file */
-    struct value now;        /* the scope, section and key that apply */
+    struct value current;    /* the scope, section and key that apply */
     bool in_comment;
-    struct level levels[DEEPEST];
+    struct level levels[DEPTH_MAX];
     unsigned depth;
 };
 
@@ -31,7 +31,7 @@ static const char *line_end(const struct parser *parser, const char *at)
 
 static const char *scope_within(struct parser *parser, const char *scope, struct span name)
 {
-    if (!parser->scan->keeps_all || !scope)
+    if (!parser->scan->lists_all || !scope)
         return scope;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 
@@ -41,10 +41,10 @@ static const char *scope_within(struct parser *parser, const char *scope, struct
 }
 
 /* Its secrets are those from FIRST on. */
-static void keep_value(struct parser *parser, struct span key, struct span text, unsigned first)
+static void record_value(struct parser *parser, struct span key, struct span text, unsigned first)
 {
-    struct value value = {parser->now.scope,
-                          parser->now.section,
+    struct value value = {parser->current.scope,
+                          parser->current.section,
                           key,
                           text,
                           first,
@@ -56,7 +56,7 @@ static void keep_value(struct parser *parser, struct span key, struct span text,
         value.text.end =
             MAX(text.end,
                 g_array_index(parser->scan->secrets, struct span, first + value.count - 1).end);
-    if (value.count > 0 || parser->scan->keeps_all)
+    if (value.count > 0 || parser->scan->lists_all)
         g_array_append_val(parser->scan->values, value);
 }
 
@@ -69,8 +69,8 @@ static const char *add_value(struct parser *parser, struct span key, const char 
 
     while (text.end > start && g_ascii_isspace(text.end[-1]))
         text.end--;
-    logins_secrets_find(parser->scan, key, text);
-    keep_value(parser, key, text, first);
+    logins_find_in_value(parser->scan, key, text);
+    record_value(parser, key, text, first);
     return end;
 }
 
@@ -78,7 +78,7 @@ static const char *add_value(struct parser *parser, struct span key, const char 
 static const char *read_comment(struct parser *parser, const char *at)
 {
     const char *end = line_end(parser, at), *file_end = parser->end;
-    const struct value before = parser->now;
+    const struct value before = parser->current;
 
     at = skip_over(at, end, "#;!");
     if (parser->in_comment || parser->scan->syntax == LOGIN_JSON)
@@ -89,7 +89,7 @@ static const char *read_comment(struct parser *parser, const char *at)
         at = read_line(parser, at);
     parser->end = file_end;
     parser->in_comment = false;
-    parser->now = before;
+    parser->current = before;
     return end;
 }
 
@@ -115,9 +115,9 @@ static const char *read_git_heading(struct parser *parser, const char *at)
     while (end < parser->end && !is_among(*end, "]\r\n"))
         end = *end == '"' ? string_end(parser, end) : end + 1;
     end += end < parser->end && *end == ']';
-    parser->now = (struct value){"", {at + 1, skip_until(at + 1, end, " \t.]")}};
+    parser->current = (struct value){"", {at + 1, skip_until(at + 1, end, " \t.]")}};
     add_value(parser, (struct span){0}, at, end);
-    parser->now.scope = scope_within(parser, "", (struct span){at, end});
+    parser->current.scope = scope_within(parser, "", (struct span){at, end});
     return end;
 }
 
@@ -156,12 +156,12 @@ static const char *read_ini(struct parser *parser, const char *line, const char 
     const bool has_sign = sign < end && is_among(*sign, "=:");
 
     if (*at == '[' && !parser->in_comment) {
-        parser->now.scope = scope_within(parser, "", span_trim((struct span){at, end}));
+        parser->current.scope = scope_within(parser, "", span_trim((struct span){at, end}));
         return end;
     }
     if (span_starts((struct span){key.end, end}, "://") ||
         (!has_sign && parser->in_comment && *at != '"') ||
-        (sign == end && logins_secrets_is_token(key)))
+        (sign == end && logins_is_known_token(key)))
         return add_value(parser, (struct span){0}, line, end);
     while (parser->scan->syntax == LOGIN_PROPERTIES && end < parser->end && end[-1] == '\\')
         end =
@@ -171,10 +171,10 @@ static const char *read_ini(struct parser *parser, const char *line, const char 
 
 static void enter_level(struct parser *parser, size_t indent, struct span key)
 {
-    if (parser->depth < DEEPEST)
-        parser->levels[parser->depth++] = (struct level){indent, parser->now.scope};
-    parser->now.scope =
-        parser->depth < DEEPEST ? scope_within(parser, parser->now.scope, key) : NULL;
+    if (parser->depth < DEPTH_MAX)
+        parser->levels[parser->depth++] = (struct level){indent, parser->current.scope};
+    parser->current.scope =
+        parser->depth < DEPTH_MAX ? scope_within(parser, parser->current.scope, key) : NULL;
 }
 
 /* The colon that ends the key at AT, or END. */
@@ -230,7 +230,7 @@ static const char *read_yaml(struct parser *parser, const char *line, const char
 
     while (!parser->in_comment && parser->depth > 0 &&
            parser->levels[parser->depth - 1].indent >= indent)
-        parser->now.scope = parser->levels[--parser->depth].scope;
+        parser->current.scope = parser->levels[--parser->depth].scope;
     if (colon == end)
         return add_value(parser, (struct span){0}, item, end);
     const struct span key = span_unquote((struct span){at, colon});
@@ -248,13 +248,13 @@ static const char *read_yaml(struct parser *parser, const char *line, const char
 static const char *read_punctuation(struct parser *parser, const char *at)
 {
     if (!parser->in_comment && *at == '{')
-        enter_level(parser, 0, parser->now.key);
+        enter_level(parser, 0, parser->current.key);
     else if (!parser->in_comment && *at == '}' && parser->depth > 0)
-        parser->now.scope = parser->levels[--parser->depth].scope;
+        parser->current.scope = parser->levels[--parser->depth].scope;
     if (is_among(*at, "{}"))
-        parser->now.section = *at == '{' ? parser->now.key : (struct span){0};
+        parser->current.section = *at == '{' ? parser->current.key : (struct span){0};
     if (is_among(*at, "]{}"))
-        parser->now.key = (struct span){0};
+        parser->current.key = (struct span){0};
     return at + 1;
 }
 
@@ -276,30 +276,30 @@ static const char *read_token(struct parser *parser, const char *line, const cha
     const bool is_option =
         span_starts(inner, "--") && !span_starts(inner, "---") && !span_has(inner, "=");
     /* The values in that table of Codex's are the names of variables. */
-    const bool is_named = !is_key && !(is_option && span_starts(parser->now.key, "--")) &&
-                          !span_has(parser->now.section, "env_http_headers");
+    const bool is_named = !is_key && !(is_option && span_starts(parser->current.key, "--")) &&
+                          !span_has(parser->current.section, "env_http_headers");
 
     if (is_string)
-        add_value(parser, is_named ? parser->now.key : (struct span){0}, at, end);
+        add_value(parser, is_named ? parser->current.key : (struct span){0}, at, end);
     else if (parser->in_comment &&
              (!is_key || span_starts((struct span){next, parser->end}, "://")))
         return add_value(parser, (struct span){0}, line, parser->end);
     if (is_key || is_option)
-        parser->now.key = inner;
-    else if (!is_string || span_starts(parser->now.key, "--"))
-        parser->now.key = (struct span){0};
+        parser->current.key = inner;
+    else if (!is_string || span_starts(parser->current.key, "--"))
+        parser->current.key = (struct span){0};
     return end;
 }
 
 static const char *read_toml(struct parser *parser, const char *line, const char *at)
 {
-    if (*at != '[' || parser->now.key.start || parser->depth > 0 || parser->in_comment)
+    if (*at != '[' || parser->current.key.start || parser->depth > 0 || parser->in_comment)
         return read_token(parser, line, at);
     const struct span heading = {at, skip_until(at, parser->end, "]\r\n")};
 
-    parser->now = (struct value){"", heading};
+    parser->current = (struct value){"", heading};
     add_value(parser, (struct span){0}, at, heading.end);
-    parser->now.scope = scope_within(parser, "", heading);
+    parser->current.scope = scope_within(parser, "", heading);
     return heading.end;
 }
 
@@ -311,11 +311,10 @@ static const char *read_script(struct parser *parser, const char *line, const ch
 
     if (span_starts(text, "\" ") || span_starts(text, "\"let "))
         text.start++;
-    const char *end =
-        logins_secrets_find_in_line(parser->scan, text, *at == '#' ? text.end : parser->end);
+    const char *end = logins_find_in_line(parser->scan, text, *at == '#' ? text.end : parser->end);
 
-    keep_value(parser, (struct span){0}, (struct span){line, span_trim((struct span){at, end}).end},
-               first);
+    record_value(parser, (struct span){0},
+                 (struct span){line, span_trim((struct span){at, end}).end}, first);
     return end;
 }
 
@@ -366,10 +365,10 @@ static const char *read_line(struct parser *parser, const char *line)
     }
 }
 
-struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool keeps_all)
+struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool lists_all)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    struct scan scan = {syntax, keeps_all, g_array_new(false, false, sizeof(struct value)),
+    struct scan scan = {syntax, lists_all, g_array_new(false, false, sizeof(struct value)),
                         g_array_new(false, false, sizeof(struct span)), g_string_chunk_new(1024)};
     const char *at = g_bytes_get_data(text, NULL);
 

@@ -156,11 +156,11 @@ static int find_written(const struct search *search, const struct change *change
 {
     const struct version *version = change->new, *old = change->old;
     const struct image_node *node = version->node;
-    const bool keeps_contents = (!node || image_has_base_content(node)) && old &&
-                                g_strcmp0(version->origin, old->path) == 0;
+    const bool has_same_contents = (!node || image_has_base_content(node)) && old &&
+                                   g_strcmp0(version->origin, old->path) == 0;
     g_autoptr(GPtrArray) before = g_ptr_array_new();
 
-    if (!keeps_contents)
+    if (!has_same_contents)
         TRY(scan_new_contents(search, version, found));
     if (node && staged_owns_xattrs(&node->staged))
         scan_xattrs(search, version, found);
@@ -178,11 +178,11 @@ static bool is_newly_named(const struct search *search, const struct secret *sec
                            const char *path)
 {
     const char *at = secret_find(secret, path, strlen(path));
-    g_autofree char *holder =
+    g_autofree char *prefix =
         at ? g_strndup(path, strchrnul(at + secret->length, '/') - path) : NULL;
     struct attr attr;
 
-    return at && (base_find(search->reviewer->changes->image->base, holder, &attr, NULL) < 0 ||
+    return at && (base_find(search->reviewer->changes->image->base, prefix, &attr, NULL) < 0 ||
                   !attr.mode);
 }
 
@@ -242,7 +242,8 @@ void secrets_review(const struct secrets_reviewer *reviewer)
             reviewer->hold(reviewer->context, "", "a secret's fingerprint cannot be read");
             continue;
         }
-        secret->value = g_strdup(mask_recall(secret)); /* with which the search is much quicker */
+        secret->value =
+            g_strdup(mask_known_value(secret)); /* with which the search is much quicker */
         search.longest = MAX(search.longest, secret->length);
         g_ptr_array_add(secrets, secret);
     }

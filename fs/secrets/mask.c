@@ -39,7 +39,7 @@ void ux_mask_variables(char *const *variables)
     }
 }
 
-const char *mask_recall(const struct secret *secret)
+const char *mask_known_value(const struct secret *secret)
 {
     for (const GSList *each = all_known(); each; each = each->next) {
         const struct secret *other = each->data;
@@ -60,7 +60,7 @@ void mask_fingerprints(char *const *stored)
     for (; *stored; stored++) {
         OWNED(secret) secret = secret_parse(*stored);
 
-        if (secret && !mask_recall(secret) &&
+        if (secret && !mask_known_value(secret) &&
             !g_slist_find_custom(all_known(), secret, compare_digests))
             add_known(g_steal_pointer(&secret));
     }
@@ -109,7 +109,7 @@ static bool match_escape(const char **text, const char **value)
  * Moves *TEXT and *VALUE on for as long as the one spells the other: as in a URL, a shell's quotes,
  * JSON, or a host's name, which has no capitals.
  */
-static void match_spelling(const char **text, const char **value)
+static void match_encoded(const char **text, const char **value)
 {
     for (const char *start = *text; **text && **value;) {
         const char found = **text, wanted = **value;
@@ -140,8 +140,8 @@ struct findings {
 };
 
 /* Where two values overlap both go, and the longer one is named. */
-static void claim(struct findings *findings, const struct secret *secret, const char *start,
-                  const char *end)
+static void mark_secret(struct findings *findings, const struct secret *secret, const char *start,
+                        const char *end)
 {
     findings->owners = findings->owners ?: g_new0(const struct secret *, findings->length);
     for (const char *at = start; at < end; at++) {
@@ -158,11 +158,11 @@ static void find_exact(struct findings *findings, const struct secret *secret)
 
     for (const char *at = findings->text; (at = secret_find(secret, at, end - at));
          at += secret->length)
-        claim(findings, secret, at, at + secret->length);
+        mark_secret(findings, secret, at, at + secret->length);
 }
 
 /* A long text may have been cut on its way here, in the middle of a value. */
-static void find_spelt(struct findings *findings, const struct secret *secret)
+static void find_encoded(struct findings *findings, const struct secret *secret)
 {
     const char first = *secret->value;
     const char starts[] = {first, g_ascii_tolower(first), '%', '\\', '\'', '+', '\0'};
@@ -171,12 +171,12 @@ static void find_spelt(struct findings *findings, const struct secret *secret)
     for (const char *at = findings->text; (at = strpbrk(at, starts));) {
         const char *end = at, *rest = secret->value;
 
-        match_spelling(&end, &rest);
+        match_encoded(&end, &rest);
         if (*rest && !(may_be_cut && !*end && rest - secret->value >= SECRET_SHORTEST)) {
             at++;
             continue;
         }
-        claim(findings, secret, at, end);
+        mark_secret(findings, secret, at, end);
         at = end;
     }
 }
@@ -190,7 +190,7 @@ char *ux_mask_values(const char *text)
 
         find_exact(&findings, secret);
         if (secret->value)
-            find_spelt(&findings, secret);
+            find_encoded(&findings, secret);
     }
     if (!findings.owners)
         return g_strdup(text);

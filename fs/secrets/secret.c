@@ -67,7 +67,7 @@ static char *digest_of(const struct secret *secret, const char *bytes)
                                    (const void *)bytes, secret->length);
 }
 
-static bool is_at(const struct secret *secret, const char *bytes)
+static bool has_digest(const struct secret *secret, const char *bytes)
 {
     g_autofree char *digest = digest_of(secret, bytes);
     return strcmp(digest, secret->digest) == 0;
@@ -75,7 +75,7 @@ static bool is_at(const struct secret *secret, const char *bytes)
 
 bool secret_matches(const struct secret *secret, const char *value)
 {
-    return strlen(value) == secret->length && is_at(secret, value);
+    return strlen(value) == secret->length && has_digest(secret, value);
 }
 
 const char *secret_find(const struct secret *secret, const char *bytes, size_t size)
@@ -89,7 +89,7 @@ const char *secret_find(const struct secret *secret, const char *bytes, size_t s
     for (size_t i = 0; i < secret->length; i++)
         weight *= secret->salt;
     for (const char *at = bytes, *last = bytes + size - secret->length;; at++) {
-        if (filter_of(hash) == secret->filter && is_at(secret, at))
+        if (filter_of(hash) == secret->filter && has_digest(secret, at))
             return at;
         if (at == last)
             return NULL;

@@ -47,4 +47,4 @@ void secrets_add_fingerprints(char ***stored, char *const *variables);
 void mask_fingerprints(char *const *stored);
 
 /* The value behind the fingerprint of SECRET, if this process was given it; or NULL. Borrowed. */
-const char *mask_recall(const struct secret *secret);
+const char *mask_known_value(const struct secret *secret);

@@ -15,7 +15,7 @@
 #define NAME_BYTES LETTERS G_CSET_DIGITS "_-."
 
 enum {
-    DEEPEST = 8, /* layers of quotes. Each reads the text once more */
+    DEPTH_MAX = 8, /* layers of quotes. Each reads the text once more */
     LONGEST_NAME = 128
 };
 
@@ -100,7 +100,7 @@ static const char *hide_up_to(struct reader *reader, const char *value, const ch
     const bool is_shown = is_reference(value);
 
     for (; value < end && !may_run_something(value); value++) {
-        if (reader->words.is_unsure && strchr(WORDS_BLANKS, *value))
+        if (reader->words.is_ambiguous && strchr(WORDS_BLANKS, *value))
             break;
         reader->hidden[word->origins[value - word->text]] |= !is_shown;
     }
@@ -298,7 +298,7 @@ static void read_script(struct excerpt script, bool *hidden, int depth)
             reader.is_curl = false;
         }
         reader.expected = read_word(&reader);
-        if (reader.words.is_script && depth < DEEPEST)
+        if (reader.words.is_script && depth < DEPTH_MAX)
             read_script(reader.words.word, hidden, depth + 1);
     }
     words_clear(&reader.words);

@@ -37,7 +37,7 @@ static void skip_separators(struct words *words)
         if (!strchr(WORDS_BLANKS WORDS_OPERATORS, *at))
             return;
         words->starts_command |= !strchr(WORDS_BLANKS, *at);
-        words->is_unsure |= changes_quoting(at);
+        words->is_ambiguous |= changes_quoting(at);
     }
 }
 
@@ -63,13 +63,13 @@ bool words_next(struct words *words)
             quote = (char)(quote ? 0 : *at);
             continue;
         }
-        words->is_unsure |= quote != '\'' && changes_quoting(at);
+        words->is_ambiguous |= quote != '\'' && changes_quoting(at);
         words->at += is_escape(at, quote);
         words->word.text[length] = source->text[words->at];
         words->word.origins[length++] = source->origins ? source->origins[words->at] : words->at;
     }
     words->word.text[length] = '\0';
-    words->is_unsure |= quote != 0;
+    words->is_ambiguous |= quote != 0;
     words->is_script = length < words->at - start &&
                        strpbrk(words->word.text, WORDS_BLANKS WORDS_OPERATORS "'\"\\");
     return words->at > start;

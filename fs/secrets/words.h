@@ -21,7 +21,7 @@ struct words {
     bool is_script;      /* it had quotes, and would be split or unquoted if it were read again */
 
     /* Something has come, such as a comment, after which a shell may pair quotes otherwise. */
-    bool is_unsure;
+    bool is_ambiguous;
 };
 
 struct words words_begin(struct excerpt source); /* borrows SOURCE */

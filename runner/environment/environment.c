@@ -24,7 +24,7 @@ static const struct {
     {"npm_config_update_notifier", "false"},
 };
 
-static void say_withheld(char **built)
+static void report_withheld(char **built)
 {
     g_auto(GStrv) names = g_listenv();
     g_autoptr(GPtrArray) withheld = g_ptr_array_new_null_terminated(8, NULL, true);
@@ -34,7 +34,7 @@ static void say_withheld(char **built)
             !variables_is_expected(*name))
             g_ptr_array_add(withheld, *name);
     if (withheld->len > 0)
-        invocation_keep_own(withheld);
+        invocation_remove_inherited(withheld);
     /* A build goes differently without one of these, wherever it was set. */
     for (char **name = names; *name; name++)
         if (!g_environ_getenv(built, *name) && variables_is_expected(*name))
@@ -95,7 +95,7 @@ int environment_build(const struct ux_job_options *options, const char *director
         if (value)
             built = g_environ_setenv(built, name, value, true);
     }
-    say_withheld(built);
+    report_withheld(built);
     for (size_t i = 0; i < G_N_ELEMENTS(quiet_settings); i++)
         built = g_environ_setenv(built, quiet_settings[i].name, quiet_settings[i].value, false);
 

@@ -50,18 +50,18 @@ static bool wraps(char **line, char **ours)
 
 /* How a process was run. */
 struct call {
-    pid_t caller;   /* the nearest process above that does more than wrap it */
-    char **line;    /* what that ran */
-    char **given;   /* the variables that the process started with, in their order */
-    char **callers; /* and those that the caller did, or NULL if they cannot be read */
-    char *program;  /* the name of the caller's executable */
+    pid_t caller;       /* the nearest process above that does more than wrap it */
+    char **line;        /* what that ran */
+    char **given;       /* the variables that the process started with, in their order */
+    char **inheritable; /* and those that the caller did, or NULL if they cannot be read */
+    char *program;      /* the name of the caller's executable */
 };
 
 static void call_clear(struct call *call)
 {
     g_strfreev(call->line);
     g_strfreev(call->given);
-    g_strfreev(call->callers);
+    g_strfreev(call->inheritable);
     g_free(call->program);
 }
 
@@ -81,7 +81,7 @@ static struct call call_of(pid_t pid)
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", call.caller),
                     *path = g_file_read_link(link, NULL);
 
-    call.callers = read_strings(call.caller, "environ");
+    call.inheritable = read_strings(call.caller, "environ");
     call.program = g_strdup(ux_path_name(path ?: ""));
     return call;
 }
@@ -121,9 +121,9 @@ static bool is_ordered_by_bash(const struct call *call)
  * bash puts a command's own variables first, then those that it exports, of which SHELL leads, and
  * `_` last. What env(1) adds comes after that.
  */
-static bool is_placed_as_own(const struct call *call, const char *name)
+static bool is_placed_as_explicit(const struct call *call, const char *name)
 {
-    bool is_own = true;
+    bool is_explicit = true;
 
     for (char **each = call->given; each && *each; each++) {
         g_autofree char *other = g_strndup(*each, strcspn(*each, "="));
@@ -131,15 +131,15 @@ static bool is_placed_as_own(const struct call *call, const char *name)
         if (strcmp(other, name) == 0)
             break;
         if (strcmp(other, "_") == 0)
-            is_own = true;
-        else if (g_strv_contains((const char *const *)call->callers, *each))
-            is_own = false;
+            is_explicit = true;
+        else if (g_strv_contains((const char *const *)call->inheritable, *each))
+            is_explicit = false;
     }
-    return is_own;
+    return is_explicit;
 }
 
 /* Leaves in NAMES those that the shell's last job did not have too. */
-static void keep_new(pid_t shell, GPtrArray *names)
+static void remove_reported(pid_t shell, GPtrArray *names)
 {
     const char *directory = g_getenv("XDG_RUNTIME_DIR");
     g_autofree char *path = g_strdup_printf("%s/uxrun-withheld-%d", directory ?: "", shell);
@@ -160,34 +160,34 @@ static void keep_new(pid_t shell, GPtrArray *names)
 }
 
 /* Adds to the set OWN those of NAMES that were set for the process PID, or for its script. */
-static void find_own(pid_t pid, GPtrArray *names, GHashTable *own)
+static void find_explicit(pid_t pid, GPtrArray *names, GHashTable *explicit)
 {
     AUTO(call_clear) struct call call = call_of(pid);
     g_autoptr(GPtrArray) found = g_ptr_array_new(), inherited = g_ptr_array_new();
     const bool is_ordered = is_ordered_by_bash(&call);
 
-    if (!call.callers)
+    if (!call.inheritable)
         return;
     EACH (char, name, names) {
-        if (g_strcmp0(g_environ_getenv(call.callers, name), g_getenv(name)) == 0)
+        if (g_strcmp0(g_environ_getenv(call.inheritable, name), g_getenv(name)) == 0)
             g_ptr_array_add(inherited, name);
-        else if (!is_ordered || is_placed_as_own(&call, name))
+        else if (!is_ordered || is_placed_as_explicit(&call, name))
             g_ptr_array_add(found, name);
     }
     if (!is_ordered && is_shell(call.program) && isatty(STDERR_FILENO))
-        keep_new(call.caller, found);
+        remove_reported(call.caller, found);
     EACH (char, name, found)
-        g_hash_table_add(own, name);
+        g_hash_table_add(explicit, name);
     if (is_in_script(&call))
-        find_own(call.caller, inherited, own);
+        find_explicit(call.caller, inherited, explicit);
 }
 
-void invocation_keep_own(GPtrArray *names)
+void invocation_remove_inherited(GPtrArray *names)
 {
-    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) explicit = g_hash_table_new(NULL, NULL);
 
-    find_own(getpid(), names, own);
+    find_explicit(getpid(), names, explicit);
     for (unsigned i = names->len; i-- > 0;)
-        if (!g_hash_table_contains(own, names->pdata[i]))
+        if (!g_hash_table_contains(explicit, names->pdata[i]))
             g_ptr_array_remove_index(names, i);
 }

@@ -5,4 +5,4 @@
 
 /* Removes from NAMES, which are of variables in this process's environment, those of the second
  * kind. */
-void invocation_keep_own(GPtrArray *names);
+void invocation_remove_inherited(GPtrArray *names);

@@ -50,7 +50,7 @@ static const char *const mirrors[] = {
 };
 
 /* The lists below are matched against a name in capitals. These would lead a job astray. */
-static const char *const of_the_host[] = {
+static const char *const host_only[] = {
     /* the session, and its services */
     "DISPLAY", "WAYLAND_*", "WINDOWID", "DBUS_*", "XDG_*", "DESKTOP_*", "GNOME_*", "PULSE_*",
     "SSH_*", "GPG_*", "KRB5CCNAME", "DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "BROWSER",
@@ -266,7 +266,7 @@ bool variables_is_harmless(const char *name, const char *value)
 
     g_autofree char *capitals = g_ascii_strup(name, -1);
     return !capitals[strspn(capitals, G_CSET_A_2_Z G_CSET_DIGITS "_")] &&
-           !logins_matches_any(of_the_host, capitals) &&
+           !logins_matches_any(host_only, capitals) &&
            (logins_is_boolean(value) || (!logins_names_secret(name) && is_plain(value)));
 }
 

@@ -9,9 +9,9 @@
 #include "ux/error.h"
 
 #define SECONDS(count) ((uint64_t)(count)*G_USEC_PER_SEC)
-#define BRIEFLY SECONDS(30)
-#define TO_TYPE SECONDS(120)
-#define TO_ACT SECONDS(2 * 3600) /* uxd has limits of its own, which are shorter */
+#define CHECK_TIMEOUT SECONDS(30)
+#define PASSWORD_TIMEOUT SECONDS(120)
+#define ACTION_TIMEOUT SECONDS(2 * 3600) /* uxd has limits of its own, which are shorter */
 
 int broker_connect(struct broker *broker)
 {
@@ -98,8 +98,8 @@ int broker_authorize(struct broker *broker, const struct ux_host_action *action,
 {
     if (!broker_is_needed(action))
         return action->is_scripted ? 0 : ux_unit_check(action->target);
-    return call(broker, &(struct call){"Authorize", "sss", BRIEFLY}, action->verb, action->target,
-                agent);
+    return call(broker, &(struct call){"Authorize", "sss", CHECK_TIMEOUT}, action->verb,
+                action->target, agent);
 }
 
 /* A desktop's prompt comes first, since a job cannot imitate it. polkit's own way to prefer one
@@ -107,7 +107,7 @@ int broker_authorize(struct broker *broker, const struct ux_host_action *action,
 int broker_authenticate(struct broker *broker, const struct ux_host_action *action,
                         const char *agent, bool on_terminal, uint64_t microseconds)
 {
-    const struct call authorize = {"Authorize", "sss", microseconds ?: TO_TYPE, true};
+    const struct call authorize = {"Authorize", "sss", microseconds ?: PASSWORD_TIMEOUT, true};
     int r = call(broker, &authorize, action->verb, action->target, agent);
     const pid_t prompt = r == UX_NEEDS_PASSWORD && on_terminal ? prompt_start() : 0;
 
@@ -120,13 +120,14 @@ int broker_authenticate(struct broker *broker, const struct ux_host_action *acti
 int broker_install(struct broker *broker, const struct ux_host_action *action, const char *agent,
                    uint64_t *revision)
 {
-    return call(broker, &(struct call){"Install", "sss", TO_ACT, .number = revision},
+    return call(broker, &(struct call){"Install", "sss", ACTION_TIMEOUT, .number = revision},
                 action->target, agent, action->ticket);
 }
 
 int broker_undo_install(struct broker *broker, const char *ticket, uint64_t *revision)
 {
-    return call(broker, &(struct call){"UndoInstall", "s", TO_ACT, .number = revision}, ticket);
+    return call(broker, &(struct call){"UndoInstall", "s", ACTION_TIMEOUT, .number = revision},
+                ticket);
 }
 
 int broker_restart(struct broker *broker, const struct ux_host_action *action, const char *agent,
@@ -135,7 +136,7 @@ int broker_restart(struct broker *broker, const struct ux_host_action *action, c
     if (!broker_is_needed(action))
         return unit_carry_out(action, reverse);
     *reverse = action->verb;
-    return call(broker, &(struct call){"Restart", "ss", TO_ACT}, action->target, agent);
+    return call(broker, &(struct call){"Restart", "ss", ACTION_TIMEOUT}, action->target, agent);
 }
 
 /* Whatever polkit says of this package shows that it is there. */

@@ -6,7 +6,7 @@
 #include "hostaction/verification.h"
 #include "ux/error.h"
 
-static void say_step(void *unused, enum ux_verify_step step, const struct ux_host_action *action)
+static void report_step(void *unused, enum ux_verify_step step, const struct ux_host_action *action)
 {
     if (action)
         ux_notify("left from a commit that was cut short: %s %s", action->verb, action->target);
@@ -26,7 +26,8 @@ static char *describe_undo(const struct ux_postcommit *postcommit, uint64_t revi
                : g_strdup_printf("uxfs -C %s undo r%" PRIu64, quoted, revision);
 }
 
-static void say_outcome(const struct ux_postcommit *postcommit, const struct ux_verified *verified)
+static void report_outcome(const struct ux_postcommit *postcommit,
+                           const struct ux_verified *verified)
 {
     const struct ux_postcommit_task *task = postcommit->task;
     g_autofree char *undo = describe_undo(postcommit, verified->undone_by ?: task->revision);
@@ -43,11 +44,11 @@ static void say_outcome(const struct ux_postcommit *postcommit, const struct ux_
                   verified->status_after ? "fails too"
                   : *verified->unit      ? "runs"
                                          : "passes");
-    if (postcommit->doubt)
-        ux_notify("r%" PRIu64 " stays, because %s", task->revision, postcommit->doubt);
-    if (postcommit->doubt || verified->undone_by)
+    if (postcommit->why_not_undone)
+        ux_notify("r%" PRIu64 " stays, because %s", task->revision, postcommit->why_not_undone);
+    if (postcommit->why_not_undone || verified->undone_by)
         ux_notify("hint: `%s` %s", undo,
-                  postcommit->doubt ? "takes it back" : "brings the changes back");
+                  postcommit->why_not_undone ? "takes it back" : "brings the changes back");
 }
 
 /* One that polkit cannot be asked about now is left for a later command. */
@@ -69,7 +70,7 @@ static int resume(struct ux_postcommit *postcommit)
         TRY(r);
     }
     TRY(ux_postcommit_run(postcommit, task->revision, &verified));
-    say_outcome(postcommit, &verified);
+    report_outcome(postcommit, &verified);
     return 0;
 }
 
@@ -78,14 +79,15 @@ static int resume_all(struct ux_workspace *workspace)
     g_autoptr(GPtrArray) tasks = NULL;
 
     TRY(ux_postcommit_task_find_abandoned(workspace, &tasks));
-    while (tasks->len > 0 && !verification_pending_end()) {
+    while (tasks->len > 0 && !verification_pending_signal()) {
         struct ux_postcommit_task *task = g_ptr_array_steal_index(tasks, 0);
         g_autofree char *command = g_strdup(task->verify);
-        const struct ux_verification verification = {command, STDERR_FILENO, .progress = say_step};
+        const struct ux_verification verification = {command, STDERR_FILENO,
+                                                     .progress = report_step};
         OWNED(ux_postcommit) postcommit = ux_postcommit_new(workspace, &verification);
 
         postcommit->task = task;
-        postcommit->is_late = true;
+        postcommit->is_resumed = true;
         postcommit->variables = g_strdup(task->variables);
         postcommit_name(postcommit, task->transaction, task->agent);
         if (resume(postcommit) < 0)

@@ -28,7 +28,7 @@ void ux_postcommit_free(struct ux_postcommit *postcommit)
     g_free(postcommit->transaction);
     g_free(postcommit->agent);
     g_free(postcommit->variables);
-    g_free(postcommit->doubt);
+    g_free(postcommit->why_not_undone);
     g_free(postcommit);
 }
 
@@ -135,7 +135,7 @@ int ux_postcommit_prepare(struct ux_postcommit *postcommit, const char *transact
         TRY(ux_postcommit_task_claim(postcommit->workspace, &postcommit->task));
     if (postcommit->verification->command && !postcommit->variables)
         postcommit->variables = verification_save_variables();
-    postcommit->after_commit = (struct ux_postcommit_plan){
+    postcommit->plan = (struct ux_postcommit_plan){
         postcommit->task->id,  postcommit->restarts, postcommit->verification->command,
         postcommit->variables, skips_queue,          postcommit->verification->is_final};
     return 0;
@@ -143,11 +143,11 @@ int ux_postcommit_prepare(struct ux_postcommit *postcommit, const char *transact
 
 const struct ux_postcommit_plan *ux_postcommit_get_plan(const struct ux_postcommit *postcommit)
 {
-    return &postcommit->after_commit;
+    return &postcommit->plan;
 }
 
 /* A Ctrl-C was for the command, and must not stop the rollback too. */
-static void forget_signals(void)
+static void discard_signals(void)
 {
     sigset_t pending;
 
@@ -199,7 +199,7 @@ static void reload_units(struct ux_workspace *workspace, uint64_t number)
 /* REVERSALS gains what would take each back. If that is NULL, this is the way back, and goes on
  * past failures. */
 static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, uint64_t revision,
-                   GPtrArray *reversals, struct ux_verified *result)
+                   GPtrArray *inverses, struct ux_verified *result)
 {
     OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
     unsigned count = 0;
@@ -208,24 +208,23 @@ static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, ui
     EACH (const struct ux_host_action, action, host_actions) {
         const char *reverse = NULL;
 
-        if (ux_host_action_is_install(action) || (status && reversals))
+        if (ux_host_action_is_install(action) || (status && inverses))
             continue;
         if (count++ == 0)
             reload_units(postcommit->workspace, revision);
-        postcommit_announce(postcommit, reversals ? UX_RESTARTING : UX_RESTARTING_AGAIN, action);
+        postcommit_announce(postcommit, inverses ? UX_RESTARTING : UX_RESTARTING_AGAIN, action);
         int r = hostaction_record(audit, action, "begun", 0, revision);
-        if (r == 0 || !reversals)
+        if (r == 0 || !inverses)
             r = broker_restart(&postcommit->broker, action, postcommit->agent, &reverse);
         status |= hostaction_conclude(audit, action, reverse ? "done" : "skipped", r, revision) < 0;
         if (r < 0 && !result->status) {
             g_strlcpy(result->unit, action->target, sizeof result->unit);
             g_strlcpy(result->why, ux_error()->message, sizeof result->why);
         }
-        if (reversals && reverse) {
-            ux_host_actions_add(reversals, &(struct ux_host_action){reverse, action->target, "",
-                                                                    strcmp(reverse, "stop") == 0});
-            g_ptr_array_insert(reversals, 0,
-                               g_ptr_array_steal_index(reversals, reversals->len - 1));
+        if (inverses && reverse) {
+            ux_host_actions_add(inverses, &(struct ux_host_action){reverse, action->target, "",
+                                                                   strcmp(reverse, "stop") == 0});
+            g_ptr_array_insert(inverses, 0, g_ptr_array_steal_index(inverses, inverses->len - 1));
         }
     }
     return status;
@@ -235,7 +234,7 @@ static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, ui
  * The workspace must not stay broken, so an edit that was made during the verification gives way,
  * and the undo keeps it. But by the time of a late one, the user has gone on from the commit.
  */
-static int undo(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *reversals,
+static int undo(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *inverses,
                 struct ux_verified *result)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result undone = {0};
@@ -244,15 +243,15 @@ static int undo(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *
         g_strconcat(*result->unit ? result->unit : "verification", " failed", NULL);
     const struct ux_commit_options options = {message};
 
-    postcommit->after_commit = (struct ux_postcommit_plan){
-        postcommit->task->id, reversals, *result->unit ? NULL : postcommit->verification->command,
+    postcommit->plan = (struct ux_postcommit_plan){
+        postcommit->task->id, inverses, *result->unit ? NULL : postcommit->verification->command,
         postcommit->variables, .is_final = true};
-    forget_signals();
+    discard_signals();
     TRY(ux_postcommit_reverse(postcommit, &reversal, &options, &undone));
-    if (undone.conflicts && postcommit->is_late) {
+    if (undone.conflicts && postcommit->is_resumed) {
         const struct ux_conflict *edited = undone.conflicts->pdata[0];
 
-        postcommit->doubt =
+        postcommit->why_not_undone =
             g_strdup_printf("undoing it would replace a later edit of %s", edited->path);
         return 0;
     }
@@ -279,18 +278,18 @@ static int reinstate(struct ux_postcommit *postcommit, struct ux_verified *resul
     const struct ux_reversal reversal = {.is_undo = true, .revision = result->undone_by};
     GPtrArray *host_actions = postcommit->skips_restarts ? NULL : postcommit->task->host_actions;
     const struct ux_commit_options options = {"verification failed on the old files too"};
-    const struct ux_postcommit_plan after_commit = {postcommit->task->id, host_actions,
-                                                    postcommit->verification->command,
-                                                    postcommit->variables, .is_final = true};
+    const struct ux_postcommit_plan plan = {postcommit->task->id, host_actions,
+                                            postcommit->verification->command,
+                                            postcommit->variables, .is_final = true};
 
-    forget_signals();
-    ux_warn_if(
-        ux_history_reverse(postcommit->workspace, &reversal, &options, &after_commit, &redone));
+    discard_signals();
+    ux_warn_if(ux_history_reverse(postcommit->workspace, &reversal, &options, &plan, &redone));
     if (!redone.revision)
         return 0;
-    postcommit->doubt = g_strdup_printf("the verification fails on the old files too (r%" PRIu64
-                                        " undid it to try that, and r%" PRIu64 " brought it back)",
-                                        result->undone_by, redone.revision);
+    postcommit->why_not_undone =
+        g_strdup_printf("the verification fails on the old files too (r%" PRIu64
+                        " undid it to try that, and r%" PRIu64 " brought it back)",
+                        result->undone_by, redone.revision);
     result->undone_by = 0;
     if (host_actions)
         restart(postcommit, host_actions, redone.revision, NULL, result);
@@ -298,44 +297,45 @@ static int reinstate(struct ux_postcommit *postcommit, struct ux_verified *resul
     return 0;
 }
 
-static int roll_back(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *reversals,
+static int roll_back(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *inverses,
                      struct ux_verified *result)
 {
-    g_autofree char *missing = postcommit->is_late && !*result->unit
+    g_autofree char *missing = postcommit->is_resumed && !*result->unit
                                    ? verification_find_missing(postcommit->variables)
                                    : NULL;
 
     if (missing) {
-        postcommit->doubt =
+        postcommit->why_not_undone =
             g_strconcat("the verification lacked variables that it first had: ", missing, NULL);
         return 0;
     }
     postcommit_announce(postcommit, UX_ROLLING_BACK, NULL);
     EACH (const struct ux_host_action, start, postcommit->stopped)
-        ux_host_actions_add(reversals, start);
+        ux_host_actions_add(inverses, start);
 
-    const int r = undo(postcommit, revision, reversals, result);
+    const int r = undo(postcommit, revision, inverses, result);
     if (r < 0)
         return ux_remedy(ux_refuse(r, "r%" PRIu64 " failed its %s, and still stands: %s", revision,
                                    *result->unit ? "restart" : "verification", ux_error()->message),
                          "mend that, then run `uxfs undo r%" PRIu64 "`", revision);
-    if (postcommit->doubt)
+    if (postcommit->why_not_undone)
         return 0;
-    result->status_after = restart(postcommit, reversals, result->undone_by, NULL, result);
+    result->status_after = restart(postcommit, inverses, result->undone_by, NULL, result);
     if (*result->unit)
         return 0;
 
     const int status = TRY(verify(postcommit, result->undone_by, UX_REVALIDATING));
     result->status_after = status ?: result->status_after;
-    return status && postcommit->is_late && result->undone_by ? reinstate(postcommit, result) : 0;
+    return status && postcommit->is_resumed && result->undone_by ? reinstate(postcommit, result)
+                                                                 : 0;
 }
 
-static void record_doubt(const struct ux_postcommit *postcommit, uint64_t revision)
+static void record_not_undone(const struct ux_postcommit *postcommit, uint64_t revision)
 {
     OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
     json_t *fields = json_pack("{s:I}", "revision", (json_int_t)revision);
     g_autofree char *detail =
-        g_strdup_printf("r%" PRIu64 " stays, because %s", revision, postcommit->doubt);
+        g_strdup_printf("r%" PRIu64 " stays, because %s", revision, postcommit->why_not_undone);
 
     ux_json_set_bytes(fields, "detail", detail);
     ux_warn_if(ux_audit_record(audit, "recovery", NULL, fields));
@@ -344,7 +344,7 @@ static void record_doubt(const struct ux_postcommit *postcommit, uint64_t revisi
 int ux_postcommit_run(struct ux_postcommit *postcommit, uint64_t revision,
                       struct ux_verified *result)
 {
-    g_autoptr(GPtrArray) reversals = ux_host_actions_new();
+    g_autoptr(GPtrArray) inverses = ux_host_actions_new();
     const GPtrArray *units = postcommit->verification->units;
     struct ux_postcommit_task *task = postcommit->task;
 
@@ -355,15 +355,15 @@ int ux_postcommit_run(struct ux_postcommit *postcommit, uint64_t revision,
         !revision && postcommit->verification->reversal && !(units && units->len > 0);
     if (!postcommit->skips_restarts)
         result->status = restart(postcommit, task->host_actions, revision,
-                                 task->is_final ? NULL : reversals, result);
+                                 task->is_final ? NULL : inverses, result);
     if (result->status == 0 && postcommit->verification->command)
         result->status =
             TRY(verify(postcommit, revision, task->is_final ? UX_REVALIDATING : UX_VALIDATING));
     if (result->status != 0 && revision && !task->is_final)
-        TRY(roll_back(postcommit, revision, reversals, result));
-    if (postcommit->doubt)
-        record_doubt(postcommit, revision);
-    forget_signals();
+        TRY(roll_back(postcommit, revision, inverses, result));
+    if (postcommit->why_not_undone)
+        record_not_undone(postcommit, revision);
+    discard_signals();
     return ux_postcommit_task_end(postcommit->workspace, task,
-                                  result->status == 0 || postcommit->doubt);
+                                  result->status == 0 || postcommit->why_not_undone);
 }

@@ -8,15 +8,15 @@ struct ux_postcommit {
     struct ux_workspace *workspace;
     const struct ux_verification *verification;
     struct broker broker; /* a job's requests use it too, so that one password does for all */
-    struct ux_postcommit_plan after_commit; /* for the next commit to record */
+    struct ux_postcommit_plan plan; /* for the next commit to record */
     struct ux_postcommit_task *task;
     GPtrArray *restarts; /* the errands for the verification's reversal and units */
     GPtrArray *stopped;  /* those that would start what was stopped ahead of the last reversal */
     char *transaction, *agent;
-    bool skips_restarts; /* polkit no longer allows them, or nothing calls for them */
-    char *variables;     /* for the verification, should another process have to finish it */
-    bool is_late;        /* this is that other process */
-    char *doubt;         /* why a late one has let a revision stand though it failed, or NULL */
+    bool skips_restarts;  /* polkit no longer allows them, or nothing calls for them */
+    char *variables;      /* for the verification, should another process have to finish it */
+    bool is_resumed;      /* this is that other process */
+    char *why_not_undone; /* why a late one has let a revision stand though it failed, or NULL */
 };
 
 /* Has polkit allow each restart in ERRANDS, and records that. */

@@ -9,7 +9,7 @@
 #include "ux/path.h"
 
 /* Of two remedies for one unit, the later in this list does for both. */
-enum remedy {
+enum response {
     RELOAD,
     RESTART_IF_RUNNING,
     RESTART_IF_STARTED, /* which a unit that has failed since was too */
@@ -18,7 +18,7 @@ enum remedy {
     STOP,
 };
 
-static const struct ux_host_action remedies[] = {
+static const struct ux_host_action responses[] = {
     [RELOAD] = {"try-reload-or-restart", .is_scripted = true},
     [RESTART_IF_RUNNING] = {"try-restart", .is_scripted = true},
     [RESTART_IF_STARTED] = {"stop-or-restart", .is_scripted = true},
@@ -31,16 +31,16 @@ struct planner {
     const char *workspace;
     const char *const *paths; /* or NULL for all */
     GPtrArray *units;         /* in the order in which they were first acted on */
-    GHashTable *remedies;     /* by unit */
+    GHashTable *responses;    /* by unit */
 };
 
 static void planner_clear(struct planner *planner)
 {
-    g_hash_table_unref(planner->remedies);
+    g_hash_table_unref(planner->responses);
     g_ptr_array_unref(planner->units);
 }
 
-static enum remedy remedy_for(const struct ux_host_action *action)
+static enum response response_to(const struct ux_host_action *action)
 {
     if (!action->is_scripted)
         return RESTART;
@@ -51,15 +51,15 @@ static enum remedy remedy_for(const struct ux_host_action *action)
     return g_str_has_prefix(action->verb, "try-") ? RESTART_IF_RUNNING : RESTART_IF_STARTED;
 }
 
-static void note(struct planner *planner, const char *unit, enum remedy remedy)
+static void add_response(struct planner *planner, const char *unit, enum response response)
 {
     char *known = NULL;
     void *earlier = NULL;
 
-    if (!g_hash_table_lookup_extended(planner->remedies, unit, (void **)&known, &earlier))
+    if (!g_hash_table_lookup_extended(planner->responses, unit, (void **)&known, &earlier))
         g_ptr_array_add(planner->units, known = g_strdup(unit));
-    g_hash_table_insert(planner->remedies, known,
-                        GUINT_TO_POINTER(MAX(remedy, GPOINTER_TO_UINT(earlier))));
+    g_hash_table_insert(planner->responses, known,
+                        GUINT_TO_POINTER(MAX(response, GPOINTER_TO_UINT(earlier))));
 }
 
 static const char *const unit_directories[] = {"/etc/systemd/system", "/usr/lib/systemd/system",
@@ -109,7 +109,7 @@ static bool read_changes(const struct planner *planner, const struct ux_revision
 }
 
 /* Revisions come oldest first, since the first to act on a unit shows how that was before them. */
-static void note_revision(struct planner *planner, const struct ux_revision *revision)
+static void add_revision(struct planner *planner, const struct ux_revision *revision)
 {
     g_autoptr(GPtrArray) host_actions = ux_revision_host_actions(revision);
     g_autoptr(GPtrArray) enabled = g_ptr_array_new_with_free_func(g_free),
@@ -122,16 +122,16 @@ static void note_revision(struct planner *planner, const struct ux_revision *rev
         if (ux_host_action_is_install(action))
             continue;
         const bool is_new =
-            action->is_scripted && remedy_for(action) == RESTART_IF_STARTED &&
-            !g_hash_table_contains(planner->remedies, action->target) &&
+            action->is_scripted && response_to(action) == RESTART_IF_STARTED &&
+            !g_hash_table_contains(planner->responses, action->target) &&
             g_ptr_array_find_with_equal_func(enabled, action->target, g_str_equal, NULL);
 
-        note(planner, action->target, is_new ? STOP : remedy_for(action));
+        add_response(planner, action->target, is_new ? STOP : response_to(action));
     }
     /* Someone else may have started one of these since. If its file goes, it is stopped. */
     if (geteuid() == 0)
         EACH (const char, unit, added)
-            note(planner, unit, RESTART_IF_RUNNING);
+            add_response(planner, unit, RESTART_IF_RUNNING);
 }
 
 int ux_reversal_host_actions(struct ux_workspace *workspace, const struct ux_reversal *reversal,
@@ -150,18 +150,19 @@ int ux_reversal_host_actions(struct ux_workspace *workspace, const struct ux_rev
         OWNED(ux_revision) revision = NULL;
 
         TRY(ux_revision_get(workspace, number, &revision));
-        note_revision(&planner, revision);
+        add_revision(&planner, revision);
     }
     *ret = ux_host_actions_new();
     for (unsigned i = planner.units->len; i-- > 0;) {
         const char *unit = planner.units->pdata[i];
-        const struct ux_host_action *remedy =
-            &remedies[GPOINTER_TO_UINT(g_hash_table_lookup(planner.remedies, unit))];
+        const struct ux_host_action *response =
+            &responses[GPOINTER_TO_UINT(g_hash_table_lookup(planner.responses, unit))];
 
         /* All that uxd does for an ordinary user is to restart. */
-        ux_host_actions_add(*ret, geteuid() == 0 ? &(struct ux_host_action){remedy->verb, unit, "",
-                                                                            remedy->is_scripted}
-                                                 : &(struct ux_host_action){"restart", unit, ""});
+        ux_host_actions_add(
+            *ret, geteuid() == 0
+                      ? &(struct ux_host_action){response->verb, unit, "", response->is_scripted}
+                      : &(struct ux_host_action){"restart", unit, ""});
     }
     return 0;
 }

@@ -13,7 +13,7 @@
 static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
                          GPtrArray *conflicts, GHashTable *openers)
 {
-    g_autoptr(GHashTable) held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     EACH (const struct ux_conflict, conflict, conflicts)
         if (conflict->kind != UX_CONFLICT_IN_USE)
@@ -27,12 +27,12 @@ static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions
 
             if (g_hash_table_contains(files, path)) {
                 g_hash_table_add(openers, action);
-                g_hash_table_add(held, g_strdup(conflict->path));
+                g_hash_table_add(opened, g_strdup(conflict->path));
             }
         }
     }
     EACH (const struct ux_conflict, conflict, conflicts)
-        if (!g_hash_table_contains(held, conflict->path))
+        if (!g_hash_table_contains(opened, conflict->path))
             return false;
     return true;
 }
@@ -53,8 +53,8 @@ bool ux_reversal_stops_openers(struct ux_workspace *workspace, const struct ux_r
  * ERRANDS, changed so that they start a holder again. Nothing is stopped for a reversal that has
  * other conflicts.
  */
-static int choose(struct ux_workspace *workspace, const struct ux_reversal *reversal,
-                  GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
+static int choose_stops(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                        GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result preview = {0};
     g_autoptr(GHashTable) openers = g_hash_table_new(NULL, NULL);
@@ -78,8 +78,8 @@ static int choose(struct ux_workspace *workspace, const struct ux_reversal *reve
     return 0;
 }
 
-static int carry_out(struct ux_postcommit *postcommit, enum ux_verify_step step,
-                     const struct ux_host_action *action)
+static int run_recorded(struct ux_postcommit *postcommit, enum ux_verify_step step,
+                        const struct ux_host_action *action)
 {
     OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
     const char *reverse;
@@ -92,8 +92,8 @@ static int carry_out(struct ux_postcommit *postcommit, enum ux_verify_step step,
 static int stop_all(struct ux_postcommit *postcommit, GPtrArray *starts)
 {
     EACH (const struct ux_host_action, start, starts) {
-        const int r = carry_out(postcommit, UX_STOPPING,
-                                &(struct ux_host_action){"stop", start->target, "", true});
+        const int r = run_recorded(postcommit, UX_STOPPING,
+                                   &(struct ux_host_action){"stop", start->target, "", true});
 
         if (r < 0)
             return ux_remedy(ux_refuse(r, "cannot stop %s: %s", start->target, ux_error()->message),
@@ -107,7 +107,7 @@ static void start_all(struct ux_postcommit *postcommit, GPtrArray *starts)
     for (unsigned i = starts->len; i-- > 0;) {
         const struct ux_host_action *start = starts->pdata[i];
 
-        if (carry_out(postcommit, UX_RESTARTING_AGAIN, start) < 0)
+        if (run_recorded(postcommit, UX_RESTARTING_AGAIN, start) < 0)
             ux_warn("%s was stopped, and has not come back: %s", start->target,
                     ux_error()->message);
     }
@@ -117,7 +117,7 @@ static void start_all(struct ux_postcommit *postcommit, GPtrArray *starts)
 static int reverse_while_stopped(struct ux_postcommit *postcommit,
                                  const struct ux_reversal *reversal,
                                  const struct ux_commit_options *options,
-                                 const struct ux_postcommit_plan *after_commit,
+                                 const struct ux_postcommit_plan *plan,
                                  struct ux_commit_result *result)
 {
     OWNED(ux_postcommit_task) task = NULL;
@@ -129,7 +129,7 @@ static int reverse_while_stopped(struct ux_postcommit *postcommit,
     int r = stop_all(postcommit, postcommit->stopped);
 
     if (r == 0)
-        r = ux_history_reverse(postcommit->workspace, reversal, options, after_commit, result);
+        r = ux_history_reverse(postcommit->workspace, reversal, options, plan, result);
     const struct ux_error cause = *ux_error();
 
     if (r < 0 || !result->revision) {
@@ -145,14 +145,14 @@ int ux_postcommit_reverse(struct ux_postcommit *postcommit, const struct ux_reve
                           const struct ux_commit_options *options, struct ux_commit_result *result)
 {
     g_autoptr(GPtrArray) after = ux_host_actions_new();
-    struct ux_postcommit_plan after_commit = postcommit->after_commit;
+    struct ux_postcommit_plan plan = postcommit->plan;
 
     g_ptr_array_set_size(postcommit->stopped, 0);
-    if (geteuid() == 0 && after_commit.host_actions && after_commit.host_actions->len > 0)
-        TRY(choose(postcommit->workspace, reversal, after_commit.host_actions, postcommit->stopped,
-                   after));
+    if (geteuid() == 0 && plan.host_actions && plan.host_actions->len > 0)
+        TRY(choose_stops(postcommit->workspace, reversal, plan.host_actions, postcommit->stopped,
+                         after));
     if (postcommit->stopped->len == 0)
-        return ux_history_reverse(postcommit->workspace, reversal, options, &after_commit, result);
-    after_commit.host_actions = after;
-    return reverse_while_stopped(postcommit, reversal, options, &after_commit, result);
+        return ux_history_reverse(postcommit->workspace, reversal, options, &plan, result);
+    plan.host_actions = after;
+    return reverse_while_stopped(postcommit, reversal, options, &plan, result);
 }

@@ -7,7 +7,7 @@
 #include "hostaction/broker.h"
 #include "systemd/unit.h"
 
-static bool is_elsewhere(const char *option)
+static bool leaves_system_alone(const char *option)
 {
     static const char *const prefixes[] = {"--user", "--global", "--root", "--machine",
                                            "--host", "-M",       "-H",     "--dry-run"};
@@ -29,7 +29,7 @@ GPtrArray *scripts_parse(const char *line)
     for (char **word = words + 1; *word; word++) {
         g_autofree char *unit = NULL;
 
-        if (is_elsewhere(*word)) {
+        if (leaves_system_alone(*word)) {
             g_ptr_array_set_size(host_actions, 0);
             break;
         }

@@ -11,7 +11,7 @@
 #include "environment/variables.h"
 #include "ux/job.h"
 
-static const int endings[] = {SIGTERM, SIGHUP};
+static const int end_signals[] = {SIGTERM, SIGHUP};
 
 char *verification_save_variables(void)
 {
@@ -65,35 +65,35 @@ static char **restore_variables(const char *saved)
     return environment;
 }
 
-static void find_heeded(sigset_t *set)
+static void find_unignored(sigset_t *set)
 {
     struct sigaction action;
 
     sigemptyset(set);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(set, endings[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(end_signals); i++)
+        if (sigaction(end_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(set, end_signals[i]);
 }
 
-int verification_pending_end(void)
+int verification_pending_signal(void)
 {
-    sigset_t heeded, pending;
+    sigset_t unignored, pending;
 
-    find_heeded(&heeded);
+    find_unignored(&unignored);
     sigpending(&pending);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (sigismember(&heeded, endings[i]) && sigismember(&pending, endings[i]))
-            return endings[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(end_signals); i++)
+        if (sigismember(&unignored, end_signals[i]) && sigismember(&pending, end_signals[i]))
+            return end_signals[i];
     return 0;
 }
 
 /* Until CHILD ends, or this process is told to. The signal stays pending. */
 static void await(pid_t child)
 {
-    sigset_t heeded;
+    sigset_t unignored;
 
-    find_heeded(&heeded);
-    AUTO_FD signals = signalfd(-1, &heeded, SFD_CLOEXEC);
+    find_unignored(&unignored);
+    AUTO_FD signals = signalfd(-1, &unignored, SFD_CLOEXEC);
     AUTO_FD process = pidfd_open(child, 0);
     struct pollfd fds[] = {{.fd = signals, .events = POLLIN}, {.fd = process, .events = POLLIN}};
 
@@ -109,14 +109,14 @@ int verification_run(const char *command, const char *directory, const char *sav
     int status = 0;
     GPid child;
 
-    if (verification_pending_end())
+    if (verification_pending_signal())
         return -EINTR;
     if (!g_spawn_async_with_fds(directory, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD,
                                 ux_commit_unblock_signals, NULL, &child, -1, copy, copy, NULL))
         return UX_STATUS_CANNOT_RUN;
     await(child);
 
-    const int ending = verification_pending_end();
+    const int ending = verification_pending_signal();
     if (ending) {
         kill(child, ending);
         return -EINTR;

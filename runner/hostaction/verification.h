@@ -16,4 +16,4 @@ char *verification_find_missing(const char *saved);
 int verification_run(const char *command, const char *directory, const char *saved, int output);
 
 /* SIGTERM or SIGHUP if it waits for this process, which does not ignore it; or 0. */
-int verification_pending_end(void);
+int verification_pending_signal(void);

@@ -1,4 +1,4 @@
-#include "autorun/route.h"
+#include "autorun/trace.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -23,96 +23,96 @@ static char *read_text(const struct image *image, const struct version *file)
     return memchr(bytes, '\0', size) ? NULL : g_strndup(bytes, size);
 }
 
-struct route route_begin(const char *directory)
+struct trace trace_begin(const char *directory)
 {
-    return (struct route){directory, g_strdup(directory), g_strdup(directory), S_IFDIR};
+    return (struct trace){directory, g_strdup(directory), g_strdup(directory), S_IFDIR};
 }
 
-void route_clear(struct route *route)
+void trace_clear(struct trace *trace)
 {
-    g_free(route->path);
-    g_free(route->real);
+    g_free(trace->path);
+    g_free(trace->real);
 }
 
 /* Tops are surveyed at every commit, and any other directory only for a change below it. */
-static bool is_in_sight(const struct survey *survey, const struct route *route, const char *path)
+static bool is_surveyed(const struct survey *survey, const struct trace *trace, const char *path)
 {
-    return survey_is_top(survey, route->start) ? survey_relative(survey, path)
-                                               : ux_path_below(path, route->start);
+    return survey_is_top(survey, trace->start) ? survey_relative(survey, path)
+                                               : ux_path_below(path, trace->start);
 }
 
 /* Moves ROUTE along PATH in IMAGE. It goes on past what is missing, which a job may yet make. */
-static void advance(const struct survey *survey, const struct image *image, struct route *route,
+static void advance(const struct survey *survey, const struct image *image, struct trace *trace,
                     const char *path, unsigned *links)
 {
     if (*path == '/')
-        route->real[1] = '\0';
+        trace->real[1] = '\0';
     for (const char *rest = path; *(rest += strspn(rest, "/"));) {
         g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
-        g_autofree char *next = g_canonicalize_filename(name, route->real);
+        g_autofree char *next = g_canonicalize_filename(name, trace->real);
         AUTO(tree_version_clear) struct version found = tree_find(image, next);
         const char *change = g_hash_table_lookup(survey->changed, next);
         const bool is_link = S_ISLNK(found.attr.mode) && ++*links <= FILE_LINKS_MAX;
         g_autofree char *target = is_link ? read_text(image, &found) : NULL;
 
         rest += strlen(name);
-        route->change = change ?: route->change;
-        route->mode = found.attr.mode;
+        trace->change = change ?: trace->change;
+        trace->mode = found.attr.mode;
         if (target) {
-            route->link = change ?: route->link;
-            advance(survey, image, route, target, links);
-            route->strays |=
-                !is_in_sight(survey, route, next) || !is_in_sight(survey, route, route->real);
+            trace->link = change ?: trace->link;
+            advance(survey, image, trace, target, links);
+            trace->escapes |=
+                !is_surveyed(survey, trace, next) || !is_surveyed(survey, trace, trace->real);
         } else if (strlen(next) < PATH_MAX) {
-            g_free(route->real);
-            route->real = g_steal_pointer(&next);
+            g_free(trace->real);
+            trace->real = g_steal_pointer(&next);
         } else {
-            route->strays = true;
+            trace->escapes = true;
             return;
         }
     }
 }
 
-struct route route_follow(const struct survey *survey, const struct route *from, const char *path)
+struct trace trace_follow(const struct survey *survey, const struct trace *from, const char *path)
 {
-    struct route route = *from;
+    struct trace trace = *from;
 
-    route.path = g_canonicalize_filename(path, from->path);
-    route.real = g_strdup(from->real);
-    advance(survey, survey->after, &route, path, &(unsigned){0});
-    return route;
+    trace.path = g_canonicalize_filename(path, from->path);
+    trace.real = g_strdup(from->real);
+    advance(survey, survey->after, &trace, path, &(unsigned){0});
+    return trace;
 }
 
-static bool is_unjudged(const struct survey *survey, const struct route *route)
+static bool is_in_new_repository(const struct survey *survey, const struct trace *trace)
 {
-    return survey->unjudged && ux_path_below(route->path, survey->unjudged);
+    return survey->new_repository && ux_path_below(trace->path, survey->new_repository);
 }
 
-bool route_is_affected(const struct survey *survey, const struct route *route)
+bool trace_is_affected(const struct survey *survey, const struct trace *trace)
 {
-    return route->change || is_unjudged(survey, route);
+    return trace->change || is_in_new_repository(survey, trace);
 }
 
 struct expansion {
     struct survey *survey;
-    route_visit *visit;
+    trace_visit *visit;
     const void *context;
     GHashTable *entered; /* the set of real directories that `**` has matched */
 };
 
-static void expand(const struct expansion *expansion, const struct route *from, const char *pattern)
+static void expand(const struct expansion *expansion, const struct trace *from, const char *pattern)
 {
     struct survey *survey = expansion->survey;
     g_autofree char *first = g_strndup(pattern, strcspn(pattern, "/"));
     const char *rest = pattern + strlen(first) + (pattern[strlen(first)] == '/');
-    const bool is_deep = strcmp(first, "**") == 0, is_lost = from->link && from->strays;
+    const bool is_deep = strcmp(first, "**") == 0, has_escaped = from->link && from->escapes;
 
-    if (!*pattern || is_lost) {
+    if (!*pattern || has_escaped) {
         expansion->visit(survey, from, expansion->context);
         return;
     }
     if (!strpbrk(first, "*?[(")) {
-        AUTO(route_clear) struct route next = route_follow(survey, from, first);
+        AUTO(trace_clear) struct trace next = trace_follow(survey, from, first);
 
         expand(expansion, &next, rest);
         return;
@@ -129,32 +129,32 @@ static void expand(const struct expansion *expansion, const struct route *from, 
     EACH (const char, name, names) {
         if (fnmatch(first, name, FNM_EXTMATCH) == FNM_NOMATCH)
             continue;
-        AUTO(route_clear) struct route next = route_follow(survey, from, name);
+        AUTO(trace_clear) struct trace next = trace_follow(survey, from, name);
 
         expand(expansion, &next, is_deep ? pattern : rest);
     }
 }
 
-void route_expand(struct survey *survey, const struct route *from, const char *pattern,
-                  route_visit *visit, const void *context)
+void trace_expand(struct survey *survey, const struct trace *from, const char *pattern,
+                  trace_visit *visit, const void *context)
 {
     g_autoptr(GHashTable) entered = tree_names_new();
 
     expand(&(struct expansion){survey, visit, context, entered}, from, pattern);
 }
 
-static struct route_file read_file(const struct image *image, const char *real)
+static struct trace_file read_file(const struct image *image, const char *real)
 {
     AUTO(tree_version_clear) struct version file = tree_find(image, real);
     const uint32_t mode = file.attr.mode;
 
-    return (struct route_file){S_ISDIR(mode) ? 0 : mode,
+    return (struct trace_file){S_ISDIR(mode) ? 0 : mode,
                                S_ISREG(mode) ? read_text(image, &file) : NULL};
 }
 
-struct route_file route_read(const struct survey *survey, const struct route *route)
+struct trace_file trace_read(const struct survey *survey, const struct trace *trace)
 {
-    return route->mode ? read_file(survey->after, route->real) : (struct route_file){0};
+    return trace->mode ? read_file(survey->after, trace->real) : (struct trace_file){0};
 }
 
 static bool is_new_work_tree(const struct survey *survey, const char *directory)
@@ -163,10 +163,11 @@ static bool is_new_work_tree(const struct survey *survey, const char *directory)
 
     if (!g_hash_table_contains(survey->changed, pointer) || tree_has(survey->before, directory))
         return false;
-    g_autofree char *its = git_directory_named(&survey->git, directory);
-    g_autofree char *ours = git_directory_named(&survey->git, base_workspace(survey->after->base));
+    g_autofree char *linked = git_directory_named(&survey->git, directory);
+    g_autofree char *workspace =
+        git_directory_named(&survey->git, base_workspace(survey->after->base));
 
-    return its && g_strcmp0(its, ours) == 0;
+    return linked && g_strcmp0(linked, workspace) == 0;
 }
 
 /*
@@ -181,8 +182,8 @@ static char *find_original(const struct survey *survey, const char *path)
         *slash = '\0';
         if (!is_new_work_tree(survey, directory))
             continue;
-        if (survey->unjudged && (strcmp(survey->unjudged, directory) != 0 ||
-                                 hooks_is_git_directory(survey->after, directory)))
+        if (survey->new_repository && (strcmp(survey->new_repository, directory) != 0 ||
+                                       hooks_is_git_directory(survey->after, directory)))
             break;
         return ux_path_join(base_workspace(survey->after->base), ux_path_below(path, directory));
     }
@@ -190,46 +191,46 @@ static char *find_original(const struct survey *survey, const char *path)
 }
 
 /* git copies the user's template into each new repository. Returns the hook's original, or NULL. */
-static char *find_template(const struct survey *survey, const struct route *route)
+static char *find_template(const struct survey *survey, const struct trace *trace)
 {
-    const char *hook = g_strrstr(route->path, "/hooks/");
+    const char *hook = g_strrstr(trace->path, "/hooks/");
 
     if (!survey->template || !hook ||
-        (tree_has(survey->before, route->path) && !is_unjudged(survey, route)))
+        (tree_has(survey->before, trace->path) && !is_in_new_repository(survey, trace)))
         return NULL;
     return g_strconcat(survey->template, hook, NULL);
 }
 
-struct route_file route_read_old(const struct survey *survey, const struct route *route)
+struct trace_file trace_read_old(const struct survey *survey, const struct trace *trace)
 {
-    g_autofree char *copied = find_original(survey, route->path);
-    g_autofree char *template = copied ? NULL : find_template(survey, route);
+    g_autofree char *copied = find_original(survey, trace->path);
+    g_autofree char *template = copied ? NULL : find_template(survey, trace);
     const char *original = copied ?: template;
-    AUTO(route_clear) struct route old = route_begin("/");
+    AUTO(trace_clear) struct trace old = trace_begin("/");
 
-    if (!original && is_unjudged(survey, route))
-        return (struct route_file){0};
-    advance(survey, survey->before, &old, original ?: route->path, &(unsigned){0});
+    if (!original && is_in_new_repository(survey, trace))
+        return (struct trace_file){0};
+    advance(survey, survey->before, &old, original ?: trace->path, &(unsigned){0});
 
-    struct route_file file = read_file(survey->before, old.real);
+    struct trace_file file = read_file(survey->before, old.real);
     file.is_template = template;
     return file;
 }
 
-void route_file_clear(struct route_file *file)
+void trace_file_clear(struct trace_file *file)
 {
     g_free(file->text);
 }
 
-void route_hold(const struct survey *survey, const struct route *route, const char *word,
+void trace_hold(const struct survey *survey, const struct trace *trace, const char *rule_word,
                 const char *format, ...)
 {
     const struct git_reviewer *reviewer = survey->reviewer;
-    const char *path = route->change ?: route->path;
+    const char *path = trace->change ?: trace->path;
     va_list arguments;
 
-    if (policy_lifts(reviewer->policy, route->path, word) ||
-        policy_lifts(reviewer->policy, path, word))
+    if (policy_lifts(reviewer->policy, trace->path, rule_word) ||
+        policy_lifts(reviewer->policy, path, rule_word))
         return;
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
