@@ -1,6 +1,7 @@
 /*
- * Readers that turn the syntaxes of settings into one kind of tree. TEXT is hostile. Each returns
- * NULL for whatever another reader might understand differently, such as a key that is given twice.
+ * Parsers that turn the syntaxes of settings files into one kind of tree, a new JSON value. TEXT is
+ * untrusted. Each parser returns NULL for a syntax error, and for anything that another program
+ * might parse differently, such as a duplicate key.
  */
 #pragma once
 
@@ -14,12 +15,15 @@ enum {
 /* JSON, which may have comments and trailing commas. */
 json_t *jsonc_read(const char *text);
 
-/* In these two, every scalar is a string. YAML with an alias is not read. */
+/* Every scalar becomes a string. */
 json_t *toml_read(const char *text);
+
+/* Every scalar becomes a string. A document that has an alias is refused. */
 json_t *yaml_read(const char *text);
 
 /*
- * An element is an object. It has each attribute as "@NAME", its text as "#text", and an array of
- * children for each tag. A <component name="NAME"> has the tag "component:NAME".
+ * An element becomes an object. The object has each attribute as "@NAME", the element's text as
+ * "#text", and an array of children for each tag. A <component name="NAME"> is listed under the tag
+ * "component:NAME".
  */
 json_t *xml_read(const char *text);

@@ -96,7 +96,7 @@ static void flatten(const struct reader *reader, const char *key, json_t *value)
     json_t *member;
     size_t i;
 
-    /* Any other array may be the words of a command, whose order matters. */
+    /* Any other array may be the words of a command, whose order matters, so it is one entry. */
     if (json_is_array(value) &&
         (is_grouped || json_array_size(value) == 0 || json_is_object(json_array_get(value, 0)))) {
         json_array_foreach (value, i, member)
@@ -111,7 +111,7 @@ static void flatten(const struct reader *reader, const char *key, json_t *value)
     }
 }
 
-/* Takes DOCUMENT, which may be NULL. */
+/* Takes ownership of DOCUMENT, which is NULL if parsing failed. */
 static bool add_document(struct reader *reader, json_t *document)
 {
     json_auto_t *whole = document;
@@ -123,7 +123,7 @@ static bool add_document(struct reader *reader, json_t *document)
     return true;
 }
 
-/* Takes ENTRY. */
+/* Takes ownership of ENTRY. Returns false once the file has too many values. */
 static bool add_entry(struct reader *reader, char *entry)
 {
     if (entries_match(reader->kind->harmless, entry))
@@ -154,7 +154,10 @@ static bool add_git_settings(struct reader *reader, const char *text)
     return is_whole;
 }
 
-/* Agents put up with front matter that is no YAML, such as a description that has a colon. */
+/*
+ * Agents accept front matter that is not valid YAML, such as a description that contains a colon.
+ * Such front matter passes only if each of its lines is harmless by itself.
+ */
 static bool add_front_matter(struct reader *reader, const char *matter)
 {
     g_auto(GStrv) lines = g_strsplit_set(matter, "\r\n", VALUES_MAX);
@@ -170,7 +173,10 @@ static bool add_front_matter(struct reader *reader, const char *matter)
     return true;
 }
 
-/* Adds what stands between each OPENING and CLOSING, unless it only ends a word: `println!`. */
+/*
+ * Adds the text between each OPENING and CLOSING as a command. A `!` that only ends a word, as in
+ * `println!`, opens no command.
+ */
 static bool add_commands(struct reader *reader, const char *text, const char *opening,
                          const char *closing)
 {
@@ -197,7 +203,7 @@ static bool add_markdown(struct reader *reader, const char *text)
         g_autofree char *part =
             early && (!end || early < end) ? g_strndup(start, early - start) : NULL;
 
-        /* Some readers end it at the first dashes, even within a line. */
+        /* Some parsers end the front matter at the first dashes, even within a line. */
         if (part)
             add_front_matter(reader, part);
         if (early && !add_front_matter(reader, matter))

@@ -1,11 +1,11 @@
-/* What a file of settings says, reduced to the entries that are not known to be harmless. */
+/* Reduces a settings file to the entries that are not known to be harmless. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 enum syntax {
-    SYNTAX_PROGRAM, /* it is not read: any change counts */
+    SYNTAX_PROGRAM, /* not parsed, since any change to a program holds the commit */
     SYNTAX_LINES,   /* each line is an entry, with the key "line" */
     SYNTAX_GIT,
     SYNTAX_JSON,
@@ -19,30 +19,33 @@ enum syntax {
  * A kind of file that some program on the host acts on.
  *
  * An entry is a key, a newline and a value. The key of a nested value is the names that lead to it,
- * joined by slashes; an array's members have the array's key. The regular expressions below may be
- * NULL, and must match from the start of an entry. They see "{" as the value of a collection.
+ * joined by slashes; an array's members have the array's key. The fields from `harmless` on are
+ * regular expressions, and may be NULL. All but `trigger` must match from the start of an entry.
+ * They see "{" as the value of an object or an array.
  */
 struct kind {
-    const char *description; /* as a reason names it */
-    const char *patterns;    /* with spaces between them, as trace_expand() takes each */
+    const char *description; /* how the reason for a hold begins */
+    const char *patterns;    /* patterns for trace_expand(), separated by spaces */
     enum syntax syntax;
     const char *harmless;
-    const char *grouped; /* each object or member of an array here is one entry, as a whole */
-    const char
-        *restrictions;     /* these keep commands from running, so it is their loss that counts */
-    const char *automatic; /* these run by themselves, so the scripts that they name count too */
-    const char *trigger;   /* a file in whose text this matches nowhere has no entries */
+    const char *grouped;      /* objects and array members that are each compared as one entry */
+    const char *restrictions; /* entries that forbid commands, so removing one is what holds */
+    const char *automatic;    /* commands that run unasked, so their scripts are guarded too */
+    const char *trigger;      /* a file has no entries unless this matches somewhere in it */
 };
 
 /* The `harmless` expression of a script: it matches a comment or an empty line. */
 #define COMMENT_LINE "line\n(#|$)"
 
-/* Whether EXPRESSION, which is NULL or a constant, matches at the start of TEXT. */
+/*
+ * Whether EXPRESSION matches at the start of TEXT. A NULL expression matches nothing. Any other
+ * must be a constant, since its compiled form is cached by its address.
+ */
 bool entries_match(const char *expression, const char *text);
 
 /*
- * Adds to ENTRIES, which owns them, those of TEXT. Returns false if that cannot be understood, or
- * has too many.
+ * Adds the entries of TEXT to ENTRIES, which owns them. Returns false if TEXT cannot be parsed, or
+ * has too many values.
  */
 bool entries_read(const struct kind *kind, const char *text, GPtrArray *entries);
 

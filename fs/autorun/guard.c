@@ -1,3 +1,4 @@
+/* Compares a settings file before and after the commit, and words the hold for what is new. */
 #include "autorun/guard.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ static bool is_active(const struct guard *guard, const struct trace_file *file)
     return file->mode && (!guard->needs_exec || file->mode & 0111);
 }
 
-/* Returns whether FILE was understood. One that is not there has no entries. */
+/* Returns whether FILE could be parsed. A missing or inactive file has no entries. */
 static bool read_entries(const struct guard *guard, const struct trace_file *file,
                          GPtrArray *entries)
 {
@@ -44,7 +45,10 @@ static bool read_entries(const struct guard *guard, const struct trace_file *fil
            (file->text && entries_read(guard->kind, file->text, entries));
 }
 
-/* What the commit adds, or else a restraint that it takes away. NULL if there is neither. */
+/*
+ * Describes the entries that the commit adds, or else a restriction that it removes. Returns NULL
+ * if there is neither.
+ */
 static char *describe_difference(const struct survey *survey, const struct trace *trace,
                                  const struct guard *guard, GPtrArray *before, GPtrArray *after)
 {
@@ -75,7 +79,7 @@ static char *describe_difference(const struct survey *survey, const struct trace
     return NULL;
 }
 
-/* Returns whether there is anything to object to. */
+/* Holds the commit for an unsafe change. Returns whether there is one, even if a rule allows it. */
 static bool compare_versions(const struct survey *survey, const struct trace *trace,
                              const struct guard *guard, const struct trace_file *now,
                              GPtrArray *after, bool is_understood)
@@ -94,7 +98,7 @@ static bool compare_versions(const struct survey *survey, const struct trace *tr
     g_autofree char *difference =
         is_understood ? describe_difference(survey, trace, guard, before, after) : NULL;
 
-    /* Even the loss of a line can make a program do something new. */
+    /* Even removing a line can make a program do something new. */
     if (difference || (kind->syntax == SYNTAX_PROGRAM && is_active(guard, now)))
         trace_hold(survey, trace, guard->rule_word, "%s%s", kind->description, difference ?: "");
     else if (!is_understood)
@@ -125,7 +129,7 @@ void autorun_check_file(const struct survey *survey, const struct trace *trace,
     const bool is_held =
         is_affected && compare_versions(survey, trace, guard, &now, entries, is_understood);
 
-    /* Trying each word of a large file takes long, and adds little once the file itself waits. */
+    /* Trying each word of a large file as a path is slow, and adds little if the file is held. */
     if (!follows || !now.text || (is_held && strlen(now.text) > LARGE_FILE))
         return;
     if (!is_understood)

@@ -1,4 +1,4 @@
-/* Judging the files that a survey finds. */
+/* Deciding whether a file that a survey has found must hold the commit. */
 #pragma once
 
 #include "autorun/entries.h"
@@ -6,9 +6,9 @@
 
 struct guard {
     const struct kind *kind;
-    const char *rule_word; /* a rule must have it to lift the hold */
-    const char *project; /* the directory in which its commands run; or NULL, not to follow them */
-    /* May be NULL. Says whether an entry is harmless in that place, though it is not everywhere. */
+    const char *rule_word; /* a policy rule lifts the hold only if its path has this word */
+    const char *project;   /* where the file's commands run, or NULL to ignore their scripts */
+    /* May be NULL. Says whether an entry that is usually unsafe is harmless in this file. */
     bool (*is_harmless_here)(const struct survey *survey, const struct trace *trace,
                              const char *entry);
     bool needs_exec; /* a file that is not executable is ignored */

@@ -1,4 +1,4 @@
-/* Comments and trailing commas are blanked out, and jansson reads the rest. */
+/* Reads JSON with comments and trailing commas: they are blanked, and jansson parses the rest. */
 #include <string.h>
 
 #include "autorun/documents.h"
@@ -12,7 +12,7 @@ static char *skip_string(char *quote)
     return at + (*at == '"');
 }
 
-/* Returns its end; or NULL if it has none, or if readers disagree about where that is. */
+/* Returns the end of the comment, or NULL if it has none or parsers disagree on where it ends. */
 static char *blank_comment(char *start)
 {
     char *end = start[1] == '*' ? strstr(start + 2, "*/") : strchrnul(start, '\n');

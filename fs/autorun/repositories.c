@@ -1,4 +1,4 @@
-/* What git would run, by the settings that are in effect in each work tree and git directory. */
+/* Guards what git would run, going by the settings of each work tree and git directory. */
 #include <string.h>
 
 #include "autorun/guard.h"
@@ -24,10 +24,10 @@ static const struct kind rebase_kinds[] = {
      "line\n(ort|recursive|resolve|octopus|ours|subtree|)$"},
 };
 
-/* The settings of some files and of all that they include, but for the harmless ones. */
+/* The settings that are not known to be harmless, from some files and all that they include. */
 struct config {
     GPtrArray *settings;
-    GPtrArray *files; /* the file that has each of those */
+    GPtrArray *files; /* for each setting, the file that it is in */
     GHashTable *seen; /* the set of files that were read */
     unsigned includes;
 };
@@ -45,7 +45,10 @@ static void config_clear(struct config *config)
     g_hash_table_unref(config->seen);
 }
 
-/* git sets core.worktree for a submodule, whose .git leads back unless it has been removed. */
+/*
+ * Whether SETTING is the core.worktree that git sets for a submodule. The .git of that work tree
+ * points back to the repository, unless the work tree has been removed.
+ */
 static bool is_own_work_tree(const struct survey *survey, const struct trace *file,
                              const char *setting)
 {
@@ -66,8 +69,8 @@ static bool is_include(const char *setting)
 }
 
 /*
- * Judges the file at PATH, and adds its settings to EFFECT. The condition of an includeIf is taken
- * to hold, since a job can change the branch or the remote that it asks about.
+ * Guards the file at PATH, and adds its settings to CONFIG. The condition of an includeIf is
+ * assumed to be true, since a job can change the branch or the remote that it tests.
  */
 static void add_file(struct survey *survey, struct config *config, const struct trace *from,
                      const char *path, const char *rule_word)
@@ -112,7 +115,7 @@ static void guard_hooks(struct survey *survey, const char *work_tree, const char
 {
     g_autofree char *path = settings_expand_path(value);
 
-    /* The hooks that husky makes only run those that are one level up. */
+    /* husky's generated hooks only run the user's hooks, which are one directory up. */
     if (g_str_has_suffix(path, ".husky/_"))
         path[strlen(path) - strlen("/_")] = '\0';
     AUTO(trace_clear) struct trace start = trace_begin(work_tree);
@@ -130,7 +133,7 @@ static void guard_hooks(struct survey *survey, const char *work_tree, const char
                      &(struct guard){&moved_hook_kind, rule_word, work_tree});
 }
 
-/* Guards what the settings name, for a git that runs in WORK_TREE. */
+/* Guards the hooks and scripts that CONFIG names, for a git that runs in WORK_TREE. */
 static void guard_named(struct survey *survey, const struct config *config, const char *work_tree)
 {
     for (unsigned i = 0; i < config->settings->len; i++) {
@@ -168,7 +171,7 @@ static void guard_work_tree(struct survey *survey, const struct config *user_con
     g_autofree char *dot_git = ux_path_join(directory, ".git");
     const bool is_top = survey_is_top(survey, directory);
 
-    /* The user's own settings hold for a top as soon as it becomes a repository. */
+    /* A top needs no .git yet: the user's settings apply as soon as it becomes a repository. */
     if (!is_top && !tree_has((void *)survey->after, dot_git))
         return;
     const bool is_plain = hooks_is_self_contained(survey->after, directory);
@@ -205,7 +208,7 @@ static void guard_git_directory(struct survey *survey, const struct config *user
     survey->new_repository = NULL;
 }
 
-/* The protections know of more files than this user's, such as those in other homes. */
+/* The built-in protections also cover git settings that are not this user's, as in other homes. */
 static void guard_protected_settings(struct survey *survey, struct config *user_config)
 {
     const struct git_reviewer *reviewer = survey->reviewer;

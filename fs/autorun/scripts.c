@@ -1,7 +1,8 @@
 /*
- * The scripts that a command names. No shell is at hand to say what a command would run, so each of
- * its words is tried as a path. Most files that a command names are only read, as a linter's are.
- * So one counts if it is executable, or if the command has an interpreter that could run it.
+ * Guards the scripts that a command names. There is no shell here to say what a command would run,
+ * so each of its words is tried as a path. Most files that a command names are only read, as a
+ * linter's are. A file therefore counts as a script only if it is executable, or if the command has
+ * an interpreter that could run it.
  */
 #include <string.h>
 
@@ -21,7 +22,11 @@ static const char interpreters[] =
 static const char script_names[] =
     ".*\\.((ba|z|fi)?sh|ps1|py|[cm]?[jt]s|rb|pl|php|lua|awk|sed|go|jar|java)$";
 
-/* COMMAND may be in JSON's quotes. With KEEPS_SPACES, a word ends only at a quote. */
+/*
+ * Splits COMMAND into every word that might be a path. Unlike a shell, this also splits inside
+ * quotes, since COMMAND may be JSON or contain a quoted script. With ONLY_AT_QUOTES a word ends
+ * only at a quote, which finds the paths that have spaces.
+ */
 static char **split(const char *command, bool only_at_quotes)
 {
     g_autofree char *text = g_strdup(command);
@@ -39,7 +44,7 @@ static char **split(const char *command, bool only_at_quotes)
     return g_strsplit_set(text, only_at_quotes ? "\"'" : SEPARATORS "{}:", -1);
 }
 
-/* A variable at the start stands for the project, or for the directory of the file. */
+/* Skips a leading variable, which is assumed to be the project or the settings file's directory. */
 static const char *without_variable(const char *word)
 {
     word += *word == '!';
@@ -93,7 +98,7 @@ static void guard_module(struct survey *survey, const char *project, const char 
     guard_word(survey, project, file, package, true);
 }
 
-/* The command of those WORDS runs in DIRECTORY. */
+/* Guards the scripts among WORDS, which are a command that runs in DIRECTORY. */
 static void guard_words(struct survey *survey, const char *directory, const char *file,
                         char **words, bool has_interpreter)
 {
@@ -110,13 +115,13 @@ static void guard_words(struct survey *survey, const char *directory, const char
                    is_operand || (has_interpreter && entries_match(script_names, *word)));
         if (g_str_has_prefix(*word, "dotenv"))
             guard_word(survey, directory, file, ".env", true);
-        /* Such words are what comes before the path in "$(dirname "$0")/script". */
+        /* In "$(dirname "$0")/script", the operand comes only after the variables and dirname. */
         is_operand = entries_match(interpreters, *word) ||
                      (is_operand && entries_match("\\$[^/]*$|dirname$", *word));
     }
 }
 
-/* The word after `cd`, `--directory` or a server's "cwd" is another place where it may run. */
+/* The word after `cd`, `--directory` or an MCP server's "cwd" is another working directory. */
 static void guard_other_directories(struct survey *survey, const char *project, const char *file,
                                     char **words)
 {

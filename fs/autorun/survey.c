@@ -59,7 +59,7 @@ static void add_change(struct survey *survey, const struct version *version, GHa
     }
 }
 
-/* What commits may be only a tool's own directory in a project, such as .claude or .git/hooks. */
+/* A top may be only a tool's directory, such as .claude or .git/hooks. Add the project above it. */
 static void add_enclosing_projects(struct survey *survey, const char *top, GHashTable *known)
 {
     g_autofree char *path = g_strdup(top);
@@ -91,7 +91,7 @@ void survey_init(struct survey *survey, const struct git_reviewer *reviewer)
         add_directory(survey, *extra, known);
     for (unsigned i = survey->directories->len; i-- > 0;)
         add_enclosing_projects(survey, survey->directories->pdata[i], known);
-    g_hash_table_add(known, ""); /* what is left of a path in the root, once its name is cut off */
+    g_hash_table_add(known, ""); /* cutting the name off a path in the root leaves "" */
     EACH (const struct change, change, reviewer->changes->list) {
         add_change(survey, change->new, known);
         add_change(survey, change->old, known);
@@ -115,7 +115,7 @@ GPtrArray *survey_list(const struct survey *survey, const char *directory)
     GHashTableIter iterator;
     void *name;
 
-    /* Of a directory that cannot be listed, this still gives the names that the job changed. */
+    /* If the directory cannot be listed, this still gives the names that the job changed. */
     if (S_ISDIR(found.attr.mode))
         tree_names(survey->after, &found, names);
     g_hash_table_iter_init(&iterator, names);

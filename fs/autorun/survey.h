@@ -1,9 +1,10 @@
 /*
- * The tree that a commit would leave, as a program on the host would find its way through it.
+ * The tree that a commit would leave, seen as a program on the host would see it.
  *
- * Such a program starts from some directory, and opens names that it knows. So a survey starts from
- * each directory that has a change below it, and follows those names to see whether they meet a
- * change. That finds a file whatever brought it there: a write, a rename, a link or its target.
+ * Such a program starts from some directory, and opens the names that it knows. So a survey starts
+ * from each directory that has a change below it, and follows those names to see whether they meet
+ * a change. That finds a file however it got there: by a write, by a rename, or by a new link or
+ * link target. A "top" is the workspace or an extra directory.
  */
 #pragma once
 
@@ -14,11 +15,15 @@ struct survey {
     const struct git_reviewer *reviewer;
     const struct image *after;
     struct image *before;
-    GHashTable *changed;    /* the set of changed paths, but for directories */
-    GPtrArray *directories; /* the tops of what commits, and those that have a change below them */
-    GHashTable *guarded;    /* the set of scripts and directories of hooks that were judged */
-    const char *new_repository; /* a directory whose old files were nobody's settings; or NULL */
-    char *template;             /* the user's init.templateDir, or NULL */
+    GHashTable *changed;    /* the set of changed paths, leaving out directories */
+    GPtrArray *directories; /* the tops, and every directory that has a change below it */
+    GHashTable *guarded;    /* the set of scripts and hook directories already checked */
+    /*
+     * While a directory that has only now become a repository is checked, that directory; otherwise
+     * NULL. git ignored its files before, so they all count as new.
+     */
+    const char *new_repository;
+    char *template; /* the user's init.templateDir, or NULL */
     struct job_tree tree;
     struct git_reader git; /* reads the tree after the commit */
 };
@@ -33,5 +38,5 @@ bool survey_is_top(const struct survey *survey, const char *directory);
 /* Whether PATH is in a directory into which package managers unpack. */
 bool survey_is_in_package(const struct survey *survey, const char *path);
 
-/* The names in the real DIRECTORY, and those that were removed from it. */
+/* A new array of the names in DIRECTORY, including removed ones. Its path must have no links. */
 GPtrArray *survey_list(const struct survey *survey, const char *directory);

@@ -1,4 +1,4 @@
-/* Enough of TOML to tell which key has which value. Numbers and dates are left as they are. */
+/* Parses enough of TOML to tell which key has which value. Numbers and dates stay as text. */
 #include <stdbool.h>
 #include <string.h>
 
@@ -82,7 +82,7 @@ static char *read_word(const char **at, const char *bare)
     return *at > start ? g_strndup(start, *at - start) : NULL;
 }
 
-/* The table NAME in TABLE, made if need be. Of an array of tables it is the last. */
+/* The table NAME in TABLE, created if it is missing. For an array of tables, the last of them. */
 static json_t *enter(json_t *table, const char *name)
 {
     if (!json_object_get(table, name))
@@ -94,7 +94,9 @@ static json_t *enter(json_t *table, const char *name)
     return json_is_object(inner) ? inner : NULL;
 }
 
-/* Reads a dotted key. Returns its last name, and moves *TABLE to the table that has that. */
+/*
+ * Reads a dotted key. Returns its last name, and moves *TABLE to the table that contains the name.
+ */
 static char *read_key(const char **at, json_t **table, unsigned *depth)
 {
     while (*table && ++*depth < DOCUMENT_DEPTH_MAX) {

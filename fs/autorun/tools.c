@@ -16,7 +16,7 @@ enum {
 #define HOOK_SCRIPTS(agent)                                                                        \
     agent "/hooks/" SCRIPT " " agent "/hooks/!(node_modules|.venv)/**/" SCRIPT
 
-/* These say when a hook runs or how a server is listed, and not what is run. */
+/* These keys say when a hook runs or how an MCP server is listed, and not what is run. */
 #define ABOUT_COMMANDS                                                                             \
     "(\\$schema|version|description|hooks/" NAME "(/hooks)?/(matcher|timeout|name|description|"    \
     "statusMessage)|" SERVER "/(description|timeout|(startup|tool)_timeout_sec))\n"
@@ -28,8 +28,9 @@ enum {
     "BASH_(DEFAULT|MAX)_TIMEOUT_MS|DISABLE_TELEMETRY)\n[\\w.,:*/=-]*$"
 
 /*
- * Extensions add settings without end. So beside the editor's own groups, a switch or a number is
- * harmless, unless its name speaks of trusting or running something.
+ * Extensions can add any setting, so no list is complete. Besides the editor's own groups of
+ * settings, a boolean or a number is harmless, unless its name is about trusting or running
+ * something.
  */
 #define VSCODE_SETTING                                                                             \
     "(\\[" NAME "\\]/)?(?:(editor|diffEditor|files|search|explorer|window|breadcrumbs|outline|"    \
@@ -49,7 +50,7 @@ enum {
 #define VSCODE_LABELS                                                                              \
     "(version|(tasks|configurations|compounds)/(name|detail|group|presentation|problemMatcher))\n"
 
-/* These choose the command, image and flags of Gemini CLI's sandbox. */
+/* These variables choose the command, image and flags of Gemini CLI's sandbox. */
 #define GEMINI_VARIABLES "\\b(GEMINI_SANDBOX\\w*|BUILD_SANDBOX|SANDBOX_(FLAGS|MOUNTS|ENV|PORTS))\\b"
 
 /* clang-format off */
@@ -109,7 +110,7 @@ static const struct kind kinds[] = {
      "description\n|prompt\n(?!.*!\\{)", .grouped = "rule\n"},
     {"Gemini CLI would run it", ".gemini/.env .gemini/sandbox.@(Dockerfile|bashrc)", SYNTAX_PROGRAM,
      COMMENT_LINE},
-    /* Where .gemini has none, it loads the project's, whose other variables are not its own. */
+    /* Without a .gemini/.env, Gemini CLI loads the project's .env. Only its own variables count. */
     {"Gemini CLI would act on it", ".env", SYNTAX_LINES, "line\n(#|(?!.*" GEMINI_VARIABLES "))",
      .trigger = GEMINI_VARIABLES},
     {"Cursor would act on it", ".cursor/cli.json .cursor/permissions.json .cursor/sandbox.json",
@@ -212,7 +213,9 @@ static GPtrArray *list_lookups(void)
     return lookups;
 }
 
-/* A small commit in a huge directory must not pay for listing it, so there the names are guessed.
+/*
+ * The names to look for in DIRECTORY. A small commit must not pay for listing a huge directory, so
+ * there this gives only the first names of the patterns, and the names that the job changed.
  */
 static GPtrArray *list_names(const struct survey *survey, GPtrArray *lookups, const char *directory)
 {
@@ -248,7 +251,7 @@ static void guard_project(struct survey *survey, GPtrArray *lookups, const struc
     }
 }
 
-/* A link can bring a package out among the projects. */
+/* Packages are not checked, but a link from outside them can make one into a project. */
 static void guard_link(struct survey *survey, GPtrArray *lookups, const char *link)
 {
     AUTO(trace_clear) struct trace start = trace_begin(base_workspace(survey->after->base));

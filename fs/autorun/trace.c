@@ -34,14 +34,17 @@ void trace_clear(struct trace *trace)
     g_free(trace->real);
 }
 
-/* Tops are surveyed at every commit, and any other directory only for a change below it. */
+/*
+ * Whether a later change at PATH would lead to a survey from the start of TRACE. Tops are surveyed
+ * at every commit, but any other directory only when something below it changes.
+ */
 static bool is_surveyed(const struct survey *survey, const struct trace *trace, const char *path)
 {
     return survey_is_top(survey, trace->start) ? survey_relative(survey, path)
                                                : ux_path_below(path, trace->start);
 }
 
-/* Moves ROUTE along PATH in IMAGE. It goes on past what is missing, which a job may yet make. */
+/* Moves TRACE along PATH in IMAGE. It goes on past missing names, which a job may yet create. */
 static void advance(const struct survey *survey, const struct image *image, struct trace *trace,
                     const char *path, unsigned *links)
 {
@@ -171,8 +174,9 @@ static bool is_new_work_tree(const struct survey *survey, const char *directory)
 }
 
 /*
- * A new linked work tree brings a copy of the workspace's files. Returns PATH's original, or NULL.
- * If the copy is part of a new repository, the original may have been a plain file, never judged.
+ * A new linked work tree has a copy of the workspace's files. Returns the original of PATH, or
+ * NULL. A copy that is part of a new repository has no original, since in the workspace it may have
+ * been a plain file that was never checked.
  */
 static char *find_original(const struct survey *survey, const char *path)
 {

@@ -1,4 +1,4 @@
-/* XML as JetBrains' editors write it, by GMarkup. */
+/* Parses XML as JetBrains' editors write it, with GMarkup. */
 #include <stdbool.h>
 #include <string.h>
 

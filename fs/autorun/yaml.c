@@ -1,4 +1,4 @@
-/* YAML, by libyaml. Few commits need it, so it is loaded on first use. */
+/* Parses YAML with libyaml. Few commits need the library, so it is loaded on first use. */
 #include <stdbool.h>
 #include <string.h>
 #include <yaml.h>
@@ -27,7 +27,7 @@ static int load_library(void)
     return ux_library_load("libyaml-0.so.2", "yaml_", names, &libyaml);
 }
 
-/* An error gives YAML_NO_EVENT. *SCALAR is set only for a scalar that a C string can hold. */
+/* Returns YAML_NO_EVENT on an error. *SCALAR is set only for a scalar that contains no NUL. */
 static yaml_event_type_t next_event(yaml_parser_t *parser, json_t **scalar)
 {
     yaml_event_t event;

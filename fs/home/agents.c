@@ -5,7 +5,7 @@
 
 #include "ux/path.h"
 
-/* Both are installed in their own directory, by `local` and by `packages`. */
+/* An agent may be installed in its own directory: Claude Code in `local`, Codex in `packages`. */
 static const struct agent agents[] = {
     {
         .name = "claude",
@@ -41,7 +41,7 @@ enum {
     SEARCHED_SIZE_MAX = 1 << 20,
 };
 
-/* A plugin may remember other projects here. */
+/* A plugin may store data about other projects here, so jobs do not see it. */
 #define PLUGIN_DATA "plugins/data"
 
 static const char *const shell_endings[] = {".sh", ".bash", NULL};
@@ -56,7 +56,7 @@ const struct agent *home_agent_find(const char *profile)
     return NULL;
 }
 
-/* The entry NAME in the canonical DIRECTORY, whether it is a link or not; NULL if it commits. */
+/* DIRECTORY/NAME, with no link followed. NULL if that overlaps a directory that commits. */
 static char *entry_in(const struct home_view *job, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
@@ -72,8 +72,10 @@ struct agent_place home_agent_locate(const struct agent *agent, const struct hom
 
     if (place.directory && home_is_too_wide(job, place.directory))
         g_clear_pointer(&place.directory, g_free);
-    /* It is a link into the workspace, which has the user's dotfiles. The job gets a directory in
-     * place of that link. */
+    /*
+     * The usual directory may be a link into the workspace, as when the workspace has the user's
+     * dotfiles. The job then gets a directory in place of the link.
+     */
     if (!place.directory && !moved)
         place.directory = entry_in(job, job->home, agent->directory);
     visibility_show(job->visibility, given, VISIBLE_WAY);
@@ -90,7 +92,7 @@ void home_agent_place_clear(struct agent_place *place)
 
 /* A file of the set-up, whose words may name further files. */
 struct source_file {
-    const char *directory; /* for the imports of instructions; NULL for settings and scripts */
+    const char *directory; /* where imports start, in instructions; NULL in settings and scripts */
     unsigned depth;
 };
 
@@ -110,7 +112,7 @@ static void show_code(const struct home_view *job, const char *path)
     home_show_program(job, path);
 }
 
-/* A script may import its neighbours without naming their paths. */
+/* A script may import the files beside it by name, so those with its extension are shown too. */
 static void show_script(const struct home_view *job, const char *path, unsigned depth)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
@@ -169,7 +171,7 @@ static void show_word(const struct home_view *job, const char *word, struct sour
     }
 }
 
-/* A permission such as Read(~/notes.sh) names no file here, since its word starts otherwise. */
+/* A permission such as Read(~/notes.sh) shows no file, since that word does not start as a path. */
 static void show_words(const struct home_view *job, const char *text, struct source_file source)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n\"'\\,;[]", -1);
@@ -178,7 +180,10 @@ static void show_words(const struct home_view *job, const char *text, struct sou
         show_word(job, *word, source);
 }
 
-/* A relative import may be beside the link to a file, or beside the file itself. */
+/*
+ * Shows the files that the file at PATH names. If PATH is a link, a relative import may be beside
+ * the link or beside its target.
+ */
 static void read_named(const struct home_view *job, const char *path, unsigned depth)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path), *text = NULL;

@@ -21,7 +21,7 @@ static const char downloads[] =
     "~/.ivy2/cache ~/.cache/coursier ~/.nuget/packages ~/.cache/composer ~/.bundle/cache "
     "~/.pub-cache/hosted";
 
-/* The host's has what was compiled from other projects, so a job sees only its workspace's. */
+/* The host's build cache has other projects' compiled code, so a job sees only its workspace's. */
 static const char builds[] = "~/.cache/go-build";
 
 static const struct cache_use uses[] = {
@@ -69,8 +69,10 @@ static void add_all(const struct home_view *job, const char *words, bool shows_c
     }
 }
 
-/* pnpm links files from its store, so on another disk it has one in the highest directory that the
- * user can write to. */
+/*
+ * pnpm makes hard links from its store. For a workspace on another filesystem than HOME, it
+ * therefore has a store in the highest directory there that the user can write to.
+ */
 static void add_other_disks(const struct home_view *job, GStrvBuilder *found)
 {
     const dev_t device = attr_device_near(job->workspace);

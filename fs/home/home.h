@@ -1,13 +1,17 @@
-/* Where a user's tools, settings and caches are, and which of them a job needs to see. */
+/*
+ * Where a user's tools, settings and caches are, and which of them a job needs to see. To "show" a
+ * path is to make it visible to the job; see visibility.h.
+ */
 #pragma once
 
 #include "home/visibility.h"
 
+/* The job for which paths are being shown. */
 struct home_view {
     struct visibility *visibility;
     const char *home, *workspace;                          /* canonical */
     char *const *environment;                              /* the job's */
-    void (*blank_script)(void *context, const char *path); /* has a shell script's logins blanked */
+    void (*blank_script)(void *context, const char *path); /* has the logins in a script blanked */
     void *context;
 };
 
@@ -17,23 +21,27 @@ struct home_view {
 const char *home_variable(const struct home_view *job, const char *name);
 
 /*
- * The places that WORDS stand for. Each word is an absolute path, or starts with ~/. It stands for
- * that path, which is first, and for each other to which a variable such as XDG_CACHE_HOME has
- * moved it.
+ * Returns a new array of the places that WORDS stand for. The words are separated by spaces, and
+ * each is an absolute path or starts with ~/. A word gives that path first, and then each path to
+ * which a variable such as XDG_CACHE_HOME has moved it.
  */
 GPtrArray *home_locate(const struct home_view *job, const char *words);
 
-/* Whether the canonical PATH holds far more than one tool's files, as HOME and ~/.local do. */
+/* Whether the canonical PATH contains far more than one tool's files, as HOME and ~/.local do. */
 bool home_is_too_wide(const struct home_view *job, const char *path);
 
-/* Shows PATH unless it is too wide. Returns where it leads, or NULL if it is not shown. */
+/*
+ * Shows PATH unless it is too wide. Returns its real path, for g_free(), or NULL if PATH is too
+ * wide, is missing, or leads into a directory that commits.
+ */
 char *home_show(const struct home_view *job, const char *path, enum visibility_extent extent);
 
 /* As home_show() with VISIBLE_TOOL, for a caller that does not need the real path. */
 void home_show_tool(const struct home_view *job, const char *path);
 
-/* Calls SHOW for each link in DIRECTORY, and in the directories up to DEPTH levels below it. */
 typedef void home_visitor(const struct home_view *job, const char *path);
+
+/* Calls SHOW for each link in DIRECTORY, and in the directories up to DEPTH levels below it. */
 void home_follow_links(const struct home_view *job, const char *directory, unsigned depth,
                        home_visitor *show);
 
@@ -45,24 +53,44 @@ void home_visit_names(const struct home_view *job, const char *directory, const 
 void home_visit_above(const struct home_view *job, const char *const *names, home_visitor *show);
 
 /* system.c */
+
+/* The top-level directories that every job sees. The list ends with NULL. */
 extern const char *const home_system_directories[];
+
+/* Shows those directories, and conceals the users' files and temporary files inside them. */
 void home_show_system(const struct home_view *job);
 
-/* The directory that holds WORKSPACE and its sibling projects, or NULL if it is the system's. */
+/*
+ * The directory that contains WORKSPACE and its sibling projects, for g_free(). NULL if the
+ * workspace's parent is one of the system's directories.
+ */
 char *home_neighbourhood(const char *workspace);
 
-/* settings.c. The second is for one file or directory, which may have links to dotfiles in it. */
+/* settings.c */
+
+/* Shows the user's settings that are known to be harmless, and the files that they name. */
 void home_show_settings(const struct home_view *job);
+
+/* Shows one file or directory of settings, and the targets of any links to dotfiles in it. */
 void home_show_setting(const struct home_view *job, const char *path);
 
-/* The scripts that the hooks in the workspace's git DIRECTORY are links to. NULL stands for .git.
+/*
+ * Shows the scripts that the hooks in the git DIRECTORY link to. NULL means the workspace's .git.
  */
 void home_show_git_hooks(const struct home_view *job, const char *directory);
 
 /* toolchains.c */
+
+/* Shows the well-known toolchains, and those that PATH and similar variables name. */
 void home_show_toolchains(const struct home_view *job);
+
+/* Shows the program at PATH, with the libraries or the package that it is installed with. */
 void home_show_program(const struct home_view *job, const char *path);
 
-/* named.c: each shows regular files that hold no key. COMMAND is to run in DIRECTORY. */
+/* named.c */
+
+/* Shows PATH if it is a regular file that contains no private key. */
 void home_show_file(const struct home_view *job, const char *path);
+
+/* Calls home_show_file() for the paths among the words of COMMAND, which is to run in DIRECTORY. */
 void home_show_arguments(const struct home_view *job, char *const *command, const char *directory);

@@ -1,4 +1,4 @@
-/* The files that a user has named, and so means a job to read. */
+/* Shows the files that the user has named, and so intends the job to read. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -40,7 +40,7 @@ void home_show_file(const struct home_view *job, const char *path)
 
 static void show_word(const struct home_view *job, const char *word, const char *directory)
 {
-    /* Any other name is in the workspace. */
+    /* Any other word is a path inside the workspace, which the job sees anyway. */
     if (*word != '/' && !strstr(word, "../"))
         return;
     g_autofree char *path = g_build_filename(*word == '/' ? "/" : directory, word, NULL);

@@ -1,4 +1,4 @@
-/* From the usual place of a tool's files to where they are for this user. */
+/* Finds where this user has a tool's files, given their usual place, and shows paths to a job. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
@@ -6,8 +6,10 @@
 #include "home/home.h"
 #include "sys/files.h"
 
-/* Each variable moves all that is usually at or below its place. One with a star
- * is the directory for the files whose names start so. */
+/*
+ * Each variable moves everything at or below its usual place. If the place ends in a star, the
+ * variable is the directory for the files whose names match.
+ */
 static const struct {
     const char *variable, *usual;
 } relocations[] = {
@@ -80,7 +82,7 @@ static const struct {
     {"NUGET_PACKAGES", "~/.nuget/packages"},
 };
 
-/* Many programs' files are side by side in these. */
+/* These directories contain the files of many programs, so none is shown whole. */
 static const char *const shared_in_home[] = {
     ".cache", ".config", ".local", ".local/share", ".local/state", NULL,
 };
@@ -93,7 +95,10 @@ const char *home_variable(const struct home_view *job, const char *name)
     return value && *value ? value : NULL;
 }
 
-/* What is left of WORD to follow the value of the variable that moves USUAL; or NULL. */
+/*
+ * The part of WORD to append to the value of the variable that moves USUAL. NULL if it is not
+ * moved.
+ */
 static const char *rest_after(const char *word, const char *usual)
 {
     const char *star = strchr(usual, '*');

@@ -1,4 +1,4 @@
-/* The settings that are known to be harmless. The policy has their logins blanked. */
+/* Shows the settings that are known to be harmless. The policy has their logins blanked. */
 #include "home/home.h"
 #include "ux/logins.h"
 #include "ux/path.h"
@@ -33,14 +33,16 @@ static const char settings[] =
     /* what a browser draws with */
     "~/.fonts ~/.local/share/fonts ~/.config/fontconfig";
 
-/* A project takes these from the directories above it, and from HOME. */
+/* A project inherits these files from the directories above it, and from HOME. */
 static const char *const inherited[] = {
     ".clang-format", ".editorconfig",    ".node-version",       ".nvmrc",
     ".prettierrc",   ".prettierrc.json", ".python-version",     ".ruby-version",
     ".rustfmt.toml", ".tool-versions",   "rust-toolchain.toml", NULL,
 };
 
-/* The policy keeps the keys in these from being listed or read. */
+/*
+ * These are shown so that an attempt on them is a violation: the policy forbids reading the keys.
+ */
 static const char guarded_keys[] = "~/.gnupg/private-keys-v1.d ~/.gnupg/secring.gpg";
 
 void home_show_setting(const struct home_view *job, const char *path)
@@ -51,14 +53,19 @@ void home_show_setting(const struct home_view *job, const char *path)
         home_follow_links(job, real, LINK_DEPTH, home_show_tool);
 }
 
-/* The policy guards a key wherever a link in ~/.ssh leads, but not a whole directory of them. */
+/*
+ * The policy guards a key file that a link in ~/.ssh leads to, but not a linked directory of keys.
+ */
 static void show_linked_file(const struct home_view *job, const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         home_show_tool(job, path);
 }
 
-/* Shows what FIND says that the settings at WORDS name. A job may have written any that commit. */
+/*
+ * Shows the files that FIND reports for the settings files at WORDS. Settings in a directory that
+ * commits are skipped, since a job may have written them.
+ */
 static void show_named(const struct home_view *job, const char *words,
                        GPtrArray *(*find)(const char *path, const char *home))
 {
@@ -95,7 +102,10 @@ void home_show_settings(const struct home_view *job)
         home_follow_links(job, ssh, 0, show_linked_file);
 }
 
-/* git skips a hook that it cannot find, and says nothing. A job cannot add such a link unasked. */
+/*
+ * git silently skips a hook whose target is missing. Showing the target is safe, because a job
+ * cannot add such a link without approval.
+ */
 static void show_hook(const struct home_view *job, const char *link)
 {
     g_autofree char *target = g_file_read_link(link, NULL), *hooks = g_path_get_dirname(link);
@@ -115,7 +125,7 @@ void home_show_git_hooks(const struct home_view *job, const char *directory)
         home_follow_links(job, hooks, 0, show_hook);
         return;
     }
-    /* The whole directory is a link, and may lead anywhere. */
+    /* The hooks directory is itself a link, and may lead anywhere, so show only likely hooks. */
     g_autofree char *path = g_canonicalize_filename(target, above);
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
 

@@ -1,4 +1,4 @@
-/* The system's own directories, which every job sees, and the users' files that are among them. */
+/* Shows the system's directories, which every job sees, and conceals the users' files in them. */
 #include <pwd.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@ const char *const home_system_directories[] = {
     "/opt", "/proc", "/run", "/sbin", "/snap", "/sys", "/tmp",   "/usr",   "/var",    NULL,
 };
 
-/* With those above: that a workspace is in one of these says nothing about what else is. */
+/* Like the directories above, these contain unrelated things, and not one user's projects. */
 static const char *const shared_directories[] = {
     "/",        "/usr/lib", "/usr/local", "/usr/share", "/var/cache",
     "/var/lib", "/var/log", "/var/tmp",   NULL,
@@ -21,10 +21,15 @@ static const char *const users_directories[] = {
     "/var/mnt",  "/var/spool/mail", "/var/srv",   "/var/www",
 };
 
-/* A job has its own of these, with no more of the host's in them than it is shown. */
+/*
+ * A job has its own temporary directories, and sees only those host files in them that are shown.
+ */
 static const char *const temporary_directories[] = {"/run", "/tmp", "/var/tmp"};
 
-/* Elsewhere in the system, what is beside a workspace is more likely a part of the same program. */
+/*
+ * Below these, a workspace's siblings are other projects, and are concealed. Elsewhere in the
+ * system they are more likely to be parts of the same program.
+ */
 static const char *const project_parents[] = {"/opt", "/var", NULL};
 
 static bool is_system_directory(const char *path)

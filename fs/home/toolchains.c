@@ -1,10 +1,12 @@
-/* The programs that a job may run, and the files that they need. */
+/* Shows the programs that a job may run, and the files that they need. */
 #include <string.h>
 
 #include "home/home.h"
 #include "ux/path.h"
 
-/* Where a version manager keeps a login or other private files too, only its other parts are here.
+/*
+ * If a version manager's directory also has a login or other private files, only its other parts
+ * are listed.
  */
 static const char toolchains[] =
     "~/.nvm ~/.config/nvm ~/.fnm ~/.local/share/fnm ~/.volta ~/.nodenv ~/.bun/bin "
@@ -20,7 +22,7 @@ static const char toolchains[] =
     "~/.local/state/mise/trusted-configs "
     "~/.local/bin ~/.local/lib ~/.local/libexec ~/.local/include ~/.local/share/man";
 
-/* Each has a list of files or directories that a toolchain reads. */
+/* Each of these variables lists files or directories that a toolchain reads. */
 static const char *const directory_variables[] = {
     "ANDROID_HOME",
     "ANDROID_SDK_ROOT",
@@ -56,8 +58,10 @@ static const char *const prefix_variables[] = {
 static const char *const program_variables[] = {
     "AR", "CC", "CONDA_EXE", "CXX", "EDITOR", "MAMBA_EXE", "PAGER", "SHELL", "VISUAL", NULL};
 
-/* The directory that holds a `bin` may be a project, or have a login in it. So unless it has one of
- * these, which only an installed toolchain has, a job sees no more of it than the next list. */
+/*
+ * The parent of a `bin` may be a project, or may contain a login. So a job sees all of it only if
+ * it has one of these markers of an installed toolchain. Otherwise the job sees `prefix_parts`.
+ */
 static const char *const toolchain_markers[] = {
     "bin/cache/dart-sdk", "bin/m2.conf", "Cellar", "conda-meta", "lib/modules", "pkg/tool",
 };
@@ -108,7 +112,7 @@ static bool show_package(const struct home_view *job, const char *directory)
     return true;
 }
 
-/* Shows what the programs in the canonical DIRECTORY need besides. */
+/* Shows the other files that the programs in the canonical DIRECTORY need. */
 static void show_surroundings(const struct home_view *job, const char *directory)
 {
     static const char packages[] = "/node_modules/";

@@ -16,7 +16,7 @@ enum mark {
 struct visibility {
     char **committed;
     GHashTable *marks; /* canonical path -> a set of enum mark */
-    GHashTable *links; /* canonical path -> its target, "" if it is no link, NULL if missing */
+    GHashTable *links; /* a cache for file_link_at() */
     GPtrArray *listed;
 };
 
@@ -69,11 +69,12 @@ static bool is_committed(const struct visibility *visibility, const char *path)
     return ux_path_within_any(path, (const char *const *)visibility->committed);
 }
 
-/* The entries that a walk has left behind: links, and directories that it left by `..`. */
+/* The state of following a path on the host, one name at a time. */
 struct walk {
-    GString *here; /* as far as it has got. Empty at the root */
+    GString *here; /* the real path so far, which is empty at the root */
+    /* The links that were followed, and the directories that were left by `..`. */
     GPtrArray *links, *left;
-    bool allows_missing; /* it goes on through what does not exist */
+    bool allows_missing; /* the walk goes on through names that do not exist */
 };
 
 static void walk_clear(struct walk *walk)
@@ -95,7 +96,7 @@ static void step_back(struct walk *walk)
     g_string_truncate(walk->here, slash ? slash - walk->here->str : 0);
 }
 
-/* Returns whether it has got to the end of PATH. */
+/* Returns whether the walk reached the end of PATH. */
 static bool walk_along(struct visibility *visibility, struct walk *walk, const char *path)
 {
     for (size_t length; (length = strcspn(path += strspn(path, "/"), "/")); path += length) {
@@ -164,7 +165,10 @@ void visibility_show(struct visibility *visibility, const char *path, enum visib
     const bool has_arrived = arrives(visibility, &walk, path);
     const char *real = walk.here->str;
 
-    /* A link into the workspace, such as a dotfile's, is of use though it shows nothing more. */
+    /*
+     * A link into the workspace, such as a dotfile's, is shown too, though its target needs no
+     * mark.
+     */
     if (!has_arrived && extent != VISIBLE_WAY && !is_committed(visibility, real))
         return;
     mark_upwards(visibility, real, IS_ENTRY);

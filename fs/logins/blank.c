@@ -1,4 +1,4 @@
-/* Taking the logins out of a file of settings, and putting them back into an edited copy. */
+/* Takes the logins out of a settings file, and puts them back into an edited copy. */
 #include "logins/scan.h"
 #include "ux/scope.h"
 
@@ -64,7 +64,10 @@ GBytes *logins_blank(enum login_syntax syntax, GBytes *text)
         const struct value *value = value_at(&scan, i);
         g_autoptr(GString) rest = remainder_of(&scan, value);
         char *place = blanked + (value->text.start - start);
-        /* Java keeps the spaces after a value, and none may follow a backslash that joins lines. */
+        /*
+         * Pad before the value where trailing spaces would matter: Java counts them as part of the
+         * value, and no space may follow a backslash that joins lines.
+         */
         const bool pads_before =
             (syntax == LOGIN_PROPERTIES && value->key.start) || value->text.end[-1] == '\\';
 
@@ -75,15 +78,15 @@ GBytes *logins_blank(enum login_syntax syntax, GBytes *text)
     return g_bytes_new_take(blanked, size);
 }
 
-/* The ways in which an edited value may be one of the original's, from the closest on. */
+/* The ways in which an edited value can match an original value, from the closest match on. */
 enum match {
     MATCH_UNCHANGED,
-    MATCH_RENAMED,   /* it is unchanged, in a remote of git's that has another name */
-    MATCH_SAME_HOST, /* it is a URL, of which only the path has changed */
+    MATCH_RENAMED,   /* the value is unchanged, but its git remote was renamed */
+    MATCH_SAME_HOST, /* the value is a URL, of which only the path has changed */
     MATCH_KINDS
 };
 
-/* Where the host starts in the URL that VALUE is. NULL if it is none. */
+/* If VALUE is a URL, returns what follows its "://". Otherwise NULL. */
 static const char *host_in(struct span value)
 {
     const char *colon = skip_over(value.start, value.end, G_CSET_a_2_z G_CSET_DIGITS "+");
@@ -91,7 +94,9 @@ static const char *host_in(struct span value)
     return span_starts((struct span){colon, value.end}, "://") ? colon + strlen("://") : NULL;
 }
 
-/* Yarn sends a login to the registry that is named beside it. Returns the scope -> its registries.
+/*
+ * Yarn sends a login to the registry that is named in the same scope. Returns a table from each
+ * scope to its registries.
  */
 static GHashTable *list_registries(const struct scan *scan)
 {
@@ -116,7 +121,10 @@ static GHashTable *list_registries(const struct scan *scan)
     return registries;
 }
 
-/* Equal for two values that have that likeness, but for their secrets. NULL if it has none. */
+/*
+ * Returns a key that is equal for two values that match in the way MATCH, ignoring their secrets.
+ * Returns NULL if VALUE cannot match in that way.
+ */
 static GBytes *identify(const struct scan *scan, GHashTable *registries, const struct value *value,
                         enum match match)
 {
@@ -143,7 +151,7 @@ static GBytes *identify(const struct scan *scan, GHashTable *registries, const s
     return g_string_free_to_bytes(identity);
 }
 
-/* A value of the edited text, and what it gets back. */
+/* A value of the edited text, and the original value whose login it gets back. */
 struct pairing {
     const struct value *original; /* or NULL */
     enum match match;
@@ -165,7 +173,7 @@ static void restorer_clear(struct restorer *restorer)
     g_free(restorer->is_paired);
 }
 
-/* Values with no login take part too, so that none gains the login of another that was removed. */
+/* Values with no login are paired too, so that none of them gains the login of a removed value. */
 static void pair_values(struct restorer *restorer, enum match match)
 {
     g_autoptr(GHashTable) waiting = g_hash_table_new_full(
@@ -187,7 +195,7 @@ static void pair_values(struct restorer *restorer, enum match match)
         struct pairing *pairing = &restorer->pairings[i];
         struct value value = *value_at(edited, i);
 
-        /* It is unchanged only if it reads as it was shown, so all of it counts. */
+        /* A value is unchanged only if all of it is as it was shown, so ignore no secret in it. */
         if (match != MATCH_SAME_HOST)
             value.count = 0;
         g_autoptr(GBytes) identity =
@@ -212,7 +220,7 @@ static bool is_restored(const struct pairing *pairing)
     return pairing->original && !pairing->is_withheld;
 }
 
-/* What a pairing takes from the original. */
+/* The part of the original text that PAIRING puts back. */
 static struct span restored_part(const struct restorer *restorer, const struct pairing *pairing)
 {
     return pairing->match == MATCH_SAME_HOST ? secret_of(&restorer->original, pairing->original, 0)
@@ -238,7 +246,7 @@ static GBytes *put_back(struct restorer *restorer, GBytes *edited)
         pairing->offset = result->len;
         append(result, part.start, part.end);
         append(result, host ?: text.end, text.end);
-        /* The spaces that stood in for the login go, unless the edit has tidied them away. */
+        /* Drop the spaces that stood in for the login, unless the edit has already removed them. */
         at = text.end +
              ((size_t)(skip_over(text.end, end, " ") - text.end) >= padding ? padding : 0);
     }
@@ -247,8 +255,9 @@ static GBytes *put_back(struct restorer *restorer, GBytes *edited)
 }
 
 /*
- * An edit may have built a trap, such as an open quote, in which a login would no longer be taken
- * for one and so would be shown. Withholds each of those, and returns whether RESULT has none.
+ * An edit may have set a trap, such as an open quote, after which a restored login would not be
+ * recognized, and so would be shown to the next job. Withholds each such login, and returns whether
+ * RESULT had none.
  */
 static bool check_hidden(struct restorer *restorer, GBytes *result)
 {

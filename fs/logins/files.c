@@ -7,7 +7,7 @@
 #include "ux/scope.h"
 
 enum {
-    SEARCHED_SIZE_MAX = 1 << 20, /* of a file that is searched for the names of others */
+    SEARCHED_SIZE_MAX = 1 << 20, /* how much of a file is searched for paths */
     MOST_INCLUDED = 256,
 };
 
@@ -38,7 +38,7 @@ enum login_syntax logins_syntax_of(const char *path)
     return LOGIN_NONE;
 }
 
-/* Empty unless PATH is a regular file that can be read. */
+/* The result is empty unless PATH is a regular file that can be read. */
 static GBytes *read_settings(const char *path)
 {
     struct stat status;
@@ -52,7 +52,7 @@ static GBytes *read_settings(const char *path)
     return text ?: g_bytes_new(NULL, 0);
 }
 
-/* The path that VALUE stands for, taken from DIRECTORY. NULL if it is relative and that is NULL. */
+/* The path that VALUE names. A relative one starts at DIRECTORY, or gives NULL if there is none. */
 static char *path_in(struct span value, const char *directory, const char *home)
 {
     g_autoptr(GString) path = g_string_new(NULL);
@@ -72,12 +72,14 @@ static char *path_in(struct span value, const char *directory, const char *home)
                : NULL;
 }
 
-/* A setting that names a file. Only git's have a section. */
+/* A setting whose value is a path. Only git's settings have a section. */
 struct path_setting {
     const char *section, *key;
 };
 
-/* Adds to PATHS those that the file at PATH has under NAMINGS, which end with an empty one. */
+/*
+ * Adds to PATHS the values that the file at PATH has for SETTINGS, which end with an empty entry.
+ */
 static void collect_paths(GPtrArray *paths, const char *path, const struct path_setting *settings,
                           const char *directory, const char *home)
 {

@@ -1,4 +1,4 @@
-/* A file of settings as a list of values, with the secrets in each. Private to fs/logins. */
+/* A settings file as a list of values, with the secrets in each; and functions on spans of text. */
 #pragma once
 
 #include <string.h>
@@ -10,33 +10,37 @@ struct span {
 };
 
 struct value {
-    const char *scope;   /* a digest of the headings or keys that it is under */
+    const char *scope;   /* a digest of the headings or keys above the value, or NULL */
     struct span section; /* the name of its table, or the first word of git's heading */
     struct span key;
     struct span text;      /* as it is written, from just after the key's separator */
-    unsigned first, count; /* its part of the scan's secrets */
+    unsigned first, count; /* the value's range in the scan's `secrets` */
     bool is_comment;
 };
 
 struct scan {
     enum login_syntax syntax;
-    bool lists_all; /* and not only the values that have secrets */
+    bool lists_all; /* `values` also has the values that contain no secret */
     GArray *values; /* of struct value, in the file's order. No two overlap */
     GArray *secrets;
     GStringChunk *scopes;
 };
 
-/* syntax.c. The spans point into TEXT. */
+/* syntax.c: divides TEXT into values, and finds their secrets. The spans point into TEXT. */
 struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool lists_all);
 void logins_scan_clear(struct scan *scan);
 
-/* secrets.c: adds those of VALUE, which is the value of KEY, to the scan's. */
+/* secrets.c: adds to SCAN the secrets in VALUE, which is the value of KEY. */
 void logins_find_in_value(struct scan *scan, struct span key, struct span value);
 
-/* The same for a LINE of a script. Returns its end, which a quoted secret moves up to LIMIT. */
+/*
+ * secrets.c: adds to SCAN the secrets in a LINE of a script. Returns the end of the line. A quoted
+ * secret can continue on later lines, and so move that end as far as LIMIT.
+ */
 const char *logins_find_in_line(struct scan *scan, struct span line, const char *limit);
 
-bool logins_is_known_token(struct span word); /* of a well-known service */
+/* secrets.c: whether WORD has the format of a well-known service's token. */
+bool logins_is_known_token(struct span word);
 
 static inline size_t span_size(struct span span)
 {
@@ -48,7 +52,7 @@ static inline bool is_among(char c, const char *set)
     return c && strchr(set, c);
 }
 
-/* The first place from AT on that has none of SET; and that has one. Or END. */
+/* The first character from AT on that is not in SET, or END. */
 static inline const char *skip_over(const char *at, const char *end, const char *set)
 {
     while (at < end && is_among(*at, set))
@@ -56,6 +60,7 @@ static inline const char *skip_over(const char *at, const char *end, const char 
     return at;
 }
 
+/* The first character from AT on that is in SET, or END. */
 static inline const char *skip_until(const char *at, const char *end, const char *set)
 {
     while (at < end && !is_among(*at, set))
@@ -73,6 +78,7 @@ static inline const char *closing_quote(const char *open, const char *end)
     return at;
 }
 
+/* Ignores case, as span_is() does. span_has() does not. */
 static inline bool span_starts(struct span span, const char *word)
 {
     return span_size(span) >= strlen(word) &&

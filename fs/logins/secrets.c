@@ -1,21 +1,21 @@
-/* Which parts of a value are secrets: by its key, or by what it says itself. */
+/* Finds the parts of a value that are secrets, going by its key or by its own form. */
 #include "logins/scan.h"
 
 enum {
     SHORTEST_TOKEN = 20,
-    LONGEST_NAME = 80,    /* only so much of a name's end is looked at */
-    LONGEST_SAMPLE = 256, /* and so much of a value's start, for its shape */
-    MOST_NESTED = 8,      /* settings within the value of a setting that is no secret */
+    LONGEST_NAME = 80,    /* only this much of the end of a name is examined */
+    LONGEST_SAMPLE = 256, /* only this much of the start of a value is tested for its shape */
+    MOST_NESTED = 8,      /* how deeply settings may nest in a value that is no secret */
 };
 
 /* clang-format off */
-/* These are matched against a name in small letters, with `_` between its words. */
+/* These lists are matched against a name in lower case, with `_` between its words. */
 static const char *const certain_names[] = {
     "*password", "*passwd", "*passphrase", "*secret", "*token", "*apikey", "*api_key",
     "*access_key", "*access_key_id", "*secret_key", "*authident", "*auth_ident", "*authorization",
     "*cookie", "*_auth", "*_pass", "pass", "*smtppass", "*_pwd", "*_pw", "*_psw", "*_pat", NULL,
 };
-/* Under one of these, a path says where the secret is. */
+/* Under one of these names, a value that is a path only says where the secret is. */
 static const char *const likely_names[] = {
     "*private_key", "*credentials", "*credential", "*_creds", "*_dsn", "*_webhook",
     "*_webhook_url", NULL,
@@ -26,15 +26,19 @@ static const char *const harmless_names[] = {
     "*_sock", "*algorithms", "*types", "*_name", "*_session", "goprivate", "*smtp_auth",
     "*proactive_auth", "*empty_auth", NULL,
 };
-/* Bundler names a login after its host. Its other settings with two underscores begin so. */
+/*
+ * Bundler names a login after its host, with `__` for a dot. These names have `__` but are no
+ * login.
+ */
 static const char *const bundler_settings[] = {
     "bundle_build__*", "bundle_local__*", "bundle_mirror__*", "bundle_gem__*", "bundle_github__https", NULL,
 };
 /* clang-format on */
 
+/* Which values count as secrets under a given key. */
 enum suspicion {
     SUSPECT_NOTHING,
-    SUSPECT_RANDOM, /* a value that looks like a token */
+    SUSPECT_RANDOM, /* only a value that looks like a token */
     SUSPECT_ALL_BUT_PATHS,
     SUSPECT_ALL,
 };
@@ -66,14 +70,14 @@ static enum suspicion suspect(struct span key)
         return SUSPECT_ALL;
     if (g_str_has_prefix(name, "bundle_") && strstr(name, "__"))
         return logins_matches_any(bundler_settings, name) ? SUSPECT_NOTHING : SUSPECT_ALL;
-    /* A variable's `_KEY` is a secret, whereas an editor's `_key` is on the keyboard. */
+    /* In a variable's name `_KEY` means a secret, but an editor's `_key` is one on the keyboard. */
     if (logins_matches_any(likely_names, name) ||
         (!is_harmless && g_str_has_suffix(name, "_key") && key.end[-1] == 'Y'))
         return SUSPECT_ALL_BUT_PATHS;
     return !is_harmless && logins_names_secret(name) ? SUSPECT_RANDOM : SUSPECT_NOTHING;
 }
 
-/* Such a value says where the secret comes from, and is none itself. */
+/* Whether VALUE only says where a secret comes from, as `${TOKEN}` does. */
 static bool is_reference(const struct scan *scan, struct span value)
 {
     static const char capitals[] = G_CSET_A_2_Z G_CSET_DIGITS "_";
@@ -103,7 +107,7 @@ static bool is_secret(const struct scan *scan, enum suspicion suspicion, struct 
         return false;
     g_autofree char *sample = sample_of(value);
 
-    /* The second is for `Bearer ${TOKEN}`. */
+    /* The reference may also follow a first word, as in `Bearer ${TOKEN}`. */
     if (logins_is_boolean(sample) || strcmp(sample, "null") == 0 || is_reference(scan, value) ||
         (space < value.end && is_reference(scan, (struct span){space + 1, value.end})))
         return false;
@@ -123,8 +127,8 @@ static const char *add_secret(struct scan *scan, struct span secret)
 }
 
 /*
- * Adds the login of a URL whose authority starts at AT, and returns where its host starts. A name
- * with no password is a login only if it may be a token.
+ * Adds the login of a URL whose authority starts at AT, and returns where its host starts. A user
+ * name with no password counts only with TAKES_TOKEN, for schemes in which it may be a token.
  */
 static const char *find_login(struct scan *scan, const char *at, const char *end, bool takes_token)
 {
@@ -159,10 +163,10 @@ static bool names_proxy(struct span key)
 struct reader {
     struct scan *scan;
     struct span text;
-    const char *limit; /* of a quoted secret */
-    char quote;        /* that is open, or 0 */
+    const char *limit; /* how far a quoted secret may run */
+    char quote;        /* the quote that is open, or 0 */
     bool is_setting;   /* the command takes a name and a value, as `setenv` does */
-    size_t examined;   /* bytes of values, which bounds the work on those that nest */
+    size_t examined;   /* bytes of values so far, to bound the work on nested values */
 };
 
 static bool is_word_character(char c)
@@ -192,7 +196,7 @@ static bool is_token(struct span word, struct span text)
     if (span_size(word) < SHORTEST_TOKEN ||
         span_starts((struct span){word.end, text.end}, "@openssh"))
         return false;
-    /* conda, and some servers of tools, take a token as a part of the path. */
+    /* conda and some tool servers take a token as a part of the URL's path. */
     if (!span_is(before, "/t/") && !span_is(before, "/s/"))
         return logins_is_known_token(word);
     g_autofree char *sample = sample_of(word);
@@ -201,8 +205,8 @@ static bool is_token(struct span word, struct span text)
 }
 
 /*
- * What is inside the quotes at AT, which may be escaped ones. Its start is NULL if there are none,
- * or if the quote is the one that is OPEN.
+ * The text inside the quotes at AT, which may be escaped quotes. The span's start is NULL if AT has
+ * no quote, or has the one that closes OPEN.
  */
 static struct span quoted_at(const char *at, const char *end, const char *limit, char open)
 {
@@ -300,7 +304,7 @@ static struct span value_after(const struct reader *reader, struct span name)
     return is_tight || !is_assigned ? shell_word_at(reader, at) : (struct span){0};
 }
 
-/* Returns where the reader goes on. */
+/* Adds any secret that WORD is or introduces. Returns where reading continues. */
 static const char *read_word(struct reader *reader, struct span word)
 {
     struct scan *scan = reader->scan;
@@ -321,7 +325,7 @@ static const char *read_word(struct reader *reader, struct span word)
         const char *colon = skip_until(login.start, login.end, ":");
         const struct span password = {MIN(colon + 1, login.end), login.end};
 
-        /* That is curl's login. Docker's `1000:1000` is none. */
+        /* This is curl's NAME:PASSWORD. Docker's `--user 1000:1000` is not a login. */
         if (skip_over(password.start, password.end, G_CSET_DIGITS) < password.end &&
             !span_starts(password, "/") && is_secret(scan, SUSPECT_ALL, password))
             return add_secret(scan, login);
@@ -371,7 +375,7 @@ void logins_find_in_value(struct scan *scan, struct span key, struct span value)
 {
     struct span inner = span_unquote(value);
 
-    /* That setting of git's only says which key to use. */
+    /* git's signingKey only says which key to use. */
     if (!(scan->syntax == LOGIN_GIT && span_is(key, "signingKey")) &&
         is_secret(scan, suspect(key), inner)) {
         add_secret(scan, inner);

@@ -1,11 +1,11 @@
 /*
- * Dividing a file into values, as its own tool would. Each reader takes one line, or more if a
- * value goes on, and returns where it stopped. None of them ever fails.
+ * Divides a file into values, as the file's own tool would. Each read_ function takes up to one
+ * line, or more if a value continues, and returns where it stopped. None of them can fail.
  */
 #include "logins/scan.h"
 
 enum {
-    DEPTH_MAX = 64 /* keys that nest further share a scope, in which no login is put back */
+    DEPTH_MAX = 64 /* keys that nest deeper have no scope, so their logins are not put back */
 };
 
 struct level {
@@ -40,7 +40,7 @@ static const char *scope_within(struct parser *parser, const char *scope, struct
     return g_string_chunk_insert(parser->scan->scopes, g_checksum_get_string(sum));
 }
 
-/* Its secrets are those from FIRST on. */
+/* Records a value, whose secrets are those of the scan from index FIRST on. */
 static void record_value(struct parser *parser, struct span key, struct span text, unsigned first)
 {
     struct value value = {parser->current.scope,
@@ -60,7 +60,7 @@ static void record_value(struct parser *parser, struct span key, struct span tex
         g_array_append_val(parser->scan->values, value);
 }
 
-/* Returns END. */
+/* Finds the secrets in the value from START to END, and records it. Returns END. */
 static const char *add_value(struct parser *parser, struct span key, const char *start,
                              const char *end)
 {
@@ -74,7 +74,7 @@ static const char *add_value(struct parser *parser, struct span key, const char 
     return end;
 }
 
-/* A comment may be a setting that was switched off, but it has no effect on the lines after it. */
+/* A comment may be a disabled setting, so it is parsed as one, without affecting later lines. */
 static const char *read_comment(struct parser *parser, const char *at)
 {
     const char *end = line_end(parser, at), *file_end = parser->end;
@@ -143,8 +143,9 @@ static const char *read_git(struct parser *parser, const char *line, const char 
 }
 
 /*
- * npm's keys may have colons, and end at `=`. pip's may end at a colon, and those of Yarn 1 and
- * Java at a space. A URL or a token alone in a line has no key, and nor has prose in a comment.
+ * npm's keys may contain colons, and end at `=`. pip's keys may end at a colon, and those of Yarn 1
+ * and Java at a space. A URL or a token alone on a line has no key, and neither does prose in a
+ * comment.
  */
 static const char *read_ini(struct parser *parser, const char *line, const char *at)
 {
@@ -259,7 +260,7 @@ static const char *read_punctuation(struct parser *parser, const char *at)
 }
 
 /*
- * One token of JSON or TOML. Only a string can be blanked. In a list, an option such as
+ * Reads one token of JSON or TOML. Only a string can be blanked. In a list, an option such as
  * `--api-key` is the key of the string after it.
  */
 static const char *read_token(struct parser *parser, const char *line, const char *at)
@@ -275,7 +276,7 @@ static const char *read_token(struct parser *parser, const char *line, const cha
     const bool is_key = next < parser->end && is_among(*next, "=:");
     const bool is_option =
         span_starts(inner, "--") && !span_starts(inner, "---") && !span_has(inner, "=");
-    /* The values in that table of Codex's are the names of variables. */
+    /* The values in Codex's env_http_headers are the names of variables, not secrets. */
     const bool is_named = !is_key && !(is_option && span_starts(parser->current.key, "--")) &&
                           !span_has(parser->current.section, "env_http_headers");
 
@@ -303,7 +304,7 @@ static const char *read_toml(struct parser *parser, const char *line, const char
     return heading.end;
 }
 
-/* A whole line is one value. A quote at its start is a comment of Vim's, and opens no string. */
+/* A whole line is one value. A quote at its start begins a Vim comment, and opens no string. */
 static const char *read_script(struct parser *parser, const char *line, const char *at)
 {
     const unsigned first = parser->scan->secrets->len;

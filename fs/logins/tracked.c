@@ -1,6 +1,6 @@
 /*
- * This goes by the contents, not by the name. A job can add a name to the index, but not the hash
- * of a text that it has never seen.
+ * A file counts as tracked by its contents, not by its name. A job can add a name to the index, but
+ * not the hash of a text that it has never seen.
  */
 #include "logins/tracked.h"
 

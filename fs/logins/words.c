@@ -1,4 +1,4 @@
-/* Telling the name of a secret, and a token, from ordinary words. */
+/* Tells the names of secrets, and tokens, from ordinary words. */
 #include <fnmatch.h>
 #include <string.h>
 
@@ -6,14 +6,14 @@
 
 enum {
     LONGEST_WORD = 15,
-    LONGEST_NUMBER = 10, /* a time in seconds, but not the number of a card */
+    LONGEST_NUMBER = 10, /* digits: enough for a time in seconds, but not for a card number */
     LONGEST_NAME = 24,
-    SHORTEST_RANDOM = 16, /* of the characters in a token that make no words */
-    SHORTEST_SHAPED = 20, /* of a well-known token, which `sk_SK.ISO-8859-2` is not */
+    SHORTEST_RANDOM = 16, /* how many characters of a token must form no words */
+    SHORTEST_SHAPED = 20, /* a well-known token is this long, unlike `sk_SK.ISO-8859-2` */
 };
 
 /* clang-format off */
-/* A secret's name has one of these anywhere in it, or a word that matches one of the next. */
+/* A secret's name contains one of `secret_parts`, or has a word that matches `secret_words`. */
 static const char *const secret_parts[] = {
     "PASS", "PSWD", "PWD", "PWORD", "PHRASE", "SECRET", "TOKEN", "KEY", "CRED", "AUTH", "LOGIN",
     "PRIVATE", "COOKIE", "SESSION", "BEARER", "SIGNATURE", "WEBHOOK", "MNEMONIC", "LICENSE",
@@ -24,7 +24,7 @@ static const char *const secret_words[] = {
     "*HMAC", "*SALT", "*PEPPER", "*NONCE", "*DSN", "*CVV", "*CVC", "SSN", "*TOK", "PRIV", NULL,
 };
 
-/* Words that only happen to have one of those parts in them. */
+/* Words that match one of the lists above only by chance. */
 static const char *const innocent_words[] = {
     "AUTHOR", "AUTHORS", "BYPASS", "COMPASS", "PASSES", "PASSIVE", "PASSTHROUGH", "KEYBOARD",
     "KEYMAP", "KEYWORD", "KEYWORDS", "MONKEY", "TOKENIZER", "TOKENIZERS", "SPIN", "UNPIN", NULL,
@@ -71,8 +71,7 @@ bool logins_names_secret(const char *text)
     return false;
 }
 
-/* What is made at random is longer, or changes more often between small letters, capitals and
- * digits. */
+/* A random string is longer than a word, or switches more often between case and digits. */
 bool logins_is_word(const char *word)
 {
     const size_t length = strlen(word);

@@ -10,14 +10,14 @@
 
 enum {
     BLOCK = 256 * 1024,
-    SHORTEST_OBJECT_NAME = 38 /* a SHA-1, but for the two digits that name its directory */
+    SHORTEST_OBJECT_NAME = 38 /* a SHA-1 without the two digits that name its directory */
 };
 
 struct search {
     const struct secrets_reviewer *reviewer;
     GPtrArray *secrets;
     size_t longest;
-    GHashTable *linked; /* a node with several names -> the secrets that it has */
+    GHashTable *linked; /* a node with several names -> the secrets found in it */
     char *block, *inflated;
 };
 
@@ -25,8 +25,8 @@ struct search {
 struct scan {
     const struct search *search;
     GPtrArray *found;
-    GString *window;    /* the end of what came before, since a value may cross two blocks */
-    z_stream *inflater; /* unless NULL, what the stream is to go through */
+    GString *window;    /* the end of the previous block, since a value may cross two blocks */
+    z_stream *inflater; /* decompresses the stream first; or NULL */
 };
 
 static void look_in(const struct search *search, const char *bytes, size_t size, GPtrArray *found)
@@ -75,7 +75,7 @@ static int scan_range(struct scan *scan, const struct content *content, uint64_t
     return 0;
 }
 
-/* No value has a NUL in it, so none reaches into a hole. */
+/* Skips the holes of a sparse file. No value contains a NUL, so none can reach into a hole. */
 static int scan_data(struct scan *scan, const struct content *content)
 {
     if (content->bytes || content->fd < 0)
@@ -173,7 +173,7 @@ static int find_written(const struct search *search, const struct change *change
     return 0;
 }
 
-/* Whether PATH has SECRET, other than in a part of it that the base has already. */
+/* Whether PATH contains SECRET in a name that the base does not have yet. */
 static bool is_newly_named(const struct search *search, const struct secret *secret,
                            const char *path)
 {
@@ -242,8 +242,7 @@ void secrets_review(const struct secrets_reviewer *reviewer)
             reviewer->hold(reviewer->context, "", "a secret's fingerprint cannot be read");
             continue;
         }
-        secret->value =
-            g_strdup(mask_known_value(secret)); /* with which the search is much quicker */
+        secret->value = g_strdup(mask_known_value(secret)); /* searching by value is much quicker */
         search.longest = MAX(search.longest, secret->length);
         g_ptr_array_add(secrets, secret);
     }

@@ -10,5 +10,8 @@ struct secrets_reviewer {
     void *context;
 };
 
-/* Holds each change that brings a value where it was not before. No PATH that it gives has one. */
+/*
+ * Calls `hold` for each change that puts a secret's value where it was not before: in contents,
+ * extended attributes or a name. Secrets are masked in the paths that `hold` is given.
+ */
 void secrets_review(const struct secrets_reviewer *reviewer);

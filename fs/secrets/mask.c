@@ -1,4 +1,4 @@
-/* The secrets that this process knows of, and taking them out of a text. */
+/* The secrets that this process knows of, and how they are masked in a text. */
 #include "ux/mask.h"
 
 #include <string.h>
@@ -7,11 +7,11 @@
 #include "secrets/syntax.h"
 #include "ux/audit.h"
 
-/* How many of these stand for one depends on how often the text was quoted. */
+/* Quoting a text multiplies these characters, so any run of them matches any other run. */
 #define QUOTING "'\"\\"
 
 enum {
-    LONGEST_QUOTING = 64 /* so that a text of nothing else takes linear time */
+    LONGEST_QUOTING = 64 /* the longest run skipped, so that a text of quotes takes linear time */
 };
 
 /* The list only ever gains a new head, so a reader needs no lock. */
@@ -86,7 +86,7 @@ static int read_hex(const char *text, int count)
     return number;
 }
 
-/* If what follows a backslash at *TEXT stands for the start of *VALUE, moves both past that. */
+/* *TEXT follows a backslash. If the escape encodes the start of *VALUE, advances both pointers. */
 static bool match_escape(const char **text, const char **value)
 {
     static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
@@ -106,8 +106,8 @@ static bool match_escape(const char **text, const char **value)
 }
 
 /*
- * Moves *TEXT and *VALUE on for as long as the one spells the other: as in a URL, a shell's quotes,
- * JSON, or a host's name, which has no capitals.
+ * Advances *TEXT and *VALUE for as long as the text is an encoding of the value: as in a URL, in a
+ * shell's quotes, in JSON, or in a host name, which is in lower case.
  */
 static void match_encoded(const char **text, const char **value)
 {
@@ -139,7 +139,7 @@ struct findings {
     const struct secret **owners; /* NULL until something is found */
 };
 
-/* Where two values overlap both go, and the longer one is named. */
+/* Where two values overlap, both are masked, and the overlap takes the longer one's name. */
 static void mark_secret(struct findings *findings, const struct secret *secret, const char *start,
                         const char *end)
 {
@@ -161,7 +161,7 @@ static void find_exact(struct findings *findings, const struct secret *secret)
         mark_secret(findings, secret, at, at + secret->length);
 }
 
-/* A long text may have been cut on its way here, in the middle of a value. */
+/* Finds encoded copies of the value. A long text may have been truncated in the middle of one. */
 static void find_encoded(struct findings *findings, const struct secret *secret)
 {
     const char first = *secret->value;
@@ -211,7 +211,7 @@ char *ux_mask(const char *text)
     return text ? secrets_mask_by_syntax(without_values) : NULL;
 }
 
-/* NULL for a member that is left as it is, such as a status or a digest. */
+/* Returns NULL for a member that is never masked, such as a status or a digest. */
 static char *mask_member(const char *key, const char *text)
 {
     static const char *const texts[] = {"command",  "commands", "detail", "error", "message",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    FILTER_BITS = 24, /* few, since unlike the digest they say something about the value */
+    FILTER_BITS = 24, /* few, because unlike the digest they reveal something about the value */
     FIELDS = 5
 };
 
@@ -44,7 +44,7 @@ void secret_free(void *pointer)
     g_free(secret);
 }
 
-/* BYTES as the digits of a number in the base of the salt, modulo 2 to the 64. */
+/* A polynomial hash: BYTES as the digits of a number whose base is the salt, modulo 2^64. */
 static uint64_t hash_of(const struct secret *secret, const char *bytes)
 {
     uint64_t hash = 0;
@@ -108,7 +108,7 @@ static bool is_stored(char *const *stored, const char *value)
     return false;
 }
 
-/* The salt is odd, so that no byte's part in the hash is ever shifted out of it. */
+/* The salt is odd, so that multiplying by it never shifts a byte's contribution out of the hash. */
 static char *take_fingerprint(struct secret *secret)
 {
     secret->salt = (uint64_t)g_random_int() << 32 | g_random_int() | 1;

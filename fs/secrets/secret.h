@@ -1,6 +1,6 @@
 /*
- * A secret variable's value, and finding it in bytes. The value is never stored. A transaction
- * stores its fingerprint, by which another process can still recognize it.
+ * A secret variable's value, and how to find it in bytes. The value is never stored. A transaction
+ * stores a fingerprint instead, by which another process can still recognize the value.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 enum {
     SECRET_SHORTEST = 4,       /* a shorter value cannot be told from ordinary text */
-    SECRET_SHORTEST_STORED = 6 /* and one shorter than this is in too many files by chance */
+    SECRET_SHORTEST_STORED = 6 /* a shorter value is in too many files by chance */
 };
 
 struct secret {
@@ -22,29 +22,32 @@ struct secret {
 
     /* The fingerprint, which is zeroed in a secret that was made from its value. */
     uint64_t salt;
-    uint32_t filter; /* a part of a rolling hash, which says where the digest is worth taking */
+    uint32_t filter; /* part of a rolling hash, to find where the digest is worth computing */
     char digest[65];
 };
 
-/* From NAME=VALUE, or NULL if the value is too short. */
+/* A new secret from NAME=VALUE, or NULL if the value is too short. */
 struct secret *secret_new(const char *variable);
 
-/* From a fingerprint as it is stored, or NULL if that is malformed. */
+/* A new secret from a stored fingerprint, or NULL if the fingerprint is malformed. */
 struct secret *secret_parse(const char *stored);
 void secret_free(void *pointer);
 DEFINE_OWNED(secret, secret_free)
 
-/* Whether SECRET, which has a fingerprint, is that of VALUE. */
+/* Whether VALUE has the fingerprint that is in SECRET. */
 bool secret_matches(const struct secret *secret, const char *value);
 
-/* The first place in BYTES that has the value as it is, or NULL. */
+/* The first place in BYTES that has the exact value, or NULL. */
 const char *secret_find(const struct secret *secret, const char *bytes, size_t size);
 
-/* Adds to the list *STORED the fingerprints that it lacks of VARIABLES, which may be NULL. */
+/*
+ * Adds to the list *STORED a fingerprint for each NAME=VALUE in VARIABLES, unless the list has one
+ * or the value is too short. VARIABLES may be NULL.
+ */
 void secrets_add_fingerprints(char ***stored, char *const *variables);
 
-/* mask.c: has ux_mask() cover the values behind the fingerprints in STORED too. */
+/* mask.c: makes ux_mask() also mask the values that have the fingerprints in STORED. */
 void mask_fingerprints(char *const *stored);
 
-/* The value behind the fingerprint of SECRET, if this process was given it; or NULL. Borrowed. */
+/* mask.c: the value that has SECRET's fingerprint, if this process knows it; or NULL. Borrowed. */
 const char *mask_known_value(const struct secret *secret);

@@ -1,7 +1,7 @@
 /*
- * A job chooses the text, and would like its commands to be taken for a secret's value. So the text
- * is read as a shell reads it, a value never reaches past its word or past an operator, and a
- * quoted word that may be a script is read again as one.
+ * A job chooses the text, and could hide its commands from the log by making them look like a
+ * secret's value. So the text is read as a shell reads it: a value never reaches past its word or
+ * past an operator, and a quoted word that may be a script is read again as a script.
  */
 #include "secrets/syntax.h"
 
@@ -15,11 +15,11 @@
 #define NAME_BYTES LETTERS G_CSET_DIGITS "_-."
 
 enum {
-    DEPTH_MAX = 8, /* layers of quotes. Each reads the text once more */
+    DEPTH_MAX = 8, /* layers of quotes, each of which reads the text once more */
     LONGEST_NAME = 128
 };
 
-/* What the word before has said of this one. */
+/* What the previous word says that the current word is. */
 enum expectation {
     EXPECT_NOTHING,
     EXPECT_SECRET,      /* after --token */
@@ -52,8 +52,9 @@ static bool starts_with_secret_name(const char *text, size_t length)
 }
 
 /*
- * This is far narrower than a variable's name, because many options that speak of secrets take
- * none: the word after --login or --password-stdin may be the very thing that is run.
+ * Whether OPTION takes a secret as its value. The test is far narrower than the one for a
+ * variable's name, because many options that mention secrets take no value: the word after --login
+ * or --password-stdin may be the command that is run.
  */
 static bool takes_secret(const char *option, size_t length)
 {
@@ -70,14 +71,14 @@ static bool takes_secret(const char *option, size_t length)
     return logins_matches_any(endings, name);
 }
 
-/* Such a value says where the secret is, and is none itself. */
+/* Whether VALUE is only a reference to a variable, such as $TOKEN. */
 static bool is_reference(const char *value)
 {
     return *value == '$' && !g_ascii_isdigit(value[1]) &&
            strchr("&# ", value[1 + strspn(value + 1, G_CSET_A_2_Z G_CSET_DIGITS "_")]);
 }
 
-/* A switch or a path, as in USE_AUTH=true or GIT_ASKPASS=./program. */
+/* Whether VALUE is a boolean or a path, as in USE_AUTH=true or GIT_ASKPASS=./program. */
 static bool is_setting(const char *value)
 {
     const size_t top = *value == '/' ? strspn(value + 1, G_CSET_a_2_z) : 0;
@@ -87,7 +88,10 @@ static bool is_setting(const char *value)
            (top >= strlen("usr") && value[1 + top] == '/');
 }
 
-/* A `$` that ends a word is what is left of `$(`. */
+/*
+ * Whether AT has shell syntax that can start a command. A `$` at the end of a word is what remains
+ * of `$(`, since words end at a parenthesis.
+ */
 static bool may_run_something(const char *at)
 {
     return strchr(";&|<>`\n", *at) || (*at == '$' && strchr("({", at[1]));
@@ -107,7 +111,7 @@ static const char *hide_up_to(struct reader *reader, const char *value, const ch
     return value;
 }
 
-/* The same, up to any of ENDS. */
+/* As hide_up_to(), but up to the first of the characters in ENDS. */
 static const char *hide(struct reader *reader, const char *value, const char *ends)
 {
     const char *end = value;
@@ -133,7 +137,9 @@ static void hide_logins(struct reader *reader)
     }
 }
 
-/* TEXT may be NAME=VALUE. Returns where the search can go on. */
+/*
+ * Hides the value if TEXT is NAME=VALUE with a secret's name. Returns where the search continues.
+ */
 static const char *hide_assignment(struct reader *reader, const char *text, const char *ends)
 {
     const size_t length = measure_name(text, '=');
@@ -149,7 +155,7 @@ static void hide_query(struct reader *reader)
         at = hide_assignment(reader, at + 1, "#");
 }
 
-/* Such as "password": "x" in the body of a request. */
+/* Hides JSON members such as "password": "x", as in the body of a request. */
 static void hide_members(struct reader *reader)
 {
     for (const char *at = reader->words.word.text; (at = strchr(at, '"'));) {
@@ -169,7 +175,8 @@ static void hide_password(struct reader *reader, const char *login)
     const char *colon = strchr(login, ':');
 
     if (colon)
-        hide(reader, colon[1] ? colon + 1 : login, colon[1] ? "" : ":"); /* KEY: has no password */
+        /* in `KEY:` the name is the secret */
+        hide(reader, colon[1] ? colon + 1 : login, colon[1] ? "" : ":");
 }
 
 /* Each cookie's name stays, so what follows a semicolon can still be told from a command. */
@@ -184,7 +191,7 @@ static void hide_cookies(struct reader *reader, const char *at)
     }
 }
 
-/* Unless TEXT IS_KNOWN to be a header, `auth: fix the form` must not be taken for one. */
+/* IS_KNOWN says that TEXT is a header. Otherwise it may be prose, such as `auth: fix the form`. */
 static void hide_header(struct reader *reader, const char *text, bool is_known)
 {
     static const char *const cookies[] = {"cookie", "set-cookie", NULL};
@@ -213,7 +220,7 @@ static const char *skip_user_option(const char *word)
     return *letter == 'u' || *letter == 'U' ? letter + 1 : NULL;
 }
 
-/* Hides a value that is joined to its option, or returns what the next word is. */
+/* Hides a value that is joined to its option, or returns what to expect of the next word. */
 static enum expectation read_option(struct reader *reader, const char *word)
 {
     const size_t length = strcspn(word, "=");
@@ -247,7 +254,7 @@ static enum expectation read_option(struct reader *reader, const char *word)
     return EXPECT_NOTHING;
 }
 
-/* Hides what the word has by itself, and returns what the next word is. */
+/* Hides the secrets within WORD, and returns what to expect of the next word. */
 static enum expectation read_operand(struct reader *reader, const char *word)
 {
     const char *slash = strrchr(word, '/'), *program = slash ? slash + 1 : word;
@@ -259,7 +266,9 @@ static enum expectation read_operand(struct reader *reader, const char *word)
     hide_header(reader, word, reader->expected == EXPECT_HEADER);
     if (header && header < word + strcspn(word, "=" WORDS_BLANKS WORDS_OPERATORS))
         hide_header(reader, strchr(header, '=') + 1, true);
-    /* Elsewhere 'TOKEN=x rm a' may be a script, of which only the x is to go. */
+    /*
+     * Where no assignment is expected, 'TOKEN=x rm a' may be a script, in which only x is hidden.
+     */
     if (may_assign || !reader->words.is_script)
         hide_assignment(reader, word, "");
     if (may_assign &&

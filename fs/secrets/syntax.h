@@ -1,5 +1,5 @@
 /* Finding the secrets that a command line or a URL gives away by its form. */
 #pragma once
 
-/* TEXT with *** for each of them. For g_free(). */
+/* TEXT with *** in place of each such secret. For g_free(). */
 char *secrets_mask_by_syntax(const char *text);

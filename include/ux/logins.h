@@ -1,6 +1,7 @@
 /*
- * Logins in settings: finding them by a file's own syntax, blanking them, and putting them back.
- * docs/logins.md has the rules. Any bytes are valid input, and any thread may call these.
+ * Logins in settings files: finding them by a file's own syntax, blanking them, and putting them
+ * back. docs/logins.md has the rules. Any bytes are valid input, and any thread may call these
+ * functions.
  */
 #pragma once
 
@@ -19,45 +20,58 @@ enum login_syntax {
     LOGIN_URLS,   /* any text, of which only the URLs count */
 };
 
-/* By the last names of PATH, or else by its extension. */
+/* The syntax of the file at PATH, going by the last names of the path or by its extension. */
 enum login_syntax logins_syntax_of(const char *path);
 
 /*
- * TEXT without its logins. Spaces make up for them where those mean nothing, so the size stays. If
- * there is no login, the result is another reference to TEXT itself.
+ * Returns TEXT without its logins. The size stays the same, since spaces are added where the syntax
+ * ignores them. If there is no login, the result is another reference to TEXT itself.
  */
 GBytes *logins_blank(enum login_syntax syntax, GBytes *text);
 
 /*
- * EDITED, which began as logins_blank() of ORIGINAL, with the logins of the settings that it still
- * has. A login goes back only to its own host, and only where logins_blank() finds it again. If
- * none does, the result is another reference to EDITED itself.
+ * EDITED is an edited copy of what logins_blank() made of ORIGINAL. Returns EDITED with the logins
+ * put back into the settings that it still has. A login goes back only to the same host, and only
+ * where logins_blank() would find it again. If none goes back, the result is another reference to
+ * EDITED itself.
  */
 GBytes *logins_restore(enum login_syntax syntax, GBytes *edited, GBytes *original);
 
 /*
- * Each returns an array of absolute paths, which need not exist, and owns them. HOME stands for ~.
- * The first has the files that git's settings at PATH include, however deeply and on any condition.
- * The second has the files and directories that any of those settings name for git to read, such
- * as core.excludesFile. The third has the cafile of npm's settings at PATH.
+ * The files that git's settings at PATH include, at any depth and whatever the condition. The new
+ * array owns its paths, which are absolute and need not exist. HOME is what ~ stands for.
  */
 GPtrArray *logins_git_includes(const char *path, const char *home);
+
+/*
+ * The files and directories that git's settings at PATH, or those they include, tell git to read,
+ * such as core.excludesFile. The result is as for logins_git_includes().
+ */
 GPtrArray *logins_git_named_files(const char *path, const char *home);
+
+/* The cafile of npm's settings at PATH. The result is as for logins_git_includes(). */
 GPtrArray *logins_npm_named_files(const char *path, const char *home);
 
-/* Whether TEXT has a word that a secret's name might have. It errs towards true. */
+/* Whether TEXT has a word that suggests a secret, such as TOKEN. It errs towards true. */
 bool logins_names_secret(const char *text);
 
-/* Whether TEXT begins as the tokens of a well-known service do; and is as long as one, too. */
+/* Whether TEXT begins as the tokens of a well-known service do. */
 bool logins_has_token_prefix(const char *text);
+
+/* Whether TEXT has such a prefix, and is also long enough to be a token. */
 bool logins_has_token_shape(const char *text);
 
-/* Whether TEXT has that shape, or much in it that is neither a word nor a name. */
+/* Whether TEXT has a token's shape, or many characters that form neither words nor names. */
 bool logins_looks_like_token(const char *text);
 
-/* A number, or a word such as `release`, `RelWithDebInfo` or `ppc64le`. */
+/* Whether WORD is a short number, or a word such as `release`, `RelWithDebInfo` or `ppc64le`. */
 bool logins_is_word(const char *word);
+
+/* Whether TEXT is 0, 1, true, false, yes, no, on or off, in any case. */
 bool logins_is_boolean(const char *text);
 
-/* PATTERNS end with NULL. One that starts with a star has no other wildcard. */
+/*
+ * Whether TEXT matches one of the fnmatch() PATTERNS, which end with NULL. A pattern that starts
+ * with a star must have no other wildcard, and none may start with `?`.
+ */
 bool logins_matches_any(const char *const *patterns, const char *text);

@@ -9,7 +9,7 @@
 #include "ux/logins.h"
 #include "ux/path.h"
 
-/* Unless these are set, ordinary programs call a host by themselves, which refuses the run. */
+/* Without these, common programs contact a host unasked, which would get the run refused. */
 static const struct {
     const char *name, *value;
 } quiet_settings[] = {
@@ -35,7 +35,7 @@ static void report_withheld(char **built)
             g_ptr_array_add(withheld, *name);
     if (withheld->len > 0)
         invocation_remove_inherited(withheld);
-    /* A build goes differently without one of these, wherever it was set. */
+    /* Tools rely on these variables, so report them even if they were only inherited. */
     for (char **name = names; *name; name++)
         if (!g_environ_getenv(built, *name) && variables_is_expected(*name))
             g_ptr_array_add(withheld, *name);
@@ -99,8 +99,10 @@ int environment_build(const struct ux_job_options *options, const char *director
     for (size_t i = 0; i < G_N_ELEMENTS(quiet_settings); i++)
         built = g_environ_setenv(built, quiet_settings[i].name, quiet_settings[i].value, false);
 
-    /* The real sudo cannot work with a single id, and drops that variable, so then ours comes
-     * first. */
+    /*
+     * The real sudo cannot work with a single user id, and it drops SYSTEMD_OFFLINE. In those two
+     * cases the sandbox's own sudo comes first on PATH.
+     */
     g_autofree char *usual =
         resolve_run(g_environ_getenv(built, "PATH") ?: "/usr/local/bin:/usr/bin:/bin");
     g_autofree char *path = (options->root && geteuid() != 0) || defers_units
@@ -129,8 +131,10 @@ char **environment_settings(const struct ux_job_options *options)
     return settings;
 }
 
-/* A model's name or a path is no secret, though its variable be withheld by default, as TMPDIR and
- * KEY_FILE are. */
+/*
+ * A model's name or a path is no secret, even if its variable is withheld by default, as TMPDIR and
+ * KEY_FILE are.
+ */
 static bool may_be_secret(const char *name, const char *value)
 {
     if (g_str_has_suffix(name, "_MODEL") && !logins_looks_like_token(value))

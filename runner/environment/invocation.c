@@ -1,7 +1,8 @@
 /*
- * A variable was set for this command if the process that ran it lacks it. But /proc shows only
- * what that process started with, and not what a shell has exported since, as from its start-up
- * files. bash gives those away by their order. For another shell on a terminal, a note is kept.
+ * A variable was set for this command if the process that ran the command lacks it. But /proc shows
+ * only what that process started with, and not what a shell has exported since, as from its
+ * start-up files. bash reveals those by their order in the environment. For other shells on a
+ * terminal, a file records the names, so that each is reported only the first time.
  */
 #include "environment/invocation.h"
 
@@ -39,7 +40,7 @@ static bool is_shell(const char *program)
     return g_str_has_suffix(program, "sh");
 }
 
-/* Whether LINE is that of a program such as timeout or sudo, which ends with OURS. */
+/* Whether the command LINE ends with OURS, as that of a wrapper such as timeout or sudo does. */
 static bool wraps(char **line, char **ours)
 {
     const int more = (int)g_strv_length(line) - (int)g_strv_length(ours);
@@ -50,10 +51,10 @@ static bool wraps(char **line, char **ours)
 
 /* How a process was run. */
 struct call {
-    pid_t caller;       /* the nearest process above that does more than wrap it */
-    char **line;        /* what that ran */
+    pid_t caller;       /* the nearest ancestor that is more than a wrapper */
+    char **line;        /* the command line that the caller ran */
     char **given;       /* the variables that the process started with, in their order */
-    char **inheritable; /* and those that the caller did, or NULL if they cannot be read */
+    char **inheritable; /* those that the caller started with, or NULL if unreadable */
     char *program;      /* the name of the caller's executable */
 };
 
@@ -101,8 +102,9 @@ static bool is_in_script(const struct call *call)
 }
 
 /*
- * bash sets `_` to the program or script that it runs. If that is another, it may have changed the
- * order. The order matters only at a prompt: what a script exports is meant for its commands.
+ * Whether the environment is in the order that bash gave it. bash sets `_` to the program or script
+ * that it runs. If `_` names some other program, that program may have changed the order. The order
+ * matters only at a prompt, since whatever a script exports is meant for its commands.
  */
 static bool is_ordered_by_bash(const struct call *call)
 {
@@ -118,8 +120,8 @@ static bool is_ordered_by_bash(const struct call *call)
 }
 
 /*
- * bash puts a command's own variables first, then those that it exports, of which SHELL leads, and
- * `_` last. What env(1) adds comes after that.
+ * bash puts a command's own variables first, then its exported variables, starting with SHELL, and
+ * `_` last. The variables that env(1) adds come after `_`.
  */
 static bool is_placed_as_explicit(const struct call *call, const char *name)
 {
@@ -138,7 +140,7 @@ static bool is_placed_as_explicit(const struct call *call, const char *name)
     return is_explicit;
 }
 
-/* Leaves in NAMES those that the shell's last job did not have too. */
+/* Records NAMES for the next job of SHELL, and removes those that its previous job had too. */
 static void remove_reported(pid_t shell, GPtrArray *names)
 {
     const char *directory = g_getenv("XDG_RUNTIME_DIR");
@@ -159,7 +161,7 @@ static void remove_reported(pid_t shell, GPtrArray *names)
             g_ptr_array_remove_index(names, i);
 }
 
-/* Adds to the set OWN those of NAMES that were set for the process PID, or for its script. */
+/* Adds to the set EXPLICIT those of NAMES that were set for the process PID, or for its script. */
 static void find_explicit(pid_t pid, GPtrArray *names, GHashTable *explicit)
 {
     AUTO(call_clear) struct call call = call_of(pid);

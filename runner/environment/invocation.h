@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
-/* Removes from NAMES, which are of variables in this process's environment, those of the second
- * kind. */
+/*
+ * NAMES are those of variables in this process's environment. Removes the ones that every command
+ * inherits, leaving the ones that were set explicitly for this command.
+ */
 void invocation_remove_inherited(GPtrArray *names);

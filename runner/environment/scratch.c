@@ -32,8 +32,10 @@ static void add(const struct finder *finder, const char *directory, const char *
         g_strv_builder_add(finder->found, path);
 }
 
-/* A toolchain is what holds a bin on PATH. A repository that has one is someone's work, but for
- * the cache that Flutter's keeps there. */
+/*
+ * The parent of a `bin` on PATH is a toolchain. If the parent is a git repository it is someone's
+ * work, and only `bin/cache` counts, which Flutter writes to.
+ */
 static void add_toolchains(const struct finder *finder, const char *path)
 {
     g_auto(GStrv) directories = g_strsplit(path ?: "", ":", -1);
@@ -54,7 +56,7 @@ char **scratch_find(char **environment, const char *home, const char *workspace)
 
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         add(&finder, g_environ_getenv(environment, variables[i]), ".");
-    /* Not all of GOPATH, since its src has projects. */
+    /* Only GOPATH's pkg counts, since its src has projects. */
     add(&finder, go ?: home, go ? "pkg" : "go/pkg");
     add(&finder, home, "snap");
     add_toolchains(&finder, g_environ_getenv(environment, "PATH"));

@@ -14,7 +14,7 @@ enum {
 };
 
 /* clang-format off */
-/* These hold free text, and pass unless that shows a secret. */
+/* These variables have free text, and are inherited unless the text shows a secret. */
 static const char *const known[] = {
     /* who and where */
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "SUDO_UID", "SUDO_GID", "SUDO_USER", "TZ", "CI",
@@ -44,12 +44,12 @@ static const char *const known[] = {
     "DOTNET_ROOT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", NULL,
 };
 
-/* These list URLs, which pass unless they may have a login or a token in them. */
+/* These variables list URLs, and are inherited unless a URL may have a login or a token in it. */
 static const char *const mirrors[] = {
     "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "GOPROXY", NULL,
 };
 
-/* The lists below are matched against a name in capitals. These would lead a job astray. */
+/* These are matched against a name in capitals. They describe the host, and would mislead a job. */
 static const char *const host_only[] = {
     /* the session, and its services */
     "DISPLAY", "WAYLAND_*", "WINDOWID", "DBUS_*", "XDG_*", "DESKTOP_*", "GNOME_*", "PULSE_*",
@@ -98,7 +98,7 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-/* The names in a path may be of any kind for as far as they exist: no secret is a file's name. */
+/* The part of a path that exists may have any names, since a file's name is no secret. */
 static bool is_path(const char *text)
 {
     g_autofree char *known_part = g_strdup(text);
@@ -126,7 +126,9 @@ static bool is_short(const char *text)
            !(strchr(text, '=') && logins_names_secret(text));
 }
 
-/* A word after an option is judged as its value. After `-p` it may be a password, unlike a number.
+/*
+ * Whether TEXT is harmless options. A word after an option is judged as that option's value. After
+ * a short option such as `-p`, only a number or a path passes, since a word may be a password.
  */
 static bool is_options(const char *text)
 {
@@ -147,7 +149,7 @@ static bool is_options(const char *text)
     return true;
 }
 
-/* REST is what follows the scheme. A login has an `@`, which is in no word. */
+/* REST is what follows the scheme. A URL with a login fails, since `@` is in no word. */
 static bool is_plain_url(const char *rest)
 {
     g_autofree char *small = g_ascii_strdown(rest, -1);
@@ -181,7 +183,9 @@ static bool is_duration(const char *text)
     return false;
 }
 
-/* Plain words with spaces between them may be a passphrase, but these cannot. */
+/*
+ * Plain words with spaces between them may be a passphrase, but globs and existing files are not.
+ */
 static bool is_glob_or_file(const char *text)
 {
     return (strchr(text, '*') && all_parts(text, "/?![]{}", is_words)) || exists(text);
@@ -223,7 +227,7 @@ static bool is_tokenless(const char *text)
     return !logins_looks_like_token(text) || exists(top ?: text) || (top && is_words(top + 1));
 }
 
-/* One word of free text, such as `-DAPI_KEY=value`. */
+/* Whether one word of free text is harmless, unlike `-DAPI_KEY=value`. */
 static bool shows_no_secret(const char *word)
 {
     const char *url = strstr(word, "://"), *equals = strchr(word, '=');

@@ -1,9 +1,9 @@
-/* Which of the user's variables are fit to be a job's. docs/jobs.md has the rules. */
+/* Which of the user's variables a job may inherit. docs/jobs.md has the rules. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether it can be no secret, and leads to nothing of the host's that a job lacks. */
+/* Whether the variable cannot be a secret, and refers to nothing on the host that a job lacks. */
 bool variables_is_harmless(const char *name, const char *value);
 
 /* Whether NAME is one that tools rely on, such as PATH, and so is withheld only for its value. */

@@ -11,7 +11,7 @@
 #define SECONDS(count) ((uint64_t)(count)*G_USEC_PER_SEC)
 #define CHECK_TIMEOUT SECONDS(30)
 #define PASSWORD_TIMEOUT SECONDS(120)
-#define ACTION_TIMEOUT SECONDS(2 * 3600) /* uxd has limits of its own, which are shorter */
+#define ACTION_TIMEOUT SECONDS(2 * 3600) /* uxd has shorter limits of its own */
 
 int broker_connect(struct broker *broker)
 {
@@ -102,8 +102,10 @@ int broker_authorize(struct broker *broker, const struct ux_host_action *action,
                 action->target, agent);
 }
 
-/* A desktop's prompt comes first, since a job cannot imitate it. polkit's own way to prefer one
- * fails outside a login session. */
+/*
+ * A desktop's prompt is tried first, since a job cannot imitate it. polkit's own way to prefer that
+ * prompt fails outside a login session.
+ */
 int broker_authenticate(struct broker *broker, const struct ux_host_action *action,
                         const char *agent, bool on_terminal, uint64_t microseconds)
 {
@@ -139,7 +141,7 @@ int broker_restart(struct broker *broker, const struct ux_host_action *action, c
     return call(broker, &(struct call){"Restart", "ss", ACTION_TIMEOUT}, action->target, agent);
 }
 
-/* Whatever polkit says of this package shows that it is there. */
+/* Any answer about this package, even a refusal, shows that polkit is there. */
 int ux_check_privilege(void)
 {
     AUTO(broker_close) struct broker broker = {0};

@@ -1,7 +1,7 @@
 /*
- * The way to uxd. A password that was given holds for as long as the connection does, and what is
- * in progress is cancelled when that ends. One thread uses a broker at a time. Errors are
- * described, with the codes of ux/privilege.h.
+ * The D-Bus connection to uxd. An authentication lasts as long as the connection does, and closing
+ * the connection cancels the action in progress. One thread uses a broker at a time. Errors are
+ * described, and have the codes of ux/privilege.h.
  */
 #pragma once
 
@@ -19,38 +19,55 @@ struct broker {
 int broker_connect(struct broker *broker);
 void broker_close(struct broker *broker);
 
-/* Makes a call in another thread fail. Only once it is connected. */
+/* Makes a call that another thread is waiting on fail. The broker must be connected. */
 void broker_interrupt(const struct broker *broker);
 
-/* Asks polkit, which asks no one. Root needs neither it nor uxd for a unit. */
+/* Whether ACTION must go through uxd. Root acts on a unit directly, without uxd or polkit. */
 bool broker_is_needed(const struct ux_host_action *action);
+
+/*
+ * Asks polkit whether ACTION is allowed, with no prompt. Returns UX_NEEDS_PASSWORD if the user
+ * would have to authenticate.
+ */
 int broker_authorize(struct broker *broker, const struct ux_host_action *action, const char *agent);
 
-/* Has polkit ask the user, through their session or else, if ON_TERMINAL, on that. 0 is the usual
- * wait. */
+/*
+ * Has polkit ask the user for a password, through the session's agent or else, if ON_TERMINAL, on
+ * this terminal. MICROSECONDS limits the wait, and 0 gives the default limit.
+ */
 int broker_authenticate(struct broker *broker, const struct ux_host_action *action,
                         const char *agent, bool on_terminal, uint64_t microseconds);
 
-/* *REVISION is that of `/`, or 0 if there was nothing to do. */
+/* Installs a package. *REVISION is the new revision of `/`, or 0 if there was nothing to do. */
 int broker_install(struct broker *broker, const struct ux_host_action *action, const char *agent,
                    uint64_t *revision);
+
+/* Undoes the install that has TICKET. *REVISION is as for broker_install(). */
 int broker_undo_install(struct broker *broker, const char *ticket, uint64_t *revision);
 
-/* As unit_carry_out(). */
+/* As unit_carry_out(), but through uxd for an ordinary user. */
 int broker_restart(struct broker *broker, const struct ux_host_action *action, const char *agent,
                    const char **reverse);
 
-/* prompt.c: polkit's prompt on this process's terminal. It returns 0 if there can be none. */
+/*
+ * prompt.c: starts polkit's password prompt on this terminal. Returns its pid, or 0 if it cannot.
+ */
 pid_t prompt_start(void);
 void prompt_stop(pid_t prompt);
 
-/* record.c: writes that ERRAND has come to STEP. If CODE is an error, ux_error() says why. */
+/*
+ * record.c: writes to the audit log that ACTION has reached STEP. If CODE is an error, the reason
+ * is taken from ux_error().
+ */
 int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action *action,
                       const char *step, int code, uint64_t revision);
 
-/* The same for how it went: STEP, or else `refused` or `failed`. Returns CODE. */
+/*
+ * record.c: records how ACTION ended: as STEP, or as `refused` or `failed` if CODE is an error.
+ * Returns CODE, and leaves ux_error() unchanged.
+ */
 int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_action *action,
                         const char *step, int code, uint64_t revision);
 
-/* scripts.c: the errands that a command line of systemctl's asks for. */
+/* systemctl.c: a new list of the host actions that a systemctl command LINE asks for. */
 GPtrArray *scripts_parse(const char *line);

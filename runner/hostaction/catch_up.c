@@ -1,4 +1,4 @@
-/* The errands that an earlier command left undone, or that this one has just made an orphan of. */
+/* Finishes the host actions that an earlier command left, and undoes installs that are orphaned. */
 #include <inttypes.h>
 #include <signal.h>
 
@@ -51,7 +51,7 @@ static void report_outcome(const struct ux_postcommit *postcommit,
                   postcommit->why_not_undone ? "takes it back" : "brings the changes back");
 }
 
-/* One that polkit cannot be asked about now is left for a later command. */
+/* If polkit cannot be asked now, the task is left for a later command. */
 static int resume(struct ux_postcommit *postcommit)
 {
     const struct ux_postcommit_task *task = postcommit->task;

@@ -1,4 +1,4 @@
-/* Trying a revision on the host, and taking it back if that fails. */
+/* Plans and runs a commit's restarts and verification, and undoes the commit if they fail. */
 #include "hostaction/postcommit.h"
 
 #include <inttypes.h>
@@ -77,7 +77,7 @@ static int add_remedy(int code, const char *remedy)
     return ux_remedy(code, "%s%s%s", first, *first ? "; or " : "", remedy);
 }
 
-/* These come before the units that were named, and leave those to them. */
+/* Plans the actions for REVERSAL, ahead of the restarts that the user named and without repeats. */
 static int plan_reversal(struct ux_postcommit *postcommit, const struct ux_reversal *reversal)
 {
     g_autoptr(GPtrArray) host_actions = NULL;
@@ -146,7 +146,7 @@ const struct ux_postcommit_plan *ux_postcommit_get_plan(const struct ux_postcomm
     return &postcommit->plan;
 }
 
-/* A Ctrl-C was for the command, and must not stop the rollback too. */
+/* A Ctrl-C was meant for the verification command, and must not stop the rollback too. */
 static void discard_signals(void)
 {
     sigset_t pending;
@@ -156,7 +156,7 @@ static void discard_signals(void)
         continue;
 }
 
-/* Returns its status. If it is cut short, the duty stays for the next command. */
+/* Returns the command's status. If it is interrupted, the task remains for the next command. */
 static int verify(const struct ux_postcommit *postcommit, uint64_t revision,
                   enum ux_verify_step step)
 {
@@ -179,7 +179,10 @@ static int verify(const struct ux_postcommit *postcommit, uint64_t revision,
     return status;
 }
 
-/* systemd goes by times, and so does not notice that a unit file has gone back to an older one. */
+/*
+ * systemd compares times, and so does not notice that a unit file has gone back to an older
+ * version.
+ */
 static void reload_units(struct ux_workspace *workspace, uint64_t number)
 {
     OWNED(ux_revision) revision = NULL;
@@ -196,8 +199,11 @@ static void reload_units(struct ux_workspace *workspace, uint64_t number)
     }
 }
 
-/* REVERSALS gains what would take each back. If that is NULL, this is the way back, and goes on
- * past failures. */
+/*
+ * Carries out the actions on units, and returns 1 if any fails. INVERSES gains the actions that
+ * would undo them, latest first. If INVERSES is NULL, this is already a rollback, and continues
+ * past failures.
+ */
 static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, uint64_t revision,
                    GPtrArray *inverses, struct ux_verified *result)
 {
@@ -231,8 +237,9 @@ static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, ui
 }
 
 /*
- * The workspace must not stay broken, so an edit that was made during the verification gives way,
- * and the undo keeps it. But by the time of a late one, the user has gone on from the commit.
+ * The workspace must not stay broken, so the undo displaces any edit made during the verification,
+ * and history retains that edit. A resumed task never forces its undo, because by then the user has
+ * been working on top of the commit.
  */
 static int undo(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *inverses,
                 struct ux_verified *result)
@@ -269,8 +276,8 @@ static int undo(struct ux_postcommit *postcommit, uint64_t revision, GPtrArray *
 }
 
 /*
- * Takes back the undo. A late verification that fails on the old files too says nothing against the
- * commit: a secret may have another value now, or a server that it needs may be down.
+ * Takes back the undo. A resumed verification that also fails on the old files is no evidence
+ * against the commit: a secret may have changed, or a server that it needs may be down.
  */
 static int reinstate(struct ux_postcommit *postcommit, struct ux_verified *result)
 {
@@ -293,7 +300,7 @@ static int reinstate(struct ux_postcommit *postcommit, struct ux_verified *resul
     result->undone_by = 0;
     if (host_actions)
         restart(postcommit, host_actions, redone.revision, NULL, result);
-    TRY(verify(postcommit, redone.revision, UX_VALIDATING)); /* for a service that it reloads */
+    TRY(verify(postcommit, redone.revision, UX_VALIDATING)); /* the command may reload a service */
     return 0;
 }
 
@@ -350,7 +357,7 @@ int ux_postcommit_run(struct ux_postcommit *postcommit, uint64_t revision,
 
     ux_commit_block_signals();
     TRY(ux_postcommit_task_read(postcommit->workspace, task));
-    /* A reversal that changed nothing has left each service on the files that it had. */
+    /* A reversal that changed nothing leaves each service with the same files as before. */
     postcommit->skips_restarts |=
         !revision && postcommit->verification->reversal && !(units && units->len > 0);
     if (!postcommit->skips_restarts)

@@ -1,4 +1,4 @@
-/* pkttyagent reads the password itself, so it passes through no process of ours. */
+/* polkit's password prompt. pkttyagent reads the password, so no process of ours ever sees it. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -34,7 +34,7 @@ pid_t prompt_start(void)
         NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, tie_to_parent,
         NULL, -1, -1, -1, &ready[1], (int[]){NOTIFY_FD}, 1, &child, NULL, NULL, NULL, NULL);
     close(ready[1]);
-    TEMP_FAILURE_RETRY(read(ready[0], &byte, 1)); /* it closes that once it has registered */
+    TEMP_FAILURE_RETRY(read(ready[0], &byte, 1)); /* EOF once the agent has registered */
     close(ready[0]);
     return child;
 }

@@ -1,4 +1,4 @@
-/* An errand's steps, in the audit log. */
+/* Reports the steps of a host action, to the audit log and to the caller. */
 #include "hostaction/postcommit.h"
 #include "ux/error.h"
 

@@ -1,4 +1,5 @@
-/* What an undo or a restore asks of the services that the revisions which it takes back acted on.
+/*
+ * Works out what an undo or a restore must do to the services that the reversed revisions acted on.
  */
 #include <string.h>
 #include <sys/stat.h>
@@ -8,11 +9,11 @@
 #include "ux/error.h"
 #include "ux/path.h"
 
-/* Of two remedies for one unit, the later in this list does for both. */
+/* If a unit needs two responses, the later one in this list covers both. */
 enum response {
     RELOAD,
     RESTART_IF_RUNNING,
-    RESTART_IF_STARTED, /* which a unit that has failed since was too */
+    RESTART_IF_STARTED, /* also restarts a unit that has failed since */
     START,
     RESTART,
     STOP,
@@ -66,7 +67,7 @@ static const char *const unit_directories[] = {"/etc/systemd/system", "/usr/lib/
                                                "/lib/systemd/system",
                                                "/usr/local/lib/systemd/system", NULL};
 
-/* The rest of PATH below one of those, or NULL. */
+/* The rest of PATH below one of the unit directories, or NULL. */
 static const char *below_units(const char *path)
 {
     const size_t length = ux_path_longest(path, unit_directories);
@@ -82,8 +83,8 @@ static bool may_have_units(const char *workspace)
 }
 
 /*
- * Returns whether any change of REVISION is to be taken back. ENABLED gains the units that it
- * enabled, and ADDED those whose files it brought.
+ * Returns whether any change of REVISION is to be reversed. ENABLED gains the units that the
+ * revision enabled, and ADDED those whose unit files it created.
  */
 static bool read_changes(const struct planner *planner, const struct ux_revision *revision,
                          GPtrArray *enabled, GPtrArray *added)
@@ -108,7 +109,7 @@ static bool read_changes(const struct planner *planner, const struct ux_revision
     return is_reversed;
 }
 
-/* Revisions come oldest first, since the first to act on a unit shows how that was before them. */
+/* Call this oldest first: the first revision to act on a unit shows the state to return it to. */
 static void add_revision(struct planner *planner, const struct ux_revision *revision)
 {
     g_autoptr(GPtrArray) host_actions = ux_revision_host_actions(revision);
@@ -128,7 +129,7 @@ static void add_revision(struct planner *planner, const struct ux_revision *revi
 
         add_response(planner, action->target, is_new ? STOP : response_to(action));
     }
-    /* Someone else may have started one of these since. If its file goes, it is stopped. */
+    /* Someone may have started an added unit since. If its file is removed, the unit is stopped. */
     if (geteuid() == 0)
         EACH (const char, unit, added)
             add_response(planner, unit, RESTART_IF_RUNNING);

@@ -1,6 +1,7 @@
 /*
- * Stopping services ahead of an undo or a restore: one that is to stay stopped, so that it shuts
- * down while it has its files, and one that holds a file which would be displaced. Only root can.
+ * Stops services before an undo or a restore, which only root can do. A service that is to stay
+ * stopped is stopped early so that it still has its files while it shuts down. A service that has
+ * an affected file open is stopped so that the file can be replaced.
  */
 #include <string.h>
 
@@ -8,7 +9,9 @@
 #include "systemd/unit.h"
 #include "ux/error.h"
 
-/* Whether each conflict is over a file that a unit in ERRANDS holds. The set HOLDERS gains those.
+/*
+ * Whether every conflict is over a file that a unit in HOST_ACTIONS has open. The set OPENERS gains
+ * the actions of those units.
  */
 static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
                          GPtrArray *conflicts, GHashTable *openers)
@@ -49,9 +52,9 @@ bool ux_reversal_stops_openers(struct ux_workspace *workspace, const struct ux_r
 }
 
 /*
- * Fills STARTS with what would start each running unit that is to be stopped first, and AFTER with
- * ERRANDS, changed so that they start a holder again. Nothing is stopped for a reversal that has
- * other conflicts.
+ * Chooses the running units to stop first, and fills STARTS with the actions that would start them
+ * again. Fills AFTER with HOST_ACTIONS, changed so that they restart each unit that was stopped
+ * only for an open file. Nothing is stopped for a reversal that has other conflicts.
  */
 static int choose_stops(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                         GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
@@ -113,7 +116,7 @@ static void start_all(struct ux_postcommit *postcommit, GPtrArray *starts)
     }
 }
 
-/* A duty of its own has the next command start the units again, should this one die meanwhile. */
+/* A separate task makes the next command start the units again, if this process dies meanwhile. */
 static int reverse_while_stopped(struct ux_postcommit *postcommit,
                                  const struct ux_reversal *reversal,
                                  const struct ux_commit_options *options,

@@ -1,6 +1,7 @@
 /*
- * In a system transaction, systemctl is told that it is offline. It then edits unit files as usual,
- * and does nothing for the rest, so what it was asked is taken from its arguments.
+ * In a transaction on the whole system, systemctl is told that it is offline. It still edits unit
+ * files, but it does not start or stop anything. The actions that it was asked for are therefore
+ * read from its arguments, to be queued for the commit.
  */
 #include <string.h>
 

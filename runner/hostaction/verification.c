@@ -49,7 +49,7 @@ char *verification_find_missing(const char *saved)
     return missing->len > 0 ? g_strjoinv(", ", (char **)missing->pdata) : NULL;
 }
 
-/* A variable that only this process has is left out, since it could change the verdict too. */
+/* A variable that only this process has is left out, since it could change the outcome too. */
 static char **restore_variables(const char *saved)
 {
     g_auto(GStrv) variables = parse_variables(saved);
@@ -87,7 +87,7 @@ int verification_pending_signal(void)
     return 0;
 }
 
-/* Until CHILD ends, or this process is told to. The signal stays pending. */
+/* Waits until CHILD exits or one of `end_signals` arrives. The signal stays pending. */
 static void await(pid_t child)
 {
     sigset_t unignored;

@@ -1,19 +1,24 @@
 /* Running the command of --verify on the host. */
 #pragma once
 
-/* Our variables as ux_postcommit_plan has them: of one that may be a secret, only the name. For
- * g_free(). */
+/*
+ * This process's variables, in the form that struct ux_postcommit_plan stores. For a variable that
+ * may be a secret, only the name is saved. For g_free().
+ */
 char *verification_save_variables(void);
 
-/* Lists those that were SAVED by name and that this process lacks, for g_free(); or NULL. */
+/*
+ * Lists the variables that were SAVED by name only and that this process lacks, for g_free().
+ * Returns NULL if there are none.
+ */
 char *verification_find_missing(const char *saved);
 
 /*
- * Runs COMMAND in DIRECTORY with the variables that were SAVED, and our values where they have
- * none. Returns its status, or -EINTR, not described, if this process was told to end: that is no
- * verdict. The signals that a commit holds must be blocked.
+ * Runs COMMAND in DIRECTORY with the SAVED variables. One that was saved by name only gets this
+ * process's value. Returns the exit status, or an undescribed -EINTR if SIGTERM or SIGHUP arrived,
+ * in which case the command has neither passed nor failed. Call ux_commit_block_signals() first.
  */
 int verification_run(const char *command, const char *directory, const char *saved, int output);
 
-/* SIGTERM or SIGHUP if it waits for this process, which does not ignore it; or 0. */
+/* Returns SIGTERM or SIGHUP if that signal is pending and is not ignored. Otherwise 0. */
 int verification_pending_signal(void);
