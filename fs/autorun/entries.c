@@ -1,6 +1,5 @@
 #include "autorun/entries.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "autorun/documents.h"
@@ -39,7 +38,7 @@ bool entries_match(const char *expression, const char *text)
     return expression && g_regex_match(compile(expression), text, G_REGEX_MATCH_ANCHORED, NULL);
 }
 
-const char *entry_value(const char *entry)
+const char *entries_value(const char *entry)
 {
     return strchr(entry, '\n') + 1;
 }
@@ -57,11 +56,9 @@ static char *entry_of(const char *key, const json_t *value, bool is_whole)
         return g_strconcat(key, "\n", json_string_value(value), NULL);
     if (!is_whole && (json_is_object(value) || json_is_array(value)))
         return g_strconcat(key, "\n{", NULL);
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    char *entry = g_strconcat(key, "\n", text, NULL);
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
 
-    free(text);
-    return entry;
+    return g_strconcat(key, "\n", text, NULL);
 }
 
 /* Returns a copy of VALUE without what is harmless, or NULL if all of it is. */
@@ -94,17 +91,17 @@ static json_t *prune(struct reader *reader, const char *key, json_t *value)
 static void flatten(const struct reader *reader, const char *key, json_t *value)
 {
     g_autofree char *entry = entry_of(key, value, false);
-    const bool is_unit = entries_match(reader->kind->units, entry);
+    const bool is_grouped = entries_match(reader->kind->grouped, entry);
     const char *name;
     json_t *member;
     size_t i;
 
-    /* Any other array may be the words of a command, whose order matters. */
+    /* Any other array may be the words of a command, whose order matters, so it is one entry. */
     if (json_is_array(value) &&
-        (is_unit || json_array_size(value) == 0 || json_is_object(json_array_get(value, 0)))) {
+        (is_grouped || json_array_size(value) == 0 || json_is_object(json_array_get(value, 0)))) {
         json_array_foreach (value, i, member)
             flatten(reader, key, member);
-    } else if (json_is_object(value) && !is_unit) {
+    } else if (json_is_object(value) && !is_grouped) {
         json_object_foreach (value, name, member) {
             g_autofree char *below = key_below(key, name);
             flatten(reader, below, member);
@@ -114,7 +111,7 @@ static void flatten(const struct reader *reader, const char *key, json_t *value)
     }
 }
 
-/* Takes DOCUMENT, which may be NULL. */
+/* Takes ownership of DOCUMENT, which is NULL if parsing failed. */
 static bool add_document(struct reader *reader, json_t *document)
 {
     json_auto_t *whole = document;
@@ -126,7 +123,7 @@ static bool add_document(struct reader *reader, json_t *document)
     return true;
 }
 
-/* Takes ENTRY. */
+/* Takes ownership of ENTRY. Returns false once the file has too many values. */
 static bool add_entry(struct reader *reader, char *entry)
 {
     if (entries_match(reader->kind->harmless, entry))
@@ -157,7 +154,10 @@ static bool add_git_settings(struct reader *reader, const char *text)
     return is_whole;
 }
 
-/* Agents put up with front matter that is no YAML, such as a description that has a colon. */
+/*
+ * Agents accept front matter that is not valid YAML, such as a description that contains a colon.
+ * Such front matter passes only if each of its lines is harmless by itself.
+ */
 static bool add_front_matter(struct reader *reader, const char *matter)
 {
     g_auto(GStrv) lines = g_strsplit_set(matter, "\r\n", VALUES_MAX);
@@ -173,7 +173,10 @@ static bool add_front_matter(struct reader *reader, const char *matter)
     return true;
 }
 
-/* Adds what stands between each OPENING and CLOSING, unless it only ends a word: `println!`. */
+/*
+ * Adds the text between each OPENING and CLOSING as a command. A `!` that only ends a word, as in
+ * `println!`, opens no command.
+ */
 static bool add_commands(struct reader *reader, const char *text, const char *opening,
                          const char *closing)
 {
@@ -200,7 +203,7 @@ static bool add_markdown(struct reader *reader, const char *text)
         g_autofree char *part =
             early && (!end || early < end) ? g_strndup(start, early - start) : NULL;
 
-        /* Some readers end it at the first dashes, even within a line. */
+        /* Some parsers end the front matter at the first dashes, even within a line. */
         if (part)
             add_front_matter(reader, part);
         if (early && !add_front_matter(reader, matter))

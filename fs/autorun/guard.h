@@ -1,25 +1,38 @@
-/* Judging the files that a survey finds. */
+/* Deciding whether a file that a survey has found must hold the commit. */
 #pragma once
 
 #include "autorun/entries.h"
-#include "autorun/survey.h"
+#include "autorun/trace.h"
 
 struct guard {
     const struct kind *kind;
-    const char *word;    /* a rule must have it to lift the hold */
-    const char *project; /* the directory in which its commands run; or NULL, not to follow them */
-    /* May be NULL. Says whether an entry is harmless in that place, though it is not everywhere. */
-    bool (*excuses)(const struct survey *survey, const struct route *route, const char *entry);
+    const char *rule_word; /* a policy rule lifts the hold only if its path has this word */
+    const char *project;   /* where the file's commands run, or NULL to ignore their scripts */
+    /* May be NULL. Says whether an entry that is usually unsafe is harmless in this file. */
+    bool (*is_harmless_here)(const struct survey *survey, const struct trace *trace,
+                             const char *entry);
     bool needs_exec; /* a file that is not executable is ignored */
 };
 
-/* guard.c: holds what ROUTE would newly make the host run. As a survey_visit, it takes a guard. */
-void guard_file(struct survey *survey, const struct route *route, const void *context);
+/*
+ * guard.c: holds the commit if the file at ROUTE would make the host run something new. If the
+ * guard has a project, this adds to COMMANDS, which owns them, the file's automatic commands.
+ */
+void autorun_check_file(const struct survey *survey, const struct trace *trace,
+                        const struct guard *guard, GPtrArray *commands);
 
-/* scripts.c: holds a change to a script that COMMAND runs in PROJECT. FILE has that command. */
-void scripts_guard(struct survey *survey, const char *project, const char *file,
-                   const char *command);
+/*
+ * scripts.c: checks the file at ROUTE, and then the scripts that its automatic commands name. This
+ * is a trace_visit, whose CONTEXT is a struct guard.
+ */
+void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context);
 
-/* repositories.c, for git, and tools.c, for all else. */
-void repositories_review(struct survey *survey);
-void tools_review(struct survey *survey);
+/* scripts.c: holds a change to any script that COMMAND, a setting in FILE, would run in PROJECT. */
+void autorun_guard_scripts(struct survey *survey, const char *project, const char *file,
+                           const char *command);
+
+/* repositories.c: guards git's settings and hooks. */
+void autorun_review_git(struct survey *survey);
+
+/* tools.c: guards the project settings of every other tool. */
+void autorun_review_tools(struct survey *survey);

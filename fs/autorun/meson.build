@@ -1,3 +1,4 @@
+# Holds a commit that would make git, an editor or an agent run a job's code on the host.
 module = {
     'public': ['autorun.h'],
     'sources': files(
@@ -10,6 +11,7 @@ module = {
         'survey.c',
         'toml.c',
         'tools.c',
+        'trace.c',
         'xml.c',
         'yaml.c',
     ),

@@ -1,7 +1,8 @@
 /*
- * The scripts that a command names. No shell is at hand to say what a command would run, so each of
- * its words is tried as a path. Most files that a command names are only read, as a linter's are.
- * So one counts if it is executable, or if the command has an interpreter that could run it.
+ * Guards the scripts that a command names. There is no shell here to say what a command would run,
+ * so each of its words is tried as a path. Most files that a command names are only read, as a
+ * linter's are. A file therefore counts as a script only if it is executable, or if the command has
+ * an interpreter that could run it.
  */
 #include <string.h>
 
@@ -21,8 +22,12 @@ static const char interpreters[] =
 static const char script_names[] =
     ".*\\.((ba|z|fi)?sh|ps1|py|[cm]?[jt]s|rb|pl|php|lua|awk|sed|go|jar|java)$";
 
-/* COMMAND may be in JSON's quotes. With KEEPS_SPACES, a word ends only at a quote. */
-static char **split(const char *command, bool keeps_spaces)
+/*
+ * Splits COMMAND into every word that might be a path. Unlike a shell, this also splits inside
+ * quotes, since COMMAND may be JSON or contain a quoted script. With ONLY_AT_QUOTES a word ends
+ * only at a quote, which finds the paths that have spaces.
+ */
+static char **split(const char *command, bool only_at_quotes)
 {
     g_autofree char *text = g_strdup(command);
     char *to = text;
@@ -31,15 +36,15 @@ static char **split(const char *command, bool keeps_spaces)
         if (*at == '\\' && at[1] == 'n') {
             *to++ = '\n';
             at++;
-        } else if (*at != '\\' && (keeps_spaces || !strchr("\"'", *at))) {
+        } else if (*at != '\\' && (only_at_quotes || !strchr("\"'", *at))) {
             *to++ = *at;
         }
     }
     *to = '\0';
-    return g_strsplit_set(text, keeps_spaces ? "\"'" : SEPARATORS "{}:", -1);
+    return g_strsplit_set(text, only_at_quotes ? "\"'" : SEPARATORS "{}:", -1);
 }
 
-/* A variable at the start stands for the project, or for the directory of the file. */
+/* Skips a leading variable, which is assumed to be the project or the settings file's directory. */
 static const char *without_variable(const char *word)
 {
     word += *word == '!';
@@ -49,18 +54,18 @@ static const char *without_variable(const char *word)
 static void guard_path(struct survey *survey, const char *project, const char *path,
                        const char *file, bool is_run)
 {
-    AUTO(route_clear) struct route start = route_begin(project);
-    AUTO(route_clear) struct route route = route_follow(survey, &start, path);
+    AUTO(trace_clear) struct trace start = trace_begin(project);
+    AUTO(trace_clear) struct trace trace = trace_follow(survey, &start, path);
 
-    if (!route.change || !S_ISREG(route.mode) || !(is_run || route.mode & 0111) ||
-        survey_is_in_package(survey, route.path) ||
-        !g_hash_table_add(survey->judged, g_strdup(route.path)))
+    if (!trace.change || !S_ISREG(trace.mode) || !(is_run || trace.mode & 0111) ||
+        survey_is_in_package(survey, trace.path) ||
+        !g_hash_table_add(survey->guarded, g_strdup(trace.path)))
         return;
-    g_autofree char *what =
+    g_autofree char *description =
         g_strdup_printf("a script that %s runs", survey_relative(survey, file) ?: file);
-    const struct kind kind = {what, .syntax = SYNTAX_PROGRAM, .harmless = "line\n(#|$)"};
+    const struct kind kind = {description, .syntax = SYNTAX_PROGRAM, .harmless = COMMENT_LINE};
 
-    guard_file(survey, &route, &(struct guard){&kind, ux_path_name(route.path)});
+    autorun_check_file(survey, &trace, &(struct guard){&kind, ux_path_name(trace.path)}, NULL);
 }
 
 static void guard_word(struct survey *survey, const char *project, const char *file,
@@ -93,7 +98,7 @@ static void guard_module(struct survey *survey, const char *project, const char 
     guard_word(survey, project, file, package, true);
 }
 
-/* The command of those WORDS runs in DIRECTORY. */
+/* Guards the scripts among WORDS, which are a command that runs in DIRECTORY. */
 static void guard_words(struct survey *survey, const char *directory, const char *file,
                         char **words, bool has_interpreter)
 {
@@ -110,15 +115,15 @@ static void guard_words(struct survey *survey, const char *directory, const char
                    is_operand || (has_interpreter && entries_match(script_names, *word)));
         if (g_str_has_prefix(*word, "dotenv"))
             guard_word(survey, directory, file, ".env", true);
-        /* Such words are what comes before the path in "$(dirname "$0")/script". */
+        /* In "$(dirname "$0")/script", the operand comes only after the variables and dirname. */
         is_operand = entries_match(interpreters, *word) ||
                      (is_operand && entries_match("\\$[^/]*$|dirname$", *word));
     }
 }
 
-/* The word after `cd`, `--directory` or a server's "cwd" is another place where it may run. */
-static void guard_elsewhere(struct survey *survey, const char *project, const char *file,
-                            char **words)
+/* The word after `cd`, `--directory` or an MCP server's "cwd" is another working directory. */
+static void guard_other_directories(struct survey *survey, const char *project, const char *file,
+                                    char **words)
 {
     static const char *const changers[] = {"cd", "cwd", "-C", "--cwd", "--directory", NULL};
     const char *previous = "";
@@ -137,8 +142,8 @@ static void guard_elsewhere(struct survey *survey, const char *project, const ch
     }
 }
 
-void scripts_guard(struct survey *survey, const char *project, const char *file,
-                   const char *command)
+void autorun_guard_scripts(struct survey *survey, const char *project, const char *file,
+                           const char *command)
 {
     g_auto(GStrv) words = split(command, false), quoted = split(command, true);
     bool has_interpreter = false;
@@ -147,8 +152,18 @@ void scripts_guard(struct survey *survey, const char *project, const char *file,
         has_interpreter = strcmp(*word, ".") != 0 && entries_match(interpreters, *word);
     guard_words(survey, project, file, words, has_interpreter);
     if (has_interpreter)
-        guard_elsewhere(survey, project, file, words);
+        guard_other_directories(survey, project, file, words);
     for (char **word = quoted; *word; word++)
         if (strchr(*word, ' '))
             guard_word(survey, project, file, *word, has_interpreter);
+}
+
+void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context)
+{
+    const struct guard *guard = context;
+    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+
+    autorun_check_file(survey, trace, guard, commands);
+    EACH (const char, command, commands)
+        autorun_guard_scripts(survey, guard->project, trace->path, command);
 }

@@ -1,10 +1,12 @@
-/* The programs that a job may run, and the files that they need. */
+/* Shows the programs that a job may run, and the files that they need. */
 #include <string.h>
 
 #include "home/home.h"
 #include "ux/path.h"
 
-/* Where a version manager keeps a login or other private files too, only its other parts are here.
+/*
+ * If a version manager's directory also has a login or other private files, only its other parts
+ * are listed.
  */
 static const char toolchains[] =
     "~/.nvm ~/.config/nvm ~/.fnm ~/.local/share/fnm ~/.volta ~/.nodenv ~/.bun/bin "
@@ -20,7 +22,7 @@ static const char toolchains[] =
     "~/.local/state/mise/trusted-configs "
     "~/.local/bin ~/.local/lib ~/.local/libexec ~/.local/include ~/.local/share/man";
 
-/* Each has a list of files or directories that a toolchain reads. */
+/* Each of these variables lists files or directories that a toolchain reads. */
 static const char *const directory_variables[] = {
     "ANDROID_HOME",
     "ANDROID_SDK_ROOT",
@@ -56,25 +58,22 @@ static const char *const prefix_variables[] = {
 static const char *const program_variables[] = {
     "AR", "CC", "CONDA_EXE", "CXX", "EDITOR", "MAMBA_EXE", "PAGER", "SHELL", "VISUAL", NULL};
 
-/* The directory that holds a `bin` may be a project, or have a login in it. So unless it has one of
- * these, which only an installed toolchain has, a job sees no more of it than the next list. */
-static const char *const toolchain_signs[] = {
+/*
+ * The parent of a `bin` may be a project, or may contain a login. So a job sees all of it only if
+ * it has one of these markers of an installed toolchain. Otherwise the job sees `prefix_parts`.
+ */
+static const char *const toolchain_markers[] = {
     "bin/cache/dart-sdk", "bin/m2.conf", "Cellar", "conda-meta", "lib/modules", "pkg/tool",
 };
 static const char *const prefix_parts[] = {"lib", "lib32", "lib64", "libexec",    "include",
-                                           "bin", "sbin",  "man",   "pyvenv.cfg", "share"};
+                                           "bin", "sbin",  "man",   "pyvenv.cfg", NULL};
 
 static const char *const system_programs[] = {"/usr/bin", "/usr/sbin", "/bin", "/sbin", NULL};
 
-static void show(const struct home_view *view, const char *path)
-{
-    g_free(home_show(view, path, VISIBLE_TOOL));
-}
-
 static bool is_installed_toolchain(const char *prefix)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(toolchain_signs); i++) {
-        g_autofree char *sign = ux_path_join(prefix, toolchain_signs[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(toolchain_markers); i++) {
+        g_autofree char *sign = ux_path_join(prefix, toolchain_markers[i]);
 
         if (access(sign, F_OK) == 0)
             return true;
@@ -82,43 +81,39 @@ static bool is_installed_toolchain(const char *prefix)
     return false;
 }
 
-static void show_prefix(const struct home_view *view, const char *path)
+static void show_prefix(const struct home_view *job, const char *path)
 {
-    g_autofree char *prefix = visibility_resolve(view->visibility, path);
+    g_autofree char *prefix = visibility_resolve(job->visibility, path);
 
-    if (!prefix || visibility_has_all(view->visibility, prefix))
+    if (!prefix || visibility_has_all(job->visibility, prefix))
         return;
-    const bool is_crowded = home_is_too_wide(view, prefix);
+    const bool is_shared = home_is_too_wide(job, prefix);
 
-    if (!is_crowded && is_installed_toolchain(prefix)) {
-        show(view, path);
+    if (!is_shared && is_installed_toolchain(prefix)) {
+        home_show_tool(job, path);
         return;
     }
-    /* In HOME, `share` may be anything. */
-    for (size_t i = 0; i < G_N_ELEMENTS(prefix_parts) - is_crowded; i++) {
-        g_autofree char *part = ux_path_join(path, prefix_parts[i]);
-        show(view, part);
-    }
+    home_visit_names(job, path, prefix_parts, home_show_tool);
+    /* In a directory that many programs use, such as HOME, `share` may contain anything. */
+    if (!is_shared)
+        home_visit_names(job, path, (const char *const[]){"share", NULL}, home_show_tool);
 }
 
 /* A program in a Node.js package imports what is beside it. Returns whether DIRECTORY is one. */
-static bool show_package(const struct home_view *view, const char *directory)
+static bool show_package(const struct home_view *job, const char *directory)
 {
-    static const char *const parts[] = {"package.json", "node_modules", "build",
-                                        "dist",         "lib",          "src"};
+    static const char *const parts[] = {"package.json", "node_modules", "build", "dist",
+                                        "lib",          "src",          NULL};
     g_autofree char *manifest = ux_path_join(directory, parts[0]);
 
-    if (home_is_too_wide(view, directory) || access(manifest, F_OK) < 0)
+    if (home_is_too_wide(job, directory) || access(manifest, F_OK) < 0)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *part = ux_path_join(directory, parts[i]);
-        show(view, part);
-    }
+    home_visit_names(job, directory, parts, home_show_tool);
     return true;
 }
 
-/* Shows what the programs in the canonical DIRECTORY need besides. */
-static void show_surroundings(const struct home_view *view, const char *directory)
+/* Shows the other files that the programs in the canonical DIRECTORY need. */
+static void show_surroundings(const struct home_view *job, const char *directory)
 {
     static const char packages[] = "/node_modules/";
     g_autofree char *inside = g_strconcat(directory, "/", NULL);
@@ -127,67 +122,67 @@ static void show_surroundings(const struct home_view *view, const char *director
 
     if (end) {
         end[strlen(packages)] = '\0';
-        show(view, inside);
+        home_show_tool(job, inside);
     } else if (g_str_has_suffix(directory, "/bin") || g_str_has_suffix(directory, "/sbin")) {
-        show_prefix(view, above);
+        show_prefix(job, above);
     }
 }
 
-void home_show_program(const struct home_view *view, const char *path)
+void home_show_program(const struct home_view *job, const char *path)
 {
-    g_autofree char *real = visibility_resolve(view->visibility, path);
+    g_autofree char *real = visibility_resolve(job->visibility, path);
 
     if (!real) {
-        show(view, path); /* it may be a link into the workspace */
+        home_show_tool(job, path); /* it may be a link into the workspace */
         return;
     }
     g_autofree char *directory = g_path_get_dirname(real);
-    const bool is_news = !visibility_has(view->visibility, real, false);
+    const bool is_new = !visibility_has(job->visibility, real, false);
 
     if (!g_file_test(real, G_FILE_TEST_IS_REGULAR))
         return;
-    show(view, path);
-    if (!is_news)
+    home_show_tool(job, path);
+    if (!is_new)
         return;
     g_autofree char *above = g_path_get_dirname(directory);
 
-    show_surroundings(view, directory);
-    if (!show_package(view, directory))
-        show_package(view, above);
+    show_surroundings(job, directory);
+    if (!show_package(job, directory))
+        show_package(job, above);
 }
 
-static void show_programs(const struct home_view *view, const char *directory)
+static void show_programs(const struct home_view *job, const char *directory)
 {
     g_autofree char *real = g_strv_contains(system_programs, directory)
                                 ? NULL
-                                : home_show(view, directory, VISIBLE_TOOL);
+                                : home_show(job, directory, VISIBLE_TOOL);
 
     if (!real)
         return;
-    show_surroundings(view, real);
-    home_follow_links(view, real, 0, home_show_program);
+    show_surroundings(job, real);
+    home_follow_links(job, real, 0, home_show_program);
 }
 
-static void show_each(const struct home_view *view, const char *const *variables,
-                      home_shower *show_one)
+static void show_each(const struct home_view *job, const char *const *variables,
+                      home_visitor *show_one)
 {
     for (; *variables; variables++) {
-        g_auto(GStrv) paths = g_strsplit(home_variable(view, *variables) ?: "", ":", -1);
+        g_auto(GStrv) paths = g_strsplit(home_variable(job, *variables) ?: "", ":", -1);
 
         for (char **path = paths; *path; path++)
             if (**path == '/')
-                show_one(view, *path);
+                show_one(job, *path);
     }
 }
 
-void home_show_toolchains(const struct home_view *view)
+void home_show_toolchains(const struct home_view *job)
 {
-    g_autoptr(GPtrArray) known = home_locate(view, toolchains);
+    g_autoptr(GPtrArray) known = home_locate(job, toolchains);
 
     EACH (const char, path, known)
-        show(view, path);
-    show_each(view, directory_variables, show);
-    show_each(view, prefix_variables, show_prefix);
-    show_each(view, program_variables, home_show_program);
-    show_each(view, (const char *const[]){"PATH", NULL}, show_programs);
+        home_show_tool(job, path);
+    show_each(job, directory_variables, home_show_tool);
+    show_each(job, prefix_variables, show_prefix);
+    show_each(job, program_variables, home_show_program);
+    show_each(job, (const char *const[]){"PATH", NULL}, show_programs);
 }

@@ -6,7 +6,7 @@
 #include "ux/path.h"
 
 enum mark {
-    IS_WAY = 1 << 0,
+    IS_ENTRY = 1 << 0,
     IS_TOOL = 1 << 1,
     IS_SHOWN = 1 << 2,
     IS_CONCEALED = 1 << 3,
@@ -16,7 +16,7 @@ enum mark {
 struct visibility {
     char **committed;
     GHashTable *marks; /* canonical path -> a set of enum mark */
-    GHashTable *links; /* canonical path -> its target, "" if it is no link, NULL if missing */
+    GHashTable *links; /* a cache for file_link_at() */
     GPtrArray *listed;
 };
 
@@ -51,7 +51,7 @@ struct visibility *visibility_new(const char *const *committed)
         .listed = g_ptr_array_new_with_free_func(g_free),
     };
     for (; *committed; committed++)
-        mark_upwards(visibility, *committed, IS_WAY);
+        mark_upwards(visibility, *committed, IS_ENTRY);
     return visibility;
 }
 
@@ -64,16 +64,17 @@ void visibility_free(struct visibility *visibility)
     g_free(visibility);
 }
 
-static bool commits(const struct visibility *visibility, const char *path)
+static bool is_committed(const struct visibility *visibility, const char *path)
 {
     return ux_path_within_any(path, (const char *const *)visibility->committed);
 }
 
-/* The entries that a walk has left behind: links, and directories that it left by `..`. */
+/* The state of following a path on the host, one name at a time. */
 struct walk {
-    GString *here; /* as far as it has got. Empty at the root */
+    GString *here; /* the real path so far, which is empty at the root */
+    /* The links that were followed, and the directories that were left by `..`. */
     GPtrArray *links, *left;
-    bool is_hopeful; /* it goes on through what does not exist */
+    bool allows_missing; /* the walk goes on through names that do not exist */
 };
 
 static void walk_clear(struct walk *walk)
@@ -95,7 +96,7 @@ static void step_back(struct walk *walk)
     g_string_truncate(walk->here, slash ? slash - walk->here->str : 0);
 }
 
-/* Returns whether it has got to the end of PATH. */
+/* Returns whether the walk reached the end of PATH. */
 static bool walk_along(struct visibility *visibility, struct walk *walk, const char *path)
 {
     for (size_t length; (length = strcspn(path += strspn(path, "/"), "/")); path += length) {
@@ -109,10 +110,10 @@ static bool walk_along(struct visibility *visibility, struct walk *walk, const c
         g_string_append_len(g_string_append_c(walk->here, '/'), path, (ssize_t)length);
 
         const char *target = file_link_at(visibility->links, walk->here->str);
-        if (target ? !*target : walk->is_hopeful)
+        if (target ? !*target : walk->allows_missing)
             continue;
-        const bool follows =
-            target && walk->links->len < FILE_LINKS_MAX && !commits(visibility, walk->here->str);
+        const bool follows = target && walk->links->len < FILE_LINKS_MAX &&
+                             !is_committed(visibility, walk->here->str);
 
         if (follows)
             g_ptr_array_add(walk->links, g_strdup(walk->here->str));
@@ -130,7 +131,7 @@ static bool walk_along(struct visibility *visibility, struct walk *walk, const c
 static bool arrives(struct visibility *visibility, struct walk *walk, const char *path)
 {
     return walk_along(visibility, walk, path) && walk->here->len > 0 &&
-           !commits(visibility, walk->here->str);
+           !is_committed(visibility, walk->here->str);
 }
 
 char *visibility_resolve(struct visibility *visibility, const char *path)
@@ -151,11 +152,11 @@ char *visibility_predict(struct visibility *visibility, const char *path)
 {
     AUTO(walk_clear) struct walk walk = walk_new();
 
-    walk.is_hopeful = true;
-    return arrives(visibility, &walk, path) &&
-                   !visibility_overlaps_committed(visibility, walk.here->str)
-               ? g_strdup(walk.here->str)
-               : NULL;
+    walk.allows_missing = true;
+    if (!arrives(visibility, &walk, path) ||
+        visibility_overlaps_committed(visibility, walk.here->str))
+        return NULL;
+    return g_strdup(walk.here->str);
 }
 
 void visibility_show(struct visibility *visibility, const char *path, enum visibility_extent extent)
@@ -164,14 +165,17 @@ void visibility_show(struct visibility *visibility, const char *path, enum visib
     const bool has_arrived = arrives(visibility, &walk, path);
     const char *real = walk.here->str;
 
-    /* A link into the workspace, such as a dotfile's, is of use though it shows nothing more. */
-    if (!has_arrived && extent != VISIBLE_WAY && !commits(visibility, real))
+    /*
+     * A link into the workspace, such as a dotfile's, is shown too, though its target needs no
+     * mark.
+     */
+    if (!has_arrived && extent != VISIBLE_WAY && !is_committed(visibility, real))
         return;
-    mark_upwards(visibility, real, IS_WAY);
+    mark_upwards(visibility, real, IS_ENTRY);
     EACH (const char, link, walk.links)
-        mark_upwards(visibility, link, IS_WAY);
+        mark_upwards(visibility, link, IS_ENTRY);
     EACH (const char, directory, walk.left)
-        mark_upwards(visibility, directory, IS_WAY);
+        mark_upwards(visibility, directory, IS_ENTRY);
     if (!has_arrived || extent == VISIBLE_WAY)
         return;
     set_marks(visibility, real,
@@ -203,7 +207,7 @@ static unsigned deciding_marks(const struct visibility *visibility, const char *
     return 0;
 }
 
-static bool holds_secrets(const char *path)
+static bool may_have_secrets(const char *path)
 {
     static const char *const names[] = {".env", ".envrc", ".condarc", "condarc", ".mambarc", NULL};
 
@@ -213,11 +217,11 @@ static bool holds_secrets(const char *path)
 
 bool visibility_has(const struct visibility *visibility, const char *path, bool is_directory)
 {
-    if (marks_at(visibility, path) & IS_WAY)
+    if (marks_at(visibility, path) & IS_ENTRY)
         return true;
     const unsigned marks = deciding_marks(visibility, path);
 
-    return marks & IS_SHOWN || (marks & IS_TOOL && (is_directory || !holds_secrets(path)));
+    return marks & IS_SHOWN || (marks & IS_TOOL && (is_directory || !may_have_secrets(path)));
 }
 
 bool visibility_has_all(const struct visibility *visibility, const char *path)

@@ -1,4 +1,4 @@
-/* The secrets that this process knows of, and taking them out of a text. */
+/* The secrets that this process knows of, and how they are masked in a text. */
 #include "ux/mask.h"
 
 #include <string.h>
@@ -7,11 +7,11 @@
 #include "secrets/syntax.h"
 #include "ux/audit.h"
 
-/* How many of these stand for one depends on how often the text was quoted. */
+/* Quoting a text multiplies these characters, so any run of them matches any other run. */
 #define QUOTING "'\"\\"
 
 enum {
-    LONGEST_QUOTING = 64 /* so that a text of nothing else takes linear time */
+    LONGEST_QUOTING = 64 /* the longest run skipped, so that a text of quotes takes linear time */
 };
 
 /* The list only ever gains a new head, so a reader needs no lock. */
@@ -39,7 +39,7 @@ void ux_mask_variables(char *const *variables)
     }
 }
 
-const char *mask_recall(const struct secret *secret)
+const char *mask_known_value(const struct secret *secret)
 {
     for (const GSList *each = all_known(); each; each = each->next) {
         const struct secret *other = each->data;
@@ -58,13 +58,11 @@ static int compare_digests(const void *a, const void *b)
 void mask_fingerprints(char *const *stored)
 {
     for (; *stored; stored++) {
-        struct secret *secret = secret_parse(*stored);
+        OWNED(secret) secret = secret_parse(*stored);
 
-        if (secret && !mask_recall(secret) &&
+        if (secret && !mask_known_value(secret) &&
             !g_slist_find_custom(all_known(), secret, compare_digests))
-            add_known(secret);
-        else
-            secret_free(secret);
+            add_known(g_steal_pointer(&secret));
     }
 }
 
@@ -88,7 +86,7 @@ static int read_hex(const char *text, int count)
     return number;
 }
 
-/* If what follows a backslash at *TEXT stands for the start of *VALUE, moves both past that. */
+/* *TEXT follows a backslash. If the escape encodes the start of *VALUE, advances both pointers. */
 static bool match_escape(const char **text, const char **value)
 {
     static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
@@ -108,10 +106,10 @@ static bool match_escape(const char **text, const char **value)
 }
 
 /*
- * Moves *TEXT and *VALUE on for as long as the one spells the other: as in a URL, a shell's quotes,
- * JSON, or a host's name, which has no capitals.
+ * Advances *TEXT and *VALUE for as long as the text is an encoding of the value: as in a URL, in a
+ * shell's quotes, in JSON, or in a host name, which is in lower case.
  */
-static void match_spelling(const char **text, const char **value)
+static void match_encoded(const char **text, const char **value)
 {
     for (const char *start = *text; **text && **value;) {
         const char found = **text, wanted = **value;
@@ -141,9 +139,9 @@ struct findings {
     const struct secret **owners; /* NULL until something is found */
 };
 
-/* Where two values overlap both go, and the longer one is named. */
-static void claim(struct findings *findings, const struct secret *secret, const char *start,
-                  const char *end)
+/* Where two values overlap, both are masked, and the overlap takes the longer one's name. */
+static void mark_secret(struct findings *findings, const struct secret *secret, const char *start,
+                        const char *end)
 {
     findings->owners = findings->owners ?: g_new0(const struct secret *, findings->length);
     for (const char *at = start; at < end; at++) {
@@ -160,11 +158,11 @@ static void find_exact(struct findings *findings, const struct secret *secret)
 
     for (const char *at = findings->text; (at = secret_find(secret, at, end - at));
          at += secret->length)
-        claim(findings, secret, at, at + secret->length);
+        mark_secret(findings, secret, at, at + secret->length);
 }
 
-/* A long text may have been cut on its way here, in the middle of a value. */
-static void find_spelt(struct findings *findings, const struct secret *secret)
+/* Finds encoded copies of the value. A long text may have been truncated in the middle of one. */
+static void find_encoded(struct findings *findings, const struct secret *secret)
 {
     const char first = *secret->value;
     const char starts[] = {first, g_ascii_tolower(first), '%', '\\', '\'', '+', '\0'};
@@ -173,12 +171,12 @@ static void find_spelt(struct findings *findings, const struct secret *secret)
     for (const char *at = findings->text; (at = strpbrk(at, starts));) {
         const char *end = at, *rest = secret->value;
 
-        match_spelling(&end, &rest);
+        match_encoded(&end, &rest);
         if (*rest && !(may_be_cut && !*end && rest - secret->value >= SECRET_SHORTEST)) {
             at++;
             continue;
         }
-        claim(findings, secret, at, end);
+        mark_secret(findings, secret, at, end);
         at = end;
     }
 }
@@ -192,7 +190,7 @@ char *ux_mask_values(const char *text)
 
         find_exact(&findings, secret);
         if (secret->value)
-            find_spelt(&findings, secret);
+            find_encoded(&findings, secret);
     }
     if (!findings.owners)
         return g_strdup(text);
@@ -210,10 +208,10 @@ char *ux_mask_values(const char *text)
 char *ux_mask(const char *text)
 {
     g_autofree char *without_values = ux_mask_values(text);
-    return text ? syntax_mask(without_values) : NULL;
+    return text ? secrets_mask_by_syntax(without_values) : NULL;
 }
 
-/* NULL for a member that is left as it is, such as a status or a digest. */
+/* Returns NULL for a member that is never masked, such as a status or a digest. */
 static char *mask_member(const char *key, const char *text)
 {
     static const char *const texts[] = {"command",  "commands", "detail", "error", "message",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    FILTER_BITS = 24, /* few, since unlike the digest they say something about the value */
+    FILTER_BITS = 24, /* few, because unlike the digest they reveal something about the value */
     FIELDS = 5
 };
 
@@ -39,14 +39,12 @@ void secret_free(void *pointer)
 {
     struct secret *secret = pointer;
 
-    if (!secret)
-        return;
     g_free(secret->name);
     g_free(secret->value);
     g_free(secret);
 }
 
-/* BYTES as the digits of a number in the base of the salt, modulo 2 to the 64. */
+/* A polynomial hash: BYTES as the digits of a number whose base is the salt, modulo 2^64. */
 static uint64_t hash_of(const struct secret *secret, const char *bytes)
 {
     uint64_t hash = 0;
@@ -69,7 +67,7 @@ static char *digest_of(const struct secret *secret, const char *bytes)
                                    (const void *)bytes, secret->length);
 }
 
-static bool is_at(const struct secret *secret, const char *bytes)
+static bool has_digest(const struct secret *secret, const char *bytes)
 {
     g_autofree char *digest = digest_of(secret, bytes);
     return strcmp(digest, secret->digest) == 0;
@@ -77,7 +75,7 @@ static bool is_at(const struct secret *secret, const char *bytes)
 
 bool secret_matches(const struct secret *secret, const char *value)
 {
-    return strlen(value) == secret->length && is_at(secret, value);
+    return strlen(value) == secret->length && has_digest(secret, value);
 }
 
 const char *secret_find(const struct secret *secret, const char *bytes, size_t size)
@@ -91,7 +89,7 @@ const char *secret_find(const struct secret *secret, const char *bytes, size_t s
     for (size_t i = 0; i < secret->length; i++)
         weight *= secret->salt;
     for (const char *at = bytes, *last = bytes + size - secret->length;; at++) {
-        if (filter_of(hash) == secret->filter && is_at(secret, at))
+        if (filter_of(hash) == secret->filter && has_digest(secret, at))
             return at;
         if (at == last)
             return NULL;
@@ -101,18 +99,16 @@ const char *secret_find(const struct secret *secret, const char *bytes, size_t s
 
 static bool is_stored(char *const *stored, const char *value)
 {
-    bool found = false;
+    for (; *stored; stored++) {
+        OWNED(secret) secret = secret_parse(*stored);
 
-    for (; *stored && !found; stored++) {
-        struct secret *secret = secret_parse(*stored);
-
-        found = secret && secret_matches(secret, value);
-        secret_free(secret);
+        if (secret && secret_matches(secret, value))
+            return true;
     }
-    return found;
+    return false;
 }
 
-/* The salt is odd, so that no byte's part in the hash is ever shifted out of it. */
+/* The salt is odd, so that multiplying by it never shifts a byte's contribution out of the hash. */
 static char *take_fingerprint(struct secret *secret)
 {
     secret->salt = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
@@ -125,7 +121,7 @@ static char *take_fingerprint(struct secret *secret)
 void secrets_add_fingerprints(char ***stored, char *const *variables)
 {
     for (; variables && *variables; variables++) {
-        struct secret *secret = secret_new(*variables);
+        OWNED(secret) secret = secret_new(*variables);
 
         if (secret && secret->length >= SECRET_SHORTEST_STORED &&
             !is_stored(*stored, secret->value)) {
@@ -135,6 +131,5 @@ void secrets_add_fingerprints(char ***stored, char *const *variables)
             (*stored)[count] = take_fingerprint(secret);
             (*stored)[count + 1] = NULL;
         }
-        secret_free(secret);
     }
 }

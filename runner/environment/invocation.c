@@ -1,7 +1,8 @@
 /*
- * A variable was set for this command if the process that ran it lacks it. But /proc shows only
- * what that process started with, and not what a shell has exported since, as from its start-up
- * files. bash gives those away by their order. For another shell on a terminal, a note is kept.
+ * A variable was set for this command if the process that ran the command lacks it. But /proc shows
+ * only what that process started with, and not what a shell has exported since, as from its
+ * start-up files. bash reveals those by their order in the environment. For other shells on a
+ * terminal, a file records the names, so that each is reported only the first time.
  */
 #include "environment/invocation.h"
 
@@ -39,7 +40,7 @@ static bool is_shell(const char *program)
     return g_str_has_suffix(program, "sh");
 }
 
-/* Whether LINE is that of a program such as timeout or sudo, which ends with OURS. */
+/* Whether the command LINE ends with OURS, as that of a wrapper such as timeout or sudo does. */
 static bool wraps(char **line, char **ours)
 {
     const int more = (int)g_strv_length(line) - (int)g_strv_length(ours);
@@ -50,18 +51,18 @@ static bool wraps(char **line, char **ours)
 
 /* How a process was run. */
 struct call {
-    pid_t caller;   /* the nearest process above that does more than wrap it */
-    char **line;    /* what that ran */
-    char **given;   /* the variables that the process started with, in their order */
-    char **callers; /* and those that the caller did, or NULL if they cannot be read */
-    char *program;  /* the name of the caller's executable */
+    pid_t caller;       /* the nearest ancestor that is more than a wrapper */
+    char **line;        /* the command line that the caller ran */
+    char **given;       /* the variables that the process started with, in their order */
+    char **inheritable; /* those that the caller started with, or NULL if unreadable */
+    char *program;      /* the name of the caller's executable */
 };
 
 static void call_clear(struct call *call)
 {
     g_strfreev(call->line);
     g_strfreev(call->given);
-    g_strfreev(call->callers);
+    g_strfreev(call->inheritable);
     g_free(call->program);
 }
 
@@ -81,7 +82,7 @@ static struct call call_of(pid_t pid)
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", call.caller),
                     *path = g_file_read_link(link, NULL);
 
-    call.callers = read_strings(call.caller, "environ");
+    call.inheritable = read_strings(call.caller, "environ");
     call.program = g_strdup(ux_path_name(path ?: ""));
     return call;
 }
@@ -101,8 +102,9 @@ static bool is_in_script(const struct call *call)
 }
 
 /*
- * bash sets `_` to the program or script that it runs. If that is another, it may have changed the
- * order. The order matters only at a prompt: what a script exports is meant for its commands.
+ * Whether the environment is in the order that bash gave it. bash sets `_` to the program or script
+ * that it runs. If `_` names some other program, that program may have changed the order. The order
+ * matters only at a prompt, since whatever a script exports is meant for its commands.
  */
 static bool is_ordered_by_bash(const struct call *call)
 {
@@ -118,12 +120,12 @@ static bool is_ordered_by_bash(const struct call *call)
 }
 
 /*
- * bash puts a command's own variables first, then those that it exports, of which SHELL leads, and
- * `_` last. What env(1) adds comes after that.
+ * bash puts a command's own variables first, then its exported variables, starting with SHELL, and
+ * `_` last. The variables that env(1) adds come after `_`.
  */
-static bool is_placed_as_own(const struct call *call, const char *name)
+static bool is_placed_as_explicit(const struct call *call, const char *name)
 {
-    bool is_own = true;
+    bool is_explicit = true;
 
     for (char **each = call->given; each && *each; each++) {
         g_autofree char *other = g_strndup(*each, strcspn(*each, "="));
@@ -131,15 +133,15 @@ static bool is_placed_as_own(const struct call *call, const char *name)
         if (strcmp(other, name) == 0)
             break;
         if (strcmp(other, "_") == 0)
-            is_own = true;
-        else if (g_strv_contains((const char *const *)call->callers, *each))
-            is_own = false;
+            is_explicit = true;
+        else if (g_strv_contains((const char *const *)call->inheritable, *each))
+            is_explicit = false;
     }
-    return is_own;
+    return is_explicit;
 }
 
-/* Leaves in NAMES those that the shell's last job did not have too. */
-static void keep_new(pid_t shell, GPtrArray *names)
+/* Records NAMES for the next job of SHELL, and removes those that its previous job had too. */
+static void remove_reported(pid_t shell, GPtrArray *names)
 {
     const char *directory = g_getenv("XDG_RUNTIME_DIR");
     g_autofree char *path = g_strdup_printf("%s/uxrun-withheld-%d", directory ?: "", shell);
@@ -159,35 +161,35 @@ static void keep_new(pid_t shell, GPtrArray *names)
             g_ptr_array_remove_index(names, i);
 }
 
-/* Adds to the set OWN those of NAMES that were set for the process PID, or for its script. */
-static void find_own(pid_t pid, GPtrArray *names, GHashTable *own)
+/* Adds to the set EXPLICIT those of NAMES that were set for the process PID, or for its script. */
+static void find_explicit(pid_t pid, GPtrArray *names, GHashTable *explicit)
 {
     AUTO(call_clear) struct call call = call_of(pid);
     g_autoptr(GPtrArray) found = g_ptr_array_new(), inherited = g_ptr_array_new();
     const bool is_ordered = is_ordered_by_bash(&call);
 
-    if (!call.callers)
+    if (!call.inheritable)
         return;
     EACH (char, name, names) {
-        if (g_strcmp0(g_environ_getenv(call.callers, name), g_getenv(name)) == 0)
+        if (g_strcmp0(g_environ_getenv(call.inheritable, name), g_getenv(name)) == 0)
             g_ptr_array_add(inherited, name);
-        else if (!is_ordered || is_placed_as_own(&call, name))
+        else if (!is_ordered || is_placed_as_explicit(&call, name))
             g_ptr_array_add(found, name);
     }
     if (!is_ordered && is_shell(call.program) && isatty(STDERR_FILENO))
-        keep_new(call.caller, found);
+        remove_reported(call.caller, found);
     EACH (char, name, found)
-        g_hash_table_add(own, name);
+        g_hash_table_add(explicit, name);
     if (is_in_script(&call))
-        find_own(call.caller, inherited, own);
+        find_explicit(call.caller, inherited, explicit);
 }
 
-void invocation_keep_own(GPtrArray *names)
+void invocation_remove_inherited(GPtrArray *names)
 {
-    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) explicit = g_hash_table_new(NULL, NULL);
 
-    find_own(getpid(), names, own);
+    find_explicit(getpid(), names, explicit);
     for (unsigned i = names->len; i-- > 0;)
-        if (!g_hash_table_contains(own, names->pdata[i]))
+        if (!g_hash_table_contains(explicit, names->pdata[i]))
             g_ptr_array_remove_index(names, i);
 }

@@ -9,9 +9,9 @@
 #include "ux/error.h"
 
 #define SECONDS(count) ((uint64_t)(count)*G_USEC_PER_SEC)
-#define BRIEFLY SECONDS(30)
-#define TO_TYPE SECONDS(120)
-#define TO_ACT SECONDS(2 * 3600) /* uxd has limits of its own, which are shorter */
+#define CHECK_TIMEOUT SECONDS(30)
+#define PASSWORD_TIMEOUT SECONDS(120)
+#define ACTION_TIMEOUT SECONDS(2 * 3600) /* uxd has shorter limits of its own */
 
 int broker_connect(struct broker *broker)
 {
@@ -66,22 +66,26 @@ struct call {
     uint64_t *number; /* gets the reply, or is NULL if there is none */
 };
 
-static int call(struct broker *broker, const struct call *what, ...)
+static int send_call(sd_bus *bus, const struct call *what, va_list arguments, sd_bus_error *error)
 {
     AUTO(systemd_drop_message) sd_bus_message *message = NULL, *reply = NULL;
+
+    TRY(sd.bus_message_new_method_call(bus, &message, UXD_NAME, UXD_PATH, UXD_NAME, what->method));
+    TRY(sd.bus_message_appendv(message, what->types, arguments));
+    TRY(sd.bus_message_set_allow_interactive_authorization(message, what->is_interactive));
+    TRY(sd.bus_call(bus, message, what->microseconds, error, &reply));
+    return what->number ? sd.bus_message_read(reply, "t", what->number) : 0;
+}
+
+static int call(struct broker *broker, const struct call *what, ...)
+{
     AUTO(systemd_drop_error) sd_bus_error error = SD_BUS_ERROR_NULL;
     va_list arguments;
 
     TRY(broker_connect(broker));
-    int r = sd.bus_message_new_method_call(broker->bus, &message, UXD_NAME, UXD_PATH, UXD_NAME,
-                                           what->method);
     va_start(arguments, what);
-    r = r < 0 ? r : sd.bus_message_appendv(message, what->types, arguments);
+    const int r = send_call(broker->bus, what, arguments, &error);
     va_end(arguments);
-    r = r < 0 ? r
-              : sd.bus_message_set_allow_interactive_authorization(message, what->is_interactive);
-    r = r < 0 ? r : sd.bus_call(broker->bus, message, what->microseconds, &error, &reply);
-    r = r < 0 || !what->number ? r : sd.bus_message_read(reply, "t", what->number);
     return r < 0 ? describe(r, &error, what->is_interactive) : 0;
 }
 
@@ -94,16 +98,18 @@ int broker_authorize(struct broker *broker, const struct ux_host_action *action,
 {
     if (!broker_is_needed(action))
         return action->is_scripted ? 0 : ux_unit_check(action->target);
-    return call(broker, &(struct call){"Authorize", "sss", BRIEFLY}, action->verb, action->target,
-                agent);
+    return call(broker, &(struct call){"Authorize", "sss", CHECK_TIMEOUT}, action->verb,
+                action->target, agent);
 }
 
-/* A desktop's prompt comes first, since a job cannot imitate it. polkit's own way to prefer one
- * fails outside a login session. */
+/*
+ * A desktop's prompt is tried first, since a job cannot imitate it. polkit's own way to prefer that
+ * prompt fails outside a login session.
+ */
 int broker_authenticate(struct broker *broker, const struct ux_host_action *action,
                         const char *agent, bool on_terminal, uint64_t microseconds)
 {
-    const struct call authorize = {"Authorize", "sss", microseconds ?: TO_TYPE, true};
+    const struct call authorize = {"Authorize", "sss", microseconds ?: PASSWORD_TIMEOUT, true};
     int r = call(broker, &authorize, action->verb, action->target, agent);
     const pid_t prompt = r == UX_NEEDS_PASSWORD && on_terminal ? prompt_start() : 0;
 
@@ -116,13 +122,14 @@ int broker_authenticate(struct broker *broker, const struct ux_host_action *acti
 int broker_install(struct broker *broker, const struct ux_host_action *action, const char *agent,
                    uint64_t *revision)
 {
-    return call(broker, &(struct call){"Install", "sss", TO_ACT, .number = revision},
+    return call(broker, &(struct call){"Install", "sss", ACTION_TIMEOUT, .number = revision},
                 action->target, agent, action->ticket);
 }
 
 int broker_undo_install(struct broker *broker, const char *ticket, uint64_t *revision)
 {
-    return call(broker, &(struct call){"UndoInstall", "s", TO_ACT, .number = revision}, ticket);
+    return call(broker, &(struct call){"UndoInstall", "s", ACTION_TIMEOUT, .number = revision},
+                ticket);
 }
 
 int broker_restart(struct broker *broker, const struct ux_host_action *action, const char *agent,
@@ -131,10 +138,10 @@ int broker_restart(struct broker *broker, const struct ux_host_action *action, c
     if (!broker_is_needed(action))
         return unit_carry_out(action, reverse);
     *reverse = action->verb;
-    return call(broker, &(struct call){"Restart", "ss", TO_ACT}, action->target, agent);
+    return call(broker, &(struct call){"Restart", "ss", ACTION_TIMEOUT}, action->target, agent);
 }
 
-/* Whatever polkit says of this package shows that it is there. */
+/* Any answer about this package, even a refusal, shows that polkit is there. */
 int ux_check_privilege(void)
 {
     AUTO(broker_close) struct broker broker = {0};

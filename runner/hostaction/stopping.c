@@ -1,6 +1,7 @@
 /*
- * Stopping services ahead of an undo or a restore: one that is to stay stopped, so that it shuts
- * down while it has its files, and one that holds a file which would be displaced. Only root can.
+ * Stops services before an undo or a restore, which only root can do. A service that is to stay
+ * stopped is stopped early so that it still has its files while it shuts down. A service that has
+ * an affected file open is stopped so that the file can be replaced.
  */
 #include <string.h>
 
@@ -8,12 +9,14 @@
 #include "systemd/unit.h"
 #include "ux/error.h"
 
-/* Whether each conflict is over a file that a unit in ERRANDS holds. The set HOLDERS gains those.
+/*
+ * Whether every conflict is over a file that a unit in HOST_ACTIONS has open. The set OPENERS gains
+ * the actions of those units.
  */
 static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
                          GPtrArray *conflicts, GHashTable *openers)
 {
-    g_autoptr(GHashTable) held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     EACH (const struct ux_conflict, conflict, conflicts)
         if (conflict->kind != UX_CONFLICT_IN_USE)
@@ -27,12 +30,12 @@ static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions
 
             if (g_hash_table_contains(files, path)) {
                 g_hash_table_add(openers, action);
-                g_hash_table_add(held, g_strdup(conflict->path));
+                g_hash_table_add(opened, g_strdup(conflict->path));
             }
         }
     }
     EACH (const struct ux_conflict, conflict, conflicts)
-        if (!g_hash_table_contains(held, conflict->path))
+        if (!g_hash_table_contains(opened, conflict->path))
             return false;
     return true;
 }
@@ -49,12 +52,12 @@ bool ux_reversal_stops_openers(struct ux_workspace *workspace, const struct ux_r
 }
 
 /*
- * Fills STARTS with what would start each running unit that is to be stopped first, and AFTER with
- * ERRANDS, changed so that they start a holder again. Nothing is stopped for a reversal that has
- * other conflicts.
+ * Chooses the running units to stop first, and fills STARTS with the actions that would start them
+ * again. Fills AFTER with HOST_ACTIONS, changed so that they restart each unit that was stopped
+ * only for an open file. Nothing is stopped for a reversal that has other conflicts.
  */
-static int choose(struct ux_workspace *workspace, const struct ux_reversal *reversal,
-                  GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
+static int choose_stops(struct ux_workspace *workspace, const struct ux_reversal *reversal,
+                        GPtrArray *host_actions, GPtrArray *starts, GPtrArray *after)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result preview = {0};
     g_autoptr(GHashTable) openers = g_hash_table_new(NULL, NULL);
@@ -78,8 +81,8 @@ static int choose(struct ux_workspace *workspace, const struct ux_reversal *reve
     return 0;
 }
 
-static int carry_out(struct ux_postcommit *postcommit, enum ux_verify_step step,
-                     const struct ux_host_action *action)
+static int run_recorded(struct ux_postcommit *postcommit, enum ux_verify_step step,
+                        const struct ux_host_action *action)
 {
     OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
     const char *reverse;
@@ -92,8 +95,8 @@ static int carry_out(struct ux_postcommit *postcommit, enum ux_verify_step step,
 static int stop_all(struct ux_postcommit *postcommit, GPtrArray *starts)
 {
     EACH (const struct ux_host_action, start, starts) {
-        const int r = carry_out(postcommit, UX_STOPPING,
-                                &(struct ux_host_action){"stop", start->target, "", true});
+        const int r = run_recorded(postcommit, UX_STOPPING,
+                                   &(struct ux_host_action){"stop", start->target, "", true});
 
         if (r < 0)
             return ux_remedy(ux_refuse(r, "cannot stop %s: %s", start->target, ux_error()->message),
@@ -107,17 +110,17 @@ static void start_all(struct ux_postcommit *postcommit, GPtrArray *starts)
     for (unsigned i = starts->len; i-- > 0;) {
         const struct ux_host_action *start = starts->pdata[i];
 
-        if (carry_out(postcommit, UX_RESTARTING_AGAIN, start) < 0)
+        if (run_recorded(postcommit, UX_RESTARTING_AGAIN, start) < 0)
             ux_warn("%s was stopped, and has not come back: %s", start->target,
                     ux_error()->message);
     }
 }
 
-/* A duty of its own has the next command start the units again, should this one die meanwhile. */
+/* A separate task makes the next command start the units again, if this process dies meanwhile. */
 static int reverse_while_stopped(struct ux_postcommit *postcommit,
                                  const struct ux_reversal *reversal,
                                  const struct ux_commit_options *options,
-                                 const struct ux_postcommit_plan *after_commit,
+                                 const struct ux_postcommit_plan *plan,
                                  struct ux_commit_result *result)
 {
     OWNED(ux_postcommit_task) task = NULL;
@@ -126,9 +129,10 @@ static int reverse_while_stopped(struct ux_postcommit *postcommit,
     TRY(ux_postcommit_task_claim(postcommit->workspace, &task));
     TRY(ux_postcommit_task_record(postcommit->workspace, task, postcommit->stopped));
 
-    const int r =
-        stop_all(postcommit, postcommit->stopped)
-            ?: ux_history_reverse(postcommit->workspace, reversal, options, after_commit, result);
+    int r = stop_all(postcommit, postcommit->stopped);
+
+    if (r == 0)
+        r = ux_history_reverse(postcommit->workspace, reversal, options, plan, result);
     const struct ux_error cause = *ux_error();
 
     if (r < 0 || !result->revision) {
@@ -144,14 +148,14 @@ int ux_postcommit_reverse(struct ux_postcommit *postcommit, const struct ux_reve
                           const struct ux_commit_options *options, struct ux_commit_result *result)
 {
     g_autoptr(GPtrArray) after = ux_host_actions_new();
-    struct ux_postcommit_plan after_commit = postcommit->after_commit;
+    struct ux_postcommit_plan plan = postcommit->plan;
 
     g_ptr_array_set_size(postcommit->stopped, 0);
-    if (geteuid() == 0 && after_commit.host_actions && after_commit.host_actions->len > 0)
-        TRY(choose(postcommit->workspace, reversal, after_commit.host_actions, postcommit->stopped,
-                   after));
+    if (geteuid() == 0 && plan.host_actions && plan.host_actions->len > 0)
+        TRY(choose_stops(postcommit->workspace, reversal, plan.host_actions, postcommit->stopped,
+                         after));
     if (postcommit->stopped->len == 0)
-        return ux_history_reverse(postcommit->workspace, reversal, options, &after_commit, result);
-    after_commit.host_actions = after;
-    return reverse_while_stopped(postcommit, reversal, options, &after_commit, result);
+        return ux_history_reverse(postcommit->workspace, reversal, options, &plan, result);
+    plan.host_actions = after;
+    return reverse_while_stopped(postcommit, reversal, options, &plan, result);
 }

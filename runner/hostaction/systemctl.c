@@ -1,13 +1,14 @@
 /*
- * In a system transaction, systemctl is told that it is offline. It then edits unit files as usual,
- * and does nothing for the rest, so what it was asked is taken from its arguments.
+ * In a transaction on the whole system, systemctl is told that it is offline. It still edits unit
+ * files, but it does not start or stop anything. The actions that it was asked for are therefore
+ * read from its arguments, to be queued for the commit.
  */
 #include <string.h>
 
 #include "hostaction/broker.h"
 #include "systemd/unit.h"
 
-static bool is_elsewhere(const char *option)
+static bool leaves_system_alone(const char *option)
 {
     static const char *const prefixes[] = {"--user", "--global", "--root", "--machine",
                                            "--host", "-M",       "-H",     "--dry-run"};
@@ -29,7 +30,7 @@ GPtrArray *scripts_parse(const char *line)
     for (char **word = words + 1; *word; word++) {
         g_autofree char *unit = NULL;
 
-        if (is_elsewhere(*word)) {
+        if (leaves_system_alone(*word)) {
             g_ptr_array_set_size(host_actions, 0);
             break;
         }
