@@ -2,22 +2,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "commit/plan.h"
-#include "git/work.h"
-
-int apply_open_parent(const struct plan *plan, const struct step *step)
-{
-    AUTO_FD fd = file_open_parent(plan->workspace, step->path); /* I6 */
-    struct attr now;
-
-    if (fd == -ENOTDIR || fd == -ELOOP)
-        return -ENOENT;
-    TRY(attr_read(TRY(fd), "", &now, NULL));
-    return attr_same_inode(&now, &step->is.parent) ? fd_take(&fd) : -ENOENT;
-}
+#include "commit/internal.h"
 
 /* -EEXIST if what is there is not what the plan was made for. */
-static int expect(int directory, const char *name, const struct attr *expected)
+static int check_displaced(int directory, const char *name, const struct attr *expected)
 {
     struct attr now;
 
@@ -39,33 +27,23 @@ static int take_step(struct plan *plan, const struct step *step)
     } else {
         TRY(DURABLE(renameat2(parent, name, workdir, slot.text,
                               step->is.kind == STEP_DETACH ? RENAME_NOREPLACE : RENAME_EXCHANGE)));
-        TRY(expect(workdir, slot.text, &step->is.before)); /* I5 */
+        TRY(check_displaced(workdir, slot.text, &step->is.before)); /* I5 */
     }
-    return git_step_outlast(plan, step, parent);
-}
-
-static int begin_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)
-{
-    if (!touch->old_path)
-        return 0;
-    AUTO_FD fd = TRY(touch_open(plan, touch, touch->old_path));
-
-    TRY(touch_give_rights(fd));
-    return touch_sync(plan, touch, fd, barrier);
+    return git_step_await_lock(plan, step, parent);
 }
 
 static int finish_touch(struct plan *plan, const struct touch *touch, struct barrier *barrier)
 {
     if (!touch->new_path)
         return 0;
-    AUTO_FD fd = TRY(touch_open(plan, touch, touch->new_path));
+    AUTO_FD fd = TRY(plan_open_touched(plan, touch, touch->new_path));
 
     if (!touch->old_path)
         TRY(touch_sync(plan, touch, fd, barrier));
     return touch_apply(fd, &touch->is.after, touch->is.parts, touch->new_xattrs);
 }
 
-static int outcome(const struct plan *plan, int r, const char *path, const char **raced)
+static int check_result(const struct plan *plan, int r, const char *path, const char **raced)
 {
     if (r >= 0)
         return 0;
@@ -83,27 +61,32 @@ int apply_plan(struct plan *plan, struct git_work *git, const char **raced)
 {
     AUTO(durable_barrier_clear) struct barrier barrier = {0};
 
+    g_assert(plan->phase == PLAN_JOURNALLED && "I2: journal first");
     touch_sort(plan, true);
     for (unsigned i = plan->touches->len; i-- > 0;) {
         const struct touch *touch = plan->touches->pdata[i];
-        TRY(outcome(plan, begin_touch(plan, touch, &barrier), touch->old_path, raced));
+        if (touch->old_path)
+            TRY(check_result(plan, touch_begin(plan, touch, touch->old_path, &barrier),
+                             touch->old_path, raced));
     }
     EACH (const struct step, step, plan->steps)
-        TRY(outcome(plan, git_step_lock(plan, step), step->path, raced));
+        TRY(check_result(plan, git_step_lock(plan, step), step->path, raced));
     for (unsigned i = 0; i < plan->steps->len; i++) {
         const struct step *step = plan->steps->pdata[i];
 
         ux_progress("committing: %u of %u entries in place", i, plan->steps->len);
-        TRY(outcome(plan, take_step(plan, step), step->path, raced));
+        TRY(check_result(plan, take_step(plan, step), step->path, raced));
     }
     if (!plan->swap.name && (*raced = git_work_find_stale(git)))
         return -EAGAIN;
     EACH (const struct step, step, plan->steps)
-        TRY(outcome(plan, git_step_unlock(plan, step), step->path, raced));
+        TRY(check_result(plan, git_step_unlock(plan, step), step->path, raced));
     touch_sort(plan, false);
     EACH (const struct touch, touch, plan->touches)
-        TRY(outcome(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));
+        TRY(check_result(plan, finish_touch(plan, touch, &barrier), touch->new_path, raced));
     EACH (const struct workdir, workdir, plan->workdirs)
         TRY_AS(durable_barrier_add(&barrier, workdir->fd), "cannot sync %s", plan->top);
-    return TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", plan->top);
+    TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", plan->top);
+    plan->phase = PLAN_APPLIED;
+    return 0;
 }

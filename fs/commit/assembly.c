@@ -6,7 +6,8 @@
 #include "sys/tree.h"
 
 enum {
-    LEAVES_ALONE = 256 /* are built without threads, so a small commit has its steps in one order */
+    LEAVES_WITHOUT_THREADS =
+        256 /* are built without threads, so a small commit has its steps in one order */
 };
 
 /* A directory that has no metadata yet, or a slot that is not signed yet. */
@@ -51,7 +52,8 @@ int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int wo
     AUTO(build_material_clear) struct material material = MATERIAL_NONE;
 
     TRY(build_material_read(assembly->image, node, assembly->live, &material));
-    if (++assembly->leaves > LEAVES_ALONE && material.content.bytes && !node->placed->alias) {
+    if (++assembly->leaves > LEAVES_WITHOUT_THREADS && material.content.bytes &&
+        !node->placed->alias) {
         assembly->builders = assembly->builders ?: builders_new();
         builders_add(assembly->builders, &material, workdir, built, path);
         return 0;

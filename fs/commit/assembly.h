@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 struct assembly {
     struct plan *plan;

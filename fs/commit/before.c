@@ -1,5 +1,5 @@
 /* Taking a plan's steps back, as a rollback does, but in a copy of the tree that they left. */
-#include "commit/delta.h"
+#include "commit/internal.h"
 #include "revision/overlay.h"
 #include "sys/xattrs.h"
 
@@ -15,10 +15,10 @@ struct tree_entry *delta_find_parent(struct tree_entry *top, const char *workspa
     *name = *rest ? ux_path_name(path) : part;
     if (!*rest)
         return top;
-    g_autofree char *way = g_strdup(rest);
+    g_autofree char *rest_copy = g_strdup(rest);
 
     top = tree_entry_child(top, part);
-    for (char *each = way, *end; (end = strchr(each, '/')); each = end + 1) {
+    for (char *each = rest_copy, *end; (end = strchr(each, '/')); each = end + 1) {
         *end = '\0';
         top = tree_entry_child(top, each);
     }
@@ -145,7 +145,7 @@ static void relink_before(void *table, struct tree_entry *file)
     file->attr.ctime = names->ctime;
 }
 
-static int settle_links(const struct plan *plan, struct versions *versions)
+static int fix_link_counts(const struct plan *plan, struct versions *versions)
 {
     g_autoptr(GHashTable) table = tree_entry_table_new(g_free);
     struct reverser after = {plan, .top = versions->after};
@@ -179,7 +179,7 @@ int delta_find_before(const struct plan *plan, struct slots *slots, struct versi
     EACH (const struct touch, touch, plan->touches)
         if (touch->old_path)
             reverse_touch(&reverser, touch);
-    return settle_links(plan, versions);
+    return fix_link_counts(plan, versions);
 }
 
 static void limit_ctime(void *now, struct tree_entry *file)

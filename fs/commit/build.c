@@ -1,7 +1,7 @@
 /* Making one new entry, ready to be renamed into the workspace. */
 #include <fcntl.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 int build_metadata(int fd, const struct attr *attr, GBytes *xattrs)
 {

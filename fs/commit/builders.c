@@ -9,13 +9,13 @@
 #include <stdatomic.h>
 
 enum {
-    THREADS_MOST = 7,
+    THREADS_MAX = 7,
     WAITING_PER_THREAD = 4,
     BATCH_ENTRIES = 128,
     BATCH_BYTES = 1 << 20,
 };
 
-struct order {
+struct item {
     struct material material;
     char *name, *path;
 };
@@ -25,7 +25,7 @@ struct batch {
     char *directory; /* from the side */
     uint64_t bytes;
     unsigned count;
-    struct order orders[BATCH_ENTRIES];
+    struct item items[BATCH_ENTRIES];
 };
 
 struct builders {
@@ -47,23 +47,23 @@ static void build_batch(struct builders *builders, struct batch *batch)
 {
     AUTO_FD directory = ux_path_open(batch->workdir, batch->directory, O_PATH | O_DIRECTORY);
 
-    for (struct order *order = batch->orders; order < batch->orders + batch->count; order++) {
+    for (struct item *item = batch->items; item < batch->items + batch->count; item++) {
         if (!builders->failure) {
             AUTO_FD fd =
-                directory < 0 ? directory : build_entry(&order->material, directory, order->name);
+                directory < 0 ? directory : build_entry(&item->material, directory, item->name);
 
             if (fd < 0)
-                fail(builders, fd, order->path);
+                fail(builders, fd, item->path);
         }
-        build_material_clear(&order->material);
-        g_free(order->name);
-        g_free(order->path);
+        build_material_clear(&item->material);
+        g_free(item->name);
+        g_free(item->path);
     }
     g_free(batch->directory);
     g_free(batch);
 }
 
-static void *run(void *context)
+static void *run_builder(void *context)
 {
     struct builders *builders = context;
 
@@ -75,17 +75,17 @@ static void *run(void *context)
 struct builders *builders_new(void)
 {
     struct builders *builders = g_new(struct builders, 1);
-    const unsigned wanted = MIN(g_get_num_processors() - 1, THREADS_MOST);
+    const unsigned wanted = MIN(g_get_num_processors() - 1, THREADS_MAX);
     GThread *thread;
 
     *builders = (struct builders){g_ptr_array_new(), g_async_queue_new()};
     while (builders->threads->len < wanted &&
-           (thread = g_thread_try_new("builder", run, builders, NULL)))
+           (thread = g_thread_try_new("builder", run_builder, builders, NULL)))
         g_ptr_array_add(builders->threads, thread);
     return builders;
 }
 
-static void hand_over(struct builders *builders)
+static void submit_batch(struct builders *builders)
 {
     struct batch *batch = g_steal_pointer(&builders->filling);
     const int waiting = MAX(g_async_queue_length(builders->waiting), 0);
@@ -104,15 +104,15 @@ void builders_add(struct builders *builders, struct material *material, int work
 
     if (last && (last->count == BATCH_ENTRIES || last->bytes >= BATCH_BYTES ||
                  last->workdir != workdir || !g_str_equal(last->directory, directory)))
-        hand_over(builders);
+        submit_batch(builders);
     if (!builders->filling) {
         builders->filling = g_new0(struct batch, 1);
         builders->filling->workdir = workdir;
         builders->filling->directory = g_steal_pointer(&directory);
     }
     builders->filling->bytes += material->content.size;
-    builders->filling->orders[builders->filling->count++] =
-        (struct order){*material, g_strdup(ux_path_name(built)), g_strdup(path)};
+    builders->filling->items[builders->filling->count++] =
+        (struct item){*material, g_strdup(ux_path_name(built)), g_strdup(path)};
     *material = MATERIAL_NONE;
 }
 

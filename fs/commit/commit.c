@@ -2,12 +2,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "commit/commit.h"
-#include "commit/delta.h"
-#include "commit/plan.h"
-#include "diff/list.h"
+#include "commit/internal.h"
 #include "git/format/layout.h"
-#include "revision/record.h"
 #include "revision/snapshots.h"
 #include "sys/tree.h"
 
@@ -15,10 +11,12 @@ enum {
     TRIES = 5
 };
 
-/* The revision stands whatever happens here, and the next command tries again. */
-static void keep_or_warn(struct plan *plan)
+/* The revision stands even if this fails. It then stays unsettled, and the next command retries. */
+static void store_displaced(struct plan *plan)
 {
-    if (displaced_store(plan) < 0)
+    g_assert(plan->phase == PLAN_COMMITTED && "I7: displaced entries are stored");
+    if ((plan->swap.name ? swap_store_old_tree(plan) : displaced_store_slots(plan)) < 0 ||
+        catalog_put(plan->store, CATALOG_UNSETTLED, catalog_number(plan->revision).text, NULL) < 0)
         ux_warn("what r%" PRIu64 " displaced is not all in the store yet: %s", plan->revision,
                 ux_error()->message);
 }
@@ -50,14 +48,13 @@ static void attempt_clear(struct attempt *attempt)
 }
 
 /* Steps 4 to 6. */
-static int carry_out(const struct commit_request *request, struct attempt *attempt)
+static int apply_and_record(const struct commit_request *request, struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
     const struct commit_hooks *hooks = attempt->hooks;
     struct catalog_number number = catalog_number(plan->revision);
 
-    if (!plan->swap.name)
-        TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan)));
+    TRY(plan_journal(plan));
     TRY(apply_plan(plan, attempt->validation->git, &attempt->raced));
     TRY(recheck_displaced(attempt->validation, plan, &attempt->raced));
     EACH (struct workdir, workdir, plan->workdirs)
@@ -65,7 +62,7 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
     TRY(delta_record(plan, request->image, attempt->live, &attempt->quick_scan,
                      &attempt->versions));
     if (plan->swap.name)
-        TRY(swap_publish(plan, attempt->old_signature, &attempt->raced));
+        TRY(swap_exchange(plan, attempt->old_signature, &attempt->raced));
 
     hooks->finish(hooks->context, plan->revision);
     TRY(commit_add_revision(
@@ -74,13 +71,15 @@ static int carry_out(const struct commit_request *request, struct attempt *attem
             attempt->versions, attempt->changes, volatiles_targets(attempt->validation->volatiles),
             &attempt->publication, attempt->times.renewals, attempt->validation->outcome}));
     catalog_set(hooks->edit, CATALOG_JOURNAL, "", NULL);
-
     if (displaced_needs_storing(plan))
         catalog_set(hooks->edit, CATALOG_UNSETTLED, number.text, plan_encode_workdirs(plan));
-    return catalog_write(plan->store, hooks->edit); /* I3: the commit point */
+    g_assert(plan->phase == PLAN_APPLIED && "I3: one commit point");
+    TRY(catalog_write(plan->store, hooks->edit)); /* the commit point */
+    plan->phase = PLAN_COMMITTED;
+    return 0;
 }
 
-static void attach_live(const struct commit_request *request, struct base *live)
+static void attach_sources(const struct commit_request *request, struct base *live)
 {
     EACH (const struct source, source, base_attached(request->image->base)) {
         GVariant *spec = remote_spec(source->attached);
@@ -104,7 +103,7 @@ static int find_conflicts(const struct commit_request *request, struct ux_commit
     TRY(commit_recover(request->store));
     TRY(validation_begin(request, true, result, validation));
     TRY(open_live(request, live));
-    attach_live(request, *live);
+    attach_sources(request, *live);
     return conflict_find(validation, *live);
 }
 
@@ -143,7 +142,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
     return 0;
 }
 
-static int list_settled(const struct commit_request *request, const struct commit_hooks *hooks,
+static int list_changes(const struct commit_request *request, const struct commit_hooks *hooks,
                         const struct ux_commit_result *result, struct ux_changes **ret)
 {
     TRY(changes_list(request->image, ret));
@@ -162,18 +161,20 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
     TRY(publish_take_out(request->image, &remotes));
     TRY(prepare_plan(attempt->plan, request->image, attempt->live));
     TRY(publish_put_back(request->image, remotes));
-    return outgoing_prepare(request->store, attempt->plan->revision, attempt->changes,
-                            attempt->live, &attempt->publication);
+    TRY(outgoing_prepare(request->store, attempt->plan->revision, attempt->changes, attempt->live,
+                         &attempt->publication));
+    attempt->plan->phase = PLAN_PREPARED;
+    return 0;
 }
 
 /* After the commit point. It returns once a later change would get a later time. */
-static void conclude(struct attempt *attempt)
+static void finish_commit(struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
     int64_t latest = attempt->versions->time;
 
     if (displaced_needs_storing(plan))
-        keep_or_warn(plan);
+        store_displaced(plan);
     unshare_displaced(plan->store, attempt->versions);
     if (plan->links->len > 0) {
         latest = attr_now();
@@ -195,11 +196,11 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(plan_new(store, request->image->top, revision, &attempt->plan));
     TRY(request->options->swap ? swap_begin(attempt->plan, &attempt->live, &attempt->old_signature)
                                : open_live(request, &attempt->live));
-    attach_live(request, attempt->live);
+    attach_sources(request, attempt->live);
     TRY(conflict_find(attempt->validation, attempt->live));
     if (result->conflicts)
         return 0;
-    TRY(list_settled(request, attempt->hooks, result, &attempt->changes));
+    TRY(list_changes(request, attempt->hooks, result, &attempt->changes));
     attempt->quick_scan = delta_start_quick_scan(attempt->plan, request->image);
     TRY(times_choose(attempt->validation, attempt->live, attempt->changes, attempt->plan,
                      &attempt->times));
@@ -207,11 +208,11 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
     TRY(commit_announce(attempt->hooks->audit, attempt->changes, revision));
-    TRY(carry_out(request, attempt));
+    TRY(apply_and_record(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
     result->changes = attempt->changes->list->len;
-    conclude(attempt);
+    finish_commit(attempt);
     result->pending = attempt->publication.edits; /* until publish_run() has sent them */
     return 0;
 }
@@ -228,8 +229,8 @@ static int roll_back_journal(struct store *store, bool locked)
     if (journal) {
         TRY(plan_decode(store, journal, &plan));
         if (!locked)
-            TRY(commit_packages_lock(store->workspace, &locks));
-        TRY(rollback_plan(plan));
+            TRY(commit_lock_package_managers(store->workspace, &locks));
+        TRY(plan->swap.name ? swap_rollback(plan) : rollback_plan(plan));
     }
     /* I2: what the next revision has in the store was only prepared. */
     TRY(catalog_next(store, "revision", &next));
@@ -238,7 +239,7 @@ static int roll_back_journal(struct store *store, bool locked)
 }
 
 /* Rolls back, and returns CODE with its description intact. */
-static int clear_up(struct store *store, int code)
+static int roll_back_attempt(struct store *store, int code)
 {
     struct ux_error cause = *ux_error();
     int r = roll_back_journal(store, true);
@@ -258,7 +259,7 @@ static int clear_up(struct store *store, int code)
  */
 static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
 
-static void note_race(const struct attempt *attempt, int tries, struct ux_commit_result *result)
+static void handle_race(const struct attempt *attempt, int tries, struct ux_commit_result *result)
 {
     const struct image *image = attempt->validation->request->image;
     g_autofree char *path = g_canonicalize_filename(attempt->raced, image->top);
@@ -296,10 +297,10 @@ int commit_run(const struct commit_request *request, const struct commit_hooks *
     TRY(commit_recover(request->store));
     TRY(publish_check_way(request->store, request->image));
     if (request->image->root) {
-        TRY(commit_packages_lock(request->store->workspace, &locks));
+        TRY(commit_lock_package_managers(request->store->workspace, &locks));
         TRY(validation_begin(request, false, result, &validation));
     } else {
-        TRY(list_settled(request, hooks, result, &none));
+        TRY(list_changes(request, hooks, result, &none));
     }
     for (int tries = 1; request->image->root && !result->conflicts; tries++) {
         AUTO(attempt_clear) struct attempt attempt = {hooks, &validation};
@@ -307,10 +308,12 @@ int commit_run(const struct commit_request *request, const struct commit_hooks *
 
         if (result->revision)
             return 0;
-        TRY(clear_up(request->store, attempt.raced ? 0 : r));
+        g_assert((!attempt.plan || attempt.plan->phase != PLAN_COMMITTED) &&
+                 "I3: one commit point");
+        TRY(roll_back_attempt(request->store, attempt.raced ? 0 : r));
         if (!attempt.raced)
             break;
-        note_race(&attempt, tries, result);
+        handle_race(&attempt, tries, result);
     }
     if (result->conflicts)
         return 0;
@@ -321,7 +324,6 @@ int commit_run(const struct commit_request *request, const struct commit_hooks *
 int commit_recover(struct store *store)
 {
     g_autoptr(GPtrArray) unsettled = NULL;
-
     const bool rolled_back = TRY(roll_back_journal(store, false));
 
     if (faccessat(store->fd, GIT_SCRATCH, F_OK, 0) == 0)
@@ -333,7 +335,8 @@ int commit_recover(struct store *store)
     EACH (GVariant, stored, unsettled) {
         OWNED(plan) plan = NULL;
         TRY(plan_decode(store, stored, &plan));
-        keep_or_warn(plan);
+        plan->phase = PLAN_COMMITTED;
+        store_displaced(plan);
     }
     return rolled_back;
 }

@@ -2,7 +2,7 @@
  * What a commit left comes from its image, and not from the workspace, where it may have been
  * edited already. What it found comes from its slots.
  */
-#include "commit/delta.h"
+#include "commit/internal.h"
 
 #include "revision/overlay.h"
 #include "revision/scan.h"
@@ -14,26 +14,9 @@ struct recorder {
     const struct image *image;
     struct base *live;
     struct versions *versions;
-    struct spool spool;
+    struct spool *spool;
     GHashTable *linked; /* a node with several names -> its entry */
 };
-
-static bool is_remote(const struct recorder *recorder, const char *path)
-{
-    EACH (const struct source, source, base_attached(recorder->live))
-        if (strcmp(path, source->path) == 0)
-            return true;
-    return false;
-}
-
-static uint32_t count_names(const struct image_node *node)
-{
-    uint32_t count = 0;
-
-    for (const struct image_name *name = node->placed; name; name = name->alias)
-        count++;
-    return count;
-}
 
 /* The origin of a copy has been displaced by now, so only the copy can be asked. */
 static int describe_built(struct recorder *recorder, const struct image_node *node,
@@ -45,7 +28,7 @@ static int describe_built(struct recorder *recorder, const struct image_node *no
     attr.ino = node->built.ino;
     attr.btime = node->built.btime;
     attr.ctime = recorder->versions->time;
-    attr.nlink = node->names ? MAX(attr.nlink, 1) : count_names(node);
+    attr.nlink = node->names ? MAX(attr.nlink, 1) : image_count_names(node);
     OWNED(tree_entry) entry = tree_entry_new(&attr, volume);
 
     TRY(content_xattrs(own, recorder->live, path, &entry->xattrs));
@@ -56,14 +39,14 @@ static int describe_built(struct recorder *recorder, const struct image_node *no
         entry->text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
     }
     if (own && entry->keeping == KEEPING_SEEN)
-        spool_add(&recorder->spool, recorder->image, node, entry);
+        spool_add(recorder->spool, recorder->image, node, entry);
     *ret = g_steal_pointer(&entry);
     return 0;
 }
 
 /* An entry that kept its inode. If the workspace has another by now, the image's facts stand. */
-static int describe_carried(struct recorder *recorder, const struct image_node *node,
-                            const char *path, bool is_deep, struct tree_entry **ret)
+static int describe_reused(struct recorder *recorder, const struct image_node *node,
+                           const char *path, bool is_deep, struct tree_entry **ret)
 {
     OWNED(tree_entry) found = NULL;
     struct attr attr = node->attr;
@@ -96,13 +79,13 @@ static int describe(struct recorder *recorder, const struct image_name *name, co
     else if (tree_entry_is_directory(known) && attr_same_inode(&known->attr, &node->staged.base))
         *ret = tree_entry_ref(known);
     else
-        TRY(describe_carried(recorder, node, path, !image_is_in_place(name), ret));
+        TRY(describe_reused(recorder, node, path, !image_is_in_place(name), ret));
     if (!node->names && node->placed->alias && !g_hash_table_contains(recorder->linked, node))
         g_hash_table_insert(recorder->linked, (void *)node, *ret);
     return node->names ? add_names(recorder, node, path, *ret) : 0;
 }
 
-static int reach(struct recorder *recorder, const char *path, struct tree_entry **ret);
+static int ensure_entry(struct recorder *recorder, const char *path, struct tree_entry **ret);
 
 static int add_name(struct recorder *recorder, const struct image_name *name, const char *path,
                     struct tree_entry *directory)
@@ -111,7 +94,7 @@ static int add_name(struct recorder *recorder, const struct image_name *name, co
     struct tree_entry *workspace;
 
     if (strcmp(path, recorder->plan->store->workspace) == 0 && name->node && name->node->names) {
-        TRY(reach(recorder, path, &workspace));
+        TRY(ensure_entry(recorder, path, &workspace));
         return workspace ? add_names(recorder, name->node, path, workspace) : 0;
     }
     if (name->node)
@@ -126,14 +109,14 @@ static int add_names(struct recorder *recorder, const struct image_node *node, c
     EACH_IN_TREE (const struct image_name, name, node->names) {
         g_autofree char *below = ux_path_join(path, name->name);
 
-        if ((name->node || name->replaced.attr.mode) && !is_remote(recorder, below))
+        if ((name->node || name->replaced.attr.mode) && !image_is_remote(recorder->image, below))
             TRY(add_name(recorder, name, below, directory));
     }
     return 0;
 }
 
 /* The entry at PATH, which is added as the workspace has it if the image had no row for it. */
-static int reach(struct recorder *recorder, const char *path, struct tree_entry **ret)
+static int ensure_entry(struct recorder *recorder, const char *path, struct tree_entry **ret)
 {
     const char *name;
     struct tree_entry *parent =
@@ -141,7 +124,7 @@ static int reach(struct recorder *recorder, const char *path, struct tree_entry 
     g_autofree char *above = parent ? NULL : g_path_get_dirname(path);
 
     if (!parent)
-        TRY(reach(recorder, above, &parent));
+        TRY(ensure_entry(recorder, above, &parent));
     *ret = tree_entry_child(parent, name);
     if (*ret || !tree_entry_is_directory(parent) || !parent->is_partial)
         return 0;
@@ -150,15 +133,7 @@ static int reach(struct recorder *recorder, const char *path, struct tree_entry 
     return 0;
 }
 
-static int reach_relative(struct recorder *recorder, const char *relative)
-{
-    g_autofree char *path = g_canonicalize_filename(relative, recorder->plan->top);
-    struct tree_entry *ignored;
-
-    return reach(recorder, path, &ignored);
-}
-
-static bool is_apart(struct base *live, const char *path)
+static bool is_in_other_source(struct base *live, const char *path)
 {
     struct source *source;
     struct attr attr;
@@ -169,9 +144,9 @@ static bool is_apart(struct base *live, const char *path)
 static int find_after(struct recorder *recorder)
 {
     struct plan *plan = recorder->plan;
-    struct tree_entry *top;
+    struct tree_entry *top, *ignored;
 
-    TRY(reach(recorder, plan->top, &top));
+    TRY(ensure_entry(recorder, plan->top, &top));
     if (tree_entry_is_directory(top) && recorder->image->root)
         TRY(add_names(recorder, recorder->image->root, plan->top, top));
     EACH (const struct touch, touch, plan->touches) {
@@ -179,11 +154,15 @@ static int find_after(struct recorder *recorder)
             continue;
         g_autofree char *path = g_canonicalize_filename(touch->new_path, plan->top);
 
-        TRY(reach_relative(recorder, touch->new_path));
-        recorder->versions->reaches = recorder->versions->reaches || is_apart(recorder->live, path);
+        TRY(ensure_entry(recorder, path, &ignored));
+        recorder->versions->reaches =
+            recorder->versions->reaches || is_in_other_source(recorder->live, path);
     }
-    EACH (const struct link, link, plan->links)
-        TRY(reach_relative(recorder, link->survivor));
+    EACH (const struct link, link, plan->links) {
+        g_autofree char *path = g_canonicalize_filename(link->survivor, plan->top);
+
+        TRY(ensure_entry(recorder, path, &ignored));
+    }
     return 0;
 }
 
@@ -201,10 +180,10 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
 {
     struct plan *plan = ((struct recorder *)slots)->plan;
     const struct slot_name slot = slot_name(step->is.slot);
-    g_autofree char *kept = delta_displaced_path(plan, step);
+    g_autofree char *stored = delta_displaced_path(plan, step);
 
-    return scan_displaced(TRY_AS(workdir_open(plan, step->is.workdir), "cannot open %s", kept),
-                          slot.text, kept, volume, ret);
+    return scan_displaced(TRY_AS(workdir_open(plan, step->is.workdir), "cannot open %s", stored),
+                          slot.text, stored, volume, ret);
 }
 
 struct quick_scan *delta_start_quick_scan(const struct plan *plan, const struct image *image)
@@ -225,17 +204,15 @@ int delta_record(struct plan *plan, const struct image *image, struct base *live
 {
     OWNED(versions) versions = versions_new(plan->revision);
     g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
-    struct recorder recorder = {
-        {load_slot}, plan, image, live, versions, spool_begin(plan->store, versions), linked};
+    AUTO(spool_end) struct spool spool = spool_begin(plan->store, versions);
+    struct recorder recorder = {{load_slot}, plan, image, live, versions, &spool, linked};
 
     versions->begun = plan->time;
     base_forget(live);
-    const int r = find_after(&recorder) ?: delta_find_before(plan, &recorder.slots, versions);
-
-    if (r == 0 && *quick_scan)
-        spool_add_quick_scan(&recorder.spool, live, g_steal_pointer(quick_scan));
-    spool_end(&recorder.spool);
-    TRY(r);
+    TRY(find_after(&recorder));
+    TRY(delta_find_before(plan, &recorder.slots, versions));
+    if (*quick_scan)
+        spool_add_quick_scan(&spool, live, g_steal_pointer(quick_scan));
     *ret = g_steal_pointer(&versions);
     return 0;
 }

@@ -1,8 +1,7 @@
 /* After the commit point: what was displaced ends up in the store, and only there (I7). */
 #include <fcntl.h>
-#include <stdio.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "sys/tree.h"
 
 bool displaced_needs_storing(const struct plan *plan)
@@ -28,7 +27,7 @@ static int drop_link(struct plan *plan, const struct link *link)
     return durable_sync_directory(parent);
 }
 
-int displaced_store_tree(struct plan *plan, int directory, const char *name, const char *kept)
+int displaced_store_tree(struct plan *plan, int directory, const char *name, const char *stored)
 {
     g_autofree char *path = workdir_revision_path(plan);
     int r = DURABLE(mkdirat(plan->store->fd, path, 0700));
@@ -36,24 +35,25 @@ int displaced_store_tree(struct plan *plan, int directory, const char *name, con
     TRY(r == -EEXIST ? 0 : r);
     AUTO_FD revision = TRY(ux_path_open(plan->store->fd, path, O_RDONLY | O_DIRECTORY));
     /* If it is there, an earlier try got as far as removing the original. */
-    if (faccessat(revision, kept, F_OK, 0) == 0)
-        return DURABLE(syncfs(revision)) ?: file_tree_remove(directory, name);
-    return file_tree_move(directory, name, revision, kept);
+    if (faccessat(revision, stored, F_OK, 0) != 0)
+        return file_tree_move(directory, name, revision, stored);
+    TRY(DURABLE(syncfs(revision)));
+    return file_tree_remove(directory, name);
 }
 
-static int keep_workdir(struct plan *plan, unsigned index)
+static int store_workdir(struct plan *plan, unsigned index)
 {
     const struct workdir *workdir = plan->workdirs->pdata[index];
     g_autoptr(GPtrArray) slots = NULL;
 
     TRY(file_list(TRY(workdir_open(plan, index)), &slots));
-    AUTO_FD parent = TRY(file_open_parent(plan->workspace, workdir->path));
+    AUTO_FD parent = TRY(file_open_parent(plan->top_fd, workdir->path));
     return slots->len ? displaced_store_tree(plan, parent, ux_path_name(workdir->path),
                                              slot_name(index).text)
                       : 0;
 }
 
-static int keep_slots(struct plan *plan)
+int displaced_store_slots(struct plan *plan)
 {
     EACH (const struct link, link, plan->links) {
         int r = drop_link(plan, link);
@@ -65,14 +65,8 @@ static int keep_slots(struct plan *plan)
         if (!*path)
             continue;
         if (workdir_open(plan, i) != -ENOENT)
-            TRY_AS(keep_workdir(plan, i), "cannot copy %s to the store", path);
+            TRY_AS(store_workdir(plan, i), "cannot copy %s to the store", path);
         TRY_AS(workdir_remove(plan, i), "cannot remove %s", path);
     }
     return 0;
-}
-
-int displaced_store(struct plan *plan)
-{
-    TRY(plan->swap.name ? swap_keep(plan) : keep_slots(plan));
-    return catalog_put(plan->store, CATALOG_UNSETTLED, catalog_number(plan->revision).text, NULL);
 }

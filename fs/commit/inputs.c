@@ -1,14 +1,14 @@
 /* The files that a transaction used in one version, and that the workspace will have in another. */
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "git/format/layout.h"
 
 struct finder {
     struct image *image;
     struct base *live;
     GHashTable *found; /* by path */
-    GHashTable *same;  /* the set of paths to which both sides gave the same bytes */
+    GHashTable *same;  /* as in struct validation */
     GPtrArray *all;
 };
 
@@ -29,14 +29,14 @@ static struct stale_input *add(struct finder *finder, const char *path, const st
 }
 
 /* git and Python check their own files by more than their order in time. */
-static bool goes_by_time(const char *path)
+static bool is_checked_by_mtime(const char *path)
 {
     return !git_is_in_repository(path) && !git_keeps_time(path) && !g_str_has_suffix(path, ".pyc");
 }
 
 static bool may_be_input(const struct finder *finder, const char *path)
 {
-    return goes_by_time(path) && base_commits(finder->live, path);
+    return is_checked_by_mtime(path) && base_commits(finder->live, path);
 }
 
 static bool has_same_bytes(const struct finder *finder, const struct stage_read *read,
@@ -76,7 +76,7 @@ static int check_read(void *context, const struct stage_read *read)
     return 0;
 }
 
-static struct stale_input *add_unused(struct finder *finder, const char *path, int64_t written)
+static struct stale_input *add_uncommitted(struct finder *finder, const char *path, int64_t written)
 {
     struct source *source;
     struct attr now;
@@ -105,7 +105,7 @@ static int add_dropped(struct finder *finder, const char *const *given_up)
 
         if (path &&
             (ux_path_within_any(path, given_up) || g_hash_table_contains(image->abandoned, path)) &&
-            goes_by_time(path) && base_find(finder->live, path, &now, NULL) == 0 &&
+            is_checked_by_mtime(path) && base_find(finder->live, path, &now, NULL) == 0 &&
             S_ISREG(now.mode))
             add(finder, path, &now, name->node->attr.mtime)->is_withheld = true;
     }
@@ -122,23 +122,20 @@ static int compare_use(const void *first, const void *second)
 int inputs_find_stale(const struct validation *validation, struct base *live, GPtrArray **ret)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) same = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     struct image *image = validation->request->image;
-    struct finder finder = {image, live, found, same, all};
+    struct finder finder = {image, live, found, validation->same, all};
 
     EACH (const struct yielded, yielded, validation->yielded)
-        if (yielded->is_same)
-            g_hash_table_add(same, (void *)yielded->path);
-        else
-            add_unused(&finder, yielded->path, yielded->time);
+        if (!yielded->is_same)
+            add_uncommitted(&finder, yielded->path, yielded->time);
     if (image->stage)
         TRY_AS(stage_load(image->stage, image->generation,
                           &(struct stage_visitor){.read = check_read}, &finder),
                "cannot read the stage");
     EACH (const struct image_name, name, image->withheld) {
         g_autofree char *path = image_name_origin(name);
-        struct stale_input *input = add_unused(&finder, path, name->node->attr.mtime);
+        struct stale_input *input = add_uncommitted(&finder, path, name->node->attr.mtime);
 
         if (input)
             input->is_withheld = true;

@@ -1,3 +1,4 @@
+# Commits an image to the workspace, and rolls back a commit that did not finish (docs/commit.md).
 module = {
     'public': ['commit.h', 'delta.h', 'plan.h'],
     'sources': files(
@@ -9,7 +10,7 @@ module = {
         'commit.c',
         'delta.c',
         'displaced.c',
-        'git_steps.c',
+        'git_step.c',
         'inputs.c',
         'packages.c',
         'plan.c',

@@ -1,7 +1,7 @@
 /* A commit to a whole system must not meet its package manager half way. */
 #include <fcntl.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 enum {
     PAUSE_MICROSECONDS = 50000,
@@ -33,14 +33,14 @@ static int lock(int fd, const char *path, int *pauses)
     return 0;
 }
 
-int commit_packages_lock(const char *workspace, GArray **ret)
+int commit_lock_package_managers(const char *workspace, GArray **ret)
 {
-    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int));
+    g_autoptr(GArray) locks = g_array_new(false, false, sizeof(int));
     AUTO_FD top =
         TRY_AS(SYS(open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", workspace);
     int pauses = 0;
 
-    g_array_set_clear_func(held, (GDestroyNotify)fd_close);
+    g_array_set_clear_func(locks, (GDestroyNotify)fd_close);
     for (size_t i = 0; i < G_N_ELEMENTS(lock_files); i++) {
         /* The host's own if the workspace holds it, or else that of a system in the workspace. */
         const char *below = ux_path_below(lock_files[i], workspace) ?: lock_files[i] + 1;
@@ -49,9 +49,9 @@ int commit_packages_lock(const char *workspace, GArray **ret)
 
         if (fd < 0)
             continue; /* whoever cannot take the lock cannot change what it guards */
-        g_array_append_val(held, fd);
+        g_array_append_val(locks, fd);
         TRY(lock(fd, path, &pauses));
     }
-    *ret = g_steal_pointer(&held);
+    *ret = g_steal_pointer(&locks);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* A plan's life, and its stored form. */
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -54,7 +54,7 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
     **ret = (struct plan){
         .store = store,
         .top = g_strdup(top),
-        .workspace = fd,
+        .top_fd = fd,
         .revision = revision,
         .workdirs = g_ptr_array_new_with_free_func(workdir_free),
         .steps = g_ptr_array_new_with_free_func(step_free),
@@ -69,7 +69,7 @@ void plan_free(struct plan *plan)
 {
     if (!plan)
         return;
-    fd_close(&plan->workspace);
+    fd_close(&plan->top_fd);
     g_free(plan->top);
     g_free(plan->swap.name);
     g_ptr_array_unref(plan->workdirs);
@@ -146,7 +146,6 @@ static int decode_workdir(struct plan *plan, GVariant *stored)
     struct workdir workdir = {.fd = -1};
 
     g_variant_get(stored, "(^ayx)", &workdir.path, &workdir.mtime);
-
     g_ptr_array_add(plan->workdirs, g_memdup2(&workdir, sizeof workdir));
     return 0;
 }
@@ -231,6 +230,7 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret)
     g_variant_lookup(stored, "git", "(x^a&ay)", &plan->time, &directories);
     for (const char **each = directories; each && *each; each++)
         g_ptr_array_add(plan->git_directories, g_strdup(*each));
+    plan->phase = PLAN_JOURNALLED;
     *ret = g_steal_pointer(&plan);
     return 0;
 }
@@ -246,5 +246,47 @@ GVariant *plan_encode_workdirs(const struct plan *plan)
 
 int plan_journal_workdirs(const struct plan *plan)
 {
+    /* This replaces the journal with one that has no steps. A swap's journal never has any. */
+    g_assert((plan->phase == PLAN_PREPARING || plan->swap.name) && "I2: journal first");
     return catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode_workdirs(plan));
+}
+
+int plan_journal(struct plan *plan)
+{
+    g_assert(plan->phase == PLAN_PREPARED && "I1: prepare first");
+    if (!plan->swap.name)
+        TRY(catalog_put(plan->store, CATALOG_JOURNAL, "", plan_encode(plan)));
+    plan->phase = PLAN_JOURNALLED;
+    return 0;
+}
+
+int plan_drop_journal(const struct plan *plan)
+{
+    /* A rollback can be run again only for as long as the journal exists. */
+    g_assert(plan->phase == PLAN_ROLLED_BACK && "I4: repeatable rollback");
+    return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
+}
+
+/* Takes OPENED, a descriptor or an error. Returns -ENOENT unless it is the inode EXPECTED. */
+static int require_inode(int opened, const struct attr *expected)
+{
+    AUTO_FD fd = opened;
+    struct attr now;
+
+    if (fd == -ENOTDIR || fd == -ELOOP)
+        return -ENOENT;
+    TRY(attr_read(TRY(fd), "", &now, NULL));
+    return attr_same_inode(&now, expected) ? fd_take(&fd) : -ENOENT;
+}
+
+int apply_open_parent(const struct plan *plan, const struct step *step)
+{
+    g_assert(plan->top_fd >= 0 && "I6: confined paths"); /* in particular, it is not AT_FDCWD */
+    return require_inode(file_open_parent(plan->top_fd, step->path), &step->is.parent);
+}
+
+int plan_open_touched(const struct plan *plan, const struct touch *touch, const char *path)
+{
+    return require_inode(path ? ux_path_open(plan->top_fd, path, O_PATH) : -ENOENT,
+                         &touch->is.before);
 }

@@ -3,7 +3,6 @@
  * of four ways: it is built anew, linked to a file that exists, moved, or left where it is.
  */
 #include <fcntl.h>
-#include <string.h>
 
 #include "commit/assembly.h"
 #include "conflict/survivors.h"
@@ -67,7 +66,7 @@ static char *relative(const struct preparer *p, const char *path)
 }
 
 /* A new file with one name is met only once, so nothing need be remembered of it. */
-static bool is_lone_leaf(const struct image_node *node)
+static bool is_new_with_one_name(const struct image_node *node)
 {
     return !node->names && image_is_rebuilt(node) && !node->placed->alias;
 }
@@ -132,7 +131,7 @@ static int sync_displaced(struct preparer *p, const char *origin, const struct a
         return 0;
     const bool opens =
         !p->barrier.many && (S_ISREG(attr->mode) || (S_ISDIR(attr->mode) && !is_whole));
-    AUTO_FD fd = opens ? ux_path_open(p->plan->workspace, ux_path_relative(origin, p->image->top),
+    AUTO_FD fd = opens ? ux_path_open(p->plan->top_fd, ux_path_relative(origin, p->image->top),
                                       O_RDONLY | O_NONBLOCK | O_NOCTTY)
                        : -1;
 
@@ -272,7 +271,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned work
 {
     int to = TRY(workdir_open(p->plan, workdir));
 
-    if (is_lone_leaf(node))
+    if (is_new_with_one_name(node))
         return assembly_add_leaf(&p->assembly, node, to, built, path);
     struct progress *progress = progress_of(p, node);
 
@@ -281,7 +280,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned work
             linkat(workdir_open(p->plan, progress->workdir), progress->built, to, built, 0));
     if (!image_is_rebuilt(node)) {
         const char *origin = ux_path_relative(node->staged.origin, p->image->top);
-        AUTO_FD from = TRY(file_open_parent(p->plan->workspace, origin));
+        AUTO_FD from = TRY(file_open_parent(p->plan->top_fd, origin));
         TRY(DURABLE(linkat(from, ux_path_name(origin), to, built, 0)));
         return durable_barrier_add_filesystem(&p->barrier, to);
     }
@@ -292,7 +291,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned work
 }
 
 /* A damaged version has been described already. */
-static int describe(int r, const char *path)
+static int describe_error(int r, const char *path)
 {
     return r < 0 && r != UX_DAMAGED && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
 }
@@ -318,7 +317,7 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
                                             .built = built},
                             workdir));
     else
-        TRY(describe(build_leaf(p, name->node, facts.workdir, built, path), path));
+        TRY(describe_error(build_leaf(p, name->node, facts.workdir, built, path), path));
     return parent->built ? 0 : attach(p, parent, name, path, &facts);
 }
 
@@ -340,7 +339,7 @@ static int plan_name(struct preparer *p, const struct target *parent, const stru
     ux_progress("committing: %u of %u names prepared", ++p->names, p->image->names->len);
     if (!node)
         return plan_deletion(p, name);
-    if (is_lone_leaf(node))
+    if (is_new_with_one_name(node))
         return plan_new_entry(p, parent, name, path);
     struct progress *progress = progress_of(p, node);
 

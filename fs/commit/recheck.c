@@ -1,7 +1,7 @@
 /* Looking once more, after the steps, for a process that has a displaced file open. */
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 /* Opens what the old tree had at RELATIVE, in the slot of the step that displaced it. */
 static int open_displaced(struct plan *plan, GHashTable *steps, const char *relative)
@@ -26,15 +26,13 @@ int recheck_displaced(const struct validation *validation, struct plan *plan, co
     EACH (struct step, step, plan->steps)
         if (step->is.kind == STEP_DETACH || step->is.kind == STEP_EXCHANGE)
             g_hash_table_insert(steps, step->old_path, step);
-    EACH (const char, path, validation->unheld) {
+    EACH (const char, path, validation->not_in_use) {
         const char *relative = ux_path_relative(path, plan->top);
         AUTO_FD fd = plan->swap.name ? busy_open(validation->top, relative)
                                      : open_displaced(plan, steps, relative);
-        g_autofree char *holder = fd < 0 || (plan->swap.name && busy_is_own_output(fd))
-                                      ? NULL
-                                      : openers_describe(openers, fd);
+        g_autofree char *opener = busy_describe_file(openers, fd, plan->swap.name);
 
-        if (holder) {
+        if (opener) {
             *raced = relative;
             return -EAGAIN;
         }

@@ -1,9 +1,6 @@
 /* Writing the record of a new revision. */
 #include "commit/commit.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "policy/policy_source.h"
 #include "revision/snapshots.h"
 #include "ux/audit.h"

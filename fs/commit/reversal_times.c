@@ -1,7 +1,6 @@
 /* The times that an undo or a restore gives to what it brings back. docs/commit.md has the rules.
  */
 #include "commit/timer.h"
-#include "revision/record.h"
 
 /* Whether a build that PATH may be part of has run since the first revision that is taken back. */
 static bool was_built_since(struct timer *timer, const char *path)
@@ -13,7 +12,7 @@ static bool was_built_since(struct timer *timer, const char *path)
     if (!timer->outside.is_done &&
         revision_account_get(timer->plan->store, validation_first_reversed(timer->validation),
                              &account) == 0)
-        timer_look_outside(timer, account.time + TICK);
+        timer_scan_workspace(timer, account.time + TICK);
     return timer->outside.has_output;
 }
 

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "store/rollback_ctime.h"
 #include "sys/tree.h"
 
@@ -31,18 +31,9 @@ static int undo_step(struct plan *plan, const struct step *step, GHashTable *use
                              step->is.kind == STEP_EXCHANGE ? RENAME_EXCHANGE : RENAME_NOREPLACE));
 }
 
-static int reopen(struct plan *plan, const struct touch *touch, const char *path,
-                  struct barrier *barrier)
-{
-    AUTO_FD fd = TRY(touch_open(plan, touch, path));
-
-    TRY(touch_give_rights(fd));
-    return touch_sync(plan, touch, fd, barrier);
-}
-
 static int restore(struct plan *plan, const struct touch *touch, struct barrier *barrier)
 {
-    AUTO_FD fd = TRY(touch_open(plan, touch, touch->old_path));
+    AUTO_FD fd = TRY(plan_open_touched(plan, touch, touch->old_path));
     unsigned parts = touch->is.parts;
     struct attr now;
 
@@ -60,21 +51,21 @@ static int restore(struct plan *plan, const struct touch *touch, struct barrier 
 }
 
 /* What is not where it was expected was not moved yet, is back already, or is someone else's. */
-static int unless_elsewhere(int r)
+static int ignore_if_moved(int r)
 {
     return r == -ENOENT || r == -EEXIST ? 0 : r;
 }
 
-static int reopen_all(struct plan *plan, bool by_old_path, struct barrier *barrier)
+static int begin_touches(struct plan *plan, bool by_old_path, struct barrier *barrier)
 {
     touch_sort(plan, by_old_path);
     for (unsigned i = plan->touches->len; i-- > 0;) {
         const struct touch *touch = plan->touches->pdata[i];
-        int r = reopen(plan, touch, by_old_path ? touch->old_path : touch->new_path, barrier);
+        int r = touch_begin(plan, touch, by_old_path ? touch->old_path : touch->new_path, barrier);
 
         /* The other pass reaches what is closed to this one, and no step was taken in what is
          * read-only. */
-        TRY(r == -EACCES || r == -EROFS ? 0 : unless_elsewhere(r));
+        TRY(r == -EACCES || r == -EROFS ? 0 : ignore_if_moved(r));
     }
     return 0;
 }
@@ -84,15 +75,15 @@ static int undo_all(struct plan *plan)
     AUTO(durable_barrier_clear) struct barrier barrier = {0};
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
 
-    TRY(reopen_all(plan, true, &barrier));
-    TRY(reopen_all(plan, false, &barrier));
+    TRY(begin_touches(plan, true, &barrier));
+    TRY(begin_touches(plan, false, &barrier));
     for (unsigned i = plan->steps->len; i-- > 0;)
-        TRY(unless_elsewhere(undo_step(plan, plan->steps->pdata[i], used)));
+        TRY(ignore_if_moved(undo_step(plan, plan->steps->pdata[i], used)));
     EACH (const struct step, step, plan->steps)
-        TRY(unless_elsewhere(git_step_unlock(plan, step)));
+        TRY(ignore_if_moved(git_step_unlock(plan, step)));
     touch_sort(plan, true);
     EACH (const struct touch, touch, plan->touches)
-        TRY(unless_elsewhere(restore(plan, touch, &barrier)));
+        TRY(ignore_if_moved(restore(plan, touch, &barrier)));
     for (unsigned i = 0; i < plan->workdirs->len; i++)
         if (workdir_open(plan, i) != -ENOENT)
             TRY(durable_barrier_add(&barrier, TRY(workdir_open(plan, i))));
@@ -103,7 +94,7 @@ int rollback_rescue(struct plan *plan, int directory, const char *name, const ch
 {
     g_autofree char *saved = g_strdup_printf("%" PRId64 "-%.200s", attr_now(), ux_path_name(path));
 
-    TRY(unless_elsewhere(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
+    TRY(ignore_if_moved(DURABLE(mkdirat(plan->store->fd, "rescued", 0700))));
     AUTO_FD rescued = TRY(ux_path_open(plan->store->fd, "rescued", O_RDONLY | O_DIRECTORY));
     TRY(file_tree_move(directory, name, rescued, saved));
     ux_notify("%s changed while a commit was unfinished; its other version is %s/rescued/%s", path,
@@ -126,23 +117,20 @@ static int rescue(struct plan *plan, const struct step *step)
 int rollback_plan(struct plan *plan)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    const char *workspace = plan->top;
 
-    if (plan->swap.name)
-        return swap_rollback(plan);
     if (plan->steps->len + plan->touches->len > 0) {
-        TRY_AS(undo_all(plan), "cannot roll back a commit in %s", workspace);
+        TRY_AS(undo_all(plan), "cannot roll back a commit in %s", plan->top);
         EACH (const struct step, step, plan->steps)
-            TRY_AS(unless_elsewhere(rescue(plan, step)), "cannot save a version of %s", step->path);
+            TRY_AS(ignore_if_moved(rescue(plan, step)), "cannot save a version of %s", step->path);
 
         /* From here on the slots hold nothing of value, and the journal says so. */
         EACH (const struct step, step, plan->steps)
-            rollback_ctime_add(plan->store, plan->workspace, step->old_path, &step->is.before,
-                               &edit);
+            rollback_ctime_add(plan->store, plan->top_fd, step->old_path, &step->is.before, &edit);
         catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode_workdirs(plan));
         TRY(catalog_write(plan->store, &edit));
     }
+    plan->phase = PLAN_ROLLED_BACK;
     for (unsigned i = 0; i < plan->workdirs->len; i++)
-        TRY_AS(workdir_remove(plan, i), "cannot clear up after a commit in %s", workspace);
-    return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
+        TRY_AS(workdir_remove(plan, i), "cannot clear up after a commit in %s", plan->top);
+    return plan_drop_journal(plan);
 }

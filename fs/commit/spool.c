@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "commit/delta.h"
+#include "commit/internal.h"
 #include "revision/saver.h"
 #include "revision/stored.h"
 
@@ -88,9 +88,9 @@ static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
 }
 
 /* Returns whether history has the contents already, in a pack or in an earlier revision's file. */
-static bool borrow(struct spool *spool, const struct stored_entry *kept, struct tree_entry *entry)
+static bool borrow(struct spool *spool, const struct stored_entry *stored, struct tree_entry *entry)
 {
-    const struct tree_entry *from = kept->entry;
+    const struct tree_entry *from = stored->entry;
 
     if (!tree_entry_is_packed(from)) {
         if (!from->text || !g_str_has_prefix(from->text, "revisions/"))

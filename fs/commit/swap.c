@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "source/snapshot.h"
 #include "sys/mounts.h"
 #include "sys/tree.h"
@@ -70,8 +70,8 @@ int swap_begin(struct plan *plan, struct base **live, uint64_t *old_signature)
     TRY_AS(DURABLE(btrfs_util_create_snapshot(workspace, path, 0, NULL, NULL) ? -1 : 0),
            "cannot snapshot %s", workspace);
     TRY(store_expect_copy(workspace, path));
-    fd_close(&plan->workspace);
-    plan->workspace = TRY_AS(ux_path_open(above, plan->swap.name, O_PATH), "cannot open %s", path);
+    fd_close(&plan->top_fd);
+    plan->top_fd = TRY_AS(ux_path_open(above, plan->swap.name, O_PATH), "cannot open %s", path);
     return base_open(
         &(struct base_options){.workspace = workspace, .snapshot = path, .git_locks = true}, live);
 }
@@ -103,7 +103,7 @@ static int check_old_tree(int above, const char *name, uint64_t signature, const
     return -EAGAIN;
 }
 
-int swap_publish(struct plan *plan, uint64_t old_signature, const char **raced)
+int swap_exchange(struct plan *plan, uint64_t old_signature, const char **raced)
 {
     const char *workspace = plan->store->workspace;
     AUTO_FD above = TRY(open_above(plan));
@@ -116,7 +116,7 @@ int swap_publish(struct plan *plan, uint64_t old_signature, const char **raced)
 }
 
 /* Leaves the old tree in place, and under the hidden name nothing of value. */
-static int take_back(struct plan *plan, int above)
+static int undo_exchange(struct plan *plan, int above)
 {
     const char *workspace = plan->store->workspace;
     uint64_t id, signature;
@@ -136,28 +136,29 @@ int swap_rollback(struct plan *plan)
     AUTO_FD above = TRY(open_above(plan));
 
     if (plan->swap.subvolume) {
-        TRY_AS(take_back(plan, above), "cannot roll back a commit in %s", workspace);
+        TRY_AS(undo_exchange(plan, above), "cannot roll back a commit in %s", workspace);
         plan->swap.subvolume = 0;
         TRY(plan_journal_workdirs(plan));
     }
+    plan->phase = PLAN_ROLLED_BACK;
     if (btrfs_util_delete_subvolume_fd(above, plan->swap.name, 0) != BTRFS_UTIL_OK)
         TRY_AS(file_tree_remove(above, plan->swap.name), "cannot clear up after a commit in %s",
                workspace);
     TRY_AS(DURABLE(syncfs(above)), "cannot sync %s", workspace);
-    return catalog_put(plan->store, CATALOG_JOURNAL, "", NULL);
+    return plan_drop_journal(plan);
 }
 
 /* A shell may still be in the old tree. Its writes must fail, not vanish into the store. */
-int swap_keep(struct plan *plan)
+int swap_store_old_tree(struct plan *plan)
 {
     g_autofree char *revision = workdir_revision_path(plan);
-    g_autofree char *kept = g_strjoin("/", plan->store->path, revision, STORE_SWAPPED, NULL);
+    g_autofree char *stored = g_strjoin("/", plan->store->path, revision, STORE_SWAPPED, NULL);
     AUTO_FD above = TRY(open_above(plan));
 
     TRY_AS(displaced_store_tree(plan, above, plan->swap.name, STORE_SWAPPED),
            "cannot move %s to the store", plan->swap.name);
-    if (btrfs_util_is_subvolume(kept) == BTRFS_UTIL_OK)
-        TRY_AS(DURABLE(btrfs_util_set_subvolume_read_only(kept, true) ? -1 : 0),
-               "cannot protect %s", kept);
+    if (btrfs_util_is_subvolume(stored) == BTRFS_UTIL_OK)
+        TRY_AS(DURABLE(btrfs_util_set_subvolume_read_only(stored, true) ? -1 : 0),
+               "cannot protect %s", stored);
     return 0;
 }

@@ -1,28 +1,12 @@
 #include "commit/timer.h"
 
 #include <string.h>
-#include <time.h>
-
-#include "git/format/layout.h"
-#include "revision/record.h"
 
 enum {
-    LOOK_AT_LEAST = 500,   /* entries of the workspace, for files that were written meanwhile */
-    LOOK_PER_FILE = 10,    /* and as many more for each file that commits */
-    LOOK_TO_SAVE = 200000, /* or this many, if that may save a build */
+    SCAN_AT_LEAST = 500, /* entries of the workspace, for files that were written meanwhile */
+    SCAN_PER_FILE = 10,  /* and as many more for each file that commits */
+    SCAN_TO_SAVE_BUILD = 200000, /* or this many, if that may save a build */
 };
-
-struct original {
-    struct image_node *node;
-    int64_t mtime;
-    uint32_t changed;
-};
-
-void times_init(struct times *times)
-{
-    times->originals = g_array_new(false, false, sizeof(struct original));
-    times->renewals = g_array_new(false, false, sizeof(struct renewal));
-}
 
 struct timed_file *timer_file(const struct timer *timer, unsigned index)
 {
@@ -43,7 +27,7 @@ void timer_sort(struct timer *timer)
 
 int64_t timer_next(struct timer *timer)
 {
-    timer->times->newest = MAX(timer->times->newest, timer->now) + STEP;
+    timer->times->newest = MAX(timer->times->newest, timer->now) + TIME_STEP;
     return timer->times->newest;
 }
 
@@ -87,7 +71,7 @@ void timer_set(struct timer *timer, const struct timed_file *file, int64_t time)
 bool timer_covers(const struct timer *timer, const struct version *version)
 {
     return S_ISREG(version->attr.mode) && !git_keeps_time(version->path) &&
-           !validation_is_remote(timer->validation, version->path);
+           !image_is_remote(timer->image, version->path);
 }
 
 struct timed_file timer_file_of(const struct version *version)
@@ -106,7 +90,7 @@ bool timer_may_be_output(const struct timer *timer, const struct timed_file *fil
     return outputs_may_include(timer->outputs, file->path, file->node);
 }
 
-static void look_in(struct timer *timer, const char *directory, const struct source *source)
+static void scan_directory(struct timer *timer, const char *directory, const struct source *source)
 {
     g_autoptr(GPtrArray) names = NULL;
 
@@ -122,7 +106,7 @@ static void look_in(struct timer *timer, const char *directory, const struct sou
         if (strcmp(listed->name, ".git") == 0 || base_find(timer->live, path, &attr, &own) < 0)
             continue;
         if (S_ISDIR(attr.mode))
-            look_in(timer, path, own);
+            scan_directory(timer, path, own);
         if (!S_ISREG(attr.mode) || attr.mtime < timer->outside.since ||
             volatiles_cover(timer->validation->volatiles, path))
             continue;
@@ -131,7 +115,7 @@ static void look_in(struct timer *timer, const char *directory, const struct sou
     }
 }
 
-void timer_look_outside(struct timer *timer, int64_t since)
+void timer_scan_workspace(struct timer *timer, int64_t since)
 {
     struct source *source;
     struct attr attr;
@@ -140,21 +124,9 @@ void timer_look_outside(struct timer *timer, int64_t since)
         return;
     timer->outside.is_done = true;
     timer->outside.since = since - TICK;
-    timer->outside.budget = MAX(timer->records_times ? LOOK_TO_SAVE : LOOK_AT_LEAST,
-                                (int64_t)timer->files->len * LOOK_PER_FILE);
+    timer->outside.budget = MAX(timer->records_times ? SCAN_TO_SAVE_BUILD : SCAN_AT_LEAST,
+                                (int64_t)timer->files->len * SCAN_PER_FILE);
     if (base_find(timer->live, timer->image->home, &attr, &source) == 0)
-        look_in(timer, timer->image->home, source);
+        scan_directory(timer, timer->image->home, source);
     timer->outside.has_any |= timer->outside.budget < 0;
-}
-
-void times_clear(struct times *times)
-{
-    for (unsigned i = times->originals ? times->originals->len : 0; i-- > 0;) {
-        const struct original *original = &g_array_index(times->originals, struct original, i);
-
-        original->node->attr.mtime = original->mtime;
-        original->node->staged.changed = original->changed;
-    }
-    g_clear_pointer(&times->originals, g_array_unref);
-    g_clear_pointer(&times->renewals, g_array_unref);
 }

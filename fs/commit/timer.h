@@ -1,11 +1,13 @@
 /* What a commit and a reversal share when they choose the times of files. Private to fs/commit. */
 #pragma once
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "diff/outputs.h"
+#include "git/format/layout.h"
+#include "revision/record.h"
 
 enum {
-    STEP = 1000 /* nanoseconds between two new times. A double still tells them apart */
+    TIME_STEP = 1000 /* nanoseconds between two new times. A double still tells them apart */
 };
 
 /* A regular file that the workspace will have. */
@@ -36,7 +38,12 @@ struct timer {
     } outside; /* what was written in the workspace since the first of the files */
 };
 
-void times_init(struct times *times);
+/* What a node had before timer_set() changed it. */
+struct original {
+    struct image_node *node;
+    int64_t mtime;
+    uint32_t changed;
+};
 
 struct timed_file *timer_file(const struct timer *timer, unsigned index);
 struct timed_file timer_file_of(const struct version *version);
@@ -54,7 +61,7 @@ int64_t timer_next(struct timer *timer);
 void timer_set(struct timer *timer, const struct timed_file *file, int64_t time);
 
 /* Fills in `outside`. Only the first call looks. */
-void timer_look_outside(struct timer *timer, int64_t since);
+void timer_scan_workspace(struct timer *timer, int64_t since);
 
 /* reversal_times.c */
 int timer_time_reversal(struct timer *timer, const struct ux_changes *changes);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "commit/timer.h"
-#include "git/format/layout.h"
 
 static bool has_own_time(const struct image_node *node)
 {
@@ -83,14 +82,14 @@ static bool must_be_renewed(struct timer *timer, const struct timed_file *file)
 
     if (replaces && !timer_is_output(timer, file)) {
         if (timer->records_times)
-            timer_look_outside(timer, file->time);
+            timer_scan_workspace(timer, file->time);
         return !timer->records_times || timer->outside.has_any;
     }
     if (timer->outside.is_done && !timer->outside.has_output)
         return false;
     if (!replaces && timer_is_output(timer, file))
         return false;
-    timer_look_outside(timer, file->time);
+    timer_scan_workspace(timer, file->time);
     return timer->outside.has_output;
 }
 
@@ -110,7 +109,7 @@ static unsigned find_first_renewed(struct timer *timer)
  * A stale input cannot be made newer if it is an output, if its own change is still to come, or if
  * it is in an extra directory that the plan does not reach.
  */
-static bool stays(const struct timer *timer, const struct stale_input *input)
+static bool input_time_stays(const struct timer *timer, const struct stale_input *input)
 {
     return input->is_withheld || !ux_path_below(input->path, timer->image->top) ||
            outputs_include(timer->outputs, input->path, NULL);
@@ -134,8 +133,8 @@ static int64_t renew_written(struct timer *timer, GPtrArray *inputs)
             const struct stale_input *input = inputs->pdata[passed];
             if (input->used > file->time)
                 break;
-            if (S_ISREG(input->attr.mode) && stays(timer, input))
-                limit = MIN(limit, input->attr.mtime - STEP);
+            if (S_ISREG(input->attr.mode) && input_time_stays(timer, input))
+                limit = MIN(limit, input->attr.mtime - TIME_STEP);
         }
         if (file->is_chosen && file->time != last)
             continue;
@@ -170,7 +169,7 @@ static void renew_inputs(struct timer *timer, GPtrArray *inputs, int64_t newest)
             !derived_covers(validation->derived, input->path, false))
             ux_commit_result_add_stale_input(validation->result, shown);
         if (path && S_ISREG(input->attr.mode) && input->used <= timer->last_written &&
-            input->attr.mtime <= newest && !stays(timer, input))
+            input->attr.mtime <= newest && !input_time_stays(timer, input))
             timer_set(timer,
                       &(struct timed_file){
                           input->attr.mtime, path, input->path,
@@ -203,7 +202,8 @@ int times_choose(const struct validation *validation, struct base *live, struct 
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct timed_file));
     struct timer timer = {validation, image, live, plan, outputs, ret, files, attr_now()};
 
-    times_init(ret);
+    ret->originals = g_array_new(false, false, sizeof(struct original));
+    ret->renewals = g_array_new(false, false, sizeof(struct renewal));
     g_clear_pointer(&validation->result->stale_inputs, g_ptr_array_unref);
     TRY(validation_is_reversal(validation) ? timer_time_reversal(&timer, changes)
                                            : time_commit(&timer, changes));
@@ -211,4 +211,16 @@ int times_choose(const struct validation *validation, struct base *live, struct 
         if (version->node)
             version->attr.mtime = version->node->attr.mtime;
     return 0;
+}
+
+void times_clear(struct times *times)
+{
+    for (unsigned i = times->originals ? times->originals->len : 0; i-- > 0;) {
+        const struct original *original = &g_array_index(times->originals, struct original, i);
+
+        original->node->attr.mtime = original->mtime;
+        original->node->staged.changed = original->changed;
+    }
+    g_clear_pointer(&times->originals, g_array_unref);
+    g_clear_pointer(&times->renewals, g_array_unref);
 }

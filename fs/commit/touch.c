@@ -3,34 +3,25 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "commit/plan.h"
-
-/* -ENOENT unless PATH leads to the touch's inode. */
-int touch_open(const struct plan *plan, const struct touch *touch, const char *path)
-{
-    AUTO_FD fd = path ? ux_path_open(plan->workspace, path, O_PATH) : -ENOENT;
-    struct attr now;
-
-    if (fd == -ENOTDIR || fd == -ELOOP)
-        return -ENOENT;
-    TRY(attr_read(TRY(fd), "", &now, NULL));
-    return attr_same_inode(&now, &touch->is.before) ? fd_take(&fd) : -ENOENT;
-}
+#include "commit/internal.h"
 
 bool touch_needs_rights(const struct attr *attr)
 {
     return S_ISDIR(attr->mode) && ~attr->mode & S_IRWXU && attr->uid == geteuid() && attr->uid != 0;
 }
 
-int touch_give_rights(int fd)
+int touch_begin(const struct plan *plan, const struct touch *touch, const char *path,
+                struct barrier *barrier)
 {
+    AUTO_FD fd = TRY(plan_open_touched(plan, touch, path));
     struct attr now;
 
     TRY(attr_read(fd, "", &now, NULL));
-    if (!touch_needs_rights(&now))
-        return 0;
-    now.mode |= S_IRWXU;
-    return attr_apply(fd, &now, ATTR_MODE, NULL);
+    if (touch_needs_rights(&now)) {
+        now.mode |= S_IRWXU;
+        TRY(attr_apply(fd, &now, ATTR_MODE, NULL));
+    }
+    return touch_sync(plan, touch, fd, barrier);
 }
 
 /* What cannot be opened is synced with its whole filesystem. */
@@ -41,8 +32,8 @@ int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struc
 
     if (readable != -EACCES)
         return durable_barrier_add(barrier, TRY(readable));
-    AUTO_FD parent = file_open_parent(plan->workspace, touch->old_path ?: ".");
-    readable = ux_path_open(parent < 0 ? plan->workspace : parent, ".", O_RDONLY);
+    AUTO_FD parent = file_open_parent(plan->top_fd, touch->old_path ?: ".");
+    readable = ux_path_open(parent < 0 ? plan->top_fd : parent, ".", O_RDONLY);
     return durable_barrier_add_filesystem(barrier, TRY(readable));
 }
 

@@ -5,10 +5,8 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "commit/delta.h"
-#include "sys/durable.h"
+#include "commit/internal.h"
 #include "sys/files.h"
 #include "tree/foreign.h"
 
@@ -23,12 +21,12 @@ struct unsharer {
     uint64_t files, bytes;
 };
 
-static int replace_with_copy(const struct unsharer *unsharer, const char *kept, int from,
+static int replace_with_copy(const struct unsharer *unsharer, const char *stored, int from,
                              const struct attr *attr)
 {
     const int store = unsharer->store->fd;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, attr_timespec(attr->mtime)};
-    AUTO_FD parent = TRY(file_open_parent(store, kept));
+    AUTO_FD parent = TRY(file_open_parent(store, stored));
     AUTO_FD copy = TRY(SYS(openat(store, unsharer->spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                   S_IRUSR | S_IWUSR)));
     struct attr after;
@@ -39,7 +37,7 @@ static int replace_with_copy(const struct unsharer *unsharer, const char *kept, 
         return -ESTALE;
     TRY(SYS(futimens(copy, times)));
     TRY(DURABLE(fsync(copy)));
-    return DURABLE(renameat(store, unsharer->spare, parent, ux_path_name(kept)));
+    return DURABLE(renameat(store, unsharer->spare, parent, ux_path_name(stored)));
 }
 
 static void unshare_file(void *context, struct tree_entry *file)

@@ -1,9 +1,8 @@
 /* The directories of slots. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "sys/tree.h"
 
 char *workdir_revision_path(const struct plan *plan)
@@ -19,7 +18,7 @@ int workdir_open(struct plan *plan, unsigned index)
 
     if (in_store)
         workdir->fd =
-            ux_path_open(*workdir->path ? plan->workspace : plan->store->fd,
+            ux_path_open(*workdir->path ? plan->top_fd : plan->store->fd,
                          *workdir->path ? workdir->path : in_store, O_RDONLY | O_DIRECTORY);
     return workdir->fd;
 }
@@ -30,10 +29,10 @@ static int make_directory(int parent, const char *name)
 }
 
 /* Makes or removes a hidden directory, which should not show in its parent's times. */
-static int quietly(struct plan *plan, const struct workdir *workdir,
-                   int (*change)(int parent, const char *name))
+static int change_hidden(struct plan *plan, const struct workdir *workdir,
+                         int (*change)(int parent, const char *name))
 {
-    AUTO_FD parent = TRY(file_open_parent(plan->workspace, workdir->path));
+    AUTO_FD parent = TRY(file_open_parent(plan->top_fd, workdir->path));
 
     TRY(change(parent, ux_path_name(workdir->path)));
     TRY(touch_apply(parent, &(struct attr){.mode = S_IFDIR, .mtime = workdir->mtime}, ATTR_MTIME,
@@ -43,7 +42,7 @@ static int quietly(struct plan *plan, const struct workdir *workdir,
 
 int workdir_note_time(struct plan *plan, struct workdir *workdir)
 {
-    AUTO_FD parent = TRY(file_open_parent(plan->workspace, workdir->path));
+    AUTO_FD parent = TRY(file_open_parent(plan->top_fd, workdir->path));
     struct attr attr;
 
     TRY(attr_read(parent, "", &attr, NULL));
@@ -63,11 +62,11 @@ static int make_in_store(struct plan *plan, unsigned index)
 /* With the way to it, which a hidden one has had synced already. */
 int workdir_sync(const struct workdir *workdir, struct barrier *barrier)
 {
-    static const char *const openers[] = {"..", "../.."};
+    static const char *const ancestors[] = {"..", "../.."};
 
     TRY(durable_barrier_add(barrier, workdir->fd));
-    for (size_t i = 0; !*workdir->path && i < G_N_ELEMENTS(openers); i++) {
-        AUTO_FD fd = TRY(SYS(openat(workdir->fd, openers[i], O_RDONLY | O_CLOEXEC)));
+    for (size_t i = 0; !*workdir->path && i < G_N_ELEMENTS(ancestors); i++) {
+        AUTO_FD fd = TRY(SYS(openat(workdir->fd, ancestors[i], O_RDONLY | O_CLOEXEC)));
         TRY(durable_barrier_add(barrier, fd));
     }
     return 0;
@@ -77,7 +76,7 @@ static int make(struct plan *plan, unsigned index)
 {
     const struct workdir *workdir = plan->workdirs->pdata[index];
 
-    TRY(*workdir->path ? quietly(plan, workdir, make_directory) : make_in_store(plan, index));
+    TRY(*workdir->path ? change_hidden(plan, workdir, make_directory) : make_in_store(plan, index));
     /* What is built here must inherit neither an ACL nor a group. */
     return attr_apply(TRY(workdir_open(plan, index)), &(struct attr){.mode = 0700},
                       ATTR_MODE | ATTR_XATTRS, NULL);
@@ -127,8 +126,12 @@ int workdir_remove(struct plan *plan, unsigned index)
 {
     const struct workdir *workdir = plan->workdirs->pdata[index];
 
+    /* A swap's slots can always go, because the old tree still has what was displaced into them. */
+    g_assert(
+        (plan->phase == PLAN_ROLLED_BACK || plan->phase == PLAN_COMMITTED || plan->swap.name) &&
+        "I5: no data loss");
     if (*workdir->path) {
-        const int r = quietly(plan, workdir, remove_workdir);
+        const int r = change_hidden(plan, workdir, remove_workdir);
         return r == -ENOENT ? 0 : r;
     }
     return workdir_remove_from_store(plan->store, plan->revision);

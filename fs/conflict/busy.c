@@ -17,7 +17,7 @@ int busy_open(int directory, const char *relative)
 }
 
 /* As in `uxrun --swap -- make >build.log`: it is this very command that writes there. */
-bool busy_is_own_output(int fd)
+static bool is_own_output(int fd)
 {
     struct stat file, stream;
 
@@ -28,14 +28,17 @@ bool busy_is_own_output(int fd)
     return false;
 }
 
-/* This looks at the workspace itself, since for a swap the live base is a copy. */
+char *busy_describe_file(struct openers *openers, int fd, bool is_swap)
+{
+    return fd < 0 || (is_swap && is_own_output(fd)) ? NULL : openers_describe(openers, fd);
+}
+
+/* This opens the file in the workspace itself, because for a swap the live base is a snapshot. */
 char *busy_describe(struct judge *judge, const char *path)
 {
     AUTO_FD fd = busy_open(judge->validation->top, ux_path_relative(path, judge->image->top));
 
-    if (fd < 0 || (judge->options->swap && busy_is_own_output(fd)))
-        return NULL;
-    return openers_describe(judge->openers, fd);
+    return busy_describe_file(judge->openers, fd, judge->options->swap);
 }
 
 /* A file that the transaction only wrote again as it was, as a formatter does, can stay. */
@@ -44,8 +47,8 @@ static bool drop_same_bytes(struct judge *judge, struct image_name *name, const 
     g_autofree char *origin = image_name_origin(name);
     struct attr now;
 
-    if (g_strcmp0(origin, path) != 0 || judge_look(judge, path, &now) < 0 ||
-        judge_same_work(judge, name, path, &now) != THEIRS)
+    if (g_strcmp0(origin, path) != 0 || judge_stat(judge, path, &now) < 0 ||
+        conflict_resolve_same_change(judge, name, path, &now) != THEIRS)
         return false;
     judge_yield(judge, name, true);
     judge->again = true;
@@ -57,16 +60,16 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
 {
     if (g_hash_table_contains(judge->databases, path))
         return; /* it is a conflict already */
-    g_autofree char *holder = busy_describe(judge, path), *reason = NULL;
+    g_autofree char *opener = busy_describe(judge, path), *reason = NULL;
 
-    if (!holder) {
-        g_ptr_array_add(judge->validation->unheld, g_strdup(path));
+    if (!opener) {
+        g_ptr_array_add(judge->validation->not_in_use, g_strdup(path));
     } else if (!name) {
-        reason = g_strconcat(holder, ", which --swap would leave in the old tree", NULL);
-        judge_report(judge, path, reason, DISPUTE_HELD);
+        reason = g_strconcat(opener, ", which --swap would leave in the old tree", NULL);
+        judge_report(judge, path, reason, CONFLICT_IN_USE);
     } else if (!judge_drop_times(judge, name) && !drop_same_bytes(judge, name, path)) {
-        reason = g_strconcat(holder, BUSY_REMEDY, NULL);
-        if (judge_decide(judge, path, reason, DISPUTE_ONLY_THEIRS | DISPUTE_HELD) == THEIRS)
+        reason = g_strconcat(opener, BUSY_REMEDY, NULL);
+        if (conflict_resolve(judge, path, reason, CONFLICT_ONLY_THEIRS | CONFLICT_IN_USE) == THEIRS)
             judge_give_up(judge, name);
     }
 }
@@ -77,29 +80,25 @@ static void judge_boundary(struct judge *judge, struct image_name *name, const c
     const enum winner asked =
         validation_is_reversal(judge->validation) ? THEIRS : judge_ask_options(judge, path);
 
-    if (judge_decide_as(judge, asked, path,
-                        "a mount or a subvolume, which a commit cannot replace or delete: only "
-                        "--theirs settles this",
-                        DISPUTE_DIRECTORY | DISPUTE_ONLY_THEIRS | DISPUTE_PRECIOUS) == THEIRS)
+    if (conflict_resolve_as(judge, asked, path,
+                            "a mount or a subvolume, which a commit cannot replace or delete: only "
+                            "--theirs settles this",
+                            CONFLICT_DIRECTORY | CONFLICT_ONLY_THEIRS | CONFLICT_NOT_DERIVED) ==
+        THEIRS)
         judge_give_up(judge, name);
 }
 
-struct search {
-    struct judge *judge;
-    const struct survivors *survivors;
-};
-
 /* All that the workspace has at and below PATH goes, but for what has a place elsewhere. */
-static int judge_displaced(const struct search *search, struct image_name *name, const char *path)
+static int judge_displaced(struct judge *judge, const struct survivors *survivors,
+                           struct image_name *name, const char *path)
 {
-    struct judge *judge = search->judge;
     g_autoptr(GPtrArray) names = NULL;
     struct source *source;
     struct attr attr;
     int r = base_find(judge->live, path, &attr, &source);
 
     if (r < 0 || !attr.mode || source->attached ||
-        (name && survivors_is_placed(search->survivors, path, &attr)))
+        (name && survivors_is_placed(survivors, path, &attr)))
         return r == -EACCES ? 0 : TRY_AS(r, "cannot read %s", path);
     if (name && S_ISDIR(attr.mode) && strcmp(source->path, path) == 0 &&
         !store_is_named(ux_path_name(path))) {
@@ -113,13 +112,14 @@ static int judge_displaced(const struct search *search, struct image_name *name,
         return r == -EACCES ? 0 : ux_fail(r, "cannot list %s", path);
     EACH (const struct listed, listed, names) {
         g_autofree char *child = ux_path_join(path, listed->name);
-        TRY(judge_displaced(search, name ? image_name_at(judge->image, child) ?: name : NULL,
-                            child));
+        TRY(judge_displaced(judge, survivors,
+                            name ? image_name_at(judge->image, child) ?: name : NULL, child));
     }
     return 0;
 }
 
-static int judge_names(const struct search *search, struct image_node *directory)
+static int judge_names(struct judge *judge, const struct survivors *survivors,
+                       struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
@@ -130,13 +130,13 @@ static int judge_names(const struct search *search, struct image_node *directory
         if (name->is_settled)
             continue; /* git takes a lock for as long as it writes, and the step waits for that */
         if (node && node->names)
-            TRY(judge_names(search, node));
-        if (!origin || survivors_is_placed(search->survivors, origin, &name->replaced.attr))
+            TRY(judge_names(judge, survivors, node));
+        if (!origin || survivors_is_placed(survivors, origin, &name->replaced.attr))
             continue;
         if (!S_ISREG(name->replaced.attr.mode))
-            TRY(judge_displaced(search, name, origin));
-        else if (!validation_is_remote(search->judge->validation, origin))
-            judge_file(search->judge, name, origin);
+            TRY(judge_displaced(judge, survivors, name, origin));
+        else if (!image_is_remote(judge->image, origin))
+            judge_file(judge, name, origin);
     }
     return 0;
 }
@@ -144,11 +144,10 @@ static int judge_names(const struct search *search, struct image_node *directory
 int busy_judge(struct judge *judge)
 {
     OWNED(survivors) survivors = survivors_new(judge->image, judge->live);
-    const struct search search = {judge, survivors};
 
-    g_ptr_array_set_size(judge->validation->unheld, 0);
-    TRY(judge_names(&search, judge->image->root));
+    g_ptr_array_set_size(judge->validation->not_in_use, 0);
+    TRY(judge_names(judge, survivors, judge->image->root));
     if (!judge->options->swap || judge->again || g_tree_nnodes(judge->conflicts) > 0)
         return 0;
-    return judge_displaced(&search, NULL, judge->image->top);
+    return judge_displaced(judge, survivors, NULL, judge->image->top);
 }

@@ -74,7 +74,7 @@ static int load(struct judge *judge, const char *main, struct database *database
         if (member->name && image_is_in_place(member->name) &&
             !image_is_rebuilt(member->name->node))
             member->name = NULL;
-        TRY(judge_look(judge, member->path, &member->now));
+        TRY(judge_stat(judge, member->path, &member->now));
     }
     return 0;
 }
@@ -88,8 +88,9 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
 
     if (member->name)
         return (member->name->node || member->now.mode) &&
-               !judge_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
-               judge_by_bytes(judge, member->name, member->path, &member->now) == NO_ONE;
+               !conflict_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
+               conflict_resolve_by_contents(judge, member->name, member->path, &member->now) ==
+                   NO_ONE;
     if (kind == SQLITE_SHM || (kind != SQLITE_MAIN && member->now.size == 0))
         return false;
     if (validation_is_reversal(judge->validation))
@@ -99,7 +100,7 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
     if (source->frozen ||
         stage_first_read(judge->image->stage, fingerprint_of(member->path, strlen(member->path)),
                          &seen) == 0)
-        return !judge_is_unchanged(judge, member->path, &seen, &member->now);
+        return !conflict_is_unchanged(judge, member->path, &seen, &member->now);
     return member->now.ctime > request->transaction->begun;
 }
 
@@ -137,16 +138,16 @@ static bool has_lost_moved(const struct judge *judge, const struct database *dat
 }
 
 /* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
-static char *find_dispute(struct judge *judge, const struct database *database, unsigned *dispute)
+static char *find_conflict(struct judge *judge, const struct database *database, unsigned *flags)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
         const struct member *member = &database->members[i];
-        g_autofree char *holder =
+        g_autofree char *opener =
             S_ISREG(member->now.mode) ? busy_describe(judge, member->path) : NULL;
 
-        if (holder) {
-            *dispute |= DISPUTE_ONLY_THEIRS | DISPUTE_HELD;
-            return g_strconcat(holder, BUSY_REMEDY, NULL);
+        if (opener) {
+            *flags |= CONFLICT_ONLY_THEIRS | CONFLICT_IN_USE;
+            return g_strconcat(opener, BUSY_REMEDY, NULL);
         }
     }
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -154,17 +155,17 @@ static char *find_dispute(struct judge *judge, const struct database *database, 
             continue;
         if (!database->members[SQLITE_MAIN].name &&
             has_changed(judge, &database->members[SQLITE_MAIN], SQLITE_MAIN)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction has only a log for "
                             "it: only --theirs settles this");
         }
         if (!validation_is_reversal(judge->validation) && has_lost_moved(judge, database)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction moved it without a "
                             "copy: only --theirs settles this");
         }
         if (may_be_mixed(database)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside while the transaction was using it, so "
                             "its copy may be corrupt: only --theirs settles this");
         }
@@ -229,7 +230,7 @@ static bool is_only_read(const struct database *database)
  * database changes that. So a commit of a log alone displaces the main file too, with a copy of it,
  * and its revision has the whole database. A copy would lose another owner or a second link.
  */
-static void take_main_along(struct judge *judge, struct database *database)
+static void copy_main_file(struct judge *judge, struct database *database)
 {
     struct member *main = &database->members[SQLITE_MAIN];
 
@@ -262,21 +263,21 @@ static bool is_touched(const struct database *database)
 /* Returns whether there was a dispute. */
 static int judge_members(struct judge *judge, struct database *database)
 {
-    unsigned dispute = 0;
+    unsigned flags = 0;
 
     if (!is_touched(database))
         return false;
-    g_autofree char *reason = find_dispute(judge, database, &dispute);
+    g_autofree char *reason = find_conflict(judge, database, &flags);
     if (!reason) {
-        take_main_along(judge, database);
+        copy_main_file(judge, database);
         return false;
     }
 
     const enum winner winner =
         is_only_read(database)
             ? THEIRS
-            : judge_decide_as(judge, ask_options(judge, database),
-                              database->members[SQLITE_MAIN].path, reason, dispute);
+            : conflict_resolve_as(judge, ask_options(judge, database),
+                                  database->members[SQLITE_MAIN].path, reason, flags);
     TRY(settle(judge, database, winner));
     judge->again |= winner != NO_ONE;
     for (int i = 0; i < SQLITE_FILES; i++)
@@ -294,9 +295,9 @@ int conflict_database_judge(struct judge *judge, struct image_name *name, const 
     if (g_hash_table_contains(judge->databases, path))
         return true;
     if (sqlite_is_companion_name(path))
-        TRY(judge_look(judge, main, &attr));
+        TRY(judge_stat(judge, main, &attr));
     if (strlen(ux_path_name(main)) + strlen(sqlite_suffixes[SQLITE_JOURNAL]) > NAME_MAX ||
-        validation_is_remote(judge->validation, path) ||
+        image_is_remote(judge->image, path) ||
         !(is_database(judge, main, &attr) || is_lone_log(judge, name)))
         return false;
     TRY(load(judge, main, &database));

@@ -1,47 +1,10 @@
 /* Holding what a transaction saw against what the workspace has now. */
-#include <string.h>
 
 #include "conflict/judge.h"
-#include "store/rollback_ctime.h"
-#include "sys/xattrs.h"
 
-static unsigned dispute_over(const struct attr *attr)
+static unsigned directory_flag(const struct attr *attr)
 {
-    return S_ISDIR(attr->mode) ? DISPUTE_DIRECTORY : 0;
-}
-
-/* Whether NODE, or with NULL the workspace, has contents for PATH with that PRINT. */
-static bool has_content(struct judge *judge, const struct image_node *node, const char *path,
-                        struct fingerprint print)
-{
-    return fingerprint_known(print) &&
-           fingerprint_equal(print,
-                             content_read_baseline(judge->image, node, judge->live, path, path));
-}
-
-/* The same, for the contents that were SEEN at PATH. */
-static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
-                         const struct baseline *seen)
-{
-    return has_content(judge, node, path, image_seen_content(judge->image, path, seen));
-}
-
-bool judge_is_unchanged(struct judge *judge, const char *path, const struct baseline *seen,
-                        const struct attr *now)
-{
-    if (!seen->attr.mode || !now->mode)
-        return seen->attr.mode == now->mode;
-    if (!attr_same_identity(&seen->attr, now))
-        return false;
-    if (seen->attr.ctime == now->ctime || !S_ISREG(now->mode) ||
-        image_carrier(judge->image, path) ||
-        rollback_ctime_covers(judge->validation->request->store, &seen->attr, now))
-        return true;
-    const struct fingerprint then = image_seen_content(judge->image, path, seen);
-
-    /* A link that was made or removed explains the new ctime, unless the contents say otherwise. */
-    return fingerprint_known(then) ? has_content(judge, NULL, path, then)
-                                   : seen->attr.nlink != now->nlink;
+    return S_ISDIR(attr->mode) ? CONFLICT_DIRECTORY : 0;
 }
 
 static int judge_directory(struct judge *judge, struct image_node *directory);
@@ -59,13 +22,13 @@ static int judge_deleted(struct judge *judge, struct image_node *directory)
         if (g_tree_lookup(directory->names, listed->name))
             continue;
         g_autofree char *path = ux_path_join(origin, listed->name);
-        TRY(judge_look(judge, path, &seen.attr));
-        enum winner winner =
-            judge_decide(judge, path, "added outside, in a directory that the transaction deletes",
-                         DISPUTE_DELETION | dispute_over(&seen.attr));
+        TRY(judge_stat(judge, path, &seen.attr));
+        enum winner winner = conflict_resolve(
+            judge, path, "added outside, in a directory that the transaction deletes",
+            CONFLICT_DELETION | directory_flag(&seen.attr));
 
         if (winner == THEIRS) {
-            settle_revive(judge->image, directory);
+            settle_undelete(judge->image, directory);
             return 0;
         }
         if (winner == OURS)
@@ -81,8 +44,8 @@ static void judge_access(struct judge *judge, struct image_node *node, const str
     if (!(staged->changed & (ATTR_MODE | ATTR_OWNER)) || attr_same_access(now, &staged->base) ||
         attr_same_access(now, &node->attr))
         return;
-    enum winner winner =
-        judge_decide(judge, staged->origin, "its mode or owner changed outside", DISPUTE_DIRECTORY);
+    enum winner winner = conflict_resolve(judge, staged->origin,
+                                          "its mode or owner changed outside", CONFLICT_DIRECTORY);
 
     if (winner == THEIRS) {
         judge_count_yielded(judge, staged->origin);
@@ -116,16 +79,16 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
     if (name && judge_drop_times(judge, name))
         return false;
     const char *path = node->staged.origin;
-    const bool is_no_dispute = name && was_made_again(judge, node, now) &&
-                               !judge_has_own_rule(judge, path, DISPUTE_DIRECTORY);
+    const bool is_recreated = name && was_made_again(judge, node, now) &&
+                              !conflict_has_rule(judge, path, CONFLICT_DIRECTORY);
     const bool is_lost = !S_ISDIR(now->mode) && conflict_database_has_lone_log(judge, node);
-    const enum winner winner = judge_decide_as(
-        judge, is_no_dispute ? OURS : judge_ask_options(judge, path), path,
+    const enum winner winner = conflict_resolve_as(
+        judge, is_recreated ? OURS : judge_ask_options(judge, path), path,
         is_lost     ? "this directory was removed outside, with a database of which the "
                       "transaction has only a log: only --theirs settles this"
         : now->mode ? "this directory was replaced outside"
                     : "this directory was removed outside",
-        DISPUTE_DIRECTORY | (is_lost ? DISPUTE_ONLY_THEIRS : 0));
+        CONFLICT_DIRECTORY | (is_lost ? CONFLICT_ONLY_THEIRS : 0));
 
     if (winner == THEIRS && name) {
         judge_give_up(judge, name);
@@ -138,7 +101,7 @@ static bool judge_parent(struct judge *judge, struct image_name *name, struct im
     if (winner == OURS && S_ISDIR(now->mode))
         node->staged.base = *now;
     else if (winner == OURS)
-        settle_uproot(judge->image, node);
+        settle_make_new(judge->image, node);
     return false;
 }
 
@@ -153,98 +116,32 @@ static const char *describe(const struct image_name *name, const struct attr *no
 }
 
 /* --ours and --theirs come first, where they name the path. */
-static enum winner merge_or_decide(struct judge *judge, struct image_name *name, const char *path,
-                                   const struct attr *now)
+static enum winner merge_or_resolve(struct judge *judge, struct image_name *name, const char *path,
+                                    const struct attr *now)
 {
     const struct ux_commit_options *options = judge->options;
-    const unsigned dispute = name->node ? dispute_over(&name->node->attr) &
-                                              dispute_over(now->mode ? now : &name->node->attr)
-                                        : dispute_over(now) | DISPUTE_DELETION;
+    const unsigned flags = name->node ? directory_flag(&name->node->attr) &
+                                            directory_flag(now->mode ? now : &name->node->attr)
+                                      : directory_flag(now) | CONFLICT_DELETION;
 
     if (!options->merge || !name->node || !S_ISREG(name->node->attr.mode) || !S_ISREG(now->mode) ||
         (name->replaced.attr.mode && !S_ISREG(name->replaced.attr.mode)) ||
         ux_path_within_any(path, options->ours) || ux_path_within_any(path, options->theirs) ||
-        judge_choose_unasked(judge, path, dispute) != NO_ONE)
-        return judge_decide(judge, path, describe(name, now), dispute);
+        conflict_resolve_by_rule(judge, path, flags) != NO_ONE)
+        return conflict_resolve(judge, path, describe(name, now), flags);
 
     const char *failure =
         conflict_merge_entry(judge->validation->request, judge->live, name, path, now);
     if (failure)
-        return judge_decide(judge, path, failure, dispute);
+        return conflict_resolve(judge, path, failure, flags);
     judge->validation->result->merged++;
     judge->again = true;
     return OURS;
 }
 
-static bool same_bytes(struct judge *judge, const struct image_node *node, const char *path)
-{
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
-    const char *origin = node->staged.origin;
-    const struct fingerprint print =
-        content_read_baseline(judge->image, node, judge->live, origin, path);
-
-    return fingerprint_known(print) &&
-           fingerprint_equal(print,
-                             content_read_baseline(judge->image, NULL, judge->live, path, path)) &&
-           content_xattrs(node, judge->live, origin, &ours) == 0 &&
-           content_xattrs(NULL, judge->live, path, &theirs) == 0 && xattrs_equal(ours, theirs);
-}
-
-enum winner judge_same_work(struct judge *judge, const struct image_name *name, const char *path,
-                            const struct attr *now)
-{
-    const struct image_node *node = name->node;
-    const struct attr *seen = &name->replaced.attr;
-    struct attr origin;
-
-    if (!node || !(S_ISREG(now->mode) || S_ISLNK(now->mode)) || !attr_same_type(&node->attr, now) ||
-        node->attr.size != now->size || (image_has_base_content(node) && image_is_in_place(name)))
-        return NO_ONE;
-    if (!image_is_changed(node) && attr_same_identity(&node->attr, now) &&
-        judge_look(judge, node->staged.origin, &origin) == 0 && !origin.mode)
-        return THEIRS; /* both moved it here */
-    if (!same_bytes(judge, node, path))
-        return NO_ONE;
-    if (!attr_same_access(&node->attr, now) && !attr_same_access(&node->attr, seen))
-        return attr_same_access(now, seen) ? OURS : NO_ONE;
-    const bool has_more = node->staged.changed & MTIME_CHOSEN || node->placed->alias ||
-                          (node->staged.origin && !image_is_in_place(name));
-
-    return !has_more ? THEIRS : attr_same_access(&node->attr, now) ? OURS : NO_ONE;
-}
-
-/* git does this to each file that it passes on its way to another commit and back. */
-static bool was_written_back(struct judge *judge, const struct image_name *name, const char *path,
-                             const struct attr *now)
-{
-    const struct image_node *node = name->node;
-    const struct baseline *seen = &name->replaced;
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
-
-    return node && S_ISREG(node->attr.mode) && attr_same_access(&node->attr, &seen->attr) &&
-           node->attr.size == seen->attr.size && !image_has_base_content(node) &&
-           !node->placed->alias && !image_carrier(judge->image, path) &&
-           same_content(judge, node, path, seen) &&
-           content_xattrs(node, judge->live, node->staged.origin, &ours) == 0 &&
-           (!now->mode || content_xattrs(NULL, judge->live, path, &theirs) == 0) &&
-           xattrs_equal(ours, theirs);
-}
-
-enum winner judge_by_bytes(struct judge *judge, const struct image_name *name, const char *path,
-                           const struct attr *now)
-{
-    const struct baseline *seen = &name->replaced;
-
-    if (S_ISREG(now->mode) && attr_same_access(&seen->attr, now) && seen->attr.size == now->size &&
-        same_content(judge, NULL, path, seen))
-        return OURS; /* it was only touched, or saved again as it was */
-    return judge_same_work(judge, name, path, now);
-}
-
 /* Unknown if the file has changed since it was NOW, or that edit would pass for a touch. */
-static struct fingerprint print_as_of(struct judge *judge, const char *path, const struct attr *now)
+static struct fingerprint fingerprint_as_of(struct judge *judge, const char *path,
+                                            const struct attr *now)
 {
     const struct fingerprint print =
         content_read_baseline(judge->image, NULL, judge->live, path, path);
@@ -259,10 +156,10 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                        const struct attr *now)
 {
     struct image_node *node = name->node, *old = g_hash_table_lookup(judge->image->origins, path);
-    const enum winner later = conflict_git_choose(judge, path, now);
+    const enum winner by_git = conflict_git_choose(judge, path, now);
 
     /* A file that the workspace gained and then deleted only looks unchanged. */
-    if (judge_is_unchanged(judge, path, &name->replaced, now) && (now->mode || later != THEIRS))
+    if (conflict_is_unchanged(judge, path, &name->replaced, now) && (now->mode || by_git != THEIRS))
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
@@ -275,21 +172,21 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
-                             : later ?: judge_by_bytes(judge, name, path, now);
+                             : by_git ?: conflict_resolve_by_contents(judge, name, path, now);
 
     if (winner == NO_ONE && judge_drop_times(judge, name))
         return 0;
-    const bool is_same = winner == THEIRS && later == NO_ONE;
+    const bool is_same = winner == THEIRS && by_git == NO_ONE;
 
     if (winner == NO_ONE && judge_ask_options(judge, path) == NO_ONE &&
-        was_written_back(judge, name, path, now))
+        conflict_was_written_back(judge, name, path, now))
         winner = THEIRS;
-    bool unasked = winner != NO_ONE;
+    bool is_automatic = winner != NO_ONE;
 
-    judge->again |= unasked;
-    if (!unasked)
-        winner = merge_or_decide(judge, name, path, now);
-    if (winner == THEIRS && unasked) {
+    judge->again |= is_automatic;
+    if (!is_automatic)
+        winner = merge_or_resolve(judge, name, path, now);
+    if (winner == THEIRS && is_automatic) {
         judge_yield(judge, name, is_same);
     } else if (winner == THEIRS) {
         judge_give_up(judge, name);
@@ -297,11 +194,11 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         settle_merge(judge->image, name, now);
     } else if (winner == OURS) {
         name->replaced = (struct baseline){*now};
-        if (unasked && S_ISREG(now->mode))
-            name->replaced.content = print_as_of(judge, path, now);
+        if (is_automatic && S_ISREG(now->mode))
+            name->replaced.content = fingerprint_as_of(judge, path, now);
         name->forced = true;
         /* A file that was moved takes an edit along, unless it was set aside for a new version. */
-        if (!unasked && image_carrier(judge->image, path) && old->was_moved && old != node &&
+        if (!is_automatic && image_carrier(judge->image, path) && old->was_moved && old != node &&
             (old->names ? !attr_same_inode(now, &old->staged.base) : node != NULL) &&
             settle_can_copy(judge->image, old))
             return settle_copy_moved(judge->image, old);
@@ -317,7 +214,7 @@ static int judge_origin(struct judge *judge, struct image_name *name)
     struct staged *staged = &name->node->staged;
     struct attr now;
 
-    TRY(judge_look(judge, staged->origin, &now));
+    TRY(judge_stat(judge, staged->origin, &now));
     if (attr_same_inode(&now, &staged->base)) {
         if (!name->node->names && !attr_same_identity(&now, &staged->base))
             settle_rebase(name->node, &now);
@@ -328,21 +225,21 @@ static int judge_origin(struct judge *judge, struct image_name *name)
     const bool usable = attr_same_type(&now, &staged->base);
     const bool is_copied = settle_can_copy(judge->image, name->node);
     const bool is_lost = !usable && !is_copied && !name->node->names;
-    enum winner winner =
-        judge_decide(judge, staged->origin,
-                     usable    ? "replaced outside"
-                     : is_lost ? "gone from the workspace, and not copied by the transaction: only "
-                                 "--theirs settles this"
-                               : "gone from the workspace, and moved or changed in the transaction",
-                     (is_lost ? DISPUTE_ONLY_THEIRS : 0) | dispute_over(&staged->base) |
-                         (image_is_in_place(name) ? 0 : DISPUTE_PRECIOUS));
+    enum winner winner = conflict_resolve(
+        judge, staged->origin,
+        usable    ? "replaced outside"
+        : is_lost ? "gone from the workspace, and not copied by the transaction: only "
+                    "--theirs settles this"
+                  : "gone from the workspace, and moved or changed in the transaction",
+        (is_lost ? CONFLICT_ONLY_THEIRS : 0) | directory_flag(&staged->base) |
+            (image_is_in_place(name) ? 0 : CONFLICT_NOT_DERIVED));
 
     if (winner == OURS && usable && !(is_copied && name->node->names))
         settle_rebase(name->node, &now);
     else if (winner == OURS && is_copied)
         TRY(settle_copy_moved(judge->image, name->node));
     else if (winner == OURS)
-        settle_uproot(judge->image, name->node);
+        settle_make_new(judge->image, name->node);
     else if (winner == THEIRS)
         judge_give_up(judge, name);
     return false;
@@ -357,7 +254,7 @@ static int judge_name(struct judge *judge, struct image_name *name)
     if (name->is_settled)
         return 0;
     if (path)
-        TRY(judge_look(judge, path, &now));
+        TRY(judge_stat(judge, path, &now));
     if (node && node->names && image_is_in_place(name))
         return judge_parent(judge, name, node, &now) ? judge_directory(judge, node) : 0;
     if (path && TRY(conflict_database_judge(judge, name, path, &now)))
@@ -389,7 +286,7 @@ static int follow_moves(struct judge *judge, struct image_node *directory)
 
         if (!path || g_hash_table_contains(judge->image->origins, path))
             continue;
-        TRY(judge_look(judge, path, &now));
+        TRY(judge_stat(judge, path, &now));
         if (attr_same_inode(&now, &node->staged.base)) {
             settle_follow_move(judge->image, name);
             any = true;
@@ -418,7 +315,7 @@ static int judge_all(struct judge *judge)
     judge->again = false;
     g_tree_remove_all(judge->conflicts);
     g_hash_table_remove_all(judge->databases);
-    TRY(judge_look(judge, image->top, &now));
+    TRY(judge_stat(judge, image->top, &now));
     if (judge_parent(judge, NULL, image->root, &now))
         TRY(judge_directory(judge, image->root));
     if (!judge->again)
@@ -436,7 +333,7 @@ int conflict_find(struct validation *validation, struct base *live)
 {
     g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
     g_autoptr(GHashTable) databases = tree_names_new();
-    g_autoptr(GHashTable) trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) trees = tree_names_new();
     OWNED(openers) openers = openers_new();
     struct image *image = validation->request->image;
     struct judge judge = {validation, image, live, validation->request->options, openers, conflicts,

@@ -3,13 +3,13 @@
 
 #include "conflict/judge.h"
 
-void judge_report(struct judge *judge, const char *path, const char *reason, unsigned dispute)
+void judge_report(struct judge *judge, const char *path, const char *reason, unsigned flags)
 {
     struct report *report = g_malloc(sizeof *report + strlen(reason) + 1);
 
-    report->kind = dispute & DISPUTE_HELD          ? UX_CONFLICT_IN_USE
-                   : dispute & DISPUTE_ONLY_THEIRS ? UX_CONFLICT_ONLY_THEIRS
-                                                   : UX_CONFLICT_CHANGED;
+    report->kind = flags & CONFLICT_IN_USE        ? UX_CONFLICT_IN_USE
+                   : flags & CONFLICT_ONLY_THEIRS ? UX_CONFLICT_ONLY_THEIRS
+                                                  : UX_CONFLICT_CHANGED;
     memcpy(report->reason, reason, strlen(reason) + 1);
     g_tree_replace(judge->conflicts, g_strdup(path), report);
 }
@@ -22,66 +22,6 @@ enum winner judge_ask_options(const struct judge *judge, const char *path)
     return ours == theirs ? NO_ONE : ours > theirs ? OURS : THEIRS;
 }
 
-static bool is_derived(const struct judge *judge, const char *path, unsigned dispute)
-{
-    return !(dispute & DISPUTE_PRECIOUS) && !validation_is_remote(judge->validation, path) &&
-           derived_covers(judge->validation->derived, path, dispute & DISPUTE_DIRECTORY);
-}
-
-bool judge_has_own_rule(const struct judge *judge, const char *path, unsigned dispute)
-{
-    return volatiles_cover(judge->validation->volatiles, path) || is_derived(judge, path, dispute);
-}
-
-/* The derived tree that shares the fate of PATH, or NULL. */
-static char *find_tree(const struct judge *judge, const char *path, unsigned dispute)
-{
-    if (volatiles_cover(judge->validation->volatiles, path) || !is_derived(judge, path, dispute))
-        return NULL;
-    return derived_find_tree(judge->validation->derived, path, dispute & DISPUTE_DIRECTORY);
-}
-
-/* A derived file goes if the transaction deletes it, since it would keep its directory otherwise.
- */
-enum winner judge_choose_unasked(struct judge *judge, const char *path, unsigned dispute)
-{
-    g_autofree char *tree = find_tree(judge, path, dispute);
-
-    if (tree)
-        return trees_choose(judge, tree, dispute);
-    if (volatiles_cover(judge->validation->volatiles, path))
-        return THEIRS;
-    if (!is_derived(judge, path, dispute))
-        return NO_ONE;
-    return dispute & DISPUTE_DELETION && !(dispute & DISPUTE_ONLY_THEIRS) ? OURS : THEIRS;
-}
-
-enum winner judge_decide_as(struct judge *judge, enum winner asked, const char *path,
-                            const char *reason, unsigned dispute)
-{
-    const bool is_settled = asked == THEIRS || (asked == OURS && !(dispute & DISPUTE_ONLY_THEIRS));
-    const enum winner winner = is_settled ? asked : judge_choose_unasked(judge, path, dispute);
-    g_autofree char *tree = winner == OURS ? NULL : find_tree(judge, path, dispute);
-
-    if (tree && asked == THEIRS && judge_ask_options(judge, tree) == THEIRS)
-        trees_concede(judge, tree);
-    if (winner == NO_ONE && tree && !(dispute & DISPUTE_ONLY_THEIRS))
-        judge_report(judge, tree,
-                     "changed on both sides, and a mixture may not work; settle it, then install "
-                     "or build again",
-                     0);
-    else if (winner == NO_ONE)
-        judge_report(judge, path, reason, dispute);
-    judge->again |= winner != NO_ONE;
-    return winner;
-}
-
-enum winner judge_decide(struct judge *judge, const char *path, const char *reason,
-                         unsigned dispute)
-{
-    return judge_decide_as(judge, judge_ask_options(judge, path), path, reason, dispute);
-}
-
 void judge_note_yielded(struct judge *judge, const struct image_name *name, bool is_same)
 {
     g_autofree char *path = image_name_origin(name);
@@ -92,6 +32,8 @@ void judge_note_yielded(struct judge *judge, const struct image_name *name, bool
         *yielded = (struct yielded){name->node->attr.mtime, is_same};
         memcpy(yielded->path, path, strlen(path) + 1);
         g_ptr_array_add(judge->validation->yielded, yielded);
+        if (is_same)
+            g_hash_table_add(judge->validation->same, yielded->path);
     }
 }
 
@@ -141,7 +83,7 @@ bool judge_drop_times(struct judge *judge, struct image_name *name)
     return true;
 }
 
-int judge_look(struct judge *judge, const char *path, struct attr *ret)
+int judge_stat(struct judge *judge, const char *path, struct attr *ret)
 {
     return TRY_AS(base_find(judge->live, path, ret, NULL), "cannot read %s", path);
 }

@@ -6,7 +6,7 @@
 #include "tree/editor.h"
 
 /* A directory that takes the place of a deleted one may have a row of its own for PATH. */
-static void leave(struct image *image, const char *path)
+static void yield_path(struct image *image, const char *path)
 {
     if (strcmp(path, image->top) == 0)
         g_tree_remove_all(image->root->names);
@@ -89,19 +89,19 @@ int conflict_git_begin(struct validation *validation, bool is_dry)
                                               .is_dry = is_dry,
                                               .undone = validation->undone,
                                               .written = validation->written,
-                                              .leave = leave},
+                                              .leave = yield_path},
                         &validation->git);
 }
 
 enum winner conflict_git_choose(const struct judge *judge, const char *path, const struct attr *now)
 {
-    const struct git_resolution *verdict =
+    const struct git_resolution *resolution =
         g_hash_table_lookup(judge->validation->outcome->verdicts, path);
 
-    if (!verdict || verdict->seen.mode != now->mode ||
-        (now->mode && !attr_same_version(&verdict->seen, now)))
+    if (!resolution || resolution->seen.mode != now->mode ||
+        (now->mode && !attr_same_version(&resolution->seen, now)))
         return NO_ONE;
-    return verdict->is_ours ? OURS : THEIRS;
+    return resolution->is_ours ? OURS : THEIRS;
 }
 
 void conflict_git_report(struct judge *judge)
@@ -109,7 +109,7 @@ void conflict_git_report(struct judge *judge)
     const struct git_outcome *outcome = judge->validation->outcome;
     struct ux_commit_result *result = judge->validation->result;
     g_autoptr(GPtrArray) given_up = ux_table_values(outcome->given_up);
-    g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) yielded = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (GTreeNode *each = g_tree_node_first(outcome->conflicts); each;
          each = g_tree_node_next(each)) {
@@ -118,14 +118,14 @@ void conflict_git_report(struct judge *judge)
 
         if (!own || own->kind == UX_CONFLICT_CHANGED)
             judge_report(judge, g_tree_node_key(each), conflict->reason,
-                         conflict->kind == UX_CONFLICT_CHANGED ? 0 : DISPUTE_ONLY_THEIRS);
+                         conflict->kind == UX_CONFLICT_CHANGED ? 0 : CONFLICT_ONLY_THEIRS);
     }
     for (unsigned i = 0; result->kept && i < result->kept->len; i++)
-        g_hash_table_add(kept, result->kept->pdata[i]);
+        g_hash_table_add(yielded, result->kept->pdata[i]);
     EACH (const char, path, given_up) {
         g_autofree char *shown = ux_path_between(judge->image->home, path);
 
-        if (!g_hash_table_contains(kept, shown))
+        if (!g_hash_table_contains(yielded, shown))
             ux_commit_result_add_yielded(result, shown);
     }
     g_clear_pointer(&result->git, g_ptr_array_unref);

@@ -32,26 +32,27 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
     g_ptr_array_add(result->conflicts, g_memdup2(&conflict, sizeof conflict));
 }
 
+static void add_text(GPtrArray **list, const char *text)
+{
+    if (!*list)
+        *list = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(*list, g_strdup(text));
+}
+
 void ux_commit_result_add_stale_input(struct ux_commit_result *result, const char *path)
 {
-    if (!result->stale_inputs)
-        result->stale_inputs = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->stale_inputs, g_strdup(path));
+    add_text(&result->stale_inputs, path);
 }
 
 void ux_commit_result_add_yielded(struct ux_commit_result *result, const char *path)
 {
-    if (!result->kept)
-        result->kept = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->kept, g_strdup(path));
+    add_text(&result->kept, path);
     result->given_up = result->kept->len;
 }
 
 void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
 {
-    if (!result->git)
-        result->git = g_ptr_array_new_null_terminated(1, g_free, true);
-    g_ptr_array_add(result->git, g_strdup(line));
+    add_text(&result->git, line);
 }
 
 void ux_commit_result_clear(struct ux_commit_result *result)

@@ -1,6 +1,5 @@
 /* The edits to an image that settle a conflict. None deletes what the transaction did not. */
-#include "conflict/judge.h"
-#include "tree/tree.h"
+#include "conflict/settle.h"
 
 static void remove_name(struct image_name *name)
 {
@@ -53,7 +52,7 @@ void settle_follow_move(struct image *image, struct image_name *name)
 }
 
 /* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
-void settle_revive(struct image *image, struct image_node *directory)
+void settle_undelete(struct image *image, struct image_node *directory)
 {
     if (directory->placed || directory == image->root || !directory->staged.origin)
         return;
@@ -62,7 +61,7 @@ void settle_revive(struct image *image, struct image_node *directory)
         return;
     struct image_node *successor = name->node;
 
-    settle_revive(image, name->parent);
+    settle_undelete(image, name->parent);
     name = image_name_at(image, directory->staged.origin); /* its parent may have been merged */
     directory->placed = name;
     if (!successor || !successor->names || successor->staged.origin) {
@@ -91,11 +90,11 @@ void settle_for_workspace(struct image *image, struct image_name *name)
         for (struct image_name *other = moved->placed; other; other = other->alias)
             if (other->node == moved)
                 remove_name(other);
-    settle_revive(image, name->parent);
+    settle_undelete(image, name->parent);
 }
 
 /* DIRECTORY's origin is gone, so it becomes a new directory with only what is staged in it. */
-void settle_uproot(struct image *image, struct image_node *directory)
+void settle_make_new(struct image *image, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
@@ -103,7 +102,7 @@ void settle_uproot(struct image *image, struct image_node *directory)
         if (!name->node || image_is_idle_link(name))
             remove_name(name);
         else if (name->node->names && image_is_in_place(name))
-            settle_uproot(image, name->node);
+            settle_make_new(image, name->node);
         name->replaced = (struct baseline){0};
     }
     g_hash_table_remove(image->origins, directory->staged.origin);
@@ -156,7 +155,7 @@ static int copy_node(struct image *image, struct image_node *node)
     node->foreign = tree_locate(
         image, &(struct version){.attr = node->attr, .node = node, .origin = node->staged.origin});
     if (node->names) {
-        settle_uproot(image, node);
+        settle_make_new(image, node);
     } else {
         g_hash_table_remove(image->origins, node->staged.origin);
         g_clear_pointer(&node->staged.origin, g_free);
@@ -222,7 +221,7 @@ bool settle_return_moved(struct image *image)
         if (!name || name->node || !name->replaced.attr.mode)
             continue;
         name->node = node;
-        settle_revive(image, name->parent);
+        settle_undelete(image, name->parent);
         any = true;
     }
     return any;

@@ -26,8 +26,6 @@ struct survivors *survivors_new(const struct image *image, struct base *live)
 
 void survivors_free(struct survivors *survivors)
 {
-    if (!survivors)
-        return;
     inodes_free(survivors->placed);
     inodes_free(survivors->left);
     g_free(survivors);

@@ -3,23 +3,15 @@
  * npm calls old code up to date. So one side gets all of a tree in which there is a dispute. That
  * is the transaction if it can be, since its tree matches the sources that commit.
  */
-#include <string.h>
 
 #include "conflict/judge.h"
 
-/* What the workspace has in a tree, besides that which the transaction's changes would replace. */
-struct survey {
-    struct judge *judge;
-    GHashTable *same; /* the set of paths to which both sides gave the same bytes */
-};
-
-static bool has_changed(const struct survey *survey, const char *path, const struct attr *now)
+static bool has_changed(struct judge *judge, const char *path, const struct attr *now)
 {
-    struct judge *judge = survey->judge;
     struct source *source;
     struct attr then;
 
-    if (g_hash_table_contains(survey->same, path))
+    if (g_hash_table_contains(judge->validation->same, path))
         return false;
     if (base_find(judge->image->base, path, &then, &source) < 0 || then.mode != now->mode)
         return true;
@@ -30,9 +22,7 @@ static bool has_changed(const struct survey *survey, const char *path, const str
     const struct fingerprint print =
         content_read_baseline(judge->image, NULL, judge->image->base, path, path);
 
-    return !fingerprint_known(print) ||
-           !fingerprint_equal(print,
-                              content_read_baseline(judge->image, NULL, judge->live, path, path));
+    return !conflict_has_content(judge, NULL, path, print);
 }
 
 static bool add_names(struct base *base, const char *directory, GHashTable *names)
@@ -52,17 +42,17 @@ static bool add_names(struct base *base, const char *directory, GHashTable *name
     return true;
 }
 
-static bool can_be_ours(const struct survey *survey, const char *path,
-                        const struct image_name *name, bool is_displaced);
+static bool can_be_ours(struct judge *judge, const char *path, const struct image_name *name,
+                        bool is_displaced);
 
 /* NODE has the transaction's changes to the entries of DIRECTORY. It may be NULL. */
-static bool entries_can_be_ours(const struct survey *survey, const char *directory,
+static bool entries_can_be_ours(struct judge *judge, const char *directory,
                                 const struct image_node *node, bool is_displaced)
 {
     g_autoptr(GHashTable) names = tree_names_new();
 
-    if (!add_names(survey->judge->live, directory, names) ||
-        !add_names(survey->judge->image->base, directory, names))
+    if (!add_names(judge->live, directory, names) ||
+        !add_names(judge->image->base, directory, names))
         return false;
     if (node)
         EACH_IN_TREE (struct image_name, name, node->names)
@@ -71,8 +61,7 @@ static bool entries_can_be_ours(const struct survey *survey, const char *directo
 
     EACH (const char, each, all) {
         g_autofree char *path = ux_path_join(directory, each);
-        if (!can_be_ours(survey, path, node ? g_tree_lookup(node->names, each) : NULL,
-                         is_displaced))
+        if (!can_be_ours(judge, path, node ? g_tree_lookup(node->names, each) : NULL, is_displaced))
             return false;
     }
     return true;
@@ -82,43 +71,39 @@ static bool entries_can_be_ours(const struct survey *survey, const char *directo
  * Whether PATH is as the transaction saw it once that has won every dispute. What is not derived is
  * no part of the tree, but an outside change to it must not go with a directory that IS_DISPLACED.
  */
-static bool can_be_ours(const struct survey *survey, const char *path,
-                        const struct image_name *name, bool is_displaced)
+static bool can_be_ours(struct judge *judge, const char *path, const struct image_name *name,
+                        bool is_displaced)
 {
-    const struct validation *validation = survey->judge->validation;
+    const struct validation *validation = judge->validation;
     const struct image_node *node = name ? name->node : NULL;
     const bool is_in_place = node && image_is_in_place(name) && image_has_base_content(node);
     struct attr now;
 
-    if (base_find(survey->judge->live, path, &now, NULL) < 0)
+    if (base_find(judge->live, path, &now, NULL) < 0)
         return false;
     if (derived_is_cache(path) || volatiles_cover(validation->volatiles, path))
         return true;
     if (is_in_place && node->names)
         return attr_same_inode(&now, &node->staged.base) &&
-               entries_can_be_ours(survey, path, node, false);
+               entries_can_be_ours(judge, path, node, false);
     if (S_ISDIR(now.mode) && node && node->names && !node->staged.origin &&
         !name->replaced.attr.mode)
-        return entries_can_be_ours(survey, path, node, false); /* both made it, so it is merged */
+        return entries_can_be_ours(judge, path, node, false); /* both made it, so it is merged */
     is_displaced |= name && !is_in_place;
     if (S_ISDIR(now.mode))
-        return (is_displaced || !has_changed(survey, path, &now)) &&
-               entries_can_be_ours(survey, path, NULL, is_displaced);
-    if ((is_displaced && !now.mode) || !has_changed(survey, path, &now))
+        return (is_displaced || !has_changed(judge, path, &now)) &&
+               entries_can_be_ours(judge, path, NULL, is_displaced);
+    if ((is_displaced && !now.mode) || !has_changed(judge, path, &now))
         return true;
     return derived_covers(validation->derived, path, false) == is_displaced;
 }
 
 static bool tree_can_be_ours(struct judge *judge, const char *tree)
 {
-    g_autoptr(GHashTable) same = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *destination = image_destination(judge->image, tree);
     const struct image_name *name = image_name_at(judge->image, tree);
 
-    EACH (const struct yielded, yielded, judge->validation->yielded)
-        if (yielded->is_same)
-            g_hash_table_add(same, (void *)yielded->path);
-    return can_be_ours(&(struct survey){judge, same}, tree, name, !name && !destination);
+    return can_be_ours(judge, tree, name, !name && !destination);
 }
 
 /* Whether all that the transaction did at and below PATH is to derived files that stay in TREE. */
@@ -159,9 +144,9 @@ static enum winner record(struct judge *judge, const char *tree, enum winner win
 
 /* The next build brings the workspace's tree up to date. Nothing does that for installed packages.
  */
-enum winner trees_choose(struct judge *judge, const char *tree, unsigned dispute)
+enum winner trees_choose(struct judge *judge, const char *tree, unsigned flags)
 {
-    const bool only_theirs = dispute & DISPUTE_ONLY_THEIRS;
+    const bool only_theirs = flags & CONFLICT_ONLY_THEIRS;
     void *known;
 
     if (validation_is_reversal(judge->validation) && only_theirs)
@@ -176,7 +161,7 @@ enum winner trees_choose(struct judge *judge, const char *tree, unsigned dispute
                   !derived_is_installed(tree) && tree_can_be_theirs(judge, tree) ? THEIRS : NO_ONE);
 }
 
-void trees_concede(struct judge *judge, const char *tree)
+void trees_prefer_theirs(struct judge *judge, const char *tree)
 {
     if (!g_hash_table_contains(judge->trees, tree))
         record(judge, tree, tree_can_be_theirs(judge, tree) ? THEIRS : NO_ONE);
@@ -194,10 +179,10 @@ static void note_yielded(struct judge *judge, const struct image_name *name)
 static void give_up(struct judge *judge, const char *tree, struct image_name *name)
 {
     struct ux_commit_result *result = judge->validation->result;
-    g_autoptr(GPtrArray) kept = g_steal_pointer(&result->kept);
+    g_autoptr(GPtrArray) yielded = g_steal_pointer(&result->kept);
 
-    if (kept) {
-        EACH (const char, shown, kept) {
+    if (yielded) {
+        EACH (const char, shown, yielded) {
             g_autofree char *path = g_canonicalize_filename(shown, judge->image->home);
             if (!ux_path_below(path, tree))
                 ux_commit_result_add_yielded(result, shown);

@@ -1,31 +1,11 @@
 #include "conflict/judge.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 #include "git/transient.h"
 #include "policy/policy.h"
 #include "policy/policy_source.h"
 #include "revision/record.h"
-
-bool validation_is_reversal(const struct validation *validation)
-{
-    return intent_is_reversal(&validation->request->intent);
-}
-
-uint64_t validation_first_reversed(const struct validation *validation)
-{
-    const struct intent *intent = &validation->request->intent;
-    return intent->target + (intent->kind == UX_REVISION_RESTORE);
-}
-
-bool validation_is_remote(const struct validation *validation, const char *path)
-{
-    EACH (const struct source, source, base_attached(validation->request->image->base))
-        if (ux_path_below(path, source->path))
-            return true;
-    return false;
-}
 
 static int find_volatiles(struct validation *validation)
 {
@@ -66,9 +46,11 @@ int validation_begin(const struct commit_request *request, bool is_dry,
         .derived = derived_new(request->store->workspace),
         .volatiles = volatiles_new(request->store->workspace),
         .yielded = g_ptr_array_new_with_free_func(g_free),
-        .unheld = g_ptr_array_new_with_free_func(g_free),
+        .same = g_hash_table_new(g_str_hash, g_str_equal),
+        .not_in_use = g_ptr_array_new_with_free_func(g_free),
     };
-    TRY(validation_is_reversal(ret) ? 0 : drop_git_locks(request->image));
+    if (!validation_is_reversal(ret))
+        TRY(drop_git_locks(request->image));
     TRY(conflict_git_begin(ret, is_dry));
     ret->top = TRY_AS(SYS(open(request->image->top, O_PATH | O_DIRECTORY | O_CLOEXEC)),
                       "cannot open %s", request->image->top);
@@ -83,6 +65,7 @@ void validation_clear(struct validation *validation)
     g_clear_pointer(&validation->written, g_hash_table_unref);
     g_clear_pointer(&validation->derived, derived_free);
     g_clear_pointer(&validation->volatiles, volatiles_free);
+    g_clear_pointer(&validation->same, g_hash_table_unref);
     g_clear_pointer(&validation->yielded, g_ptr_array_unref);
-    g_clear_pointer(&validation->unheld, g_ptr_array_unref);
+    g_clear_pointer(&validation->not_in_use, g_ptr_array_unref);
 }

@@ -1,6 +1,9 @@
 /*
- * Step 2 of a commit: conflicts, files that are in use, and the times that make will read. Private
- * to fs/commit. Errors are described.
+ * Step 2 of a commit (docs/commit.md): finds the conflicts between a transaction and the workspace,
+ * and resolves those that the options or the rules cover, by editing the image.
+ *
+ * Call validation_begin() once, and conflict_find() on each attempt at the commit. The caller holds
+ * the store's lock. Paths are canonical. Errors are described.
  */
 #pragma once
 
@@ -14,7 +17,7 @@
 #include "ux/commit.h"
 #include "ux/path.h"
 
-/* What is to be committed. All of it is borrowed. */
+/* What is to be committed. Everything here is borrowed. */
 struct commit_request {
     struct store *store;
     const struct record *transaction;
@@ -25,40 +28,59 @@ struct commit_request {
 
 /* A file of the transaction's that does not commit, because the workspace's version stays. */
 struct yielded {
-    int64_t time; /* when the transaction wrote it */
-    bool is_same; /* both have the same bytes */
+    int64_t time; /* when the transaction wrote the file */
+    bool is_same; /* both versions have the same bytes */
     char path[];
 };
 
-/* What a commit has learnt. It lasts through all tries, as the edits to the image do. */
+/* The state of step 2. It lasts through all attempts at a commit, as the edits to the image do. */
 struct validation {
     const struct commit_request *request;
     struct ux_commit_result *result;
-    int top; /* of the image, in the workspace itself */
+    int top; /* the image's top directory, opened in the real workspace even for a swap */
     struct derived *derived;
     struct volatiles *volatiles;
-    GPtrArray *yielded;
-    GPtrArray *unheld; /* the paths of the displaced files that no process held, in this try */
+    GPtrArray *yielded;    /* of struct yielded */
+    GHashTable *same;      /* the set of the paths in `yielded` that have `is_same` */
+    GPtrArray *not_in_use; /* the files that this attempt displaces, and that no process used */
     struct git_work *git;
-    const struct git_outcome *outcome; /* of that, in this try */
-    GPtrArray *undone;                 /* this and the next are as in struct git_request */
-    GHashTable *written;
+    const struct git_outcome *outcome; /* of merging the git repositories in this attempt */
+    GPtrArray *undone;                 /* as in struct git_request */
+    GHashTable *written;               /* as in struct git_request */
 };
 
-/* validation.c. To begin takes the locks and unfinished files that git has left out of the image.
+/*
+ * Also removes from the image the lock files and unfinished files that the job's git left behind.
+ * IS_DRY says that no commit will follow. *RET must be cleared even after a failure.
  */
 int validation_begin(const struct commit_request *request, bool is_dry,
                      struct ux_commit_result *result, struct validation *ret);
 void validation_clear(struct validation *validation);
-bool validation_is_reversal(const struct validation *validation); /* an undo or a restore */
 
-uint64_t validation_first_reversed(const struct validation *validation); /* by one of those */
+/* Whether the commit is an undo or a restore. */
+static inline bool validation_is_reversal(const struct validation *validation)
+{
+    return intent_is_reversal(&validation->request->intent);
+}
 
-bool validation_is_remote(const struct validation *validation, const char *path); /* in a source */
+/* The oldest revision that an undo or a restore takes back. */
+static inline uint64_t validation_first_reversed(const struct validation *validation)
+{
+    const struct intent *intent = &validation->request->intent;
+    return intent->target + (intent->kind == UX_REVISION_RESTORE);
+}
 
-/* conflict.c: settles what can be settled, and lists the rest in the result. */
+/*
+ * Compares the image with LIVE, which shows the workspace as it is now. Resolves the conflicts that
+ * can be resolved, and lists the others in the result. Conflicts are not an error.
+ */
 int conflict_find(struct validation *validation, struct base *live);
 
-/* busy.c: opens a file for openers_describe(); and whether this command itself prints to FD. */
+/* Opens a file for busy_describe_file(). Errors are not described. */
 int busy_open(int directory, const char *relative);
-bool busy_is_own_output(int fd);
+
+/*
+ * As openers_describe(), but returns NULL if FD is negative. With IS_SWAP it also returns NULL for
+ * a file to which this command's own output is redirected.
+ */
+char *busy_describe_file(struct openers *openers, int fd, bool is_swap);

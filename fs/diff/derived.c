@@ -47,9 +47,8 @@ struct derived {
 
 struct derived *derived_new(const char *workspace)
 {
-    const struct derived derived = {g_strdup(workspace), git_trees_new(),
-                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    const struct derived derived = {g_strdup(workspace), git_trees_new(), tree_names_new(),
+                                    tree_names_new()};
 
     return g_memdup2(&derived, sizeof derived);
 }

@@ -6,12 +6,9 @@
 
 #include <string.h>
 
-#include "diff/baseline.h"
+#include "diff/baselines.h"
 #include "git/format/layout.h"
 #include "sys/xattrs.h"
-#include "ux/error.h"
-#include "ux/path.h"
-#include "ux/scope.h"
 
 static void version_free(void *version)
 {
@@ -75,7 +72,7 @@ static int add_origin(struct lister *lister, GHashTable *set, const char *path, 
 static bool find_baseline(const struct ux_changes *changes, const char *origin,
                           struct baseline *ret)
 {
-    return changes->baselines && origin && baseline_find(changes->baselines, origin, ret);
+    return changes->baselines && origin && baselines_find(changes->baselines, origin, ret);
 }
 
 /* Adds what a staged name hides at PATH to the old set, and if DEEP, all that was below it. */
@@ -149,7 +146,7 @@ static int open_version(const struct ux_changes *changes, const struct version *
     struct baseline baseline;
 
     if (has_baseline(changes, version, &baseline))
-        return baseline_open(changes->baselines, version->origin, &baseline, loads, ret);
+        return baselines_open(changes->baselines, version->origin, &baseline, loads, ret);
     TRY(content_open(changes->image, version->node, changes->image->base, version->origin, ret));
     return loads ? content_load(ret) : 0;
 }
@@ -190,7 +187,7 @@ static bool same_xattrs(const struct lister *lister, const struct version *old,
 
     /* A baseline's are not saved, so all that can be told is whether the transaction set any. */
     if (has_baseline(lister->changes, old, &baseline) && !S_ISDIR(old->attr.mode) &&
-        !baseline_is_current(lister->changes->baselines, old->origin, &baseline))
+        !baselines_is_current(lister->changes->baselines, old->origin, &baseline))
         return !new->node || !(new->node->staged.changed &ATTR_XATTRS);
     return content_xattrs(old->node, lister->base, old->origin, &before) == 0 &&
            content_xattrs(new->node, lister->base, new->origin, &after) == 0 &&
@@ -228,7 +225,7 @@ static struct change *list(struct lister *lister, char status, struct version *o
     return change;
 }
 
-void changes_pair(struct change *deleted, struct change *added)
+void diff_pair_as_rename(struct change *deleted, struct change *added)
 {
     added->shown.status = 'R';
     added->old = deleted->old;
@@ -239,12 +236,7 @@ static void pair_if_free(struct change *deleted, struct change *added)
 {
     if (deleted && deleted->shown.status == 'D' && added->shown.status == 'A' &&
         attr_same_type(&deleted->old->attr, &added->new->attr))
-        changes_pair(deleted, added);
-}
-
-static bool has_bytes(const struct version *version)
-{
-    return S_ISREG(version->attr.mode) && version->attr.size > 0;
+        diff_pair_as_rename(deleted, added);
 }
 
 /* Only files whose size is on both sides are read. */
@@ -256,7 +248,8 @@ static void pair_by_content(struct lister *lister, GPtrArray *deleted, GPtrArray
         g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_queue_free);
 
     EACH (struct change, change, added)
-        if (change->shown.status == 'A' && has_bytes(change->new))
+        if (change->shown.status == 'A' && S_ISREG(change->new->attr.mode) &&
+            change->new->attr.size > 0)
             g_hash_table_add(new_sizes, GSIZE_TO_POINTER(change->new->attr.size));
     EACH (struct change, change, deleted) {
         void *size = GSIZE_TO_POINTER(change->old->attr.size);
@@ -327,9 +320,8 @@ static const char *shown_path(const struct image *image, struct version *version
     return version->shown = version->shown ?: ux_path_between(image->home, version->path);
 }
 
-void changes_tidy(struct ux_changes *changes)
+void diff_finish_list(struct ux_changes *changes)
 {
-
     for (unsigned i = changes->list->len; i-- > 0;) {
         struct change *change = changes->list->pdata[i];
         struct ux_change *shown = &change->shown;
@@ -374,7 +366,7 @@ void lister_note_child(struct lister *lister, bool is_new, const char *path)
 struct ux_changes *lister_end(struct lister *lister)
 {
     compare(lister);
-    changes_tidy(lister->changes);
+    diff_finish_list(lister->changes);
     return g_steal_pointer(&lister->changes);
 }
 
@@ -405,12 +397,12 @@ int changes_list(struct image *image, struct ux_changes **ret)
 
 int changes_list_own(struct image *image, struct ux_changes **ret)
 {
-    return list_image(image, baseline_set_new(image), ret);
+    return list_image(image, baselines_new(image), ret);
 }
 
 int changes_effect(struct ux_changes *changes, struct ux_changes **ret)
 {
-    if (changes->baselines && baseline_set_were_found(changes->baselines) && !changes->effect)
+    if (changes->baselines && baselines_were_found(changes->baselines) && !changes->effect)
         TRY(changes_list(changes->image, &changes->effect));
     *ret = changes->effect ?: changes;
     return 0;
@@ -431,7 +423,7 @@ void ux_changes_free(struct ux_changes *changes)
     if (!changes)
         return;
     ux_changes_free(changes->effect);
-    baseline_set_free(changes->baselines);
+    baselines_free(changes->baselines);
     g_ptr_array_unref(changes->list);
     g_ptr_array_unref(changes->versions);
     g_clear_pointer(&changes->spared, g_ptr_array_unref);

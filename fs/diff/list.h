@@ -44,8 +44,8 @@ struct ux_changes *lister_end(struct lister *lister);
 void lister_clear(struct lister *lister);
 
 /* Turns a deletion and an addition into a rename. Call changes_tidy() afterwards. */
-void changes_pair(struct change *deleted, struct change *added);
-void changes_tidy(struct ux_changes *changes);
+void diff_pair_as_rename(struct change *deleted, struct change *added);
+void diff_finish_list(struct ux_changes *changes);
 
 int diff_version_open(const struct ux_changes *changes, const struct version *version,
                       struct content *ret);

@@ -1,7 +1,8 @@
+# The change list of an image, its patches and partial commits, and which files are build outputs.
 module = {
     'public': ['derived.h', 'list.h', 'outputs.h', 'part.h'],
     'sources': files(
-        'baseline.c',
+        'baselines.c',
         'derived.c',
         'list.c',
         'outputs.c',

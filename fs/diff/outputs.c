@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ux/path.h"
-
 enum {
     LARGEST_MAKEFILE = 16 << 20
 };

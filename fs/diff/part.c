@@ -7,14 +7,12 @@
 #include "source/inodes.h"
 #include "tree/job_tree.h"
 #include "tree/sqlite.h"
-#include "ux/error.h"
-#include "ux/path.h"
 
 struct cutter {
     struct image *image;
     GHashTable
-        *paths;       /* the set of those that were named, and the other files of their databases */
-    GHashTable *ways; /* the set of those, and of the directories above them */
+        *paths; /* the set of those that were named, and the other files of their databases */
+    GHashTable *ancestors; /* the set of those, and of the directories above them */
     struct stage_batch *rest;
     GHashTable *gone; /* the ids of the nodes that commit, or were deleted by what does */
     GPtrArray *left;  /* the names that do not commit */
@@ -35,15 +33,10 @@ static const char *path_containing(const struct cutter *cutter, const char *path
     return found;
 }
 
-static bool leads_to_part(const struct cutter *cutter, const char *path)
-{
-    return g_hash_table_contains(cutter->ways, path);
-}
-
 static void add_path(struct cutter *cutter, const char *path)
 {
     g_hash_table_add(cutter->paths, (void *)path);
-    for (char *way = g_strdup(path); g_hash_table_add(cutter->ways, way);)
+    for (char *way = g_strdup(path); g_hash_table_add(cutter->ancestors, way);)
         way = g_path_get_dirname(way);
 }
 
@@ -111,7 +104,7 @@ static int cut_name(struct cutter *cutter, struct image_name *name, const char *
     const char *wanted = path_containing(cutter, path);
     struct image_node *node = name->node;
 
-    if (!wanted && !leads_to_part(cutter, path)) {
+    if (!wanted && !g_hash_table_contains(cutter->ancestors, path)) {
         g_ptr_array_add(cutter->left, name);
         return 0;
     }
@@ -168,7 +161,7 @@ static int drop_row(void *context, uint64_t parent, const char *name, uint64_t n
 
 /* The part may link or unlink a file that the rest replaces.
  * Its new ctime is then no one's edit. */
-static void baseline_links(struct cutter *cutter)
+static void fingerprint_links(struct cutter *cutter)
 {
     const struct image *image = cutter->image;
 
@@ -235,8 +228,8 @@ static void note_withheld(struct cutter *cutter)
 }
 
 /* The rest has removed the link at PATH, and its view must go on counting without that. */
-static void keep_count(struct cutter *cutter, const struct inodes *committed,
-                       const struct attr *attr, char *path)
+static void preserve_link_count(struct cutter *cutter, const struct inodes *committed,
+                                const struct attr *attr, char *path)
 {
     const struct image_node *node = inodes_get(committed, path, attr);
 
@@ -261,7 +254,7 @@ static void note_left_links(struct cutter *cutter)
         if (!path || path_containing(cutter, path))
             continue;
         g_ptr_array_add(cutter->image->left_links, name);
-        keep_count(cutter, committed, attr, path);
+        preserve_link_count(cutter, committed, attr, path);
     }
 }
 
@@ -300,7 +293,7 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
     struct image *image = cutter->image;
 
     if (image->root) {
-        baseline_links(cutter);
+        fingerprint_links(cutter);
         EACH (const struct image_node, node, image->nodes)
             TRY(check_whole(cutter, node));
         note_order(cutter);
@@ -354,8 +347,8 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GPtrArray) repositories = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct cutter cutter = {image, all, ways, stage_batch_new(), gone, left, used};
+    g_autoptr(GHashTable) ancestors = tree_names_new();
+    struct cutter cutter = {image, all, ancestors, stage_batch_new(), gone, left, used};
 
     if (image->root)
         find_git_directories(image, image->root, image->top, paths, repositories);

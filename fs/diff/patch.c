@@ -4,8 +4,6 @@
 
 #include "diff/list.h"
 #include "sys/libgit2.h"
-#include "ux/error.h"
-#include "ux/scope.h"
 #include "ux/text.h"
 
 enum {

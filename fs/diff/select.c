@@ -2,10 +2,9 @@
 #include <string.h>
 
 #include "diff/list.h"
-#include "ux/path.h"
 
 /* A path that the changes touch, if only in its times, or that leads to one. */
-struct spot {
+struct path_node {
     const char *path;
     GPtrArray *below;  /* of struct spot */
     unsigned versions; /* 1 if only one side has it */
@@ -15,81 +14,81 @@ struct spot {
 
 struct selector {
     struct ux_pathspec *spec;
-    GHashTable *spots; /* by path */
+    GHashTable *nodes; /* by path */
     GPtrArray *chosen;
 };
 
-static void spot_free(void *pointer)
+static void node_free(void *pointer)
 {
-    g_ptr_array_unref(((struct spot *)pointer)->below);
+    g_ptr_array_unref(((struct path_node *)pointer)->below);
     g_free(pointer);
 }
 
-static struct spot *spot_at(struct selector *selector, const char *path)
+static struct path_node *node_at(struct selector *selector, const char *path)
 {
-    struct spot *spot = g_hash_table_lookup(selector->spots, path);
+    struct path_node *node = g_hash_table_lookup(selector->nodes, path);
 
-    if (spot)
-        return spot;
+    if (node)
+        return node;
     char *key = g_strdup(path);
     g_autofree char *above = g_path_get_dirname(path);
 
-    spot = g_new(struct spot, 1);
-    *spot = (struct spot){key, g_ptr_array_new(), .is_directory = true};
-    g_hash_table_insert(selector->spots, key, spot);
+    node = g_new(struct path_node, 1);
+    *node = (struct path_node){key, g_ptr_array_new(), .is_directory = true};
+    g_hash_table_insert(selector->nodes, key, node);
     if (path[1])
-        g_ptr_array_add(spot_at(selector, above)->below, spot);
-    return spot;
+        g_ptr_array_add(node_at(selector, above)->below, node);
+    return node;
 }
 
 /*
  * Whether a directory may stand for its entries, once all of them are chosen. One that comes or
  * goes must. One that stays may gain an entry before the commit, which the user has not chosen.
  */
-static bool stands_for_entries(const struct selector *selector, const struct spot *spot,
+static bool stands_for_entries(const struct selector *selector, const struct path_node *node,
                                bool is_matched)
 {
-    if (spot->versions == 0)
+    if (node->versions == 0)
         return false;
-    if (spot->versions == 1 || !spot->is_directory)
+    if (node->versions == 1 || !node->is_directory)
         return true;
-    return spot->is_listed ? is_matched : ux_pathspec_covers(selector->spec, spot->path);
+    return node->is_listed ? is_matched : ux_pathspec_covers(selector->spec, node->path);
 }
 
 /* Returns whether all that is at and below SPOT is chosen, as that one path. */
-static bool choose(struct selector *selector, const struct spot *spot, const char *home)
+static bool choose(struct selector *selector, const struct path_node *node, const char *home)
 {
     const unsigned before = selector->chosen->len;
-    const bool is_change = spot->versions > 0 && (spot->is_listed || spot->below->len == 0);
+    const bool is_change = node->versions > 0 && (node->is_listed || node->below->len == 0);
     const bool is_matched =
-        is_change && ux_pathspec_match(selector->spec, spot->path, spot->is_directory);
-    bool is_whole = spot->below->len > 0 || is_matched;
+        is_change && ux_pathspec_match(selector->spec, node->path, node->is_directory);
+    bool is_whole = node->below->len > 0 || is_matched;
 
-    EACH (const struct spot, each, spot->below)
+    EACH (const struct path_node, each, node->below)
         is_whole &= choose(selector, each, home);
-    if (!is_whole || (spot->below->len > 0 && !stands_for_entries(selector, spot, is_matched)))
+    if (!is_whole || (node->below->len > 0 && !stands_for_entries(selector, node, is_matched)))
         return false;
-    if (ux_path_below(home, spot->path) && strcmp(home, spot->path) != 0)
+    if (ux_path_below(home, node->path) && strcmp(home, node->path) != 0)
         return false; /* it only leads to the workspace and its extra directories */
     g_ptr_array_set_size(selector->chosen, (int)before);
-    g_ptr_array_add(selector->chosen, g_strdup(spot->path));
+    g_ptr_array_add(selector->chosen, g_strdup(node->path));
     return true;
 }
 
 char **ux_changes_select(const struct ux_changes *changes, struct ux_pathspec *spec)
 {
-    g_autoptr(GHashTable) spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, spot_free);
-    struct selector selector = {spec, spots, g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, node_free);
+    struct selector selector = {spec, nodes, g_ptr_array_new_with_free_func(g_free)};
 
     EACH (const struct version, version, changes->versions) {
-        struct spot *spot = spot_at(&selector, version->path);
+        struct path_node *node = node_at(&selector, version->path);
 
-        spot->versions++;
-        spot->is_directory &= S_ISDIR(version->attr.mode);
+        node->versions++;
+        node->is_directory &= S_ISDIR(version->attr.mode);
     }
     EACH (const struct change, change, changes->list)
-        spot_at(&selector, (change->new ?: change->old)->path)->is_listed = true;
-    choose(&selector, spot_at(&selector, "/"), changes->image->home);
+        node_at(&selector, (change->new ?: change->old)->path)->is_listed = true;
+    choose(&selector, node_at(&selector, "/"), changes->image->home);
     g_ptr_array_add(selector.chosen, NULL);
     return (char **)g_ptr_array_free(selector.chosen, false);
 }

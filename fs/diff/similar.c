@@ -3,20 +3,18 @@
  * every pair takes quadratic time. So an index of the deleted files' lines picks a few likely
  * partners for each added file, and only those are scored.
  */
-#include <string.h>
 
 #include "diff/list.h"
 #include "sys/libgit2.h"
-#include "ux/error.h"
 
 enum {
     SIMILAR_MAX = 1 << 20,   /* larger files are not compared */
     SIMILAR_PAIRS = 1000000, /* nor is any, among more than about 1,000 on each side */
     SIMILAR_PERCENT = 50,
-    LINE_MOST = 80,      /* libgit2 takes a longer line as several */
-    SAMPLE_MOST = 256,   /* lines that stand for a file */
-    OPENERS_MOST = 32,   /* a line that more files have is common, and only so many are met */
-    SHORTLIST_MOST = 16, /* files that are scored against an added one, for each kind of line */
+    LINE_PART_MAX = 80,      /* libgit2 takes a longer line as several */
+    SAMPLE_MAX = 256,        /* lines that stand for a file */
+    FILES_PER_LINE_MAX = 32, /* a line that more files have is common, and only so many are met */
+    SHORTLIST_MAX = 16,      /* files that are scored against an added one, for each kind of line */
 };
 
 struct candidate {
@@ -65,7 +63,7 @@ static int compare_hashes(const void *a, const void *b)
 /* Lines that libgit2 finds equal hash alike: indentation and carriage returns are left out. */
 static void hash_lines(const char *text, size_t size, GArray *hashes)
 {
-    char line[LINE_MOST];
+    char line[LINE_PART_MAX];
     size_t length = 0;
     bool is_indent = true;
 
@@ -75,7 +73,7 @@ static void hash_lines(const char *text, size_t size, GArray *hashes)
         is_indent = ends || (is_indent && g_ascii_isspace(text[i]));
         if (!is_indent && text[i] != '\r')
             line[length++] = text[i];
-        if (length == LINE_MOST || (ends && length > 0)) {
+        if (length == LINE_PART_MAX || (ends && length > 0)) {
             const uint32_t hash = fingerprint_of(line, length).low;
 
             g_array_append_val(hashes, hash);
@@ -100,7 +98,7 @@ static void describe(struct ux_changes *changes, struct candidate *candidate)
         return;
     hash_lines(text, content.size, hashes);
     g_array_sort(hashes, compare_hashes);
-    for (unsigned i = 0; i < hashes->len && candidate->sample->len < SAMPLE_MOST; i++) {
+    for (unsigned i = 0; i < hashes->len && candidate->sample->len < SAMPLE_MAX; i++) {
         const uint32_t *hash = &g_array_index(hashes, uint32_t, i);
 
         if (i == 0 || hash[0] != hash[-1])
@@ -143,31 +141,31 @@ static GHashTable *index_lines(GPtrArray *deleted)
     g_ptr_array_sort(deleted, compare_lengths);
     EACH (struct candidate, old, deleted) {
         for (unsigned i = 0; i < old->sample->len; i++) {
-            GQueue *openers = g_hash_table_lookup(index, line_of(old, i));
+            GQueue *files = g_hash_table_lookup(index, line_of(old, i));
 
-            if (!openers)
-                g_hash_table_insert(index, line_of(old, i), openers = g_queue_new());
-            g_queue_push_tail(openers, old);
+            if (!files)
+                g_hash_table_insert(index, line_of(old, i), files = g_queue_new());
+            g_queue_push_tail(files, old);
         }
     }
     return index;
 }
 
 /* Adds the first of HOLDERS to MET, and takes out those that have been paired. */
-static void meet(GQueue *openers, GPtrArray *met)
+static void count_shared(GQueue *files, GPtrArray *sharing)
 {
     unsigned count = 0;
 
-    for (GList *link = openers->head, *next; link && count < OPENERS_MOST; link = next) {
+    for (GList *link = files->head, *next; link && count < FILES_PER_LINE_MAX; link = next) {
         struct candidate *old = link->data;
 
         next = link->next;
         if (old->change->shown.status != 'D') {
-            g_queue_delete_link(openers, link);
+            g_queue_delete_link(files, link);
             continue;
         }
         if (old->shared++ == 0)
-            g_ptr_array_add(met, old);
+            g_ptr_array_add(sharing, old);
         count++;
     }
 }
@@ -179,21 +177,21 @@ static void meet(GQueue *openers, GPtrArray *met)
 static void shortlist(GHashTable *index, const struct candidate *new, bool by_common,
                       GPtrArray *likely)
 {
-    g_autoptr(GPtrArray) met = g_ptr_array_new();
+    g_autoptr(GPtrArray) sharing = g_ptr_array_new();
 
     for (unsigned i = 0; i < new->sample->len; i++) {
-        GQueue *openers = g_hash_table_lookup(index, line_of(new, i));
+        GQueue *files = g_hash_table_lookup(index, line_of(new, i));
 
-        if (openers && (openers->length > OPENERS_MOST) == by_common)
-            meet(openers, met);
+        if (files && (files->length > FILES_PER_LINE_MAX) == by_common)
+            count_shared(files, sharing);
     }
-    EACH (struct candidate, old, met) {
+    EACH (struct candidate, old, sharing) {
         old->likeness = (double)old->shared / (old->sample->len + new->sample->len);
         old->shared = 0;
     }
-    g_ptr_array_sort(met, compare_likeness);
-    for (unsigned i = 0; i < MIN(met->len, SHORTLIST_MOST); i++)
-        g_ptr_array_add(likely, met->pdata[i]);
+    g_ptr_array_sort(sharing, compare_likeness);
+    for (unsigned i = 0; i < MIN(sharing->len, SHORTLIST_MAX); i++)
+        g_ptr_array_add(likely, sharing->pdata[i]);
 }
 
 static const struct candidate *find_partner(GHashTable *index, const struct candidate *new)
@@ -233,8 +231,8 @@ int ux_changes_find_similar(struct ux_changes *changes)
 
         const struct candidate *old = find_partner(index, new);
         if (old)
-            changes_pair(old->change, new->change);
+            diff_pair_as_rename(old->change, new->change);
     }
-    changes_tidy(changes);
+    diff_finish_list(changes);
     return 0;
 }

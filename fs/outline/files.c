@@ -1,16 +1,15 @@
 /* Reading the files that decide an outline, from the changes or else from the workspace. */
 #include <fcntl.h>
 
-#include "diff/list.h"
 #include "outline/internal.h"
 #include "sys/files.h"
-#include "ux/path.h"
 
-void files_init(struct files *files, const char *top, const struct ux_outline_options *options)
+void outline_files_init(struct files *files, const char *top,
+                        const struct ux_outline_options *options)
 {
-    *files = (struct files){
-        top, options, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal)};
+    *files =
+        (struct files){top, options, tree_names_new(), g_hash_table_new(g_str_hash, g_str_equal),
+                       g_hash_table_new(g_str_hash, g_str_equal)};
 
     EACH (struct ux_change, change, options->list) {
         g_hash_table_insert(files->changes, g_canonicalize_filename(change->path, top), change);
@@ -27,14 +26,14 @@ void files_init(struct files *files, const char *top, const struct ux_outline_op
     }
 }
 
-void files_clear(struct files *files)
+void outline_files_clear(struct files *files)
 {
     g_hash_table_unref(files->changes);
     g_hash_table_unref(files->old);
     g_hash_table_unref(files->new);
 }
 
-bool files_is_changed(const struct files *files, const char *directory, const char *name)
+bool outline_is_changed(const struct files *files, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
     return g_hash_table_contains(files->changes, path);
@@ -51,7 +50,7 @@ static int open_on_disk(const char *path, struct content *ret)
     return ret->fd;
 }
 
-GBytes *files_read(const struct files *files, const char *path, bool is_after, size_t most)
+GBytes *outline_files_read(const struct files *files, const char *path, bool is_after, size_t most)
 {
     const struct version *version = g_hash_table_lookup(is_after ? files->new : files->old, path);
     AUTO(content_close) struct content content = CONTENT_NONE;

@@ -3,7 +3,6 @@
 
 #include "git/format/wildcard.h"
 #include "outline/internal.h"
-#include "ux/path.h"
 
 /* From a git directory. git runs nothing that is in these, and takes no setting from them. */
 static const char *const routine[] = {"objects/[0-9a-f][0-9a-f]/*",
@@ -33,26 +32,6 @@ static const char *const routine[] = {"objects/[0-9a-f][0-9a-f]/*",
                                       "hooks/*.sample",
                                       NULL};
 
-struct gitdirs {
-    const struct files *files;
-    const char *gitdir;
-    GHashTable *found; /* directory -> the git directory that it is or is in, which is a key */
-};
-
-struct gitdirs *gitdirs_new(const struct files *files, const char *gitdir)
-{
-    const struct gitdirs gitdirs = {files, gitdir,
-                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-
-    return g_memdup2(&gitdirs, sizeof gitdirs);
-}
-
-void gitdirs_free(struct gitdirs *gitdirs)
-{
-    g_hash_table_unref(gitdirs->found);
-    g_free(gitdirs);
-}
-
 static bool has_on_disk(const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
@@ -68,7 +47,8 @@ static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
         return false;
     if (strcmp(ux_path_name(directory), ".git") == 0)
         return true;
-    if (g_str_has_suffix(directory, ".git") && files_is_changed(gitdirs->files, directory, "HEAD"))
+    if (g_str_has_suffix(directory, ".git") &&
+        outline_is_changed(gitdirs->files, directory, "HEAD"))
         return true;
     return has_on_disk(directory, "HEAD") && has_on_disk(directory, "objects") &&
            has_on_disk(directory, "refs");

@@ -4,13 +4,11 @@
  * that is new, so that they can hide nothing that the user had.
  */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "diff/derived.h"
 #include "git/format/layout.h"
 #include "git/format/rules.h"
 #include "outline/internal.h"
-#include "ux/path.h"
 
 enum {
     LARGEST_RULES = 64 << 10,
@@ -18,7 +16,7 @@ enum {
     MOST_INDEXES = 64, /* versions of them in one work tree; past that, all in it may be tracked */
 };
 
-enum verdict {
+enum ignored_by {
     NOT_IGNORED,
     BY_OWN_RULES,
     BY_USER,
@@ -31,7 +29,7 @@ struct directory {
     struct git_rules *rules;        /* its .gitignore after the changes, or NULL */
     bool has_own_rules;             /* the changes write rules that apply here */
     bool is_muted;                  /* a repository above the workspace ignores all of that */
-    struct place_in_outline place;  /* if it is in an ignored tree */
+    struct placement place;         /* if it is in an ignored tree */
 };
 
 struct ignored {
@@ -68,9 +66,10 @@ static void add_index(struct ignored *ignored, const char *path, bool is_after)
                             g_ptr_array_new_with_free_func((GDestroyNotify)git_listing_free));
 
     GPtrArray *listings = g_hash_table_lookup(ignored->indexes, tree);
-    g_autoptr(GBytes) bytes = listings->len < MOST_INDEXES
-                                  ? files_read(ignored->files, path, is_after, LARGEST_INDEX)
-                                  : NULL;
+    g_autoptr(GBytes) bytes =
+        listings->len < MOST_INDEXES
+            ? outline_files_read(ignored->files, path, is_after, LARGEST_INDEX)
+            : NULL;
     struct git_listing *listing = bytes ? git_listing_parse(bytes) : NULL;
 
     if (listing)
@@ -84,7 +83,7 @@ struct ignored *ignored_new(const struct files *files, struct git_trees *git)
     struct ignored ignored = {
         files, git, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        tree_names_new()};
     GHashTableIter each;
     const char *path;
 
@@ -138,26 +137,26 @@ bool ignored_may_be_tracked(struct ignored *ignored, const char *path, bool is_a
     return false;
 }
 
-static enum git_rules_match judge_afterwards(const struct directory *directory, const char *path,
-                                             bool is_directory)
+static enum git_rules_match match_new_rules(const struct directory *directory, const char *path,
+                                            bool is_directory)
 {
-    enum git_rules_match verdict = GIT_RULES_SILENT;
+    enum git_rules_match match = GIT_RULES_SILENT;
 
-    for (; directory && verdict == GIT_RULES_SILENT; directory = directory->parent)
+    for (; directory && match == GIT_RULES_SILENT; directory = directory->parent)
         if (directory->rules)
-            verdict = git_rules_judge(directory->rules, ux_path_below(path, directory->path),
-                                      is_directory);
-    return verdict;
+            match = git_rules_judge(directory->rules, ux_path_below(path, directory->path),
+                                    is_directory);
+    return match;
 }
 
 /*
  * Once the changes are committed, the rules on disk include theirs. A directory that has a build
  * name is then taken to have been ignored before.
  */
-static enum verdict judge(const struct ignored *ignored, const struct directory *directory,
-                          const char *path, bool is_directory)
+static enum ignored_by match_rules(const struct ignored *ignored, const struct directory *directory,
+                                   const char *path, bool is_directory)
 {
-    const enum git_rules_match afterwards = judge_afterwards(directory, path, is_directory);
+    const enum git_rules_match afterwards = match_new_rules(directory, path, is_directory);
 
     /* libgit2 overlooks a `!` that takes back the rule of another file. */
     if (afterwards == GIT_RULES_KEPT)
@@ -179,30 +178,30 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static bool may_fold(struct ignored *ignored, const char *tree, enum verdict verdict)
+static bool may_fold(struct ignored *ignored, const char *tree, enum ignored_by match)
 {
-    if (verdict != BY_OWN_RULES)
-        return verdict == BY_USER;
+    if (match != BY_OWN_RULES)
+        return match == BY_USER;
     return (ignored->files->options->is_committed || !exists(tree)) &&
            !ignored_may_be_tracked(ignored, tree, true);
 }
 
 /* An ignored entry of a directory whose entries are all ignored, as by `*`, folds with the rest. */
-static struct place_in_outline place_entry(struct ignored *ignored, const struct directory *parent,
-                                           const char *path, bool is_directory)
+static struct placement place_entry(struct ignored *ignored, const struct directory *parent,
+                                    const char *path, bool is_directory)
 {
-    const enum verdict verdict = judge(ignored, parent, path, is_directory);
-    struct place_in_outline place = {.kind = UX_FOLD_IGNORED,
-                                     .by_own_rules = verdict == BY_OWN_RULES,
-                                     .is_ignored = verdict == BY_USER};
+    const enum ignored_by match = match_rules(ignored, parent, path, is_directory);
+    struct placement place = {.kind = UX_FOLD_IGNORED,
+                              .by_own_rules = match == BY_OWN_RULES,
+                              .is_ignored = match == BY_USER};
     g_autofree char *any = ux_path_join(parent->path, "*");
 
-    if (verdict == NOT_IGNORED)
+    if (match == NOT_IGNORED)
         return place;
     if (!ux_path_below(ignored->files->top, parent->path) &&
-        judge(ignored, parent, any, false) == verdict && may_fold(ignored, parent->path, verdict))
+        match_rules(ignored, parent, any, false) == match && may_fold(ignored, parent->path, match))
         place.directory = parent->path;
-    else if (is_directory && may_fold(ignored, path, verdict))
+    else if (is_directory && may_fold(ignored, path, match))
         place.directory = path;
     return place;
 }
@@ -210,13 +209,13 @@ static struct place_in_outline place_entry(struct ignored *ignored, const struct
 static void read_rules(const struct ignored *ignored, struct directory *directory)
 {
     g_autofree char *path = ux_path_join(directory->path, ".gitignore");
-    g_autoptr(GBytes) text = files_read(ignored->files, path, true, LARGEST_RULES);
+    g_autoptr(GBytes) text = outline_files_read(ignored->files, path, true, LARGEST_RULES);
 
     directory->rules = text ? git_rules_parse(text) : NULL;
     directory->has_own_rules |=
-        files_is_changed(ignored->files, directory->path, ".gitignore") ||
-        files_is_changed(ignored->files, directory->path, ".git/info/exclude") ||
-        files_is_changed(ignored->files, directory->path, ".git/config"); /* core.excludesFile */
+        outline_is_changed(ignored->files, directory->path, ".gitignore") ||
+        outline_is_changed(ignored->files, directory->path, ".git/info/exclude") ||
+        outline_is_changed(ignored->files, directory->path, ".git/config"); /* core.excludesFile */
 }
 
 static const struct directory *directory_at(struct ignored *ignored, const char *path)
@@ -251,14 +250,14 @@ static const struct directory *directory_at(struct ignored *ignored, const char 
     return directory;
 }
 
-struct place_in_outline ignored_find(struct ignored *ignored, const char *path, bool is_directory,
-                                     bool is_added)
+struct placement ignored_find(struct ignored *ignored, const char *path, bool is_directory,
+                              bool is_added)
 {
     g_autofree char *above = g_path_get_dirname(path);
     const struct directory *directory = directory_at(ignored, is_directory ? path : above);
-    const struct place_in_outline place = is_directory || directory->place.directory
-                                              ? directory->place
-                                              : place_entry(ignored, directory, path, false);
+    const struct placement place = is_directory || directory->place.directory
+                                       ? directory->place
+                                       : place_entry(ignored, directory, path, false);
 
-    return place.by_own_rules && !is_added ? (struct place_in_outline){0} : place;
+    return place.by_own_rules && !is_added ? (struct placement){0} : place;
 }

@@ -1,3 +1,4 @@
+# Arranges a change list for a person, by folding what git, builds and dpkg wrote in bulk.
 module = {
     'public': [],
     'sources': files(

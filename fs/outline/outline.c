@@ -1,10 +1,8 @@
 /* Sorting changes into the source and the folds. */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "git/format/directory.h"
 #include "outline/internal.h"
-#include "ux/path.h"
 
 struct ux_outliner {
     char *top;
@@ -58,7 +56,7 @@ void ux_outline_free(struct ux_outline *outline)
 
 static GHashTable *find_exposed(const char *top, const struct ux_commit_result *outlook)
 {
-    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *paths = tree_names_new();
 
     if (!outlook)
         return paths;
@@ -74,53 +72,53 @@ static GHashTable *find_exposed(const char *top, const struct ux_commit_result *
     return paths;
 }
 
-static struct place_in_outline place_path(struct sorter *sorter, const char *shown,
-                                          bool is_directory, bool is_added)
+static struct placement place_path(struct sorter *sorter, const char *shown, bool is_directory,
+                                   bool is_added)
 {
     g_autofree char *path = g_canonicalize_filename(shown, sorter->outliner->top);
     const char *gitdir = gitdirs_find(sorter->gitdirs, path);
 
     if (g_hash_table_contains(sorter->exposed, path) ||
         (gitdir && !gitdirs_is_routine(ux_path_below(path, gitdir), is_directory)))
-        return (struct place_in_outline){0};
+        return (struct placement){0};
     /* Under no other name is a git directory sure to have nothing that git tracks. */
     if (gitdir && strcmp(ux_path_name(gitdir), ".git") == 0) {
         g_autofree char *tree = g_path_get_dirname(gitdir);
-        const struct place_in_outline around = ignored_find(sorter->ignored, tree, true, is_added);
+        const struct placement around = ignored_find(sorter->ignored, tree, true, is_added);
 
-        return around.directory ? around : (struct place_in_outline){gitdir, NULL, UX_FOLD_GIT};
+        return around.directory ? around : (struct placement){gitdir, NULL, UX_FOLD_GIT};
     }
     if (ignored_may_be_tracked(sorter->ignored, path, is_added))
-        return (struct place_in_outline){0};
+        return (struct placement){0};
     if (gitdir)
-        return (struct place_in_outline){gitdir, NULL, UX_FOLD_GIT};
+        return (struct placement){gitdir, NULL, UX_FOLD_GIT};
 
-    const struct place_in_outline place = packages_find(sorter->packages, path, is_added);
+    const struct placement place = outline_packages_find(sorter->packages, path, is_added);
     return place.directory ? place : ignored_find(sorter->ignored, path, is_directory, is_added);
 }
 
-static struct place_in_outline place_change(struct sorter *sorter, const struct ux_change *change)
+static struct placement place_change(struct sorter *sorter, const struct ux_change *change)
 {
     const bool is_directory = S_ISDIR(change->new_mode ?: change->old_mode);
-    const struct place_in_outline place =
+    const struct placement place =
         place_path(sorter, change->path, is_directory, change->from || !change->old_mode);
 
     /* git makes no link or other special file in its directory, and changes no type. */
     if (place.kind == UX_FOLD_GIT && (change->status == 'T' || (change->new_mode && !is_directory &&
                                                                 !S_ISREG(change->new_mode))))
-        return (struct place_in_outline){0};
+        return (struct placement){0};
     if (!change->from)
         return place;
-    const struct place_in_outline from = place_path(sorter, change->from, is_directory, false);
+    const struct placement from = place_path(sorter, change->from, is_directory, false);
 
     if (g_strcmp0(from.directory, place.directory) != 0 ||
         g_strcmp0(from.package, place.package) != 0 || from.is_ignored != place.is_ignored)
-        return (struct place_in_outline){0};
+        return (struct placement){0};
     return place;
 }
 
 /* A package has no directory of its own, so any path below its system's top opens it. */
-static bool is_named(const struct sorter *sorter, const struct place_in_outline *place,
+static bool is_named(const struct sorter *sorter, const struct placement *place,
                      const struct ux_change *change)
 {
     struct ux_pathspec *paths = sorter->options->paths;
@@ -134,7 +132,7 @@ static bool is_named(const struct sorter *sorter, const struct place_in_outline 
     return ux_pathspec_enters(paths, path);
 }
 
-static struct ux_fold *fold_at(struct sorter *sorter, const struct place_in_outline *place)
+static struct ux_fold *fold_at(struct sorter *sorter, const struct placement *place)
 {
     const struct ux_outliner *outliner = sorter->outliner;
     g_autofree char *key = g_strdup_printf("%d%d%s/%s", place->kind, place->by_own_rules,
@@ -157,7 +155,7 @@ static struct ux_fold *fold_at(struct sorter *sorter, const struct place_in_outl
 
 static void sort_change(struct sorter *sorter, struct ux_change *change)
 {
-    const struct place_in_outline place = place_change(sorter, change);
+    const struct placement place = place_change(sorter, change);
 
     if (!place.directory) {
         g_ptr_array_add(place.is_ignored ? sorter->outline->ignored : sorter->outline->source,
@@ -183,16 +181,17 @@ struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
 {
     struct ux_outline outline = {g_ptr_array_new(), g_ptr_array_new_with_free_func(fold_free),
                                  g_ptr_array_new()};
-    AUTO(files_clear) struct files files;
+    AUTO(outline_files_clear) struct files files;
 
-    files_init(&files, outliner->top, options);
+    outline_files_init(&files, outliner->top, options);
 
     OWNED(ignored) ignored = ignored_new(&files, outliner->git);
-    OWNED(gitdirs) gitdirs = gitdirs_new(&files, outliner->gitdir);
-    OWNED(packages) packages = packages_new(&files);
+    g_autoptr(GHashTable) found = tree_names_new();
+    struct gitdirs gitdirs = {&files, outliner->gitdir, found};
+    OWNED(packages) packages = outline_packages_new(&files);
     g_autoptr(GHashTable) exposed = find_exposed(outliner->top, options->outlook);
-    g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct sorter sorter = {outliner, options, ignored, gitdirs,
+    g_autoptr(GHashTable) folds = tree_names_new();
+    struct sorter sorter = {outliner, options, ignored, &gitdirs,
                             packages, exposed, folds,   &outline};
 
     EACH (struct ux_change, change, options->list)

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "outline/internal.h"
-#include "ux/path.h"
 
 #define DATABASE "/var/lib/dpkg"
 #define INFO DATABASE "/info/"
@@ -17,7 +16,6 @@ struct package {
 
 /* The tables have only paths that change. */
 struct packages {
-    GPtrArray *all;
     GHashTable *before, *after; /* path -> the package whose list had it, or has it */
     GHashTable *by_stem;        /* the path of its list, without `.list` -> package */
 };
@@ -31,12 +29,11 @@ static void package_free(void *pointer)
     g_free(package);
 }
 
-void packages_free(struct packages *packages)
+void outline_packages_free(struct packages *packages)
 {
     g_hash_table_unref(packages->by_stem);
     g_hash_table_unref(packages->after);
     g_hash_table_unref(packages->before);
-    g_ptr_array_unref(packages->all);
     g_free(packages);
 }
 
@@ -45,7 +42,7 @@ static void claim_files(const struct files *files, const char *list, bool is_aft
                         struct package *package, GHashTable *owners)
 {
     static const char *const prefixes[] = {"", "/usr"};
-    g_autoptr(GBytes) bytes = files_read(files, list, is_after, LARGEST_LIST);
+    g_autoptr(GBytes) bytes = outline_files_read(files, list, is_after, LARGEST_LIST);
     g_autofree char *text =
         bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
 
@@ -78,7 +75,6 @@ static void add_list(struct packages *packages, const struct files *files, const
 
     *package =
         (struct package){g_steal_pointer(&system), g_strndup(name, strlen(name) - strlen(".list"))};
-    g_ptr_array_add(packages->all, package);
     g_hash_table_insert(packages->by_stem, g_strndup(list, strlen(list) - strlen(".list")),
                         package);
     claim_files(files, list, false, package, packages->before);
@@ -95,12 +91,11 @@ static void add_package_of(struct packages *packages, const struct files *files,
         add_list(packages, files, list);
 }
 
-struct packages *packages_new(const struct files *files)
+struct packages *outline_packages_new(const struct files *files)
 {
-    struct packages packages = {g_ptr_array_new_with_free_func(package_free),
-                                g_hash_table_new(g_str_hash, g_str_equal),
-                                g_hash_table_new(g_str_hash, g_str_equal),
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    struct packages packages = {
+        g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, package_free)};
 
     EACH (const struct ux_change, change, files->options->list) {
         if (!g_str_has_suffix(change->path, ".list") && !g_str_has_suffix(change->path, ".md5sums"))
@@ -112,17 +107,17 @@ struct packages *packages_new(const struct files *files)
 }
 
 /* A new list cannot claim a file that was there before, such as /etc/shadow. */
-struct place_in_outline packages_find(const struct packages *packages, const char *path,
-                                      bool is_added)
+struct placement outline_packages_find(const struct packages *packages, const char *path,
+                                       bool is_added)
 {
     const struct package *package =
         g_hash_table_lookup(is_added ? packages->after : packages->before, path);
     const char *dot = strrchr(ux_path_name(path), '.');
 
-    if (!package && dot && packages->all->len > 0) {
+    if (!package && dot && g_hash_table_size(packages->by_stem) > 0) {
         g_autofree char *stem = g_strndup(path, dot - path);
         package = g_hash_table_lookup(packages->by_stem, stem);
     }
-    return package ? (struct place_in_outline){package->system, package->name, UX_FOLD_PACKAGE}
-                   : (struct place_in_outline){0};
+    return package ? (struct placement){package->system, package->name, UX_FOLD_PACKAGE}
+                   : (struct placement){0};
 }

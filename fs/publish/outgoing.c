@@ -7,7 +7,6 @@
 #include "revision/contents.h"
 #include "sys/durable.h"
 #include "sys/signals.h"
-#include "ux/path.h"
 
 #define EDITS "a(ayuuayb)"
 
@@ -16,7 +15,7 @@ struct preparer {
     uint64_t revision;
     struct ux_changes *changes;
     struct base *live;
-    struct barrier barrier;
+    struct barrier *barrier;
     struct publication *result;
     const struct source *source;
     GVariantBuilder *edits;
@@ -110,12 +109,12 @@ static int write_contents(struct preparer *p, const struct content *content, uin
     p->result->bytes += content->size;
     if (S_ISLNK(mode)) {
         g_autofree char *target = g_strndup(bytes, content->size);
-        return DURABLE(symlink(target, file))
-                   ?: durable_barrier_add_filesystem(&p->barrier, p->store->fd);
+        TRY(DURABLE(symlink(target, file)));
+        return durable_barrier_add_filesystem(p->barrier, p->store->fd);
     }
     AUTO_FD fd = TRY(DURABLE(open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
     TRY(content_copy(content, fd));
-    return durable_barrier_add(&p->barrier, fd);
+    return durable_barrier_add(p->barrier, fd);
 }
 
 /* With no VERSION, what the remote has at PATH. */
@@ -142,9 +141,11 @@ static int save_properties(struct barrier *barrier, const char *properties, cons
     if (!properties)
         return 0;
 
-    AUTO_FD fd = DURABLE(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    return TRY_AS(fd < 0 ? fd : file_write(fd, properties, strlen(properties), 0) ?: durable_barrier_add(barrier, fd),
-                  "cannot write %s", path);
+    AUTO_FD fd = TRY_AS(DURABLE(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)),
+                        "cannot write %s", path);
+
+    TRY_AS(file_write(fd, properties, strlen(properties), 0), "cannot write %s", path);
+    return TRY_AS(durable_barrier_add(barrier, fd), "cannot write %s", path);
 }
 
 /* Stands for the contents at PATH, as properties_load() takes it. */
@@ -161,20 +162,20 @@ static int choose_properties(struct preparer *p, const struct touched *touched, 
     const char *pins = remote_pins(p->source->attached);
     const char *from = touched->from ? ux_path_below(touched->from, p->source->path) : NULL;
     const struct image_node *node = touched->new.node;
-    g_autofree char *kept = node && node->foreign ? g_strdup(node->foreign)
-                            : pins                ? name_in_pins(pins, touched->new.path)
-                                                  : NULL;
+    g_autofree char *saved = node && node->foreign ? g_strdup(node->foreign)
+                             : pins                ? name_in_pins(pins, touched->new.path)
+                                                   : NULL;
     struct object object = {0};
 
-    if (kept)
-        TRY(properties_load(kept, ret));
+    if (saved)
+        TRY(properties_load(saved, ret));
     if (from && !*ret)
         TRY(remote_find(live, from, false, &object));
     return S_ISREG(object.mode) ? remote_properties(live, from, ret) : 0;
 }
 
-static int keep_properties(struct preparer *p, const struct touched *touched, struct remote *live,
-                           const struct edit *edit)
+static int save_edit_properties(struct preparer *p, const struct touched *touched,
+                                struct remote *live, const struct edit *edit)
 {
     g_autofree char *displaced = outgoing_displaced(edit), *old = NULL, *new = NULL;
 
@@ -182,8 +183,8 @@ static int keep_properties(struct preparer *p, const struct touched *touched, st
         TRY(remote_properties(live, edit->path, &old));
     if (S_ISREG(edit->new_mode))
         TRY(choose_properties(p, touched, live, &new));
-    TRY(save_properties(&p->barrier, old, displaced));
-    return save_properties(&p->barrier, new, edit->file);
+    TRY(save_properties(p->barrier, old, displaced));
+    return save_properties(p->barrier, new, edit->file);
 }
 
 static int add_edit(struct preparer *p, const struct touched *touched, uint32_t old_mode,
@@ -215,8 +216,8 @@ static int add_edit(struct preparer *p, const struct touched *touched, uint32_t 
     TRY_AS(SYS(g_mkdir_with_parents(folder, 0700)), "cannot make %s", folder);
     TRY(save(p, NULL, path, old_mode, old));
     TRY(save(p, &touched->new, path, new_mode, file));
-    TRY(keep_properties(p, touched, live->attached,
-                        &(struct edit){below, old_mode, new_mode, .file = file}));
+    TRY(save_edit_properties(p, touched, live->attached,
+                             &(struct edit){below, old_mode, new_mode, .file = file}));
     g_variant_builder_add(p->edits, "(^ayuu^ayb)", below, old_mode, new_mode, object.version,
                           is_leaf);
     return 0;
@@ -229,7 +230,7 @@ static void touched_free(void *touched)
 }
 
 /* With the directories above it, which may come or go with it. */
-static int touch(struct preparer *p, GTree *all, const struct version *version, bool is_new)
+static int add_touched(struct preparer *p, GTree *all, const struct version *version, bool is_new)
 {
     for (g_autofree char *path = g_strdup(version->path); strcmp(path, p->source->path) != 0;
          *strrchr(path, '/') = '\0') {
@@ -238,8 +239,6 @@ static int touch(struct preparer *p, GTree *all, const struct version *version, 
         if (!touched) {
             touched = g_new0(struct touched, 1);
             touched->new = tree_find(p->changes->image, path);
-            g_free(touched->new.path);
-            touched->new.path = g_strdup(path);
             g_tree_insert(all, touched->new.path, touched);
             TRY_AS(base_find(p->live, path, &touched->old, NULL), "cannot read %s", path);
         }
@@ -299,9 +298,9 @@ static int sync_folders(struct preparer *p)
 
     for (; strcmp(path, p->store->path) != 0; *strrchr(path, '/') = '\0') {
         AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-        TRY(durable_barrier_add(&p->barrier, fd));
+        TRY(durable_barrier_add(p->barrier, fd));
     }
-    return durable_barrier_wait(&p->barrier);
+    return durable_barrier_wait(p->barrier);
 }
 
 static int prepare_source(struct preparer *p, GVariantBuilder *sources)
@@ -315,10 +314,10 @@ static int prepare_source(struct preparer *p, GVariantBuilder *sources)
     g_variant_dict_insert_value(fields, "used", remote_used(p->source->attached));
     EACH (const struct change, change, p->changes->list) {
         if (change->old && ux_path_below(change->old->path, p->source->path))
-            TRY(touch(p, touched, change->old, false));
+            TRY(add_touched(p, touched, change->old, false));
         if (!change->new || !ux_path_below(change->new->path, p->source->path))
             continue;
-        TRY(touch(p, touched, change->new, true));
+        TRY(add_touched(p, touched, change->new, true));
 
         struct touched *arrived = g_tree_lookup(touched, change->new->path);
         if (arrived)
@@ -345,26 +344,17 @@ int outgoing_prepare(struct store *store, uint64_t revision, struct ux_changes *
                      struct base *live, struct publication *ret)
 {
     g_autoptr(GVariantBuilder) sources = g_variant_builder_new(G_VARIANT_TYPE("aa{sv}"));
-    struct preparer p = {store, revision, changes, live, .result = ret};
-    int r = 0;
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
+    struct preparer p = {store, revision, changes, live, &barrier, ret};
 
     EACH (const struct source, source, base_attached(changes->image->base)) {
         p.source = source;
-        r = r ?: prepare_source(&p, sources);
+        TRY(prepare_source(&p, sources));
     }
-    durable_barrier_clear(&p.barrier);
-    r = r ?: prefetch_check(); /* this is the last step that can be taken again */
-    if (r == 0 && p.source)
+    TRY(prefetch_check()); /* after this, the commit can no longer be repeated to fetch more */
+    if (p.source)
         ret->sources = g_variant_ref_sink(g_variant_builder_end(sources));
-    return r;
-}
-
-static bool is_attached(const struct base *base, const char *path)
-{
-    EACH (const struct source, source, base_attached(base))
-        if (ux_path_below(path, source->path))
-            return true;
-    return false;
+    return 0;
 }
 
 int outgoing_pin_properties(struct image *image, const char *pins)
@@ -380,14 +370,15 @@ int outgoing_pin_properties(struct image *image, const char *pins)
         const struct image_node *node = change->new ? change->new->node : NULL;
         g_autofree char *properties = NULL;
 
-        if (!node || !node->foreign || !is_attached(image->base, change->new->path))
+        if (!node || !node->foreign || !image_is_remote(image, change->new->path))
             continue;
         g_autofree char *file = name_in_pins(pins, change->new->path);
         TRY(properties_load(node->foreign, &properties));
         TRY(save_properties(&barrier, properties, file));
     }
 
-    AUTO_FD folder = SYS(open(pins, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    return TRY_AS(folder < 0 ? folder : durable_barrier_add(&barrier, folder) ?: durable_barrier_wait(&barrier),
-                  "cannot sync %s", pins);
+    AUTO_FD folder = TRY_AS(SYS(open(pins, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot sync %s", pins);
+
+TRY_AS(durable_barrier_add(&barrier, folder), "cannot sync %s", pins);
+return TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", pins);
 }

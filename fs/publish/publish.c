@@ -10,7 +10,6 @@
 #include "sys/durable.h"
 #include "sys/signals.h"
 #include "sys/tree.h"
-#include "ux/path.h"
 
 int publish_take_out(struct image *image, GPtrArray **ret)
 {
@@ -165,8 +164,8 @@ static int step_offline(struct store *store, struct prefetch *prefetch, publish_
 }
 
 /* Nothing is requested twice while its source stays locked, so this ends. */
-static int repeat(struct store *store, bool sends, publish_step *step, void *context,
-                  struct ux_commit_result *result)
+static int run_until_fetched(struct store *store, bool sends, publish_step *step, void *context,
+                             struct ux_commit_result *result)
 {
     OWNED(prefetch) prefetch = prefetch_new(store->path, signals_check);
     int r;
@@ -196,13 +195,13 @@ static int repeat(struct store *store, bool sends, publish_step *step, void *con
 int publish_run(struct store *store, publish_step *step, void *context,
                 struct ux_commit_result *result)
 {
-    return repeat(store, true, step, context, result);
+    return run_until_fetched(store, true, step, context, result);
 }
 
 int publish_look(struct store *store, publish_step *step, void *context,
                  struct ux_commit_result *result)
 {
-    return repeat(store, false, step, context, result);
+    return run_until_fetched(store, false, step, context, result);
 }
 
 int publish_pin_anew(struct store *store, const char *transaction)
@@ -214,8 +213,8 @@ int publish_pin_anew(struct store *store, const char *transaction)
     if (!record)
         return 0;
 
-    g_autofree char *holder = record_stage_path(store, record->base),
-                    *pins = ux_path_join(holder, "pins");
+    g_autofree char *base_stage = record_stage_path(store, record->base),
+                    *pins = ux_path_join(base_stage, "pins");
     TRY_AS(file_tree_remove_path(pins), "cannot remove %s", pins);
     g_clear_pointer(&record->sources, g_variant_unref);
     TRY(catalog_sources(store, &record->sources));

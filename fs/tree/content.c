@@ -7,8 +7,6 @@
 #include "sys/xattrs.h"
 #include "tree/foreign.h"
 #include "tree/image.h"
-#include "ux/error.h"
-#include "ux/scope.h"
 
 static int open_staged(const struct image *image, const struct image_node *node,
                        struct content *ret)

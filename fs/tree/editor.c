@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "ux/error.h"
-#include "ux/path.h"
-
 int editor_new(struct base *base, struct editor **ret)
 {
     struct attr attr;
@@ -150,7 +147,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
             editor_put(name, NULL);
 }
 
-static bool is_alone_on_the_way(const struct image *image, const struct image_name *name)
+static bool only_leads_to_workspace(const struct image *image, const struct image_name *name)
 {
     EACH_IN_TREE (struct image_name, other, name->parent->names)
         if (other != name)
@@ -160,7 +157,7 @@ static bool is_alone_on_the_way(const struct image *image, const struct image_na
 }
 
 /* A row that only says that nothing is there has done its job. */
-static void drop_idle_rows(struct image *image)
+static void drop_empty_names(struct image *image)
 {
     EACH (struct image_name, name, image->names)
         if (!name->node && !name->replaced.attr.mode &&
@@ -179,10 +176,10 @@ int editor_finish(struct editor *editor)
     EACH (struct image_node, node, image->nodes)
         if (node->names && !node->placed && node != image->root)
             editor_empty(editor, node);
-    drop_idle_rows(image);
+    drop_empty_names(image);
     while (strcmp(image->top, image->home) != 0 && g_tree_nnodes(image->root->names) > 0 &&
-           is_alone_on_the_way(image,
-                               name = g_tree_node_value(g_tree_node_first(image->root->names)))) {
+           only_leads_to_workspace(
+               image, name = g_tree_node_value(g_tree_node_first(image->root->names)))) {
         image->root = name->node;
         g_free(image->top);
         image->top = g_strdup(image->root->staged.origin);

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "tree/tree.h"
-#include "ux/error.h"
-#include "ux/path.h"
 
 /* The row that PATH has now, below HOST. May be NULL. */
 static struct image_name *name_at(const struct image_node *host, const char *path)
@@ -95,15 +93,15 @@ static int unchanged_directory(struct image *image, const char *path, struct ima
 
 static int graft(struct image *image, struct image_node *parent, struct image_node *node)
 {
-    const char *way = ux_path_below(node->staged.origin, parent->staged.origin);
-    g_autofree char *name = g_strndup(way, strcspn(way, "/"));
+    const char *rest = ux_path_below(node->staged.origin, parent->staged.origin);
+    g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
     g_autofree char *path = ux_path_join(parent->staged.origin, name);
     const struct image_name *known = g_tree_lookup(parent->names, name);
     struct image_node *next = node;
 
-    if (strchr(way, '/') && known && known->node)
+    if (strchr(rest, '/') && known && known->node)
         next = known->node;
-    else if (strchr(way, '/'))
+    else if (strchr(rest, '/'))
         TRY(unchanged_directory(image, path, &next));
     if (!known || !known->node || known->node != next)
         image_add_name(image, parent, name, next, &(struct baseline){.attr = next->staged.base});
@@ -111,8 +109,7 @@ static int graft(struct image *image, struct image_node *parent, struct image_no
 }
 
 /* Before it was an extra, a job could move things into it from anywhere. A commit cannot. */
-static int copy_in_strangers(struct image *image, const struct image_node *directory,
-                             const char *extra)
+static int copy_moved_in(struct image *image, const struct image_node *directory, const char *extra)
 {
     EACH_IN_TREE (struct image_name, name, directory->names) {
         struct image_node *node = name->node;
@@ -127,7 +124,7 @@ static int copy_in_strangers(struct image *image, const struct image_node *direc
                 image, image,
                 &(struct version){.attr = node->attr, .node = node, .origin = (char *)origin});
         } else if (node && node->names) {
-            TRY(copy_in_strangers(image, node, extra));
+            TRY(copy_moved_in(image, node, extra));
         }
     }
     return 0;
@@ -165,7 +162,7 @@ int image_join_extras(struct image *image, struct image_node *host)
             continue;
         if (g_strcmp0(*extra, gitdir) == 0)
             drop_work_trees(image, top);
-        TRY(copy_in_strangers(image, top, *extra));
+        TRY(copy_moved_in(image, top, *extra));
         g_ptr_array_add(tops, top);
     }
     if (tops->len == 0)

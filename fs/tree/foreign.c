@@ -9,41 +9,41 @@
 #include "ux/path.h"
 
 /* The mode that was lent for a moment, to give back; or 0. Never that of a workspace's file. */
-struct loan {
+struct read_access {
     int fd;
     mode_t mode;
 };
 
-static void loan_end(struct loan *loan)
+static void read_access_end(struct read_access *grant)
 {
-    if (loan->mode)
-        chmod(file_fd_path(loan->fd).text, loan->mode & ALLPERMS);
-    fd_close(&loan->fd);
+    if (grant->mode)
+        chmod(file_fd_path(grant->fd).text, grant->mode & ALLPERMS);
+    fd_close(&grant->fd);
 }
 
-static struct loan loan_begin(const char *path)
+static struct read_access read_access_begin(const char *path)
 {
     AUTO_FD root = SYS(open("/", O_PATH | O_CLOEXEC));
-    struct loan loan = {root < 0 ? root : ux_path_open(root, path + 1, O_PATH)};
+    struct read_access grant = {root < 0 ? root : ux_path_open(root, path + 1, O_PATH)};
     struct attr attr;
 
-    if (geteuid() != 0 && attr_read(loan.fd, "", &attr, NULL) == 0 && !(attr.mode & S_IRUSR) &&
+    if (geteuid() != 0 && attr_read(grant.fd, "", &attr, NULL) == 0 && !(attr.mode & S_IRUSR) &&
         store_contains(path) &&
-        chmod(file_fd_path(loan.fd).text, (attr.mode & ALLPERMS) | S_IRUSR) == 0)
-        loan.mode = attr.mode;
-    return loan;
+        chmod(file_fd_path(grant.fd).text, (attr.mode & ALLPERMS) | S_IRUSR) == 0)
+        grant.mode = attr.mode;
+    return grant;
 }
 
 int foreign_open(const char *path, int flags)
 {
-    AUTO(loan_end) struct loan loan = loan_begin(path);
+    AUTO(read_access_end) struct read_access grant = read_access_begin(path);
 
-    return flags & O_PATH ? SYS(fcntl(TRY(loan.fd), F_DUPFD_CLOEXEC, 0))
-                          : ux_path_open(TRY(loan.fd), "", flags | O_NONBLOCK);
+    return flags & O_PATH ? SYS(fcntl(TRY(grant.fd), F_DUPFD_CLOEXEC, 0))
+                          : ux_path_open(TRY(grant.fd), "", flags | O_NONBLOCK);
 }
 
 int foreign_xattrs(const char *path, GBytes **ret)
 {
-    AUTO(loan_end) struct loan loan = loan_begin(path);
-    return xattrs_read(TRY(loan.fd), ret);
+    AUTO(read_access_end) struct read_access grant = read_access_begin(path);
+    return xattrs_read(TRY(grant.fd), ret);
 }

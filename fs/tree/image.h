@@ -5,12 +5,9 @@
  */
 #pragma once
 
-#include "source/base.h"
-#include "stage/stage.h"
-#include "ux/scope.h"
-
-struct content;
-struct image;
+#include "tree/content.h"
+#include "ux/error.h"
+#include "ux/path.h"
 
 /* Contents that history has. Whoever makes one embeds it. */
 struct kept {
@@ -74,6 +71,8 @@ int image_survey(struct image *image);
 
 /* Drops the rows that change nothing; and of one node, what was set back to its first value. */
 int image_prune(struct image *image);
+
+/* Clears from STAGED each change of metadata that ATTR shows was set back to its first value. */
 void image_forget_undone(const struct attr *attr, struct staged *staged);
 
 void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /* takes BYTES */
@@ -81,8 +80,12 @@ void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /*
 /* Takes what STAGED points to. */
 struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
                                   const struct staged *staged);
+
+/* Adds a node for the unchanged entry that the base has at ORIGIN. */
 struct image_node *image_add_base_node(struct image *image, const char *origin,
                                        const struct attr *attr);
+
+/* Gives PARENT a name for NODE, in place of any that it has. A NULL node is a deletion. */
 struct image_name *image_add_name(struct image *image, struct image_node *parent, const char *name,
                                   struct image_node *node, const struct baseline *replaced);
 
@@ -137,47 +140,18 @@ void image_touch(struct image *image, const char *origin, const struct attr *att
 /* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
  * common top. HOST is the top of the scratch, or NULL. */
 void image_drop_extras(struct image *image);
-int image_join_extras(struct image *image, struct image_node *host);
 
-/* Contents that are put together as they are read. */
-struct content_reader {
-    int (*read)(struct content_reader *reader, void *buffer, size_t size, uint64_t offset);
-    int (*copy)(struct content_reader *reader, int to);
-    void (*free)(struct content_reader *reader);
-};
-
-/* The bytes of a regular file or link: in memory, in an open file, or behind a reader. */
-struct content {
-    GBytes *bytes;
-    int fd;
-    uint64_t size;
-    struct content_reader *reader;
-};
-
-#define CONTENT_NONE ((struct content){.fd = -1})
-
-/* NODE's own contents if it has any, otherwise those of ORIGIN in BASE. NODE may be NULL. */
-int content_open(const struct image *image, const struct image_node *node, struct base *base,
-                 const char *origin, struct content *ret);
-void content_close(struct content *content);
-int content_fingerprint(const struct content *content, struct fingerprint *ret);
-/* These two describe only UX_DAMAGED. The first returns the count. TO is an empty file. */
-ssize_t content_read(const struct content *content, void *buffer, size_t size, uint64_t offset);
-int content_copy(const struct content *content, int to);
-
-int content_load(struct content *content); /* into `bytes` */
-int content_xattrs(const struct image_node *node, struct base *base, const char *origin,
-                   GBytes **ret);
-
-/* The fingerprint that a witness at PATH has of the contents. Unknown on any error. */
-struct fingerprint content_print_at(struct content *content, const char *path);
-struct fingerprint content_read_baseline(const struct image *image, const struct image_node *node,
-                                         struct base *base, const char *origin, const char *path);
-
-/* That of the contents that were SEEN at PATH. A snapshot still has them, so there it is taken now.
+/*
+ * Joins the staged extra directories to the workspace, under a common top. HOST is the root of the
+ * scratch, or NULL.
  */
-struct fingerprint image_seen_content(const struct image *image, const char *path,
-                                      const struct baseline *seen);
+int image_join_extras(struct image *image, struct image_node *host);
 
 /* Whether a commit gives NODE a new inode. */
 bool image_is_rebuilt(const struct image_node *node);
+
+/* How many names NODE had at the last survey. */
+uint32_t image_count_names(const struct image_node *node);
+
+/* Whether PATH is in a remote source that is attached to the image's base. */
+bool image_is_remote(const struct image *image, const char *path);

@@ -4,11 +4,6 @@
 #include <string.h>
 
 #include "git/format/pointers.h"
-#include "ux/path.h"
-
-enum {
-    MOST_LINKS = 40 /* as the kernel follows */
-};
 
 static const struct image *image_for(const struct job_tree *tree, const char *path)
 {
@@ -59,7 +54,7 @@ static char *follow(const struct job_tree *tree, const char *path, unsigned link
         if (!*missing && is_only_scratch(tree, &found))
             *missing = g_strdup(next);
         if (S_ISLNK(found.attr.mode)) {
-            g_autoptr(GBytes) bytes = links < MOST_LINKS ? job_tree_read(tree, &found) : NULL;
+            g_autoptr(GBytes) bytes = links < FILE_LINKS_MAX ? job_tree_read(tree, &found) : NULL;
             g_autofree char *target =
                 bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
             g_autofree char *whole =

@@ -3,9 +3,6 @@
 
 #include "source/inodes.h"
 #include "tree/image.h"
-#include "ux/error.h"
-#include "ux/path.h"
-#include "ux/scope.h"
 
 struct wanted {
     struct image_node *node;
@@ -20,7 +17,7 @@ struct search {
     uint64_t missing;
 };
 
-static void account(struct search *search, struct wanted *wanted)
+static void count_found(struct search *search, struct wanted *wanted)
 {
     if (wanted && wanted->missing > 0) {
         wanted->missing--;
@@ -45,7 +42,7 @@ static void add_link(struct search *search, const char *above, const char *path,
     }
     image_add_name(search->image, parent, ux_path_name(path), wanted->node,
                    &(struct baseline){.attr = wanted->node->staged.base});
-    account(search, wanted);
+    count_found(search, wanted);
 }
 
 static int walk(struct search *search, const struct source *source, const char *path)
@@ -144,7 +141,7 @@ int image_find_links(struct image *image, const char *workspace)
     }
     EACH (struct image_name, name, image->names)
         if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, workspace))
-            account(&search, find_replaced(by_inode, name));
+            count_found(&search, find_replaced(by_inode, name));
     if (search.missing == 0)
         return 0;
     TRY_AS(base_find(image->base, workspace, &attr, &source), "cannot read %s", workspace);

@@ -1,5 +1,6 @@
+# The image: a transaction's changes as a tree in memory, and ways to read, edit and store it.
 module = {
-    'public': ['editor.h', 'foreign.h', 'image.h', 'job_tree.h', 'sqlite.h', 'tree.h'],
+    'public': ['content.h', 'editor.h', 'foreign.h', 'image.h', 'job_tree.h', 'sqlite.h', 'tree.h'],
     'sources': files(
         'content.c',
         'editor.c',
@@ -8,6 +9,7 @@ module = {
         'image.c',
         'job_tree.c',
         'links.c',
+        'load.c',
         'sqlite.c',
         'store.c',
         'tree.c',

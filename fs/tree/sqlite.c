@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sys/files.h"
-#include "ux/path.h"
 
 static const char header[] = "SQLite format 3";
 
@@ -40,9 +39,8 @@ static bool has_database(const struct image *image, const char *path)
 {
     struct attr old;
 
-    EACH (const struct source, source, base_attached(image->base))
-        if (ux_path_below(path, source->path))
-            return false;
+    if (image_is_remote(image, path))
+        return false;
     AUTO(tree_version_clear) struct version new = tree_find(image, path);
 
     return sqlite_is_database(image, new.node, image->base, new.origin, &new.attr) ||

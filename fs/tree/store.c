@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tree/editor.h"
-#include "ux/error.h"
 
 enum {
     BYTES_AT_ONCE = 8 << 20
@@ -16,6 +15,12 @@ struct storer {
     GHashTable *ids; /* by node */
     uint64_t next_id, generation, bytes;
 };
+
+static void storer_clear(struct storer *storer)
+{
+    stage_batch_free(storer->batch);
+    g_hash_table_unref(storer->ids);
+}
 
 static int flush(struct storer *storer)
 {
@@ -72,17 +77,6 @@ static bool is_from_workspace(const struct image *image, const struct image_node
            base_commits(image->base, node->staged.origin);
 }
 
-static uint32_t count_links(const struct image_node *node)
-{
-    uint32_t count = 0;
-
-    if (node->names || image_has_base_content(node))
-        return MAX(node->attr.nlink, 1);
-    for (const struct image_name *name = node->placed; name; name = name->alias)
-        count++;
-    return count;
-}
-
 static int store_node(struct storer *storer, const struct image_node *node, bool is_deleted,
                       uint64_t *ret);
 
@@ -122,7 +116,12 @@ static int store_node(struct storer *storer, const struct image_node *node, bool
         TRY(store_contents(storer, node, *ret, &staged));
         staged.xattrs = xattrs;
     }
-    attr.nlink = is_deleted ? 0 : count_links(node);
+    if (is_deleted)
+        attr.nlink = 0;
+    else if (node->names || image_has_base_content(node))
+        attr.nlink = MAX(attr.nlink, 1);
+    else
+        attr.nlink = image_count_names(node);
     stage_put_node(storer->batch, *ret, &attr, &staged);
     if (node->names)
         EACH_IN_TREE (struct image_name, name, node->names)
@@ -132,16 +131,15 @@ static int store_node(struct storer *storer, const struct image_node *node, bool
 
 int image_store(const struct image *image, struct stage *stage)
 {
-    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-    struct storer storer = {image, stage, stage_batch_new(), ids, STAGE_FIRST_ID, 1};
+    AUTO(storer_clear)
+    struct storer storer = {image,          stage, stage_batch_new(), g_hash_table_new(NULL, NULL),
+                            STAGE_FIRST_ID, 1};
     const bool is_wide = strcmp(image->top, image->home) != 0;
     uint64_t ignored;
-    int r = store_node(&storer, is_wide ? g_hash_table_lookup(image->origins, "/") : image->root,
-                       false, &ignored)
-                ?: flush(&storer);
 
-    stage_batch_free(storer.batch);
-    return r;
+    TRY(store_node(&storer, is_wide ? g_hash_table_lookup(image->origins, "/") : image->root, false,
+                   &ignored));
+    return flush(&storer);
 }
 
 static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t node,
@@ -186,34 +184,28 @@ static int write_back(struct storer *storer, const struct image_node *node, bool
     return 0;
 }
 
-static int write_all_back(struct storer *storer)
-{
-    const struct image *image = storer->image;
-
-    TRY_AS(stage_load(storer->stage, STAGE_LATEST, &(struct stage_visitor){.name = forget_name},
-                      storer->batch),
-           "cannot read the stage");
-    EACH (const struct image_node, node, image->nodes)
-        if (node->id == STAGE_HOST || node->id == STAGE_WORKSPACE)
-            TRY(write_back(storer, node,
-                           node->id == STAGE_WORKSPACE && node != image->root && !node->placed));
-    EACH (const struct image_node, node, image->nodes)
-        if (node->id && !g_hash_table_contains(storer->ids, node))
-            stage_put_node(storer->batch, node->id, NULL, NULL);
-    return flush(storer);
-}
-
 int image_write_back(const struct image *image, struct stage *copy)
 {
-    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     struct stage_counters counters;
 
     TRY_AS(stage_counters(copy, &counters), "cannot read the stage");
+    AUTO(storer_clear)
+    struct storer storer = {image,
+                            copy,
+                            stage_batch_new(),
+                            g_hash_table_new(NULL, NULL),
+                            counters.next_id,
+                            counters.generation + 1};
 
-    struct storer storer = {
-        image, copy, stage_batch_new(), ids, counters.next_id, counters.generation + 1};
-    const int r = write_all_back(&storer);
-
-    stage_batch_free(storer.batch);
-    return r;
+    TRY_AS(
+        stage_load(copy, STAGE_LATEST, &(struct stage_visitor){.name = forget_name}, storer.batch),
+        "cannot read the stage");
+    EACH (const struct image_node, node, image->nodes)
+        if (node->id == STAGE_HOST || node->id == STAGE_WORKSPACE)
+            TRY(write_back(&storer, node,
+                           node->id == STAGE_WORKSPACE && node != image->root && !node->placed));
+    EACH (const struct image_node, node, image->nodes)
+        if (node->id && !g_hash_table_contains(storer.ids, node))
+            stage_put_node(storer.batch, node->id, NULL, NULL);
+    return flush(&storer);
 }

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "ux/error.h"
-#include "ux/path.h"
-
 void tree_version_clear(struct version *version)
 {
     g_free(version->path);
@@ -83,20 +80,15 @@ GHashTable *tree_names_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static void add_rows(const struct version *directory, GHashTable *names)
-{
-    if (directory->node)
-        EACH_IN_TREE (struct image_name, row, directory->node->names)
-            g_hash_table_add(names, g_strdup(row->name));
-}
-
 int tree_names(const struct image *image, const struct version *directory, GHashTable *names)
 {
     g_autoptr(GPtrArray) listing = NULL;
     struct source *source;
     struct attr attr;
 
-    add_rows(directory, names);
+    if (directory->node)
+        EACH_IN_TREE (struct image_name, row, directory->node->names)
+            g_hash_table_add(names, g_strdup(row->name));
     if (!directory->origin)
         return 0;
     TRY_AS(base_find(image->base, directory->origin, &attr, &source), "cannot read %s",
@@ -123,19 +115,15 @@ char *tree_locate(const struct image *image, const struct version *version)
                           : g_strdup(version->origin);
 }
 
-static bool has_own_xattrs(const struct version *version)
-{
-    return version->node && staged_owns_xattrs(&version->node->staged);
-}
-
 struct image_node *image_add_foreign(struct image *image, const struct image *from,
                                      const struct version *version)
 {
-    GBytes *xattrs = has_own_xattrs(version) ? version->node->staged.xattrs : NULL;
+    const bool has_own_xattrs = version->node && staged_owns_xattrs(&version->node->staged);
+    GBytes *xattrs = has_own_xattrs ? version->node->staged.xattrs : NULL;
     struct image_node *node =
         image_add_node(image, 0, &version->attr,
                        &(struct staged){.content = CONTENT_FOREIGN,
-                                        .changed = has_own_xattrs(version) ? ATTR_XATTRS : 0,
+                                        .changed = has_own_xattrs ? ATTR_XATTRS : 0,
                                         .xattrs = xattrs ? g_bytes_ref(xattrs) : NULL});
 
     node->foreign = tree_locate(from, version);

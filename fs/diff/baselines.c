@@ -1,10 +1,7 @@
-#include "diff/baseline.h"
-
-#include <string.h>
+#include "diff/baselines.h"
 
 #include "git/format/blobs.h"
 #include "git/format/fingerprint.h"
-#include "ux/error.h"
 
 enum {
     SEARCHED_MAX = 256 << 20 /* a larger version is not looked for, since no patch could show it */
@@ -16,12 +13,12 @@ struct baselines {
     bool were_found;
 };
 
-struct baselines *baseline_set_new(const struct image *image)
+struct baselines *baselines_new(const struct image *image)
 {
     return g_memdup2(&(struct baselines){image, git_trees_new()}, sizeof(struct baselines));
 }
 
-void baseline_set_free(struct baselines *baselines)
+void baselines_free(struct baselines *baselines)
 {
     if (baselines)
         git_trees_free(baselines->trees);
@@ -48,7 +45,7 @@ static int64_t moved_by(const struct image *image, const char *path)
     return above[1] ? moved_by(image, above) : INT64_MAX;
 }
 
-bool baseline_find(struct baselines *baselines, const char *path, struct baseline *ret)
+bool baselines_find(struct baselines *baselines, const char *path, struct baseline *ret)
 {
     const struct image *image = baselines->image;
     const struct image_name *name = image_name_at(image, path);
@@ -76,14 +73,14 @@ bool baseline_find(struct baselines *baselines, const char *path, struct baselin
     return true;
 }
 
-bool baseline_set_were_found(const struct baselines *baselines)
+bool baselines_were_found(const struct baselines *baselines)
 {
     return baselines->were_found;
 }
 
 /* As for a conflict, a new ctime alone is taken for an edit unless a link explains it. */
-bool baseline_is_current(const struct baselines *baselines, const char *path,
-                         const struct baseline *baseline)
+bool baselines_is_current(const struct baselines *baselines, const char *path,
+                          const struct baseline *baseline)
 {
     const struct attr *then = &baseline->attr;
     struct attr now;
@@ -152,17 +149,17 @@ static GBytes *find_elsewhere(struct baselines *baselines, const char *path,
                : NULL;
 }
 
-int baseline_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
-                  bool loads, struct content *ret)
+int baselines_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
+                   bool loads, struct content *ret)
 {
     const struct image *image = baselines->image;
 
-    if (baseline_is_current(baselines, path, baseline)) {
+    if (baselines_is_current(baselines, path, baseline)) {
         int r = content_open(image, NULL, image->base, path, ret);
 
         if (r == 0 && loads)
             r = content_load(ret);
-        if (baseline_is_current(baselines, path, baseline))
+        if (baselines_is_current(baselines, path, baseline))
             return r;
         content_close(ret);
     }

@@ -9,22 +9,22 @@
 
 struct baselines;
 
-struct baselines *baseline_set_new(const struct image *image); /* borrows IMAGE */
-void baseline_set_free(struct baselines *baselines);
+struct baselines *baselines_new(const struct image *image); /* borrows IMAGE */
+void baselines_free(struct baselines *baselines);
 
 /* False if there is no baseline but what the base has at PATH now. */
-bool baseline_find(struct baselines *baselines, const char *path, struct baseline *ret);
+bool baselines_find(struct baselines *baselines, const char *path, struct baseline *ret);
 
 /* Whether any baseline was found, so that the base may have changed under the image. */
-bool baseline_set_were_found(const struct baselines *baselines);
+bool baselines_were_found(const struct baselines *baselines);
 
 /* Whether the base still has BASELINE at PATH, as far as its metadata can show. */
-bool baseline_is_current(const struct baselines *baselines, const char *path,
-                         const struct baseline *baseline);
+bool baselines_is_current(const struct baselines *baselines, const char *path,
+                          const struct baseline *baseline);
 
 /*
  * Opens the contents of BASELINE, or fails with -ENODATA. Unless it LOADS them, they may be the
  * workspace's own file, which can change while it is read.
  */
-int baseline_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
-                  bool loads, struct content *ret);
+int baselines_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
+                   bool loads, struct content *ret);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 #include "git/format/layout.h"
 #include "git/format/lock.h"
 #include "sys/tree.h"
@@ -68,24 +68,24 @@ static bool has_lock(const struct plan *plan, const struct step *step)
 }
 
 /* Our lock is a symbolic link to this text, so it never exists without saying whose it is. */
-struct signature {
+struct lock_target {
     char text[64];
 };
 
-static struct signature sign(const struct plan *plan)
+static struct lock_target lock_target(const struct plan *plan)
 {
-    struct signature signature;
+    struct lock_target target;
 
-    g_snprintf(signature.text, sizeof signature.text, "uxfs commit %" PRId64, plan->time);
-    return signature;
+    g_snprintf(target.text, sizeof target.text, "uxfs commit %" PRId64, plan->time);
+    return target;
 }
 
 static bool is_ours(const struct plan *plan, int parent, const char *lock)
 {
-    struct signature found = {0};
+    struct lock_target found = {0};
 
     return readlinkat(parent, lock, found.text, sizeof found.text - 1) > 0 &&
-           strcmp(found.text, sign(plan).text) == 0;
+           strcmp(found.text, lock_target(plan).text) == 0;
 }
 
 /* Only in a directory that no step moves, so that the lock is found again by its path. */
@@ -101,7 +101,7 @@ int git_step_lock(const struct plan *plan, const struct step *step)
 
     if (parent == -ENOENT)
         return 0;
-    while ((r = DURABLE(symlinkat(sign(plan).text, TRY(parent), lock))) == -EEXIST)
+    while ((r = DURABLE(symlinkat(lock_target(plan).text, TRY(parent), lock))) == -EEXIST)
         TRY(git_await_lock(parent, lock, &pauses));
     TRY(r);
     TRY(attr_find(parent, name, &now));
@@ -124,7 +124,7 @@ int git_step_unlock(const struct plan *plan, const struct step *step)
  * A git that locked the old file will rename its own over ours. One that locks it from now on
  * notices that it has changed. So wait for the lock to go, then see whose file is there.
  */
-int git_step_outlast(const struct plan *plan, const struct step *step, int parent)
+int git_step_await_lock(const struct plan *plan, const struct step *step, int parent)
 {
     if (!has_lock(plan, step))
         return 0;
@@ -142,7 +142,7 @@ int git_step_outlast(const struct plan *plan, const struct step *step, int paren
 }
 
 /* Whether git has written anything that could name an object, at or below RELATIVE. */
-static bool was_written(const struct plan *plan, int top, const char *relative)
+static bool git_has_written(const struct plan *plan, int top, const char *relative)
 {
     const enum git_part part = git_part_of(relative);
     g_autoptr(GPtrArray) names = NULL;
@@ -163,7 +163,7 @@ static bool was_written(const struct plan *plan, int top, const char *relative)
     EACH (const struct listed, listed, names) {
         g_autofree char *below = *relative ? ux_path_join(relative, listed->name) : NULL;
 
-        if (was_written(plan, top, below ?: listed->name))
+        if (git_has_written(plan, top, below ?: listed->name))
             return true;
     }
     return false;
@@ -184,9 +184,9 @@ bool git_step_stays(const struct plan *plan, const struct step *step, int parent
     if (ux_path_below(locate(plan, step, &directory), "objects/pack"))
         return true; /* git may have removed its other copies of those objects */
     if (!g_hash_table_lookup_extended(used, directory, NULL, &is_used)) {
-        AUTO_FD top = ux_path_open(plan->workspace, directory, O_PATH | O_DIRECTORY);
+        AUTO_FD top = ux_path_open(plan->top_fd, directory, O_PATH | O_DIRECTORY);
 
-        is_used = GINT_TO_POINTER(top >= 0 && was_written(plan, top, ""));
+        is_used = GINT_TO_POINTER(top >= 0 && git_has_written(plan, top, ""));
         g_hash_table_insert(used, (void *)directory, is_used);
     }
     return is_used;
