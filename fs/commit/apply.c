@@ -1,17 +1,20 @@
-/* Carrying out a journalled plan. Whatever stops it, rollback() can take it back from there. */
+/*
+ * Step 5: carries out a journalled plan. Wherever it stops, rollback.c can undo what it has done.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 
 #include "commit/internal.h"
 
-/* -EEXIST if what is there is not what the plan was made for. */
+/* Returns -EEXIST if the displaced entry NAME is not the one that the plan was made for. */
 static int check_displaced(int directory, const char *name, const struct attr *expected)
 {
     struct attr now;
 
     TRY(attr_read(directory, name, &now, NULL));
-    bool same = S_ISDIR(now.mode) ? attr_same_inode(&now, expected) /* its mode may be our doing */
-                                  : attr_same_identity(&now, expected);
+    /* We may have changed its mode. */
+    bool same =
+        S_ISDIR(now.mode) ? attr_same_inode(&now, expected) : attr_same_identity(&now, expected);
     return same ? 0 : -EEXIST;
 }
 
@@ -43,6 +46,7 @@ static int finish_touch(struct plan *plan, const struct touch *touch, struct bar
     return touch_apply(fd, &touch->is.after, touch->is.parts, touch->new_xattrs);
 }
 
+/* Turns an error that shows an outside change at PATH into -EAGAIN, and describes any other. */
 static int check_result(const struct plan *plan, int r, const char *path, const char **raced)
 {
     if (r >= 0)

@@ -7,7 +7,8 @@
 
 enum {
     LEAVES_WITHOUT_THREADS =
-        256 /* are built without threads, so a small commit has its steps in one order */
+        /* Below this many no threads are used, so a small commit's writes have a fixed order. */
+        256
 };
 
 /* A directory that has no metadata yet, or a slot that is not signed yet. */
@@ -15,7 +16,7 @@ struct unfinished {
     const struct image_node *node;
     int workdir;
     char *built, *path;
-    struct step *step; /* of a slot */
+    struct step *step; /* NULL for a directory */
 };
 
 static void unfinished_free(void *pointer)
@@ -40,7 +41,7 @@ struct assembly assembly_begin(struct plan *plan, const struct image *image, str
 
 void assembly_clear(struct assembly *assembly)
 {
-    builders_free(assembly->builders);
+    g_clear_pointer(&assembly->builders, builders_free);
     g_ptr_array_unref(assembly->directories);
     g_ptr_array_unref(assembly->slots);
 }
@@ -98,7 +99,10 @@ static int finish_directory(struct assembly *assembly, const struct unfinished *
     return durable_barrier_add(assembly->barrier, fd);
 }
 
-/* Spares a walk of the slot. Returns false if NODE is or holds anything that was not built anew. */
+/*
+ * Adds up the signature of NODE's tree from what was built, which saves a walk of the slot. Returns
+ * false if any entry of the tree is an existing inode.
+ */
 static bool sign_built(const struct image_node *node, uint64_t *sum)
 {
     if (!image_is_rebuilt(node))

@@ -1,6 +1,10 @@
 /*
- * The new entries of a commit, while they are made. In a large commit a file may not exist yet when
- * it has been added, so all that depends on the files is left to assembly_finish().
+ * Builds the new entries of a commit in their slots (step 3). A large commit builds its files on
+ * other threads, so a file may not exist yet when it has been added. Whatever depends on the files,
+ * such as a directory's mtime or a slot's signature, is therefore left to assembly_finish().
+ *
+ * A leaf is an entry that is not a directory. BUILT is where an entry is built, relative to the
+ * descriptor WORKDIR. PATH is where it will end up, and is used only in messages.
  */
 #pragma once
 
@@ -10,8 +14,8 @@ struct assembly {
     struct plan *plan;
     const struct image *image;
     struct base *live;
-    struct barrier *barrier;   /* gains all that is made */
-    struct builders *builders; /* NULL while the leaves are few */
+    struct barrier *barrier;   /* everything that is built is added to it */
+    struct builders *builders; /* NULL until there are enough leaves for threads to pay */
     unsigned leaves;
     GPtrArray *directories, *slots;
 };
@@ -21,19 +25,22 @@ struct assembly assembly_begin(struct plan *plan, const struct image *image, str
 void assembly_clear(struct assembly *assembly);
 
 /*
- * Each makes or notes NODE at BUILT below the directory SIDE, on its way to PATH. A leaf that has
- * several names exists when the first returns; its errors are left for the caller to describe. A
- * directory exists already, and is added after all that is in it.
+ * Builds NODE, or queues it for a thread. A leaf with several names is always built at once, so
+ * that the caller can link to it. Errors are left for the caller to describe.
  */
 int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int workdir,
                       const char *built, const char *path);
+
+/* Notes a new directory, which the caller has created. Add it after everything that is in it. */
 void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int workdir,
                             const char *built, const char *path);
 
-/* STEP's slot gets NODE. The step's `after` and `signature` are set at the finish. */
+/* Notes that NODE is built in STEP's slot. assembly_finish() sets its `after` and `signature`. */
 void assembly_add_slot(struct assembly *assembly, const struct image_node *node, struct step *step,
                        const char *path);
 
-/* Both describe their errors. The first fails if a leaf that was added earlier has. */
+/* Fails if a thread has failed to build a leaf. Errors are described. */
 int assembly_check(struct assembly *assembly);
+
+/* Waits for all leaves, then finishes the directories and the slots. Errors are described. */
 int assembly_finish(struct assembly *assembly);

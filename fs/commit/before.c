@@ -1,10 +1,12 @@
-/* Taking a plan's steps back, as a rollback does, but in a copy of the tree that they left. */
+/*
+ * Works out a revision's `before` tree. It undoes the plan's steps as a rollback would, but in a
+ * copy in memory of the `after` tree.
+ */
 #include "commit/internal.h"
 #include "revision/overlay.h"
 #include "sys/xattrs.h"
 
-/* Dropping a displaced name changes the file's ctime once more, within about this many nanoseconds.
- */
+/* Dropping a displaced link changes the file's ctime again, within about this many nanoseconds. */
 #define DROP_TIME INT64_C(2000000000)
 
 struct tree_entry *delta_find_parent(struct tree_entry *top, const char *workspace,
@@ -44,7 +46,10 @@ static struct tree_entry *find_parent(const struct reverser *reverser, const cha
     return parent;
 }
 
-/* A rename has changed its ctime, by which a scan would take it for newer than it is. */
+/*
+ * Gives the entry that STEP displaced, with its old ctime. The rename changed the ctime, which
+ * would make a scan take the entry for newer than it is.
+ */
 static int take_from_slot(struct reverser *reverser, const struct step *step, uint32_t volume,
                           struct tree_entry **ret)
 {
@@ -99,10 +104,11 @@ static void reverse_touch(const struct reverser *reverser, const struct touch *t
     }
 }
 
-/* The names that one file has in the two trees. */
+/* How many names one file has in each of the two trees, and how many of them were displaced. */
 struct names {
     uint32_t before, after, displaced;
-    int64_t ctime; /* the earliest that was found; a name that lives on may show the commit's own */
+    /* The earliest of its names', since a surviving name may show the commit's rename. */
+    int64_t ctime;
 };
 
 static void count_after(void *table, struct tree_entry *file)
@@ -112,7 +118,10 @@ static void count_after(void *table, struct tree_entry *file)
     ((struct names *)g_hash_table_lookup(table, file))->after++;
 }
 
-/* A displaced name of a file that lives on is about to be dropped (I7). */
+/*
+ * The displaced name of a surviving file is about to be dropped (I7), so the revision must not rely
+ * on that name for the contents.
+ */
 static void count_before(void *table, struct tree_entry *file)
 {
     struct names *names = g_hash_table_lookup(table, file);
@@ -145,6 +154,10 @@ static void relink_before(void *table, struct tree_entry *file)
     file->attr.ctime = names->ctime;
 }
 
+/*
+ * Gives each file the link count that it had before the commit, and the one that it will have
+ * after.
+ */
 static int fix_link_counts(const struct plan *plan, struct versions *versions)
 {
     g_autoptr(GHashTable) table = tree_entry_table_new(g_free);

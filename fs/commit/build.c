@@ -1,4 +1,4 @@
-/* Making one new entry, ready to be renamed into the workspace. */
+/* Builds one new entry, ready to be renamed into the workspace. */
 #include <fcntl.h>
 
 #include "commit/internal.h"
@@ -46,7 +46,6 @@ void build_material_clear(struct material *material)
     g_clear_pointer(&material->xattrs, g_bytes_unref);
 }
 
-/* Errors are left for the caller to describe, since it knows the path. */
 int build_entry(const struct material *material, int directory, const char *name)
 {
     const struct attr *attr = &material->node->attr;

@@ -1,7 +1,7 @@
 /*
- * A filesystem makes one entry at a time in a directory, so the work is shared out in batches that
- * are each for one directory. When enough of them wait, the caller makes the next one itself. That
- * bounds the memory, and is all that happens if no thread can be started.
+ * A filesystem creates only one entry at a time in a directory, so the work is shared out in
+ * batches, each for one directory. When enough batches are waiting, the calling thread builds the
+ * next one itself. That bounds the memory, and also works if no thread can be started.
  */
 #include "commit/builders.h"
 
@@ -22,7 +22,7 @@ struct item {
 
 struct batch {
     int workdir;
-    char *directory; /* from the side */
+    char *directory; /* relative to the workdir */
     uint64_t bytes;
     unsigned count;
     struct item items[BATCH_ENTRIES];
@@ -30,7 +30,7 @@ struct batch {
 
 struct builders {
     GPtrArray *threads;
-    GAsyncQueue *waiting; /* batches, and at last the builders themselves, which ends a thread */
+    GAsyncQueue *waiting; /* of struct batch; a pointer to these builders tells a thread to end */
     struct batch *filling;
     _Atomic int failure;
     char *failed_path; /* written by whoever set the failure, and read once the threads are gone */
@@ -42,7 +42,7 @@ static void fail(struct builders *builders, int code, const char *path)
         builders->failed_path = g_strdup(path);
 }
 
-/* Frees BATCH. After a failure that is all it does. */
+/* Builds BATCH's entries, unless there has been a failure, and frees it. */
 static void build_batch(struct builders *builders, struct batch *batch)
 {
     AUTO_FD directory = ux_path_open(batch->workdir, batch->directory, O_PATH | O_DIRECTORY);
@@ -144,8 +144,6 @@ int builders_check(struct builders *builders)
 
 void builders_free(struct builders *builders)
 {
-    if (!builders)
-        return;
     fail(builders, -ECANCELED, NULL);
     drain(builders);
     g_ptr_array_unref(builders->threads);

@@ -1,6 +1,7 @@
 /*
- * Threads that make new files, since that is most of what a large commit costs. They touch nothing
- * but the slots and each node's `built`. All calls come from the thread that prepares the commit.
+ * Threads that create new files, which is most of the cost of a large commit. They write to nothing
+ * but the slots and each node's `built`. Only the thread that prepares the commit may call these
+ * functions.
  */
 #pragma once
 
@@ -10,15 +11,17 @@ struct builders;
 
 /* The threads inherit the caller's signal mask. */
 struct builders *builders_new(void);
-void builders_free(struct builders *builders); /* abandons what is not made yet */
+void builders_free(struct builders *builders); /* abandons the entries that are still queued */
 
 /*
- * Has an entry made, but not synced, at BUILT below SIDE. Takes what MATERIAL has, whose contents
- * must be in memory. PATH names the entry if that fails.
+ * Queues an entry to be built, but not synced, at BUILT in WORKDIR. Takes over what MATERIAL has,
+ * whose contents must be in memory. PATH names the entry in an error message.
  */
 void builders_add(struct builders *builders, struct material *material, int workdir,
                   const char *built, const char *path);
 
-/* Both return the first failure, described. The second waits for all entries, and is the last. */
+/* Returns the first failure so far, described, or 0. */
 int builders_check(struct builders *builders);
+
+/* Waits for all entries, and returns as builders_check() does. Nothing may be added afterwards. */
 int builders_finish(struct builders *builders);

@@ -1,4 +1,4 @@
-/* The six steps, and what the next command does if they were cut short. */
+/* Drives the steps of a commit, repeats them after a race, and recovers after a crash. */
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@ static void store_displaced(struct plan *plan)
                 ux_error()->message);
 }
 
-/* One try at a commit. */
+/* One attempt at a commit. */
 struct attempt {
     const struct commit_hooks *hooks;
     struct validation *validation;
@@ -33,7 +33,7 @@ struct attempt {
     struct quick_scan *quick_scan;
     struct versions *versions;
     uint64_t old_signature; /* for a swap */
-    const char *raced;      /* the path that someone else changed during it */
+    const char *raced;      /* the path that someone else changed during the attempt, or NULL */
 };
 
 static void attempt_clear(struct attempt *attempt)
@@ -44,7 +44,7 @@ static void attempt_clear(struct attempt *attempt)
     versions_free(attempt->versions);
     ux_changes_free(attempt->changes);
     base_close(attempt->live);
-    plan_free(attempt->plan);
+    g_clear_pointer(&attempt->plan, plan_free);
 }
 
 /* Steps 4 to 6. */
@@ -79,6 +79,7 @@ static int apply_and_record(const struct commit_request *request, struct attempt
     return 0;
 }
 
+/* Attaches to LIVE the same remote sources that the image's base has. */
 static void attach_sources(const struct commit_request *request, struct base *live)
 {
     EACH (const struct source, source, base_attached(request->image->base)) {
@@ -138,7 +139,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
         image_touch(request->image, origin, &touch->is.before, touch->is.after.mtime);
     }
     attr_await(times.newest);
-    g_array_set_size(times.originals, 0); /* so that the image keeps the new ones */
+    g_array_set_size(times.originals, 0); /* so that times_clear() leaves the new times */
     return 0;
 }
 
@@ -167,7 +168,10 @@ static int prepare_all(const struct commit_request *request, struct attempt *att
     return 0;
 }
 
-/* After the commit point. It returns once a later change would get a later time. */
+/*
+ * Tidies up after the commit point. It then waits until the clock has passed every time that the
+ * commit set, so that a later edit gets a later time.
+ */
 static void finish_commit(struct attempt *attempt)
 {
     struct plan *plan = attempt->plan;
@@ -184,7 +188,7 @@ static void finish_commit(struct attempt *attempt)
     attr_await(MAX(attempt->times.newest, latest));
 }
 
-/* Steps 2 to 6. Unless it sets a revision, what it began must be rolled back. */
+/* Steps 2 to 6. Unless this sets the result's revision, the caller must roll back. */
 static int try_commit(const struct commit_request *request, struct attempt *attempt,
                       struct ux_commit_result *result)
 {
@@ -217,7 +221,10 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     return 0;
 }
 
-/* Returns whether there was a journal. Unless they are LOCKED, it takes the package locks. */
+/*
+ * Rolls back by the journal, and returns whether there was one. LOCKED says that the caller already
+ * holds the package managers' locks.
+ */
 static int roll_back_journal(struct store *store, bool locked)
 {
     g_autoptr(GVariant) journal = NULL;
@@ -232,7 +239,7 @@ static int roll_back_journal(struct store *store, bool locked)
             TRY(commit_lock_package_managers(store->workspace, &locks));
         TRY(plan->swap.name ? swap_rollback(plan) : rollback_plan(plan));
     }
-    /* I2: what the next revision has in the store was only prepared. */
+    /* I2: without a journal, whatever the next revision has in the store was only prepared. */
     TRY(catalog_next(store, "revision", &next));
     TRY_AS(workdir_remove_from_store(store, next), "cannot clear up in %s", store->path);
     return journal != NULL;
@@ -254,8 +261,9 @@ static int roll_back_attempt(struct store *store, int code)
 }
 
 /*
- * Each `git status` rewrites the index for as long as a file in it is from the current second, and
- * any git command may be one of a series.
+ * Microseconds to wait after each attempt that git got in the way of. Each `git status` rewrites
+ * the index for as long as a file in it has an mtime in the current second, and any git command may
+ * be one of a series.
  */
 static const unsigned long git_pauses[TRIES] = {0, 100000, 300000, 900000};
 
@@ -277,7 +285,9 @@ static void handle_race(const struct attempt *attempt, int tries, struct ux_comm
                               shown_lock)
             : g_strdup("git is busy in this repository; commit again");
 
-    /* The next try finds whether that change is a conflict at all. */
+    /*
+     * Before the last attempt nothing is reported: the next one finds whether there is a conflict.
+     */
     if (tries == TRIES)
         ux_commit_result_add_conflict(result, shown,
                                       is_in_git ? busy : "changes outside during the commit",

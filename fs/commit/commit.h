@@ -15,29 +15,40 @@
 #include "ux/change.h"
 #include "ux/commit.h"
 
-/* What the caller of a commit records together with it. */
+/* What the caller wants recorded together with a commit, and the calls that let it add to that. */
 struct commit_hooks {
     struct catalog_edit *edit;     /* is written at the commit point, with the revision */
     struct ux_audit_writer *audit; /* is told of every change before any is applied */
-    GPtrArray *host_actions;       /* that are to follow the commit, for the revision to list */
-    char **commands; /* of the runs that made the changes, or NULL. SETTLED may set them */
-    /* Is called on each try that has no conflict left, before anything is prepared. It may add to
-     * EDIT, or fail the commit. May be NULL. */
+    GPtrArray *host_actions; /* those that are to follow the commit, for the revision to list */
+    char **commands; /* of the runs that made the changes, or NULL; `settled` may set them */
+    /*
+     * Is called on each attempt that has no conflict left, before anything is prepared. It may add
+     * to `edit`, or fail the commit. May be NULL.
+     */
     int (*settled)(void *context, struct ux_changes *changes,
                    const struct ux_commit_result *result);
-    /* Is called just before EDIT is written. REVISION is 0 if nothing changes. */
+    /* Is called just before `edit` is written. REVISION is 0 if nothing changes. */
     void (*finish)(void *context, uint64_t revision);
     void *context;
 };
 
-/* Unless this returns 0 and no conflicts, the workspace and the catalog are as they were. */
+/*
+ * Commits the request's image: steps 2 to 6. If this fails, or RESULT has conflicts, the workspace
+ * and the catalog are as they were. RESULT must start out zeroed.
+ */
 int commit_run(const struct commit_request *request, const struct commit_hooks *hooks,
                struct ux_commit_result *result);
 
-/* Settles in the image what the options settle. RESULT gets the conflicts that are left. */
+/*
+ * A dry run of the search for conflicts. It edits the image to resolve those that the options or
+ * the rules cover, and lists the others in RESULT.
+ */
 int commit_find_conflicts(const struct commit_request *request, struct ux_commit_result *result);
 
-/* All of step 2: the same, and it gives the image's files the times that they would commit with. */
+/*
+ * A dry run of all of step 2. It does what commit_find_conflicts() does and then, if no conflict is
+ * left, gives the image's files the mtimes that they would commit with.
+ */
 int commit_settle(const struct commit_request *request, struct ux_commit_result *result);
 
 /* Rolls back a commit that did not reach its commit point, and tidies up after one that did.
@@ -47,7 +58,9 @@ int commit_recover(struct store *store);
 /* Durably writes to the audit log that REVISION is about to make CHANGES. */
 int commit_announce(struct ux_audit_writer *audit, struct ux_changes *changes, uint64_t revision);
 
-/* What a commit has found out, for its revision's record. The last four may be NULL. */
+/*
+ * What a commit has found out, for its revision's record. Only the first two fields are required.
+ */
 struct commit_facts {
     struct versions *versions;
     struct ux_changes *changes;

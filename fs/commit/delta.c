@@ -1,10 +1,9 @@
 /*
- * What a commit left comes from its image, and not from the workspace, where it may have been
- * edited already. What it found comes from its slots.
+ * Works out a revision's `after` tree. Its entries come from the image and not from the workspace,
+ * where they may have been edited already. The entries of the `before` tree come from the slots.
  */
 #include "commit/internal.h"
 
-#include "revision/overlay.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
 
@@ -18,7 +17,10 @@ struct recorder {
     GHashTable *linked; /* a node with several names -> its entry */
 };
 
-/* The origin of a copy has been displaced by now, so only the copy can be asked. */
+/*
+ * Describes an entry that has a new inode. If it is a copy of a file of the workspace, that file
+ * has been displaced by now, so the copy at PATH is read instead.
+ */
 static int describe_built(struct recorder *recorder, const struct image_node *node,
                           const char *path, uint32_t volume, struct tree_entry **ret)
 {
@@ -44,7 +46,10 @@ static int describe_built(struct recorder *recorder, const struct image_node *no
     return 0;
 }
 
-/* An entry that kept its inode. If the workspace has another by now, the image's facts stand. */
+/*
+ * Describes an entry that retained its inode. If someone has already replaced it in the workspace,
+ * the image's metadata is used.
+ */
 static int describe_reused(struct recorder *recorder, const struct image_node *node,
                            const char *path, bool is_deep, struct tree_entry **ret)
 {
@@ -115,7 +120,10 @@ static int add_names(struct recorder *recorder, const struct image_node *node, c
     return 0;
 }
 
-/* The entry at PATH, which is added as the workspace has it if the image had no row for it. */
+/*
+ * Gives the entry at PATH in the `after` tree. If the image had no name for it, it is first added
+ * as the workspace has it, and so are the directories above it.
+ */
 static int ensure_entry(struct recorder *recorder, const char *path, struct tree_entry **ret)
 {
     const char *name;
@@ -133,6 +141,7 @@ static int ensure_entry(struct recorder *recorder, const char *path, struct tree
     return 0;
 }
 
+/* Whether PATH is on another mount or subvolume than the workspace, or in an extra directory. */
 static bool is_in_other_source(struct base *live, const char *path)
 {
     struct source *source;

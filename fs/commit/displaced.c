@@ -1,4 +1,4 @@
-/* After the commit point: what was displaced ends up in the store, and only there (I7). */
+/* After the commit point, moves the displaced entries to the store (I7). */
 #include <fcntl.h>
 
 #include "commit/internal.h"
@@ -20,7 +20,7 @@ static int drop_link(struct plan *plan, const struct link *link)
 
     TRY(attr_read(parent, name, &attr, NULL));
     if (attr.nlink == 1)
-        return 0; /* the survivor has gone since */
+        return 0; /* the file's other name has gone since, so this one has the only copy */
     TRY(attr_read(parent, "", &directory, NULL));
     TRY(DURABLE(unlinkat(parent, name, 0)));
     TRY(touch_apply(parent, &directory, ATTR_MTIME, NULL)); /* an undo brings this time back */
@@ -34,7 +34,9 @@ int displaced_store_tree(struct plan *plan, int directory, const char *name, con
 
     TRY(r == -EEXIST ? 0 : r);
     AUTO_FD revision = TRY(ux_path_open(plan->store->fd, path, O_RDONLY | O_DIRECTORY));
-    /* If it is there, an earlier try got as far as removing the original. */
+    /*
+     * If the stored tree exists, an earlier try made it whole, and only the original may be left.
+     */
     if (faccessat(revision, stored, F_OK, 0) != 0)
         return file_tree_move(directory, name, revision, stored);
     TRY(DURABLE(syncfs(revision)));

@@ -1,7 +1,8 @@
 /*
- * A commit holds git's locks on what it replaces, but git reads without them, and does not wait for
- * a recovery. So the steps in a git directory come in an order in which the repository is always
- * whole, and a rollback leaves what git has built on.
+ * The rules for steps inside a git directory. A commit holds git's locks on the files that it
+ * replaces, but git reads without locks, and does not wait for a recovery. So these steps come in
+ * an order in which the repository is always valid, and a rollback leaves whatever git has built
+ * on.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +13,9 @@
 #include "git/format/lock.h"
 #include "sys/tree.h"
 
-/* The path of STEP from the innermost git directory that holds it, which *DIRECTORY gets; or NULL.
+/*
+ * Returns the path of STEP relative to the innermost git directory that contains it, and sets
+ * *DIRECTORY to that directory. Returns NULL if there is none.
  */
 static const char *locate(const struct plan *plan, const struct step *step, const char **directory)
 {
@@ -36,17 +39,20 @@ static enum git_part part_of(const struct plan *plan, const struct step *step)
     if (!relative)
         return GIT_PART_OTHER;
     return ux_path_below(relative, GIT_KEPT_REFS) && step->is.kind == STEP_ATTACH
-               ? GIT_PART_OBJECTS /* it keeps those alive */
+               ? GIT_PART_OBJECTS /* such a ref protects new objects from git gc */
                : git_part_of(relative);
 }
 
-/* An index that is newer than the branch only makes the next commit take more in. */
+/*
+ * The index comes before the refs. If git commits in between, its commit includes too much, which
+ * is better than a commit that reverts the new work.
+ */
 int git_step_rank(const struct plan *plan, const struct step *step)
 {
     const enum git_part part = part_of(plan, step);
 
     if (step->is.kind == STEP_DETACH)
-        return part == GIT_PART_OBJECTS ? 3 : -1; /* once the pack that replaces it is there */
+        return part == GIT_PART_OBJECTS ? 3 : -1; /* objects go after their new pack is in */
     switch (part) {
     case GIT_PART_INDEX:
         return 1;
@@ -67,7 +73,7 @@ static bool has_lock(const struct plan *plan, const struct step *step)
            strlen(ux_path_name(step->path)) + strlen(GIT_LOCK_SUFFIX) <= NAME_MAX;
 }
 
-/* Our lock is a symbolic link to this text, so it never exists without saying whose it is. */
+/* Our lock file is a symbolic link to this text, so it never exists without saying whose it is. */
 struct lock_target {
     char text[64];
 };
@@ -88,7 +94,10 @@ static bool is_ours(const struct plan *plan, int parent, const char *lock)
            strcmp(found.text, lock_target(plan).text) == 0;
 }
 
-/* Only in a directory that no step moves, so that the lock is found again by its path. */
+/*
+ * The lock is taken only in a directory that is already in place and that no step moves, so that a
+ * rollback can find it by its path.
+ */
 int git_step_lock(const struct plan *plan, const struct step *step)
 {
     if (!has_lock(plan, step) || step->is.kind == STEP_DETACH)
@@ -121,8 +130,9 @@ int git_step_unlock(const struct plan *plan, const struct step *step)
 }
 
 /*
- * A git that locked the old file will rename its own over ours. One that locks it from now on
- * notices that it has changed. So wait for the lock to go, then see whose file is there.
+ * A git process that locked the old file will rename its own version over ours. One that takes the
+ * lock from now on notices that the file has changed. So wait for the lock to go, and then check
+ * whose file is there.
  */
 int git_step_await_lock(const struct plan *plan, const struct step *step, int parent)
 {

@@ -1,4 +1,7 @@
-/* The files that a transaction used in one version, and that the workspace will have in another. */
+/*
+ * Finds stale inputs: files that a transaction used in one version, and that the workspace will
+ * have in another. times.c gives them mtimes that make will not misread.
+ */
 #include <string.h>
 
 #include "commit/internal.h"
@@ -28,7 +31,7 @@ static struct stale_input *add(struct finder *finder, const char *path, const st
     return input;
 }
 
-/* git and Python check their own files by more than their order in time. */
+/* git and Python do not judge their own files by which mtime is later. */
 static bool is_checked_by_mtime(const char *path)
 {
     return !git_is_in_repository(path) && !git_keeps_time(path) && !g_str_has_suffix(path, ".pyc");
@@ -76,6 +79,7 @@ static int check_read(void *context, const struct stage_read *read)
     return 0;
 }
 
+/* Adds PATH, at which the transaction wrote a version that does not commit. May return NULL. */
 static struct stale_input *add_uncommitted(struct finder *finder, const char *path, int64_t written)
 {
     struct source *source;

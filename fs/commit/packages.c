@@ -1,4 +1,4 @@
-/* A commit to a whole system must not meet its package manager half way. */
+/* Takes the locks of dpkg and apt, so that a commit to a system never overlaps with their work. */
 #include <fcntl.h>
 
 #include "commit/internal.h"
@@ -16,8 +16,10 @@ static const char *const lock_files[] = {
     "/var/lib/apt/lists/lock",
 };
 
-/* The lock is the descriptor's, and so outlasts the commit's own opening and closing
- * of the file. */
+/*
+ * An OFD lock belongs to the descriptor. A POSIX lock would be lost as soon as the commit opened
+ * and closed the same file for another reason.
+ */
 static int lock(int fd, const char *path, int *pauses)
 {
     while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
@@ -42,13 +44,16 @@ int commit_lock_package_managers(const char *workspace, GArray **ret)
 
     g_array_set_clear_func(locks, (GDestroyNotify)fd_close);
     for (size_t i = 0; i < G_N_ELEMENTS(lock_files); i++) {
-        /* The host's own if the workspace holds it, or else that of a system in the workspace. */
+        /*
+         * This is the host's lock file if the workspace contains that. Otherwise the workspace may
+         * be the root of another system.
+         */
         const char *below = ux_path_below(lock_files[i], workspace) ?: lock_files[i] + 1;
         g_autofree char *path = ux_path_join(workspace, below);
         int fd = ux_path_open(top, below, O_RDWR | O_NONBLOCK | O_NOCTTY);
 
         if (fd < 0)
-            continue; /* whoever cannot take the lock cannot change what it guards */
+            continue; /* the file is missing, or we may not change what it guards anyway */
         g_array_append_val(locks, fd);
         TRY(lock(fd, path, &pauses));
     }

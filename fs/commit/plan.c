@@ -1,4 +1,4 @@
-/* A plan's life, and its stored form. */
+/* A plan, and its stored form, the journal. */
 #include "commit/internal.h"
 
 #include <fcntl.h>
@@ -67,8 +67,6 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
 
 void plan_free(struct plan *plan)
 {
-    if (!plan)
-        return;
     fd_close(&plan->top_fd);
     g_free(plan->top);
     g_free(plan->swap.name);

@@ -1,17 +1,18 @@
 /*
- * From an image to a plan, doing on the way all that can fail (I1). Each name gets its entry in one
- * of four ways: it is built anew, linked to a file that exists, moved, or left where it is.
+ * Step 3: turns an image into a plan, and on the way does everything that needs disk space (I1).
+ * Each name gets its entry in one of four ways: it is built anew, linked to an existing file,
+ * moved, or left where it is.
  */
 #include <fcntl.h>
 
 #include "commit/assembly.h"
 #include "conflict/survivors.h"
 
-/* What is known of a node as the walk goes on. */
+/* What has been planned for a node so far. */
 struct progress {
     const struct image_node *node;
     char *path;  /* its first path in the new tree */
-    char *built; /* where it was built, from its side's directory */
+    char *built; /* where it was built, relative to its workdir */
     unsigned workdir;
     struct touch *touch;
     bool moved, entries_change;
@@ -33,9 +34,10 @@ struct preparer {
 struct target {
     struct image_node *node;
     const char *path;
-    const char *anchor; /* the nearest directory of the base, which says what side it is on */
+    const char *anchor; /* the nearest directory of the base, which decides the workdir */
     struct attr inode;
-    const char *built; /* where it is being built, in which case its entries need no steps */
+    /* Where it is built in a slot, or NULL; its new entries then need no steps. */
+    const char *built;
     unsigned workdir;
 };
 
@@ -65,14 +67,16 @@ static char *relative(const struct preparer *p, const char *path)
     return g_strdup(path ? ux_path_relative(path, p->image->top) : "");
 }
 
-/* A new file with one name is met only once, so nothing need be remembered of it. */
+/* Such a file is met only once in the walk, so it needs no struct progress. */
 static bool is_new_with_one_name(const struct image_node *node)
 {
     return !node->names && image_is_rebuilt(node) && !node->placed->alias;
 }
 
-/* A file whose old name is taken by another is linked instead,
- * so that the name is never missing. */
+/*
+ * Whether NODE is moved by a rename. A file whose old name is reused is linked to its new name
+ * instead, so that the old name is never missing.
+ */
 static bool is_moved(const struct preparer *p, const struct image_node *node)
 {
     bool elsewhere = false;
@@ -85,6 +89,9 @@ static bool is_moved(const struct preparer *p, const struct image_node *node)
     return old && (node->names || !old->node);
 }
 
+/*
+ * Makes sure that the plan has a touch for NODE's entry in the workspace, if it has such an entry.
+ */
 static int touch_origin(struct preparer *p, const struct image_node *node, bool entries_change)
 {
     struct progress *progress = progress_of(p, node);
@@ -120,9 +127,9 @@ static struct step *add_step(struct preparer *p, struct step_facts facts, const 
 }
 
 /*
- * Whoever wrote the entry at ORIGIN may not have synced it, and undo will have no other copy (I1).
- * IS_WHOLE says that it is a directory whose entries are not added one by one. A swap's snapshot
- * has synced everything.
+ * Whoever wrote the entry at ORIGIN may not have synced it, and an undo will have no other copy
+ * (I1). IS_WHOLE says that it is a directory whose entries are not synced one by one. For a swap,
+ * taking the snapshot has synced everything.
  */
 static int sync_displaced(struct preparer *p, const char *origin, const struct attr *attr,
                           bool is_whole, unsigned workdir)
@@ -141,7 +148,7 @@ static int sync_displaced(struct preparer *p, const char *origin, const struct a
                   "cannot sync %s", origin);
 }
 
-/* NAME's entry of the base is displaced, to BELOW in a slot. */
+/* Plans for the base's entry at NAME, and all below it, to be displaced to BELOW in WORKDIR. */
 static int note_displaced(struct preparer *p, const struct image_name *name, unsigned workdir,
                           const char *below)
 {
@@ -170,14 +177,17 @@ static int note_displaced(struct preparer *p, const struct image_name *name, uns
     return 0;
 }
 
-/* Whether the base has an entry at NAME that is still there when its turn comes. */
+/* Whether the base has an entry at NAME that no earlier step moves away. */
 static bool is_occupied(const struct preparer *p, const struct image_name *name, const char *origin)
 {
     return origin && name->replaced.attr.mode &&
            !is_moved(p, g_hash_table_lookup(p->image->origins, origin));
 }
 
-/* FACTS have the side and the slot. They have what is in that, unless it is a new entry. */
+/*
+ * Adds the step that puts NAME's entry in place. The caller has set the workdir and the slot in
+ * FACTS, and for a moved entry also `after`.
+ */
 static int attach(struct preparer *p, const struct target *parent, const struct image_name *name,
                   const char *path, struct step_facts *facts)
 {
@@ -246,7 +256,7 @@ static int make_directory(int parent, const char *name, struct attr *inode)
     return attr_read(parent, name, inode, NULL);
 }
 
-/* While its entries are built it is not open, so that a deep tree needs no more descriptors. */
+/* The directory is not open while its entries are built, so a deep tree needs few descriptors. */
 static int build_directory(struct preparer *p, struct target directory, int workdir)
 {
     struct image_node *node = directory.node;
@@ -290,7 +300,7 @@ static int build_leaf(struct preparer *p, struct image_node *node, unsigned work
     return 0;
 }
 
-/* A damaged version has been described already. */
+/* Describes R, unless it is about a damaged or missing version, which is described already. */
 static int describe_error(int r, const char *path)
 {
     return r < 0 && r != UX_DAMAGED && r != -ENODATA ? ux_fail(r, "cannot prepare %s", path) : r;
@@ -379,7 +389,7 @@ static void finish_touch(const struct progress *progress)
     facts->after = after;
 }
 
-/* Detach deepest first, then attach shallowest first: each path is good when its turn comes. */
+/* Detach deepest first, then attach shallowest first, so each path is valid when its turn comes. */
 static int compare_steps(const void *first, const void *second, void *plan)
 {
     const struct step *a = *(struct step *const *)first, *b = *(struct step *const *)second;
@@ -390,7 +400,7 @@ static int compare_steps(const void *first, const void *second, void *plan)
                                             : deeper;
 }
 
-/* Recovery must find each hidden directory where the journal says. */
+/* Recovery must find each hidden workdir where the journal says, so no step may move one. */
 static int check_workdirs_stay(const struct plan *plan)
 {
     EACH (const struct workdir, workdir, plan->workdirs) {

@@ -1,4 +1,4 @@
-/* Looking once more, after the steps, for a process that has a displaced file open. */
+/* Checks once more, after the steps, that no process has a displaced file in use. */
 #include <string.h>
 
 #include "commit/internal.h"

@@ -1,11 +1,11 @@
-/* Writing the record of a new revision. */
+/* Writes what the catalog and the audit log record of a new revision. */
 #include "commit/commit.h"
 
 #include "policy/policy_source.h"
 #include "revision/snapshots.h"
 #include "ux/audit.h"
 
-/* What only moved, or got new metadata, stays in the workspace. */
+/* Only displaced files take space in the store. A file that only moved stays in the workspace. */
 static void count_displaced(void *bytes, struct tree_entry *file)
 {
     if (file->keeping == KEEPING_FILE)

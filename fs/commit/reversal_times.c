@@ -1,5 +1,4 @@
-/* The times that an undo or a restore gives to what it brings back. docs/commit.md has the rules.
- */
+/* Chooses the mtimes of the files that an undo or a restore brings back (docs/commit.md). */
 #include "commit/timer.h"
 
 /* Whether a build that PATH may be part of has run since the first revision that is taken back. */
@@ -16,7 +15,7 @@ static bool was_built_since(struct timer *timer, const char *path)
     return timer->outside.has_output;
 }
 
-/* make follows a link, and so goes by the time of the file that the link now leads to. */
+/* make goes by the mtime of a symbolic link's target, so this adds the target of LINK to PATHS. */
 static int add_target(struct timer *timer, const struct ux_changes *changes,
                       const struct version *link, GHashTable *paths)
 {
@@ -50,8 +49,8 @@ static bool only_brought_back(GVariant *record, uint64_t first)
 }
 
 /*
- * Adds the new version of each path that gets other contents than it has or than it last had, or
- * that a build has gone without.
+ * Adds to PATHS the new version of each file that a build may be wrong about: one that gets other
+ * contents than it has or last had, or one that was missing while a build ran.
  */
 static int find_replaced(struct timer *timer, const struct ux_changes *changes, GHashTable *paths)
 {
@@ -82,8 +81,9 @@ static int find_replaced(struct timer *timer, const struct ux_changes *changes, 
 }
 
 /*
- * An output that comes back keeps its old time, since its inputs may have changed since then. A
- * source whose bytes stay never gets older, since an earlier reversal may have renewed it.
+ * An output that comes back gets its old time, since its inputs may have changed since then. A
+ * source file whose bytes stay the same never gets older, since an earlier reversal may have moved
+ * its time forward.
  */
 int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
 {
@@ -99,7 +99,7 @@ int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
         const struct timed_file file = timer_file_of(version);
 
         if (g_hash_table_lookup(replaced, file.path) == version && timer_covers(timer, version) &&
-            file.time <= timer->now && !timer_may_be_output(timer, &file) &&
+            file.time <= timer->now && !outputs_may_include(timer->outputs, file.path, file.node) &&
             (!file.node || g_hash_table_add(listed, file.node)))
             g_array_append_val(timer->files, file);
     }
@@ -110,7 +110,7 @@ int timer_time_reversal(struct timer *timer, const struct ux_changes *changes)
         if (file.node && !image_has_base_content(file.node) && timer_covers(timer, version) &&
             !g_hash_table_contains(added, version) && !g_hash_table_contains(replaced, file.path) &&
             base_find(timer->live, file.path, &now, NULL) == 0 && S_ISREG(now.mode) &&
-            now.mtime > file.time && !timer_may_be_output(timer, &file) &&
+            now.mtime > file.time && !outputs_may_include(timer->outputs, file.path, file.node) &&
             g_hash_table_add(listed, file.node))
             timer_set(timer, &file, now.mtime);
     }

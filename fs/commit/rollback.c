@@ -1,6 +1,6 @@
 /*
- * Taking back a plan that was applied in part or whole. It goes by the inodes that it finds, never
- * by how far it thinks the commit got, so it can itself be stopped and run again (I4).
+ * Undoes a plan that was applied in part or in whole. It decides from the inodes that it finds, and
+ * never from a count of completed steps, so it can be interrupted and run again (I4).
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,7 +21,7 @@ static int undo_step(struct plan *plan, const struct step *step, GHashTable *use
     if (step->is.kind == STEP_DETACH) {
         TRY(attr_read(workdir, slot.text, &found, NULL));
         if (attr_same_inode(&found, &step->is.after))
-            return 0; /* not this step's entry, but one that could not be exchanged back */
+            return 0; /* this is not the detached entry, but one that could not be exchanged back */
         return DURABLE(renameat2(workdir, slot.text, parent, name, RENAME_NOREPLACE));
     }
     TRY(attr_read(parent, name, &found, NULL));
@@ -41,7 +41,7 @@ static int restore(struct plan *plan, const struct touch *touch, struct barrier 
     if (S_ISDIR(now.mode))
         parts |= ATTR_MTIME;
     else if (now.mtime != touch->is.after.mtime)
-        parts &= ~ATTR_MTIME; /* not set yet, or written since */
+        parts &= ~ATTR_MTIME; /* the commit had not set it, or the file was written since */
     if (parts & (ATTR_OWNER | ATTR_XATTRS))
         parts |= ATTR_MODE | ATTR_XATTRS;
     TRY(touch_sync(plan, touch, fd, barrier));
@@ -50,7 +50,10 @@ static int restore(struct plan *plan, const struct touch *touch, struct barrier 
     return r == -EROFS && now.ctime == touch->is.before.ctime ? 0 : r; /* it was never changed */
 }
 
-/* What is not where it was expected was not moved yet, is back already, or is someone else's. */
+/*
+ * An entry that is not where a step expects it was never moved, is back already, or is someone
+ * else's. None of those is an error.
+ */
 static int ignore_if_moved(int r)
 {
     return r == -ENOENT || r == -EEXIST ? 0 : r;
@@ -63,8 +66,10 @@ static int begin_touches(struct plan *plan, bool by_old_path, struct barrier *ba
         const struct touch *touch = plan->touches->pdata[i];
         int r = touch_begin(plan, touch, by_old_path ? touch->old_path : touch->new_path, barrier);
 
-        /* The other pass reaches what is closed to this one, and no step was taken in what is
-         * read-only. */
+        /*
+         * The pass over the other tree's paths reaches a directory that is closed to this pass. No
+         * step can have been taken on a read-only filesystem.
+         */
         TRY(r == -EACCES || r == -EROFS ? 0 : ignore_if_moved(r));
     }
     return 0;
@@ -102,7 +107,7 @@ int rollback_rescue(struct plan *plan, int directory, const char *name, const ch
     return 0;
 }
 
-/* I5: a slot that holds anything but what was prepared holds someone's data. */
+/* I5: whatever is in a slot, other than exactly what was prepared there, is someone's data. */
 static int rescue(struct plan *plan, const struct step *step)
 {
     int workdir = TRY(workdir_open(plan, step->is.workdir));
@@ -123,7 +128,7 @@ int rollback_plan(struct plan *plan)
         EACH (const struct step, step, plan->steps)
             TRY_AS(ignore_if_moved(rescue(plan, step)), "cannot save a version of %s", step->path);
 
-        /* From here on the slots hold nothing of value, and the journal says so. */
+        /* From here on the slots contain nothing of value. A journal without steps records that. */
         EACH (const struct step, step, plan->steps)
             rollback_ctime_add(plan->store, plan->top_fd, step->old_path, &step->is.before, &edit);
         catalog_set(&edit, CATALOG_JOURNAL, "", plan_encode_workdirs(plan));

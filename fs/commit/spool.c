@@ -1,7 +1,8 @@
 /*
- * Small contents are written one after another to the file `new` in the revision's directory, and a
- * stage's data file is linked there. None of it is synced, and no failure here fails the commit:
- * each is verified when it is read, and the workspace has a durable copy to fall back on.
+ * Gives a revision its own copy of the contents that the commit wrote. Small contents are appended
+ * to the file `new` in the revision's directory, and a stage's data file is linked into that
+ * directory. Nothing is synced, and no failure here fails the commit: each copy is verified when it
+ * is read, and the workspace has a durable one to fall back on.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -73,7 +74,7 @@ static void append(struct spool *spool, struct content *content, struct tree_ent
         flush(spool);
 }
 
-/* A stage copies a data file that has another link before it writes to it. */
+/* Sharing the inode is safe: a stage copies a data file that has another link before writing it. */
 static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
 {
     g_autofree char *name = g_strdup_printf("new-%" PRIu64, spool->links++),
@@ -81,13 +82,16 @@ static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
     const int directory = open_directory(spool);
     struct attr attr;
 
-    unlinkat(directory, name, 0); /* of an earlier try */
+    unlinkat(directory, name, 0); /* an earlier attempt may have left it */
     if (attr_read(fd, "", &attr, NULL) == 0 &&
         linkat(AT_FDCWD, file_fd_path(fd).text, directory, name, AT_SYMLINK_FOLLOW) == 0)
         tree_entry_set_keeping(entry, KEEPING_FILE, path, attr.mtime);
 }
 
-/* Returns whether history has the contents already, in a pack or in an earlier revision's file. */
+/*
+ * If history already has the contents, in a pack or in an earlier revision's file, points ENTRY to
+ * those and returns true.
+ */
 static bool borrow(struct spool *spool, const struct stored_entry *stored, struct tree_entry *entry)
 {
     const struct tree_entry *from = stored->entry;
@@ -101,7 +105,10 @@ static bool borrow(struct spool *spool, const struct stored_entry *stored, struc
     }
     tree_entry_take_contents(entry, from);
 
-    /* Until the lender is packed, its file may have the id of the version before a hidden write. */
+    /*
+     * Until that revision is packed, its entry may have the id of an earlier version of the file,
+     * from before a write that left the mtime unchanged.
+     */
     if (from->keeping == KEEPING_FILE)
         entry->id = tree_entry_identify(entry);
     return true;
@@ -127,7 +134,7 @@ struct copier {
     struct base *live;
     GHashTable *found, *changed, *copied; /* sets of entries, by inode */
     uint64_t budget;
-    int64_t since; /* a file with a later ctime may not be as the state before has it */
+    int64_t since; /* a file with a later ctime may differ from the previous revision's version */
 };
 
 static int copy_changed(void *context, const char *path, struct tree_entry *unused,
@@ -160,8 +167,9 @@ static void share_copy(void *copied, struct tree_entry *file)
 }
 
 /*
- * The state before may have the contents of a file that the commit linked or copied, but no ctime
- * shows that. And the glance can miss a changed file that the commit moves as it looks.
+ * Marks two more kinds of file to be copied. One is a file that the commit linked or copied: the
+ * previous revision may have its contents, but no ctime shows that. The other is a changed file
+ * that the quick scan may have missed, because the commit moved it during the scan.
  */
 static void add_untraceable(void *context, struct tree_entry *file)
 {
@@ -172,7 +180,7 @@ static void add_untraceable(void *context, struct tree_entry *file)
         g_hash_table_add(copier->changed, file);
 }
 
-/* The commit may have moved such a file, or changed its mode, since the glance saw it. */
+/* Files are matched by inode, since the commit may have moved one after the quick scan saw it. */
 void spool_add_quick_scan(struct spool *spool, struct base *live, struct quick_scan *quick_scan)
 {
     struct versions *versions = spool->versions;

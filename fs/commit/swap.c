@@ -1,6 +1,7 @@
 /*
- * A commit whose plan is a single exchange. The new tree is a writable snapshot beside the
- * workspace, in which an ordinary plan is carried out. Until the exchange it can just be deleted.
+ * A commit with --swap. An ordinary plan is carried out in a writable snapshot beside the
+ * workspace, and the two trees are then exchanged in one rename. Until that exchange, a rollback
+ * only has to delete the snapshot.
  */
 #include <btrfsutil.h>
 #include <fcntl.h>
@@ -92,7 +93,7 @@ static int exchange(const struct plan *plan, int above)
     return DURABLE(syncfs(above));
 }
 
-/* Whether the old tree, under NAME, is still what the snapshot was taken of. */
+/* Checks that the old tree, now called NAME, has not changed since the snapshot was taken. */
 static int check_old_tree(int above, const char *name, uint64_t signature, const char **raced)
 {
     uint64_t now;
@@ -115,7 +116,7 @@ int swap_exchange(struct plan *plan, uint64_t old_signature, const char **raced)
     return check_old_tree(above, plan->swap.name, old_signature, raced); /* I5 */
 }
 
-/* Leaves the old tree in place, and under the hidden name nothing of value. */
+/* Puts the old tree back in place. If someone wrote to the new tree meanwhile, rescues it (I5). */
 static int undo_exchange(struct plan *plan, int above)
 {
     const char *workspace = plan->store->workspace;
@@ -148,7 +149,7 @@ int swap_rollback(struct plan *plan)
     return plan_drop_journal(plan);
 }
 
-/* A shell may still be in the old tree. Its writes must fail, not vanish into the store. */
+/* The old tree is made read-only. A shell may still be in it, and its writes must fail. */
 int swap_store_old_tree(struct plan *plan)
 {
     g_autofree char *revision = workdir_revision_path(plan);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 enum {
-    SCAN_AT_LEAST = 500, /* entries of the workspace, for files that were written meanwhile */
-    SCAN_PER_FILE = 10,  /* and as many more for each file that commits */
-    SCAN_TO_SAVE_BUILD = 200000, /* or this many, if that may save a build */
+    SCAN_AT_LEAST = 500,         /* entries to search for files that were written meanwhile */
+    SCAN_PER_FILE = 10,          /* or this many for each file that commits, if that is more */
+    SCAN_TO_SAVE_BUILD = 200000, /* the least number, if finding nothing would save a rebuild */
 };
 
 struct timed_file *timer_file(const struct timer *timer, unsigned index)
@@ -36,7 +36,7 @@ static void note_renewal(struct timer *timer, int64_t from, int64_t to)
     g_array_append_vals(timer->times->renewals, &(struct renewal){from, to}, 1);
 }
 
-/* Only its owner can give a file a time. */
+/* Adds a touch that sets the mtime of a file. Does nothing unless we own the file or are root. */
 static void touch_in_place(struct timer *timer, const char *origin, const char *path, int64_t time)
 {
     struct touch touch = {.is.parts = ATTR_MTIME};
@@ -78,16 +78,6 @@ struct timed_file timer_file_of(const struct version *version)
 {
     return (struct timed_file){version->attr.mtime, version->path, version->origin,
                                (struct image_node *)version->node};
-}
-
-bool timer_is_output(const struct timer *timer, const struct timed_file *file)
-{
-    return outputs_include(timer->outputs, file->path, file->node);
-}
-
-bool timer_may_be_output(const struct timer *timer, const struct timed_file *file)
-{
-    return outputs_may_include(timer->outputs, file->path, file->node);
 }
 
 static void scan_directory(struct timer *timer, const char *directory, const struct source *source)

@@ -1,4 +1,7 @@
-/* What a commit and a reversal share when they choose the times of files. Private to fs/commit. */
+/*
+ * What times.c, for a commit, and reversal_times.c, for an undo or a restore, share when they
+ * choose the mtimes of files.
+ */
 #pragma once
 
 #include "commit/internal.h"
@@ -7,18 +10,19 @@
 #include "revision/record.h"
 
 enum {
-    TIME_STEP = 1000 /* nanoseconds between two new times. A double still tells them apart */
+    TIME_STEP = 1000 /* nanoseconds between two new times; a double still tells them apart */
 };
 
 /* A regular file that the workspace will have. */
 struct timed_file {
-    int64_t time;            /* the one that it came with */
+    int64_t time;            /* its mtime before any was chosen */
     const char *path;        /* in the new tree */
-    const char *origin;      /* the file of the workspace that it is, or NULL if it is built anew */
+    const char *origin;      /* its path in the base, or NULL if the transaction created it */
     struct image_node *node; /* or NULL */
-    bool is_chosen;          /* its time moves only with a file that has the same */
-    bool is_moved;           /* onto another file. It was not written */
-    bool is_yielded;         /* the workspace has the same bytes already */
+    /* A program set the time, so it moves only with a file that has the same time. */
+    bool is_chosen;
+    bool is_moved;   /* it was not written, but renamed over another file */
+    bool is_yielded; /* the workspace has the same bytes already */
 };
 
 struct timer {
@@ -28,14 +32,14 @@ struct timer {
     struct plan *plan;
     struct outputs *outputs;
     struct times *times;
-    GArray *files; /* by time */
+    GArray *files; /* of struct timed_file, sorted by time */
     int64_t now;
-    int64_t last_written; /* no file can have been made from what was first read after this */
-    bool records_times;   /* some file has exact times of others in it */
+    int64_t last_written; /* nothing that the job wrote depends on a file first read after this */
+    bool records_times;   /* the job wrote a file, such as a .pyc, that records exact mtimes */
     struct {
         bool is_done, has_any, has_output;
         int64_t since, budget;
-    } outside; /* what was written in the workspace since the first of the files */
+    } outside; /* what timer_scan_workspace() found to be written outside */
 };
 
 /* What a node had before timer_set() changed it. */
@@ -51,8 +55,6 @@ void timer_sort(struct timer *timer);
 
 /* Whether VERSION is a file whose time may be changed at all. */
 bool timer_covers(const struct timer *timer, const struct version *version);
-bool timer_is_output(const struct timer *timer, const struct timed_file *file);
-bool timer_may_be_output(const struct timer *timer, const struct timed_file *file);
 
 /* Returns a time that is later than the present, and than any that it has returned before. */
 int64_t timer_next(struct timer *timer);
@@ -60,8 +62,11 @@ int64_t timer_next(struct timer *timer);
 /* Gives FILE the TIME: in the image if the commit builds it, and as a touch of the plan if not. */
 void timer_set(struct timer *timer, const struct timed_file *file, int64_t time);
 
-/* Fills in `outside`. Only the first call looks. */
+/*
+ * Searches the workspace for files written since SINCE, and fills in `outside`. Only the first call
+ * searches.
+ */
 void timer_scan_workspace(struct timer *timer, int64_t since);
 
-/* reversal_times.c */
+/* In reversal_times.c: chooses and sets all the times for an undo or a restore. */
 int timer_time_reversal(struct timer *timer, const struct ux_changes *changes);

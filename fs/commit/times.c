@@ -1,7 +1,8 @@
 /*
- * make takes an output for current if no input is newer. But a file's contents reach the workspace
- * at the commit, and not at the time that the file carries. So the times that a transaction wrote
- * move to the present, in their order. docs/commit.md has the rules.
+ * Chooses the mtimes of the files that a transaction commits. make considers an output up to date
+ * if no input is newer. But a file's contents reach the workspace at the commit, which is later
+ * than its mtime. So the times that a transaction wrote move to the present, in their order.
+ * docs/commit.md has the rules.
  */
 #include <string.h>
 
@@ -12,7 +13,10 @@ static bool has_own_time(const struct image_node *node)
     return node && (!node->staged.origin || node->staged.changed & ATTR_MTIME);
 }
 
-/* A time from before a file was made was given to it, whatever the stage says. */
+/*
+ * Lists the files that the transaction wrote. An mtime from before a file's birth was set on
+ * purpose, even if the stage did not notice.
+ */
 static void list_written(struct timer *timer, const struct ux_changes *changes)
 {
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
@@ -36,7 +40,10 @@ static void list_written(struct timer *timer, const struct ux_changes *changes)
     }
 }
 
-/* A file that is moved keeps its time, as it does natively, unless there is a build to mislead. */
+/*
+ * Lists the source files that were renamed over others where there is a makefile. Any other moved
+ * file retains its time, as it does natively.
+ */
 static void list_moved(struct timer *timer, const struct ux_changes *changes)
 {
     EACH (const struct change, change, changes->list) {
@@ -49,7 +56,7 @@ static void list_moved(struct timer *timer, const struct ux_changes *changes)
         struct timed_file file = timer_file_of(new);
 
         file.is_moved = true;
-        if (!timer_is_output(timer, &file))
+        if (!outputs_include(timer->outputs, file.path, file.node))
             g_array_append_val(timer->files, file);
     }
 }
@@ -69,7 +76,7 @@ static void list_yielded(struct timer *timer, GPtrArray *paths)
     }
 }
 
-/* Whether something outside may have been built from what FILE takes the place of. */
+/* Whether something in the workspace may have been built from the file that FILE replaces. */
 static bool must_be_renewed(struct timer *timer, const struct timed_file *file)
 {
     struct attr replaced;
@@ -80,20 +87,23 @@ static bool must_be_renewed(struct timer *timer, const struct timed_file *file)
         return true;
     const bool replaces = base_find(timer->live, file->path, &replaced, NULL) < 0 || replaced.mode;
 
-    if (replaces && !timer_is_output(timer, file)) {
+    if (replaces && !outputs_include(timer->outputs, file->path, file->node)) {
         if (timer->records_times)
             timer_scan_workspace(timer, file->time);
         return !timer->records_times || timer->outside.has_any;
     }
     if (timer->outside.is_done && !timer->outside.has_output)
         return false;
-    if (!replaces && timer_is_output(timer, file))
+    if (!replaces && outputs_include(timer->outputs, file->path, file->node))
         return false;
     timer_scan_workspace(timer, file->time);
     return timer->outside.has_output;
 }
 
-/* Returns the index of the first file whose time moves, past any that the workspace has already. */
+/*
+ * Returns the index of the first file whose time moves. Files at the start that the workspace
+ * already has with the same bytes are skipped.
+ */
 static unsigned find_first_renewed(struct timer *timer)
 {
     unsigned first = 0;
@@ -116,8 +126,9 @@ static bool input_time_stays(const struct timer *timer, const struct stale_input
 }
 
 /*
- * An output that may have been made from an input that stays becomes older than that. Returns the
- * newest time that a file has afterwards.
+ * Moves the times of the written files to the present. But an output that may have been built from
+ * a stale input whose time stays is made older than that input. Returns the newest time that any of
+ * the files then has.
  */
 static int64_t renew_written(struct timer *timer, GPtrArray *inputs)
 {
@@ -144,9 +155,10 @@ static int64_t renew_written(struct timer *timer, GPtrArray *inputs)
         if (i >= first)
             time = renewed;
         if (file->node && file->node->staged.changed & MTIME_BEFORE_PART &&
-            timer_is_output(timer, file))
+            outputs_include(timer->outputs, file->path, file->node))
             time = file->time;
-        if (time > limit && !file->is_yielded && timer_may_be_output(timer, file))
+        if (time > limit && !file->is_yielded &&
+            outputs_may_include(timer->outputs, file->path, file->node))
             time = MIN(file->time, limit);
         if (time != file->time)
             timer_set(timer, file, time);
@@ -155,7 +167,9 @@ static int64_t renew_written(struct timer *timer, GPtrArray *inputs)
     return newest;
 }
 
-/* An input becomes newer than all that may have been made from its old contents. */
+/*
+ * Reports the stale inputs, and makes each newer than all that may be built from its old contents.
+ */
 static void renew_inputs(struct timer *timer, GPtrArray *inputs, int64_t newest)
 {
     const struct validation *validation = timer->validation;

@@ -1,5 +1,7 @@
-/* Setting metadata in place, and the rights that an ordinary user needs to rename
- * in a directory. */
+/*
+ * Sets metadata in place, and gives an ordinary user the rights to rename in a read-only directory
+ * of their own.
+ */
 #include <fcntl.h>
 #include <string.h>
 
@@ -24,7 +26,7 @@ int touch_begin(const struct plan *plan, const struct touch *touch, const char *
     return touch_sync(plan, touch, fd, barrier);
 }
 
-/* What cannot be opened is synced with its whole filesystem. */
+/* An entry that cannot be opened is synced by syncing its whole filesystem. */
 int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struct barrier *barrier)
 {
     mode_t mode = touch->is.before.mode;
@@ -37,7 +39,6 @@ int touch_sync(const struct plan *plan, const struct touch *touch, int fd, struc
     return durable_barrier_add_filesystem(barrier, TRY(readable));
 }
 
-/* A user may rename in another's directory, but not set its times. */
 int touch_apply(int fd, const struct attr *attr, unsigned parts, GBytes *xattrs)
 {
     int r = attr_apply(fd, attr, parts, xattrs);

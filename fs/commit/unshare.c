@@ -1,7 +1,8 @@
 /*
- * A displaced file may have another name, in the workspace or outside it. A write through that
- * would change history's version, so the revision gets a copy in its place. Whatever is not copied
- * here, for a limit or a failure, is parted from its other names when it is packed.
+ * A displaced file may have another name, in the workspace or outside it. A write through that name
+ * would change history's version, so the revision gets a copy in place of the link. A file that is
+ * not copied here, because of a limit or a failure, is separated from its other names when the
+ * revision is packed.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #include "tree/foreign.h"
 
 enum {
-    FILES_MAX = 256, /* each is flushed, and a package manager links whole trees to its cache */
+    FILES_MAX = 256, /* each copy is synced, and a package manager may link whole trees */
     BYTES_MAX = 64 << 20,
 };
 

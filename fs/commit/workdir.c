@@ -1,4 +1,4 @@
-/* The directories of slots. */
+/* Creates, opens and removes workdirs, the private directories in which a commit's slots are. */
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ static int make_directory(int parent, const char *name)
     return DURABLE(mkdirat(parent, name, 0700));
 }
 
-/* Makes or removes a hidden directory, which should not show in its parent's times. */
+/* Creates or removes a hidden workdir, durably, and gives its parent the old mtime back. */
 static int change_hidden(struct plan *plan, const struct workdir *workdir,
                          int (*change)(int parent, const char *name))
 {
@@ -59,7 +59,7 @@ static int make_in_store(struct plan *plan, unsigned index)
     return make_directory(plan->store->fd, workdir);
 }
 
-/* With the way to it, which a hidden one has had synced already. */
+/* The parent of a hidden workdir was synced when the workdir was created. */
 int workdir_sync(const struct workdir *workdir, struct barrier *barrier)
 {
     static const char *const ancestors[] = {"..", "../.."};
@@ -104,7 +104,7 @@ int workdir_for(struct plan *plan, struct base *live, const char *directory)
     g_ptr_array_add(plan->workdirs, g_memdup2(&workdir, sizeof workdir));
     TRY_AS(workdir_note_time(plan, plan->workdirs->pdata[index]), "cannot read %s", source->path);
 
-    /* I2: the journal names a hidden one before it exists. So far no step may be journalled. */
+    /* I2: the journal names a hidden workdir before it exists, but no steps until step 4. */
     if (*workdir.path)
         TRY(plan_journal_workdirs(plan));
     TRY_AS(make(plan, index), "cannot make a work directory in %s",
@@ -112,7 +112,10 @@ int workdir_for(struct plan *plan, struct base *live, const char *directory)
     return (int)index;
 }
 
-/* A read-only filesystem refuses to remove even a directory that could not be made in it. */
+/*
+ * A read-only filesystem returns -EROFS even for a workdir that was never created. Returns -ENOENT
+ * for that.
+ */
 static int remove_workdir(int parent, const char *name)
 {
     const int r = file_tree_remove(parent, name);

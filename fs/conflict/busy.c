@@ -1,7 +1,8 @@
 /*
- * A process that holds a displaced file would go on writing, or locking, where no one looks. So no
- * option replaces a file under it. One that only moves, or gets new metadata, keeps its inode.
- * A mount or a subvolume is never displaced either.
+ * Finds the entries that a commit must not displace. If a process has a file open for writing or
+ * has locked it, it would go on using a file that no one can see, so no option replaces that file.
+ * A file that only moves, or gets new metadata, retains its inode and is no problem. A mount or a
+ * subvolume is never displaced either.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -41,7 +42,10 @@ char *busy_describe(struct judge *judge, const char *path)
     return busy_describe_file(judge->openers, fd, judge->options->swap);
 }
 
-/* A file that the transaction only wrote again as it was, as a formatter does, can stay. */
+/*
+ * If the transaction only rewrote the file with the same bytes, as a formatter does, drops that
+ * change and returns true.
+ */
 static bool drop_same_bytes(struct judge *judge, struct image_name *name, const char *path)
 {
     g_autofree char *origin = image_name_origin(name);
@@ -55,7 +59,7 @@ static bool drop_same_bytes(struct judge *judge, struct image_name *name, const 
     return true;
 }
 
-/* NAME is the row that displaces PATH, or something above it. NULL if only a swap does. */
+/* NAME displaces PATH or a directory above it. It is NULL if only a swap displaces PATH. */
 static void judge_file(struct judge *judge, struct image_name *name, const char *path)
 {
     if (g_hash_table_contains(judge->databases, path))
@@ -74,7 +78,10 @@ static void judge_file(struct judge *judge, struct image_name *name, const char 
     }
 }
 
-/* The store cannot keep a mount or a subvolume, so history never had one, and leaves it alone. */
+/*
+ * The store cannot take in a mount or a subvolume. History therefore never had one, and an undo or
+ * a restore leaves it alone.
+ */
 static void judge_boundary(struct judge *judge, struct image_name *name, const char *path)
 {
     const enum winner asked =
@@ -88,7 +95,7 @@ static void judge_boundary(struct judge *judge, struct image_name *name, const c
         judge_give_up(judge, name);
 }
 
-/* All that the workspace has at and below PATH goes, but for what has a place elsewhere. */
+/* Judges all that the workspace has at and below PATH, but for what the image moves elsewhere. */
 static int judge_displaced(struct judge *judge, const struct survivors *survivors,
                            struct image_name *name, const char *path)
 {
@@ -128,7 +135,7 @@ static int judge_names(struct judge *judge, const struct survivors *survivors,
         struct image_node *node = name->node;
 
         if (name->is_settled)
-            continue; /* git takes a lock for as long as it writes, and the step waits for that */
+            continue; /* git holds its lock while it writes, and the step waits for that lock */
         if (node && node->names)
             TRY(judge_names(judge, survivors, node));
         if (!origin || survivors_is_placed(survivors, origin, &name->replaced.attr))

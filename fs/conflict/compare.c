@@ -3,7 +3,6 @@
 #include "store/rollback_ctime.h"
 #include "sys/xattrs.h"
 
-/* Whether NODE, or with NULL the workspace, has contents for PATH with that PRINT. */
 bool conflict_has_content(struct judge *judge, const struct image_node *node, const char *path,
                           struct fingerprint print)
 {
@@ -12,7 +11,7 @@ bool conflict_has_content(struct judge *judge, const struct image_node *node, co
                              content_read_baseline(judge->image, node, judge->live, path, path));
 }
 
-/* The same, for the contents that were SEEN at PATH. */
+/* As conflict_has_content(), for the contents that the transaction has SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct baseline *seen)
 {
@@ -73,7 +72,6 @@ enum winner conflict_resolve_same_change(struct judge *judge, const struct image
     return !has_more ? THEIRS : attr_same_access(&node->attr, now) ? OURS : NO_ONE;
 }
 
-/* git does this to each file that it passes on its way to another commit and back. */
 bool conflict_was_written_back(struct judge *judge, const struct image_name *name, const char *path,
                                const struct attr *now)
 {

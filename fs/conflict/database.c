@@ -1,6 +1,6 @@
 /*
- * An SQLite database is up to four files, which make sense only together: a log from one side would
- * be played into the other side's pages. So one side gets them all.
+ * An SQLite database is up to four files, which make sense only together: SQLite would replay a log
+ * from one side into the other side's pages. So if any of them conflicts, one side gets them all.
  */
 #include <string.h>
 
@@ -34,7 +34,10 @@ static bool is_database(struct judge *judge, const char *path, const struct attr
             sqlite_is_database(judge->image, node, judge->live, path, &node->attr));
 }
 
-/* Whether the transaction found what may be a database at PATH, wherever that is by now. */
+/*
+ * Whether the transaction read a file at PATH that may have been a database, even if it is gone
+ * now.
+ */
 static bool was_seen(struct judge *judge, const char *path)
 {
     const struct image *image = judge->image;
@@ -79,7 +82,7 @@ static int load(struct judge *judge, const char *main, struct database *database
     return 0;
 }
 
-/* Whether the workspace's version of a member is one that the transaction did not go by. */
+/* Whether the workspace's version of MEMBER differs from the one that the transaction relied on. */
 static bool has_changed(struct judge *judge, const struct member *member, enum sqlite_file kind)
 {
     const struct commit_request *request = judge->validation->request;
@@ -104,7 +107,9 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
     return member->now.ctime > request->transaction->begun;
 }
 
-/* A job's locks do not reach the workspace, so on a live base others write under its connections.
+/*
+ * Whether the transaction's copy may mix pages of two versions. A job's locks do not reach the
+ * workspace, so on a live base others can write to a database that the job has open.
  */
 static bool may_be_mixed(const struct database *database)
 {
@@ -117,7 +122,7 @@ static bool may_be_mixed(const struct database *database)
     return false;
 }
 
-/* The node that takes the workspace's own file to another path, or NULL. */
+/* The node that moves the workspace's file of MEMBER to another path, or NULL. */
 static struct image_node *find_moved(const struct judge *judge, const struct member *member)
 {
     struct image_node *node = image_carrier(judge->image, member->path);
@@ -137,7 +142,7 @@ static bool has_lost_moved(const struct judge *judge, const struct database *dat
     return false;
 }
 
-/* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
+/* Returns why the transaction's version cannot simply commit, or NULL. Adds to *FLAGS. */
 static char *find_conflict(struct judge *judge, const struct database *database, unsigned *flags)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -175,7 +180,9 @@ static char *find_conflict(struct judge *judge, const struct database *database,
     return NULL;
 }
 
-/* An option that names one of the files speaks for all. Two that disagree settle nothing. */
+/*
+ * An option that names one of the files applies to all. If two options disagree, neither applies.
+ */
 static enum winner ask_options(const struct judge *judge, const struct database *database)
 {
     g_autofree char *above = g_path_get_dirname(database->members[SQLITE_MAIN].path);
@@ -183,7 +190,7 @@ static enum winner ask_options(const struct judge *judge, const struct database 
     enum winner particular = NO_ONE;
 
     if (judge->validation->request->intent.kind == UX_REVISION_RESTORE)
-        return OURS; /* it replaces later edits, and a log is one */
+        return OURS; /* a restore replaces later edits, and a log is such an edit */
     for (int i = 0; i < SQLITE_FILES; i++) {
         const enum winner each = judge_ask_options(judge, database->members[i].path);
 
@@ -216,7 +223,9 @@ static int settle(struct judge *judge, struct database *database, enum winner wi
     return 0;
 }
 
-/* A reader may leave nothing but a new index, or an empty log. */
+/*
+ * Whether the job only read the database. Even a reader may leave a new -shm file or an empty log.
+ */
 static bool is_only_read(const struct database *database)
 {
     const struct image_name *log = database->members[SQLITE_WAL].name;
@@ -227,8 +236,9 @@ static bool is_only_read(const struct database *database)
 
 /*
  * A log is of use only with the main file that it was written for, and the next program to open the
- * database changes that. So a commit of a log alone displaces the main file too, with a copy of it,
- * and its revision has the whole database. A copy would lose another owner or a second link.
+ * database changes that file. So a commit of a log alone also replaces the main file with a copy,
+ * and its revision then has the whole database. This is skipped where the copy would lose the
+ * file's owner or a second link.
  */
 static void copy_main_file(struct judge *judge, struct database *database)
 {
@@ -248,7 +258,10 @@ static void copy_main_file(struct judge *judge, struct database *database)
     judge->again = true;
 }
 
-/* To delete a file that is gone already changes nothing, as when both sides have applied a log. */
+/*
+ * Whether the transaction changes any of the files. Deleting one that is gone already does not
+ * count: that happens when both sides have applied a log.
+ */
 static bool is_touched(const struct database *database)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -260,7 +273,7 @@ static bool is_touched(const struct database *database)
     return false;
 }
 
-/* Returns whether there was a dispute. */
+/* Returns whether there was a conflict, resolved or not. */
 static int judge_members(struct judge *judge, struct database *database)
 {
     unsigned flags = 0;

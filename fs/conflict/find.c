@@ -1,4 +1,4 @@
-/* Holding what a transaction saw against what the workspace has now. */
+/* Walks the image, and compares what the transaction saw with what the workspace has now. */
 
 #include "conflict/judge.h"
 
@@ -9,6 +9,7 @@ static unsigned directory_flag(const struct attr *attr)
 
 static int judge_directory(struct judge *judge, struct image_node *directory);
 
+/* Judges a directory that the transaction deletes, in which new entries may have appeared. */
 static int judge_deleted(struct judge *judge, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = NULL;
@@ -56,8 +57,9 @@ static void judge_access(struct judge *judge, struct image_node *node, const str
 }
 
 /*
- * git removes a directory and makes it again when it switches branch and back. Its entries can be
- * judged one by one all the same. An older directory that was moved there is another matter.
+ * Whether NOW is a directory that was removed and created again, as when git switches branches and
+ * back. Its entries can then be judged one by one. An older directory that was moved there does not
+ * count.
  */
 static bool was_made_again(const struct judge *judge, const struct image_node *node,
                            const struct attr *now)
@@ -68,7 +70,10 @@ static bool was_made_again(const struct judge *judge, const struct image_node *n
            now->btime >= judge->validation->request->transaction->begun - TICK;
 }
 
-/* A directory that stays where it is. Returns whether what is in it should be judged. */
+/*
+ * Judges a directory that the transaction did not move. NAME is NULL for the root. Returns whether
+ * its entries should be judged in this pass.
+ */
 static bool judge_parent(struct judge *judge, struct image_name *name, struct image_node *node,
                          const struct attr *now)
 {
@@ -115,7 +120,7 @@ static const char *describe(const struct image_name *name, const struct attr *no
                       : "changed outside, and deleted or moved in the transaction";
 }
 
-/* --ours and --theirs come first, where they name the path. */
+/* Tries --merge, unless --ours, --theirs or a rule covers PATH. Otherwise as conflict_resolve(). */
 static enum winner merge_or_resolve(struct judge *judge, struct image_name *name, const char *path,
                                     const struct attr *now)
 {
@@ -139,7 +144,10 @@ static enum winner merge_or_resolve(struct judge *judge, struct image_name *name
     return OURS;
 }
 
-/* Unknown if the file has changed since it was NOW, or that edit would pass for a touch. */
+/*
+ * The fingerprint of the workspace's file. It is unknown if the file has changed since it was NOW,
+ * because that edit would otherwise be taken for the version that was judged.
+ */
 static struct fingerprint fingerprint_as_of(struct judge *judge, const char *path,
                                             const struct attr *now)
 {
@@ -152,13 +160,16 @@ static struct fingerprint fingerprint_as_of(struct judge *judge, const char *pat
                : (struct fingerprint){0};
 }
 
+/* Judges the workspace's entry at PATH, which NAME replaces, deletes or changes. */
 static int judge_entry(struct judge *judge, struct image_name *name, const char *path,
                        const struct attr *now)
 {
     struct image_node *node = name->node, *old = g_hash_table_lookup(judge->image->origins, path);
     const enum winner by_git = conflict_git_choose(judge, path, now);
 
-    /* A file that the workspace gained and then deleted only looks unchanged. */
+    /*
+     * A file that the workspace gained and then deleted looks unchanged, but git's history knows.
+     */
     if (conflict_is_unchanged(judge, path, &name->replaced, now) && (now->mode || by_git != THEIRS))
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
@@ -167,7 +178,7 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         name->replaced = (struct baseline){0};
         return 0;
     }
-    /* Two who made the same directory have no quarrel yet. */
+    /* If both sides created a directory, only its mode, its owner or its entries can conflict. */
     bool both_made = node && node->names && !node->staged.origin && S_ISDIR(now->mode) &&
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
@@ -197,7 +208,11 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
         if (is_automatic && S_ISREG(now->mode))
             name->replaced.content = fingerprint_as_of(judge, path, now);
         name->forced = true;
-        /* A file that was moved takes an edit along, unless it was set aside for a new version. */
+        /*
+         * An outside edit normally follows a file that the transaction moved. But if the
+         * transaction set the file aside and put a new version in its place, the moved file is
+         * copied as the transaction saw it.
+         */
         if (!is_automatic && image_carrier(judge->image, path) && old->was_moved && old != node &&
             (old->names ? !attr_same_inode(now, &old->staged.base) : node != NULL) &&
             settle_can_copy(judge->image, old))
@@ -208,7 +223,9 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
     return 0;
 }
 
-/* What has no contents of its own needs its origin. Returns whether that is still there. */
+/*
+ * A node without contents of its own needs its origin. Returns whether the workspace still has it.
+ */
 static int judge_origin(struct judge *judge, struct image_name *name)
 {
     struct staged *staged = &name->node->staged;
@@ -272,7 +289,7 @@ static int judge_name(struct judge *judge, struct image_name *name)
     return node->names ? judge_directory(judge, node) : 0;
 }
 
-/* Looks for directories that both sides moved into DIRECTORY. Returns whether there were any. */
+/* Settles the directories that both sides moved into DIRECTORY. Returns whether there were any. */
 static int follow_moves(struct judge *judge, struct image_node *directory)
 {
     bool any = false;
@@ -299,7 +316,7 @@ static int judge_directory(struct judge *judge, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
-    while (TRY(follow_moves(judge, directory))) /* one may have made way for another */
+    while (TRY(follow_moves(judge, directory))) /* one move may have made way for another */
         judge->again = true;
     EACH (struct image_name, name, names)
         if (g_tree_lookup(name->parent->names, name->name) == name)
@@ -307,6 +324,7 @@ static int judge_directory(struct judge *judge, struct image_node *directory)
     return 0;
 }
 
+/* One pass over the image. */
 static int judge_all(struct judge *judge)
 {
     struct image *image = judge->image;

@@ -1,4 +1,4 @@
-/* Who wins a dispute over a path. */
+/* Records what a pass decides: the conflicts that are left, and the changes that are given up. */
 #include <string.h>
 
 #include "conflict/judge.h"

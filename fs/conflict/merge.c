@@ -1,4 +1,4 @@
-/* Merging a text file that changed on both sides. */
+/* Merges a text file that changed on both sides, for --merge. */
 #include <string.h>
 
 #include "conflict/judge.h"
@@ -9,7 +9,7 @@ enum {
     LARGEST = 16 << 20
 };
 
-/* Takes CONTENT. NULL unless it is text. */
+/* Closes CONTENT. Returns its bytes, or NULL if they are binary, too large or unreadable. */
 static GBytes *text_of(struct content *content)
 {
     GBytes *bytes =
@@ -29,7 +29,7 @@ static GBytes *text_in(const struct image *image, const struct image_node *node,
     return content_open(image, node, base, path, &content) < 0 ? NULL : text_of(&content);
 }
 
-/* Another transaction may have replaced it before this one came to change it. */
+/* Looks for the version SEEN in history, where it is if another commit has replaced it since. */
 static GBytes *from_history(const struct commit_request *request, const char *path,
                             const struct attr *seen)
 {
@@ -71,7 +71,7 @@ static GBytes *find_ancestor(const struct commit_request *request, const char *p
     return seen->attr.size ? from_history(request, path, &seen->attr) : g_bytes_new(NULL, 0);
 }
 
-/* Each side keeps its change of mode or owner, unless both made one. */
+/* Merges the mode and the owner into OURS. Returns false if both sides changed them differently. */
 static bool merge_access(struct attr *ours, const struct attr *ancestor, const struct attr *theirs)
 {
     if (attr_same_access(ours, theirs) || attr_same_access(ancestor, theirs))

@@ -1,11 +1,14 @@
-/* Where a commit meets fs/git: what that is asked, and what becomes of its answer. */
+/* Asks fs/git to merge the repositories that a commit changes, and reports its outcome. */
 #include <string.h>
 
 #include "conflict/judge.h"
 #include "revision/record.h"
 #include "tree/editor.h"
 
-/* A directory that takes the place of a deleted one may have a row of its own for PATH. */
+/*
+ * Drops the transaction's changes at and below PATH, for fs/git. There may be two names for PATH:
+ * one in a deleted directory, and one in the directory that replaces it.
+ */
 static void yield_path(struct image *image, const char *path)
 {
     if (strcmp(path, image->top) == 0)
@@ -17,7 +20,7 @@ static void yield_path(struct image *image, const char *path)
                                    : NULL;
 
     if (added)
-        editor_put(added, NULL); /* from a directory that is new, or comes back */
+        editor_put(added, NULL); /* its directory is new, or an undo brings it back */
     if (added && parent.node->staged.content != CONTENT_FOREIGN)
         g_tree_remove(parent.node->names, ux_path_name(path));
     for (int rows = 0; rows < 2 && image_name_at(image, path); rows++) {
@@ -46,7 +49,10 @@ static void add_changed(const struct store *store, GVariant *record, GHashTable 
     }
 }
 
-/* A revision from before there were records can be undone only as the files that it changed. */
+/*
+ * Collects the git records of the revisions that are taken back. A revision from an older version
+ * has no such records, and can be undone only as plain files.
+ */
 static int find_undone(struct validation *validation)
 {
     struct store *store = validation->request->store;

@@ -15,7 +15,7 @@ bool conflict_has_rule(const struct judge *judge, const char *path, unsigned fla
     return volatiles_cover(judge->validation->volatiles, path) || is_derived(judge, path, flags);
 }
 
-/* The derived tree that shares the fate of PATH, or NULL. */
+/* The derived tree that must go to the same side as PATH, or NULL. */
 static char *find_tree(const struct judge *judge, const char *path, unsigned flags)
 {
     if (volatiles_cover(judge->validation->volatiles, path) || !is_derived(judge, path, flags))
@@ -23,8 +23,7 @@ static char *find_tree(const struct judge *judge, const char *path, unsigned fla
     return derived_find_tree(judge->validation->derived, path, flags & CONFLICT_DIRECTORY);
 }
 
-/* A derived file goes if the transaction deletes it, since it would keep its directory otherwise.
- */
+/* A derived file that the transaction deletes is deleted, or else its directory could not be. */
 enum winner conflict_resolve_by_rule(struct judge *judge, const char *path, unsigned flags)
 {
     g_autofree char *tree = find_tree(judge, path, flags);

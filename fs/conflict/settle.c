@@ -1,4 +1,3 @@
-/* The edits to an image that settle a conflict. None deletes what the transaction did not. */
 #include "conflict/settle.h"
 
 static void remove_name(struct image_name *name)
@@ -7,7 +6,6 @@ static void remove_name(struct image_name *name)
         g_tree_remove(name->parent->names, name->name);
 }
 
-/* NAME's new directory becomes the one that the workspace has there, with the entries of both. */
 void settle_merge(struct image *image, struct image_name *name, const struct attr *found)
 {
     struct image_node *node = name->node;
@@ -22,7 +20,9 @@ void settle_merge(struct image *image, struct image_name *name, const struct att
     g_hash_table_replace(image->origins, g_strdup(node->staged.origin), node);
 }
 
-/* Gives NODE, whose origin is FROM, the origin TO; and likewise all that came from within it. */
+/*
+ * Changes the origin of NODE from FROM to TO, and likewise for each node that came from within it.
+ */
 static void move_origins(struct image *image, struct image_node *node, const char *from,
                          const char *to)
 {
@@ -41,7 +41,6 @@ static void move_origins(struct image *image, struct image_node *node, const cha
     }
 }
 
-/* The workspace has NAME's directory there already, so it is in place from now on. */
 void settle_follow_move(struct image *image, struct image_name *name)
 {
     g_autofree char *from = g_strdup(name->node->staged.origin), *to = image_name_origin(name);
@@ -51,7 +50,6 @@ void settle_follow_move(struct image *image, struct image_name *name)
     name->node->was_moved = false;
 }
 
-/* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
 void settle_undelete(struct image *image, struct image_node *directory)
 {
     if (directory->placed || directory == image->root || !directory->staged.origin)
@@ -79,7 +77,6 @@ void settle_undelete(struct image *image, struct image_node *directory)
     g_tree_remove_all(directory->names);
 }
 
-/* The workspace keeps what it has under NAME. */
 void settle_for_workspace(struct image *image, struct image_name *name)
 {
     g_autofree char *path = image_name_origin(name);
@@ -93,7 +90,6 @@ void settle_for_workspace(struct image *image, struct image_name *name)
     settle_undelete(image, name->parent);
 }
 
-/* DIRECTORY's origin is gone, so it becomes a new directory with only what is staged in it. */
 void settle_make_new(struct image *image, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
@@ -110,7 +106,6 @@ void settle_make_new(struct image *image, struct image_node *directory)
     directory->staged.content = CONTENT_INLINE;
 }
 
-/* Whether a snapshot has NODE's origin as the transaction saw it. */
 bool settle_can_copy(const struct image *image, const struct image_node *node)
 {
     struct source *source;
@@ -164,7 +159,6 @@ static int copy_node(struct image *image, struct image_node *node)
     return 0;
 }
 
-/* Drops an idle link if NOW, at its path, is another file. Returns whether it did. */
 bool settle_idle_link(struct image_name *name, const struct attr *now)
 {
     if (attr_same_inode(now, &name->node->staged.base))
@@ -173,7 +167,7 @@ bool settle_idle_link(struct image_name *name, const struct attr *now)
     return true;
 }
 
-/* NODE is about to stand for another file, which these names must not get. */
+/* NODE is about to stand for another inode. Its idle links must stay with the old one. */
 static void drop_idle_links(const struct image_node *node)
 {
     for (struct image_name *name = node->placed; name; name = name->alias)
@@ -181,7 +175,6 @@ static void drop_idle_links(const struct image_node *node)
             remove_name(name);
 }
 
-/* NODE's origin is NOW. Of a file, all that the transaction has not set follows that. */
 void settle_rebase(struct image_node *node, const struct attr *now)
 {
     const struct attr own = node->attr;
@@ -200,14 +193,12 @@ void settle_rebase(struct image_node *node, const struct attr *now)
     node->attr.gid = changed & ATTR_OWNER ? own.gid : now->gid;
 }
 
-/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
 int settle_copy_moved(struct image *image, struct image_node *node)
 {
     drop_idle_links(node);
     return copy_node(image, node);
 }
 
-/* What was moved to a name that is now given up goes back to where it came from. */
 bool settle_return_moved(struct image *image)
 {
     bool any = false;

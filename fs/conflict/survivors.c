@@ -5,8 +5,8 @@
 struct survivors {
     const struct image *image;
     struct base *live;
-    struct inodes *placed; /* a node that keeps that inode in the workspace */
-    struct inodes *left;   /* a name of it that a partial commit leaves alone */
+    struct inodes *placed; /* inode -> a node that retains it in the workspace */
+    struct inodes *left;   /* inode -> a name of it that a partial commit leaves alone */
 };
 
 struct survivors *survivors_new(const struct image *image, struct base *live)
@@ -37,7 +37,8 @@ bool survivors_is_placed(const struct survivors *survivors, const char *origin,
     return inodes_get(survivors->placed, origin, attr) != NULL;
 }
 
-/* No conflict was looked for at a name that is left alone, so it may lead to another file by now.
+/*
+ * A name that is left alone was not checked for conflicts, so it may lead to another file by now.
  */
 static char *find_left(const struct survivors *survivors, const char *origin,
                        const struct attr *attr)

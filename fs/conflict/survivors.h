@@ -1,6 +1,6 @@
 /*
- * The files that live on after a commit has displaced one of their names. The revision records such
- * a name, and does not keep it (I7). Private to fs/commit.
+ * Finds the files that are still in the workspace, under another name, after a commit has displaced
+ * one of their names. The revision records such a name instead of retaining the link (I7).
  */
 #pragma once
 
@@ -8,15 +8,18 @@
 
 struct survivors;
 
-/* Borrows both. */
+/* Borrows IMAGE and LIVE. */
 struct survivors *survivors_new(const struct image *image, struct base *live);
 void survivors_free(struct survivors *survivors);
 DEFINE_OWNED(survivors, survivors_free)
 
-/* Whether the image has a place for the inode that has ATTR, and that the base has at ORIGIN. */
+/* Whether the new tree still has the inode that the base has at ORIGIN, whose metadata is ATTR. */
 bool survivors_is_placed(const struct survivors *survivors, const char *origin,
                          const struct attr *attr);
 
-/* A path of the new tree, from the image's top, that leads to such a file. Or NULL. */
+/*
+ * Returns a path at which the new tree has that inode, relative to the image's top, for g_free().
+ * Returns NULL if there is none, or if the inode is a directory.
+ */
 char *survivors_find(const struct survivors *survivors, const char *origin,
                      const struct attr *attr);

@@ -1,7 +1,7 @@
 /*
- * A tool trusts its derived tree as a whole: with one side's index and the other side's packages,
- * npm calls old code up to date. So one side gets all of a tree in which there is a dispute. That
- * is the transaction if it can be, since its tree matches the sources that commit.
+ * A tool trusts its derived tree as a whole: given one side's index and the other side's packages,
+ * npm would call old code up to date. So one side gets all of a tree in which there is a conflict.
+ * That side is the transaction if possible, since its tree matches the source files that commit.
  */
 
 #include "conflict/judge.h"
@@ -68,8 +68,9 @@ static bool entries_can_be_ours(struct judge *judge, const char *directory,
 }
 
 /*
- * Whether PATH is as the transaction saw it once that has won every dispute. What is not derived is
- * no part of the tree, but an outside change to it must not go with a directory that IS_DISPLACED.
+ * Whether PATH would be as the transaction saw it, if the transaction won every conflict. A file
+ * that is not derived is no part of the tree, but an outside change to one must not be lost with a
+ * directory that IS_DISPLACED.
  */
 static bool can_be_ours(struct judge *judge, const char *path, const struct image_name *name,
                         bool is_displaced)
@@ -88,7 +89,7 @@ static bool can_be_ours(struct judge *judge, const char *path, const struct imag
                entries_can_be_ours(judge, path, node, false);
     if (S_ISDIR(now.mode) && node && node->names && !node->staged.origin &&
         !name->replaced.attr.mode)
-        return entries_can_be_ours(judge, path, node, false); /* both made it, so it is merged */
+        return entries_can_be_ours(judge, path, node, false); /* both created it, so it is merged */
     is_displaced |= name && !is_in_place;
     if (S_ISDIR(now.mode))
         return (is_displaced || !has_changed(judge, path, &now)) &&
@@ -106,7 +107,10 @@ static bool tree_can_be_ours(struct judge *judge, const char *tree)
     return can_be_ours(judge, tree, name, !name && !destination);
 }
 
-/* Whether all that the transaction did at and below PATH is to derived files that stay in TREE. */
+/*
+ * Whether the transaction, at and below PATH, changed only derived files, and moved none out of
+ * TREE.
+ */
 static bool can_be_dropped(struct judge *judge, const char *tree, const char *path,
                            const struct image_name *name)
 {
@@ -142,7 +146,9 @@ static enum winner record(struct judge *judge, const char *tree, enum winner win
     return winner;
 }
 
-/* The next build brings the workspace's tree up to date. Nothing does that for installed packages.
+/*
+ * The workspace's tree may win because the next build brings it up to date. No build does that for
+ * installed packages.
  */
 enum winner trees_choose(struct judge *judge, const char *tree, unsigned flags)
 {
@@ -175,7 +181,7 @@ static void note_yielded(struct judge *judge, const struct image_name *name)
             note_yielded(judge, child);
 }
 
-/* The result names the tree, in place of the paths in it that were disputed. */
+/* The result lists the tree as given up, in place of any paths within it. */
 static void give_up(struct judge *judge, const char *tree, struct image_name *name)
 {
     struct ux_commit_result *result = judge->validation->result;

@@ -25,7 +25,7 @@ void baselines_free(struct baselines *baselines)
     g_free(baselines);
 }
 
-/* The view saves one only where the name's witness is not enough. */
+/* The view saves a baseline separately only where the name's `replaced` is not enough. */
 static bool find_saved(const struct image *image, const char *path, struct baseline *ret)
 {
     const struct image_name *name = image_name_at(image, path);
@@ -34,7 +34,7 @@ static bool find_saved(const struct image *image, const char *path, struct basel
            stage_baseline(image->stage, image->generation, path, &name->replaced, ret) == 0;
 }
 
-/* When the nearest directory above PATH that was moved last changed in the stage. Or INT64_MAX. */
+/* The staged ctime of the nearest moved directory above PATH, or INT64_MAX if none was moved. */
 static int64_t moved_by(const struct image *image, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -54,7 +54,10 @@ bool baselines_find(struct baselines *baselines, const char *path, struct baseli
 
     if (base_find(image->base, path, &now, &source) < 0 || source->frozen)
         return false;
-    /* A file that only moved with its directory has no witness. A later one is not its baseline. */
+    /*
+     * Nothing is recorded of a file that only moved with its directory. If it has changed since the
+     * move, its baseline is one that matches no file.
+     */
     if (!name) {
         *ret = (struct baseline){now};
         ret->attr.ctime = 0;
@@ -63,7 +66,7 @@ bool baselines_find(struct baselines *baselines, const char *path, struct baseli
     if (!name->replaced.attr.mode)
         return false;
 
-    /* All the names of a linked file have the baseline of the one that it was changed by. */
+    /* All names of a hard-linked file share the baseline of the name through which it changed. */
     const struct image_node *node =
         image_is_in_place(name) ? name->node : g_hash_table_lookup(image->origins, path);
 

@@ -12,7 +12,7 @@ struct baselines;
 struct baselines *baselines_new(const struct image *image); /* borrows IMAGE */
 void baselines_free(struct baselines *baselines);
 
-/* False if there is no baseline but what the base has at PATH now. */
+/* Gives the baseline of PATH. Returns false if that is simply what the base has there now. */
 bool baselines_find(struct baselines *baselines, const char *path, struct baseline *ret);
 
 /* Whether any baseline was found, so that the base may have changed under the image. */
@@ -23,8 +23,8 @@ bool baselines_is_current(const struct baselines *baselines, const char *path,
                           const struct baseline *baseline);
 
 /*
- * Opens the contents of BASELINE, or fails with -ENODATA. Unless it LOADS them, they may be the
- * workspace's own file, which can change while it is read.
+ * Opens the contents of BASELINE, or fails with -ENODATA. LOADS reads them into memory. Without it,
+ * they may be the workspace's own file, which can change while it is read.
  */
 int baselines_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
                    bool loads, struct content *ret);

@@ -29,12 +29,12 @@ static const char *const cache_directories[] = {
 
 static const char *const install_directories[] = {"node_modules", ".venv", "venv", NULL};
 
-/* What a daemon keeps for itself, or the directories for that. */
+/* The files that a daemon writes for its own use, and the directories in which it puts them. */
 static const char *const daemon_files[] = {".*",    "*.log",     "*.log.*", "*.pid", "*.lock",
                                            "*.tmp", "nohup.out", "log",     "logs",  "tmp",
                                            "temp",  "cache",     NULL};
 
-/* People keep these anywhere, so the name of the directory does not make them derived. */
+/* People put these anywhere, so the name of their directory does not make them derived. */
 static const char *const precious_files[] = {".env",   ".env.*", "*.env",     "*.db",
                                              "*.db-*", "*.db3*", "*.sqlite*", NULL};
 
@@ -124,7 +124,10 @@ static bool has_own_rules(const struct derived *derived, const char *path)
             (above[1] && has_own_rules(derived, above)));
 }
 
-/* With ASKS_GIT, a directory counts by its name only if git ignores all of it. */
+/*
+ * Whether DIRECTORY or one above it has a tag or, with BY_NAME, a build name. With ASKS_GIT, a name
+ * counts only if git ignores all of the directory.
+ */
 static bool is_in_output(struct derived *derived, const char *directory, bool by_name,
                          bool asks_git)
 {
@@ -141,7 +144,7 @@ static bool is_in_output(struct derived *derived, const char *directory, bool by
     return is_in_output(derived, above, by_name, asks_git);
 }
 
-/* A database may have any name. This goes by the workspace's file. */
+/* A database may have any name, so this reads the start of the workspace's file. */
 static bool is_database(const char *path)
 {
     g_autofree char *main = sqlite_main_path(path);
@@ -224,7 +227,7 @@ bool derived_is_tracked(struct derived *derived, const char *path)
     return git_tracks(derived->git, path);
 }
 
-/* git refreshes its index when it only reads, and file watchers make marks to keep in step. */
+/* git refreshes its index even when it only reads, and file watchers create marker files. */
 static bool is_bookkeeping(const char *path)
 {
     return g_str_has_suffix(path, "/.git/index") || strstr(path, "/fsmonitor--daemon") ||
@@ -245,7 +248,7 @@ bool derived_is_byproduct(struct derived *derived, const char *path)
         return true;
     if (is_among(precious_files, path))
         return derived_covers(derived, path, false);
-    if (strstr(path, "/.git/")) /* where a branch may have a build name */
+    if (strstr(path, "/.git/")) /* a branch there may have a build name */
         return false;
     return (is_among(build_files, path) || is_in_output(derived, path, true, false) ||
             (has_daemon_name(derived, path) &&

@@ -102,7 +102,7 @@ static int add_replaced(struct lister *lister, const char *path, bool deep)
             TRY(add_replaced(lister, child, true));
         version->has_children |= name->replaced.attr.mode != 0;
     }
-    /* A directory that was deleted has a row for all that it had. One that moved does not. */
+    /* A deleted directory has a name for each entry that it had. A moved one does not. */
     return node->placed ? add_children(lister, lister->old, version, node->names) : 0;
 }
 
@@ -185,7 +185,7 @@ static bool same_xattrs(const struct lister *lister, const struct version *old,
     g_autoptr(GBytes) after = NULL;
     struct baseline baseline;
 
-    /* A baseline's are not saved, so all that can be told is whether the transaction set any. */
+    /* A baseline's xattrs are not saved, so we can only tell whether the transaction set any. */
     if (has_baseline(lister->changes, old, &baseline) && !S_ISDIR(old->attr.mode) &&
         !baselines_is_current(lister->changes->baselines, old->origin, &baseline))
         return !new->node || !(new->node->staged.changed &ATTR_XATTRS);
@@ -239,7 +239,7 @@ static void pair_if_free(struct change *deleted, struct change *added)
         diff_pair_as_rename(deleted, added);
 }
 
-/* Only files whose size is on both sides are read. */
+/* Pairs deleted and added files with equal contents. Only files whose sizes match are read. */
 static void pair_by_content(struct lister *lister, GPtrArray *deleted, GPtrArray *added)
 {
     g_autoptr(GHashTable) new_sizes = g_hash_table_new(NULL, NULL);
@@ -432,7 +432,7 @@ void ux_changes_free(struct ux_changes *changes)
     g_free(changes);
 }
 
-/* A file that is linked into the workspace has its contents copied, though nobody wrote it. */
+/* A file that the job only hard-linked into the workspace is copied up, though nobody wrote it. */
 static bool is_only_linked(const struct image_name *name)
 {
     const struct image_node *node = name->node;

@@ -1,4 +1,4 @@
-/* Building the change list. */
+/* Builds the change list of an image, and reads the versions in it. Errors are described. */
 #pragma once
 
 #include "tree/tree.h"
@@ -20,39 +20,52 @@ struct ux_changes {
     struct ux_changes *effect;   /* see changes_effect() */
 };
 
-/* What IMAGE would do to its base as that is now. Borrows IMAGE. */
+/* Lists what IMAGE would do to its base as that is now. The list borrows IMAGE. */
 int changes_list(struct image *image, struct ux_changes **ret);
 
-/* The same, from the versions that the transaction began with, so that it has no outside edit. */
+/* The same, but compared with the baselines, so that the list shows no outside edit. */
 int changes_list_own(struct image *image, struct ux_changes **ret);
 
-/* What changes_list() gives for the image of CHANGES, which is what a commit judges. Borrowed. */
+/*
+ * Gives what changes_list() would for the image of CHANGES, which is the list that a commit acts
+ * on. *RET belongs to CHANGES, and may be CHANGES itself.
+ */
 int changes_effect(struct ux_changes *changes, struct ux_changes **ret);
 
-/* To make a list, each version is added to the old set or the new. */
+/* Makes a change list from two sets of versions, which the caller adds one by one. */
 struct lister {
     struct ux_changes *changes;
     struct base *base;
     GHashTable *old, *new; /* path -> struct version */
 };
 struct lister lister_begin(struct image *image);
+
+/* Adds a version to the new set or to the old one. It belongs to the list. */
 struct version *lister_add(struct lister *lister, bool is_new, const char *path,
                            const struct attr *attr, const char *origin);
-void lister_note_child(struct lister *lister, bool is_new,
-                       const char *path); /* for its directory */
+
+/* Notes that the directory that contains PATH is not empty in that set. */
+void lister_note_child(struct lister *lister, bool is_new, const char *path);
+
+/* Compares the two sets, and returns the list. The lister must still be cleared. */
 struct ux_changes *lister_end(struct lister *lister);
 void lister_clear(struct lister *lister);
 
-/* Turns a deletion and an addition into a rename. Call changes_tidy() afterwards. */
+/* Turns a deletion and an addition into a rename. Call diff_finish_list() afterwards. */
 void diff_pair_as_rename(struct change *deleted, struct change *added);
+
+/* Fills in each change's `shown`, drops the deletions that became renames, and sorts the list. */
 void diff_finish_list(struct ux_changes *changes);
 
+/* Opens the contents of VERSION. Fails with -ENODATA for a baseline that no longer exists. */
 int diff_version_open(const struct ux_changes *changes, const struct version *version,
                       struct content *ret);
 
-/* Also loads it. Both fail with -ENODATA for a baseline that cannot be had. */
+/* The same, and reads the contents into memory. */
 int diff_version_load(const struct ux_changes *changes, const struct version *version,
                       struct content *ret);
 
-/* The outermost directories that IMAGE changes something in. */
+/*
+ * The paths of the outermost directories in which IMAGE changes something. The caller frees them.
+ */
 GPtrArray *changes_places(const struct image *image);

@@ -16,8 +16,8 @@ struct outputs {
     struct base *live;
     struct derived *derived;
     GHashTable *visited; /* directory -> whether it, or one above it, has a makefile */
-    GHashTable *targets; /* the set of paths that those have recipes for */
-    GHashTable *inputs;  /* and of those that the recipes depend on */
+    GHashTable *targets; /* the set of paths that those makefiles have recipes for */
+    GHashTable *inputs;  /* the set of paths that the recipes depend on */
     GPtrArray *patterns;
     bool has_variable_target;
 };
@@ -53,7 +53,9 @@ void outputs_free(struct outputs *outputs)
     g_free(outputs);
 }
 
-/* LINE has a recipe. Variables are not expanded, so a target that uses one matches no file. */
+/*
+ * LINE is a rule with a recipe. Variables are not expanded, so a target with one matches no file.
+ */
 static void read_rule(struct outputs *outputs, const char *directory, char *line)
 {
     enum {
@@ -80,7 +82,10 @@ static void read_rule(struct outputs *outputs, const char *directory, char *line
     }
 }
 
-/* NULL unless it is a regular file, small enough, that can be read. Continued lines are joined. */
+/*
+ * The text of a makefile, with continued lines joined. NULL if it is missing, unreadable or too
+ * large.
+ */
 static char *read_makefile(const struct outputs *outputs, const char *path)
 {
     AUTO(tree_version_clear) struct version file = tree_find(outputs->image, path);
@@ -140,7 +145,7 @@ static bool follows_pattern(const struct outputs *outputs, const struct pattern_
     const char *wild = strrchr(rule->target, '%'), *source_wild = strrchr(rule->source, '%');
 
     if (!wild || !source_wild)
-        return false; /* `..` has taken it out */
+        return false; /* a `..` has removed the % from the canonical path */
     const size_t before = wild - rule->target, fixed = strlen(rule->target) - 1;
 
     if (strlen(path) <= fixed || strncmp(path, rule->target, before) != 0 ||

@@ -9,21 +9,23 @@
 
 struct outputs;
 
-/* Borrows all three. Makefiles are read from IMAGE, and files that are not staged from LIVE. */
+/*
+ * Borrows its arguments. Makefiles are looked up in IMAGE, and unstaged files are read from LIVE.
+ */
 struct outputs *outputs_new(const struct image *image, struct base *live, struct derived *derived);
 void outputs_free(struct outputs *outputs);
 DEFINE_OWNED(outputs, outputs_free)
 
 /*
- * Whether a makefile in the directory of the regular file at PATH, or above it, has a recipe for
- * it; or git does not track it, and it has a build name or is compiled code. NODE is as for
- * content_open().
+ * Whether the regular file at PATH is an output. It is if a makefile in its directory, or above it,
+ * has a recipe for it. It also is if git does not track it, and it has a build name or is compiled
+ * code. NODE is as for content_open().
  */
 bool outputs_include(struct outputs *outputs, const char *path, const struct image_node *node);
 
 /*
- * The same, but a file that git ignores counts too, unless it is a header, or a makefile whose
- * targets are all spelt out names it as an input.
+ * A wider guess, in which a file that git ignores counts too. The exceptions are headers, and a
+ * file that a makefile names as an input, provided that no target has a variable in its name.
  */
 bool outputs_may_include(struct outputs *outputs, const char *path, const struct image_node *node);
 

@@ -10,17 +10,16 @@
 
 struct cutter {
     struct image *image;
-    GHashTable
-        *paths; /* the set of those that were named, and the other files of their databases */
-    GHashTable *ancestors; /* the set of those, and of the directories above them */
+    GHashTable *paths;     /* the set of paths that commit, whether named or implied */
+    GHashTable *ancestors; /* the set of those paths and of the directories above them */
     struct stage_batch *rest;
-    GHashTable *gone; /* the ids of the nodes that commit, or were deleted by what does */
+    GHashTable *gone; /* the ids of the nodes that commit, or that the part deletes */
     GPtrArray *left;  /* the names that do not commit */
-    GHashTable *used; /* the set of PATHS that have a change */
+    GHashTable *used; /* the subset of `paths` that have a change */
     bool has_rest;
 };
 
-/* The outermost of the paths that PATH is within, or NULL. */
+/* The outermost of the cutter's `paths` that PATH is within, or NULL. */
 static const char *path_containing(const struct cutter *cutter, const char *path)
 {
     g_autofree char *above = g_strdup(path);
@@ -51,7 +50,10 @@ static int refuse_split(const struct image *image, const char *first, const char
                      "name both, or neither");
 }
 
-/* All that a file is, and was, must be on one side. */
+/*
+ * Checks that NODE's origin and all its names are in the part, or all in the rest. If they are in
+ * the part, removes NODE from the rest.
+ */
 static int check_whole(struct cutter *cutter, const struct image_node *node)
 {
     g_autofree char *first = node->staged.origin ? g_strdup(node->staged.origin)
@@ -76,8 +78,10 @@ static int check_whole(struct cutter *cutter, const struct image_node *node)
     return 0;
 }
 
-/* A new directory commits with what is in it. For the rest it is then the base's:
- * see image_load(). */
+/*
+ * A new directory commits if anything in it does. For the rest it is then a directory of the base,
+ * whose inode number image_load() fills in.
+ */
 static struct staged as_committed(const struct image_name *name, const char *path,
                                   struct stage_batch *rest)
 {
@@ -127,7 +131,7 @@ static int cut_name(struct cutter *cutter, struct image_name *name, const char *
         "name all of it");
 }
 
-/* DIRECTORY is on the way to the part. STAGED is what the rest is to have of it. */
+/* Splits DIRECTORY, which leads to the part. STAGED is what the rest is to record of it. */
 static int cut(struct cutter *cutter, struct image_node *directory, const char *path,
                struct staged staged)
 {
@@ -147,7 +151,7 @@ static int cut(struct cutter *cutter, struct image_node *directory, const char *
     return 0;
 }
 
-/* The image leaves out rows that change nothing, but the stage has them. */
+/* Removes the part's names from the rest, including those that the image left out as no change. */
 static int drop_row(void *context, uint64_t parent, const char *name, uint64_t node,
                     const struct baseline *replaced)
 {
@@ -159,8 +163,10 @@ static int drop_row(void *context, uint64_t parent, const char *name, uint64_t n
     return 0;
 }
 
-/* The part may link or unlink a file that the rest replaces.
- * Its new ctime is then no one's edit. */
+/*
+ * The part may link or unlink a file that the rest replaces, which changes its ctime. So the rest
+ * gets a fingerprint of each such file, by which it can tell that no one edited it.
+ */
 static void fingerprint_links(struct cutter *cutter)
 {
     const struct image *image = cutter->image;
@@ -176,7 +182,7 @@ static void fingerprint_links(struct cutter *cutter)
 
         if (path_containing(cutter, path))
             continue;
-        /* What is known may have come from a row that goes with the part. */
+        /* A known fingerprint is stored too, since it may come from a name in the part. */
         if (!fingerprint_known(seen.content)) {
             seen.content = content_read_baseline(image, NULL, image->base, path, path);
             if (base_find(image->base, path, &now, NULL) < 0 || now.ctime != seen.attr.ctime)
@@ -199,7 +205,10 @@ static bool commits(const struct cutter *cutter, const struct image_node *node)
     return g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(node->id));
 }
 
-/* The commit renews the part's times. The rest must still know which files it was written after. */
+/*
+ * The commit moves the part's mtimes forward. So each file of the rest is marked with whether it
+ * was written before or after the part's newest file.
+ */
 static void note_order(struct cutter *cutter)
 {
     int64_t newest = INT64_MIN;
@@ -227,7 +236,10 @@ static void note_withheld(struct cutter *cutter)
     }
 }
 
-/* The rest has removed the link at PATH, and its view must go on counting without that. */
+/*
+ * The rest has removed the link at PATH to a file that the part moves or links. The node stays in
+ * the rest, so that its view goes on showing a link count without that link.
+ */
 static void preserve_link_count(struct cutter *cutter, const struct inodes *committed,
                                 const struct attr *attr, char *path)
 {
@@ -238,7 +250,10 @@ static void preserve_link_count(struct cutter *cutter, const struct inodes *comm
                        &(struct staged){.base = node->staged.base, .origin = path});
 }
 
-/* A file lives on under a name that the part leaves alone, whatever the rest does to that. */
+/*
+ * Lists the hard links that the part leaves alone. A file survives this commit under such a name,
+ * whatever the rest will do to it.
+ */
 static void note_left_links(struct cutter *cutter)
 {
     OWNED(inodes) committed = inodes_new(cutter->image->base);
@@ -258,7 +273,10 @@ static void note_left_links(struct cutter *cutter)
     }
 }
 
-/* The rest was made from what had been read, too. The part may change a linked file's ctime. */
+/*
+ * The rest inherits the records of what the job read, but not for a hard-linked file, whose ctime
+ * the part may change.
+ */
 static int carry_read(void *context, const struct stage_read *read)
 {
     const struct cutter *cutter = context;
@@ -273,7 +291,7 @@ static bool is_used(const struct cutter *cutter, const char *path)
     return g_hash_table_contains(cutter->used, path_containing(cutter, path));
 }
 
-/* DATABASES has the files of each path of NAMED that is one of a database, and else NULL. */
+/* Checks that each of NAMED has a change. For each, DATABASES has its database's files, or NULL. */
 static int check_named(const struct cutter *cutter, const char *const *named, GPtrArray *databases)
 {
     for (unsigned i = 0; named[i]; i++) {
@@ -313,8 +331,9 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
 }
 
 /*
- * A submodule or a linked work tree is of use only with its git directory, which names it in turn.
- * FOUND gets that of each that the transaction makes or moves at or below one of PATHS.
+ * A submodule or a linked work tree is of use only together with its git directory, which points
+ * back to it. This adds to FOUND the git directory of each one that the transaction creates or
+ * moves at or below one of PATHS.
  */
 static void find_git_directories(const struct image *image, const struct image_node *directory,
                                  const char *path, const char *const *paths, GPtrArray *found)

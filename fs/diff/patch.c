@@ -1,5 +1,7 @@
-/* Changes as git patches. libgit2 makes the hunks; the headers are ours,
- * since it knows no modes. */
+/*
+ * Writes changes as git patches. libgit2 makes the hunks. The headers are written here, since
+ * libgit2 compares only buffers and so knows no modes.
+ */
 #include <string.h>
 
 #include "diff/list.h"
@@ -150,7 +152,7 @@ static bool is_too_large(const struct version *version)
     return version && S_ISREG(version->attr.mode) && version->attr.size > PATCH_MAX;
 }
 
-/* The same inode, with its contents untouched: a patch needs neither side's bytes. */
+/* Whether both sides are known to have the same contents, so that neither has to be read. */
 static bool only_moved(const struct change *change)
 {
     const struct version *old = change->old, *new = change->new;

@@ -1,4 +1,4 @@
-/* What a pathspec matches of a change list, and the plain paths that a commit takes for that. */
+/* Matches a pathspec against a change list, and turns it into plain paths for a partial commit. */
 #include <string.h>
 
 #include "diff/list.h"
@@ -6,7 +6,7 @@
 /* A path that the changes touch, if only in its times, or that leads to one. */
 struct path_node {
     const char *path;
-    GPtrArray *below;  /* of struct spot */
+    GPtrArray *below;  /* of struct path_node */
     unsigned versions; /* 1 if only one side has it */
     bool is_directory; /* on every side that has it */
     bool is_listed;    /* it is a change by itself */
@@ -42,8 +42,9 @@ static struct path_node *node_at(struct selector *selector, const char *path)
 }
 
 /*
- * Whether a directory may stand for its entries, once all of them are chosen. One that comes or
- * goes must. One that stays may gain an entry before the commit, which the user has not chosen.
+ * Whether a directory may be chosen in place of its entries, once all of them are chosen. A
+ * directory that is added or deleted must be. One that stays must match the pathspec itself, since
+ * it may gain an entry before the commit that the user has not chosen.
  */
 static bool stands_for_entries(const struct selector *selector, const struct path_node *node,
                                bool is_matched)
@@ -55,7 +56,10 @@ static bool stands_for_entries(const struct selector *selector, const struct pat
     return node->is_listed ? is_matched : ux_pathspec_covers(selector->spec, node->path);
 }
 
-/* Returns whether all that is at and below SPOT is chosen, as that one path. */
+/*
+ * Chooses the matches at and below NODE. Returns whether that is everything, in which case NODE's
+ * path replaces them.
+ */
 static bool choose(struct selector *selector, const struct path_node *node, const char *home)
 {
     const unsigned before = selector->chosen->len;
@@ -101,7 +105,7 @@ bool ux_change_is_matched(const struct ux_change *change, const char *top, struc
     g_autofree char *from = change->from ? g_canonicalize_filename(change->from, top) : NULL;
     const bool is_directory = S_ISDIR(change->new_mode) || S_ISDIR(change->old_mode);
 
-    /* Both are tried, so that a word which names either has matched. */
+    /* Both paths are tried, so that the pathspec records a match for a word that names either. */
     const bool matches_from = from && ux_pathspec_match(spec, from, is_directory);
     return ux_pathspec_match(spec, path, is_directory) || matches_from;
 }

@@ -9,21 +9,21 @@
 
 enum {
     SIMILAR_MAX = 1 << 20,   /* larger files are not compared */
-    SIMILAR_PAIRS = 1000000, /* nor is any, among more than about 1,000 on each side */
+    SIMILAR_PAIRS = 1000000, /* no files are compared if there are more pairs than this */
     SIMILAR_PERCENT = 50,
     LINE_PART_MAX = 80,      /* libgit2 takes a longer line as several */
-    SAMPLE_MAX = 256,        /* lines that stand for a file */
-    FILES_PER_LINE_MAX = 32, /* a line that more files have is common, and only so many are met */
+    SAMPLE_MAX = 256,        /* lines in a file's sample */
+    FILES_PER_LINE_MAX = 32, /* a line in more files is common, and counts for only this many */
     SHORTLIST_MAX = 16,      /* files that are scored against an added one, for each kind of line */
 };
 
 struct candidate {
     struct change *change;
-    unsigned position; /* among those of its side. Of two equal scores, the earlier wins */
+    unsigned position; /* in its list; of two files with equal scores, the earlier wins */
     git_hashsig *signature;
-    GArray *sample;  /* of uint32_t: the least hashes of its lines, so alike files choose alike */
-    unsigned shared; /* how many of those the added file in hand has too */
-    double likeness; /* and that, as a share of both samples */
+    GArray *sample;  /* of uint32_t: its lines' lowest hashes, which similar files tend to share */
+    unsigned shared; /* how many of those the added file that is being paired has too */
+    double likeness; /* that number, as a share of both samples */
 };
 
 static void candidate_free(void *pointer)
@@ -151,7 +151,10 @@ static GHashTable *index_lines(GPtrArray *deleted)
     return index;
 }
 
-/* Adds the first of HOLDERS to MET, and takes out those that have been paired. */
+/*
+ * Counts a shared line for the first of FILES, and adds those to SHARING. Files that are already
+ * paired are removed from FILES.
+ */
 static void count_shared(GQueue *files, GPtrArray *sharing)
 {
     unsigned count = 0;
@@ -172,7 +175,8 @@ static void count_shared(GQueue *files, GPtrArray *sharing)
 
 /*
  * Adds to LIKELY the files that share the most of NEW's common lines, or of its rare ones. The two
- * are counted apart, since only some of a common line's holders are credited with it.
+ * kinds are counted apart, since only some of the files that have a common line are credited with
+ * it.
  */
 static void shortlist(GHashTable *index, const struct candidate *new, bool by_common,
                       GPtrArray *likely)

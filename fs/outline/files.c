@@ -1,8 +1,7 @@
-/* Reading the files that decide an outline, from the changes or else from the workspace. */
+/* Reads the files that decide an outline, from the changes or else from the workspace. */
 #include <fcntl.h>
 
 #include "outline/internal.h"
-#include "sys/files.h"
 
 void outline_files_init(struct files *files, const char *top,
                         const struct ux_outline_options *options)

@@ -4,7 +4,7 @@
 #include "git/format/wildcard.h"
 #include "outline/internal.h"
 
-/* From a git directory. git runs nothing that is in these, and takes no setting from them. */
+/* Paths in a git directory from which git runs nothing, and takes no setting. */
 static const char *const routine[] = {"objects/[0-9a-f][0-9a-f]/*",
                                       "objects/pack/*",
                                       "objects/info/packs",
@@ -38,7 +38,7 @@ static bool has_on_disk(const char *directory, const char *name)
     return access(path, F_OK) == 0;
 }
 
-/* One that the changes make must also be named like one. */
+/* A git directory that the changes create is not on disk yet, so its name must end in .git. */
 static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
 {
     if (g_strcmp0(directory, gitdirs->gitdir) == 0)

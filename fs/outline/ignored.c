@@ -1,7 +1,7 @@
 /*
- * Which ignore rules count. Those that were there before the changes are the user's, and fold any
- * change. Those that the changes write are the job's, and fold only what is added in a directory
- * that is new, so that they can hide nothing that the user had.
+ * Decides which ignore rules count. The rules that were there before the changes are the user's,
+ * and can fold any change. The rules that the changes write are the job's own. They fold only what
+ * is added in a new directory, so that they can hide nothing that the user had.
  */
 #include <string.h>
 
@@ -13,7 +13,7 @@
 enum {
     LARGEST_RULES = 64 << 10,
     LARGEST_INDEX = 256 << 20,
-    MOST_INDEXES = 64, /* versions of them in one work tree; past that, all in it may be tracked */
+    MOST_INDEXES = 64, /* index versions in one work tree; past that, any file may be tracked */
 };
 
 enum ignored_by {
@@ -22,14 +22,15 @@ enum ignored_by {
     BY_USER,
 };
 
-/* What holds for the entries of a directory. */
+/* The rules that apply to the entries of a directory. */
 struct directory {
     char *path;
     const struct directory *parent; /* NULL if rules from above do not reach it */
     struct git_rules *rules;        /* its .gitignore after the changes, or NULL */
     bool has_own_rules;             /* the changes write rules that apply here */
-    bool is_muted;                  /* a repository above the workspace ignores all of that */
-    struct placement place;         /* if it is in an ignored tree */
+    /* The whole workspace is ignored by a repository above it, whose rules do not count. */
+    bool is_muted;
+    struct placement place; /* if it is in an ignored tree */
 };
 
 struct ignored {
@@ -49,7 +50,10 @@ static void directory_free(void *pointer)
     g_free(directory);
 }
 
-/* A linked work tree's or a submodule's index is taken for that of any tree with a .git file. */
+/*
+ * The key for the index of a linked work tree or a submodule. Such an index is taken to apply to
+ * every work tree whose .git is a file.
+ */
 #define ELSEWHERE ""
 
 static void add_index(struct ignored *ignored, const char *path, bool is_after)

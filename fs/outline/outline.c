@@ -1,4 +1,4 @@
-/* Sorting changes into the source and the folds. */
+/* Sorts each change into the source or into a fold. */
 #include <string.h>
 
 #include "git/format/directory.h"
@@ -17,7 +17,7 @@ struct sorter {
     struct gitdirs *gitdirs;
     struct packages *packages;
     GHashTable *exposed; /* the set of paths that the review or a conflict names */
-    GHashTable *folds;   /* by what tells one from another */
+    GHashTable *folds;   /* by a key made of their kind and their name */
     struct ux_outline *outline;
 };
 
@@ -81,7 +81,7 @@ static struct placement place_path(struct sorter *sorter, const char *shown, boo
     if (g_hash_table_contains(sorter->exposed, path) ||
         (gitdir && !gitdirs_is_routine(ux_path_below(path, gitdir), is_directory)))
         return (struct placement){0};
-    /* Under no other name is a git directory sure to have nothing that git tracks. */
+    /* git never tracks a file in a directory named .git. In another git directory it might. */
     if (gitdir && strcmp(ux_path_name(gitdir), ".git") == 0) {
         g_autofree char *tree = g_path_get_dirname(gitdir);
         const struct placement around = ignored_find(sorter->ignored, tree, true, is_added);
@@ -117,7 +117,10 @@ static struct placement place_change(struct sorter *sorter, const struct ux_chan
     return place;
 }
 
-/* A package has no directory of its own, so any path below its system's top opens it. */
+/*
+ * Whether the user's paths name the fold or something in it. A package has no directory of its own,
+ * so any path below its system's root counts.
+ */
 static bool is_named(const struct sorter *sorter, const struct placement *place,
                      const struct ux_change *change)
 {

@@ -1,4 +1,4 @@
-/* Whose files the changes to a system are, by the lists that dpkg keeps. */
+/* Finds which package each changed file of a system belongs to, from dpkg's lists of files. */
 #include <string.h>
 
 #include "outline/internal.h"
@@ -14,10 +14,10 @@ struct package {
     char *system, *name;
 };
 
-/* The tables have only paths that change. */
+/* `before` and `after` have only the paths that change. */
 struct packages {
-    GHashTable *before, *after; /* path -> the package whose list had it, or has it */
-    GHashTable *by_stem;        /* the path of its list, without `.list` -> package */
+    GHashTable *before, *after; /* path -> the package whose old list, or new list, has it */
+    GHashTable *by_stem; /* the path of a list, without `.list` -> its package, which this owns */
 };
 
 static void package_free(void *pointer)
@@ -81,7 +81,7 @@ static void add_list(struct packages *packages, const struct files *files, const
     claim_files(files, list, true, package, packages->after);
 }
 
-/* An upgrade may leave the list as it was, but it rewrites the sums beside that. */
+/* PATH is a list or its .md5sums file. An upgrade may rewrite only the latter. */
 static void add_package_of(struct packages *packages, const struct files *files, const char *path)
 {
     g_autofree char *stem = g_strndup(path, strrchr(path, '.') - path);

@@ -1,4 +1,4 @@
-/* From a change list to each remote's edits, with their contents safe in the revision. */
+/* Turns a change list into each remote's edits, and stores their contents in the revision. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -19,8 +19,8 @@ struct preparer {
     struct publication *result;
     const struct source *source;
     GVariantBuilder *edits;
-    GArray *prints; /* of each edit's old contents, and then its new */
-    unsigned count; /* of that source's so far */
+    GArray *prints; /* two fingerprints for each edit: of its old contents and of its new */
+    unsigned count; /* the edits of this source so far */
 };
 
 /* A path that may change: as the remote has it now, and as the transaction leaves it. */
@@ -117,7 +117,7 @@ static int write_contents(struct preparer *p, const struct content *content, uin
     return durable_barrier_add(p->barrier, fd);
 }
 
-/* With no VERSION, what the remote has at PATH. */
+/* Stores the contents of VERSION in FILE or, with a NULL version, what the remote has at PATH. */
 static int save(struct preparer *p, const struct version *version, const char *path, uint32_t mode,
                 const char *file)
 {
@@ -148,14 +148,14 @@ static int save_properties(struct barrier *barrier, const char *properties, cons
     return TRY_AS(durable_barrier_add(barrier, fd), "cannot write %s", path);
 }
 
-/* Stands for the contents at PATH, as properties_load() takes it. */
+/* The file name in PINS under which properties_load() finds the properties of PATH. */
 static char *name_in_pins(const char *pins, const char *path)
 {
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
     return ux_path_join(pins, name);
 }
 
-/* A file that an undo puts back has the properties that it had, and so has one that is moved. */
+/* A file that an undo puts back, or that is moved, retains the properties that it had. */
 static int choose_properties(struct preparer *p, const struct touched *touched, struct remote *live,
                              char **ret)
 {
@@ -229,7 +229,7 @@ static void touched_free(void *touched)
     g_free(touched);
 }
 
-/* With the directories above it, which may come or go with it. */
+/* Adds the path of VERSION to ALL, with the directories above it, which may come or go with it. */
 static int add_touched(struct preparer *p, GTree *all, const struct version *version, bool is_new)
 {
     for (g_autofree char *path = g_strdup(version->path); strcmp(path, p->source->path) != 0;
@@ -249,7 +249,10 @@ static int add_touched(struct preparer *p, GTree *all, const struct version *ver
     return 0;
 }
 
-/* One that is moved over another file is listed as a change to that, and only its origin tells. */
+/*
+ * The path that CHANGE's file came from, or NULL. A file that is moved over another is listed as a
+ * modification of that one, so only its origin shows the move.
+ */
 static const char *moved_from(const struct change *change)
 {
     const char *origin = change->new->origin;
@@ -275,7 +278,10 @@ static int add_removals(struct preparer *p, GPtrArray *all)
     return 0;
 }
 
-/* What is moved arrives before it leaves, unless something has to make room. */
+/*
+ * Removals come last, so that a moved file is never missing. They come first only if a file must
+ * make room for a directory, or the reverse.
+ */
 static int add_edits(struct preparer *p, GPtrArray *all)
 {
     bool needs_room = false;
@@ -377,8 +383,9 @@ int outgoing_pin_properties(struct image *image, const char *pins)
         TRY(save_properties(&barrier, properties, file));
     }
 
-    AUTO_FD folder = TRY_AS(SYS(open(pins, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot sync %s", pins);
+    AUTO_FD folder =
+        TRY_AS(SYS(open(pins, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), "cannot sync %s", pins);
 
-TRY_AS(durable_barrier_add(&barrier, folder), "cannot sync %s", pins);
-return TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", pins);
+    TRY_AS(durable_barrier_add(&barrier, folder), "cannot sync %s", pins);
+    return TRY_AS(durable_barrier_wait(&barrier), "cannot sync %s", pins);
 }

@@ -1,5 +1,7 @@
-/* What remotes have yet to get. A source has at most one revision pending, so a record goes by its
- * path. */
+/*
+ * Records and sends pending edits. A source has at most one revision pending, so the catalog's
+ * records are keyed by the source's path.
+ */
 #include "publish/publish.h"
 
 #include <inttypes.h>
@@ -7,7 +9,6 @@
 
 #include "revision/record.h"
 #include "store/record.h"
-#include "sys/durable.h"
 #include "sys/signals.h"
 #include "sys/tree.h"
 
@@ -87,7 +88,7 @@ static char *message_of(GVariant *record, uint64_t revision)
                            agent);
 }
 
-/* What there is to send. gc keeps a revision for as long as it is pending. */
+/* What is pending for one source. gc never removes a revision that is pending. */
 struct delivery {
     GVariant *spec, *source;
     char *message;
@@ -163,7 +164,7 @@ static int step_offline(struct store *store, struct prefetch *prefetch, publish_
     return r;
 }
 
-/* Nothing is requested twice while its source stays locked, so this ends. */
+/* The loop ends, because nothing is requested twice while its source stays locked. */
 static int run_until_fetched(struct store *store, bool sends, publish_step *step, void *context,
                              struct ux_commit_result *result)
 {
@@ -175,7 +176,7 @@ static int run_until_fetched(struct store *store, bool sends, publish_step *step
         !result->revision && prefetch_has_requests(prefetch)) {
         ux_commit_result_clear(result);
         *result = (struct ux_commit_result){0};
-        /* What earlier commits have left pending goes first, since it changes what is there. */
+        /* Earlier commits' pending edits go first, since they change what is to be fetched. */
         if (TRY(prefetch_lock(prefetch)) && sends)
             TRY(send_locked_sources(store, prefetch));
         TRY(prefetch_fetch(prefetch));
@@ -183,7 +184,7 @@ static int run_until_fetched(struct store *store, bool sends, publish_step *step
     if (r < 0 || !result->pending)
         return r;
 
-    /* The revision stands, whatever becomes of this. */
+    /* The revision stands even if sending fails. */
     const int left = send_locked_sources(store, prefetch);
     if (left < 0)
         ux_warn("%s", ux_error()->message);
@@ -221,7 +222,10 @@ int publish_pin_anew(struct store *store, const char *transaction)
     return record_put(store, record);
 }
 
-/* PATH, and each row below it: of the directory that is there now, and of one that was deleted. */
+/*
+ * Requests PATH and each name below it, both in the directory that is there now and in one that was
+ * deleted.
+ */
 static void request_rows(const struct image *image, const struct source *source,
                          const struct image_name *name, const char *path)
 {
@@ -239,7 +243,10 @@ static void request_rows(const struct image *image, const struct source *source,
     }
 }
 
-/* The change list may also read what the transaction saw, which listing it once requests. */
+/*
+ * The change list may also read the versions that the transaction saw. Making it once requests
+ * those too.
+ */
 int publish_request(struct image *image)
 {
     OWNED(ux_changes) changes = NULL;

@@ -1,4 +1,3 @@
-/* The bytes and xattrs of a file, from the stage or from a base. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -166,7 +165,7 @@ int content_xattrs(const struct image_node *node, struct base *base, const char 
     }
     if (node && node->foreign) {
         TRY_AS(foreign_xattrs(node->foreign, ret), "cannot read the xattrs of %s", node->foreign);
-        acl_follow_mode(ret, node->attr.mode); /* in the store it may have been given rights */
+        acl_follow_mode(ret, node->attr.mode); /* the store may have changed its mode */
         return 0;
     }
     TRY_AS(base_find(base, origin, &attr, &source), "cannot read %s", origin);

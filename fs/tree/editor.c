@@ -34,13 +34,6 @@ static struct image_node *find_inode(const struct inodes *table, const char *ori
     return has_links(attr) ? inodes_get(table, origin, attr) : NULL;
 }
 
-static void note_inode(struct inodes *table, const char *origin, const struct attr *attr,
-                       struct image_node *node)
-{
-    if (has_links(attr))
-        inodes_put(table, origin, attr, node);
-}
-
 int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
                    struct image_name **ret)
 {
@@ -57,7 +50,8 @@ int editor_name_in(struct editor *editor, struct image_node *directory, const ch
         TRY_AS(base_find(editor->image->base, origin, &seen.attr, NULL), "cannot read %s", origin);
     if (seen.attr.mode && !(node = find_inode(editor->own, origin, &seen.attr))) {
         node = image_add_base_node(editor->image, origin, &seen.attr);
-        note_inode(editor->own, origin, &seen.attr, node);
+        if (has_links(&seen.attr))
+            inodes_put(editor->own, origin, &seen.attr, node);
     }
     *ret = image_add_name(editor->image, directory, name, node, &seen);
     return 0;
@@ -129,7 +123,7 @@ void editor_set(struct image_node *node, const struct attr *attr, unsigned parts
     node->staged.changed |= parts;
 }
 
-/* As a job's `rm -r` would, so that the commit learns of links from there to files that stay. */
+/* A job's `rm -r` does the same. It lets the commit learn of hard links to files that stay. */
 void editor_empty(struct editor *editor, struct image_node *directory)
 {
     AUTO(tree_version_clear)
@@ -139,7 +133,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
     struct image_name *name;
 
     if (tree_names(editor->image, &version, names) < 0)
-        return; /* it goes whole all the same */
+        return; /* the directory is deleted as a whole all the same */
 
     g_autoptr(GPtrArray) all = ux_table_values(names);
     EACH (const char, each, all)
@@ -156,7 +150,7 @@ static bool only_leads_to_workspace(const struct image *image, const struct imag
            ux_path_below(image->home, name->node->staged.origin);
 }
 
-/* A row that only says that nothing is there has done its job. */
+/* Drops the names that were only looked up, and have an entry in neither the base nor the image. */
 static void drop_empty_names(struct image *image)
 {
     EACH (struct image_name, name, image->names)

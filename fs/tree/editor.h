@@ -1,6 +1,7 @@
 /*
- * Making an image by hand: taking entries out of a base's tree, and putting them or foreign files
- * in. The base is only read. Paths are canonical. Errors are described.
+ * Builds an image without a stage, as an undo does: by taking entries out of a base's tree, and
+ * putting them or foreign files in. The base is only read. Paths are canonical. Errors are
+ * described.
  */
 #pragma once
 
@@ -17,31 +18,43 @@ int editor_new(struct base *base, struct editor **ret);
 void editor_free(struct editor *editor);
 DEFINE_OWNED(editor, editor_free)
 
-/* *RET is NULL if PATH's parent is no directory. Its node is NULL if nothing is at PATH. */
+/*
+ * Gives the image's name for PATH, which is added from the base if need be. *RET is NULL if PATH's
+ * parent is not a directory. The name's node is NULL if nothing is at PATH.
+ */
 int editor_name(struct editor *editor, const char *path, struct image_name **ret);
+
+/* The same, for the entry NAME of DIRECTORY, which may be NULL. */
 int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
                    struct image_name **ret);
 
-/* The base's own row and node for PATH, wherever they are by now. Either may be NULL. */
+/*
+ * Gives the name and the node that stand for the base's entry at PATH, wherever edits have moved
+ * them since. Either may be NULL.
+ */
 int editor_own_name(struct editor *editor, const char *path, struct image_name **name,
                     struct image_node **node);
 
-/* Returns what NAME had. NODE may be NULL. */
+/* Puts NODE under NAME, or with NULL deletes the entry. Returns the node that NAME had. */
 struct image_node *editor_put(struct image_name *name, struct image_node *node);
 
 /* Deletes each entry of DIRECTORY by name. */
 void editor_empty(struct editor *editor, struct image_node *directory);
 
-/* PARTS are of enum attr_part. */
+/* Sets PARTS of NODE's metadata, which are of enum attr_part, from ATTR and XATTRS. */
 void editor_set(struct image_node *node, const struct attr *attr, unsigned parts, GBytes *xattrs);
 
-/* Makes it fit to be listed, committed or stored. It is edited no more. */
+/* Makes the image ready to be listed, committed or stored. It must not be edited afterwards. */
 int editor_finish(struct editor *editor);
 
-/* store.c: writes a finished image, or one of the scratch, into an empty stage, with its own copy
- * of every foreign file. */
+/*
+ * Writes a finished image, or an image of the scratch, into an empty stage. The stage gets its own
+ * copy of every foreign file.
+ */
 int image_store(const struct image *image, struct stage *stage);
 
-/* Brings a COPY of the generation that IMAGE was loaded from into line with what has been done to
- * IMAGE since. It is fit only to be served. */
+/*
+ * COPY is a copy of the generation that IMAGE was loaded from. This applies to it the edits that
+ * were made to IMAGE since. The resulting stage can be served in a view, but not committed.
+ */
 int image_write_back(const struct image *image, struct stage *copy);

@@ -1,12 +1,13 @@
 /*
  * An extra directory is one outside the workspace that commits with it. A view reaches it through
- * the host's tree, so its rows are among the scratch's until an image is made of them.
+ * the host's tree, so the stage has its changes among those of the scratch. These functions move
+ * them from the scratch's image to the workspace's.
  */
 #include <string.h>
 
 #include "tree/tree.h"
 
-/* The row that PATH has now, below HOST. May be NULL. */
+/* The name that PATH has in the staged tree whose root is HOST, or NULL. */
 static struct image_name *name_at(const struct image_node *host, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
@@ -23,9 +24,9 @@ static struct image_name *name_at(const struct image_node *host, const char *pat
 }
 
 /*
- * The node whose changes commit to the directory EXTRA, or NULL. One that became an extra only
- * after a job had run may have been made by that job, and then by the user. If the job moved or
- * deleted it, that stays in the scratch.
+ * The node whose changes commit to the directory EXTRA, or NULL. If EXTRA became an extra directory
+ * only after a job had run, both the job and then the user may have created it, and the two are
+ * merged. If the job moved or deleted it, that change stays in the scratch.
  */
 static struct image_node *staged_extra(struct image *image, const struct image_node *host,
                                        const char *extra)
@@ -77,7 +78,10 @@ static void drop_work_trees(struct image *image, struct image_node *directory)
     }
 }
 
-/* What the scratch did to a directory on the way stays in the scratch, so each gets a new node. */
+/*
+ * Adds a fresh node for a directory that only leads to an extra one, so that the scratch's changes
+ * to it do not commit.
+ */
 static int unchanged_directory(struct image *image, const char *path, struct image_node **ret)
 {
     struct attr attr;
@@ -91,6 +95,7 @@ static int unchanged_directory(struct image *image, const char *path, struct ima
     return 0;
 }
 
+/* Adds NODE below PARENT at the path of its origin, with the directories in between. */
 static int graft(struct image *image, struct image_node *parent, struct image_node *node)
 {
     const char *rest = ux_path_below(node->staged.origin, parent->staged.origin);
@@ -108,7 +113,10 @@ static int graft(struct image *image, struct image_node *parent, struct image_no
     return next == node ? 0 : graft(image, next, node);
 }
 
-/* Before it was an extra, a job could move things into it from anywhere. A commit cannot. */
+/*
+ * Before the directory became an extra one, a job could move entries into it from anywhere. A
+ * commit cannot rename those, so it copies the files and refuses the directories.
+ */
 static int copy_moved_in(struct image *image, const struct image_node *directory, const char *extra)
 {
     EACH_IN_TREE (struct image_name, name, directory->names) {
@@ -119,7 +127,7 @@ static int copy_moved_in(struct image *image, const struct image_node *directory
             return ux_remedy(ux_refuse(-EXDEV, "the directory %s was moved into %s", origin, extra),
                              "move it back in another run, and copy it instead");
         if (origin && !ux_path_below(origin, extra)) {
-            /* Its old name gets a node of its own, since that name may still be deleted. */
+            /* The new name gets a node of its own, since the old name may yet be deleted. */
             name->node = image_add_foreign(
                 image, image,
                 &(struct version){.attr = node->attr, .node = node, .origin = (char *)origin});
@@ -130,6 +138,7 @@ static int copy_moved_in(struct image *image, const struct image_node *directory
     return 0;
 }
 
+/* Widens the image's top until it contains all of TOPS, and grafts them onto a root there. */
 static int join(struct image *image, GPtrArray *tops)
 {
     image->root = NULL;
@@ -170,7 +179,7 @@ int image_join_extras(struct image *image, struct image_node *host)
 
     const unsigned count = tops->len;
     if (image->root)
-        g_ptr_array_add(tops, image->root); /* last, since an extra may hold it */
+        g_ptr_array_add(tops, image->root); /* last, since an extra directory may contain it */
     TRY(join(image, tops));
     for (unsigned i = 0; i < count; i++) {
         const char *extra = ((struct image_node *)tops->pdata[i])->staged.origin;

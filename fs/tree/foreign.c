@@ -8,7 +8,10 @@
 #include "ux/error.h"
 #include "ux/path.h"
 
-/* The mode that was lent for a moment, to give back; or 0. Never that of a workspace's file. */
+/*
+ * An O_PATH descriptor. If the file had to be made readable, `mode` is the one to put back, and
+ * otherwise 0. The mode of a file in a workspace is never changed.
+ */
 struct read_access {
     int fd;
     mode_t mode;

@@ -115,7 +115,10 @@ void image_forget_undone(const struct attr *attr, struct staged *staged)
                          (attr->mtime == base->mtime && !S_ISDIR(attr->mode) ? ATTR_MTIME : 0));
 }
 
-/* The limit on a path's length also bounds every recursion over the tree. */
+/*
+ * Sets `placed` below DIRECTORY. The limit on a path's length also bounds every other recursion
+ * over the tree.
+ */
 static int survey(struct image *image, struct image_node *directory, size_t length)
 {
     EACH_IN_TREE (struct image_name, name, directory->names) {
@@ -159,7 +162,7 @@ static void prune(struct image_node *directory)
             prune(node);
         if (!node || !image_is_in_place(name) || image_is_changed(node))
             continue;
-        /* A name of a linked file stays, to show that the file outlives its other names. */
+        /* A name of a hard-linked file stays, to show that the file outlives its other names. */
         if (node->names ? g_tree_nnodes(node->names) == 0
                         : !node->placed->alias && node->staged.base.nlink == 1)
             g_tree_remove(directory->names, name->name);
@@ -221,7 +224,7 @@ struct image_node *image_directory_at(struct image *image, const char *path)
         return node->names ? node : NULL;
     if (strcmp(above, path) == 0)
         return NULL;
-    /* A node that has no place was pruned, unless a row deletes it or a directory above it. */
+    /* A node without a name was only pruned, unless the transaction deletes it or a parent. */
     struct image_node *parent = image_directory_at(image, above);
     if (!parent || image_name_at(image, path) ||
         base_find(image->base, path, &seen.attr, NULL) < 0 || !S_ISDIR(seen.attr.mode))

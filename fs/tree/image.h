@@ -1,7 +1,14 @@
 /*
- * A sealed generation in memory: the tree of what a transaction changed, over its base.
- * The change list is read from it, and a commit settles conflicts in it and plans from it.
- * Errors are described.
+ * An image is a transaction's changes as a tree in memory, on top of its base. It is usually loaded
+ * from a sealed generation of a stage. The change list is read from it, and a commit resolves
+ * conflicts in it and makes its plan from it.
+ *
+ * A node is like an inode, and a name, or row, like a directory entry. A directory has names only
+ * for the entries that changed or that lead to changes; the others show through from the base. The
+ * origin of a node is the path that it has in the base. A survey is a call of image_survey().
+ *
+ * The image owns all its nodes and names until it is freed, even those that were removed from the
+ * tree. It is not thread-safe. Paths are canonical. Errors are described.
  */
 #pragma once
 
@@ -9,7 +16,7 @@
 #include "ux/error.h"
 #include "ux/path.h"
 
-/* Contents that history has. Whoever makes one embeds it. */
+/* Contents that are stored in history. fs/revision embeds this struct in one of its own. */
 struct kept {
     int (*open)(const struct kept *kept, struct content *ret);
 };
@@ -18,58 +25,68 @@ struct image_node {
     uint64_t id;
     struct attr attr;
     struct staged staged;
-    GTree *names;              /* a directory's struct image_name, by name */
-    struct image_name *placed; /* the names by which it can be reached, as of the last survey */
-    bool was_moved;            /* at any survey, it had a name that is not in place */
-    bool is_touched;           /* image_touch() gave a time to it, or to something in it */
-    GBytes *bytes;             /* inline contents that are in no stage */
+    GTree *names; /* a directory's struct image_name, by name */
+    /* Its first name as of the last survey, or NULL; `alias` has the rest. */
+    struct image_name *placed;
+    bool was_moved;  /* at any survey, it had a name that is not in place */
+    bool is_touched; /* image_touch() gave a time to it, or to something in it */
+    GBytes *bytes;   /* inline contents that are in no stage */
 
-    /* CONTENT_FOREIGN has either or both of these, unless it is a directory. That has all its
-     * names. */
+    /*
+     * A file with CONTENT_FOREIGN has either or both of these. A foreign directory needs neither,
+     * because it has a name for each of its entries.
+     */
     char *foreign;           /* the real path of a file of the store or of a snapshot */
     const struct kept *kept; /* borrowed */
 
-    struct attr built; /* what a commit has made of it, if that is a new inode */
+    struct attr built; /* the new inode that a commit has built for it, if any */
 };
 
 struct image_name {
     struct image_node *parent;
-    struct image_node *node; /* NULL: deleted */
-    struct image_name *alias;
+    struct image_node *node;  /* NULL: deleted */
+    struct image_name *alias; /* the next name of the same node */
     struct baseline replaced; /* what the base has under this name */
-    bool forced;              /* and that goes, whatever is in it */
+    bool forced;              /* the base's entry is displaced as a whole, whatever is in it */
     bool is_settled;          /* fs/git has merged it, and all below it, with the workspace's */
     char name[];
 };
 
 struct image {
-    struct stage *stage; /* both borrowed */
+    struct stage *stage; /* borrowed, as is the base; NULL if the image has no stage */
     struct base *base;
     uint32_t generation;
     char *top; /* the path of the root */
-    const char
-        *home; /* what paths are shown from: the top, unless an extra directory has widened that */
+    /*
+     * Paths are shown relative to this. It equals `top`, unless an extra directory has widened
+     * that.
+     */
+    const char *home;
     struct image_node *root; /* NULL if nothing at all is staged */
     bool has_scratch;        /* the stage has rows outside the workspace */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
     GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */
-    GPtrArray *left_links; /* and the rows that it leaves of files with several links */
-    GHashTable *abandoned; /* the set of paths outside whose changes an approval drops */
-    GHashTable *git_pins;  /* path -> a row that changes nothing, and says what git saw there */
+    GPtrArray *left_links; /* the names of files with several links that it leaves staged */
+    /* The set of paths outside the workspace whose changes an approval drops. */
+    GHashTable *abandoned;
+    GHashTable *git_pins; /* path -> a row that changes nothing, and says what git saw there */
 };
 
-/* Loads the workspace's tree, or the scratch, without the rows that turn out to change nothing. */
+/*
+ * Loads the changes to the workspace and its extra directories or, with SCRATCH, all the others.
+ * Names that turn out to change nothing are left out.
+ */
 int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
                struct image **ret);
 struct image *image_new(struct base *base, const char *top); /* with no stage and no root */
 void image_free(struct image *image);
 DEFINE_OWNED(image, image_free)
 
-/* Works out each node's `placed` again, after names were changed. */
+/* Works out each node's `placed` again. Call it after adding, removing or changing names. */
 int image_survey(struct image *image);
 
-/* Drops the rows that change nothing; and of one node, what was set back to its first value. */
+/* Drops the names that change nothing, and surveys the image. */
 int image_prune(struct image *image);
 
 /* Clears from STAGED each change of metadata that ATTR shows was set back to its first value. */
@@ -77,7 +94,7 @@ void image_forget_undone(const struct attr *attr, struct staged *staged);
 
 void image_set_bytes(struct image_node *node, GBytes *bytes, GBytes *xattrs); /* takes BYTES */
 
-/* Takes what STAGED points to. */
+/* Adds a node that has no name yet. Takes over what STAGED points to. ID is 0 outside a stage. */
 struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
                                   const struct staged *staged);
 
@@ -92,7 +109,7 @@ struct image_name *image_add_name(struct image *image, struct image_node *parent
 /* The row for a path of the base, wherever its directory is now. May be NULL. */
 struct image_name *image_name_at(const struct image *image, const char *origin);
 
-/* The node that takes the inode at ORIGIN along, to wherever it is placed. May be NULL. */
+/* The node that retains the base's inode at ORIGIN, in place or under a new name. May be NULL. */
 struct image_node *image_carrier(const struct image *image, const char *origin);
 
 /* The node for a directory of the base, made if need be. NULL if the transaction deleted it. */
@@ -120,7 +137,7 @@ static inline bool image_is_changed(const struct image_node *node)
     return !image_has_base_content(node) || node->staged.changed & ATTR_ALL;
 }
 
-/* Such a row changes nothing. It shows only that a file has this name besides its others. */
+/* An idle link is a name that changes nothing. It only shows that a file has this name too. */
 static inline bool image_is_idle_link(const struct image_name *name)
 {
     const struct image_node *node = name->node;
@@ -128,17 +145,16 @@ static inline bool image_is_idle_link(const struct image_name *name)
     return node && !node->names && !image_is_changed(node) && image_is_in_place(name);
 }
 
-/* Adds a name for each link in the workspace to a changed file that has no row yet. */
+/* Searches WORKSPACE for the other hard links of each changed file, and adds names for them. */
 int image_find_links(struct image *image, const char *workspace);
 
-/* Tells each row of a linked file what another of its rows knows of the contents that were seen. */
+/* Gives each name of a hard-linked file the baseline fingerprint that another of its names has. */
 void image_share_contents(struct image *image);
 
-/* Gives a time to the base's file at ORIGIN, which has ATTR and keeps its contents. */
+/* Sets the mtime of the base's file at ORIGIN, which has ATTR, without changing its contents. */
 void image_touch(struct image *image, const char *origin, const struct attr *attr, int64_t mtime);
 
-/* extras.c: takes the extra directories out of the scratch, or joins them to the workspace under a
- * common top. HOST is the top of the scratch, or NULL. */
+/* Takes the extra directories out of an image of the scratch. */
 void image_drop_extras(struct image *image);
 
 /*

@@ -38,7 +38,7 @@ static bool is_only_scratch(const struct job_tree *tree, const struct version *v
     return source->is_upper && attr_read(AT_FDCWD, version->path, &attr, NULL) < 0;
 }
 
-/* LINKS counts those that were followed. */
+/* LINKS is the number of symbolic links that have been followed so far. */
 static char *follow(const struct job_tree *tree, const char *path, unsigned links, char **missing)
 {
     g_autofree char *here = g_strdup("/");

@@ -1,4 +1,4 @@
-/* Paths as a job would follow them, through what commits and through the scratch alike. */
+/* The filesystem as a job sees it: the changes that commit, together with those in the scratch. */
 #pragma once
 
 #include "git/format/directory.h"
@@ -11,14 +11,18 @@ struct job_tree {
 /* What the job has at the canonical PATH. No link is followed. */
 struct version job_tree_find(const struct job_tree *tree, const char *path);
 
-/* The contents of a small FILE that was found so, or a link's target. NULL on any error. */
+/*
+ * The contents of FILE, from job_tree_find(), or a link's target. The caller checks its size first.
+ * Returns NULL on any error.
+ */
 GBytes *job_tree_read(const struct job_tree *tree, const struct version *file);
 
 /*
- * The canonical path of the file that the absolute PATH leads to, or NULL if there is none.
- * *MISSING, which starts as NULL, becomes the first entry on the way that the host lacks.
+ * Resolves the absolute PATH, and returns the canonical path of its file, or NULL if there is none.
+ * *MISSING must start as NULL. It is set to the first path on the way that exists only in the
+ * scratch, if any. The caller frees both.
  */
 char *job_tree_follow(const struct job_tree *tree, const char *path, char **missing);
 
-/* Borrows TREE. It never enters a view. */
+/* A reader of git's pointer files that borrows TREE. It never enters a view. */
 struct git_reader job_tree_git_reader(const struct job_tree *tree);

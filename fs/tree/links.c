@@ -1,4 +1,4 @@
-/* Finding the other names of a changed file. This is the only walk of the whole workspace. */
+/* Finds the other hard links of changed files. That may take a walk of the whole workspace. */
 #include <dirent.h>
 
 #include "source/inodes.h"
@@ -7,7 +7,7 @@
 struct wanted {
     struct image_node *node;
     uint32_t links;
-    uint32_t missing; /* those that have no row */
+    uint32_t missing; /* the links for which the image has no name yet */
 };
 
 struct search {
@@ -74,7 +74,7 @@ static int walk(struct search *search, const struct source *source, const char *
     return 0;
 }
 
-/* A file that only moved needs no search. One that lost every known name may have more. */
+/* A file that only moved needs no search. One that lost every known name may have other names. */
 static bool needs_links(const char *workspace, const struct image_node *node)
 {
     return !node->names && node->staged.origin && node->staged.base.nlink > 1 &&
@@ -96,8 +96,7 @@ static bool is_linked(const struct baseline *seen)
     return S_ISREG(seen->attr.mode) && seen->attr.nlink > 1;
 }
 
-/* A link that is made or removed changes a file's ctime. Only its contents tell that from an edit.
- */
+/* Making or removing a link changes a file's ctime. Only a fingerprint tells that from an edit. */
 void image_share_contents(struct image *image)
 {
     OWNED(inodes) known = inodes_new(image->base);

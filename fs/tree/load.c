@@ -6,7 +6,10 @@ struct loader {
     GHashTable *by_id;
 };
 
-/* A directory that was new when a part of it was committed has no inode on record. */
+/*
+ * A directory that a partial commit created has no inode number in the remaining stage, so this
+ * takes the number from the base.
+ */
 static void fill_in_inode(const struct image *image, const char *origin, struct attr *attr)
 {
     struct attr found;
@@ -30,6 +33,7 @@ static int load_node(void *context, uint64_t id, const struct attr *attr, struct
     return 0;
 }
 
+/* Whether NAME changes nothing, and only records what the job's git saw at its path. */
 static bool is_pin(const struct image_name *name)
 {
     const struct image_node *node = name->node;

@@ -1,4 +1,4 @@
-/* From an image to a stage's rows. */
+/* Writes an image into a stage. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -70,7 +70,10 @@ static uint64_t choose_id(struct storer *storer, const struct image_node *node)
     return g_strcmp0(node->staged.origin, "/") == 0 ? STAGE_HOST : storer->next_id++;
 }
 
-/* Scratch that is stored by itself must not depend on what a commit is about to change. */
+/*
+ * Whether NODE is a file that the job moved or linked from the workspace into the scratch. Scratch
+ * that is stored by itself needs a copy of such a file, since a commit may change the original.
+ */
 static bool is_from_workspace(const struct image *image, const struct image_node *node)
 {
     return image->stage && !node->names && node->staged.origin &&
@@ -80,7 +83,10 @@ static bool is_from_workspace(const struct image *image, const struct image_node
 static int store_node(struct storer *storer, const struct image_node *node, bool is_deleted,
                       uint64_t *ret);
 
-/* A deleted entry keeps its node, which says what it was. The workspace is a root of its own. */
+/*
+ * The node of a deleted entry is stored too, since it says what was deleted. The workspace's node
+ * is a root in the stage, and so gets no name.
+ */
 static int store_name(struct storer *storer, uint64_t parent, const struct image_name *name)
 {
     g_autofree char *origin = image_name_origin(name);
@@ -149,7 +155,7 @@ static int forget_name(void *batch, uint64_t parent, const char *name, uint64_t 
     return 0;
 }
 
-/* What a commit added to the image for its own use has no id, and a view has no need of it. */
+/* Whether a view needs NODE. It does not need one that a commit added only for its own use. */
 static bool is_served(const struct image_node *node)
 {
     return node->id ? node->id != STAGE_WORKSPACE

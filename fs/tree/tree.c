@@ -32,8 +32,7 @@ int tree_child(const struct image *image, const struct version *directory, const
                   ret->origin);
 }
 
-/* Follows rows from the root for as long as there are any. *REST is left at the first name without.
- */
+/* Follows the image's names from NODE, and leaves *REST at the first name that the image lacks. */
 static const struct image_node *follow_rows(const struct image_node *node, const char **rest)
 {
     while (node && node->names && **rest) {

@@ -11,52 +11,61 @@
 struct ux_changes;
 
 /*
- * A directory is listed only for what the entries in it do not already say: it is added or deleted
- * while empty, or its own mode, owner or xattrs change. A change of times alone is not listed.
+ * One change. A directory is listed only for what its entries do not already show: if it is added
+ * or deleted while empty, or if its own mode, owner or xattrs change. A change of times alone is
+ * not listed.
  */
 struct ux_change {
-    char status; /* Added, Modified, Deleted, Renamed, or of another Type */
-    const char
-        *path; /* from the workspace, so ../ in an extra directory; or from / in the scratch */
+    char status; /* A for added, M modified, D deleted, R renamed, or T for another type */
+    /*
+     * Relative to the workspace, so it starts with ../ in an extra directory. In a list of the
+     * scratch it is relative to /.
+     */
+    const char *path;
     const char *from;            /* the old path, if renamed */
     uint32_t old_mode, new_mode; /* 0 on the side that lacks it */
-    uint64_t size;               /* of the regular file that it leaves, or else that it deletes */
+    uint64_t size;               /* of the new regular file or, for a deletion, of the old one */
 };
 
-/* Whether SPEC, which may be NULL, matches either path of CHANGE. Those are from TOP. */
+/* Whether SPEC matches either path of CHANGE, which are relative to TOP. NULL matches all. */
 bool ux_change_is_matched(const struct ux_change *change, const char *top,
                           struct ux_pathspec *spec);
 
-/* Of struct ux_change, by path. Lives as long as CHANGES. */
+/* The changes, of struct ux_change, sorted by path. The array belongs to CHANGES. */
 GPtrArray *ux_changes_list(const struct ux_changes *changes);
 
-/* The paths of derived files that differ, and that history lacks, so the list does too; or NULL. */
+/*
+ * The paths of the derived files that differ but are not listed, because history did not store
+ * them. The array belongs to CHANGES, and may be NULL.
+ */
 GPtrArray *ux_changes_spared(const struct ux_changes *changes);
 void ux_changes_free(struct ux_changes *changes);
 DEFINE_OWNED(ux_changes, ux_changes_free)
 
 /*
- * The canonical paths that cover what SPEC matches of CHANGES and nothing else, for g_strfreev().
- * A change of times alone counts, and the two paths of a rename count each by itself.
+ * Returns canonical paths that cover what SPEC matches of CHANGES and nothing else, for
+ * g_strfreev(). A change of times alone counts, and the two paths of a rename are matched
+ * separately.
  */
 char **ux_changes_select(const struct ux_changes *changes, struct ux_pathspec *spec);
 
 /*
- * The list knows a rename by a moved inode or by equal contents. This also pairs deleted and added
- * files that are much alike. It and ux_change_patch() need libgit2; nothing else here does.
+ * A list shows a rename if an inode moved or the contents are equal. This also turns deleted and
+ * added files that are much alike into renames. Only this and ux_change_patch() need libgit2.
  */
 int ux_changes_find_similar(struct ux_changes *changes);
 
 struct ux_patch {
-    GString *text; /* empty if git has no words for the change, as for a FIFO or an xattr */
+    GString *text; /* empty if a git patch cannot express the change, as for a FIFO or an xattr */
     size_t insertions, deletions;
     bool binary;
     bool too_large; /* the text only says that the files differ */
 };
 
 /*
- * Only a patch that IS_APPLICABLE has the bytes of a binary file, which take long to encode.
- * -ENODATA if the version that a transaction began from can no longer be had.
+ * Gives the git patch for SHOWN, an element of CHANGES. Only a patch that IS_APPLICABLE has the
+ * bytes of a binary file, which take long to encode. Fails with -ENODATA if the version that the
+ * transaction began from no longer exists.
  */
 int ux_change_patch(struct ux_changes *changes, const struct ux_change *shown, bool is_applicable,
                     struct ux_patch *ret);

@@ -1,10 +1,12 @@
 /*
- * A change list arranged for a person: the source first, and what tools wrote in bulk as folds.
+ * A change list arranged for a person. The source files come first. What tools wrote in bulk is
+ * grouped into folds, each of which can be shown as one line.
  *
- * The changes are hostile, so a fold takes only what is known to belong in it. It never has a file
- * that git tracks, before the changes or after; one that the review or a conflict names; a file of
- * a git directory that is not git's own bookkeeping; or a rename that leaves it or enters it. Rules
- * that the changes themselves write can fold only a directory that is new, and the fold says so.
+ * A job may try to hide a change, so a fold takes only what is known to belong in it. It never has
+ * a file that git tracks, before the changes or after; a file that the review or a conflict names;
+ * a file in a git directory that is not git's own bookkeeping; or a rename into or out of the fold.
+ * Ignore rules that the changes themselves write can fold only a new directory, and the fold says
+ * so.
  */
 #pragma once
 
@@ -19,14 +21,14 @@ enum ux_fold_kind {
 
 struct ux_fold {
     enum ux_fold_kind kind;
-    char *name;         /* of the package; or the directory's path, as a change would have it */
+    char *name;         /* the package's name, or the directory's path in the form of a change's */
     GPtrArray *changes; /* of struct ux_change */
     bool by_own_rules;  /* it is ignored by rules that these changes write */
     bool is_main;       /* it is the workspace's own git directory */
     bool is_named;      /* the user named it, or something in it */
 };
 
-/* The changes are borrowed. Each array is in the order of their paths, the folds by kind first. */
+/* The changes are borrowed, and sorted by path. The folds are sorted by kind and then by name. */
 struct ux_outline {
     GPtrArray *source; /* of struct ux_change */
     GPtrArray *folds;
@@ -43,16 +45,17 @@ struct ux_outliner *ux_outliner_new(const char *workspace);
 void ux_outliner_free(struct ux_outliner *outliner);
 DEFINE_OWNED(ux_outliner, ux_outliner_free)
 
-/* All but the first may be NULL. */
+/* Only `list` is required. */
 struct ux_outline_options {
     GPtrArray *list; /* of struct ux_change: all of them, whatever PATHS says */
-    /* The same changes, to read files from. Without it, they are read from the workspace. */
+    /* The same changes, to read files from. If this is NULL, files are read from the workspace. */
     struct ux_changes *contents;
-    struct ux_pathspec *paths;              /* the outline has only what this matches */
-    const struct ux_commit_result *outlook; /* its review and its conflicts */
-    bool is_committed;                      /* the workspace has had these changes */
+    struct ux_pathspec *paths; /* the outline has only what this matches */
+    /* Whatever its review or its conflicts name is not folded. */
+    const struct ux_commit_result *outlook;
+    bool is_committed; /* the changes have already been committed to the workspace */
 };
 
-/* What cannot be told is not folded, so this does not fail. */
+/* This never fails: a change that cannot be classified is left unfolded. */
 struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
                                   const struct ux_outline_options *options);
