@@ -1,7 +1,7 @@
-/* A commit to a whole system must not meet its package manager half way. */
+/* Takes the locks of dpkg and apt, so that a commit to a system never overlaps with their work. */
 #include <fcntl.h>
 
-#include "commit/plan.h"
+#include "commit/internal.h"
 
 enum {
     PAUSE_MICROSECONDS = 50000,
@@ -16,8 +16,10 @@ static const char *const lock_files[] = {
     "/var/lib/apt/lists/lock",
 };
 
-/* The lock is the descriptor's, and so outlasts the commit's own opening and closing
- * of the file. */
+/*
+ * An OFD lock belongs to the descriptor. A POSIX lock would be lost as soon as the commit opened
+ * and closed the same file for another reason.
+ */
 static int lock(int fd, const char *path, int *pauses)
 {
     while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
@@ -33,25 +35,28 @@ static int lock(int fd, const char *path, int *pauses)
     return 0;
 }
 
-int commit_packages_lock(const char *workspace, GArray **ret)
+int commit_lock_package_managers(const char *workspace, GArray **ret)
 {
-    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int));
+    g_autoptr(GArray) locks = g_array_new(false, false, sizeof(int));
     AUTO_FD top =
         TRY_AS(SYS(open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", workspace);
     int pauses = 0;
 
-    g_array_set_clear_func(held, (GDestroyNotify)fd_close);
+    g_array_set_clear_func(locks, (GDestroyNotify)fd_close);
     for (size_t i = 0; i < G_N_ELEMENTS(lock_files); i++) {
-        /* The host's own if the workspace holds it, or else that of a system in the workspace. */
+        /*
+         * This is the host's lock file if the workspace contains that. Otherwise the workspace may
+         * be the root of another system.
+         */
         const char *below = ux_path_below(lock_files[i], workspace) ?: lock_files[i] + 1;
         g_autofree char *path = ux_path_join(workspace, below);
         int fd = ux_path_open(top, below, O_RDWR | O_NONBLOCK | O_NOCTTY);
 
         if (fd < 0)
-            continue; /* whoever cannot take the lock cannot change what it guards */
-        g_array_append_val(held, fd);
+            continue; /* the file is missing, or we may not change what it guards anyway */
+        g_array_append_val(locks, fd);
         TRY(lock(fd, path, &pauses));
     }
-    *ret = g_steal_pointer(&held);
+    *ret = g_steal_pointer(&locks);
     return 0;
 }

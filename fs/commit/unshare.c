@@ -1,19 +1,18 @@
 /*
- * A displaced file may have another name, in the workspace or outside it. A write through that
- * would change history's version, so the revision gets a copy in its place. Whatever is not copied
- * here, for a limit or a failure, is parted from its other names when it is packed.
+ * A displaced file may have another name, in the workspace or outside it. A write through that name
+ * would change history's version, so the revision gets a copy in place of the link. A file that is
+ * not copied here, because of a limit or a failure, is separated from its other names when the
+ * revision is packed.
  */
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "commit/delta.h"
-#include "sys/durable.h"
+#include "commit/internal.h"
 #include "sys/files.h"
 #include "tree/foreign.h"
 
 enum {
-    FILES_MAX = 256, /* each is flushed, and a package manager links whole trees to its cache */
+    FILES_MAX = 256, /* each copy is synced, and a package manager may link whole trees */
     BYTES_MAX = 64 << 20,
 };
 
@@ -23,12 +22,12 @@ struct unsharer {
     uint64_t files, bytes;
 };
 
-static int replace_with_copy(const struct unsharer *unsharer, const char *kept, int from,
+static int replace_with_copy(const struct unsharer *unsharer, const char *stored, int from,
                              const struct attr *attr)
 {
     const int store = unsharer->store->fd;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, attr_timespec(attr->mtime)};
-    AUTO_FD parent = TRY(file_open_parent(store, kept));
+    AUTO_FD parent = TRY(file_open_parent(store, stored));
     AUTO_FD copy = TRY(SYS(openat(store, unsharer->spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                   S_IRUSR | S_IWUSR)));
     struct attr after;
@@ -39,7 +38,7 @@ static int replace_with_copy(const struct unsharer *unsharer, const char *kept, 
         return -ESTALE;
     TRY(SYS(futimens(copy, times)));
     TRY(DURABLE(fsync(copy)));
-    return DURABLE(renameat(store, unsharer->spare, parent, ux_path_name(kept)));
+    return DURABLE(renameat(store, unsharer->spare, parent, ux_path_name(stored)));
 }
 
 static void unshare_file(void *context, struct tree_entry *file)

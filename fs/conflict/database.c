@@ -1,6 +1,6 @@
 /*
- * An SQLite database is up to four files, which make sense only together: a log from one side would
- * be played into the other side's pages. So one side gets them all.
+ * An SQLite database is up to four files, which make sense only together: SQLite would replay a log
+ * from one side into the other side's pages. So if any of them conflicts, one side gets them all.
  */
 #include <string.h>
 
@@ -34,7 +34,10 @@ static bool is_database(struct judge *judge, const char *path, const struct attr
             sqlite_is_database(judge->image, node, judge->live, path, &node->attr));
 }
 
-/* Whether the transaction found what may be a database at PATH, wherever that is by now. */
+/*
+ * Whether the transaction read a file at PATH that may have been a database, even if it is gone
+ * now.
+ */
 static bool was_seen(struct judge *judge, const char *path)
 {
     const struct image *image = judge->image;
@@ -74,12 +77,12 @@ static int load(struct judge *judge, const char *main, struct database *database
         if (member->name && image_is_in_place(member->name) &&
             !image_is_rebuilt(member->name->node))
             member->name = NULL;
-        TRY(judge_look(judge, member->path, &member->now));
+        TRY(judge_stat(judge, member->path, &member->now));
     }
     return 0;
 }
 
-/* Whether the workspace's version of a member is one that the transaction did not go by. */
+/* Whether the workspace's version of MEMBER differs from the one that the transaction relied on. */
 static bool has_changed(struct judge *judge, const struct member *member, enum sqlite_file kind)
 {
     const struct commit_request *request = judge->validation->request;
@@ -88,8 +91,9 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
 
     if (member->name)
         return (member->name->node || member->now.mode) &&
-               !judge_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
-               judge_by_bytes(judge, member->name, member->path, &member->now) == NO_ONE;
+               !conflict_is_unchanged(judge, member->path, &member->name->replaced, &member->now) &&
+               conflict_resolve_by_contents(judge, member->name, member->path, &member->now) ==
+                   NO_ONE;
     if (kind == SQLITE_SHM || (kind != SQLITE_MAIN && member->now.size == 0))
         return false;
     if (validation_is_reversal(judge->validation))
@@ -99,11 +103,13 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
     if (source->frozen ||
         stage_first_read(judge->image->stage, fingerprint_of(member->path, strlen(member->path)),
                          &seen) == 0)
-        return !judge_is_unchanged(judge, member->path, &seen, &member->now);
+        return !conflict_is_unchanged(judge, member->path, &seen, &member->now);
     return member->now.ctime > request->transaction->begun;
 }
 
-/* A job's locks do not reach the workspace, so on a live base others write under its connections.
+/*
+ * Whether the transaction's copy may mix pages of two versions. A job's locks do not reach the
+ * workspace, so on a live base others can write to a database that the job has open.
  */
 static bool may_be_mixed(const struct database *database)
 {
@@ -116,7 +122,7 @@ static bool may_be_mixed(const struct database *database)
     return false;
 }
 
-/* The node that takes the workspace's own file to another path, or NULL. */
+/* The node that moves the workspace's file of MEMBER to another path, or NULL. */
 static struct image_node *find_moved(const struct judge *judge, const struct member *member)
 {
     struct image_node *node = image_carrier(judge->image, member->path);
@@ -136,17 +142,17 @@ static bool has_lost_moved(const struct judge *judge, const struct database *dat
     return false;
 }
 
-/* Why the transaction cannot have its way, or NULL. Adds to *DISPUTE. */
-static char *find_dispute(struct judge *judge, const struct database *database, unsigned *dispute)
+/* Returns why the transaction's version cannot simply commit, or NULL. Adds to *FLAGS. */
+static char *find_conflict(struct judge *judge, const struct database *database, unsigned *flags)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
         const struct member *member = &database->members[i];
-        g_autofree char *holder =
+        g_autofree char *opener =
             S_ISREG(member->now.mode) ? busy_describe(judge, member->path) : NULL;
 
-        if (holder) {
-            *dispute |= DISPUTE_ONLY_THEIRS | DISPUTE_HELD;
-            return g_strconcat(holder, BUSY_REMEDY, NULL);
+        if (opener) {
+            *flags |= CONFLICT_ONLY_THEIRS | CONFLICT_IN_USE;
+            return g_strconcat(opener, BUSY_REMEDY, NULL);
         }
     }
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -154,17 +160,17 @@ static char *find_dispute(struct judge *judge, const struct database *database, 
             continue;
         if (!database->members[SQLITE_MAIN].name &&
             has_changed(judge, &database->members[SQLITE_MAIN], SQLITE_MAIN)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction has only a log for "
                             "it: only --theirs settles this");
         }
         if (!validation_is_reversal(judge->validation) && has_lost_moved(judge, database)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside, and the transaction moved it without a "
                             "copy: only --theirs settles this");
         }
         if (may_be_mixed(database)) {
-            *dispute |= DISPUTE_ONLY_THEIRS;
+            *flags |= CONFLICT_ONLY_THEIRS;
             return g_strdup("this database changed outside while the transaction was using it, so "
                             "its copy may be corrupt: only --theirs settles this");
         }
@@ -174,7 +180,9 @@ static char *find_dispute(struct judge *judge, const struct database *database, 
     return NULL;
 }
 
-/* An option that names one of the files speaks for all. Two that disagree settle nothing. */
+/*
+ * An option that names one of the files applies to all. If two options disagree, neither applies.
+ */
 static enum winner ask_options(const struct judge *judge, const struct database *database)
 {
     g_autofree char *above = g_path_get_dirname(database->members[SQLITE_MAIN].path);
@@ -182,7 +190,7 @@ static enum winner ask_options(const struct judge *judge, const struct database 
     enum winner particular = NO_ONE;
 
     if (judge->validation->request->intent.kind == UX_REVISION_RESTORE)
-        return OURS; /* it replaces later edits, and a log is one */
+        return OURS; /* a restore replaces later edits, and a log is such an edit */
     for (int i = 0; i < SQLITE_FILES; i++) {
         const enum winner each = judge_ask_options(judge, database->members[i].path);
 
@@ -215,7 +223,9 @@ static int settle(struct judge *judge, struct database *database, enum winner wi
     return 0;
 }
 
-/* A reader may leave nothing but a new index, or an empty log. */
+/*
+ * Whether the job only read the database. Even a reader may leave a new -shm file or an empty log.
+ */
 static bool is_only_read(const struct database *database)
 {
     const struct image_name *log = database->members[SQLITE_WAL].name;
@@ -226,10 +236,11 @@ static bool is_only_read(const struct database *database)
 
 /*
  * A log is of use only with the main file that it was written for, and the next program to open the
- * database changes that. So a commit of a log alone displaces the main file too, with a copy of it,
- * and its revision has the whole database. A copy would lose another owner or a second link.
+ * database changes that file. So a commit of a log alone also replaces the main file with a copy,
+ * and its revision then has the whole database. This is skipped where the copy would lose the
+ * file's owner or a second link.
  */
-static void take_main_along(struct judge *judge, struct database *database)
+static void copy_main_file(struct judge *judge, struct database *database)
 {
     struct member *main = &database->members[SQLITE_MAIN];
 
@@ -247,7 +258,10 @@ static void take_main_along(struct judge *judge, struct database *database)
     judge->again = true;
 }
 
-/* To delete a file that is gone already changes nothing, as when both sides have applied a log. */
+/*
+ * Whether the transaction changes any of the files. Deleting one that is gone already does not
+ * count: that happens when both sides have applied a log.
+ */
 static bool is_touched(const struct database *database)
 {
     for (int i = 0; i < SQLITE_FILES; i++) {
@@ -259,24 +273,24 @@ static bool is_touched(const struct database *database)
     return false;
 }
 
-/* Returns whether there was a dispute. */
+/* Returns whether there was a conflict, resolved or not. */
 static int judge_members(struct judge *judge, struct database *database)
 {
-    unsigned dispute = 0;
+    unsigned flags = 0;
 
     if (!is_touched(database))
         return false;
-    g_autofree char *reason = find_dispute(judge, database, &dispute);
+    g_autofree char *reason = find_conflict(judge, database, &flags);
     if (!reason) {
-        take_main_along(judge, database);
+        copy_main_file(judge, database);
         return false;
     }
 
     const enum winner winner =
         is_only_read(database)
             ? THEIRS
-            : judge_decide_as(judge, ask_options(judge, database),
-                              database->members[SQLITE_MAIN].path, reason, dispute);
+            : conflict_resolve_as(judge, ask_options(judge, database),
+                                  database->members[SQLITE_MAIN].path, reason, flags);
     TRY(settle(judge, database, winner));
     judge->again |= winner != NO_ONE;
     for (int i = 0; i < SQLITE_FILES; i++)
@@ -294,9 +308,9 @@ int conflict_database_judge(struct judge *judge, struct image_name *name, const 
     if (g_hash_table_contains(judge->databases, path))
         return true;
     if (sqlite_is_companion_name(path))
-        TRY(judge_look(judge, main, &attr));
+        TRY(judge_stat(judge, main, &attr));
     if (strlen(ux_path_name(main)) + strlen(sqlite_suffixes[SQLITE_JOURNAL]) > NAME_MAX ||
-        validation_is_remote(judge->validation, path) ||
+        image_is_remote(judge->image, path) ||
         !(is_database(judge, main, &attr) || is_lone_log(judge, name)))
         return false;
     TRY(load(judge, main, &database));

@@ -1,6 +1,4 @@
-/* The edits to an image that settle a conflict. None deletes what the transaction did not. */
-#include "conflict/judge.h"
-#include "tree/tree.h"
+#include "conflict/settle.h"
 
 static void remove_name(struct image_name *name)
 {
@@ -8,7 +6,6 @@ static void remove_name(struct image_name *name)
         g_tree_remove(name->parent->names, name->name);
 }
 
-/* NAME's new directory becomes the one that the workspace has there, with the entries of both. */
 void settle_merge(struct image *image, struct image_name *name, const struct attr *found)
 {
     struct image_node *node = name->node;
@@ -23,7 +20,9 @@ void settle_merge(struct image *image, struct image_name *name, const struct att
     g_hash_table_replace(image->origins, g_strdup(node->staged.origin), node);
 }
 
-/* Gives NODE, whose origin is FROM, the origin TO; and likewise all that came from within it. */
+/*
+ * Changes the origin of NODE from FROM to TO, and likewise for each node that came from within it.
+ */
 static void move_origins(struct image *image, struct image_node *node, const char *from,
                          const char *to)
 {
@@ -42,7 +41,6 @@ static void move_origins(struct image *image, struct image_node *node, const cha
     }
 }
 
-/* The workspace has NAME's directory there already, so it is in place from now on. */
 void settle_follow_move(struct image *image, struct image_name *name)
 {
     g_autofree char *from = g_strdup(name->node->staged.origin), *to = image_name_origin(name);
@@ -52,8 +50,7 @@ void settle_follow_move(struct image *image, struct image_name *name)
     name->node->was_moved = false;
 }
 
-/* Takes back the deletion of DIRECTORY itself, and of those above it, but not of what it held. */
-void settle_revive(struct image *image, struct image_node *directory)
+void settle_undelete(struct image *image, struct image_node *directory)
 {
     if (directory->placed || directory == image->root || !directory->staged.origin)
         return;
@@ -62,7 +59,7 @@ void settle_revive(struct image *image, struct image_node *directory)
         return;
     struct image_node *successor = name->node;
 
-    settle_revive(image, name->parent);
+    settle_undelete(image, name->parent);
     name = image_name_at(image, directory->staged.origin); /* its parent may have been merged */
     directory->placed = name;
     if (!successor || !successor->names || successor->staged.origin) {
@@ -80,7 +77,6 @@ void settle_revive(struct image *image, struct image_node *directory)
     g_tree_remove_all(directory->names);
 }
 
-/* The workspace keeps what it has under NAME. */
 void settle_for_workspace(struct image *image, struct image_name *name)
 {
     g_autofree char *path = image_name_origin(name);
@@ -91,11 +87,10 @@ void settle_for_workspace(struct image *image, struct image_name *name)
         for (struct image_name *other = moved->placed; other; other = other->alias)
             if (other->node == moved)
                 remove_name(other);
-    settle_revive(image, name->parent);
+    settle_undelete(image, name->parent);
 }
 
-/* DIRECTORY's origin is gone, so it becomes a new directory with only what is staged in it. */
-void settle_uproot(struct image *image, struct image_node *directory)
+void settle_make_new(struct image *image, struct image_node *directory)
 {
     g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
 
@@ -103,7 +98,7 @@ void settle_uproot(struct image *image, struct image_node *directory)
         if (!name->node || image_is_idle_link(name))
             remove_name(name);
         else if (name->node->names && image_is_in_place(name))
-            settle_uproot(image, name->node);
+            settle_make_new(image, name->node);
         name->replaced = (struct baseline){0};
     }
     g_hash_table_remove(image->origins, directory->staged.origin);
@@ -111,7 +106,6 @@ void settle_uproot(struct image *image, struct image_node *directory)
     directory->staged.content = CONTENT_INLINE;
 }
 
-/* Whether a snapshot has NODE's origin as the transaction saw it. */
 bool settle_can_copy(const struct image *image, const struct image_node *node)
 {
     struct source *source;
@@ -156,7 +150,7 @@ static int copy_node(struct image *image, struct image_node *node)
     node->foreign = tree_locate(
         image, &(struct version){.attr = node->attr, .node = node, .origin = node->staged.origin});
     if (node->names) {
-        settle_uproot(image, node);
+        settle_make_new(image, node);
     } else {
         g_hash_table_remove(image->origins, node->staged.origin);
         g_clear_pointer(&node->staged.origin, g_free);
@@ -165,7 +159,6 @@ static int copy_node(struct image *image, struct image_node *node)
     return 0;
 }
 
-/* Drops an idle link if NOW, at its path, is another file. Returns whether it did. */
 bool settle_idle_link(struct image_name *name, const struct attr *now)
 {
     if (attr_same_inode(now, &name->node->staged.base))
@@ -174,7 +167,7 @@ bool settle_idle_link(struct image_name *name, const struct attr *now)
     return true;
 }
 
-/* NODE is about to stand for another file, which these names must not get. */
+/* NODE is about to stand for another inode. Its idle links must stay with the old one. */
 static void drop_idle_links(const struct image_node *node)
 {
     for (struct image_name *name = node->placed; name; name = name->alias)
@@ -182,7 +175,6 @@ static void drop_idle_links(const struct image_node *node)
             remove_name(name);
 }
 
-/* NODE's origin is NOW. Of a file, all that the transaction has not set follows that. */
 void settle_rebase(struct image_node *node, const struct attr *now)
 {
     const struct attr own = node->attr;
@@ -201,14 +193,12 @@ void settle_rebase(struct image_node *node, const struct attr *now)
     node->attr.gid = changed & ATTR_OWNER ? own.gid : now->gid;
 }
 
-/* NODE stops depending on the workspace's entry, and takes all that it needs from the snapshot. */
 int settle_copy_moved(struct image *image, struct image_node *node)
 {
     drop_idle_links(node);
     return copy_node(image, node);
 }
 
-/* What was moved to a name that is now given up goes back to where it came from. */
 bool settle_return_moved(struct image *image)
 {
     bool any = false;
@@ -222,7 +212,7 @@ bool settle_return_moved(struct image *image)
         if (!name || name->node || !name->replaced.attr.mode)
             continue;
         name->node = node;
-        settle_revive(image, name->parent);
+        settle_undelete(image, name->parent);
         any = true;
     }
     return any;

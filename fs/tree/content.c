@@ -1,4 +1,3 @@
-/* The bytes and xattrs of a file, from the stage or from a base. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -7,8 +6,6 @@
 #include "sys/xattrs.h"
 #include "tree/foreign.h"
 #include "tree/image.h"
-#include "ux/error.h"
-#include "ux/scope.h"
 
 static int open_staged(const struct image *image, const struct image_node *node,
                        struct content *ret)
@@ -168,7 +165,7 @@ int content_xattrs(const struct image_node *node, struct base *base, const char 
     }
     if (node && node->foreign) {
         TRY_AS(foreign_xattrs(node->foreign, ret), "cannot read the xattrs of %s", node->foreign);
-        acl_follow_mode(ret, node->attr.mode); /* in the store it may have been given rights */
+        acl_follow_mode(ret, node->attr.mode); /* the store may have changed its mode */
         return 0;
     }
     TRY_AS(base_find(base, origin, &attr, &source), "cannot read %s", origin);

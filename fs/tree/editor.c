@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "ux/error.h"
-#include "ux/path.h"
-
 int editor_new(struct base *base, struct editor **ret)
 {
     struct attr attr;
@@ -37,13 +34,6 @@ static struct image_node *find_inode(const struct inodes *table, const char *ori
     return has_links(attr) ? inodes_get(table, origin, attr) : NULL;
 }
 
-static void note_inode(struct inodes *table, const char *origin, const struct attr *attr,
-                       struct image_node *node)
-{
-    if (has_links(attr))
-        inodes_put(table, origin, attr, node);
-}
-
 int editor_name_in(struct editor *editor, struct image_node *directory, const char *name,
                    struct image_name **ret)
 {
@@ -60,7 +50,8 @@ int editor_name_in(struct editor *editor, struct image_node *directory, const ch
         TRY_AS(base_find(editor->image->base, origin, &seen.attr, NULL), "cannot read %s", origin);
     if (seen.attr.mode && !(node = find_inode(editor->own, origin, &seen.attr))) {
         node = image_add_base_node(editor->image, origin, &seen.attr);
-        note_inode(editor->own, origin, &seen.attr, node);
+        if (has_links(&seen.attr))
+            inodes_put(editor->own, origin, &seen.attr, node);
     }
     *ret = image_add_name(editor->image, directory, name, node, &seen);
     return 0;
@@ -132,7 +123,7 @@ void editor_set(struct image_node *node, const struct attr *attr, unsigned parts
     node->staged.changed |= parts;
 }
 
-/* As a job's `rm -r` would, so that the commit learns of links from there to files that stay. */
+/* A job's `rm -r` does the same. It lets the commit learn of hard links to files that stay. */
 void editor_empty(struct editor *editor, struct image_node *directory)
 {
     AUTO(tree_version_clear)
@@ -142,7 +133,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
     struct image_name *name;
 
     if (tree_names(editor->image, &version, names) < 0)
-        return; /* it goes whole all the same */
+        return; /* the directory is deleted as a whole all the same */
 
     g_autoptr(GPtrArray) all = ux_table_values(names);
     EACH (const char, each, all)
@@ -150,7 +141,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
             editor_put(name, NULL);
 }
 
-static bool is_alone_on_the_way(const struct image *image, const struct image_name *name)
+static bool only_leads_to_workspace(const struct image *image, const struct image_name *name)
 {
     EACH_IN_TREE (struct image_name, other, name->parent->names)
         if (other != name)
@@ -159,8 +150,8 @@ static bool is_alone_on_the_way(const struct image *image, const struct image_na
            ux_path_below(image->home, name->node->staged.origin);
 }
 
-/* A row that only says that nothing is there has done its job. */
-static void drop_idle_rows(struct image *image)
+/* Drops the names that were only looked up, and have an entry in neither the base nor the image. */
+static void drop_empty_names(struct image *image)
 {
     EACH (struct image_name, name, image->names)
         if (!name->node && !name->replaced.attr.mode &&
@@ -179,10 +170,10 @@ int editor_finish(struct editor *editor)
     EACH (struct image_node, node, image->nodes)
         if (node->names && !node->placed && node != image->root)
             editor_empty(editor, node);
-    drop_idle_rows(image);
+    drop_empty_names(image);
     while (strcmp(image->top, image->home) != 0 && g_tree_nnodes(image->root->names) > 0 &&
-           is_alone_on_the_way(image,
-                               name = g_tree_node_value(g_tree_node_first(image->root->names)))) {
+           only_leads_to_workspace(
+               image, name = g_tree_node_value(g_tree_node_first(image->root->names)))) {
         image->root = name->node;
         g_free(image->top);
         image->top = g_strdup(image->root->staged.origin);

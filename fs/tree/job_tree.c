@@ -4,11 +4,6 @@
 #include <string.h>
 
 #include "git/format/pointers.h"
-#include "ux/path.h"
-
-enum {
-    MOST_LINKS = 40 /* as the kernel follows */
-};
 
 static const struct image *image_for(const struct job_tree *tree, const char *path)
 {
@@ -43,7 +38,7 @@ static bool is_only_scratch(const struct job_tree *tree, const struct version *v
     return source->is_upper && attr_read(AT_FDCWD, version->path, &attr, NULL) < 0;
 }
 
-/* LINKS counts those that were followed. */
+/* LINKS is the number of symbolic links that have been followed so far. */
 static char *follow(const struct job_tree *tree, const char *path, unsigned links, char **missing)
 {
     g_autofree char *here = g_strdup("/");
@@ -59,7 +54,7 @@ static char *follow(const struct job_tree *tree, const char *path, unsigned link
         if (!*missing && is_only_scratch(tree, &found))
             *missing = g_strdup(next);
         if (S_ISLNK(found.attr.mode)) {
-            g_autoptr(GBytes) bytes = links < MOST_LINKS ? job_tree_read(tree, &found) : NULL;
+            g_autoptr(GBytes) bytes = links < FILE_LINKS_MAX ? job_tree_read(tree, &found) : NULL;
             g_autofree char *target =
                 bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
             g_autofree char *whole =

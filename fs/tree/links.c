@@ -1,16 +1,13 @@
-/* Finding the other names of a changed file. This is the only walk of the whole workspace. */
+/* Finds the other hard links of changed files. That may take a walk of the whole workspace. */
 #include <dirent.h>
 
 #include "source/inodes.h"
 #include "tree/image.h"
-#include "ux/error.h"
-#include "ux/path.h"
-#include "ux/scope.h"
 
 struct wanted {
     struct image_node *node;
     uint32_t links;
-    uint32_t missing; /* those that have no row */
+    uint32_t missing; /* the links for which the image has no name yet */
 };
 
 struct search {
@@ -20,7 +17,7 @@ struct search {
     uint64_t missing;
 };
 
-static void account(struct search *search, struct wanted *wanted)
+static void count_found(struct search *search, struct wanted *wanted)
 {
     if (wanted && wanted->missing > 0) {
         wanted->missing--;
@@ -45,7 +42,7 @@ static void add_link(struct search *search, const char *above, const char *path,
     }
     image_add_name(search->image, parent, ux_path_name(path), wanted->node,
                    &(struct baseline){.attr = wanted->node->staged.base});
-    account(search, wanted);
+    count_found(search, wanted);
 }
 
 static int walk(struct search *search, const struct source *source, const char *path)
@@ -77,7 +74,7 @@ static int walk(struct search *search, const struct source *source, const char *
     return 0;
 }
 
-/* A file that only moved needs no search. One that lost every known name may have more. */
+/* A file that only moved needs no search. One that lost every known name may have other names. */
 static bool needs_links(const char *workspace, const struct image_node *node)
 {
     return !node->names && node->staged.origin && node->staged.base.nlink > 1 &&
@@ -99,8 +96,7 @@ static bool is_linked(const struct baseline *seen)
     return S_ISREG(seen->attr.mode) && seen->attr.nlink > 1;
 }
 
-/* A link that is made or removed changes a file's ctime. Only its contents tell that from an edit.
- */
+/* Making or removing a link changes a file's ctime. Only a fingerprint tells that from an edit. */
 void image_share_contents(struct image *image)
 {
     OWNED(inodes) known = inodes_new(image->base);
@@ -144,7 +140,7 @@ int image_find_links(struct image *image, const char *workspace)
     }
     EACH (struct image_name, name, image->names)
         if (name->parent->staged.origin && ux_path_below(name->parent->staged.origin, workspace))
-            account(&search, find_replaced(by_inode, name));
+            count_found(&search, find_replaced(by_inode, name));
     if (search.missing == 0)
         return 0;
     TRY_AS(base_find(image->base, workspace, &attr, &source), "cannot read %s", workspace);

@@ -1,10 +1,7 @@
-#include "diff/baseline.h"
-
-#include <string.h>
+#include "diff/baselines.h"
 
 #include "git/format/blobs.h"
 #include "git/format/fingerprint.h"
-#include "ux/error.h"
 
 enum {
     SEARCHED_MAX = 256 << 20 /* a larger version is not looked for, since no patch could show it */
@@ -16,19 +13,19 @@ struct baselines {
     bool were_found;
 };
 
-struct baselines *baseline_set_new(const struct image *image)
+struct baselines *baselines_new(const struct image *image)
 {
     return g_memdup2(&(struct baselines){image, git_trees_new()}, sizeof(struct baselines));
 }
 
-void baseline_set_free(struct baselines *baselines)
+void baselines_free(struct baselines *baselines)
 {
     if (baselines)
         git_trees_free(baselines->trees);
     g_free(baselines);
 }
 
-/* The view saves one only where the name's witness is not enough. */
+/* The view saves a baseline separately only where the name's `replaced` is not enough. */
 static bool find_saved(const struct image *image, const char *path, struct baseline *ret)
 {
     const struct image_name *name = image_name_at(image, path);
@@ -37,7 +34,7 @@ static bool find_saved(const struct image *image, const char *path, struct basel
            stage_baseline(image->stage, image->generation, path, &name->replaced, ret) == 0;
 }
 
-/* When the nearest directory above PATH that was moved last changed in the stage. Or INT64_MAX. */
+/* The staged ctime of the nearest moved directory above PATH, or INT64_MAX if none was moved. */
 static int64_t moved_by(const struct image *image, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -48,7 +45,7 @@ static int64_t moved_by(const struct image *image, const char *path)
     return above[1] ? moved_by(image, above) : INT64_MAX;
 }
 
-bool baseline_find(struct baselines *baselines, const char *path, struct baseline *ret)
+bool baselines_find(struct baselines *baselines, const char *path, struct baseline *ret)
 {
     const struct image *image = baselines->image;
     const struct image_name *name = image_name_at(image, path);
@@ -57,7 +54,10 @@ bool baseline_find(struct baselines *baselines, const char *path, struct baselin
 
     if (base_find(image->base, path, &now, &source) < 0 || source->frozen)
         return false;
-    /* A file that only moved with its directory has no witness. A later one is not its baseline. */
+    /*
+     * Nothing is recorded of a file that only moved with its directory. If it has changed since the
+     * move, its baseline is one that matches no file.
+     */
     if (!name) {
         *ret = (struct baseline){now};
         ret->attr.ctime = 0;
@@ -66,7 +66,7 @@ bool baseline_find(struct baselines *baselines, const char *path, struct baselin
     if (!name->replaced.attr.mode)
         return false;
 
-    /* All the names of a linked file have the baseline of the one that it was changed by. */
+    /* All names of a hard-linked file share the baseline of the name through which it changed. */
     const struct image_node *node =
         image_is_in_place(name) ? name->node : g_hash_table_lookup(image->origins, path);
 
@@ -76,14 +76,14 @@ bool baseline_find(struct baselines *baselines, const char *path, struct baselin
     return true;
 }
 
-bool baseline_set_were_found(const struct baselines *baselines)
+bool baselines_were_found(const struct baselines *baselines)
 {
     return baselines->were_found;
 }
 
 /* As for a conflict, a new ctime alone is taken for an edit unless a link explains it. */
-bool baseline_is_current(const struct baselines *baselines, const char *path,
-                         const struct baseline *baseline)
+bool baselines_is_current(const struct baselines *baselines, const char *path,
+                          const struct baseline *baseline)
 {
     const struct attr *then = &baseline->attr;
     struct attr now;
@@ -152,17 +152,17 @@ static GBytes *find_elsewhere(struct baselines *baselines, const char *path,
                : NULL;
 }
 
-int baseline_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
-                  bool loads, struct content *ret)
+int baselines_open(struct baselines *baselines, const char *path, const struct baseline *baseline,
+                   bool loads, struct content *ret)
 {
     const struct image *image = baselines->image;
 
-    if (baseline_is_current(baselines, path, baseline)) {
+    if (baselines_is_current(baselines, path, baseline)) {
         int r = content_open(image, NULL, image->base, path, ret);
 
         if (r == 0 && loads)
             r = content_load(ret);
-        if (baseline_is_current(baselines, path, baseline))
+        if (baselines_is_current(baselines, path, baseline))
             return r;
         content_close(ret);
     }
