@@ -4,10 +4,13 @@
 #include "history/internal.h"
 #include "workspace/workspace.h"
 
-/* An entry that one of the trees has, and the other lacks or has otherwise. */
+/* A path at which the two trees differ. `entries` has the old and the new entry, or NULL. */
 struct difference {
     struct tree_entry *entries[2];
-    const struct difference *twin; /* the deletion or addition with which it makes a move */
+
+    /* The deletion or addition that makes a move together with this one. */
+    const struct difference *twin;
+
     char path[];
 };
 
@@ -75,7 +78,7 @@ static void find_moves(GPtrArray *differences)
     }
 }
 
-/* Contents that are the same on both sides are never read, so it is no matter if they are gone. */
+/* Contents that are the same on both sides are never read, so they need not be located. */
 static const struct stored_entry *keep_unread(struct comparer *comparer, const char *path,
                                               struct tree_entry *entry)
 {
@@ -88,7 +91,7 @@ static const struct stored_entry *keep_unread(struct comparer *comparer, const c
     return g_hash_table_lookup(past->kept, entry);
 }
 
-/* Returns whether all that DIFFERENCE needs can be had. */
+/* Returns whether history has all the contents that DIFFERENCE needs. */
 static int find_contents(struct comparer *comparer, const struct difference *difference,
                          const struct stored_entry **kept)
 {
@@ -170,7 +173,7 @@ int past_compare(struct past *past, const struct comparison *comparison, struct 
     return 0;
 }
 
-/* Takes *PAST if it succeeds. */
+/* As history_compare(), and on success the change list takes ownership of *PAST. */
 static int hand_over(struct past **past, const struct comparison *comparison,
                      struct ux_changes **ret)
 {

@@ -1,16 +1,16 @@
-/* Going back where an SQLite database and its logs would no longer fit each other. */
+/* Preventing an undo or a restore from leaving an SQLite database with logs that do not fit it. */
 #include "history/internal.h"
 #include "tree/sqlite.h"
 
 struct inspector {
     const struct passage *passage;
     struct ux_commit_result *result;
-    int64_t time; /* of the revision */
+    int64_t time; /* when the revision was made */
 };
 
 /* One of a database's files: as the revision found it, as it left it, and as it is. */
 struct part {
-    bool is_changed; /* by the revision */
+    bool is_changed; /* the revision changed it */
     uint64_t old_size, new_size;
     struct attr now;
 };
@@ -29,9 +29,9 @@ static int inspect(const struct passage *passage, const char *path, struct part 
 }
 
 /*
- * A revision may have changed a database's log and not its main file. If that has been written
- * since, the old log would be played into the wrong pages, and removing the new one would lose
- * rows.
+ * A revision may have changed a database's log and not its main file. If the main file has been
+ * written since, the old log would be replayed into the wrong pages, and removing the new log would
+ * lose rows.
  */
 static bool has_moved_on(const struct inspector *inspector, const struct part *parts)
 {
@@ -43,7 +43,10 @@ static bool has_moved_on(const struct inspector *inspector, const struct part *p
            parts[SQLITE_MAIN].now.mtime > inspector->time;
 }
 
-/* A reader leaves an index and an empty log, which the next program uses or removes. */
+/*
+ * Whether the revision only read the database. A reader leaves an index and an empty log, which the
+ * next program uses or removes.
+ */
 static bool is_spent(const struct inspector *inspector, const struct part *parts,
                      const struct part *own)
 {

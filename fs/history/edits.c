@@ -1,4 +1,4 @@
-/* The later edits that stand in the way of an undo. */
+/* Finding the later edits that conflict with an undo. */
 #include "history/internal.h"
 #include "revision/scan.h"
 #include "sys/xattrs.h"
@@ -8,7 +8,10 @@ struct finder {
     struct past *past;
     struct ux_commit_result *result;
     GHashTable *found; /* by inode, what the revision found of the entries that it changed */
-    GHashTable *left;  /* and the path of each directory that it left */
+
+    /* By inode, the path of each directory that the revision left. */
+    GHashTable *left;
+
     GHashTable *renewals;
 };
 
@@ -16,7 +19,9 @@ struct finder {
 struct sighting {
     const char *path;
     struct tree_entry *left, *found, *now;
-    bool is_going; /* with a directory that the revision made */
+
+    /* The undo would remove it, along with a directory that the revision made. */
+    bool is_going;
 };
 
 static int report(const struct finder *finder, const char *path, const char *reason)
@@ -28,7 +33,9 @@ static int report(const struct finder *finder, const char *path, const char *rea
     return 0;
 }
 
-/* A security module may label a file as it is made, so those are left out. */
+/*
+ * Whether SET has all xattrs of OTHER. Security labels are ignored, since the kernel assigns them.
+ */
 static bool has_xattrs_of(GBytes *set, GBytes *other)
 {
     struct xattr same;
@@ -47,7 +54,10 @@ static bool has_same_metadata(const struct tree_entry *a, const struct tree_entr
            has_xattrs_of(b->xattrs, a->xattrs);
 }
 
-/* A file that was only seen may have been copied, or given a later time by a commit. */
+/*
+ * Whether the file is as the revision left it. An unsaved file may since have been copied, or given
+ * a later mtime by a commit.
+ */
 static bool is_as_left(const struct finder *finder, const struct sighting *name)
 {
     const struct attr *left = &name->left->attr, *now = &name->now->attr;
@@ -89,7 +99,7 @@ static int check_entries(const struct finder *finder, struct sighting directory)
     return 0;
 }
 
-/* The revision kept this inode where it was, or only moved it. */
+/* For an inode that the revision only moved, or whose metadata it changed. */
 static void check_metadata(const struct finder *finder, const struct sighting *name)
 {
     if (has_same_metadata(name->left, name->found))
@@ -100,7 +110,7 @@ static void check_metadata(const struct finder *finder, const struct sighting *n
         report(finder, name->path, "its metadata changed since");
 }
 
-/* A directory that was only moved takes along whatever has happened in it. */
+/* A directory that the revision only moved goes back with whatever has happened in it since. */
 static int check_directory(const struct finder *finder, struct sighting name)
 {
     struct tree_entry *moved = g_hash_table_lookup(finder->found, name.left);
@@ -119,7 +129,10 @@ static int check_directory(const struct finder *finder, struct sighting name)
     return check_entries(finder, name);
 }
 
-/* A directory that was made again since takes the old one's entries, unless that can move back. */
+/*
+ * A directory that was made again since gets the old one's entries, unless the old one can move
+ * back.
+ */
 static bool was_made_again(const struct finder *finder, const struct sighting *name)
 {
     if (!tree_entry_is_directory(name->found) || !tree_entry_is_directory(name->now))

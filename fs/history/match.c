@@ -1,12 +1,12 @@
 /*
- * Making the workspace like a tree. An entry that is still there, under whatever name, keeps its
- * inode. Any other is made anew from history.
+ * Making an image of the workspace match a tree. An entry that the workspace still has, under
+ * whatever name, retains its inode. Any other is made anew from history.
  */
 #include "history/internal.h"
 #include "sys/xattrs.h"
 #include "tree/sqlite.h"
 
-/* An entry of the tree that the passage starts from. */
+/* An entry of the tree that the transition starts from, with its path. */
 struct spot {
     struct tree_entry *entry;
     char path[];
@@ -16,9 +16,15 @@ struct matcher {
     const struct passage *passage;
     struct past *past;
     struct editor *editor;
-    GHashTable *spots;  /* by inode, of the entries that differ */
-    GHashTable *wanted; /* the set of those of the other tree */
-    GHashTable *links;  /* a file of that tree -> its node, for its other names */
+
+    /* By inode, a struct spot for each entry of the starting tree that differs. */
+    GHashTable *spots;
+
+    GHashTable *wanted; /* by inode, the entries of the target tree that differ */
+
+    /* By inode, the node of each file of the target tree, for its other hard links. */
+    GHashTable *links;
+
     GPtrArray *missing;
 };
 
@@ -120,10 +126,15 @@ struct target {
     struct image_name *name;
     const char *path;
     struct tree_entry *from, *to; /* FROM is NULL in a directory that is new */
-    bool is_forced;               /* it is made anew, though the workspace has the same */
+
+    /* It is made anew, even if the workspace has the same file. */
+    bool is_forced;
 };
 
-/* An undo leaves the metadata that the revision did not change, and the time of a later change. */
+/*
+ * An undo leaves alone the metadata that the revision did not change, and the mtime of a later
+ * change.
+ */
 static void set_metadata(const struct matcher *matcher, struct image_node *node, int64_t mtime,
                          const struct tree_entry *from, const struct tree_entry *to)
 {
@@ -140,7 +151,7 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
                to->xattrs);
 }
 
-/* An ordinary user gets another's file back as their own. */
+/* A user other than root cannot give files away, so becomes the owner of a restored file. */
 static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
                                    const struct stored_entry *kept)
 {
@@ -154,7 +165,10 @@ static struct image_node *add_node(const struct matcher *matcher, const struct t
     return node;
 }
 
-/* The workspace's node for SPOT, or NULL if that is gone. A directory leaves its old name. */
+/*
+ * The workspace's node for SPOT, or NULL if that is gone. A directory is detached from its old
+ * name.
+ */
 static int take(const struct matcher *matcher, const struct spot *spot, struct image_node **ret)
 {
     struct image_name *name;
@@ -167,7 +181,7 @@ static int take(const struct matcher *matcher, const struct spot *spot, struct i
     return 0;
 }
 
-/* Whether the workspace's file will do for the one that is wanted, though it is another inode. */
+/* Whether the workspace's file can stand in for the wanted one, though it is another inode. */
 static bool is_alike(const struct matcher *matcher, const struct target *target)
 {
     const struct tree_entry *now = target->from, *to = target->to;
@@ -180,7 +194,10 @@ static bool is_alike(const struct matcher *matcher, const struct target *target)
                                now);
 }
 
-/* A file that was edited after it was moved goes back with the edit, if history has no other. */
+/*
+ * A file that was edited after it was moved goes back with the edit, if history lacks its old
+ * version.
+ */
 static int choose_file(struct matcher *matcher, const struct target *target,
                        struct image_node **ret)
 {
@@ -224,7 +241,10 @@ static int match_file(struct matcher *matcher, const struct target *target)
 
 static int match_name(struct matcher *matcher, const struct target *target);
 
-/* A commit removes a log that it finds beside a database that it replaces, so that is put too. */
+/*
+ * A commit removes a log that it finds beside a database that it replaces, so that log is
+ * rewritten.
+ */
 static bool is_log_of_replaced(const struct image_node *directory, const char *name)
 {
     g_autofree char *main = sqlite_is_companion_name(name) ? sqlite_main_path(name) : NULL;
@@ -286,7 +306,8 @@ static int match_directory(struct matcher *matcher, const struct target *target)
 
     if (spot && spot->entry != from)
         TRY(take(matcher, spot, &node));
-    const bool was_made_again = !tree_entry_exists(target->from); /* since the undone revision */
+    /* It was made after the revision that is being undone. */
+    const bool was_made_again = !tree_entry_exists(target->from);
     const bool will_do =
         from && (target->to->is_partial || tree_entry_is_same_inode(from, target->to) ||
                  !g_hash_table_contains(matcher->wanted, from));

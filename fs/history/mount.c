@@ -10,7 +10,8 @@
 #include "server/past.h"
 #include "workspace/workspace.h"
 
-/* Files that history saw at different times may have had the same number, so each gets a new one.
+/*
+ * Entries from different times may have the same inode number, so the view gives out new numbers.
  */
 struct inode {
     uint64_t number;
@@ -23,16 +24,21 @@ struct shown {
     struct past *past;
     uint64_t revision;
     struct tree_entry *top;
-    struct tree_entry
-        *gitdir;        /* a top with the git directory in the place of the workspace, or NULL */
-    GHashTable *inodes; /* of struct inode */
+
+    /* A tree that has the external git directory in the workspace's place, or NULL. */
+    struct tree_entry *gitdir;
+
+    GHashTable *inodes; /* a struct inode for each entry, by inode */
     GHashTable *absent; /* the set of paths whose version history lacks */
 
-    /* A view opens a file once to warm it, and again to read it. */
+    /*
+     * The last file that was unpacked. A view opens a file once to warm it, and again to read it.
+     */
     const struct tree_entry *last;
     int last_fd;
 
-    int covered; /* the directory under the view, whose lock `uxfs unmount` waits for */
+    /* The directory under the mount. `uxfs unmount` waits for the shared lock on it. */
+    int covered;
 };
 
 static int find_entry(struct shown *shown, const char *path, struct tree_entry **ret)
@@ -132,7 +138,9 @@ static int read_xattrs(struct source_tree *tree, const char *path, GBytes **ret)
     return 0;
 }
 
-/* A file that only the workspace has is copied too, since it may be edited while it is open. */
+/*
+ * An unsaved file is copied too, since the workspace's file may be edited while this one is open.
+ */
 static int unpack(struct shown *shown, const char *path, struct tree_entry *entry)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;

@@ -1,4 +1,4 @@
-/* The image for an undo or a restore, and what stands in its way. */
+/* Planning an undo or a restore: the image for it, and its conflicts. */
 #include <inttypes.h>
 
 #include "git/format/layout.h"
@@ -52,7 +52,9 @@ static int refuse_path(const struct passage *passage, const char *path)
                      "`uxfs log -- PATH` shows which revisions changed it");
 }
 
-/* A restore meets no conflict at an edit, so a mistyped --theirs would lose what it was to keep. */
+/*
+ * A restore overwrites edits without a conflict, so a mistyped --theirs would lose the user's file.
+ */
 static int check_theirs(const struct passage *passage, const char *const *paths)
 {
     const struct past *past = passage->past;
@@ -66,7 +68,9 @@ static int check_theirs(const struct passage *passage, const char *const *paths)
     return 0;
 }
 
-/* Any file of a database stands for all of them, whichever side has the database. */
+/*
+ * Naming any file of an SQLite database selects all of them. Returns whether PATH is such a file.
+ */
 static int add_database(const struct passage *passage, const char *path, GHashTable *paths)
 {
     g_autofree char *main = sqlite_main_path(path);
@@ -146,8 +150,8 @@ static bool has_path_below(const char *const *paths, const char *directory)
 }
 
 /*
- * A later edit is no conflict for a restore, yet --theirs asks to keep it. Given the whole
- * workspace, it only settles conflicts. git's records go back by git's rules.
+ * In a restore a later edit is no conflict, but --theirs still preserves it. A --theirs that names
+ * the whole workspace only resolves conflicts. A repository's own files go back by git's rules.
  */
 static int leave_if_theirs(void *context, const char *path, struct tree_entry *now,
                            struct tree_entry *then)
@@ -168,7 +172,10 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
     return OVERLAY_SKIP;
 }
 
-/* A derived or volatile file is in nobody's way, unless it is what the user asked for. */
+/*
+ * Leaves PATH as it is, since history lacks its old version. For a derived or volatile file that is
+ * no conflict, unless the user asked for that file by name.
+ */
 static int leave_missing(struct planner *planner, const char *path)
 {
     const struct passage *passage = &planner->passage;
@@ -201,7 +208,7 @@ static int leave_missing(struct planner *planner, const char *path)
     return 0;
 }
 
-/* Takes out of the result the conflicts that the options settle. */
+/* Removes from the result the conflicts that --ours, --theirs or --force resolve. */
 static int settle(struct planner *planner)
 {
     struct ux_commit_result *result = planner->result;

@@ -98,10 +98,11 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
     TRY(revision_get(workspace->store, number, &record));
 
     struct ux_revision revision = {
+        /* A store belongs to one user, so that is the default. */
         .number = number,
         .time = attr_timespec(account.time).tv_sec,
         .kind = intent_parse_kind(text(record, "kind", "")),
-        .person = text(record, "person", g_get_user_name()), /* a store is one user's */
+        .person = text(record, "person", g_get_user_name()),
         .transaction = text(record, "transaction", ""),
         .agent = text(record, "agent", ""),
         .approver = text(record, "approver", ""),

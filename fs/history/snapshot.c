@@ -15,7 +15,10 @@ struct taker {
     GPtrArray *missed;
 };
 
-/* Reads only the files that have changed since the last scan, or since the newest state. */
+/*
+ * Packs the whole workspace. It reads only the files that have changed since the last call, or
+ * since the state NEWEST.
+ */
 static int pack_workspace(struct taker *taker, struct archive *archive, struct tree_entry *newest)
 {
     AUTO(saver_clear) struct saver saver = saver_begin(archive);
@@ -46,7 +49,7 @@ static int open_newest(struct taker *taker, struct archive **archive, struct tre
     return revision_find_volatiles(taker->store, (*archive)->last, taker->volatiles);
 }
 
-/* Most of the reading is done here, while commits can go on. */
+/* Most of the reading is done here, without the store's lock, so that commits can go on. */
 static int pack_ahead(struct taker *taker)
 {
     OWNED(archive) archive = NULL;
@@ -63,7 +66,8 @@ static int capture(struct taker *taker, struct past *past, struct versions *vers
     struct base *frozen;
 
     if (!revision_take_snapshot(taker->store, versions->number)) {
-        attr_await(versions->time); /* so that the next commit finds what this scan misses */
+        /* An edit that this scan misses must get a later ctime, for the next commit to find it. */
+        attr_await(versions->time);
         TRY(pack_workspace(taker, archive, NULL));
         versions->quick_scan = tree_entry_ref(taker->packed);
         *ret = tree_entry_ref(taker->packed);
@@ -81,7 +85,7 @@ static int count_newly_packed(void *count, const char *path, struct tree_entry *
     return 0;
 }
 
-/* Returns whether a revision would hold nothing that the newest does not. */
+/* Returns whether a new revision would record nothing that the newest one lacks. */
 static int is_idle(const struct taker *taker, struct past *past,
                    const struct comparison *comparison, const struct ux_changes *changes)
 {

@@ -1,12 +1,14 @@
-/* Of a source, history has only what was published to it: each edit, with the contents before and
- * after. */
+/*
+ * Undoing and listing changes to sources. History has only what was published to a source: each
+ * edit, with the contents before and after.
+ */
 #include <fcntl.h>
 #include <string.h>
 
 #include "history/internal.h"
 #include "publish/publish.h"
 
-/* One path, over some revisions. The first of each pair is before them, and the second after. */
+/* The net change to one path over a range of revisions. Index 0 is before them, and 1 is after. */
 struct stretch {
     char *path;
     GVariant *spec;
@@ -15,10 +17,10 @@ struct stretch {
     struct fingerprint prints[2];
 };
 
-/* One side of a stretch, for a node to read. Its file is verified when it is opened. */
+/* One side of a net change, for a node to read. Its file is verified when it is opened. */
 struct published {
     struct kept base;
-    const char *file; /* the node's */
+    const char *file; /* belongs to the node */
     uint32_t mode;
     struct fingerprint print;
     char path[];
@@ -113,7 +115,9 @@ static int make_node(const struct past *past, struct image *image, const struct 
     return 0;
 }
 
-/* With the directories on the way: in a bucket, one is gone with the last thing in it. */
+/*
+ * Also makes the directories above the path, since in a bucket a directory goes with its last file.
+ */
 static int put_back(const struct past *past, const struct stretch *stretch)
 {
     g_autofree char *above = g_path_get_dirname(stretch->path);
@@ -185,7 +189,9 @@ static int find_remote(const struct past *now, const struct stretch *stretch,
                      spec_text(stretch->spec, "url"), spec_text(stretch->spec, "path"));
 }
 
-/* What never got there, or was put back by someone else, is no edit. */
+/*
+ * Whether someone else has changed the path since. If it has the old version, that does not count.
+ */
 static int was_edited(const struct source *source, const struct stretch *stretch)
 {
     const char *below = ux_path_below(stretch->path, source->path);
@@ -195,7 +201,7 @@ static int was_edited(const struct source *source, const struct stretch *stretch
            !TRY(remote_equals(source->attached, below, stretch->modes[0], stretch->files[0]));
 }
 
-/* Returns whether the remote keeps what it has. */
+/* Returns whether the remote's own version stays. */
 static int check(const struct past *now, const struct ux_reversal *reversal,
                  const struct stretch *stretch, struct ux_commit_result *result)
 {
@@ -213,7 +219,7 @@ static int check(const struct past *now, const struct ux_reversal *reversal,
     return true;
 }
 
-/* A directory that others have put something in stays. */
+/* Whether PATH is a directory that still has entries. Others have put them there, so it stays. */
 static int is_occupied(const struct image *image, const char *path)
 {
     AUTO(tree_version_clear) struct version directory = tree_find(image, path);

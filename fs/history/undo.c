@@ -32,7 +32,7 @@ static int check_undoable(struct store *store, uint64_t revision)
         "`uxfs restore r%" PRIu64 "` goes back to before it", revision - 1);
 }
 
-/* *RET is the caller's to free, whatever happens. */
+/* Plans REVERSAL in a new past. The caller frees *RET, even on failure. */
 static int plan(struct store *store, const struct ux_reversal *reversal,
                 struct ux_commit_result *result, struct past **ret)
 {
@@ -48,7 +48,7 @@ static int plan(struct store *store, const struct ux_reversal *reversal,
     return publish_request((*ret)->editor->image);
 }
 
-/* What a step is given, and what it gives. Each uses some of the fields. */
+/* The context for preview(), carry_out() and make_stage(). Each uses only some of the fields. */
 struct reverser {
     struct store *store;
     const struct ux_reversal *reversal;

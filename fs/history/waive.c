@@ -1,4 +1,4 @@
-/* The later edits that do not stand in the way of an undo. */
+/* Dropping the conflicts of an undo where the later edit does not matter. */
 #include <string.h>
 
 #include "diff/derived.h"
@@ -29,7 +29,7 @@ static bool is_undone_already(const struct past *past, const char *path, const s
            fingerprint_equal(print, content_read_baseline(image, NULL, past->base, path, path));
 }
 
-/* The paths that a revision added along with git commits. A reset or a revert takes those away. */
+/* The paths that a revision added along with git commits. A later reset or revert removes those. */
 static GHashTable *find_added(const char *workspace, GVariant *record, GVariant *records)
 {
     GHashTable *added = tree_names_new();
@@ -44,7 +44,10 @@ static GHashTable *find_added(const char *workspace, GVariant *record, GVariant 
     return added;
 }
 
-/* What the revision itself wrote cannot be the reason that a file counts as derived. */
+/*
+ * Ignore rules or a cache tag that the revision itself wrote cannot make a file count as
+ * derived.
+ */
 static int distrust_changes(const struct past *past, uint64_t revision, struct derived *derived)
 {
     g_autoptr(GHashTable) written = tree_names_new();
@@ -58,7 +61,9 @@ static int distrust_changes(const struct past *past, uint64_t revision, struct d
     return 0;
 }
 
-/* Returns whether PATH is git's own. A repository is named once, however many of its files differ.
+/*
+ * Returns whether PATH is one of git's own files. A repository is reported once, however many of
+ * its files differ.
  */
 static bool tell_of_git(struct base *base, GVariant *records, const char *path, GHashTable *told,
                         struct ux_commit_result *result)

@@ -1,10 +1,10 @@
 /*
- * The directories that lead to the paths which a reversal takes, or leaves. A directory that the
- * old tree lacks would otherwise go as a whole, with all that the user did not ask for.
+ * The directories above the paths that a reversal selects or leaves alone. A directory that the old
+ * tree lacks would otherwise be removed as a whole, with files that the user did not ask for.
  */
 #include "history/internal.h"
 
-/* Counts PATH among the chosen entries of its directory, and chooses that once it has no others. */
+/* Counts PATH among the chosen entries of its directory, and chooses the directory once all are. */
 static int count_chosen(const struct passage *passage, const char *path, GHashTable *paths,
                         GHashTable *counts)
 {
@@ -40,11 +40,14 @@ int ways_add_emptied(const struct passage *passage, GHashTable *paths)
 struct pinner {
     const struct passage *passage;
     GHashTable *paths;
-    GHashTable *ways; /* the set of the directories above them */
+    GHashTable *ways; /* the set of the directories above `paths` */
     const char *const *named;
 };
 
-/* A partial directory is neither moved nor removed. It still says which names of OTHER it lacks. */
+/*
+ * Makes DIRECTORY partial, so that it is neither moved nor removed. It still records which names of
+ * OTHER it lacks.
+ */
 static void pin(struct tree_entry *directory, const struct tree_entry *other)
 {
     if (directory->is_partial)
@@ -77,7 +80,7 @@ static void take_access(struct tree_entry *to, const struct tree_entry *from)
     to->xattrs = from->xattrs ? g_bytes_ref(from->xattrs) : NULL;
 }
 
-/* FROM and TO are directories at PATH that may be changed. What is in them is shared. */
+/* FROM and TO are private copies of the directories at PATH. Their children are still shared. */
 static int pin_below(const struct pinner *pinner, const char *path, struct tree_entry *from,
                      struct tree_entry *to)
 {

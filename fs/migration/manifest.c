@@ -1,4 +1,7 @@
-/* For each entry, a manifest has a struct left and then its path, with a NUL. */
+/*
+ * The manifest of a format 1 revision lists what the revision left. For each entry it has a struct
+ * manifest_entry and then the path, ending with a NUL.
+ */
 #include "git/format/layout.h"
 #include "migration/migration.h"
 #include "revision/contents.h"

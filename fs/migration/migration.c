@@ -1,7 +1,7 @@
 /*
  * The format file changes first, which shuts out older programs. One write of the catalog then
- * converts every record, and the directory for packs comes last. So a store of format 2 without
- * that directory is one whose migration was cut short, and all of this can be done again.
+ * converts every record, and the directory for packs is made last. So a store of format 2 without
+ * that directory is one whose migration was interrupted, and all of this can be done again.
  */
 #include "migration/migration.h"
 
@@ -38,7 +38,9 @@ static int take_recall_back(const struct plan *plan, const struct step *step)
     return durable_sync_directory(workdir) ?: durable_sync_directory(parent);
 }
 
-/* What is left of the journal is one that today's rollback understands. */
+/*
+ * Rolls back the STEP_RECALL steps of the journal, so that commit_recover() understands the rest.
+ */
 static int take_recalls_back(struct store *store)
 {
     g_autoptr(GVariant) journal = NULL;

@@ -1,8 +1,8 @@
 /*
- * A revision of format 1 has its plan, what it displaced, and a manifest of what it left. The files
- * that it left are in its snapshot, or among what a later revision displaced, or in the workspace.
- * So revisions are converted from the newest back. No file is moved or copied: the packer does that
- * afterwards, as for any pending revision.
+ * Converting revisions. A revision of format 1 has its plan, what it displaced, and a manifest of
+ * what it left. The files that it left are in its snapshot, or among what a later revision
+ * displaced, or in the workspace. So revisions are converted from the newest back. No file is moved
+ * or copied: the packer does that afterwards, as for any pending revision.
  */
 #include <fcntl.h>
 
@@ -20,10 +20,12 @@ struct converter {
     struct base *live;
     struct tree_entry *found; /* what the later revisions found, the earliest on top */
     GHashTable *places;       /* by inode, where each file that was met can be read */
-    GHashTable *recalled;     /* a slot's path in the store -> what was recalled from it */
 
-    /* Of one revision: */
-    struct base *frozen; /* or NULL */
+    /* By a slot's path in the store, the tree that a STEP_RECALL took from it. */
+    GHashTable *recalled;
+
+    /* These are for the revision that is being converted. */
+    struct base *frozen; /* its snapshot, or NULL */
     struct plan *plan;
     struct versions *versions;
     GTree *manifest;
@@ -42,7 +44,7 @@ static char *absolute(const struct converter *converter, const char *relative)
     return g_canonicalize_filename(relative, converter->plan->top);
 }
 
-/* The base in which PATH is as the revision left it, if it was not changed by a later one. */
+/* The base that has PATH as the revision left it, unless a later revision changed it. */
 static struct base *choose_base(const struct converter *converter, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -94,7 +96,7 @@ static int add_own_place(void *context, const char *path, struct tree_entry *unu
     return 0;
 }
 
-/* The nearest thing to what was at PATH after the revision. *RET may be NULL. */
+/* The best available evidence of what was at PATH after the revision. *RET may be NULL. */
 static int observe(const struct converter *converter, const char *path, bool is_deep,
                    struct tree_entry **ret)
 {
@@ -150,7 +152,7 @@ static int reach(struct converter *converter, const char *path, struct tree_entr
     return 0;
 }
 
-/* KNOWN is what the plan says was there, if anything. */
+/* Adds the entry at RELATIVE to `after`. KNOWN is what the plan says was there, or NULL. */
 static int add_path(struct converter *converter, const char *relative, bool is_deep,
                     const struct attr *known)
 {
@@ -173,7 +175,7 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
     return 0;
 }
 
-/* If the file was edited since, the revision can say only what it was like. */
+/* Corrects an entry by the manifest. If the file was edited since, only its metadata is known. */
 static void correct_entry(const struct converter *converter, GHashTable *retimed,
                           const char *relative, struct left *left)
 {
@@ -192,8 +194,9 @@ static void correct_entry(const struct converter *converter, GHashTable *retimed
         return;
     const struct touch *touch = entry ? g_hash_table_lookup(retimed, &entry->attr.ino) : NULL;
 
+    /* The manifest was written before the commit chose the file's final mtime. */
     if (touch && attr_same_inode(&touch->is.before, &entry->attr))
-        left->mtime = touch->is.after.mtime; /* a manifest was made before times were chosen */
+        left->mtime = touch->is.after.mtime;
     if (!entry || !manifest_matches(left, entry, g_hash_table_lookup(converter->places, entry),
                                     converter->store, path)) {
         entry = tree_entry_new(&attr, parent->volume);
@@ -207,7 +210,7 @@ static void correct_entry(const struct converter *converter, GHashTable *retimed
         entry->attr.mtime = left->mtime;
 }
 
-/* Takes out of a directory that the revision built what was put there afterwards. */
+/* Removes, from a directory that the revision made, the entries that were added afterwards. */
 static void drop_later_entries(const struct converter *converter, GHashTable *moved,
                                const char *relative, struct tree_entry *directory)
 {
@@ -250,7 +253,7 @@ static void correct(const struct converter *converter)
         correct_entry(converter, retimed, g_tree_node_key(each), g_tree_node_value(each));
 }
 
-/* A file that the workspace or a snapshot has is found again by the packer. */
+/* Points FILE at its copy in the store, if any. The packer finds other files by itself. */
 static void set_place(void *places, struct tree_entry *file)
 {
     const struct tree_entry *place = g_hash_table_lookup(places, file);
@@ -260,7 +263,7 @@ static void set_place(void *places, struct tree_entry *file)
         tree_entry_set_keeping(file, KEEPING_FILE, place->text, place->place);
 }
 
-/* A file that gained a name may have kept its old one, which no step then mentions. */
+/* A file that gained a name may still have its old one, which no step then mentions. */
 static int add_old_name(struct converter *converter, const struct touch *touch)
 {
     g_autofree char *path = absolute(converter, touch->old_path);
@@ -291,8 +294,10 @@ static int find_after(struct converter *converter)
     return 0;
 }
 
-/* The names of files that lived on were dropped from the slot, which changed their directories'
- * mtimes. */
+/*
+ * Format 1 removed from a slot the names of files that still had other links. This puts them back
+ * in the tree, and restores the mtimes of their directories.
+ */
 static void put_links_back(const struct converter *converter, const struct step *step,
                            struct tree_entry **top)
 {
@@ -319,7 +324,7 @@ static void put_links_back(const struct converter *converter, const struct step 
     }
 }
 
-/* The plan knows what was displaced, even if the store has lost it or has only a copy. */
+/* The plan records what was displaced, even if the store has lost that or has only a copy of it. */
 static void trust_plan(const struct step *step, const char *kept, uint32_t volume,
                        struct tree_entry **entry)
 {
@@ -330,7 +335,7 @@ static void trust_plan(const struct step *step, const char *kept, uint32_t volum
         return;
     struct tree_entry *known = tree_entry_new(before, volume);
 
-    /* A backup may not have kept its mtime, and format 1 has nothing else to verify it by. */
+    /* A backup may have changed the mtime, and format 1 has no other way to verify the file. */
     const int64_t mtime =
         *entry && (*entry)->attr.size == before->size ? (*entry)->place : before->mtime;
 
@@ -356,8 +361,9 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
     const bool was_empty = !*ret;
 
     put_links_back(converter, step, ret);
+    /* A file that still had another link was never left in the slot, and is not lost. */
     if (!(was_empty && *ret && attr_same_inode(&(*ret)->attr, &step->is.before)))
-        trust_plan(step, kept, volume, ret); /* a file that lived on was never left at KEPT */
+        trust_plan(step, kept, volume, ret);
     return versions_each_file(NULL, *ret, add_place, converter->places);
 }
 

@@ -1,5 +1,7 @@
-/* The first release stored no state for a transaction and only its last command, and it synced a
- * run only at its end. */
+/*
+ * Converting transactions. The first release stored no state for a transaction and only its last
+ * command, and it synced a run only at its end.
+ */
 #include "migration/migration.h"
 #include "txn/txn.h"
 
@@ -22,7 +24,9 @@ static uint8_t infer_state(GVariant *stored)
                                        : TXN_OPEN;
 }
 
-/* Nothing that such a run wrote can be trusted once the machine has stopped. */
+/*
+ * If the machine stopped during a run that was not synced, nothing that the run wrote is trusted.
+ */
 static int drop_unsynced_run(struct store *store, struct record *record)
 {
     if (record->state != TXN_RUNNING || record->began_lazy || TRY(record_is_of_this_boot(record)))

@@ -1,48 +1,61 @@
-/* Speaking to an S3 server: who the user is there, and signed requests. Errors are described. */
+/* What the S3 kind needs: the user's AWS settings, and signed requests. Errors are described. */
 #pragma once
 
 #include "remote/kind.h"
 
-/* profile.c: a setting of PROFILE's, from the files that the AWS tools read. Or NULL. */
+/* profile.c: the setting KEY of PROFILE, from the AWS tools' files, for g_free(); or NULL. */
 char *profile_setting(const char *profile, const char *key);
 
-/* The key is NULL for no one, which does for a public bucket. */
+/* The key is NULL for anonymous access, which is enough for a public bucket. */
 struct credentials {
     char *key, *secret, *token;
 };
-int credentials_find(const char *profile,
-                     struct credentials *ret); /* an empty PROFILE is the usual one */
+
+/* Finds the credentials as the AWS tools would. An empty PROFILE means the default profile. */
+int credentials_find(const char *profile, struct credentials *ret);
 void credentials_clear(struct credentials *credentials);
 
-/* http.c. Any thread may use a bucket. */
+/* bucket.c: a connection pool for the bucket NAME. It borrows SPEC. Any thread may use it. */
 struct bucket;
 int bucket_open(GVariant *spec, const char *name, struct bucket **ret);
 void bucket_close(struct bucket *bucket);
 DEFINE_OWNED(bucket, bucket_close)
 
+/* One HTTP request, and its reply. The fields from `status` on are set by bucket_exchange(). */
 struct exchange {
     const char *method, *key;
     const char *query;      /* sorted and escaped; may be NULL */
     const char *headers[3]; /* any may be NULL */
-    int upload, download;   /* files, or 0. Any other body of a reply goes to TEXT */
-    uint64_t most;          /* bytes to download */
+
+    /* Descriptors of files, or 0 for none. */
+    int upload, download;
+
+    uint64_t most; /* the most bytes that may be downloaded */
     GString *text;
     char **more_headers; /* ends with NULL; may be NULL */
-    GTree *answer;       /* if given, it gets the reply's headers, by their names in lower case */
+
+    /* If not NULL, this gets the reply's headers, by their names in lower case. */
+    GTree *answer;
 
     long status;
     char etag[128], region[64];
 };
 
-/* Tries again while the server is busy. An answer below 500 is no error; bucket_refusal() describes
- * one. */
+/*
+ * Makes the request, and repeats it while the server is busy. Any other HTTP status is no error
+ * here, so the caller checks `status`.
+ */
 int bucket_exchange(struct bucket *bucket, struct exchange *exchange);
+
+/* Describes the error reply that EXCHANGE got. Returns -EIO. */
 int bucket_refusal(const struct exchange *exchange);
 
-/* sign.c: adds to HEADERS those that sign EXCHANGE, and them. URL has no query. */
+/* sign.c: signs EXCHANGE and its HEADERS, by adding further headers. URL has no query. */
 void sign_request(const struct credentials *credentials, const char *region,
                   const struct exchange *exchange, const char *url, GPtrArray *headers);
 
-/* properties.c: those of the object at KEY, which must have ETAG; and the headers that set them. */
+/* properties.c: reads the properties of the object at KEY. -ESTALE unless it still has ETAG. */
 int properties_read(struct bucket *bucket, const char *key, const char *etag, char **ret);
+
+/* The request headers that give PROPERTIES to a new object, for g_strfreev(). */
 int properties_headers(const char *properties, char ***ret);

@@ -1,5 +1,7 @@
-/* A file's name says exactly what is in it, so none is ever out of date.
- * Its mtime is its last use. */
+/*
+ * The cache of a remote's contents. A file's name is a hash of the key, version and offset of what
+ * it contains, so no file is ever out of date. A file's mtime is the time of its last use.
+ */
 #include <fcntl.h>
 
 #include "remote/internal.h"
@@ -27,7 +29,7 @@ int cache_open(const struct cache *cache, const char *name, uint64_t size, bool 
     AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_CLOEXEC)));
 
     if (lseek(fd, 0, SEEK_END) != (off_t)size) {
-        unlink(path); /* a crash cut it short */
+        unlink(path); /* a crash truncated the file */
         return -ENOENT;
     }
     if (counts_as_use)
@@ -50,7 +52,10 @@ static int least_recent_first(const void *first, const void *second)
     return (a->used > b->used) - (a->used < b->used);
 }
 
-/* Leaves room for MORE, and then some, so that most additions need no scan. */
+/*
+ * Measures the cache. If MORE bytes would not fit, it evicts the least recently used files until a
+ * tenth of the cache is free besides, so that most additions need no scan.
+ */
 static void scan(struct cache *cache, uint64_t more)
 {
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct cached));
@@ -78,7 +83,7 @@ static void scan(struct cache *cache, uint64_t more)
     }
 }
 
-/* Other processes add to it too, which only a scan shows. */
+/* Other processes add to the cache too. Only a scan shows that, so one is made now and then. */
 void cache_add(struct cache *cache, const char *name, int fd, uint64_t size)
 {
     g_autofree char *path = ux_path_join(cache->path, name);

@@ -1,3 +1,4 @@
+/* Running a program such as git or rclone, with a limit on how long it may be silent. */
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -10,7 +11,11 @@
 enum {
     TAIL_BYTES = 2048,
     AT_ONCE = 64 * 1024,
-    TIMES_TO_TYPE = 6 /* it may be asking for a passphrase */
+    /*
+     * The timeout is this many times longer on a terminal, where the program may ask for a
+     * passphrase.
+     */
+    TIMES_TO_TYPE = 6
 };
 
 static void prepare(void *unused)
@@ -23,7 +28,7 @@ static void prepare(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* The line that is most likely to say why, or else the last. */
+/* The last line of a program's error output or, if it WANTS_CAUSE, the likeliest reason. */
 static char *gist(const GString *said, bool wants_cause)
 {
     g_auto(GStrv) lines = g_strsplit_set(said->str, "\r\n", -1);

@@ -49,7 +49,10 @@ static char *path_of_made(const struct remote *remote, const struct object *obje
     return ux_path_join(remote->pins, name);
 }
 
-/* One that is fetched AHEAD fails quietly, since it may never be wanted. */
+/*
+ * Opens a piece, and downloads it unless it is cached. If it IS_AHEAD of the reader, a failure is
+ * not reported, since the piece may never be wanted.
+ */
 static int open_piece(const struct piece *piece, bool counts_as_use, bool is_ahead)
 {
     struct remote *remote = piece->remote;
@@ -234,7 +237,7 @@ static int make(struct remote *remote, const struct object *object, const char *
     return r == -EEXIST ? 0 : TRY_AS(r, "cannot write %s", made);
 }
 
-/* With no pins it is only being compared, and then no one asks what is in it. */
+/* A remote with no pins is only being compared by version, so its object is not generated. */
 int remote_contents_measure(struct remote *remote, const char *path, struct object *object)
 {
     g_autofree char *made = remote->pins ? path_of_made(remote, object) : NULL;

@@ -1,6 +1,7 @@
 /*
- * A commit of a repository. git itself fetches and pushes, since only it knows all of the user's
- * ways to log in. libgit2 reads the mirror. A key is an object's id, and so is a file's version.
+ * A source that is one commit of a git repository. git itself fetches and pushes, since only it
+ * knows all of the user's ways to log in. libgit2 reads the local mirror. An object's key is its
+ * git id, and so is a file's version.
  */
 #include <string.h>
 
@@ -16,7 +17,7 @@ struct mirror {
     char *path, *url, *branch, *commit;
     git_repository *repository;
     git_odb *objects;
-    git_index *index; /* once it is written to */
+    git_index *index; /* the tree to push; NULL until the first write */
     bool has_changes;
 };
 
@@ -29,7 +30,10 @@ static int from_git(int status)
                       : 0;
 }
 
-/* Runs git on the mirror, which is never pruned: an open transaction may have an old pin. */
+/*
+ * Runs git on the mirror. The mirror is never pruned, since an open transaction may need an old
+ * commit.
+ */
 static int git(const char *mirror, char **output, const char *const *words)
 {
     static const char *const unset[] = {"GIT_DIR",
@@ -66,7 +70,7 @@ static int fetch(const char *mirror, const char *url, const char *ref, char **co
 {
     g_autofree char *refspec = g_strconcat("+", ref, ":" TIP, NULL);
 
-    /* Only the holder of the source's lock fetches, so these are from a git that was killed. */
+    /* Only the holder of the source's lock fetches, so a git that was killed left these locks. */
     for (const char *const *name = (const char *[]){"shallow.lock", TIP ".lock", NULL}; *name;
          name++) {
         g_autofree char *lock = ux_path_join(mirror, *name);
@@ -93,7 +97,7 @@ static int check_url(const char *url)
     return 0;
 }
 
-/* *RET is empty unless REF is a branch, or is HEAD and leads to one. */
+/* The full name of the branch that REF names, or that HEAD points to. Otherwise *RET is empty. */
 static int find_branch(const char *mirror, const char *url, const char *ref, char **ret)
 {
     g_autofree char *full = g_str_has_prefix(ref, "refs/") || strcmp(ref, "HEAD") == 0
@@ -180,15 +184,17 @@ static int find_tree(const struct mirror *mirror, const char *id, git_object **r
     return from_git(libgit2.revparse_single(ret, mirror->repository, tree));
 }
 
-/* As git itself refuses, for the sake of filesystems that would take these for `.git`. */
+/* Refuses the names that some filesystems treat as `.git`, as git itself does. */
 static bool takes_name(const char *name, const char *path)
 {
     return !g_regex_match_simple("(^|\\\\)(\\.git|git~1)[. ]*($|[:\\\\])", name,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A submodule shows as an empty directory. A slash gets a name that git would not check out an
- * alias. */
+/*
+ * A submodule shows as an empty directory. A name that git would refuse to check out gets a leading
+ * slash, which makes listing_new() show it under an alias.
+ */
 static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, GByteArray *listing)
 {
     const git_filemode_t mode = libgit2.tree_entry_filemode(entry);
@@ -250,7 +256,7 @@ static int open_index(struct mirror *mirror)
     return from_git(libgit2.index_read_tree(mirror->index, (git_tree *)tree));
 }
 
-/* libgit2 would let a new file take the place of a directory, or of a file on the way to it. */
+/* Whether PATH is a directory, or is below a file. libgit2 would silently replace either. */
 static bool is_in_the_way(const struct mirror *mirror, const char *path)
 {
     g_autofree char *below = g_strconcat(path, "/", NULL), *above = g_strdup(path);
@@ -264,7 +270,10 @@ static bool is_in_the_way(const struct mirror *mirror, const char *path)
     return libgit2.index_find_prefix(&position, mirror->index, below) == 0;
 }
 
-/* libgit2 would follow a link, and send whatever file of the user's the job had pointed it at. */
+/*
+ * A symbolic link is stored as its target's name. libgit2 would follow the link, and so send
+ * whichever of the user's files the job had pointed it at.
+ */
 static int add_blob(const struct mirror *mirror, const char *file, git_oid *ret)
 {
     g_autofree char *target = g_file_read_link(file, NULL);

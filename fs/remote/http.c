@@ -29,7 +29,7 @@ enum {
 
 struct bucket {
     char *url, *region, *profile;
-    GAsyncQueue *idle; /* handles, each with its connection */
+    GAsyncQueue *idle; /* libcurl handles that are not in use, each with its connection */
     GMutex lock;
     struct credentials credentials;
 };
@@ -38,7 +38,7 @@ struct transfer {
     struct exchange *exchange;
     CURL *handle;
     uint64_t sent, size, received;
-    int failure; /* of a file */
+    int failure; /* an error in reading or writing the local file */
 };
 
 static int load(void)
@@ -55,7 +55,7 @@ static int load(void)
                : ux_refuse(-ELIBACC, "cannot start libcurl");
 }
 
-/* A name with a dot cannot be part of the host's, since no certificate would cover it. */
+/* A bucket name with a dot cannot be part of the host name, since no certificate would cover it. */
 static char *url_of(const char *endpoint, const char *region, const char *name)
 {
     if (*endpoint)
@@ -135,8 +135,9 @@ static struct curl_slist *headers_of(struct bucket *bucket, const struct exchang
     EACH (char, header, headers) {
         char *colon = strchr(g_strchomp(header), ':');
 
+        /* Libcurl would drop "Name:", but sends "Name;" as an empty header. */
         if (!colon[1])
-            *colon = ';'; /* libcurl's way to say that it is empty, and not to be left out */
+            *colon = ';';
         list = curl.slist_append(list, header);
     }
     return list;
@@ -248,7 +249,7 @@ static int renew_credentials(struct bucket *bucket)
     return credentials_find(bucket->profile, &bucket->credentials);
 }
 
-/* 409 is how S3 asks for a conditional write again, when another was in progress. */
+/* S3 answers 409 to a conditional write that met another one, and expects it to be repeated. */
 static bool is_busy(long status)
 {
     return status >= 500 ? status != 501 : status == 408 || status == 409 || status == 429;

@@ -1,9 +1,12 @@
-/* Private to fs/remote. */
+/*
+ * What the files that handle every kind of remote share. From the bottom up, they are listing.c and
+ * cache.c, offline.c, remote.c, contents.c, and then prefetch.c and send.c.
+ */
 #pragma once
 
 #include "remote/kind.h"
 
-/* listing.c: a directory, with a name for each entry that can be a file's. */
+/* listing.c: the entries of a remote directory, each under a unique and valid file name. */
 struct listing {
     GBytes *bytes;
     GPtrArray *objects;
@@ -13,19 +16,27 @@ struct listing {
 struct listing *listing_new(GBytes *bytes, uint32_t inherited_flags);
 void listing_free(struct listing *listing);
 
-/* Pins BYTES in the file PATH, unless another process was first. Gives what is there. */
+/* Stores BYTES in the file PATH, unless another process was first. *RET gets what the file has. */
 int listing_pin(const char *path, GBytes *bytes, GBytes **ret);
-GBytes *listing_pinned(const char *path); /* or NULL */
 
-/* cache.c: files that any process may remove at any time. */
+/* The listing that is stored in the file PATH, or NULL if that is missing or damaged. */
+GBytes *listing_pinned(const char *path);
+
+/* cache.c: a directory of downloaded pieces. Any process may remove any of them at any time. */
 struct cache {
     GMutex lock;
     char *path;
     uint64_t most, used, unscanned;
     bool is_scanned;
 };
+
+/* Opens the cached file NAME, which must have SIZE bytes. The error is not described. */
 int cache_open(const struct cache *cache, const char *name, uint64_t size, bool counts_as_use);
-int cache_make_file(const struct cache *cache); /* with no name yet */
+
+/* Opens a new file in the cache, with no name yet. Errors are described. */
+int cache_make_file(const struct cache *cache);
+
+/* Gives NAME to FD, which is from cache_make_file(), and evicts other files to make room. */
 void cache_add(struct cache *cache, const char *name, int fd, uint64_t size);
 
 struct remote {
@@ -41,36 +52,55 @@ struct remote {
     void *state;
     char *top;
     GHashTable *listings; /* by path */
-    GHashTable *turns;    /* what some thread is fetching */
-    GHashTable *failures; /* and what has just failed: until when */
+    GHashTable *turns;    /* the set of the names that threads are fetching */
+
+    /* By such a name, the time until which it is not tried again. */
+    GHashTable *failures;
+
     bool is_well;
-    bool remembers_failures; /* for as long as it lives */
+
+    /* A failure is never tried again, for as long as this remote lives. */
+    bool remembers_failures;
 };
 
 /*
- * remote.c: one thread at a time fetches WHAT. If that has just failed, or the whole remote has, it
- * fails at once: a second try would wait as long again, perhaps with the view locked.
+ * remote.c: waits until no other thread is fetching WHAT, and claims it. If WHAT or the whole
+ * remote has just failed, this fails at once, since a second try would wait as long again, perhaps
+ * with the view locked.
  */
 int turn_begin(struct remote *remote, const char *what);
 
-/* A failure at PATH is reported and remembered, unless that is NULL. */
-int turn_end(struct remote *remote, const char *what, const char *path, int code); /* 0 or -EIO */
-int remote_connect(struct remote *remote);
-int remote_lookup(struct remote *remote, const char *path, struct object **ret); /* may give NULL */
-struct listing *remote_known_listing(struct remote *remote, const char *path);   /* or NULL */
+/*
+ * Ends that claim, with the result CODE. Unless PATH is NULL, a failure is reported for that path
+ * and remembered. Returns 0 or -EIO.
+ */
+int turn_end(struct remote *remote, const char *what, const char *path, int code);
 
-/* A name for a file that stands for these strings, which end with NULL. */
+/* Opens the kind's state, unless that has been done. */
+int remote_connect(struct remote *remote);
+
+/* The object at PATH itself, not a copy. *RET is NULL if there is none. */
+int remote_lookup(struct remote *remote, const char *path, struct object **ret);
+
+/* listing.c: the listing of the directory PATH if it is in memory, or else NULL. */
+struct listing *remote_known_listing(struct remote *remote, const char *path);
+
+/* spec.c: a file name that is a hash of these strings, which end with NULL. For g_free(). */
 char *remote_file_name(const char *first, ...) G_GNUC_NULL_TERMINATED;
 
-/* contents.c: learns the size of OBJECT, by making it. */
 int remote_contents_measure(struct remote *remote, const char *path, struct object *object);
 
-/* prefetch.c. The second comes before any fetch for PATH: offline, it notes a request and fails. */
+/* offline.c: whether this thread is offline, in the sense of prefetch.h. */
 bool prefetch_is_offline(void);
+
+/* Is called before each fetch for PATH. If the thread is offline, it notes a request and fails. */
 int prefetch_allow(const struct remote *remote, const char *path);
 
-/* What was fetched for a thread that is offline; or NULL, or an error with no description. The
- * first two are of the remote as it is now. */
+/* The current listing of PATH, if it was prefetched for this thread; or NULL. */
 GBytes *prefetch_listing(const struct remote *remote, const char *path);
+
+/* The current properties of PATH, if they were prefetched for this thread; or NULL. */
 char *prefetch_properties(const struct remote *remote, const char *path);
+
+/* Opens the contents of OBJECT, if they were prefetched. The error is not described. */
 int prefetch_open(const struct remote *remote, const struct object *object);

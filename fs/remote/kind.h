@@ -1,5 +1,7 @@
 /*
- * What each kind of remote implements. Nothing outside fs/remote knows their names.
+ * What each kind of remote implements, and the helpers that it may call. A kind is a file
+ * kind_NAME.c that defines `const struct kind kind_NAME`, and has a line in the table in kinds.c.
+ * No other code knows the kinds by name.
  *
  * Errors are described. -ESTALE is for an object that is no longer the version that was asked for,
  * and -EHOSTDOWN for a remote that does not answer at all. `list` and `read` may be called from
@@ -11,33 +13,43 @@
 #include "ux/error.h"
 
 struct kind {
-    const char *prefix; /* of its URLs */
+    const char *prefix; /* what its URLs start with */
     struct capacity capacity;
-    uint64_t range; /* bytes that are worth reading at once; 0 if it can only be read whole */
 
-    /* When it is added or updated: checks it, and sets what SPEC should keep, such as a pin. */
+    /* How many bytes are worth reading at once; 0 if a file can only be read whole. */
+    uint64_t range;
+
+    /*
+     * Checks the source when it is added or updated, and sets the fields that SPEC should record,
+     * such as a pin. HOME is the source's own directory in the store.
+     */
     int (*resolve)(GVariantDict *spec, const char *home);
 
-    /* Of the pin, or if it IS_LIVE, of whatever the remote has now.
-     * *TOP gets the key of its top. */
+    /*
+     * Connects to the pinned version or, if IS_LIVE, to whatever the remote has now. *STATE, which
+     * must not be NULL, is passed to the other functions, and may borrow SPEC and HOME. *TOP gets
+     * the key of the top directory, for g_free().
+     */
     int (*open)(GVariant *spec, const char *home, bool is_live, void **state, char **top);
     void (*close)(void *state);
 
-    /* Gives listing_add() each entry, by whatever name the remote has for it. */
+    /*
+     * Calls listing_add() for each entry, even if the remote's name for it is no valid file name.
+     */
     int (*list)(void *state, const struct object *directory, GByteArray *listing);
 
-    /* Appends SIZE bytes from OFFSET to the empty file TO. A SIZE of -1 is all, however many. */
+    /* Writes SIZE bytes from OFFSET to the empty file TO. A SIZE of -1 means the whole file. */
     int (*read)(void *state, const struct object *file, uint64_t offset, int64_t size, int to);
 
-    /* If it has this, its files have properties, which `write` sets. */
+    /* Optional. A kind that has this has files with properties, and its `write` sets them. */
     int (*read_properties)(void *state, const struct object *file, char **ret);
 
     int (*write)(void *state, const struct edit *edit);
 
-    /* If it has this, writes count only from here on. *PIN gets the new one. */
+    /* Optional. If a kind has this, its writes take effect only here. *PIN gets the new pin. */
     int (*finish)(void *state, const char *message, char **pin);
 
-    /* Whether it can hold NAME, if not all are good. PATH is the whole, from its top. */
+    /* Optional. Whether the remote can store NAME, which is the last name of PATH. */
     bool (*takes_name)(const char *name, const char *path);
 };
 
@@ -48,24 +60,34 @@ static inline int remote_refuse_changed(void)
     return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
 }
 
-/* listing.c */
+/* listing.c: appends OBJECT to a listing that is being built. */
 void listing_add(GByteArray *listing, const struct object *object);
 
-/* spec.c. A field that is missing is empty. */
+/* kinds.c: the kind that the URL of SPEC names, or NULL. */
 const struct kind *spec_kind(GVariant *spec);
-const char *spec_peek(GVariantDict *spec, const char *key); /* good until that field is set */
+
+/* spec.c: the text in the field KEY, or "". It is valid until that field is set. */
+const char *spec_peek(GVariantDict *spec, const char *key);
 void spec_set(GVariantDict *spec, const char *key, const char *text);
 
 /* How many seconds a remote may be silent for. */
 int remote_patience(void);
 
-/* child.c: runs a program. It is ended if it says nothing for too long. */
+/* child.c: a program to run. */
 struct child {
     const char *const *command;
-    const char *const *unset; /* variables; may be NULL */
-    int output;               /* a file for its output, if TEXT is NULL */
+    const char *const *unset; /* environment variables to remove; may be NULL */
+
+    /* A file for its standard output, which is used if `text` is NULL. */
+    int output;
+
     GString *text;
-    bool shows_progress; /* its last line on standard error says how far it is */
-    int status;          /* set if it ran to its end */
+
+    /* Its latest line on standard error is shown as progress. */
+    bool shows_progress;
+
+    int status; /* set to its exit status, if it ran to its end */
 };
+
+/* Runs the program, and kills it if it is silent for too long. -EIO unless it exits with 0. */
 int child_run(struct child *child);

@@ -1,4 +1,7 @@
-/* A listing's bytes are, for each entry, its facts and then its name, key and version with NULs. */
+/*
+ * The listing of a remote directory. For each entry, its bytes have a struct record and then the
+ * name, the key and the version, each ending with a NUL.
+ */
 #include <fcntl.h>
 #include <string.h>
 
@@ -31,7 +34,7 @@ static bool is_file_name(const char *name)
            strlen(name) <= NAME_MAX;
 }
 
-/* It keeps its suffix, and is the same for as long as the key is. */
+/* Gives OBJECT a valid, unused name. An alias has the old suffix, and changes only with the key. */
 static void give_alias(struct listing *listing, struct object *object)
 {
     const char *dot = strrchr(object->name, '.');
@@ -57,8 +60,10 @@ static int compare_claims(const void *first, const void *second)
     return (S_ISDIR(b->mode) - S_ISDIR(a->mode)) ?: strcmp(a->key, b->key);
 }
 
-/* Of two with one name, neither can be written by it. Aliases come last,
- * so they take no real name. */
+/*
+ * Gives each object a name of its own. If two have the same name, both are read-only, and one gets
+ * an alias. Aliases are given last, so that none takes a real name.
+ */
 static void give_names(struct listing *listing)
 {
     g_autoptr(GPtrArray) nameless = g_ptr_array_new();
@@ -116,8 +121,10 @@ void listing_free(struct listing *listing)
     g_free(listing);
 }
 
-/* It is not synced. If a crash spoils it, the stage's witnesses still show what
- * has changed since. */
+/*
+ * A pinned listing is not synced. If a crash damages it, the directory is listed again, and the
+ * stage's baselines still show what has changed since.
+ */
 GBytes *listing_pinned(const char *path)
 {
     struct fingerprint sum;

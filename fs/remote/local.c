@@ -1,5 +1,7 @@
-/* A directory of this machine. A key is a path from its top. No link is followed, and no mount
- * entered. */
+/*
+ * A source that is a directory of this machine. A key is a path from its top. No link is followed,
+ * and no mount is entered.
+ */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +13,7 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-/* A new file has this name until it is whole. */
+/* A new file has this name until it is complete. */
 static const char spare[] = ".uxfs-publish";
 
 static int resolve(GVariantDict *spec, const char *home)

@@ -1,3 +1,4 @@
+/* Locking the sources that an offline thread has asked for, and fetching its requests. */
 #include "remote/prefetch.h"
 
 #include <fcntl.h>
@@ -12,26 +13,34 @@ enum {
     PAUSE_MICROSECONDS = 20000
 };
 
-/* What is known of one source. All but the first two fields count only while it is locked. */
+/*
+ * What was prefetched from one source. The fields from `live` on are emptied when it is unlocked.
+ */
 struct holding {
     GVariant *spec;
-    char *folder; /* of whole files, each named for its key and version */
+    char *folder; /* has whole files, each named for its key and version */
     int lock;
-    struct remote *live, *pinned; /* the second is made when first needed */
-    GHashTable *asked;            /* request_name() of all that has been requested */
-    GHashTable *properties;       /* by path */
+
+    /* The source as it is now, and as a transaction pinned it. `pinned` is made on first use. */
+    struct remote *live, *pinned;
+
+    GHashTable *asked;      /* the set of the requests so far, so that none is repeated */
+    GHashTable *properties; /* by path */
 };
 
 struct request {
     struct holding *holding;
-    char *pins; /* or NULL, for the remote as it is now */
+    char *pins; /* the directory of pinned listings, or NULL for the source as it is now */
     char *path;
 };
 
 struct prefetch {
     char *store;
     int (*stop)(void);
-    GTree *holdings; /* by home, which is the order in which they are locked */
+
+    /* Each struct prefetched, by the source's home. They are locked in this order. */
+    GTree *holdings;
+
     GPtrArray *requests;
 };
 
@@ -45,7 +54,7 @@ static int open_lock(GVariant *spec, const char *store)
     return TRY_AS(SYS(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)), "cannot open %s", path);
 }
 
-/* It polls, since the caller may have blocked the signals that would end a wait. */
+/* This polls, since the caller may have blocked the signals that would end a wait. */
 int spec_lock(GVariant *spec, const char *store, int (*stop)(void))
 {
     AUTO_FD lock = TRY(open_lock(spec, store));
@@ -222,7 +231,7 @@ static struct remote *fetcher_new(GVariant *spec, const char *store, const char 
     return remote;
 }
 
-/* To add a lock out of order could deadlock, so all are taken anew. */
+/* Taking one more lock out of order could deadlock, so all are released and taken again. */
 int prefetch_lock(struct prefetch *prefetch)
 {
     bool has_all = true;
@@ -252,7 +261,7 @@ GPtrArray *prefetch_locked(const struct prefetch *prefetch)
     return specs;
 }
 
-/* A link does, unless the cache has let go of the file already. */
+/* A hard link is enough, unless the cache has evicted the file already. */
 static int hold(int fd, uint64_t size, const char *path)
 {
     if (linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
@@ -262,7 +271,7 @@ static int hold(int fd, uint64_t size, const char *path)
     return file_copy(fd, copy, size);
 }
 
-/* Only trouble on this machine is an error. */
+/* A failure of the remote is no error here, but a failure on this machine is. */
 static int fetch_file(struct holding *holding, struct remote *remote, const char *path,
                       const struct object *object)
 {

@@ -1,4 +1,6 @@
-/* The user's settings for AWS. Whatever takes a login of its own is left to the AWS CLI. */
+/*
+ * The user's settings for AWS. A profile that needs a login, such as SSO, is left to the AWS CLI.
+ */
 #include <string.h>
 
 #include "remote/aws.h"
@@ -10,13 +12,14 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* GKeyFile takes neither the comments, the colons nor the nested settings that these files have. */
+/* GKeyFile accepts neither the comments, the colons nor the nested settings of these files. */
 static char *read_setting(const char *variable_name, const char *usual, const char *section,
                           const char *key)
 {
     g_autofree char *path = g_build_filename(g_get_home_dir(), ".aws", usual, NULL), *text = NULL;
     bool is_inside = false;
-    size_t nesting = SIZE_MAX; /* what is indented further belongs to the last setting */
+    /* A line that is indented further than this is part of the previous setting. */
+    size_t nesting = SIZE_MAX;
 
     if (!g_file_get_contents(variable(variable_name) ?: path, &text, NULL, NULL))
         return NULL;

@@ -1,11 +1,14 @@
-/* What an S3 object has besides its bytes, as the headers that give the same to a new one. */
+/*
+ * A file's properties, which are what a remote stores with it besides its bytes. Those of an S3
+ * object are recorded as the request headers that would give them to a new object.
+ */
 #include <string.h>
 
 #include "remote/aws.h"
 
 #define TAGS "x-amz-tagging"
 
-/* No other header is ever sent back, whatever a server or a store says. */
+/* No other header is ever sent back, whatever a server or a store's record contains. */
 static bool is_property(const char *name)
 {
     static const char *const names[] = {"cache-control",
@@ -98,7 +101,7 @@ static int add_tags(struct bucket *bucket, const char *key, GString *properties)
     return 0;
 }
 
-/* Some servers record aws-chunked, which says only how the last upload was framed. */
+/* Some servers record aws-chunked as an encoding, though it says only how the upload was framed. */
 static char *without_framing(const char *encoding)
 {
     g_autoptr(GRegex) framing =

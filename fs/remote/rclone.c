@@ -1,6 +1,7 @@
 /*
- * Any remote that the user has configured for rclone, which is run once for each request. A key is
- * what rclone is told. On Drive it goes by a folder's id, since there a name may be used twice.
+ * A source that is any remote which the user has configured for rclone. rclone is run once for each
+ * request, and a key is the argument that names an object to it. On Google Drive, keys use the ids
+ * of folders, since two entries there may have the same name.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,27 +13,30 @@
 #include "sys/tree.h"
 #include "ux/json.h"
 
-/* An upload has a name that starts so until it is whole, where the back end does not see to that.
- */
+/* On a back end without atomic uploads, an upload's name starts with this until it is complete. */
 #define SPARE ".uxfs-publish-"
 
 enum {
-    SAFE_MINOR_VERSION = 63, /* the first to say which back ends show half an upload, and mend it */
+    /* The first version that knows which back ends show partial uploads, and works around that. */
+    SAFE_MINOR_VERSION = 63,
     NO_SUCH_DIRECTORY = 3,
     NO_SUCH_FILE = 4,
 };
 
 enum upload {
     UPLOAD_UNKNOWN,
-    UPLOAD_IN_PLACE,    /* the old file stays until the new one is whole */
-    UPLOAD_AND_REPLACE, /* to a spare name, which then takes the old file's place in one step */
-    UPLOAD_AND_MOVE,    /* the same, but rclone deletes the old file just before */
+    /* The back end retains the old file until the new one is complete. */
+    UPLOAD_IN_PLACE,
+    /* The upload has a temporary name, and then replaces the old file in one step. */
+    UPLOAD_AND_REPLACE,
+    /* The upload has a temporary name, and rclone deletes the old file just before moving it. */
+    UPLOAD_AND_MOVE,
 };
 
 struct client {
     char *home, *name, *top, *type;
     bool is_drive, has_hashes;
-    enum upload upload; /* found out at the first */
+    enum upload upload; /* found out at the first upload */
 };
 
 static char *target_in(const char *directory, const char *name)
@@ -112,7 +116,7 @@ static int client_open(GVariant *spec, const char *home, bool is_live, void **st
                *type = spec_text(spec, "type");
     const bool is_drive = strcmp(type, "drive") == 0;
 
-    /* The rclone on the PATH may not be the one that it was added with. */
+    /* The rclone on the PATH may not be the one that the source was added with. */
     if (is_live && spec_is_writable(spec))
         TRY(check_writable(type));
     const struct client client = {g_strdup(home),   g_strndup(target, strcspn(target, ":")),
@@ -152,7 +156,7 @@ static const char *md5_of(const json_t *item)
     return ux_json_text(json_object_get(item, "Hashes"), "md5");
 }
 
-/* Where there is a hash, a listing and a single request may round the time differently. */
+/* A hash is preferred, since a listing and a single request may round the time differently. */
 static char *version_of(const json_t *item)
 {
     return *md5_of(item) ? g_strconcat("md5:", md5_of(item), NULL)
@@ -174,7 +178,7 @@ static int describe(const struct client *client, const char *target, bool is_lis
     return r < 0 || *ret ? r : ux_refuse(-EIO, "rclone's answer is not JSON");
 }
 
-/* A shortcut's id is its target's, a tab, and its own. */
+/* A Drive shortcut's id is the id of its target, a tab, and its own id. */
 static char *key_of(const struct client *client, const struct object *directory, const json_t *item,
                     bool by_id)
 {
@@ -222,7 +226,8 @@ static int list(void *state, const struct object *directory, GByteArray *listing
     return 0;
 }
 
-/* *RET is NULL unless there is a file. In a bucket, whatever is no object passes for a directory.
+/*
+ * *RET is NULL unless TARGET is a file. In a bucket, rclone reports a missing key as a directory.
  */
 static int find_file(const struct client *client, const char *target, json_t **ret)
 {
@@ -269,7 +274,7 @@ static int copy_by_id(const struct client *client, const char *id, int to)
                   "cannot write to the cache");
 }
 
-/* There is no conditional read, so what came is checked afterwards. */
+/* rclone has no conditional read, so the version is checked after the download. */
 static int read_range(void *state, const struct object *file, uint64_t offset, int64_t size, int to)
 {
     const struct client *client = state;
@@ -284,7 +289,7 @@ static int read_range(void *state, const struct object *file, uint64_t offset, i
     return by_id || size < 0 ? 0 : check_version(client, file->key, file->version);
 }
 
-/* Runs a command whose output says nothing. */
+/* Runs a command that changes the remote, and ignores its output. */
 #define CHANGE(...) change((const char *const[]){__VA_ARGS__, NULL})
 
 static int change(const char *const *words)
@@ -299,9 +304,9 @@ static bool has_feature(const json_t *answer, const char *name)
 }
 
 /*
- * Where it is safe, a file is written in place, so that it keeps its id, its shares and its earlier
- * versions. With PartialUploads, rclone uses a spare name by itself. A crypt or an alias has the
- * features of what is behind it, and DuplicateFiles is how Drive shows there.
+ * Where that is safe, a file is written in place, so that its id, its shares and its earlier
+ * versions survive. With PartialUploads, rclone uses a temporary name by itself. A crypt or alias
+ * remote has the features of the remote behind it, where DuplicateFiles is the sign of Drive.
  */
 static int choose_upload(struct client *client)
 {
@@ -350,8 +355,7 @@ static int has_arrived(const struct client *client, const struct edit *edit, con
     return item && size_of(item) == status.st_size;
 }
 
-/* It is the same at every try of one edit, so a later try finds or replaces what an earlier left.
- */
+/* The temporary name is the same at each try of an edit, so a retry finds an earlier upload. */
 static char *spare_of(const struct client *client, const struct edit *edit)
 {
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, edit->file, -1);
@@ -361,7 +365,10 @@ static char *spare_of(const struct client *client, const struct edit *edit)
     return target_in(client->top, path);
 }
 
-/* Returns CODE, with its description intact. A remote that is silent is not waited for again. */
+/*
+ * Deletes the temporary file, unless the remote has stopped answering. Returns CODE, with its
+ * description intact.
+ */
 static int drop_spare(const char *spare, int code)
 {
     const struct ux_error cause = *ux_error();
@@ -388,7 +395,7 @@ static int put_by_spare(const struct client *client, const struct edit *edit, co
     } else if ((r = check_version(client, target, "")) < 0) {
         return r == -ESTALE ? drop_spare(spare, r) : r;
     }
-    /* Here the old file is as it was, or an earlier move was cut short just after deleting it. */
+    /* Here the old file is unchanged, or an earlier move was interrupted just after deleting it. */
     return CHANGE("moveto",
                   client->upload == UPLOAD_AND_REPLACE ? "--no-check-dest" : "--ignore-times", "--",
                   spare, target);
@@ -418,8 +425,10 @@ static int write_one(void *state, const struct edit *edit)
     return CHANGE("deletefile", "--", target);
 }
 
-/* rclone would list these under other names: it has stand-ins for control
- * characters and slashes. */
+/*
+ * rclone has substitutes for control characters and slashes, so it would list a name that has those
+ * characters, or their substitutes, under another name.
+ */
 static bool takes_name(const char *name, const char *path)
 {
     return g_utf8_validate(name, -1, NULL) && !g_str_has_prefix(name, SPARE) &&

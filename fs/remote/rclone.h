@@ -3,7 +3,10 @@
 
 #include "remote/kind.h"
 
-/* WORDS end with NULL. This sets CHILD's command and variables. Errors are described. */
+/*
+ * Runs rclone with WORDS, which end with NULL. This sets the `command` and `unset` of CHILD. Errors
+ * are described.
+ */
 int rclone_run(struct child *child, const char *const *words);
 
 #define RCLONE(child, ...) rclone_run(child, (const char *const[]){__VA_ARGS__, NULL})

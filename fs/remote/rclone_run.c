@@ -16,7 +16,7 @@
     "MAX_CONNECTIONS|NO_CHECK_CERTIFICATE|NO_GZIP_ENCODING|PASSWORD_COMMAND|TEMP_DIR|"             \
     "TPSLIMIT(_BURST)?|USE_COOKIES|USER_AGENT)"
 
-/* Options of a back end that show a part of it, or its past, in place of what it has. */
+/* Options that make a back end show only some of its files, or their earlier versions. */
 #define NARROWING                                                                                  \
     "_((AUTH_OWNER|STARRED|TRASHED)_ONLY|SKIP_(EXPORTS|GDOCS|SHORTCUTS)|VERSION_AT)$|"             \
     "^" PREFIX "(B2|S3)_VERSIONS$"
@@ -49,7 +49,9 @@ static GHashTable *options_of(const json_t *backends)
     return names;
 }
 
-/* Only rclone knows its back ends' options. It is asked once, with ALL of its variables unset. */
+/*
+ * Only rclone knows its back ends' options. It is asked once, with ALL the RCLONE_ variables unset.
+ */
 static int is_backend_option(const char *name, const char *const *all)
 {
     static const char *const command[] = {"rclone", "--config=", "config", "providers", NULL};

@@ -1,10 +1,10 @@
-/* A remote's tree, and taking turns to fetch. */
+/* A remote's tree of listings and objects, and how threads take turns to fetch from it. */
 #include <string.h>
 
 #include "remote/internal.h"
 #include "sys/files.h"
 
-/* Among the turns and the failures, these stand for the whole remote. No file has such a name. */
+/* In `fetching` and `failures`, these stand for the whole remote. No file has such a name. */
 #define CONNECTING "/connect"
 #define EVERYTHING "/"
 
@@ -15,8 +15,8 @@ enum {
 
 char *remote_file_name(const char *first, ...)
 {
-    g_autoptr(GChecksum) sum =
-        g_checksum_new(G_CHECKSUM_SHA256); /* a remote may choose its keys to collide */
+    /* A hostile remote could choose keys that collide under a weaker hash. */
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     va_list arguments;
 
     va_start(arguments, first);
@@ -118,7 +118,7 @@ char *spec_last_failure(GVariant *spec, const char *store)
     return text;
 }
 
-/* A mount's server has no one to tell, so it is written down too. */
+/* The failure is also written to a file, since a mount's server has no terminal to report to. */
 static void report(struct remote *remote, const char *path, int code)
 {
     g_autofree char *file = ux_path_join(remote->home, "failure");

@@ -1,4 +1,4 @@
-/* A prefix in a bucket. A key is the object's own, and a version is its ETag. */
+/* A source that is a prefix in an S3 bucket. A key is the S3 key, and a version is the ETag. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,8 @@
 
 enum {
     LONGEST_KEY = 1024,
-    LONGEST_PREFIX = 256, /* so that a name can be judged without it */
+    /* A fixed limit lets takes_name() check a path without knowing the prefix. */
+    LONGEST_PREFIX = 256,
     AT_ONCE = 1 << 20,
 };
 
@@ -55,8 +56,10 @@ static char *first_variable(const char *first, const char *second)
     return value && *value ? g_strdup(value) : NULL;
 }
 
-/* Where it is, is settled once: a later command in another shell must not write
- * to another server. */
+/*
+ * Records the endpoint, region and profile once, so that a later command with another environment
+ * cannot write to another server.
+ */
 static int locate(GVariantDict *spec)
 {
     g_autofree char *profile = first_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE") ?: g_strdup("");
@@ -74,7 +77,7 @@ static int locate(GVariantDict *spec)
     return 0;
 }
 
-/* Returns whether the server named another region, which SPEC then has. */
+/* Tries a listing. Returns whether the server named another region, which is then set in SPEC. */
 static int probe(GVariantDict *spec, const char *home)
 {
     g_autoptr(GVariant) so_far = g_variant_ref_sink(g_variant_new_parsed(
@@ -109,7 +112,7 @@ static int resolve(GVariantDict *spec, const char *home)
     return 0;
 }
 
-/* One page of a listing. Whether its keys are escaped may be said only after them. */
+/* One page of a listing. The server may say that its keys are escaped only after sending them. */
 struct page {
     GPtrArray *entries;
     struct entry {
@@ -182,7 +185,7 @@ static void on_end(GMarkupParseContext *context, const char *element, void *poin
     }
 }
 
-/* An empty object that is named as the directory itself only marks it. */
+/* An empty object with the directory's own key is only a marker, and is not listed. */
 static void add_entry(const struct page *page, struct entry *entry, const char *prefix,
                       GByteArray *listing)
 {
@@ -292,7 +295,10 @@ static int carry_out(const struct client *client, struct exchange exchange)
     return exchange.status < 300 ? 0 : bucket_refusal(&exchange);
 }
 
-/* A directory needs an object only while it is empty. One that has contents is not a mere mark. */
+/*
+ * A directory needs a marker object only while it is empty. An object of that name that has
+ * contents is no marker, and is not deleted.
+ */
 static int write_directory(const struct client *client, const struct edit *edit)
 {
     static const char if_empty[] = "If-Match: \"d41d8cd98f00b204e9800998ecf8427e\"";
@@ -306,8 +312,10 @@ static int write_directory(const struct client *client, const struct edit *edit)
     return r == -ESTALE ? 0 : r;
 }
 
-/* A PUT replaces all that an object has. Its properties are read only now, since they can change
- * while its ETag stays the same. */
+/*
+ * A PUT replaces an object's properties too, so the old ones are sent again. They are read only
+ * now, since they can change while the ETag stays the same.
+ */
 static int put(const struct client *client, const struct edit *edit, const char *key,
                const char *condition)
 {
@@ -324,7 +332,7 @@ static int put(const struct client *client, const struct edit *edit, const char 
                     "PUT", key, NULL, {condition, digest}, .upload = fd, .more_headers = headers});
 }
 
-/* Many servers take no condition on a deletion, so that is asked about first. */
+/* Many servers ignore the condition on a DELETE, so a HEAD checks it first. */
 static int write_one(void *state, const struct edit *edit)
 {
     const struct client *client = state;

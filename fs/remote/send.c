@@ -1,4 +1,4 @@
-/* Making edits on a remote, so that doing it twice is the same as doing it once. */
+/* Applying edits to a remote, in such a way that a repeat after a crash does no harm. */
 #include <fcntl.h>
 
 #include "remote/internal.h"
@@ -56,7 +56,9 @@ struct sender {
     GVariant *spec;
     const char *store;
     struct remote *writer;
-    struct remote *seen; /* as it was at the first edit that it would not take; or NULL */
+
+    /* The remote as it was when it last rejected an edit; or NULL. */
+    struct remote *seen;
 };
 
 static void sender_clear(struct sender *sender)
@@ -65,7 +67,7 @@ static void sender_clear(struct sender *sender)
     remote_free(sender->seen);
 }
 
-/* An earlier try may have got it there, and not lived to hear so. */
+/* A rejected edit counts as done if the remote has its result: an earlier try may have sent it. */
 static int send_one(struct sender *sender, const struct edit *edit)
 {
     if (S_ISLNK(edit->new_mode) && !remote_capacity(sender->writer)->has_links)

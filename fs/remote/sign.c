@@ -1,6 +1,7 @@
 /*
- * AWS Signature Version 4. libcurl 7.88 has it too, but sorts a header before one whose name it
- * extends, so it cannot sign a request that names both a kind of encryption and its key.
+ * AWS Signature Version 4. libcurl 7.88 has it too, but sorts two headers wrongly if one name is a
+ * prefix of the other. So it cannot sign a request that names both a kind of encryption and its
+ * key.
  */
 #include <string.h>
 
@@ -25,7 +26,7 @@ static void add_canonical(GTree *sorted, const char *header)
     g_tree_insert(sorted, g_ascii_strdown(header, colon - header), g_string_free(value, false));
 }
 
-/* Returns the digest of the canonical request. NAMES gets those of the headers. */
+/* Returns the digest of the canonical request. NAMES gets the names of the signed headers. */
 static char *digest_request(const struct exchange *exchange, const char *path, GPtrArray *headers,
                             GString *names)
 {

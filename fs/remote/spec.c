@@ -1,3 +1,4 @@
+/* The fields of a spec, and the names and settings that follow from them. */
 #include <string.h>
 
 #include "remote/internal.h"

@@ -109,7 +109,7 @@ void archive_close(struct archive *archive)
     g_free(archive);
 }
 
-/* Each has descriptors, and a store that was just migrated may have a thousand snapshots. */
+/* Only a few stay open: each needs descriptors, and a migrated store may have a thousand. */
 int archive_frozen(struct archive *archive, uint64_t revision, struct base **ret)
 {
     enum {

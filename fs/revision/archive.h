@@ -1,6 +1,9 @@
 /*
  * A store's history, open for reading: its states, and the contents that they name. While it is
  * open, no file that it may need is removed. It is not thread-safe. Errors are described.
+ *
+ * A "place" is an entry that says where some contents can be read, so that contents_open() accepts
+ * it. An unsaved file has to be located first, which gives a place for it.
  */
 #pragma once
 
@@ -13,55 +16,77 @@ struct archive {
     struct store *store;
     struct packs *packs;
     struct base *live; /* the workspace as it is, with all its extra directories */
-    char *gitdir;      /* or NULL */
-    char **extras;     /* all that any transaction has had */
+    char *gitdir;      /* the external git directory, or NULL */
+    char **extras;     /* every extra directory that any transaction has had */
     uint64_t first, last, packed;
     int hold;
-    GHashTable *versions; /* by number, those that were read. All that are pending have been */
-    GArray *snapshots;    /* the revisions that have one */
 
-    /* Each is worked out when it is first needed. */
-    GHashTable *frozen;  /* a base for each snapshot, by number */
-    GHashTable *seen;    /* by number, the workspace as it is with later revisions taken back */
-    GHashTable *unwound; /* by inode, the files that those revisions found or left */
+    /* By number, the revisions that have been read. All pending ones have been. */
+    GHashTable *versions;
+
+    GArray *snapshots; /* the numbers of the revisions that have a snapshot */
+
+    /* Each of these is worked out when it is first needed. */
+    GHashTable *frozen; /* a base for each snapshot, by number */
+
+    /* By number, a scan of the workspace with the later revisions taken back. */
+    GHashTable *seen;
+
+    /* By inode, the files that those later revisions found or left. */
+    GHashTable *unwound;
+
     struct tree_entry *scanned, *now;
-    GHashTable *places; /* by id, an entry that says where a file that is only seen can be read */
+    GHashTable *places; /* by id, a place for each unsaved file that was found */
     GHashTable *searched;
     GHashTable *prints; /* the fingerprints of the places that checksum.c has read */
 };
 
-/* These need the store's lock, unless they are given a revision that is pending, or `packed`. */
+/* The caller holds the store's lock. */
 int archive_open(struct store *store, struct archive **ret);
 void archive_close(struct archive *archive);
 DEFINE_OWNED(archive, archive_close)
+
+/*
+ * The trees of REVISION, which belong to the archive. The caller holds the store's lock, unless
+ * they have been read before, as those from `packed` on always have.
+ */
 int archive_versions(struct archive *archive, uint64_t revision, struct versions **ret);
 
-/* Learns of the revisions that were made since it was opened. */
+/* Reads the revisions that were made since it was opened. The caller holds the store's lock. */
 int archive_catch_up(struct archive *archive);
 
-/* The snapshot of REVISION. *RET is NULL if it has none. */
+/* A base for the snapshot of REVISION, or NULL if it has none. The next call may close it. */
 int archive_frozen(struct archive *archive, uint64_t revision, struct base **ret);
 
-/* state.c. What these give is borrowed. The state that REVISION left, or the one before the oldest.
+/*
+ * state.c: the state that REVISION left, which belongs to the archive. REVISION may be one less
+ * than the oldest.
  */
 int archive_state(struct archive *archive, uint64_t revision, struct tree_entry **ret);
+
+/* The workspace as it is, which belongs to the archive. It is scanned only once. */
 int archive_now(struct archive *archive, struct tree_entry **ret);
 
-/* The state, with what later revisions found in mounts and extra directories. The caller's. */
+/*
+ * As archive_state(), with what later revisions found in mounts and extra directories. The caller
+ * owns *RET.
+ */
 int archive_whole_state(struct archive *archive, uint64_t revision, struct tree_entry **ret);
 
 /* Scans the workspace for the pending revisions, if they need that. It needs no lock. */
 int archive_scan(struct archive *archive);
 
 /*
- * locate.c. These need no lock. ENTRY is at PATH in a tree of REVISION's. The first gives an entry
- * with the same contents that contents_open() takes, or NULL if they cannot be had.
+ * locate.c: gives a place for the contents of ENTRY, which is at PATH in a tree of REVISION's. The
+ * caller owns *RET, which is NULL if the contents are lost. It needs no lock.
  */
 int archive_locate(struct archive *archive, uint64_t revision, const char *path,
                    struct tree_entry *entry, struct tree_entry **ret);
+
+/* Locates those contents and opens them. -ENODATA if they are lost. It needs no lock. */
 int archive_open_contents(struct archive *archive, uint64_t revision, const char *path,
                           struct tree_entry *entry, struct content *ret);
 
-/* The same as the first, but it only looks at PATH in BASE. */
+/* A new place for ENTRY if the file at PATH in BASE still has its contents, or else NULL. */
 struct tree_entry *archive_locate_in(struct base *base, const char *path,
                                      const struct tree_entry *entry);

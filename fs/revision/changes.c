@@ -1,6 +1,6 @@
 /*
  * The change list in a revision's record: rows of one size, and the strings that they point into.
- * A value for each field would take GLib six microseconds a change.
+ * With a GVariant for each field, GLib would take six microseconds for each change.
  */
 #include "revision/record.h"
 

@@ -3,7 +3,7 @@
 /* The text of a note. Stored. */
 struct checksum {
     struct fingerprint print;
-    int64_t ctime; /* that the file had when it was read */
+    int64_t ctime; /* the file's ctime when it was read */
 };
 
 struct digest checksum_note_id(const struct tree_entry *entry)
@@ -11,7 +11,7 @@ struct digest checksum_note_id(const struct tree_entry *entry)
     return digest_of(&entry->id, sizeof entry->id);
 }
 
-/* A damaged note is as good as none, since it is no part of any version. */
+/* A damaged note counts as missing, since a checksum is no part of any version. */
 static struct checksum read_note(struct archive *archive, const struct tree_entry *entry)
 {
     const struct digest id = checksum_note_id(entry);
@@ -24,7 +24,7 @@ static struct checksum read_note(struct archive *archive, const struct tree_entr
     return checksum;
 }
 
-/* It is unknown if PLACE is NULL, cannot be read, or changes meanwhile. */
+/* The fingerprint is unknown if PLACE is NULL, cannot be read, or changes while it is read. */
 static struct fingerprint read_place(struct archive *archive, const char *path,
                                      const struct tree_entry *place)
 {
@@ -67,7 +67,7 @@ static enum checksum_match compare(struct fingerprint a, struct fingerprint b)
     return fingerprint_equal(a, b) ? CHECKSUM_SAME : CHECKSUM_OTHER;
 }
 
-/* A mounted state asks each time that a file is opened, so the answers are remembered. */
+/* A mounted state checks a file each time that it is opened, so fingerprints are cached. */
 static struct fingerprint recall_place(struct archive *archive, const char *path,
                                        const struct tree_entry *place)
 {

@@ -1,31 +1,31 @@
 /*
- * The packer leaves a checksum of a file that stays only seen, in a note. It tells later whether
- * some file still has those contents. Errors are described.
+ * Checksums of unsaved files. The packer stores one in a note, so that history can later tell
+ * whether some file still has the contents that it did not save. Errors are described.
  */
 #pragma once
 
 #include "revision/archive.h"
 
-/* The bytes that are read for one revision's checksums. Later revisions wait meanwhile. */
+/* The most bytes that are read for one revision's checksums, since later revisions wait. */
 #define CHECKSUM_BUDGET (UINT64_C(4) << 30)
 
-/* The id of the note that has the checksum of ENTRY, which is only seen. */
+/* The id of the note that has the checksum of the unsaved file ENTRY. */
 struct digest checksum_note_id(const struct tree_entry *entry);
 
-/* Reads ENTRY at PATH in the workspace, unless it has a checksum. Returns whether it did. */
+/* Stores a checksum of ENTRY, read at PATH in the workspace. Returns whether it added one. */
 int checksum_add(struct archive *archive, const char *path, const struct tree_entry *entry);
 
 enum checksum_match {
-    CHECKSUM_UNKNOWN, /* there is none, or the file cannot be read */
+    CHECKSUM_UNKNOWN, /* there is no checksum, or the file cannot be read */
     CHECKSUM_SAME,
     CHECKSUM_OTHER,
 };
 
-/* How the contents of PLACE, which contents_open() takes, compare with the checksum of ENTRY. */
+/* Compares the contents at PLACE with the stored checksum of ENTRY. */
 enum checksum_match checksum_compare(struct archive *archive, const char *path,
                                      const struct tree_entry *entry,
                                      const struct tree_entry *place);
 
-/* The same for two such places. */
+/* Compares the contents at two places, by reading both. */
 enum checksum_match checksum_compare_places(struct archive *archive, const char *path,
                                             const struct tree_entry *a, const struct tree_entry *b);

@@ -1,4 +1,7 @@
-/* Finding the objects that history needs, and what each revision keeps that no later one does. */
+/*
+ * Garbage collection of packs: marking the objects that history needs, and measuring the space that
+ * each revision needs beyond what later revisions do.
+ */
 #include "revision/checksum.h"
 #include "revision/packer.h"
 
@@ -6,7 +9,9 @@ struct marker {
     struct archive *archive;
     GHashTable *live; /* a set of digests */
     uint64_t bytes;   /* of the contents that were marked since this was last cleared */
-    bool is_damaged;  /* a list could not be read, so more may be live than is marked */
+
+    /* A directory or chunk list was unreadable, so some live objects may be unmarked. */
+    bool is_damaged;
 };
 
 static void marker_clear(struct marker *marker)
@@ -15,7 +20,10 @@ static void marker_clear(struct marker *marker)
     g_clear_pointer(&marker->live, g_hash_table_unref);
 }
 
-/* Returns whether it is new. A file may have the same bytes as a list, which needs a mark apart. */
+/*
+ * Returns whether the mark is new. A list is an object that names other objects. It has a mark of
+ * its own, since a plain file with the same bytes must not stop it from being followed.
+ */
 static bool mark(struct marker *marker, const struct digest *id, bool is_list)
 {
     const bool was_list = g_hash_table_lookup(marker->live, id) == marker;
@@ -88,7 +96,7 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
         mark_notes(marker, entry);
 }
 
-/* A revision that is made after this can name only objects that these revisions name. */
+/* A revision that is made later can name only objects that the present revisions name. */
 static int begin(struct store *store, struct marker *ret)
 {
     struct versions *ignored;
@@ -101,7 +109,7 @@ static int begin(struct store *store, struct marker *ret)
     return 0;
 }
 
-/* BYTES, unless NULL, gains a figure for each revision, the newest first. */
+/* BYTES, unless NULL, gains the size of each revision, the newest first. */
 static int mark_all(struct marker *marker, GArray *bytes)
 {
     struct archive *archive = marker->archive;
@@ -123,7 +131,7 @@ static int mark_all(struct marker *marker, GArray *bytes)
     return 0;
 }
 
-/* One that still has files of its own keeps the figure from its commit. */
+/* A revision that still has unpacked files retains the estimate from its commit. */
 int packer_measure(struct store *store)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};

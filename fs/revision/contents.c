@@ -9,7 +9,7 @@
 enum {
     CHUNK_LEAST = 32 * 1024,
     CHUNK_MOST = 512 * 1024,
-    CUT_BITS = 16, /* so a chunk has about 96 KiB */
+    CUT_BITS = 16, /* a chunk then has about 96 KiB on average */
     WINDOW = 8 * CHUNK_MOST,
 };
 
@@ -55,7 +55,10 @@ static int pack_extent(struct packs *packs, const struct content *content, uint6
     return 0;
 }
 
-/* The next offset from AT on with data, or with a hole. Only a file of the host's has holes. */
+/*
+ * The next offset from AT on with data, or with a hole. Contents without a descriptor have no
+ * holes.
+ */
 static uint64_t seek(const struct content *content, uint64_t at, int whence)
 {
     const off_t found = content->fd < 0 ? -EINVAL : SYS(lseek(content->fd, (off_t)at, whence));
@@ -119,7 +122,7 @@ struct chunk_reader {
     const struct chunk *chunks;
     size_t count;
     size_t current; /* the chunk that was read last */
-    GBytes *bytes;  /* of that, or NULL */
+    GBytes *bytes;  /* the bytes of that chunk, or NULL */
 };
 
 static uint64_t start_of(const struct chunk_reader *reader, size_t index)
@@ -222,7 +225,7 @@ static int open_chunks(struct packs *packs, const struct tree_entry *entry, cons
     return start_of(&reader, reader.count) == ret->size ? 0 : UX_DAMAGED;
 }
 
-/* Until a file is packed it has no digest, but any write to it shows in its mtime. */
+/* A file that is not packed yet has no digest, so its mtime is what shows that it is intact. */
 static int open_file(const struct store *store, const struct tree_entry *entry, struct content *ret)
 {
     g_autofree char *path = g_canonicalize_filename(entry->text, store->path);

@@ -1,6 +1,6 @@
 /*
- * A file's contents in history. A large file is cut into chunks at places that its bytes decide, so
- * that a change to a part of it leaves the other chunks as they were.
+ * A file's contents in history. A large file is cut into chunks at boundaries that depend on its
+ * bytes, so that a change to one part of it leaves the other chunks as they were.
  */
 #pragma once
 
@@ -14,15 +14,16 @@ enum {
 /* An element of a file's list of chunks. Stored. */
 struct chunk {
     struct digest id; /* zero for a hole */
-    uint64_t end;     /* its offset in the file, plus its size */
+    uint64_t end;     /* the offset in the file at which the chunk ends */
 };
 
-/* Adds CONTENT to PACKS, and has ENTRY name it there. The error is not described. */
+/* Adds CONTENT to PACKS, and makes ENTRY refer to it there. The error is not described. */
 int contents_pack(struct packs *packs, const struct content *content, struct tree_entry *entry);
 
 /*
- * The contents of a file or link that are not merely seen. They are verified as they are read, and
- * PATH names them if they are damaged. The result borrows PACKS. Errors are described.
+ * Opens the contents of ENTRY, a file or link that is not unsaved. They are verified as they are
+ * read, and PATH is for the message if they are damaged. The result borrows PACKS. Errors are
+ * described.
  */
 int contents_open(const struct store *store, struct packs *packs, const struct tree_entry *entry,
                   const char *path, struct content *ret);

@@ -1,4 +1,4 @@
-/* Entries as they are stored. docs/store-format.md has the layout. */
+/* The stored form of entries. docs/store-format.md has the layout. */
 #include "revision/entry.h"
 
 enum {
@@ -14,7 +14,7 @@ struct header {
     uint32_t volume;
     uint16_t keeping, flags;
     uint32_t name_size, text_size, xattrs_size;
-    uint32_t children; /* how many follow */
+    uint32_t children; /* how many child entries follow */
 };
 _Static_assert(sizeof(struct header) == 152, "the store format");
 

@@ -162,14 +162,14 @@ static bool seems_same_file(const struct tree_entry *seen, const struct tree_ent
            seen->attr.size == then->attr.size && seen->attr.mtime == then->attr.mtime;
 }
 
-/* Whether something but a write accounts for a new ctime. */
+/* Whether something other than a write explains a new ctime. */
 static bool has_other_metadata(const struct tree_entry *seen, const struct tree_entry *then)
 {
     return !attr_same_access(&seen->attr, &then->attr) || seen->attr.nlink != then->attr.nlink ||
            !xattrs_equal(seen->xattrs, then->xattrs);
 }
 
-/* A write that put the mtime back shows only in the ctime. */
+/* A write after which the mtime was restored shows only in the ctime. */
 void tree_entry_follow(struct tree_entry *seen, const struct tree_entry *then)
 {
     if (!seems_same_file(seen, then))

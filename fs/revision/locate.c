@@ -1,7 +1,7 @@
 /*
- * Finding the contents of a file that was only seen. They are in a note, if they were packed when
- * the file was about to change. Otherwise the file itself must still exist unchanged: in a
- * snapshot, in the workspace, or among what a pending revision displaced.
+ * Finding the contents of an unsaved file. A note names them if they were packed when the file was
+ * about to change. Otherwise the file itself must still exist unchanged: in a snapshot, in the
+ * workspace, or among the files that a pending revision displaced.
  */
 #include "revision/checksum.h"
 
@@ -18,9 +18,9 @@ static struct tree_entry *new_place(const struct tree_entry *entry, const struct
 }
 
 /*
- * A copy from a backup is another inode. It counts only if it was made along with a workspace that
- * is itself newer than the file that was seen. Its mtime must also be exact to the nanosecond,
- * which the fixed times that packages give their files are not.
+ * A file that was restored from a backup is another inode. It counts as the same file only if it
+ * was made along with a workspace that is itself newer than the original. Its mtime must also have
+ * nanoseconds, which the fixed times that packages give their files do not.
  */
 static bool is_from_backup(struct base *base, const struct attr *copy, const struct attr *seen)
 {
@@ -31,7 +31,10 @@ static bool is_from_backup(struct base *base, const struct attr *copy, const str
            top.btime <= copy->btime;
 }
 
-/* Such a file is taken only if the states since, which know of moves, have kept its id. */
+/*
+ * Whether a write that restored the mtime could explain the new ctime. Such a file is accepted only
+ * if the later states, which know about moves, still give it the same id.
+ */
 static bool may_be_rewritten(const struct attr *now, const struct attr *seen)
 {
     return now->ctime > seen->ctime && attr_same_access(now, seen) && now->nlink == seen->nlink;
@@ -61,7 +64,7 @@ static void add_place(struct archive *archive, const struct digest *id, struct t
     g_hash_table_insert(archive->places, g_memdup2(id, sizeof *id), place);
 }
 
-/* A key for `places` under which a file is found whatever its times. It may have been rewritten. */
+/* A key for `places` that finds a file whatever its times are, so even if it was rewritten. */
 static struct digest identify_inode(const struct tree_entry *entry)
 {
     const uint64_t facts[] = {entry->volume, entry->attr.ino, entry->attr.btime, entry->attr.size};
@@ -74,7 +77,7 @@ struct search {
     struct base *base;
 };
 
-/* A file may have moved, or been given another mtime by a commit. Its id has stayed the same. */
+/* Adds ENTRY to `places`. Its id survives a move, and a new mtime that a commit gave it. */
 static int note_place(void *context, const char *path, struct tree_entry *unused,
                       struct tree_entry *entry)
 {
@@ -108,7 +111,9 @@ static int search_tree(struct archive *archive, struct base *base, struct tree_e
     return g_hash_table_add(archive->searched, tree) ? overlay_compare(&walk, NULL, NULL, tree) : 0;
 }
 
-/* Working out their states gives what they displaced the ids by which it was known. */
+/*
+ * Searches what pending revisions displaced. Working out their states gives those files their ids.
+ */
 static int search_pending(struct archive *archive)
 {
     struct tree_entry *ignored;
@@ -132,7 +137,7 @@ static int search_live(struct archive *archive)
     return search_tree(archive, archive->live, now);
 }
 
-/* The file that has the inode and the size of ENTRY, whatever its bytes are. It is borrowed. */
+/* A place for the file with the inode and size of ENTRY, whatever its bytes are. It is borrowed. */
 static int find_inode(struct archive *archive, const struct tree_entry *entry,
                       struct tree_entry **ret)
 {
@@ -162,7 +167,7 @@ static int read_note(struct archive *archive, const struct digest *id, struct tr
     return note ? tree_entry_decode(note, ret) : 0;
 }
 
-/* The first snapshot from REVISION on has all that was only seen then, and has no note. */
+/* A file that was unsaved at REVISION, and has no note, is in the first snapshot from then on. */
 static int find_in_snapshot(struct archive *archive, uint64_t revision, const char *path,
                             const struct tree_entry *entry, struct tree_entry **ret)
 {
@@ -207,7 +212,7 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
     return 0;
 }
 
-/* The file at PATH in the workspace, if it has the size of ENTRY. */
+/* A place for the file at PATH in the workspace, if it has the size of ENTRY. */
 static struct tree_entry *find_namesake(struct base *live, const char *path,
                                         const struct tree_entry *entry)
 {
@@ -222,7 +227,10 @@ static struct tree_entry *find_namesake(struct base *live, const char *path,
     return new_place(now, source, path, &attr);
 }
 
-/* A checksum overrules the times, both against a file and for one that was touched or copied. */
+/*
+ * A checksum overrules the times. It rejects a file that only looks unchanged, and accepts one that
+ * was merely touched or copied.
+ */
 static int find_seen(struct archive *archive, uint64_t revision, const char *path,
                      const struct tree_entry *entry, struct tree_entry **ret)
 {
@@ -251,7 +259,10 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
     return 0;
 }
 
-/* The commit may have given the original another name and time, but the copy has a fingerprint. */
+/*
+ * Opens the file from which the spooled COPY was made. The commit may have given that another name
+ * and mtime, so it is recognized by the copy's fingerprint.
+ */
 static int open_original(struct archive *archive, const char *path, const struct tree_entry *copy,
                          struct content *ret)
 {
@@ -269,7 +280,7 @@ static int open_original(struct archive *archive, const char *path, const struct
     return 0;
 }
 
-/* If a file of the revision's directory is spoilt, the one that it was a copy of may still do. */
+/* If a copy in the revision's directory is damaged, the original file may still be intact. */
 int archive_open_contents(struct archive *archive, uint64_t revision, const char *path,
                           struct tree_entry *entry, struct content *ret)
 {

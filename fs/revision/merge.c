@@ -4,7 +4,6 @@
 #include "sys/xattrs.h"
 #include "ux/error.h"
 
-/* An empty directory with the metadata of FACTS. */
 static struct tree_entry *new_like(const struct tree_entry *facts)
 {
     struct tree_entry *entry = tree_entry_new(&facts->attr, facts->volume);
@@ -110,15 +109,25 @@ int merge_expect(struct packs *packs, struct tree_entry *previous, const struct 
 struct merger {
     struct packs *packs;
     int64_t until;
-    bool has_only_mtimes;     /* the workspace is a later copy, or format 1 made the revision */
-    GHashTable *found, *left; /* the revision's files by inode, since each may have other names */
-    GHashTable *later;        /* and those of later revisions */
+
+    /* Ctimes mean nothing: the workspace is a later copy, or format 1 made the revision. */
+    bool has_only_mtimes;
+
+    /* The files that the revision found and left, by inode, since each may have other names. */
+    GHashTable *found, *left;
+
+    GHashTable *later; /* the files of later revisions, by inode */
 };
 
-/* One name, in each of the trees. Any is NULL. */
+/*
+ * One name in each tree: the expected state, the full scan, what the revision left, and the quick
+ * scan. Any of them may be NULL.
+ */
 struct views {
     struct tree_entry *expected, *seen, *left, *scanned;
-    bool is_vouched; /* the glance reached it, so nothing that is expected is out of date */
+
+    /* The quick scan reached this name, so the expected entry is up to date. */
+    bool is_vouched;
 };
 
 static struct views views_below(struct views directory, const char *name)
@@ -145,7 +154,7 @@ static struct tree_entry *new_unknown(const struct tree_entry *like)
     return entry;
 }
 
-/* What was at a name, when the scan is no help. */
+/* Works out an entry without the full scan, which was too late to show it. */
 static int recall(const struct merger *merger, struct views name, struct tree_entry **ret)
 {
     struct tree_entry *expected = name.expected;
@@ -175,7 +184,7 @@ static int recall(const struct merger *merger, struct views name, struct tree_en
     return 0;
 }
 
-/* A file that a later revision displaced is that revision's to pack. */
+/* A file that a later revision displaced counts as unsaved here, since that revision packs it. */
 static struct tree_entry *adopt(struct tree_entry *seen, struct tree_entry *known)
 {
     if (seen->keeping != KEEPING_FILE)
@@ -186,7 +195,7 @@ static struct tree_entry *adopt(struct tree_entry *seen, struct tree_entry *know
     return tree_entry_inherit(copy, known);
 }
 
-/* A commit gave the file another name or took one, which changed only its ctime and its count. */
+/* Whether a commit only added or removed a name of the file, which changed its ctime and nlink. */
 static bool is_only_relinked(const struct merger *merger, const struct tree_entry *seen,
                              const struct tree_entry *known)
 {
@@ -200,21 +209,21 @@ static bool is_only_relinked(const struct merger *merger, const struct tree_entr
         !attr_same_identity(&seen->attr, &known->attr) ||
         !xattrs_equal(seen->xattrs, known->xattrs))
         return false;
-    /* Taking a later revision back restores the count, but not the ctime. */
+    /* Taking a later revision back restores the link count, but not the ctime. */
     return seen->attr.nlink != known->attr.nlink || (is_later && seen->attr.nlink > 1);
 }
 
-/* What the directory that holds a name says of it. */
+/* How far the listings of a directory can be trusted. */
 struct listing {
     bool is_exact;   /* the expected names are the right ones */
-    bool is_current; /* the seen ones are */
-    bool is_unsure;  /* the result is marked as lacking some */
+    bool is_current; /* the names in the full scan are the right ones */
+    bool is_unsure;  /* the result may lack some names, and is marked so */
 };
 
 static int merge_directory(const struct merger *merger, struct views directory,
                            struct tree_entry **ret);
 
-/* Whether the directory that was seen is the one that was there, though it may have changed. */
+/* Whether the scanned directory is the one that the revision left, even if it has changed since. */
 static bool has_stayed(const struct merger *merger, struct views name, struct listing listing)
 {
     if (listing.is_current || !is_late(merger, name.seen) ||
@@ -265,7 +274,10 @@ static bool has_same_facts(const struct tree_entry *a, const struct tree_entry *
            a->is_unsure == b->is_unsure && xattrs_equal(a->xattrs, b->xattrs);
 }
 
-/* A commit puts back the mtime of a directory in which it had its slots. */
+/*
+ * The mtime counts as well as the ctime, since a commit restores the mtime of a directory in which
+ * it had its workdir.
+ */
 static struct listing judge_listing(const struct merger *merger, struct views directory)
 {
     const struct tree_entry *expected = directory.expected, *seen = directory.seen;

@@ -76,7 +76,7 @@ int overlay_trees(struct packs *packs, struct tree_entry *below, struct tree_ent
     return 0;
 }
 
-/* SELECTED stands for FROM, and gains what that says at NAMES. */
+/* Adds to SELECTED, which is the counterpart of FROM, what FROM has at the path NAMES. */
 static int select_names(struct packs *packs, struct tree_entry *from, char **names,
                         struct tree_entry *selected)
 {

@@ -21,19 +21,21 @@ _Static_assert(sizeof(struct pack_record) == 48, "the store format");
 struct pack {
     char *name;
     int fd;
-    uint64_t size; /* of its objects, as they are stored */
+    uint64_t size; /* the total size of its objects, as they are stored */
     const struct pack_record *records;
     uint64_t count;
     GMappedFile *mapping;
-    GHashTable *unfinished; /* while it is written, the set of its records; otherwise NULL */
+
+    /* While it is being written, the set of its records. Otherwise NULL. */
+    GHashTable *unfinished;
 };
 
-/* UX_DAMAGED if NAME is not a whole pack. */
+/* UX_DAMAGED if the file NAME is not a complete pack. */
 int pack_open(int directory, const char *name, struct pack **ret);
 void pack_close(struct pack *pack);
 DEFINE_OWNED(pack, pack_close)
 
-/* Whether its index is still the one that it is named after. */
+/* Whether its index still has the hash that the pack is named after. */
 bool pack_has_whole_index(const struct pack *pack);
 
 const struct pack_record *pack_find(const struct pack *pack, const struct digest *id);
@@ -41,9 +43,12 @@ const struct pack_record *pack_find(const struct pack *pack, const struct digest
 /* The bytes of an object as they are stored, for g_free(). They are not verified. */
 int pack_read(const struct pack *pack, const struct pack_record *record, void **ret);
 
-/* Only one process may write in DIRECTORY. A pack can be read while it is written. */
+/*
+ * Starts a new pack, which can be read while it is written. Only one process may write in
+ * DIRECTORY.
+ */
 int pack_begin(int directory, struct pack **ret);
 int pack_append(struct pack *pack, struct pack_record record, const void *stored);
 
-/* Makes it durable under its own name, by which it has to be opened again. */
+/* Makes the pack durable under its final name. It must be opened again to be read. */
 int pack_finish(struct pack *pack, int directory);

@@ -8,9 +8,11 @@
 #include "sys/locks.h"
 
 enum {
-    BUDGET = 256 << 20,       /* for the small files that one revision finds changed outside */
-    SPARE_BUDGET = 512 << 20, /* for checksums in build directories, which change often */
-    BATCH_MOST = 64,          /* revisions that are recorded together */
+    /* Bytes to pack, for each revision, of the small files that were changed outside. */
+    BUDGET = 256 << 20,
+    /* Bytes to read for checksums in build directories, which change often. */
+    SPARE_BUDGET = 512 << 20,
+    BATCH_MOST = 64, /* revisions that are recorded together */
 };
 
 static int open_lock(struct store *store, const char *name)
@@ -54,7 +56,7 @@ static void add_stored_size(void *sum, struct tree_entry *file)
         *(uint64_t *)sum += MIN(file->attr.size, file->attr.blocks * 512);
 }
 
-/* A displaced directory that could not be listed may still hold the only copy of a file. */
+/* A displaced directory that could not be listed may still contain the only copy of a file. */
 static bool has_closed_directory(const struct tree_entry *entry)
 {
     if (!tree_entry_is_directory(entry) || !entry->children)
@@ -65,7 +67,10 @@ static bool has_closed_directory(const struct tree_entry *entry)
     return entry->text;
 }
 
-/* What was displaced stays where it is if there is no room for a second copy. */
+/*
+ * Packs the revision's own files. Those that it displaced stay unpacked if the disk has no room for
+ * a second copy.
+ */
 static int pack_changes(struct saver *saver, struct versions *versions)
 {
     struct packs *packs = saver->archive->packs;
@@ -87,7 +92,7 @@ static int pack_changes(struct saver *saver, struct versions *versions)
     return 0;
 }
 
-/* With a snapshot that stays, nothing that is only seen is at risk. */
+/* A revision with a snapshot needs no budget, since the snapshot has all of its unsaved files. */
 static int aim(struct saver *saver, uint64_t revision)
 {
     struct archive *archive = saver->archive;
@@ -103,7 +108,10 @@ static int aim(struct saver *saver, uint64_t revision)
     return 0;
 }
 
-/* The snapshot of the state before goes if this one has one too, or if it holds too much. */
+/*
+ * Saves the unsaved files that would be lost when the sweep removes a snapshot. That happens to the
+ * snapshot before this revision's, and to one that contains more than the workspace.
+ */
 static int rescue(struct saver *saver, struct versions *previous, struct versions *versions)
 {
     struct archive *archive = saver->archive;
@@ -118,7 +126,8 @@ static int rescue(struct saver *saver, struct versions *previous, struct version
         !revision_snapshot_is_wide(archive->store, versions->number + 1) &&
         (r = archive_frozen(archive, versions->number, &frozen)) == 0)
         r = saver_rescue(saver, versions->state, NULL, NULL, frozen);
-    return r == UX_DAMAGED ? 0 : r; /* fsck reports a damaged state, and history goes on */
+    /* A damaged state must not stop the packer. fsck reports it. */
+    return r == UX_DAMAGED ? 0 : r;
 }
 
 static int pack_revision(struct saver *saver, uint64_t revision)
@@ -143,7 +152,7 @@ static int pack_revision(struct saver *saver, uint64_t revision)
     return rescue(saver, previous, versions);
 }
 
-/* gc may have removed some of them meanwhile. */
+/* Records that the revisions FROM to TO are packed. gc may have removed some of them meanwhile. */
 static int record(struct archive *archive, uint64_t from, uint64_t to)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -168,7 +177,10 @@ static int record(struct archive *archive, uint64_t from, uint64_t to)
     return catalog_write(store, &edit);
 }
 
-/* A commit that was cut short, or a move, is for the next command, since that can tell the user. */
+/*
+ * Returns false after an interrupted commit, or if the workspace has moved. The packer leaves those
+ * to the next command, which can tell the user.
+ */
 static int is_in_order(struct store *store)
 {
     g_autoptr(GVariant) journal = NULL;
@@ -189,7 +201,10 @@ static int open_archive(struct store *store, struct archive **ret)
     return packed < last && TRY(is_in_order(store)) ? archive_open(store, ret) : 0;
 }
 
-/* The scan may have seen a part of a later commit, which has to be taken back from it. */
+/*
+ * The scan may have seen part of a later commit, so that revision is read, to be taken back from
+ * the scan. Returns false if packing has to start over.
+ */
 static int catch_up(struct archive *archive)
 {
     STORE_LOCK(archive->store);

@@ -16,9 +16,12 @@ enum {
 
 struct packs {
     int directory;
-    GPtrArray *list;   /* the one that had the last object that was asked for comes first */
-    GPtrArray *broken; /* the names of those that cannot be opened */
-    struct pack *next; /* the one of them that is being written, or NULL */
+
+    /* The packs. The one that had the last object that was read comes first. */
+    GPtrArray *list;
+
+    GPtrArray *broken; /* the names of the packs that are too damaged to open */
+    struct pack *next; /* the pack in `list` that is being written, or NULL */
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
 };
@@ -94,7 +97,7 @@ static int unpack(struct packs *packs, const struct pack *pack, const struct pac
     return 0;
 }
 
-/* A note ends with the digest of its name and its text, since its name does not vouch for it. */
+/* A note ends with a digest of its id and its text, since its id alone cannot verify it. */
 static struct digest sign_note(const struct digest *id, const void *text, size_t size)
 {
     const struct digest both[] = {*id, digest_of(text, size)};
@@ -120,7 +123,7 @@ static bool is_note(const struct digest *id, GBytes *bytes)
     return digest_equal(&signature, text + size - sizeof *id);
 }
 
-/* An object that was found damaged has been stored again, so each pack that has it is tried. */
+/* A damaged object may have been stored again, so each pack that has the id is tried. */
 static int find(struct packs *packs, const struct digest *id,
                 bool (*is_whole)(const struct digest *id, GBytes *bytes), GBytes **ret)
 {
@@ -219,7 +222,7 @@ static int store_object(struct packs *packs, const struct digest *id, const void
                   is_smaller ? compressed : data);
 }
 
-/* One that is there already is read, so that no new version comes to rest on a damaged object. */
+/* An existing copy is verified, so that no new version depends on a damaged object. */
 int packs_add(struct packs *packs, const void *data, size_t size, struct digest *ret)
 {
     g_autoptr(GBytes) existing = NULL;
@@ -270,7 +273,7 @@ static bool has_live(const struct pack *pack, GHashTable *live)
     return !live;
 }
 
-/* A pack with a damaged index stays as it is, for whatever can still be had from it. */
+/* A pack with a damaged index is left alone, since some of its objects may still be readable. */
 static GPtrArray *choose_packs(const struct packs *packs, GHashTable *live, unsigned percent)
 {
     GPtrArray *chosen = g_ptr_array_new();
@@ -289,7 +292,7 @@ static GPtrArray *choose_packs(const struct packs *packs, GHashTable *live, unsi
     return chosen;
 }
 
-/* Of two copies of an object, the damaged one must not take the place of the whole one. */
+/* Of two copies of an object, a damaged one must not replace an intact one. */
 static int copy_object(struct packs *packs, const struct pack *pack,
                        const struct pack_record *record)
 {
@@ -333,7 +336,7 @@ static bool has_twin(const struct packs *packs, const struct pack *pack)
     return false;
 }
 
-/* A new pack that came out the same as an old one has taken its name. */
+/* If a new pack is identical to an old one, they share a file name, and that file must stay. */
 static int remove_packs(struct packs *packs, struct store *store, GPtrArray *copied)
 {
     TRY(packs_flush(packs));
@@ -353,7 +356,7 @@ int packs_repack(struct packs *packs, struct store *store, GHashTable *live, uns
 
     TRY(packs_flush(packs));
     chosen = choose_packs(packs, live, percent);
-    /* Those with nothing to copy go first, since the disk may be full. */
+    /* Packs with nothing to copy are removed first, since the disk may be full. */
     for (unsigned i = chosen->len; i-- > 0;) {
         const struct pack *pack = chosen->pdata[i];
 

@@ -8,22 +8,28 @@
 #include "ux/error.h"
 
 enum {
-    LOOKS_LEAST = 3000,         /* entries that a commit waits for */
-    RECORDS_MOST = 10000,       /* and with no revision before, it waits for these */
-    DIRECTORY_MOST = 256 << 10, /* bytes; a listing cannot be cut short */
+    /* A commit waits until this many entries have been looked at. */
+    LOOKS_LEAST = 3000,
+    /* The most entries that are recorded. The first commit waits for this many. */
+    RECORDS_MOST = 10000,
+    /* A directory of more bytes is skipped, since a listing cannot be interrupted. */
+    DIRECTORY_MOST = 256 << 10,
 };
 
 struct quick_scan {
     struct base_options options;
     int64_t since;
     GThread *thread;
-    _Atomic uint64_t limit; /* of `looks` */
+    _Atomic uint64_t limit; /* the thread stops when `looks` reaches this */
 
-    /* The thread's own, until it is joined. */
+    /* Only the thread uses these, until it is joined. */
     struct base *base;
     struct tree_entry *top;
     GPtrArray *changed;
-    GQueue waiting[2]; /* of struct visit; the second has the spare ones */
+
+    /* The visits to make. Those to rebuildable directories are in [1]. */
+    GQueue waiting[2];
+
     uint64_t looks, records;
 };
 
@@ -73,7 +79,9 @@ static struct visit *new_visit(const struct quick_scan *quick_scan, const struct
     return g_memdup2(&visit, sizeof visit);
 }
 
-/* LISTING gains the entry NAME of the open directory FD, and BELOW a visit to it, if need be. */
+/*
+ * Adds the entry NAME of the open directory FD to LISTING, and a visit to BELOW for a subdirectory.
+ */
 static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd, const char *name,
                 struct tree_entry *listing, GPtrArray *below)
 {
@@ -102,7 +110,7 @@ static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd
     return 0;
 }
 
-/* The directory stays unknown unless all of it is looked at. */
+/* The directory stays unknown unless all of its entries are looked at. */
 static int enter(struct quick_scan *quick_scan, const struct visit *visit)
 {
     struct tree_entry *directory = visit->directory;

@@ -2,11 +2,18 @@
 
 #include "revision/checksum.h"
 
-/* An inode whose contents are not packed, and that the state before may have too. */
+/* An inode whose contents are not packed, and which the state before may have too. */
 struct suspect {
-    GPtrArray *entries;             /* in the new state, and then among what the revision found */
-    const struct tree_entry *first; /* a commit never writes in place, so the one that it found */
-    char *path;                     /* in the new state; NULL if the revision displaced it */
+    /* Its entries in the new state, and then those among what the revision found. */
+    GPtrArray *entries;
+
+    /*
+     * The entry to compare: the one that the revision found, if any, since a commit never writes in
+     * place.
+     */
+    const struct tree_entry *first;
+
+    char *path; /* in the new state; NULL if the revision displaced it */
 };
 
 struct recognizer {
@@ -51,7 +58,7 @@ static int note_new(void *recognizer, const char *path, struct tree_entry *old,
     return tree_entry_exists(new) && new->keeping != KEEPING_OBJECT ? 0 : OVERLAY_SKIP;
 }
 
-/* Most of what a revision displaced has not been touched since the one before. */
+/* Most files that a revision displaced are unchanged since the revision before, and are skipped. */
 static void note_found(void *context, struct tree_entry *file)
 {
     struct recognizer *recognizer = context;
@@ -77,7 +84,7 @@ static int locate_new(const struct recognizer *recognizer, const struct suspect 
     return 0;
 }
 
-/* Returns how SUSPECT compares with OLD, which the state before has at PATH. */
+/* Returns how CANDIDATE compares with OLD, which the state before has at PATH. */
 static int compare(const struct recognizer *recognizer, const struct suspect *suspect,
                    const char *path, struct tree_entry *old)
 {
@@ -90,7 +97,7 @@ static int compare(const struct recognizer *recognizer, const struct suspect *su
         return CHECKSUM_SAME;
     TRY(archive_frozen(archive, recognizer->previous->number, &frozen));
 
-    /* A new mtime mostly means a write, and a snapshot has both versions anyway. */
+    /* A new mtime usually means a write, and with a snapshot both versions are saved anyway. */
     if (is_touched && (frozen || old->attr.size > CHECKSUM_BUDGET))
         return CHECKSUM_UNKNOWN;
     TRY(locate_new(recognizer, suspect, &place));
@@ -104,14 +111,14 @@ static int compare(const struct recognizer *recognizer, const struct suspect *su
             : checksum_compare(archive, path, old, place);
     const struct tree_entry *new = suspect->entries->pdata[0];
 
-    /* If the file has changed again since the state, that may have been the write. */
+    /* If the file has changed again since the state, the difference may come from that change. */
     return match == CHECKSUM_OTHER && place->attr.ctime > new->attr.ctime &&
                    old->keeping == KEEPING_SEEN
                ? CHECKSUM_UNKNOWN
                : (int)match;
 }
 
-/* A file that has moved starts out with the id of its first generation. */
+/* A file that has moved is scanned with generation 0, so it takes its generation from OLD. */
 static void correct(struct tree_entry *entry, const struct tree_entry *old,
                     const struct tree_entry *first, enum checksum_match match)
 {
@@ -140,8 +147,9 @@ static int judge(void *context, const char *path, struct tree_entry *old, struct
         return 0;
     const enum checksum_match match = TRY(compare(recognizer, suspect, path, old));
 
+    /* Several names may share one entry, which an earlier round may have corrected. */
     EACH (struct tree_entry, entry, suspect->entries)
-        if (is_unpacked(entry) && entry->attr.size == old->attr.size) /* names may share an entry */
+        if (is_unpacked(entry) && entry->attr.size == old->attr.size)
             correct(entry, old, suspect->first, match);
     g_hash_table_remove(recognizer->suspects, old);
     return 0;

@@ -37,7 +37,7 @@ static bool has_changed(int fd, const struct attr *before)
                        now.size != before->size);
 }
 
-/* Returns whether CONTENT, which is that of ENTRY, held still while it was read. */
+/* Packs CONTENT as the contents of ENTRY. Returns false if the file changed while it was read. */
 static int pack_content(struct saver *saver, const char *path, const struct content *content,
                         struct tree_entry *entry)
 {
@@ -67,7 +67,7 @@ static bool is_unreadable(int r)
            r == -ENOTDIR || r == -ENAMETOOLONG;
 }
 
-/* Returns whether it could be read. With a BASE, it is looked for only at PATH in that. */
+/* Returns whether the file could be read. With a BASE, it is looked for only at PATH there. */
 static int pack_file(struct saver *saver, const char *path, struct tree_entry *entry,
                      struct base *base)
 {
@@ -104,7 +104,7 @@ static int add_checksum(struct saver *saver, const char *path, const struct tree
     return 0;
 }
 
-/* IS_SPARE says that the file is in a directory that a build or git could fill again. */
+/* IS_REBUILDABLE says that the file is in a directory that a build or git could fill again. */
 static int pack_seen(struct saver *saver, const char *path, struct tree_entry *entry,
                      const struct tree_entry *old, bool is_spare)
 {
@@ -155,8 +155,9 @@ static int pack_directory(struct saver *saver, const char *path, struct tree_ent
         old = NULL;
     is_spare |= path && scan_is_spare_directory(archive->store->workspace, path);
     EACH_CHILD (name, child, directory) {
+        /* The entry is shared with OLD, which is stored already, and must not change. */
         if (child == tree_entry_child(old, name) && !S_ISDIR(child->attr.mode))
-            continue; /* OLD is stored as it is, and must stay so in memory */
+            continue;
         g_autofree char *below = overlay_join(archive->store->workspace, path, name);
 
         TRY(S_ISDIR(child->attr.mode)
@@ -175,8 +176,8 @@ int saver_pack_tree(struct saver *saver, struct tree_entry *top, struct tree_ent
 struct rescuer {
     struct saver *saver;
     struct base *frozen;
-    GHashTable *staying; /* the set of ids that the new state has only seen, too */
-    GHashTable *inodes;  /* the set of the files that it has packed */
+    GHashTable *staying; /* the set of the ids that are unsaved in the new state too */
+    GHashTable *inodes;  /* by inode, the files that the new state has packed */
 };
 
 static int note_new(void *context, const char *path, struct tree_entry *old, struct tree_entry *new)
@@ -198,7 +199,7 @@ static int note_new(void *context, const char *path, struct tree_entry *old, str
     return 0;
 }
 
-/* A snapshot may have packed the file after it was touched. */
+/* The packed entry for OLD's inode, if `uxfs snapshot` packed it after only its times changed. */
 static const struct tree_entry *find_touched(const struct rescuer *rescuer, const char *path,
                                              const struct tree_entry *old)
 {

@@ -4,7 +4,7 @@
 #include "revision/archive.h"
 
 enum {
-    /* A larger file that was changed outside is packed only on request. */
+    /* A larger file that was changed outside is packed only by `uxfs snapshot`. */
     SAVER_SMALL_MAX = 4 << 20,
 };
 
@@ -12,17 +12,33 @@ struct saver {
     struct archive *archive;
     bool (*is_volatile)(void *context, const char *path);
     void *context;
-    GHashTable *packed; /* the id that a file had -> an entry with its packed contents */
 
-    /* Of the tree that is being packed: */
+    /* By the id that a file had while unsaved, an entry with its packed contents. */
+    GHashTable *packed;
+
+    /* The caller sets these for the tree that is being packed. */
     uint64_t revision;
-    struct base *base;   /* in which the files that were only seen are looked for */
-    uint64_t budget;     /* for those of them that are small, and changed; or SAVER_ALL */
-    uint64_t reading[2]; /* for the checksums of the others; the second is for build directories */
-    GHashTable *found;   /* if given, a file whose inode it lacks is packed whatever its size */
-    bool leaves_stored;  /* files of a revision's directory stay there */
-    bool needs_stored;   /* set if one does, or could not be packed */
-    GPtrArray *missed;   /* if given, it gains the path of each file that should have been packed */
+    struct base *base; /* where unsaved files are looked for */
+
+    /* How many bytes of small, changed, unsaved files may be packed; or SAVER_ALL. */
+    uint64_t budget;
+
+    /*
+     * How many bytes may be read for checksums of other unsaved files. [1] is for rebuildable ones.
+     */
+    uint64_t reading[2];
+
+    /* If not NULL, a file whose inode is not in this table is packed whatever its size. */
+    GHashTable *found;
+
+    /* Files in a revision's directory are left there, unpacked. */
+    bool leaves_stored;
+
+    /* Is set if such a file was left, or could not be packed. */
+    bool needs_stored;
+
+    /* If not NULL, this gains the path of each file that SAVER_ALL could not read. */
+    GPtrArray *missed;
 };
 
 #define SAVER_ALL UINT64_MAX
@@ -30,12 +46,13 @@ struct saver {
 struct saver saver_begin(struct archive *archive);
 void saver_clear(struct saver *saver);
 
-/* Packs the tree TOP. A file that is only seen, and was that in OLD too, stays so. */
+/* Packs the tree TOP. An unsaved file that is unchanged since the tree OLD stays unsaved. */
 int saver_pack_tree(struct saver *saver, struct tree_entry *top, struct tree_entry *old);
 
 /*
- * Makes a note for each file that is only seen in the state OLD, and is gone from NEW, if its
- * contents can still be had. FROZEN is the snapshot of OLD, or NULL.
+ * For each unsaved file of the state OLD that is gone from NEW, makes a note of where its contents
+ * are, if they still exist. DISPLACED is what the revision between them found, and FROZEN is the
+ * snapshot of OLD. Any but OLD may be NULL.
  */
 int saver_rescue(struct saver *saver, struct tree_entry *old, struct tree_entry *new,
                  struct tree_entry *displaced, struct base *frozen);

@@ -10,18 +10,26 @@
 #include "sys/xattrs.h"
 #include "ux/error.h"
 
-/* A walk holds one descriptor however deep it is: a directory is closed before any is entered. */
+/*
+ * A walk has one descriptor open however deep it is: it closes a directory before entering another.
+ */
 struct walk {
     struct scan *scan;
-    int top;          /* without a base, the directory that paths are from */
-    const char *kept; /* and the path in the store that stands for the first name of each */
+
+    /* If there is no base, the directory that paths are relative to. */
+    int top;
+
+    /* If there is no base, the path in the store that replaces the first name of each path. */
+    const char *kept;
 };
 
 /* An entry that was found, and has yet to be entered if it is a directory. */
 struct found {
     struct tree_entry *entry;
     struct source *source;
-    bool has_left; /* the directory went from its name between being found and being entered */
+
+    /* The directory was moved or removed between being found and being entered. */
+    bool has_left;
 };
 
 static void found_clear(void *found)
@@ -36,7 +44,7 @@ uint32_t scan_volume(struct base *base, const struct source *source)
     return g_str_hash(ux_path_below(source->path, base_workspace(base)) ?: source->path) | 1;
 }
 
-/* What vanishes or is closed meanwhile has none. */
+/* Reads a link's target, and the xattrs. An entry whose xattrs may not be read gets none. */
 static int read_details(int directory, const char *name, struct tree_entry *entry)
 {
     g_autofree char *path = ux_path_join(file_fd_path(directory).text, name);
@@ -54,7 +62,7 @@ static int read_details(int directory, const char *name, struct tree_entry *entr
     return r == -EACCES ? 0 : r;
 }
 
-/* A commit's own directories come and go, and a lock of git's must not come back. */
+/* A commit's workdir is temporary, and a restore must never bring back a lock file of git's. */
 static bool is_passed_over(struct base *base, const char *path)
 {
     return g_str_has_prefix(ux_path_name(path), ".uxfs-commit-") ||
@@ -99,7 +107,10 @@ static void mark_changed(struct attr *attr)
     attr->ctime = attr->mtime = attr_now();
 }
 
-/* Any other file is checked when it is read, but nothing ever reads an empty one. */
+/*
+ * An empty file may be in the middle of a truncation, and still show its old times. Any other file
+ * is checked when its contents are read, but an empty one is never read.
+ */
 static void await_truncation(const struct source *source, const char *path, struct attr *attr)
 {
     struct attr now;
@@ -110,7 +121,7 @@ static void await_truncation(const struct source *source, const char *path, stru
         mark_changed(attr);
 }
 
-/* The entry at PATH, in the open DIRECTORY. RET starts out as that directory's. */
+/* Makes the entry for PATH, in the open DIRECTORY. *RET starts out as a copy of the parent's. */
 static int look(const struct walk *walk, int directory, const char *path, struct tree_entry *model,
                 struct found *ret)
 {
@@ -173,7 +184,9 @@ static int list(int directory, const struct tree_entry *guide, GPtrArray *names)
     return 0;
 }
 
-/* A directory's times say whether its listing is out of date, so they must be read after that. */
+/*
+ * A directory's times say whether its listing is out of date, so they are read after the listing.
+ */
 static int look_again(int fd, struct found *directory)
 {
     struct attr now;
@@ -186,7 +199,7 @@ static int look_again(int fd, struct found *directory)
     return 0;
 }
 
-/* FOUND gains an element for each of NAMES. */
+/* Lists the directory PATH into NAMES, and adds an element to FOUND for each name. */
 static int look_in(const struct walk *walk, const char *path, struct found *parent,
                    struct tree_entry *model, GPtrArray *names, GArray *found)
 {
@@ -220,7 +233,7 @@ static bool has_children_of(const struct tree_entry *directory, const struct tre
     return true;
 }
 
-/* Sharing the model's directory keeps the memory that a scan needs to what has changed. */
+/* Sharing the model's directory means that a scan needs memory only for what has changed. */
 static void share(struct found *directory, struct tree_entry *model, bool was_loaded)
 {
     const struct tree_entry *entry = directory->entry;
@@ -261,7 +274,7 @@ static int enter_each(const struct walk *walk, const char *path, const struct fo
     return 0;
 }
 
-/* IS_APART says that the directory is the top of a mount. A damaged model is as good as none. */
+/* IS_MOUNT says that the directory is the top of a mount. A damaged model is ignored. */
 static int enter(const struct walk *walk, const char *path, struct found *directory,
                  struct tree_entry *model, bool is_apart)
 {

@@ -1,4 +1,7 @@
-/* Reading a directory into a tree. No file's contents are read. Errors are described. */
+/*
+ * Reading a directory into a tree. No file's contents are read. A "model" is an earlier tree of the
+ * same directory, whose unchanged entries the result shares. Errors are described.
+ */
 #pragma once
 
 #include "revision/entry.h"
@@ -10,29 +13,34 @@ struct scan {
 
     /*
      * The workspace's own filesystem is read whole. Of a mount in it, or an extra directory,
-     * history has only the paths that commits changed, and the scan gives what its model has there.
-     * With this, it looks at those paths instead.
+     * history has only the paths that commits changed, and a scan normally does not enter those. If
+     * this is set, it reads the paths that the model has there.
      */
     bool is_guided;
-    bool wants_packed; /* a file whose contents the model has not packed counts as changed */
+
+    /* A file counts as changed unless the model has its contents packed. */
+    bool wants_packed;
+
     uint64_t count;
 };
 
-/* A tree's top. What has not changed is shared with MODEL, which may be NULL. */
+/* Scans the whole workspace, and gives the top of a tree. MODEL may be NULL. */
 int scan_workspace(struct scan *scan, struct tree_entry *model, struct tree_entry **ret);
 
 /* The entry at PATH, or NULL. Unless IS_DEEP, a directory is partial and empty. */
 int scan_path(struct base *base, const char *path, bool is_deep, struct tree_entry **ret);
 
-/* The same for all of NAME in DIRECTORY, whose files will be at and below KEPT in the store. */
+/* Scans the displaced entry NAME in DIRECTORY, whose path in the store will be STORED_PATH. */
 int scan_displaced(int directory, const char *name, const char *kept, uint32_t volume,
                    struct tree_entry **ret);
 
+/* The `volume` of the entries that are on SOURCE. */
 uint32_t scan_volume(struct base *base, const struct source *source);
 
 /*
- * The entry at PATH, which base_lookup() found in the open DIRECTORY. A directory is empty. *RET is
- * left alone if that is nothing for history. If DIRECTORY is -1, it has only ATTR.
+ * Makes the entry for PATH, which base_lookup() found in the open DIRECTORY. A directory is made
+ * empty. *RET is left alone if history ignores the path. If DIRECTORY is -1, the entry gets only
+ * ATTR, and no xattrs or link target.
  */
 int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
                   const struct attr *attr, struct tree_entry **ret);

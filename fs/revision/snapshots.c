@@ -1,4 +1,7 @@
-/* snapshots/R has a snapshot, and last of all `top`: a link to the workspace in it. */
+/*
+ * The directory snapshots/R has a snapshot, and `top`, a link to the workspace in it. The link is
+ * made last, so it shows that the snapshot is complete.
+ */
 #include "revision/snapshots.h"
 
 #include <btrfsutil.h>
@@ -24,12 +27,13 @@ char *revision_discard(struct store *store, const char *path)
 
     if (faccessat(store->fd, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
         return NULL;
-    renameat(store->fd, tree, store->fd, snapshot); /* which the sweep knows how to remove */
+    /* The sweep knows how to remove a subvolume only under this name. */
+    renameat(store->fd, tree, store->fd, snapshot);
     return DURABLE(renameat(store->fd, path, store->fd, garbage)) == 0 ? g_steal_pointer(&garbage)
                                                                        : NULL;
 }
 
-/* A snapshot of an enclosing subvolume would keep files that are not the workspace's. */
+/* A snapshot of an enclosing subvolume would retain files that are not the workspace's. */
 bool revision_may_have_snapshot(const struct store *store)
 {
     return btrfs_util_is_subvolume(store->workspace) == BTRFS_UTIL_OK &&
@@ -41,7 +45,8 @@ bool revision_take_snapshot(struct store *store, uint64_t revision)
     g_autofree char *name = name_folder(revision), *folder = ux_path_join(store->path, name),
                     *reason = NULL;
 
-    g_free(revision_discard(store, name)); /* of one that was then never recorded */
+    /* An earlier commit may have left one, and failed to record its revision. */
+    g_free(revision_discard(store, name));
     if (!revision_may_have_snapshot(store))
         return false;
     g_mkdir_with_parents(folder, 0700);

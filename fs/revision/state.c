@@ -1,7 +1,7 @@
 /*
- * Working out the state that a revision left. It is the state before, with the revision laid over
- * it, and with the edits that were made outside in between. Those are found by a scan: of the
- * revision's snapshot, from its own moment, or else of the workspace some time later.
+ * Working out the state that a revision left. It is the state before, with the edits that were made
+ * outside in between, and with the revision laid over it. Those edits are found by a scan: of the
+ * revision's snapshot if it has one, and otherwise of the workspace some time later.
  */
 #include "revision/merge.h"
 #include "revision/recognize.h"
@@ -9,14 +9,14 @@
 #include "revision/snapshots.h"
 
 /*
- * Takes a revision back in SEEN. A directory that has changed since it then has the wrong names,
- * and one that has been replaced has none that count.
+ * Takes a revision back in the scan SEEN. A directory that has changed since the revision becomes
+ * unsure, and one that has been replaced since loses the entries that the scan found in it.
  */
 static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entry *before,
                   struct tree_entry *after, struct tree_entry **ret)
 {
     if (!before->is_partial || !tree_entry_is_directory(after)) {
-        /* Packing BEFORE changes its files, and must not reach into an earlier state. */
+        /* Packing BEFORE changes its entries, so an earlier state must not share them. */
         *ret = before->keeping == KEEPING_OBJECT ? tree_entry_ref(before)
                                                  : tree_entry_copy_all(before);
         return 0;
@@ -102,7 +102,9 @@ static int see_live(struct archive *archive, uint64_t revision, struct tree_entr
     return 0;
 }
 
-/* Gives the workspace as near to the time of VERSIONS as it can be seen, and how far to trust it.
+/*
+ * Gives a scan of the workspace from as near to the time of VERSIONS as possible. An entry in it
+ * whose ctime is after *UNTIL changed after the revision.
  */
 static int see(struct archive *archive, const struct versions *versions, struct tree_entry *model,
                struct tree_entry **ret, int64_t *until)
@@ -124,8 +126,9 @@ static int see(struct archive *archive, const struct versions *versions, struct 
 }
 
 /*
- * A file that the revision found keeps the id by which the state before knows it, also in a
- * directory that has DEPARTED from its path since. A ctime from BEGUN on is the commit's own doing.
+ * Gives each file that the revision found the id that it has in the state before, even in a
+ * directory that has DEPARTED from its path since. A ctime from BEGUN on was caused by the commit
+ * itself.
  */
 static int inherit(struct packs *packs, struct tree_entry *found, struct tree_entry *known,
                    GHashTable *departed, int64_t begun)
@@ -178,7 +181,10 @@ static int derive(struct archive *archive, struct versions *versions, const stru
     return 0;
 }
 
-/* Without a snapshot of its own, it is what the oldest revision found. */
+/*
+ * The state before the oldest revision. Without a snapshot, it is the next state with that revision
+ * taken back.
+ */
 static int derive_oldest(struct archive *archive, struct versions *versions)
 {
     struct tree_entry *after;
@@ -198,7 +204,7 @@ static int derive_oldest(struct archive *archive, struct versions *versions)
                      overlay_trees(archive->packs, after, oldest->before, &versions->state));
 }
 
-/* A damaged state must not keep history from going on, so the next one is worked out without it. */
+/* If a state is damaged, the next one is worked out without it, so that history can go on. */
 int archive_state(struct archive *archive, uint64_t revision, struct tree_entry **ret)
 {
     struct versions *versions, *previous;
@@ -238,7 +244,7 @@ int archive_now(struct archive *archive, struct tree_entry **ret)
     return 0;
 }
 
-/* STATE, with what FOUND says of the names that its partial directories lack. */
+/* STATE, with the entries of FOUND for the names that its partial directories lack. */
 static int fill(struct packs *packs, struct tree_entry *state, struct tree_entry *found,
                 struct tree_entry **ret)
 {

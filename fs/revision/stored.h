@@ -16,6 +16,6 @@ struct stored_entry *stored_entry_new(struct archive *archive, uint64_t revision
                                       struct tree_entry *entry);
 void stored_entry_free(struct stored_entry *kept);
 
-/* A node for ENTRY, with no names in it. KEPT is NULL for what has no contents. */
+/* Adds a node for ENTRY to IMAGE, with no children. STORED is NULL if it has no contents. */
 struct image_node *stored_add_node(struct image *image, const struct tree_entry *entry,
                                    const struct stored_entry *kept);

@@ -13,7 +13,7 @@
 struct sweeper {
     struct store *store;
     uint64_t first, last, packed;
-    GPtrArray *paths; /* from the store, of what can go */
+    GPtrArray *paths; /* what can be removed, relative to the store */
 };
 
 static int find_lender(struct store *store, uint64_t revision, uint64_t *ret)
@@ -27,7 +27,7 @@ static int find_lender(struct store *store, uint64_t revision, uint64_t *ret)
     return 0;
 }
 
-/* What was published to a source is not packed, and stays for as long as its revision. */
+/* What was published to a source is not packed, and stays for as long as its revision does. */
 static void add_revision(struct sweeper *sweeper, uint64_t revision)
 {
     g_autofree char *path = g_strdup_printf("revisions/%" PRIu64, revision);
@@ -62,7 +62,9 @@ static int find_revisions(struct sweeper *sweeper)
     return 0;
 }
 
-/* One can go once the next state has been read from a snapshot too, or its files are packed. */
+/*
+ * A snapshot can go once the next state has been read from a snapshot too, or its files are packed.
+ */
 static void find_snapshots(struct sweeper *sweeper)
 {
     g_autoptr(GArray) numbers = revision_list_folder(sweeper->store, "snapshots");
@@ -80,7 +82,10 @@ static void find_snapshots(struct sweeper *sweeper)
     }
 }
 
-/* Readers take their lock under the store's, so none can begin while the caller holds that. */
+/*
+ * Readers take their shared lock under the store's lock, so none can start while the caller holds
+ * that.
+ */
 static int find_sweepings(struct store *store, GPtrArray *paths)
 {
     AUTO_FD hold = ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY);
@@ -117,7 +122,7 @@ static int set_aside(struct store *store, GPtrArray *garbage)
     return 0;
 }
 
-/* What this leaves, the sweep of stages finishes. */
+/* If this is interrupted, the sweep of stages removes what is left. */
 int packer_sweep(struct store *store)
 {
     g_autoptr(GPtrArray) garbage = g_ptr_array_new_with_free_func(g_free);

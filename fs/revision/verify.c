@@ -5,8 +5,11 @@
 struct verifier {
     struct archive *archive;
     uint64_t revision;
-    GHashTable *verdicts; /* by id, whether those contents, or all in that directory, are whole */
-    GTree *damaged;       /* path -> an array of revisions */
+
+    /* By id, whether those contents, or everything in that directory, is intact. */
+    GHashTable *verdicts;
+
+    GTree *damaged; /* path -> an array of revisions */
 };
 
 static void note(struct verifier *verifier, const char *path)
@@ -38,7 +41,7 @@ static int read_all(struct archive *archive, const struct tree_entry *entry, con
     return 0;
 }
 
-/* A file that was only seen is not damaged if it is gone, since history never had it. */
+/* An unsaved file that is gone is not damage, since history never had its contents. */
 static bool is_file_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
 {
     struct archive *archive = verifier->archive;
@@ -77,7 +80,7 @@ static bool is_directory_whole(struct verifier *verifier, const char *path,
     return are_whole;
 }
 
-/* A directory with damage in it is entered again, for the paths. */
+/* A damaged directory is entered each time that it is met, so that all affected paths are named. */
 static bool is_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
 {
     if (!entry || entry->keeping == KEEPING_UNKNOWN ||

@@ -1,4 +1,4 @@
-/* Checking every version that history has. */
+/* Checking that every version in history is intact. */
 #pragma once
 
 #include "revision/archive.h"
@@ -10,6 +10,8 @@
  */
 int verify_history(struct store *store, GPtrArray *faults);
 
-/* Adds the fault for PATH, as it is to be shown, in COUNT REVISIONS, which are in order. */
+/*
+ * Adds to FAULTS that PATH is damaged in COUNT REVISIONS, which are sorted. PATH is shown as given.
+ */
 void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revisions,
                       unsigned count);

@@ -72,7 +72,10 @@ static int decode_tree(GVariant *stored, const char *key, struct tree_entry **re
     return bytes ? tree_entry_decode(bytes, ret) : 0;
 }
 
-/* A commit does not wait for its second copy of what it wrote, which a power cut may then spoil. */
+/*
+ * A commit does not sync history's copy of what it wrote, so after a reboot that copy is not
+ * trusted.
+ */
 static void distrust(void *unused, struct tree_entry *file)
 {
     if (file->keeping == KEEPING_FILE)

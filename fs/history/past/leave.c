@@ -9,7 +9,7 @@ static int find_own_name(struct editor *editor, const char *path, struct image_n
     g_autofree char *above = g_path_get_dirname(path);
 
     if (!g_hash_table_contains(editor->image->origins, above) && above[1])
-        TRY(find_own_name(editor, above, ret)); /* which makes its node */
+        TRY(find_own_name(editor, above, ret)); /* this makes the parent's node */
     return editor_name_in(editor, g_hash_table_lookup(editor->image->origins, above),
                           ux_path_name(path), ret);
 }
@@ -53,8 +53,9 @@ int leave_path(struct editor *editor, const char *path)
     }
     struct image_node *own = g_hash_table_lookup(editor->image->origins, path);
 
+    /* The file's node is known by another of its hard links. */
     if (!own)
-        return false; /* its node goes by another of its links */
+        return false;
     TRY(leave_directory(editor, above, &parent));
     TRY(editor_name_in(editor, parent, ux_path_name(path), &name));
     if (!name || (own->names && own->placed && own->placed != name))

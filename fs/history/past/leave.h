@@ -1,6 +1,7 @@
 /*
- * Taking part of an undo back, so that the workspace's own version stays. The editor's image must
- * have been surveyed since the undo was put in it. Paths are canonical. Errors are described.
+ * Cancelling part of an undo, so that the workspace's own version stays. The caller must have
+ * called image_survey() since the undo was put in the editor's image. Paths are canonical. Errors
+ * are described.
  */
 #pragma once
 
@@ -8,11 +9,11 @@
 
 /*
  * Gives PATH what the workspace has there, with the directories that lead to it. What the undo does
- * inside a directory still happens. Returns whether that could be done.
+ * inside a directory still happens. Returns whether that was possible.
  */
 int leave_path(struct editor *editor, const char *path);
 
-/* The same, and the undo does nothing below PATH either. */
+/* As leave_path(), and the undo does nothing below PATH either. */
 int leave_tree(struct editor *editor, const char *path);
 
 /*

@@ -1,6 +1,7 @@
 /*
- * Going back: an image over the workspace as it is, into which versions from history are put.
- * Nothing on disk changes. The caller holds the store's lock. Errors are described.
+ * What an undo, a restore or a comparison works in: the history, and an image over the workspace as
+ * it is, into which old versions are put. Nothing on disk changes. The caller holds the store's
+ * lock. Errors are described.
  */
 #pragma once
 
@@ -12,36 +13,52 @@
 struct past {
     struct store *store;
     struct archive *archive;
-    struct base *base; /* the archive's, which is the workspace as it is */
+    struct base *base; /* the archive's live base, which is the workspace as it is */
     struct editor *editor;
-    GHashTable *kept;     /* by entry, the contents that its nodes borrow */
-    GPtrArray *published; /* and those that are from sources */
-    struct image *listed; /* that has the nodes of a change list, or NULL */
+
+    /* By entry, the struct stored_entry that the image's nodes borrow. */
+    GHashTable *kept;
+
+    /* The contents that nodes borrow from what was published to sources. */
+    GPtrArray *published;
+
+    struct image *listed; /* the image that has the nodes of a change list, or NULL */
 };
 
 int past_open(struct store *store, struct past **ret);
 void past_free(struct past *past);
 DEFINE_OWNED(past, past_free)
 
-/* The contents of ENTRY, at PATH in a tree of REVISION's. *RET is NULL if they cannot be had. */
+/*
+ * The contents of ENTRY, at PATH in a tree of REVISION's. *RET belongs to PAST, and is NULL if they
+ * are lost.
+ */
 int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
               const struct stored_entry **ret);
 
-/* Whether two files have the same bytes, or two of git's indexes the same entries. If either cannot
- * be read, they do not. */
+/*
+ * Whether OLD, in a tree of REVISION's, has the same bytes as the workspace's file NOW. Two git
+ * indexes need only the same entries. False if either cannot be read.
+ */
 bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
                          struct tree_entry *old, const struct tree_entry *now);
 
-/* A change of the workspace from one tree to another, which is from REVISION. */
+/* A planned change of the workspace from one tree to another, which belongs to REVISION. */
 struct passage {
     struct past *past;
     uint64_t revision;
     struct tree_entry *from, *to;
-    bool is_undo;       /* FROM is what the revision left, and not what the workspace has */
-    GHashTable *left;   /* the set of paths that stay as the workspace has them */
-    GHashTable *edited; /* the set of paths that are no longer as in FROM */
+
+    /* If set, FROM is what the revision left. Otherwise it is what the workspace has. */
+    bool is_undo;
+
+    GHashTable *left; /* the set of paths that stay as the workspace has them */
+
+    /* The set of paths that were edited since, and so differ from FROM. */
+    GHashTable *edited;
 };
 
+/* Visits each pair of entries that differ between the two trees, as overlay_compare() does. */
 int passage_walk(const struct passage *passage,
                  int (*visit)(void *context, const char *path, struct tree_entry *from,
                               struct tree_entry *to),
@@ -51,5 +68,8 @@ int passage_walk(const struct passage *passage,
 int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
                  struct tree_entry **ret);
 
-/* Whether REVERSAL settles a conflict at PATH for the workspace, or else for history. */
+/*
+ * Whether REVERSAL resolves a conflict at PATH in favour of the workspace or, if TO_WORKSPACE is
+ * false, of history.
+ */
 bool past_reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace);

@@ -1,6 +1,7 @@
 /*
- * Users and groups. An account is a line in two files, and goes from both or from neither. One that
- * an install added stays if it is still in use, or the next new account would get its id.
+ * Merging users and groups. An account is a line in each of two files, and is removed from both or
+ * from neither. An account that an install added stays if it is still in use, since the next new
+ * account would otherwise get its id.
  */
 #include <string.h>
 
@@ -9,7 +10,7 @@
 enum {
     NAME_FIELD = 0,
     ID_FIELD = 2,
-    GROUP_FIELD = 3, /* of a user */
+    GROUP_FIELD = 3, /* a user's primary group */
 };
 
 static char *field(const char *line, unsigned index)
@@ -29,7 +30,7 @@ static char *name_of(const char *line)
     return field(line, NAME_FIELD);
 }
 
-/* Takes the members, who are in the last field, out of LINE. */
+/* Cuts the last field, which lists a group's members, off LINE, and returns it. */
 static const char *cut_members(char *line)
 {
     char *colon = line ? strrchr(line, ':') : NULL;
@@ -58,12 +59,15 @@ static const struct record_format users = {"\n", 1, name_of};
 static const struct record_format groups = {"\n", 1, name_of, merge_members};
 
 struct kind {
-    const char *files[2]; /* the first has the ids */
+    const char *files[2]; /* the account file, which has the ids, and its shadow */
     const struct record_format *format;
-    unsigned override_word; /* which names such an account, in a line of dpkg's statoverride */
+
+    /* Which word names such an account, in a line of dpkg's statoverride. */
+    unsigned override_word;
 };
 
-/* Adds to PINNED the accounts in PATH that have changed since, or whose ids are in IDS, if given.
+/*
+ * Adds to RETAINED the accounts in PATH that have changed since, or whose ids are in IDS, if given.
  */
 static int pin_used(struct system_undo *undo, const char *path, GHashTable *ids, GHashTable *pinned)
 {
@@ -108,7 +112,7 @@ static int pin_overriders(struct system_undo *undo, unsigned word, GHashTable *p
     return 0;
 }
 
-/* An account that comes back must not share its id with one that was made while it was away. */
+/* An account that comes back must not share its id with one that was made since its removal. */
 static int check_ids(struct system_undo *undo, const char *path)
 {
     AUTO(contents_clear) struct contents contents = {0};
@@ -138,7 +142,7 @@ static int check_ids(struct system_undo *undo, const char *path)
     return 0;
 }
 
-/* PINNED gains the names of the accounts that stay whatever the revision did. */
+/* RETAINED gains the names of the accounts that stay whatever the revision did. */
 static int merge_kind(struct system_undo *undo, const struct kind *kind, GHashTable *ids,
                       GHashTable *pinned)
 {

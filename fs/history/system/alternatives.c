@@ -1,7 +1,10 @@
 /*
- * A group of update-alternatives: its choices are merged, and its links then follow the one that
- * wins. The file has a mode, the main link, the name and link of each follower, and an empty line.
- * Then each choice has its path, its priority and a path, or an empty line, for each follower.
+ * Merging a group of update-alternatives. Its choices are merged, and its links are then pointed at
+ * the choice that wins.
+ *
+ * The group's file has a mode, the main link, the name and link of each secondary link, and an
+ * empty line. Then each choice has its path, its priority, and a path or an empty line for each
+ * secondary link.
  */
 #include <string.h>
 
@@ -11,8 +14,12 @@
 
 struct group {
     char *mode;
-    GString
-        *choices; /* a paragraph for each: path, priority, and a "NAME: PATH" for each follower */
+
+    /*
+     * A paragraph for each choice: its path, its priority, and "NAME: PATH" for each secondary
+     * link.
+     */
+    GString *choices;
 };
 
 static void group_clear(struct group *group)
@@ -57,7 +64,7 @@ static bool parse(const char *text, GTree *links, struct group *ret)
     return at < count && !*lines[at];
 }
 
-/* Where CHOICE, which may be NULL, has the link of that NAME lead; or "". */
+/* The target that CHOICE, which may be NULL, gives to the link of that NAME; or "". */
 static char *target_of(const char *choice, const char *name)
 {
     return !choice ? g_strdup("") : *name ? records_field(choice, name) : path_of(choice);
@@ -101,7 +108,7 @@ static GString *format(const char *mode, GTree *links, const struct records *all
     return g_string_append_c(text, '\n');
 }
 
-/* LINK leads to the link of that NAME in LINKS, which leads to TARGET; or neither exists. */
+/* Points LINK at /etc/alternatives/NAME, and that at TARGET. Removes both if TARGET is missing. */
 static int set_link(struct system_undo *undo, const char *name, const char *link,
                     const char *target)
 {
@@ -117,14 +124,14 @@ static int set_link(struct system_undo *undo, const char *name, const char *link
                                                         : 0;
 }
 
-/* The later of two settings stands. */
+/* The setting goes back to its old value, unless it has been changed again since. */
 static const char *merge_setting(const struct three_texts *setting)
 {
     return g_strcmp0(setting->after, setting->now) == 0 ? setting->before ?: setting->now
                                                         : setting->now ?: setting->before;
 }
 
-/* The choice that was made by hand, if it remains. Otherwise the best, and *MODE becomes "auto". */
+/* Gives the manual choice, if it remains. Otherwise it gives the best, and sets *MODE to "auto". */
 static int choose(struct system_undo *undo, const char *name, const struct records *all,
                   const char **mode, const char **ret)
 {
@@ -155,7 +162,7 @@ int alternatives_merge(struct system_undo *undo, const char *path)
     g_autofree char *clash = NULL;
     struct three_texts texts;
 
-    /* Only a workspace of / holds all the links. */
+    /* Only a workspace of / contains all the links. */
     if (undo->past->store->workspace[1] || !TRY(system_read(undo, path, &contents)) ||
         !contents_as_texts(&contents, &texts) || !parse(texts.after, links, &after) ||
         !parse(texts.before, links, &before) || !parse(texts.now, links, &now))

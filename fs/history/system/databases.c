@@ -21,10 +21,12 @@ static const struct record_format lines = {"\n"};
 static const struct record_format diversions = {"\n", 3, first_line};
 static const struct record_format overrides = {"\n", 1, overridden_path};
 static const struct record_format marks = {"\n\n", 1, packages_key, records_keep_later};
-/* A question that a later package shares keeps an owner that is gone, which debconf allows. */
+/* A question that a later package shares may then name a removed owner, which debconf allows. */
 static const struct record_format questions = {"\n\n", 1, first_line, records_keep_later};
 
-/* For a backup, and for an index in which an entry for a missing file does no harm. */
+/*
+ * Leaves the file as it is. This suits a backup, and an index in which a stale entry does no harm.
+ */
 static int leave(struct system_undo *undo, const char *path)
 {
     if (TRY(leave_path(undo->past->editor, path)))
@@ -32,12 +34,16 @@ static int leave(struct system_undo *undo, const char *path)
     return 0;
 }
 
-/* The first pattern that matches decides. packages.c has dpkg's status, and accounts.c passwd and
- * its kin. */
+/*
+ * The first pattern that matches decides. dpkg_status.c merges dpkg's status, and accounts.c merges
+ * passwd, group and their shadows.
+ */
 static const struct database {
     const char *pattern;
     const struct record_format *format;
-    int (*merge)(struct system_undo *undo, const char *path); /* if it has no format */
+
+    /* Is used if there is no format. */
+    int (*merge)(struct system_undo *undo, const char *path);
 } databases[] = {
     {"/var/lib/dpkg/*-old", .merge = leave},
     {"/var/lib/dpkg/alternatives/*", .merge = alternatives_merge},
@@ -82,8 +88,9 @@ int databases_merge_as(struct system_undo *undo, const char *path,
         system_refuse(undo, path, "its entry for %s has changed since", clash);
         return 0;
     }
+    /* The undo already restores exactly this file. */
     if (g_strcmp0(texts.after, texts.now) == 0 && strcmp(merged->str, texts.before ?: "") == 0)
-        return 0; /* the undo has the very file */
+        return 0;
     return system_write(undo, path, S_IFREG,
                         merged->len > 0 || (texts.before && texts.now) ? merged : NULL);
 }

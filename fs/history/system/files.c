@@ -17,7 +17,9 @@ static int read_version(const struct image *image, const struct version *version
     return 0;
 }
 
-/* Returns whether history has what TREE, one of the revision's, has at PATH. */
+/*
+ * Reads PATH in TREE, which is one of the revision's. Returns false if history lacks the contents.
+ */
 static int read_old(const struct system_undo *undo, struct tree_entry *tree, const char *path,
                     GString **ret)
 {
@@ -38,7 +40,7 @@ static int read_old(const struct system_undo *undo, struct tree_entry *tree, con
     return true;
 }
 
-/* What PATH held before and after the revision, which changed it. Returns whether that is known. */
+/* Reads PATH as it was before and after the revision. Returns whether history has both. */
 static int read_revision(struct system_undo *undo, const char *path, GString **before,
                          GString **after)
 {
@@ -90,7 +92,10 @@ bool contents_as_texts(const struct contents *contents, struct three_texts *ret)
            as_text(contents->now, &ret->now);
 }
 
-/* The new file has the mode, the owner and the xattrs of LIKE, or else is root's. */
+/*
+ * The new file has the mode, the owner and the xattrs of LIKE if that has its type, or else is
+ * root's.
+ */
 static int make_node(struct image *image, const struct version *like, mode_t type,
                      const GString *bytes, struct image_node **ret)
 {

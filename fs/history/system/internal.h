@@ -12,41 +12,50 @@ struct system_undo {
     struct volatiles *volatiles;
     GPtrArray *found;
     struct ux_commit_result *result;
-    GHashTable *settled;        /* the set of paths that need no other verdict */
-    GHashTable *changed;        /* those that the revision changed, and the directories above */
-    GHashTable *later_files;    /* those of the packages that were installed since */
+    GHashTable *settled; /* the set of paths that have been dealt with */
+
+    /* The set of paths that the revision changed, and of the directories above them. */
+    GHashTable *changed;
+
+    /* The set of files of the packages that were installed or changed since. */
+    GHashTable *later_files;
+
     GHashTable *users, *groups; /* the sets of ids that own data which stays */
 };
 
-/* The contents of a file or a link: before the revision, after it, and now. NULL if it is absent.
+/*
+ * The contents of a file or a link: before the revision, after it, and now. NULL if it is absent.
  */
 struct contents {
     GString *before, *after, *now;
 };
 
-/* files.c. Reading returns whether all three are known. */
+/* files.c: reads the three versions of PATH. Returns whether all three are known. */
 int system_read(struct system_undo *undo, const char *path, struct contents *ret);
 void contents_clear(struct contents *contents);
+
+/* Reads the workspace's file or link at PATH. *RET is NULL if there is none. */
 int system_read_now(const struct system_undo *undo, const char *path, GString **ret);
 
-/* As texts. False if one of them is not text. */
 bool contents_as_texts(const struct contents *contents, struct three_texts *ret);
 
-/* Has the undo leave BYTES at PATH, as a file of TYPE; or nothing, if BYTES is NULL. Settles PATH.
+/*
+ * Makes the undo leave BYTES at PATH, as a file of TYPE, or nothing if BYTES is NULL. PATH is then
+ * settled.
  */
 int system_write(struct system_undo *undo, const char *path, mode_t type, const GString *bytes);
 
-/* Settles PATH as a conflict. */
+/* Reports a conflict at PATH, with the given reason. PATH is then settled. */
 void system_refuse(struct system_undo *undo, const char *path, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* PATH as a package names it may lead through a link such as /lib. For g_free(). */
+/* Resolves links such as /lib in the directories of PATH, as a package names it. For g_free(). */
 char *system_resolve(const char *path);
 
 /* databases.c: merges PATH if it is one of the files that many packages write to. */
 int databases_merge(struct system_undo *undo, const char *path);
 
-/* Merges a file of records. Those whose keys are in the set PINNED, which may be NULL, stay. */
+/* Merges a file of records. Those whose keys are in the set RETAINED, which may be NULL, stay. */
 int databases_merge_as(struct system_undo *undo, const char *path,
                        const struct record_format *format, GHashTable *pinned);
 
@@ -54,9 +63,11 @@ int databases_merge_as(struct system_undo *undo, const char *path,
 int alternatives_merge(struct system_undo *undo, const char *path);
 int ldcache_merge(struct system_undo *undo, const char *path);
 
-/* packages.c: merges dpkg's status, and fills `later_files`. */
+/* dpkg_status.c: merges dpkg's status, and fills `later_files`. */
 int packages_merge(struct system_undo *undo);
-char *packages_key(const char *paragraph); /* of dpkg's or apt's */
+
+/* The key NAME:ARCHITECTURE of a paragraph of dpkg's or apt's, for g_free(). */
+char *packages_key(const char *paragraph);
 
 /* accounts.c: merges passwd, group and their shadows, once it is known what data stays. */
 int accounts_merge(struct system_undo *undo);

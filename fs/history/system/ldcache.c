@@ -16,14 +16,14 @@ struct header {
 };
 
 struct entry {
-    uint32_t flags, name, path; /* the last two are offsets in the file */
+    uint32_t flags, name, path; /* `name` and `path` are offsets in the file */
     uint32_t os_version;
     uint64_t capabilities;
 };
 
 /*
- * A line for each entry: its name, flags and path. NULL for another format, or if a library is
- * built for certain processors, since such an entry points into the file's extension.
+ * Gives a line for each entry, with its name, flags and path. NULL for another format, or if a
+ * library is built for certain processors, since such an entry points into the file's extension.
  */
 static char *decode(const GString *file)
 {
@@ -47,7 +47,9 @@ static char *decode(const GString *file)
     return g_string_free(g_steal_pointer(&text), false);
 }
 
-/* As _dl_cache_libcmp(), by which the linker bisects: numbers by value, and after all else. */
+/*
+ * The order of _dl_cache_libcmp(), by which the linker bisects: numbers by value, and after text.
+ */
 static int compare_names(const char *a, const char *b)
 {
     while (*a || *b) {
@@ -66,7 +68,7 @@ static int compare_names(const char *a, const char *b)
     return 0;
 }
 
-/* Each is the fields of a line. The greatest name comes first. */
+/* A and B each point to the fields of a line. The greatest name comes first. */
 static int compare_entries(const void *a, const void *b)
 {
     return compare_names(**(char **const *)b, **(char **const *)a);
@@ -81,7 +83,8 @@ static GString *encode(char *text, const GString *like)
 
     for (char *line; (line = strsep(&text, "\n")) && *line;)
         g_ptr_array_add(entries, g_strsplit(line, "\t", 3));
-    g_ptr_array_sort(entries, compare_entries); /* stable, so one name's paths keep their order */
+    /* The sort is stable, so the paths of one name stay in their order. */
+    g_ptr_array_sort(entries, compare_entries);
 
     const size_t start = sizeof header + entries->len * sizeof(struct entry);
     for (unsigned i = 0; i < entries->len; i++) {
@@ -100,7 +103,9 @@ static GString *encode(char *text, const GString *like)
     return g_string_append_len(file, strings->str, strings->len);
 }
 
-/* The revision's ldconfig may also have found libraries that were there before it, and that stay.
+/*
+ * The set of the lines whose libraries still exist after the undo. The revision's ldconfig may have
+ * added libraries that were installed before it.
  */
 static GHashTable *find_lasting(struct image *image, const char *text)
 {
@@ -116,7 +121,9 @@ static GHashTable *find_lasting(struct image *image, const char *text)
     return lasting;
 }
 
-/* A cache that cannot be merged stays, since the linker passes over an entry whose file is gone. */
+/*
+ * A cache that cannot be merged is left alone, since the linker skips an entry whose file is gone.
+ */
 int ldcache_merge(struct system_undo *undo, const char *path)
 {
     AUTO(contents_clear) struct contents contents = {0};

@@ -27,7 +27,10 @@ static void note_owner(struct system_undo *undo, const char *path)
     }
 }
 
-/* Leaves all at and below TOP, which joins the set LEFT. It is named only if it IS_NEWS. */
+/*
+ * Leaves everything at and below TOP, and adds TOP to the set LEFT. The user is told only if it
+ * IS_NOTABLE.
+ */
 static int leave(struct system_undo *undo, const char *top, bool is_news, GHashTable *left)
 {
     g_autofree char *shown = ux_path_between(undo->past->store->workspace, top);
@@ -42,8 +45,8 @@ static int leave(struct system_undo *undo, const char *top, bool is_news, GHashT
 }
 
 /*
- * The undo brings back the directory at PATH, and the workspace has made one there since. That one
- * stays and gains the entries, and each name that both have becomes a conflict of its own.
+ * The undo brings back the directory at PATH, but the workspace has made a new one there since. The
+ * new one stays and gains the old entries, and each name that both have becomes a conflict.
  */
 static int join_directories(struct system_undo *undo, const char *path,
                             const struct image_node *old)
@@ -74,8 +77,9 @@ static int settle(struct system_undo *undo, const char *path, GHashTable *left)
     struct attr now;
 
     TRY_AS(base_find(undo->past->base, path, &now, NULL), "cannot read %s", path);
+    /* The undo would remove it, and it is gone already. */
     if (!now.mode && !old.attr.mode && (!data || strcmp(data, path) == 0))
-        g_hash_table_add(undo->settled, g_strdup(path)); /* it would go, and has gone already */
+        g_hash_table_add(undo->settled, g_strdup(path));
     else if (data)
         return leave(undo, data, true, left);
     else if (!g_hash_table_contains(undo->changed, path))

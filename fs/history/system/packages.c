@@ -1,4 +1,7 @@
-/* dpkg's status: merged package by package, if all that then remain can be installed together. */
+/*
+ * Merging dpkg's status package by package, provided that the resulting packages can be installed
+ * together.
+ */
 #include <string.h>
 
 #include "history/system/internal.h"
@@ -14,7 +17,10 @@ char *packages_key(const char *paragraph)
 
 static const struct record_format paragraphs = {"\n\n", 1, packages_key};
 
-/* Returns whether the undo breaks no relation of PARAGRAPH's that holds now. */
+/*
+ * Returns false, and reports a conflict, if the undo would break a relation of PARAGRAPH's. A
+ * relation that is already broken does not count.
+ */
 static bool check_relations(struct system_undo *undo, const char *paragraph, bool is_present,
                             const struct relations *now, const struct relations *merged)
 {
@@ -62,7 +68,7 @@ static bool is_consistent(struct system_undo *undo, const struct records *now, c
     return holds;
 }
 
-/* Only a package that can be installed for several architectures has one in its list's name. */
+/* The name of a package's file list has the architecture only if it is Multi-Arch: same. */
 static int add_later_files(struct system_undo *undo, const char *key)
 {
     g_autofree char *full = g_strdup_printf("/var/lib/dpkg/info/%s.list", key),

@@ -4,7 +4,7 @@
 
 #include "ux/scope.h"
 
-/* Takes RECORD. */
+/* Takes ownership of RECORD. */
 static void add(struct records *records, const struct record_format *format, char *record)
 {
     g_autofree char *plain = format->key ? format->key(record) : g_strdup(record);
@@ -60,7 +60,7 @@ static bool merge_record(const struct record_format *format, const struct three_
     return format->settle && format->settle(record, ret);
 }
 
-/* The keys of NOW, and after its old neighbour each key that only BEFORE has. */
+/* The keys of NOW in order, with each key that only BEFORE has put after its old predecessor. */
 static GPtrArray *order_keys(const struct records *before, const struct records *now)
 {
     g_autoptr(GHashTable) followers = g_hash_table_new(g_str_hash, g_str_equal);

@@ -1,27 +1,32 @@
-/* Taking one change back out of a text of keyed records, in which others have changed since. */
+/*
+ * Taking one change back out of a text of keyed records, in which other records have changed since.
+ */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* A whole text, or one record. NULL if it is absent. */
+/* A whole text or one record: before the revision, after it, and now. NULL if it is absent. */
 struct three_texts {
     const char *before, *after, *now;
 };
 
 struct record_format {
-    const char *end;                  /* what ends a piece of the text */
-    unsigned pieces;                  /* how many of those make a record; 0 means one */
-    char *(*key)(const char *record); /* for g_free(). If NULL, a record is its own key */
+    const char *end; /* the terminator of each piece of the text */
+    unsigned pieces; /* how many pieces make a record; 0 means one */
+
+    /* Gives a record's key, for g_free(). If this is NULL, a record is its own key. */
+    char *(*key)(const char *record);
 
     /*
-     * Decides on a record that was changed both by the revision and since, and gives what is to
-     * stand, or NULL, for g_free(). If this returns false, or is NULL, that record is a clash.
+     * Resolves a record that was changed both by the revision and since. *RET gets the merged
+     * record, for g_free(), or NULL to remove it. If this returns false, or is NULL, the record is
+     * a conflict.
      */
     bool (*settle)(const struct three_texts *record, char **ret);
 };
 
-/* The records of a text, without their ends. Equal keys are made different by a count. */
+/* The records of a text, without their terminators. A repeated key gets a number added. */
 struct records {
     GPtrArray *keys;    /* in order */
     GHashTable *by_key; /* key -> record */
@@ -31,14 +36,14 @@ struct records records_parse(const struct record_format *format, const char *tex
 void records_clear(struct records *records);
 
 /*
- * Gives NOW without the change from BEFORE to AFTER, but with the records that it added whose keys
- * are in the set PINNED, which may be NULL. On a clash it gives NULL, and *CLASH gets the key, for
- * g_free().
+ * Gives NOW without the change from BEFORE to AFTER. Records that the change added stay if their
+ * keys are in the set RETAINED, which may be NULL. On a conflict it returns NULL, and *CONFLICT,
+ * unless that is NULL, gets the key, for g_free().
  */
 GString *records_merge(const struct record_format *format, const struct three_texts *texts,
                        GHashTable *pinned, char **clash);
 
-/* A `settle` by which the later change stands. */
+/* A `settle` function by which the later change wins. */
 bool records_keep_later(const struct three_texts *record, char **ret);
 
 /* The value of a field in a paragraph such as dpkg's, or "". For g_free(). */

@@ -7,10 +7,10 @@ struct relations {
     GHashTable *offers; /* a name -> a GPtrArray of struct offer */
 };
 
-/* A package offers its own name, and each that it provides. */
+/* A package offers its own name, and each name in its Provides field. */
 struct offer {
     const char *paragraph;
-    char version[]; /* empty if it provides the name without one */
+    char version[]; /* empty if it provides the name without a version */
 };
 
 /* NAME[:ARCHITECTURE] [(SIGN VERSION)]. A part that is absent is empty. */
@@ -66,7 +66,7 @@ static int compare_parts(const char *a, const char *b)
     return 0;
 }
 
-/* Its epoch, upstream version and revision. */
+/* Splits VERSION into its epoch, upstream version and revision. */
 static char **split_version(const char *version)
 {
     const char *colon = strchr(version, ':'), *upstream = colon ? colon + 1 : version;

@@ -1,4 +1,4 @@
-/* Which of a set of Debian packages answer to a relation such as `libc6 (>= 2.34) | other`. */
+/* Which of a set of Debian packages satisfy a relation such as `libc6 (>= 2.34) | other`. */
 #pragma once
 
 #include "history/system/records.h"
@@ -16,7 +16,8 @@ bool relations_is_installed(const char *paragraph);
 
 /*
  * Whether an installed package matches CLAUSE, which is from the paragraph OWNER. If it IS_NEEDED,
- * as in Depends, the architecture must suit. If not, as in Conflicts, OWNER itself does not count.
+ * as in Depends, the architectures must be compatible. If not, as in Conflicts, OWNER itself does
+ * not count.
  */
 bool relations_match(const struct relations *relations, const char *owner, const char *clause,
                      bool is_needed);

@@ -1,7 +1,7 @@
 /*
  * One walk over what differs between the workspace and the restored state chooses an entry for each
- * path. To tell who changed a piece of data, it takes back the reversed revisions' own writes,
- * newest first. If that does not lead to the restored state, the rest was done outside.
+ * path. To tell who changed a piece of data, it takes back the writes of the reversed revisions,
+ * newest first. If that does not lead to the restored state, the remaining change was made outside.
  */
 #include "history/system/running.h"
 
@@ -14,12 +14,16 @@ struct write {
     struct tree_entry *before, *after;
 };
 
-/* One path, which is NULL for the top of the trees. */
+/* One path, with its entries in the workspace and in the restored state. The top's path is NULL. */
 struct site {
     const char *path;
     struct tree_entry *now, *old;
-    GArray *writes;  /* of the reversed revisions that changed something there, newest first */
-    bool is_in_unit; /* a service's directory, which stays or goes back as a whole */
+
+    /* What each reversed revision did here, if anything, newest first. */
+    GArray *writes;
+
+    /* It is in a service's directory, which stays or goes back as a whole. */
+    bool is_in_unit;
 };
 
 struct chooser {
@@ -27,11 +31,14 @@ struct chooser {
     const struct ux_reversal *reversal;
     struct volatiles *volatiles;
     const char *workspace;
-    bool has_data;   /* the workspace is above some place for service data */
+    bool has_data;   /* the workspace contains some place for service data */
     GPtrArray *kept; /* the paths of the data that was changed outside */
 };
 
-/* Each function that has a RET gives the entry that the path is to have, or NULL. It is counted. */
+/*
+ * Each function that has a RET gives a new reference to the entry that the path is to have, or
+ * NULL.
+ */
 static int choose(struct chooser *chooser, struct site site, struct tree_entry **ret);
 
 static int give(struct tree_entry *entry, struct tree_entry **ret)
@@ -52,7 +59,7 @@ static bool is_data(const struct chooser *chooser, const char *path)
     return data;
 }
 
-/* The data that an entry of DIRECTORY would belong to, for g_free(); or NULL. */
+/* The service data that an entry of DIRECTORY would belong to, for g_free(); or NULL. */
 static char *find_data_below(const struct chooser *chooser, const char *directory)
 {
     g_autofree char *entry = ux_path_join(directory, "entry");
@@ -85,8 +92,8 @@ static char *cut_wildcards(const char *workspace, const char *pattern)
 }
 
 /*
- * Whether a pathspec of that KIND names PATH. One that is only above such paths does not, and nor
- * does a pattern that merely happens to match them.
+ * Whether the user named PATH by a pathspec that itself satisfies KIND. Naming a directory above
+ * such paths does not count, and nor does a pattern that merely happens to match them.
  */
 static bool is_named(const struct chooser *chooser, const char *path,
                      bool (*kind)(const struct chooser *chooser, const char *path))
@@ -100,7 +107,7 @@ static bool is_named(const struct chooser *chooser, const char *path,
     return false;
 }
 
-/* Times do not count, nor does what is in a directory. */
+/* Compares two entries, apart from their times and from what is in a directory. */
 static bool is_alike(const struct tree_entry *a, const struct tree_entry *b)
 {
     if (!tree_entry_exists(a) || !tree_entry_exists(b))
@@ -112,7 +119,7 @@ static bool is_alike(const struct tree_entry *a, const struct tree_entry *b)
            tree_entry_is_unwritten(a, b);
 }
 
-/* What the path had when it was last changed outside. It is borrowed. */
+/* The entry that the path had when it was last changed outside. It is borrowed. */
 static struct tree_entry *unwind(const struct chooser *chooser, const struct site *site)
 {
     const struct passage *passage = chooser->passage;
@@ -170,7 +177,7 @@ static GArray *writes_below(const GArray *writes, const char *name)
     return below;
 }
 
-/* Takes CHILD, which may be NULL. */
+/* Takes the reference to CHILD. NULL makes the name absent, even in a partial directory. */
 static void set_child(struct tree_entry *directory, const char *name, struct tree_entry *child)
 {
     tree_entry_set_child(directory, name,
@@ -190,7 +197,9 @@ static void keep_database(struct tree_entry *chosen, const struct tree_entry *no
     }
 }
 
-/* Fills CHOSEN, a copy of either directory. Returns whether it differs from the old one. */
+/*
+ * Fills CHOSEN, a copy of either directory. Returns whether it differs from the restored state's.
+ */
 static int choose_entries(struct chooser *chooser, const struct site *site,
                           struct tree_entry *chosen)
 {
@@ -221,8 +230,8 @@ static int choose_entries(struct chooser *chooser, const struct site *site,
 }
 
 /*
- * For a directory that is to be like WANTED, but for its entries. If WANTED is no directory, the
- * workspace's stays for as long as anything in it does.
+ * Chooses a directory that has the metadata of WANTED, and its entries one by one. If WANTED is no
+ * directory, the workspace's directory stays for as long as anything in it does.
  */
 static int choose_directory(struct chooser *chooser, const struct site *site,
                             struct tree_entry *wanted, struct tree_entry **ret)
@@ -232,14 +241,15 @@ static int choose_directory(struct chooser *chooser, const struct site *site,
 
     TRY(load(chooser, site));
     OWNED(tree_entry) chosen = tree_entry_copy(is_old ? site->old : site->now);
-    /* Data that was deleted unseen would stay deleted anyway. */
+    /* An incomplete listing of service data does no harm, since deleted data stays deleted. */
     const bool is_moot = chosen->is_unsure && holds_data(chooser, site->path);
 
     if (!TRY(choose_entries(chooser, site, chosen)) && (is_old || !is_wanted) && !is_moot)
         return give(wanted, ret);
     chosen->is_unsure &= !is_moot;
     if (!is_wanted) {
-        chosen->attr.ino = 0; /* if it was moved here, its inode is to go back */
+        /* If the directory was moved here, its inode is needed at the old path. */
+        chosen->attr.ino = 0;
     } else if (!is_old) {
         chosen->attr.mode = wanted->attr.mode;
         chosen->attr.uid = wanted->attr.uid;
@@ -254,7 +264,7 @@ static bool is_known_directory(const struct tree_entry *entry)
     return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN;
 }
 
-/* No service counts on what it left in these, and an old lock there would be in its way. */
+/* No service relies on what it left in these directories, and an old lock file would hinder it. */
 static bool is_temporary(const struct chooser *chooser, const char *path)
 {
     return chooser->has_data &&

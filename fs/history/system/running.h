@@ -1,11 +1,11 @@
-/* What a restore leaves to the services and the people that go on using the workspace. */
+/* What a restore leaves alone, for the services and the people that go on using the workspace. */
 #pragma once
 
 #include "history/past/past.h"
 #include "policy/volatiles.h"
 
 /*
- * Changes the tree that PASSAGE, a restore, leads to, so that it has the workspace's own volatile
+ * Changes the target tree of the restore TRANSITION, so that it has the workspace's own volatile
  * files, and the service data that was changed outside uxfs. RESULT names that data. What REVERSAL
  * asks for by name goes back all the same. docs/system.md has the rules. Errors are described.
  */

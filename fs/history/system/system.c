@@ -1,3 +1,4 @@
+/* The order in which the parts of a system undo are merged. */
 #include "history/system/internal.h"
 
 static void system_undo_clear(struct system_undo *undo)
@@ -68,7 +69,7 @@ int system_settle(struct past *past, uint64_t revision, struct volatiles *volati
                                .groups = g_hash_table_new(NULL, NULL)};
 
     TRY(find_changed(&undo));
-    /* Each step goes by which packages, files and data the ones before it have left. */
+    /* Each step depends on which packages, files and data the earlier steps have left. */
     if (g_hash_table_contains(undo.changed, DPKG_STATUS)) {
         TRY(packages_merge(&undo));
         TRY(leftovers_settle(&undo));
