@@ -6,14 +6,17 @@
 /* profile.c: the setting KEY of PROFILE, from the AWS tools' files, for g_free(); or NULL. */
 char *profile_setting(const char *profile, const char *key);
 
+/* The environment variable NAME, or NULL if it is unset or empty. */
+const char *profile_variable(const char *name);
+
 /* The key is NULL for anonymous access, which is enough for a public bucket. */
 struct credentials {
     char *key, *secret, *token;
 };
 
 /* Finds the credentials as the AWS tools would. An empty PROFILE means the default profile. */
-int credentials_find(const char *profile, struct credentials *ret);
-void credentials_clear(struct credentials *credentials);
+int profile_find_credentials(const char *profile, struct credentials *ret);
+void profile_clear_credentials(struct credentials *credentials);
 
 /* bucket.c: a connection pool for the bucket NAME. It borrows SPEC. Any thread may use it. */
 struct bucket;
@@ -30,8 +33,8 @@ struct exchange {
     /* Descriptors of files, or 0 for none. */
     int upload, download;
 
-    uint64_t most; /* the most bytes that may be downloaded */
-    GString *text;
+    uint64_t limit;      /* the most bytes that may be downloaded */
+    GString *text;       /* gets any body of a reply that is not downloaded */
     char **more_headers; /* ends with NULL; may be NULL */
 
     /* If not NULL, this gets the reply's headers, by their names in lower case. */

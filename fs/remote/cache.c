@@ -2,11 +2,9 @@
  * The cache of a remote's contents. A file's name is a hash of the key, version and offset of what
  * it contains, so no file is ever out of date. A file's mtime is the time of its last use.
  */
-#include <fcntl.h>
 
 #include "remote/internal.h"
 #include "sys/attr.h"
-#include "sys/files.h"
 
 enum {
     BLOCK = 4096
@@ -73,10 +71,10 @@ static void scan(struct cache *cache, uint64_t more)
         g_array_append_val(files, ((struct cached){attr.mtime, rounded(attr.size), listed->name}));
         cache->used += rounded(attr.size);
     }
-    if (cache->used + more <= cache->most)
+    if (cache->used + more <= cache->limit)
         return;
     g_array_sort(files, least_recent_first);
-    for (unsigned i = 0; i < files->len && cache->used + more > cache->most - cache->most / 10;
+    for (unsigned i = 0; i < files->len && cache->used + more > cache->limit - cache->limit / 10;
          i++) {
         unlinkat(directory, g_array_index(files, struct cached, i).name, 0);
         cache->used -= g_array_index(files, struct cached, i).size;
@@ -89,8 +87,8 @@ void cache_add(struct cache *cache, const char *name, int fd, uint64_t size)
     g_autofree char *path = ux_path_join(cache->path, name);
 
     LOCKED(&cache->lock);
-    if (!cache->is_scanned || cache->used + rounded(size) > cache->most ||
-        cache->unscanned > cache->most / 10)
+    if (!cache->is_scanned || cache->used + rounded(size) > cache->limit ||
+        cache->unscanned > cache->limit / 10)
         scan(cache, rounded(size));
     cache->used += rounded(size);
     cache->unscanned += rounded(size);

@@ -1,21 +1,19 @@
 /* Running a program such as git or rclone, with a limit on how long it may be silent. */
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "remote/kind.h"
-#include "sys/files.h"
 
 enum {
     TAIL_BYTES = 2048,
-    AT_ONCE = 64 * 1024,
+    BUFFER_SIZE = 64 * 1024,
     /*
      * The timeout is this many times longer on a terminal, where the program may ask for a
      * passphrase.
      */
-    TIMES_TO_TYPE = 6
+    TERMINAL_FACTOR = 6
 };
 
 static void prepare(void *unused)
@@ -29,9 +27,9 @@ static void prepare(void *unused)
 }
 
 /* The last line of a program's error output or, if it WANTS_CAUSE, the likeliest reason. */
-static char *gist(const GString *said, bool wants_cause)
+static char *pick_line(const GString *errors, bool wants_cause)
 {
-    g_auto(GStrv) lines = g_strsplit_set(said->str, "\r\n", -1);
+    g_auto(GStrv) lines = g_strsplit_set(errors->str, "\r\n", -1);
     const char *last = "";
 
     for (char **line = lines; *line; line++) {
@@ -53,11 +51,11 @@ static int take_output(struct child *child, const char *bytes, size_t size)
                   "cannot write to the cache");
 }
 
-static int listen_to(struct child *child, struct pollfd fds[2], GString *said)
+static int collect_output(struct child *child, struct pollfd fds[2], GString *errors)
 {
     const int seconds =
-        remote_patience() * (child->shows_progress && isatty(STDERR_FILENO) ? TIMES_TO_TYPE : 1);
-    g_autofree char *bytes = g_malloc(AT_ONCE);
+        remote_timeout() * (child->shows_progress && isatty(STDERR_FILENO) ? TERMINAL_FACTOR : 1);
+    g_autofree char *bytes = g_malloc(BUFFER_SIZE);
 
     while (fds[0].fd >= 0 || fds[1].fd >= 0) {
         if (TEMP_FAILURE_RETRY(poll(fds, 2, seconds * 1000)) <= 0)
@@ -65,16 +63,16 @@ static int listen_to(struct child *child, struct pollfd fds[2], GString *said)
                                        child->command[0], seconds),
                              "UXFS_REMOTE_TIMEOUT sets how long to wait");
         for (int i = 0; i < 2; i++) {
-            const ssize_t size = fds[i].revents ? read(fds[i].fd, bytes, AT_ONCE) : 0;
+            const ssize_t size = fds[i].revents ? read(fds[i].fd, bytes, BUFFER_SIZE) : 0;
             if (fds[i].revents && size <= 0)
                 fd_close(&fds[i].fd);
             if (size > 0 && i == 0)
                 TRY(take_output(child, bytes, size));
             if (size > 0 && i == 1)
-                g_string_append_len(said, bytes, size);
+                g_string_append_len(errors, bytes, size);
         }
-        g_string_erase(said, 0, MAX((ssize_t)said->len - TAIL_BYTES, 0));
-        g_autofree char *line = child->shows_progress ? gist(said, false) : NULL;
+        g_string_erase(errors, 0, MAX((ssize_t)errors->len - TAIL_BYTES, 0));
+        g_autofree char *line = child->shows_progress ? pick_line(errors, false) : NULL;
         if (line && *line)
             ux_progress(
                 "%s: %s", child->command[0],
@@ -87,7 +85,7 @@ int child_run(struct child *child)
 {
     struct pollfd fds[2] = {{.events = POLLIN}, {.events = POLLIN}};
     g_auto(GStrv) environment = g_get_environ();
-    g_autoptr(GString) said = g_string_new(NULL);
+    g_autoptr(GString) errors = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     int status = 0;
     GPid pid;
@@ -100,7 +98,7 @@ int child_run(struct child *child)
                                   prepare, NULL, &pid, NULL, &fds[0].fd, &fds[1].fd, &error))
         return ux_remedy(ux_refuse(-ENOENT, "%s", error->message), "install %s", child->command[0]);
 
-    const int r = listen_to(child, fds, said);
+    const int r = collect_output(child, fds, errors);
     if (r < 0)
         kill(pid, SIGKILL);
     fd_close(&fds[0].fd);
@@ -109,7 +107,7 @@ int child_run(struct child *child)
     TRY(r);
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 
-    g_autofree char *cause = gist(said, true);
+    g_autofree char *cause = pick_line(errors, true);
     return status == 0 ? 0
                        : ux_refuse(-EIO, "%s says: %s", child->command[0],
                                    *cause ? cause : "nothing, and fails");

@@ -1,13 +1,9 @@
 /* Reading objects through the cache, a piece at a time. */
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 
 #include "remote/internal.h"
-#include "sys/files.h"
 
 enum {
     PIECES_AHEAD = 3
@@ -30,25 +26,6 @@ static struct piece piece_at(struct remote *remote, const char *path, const stru
     return (struct piece){remote, (char *)path, *object, offset, MIN(range, object->size - offset)};
 }
 
-static int download(struct remote *remote, const struct object *object, uint64_t offset,
-                    int64_t size)
-{
-    AUTO_FD fd = TRY(cache_make_file(&remote->cache));
-
-    TRY(remote_connect(remote));
-    TRY(remote->kind->read(remote->state, object, offset, size, fd));
-    if (size >= 0 && lseek(fd, 0, SEEK_END) != size)
-        return remote_refuse_changed();
-    return fd_take(&fd);
-}
-
-static char *path_of_made(const struct remote *remote, const struct object *object)
-{
-    g_autofree char *name =
-        remote_file_name(ux_path_name(remote->home), object->key, object->version, NULL);
-    return ux_path_join(remote->pins, name);
-}
-
 /*
  * Opens a piece, and downloads it unless it is cached. If it IS_AHEAD of the reader, a failure is
  * not reported, since the piece may never be wanted.
@@ -57,9 +34,9 @@ static int open_piece(const struct piece *piece, bool counts_as_use, bool is_ahe
 {
     struct remote *remote = piece->remote;
 
-    if (piece->object.flags & OBJECT_MADE) {
-        g_autofree char *made = path_of_made(remote, &piece->object);
-        return TRY_AS(SYS(open(made, O_RDONLY | O_CLOEXEC)), "cannot open %s", made);
+    if (piece->object.flags & OBJECT_GENERATED) {
+        g_autofree char *generated = remote_generated_path(remote, &piece->object);
+        return TRY_AS(SYS(open(generated, O_RDONLY | O_CLOEXEC)), "cannot open %s", generated);
     }
 
     g_autofree char *offset = g_strdup_printf("%" PRIu64, piece->offset);
@@ -71,11 +48,12 @@ static int open_piece(const struct piece *piece, bool counts_as_use, bool is_ahe
     if (fd >= 0)
         return fd_take(&fd);
     TRY(prefetch_allow(remote, piece->path));
-    TRY(turn_begin(remote, name));
+    TRY(remote_begin_fetch(remote, name));
     fd = cache_open(&remote->cache, name, piece->size, false);
-    if (fd < 0 && (fd = download(remote, &piece->object, piece->offset, (int64_t)piece->size)) >= 0)
+    if (fd < 0 &&
+        (fd = remote_download(remote, &piece->object, piece->offset, (int64_t)piece->size)) >= 0)
         cache_add(&remote->cache, name, fd, piece->size);
-    TRY(turn_end(remote, name, is_ahead ? NULL : piece->path, MIN(fd, 0)));
+    TRY(remote_end_fetch(remote, name, is_ahead ? NULL : piece->path, MIN(fd, 0)));
     return fd_take(&fd);
 }
 
@@ -99,7 +77,7 @@ static void read_ahead(const struct piece *piece)
         return;
     LOCKED(&remote->lock);
     for (int i = 0; i < PIECES_AHEAD && offset < (uint64_t)piece->object.size &&
-                    (i + 2) * piece->size * 2 <= remote->cache.most;
+                    (i + 2) * piece->size * 2 <= remote->cache.limit;
          i++, offset += piece->size) {
         const struct piece next = piece_at(remote, "", &piece->object, offset);
 
@@ -187,9 +165,9 @@ int remote_open(struct remote *remote, const char *path)
     struct object object;
 
     TRY(find_file(remote, path, &object));
-    AUTO_FD held = prefetch_open(remote, &object);
-    if (held >= 0)
-        return fd_take(&held);
+    AUTO_FD local = prefetch_open(remote, &object);
+    if (local >= 0)
+        return fd_take(&local);
 
     struct piece piece = piece_at(remote, path, &object, 0);
     if (object.size > 0 && piece.size == (uint64_t)object.size)
@@ -221,36 +199,10 @@ int remote_properties(struct remote *remote, const char *path, char **ret)
     TRY(find_file(remote, path, &object));
 
     g_autofree char *name = remote_file_name(object.key, "properties", NULL);
-    TRY(turn_begin(remote, name));
-    return turn_end(remote, name, path,
-                    remote_connect(remote)
-                        ?: remote->kind->read_properties(remote->state, &object, ret));
-}
+    TRY(remote_begin_fetch(remote, name));
+    int r = remote_connect(remote);
 
-static int make(struct remote *remote, const struct object *object, const char *made)
-{
-    AUTO_FD fd = TRY(download(remote, object, 0, -1));
-    const int r =
-        SYS(fsync(fd))
-            ?: SYS(linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, made, AT_SYMLINK_FOLLOW));
-
-    return r == -EEXIST ? 0 : TRY_AS(r, "cannot write %s", made);
-}
-
-/* A remote with no pins is only being compared by version, so its object is not generated. */
-int remote_contents_measure(struct remote *remote, const char *path, struct object *object)
-{
-    g_autofree char *made = remote->pins ? path_of_made(remote, object) : NULL;
-    struct stat status = {0};
-
-    if (made && stat(made, &status) < 0) {
-        TRY(prefetch_allow(remote, path));
-        TRY(turn_begin(remote, made));
-        TRY(turn_end(remote, made, path, access(made, F_OK) == 0 ? 0 : make(remote, object, made)));
-        TRY_AS(SYS(stat(made, &status)), "cannot read %s", made);
-    }
-    LOCKED(&remote->lock);
-    object->size = status.st_size;
-    object->flags |= OBJECT_WHOLE | (made ? OBJECT_MADE : 0);
-    return 0;
+    if (r == 0)
+        r = remote->kind->read_properties(remote->state, &object, ret);
+    return remote_end_fetch(remote, name, path, r);
 }

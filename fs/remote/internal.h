@@ -1,10 +1,11 @@
 /*
- * What the files that handle every kind of remote share. From the bottom up, they are listing.c and
- * cache.c, offline.c, remote.c, contents.c, and then prefetch.c and send.c.
+ * What the files that handle every kind of remote share. From the bottom up, they are kinds.c,
+ * listing.c and cache.c, offline.c, remote.c, contents.c, and then prefetch.c and send.c.
  */
 #pragma once
 
 #include "remote/kind.h"
+#include "remote/prefetch.h"
 
 /* listing.c: the entries of a remote directory, each under a unique and valid file name. */
 struct listing {
@@ -26,7 +27,7 @@ GBytes *listing_pinned(const char *path);
 struct cache {
     GMutex lock;
     char *path;
-    uint64_t most, used, unscanned;
+    uint64_t limit, used, unscanned; /* bytes; `unscanned` were added since the last scan */
     bool is_scanned;
 };
 
@@ -44,20 +45,21 @@ struct remote {
     const struct kind *kind;
     char *home, *pins;
     struct cache cache;
-    GThreadPool *ahead;
+    GThreadPool *ahead; /* the threads that read ahead, or NULL */
     int is_closing;
 
+    /* Protects the tables, `ahead`, `last_succeeded`, and the sizes and flags of objects. */
     GMutex lock;
-    GCond turn_over;
-    void *state;
-    char *top;
+    GCond fetch_ended;
+    void *state;          /* the kind's; NULL until remote_connect() */
+    char *top;            /* the key of the top directory */
     GHashTable *listings; /* by path */
-    GHashTable *turns;    /* the set of the names that threads are fetching */
+    GHashTable *fetching; /* the set of the names that threads are fetching */
 
     /* By such a name, the time until which it is not tried again. */
     GHashTable *failures;
 
-    bool is_well;
+    bool last_succeeded;
 
     /* A failure is never tried again, for as long as this remote lives. */
     bool remembers_failures;
@@ -68,16 +70,23 @@ struct remote {
  * remote has just failed, this fails at once, since a second try would wait as long again, perhaps
  * with the view locked.
  */
-int turn_begin(struct remote *remote, const char *what);
+int remote_begin_fetch(struct remote *remote, const char *what);
 
 /*
  * Ends that claim, with the result CODE. Unless PATH is NULL, a failure is reported for that path
  * and remembered. Returns 0 or -EIO.
  */
-int turn_end(struct remote *remote, const char *what, const char *path, int code);
+int remote_end_fetch(struct remote *remote, const char *what, const char *path, int code);
 
 /* Opens the kind's state, unless that has been done. */
 int remote_connect(struct remote *remote);
+
+/* Reads a range of OBJECT, or all of it if SIZE is -1, into a new unnamed file of the cache. */
+int remote_download(struct remote *remote, const struct object *object, uint64_t offset,
+                    int64_t size);
+
+/* Where the contents of an OBJECT_GENERATED are stored, for g_free(). */
+char *remote_generated_path(const struct remote *remote, const struct object *object);
 
 /* The object at PATH itself, not a copy. *RET is NULL if there is none. */
 int remote_lookup(struct remote *remote, const char *path, struct object **ret);
@@ -88,7 +97,39 @@ struct listing *remote_known_listing(struct remote *remote, const char *path);
 /* spec.c: a file name that is a hash of these strings, which end with NULL. For g_free(). */
 char *remote_file_name(const char *first, ...) G_GNUC_NULL_TERMINATED;
 
-int remote_contents_measure(struct remote *remote, const char *path, struct object *object);
+/* kinds.c: the kind that the URL of SPEC names, or NULL. */
+const struct kind *spec_kind(GVariant *spec);
+
+/*
+ * What was prefetched from one source. The fields from `live` on are emptied when it is unlocked.
+ */
+struct prefetched {
+    GVariant *spec;
+    char *folder; /* has whole files, each named for its key and version */
+    int lock;
+
+    /* The source as it is now, and as a transaction pinned it. `pinned` is made on first use. */
+    struct remote *live, *pinned;
+
+    GHashTable *asked;      /* the set of the requests so far, so that none is repeated */
+    GHashTable *properties; /* by path */
+};
+
+struct request {
+    struct prefetched *prefetched;
+    char *pins; /* the directory of pinned listings, or NULL for the source as it is now */
+    char *path;
+};
+
+struct prefetch {
+    char *store;
+    int (*stop)(void);
+
+    /* Each struct prefetched, by the source's home. They are locked in this order. */
+    GTree *sources;
+
+    GPtrArray *requests;
+};
 
 /* offline.c: whether this thread is offline, in the sense of prefetch.h. */
 bool prefetch_is_offline(void);
@@ -104,3 +145,6 @@ char *prefetch_properties(const struct remote *remote, const char *path);
 
 /* Opens the contents of OBJECT, if they were prefetched. The error is not described. */
 int prefetch_open(const struct remote *remote, const struct object *object);
+
+/* Where prefetching stores the contents of OBJECT, for g_free(). */
+char *prefetch_file_path(const struct prefetched *prefetched, const struct object *object);

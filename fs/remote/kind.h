@@ -9,11 +9,17 @@
  */
 #pragma once
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
 #include "remote/remote.h"
+#include "sys/files.h"
 #include "ux/error.h"
 
 struct kind {
     const char *prefix; /* what its URLs start with */
+    const char *syntax; /* how the user is told to write one */
     struct capacity capacity;
 
     /* How many bytes are worth reading at once; 0 if a file can only be read whole. */
@@ -23,7 +29,7 @@ struct kind {
      * Checks the source when it is added or updated, and sets the fields that SPEC should record,
      * such as a pin. HOME is the source's own directory in the store.
      */
-    int (*resolve)(GVariantDict *spec, const char *home);
+    int (*resolve)(GVariantDict *spec, const char *home, bool is_writable);
 
     /*
      * Connects to the pinned version or, if IS_LIVE, to whatever the remote has now. *STATE, which
@@ -44,6 +50,7 @@ struct kind {
     /* Optional. A kind that has this has files with properties, and its `write` sets them. */
     int (*read_properties)(void *state, const struct object *file, char **ret);
 
+    /* Applies EDIT. -ESTALE, which need not be described, unless the object has its version. */
     int (*write)(void *state, const struct edit *edit);
 
     /* Optional. If a kind has this, its writes take effect only here. *PIN gets the new pin. */
@@ -53,8 +60,6 @@ struct kind {
     bool (*takes_name)(const char *name, const char *path);
 };
 
-extern const struct kind kind_git, kind_local, kind_rclone, kind_s3;
-
 static inline int remote_refuse_changed(void)
 {
     return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");
@@ -63,24 +68,20 @@ static inline int remote_refuse_changed(void)
 /* listing.c: appends OBJECT to a listing that is being built. */
 void listing_add(GByteArray *listing, const struct object *object);
 
-/* kinds.c: the kind that the URL of SPEC names, or NULL. */
-const struct kind *spec_kind(GVariant *spec);
-
 /* spec.c: the text in the field KEY, or "". It is valid until that field is set. */
 const char *spec_peek(GVariantDict *spec, const char *key);
 void spec_set(GVariantDict *spec, const char *key, const char *text);
 
 /* How many seconds a remote may be silent for. */
-int remote_patience(void);
+int remote_timeout(void);
 
 /* child.c: a program to run. */
 struct child {
     const char *const *command;
     const char *const *unset; /* environment variables to remove; may be NULL */
 
-    /* A file for its standard output, which is used if `text` is NULL. */
+    /* Its standard output is appended to `text`, or to the file `output` if that is NULL. */
     int output;
-
     GString *text;
 
     /* Its latest line on standard error is shown as progress. */

@@ -2,13 +2,10 @@
  * The listing of a remote directory. For each entry, its bytes have a struct record and then the
  * name, the key and the version, each ending with a NUL.
  */
-#include <fcntl.h>
-#include <string.h>
 
 #include "remote/internal.h"
-#include "sys/files.h"
 
-struct facts {
+struct record {
     int64_t size, mtime;
     uint32_t mode, flags;
 };
@@ -20,10 +17,10 @@ enum {
 
 void listing_add(GByteArray *listing, const struct object *object)
 {
-    const struct facts facts = {object->size, object->mtime, object->mode, object->flags};
+    const struct record record = {object->size, object->mtime, object->mode, object->flags};
     const char *const texts[] = {object->name, object->key, object->version ?: ""};
 
-    g_byte_array_append(listing, (const void *)&facts, sizeof facts);
+    g_byte_array_append(listing, (const void *)&record, sizeof record);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_byte_array_append(listing, (const void *)texts[i], strlen(texts[i]) + 1);
 }
@@ -54,7 +51,7 @@ static void give_alias(struct listing *listing, struct object *object)
     g_hash_table_insert(listing->names, (char *)object->name, object);
 }
 
-static int compare_claims(const void *first, const void *second)
+static int compare_priority(const void *first, const void *second)
 {
     const struct object *a = *(struct object *const *)first, *b = *(struct object *const *)second;
     return (S_ISDIR(b->mode) - S_ISDIR(a->mode)) ?: strcmp(a->key, b->key);
@@ -69,20 +66,20 @@ static void give_names(struct listing *listing)
     g_autoptr(GPtrArray) nameless = g_ptr_array_new();
 
     EACH (struct object, object, listing->objects) {
-        struct object *rival = g_hash_table_lookup(listing->names, object->name);
+        struct object *other = g_hash_table_lookup(listing->names, object->name);
         const bool wins =
-            is_file_name(object->name) && (!rival || compare_claims(&object, &rival) < 0);
+            is_file_name(object->name) && (!other || compare_priority(&object, &other) < 0);
 
-        if (rival) {
+        if (other) {
             object->flags |= OBJECT_READ_ONLY;
-            rival->flags |= OBJECT_READ_ONLY;
+            other->flags |= OBJECT_READ_ONLY;
         }
         if (wins)
             g_hash_table_replace(listing->names, (char *)object->name, object);
-        if (!wins || rival)
-            g_ptr_array_add(nameless, wins ? rival : object);
+        if (!wins || other)
+            g_ptr_array_add(nameless, wins ? other : object);
     }
-    g_ptr_array_sort(nameless, compare_claims);
+    g_ptr_array_sort(nameless, compare_priority);
     EACH (struct object, object, nameless)
         give_alias(listing, object);
 }
@@ -98,11 +95,11 @@ struct listing *listing_new(GBytes *bytes, uint32_t inherited_flags)
                          g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(NAME_MAX)};
     for (size_t at = 0; at < size;) {
         struct object *object = g_new(struct object, 1);
-        struct facts facts;
+        struct record record;
 
-        memcpy(&facts, all + at, sizeof facts);
-        *object = (struct object){facts.size, facts.mtime, facts.mode,
-                                  facts.flags | inherited_flags, all + at + sizeof facts};
+        memcpy(&record, all + at, sizeof record);
+        *object = (struct object){record.size, record.mtime, record.mode,
+                                  record.flags | inherited_flags, all + at + sizeof record};
         object->key = strchr(object->name, '\0') + 1;
         object->version = strchr(object->key, '\0') + 1;
         at = strchr(object->version, '\0') + 1 - all;
@@ -153,9 +150,16 @@ int listing_pin(const char *path, GBytes *bytes, GBytes **ret)
 
     mkdir(directory, 0700);
     AUTO_FD fd = TRY(SYS(open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)));
-    TRY(file_write(fd, &sum, sizeof sum, 0) ?: file_write(fd, data, size, sizeof sum));
+    TRY(file_write(fd, &sum, sizeof sum, 0));
+    TRY(file_write(fd, data, size, sizeof sum));
 
     const int r = SYS(linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
     *ret = r == 0 ? g_bytes_ref(bytes) : r == -EEXIST ? listing_pinned(path) : NULL;
     return *ret ? 0 : r;
+}
+
+struct listing *remote_known_listing(struct remote *remote, const char *path)
+{
+    LOCKED(&remote->lock);
+    return g_hash_table_lookup(remote->listings, path);
 }

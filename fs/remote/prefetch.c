@@ -1,50 +1,13 @@
 /* Locking the sources that an offline thread has asked for, and fetching its requests. */
-#include "remote/prefetch.h"
 
-#include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 
 #include "remote/internal.h"
-#include "sys/files.h"
 #include "sys/tree.h"
 
 enum {
     PAUSE_MICROSECONDS = 20000
 };
-
-/*
- * What was prefetched from one source. The fields from `live` on are emptied when it is unlocked.
- */
-struct holding {
-    GVariant *spec;
-    char *folder; /* has whole files, each named for its key and version */
-    int lock;
-
-    /* The source as it is now, and as a transaction pinned it. `pinned` is made on first use. */
-    struct remote *live, *pinned;
-
-    GHashTable *asked;      /* the set of the requests so far, so that none is repeated */
-    GHashTable *properties; /* by path */
-};
-
-struct request {
-    struct holding *holding;
-    char *pins; /* the directory of pinned listings, or NULL for the source as it is now */
-    char *path;
-};
-
-struct prefetch {
-    char *store;
-    int (*stop)(void);
-
-    /* Each struct prefetched, by the source's home. They are locked in this order. */
-    GTree *holdings;
-
-    GPtrArray *requests;
-};
-
-static _Thread_local struct prefetch *offline;
 
 static int open_lock(GVariant *spec, const char *store)
 {
@@ -75,28 +38,28 @@ bool spec_is_locked(GVariant *spec, const char *store)
     return lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) < 0;
 }
 
-static void holding_release(struct holding *holding)
+static void prefetched_release(struct prefetched *prefetched)
 {
-    if (holding->lock < 0)
+    if (prefetched->lock < 0)
         return;
-    g_clear_pointer(&holding->live, remote_free);
-    g_clear_pointer(&holding->pinned, remote_free);
-    g_hash_table_remove_all(holding->asked);
-    g_hash_table_remove_all(holding->properties);
-    file_tree_remove_path(holding->folder);
-    fd_close(&holding->lock);
+    g_clear_pointer(&prefetched->live, remote_free);
+    g_clear_pointer(&prefetched->pinned, remote_free);
+    g_hash_table_remove_all(prefetched->asked);
+    g_hash_table_remove_all(prefetched->properties);
+    file_tree_remove_path(prefetched->folder);
+    fd_close(&prefetched->lock);
 }
 
-static void holding_free(void *pointer)
+static void prefetched_free(void *pointer)
 {
-    struct holding *holding = pointer;
+    struct prefetched *prefetched = pointer;
 
-    holding_release(holding);
-    g_hash_table_unref(holding->asked);
-    g_hash_table_unref(holding->properties);
-    g_variant_unref(holding->spec);
-    g_free(holding->folder);
-    g_free(holding);
+    prefetched_release(prefetched);
+    g_hash_table_unref(prefetched->asked);
+    g_hash_table_unref(prefetched->properties);
+    g_variant_unref(prefetched->spec);
+    g_free(prefetched->folder);
+    g_free(prefetched);
 }
 
 static void request_free(void *pointer)
@@ -110,9 +73,9 @@ static void request_free(void *pointer)
 
 struct prefetch *prefetch_new(const char *store, int (*stop)(void))
 {
-    const struct prefetch prefetch = {g_strdup(store), stop,
-                                      g_tree_new_full(ux_compare_keys, NULL, g_free, holding_free),
-                                      g_ptr_array_new_with_free_func(request_free)};
+    const struct prefetch prefetch = {
+        g_strdup(store), stop, g_tree_new_full(ux_compare_keys, NULL, g_free, prefetched_free),
+        g_ptr_array_new_with_free_func(request_free)};
     return g_memdup2(&prefetch, sizeof prefetch);
 }
 
@@ -121,105 +84,10 @@ void prefetch_free(struct prefetch *prefetch)
     const struct ux_error cause = *ux_error();
 
     g_ptr_array_unref(prefetch->requests);
-    g_tree_unref(prefetch->holdings);
+    g_tree_unref(prefetch->sources);
     g_free(prefetch->store);
     g_free(prefetch);
     *ux_error() = cause;
-}
-
-void prefetch_go_offline(struct prefetch *prefetch)
-{
-    offline = prefetch;
-}
-
-void prefetch_go_online(void)
-{
-    offline = NULL;
-}
-
-bool prefetch_is_offline(void)
-{
-    return offline != NULL;
-}
-
-static void add_request(GVariant *spec, const char *pins, const char *path)
-{
-    g_autofree char *home = spec_home(spec, offline->store);
-    struct holding *holding = g_tree_lookup(offline->holdings, home);
-
-    if (!holding) {
-        holding = g_new(struct holding, 1);
-        *holding = (struct holding){
-            g_variant_ref(spec), ux_path_join(home, "held"), -1,
-            .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-            .properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-        g_tree_insert(offline->holdings, g_steal_pointer(&home), holding);
-    }
-    if (!g_hash_table_add(holding->asked, remote_file_name(pins ?: "", path, NULL)))
-        return;
-
-    const struct request request = {holding, g_strdup(pins), g_strdup(path)};
-    g_ptr_array_add(offline->requests, g_memdup2(&request, sizeof request));
-}
-
-void prefetch_request(GVariant *spec, const char *path)
-{
-    add_request(spec, NULL, path);
-}
-
-int prefetch_allow(const struct remote *remote, const char *path)
-{
-    if (!offline)
-        return 0;
-    add_request(remote->spec, remote->pins, path);
-    return ux_refuse(-EIO, "%s%s%s could not be fetched", spec_text(remote->spec, "path"),
-                     *path ? "/" : "", path);
-}
-
-bool prefetch_has_requests(const struct prefetch *prefetch)
-{
-    return prefetch->requests->len > 0;
-}
-
-int prefetch_check(void)
-{
-    return offline && prefetch_has_requests(offline)
-               ? ux_refuse(-EAGAIN, "something has yet to be fetched from a source")
-               : 0;
-}
-
-static const struct holding *holding_of(const struct remote *remote)
-{
-    const struct holding *holding = offline ? g_tree_lookup(offline->holdings, remote->home) : NULL;
-    return holding && holding->live ? holding : NULL;
-}
-
-GBytes *prefetch_listing(const struct remote *remote, const char *path)
-{
-    const struct holding *holding = holding_of(remote);
-    const struct listing *listing = holding ? remote_known_listing(holding->live, path) : NULL;
-
-    return listing ? g_bytes_ref(listing->bytes) : NULL;
-}
-
-char *prefetch_properties(const struct remote *remote, const char *path)
-{
-    const struct holding *holding = holding_of(remote);
-    return holding ? g_strdup(g_hash_table_lookup(holding->properties, path)) : NULL;
-}
-
-static char *path_of_held(const struct holding *holding, const struct object *object)
-{
-    g_autofree char *name = remote_file_name(object->key, object->version, NULL);
-    return ux_path_join(holding->folder, name);
-}
-
-int prefetch_open(const struct remote *remote, const struct object *object)
-{
-    const struct holding *holding = holding_of(remote);
-    g_autofree char *path = holding ? path_of_held(holding, object) : NULL;
-
-    return path ? SYS(open(path, O_RDONLY | O_CLOEXEC)) : -ENOENT;
 }
 
 /* A remote that has not answered is not waited for a second time. */
@@ -236,17 +104,17 @@ int prefetch_lock(struct prefetch *prefetch)
 {
     bool has_all = true;
 
-    EACH_IN_TREE (const struct holding, holding, prefetch->holdings)
-        has_all &= holding->lock >= 0;
+    EACH_IN_TREE (const struct prefetched, prefetched, prefetch->sources)
+        has_all &= prefetched->lock >= 0;
     if (has_all)
         return false;
-    EACH_IN_TREE (struct holding, holding, prefetch->holdings)
-        holding_release(holding);
-    EACH_IN_TREE (struct holding, holding, prefetch->holdings) {
-        holding->lock = TRY(spec_lock(holding->spec, prefetch->store, prefetch->stop));
-        holding->live = fetcher_new(holding->spec, prefetch->store, NULL);
-        TRY_AS(file_tree_remove_path(holding->folder) ?: SYS(mkdir(holding->folder, 0700)),
-               "cannot make %s", holding->folder);
+    EACH_IN_TREE (struct prefetched, prefetched, prefetch->sources)
+        prefetched_release(prefetched);
+    EACH_IN_TREE (struct prefetched, prefetched, prefetch->sources) {
+        prefetched->lock = TRY(spec_lock(prefetched->spec, prefetch->store, prefetch->stop));
+        prefetched->live = fetcher_new(prefetched->spec, prefetch->store, NULL);
+        TRY_AS(file_tree_remove_path(prefetched->folder), "cannot make %s", prefetched->folder);
+        TRY_AS(SYS(mkdir(prefetched->folder, 0700)), "cannot make %s", prefetched->folder);
     }
     return true;
 }
@@ -255,14 +123,14 @@ GPtrArray *prefetch_locked(const struct prefetch *prefetch)
 {
     GPtrArray *specs = g_ptr_array_new();
 
-    EACH_IN_TREE (const struct holding, holding, prefetch->holdings)
-        if (holding->lock >= 0)
-            g_ptr_array_add(specs, holding->spec);
+    EACH_IN_TREE (const struct prefetched, prefetched, prefetch->sources)
+        if (prefetched->lock >= 0)
+            g_ptr_array_add(specs, prefetched->spec);
     return specs;
 }
 
 /* A hard link is enough, unless the cache has evicted the file already. */
-static int hold(int fd, uint64_t size, const char *path)
+static int link_or_copy(int fd, uint64_t size, const char *path)
 {
     if (linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return 0;
@@ -272,42 +140,44 @@ static int hold(int fd, uint64_t size, const char *path)
 }
 
 /* A failure of the remote is no error here, but a failure on this machine is. */
-static int fetch_file(struct holding *holding, struct remote *remote, const char *path,
+static int fetch_file(struct prefetched *prefetched, struct remote *remote, const char *path,
                       const struct object *object)
 {
-    g_autofree char *held = path_of_held(holding, object);
+    g_autofree char *local = prefetch_file_path(prefetched, object);
     char *properties = NULL;
 
-    if (remote == holding->live && remote_properties(remote, path, &properties) == 0 && properties)
-        g_hash_table_replace(holding->properties, g_strdup(path), properties);
-    if (access(held, F_OK) == 0)
+    if (remote == prefetched->live && remote_properties(remote, path, &properties) == 0 &&
+        properties)
+        g_hash_table_replace(prefetched->properties, g_strdup(path), properties);
+    if (access(local, F_OK) == 0)
         return 0;
 
     AUTO_FD fd = remote_open(remote, path);
     if (fd < 0)
         return fd == -EIO ? 0 : fd;
-    return TRY_AS(hold(fd, object->size, held), "cannot write in %s", holding->folder);
+    return TRY_AS(link_or_copy(fd, object->size, local), "cannot write in %s", prefetched->folder);
 }
 
 static int fetch_one(const struct prefetch *prefetch, const struct request *request)
 {
-    struct holding *holding = request->holding;
+    struct prefetched *prefetched = request->prefetched;
     struct object object;
     GPtrArray *objects;
 
-    if (request->pins && (!holding->pinned || strcmp(holding->pinned->pins, request->pins) != 0)) {
-        remote_free(holding->pinned);
-        holding->pinned = fetcher_new(holding->spec, prefetch->store, request->pins);
+    if (request->pins &&
+        (!prefetched->pinned || strcmp(prefetched->pinned->pins, request->pins) != 0)) {
+        remote_free(prefetched->pinned);
+        prefetched->pinned = fetcher_new(prefetched->spec, prefetch->store, request->pins);
     }
 
-    struct remote *remote = request->pins ? holding->pinned : holding->live;
-    ux_progress("fetching %s/%s", spec_text(holding->spec, "path"), request->path);
+    struct remote *remote = request->pins ? prefetched->pinned : prefetched->live;
+    ux_progress("fetching %s/%s", spec_text(prefetched->spec, "path"), request->path);
     if (remote_find(remote, request->path, true, &object) < 0 || !object.mode)
         return 0;
     if (!S_ISDIR(object.mode))
         return object.flags & OBJECT_READ_ONLY && !request->pins
                    ? 0
-                   : fetch_file(holding, remote, request->path, &object);
+                   : fetch_file(prefetched, remote, request->path, &object);
     remote_list(remote, request->path, &objects);
     return 0;
 }

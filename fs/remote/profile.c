@@ -1,27 +1,27 @@
 /*
  * The user's settings for AWS. A profile that needs a login, such as SSO, is left to the AWS CLI.
  */
-#include <string.h>
 
 #include "remote/aws.h"
 #include "ux/json.h"
 
-static const char *variable(const char *name)
+const char *profile_variable(const char *name)
 {
     const char *value = g_getenv(name);
     return value && *value ? value : NULL;
 }
 
 /* GKeyFile accepts neither the comments, the colons nor the nested settings of these files. */
-static char *read_setting(const char *variable_name, const char *usual, const char *section,
+static char *read_setting(const char *variable_name, const char *default_name, const char *section,
                           const char *key)
 {
-    g_autofree char *path = g_build_filename(g_get_home_dir(), ".aws", usual, NULL), *text = NULL;
+    g_autofree char *path = g_build_filename(g_get_home_dir(), ".aws", default_name, NULL),
+                    *text = NULL;
     bool is_inside = false;
     /* A line that is indented further than this is part of the previous setting. */
     size_t nesting = SIZE_MAX;
 
-    if (!g_file_get_contents(variable(variable_name) ?: path, &text, NULL, NULL))
+    if (!g_file_get_contents(profile_variable(variable_name) ?: path, &text, NULL, NULL))
         return NULL;
     for (char *rest = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), *line;
          (line = strsep(&rest, "\n"));) {
@@ -72,14 +72,14 @@ static bool has_setting(const char *profile, const char *key)
     return value;
 }
 
-int credentials_find(const char *profile, struct credentials *ret)
+int profile_find_credentials(const char *profile, struct credentials *ret)
 {
     g_autofree char *process = NULL;
 
-    if (variable("AWS_ACCESS_KEY_ID")) {
-        *ret = (struct credentials){g_strdup(variable("AWS_ACCESS_KEY_ID")),
-                                    g_strdup(variable("AWS_SECRET_ACCESS_KEY")),
-                                    g_strdup(variable("AWS_SESSION_TOKEN"))};
+    if (profile_variable("AWS_ACCESS_KEY_ID")) {
+        *ret = (struct credentials){g_strdup(profile_variable("AWS_ACCESS_KEY_ID")),
+                                    g_strdup(profile_variable("AWS_SECRET_ACCESS_KEY")),
+                                    g_strdup(profile_variable("AWS_SESSION_TOKEN"))};
         return 0;
     }
     if (has_setting(profile, "role_arn") || has_setting(profile, "sso_session") ||
@@ -98,7 +98,7 @@ int credentials_find(const char *profile, struct credentials *ret)
     return 0;
 }
 
-void credentials_clear(struct credentials *credentials)
+void profile_clear_credentials(struct credentials *credentials)
 {
     g_clear_pointer(&credentials->key, g_free);
     g_clear_pointer(&credentials->secret, g_free);

@@ -2,11 +2,26 @@
  * A file's properties, which are what a remote stores with it besides its bytes. Those of an S3
  * object are recorded as the request headers that would give them to a new object.
  */
-#include <string.h>
 
 #include "remote/aws.h"
 
 #define TAGS "x-amz-tagging"
+
+char *properties_path(const char *file)
+{
+    return g_strconcat(file, ".properties", NULL);
+}
+
+int properties_load(const char *file, char **ret)
+{
+    g_autofree char *path = properties_path(file);
+    g_autoptr(GError) error = NULL;
+
+    *ret = NULL;
+    if (g_file_get_contents(path, ret, NULL, &error) || error->code == G_FILE_ERROR_NOENT)
+        return 0;
+    return ux_refuse(-EIO, "%s", error->message);
+}
 
 /* No other header is ever sent back, whatever a server or a store's record contains. */
 static bool is_property(const char *name)
@@ -34,7 +49,7 @@ static bool is_header(const char *line)
                                 line, G_REGEX_RAW, 0);
 }
 
-static int refuse_unkept(const char *what)
+static int refuse_unrestorable(const char *what)
 {
     return ux_remedy(ux_refuse(-EIO, "%.100s could not be put back as it is", what),
                      "remove or rewrite that on the object, with another client");
@@ -112,15 +127,15 @@ static char *without_framing(const char *encoding)
 static int add_header(GString *properties, const char *name, const char *value)
 {
     const bool is_encoding = strcmp(name, "content-encoding") == 0;
-    g_autofree char *kept = is_encoding ? without_framing(value) : g_strdup(value);
-    g_autofree char *line = g_strconcat(name, ": ", kept, NULL);
+    g_autofree char *restored = is_encoding ? without_framing(value) : g_strdup(value);
+    g_autofree char *line = g_strconcat(name, ": ", restored, NULL);
 
     if (strcmp(name, "x-amz-missing-meta") == 0)
-        return refuse_unkept("some of its metadata");
-    if (!is_property(name) || strcmp(name, TAGS) == 0 || (is_encoding && !*kept))
+        return refuse_unrestorable("some of its metadata");
+    if (!is_property(name) || strcmp(name, TAGS) == 0 || (is_encoding && !*restored))
         return 0;
     if (!is_header(line))
-        return refuse_unkept(name);
+        return refuse_unrestorable(name);
     g_string_append_printf(properties, "%s\n", line);
     return 0;
 }

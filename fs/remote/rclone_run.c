@@ -3,7 +3,6 @@
  * listing or print something else. So a variable is passed on only if it says what a remote is, or
  * how to reach one.
  */
-#include <string.h>
 
 #include "remote/rclone.h"
 #include "ux/json.h"
@@ -91,7 +90,7 @@ static int find_withheld(char ***ret)
 int rclone_run(struct child *child, const char *const *words)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_patience());
+    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_timeout());
     g_auto(GStrv) withheld = NULL;
 
     TRY(find_withheld(&withheld));

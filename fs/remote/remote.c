@@ -1,8 +1,6 @@
 /* A remote's tree of listings and objects, and how threads take turns to fetch from it. */
-#include <string.h>
 
 #include "remote/internal.h"
-#include "sys/files.h"
 
 /* In `fetching` and `failures`, these stand for the whole remote. No file has such a name. */
 #define CONNECTING "/connect"
@@ -10,21 +8,8 @@
 
 enum {
     FAILURE_MICROSECONDS = 2 * G_USEC_PER_SEC,
-    FAILURES_KEPT = 1000
+    FAILURES_MAX = 1000
 };
-
-char *remote_file_name(const char *first, ...)
-{
-    /* A hostile remote could choose keys that collide under a weaker hash. */
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    va_list arguments;
-
-    va_start(arguments, first);
-    for (const char *text = first; text; text = va_arg(arguments, const char *))
-        g_checksum_update(sum, (const void *)text, (ssize_t)strlen(text) + 1);
-    va_end(arguments);
-    return g_strndup(g_checksum_get_string(sum), 32);
-}
 
 struct remote *remote_new(GVariant *spec, const char *store, const char *pins)
 {
@@ -37,14 +22,14 @@ struct remote *remote_new(GVariant *spec, const char *store, const char *pins)
         .pins = g_strdup(pins),
         .listings =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)listing_free),
-        .turns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .fetching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     remote->cache.path = ux_path_join(remote->home, "cache");
-    g_variant_lookup(spec, "cache", "t", &remote->cache.most);
+    g_variant_lookup(spec, "cache", "t", &remote->cache.limit);
     g_mutex_init(&remote->cache.lock);
     g_mutex_init(&remote->lock);
-    g_cond_init(&remote->turn_over);
+    g_cond_init(&remote->fetch_ended);
     return remote;
 }
 
@@ -57,11 +42,11 @@ void remote_free(struct remote *remote)
         g_thread_pool_free(remote->ahead, false, true);
     if (remote->state)
         remote->kind->close(remote->state);
-    g_cond_clear(&remote->turn_over);
+    g_cond_clear(&remote->fetch_ended);
     g_mutex_clear(&remote->lock);
     g_mutex_clear(&remote->cache.lock);
     g_hash_table_unref(remote->failures);
-    g_hash_table_unref(remote->turns);
+    g_hash_table_unref(remote->fetching);
     g_hash_table_unref(remote->listings);
     g_variant_unref(remote->spec);
     g_free(remote->cache.path);
@@ -97,15 +82,15 @@ static bool has_just_failed(const struct remote *remote, const char *what)
     return until > (remote->remembers_failures ? 0 : g_get_monotonic_time());
 }
 
-int turn_begin(struct remote *remote, const char *what)
+int remote_begin_fetch(struct remote *remote, const char *what)
 {
     LOCKED(&remote->lock);
 
-    while (g_hash_table_contains(remote->turns, what))
-        g_cond_wait(&remote->turn_over, &remote->lock);
+    while (g_hash_table_contains(remote->fetching, what))
+        g_cond_wait(&remote->fetch_ended, &remote->lock);
     if (has_just_failed(remote, what) || has_just_failed(remote, EVERYTHING))
         return ux_refuse(-EIO, "source %s has just failed", spec_text(remote->spec, "path"));
-    g_hash_table_add(remote->turns, g_strdup(what));
+    g_hash_table_add(remote->fetching, g_strdup(what));
     return 0;
 }
 
@@ -136,32 +121,32 @@ static void report(struct remote *remote, const char *path, int code)
     g_file_set_contents_full(file, ux_error()->message, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
 
-int turn_end(struct remote *remote, const char *what, const char *path, int code)
+int remote_end_fetch(struct remote *remote, const char *what, const char *path, int code)
 {
     LOCKED(&remote->lock);
 
-    if (path && (code < 0 ? !has_just_failed(remote, EVERYTHING) : !remote->is_well))
+    if (path && (code < 0 ? !has_just_failed(remote, EVERYTHING) : !remote->last_succeeded))
         report(remote, path, code);
     if (path)
-        remote->is_well = code == 0;
-    if (g_hash_table_size(remote->failures) > FAILURES_KEPT)
+        remote->last_succeeded = code == 0;
+    if (g_hash_table_size(remote->failures) > FAILURES_MAX)
         g_hash_table_remove_all(remote->failures);
     if (code < 0 && path)
         g_hash_table_insert(remote->failures, g_strdup(code == -EHOSTDOWN ? EVERYTHING : what),
                             GSIZE_TO_POINTER(g_get_monotonic_time() + FAILURE_MICROSECONDS));
-    g_hash_table_remove(remote->turns, what);
-    g_cond_broadcast(&remote->turn_over);
+    g_hash_table_remove(remote->fetching, what);
+    g_cond_broadcast(&remote->fetch_ended);
     return code < 0 ? -EIO : 0;
 }
 
 int remote_connect(struct remote *remote)
 {
-    TRY(turn_begin(remote, CONNECTING));
+    TRY(remote_begin_fetch(remote, CONNECTING));
 
     const int r = remote->state ? 0
                                 : remote->kind->open(remote->spec, remote->home, !remote->pins,
                                                      &remote->state, &remote->top);
-    turn_end(remote, CONNECTING, NULL, r);
+    remote_end_fetch(remote, CONNECTING, NULL, r);
     return r;
 }
 
@@ -181,12 +166,6 @@ static int fetch_listing(struct remote *remote, struct object directory, const c
     return 0;
 }
 
-struct listing *remote_known_listing(struct remote *remote, const char *path)
-{
-    LOCKED(&remote->lock);
-    return g_hash_table_lookup(remote->listings, path);
-}
-
 static int load_listing(struct remote *remote, const char *path, const struct object *directory)
 {
     g_autofree char *name = remote_file_name(ux_path_name(remote->home), path, NULL);
@@ -195,9 +174,9 @@ static int load_listing(struct remote *remote, const char *path, const struct ob
 
     if (!bytes) {
         TRY(prefetch_allow(remote, path));
-        TRY(turn_begin(remote, name));
+        TRY(remote_begin_fetch(remote, name));
         if (remote_known_listing(remote, path))
-            return turn_end(remote, name, NULL, 0);
+            return remote_end_fetch(remote, name, NULL, 0);
     }
 
     const bool is_fetched = !bytes;
@@ -210,7 +189,7 @@ static int load_listing(struct remote *remote, const char *path, const struct ob
         else
             g_hash_table_insert(remote->listings, g_strdup(path), listing);
     }
-    return is_fetched ? turn_end(remote, name, path, r) : 0;
+    return is_fetched ? remote_end_fetch(remote, name, path, r) : 0;
 }
 
 /* *RET is NULL unless PATH is a directory. */
@@ -239,6 +218,55 @@ int remote_lookup(struct remote *remote, const char *path, struct object **ret)
     return 0;
 }
 
+int remote_download(struct remote *remote, const struct object *object, uint64_t offset,
+                    int64_t size)
+{
+    AUTO_FD fd = TRY(cache_make_file(&remote->cache));
+
+    TRY(remote_connect(remote));
+    TRY(remote->kind->read(remote->state, object, offset, size, fd));
+    if (size >= 0 && lseek(fd, 0, SEEK_END) != size)
+        return remote_refuse_changed();
+    return fd_take(&fd);
+}
+
+char *remote_generated_path(const struct remote *remote, const struct object *object)
+{
+    g_autofree char *name =
+        remote_file_name(ux_path_name(remote->home), object->key, object->version, NULL);
+    return ux_path_join(remote->pins, name);
+}
+
+static int generate(struct remote *remote, const struct object *object, const char *generated)
+{
+    AUTO_FD fd = TRY(remote_download(remote, object, 0, -1));
+    TRY_AS(SYS(fsync(fd)), "cannot write %s", generated);
+    const int r =
+        SYS(linkat(AT_FDCWD, file_fd_path(fd).text, AT_FDCWD, generated, AT_SYMLINK_FOLLOW));
+
+    return r == -EEXIST ? 0 : TRY_AS(r, "cannot write %s", generated);
+}
+
+/* A remote with no pins is only being compared by version, so its object is not generated. */
+static int measure(struct remote *remote, const char *path, struct object *object)
+{
+    g_autofree char *generated = remote->pins ? remote_generated_path(remote, object) : NULL;
+    struct stat status = {0};
+
+    if (generated && stat(generated, &status) < 0) {
+        TRY(prefetch_allow(remote, path));
+        TRY(remote_begin_fetch(remote, generated));
+        TRY(remote_end_fetch(remote, generated, path,
+                             access(generated, F_OK) == 0 ? 0
+                                                          : generate(remote, object, generated)));
+        TRY_AS(SYS(stat(generated, &status)), "cannot read %s", generated);
+    }
+    LOCKED(&remote->lock);
+    object->size = status.st_size;
+    object->flags |= OBJECT_WHOLE | (generated ? OBJECT_GENERATED : 0);
+    return 0;
+}
+
 static struct object copy_of(struct remote *remote, const struct object *object)
 {
     LOCKED(&remote->lock);
@@ -259,7 +287,7 @@ int remote_find(struct remote *remote, const char *path, bool waits, struct obje
     }
     TRY(remote_lookup(remote, path, &object));
     if (waits && copy_of(remote, object).size < 0)
-        TRY(remote_contents_measure(remote, path, object));
+        TRY(measure(remote, path, object));
     *ret = copy_of(remote, object);
     if (!ret->mtime)
         g_variant_lookup(remote->spec, "added", "x", &ret->mtime);

@@ -41,7 +41,7 @@ enum object_flag {
     OBJECT_WHOLE = 1 << 1,     /* it cannot be read by range */
     OBJECT_USED = 1 << 2,
     /* Each download may differ, so it is stored with the pins, and not in the cache. */
-    OBJECT_MADE = 1 << 3,
+    OBJECT_GENERATED = 1 << 3,
 };
 
 /* A file, link or directory of a remote. Its strings live as long as the remote. */

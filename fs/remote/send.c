@@ -1,24 +1,6 @@
 /* Applying edits to a remote, in such a way that a repeat after a crash does no harm. */
-#include <fcntl.h>
 
 #include "remote/internal.h"
-#include "sys/files.h"
-
-char *properties_path(const char *file)
-{
-    return g_strconcat(file, ".properties", NULL);
-}
-
-int properties_load(const char *file, char **ret)
-{
-    g_autofree char *path = properties_path(file);
-    g_autoptr(GError) error = NULL;
-
-    *ret = NULL;
-    if (g_file_get_contents(path, ret, NULL, &error) || error->code == G_FILE_ERROR_NOENT)
-        return 0;
-    return ux_refuse(-EIO, "%s", error->message);
-}
 
 static int fingerprint_path(const char *file, uint64_t *size, struct fingerprint *ret)
 {

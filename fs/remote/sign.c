@@ -3,7 +3,6 @@
  * prefix of the other. So it cannot sign a request that names both a kind of encryption and its
  * key.
  */
-#include <string.h>
 
 #include "remote/aws.h"
 

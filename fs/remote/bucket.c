@@ -1,10 +1,7 @@
 /* Requests to a bucket, through libcurl. It is loaded on first use. */
 #include <curl/curl.h>
-#include <inttypes.h>
-#include <string.h>
 
 #include "remote/aws.h"
-#include "sys/files.h"
 #include "ux/library.h"
 
 /* clang-format off */
@@ -22,13 +19,14 @@ static struct {
 enum {
     FIRST_PAUSE = 50000,
     LONGEST_PAUSE = 2000000,
-    TRIES_UNREACHED = 5,
-    LEAST_BYTES_A_SECOND = 1000,
+    UNREACHABLE_TRIES = 5,
+    MIN_BYTES_PER_SECOND = 1000,
     LONGEST_TEXT = 64 << 20,
 };
 
 struct bucket {
-    char *url, *region, *profile;
+    char *url;
+    const char *region, *profile;
     GAsyncQueue *idle; /* libcurl handles that are not in use, each with its connection */
     GMutex lock;
     struct credentials credentials;
@@ -69,23 +67,20 @@ int bucket_open(GVariant *spec, const char *name, struct bucket **ret)
     TRY(load());
     OWNED(bucket) bucket = g_new(struct bucket, 1);
 
-    *bucket =
-        (struct bucket){url_of(spec_text(spec, "endpoint"), spec_text(spec, "region"), name),
-                        g_strdup(spec_text(spec, "region")), g_strdup(spec_text(spec, "profile")),
-                        g_async_queue_new_full(curl.easy_cleanup)};
+    *bucket = (struct bucket){url_of(spec_text(spec, "endpoint"), spec_text(spec, "region"), name),
+                              spec_text(spec, "region"), spec_text(spec, "profile"),
+                              g_async_queue_new_full(curl.easy_cleanup)};
     g_mutex_init(&bucket->lock);
-    TRY(credentials_find(bucket->profile, &bucket->credentials));
+    TRY(profile_find_credentials(bucket->profile, &bucket->credentials));
     *ret = g_steal_pointer(&bucket);
     return 0;
 }
 
 void bucket_close(struct bucket *bucket)
 {
-    credentials_clear(&bucket->credentials);
+    profile_clear_credentials(&bucket->credentials);
     g_mutex_clear(&bucket->lock);
     g_async_queue_unref(bucket->idle);
-    g_free(bucket->profile);
-    g_free(bucket->region);
     g_free(bucket->url);
     g_free(bucket);
 }
@@ -101,10 +96,10 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context)
                                                                                              : size;
     transfer->failure = file_write(exchange->download, bytes, size, transfer->received);
     transfer->received += size;
-    return transfer->failure || transfer->received > exchange->most ? 0 : size;
+    return transfer->failure || transfer->received > exchange->limit ? 0 : size;
 }
 
-static size_t on_room(char *bytes, size_t one, size_t size, void *context)
+static size_t on_upload(char *bytes, size_t one, size_t size, void *context)
 {
     struct transfer *transfer = context;
     const ssize_t got =
@@ -152,13 +147,13 @@ static void configure(struct transfer *transfer, const char *url)
     curl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     curl.easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
     curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)remote_patience());
-    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)remote_patience());
-    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, (long)LEAST_BYTES_A_SECOND);
+    curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)remote_timeout());
+    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)remote_timeout());
+    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, (long)MIN_BYTES_PER_SECOND);
     curl.easy_setopt(handle, CURLOPT_BUFFERSIZE, 512L << 10);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    curl.easy_setopt(handle, CURLOPT_READFUNCTION, on_room);
+    curl.easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
     curl.easy_setopt(handle, CURLOPT_READDATA, transfer);
     if (g_getenv("AWS_CA_BUNDLE"))
         curl.easy_setopt(handle, CURLOPT_CAINFO, g_getenv("AWS_CA_BUNDLE"));
@@ -245,8 +240,8 @@ int bucket_refusal(const struct exchange *exchange)
 static int renew_credentials(struct bucket *bucket)
 {
     LOCKED(&bucket->lock);
-    credentials_clear(&bucket->credentials);
-    return credentials_find(bucket->profile, &bucket->credentials);
+    profile_clear_credentials(&bucket->credentials);
+    return profile_find_credentials(bucket->profile, &bucket->credentials);
 }
 
 /* S3 answers 409 to a conditional write that met another one, and expects it to be repeated. */
@@ -257,7 +252,7 @@ static bool is_busy(long status)
 
 int bucket_exchange(struct bucket *bucket, struct exchange *exchange)
 {
-    const int64_t deadline = g_get_monotonic_time() + (int64_t)remote_patience() * G_USEC_PER_SEC;
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)remote_timeout() * G_USEC_PER_SEC;
 
     for (int tries = 1, pause = FIRST_PAUSE;; tries++, pause = MIN(2 * pause, LONGEST_PAUSE)) {
         struct transfer transfer = {
@@ -269,7 +264,7 @@ int bucket_exchange(struct bucket *bucket, struct exchange *exchange)
         TRY_AS(transfer.failure, "cannot copy it");
         if (code == CURLE_WRITE_ERROR)
             return ux_refuse(-EIO, "the server sent more than it was asked for");
-        if (code != CURLE_OK && (is_late || tries >= TRIES_UNREACHED))
+        if (code != CURLE_OK && (is_late || tries >= UNREACHABLE_TRIES))
             return ux_refuse(-EHOSTDOWN, "%s", *cause ? cause : curl.easy_strerror(code));
         if (code == CURLE_OK && tries == 1 && strstr(exchange->text->str, "<Code>ExpiredToken<"))
             TRY(renew_credentials(bucket));

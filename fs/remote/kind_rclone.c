@@ -3,18 +3,16 @@
  * request, and a key is the argument that names an object to it. On Google Drive, keys use the ids
  * of folders, since two entries there may have the same name.
  */
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "remote/rclone.h"
-#include "sys/files.h"
 #include "sys/tree.h"
 #include "ux/json.h"
 
+#define PREFIX "rclone:"
+
 /* On a back end without atomic uploads, an upload's name starts with this until it is complete. */
-#define SPARE ".uxfs-publish-"
+#define TEMPORARY_PREFIX ".uxfs-publish-"
 
 enum {
     /* The first version that knows which back ends show partial uploads, and works around that. */
@@ -34,7 +32,8 @@ enum upload {
 };
 
 struct client {
-    char *home, *name, *top, *type;
+    char *name;
+    const char *home, *top, *type;
     bool is_drive, has_hashes;
     enum upload upload; /* found out at the first upload */
 };
@@ -87,18 +86,17 @@ static int check_writable(const char *type)
     return rclone_check_version();
 }
 
-static int resolve(GVariantDict *spec, const char *home)
+static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 {
-    const char *target = spec_peek(spec, "url") + strlen(kind_rclone.prefix);
+    const char *target = spec_peek(spec, "url") + strlen(PREFIX);
     g_autofree char *name = g_strndup(target, strcspn(target, ":")), *type = NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    gboolean is_writable = false;
 
     if (!*name || !strchr(target, ':'))
         return ux_remedy(ux_refuse(-EINVAL, "'%.80s' names no remote", target),
                          "write rclone:REMOTE:PATH");
     TRY(find_type(name, &type));
-    if (g_variant_dict_lookup(spec, "write", "b", &is_writable) && is_writable)
+    if (is_writable)
         TRY(check_writable(type));
     TRY(RCLONE(&(struct child){.text = text}, "lsjson", "--stat", "--", target));
 
@@ -112,16 +110,15 @@ static int resolve(GVariantDict *spec, const char *home)
 
 static int client_open(GVariant *spec, const char *home, bool is_live, void **state, char **top)
 {
-    const char *target = spec_text(spec, "url") + strlen(kind_rclone.prefix),
-               *type = spec_text(spec, "type");
+    const char *target = spec_text(spec, "url") + strlen(PREFIX), *type = spec_text(spec, "type");
     const bool is_drive = strcmp(type, "drive") == 0;
 
     /* The rclone on the PATH may not be the one that the source was added with. */
     if (is_live && spec_is_writable(spec))
         TRY(check_writable(type));
-    const struct client client = {g_strdup(home),   g_strndup(target, strcspn(target, ":")),
-                                  g_strdup(target), g_strdup(type),
-                                  is_drive,         is_drive || strcmp(type, "s3") == 0};
+    const struct client client = {
+        g_strndup(target, strcspn(target, ":")), home, target, type, is_drive,
+        is_drive || strcmp(type, "s3") == 0};
     *state = g_memdup2(&client, sizeof client);
     *top = g_strdup(target);
     return 0;
@@ -131,10 +128,7 @@ static void client_close(void *state)
 {
     struct client *client = state;
 
-    g_free(client->home);
     g_free(client->name);
-    g_free(client->top);
-    g_free(client->type);
     g_free(client);
 }
 
@@ -209,19 +203,20 @@ static int list(void *state, const struct object *directory, GByteArray *listing
     json_array_foreach (items, i, item) {
         const char *name = ux_json_text(item, "Name");
         const bool is_directory = json_is_true(json_object_get(item, "IsDir")),
-                   is_made = !is_directory && size_of(item) < 0;
-        const bool by_id =
-            client->is_drive && !is_directory && (is_made || g_hash_table_contains(twice, name));
+                   is_generated = !is_directory && size_of(item) < 0;
+        const bool by_id = client->is_drive && !is_directory &&
+                           (is_generated || g_hash_table_contains(twice, name));
         g_autofree char *key = key_of(client, directory, item, by_id),
                         *version = is_directory ? NULL : version_of(item);
 
-        if (g_str_has_prefix(name, SPARE))
+        if (g_str_has_prefix(name, TEMPORARY_PREFIX))
             continue;
-        listing_add(listing, &(struct object){
-                                 is_directory ? 0 : size_of(item), mtime_of(item),
-                                 is_directory ? S_IFDIR | 0755 : S_IFREG | (is_made ? 0444 : 0644),
-                                 by_id || is_made ? OBJECT_WHOLE | OBJECT_READ_ONLY : 0, name, key,
-                                 version});
+        listing_add(
+            listing,
+            &(struct object){is_directory ? 0 : size_of(item), mtime_of(item),
+                             is_directory ? S_IFDIR | 0755 : S_IFREG | (is_generated ? 0444 : 0644),
+                             by_id || is_generated ? OBJECT_WHOLE | OBJECT_READ_ONLY : 0, name, key,
+                             version});
     }
     return 0;
 }
@@ -311,7 +306,7 @@ static bool has_feature(const json_t *answer, const char *name)
 static int choose_upload(struct client *client)
 {
     static const char *const whole[] = {"box", "drive", "dropbox", "onedrive", NULL};
-    static const char *const fronts[] = {"alias", "crypt", NULL};
+    static const char *const wrappers[] = {"alias", "crypt", NULL};
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (g_strv_contains(whole, client->type))
@@ -322,7 +317,7 @@ static int choose_upload(struct client *client)
 
     g_autoptr(json_t) answer = json_loads(text->str, 0, NULL);
     if (has_feature(answer, "BucketBased") ||
-        (has_feature(answer, "DuplicateFiles") && g_strv_contains(fronts, client->type)) ||
+        (has_feature(answer, "DuplicateFiles") && g_strv_contains(wrappers, client->type)) ||
         (has_feature(answer, "PartialUploads") && has_feature(answer, "Move")))
         client->upload = UPLOAD_IN_PLACE;
     else if (g_str_has_prefix(ux_json_text(answer, "String"), "webdav "))
@@ -356,11 +351,12 @@ static int has_arrived(const struct client *client, const struct edit *edit, con
 }
 
 /* The temporary name is the same at each try of an edit, so a retry finds an earlier upload. */
-static char *spare_of(const struct client *client, const struct edit *edit)
+static char *temporary_target(const struct client *client, const struct edit *edit)
 {
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, edit->file, -1);
-    g_autofree char *path = g_strdup_printf(
-        "%.*s" SPARE "%.16s", (int)(ux_path_name(edit->path) - edit->path), edit->path, sum);
+    g_autofree char *path =
+        g_strdup_printf("%.*s" TEMPORARY_PREFIX "%.16s",
+                        (int)(ux_path_name(edit->path) - edit->path), edit->path, sum);
 
     return target_in(client->top, path);
 }
@@ -369,43 +365,44 @@ static char *spare_of(const struct client *client, const struct edit *edit)
  * Deletes the temporary file, unless the remote has stopped answering. Returns CODE, with its
  * description intact.
  */
-static int drop_spare(const char *spare, int code)
+static int drop_temporary(const char *temporary, int code)
 {
     const struct ux_error cause = *ux_error();
 
     if (code != -EHOSTDOWN)
-        CHANGE("deletefile", "--low-level-retries=1", "--", spare);
+        CHANGE("deletefile", "--low-level-retries=1", "--", temporary);
     *ux_error() = cause;
     return code;
 }
 
-static int put_by_spare(const struct client *client, const struct edit *edit, const char *target)
+static int put_by_temporary(const struct client *client, const struct edit *edit,
+                            const char *target)
 {
-    g_autofree char *spare = spare_of(client, edit);
+    g_autofree char *temporary = temporary_target(client, edit);
     int r = check_version(client, target, edit->version);
 
     if (r == 0) {
-        r = upload(edit, spare) ?: check_version(client, target, edit->version);
+        r = upload(edit, temporary) ?: check_version(client, target, edit->version);
         if (r < 0)
-            return drop_spare(spare, r);
+            return drop_temporary(temporary, r);
     } else if (r != -ESTALE) {
         return r;
-    } else if (!TRY(has_arrived(client, edit, spare))) {
+    } else if (!TRY(has_arrived(client, edit, temporary))) {
         return -ESTALE;
     } else if ((r = check_version(client, target, "")) < 0) {
-        return r == -ESTALE ? drop_spare(spare, r) : r;
+        return r == -ESTALE ? drop_temporary(temporary, r) : r;
     }
     /* Here the old file is unchanged, or an earlier move was interrupted just after deleting it. */
     return CHANGE("moveto",
                   client->upload == UPLOAD_AND_REPLACE ? "--no-check-dest" : "--ignore-times", "--",
-                  spare, target);
+                  temporary, target);
 }
 
 static int put(struct client *client, const struct edit *edit, const char *target)
 {
     TRY(choose_upload(client));
     if (client->upload != UPLOAD_IN_PLACE)
-        return put_by_spare(client, edit, target);
+        return put_by_temporary(client, edit, target);
     TRY(check_version(client, target, edit->version));
     return upload(edit, target);
 }
@@ -431,12 +428,13 @@ static int write_one(void *state, const struct edit *edit)
  */
 static bool takes_name(const char *name, const char *path)
 {
-    return g_utf8_validate(name, -1, NULL) && !g_str_has_prefix(name, SPARE) &&
+    return g_utf8_validate(name, -1, NULL) && !g_str_has_prefix(name, TEMPORARY_PREFIX) &&
            !g_regex_match_simple("[[:cntrl:]\\x{2400}-\\x{2421}\\x{201b}\\x{ff0f}]", name, 0, 0);
 }
 
 const struct kind kind_rclone = {
-    .prefix = "rclone:",
+    .prefix = PREFIX,
+    .syntax = "rclone:REMOTE:PATH",
     .capacity = {.has_empty_directories = true},
     .range = 16 << 20,
     .resolve = resolve,

@@ -3,18 +3,18 @@
  * knows all of the user's ways to log in. libgit2 reads the local mirror. An object's key is its
  * git id, and so is a file's version.
  */
-#include <string.h>
 
 #include "remote/kind.h"
-#include "sys/files.h"
 #include "sys/libgit2.h"
 
+#define PREFIX "git+"
 #define TIP "refs/uxfs/tip"
 #define BRANCHES "refs/heads/"
 
 struct mirror {
     GMutex lock;
-    char *path, *url, *branch, *commit;
+    char *path, *url, *commit;
+    const char *branch;
     git_repository *repository;
     git_odb *objects;
     git_index *index; /* the tree to push; NULL until the first write */
@@ -62,7 +62,7 @@ static int git(const char *mirror, char **output, const char *const *words)
 
 static char *url_of(const char *given)
 {
-    given += strlen(kind_git.prefix);
+    given += strlen(PREFIX);
     return g_strndup(given, strcspn(given, "#"));
 }
 
@@ -113,16 +113,14 @@ static int find_branch(const char *mirror, const char *url, const char *ref, cha
     return 0;
 }
 
-static int resolve(GVariantDict *spec, const char *home)
+static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 {
     const char *given = spec_peek(spec, "url"), *mark = strchr(given, '#'),
                *ref = mark && mark[1] ? mark + 1 : "HEAD";
     g_autofree char *mirror = ux_path_join(home, "git"), *url = url_of(given), *commit = NULL;
     g_autofree char *branch =
         *spec_peek(spec, "branch") ? g_strdup(spec_peek(spec, "branch")) : NULL;
-    gboolean is_writable = false;
 
-    g_variant_dict_lookup(spec, "write", "b", &is_writable);
     TRY(check_url(url));
     if (GIT(mirror, NULL, "check-ref-format", "--allow-onelevel", ref) == -EIO)
         return ux_remedy(ux_refuse(-EINVAL, "'%.80s' cannot be a branch, a tag or a commit", ref),
@@ -152,7 +150,6 @@ static void mirror_close(void *state)
     g_mutex_clear(&mirror->lock);
     g_free(mirror->path);
     g_free(mirror->url);
-    g_free(mirror->branch);
     g_free(mirror->commit);
     g_free(mirror);
 }
@@ -165,7 +162,7 @@ static int mirror_open(GVariant *spec, const char *home, bool is_live, void **st
 
     *mirror = (struct mirror){.path = ux_path_join(home, "git"),
                               .url = url_of(spec_text(spec, "url")),
-                              .branch = g_strdup(spec_text(spec, "branch"))};
+                              .branch = spec_text(spec, "branch")};
     g_mutex_init(&mirror->lock);
     if (is_live && spec_is_writable(spec))
         TRY(fetch(mirror->path, mirror->url, mirror->branch, &mirror->commit));
@@ -215,9 +212,9 @@ static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, 
         object.mode = mode == GIT_FILEMODE_LINK ? S_IFLNK | ACCESSPERMS : mode;
         object.version = id;
     }
-    g_autofree char *spoilt =
+    g_autofree char *invalid =
         takes_name(object.name, NULL) ? NULL : g_strconcat("/", object.name, NULL);
-    object.name = spoilt ?: object.name;
+    object.name = invalid ?: object.name;
     listing_add(listing, &object);
     return 0;
 }
@@ -330,7 +327,8 @@ static int finish(void *state, const char *message, char **pin)
 }
 
 const struct kind kind_git = {
-    .prefix = "git+",
+    .prefix = PREFIX,
+    .syntax = "git+URL[#REF]",
     .capacity = {.modes = S_IXUSR, .has_links = true},
     .resolve = resolve,
     .open = mirror_open,

@@ -1,16 +1,14 @@
 /* A source that is a prefix in an S3 bucket. A key is the S3 key, and a version is the ETag. */
-#include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
 
 #include "remote/aws.h"
-#include "sys/files.h"
+
+#define PREFIX "s3://"
 
 enum {
     LONGEST_KEY = 1024,
     /* A fixed limit lets takes_name() check a path without knowing the prefix. */
     LONGEST_PREFIX = 256,
-    AT_ONCE = 1 << 20,
+    BUFFER_SIZE = 1 << 20,
 };
 
 struct client {
@@ -30,8 +28,7 @@ DEFINE_OWNED(client, client_close)
 
 static int client_open(GVariant *spec, const char *home, bool is_live, void **state, char **top)
 {
-    const char *rest = spec_text(spec, "url") + strlen(kind_s3.prefix),
-               *slash = strchrnul(rest, '/');
+    const char *rest = spec_text(spec, "url") + strlen(PREFIX), *slash = strchrnul(rest, '/');
     g_autofree char *name = g_strndup(rest, slash - rest);
     OWNED(client) client = g_new0(struct client, 1);
 
@@ -52,8 +49,7 @@ static int client_open(GVariant *spec, const char *home, bool is_live, void **st
 
 static char *first_variable(const char *first, const char *second)
 {
-    const char *value = g_getenv(first) && *g_getenv(first) ? g_getenv(first) : g_getenv(second);
-    return value && *value ? g_strdup(value) : NULL;
+    return g_strdup(profile_variable(first) ?: profile_variable(second));
 }
 
 /*
@@ -103,7 +99,7 @@ static int probe(GVariantDict *spec, const char *home)
     return true;
 }
 
-static int resolve(GVariantDict *spec, const char *home)
+static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 {
     if (!*spec_peek(spec, "region"))
         TRY(locate(spec));
@@ -125,7 +121,7 @@ struct page {
     bool is_listing, is_escaped, has_more;
 };
 
-static void view_entry_free(void *pointer)
+static void entry_free(void *pointer)
 {
     struct entry *entry = pointer;
 
@@ -210,7 +206,7 @@ static int list_page(const struct client *client, const char *prefix, char **tok
 {
     static const GMarkupParser parser = {on_start, on_end, on_text};
     AUTO(page_clear)
-    struct page page = {g_ptr_array_new_with_free_func(view_entry_free), .text = g_string_new(NULL),
+    struct page page = {g_ptr_array_new_with_free_func(entry_free), .text = g_string_new(NULL),
                         .utc = g_time_zone_new_utc()};
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &page, NULL);
     g_autofree char *escaped = g_uri_escape_string(prefix, NULL, false),
@@ -252,8 +248,8 @@ static int read_range(void *state, const struct object *file, uint64_t offset, i
     g_autofree char *condition = g_strconcat("If-Match: ", file->version, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     struct exchange exchange = {
-        "GET",          file->key,    NULL,        {condition, size < file->size ? range : NULL},
-        .download = to, .most = size, .text = text};
+        "GET",          file->key,     NULL,        {condition, size < file->size ? range : NULL},
+        .download = to, .limit = size, .text = text};
 
     TRY(bucket_exchange(((struct client *)state)->bucket, &exchange));
     if (exchange.status == 404 || exchange.status == 412 || exchange.status == 416 ||
@@ -270,11 +266,11 @@ static int read_properties(void *state, const struct object *file, char **ret)
 static char *digest_header(int fd)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
-    g_autofree guchar *block = g_malloc(AT_ONCE);
+    g_autofree guchar *block = g_malloc(BUFFER_SIZE);
     guchar digest[16];
     size_t size = sizeof digest;
 
-    for (ssize_t at = 0, got; (got = file_read(fd, block, AT_ONCE, at)) > 0; at += got)
+    for (ssize_t at = 0, got; (got = file_read(fd, block, BUFFER_SIZE, at)) > 0; at += got)
         g_checksum_update(sum, block, got);
     g_checksum_get_digest(sum, digest, &size);
 
@@ -282,7 +278,7 @@ static char *digest_header(int fd)
     return g_strconcat("Content-MD5: ", encoded, NULL);
 }
 
-static int carry_out(const struct client *client, struct exchange exchange)
+static int send_change(const struct client *client, struct exchange exchange)
 {
     g_autoptr(GString) text = exchange.text = g_string_new(NULL);
 
@@ -306,9 +302,9 @@ static int write_directory(const struct client *client, const struct edit *edit)
     int r = 0;
 
     if (edit->new_mode && edit->is_leaf)
-        r = carry_out(client, (struct exchange){"PUT", key, NULL, {"If-None-Match: *"}});
+        r = send_change(client, (struct exchange){"PUT", key, NULL, {"If-None-Match: *"}});
     else if (!edit->new_mode)
-        r = carry_out(client, (struct exchange){"DELETE", key, NULL, {if_empty}});
+        r = send_change(client, (struct exchange){"DELETE", key, NULL, {if_empty}});
     return r == -ESTALE ? 0 : r;
 }
 
@@ -327,7 +323,7 @@ static int put(const struct client *client, const struct edit *edit, const char 
     if (!properties && edit->old_mode)
         TRY(properties_read(client->bucket, key, edit->version, &properties));
     TRY(properties_headers(properties ?: "", &headers));
-    return carry_out(
+    return send_change(
         client, (struct exchange){
                     "PUT", key, NULL, {condition, digest}, .upload = fd, .more_headers = headers});
 }
@@ -342,10 +338,10 @@ static int write_one(void *state, const struct edit *edit)
 
     if (S_ISDIR(edit->old_mode) || S_ISDIR(edit->new_mode))
         return write_directory(client, edit);
-    if (!edit->new_mode)
-        return carry_out(client, (struct exchange){"HEAD", key, NULL, {condition}})
-                   ?: carry_out(client, (struct exchange){"DELETE", key, NULL, {condition}});
-    return put(client, edit, key, condition);
+    if (edit->new_mode)
+        return put(client, edit, key, condition);
+    TRY(send_change(client, (struct exchange){"HEAD", key, NULL, {condition}}));
+    return send_change(client, (struct exchange){"DELETE", key, NULL, {condition}});
 }
 
 static bool takes_name(const char *name, const char *path)
@@ -354,7 +350,8 @@ static bool takes_name(const char *name, const char *path)
 }
 
 const struct kind kind_s3 = {
-    .prefix = "s3://",
+    .prefix = PREFIX,
+    .syntax = "s3://BUCKET/PREFIX",
     .capacity = {.has_empty_directories = true, .largest = UINT64_C(5) << 30},
     .range = 4 << 20,
     .resolve = resolve,

@@ -2,21 +2,17 @@
  * A source that is a directory of this machine. A key is a path from its top. No link is followed,
  * and no mount is entered.
  */
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "remote/kind.h"
 #include "store/store.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
-#include "sys/files.h"
 
 /* A new file has this name until it is complete. */
-static const char spare[] = ".uxfs-publish";
+static const char temporary[] = ".uxfs-publish";
 
-static int resolve(GVariantDict *spec, const char *home)
+static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 {
     const char *path = spec_peek(spec, "url");
     AUTO_FD top =
@@ -104,19 +100,26 @@ static int build(const struct edit *edit, int directory, const char *name)
 
     AUTO_FD from = TRY(SYS(open(edit->file, O_RDONLY | O_CLOEXEC)));
     AUTO_FD to = TRY(ux_path_open(directory, name, O_WRONLY | O_CREAT | O_EXCL));
-    return file_copy(from, to, lseek(from, 0, SEEK_END)) ?: SYS(fchmod(to, edit->new_mode & ACCESSPERMS)) ?: SYS(fsync(to));
+    TRY(file_copy(from, to, lseek(from, 0, SEEK_END)));
+    TRY(SYS(fchmod(to, edit->new_mode & ACCESSPERMS)));
+    return SYS(fsync(to));
+}
+
+static int replace_with_temporary(const struct edit *edit, int directory, const char *name)
+{
+    TRY(build(edit, directory, temporary));
+    TRY(check_version(directory, name, edit->version));
+    return SYS(
+        renameat2(directory, temporary, directory, name, edit->old_mode ? 0 : RENAME_NOREPLACE));
 }
 
 static int put(const struct edit *edit, int directory, const char *name)
 {
-    unlinkat(directory, spare, 0);
-    int r = build(edit, directory, spare);
-    r = r ?: check_version(directory, name, edit->version);
-    r = r
-            ?: SYS(renameat2(directory, spare, directory, name,
-                             edit->old_mode ? 0 : RENAME_NOREPLACE));
-    unlinkat(directory, spare, 0);
-    return r == -EEXIST ? -ESTALE : r;
+    unlinkat(directory, temporary, 0);
+    const int r = replace_with_temporary(edit, directory, name);
+
+    unlinkat(directory, temporary, 0);
+    return r;
 }
 
 static int apply(const struct edit *edit, int directory, const char *name)
@@ -127,15 +130,17 @@ static int apply(const struct edit *edit, int directory, const char *name)
         return SYS(unlinkat(directory, name, AT_REMOVEDIR));
     if (edit->new_mode)
         return put(edit, directory, name);
-    return check_version(directory, name, edit->version) ?: SYS(unlinkat(directory, name, 0));
+    TRY(check_version(directory, name, edit->version));
+    return SYS(unlinkat(directory, name, 0));
 }
 
 static int write_one(void *state, const struct edit *edit)
 {
     AUTO_FD directory = file_open_parent(*(int *)state, edit->path);
-    const char *slash = strrchr(edit->path, '/');
-    const int r = directory < 0 ? directory : apply(edit, directory, slash ? slash + 1 : edit->path) ?: durable_sync_directory(directory);
+    int r = directory < 0 ? directory : apply(edit, directory, ux_path_name(edit->path));
 
+    if (r == 0)
+        r = durable_sync_directory(directory);
     if (r == -EEXIST || r == -ENOENT || r == -ENOTEMPTY || r == -ESTALE)
         return -ESTALE;
     return TRY_AS(r, "cannot write %s", edit->path);
@@ -143,11 +148,12 @@ static int write_one(void *state, const struct edit *edit)
 
 static bool takes_name(const char *name, const char *path)
 {
-    return strcmp(name, spare) != 0;
+    return strcmp(name, temporary) != 0;
 }
 
 const struct kind kind_local = {
     .prefix = "/",
+    .syntax = "a directory",
     .capacity = {.modes = ACCESSPERMS, .has_links = true, .has_empty_directories = true},
     .range = 4 << 20,
     .resolve = resolve,
