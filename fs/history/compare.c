@@ -9,7 +9,7 @@ struct difference {
     struct tree_entry *entries[2];
 
     /* The deletion or addition that makes a move together with this one. */
-    const struct difference *twin;
+    const struct difference *counterpart;
 
     char path[];
 };
@@ -19,17 +19,17 @@ struct comparer {
     const struct comparison *comparison;
     struct lister lister;
     GPtrArray *differences;
-    struct spares spares;
+    struct missing_rules rules;
 };
 
 static void comparer_clear(struct comparer *comparer)
 {
     lister_clear(&comparer->lister);
     g_ptr_array_unref(comparer->differences);
-    spares_clear(&comparer->spares);
+    missing_rules_clear(&comparer->rules);
 }
 
-int past_state(struct past *past, uint64_t revision, struct tree_entry **ret)
+int history_state(struct past *past, uint64_t revision, struct tree_entry **ret)
 {
     struct tree_entry *now;
 
@@ -67,41 +67,42 @@ static void find_moves(GPtrArray *differences)
         if (!each->entries[1] && !tree_entry_is_directory(each->entries[0]))
             g_hash_table_insert(deleted, each->entries[0], each);
     EACH (struct difference, each, differences) {
-        struct difference *twin =
+        struct difference *counterpart =
             each->entries[0] ? NULL : g_hash_table_lookup(deleted, each->entries[1]);
 
-        if (twin && !twin->twin &&
-            tree_entry_has_same_contents(twin->entries[0], each->entries[1])) {
-            twin->twin = each;
-            each->twin = twin;
+        if (counterpart && !counterpart->counterpart &&
+            tree_entry_has_same_contents(counterpart->entries[0], each->entries[1])) {
+            counterpart->counterpart = each;
+            each->counterpart = counterpart;
         }
     }
 }
 
 /* Contents that are the same on both sides are never read, so they need not be located. */
-static const struct stored_entry *keep_unread(struct comparer *comparer, const char *path,
-                                              struct tree_entry *entry)
+static const struct stored_entry *add_unread(struct comparer *comparer, const char *path,
+                                             struct tree_entry *entry)
 {
     struct past *past = comparer->past;
 
-    if (!g_hash_table_contains(past->kept, entry))
+    if (!g_hash_table_contains(past->contents, entry))
         g_hash_table_insert(
-            past->kept, tree_entry_ref(entry),
+            past->contents, tree_entry_ref(entry),
             stored_entry_new(past->archive, comparer->comparison->revisions[0], path, entry));
-    return g_hash_table_lookup(past->kept, entry);
+    return g_hash_table_lookup(past->contents, entry);
 }
 
 /* Returns whether history has all the contents that DIFFERENCE needs. */
 static int find_contents(struct comparer *comparer, const struct difference *difference,
-                         const struct stored_entry **kept)
+                         const struct stored_entry **stored)
 {
     struct tree_entry *const *entries = difference->entries;
-    const struct difference *old = difference->twin && !entries[0] ? difference->twin : difference;
+    const struct difference *old =
+        difference->counterpart && !entries[0] ? difference->counterpart : difference;
     bool has_all = true;
 
-    if (difference->twin || (entries[0] && entries[1] && !S_ISDIR(entries[0]->attr.mode) &&
-                             tree_entry_has_same_contents(entries[0], entries[1]))) {
-        kept[0] = kept[1] = keep_unread(comparer, old->path, old->entries[0]);
+    if (difference->counterpart || (entries[0] && entries[1] && !S_ISDIR(entries[0]->attr.mode) &&
+                                    tree_entry_has_same_contents(entries[0], entries[1]))) {
+        stored[0] = stored[1] = add_unread(comparer, old->path, old->entries[0]);
         return true;
     }
     for (int side = 0; side < 2; side++) {
@@ -109,10 +110,10 @@ static int find_contents(struct comparer *comparer, const struct difference *dif
             continue;
         if (S_ISDIR(entries[side]->attr.mode) && entries[side]->keeping != KEEPING_UNKNOWN)
             continue;
-        TRY(past_keep(comparer->past, comparer->comparison->revisions[side], difference->path,
-                      entries[side], &kept[side]));
-        has_all &= kept[side] != NULL;
-        kept[side] = kept[side] ?: keep_unread(comparer, difference->path, entries[side]);
+        TRY(past_find_contents(comparer->past, comparer->comparison->revisions[side],
+                               difference->path, entries[side], &stored[side]));
+        has_all &= stored[side] != NULL;
+        stored[side] = stored[side] ?: add_unread(comparer, difference->path, entries[side]);
     }
     return has_all;
 }
@@ -123,17 +124,17 @@ static void note_missing(struct comparer *comparer, const char *path)
 
     if (!comparer->comparison->missing)
         return;
-    if (!spares_cover(&comparer->spares, path, &whole))
+    if (!missing_rules_tolerate(&comparer->rules, path, &whole))
         g_ptr_array_add(comparer->comparison->missing, g_strdup(path));
-    else if (derived_covers(comparer->spares.derived, path, false))
+    else if (derived_covers(comparer->rules.derived, path, false))
         g_ptr_array_add(comparer->lister.changes->spared, g_strdup(path));
 }
 
 static int add(struct comparer *comparer, const struct difference *difference)
 {
-    const struct stored_entry *kept[2] = {0};
+    const struct stored_entry *stored[2] = {0};
     struct tree_entry *const *entries = difference->entries;
-    const bool has_all = TRY(find_contents(comparer, difference, kept));
+    const bool has_all = TRY(find_contents(comparer, difference, stored));
 
     if (!has_all || (entries[0] && entries[0]->is_unsure) || (entries[1] && entries[1]->is_unsure))
         note_missing(comparer, difference->path);
@@ -142,29 +143,28 @@ static int add(struct comparer *comparer, const struct difference *difference)
             lister_note_child(&comparer->lister, side, difference->path);
         if (!entries[side] || (!has_all && comparer->comparison->missing))
             continue;
-        const char *origin = difference->twin && side ? difference->twin->path : NULL;
+        const char *origin = difference->counterpart && side ? difference->counterpart->path : NULL;
 
         lister_add(&comparer->lister, side, difference->path, &entries[side]->attr, origin)->node =
-            stored_add_node(comparer->past->listed, entries[side], kept[side]);
+            stored_add_node(comparer->past->listed, entries[side], stored[side]);
     }
     return 0;
 }
 
-int past_compare(struct past *past, const struct comparison *comparison, struct ux_changes **ret)
+int history_compare(struct past *past, const struct comparison *comparison, struct ux_changes **ret)
 {
     const uint64_t *revisions = comparison->revisions, last = past->archive->last;
 
-    past->listed = image_new(NULL, past->store->workspace);
+    past->listed = image_new(NULL, past->workspace);
     past->listed->home = past->listed->top;
     AUTO(comparer_clear)
     struct comparer comparer = {past, comparison, lister_begin(past->listed),
                                 g_ptr_array_new_with_free_func(g_free)};
 
     comparer.lister.changes->spared = g_ptr_array_new_with_free_func(g_free);
-    TRY(spares_begin(past, revisions[0], &comparer.spares));
-    TRY(overlay_compare(
-        &(struct overlay_walk){past->archive->packs, past->store->workspace, note, &comparer}, NULL,
-        comparison->trees[0], comparison->trees[1]));
+    TRY(missing_rules_begin(past, revisions[0], &comparer.rules));
+    TRY(archive_compare(past->archive, NULL, comparison->trees[0], comparison->trees[1], note,
+                        &comparer));
     find_moves(comparer.differences);
     EACH (const struct difference, difference, comparer.differences)
         TRY(add(&comparer, difference));
@@ -177,7 +177,7 @@ int past_compare(struct past *past, const struct comparison *comparison, struct 
 static int hand_over(struct past **past, const struct comparison *comparison,
                      struct ux_changes **ret)
 {
-    TRY(past_compare(*past, comparison, ret));
+    TRY(history_compare(*past, comparison, ret));
     (*ret)->release = (GDestroyNotify)past_free;
     (*ret)->lender = g_steal_pointer(past);
     return 0;
@@ -191,8 +191,8 @@ static int diff(struct store *store, uint64_t from, uint64_t to, GPtrArray *miss
     OWNED(tree_entry) new = NULL;
 
     TRY(past_open(store, &past));
-    TRY(past_state(past, from, &old));
-    TRY(past_state(past, to, &new));
+    TRY(history_state(past, from, &old));
+    TRY(history_state(past, to, &new));
     return hand_over(&past, &(struct comparison){{from, to}, {old, new}, missing}, ret);
 }
 
@@ -252,8 +252,6 @@ int ux_history_select(struct ux_workspace *workspace, const struct ux_reversal *
     struct past *past = changes->lender;
 
     STORE_LOCK(workspace->store);
-    TRY(past_state(past, reversal->revision, &then));
-    return overlay_compare(
-        &(struct overlay_walk){past->archive->packs, past->store->workspace, try_words, spec}, NULL,
-        NULL, then);
+    TRY(history_state(past, reversal->revision, &then));
+    return archive_compare(past->archive, NULL, NULL, then, try_words, spec);
 }

@@ -13,7 +13,7 @@ struct spot {
 };
 
 struct matcher {
-    const struct passage *passage;
+    const struct transition *transition;
     struct past *past;
     struct editor *editor;
 
@@ -35,21 +35,21 @@ static void matcher_clear(struct matcher *matcher)
     g_hash_table_unref(matcher->links);
 }
 
-static bool is_left(const struct matcher *matcher, const char *path)
+static bool is_untouched(const struct matcher *matcher, const char *path)
 {
-    return g_hash_table_contains(matcher->passage->left, path);
+    return g_hash_table_contains(matcher->transition->untouched, path);
 }
 
 static bool is_edited(const struct matcher *matcher, const struct spot *spot)
 {
-    return spot && g_hash_table_contains(matcher->passage->edited, spot->path);
+    return spot && g_hash_table_contains(matcher->transition->edited, spot->path);
 }
 
 static int survey(void *context, const char *path, struct tree_entry *from, struct tree_entry *to)
 {
     struct matcher *matcher = context;
 
-    if (is_left(matcher, path))
+    if (is_untouched(matcher, path))
         return OVERLAY_SKIP;
     if (tree_entry_exists(to) && to->keeping != KEEPING_UNKNOWN)
         g_hash_table_add(matcher->wanted, to);
@@ -65,15 +65,15 @@ static int survey(void *context, const char *path, struct tree_entry *from, stru
     return 0;
 }
 
-static int matcher_begin(const struct passage *passage, struct matcher *ret)
+static int matcher_begin(const struct transition *transition, struct matcher *ret)
 {
-    *ret = (struct matcher){passage,
-                            passage->past,
-                            passage->past->editor,
+    *ret = (struct matcher){transition,
+                            transition->past,
+                            transition->past->editor,
                             tree_entry_table_new(g_free),
                             tree_entry_table_new(NULL),
                             tree_entry_table_new(NULL)};
-    return passage_walk(passage, survey, ret);
+    return past_walk(transition, survey, ret);
 }
 
 /* Where the workspace has the inode of TO, with the same contents if it is no directory. */
@@ -89,10 +89,10 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
                         struct tree_entry *to)
 {
     struct matcher *matcher = context;
-    const struct stored_entry *kept = NULL;
+    const struct stored_entry *stored = NULL;
     struct attr now = {0};
 
-    if (is_left(matcher, path) || !tree_entry_exists(to))
+    if (is_untouched(matcher, path) || !tree_entry_exists(to))
         return OVERLAY_SKIP;
     if (to->keeping == KEEPING_UNKNOWN || to->is_unsure || (S_ISDIR(to->attr.mode) && to->text)) {
         g_ptr_array_add(matcher->missing, g_strdup(path));
@@ -106,19 +106,19 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
         base_find(matcher->past->base, spot->path, &now, NULL);
     if (spot && (!is_edited(matcher, spot) || attr_same_type(&now, &to->attr)))
         return 0;
-    TRY(past_keep(matcher->past, matcher->passage->revision, path, to, &kept));
-    if (!kept)
+    TRY(past_find_contents(matcher->past, matcher->transition->revision, path, to, &stored));
+    if (!stored)
         g_ptr_array_add(matcher->missing, g_strdup(path));
     return 0;
 }
 
-int match_find_missing(const struct passage *passage, GPtrArray *missing)
+int match_find_missing(const struct transition *transition, GPtrArray *missing)
 {
     AUTO(matcher_clear) struct matcher matcher;
 
-    TRY(matcher_begin(passage, &matcher));
+    TRY(matcher_begin(transition, &matcher));
     matcher.missing = missing;
-    return passage_walk(passage, note_missing, &matcher);
+    return past_walk(transition, note_missing, &matcher);
 }
 
 /* One name of a directory of the image. */
@@ -140,7 +140,7 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
 {
     const struct attr *old = &from->attr, *new = &to->attr;
     const bool has_other_owner = old->uid != new->uid || old->gid != new->gid;
-    const bool takes_time = mtime == old->mtime || !matcher->passage->is_undo;
+    const bool takes_time = mtime == old->mtime || !matcher->transition->is_undo;
 
     editor_set(node, new,
                (old->mode != new->mode ? ATTR_MODE : 0) | (has_other_owner ? ATTR_OWNER : 0) |
@@ -153,9 +153,9 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
 
 /* A user other than root cannot give files away, so becomes the owner of a restored file. */
 static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
-                                   const struct stored_entry *kept)
+                                   const struct stored_entry *stored)
 {
-    struct image_node *node = stored_add_node(matcher->editor->image, entry, kept);
+    struct image_node *node = stored_add_node(matcher->editor->image, entry, stored);
 
     node->attr.nlink = node->names ? MIN(entry->attr.nlink, 2) : 0;
     if (geteuid() != 0 && node->attr.uid != geteuid()) {
@@ -186,12 +186,12 @@ static bool is_alike(const struct matcher *matcher, const struct target *target)
 {
     const struct tree_entry *now = target->from, *to = target->to;
 
-    return !matcher->passage->is_undo && tree_entry_exists(now) && target->name->node &&
+    return !matcher->transition->is_undo && tree_entry_exists(now) && target->name->node &&
            !g_hash_table_contains(matcher->wanted, now) &&
            attr_same_access(&now->attr, &to->attr) && now->attr.mtime == to->attr.mtime &&
            now->attr.nlink == to->attr.nlink && xattrs_equal(now->xattrs, to->xattrs) &&
-           past_has_same_bytes(matcher->past, matcher->passage->revision, target->path, target->to,
-                               now);
+           past_has_same_bytes(matcher->past, matcher->transition->revision, target->path,
+                               target->to, now);
 }
 
 /*
@@ -202,11 +202,12 @@ static int choose_file(struct matcher *matcher, const struct target *target,
                        struct image_node **ret)
 {
     const struct spot *spot = target->is_forced ? NULL : find_spot(matcher, target->to);
-    const struct stored_entry *kept = NULL;
+    const struct stored_entry *stored = NULL;
 
     if (is_edited(matcher, spot) && strcmp(spot->path, target->path) != 0)
-        TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
-    if (spot && !kept)
+        TRY(past_find_contents(matcher->past, matcher->transition->revision, target->path,
+                               target->to, &stored));
+    if (spot && !stored)
         TRY(take(matcher, spot, ret));
     if (*ret) {
         set_metadata(matcher, *ret, (*ret)->attr.mtime, spot->entry, target->to);
@@ -217,8 +218,9 @@ static int choose_file(struct matcher *matcher, const struct target *target,
         *ret = target->name->node;
         return 0;
     }
-    TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
-    *ret = kept ? add_node(matcher, target->to, kept) : target->name->node;
+    TRY(past_find_contents(matcher->past, matcher->transition->revision, target->path, target->to,
+                           &stored));
+    *ret = stored ? add_node(matcher, target->to, stored) : target->name->node;
     return 0;
 }
 
@@ -258,18 +260,14 @@ static bool is_log_of_replaced(const struct image_node *directory, const char *n
 static int match_entries(struct matcher *matcher, struct image_node *directory, const char *path,
                          struct tree_entry *from, struct tree_entry *to)
 {
-    struct packs *packs = matcher->past->archive->packs;
-    const int r = tree_entry_load(packs, from) ?: tree_entry_load(packs, to);
-
-    if (r < 0)
-        return contents_fail(r, path);
+    TRY(contents_check(tree_entry_load_both(matcher->past->archive->packs, from, to), path));
     g_autoptr(GPtrArray) names = tree_entry_names(from, to);
 
     EACH (const char, name, names) {
         struct target target = {.from = tree_entry_child(from, name),
                                 .to = tree_entry_child(to, name)};
 
-        target.is_forced = tree_entry_exists(target.to) && !matcher->passage->is_undo &&
+        target.is_forced = tree_entry_exists(target.to) && !matcher->transition->is_undo &&
                            is_log_of_replaced(directory, name);
         if ((!target.to && to->is_partial) ||
             (tree_entry_is_same(target.from, target.to) && !target.is_forced))
@@ -277,7 +275,7 @@ static int match_entries(struct matcher *matcher, struct image_node *directory, 
         g_autofree char *below = ux_path_join(path, name);
 
         target.path = below;
-        if (is_left(matcher, below))
+        if (is_untouched(matcher, below))
             continue;
         TRY(editor_name_in(matcher->editor, directory, name, &target.name));
         TRY(match_name(matcher, &target));
@@ -339,8 +337,8 @@ static int match_name(struct matcher *matcher, const struct target *target)
 
 static int match_part(struct matcher *matcher, const char *part, const char *path)
 {
-    struct tree_entry *from = tree_entry_child(matcher->passage->from, part),
-                      *to = tree_entry_child(matcher->passage->to, part);
+    struct tree_entry *from = tree_entry_child(matcher->transition->from, part),
+                      *to = tree_entry_child(matcher->transition->to, part);
     struct image_name *name = NULL;
 
     if (!tree_entry_is_directory(from) || !tree_entry_is_directory(to) ||
@@ -350,11 +348,11 @@ static int match_part(struct matcher *matcher, const char *part, const char *pat
     return fill(matcher, name ? name->node : matcher->editor->image->root, path, from, to);
 }
 
-int match_trees(const struct passage *passage)
+int match_trees(const struct transition *transition)
 {
     AUTO(matcher_clear) struct matcher matcher;
 
-    TRY(matcher_begin(passage, &matcher));
+    TRY(matcher_begin(transition, &matcher));
     TRY(match_part(&matcher, TREE_HOST, "/"));
-    return match_part(&matcher, TREE_WORKSPACE, passage->past->store->workspace);
+    return match_part(&matcher, TREE_WORKSPACE, transition->past->workspace);
 }

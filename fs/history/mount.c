@@ -1,7 +1,6 @@
 /* A past state as a read-only view. Its files are unpacked when they are first opened. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 
@@ -18,7 +17,7 @@ struct inode {
     uint32_t names;
 };
 
-struct shown {
+struct mounted {
     struct source_tree base;
     GMutex lock;
     struct past *past;
@@ -41,39 +40,38 @@ struct shown {
     int covered;
 };
 
-static int find_entry(struct shown *shown, const char *path, struct tree_entry **ret)
+static int find_entry(struct mounted *mounted, const char *path, struct tree_entry **ret)
 {
-    const struct past *past = shown->past;
+    const struct past *past = mounted->past;
 
     *ret = NULL;
-    if (g_hash_table_contains(shown->absent, path))
+    if (g_hash_table_contains(mounted->absent, path))
         return 0;
-    const bool is_own = ux_path_below(path, past->store->workspace) || !shown->gitdir;
-    const int r =
-        overlay_find(past->archive->packs, is_own ? shown->top : shown->gitdir,
-                     is_own ? past->store->workspace : past->archive->gitdir, path, ret, NULL);
+    const bool is_own = ux_path_below(path, past->workspace) || !mounted->gitdir;
+    const int r = overlay_find(past->archive->packs, is_own ? mounted->top : mounted->gitdir,
+                               is_own ? past->workspace : past->archive->gitdir, path, ret, NULL);
 
     return r < 0 ? -EIO : 0;
 }
 
-static int need_entry(struct shown *shown, const char *path, struct tree_entry **ret)
+static int need_entry(struct mounted *mounted, const char *path, struct tree_entry **ret)
 {
-    TRY(find_entry(shown, path, ret));
+    TRY(find_entry(mounted, path, ret));
     return *ret ? 0 : -ENOENT;
 }
 
-static struct inode *find_inode(struct shown *shown, struct tree_entry *entry)
+static struct inode *find_inode(struct mounted *mounted, struct tree_entry *entry)
 {
-    if (!g_hash_table_contains(shown->inodes, entry))
-        g_hash_table_insert(
-            shown->inodes, entry,
-            g_memdup2(&(struct inode){g_hash_table_size(shown->inodes) + 1}, sizeof(struct inode)));
-    return g_hash_table_lookup(shown->inodes, entry);
+    if (!g_hash_table_contains(mounted->inodes, entry))
+        g_hash_table_insert(mounted->inodes, entry,
+                            g_memdup2(&(struct inode){g_hash_table_size(mounted->inodes) + 1},
+                                      sizeof(struct inode)));
+    return g_hash_table_lookup(mounted->inodes, entry);
 }
 
-static struct attr describe(struct shown *shown, struct tree_entry *entry)
+static struct attr describe(struct mounted *mounted, struct tree_entry *entry)
 {
-    const struct inode *inode = find_inode(shown, entry);
+    const struct inode *inode = find_inode(mounted, entry);
     struct attr attr = entry->attr;
 
     attr.ino = inode->number;
@@ -83,31 +81,31 @@ static struct attr describe(struct shown *shown, struct tree_entry *entry)
 
 static int find(struct source_tree *tree, const char *path, struct attr *ret)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
     struct tree_entry *entry;
 
-    LOCKED(&shown->lock);
-    TRY(find_entry(shown, path, &entry));
-    *ret = entry ? describe(shown, entry) : (struct attr){0};
+    LOCKED(&mounted->lock);
+    TRY(find_entry(mounted, path, &entry));
+    *ret = entry ? describe(mounted, entry) : (struct attr){0};
     return 0;
 }
 
 static int list(struct source_tree *tree, const char *path, GPtrArray **ret)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
     struct tree_entry *directory;
 
-    LOCKED(&shown->lock);
-    TRY(need_entry(shown, path, &directory));
+    LOCKED(&mounted->lock);
+    TRY(need_entry(mounted, path, &directory));
     if (!S_ISDIR(directory->attr.mode))
         return -ENOTDIR;
-    if (tree_entry_load(shown->past->archive->packs, directory) < 0)
+    if (tree_entry_load(mounted->past->archive->packs, directory) < 0)
         return -EIO;
     *ret = g_ptr_array_new_with_free_func(g_free);
     EACH_CHILD (name, child, directory) {
         struct listed *listed = g_malloc(sizeof *listed + strlen(name) + 1);
 
-        *listed = (struct listed){describe(shown, child).ino, IFTODT(child->attr.mode)};
+        *listed = (struct listed){describe(mounted, child).ino, IFTODT(child->attr.mode)};
         memcpy(listed->name, name, strlen(name) + 1);
         g_ptr_array_add(*ret, listed);
     }
@@ -116,11 +114,11 @@ static int list(struct source_tree *tree, const char *path, GPtrArray **ret)
 
 static int read_link(struct source_tree *tree, const char *path, GBytes **ret)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
     struct tree_entry *link;
 
-    LOCKED(&shown->lock);
-    TRY(need_entry(shown, path, &link));
+    LOCKED(&mounted->lock);
+    TRY(need_entry(mounted, path, &link));
     if (!S_ISLNK(link->attr.mode) || !link->text)
         return -EINVAL;
     *ret = g_bytes_new(link->text, strlen(link->text));
@@ -129,11 +127,11 @@ static int read_link(struct source_tree *tree, const char *path, GBytes **ret)
 
 static int read_xattrs(struct source_tree *tree, const char *path, GBytes **ret)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
     struct tree_entry *entry;
 
-    LOCKED(&shown->lock);
-    TRY(need_entry(shown, path, &entry));
+    LOCKED(&mounted->lock);
+    TRY(need_entry(mounted, path, &entry));
     *ret = entry->xattrs ? g_bytes_ref(entry->xattrs) : NULL;
     return 0;
 }
@@ -141,12 +139,12 @@ static int read_xattrs(struct source_tree *tree, const char *path, GBytes **ret)
 /*
  * An unsaved file is copied too, since the workspace's file may be edited while this one is open.
  */
-static int unpack(struct shown *shown, const char *path, struct tree_entry *entry)
+static int unpack(struct mounted *mounted, const char *path, struct tree_entry *entry)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
-    const struct store *store = shown->past->store;
+    const struct store *store = mounted->past->store;
 
-    TRY(archive_open_contents(shown->past->archive, shown->revision, path, entry, &content));
+    TRY(archive_open_contents(mounted->past->archive, mounted->revision, path, entry, &content));
     AUTO_FD fd = TRY(entry->attr.size <= CONTENTS_WHOLE_MAX
                          ? SYS(memfd_create("uxfs", MFD_CLOEXEC))
                          : SYS(openat(store->fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)));
@@ -160,44 +158,44 @@ static int unpack(struct shown *shown, const char *path, struct tree_entry *entr
 
 static int open_file(struct source_tree *tree, const char *path, struct attr *attr)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
     struct tree_entry *entry;
 
-    LOCKED(&shown->lock);
-    TRY(need_entry(shown, path, &entry));
+    LOCKED(&mounted->lock);
+    TRY(need_entry(mounted, path, &entry));
     if (!S_ISREG(entry->attr.mode))
         return -ESTALE;
-    if (entry != shown->last) {
-        const int fd = unpack(shown, path, entry);
+    if (entry != mounted->last) {
+        const int fd = unpack(mounted, path, entry);
 
         if (fd < 0)
             return -EIO;
-        fd_close(&shown->last_fd);
-        shown->last_fd = fd;
-        shown->last = entry;
+        fd_close(&mounted->last_fd);
+        mounted->last_fd = fd;
+        mounted->last = entry;
     }
-    *attr = describe(shown, entry);
-    return SYS(fcntl(shown->last_fd, F_DUPFD_CLOEXEC, 0));
+    *attr = describe(mounted, entry);
+    return SYS(fcntl(mounted->last_fd, F_DUPFD_CLOEXEC, 0));
 }
 
-static void free_shown(struct source_tree *tree)
+static void free_mounted(struct source_tree *tree)
 {
-    struct shown *shown = (struct shown *)tree;
+    struct mounted *mounted = (struct mounted *)tree;
 
-    fd_close(&shown->last_fd);
-    g_hash_table_unref(shown->inodes);
-    g_hash_table_unref(shown->absent);
-    tree_entry_unref(shown->gitdir);
-    tree_entry_unref(shown->top);
-    past_free(shown->past);
-    fd_close(&shown->covered);
-    g_mutex_clear(&shown->lock);
-    g_free(shown);
+    fd_close(&mounted->last_fd);
+    g_hash_table_unref(mounted->inodes);
+    g_hash_table_unref(mounted->absent);
+    tree_entry_unref(mounted->gitdir);
+    tree_entry_unref(mounted->top);
+    past_free(mounted->past);
+    fd_close(&mounted->covered);
+    g_mutex_clear(&mounted->lock);
+    g_free(mounted);
 }
 
 struct checker {
-    struct shown *shown;
-    struct spares spares;
+    struct mounted *mounted;
+    struct missing_rules *rules;
     GPtrArray *missing;
 };
 
@@ -205,73 +203,66 @@ static int check_entry(void *context, const char *path, struct tree_entry *unuse
                        struct tree_entry *entry)
 {
     struct checker *checker = context;
-    struct past *past = checker->shown->past;
+    struct past *past = checker->mounted->past;
     OWNED(tree_entry) place = NULL;
     g_autofree char *whole = NULL;
 
-    if (!ux_path_below(path, past->store->workspace))
+    if (!ux_path_below(path, past->workspace))
         return OVERLAY_SKIP;
-    find_inode(checker->shown, entry)->names++;
-    TRY(archive_locate(past->archive, checker->shown->revision, path, entry, &place));
+    find_inode(checker->mounted, entry)->names++;
+    TRY(archive_locate(past->archive, checker->mounted->revision, path, entry, &place));
     if (!place)
-        g_hash_table_add(checker->shown->absent, g_strdup(path));
-    if ((!place || entry->is_unsure) && !spares_cover(&checker->spares, path, &whole))
+        g_hash_table_add(checker->mounted->absent, g_strdup(path));
+    if ((!place || entry->is_unsure) && !missing_rules_tolerate(checker->rules, path, &whole))
         g_ptr_array_add(checker->missing, g_strdup(path));
     return place ? 0 : OVERLAY_SKIP;
 }
 
-static int check_whole(struct shown *shown, bool skips_missing)
+static int check_whole(struct mounted *mounted, bool skips_missing)
 {
     g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
-    struct past *past = shown->past;
-    struct checker checker = {shown, .missing = missing};
-    const int r =
-        spares_begin(past, shown->revision, &checker.spares)
-            ?: overlay_compare(&(struct overlay_walk){past->archive->packs, past->store->workspace,
-                                                      check_entry, &checker},
-                               NULL, NULL, shown->top);
-    const unsigned absent = g_hash_table_size(shown->absent);
+    struct past *past = mounted->past;
+    AUTO(missing_rules_clear) struct missing_rules rules = {0};
 
-    spares_clear(&checker.spares);
-    TRY(r);
+    TRY(missing_rules_begin(past, mounted->revision, &rules));
+    TRY(archive_compare(past->archive, NULL, NULL, mounted->top, check_entry,
+                        &(struct checker){mounted, &rules, missing}));
+    const unsigned absent = g_hash_table_size(mounted->absent);
+
     if (missing->len > 0 && !skips_missing)
-        return ux_remedy(ux_history_refuse_missing(past->store->workspace, missing),
+        return ux_remedy(ux_history_refuse_missing(past->workspace, missing),
                          "--skip-missing shows r%" PRIu64 " without what is missing",
-                         shown->revision);
+                         mounted->revision);
     if (absent > 0)
         ux_notify("r%" PRIu64 " is shown without %u path%s whose version history lacks",
-                  shown->revision, absent, absent == 1 ? "" : "s");
+                  mounted->revision, absent, absent == 1 ? "" : "s");
     return 0;
 }
 
 /* Of a git directory outside the workspace, history has only what commits changed. */
-static int add_gitdir(struct shown *shown)
+static int add_gitdir(struct mounted *mounted)
 {
-    struct archive *archive = shown->past->archive;
+    struct archive *archive = mounted->past->archive;
     OWNED(tree_entry) now = NULL;
     struct tree_entry *known, *both = NULL;
 
     if (!archive->gitdir)
         return 0;
     TRY(scan_path(archive->live, archive->gitdir, true, &now));
-    const int r = overlay_find(archive->packs, shown->top, archive->store->workspace,
-                               archive->gitdir, &known, NULL)
-                      ?: overlay_trees(archive->packs, now, known, &both);
-
-    if (r < 0)
-        return contents_fail(r, archive->gitdir);
-    shown->gitdir = tree_entry_new_top();
-    tree_entry_set_child(shown->gitdir, TREE_WORKSPACE, both);
+    TRY(archive_find(archive, mounted->top, archive->gitdir, &known));
+    TRY(contents_check(overlay_trees(archive->packs, now, known, &both), archive->gitdir));
+    mounted->gitdir = tree_entry_new_top();
+    tree_entry_set_child(mounted->gitdir, TREE_WORKSPACE, both);
     return 0;
 }
 
-static int fill(struct shown *shown, struct store *store, bool skips_missing)
+static int fill(struct mounted *mounted, struct store *store, bool skips_missing)
 {
     STORE_LOCK(store);
-    TRY(past_open(store, &shown->past));
-    TRY(past_state(shown->past, shown->revision, &shown->top));
-    TRY(check_whole(shown, skips_missing));
-    return add_gitdir(shown);
+    TRY(past_open(store, &mounted->past));
+    TRY(history_state(mounted->past, mounted->revision, &mounted->top));
+    TRY(check_whole(mounted, skips_missing));
+    return add_gitdir(mounted);
 }
 
 int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
@@ -279,21 +270,22 @@ int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
                      struct ux_server **ret)
 {
     g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
-    struct shown *shown = g_new(struct shown, 1);
+    struct mounted *mounted = g_new(struct mounted, 1);
 
-    *shown = (struct shown){{find, list, read_link, read_xattrs, open_file, free_shown},
-                            .revision = revision,
-                            .inodes = tree_entry_table_new(g_free),
-                            .absent = tree_names_new(),
-                            .last_fd = -1,
-                            .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (shown->covered >= 0)
-        flock(shown->covered, LOCK_SH | LOCK_NB);
-    g_mutex_init(&shown->lock);
+    *mounted =
+        (struct mounted){{find, list, read_link, read_xattrs, open_file, free_mounted},
+                         .revision = revision,
+                         .inodes = tree_entry_table_new(g_free),
+                         .absent = tree_names_new(),
+                         .last_fd = -1,
+                         .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    if (mounted->covered >= 0)
+        flock(mounted->covered, LOCK_SH | LOCK_NB);
+    g_mutex_init(&mounted->lock);
 
-    const int r = fill(shown, workspace->store, skips_missing);
+    const int r = fill(mounted, workspace->store, skips_missing);
     if (r == 0)
-        return server_open_past(workspace, name, &shown->base, given, ret);
-    free_shown(&shown->base);
+        return server_open_past(workspace, name, &mounted->base, given, ret);
+    free_mounted(&mounted->base);
     return r;
 }

@@ -1,5 +1,4 @@
 /* Planning an undo or a restore: the image for it, and its conflicts. */
-#include <inttypes.h>
 
 #include "git/format/layout.h"
 #include "history/internal.h"
@@ -12,72 +11,73 @@
     "history does not know all that this directory had, since it was changed outside uxfs"
 
 struct planner {
-    struct passage passage;
+    struct transition transition;
     const struct ux_reversal *reversal;
     struct ux_commit_result *result;
-    struct spares spares;
+    struct missing_rules rules;
     bool has_left_derived;
 };
 
 static void planner_clear(struct planner *planner)
 {
-    tree_entry_unref(planner->passage.from);
-    tree_entry_unref(planner->passage.to);
-    g_hash_table_unref(planner->passage.left);
-    g_hash_table_unref(planner->passage.edited);
-    spares_clear(&planner->spares);
+    tree_entry_unref(planner->transition.from);
+    tree_entry_unref(planner->transition.to);
+    g_hash_table_unref(planner->transition.untouched);
+    g_hash_table_unref(planner->transition.edited);
+    missing_rules_clear(&planner->rules);
 }
 
-static int is_in_either(const struct passage *passage, const char *path)
+static int is_in_either(const struct transition *transition, const char *path)
 {
     struct tree_entry *from, *to;
 
-    TRY(passage_find(passage, passage->from, path, &from));
-    TRY(passage_find(passage, passage->to, path, &to));
+    TRY(archive_find(transition->past->archive, transition->from, path, &from));
+    TRY(archive_find(transition->past->archive, transition->to, path, &to));
     return from || to;
 }
 
-static int refuse_path(const struct passage *passage, const char *path)
+static int refuse_path(const struct transition *transition, const char *path)
 {
     struct attr attr;
 
-    if (!passage->is_undo && base_find(passage->past->base, path, &attr, NULL) == 0 && attr.mode)
+    if (!transition->is_undo && base_find(transition->past->base, path, &attr, NULL) == 0 &&
+        attr.mode)
         return ux_remedy(ux_refuse(-ENODATA, "history has no version of %s", path),
                          "in a mount or an extra directory, it has only what commits changed");
     return ux_remedy(ux_refuse(-ENOENT,
-                               passage->is_undo ? "%s was not changed by r%" PRIu64
-                                                : "%s is neither in r%" PRIu64
-                                                  " nor in the workspace",
-                               path, passage->revision),
+                               transition->is_undo ? "%s was not changed by r%" PRIu64
+                                                   : "%s is neither in r%" PRIu64
+                                                     " nor in the workspace",
+                               path, transition->revision),
                      "`uxfs log -- PATH` shows which revisions changed it");
 }
 
 /*
  * A restore overwrites edits without a conflict, so a mistyped --theirs would lose the user's file.
  */
-static int check_theirs(const struct passage *passage, const char *const *paths)
+static int check_theirs(const struct transition *transition, const char *const *paths)
 {
-    const struct past *past = passage->past;
+    const struct past *past = transition->past;
     struct attr attr;
 
     for (; paths && *paths; paths++)
         if (base_find(past->base, *paths, &attr, NULL) == 0 && !attr.mode &&
-            !git_is_in_repository(*paths) && !TRY(sources_hold(past->store, *paths)) &&
-            !TRY(is_in_either(passage, *paths)))
-            return ux_remedy(refuse_path(passage, *paths), "check the path given to --theirs");
+            !git_is_in_repository(*paths) && !TRY(sources_contain(past->store, *paths)) &&
+            !TRY(is_in_either(transition, *paths)))
+            return ux_remedy(refuse_path(transition, *paths), "check the path given to --theirs");
     return 0;
 }
 
 /*
  * Naming any file of an SQLite database selects all of them. Returns whether PATH is such a file.
  */
-static int add_database(const struct passage *passage, const char *path, GHashTable *paths)
+static int add_database(const struct transition *transition, const char *path, GHashTable *paths)
 {
     g_autofree char *main = sqlite_main_path(path);
-    g_auto(GStrv) files = sqlite_list_files(passage->past->editor->image, path);
+    g_auto(GStrv) files = sqlite_list_files(transition->past->editor->image, path);
     struct tree_entry *old;
 
-    TRY(passage_find(passage, passage->to, main, &old));
+    TRY(archive_find(transition->past->archive, transition->to, main, &old));
     if (!files && !(old && sqlite_may_be_database(&old->attr)))
         return false;
     for (int i = 0; i < SQLITE_FILES; i++)
@@ -85,60 +85,61 @@ static int add_database(const struct passage *passage, const char *path, GHashTa
     return true;
 }
 
-static int narrow(const struct passage *passage, const char *const *paths, struct tree_entry **tree)
+static int narrow(const struct transition *transition, const char *const *paths,
+                  struct tree_entry **tree)
 {
-    const struct past *past = passage->past;
+    const struct past *past = transition->past;
     OWNED(tree_entry) whole = g_steal_pointer(tree);
-    const int r = overlay_select(past->archive->packs, whole, past->store->workspace, paths, tree);
 
-    return r < 0 ? contents_fail(r, past->store->workspace) : 0;
+    return contents_check(overlay_select(past->archive->packs, whole, past->workspace, paths, tree),
+                          past->workspace);
 }
 
-static int select_paths(struct passage *passage, const struct ux_reversal *reversal)
+static int select_paths(struct transition *transition, const struct ux_reversal *reversal)
 {
     g_autoptr(GHashTable) chosen = tree_names_new();
 
     for (const char *const *given = reversal->paths; *given; given++) {
-        if (TRY(sources_hold(passage->past->store, *given)))
+        if (TRY(sources_contain(transition->past->store, *given)))
             continue;
-        if (!TRY(is_in_either(passage, *given)))
-            return refuse_path(passage, *given);
-        if (!TRY(add_database(passage, *given, chosen)))
+        if (!TRY(is_in_either(transition, *given)))
+            return refuse_path(transition, *given);
+        if (!TRY(add_database(transition, *given, chosen)))
             g_hash_table_add(chosen, g_strdup(*given));
     }
-    TRY(ways_add_emptied(passage, chosen));
-    TRY(ways_pin(passage, chosen, reversal->named));
+    TRY(parents_add_emptied(transition, chosen));
+    TRY(parents_preserve(transition, chosen, reversal->named));
     g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(chosen, NULL);
 
-    TRY(narrow(passage, paths, &passage->from));
-    return narrow(passage, paths, &passage->to);
+    TRY(narrow(transition, paths, &transition->from));
+    return narrow(transition, paths, &transition->to);
 }
 
-static int choose_trees(struct passage *passage)
+static int choose_trees(struct transition *transition)
 {
     struct versions *versions;
 
-    if (!passage->is_undo) {
-        TRY(past_state(passage->past, passage->revision, &passage->to));
-        return past_state(passage->past, UX_REVISION_NOW, &passage->from);
+    if (!transition->is_undo) {
+        TRY(history_state(transition->past, transition->revision, &transition->to));
+        return history_state(transition->past, UX_REVISION_NOW, &transition->from);
     }
-    TRY(archive_versions(passage->past->archive, passage->revision, &versions));
-    passage->from = tree_entry_ref(versions->after);
-    passage->to = tree_entry_ref(versions->before);
+    TRY(archive_versions(transition->past->archive, transition->revision, &versions));
+    transition->from = tree_entry_ref(versions->after);
+    transition->to = tree_entry_ref(versions->before);
     return 0;
 }
 
 static bool is_theirs(const struct planner *planner, const char *path)
 {
-    return past_reversal_gives(planner->reversal, path, true);
+    return past_resolves_for(planner->reversal, path, true);
 }
 
-static void leave_database(const struct passage *passage, const char *path)
+static void leave_database(const struct transition *transition, const char *path)
 {
-    g_auto(GStrv) files = sqlite_list_files(passage->past->editor->image, path);
+    g_auto(GStrv) files = sqlite_list_files(transition->past->editor->image, path);
 
     for (char **file = files; file && *file; file++)
-        g_hash_table_add(passage->left, g_strdup(*file));
+        g_hash_table_add(transition->untouched, g_strdup(*file));
 }
 
 static bool has_path_below(const char *const *paths, const char *directory)
@@ -157,7 +158,7 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
                            struct tree_entry *then)
 {
     struct planner *planner = context;
-    const char *workspace = planner->passage.past->store->workspace;
+    const char *workspace = planner->transition.past->workspace;
 
     if (!is_theirs(planner, path) ||
         ux_path_longest(path, planner->reversal->theirs) ==
@@ -166,8 +167,8 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
         return 0;
     g_autofree char *shown = ux_path_between(workspace, path);
 
-    g_hash_table_add(planner->passage.left, g_strdup(path));
-    leave_database(&planner->passage, path);
+    g_hash_table_add(planner->transition.untouched, g_strdup(path));
+    leave_database(&planner->transition, path);
     ux_commit_result_add_yielded(planner->result, shown);
     return OVERLAY_SKIP;
 }
@@ -178,17 +179,17 @@ static int leave_if_theirs(void *context, const char *path, struct tree_entry *n
  */
 static int leave_missing(struct planner *planner, const char *path)
 {
-    const struct passage *passage = &planner->passage;
-    const char *workspace = passage->past->store->workspace;
+    const struct transition *transition = &planner->transition;
     g_autofree char *whole = NULL;
     struct tree_entry *entry;
 
-    TRY(passage_find(passage, passage->to, path, &entry));
-    const bool is_spare = spares_cover(&planner->spares, path, &whole) &&
-                          !has_path_below(planner->reversal->named, whole ?: path);
-    g_autofree char *shown = ux_path_between(workspace, is_spare && whole ? whole : path);
+    TRY(archive_find(transition->past->archive, transition->to, path, &entry));
+    const bool is_tolerable = missing_rules_tolerate(&planner->rules, path, &whole) &&
+                              !has_path_below(planner->reversal->named, whole ?: path);
+    g_autofree char *shown =
+        ux_path_between(transition->past->workspace, is_tolerable && whole ? whole : path);
 
-    if (is_spare && whole && g_hash_table_add(passage->left, g_steal_pointer(&whole))) {
+    if (is_tolerable && whole && g_hash_table_add(transition->untouched, g_steal_pointer(&whole))) {
         if (!planner->has_left_derived)
             ux_notify("history lacks some of the derived files in %s, so that is left as it is; "
                       "build or install it again",
@@ -197,13 +198,13 @@ static int leave_missing(struct planner *planner, const char *path)
         ux_commit_result_add_yielded(planner->result, shown);
     }
     if (!entry->is_unsure) {
-        g_hash_table_add(passage->left, g_strdup(path));
-        leave_database(passage, path);
+        g_hash_table_add(transition->untouched, g_strdup(path));
+        leave_database(transition, path);
     }
-    if (!is_spare && !is_theirs(planner, path))
+    if (!is_tolerable && !is_theirs(planner, path))
         ux_commit_result_add_conflict(planner->result, shown, entry->is_unsure ? UNSURE : MISSING,
                                       UX_CONFLICT_MISSING);
-    else if (!is_spare && !entry->is_unsure)
+    else if (!is_tolerable && !entry->is_unsure)
         ux_commit_result_add_yielded(planner->result, shown);
     return 0;
 }
@@ -212,20 +213,20 @@ static int leave_missing(struct planner *planner, const char *path)
 static int settle(struct planner *planner)
 {
     struct ux_commit_result *result = planner->result;
-    struct past *past = planner->passage.past;
+    struct past *past = planner->transition.past;
     g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
 
     if (!found)
         return 0;
     TRY(image_survey(past->editor->image));
     EACH (const struct ux_conflict, conflict, found) {
-        g_autofree char *path = g_canonicalize_filename(conflict->path, past->store->workspace);
+        g_autofree char *path = g_canonicalize_filename(conflict->path, past->workspace);
 
         if (is_theirs(planner, path) && TRY(leave_path(past->editor, path)))
             ux_commit_result_add_yielded(result, conflict->path);
         else if (!planner->reversal->is_forced &&
                  (conflict->kind != UX_CONFLICT_CHANGED ||
-                  !past_reversal_gives(planner->reversal, path, false)))
+                  !past_resolves_for(planner->reversal, path, false)))
             ux_commit_result_add_conflict(result, conflict->path, conflict->reason, conflict->kind);
     }
     return 0;
@@ -238,67 +239,64 @@ static int note_file(void *differs, const char *path, struct tree_entry *old,
     return *(bool *)differs ? OVERLAY_SKIP : 0;
 }
 
-static int leave_if_unchanged(const struct passage *passage, struct tree_entry *newest,
+static int leave_if_unchanged(const struct transition *transition, struct tree_entry *newest,
                               const char *path)
 {
-    const struct past *past = passage->past;
     struct tree_entry *old, *new;
     bool differs = false;
 
-    TRY(passage_find(passage, passage->to, path, &old));
-    TRY(passage_find(passage, newest, path, &new));
-    TRY(overlay_compare(
-        &(struct overlay_walk){past->archive->packs, past->store->workspace, note_file, &differs},
-        path, old, new));
+    TRY(archive_find(transition->past->archive, transition->to, path, &old));
+    TRY(archive_find(transition->past->archive, newest, path, &new));
+    TRY(archive_compare(transition->past->archive, path, old, new, note_file, &differs));
     if (!differs)
-        g_hash_table_add(passage->left, g_strdup(path));
+        g_hash_table_add(transition->untouched, g_strdup(path));
     return 0;
 }
 
 /* An extra directory that the user has removed comes back only if a later revision changed it. */
-static int leave_removed_extras(const struct passage *passage)
+static int leave_removed_extras(const struct transition *transition)
 {
-    struct past *past = passage->past;
+    struct past *past = transition->past;
     OWNED(tree_entry) newest = NULL;
     struct attr attr;
 
-    TRY(past_state(past, past->archive->last, &newest));
+    TRY(history_state(past, past->archive->last, &newest));
     for (const char *const *extra = base_extras(past->base); *extra; extra++)
         for (g_autofree char *path = g_strdup(*extra);
              *path && base_find(past->base, path, &attr, NULL) == 0 && !attr.mode;
              *strrchr(path, '/') = '\0')
-            TRY(leave_if_unchanged(passage, newest, path));
+            TRY(leave_if_unchanged(transition, newest, path));
     return 0;
 }
 
 static int match_all(struct planner *planner)
 {
-    const struct passage *passage = &planner->passage;
+    const struct transition *transition = &planner->transition;
     AUTO(ux_commit_result_clear) struct ux_commit_result edits = {0};
     g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
 
-    if (passage->is_undo) {
-        TRY(databases_find_orphans(passage, &edits));
-        TRY(edits_find(passage, &edits));
+    if (transition->is_undo) {
+        TRY(sqlite_logs_find_orphans(transition, &edits));
+        TRY(edits_find(transition, &edits));
     } else {
         if (planner->reversal->theirs && *planner->reversal->theirs) {
-            TRY(passage_walk(passage, leave_if_theirs, planner));
-            TRY(ways_pin(&planner->passage, passage->left, NULL));
+            TRY(past_walk(transition, leave_if_theirs, planner));
+            TRY(parents_preserve(&planner->transition, transition->untouched, NULL));
         }
-        TRY(running_leave(&planner->passage, planner->reversal, planner->spares.volatiles,
+        TRY(running_leave(&planner->transition, planner->reversal, planner->rules.volatiles,
                           planner->result));
     }
-    TRY(match_find_missing(passage, missing));
+    TRY(match_find_missing(transition, missing));
     EACH (const char, path, missing)
         TRY(leave_missing(planner, path));
     g_autoptr(GPtrArray) lacking = g_steal_pointer(&planner->result->conflicts);
 
-    TRY(match_trees(passage));
-    if (!passage->is_undo || planner->reversal->is_forced)
-        TRY(databases_drop_later_logs(passage));
+    TRY(match_trees(transition));
+    if (!transition->is_undo || planner->reversal->is_forced)
+        TRY(sqlite_logs_drop_later(transition));
     planner->result->conflicts = g_steal_pointer(&edits.conflicts);
-    if (passage->is_undo)
-        TRY(waive_conflicts(passage->past, passage->revision, planner->result));
+    if (transition->is_undo)
+        TRY(waive_conflicts(transition->past, transition->revision, planner->result));
     TRY(settle(planner));
     if (lacking)
         EACH (const struct ux_conflict, each, lacking)
@@ -306,22 +304,22 @@ static int match_all(struct planner *planner)
     return 0;
 }
 
-int past_reverse(struct past *past, const struct ux_reversal *reversal,
-                 struct ux_commit_result *result)
+int history_plan_reversal(struct past *past, const struct ux_reversal *reversal,
+                          struct ux_commit_result *result)
 {
     AUTO(planner_clear)
     struct planner planner = {{past, reversal->revision, .is_undo = reversal->is_undo,
-                               .left = tree_names_new(), .edited = tree_names_new()},
+                               .untouched = tree_names_new(), .edited = tree_names_new()},
                               reversal,
                               result};
 
-    TRY(spares_begin(past, reversal->revision, &planner.spares));
-    TRY(choose_trees(&planner.passage));
+    TRY(missing_rules_begin(past, reversal->revision, &planner.rules));
+    TRY(choose_trees(&planner.transition));
     if (!reversal->is_undo)
-        TRY(check_theirs(&planner.passage, reversal->theirs));
+        TRY(check_theirs(&planner.transition, reversal->theirs));
     if (reversal->paths)
-        TRY(select_paths(&planner.passage, reversal));
+        TRY(select_paths(&planner.transition, reversal));
     else if (!reversal->is_undo)
-        TRY(leave_removed_extras(&planner.passage));
+        TRY(leave_removed_extras(&planner.transition));
     return match_all(&planner);
 }

@@ -1,6 +1,4 @@
 /* Reading revisions' records. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "history/internal.h"
 #include "store/intent.h"
@@ -72,10 +70,10 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
     return 0;
 }
 
-static const char *text(GVariant *record, const char *key, const char *usual)
+static const char *text(GVariant *record, const char *key, const char *fallback)
 {
-    g_variant_lookup(record, key, "^&ay", &usual);
-    return usual;
+    g_variant_lookup(record, key, "^&ay", &fallback);
+    return fallback;
 }
 
 int history_is_snapshot(struct store *store, uint64_t revision)

@@ -8,7 +8,7 @@
 #include "ux/mask.h"
 #include "workspace/workspace.h"
 
-struct taker {
+struct recorder {
     struct store *store;
     struct volatiles *volatiles;
     struct tree_entry *packed; /* the workspace, as far as it has been packed; or NULL */
@@ -19,58 +19,61 @@ struct taker {
  * Packs the whole workspace. It reads only the files that have changed since the last call, or
  * since the state NEWEST.
  */
-static int pack_workspace(struct taker *taker, struct archive *archive, struct tree_entry *newest)
+static int pack_workspace(struct recorder *recorder, struct archive *archive,
+                          struct tree_entry *newest)
 {
     AUTO(saver_clear) struct saver saver = saver_begin(archive);
-    OWNED(tree_entry) model = g_steal_pointer(&taker->packed) ?: tree_entry_ref(newest);
+    OWNED(tree_entry) model = g_steal_pointer(&recorder->packed) ?: tree_entry_ref(newest);
 
     saver.is_volatile = packing_is_volatile;
-    saver.context = taker->volatiles;
+    saver.context = recorder->volatiles;
     saver.base = archive->live;
     saver.budget = SAVER_ALL;
-    saver.missed = taker->missed;
-    if (taker->missed)
-        g_ptr_array_set_size(taker->missed, 0);
+    saver.missed = recorder->missed;
+    if (recorder->missed)
+        g_ptr_array_set_size(recorder->missed, 0);
     TRY(scan_workspace(&(struct scan){archive->live, archive->packs, .wants_packed = true}, model,
-                       &taker->packed));
-    TRY(saver_pack_tree(&saver, taker->packed, NULL));
+                       &recorder->packed));
+    TRY(saver_pack_tree(&saver, recorder->packed, NULL));
     const int r = packs_flush(archive->packs);
-    return r < 0 ? store_fail(taker->store, r, "a new pack") : 0;
+    return r < 0 ? store_fail(recorder->store, r, "a new pack") : 0;
 }
 
-static int open_newest(struct taker *taker, struct archive **archive, struct tree_entry **newest)
+static int open_newest(struct recorder *recorder, struct archive **archive,
+                       struct tree_entry **newest)
 {
     struct versions *versions;
 
-    STORE_LOCK(taker->store);
-    TRY(archive_open(taker->store, archive));
+    STORE_LOCK(recorder->store);
+    TRY(archive_open(recorder->store, archive));
     TRY(archive_versions(*archive, (*archive)->packed, &versions));
     *newest = versions->state;
-    return revision_find_volatiles(taker->store, (*archive)->last, taker->volatiles);
+    return revision_find_volatiles(recorder->store, (*archive)->last, recorder->volatiles);
 }
 
 /* Most of the reading is done here, without the store's lock, so that commits can go on. */
-static int pack_ahead(struct taker *taker)
+static int pack_ahead(struct recorder *recorder)
 {
     OWNED(archive) archive = NULL;
     struct tree_entry *newest;
 
-    TRY(open_newest(taker, &archive, &newest));
-    return revision_may_have_snapshot(taker->store) ? 0 : pack_workspace(taker, archive, newest);
+    TRY(open_newest(recorder, &archive, &newest));
+    return revision_may_have_snapshot(recorder->store) ? 0
+                                                       : pack_workspace(recorder, archive, newest);
 }
 
-static int capture(struct taker *taker, struct past *past, struct versions *versions,
+static int capture(struct recorder *recorder, struct past *past, struct versions *versions,
                    struct tree_entry *newest, struct tree_entry **ret)
 {
     struct archive *archive = past->archive;
     struct base *frozen;
 
-    if (!revision_take_snapshot(taker->store, versions->number)) {
+    if (!revision_take_snapshot(recorder->store, versions->number)) {
         /* An edit that this scan misses must get a later ctime, for the next commit to find it. */
         attr_await(versions->time);
-        TRY(pack_workspace(taker, archive, NULL));
-        versions->quick_scan = tree_entry_ref(taker->packed);
-        *ret = tree_entry_ref(taker->packed);
+        TRY(pack_workspace(recorder, archive, NULL));
+        versions->quick_scan = tree_entry_ref(recorder->packed);
+        *ret = tree_entry_ref(recorder->packed);
         return 0;
     }
     TRY(archive_frozen(archive, versions->number, &frozen));
@@ -86,24 +89,24 @@ static int count_newly_packed(void *count, const char *path, struct tree_entry *
 }
 
 /* Returns whether a new revision would record nothing that the newest one lacks. */
-static int is_idle(const struct taker *taker, struct past *past,
-                   const struct comparison *comparison, const struct ux_changes *changes)
+static int has_nothing_new(const struct recorder *recorder, struct past *past,
+                           const struct comparison *comparison, const struct ux_changes *changes)
 {
     unsigned count = 0;
 
     EACH (const struct change, change, changes->list)
-        count += !volatiles_cover(taker->volatiles, (change->new ?: change->old)->path);
-    TRY(passage_walk(
-        &(struct passage){past, .from = comparison->trees[0], .to = comparison->trees[1]},
+        count += !volatiles_cover(recorder->volatiles, (change->new ?: change->old)->path);
+    TRY(past_walk(
+        &(struct transition){past, .from = comparison->trees[0], .to = comparison->trees[1]},
         count_newly_packed, &count));
     return count == 0;
 }
 
-static int record(struct taker *taker, const struct ux_snapshot *snapshot,
+static int record(struct recorder *recorder, const struct ux_snapshot *snapshot,
                   struct ux_commit_result *result)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    struct store *store = taker->store;
+    struct store *store = recorder->store;
     OWNED(record) nameless = record_new("");
     OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
     OWNED(past) past = NULL;
@@ -121,11 +124,12 @@ static int record(struct taker *taker, const struct ux_snapshot *snapshot,
     TRY(archive_versions(past->archive, number - 1, &last));
     if (last->state || last->before)
         TRY(archive_state(past->archive, number - 1, &newest));
-    TRY(capture(taker, past, versions, newest, &now));
+    TRY(capture(recorder, past, versions, newest, &now));
     const struct comparison comparison = {{number - 1, UX_REVISION_NOW}, {newest ?: now, now}};
 
-    TRY(past_compare(past, &comparison, &changes));
-    if (snapshot->if_changed && newest && TRY(is_idle(taker, past, &comparison, changes)))
+    TRY(history_compare(past, &comparison, &changes));
+    if (snapshot->if_changed && newest &&
+        TRY(has_nothing_new(recorder, past, &comparison, changes)))
         return 0;
     TRY(commit_announce(audit, changes, number));
 
@@ -134,7 +138,7 @@ static int record(struct taker *taker, const struct ux_snapshot *snapshot,
     TRY(commit_add_revision(
         &(struct commit_request){store, nameless, NULL, &options, {UX_REVISION_SNAPSHOT}},
         &(struct commit_hooks){&edit},
-        &(struct commit_facts){versions, changes, volatiles_targets(taker->volatiles)}));
+        &(struct commit_facts){versions, changes, volatiles_targets(recorder->volatiles)}));
     TRY(catalog_write(store, &edit));
     *result = (struct ux_commit_result){number, changes->list->len};
     gc_run_by_itself(store);
@@ -147,11 +151,15 @@ int ux_history_snapshot(struct ux_workspace *workspace, const struct ux_snapshot
     if (snapshot->if_instant && !revision_may_have_snapshot(workspace->store))
         return 0;
     OWNED(volatiles) volatiles = volatiles_new(workspace->store->workspace);
-    struct taker taker = {workspace->store, volatiles, .missed = snapshot->missed};
+    struct recorder recorder = {workspace->store, volatiles, .missed = snapshot->missed};
     AUTO_FD lock = TRY(packer_lock(workspace->store));
-    const int r = packing_run(workspace->store) ?: pack_ahead(&taker) ?: record(&taker, snapshot, result);
 
-    tree_entry_unref(taker.packed);
+    TRY(packing_run(workspace->store));
+    int r = pack_ahead(&recorder);
+
+    if (r == 0)
+        r = record(&recorder, snapshot, result);
+    tree_entry_unref(recorder.packed);
     TRY(r);
     return packing_run(workspace->store);
 }

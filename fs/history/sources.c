@@ -3,13 +3,12 @@
  * edit, with the contents before and after.
  */
 #include <fcntl.h>
-#include <string.h>
 
 #include "history/internal.h"
 #include "publish/publish.h"
 
 /* The net change to one path over a range of revisions. Index 0 is before them, and 1 is after. */
-struct stretch {
+struct net_change {
     char *path;
     GVariant *spec;
     uint32_t modes[2];
@@ -26,19 +25,19 @@ struct published {
     char path[];
 };
 
-static void stretch_free(void *pointer)
+static void net_change_free(void *pointer)
 {
-    struct stretch *stretch = pointer;
+    struct net_change *change = pointer;
 
-    g_variant_unref(stretch->spec);
-    g_free(stretch->files[0]);
-    g_free(stretch->files[1]);
-    g_free(stretch->path);
-    g_free(stretch);
+    g_variant_unref(change->spec);
+    g_free(change->files[0]);
+    g_free(change->files[1]);
+    g_free(change->path);
+    g_free(change);
 }
 
 static void add_edits(const struct store *store, uint64_t revision, GVariant *source,
-                      GTree *stretches)
+                      GTree *changes)
 {
     g_autoptr(GArray) edits = outgoing_edits(store, revision, source);
 
@@ -46,27 +45,27 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
         const struct edit *edit = &g_array_index(edits, struct edit, i);
         g_autofree char *path =
             g_build_filename(store->workspace, spec_text(source, "path"), edit->path, NULL);
-        struct stretch *stretch = g_tree_lookup(stretches, path);
+        struct net_change *change = g_tree_lookup(changes, path);
 
-        if (!stretch) {
-            stretch = g_new(struct stretch, 1);
-            *stretch = (struct stretch){g_steal_pointer(&path),
-                                        g_variant_ref(source),
-                                        {edit->old_mode},
-                                        {outgoing_displaced(edit)},
-                                        {outgoing_print(source, i, false)}};
-            g_tree_insert(stretches, stretch->path, stretch);
+        if (!change) {
+            change = g_new(struct net_change, 1);
+            *change = (struct net_change){g_steal_pointer(&path),
+                                          g_variant_ref(source),
+                                          {edit->old_mode},
+                                          {outgoing_displaced(edit)},
+                                          {outgoing_print(source, i, false)}};
+            g_tree_insert(changes, change->path, change);
         }
-        g_free(stretch->files[1]);
-        stretch->files[1] = g_strdup(edit->file);
-        stretch->modes[1] = edit->new_mode;
-        stretch->prints[1] = outgoing_print(source, i, true);
+        g_free(change->files[1]);
+        change->files[1] = g_strdup(edit->file);
+        change->modes[1] = edit->new_mode;
+        change->prints[1] = outgoing_print(source, i, true);
     }
 }
 
-static int gather(struct store *store, uint64_t from, uint64_t to, GTree **ret)
+static int collect_changes(struct store *store, uint64_t from, uint64_t to, GTree **ret)
 {
-    *ret = g_tree_new_full(ux_compare_keys, NULL, NULL, stretch_free);
+    *ret = g_tree_new_full(ux_compare_keys, NULL, NULL, net_change_free);
     for (uint64_t revision = from + 1; revision <= to; revision++) {
         g_autoptr(GVariantIter) sources = NULL;
         g_autoptr(GVariant) record = NULL;
@@ -87,14 +86,14 @@ static int open_published(const struct kept *base, struct content *ret)
     return outgoing_open(published->file, published->mode, published->print, published->path, ret);
 }
 
-static int make_node(const struct past *past, struct image *image, const struct stretch *stretch,
+static int make_node(const struct past *past, struct image *image, const struct net_change *change,
                      int side, struct image_node **ret)
 {
-    const uint32_t mode = stretch->modes[side];
+    const uint32_t mode = change->modes[side];
     struct attr attr = {.uid = geteuid()};
 
-    if (!S_ISDIR(mode) && attr_read(AT_FDCWD, stretch->files[side], &attr, NULL) < 0) {
-        contents_fail(UX_DAMAGED, stretch->path);
+    if (!S_ISDIR(mode) && attr_read(AT_FDCWD, change->files[side], &attr, NULL) < 0) {
+        contents_fail(UX_DAMAGED, change->path);
         return UX_DAMAGED;
     }
     attr.mode = mode;
@@ -105,12 +104,12 @@ static int make_node(const struct past *past, struct image *image, const struct 
         &(struct staged){.content = S_ISDIR(mode) ? CONTENT_INLINE : CONTENT_FOREIGN});
     if (S_ISDIR(mode))
         return 0;
-    struct published *published = g_malloc(sizeof *published + strlen(stretch->path) + 1);
+    struct published *published = g_malloc(sizeof *published + strlen(change->path) + 1);
 
-    (*ret)->foreign = g_strdup(stretch->files[side]);
+    (*ret)->foreign = g_strdup(change->files[side]);
     (*ret)->kept = &published->base;
-    *published = (struct published){{open_published}, (*ret)->foreign, mode, stretch->prints[side]};
-    memcpy(published->path, stretch->path, strlen(stretch->path) + 1);
+    *published = (struct published){{open_published}, (*ret)->foreign, mode, change->prints[side]};
+    memcpy(published->path, change->path, strlen(change->path) + 1);
     g_ptr_array_add(past->published, published);
     return 0;
 }
@@ -118,52 +117,52 @@ static int make_node(const struct past *past, struct image *image, const struct 
 /*
  * Also makes the directories above the path, since in a bucket a directory goes with its last file.
  */
-static int put_back(const struct past *past, const struct stretch *stretch)
+static int put_back(const struct past *past, const struct net_change *change)
 {
-    g_autofree char *above = g_path_get_dirname(stretch->path);
-    const uint32_t mode = stretch->modes[0];
+    g_autofree char *above = g_path_get_dirname(change->path);
+    const uint32_t mode = change->modes[0];
     struct image_node *node = NULL;
     struct image_name *name;
 
-    TRY(editor_name(past->editor, stretch->path, &name));
+    TRY(editor_name(past->editor, change->path, &name));
     if (!name && mode) {
-        TRY(put_back(past, &(struct stretch){above, .modes = {S_IFDIR | 0755}}));
-        TRY(editor_name(past->editor, stretch->path, &name));
+        TRY(put_back(past, &(struct net_change){above, .modes = {S_IFDIR | 0755}}));
+        TRY(editor_name(past->editor, change->path, &name));
     }
     if (!name || (S_ISDIR(mode) && name->node && name->node->names))
         return 0;
     if (mode)
-        TRY(make_node(past, past->editor->image, stretch, 0, &node));
+        TRY(make_node(past, past->editor->image, change, 0, &node));
     editor_put(name, node);
     return 0;
 }
 
-static int list_side(const struct past *past, const struct stretch *stretch, int side, bool is_new,
-                     struct lister *lister)
+static int list_side(const struct past *past, const struct net_change *change, int side,
+                     bool is_new, struct lister *lister)
 {
     struct image_node *node;
 
-    if (!stretch->modes[side])
+    if (!change->modes[side])
         return 0;
-    TRY(make_node(past, lister->changes->image, stretch, side, &node));
-    lister_add(lister, is_new, stretch->path, &node->attr, NULL)->node = node;
-    lister_note_child(lister, is_new, stretch->path);
+    TRY(make_node(past, lister->changes->image, change, side, &node));
+    lister_add(lister, is_new, change->path, &node->attr, NULL)->node = node;
+    lister_note_child(lister, is_new, change->path);
     return 0;
 }
 
 int sources_list(const struct past *past, uint64_t from, uint64_t to, struct lister *lister)
 {
-    g_autoptr(GTree) stretches = NULL;
+    g_autoptr(GTree) changes = NULL;
 
-    TRY(gather(past->store, MIN(from, to), MAX(from, to), &stretches));
-    EACH_IN_TREE (const struct stretch, stretch, stretches) {
-        TRY(list_side(past, stretch, from > to, false, lister));
-        TRY(list_side(past, stretch, from < to, true, lister));
+    TRY(collect_changes(past->store, MIN(from, to), MAX(from, to), &changes));
+    EACH_IN_TREE (const struct net_change, change, changes) {
+        TRY(list_side(past, change, from > to, false, lister));
+        TRY(list_side(past, change, from < to, true, lister));
     }
     return 0;
 }
 
-int sources_hold(struct store *store, const char *path)
+int sources_contain(struct store *store, const char *path)
 {
     g_autoptr(GPtrArray) specs = NULL;
 
@@ -176,43 +175,43 @@ int sources_hold(struct store *store, const char *path)
     return false;
 }
 
-static int find_remote(const struct past *now, const struct stretch *stretch,
+static int find_remote(const struct past *now, const struct net_change *change,
                        const struct source **ret)
 {
     EACH (const struct source, source, base_attached(now->base)) {
         *ret = source;
-        if (spec_is_same(remote_spec(source->attached), stretch->spec))
+        if (spec_is_same(remote_spec(source->attached), change->spec))
             return 0;
     }
-    return ux_remedy(ux_refuse(-ENOENT, "%s was in a source that has been removed", stretch->path),
+    return ux_remedy(ux_refuse(-ENOENT, "%s was in a source that has been removed", change->path),
                      "add %s at %s again, or restore other paths by name",
-                     spec_text(stretch->spec, "url"), spec_text(stretch->spec, "path"));
+                     spec_text(change->spec, "url"), spec_text(change->spec, "path"));
 }
 
 /*
  * Whether someone else has changed the path since. If it has the old version, that does not count.
  */
-static int was_edited(const struct source *source, const struct stretch *stretch)
+static int was_edited(const struct source *source, const struct net_change *change)
 {
-    const char *below = ux_path_below(stretch->path, source->path);
+    const char *below = ux_path_below(change->path, source->path);
 
-    return !S_ISDIR(stretch->modes[0]) && !S_ISDIR(stretch->modes[1]) &&
-           !TRY(remote_equals(source->attached, below, stretch->modes[1], stretch->files[1])) &&
-           !TRY(remote_equals(source->attached, below, stretch->modes[0], stretch->files[0]));
+    return !S_ISDIR(change->modes[0]) && !S_ISDIR(change->modes[1]) &&
+           !TRY(remote_equals(source->attached, below, change->modes[1], change->files[1])) &&
+           !TRY(remote_equals(source->attached, below, change->modes[0], change->files[0]));
 }
 
 /* Returns whether the remote's own version stays. */
 static int check(const struct past *now, const struct ux_reversal *reversal,
-                 const struct stretch *stretch, struct ux_commit_result *result)
+                 const struct net_change *change, struct ux_commit_result *result)
 {
-    const char *shown = ux_path_relative(stretch->path, now->store->workspace);
+    const char *shown = ux_path_relative(change->path, now->store->workspace);
     const struct source *source;
 
-    TRY(find_remote(now, stretch, &source));
-    if (!reversal->is_undo || past_reversal_gives(reversal, stretch->path, false) ||
-        !TRY(was_edited(source, stretch)))
+    TRY(find_remote(now, change, &source));
+    if (!reversal->is_undo || past_resolves_for(reversal, change->path, false) ||
+        !TRY(was_edited(source, change)))
         return false;
-    if (past_reversal_gives(reversal, stretch->path, true))
+    if (past_resolves_for(reversal, change->path, true))
         ux_commit_result_add_yielded(result, shown);
     else
         ux_commit_result_add_conflict(result, shown, "changed since", UX_CONFLICT_CHANGED);
@@ -239,34 +238,34 @@ static int is_occupied(const struct image *image, const char *path)
     return false;
 }
 
-static int request(const struct past *now, GPtrArray *stretches)
+static int request(const struct past *now, GPtrArray *changes)
 {
-    EACH (const struct stretch, stretch, stretches) {
+    EACH (const struct net_change, change, changes) {
         const struct source *source;
 
-        TRY(find_remote(now, stretch, &source));
-        for (g_autofree char *path = g_strdup(stretch->path); ux_path_below(path, source->path);
+        TRY(find_remote(now, change, &source));
+        for (g_autofree char *path = g_strdup(change->path); ux_path_below(path, source->path);
              *strrchr(path, '/') = '\0')
             prefetch_request(remote_spec(source->attached), ux_path_below(path, source->path));
     }
     return prefetch_check();
 }
 
-static int take_back(struct past *now, const struct ux_reversal *reversal, GPtrArray *stretches,
+static int take_back(struct past *now, const struct ux_reversal *reversal, GPtrArray *changes,
                      struct ux_commit_result *result)
 {
-    for (unsigned i = stretches->len; i-- > 0;) {
-        const struct stretch *stretch = stretches->pdata[i];
+    for (unsigned i = changes->len; i-- > 0;) {
+        const struct net_change *change = changes->pdata[i];
 
-        if (TRY(check(now, reversal, stretch, result)))
+        if (TRY(check(now, reversal, change, result)))
             continue;
-        if (S_ISDIR(stretch->modes[0]) || !TRY(is_occupied(now->editor->image, stretch->path)))
-            TRY(put_back(now, stretch));
-        else if (stretch->modes[0])
+        if (S_ISDIR(change->modes[0]) || !TRY(is_occupied(now->editor->image, change->path)))
+            TRY(put_back(now, change));
+        else if (change->modes[0])
             return ux_remedy(
                 ux_refuse(-ENOTEMPTY,
                           "%s was a file, and is now a directory with other files in it",
-                          stretch->path),
+                          change->path),
                 "move those away first");
     }
     return 0;
@@ -277,13 +276,13 @@ int sources_take_back(struct past *now, const struct ux_reversal *reversal,
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     g_autoptr(GVariant) table = NULL;
-    g_autoptr(GTree) stretches = NULL;
+    g_autoptr(GTree) changes = NULL;
 
-    TRY(gather(now->store, reversal->revision - reversal->is_undo,
-               reversal->is_undo ? reversal->revision : now->archive->last, &stretches));
-    EACH_IN_TREE (struct stretch, stretch, stretches)
-        if (!reversal->paths || ux_path_within_any(stretch->path, reversal->paths))
-            g_ptr_array_add(wanted, stretch);
+    TRY(collect_changes(now->store, reversal->revision - reversal->is_undo,
+                        reversal->is_undo ? reversal->revision : now->archive->last, &changes));
+    EACH_IN_TREE (struct net_change, change, changes)
+        if (!reversal->paths || ux_path_within_any(change->path, reversal->paths))
+            g_ptr_array_add(wanted, change);
     if (wanted->len == 0)
         return 0;
     TRY(catalog_sources(now->store, &table));

@@ -1,7 +1,5 @@
 /* Undo and restore. Each makes an image over the workspace as it is, and commits that like any
  * other. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "audit/writer.h"
 #include "commit/commit.h"
@@ -40,7 +38,7 @@ static int plan(struct store *store, const struct ux_reversal *reversal,
     if (reversal->is_undo)
         TRY(check_undoable(store, reversal->revision));
     TRY(past_open(store, ret));
-    TRY(past_reverse(*ret, reversal, result));
+    TRY(history_plan_reversal(*ret, reversal, result));
     TRY(sources_take_back(*ret, reversal, result));
     if (result->conflicts)
         return prefetch_check();
@@ -48,7 +46,8 @@ static int plan(struct store *store, const struct ux_reversal *reversal,
     return publish_request((*ret)->editor->image);
 }
 
-/* The context for preview(), carry_out() and make_stage(). Each uses only some of the fields. */
+/* The context for preview(), commit_reversal() and make_stage(). Each uses only some of the fields.
+ */
 struct reverser {
     struct store *store;
     const struct ux_reversal *reversal;
@@ -107,7 +106,7 @@ static void on_finish(void *context, uint64_t revision)
     txn_record_postcommit(reverser->nameless, reverser->after_commit, &reverser->hooks, revision);
 }
 
-static int carry_out(void *context)
+static int commit_reversal(void *context)
 {
     struct reverser *reverser = context;
     const struct ux_reversal *reversal = reverser->reversal;
@@ -150,7 +149,7 @@ int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal 
         nameless};
 
     return approval_conclude_commit(
-        audit, publish_run(workspace->store, carry_out, &reverser, result), result);
+        audit, publish_run(workspace->store, commit_reversal, &reverser, result), result);
 }
 
 static int make_stage(void *context)
@@ -176,8 +175,8 @@ static int make_stage(void *context)
     TRY(txn_begin_stage(txn, false, &edit));
     TRY(txn_attach_sources(txn));
 
-    g_autofree char *holder = record_stage_path(store, txn->record->base),
-                    *pins = ux_path_join(holder, "pins");
+    g_autofree char *stage_path = record_stage_path(store, txn->record->base),
+                    *pins = ux_path_join(stage_path, "pins");
     TRY(outgoing_pin_properties(past->editor->image, pins));
     TRY(image_store(past->editor->image, txn->stage));
     TRY(txn_sync(txn));

@@ -1,5 +1,4 @@
 /* Dropping the conflicts of an undo where the later edit does not matter. */
-#include <string.h>
 
 #include "diff/derived.h"
 #include "git/work.h"
@@ -8,11 +7,6 @@
 #include "history/system/system.h"
 #include "tree/sqlite.h"
 
-static bool is_workspaces(const struct image_node *node, const char *path)
-{
-    return node && g_strcmp0(node->staged.origin, path) == 0;
-}
-
 /* Whether the undo would put back just what the workspace has. */
 static bool is_undone_already(const struct past *past, const char *path, const struct attr *now)
 {
@@ -20,7 +14,7 @@ static bool is_undone_already(const struct past *past, const char *path, const s
     AUTO(tree_version_clear) struct version old = tree_find(image, path);
 
     if (!S_ISREG(now->mode) || !attr_same_access(&old.attr, now) || old.attr.size != now->size ||
-        !old.node || is_workspaces(old.node, path))
+        !old.node || g_strcmp0(old.node->staged.origin, path) == 0)
         return false;
     const struct fingerprint print =
         content_read_baseline(image, old.node, past->base, old.origin, path);
@@ -44,29 +38,24 @@ static GHashTable *find_added(const char *workspace, GVariant *record, GVariant 
     return added;
 }
 
-/*
- * Ignore rules or a cache tag that the revision itself wrote cannot make a file count as
- * derived.
+/* Ignore rules or a cache tag that the revision itself wrote cannot make a file count as derived.
  */
-static int distrust_changes(const struct past *past, uint64_t revision, struct derived *derived)
+static void distrust_changes(const struct past *past, GVariant *record, struct derived *derived)
 {
     g_autoptr(GHashTable) written = tree_names_new();
-    g_autoptr(GVariant) record = NULL;
 
-    TRY(revision_get(past->store, revision, &record));
     revision_add_written(past->store, record, written);
     g_autoptr(GPtrArray) paths = ux_table_values(written);
     EACH (const char, path, paths)
         derived_distrust(derived, path);
-    return 0;
 }
 
 /*
  * Returns whether PATH is one of git's own files. A repository is reported once, however many of
  * its files differ.
  */
-static bool tell_of_git(struct base *base, GVariant *records, const char *path, GHashTable *told,
-                        struct ux_commit_result *result)
+static bool report_git_conflict(struct base *base, GVariant *records, const char *path,
+                                GHashTable *reported, struct ux_commit_result *result)
 {
     char *whole = NULL;
 
@@ -74,33 +63,33 @@ static bool tell_of_git(struct base *base, GVariant *records, const char *path, 
         return true;
     g_autofree char *shown = whole ? ux_path_between(base_workspace(base), whole) : NULL;
 
-    if (whole && g_hash_table_add(told, whole))
+    if (whole && g_hash_table_add(reported, whole))
         ux_commit_result_add_conflict(result, shown, "this repository has been used since",
                                       UX_CONFLICT_CHANGED);
     return shown;
 }
 
-static int waive_found(struct past *past, uint64_t revision, GVariant *record, GHashTable *kept,
+static int waive_found(struct past *past, uint64_t revision, GVariant *record, GHashTable *settled,
                        struct ux_commit_result *result)
 {
-    const char *workspace = past->store->workspace;
+    const char *workspace = past->workspace;
     OWNED(volatiles) volatiles = volatiles_new(workspace);
     OWNED(derived) derived = derived_new(workspace);
     g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
-    g_autoptr(GHashTable) told = tree_names_new();
+    g_autoptr(GHashTable) reported = tree_names_new();
     g_autoptr(GVariant) records = revision_git_records(record);
     g_autoptr(GHashTable) added = find_added(workspace, record, records);
 
     TRY(revision_find_volatiles(past->store, revision, volatiles));
-    TRY(distrust_changes(past, revision, derived));
+    distrust_changes(past, record, derived);
     TRY(image_survey(past->editor->image));
-    TRY(system_settle(past, revision, volatiles, found, kept, result));
+    TRY(system_settle(past, revision, record, volatiles, found, settled, result));
     EACH (const struct ux_conflict, conflict, found) {
         g_autofree char *path = g_canonicalize_filename(conflict->path, workspace);
         struct attr now;
 
-        if (g_hash_table_contains(kept, path) ||
-            tell_of_git(past->base, records, path, told, result))
+        if (g_hash_table_contains(settled, path) ||
+            report_git_conflict(past->base, records, path, reported, result))
             continue;
         TRY_AS(base_find(past->base, path, &now, NULL), "cannot read %s", path);
         const bool stays =
@@ -120,13 +109,13 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
 
     TRY(revision_get(past->store, revision, &record));
     g_autoptr(GVariant) records = revision_git_records(record);
-    g_autoptr(GHashTable) kept = git_find_switched(past->base, records);
-    g_autoptr(GPtrArray) paths = ux_table_values(kept);
+    g_autoptr(GHashTable) settled = git_find_switched(past->base, records);
+    g_autoptr(GPtrArray) paths = ux_table_values(settled);
 
     if (paths->len > 0)
         TRY(image_survey(past->editor->image));
     EACH (const char, path, paths)
         if (!TRY(leave_path(past->editor, path)))
-            g_hash_table_remove(kept, path);
-    return result->conflicts ? waive_found(past, revision, record, kept, result) : 0;
+            g_hash_table_remove(settled, path);
+    return result->conflicts ? waive_found(past, revision, record, settled, result) : 0;
 }

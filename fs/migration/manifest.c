@@ -6,7 +6,7 @@
 #include "migration/migration.h"
 #include "revision/contents.h"
 
-_Static_assert(sizeof(struct left) == 48, "format 1");
+_Static_assert(sizeof(struct manifest_entry) == 48, "format 1");
 
 GTree *manifest_decode(GVariant *record)
 {
@@ -16,18 +16,19 @@ GTree *manifest_decode(GVariant *record)
     const char *at = blob ? g_variant_get_data(blob) : NULL,
                *end = at ? at + g_variant_get_size(blob) : NULL;
 
-    while (end - at > (ptrdiff_t)sizeof(struct left)) {
-        char *path = g_strndup(at + sizeof(struct left),
-                               strnlen(at + sizeof(struct left), end - at - sizeof(struct left)));
-        const char *next = at + sizeof(struct left) + strlen(path) + 1;
+    while (end - at > (ptrdiff_t)sizeof(struct manifest_entry)) {
+        char *path = g_strndup(
+            at + sizeof(struct manifest_entry),
+            strnlen(at + sizeof(struct manifest_entry), end - at - sizeof(struct manifest_entry)));
+        const char *next = at + sizeof(struct manifest_entry) + strlen(path) + 1;
 
-        g_tree_replace(manifest, path, g_memdup2(at, sizeof(struct left)));
+        g_tree_replace(manifest, path, g_memdup2(at, sizeof(struct manifest_entry)));
         at = next;
     }
     return manifest;
 }
 
-bool manifest_matches(const struct left *left, const struct tree_entry *entry,
+bool manifest_matches(const struct manifest_entry *left, const struct tree_entry *entry,
                       const struct tree_entry *place, const struct store *store, const char *path)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;

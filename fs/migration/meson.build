@@ -1,3 +1,4 @@
+# Upgrades a store from an older format.
 module = {
     'public': ['migration.h'],
     'sources': files(

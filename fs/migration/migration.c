@@ -5,7 +5,6 @@
  */
 #include "migration/migration.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 
 /* A process of an older version would go on writing records of format 1. */
@@ -35,7 +34,8 @@ static int take_recall_back(const struct plan *plan, const struct step *step)
     if (attr_same_inode(&found, &step->is.after))
         TRY(DURABLE(renameat2(parent, ux_path_name(step->path), workdir,
                               ux_path_name(step->old_path), RENAME_NOREPLACE)));
-    return durable_sync_directory(workdir) ?: durable_sync_directory(parent);
+    TRY(durable_sync_directory(workdir));
+    return durable_sync_directory(parent);
 }
 
 /*
@@ -92,8 +92,8 @@ int migration_run(struct store *store)
     TRY_AS(store_write_format(store, store->workspace), "cannot upgrade the store %s", store->path);
     TRY(catalog_write(store, &edit));
     store->format = STORE_FORMAT;
-    return TRY_AS(DURABLE(mkdirat(store->fd, "packs", 0700)) ?: DURABLE(fsync(store->fd)),
-                  "cannot upgrade the store %s", store->path);
+    TRY_AS(DURABLE(mkdirat(store->fd, "packs", 0700)), "cannot upgrade the store %s", store->path);
+    return TRY_AS(DURABLE(fsync(store->fd)), "cannot upgrade the store %s", store->path);
 }
 
 int migration_prepare_move(struct store *store)

@@ -35,7 +35,7 @@ int migration_convert_transactions(struct store *store, struct catalog_edit *edi
 int migration_convert_revisions(struct store *store, struct catalog_edit *edit);
 
 /* manifest.c: an entry as a format 1 revision left it. Stored. */
-struct left {
+struct manifest_entry {
     uint64_t size;
     int64_t mtime;
     uint32_t mode, uid, gid, xattrs;
@@ -49,5 +49,5 @@ GTree *manifest_decode(GVariant *record);
  * Whether ENTRY, at PATH, is still what the revision LEFT. A file is read at PLACE, if that is
  * given.
  */
-bool manifest_matches(const struct left *left, const struct tree_entry *entry,
+bool manifest_matches(const struct manifest_entry *left, const struct tree_entry *entry,
                       const struct tree_entry *place, const struct store *store, const char *path);

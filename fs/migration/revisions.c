@@ -4,7 +4,6 @@
  * displaced, or in the workspace. So revisions are converted from the newest back. No file is moved
  * or copied: the packer does that afterwards, as for any pending revision.
  */
-#include <fcntl.h>
 
 #include "git/format/directory.h"
 #include "migration/migration.h"
@@ -58,6 +57,16 @@ static struct base *choose_base(const struct converter *converter, const char *p
                    source->frozen
                ? converter->frozen
                : converter->live;
+}
+
+/* The entry that `after` has so far at RELATIVE, or NULL. */
+static struct tree_entry *find_in_after(const struct converter *converter, const char *relative)
+{
+    g_autofree char *path = absolute(converter, relative);
+    struct tree_entry *entry = NULL;
+
+    overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &entry, NULL);
+    return entry;
 }
 
 static struct tree_entry *copy_without_children(const struct tree_entry *entry)
@@ -120,24 +129,24 @@ static int observe(const struct converter *converter, const char *path, bool is_
 }
 
 /* Gives `after` a directory at PATH, if it has none. */
-static int reach(struct converter *converter, const char *path, struct tree_entry **ret);
+static int ensure_directory(struct converter *converter, const char *path, struct tree_entry **ret);
 
-static int find_place(struct converter *converter, const char *path, struct tree_entry **parent,
-                      const char **name)
+static int find_parent(struct converter *converter, const char *path, struct tree_entry **parent,
+                       const char **name)
 {
     g_autofree char *above = g_path_get_dirname(path);
 
     *parent =
         delta_find_parent(converter->versions->after, converter->store->workspace, path, name);
-    return *parent ? 0 : reach(converter, above, parent);
+    return *parent ? 0 : ensure_directory(converter, above, parent);
 }
 
-static int reach(struct converter *converter, const char *path, struct tree_entry **ret)
+static int ensure_directory(struct converter *converter, const char *path, struct tree_entry **ret)
 {
     struct tree_entry *parent;
     const char *name;
 
-    TRY(find_place(converter, path, &parent, &name));
+    TRY(find_parent(converter, path, &parent, &name));
     *ret = tree_entry_child(parent, name);
     if (tree_entry_is_directory(*ret))
         return 0;
@@ -160,7 +169,7 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
     struct tree_entry *parent, *entry;
     const char *name;
 
-    TRY(find_place(converter, path, &parent, &name));
+    TRY(find_parent(converter, path, &parent, &name));
     if (tree_entry_exists(tree_entry_child(parent, name)) && (!is_deep || !parent->is_partial))
         return 0;
     TRY(observe(converter, path, is_deep, &entry));
@@ -177,7 +186,7 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
 
 /* Corrects an entry by the manifest. If the file was edited since, only its metadata is known. */
 static void correct_entry(const struct converter *converter, GHashTable *retimed,
-                          const char *relative, struct left *left)
+                          const char *relative, struct manifest_entry *left)
 {
     g_autofree char *path = absolute(converter, relative);
     const char *name;
@@ -239,15 +248,9 @@ static void correct(const struct converter *converter)
     EACH (const struct step, step, converter->plan->steps)
         if (step->is.kind != STEP_DETACH && step->is.kind != STEP_RECALL && !step->is.signature)
             g_hash_table_add(moved, step->path);
-    EACH (const struct step, step, converter->plan->steps) {
-        g_autofree char *path = absolute(converter, step->path);
-        struct tree_entry *entry = NULL;
-
-        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &entry,
-                     NULL);
+    EACH (const struct step, step, converter->plan->steps)
         if (step->is.kind != STEP_DETACH && g_tree_lookup(converter->manifest, step->path))
-            drop_later_entries(converter, moved, step->path, entry);
-    }
+            drop_later_entries(converter, moved, step->path, find_in_after(converter, step->path));
     for (GTreeNode *each = g_tree_node_first(converter->manifest); each;
          each = g_tree_node_next(each))
         correct_entry(converter, retimed, g_tree_node_key(each), g_tree_node_value(each));
@@ -306,12 +309,9 @@ static void put_links_back(const struct converter *converter, const struct step 
 
         if (!below || link->workdir != step->is.workdir)
             continue;
-        g_autofree char *path = absolute(converter, link->survivor);
         g_auto(GStrv) names = g_strsplit(below, "/", -1);
-        struct tree_entry *survivor = NULL, *parent = *top;
+        struct tree_entry *survivor = find_in_after(converter, link->survivor), *parent = *top;
 
-        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &survivor,
-                     NULL);
         for (char **name = names; *name && name[1]; name++)
             parent = tree_entry_child(parent, *name);
         if (survivor && !*names && !*top)
@@ -325,7 +325,7 @@ static void put_links_back(const struct converter *converter, const struct step 
 }
 
 /* The plan records what was displaced, even if the store has lost that or has only a copy of it. */
-static void trust_plan(const struct step *step, const char *kept, uint32_t volume,
+static void trust_plan(const struct step *step, const char *stored_path, uint32_t volume,
                        struct tree_entry **entry)
 {
     const struct attr *before = &step->is.before;
@@ -341,7 +341,7 @@ static void trust_plan(const struct step *step, const char *kept, uint32_t volum
 
     known->xattrs = *entry ? g_steal_pointer(&(*entry)->xattrs) : NULL;
     if (known->keeping == KEEPING_SEEN)
-        tree_entry_set_keeping(known, KEEPING_FILE, kept, mtime);
+        tree_entry_set_keeping(known, KEEPING_FILE, stored_path, mtime);
     else if (S_ISDIR(before->mode) || S_ISLNK(before->mode))
         known->keeping = KEEPING_UNKNOWN;
     tree_entry_unref(*entry);
@@ -352,18 +352,18 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
                      struct tree_entry **ret)
 {
     struct converter *converter = (struct converter *)slots;
-    g_autofree char *kept = delta_displaced_path(converter->plan, step);
-    AUTO_FD directory = file_open_parent(converter->store->fd, kept);
+    g_autofree char *stored_path = delta_displaced_path(converter->plan, step);
+    AUTO_FD directory = file_open_parent(converter->store->fd, stored_path);
 
-    *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, kept));
+    *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, stored_path));
     if (!*ret && directory >= 0)
-        TRY(scan_displaced(directory, ux_path_name(kept), kept, volume, ret));
+        TRY(scan_displaced(directory, ux_path_name(stored_path), stored_path, volume, ret));
     const bool was_empty = !*ret;
 
     put_links_back(converter, step, ret);
     /* A file that still had another link was never left in the slot, and is not lost. */
     if (!(was_empty && *ret && attr_same_inode(&(*ret)->attr, &step->is.before)))
-        trust_plan(step, kept, volume, ret);
+        trust_plan(step, stored_path, volume, ret);
     return versions_each_file(NULL, *ret, add_place, converter->places);
 }
 
@@ -394,7 +394,7 @@ static GVariant *convert_changes(const struct converter *converter, GVariant *re
     while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
                                       &change.from, &change.old_mode, &change.new_mode)) {
         g_autofree char *path = g_canonicalize_filename(change.path, converter->store->workspace);
-        const struct left *left =
+        const struct manifest_entry *left =
             g_tree_lookup(converter->manifest, ux_path_below(path, converter->plan->top) ?: "");
 
         change.size = left && S_ISREG(left->mode) ? left->size : 0;

@@ -15,11 +15,11 @@
 struct archive {
     struct store *store;
     struct packs *packs;
-    struct base *live; /* the workspace as it is, with all its extra directories */
-    char *gitdir;      /* the external git directory, or NULL */
-    char **extras;     /* every extra directory that any transaction has had */
-    uint64_t first, last, packed;
-    int hold;
+    struct base *live;            /* the workspace as it is, with all its extra directories */
+    char *gitdir;                 /* the external git directory, or NULL */
+    char **extras;                /* every extra directory that any transaction has had */
+    uint64_t first, last, packed; /* as from revision_range() and revision_last_packed() */
+    int reader_lock;              /* has the shared lock that makes the sweep wait */
 
     /* By number, the revisions that have been read. All pending ones have been. */
     GHashTable *versions;
@@ -35,14 +35,21 @@ struct archive {
     /* By inode, the files that those later revisions found or left. */
     GHashTable *unwound;
 
-    struct tree_entry *scanned, *now;
-    GHashTable *places; /* by id, a place for each unsaved file that was found */
-    GHashTable *searched;
-    GHashTable *prints; /* the fingerprints of the places that checksum.c has read */
+    struct tree_entry *scanned, *now; /* for archive_scan() and archive_now() */
+    GHashTable *places;               /* by id, a place for each unsaved file that was found */
+    GHashTable *searched;             /* the set of the trees whose files are in `places` */
+    GHashTable *fingerprints;         /* the fingerprints of the places that checksum.c has read */
 };
 
 /* The caller holds the store's lock. */
 int archive_open(struct store *store, struct archive **ret);
+
+/*
+ * Opens the archive and reads every revision, so that nothing needs the store's lock afterwards. It
+ * takes that lock itself. The caller closes *RET, even on failure.
+ */
+int archive_open_all(struct store *store, struct archive **ret);
+
 void archive_close(struct archive *archive);
 DEFINE_OWNED(archive, archive_close)
 
@@ -54,6 +61,19 @@ int archive_versions(struct archive *archive, uint64_t revision, struct versions
 
 /* Reads the revisions that were made since it was opened. The caller holds the store's lock. */
 int archive_catch_up(struct archive *archive);
+
+/* overlay_compare(), for trees of this archive. */
+int archive_compare(const struct archive *archive, const char *path, struct tree_entry *old,
+                    struct tree_entry *new, overlay_visitor *visit, void *context);
+
+/* The entry that the tree TOP has at PATH, borrowed; or NULL. */
+int archive_find(const struct archive *archive, struct tree_entry *top, const char *path,
+                 struct tree_entry **ret);
+
+/* The entry in the note for the unsaved file ID. Without a note, *RET is left alone. The error is
+ * not described. */
+int archive_read_note(const struct archive *archive, const struct digest *id,
+                      struct tree_entry **ret);
 
 /* A base for the snapshot of REVISION, or NULL if it has none. The next call may close it. */
 int archive_frozen(struct archive *archive, uint64_t revision, struct base **ret);
@@ -90,3 +110,7 @@ int archive_open_contents(struct archive *archive, uint64_t revision, const char
 /* A new place for ENTRY if the file at PATH in BASE still has its contents, or else NULL. */
 struct tree_entry *archive_locate_in(struct base *base, const char *path,
                                      const struct tree_entry *entry);
+
+/* A new place for ENTRY that points at PATH on SOURCE, where the file has ATTR. */
+struct tree_entry *archive_new_place(const struct tree_entry *entry, const struct source *source,
+                                     const char *path, const struct attr *attr);

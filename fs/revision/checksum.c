@@ -68,19 +68,19 @@ static enum checksum_match compare(struct fingerprint a, struct fingerprint b)
 }
 
 /* A mounted state checks a file each time that it is opened, so fingerprints are cached. */
-static struct fingerprint recall_place(struct archive *archive, const char *path,
-                                       const struct tree_entry *place)
+static struct fingerprint read_place_cached(struct archive *archive, const char *path,
+                                            const struct tree_entry *place)
 {
     const struct {
         struct digest id;
         int64_t ctime, place;
     } facts = {place->id, place->attr.ctime, place->place};
     const struct digest key = digest_of(&facts, sizeof facts);
-    const struct fingerprint *known = g_hash_table_lookup(archive->prints, &key);
+    const struct fingerprint *known = g_hash_table_lookup(archive->fingerprints, &key);
     const struct fingerprint print = known ? *known : read_place(archive, path, place);
 
     if (!known && fingerprint_known(print))
-        g_hash_table_insert(archive->prints, g_memdup2(&key, sizeof key),
+        g_hash_table_insert(archive->fingerprints, g_memdup2(&key, sizeof key),
                             g_memdup2(&print, sizeof print));
     return print;
 }
@@ -94,7 +94,7 @@ enum checksum_match checksum_compare(struct archive *archive, const char *path,
         return CHECKSUM_UNKNOWN;
     if (tree_entry_is_same_inode(entry, place) && place->attr.ctime == checksum.ctime)
         return CHECKSUM_SAME;
-    return compare(checksum.print, recall_place(archive, path, place));
+    return compare(checksum.print, read_place_cached(archive, path, place));
 }
 
 enum checksum_match checksum_compare_places(struct archive *archive, const char *path,

@@ -51,18 +51,16 @@ static void mark_chunks(struct marker *marker, const struct digest *id)
         mark(marker, &chunks[i].id, false);
 }
 
-static void mark_notes(struct marker *marker, const struct tree_entry *seen)
+static void mark_notes(struct marker *marker, const struct tree_entry *unsaved)
 {
-    const struct digest *id = &seen->id, checksum = checksum_note_id(seen);
-    g_autoptr(GBytes) note = NULL;
+    const struct digest *id = &unsaved->id, checksum = checksum_note_id(unsaved);
     OWNED(tree_entry) entry = NULL;
 
     if (packs_measure(marker->archive->packs, &checksum) > 0)
         mark(marker, &checksum, false);
     if (packs_measure(marker->archive->packs, id) == 0 || !mark(marker, id, true))
         return;
-    if (packs_read_note(marker->archive->packs, id, &note) < 0 || !note ||
-        tree_entry_decode(note, &entry) < 0)
+    if (archive_read_note(marker->archive, id, &entry) < 0 || !entry)
         marker->is_damaged = true;
     else if (tree_entry_is_packed(entry))
         mark_tree(marker, entry);
@@ -99,14 +97,8 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
 /* A revision that is made later can name only objects that the present revisions name. */
 static int begin(struct store *store, struct marker *ret)
 {
-    struct versions *ignored;
-
-    STORE_LOCK(store);
     ret->live = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
-    TRY(archive_open(store, &ret->archive));
-    for (uint64_t revision = ret->archive->first - 1; revision <= ret->archive->last; revision++)
-        TRY(archive_versions(ret->archive, revision, &ignored));
-    return 0;
+    return archive_open_all(store, &ret->archive);
 }
 
 /* BYTES, unless NULL, gains the size of each revision, the newest first. */

@@ -7,10 +7,10 @@
 #include "tree/foreign.h"
 
 enum {
-    CHUNK_LEAST = 32 * 1024,
-    CHUNK_MOST = 512 * 1024,
+    CHUNK_MIN = 32 * 1024,
+    CHUNK_MAX = 512 * 1024,
     CUT_BITS = 16, /* a chunk then has about 96 KiB on average */
-    WINDOW = 8 * CHUNK_MOST,
+    WINDOW = 8 * CHUNK_MAX,
 };
 
 /* A gear hash: each byte adds its own random number, and is shifted out 64 bytes later. */
@@ -18,8 +18,8 @@ static size_t find_cut(const uint64_t *gears, const uint8_t *data, size_t size)
 {
     uint64_t hash = 0;
 
-    size = MIN(size, CHUNK_MOST);
-    for (size_t i = CHUNK_LEAST; i < size; i++) {
+    size = MIN(size, CHUNK_MAX);
+    for (size_t i = CHUNK_MIN; i < size; i++) {
         hash = (hash << 1) + gears[data[i]];
         if (hash >> (64 - CUT_BITS) == 0)
             return i + 1;
@@ -37,7 +37,7 @@ static int pack_extent(struct packs *packs, const struct content *content, uint6
         gears[i] = fingerprint_of(&(uint8_t){i}, 1).low;
     while (start < end) {
         const size_t size = MIN(end - start, WINDOW);
-        const size_t last = start + size == end ? size : size - CHUNK_MOST;
+        const size_t last = start + size == end ? size : size - CHUNK_MAX;
         size_t at = 0;
 
         if ((size_t)TRY(content_read(content, window, size, start)) != size)
@@ -142,7 +142,7 @@ static int load_chunk(struct chunk_reader *reader, size_t index)
     if (r == 0 && g_bytes_get_size(reader->bytes) != chunk->end - start_of(reader, index))
         r = UX_DAMAGED;
     reader->current = r < 0 ? SIZE_MAX : index;
-    return r < 0 ? contents_fail(r, reader->path) : 0;
+    return contents_check(r, reader->path);
 }
 
 static size_t find_chunk(const struct chunk_reader *reader, uint64_t offset)
@@ -250,8 +250,8 @@ static int open_spooled(const struct store *store, const struct tree_entry *entr
     return memcmp(&print, &entry->id, sizeof print) == 0 ? 0 : UX_DAMAGED;
 }
 
-static int open_kept(const struct store *store, struct packs *packs, const struct tree_entry *entry,
-                     const char *path, struct content *ret)
+static int open_stored(const struct store *store, struct packs *packs,
+                       const struct tree_entry *entry, const char *path, struct content *ret)
 {
     switch (entry->keeping) {
     case KEEPING_NONE:
@@ -276,7 +276,7 @@ int contents_open(const struct store *store, struct packs *packs, const struct t
                   const char *path, struct content *ret)
 {
     struct content content = {.fd = -1, .size = entry->attr.size};
-    const int r = open_kept(store, packs, entry, path, &content);
+    const int r = open_stored(store, packs, entry, path, &content);
 
     if (r < 0) {
         content_close(&content);

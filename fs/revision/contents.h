@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 #include "tree/image.h"
 
 enum {
@@ -30,3 +30,9 @@ int contents_open(const struct store *store, struct packs *packs, const struct t
 
 /* Describes an error met while reading history's version of PATH. Returns CODE. */
 int contents_fail(int code, const char *path);
+
+/* Returns RESULT, after describing it as contents_fail() does if it is an error. */
+static inline int contents_check(int result, const char *path)
+{
+    return result < 0 ? contents_fail(result, path) : result;
+}

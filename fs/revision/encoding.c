@@ -1,10 +1,10 @@
 /* The stored form of entries. docs/store-format.md has the layout. */
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 
 enum {
     FLAG_PARTIAL = 1 << 0,
     FLAG_UNSURE = 1 << 1,
-    DEPTH_MOST = PATH_MAX, /* no tree that a path can reach is deeper */
+    DEPTH_MAX = PATH_MAX, /* no tree that a path can reach is deeper */
 };
 
 struct header {
@@ -86,7 +86,7 @@ static int decode(struct cursor *cursor, unsigned depth, char **name, struct tre
 {
     struct header header;
 
-    if (cursor->left < sizeof header || depth > DEPTH_MOST)
+    if (cursor->left < sizeof header || depth > DEPTH_MAX)
         return UX_DAMAGED;
     memcpy(&header, take(cursor, sizeof header), sizeof header);
     if ((uint64_t)header.name_size + header.text_size + header.xattrs_size > cursor->left ||
@@ -149,4 +149,10 @@ int tree_entry_load(struct packs *packs, struct tree_entry *entry)
         TRY(decode_child(&cursor, 0, loaded));
     entry->children = g_steal_pointer(&loaded->children);
     return 0;
+}
+
+int tree_entry_load_both(struct packs *packs, struct tree_entry *a, struct tree_entry *b)
+{
+    TRY(tree_entry_load(packs, a));
+    return tree_entry_load(packs, b);
 }

@@ -5,60 +5,6 @@
  */
 #include "revision/checksum.h"
 
-static struct tree_entry *new_place(const struct tree_entry *entry, const struct source *source,
-                                    const char *path, const struct attr *attr)
-{
-    g_autofree char *real =
-        g_build_filename(source->location, ux_path_below(path, source->path), NULL);
-    struct tree_entry *place = tree_entry_copy(entry);
-
-    tree_entry_set_keeping(place, KEEPING_FILE, real, attr->mtime);
-    place->attr.ctime = attr->ctime;
-    return place;
-}
-
-/*
- * A file that was restored from a backup is another inode. It counts as the same file only if it
- * was made along with a workspace that is itself newer than the original. Its mtime must also have
- * nanoseconds, which the fixed times that packages give their files do not.
- */
-static bool is_from_backup(struct base *base, const struct attr *copy, const struct attr *seen)
-{
-    struct attr top;
-
-    return attr_same_type(copy, seen) && attr_timespec(copy->mtime).tv_nsec != 0 &&
-           base_find(base, base_workspace(base), &top, NULL) == 0 && seen->ctime < top.btime &&
-           top.btime <= copy->btime;
-}
-
-/*
- * Whether a write that restored the mtime could explain the new ctime. Such a file is accepted only
- * if the later states, which know about moves, still give it the same id.
- */
-static bool may_be_rewritten(const struct attr *now, const struct attr *seen)
-{
-    return now->ctime > seen->ctime && attr_same_access(now, seen) && now->nlink == seen->nlink;
-}
-
-struct tree_entry *archive_locate_in(struct base *base, const char *path,
-                                     const struct tree_entry *entry)
-{
-    struct source *source;
-    struct attr attr;
-
-    if (base_find(base, path, &attr, &source) < 0 || !source->location ||
-        attr.size != entry->attr.size || attr.mtime != entry->attr.mtime ||
-        !(attr_same_inode(&attr, &entry->attr) ? !may_be_rewritten(&attr, &entry->attr)
-                                               : is_from_backup(base, &attr, &entry->attr)))
-        return NULL;
-    OWNED(tree_entry) place = new_place(entry, source, path, &attr);
-    const bool is_surely_readable = attr.uid == geteuid() && attr.mode & S_IRUSR;
-
-    return is_surely_readable || eaccess(place->text, R_OK) == 0 || errno != EACCES
-               ? g_steal_pointer(&place)
-               : NULL;
-}
-
 static void add_place(struct archive *archive, const struct digest *id, struct tree_entry *place)
 {
     g_hash_table_insert(archive->places, g_memdup2(id, sizeof *id), place);
@@ -105,10 +51,9 @@ static int note_place(void *context, const char *path, struct tree_entry *unused
 
 static int search_tree(struct archive *archive, struct base *base, struct tree_entry *tree)
 {
-    const struct overlay_walk walk = {archive->packs, archive->store->workspace, note_place,
-                                      &(struct search){archive, base}};
-
-    return g_hash_table_add(archive->searched, tree) ? overlay_compare(&walk, NULL, NULL, tree) : 0;
+    if (!g_hash_table_add(archive->searched, tree))
+        return 0;
+    return archive_compare(archive, NULL, NULL, tree, note_place, &(struct search){archive, base});
 }
 
 /*
@@ -159,14 +104,6 @@ static bool take_place(struct archive *archive, const struct tree_entry *entry,
     return *ret;
 }
 
-static int read_note(struct archive *archive, const struct digest *id, struct tree_entry **ret)
-{
-    g_autoptr(GBytes) note = NULL;
-
-    TRY(packs_read_note(archive->packs, id, &note));
-    return note ? tree_entry_decode(note, ret) : 0;
-}
-
 /* A file that was unsaved at REVISION, and has no note, is in the first snapshot from then on. */
 static int find_in_snapshot(struct archive *archive, uint64_t revision, const char *path,
                             const struct tree_entry *entry, struct tree_entry **ret)
@@ -197,10 +134,10 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
 {
     const struct digest id =
         entry->keeping == KEEPING_SPOOL ? tree_entry_identify(entry) : entry->id;
-    const int r = read_note(archive, &id, ret);
 
-    if (r < 0 || *ret)
-        return r < 0 ? contents_fail(r, path) : 0;
+    TRY(contents_check(archive_read_note(archive, &id, ret), path));
+    if (*ret)
+        return 0;
     TRY(find_in_snapshot(archive, revision, path, entry, ret));
     if (*ret || (*ret = archive_locate_in(archive->live, path, entry)))
         return 0;
@@ -213,8 +150,8 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
 }
 
 /* A place for the file at PATH in the workspace, if it has the size of ENTRY. */
-static struct tree_entry *find_namesake(struct base *live, const char *path,
-                                        const struct tree_entry *entry)
+static struct tree_entry *find_at_same_path(struct base *live, const char *path,
+                                            const struct tree_entry *entry)
 {
     struct source *source;
     struct attr attr;
@@ -224,15 +161,15 @@ static struct tree_entry *find_namesake(struct base *live, const char *path,
         return NULL;
     OWNED(tree_entry) now = tree_entry_new(&attr, entry->volume);
 
-    return new_place(now, source, path, &attr);
+    return archive_new_place(now, source, path, &attr);
 }
 
 /*
  * A checksum overrules the times. It rejects a file that only looks unchanged, and accepts one that
  * was merely touched or copied.
  */
-static int find_seen(struct archive *archive, uint64_t revision, const char *path,
-                     const struct tree_entry *entry, struct tree_entry **ret)
+static int find_unsaved(struct archive *archive, uint64_t revision, const char *path,
+                        const struct tree_entry *entry, struct tree_entry **ret)
 {
     struct tree_entry *other;
 
@@ -241,7 +178,7 @@ static int find_seen(struct archive *archive, uint64_t revision, const char *pat
         return 0;
     g_clear_pointer(ret, tree_entry_unref);
     TRY(find_inode(archive, entry, &other));
-    OWNED(tree_entry) last = tree_entry_ref(other) ?: find_namesake(archive->live, path, entry);
+    OWNED(tree_entry) last = tree_entry_ref(other) ?: find_at_same_path(archive->live, path, entry);
 
     if (last && checksum_compare(archive, path, entry, last) == CHECKSUM_SAME)
         *ret = g_steal_pointer(&last);
@@ -253,7 +190,7 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
 {
     *ret = NULL;
     if (entry->keeping == KEEPING_SEEN)
-        return find_seen(archive, revision, path, entry, ret);
+        return find_unsaved(archive, revision, path, entry, ret);
     if (entry->keeping != KEEPING_UNKNOWN)
         *ret = tree_entry_ref(entry);
     return 0;

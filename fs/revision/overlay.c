@@ -1,7 +1,6 @@
 #include "revision/overlay.h"
 
 #include "revision/contents.h"
-#include "ux/error.h"
 #include "ux/path.h"
 
 const char *overlay_split(const char *workspace, const char *path, const char **rest)
@@ -59,8 +58,7 @@ int overlay_trees(struct packs *packs, struct tree_entry *below, struct tree_ent
         *ret = tree_entry_ref(above ?: below);
         return 0;
     }
-    TRY(tree_entry_load(packs, below));
-    TRY(tree_entry_load(packs, above));
+    TRY(tree_entry_load_both(packs, below, above));
     OWNED(tree_entry) both = tree_entry_copy(below);
 
     both->attr = above->attr;
@@ -121,10 +119,7 @@ int overlay_compare(const struct overlay_walk *walk, const char *path, struct tr
         return 0;
     if (!tree_entry_is_directory(old) && !tree_entry_is_directory(new))
         return 0;
-    const int r = tree_entry_load(walk->packs, old) ?: tree_entry_load(walk->packs, new);
-
-    if (r < 0)
-        return contents_fail(r, path ?: walk->workspace);
+    TRY(contents_check(tree_entry_load_both(walk->packs, old, new), path ?: walk->workspace));
     g_autoptr(GPtrArray) names = tree_entry_names(old, new);
 
     EACH (const char, name, names) {

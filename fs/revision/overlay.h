@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 
 /* The name in a tree's top under which the canonical PATH is. *REST gets the path below that. */
 const char *overlay_split(const char *workspace, const char *path, const char **rest);
@@ -36,10 +36,12 @@ int overlay_select(struct packs *packs, struct tree_entry *top, const char *work
 enum {
     OVERLAY_SKIP = 1
 };
+typedef int overlay_visitor(void *context, const char *path, struct tree_entry *old,
+                            struct tree_entry *new);
 struct overlay_walk {
     struct packs *packs;
     const char *workspace;
-    int (*visit)(void *context, const char *path, struct tree_entry *old, struct tree_entry *new);
+    overlay_visitor *visit;
     void *context;
 };
 int overlay_compare(const struct overlay_walk *walk, const char *path, struct tree_entry *old,

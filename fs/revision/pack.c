@@ -55,8 +55,6 @@ int pack_open(int directory, const char *name, struct pack **ret)
 
 void pack_close(struct pack *pack)
 {
-    if (!pack)
-        return;
     g_clear_pointer(&pack->unfinished, g_hash_table_unref);
     g_clear_pointer(&pack->mapping, g_mapped_file_unref);
     fd_close(&pack->fd);
@@ -64,7 +62,7 @@ void pack_close(struct pack *pack)
     g_free(pack);
 }
 
-bool pack_has_whole_index(const struct pack *pack)
+bool pack_has_intact_index(const struct pack *pack)
 {
     g_autofree char *name = name_for(pack->records, pack->count);
 

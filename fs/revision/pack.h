@@ -36,7 +36,7 @@ void pack_close(struct pack *pack);
 DEFINE_OWNED(pack, pack_close)
 
 /* Whether its index still has the hash that the pack is named after. */
-bool pack_has_whole_index(const struct pack *pack);
+bool pack_has_intact_index(const struct pack *pack);
 
 const struct pack_record *pack_find(const struct pack *pack, const struct digest *id);
 

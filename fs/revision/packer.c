@@ -1,6 +1,7 @@
 #include "revision/packer.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
 
 #include "revision/checksum.h"
@@ -11,8 +12,8 @@ enum {
     /* Bytes to pack, for each revision, of the small files that were changed outside. */
     BUDGET = 256 << 20,
     /* Bytes to read for checksums in build directories, which change often. */
-    SPARE_BUDGET = 512 << 20,
-    BATCH_MOST = 64, /* revisions that are recorded together */
+    REBUILDABLE_BUDGET = 512 << 20,
+    BATCH_MAX = 64, /* revisions that are recorded together */
 };
 
 static int open_lock(struct store *store, const char *name)
@@ -47,7 +48,7 @@ int packer_is_due(struct store *store)
     TRY(revision_range(store, &first, &last));
     TRY(revision_last_packed(store, &packed));
     TRY(catalog_get(store, CATALOG_COUNTERS, "garbage", &garbage));
-    return packed < last || garbage || TRY(packer_has_sweepings(store));
+    return packed < last || garbage || TRY(packer_can_sweep(store));
 }
 
 static void add_stored_size(void *sum, struct tree_entry *file)
@@ -57,12 +58,12 @@ static void add_stored_size(void *sum, struct tree_entry *file)
 }
 
 /* A displaced directory that could not be listed may still contain the only copy of a file. */
-static bool has_closed_directory(const struct tree_entry *entry)
+static bool has_unlistable_directory(const struct tree_entry *entry)
 {
     if (!tree_entry_is_directory(entry) || !entry->children)
         return false;
     EACH_CHILD (name, child, entry)
-        if (has_closed_directory(child))
+        if (has_unlistable_directory(child))
             return true;
     return entry->text;
 }
@@ -75,25 +76,25 @@ static int pack_changes(struct saver *saver, struct versions *versions)
 {
     struct packs *packs = saver->archive->packs;
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
-    uint64_t size = 0;
+    uint64_t number = versions->number, size = 0;
 
-    TRY_AS(versions_index_files(packs, versions->before, found)
-               ?: versions_index_files(packs, versions->after, left)
-               ?: versions_each_file(packs, versions->before, add_stored_size, &size),
-           "cannot read r%" G_GUINT64_FORMAT, versions->number);
+    TRY_AS(versions_index_files(packs, versions->before, found), "cannot read r%" PRIu64, number);
+    TRY_AS(versions_index_files(packs, versions->after, left), "cannot read r%" PRIu64, number);
+    TRY_AS(versions_each_file(packs, versions->before, add_stored_size, &size),
+           "cannot read r%" PRIu64, number);
     saver->found = found;
     TRY(saver_pack_tree(saver, versions->after, NULL));
     saver->found = left;
-    saver->needs_stored = has_closed_directory(versions->before);
+    saver->needs_stored = has_unlistable_directory(versions->before);
     saver->leaves_stored = size > CONTENTS_WHOLE_MAX && !packs_have_room(packs, size);
     TRY(saver_pack_tree(saver, versions->before, NULL));
     saver->found = NULL;
-    versions->lender = saver->needs_stored ? versions->number : 0;
+    versions->lender = saver->needs_stored ? number : 0;
     return 0;
 }
 
 /* A revision with a snapshot needs no budget, since the snapshot has all of its unsaved files. */
-static int aim(struct saver *saver, uint64_t revision)
+static int configure_saver(struct saver *saver, uint64_t revision)
 {
     struct archive *archive = saver->archive;
     struct base *frozen;
@@ -102,8 +103,8 @@ static int aim(struct saver *saver, uint64_t revision)
     saver->revision = revision;
     saver->base = frozen ?: archive->live;
     saver->budget = frozen ? 0 : BUDGET;
-    saver->reading[false] = frozen ? 0 : CHECKSUM_BUDGET;
-    saver->reading[true] = frozen ? 0 : SPARE_BUDGET;
+    saver->checksum_budget[false] = frozen ? 0 : CHECKSUM_BUDGET;
+    saver->checksum_budget[true] = frozen ? 0 : REBUILDABLE_BUDGET;
     saver->leaves_stored = false;
     return 0;
 }
@@ -136,11 +137,11 @@ static int pack_revision(struct saver *saver, uint64_t revision)
     struct versions *versions, *previous;
     struct tree_entry *state, *old;
 
-    ux_progress("packing r%" G_GUINT64_FORMAT, revision);
+    ux_progress("packing r%" PRIu64, revision);
     TRY(archive_versions(archive, revision, &versions));
     TRY(archive_versions(archive, revision - 1, &previous));
     TRY(archive_state(archive, revision, &state));
-    TRY(aim(saver, revision));
+    TRY(configure_saver(saver, revision));
     TRY(pack_changes(saver, versions));
     saver->leaves_stored = true;
     TRY(saver_pack_tree(saver, state, previous->state));
@@ -181,7 +182,7 @@ static int record(struct archive *archive, uint64_t from, uint64_t to)
  * Returns false after an interrupted commit, or if the workspace has moved. The packer leaves those
  * to the next command, which can tell the user.
  */
-static int is_in_order(struct store *store)
+static int is_consistent(struct store *store)
 {
     g_autoptr(GVariant) journal = NULL;
     g_autoptr(GPtrArray) unsettled = NULL;
@@ -198,7 +199,7 @@ static int open_archive(struct store *store, struct archive **ret)
     STORE_LOCK(store);
     TRY(revision_range(store, &first, &last));
     TRY(revision_last_packed(store, &packed));
-    return packed < last && TRY(is_in_order(store)) ? archive_open(store, ret) : 0;
+    return packed < last && TRY(is_consistent(store)) ? archive_open(store, ret) : 0;
 }
 
 /*
@@ -208,7 +209,7 @@ static int open_archive(struct store *store, struct archive **ret)
 static int catch_up(struct archive *archive)
 {
     STORE_LOCK(archive->store);
-    if (!TRY(is_in_order(archive->store)))
+    if (!TRY(is_consistent(archive->store)))
         return false;
     const uint64_t first = archive->first;
     uint64_t last;
@@ -221,7 +222,8 @@ static int catch_up(struct archive *archive)
 }
 
 /* Returns whether there may be more to do. */
-static int pack_pending(struct store *store, const struct saver *rules, void (*relax)(void))
+static int pack_pending(struct store *store, const struct saver *rules,
+                        void (*lower_priority)(void))
 {
     OWNED(archive) archive = NULL;
 
@@ -236,10 +238,10 @@ static int pack_pending(struct store *store, const struct saver *rules, void (*r
     TRY(archive_scan(archive));
     if (!TRY(catch_up(archive)))
         return true;
-    relax();
+    lower_priority();
     for (uint64_t from = archive->packed + 1, revision = from; revision <= last; revision++) {
         TRY(pack_revision(&saver, revision));
-        if (revision == last || revision - from == BATCH_MOST) {
+        if (revision == last || revision - from == BATCH_MAX) {
             TRY(record(archive, from, revision));
             from = revision + 1;
         }
@@ -247,10 +249,10 @@ static int pack_pending(struct store *store, const struct saver *rules, void (*r
     return true;
 }
 
-int packer_run(struct store *store, const struct saver *rules, void (*relax)(void))
+int packer_run(struct store *store, const struct saver *rules, void (*lower_priority)(void))
 {
-    while (TRY(pack_pending(store, rules, relax)))
+    while (TRY(pack_pending(store, rules, lower_priority)))
         TRY(packer_sweep(store));
-    relax();
+    lower_priority();
     return packer_sweep(store);
 }

@@ -24,7 +24,7 @@ int packer_is_due(struct store *store);
  * Packs all pending revisions. Of RULES, only `is_volatile` and `context` are used. LOWER_PRIORITY
  * is called once the workspace has been scanned, since nothing after that is urgent.
  */
-int packer_run(struct store *store, const struct saver *rules, void (*relax)(void));
+int packer_run(struct store *store, const struct saver *rules, void (*lower_priority)(void));
 
 /* collect.c: sets each revision's account to what removing it would free. */
 int packer_measure(struct store *store);
@@ -39,4 +39,4 @@ int packer_collect(struct store *store, unsigned percent);
 int packer_sweep(struct store *store);
 
 /* Whether packer_sweep() would remove anything. The caller holds the store's lock. */
-int packer_has_sweepings(struct store *store);
+int packer_can_sweep(struct store *store);

@@ -6,12 +6,12 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-#define RESERVE_MOST (UINT64_C(2) << 30)
+#define RESERVE_MAX (UINT64_C(2) << 30)
 
 enum {
     PACK_FULL = 1 << 30,
     PACK_SMALL = 16 << 20,
-    SMALL_PACKS_MOST = 32,
+    SMALL_PACKS_MAX = 32,
 };
 
 struct packs {
@@ -125,7 +125,7 @@ static bool is_note(const struct digest *id, GBytes *bytes)
 
 /* A damaged object may have been stored again, so each pack that has the id is tried. */
 static int find(struct packs *packs, const struct digest *id,
-                bool (*is_whole)(const struct digest *id, GBytes *bytes), GBytes **ret)
+                bool (*is_intact)(const struct digest *id, GBytes *bytes), GBytes **ret)
 {
     int r = -ENOENT;
 
@@ -136,7 +136,9 @@ static int find(struct packs *packs, const struct digest *id,
 
         if (!record)
             continue;
-        r = unpack(packs, pack, record, &bytes) ?: is_whole(id, bytes) ? 0 : UX_DAMAGED;
+        r = unpack(packs, pack, record, &bytes);
+        if (r == 0 && !is_intact(id, bytes))
+            r = UX_DAMAGED;
         if (r < 0)
             continue;
         packs->list->pdata[i] = packs->list->pdata[0];
@@ -252,7 +254,7 @@ bool packs_have_room(const struct packs *packs, uint64_t size)
     struct disk_space space;
 
     return file_disk_space(packs->directory, &space) < 0 ||
-           space.free > size + MIN(space.total / 10, RESERVE_MOST);
+           space.free > size + MIN(space.total / 10, RESERVE_MAX);
 }
 
 static uint64_t count_garbage(const struct pack *pack, GHashTable *live)
@@ -285,8 +287,8 @@ static GPtrArray *choose_packs(const struct packs *packs, GHashTable *live, unsi
         const uint64_t garbage = count_garbage(pack, live);
 
         if (((garbage > 0 && garbage * 100 >= pack->size * percent) ||
-             (small > SMALL_PACKS_MOST && pack->size < PACK_SMALL)) &&
-            pack_has_whole_index(pack))
+             (small > SMALL_PACKS_MAX && pack->size < PACK_SMALL)) &&
+            pack_has_intact_index(pack))
             g_ptr_array_add(chosen, pack);
     }
     return chosen;
@@ -328,7 +330,7 @@ static int copy_live(struct packs *packs, const struct pack *pack, GHashTable *l
     return 0;
 }
 
-static bool has_twin(const struct packs *packs, const struct pack *pack)
+static bool has_duplicate(const struct packs *packs, const struct pack *pack)
 {
     EACH (const struct pack, other, packs->list)
         if (other != pack && g_strcmp0(other->name, pack->name) == 0)
@@ -342,7 +344,7 @@ static int remove_packs(struct packs *packs, struct store *store, GPtrArray *cop
     TRY(packs_flush(packs));
     STORE_LOCK(store);
     EACH (struct pack, pack, copied) {
-        if (!has_twin(packs, pack))
+        if (!has_duplicate(packs, pack))
             TRY(DURABLE(unlinkat(packs->directory, pack->name, 0)));
         g_ptr_array_remove(packs->list, pack);
     }
@@ -379,6 +381,6 @@ void packs_check(const struct packs *packs, GPtrArray *names)
     EACH (const char, name, packs->broken)
         g_ptr_array_add(names, g_strdup(name));
     EACH (const struct pack, pack, packs->list)
-        if (!pack_has_whole_index(pack))
+        if (!pack_has_intact_index(pack))
             g_ptr_array_add(names, g_strdup(pack->name));
 }

@@ -5,15 +5,14 @@
 #include "diff/derived.h"
 #include "revision/scan.h"
 #include "sys/files.h"
-#include "ux/error.h"
 
 enum {
     /* A commit waits until this many entries have been looked at. */
-    LOOKS_LEAST = 3000,
+    LOOKS_MIN = 3000,
     /* The most entries that are recorded. The first commit waits for this many. */
-    RECORDS_MOST = 10000,
+    RECORDS_MAX = 10000,
     /* A directory of more bytes is skipped, since a listing cannot be interrupted. */
-    DIRECTORY_MOST = 256 << 10,
+    DIRECTORY_MAX = 256 << 10,
 };
 
 struct quick_scan {
@@ -36,7 +35,7 @@ struct quick_scan {
 struct visit {
     struct tree_entry *directory; /* borrowed from the tree */
     struct source *source;
-    bool is_spare;
+    bool is_rebuildable;
     char *path;
 };
 
@@ -64,15 +63,15 @@ static void add_changed(struct quick_scan *quick_scan, const char *path, struct 
 static bool is_over(struct quick_scan *quick_scan)
 {
     return quick_scan->looks >= atomic_load(&quick_scan->limit) ||
-           quick_scan->records >= RECORDS_MOST;
+           quick_scan->records >= RECORDS_MAX;
 }
 
 static struct visit *new_visit(const struct quick_scan *quick_scan, const struct visit *parent,
                                const char *path, struct tree_entry *directory)
 {
     const struct visit visit = {directory, parent->source,
-                                parent->is_spare ||
-                                    scan_is_spare_directory(quick_scan->options.workspace, path),
+                                parent->is_rebuildable ||
+                                    scan_is_rebuildable(quick_scan->options.workspace, path),
                                 g_strdup(path)};
 
     directory->keeping = KEEPING_UNKNOWN;
@@ -92,19 +91,19 @@ static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd
 
     quick_scan->looks++;
     TRY(base_lookup(quick_scan->base, visit->source, fd, path, &attr, &source));
-    const bool is_news = !listing->is_unsure || attr.ctime > quick_scan->since;
+    const bool is_changed = !listing->is_unsure || attr.ctime > quick_scan->since;
 
-    if (!is_news && !S_ISDIR(attr.mode))
+    if (!is_changed && !S_ISDIR(attr.mode))
         return 0;
-    quick_scan->records += is_news;
-    TRY(scan_describe(quick_scan->base, source, is_news || source != visit->source ? fd : -1, path,
-                      &attr, &entry));
+    quick_scan->records += is_changed;
+    TRY(scan_describe(quick_scan->base, source, is_changed || source != visit->source ? fd : -1,
+                      path, &attr, &entry));
     if (tree_entry_is_directory(entry) && source != visit->source)
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))
         g_ptr_array_add(below, new_visit(quick_scan, visit, path, entry));
     else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > quick_scan->since &&
-             (!visit->is_spare || derived_has_precious_name(path)))
+             (!visit->is_rebuildable || derived_has_precious_name(path)))
         add_changed(quick_scan, path, entry);
     tree_entry_set_child(listing, name, entry);
     return 0;
@@ -132,7 +131,7 @@ static int enter(struct quick_scan *quick_scan, const struct visit *visit)
     directory->is_unsure = listing->is_unsure;
     directory->keeping = KEEPING_NONE;
     EACH (struct visit, next, below)
-        g_queue_push_tail(&quick_scan->waiting[next->is_spare], next);
+        g_queue_push_tail(&quick_scan->waiting[next->is_rebuildable], next);
     g_ptr_array_set_free_func(below, NULL);
     return 0;
 }
@@ -170,7 +169,7 @@ static int walk(struct quick_scan *quick_scan)
     root->is_partial = false;
     for (struct visit *visit = new_visit(quick_scan, &above, workspace, root); visit;
          visit = take_next(quick_scan)) {
-        if (!is_over(quick_scan) && visit->directory->attr.size <= DIRECTORY_MOST &&
+        if (!is_over(quick_scan) && visit->directory->attr.size <= DIRECTORY_MAX &&
             enter(quick_scan, visit) == -EACCES) {
             visit->directory->keeping = KEEPING_NONE;
             visit->directory->is_partial = true;
@@ -222,7 +221,7 @@ static struct tree_entry *stop(struct quick_scan *quick_scan, uint64_t limit, GP
 
 struct tree_entry *quick_scan_finish(struct quick_scan *quick_scan, GPtrArray **changed)
 {
-    return stop(quick_scan, quick_scan->since ? LOOKS_LEAST : RECORDS_MOST, changed);
+    return stop(quick_scan, quick_scan->since ? LOOKS_MIN : RECORDS_MAX, changed);
 }
 
 void quick_scan_cancel(struct quick_scan *quick_scan)

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 #include "source/base.h"
 
 struct quick_scan;

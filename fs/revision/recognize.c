@@ -3,7 +3,7 @@
 #include "revision/checksum.h"
 
 /* An inode whose contents are not packed, and which the state before may have too. */
-struct suspect {
+struct candidate {
     /* Its entries in the new state, and then those among what the revision found. */
     GPtrArray *entries;
 
@@ -19,16 +19,16 @@ struct suspect {
 struct recognizer {
     struct archive *archive;
     const struct versions *previous, *next;
-    GHashTable *suspects; /* by inode */
+    GHashTable *candidates; /* by inode */
 };
 
-static void suspect_free(void *pointer)
+static void candidate_free(void *pointer)
 {
-    struct suspect *suspect = pointer;
+    struct candidate *candidate = pointer;
 
-    g_ptr_array_unref(suspect->entries);
-    g_free(suspect->path);
-    g_free(suspect);
+    g_ptr_array_unref(candidate->entries);
+    g_free(candidate->path);
+    g_free(candidate);
 }
 
 static bool is_unpacked(const struct tree_entry *entry)
@@ -36,25 +36,25 @@ static bool is_unpacked(const struct tree_entry *entry)
     return entry && (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE);
 }
 
-static struct suspect *add_suspect(struct recognizer *recognizer, const char *path,
-                                   struct tree_entry *entry)
+static struct candidate *add_candidate(struct recognizer *recognizer, const char *path,
+                                       struct tree_entry *entry)
 {
-    struct suspect *suspect = g_hash_table_lookup(recognizer->suspects, entry);
+    struct candidate *candidate = g_hash_table_lookup(recognizer->candidates, entry);
 
-    if (!suspect) {
-        suspect = g_new(struct suspect, 1);
-        *suspect = (struct suspect){g_ptr_array_new(), entry, g_strdup(path)};
-        g_hash_table_insert(recognizer->suspects, entry, suspect);
+    if (!candidate) {
+        candidate = g_new(struct candidate, 1);
+        *candidate = (struct candidate){g_ptr_array_new(), entry, g_strdup(path)};
+        g_hash_table_insert(recognizer->candidates, entry, candidate);
     }
-    g_ptr_array_add(suspect->entries, entry);
-    return suspect;
+    g_ptr_array_add(candidate->entries, entry);
+    return candidate;
 }
 
 static int note_new(void *recognizer, const char *path, struct tree_entry *old,
                     struct tree_entry *new)
 {
     if (is_unpacked(new))
-        add_suspect(recognizer, path, new);
+        add_candidate(recognizer, path, new);
     return tree_entry_exists(new) && new->keeping != KEEPING_OBJECT ? 0 : OVERLAY_SKIP;
 }
 
@@ -64,43 +64,43 @@ static void note_found(void *context, struct tree_entry *file)
     struct recognizer *recognizer = context;
 
     if (is_unpacked(file) && (file->attr.ctime >= recognizer->previous->time - TICK ||
-                              g_hash_table_contains(recognizer->suspects, file)))
-        add_suspect(recognizer, NULL, file)->first = file;
+                              g_hash_table_contains(recognizer->candidates, file)))
+        add_candidate(recognizer, NULL, file)->first = file;
 }
 
-static int locate_new(const struct recognizer *recognizer, const struct suspect *suspect,
+static int locate_new(const struct recognizer *recognizer, const struct candidate *candidate,
                       struct tree_entry **ret)
 {
     struct archive *archive = recognizer->archive;
-    struct tree_entry *new = suspect->entries->pdata[0];
+    struct tree_entry *new = candidate->entries->pdata[0];
     struct base *frozen = NULL;
 
     if (recognizer->next)
         TRY(archive_frozen(archive, recognizer->next->number, &frozen));
-    if (suspect->path)
-        *ret = archive_locate_in(frozen ?: archive->live, suspect->path, new);
+    if (candidate->path)
+        *ret = archive_locate_in(frozen ?: archive->live, candidate->path, new);
     else if (new->keeping == KEEPING_FILE)
         *ret = tree_entry_ref(new);
     return 0;
 }
 
 /* Returns how CANDIDATE compares with OLD, which the state before has at PATH. */
-static int compare(const struct recognizer *recognizer, const struct suspect *suspect,
+static int compare(const struct recognizer *recognizer, const struct candidate *candidate,
                    const char *path, struct tree_entry *old)
 {
     struct archive *archive = recognizer->archive;
-    const bool is_touched = suspect->first->attr.mtime != old->attr.mtime;
+    const bool is_touched = candidate->first->attr.mtime != old->attr.mtime;
     OWNED(tree_entry) place = NULL;
     struct base *frozen;
 
-    if (!is_touched && suspect->first->attr.ctime <= old->attr.ctime)
+    if (!is_touched && candidate->first->attr.ctime <= old->attr.ctime)
         return CHECKSUM_SAME;
     TRY(archive_frozen(archive, recognizer->previous->number, &frozen));
 
     /* A new mtime usually means a write, and with a snapshot both versions are saved anyway. */
     if (is_touched && (frozen || old->attr.size > CHECKSUM_BUDGET))
         return CHECKSUM_UNKNOWN;
-    TRY(locate_new(recognizer, suspect, &place));
+    TRY(locate_new(recognizer, candidate, &place));
     if (!place)
         return CHECKSUM_UNKNOWN;
     OWNED(tree_entry) original = frozen ? archive_locate_in(frozen, path, old) : NULL;
@@ -109,7 +109,7 @@ static int compare(const struct recognizer *recognizer, const struct suspect *su
         original || tree_entry_is_packed(old)
             ? checksum_compare_places(archive, path, original ?: old, place)
             : checksum_compare(archive, path, old, place);
-    const struct tree_entry *new = suspect->entries->pdata[0];
+    const struct tree_entry *new = candidate->entries->pdata[0];
 
     /* If the file has changed again since the state, the difference may come from that change. */
     return match == CHECKSUM_OTHER && place->attr.ctime > new->attr.ctime &&
@@ -134,43 +134,42 @@ static void correct(struct tree_entry *entry, const struct tree_entry *old,
             match != CHECKSUM_OTHER && is_unpacked(old) ? old->id : tree_entry_identify(entry);
 }
 
-static int judge(void *context, const char *path, struct tree_entry *old, struct tree_entry *unused)
+static int recognize(void *context, const char *path, struct tree_entry *old,
+                     struct tree_entry *unused)
 {
     const struct recognizer *recognizer = context;
 
     if (!tree_entry_exists(old))
         return OVERLAY_SKIP;
-    const struct suspect *suspect = g_hash_table_lookup(recognizer->suspects, old);
+    const struct candidate *candidate = g_hash_table_lookup(recognizer->candidates, old);
 
-    if (!suspect || suspect->first->attr.size != old->attr.size ||
+    if (!candidate || candidate->first->attr.size != old->attr.size ||
         !(is_unpacked(old) || tree_entry_is_packed(old)))
         return 0;
-    const enum checksum_match match = TRY(compare(recognizer, suspect, path, old));
+    const enum checksum_match match = TRY(compare(recognizer, candidate, path, old));
 
     /* Several names may share one entry, which an earlier round may have corrected. */
-    EACH (struct tree_entry, entry, suspect->entries)
+    EACH (struct tree_entry, entry, candidate->entries)
         if (is_unpacked(entry) && entry->attr.size == old->attr.size)
-            correct(entry, old, suspect->first, match);
-    g_hash_table_remove(recognizer->suspects, old);
+            correct(entry, old, candidate->first, match);
+    g_hash_table_remove(recognizer->candidates, old);
     return 0;
 }
 
 int recognize_files(struct archive *archive, const struct versions *previous,
                     const struct versions *next, struct tree_entry *state)
 {
-    g_autoptr(GHashTable) suspects = tree_entry_table_new(suspect_free);
-    struct recognizer recognizer = {archive, previous, next, suspects};
-    struct overlay_walk walk = {archive->packs, archive->store->workspace, note_new, &recognizer};
+    g_autoptr(GHashTable) candidates = tree_entry_table_new(candidate_free);
+    struct recognizer recognizer = {archive, previous, next, candidates};
 
     if (!previous->state)
         return 0;
-    TRY(overlay_compare(&walk, NULL, previous->state, state));
-    const int r =
-        next ? versions_each_file(archive->packs, next->before, note_found, &recognizer) : 0;
-
-    if (r < 0)
-        return contents_fail(r, archive->store->workspace);
-    walk.visit = judge;
-    return g_hash_table_size(suspects) > 0 ? overlay_compare(&walk, NULL, previous->state, state)
-                                           : 0;
+    TRY(archive_compare(archive, NULL, previous->state, state, note_new, &recognizer));
+    if (next)
+        TRY(contents_check(
+            versions_each_file(archive->packs, next->before, note_found, &recognizer),
+            archive->store->workspace));
+    if (g_hash_table_size(candidates) == 0)
+        return 0;
+    return archive_compare(archive, NULL, previous->state, state, recognize, &recognizer);
 }

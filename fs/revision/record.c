@@ -1,8 +1,6 @@
 /* Reading the record of a revision. */
 #include "revision/record.h"
 
-#include "revision/archive.h"
-
 int revision_get(struct store *store, uint64_t revision, GVariant **ret)
 {
     TRY(catalog_get(store, CATALOG_REVISION, catalog_number(revision).text, ret));

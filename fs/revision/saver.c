@@ -80,7 +80,10 @@ static int pack_file(struct saver *saver, const char *path, struct tree_entry *e
     const int r = place ? contents_open(archive->store, archive->packs, place, path, &content)
                         : archive_open_contents(archive, saver->revision, path, entry, &content);
 
-    return is_unreadable(r) ? false : TRY(r) ?: pack_content(saver, path, &content, entry);
+    if (is_unreadable(r))
+        return false;
+    TRY(r);
+    return pack_content(saver, path, &content, entry);
 }
 
 static bool is_volatile(const struct saver *saver, const char *path)
@@ -95,18 +98,19 @@ static bool is_affordable(const struct saver *saver, uint64_t size)
 }
 
 static int add_checksum(struct saver *saver, const char *path, const struct tree_entry *entry,
-                        bool is_spare)
+                        bool is_rebuildable)
 {
     const uint64_t size = MAX(entry->attr.blocks * 512, 1);
 
-    if (size <= saver->reading[is_spare] && TRY(checksum_add(saver->archive, path, entry)))
-        saver->reading[is_spare] -= size;
+    if (size <= saver->checksum_budget[is_rebuildable] &&
+        TRY(checksum_add(saver->archive, path, entry)))
+        saver->checksum_budget[is_rebuildable] -= size;
     return 0;
 }
 
 /* IS_REBUILDABLE says that the file is in a directory that a build or git could fill again. */
-static int pack_seen(struct saver *saver, const char *path, struct tree_entry *entry,
-                     const struct tree_entry *old, bool is_spare)
+static int pack_unsaved(struct saver *saver, const char *path, struct tree_entry *entry,
+                        const struct tree_entry *old, bool is_rebuildable)
 {
     if (saver->found && !g_hash_table_contains(saver->found, entry))
         return pack_file(saver, path, entry, NULL);
@@ -116,18 +120,18 @@ static int pack_seen(struct saver *saver, const char *path, struct tree_entry *e
             g_ptr_array_add(saver->missed, g_strdup(path));
         return 0;
     }
-    is_spare = is_spare && !derived_has_precious_name(path);
-    if ((!saver->budget && !saver->reading[is_spare]) || is_volatile(saver, path))
+    is_rebuildable = is_rebuildable && !derived_has_precious_name(path);
+    if ((!saver->budget && !saver->checksum_budget[is_rebuildable]) || is_volatile(saver, path))
         return 0;
-    if (is_spare || (old && digest_equal(&old->id, &entry->id)) ||
+    if (is_rebuildable || (old && digest_equal(&old->id, &entry->id)) ||
         !is_affordable(saver, entry->attr.size))
-        return add_checksum(saver, path, entry, is_spare);
+        return add_checksum(saver, path, entry, is_rebuildable);
     saver->budget -= entry->attr.size;
     return pack_file(saver, path, entry, saver->found ? NULL : saver->base);
 }
 
 static int pack_leaf(struct saver *saver, const char *path, struct tree_entry *entry,
-                     const struct tree_entry *old, bool is_spare)
+                     const struct tree_entry *old, bool is_rebuildable)
 {
     if (tree_entry_is_packed(entry) || entry->keeping == KEEPING_UNKNOWN)
         return 0;
@@ -137,7 +141,7 @@ static int pack_leaf(struct saver *saver, const char *path, struct tree_entry *e
     if (packed && tree_entry_is_packed(packed))
         tree_entry_take_contents(entry, packed);
     else if (entry->keeping == KEEPING_SEEN)
-        TRY(pack_seen(saver, path, entry, old, is_spare));
+        TRY(pack_unsaved(saver, path, entry, old, is_rebuildable));
     else if ((saver->leaves_stored && entry->keeping == KEEPING_FILE) ||
              !TRY(pack_file(saver, path, entry, NULL)))
         saver->needs_stored = true;
@@ -145,7 +149,7 @@ static int pack_leaf(struct saver *saver, const char *path, struct tree_entry *e
 }
 
 static int pack_directory(struct saver *saver, const char *path, struct tree_entry *directory,
-                          struct tree_entry *old, bool is_spare)
+                          struct tree_entry *old, bool is_rebuildable)
 {
     struct archive *archive = saver->archive;
 
@@ -153,7 +157,7 @@ static int pack_directory(struct saver *saver, const char *path, struct tree_ent
         return 0;
     if (tree_entry_load(archive->packs, old) < 0)
         old = NULL;
-    is_spare |= path && scan_is_spare_directory(archive->store->workspace, path);
+    is_rebuildable |= path && scan_is_rebuildable(archive->store->workspace, path);
     EACH_CHILD (name, child, directory) {
         /* The entry is shared with OLD, which is stored already, and must not change. */
         if (child == tree_entry_child(old, name) && !S_ISDIR(child->attr.mode))
@@ -161,8 +165,8 @@ static int pack_directory(struct saver *saver, const char *path, struct tree_ent
         g_autofree char *below = overlay_join(archive->store->workspace, path, name);
 
         TRY(S_ISDIR(child->attr.mode)
-                ? pack_directory(saver, below, child, tree_entry_child(old, name), is_spare)
-                : pack_leaf(saver, below, child, tree_entry_child(old, name), is_spare));
+                ? pack_directory(saver, below, child, tree_entry_child(old, name), is_rebuildable)
+                : pack_leaf(saver, below, child, tree_entry_child(old, name), is_rebuildable));
     }
     const int r = tree_entry_store(archive->packs, directory);
     return r < 0 ? fail_to_pack(saver, r, path ?: archive->store->workspace) : 0;
@@ -203,13 +207,12 @@ static int note_new(void *context, const char *path, struct tree_entry *old, str
 static const struct tree_entry *find_touched(const struct rescuer *rescuer, const char *path,
                                              const struct tree_entry *old)
 {
-    const struct tree_entry *new = g_hash_table_lookup(rescuer->inodes, old);
+    const struct tree_entry *packed = g_hash_table_lookup(rescuer->inodes, old);
 
-    return new &&new->attr.size ==
-                   old->attr.size &&checksum_compare(rescuer->saver->archive, path, old, new) ==
-                   CHECKSUM_SAME
-               ? new
-               : NULL;
+    if (!packed || packed->attr.size != old->attr.size)
+        return NULL;
+    return checksum_compare(rescuer->saver->archive, path, old, packed) == CHECKSUM_SAME ? packed
+                                                                                         : NULL;
 }
 
 static int rescue(void *context, const char *path, struct tree_entry *old, struct tree_entry *new)
@@ -243,12 +246,9 @@ int saver_rescue(struct saver *saver, struct tree_entry *old, struct tree_entry 
     g_autoptr(GHashTable) staying = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
     g_autoptr(GHashTable) inodes = tree_entry_table_new(NULL);
     struct rescuer rescuer = {saver, frozen, .inodes = inodes};
-    struct overlay_walk walk = {saver->archive->packs, saver->archive->store->workspace, note_new,
-                                &rescuer};
 
-    TRY(overlay_compare(&walk, NULL, NULL, displaced));
+    TRY(archive_compare(saver->archive, NULL, NULL, displaced, note_new, &rescuer));
     rescuer.staying = staying;
-    TRY(overlay_compare(&walk, NULL, old, new));
-    walk.visit = rescue;
-    return overlay_compare(&walk, NULL, old, new);
+    TRY(archive_compare(saver->archive, NULL, old, new, note_new, &rescuer));
+    return archive_compare(saver->archive, NULL, old, new, rescue, &rescuer);
 }

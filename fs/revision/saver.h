@@ -26,7 +26,7 @@ struct saver {
     /*
      * How many bytes may be read for checksums of other unsaved files. [1] is for rebuildable ones.
      */
-    uint64_t reading[2];
+    uint64_t checksum_budget[2];
 
     /* If not NULL, a file whose inode is not in this table is packed whatever its size. */
     GHashTable *found;

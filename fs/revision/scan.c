@@ -5,10 +5,8 @@
 
 #include "diff/derived.h"
 #include "git/format/layout.h"
-#include "revision/overlay.h"
 #include "sys/files.h"
 #include "sys/xattrs.h"
-#include "ux/error.h"
 
 /*
  * A walk has one descriptor open however deep it is: it closes a directory before entering another.
@@ -20,7 +18,7 @@ struct walk {
     int top;
 
     /* If there is no base, the path in the store that replaces the first name of each path. */
-    const char *kept;
+    const char *stored_path;
 };
 
 /* An entry that was found, and has yet to be entered if it is a directory. */
@@ -29,7 +27,7 @@ struct found {
     struct source *source;
 
     /* The directory was moved or removed between being found and being entered. */
-    bool has_left;
+    bool has_vanished;
 };
 
 static void found_clear(void *found)
@@ -37,7 +35,8 @@ static void found_clear(void *found)
     tree_entry_unref(((struct found *)found)->entry);
 }
 
-uint32_t scan_volume(struct base *base, const struct source *source)
+/* The `volume` of the entries that are on SOURCE. */
+static uint32_t scan_volume(struct base *base, const struct source *source)
 {
     if (source->number == 0 || source->place.device == base_device(base, NULL))
         return 0;
@@ -63,7 +62,7 @@ static int read_details(int directory, const char *name, struct tree_entry *entr
 }
 
 /* A commit's workdir is temporary, and a restore must never bring back a lock file of git's. */
-static bool is_passed_over(struct base *base, const char *path)
+static bool is_ignored(struct base *base, const char *path)
 {
     return g_str_has_prefix(ux_path_name(path), ".uxfs-commit-") ||
            git_is_lock(path, base_gitdir(base));
@@ -72,7 +71,7 @@ static bool is_passed_over(struct base *base, const char *path)
 int scan_describe(struct base *base, const struct source *source, int directory, const char *path,
                   const struct attr *attr, struct tree_entry **ret)
 {
-    if (!attr->mode || is_passed_over(base, path))
+    if (!attr->mode || is_ignored(base, path))
         return 0;
     OWNED(tree_entry) entry = tree_entry_new(attr, scan_volume(base, source));
 
@@ -82,7 +81,7 @@ int scan_describe(struct base *base, const struct source *source, int directory,
     return 0;
 }
 
-bool scan_is_spare_directory(const char *workspace, const char *path)
+bool scan_is_rebuildable(const char *workspace, const char *path)
 {
     return strcmp(path, workspace) != 0 &&
            (derived_is_build_directory(path) || derived_is_cache(path) ||
@@ -91,7 +90,7 @@ bool scan_is_spare_directory(const char *workspace, const char *path)
 
 static char *name_in_store(const struct walk *walk, const char *path)
 {
-    return g_strconcat(walk->kept, strchrnul(path, '/'), NULL);
+    return g_strconcat(walk->stored_path, strchrnul(path, '/'), NULL);
 }
 
 static bool may_reuse(const struct walk *walk, const struct tree_entry *now,
@@ -134,7 +133,7 @@ static int look(const struct walk *walk, int directory, const char *path, struct
     ret->entry = NULL;
     TRY(base ? base_lookup(base, parent, directory, path, &attr, &ret->source)
              : attr_find(directory, name, &attr));
-    if (!attr.mode || (base && is_passed_over(base, path)))
+    if (!attr.mode || (base && is_ignored(base, path)))
         return 0;
     if (ret->source != parent)
         volume = scan_volume(base, ret->source);
@@ -148,7 +147,7 @@ static int look(const struct walk *walk, int directory, const char *path, struct
         await_truncation(ret->source, path, &entry->attr);
     if (!base || !ret->source->masked)
         TRY(read_details(directory, name, entry));
-    if (walk->kept && entry->keeping == KEEPING_SEEN) {
+    if (walk->stored_path && entry->keeping == KEEPING_SEEN) {
         entry->text = name_in_store(walk, path);
         entry->keeping = KEEPING_FILE;
         entry->place = attr.mtime;
@@ -192,9 +191,9 @@ static int look_again(int fd, struct found *directory)
     struct attr now;
 
     TRY(attr_read(fd, "", &now, NULL));
-    directory->has_left = !attr_same_inode(&now, &directory->entry->attr);
+    directory->has_vanished = !attr_same_inode(&now, &directory->entry->attr);
     directory->entry->attr = now;
-    if (directory->has_left)
+    if (directory->has_vanished)
         mark_changed(&directory->entry->attr);
     return 0;
 }
@@ -249,7 +248,7 @@ static void share(struct found *directory, struct tree_entry *model, bool was_lo
 }
 
 static int enter(const struct walk *walk, const char *path, struct found *directory,
-                 struct tree_entry *model, bool is_apart);
+                 struct tree_entry *model, bool is_mount);
 
 static int enter_each(const struct walk *walk, const char *path, const struct found *directory,
                       struct tree_entry *model, GPtrArray *names, GArray *found)
@@ -264,9 +263,9 @@ static int enter_each(const struct walk *walk, const char *path, const struct fo
             TRY(enter(walk, below, each, tree_entry_child(model, name),
                       each->source != directory->source));
         }
-        if (each->has_left)
+        if (each->has_vanished)
             mark_changed(&directory->entry->attr);
-        if (each->has_left && each->entry->is_partial)
+        if (each->has_vanished && each->entry->is_partial)
             g_clear_pointer(&each->entry, tree_entry_unref);
         tree_entry_set_child(directory->entry, name,
                              g_steal_pointer(&each->entry) ?: tree_entry_new_absent());
@@ -276,7 +275,7 @@ static int enter_each(const struct walk *walk, const char *path, const struct fo
 
 /* IS_MOUNT says that the directory is the top of a mount. A damaged model is ignored. */
 static int enter(const struct walk *walk, const char *path, struct found *directory,
-                 struct tree_entry *model, bool is_apart)
+                 struct tree_entry *model, bool is_mount)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found));
@@ -288,17 +287,17 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
         model = NULL;
     const bool is_guided = walk->scan->is_guided && model && model->is_partial;
 
-    entry->is_partial = is_apart || is_guided;
-    if (is_apart && !is_guided)
+    entry->is_partial = is_mount || is_guided;
+    if (is_mount && !is_guided)
         return 0;
     g_array_set_clear_func(found, found_clear);
     ux_progress("looking at the workspace: %" G_GUINT64_FORMAT " entries", walk->scan->count);
     const int r = look_in(walk, path, directory, model, names, found);
 
     if (is_out_of_reach(r)) {
-        directory->has_left = directory->source && !entry->is_partial && is_gone(r);
+        directory->has_vanished = directory->source && !entry->is_partial && is_gone(r);
         entry->is_partial = true;
-        entry->text = walk->kept ? name_in_store(walk, path) : NULL;
+        entry->text = walk->stored_path ? name_in_store(walk, path) : NULL;
         return 0;
     }
     TRY_AS(r, "cannot list %s", path);
@@ -328,29 +327,23 @@ static int look_up(struct base *base, const char *path, struct found *ret)
     return r == -ENOENT ? 0 : r;
 }
 
-static int scan_from(struct scan *scan, const char *path, struct tree_entry *model,
+static int scan_from(struct scan *scan, const char *path, bool is_deep, struct tree_entry *model,
                      struct tree_entry **ret)
 {
     AUTO(found_clear) struct found found = {0};
 
     TRY_AS(look_up(scan->base, path, &found), "cannot read %s", path);
-    if (tree_entry_is_directory(found.entry))
+    if (tree_entry_is_directory(found.entry) && is_deep)
         TRY(enter(&(struct walk){scan}, path, &found, model, false));
+    else if (tree_entry_is_directory(found.entry))
+        found.entry->is_partial = true;
     *ret = g_steal_pointer(&found.entry);
     return 0;
 }
 
 int scan_path(struct base *base, const char *path, bool is_deep, struct tree_entry **ret)
 {
-    AUTO(found_clear) struct found found = {0};
-
-    if (is_deep)
-        return scan_from(&(struct scan){base}, path, NULL, ret);
-    TRY_AS(look_up(base, path, &found), "cannot read %s", path);
-    if (tree_entry_is_directory(found.entry))
-        found.entry->is_partial = true;
-    *ret = g_steal_pointer(&found.entry);
-    return 0;
+    return scan_from(&(struct scan){base}, path, is_deep, NULL, ret);
 }
 
 int scan_workspace(struct scan *scan, struct tree_entry *model, struct tree_entry **ret)
@@ -361,25 +354,25 @@ int scan_workspace(struct scan *scan, struct tree_entry *model, struct tree_entr
     if (tree_entry_load(scan->packs, model) < 0)
         model = NULL;
     if (!scan->is_guided || !model || tree_entry_child(model, TREE_WORKSPACE)) {
-        TRY(scan_from(scan, base_workspace(scan->base), tree_entry_child(model, TREE_WORKSPACE),
-                      &part));
+        TRY(scan_from(scan, base_workspace(scan->base), true,
+                      tree_entry_child(model, TREE_WORKSPACE), &part));
         tree_entry_set_child(top, TREE_WORKSPACE, part);
     }
     if (scan->is_guided && tree_entry_child(model, TREE_HOST)) {
-        TRY(scan_from(scan, "/", tree_entry_child(model, TREE_HOST), &part));
+        TRY(scan_from(scan, "/", true, tree_entry_child(model, TREE_HOST), &part));
         tree_entry_set_child(top, TREE_HOST, part);
     }
     *ret = g_steal_pointer(&top);
     return 0;
 }
 
-int scan_displaced(int directory, const char *name, const char *kept, uint32_t volume,
+int scan_displaced(int directory, const char *name, const char *stored_path, uint32_t volume,
                    struct tree_entry **ret)
 {
-    const struct walk walk = {&(struct scan){0}, directory, kept};
+    const struct walk walk = {&(struct scan){0}, directory, stored_path};
     AUTO(found_clear) struct found found = {&(struct tree_entry){.volume = volume}};
 
-    TRY_AS(look(&walk, directory, name, NULL, &found), "cannot read %s", kept);
+    TRY_AS(look(&walk, directory, name, NULL, &found), "cannot read %s", stored_path);
     if (tree_entry_is_directory(found.entry))
         TRY(enter(&walk, name, &found, NULL, false));
     *ret = g_steal_pointer(&found.entry);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 #include "source/base.h"
 
 struct scan {
@@ -31,11 +31,8 @@ int scan_workspace(struct scan *scan, struct tree_entry *model, struct tree_entr
 int scan_path(struct base *base, const char *path, bool is_deep, struct tree_entry **ret);
 
 /* Scans the displaced entry NAME in DIRECTORY, whose path in the store will be STORED_PATH. */
-int scan_displaced(int directory, const char *name, const char *kept, uint32_t volume,
+int scan_displaced(int directory, const char *name, const char *stored_path, uint32_t volume,
                    struct tree_entry **ret);
-
-/* The `volume` of the entries that are on SOURCE. */
-uint32_t scan_volume(struct base *base, const struct source *source);
 
 /*
  * Makes the entry for PATH, which base_lookup() found in the open DIRECTORY. A directory is made
@@ -46,4 +43,4 @@ int scan_describe(struct base *base, const struct source *source, int directory,
                   const struct attr *attr, struct tree_entry **ret);
 
 /* Whether a build or git could fill the directory at PATH again. */
-bool scan_is_spare_directory(const char *workspace, const char *path);
+bool scan_is_rebuildable(const char *workspace, const char *path);

@@ -3,10 +3,10 @@
  * outside in between, and with the revision laid over it. Those edits are found by a scan: of the
  * revision's snapshot if it has one, and otherwise of the workspace some time later.
  */
-#include "revision/merge.h"
 #include "revision/recognize.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
+#include "revision/state_merge.h"
 
 /*
  * Takes a revision back in the scan SEEN. A directory that has changed since the revision becomes
@@ -23,8 +23,7 @@ static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entr
     }
     if (seen && !tree_entry_is_same_inode(seen, after))
         seen = NULL;
-    TRY(tree_entry_load(packs, seen));
-    TRY(tree_entry_load(packs, before));
+    TRY(tree_entry_load_both(packs, seen, before));
     TRY(tree_entry_load(packs, after));
     OWNED(tree_entry)
     unwound = seen ? tree_entry_copy(seen) : tree_entry_new(&before->attr, before->volume);
@@ -44,9 +43,9 @@ static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entr
     return 0;
 }
 
-static int described(struct archive *archive, int r)
+static int describe_error(struct archive *archive, int r)
 {
-    return r < 0 ? contents_fail(r, archive->store->workspace) : 0;
+    return contents_check(r, archive->store->workspace);
 }
 
 static int scan_live(struct archive *archive)
@@ -78,7 +77,7 @@ int archive_scan(struct archive *archive)
     return 0;
 }
 
-static int see_live(struct archive *archive, uint64_t revision, struct tree_entry **ret)
+static int observe_live(struct archive *archive, uint64_t revision, struct tree_entry **ret)
 {
     struct packs *packs = archive->packs;
 
@@ -90,11 +89,12 @@ static int see_live(struct archive *archive, uint64_t revision, struct tree_entr
 
         TRY(archive_versions(archive, later, &versions));
         if (!seen) {
-            const int r = versions_index_files(packs, versions->before, archive->unwound)
-                              ?: versions_index_files(packs, versions->after, archive->unwound)
-                              ?: unwind(packs, *ret, versions->before, versions->after, &seen);
-
-            TRY(described(archive, r));
+            TRY(describe_error(archive,
+                               versions_index_files(packs, versions->before, archive->unwound)));
+            TRY(describe_error(archive,
+                               versions_index_files(packs, versions->after, archive->unwound)));
+            TRY(describe_error(archive,
+                               unwind(packs, *ret, versions->before, versions->after, &seen)));
             g_hash_table_insert(archive->seen, GSIZE_TO_POINTER(later - 1), seen);
         }
         *ret = seen;
@@ -106,8 +106,8 @@ static int see_live(struct archive *archive, uint64_t revision, struct tree_entr
  * Gives a scan of the workspace from as near to the time of VERSIONS as possible. An entry in it
  * whose ctime is after *UNTIL changed after the revision.
  */
-static int see(struct archive *archive, const struct versions *versions, struct tree_entry *model,
-               struct tree_entry **ret, int64_t *until)
+static int observe(struct archive *archive, const struct versions *versions,
+                   struct tree_entry *model, struct tree_entry **ret, int64_t *until)
 {
     struct base *frozen;
 
@@ -118,7 +118,7 @@ static int see(struct archive *archive, const struct versions *versions, struct 
     struct tree_entry *seen = versions->quick_scan;
 
     if (!has_whole_quick_scan(versions)) {
-        TRY(see_live(archive, versions->number, &seen));
+        TRY(observe_live(archive, versions->number, &seen));
         *until = versions->time;
     }
     *ret = tree_entry_ref(seen);
@@ -143,13 +143,14 @@ static int inherit(struct packs *packs, struct tree_entry *found, struct tree_en
         tree_entry_set_keeping(seen, KEEPING_SEEN, NULL, 0);
         if (known->keeping == KEEPING_SEEN && seen->attr.ctime >= begun - TICK)
             seen->attr.ctime = known->attr.ctime;
-        OWNED(tree_entry) heir = tree_entry_inherit(seen, known);
+        OWNED(tree_entry) inherited = tree_entry_inherit(seen, known);
 
-        found->generation = heir->generation;
+        found->generation = inherited->generation;
         if (found->keeping == KEEPING_SEEN)
-            tree_entry_take_contents(found, heir);
+            tree_entry_take_contents(found, inherited);
         else if (found->keeping == KEEPING_FILE)
-            found->id = heir->keeping == KEEPING_SEEN ? heir->id : tree_entry_identify(found);
+            found->id =
+                inherited->keeping == KEEPING_SEEN ? inherited->id : tree_entry_identify(found);
     }
     if (!S_ISDIR(found->attr.mode) || found->keeping == KEEPING_OBJECT)
         return 0;
@@ -169,13 +170,15 @@ static int derive(struct archive *archive, struct versions *versions, const stru
     OWNED(tree_entry) state = NULL;
     int64_t until;
 
-    TRY(described(archive, merge_find_departed(packs, previous, versions, departed)));
-    TRY(described(archive, inherit(packs, versions->before, previous, departed, versions->begun)));
-    TRY(described(archive, versions_share_contents(packs, versions)));
-    TRY(described(archive, merge_expect(packs, previous, versions, departed, &expected)));
-    TRY(see(archive, versions, expected, &seen, &until));
-    TRY(described(archive,
-                  merge_state(packs, versions, expected, seen, until, archive->unwound, &state)));
+    TRY(describe_error(archive, state_merge_find_departed(packs, previous, versions, departed)));
+    TRY(describe_error(archive,
+                       inherit(packs, versions->before, previous, departed, versions->begun)));
+    TRY(describe_error(archive, versions_share_contents(packs, versions)));
+    TRY(describe_error(archive,
+                       state_merge_expect(packs, previous, versions, departed, &expected)));
+    TRY(observe(archive, versions, expected, &seen, &until));
+    TRY(describe_error(archive, state_merge_scan(packs, versions, expected, seen, until,
+                                                 archive->unwound, &state)));
     TRY(recognize_files(archive, older, versions, state));
     versions->state = g_steal_pointer(&state);
     return 0;
@@ -200,8 +203,8 @@ static int derive_oldest(struct archive *archive, struct versions *versions)
             "`uxfs snapshot` records the workspace as it is now");
     TRY(archive_versions(archive, archive->first, &oldest));
     TRY(archive_state(archive, archive->first, &after));
-    return described(archive,
-                     overlay_trees(archive->packs, after, oldest->before, &versions->state));
+    return describe_error(archive,
+                          overlay_trees(archive->packs, after, oldest->before, &versions->state));
 }
 
 /* If a state is damaged, the next one is worked out without it, so that history can go on. */
@@ -252,8 +255,7 @@ static int fill(struct packs *packs, struct tree_entry *state, struct tree_entry
         *ret = tree_entry_ref(state);
         return 0;
     }
-    TRY(tree_entry_load(packs, state));
-    TRY(tree_entry_load(packs, found));
+    TRY(tree_entry_load_both(packs, state, found));
     OWNED(tree_entry) filled = tree_entry_copy(state);
 
     EACH_CHILD (name, child, found) {
@@ -281,7 +283,7 @@ int archive_whole_state(struct archive *archive, uint64_t revision, struct tree_
             continue;
         OWNED(tree_entry) so_far = g_steal_pointer(&whole);
 
-        TRY(described(archive, fill(archive->packs, so_far, versions->before, &whole)));
+        TRY(describe_error(archive, fill(archive->packs, so_far, versions->before, &whole)));
     }
     *ret = g_steal_pointer(&whole);
     return 0;

@@ -14,8 +14,8 @@ struct stored_entry {
 
 struct stored_entry *stored_entry_new(struct archive *archive, uint64_t revision, const char *path,
                                       struct tree_entry *entry);
-void stored_entry_free(struct stored_entry *kept);
+void stored_entry_free(struct stored_entry *stored);
 
 /* Adds a node for ENTRY to IMAGE, with no children. STORED is NULL if it has no contents. */
 struct image_node *stored_add_node(struct image *image, const struct tree_entry *entry,
-                                   const struct stored_entry *kept);
+                                   const struct stored_entry *stored);

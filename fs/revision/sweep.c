@@ -86,12 +86,12 @@ static void find_snapshots(struct sweeper *sweeper)
  * Readers take their shared lock under the store's lock, so none can start while the caller holds
  * that.
  */
-static int find_sweepings(struct store *store, GPtrArray *paths)
+static int find_unneeded(struct store *store, GPtrArray *paths)
 {
-    AUTO_FD hold = ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY);
+    AUTO_FD reader_lock = ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY);
     struct sweeper sweeper = {store, .paths = paths};
 
-    if (hold < 0 || flock(hold, LOCK_EX | LOCK_NB) < 0)
+    if (reader_lock < 0 || flock(reader_lock, LOCK_EX | LOCK_NB) < 0)
         return 0;
     TRY(revision_range(store, &sweeper.first, &sweeper.last));
     TRY(revision_last_packed(store, &sweeper.packed));
@@ -99,11 +99,11 @@ static int find_sweepings(struct store *store, GPtrArray *paths)
     return find_revisions(&sweeper);
 }
 
-int packer_has_sweepings(struct store *store)
+int packer_can_sweep(struct store *store)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-    TRY(find_sweepings(store, paths));
+    TRY(find_unneeded(store, paths));
     return paths->len > 0;
 }
 
@@ -112,7 +112,7 @@ static int set_aside(struct store *store, GPtrArray *garbage)
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
     STORE_LOCK(store);
-    TRY(find_sweepings(store, paths));
+    TRY(find_unneeded(store, paths));
     EACH (const char, path, paths) {
         char *name = revision_discard(store, path);
 

@@ -7,7 +7,7 @@ struct verifier {
     uint64_t revision;
 
     /* By id, whether those contents, or everything in that directory, is intact. */
-    GHashTable *verdicts;
+    GHashTable *results;
 
     GTree *damaged; /* path -> an array of revisions */
 };
@@ -42,12 +42,11 @@ static int read_all(struct archive *archive, const struct tree_entry *entry, con
 }
 
 /* An unsaved file that is gone is not damage, since history never had its contents. */
-static bool is_file_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
+static bool is_file_intact(struct verifier *verifier, const char *path, struct tree_entry *entry)
 {
     struct archive *archive = verifier->archive;
     AUTO(content_close) struct content content = CONTENT_NONE;
     OWNED(tree_entry) noted = NULL;
-    g_autoptr(GBytes) text = NULL;
     int r = 0;
 
     ux_progress("checking r%" PRIu64 ": %s", verifier->revision, path);
@@ -55,18 +54,18 @@ static bool is_file_whole(struct verifier *verifier, const char *path, struct tr
         r = read_all(archive, entry, path);
     else if (entry->keeping != KEEPING_SEEN)
         r = archive_open_contents(archive, verifier->revision, path, entry, &content);
-    else if ((r = packs_read_note(archive->packs, &entry->id, &text)) == 0 && text)
-        r = tree_entry_decode(text, &noted) ?: read_all(archive, noted, path);
+    else if ((r = archive_read_note(archive, &entry->id, &noted)) == 0 && noted)
+        r = read_all(archive, noted, path);
     return r == 0 || r == -EACCES;
 }
 
-static bool is_whole(struct verifier *verifier, const char *path, struct tree_entry *entry);
+static bool is_intact(struct verifier *verifier, const char *path, struct tree_entry *entry);
 
-static bool is_directory_whole(struct verifier *verifier, const char *path,
-                               struct tree_entry *directory)
+static bool is_directory_intact(struct verifier *verifier, const char *path,
+                                struct tree_entry *directory)
 {
     const char *workspace = verifier->archive->store->workspace;
-    bool are_whole = true;
+    bool are_intact = true;
 
     if (tree_entry_load(verifier->archive->packs, directory) < 0) {
         note(verifier, path ?: workspace);
@@ -75,32 +74,34 @@ static bool is_directory_whole(struct verifier *verifier, const char *path,
     EACH_CHILD (name, child, directory) {
         g_autofree char *below = overlay_join(workspace, path, name);
 
-        are_whole &= is_whole(verifier, below, child);
+        are_intact &= is_intact(verifier, below, child);
     }
-    return are_whole;
+    return are_intact;
 }
 
 /* A damaged directory is entered each time that it is met, so that all affected paths are named. */
-static bool is_whole(struct verifier *verifier, const char *path, struct tree_entry *entry)
+static bool is_intact(struct verifier *verifier, const char *path, struct tree_entry *entry)
 {
     if (!entry || entry->keeping == KEEPING_UNKNOWN ||
         (entry->keeping == KEEPING_NONE && !S_ISDIR(entry->attr.mode)))
         return true;
     const struct digest facts[] = {entry->id, {{entry->keeping, S_ISDIR(entry->attr.mode)}}};
     const struct digest key = digest_of(facts, sizeof facts);
-    void *verdict = NULL;
-    const bool is_known = g_hash_table_lookup_extended(verifier->verdicts, &key, NULL, &verdict);
+    void *result = NULL;
+    const bool is_known = g_hash_table_lookup_extended(verifier->results, &key, NULL, &result);
 
-    if (verdict)
+    if (result)
         return true;
-    const bool is = S_ISDIR(entry->attr.mode) ? is_directory_whole(verifier, path, entry)
-                                              : !is_known && is_file_whole(verifier, path, entry);
+    const bool intact = S_ISDIR(entry->attr.mode)
+                            ? is_directory_intact(verifier, path, entry)
+                            : !is_known && is_file_intact(verifier, path, entry);
 
-    if (!is && !S_ISDIR(entry->attr.mode))
+    if (!intact && !S_ISDIR(entry->attr.mode))
         note(verifier, path);
     if (entry->keeping != KEEPING_NONE)
-        g_hash_table_insert(verifier->verdicts, g_memdup2(&key, sizeof key), GINT_TO_POINTER(is));
-    return is;
+        g_hash_table_insert(verifier->results, g_memdup2(&key, sizeof key),
+                            GINT_TO_POINTER(intact));
+    return intact;
 }
 
 static char *name_revisions(const uint64_t *numbers, unsigned count)
@@ -134,36 +135,25 @@ void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revis
     add_fault(faults);
 }
 
-static int open_all(struct store *store, struct archive **ret)
-{
-    struct versions *ignored;
-
-    STORE_LOCK(store);
-    TRY(archive_open(store, ret));
-    for (uint64_t revision = (*ret)->first - 1; revision <= (*ret)->last; revision++)
-        TRY(archive_versions(*ret, revision, &ignored));
-    return 0;
-}
-
 int verify_history(struct store *store, GPtrArray *faults)
 {
-    g_autoptr(GHashTable) verdicts = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
+    g_autoptr(GHashTable) results = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
     g_autoptr(GTree) damaged =
         g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GPtrArray) packs = g_ptr_array_new_with_free_func(g_free);
     OWNED(archive) archive = NULL;
 
-    TRY(open_all(store, &archive));
-    for (struct verifier verifier = {archive, archive->first - 1, verdicts, damaged};
+    TRY(archive_open_all(store, &archive));
+    for (struct verifier verifier = {archive, archive->first - 1, results, damaged};
          verifier.revision <= archive->last; verifier.revision++) {
         struct versions *versions;
 
         TRY(archive_versions(archive, verifier.revision, &versions));
-        is_whole(&verifier, NULL, versions->before);
-        is_whole(&verifier, NULL, versions->after);
-        is_whole(&verifier, NULL, versions->quick_scan);
+        is_intact(&verifier, NULL, versions->before);
+        is_intact(&verifier, NULL, versions->after);
+        is_intact(&verifier, NULL, versions->quick_scan);
         if (verifier.revision <= archive->packed)
-            is_whole(&verifier, NULL, versions->state);
+            is_intact(&verifier, NULL, versions->state);
     }
     for (GTreeNode *each = g_tree_node_first(damaged); each; each = g_tree_node_next(each)) {
         g_autofree char *path = ux_path_between(store->workspace, g_tree_node_key(each));

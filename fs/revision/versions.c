@@ -1,7 +1,6 @@
 #include "revision/versions.h"
 
 #include "store/record.h"
-#include "ux/error.h"
 
 struct versions *versions_new(uint64_t number)
 {

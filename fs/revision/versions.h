@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 #include "store/catalog.h"
 
 struct versions {

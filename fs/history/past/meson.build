@@ -1,3 +1,4 @@
+# The image over the workspace into which an undo or a restore puts old versions.
 module = {
     'public': ['leave.h', 'past.h'],
     'sources': files(

@@ -6,9 +6,10 @@ int past_open(struct store *store, struct past **ret)
 {
     OWNED(past) past = g_new(struct past, 1);
 
-    *past = (struct past){store, .kept = g_hash_table_new_full(NULL, NULL,
-                                                               (GDestroyNotify)tree_entry_unref,
-                                                               (GDestroyNotify)stored_entry_free)};
+    *past = (struct past){store, store->workspace,
+                          .contents =
+                              g_hash_table_new_full(NULL, NULL, (GDestroyNotify)tree_entry_unref,
+                                                    (GDestroyNotify)stored_entry_free)};
     past->published = g_ptr_array_new_with_free_func(g_free);
     TRY(archive_open(store, &past->archive));
     past->base = past->archive->live;
@@ -24,7 +25,7 @@ void past_free(struct past *past)
     image_free(past->listed);
     editor_free(past->editor);
     g_ptr_array_unref(past->published);
-    g_hash_table_unref(past->kept);
+    g_hash_table_unref(past->contents);
     archive_close(past->archive);
     g_free(past);
 }
@@ -39,22 +40,22 @@ static int settle_id(struct archive *archive, const struct tree_entry *entry)
                : 0;
 }
 
-int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
-              const struct stored_entry **ret)
+int past_find_contents(struct past *past, uint64_t revision, const char *path,
+                       struct tree_entry *entry, const struct stored_entry **ret)
 {
     OWNED(tree_entry) place = NULL;
 
-    *ret = g_hash_table_lookup(past->kept, entry);
+    *ret = g_hash_table_lookup(past->contents, entry);
     if (*ret)
         return 0;
     TRY(settle_id(past->archive, entry));
     TRY(archive_locate(past->archive, revision, path, entry, &place));
     if (!place)
         return 0;
-    struct stored_entry *kept = stored_entry_new(past->archive, revision, path, place);
+    struct stored_entry *stored = stored_entry_new(past->archive, revision, path, place);
 
-    g_hash_table_insert(past->kept, tree_entry_ref(entry), kept);
-    *ret = kept;
+    g_hash_table_insert(past->contents, tree_entry_ref(entry), stored);
+    *ret = stored;
     return 0;
 }
 
@@ -76,28 +77,13 @@ bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
            fingerprint_equal(print, content_read_baseline(NULL, NULL, past->base, path, path));
 }
 
-int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
-                 struct tree_entry **ret)
+int past_walk(const struct transition *transition, overlay_visitor *visit, void *context)
 {
-    const struct past *past = passage->past;
-    const int r = overlay_find(past->archive->packs, top, past->store->workspace, path, ret, NULL);
-
-    return r < 0 ? contents_fail(r, path) : 0;
+    return archive_compare(transition->past->archive, NULL, transition->from, transition->to, visit,
+                           context);
 }
 
-int passage_walk(const struct passage *passage,
-                 int (*visit)(void *context, const char *path, struct tree_entry *from,
-                              struct tree_entry *to),
-                 void *context)
-{
-    const struct past *past = passage->past;
-
-    return overlay_compare(
-        &(struct overlay_walk){past->archive->packs, past->store->workspace, visit, context}, NULL,
-        passage->from, passage->to);
-}
-
-bool past_reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace)
+bool past_resolves_for(const struct ux_reversal *reversal, const char *path, bool to_workspace)
 {
     const size_t ours = ux_path_longest(path, reversal->ours),
                  theirs = ux_path_longest(path, reversal->theirs);

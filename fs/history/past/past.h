@@ -12,12 +12,13 @@
 
 struct past {
     struct store *store;
+    const char *workspace; /* the store's */
     struct archive *archive;
     struct base *base; /* the archive's live base, which is the workspace as it is */
     struct editor *editor;
 
     /* By entry, the struct stored_entry that the image's nodes borrow. */
-    GHashTable *kept;
+    GHashTable *contents;
 
     /* The contents that nodes borrow from what was published to sources. */
     GPtrArray *published;
@@ -33,8 +34,8 @@ DEFINE_OWNED(past, past_free)
  * The contents of ENTRY, at PATH in a tree of REVISION's. *RET belongs to PAST, and is NULL if they
  * are lost.
  */
-int past_keep(struct past *past, uint64_t revision, const char *path, struct tree_entry *entry,
-              const struct stored_entry **ret);
+int past_find_contents(struct past *past, uint64_t revision, const char *path,
+                       struct tree_entry *entry, const struct stored_entry **ret);
 
 /*
  * Whether OLD, in a tree of REVISION's, has the same bytes as the workspace's file NOW. Two git
@@ -44,7 +45,7 @@ bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
                          struct tree_entry *old, const struct tree_entry *now);
 
 /* A planned change of the workspace from one tree to another, which belongs to REVISION. */
-struct passage {
+struct transition {
     struct past *past;
     uint64_t revision;
     struct tree_entry *from, *to;
@@ -52,24 +53,17 @@ struct passage {
     /* If set, FROM is what the revision left. Otherwise it is what the workspace has. */
     bool is_undo;
 
-    GHashTable *left; /* the set of paths that stay as the workspace has them */
+    GHashTable *untouched; /* the set of paths that stay as the workspace has them */
 
     /* The set of paths that were edited since, and so differ from FROM. */
     GHashTable *edited;
 };
 
 /* Visits each pair of entries that differ between the two trees, as overlay_compare() does. */
-int passage_walk(const struct passage *passage,
-                 int (*visit)(void *context, const char *path, struct tree_entry *from,
-                              struct tree_entry *to),
-                 void *context);
-
-/* What the tree TOP has at PATH, borrowed; or NULL. */
-int passage_find(const struct passage *passage, struct tree_entry *top, const char *path,
-                 struct tree_entry **ret);
+int past_walk(const struct transition *transition, overlay_visitor *visit, void *context);
 
 /*
  * Whether REVERSAL resolves a conflict at PATH in favour of the workspace or, if TO_WORKSPACE is
  * false, of history.
  */
-bool past_reversal_gives(const struct ux_reversal *reversal, const char *path, bool to_workspace);
+bool past_resolves_for(const struct ux_reversal *reversal, const char *path, bool to_workspace);

@@ -3,7 +3,6 @@
  * from neither. An account that an install added stays if it is still in use, since the next new
  * account would otherwise get its id.
  */
-#include <string.h>
 
 #include "history/system/internal.h"
 
@@ -44,12 +43,12 @@ static const char *cut_members(char *line)
 static bool merge_members(const struct three_texts *record, char **ret)
 {
     g_autofree char *before = g_strdup(record->before), *after = g_strdup(record->after),
-                    *now = g_strdup(record->now), *clash = NULL;
+                    *now = g_strdup(record->now);
     const struct three_texts members = {cut_members(before), cut_members(after), cut_members(now)};
 
     if (!members.before || !members.after || !members.now || strcmp(before, after) != 0)
         return false;
-    g_autoptr(GString) merged = records_merge(&(struct record_format){","}, &members, NULL, &clash);
+    g_autoptr(GString) merged = records_merge(&(struct record_format){","}, &members, NULL, NULL);
 
     *ret = g_strdup_printf("%s:%.*s", now, (int)MAX(merged->len, 1) - 1, merged->str);
     return true;
@@ -69,45 +68,43 @@ struct kind {
 /*
  * Adds to RETAINED the accounts in PATH that have changed since, or whose ids are in IDS, if given.
  */
-static int pin_used(struct system_undo *undo, const char *path, GHashTable *ids, GHashTable *pinned)
+static int retain_used(struct system_undo *undo, const char *path, GHashTable *ids,
+                       GHashTable *retained)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    struct three_texts texts;
+    AUTO(system_files_clear) struct system_files files = {0};
 
-    if (!TRY(system_read(undo, path, &contents)) || !contents_as_texts(&contents, &texts))
+    if (!TRY(system_read_texts(undo, path, &files)))
         return 0;
     AUTO(records_clear)
-    struct records after = records_parse(&users, texts.after),
-                   now = records_parse(&users, texts.now);
+    struct records after = records_parse(&users, files.texts.after),
+                   now = records_parse(&users, files.texts.now);
 
     EACH (const char, name, now.keys) {
         const char *line = g_hash_table_lookup(now.by_key, name);
 
         if (g_strcmp0(line, g_hash_table_lookup(after.by_key, name)) != 0 ||
             (ids && g_hash_table_contains(ids, id_in(line, ID_FIELD))))
-            g_hash_table_add(pinned, g_strdup(name));
+            g_hash_table_add(retained, g_strdup(name));
     }
     return 0;
 }
 
 /* dpkg refuses to run if an override names an account that does not exist. */
-static int pin_overriders(struct system_undo *undo, unsigned word, GHashTable *pinned)
+static int retain_overriders(struct system_undo *undo, unsigned word, GHashTable *retained)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    g_autofree char *clash = NULL;
-    struct three_texts texts;
+    AUTO(system_files_clear) struct system_files files = {0};
 
-    if (!TRY(system_read(undo, "/var/lib/dpkg/statoverride", &contents)) ||
-        !contents_as_texts(&contents, &texts))
+    if (!TRY(system_read_texts(undo, "/var/lib/dpkg/statoverride", &files)))
         return 0;
-    g_autoptr(GString) merged = records_merge(&(struct record_format){"\n"}, &texts, NULL, &clash);
+    g_autoptr(GString) merged =
+        records_merge(&(struct record_format){"\n"}, &files.texts, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(merged->str, "\n", -1);
 
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) words = g_strsplit(*line, " ", 3);
 
         if (word < g_strv_length(words))
-            g_hash_table_add(pinned, g_strdup(words[word]));
+            g_hash_table_add(retained, g_strdup(words[word]));
     }
     return 0;
 }
@@ -115,24 +112,23 @@ static int pin_overriders(struct system_undo *undo, unsigned word, GHashTable *p
 /* An account that comes back must not share its id with one that was made since its removal. */
 static int check_ids(struct system_undo *undo, const char *path)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    struct three_texts texts;
+    AUTO(system_files_clear) struct system_files files = {0};
 
-    if (!TRY(system_read(undo, path, &contents)) || !contents_as_texts(&contents, &texts))
+    if (!TRY(system_read_texts(undo, path, &files)))
         return 0;
     AUTO(records_clear)
-    struct records before = records_parse(&users, texts.before),
-                   now = records_parse(&users, texts.now),
-                   after = records_parse(&users, texts.after);
-    g_autoptr(GHashTable) newcomers = g_hash_table_new(NULL, NULL);
+    struct records before = records_parse(&users, files.texts.before),
+                   now = records_parse(&users, files.texts.now),
+                   after = records_parse(&users, files.texts.after);
+    g_autoptr(GHashTable) new_accounts = g_hash_table_new(NULL, NULL);
 
     EACH (char, name, now.keys)
         if (!g_hash_table_contains(before.by_key, name))
-            g_hash_table_insert(newcomers, id_in(g_hash_table_lookup(now.by_key, name), ID_FIELD),
-                                name);
+            g_hash_table_insert(new_accounts,
+                                id_in(g_hash_table_lookup(now.by_key, name), ID_FIELD), name);
     EACH (const char, name, before.keys) {
         const char *other = g_hash_table_lookup(
-            newcomers, id_in(g_hash_table_lookup(before.by_key, name), ID_FIELD));
+            new_accounts, id_in(g_hash_table_lookup(before.by_key, name), ID_FIELD));
 
         if (other && !g_hash_table_contains(after.by_key, name) &&
             !g_hash_table_contains(after.by_key, other))
@@ -144,18 +140,18 @@ static int check_ids(struct system_undo *undo, const char *path)
 
 /* RETAINED gains the names of the accounts that stay whatever the revision did. */
 static int merge_kind(struct system_undo *undo, const struct kind *kind, GHashTable *ids,
-                      GHashTable *pinned)
+                      GHashTable *retained)
 {
     if (g_hash_table_contains(undo->changed, DPKG_STATUS)) {
-        TRY(pin_used(undo, kind->files[0], ids, pinned));
-        TRY(pin_used(undo, kind->files[1], NULL, pinned));
-        TRY(pin_overriders(undo, kind->override_word, pinned));
+        TRY(retain_used(undo, kind->files[0], ids, retained));
+        TRY(retain_used(undo, kind->files[1], NULL, retained));
+        TRY(retain_overriders(undo, kind->override_word, retained));
     }
     TRY(check_ids(undo, kind->files[0]));
     for (size_t i = 0; i < G_N_ELEMENTS(kind->files); i++)
         if (g_hash_table_contains(undo->changed, kind->files[i]) &&
             !g_hash_table_contains(undo->settled, kind->files[i]))
-            TRY(databases_merge_as(undo, kind->files[i], kind->format, pinned));
+            TRY(databases_merge_as(undo, kind->files[i], kind->format, retained));
     return 0;
 }
 
@@ -177,15 +173,15 @@ int accounts_merge(struct system_undo *undo)
 {
     static const struct kind user = {{"/etc/passwd", "/etc/shadow"}, &users, 0},
                              group = {{"/etc/group", "/etc/gshadow"}, &groups, 1};
-    g_autoptr(GHashTable) pinned_users = tree_names_new(), pinned_groups = tree_names_new();
+    g_autoptr(GHashTable) retained_users = tree_names_new(), retained_groups = tree_names_new();
     bool is_changed = false;
 
     for (size_t i = 0; i < G_N_ELEMENTS(user.files); i++)
         is_changed |= g_hash_table_contains(undo->changed, user.files[i]) ||
                       g_hash_table_contains(undo->changed, group.files[i]);
-    if (!is_changed || !ux_path_below("/etc", undo->past->store->workspace))
+    if (!is_changed || !ux_path_below("/etc", undo->past->workspace))
         return 0;
-    TRY(merge_kind(undo, &user, undo->users, pinned_users));
-    TRY(add_primary_groups(undo, pinned_users));
-    return merge_kind(undo, &group, undo->groups, pinned_groups);
+    TRY(merge_kind(undo, &user, undo->users, retained_users));
+    TRY(add_primary_groups(undo, retained_users));
+    return merge_kind(undo, &group, undo->groups, retained_groups);
 }

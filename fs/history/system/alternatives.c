@@ -6,7 +6,6 @@
  * empty line. Then each choice has its path, its priority, and a path or an empty line for each
  * secondary link.
  */
-#include <string.h>
 
 #include "history/system/internal.h"
 
@@ -29,12 +28,7 @@ static void group_clear(struct group *group)
     g_free(group->mode);
 }
 
-static char *path_of(const char *choice)
-{
-    return g_strndup(choice, strcspn(choice, "\n"));
-}
-
-static const struct record_format choices = {"\n\n", 1, path_of};
+static const struct record_format choices = {"\n\n", 1, records_first_line};
 
 /* LINKS gains each link by its name, which is "" for the main one. Returns whether TEXT is valid.
  */
@@ -52,10 +46,10 @@ static bool parse(const char *text, GTree *links, struct group *ret)
     for (; at + 1 < count && *lines[at]; at += 2)
         g_tree_replace(links, g_strdup(lines[at]), g_strdup(lines[at + 1]));
 
-    const size_t followers = at / 2 - 1;
-    for (at++; at + followers + 2 < count && *lines[at]; at += followers + 2) {
+    const size_t secondaries = at / 2 - 1;
+    for (at++; at + secondaries + 2 < count && *lines[at]; at += secondaries + 2) {
         g_string_append_printf(ret->choices, "%s\n%s\n", lines[at], lines[at + 1]);
-        for (size_t i = 0; i < followers; i++)
+        for (size_t i = 0; i < secondaries; i++)
             if (*lines[at + 2 + i])
                 g_string_append_printf(ret->choices, "%s: %s\n", lines[2 + 2 * i],
                                        lines[at + 2 + i]);
@@ -67,7 +61,9 @@ static bool parse(const char *text, GTree *links, struct group *ret)
 /* The target that CHOICE, which may be NULL, gives to the link of that NAME; or "". */
 static char *target_of(const char *choice, const char *name)
 {
-    return !choice ? g_strdup("") : *name ? records_field(choice, name) : path_of(choice);
+    return !choice ? g_strdup("")
+           : *name ? records_field(choice, name)
+                   : records_first_line(choice);
 }
 
 static int64_t priority_of(const char *choice)
@@ -78,7 +74,7 @@ static int64_t priority_of(const char *choice)
 static GString *format(const char *mode, GTree *links, const struct records *all)
 {
     GString *text = g_string_new(NULL);
-    g_autoptr(GPtrArray) followers = g_ptr_array_new();
+    g_autoptr(GPtrArray) secondaries = g_ptr_array_new();
 
     g_string_printf(text, "%s\n%s\n", mode, (const char *)g_tree_lookup(links, ""));
     for (GTreeNode *link = g_tree_upper_bound(links, ""); link; link = g_tree_node_next(link)) {
@@ -88,7 +84,7 @@ static GString *format(const char *mode, GTree *links, const struct records *all
             g_autofree char *target = target_of(g_hash_table_lookup(all->by_key, path), name);
 
             if (*target) {
-                g_ptr_array_add(followers, name);
+                g_ptr_array_add(secondaries, name);
                 g_string_append_printf(text, "%s\n%s\n", name,
                                        (const char *)g_tree_node_value(link));
                 break;
@@ -100,7 +96,7 @@ static GString *format(const char *mode, GTree *links, const struct records *all
         const char *choice = g_hash_table_lookup(all->by_key, path);
 
         g_string_append_printf(text, "%s\n%" G_GINT64_FORMAT "\n", path, priority_of(choice));
-        EACH (const char, name, followers) {
+        EACH (const char, name, secondaries) {
             g_autofree char *target = target_of(choice, name);
             g_string_append_printf(text, "%s\n", target);
         }
@@ -136,12 +132,11 @@ static int choose(struct system_undo *undo, const char *name, const struct recor
                   const char **mode, const char **ret)
 {
     g_autofree char *link = ux_path_join(LINKS, name);
-    AUTO(contents_clear) struct contents contents = {0};
-    struct three_texts targets = {0};
+    AUTO(system_files_clear) struct system_files files = {0};
 
-    TRY(system_read(undo, link, &contents));
-    contents_as_texts(&contents, &targets);
-    *ret = g_hash_table_lookup(all->by_key, merge_setting(&targets) ?: "");
+    TRY(system_read(undo, link, &files));
+    system_files_as_texts(&files);
+    *ret = g_hash_table_lookup(all->by_key, merge_setting(&files.texts) ?: "");
     if (*ret && g_strcmp0(*mode, "manual") == 0)
         return 0;
     *mode = "auto";
@@ -157,22 +152,21 @@ static int choose(struct system_undo *undo, const char *name, const struct recor
 int alternatives_merge(struct system_undo *undo, const char *path)
 {
     g_autoptr(GTree) links = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
-    AUTO(contents_clear) struct contents contents = {0};
+    AUTO(system_files_clear) struct system_files files = {0};
     AUTO(group_clear) struct group before = {0}, after = {0}, now = {0};
-    g_autofree char *clash = NULL;
-    struct three_texts texts;
+    g_autofree char *conflict = NULL;
 
     /* Only a workspace of / contains all the links. */
-    if (undo->past->store->workspace[1] || !TRY(system_read(undo, path, &contents)) ||
-        !contents_as_texts(&contents, &texts) || !parse(texts.after, links, &after) ||
-        !parse(texts.before, links, &before) || !parse(texts.now, links, &now))
+    if (undo->past->workspace[1] || !TRY(system_read_texts(undo, path, &files)) ||
+        !parse(files.texts.after, links, &after) || !parse(files.texts.before, links, &before) ||
+        !parse(files.texts.now, links, &now))
         return 0;
 
     g_autoptr(GString) merged = records_merge(
         &choices, &(struct three_texts){before.choices->str, after.choices->str, now.choices->str},
-        NULL, &clash);
+        NULL, &conflict);
     if (!merged) {
-        system_refuse(undo, path, "the alternative %s has changed since", clash);
+        system_refuse(undo, path, "the alternative %s has changed since", conflict);
         return 0;
     }
     AUTO(records_clear) struct records all = records_parse(&choices, merged->str);

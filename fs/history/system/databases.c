@@ -1,14 +1,7 @@
 /* The files that many packages write to, and how each is merged. */
 #include <fnmatch.h>
-#include <string.h>
 
-#include "history/past/leave.h"
 #include "history/system/internal.h"
-
-static char *first_line(const char *record)
-{
-    return g_strndup(record, strcspn(record, "\n"));
-}
 
 /* A line is USER GROUP MODE PATH. */
 static char *overridden_path(const char *line)
@@ -18,11 +11,11 @@ static char *overridden_path(const char *line)
 }
 
 static const struct record_format lines = {"\n"};
-static const struct record_format diversions = {"\n", 3, first_line};
+static const struct record_format diversions = {"\n", 3, records_first_line};
 static const struct record_format overrides = {"\n", 1, overridden_path};
-static const struct record_format marks = {"\n\n", 1, packages_key, records_keep_later};
+static const struct record_format marks = {"\n\n", 1, dpkg_status_key, records_prefer_later};
 /* A question that a later package shares may then name a removed owner, which debconf allows. */
-static const struct record_format questions = {"\n\n", 1, first_line, records_keep_later};
+static const struct record_format questions = {"\n\n", 1, records_first_line, records_prefer_later};
 
 /*
  * Leaves the file as it is. This suits a backup, and an index in which a stale entry does no harm.
@@ -74,25 +67,25 @@ static const struct database {
 };
 
 int databases_merge_as(struct system_undo *undo, const char *path,
-                       const struct record_format *format, GHashTable *pinned)
+                       const struct record_format *format, GHashTable *retained)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    g_autofree char *clash = NULL;
-    struct three_texts texts;
+    AUTO(system_files_clear) struct system_files files = {0};
+    g_autofree char *conflict = NULL;
 
-    if (!TRY(system_read(undo, path, &contents)) || !contents_as_texts(&contents, &texts))
+    if (!TRY(system_read_texts(undo, path, &files)))
         return 0;
-    g_autoptr(GString) merged = records_merge(format, &texts, pinned, &clash);
+    g_autoptr(GString) merged = records_merge(format, &files.texts, retained, &conflict);
 
     if (!merged) {
-        system_refuse(undo, path, "its entry for %s has changed since", clash);
+        system_refuse(undo, path, "its entry for %s has changed since", conflict);
         return 0;
     }
     /* The undo already restores exactly this file. */
-    if (g_strcmp0(texts.after, texts.now) == 0 && strcmp(merged->str, texts.before ?: "") == 0)
+    if (g_strcmp0(files.texts.after, files.texts.now) == 0 &&
+        strcmp(merged->str, files.texts.before ?: "") == 0)
         return 0;
     return system_write(undo, path, S_IFREG,
-                        merged->len > 0 || (texts.before && texts.now) ? merged : NULL);
+                        merged->len > 0 || (files.texts.before && files.texts.now) ? merged : NULL);
 }
 
 int databases_merge(struct system_undo *undo, const char *path)

@@ -1,7 +1,5 @@
 /* Reading the three versions of a file, and putting a merged one in the undo. */
-#include <string.h>
 
-#include "history/past/leave.h"
 #include "history/system/internal.h"
 
 static int read_version(const struct image *image, const struct version *version, GString **ret)
@@ -35,20 +33,10 @@ static int read_old(const struct system_undo *undo, struct tree_entry *tree, con
 
     if (r == -ENODATA)
         return false;
-    TRY(r ?: content_load(&content));
+    TRY(r);
+    TRY(content_load(&content));
     *ret = g_string_new_len(g_bytes_get_data(content.bytes, NULL), g_bytes_get_size(content.bytes));
     return true;
-}
-
-/* Reads PATH as it was before and after the revision. Returns whether history has both. */
-static int read_revision(struct system_undo *undo, const char *path, GString **before,
-                         GString **after)
-{
-    struct versions *versions;
-
-    TRY(archive_versions(undo->past->archive, undo->revision, &versions));
-    return TRY(read_old(undo, versions->before, path, before)) &&
-           TRY(read_old(undo, versions->after, path, after));
 }
 
 int system_read_now(const struct system_undo *undo, const char *path, GString **ret)
@@ -59,11 +47,16 @@ int system_read_now(const struct system_undo *undo, const char *path, GString **
     return read_version(undo->past->editor->image, &now, ret);
 }
 
-int system_read(struct system_undo *undo, const char *path, struct contents *ret)
+int system_read(struct system_undo *undo, const char *path, struct system_files *ret)
 {
     TRY(system_read_now(undo, path, &ret->now));
-    if (g_hash_table_contains(undo->changed, path))
-        return read_revision(undo, path, &ret->before, &ret->after);
+    if (g_hash_table_contains(undo->changed, path)) {
+        struct versions *versions;
+
+        TRY(archive_versions(undo->past->archive, undo->revision, &versions));
+        return TRY(read_old(undo, versions->before, path, &ret->before)) &&
+               TRY(read_old(undo, versions->after, path, &ret->after));
+    }
     if (ret->now) {
         ret->before = g_string_new_len(ret->now->str, ret->now->len);
         ret->after = g_string_new_len(ret->now->str, ret->now->len);
@@ -71,9 +64,9 @@ int system_read(struct system_undo *undo, const char *path, struct contents *ret
     return true;
 }
 
-void contents_clear(struct contents *contents)
+void system_files_clear(struct system_files *files)
 {
-    GString *const all[] = {contents->before, contents->after, contents->now};
+    GString *const all[] = {files->before, files->after, files->now};
 
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i])
@@ -86,10 +79,15 @@ static bool as_text(const GString *bytes, const char **ret)
     return !bytes || strlen(bytes->str) == bytes->len;
 }
 
-bool contents_as_texts(const struct contents *contents, struct three_texts *ret)
+bool system_files_as_texts(struct system_files *files)
 {
-    return as_text(contents->before, &ret->before) && as_text(contents->after, &ret->after) &&
-           as_text(contents->now, &ret->now);
+    return as_text(files->before, &files->texts.before) &&
+           as_text(files->after, &files->texts.after) && as_text(files->now, &files->texts.now);
+}
+
+int system_read_texts(struct system_undo *undo, const char *path, struct system_files *ret)
+{
+    return TRY(system_read(undo, path, ret)) && system_files_as_texts(ret);
 }
 
 /*
@@ -147,7 +145,7 @@ int system_write(struct system_undo *undo, const char *path, mode_t type, const 
 
 void system_refuse(struct system_undo *undo, const char *path, const char *format, ...)
 {
-    g_autofree char *shown = ux_path_between(undo->past->store->workspace, path);
+    g_autofree char *shown = ux_path_between(undo->past->workspace, path);
     va_list arguments;
 
     va_start(arguments, format);

@@ -1,6 +1,7 @@
 /* What the files of this folder share. Paths are canonical, and errors are described. */
 #pragma once
 
+#include "history/past/leave.h"
 #include "history/system/records.h"
 #include "history/system/system.h"
 
@@ -10,7 +11,7 @@ struct system_undo {
     struct past *past; /* the undo, over the workspace as it is */
     uint64_t revision;
     struct volatiles *volatiles;
-    GPtrArray *found;
+    GPtrArray *found; /* the undo's conflicts */
     struct ux_commit_result *result;
     GHashTable *settled; /* the set of paths that have been dealt with */
 
@@ -26,18 +27,23 @@ struct system_undo {
 /*
  * The contents of a file or a link: before the revision, after it, and now. NULL if it is absent.
  */
-struct contents {
+struct system_files {
     GString *before, *after, *now;
+    struct three_texts texts; /* the same bytes, set by system_files_as_texts() */
 };
 
 /* files.c: reads the three versions of PATH. Returns whether all three are known. */
-int system_read(struct system_undo *undo, const char *path, struct contents *ret);
-void contents_clear(struct contents *contents);
+int system_read(struct system_undo *undo, const char *path, struct system_files *ret);
+void system_files_clear(struct system_files *files);
 
 /* Reads the workspace's file or link at PATH. *RET is NULL if there is none. */
 int system_read_now(const struct system_undo *undo, const char *path, GString **ret);
 
-bool contents_as_texts(const struct contents *contents, struct three_texts *ret);
+/* Sets `texts`. Returns false if one of the three contains a NUL. */
+bool system_files_as_texts(struct system_files *files);
+
+/* As system_read(), but sets `texts` too, and returns false unless all three are text. */
+int system_read_texts(struct system_undo *undo, const char *path, struct system_files *ret);
 
 /*
  * Makes the undo leave BYTES at PATH, as a file of TYPE, or nothing if BYTES is NULL. PATH is then
@@ -57,20 +63,20 @@ int databases_merge(struct system_undo *undo, const char *path);
 
 /* Merges a file of records. Those whose keys are in the set RETAINED, which may be NULL, stay. */
 int databases_merge_as(struct system_undo *undo, const char *path,
-                       const struct record_format *format, GHashTable *pinned);
+                       const struct record_format *format, GHashTable *retained);
 
 /* Each of these merges one kind of file. */
 int alternatives_merge(struct system_undo *undo, const char *path);
 int ldcache_merge(struct system_undo *undo, const char *path);
 
 /* dpkg_status.c: merges dpkg's status, and fills `later_files`. */
-int packages_merge(struct system_undo *undo);
+int dpkg_status_merge(struct system_undo *undo);
 
 /* The key NAME:ARCHITECTURE of a paragraph of dpkg's or apt's, for g_free(). */
-char *packages_key(const char *paragraph);
+char *dpkg_status_key(const char *paragraph);
 
 /* accounts.c: merges passwd, group and their shadows, once it is known what data stays. */
 int accounts_merge(struct system_undo *undo);
 
 /* leftovers.c: deals with what has been put among an install's files since. */
-int leftovers_settle(struct system_undo *undo);
+int system_settle_leftovers(struct system_undo *undo);

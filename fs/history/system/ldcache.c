@@ -2,7 +2,6 @@
  * The dynamic linker's cache, merged library by library. Running ldconfig afterwards would give the
  * same entries, but not as part of the commit. glibc's dl-cache.h has the layout.
  */
-#include <string.h>
 
 #include "history/system/internal.h"
 
@@ -107,18 +106,18 @@ static GString *encode(char *text, const GString *like)
  * The set of the lines whose libraries still exist after the undo. The revision's ldconfig may have
  * added libraries that were installed before it.
  */
-static GHashTable *find_lasting(struct image *image, const char *text)
+static GHashTable *find_existing(struct image *image, const char *text)
 {
-    GHashTable *lasting = tree_names_new();
+    GHashTable *existing = tree_names_new();
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
     for (char **line = lines; *line && **line; line++) {
         g_autofree char *path = system_resolve(strchr(strchr(*line, '\t') + 1, '\t') + 1);
 
         if (tree_has(image, path))
-            g_hash_table_add(lasting, g_strdup(*line));
+            g_hash_table_add(existing, g_strdup(*line));
     }
-    return lasting;
+    return existing;
 }
 
 /*
@@ -126,18 +125,18 @@ static GHashTable *find_lasting(struct image *image, const char *text)
  */
 int ldcache_merge(struct system_undo *undo, const char *path)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    const bool is_known = TRY(system_read(undo, path, &contents));
-    g_autofree char *before = decode(contents.before), *after = decode(contents.after),
-                    *now = decode(contents.now), *clash = NULL;
+    AUTO(system_files_clear) struct system_files files = {0};
+    const bool is_known = TRY(system_read(undo, path, &files));
+    g_autofree char *before = decode(files.before), *after = decode(files.after),
+                    *now = decode(files.now);
 
     if (!is_known || !before || !after || !now)
-        return system_write(undo, path, S_IFREG, contents.now);
+        return system_write(undo, path, S_IFREG, files.now);
 
-    g_autoptr(GHashTable) lasting = find_lasting(undo->past->editor->image, now);
+    g_autoptr(GHashTable) existing = find_existing(undo->past->editor->image, now);
     g_autoptr(GString) text = records_merge(
-        &(struct record_format){"\n"}, &(struct three_texts){before, after, now}, lasting, &clash);
-    g_autoptr(GString) file = encode(text->str, contents.now);
+        &(struct record_format){"\n"}, &(struct three_texts){before, after, now}, existing, NULL);
+    g_autoptr(GString) file = encode(text->str, files.now);
 
     return system_write(undo, path, S_IFREG, file);
 }

@@ -2,9 +2,7 @@
  * Packages share their directories with each other, with their services and with people. Undoing an
  * install removes what it brought, and as dpkg does, leaves what others have put there.
  */
-#include <string.h>
 
-#include "history/past/leave.h"
 #include "history/system/internal.h"
 #include "policy/service_data.h"
 
@@ -31,15 +29,15 @@ static void note_owner(struct system_undo *undo, const char *path)
  * Leaves everything at and below TOP, and adds TOP to the set LEFT. The user is told only if it
  * IS_NOTABLE.
  */
-static int leave(struct system_undo *undo, const char *top, bool is_news, GHashTable *left)
+static int leave(struct system_undo *undo, const char *top, bool is_notable, GHashTable *left)
 {
-    g_autofree char *shown = ux_path_between(undo->past->store->workspace, top);
+    g_autofree char *shown = ux_path_between(undo->past->workspace, top);
 
     if (!TRY(leave_tree(undo->past->editor, top)))
         return 0;
     g_hash_table_add(left, g_strdup(top));
     note_owner(undo, top);
-    if (is_news && !g_hash_table_contains(undo->later_files, top))
+    if (is_notable && !g_hash_table_contains(undo->later_files, top))
         ux_commit_result_add_yielded(undo->result, shown);
     return 0;
 }
@@ -59,7 +57,7 @@ static int join_directories(struct system_undo *undo, const char *path,
     g_hash_table_add(undo->settled, g_strdup(path));
     EACH (const struct image_name, row, rows) {
         g_autofree char *child = ux_path_join(path, row->name),
-                        *shown = ux_path_between(undo->past->store->workspace, child);
+                        *shown = ux_path_between(undo->past->workspace, child);
         struct image_name *name;
 
         TRY(editor_name(editor, child, &name));
@@ -73,7 +71,7 @@ static int join_directories(struct system_undo *undo, const char *path,
 static int settle(struct system_undo *undo, const char *path, GHashTable *left)
 {
     AUTO(tree_version_clear) struct version old = tree_find(undo->past->editor->image, path);
-    g_autofree char *data = service_data_find(undo->past->store->workspace, path);
+    g_autofree char *data = service_data_find(undo->past->workspace, path);
     struct attr now;
 
     TRY_AS(base_find(undo->past->base, path, &now, NULL), "cannot read %s", path);
@@ -108,13 +106,12 @@ static int leave_later_files(struct system_undo *undo)
     return 0;
 }
 
-int leftovers_settle(struct system_undo *undo)
+int system_settle_leftovers(struct system_undo *undo)
 {
     g_autoptr(GHashTable) left = tree_names_new();
 
     EACH (const struct ux_conflict, conflict, undo->found) {
-        g_autofree char *path =
-            g_canonicalize_filename(conflict->path, undo->past->store->workspace);
+        g_autofree char *path = g_canonicalize_filename(conflict->path, undo->past->workspace);
 
         if (!is_within(left, path) && !g_hash_table_contains(undo->settled, path) &&
             !volatiles_cover(undo->volatiles, path))

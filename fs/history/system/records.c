@@ -1,7 +1,5 @@
 #include "history/system/records.h"
 
-#include <string.h>
-
 #include "ux/scope.h"
 
 /* Takes ownership of RECORD. */
@@ -41,7 +39,7 @@ void records_clear(struct records *records)
     g_clear_pointer(&records->by_key, g_hash_table_unref);
 }
 
-bool records_keep_later(const struct three_texts *record, char **ret)
+bool records_prefer_later(const struct three_texts *record, char **ret)
 {
     *ret = g_strdup(record->now);
     return true;
@@ -56,14 +54,14 @@ static bool merge_record(const struct record_format *format, const struct three_
     }
     if (g_strcmp0(record->before, record->after) == 0 ||
         g_strcmp0(record->before, record->now) == 0)
-        return records_keep_later(record, ret);
+        return records_prefer_later(record, ret);
     return format->settle && format->settle(record, ret);
 }
 
 /* The keys of NOW in order, with each key that only BEFORE has put after its old predecessor. */
 static GPtrArray *order_keys(const struct records *before, const struct records *now)
 {
-    g_autoptr(GHashTable) followers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) successors = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *keys = g_ptr_array_new();
     char *previous = NULL, *first = NULL;
 
@@ -71,21 +69,21 @@ static GPtrArray *order_keys(const struct records *before, const struct records 
         const bool is_gone = !g_hash_table_contains(now->by_key, key);
 
         if (is_gone && previous)
-            g_hash_table_insert(followers, previous, key);
+            g_hash_table_insert(successors, previous, key);
         else if (is_gone)
             first = key;
         previous = key;
     }
-    for (char *key = first; key; key = g_hash_table_lookup(followers, key))
+    for (char *key = first; key; key = g_hash_table_lookup(successors, key))
         g_ptr_array_add(keys, key);
     EACH (char, present, now->keys)
-        for (char *key = present; key; key = g_hash_table_lookup(followers, key))
+        for (char *key = present; key; key = g_hash_table_lookup(successors, key))
             g_ptr_array_add(keys, key);
     return keys;
 }
 
 GString *records_merge(const struct record_format *format, const struct three_texts *texts,
-                       GHashTable *pinned, char **clash)
+                       GHashTable *retained, char **conflict)
 {
     AUTO(records_clear)
     struct records before = records_parse(format, texts->before),
@@ -98,18 +96,24 @@ GString *records_merge(const struct record_format *format, const struct three_te
         const struct three_texts record = {g_hash_table_lookup(before.by_key, key),
                                            g_hash_table_lookup(after.by_key, key),
                                            g_hash_table_lookup(now.by_key, key)};
-        g_autofree char *stands = NULL;
+        g_autofree char *record_text = NULL;
 
-        if (!record.before && pinned && g_hash_table_contains(pinned, key)) {
-            stands = g_strdup(record.now);
-        } else if (!merge_record(format, &record, &stands)) {
-            *clash = g_strdup(key);
+        if (!record.before && retained && g_hash_table_contains(retained, key)) {
+            record_text = g_strdup(record.now);
+        } else if (!merge_record(format, &record, &record_text)) {
+            if (conflict)
+                *conflict = g_strdup(key);
             return NULL;
         }
-        if (stands)
-            g_string_append(g_string_append(merged, stands), format->end);
+        if (record_text)
+            g_string_append(g_string_append(merged, record_text), format->end);
     }
     return g_steal_pointer(&merged);
+}
+
+char *records_first_line(const char *record)
+{
+    return g_strndup(record, strcspn(record, "\n"));
 }
 
 char *records_field(const char *paragraph, const char *name)

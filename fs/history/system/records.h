@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* A whole text or one record: before the revision, after it, and now. NULL if it is absent. */
 struct three_texts {
@@ -41,10 +42,13 @@ void records_clear(struct records *records);
  * unless that is NULL, gets the key, for g_free().
  */
 GString *records_merge(const struct record_format *format, const struct three_texts *texts,
-                       GHashTable *pinned, char **clash);
+                       GHashTable *retained, char **conflict);
 
 /* A `settle` function by which the later change wins. */
-bool records_keep_later(const struct three_texts *record, char **ret);
+bool records_prefer_later(const struct three_texts *record, char **ret);
+
+/* A `key` function: the first line of RECORD, for g_free(). */
+char *records_first_line(const char *record);
 
 /* The value of a field in a paragraph such as dpkg's, or "". For g_free(). */
 char *records_field(const char *paragraph, const char *name);

@@ -1,8 +1,6 @@
 /* deb-control(5) and deb-version(7) have the rules. */
 #include "history/system/relations.h"
 
-#include <string.h>
-
 struct relations {
     GHashTable *offers; /* a name -> a GPtrArray of struct offer */
 };
@@ -146,7 +144,7 @@ static bool has_value(const char *paragraph, const char *field, const char *want
     return strcmp(value, wanted) == 0;
 }
 
-static bool suits(const char *owner, const char *other)
+static bool is_compatible(const char *owner, const char *other)
 {
     g_autofree char *architecture = records_field(owner, "Architecture");
 
@@ -168,7 +166,7 @@ bool relations_match(const struct relations *relations, const char *owner, const
             continue;
         EACH (const struct offer, offer, offers)
             if (has_version(&wanted, offer->version) &&
-                (is_needed ? wanted.has_architecture || suits(owner, offer->paragraph)
+                (is_needed ? wanted.has_architecture || is_compatible(owner, offer->paragraph)
                            : !has_value(offer->paragraph, "Package", name)))
                 return true;
     }

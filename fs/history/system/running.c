@@ -15,7 +15,7 @@ struct write {
 };
 
 /* One path, with its entries in the workspace and in the restored state. The top's path is NULL. */
-struct site {
+struct position {
     const char *path;
     struct tree_entry *now, *old;
 
@@ -23,23 +23,23 @@ struct site {
     GArray *writes;
 
     /* It is in a service's directory, which stays or goes back as a whole. */
-    bool is_in_unit;
+    bool is_in_service_directory;
 };
 
 struct chooser {
-    const struct passage *passage;
+    const struct transition *transition;
     const struct ux_reversal *reversal;
     struct volatiles *volatiles;
     const char *workspace;
-    bool has_data;   /* the workspace contains some place for service data */
-    GPtrArray *kept; /* the paths of the data that was changed outside */
+    bool has_data;      /* the workspace contains some place for service data */
+    GPtrArray *yielded; /* the paths of the data that was changed outside */
 };
 
 /*
  * Each function that has a RET gives a new reference to the entry that the path is to have, or
  * NULL.
  */
-static int choose(struct chooser *chooser, struct site site, struct tree_entry **ret);
+static int choose(struct chooser *chooser, struct position position, struct tree_entry **ret);
 
 static int give(struct tree_entry *entry, struct tree_entry **ret)
 {
@@ -67,14 +67,14 @@ static char *find_data_below(const struct chooser *chooser, const char *director
     return service_data_find(chooser->workspace, entry);
 }
 
-static bool holds_data(const struct chooser *chooser, const char *path)
+static bool contains_data(const struct chooser *chooser, const char *path)
 {
     g_autofree char *data = find_data_below(chooser, path);
 
     return data;
 }
 
-static bool is_unit(const struct chooser *chooser, const char *path)
+static bool is_service_directory(const struct chooser *chooser, const char *path)
 {
     g_autofree char *data = find_data_below(chooser, path);
 
@@ -120,37 +120,37 @@ static bool is_alike(const struct tree_entry *a, const struct tree_entry *b)
 }
 
 /* The entry that the path had when it was last changed outside. It is borrowed. */
-static struct tree_entry *unwind(const struct chooser *chooser, const struct site *site)
+static struct tree_entry *unwind(const struct chooser *chooser, const struct position *position)
 {
-    const struct passage *passage = chooser->passage;
-    struct tree_entry *entry = site->now;
+    const struct transition *transition = chooser->transition;
+    struct tree_entry *entry = position->now;
 
-    for (unsigned i = 0; i < site->writes->len; i++) {
-        const struct write *write = &g_array_index(site->writes, struct write, i);
+    for (unsigned i = 0; i < position->writes->len; i++) {
+        const struct write *write = &g_array_index(position->writes, struct write, i);
         const bool may_be_copy = i == 0 && tree_entry_exists(entry) &&
                                  tree_entry_exists(write->after) &&
                                  attr_same_access(&entry->attr, &write->after->attr);
 
         if (!is_alike(entry, write->after) &&
-            !(may_be_copy && past_has_same_bytes(passage->past, passage->revision, site->path,
-                                                 write->after, entry)))
+            !(may_be_copy && past_has_same_bytes(transition->past, transition->revision,
+                                                 position->path, write->after, entry)))
             break;
         entry = write->before;
     }
     return entry;
 }
 
-static int load(const struct chooser *chooser, const struct site *site)
+static int load(const struct chooser *chooser, const struct position *position)
 {
-    struct packs *packs = chooser->passage->past->archive->packs;
-    int r = tree_entry_load(packs, site->now) ?: tree_entry_load(packs, site->old);
+    struct packs *packs = chooser->transition->past->archive->packs;
+    int r = tree_entry_load_both(packs, position->now, position->old);
 
-    for (unsigned i = 0; r == 0 && i < site->writes->len; i++) {
-        const struct write *write = &g_array_index(site->writes, struct write, i);
+    for (unsigned i = 0; r == 0 && i < position->writes->len; i++) {
+        const struct write *write = &g_array_index(position->writes, struct write, i);
 
-        r = tree_entry_load(packs, write->before) ?: tree_entry_load(packs, write->after);
+        r = tree_entry_load_both(packs, write->before, write->after);
     }
-    return r < 0 ? contents_fail(r, site->path ?: chooser->workspace) : 0;
+    return contents_check(r, position->path ?: chooser->workspace);
 }
 
 /* Finds NAME in two directories. Returns whether both know of it, and differ. */
@@ -185,7 +185,8 @@ static void set_child(struct tree_entry *directory, const char *name, struct tre
 }
 
 /* The files of an SQLite database fit only together, so if one stays, all do. */
-static void keep_database(struct tree_entry *chosen, const struct tree_entry *now, const char *name)
+static void leave_database(struct tree_entry *chosen, const struct tree_entry *now,
+                           const char *name)
 {
     g_autofree char *main = sqlite_main_path(name);
 
@@ -200,32 +201,33 @@ static void keep_database(struct tree_entry *chosen, const struct tree_entry *no
 /*
  * Fills CHOSEN, a copy of either directory. Returns whether it differs from the restored state's.
  */
-static int choose_entries(struct chooser *chooser, const struct site *site,
+static int choose_entries(struct chooser *chooser, const struct position *position,
                           struct tree_entry *chosen)
 {
-    g_autoptr(GPtrArray) names = tree_entry_names(site->now, site->old), stay = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = tree_entry_names(position->now, position->old),
+                         stay = g_ptr_array_new();
     bool differs = false;
 
     EACH (const char, name, names) {
-        struct site each = {.is_in_unit = site->is_in_unit};
-        const unsigned kept = chooser->kept->len;
+        struct position each = {.is_in_service_directory = position->is_in_service_directory};
+        const unsigned yielded = chooser->yielded->len;
         struct tree_entry *child;
 
-        if (!find_pair(site->now, site->old, name, &each.now, &each.old))
+        if (!find_pair(position->now, position->old, name, &each.now, &each.old))
             continue;
-        g_autofree char *path = overlay_join(chooser->workspace, site->path, name);
-        g_autoptr(GArray) writes = writes_below(site->writes, name);
+        g_autofree char *path = overlay_join(chooser->workspace, position->path, name);
+        g_autoptr(GArray) writes = writes_below(position->writes, name);
 
         each.path = path;
         each.writes = writes;
         TRY(choose(chooser, each, &child));
         differs |= child != each.old && (tree_entry_exists(child) || tree_entry_exists(each.old));
-        if (chooser->kept->len > kept && child == each.now && !tree_entry_is_directory(child))
+        if (chooser->yielded->len > yielded && child == each.now && !tree_entry_is_directory(child))
             g_ptr_array_add(stay, (void *)name);
         set_child(chosen, name, child);
     }
     EACH (const char, name, stay)
-        keep_database(chosen, site->now, name);
+        leave_database(chosen, position->now, name);
     return differs;
 }
 
@@ -233,20 +235,21 @@ static int choose_entries(struct chooser *chooser, const struct site *site,
  * Chooses a directory that has the metadata of WANTED, and its entries one by one. If WANTED is no
  * directory, the workspace's directory stays for as long as anything in it does.
  */
-static int choose_directory(struct chooser *chooser, const struct site *site,
+static int choose_directory(struct chooser *chooser, const struct position *position,
                             struct tree_entry *wanted, struct tree_entry **ret)
 {
     const bool is_wanted = tree_entry_is_directory(wanted),
-               is_old = is_wanted && wanted == site->old;
+               is_old = is_wanted && wanted == position->old;
 
-    TRY(load(chooser, site));
-    OWNED(tree_entry) chosen = tree_entry_copy(is_old ? site->old : site->now);
+    TRY(load(chooser, position));
+    OWNED(tree_entry) chosen = tree_entry_copy(is_old ? position->old : position->now);
     /* An incomplete listing of service data does no harm, since deleted data stays deleted. */
-    const bool is_moot = chosen->is_unsure && holds_data(chooser, site->path);
+    const bool is_unsure_data = chosen->is_unsure && contains_data(chooser, position->path);
 
-    if (!TRY(choose_entries(chooser, site, chosen)) && (is_old || !is_wanted) && !is_moot)
+    if (!TRY(choose_entries(chooser, position, chosen)) && (is_old || !is_wanted) &&
+        !is_unsure_data)
         return give(wanted, ret);
-    chosen->is_unsure &= !is_moot;
+    chosen->is_unsure &= !is_unsure_data;
     if (!is_wanted) {
         /* If the directory was moved here, its inode is needed at the old path. */
         chosen->attr.ino = 0;
@@ -272,87 +275,91 @@ static bool is_temporary(const struct chooser *chooser, const char *path)
 }
 
 /* A service may not start without its directory for logs, so missing directories come back. */
-static int choose_volatile(struct chooser *chooser, const struct site *site,
+static int choose_volatile(struct chooser *chooser, const struct position *position,
                            struct tree_entry **ret)
 {
-    if (is_known_directory(site->old) && !tree_entry_exists(site->now))
-        return choose_directory(chooser, site, site->old, ret);
-    if (is_known_directory(site->old) && tree_entry_is_directory(site->now) &&
-        !is_temporary(chooser, site->path))
-        return choose_directory(chooser, site, site->now, ret);
-    return give(site->now, ret);
+    if (is_known_directory(position->old) && !tree_entry_exists(position->now))
+        return choose_directory(chooser, position, position->old, ret);
+    if (is_known_directory(position->old) && tree_entry_is_directory(position->now) &&
+        !is_temporary(chooser, position->path))
+        return choose_directory(chooser, position, position->now, ret);
+    return give(position->now, ret);
 }
 
-static int choose_data(struct chooser *chooser, struct site site, struct tree_entry **ret)
+static int choose_data(struct chooser *chooser, struct position position, struct tree_entry **ret)
 {
-    struct tree_entry *wanted = unwind(chooser, &site);
-    const bool is_as_old = is_alike(wanted, site.old);
+    struct tree_entry *wanted = unwind(chooser, &position);
+    const bool is_as_old = is_alike(wanted, position.old);
 
-    if (tree_entry_is_directory(site.now) &&
-        (site.writes->len > 0 || is_known_directory(site.old))) {
-        site.old = is_known_directory(site.old) ? site.old : NULL;
-        return choose_directory(chooser, &site, wanted, ret);
+    if (tree_entry_is_directory(position.now) &&
+        (position.writes->len > 0 || is_known_directory(position.old))) {
+        position.old = is_known_directory(position.old) ? position.old : NULL;
+        return choose_directory(chooser, &position, wanted, ret);
     }
     if (!is_as_old)
-        g_ptr_array_add(chooser->kept, g_strdup(site.path));
-    if (wanted == site.now)
-        return give(site.now, ret);
+        g_ptr_array_add(chooser->yielded, g_strdup(position.path));
+    if (wanted == position.now)
+        return give(position.now, ret);
     /* A directory that a revision deleted may have gained entries before that. */
     const bool is_whole = is_known_directory(wanted) && !wanted->is_partial;
 
-    return give(is_as_old && !is_whole ? site.old : wanted, ret);
+    return give(is_as_old && !is_whole ? position.old : wanted, ret);
 }
 
 /* If anything in a service's directory was changed outside, no revision is taken back in it. */
-static int choose_unit(struct chooser *chooser, struct site site, struct tree_entry **ret)
+static int choose_service_directory(struct chooser *chooser, struct position position,
+                                    struct tree_entry **ret)
 {
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(struct write));
-    const unsigned kept = chooser->kept->len;
+    const unsigned yielded = chooser->yielded->len;
 
-    site.is_in_unit = true;
-    TRY(choose_data(chooser, site, ret));
-    if (chooser->kept->len == kept)
+    position.is_in_service_directory = true;
+    TRY(choose_data(chooser, position, ret));
+    if (chooser->yielded->len == yielded)
         return 0;
     tree_entry_unref(*ret);
-    site.writes = none;
-    TRY(choose_data(chooser, site, ret));
-    g_ptr_array_set_size(chooser->kept, (int)kept);
-    g_ptr_array_add(chooser->kept, g_strdup(site.path));
+    position.writes = none;
+    TRY(choose_data(chooser, position, ret));
+    g_ptr_array_set_size(chooser->yielded, (int)yielded);
+    g_ptr_array_add(chooser->yielded, g_strdup(position.path));
     return 0;
 }
 
 /* Whether a directory such as /var/lib/nginx or /var/www/html was deleted outside. */
-static bool is_lost(const struct chooser *chooser, const struct site *site)
+static bool is_lost(const struct chooser *chooser, const struct position *position)
 {
-    g_autofree char *above = g_path_get_dirname(site->path);
+    g_autofree char *above = g_path_get_dirname(position->path);
 
-    return !tree_entry_exists(site->now) && is_known_directory(site->old) &&
-           !is_data(chooser, above) && !tree_entry_exists(unwind(chooser, site));
+    return !tree_entry_exists(position->now) && is_known_directory(position->old) &&
+           !is_data(chooser, above) && !tree_entry_exists(unwind(chooser, position));
 }
 
-static int choose(struct chooser *chooser, struct site site, struct tree_entry **ret)
+static int choose(struct chooser *chooser, struct position position, struct tree_entry **ret)
 {
-    if (is_volatile(chooser, site.path))
-        return is_named(chooser, site.path, is_volatile) ? give(site.old, ret)
-                                                         : choose_volatile(chooser, &site, ret);
-    if (is_data(chooser, site.path)) {
-        if (is_named(chooser, site.path, holds_data) ||
-            past_reversal_gives(chooser->reversal, site.path, false) || is_lost(chooser, &site))
-            return give(site.old, ret);
-        return !site.is_in_unit && is_unit(chooser, site.path) ? choose_unit(chooser, site, ret)
-                                                               : choose_data(chooser, site, ret);
+    if (is_volatile(chooser, position.path))
+        return is_named(chooser, position.path, is_volatile)
+                   ? give(position.old, ret)
+                   : choose_volatile(chooser, &position, ret);
+    if (is_data(chooser, position.path)) {
+        if (is_named(chooser, position.path, contains_data) ||
+            past_resolves_for(chooser->reversal, position.path, false) ||
+            is_lost(chooser, &position))
+            return give(position.old, ret);
+        return !position.is_in_service_directory && is_service_directory(chooser, position.path)
+                   ? choose_service_directory(chooser, position, ret)
+                   : choose_data(chooser, position, ret);
     }
-    if ((site.old && site.old->keeping == KEEPING_UNKNOWN) ||
-        (!tree_entry_is_directory(site.now) && !tree_entry_is_directory(site.old)))
-        return give(site.old, ret);
-    return choose_directory(chooser, &site, site.old, ret);
+    if ((position.old && position.old->keeping == KEEPING_UNKNOWN) ||
+        (!tree_entry_is_directory(position.now) && !tree_entry_is_directory(position.old)))
+        return give(position.old, ret);
+    return choose_directory(chooser, &position, position.old, ret);
 }
 
-static int list_writes(const struct passage *passage, GArray *writes)
+static int list_writes(const struct transition *transition, GArray *writes)
 {
-    struct archive *archive = passage->past->archive;
+    struct archive *archive = transition->past->archive;
 
-    for (uint64_t revision = archive->last; revision > passage->revision; revision--) {
+    for (uint64_t revision = archive->last; revision > transition->revision; revision--) {
         struct versions *versions;
 
         TRY(archive_versions(archive, revision, &versions));
@@ -361,24 +368,25 @@ static int list_writes(const struct passage *passage, GArray *writes)
     return 0;
 }
 
-int running_leave(struct passage *passage, const struct ux_reversal *reversal,
+int running_leave(struct transition *transition, const struct ux_reversal *reversal,
                   struct volatiles *volatiles, struct ux_commit_result *result)
 {
-    const char *workspace = passage->past->store->workspace;
+    const char *workspace = transition->past->workspace;
     g_autoptr(GArray) writes = g_array_new(false, false, sizeof(struct write));
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) yielded = g_ptr_array_new_with_free_func(g_free);
     struct chooser chooser = {
-        passage, reversal, volatiles, workspace, ux_path_below("/var/lib", workspace) != NULL,
-        kept};
+        transition, reversal, volatiles, workspace, ux_path_below("/var/lib", workspace) != NULL,
+        yielded};
     struct tree_entry *chosen;
 
     if (chooser.has_data)
-        TRY(list_writes(passage, writes));
-    TRY(choose_directory(&chooser, &(struct site){NULL, passage->from, passage->to, writes},
-                         passage->to, &chosen));
-    tree_entry_unref(passage->to);
-    passage->to = chosen;
-    EACH (const char, path, kept) {
+        TRY(list_writes(transition, writes));
+    TRY(choose_directory(&chooser,
+                         &(struct position){NULL, transition->from, transition->to, writes},
+                         transition->to, &chosen));
+    tree_entry_unref(transition->to);
+    transition->to = chosen;
+    EACH (const char, path, yielded) {
         g_autofree char *shown = ux_path_between(workspace, path);
 
         ux_commit_result_add_yielded(result, shown);

@@ -9,5 +9,5 @@
  * files, and the service data that was changed outside uxfs. RESULT names that data. What REVERSAL
  * asks for by name goes back all the same. docs/system.md has the rules. Errors are described.
  */
-int running_leave(struct passage *passage, const struct ux_reversal *reversal,
+int running_leave(struct transition *transition, const struct ux_reversal *reversal,
                   struct volatiles *volatiles, struct ux_commit_result *result);

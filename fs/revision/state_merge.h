@@ -11,15 +11,16 @@
  * Adds to DEPARTED, by inode, the directories of PREVIOUS that the quick scan did not find at their
  * paths. They may have been moved.
  */
-int merge_find_departed(struct packs *packs, struct tree_entry *previous,
-                        const struct versions *versions, GHashTable *departed);
+int state_merge_find_departed(struct packs *packs, struct tree_entry *previous,
+                              const struct versions *versions, GHashTable *departed);
 
 /*
  * The expected state: PREVIOUS, which may be NULL, with the quick scan and then the changes of
  * VERSIONS laid over it.
  */
-int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
-                 GHashTable *departed, struct tree_entry **ret);
+int state_merge_expect(struct packs *packs, struct tree_entry *previous,
+                       const struct versions *versions, GHashTable *departed,
+                       struct tree_entry **ret);
 
 /*
  * The state that VERSIONS left. SEEN is a full scan of the workspace, in which an entry with a
@@ -27,5 +28,6 @@ int merge_expect(struct packs *packs, struct tree_entry *previous, const struct 
  * the quick scan covered it, and otherwise the entry is unknown. LATER has the files of the later
  * revisions, which have been taken back in SEEN.
  */
-int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
-                struct tree_entry *seen, int64_t until, GHashTable *later, struct tree_entry **ret);
+int state_merge_scan(struct packs *packs, const struct versions *versions,
+                     struct tree_entry *expected, struct tree_entry *seen, int64_t until,
+                     GHashTable *later, struct tree_entry **ret);

@@ -2,12 +2,11 @@
  * Merging dpkg's status package by package, provided that the resulting packages can be installed
  * together.
  */
-#include <string.h>
 
 #include "history/system/internal.h"
 #include "history/system/relations.h"
 
-char *packages_key(const char *paragraph)
+char *dpkg_status_key(const char *paragraph)
 {
     g_autofree char *name = records_field(paragraph, "Package"),
                     *architecture = records_field(paragraph, "Architecture");
@@ -15,7 +14,7 @@ char *packages_key(const char *paragraph)
     return g_strconcat(name, ":", architecture, NULL);
 }
 
-static const struct record_format paragraphs = {"\n\n", 1, packages_key};
+static const struct record_format paragraphs = {"\n\n", 1, dpkg_status_key};
 
 /*
  * Returns false, and reports a conflict, if the undo would break a relation of PARAGRAPH's. A
@@ -26,7 +25,7 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
 {
     static const char *const fields[] = {"Pre-Depends", "Depends", "Conflicts", "Breaks"};
     g_autofree char *name = records_field(paragraph, "Package");
-    bool holds = true;
+    bool is_satisfied = true;
 
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         const bool is_needed = g_str_has_suffix(fields[i], "Depends");
@@ -38,7 +37,7 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
             if (relations_match(merged, paragraph, *clause, is_needed) == is_needed ||
                 (is_present && relations_match(now, paragraph, *clause, is_needed) != is_needed))
                 continue;
-            holds = false;
+            is_satisfied = false;
             system_refuse(undo, DPKG_STATUS,
                           !is_needed ? "the package %s cannot be installed beside %s"
                           : is_present
@@ -47,7 +46,7 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
                           name, *clause);
         }
     }
-    return holds;
+    return is_satisfied;
 }
 
 static bool is_consistent(struct system_undo *undo, const struct records *now, const char *text)
@@ -55,17 +54,17 @@ static bool is_consistent(struct system_undo *undo, const struct records *now, c
     AUTO(records_clear) struct records merged = records_parse(&paragraphs, text);
     OWNED(relations) old = relations_new(now);
     OWNED(relations) new = relations_new(&merged);
-    bool holds = true;
+    bool is_satisfied = true;
 
     EACH (const char, key, merged.keys) {
         const char *paragraph = g_hash_table_lookup(merged.by_key, key);
 
         if (relations_is_installed(paragraph))
-            holds &= check_relations(
+            is_satisfied &= check_relations(
                 undo, paragraph, g_strcmp0(paragraph, g_hash_table_lookup(now->by_key, key)) == 0,
                 old, new);
     }
-    return holds;
+    return is_satisfied;
 }
 
 /* The name of a package's file list has the architecture only if it is Multi-Arch: same. */
@@ -85,19 +84,18 @@ static int add_later_files(struct system_undo *undo, const char *key)
     return 0;
 }
 
-int packages_merge(struct system_undo *undo)
+int dpkg_status_merge(struct system_undo *undo)
 {
-    AUTO(contents_clear) struct contents contents = {0};
-    g_autofree char *clash = NULL;
-    struct three_texts texts;
+    AUTO(system_files_clear) struct system_files files = {0};
+    g_autofree char *conflict = NULL;
 
-    if (!TRY(system_read(undo, DPKG_STATUS, &contents)) || !contents_as_texts(&contents, &texts) ||
-        g_strcmp0(texts.after, texts.now) == 0)
+    if (!TRY(system_read_texts(undo, DPKG_STATUS, &files)) ||
+        g_strcmp0(files.texts.after, files.texts.now) == 0)
         return 0;
     AUTO(records_clear)
-    struct records after = records_parse(&paragraphs, texts.after),
-                   now = records_parse(&paragraphs, texts.now);
-    g_autoptr(GString) merged = records_merge(&paragraphs, &texts, NULL, &clash);
+    struct records after = records_parse(&paragraphs, files.texts.after),
+                   now = records_parse(&paragraphs, files.texts.now);
+    g_autoptr(GString) merged = records_merge(&paragraphs, &files.texts, NULL, &conflict);
 
     EACH (const char, key, now.keys)
         if (g_strcmp0(g_hash_table_lookup(now.by_key, key),
@@ -105,7 +103,7 @@ int packages_merge(struct system_undo *undo)
             TRY(add_later_files(undo, key));
     if (!merged)
         system_refuse(undo, DPKG_STATUS, "the package %s has been upgraded, held or removed since",
-                      clash);
+                      conflict);
     return merged && is_consistent(undo, &now, merged->str)
                ? system_write(undo, DPKG_STATUS, S_IFREG, merged)
                : 0;

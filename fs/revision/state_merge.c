@@ -1,25 +1,16 @@
-#include "revision/merge.h"
+#include "revision/state_merge.h"
 
 #include "revision/overlay.h"
 #include "sys/xattrs.h"
-#include "ux/error.h"
-
-static struct tree_entry *new_like(const struct tree_entry *facts)
-{
-    struct tree_entry *entry = tree_entry_new(&facts->attr, facts->volume);
-
-    entry->xattrs = facts->xattrs ? g_bytes_ref(facts->xattrs) : NULL;
-    return entry;
-}
 
 static struct tree_entry *as_directory(struct tree_entry *entry)
 {
     return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN ? entry : NULL;
 }
 
-static bool is_listed(struct tree_entry *scanned)
+static bool is_listed(struct tree_entry *quick)
 {
-    return as_directory(scanned) && !scanned->is_unsure && !scanned->is_partial;
+    return as_directory(quick) && !quick->is_unsure && !quick->is_partial;
 }
 
 struct refiner {
@@ -28,52 +19,52 @@ struct refiner {
 };
 
 static int find_departed(const struct refiner *refiner, struct tree_entry *previous,
-                         struct tree_entry *scanned)
+                         struct tree_entry *quick)
 {
     if (!as_directory(previous))
         return 0;
-    if (!scanned || !tree_entry_is_same_inode(previous, scanned)) {
+    if (!quick || !tree_entry_is_same_inode(previous, quick)) {
         g_hash_table_add(refiner->departed, previous);
-        scanned = NULL;
-    } else if (scanned->keeping != KEEPING_NONE) {
+        quick = NULL;
+    } else if (quick->keeping != KEEPING_NONE) {
         return 0;
     }
     TRY(tree_entry_load(refiner->packs, previous));
     EACH_CHILD (name, child, previous)
-        if (!scanned || is_listed(scanned) || tree_entry_child(scanned, name))
-            TRY(find_departed(refiner, child, tree_entry_child(scanned, name)));
+        if (!quick || is_listed(quick) || tree_entry_child(quick, name))
+            TRY(find_departed(refiner, child, tree_entry_child(quick, name)));
     return 0;
 }
 
 static int refine(const struct refiner *refiner, struct tree_entry *previous,
-                  struct tree_entry *scanned, struct tree_entry **ret)
+                  struct tree_entry *quick, struct tree_entry **ret)
 {
-    if (!tree_entry_is_directory(scanned) || scanned->keeping == KEEPING_OBJECT) {
-        *ret = scanned ? tree_entry_inherit(scanned, previous) : tree_entry_ref(previous);
+    if (!tree_entry_is_directory(quick) || quick->keeping == KEEPING_OBJECT) {
+        *ret = quick ? tree_entry_inherit(quick, previous) : tree_entry_ref(previous);
         return 0;
     }
-    const bool is_whole = is_listed(scanned);
+    const bool is_whole = is_listed(quick);
 
-    previous = g_hash_table_lookup(refiner->departed, scanned) ?: as_directory(previous);
-    const bool is_same = previous && tree_entry_is_same_inode(previous, scanned);
+    previous = g_hash_table_lookup(refiner->departed, quick) ?: as_directory(previous);
+    const bool is_same = previous && tree_entry_is_same_inode(previous, quick);
 
-    if (is_same && !is_whole && g_tree_nnodes(scanned->children) == 0) {
+    if (is_same && !is_whole && g_tree_nnodes(quick->children) == 0) {
         *ret = tree_entry_ref(previous);
         return 0;
     }
-    OWNED(tree_entry) refined = new_like(scanned);
+    OWNED(tree_entry) refined = tree_entry_new_like(quick);
 
     if (is_same && !is_whole && !refined->xattrs && previous->xattrs)
         refined->xattrs = g_bytes_ref(previous->xattrs);
-    refined->is_partial = scanned->is_partial || (!is_whole && is_same && previous->is_partial);
+    refined->is_partial = quick->is_partial || (!is_whole && is_same && previous->is_partial);
     refined->is_unsure = !is_whole && !refined->is_partial && (!is_same || previous->is_unsure);
     TRY(tree_entry_load(refiner->packs, previous));
-    g_autoptr(GPtrArray) names = tree_entry_names(scanned, is_same && !is_whole ? previous : NULL);
+    g_autoptr(GPtrArray) names = tree_entry_names(quick, is_same && !is_whole ? previous : NULL);
 
     EACH (const char, name, names) {
         struct tree_entry *child;
 
-        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(scanned, name),
+        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(quick, name),
                    &child));
         tree_entry_set_child(refined, name, child);
     }
@@ -81,20 +72,20 @@ static int refine(const struct refiner *refiner, struct tree_entry *previous,
     return 0;
 }
 
-int merge_find_departed(struct packs *packs, struct tree_entry *previous,
-                        const struct versions *versions, GHashTable *departed)
+int state_merge_find_departed(struct packs *packs, struct tree_entry *previous,
+                              const struct versions *versions, GHashTable *departed)
 {
-    TRY(tree_entry_load(packs, previous));
-    TRY(tree_entry_load(packs, versions->quick_scan));
-    struct tree_entry *scanned = tree_entry_child(versions->quick_scan, TREE_WORKSPACE);
+    TRY(tree_entry_load_both(packs, previous, versions->quick_scan));
+    struct tree_entry *quick = tree_entry_child(versions->quick_scan, TREE_WORKSPACE);
 
-    return scanned ? find_departed(&(struct refiner){packs, departed},
-                                   tree_entry_child(previous, TREE_WORKSPACE), scanned)
-                   : 0;
+    return quick ? find_departed(&(struct refiner){packs, departed},
+                                 tree_entry_child(previous, TREE_WORKSPACE), quick)
+                 : 0;
 }
 
-int merge_expect(struct packs *packs, struct tree_entry *previous, const struct versions *versions,
-                 GHashTable *departed, struct tree_entry **ret)
+int state_merge_expect(struct packs *packs, struct tree_entry *previous,
+                       const struct versions *versions, GHashTable *departed,
+                       struct tree_entry **ret)
 {
     struct tree_entry *workspace;
 
@@ -123,21 +114,21 @@ struct merger {
  * One name in each tree: the expected state, the full scan, what the revision left, and the quick
  * scan. Any of them may be NULL.
  */
-struct views {
-    struct tree_entry *expected, *seen, *left, *scanned;
+struct sides {
+    struct tree_entry *expected, *seen, *left, *quick;
 
     /* The quick scan reached this name, so the expected entry is up to date. */
-    bool is_vouched;
+    bool is_covered;
 };
 
-static struct views views_below(struct views directory, const char *name)
+static struct sides sides_below(struct sides directory, const char *name)
 {
-    struct tree_entry *scanned = tree_entry_child(directory.scanned, name);
+    struct tree_entry *quick = tree_entry_child(directory.quick, name);
 
-    return (struct views){
-        tree_entry_child(directory.expected, name), tree_entry_child(directory.seen, name),
-        tree_entry_child(directory.left, name), scanned,
-        directory.is_vouched && !(scanned && scanned->keeping == KEEPING_UNKNOWN)};
+    return (struct sides){tree_entry_child(directory.expected, name),
+                          tree_entry_child(directory.seen, name),
+                          tree_entry_child(directory.left, name), quick,
+                          directory.is_covered && !(quick && quick->keeping == KEEPING_UNKNOWN)};
 }
 
 static bool is_late(const struct merger *merger, const struct tree_entry *seen)
@@ -155,32 +146,32 @@ static struct tree_entry *new_unknown(const struct tree_entry *like)
 }
 
 /* Works out an entry without the full scan, which was too late to show it. */
-static int recall(const struct merger *merger, struct views name, struct tree_entry **ret)
+static int use_expected(const struct merger *merger, struct sides name, struct tree_entry **ret)
 {
     struct tree_entry *expected = name.expected;
 
     if (!tree_entry_exists(expected) || expected->is_partial ||
-        (name.left && !name.left->is_partial) || (name.is_vouched && !as_directory(name.scanned))) {
+        (name.left && !name.left->is_partial) || (name.is_covered && !as_directory(name.quick))) {
         *ret = tree_entry_ref(expected && !name.left && !tree_entry_is_directory(expected)
                                   ? g_hash_table_lookup(merger->left, expected) ?: expected
                                   : expected);
         return 0;
     }
-    if (!as_directory(expected) || !(name.is_vouched || name.left)) {
+    if (!as_directory(expected) || !(name.is_covered || name.left)) {
         *ret = new_unknown(expected);
         return 0;
     }
     TRY(tree_entry_load(merger->packs, expected));
-    OWNED(tree_entry) recalled = tree_entry_copy(expected);
+    OWNED(tree_entry) copy = tree_entry_copy(expected);
 
-    recalled->is_unsure |= !name.is_vouched;
+    copy->is_unsure |= !name.is_covered;
     EACH_CHILD (child_name, unused, expected) {
         struct tree_entry *child;
 
-        TRY(recall(merger, views_below(name, child_name), &child));
-        tree_entry_set_child(recalled, child_name, child);
+        TRY(use_expected(merger, sides_below(name, child_name), &child));
+        tree_entry_set_child(copy, child_name, child);
     }
-    *ret = g_steal_pointer(&recalled);
+    *ret = g_steal_pointer(&copy);
     return 0;
 }
 
@@ -220,30 +211,30 @@ struct listing {
     bool is_unsure;  /* the result may lack some names, and is marked so */
 };
 
-static int merge_directory(const struct merger *merger, struct views directory,
+static int merge_directory(const struct merger *merger, struct sides directory,
                            struct tree_entry **ret);
 
 /* Whether the scanned directory is the one that the revision left, even if it has changed since. */
-static bool has_stayed(const struct merger *merger, struct views name, struct listing listing)
+static bool has_stayed(const struct merger *merger, struct sides name, struct listing listing)
 {
     if (listing.is_current || !is_late(merger, name.seen) ||
-        (merger->has_only_mtimes && name.left && !name.is_vouched))
+        (merger->has_only_mtimes && name.left && !name.is_covered))
         return true;
     if (tree_entry_exists(name.expected) || listing.is_exact)
         return name.expected && tree_entry_is_same_inode(name.expected, name.seen);
     return name.seen->attr.btime <= merger->until;
 }
 
-static int merge_name(const struct merger *merger, struct views name, struct listing listing,
+static int merge_name(const struct merger *merger, struct sides name, struct listing listing,
                       struct tree_entry **ret)
 {
     struct tree_entry *seen = tree_entry_exists(name.seen) ? name.seen : NULL;
 
     *ret = NULL;
     if (name.left && (!name.left->is_partial || !tree_entry_is_directory(seen)))
-        return recall(merger, name, ret);
+        return use_expected(merger, name, ret);
     if (!seen)
-        return listing.is_current ? 0 : recall(merger, name, ret);
+        return listing.is_current ? 0 : use_expected(merger, name, ret);
     if (tree_entry_is_directory(seen) && has_stayed(merger, name, listing))
         return merge_directory(merger, name, ret);
     struct tree_entry *known = g_hash_table_lookup(merger->left, seen) ?: name.expected;
@@ -252,8 +243,8 @@ static int merge_name(const struct merger *merger, struct views name, struct lis
         *ret = adopt(seen, known);
         return 0;
     }
-    if (name.is_vouched && (listing.is_exact || tree_entry_exists(name.expected)))
-        return recall(merger, name, ret);
+    if (name.is_covered && (listing.is_exact || tree_entry_exists(name.expected)))
+        return use_expected(merger, name, ret);
     if (merger->has_only_mtimes && listing.is_current && seen->attr.mtime <= merger->until)
         *ret = known && known->keeping != KEEPING_UNKNOWN &&
                        attr_same_identity(&known->attr, &seen->attr)
@@ -267,7 +258,7 @@ static int merge_name(const struct merger *merger, struct views name, struct lis
     return 0;
 }
 
-static bool has_same_facts(const struct tree_entry *a, const struct tree_entry *b)
+static bool has_same_metadata(const struct tree_entry *a, const struct tree_entry *b)
 {
     return tree_entry_is_same_inode(a, b) && attr_same_access(&a->attr, &b->attr) &&
            a->attr.mtime == b->attr.mtime && a->attr.ctime <= b->attr.ctime &&
@@ -278,11 +269,11 @@ static bool has_same_facts(const struct tree_entry *a, const struct tree_entry *
  * The mtime counts as well as the ctime, since a commit restores the mtime of a directory in which
  * it had its workdir.
  */
-static struct listing judge_listing(const struct merger *merger, struct views directory)
+static struct listing assess_listing(const struct merger *merger, struct sides directory)
 {
     const struct tree_entry *expected = directory.expected, *seen = directory.seen;
     const bool is_exact =
-        directory.is_vouched && expected && !expected->is_partial && !expected->is_unsure;
+        directory.is_covered && expected && !expected->is_partial && !expected->is_unsure;
     const bool seems_current = !seen->is_unsure && seen->attr.mtime <= merger->until &&
                                (directory.left || merger->has_only_mtimes);
     const bool is_current = (!seen->is_unsure && !is_late(merger, seen)) ||
@@ -292,7 +283,7 @@ static struct listing judge_listing(const struct merger *merger, struct views di
                             !is_exact && !is_current && !seems_current && !seen->is_partial};
 }
 
-static int merge_directory(const struct merger *merger, struct views directory,
+static int merge_directory(const struct merger *merger, struct sides directory,
                            struct tree_entry **ret)
 {
     struct tree_entry *expected = directory.expected = as_directory(directory.expected);
@@ -301,23 +292,23 @@ static int merge_directory(const struct merger *merger, struct views directory,
         *ret = tree_entry_ref(expected);
         return 0;
     }
-    const struct listing listing = judge_listing(merger, directory);
+    const struct listing listing = assess_listing(merger, directory);
     OWNED(tree_entry)
-    merged = new_like(directory.left
-                          ?: expected && is_late(merger, directory.seen) ? expected
-                                                                         : directory.seen);
+    merged =
+        tree_entry_new_like(directory.left
+                                ?: expected && is_late(merger, directory.seen) ? expected
+                                                                               : directory.seen);
 
     merged->is_partial = directory.seen->is_partial;
     merged->is_unsure = listing.is_unsure;
-    TRY(tree_entry_load(merger->packs, expected));
-    TRY(tree_entry_load(merger->packs, directory.seen));
+    TRY(tree_entry_load_both(merger->packs, expected, directory.seen));
     TRY(tree_entry_load(merger->packs, directory.left));
     g_autoptr(GPtrArray) names =
         tree_entry_names(expected, merged->is_partial ? NULL : directory.seen);
-    bool is_as_expected = expected && !expected->is_partial && has_same_facts(merged, expected);
+    bool is_as_expected = expected && !expected->is_partial && has_same_metadata(merged, expected);
 
     EACH (const char, name, names) {
-        const struct views each = views_below(directory, name);
+        const struct sides each = sides_below(directory, name);
         struct tree_entry *child;
 
         TRY(merge_name(merger, each, listing, &child));
@@ -328,20 +319,20 @@ static int merge_directory(const struct merger *merger, struct views directory,
     return 0;
 }
 
-int merge_state(struct packs *packs, const struct versions *versions, struct tree_entry *expected,
-                struct tree_entry *seen, int64_t until, GHashTable *later, struct tree_entry **ret)
+int state_merge_scan(struct packs *packs, const struct versions *versions,
+                     struct tree_entry *expected, struct tree_entry *seen, int64_t until,
+                     GHashTable *later, struct tree_entry **ret)
 {
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), left = tree_entry_table_new(NULL);
     struct merger merger = {packs, until, versions->begun == 0, found, left, later};
-    const struct views top = {expected, seen, versions->after, versions->quick_scan,
+    const struct sides top = {expected, seen, versions->after, versions->quick_scan,
                               versions->quick_scan};
     struct tree_entry *workspace;
 
     TRY(versions_index_files(packs, versions->before, found));
     TRY(versions_index_files(packs, versions->after, left));
-    TRY(tree_entry_load(packs, seen));
-    TRY(tree_entry_load(packs, expected));
-    const struct views root = views_below(top, TREE_WORKSPACE);
+    TRY(tree_entry_load_both(packs, seen, expected));
+    const struct sides root = sides_below(top, TREE_WORKSPACE);
 
     merger.has_only_mtimes |= root.seen && root.seen->attr.btime > until;
     TRY(merge_name(&merger, root, (struct listing){0}, &workspace));

@@ -1,4 +1,4 @@
-#include "revision/entry.h"
+#include "revision/tree_entry.h"
 
 #include "sys/xattrs.h"
 
@@ -36,6 +36,14 @@ struct tree_entry *tree_entry_new_partial(const struct attr *attr, uint32_t volu
     struct tree_entry *entry = tree_entry_new(attr, volume);
 
     entry->is_partial = true;
+    return entry;
+}
+
+struct tree_entry *tree_entry_new_like(const struct tree_entry *directory)
+{
+    struct tree_entry *entry = tree_entry_new(&directory->attr, directory->volume);
+
+    entry->xattrs = directory->xattrs ? g_bytes_ref(directory->xattrs) : NULL;
     return entry;
 }
 
@@ -185,18 +193,18 @@ struct tree_entry *tree_entry_inherit(struct tree_entry *seen, struct tree_entry
 {
     if (seen == then || !seems_same_file(seen, then))
         return tree_entry_ref(seen);
-    const bool is_seen = seen->keeping == KEEPING_SEEN,
+    const bool is_unsaved = seen->keeping == KEEPING_SEEN,
                is_unwritten = tree_entry_is_unwritten(seen, then);
 
-    if (is_seen && is_unwritten && !has_other_metadata(seen, then))
+    if (is_unsaved && is_unwritten && !has_other_metadata(seen, then))
         return tree_entry_ref(then);
-    struct tree_entry *heir = tree_entry_copy(seen);
+    struct tree_entry *inherited = tree_entry_copy(seen);
 
-    tree_entry_follow(heir, then);
-    if (is_seen &&
-        (is_unwritten || (then->keeping == KEEPING_SEEN && heir->generation == then->generation)))
-        tree_entry_take_contents(heir, then);
-    return heir;
+    tree_entry_follow(inherited, then);
+    if (is_unsaved && (is_unwritten || (then->keeping == KEEPING_SEEN &&
+                                        inherited->generation == then->generation)))
+        tree_entry_take_contents(inherited, then);
+    return inherited;
 }
 
 static guint hash_inode(const void *entry)

@@ -31,7 +31,7 @@ enum keeping {
     KEEPING_CHUNKS, /* in the objects that the object `id` lists */
     /* Only in the original file, which `id` identifies, while that is unchanged. */
     KEEPING_SEEN,
-    /* In the store's file `text`, whose mtime is `place`. `id` is as for an unsaved file. */
+    /* In the file `text`, absolute or in the store, whose mtime is `place`. `id` is as above. */
     KEEPING_FILE,
     /* At offset `place` in the store's file `text`. `id` is their fingerprint. */
     KEEPING_SPOOL,
@@ -60,10 +60,10 @@ struct tree_entry {
      */
     int64_t generation;
 
-    int64_t place;
+    int64_t place; /* an mtime or an offset, as `storage` says */
 
     /*
-     * A path in the store, as `storage` says; or a link's target; or the path in the store of a
+     * A path, as `storage` says; or a link's target; or the path in the store of a
      * displaced directory that cannot be listed.
      */
     char *text;
@@ -79,6 +79,9 @@ struct tree_entry *tree_entry_new(const struct attr *attr, uint32_t volume);
 struct tree_entry *tree_entry_new_partial(const struct attr *attr, uint32_t volume);
 struct tree_entry *tree_entry_new_top(void);
 struct tree_entry *tree_entry_new_absent(void);
+
+/* An empty, complete directory with the metadata of DIRECTORY. */
+struct tree_entry *tree_entry_new_like(const struct tree_entry *directory);
 
 /* Both of these accept NULL. */
 struct tree_entry *tree_entry_ref(struct tree_entry *entry);
@@ -142,6 +145,9 @@ GHashTable *tree_entry_table_new(GDestroyNotify free_value);
  * NULL.
  */
 int tree_entry_load(struct packs *packs, struct tree_entry *entry);
+
+/* The same for two entries. */
+int tree_entry_load_both(struct packs *packs, struct tree_entry *a, struct tree_entry *b);
 
 /* The child NAME, borrowed, or NULL. DIRECTORY may be any entry or NULL, but must be loaded. */
 struct tree_entry *tree_entry_child(const struct tree_entry *directory, const char *name);

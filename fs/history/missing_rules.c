@@ -7,18 +7,18 @@ enum {
     PATHS_NAMED = 10
 };
 
-int spares_begin(struct past *past, uint64_t revision, struct spares *ret)
+int missing_rules_begin(struct past *past, uint64_t revision, struct missing_rules *ret)
 {
-    const char *workspace = past->store->workspace;
+    const char *workspace = past->workspace;
 
-    *ret = (struct spares){past->base, volatiles_new(workspace), derived_new(workspace)};
+    *ret = (struct missing_rules){past->base, volatiles_new(workspace), derived_new(workspace)};
     return revision_find_volatiles(past->store, MIN(revision, past->archive->last), ret->volatiles);
 }
 
-void spares_clear(struct spares *spares)
+void missing_rules_clear(struct missing_rules *rules)
 {
-    g_clear_pointer(&spares->volatiles, volatiles_free);
-    g_clear_pointer(&spares->derived, derived_free);
+    g_clear_pointer(&rules->volatiles, volatiles_free);
+    g_clear_pointer(&rules->derived, derived_free);
 }
 
 static bool exists(void *base, const char *path)
@@ -29,24 +29,24 @@ static bool exists(void *base, const char *path)
 }
 
 /* A repository that still exists goes back by its own records, and never by its files. */
-static bool is_gits(const struct spares *spares, const char *path)
+static bool is_git_file(const struct missing_rules *rules, const char *path)
 {
-    g_autofree char *repository = git_find_whole(path, "/", exists, spares->base);
+    g_autofree char *repository = git_find_whole(path, "/", exists, rules->base);
 
-    return repository || git_is_directory(path, exists, spares->base);
+    return repository || git_is_directory(path, exists, rules->base);
 }
 
-bool spares_cover(struct spares *spares, const char *path, char **whole)
+bool missing_rules_tolerate(struct missing_rules *rules, const char *path, char **whole)
 {
     struct attr attr = {0};
 
     *whole = NULL;
-    if (volatiles_cover(spares->volatiles, path) || is_gits(spares, path))
+    if (volatiles_cover(rules->volatiles, path) || is_git_file(rules, path))
         return true;
-    base_find(spares->base, path, &attr, NULL);
-    if (!derived_covers(spares->derived, path, S_ISDIR(attr.mode)))
+    base_find(rules->base, path, &attr, NULL);
+    if (!derived_covers(rules->derived, path, S_ISDIR(attr.mode)))
         return false;
-    *whole = derived_find_tree(spares->derived, path, S_ISDIR(attr.mode));
+    *whole = derived_find_tree(rules->derived, path, S_ISDIR(attr.mode));
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "tree/sqlite.h"
 
 struct inspector {
-    const struct passage *passage;
+    const struct transition *transition;
     struct ux_commit_result *result;
     int64_t time; /* when the revision was made */
 };
@@ -15,14 +15,13 @@ struct part {
     struct attr now;
 };
 
-static int inspect(const struct passage *passage, const char *path, struct part *ret)
+static int inspect(const struct transition *transition, const char *path, struct part *ret)
 {
-    const struct past *past = passage->past;
+    const struct past *past = transition->past;
     struct tree_entry *old, *new;
 
-    TRY(overlay_find(past->archive->packs, passage->to, past->store->workspace, path, &old, NULL));
-    TRY(overlay_find(past->archive->packs, passage->from, past->store->workspace, path, &new,
-                     NULL));
+    TRY(archive_find(past->archive, transition->to, path, &old));
+    TRY(archive_find(past->archive, transition->from, path, &new));
     *ret = (struct part){old && new ? !tree_entry_is_same_inode(old, new) : old != new,
                          old ? old->attr.size : 0, new ? new->attr.size : 0};
     return base_find(past->base, path, &ret->now, NULL);
@@ -33,7 +32,7 @@ static int inspect(const struct passage *passage, const char *path, struct part 
  * written since, the old log would be replayed into the wrong pages, and removing the new log would
  * lose rows.
  */
-static bool has_moved_on(const struct inspector *inspector, const struct part *parts)
+static bool was_written_since(const struct inspector *inspector, const struct part *parts)
 {
     bool has_log = false;
 
@@ -47,8 +46,8 @@ static bool has_moved_on(const struct inspector *inspector, const struct part *p
  * Whether the revision only read the database. A reader leaves an index and an empty log, which the
  * next program uses or removes.
  */
-static bool is_spent(const struct inspector *inspector, const struct part *parts,
-                     const struct part *own)
+static bool was_only_read(const struct inspector *inspector, const struct part *parts,
+                          const struct part *own)
 {
     for (int i = SQLITE_MAIN; i <= SQLITE_JOURNAL; i++)
         if (parts[i].is_changed && (i != SQLITE_WAL || parts[i].old_size + parts[i].new_size > 0))
@@ -60,47 +59,50 @@ static int find_orphan(void *context, const char *path, struct tree_entry *from,
                        struct tree_entry *to)
 {
     const struct inspector *inspector = context;
-    const struct passage *passage = inspector->passage;
+    const struct transition *transition = inspector->transition;
     struct part parts[SQLITE_FILES], *own = parts;
 
     if (tree_entry_is_directory(from) || tree_entry_is_directory(to))
         return (from && from->is_partial) || (to && to->is_partial) ? 0 : OVERLAY_SKIP;
     g_auto(GStrv) files = sqlite_is_companion_name(path)
-                              ? sqlite_list_files(passage->past->editor->image, path)
+                              ? sqlite_list_files(transition->past->editor->image, path)
                               : NULL;
 
     if (!files)
         return 0;
     for (int i = 0; i < SQLITE_FILES; i++) {
-        TRY_AS(inspect(passage, files[i], &parts[i]), "cannot read %s", files[i]);
+        TRY_AS(inspect(transition, files[i], &parts[i]), "cannot read %s", files[i]);
         own = strcmp(files[i], path) == 0 ? &parts[i] : own;
     }
-    if (!own->is_changed || !(is_spent(inspector, parts, own) || has_moved_on(inspector, parts)))
+    if (!own->is_changed ||
+        !(was_only_read(inspector, parts, own) || was_written_since(inspector, parts)))
         return 0;
-    g_autofree char *shown = ux_path_between(passage->past->store->workspace, path);
+    g_autofree char *shown = ux_path_between(transition->past->workspace, path);
 
-    if (!is_spent(inspector, parts, own))
+    if (!was_only_read(inspector, parts, own))
         ux_commit_result_add_conflict(inspector->result, shown, "its database changed since",
                                       UX_CONFLICT_ONLY_THEIRS);
-    g_hash_table_add(passage->left, g_strdup(path));
+    g_hash_table_add(transition->untouched, g_strdup(path));
     return 0;
 }
 
-int databases_find_orphans(const struct passage *passage, struct ux_commit_result *result)
+int sqlite_logs_find_orphans(const struct transition *transition, struct ux_commit_result *result)
 {
     struct account account;
 
-    TRY(revision_account_get(passage->past->store, passage->revision, &account));
-    return passage_walk(passage, find_orphan, &(struct inspector){passage, result, account.time});
+    TRY(revision_account_get(transition->past->store, transition->revision, &account));
+    return past_walk(transition, find_orphan,
+                     &(struct inspector){transition, result, account.time});
 }
 
 static int drop_later_logs(void *context, const char *path, struct tree_entry *from,
                            struct tree_entry *to)
 {
-    const struct passage *passage = context;
-    struct editor *editor = passage->past->editor;
+    const struct transition *transition = context;
+    struct editor *editor = transition->past->editor;
 
-    if (!to || !sqlite_may_be_database(&to->attr) || g_hash_table_contains(passage->left, path) ||
+    if (!to || !sqlite_may_be_database(&to->attr) ||
+        g_hash_table_contains(transition->untouched, path) ||
         (from && tree_entry_has_same_contents(from, to)))
         return tree_entry_exists(to) ? 0 : OVERLAY_SKIP;
     AUTO(tree_version_clear) struct version main = tree_find(editor->image, path);
@@ -113,8 +115,8 @@ static int drop_later_logs(void *context, const char *path, struct tree_entry *f
         struct tree_entry *log;
 
         TRY(editor_name(editor, files[i], &name));
-        TRY_AS(overlay_find(passage->past->archive->packs, passage->to,
-                            passage->past->store->workspace, files[i], &log, NULL),
+        TRY_AS(overlay_find(transition->past->archive->packs, transition->to,
+                            transition->past->workspace, files[i], &log, NULL),
                "cannot read history's version of %s", files[i]);
         if (!log && name && name->node && !name->node->names)
             editor_put(name, NULL);
@@ -122,7 +124,7 @@ static int drop_later_logs(void *context, const char *path, struct tree_entry *f
     return 0;
 }
 
-int databases_drop_later_logs(const struct passage *passage)
+int sqlite_logs_drop_later(const struct transition *transition)
 {
-    return passage_walk(passage, drop_later_logs, (void *)passage);
+    return past_walk(transition, drop_later_logs, (void *)transition);
 }
