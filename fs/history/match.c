@@ -1,24 +1,30 @@
 /*
- * Making the workspace like a tree. An entry that is still there, under whatever name, keeps its
- * inode. Any other is made anew from history.
+ * Making an image of the workspace match a tree. An entry that the workspace still has, under
+ * whatever name, retains its inode. Any other is made anew from history.
  */
 #include "history/internal.h"
 #include "sys/xattrs.h"
 #include "tree/sqlite.h"
 
-/* An entry of the tree that the passage starts from. */
+/* An entry of the tree that the transition starts from, with its path. */
 struct spot {
     struct tree_entry *entry;
     char path[];
 };
 
 struct matcher {
-    const struct passage *passage;
+    const struct transition *transition;
     struct past *past;
     struct editor *editor;
-    GHashTable *spots;  /* by inode, of the entries that differ */
-    GHashTable *wanted; /* the set of those of the other tree */
-    GHashTable *links;  /* a file of that tree -> its node, for its other names */
+
+    /* By inode, a struct spot for each entry of the starting tree that differs. */
+    GHashTable *spots;
+
+    GHashTable *wanted; /* by inode, the entries of the target tree that differ */
+
+    /* By inode, the node of each file of the target tree, for its other hard links. */
+    GHashTable *links;
+
     GPtrArray *missing;
 };
 
@@ -29,21 +35,21 @@ static void matcher_clear(struct matcher *matcher)
     g_hash_table_unref(matcher->links);
 }
 
-static bool is_left(const struct matcher *matcher, const char *path)
+static bool is_untouched(const struct matcher *matcher, const char *path)
 {
-    return g_hash_table_contains(matcher->passage->left, path);
+    return g_hash_table_contains(matcher->transition->untouched, path);
 }
 
 static bool is_edited(const struct matcher *matcher, const struct spot *spot)
 {
-    return spot && g_hash_table_contains(matcher->passage->edited, spot->path);
+    return spot && g_hash_table_contains(matcher->transition->edited, spot->path);
 }
 
 static int survey(void *context, const char *path, struct tree_entry *from, struct tree_entry *to)
 {
     struct matcher *matcher = context;
 
-    if (is_left(matcher, path))
+    if (is_untouched(matcher, path))
         return OVERLAY_SKIP;
     if (tree_entry_exists(to) && to->keeping != KEEPING_UNKNOWN)
         g_hash_table_add(matcher->wanted, to);
@@ -59,15 +65,15 @@ static int survey(void *context, const char *path, struct tree_entry *from, stru
     return 0;
 }
 
-static int matcher_begin(const struct passage *passage, struct matcher *ret)
+static int matcher_begin(const struct transition *transition, struct matcher *ret)
 {
-    *ret = (struct matcher){passage,
-                            passage->past,
-                            passage->past->editor,
+    *ret = (struct matcher){transition,
+                            transition->past,
+                            transition->past->editor,
                             tree_entry_table_new(g_free),
                             tree_entry_table_new(NULL),
                             tree_entry_table_new(NULL)};
-    return passage_walk(passage, survey, ret);
+    return past_walk(transition, survey, ret);
 }
 
 /* Where the workspace has the inode of TO, with the same contents if it is no directory. */
@@ -83,10 +89,10 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
                         struct tree_entry *to)
 {
     struct matcher *matcher = context;
-    const struct stored_entry *kept = NULL;
+    const struct stored_entry *stored = NULL;
     struct attr now = {0};
 
-    if (is_left(matcher, path) || !tree_entry_exists(to))
+    if (is_untouched(matcher, path) || !tree_entry_exists(to))
         return OVERLAY_SKIP;
     if (to->keeping == KEEPING_UNKNOWN || to->is_unsure || (S_ISDIR(to->attr.mode) && to->text)) {
         g_ptr_array_add(matcher->missing, g_strdup(path));
@@ -100,19 +106,19 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
         base_find(matcher->past->base, spot->path, &now, NULL);
     if (spot && (!is_edited(matcher, spot) || attr_same_type(&now, &to->attr)))
         return 0;
-    TRY(past_keep(matcher->past, matcher->passage->revision, path, to, &kept));
-    if (!kept)
+    TRY(past_find_contents(matcher->past, matcher->transition->revision, path, to, &stored));
+    if (!stored)
         g_ptr_array_add(matcher->missing, g_strdup(path));
     return 0;
 }
 
-int match_find_missing(const struct passage *passage, GPtrArray *missing)
+int match_find_missing(const struct transition *transition, GPtrArray *missing)
 {
     AUTO(matcher_clear) struct matcher matcher;
 
-    TRY(matcher_begin(passage, &matcher));
+    TRY(matcher_begin(transition, &matcher));
     matcher.missing = missing;
-    return passage_walk(passage, note_missing, &matcher);
+    return past_walk(transition, note_missing, &matcher);
 }
 
 /* One name of a directory of the image. */
@@ -120,16 +126,21 @@ struct target {
     struct image_name *name;
     const char *path;
     struct tree_entry *from, *to; /* FROM is NULL in a directory that is new */
-    bool is_forced;               /* it is made anew, though the workspace has the same */
+
+    /* It is made anew, even if the workspace has the same file. */
+    bool is_forced;
 };
 
-/* An undo leaves the metadata that the revision did not change, and the time of a later change. */
+/*
+ * An undo leaves alone the metadata that the revision did not change, and the mtime of a later
+ * change.
+ */
 static void set_metadata(const struct matcher *matcher, struct image_node *node, int64_t mtime,
                          const struct tree_entry *from, const struct tree_entry *to)
 {
     const struct attr *old = &from->attr, *new = &to->attr;
     const bool has_other_owner = old->uid != new->uid || old->gid != new->gid;
-    const bool takes_time = mtime == old->mtime || !matcher->passage->is_undo;
+    const bool takes_time = mtime == old->mtime || !matcher->transition->is_undo;
 
     editor_set(node, new,
                (old->mode != new->mode ? ATTR_MODE : 0) | (has_other_owner ? ATTR_OWNER : 0) |
@@ -140,11 +151,11 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
                to->xattrs);
 }
 
-/* An ordinary user gets another's file back as their own. */
+/* A user other than root cannot give files away, so becomes the owner of a restored file. */
 static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
-                                   const struct stored_entry *kept)
+                                   const struct stored_entry *stored)
 {
-    struct image_node *node = stored_add_node(matcher->editor->image, entry, kept);
+    struct image_node *node = stored_add_node(matcher->editor->image, entry, stored);
 
     node->attr.nlink = node->names ? MIN(entry->attr.nlink, 2) : 0;
     if (geteuid() != 0 && node->attr.uid != geteuid()) {
@@ -154,7 +165,10 @@ static struct image_node *add_node(const struct matcher *matcher, const struct t
     return node;
 }
 
-/* The workspace's node for SPOT, or NULL if that is gone. A directory leaves its old name. */
+/*
+ * The workspace's node for SPOT, or NULL if that is gone. A directory is detached from its old
+ * name.
+ */
 static int take(const struct matcher *matcher, const struct spot *spot, struct image_node **ret)
 {
     struct image_name *name;
@@ -167,29 +181,33 @@ static int take(const struct matcher *matcher, const struct spot *spot, struct i
     return 0;
 }
 
-/* Whether the workspace's file will do for the one that is wanted, though it is another inode. */
+/* Whether the workspace's file can stand in for the wanted one, though it is another inode. */
 static bool is_alike(const struct matcher *matcher, const struct target *target)
 {
     const struct tree_entry *now = target->from, *to = target->to;
 
-    return !matcher->passage->is_undo && tree_entry_exists(now) && target->name->node &&
+    return !matcher->transition->is_undo && tree_entry_exists(now) && target->name->node &&
            !g_hash_table_contains(matcher->wanted, now) &&
            attr_same_access(&now->attr, &to->attr) && now->attr.mtime == to->attr.mtime &&
            now->attr.nlink == to->attr.nlink && xattrs_equal(now->xattrs, to->xattrs) &&
-           past_has_same_bytes(matcher->past, matcher->passage->revision, target->path, target->to,
-                               now);
+           past_has_same_bytes(matcher->past, matcher->transition->revision, target->path,
+                               target->to, now);
 }
 
-/* A file that was edited after it was moved goes back with the edit, if history has no other. */
+/*
+ * A file that was edited after it was moved goes back with the edit, if history lacks its old
+ * version.
+ */
 static int choose_file(struct matcher *matcher, const struct target *target,
                        struct image_node **ret)
 {
     const struct spot *spot = target->is_forced ? NULL : find_spot(matcher, target->to);
-    const struct stored_entry *kept = NULL;
+    const struct stored_entry *stored = NULL;
 
     if (is_edited(matcher, spot) && strcmp(spot->path, target->path) != 0)
-        TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
-    if (spot && !kept)
+        TRY(past_find_contents(matcher->past, matcher->transition->revision, target->path,
+                               target->to, &stored));
+    if (spot && !stored)
         TRY(take(matcher, spot, ret));
     if (*ret) {
         set_metadata(matcher, *ret, (*ret)->attr.mtime, spot->entry, target->to);
@@ -200,8 +218,9 @@ static int choose_file(struct matcher *matcher, const struct target *target,
         *ret = target->name->node;
         return 0;
     }
-    TRY(past_keep(matcher->past, matcher->passage->revision, target->path, target->to, &kept));
-    *ret = kept ? add_node(matcher, target->to, kept) : target->name->node;
+    TRY(past_find_contents(matcher->past, matcher->transition->revision, target->path, target->to,
+                           &stored));
+    *ret = stored ? add_node(matcher, target->to, stored) : target->name->node;
     return 0;
 }
 
@@ -224,7 +243,10 @@ static int match_file(struct matcher *matcher, const struct target *target)
 
 static int match_name(struct matcher *matcher, const struct target *target);
 
-/* A commit removes a log that it finds beside a database that it replaces, so that is put too. */
+/*
+ * A commit removes a log that it finds beside a database that it replaces, so that log is
+ * rewritten.
+ */
 static bool is_log_of_replaced(const struct image_node *directory, const char *name)
 {
     g_autofree char *main = sqlite_is_companion_name(name) ? sqlite_main_path(name) : NULL;
@@ -238,18 +260,14 @@ static bool is_log_of_replaced(const struct image_node *directory, const char *n
 static int match_entries(struct matcher *matcher, struct image_node *directory, const char *path,
                          struct tree_entry *from, struct tree_entry *to)
 {
-    struct packs *packs = matcher->past->archive->packs;
-    const int r = tree_entry_load(packs, from) ?: tree_entry_load(packs, to);
-
-    if (r < 0)
-        return contents_fail(r, path);
+    TRY(contents_check(tree_entry_load_both(matcher->past->archive->packs, from, to), path));
     g_autoptr(GPtrArray) names = tree_entry_names(from, to);
 
     EACH (const char, name, names) {
         struct target target = {.from = tree_entry_child(from, name),
                                 .to = tree_entry_child(to, name)};
 
-        target.is_forced = tree_entry_exists(target.to) && !matcher->passage->is_undo &&
+        target.is_forced = tree_entry_exists(target.to) && !matcher->transition->is_undo &&
                            is_log_of_replaced(directory, name);
         if ((!target.to && to->is_partial) ||
             (tree_entry_is_same(target.from, target.to) && !target.is_forced))
@@ -257,7 +275,7 @@ static int match_entries(struct matcher *matcher, struct image_node *directory, 
         g_autofree char *below = ux_path_join(path, name);
 
         target.path = below;
-        if (is_left(matcher, below))
+        if (is_untouched(matcher, below))
             continue;
         TRY(editor_name_in(matcher->editor, directory, name, &target.name));
         TRY(match_name(matcher, &target));
@@ -286,7 +304,8 @@ static int match_directory(struct matcher *matcher, const struct target *target)
 
     if (spot && spot->entry != from)
         TRY(take(matcher, spot, &node));
-    const bool was_made_again = !tree_entry_exists(target->from); /* since the undone revision */
+    /* It was made after the revision that is being undone. */
+    const bool was_made_again = !tree_entry_exists(target->from);
     const bool will_do =
         from && (target->to->is_partial || tree_entry_is_same_inode(from, target->to) ||
                  !g_hash_table_contains(matcher->wanted, from));
@@ -318,8 +337,8 @@ static int match_name(struct matcher *matcher, const struct target *target)
 
 static int match_part(struct matcher *matcher, const char *part, const char *path)
 {
-    struct tree_entry *from = tree_entry_child(matcher->passage->from, part),
-                      *to = tree_entry_child(matcher->passage->to, part);
+    struct tree_entry *from = tree_entry_child(matcher->transition->from, part),
+                      *to = tree_entry_child(matcher->transition->to, part);
     struct image_name *name = NULL;
 
     if (!tree_entry_is_directory(from) || !tree_entry_is_directory(to) ||
@@ -329,11 +348,11 @@ static int match_part(struct matcher *matcher, const char *part, const char *pat
     return fill(matcher, name ? name->node : matcher->editor->image->root, path, from, to);
 }
 
-int match_trees(const struct passage *passage)
+int match_trees(const struct transition *transition)
 {
     AUTO(matcher_clear) struct matcher matcher;
 
-    TRY(matcher_begin(passage, &matcher));
+    TRY(matcher_begin(transition, &matcher));
     TRY(match_part(&matcher, TREE_HOST, "/"));
-    return match_part(&matcher, TREE_WORKSPACE, passage->past->store->workspace);
+    return match_part(&matcher, TREE_WORKSPACE, transition->past->workspace);
 }

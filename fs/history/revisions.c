@@ -1,6 +1,4 @@
 /* Reading revisions' records. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "history/internal.h"
 #include "store/intent.h"
@@ -72,10 +70,10 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
     return 0;
 }
 
-static const char *text(GVariant *record, const char *key, const char *usual)
+static const char *text(GVariant *record, const char *key, const char *fallback)
 {
-    g_variant_lookup(record, key, "^&ay", &usual);
-    return usual;
+    g_variant_lookup(record, key, "^&ay", &fallback);
+    return fallback;
 }
 
 int history_is_snapshot(struct store *store, uint64_t revision)
@@ -98,10 +96,11 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
     TRY(revision_get(workspace->store, number, &record));
 
     struct ux_revision revision = {
+        /* A store belongs to one user, so that is the default. */
         .number = number,
         .time = attr_timespec(account.time).tv_sec,
         .kind = intent_parse_kind(text(record, "kind", "")),
-        .person = text(record, "person", g_get_user_name()), /* a store is one user's */
+        .person = text(record, "person", g_get_user_name()),
         .transaction = text(record, "transaction", ""),
         .agent = text(record, "agent", ""),
         .approver = text(record, "approver", ""),

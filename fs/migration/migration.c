@@ -1,11 +1,10 @@
 /*
  * The format file changes first, which shuts out older programs. One write of the catalog then
- * converts every record, and the directory for packs comes last. So a store of format 2 without
- * that directory is one whose migration was cut short, and all of this can be done again.
+ * converts every record, and the directory for packs is made last. So a store of format 2 without
+ * that directory is one whose migration was interrupted, and all of this can be done again.
  */
 #include "migration/migration.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 
 /* A process of an older version would go on writing records of format 1. */
@@ -35,10 +34,13 @@ static int take_recall_back(const struct plan *plan, const struct step *step)
     if (attr_same_inode(&found, &step->is.after))
         TRY(DURABLE(renameat2(parent, ux_path_name(step->path), workdir,
                               ux_path_name(step->old_path), RENAME_NOREPLACE)));
-    return durable_sync_directory(workdir) ?: durable_sync_directory(parent);
+    TRY(durable_sync_directory(workdir));
+    return durable_sync_directory(parent);
 }
 
-/* What is left of the journal is one that today's rollback understands. */
+/*
+ * Rolls back the STEP_RECALL steps of the journal, so that commit_recover() understands the rest.
+ */
 static int take_recalls_back(struct store *store)
 {
     g_autoptr(GVariant) journal = NULL;
@@ -90,8 +92,8 @@ int migration_run(struct store *store)
     TRY_AS(store_write_format(store, store->workspace), "cannot upgrade the store %s", store->path);
     TRY(catalog_write(store, &edit));
     store->format = STORE_FORMAT;
-    return TRY_AS(DURABLE(mkdirat(store->fd, "packs", 0700)) ?: DURABLE(fsync(store->fd)),
-                  "cannot upgrade the store %s", store->path);
+    TRY_AS(DURABLE(mkdirat(store->fd, "packs", 0700)), "cannot upgrade the store %s", store->path);
+    return TRY_AS(DURABLE(fsync(store->fd)), "cannot upgrade the store %s", store->path);
 }
 
 int migration_prepare_move(struct store *store)

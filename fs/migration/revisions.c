@@ -1,10 +1,9 @@
 /*
- * A revision of format 1 has its plan, what it displaced, and a manifest of what it left. The files
- * that it left are in its snapshot, or among what a later revision displaced, or in the workspace.
- * So revisions are converted from the newest back. No file is moved or copied: the packer does that
- * afterwards, as for any pending revision.
+ * Converting revisions. A revision of format 1 has its plan, what it displaced, and a manifest of
+ * what it left. The files that it left are in its snapshot, or among what a later revision
+ * displaced, or in the workspace. So revisions are converted from the newest back. No file is moved
+ * or copied: the packer does that afterwards, as for any pending revision.
  */
-#include <fcntl.h>
 
 #include "git/format/directory.h"
 #include "migration/migration.h"
@@ -20,10 +19,12 @@ struct converter {
     struct base *live;
     struct tree_entry *found; /* what the later revisions found, the earliest on top */
     GHashTable *places;       /* by inode, where each file that was met can be read */
-    GHashTable *recalled;     /* a slot's path in the store -> what was recalled from it */
 
-    /* Of one revision: */
-    struct base *frozen; /* or NULL */
+    /* By a slot's path in the store, the tree that a STEP_RECALL took from it. */
+    GHashTable *recalled;
+
+    /* These are for the revision that is being converted. */
+    struct base *frozen; /* its snapshot, or NULL */
     struct plan *plan;
     struct versions *versions;
     GTree *manifest;
@@ -42,7 +43,7 @@ static char *absolute(const struct converter *converter, const char *relative)
     return g_canonicalize_filename(relative, converter->plan->top);
 }
 
-/* The base in which PATH is as the revision left it, if it was not changed by a later one. */
+/* The base that has PATH as the revision left it, unless a later revision changed it. */
 static struct base *choose_base(const struct converter *converter, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -56,6 +57,16 @@ static struct base *choose_base(const struct converter *converter, const char *p
                    source->frozen
                ? converter->frozen
                : converter->live;
+}
+
+/* The entry that `after` has so far at RELATIVE, or NULL. */
+static struct tree_entry *find_in_after(const struct converter *converter, const char *relative)
+{
+    g_autofree char *path = absolute(converter, relative);
+    struct tree_entry *entry = NULL;
+
+    overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &entry, NULL);
+    return entry;
 }
 
 static struct tree_entry *copy_without_children(const struct tree_entry *entry)
@@ -94,7 +105,7 @@ static int add_own_place(void *context, const char *path, struct tree_entry *unu
     return 0;
 }
 
-/* The nearest thing to what was at PATH after the revision. *RET may be NULL. */
+/* The best available evidence of what was at PATH after the revision. *RET may be NULL. */
 static int observe(const struct converter *converter, const char *path, bool is_deep,
                    struct tree_entry **ret)
 {
@@ -118,24 +129,24 @@ static int observe(const struct converter *converter, const char *path, bool is_
 }
 
 /* Gives `after` a directory at PATH, if it has none. */
-static int reach(struct converter *converter, const char *path, struct tree_entry **ret);
+static int ensure_directory(struct converter *converter, const char *path, struct tree_entry **ret);
 
-static int find_place(struct converter *converter, const char *path, struct tree_entry **parent,
-                      const char **name)
+static int find_parent(struct converter *converter, const char *path, struct tree_entry **parent,
+                       const char **name)
 {
     g_autofree char *above = g_path_get_dirname(path);
 
     *parent =
         delta_find_parent(converter->versions->after, converter->store->workspace, path, name);
-    return *parent ? 0 : reach(converter, above, parent);
+    return *parent ? 0 : ensure_directory(converter, above, parent);
 }
 
-static int reach(struct converter *converter, const char *path, struct tree_entry **ret)
+static int ensure_directory(struct converter *converter, const char *path, struct tree_entry **ret)
 {
     struct tree_entry *parent;
     const char *name;
 
-    TRY(find_place(converter, path, &parent, &name));
+    TRY(find_parent(converter, path, &parent, &name));
     *ret = tree_entry_child(parent, name);
     if (tree_entry_is_directory(*ret))
         return 0;
@@ -150,7 +161,7 @@ static int reach(struct converter *converter, const char *path, struct tree_entr
     return 0;
 }
 
-/* KNOWN is what the plan says was there, if anything. */
+/* Adds the entry at RELATIVE to `after`. KNOWN is what the plan says was there, or NULL. */
 static int add_path(struct converter *converter, const char *relative, bool is_deep,
                     const struct attr *known)
 {
@@ -158,7 +169,7 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
     struct tree_entry *parent, *entry;
     const char *name;
 
-    TRY(find_place(converter, path, &parent, &name));
+    TRY(find_parent(converter, path, &parent, &name));
     if (tree_entry_exists(tree_entry_child(parent, name)) && (!is_deep || !parent->is_partial))
         return 0;
     TRY(observe(converter, path, is_deep, &entry));
@@ -173,9 +184,9 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
     return 0;
 }
 
-/* If the file was edited since, the revision can say only what it was like. */
+/* Corrects an entry by the manifest. If the file was edited since, only its metadata is known. */
 static void correct_entry(const struct converter *converter, GHashTable *retimed,
-                          const char *relative, struct left *left)
+                          const char *relative, struct manifest_entry *left)
 {
     g_autofree char *path = absolute(converter, relative);
     const char *name;
@@ -192,8 +203,9 @@ static void correct_entry(const struct converter *converter, GHashTable *retimed
         return;
     const struct touch *touch = entry ? g_hash_table_lookup(retimed, &entry->attr.ino) : NULL;
 
+    /* The manifest was written before the commit chose the file's final mtime. */
     if (touch && attr_same_inode(&touch->is.before, &entry->attr))
-        left->mtime = touch->is.after.mtime; /* a manifest was made before times were chosen */
+        left->mtime = touch->is.after.mtime;
     if (!entry || !manifest_matches(left, entry, g_hash_table_lookup(converter->places, entry),
                                     converter->store, path)) {
         entry = tree_entry_new(&attr, parent->volume);
@@ -207,7 +219,7 @@ static void correct_entry(const struct converter *converter, GHashTable *retimed
         entry->attr.mtime = left->mtime;
 }
 
-/* Takes out of a directory that the revision built what was put there afterwards. */
+/* Removes, from a directory that the revision made, the entries that were added afterwards. */
 static void drop_later_entries(const struct converter *converter, GHashTable *moved,
                                const char *relative, struct tree_entry *directory)
 {
@@ -236,21 +248,15 @@ static void correct(const struct converter *converter)
     EACH (const struct step, step, converter->plan->steps)
         if (step->is.kind != STEP_DETACH && step->is.kind != STEP_RECALL && !step->is.signature)
             g_hash_table_add(moved, step->path);
-    EACH (const struct step, step, converter->plan->steps) {
-        g_autofree char *path = absolute(converter, step->path);
-        struct tree_entry *entry = NULL;
-
-        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &entry,
-                     NULL);
+    EACH (const struct step, step, converter->plan->steps)
         if (step->is.kind != STEP_DETACH && g_tree_lookup(converter->manifest, step->path))
-            drop_later_entries(converter, moved, step->path, entry);
-    }
+            drop_later_entries(converter, moved, step->path, find_in_after(converter, step->path));
     for (GTreeNode *each = g_tree_node_first(converter->manifest); each;
          each = g_tree_node_next(each))
         correct_entry(converter, retimed, g_tree_node_key(each), g_tree_node_value(each));
 }
 
-/* A file that the workspace or a snapshot has is found again by the packer. */
+/* Points FILE at its copy in the store, if any. The packer finds other files by itself. */
 static void set_place(void *places, struct tree_entry *file)
 {
     const struct tree_entry *place = g_hash_table_lookup(places, file);
@@ -260,7 +266,7 @@ static void set_place(void *places, struct tree_entry *file)
         tree_entry_set_keeping(file, KEEPING_FILE, place->text, place->place);
 }
 
-/* A file that gained a name may have kept its old one, which no step then mentions. */
+/* A file that gained a name may still have its old one, which no step then mentions. */
 static int add_old_name(struct converter *converter, const struct touch *touch)
 {
     g_autofree char *path = absolute(converter, touch->old_path);
@@ -291,8 +297,10 @@ static int find_after(struct converter *converter)
     return 0;
 }
 
-/* The names of files that lived on were dropped from the slot, which changed their directories'
- * mtimes. */
+/*
+ * Format 1 removed from a slot the names of files that still had other links. This puts them back
+ * in the tree, and restores the mtimes of their directories.
+ */
 static void put_links_back(const struct converter *converter, const struct step *step,
                            struct tree_entry **top)
 {
@@ -301,12 +309,9 @@ static void put_links_back(const struct converter *converter, const struct step 
 
         if (!below || link->workdir != step->is.workdir)
             continue;
-        g_autofree char *path = absolute(converter, link->survivor);
         g_auto(GStrv) names = g_strsplit(below, "/", -1);
-        struct tree_entry *survivor = NULL, *parent = *top;
+        struct tree_entry *survivor = find_in_after(converter, link->survivor), *parent = *top;
 
-        overlay_find(NULL, converter->versions->after, converter->store->workspace, path, &survivor,
-                     NULL);
         for (char **name = names; *name && name[1]; name++)
             parent = tree_entry_child(parent, *name);
         if (survivor && !*names && !*top)
@@ -319,8 +324,8 @@ static void put_links_back(const struct converter *converter, const struct step 
     }
 }
 
-/* The plan knows what was displaced, even if the store has lost it or has only a copy. */
-static void trust_plan(const struct step *step, const char *kept, uint32_t volume,
+/* The plan records what was displaced, even if the store has lost that or has only a copy of it. */
+static void trust_plan(const struct step *step, const char *stored_path, uint32_t volume,
                        struct tree_entry **entry)
 {
     const struct attr *before = &step->is.before;
@@ -330,13 +335,13 @@ static void trust_plan(const struct step *step, const char *kept, uint32_t volum
         return;
     struct tree_entry *known = tree_entry_new(before, volume);
 
-    /* A backup may not have kept its mtime, and format 1 has nothing else to verify it by. */
+    /* A backup may have changed the mtime, and format 1 has no other way to verify the file. */
     const int64_t mtime =
         *entry && (*entry)->attr.size == before->size ? (*entry)->place : before->mtime;
 
     known->xattrs = *entry ? g_steal_pointer(&(*entry)->xattrs) : NULL;
     if (known->keeping == KEEPING_SEEN)
-        tree_entry_set_keeping(known, KEEPING_FILE, kept, mtime);
+        tree_entry_set_keeping(known, KEEPING_FILE, stored_path, mtime);
     else if (S_ISDIR(before->mode) || S_ISLNK(before->mode))
         known->keeping = KEEPING_UNKNOWN;
     tree_entry_unref(*entry);
@@ -347,17 +352,18 @@ static int load_slot(struct slots *slots, const struct step *step, uint32_t volu
                      struct tree_entry **ret)
 {
     struct converter *converter = (struct converter *)slots;
-    g_autofree char *kept = delta_displaced_path(converter->plan, step);
-    AUTO_FD directory = file_open_parent(converter->store->fd, kept);
+    g_autofree char *stored_path = delta_displaced_path(converter->plan, step);
+    AUTO_FD directory = file_open_parent(converter->store->fd, stored_path);
 
-    *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, kept));
+    *ret = tree_entry_ref(g_hash_table_lookup(converter->recalled, stored_path));
     if (!*ret && directory >= 0)
-        TRY(scan_displaced(directory, ux_path_name(kept), kept, volume, ret));
+        TRY(scan_displaced(directory, ux_path_name(stored_path), stored_path, volume, ret));
     const bool was_empty = !*ret;
 
     put_links_back(converter, step, ret);
+    /* A file that still had another link was never left in the slot, and is not lost. */
     if (!(was_empty && *ret && attr_same_inode(&(*ret)->attr, &step->is.before)))
-        trust_plan(step, kept, volume, ret); /* a file that lived on was never left at KEPT */
+        trust_plan(step, stored_path, volume, ret);
     return versions_each_file(NULL, *ret, add_place, converter->places);
 }
 
@@ -388,7 +394,7 @@ static GVariant *convert_changes(const struct converter *converter, GVariant *re
     while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
                                       &change.from, &change.old_mode, &change.new_mode)) {
         g_autofree char *path = g_canonicalize_filename(change.path, converter->store->workspace);
-        const struct left *left =
+        const struct manifest_entry *left =
             g_tree_lookup(converter->manifest, ux_path_below(path, converter->plan->top) ?: "");
 
         change.size = left && S_ISREG(left->mode) ? left->size : 0;

@@ -3,7 +3,6 @@
  * listing or print something else. So a variable is passed on only if it says what a remote is, or
  * how to reach one.
  */
-#include <string.h>
 
 #include "remote/rclone.h"
 #include "ux/json.h"
@@ -16,7 +15,7 @@
     "MAX_CONNECTIONS|NO_CHECK_CERTIFICATE|NO_GZIP_ENCODING|PASSWORD_COMMAND|TEMP_DIR|"             \
     "TPSLIMIT(_BURST)?|USE_COOKIES|USER_AGENT)"
 
-/* Options of a back end that show a part of it, or its past, in place of what it has. */
+/* Options that make a back end show only some of its files, or their earlier versions. */
 #define NARROWING                                                                                  \
     "_((AUTH_OWNER|STARRED|TRASHED)_ONLY|SKIP_(EXPORTS|GDOCS|SHORTCUTS)|VERSION_AT)$|"             \
     "^" PREFIX "(B2|S3)_VERSIONS$"
@@ -49,7 +48,9 @@ static GHashTable *options_of(const json_t *backends)
     return names;
 }
 
-/* Only rclone knows its back ends' options. It is asked once, with ALL of its variables unset. */
+/*
+ * Only rclone knows its back ends' options. It is asked once, with ALL the RCLONE_ variables unset.
+ */
 static int is_backend_option(const char *name, const char *const *all)
 {
     static const char *const command[] = {"rclone", "--config=", "config", "providers", NULL};
@@ -89,7 +90,7 @@ static int find_withheld(char ***ret)
 int rclone_run(struct child *child, const char *const *words)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_patience());
+    g_autofree char *timeout = g_strdup_printf("--timeout=%ds", remote_timeout());
     g_auto(GStrv) withheld = NULL;
 
     TRY(find_withheld(&withheld));

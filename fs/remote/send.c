@@ -1,24 +1,6 @@
-/* Making edits on a remote, so that doing it twice is the same as doing it once. */
-#include <fcntl.h>
+/* Applying edits to a remote, in such a way that a repeat after a crash does no harm. */
 
 #include "remote/internal.h"
-#include "sys/files.h"
-
-char *properties_path(const char *file)
-{
-    return g_strconcat(file, ".properties", NULL);
-}
-
-int properties_load(const char *file, char **ret)
-{
-    g_autofree char *path = properties_path(file);
-    g_autoptr(GError) error = NULL;
-
-    *ret = NULL;
-    if (g_file_get_contents(path, ret, NULL, &error) || error->code == G_FILE_ERROR_NOENT)
-        return 0;
-    return ux_refuse(-EIO, "%s", error->message);
-}
 
 static int fingerprint_path(const char *file, uint64_t *size, struct fingerprint *ret)
 {
@@ -56,7 +38,9 @@ struct sender {
     GVariant *spec;
     const char *store;
     struct remote *writer;
-    struct remote *seen; /* as it was at the first edit that it would not take; or NULL */
+
+    /* The remote as it was when it last rejected an edit; or NULL. */
+    struct remote *seen;
 };
 
 static void sender_clear(struct sender *sender)
@@ -65,7 +49,7 @@ static void sender_clear(struct sender *sender)
     remote_free(sender->seen);
 }
 
-/* An earlier try may have got it there, and not lived to hear so. */
+/* A rejected edit counts as done if the remote has its result: an earlier try may have sent it. */
 static int send_one(struct sender *sender, const struct edit *edit)
 {
     if (S_ISLNK(edit->new_mode) && !remote_capacity(sender->writer)->has_links)

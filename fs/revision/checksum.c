@@ -3,7 +3,7 @@
 /* The text of a note. Stored. */
 struct checksum {
     struct fingerprint print;
-    int64_t ctime; /* that the file had when it was read */
+    int64_t ctime; /* the file's ctime when it was read */
 };
 
 struct digest checksum_note_id(const struct tree_entry *entry)
@@ -11,7 +11,7 @@ struct digest checksum_note_id(const struct tree_entry *entry)
     return digest_of(&entry->id, sizeof entry->id);
 }
 
-/* A damaged note is as good as none, since it is no part of any version. */
+/* A damaged note counts as missing, since a checksum is no part of any version. */
 static struct checksum read_note(struct archive *archive, const struct tree_entry *entry)
 {
     const struct digest id = checksum_note_id(entry);
@@ -24,7 +24,7 @@ static struct checksum read_note(struct archive *archive, const struct tree_entr
     return checksum;
 }
 
-/* It is unknown if PLACE is NULL, cannot be read, or changes meanwhile. */
+/* The fingerprint is unknown if PLACE is NULL, cannot be read, or changes while it is read. */
 static struct fingerprint read_place(struct archive *archive, const char *path,
                                      const struct tree_entry *place)
 {
@@ -67,20 +67,20 @@ static enum checksum_match compare(struct fingerprint a, struct fingerprint b)
     return fingerprint_equal(a, b) ? CHECKSUM_SAME : CHECKSUM_OTHER;
 }
 
-/* A mounted state asks each time that a file is opened, so the answers are remembered. */
-static struct fingerprint recall_place(struct archive *archive, const char *path,
-                                       const struct tree_entry *place)
+/* A mounted state checks a file each time that it is opened, so fingerprints are cached. */
+static struct fingerprint read_place_cached(struct archive *archive, const char *path,
+                                            const struct tree_entry *place)
 {
     const struct {
         struct digest id;
         int64_t ctime, place;
     } facts = {place->id, place->attr.ctime, place->place};
     const struct digest key = digest_of(&facts, sizeof facts);
-    const struct fingerprint *known = g_hash_table_lookup(archive->prints, &key);
+    const struct fingerprint *known = g_hash_table_lookup(archive->fingerprints, &key);
     const struct fingerprint print = known ? *known : read_place(archive, path, place);
 
     if (!known && fingerprint_known(print))
-        g_hash_table_insert(archive->prints, g_memdup2(&key, sizeof key),
+        g_hash_table_insert(archive->fingerprints, g_memdup2(&key, sizeof key),
                             g_memdup2(&print, sizeof print));
     return print;
 }
@@ -94,7 +94,7 @@ enum checksum_match checksum_compare(struct archive *archive, const char *path,
         return CHECKSUM_UNKNOWN;
     if (tree_entry_is_same_inode(entry, place) && place->attr.ctime == checksum.ctime)
         return CHECKSUM_SAME;
-    return compare(checksum.print, recall_place(archive, path, place));
+    return compare(checksum.print, read_place_cached(archive, path, place));
 }
 
 enum checksum_match checksum_compare_places(struct archive *archive, const char *path,

@@ -1,4 +1,7 @@
-/* Finding the objects that history needs, and what each revision keeps that no later one does. */
+/*
+ * Garbage collection of packs: marking the objects that history needs, and measuring the space that
+ * each revision needs beyond what later revisions do.
+ */
 #include "revision/checksum.h"
 #include "revision/packer.h"
 
@@ -6,7 +9,9 @@ struct marker {
     struct archive *archive;
     GHashTable *live; /* a set of digests */
     uint64_t bytes;   /* of the contents that were marked since this was last cleared */
-    bool is_damaged;  /* a list could not be read, so more may be live than is marked */
+
+    /* A directory or chunk list was unreadable, so some live objects may be unmarked. */
+    bool is_damaged;
 };
 
 static void marker_clear(struct marker *marker)
@@ -15,7 +20,10 @@ static void marker_clear(struct marker *marker)
     g_clear_pointer(&marker->live, g_hash_table_unref);
 }
 
-/* Returns whether it is new. A file may have the same bytes as a list, which needs a mark apart. */
+/*
+ * Returns whether the mark is new. A list is an object that names other objects. It has a mark of
+ * its own, since a plain file with the same bytes must not stop it from being followed.
+ */
 static bool mark(struct marker *marker, const struct digest *id, bool is_list)
 {
     const bool was_list = g_hash_table_lookup(marker->live, id) == marker;
@@ -43,18 +51,16 @@ static void mark_chunks(struct marker *marker, const struct digest *id)
         mark(marker, &chunks[i].id, false);
 }
 
-static void mark_notes(struct marker *marker, const struct tree_entry *seen)
+static void mark_notes(struct marker *marker, const struct tree_entry *unsaved)
 {
-    const struct digest *id = &seen->id, checksum = checksum_note_id(seen);
-    g_autoptr(GBytes) note = NULL;
+    const struct digest *id = &unsaved->id, checksum = checksum_note_id(unsaved);
     OWNED(tree_entry) entry = NULL;
 
     if (packs_measure(marker->archive->packs, &checksum) > 0)
         mark(marker, &checksum, false);
     if (packs_measure(marker->archive->packs, id) == 0 || !mark(marker, id, true))
         return;
-    if (packs_read_note(marker->archive->packs, id, &note) < 0 || !note ||
-        tree_entry_decode(note, &entry) < 0)
+    if (archive_read_note(marker->archive, id, &entry) < 0 || !entry)
         marker->is_damaged = true;
     else if (tree_entry_is_packed(entry))
         mark_tree(marker, entry);
@@ -88,20 +94,14 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
         mark_notes(marker, entry);
 }
 
-/* A revision that is made after this can name only objects that these revisions name. */
+/* A revision that is made later can name only objects that the present revisions name. */
 static int begin(struct store *store, struct marker *ret)
 {
-    struct versions *ignored;
-
-    STORE_LOCK(store);
     ret->live = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
-    TRY(archive_open(store, &ret->archive));
-    for (uint64_t revision = ret->archive->first - 1; revision <= ret->archive->last; revision++)
-        TRY(archive_versions(ret->archive, revision, &ignored));
-    return 0;
+    return archive_open_all(store, &ret->archive);
 }
 
-/* BYTES, unless NULL, gains a figure for each revision, the newest first. */
+/* BYTES, unless NULL, gains the size of each revision, the newest first. */
 static int mark_all(struct marker *marker, GArray *bytes)
 {
     struct archive *archive = marker->archive;
@@ -123,7 +123,7 @@ static int mark_all(struct marker *marker, GArray *bytes)
     return 0;
 }
 
-/* One that still has files of its own keeps the figure from its commit. */
+/* A revision that still has unpacked files retains the estimate from its commit. */
 int packer_measure(struct store *store)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};

@@ -7,10 +7,10 @@
 #include "tree/foreign.h"
 
 enum {
-    CHUNK_LEAST = 32 * 1024,
-    CHUNK_MOST = 512 * 1024,
-    CUT_BITS = 16, /* so a chunk has about 96 KiB */
-    WINDOW = 8 * CHUNK_MOST,
+    CHUNK_MIN = 32 * 1024,
+    CHUNK_MAX = 512 * 1024,
+    CUT_BITS = 16, /* a chunk then has about 96 KiB on average */
+    WINDOW = 8 * CHUNK_MAX,
 };
 
 /* A gear hash: each byte adds its own random number, and is shifted out 64 bytes later. */
@@ -18,8 +18,8 @@ static size_t find_cut(const uint64_t *gears, const uint8_t *data, size_t size)
 {
     uint64_t hash = 0;
 
-    size = MIN(size, CHUNK_MOST);
-    for (size_t i = CHUNK_LEAST; i < size; i++) {
+    size = MIN(size, CHUNK_MAX);
+    for (size_t i = CHUNK_MIN; i < size; i++) {
         hash = (hash << 1) + gears[data[i]];
         if (hash >> (64 - CUT_BITS) == 0)
             return i + 1;
@@ -37,7 +37,7 @@ static int pack_extent(struct packs *packs, const struct content *content, uint6
         gears[i] = fingerprint_of(&(uint8_t){i}, 1).low;
     while (start < end) {
         const size_t size = MIN(end - start, WINDOW);
-        const size_t last = start + size == end ? size : size - CHUNK_MOST;
+        const size_t last = start + size == end ? size : size - CHUNK_MAX;
         size_t at = 0;
 
         if ((size_t)TRY(content_read(content, window, size, start)) != size)
@@ -55,7 +55,10 @@ static int pack_extent(struct packs *packs, const struct content *content, uint6
     return 0;
 }
 
-/* The next offset from AT on with data, or with a hole. Only a file of the host's has holes. */
+/*
+ * The next offset from AT on with data, or with a hole. Contents without a descriptor have no
+ * holes.
+ */
 static uint64_t seek(const struct content *content, uint64_t at, int whence)
 {
     const off_t found = content->fd < 0 ? -EINVAL : SYS(lseek(content->fd, (off_t)at, whence));
@@ -119,7 +122,7 @@ struct chunk_reader {
     const struct chunk *chunks;
     size_t count;
     size_t current; /* the chunk that was read last */
-    GBytes *bytes;  /* of that, or NULL */
+    GBytes *bytes;  /* the bytes of that chunk, or NULL */
 };
 
 static uint64_t start_of(const struct chunk_reader *reader, size_t index)
@@ -139,7 +142,7 @@ static int load_chunk(struct chunk_reader *reader, size_t index)
     if (r == 0 && g_bytes_get_size(reader->bytes) != chunk->end - start_of(reader, index))
         r = UX_DAMAGED;
     reader->current = r < 0 ? SIZE_MAX : index;
-    return r < 0 ? contents_fail(r, reader->path) : 0;
+    return contents_check(r, reader->path);
 }
 
 static size_t find_chunk(const struct chunk_reader *reader, uint64_t offset)
@@ -222,7 +225,7 @@ static int open_chunks(struct packs *packs, const struct tree_entry *entry, cons
     return start_of(&reader, reader.count) == ret->size ? 0 : UX_DAMAGED;
 }
 
-/* Until a file is packed it has no digest, but any write to it shows in its mtime. */
+/* A file that is not packed yet has no digest, so its mtime is what shows that it is intact. */
 static int open_file(const struct store *store, const struct tree_entry *entry, struct content *ret)
 {
     g_autofree char *path = g_canonicalize_filename(entry->text, store->path);
@@ -247,8 +250,8 @@ static int open_spooled(const struct store *store, const struct tree_entry *entr
     return memcmp(&print, &entry->id, sizeof print) == 0 ? 0 : UX_DAMAGED;
 }
 
-static int open_kept(const struct store *store, struct packs *packs, const struct tree_entry *entry,
-                     const char *path, struct content *ret)
+static int open_stored(const struct store *store, struct packs *packs,
+                       const struct tree_entry *entry, const char *path, struct content *ret)
 {
     switch (entry->keeping) {
     case KEEPING_NONE:
@@ -273,7 +276,7 @@ int contents_open(const struct store *store, struct packs *packs, const struct t
                   const char *path, struct content *ret)
 {
     struct content content = {.fd = -1, .size = entry->attr.size};
-    const int r = open_kept(store, packs, entry, path, &content);
+    const int r = open_stored(store, packs, entry, path, &content);
 
     if (r < 0) {
         content_close(&content);

@@ -6,19 +6,22 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-#define RESERVE_MOST (UINT64_C(2) << 30)
+#define RESERVE_MAX (UINT64_C(2) << 30)
 
 enum {
     PACK_FULL = 1 << 30,
     PACK_SMALL = 16 << 20,
-    SMALL_PACKS_MOST = 32,
+    SMALL_PACKS_MAX = 32,
 };
 
 struct packs {
     int directory;
-    GPtrArray *list;   /* the one that had the last object that was asked for comes first */
-    GPtrArray *broken; /* the names of those that cannot be opened */
-    struct pack *next; /* the one of them that is being written, or NULL */
+
+    /* The packs. The one that had the last object that was read comes first. */
+    GPtrArray *list;
+
+    GPtrArray *broken; /* the names of the packs that are too damaged to open */
+    struct pack *next; /* the pack in `list` that is being written, or NULL */
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
 };
@@ -94,7 +97,7 @@ static int unpack(struct packs *packs, const struct pack *pack, const struct pac
     return 0;
 }
 
-/* A note ends with the digest of its name and its text, since its name does not vouch for it. */
+/* A note ends with a digest of its id and its text, since its id alone cannot verify it. */
 static struct digest sign_note(const struct digest *id, const void *text, size_t size)
 {
     const struct digest both[] = {*id, digest_of(text, size)};
@@ -120,9 +123,9 @@ static bool is_note(const struct digest *id, GBytes *bytes)
     return digest_equal(&signature, text + size - sizeof *id);
 }
 
-/* An object that was found damaged has been stored again, so each pack that has it is tried. */
+/* A damaged object may have been stored again, so each pack that has the id is tried. */
 static int find(struct packs *packs, const struct digest *id,
-                bool (*is_whole)(const struct digest *id, GBytes *bytes), GBytes **ret)
+                bool (*is_intact)(const struct digest *id, GBytes *bytes), GBytes **ret)
 {
     int r = -ENOENT;
 
@@ -133,7 +136,9 @@ static int find(struct packs *packs, const struct digest *id,
 
         if (!record)
             continue;
-        r = unpack(packs, pack, record, &bytes) ?: is_whole(id, bytes) ? 0 : UX_DAMAGED;
+        r = unpack(packs, pack, record, &bytes);
+        if (r == 0 && !is_intact(id, bytes))
+            r = UX_DAMAGED;
         if (r < 0)
             continue;
         packs->list->pdata[i] = packs->list->pdata[0];
@@ -219,7 +224,7 @@ static int store_object(struct packs *packs, const struct digest *id, const void
                   is_smaller ? compressed : data);
 }
 
-/* One that is there already is read, so that no new version comes to rest on a damaged object. */
+/* An existing copy is verified, so that no new version depends on a damaged object. */
 int packs_add(struct packs *packs, const void *data, size_t size, struct digest *ret)
 {
     g_autoptr(GBytes) existing = NULL;
@@ -249,7 +254,7 @@ bool packs_have_room(const struct packs *packs, uint64_t size)
     struct disk_space space;
 
     return file_disk_space(packs->directory, &space) < 0 ||
-           space.free > size + MIN(space.total / 10, RESERVE_MOST);
+           space.free > size + MIN(space.total / 10, RESERVE_MAX);
 }
 
 static uint64_t count_garbage(const struct pack *pack, GHashTable *live)
@@ -270,7 +275,7 @@ static bool has_live(const struct pack *pack, GHashTable *live)
     return !live;
 }
 
-/* A pack with a damaged index stays as it is, for whatever can still be had from it. */
+/* A pack with a damaged index is left alone, since some of its objects may still be readable. */
 static GPtrArray *choose_packs(const struct packs *packs, GHashTable *live, unsigned percent)
 {
     GPtrArray *chosen = g_ptr_array_new();
@@ -282,14 +287,14 @@ static GPtrArray *choose_packs(const struct packs *packs, GHashTable *live, unsi
         const uint64_t garbage = count_garbage(pack, live);
 
         if (((garbage > 0 && garbage * 100 >= pack->size * percent) ||
-             (small > SMALL_PACKS_MOST && pack->size < PACK_SMALL)) &&
-            pack_has_whole_index(pack))
+             (small > SMALL_PACKS_MAX && pack->size < PACK_SMALL)) &&
+            pack_has_intact_index(pack))
             g_ptr_array_add(chosen, pack);
     }
     return chosen;
 }
 
-/* Of two copies of an object, the damaged one must not take the place of the whole one. */
+/* Of two copies of an object, a damaged one must not replace an intact one. */
 static int copy_object(struct packs *packs, const struct pack *pack,
                        const struct pack_record *record)
 {
@@ -325,7 +330,7 @@ static int copy_live(struct packs *packs, const struct pack *pack, GHashTable *l
     return 0;
 }
 
-static bool has_twin(const struct packs *packs, const struct pack *pack)
+static bool has_duplicate(const struct packs *packs, const struct pack *pack)
 {
     EACH (const struct pack, other, packs->list)
         if (other != pack && g_strcmp0(other->name, pack->name) == 0)
@@ -333,13 +338,13 @@ static bool has_twin(const struct packs *packs, const struct pack *pack)
     return false;
 }
 
-/* A new pack that came out the same as an old one has taken its name. */
+/* If a new pack is identical to an old one, they share a file name, and that file must stay. */
 static int remove_packs(struct packs *packs, struct store *store, GPtrArray *copied)
 {
     TRY(packs_flush(packs));
     STORE_LOCK(store);
     EACH (struct pack, pack, copied) {
-        if (!has_twin(packs, pack))
+        if (!has_duplicate(packs, pack))
             TRY(DURABLE(unlinkat(packs->directory, pack->name, 0)));
         g_ptr_array_remove(packs->list, pack);
     }
@@ -353,7 +358,7 @@ int packs_repack(struct packs *packs, struct store *store, GHashTable *live, uns
 
     TRY(packs_flush(packs));
     chosen = choose_packs(packs, live, percent);
-    /* Those with nothing to copy go first, since the disk may be full. */
+    /* Packs with nothing to copy are removed first, since the disk may be full. */
     for (unsigned i = chosen->len; i-- > 0;) {
         const struct pack *pack = chosen->pdata[i];
 
@@ -376,6 +381,6 @@ void packs_check(const struct packs *packs, GPtrArray *names)
     EACH (const char, name, packs->broken)
         g_ptr_array_add(names, g_strdup(name));
     EACH (const struct pack, pack, packs->list)
-        if (!pack_has_whole_index(pack))
+        if (!pack_has_intact_index(pack))
             g_ptr_array_add(names, g_strdup(pack->name));
 }

@@ -2,9 +2,7 @@
  * Packages share their directories with each other, with their services and with people. Undoing an
  * install removes what it brought, and as dpkg does, leaves what others have put there.
  */
-#include <string.h>
 
-#include "history/past/leave.h"
 #include "history/system/internal.h"
 #include "policy/service_data.h"
 
@@ -27,23 +25,26 @@ static void note_owner(struct system_undo *undo, const char *path)
     }
 }
 
-/* Leaves all at and below TOP, which joins the set LEFT. It is named only if it IS_NEWS. */
-static int leave(struct system_undo *undo, const char *top, bool is_news, GHashTable *left)
+/*
+ * Leaves everything at and below TOP, and adds TOP to the set LEFT. The user is told only if it
+ * IS_NOTABLE.
+ */
+static int leave(struct system_undo *undo, const char *top, bool is_notable, GHashTable *left)
 {
-    g_autofree char *shown = ux_path_between(undo->past->store->workspace, top);
+    g_autofree char *shown = ux_path_between(undo->past->workspace, top);
 
     if (!TRY(leave_tree(undo->past->editor, top)))
         return 0;
     g_hash_table_add(left, g_strdup(top));
     note_owner(undo, top);
-    if (is_news && !g_hash_table_contains(undo->later_files, top))
+    if (is_notable && !g_hash_table_contains(undo->later_files, top))
         ux_commit_result_add_yielded(undo->result, shown);
     return 0;
 }
 
 /*
- * The undo brings back the directory at PATH, and the workspace has made one there since. That one
- * stays and gains the entries, and each name that both have becomes a conflict of its own.
+ * The undo brings back the directory at PATH, but the workspace has made a new one there since. The
+ * new one stays and gains the old entries, and each name that both have becomes a conflict.
  */
 static int join_directories(struct system_undo *undo, const char *path,
                             const struct image_node *old)
@@ -56,7 +57,7 @@ static int join_directories(struct system_undo *undo, const char *path,
     g_hash_table_add(undo->settled, g_strdup(path));
     EACH (const struct image_name, row, rows) {
         g_autofree char *child = ux_path_join(path, row->name),
-                        *shown = ux_path_between(undo->past->store->workspace, child);
+                        *shown = ux_path_between(undo->past->workspace, child);
         struct image_name *name;
 
         TRY(editor_name(editor, child, &name));
@@ -70,12 +71,13 @@ static int join_directories(struct system_undo *undo, const char *path,
 static int settle(struct system_undo *undo, const char *path, GHashTable *left)
 {
     AUTO(tree_version_clear) struct version old = tree_find(undo->past->editor->image, path);
-    g_autofree char *data = service_data_find(undo->past->store->workspace, path);
+    g_autofree char *data = service_data_find(undo->past->workspace, path);
     struct attr now;
 
     TRY_AS(base_find(undo->past->base, path, &now, NULL), "cannot read %s", path);
+    /* The undo would remove it, and it is gone already. */
     if (!now.mode && !old.attr.mode && (!data || strcmp(data, path) == 0))
-        g_hash_table_add(undo->settled, g_strdup(path)); /* it would go, and has gone already */
+        g_hash_table_add(undo->settled, g_strdup(path));
     else if (data)
         return leave(undo, data, true, left);
     else if (!g_hash_table_contains(undo->changed, path))
@@ -104,13 +106,12 @@ static int leave_later_files(struct system_undo *undo)
     return 0;
 }
 
-int leftovers_settle(struct system_undo *undo)
+int system_settle_leftovers(struct system_undo *undo)
 {
     g_autoptr(GHashTable) left = tree_names_new();
 
     EACH (const struct ux_conflict, conflict, undo->found) {
-        g_autofree char *path =
-            g_canonicalize_filename(conflict->path, undo->past->store->workspace);
+        g_autofree char *path = g_canonicalize_filename(conflict->path, undo->past->workspace);
 
         if (!is_within(left, path) && !g_hash_table_contains(undo->settled, path) &&
             !volatiles_cover(undo->volatiles, path))

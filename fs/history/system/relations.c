@@ -1,16 +1,14 @@
 /* deb-control(5) and deb-version(7) have the rules. */
 #include "history/system/relations.h"
 
-#include <string.h>
-
 struct relations {
     GHashTable *offers; /* a name -> a GPtrArray of struct offer */
 };
 
-/* A package offers its own name, and each that it provides. */
+/* A package offers its own name, and each name in its Provides field. */
 struct offer {
     const char *paragraph;
-    char version[]; /* empty if it provides the name without one */
+    char version[]; /* empty if it provides the name without a version */
 };
 
 /* NAME[:ARCHITECTURE] [(SIGN VERSION)]. A part that is absent is empty. */
@@ -66,7 +64,7 @@ static int compare_parts(const char *a, const char *b)
     return 0;
 }
 
-/* Its epoch, upstream version and revision. */
+/* Splits VERSION into its epoch, upstream version and revision. */
 static char **split_version(const char *version)
 {
     const char *colon = strchr(version, ':'), *upstream = colon ? colon + 1 : version;
@@ -146,7 +144,7 @@ static bool has_value(const char *paragraph, const char *field, const char *want
     return strcmp(value, wanted) == 0;
 }
 
-static bool suits(const char *owner, const char *other)
+static bool is_compatible(const char *owner, const char *other)
 {
     g_autofree char *architecture = records_field(owner, "Architecture");
 
@@ -168,7 +166,7 @@ bool relations_match(const struct relations *relations, const char *owner, const
             continue;
         EACH (const struct offer, offer, offers)
             if (has_version(&wanted, offer->version) &&
-                (is_needed ? wanted.has_architecture || suits(owner, offer->paragraph)
+                (is_needed ? wanted.has_architecture || is_compatible(owner, offer->paragraph)
                            : !has_value(offer->paragraph, "Package", name)))
                 return true;
     }

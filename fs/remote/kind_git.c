@@ -1,22 +1,23 @@
 /*
- * A commit of a repository. git itself fetches and pushes, since only it knows all of the user's
- * ways to log in. libgit2 reads the mirror. A key is an object's id, and so is a file's version.
+ * A source that is one commit of a git repository. git itself fetches and pushes, since only it
+ * knows all of the user's ways to log in. libgit2 reads the local mirror. An object's key is its
+ * git id, and so is a file's version.
  */
-#include <string.h>
 
 #include "remote/kind.h"
-#include "sys/files.h"
 #include "sys/libgit2.h"
 
+#define PREFIX "git+"
 #define TIP "refs/uxfs/tip"
 #define BRANCHES "refs/heads/"
 
 struct mirror {
     GMutex lock;
-    char *path, *url, *branch, *commit;
+    char *path, *url, *commit;
+    const char *branch;
     git_repository *repository;
     git_odb *objects;
-    git_index *index; /* once it is written to */
+    git_index *index; /* the tree to push; NULL until the first write */
     bool has_changes;
 };
 
@@ -29,7 +30,10 @@ static int from_git(int status)
                       : 0;
 }
 
-/* Runs git on the mirror, which is never pruned: an open transaction may have an old pin. */
+/*
+ * Runs git on the mirror. The mirror is never pruned, since an open transaction may need an old
+ * commit.
+ */
 static int git(const char *mirror, char **output, const char *const *words)
 {
     static const char *const unset[] = {"GIT_DIR",
@@ -58,7 +62,7 @@ static int git(const char *mirror, char **output, const char *const *words)
 
 static char *url_of(const char *given)
 {
-    given += strlen(kind_git.prefix);
+    given += strlen(PREFIX);
     return g_strndup(given, strcspn(given, "#"));
 }
 
@@ -66,7 +70,7 @@ static int fetch(const char *mirror, const char *url, const char *ref, char **co
 {
     g_autofree char *refspec = g_strconcat("+", ref, ":" TIP, NULL);
 
-    /* Only the holder of the source's lock fetches, so these are from a git that was killed. */
+    /* Only the holder of the source's lock fetches, so a git that was killed left these locks. */
     for (const char *const *name = (const char *[]){"shallow.lock", TIP ".lock", NULL}; *name;
          name++) {
         g_autofree char *lock = ux_path_join(mirror, *name);
@@ -93,7 +97,7 @@ static int check_url(const char *url)
     return 0;
 }
 
-/* *RET is empty unless REF is a branch, or is HEAD and leads to one. */
+/* The full name of the branch that REF names, or that HEAD points to. Otherwise *RET is empty. */
 static int find_branch(const char *mirror, const char *url, const char *ref, char **ret)
 {
     g_autofree char *full = g_str_has_prefix(ref, "refs/") || strcmp(ref, "HEAD") == 0
@@ -109,16 +113,14 @@ static int find_branch(const char *mirror, const char *url, const char *ref, cha
     return 0;
 }
 
-static int resolve(GVariantDict *spec, const char *home)
+static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 {
     const char *given = spec_peek(spec, "url"), *mark = strchr(given, '#'),
                *ref = mark && mark[1] ? mark + 1 : "HEAD";
     g_autofree char *mirror = ux_path_join(home, "git"), *url = url_of(given), *commit = NULL;
     g_autofree char *branch =
         *spec_peek(spec, "branch") ? g_strdup(spec_peek(spec, "branch")) : NULL;
-    gboolean is_writable = false;
 
-    g_variant_dict_lookup(spec, "write", "b", &is_writable);
     TRY(check_url(url));
     if (GIT(mirror, NULL, "check-ref-format", "--allow-onelevel", ref) == -EIO)
         return ux_remedy(ux_refuse(-EINVAL, "'%.80s' cannot be a branch, a tag or a commit", ref),
@@ -148,7 +150,6 @@ static void mirror_close(void *state)
     g_mutex_clear(&mirror->lock);
     g_free(mirror->path);
     g_free(mirror->url);
-    g_free(mirror->branch);
     g_free(mirror->commit);
     g_free(mirror);
 }
@@ -161,7 +162,7 @@ static int mirror_open(GVariant *spec, const char *home, bool is_live, void **st
 
     *mirror = (struct mirror){.path = ux_path_join(home, "git"),
                               .url = url_of(spec_text(spec, "url")),
-                              .branch = g_strdup(spec_text(spec, "branch"))};
+                              .branch = spec_text(spec, "branch")};
     g_mutex_init(&mirror->lock);
     if (is_live && spec_is_writable(spec))
         TRY(fetch(mirror->path, mirror->url, mirror->branch, &mirror->commit));
@@ -180,15 +181,17 @@ static int find_tree(const struct mirror *mirror, const char *id, git_object **r
     return from_git(libgit2.revparse_single(ret, mirror->repository, tree));
 }
 
-/* As git itself refuses, for the sake of filesystems that would take these for `.git`. */
+/* Refuses the names that some filesystems treat as `.git`, as git itself does. */
 static bool takes_name(const char *name, const char *path)
 {
     return !g_regex_match_simple("(^|\\\\)(\\.git|git~1)[. ]*($|[:\\\\])", name,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A submodule shows as an empty directory. A slash gets a name that git would not check out an
- * alias. */
+/*
+ * A submodule shows as an empty directory. A name that git would refuse to check out gets a leading
+ * slash, which makes listing_new() show it under an alias.
+ */
 static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, GByteArray *listing)
 {
     const git_filemode_t mode = libgit2.tree_entry_filemode(entry);
@@ -209,9 +212,9 @@ static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, 
         object.mode = mode == GIT_FILEMODE_LINK ? S_IFLNK | ACCESSPERMS : mode;
         object.version = id;
     }
-    g_autofree char *spoilt =
+    g_autofree char *invalid =
         takes_name(object.name, NULL) ? NULL : g_strconcat("/", object.name, NULL);
-    object.name = spoilt ?: object.name;
+    object.name = invalid ?: object.name;
     listing_add(listing, &object);
     return 0;
 }
@@ -250,7 +253,7 @@ static int open_index(struct mirror *mirror)
     return from_git(libgit2.index_read_tree(mirror->index, (git_tree *)tree));
 }
 
-/* libgit2 would let a new file take the place of a directory, or of a file on the way to it. */
+/* Whether PATH is a directory, or is below a file. libgit2 would silently replace either. */
 static bool is_in_the_way(const struct mirror *mirror, const char *path)
 {
     g_autofree char *below = g_strconcat(path, "/", NULL), *above = g_strdup(path);
@@ -264,7 +267,10 @@ static bool is_in_the_way(const struct mirror *mirror, const char *path)
     return libgit2.index_find_prefix(&position, mirror->index, below) == 0;
 }
 
-/* libgit2 would follow a link, and send whatever file of the user's the job had pointed it at. */
+/*
+ * A symbolic link is stored as its target's name. libgit2 would follow the link, and so send
+ * whichever of the user's files the job had pointed it at.
+ */
 static int add_blob(const struct mirror *mirror, const char *file, git_oid *ret)
 {
     g_autofree char *target = g_file_read_link(file, NULL);
@@ -321,7 +327,8 @@ static int finish(void *state, const char *message, char **pin)
 }
 
 const struct kind kind_git = {
-    .prefix = "git+",
+    .prefix = PREFIX,
+    .syntax = "git+URL[#REF]",
     .capacity = {.modes = S_IXUSR, .has_links = true},
     .resolve = resolve,
     .open = mirror_open,
