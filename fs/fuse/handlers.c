@@ -1,18 +1,18 @@
 /*
- * Each handler decodes, calls the view, and replies once.
+ * The FUSE request handlers. Each decodes its request, calls the view and replies once. A worker
+ * holds the view's lock around each of them.
  *
- * Requests are what a view costs, so the kernel is told to cache everything and is sent notices
- * when that goes wrong. OPEN, CREATE, FLUSH and locks are declined: the kernel then stops
- * asking, keeps pages across opens, and keeps locks itself.
+ * The cost of a view is in the number of requests, so the kernel is told to cache everything, and
+ * is sent a notice when something that it cached changes. OPEN, CREATE, FLUSH and locks are
+ * declined. The kernel then stops sending them, retains pages across opens, and handles locks
+ * itself.
  */
 #include <string.h>
 
 #include "fuse/internal.h"
 #include "sys/xattrs.h"
-#include "ux/error.h"
-#include "view/guard.h"
 
-static const double FOREVER = 1e9, LOOSE = 1.0;
+static const double FOREVER = 1e9, UNWATCHED = 1.0;
 
 static struct session *session_of(fuse_req_t request)
 {
@@ -29,7 +29,9 @@ static uint64_t id_of(fuse_req_t request, fuse_ino_t inode)
     return inode == FUSE_ROOT_ID ? session_of(request)->root : inode;
 }
 
-/* Returns R, the result of a change to INODE, or to NAME in it. */
+/*
+ * Tells the observer of a change to INODE, or to NAME in it, if its result R is success. Returns R.
+ */
 static int observed(fuse_req_t request, int r, fuse_ino_t inode, const char *name,
                     enum ux_touch touch)
 {
@@ -47,8 +49,8 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
     struct fuse_entry_param entry = {
         .ino = node->id,
         .attr = node->stat,
-        .attr_timeout = node->loose ? LOOSE : FOREVER,
-        .entry_timeout = node->name_loose ? LOOSE : FOREVER,
+        .attr_timeout = node->unwatched ? UNWATCHED : FOREVER,
+        .entry_timeout = node->name_unwatched ? UNWATCHED : FOREVER,
     };
 
     if (node->name_uncached)
@@ -93,7 +95,7 @@ static void reply_attr(fuse_req_t request, int r, const struct view_node *node)
 static void on_init(void *context, struct fuse_conn_info *connection)
 {
     const struct session *session = context;
-    /* An ACL names ids, which a namespace with a single one cannot show. */
+    /* An ACL names user ids, which a user namespace with a single id cannot show. */
     unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_READDIRPLUS |
                       FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_DONT_MASK | FUSE_CAP_ASYNC_DIO |
                       FUSE_CAP_SPLICE_WRITE | (session->single_id ? 0 : FUSE_CAP_POSIX_ACL);
@@ -271,8 +273,8 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
                      off_t offset, struct fuse_file_info *file)
 {
-    const struct view_place place = {offset, file->flags & O_APPEND && !file->writepage};
-    int r = view_write(view_of(request), id_of(request, inode), data, size, place);
+    const struct view_position position = {offset, file->flags & O_APPEND && !file->writepage};
+    int r = view_write(view_of(request), id_of(request, inode), data, size, position);
 
     if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) >= 0) {
         fuse_reply_write(request, size);

@@ -1,3 +1,4 @@
+# Serves a view through FUSE. No other folder uses libfuse.
 module = {
     'public': ['session.h'],
     'sources': files(

@@ -6,7 +6,6 @@
 #include <sys/uio.h>
 
 #include "fuse/internal.h"
-#include "ux/error.h"
 
 enum {
     RETRY_MILLISECONDS = 10,
@@ -16,7 +15,7 @@ enum {
     POLL_MICROSECONDS = 100,
 };
 
-/* Not through libfuse, which prints an error for a notice that comes just after the mount's end. */
+/* This bypasses libfuse, which prints an error for a notice that is sent just after an unmount. */
 static int tell_kernel(struct session *session, enum fuse_notify_code code, struct iovec body,
                        const char *name)
 {
@@ -24,6 +23,7 @@ static int tell_kernel(struct session *session, enum fuse_notify_code code, stru
     struct fuse_out_header header = {sizeof header + body.iov_len + size, code};
     const struct iovec parts[] = {{&header, sizeof header}, body, {(char *)name, size}};
 
+    VIEW_ASSERT_UNLOCKED(session->view); /* the kernel may send a request before it returns */
     return (int)SYS(writev(fuse_session_fd(session->fuse), parts, G_N_ELEMENTS(parts)));
 }
 
@@ -42,17 +42,20 @@ static void send_notice(struct session *session, struct view_notice notice)
     if (tell_kernel(session, FUSE_NOTIFY_INVAL_INODE, (struct iovec){&all, sizeof all}, NULL) !=
         -ENOENT)
         return;
-    /* The kernel may have our reply to a lookup, and not yet have made the inode from it. */
+    /*
+     * The kernel may have our reply to a lookup, but not yet have made the inode. Try again later.
+     */
     view_lock(session->view);
     if (view_is_looked_up(session->view, notice.id) && ++notice.tries < RETRIES)
         g_array_append_val(session->notifier.retries, notice);
     view_unlock(session->view);
 }
 
-/* Returns whether some are left to try again. */
+/* Sends the view's queued notices. Returns whether some are left to try again. */
 static bool send_notices(struct session *session)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->notifier.sending);
+    VIEW_ASSERT_UNLOCKED(session->view);
+    LOCKED(&session->notifier.sending);
     g_autoptr(GArray) retries = session->notifier.retries;
 
     session->notifier.retries = g_array_new(false, false, sizeof(struct view_notice));
@@ -69,8 +72,9 @@ static bool send_notices(struct session *session)
 }
 
 /*
- * A write that ends within a page which was not cached keeps that page locked until our reply, and
- * a notice then waits for the reply. That page has nothing stale, and the earlier ones go first.
+ * The wait is limited because a notice may itself be waiting for our reply: a write that ends
+ * within an uncached page keeps that page locked until then. That page has nothing stale, and the
+ * kernel drops the earlier pages first.
  */
 void notifier_await(struct session *session)
 {
@@ -88,7 +92,7 @@ void session_notify(struct session *session)
     send_notices(session);
 }
 
-/* Bounded, since the host may never stop changing. */
+/* The rounds are limited, since the host may never stop changing. */
 void session_catch_up(struct session *session)
 {
     int sources[2], rounds = 0;
@@ -98,7 +102,7 @@ void session_catch_up(struct session *session)
         send_notices(session);
     while (poll(&(struct pollfd){.fd = sources[0], .events = POLLIN}, 1, 0) > 0 &&
            ++rounds < MOST_ROUNDS);
-    send_notices(session); /* which waits for any that the notifier has taken */
+    send_notices(session); /* this also waits for notices that the notifier thread has taken */
 }
 
 static void *notify(void *context)

@@ -1,4 +1,4 @@
-/* A session's life, and mounting and unmounting. */
+/* Opening and closing a FUSE session, and mounting and unmounting. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,17 +7,15 @@
 
 #include "fuse/internal.h"
 #include "sys/mounts.h"
-#include "ux/error.h"
-#include "ux/scope.h"
 
-/* libfuse's latest complaint on this thread, which would otherwise go to standard error. */
-static _Thread_local char complaint[256];
+/* libfuse's latest log message on this thread, which would otherwise go to standard error. */
+static _Thread_local char last_log[256];
 
 G_GNUC_PRINTF(2, 0)
-static void keep_complaint(enum fuse_log_level level, const char *format, va_list arguments)
+static void save_log(enum fuse_log_level level, const char *format, va_list arguments)
 {
-    g_vsnprintf(complaint, sizeof complaint, format, arguments);
-    g_strchomp(complaint);
+    g_vsnprintf(last_log, sizeof last_log, format, arguments);
+    g_strchomp(last_log);
 }
 
 int session_check_device(void)
@@ -45,12 +43,12 @@ static int create(struct session *session, const struct session_options *options
     char *words[] = {VIEW_SUBTYPE, "-o", list, NULL};
     struct fuse_args arguments = FUSE_ARGS_INIT(list ? 3 : 1, words);
 
-    fuse_set_log_func(keep_complaint);
+    fuse_set_log_func(save_log);
     session->fuse =
         fuse_session_new(&arguments, &session_handlers, sizeof session_handlers, session);
     fuse_opt_free_args(&arguments);
     if (!session->fuse)
-        return ux_remedy(ux_refuse(-EINVAL, "cannot start FUSE: %s", complaint),
+        return ux_remedy(ux_refuse(-EINVAL, "cannot start FUSE: %s", last_log),
                          "mount.fuse3(8) lists the options that -o takes");
     return 0;
 }
@@ -62,10 +60,10 @@ static int start(struct session *session, const struct session_options *options)
 
     session->ended = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start FUSE");
     TRY(create(session, options));
-    *complaint = '\0';
+    *last_log = '\0';
     if (fuse_session_mount(session->fuse, options->mountpoint ?: descriptor) < 0)
         return ux_remedy(ux_refuse(-EIO, "cannot mount on %s%s%s", options->mountpoint ?: "/",
-                                   *complaint ? ": " : "", complaint),
+                                   *last_log ? ": " : "", last_log),
                          "use a mount point that you own; `uxfs doctor` checks the rest");
     fd_take(&given);
     fcntl(fuse_session_fd(session->fuse), F_SETFL, O_NONBLOCK);
@@ -114,7 +112,7 @@ uint64_t session_requests(const struct session *session)
 
 void session_stop(struct session *session)
 {
-    /* In this order: a notice may be waiting for a request to be served. */
+    /* The notifier stops first, since a notice may be waiting for a worker to serve a request. */
     notifier_stop(session);
     workers_stop(session);
 }
@@ -128,9 +126,7 @@ void session_close(struct session *session)
         fuse_session_unmount(session->fuse);
         fuse_session_destroy(session->fuse);
     }
-
     fd_close(&session->ended);
-
     g_free(session);
 }
 

@@ -12,13 +12,13 @@ struct session_options {
     bool single_id; /* the mount's user namespace has one id, 0, which stands for every owner */
     bool disowns;   /* directories show as another user's, so that git obeys no setting in them */
 
-    /* Either a mount that someone else made, whose /dev/fuse descriptor this takes, */
+    /* Either the /dev/fuse descriptor of a mount that the caller made, which the session takes, */
     int fd;
-    /* or one to make. */
+    /* or, if MOUNTPOINT is set, the details of a mount for the session to make. */
     const char *mountpoint, *source, *mount_options;
 };
 
-/* Whether this process can open /dev/fuse, with the remedy if not. */
+/* Checks that this process can open /dev/fuse. The error comes with a remedy. */
 int session_check_device(void);
 
 /* Starts serving, on threads of its own. */
@@ -27,20 +27,25 @@ int session_open(const struct session_options *options, struct session **ret);
 /* Readable once the kernel has ended the session, as it does on unmount. */
 int session_ended_fd(const struct session *session);
 
-/* Sends the view's notices, and returns once they have acted. The view's lock must not be held. */
+/* Sends the view's queued notices, and returns once the kernel has acted. View lock not held. */
 void session_notify(struct session *session);
 
-/* The same, for all that has changed outside so far. */
+/* As session_notify(), but also takes in all outside changes so far. View lock not held. */
 void session_catch_up(struct session *session);
 
-/* As ux_server_observe(). The view's lock must not be held. */
+/* As ux_server_observe(). View lock not held. */
 void session_observe(struct session *session, ux_change_observer *observe, void *context);
 
 uint64_t session_requests(const struct session *session);
 
-/* Serves what is queued, then stops the threads. Only session_close() may follow. */
+/*
+ * Serves the queued requests, then stops the threads. Only session_requests() and session_close()
+ * may follow. View lock not held.
+ */
 void session_stop(struct session *session);
 void session_close(struct session *session);
 
-/* Unmounts any view. If LAZY, even one that is in use or whose server is gone. */
+/*
+ * Unmounts a view of any process. If LAZY, this works even if it is in use or its server is gone.
+ */
 int session_unmount(const char *mountpoint, bool lazy);

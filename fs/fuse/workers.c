@@ -1,7 +1,8 @@
 /*
- * The threads that answer requests. One is fastest, since waking a second costs more than most
- * requests do. So there is one until it is stuck in a slow request. Then the foreman starts
- * another, and whichever next finds nothing to do while the other is listening ends.
+ * The pool of workers that answer requests. A single worker is fastest, since waking a second costs
+ * more than most requests do. So there is one until it is stuck in a slow request, and then the
+ * pool monitor spawns another. A worker exits when it finds no request while another worker is
+ * listening.
  */
 #include <poll.h>
 #include <sched.h>
@@ -9,20 +10,18 @@
 #include <sys/eventfd.h>
 
 #include "fuse/internal.h"
-#include "ux/error.h"
-#include "ux/scope.h"
 
 enum {
-    SPIN_MICROSECONDS = 50, /* the next request usually comes sooner than a sleeper could wake */
+    SPIN_MICROSECONDS = 50, /* the next request usually comes before a thread could wake */
     STUCK_MILLISECONDS = 1,
-    QUIET_TICKS = 20, /* after which the foreman dozes */
+    QUIET_TICKS = 20, /* after this many idle checks, the monitor sleeps until a request comes */
 };
 
-/* The size of the next request, or 0 if there will be none. */
+/* Waits for the next request and returns its size, or 0 if the session is over. */
 static int listen_for(struct session *session, struct fuse_buf *request)
 {
     struct pollfd fds[] = {{.fd = fuse_session_fd(session->fuse), .events = POLLIN},
-                           {.fd = session->servers.stop, .events = POLLIN}};
+                           {.fd = session->pool.stop, .events = POLLIN}};
     int64_t since = g_get_monotonic_time();
 
     for (;;) {
@@ -36,110 +35,110 @@ static int listen_for(struct session *session, struct fuse_buf *request)
     }
 }
 
-/* False if this server is not needed any more. */
+/* Takes the next request. Returns false if this worker is no longer needed. */
 static bool receive(struct session *session, struct fuse_buf *request)
 {
-    struct servers *servers = &session->servers;
+    struct pool *pool = &session->pool;
 
     if (fuse_session_receive_buf(session->fuse, request) > 0)
         return true;
-    if (atomic_exchange(&servers->listening, true))
+    if (atomic_exchange(&pool->listening, true))
         return false;
     if (listen_for(session, request) == 0) {
         eventfd_write(session->ended, 1);
-        return false; /* still listening, to all appearances, so that no other takes its place */
+        return false; /* `listening` stays set, so that the monitor spawns no replacement. */
     }
-    servers->listening = false;
+    pool->listening = false;
     return true;
 }
 
-static void *serve(void *context)
+static void *run_worker(void *context)
 {
-    struct server *server = context;
-    struct session *session = server->session;
+    struct worker *worker = context;
+    struct session *session = worker->session;
     struct fuse_buf request = {0};
 
     while (receive(session, &request)) {
         session->requests++;
-        if (session->servers.dozing && atomic_exchange(&session->servers.dozing, false))
-            eventfd_write(session->servers.rouse, 1);
+        if (session->pool.monitor_sleeps && atomic_exchange(&session->pool.monitor_sleeps, false))
+            eventfd_write(session->pool.wake_monitor, 1);
         view_lock(session->view);
         fuse_session_process_buf(session->fuse, &request);
         view_unlock(session->view);
     }
     free(request.mem);
-    server->done = true;
+    worker->done = true;
     return NULL;
 }
 
-static void dismiss(struct server *server)
+static void join_worker(struct worker *worker)
 {
-    if (server->thread)
-        g_thread_join(g_steal_pointer(&server->thread));
+    if (worker->thread)
+        g_thread_join(g_steal_pointer(&worker->thread));
 }
 
-static void hire(struct session *session)
+static void spawn_worker(struct session *session)
 {
-    for (size_t i = 0; i < SERVERS_MAX; i++) {
-        struct server *server = &session->servers.slots[i];
+    for (size_t i = 0; i < WORKERS_MAX; i++) {
+        struct worker *worker = &session->pool.slots[i];
 
-        if (server->thread && !server->done)
+        if (worker->thread && !worker->done)
             continue;
-        dismiss(server);
-        *server = (struct server){.session = session};
-        server->thread = g_thread_try_new("server", serve, server, NULL);
+        join_worker(worker);
+        *worker = (struct worker){.session = session};
+        worker->thread = g_thread_try_new("worker", run_worker, worker, NULL);
         return;
     }
 }
 
-static void *oversee(void *context)
+static void *run_monitor(void *context)
 {
     struct session *session = context;
-    struct servers *servers = &session->servers;
-    struct pollfd fds[] = {{.fd = servers->stop, .events = POLLIN},
-                           {.fd = servers->rouse, .events = POLLIN}};
+    struct pool *pool = &session->pool;
+    struct pollfd fds[] = {{.fd = pool->stop, .events = POLLIN},
+                           {.fd = pool->wake_monitor, .events = POLLIN}};
     uint64_t seen = UINT64_MAX;
     eventfd_t ignored;
 
     for (unsigned quiet = 0; !fds[0].revents; quiet++) {
-        /* It is said before the count is read, so that no request can slip in between. */
-        servers->dozing = quiet >= QUIET_TICKS;
-        if (session->requests != seen || !servers->listening) {
+        /* The flag is set before the count is read, so that no request can slip in between. */
+        pool->monitor_sleeps = quiet >= QUIET_TICKS;
+        if (session->requests != seen || !pool->listening) {
             if (session->requests == seen)
-                hire(session);
+                spawn_worker(session);
             seen = session->requests;
-            servers->dozing = false;
+            pool->monitor_sleeps = false;
             quiet = 0;
         }
         poll(fds, G_N_ELEMENTS(fds), quiet >= QUIET_TICKS ? -1 : STUCK_MILLISECONDS);
         if (fds[1].revents)
-            eventfd_read(servers->rouse, &ignored);
+            eventfd_read(pool->wake_monitor, &ignored);
     }
     return NULL;
 }
 
 int workers_start(struct session *session)
 {
-    struct servers *servers = &session->servers;
+    struct pool *pool = &session->pool;
     AUTO_FD stop = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
 
-    servers->rouse = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
-    servers->stop = fd_take(&stop);
-    hire(session);
-    servers->foreman = g_thread_new("foreman", oversee, session);
+    pool->wake_monitor = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
+    pool->stop = fd_take(&stop);
+    spawn_worker(session);
+    pool->monitor = g_thread_new("pool monitor", run_monitor, session);
     return 0;
 }
 
 void workers_stop(struct session *session)
 {
-    struct servers *servers = &session->servers;
+    struct pool *pool = &session->pool;
 
-    if (!servers->foreman)
+    if (!pool->monitor)
         return;
-    eventfd_write(servers->stop, 1);
-    g_thread_join(g_steal_pointer(&servers->foreman));
-    for (size_t i = 0; i < SERVERS_MAX; i++)
-        dismiss(&servers->slots[i]);
-    close(servers->stop);
-    close(servers->rouse);
+    eventfd_write(pool->stop, 1);
+    g_thread_join(g_steal_pointer(&pool->monitor));
+    for (size_t i = 0; i < WORKERS_MAX; i++)
+        join_worker(&pool->slots[i]);
+    close(pool->stop);
+    close(pool->wake_monitor);
 }

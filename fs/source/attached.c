@@ -1,4 +1,4 @@
-/* A remote, in a base's terms. */
+/* Presents an attached remote as a source, with a base's paths and attributes. */
 #include <dirent.h>
 #include <string.h>
 

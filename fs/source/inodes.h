@@ -13,6 +13,9 @@ struct inodes *inodes_new(struct base *base);
 void inodes_free(struct inodes *inodes);
 DEFINE_OWNED(inodes, inodes_free)
 
-/* The file has ATTR, and is or was at PATH. With no PATH it is on the workspace's device. */
+/*
+ * The key is the file with ATTR that is or was at PATH, or on the workspace's device if that is
+ * NULL.
+ */
 void inodes_put(struct inodes *inodes, const char *path, const struct attr *attr, void *value);
 void *inodes_get(const struct inodes *inodes, const char *path, const struct attr *attr);

@@ -1,13 +1,11 @@
-#include "source/shortcut.h"
-
+/* Opens deep directories from a cached ancestor. See struct shortcut. */
 #include <fcntl.h>
 #include <string.h>
 
-#include "sys/files.h"
-#include "ux/error.h"
+#include "source/internal.h"
 
 enum {
-    DEEP = 512,  /* bytes of a path; a shorter one is walked whole */
+    DEEP = 512,  /* a path of fewer bytes than this is walked whole */
     STRIDE = 64, /* paths whose lengths differ by less share a shortcut */
     MICROSECONDS = 5000,
 };
@@ -22,14 +20,14 @@ int shortcut_open(struct shortcut *shortcut, const struct source *source, const 
 {
     const size_t length = strlen(path);
     const char *end = length < DEEP ? path : memrchr(path, '/', length / STRIDE * STRIDE);
-    const size_t kept = end - path;
+    const size_t prefix = end - path;
 
-    if (kept <= strlen(source->path))
+    if (prefix <= strlen(source->path))
         return source_open(source, path, O_PATH | O_DIRECTORY);
-    if (!shortcut->path || shortcut->source != source || strlen(shortcut->path) != kept ||
-        memcmp(shortcut->path, path, kept) != 0 || g_get_monotonic_time() > shortcut->expires) {
+    if (!shortcut->path || shortcut->source != source || strlen(shortcut->path) != prefix ||
+        memcmp(shortcut->path, path, prefix) != 0 || g_get_monotonic_time() > shortcut->expires) {
         shortcut_clear(shortcut);
-        shortcut->path = g_strndup(path, kept);
+        shortcut->path = g_strndup(path, prefix);
         shortcut->source = source;
         shortcut->fd = source_open(source, shortcut->path, O_PATH | O_DIRECTORY);
         shortcut->expires = g_get_monotonic_time() + MICROSECONDS;

@@ -22,7 +22,9 @@ bool snapshot_is_on_btrfs(const char *path)
     return statfs(path, &filesystem) == 0 && filesystem.f_type == BTRFS_SUPER_MAGIC;
 }
 
-/* -ENOENT if the mount shows only a part of the subvolume. */
+/*
+ * Finds the top of WORKSPACE's subvolume. -ENOENT if the mount shows only a part of the subvolume.
+ */
 static int find_subvolume(const char *workspace, char **ret)
 {
     g_autofree char *path = g_strdup(workspace);
@@ -95,7 +97,7 @@ int snapshot_delete(int directory)
         return 0;
     if (btrfs_util_delete_subvolume_fd(directory, SNAPSHOT_NAME, 0) == BTRFS_UTIL_OK)
         return 0;
-    /* With the mount option user_subvol_rm_allowed, an owner may delete a writable one. */
+    /* With the mount option user_subvol_rm_allowed, an owner may delete a writable snapshot. */
     TRY(make_writable(directory));
     return btrfs_util_delete_subvolume_fd(directory, SNAPSHOT_NAME, 0) ? ux_errno() : 0;
 }

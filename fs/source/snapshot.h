@@ -7,19 +7,23 @@
 #define SNAPSHOT_NAME "snapshot"
 
 /*
- * Takes a read-only snapshot, in DIRECTORY, of the subvolume that is or holds WORKSPACE. Returns
- * the workspace's path in it, from DIRECTORY. If none can be taken the result is "", and *WHY_NOT
- * is the reason, or "" where WORKSPACE is not on Btrfs at all. Both are freed with g_free().
+ * Takes a read-only snapshot, in DIRECTORY, of the subvolume that is or contains WORKSPACE. Returns
+ * the workspace's path in the snapshot, relative to DIRECTORY. If no snapshot can be taken, the
+ * result is "" and *WHY_NOT is the reason, or "" if WORKSPACE is not on Btrfs at all. The caller
+ * frees both strings with g_free().
  */
 char *snapshot_take(const char *workspace, int directory, char **why_not);
 
 /*
- * Removes DIRECTORY's snapshot, if it has one, in constant time. Not every user may: on failure it
- * is left writable, to be removed like any tree.
+ * Removes DIRECTORY's snapshot, if it has one, in constant time. Not every user may do that. On
+ * failure the snapshot is left writable, to be removed like any tree.
  */
 int snapshot_delete(int directory);
 
 bool snapshot_is_on_btrfs(const char *path);
 
-/* Frees its name. One that cannot be deleted at once stays in DIRECTORY, and goes with that. */
+/*
+ * Makes way for a new snapshot in DIRECTORY. If the old one cannot be deleted at once it is
+ * renamed, and is removed later with DIRECTORY.
+ */
 int snapshot_set_aside(int directory);

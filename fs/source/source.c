@@ -1,10 +1,10 @@
-/* Opening and warming the files of one source. */
+/* Opens, reads and prefetches the files of one source. */
 #include <fcntl.h>
 
 #include "source/base.h"
 #include "sys/files.h"
+#include "sys/xattrs.h"
 #include "ux/error.h"
-#include "ux/path.h"
 
 int source_open(const struct source *source, const char *path, int flags)
 {
@@ -60,5 +60,17 @@ int source_warm_directory(const struct source *source, const char *path)
         if (warm(source, fd) < 0)
             attr_read(directory, listed->name, &ignored, NULL);
     }
+    return 0;
+}
+
+int source_read_xattrs(const struct source *source, const char *path, GBytes **ret)
+{
+    if (source->tree)
+        return source->tree->read_xattrs(source->tree, path, ret);
+    AUTO_FD fd = source_open(source, path, O_PATH);
+
+    if (fd != -ENOENT)
+        return xattrs_read(TRY(fd), ret);
+    *ret = NULL;
     return 0;
 }

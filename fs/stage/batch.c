@@ -1,17 +1,19 @@
-/* Writing rows. */
+/* Collects rows into batches, and writes them. */
 #include <fcntl.h>
 
 #include "stage/row.h"
 #include "sys/durable.h"
-#include "ux/scope.h"
 
-/* LMDB never frees a page that it once had dirty, and each read dirties a page of its own. */
+/*
+ * How many first reads one LMDB transaction writes. LMDB never frees the memory of a page that was
+ * once dirty, and each first read dirties a page of its own.
+ */
 enum {
     READS_AT_ONCE = 256
 };
 
 struct row {
-    GBytes *value; /* NULL deletes */
+    GBytes *value; /* NULL deletes the row */
     size_t size;
     char stem[];
 };
@@ -24,9 +26,10 @@ struct first_read {
 
 struct stage_batch {
     GPtrArray *rows;
-    GArray *reads; /* in one piece, so that a search of a whole tree leaves no holes in the heap */
+    GArray *reads; /* of struct first_read. One block, so that reading a tree fragments no heap */
     GStringChunk *read_values;
-    GHashTable *read_places;   /* half of a path's fingerprint -> its index there, plus one */
+    GHashTable
+        *read_places; /* the low half of a path's fingerprint -> its index in reads, plus one */
     GArray *written, *dropped; /* of struct data_file */
 };
 
@@ -72,7 +75,7 @@ bool stage_batch_has_rows(const struct stage_batch *batch)
     return batch->rows->len > 0;
 }
 
-/* Takes VALUE. */
+/* Takes ownership of VALUE. */
 static void add(struct stage_batch *batch, enum row_kind kind, uint64_t id, struct span tail,
                 GBytes *value)
 {
@@ -127,10 +130,10 @@ void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content)
     add(batch, ROW_CONTENT, node, (struct span){0}, any ? g_bytes_ref(content) : NULL);
 }
 
-void stage_put_ancestor(struct stage_batch *batch, struct fingerprint print, GBytes *content)
+void stage_put_ancestor(struct stage_batch *batch, struct fingerprint content_key, GBytes *content)
 {
-    add(batch, ROW_ANCESTOR, print.high, (struct span){&print.low, sizeof print.low},
-        g_bytes_ref(content));
+    add(batch, ROW_ANCESTOR, content_key.high,
+        (struct span){&content_key.low, sizeof content_key.low}, g_bytes_ref(content));
 }
 
 void stage_put_baseline(struct stage_batch *batch, const char *path,
@@ -235,12 +238,12 @@ static int compare_rows(const void *a, const void *b)
     return memcmp(first->stem, second->stem, MIN(first->size, second->size));
 }
 
-/* Sorts ROWS, and of those for one key leaves only the last. */
-static void settle_rows(GPtrArray *rows)
+/* Sorts ROWS by key, and drops each row that a later one with the same key replaces. */
+static void sort_rows(GPtrArray *rows)
 {
     unsigned count = 0;
 
-    g_ptr_array_sort(rows, compare_rows); /* which is stable */
+    g_ptr_array_sort(rows, compare_rows); /* this sort is stable */
     for (unsigned i = 0; i < rows->len; i++) {
         struct row *row = rows->pdata[i];
 
@@ -265,7 +268,7 @@ static int sync_data(struct stage *stage, GArray *files)
     return durable_barrier_wait(&barrier);
 }
 
-/* Their length stays, so after a crash a file that was being deleted reads as zeros. */
+/* The files keep their length, so after a crash a file that was being deleted reads as zeros. */
 void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
 {
     for (unsigned i = 0; i < batch->dropped->len; i++) {
@@ -278,9 +281,9 @@ void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
         stage_settle_space(stage);
 }
 
-static int note_standing(void *stands, struct span key, struct span value)
+static int note_exists(void *exists, struct span key, struct span value)
 {
-    *(bool *)stands = value.size > 0;
+    *(bool *)exists = value.size > 0;
     return DB_KEEP;
 }
 
@@ -288,12 +291,12 @@ static int write_read(struct db_txn *txn, const struct first_read *read, uint32_
 {
     uint32_t version = GUINT32_TO_BE(generation);
     char key[ROW_READ_STEM + ROW_VERSION];
-    bool stands = false;
+    bool exists = false;
 
     row_put_read_stem(key, read->path);
     memcpy(key + ROW_READ_STEM, &version, sizeof version);
-    TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, note_standing, &stands));
-    return stands ? 0 : db_put(txn, (struct span){key, sizeof key}, read->value);
+    TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, note_exists, &exists));
+    return exists ? 0 : db_put(txn, (struct span){key, sizeof key}, read->value);
 }
 
 static int compare_reads(const void *a, const void *b)
@@ -303,7 +306,10 @@ static int compare_reads(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Reads need not land together with the rows. Where they are many, all but the last go ahead. */
+/*
+ * First reads need not be atomic with the other rows. If there are many, all but the last few are
+ * committed ahead in transactions of their own, and *TXN is replaced.
+ */
 static int write_reads(struct stage *stage, GArray *reads, struct stage_counters counters,
                        struct db_txn **txn)
 {
@@ -330,7 +336,7 @@ int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_cou
 
     if (!stage->is_lazy)
         TRY(sync_data(stage, batch->written));
-    settle_rows(batch->rows);
+    sort_rows(batch->rows);
     TRY(db_begin(stage->db, true, &txn));
     TRY(write_reads(stage, batch->reads, counters, &txn));
     EACH (const struct row, row, batch->rows)

@@ -1,13 +1,12 @@
 /* Reading a generation. */
 #include "stage/row.h"
-#include "ux/error.h"
 
 struct loader {
     uint32_t generation;
     const struct stage_visitor *visitor;
     void *context;
     int (*decode)(struct loader *loader);
-    struct span stem, value; /* the best version so far of the row being scanned */
+    struct span stem, value; /* of the row being scanned: its newest visible version so far */
     GBytes *content;
 };
 
@@ -116,7 +115,7 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
     return 0;
 }
 
-/* A row that is not there is empty. */
+/* A missing row reads as empty. */
 static int read_row(struct stage *stage, uint32_t generation, struct span stem, GBytes **ret)
 {
     struct loader loader = {.generation = generation};
@@ -136,7 +135,7 @@ int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, G
     return read_row(stage, generation, (struct span){stem, sizeof stem}, ret);
 }
 
-/* The row of KIND that has the fingerprint KEY. Or -ENOENT. */
+/* Reads the row of KIND whose key is the fingerprint KEY, or fails with -ENOENT. */
 static int find_row(struct stage *stage, uint32_t generation, enum row_kind kind,
                     struct fingerprint key, GBytes **ret)
 {

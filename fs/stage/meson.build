@@ -1,3 +1,4 @@
+# A transaction's write log: rows in LMDB, and data files for large contents.
 module = {
     'public': ['relocate.h', 'stage.h', 'written.h'],
     'sources': files(

@@ -4,13 +4,12 @@
 
 #include "source/base.h"
 #include "stage/row.h"
-#include "ux/error.h"
 
 struct rewriter {
     const struct relocation *relocation;
     const char *snapshot;
     GHashTable *origins; /* of the workspace's directories, by id, before the move */
-    GPtrArray *rows; /* keys and values by turns, as GBytes, to replace those that were deleted */
+    GPtrArray *rows;     /* alternating keys and values, as GBytes, that replace the deleted rows */
     char old_stem[ROW_READ_STEM], new_stem[ROW_READ_STEM]; /* of the last read that moved */
 };
 
@@ -27,20 +26,23 @@ static int replace(struct rewriter *rewriter, const void *key, size_t size, GStr
     return DB_DELETE;
 }
 
-/* Unknown unless PATH is a regular file of that SIZE. */
-static struct fingerprint print_of(const char *path, uint64_t size)
+/* The fingerprint of PATH. It is unknown unless PATH is a regular file of SIZE bytes. */
+static struct fingerprint fingerprint_path(const char *path, uint64_t size)
 {
     AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    struct fingerprint print;
+    struct fingerprint found;
     struct attr attr;
 
     return fd >= 0 && attr_read(fd, "", &attr, NULL) == 0 && S_ISREG(attr.mode) &&
-                   attr.size == size && fingerprint_file(fd, size, &print) == 0
-               ? print
+                   attr.size == size && fingerprint_file(fd, size, &found) == 0
+               ? found
                : (struct fingerprint){0};
 }
 
-/* By its bytes where a snapshot still has those that were SEEN, and otherwise by size and mtime. */
+/*
+ * Whether the file at PATH is a copy of the one that the stage had SEEN. The contents are compared
+ * if a snapshot still has the old ones, and otherwise the size and mtime are.
+ */
 static bool is_copy_of(const struct rewriter *rewriter, const char *path, const struct attr *now,
                        const struct attr *seen)
 {
@@ -51,19 +53,21 @@ static bool is_copy_of(const struct rewriter *rewriter, const char *path, const 
         rewriter->snapshot && S_ISREG(now->mode)
             ? ux_path_join(rewriter->snapshot, ux_path_below(path, rewriter->relocation->to))
             : NULL;
-    const struct fingerprint then = frozen ? print_of(frozen, seen->size) : (struct fingerprint){0};
+    const struct fingerprint then =
+        frozen ? fingerprint_path(frozen, seen->size) : (struct fingerprint){0};
 
     return now->size == seen->size &&
-           (fingerprint_known(then) ? fingerprint_equal(then, print_of(path, now->size))
+           (fingerprint_known(then) ? fingerprint_equal(then, fingerprint_path(path, now->size))
                                     : now->mtime == seen->mtime);
 }
 
 /*
- * Gives what was SEEN at the OLD path the inode that it has now. Where its contents ARE_KNOWN the
- * old ctime stays, which has a commit compare those too.
+ * Updates SEEN, the attributes recorded for the OLD path, to the inode that the file has after the
+ * move. If the contents ARE_KNOWN, the old ctime stays, which makes a commit compare the contents
+ * too.
  */
-static void recognize(const struct rewriter *rewriter, const char *old, struct attr *seen,
-                      bool are_known)
+static void update_identity(const struct rewriter *rewriter, const char *old, struct attr *seen,
+                            bool are_known)
 {
     g_autofree char *path = relocate_apply(rewriter->relocation, old);
     struct attr now;
@@ -99,7 +103,7 @@ static int rewrite_node(void *context, struct span key, struct span value)
     g_autofree char *origin = relocate_apply(rewriter->relocation, old);
     const bool has_its_number = row.attr.ino == row.base.ino;
 
-    recognize(rewriter, old, &row.base, false);
+    update_identity(rewriter, old, &row.base, false);
     row.attr.ino = has_its_number ? row.base.ino : row.attr.ino;
     row.origin_size = strlen(origin);
     if (S_ISDIR(row.attr.mode))
@@ -121,11 +125,14 @@ static int rewrite_name(void *context, struct span key, struct span value)
     memcpy(&row, value.data, sizeof row);
 
     g_autofree char *path = ux_path_join(parent, (const char *)key.data + ROW_HEAD);
-    recognize(rewriter, path, &row.replaced.attr, fingerprint_known(row.replaced.content));
+    update_identity(rewriter, path, &row.replaced.attr, fingerprint_known(row.replaced.content));
     return replace(rewriter, key.data, key.size, g_string_new_len((void *)&row, sizeof row));
 }
 
-/* A read is keyed by its path. A deletion has no path, but follows the version that it deletes. */
+/*
+ * A first read is keyed by its path. A deletion has no path in its value, so it gets the new key of
+ * the version before it.
+ */
 static int rewrite_read(void *context, struct span key, struct span value)
 {
     struct rewriter *rewriter = context;
@@ -141,8 +148,8 @@ static int rewrite_read(void *context, struct span key, struct span value)
         g_autofree char *path = relocate_apply(rewriter->relocation, bytes + sizeof row);
 
         memcpy(&row, bytes, sizeof row);
-        recognize(rewriter, bytes + sizeof row, &row.seen.attr,
-                  fingerprint_known(row.seen.content));
+        update_identity(rewriter, bytes + sizeof row, &row.seen.attr,
+                        fingerprint_known(row.seen.content));
         g_string_append_len(moved, (void *)&row, sizeof row);
         g_string_append_len(moved, path, (gssize)strlen(path) + 1);
         memcpy(rewriter->old_stem, key.data, ROW_READ_STEM);

@@ -1,10 +1,11 @@
-/* How a stage's rows are keyed and laid out. Private to the stage. */
+/* How a stage's rows are keyed and laid out. */
 #pragma once
 
 #include <string.h>
 
 #include "stage/stage.h"
 #include "store/db.h"
+#include "ux/error.h"
 
 struct stage {
     struct db *db;
@@ -19,7 +20,7 @@ struct stage_data_name {
 struct stage_data_name stage_data_name(struct data_file data);
 struct data_file stage_data_parse_name(const char *name);
 
-/* Opens a data file to take its blocks away; -EMLINK if another stage has it too. */
+/* Opens a data file in order to free its blocks. Fails with -EMLINK if another stage shares it. */
 int stage_data_open_unshared(struct stage *stage, struct data_file data);
 
 /* The first byte of a key. */
@@ -28,16 +29,16 @@ enum row_kind {
     ROW_BASELINE = 'b',
     ROW_CONTENT = 'c',
     ROW_NAME = 'e',
-    ROW_COUNTERS = 'm', /* the whole key: it has no versions */
+    ROW_COUNTERS = 'm', /* this byte is the whole key, and the row has no versions */
     ROW_NODE = 'n',
     ROW_READ = 'r',
-    ROW_MOVE = 'w', /* the whole key: the number of the last move that rewrote the stage */
+    ROW_MOVE = 'w', /* likewise; the value is the number of the last relocation */
 };
 
 /*
- * A key is a stem, then the generation. A stem is the kind, an id and, for a name, a read, an
- * ancestor or a baseline, a tail that cannot be the start of another. Numbers are big-endian, so
- * versions sort oldest first.
+ * A key is a stem followed by the generation. A stem is the kind, an id and, for a name, a first
+ * read, an ancestor or a baseline, a tail. No stem is a prefix of another. Numbers are big-endian,
+ * so the versions of a row sort oldest first.
  */
 enum {
     ROW_HEAD = 1 + sizeof(uint64_t),
@@ -59,7 +60,7 @@ struct name_row {
     struct baseline replaced;
 };
 
-/* Followed by the path, with its NUL. Older rows end after the witness. */
+/* Followed by the path, with its NUL. Rows of an older format end after SEEN. */
 struct read_row {
     struct baseline seen;
     int64_t time;
@@ -80,7 +81,10 @@ static inline void row_put_read_stem(char *key, struct fingerprint path)
     memcpy(key + ROW_HEAD, &path.low, sizeof path.low);
 }
 
-/* A baseline outlives its name's row, so its key must not match a later row for the same path. */
+/*
+ * A baseline's row outlives the row of its name. The key includes the replaced attributes, so that
+ * it does not match a later row for the same path.
+ */
 static inline struct fingerprint row_baseline_key(const char *path, const struct baseline *replaced)
 {
     g_autoptr(GString) key = g_string_new_len((const char *)&replaced->attr, sizeof replaced->attr);

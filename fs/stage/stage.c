@@ -1,4 +1,4 @@
-/* A stage's life, and its data files. */
+/* Creating, opening, syncing and checking a stage, and its data files. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -6,10 +6,8 @@
 #include "stage/row.h"
 #include "sys/durable.h"
 #include "sys/tree.h"
-#include "ux/path.h"
-#include "ux/scope.h"
 
-/* Beside the rows, once a stage that began lazy has been synced. */
+/* This file appears beside the rows once a stage that began lazy has been synced. */
 #define SYNCED "synced"
 
 static const char counters_key = ROW_COUNTERS;
@@ -144,7 +142,10 @@ int stage_rename_data(struct stage *stage, struct data_file from, struct data_fi
         renameat(stage->data, stage_data_name(from).text, stage->data, stage_data_name(to).text));
 }
 
-/* Emptied, since it may be open. A stage that still names it is then seen to be damaged. */
+/*
+ * The files are emptied and not unlinked, since they may be open. If rows still name them
+ * afterwards, the stage is seen to be damaged.
+ */
 void stage_free_newer(struct stage *stage, uint32_t generation)
 {
     g_autoptr(GPtrArray) files = NULL;
@@ -173,7 +174,7 @@ void stage_destroy(const char *directory)
 
 int stage_sync(struct stage *stage, uint32_t generation)
 {
-    static const char *const openers[] = {".", "..", "../.."};
+    static const char *const directories[] = {".", "..", "../.."};
     AUTO(durable_barrier_clear) struct barrier barrier = {0};
     g_autoptr(GPtrArray) files = NULL;
 
@@ -182,11 +183,11 @@ int stage_sync(struct stage *stage, uint32_t generation)
         if (stage_data_parse_name(file->name).generation <= generation)
             continue;
         AUTO_FD fd = ux_path_open(stage->data, file->name, O_RDONLY);
-        if (fd != -ENOENT) /* a view may remove one that no row names */
+        if (fd != -ENOENT) /* a view may remove a file that no row names */
             TRY(durable_barrier_add(&barrier, TRY(fd)));
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++) {
-        AUTO_FD fd = TRY(SYS(openat(stage->data, openers[i], O_RDONLY | O_CLOEXEC)));
+    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
+        AUTO_FD fd = TRY(SYS(openat(stage->data, directories[i], O_RDONLY | O_CLOEXEC)));
         TRY(durable_barrier_add(&barrier, fd));
     }
     TRY(durable_barrier_wait(&barrier));

@@ -1,4 +1,4 @@
-/* Work on whole generations: copying one, going back to one, and pruning what no pin needs. */
+/* Operations on whole generations: copying, reverting, erasing, pruning and measuring. */
 #include <fcntl.h>
 
 #include "stage/row.h"
@@ -21,7 +21,7 @@ struct walk {
     int (*visit)(struct walk *walk, const struct version *versions, unsigned count);
     GArray *versions;
     struct stage *stage;
-    struct db_txn *to; /* what is being written */
+    struct db_txn *to; /* the write transaction, if the visitor writes */
 };
 
 static bool have_same_stem(struct span a, struct span b)
@@ -51,7 +51,7 @@ static int collect_version(void *context, struct span key, struct span value)
     return DB_KEEP;
 }
 
-/* The walk sees the stage as it was when it began, whatever its visitor writes. */
+/* The walk sees the stage as it was at the start, whatever the visitor writes. */
 static int walk_rows(struct walk *walk)
 {
     g_autoptr(GArray) versions = g_array_new(false, false, sizeof(struct version));
@@ -131,7 +131,7 @@ int stage_copy_pinned(struct stage *from, const GArray *pins, bool with_reads, s
     struct stage_counters counters;
 
     TRY(db_begin(to->db, true, &copy.walk.to));
-    /* The counters are read last, so that they cover every row though a server goes on writing. */
+    /* The counters are read last, so that they cover every row even if a server goes on writing. */
     return end_writing(&copy.walk, walk_rows(&copy.walk)
                                        ?: stage_counters(from, &counters)
                                        ?: row_put_counters(copy.walk.to, counters));
@@ -219,12 +219,15 @@ int stage_erase_newer(struct stage *stage, uint32_t generation)
 struct prune {
     struct walk walk; /* first */
     const GArray *pins;
-    GPtrArray *keys;            /* of the versions that go, as GBytes */
-    GHashTable *needed, *freed; /* the ids of the data files that stay, and that go */
+    GPtrArray *keys;            /* of the versions to delete, as GBytes */
+    GHashTable *needed, *freed; /* the ids of the data files to retain, and to remove */
 };
 
-/* A deletion with nothing older left says nothing. */
-static int weigh_row(struct walk *walk, const struct version *versions, unsigned count)
+/*
+ * Sorts a row's versions into those to retain and to delete. A deletion is retained only if an
+ * older version is.
+ */
+static int classify_row(struct walk *walk, const struct version *versions, unsigned count)
 {
     struct prune *prune = (struct prune *)walk;
     struct data_file data;
@@ -243,7 +246,7 @@ static int weigh_row(struct walk *walk, const struct version *versions, unsigned
     return 0;
 }
 
-/* In the order of their keys, so that what each pin reads is the same wherever this stops. */
+/* Versions are deleted in key order, so that each pin reads the same even if this stops halfway. */
 static int delete_versions(struct stage *stage, GPtrArray *keys)
 {
     for (unsigned done = 0; done < keys->len;) {
@@ -265,12 +268,12 @@ int stage_prune(struct stage *stage, const GArray *pins, bool is_served)
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL),
                           freed = g_hash_table_new(NULL, NULL);
-    struct prune prune = {{weigh_row, .stage = stage}, pins, keys, needed, freed};
+    struct prune prune = {{classify_row, .stage = stage}, pins, keys, needed, freed};
     g_autoptr(GPtrArray) files = NULL;
 
     TRY(walk_rows(&prune.walk));
     TRY(file_list(stage->data, &files));
-    /* The files go first, since deleting rows takes room. No pin reads a row that names one. */
+    /* The files go first, since deleting rows takes space. No pin reads a row that names them. */
     EACH (struct listed, file, files) {
         void *id = GSIZE_TO_POINTER(stage_data_parse_name(file->name).id);
         if (!g_hash_table_contains(needed, id) && (!is_served || g_hash_table_contains(freed, id)))

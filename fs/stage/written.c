@@ -1,7 +1,6 @@
 #include "stage/written.h"
 
 #include "stage/row.h"
-#include "ux/error.h"
 
 struct search {
     uint32_t since, until;

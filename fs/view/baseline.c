@@ -1,12 +1,13 @@
 /*
- * What the base held when the transaction first read or changed it. Reads tell a commit which
- * inputs have changed since. On a live base they are also what conflicts are judged against.
+ * Records what the base had when the transaction first read or changed a file. The first reads tell
+ * a commit which inputs have changed since. On a live base, a commit also finds conflicts by
+ * comparing the workspace with these baselines.
  */
 #include <string.h>
 
 #include "git/format/fingerprint.h"
 #include "git/format/layout.h"
-#include "view/internal.h"
+#include "view/staging.h"
 
 static struct fingerprint key_of(const struct entry *entry)
 {
@@ -29,7 +30,6 @@ bool view_baseline_is_due(const struct node *node)
     return is_unread(node) && !node->staged && !node->source->frozen;
 }
 
-/* FD is the file. WHOLE is all of its contents, or NULL if the read had only a part. */
 void view_baseline_read(struct view *view, struct node *node, int fd, const void *whole)
 {
     node->has_unread_edit = false;
@@ -43,11 +43,11 @@ void view_baseline_read(struct view *view, struct node *node, int fd, const void
     else if (whole && view_baseline_is_due(node))
         read.seen.content = fingerprint_of(whole, node->attr.size);
     if (node->staged && origin)
-        stage_put_read(writer_batch(view), &read);
+        stage_put_read(dirty_batch(view), &read);
     for (struct entry *entry = node->names; entry && !node->staged; entry = entry->alias) {
         g_autofree char *path = view_entry_origin(entry);
         read.path = path;
-        stage_put_read(writer_batch(view), &read);
+        stage_put_read(dirty_batch(view), &read);
     }
     node->has_baseline = true;
 }
@@ -67,7 +67,6 @@ static int find_first_read(struct view *view, const struct entry *entry, struct 
     return 0;
 }
 
-/* *RET is NULL if the base had nothing there. */
 int view_baseline_of_entry(struct view *view, const struct entry *entry, struct baseline **ret)
 {
     const struct node *node = entry->node;
@@ -83,7 +82,7 @@ int view_baseline_of_entry(struct view *view, const struct entry *entry, struct 
     return 0;
 }
 
-/* The whole file, or NULL if it is no text that a merge could use. */
+/* Returns the whole file, or NULL if it is empty, large or binary, and so of no use to a merge. */
 static GBytes *read_text(int fd, size_t size)
 {
     g_autofree char *text = size > 0 && size <= STAGE_ANCESTOR_MAX ? g_malloc(size) : NULL;
@@ -94,10 +93,11 @@ static GBytes *read_text(int fd, size_t size)
 }
 
 /*
- * Another commit gives new times to the inputs of its job, and the notice of that may be late. If
- * nothing rests on the older file, the witness becomes what it would be after the notice.
+ * Another transaction's commit gives new times to the inputs of its job, and the inotify event for
+ * that may be late. If this transaction never read the older version, the baseline is updated here
+ * as it would have been had the event come first.
  */
-static void catch_up(struct view *view, struct entry *entry, const struct attr *now)
+static void update_stale_baseline(struct view *view, struct entry *entry, const struct attr *now)
 {
     struct attr *seen = &entry->replaced->attr;
     struct node *node = entry->node;
@@ -107,10 +107,9 @@ static void catch_up(struct view *view, struct entry *entry, const struct attr *
         now->ctime == seen->ctime || find_first_read(view, entry, &(struct baseline){0}) != -ENOENT)
         return;
     *seen = node->staged->base = *now;
-    writer_mark_node(view, node);
+    dirty_mark_node(view, node);
 }
 
-/* The contents at ENTRY are about to be replaced. A large file is not read just for this. */
 bool view_baseline_content(struct view *view, struct entry *entry)
 {
     struct baseline *seen = entry->replaced;
@@ -126,30 +125,32 @@ bool view_baseline_content(struct view *view, struct entry *entry)
 
     if (fd < 0)
         return false;
-    catch_up(view, entry, &now);
+    update_stale_baseline(view, entry, &now);
     if (!attr_same_version(&now, &seen->attr))
         return false;
     g_autoptr(GBytes) text = read_text(fd, now.size);
-    const struct fingerprint print = text ? git_fingerprint(path, text)
-                                     : fingerprint_known(seen->content)
-                                         ? seen->content
-                                         : git_fingerprint_file(path, fd, now.size);
+    const struct fingerprint content = text ? git_fingerprint(path, text)
+                                       : fingerprint_known(seen->content)
+                                           ? seen->content
+                                           : git_fingerprint_file(path, fd, now.size);
 
-    /* The fingerprint of an edit that came meanwhile would make that edit look like a touch. */
+    /*
+     * If the file was edited during the read, this fingerprint would make that edit look like a
+     * mere change of times.
+     */
     if (attr_read(fd, "", &now, NULL) < 0 || !attr_same_version(&now, &seen->attr))
         return false;
     entry->has_ancestor = true;
-    seen->content = print;
+    seen->content = content;
     if (text) {
-        /* A merge will need it, and by then an outside edit may have left no other copy. */
-        stage_put_ancestor(writer_batch(view), print, text);
+        /* A merge will need this text, and an outside edit may by then have left no other copy. */
+        stage_put_ancestor(dirty_batch(view), content, text);
         view->writer.bytes += now.size;
     }
-    writer_mark_entry(view, entry);
+    dirty_mark_entry(view, entry);
     return text != NULL;
 }
 
-/* What a program writes into the copy may rest on what it read from an earlier version. */
 void view_baseline_copy(struct view *view, struct node *node)
 {
     const struct entry *entry = node->names;
@@ -165,6 +166,6 @@ void view_baseline_copy(struct view *view, struct node *node)
     if (base_find(view->base, node->staged->origin, &now, NULL) == 0 && now.mode &&
         !attr_same_identity(&now, seen)) {
         node->staged->changed |= COPIED_LATE;
-        writer_mark_node(view, node);
+        dirty_mark_node(view, node);
     }
 }

@@ -1,16 +1,16 @@
-/* Holding changes to what a remote or a mount can store, so that a commit drops nothing. */
-#include <string.h>
-
-#include "view/internal.h"
+/*
+ * Refuses changes that a remote or a read-only mount cannot store, so that a commit drops nothing.
+ */
+#include "view/guard.h"
 
 enum {
-    RUNS = S_IXUSR | S_ISUID | S_ISGID
+    EXECUTION_BITS = S_IXUSR | S_ISUID | S_ISGID
 };
 
 static const struct source *remote_of(const struct node *node)
 {
-    const struct source *side = node_side(node);
-    return side && side->attached ? side : NULL;
+    const struct source *destination = node_destination(node);
+    return destination && destination->attached ? destination : NULL;
 }
 
 bool capacity_is_limited(const struct node *node)
@@ -26,7 +26,10 @@ int capacity_check_change(const struct node *node)
     return !origin || attached_is_writable(node->source, origin) ? 0 : -EROFS;
 }
 
-/* A directory that a remote has is never moved, so its origin is its path. */
+/*
+ * The path of NAME from the top of its remote. A remote's directories cannot be moved, so the
+ * origin of each is also its path.
+ */
 static char *path_from_top(const struct node *parent, const char *name)
 {
     if (parent->source)
@@ -45,8 +48,8 @@ int capacity_check_name(const struct node *parent, const char *name)
     return !remote || remote_takes_name(remote->attached, path) ? 0 : -EINVAL;
 }
 
-/* The mode that it will have when it is next read from there. */
-static mode_t fitted(const struct capacity *capacity, mode_t mode)
+/* The mode that a file will have when it is read back from a remote with this CAPACITY. */
+static mode_t storable_mode(const struct capacity *capacity, mode_t mode)
 {
     if (!S_ISREG(mode))
         return (mode & S_IFMT) | (S_ISDIR(mode) ? 0755 : ACCESSPERMS);
@@ -65,14 +68,16 @@ int capacity_fit_new(const struct node *parent, struct attr *attr)
     if (!S_ISREG(attr->mode) && !S_ISDIR(attr->mode) &&
         !(S_ISLNK(attr->mode) && capacity->has_links))
         return -EPERM;
-    attr->mode = fitted(capacity, attr->mode);
+    attr->mode = storable_mode(capacity, attr->mode);
     attr->uid = parent->attr.uid;
     attr->gid = parent->attr.gid;
     return 0;
 }
 
-/* Programs set other bits as a matter of course, so those only have no effect, as stat(2) then
- * shows. */
+/*
+ * Changing a bit that affects execution fails if the remote cannot store it. Programs set the other
+ * bits routinely, so those are dropped without an error, as stat(2) then shows.
+ */
 int capacity_fit_attr(const struct node *node, struct attr *wanted, unsigned parts)
 {
     const struct source *remote = remote_of(node);
@@ -80,8 +85,8 @@ int capacity_fit_attr(const struct node *node, struct attr *wanted, unsigned par
 
     if (!remote)
         return 0;
-    wanted->mode = fitted(remote_capacity(remote->attached), mode);
-    if (parts & ATTR_MODE && S_ISREG(mode) && (wanted->mode ^ mode) & RUNS)
+    wanted->mode = storable_mode(remote_capacity(remote->attached), mode);
+    if (parts & ATTR_MODE && S_ISREG(mode) && (wanted->mode ^ mode) & EXECUTION_BITS)
         return -EPERM;
     if (parts & ATTR_OWNER && ((wanted->uid != (uid_t)-1 && wanted->uid != node->attr.uid) ||
                                (wanted->gid != (gid_t)-1 && wanted->gid != node->attr.gid)))
@@ -97,7 +102,7 @@ int capacity_check_size(const struct node *node, uint64_t size)
     return largest && size > largest ? -EFBIG : 0;
 }
 
-/* No remote moves a directory in one step. mv(1) and its like then copy it. */
+/* No remote can rename a directory atomically. On -EXDEV, mv(1) and similar programs copy it. */
 int capacity_check_move(const struct node *node, const struct node *from, const struct node *to)
 {
     return remote_of(from) != remote_of(to) || (node->directory && node->source && remote_of(node))

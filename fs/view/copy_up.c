@@ -1,9 +1,12 @@
-/* Taking a node into the stage, a part at a time: its name, its xattrs, its contents. */
+/* Copies a node of the base into the stage, a part at a time: its name, xattrs and contents. */
 #include <fcntl.h>
 
-#include "view/internal.h"
+#include "view/guard.h"
+#include "view/staging.h"
 
-/* Less is copied in about the time of a request. */
+/*
+ * A copy of fewer bytes than this takes about as long as one request, and is made under the lock.
+ */
 enum {
     LARGE = 1 << 20
 };
@@ -14,7 +17,7 @@ static void stage_node(struct view *view, struct node *node)
 
     node->staged = g_memdup2(&staged, sizeof staged);
     g_hash_table_replace(view->origins, staged.origin, node);
-    writer_mark_node(view, node);
+    dirty_mark_node(view, node);
 }
 
 int copy_up_entry(struct view *view, struct entry *entry)
@@ -24,10 +27,10 @@ int copy_up_entry(struct view *view, struct entry *entry)
     TRY(copy_up_node(view, entry->parent));
     TRY(view_baseline_of_entry(view, entry, &entry->replaced));
     entry->staged = true;
-    writer_mark_entry(view, entry);
+    dirty_mark_entry(view, entry);
     if (!entry->node || entry->node->staged)
         return 0;
-    /* A node's origin is the path of its first name, which so must be staged too. */
+    /* A node's origin is the path of its first name, so that name must be staged too. */
     if (entry != entry->node->names || node_is_root(entry->node))
         return copy_up_node(view, entry->node);
     stage_node(view, entry->node);
@@ -46,7 +49,8 @@ int copy_up_node(struct view *view, struct node *node)
 
 int copy_up_for_change(struct view *view, struct node *node)
 {
-    TRY(view->follows ? -EROFS : view->writer.failure); /* its data files are the other view's */
+    /* A follower must not write: its data files are shared with the view that it follows. */
+    TRY(view->follows ? -EROFS : view->writer.failure);
     TRY(guard_change(view, node));
     TRY(capacity_check_change(node));
     if (node->source && node->source->in_workspace) {
@@ -64,15 +68,17 @@ int copy_up_xattrs(struct view *view, struct node *node)
     if (staged_owns_xattrs(node->staged))
         return 0;
     g_clear_pointer(&node->staged->xattrs, g_bytes_unref);
-    return metadata_xattrs(node, &node->staged->xattrs);
+    return node_xattrs(node, &node->staged->xattrs);
 }
 
-/* A data file that no node has yet. It is removed with its scope, unless one takes it. */
+/*
+ * A data file that no node owns yet. It is removed at the end of its scope, unless a node takes it.
+ */
 struct spare {
     struct view *view;
     struct data_file data;
     int fd;
-    struct shadow *shadow; /* if the file was the node's before, what it has missed since */
+    struct shadow *shadow; /* if the file is a reused shadow, the changes that it lacks */
 };
 
 static struct spare spare_new(struct view *view)
@@ -82,7 +88,9 @@ static struct spare spare_new(struct view *view)
                           stage_open_data(view->stage, data, O_RDWR | O_CREAT | O_TRUNC)};
 }
 
-/* The node's shadow under a new name if that is free, and otherwise an empty file. */
+/*
+ * Reuses the node's shadow under a new name if no checkpoint needs it, or else makes an empty file.
+ */
 static struct spare spare_for(struct view *view, struct node *node)
 {
     OWNED(shadow) shadow = shadow_take(view, node);
@@ -117,9 +125,9 @@ static void take_spare(struct view *view, struct node *node, struct spare *spare
 {
     if (node->is_checkpointed && size >= LARGE &&
         node->staged->data.generation > stage_pinned(view->stage))
-        shadow_keep(view, node, size);
+        shadow_add(view, node, size);
     else
-        content_drop_data(view, node);
+        data_drop_file(view, node);
     node->is_checkpointed = node->untrimmed = false;
     g_hash_table_remove(view->bytes, node);
     node->bytes_dirty = node_is_inline(node) && node->stored;
@@ -127,53 +135,57 @@ static void take_spare(struct view *view, struct node *node, struct spare *spare
     node->staged->data = spare->data;
     node->attr.size = size;
     node->data_dirty = true;
-    descriptor_keep(view, node, fd_take(&spare->fd));
-    writer_mark_node(view, node);
+    descriptor_cache(view, node, fd_take(&spare->fd));
+    dirty_mark_node(view, node);
 }
 
-/* The node is being changed, so the kernel holds it, and it outlasts the wait. */
+/*
+ * NODE outlasts the time without the lock, since the kernel references a file that it is changing.
+ */
 static int copy_unlocked(struct view *view, struct node *node, int from, struct spare *spare,
                          uint64_t size)
 {
-    AUTO_FD own = TRY(descriptor_copy(from));
+    AUTO_FD own = TRY(descriptor_dup(from));
 
     node->copying = true;
-    int r = AWAY(view, spare_fill(spare, own, size));
+    int r = UNLOCKED(view, spare_fill(spare, own, size));
     node->copying = false;
     g_cond_broadcast(&view->settled);
     return r;
 }
 
-static int copy_large(struct view *view, struct node *node, int from, uint64_t size, enum pace pace)
+static int copy_large(struct view *view, struct node *node, int from, uint64_t size,
+                      enum copy_mode mode)
 {
     AUTO(spare_clear) struct spare spare = spare_for(view, node);
     const uint64_t old = node->staged->data.id;
     int to = TRY(spare.fd);
 
-    if (pace == PACE_LOCKED || size < LARGE)
+    if (mode == COPY_LOCKED || size < LARGE)
         TRY(spare_fill(&spare, from, size));
-    else if (pace == PACE_UNLOCKED || spare.shadow || !fill_begin(view, node, from, to, size))
+    else if (mode == COPY_UNLOCKED || spare.shadow || !fill_begin(view, node, from, to, size))
         TRY(copy_unlocked(view, node, from, &spare, size));
-    if (node->staged->data.id == old) /* or else a rename has copied it meanwhile */
+    if (node->staged->data.id == old) /* otherwise a rename has copied the file meanwhile */
         take_spare(view, node, &spare, size);
     return 0;
 }
 
-static int copy_from(struct view *view, struct node *node, int from, uint64_t keep, enum pace pace)
+static int copy_from(struct view *view, struct node *node, int from, uint64_t keep,
+                     enum copy_mode mode)
 {
     uint64_t size = MIN(keep, node->attr.size);
 
     if (node_follows_base(node))
         TRY(quota_check(view, size > STAGE_INLINE_MAX ? MIN(size, node->attr.blocks * 512) : size));
     if (size > STAGE_INLINE_MAX)
-        return copy_large(view, node, from, size, pace);
+        return copy_large(view, node, from, size, mode);
     g_autofree char *bytes = g_malloc0(size);
     TRY(file_read(from, bytes, size, 0));
-    content_set_bytes(view, node, g_bytes_new_take(g_steal_pointer(&bytes), size));
+    data_set_bytes(view, node, g_bytes_new_take(g_steal_pointer(&bytes), size));
     return 0;
 }
 
-static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum pace pace)
+static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum copy_mode mode)
 {
     GBytes *bytes = NULL;
     bool is_saved = false;
@@ -183,32 +195,31 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum
         is_saved |= view_baseline_content(view, entry) && node->attr.nlink == 1 &&
                     attr_same_inode(&entry->replaced->attr, &node->staged->base);
     if (!is_saved)
-        baseline_save(view, node, keep > 0 ? BASELINE_COPIED : BASELINE_DISCARDED);
+        view_baseline_save(view, node, keep > 0 ? BASELINE_COPIED : BASELINE_DISCARDED);
     if (S_ISREG(node->attr.mode) && keep > 0) {
-        TRY(copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, pace));
+        TRY(copy_from(view, node, TRY(descriptor_of_origin(view, node)), keep, mode));
         view_baseline_copy(view, node);
         return 0;
     }
     if (S_ISLNK(node->attr.mode))
-        TRY(content_bytes(view, node, &bytes));
-    content_set_bytes(view, node, bytes ?: g_bytes_new(NULL, 0));
+        TRY(data_get_bytes(view, node, &bytes));
+    data_set_bytes(view, node, bytes ?: g_bytes_new(NULL, 0));
     return 0;
 }
 
-/* Makes a staged node's contents its own to write, keeping at least the first KEEP bytes. */
-int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pace pace)
+int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum copy_mode mode)
 {
     if (node->staged->content == CONTENT_BASE)
-        return copy_origin(view, node, keep, pace);
+        return copy_origin(view, node, keep, mode);
     if (node->staged->content == CONTENT_INLINE)
         return 0;
 
     int fd = TRY(descriptor_of_data(view, node));
     if (node->staged->data.generation <= stage_pinned(view->stage) || keep == 0 ||
         stage_data_is_shared(fd))
-        return copy_from(view, node, fd, keep, pace);
+        return copy_from(view, node, fd, keep, mode);
     if (node->untrimmed)
-        TRY(content_trim(fd, node->attr.size));
+        TRY(data_trim_file(fd, node->attr.size));
     node->untrimmed = false;
     return 0;
 }
@@ -216,18 +227,17 @@ int copy_up_content(struct view *view, struct node *node, uint64_t keep, enum pa
 int copy_up_to_overwrite(struct view *view, struct node *node, uint64_t keep)
 {
     if (!node->is_checkpointed)
-        return copy_up_content(view, node, keep, PACE_UNLOCKED);
-    return copy_from(view, node, TRY(descriptor_of_data(view, node)), keep, PACE_UNLOCKED);
+        return copy_up_content(view, node, keep, COPY_UNLOCKED);
+    return copy_from(view, node, TRY(descriptor_of_data(view, node)), keep, COPY_UNLOCKED);
 }
 
-/* After copy_up_content(), moves inline contents to a data file. */
 int copy_up_to_file(struct view *view, struct node *node)
 {
     if (node_is_inline(node)) {
         AUTO(spare_clear) struct spare spare = spare_new(view);
         g_autoptr(GBytes) bytes = NULL;
 
-        TRY(content_bytes(view, node, &bytes));
+        TRY(data_get_bytes(view, node, &bytes));
         TRY(file_write(TRY(spare.fd), g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0));
         take_spare(view, node, &spare, node->attr.size);
     }

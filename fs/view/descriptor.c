@@ -1,28 +1,28 @@
 /*
- * A small cache of open descriptors, and a few that are held for as long as their nodes last. The
- * view sees no open or close, so it has no others.
+ * A small cache of open descriptors, and a few more that stay open for as long as their nodes last.
+ * The view sees no open(2) or close(2), so it has no other descriptors for files.
  */
 #include <fcntl.h>
 
-#include "view/internal.h"
+#include "view/cache.h"
 
 static int cached(struct view *view, const struct node *node)
 {
     size_t slot = node->id % DESCRIPTORS;
 
-    if (node->is_held)
-        return GPOINTER_TO_INT(g_hash_table_lookup(view->held, node));
+    if (node->retains_fd)
+        return GPOINTER_TO_INT(g_hash_table_lookup(view->retained, node));
     return view->descriptors[slot].id == node->id ? view->descriptors[slot].fd : -ENOENT;
 }
 
-void descriptor_keep(struct view *view, struct node *node, int fd)
+void descriptor_cache(struct view *view, struct node *node, int fd)
 {
     size_t slot = node->id % DESCRIPTORS;
 
-    if (node->is_held) {
+    if (node->retains_fd) {
         close(cached(view, node));
-        g_hash_table_remove(view->held, node);
-        node->is_held = false;
+        g_hash_table_remove(view->retained, node);
+        node->retains_fd = false;
         if (fd < 0)
             return;
     }
@@ -35,18 +35,18 @@ void descriptor_keep(struct view *view, struct node *node, int fd)
 void descriptor_drop(struct view *view, struct node *node)
 {
     if (cached(view, node) >= 0)
-        descriptor_keep(view, node, -1);
+        descriptor_cache(view, node, -1);
 }
 
-void descriptor_hold(struct view *view, struct node *node)
+void descriptor_retain(struct view *view, struct node *node)
 {
     const int fd = cached(view, node);
 
-    if (fd < 0 || node->is_held || g_hash_table_size(view->held) >= HELD_MAX)
+    if (fd < 0 || node->retains_fd || g_hash_table_size(view->retained) >= RETAINED_MAX)
         return;
     view->descriptors[node->id % DESCRIPTORS].id = 0;
-    g_hash_table_insert(view->held, node, GINT_TO_POINTER(fd));
-    node->is_held = true;
+    g_hash_table_insert(view->retained, node, GINT_TO_POINTER(fd));
+    node->retains_fd = true;
 }
 
 int descriptor_of_directory(struct view *view, struct node *node)
@@ -55,7 +55,7 @@ int descriptor_of_directory(struct view *view, struct node *node)
 
     if (fd < 0) {
         fd = TRY(source_open(node->source, node->directory->origin, O_PATH | O_DIRECTORY));
-        descriptor_keep(view, node, fd);
+        descriptor_cache(view, node, fd);
     }
     return fd;
 }
@@ -68,7 +68,7 @@ int descriptor_of_data(struct view *view, struct node *node)
         fd = stage_open_data(view->stage, node->staged->data, O_RDWR);
         if (fd < 0)
             return fd == -ENOENT ? -EIO : fd;
-        descriptor_keep(view, node, fd);
+        descriptor_cache(view, node, fd);
     }
     return fd;
 }
@@ -79,10 +79,10 @@ static int open_origin(struct view *view, struct node *node)
     struct attr now;
     AUTO_FD fd = path ? source_open_file(node->source, path, &now) : -ESTALE;
 
-    /* Another file under the same name: a reader must not get some of each. */
+    /* If the name now leads to another file, fail: a reader must not get some bytes of each. */
     if (TRY(fd) >= 0 && !node->staged && !attr_same_inode(&now, &node->attr))
         return -ESTALE;
-    descriptor_keep(view, node, fd);
+    descriptor_cache(view, node, fd);
     return fd_take(&fd);
 }
 
@@ -95,7 +95,7 @@ int descriptor_of_origin(struct view *view, struct node *node)
         fd = TRY(open_origin(view, node));
     if (!node->source->frozen) {
         TRY(attr_read(fd, "", &now, NULL));
-        refresh_attr(view, node, &now);
+        node_refresh_attr(view, node, &now);
     }
     return fd;
 }
@@ -106,14 +106,14 @@ int descriptor_of_contents(struct view *view, struct node *node)
                                    : descriptor_of_data(view, node);
 }
 
-int descriptor_as_it_is(struct view *view, struct node *node)
+int descriptor_unrefreshed(struct view *view, struct node *node)
 {
     if (!node_follows_base(node))
         return descriptor_of_data(view, node);
     return cached(view, node) < 0 ? open_origin(view, node) : cached(view, node);
 }
 
-int descriptor_copy(int fd)
+int descriptor_dup(int fd)
 {
     return SYS(fcntl(TRY(fd), F_DUPFD_CLOEXEC, 0));
 }

@@ -1,5 +1,7 @@
-/* A directory's names, in the C library's tree, whose nodes are half the size of GLib's. */
-#define entry hsearch_entry /* it has a struct of that name */
+/*
+ * A directory's entries. They are in a tsearch(3) tree, whose nodes are half the size of GTree's.
+ */
+#define entry hsearch_entry /* <search.h> has a struct of that name */
 #include <search.h>
 #undef entry
 #include <string.h>
@@ -7,13 +9,13 @@
 
 #include "view/internal.h"
 
-/* Offsets 1 and 2 are those of `.` and `..`. An offset is signed. */
+/* Offsets 1 and 2 belong to `.` and `..`, and the top bit is clear because off_t is signed. */
 static uint64_t cookie_of(const char *name)
 {
     return MAX(XXH3_64bits(name, strlen(name)) >> 1, 3);
 }
 
-/* What is searched for, and the least entry that the search found to be greater. */
+/* The key of a search, and the least entry that the search found to be greater than the key. */
 struct probe {
     uint64_t cookie;
     const char *name; /* NULL sorts after every entry that has the cookie */
@@ -119,4 +121,15 @@ char *view_entry_origin(const struct entry *entry)
 {
     const char *above = entry->parent->directory->origin;
     return above ? ux_path_join(above, entry->name) : NULL;
+}
+
+bool view_entry_hides_objects(const struct entry *entry)
+{
+    if (!entry || !entry->staged || strlen(entry->name) != 2 || !g_ascii_isxdigit(entry->name[0]) ||
+        !g_ascii_isxdigit(entry->name[1]))
+        return false;
+    const struct node *above = entry->parent;
+
+    return (!entry->node || (entry->node->directory && !entry->node->source)) && above->source &&
+           !above->source->frozen && above->names && strcmp(above->names->name, "objects") == 0;
 }

@@ -1,9 +1,9 @@
 /*
- * Writes that failed. The kernel puts a write in its cache before it passes it on, and may leave it
- * there if it fails. One that came from a mapping has no system call to report its failure.
+ * Deals with writes that failed. The kernel puts a write in its page cache before it passes the
+ * write on, and may leave it there after a failure. A write through a mapping has no system call
+ * that could report the failure, so the view remembers it.
  */
-#include "view/guard.h"
-#include "view/internal.h"
+#include "view/cache.h"
 
 bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, bool is_mapped)
 {
@@ -11,11 +11,11 @@ bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, boo
 
     if (!node)
         return false;
-    view_watch_notice(view, node, NULL);
+    notices_queue(view, node, NULL);
 
-    const struct source *side = node_side(node);
-    /* A node that is not staged may be forgotten while its file is still there. */
-    if (is_mapped && side && side->in_workspace)
+    const struct source *destination = node_destination(node);
+    /* An unstaged node may be forgotten while its file still exists, so its path is saved now. */
+    if (is_mapped && destination && destination->in_workspace)
         g_hash_table_insert(view->unsaved, GSIZE_TO_POINTER(id),
                             node->staged ? NULL : view_path(view, id, NULL));
     return !is_mapped && offset < node->attr.size;

@@ -1,10 +1,8 @@
 /*
- * Holding each read and change to the policy, and recording it. The view sees no open, so a file's
- * first READ stands for that. A node is judged by its origin and by every name that it has, and no
- * move is allowed that would leave a file less guarded than it was.
+ * Checks each read and change against the policy, and records it in the audit log. The view sees no
+ * open(2), so a file's first READ request is checked instead. A node is judged by its origin and by
+ * every name that it has. A move is refused if it would leave a file less protected than it was.
  */
-#include "view/guard.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,44 +11,13 @@
 #include <sys/syscall.h>
 
 #include "policy/policy.h"
-#include "store/store.h"
-#include "sys/files.h"
-#include "view/internal.h"
+#include "view/cache.h"
+#include "view/guard.h"
 
 enum {
-    SIGHTINGS_MAX = 100,
-    MISSED_MAX = 5,
+    STREAK_MAX = 100,
     LONGEST_PATH = 2 * PATH_MAX, /* each operation is judged by its whole path */
 };
-
-static char *path_of_directory(const struct view *view, const struct node *node)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (; !node_is_root(node) && node->names; node = node->names->parent)
-        g_ptr_array_add(names, node->names->name);
-
-    const char *top = node->id == STAGE_WORKSPACE ? base_workspace(view->base) : node->directory->origin ?: "/";
-    GString *path = g_string_new(top);
-    for (unsigned i = names->len; i-- > 0;)
-        g_string_append(g_string_append(path, path->len > 1 ? "/" : ""), names->pdata[i]);
-    return g_string_free(path, false);
-}
-
-static char *path_in(const struct view *view, const struct node *parent, const char *name)
-{
-    g_autofree char *above = path_of_directory(view, parent);
-    return ux_path_join(above, name);
-}
-
-char *view_path(struct view *view, uint64_t id, const char *name)
-{
-    const struct node *node = node_find(view, id);
-
-    if (node && node->directory)
-        return name ? path_in(view, node, name) : path_of_directory(view, node);
-    return node && node->names ? path_in(view, node->names->parent, node->names->name) : NULL;
-}
 
 static unsigned nature_of(const struct node *node)
 {
@@ -74,7 +41,7 @@ static void finding_clear(struct finding *finding)
     g_free(finding->path);
 }
 
-/* Takes PATH. */
+/* Replaces *WORST with the ruling at PATH, if that is stricter. Takes ownership of PATH. */
 static void weigh(struct view *view, const struct node *node, enum ux_action action, char *path,
                   struct finding *worst)
 {
@@ -90,9 +57,9 @@ static struct finding judge(struct view *view, const struct node *node, enum ux_
     struct finding worst = {0};
 
     if (node->directory)
-        weigh(view, node, action, path_of_directory(view, node), &worst);
+        weigh(view, node, action, node_directory_path(view, node), &worst);
     for (const struct entry *entry = node->names; entry && !node->directory; entry = entry->alias)
-        weigh(view, node, action, path_in(view, entry->parent, entry->name), &worst);
+        weigh(view, node, action, node_path_in(view, entry->parent, entry->name), &worst);
     if (action == UX_READ && node->staged && node->staged->origin && !node->directory)
         weigh(view, node, action, node_origin(node), &worst);
     return worst;
@@ -114,9 +81,9 @@ static bool is_running(const struct view *view, pid_t reader, const char *wanted
            g_strv_contains((const char *const *)programs, program);
 }
 
-/* A small file in the job's /proc, for THREAD. Empty if it cannot be read. */
-static void read_about(const struct view *view, pid_t thread, const char *name, char *text,
-                       size_t size)
+/* Reads the small file /proc/THREAD/NAME of the job. TEXT is empty if that fails. */
+static void read_proc_file(const struct view *view, pid_t thread, const char *name, char *text,
+                           size_t size)
 {
     g_autofree char *path = g_strdup_printf("%d/%s", thread, name);
     AUTO_FD fd = openat(view->guard.processes, path, O_RDONLY | O_CLOEXEC);
@@ -125,7 +92,7 @@ static void read_about(const struct view *view, pid_t thread, const char *name, 
     text[MAX(got, 0)] = '\0';
 }
 
-/* Whether that system call brings a mapping's pages into memory. */
+/* Whether the system call with the number CALL brings a mapping's pages into memory. */
 static bool populates(long call)
 {
     static const long calls[] = {
@@ -158,7 +125,7 @@ static void kill_reader(struct view *view, pid_t reader, const char *path)
     g_autofree char *number = g_strdup_printf("%d", reader);
     char name[32];
 
-    read_about(view, reader, "comm", name, sizeof name);
+    read_proc_file(view, reader, "comm", name, sizeof name);
     g_autofree char *reason = g_strdup_printf(
         "%s is killed: it brings the file into memory, which the kernel would retry for ever",
         g_strchomp(name));
@@ -169,10 +136,12 @@ static void kill_reader(struct view *view, pid_t reader, const char *path)
 }
 
 /*
- * Returns whether READER was last refused the same file. For MAP_POPULATE and mlock(2) the kernel
- * retries until the reader is killed. A program that retries by itself is found in another system
- * call, or in none, and is left alone. One sighting is no proof, since a request to read ahead can
- * come after its reader has moved on.
+ * Returns whether READER's previous refusal was for the same file.
+ *
+ * For MAP_POPULATE and mlock(2), the kernel retries a refused read for ever, so such a reader is
+ * killed. A program that retries by itself is found in another system call, or in none, and is left
+ * alone. Finding the reader in such a call once is no proof, since a read-ahead request can arrive
+ * after the reader has moved on.
  */
 static bool note_refusal(struct view *view, const struct node *node, pid_t reader, const char *path)
 {
@@ -183,11 +152,11 @@ static bool note_refusal(struct view *view, const struct node *node, pid_t reade
         *retries = (struct retries){node->id, reader};
         return false;
     }
-    read_about(view, reader, "syscall", call, sizeof call);
+    read_proc_file(view, reader, "syscall", call, sizeof call);
     if (!*call || g_str_has_prefix(call, "running"))
         return true;
-    retries->sightings = populates(strtol(call, NULL, 10)) ? retries->sightings + 1 : 0;
-    if (retries->sightings == SIGHTINGS_MAX)
+    retries->streak = populates(strtol(call, NULL, 10)) ? retries->streak + 1 : 0;
+    if (retries->streak == STREAK_MAX)
         kill_reader(view, reader, path);
     return true;
 }
@@ -222,7 +191,7 @@ void guard_read_early(struct view *view, struct node *node)
         guard_read(view, node, 0);
 }
 
-/* `ls -l` reads links, so this is no violation. */
+/* `ls -l` reads symbolic links, so a refusal here is not a violation. */
 int guard_follow(struct view *view, const struct node *node)
 {
     if (!view->guard.policy)
@@ -240,7 +209,7 @@ int guard_list(struct view *view, struct node *node)
     if (!view->guard.policy || node->may_read)
         return 0;
 
-    g_autofree char *path = path_of_directory(view, node);
+    g_autofree char *path = node_directory_path(view, node);
     struct ux_ruling ruling = policy_on_listing(view->guard.policy, path);
     if (ux_refuses(ruling.verdict))
         return record(view, (struct ux_event){"read", path, "list", ruling});
@@ -250,24 +219,10 @@ int guard_list(struct view *view, struct node *node)
                : 0;
 }
 
-enum ux_manner guard_manner(struct view *view, const char *path, const struct attr *attr,
-                            const struct source *source)
-{
-    return view->guard.policy && !source->is_upper && !base_is_alias(view->base, path)
-               ? policy_on_lookup(view->guard.policy, path, attr->mode).manner
-               : UX_PLAINLY;
-}
-
-static void remember(GQueue *recent, const char *path)
-{
-    GList *known = g_queue_find_custom(recent, path, (GCompareFunc)strcmp);
-
-    if (known || recent->length == MISSED_MAX)
-        g_free(g_queue_pop_nth(recent, known ? g_queue_link_index(recent, known) : MISSED_MAX - 1));
-    g_queue_push_head(recent, g_strdup(path));
-}
-
-/* In a layer, what is hidden is the user's own of what the job has, such as an agent's history. */
+/*
+ * A path that a layer covers is not reported as missed: the job has its own version of such files,
+ * an agent's history for example.
+ */
 void guard_note_hidden(struct view *view, const struct entry *entry)
 {
     g_autofree char *path = view_entry_origin(entry);
@@ -276,42 +231,13 @@ void guard_note_hidden(struct view *view, const struct entry *entry)
                                    policy_on_lookup(view->guard.policy, path, S_IFREG),
                                    .is_quiet = true});
     if (!layer_containing(base_layers(view->base), path))
-        remember(&view->guard.missed, path);
+        missed_remember(&view->guard.missed, path);
 }
 
-/* The job's /tmp starts empty, so the policy is never asked about what the host has there. */
-void guard_note_masked(struct view *view, const struct node *directory, const char *name)
-{
-    const char *origin = directory->directory->origin;
-    g_autofree char *path = ux_path_join(origin, name);
-
-    if (view->guard.policy && ux_path_below(origin, "/tmp") && !store_contains(path) &&
-        access(path, F_OK) == 0)
-        remember(&view->guard.missed, path);
-}
-
-void guard_note_blanked(struct view *view, const char *path, enum login_syntax syntax)
-{
-    /* A program logs in with no other kind. */
-    if (syntax != LOGIN_SCRIPT && syntax != LOGIN_URLS)
-        remember(&view->guard.blanked, path);
-}
-
-static char **list_recent(const GQueue *recent)
-{
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-
-    for (const GList *each = recent->head; each; each = each->next)
-        g_strv_builder_add(paths, each->data);
-    return g_strv_builder_end(paths);
-}
-
-struct ux_missed view_missed(const struct view *view)
-{
-    return (struct ux_missed){list_recent(&view->guard.missed), list_recent(&view->guard.blanked)};
-}
-
-/* What would hold the commit is said then. In the scratch nothing will, so it is said now. */
+/*
+ * A write that needs approval is reported at the commit, which it holds. A write to scratch holds
+ * no commit, so a built-in protection reports it now.
+ */
 static int record_write(struct view *view, const char *path, const char *operation,
                         struct ux_ruling ruling)
 {
@@ -337,7 +263,7 @@ int guard_create(struct view *view, const struct node *parent, const char *name,
     if (!view->guard.policy)
         return 0;
 
-    g_autofree char *path = path_in(view, parent, name);
+    g_autofree char *path = node_path_in(view, parent, name);
     if (is_directory && strlen(path) >= LONGEST_PATH)
         return -ENAMETOOLONG;
     return record_write(
@@ -345,7 +271,7 @@ int guard_create(struct view *view, const struct node *parent, const char *name,
         ux_policy_on_path(view->guard.policy, UX_WRITE, path, is_directory ? UX_IS_DIRECTORY : 0));
 }
 
-/* Taking away a name that the transaction made, such as a temporary file's, deletes nothing. */
+/* Removing a name that the transaction itself made, such as a temporary file's, deletes nothing. */
 static enum ux_action action_of_removal(const struct entry *entry)
 {
     return entry && (!entry->staged || entry->replaced) ? UX_DELETE : UX_WRITE;
@@ -356,7 +282,7 @@ int guard_remove(struct view *view, const struct entry *entry)
     if (!view->guard.policy)
         return 0;
 
-    g_autofree char *path = path_in(view, entry->parent, entry->name);
+    g_autofree char *path = node_path_in(view, entry->parent, entry->name);
     return record_write(view, path, "delete",
                         rule_at(view, entry->node, action_of_removal(entry), path));
 }
@@ -385,7 +311,7 @@ static int check_one_move(struct view *view, struct node *node, enum ux_action l
     return 0;
 }
 
-/* Only as far down as some rule reaches. */
+/* Checks a move of NODE and of all below it, but descends only where some rule could refuse. */
 static int check_move(struct view *view, struct node *node, enum ux_action leaving,
                       const char *from, const char *to)
 {
@@ -398,21 +324,24 @@ static int check_move(struct view *view, struct node *node, enum ux_action leavi
         return 0;
     if (strlen(from) >= PATH_MAX)
         return -ENAMETOOLONG;
-    TRY(lookup_list(view, node));
+    TRY(origin_list(view, node));
     for (struct entry *entry; (entry = view_entry_after(node, offset));) {
         g_autofree char *old = ux_path_join(from, entry->name),
                         *new = ux_path_join(to, entry->name);
         offset = entry->cookie;
-        int r = lookup_entry(view, node, ux_path_name(old), &entry);
+        int r = resolve_entry(view, node, ux_path_name(old), &entry);
         if (r != -ENOENT)
             TRY(r < 0 ? r : check_move(view, entry->node, action_of_removal(entry), old, new));
-        else if (lookup_is_hidden(node, ux_path_name(old)))
+        else if (resolve_is_hidden(node, ux_path_name(old)))
             TRY(check_move(view, NULL, UX_WRITE, old, new));
     }
     return 0;
 }
 
-/* What is hidden in it would be saved or committed along with it. mv(1) then copies the rest. */
+/*
+ * Whether the directory NODE may contain hidden files, which a rename would take along into what is
+ * saved or committed. On -EXDEV, mv(1) copies the visible files instead.
+ */
 static bool has_hidden_part(struct view *view, const struct node *node)
 {
     const char *origin = node->directory ? node->directory->origin : NULL;
@@ -430,8 +359,8 @@ int guard_move(struct view *view, struct node *node, const struct entry *old,
     if (has_hidden_part(view, node))
         return -EXDEV;
 
-    g_autofree char *from = old ? path_in(view, old->parent, old->name) : node_origin(node);
-    g_autofree char *to = path_in(view, parent, name);
+    g_autofree char *from = old ? node_path_in(view, old->parent, old->name) : node_origin(node);
+    g_autofree char *to = node_path_in(view, parent, name);
     TRY(check_move(view, node, is_link ? UX_WRITE : action_of_removal(old), from ?: to, to));
 
     g_autofree char *detail =

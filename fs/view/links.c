@@ -1,24 +1,19 @@
 /*
- * A mounted view is not at the workspace's own path. A symbolic link that leads into the workspace
- * by way of that path would take a program out of the view, to write the real files. So it is shown
- * as leading to the same place in the view, and a new link to the view is stored as one to the
- * workspace, where it is still right after the commit. The same goes for what is behind the portal.
+ * Translates the targets of symbolic links in a mounted view, which is not at the workspace's own
+ * path. A link that leads into the workspace by that path would take a program out of the view,
+ * where it would write the real files. So such a link is shown as leading to the same place in the
+ * view. A new link into the view is stored as a link into the workspace, which is still right after
+ * the commit. The same goes for paths behind the gitdir alias.
  */
-#include <fcntl.h>
 #include <string.h>
 
 #include "git/format/pointers.h"
-#include "view/gitdir_alias.h"
-#include "view/guard.h"
+#include "view/git_support.h"
 
-/* Nothing can be made below it, and git has it in its complaint. */
+/* Nothing can be created below this path, and git quotes it in its error message. */
 #define DEAD_END "/dev/null/not-staged-by-uxfs"
 
-enum {
-    MOST_LINKS = 40 /* as the kernel follows */
-};
-
-/* Whether the relative PATH never goes above the directory that it starts in, from DEPTH below. */
+/* Whether the relative PATH, starting DEPTH levels below some directory, stays within it. */
 static bool stays_below(const char *path, int depth)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -28,8 +23,8 @@ static bool stays_below(const char *path, int depth)
     return depth >= 0;
 }
 
-/* Where the mount has REST below HERE, if HERE is the top of something that it shows. */
-static char *enter(struct view *view, const char *here, const char *rest)
+/* The mount's path for HERE/REST, if HERE is the workspace or its git directory. Otherwise NULL. */
+static char *path_if_shown(struct view *view, const char *here, const char *rest)
 {
     if (strcmp(here, base_workspace(view->base)) != 0 &&
         g_strcmp0(here, view->gitdir_alias.directory) != 0)
@@ -40,10 +35,11 @@ static char *enter(struct view *view, const char *here, const char *rest)
 }
 
 /*
- * Follows the absolute TARGET on the host until it enters what the mount shows for good, and
- * returns its path there; or NULL. It never enters the view, whose server is this process.
+ * Follows the absolute TARGET on the host until it enters, and does not leave again, a directory
+ * that the mount shows. Returns the path in the mount, or NULL. The walk never enters the mount
+ * itself, because this process serves that mount. LINKS counts the links followed so far.
  */
-static char *way_in(struct view *view, const char *target, unsigned links)
+char *links_path_in_mount(struct view *view, const char *target, unsigned links)
 {
     g_autofree char *here = g_strdup("/");
 
@@ -51,7 +47,7 @@ static char *way_in(struct view *view, const char *target, unsigned links)
         rest += strspn(rest, "/");
         if (strcmp(here, view->mountpoint) == 0)
             return NULL;
-        char *shown = enter(view, here, rest);
+        char *shown = path_if_shown(view, here, rest);
 
         if (shown || !*rest)
             return shown;
@@ -64,16 +60,11 @@ static char *way_in(struct view *view, const char *target, unsigned links)
         rest += strlen(name);
         if (leads) {
             g_autofree char *whole = g_strconcat(*leads == '/' ? "" : here, "/", leads, rest, NULL);
-            return links < MOST_LINKS ? way_in(view, whole, links + 1) : NULL;
+            return links < FILE_LINKS_MAX ? links_path_in_mount(view, whole, links + 1) : NULL;
         }
         g_free(here);
         here = g_steal_pointer(&next);
     }
-}
-
-char *link_way_in(struct view *view, const char *path)
-{
-    return way_in(view, path, 0);
 }
 
 static int count_names(const char *relative)
@@ -86,10 +77,10 @@ static int count_names(const char *relative)
 }
 
 /*
- * A relative link that climbs out of the view goes on from the mount point's parent, and one that
- * climbs out of the portal from the top of the mount.
+ * Translates a relative TARGET that climbs out of the workspace or the git directory. Left as it
+ * is, it would continue from the mount point's parent, or from the top of the mount.
  */
-static char *way_back_in(struct view *view, const struct node *node, const char *target)
+static char *relative_in_mount(struct view *view, const struct node *node, const char *target)
 {
     g_autofree char *directory = view_path(view, node->names->parent->id, NULL);
     const char *in_workspace = ux_path_below(directory, base_workspace(view->base));
@@ -101,11 +92,13 @@ static char *way_back_in(struct view *view, const struct node *node, const char 
         return NULL;
 
     g_autofree char *meant = g_canonicalize_filename(target, directory);
-    return way_in(view, meant, 0) ?: in_workspace ? NULL : g_steal_pointer(&meant);
+    return links_path_in_mount(view, meant, 0) ?: in_workspace ? NULL : g_steal_pointer(&meant);
 }
 
-/* Only for the workspace's own .git: by that, git would write where no abort can take it back. */
-char *link_dead_end(const struct view *view, const struct node *node, const char *target)
+/*
+ * Only the workspace's own .git needs this. Through it, git would make writes that no abort undoes.
+ */
+char *links_dead_end(const struct view *view, const struct node *node, const char *target)
 {
     if (!node->names || node->names->parent->id != STAGE_WORKSPACE ||
         git_pointer_kind_of(node->names->name) != POINTER_DOT_GIT)
@@ -116,43 +109,45 @@ char *link_dead_end(const struct view *view, const struct node *node, const char
                                                             : g_strconcat(DEAD_END, meant, NULL);
 }
 
-char *link_from_dead_end(const char *target)
+char *links_from_dead_end(const char *target)
 {
     return g_str_has_prefix(target, DEAD_END "/") ? g_strdup(target + strlen(DEAD_END)) : NULL;
 }
 
-char *link_as_shown(struct view *view, const struct node *node, const char *target)
+char *links_as_shown(struct view *view, const struct node *node, const char *target)
 {
     char *shown = NULL;
 
     if (!view->mountpoint)
         return NULL;
     if (*target == '/')
-        shown = way_in(view, target, 0);
+        shown = links_path_in_mount(view, target, 0);
     else if (node->names && strstr(target, ".."))
-        shown = way_back_in(view, node, target);
-    return shown ?: link_dead_end(view, node, target);
+        shown = relative_in_mount(view, node, target);
+    return shown ?: links_dead_end(view, node, target);
 }
 
-char *link_as_stored(struct view *view, const char *target)
+char *links_as_stored(struct view *view, const char *target)
 {
     if (!view->mountpoint)
         return NULL;
     const char *rest = ux_path_below(target, view->mountpoint);
 
     return rest && stays_below(rest, 0) ? gitdir_alias_to_host(view, target)
-                                        : link_from_dead_end(target);
+                                        : links_from_dead_end(target);
 }
 
-/* The kernel cuts a cached target to the link's size. */
-uint64_t link_shown_size(struct view *view, struct node *node)
+/*
+ * The size must match the shown target, since the kernel cuts a cached target to the link's size.
+ */
+uint64_t links_shown_size(struct view *view, struct node *node)
 {
     g_autoptr(GBytes) bytes = NULL;
 
-    if (!view->mountpoint || content_bytes(view, node, &bytes) < 0)
+    if (!view->mountpoint || data_get_bytes(view, node, &bytes) < 0)
         return node->attr.size;
 
     g_autofree char *target = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    g_autofree char *shown = target ? link_as_shown(view, node, target) : NULL;
+    g_autofree char *shown = target ? links_as_shown(view, node, target) : NULL;
     return shown ? strlen(shown) : node->attr.size;
 }

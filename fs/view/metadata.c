@@ -1,29 +1,47 @@
-/* Attributes and extended attributes. */
+/* The operations on attributes and extended attributes. */
 #include <string.h>
 #include <sys/xattr.h>
 
 #include "sys/xattrs.h"
-#include "view/internal.h"
+#include "view/git_support.h"
 
-/* All of a node's xattrs are one row, and a listing of them must fit the kernel's buffer. */
 enum {
-    XATTRS_MAX = 64 * 1024 + 512
+    /* All of a node's xattrs are one row, and a listing of them must fit the kernel's buffer. */
+    XATTRS_MAX = 64 * 1024 + 512,
+    /* A program that sets a time less than this many nanoseconds ago is taken to mean "now". */
+    PRESENT = 100 * 1000 * 1000,
 };
 
-/* How long ago a time may be, in nanoseconds, for a program to have meant the present by it. */
-enum {
-    PRESENT = 100 * 1000 * 1000
-};
-
-void metadata_touch(struct view *view, struct node *node, unsigned changed)
+static uint64_t shown_size(struct view *view, struct node *node)
 {
-    node->attr.ctime = attr_now();
-    if (changed & (ATTR_MTIME | CHANGED_ENTRIES)) {
-        node->attr.mtime = node->attr.ctime;
-        node->staged->changed &= ~MTIME_NOTES;
-    }
-    node->staged->changed |= changed;
-    writer_mark_node(view, node);
+    if (S_ISLNK(node->attr.mode))
+        return links_shown_size(view, node);
+    GBytes *rewritten = rewrite_shown(view, node);
+
+    return rewritten ? g_bytes_get_size(rewritten) : node->attr.size;
+}
+
+void metadata_describe(struct view *view, struct node *node, struct view_node *ret)
+{
+    const struct attr *attr = &node->attr;
+
+    notices_set_resizing(view, node, false);
+    ret->id = node->id;
+    ret->unwatched = node_is_unwatched(node);
+    ret->stat = (struct stat){
+        .st_ino = node->number,
+        .st_mode = attr->mode,
+        .st_nlink = attr->nlink,
+        .st_uid = attr->uid,
+        .st_gid = attr->gid,
+        .st_rdev = attr->rdev,
+        .st_size = (off_t)shown_size(view, node),
+        .st_blocks = (blkcnt_t)attr->blocks,
+        .st_blksize = 4096,
+        .st_atim = attr_timespec(attr->atime),
+        .st_mtim = attr_timespec(attr->mtime),
+        .st_ctim = attr_timespec(attr->ctime),
+    };
 }
 
 int view_get_attr(struct view *view, uint64_t id, struct view_node *ret)
@@ -32,11 +50,11 @@ int view_get_attr(struct view *view, uint64_t id, struct view_node *ret)
 
     warm_attr(view, id);
     TRY(node_get(view, id, &node));
-    if (view_watch_is_loose(node)) {
+    if (node_is_unwatched(node)) {
         refresh_node(view, node);
         TRY(node_get(view, id, &node));
     }
-    node_describe(view, node, ret);
+    metadata_describe(view, node, ret);
     return 0;
 }
 
@@ -45,8 +63,8 @@ static int set_mode(struct view *view, struct node *node, mode_t mode)
     g_autoptr(GBytes) xattrs = NULL;
     struct xattr acl;
 
-    /* An unreadable origin keeps its ACL, which the commit's chmod then brings into line. */
-    if (metadata_xattrs(node, &xattrs) == 0 && xattrs_find(xattrs, XATTR_ACL_ACCESS, &acl)) {
+    /* If the origin's ACL cannot be read it stays as it is, and the commit's chmod adjusts it. */
+    if (node_xattrs(node, &xattrs) == 0 && xattrs_find(xattrs, XATTR_ACL_ACCESS, &acl)) {
         TRY(copy_up_xattrs(view, node));
         acl_follow_mode(&node->staged->xattrs, mode);
         node->staged->changed |= ATTR_XATTRS;
@@ -55,7 +73,7 @@ static int set_mode(struct view *view, struct node *node, mode_t mode)
     return 0;
 }
 
-/* A time from before the file LAST_CHANGED is a copy of another's, however recent it is. */
+/* A time earlier than LAST_CHANGED was copied from another file, however recent it is. */
 static void set_mtime(struct node *node, int64_t mtime, int64_t last_changed)
 {
     const int64_t now = node->attr.ctime;
@@ -72,7 +90,7 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
     struct node *node;
 
     if (parts & VIEW_SET_SIZE)
-        content_await(view, id, wanted->size);
+        io_await_change(view, id, wanted->size, 0);
     TRY(node_get(view, id, &node));
     TRY(capacity_fit_attr(node, wanted, parts));
     const enum object_touch touch =
@@ -85,14 +103,14 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
         return view_get_attr(view, id, ret); /* a chown that changes nothing */
     TRY(r == -EACCES && !(parts & VIEW_SET_SIZE) ? -EPERM : r);
     if (parts & VIEW_SET_SIZE)
-        TRY(S_ISREG(node->attr.mode) ? content_truncate(view, node, wanted->size) : -EINVAL);
+        TRY(S_ISREG(node->attr.mode) ? io_truncate(view, node, wanted->size) : -EINVAL);
     if (touch == TOUCH_COPIES)
-        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
+        TRY(copy_up_content(view, node, UINT64_MAX, COPY_LOCKED));
     if (parts & ATTR_MODE)
         TRY(set_mode(view, node, wanted->mode));
     const int64_t last_changed = node->attr.ctime;
 
-    metadata_touch(view, node, (parts & ATTR_ALL) | (parts & VIEW_SET_SIZE ? ATTR_MTIME : 0));
+    dirty_touch(view, node, (parts & ATTR_ALL) | (parts & VIEW_SET_SIZE ? ATTR_MTIME : 0));
     if (parts & ATTR_OWNER && wanted->uid != (uid_t)-1)
         node->attr.uid = wanted->uid;
     if (parts & ATTR_OWNER && wanted->gid != (gid_t)-1)
@@ -101,23 +119,7 @@ int view_set_attr(struct view *view, uint64_t id, const struct attr *given, unsi
         node->attr.atime = wanted->atime;
     if (parts & ATTR_MTIME)
         set_mtime(node, wanted->mtime, last_changed);
-    node_describe(view, node, ret);
-    return 0;
-}
-
-int metadata_xattrs(struct node *node, GBytes **ret)
-{
-    *ret = NULL;
-    if (node->staged && staged_owns_xattrs(node->staged)) {
-        *ret = node->staged->xattrs ? g_bytes_ref(node->staged->xattrs) : NULL;
-        return 0;
-    }
-    if (node->no_xattrs)
-        return 0;
-    g_autofree char *path = node_origin(node);
-    if (path)
-        TRY(source_read_xattrs(node->source, path, ret));
-    node->no_xattrs = !*ret;
+    metadata_describe(view, node, ret);
     return 0;
 }
 
@@ -126,15 +128,15 @@ int view_get_xattrs(struct view *view, uint64_t id, GBytes **ret)
     struct node *node;
 
     TRY(node_get(view, id, &node));
-    if (node->staged || node->no_xattrs || !node_is_remote(node) || !node->names)
-        return metadata_xattrs(node, ret);
+    if (node->staged || node->no_xattrs || !node_is_slow(node) || !node->names)
+        return node_xattrs(node, ret);
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
 
-    return AWAY(view, source_read_xattrs(source, path, ret));
+    return UNLOCKED(view, source_read_xattrs(source, path, ret));
 }
 
-/* What could not be committed is refused now. */
+/* Refuses the names that a commit would be unable to set. */
 static int check_xattr_name(const char *name)
 {
     if (g_str_has_prefix(name, "user.") || strcmp(name, XATTR_ACL_ACCESS) == 0 ||
@@ -153,7 +155,7 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
     struct xattr old;
 
     TRY(node_get(view, id, &node));
-    TRY(metadata_xattrs(node, &xattrs));
+    TRY(node_xattrs(node, &xattrs));
     bool exists = xattrs_find(xattrs, name, &old);
     if (!exists && !value)
         return g_str_has_prefix(name, "system.posix_acl_") ? 0 : -ENODATA;
@@ -171,7 +173,7 @@ int view_set_xattr(struct view *view, uint64_t id, const char *name, const void 
         acl_set_mode(&xattrs, &node->attr.mode);
     g_bytes_unref(node->staged->xattrs);
     node->staged->xattrs = g_steal_pointer(&xattrs);
-    metadata_touch(view, node, ATTR_XATTRS | (sets_mode ? ATTR_MODE : 0));
+    dirty_touch(view, node, ATTR_XATTRS | (sets_mode ? ATTR_MODE : 0));
     return 0;
 }
 

@@ -1,19 +1,22 @@
-/* Making, removing and moving names. Each checks and copies up first, then cannot fail. */
+/*
+ * The operations that create, remove and rename names. Each makes its checks and copy-ups first, so
+ * that it cannot fail halfway through changing the names.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "sys/xattrs.h"
-#include "view/blanking.h"
-#include "view/gitdir_alias.h"
-#include "view/guard.h"
+#include "view/git_support.h"
 
-/* What ext4 allows, and so what a commit can build there. */
+/* The most hard links that ext4 allows a file, and so that a commit can make there. */
 enum {
     LINKS_MAX = 65000
 };
 
-/* In a job, another user's directory shows as the user's own, so the kernel has not checked it. */
+/*
+ * A job sees another user's directory as its own, so the kernel has not checked write permission.
+ */
 static int check_writable(const struct node *node)
 {
     if (!node->source || !node->source->in_workspace)
@@ -31,10 +34,10 @@ static int get_parent(struct view *view, uint64_t id, struct node **ret)
     return (*ret)->attr.nlink == 0 ? -ENOENT : check_writable(*ret);
 }
 
-/* The staged entry for a name that is about to be given a node. */
+/* Stages an entry for the unused NAME, which is about to be given a node. */
 static int claim_name(struct view *view, struct node *parent, const char *name, struct entry **ret)
 {
-    int r = lookup_entry(view, parent, name, ret);
+    int r = resolve_entry(view, parent, name, ret);
 
     if (r != -ENOENT)
         return r < 0 ? r : -EEXIST;
@@ -45,70 +48,7 @@ static int claim_name(struct view *view, struct node *parent, const char *name, 
     return copy_up_entry(view, *ret);
 }
 
-/* Btrfs does not count a directory's subdirectories: there the count is always 1. */
-static void count_subdirectory(struct node *parent, const struct node *node, int step)
-{
-    if (node->directory && parent->attr.nlink > 1)
-        parent->attr.nlink = MAX((int64_t)parent->attr.nlink + step, 2);
-}
-
-void namespace_place(struct view *view, struct entry *entry, struct node *node)
-{
-    view_entry_attach(entry, node);
-    count_subdirectory(entry->parent, node, 1);
-    writer_mark_entry(view, entry);
-    metadata_touch(view, entry->parent, CHANGED_ENTRIES);
-    metadata_touch(view, node, 0);
-}
-
-static struct node *lift(struct view *view, struct entry *entry)
-{
-    struct node *node = view_entry_detach(entry);
-
-    count_subdirectory(entry->parent, node, -1);
-    writer_mark_entry(view, entry);
-    metadata_touch(view, entry->parent, CHANGED_ENTRIES);
-    return node;
-}
-
-/* An empty name needs a row only to hide something in the base. */
-static void vacate(struct view *view, struct entry *entry)
-{
-    struct directory *directory = entry->parent->directory;
-    g_autofree char *name = NULL;
-    struct node *parent = entry->parent;
-
-    if (entry->replaced)
-        return;
-    stage_put_name(writer_batch(view), parent->id, entry->name, 0, NULL);
-    /* A live base may have gained the name while the entry hid it. */
-    if (directory->origin && directory->listed)
-        name = g_strdup(entry->name);
-    view_entry_free(view, entry);
-    if (name)
-        view_entry_add(parent, name);
-}
-
-static void drop_link(struct view *view, struct node *node)
-{
-    node->attr.nlink = node->directory || node->attr.nlink == 0 ? 0 : node->attr.nlink - 1;
-    if (node->names)
-        node->attr.nlink = MAX(node->attr.nlink, 1);
-    if (node->directory)
-        view_watch_remove(view, node);
-    metadata_touch(view, node, 0);
-    node_release(view, node);
-}
-
-void namespace_unstage(struct view *view, struct entry *entry)
-{
-    if (entry->node)
-        drop_link(view, lift(view, entry));
-    g_clear_pointer(&entry->replaced, g_free);
-    vacate(view, entry);
-}
-
-static int make_node(struct view *view, struct node *parent, const struct view_new *new,
+static int make_attr(struct view *view, struct node *parent, const struct view_new *new,
                      struct attr *attr, GBytes **xattrs)
 {
     g_autoptr(GBytes) inherited = NULL;
@@ -127,7 +67,7 @@ static int make_node(struct view *view, struct node *parent, const struct view_n
         attr->blocks = 8;
     }
     if (!S_ISLNK(new->mode)) {
-        int r = metadata_xattrs(parent, &inherited);
+        int r = node_xattrs(parent, &inherited);
         TRY(r == -EACCES ? 0 : r);
         acl_inherit(inherited, new->umask, &attr->mode, xattrs);
     }
@@ -145,7 +85,7 @@ static int create(struct view *view, uint64_t parent, const char *name, const st
     TRY(get_parent(view, parent, &directory));
     TRY(guard_create(view, directory, name, S_ISDIR(new->mode)));
     TRY(quota_check(view, 1));
-    TRY(make_node(view, directory, new, &attr, &xattrs));
+    TRY(make_attr(view, directory, new, &attr, &xattrs));
     pin_for_lock(view, directory, name);
     TRY(claim_name(view, directory, name, &entry));
 
@@ -153,16 +93,17 @@ static int create(struct view *view, uint64_t parent, const char *name, const st
     node->staged = g_new(struct staged, 1);
     *node->staged = (struct staged){.content = CONTENT_INLINE, .xattrs = g_steal_pointer(&xattrs)};
     if (new->target) {
-        char *target = link_as_stored(view, new->target) ?: g_strdup(new->target);
-        content_set_bytes(view, node, g_bytes_new_take(target, strlen(target)));
+        char *target = links_as_stored(view, new->target) ?: g_strdup(new->target);
+        data_set_bytes(view, node, g_bytes_new_take(target, strlen(target)));
     }
-    namespace_place(view, entry, node);
+    naming_attach(view, entry, node);
     node->attr.atime = node->attr.mtime = node->attr.ctime;
     node->is_made = node->may_write = true;
-    node->lacks_logins = !entry->replaced; /* or else it may get back those that were here */
+    /* A file that replaces one of the base's may get that file's logins back. */
+    node->lacks_logins = !entry->replaced;
     node_count_lookup(node);
-    node_describe(view, node, ret);
-    ret->name_loose = false;
+    metadata_describe(view, node, ret);
+    ret->name_unwatched = false;
     return 0;
 }
 
@@ -174,13 +115,14 @@ int view_create(struct view *view, uint64_t parent, const char *name, const stru
 }
 
 /*
- * A commit moves or links what a source already has only within that source. A file that arrives
- * from the scratch brings its contents; a directory of the base cannot leave or enter.
+ * Prepares to move or link TOP from the directory FROM into TO, which may be in another source. A
+ * commit can rename or link an existing file only within its source. So a file that arrives from
+ * the scratch is copied up with its contents, and a directory of the base fails with -EXDEV.
  */
-static int cross_over(struct view *view, struct node *top, const struct node *from,
-                      const struct node *to)
+static int prepare_source_change(struct view *view, struct node *top, const struct node *from,
+                                 const struct node *to)
 {
-    const struct source *old = node_side(from), *new = node_side(to);
+    const struct source *old = node_destination(from), *new = node_destination(to);
 
     TRY(capacity_check_move(top, from, to));
     if (old == new || !old || !new || (!old->in_workspace && !new->in_workspace))
@@ -202,32 +144,34 @@ static int cross_over(struct view *view, struct node *top, const struct node *fr
         if (!new->in_workspace || !node->source || node->source == new)
             continue;
         TRY(copy_up_node(view, node));
-        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
+        TRY(copy_up_content(view, node, UINT64_MAX, COPY_LOCKED));
     }
     if (geteuid() == 0 || !new->in_workspace)
         return 0;
-    /* A user's copy of someone else's file is the user's, and does not run as anyone. */
+    /* A user's copy of someone else's file belongs to the user, and is not set-user-ID. */
     EACH (struct node, node, nodes) {
         if (node->attr.uid == geteuid() || node->source == new)
             continue;
         node->attr.uid = geteuid();
         node->attr.gid = getegid();
         node->attr.mode &= ~(S_ISUID | S_ISGID);
-        metadata_touch(view, node, ATTR_OWNER | ATTR_MODE);
-        view_watch_notice(view, node, NULL);
+        dirty_touch(view, node, ATTR_OWNER | ATTR_MODE);
+        notices_queue(view, node, NULL);
     }
     return 0;
 }
 
 /*
- * pnpm chooses its store by where it can link a file of the project to. If it chose otherwise than
- * on the host, each of the two would refuse the other's node_modules.
+ * Whether a hard link from the workspace into the scratch directory TO would cross filesystems on
+ * the host. pnpm chooses its store by where such a link succeeds. If it chose differently in a job
+ * than on the host, each pnpm would refuse the other's node_modules.
  */
-static bool leaves_disk(struct view *view, const struct node *node, const struct node *to)
+static bool crosses_filesystems(struct view *view, const struct node *node, const struct node *to)
 {
-    const struct source *old = node->names ? node_side(node->names->parent) : NULL;
+    const struct source *old = node->names ? node_destination(node->names->parent) : NULL;
 
-    if (!old || !old->in_workspace || node_side(to)->in_workspace || node_side(to)->masked)
+    if (!old || !old->in_workspace || node_destination(to)->in_workspace ||
+        node_destination(to)->masked)
         return false;
     g_autofree char *path = view_path(view, to->id, NULL);
 
@@ -246,29 +190,30 @@ int view_link(struct view *view, uint64_t id, uint64_t parent, const char *name,
     if (node->directory)
         return -EPERM;
     if (capacity_is_limited(directory))
-        return node_side(node) == node_side(directory) ? -EPERM : -EXDEV;
+        return node_destination(node) == node_destination(directory) ? -EPERM : -EXDEV;
     if (node->attr.nlink == 0 || node->attr.nlink >= LINKS_MAX)
         return node->attr.nlink ? -EMLINK : -ENOENT;
-    if (leaves_disk(view, node, directory))
+    if (crosses_filesystems(view, node, directory))
         return -EXDEV;
     TRY(guard_move(view, node, node->names, directory, name, true));
     if (TRY(blanking_is_due(view, node)))
         return -EXDEV; /* a later run would not blank it under the new name */
     TRY(quota_check(view, 1));
     /* A local clone links to objects, which a `git gc` may remove before the commit. */
-    const bool needs_copy = pin_is_base_object(view, node) && node_side(directory) == node->source;
+    const bool needs_copy =
+        pin_is_base_object(view, node) && node_destination(directory) == node->source;
 
-    TRY(cross_over(view, node, node->names ? node->names->parent : node, directory));
+    TRY(prepare_source_change(view, node, node->names ? node->names->parent : node, directory));
     TRY(copy_up_node(view, node));
     if (needs_copy)
-        TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
+        TRY(copy_up_content(view, node, UINT64_MAX, COPY_LOCKED));
     TRY(claim_name(view, directory, name, &entry));
-    baseline_save(view, node, BASELINE_MOVED);
+    view_baseline_save(view, node, BASELINE_MOVED);
     node->attr.nlink++;
-    namespace_place(view, entry, node);
+    naming_attach(view, entry, node);
     node_count_lookup(node);
-    node_describe(view, node, ret);
-    ret->name_loose = false;
+    metadata_describe(view, node, ret);
+    ret->name_unwatched = false;
     return 0;
 }
 
@@ -276,19 +221,19 @@ static int check_empty(struct view *view, struct node *node)
 {
     uint64_t offset = 0;
 
-    if (view_watch_is_loose(node))
+    if (node_is_unwatched(node))
         node->directory->listed = false;
-    TRY(lookup_list(view, node));
+    TRY(origin_list(view, node));
     for (struct entry *entry; (entry = view_entry_after(node, offset));) {
         g_autofree char *name = g_strdup(entry->name);
         offset = entry->cookie;
-        if (lookup_entry(view, node, name, &entry) != -ENOENT || lookup_is_hidden(node, name))
+        if (resolve_entry(view, node, name, &entry) != -ENOENT || resolve_is_hidden(node, name))
             return -ENOTEMPTY;
     }
     return 0;
 }
 
-/* Whether ENTRY's node may lose that name. */
+/* Checks that ENTRY may be removed or renamed. */
 static int check_movable(struct view *view, const struct entry *entry)
 {
     const struct node *node = entry->node, *parent = entry->parent;
@@ -297,7 +242,7 @@ static int check_movable(struct view *view, const struct entry *entry)
     if (!origin)
         return 0;
     if (strcmp(origin, node->source->path) == 0 ||
-        (node->directory && base_is_pinned(view->base, origin)))
+        (node->directory && base_is_immovable(view->base, origin)))
         return -EBUSY;
     if (node->source->in_workspace && parent->attr.mode & S_ISVTX && geteuid() != 0 &&
         parent->attr.uid != geteuid() && node->attr.uid != geteuid())
@@ -324,15 +269,15 @@ int view_remove(struct view *view, uint64_t parent, const char *name, bool direc
         warm_child(view, parent, name);
     TRY(view->writer.failure == -ENOSPC ? 0 : view->writer.failure);
     TRY(get_parent(view, parent, &above));
-    TRY(lookup_entry(view, above, name, &entry));
+    TRY(resolve_entry(view, above, name, &entry));
     TRY(check_removable(view, entry, directory));
     TRY(guard_remove(view, entry));
-    TRY(shared_withdraw(view, above, name));
+    TRY(shared_login_withdraw(view, above, name));
     TRY(copy_up_entry(view, entry));
-    baseline_save(view, entry->node, BASELINE_DISCARDED);
-    blanking_hold(view, entry->node);
-    drop_link(view, lift(view, entry));
-    vacate(view, entry);
+    view_baseline_save(view, entry->node, BASELINE_DISCARDED);
+    blanking_remember(view, entry->node);
+    naming_drop_link(view, naming_detach(view, entry));
+    naming_vacate(view, entry);
     return 0;
 }
 
@@ -349,9 +294,9 @@ static int prepare_move(struct view *view, struct entry *entry, struct node *to,
         return -EINVAL;
     TRY(check_movable(view, entry));
     TRY(guard_move(view, entry->node, entry, to, name, false));
-    TRY(cross_over(view, entry->node, entry->parent, to));
+    TRY(prepare_source_change(view, entry->node, entry->parent, to));
     TRY(copy_up_entry(view, entry));
-    baseline_save(view, entry->node, BASELINE_MOVED);
+    view_baseline_save(view, entry->node, BASELINE_MOVED);
     return rewrite_arrive(view, entry->node, to, name);
 }
 
@@ -360,15 +305,15 @@ static int exchange(struct view *view, struct entry *a, struct entry *b)
     TRY(prepare_move(view, a, b->parent, b->name));
     TRY(prepare_move(view, b, a->parent, a->name));
 
-    AUTO(blanking_move_clear) struct blanking_move move = {0};
-    TRY(blanking_plan_move(view, &move, a, b->parent, b->name));
-    TRY(blanking_plan_move(view, &move, b, a->parent, a->name));
-    TRY(blanking_begin_move(view, &move));
+    g_autoptr(GArray) moves = NULL;
+    TRY(blanking_plan_move(view, &moves, a, b->parent, b->name));
+    TRY(blanking_plan_move(view, &moves, b, a->parent, a->name));
+    TRY(blanking_begin_move(view, moves));
 
-    struct node *first = lift(view, a), *second = lift(view, b);
-    namespace_place(view, a, second);
-    namespace_place(view, b, first);
-    blanking_end_move(view, &move);
+    struct node *first = naming_detach(view, a), *second = naming_detach(view, b);
+    naming_attach(view, a, second);
+    naming_attach(view, b, first);
+    blanking_end_move(view, moves);
     return 0;
 }
 
@@ -394,8 +339,8 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
     TRY(view->writer.failure);
     TRY(get_parent(view, parent, &old));
     TRY(get_parent(view, new_parent, &new));
-    TRY(lookup_entry(view, old, name, &from));
-    int r = lookup_entry(view, new, new_name, &to);
+    TRY(resolve_entry(view, old, name, &from));
+    int r = resolve_entry(view, new, new_name, &to);
     if (r != -ENOENT || flags & RENAME_EXCHANGE)
         TRY(r);
     if (to && flags & RENAME_NOREPLACE)
@@ -409,19 +354,19 @@ int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t n
         TRY(check_removable(view, to, from->node->directory != NULL));
     TRY(prepare_move(view, from, new, new_name));
 
-    AUTO(blanking_move_clear) struct blanking_move move = {0};
-    TRY(blanking_plan_move(view, &move, from, new, new_name));
+    g_autoptr(GArray) moves = NULL;
+    TRY(blanking_plan_move(view, &moves, from, new, new_name));
     TRY(to ? copy_up_entry(view, to) : claim_name(view, new, new_name, &to));
-    TRY(blanking_begin_move(view, &move));
+    TRY(blanking_begin_move(view, moves));
     if (to->node) {
-        blanking_hold(view, to->node);
+        blanking_remember(view, to->node);
         if (!view_baseline_content(view, to))
-            baseline_save(view, to->node, BASELINE_DISCARDED);
-        drop_link(view, lift(view, to));
+            view_baseline_save(view, to->node, BASELINE_DISCARDED);
+        naming_drop_link(view, naming_detach(view, to));
     }
-    namespace_place(view, to, lift(view, from));
-    vacate(view, from);
-    blanking_end_move(view, &move);
-    TRY(shared_publish(view, to->node));
+    naming_attach(view, to, naming_detach(view, from));
+    naming_vacate(view, from);
+    blanking_end_move(view, moves);
+    TRY(shared_login_publish(view, to->node));
     return flags & RENAME_WHITEOUT ? leave_whiteout(view, parent, name, *caller) : 0;
 }

@@ -1,9 +1,10 @@
-/* The life of a node. */
-#include "view/blanking.h"
-#include "view/gitdir_alias.h"
+/* Creating and finding nodes, and their numbers, paths and attributes. */
+#include "view/cache.h"
 
-/* An inode number has its source above this bit. It stays below 2^53,
- * which JavaScript can count. */
+/*
+ * A reported inode number has the number of its source above this bit. The whole stays below 2^53,
+ * so that JavaScript represents it exactly.
+ */
 enum {
     SOURCE_SHIFT = 40,
     STAGE_SOURCE = 4095
@@ -35,16 +36,16 @@ static uint64_t origin_number(const struct node *node)
     return node->attr.ino ^ (uint64_t)node->source->number << SOURCE_SHIFT;
 }
 
-static void release_number(struct view *view, struct node *node)
+void node_release_number(struct view *view, struct node *node)
 {
     if (node->borrows_number)
         g_hash_table_remove(view->borrowed, &node->number);
     node->borrows_number = false;
 }
 
-void node_keep_number(struct view *view, struct node *node, uint64_t number)
+void node_retain_number(struct view *view, struct node *node, uint64_t number)
 {
-    release_number(view, node);
+    node_release_number(view, node);
     node->number = number;
     if (number != stage_number(node->id) && !(node->source && number == origin_number(node)) &&
         !g_hash_table_contains(view->borrowed, &number))
@@ -67,7 +68,7 @@ struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
 
 void node_set_origin(struct view *view, struct node *node, struct source *source, const char *path)
 {
-    release_number(view, node);
+    node_release_number(view, node);
     node->source = source;
     node->number = origin_number(node);
     if (g_hash_table_contains(view->borrowed, &node->number))
@@ -79,21 +80,22 @@ void node_set_origin(struct view *view, struct node *node, struct source *source
     }
 }
 
-void node_share(struct view *view, struct node *node)
+void node_index_inode(struct view *view, struct node *node)
 {
-    if (!node->shared && !node->directory && !g_hash_table_contains(view->inodes, node))
-        node->shared = g_hash_table_add(view->inodes, node);
+    if (!node->is_indexed && !node->directory && !g_hash_table_contains(view->inodes, node))
+        node->is_indexed = g_hash_table_add(view->inodes, node);
 }
 
-void node_unshare(struct view *view, struct node *node)
+void node_unindex_inode(struct view *view, struct node *node)
 {
-    if (node->shared)
+    if (node->is_indexed)
         g_hash_table_remove(view->inodes, node);
-    node->shared = false;
+    node->is_indexed = false;
 }
 
 struct node *node_find(struct view *view, uint64_t id)
 {
+    VIEW_ASSERT_LOCKED(view);                     /* every operation starts by finding a node */
     return g_hash_table_lookup(view->nodes, &id); /* a node starts with its id */
 }
 
@@ -122,7 +124,7 @@ char *node_origin(const struct node *node)
     return node->names ? view_entry_origin(node->names) : NULL;
 }
 
-struct source *node_side(const struct node *node)
+struct source *node_destination(const struct node *node)
 {
     while (!node->source && node->names)
         node = node->names->parent;
@@ -134,128 +136,105 @@ void node_count_lookup(struct node *node)
     node->lookups += node->lookups < UINT32_MAX;
 }
 
-static uint64_t shown_size(struct view *view, struct node *node)
+bool node_is_unwatched(const struct node *node)
 {
-    if (S_ISLNK(node->attr.mode))
-        return link_shown_size(view, node);
-    GBytes *rewritten = rewrite_shown(view, node);
-
-    return rewritten ? g_bytes_get_size(rewritten) : node->attr.size;
+    if (!node_follows_base(node) || !source_can_change(node->source))
+        return false;
+    if (node->directory)
+        return node->directory->watch < 0;
+    return node->source->remote || (node->names && node_is_unwatched(node->names->parent));
 }
 
-void node_describe(struct view *view, struct node *node, struct view_node *ret)
+/* Returns FRESH, with the attributes that the transaction has changed laid over it. */
+static struct attr overlay(const struct node *node, struct attr fresh)
 {
-    const struct attr *attr = &node->attr;
+    const struct attr *own = &node->attr;
+    unsigned changed = node->staged->changed;
 
-    view_watch_note_resizing(view, node, false);
-    ret->id = node->id;
-    ret->loose = view_watch_is_loose(node);
-    ret->stat = (struct stat){
-        .st_ino = node->number,
-        .st_mode = attr->mode,
-        .st_nlink = attr->nlink,
-        .st_uid = attr->uid,
-        .st_gid = attr->gid,
-        .st_rdev = attr->rdev,
-        .st_size = (off_t)shown_size(view, node),
-        .st_blocks = (blkcnt_t)attr->blocks,
-        .st_blksize = 4096,
-        .st_atim = attr_timespec(attr->atime),
-        .st_mtim = attr_timespec(attr->mtime),
-        .st_ctim = attr_timespec(attr->ctime),
-    };
+    if (changed & ATTR_MODE)
+        fresh.mode = own->mode;
+    if (changed & ATTR_OWNER) {
+        fresh.uid = own->uid;
+        fresh.gid = own->gid;
+    }
+    if (changed & ATTR_ATIME)
+        fresh.atime = own->atime;
+    if (changed & (ATTR_MTIME | CHANGED_ENTRIES))
+        fresh.mtime = own->mtime;
+    fresh.ctime = MAX(fresh.ctime, own->ctime);
+    if (node->directory && own->nlink > 1)
+        fresh.nlink = MAX((int64_t)own->nlink + fresh.nlink - node->directory->base_links, 2);
+    else
+        fresh.nlink = own->nlink;
+    return fresh;
 }
 
-void node_unstage(struct view *view, struct node *node)
+void node_refresh_attr(struct view *view, struct node *node, const struct attr *fresh)
 {
-    struct staged *staged = g_steal_pointer(&node->staged);
-
-    blanking_forget(view, node);
-    if (!staged)
+    if (!node_follows_base(node) || !attr_same_type(&node->attr, fresh))
         return;
-    if (staged->origin && g_hash_table_lookup(view->origins, staged->origin) == node)
-        g_hash_table_remove(view->origins, staged->origin);
-    g_hash_table_remove(view->writer.nodes, node);
-    g_hash_table_remove(view->bytes, node);
-    g_hash_table_remove(view->shadows, node);
-    quota_charge(view, node);
-    stage_clear_staged(staged);
-    g_free(staged);
-    node->bytes_dirty = node->data_dirty = node->untrimmed = node->stored = false;
-    node->is_checkpointed = false;
-}
+    struct attr old = node->attr;
 
-/* It has no names or entries left. */
-void node_free(struct view *view, struct node *node)
-{
-    node_unstage(view, node);
-    node_unshare(view, node);
-    release_number(view, node);
-    rewrite_forget(view, node);
-    descriptor_drop(view, node);
-    if (node->directory) {
-        view_watch_remove(view, node);
-
-        g_free(node->directory->origin);
-        g_free(node->directory);
+    if (!attr_same_inode(&old, fresh))
+        node_unindex_inode(view, node);
+    node->attr = node->staged ? overlay(node, *fresh) : *fresh;
+    if (node->directory)
+        node->directory->base_links = fresh->nlink;
+    else if (fresh->nlink > 1)
+        node_index_inode(view, node);
+    node->was_resized |= node->attr.size != old.size;
+    node->has_unread_edit |= node->attr.size != old.size || node->attr.mtime != old.mtime;
+    if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
+        notices_set_resizing(view, node, true);
+    if (!attr_same_version(&old, &node->attr) || old.mtime != node->attr.mtime ||
+        old.nlink != node->attr.nlink) {
+        node->no_xattrs = false;
+        notices_queue(view, node, NULL);
     }
-    view_watch_note_resizing(view, node, false);
-    g_hash_table_remove(view->nodes, node);
-    g_free(node);
 }
 
-static bool is_needed(const struct node *node)
+int node_xattrs(struct node *node, GBytes **ret)
 {
-    if (node->lookups > 0 || node_is_root(node))
-        return true;
-    /* A deleted directory of the base keeps the rows that say what was in it. */
-    return node->staged &&
-           (node->names || node->attr.nlink > 0 || (node->directory && node->directory->origin));
-}
-
-static void erase_rows(struct view *view, struct node *node)
-{
-    if (node->stored) {
-        stage_put_node(writer_batch(view), node->id, NULL, NULL);
-        stage_put_inline(writer_batch(view), node->id, NULL);
+    *ret = NULL;
+    if (node->staged && staged_owns_xattrs(node->staged)) {
+        *ret = node->staged->xattrs ? g_bytes_ref(node->staged->xattrs) : NULL;
+        return 0;
     }
-    content_drop_data(view, node);
+    if (node->no_xattrs)
+        return 0;
+    g_autofree char *path = node_origin(node);
+    if (path)
+        TRY(source_read_xattrs(node->source, path, ret));
+    node->no_xattrs = !*ret;
+    return 0;
 }
 
-void node_release(struct view *view, struct node *node)
+char *node_directory_path(const struct view *view, const struct node *node)
 {
-    if (is_needed(node))
-        return;
-    if (node->staged)
-        erase_rows(view, node);
-    while (node->names) {
-        struct entry *entry = node->names;
-        view_entry_detach(entry);
-        if (!entry->parent->directory->listed)
-            view_entry_free(view, entry);
-    }
-    for (struct entry *entry; node->directory && (entry = view_entry_after(node, 0));) {
-        struct node *child = view_entry_detach(entry);
-        view_entry_free(view, entry);
-        /* One that is still known by another name keeps that name. */
-        if (child && !child->names)
-            node_release(view, child);
-    }
-    node_free(view, node);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (; !node_is_root(node) && node->names; node = node->names->parent)
+        g_ptr_array_add(names, node->names->name);
+
+    const char *origin = node->directory->origin ?: "/";
+    const char *top = node->id == STAGE_WORKSPACE ? base_workspace(view->base) : origin;
+    GString *path = g_string_new(top);
+    for (unsigned i = names->len; i-- > 0;)
+        g_string_append(g_string_append(path, path->len > 1 ? "/" : ""), names->pdata[i]);
+    return g_string_free(path, false);
 }
 
-void view_forget(struct view *view, uint64_t id, uint64_t lookups)
+char *node_path_in(const struct view *view, const struct node *parent, const char *name)
 {
-    struct node *node = node_find(view, id);
-
-    if (!node || node->lookups == UINT32_MAX)
-        return;
-    node->lookups -= MIN(lookups, node->lookups);
-    node_release(view, node);
+    g_autofree char *above = node_directory_path(view, parent);
+    return ux_path_join(above, name);
 }
 
-bool view_is_looked_up(struct view *view, uint64_t id)
+char *view_path(struct view *view, uint64_t id, const char *name)
 {
-    struct node *node = node_find(view, id);
-    return node && node->lookups > 0;
+    const struct node *node = node_find(view, id);
+
+    if (node && node->directory)
+        return name ? node_path_in(view, node, name) : node_directory_path(view, node);
+    return node && node->names ? node_path_in(view, node->names->parent, node->names->name) : NULL;
 }

@@ -1,9 +1,11 @@
 /*
- * git takes a lock, NAME.lock, to keep NAME as it is while it works. The workspace's git knows
- * nothing of a lock in a view, so the view copies NAME up instead, and saves those bytes as what
- * the commit is to merge from. The first lock in a repository, or look at its index, does the same
- * for all its refs and for the index: a job that saw a new commit of the user's beside its own
- * older index would commit the reverse of that change.
+ * Pins git's files, by copying them up unchanged.
+ *
+ * git takes a lock, NAME.lock, to keep NAME as it is while it works. The workspace's git cannot see
+ * a lock in a view, so the view copies NAME up instead, and saves those bytes as the ancestor for
+ * the commit's merge. The first lock in a repository, or lookup of its index, does the same for the
+ * index and all refs. Otherwise a job could see a new git commit of the user's beside its own older
+ * index, and would commit the reverse of that change.
  */
 #include <string.h>
 
@@ -12,7 +14,7 @@
 #include "git/format/layout.h"
 #include "git/format/lock.h"
 #include "tree/job_tree.h"
-#include "view/internal.h"
+#include "view/git_support.h"
 
 enum {
     LARGEST = 256 << 20,
@@ -24,7 +26,7 @@ static struct node *child_of(struct view *view, struct node *directory, const ch
 {
     struct entry *entry;
 
-    return directory && directory->directory && lookup_entry(view, directory, name, &entry) == 0
+    return directory && directory->directory && resolve_entry(view, directory, name, &entry) == 0
                ? entry->node
                : NULL;
 }
@@ -37,7 +39,7 @@ static struct node *parent_of(const struct node *node)
 static int read_whole(struct view *view, struct node *node, GBytes **ret)
 {
     if (node_is_inline(node))
-        return content_bytes(view, node, ret);
+        return data_get_bytes(view, node, ret);
     g_autofree char *bytes = g_malloc0(node->attr.size);
 
     TRY(file_read(TRY(descriptor_of_contents(view, node)), bytes, node->attr.size, 0));
@@ -45,7 +47,7 @@ static int read_whole(struct view *view, struct node *node, GBytes **ret)
     return 0;
 }
 
-/* The witness is of the file as it is now, however long ago the transaction first read it. */
+/* The baseline becomes the file as it is now, however long ago the transaction first read it. */
 static int pin_file(struct view *view, struct entry *entry)
 {
     g_autofree char *path = view_entry_origin(entry);
@@ -56,20 +58,22 @@ static int pin_file(struct view *view, struct entry *entry)
     guard_read_early(view, node);
     TRY(copy_up_entry(view, entry));
     entry->has_ancestor = true;
-    TRY(copy_up_content(view, node, UINT64_MAX, PACE_LOCKED));
+    TRY(copy_up_content(view, node, UINT64_MAX, COPY_LOCKED));
     TRY(read_whole(view, node, &bytes));
     node->staged->changed = PINNED_FOR_GIT;
     *entry->replaced = (struct baseline){node->staged->base, git_fingerprint(path, bytes)};
     if (fingerprint_known(entry->replaced->content) && node->attr.size > 0)
-        stage_put_ancestor(writer_batch(view), entry->replaced->content, bytes);
+        stage_put_ancestor(dirty_batch(view), entry->replaced->content, bytes);
     view->writer.bytes += node->attr.size;
     return 0;
 }
 
-/* A row that hides nothing yet. It has a fingerprint, which tells it from one that is idle. */
+/*
+ * Stages NAME as absent. The row has a fingerprint, which tells it from a row that has no effect.
+ */
 static void pin_absence(struct view *view, struct node *directory, const char *name)
 {
-    if (lookup_is_hidden(directory, name) || copy_up_node(view, directory) < 0)
+    if (resolve_is_hidden(directory, name) || copy_up_node(view, directory) < 0)
         return;
     struct entry *entry = view_entry_add(directory, name);
 
@@ -78,7 +82,7 @@ static void pin_absence(struct view *view, struct node *directory, const char *n
     entry->replaced =
         g_memdup2(&(struct baseline){.content = fingerprint_of("", 0)}, sizeof(struct baseline));
     entry->staged = true;
-    writer_mark_entry(view, entry);
+    dirty_mark_entry(view, entry);
 }
 
 static bool can_pin(const struct entry *entry)
@@ -89,13 +93,13 @@ static bool can_pin(const struct entry *entry)
            node->attr.size <= LARGEST && node->source && !node->source->read_only;
 }
 
-/* What cannot be pinned is merged from whatever the commit can find out. */
+/* A failure is ignored: the commit then merges from whatever ancestor it can find. */
 static void pin_name(struct view *view, struct node *directory, const char *name)
 {
     struct entry *entry;
 
     for (int tries = 0; tries < 3 && directory->directory->origin; tries++) {
-        const int r = lookup_entry(view, directory, name, &entry);
+        const int r = resolve_entry(view, directory, name, &entry);
 
         if (r == -ENOENT)
             pin_absence(view, directory, name);
@@ -105,11 +109,11 @@ static void pin_name(struct view *view, struct node *directory, const char *name
 
         if (entry->staged || (pinned != -ESTALE && pinned != -ENOENT))
             return;
-        refresh_entry(view, entry); /* git has just replaced it */
+        refresh_entry(view, entry); /* git has just replaced the file */
     }
 }
 
-/* Where a directory on the way is missing, that is what is pinned. */
+/* If a directory on the way to PATH is missing, its absence is pinned instead. */
 static void pin_path(struct view *view, struct node *directory, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -126,7 +130,7 @@ static void pin_tree(struct view *view, struct node *directory)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-    if (!directory || !directory->directory || lookup_list(view, directory) < 0)
+    if (!directory || !directory->directory || origin_list(view, directory) < 0)
         return;
     g_autoptr(GPtrArray) entries = view_entry_all(directory);
     EACH (const struct entry, entry, entries)
@@ -160,7 +164,10 @@ static bool is_staged(struct node *directory, const char *name)
     return entry && entry->staged;
 }
 
-/* A branch that is only packed would show the file that the user's next commit gives it. */
+/*
+ * Pins the branch that HEAD names. If that is only in packed-refs, the loose ref that the user's
+ * next git commit writes would otherwise show through.
+ */
 static void pin_branch(struct view *view, struct node *own, struct node *common)
 {
     static const char symbolic[] = "ref: ";
@@ -194,11 +201,14 @@ static void pin_index(struct view *view, struct node *own)
         refresh_entry(view, entry);
     pin_name(view, own, "index");
 
-    /* git trusts what is older than the index, but the user's git never saw the job's edits. */
+    /*
+     * git trusts the index for files older than it, but this index knows nothing of the job's
+     * edits. Dating it back makes git compare their contents.
+     */
     struct node *index = child_of(view, own, "index");
     if (index && index->staged && view->begun && index->attr.mtime > view->begun) {
         index->attr.mtime = view->begun;
-        writer_mark_node(view, index);
+        dirty_mark_node(view, index);
     }
 }
 
@@ -218,7 +228,10 @@ static void pin_repository(struct view *view, struct node *own, struct node *com
     pin_index(view, own);
 }
 
-/* That of a repository around the workspace is scratch, but `--mount` may yet commit it. */
+/*
+ * Whether files are pinned in the git directory OWN. That includes the git directory of a
+ * repository around the workspace: it is scratch, but `--mount` may yet commit it.
+ */
 static bool is_pinned_in(struct view *view, struct node *own)
 {
     if (own->source->attached || own->source->masked)
@@ -287,15 +300,16 @@ static bool has_pinned_refs(struct view *view, struct node *directory)
 }
 
 /*
- * A ref that was written outside after the pins stays out of sight. It would vanish once `git gc`
- * packed it, and a directory of objects that the job has made or removed may hide its commits.
+ * A ref that was written outside after the refs were pinned stays hidden. Otherwise it would vanish
+ * once `git gc` packed it, and its commits might be hidden by a directory of objects that the job
+ * has created or removed.
  */
 void pin_later_ref(struct view *view, struct node *directory, const char *name)
 {
     struct entry *entry;
 
     if (is_staged(directory, name) || !has_pinned_refs(view, directory) ||
-        lookup_entry(view, directory, name, &entry) < 0 || !can_pin(entry) ||
+        resolve_entry(view, directory, name, &entry) < 0 || !can_pin(entry) ||
         entry->node->attr.ctime < view->begun - TICK || entry->node->lookups > 0)
         return;
     node_release(view, view_entry_detach(entry));
@@ -317,7 +331,10 @@ void pin_for_lookup(struct view *view, uint64_t parent, const char *name)
         pin_for_lock(view, own, "index" GIT_LOCK_SUFFIX);
 }
 
-/* Files from a snapshot, beside a HEAD that has moved on, look like the reverse of its commits. */
+/*
+ * Beside a live HEAD that has moved on, a snapshot's files look like the reverse of the new
+ * commits.
+ */
 void pin_for_snapshot(struct view *view)
 {
     struct node *node = node_find(view, STAGE_WORKSPACE);
@@ -336,7 +353,7 @@ void pin_for_snapshot(struct view *view)
 
     node = node_find(view, STAGE_HOST);
     for (char **name = names; *name; name++) {
-        if (lookup_any_entry(view, node, *name, &entry) < 0 || !entry->node->directory)
+        if (resolve_any_entry(view, node, *name, &entry) < 0 || !entry->node->directory)
             return;
         node = entry->node;
     }
@@ -354,9 +371,9 @@ bool pin_is_base_object(struct view *view, struct node *node)
 }
 
 /*
- * git touches an object that it would otherwise write, so that it is not pruned. The workspace's
- * git cannot see that time, so the view keeps a copy. A pack is too large for that, and a row that
- * only had its time would outlive it.
+ * git touches an existing object instead of writing it again, so that the object is not pruned. The
+ * workspace's git cannot see the new time, so the view copies the object up. A pack is too large to
+ * copy, and a row with only its new time could outlive the pack, so that touch is ignored.
  */
 enum object_touch pin_judge_touch(struct view *view, struct node *node)
 {

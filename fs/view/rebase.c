@@ -1,10 +1,9 @@
 /* Carrying the nodes that are in use over to a new base, after a commit or an abort. */
 #include <string.h>
 
-#include "view/blanking.h"
-#include "view/gitdir_alias.h"
+#include "view/git_support.h"
 
-/* Deleted, but still open. */
+/* Whether NODE is a file that was deleted but is still open. */
 static bool is_orphan(const struct node *node)
 {
     return node->staged && !node->stale && node->lookups > 0 && node->attr.nlink == 0 &&
@@ -19,8 +18,9 @@ void view_rebase_begin(struct view *view)
     EACH (struct node, node, nodes) {
         if (!is_orphan(node) || !node_follows_base(node))
             continue;
-        blanking_hold(view, node);
-        copy_up_content(view, node, UINT64_MAX, PACE_LOCKED); /* failing that, it goes stale */
+        blanking_remember(view, node);
+        /* if this fails, the node goes stale */
+        copy_up_content(view, node, UINT64_MAX, COPY_LOCKED);
     }
 }
 
@@ -34,12 +34,12 @@ static int carry_orphan(struct view *view, struct node *node, struct stage *stag
     if (staged->content == CONTENT_FILE) {
         TRY(stage_link_data(view->stage, staged->data, stage, staged->data));
     } else {
-        TRY(content_bytes(view, node, &bytes));
-        content_set_bytes(view, node, bytes);
+        TRY(data_get_bytes(view, node, &bytes));
+        data_set_bytes(view, node, bytes);
     }
     g_clear_pointer(&staged->origin, g_free);
     node->stored = false;
-    writer_mark_node(view, node);
+    dirty_mark_node(view, node);
     return 0;
 }
 
@@ -53,16 +53,16 @@ static void adopt(struct view *view, struct node *node, const char *path, const 
     node->was_resized |= node->attr.size != attr->size;
     node->attr = *attr;
     node_set_origin(view, node, source, path);
-    node_keep_number(view, node, number);
+    node_retain_number(view, node, number);
     node->reached = true;
     node->no_xattrs = node->has_baseline = node->may_read = node->may_write = node->is_made = false;
     if (node->directory)
-        view_watch_add(view, node);
+        watches_add(view, node);
     else if (attr->nlink > 1)
-        node_share(view, node);
+        node_index_inode(view, node);
 }
 
-static bool lives_on(const struct node *node, const char *path, const struct attr *now,
+static bool survives(const struct node *node, const char *path, const struct attr *now,
                      bool committed)
 {
     if (!attr_same_type(&node->attr, now) || (node->lookups == 0 && !node->directory))
@@ -82,10 +82,10 @@ static void carry_entry(struct view *view, struct entry *entry, bool committed, 
     struct attr now;
 
     if (!node || (node->lookups == 0 && !(path && gitdir_alias_needs(view, path))) ||
-        lookup_base(view, entry->parent, path, &now, &source) < 0 ||
-        !lives_on(node, path, &now, committed)) {
+        origin_lookup(view, entry->parent, path, &now, &source) < 0 ||
+        !survives(node, path, &now, committed)) {
         if (node)
-            view_watch_notice(view, entry->parent, entry->name);
+            notices_queue(view, entry->parent, entry->name);
         view_entry_free(view, entry);
         return;
     }
@@ -126,7 +126,7 @@ static void drop_unreached(struct view *view, GPtrArray *nodes)
              !node->reached && node->directory && (entry = view_entry_after(node, 0));)
             view_entry_free(view, entry);
     EACH (struct node, node, nodes) {
-        view_watch_notice(view, node, NULL);
+        notices_queue(view, node, NULL);
         if (node->reached)
             continue;
         node_unstage(view, node);
@@ -146,10 +146,10 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     memset(view->guard.retries, 0, sizeof view->guard.retries);
     g_hash_table_remove_all(view->origins);
     EACH (struct node, node, nodes) {
-        node_unshare(view, node);
+        node_unindex_inode(view, node);
         descriptor_drop(view, node);
         if (node->directory)
-            view_watch_remove(view, node);
+            watches_remove(view, node);
         node->reached = is_orphan(node) && carry_orphan(view, node, stage) == 0;
         if (node->reached)
             node->source = NULL;
@@ -159,8 +159,8 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     carry_tree(view, committed);
     drop_unreached(view, nodes);
 
-    g_autoptr(GPtrArray) kept = ux_table_values(view->nodes);
-    EACH (struct node, node, kept)
+    g_autoptr(GPtrArray) remaining = ux_table_values(view->nodes);
+    EACH (struct node, node, remaining)
         if (node->directory && !node->stale)
             refresh_listing(view, node);
     pin_for_snapshot(view);

@@ -1,52 +1,16 @@
-/* Bringing nodes up to date with a base that has changed. */
-#include "view/internal.h"
+/* Brings nodes up to date with a live base that has changed, as inotify reports it. */
+#include <string.h>
+#include <sys/eventfd.h>
 
-/* FRESH, but for what the transaction has changed. */
-static struct attr overlay(const struct node *node, struct attr fresh)
+#include "view/cache.h"
+
+static void refresh_directory(struct view *view, struct node *node)
 {
-    const struct attr *own = &node->attr;
-    unsigned changed = node->staged->changed;
+    g_autoptr(GPtrArray) entries = view_entry_all(node);
 
-    if (changed & ATTR_MODE)
-        fresh.mode = own->mode;
-    if (changed & ATTR_OWNER) {
-        fresh.uid = own->uid;
-        fresh.gid = own->gid;
-    }
-    if (changed & ATTR_ATIME)
-        fresh.atime = own->atime;
-    if (changed & (ATTR_MTIME | CHANGED_ENTRIES))
-        fresh.mtime = own->mtime;
-    fresh.ctime = MAX(fresh.ctime, own->ctime);
-    if (node->directory && own->nlink > 1)
-        fresh.nlink = MAX((int64_t)own->nlink + fresh.nlink - node->directory->base_links, 2);
-    else
-        fresh.nlink = own->nlink;
-    return fresh;
-}
-
-void refresh_attr(struct view *view, struct node *node, const struct attr *fresh)
-{
-    if (!node_follows_base(node) || !attr_same_type(&node->attr, fresh))
-        return;
-    struct attr old = node->attr;
-
-    if (!attr_same_inode(&old, fresh))
-        node_unshare(view, node);
-    node->attr = node->staged ? overlay(node, *fresh) : *fresh;
-    if (node->directory)
-        node->directory->base_links = fresh->nlink;
-    else if (fresh->nlink > 1)
-        node_share(view, node);
-    node->was_resized |= node->attr.size != old.size;
-    node->has_unread_edit |= node->attr.size != old.size || node->attr.mtime != old.mtime;
-    if (S_ISREG(old.mode) && node->attr.size < old.size && node->lookups > 0)
-        view_watch_note_resizing(view, node, true);
-    if (!attr_same_version(&old, &node->attr) || old.mtime != node->attr.mtime ||
-        old.nlink != node->attr.nlink) {
-        node->no_xattrs = false;
-        view_watch_notice(view, node, NULL);
-    }
+    EACH (struct entry, entry, entries)
+        refresh_entry(view, entry);
+    refresh_listing(view, node);
 }
 
 /* A staged node follows its origin's path, whichever inode is there. */
@@ -61,10 +25,10 @@ static void refresh_staged(struct view *view, struct node *node)
 
     if (replaced && (node->directory || now.mode))
         descriptor_drop(view, node);
-    refresh_attr(view, node, &now);
+    node_refresh_attr(view, node, &now);
     if (replaced && node->directory) {
-        view_watch_remove(view, node);
-        view_watch_add(view, node);
+        watches_remove(view, node);
+        watches_add(view, node);
         refresh_directory(view, node);
     }
 }
@@ -76,25 +40,25 @@ void refresh_node(struct view *view, struct node *node)
     if (node->staged)
         refresh_staged(view, node);
     else if (node_is_root(node) && base_find(view->base, node->directory->origin, &now, NULL) == 0)
-        refresh_attr(view, node, &now);
+        node_refresh_attr(view, node, &now);
     else if (node->names)
         refresh_entry(view, node->names);
 }
 
-/* A directory that the base no longer has takes all that was cached below it along. */
-static void abandon(struct view *view, struct node *node)
+/* Drops a node that the base no longer has, with all that was cached below it. */
+static void drop_vanished(struct view *view, struct node *node)
 {
     if (node->directory) {
         for (struct entry *entry; (entry = view_entry_after(node, 0));) {
             struct node *child = view_entry_detach(entry);
             view_entry_free(view, entry);
             if (child && !child->names && !child->staged && !node_is_root(child))
-                abandon(view, child);
+                drop_vanished(view, child);
         }
-        view_watch_remove(view, node);
+        watches_remove(view, node);
         node->stale = true;
     }
-    node_unshare(view, node);
+    node_unindex_inode(view, node);
     node_release(view, node);
 }
 
@@ -107,21 +71,22 @@ void refresh_entry(struct view *view, struct entry *entry)
 
     if (path && entry->staged && (node = g_hash_table_lookup(view->origins, path)))
         refresh_staged(view, node);
-    objects_notice(view, entry);
+    if (view_entry_hides_objects(entry) && entry->node)
+        notices_queue(view, entry->node, NULL); /* see loose_objects.c */
     if (!path || entry->staged || !node ||
-        lookup_base(view, entry->parent, path, &now, &source) < 0)
+        origin_lookup(view, entry->parent, path, &now, &source) < 0)
         return;
     if (source == node->source && attr_same_inode(&now, &node->attr)) {
-        refresh_attr(view, node, &now);
+        node_refresh_attr(view, node, &now);
         return;
     }
     /* Dropping such a name would detach the mounts beneath it. */
-    if (node->directory && base_is_pinned(view->base, path))
+    if (node->directory && base_is_immovable(view->base, path))
         return;
     view_entry_detach(entry);
-    view_watch_notice(view, entry->parent, entry->name);
+    notices_queue(view, entry->parent, entry->name);
     if (!node->names && !node->staged)
-        abandon(view, node);
+        drop_vanished(view, node);
 }
 
 void refresh_listing(struct view *view, struct node *node)
@@ -129,26 +94,17 @@ void refresh_listing(struct view *view, struct node *node)
     if (!node->directory->entered || !node->directory->origin)
         return;
     node->directory->listed = false;
-    lookup_list(view, node);
+    origin_list(view, node);
     g_autoptr(GPtrArray) entries = view_entry_all(node);
     EACH (struct entry, entry, entries)
         if (!entry->node && !entry->staged)
-            view_watch_notice(view, node, entry->name); /* it may be cached as missing */
-    view_watch_notice(view, node, NULL);
+            notices_queue(view, node, entry->name); /* the kernel may cache it as missing */
+    notices_queue(view, node, NULL);
 }
 
-void refresh_directory(struct view *view, struct node *node)
+static void refresh_all(struct view *view)
 {
-    g_autoptr(GPtrArray) entries = view_entry_all(node);
-
-    EACH (struct entry, entry, entries)
-        refresh_entry(view, entry);
-    refresh_listing(view, node);
-}
-
-void refresh_all(struct view *view)
-{
-    /* By id, since one refresh may free other nodes. */
+    /* The loop goes by id, since one refresh may free other nodes. */
     g_autoptr(GPtrArray) ids = ux_table_values(view->nodes);
 
     for (unsigned i = 0; i < ids->len; i++)
@@ -159,10 +115,69 @@ void refresh_all(struct view *view)
         if (node_get(view, GPOINTER_TO_SIZE(id), &node) < 0)
             continue;
         if (node_follows_base(node))
-            view_watch_notice(view, node, NULL);
+            notices_queue(view, node, NULL);
         if (node_is_root(node))
             refresh_node(view, node);
         if (node->directory)
             refresh_directory(view, node);
     }
+}
+
+static void handle_name_event(struct view *view, struct node *parent, const char *name,
+                              uint32_t mask)
+{
+    struct entry *entry = view_entry_find(parent, name);
+
+    if (entry && (entry->node || entry->staged)) {
+        refresh_entry(view, entry);
+        /* Two writes within one tick of the clock leave the same times. */
+        if (entry->node && mask & (CONTENT_EVENTS | IN_ATTRIB) && node_follows_base(entry->node)) {
+            entry->node->no_xattrs = false;
+            notices_queue(view, entry->node, NULL);
+        }
+    } else if (mask & NAME_EVENTS && parent->directory->entered) {
+        if (mask & (IN_DELETE | IN_MOVED_FROM) && entry)
+            view_entry_free(view, entry);
+        else if (mask & (IN_CREATE | IN_MOVED_TO) && parent->directory->listed)
+            view_entry_add(parent, name);
+        notices_queue(view, parent, name);
+    }
+}
+
+static void handle_event(struct view *view, const struct inotify_event *event, const char *name)
+{
+    struct node *node = g_hash_table_lookup(view->watches, GINT_TO_POINTER(event->wd));
+
+    if (event->mask & IN_Q_OVERFLOW)
+        refresh_all(view);
+    if (!node)
+        return;
+    if (event->mask & IN_IGNORED)
+        watches_remove(view, node);
+    if (event->len > 0)
+        handle_name_event(view, node, name, event->mask);
+    if (event->len == 0 || event->mask & NAME_EVENTS) {
+        notices_queue(view, node, NULL);
+        refresh_node(view, node);
+    }
+}
+
+GArray *view_take_notices(struct view *view)
+{
+    char buffer[16384];
+    ssize_t size = read(view->inotify, buffer, sizeof buffer);
+    eventfd_t ignored;
+
+    VIEW_ASSERT_LOCKED(view);
+    for (ssize_t at = 0; at < size;) {
+        struct inotify_event event;
+
+        memcpy(&event, buffer + at, sizeof event);
+        handle_event(view, &event, buffer + at + sizeof event);
+        at += (ssize_t)sizeof event + event.len;
+    }
+    GArray *taken = view->notices;
+    view->notices = notices_new();
+    eventfd_read(view->wake, &ignored);
+    return taken;
 }

@@ -1,15 +1,16 @@
 /*
- * Moving a view that is in use onto other rows. Every node is dropped and the stage is loaded. Then
- * each id that the kernel holds is given to the node that it now stands for, or goes stale.
+ * Moves a view that is in use onto a stage that has rows. Every node is dropped and the stage is
+ * loaded. Then each id that the kernel knows is given to the node that it now stands for, or goes
+ * stale.
  */
 #include <string.h>
 
-#include "view/gitdir_alias.h"
+#include "view/git_support.h"
 
 struct known {
     uint64_t id, number;
     uint32_t lookups;
-    struct attr origin; /* its mode is the node's, whether or not it has an origin */
+    struct attr origin; /* its mode is the node's own, even if the node has no origin */
 };
 
 struct known_name {
@@ -44,7 +45,7 @@ static void remember_name(GPtrArray *names, GHashTable *known, uint64_t parent, 
     g_ptr_array_add(names, name);
 }
 
-/* Parents come first. */
+/* Lists the names that the kernel knows, parents first. */
 static GPtrArray *remember_names(struct view *view, GHashTable *known)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -52,7 +53,7 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
     struct entry *gitdir_alias;
 
     g_ptr_array_add(queue, node_find(view, STAGE_WORKSPACE));
-    if (view->gitdir_alias.name && gitdir_alias_enter(view, &gitdir_alias) == 0 &&
+    if (view->gitdir_alias.name && resolve_gitdir_alias(view, &gitdir_alias) == 0 &&
         gitdir_alias->node->lookups > 0) {
         remember_name(names, known, STAGE_WORKSPACE, view->gitdir_alias.name, gitdir_alias->node);
         g_ptr_array_add(queue, gitdir_alias->node);
@@ -70,7 +71,10 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
     return names;
 }
 
-/* A staged node has rows under its id, though a directory needs them only to be changed. */
+/*
+ * Whether NODE may take over the id of KNOWN. A staged node must keep the id that its rows have,
+ * unless it is a directory in a follower, which never reads or writes that directory's rows again.
+ */
 static bool can_stand_for(struct view *view, const struct node *node, const struct known *known,
                           bool committed)
 {
@@ -86,7 +90,7 @@ static struct entry *find_again(struct view *view, const struct known_name *name
     struct entry *entry;
 
     if (node_get_directory(view, name->parent, &parent) < 0 ||
-        lookup_shown(view, parent, name->name, &entry) < 0)
+        resolve_shown(view, parent, name->name, &entry) < 0)
         return NULL;
     if (can_stand_for(view, entry->node, name->node, committed)) {
         descriptor_drop(view, entry->node);
@@ -100,7 +104,7 @@ static struct entry *find_again(struct view *view, const struct known_name *name
     return entry;
 }
 
-static void take_back(struct view *view, const struct known *known)
+static void restore_id(struct view *view, const struct known *known)
 {
     struct node *node = node_find(view, known->id);
 
@@ -110,20 +114,20 @@ static void take_back(struct view *view, const struct known *known)
     }
     node->lookups = known->lookups;
     node->was_resized = true;
-    node_keep_number(view, node, known->number);
-    view_watch_notice(view, node, NULL);
+    node_retain_number(view, node, known->number);
+    notices_queue(view, node, NULL);
 }
 
-/* Any name that the kernel was not told of may be cached as missing. */
+/* Queues a notice for each name that is new to the kernel, which may have cached it as missing. */
 static void announce_entries(struct view *view, struct node *directory, GHashTable *unchanged)
 {
     directory->directory->entered = true;
-    lookup_list(view, directory);
+    origin_list(view, directory);
 
     g_autoptr(GPtrArray) entries = view_entry_all(directory);
     EACH (const struct entry, entry, entries)
         if (!g_hash_table_contains(unchanged, entry))
-            view_watch_notice(view, directory, entry->name);
+            notices_queue(view, directory, entry->name);
 }
 
 int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed)
@@ -152,9 +156,9 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
             g_ptr_array_add(moved, (void *)name);
     }
     EACH (const struct known, each, all)
-        take_back(view, each);
+        restore_id(view, each);
     EACH (const struct known_name, name, moved)
-        view_watch_notice(view, node_find(view, name->parent), name->name);
+        notices_queue(view, node_find(view, name->parent), name->name);
     EACH (const struct known, each, all)
         if (each->id != STAGE_HOST && node_get_directory(view, each->id, &node) == 0)
             announce_entries(view, node, unchanged);

@@ -1,21 +1,19 @@
 /*
- * git keeps paths in a few small files (git/pointers.h). A mounted view treats them as it does
- * links: the stage has the host's paths, which are right for a job and after a commit, and the
- * mount shows its own. A relative path stays relative, so a file that git reads and writes back is
- * stored as it was.
+ * Translates the paths that git stores in a few small files (git/format/pointers.h). A mounted view
+ * treats them as it does symbolic links: the stage has the host's paths, which are right for a job
+ * and after a commit, and the mount shows its own. A relative path stays relative, so a file that
+ * git reads and writes back is stored as it was.
  *
- * view->rewritten has what each such file shows, since the kernel's cache must agree with later
- * reads. A file that was written through the mount shows exactly what was written.
+ * view->rewritten remembers what each such file shows, since later reads must agree with the
+ * kernel's cache. A file that was written through the mount shows exactly what was written.
  *
- * This works on top of blanking.c: what is "stored" here is what that shows, and its edits come
- * through here too.
+ * This works on top of blanking: the "stored" text here is the text that blanking shows, and edits
+ * to blanked files pass through this file too.
  */
 #include <string.h>
 
 #include "git/format/pointers.h"
-#include "view/blanking.h"
-#include "view/gitdir_alias.h"
-#include "view/guard.h"
+#include "view/git_support.h"
 
 /* Where a file is, or is about to be. */
 struct site {
@@ -40,7 +38,7 @@ static struct site site_at(struct view *view, struct node *parent, const char *n
     g_autofree char *directory = view_path(view, parent->id, NULL);
 
     if (!git_pointer_belongs_in(kind, directory) &&
-        (kind != POINTER_SETTINGS || lookup_entry(view, parent, "HEAD", &head) < 0))
+        (kind != POINTER_SETTINGS || resolve_entry(view, parent, "HEAD", &head) < 0))
         return (struct site){0};
     char *mounted = gitdir_alias_to_mount(view, directory);
 
@@ -59,7 +57,7 @@ static struct site site_of(struct view *view, const struct node *node)
                : (struct site){0};
 }
 
-/* TARGET as a path in DIRECTORY, of the same sort as WRITTEN. NULL if that already leads there. */
+/* Spells TARGET from DIRECTORY, absolute or relative as WRITTEN is. NULL if WRITTEN leads there. */
 static char *respell(const char *written, const char *directory, const char *target)
 {
     g_autofree char *now = g_canonicalize_filename(written, directory);
@@ -74,14 +72,14 @@ static char *path_as_shown(struct view *view, const struct node *node, const str
                            const char *written)
 {
     g_autofree char *meant = g_canonicalize_filename(written, site->directory);
-    g_autofree char *shown = link_way_in(view, meant);
+    g_autofree char *shown = links_path_in_mount(view, meant, 0);
 
     if (shown)
         return respell(written, site->mounted, shown);
-    /* If git did not find that other work tree, it would prune it. */
+    /* git prunes another work tree that it cannot find, so that path is shown as absolute. */
     if (site->kind == POINTER_BACK && *written != '/')
         return g_steal_pointer(&meant);
-    return link_dead_end(view, node, written);
+    return links_dead_end(view, node, written);
 }
 
 static char *path_as_stored(struct view *view, const struct site *site, const char *written)
@@ -89,10 +87,10 @@ static char *path_as_stored(struct view *view, const struct site *site, const ch
     g_autofree char *meant = g_canonicalize_filename(written, site->mounted);
     g_autofree char *stored = gitdir_alias_to_host(view, meant);
 
-    return stored ? respell(written, site->directory, stored) : link_from_dead_end(written);
+    return stored ? respell(written, site->directory, stored) : links_from_dead_end(written);
 }
 
-/* These two return NULL if TEXT is right as it is. */
+/* as_shown() and as_stored() return NULL if TEXT needs no change. */
 static GBytes *as_shown(struct view *view, const struct node *node, const struct site *site,
                         GBytes *text)
 {
@@ -110,25 +108,6 @@ static GBytes *as_stored(struct view *view, const struct site *site, GBytes *tex
     return path ? git_pointer_replace(site->kind, text, path) : NULL;
 }
 
-static int read_stored(struct view *view, struct node *node, GBytes **ret)
-{
-    GBytes *blanked;
-
-    TRY(blanking_shown(view, node, &blanked));
-    if (blanked) {
-        *ret = g_bytes_ref(blanked);
-        return 0;
-    }
-    if (node_is_inline(node))
-        return content_bytes(view, node, ret);
-    const int fd = TRY(descriptor_as_it_is(view, node));
-    g_autofree char *text = g_malloc(node->attr.size);
-    const size_t size = TRY(file_read(fd, text, node->attr.size, 0));
-
-    *ret = g_bytes_new_take(g_steal_pointer(&text), size);
-    return 0;
-}
-
 static GBytes *with_paths_shown(struct view *view, struct node *node)
 {
     g_autoptr(GBytes) stored = NULL;
@@ -138,7 +117,7 @@ static GBytes *with_paths_shown(struct view *view, struct node *node)
         return shown;
     AUTO(site_clear) struct site site = site_of(view, node);
 
-    if (!site.kind || read_stored(view, node, &stored) < 0)
+    if (!site.kind || blanking_read(view, node, &stored) < 0)
         return NULL;
     shown = as_shown(view, node, &site, stored);
     g_hash_table_insert(view->rewritten, node, shown);
@@ -148,12 +127,6 @@ static GBytes *with_paths_shown(struct view *view, struct node *node)
 GBytes *rewrite_shown(struct view *view, struct node *node)
 {
     return with_paths_shown(view, node) ?: blanking_written(view, node);
-}
-
-void rewrite_forget(struct view *view, struct node *node)
-{
-    if (view->mountpoint)
-        g_hash_table_remove(view->rewritten, node);
 }
 
 /* Makes NODE show TEXT. */
@@ -176,23 +149,22 @@ int rewrite_arrive(struct view *view, struct node *node, struct node *parent, co
 
     if (!site.kind || g_hash_table_lookup(view->rewritten, node))
         return 0;
-    TRY(read_stored(view, node, &text));
+    TRY(blanking_read(view, node, &text));
     g_autoptr(GBytes) stored = node_follows_base(node) ? NULL : as_stored(view, &site, text);
 
     if (stored)
         return store(view, node, &site, text);
-    /* It may have the host's paths, which are shown otherwise under its new name. */
+    /* The file may contain the host's paths, which are translated now that it has this name. */
     g_autofree char *written = git_pointer_read(site.kind, text);
 
-    rewrite_forget(view, node);
+    g_hash_table_remove(view->rewritten, node);
     if (written)
-        view_watch_notice(view, node, NULL);
+        notices_queue(view, node, NULL);
     return 0;
 }
 
-/* Puts LENGTH bytes of DATA at OFFSET in what NODE shows. With no DATA, it ends at OFFSET. */
-static int edit(struct view *view, struct node *node, const void *data, size_t length,
-                uint64_t offset)
+int rewrite_edit(struct view *view, struct node *node, const void *data, size_t length,
+                 uint64_t offset)
 {
     const bool has_logins = TRY(blanking_is_due(view, node));
     GBytes *shown = rewrite_shown(view, node);
@@ -204,7 +176,7 @@ static int edit(struct view *view, struct node *node, const void *data, size_t l
     if (offset + length > (has_logins ? BLANKING_MAX : POINTER_MAX))
         return -EFBIG;
     if (!old && (data || offset > 0))
-        TRY(read_stored(view, node, &old));
+        TRY(blanking_read(view, node, &old));
     const size_t had = old ? g_bytes_get_size(old) : 0;
     const size_t size = data ? MAX(had, offset + length) : offset;
     char *bytes = g_malloc0(size + 1);
@@ -217,15 +189,4 @@ static int edit(struct view *view, struct node *node, const void *data, size_t l
     TRY(quota_check_range(view, node, 0, size));
     TRY(store(view, node, &site, text));
     return true;
-}
-
-int rewrite_write(struct view *view, struct node *node, const void *buffer, size_t size,
-                  uint64_t offset)
-{
-    return edit(view, node, buffer, size, offset);
-}
-
-int rewrite_truncate(struct view *view, struct node *node, uint64_t size)
-{
-    return edit(view, node, NULL, 0, size);
 }

@@ -1,15 +1,15 @@
 /*
- * A disk that is filling up. New data is refused while there is still room for the rows that are
- * pending, and for those that deleting would take. So a full disk reaches the program that fills
- * it, and that program can always delete its way out.
+ * Handles a disk that is filling up. New data is refused while there is still room for the rows
+ * that are not yet written, and for the rows that deleting files would need. So the program that
+ * fills the disk is the one that gets ENOSPC, and it can always free space by deleting.
  */
-#include "view/internal.h"
+#include "view/staging.h"
 
 enum {
-    ROW_COST = 4096, /* at most what a new node's rows take, but for its contents */
+    ROW_COST = 4096, /* the most that a new node's rows take, without its contents */
     LEAST_MARGIN = 2 << 20,
     MOST_MARGIN = 128 << 20,
-    MOST_ALLOWANCE = 8 << 20, /* what is admitted between two looks at the disk */
+    MOST_ALLOWANCE = 8 << 20, /* the most that is admitted between two checks of the disk */
 };
 
 static uint64_t free_bytes(struct view *view)
@@ -26,10 +26,10 @@ static uint64_t needed_for(struct view *view, uint64_t size)
 }
 
 /*
- * Has the writer write what is pending and free what it can, and waits for that. Returns false if
- * there is no point in it.
+ * Asks the writer to write what is pending and to free space until WANTED bytes are free, and waits
+ * for it. Returns false, without asking, if the writer is not running or has just tried the same.
  */
-static bool ask_for(struct view *view, uint64_t wanted)
+static bool request_space(struct view *view, uint64_t wanted)
 {
     struct writer *writer = &view->writer;
     struct room *room = &view->room;
@@ -42,19 +42,19 @@ static bool ask_for(struct view *view, uint64_t wanted)
     room->wanted = MAX(room->wanted, wanted);
     g_cond_signal(&writer->wake);
     while (room->wanted > 0 && !writer->stopping)
-        g_cond_wait(&view->settled, &view->lock);
+        view_wait(view);
     return true;
 }
 
 /*
- * The free space changes at any moment, so each decision rests on one look at it. What was admitted
- * may be far more than the disk has yet to show, so it is a reason to ask the writer, which settles
- * it, and never a reason to refuse.
+ * The free space can change at any moment, so each decision uses a single reading of it. The
+ * admitted bytes may overstate by far what the disk has yet to show. They are therefore a reason to
+ * ask the writer, which resets the count, and never a reason to refuse.
  */
 static int renew_allowance(struct view *view, uint64_t cost)
 {
     struct room *room = &view->room;
-    bool has_asked = view->writer.failure == -ENOSPC && ask_for(view, needed_for(view, cost));
+    bool has_asked = view->writer.failure == -ENOSPC && request_space(view, needed_for(view, cost));
 
     for (;; has_asked = true) {
         const uint64_t available = free_bytes(view), needed = needed_for(view, cost);
@@ -65,7 +65,7 @@ static int renew_allowance(struct view *view, uint64_t cost)
             return 0;
         }
         room->allowance = 0;
-        if ((has_asked && available < needed) || !ask_for(view, needed))
+        if ((has_asked && available < needed) || !request_space(view, needed))
             return -ENOSPC;
     }
 }
@@ -100,7 +100,7 @@ bool room_await_batch(struct view *view)
     const uint64_t batch = view->writer.collected + 1;
 
     while (view->writer.landed < batch)
-        if (!ask_for(view, needed_for(view, 0)) || view->writer.failure)
+        if (!request_space(view, needed_for(view, 0)) || view->writer.failure)
             return false;
     return true;
 }
@@ -109,7 +109,7 @@ bool room_make(struct view *view, uint64_t size)
 {
     const uint64_t before = free_bytes(view);
 
-    ask_for(view, needed_for(view, size));
+    request_space(view, needed_for(view, size));
     return free_bytes(view) > MIN(before, needed_for(view, size));
 }
 

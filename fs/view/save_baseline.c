@@ -1,11 +1,11 @@
 /*
- * Saving what a file of a live base held when the transaction deleted, moved or replaced it, so
- * that a diff can still start from that after the user has changed the workspace's file.
+ * Saves the contents that a file of a live base had when the transaction deleted, moved or replaced
+ * it, so that a diff can still start from them after the user has changed the workspace's file.
  *
- * Only the start of a burst is saved. `rm -rf` of a large tree must not have to read it, and
- * fs/change/baseline.c has other places to look for what was left out.
+ * Only the first files of a burst are saved, since `rm -rf` of a large tree must not have to read
+ * the tree. fs/diff/baseline.c has other places to look for the files that were left out.
  */
-#include "view/internal.h"
+#include "view/staging.h"
 
 enum {
     BURST_FILES = 256,
@@ -47,7 +47,7 @@ static GBytes *read_version(struct view *view, const struct source *source, cons
     return g_bytes_new_take(g_steal_pointer(&bytes), now->size);
 }
 
-/* The witness of the name that NODE has in the base, or NULL. */
+/* The baseline of the name that NODE has in the base, or NULL. */
 static const struct baseline *find_baseline(struct view *view, const struct node *node)
 {
     g_autofree char *above = g_path_get_dirname(node->staged->origin);
@@ -59,14 +59,14 @@ static const struct baseline *find_baseline(struct view *view, const struct node
     return entry ? entry->replaced : NULL;
 }
 
-/* The notice of the edit that made the file what it is NOW may not have come yet. */
+/* Whether the transaction has read the version NOW, whose inotify event may not have come yet. */
 static bool has_read_latest(const struct node *node, const struct attr *now)
 {
     return node->has_baseline && !node->has_unread_edit && node->attr.size == now->size &&
            (node->staged->changed & ATTR_MTIME || node->attr.mtime == now->mtime);
 }
 
-void baseline_save(struct view *view, struct node *node, enum baseline_use use)
+void view_baseline_save(struct view *view, struct node *node, enum baseline_use use)
 {
     if (!node_follows_base(node) || !view_baseline_is_live(node->source) ||
         !(S_ISREG(node->attr.mode) || S_ISLNK(node->attr.mode)))
@@ -89,10 +89,12 @@ void baseline_save(struct view *view, struct node *node, enum baseline_use use)
 
     if (bytes) {
         now.content = fingerprint_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-        stage_put_ancestor(writer_batch(view), now.content, bytes);
+        stage_put_ancestor(dirty_batch(view), now.content, bytes);
         view->writer.bytes += now.attr.size;
     }
-    /* A program that discards a file without having read its latest edit began from the witness. */
+    /*
+     * If a program discards a file without having read its latest edit, the first baseline stands.
+     */
     if (is_first ? bytes != NULL : use != BASELINE_DISCARDED || has_read_latest(node, &now.attr))
-        stage_put_baseline(writer_batch(view), path, first, &now);
+        stage_put_baseline(dirty_batch(view), path, first, &now);
 }

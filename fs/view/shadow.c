@@ -1,16 +1,17 @@
 /*
- * Overwriting a large file between checkpoints. The data file that the last checkpoint names must
- * stay as it is, so the first overwrite after it goes to a copy. The old file is kept as the node's
- * shadow. Once a later checkpoint has landed, the shadow is brought up to date and becomes the next
- * copy, so the two take turns, and a checkpoint costs only as much as was written.
+ * Lets a large file be overwritten between checkpoints. The data file that the last checkpoint
+ * names must stay as it is, so the first overwrite after a checkpoint goes to a copy, and the old
+ * file becomes the node's shadow. Once a later checkpoint has been written, the shadow is brought
+ * up to date and serves as the next copy. The two files take turns, so a checkpoint costs only as
+ * much as was written.
  */
 #include <fcntl.h>
 
 #include "sys/durable.h"
-#include "view/internal.h"
+#include "view/staging.h"
 
 enum {
-    IDLE_BATCHES = 60 /* after that many without an overwrite, a shadow is not worth its space */
+    IDLE_BATCHES = 60 /* a shadow that is unused for this many batches is removed */
 };
 
 struct range {
@@ -24,7 +25,7 @@ void shadow_free(struct shadow *shadow)
     g_free(shadow);
 }
 
-void shadow_keep(struct view *view, struct node *node, uint64_t size)
+void shadow_add(struct view *view, struct node *node, uint64_t size)
 {
     const struct shadow shadow = {
         .data = node->staged->data,
@@ -43,7 +44,7 @@ void shadow_drop(struct view *view, struct node *node)
     const struct shadow *shadow = g_hash_table_lookup(view->shadows, node);
 
     if (shadow)
-        stage_drop_data(writer_batch(view), shadow->data);
+        stage_drop_data(dirty_batch(view), shadow->data);
     g_hash_table_remove(view->shadows, node);
 }
 
@@ -56,7 +57,7 @@ void shadow_drop_idle(struct view *view, bool all)
     while (g_hash_table_iter_next(&each, NULL, (void **)&shadow)) {
         if (!all && view->writer.collected < shadow->free_after + IDLE_BATCHES)
             continue;
-        stage_drop_data(writer_batch(view), shadow->data);
+        stage_drop_data(dirty_batch(view), shadow->data);
         g_hash_table_iter_remove(&each);
     }
 }

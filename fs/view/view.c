@@ -1,10 +1,9 @@
-/* Opening a view: loading the stage's rows as nodes. */
-#include <string.h>
+/* Opens and closes a view, and loads the stage's rows as nodes. */
 #include <sys/eventfd.h>
-#include <sys/inotify.h>
 
 #include "view/blanking.h"
-#include "view/gitdir_alias.h"
+
+#define GITDIR_ALIAS_NAME ".uxfs-git"
 
 static int load_origin(struct view *view, struct node *node)
 {
@@ -12,21 +11,22 @@ static int load_origin(struct view *view, struct node *node)
     struct source *source;
     struct attr now;
 
-    /* An origin that cannot be reached leaves the staged work readable all the same. */
+    /* The staged work stays readable even if its origin cannot be reached. */
     if (base_find(view->base, staged->origin, &now, &source) < 0) {
         TRY(base_find(view->base, "/", &now, &source));
         now = (struct attr){0};
     }
-    node->attr.ino = node->attr.ino ?: now.ino; /* a new directory that has been committed since */
+    /* A directory that was made in the stage has no number of its own until it is committed. */
+    node->attr.ino = node->attr.ino ?: now.ino;
     node_set_origin(view, node, source, staged->origin);
     g_hash_table_replace(view->origins, staged->origin, node);
     if (node->directory)
         node->directory->base_links = staged->base.nlink;
     else if (staged->base.nlink > 1)
-        node_share(view, node);
-    refresh_attr(view, node, &now);
+        node_index_inode(view, node);
+    node_refresh_attr(view, node, &now);
     if (node->directory)
-        view_watch_add(view, node);
+        watches_add(view, node);
     return 0;
 }
 
@@ -53,7 +53,7 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
     struct node *directory, *node = NULL;
 
     if (node_get_directory(view, parent, &directory) < 0)
-        return 0; /* what a deleted directory held */
+        return 0; /* the row is an entry of a deleted directory */
     if (id && (node_get(view, id, &node) < 0 || (node->directory && node->names)))
         return UX_DAMAGED;
 
@@ -77,7 +77,7 @@ static int load_root(struct view *view, uint64_t id, const char *path)
     TRY(base_find(view->base, path, &attr, &source));
     struct node *node = node_new(view, id, &attr);
     node_set_origin(view, node, source, path);
-    view_watch_add(view, node);
+    watches_add(view, node);
     return 0;
 }
 
@@ -106,13 +106,28 @@ void view_drop_nodes(struct view *view)
         node_free(view, node);
 }
 
+/* Picks a name for the gitdir alias that no file of the workspace has. DIRECTORY may be NULL. */
+static void name_gitdir_alias(struct view *view, const char *directory)
+{
+    struct node *top = node_find(view, STAGE_WORKSPACE);
+    g_autofree char *name = g_strdup(GITDIR_ALIAS_NAME);
+    struct entry *entry;
+
+    if (!directory || !view->mountpoint)
+        return;
+    for (unsigned number = 2; resolve_entry(view, top, name, &entry) == 0; number++) {
+        g_free(name);
+        name = g_strdup_printf(GITDIR_ALIAS_NAME "-%u", number);
+    }
+    view->gitdir_alias = (struct gitdir_alias){g_strdup(directory), g_steal_pointer(&name)};
+}
+
 int view_open(const struct view_options *options, struct view **ret)
 {
-    OWNED(base) base = options->base;
-
     struct view *view = g_new(struct view, 1);
+
     *view = (struct view){
-        .base = g_steal_pointer(&base),
+        .base = options->base,
         .stage = options->stage,
         .follows = options->follows,
         .begun = options->begun,
@@ -121,35 +136,38 @@ int view_open(const struct view_options *options, struct view **ret)
         .rewritten = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .unsaved = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .room = {options->make_room, options->context},
-        .next_id = options->follows ? UINT64_C(1) << 48 : 0, /* clear of the other view's */
+        .next_id =
+            options->follows ? UINT64_C(1) << 48 : 0, /* apart from the followed view's ids */
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .shadows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shadow_free),
         .resizing = g_hash_table_new(NULL, NULL),
-        .held = g_hash_table_new(NULL, NULL),
+        .retained = g_hash_table_new(NULL, NULL),
         .borrowed = g_hash_table_new(g_int64_hash, g_int64_equal),
         .inodes = node_inodes_new(),
         .origins = g_hash_table_new(g_str_hash, g_str_equal),
-
         .watches = g_hash_table_new(NULL, NULL),
-        .notices = view_watch_notices_new(),
-        .shared = shared_list(options),
-        .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, every node is loose */
+        .notices = notices_new(),
+        .shared_logins = shared_login_list(options),
+        .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), /* without it, nothing is watched */
         .wake = SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
         .quota = {options->most_staged ? g_hash_table_new(NULL, NULL) : NULL,
                   .most = options->most_staged},
-        .most_watches = view_watch_allowance(),
+        .most_watches = watches_limit(),
         .guard = {options->policy, options->audit, -1},
     };
     g_mutex_init(&view->lock);
     g_cond_init(&view->settled);
     writer_open(view, options);
-    int r = view->wake < 0 ? view->wake : view_load_nodes(view);
+    view_lock(view);
+    const int r = view->wake < 0 ? view->wake : view_load_nodes(view);
+    if (r >= 0)
+        name_gitdir_alias(view, options->git_directory);
+    view_unlock(view);
     if (r < 0) {
         view_close(view);
         return r;
     }
-    gitdir_alias_open(view, options->git_directory);
     *ret = view;
     return 0;
 }
@@ -160,14 +178,14 @@ void view_close(struct view *view)
         return;
     writer_stop(view);
     fill_close(view);
-    view_watch_close(view);
+    watches_close(view);
     view_drop_nodes(view);
     writer_close(view);
     fd_close(&view->wake);
     fd_close(&view->guard.processes);
     g_queue_clear_full(&view->guard.missed, g_free);
     g_queue_clear_full(&view->guard.blanked, g_free);
-    g_array_unref(view->shared);
+    g_array_unref(view->shared_logins);
     g_array_unref(view->notices);
     g_hash_table_unref(view->watches);
     g_hash_table_unref(view->origins);
@@ -175,12 +193,13 @@ void view_close(struct view *view)
     g_hash_table_unref(view->borrowed);
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
     g_hash_table_unref(view->resizing);
-    g_hash_table_unref(view->held);
+    g_hash_table_unref(view->retained);
     g_hash_table_unref(view->shadows);
     g_hash_table_unref(view->unsaved);
     g_hash_table_unref(view->rewritten);
     g_hash_table_unref(view->blanked);
-    gitdir_alias_close(view);
+    g_free(view->gitdir_alias.directory);
+    g_free(view->gitdir_alias.name);
     g_free(view->mountpoint);
     g_hash_table_unref(view->bytes);
     g_hash_table_unref(view->nodes);
@@ -192,5 +211,6 @@ void view_close(struct view *view)
 
 bool view_has_staged(struct view *view, const char *path)
 {
+    VIEW_ASSERT_LOCKED(view);
     return g_hash_table_contains(view->origins, path);
 }

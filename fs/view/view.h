@@ -1,15 +1,21 @@
 /*
  * The view: POSIX operations over a base and a stage, with no mount needed.
  *
- * Nodes in memory answer every operation, and one thread writes their changes to the stage at
- * least once a second. Nodes are named by id; STAGE_HOST and STAGE_WORKSPACE always exist. Each
- * operation that returns a node counts a lookup, and the node lives until all are forgotten. A
- * node that was dropped meanwhile answers -ESTALE. Permissions are the caller's to check; what a
- * policy refuses is -EACCES.
+ * Nodes in memory answer every operation, and one thread writes their changes to the stage at least
+ * once a second. Nodes are named by id, and STAGE_HOST and STAGE_WORKSPACE always exist. Each
+ * operation that finds or makes a name counts a lookup of its node, which lives until all its
+ * lookups are forgotten. A node that was dropped meanwhile answers -ESTALE. The caller checks
+ * permissions, and what a policy refuses fails with -EACCES. Errors are those of the system call
+ * that is being served, and are not described.
  *
- * Hold the view's lock for every call but view_open(), view_start() and view_close(). Those that
- * look up, list, read or write may release it while they wait for a disk. Errors are those of the
- * system call that is being served, and are not described.
+ * Two locking rules are asserted by name:
+ *
+ * "View lock held" applies to every function here but view_open(), view_start(), view_close(),
+ * view_lock() and view_notice_fds(). Those that look up, list, read or write may release the lock
+ * while they wait for a disk or a remote.
+ *
+ * "View lock not held" applies to view_start(), view_close() and view_lock(), and to sending a
+ * notice to the kernel, which may wait for a request of its own to be served first.
  */
 #pragma once
 
@@ -21,29 +27,29 @@
 
 struct view;
 
-/* What a crash leaves of the changes. */
+/* What a crash leaves of the staged changes. */
 enum view_safety {
     VIEW_DISPOSABLE,  /* nothing that can be used */
     VIEW_SYNCED,      /* what view_sync() acknowledged, as on a native filesystem */
-    VIEW_CHECKPOINTS, /* all as it was at one instant, at most a few seconds before */
+    VIEW_CHECKPOINTS, /* the whole view as it was at one instant, seconds before at most */
 };
 
 struct view_options {
-    struct base *base;   /* taken, even on failure */
-    struct stage *stage; /* borrowed. What it has pinned stays as it is */
+    struct base *base;   /* the view owns it, even if view_open() fails */
+    struct stage *stage; /* borrowed. Its pinned generations stay as they are */
     enum view_safety safety;
     uint64_t most_staged;      /* bytes, past which a change fails with -EDQUOT; or 0 */
     const char *mountpoint;    /* where links into the workspace are made to lead; or NULL */
-    const char *git_directory; /* outside the workspace, for git in the mount to use; or NULL */
+    const char *git_directory; /* the external git directory, for a mount to show; or NULL */
     int64_t begun;             /* no later than the first change in the stage; or 0 */
-    bool follows; /* it only reads, and is reloaded with copies of another view's stage */
+    bool follows; /* the view is a read-only follower, reloaded with copies of another's stage */
     struct ux_policy *policy;      /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_audit_writer *audit; /* borrowed: with a policy, records what is tried */
 
     /*
-     * Frees space on the stage's disk, so that WANTED bytes are free if it can. With 0, it does so
-     * only if the disk is low. It is called after each batch, by the only thread that may write
-     * the stage, and without the lock. May be NULL.
+     * Frees space on the stage's disk until WANTED bytes are free, if it can. If WANTED is 0, it
+     * frees space only if the disk is low. It is called after each batch, by the only thread that
+     * may write the stage, with the view lock not held. May be NULL.
      */
     void (*make_room)(void *context, uint64_t wanted);
     void *context;
@@ -55,8 +61,12 @@ void view_close(struct view *view); /* drops what is not yet written: seal first
 
 void view_lock(struct view *view);
 void view_unlock(struct view *view);
+bool view_lock_is_held(const struct view *view); /* by the calling thread */
 
-/* Takes the /proc of the job that reads the view. */
+#define VIEW_ASSERT_LOCKED(view) g_assert(view_lock_is_held(view) && "view lock held")
+#define VIEW_ASSERT_UNLOCKED(view) g_assert(!view_lock_is_held(view) && "view lock not held")
+
+/* Takes ownership of DIRECTORY, the /proc of the job that reads the view. */
 void view_see_processes(struct view *view, int directory);
 
 /* Names and attributes */
@@ -64,9 +74,9 @@ void view_see_processes(struct view *view, int directory);
 struct view_node {
     uint64_t id;
     struct stat stat;
-    bool loose;         /* its attributes may change without a notice */
-    bool name_loose;    /* so may the name that was looked up, even if that failed */
-    bool name_uncached; /* the name must be looked up each time that it is used */
+    bool unwatched;      /* the attributes may change without a notice */
+    bool name_unwatched; /* so may the name that was looked up, even if the lookup failed */
+    bool name_uncached;  /* the name must be looked up each time that it is used */
 };
 
 struct view_new {
@@ -77,7 +87,9 @@ struct view_new {
     const char *target; /* of a symbolic link */
 };
 
-/* Beside the parts in enum attr_part. An owner or group of -1 stays as it is. */
+/*
+ * A flag for view_set_attr(), beside enum attr_part. There, an owner or group of -1 is unchanged.
+ */
 enum {
     VIEW_SET_SIZE = 1 << 8
 };
@@ -97,33 +109,39 @@ int view_remove(struct view *view, uint64_t parent, const char *name, bool direc
 int view_rename(struct view *view, uint64_t parent, const char *name, uint64_t new_parent,
                 const char *new_name, unsigned flags, const struct view_new *caller);
 
+/* The path of node ID or, given a NAME, of that entry in it. NULL if it has none. For g_free(). */
+char *view_path(struct view *view, uint64_t id, const char *name);
+
 int view_statfs(struct view *view, struct statvfs *ret);
 
 /*
- * Lists the entries after OFFSET, for as long as EMIT returns true. An offset stays good whatever
+ * Lists the entries after OFFSET, for as long as EMIT returns true. An offset stays valid whatever
  * happens to the directory. An entry that EMIT accepts counts as looked up, unless its id is 0.
  */
 typedef bool view_emit(void *context, const char *name, const struct view_node *node,
                        uint64_t offset);
 int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, void *context);
 
-/* The whole set, in the form of sys/xattrs.h. */
+/* Gives all of a node's xattrs, in the form of sys/xattrs.h. The caller unrefs *RET. */
 int view_get_xattrs(struct view *view, uint64_t id, GBytes **ret);
 
-/* A NULL value removes. FLAGS are setxattr(2)'s. */
+/* A NULL value removes the xattr. FLAGS are setxattr(2)'s. */
 int view_set_xattr(struct view *view, uint64_t id, const char *name, const void *value, size_t size,
                    int flags);
 
 /* Contents */
 
-/* What was read: BYTES, which the caller frees, or else SIZE bytes of FD, until the next call. */
+/*
+ * The result of a read: either BYTES, which the caller unrefs, or SIZE bytes of FD at the offset
+ * that was asked for. FD is borrowed, and valid until the next call into the view.
+ */
 struct view_extent {
     GBytes *bytes;
     int fd;
     size_t size;
 };
 
-struct view_place {
+struct view_position {
     uint64_t offset;
     bool is_append; /* then the offset is where the kernel believes that the file ends */
 };
@@ -133,16 +151,20 @@ int view_read(struct view *view, uint64_t id, pid_t reader, size_t size, uint64_
               struct view_extent *ret);
 int view_read_link(struct view *view, uint64_t id, char **ret);
 int view_write(struct view *view, uint64_t id, const void *buffer, size_t size,
-               struct view_place place);
+               struct view_position position);
 int view_allocate(struct view *view, uint64_t id, int mode, uint64_t offset, uint64_t length);
 off_t view_seek(struct view *view, uint64_t id, off_t offset, int whence);
 
-/* Queues a notice for the file. Returns whether the writer could read the refused bytes back until
- * that is sent. */
+/*
+ * Queues a notice for a file after a failed write. Returns whether the writing program could read
+ * the refused bytes back from the kernel's cache until that notice is sent.
+ */
 bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, bool is_mapped);
 
-/* The path of a file in the workspace that lacks what was written to it through a mapping, and was
- * neither deleted nor emptied since. NULL if there is none. */
+/*
+ * Returns the path of a file in the workspace that lacks what was written to it through a mapping,
+ * and was neither deleted nor emptied since. NULL if there is none. The caller frees the path.
+ */
 char *view_find_unsaved(struct view *view);
 
 /* Calls DONE, perhaps later and from another thread, once all changes so far are durable. */
@@ -153,16 +175,16 @@ void view_sync(struct view *view, void (*done)(void *context, int result), void 
 struct view_notice {
     uint64_t id;
     char *name;     /* an entry of that directory, or NULL for the node's attributes and contents */
-    unsigned tries; /* free for the taker's use */
+    unsigned tries; /* for the use of whoever takes the notice */
 };
 
-/* Two descriptors. When either is readable, call view_take_notices(). */
+/* Gives two borrowed descriptors. When either is readable, call view_take_notices(). */
 void view_notice_fds(struct view *view, int fds[2]);
 
 /* Takes in the base's outside changes, and returns an array of struct view_notice. */
 GArray *view_take_notices(struct view *view);
 
-/* Queues a notice for every regular file that is looked up, which makes a cache write it back. */
+/* Queues a notice for every looked-up regular file, which makes the kernel write back its pages. */
 void view_notice_files(struct view *view);
 
 bool view_is_looked_up(struct view *view, uint64_t id);
@@ -170,32 +192,41 @@ bool view_is_looked_up(struct view *view, uint64_t id);
 /* Generations */
 
 /*
- * Writes all changes so far, and starts a new generation. The sealed one stays as it is if the
- * caller pins it before it lets go of the lock. This may release the lock first.
+ * Writes all changes so far, and starts a new generation. *RET is the sealed generation, which
+ * stays as it is if the caller pins it before releasing the lock. This may release the lock first.
  */
 int view_seal(struct view *view, uint32_t *ret);
 
-/* The last seal, after which the view is only closed. It may be tried again, and it leaves a lazy
- * stage unsynced. */
+/*
+ * The last seal, after which the view may only be closed. It may be tried again after a failure. It
+ * leaves a lazy stage unsynced.
+ */
 int view_finish(struct view *view);
 
-struct ux_missed view_missed(const struct view *view); /* the caller frees its lists */
+/* The last few files that the job found hidden or blanked. The caller frees the lists. */
+struct ux_missed view_missed(const struct view *view);
 
+/* Whether a change has failed because of options.most_staged. */
 bool view_met_limit(const struct view *view);
 
-/* Whether anything is staged at or below PATH, in the workspace if it is there,
- * else the scratch. */
+/*
+ * Whether anything is staged at or below the base's PATH. A change in the workspace does not count
+ * for the directories above the workspace.
+ */
 bool view_has_staged(struct view *view, const char *path);
 
 /*
- * Moves a view that is in use onto a new base and an empty stage: call view_rebase_begin(), which
- * may release the lock, then hold it until view_rebase(). If COMMITTED, the new base has the
- * view's changes and its nodes live on; otherwise the changed ones are dropped.
+ * Moves a view that is in use onto a new base, which it takes, and an empty stage. Call
+ * view_rebase_begin(), which may release the lock, and then hold the lock until view_rebase(). If
+ * COMMITTED, the new base has the view's changes and the nodes live on. Otherwise the changed nodes
+ * are dropped.
  */
 void view_rebase_begin(struct view *view);
 void view_rebase(struct view *view, struct base *base, struct stage *stage, bool committed);
 
-/* In place of view_rebase(), for a STAGE that has rows. With no BASE, it keeps its own. */
+/*
+ * In place of view_rebase(), for a STAGE that has rows. If BASE is NULL, the base stays the same.
+ */
 int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed);
 
 /* Fails every later change, for when the stage is gone and no new one can be had. */

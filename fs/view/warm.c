@@ -1,15 +1,17 @@
 /*
- * Waiting for a slow base without the lock. What an operation is about to need is brought into the
- * kernel's caches, and nothing that is learnt on the way is kept. So nothing can be out of date
- * when the operation then runs, whole, under the lock. Errors are left for it to meet.
+ * Waits for a slow base without the lock. Each function brings what an operation is about to need
+ * into the kernel's caches, and discards what it learns. So nothing can be out of date when the
+ * operation then runs, whole, under the lock. Errors are ignored: the operation will meet them
+ * again.
  */
 #include <fcntl.h>
 
-#include "view/internal.h"
+#include "view/cache.h"
+#include "view/guard.h"
 
 static bool has_origin(struct view *view, uint64_t id, struct node **ret)
 {
-    return view->gathering == 0 && node_get_directory(view, id, ret) == 0 &&
+    return view->quiescing == 0 && node_get_directory(view, id, ret) == 0 &&
            (*ret)->directory->origin;
 }
 
@@ -22,22 +24,22 @@ void warm_name(struct view *view, uint64_t parent, const char *name)
     const struct source *source = node->source;
     const struct entry *entry = view_entry_find(node, name);
 
-    if (entry && (entry->staged || (entry->node && !view_watch_is_loose(node))))
+    if (entry && (entry->staged || (entry->node && !node_is_unwatched(node))))
         return;
     g_autofree char *path = ux_path_join(node->directory->origin, name);
-    AWAY(view, source_warm(source, path));
+    UNLOCKED(view, source_warm(source, path));
 }
 
 void warm_listing(struct view *view, uint64_t id)
 {
     struct node *node;
 
-    if (!has_origin(view, id, &node) || (node->directory->listed && !view_watch_is_loose(node)))
+    if (!has_origin(view, id, &node) || (node->directory->listed && !node_is_unwatched(node)))
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
 
-    AWAY(view, source_warm_directory(source, path));
+    UNLOCKED(view, source_warm_directory(source, path));
 }
 
 void warm_child(struct view *view, uint64_t parent, const char *name)
@@ -54,13 +56,13 @@ void warm_attr(struct view *view, uint64_t id)
 {
     struct node *node;
 
-    if (node_get(view, id, &node) < 0 || !view_watch_is_loose(node))
+    if (node_get(view, id, &node) < 0 || !node_is_unwatched(node))
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
 
     if (path)
-        AWAY(view, source_warm(source, path));
+        UNLOCKED(view, source_warm(source, path));
 }
 
 void warm_link(struct view *view, uint64_t id)
@@ -68,16 +70,16 @@ void warm_link(struct view *view, uint64_t id)
     g_autoptr(GBytes) ignored = NULL;
     struct node *node;
 
-    if (node_get(view, id, &node) < 0 || !node_is_remote(node))
+    if (node_get(view, id, &node) < 0 || !node_is_slow(node))
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
 
     if (path)
-        AWAY(view, base_read_link(view->base, source, path, &ignored));
+        UNLOCKED(view, base_read_link(view->base, source, path, &ignored));
 }
 
-/* Even opening a remote file is a wait, and so it is opened for this alone. */
+/* Even opening a file on a slow source may block, so this opens a descriptor of its own. */
 static int warm_remote(const struct source *source, const char *path, uint64_t size,
                        uint64_t offset)
 {
@@ -95,20 +97,20 @@ void warm_contents(struct view *view, uint64_t id, uint64_t size, uint64_t offse
         offset >= node->attr.size)
         return;
     size = MIN(size, node->attr.size - offset);
-    if (node_is_remote(node)) {
+    if (node_is_slow(node)) {
         const struct source *source = node->source;
         g_autofree char *path = node_origin(node);
 
         if (path)
-            AWAY(view, warm_remote(source, path, size, offset));
+            UNLOCKED(view, warm_remote(source, path, size, offset));
         return;
     }
-    int fd = descriptor_as_it_is(view, node);
+    int fd = descriptor_unrefreshed(view, node);
 
     if (fd < 0 || file_is_warm(fd, offset + size - 1))
         return;
-    AUTO_FD own = descriptor_copy(fd);
-    AWAY(view, file_warm(own, size, offset));
+    AUTO_FD own = descriptor_dup(fd);
+    UNLOCKED(view, file_warm(own, size, offset));
 }
 
 void warm_whole(struct view *view, uint64_t id)
@@ -120,8 +122,8 @@ void warm_whole(struct view *view, uint64_t id)
         return;
     const struct source *source = node->source;
     g_autofree char *path = node_origin(node);
-    AUTO_FD fd = path ? AWAY(view, source_open_file(source, path, &attr)) : -ESTALE;
+    AUTO_FD fd = path ? UNLOCKED(view, source_open_file(source, path, &attr)) : -ESTALE;
 
     if (fd >= 0 && node_get(view, id, &node) == 0 && node_is_attached(node))
-        descriptor_keep(view, node, fd_take(&fd));
+        descriptor_cache(view, node, fd_take(&fd));
 }

@@ -1,56 +1,31 @@
 /*
  * The thread that writes changed nodes to the stage in batches, and the sealing of generations.
  *
- * A batch has every change up to one instant, and lands in one LMDB transaction. Under
- * VIEW_CHECKPOINTS the data files that it names are not overwritten until a later one has landed,
- * so each batch is a checkpoint: the stage is always a state that the view once had.
+ * A batch has every change up to one instant, and is written in one LMDB transaction. Under
+ * VIEW_CHECKPOINTS, the data files that a batch names are not overwritten until a later batch has
+ * been written. Each batch is then a checkpoint: the stage is always a state that the view once
+ * had.
  */
 #include <malloc.h>
 
-#include "view/internal.h"
+#include "view/git_support.h"
 
 enum {
-    BATCH_SOON = 8 << 20,  /* bytes of inline contents at which a batch starts early */
-    BATCH_FULL = 64 << 20, /* and at which writes wait for it */
+    BATCH_FULL = 64 << 20 /* bytes of inline contents at which writes wait for the writer */
 };
 
-/* A job that ends sooner than this after its first change pays for no sync but its last. */
+/* A job that ends within this time of its first change pays only for the sync at its end. */
 static const int64_t LAZY_MICROSECONDS = 3 * G_TIME_SPAN_SECOND;
 
-/* Writes wait for a checkpoint that has taken this long, or the next would be later still. */
+/*
+ * Writes wait for a checkpoint that has taken this long, or the next one would take longer still.
+ */
 static const int64_t SLOW_MICROSECONDS = 3 * G_TIME_SPAN_SECOND;
 
 struct waiter {
     void (*done)(void *context, int result);
     void *context;
 };
-
-static void wake(struct view *view)
-{
-    struct writer *writer = &view->writer;
-    if (!writer->dirty || writer->bytes >= BATCH_SOON)
-        g_cond_signal(&writer->wake);
-    writer->dirty = true;
-}
-
-struct stage_batch *writer_batch(struct view *view)
-{
-    wake(view);
-    return view->writer.batch;
-}
-
-void writer_mark_node(struct view *view, struct node *node)
-{
-    g_hash_table_add(view->writer.nodes, node);
-    quota_charge(view, node);
-    wake(view);
-}
-
-void writer_mark_entry(struct view *view, struct entry *entry)
-{
-    g_hash_table_add(view->writer.entries, entry);
-    wake(view);
-}
 
 static gboolean collect_node(void *key, void *value, void *context)
 {
@@ -83,14 +58,6 @@ static gboolean collect_entry(void *key, void *value, void *context)
     return true;
 }
 
-void writer_retire_data(struct view *view, struct data_file data)
-{
-    if (data.generation > stage_pinned(view->stage))
-        stage_drop_data(writer_batch(view), data);
-    else
-        g_array_append_val(view->writer.retired, data);
-}
-
 static void drop_unpinned_data(struct view *view)
 {
     GArray *retired = view->writer.retired;
@@ -103,7 +70,10 @@ static void drop_unpinned_data(struct view *view)
     }
 }
 
-/* A batch that met a full disk is joined by this one, which may undo much of it. */
+/*
+ * Moves all changes so far into writer->unwritten. If a batch that met a full disk is still there,
+ * they are appended to it, and may cancel much of it.
+ */
 static void collect(struct view *view)
 {
     struct writer *writer = &view->writer;
@@ -136,7 +106,10 @@ static void drop_written_bytes(struct view *view)
     g_array_set_size(ids, 0);
 }
 
-/* A batch that met a full disk is tried again. After any other failure, nothing is known. */
+/*
+ * A batch that met a full disk is tried again. After any other failure the stage's state is
+ * unknown.
+ */
 static int lasting_failure(const struct writer *writer)
 {
     return writer->failure == -ENOSPC ? 0 : writer->failure;
@@ -147,13 +120,6 @@ static bool awaits_first_sync(const struct view *view)
     const struct writer *writer = &view->writer;
     return writer->safety == VIEW_CHECKPOINTS && writer->sync_due && stage_is_lazy(view->stage) &&
            !lasting_failure(writer);
-}
-
-/* Only if the disk was filled by someone else: room.c keeps our own writes from doing that. */
-static int write_on_full_disk(struct view *view, struct stage_counters counters)
-{
-    stage_free_dropped(view->stage, view->writer.unwritten);
-    return stage_write(view->stage, view->writer.unwritten, counters, stage_pinned(view->stage));
 }
 
 static int write_batch(struct view *view, struct stage_counters counters, bool syncs)
@@ -168,11 +134,15 @@ static int write_batch(struct view *view, struct stage_counters counters, bool s
         return 0;
 
     const int r = stage_write(view->stage, batch, counters, stage_pinned(view->stage));
-    return r == -ENOSPC || r == -EDQUOT ? write_on_full_disk(view, counters) : r;
+    if (r != -ENOSPC && r != -EDQUOT)
+        return r;
+    /* Another program has filled the disk. room.c stops the view's own writes before that. */
+    stage_free_dropped(view->stage, batch);
+    return stage_write(view->stage, batch, counters, stage_pinned(view->stage));
 }
 
 enum flush_cause {
-    BY_TIME, /* in the writer's thread, which lets go of the lock */
+    BY_TIME, /* in the writer's thread, which releases the lock while it writes */
     BY_SEAL,
     BY_FINISH,
 };
@@ -208,31 +178,32 @@ int writer_write_data(struct view *view, int fd, const void *buffer, size_t size
 {
     struct writer *writer = &view->writer;
 
-    if (writer->quiescing > 0)
+    if (writer->draining > 0)
         return file_write(fd, buffer, size, offset);
     writer->writing++;
-    const int r = AWAY(view, file_write(fd, buffer, size, offset));
-    if (--writer->writing == 0 && writer->quiescing > 0)
+    const int r = UNLOCKED(view, file_write(fd, buffer, size, offset));
+    if (--writer->writing == 0 && writer->draining > 0)
         g_cond_broadcast(&view->settled);
     return r;
 }
 
-/* It waits for no reader, since one may be held up for ever by a mount that has hung. */
-static void quiesce(struct view *view)
+/* Waits for writes to data files, but not for reads: a hung mount may block a read for ever. */
+static void drain_writes(struct view *view)
 {
     struct writer *writer = &view->writer;
 
-    writer->quiescing++;
+    writer->draining++;
     while (writer->writing > 0 || view->fill.node || writer->busy)
-        g_cond_wait(&view->settled, &view->lock);
-    writer->quiescing--;
+        view_wait(view);
+    writer->draining--;
 }
 
 static int flush(struct view *view, enum flush_cause cause)
 {
     struct writer *writer = &view->writer;
 
-    quiesce(view);
+    VIEW_ASSERT_LOCKED(view);
+    drain_writes(view);
 
     g_autoptr(GArray) waiters = writer->waiters;
     int r = lasting_failure(writer);
@@ -265,21 +236,22 @@ static void *run(void *context)
     view_lock(view);
     while (!writer->stopping) {
         if (!writer->dirty && !writer->unwritten && !awaits_first_sync(view) && !is_urgent(view)) {
-            g_cond_wait(&writer->wake, &view->lock);
+            view_wait_until(view, &writer->wake, 0);
             continue;
         }
         int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
-        while (!is_urgent(view) && g_cond_wait_until(&writer->wake, &view->lock, deadline))
+        while (!is_urgent(view) && view_wait_until(view, &writer->wake, deadline))
             continue;
         if (writer->stopping)
             break;
 
         const uint64_t wanted = view->room.wanted;
         const int r = flush(view, BY_TIME);
-        if (view->room.wanted == wanted) /* or else what the asker has pending is not written yet */
+        /* If a new request for space came meanwhile, its changes must be written first. */
+        if (view->room.wanted == wanted)
             room_tidy(view);
         if (r == 0 && !writer->dirty && !is_urgent(view) && g_get_monotonic_time() >= deadline)
-            AWAY(view, malloc_trim(0)); /* all is quiet: give back what the batches took */
+            UNLOCKED(view, malloc_trim(0)); /* the view is idle: return the batches' memory */
     }
     view_unlock(view);
     return NULL;
@@ -287,7 +259,9 @@ static void *run(void *context)
 
 void view_start(struct view *view)
 {
-    /* Otherwise these follow the largest batch so far, and that much is never given back. */
+    /*
+     * By default these thresholds grow with the largest batch, whose memory is then never returned.
+     */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
     view->writer.thread = g_thread_new("writer", run, view);
@@ -301,6 +275,7 @@ void view_sync(struct view *view, void (*done)(void *context, int result), void 
     struct writer *writer = &view->writer;
     struct waiter waiter = {done, context};
 
+    VIEW_ASSERT_LOCKED(view);
     if (writer->safety != VIEW_SYNCED || (!writer->dirty && !writer->unwritten)) {
         done(context, writer->failure);
         return;
@@ -319,7 +294,7 @@ static bool is_behind(const struct writer *writer)
 void writer_throttle(struct view *view)
 {
     while (is_behind(&view->writer) && !view->writer.failure)
-        g_cond_wait(&view->settled, &view->lock);
+        view_wait(view);
 }
 
 int view_seal(struct view *view, uint32_t *ret)
@@ -339,11 +314,6 @@ int view_finish(struct view *view)
         return r;
     room_tidy(view);
     return flush(view, BY_FINISH);
-}
-
-void view_fail(struct view *view, int code)
-{
-    view->writer.failure = code == -ENOSPC ? -EIO : code;
 }
 
 void writer_open(struct view *view, const struct view_options *options)
@@ -366,6 +336,7 @@ void writer_reset(struct view *view)
 {
     struct writer *writer = &view->writer;
 
+    VIEW_ASSERT_LOCKED(view);
     g_hash_table_remove_all(writer->nodes);
     g_hash_table_remove_all(writer->entries);
     g_clear_pointer(&writer->unwritten, stage_batch_free);

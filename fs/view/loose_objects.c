@@ -1,25 +1,16 @@
 /*
- * git makes and removes the directories of its loose objects, `objects/00` to `objects/ff`, as it
- * needs them. On a live base, one that the view made or removed would hide what the workspace's git
- * puts there later, though a reflog or another work tree may name it. So once the base has such a
- * directory, it shows through, as if the view had only changed the names in it.
+ * git creates and removes the directories of its loose objects, `objects/00` to `objects/ff`, as it
+ * needs them. On a live base, such a directory that the view created or removed would hide the
+ * objects that the workspace's git puts there later, although a reflog or another work tree may
+ * refer to them. So once the base has the directory, it shows through, as if the view had changed
+ * only the names in it.
  */
-#include <string.h>
+#include "view/git_support.h"
 
-#include "view/internal.h"
-
-static bool hides_objects(const struct entry *entry)
-{
-    if (!entry || !entry->staged || strlen(entry->name) != 2 || !g_ascii_isxdigit(entry->name[0]) ||
-        !g_ascii_isxdigit(entry->name[1]))
-        return false;
-    const struct node *above = entry->parent;
-
-    return (!entry->node || (entry->node->directory && !entry->node->source)) && above->source &&
-           !above->source->frozen && above->names && strcmp(above->names->name, "objects") == 0;
-}
-
-/* DELETED stood for the directory of the base. What the view removed from it stays removed. */
+/*
+ * Moves to NODE the staged entries of DELETED, the removed node of the base's directory, so that
+ * the objects which the view removed stay removed.
+ */
 static void take_over(struct view *view, struct node *node, struct node *deleted)
 {
     for (struct entry *entry; (entry = view_entry_after(deleted, 0));
@@ -30,8 +21,8 @@ static void take_over(struct view *view, struct node *node, struct node *deleted
 
         own->staged = true;
         own->replaced = g_steal_pointer(&entry->replaced);
-        writer_mark_entry(view, own);
-        stage_put_name(writer_batch(view), deleted->id, entry->name, 0, NULL);
+        dirty_mark_entry(view, own);
+        stage_put_name(dirty_batch(view), deleted->id, entry->name, 0, NULL);
     }
     g_hash_table_remove(view->origins, deleted->staged->origin);
     stage_clear_staged(deleted->staged);
@@ -39,7 +30,7 @@ static void take_over(struct view *view, struct node *node, struct node *deleted
     g_clear_pointer(&deleted->directory->origin, g_free);
     deleted->source = NULL;
     descriptor_drop(view, deleted);
-    writer_mark_node(view, deleted);
+    dirty_mark_node(view, deleted);
     node_release(view, deleted);
 }
 
@@ -48,8 +39,8 @@ static void remake(struct view *view, struct entry *entry, const struct attr *at
     struct node *node = node_new(view, view->next_id++, attr);
 
     node->staged = g_new0(struct staged, 1);
-    namespace_place(view, entry, node);
-    view_watch_notice(view, entry->parent, NULL);
+    naming_attach(view, entry, node);
+    notices_queue(view, entry->parent, NULL);
 }
 
 static void show_through(struct view *view, struct entry *entry, const char *path,
@@ -63,13 +54,13 @@ static void show_through(struct view *view, struct entry *entry, const char *pat
         (struct staged){.base = *now, .changed = CHANGED_ENTRIES, .origin = g_strdup(path)};
     g_hash_table_replace(view->origins, node->staged->origin, node);
     node_set_origin(view, node, entry->parent->source, path);
-    node_keep_number(view, node, number);
+    node_retain_number(view, node, number);
     g_free(entry->replaced);
     entry->replaced = g_memdup2(&(struct baseline){*now}, sizeof(struct baseline));
-    writer_mark_entry(view, entry);
-    writer_mark_node(view, node);
-    refresh_attr(view, node, now);
-    view_watch_add(view, node);
+    dirty_mark_entry(view, entry);
+    dirty_mark_node(view, node);
+    node_refresh_attr(view, node, now);
+    watches_add(view, node);
     refresh_listing(view, node);
 }
 
@@ -81,7 +72,7 @@ static void uncover(struct view *view, struct entry *entry)
     struct source *source;
     struct attr now;
 
-    if (lookup_base(view, objects, path, &now, &source) < 0 || !S_ISDIR(now.mode) ||
+    if (origin_lookup(view, objects, path, &now, &source) < 0 || !S_ISDIR(now.mode) ||
         source != objects->source || (deleted && (deleted->names || !deleted->directory)) ||
         (!entry->node && entry->replaced && attr_same_version(&now, &entry->replaced->attr)) ||
         pin_find_git_directory(view, objects, relative) != objects->names->parent)
@@ -93,18 +84,12 @@ static void uncover(struct view *view, struct entry *entry)
     show_through(view, entry, path, &now);
 }
 
-void objects_notice(struct view *view, struct entry *entry)
-{
-    if (hides_objects(entry) && entry->node)
-        view_watch_notice(view, entry->node, NULL);
-}
-
-bool objects_uncover(struct view *view, struct node *directory, const char *name)
+bool loose_objects_uncover(struct view *view, struct node *directory, const char *name)
 {
     /* The kernel caches the name of a directory that was made, and asks only for what is in it. */
     struct entry *entry = directory->source ? view_entry_find(directory, name) : directory->names;
 
-    if (view->follows || view->writer.failure || !hides_objects(entry))
+    if (view->follows || view->writer.failure || !view_entry_hides_objects(entry))
         return false;
     uncover(view, entry);
     return !entry->node;
