@@ -33,7 +33,6 @@ struct node *naming_detach(struct view *view, struct entry *entry)
 void naming_vacate(struct view *view, struct entry *entry)
 {
     struct directory *directory = entry->parent->directory;
-
     struct node *parent = entry->parent;
 
     if (entry->replaced)

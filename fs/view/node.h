@@ -83,8 +83,7 @@ void view_entry_free(struct view *view, struct entry *entry);
 /* The path that ENTRY stands for in the base, or NULL if its directory has no origin. */
 char *view_entry_origin(const struct entry *entry);
 
-/* Whether ENTRY, which may be NULL, hides a directory of git's loose objects. See loose_objects.c.
- */
+/* Whether ENTRY, which may be NULL, hides a directory of git's objects. See loose_objects.c. */
 bool view_entry_hides_objects(const struct entry *entry);
 
 /* node.c. The caller frees each path and each GBytes that it is given. */
