@@ -239,7 +239,7 @@ void trace_hold(const struct survey *survey, const struct trace *trace, const ch
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *whole = g_strconcat("built in: ", reason, NULL);
+    g_autofree char *whole = g_strconcat(UX_REASON_BUILT_IN, reason, NULL);
 
     reviewer->hold(reviewer->context, path, whole);
 }

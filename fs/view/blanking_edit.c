@@ -106,7 +106,7 @@ static int plan_file(struct view *view, GArray **moves, struct node *node, enum 
 static int plan_directory(struct view *view, GArray **moves, struct node *directory,
                           const char *from, const char *to)
 {
-    struct ux_policy *policy = view->guard.policy;
+    const struct ux_policy *policy = view->guard.policy;
     uint64_t offset = 0;
 
     if (!policy_move_alters_blanking(policy, from, to))

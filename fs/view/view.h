@@ -43,7 +43,7 @@ struct view_options {
     const char *git_directory; /* the external git directory, for a mount to show; or NULL */
     int64_t begun;             /* no later than the first change in the stage; or 0 */
     bool follows; /* the view is a read-only follower, reloaded with copies of another's stage */
-    struct ux_policy *policy;      /* borrowed, and used under the lock; or NULL to allow all */
+    const struct ux_policy *policy;      /* borrowed, and used under the lock; or NULL to allow all */
     struct ux_audit_writer *audit; /* borrowed: with a policy, records what is tried */
 
     /*
