@@ -70,8 +70,7 @@ static GPtrArray *rows_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-/* The agent's own SQLite may be newer than this one, so a schema that makes no sense is no damage.
- */
+/* The agent's SQLite may be newer than ours, so a schema that we cannot read is not damage. */
 static int check(const char *path)
 {
     AUTO(close_database) sqlite3 *database = NULL;
@@ -87,7 +86,7 @@ static int check(const char *path)
                : 0;
 }
 
-/* SQLite takes in the log when it closes the database. */
+/* SQLite moves the log into the database when check() closes it. */
 int database_settle(const char *path)
 {
     g_autofree char *log = g_strconcat(path, "-wal", NULL);
@@ -120,7 +119,7 @@ static int describe(sqlite3 *database, const char *name, GPtrArray *parts, struc
     return 0;
 }
 
-/* Gives the database SCHEMA an empty table of that name, if it lacks one. */
+/* Creates TABLE, empty, in the database SCHEMA if it is missing there. */
 static int supply(sqlite3 *database, const char *schema, const struct table *table)
 {
     g_autoptr(GPtrArray) found = rows_new(), creation = rows_new();
@@ -141,7 +140,7 @@ static int supply(sqlite3 *database, const char *schema, const struct table *tab
     return 0;
 }
 
-/* Moves the numbers in temp.taken up by SHIFT, wherever a foreign key of ours refers to TABLE's. */
+/* Adds SHIFT to each foreign key in ours that refers to a row of TABLE listed in temp.taken. */
 static int renumber_references(sqlite3 *database, const struct table *table, const char *shift)
 {
     g_autoptr(GPtrArray) updates = rows_new();
@@ -158,7 +157,7 @@ static int renumber_references(sqlite3 *database, const struct table *table, con
     return 0;
 }
 
-/* Where both runs gave different new rows the same number, ours gets another. */
+/* If both runs gave the same number to different new rows, our row gets a new number. */
 static int renumber(sqlite3 *database, const struct table *table)
 {
     const char *name = table->name, *whole = table->whole, *key = table->key;
@@ -173,7 +172,7 @@ static int renumber(sqlite3 *database, const struct table *table)
             "SELECT CAST(coalesce(max((SELECT max(%s) FROM main.\"%w\"), (SELECT max(%s) FROM "
             "ours.\"%w\")) + 1 - min(number), 0) AS INTEGER) FROM temp.taken",
             key, name, key, name));
-    /* A table that may have only one row refuses this, and then ours replaces the other's. */
+    /* A table that allows only one row refuses this, and then our row replaces theirs. */
     if (run(database, NULL, "UPDATE ours.\"%w\" SET %s = %s + %s WHERE %s IN temp.taken", name, key,
             key, shift->pdata[0], key) == 0)
         TRY(renumber_references(database, table, shift->pdata[0]));
@@ -224,7 +223,7 @@ static int copy_file(const char *from, const char *to)
     return file_copy(source, copy, attr.size);
 }
 
-/* Gives the database at MERGED the changes from that at OLD to that at OURS. */
+/* Applies to the database at MERGED the changes from the database at OLD to that at OURS. */
 static int merge_into(const char *merged, const char *old, const char *ours)
 {
     g_autoptr(GPtrArray) tables = rows_new();
@@ -233,8 +232,7 @@ static int merge_into(const char *merged, const char *old, const char *ours)
     TRY(open_database(merged, &database));
     TRY(run(database, NULL, "ATTACH %Q AS ours", ours));
     TRY(run(database, NULL, "ATTACH %Q AS old", old));
-    /* A full-text index may read its rows from another table, so it is compared before that grows.
-     */
+    /* A full-text index may read its rows from another table, so it is merged before that table. */
     TRY(run(
         database, tables,
         "SELECT name FROM ours.sqlite_schema AS entry WHERE name NOT LIKE 'sqlite_%%' AND name IN "

@@ -1,4 +1,4 @@
-/* Private to fs/persist. Only database.c describes its errors. */
+/* What the files of this folder share. Only the database functions describe their errors. */
 #pragma once
 
 #include "home/agents.h"
@@ -12,7 +12,7 @@ enum {
     AGENT_FIELDS = 3
 };
 
-/* The two places in the folder that a workspace has for an agent. */
+/* The two entries of the folder that a store has for each agent. */
 #define FILES_NAME "files"
 #define SETTINGS_NAME "settings"
 
@@ -20,61 +20,107 @@ enum place_kind {
     PLACE_KEPT,
     PLACE_CACHES,
     PLACE_AGENT,    /* an agent's directory, for this workspace */
-    PLACE_SETTINGS, /* and its file of settings */
-    PLACE_LOGIN,    /* its login, for all workspaces. The view saves that at once */
+    PLACE_SETTINGS, /* the agent's file of settings, for this workspace */
+    PLACE_LOGIN,    /* the agent's login, for all workspaces; the view saves it at once */
 };
 
-/* A path of the job's below TOP is saved at the same path below ROOT. */
+/*
+ * A place has one kind of persistent state. What a job sees at a path below TOP is saved at the
+ * same relative path below ROOT.
+ */
 struct persistent {
     enum place_kind kind;
     const struct agent *agent; /* or NULL */
-    GPtrArray *paths;          /* which end with NULL */
+    GPtrArray *paths;          /* the paths that a job sees; the array ends with NULL */
     char *top, *root;
-    char *folder;   /* holds ROOT or is that. Whoever reads or saves the place locks it */
-    char *snapshot; /* stands for / in the copy that this transaction's runs see; or NULL */
+    char *folder;   /* ROOT or its parent, which is locked to read or save the place */
+    char *snapshot; /* the root of the copy that this transaction's runs see, or NULL */
 };
 
-/* places.c */
+/* places.c: all places of RECORD, as struct persistent. */
 GPtrArray *places_list(const struct store *store, const struct record *record);
-const struct persistent *places_find(GPtrArray *places, const char *path); /* or NULL */
-char *place_saved_path(const struct persistent *place, const char *path);
-bool place_yields(const struct persistent *place, const char *path); /* to the user's own set-up */
-char *place_login_folder(const struct agent *agent);
-int place_lock(const char *folder); /* makes it, and returns a descriptor that holds its lock */
 
-/* migrate.c: each does nothing if its FOLDER exists. OLD is where the policy kept its files. */
+/* The place that has the longest match for PATH, or NULL. */
+const struct persistent *places_find(GPtrArray *places, const char *path);
+
+/* Where the file that a job sees at PATH is saved. */
+char *place_saved_path(const struct persistent *place, const char *path);
+
+/* Whether PATH is a file of the user's own set-up for the agent, which overrides a saved file. */
+bool place_yields(const struct persistent *place, const char *path);
+char *place_login_folder(const struct agent *agent);
+
+/* Makes FOLDER if need be, and returns a descriptor that holds its lock. */
+int place_lock(const char *folder);
+
+/*
+ * migrate.c: each does nothing if the place's folder exists. OLD is where an earlier release saved
+ * the files of the run's policy.
+ */
 int migrate_login(const struct persistent *login, const char *old, const char *home);
 int migrate_agent(const struct persistent *place, const char *old, const struct home_view *view);
 
-/* settings.c. The last gives OURS the changes that THEIRS has, and leaves it only with changes. */
+/* settings.c: the preferences in WHOLE that are safe to show to a job in WORKSPACE. */
 json_t *settings_of_workspace(json_t *whole, const char *workspace);
+
+/* Writes the settings file that a run sees to the place's snapshot, unless it is there already. */
 int settings_compose(const struct persistent *place, const struct home_view *view);
+
+/*
+ * Puts in COPY a blanked copy of the user's settings.json in DIRECTORY, if that sets secret
+ * variables.
+ */
 int settings_copy_users(const char *directory, const char *copy, const struct home_view *view);
+
+/* Saves the changes to the account between BEFORE and AFTER, for all workspaces. */
 int settings_save_account(const struct agent *agent, json_t *before, json_t *after);
+
+/*
+ * Saves the account, and replaces the file OURS with what is to be saved for the workspace: the
+ * saved changes in THEIRS, plus the other changes from ANCESTOR to OURS.
+ */
 int settings_save(const struct agent *agent, const char *ancestor, const char *ours,
                   const char *theirs);
 
-/* rows.c. The first leaves in SCRATCH only what is at PATHS, and returns the names to unstage.
- * Otherwise a resumed run would see those copies, and later save them over newer ones. */
+/* rows.c: leaves in SCRATCH only what is at PATHS, and returns the names for rows_unstage(). */
 GPtrArray *rows_isolate(struct image *scratch, const char *const *paths);
+
+/*
+ * Takes NAMES out of the stage. Otherwise a resumed run would see those copies, and later save them
+ * over newer files.
+ */
 int rows_unstage(const struct image *scratch, GPtrArray *names);
 
-/* merge.c. ANCESTOR may be NULL. Gives THEIRS the changes from it to OURS, which win a clash. */
+/*
+ * merge.c: applies to THEIRS the changes from ANCESTOR, which may be NULL, to OURS. OURS wins a
+ * conflict.
+ */
 void merge_json(json_t *ancestor, json_t *ours, json_t *theirs);
 
-/* The same for the files at those paths, whose name was NAME. The result replaces OURS. */
+/*
+ * Merges the files at those paths, choosing the method by NAME. The result replaces OURS, which
+ * stays as it is if the files cannot be merged.
+ */
 int merge_files(const char *name, const char *ancestor, const char *ours, const char *theirs);
 
-/* These follow no last link. The third gives NULL unless PATH, which may be NULL, has an object. */
+/* Reads a regular file. None of these four follows a link in the last component of PATH. */
 int merge_read(const char *path, GBytes **ret);
+
+/* Replaces a file atomically, and syncs its contents. */
 int merge_write(const char *path, GBytes *bytes);
+
+/* The JSON object in the file at PATH, or NULL if there is none. PATH may be NULL. */
 json_t *merge_read_json(const char *path);
 int merge_write_json(const char *path, const json_t *object);
 
-/* database.c. The first takes in the log of the SQLite database at PATH, and checks it. */
+/* database.c: moves the write-ahead log of the SQLite database at PATH into it, and checks it. */
 int database_settle(const char *path);
+
+/* Merges three databases row by row. The result replaces OURS. ANCESTOR may be NULL. */
 int database_merge(const char *ancestor, const char *ours, const char *theirs);
 
-/* missing.c: tells the user what the host lacks of the caches. GROWN has those that just grew. */
+/*
+ * missing.c: tells the user which caches the host lacks files of. GROWN has those that just grew.
+ */
 void missing_say(const struct persist_request *request, const struct persistent *caches,
                  GHashTable *grown);

@@ -1,4 +1,4 @@
-/* Merging a file of an agent's that two runs have both changed. No one is there to be asked. */
+/* Merging an agent's file that two runs have both changed. There is no user to ask. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -8,10 +8,10 @@
 
 enum {
     LARGEST = 256 << 20,
-    LONGEST_LISTS = 3000, /* elements in all, since each is compared with each */
+    LONGEST_LISTS = 3000, /* in total, since merging lists takes quadratic time */
 };
 
-/* Where both runs have added lines to one of these, it gets them all. */
+/* If both runs have added lines to a file with one of these suffixes, it gets all the lines. */
 static const char *const line_endings[] = {".jsonl", ".log", ".md", ".txt", NULL};
 
 int merge_read(const char *path, GBytes **ret)
@@ -64,7 +64,7 @@ static bool has_element(const json_t *array, const json_t *wanted)
     return false;
 }
 
-/* Returns whether it has merged the two lists, which it takes for sets. */
+/* Merges two arrays as sets, and returns whether it did. */
 static bool merge_lists(const json_t *ancestor, const json_t *ours, json_t *theirs)
 {
     if (!json_is_array(ours) || !json_is_array(theirs) || json_equal(ancestor, theirs) ||
@@ -128,7 +128,7 @@ static int merge_texts(const char *name, const char *ancestor, const char *ours,
         return 0;
     TRY(libgit2_load());
 
-    /* What was saved first comes first. */
+    /* The lines that were saved first come first. */
     g_autoptr(GBytes) merged = g_strv_contains(line_endings, strrchr(name, '.') ?: "") ||
                                        (extends(own, old) && extends(other, old))
                                    ? libgit2_join_texts(old, other, own)

@@ -1,7 +1,7 @@
 /*
- * Earlier releases kept all of an agent's directory in one place for all workspaces, as they do for
- * a `keep`, and in another for each policy. The login moves out of there once. Each workspace gets
- * a copy of the set-up and of its own conversations when it first runs the agent.
+ * Earlier releases saved an agent's whole directory as they save a `keep` path: in one place for
+ * each policy, shared by all workspaces. The login is moved out of there once. Each workspace gets
+ * a copy of the set-up, and of its own conversations, when it first runs the agent.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,7 +16,7 @@ enum {
     SESSION_START = 4096
 };
 
-/* The directories that stood for / in those places. That of the run's own policy, OWN, is first. */
+/* The roots of the old places. OWN, the root for the run's own policy, comes first. */
 static GPtrArray *list_old_roots(const char *own)
 {
     static const char *const kinds[] = {"kept/profiles", "kept/agents", "kept/nameless"};
@@ -34,7 +34,7 @@ static GPtrArray *list_old_roots(const char *own)
     return roots;
 }
 
-/* What ROOT has for NAME in HOME. A job wrote there, so no link is followed. */
+/* The path of HOME/NAME below ROOT, or NULL. A job wrote there, so no link is followed. */
 static char *old_path(const char *root, const char *home, const char *name)
 {
     g_autofree char *given = ux_path_join(home, name), *real = ux_path_resolve(given);
@@ -78,7 +78,7 @@ int migrate_login(const struct persistent *login, const char *old, const char *h
     return SYS(g_mkdir_with_parents(login->root, 0700));
 }
 
-/* Copies what is at the relative path NAME, if there is any, unless TO has that already. */
+/* Copies the relative path NAME from FROM to TO, unless FROM lacks it or TO has it already. */
 static int copy_missing(const char *from, const char *to, const char *name)
 {
     g_autofree char *copy = ux_path_join(to, name), *above = g_path_get_dirname(copy);
@@ -151,7 +151,7 @@ static int copy_settings(const struct agent *agent, const char *root, const char
     return access(path, F_OK) == 0 ? 0 : merge_write_json(path, own);
 }
 
-/* The set-up that jobs under another policy made is not this one's. */
+/* HAS_SET_UP is false for another policy's root, from which only conversations are copied. */
 static int copy_from(const struct agent *agent, const char *root, bool has_set_up,
                      const char *folder, const struct home_view *view)
 {

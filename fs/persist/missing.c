@@ -1,4 +1,4 @@
-/* A project may need files in a cache that only its workspace's jobs have. */
+/* Telling the user when a project may need files that only its jobs' package caches have. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -31,7 +31,10 @@ static bool is_lacking(const struct persistent *caches, const char *path)
     return has_more(saved, host);
 }
 
-/* The download may have been an earlier run's, which was dropped. */
+/*
+ * Whether the commit changed the manifest NAME. Its packages may have been downloaded by an earlier
+ * run that was dropped, so the cache need not have grown in this one.
+ */
 static bool has_committed(const struct persist_request *request, const char *name)
 {
     g_autofree char *path = ux_path_join(request->store->workspace, name);

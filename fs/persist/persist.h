@@ -1,9 +1,10 @@
 /*
- * Persistent state: what outlives a run, though it is outside the workspace. That is what a policy
- * says to `keep`, the package caches, and the files of an agent that has a profile. Each is a layer
- * of the base, so a job changes it in its stage like anything else, and it is saved from there.
+ * Persistent state is what outlives a run although it is outside the workspace: the paths that a
+ * policy says to `keep`, the package caches, and the files of an agent that has a profile. Each is
+ * a layer of the base, so a job changes it in its stage like any other file, and it is saved from
+ * there.
  *
- * docs/store-format.md says where each is. Errors are described.
+ * docs/store-format.md says where each kind is saved. Errors are described.
  */
 #pragma once
 
@@ -11,27 +12,35 @@
 #include "store/record.h"
 #include "tree/image.h"
 
-/* places.c. The first is of struct base_layer. The second ends with NULL, and borrows the paths. */
+/* The layers that show RECORD's persistent state in its base, as struct base_layer. */
 GPtrArray *persist_layers(const struct store *store, const struct record *record);
+
+/*
+ * The paths at which a job sees persistent state. The array ends with NULL, and borrows from
+ * RECORD.
+ */
 GPtrArray *persist_paths(const struct record *record);
 
-/* An agent finds a project's conversations by its path. If this fails, they are only not found. */
+/*
+ * Renames the agents' conversations after the workspace has moved, since an agent finds them by the
+ * project's path. A failure is ignored, and the agent then does not find them.
+ */
 void persist_follow_move(const struct store *store, const char *from, const char *to);
 
-/* prepare.c: puts in RECORD what persists under POLICY, and makes it ready for a run. */
+/* Records in RECORD which paths persist under POLICY, and prepares their layers for a run. */
 int persist_prepare(const struct store *store, struct record *record, struct ux_policy *policy);
 
-/* save.c */
 struct persist_request {
     const struct store *store;
     const struct record *record;
     struct image *scratch;
     const struct image *committed; /* the workspace's changes, if they have just been committed */
-    bool is_held;                  /* it may yet be rejected, so only what `keep` names is saved */
+    /* the run may yet be rejected, so only the `keep` paths are saved */
+    bool is_held;
 };
 
-/* Takes what it has saved out of the stage. */
+/* Saves the persistent state in the request's scratch, and takes it out of the stage. */
 int persist_save(const struct persist_request *request);
 
-/* Takes all that persists out of the SCRATCH, in memory. */
+/* Removes all persistent state from the image SCRATCH. The stage does not change. */
 void persist_leave_out(const struct record *record, struct image *scratch);

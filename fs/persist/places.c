@@ -18,7 +18,7 @@ static void place_free(void *pointer)
     g_free(place);
 }
 
-/* The place is in FOLDER, under NAME. */
+/* Adds a place whose root is FOLDER/NAME, or FOLDER itself if NAME is NULL. */
 static struct persistent *add_place(GPtrArray *places, enum place_kind kind, const char *top,
                                     const char *folder, const char *name)
 {

@@ -1,7 +1,10 @@
 /*
+ * Preparing persistent state for a run.
+ *
  * A run sees an agent's state as it was when the run began, since a database that changed under it
- * would be corrupt. A saved file is only ever replaced, so a tree of hard links is such a snapshot.
- * It stays beside the stage until what was staged over it is saved, and is then the ancestor.
+ * would be corrupt. A saved file is only ever replaced, so a tree of hard links serves as the
+ * snapshot. The snapshot stays in the stage's directory until the run's changes are saved, and is
+ * the ancestor for that merge.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +14,7 @@
 #include "sys/durable.h"
 #include "sys/tree.h"
 
-/* A saved file hides the host's, so it takes in what the user has added to that since. */
+/* A saved file hides the host's file, so what the user has since added there is merged into it. */
 static int catch_up(const struct persistent *place, const char *path)
 {
     g_autofree char *saved = place_saved_path(place, path),
@@ -45,7 +48,7 @@ static int catch_up_on_project(const struct persistent *place, const char *works
     return g_file_test(projects, G_FILE_TEST_IS_SYMLINK) ? 0 : catch_up(place, path);
 }
 
-/* FROM is what was saved of the directory at PATH. */
+/* Hard-links the tree FROM, the saved copy of the directory at PATH, into TO. */
 static int link_tree(const struct persistent *place, const char *path, int from, int to)
 {
     g_autoptr(GPtrArray) names = NULL;
@@ -92,7 +95,7 @@ static int take_snapshot(const struct persistent *place, const struct home_view 
     return SYS(rename(unfinished, copy));
 }
 
-/* The way to what is kept comes from there too, where the host lacks it. */
+/* Makes the parents of each `keep` path, which the layer must supply if the host lacks them. */
 static int make_ways(const struct persistent *place)
 {
     EACH (const char, path, place->paths) {

@@ -1,7 +1,7 @@
 /* The rows of a stage that are persistent state, and taking them out once they are saved. */
 #include "persist/internal.h"
 
-/* Which of the names that are at or above PATHS to keep in an image. */
+/* Which part of an image divide() leaves in it. */
 enum part {
     PART_PERSISTENT,
     PART_REST,
@@ -16,8 +16,9 @@ static bool leads_to_any(const char *path, const char *const *paths)
 }
 
 /*
- * Adds to NAMES those in DIRECTORY that are at PATHS, and the new directories that have nothing but
- * those. Leaves only PART in the image. Returns whether all of its names were added.
+ * Adds to NAMES the entries below DIRECTORY that are within PATHS, and the new directories that
+ * have only such entries. Leaves only PART in the image. Returns whether all of DIRECTORY's entries
+ * were added.
  */
 static bool divide(struct image_node *directory, const char *path, const char *const *paths,
                    enum part part, GPtrArray *names)

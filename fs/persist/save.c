@@ -1,7 +1,8 @@
 /*
- * Saving persistent state from a stage. Its files are copied aside and synced before any is put in
- * place, since one may be made from another that is about to go. So each is always whole, old or
- * new. An SQLite database is saved as one file, with its log taken in.
+ * Saving persistent state from a stage. All files are copied aside and synced before any is put in
+ * place, since a staged file may be based on a saved one that is about to be replaced. So each
+ * saved file is always complete, either old or new. An SQLite database is saved as one file, with
+ * its log moved into it.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,7 +20,7 @@
 /* A file or a link that is ready to be put in place, or a directory. */
 struct item {
     char *path;
-    char *slot; /* where it is meanwhile, or NULL for a directory */
+    char *slot; /* its temporary path, or NULL for a directory */
     bool is_database;
 };
 
@@ -34,7 +35,7 @@ struct saver {
     int root;
     char *aside;
     GPtrArray *items;
-    GHashTable *databases; /* the set of those that were dealt with */
+    GHashTable *databases; /* the set of databases that have been handled */
     struct barrier barrier;
 };
 
@@ -176,7 +177,9 @@ static int add_database(struct saver *saver, char **files)
     return saver->place->snapshot ? merge_with_saved(saver, &main, item) : 0;
 }
 
-/* The files of the database that PATH is a part of, if the job has left that. Otherwise NULL. */
+/*
+ * The files of the database that PATH is a part of, or NULL if the job's tree has no such database.
+ */
 static char **database_at(const struct saver *saver, const char *path)
 {
     const struct image *image = saver->changes->image;
@@ -209,7 +212,9 @@ static int add_version(struct saver *saver, const struct version *version)
     return S_ISREG(mode) && saver->place->snapshot ? merge_with_saved(saver, version, item) : 0;
 }
 
-/* Opens the directory at PATH, making it and those above, in place of whatever else is there. */
+/*
+ * Opens the directory at PATH. It and its ancestors are made if need be, replacing other entries.
+ */
 static int open_directory(struct saver *saver, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -246,7 +251,7 @@ static int put_in_place(struct saver *saver, const struct item *item)
     return r ?: durable_barrier_add(&saver->barrier, parent);
 }
 
-/* And the directories that go with it, unless another run has put something there. */
+/* Removes the saved PATH and its deleted ancestors, unless another run has put something there. */
 static void remove_saved(struct saver *saver, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -261,7 +266,7 @@ static void remove_saved(struct saver *saver, const char *path)
         remove_saved(saver, above);
 }
 
-/* What another run has saved meanwhile is not this one's to delete. */
+/* A run must not delete a file that another run has saved since it began. */
 static bool may_remove(const struct saver *saver, const struct version *old)
 {
     const struct attr now = attr_at(saver->root, relative(saver, old->path));

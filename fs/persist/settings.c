@@ -1,7 +1,8 @@
 /*
  * Claude Code's ~/.claude.json has the user's preferences and MCP servers, the account that is
- * logged in, and a record of every project. A job's is put together from three parts: what is safe
- * to show of the user's, the changes that this workspace's jobs have made, and the jobs' account.
+ * logged in, and a record of every project. The file that a job sees is composed of three parts:
+ * the safe part of the user's file, the changes that this workspace's jobs have made, and the jobs'
+ * account.
  */
 #include <string.h>
 
@@ -70,8 +71,10 @@ json_t *settings_of_workspace(json_t *whole, const char *workspace)
     return picked;
 }
 
-/* An empty variable would hide the one that the job was given with --env. Returns whether BLANKED
- * had any that ORIGINAL has a value for. */
+/*
+ * Removes from BLANKED the variables whose values were blanked, since an empty variable would hide
+ * one that the job was given with --env. Returns whether there were any.
+ */
 static bool drop_blanked_variables(json_t *original, json_t *blanked, bool is_environment)
 {
     bool has_dropped = false;
@@ -149,7 +152,7 @@ int settings_compose(const struct persistent *place, const struct home_view *vie
         return 0;
     TRY(SYS(g_mkdir_with_parents(above, 0700)));
     if (!changes && access(saved, F_OK) == 0)
-        return SYS(link(saved, copy)); /* it is no JSON, which is for the agent to deal with */
+        return SYS(link(saved, copy)); /* it is not JSON, so the agent must deal with it */
     json_object_update_recursive(settings, changes);
     json_object_update(settings, logged_in);
     return json_object_size(settings) > 0 ? merge_write_json(copy, settings) : 0;

@@ -1,4 +1,3 @@
-/* Keeping a store tied to its workspace's directory. */
 #include <string.h>
 
 #include "store/folder.h"
@@ -20,7 +19,7 @@ int store_check_workspace(const struct store *store)
         "of it to `uxfs stores adopt`");
 }
 
-/* Bind mounts of one directory have a store each, and its identity leads to the first. */
+/* Each bind mount of a directory has its own store. The identity maps to the first of them. */
 static bool leads_to_another(const char *identity, const char *name)
 {
     g_autofree char *other = folder_index_get(identity);
@@ -58,7 +57,10 @@ void store_bind(const struct store *store)
             folder_index_drop(*old, name);
 }
 
-/* Until store_bind() is next called, the store belongs to whichever of the two is at its path. */
+/*
+ * Records both identities. Until the next store_bind(), the store belongs to whichever of the two
+ * directories is at the workspace's path.
+ */
 static int expect(const char *store, const char *workspace, const char *copy)
 {
     g_autofree char *now = store_home_identify(workspace), *next = store_home_identify(copy);

@@ -77,8 +77,8 @@ int catalog_put(struct store *store, enum catalog_kind kind, const char *name, G
 }
 
 /*
- * VALUE has passed its checksum, so GLib may trust it. Otherwise GLib checks all earlier offsets at
- * each element of an array, and a walk takes quadratic time.
+ * VALUE has passed its checksum, so GLib may trust it. For untrusted data GLib checks all earlier
+ * offsets at each element of an array, which makes a walk take quadratic time.
  */
 static GVariant *decode(struct span value)
 {

@@ -1,6 +1,9 @@
 /*
- * The catalog: a store's transactions, revisions and commit journal, as GVariant dictionaries, so
- * that a record can gain fields. The caller holds the store's lock. Errors are described.
+ * The catalog: a store's transactions, revisions and commit journal. Each record is a GVariant
+ * dictionary, so that it can gain fields. Errors are described.
+ *
+ * Writing needs the store's lock, and so does any read that a write depends on. A single read is
+ * consistent without the lock, but may be out of date as soon as it returns.
  */
 #pragma once
 
@@ -8,7 +11,7 @@
 
 #include "store/store.h"
 
-/* The first byte of a key. Stored. */
+/* The first byte of a key. These values are stored on disk. */
 enum catalog_kind {
     CATALOG_ACCOUNT = 'a',
     CATALOG_COUNTERS = 'c',
@@ -26,20 +29,20 @@ enum catalog_kind {
     CATALOG_TRASH = 'x',
 };
 
-/* Writes that land together. Starts out zeroed. */
+/* A set of writes that are made atomically. An edit starts out zeroed. */
 struct catalog_edit {
     GPtrArray *rows;
 };
 
-/* Takes VALUE if it is floating. NULL deletes the record. */
+/* Adds a write to EDIT. Takes VALUE if it is floating. A NULL VALUE deletes the record. */
 void catalog_set(struct catalog_edit *edit, enum catalog_kind kind, const char *name,
                  GVariant *value);
 
-/* Writes EDIT in one durable LMDB transaction, and empties it. */
+/* Writes EDIT in one durable LMDB transaction, and empties it even if that fails. */
 int catalog_write(struct store *store, struct catalog_edit *edit);
 void catalog_edit_clear(struct catalog_edit *edit);
 
-/* An edit of one record. */
+/* Writes or deletes one record. */
 int catalog_put(struct store *store, enum catalog_kind kind, const char *name, GVariant *value);
 
 /* *RET is NULL if there is no such record. */
@@ -48,7 +51,7 @@ int catalog_get(struct store *store, enum catalog_kind kind, const char *name, G
 /* All records of a kind, in the order of their names. */
 int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret);
 
-/* The same for the sources, as one array. NULL if there are none. */
+/* The records of all sources as one array, or NULL if there are none. */
 int catalog_sources(struct store *store, GVariant **ret);
 
 /* Checks that no record is altered or missing. Takes time in proportion to the history. */
@@ -60,6 +63,8 @@ struct catalog_number {
 };
 struct catalog_number catalog_number(uint64_t number);
 
-/* The next value of a counter, from 1, and the edit that uses it up. */
+/* Gives the next value of a counter, starting from 1. The caller holds the store's lock. */
 int catalog_next(struct store *store, const char *counter, uint64_t *ret);
+
+/* Adds to EDIT the write that makes VALUE the counter's last used value. */
 void catalog_count(struct catalog_edit *edit, const char *counter, uint64_t value);

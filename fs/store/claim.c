@@ -1,4 +1,6 @@
-/* The claim on a transaction's name, and its control socket. */
+/*
+ * The claim on a transaction's name, its control socket, and tests for whether a store is in use.
+ */
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -51,7 +53,7 @@ bool store_is_locked(const char *path)
     return is_locked(store, "lock");
 }
 
-/* Its users share a stage's lock. Whoever has it alone is only sweeping that stage away. */
+/* The users of a stage share its lock. An exclusive lock means only that it is being swept. */
 static bool is_shared(int directory, const char *name)
 {
     AUTO_FD fd = is_locked(directory, name) ? ux_path_open(directory, name, O_RDONLY) : -1;
@@ -77,7 +79,7 @@ static bool is_claim(int directory, const char *name)
     return g_str_has_suffix(name, ".lock") && is_locked(directory, name);
 }
 
-/* Returns whether it had to wait. */
+/* Waits for a lock that is not a transaction's claim. Returns whether it had to wait. */
 static bool await_chore(int directory, const char *name)
 {
     AUTO_FD fd = !g_str_has_suffix(name, ".lock") && is_locked(directory, name)

@@ -23,8 +23,7 @@ static int ensure_directory(int directory, const char *name)
     return r == -EEXIST ? 0 : r;
 }
 
-/* If a power cut loses the mark of a directory that stays in place, the next call makes it again.
- */
+/* The mark is not synced here. If a power cut loses it, the next call makes it again. */
 int clean_guard_mark(const char *path)
 {
     g_autofree char *head = ux_path_join(path, HIDDEN "/HEAD");
@@ -41,7 +40,10 @@ int clean_guard_mark(const char *path)
     return (int)MIN(DURABLE(write(fd, text, strlen(text))), 0);
 }
 
-/* Where a shelter is put together. A store's is named as stores are, so that no view shows it. */
+/*
+ * The temporary path at which a guarded directory is assembled. For a store, the name still has the
+ * form of a store's, so that no view shows it.
+ */
 static char *unfinished(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -56,7 +58,7 @@ static int sync_path(const char *path)
     return DURABLE(fsync(fd));
 }
 
-/* Another process may get there first. */
+/* Renames SPARE into place. Another process may have done so already. */
 static int finish(const char *spare, const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -94,7 +96,7 @@ int clean_guard_make(const char *path, int (*make)(const char *path))
     return finish(spare, path);
 }
 
-/* The mark is how clean_guard_find() knows the contents, so it is durable before they move. */
+/* clean_guard_find() recognizes the contents by the mark, so it is synced before they move. */
 int clean_guard_move(const char *path)
 {
     g_autofree char *spare = unfinished(path), *inside = ux_path_join(spare, HIDDEN);

@@ -15,7 +15,10 @@
 
 #include "sys/durable.h"
 
-/* Address space only: the file grows as it is written. A process has up to three open. */
+/*
+ * The map takes only address space, since the file grows as it is written. A process has up to
+ * three environments open.
+ */
 static size_t map_size(void)
 {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
@@ -27,16 +30,16 @@ static size_t map_size(void)
 enum {
     NEARLY_FULL = 4 << 20,
     LOCK_FILE_SIZE = 8192,
-    TRIMMED_LEAST = 2, /* pages in a row */
+    TRIMMED_LEAST = 2, /* the fewest consecutive free pages that are worth a hole */
 };
 
 struct db {
     char *file;
-    unsigned flags; /* LMDB's */
+    unsigned flags; /* for mdb_env_open() */
     MDB_env *env;
 
     GMutex lock;
-    unsigned users; /* of the environment, which is replaced only while it has none */
+    unsigned users; /* how many are using `env`, which is reopened only when none is */
     bool is_spent;
 };
 
@@ -44,7 +47,7 @@ struct db_txn {
     struct db *db;
     MDB_txn *raw;
     MDB_dbi table;
-    uint64_t change; /* to the total */
+    uint64_t change; /* what this transaction adds to the total of the checksums */
 };
 
 /* The sum of every other value's checksum, so that a row cannot go missing unnoticed. */
@@ -97,8 +100,10 @@ static uint64_t stored_checksum(MDB_val stored)
     return low;
 }
 
-/* LMDB writes this through a mapping, so on a full disk a write that needed space
- * would be SIGBUS. */
+/*
+ * Allocates LMDB's lock file in advance. LMDB writes it through a mapping, so on a full disk a
+ * write that needed space would raise SIGBUS.
+ */
 static int make_lock_file(const char *file)
 {
     g_autofree char *path = g_strconcat(file, "-lock", NULL);
@@ -129,8 +134,10 @@ static int open_environment(struct db *db)
     return from_lmdb(mdb_reader_check(db->env, NULL));
 }
 
-/* LMDB gives up on an environment whose meta page it could not write, as on a full Btrfs. The file
- * is whole, and can be opened again. */
+/*
+ * LMDB refuses further use of an environment whose meta page it could not write, as happens on a
+ * full Btrfs. The file is still intact, so the environment is then opened again.
+ */
 static int enter(struct db *db)
 {
     LOCKED(&db->lock);
@@ -142,7 +149,7 @@ static int enter(struct db *db)
     return 0;
 }
 
-/* Returns LMDB's STATUS as an error. */
+/* Returns LMDB's STATUS as a negative errno. */
 static int leave(struct db *db, int status)
 {
     LOCKED(&db->lock);
@@ -152,7 +159,11 @@ static int leave(struct db *db, int status)
     return from_lmdb(status);
 }
 
-/* Rarely, a whole file is: LMDB does not write pages that it frees in the same transaction. */
+/*
+ * Whether the file is shorter than its last page says. It has probably been truncated, but an
+ * intact file can be short too, since LMDB does not write pages that it frees in the same
+ * transaction.
+ */
 static bool is_short(struct db *db, off_t size)
 {
     MDB_envinfo info;
@@ -251,7 +262,7 @@ static int read_total(struct db_txn *txn, uint64_t *ret)
     return 0;
 }
 
-/* LMDB calls a short write EIO, and a quota is as good as a full disk. */
+/* LMDB reports a short write as EIO. Report that, and an exceeded quota, as a full disk. */
 static int explain_short_write(MDB_env *env, int r)
 {
     struct statvfs space;
@@ -351,7 +362,7 @@ struct tally {
     uint64_t sum;
 };
 
-/* A row that a scan finds must be found by a search too, which takes other pages. */
+/* A row that a scan finds must also be found by a search, which reads other pages. */
 static int add_up(void *context, struct span key, struct span value)
 {
     struct tally *tally = context;
@@ -365,8 +376,9 @@ static int add_up(void *context, struct span key, struct span value)
 }
 
 /*
- * Table 0 lists the free pages, as mdb_stat(1) reads it: under the number of the transaction that
- * freed them, a count and that many page numbers. PAGES, unless NULL, gains those freed up to LAST.
+ * Reads LMDB's list of free pages through CURSOR, as mdb_stat(1) does. Each key is the number of
+ * the transaction that freed some pages, and its value is a count followed by that many page
+ * numbers. Unless PAGES is NULL, the pages that were freed up to transaction LAST are added to it.
  */
 static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
 {
@@ -388,7 +400,7 @@ static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
     return r == -ENOENT ? 0 : r;
 }
 
-/* A line has a reader's process, its thread, and the transaction that it reads, or a dash. */
+/* A line of mdb_reader_list() ends with the transaction that its reader reads, or with a dash. */
 static int note_reader(const char *line, void *oldest)
 {
     const char *last = strrchr(line, ' ');
@@ -403,7 +415,7 @@ static int compare_pages(const void *a, const void *b)
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
-/* It holds the writer's lock, so that no free page is used again meanwhile. */
+/* The write transaction holds LMDB's writer lock, so that no free page is reused meanwhile. */
 int db_trim(struct db *db)
 {
     g_autoptr(GArray) pages = g_array_new(false, false, sizeof(size_t));
@@ -425,7 +437,7 @@ int db_trim(struct db *db)
     for (size_t first = 0, end = 1; first < pages->len; first = end++) {
         while (end < pages->len && page[end] == page[end - 1] + 1)
             end++;
-        /* Where the filesystem makes no holes, the pages wait for LMDB to use them again. */
+        /* If the filesystem cannot punch holes, the pages wait for LMDB to reuse them. */
         if (end - first >= TRIMMED_LEAST)
             fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                       (off_t)(page[first] * layout.ms_psize),
@@ -445,7 +457,15 @@ static int read_everything(struct db_txn *txn)
     return tally.sum == total ? 0 : UX_DAMAGED;
 }
 
-/* LMDB trusts its pages, and crashes on bad ones. So a child reads them, in our transaction. */
+/*
+ * LMDB trusts its pages and crashes on bad ones, so a child process reads them, in our transaction.
+ *
+ * Another thread may hold any lock at the moment of the clone, including malloc's and stdio's, and
+ * that lock stays held in the child. So the child must neither allocate nor lock. The transaction
+ * and the cursors, which LMDB allocates, are made here. In a read-only transaction, mdb_get() and
+ * mdb_cursor_get() only read the map, and XXH3 works on the stack. A failed assertion in LMDB would
+ * print to stderr, so its handler exits first.
+ */
 int db_verify(struct db *db)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT};
@@ -453,7 +473,7 @@ int db_verify(struct db *db)
     int status;
 
     TRY(db_begin(db, false, &txn));
-    /* With no signal at its exit, it can be waited for even where SIGCHLD is ignored. */
+    /* A child that sends no signal at its exit can be waited for even if SIGCHLD is ignored. */
     pid_t child = (pid_t)TRY(SYS(syscall(SYS_clone, 0, NULL, NULL, NULL, NULL)));
     if (child == 0) {
         for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)

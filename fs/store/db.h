@@ -1,8 +1,9 @@
 /*
- * An LMDB environment with one table, whose every value carries a checksum. The key "#" is taken.
+ * An LMDB environment with one table, in which every value has a checksum. The key "#" is reserved.
  *
- * A process opens an environment once, and it does not survive fork. A write transaction belongs
- * to one thread. Damage is UX_DAMAGED. Errors are left for the caller to describe.
+ * A process opens an environment only once, and it does not survive fork(). A write transaction
+ * belongs to one thread. Corruption is reported as UX_DAMAGED. Errors are left for the caller to
+ * describe.
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 struct db;
 struct db_txn;
 
-/* Bytes that someone else owns. Those from a transaction last until it writes or ends. */
+/* Borrowed bytes. Those that a transaction returns are valid until it next writes, or ends. */
 struct span {
     const void *data;
     size_t size;
@@ -29,19 +30,22 @@ enum db_flag {
 int db_open(const char *file, unsigned flags, struct db **ret);
 void db_close(struct db *db);
 DEFINE_OWNED(db, db_close)
-int db_sync(struct db *db);
-uint64_t db_version(struct db *db); /* grows with each commit, by any process */
-uint64_t db_size(struct db *db);    /* the bytes that its file takes up */
 
-/* LMDB's file never shrinks. This makes holes of the pages that no transaction can still read. */
+/* Makes all commits durable. From then on each commit is synced, even with DB_LAZY. */
+int db_sync(struct db *db);
+uint64_t db_version(struct db *db); /* A number that grows with each commit, by any process. */
+uint64_t db_size(struct db *db);    /* The disk space that the file takes up, in bytes. */
+
+/* LMDB's file never shrinks, so this punches holes where no transaction can still read. */
 int db_trim(struct db *db);
 
-/* Reads every page, and checks that no row is altered or missing.
- * The caller has no other thread. */
+/* Reads every page, and checks that no row is altered or missing. Other threads may be running. */
 int db_verify(struct db *db);
 
 int db_begin(struct db *db, bool write, struct db_txn **ret);
-int db_commit(struct db_txn **txn); /* ends it, whatever the result */
+
+/* Commits *TXN, then frees it and sets it to NULL, whatever the result. */
+int db_commit(struct db_txn **txn);
 void db_abort(struct db_txn *txn);
 DEFINE_OWNED(db_txn, db_abort)
 

@@ -12,7 +12,7 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-/* Users may share a folder that they have chosen, so each has an index. */
+/* Several users may share a folder that UXFS_STORE names, so each user has an index. */
 static char *index_directory(void)
 {
     g_autofree char *name = g_strdup_printf("index-%u", geteuid());
@@ -95,7 +95,10 @@ static void clean_guard_folder(const char *folder)
         clean_guard_move(folder);
 }
 
-/* Takes PATH. In a folder that may be shared, it is left to whoever needs it first. */
+/*
+ * Marks the directory PATH as a repository, and frees PATH. In a folder that may be shared, the
+ * directory is not made here, but by the first user who needs it.
+ */
 static void mark(char *path)
 {
     if (!folder_is_chosen())
@@ -104,7 +107,10 @@ static void mark(char *path)
     g_free(path);
 }
 
-/* A work tree may come later, or have its git directory anywhere, so the marks are always made. */
+/*
+ * The marks are made even if no work tree is in sight, since one may be created later or have its
+ * git directory elsewhere.
+ */
 bool folder_guard(void)
 {
     g_autofree char *folder = store_folder(), *contents = store_folder_entry(NULL);

@@ -13,7 +13,10 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-/* On others, such as overlayfs and FUSE, a directory's handle or birth time can change unasked. */
+/*
+ * On other filesystems, such as overlayfs and FUSE, a directory's handle or birth time can change
+ * by itself.
+ */
 static bool has_lasting_handles(const struct statfs *filesystem)
 {
     static const uint32_t known[] = {EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, XFS_SUPER_MAGIC,
@@ -28,7 +31,7 @@ static bool has_lasting_handles(const struct statfs *filesystem)
 /*
  * A file handle has the inode's number, a generation that tells it from an earlier inode of that
  * number, and on Btrfs the subvolume. The birth time, if there is one, tells filesystems apart. A
- * device number would not last through a reboot, and only ext4's fsid never depends on one.
+ * device number would not survive a reboot, and only on ext4 is the fsid never derived from one.
  */
 char *store_home_identify(const char *path)
 {
@@ -100,7 +103,7 @@ static bool has(const struct home *home, const char *identity)
     return identity && g_strv_contains((const char *const *)home->identities, identity);
 }
 
-/* Whether nothing shows that the directory at its path, which has IDENTITY, is another. */
+/* Whether the directory at the recorded path, which has IDENTITY, could be the workspace. */
 static bool may_be(const struct home *home, const char *identity)
 {
     return !has(home, HOME_RELEASED) && !has(home, HOME_REMOVED) &&
@@ -121,7 +124,10 @@ enum ux_store_state store_home_state(const struct home *home)
     return may_be(home, identity) ? UX_STORE_PRESENT : UX_STORE_REPLACED;
 }
 
-/* A bind mount, or a clone of a disk, has the identity of a workspace that has not moved. */
+/*
+ * A bind mount or a cloned disk has the same identity as the workspace, so a directory counts as
+ * the moved workspace only if nothing matches at the old path.
+ */
 enum store_home_claim store_home_claim(const struct home *home, const char *path,
                                        const char *identity)
 {

@@ -1,6 +1,7 @@
 /*
- * Which directory a store belongs to: its path, and its identity, which a rename keeps and a copy
- * does not. Both can be read without opening the store. Errors are left for the caller to describe.
+ * A store's binding says which directory it belongs to. It has the directory's path and its
+ * identity, which survives a rename but differs in a copy. Both can be read without opening the
+ * store. Errors are left for the caller to describe.
  */
 #pragma once
 
@@ -10,31 +11,34 @@
 #include "ux/stores.h"
 
 /*
- * The identity of the directory at the canonical PATH. It is "" where the filesystem has none that
- * lasts, so that the directory is known by its path; and NULL if it cannot be had.
+ * The identity of the directory at the canonical PATH, or NULL if it cannot be read. It is "" if
+ * the filesystem has no lasting identities, and the directory is then known by its path alone.
  */
 char *store_home_identify(const char *path);
 
 struct home {
     char *workspace;   /* NULL if the store is not set up yet, or is damaged */
-    char **identities; /* none if it goes by its path; two while it is being replaced */
+    char **identities; /* none if the path alone decides; two while a copy replaces the directory */
 };
 
-/* In place of an identity: the store has given way to another, or is partly removed. */
+/*
+ * These stand in place of an identity once the workspace has adopted another store, or once the
+ * store's removal has begun.
+ */
 #define HOME_RELEASED "released"
 #define HOME_REMOVED "removed"
 
 struct home store_home_read(const char *store);
 void store_home_clear(struct home *home);
 
-/* These two are atomic and durable. */
+/* Each of these writes is atomic and durable. */
 int store_home_write_identities(const char *store, const char *const *identities);
 int store_home_write_workspace(const char *store, const char *workspace);
 
-/* What is at its path now. Never UX_STORE_MOVED. */
+/* Judges the store by what is at its workspace's path now. Never returns UX_STORE_MOVED. */
 enum ux_store_state store_home_state(const struct home *home);
 
-/* How good a store's claim on a directory is, worst first. */
+/* How surely a store belongs to the directory at PATH that has IDENTITY, from least to most. */
 enum store_home_claim {
     CLAIM_NONE,
     CLAIM_BY_PATH,

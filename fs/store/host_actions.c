@@ -28,7 +28,7 @@ const struct ux_host_action *ux_host_actions_add(GPtrArray *host_actions,
     return copy;
 }
 
-/* Only the last for a target counts: a start after a stop is not the start before it. */
+/* Only the last action on a target counts, since a start after a stop is needed again. */
 bool ux_host_actions_have(GPtrArray *host_actions, const struct ux_host_action *action)
 {
     for (unsigned i = host_actions->len; i-- > 0;) {

@@ -1,7 +1,10 @@
-/* Errands, as the catalog's records hold them. */
+/* Lists of host actions, as they are stored in the catalog's records. */
 #pragma once
 
 #include "ux/host_action.h"
 
-GVariant *host_actions_encode(GPtrArray *host_actions); /* which may be NULL */
-GPtrArray *host_actions_decode(GVariant *record);       /* from its field `errands` */
+/* Returns a floating value. HOST_ACTIONS may be NULL. */
+GVariant *host_actions_encode(GPtrArray *host_actions);
+
+/* Reads the list from RECORD, where its stored key is `errands`. */
+GPtrArray *host_actions_decode(GVariant *record);

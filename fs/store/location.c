@@ -19,7 +19,7 @@ enum {
     HASH_DIGITS = 16
 };
 
-/* A path has further names for when a store of an earlier directory has the first. */
+/* Each ATTEMPT gives another name, for when an earlier directory at this path has a store. */
 static char *store_name(const char *workspace, unsigned attempt)
 {
     g_autofree char *key = g_strdup_printf("%u:%s", geteuid(), workspace);
@@ -54,7 +54,7 @@ struct search {
     enum store_home_claim claim;
 };
 
-/* Takes NAME, which may be NULL. */
+/* Makes the store called NAME the best so far, if it matches better. Frees NAME, if any. */
 static void consider(struct search *search, char *name)
 {
     g_autofree char *path =
@@ -86,7 +86,7 @@ char *store_find(const char *workspace)
     return search.best;
 }
 
-/* No two mounts have one device at a time, and the mount point may move. */
+/* A view is indexed by its device, which is unique while it is mounted. Its path may change. */
 static char *view_key(const char *mountpoint)
 {
     struct place place = {0};
@@ -112,7 +112,7 @@ char *store_find_by_view(const char *mountpoint, const char *workspace)
                                                      : store_find(workspace);
 }
 
-/* A link that leads nowhere may be to a store that has moved, or whose disk is not mounted. */
+/* A broken link still reserves its name, since its store may have moved or be unmounted. */
 char *store_make_up_name(const char *workspace)
 {
     for (unsigned attempt = 0;; attempt++) {
@@ -147,7 +147,9 @@ static int make_directory(const char *path)
     return r == -EEXIST ? 0 : r < 0 ? r : DURABLE(fsync(above));
 }
 
-/* Under sudo, HOME may still be the user's. What root left there would lock the user out. */
+/*
+ * Under sudo, HOME may still be the user's, and a folder of root's there would lock the user out.
+ */
 static int check_folder_owner(const char *folder)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
@@ -173,7 +175,7 @@ static char *make_beside(const char *workspace, const char *name)
                : NULL;
 }
 
-/* The index comes first, so that whoever has the folder's lock next finds this store. */
+/* The index is written first, so that the next holder of the folder's lock finds this store. */
 static int make_store(const char *workspace, char **ret)
 {
     AUTO_FD lock = TRY(folder_lock());

@@ -1,4 +1,4 @@
-/* A reason is three strings, each with its NUL. */
+/* A mark's file is a sequence of reasons. Each reason is three NUL-terminated strings. */
 #include "store/marks.h"
 
 #include <fcntl.h>
@@ -124,7 +124,7 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Their paths, oldest first, so that a digest of the reasons is always the same. */
+/* Lists the files in UNFINISHED, oldest first, so that the digest of their reasons is stable. */
 static int list_unfinished(const char *stage, GPtrArray *paths)
 {
     g_autofree char *path = ux_path_join(stage, UNFINISHED);
@@ -208,7 +208,7 @@ int marks_import(const char *stage, GVariant *marks)
     return 0;
 }
 
-/* If a crash loses it, the changes only have to be shown again. */
+/* The file is not synced. If a crash loses it, the changes only have to be shown again. */
 int marks_set_shown(const char *stage, const char *digest)
 {
     g_autofree char *path = path_of(stage, MARK_SHOWN);

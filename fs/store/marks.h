@@ -1,6 +1,7 @@
 /*
- * What has been found about a stage, in files beside it. They can be written without the store's
- * lock, and so in the middle of a run. STAGE is its directory. Errors are not described.
+ * Marks record what has been found against a stage, in files in the stage's directory, whose path
+ * is STAGE. They need no lock, so they can be written in the middle of a run. Errors are left for
+ * the caller to describe.
  */
 #pragma once
 
@@ -11,34 +12,43 @@
 enum mark {
     MARK_VIOLATIONS,
     MARK_FAILED_CHECK,
-    MARK_HOLDS, /* on what a job tried, and was refused */
+    MARK_HOLDS, /* holds for actions that a job tried and was refused */
     MARK_SHOWN, /* the digest that a person was last shown */
 };
 
-/* Makes *REASONS if need be. */
+/* Appends a struct ux_reason to *REASONS, and makes the list first if it is NULL. */
 void marks_add_reason(GPtrArray **reasons, const char *action, const char *target,
                       const char *reason);
 
+/* A mark that cannot be checked counts as set. */
 bool marks_is_set(const char *stage, enum mark mark);
 int marks_clear(const char *stage, enum mark mark);
 
 /* Adds a reason, durably. If this fails half way, the mark is set all the same. */
 int marks_add(const char *stage, enum mark mark, const struct ux_reason *reason);
+
+/* Appends the mark's reasons to *REASONS, as marks_add_reason() does. */
 int marks_read(const char *stage, enum mark mark, GPtrArray **reasons);
 
-/* All that stands against a stage, for a stage that is to be made from it later. */
+/* Encodes all violations, holds and unfinished files, so that the trash can store them. */
 int marks_export(const char *stage, GVariant **ret);
-int marks_import(const char *stage, GVariant *marks); /* which may be NULL */
 
+/* Adds exported MARKS to another stage. MARKS may be NULL. */
+int marks_import(const char *stage, GVariant *marks);
+
+/* Records the digest of the changes that a person was shown. */
 int marks_set_shown(const char *stage, const char *digest);
-char *marks_shown(const char *stage); /* or NULL */
+char *marks_shown(const char *stage); /* The digest that was last shown, or NULL. */
 
 /*
- * A file that a process was writing when it had to be ended. Unlike the marks above, this one
- * belongs to a part of the stage: to what was written AFTER that generation. Adding it is durable.
+ * Durably records that a process was writing the file at PATH when it had to be killed. Unlike the
+ * marks above, this mark applies only to what was written after the generation AFTER.
  */
 int marks_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason);
 int marks_read_unfinished(const char *stage, GPtrArray **reasons);
 
-/* Call once the stage has gone back to GENERATION. If this fails, a commit is held for nothing. */
+/*
+ * Removes the unfinished marks that a rewind to GENERATION has made obsolete. If this fails, the
+ * only harm is a needless hold on the commit.
+ */
 void marks_rewind(const char *stage, uint32_t generation);

@@ -333,14 +333,14 @@ static struct record *decode(GVariant *stored)
     return record;
 }
 
-/* Takes VALUE if it is floating. It may be NULL. */
+/* Adds a field unless VALUE is NULL. Takes VALUE if it is floating. */
 static void put(GVariantBuilder *fields, const char *key, GVariant *value)
 {
     if (value)
         g_variant_builder_add(fields, "{sv}", key, value);
 }
 
-/* The summary comes first, where it is found soonest. */
+/* The summary comes first, since a lookup searches the fields in order. */
 static GVariant *encode(const struct record *record)
 {
     const struct dropped *dropped = &record->dropped;
@@ -426,7 +426,7 @@ int record_get_dropped(struct store *store, uint64_t id, struct record **ret)
     return get(store, CATALOG_TRASH, catalog_number(id).text, ret);
 }
 
-/* Those of that KIND whose stage is STAGE, or all if that is 0. */
+/* Adds the records of that KIND that use STAGE, or all of them if STAGE is 0. */
 static int add_all(struct store *store, enum catalog_kind kind, uint64_t stage, GPtrArray *records)
 {
     g_autoptr(GPtrArray) all = NULL;

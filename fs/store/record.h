@@ -1,6 +1,6 @@
 /*
- * A transaction as the store knows it: its record in the catalog, and the claim on its name.
- * The caller holds the store's lock. Errors are described.
+ * A transaction as the store knows it: its record in the catalog, and the claim on its name. The
+ * functions that take a store follow the locking rule of store/catalog.h. Errors are described.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "ux/scope.h"
 #include "ux/workspace.h"
 
-/* txn/txn.h has the ways between them. Those up to TXN_DROPPED are stored. */
+/* txn/txn.h has the transitions. The values up to TXN_DROPPED are stored on disk. */
 enum txn_state {
     TXN_OPEN,
     TXN_MOUNTED,
@@ -27,49 +27,52 @@ enum txn_state {
 struct savepoint {
     char *label;
     uint32_t generation;
-    uint32_t host_actions; /* how many the transaction had */
+    uint32_t host_actions; /* how many host actions the transaction had then */
 };
 
-/* A run wrote the generations after SINCE, up to UNTIL. txn/runs.h has the rest. */
+/* A run wrote the generations after SINCE, up to and including UNTIL. See txn/runs.h. */
 struct run {
     char *command;
     uint32_t since, until;
 };
 
-/* What an entry of the trash has besides. */
+/* The further fields of an entry of the trash. */
 struct dropped {
     uint64_t id, bytes;
     int64_t time;    /* nanoseconds since the epoch */
     int64_t expires; /* seconds since the epoch */
     uint32_t generation;
-    bool is_scratch; /* it has nothing else */
+    bool is_scratch; /* the entry has only writes outside the workspace */
 };
 
-/* Strings and lists are never NULL; one that does not apply is empty. Lists end with NULL. */
+/* Strings and lists are never NULL, but are empty if they do not apply. Lists end with NULL. */
 struct record {
     char *name;
     enum txn_state state;
-    uint64_t stage;   /* names its directory. A commit or abort while mounted starts another */
-    uint64_t base;    /* the stage whose directory has its snapshot and its sources' listings */
+    /* The stage's number. A commit or abort of a mounted view starts a new stage. */
+    uint64_t stage;
+    /* The stage whose directory has the snapshot and the listings of the sources. */
+    uint64_t base;
     int64_t begun;    /* nanoseconds since the epoch */
-    char *snapshot;   /* the workspace's path from that directory, if the base is frozen */
-    char *why_live;   /* why it is not, on Btrfs */
-    char *gitdir;     /* the workspace's git directory, if that is outside it */
-    char *head;       /* the branch and commit that it had checked out when the stage was begun */
-    char **extras;    /* further directories that commit with it */
-    char **scratch;   /* where writes outside hold nothing, by its jobs' variables */
-    char **given_up;  /* and by the user's word */
+    char *snapshot;   /* the workspace's snapshot, relative to that directory, if any */
+    char *why_live;   /* why there is no snapshot, on Btrfs */
+    char *gitdir;     /* the external git directory, if there is one */
+    char *head;       /* the branch and commit that were checked out when the stage began */
+    char **extras;    /* the extra directories, which commit with the workspace */
+    /* Outside paths where writes cause no hold, because a job's variables name them. */
+    char **scratch;
+    char **given_up;  /* Outside paths where writes cause no hold, because the user said so. */
     char *mountpoint; /* while it is mounted */
-    GVariant *policy_source;       /* of its policy, or NULL if it has none */
-    GVariant *sources;             /* their table when its stage was begun, or NULL */
-    char **kept, *persistent_root; /* the paths that its agent keeps, and where they are */
+    GVariant *policy_source;       /* NULL if it has no policy of its own */
+    GVariant *sources;             /* the sources when the stage began, or NULL */
+    char **kept, *persistent_root; /* its policy's `keep` paths, and where they are saved */
     char **caches;                 /* for each package cache, its usual place and its path */
     char **agents;           /* for each agent of its profiles, its name, directory and settings */
     GPtrArray *savepoints;   /* oldest first */
-    GPtrArray *runs;         /* those whose writes may be in its stage, oldest first */
+    GPtrArray *runs;         /* the runs whose writes may be in its stage, oldest first */
     GPtrArray *host_actions; /* in the order that they were asked for */
 
-    /* If it is an undo or a restore that was staged for a check, and has had no writer since: */
+    /* Set only for an undo or a restore that was staged for a check, until it is next served: */
     char *reversal;    /* "undo" or "restore" */
     uint64_t reversed; /* the revision to undo or to restore */
     char **restored;   /* the paths to restore, if not all */
@@ -81,10 +84,11 @@ struct record {
     /* Of its latest run: */
     char *command;
     char **allowed;   /* its --allow-net rules */
-    char **variables; /* the names that it was given by --env */
+    char **variables; /* the names that were given to --env */
+    /* The kernel's boot id when the run began. */
     char *boot;
-    uint32_t run_start; /* the last generation from before it */
-    bool began_lazy;    /* its stage is whole after a power cut only if stage_was_synced() */
+    uint32_t run_start; /* the last generation from before the run */
+    bool began_lazy;    /* the stage survives a power cut only if stage_was_synced() */
 
     /* In the trash: */
     struct dropped dropped;
@@ -92,23 +96,37 @@ struct record {
     GVariant *marks; /* as marks_export() gave them, or NULL */
 };
 
+/*
+ * record.c: records in memory. Nothing in this section touches the catalog.
+ *
+ * Fails unless NAME is a valid name for a transaction.
+ */
 int record_check_name(const char *name);
 
+/* An empty record in the state TXN_NEW. */
 struct record *record_new(const char *name);
 struct record *record_copy(const struct record *record);
 void record_free(struct record *record);
 DEFINE_OWNED(record, record_free)
 
-/* *RET is NULL if there is no such transaction, or entry of the trash. */
+/*
+ * records.c: records in the catalog.
+ *
+ * These two read a transaction, or an entry of the trash. *RET is NULL if there is none.
+ */
 int record_get(struct store *store, const char *name, struct record **ret);
 int record_get_dropped(struct store *store, uint64_t id, struct record **ret);
 
-/* The transactions; the trash, oldest first; and those of both whose stage is STAGE. */
+/* Lists the transactions, sorted by name. The caller holds the store's lock. */
 int record_all(struct store *store, GPtrArray **ret);
+
+/* Lists the entries of the trash, oldest first. */
 int record_all_dropped(struct store *store, GPtrArray **ret);
+
+/* Lists the transactions and the entries of the trash that use STAGE. */
 int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
 
-/* What most commands need of each entry of the trash, which is much quicker to read. */
+/* The fields of an entry of the trash that most commands need. They are much quicker to read. */
 struct dropped_summary {
     uint64_t id, stage, base, bytes;
     int64_t expires;
@@ -116,52 +134,66 @@ struct dropped_summary {
 };
 int record_summarize_dropped(struct store *store, GArray **ret);
 
-/* Setting one that is over deletes it. */
+/* Adds to EDIT the write of RECORD, or its deletion if it is committed or aborted. */
 void record_set(struct catalog_edit *edit, const struct record *record);
 void record_delete(struct catalog_edit *edit, const struct record *record);
+
+/* As record_set(), and writes the edit at once. */
 int record_put(struct store *store, const struct record *record);
 
-/* These change only RECORD, or one of its fields. NULL stands for empty. */
+/* These replace a string or a list in a record with a copy. NULL stands for empty. */
 void record_set_text(char **field, const char *value);
 void record_set_list(char ***field, char *const *values);
-void record_add_to_list(char ***field, char *const *values); /* those that it lacks */
 
-/* Adds to both lists. An earlier extra directory that is now GIVEN_UP no longer commits. */
+/* Appends those of VALUES that the list lacks. */
+void record_add_to_list(char ***field, char *const *values);
+
+/* Adds to the record's lists. An earlier extra directory that is now GIVEN_UP no longer commits. */
 void record_widen(struct record *record, char *const *extras, char *const *given_up);
 
 void record_set_requirements(struct record *record, const struct ux_requirements *requirements);
-int record_read_boot(char **ret); /* the id of this boot */
+int record_read_boot(char **ret); /* Gives the kernel's id for this boot. */
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 
-/* A label that it has already is moved. */
+/* Adds a savepoint, in place of any that has the same LABEL. */
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
+
+/* Forgets all but the first COUNT host actions. */
 void record_forget_host_actions(struct record *record, unsigned kept);
 
 void record_add_run(struct record *record, const struct run *run);
 
-/* Forgets the savepoints, runs and errands that came after TO, which need not be one of its own. */
+/* Forgets the savepoints, runs and host actions after TO, which need not be in the record. */
 void record_rewind(struct record *record, const struct savepoint *to);
 
 /* The extra directories that any transaction of the workspace has had. Some may be gone. */
 int record_all_extras(struct store *store, char ***ret);
+
+/* Adds to EDIT the write that adds RECORD's extra directories to that list. */
 int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit);
 
 /* The path of a stage's directory. */
 char *record_stage_path(const struct store *store, uint64_t stage);
 
 /*
- * Claims NAME for as long as the returned descriptor is open: alone, to serve or end the
- * transaction, or shared, to keep others from that. -EBUSY, undescribed, if someone's claim is in
- * the way.
+ * claim.c: a claim is a flock(2) on run/NAME.lock. Claims are taken, tested and removed only under
+ * the store's lock, so a name that is found unclaimed stays so until that lock is released.
+ *
+ * Claims NAME for as long as the returned descriptor is open. A claim that is ALONE allows serving,
+ * changing or ending the transaction, and a shared claim only keeps others from doing so. Fails
+ * with an undescribed -EBUSY if another claim is in the way.
  */
 int record_claim(struct store *store, const char *name, bool alone);
 
-/* Whether anyone has a claim on NAME. */
+/* Whether any process, this one included, has a claim on NAME. An error counts as a claim. */
 bool record_is_claimed(struct store *store, const char *name);
 
-/* Removes the files of a claim that is held, once its transaction is over. */
+/*
+ * Removes the lock file and the socket of a claim that the caller holds, once its transaction is
+ * over.
+ */
 void record_drop_claim(struct store *store, const char *name);
 
 /* The path of NAME's control socket, short enough for a socket address. */

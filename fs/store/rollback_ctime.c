@@ -4,7 +4,7 @@
 #include "ux/path.h"
 #include "ux/scope.h"
 
-/* The ctimes between FROM and TO were all of our making. */
+/* Only rollbacks changed the file's ctime between FROM and TO. */
 struct rollback_ctime {
     int64_t from, to;
 };

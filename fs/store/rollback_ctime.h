@@ -1,13 +1,16 @@
 /*
- * A rollback puts each file back, but leaves it a new ctime. Where the old contents are not known,
- * that would look like an outside edit to every transaction. So the catalog notes it.
+ * A rollback puts each file back, but cannot restore its ctime. To a transaction that does not know
+ * the old contents, the new ctime would look like an outside edit. So the catalog records the
+ * ctimes that rollbacks have caused.
  */
 #pragma once
 
 #include "store/catalog.h"
 #include "sys/attr.h"
 
-/* Notes in EDIT the new ctime of the file at PATH below TOP, if that is the one that had BEFORE. */
+/*
+ * Adds to EDIT the new ctime of the file at PATH below TOP, if the file otherwise matches BEFORE.
+ */
 void rollback_ctime_add(struct store *store, int top, const char *path, const struct attr *before,
                         struct catalog_edit *edit);
 

@@ -44,7 +44,7 @@ int store_write_format(const struct store *store, const char *workspace)
     return durable_replace(store->fd, "format", text);
 }
 
-/* The format file comes last, so a store that has one is whole. */
+/* The format file is written last, so a store that has one is complete. */
 static int set_up(struct store *store, const char *workspace, const char *catalog)
 {
     static const char *const directories[] = {"stages", "revisions", "packs", "run"};

@@ -1,6 +1,9 @@
 /*
  * A workspace's store: where it is, its format, and its lock. docs/store-format.md has the layout.
- * These functions describe their errors.
+ * Errors are described, unless a function says otherwise.
+ *
+ * A struct store is used by one thread at a time, though not always by the same thread. A thread
+ * that needs the lock while another may have it uses store_try_lock_separately().
  */
 #pragma once
 
@@ -9,10 +12,10 @@
 
 #include "ux/scope.h"
 
-/* What has a name that starts so, among the stages, is history that is to be swept. */
+/* An entry of stages/ whose name starts with this is removed history, which is to be swept. */
 #define STORE_GARBAGE "gone-"
 
-/* The name of the old tree in the directory of a revision that swapped the workspace. */
+/* The name of the old tree, in the directory of a revision that swapped the workspace. */
 #define STORE_SWAPPED "tree"
 
 enum {
@@ -20,7 +23,7 @@ enum {
 };
 
 struct store {
-    unsigned format; /* as it was when it was opened; see fs/migration */
+    unsigned format; /* the format that the store had when it was opened; see fs/migration */
     char *workspace; /* canonical */
     char *path;
     int fd;
@@ -28,64 +31,83 @@ struct store {
     struct db *catalog;
 };
 
-/* The canonical folder that holds this user's stores, or links to them. It may not exist yet. */
+/* The canonical folder that contains this user's stores, or links to them. It may not exist yet. */
 char *store_folder(void);
 
-/* The path of NAME among the folder's contents, which may be sheltered from git. */
+/* The path of NAME in the folder, allowing for a git-clean guard (store/clean_guard.h). */
 char *store_folder_entry(const char *name);
 
-/* Where the files that an agent keeps are now, if the folder has moved since that was RECORDED. */
+/*
+ * The current path of the persistent state that was RECORDED, in case the folder has moved since.
+ */
 char *store_find_persistent(const char *recorded);
 
-/* The path of WORKSPACE's store, or NULL if it has none. The store may still have an older path. */
+/* The path of WORKSPACE's store, or NULL. The store may still record an older workspace path. */
 char *store_find(const char *workspace);
 
-/* The same for the view at MOUNTPOINT, which was mounted when its workspace had that path. */
+/* As store_find(), for the view at MOUNTPOINT. WORKSPACE is the path that it was mounted with. */
 char *store_find_by_view(const char *mountpoint, const char *workspace);
+
+/* Adds the view at MOUNTPOINT to the index, so that store_find_by_view() finds STORE. */
 void store_note_view(const struct store *store, const char *mountpoint);
 
 /* Makes the directory for WORKSPACE's store, on its filesystem if that can be done. */
 int store_place(const char *workspace, char **ret);
 
-/* A name that no store has, for one of WORKSPACE. */
+/* An unused name for a new store of WORKSPACE. */
 char *store_make_up_name(const char *workspace);
 
 /* The paths of all stores in the folder. */
 GPtrArray *store_list(void);
 
-/* Whether a directory is named as stores are. Such directories are kept out of every view. */
+/* Whether NAME has the form of a store's name. Such directories are hidden from every view. */
 bool store_is_named(const char *name);
-bool store_contains(const char *path); /* whether it leads through one */
+bool store_contains(const char *path); /* Whether any component of PATH is named like a store. */
 
-/* Opens the store at PATH, and returns it locked. With WORKSPACE, sets it up if it is new. */
+/* Opens the store at PATH, and returns it locked. If WORKSPACE is given, sets up a new store. */
 int store_open(const char *path, const char *workspace, struct store **ret);
 void store_close(struct store *store);
 
-/* claim.c. Whether another process has the store's lock; and whether one has a claim or a stage. */
+/* Whether any process holds the lock of the store at PATH. */
 bool store_is_locked(const char *path);
+
+/* Whether any process has claimed a transaction or opened a stage in the store at PATH. */
 bool store_is_served(const char *path);
 
-/* Waits for what goes on in the background, such as a fetch. The caller does not hold the lock. */
+/* Waits for background work, such as packing or a fetch. The caller must not hold the lock. */
 void store_await_chores(const char *path);
 
-/* binding.c. Refuses if the workspace is no longer at the path that this process knows it by. */
+/* Fails if the workspace is no longer at the path that this process knows it by. */
 int store_check_workspace(const struct store *store);
 
-/* Puts on record the identity that the workspace has now, if it is at its path. What fails is left
- * for the next time. The caller holds the lock. */
+/*
+ * Records the workspace's current identity, if the workspace is at its path. A failure is left for
+ * the next call to mend. The caller holds the lock.
+ */
 void store_bind(const struct store *store);
 
-/* Makes the index lead to STORE from WORKSPACE and its IDENTITY, which may be NULL. Undescribed. */
+/*
+ * Makes the folder's index map WORKSPACE and its IDENTITY, which may be NULL, to STORE. The error
+ * is not described.
+ */
 int store_index(const char *store, const char *workspace, const char *identity);
 
-/* The directory COPY is about to take the place of ORIGINAL. Workspaces in it keep their stores. */
+/* Call before the directory COPY replaces ORIGINAL, so that workspaces in it keep their stores. */
 int store_expect_copy(const char *original, const char *copy);
 
-/* Says that it has today's format, and is that of WORKSPACE. The error is not described. */
+/*
+ * Records that the store has the current format and belongs to WORKSPACE. The error is not
+ * described.
+ */
 int store_write_format(const struct store *store, const char *workspace);
 
-/* The workspace's lock. It is held to use the catalog, and throughout a commit. */
+/*
+ * Takes the store's lock, which is held to change the catalog and throughout a commit. The lock is
+ * not counted: taking it again does nothing, and the first store_unlock() releases it.
+ */
 int store_lock(struct store *store);
+
+/* Releases the lock, if it is held. */
 void store_unlock(struct store *store);
 
 static inline void store_unlock_at_exit(struct store **store)

@@ -50,7 +50,7 @@ static uint32_t mode_from(const struct acl *acl, uint32_t mode)
     return mode;
 }
 
-/* An ACL that says no more than the mode is not kept. */
+/* An ACL that says no more than the mode is removed. */
 static void write_access(GBytes **xattrs, struct acl *acl, uint32_t mode)
 {
     for (int i = 0; i < 3; i++)

@@ -97,7 +97,10 @@ static int apply_owner(int fd, const struct attr *now, const struct attr *wanted
 {
     int r = DURABLE(fchownat(fd, "", wanted->uid, wanted->gid, AT_EMPTY_PATH));
 
-    /* A user's file can be in a group that the user is not in. Its copy cannot. */
+    /*
+     * A user's file can belong to a group that the user is not in, but the user cannot give a copy
+     * that group.
+     */
     return r == -EPERM && now->uid == wanted->uid ? 0 : r;
 }
 

@@ -1,4 +1,7 @@
-/* The one gate for writes that must outlive the process, and the barrier that syncs them. */
+/*
+ * Writes that must survive a crash. Each goes through DURABLE(), so that tests can make any one of
+ * them fail, and a barrier syncs many files at once. Errors are left for the caller to describe.
+ */
 #pragma once
 
 #include "ux/error.h"
@@ -11,7 +14,7 @@ static inline int durable_gate(void)
     return durable_hook ? durable_hook() : 0;
 }
 
-/* SYS(), through the gate. */
+/* As SYS(), but calls the hook first. */
 #define DURABLE(call)                                                                              \
     ({                                                                                             \
         int gate_ = durable_gate();                                                                \
@@ -21,7 +24,10 @@ static inline int durable_gate(void)
 /* Syncs a directory, given any kind of descriptor for it. */
 int durable_sync_directory(int directory);
 
-/* Makes TEXT the contents of the file NAME, atomically and durably. Callers take turns. */
+/*
+ * Makes TEXT the contents of the file NAME, atomically and durably. The temporary name is fixed, so
+ * callers must exclude one another.
+ */
 int durable_replace(int directory, const char *name, const char *text);
 
 enum {
@@ -29,8 +35,8 @@ enum {
 };
 
 /*
- * Collects files and directories, to sync them together: each by itself while they are few, and
- * with one syncfs a filesystem once they are many. Starts out zeroed.
+ * Collects files and directories to sync them together: with one fsync() each while they are few,
+ * and with one syncfs() for each filesystem once they are many. A barrier starts out zeroed.
  */
 struct barrier {
     int few[BARRIER_FEW];
@@ -39,12 +45,14 @@ struct barrier {
     GArray *filesystems;
 };
 
-/* FD is a regular file or a directory, and stays the caller's. It is not an O_PATH descriptor. */
+/* Adds a regular file or a directory. The caller still owns FD, which must not be O_PATH. */
 int durable_barrier_add(struct barrier *barrier, int fd);
 
-/* For what cannot be opened: all of the filesystem that FD is on. */
+/* Adds the whole filesystem of FD, for the sake of an entry that cannot be opened. */
 int durable_barrier_add_filesystem(struct barrier *barrier, int fd);
 
 /* Makes all that was added durable, and empties the barrier. */
 int durable_barrier_wait(struct barrier *barrier);
+
+/* Empties the barrier without syncing. */
 void durable_barrier_clear(struct barrier *barrier);

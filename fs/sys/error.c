@@ -33,7 +33,7 @@ struct ux_error *ux_error(void)
 
 void ux_error_describe(int code, bool add_cause, const char *format, ...)
 {
-    /* Built aside, since the arguments may quote the description that this one replaces. */
+    /* Use a copy, since the arguments may quote the description that is being replaced. */
     struct ux_error error = {.code = code};
     const char *meaning = code == UX_DAMAGED ? "the store is damaged" : strerror(-code);
     g_autofree char *cause = add_cause ? g_strconcat(": ", meaning, NULL) : g_strdup("");

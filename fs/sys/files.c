@@ -114,7 +114,7 @@ int file_disk_space(int fd, struct disk_space *ret)
     TRY(SYS(fstatfs(fd, &disk)));
     if (disk.f_blocks == 0)
         return -EOPNOTSUPP;
-    /* ext4 keeps blocks for root, and up to 4,096 more that not even root can have. */
+    /* ext4 reserves blocks for root, and up to 4,096 more that not even root can use. */
     const uint64_t for_root = geteuid() == 0 && disk.f_type == EXT4_SUPER_MAGIC
                                   ? disk.f_bfree - MIN(disk.f_bfree, MIN(disk.f_blocks / 40, 4096))
                                   : 0;
@@ -181,7 +181,7 @@ static bool is_zero(const char *bytes, size_t size)
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-/* The start of the first chunk, from AT on, that is not all a hole. */
+/* The start of the first chunk, from AT on, that is not entirely a hole. */
 static uint64_t skip_holes(int fd, uint64_t at, uint64_t size)
 {
     off_t data = SYS(lseek(fd, (off_t)at, SEEK_DATA));

@@ -11,7 +11,7 @@
 /* As ux_path_open(), and never onto another mount. */
 int file_open_on_mount(int directory, const char *relative, int flags);
 
-/* Opens the directory that holds RELATIVE, as ux_path_open() does. */
+/* Opens the parent directory of RELATIVE with O_PATH, as ux_path_open() does. */
 int file_open_parent(int directory, const char *relative);
 
 struct listed {
@@ -20,47 +20,55 @@ struct listed {
     char name[];
 };
 
-/* The entries of a directory, without `.` and `..`. DIRECTORY may be an O_PATH descriptor. */
+/* Lists a directory as struct listed, without `.` and `..`. DIRECTORY may be O_PATH. */
 int file_list(int directory, GPtrArray **ret);
 
 /* Reads until SIZE bytes or the end, and returns the count. */
 ssize_t file_read(int fd, void *buffer, size_t size, uint64_t offset);
-int file_read_start(int fd, size_t size, GBytes **ret); /* the same, from the start */
+
+/* Reads up to SIZE bytes from the start of the file into a new GBytes. */
+int file_read_start(int fd, size_t size, GBytes **ret);
+
+/* Writes all SIZE bytes, through DURABLE(). Does not sync. */
 int file_write(int fd, const void *buffer, size_t size, uint64_t offset);
 
-/* Gives the empty file TO the first SIZE bytes of FROM, by reflink if possible. Holes stay. */
+/* Copies the first SIZE bytes of FROM to the empty file TO, by reflink if it can. Holes stay. */
 int file_copy(int from, int to, uint64_t size);
 
-/* Its two ways. Neither sets the length of TO, and a clone is of the whole of FROM. */
+/* Reflinks the whole of FROM to TO, and returns whether the filesystem could. */
 bool file_clone(int from, int to);
+
+/* Copies the bytes from START to END, skipping holes. Does not set the length of TO. */
 int file_copy_data(int from, int to, uint64_t start, uint64_t end);
 
-/* Whether the byte at OFFSET can be read without a wait for the disk; and waiting for a range. */
+/* Whether the byte at OFFSET can be read without waiting for the disk. */
 bool file_is_warm(int fd, uint64_t offset);
+
+/* Brings a range of the file into the page cache. */
 int file_warm(int fd, uint64_t size, uint64_t offset);
 
-/* Of the filesystem that FD is on, in bytes. What is free is what this user may use. */
+/* The space of the filesystem that FD is on, in bytes. Only what this user may use is free. */
 struct disk_space {
     uint64_t free, total;
 };
 int file_disk_space(int fd, struct disk_space *ret);
 
-/* Returns once that shows all that has been written and freed. On Btrfs that takes a sync. */
+/* Waits until file_disk_space() reflects all earlier writes and removals. Btrfs needs a sync. */
 void file_settle_space(int fd);
 
 int file_read_link(int directory, const char *name, GBytes **ret);
 
 enum {
-    FILE_LINKS_MAX = 40 /* in one path, as the kernel follows */
+    FILE_LINKS_MAX = 40 /* the most symbolic links that the kernel follows in one path */
 };
 
 /*
- * The target of the link at PATH, "" if that is no link, or NULL if it is missing. The answer is
- * remembered in KNOWN, which frees its keys and values with g_free().
+ * The target of the link at PATH, "" if PATH is not a link, or NULL if PATH is missing. The table
+ * KNOWN caches and owns the result, and must free its keys and values with g_free().
  */
 const char *file_link_at(GHashTable *known, const char *path);
 
-/* XXH3-128 of some contents. All zero means unknown. */
+/* A fingerprint is the XXH3-128 hash of some contents (fingerprint.c). All zeros means unknown. */
 struct fingerprint {
     uint64_t low, high;
 };
@@ -72,9 +80,13 @@ enum {
     FINGERPRINT_PLAIN_MAX = 16 << 20
 };
 
+/* Hashes the first SIZE bytes of FD. */
 int fingerprint_file(int fd, uint64_t size, struct fingerprint *ret);
 
-/* The same for what READ gives of FROM. FD, unless it is negative, says where the holes are. */
+/*
+ * As fingerprint_file(), for the bytes that READ gets from FROM. FD is used only to find holes, and
+ * may be negative.
+ */
 typedef ssize_t stream_read(const void *from, void *buffer, size_t size, uint64_t offset);
 int fingerprint_stream(stream_read *read, const void *from, int fd, uint64_t size,
                        struct fingerprint *ret);

@@ -28,7 +28,8 @@ struct sighting {
 };
 
 struct openers {
-    GHashTable *by_inode; /* number -> a GPtrArray of struct sighting. NULL until /proc is read */
+    /* Maps an inode number to a GPtrArray of struct open_file. NULL until /proc has been read. */
+    GHashTable *by_inode;
 };
 
 struct openers *openers_new(void)
@@ -42,7 +43,10 @@ void openers_free(struct openers *openers)
     g_free(openers);
 }
 
-/* A read lease is refused then. SIGURG, should one be granted and broken, does no harm. */
+/*
+ * The kernel refuses a read lease on a file that is open for writing. If the lease is granted and
+ * then broken, the kernel sends a signal, so choose SIGURG, which is ignored by default.
+ */
 int openers_test_writer(int fd)
 {
     const int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
@@ -52,7 +56,7 @@ int openers_test_writer(int fd)
     return r == -EAGAIN ? true : r;
 }
 
-/* /proc/locks would do without taking one, but each read of it waits for all processors. */
+/* /proc/locks would tell without taking a lock, but each read of it waits for all processors. */
 static bool is_flocked(int fd)
 {
     const int r = SYS(flock(fd, LOCK_EX | LOCK_NB));
@@ -80,7 +84,7 @@ static void sighting_free(void *pointer)
     g_free(sighting);
 }
 
-/* Takes the name. */
+/* Takes ownership of the name in OPEN_FILE. */
 static void note(struct openers *openers, uint64_t inode, struct sighting sighting)
 {
     GPtrArray *all = g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(inode));
@@ -92,7 +96,10 @@ static void note(struct openers *openers, uint64_t inode, struct sighting sighti
     g_ptr_array_add(all, g_memdup2(&sighting, sizeof sighting));
 }
 
-/* A link's own mode says how its file is open. No file server is asked, since one may hang. */
+/*
+ * The mode of a link in /proc/PID/fd says how its file was opened. No file server is asked, since a
+ * server may hang.
+ */
 static void read_descriptors(struct openers *openers, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
@@ -113,7 +120,7 @@ static void read_descriptors(struct openers *openers, pid_t pid)
                                    g_strdup(listed->name)});
 }
 
-/* The link for a mapping says how its file was opened, as that for a descriptor does. */
+/* The mode of a link in /proc/PID/map_files also says how its file was opened. */
 static bool was_opened_to_write(pid_t pid, const char *start, const char *end)
 {
     g_autofree char *path =
@@ -161,8 +168,9 @@ static void read_processes(struct openers *openers)
 }
 
 /*
- * Other filesystems, and other Btrfs subvolumes, have files with the same inode number. /proc gives
- * a mapping its filesystem's device, which on Btrfs is not its file's, so there the path decides.
+ * Other filesystems, and other Btrfs subvolumes, have files with the same inode number, so the
+ * device must match too. For a mapping, /proc gives the filesystem's device, which on Btrfs is not
+ * the file's device. So a mapping also matches by its path.
  */
 static bool is_of_file(const struct sighting *sighting, int fd, uint64_t device)
 {
@@ -192,7 +200,7 @@ static bool locks(const struct sighting *sighting)
            strstr(text, "\nlock:");
 }
 
-/* A process that DOES that with FD's file, or 0. It is this one only if no other does. */
+/* A process that makes that USE of FD's file, or 0. Other processes are preferred to this one. */
 static pid_t find(struct openers *openers, int fd, bool does(const struct sighting *))
 {
     struct place place;

@@ -1,5 +1,7 @@
-/* libgit2, loaded on first use: with its TLS, ssh and Kerberos it takes longer
- * than most commands. */
+/*
+ * libgit2, loaded on first use. With its TLS, ssh and Kerberos libraries, it takes longer to load
+ * than most commands take to run.
+ */
 #pragma once
 
 #include <git2.h>
@@ -31,16 +33,16 @@
 
 #define LIBGIT2_MEMBER(name) __typeof__(git_##name) *(name);
 
-/* Its functions, without their prefix. Good once libgit2_load() has succeeded. */
+/* libgit2's functions, without the prefix git_. Valid once libgit2_load() has succeeded. */
 extern struct libgit2 {
     LIBGIT2_FUNCTIONS(LIBGIT2_MEMBER)
 } libgit2;
 
-/* Describes its errors. */
+/* Loads and initializes libgit2, unless that is done already. Errors are described. */
 int libgit2_load(void);
 
-/* Three ways, line by line. NULL if the same lines changed on both sides. */
+/* A three-way merge, line by line. Returns NULL if both sides changed the same lines. */
 GBytes *libgit2_merge_texts(GBytes *ancestor, GBytes *ours, GBytes *theirs);
 
-/* The same, but there it has the lines of both. */
+/* As libgit2_merge_texts(), but where both sides changed the same lines, it takes both. */
 GBytes *libgit2_join_texts(GBytes *ancestor, GBytes *first, GBytes *second);

@@ -23,7 +23,9 @@ bool locks_process_is_stopped(pid_t process)
     return name_end && g_str_has_prefix(name_end, ") T");
 }
 
-/* The device in /proc/locks is not that of stat(2) on Btrfs, so a holder's descriptors confirm it.
+/*
+ * On Btrfs the device in /proc/locks differs from that of stat(2), so a lock is matched by its
+ * inode number alone. This confirms the match by the descriptors of the lock's holder.
  */
 static bool has_open(pid_t process, const struct stat *file)
 {

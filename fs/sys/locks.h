@@ -1,4 +1,4 @@
-/* Waiting for another process, unless it has been stopped, as by Ctrl-Z. */
+/* Waiting for another process, but not for one that has been stopped, as by Ctrl-Z. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +6,14 @@
 
 bool locks_process_is_stopped(pid_t process);
 
-/* Describes that the stopped PROCESS has WHAT, with the remedy. Returns -EDEADLK. */
+/* Describes the error that the stopped PROCESS has WHAT, with a remedy. Returns -EDEADLK. */
 int locks_refuse_stopped(pid_t process, const char *what);
 
-/* flock(2), but -EDEADLK once a holder has been stopped for a second or two. Not described. */
+/*
+ * As a blocking flock(2), but fails with -EDEADLK once a holder of the lock has been stopped for a
+ * second or two. The error is not described.
+ */
 int file_lock_patiently(int fd, int operation);
-pid_t file_lock_stopped_holder(int fd); /* or 0 */
+
+/* A stopped process that holds a flock(2) on FD's file, or 0. */
+pid_t file_lock_stopped_holder(int fd);

@@ -14,7 +14,7 @@ static void mount_free(void *pointer)
     g_free(mount);
 }
 
-/* Not getmntent(), which knows only some of the octal escapes that the kernel writes. */
+/* getmntent() would not do, since it decodes only some of the kernel's octal escapes. */
 int mounts_read(GHashTable **ret)
 {
     g_autofree char *text = NULL;

@@ -10,8 +10,8 @@ struct mount {
     char *path, *type, *source;
 };
 
-/* A table from path to the topmost struct mount there. */
+/* Gives a table from each mount point to the topmost struct mount there. Errors are described. */
 int mounts_read(GHashTable **ret);
 
-/* The mount that holds the canonical PATH, or NULL. */
+/* The mount that contains the canonical PATH, or NULL. */
 const struct mount *mounts_containing(GHashTable *mounts, const char *path);

@@ -7,7 +7,7 @@
 enum {
     FIRST = G_USEC_PER_SEC,
     NEXT = 2 * G_USEC_PER_SEC,
-    OTHER_WORK = 20 * G_USEC_PER_SEC, /* after so long a silence, that is what it is */
+    OTHER_WORK = 20 * G_USEC_PER_SEC, /* a report after so long a silence starts a new task */
 };
 
 static struct ux_notice_handler current;

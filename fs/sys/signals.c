@@ -1,4 +1,4 @@
-/* Ctrl-C must not leave half a commit for the next command to find. */
+/* Blocking signals during a commit, so that Ctrl-C does not leave half of one to recover. */
 #include <signal.h>
 
 #include "sys/signals.h"

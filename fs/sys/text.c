@@ -10,7 +10,7 @@ static bool is_harmless(gunichar c)
     return g_unichar_validate(c) && !g_unichar_iscntrl(c) && !reorders;
 }
 
-/* Bytes in KEPT pass as they are; those in QUOTED get a backslash. */
+/* Bytes in LITERAL pass as they are, and bytes in QUOTED get a backslash. */
 static GString *escape(const char *text, size_t size, const char *kept, const char *quoted)
 {
     GString *out = g_string_sized_new(size + 2);

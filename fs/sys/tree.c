@@ -12,8 +12,9 @@
 #include "ux/scope.h"
 
 /*
- * A walk holds one descriptor however deep it is: *AT, the directory that it is in. It climbs back
- * by `..`, and checks that this is where it came from. If it is not, *AT is closed.
+ * However deep a walk goes, it has only one descriptor open: *AT, the directory that it is in. It
+ * climbs back by `..`, and checks that it has reached the directory that it came from. If it has
+ * not, *AT is closed.
  */
 struct descent {
     struct attr above;
@@ -54,7 +55,7 @@ static int ascend(int *at, const struct descent *descent)
     return 0;
 }
 
-/* Gives the owner RIGHTS to NAME, whose real mode ATTR keeps. Root needs none. */
+/* Gives the owner RIGHTS to NAME, unless the caller is root. ATTR still has the original mode. */
 static int open_up(int directory, const char *name, const struct attr *attr, mode_t rights)
 {
     if ((attr->mode & rights) == rights || geteuid() == 0 || attr->uid != geteuid())
@@ -99,7 +100,7 @@ int file_tree_remove_path(const char *path)
 }
 
 struct copier {
-    int from, to;      /* where each walk is */
+    int from, to;      /* the current directories of the two walks */
     int top;           /* the directory that receives the copy */
     GHashTable *links; /* inode number -> the path of its copy, below top */
     struct place place;
@@ -180,7 +181,7 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
     if (first)
         return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0))
                    ?: durable_barrier_add_filesystem(&copier->barrier, copier->top);
-    /* The mode of a file with other names is not ours to change. */
+    /* A file with other names may be visible outside this tree, so its mode must not change. */
     if (linked)
         g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
     else if (!copier->exact)
@@ -222,7 +223,7 @@ int file_tree_move(int from, const char *name, int to, const char *moved)
     return file_tree_remove(from, name);
 }
 
-/* The top's own rename changes its ctime. */
+/* The ctime of the top is left out, since renaming the tree changes it. */
 static uint64_t sign_entry(const struct attr *attr, bool strict, bool is_top)
 {
     bool counts = strict || !S_ISDIR(attr->mode);
@@ -241,7 +242,7 @@ uint64_t file_tree_sign_entry(const struct attr *attr)
     return sign_entry(attr, false, false);
 }
 
-/* ABOVE is where the parent is, or NULL for the top. */
+/* ABOVE is the place of the parent, or NULL for the top of the tree. */
 static int sign(int *at, const char *name, bool strict, const struct place *above, uint64_t *sum)
 {
     AUTO(descent_clear) struct descent descent = {0};
@@ -256,7 +257,7 @@ static int sign(int *at, const char *name, bool strict, const struct place *abov
         return 0;
     int r = descend(at, name, &descent);
 
-    /* What its owner cannot enter, its owner has not written in. */
+    /* The user cannot have written in a directory that the user cannot enter. */
     if (r < 0)
         return r == -EACCES ? 0 : r;
     EACH (struct listed, child, descent.names)

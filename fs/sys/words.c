@@ -18,7 +18,7 @@ int ux_text_find(const char *word, const char *const *choices)
     return -1;
 }
 
-/* How many letters must be added, dropped, changed or swapped. */
+/* The edit distance: how many letters must be added, dropped, changed or swapped. */
 static size_t distance(const char *a, const char *b)
 {
     const size_t rows = strnlen(a, LONGEST), columns = strnlen(b, LONGEST);

@@ -114,7 +114,7 @@ int xattrs_apply(int fd, GBytes *set)
     for (struct xattr old = {0}; xattrs_next(now, &old);)
         if (!xattrs_find(set, old.name, &other))
             TRY(forgive_label(old.name, DURABLE(removexattr(path.text, old.name))));
-    /* The ACL comes last, since it may take away the right to set the others. */
+    /* The ACL comes last, since it may take away the right to set the other attributes. */
     for (struct xattr new = {0}; xattrs_next(set, &new);)
         if (strcmp(new.name, XATTR_ACL_ACCESS) != 0)
             TRY(apply_one(path.text, now, new));

@@ -1,4 +1,3 @@
-/* What stands between a stage and its commit: the review, approvals, and the audit log. */
 #include <string.h>
 
 #include "audit/writer.h"
@@ -46,8 +45,9 @@ static void note_reasons(struct ux_audit_writer *audit, GPtrArray *reasons, enum
 }
 
 /*
- * The user is about to be told why it stops. That counts as showing it only the first time, or a
- * job that is run again in the background could replace what the user has been reading.
+ * Records that the commit stops for REVIEW. The user is about to be told why, but that counts as
+ * showing the changes only the first time. Otherwise a job that is run again in the background
+ * could replace the changes that the user has been reading.
  */
 static void hold(struct txn *txn, const char *stage, const struct ux_review *review)
 {

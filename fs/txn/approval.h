@@ -1,25 +1,43 @@
-/* What stands between a stage and its commit: the review, approvals, and the audit log. */
+/*
+ * Deciding whether a transaction may commit: its review, a person's approval, and the records of
+ * both in the audit log. Unless a function says otherwise, TXN must have its policy and its audit
+ * writer set. Errors are described.
+ */
 #pragma once
 
 #include "txn/reading.h"
 
 /*
- * The first opens the policy that judges a commit: the transaction's own, or else one with
- * only the built-in protections. A staged undo or restore has none. A transaction that is given to
- * the others has that policy, and its trail.
+ * Opens the policy that judges a commit: the transaction's own, or else one with only the built-in
+ * protections. *RET is NULL for a staged undo or restore that has no policy of its own.
  */
 int approval_open_policy(const struct store *store, const struct record *record,
                          struct ux_policy **ret);
-const char *approval_state(const struct store *store, const struct record *record); /* or NULL */
+
+/* "refused" or "waiting" if the stage's marks say so, and otherwise NULL. */
+const char *approval_state(const struct store *store, const struct record *record);
+
+/*
+ * Finds the violations and holds in CHANGES, and records them. If WAITS, the transaction is left
+ * waiting for approval even if there are none.
+ */
 int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret);
-/* The commit may go ahead unless REVIEW then objects. */
+/* Reviews IMAGE and applies any approval in OPTIONS. The commit may go on unless REVIEW objects. */
 int approval_check_commit(struct txn *txn, struct image *image,
                           const struct ux_commit_options *options, struct ux_review *review);
-/* What that would say. It records nothing, and needs neither the policy nor the trail. */
+/* As approval_check_commit(), but records nothing, and needs no policy or audit writer in TXN. */
 int approval_preview(const struct txn *txn, struct image *image,
                      const struct ux_commit_options *options, struct ux_review *review);
+
+/*
+ * Saves the transaction's persistent state (persist/persist.h). COMMITTED is the image that has
+ * just been committed, or NULL. A refused transaction that has not committed saves nothing.
+ */
 int approval_save_persistent(struct txn *txn, const struct image *committed, bool is_held);
-/* These record what has happened, so if they cannot, they only warn. START is a monotonic time. */
+/*
+ * These three write to the audit log what has already happened, so a failure is only a warning.
+ * START is the monotonic time at which the abort or the recovery began.
+ */
 int approval_conclude_commit(struct ux_audit_writer *audit, int code,
                              const struct ux_commit_result *result); /* returns CODE */
 void approval_conclude_abort(struct ux_audit_writer *audit, const char *rejecter, int64_t start);

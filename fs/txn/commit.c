@@ -25,7 +25,7 @@ struct committer {
     struct commit_hooks hooks;
     struct txn **next;
     bool has_rest, has_scratch;
-    struct txn *scratch; /* the trash's copy of it */
+    struct txn *scratch; /* the copy of the scratch that goes to the trash */
     uint64_t dropped;
     GPtrArray *places;
 };
@@ -38,7 +38,7 @@ static void committer_clear(struct committer *committer)
     g_clear_pointer(&committer->places, g_ptr_array_unref);
 }
 
-/* The rest is in a stage of its own, which takes the old one's place at the commit point. */
+/* Puts the uncommitted REST in a new stage, which replaces the old one at the commit point. */
 static int leave_rest(struct committer *committer, const struct image *part,
                       struct stage_batch *rest)
 {
@@ -99,7 +99,7 @@ static int check_checked(struct store *store, struct ux_changes *changes,
         "stop what is writing in its view or committing beside it, and commit again");
 }
 
-/* What persists is saved elsewhere. */
+/* Adds the scratch to the trash, without the persistent state, which is saved elsewhere. */
 static int save_scratch(struct committer *committer)
 {
     OWNED(reading) reading = NULL;
@@ -114,7 +114,7 @@ static int save_scratch(struct committer *committer)
                              &committer->scratch, &committer->dropped);
 }
 
-/* Scratch holds up no commit: what a user would miss has had its approval. */
+/* This failure does not stop the commit: any scratch that matters has already needed approval. */
 static void save_scratch_or_warn(struct committer *committer)
 {
     if (!committer->has_scratch || committer->has_rest)
@@ -125,7 +125,9 @@ static void save_scratch_or_warn(struct committer *committer)
                 ux_error()->message);
 }
 
-/* I1: the trash has its entry ready before the workspace changes, and gets it at the commit point.
+/*
+ * Invariant I1: the trash's entry is ready before the workspace changes, and is written at the
+ * commit point.
  */
 static int on_settled(void *context, struct ux_changes *changes,
                       const struct ux_commit_result *result)
@@ -242,7 +244,7 @@ static int commit_and_end(void *context)
                               &next, result));
     if (ux_commit_was_stopped(result))
         return 0;
-    /* Without a snapshot, the rest goes on over the live directory. */
+    /* If the new snapshot cannot be recorded, the rest goes on with a live base. */
     if (!result->has_rest || !next)
         txn_enter(txn, TXN_COMMITTED, NULL);
     else if (txn_freeze(next) == 0)

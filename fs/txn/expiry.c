@@ -10,10 +10,10 @@
 
 enum {
     DAY = 24 * 3600,
-    /* An entry that is overdue by more was dated, or is being judged, by a wrong clock. */
+    /* If an entry is overdue by more than this, the clock was wrong then or is wrong now. */
     MOST_OVERDUE = 30 * DAY,
-    SNAPSHOT_GUESS = 32 << 20, /* what a snapshot keeps in use cannot be measured */
-    LEAST_WEIGHT = 1 << 20,    /* emptying a smaller trash would help no one */
+    SNAPSHOT_GUESS = 32 << 20, /* the space that a snapshot pins cannot be measured */
+    LEAST_WEIGHT = 1 << 20,    /* a smaller trash is not worth evicting from */
     LOCK_TRIES = 100,
     LOCK_PAUSE_MICROSECONDS = 10000,
 };
@@ -33,7 +33,7 @@ static void note(struct store *store, const struct record *entry, const char *wh
     audit_flush(audit, false);
 }
 
-/* If the catalog has no room even for a deletion, a stage that is the entry's alone goes first. */
+/* If the disk has no room even for this write, first destroys the stage, unless it is shared. */
 static int delete_record(struct txn *entry)
 {
     g_autofree char *path = record_stage_path(entry->store, entry->record->stage);
@@ -50,7 +50,10 @@ static int delete_record(struct txn *entry)
     return catalog_write(entry->store, &edit);
 }
 
-/* LMDB cannot be opened twice in a process, so a stage that is locked is left to whoever has it. */
+/*
+ * Whether any process has the stage open. That may be this process, and LMDB cannot be opened twice
+ * in one process, so such a stage is left alone.
+ */
 static bool is_in_use(const struct store *store, uint64_t stage)
 {
     g_autofree char *path = record_stage_path(store, stage);
@@ -59,7 +62,10 @@ static bool is_in_use(const struct store *store, uint64_t stage)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
 }
 
-/* Its stage is left for a sweep, unless others still have a part of it. */
+/*
+ * Removes an entry's record, and prunes its stage if other records use it. Otherwise a later sweep
+ * removes the stage.
+ */
 static int remove_entry(struct store *store, uint64_t id, const char *why)
 {
     g_autoptr(GPtrArray) others = NULL;
@@ -133,9 +139,9 @@ static uint64_t weight_of(const struct dropped_summary *entry)
     return entry->bytes + (entry->has_snapshot ? SNAPSHOT_GUESS : 0);
 }
 
-/* What the trash is to give way to. */
+/* The space that the trash is asked to free. */
 struct need {
-    struct txn *own; /* whose stage is open in this process, or NULL */
+    struct txn *own; /* the transaction whose stage this process has open, or NULL */
     bool is_served;
     uint64_t wanted; /* bytes */
     uint64_t newest; /* the entry that this command has made, or 0 */
@@ -146,7 +152,7 @@ static uint64_t low_mark(const struct disk_space *space)
     return MIN(space->total / 10, LOW_BYTES);
 }
 
-/* Whether a trash of that WEIGHT is why the disk lacks WANTED bytes, or why it is low. */
+/* Whether a trash of WEIGHT bytes is the reason that the disk lacks WANTED bytes, or is low. */
 static bool is_short(const struct disk_space *space, uint64_t wanted, uint64_t weight)
 {
     return weight >= LEAST_WEIGHT && ((space->free < wanted && wanted - space->free <= weight) ||
@@ -159,12 +165,12 @@ static bool may_go(const struct store *store, const struct need *need,
     if (entry->id == need->newest &&
         (entry->bytes < LEAST_WEIGHT || space->free >= low_mark(space) / 2))
         return false;
-    /* Removing one that is being read would free nothing. */
+    /* Removing an entry that another process is reading would free nothing. */
     return (need->own && entry->stage == need->own->record->stage) ||
            !is_in_use(store, entry->stage);
 }
 
-/* The oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
+/* Chooses the oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
 static struct dropped_summary choose(struct store *store, const struct need *need)
 {
     g_autoptr(GArray) index = NULL;
@@ -186,7 +192,10 @@ static struct dropped_summary choose(struct store *store, const struct need *nee
     return (struct dropped_summary){0};
 }
 
-/* A runaway log should not cost the work beside it. Returns whether the entry has shrunk. */
+/*
+ * Tries to remove only the entry's largest files, so that a runaway log does not cost the work
+ * beside it. Returns whether the entry has shrunk.
+ */
 static int shrink_entry(struct store *store, const struct dropped_summary *summary)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), users = NULL;
@@ -255,7 +264,7 @@ void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint
     give_way(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
 }
 
-/* The thread that has the store's lock may be waiting for this one, so the wait is short. */
+/* The thread that holds the store's lock may be waiting for this thread, so the wait is bounded. */
 void trash_make_room_for_view(void *txn, uint64_t wanted)
 {
     struct txn *own = txn;

@@ -1,4 +1,4 @@
-/* Counting who needs each generation of a stage, and removing what no one does. */
+/* Counting the pins on each generation of a stage, and pruning the versions that no pin reads. */
 #include <sys/file.h>
 
 #include "txn/txn.h"
@@ -6,7 +6,7 @@
 struct pins {
     GMutex lock;
     GArray *counted;  /* a generation is here once for each pin that this process has on it */
-    GArray *recorded; /* with STAGE_LATEST if the stage is still a transaction's */
+    GArray *recorded; /* the pins in the catalog, with STAGE_LATEST for a live transaction */
 };
 
 static GArray *generations_new(void)
@@ -37,7 +37,7 @@ static int compare_generations(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* In ascending order. The caller holds the lock of PINS. */
+/* All pinned generations, in ascending order. The caller holds the mutex of PINS. */
 static GArray *list_all(const struct pins *pins)
 {
     GArray *all = g_array_copy(pins->recorded);
@@ -115,7 +115,7 @@ int txn_newest_generation(struct txn *txn, uint32_t *ret)
     return 0;
 }
 
-/* A lock that could not be changed is lost, so share_again() follows this either way. */
+/* A failed attempt to upgrade a flock loses the shared lock, so always call share_again() next. */
 static bool lock_alone(struct txn *txn)
 {
     return flock(txn->stage_lock, LOCK_EX | LOCK_NB) == 0;
@@ -141,7 +141,7 @@ void txn_prune(struct txn *txn, bool is_served)
     {
         LOCKED(&txn->pins->lock);
         if (txn->pins->recorded->len == 0)
-            return; /* all of it is about to be swept */
+            return; /* no record uses the stage, so all of it is about to be swept */
         all = list_all(txn->pins);
     }
     if (lock_alone(txn))

@@ -10,7 +10,7 @@ static bool is_lost(const struct txn *txn)
     return txn->record->began_lazy && !stage_was_synced(path);
 }
 
-/* The stage has a checkpoint and nothing newer, but for data files that no row names. */
+/* The stage is at the run's last checkpoint, but may also have data files that no row names. */
 static int recover_run(struct txn *txn)
 {
     struct record *record = txn->record;

@@ -7,7 +7,7 @@ static void say_no_room(const struct txn *txn)
     ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
 }
 
-/* What is being dropped may be what filled the disk, so this takes no room. */
+/* Rewinds without using any space, since the work that is dropped may be what filled the disk. */
 static int erase_newer(struct txn *txn, uint32_t generation)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -25,7 +25,10 @@ static int erase_newer(struct txn *txn, uint32_t generation)
     return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
 }
 
-/* The records go first, so that no crash loses what is given up, or leaves a later savepoint. */
+/*
+ * The records are written first, so that a crash neither loses the dropped work nor leaves a
+ * savepoint that is newer than the stage.
+ */
 static int revert(struct txn *txn, uint32_t generation, struct catalog_edit *edit)
 {
     record_set(edit, txn->record);
@@ -67,7 +70,7 @@ static int end(struct txn *txn, struct catalog_edit *edit, struct txn **next)
     return catalog_write(txn->store, edit);
 }
 
-/* The trash's other entries for this stage go with it. */
+/* Aborts on a full disk, by destroying the stage along with the trash's entries that use it. */
 static int destroy(struct txn *txn, struct txn **next)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};

@@ -25,7 +25,7 @@ static int find_rows(const struct txn *txn, const struct run *run, GHashTable *t
     return 0;
 }
 
-/* The list is not worth failing for, or waiting for the disk. */
+/* Writes the list of a run's rows. It is only a hint, so this neither syncs nor fails. */
 static void list_rows(const struct txn *txn, const struct run *run, GHashTable *tags)
 {
     g_autofree char *path = list_path(txn, run);
@@ -60,8 +60,8 @@ int runs_close(struct txn *txn, uint32_t generation)
 }
 
 /*
- * The rows that make DIRECTORY's part of the change. A directory's own row is written again with
- * each of its entries, so it counts only if its mode, owner or xattrs have changed.
+ * Adds the rows that make up the changes in DIRECTORY. A directory's own row is rewritten with each
+ * of its entries, so it counts only if its mode, owner or xattrs have changed.
  */
 static void find_changed(const struct image_node *directory, GHashTable *tags)
 {

@@ -1,9 +1,10 @@
 /*
- * Which of a transaction's runs wrote what, so that a revision names the runs that made it.
+ * Which of a transaction's runs wrote what, so that a revision can name the runs that made it.
  *
  * A run wrote the rows of its own generations. A later run replaces some of those rows, so before
- * anything else writes to the stage, the rows of the last run are listed in a file beside it. Where
- * that file is missing, the rows that are left stand in for it. Errors are described.
+ * anything else writes to the stage, the rows of the last run are listed in a file in the stage's
+ * directory. If that file is missing, the run's surviving rows are used instead. Errors are
+ * described.
  */
 #pragma once
 
@@ -14,8 +15,8 @@
 int runs_close(struct txn *txn, uint32_t generation);
 
 /*
- * Gives TO, whose stage is a copy of that GENERATION of FROM's, the runs of FROM. What is in
- * COMMITTED, which may be NULL, no longer counts as theirs.
+ * Copies the runs of FROM to TO, whose stage is a copy of that GENERATION of FROM's. The rows that
+ * are in COMMITTED, which may be NULL, no longer count for those runs.
  */
 int runs_carry(const struct txn *from, uint32_t generation, const struct image *committed,
                struct txn *to);

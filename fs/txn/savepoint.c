@@ -1,4 +1,4 @@
-/* A savepoint is a pin on a generation, so making one copies nothing. */
+/* Making savepoints and rewinding to them. A savepoint is a pin, so making one copies nothing. */
 #include "audit/writer.h"
 #include "txn/txn.h"
 

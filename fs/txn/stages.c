@@ -26,7 +26,9 @@ int txn_begin_stage(struct txn *txn, bool lazy, struct catalog_edit *edit)
     g_autofree char *path = NULL;
     int r;
 
-    /* A directory with the next number is one that a crash left, or a copy's. */
+    /*
+     * A directory may have the next number already, if a crash left it or a TXN_COPY is using it.
+     */
     TRY(catalog_next(txn->store, "stage", &record->stage));
     for (;; record->stage++) {
         g_free(path);
@@ -142,7 +144,7 @@ int txn_begin_copy(struct store *store, struct record *record, bool same_base, s
     if (same_base)
         record_set_text(&record->snapshot, snapshot);
     if (base > 0) {
-        record->base = base; /* which has the listings of its sources, too */
+        record->base = base; /* that directory also has the listings of the sources */
         TRY(described(copy, lock_directory(store, base, &copy->base_lock)));
     }
     *ret = g_steal_pointer(&copy);

@@ -1,4 +1,3 @@
-/* Removing stages that are over. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,7 +17,6 @@ static void remove_unless_locked(int stages, const char *name)
     file_tree_remove(stages, name);
 }
 
-/* The process that does it keeps nothing of ours but STAGES. */
 static void remove_in_background(int stages, GPtrArray *names)
 {
     pid_t child = fork();
@@ -37,7 +35,11 @@ static void remove_in_background(int stages, GPtrArray *names)
     _exit(0);
 }
 
-/* An ordinary user can remove a snapshot only file by file, and old history may be as large. */
+/*
+ * Deletes the stage's snapshot if that is quick, and returns whether what is left is slow to
+ * remove. An ordinary user can remove a snapshot only file by file, and old history may be as
+ * large.
+ */
 static bool is_slow(int stage, const char *name)
 {
     return g_str_has_prefix(name, STORE_GARBAGE) || snapshot_delete(stage) < 0;
@@ -55,7 +57,7 @@ static void add_use(GHashTable *uses, uint64_t stage, enum use use)
                         GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(uses, key)) | use));
 }
 
-/* USES gains what the records need of each stage's directory. */
+/* Fills USES, which maps each stage's number to the enum use flags that the records need. */
 static int find_uses(struct store *store, GHashTable *uses)
 {
     g_autoptr(GPtrArray) records = NULL;

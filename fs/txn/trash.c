@@ -9,7 +9,9 @@
 #include "txn/runs.h"
 
 enum {
-    /* Fewer bytes of rows than this may be only the traces of files that came and went. */
+    /*
+     * A stage smaller than this may have only the rows of files that were made and removed again.
+     */
     TRACES = 256 << 10
 };
 

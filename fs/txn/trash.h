@@ -13,38 +13,52 @@ enum {
     TRASH_SECONDS = UX_TRASH_DAYS * 24 * 3600
 };
 
-/* Adds to EDIT an entry for TXN as it is now, unless it has changed nothing SINCE that generation.
- * No one may be writing its stage. */
+/*
+ * Adds to EDIT an entry for TXN as it is now, and gives its *ID. If TXN has changed nothing after
+ * the generation SINCE, adds nothing and gives 0. Nothing may be writing to the stage.
+ */
 int trash_add(struct txn *txn, uint32_t since, const char *cause, struct catalog_edit *edit,
               uint64_t *id);
 
-/* The same for just the SCRATCH, which is copied to *COPY so that the rest can go. The caller frees
- * that once EDIT is written. */
+/*
+ * As trash_add(), for the SCRATCH alone. The scratch is copied to a new stage in *COPY, so that the
+ * old stage can be removed. The caller frees *COPY once EDIT is written.
+ */
 int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edit *edit,
                       struct txn **copy, uint64_t *id);
 
-/* With its stage open. */
+/* Opens an entry and its stage. */
 int trash_open(struct store *store, uint64_t id, struct txn **ret);
 
-/* Makes an open transaction of an entry. Without a NAME it gets its old one, if that is free. */
+/*
+ * Turns an entry into an open transaction. If NAME is NULL, it gets its old name if that is free.
+ */
 int trash_recover(struct store *store, uint64_t id, const char *name, struct txn **ret);
 
-/* expiry.c */
+/* expiry.c: removing entries for good. */
 
-/* Removes what is older than SECONDS. Gives how many entries that is, and their bytes. */
+/* Removes the entries older than SECONDS, and adds their number and size to *COUNT and *BYTES. */
 int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *count,
                 uint64_t *bytes);
 
-/* Removes what has expired. Trouble goes to ux_notify(). */
+/* Removes the entries that have expired. A failure is only a warning. */
 void trash_expire(struct store *store);
 
-/* The same, and removes more if the disk is low, which it says. *NEWEST, unless NULL, becomes 0 if
- * that entry is among it. */
+/*
+ * As trash_expire(), and also evicts entries if the disk is low, telling the user of each. NEWEST,
+ * unless NULL, points to the id of the entry that this command made, and becomes 0 if that entry is
+ * removed.
+ */
 void trash_tidy(struct store *store, uint64_t *newest);
 
-/* Has the trash give way until WANTED bytes are free. The stage of OWN, which may be NULL, is open
- * in this process. The entry NEWEST goes only if the disk is very low. */
+/*
+ * Evicts entries until WANTED bytes are free, if that would help. OWN is the transaction whose
+ * stage this process has open, or NULL. The entry NEWEST is evicted only if the disk is very low.
+ */
 void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest);
 
-/* The same as a view's make_room(), in its writer's thread. It takes the store's lock itself. */
+/*
+ * As trash_make_room(), for a view's writer thread to call. It takes the store's lock itself, and
+ * does nothing if it cannot get the lock within a second.
+ */
 void trash_make_room_for_view(void *txn, uint64_t wanted);

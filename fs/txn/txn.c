@@ -8,7 +8,10 @@
 #define IDLE (BIT(TXN_OPEN) | BIT(TXN_INTERRUPTED))
 #define OVER (BIT(TXN_COMMITTED) | BIT(TXN_ABORTED))
 
-/* What each state may become, besides itself. A server that has died leaves its state behind. */
+/*
+ * The states that may follow each state, besides itself. A served state can follow another, since a
+ * server that dies leaves its state in the record.
+ */
 static const unsigned successors[TXN_STATES] = {
     [TXN_NEW] = BIT(TXN_OPEN) | SERVED,
     [TXN_OPEN] = IDLE | SERVED | OVER,

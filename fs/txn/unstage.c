@@ -12,7 +12,7 @@ struct candidate {
     const struct image_name *name;
 };
 
-/* A file that was moved here, or that has other names too, is more than these rows. */
+/* Whether deleting NAME's rows undoes it. That is not so for a moved or hard-linked file. */
 static bool stands_alone(const struct image_name *name)
 {
     const struct image_node *node = name->node;
@@ -30,7 +30,7 @@ static void take_out(struct stage_batch *batch, const struct image_name *name)
         stage_put_inline(batch, name->node->id, NULL);
 }
 
-/* Takes BATCH. */
+/* Writes BATCH as a new generation, and frees it. */
 static int write_generation(struct txn *txn, struct stage_batch *batch)
 {
     struct stage_counters counters = {0};
@@ -67,7 +67,9 @@ static int largest_first(const void *a, const void *b)
     return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
 }
 
-/* Returns how many entries of IMAGE are changed, but for directories. */
+/*
+ * Adds IMAGE's large files to LARGE. Returns how many entries other than directories are changed.
+ */
 static unsigned find_large(const struct image *image, GArray *large)
 {
     unsigned count = 0;

@@ -1,16 +1,17 @@
 /*
- * Taking single files out of a stage that no view has, so that the base shows there again. This
- * adds a generation, and those before it stay as they are. Errors are described.
+ * Taking single files out of a stage that is not being served, so that the base shows at their
+ * paths again. This adds a generation, and earlier generations stay as they are. Errors are
+ * described.
  */
 #pragma once
 
 #include "txn/txn.h"
 
-/* Those that a killed git has left, which would stop the next one. */
+/* Takes out the lock files that a killed git has left, which would stop the next git. */
 int unstage_git_locks(struct txn *txn);
 
 /*
- * The largest files, if they make up half of BYTES and are not all that the stage has. Otherwise
- * nothing. Adds their paths to PATHS.
+ * Takes out the largest files, enough to make up half of BYTES, and adds their paths to PATHS. Does
+ * nothing if large files make up less than that, or if no other change would be left.
  */
 int unstage_largest(struct txn *txn, uint64_t bytes, GPtrArray *paths);

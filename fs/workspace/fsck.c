@@ -29,7 +29,7 @@ static void check_edit(uint64_t revision, GVariant *source, const struct edit *e
     }
 }
 
-/* What a revision published to a source is in no tree. */
+/* Checks the files that revisions sent to sources, which are in none of history's trees. */
 static int check_sources(struct store *store, struct ux_fsck *report)
 {
     uint64_t first, last;
@@ -53,7 +53,7 @@ static int check_sources(struct store *store, struct ux_fsck *report)
     return 0;
 }
 
-/* One that has ended since it was listed is not damaged. */
+/* A transaction that has ended since it was listed cannot be read, but is not damaged. */
 static void check_transaction(struct ux_workspace *workspace, const struct ux_transaction *listed,
                               struct ux_fsck *report)
 {

@@ -1,5 +1,7 @@
-/* Retention. Records go first, in one write; their files are then garbage, for this sweep or a
- * later one. */
+/*
+ * Applying the retention limits. The records are deleted first, in one write. Their files are then
+ * garbage, which this sweep or a later one removes.
+ */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +16,7 @@
 
 enum {
     DAY = 24 * 3600,
-    /* What gc spares when it runs by itself, whatever the limits and the clock say. */
+    /* An automatic gc spares this much history, whatever the limits and the clock say. */
     SPARED_REVISIONS = 100,
     SPARED_DAYS = 30,
 };
@@ -32,8 +34,9 @@ struct collector {
     bool is_automatic, is_dry;
     struct catalog_edit edit;
     struct ux_gc_result *result;
-    int64_t needed_since;  /* an open transaction may merge with what was displaced from then on */
-    uint64_t count, total; /* of the revisions that stay */
+    /* An open transaction may need to merge with files that were displaced after this time. */
+    int64_t needed_since;
+    uint64_t count, total; /* the number and the bytes of the revisions that stay */
 };
 
 static int read_retention(struct store *store, struct ux_retention *ret)
@@ -53,7 +56,7 @@ static bool is_older(int64_t time, uint64_t seconds)
     return time <= attr_now() && (uint64_t)((attr_now() - time) / NANOSECONDS) >= seconds;
 }
 
-/* When a run last wrote to it. */
+/* When the transaction's stage was last written. */
 static int64_t last_used(const struct store *store, const struct record *record)
 {
     g_autofree char *stage = record_stage_path(store, record->stage),
@@ -64,7 +67,7 @@ static int64_t last_used(const struct store *store, const struct record *record)
     return MAX(attr.mtime, record->begun);
 }
 
-/* One that holds an earlier run's work was kept on purpose. */
+/* Whether gc may drop the transaction. One with an earlier run's work was kept on purpose. */
 static bool is_leftover(struct store *store, const struct record *record)
 {
     const char *state = workspace_transaction_state(store, record);
@@ -89,7 +92,7 @@ static int move_to_trash(struct collector *collector, const struct record *recor
     return collector->is_dry ? 0 : txn_abort_claimed(txn, "gc", &id);
 }
 
-/* By itself it leaves them all: they are work that no one has given up. */
+/* An automatic gc drops no transaction, since each is work that no one has given up. */
 static int collect_transactions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
@@ -112,7 +115,7 @@ static int collect_transactions(struct collector *collector)
     return 0;
 }
 
-/* Of the last revision that goes, the state stays, since it is the one before the next. */
+/* The state of the last removed revision stays, since the next revision starts from it. */
 static int keep_last_state(struct collector *collector, uint64_t revision)
 {
     OWNED(versions) versions = NULL;
@@ -128,7 +131,7 @@ static int keep_last_state(struct collector *collector, uint64_t revision)
     return 0;
 }
 
-/* By itself it takes a tenth at a time, so that most commits take none. */
+/* An automatic gc removes a tenth of the limit at a time, so that most commits remove nothing. */
 static int choose_revisions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
@@ -266,7 +269,7 @@ static int collect_locked(struct collector *collector)
     return collect(collector);
 }
 
-/* On a full disk the packing fails, and it is then that old history has to go. */
+/* A failure to pack is only a warning: it fails on a full disk, just when gc is needed most. */
 int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
           struct ux_gc_result *result)
 {

@@ -1,4 +1,4 @@
-/* Errands, from the run that asks for one to the end of its duty. */
+/* Post-commit tasks and orphaned installs in the catalog. ux/host_action.h explains both. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "policy/policy_source.h"
 #include "workspace/workspace.h"
 
-/* A duty is claimed by a lock on the byte of this file that its id numbers. */
+/* A process claims a task by locking the byte of this file whose offset is the task's id. */
 #define CLAIMS "run/.duties"
 
 GPtrArray *workspace_standing_host_actions(struct store *store, const struct record *record)
@@ -33,7 +33,7 @@ void ux_postcommit_task_free(struct ux_postcommit_task *task)
     g_free(task);
 }
 
-/* -EAGAIN if someone has it. */
+/* Fails with -EAGAIN if the task is claimed already. */
 static int claim(struct store *store, uint64_t id, struct ux_postcommit_task **ret)
 {
     const struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)id, .l_len = 1};
@@ -171,7 +171,7 @@ static void orphan_free(void *pointer)
     g_free(orphan);
 }
 
-/* Tickets sort by their age. */
+/* The catalog lists installs by ticket, which is oldest first. */
 int ux_orphans_find(struct ux_workspace *workspace, GPtrArray **ret)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -10,7 +10,7 @@
 #include "store/home.h"
 #include "workspace/workspace.h"
 
-/* A damaged stage is left as it is, for its transaction can only be dropped. */
+/* A damaged stage is left as it is, since its transaction can only be aborted. */
 static int rewrite_stage(struct store *store, const struct record *record,
                          const struct relocation *relocation)
 {
@@ -51,7 +51,9 @@ static int follow_policies(const struct relocation *relocation)
     return 0;
 }
 
-/* In this order, the store can be found from the new directory as early as can be. */
+/*
+ * The index comes first, so that the store can be found from the new directory as soon as possible.
+ */
 static int rewrite_home(struct store *store, const struct relocation *relocation,
                         const char *identity)
 {

@@ -1,4 +1,3 @@
-/* When history is packed: by a process of its own after each commit, and on request. */
 #include <fcntl.h>
 #include <linux/ioprio.h>
 #include <signal.h>
@@ -14,7 +13,7 @@
 #include "workspace/workspace.h"
 
 enum {
-    GARBAGE_PERCENT = 25, /* with less, a pack is not worth copying unasked */
+    GARBAGE_PERCENT = 25, /* a pack with less garbage is rewritten only by `uxfs gc` */
     NICENESS = 19,
     IO_LOWEST = 7,
     QUEUE_FD = 3,
@@ -37,7 +36,10 @@ static int find_volatiles(struct store *store, struct volatiles *volatiles)
     return revision_find_volatiles(store, last, volatiles);
 }
 
-/* A commit counts all that it displaced, though most of it may be in the packs already. */
+/*
+ * Whether the history's recorded size is well above its real size. A commit counts all that it
+ * displaced, though most of that may be in the packs already.
+ */
 static int is_overestimated(struct store *store)
 {
     OWNED(packs) packs = NULL;
@@ -49,7 +51,10 @@ static int is_overestimated(struct store *store)
            total > packs_total(packs) + ESTIMATE_SLACK;
 }
 
-/* Not sooner: an edit before the scan can cost a version, and the commit still needs the lock. */
+/*
+ * The packer lowers its priority only after its scan. Until then, a delay could let an edit destroy
+ * a version that history needs, or keep the store's lock from the commit.
+ */
 static void lower_priority(void)
 {
     if (!is_packer)
@@ -84,7 +89,10 @@ int ux_history_pack(struct ux_workspace *workspace)
     return 0;
 }
 
-/* It recovers nothing, since it has no one to tell. Its lock is held until the process is gone. */
+/*
+ * The background packer. It recovers nothing, since it could not tell the user. It holds the
+ * packing lock until it exits, and releases its place in the queue once it has that lock.
+ */
 static int pack_quietly(char *path)
 {
     struct store *store;
@@ -109,7 +117,6 @@ void ux_history_enable_packer(int argc, char **argv)
     _exit(pack_quietly(argv[1]) < 0);
 }
 
-/* The program starts itself, and the new process keeps nothing of this one's. */
 void packing_start(struct store *store)
 {
     static pid_t child; /* which forks and ends at once, but is not waited for until the next */

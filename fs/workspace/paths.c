@@ -1,4 +1,7 @@
-/* The absolute paths in a catalog, after a move. Those outside the workspace stay as they are. */
+/*
+ * Rewriting the catalog's absolute paths after a move. Paths outside the workspace stay as they
+ * are.
+ */
 #include <string.h>
 
 #include "migration/migration.h"
@@ -21,7 +24,7 @@ static void move_paths(const struct relocation *relocation, char **paths)
         move_path(relocation, paths);
 }
 
-/* The dictionary STORED, with the path under KEY moved. It is floating. */
+/* A floating copy of the dictionary STORED, with the path under KEY moved. */
 static GVariant *move_field(const struct relocation *relocation, GVariant *stored, const char *key)
 {
     g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(stored);

@@ -1,4 +1,4 @@
-/* Where a store that is not in the folder lives, and under which name. */
+/* The location and the name of a store that is outside the folder for stores. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +23,10 @@ static int move_to(const char *outside, const char *parent, const char *name, ch
     return DURABLE(fsync(directory));
 }
 
-/* Until the folder's link is mended, folder_resolve() finds it beside the workspace. */
+/*
+ * If a crash leaves the folder's link out of date, folder_resolve() finds the store beside its
+ * workspace.
+ */
 int placement_settle(struct store *store)
 {
     g_autofree char *outside = clean_guard_outside(store->path),
@@ -57,7 +60,7 @@ int placement_settle(struct store *store)
     return true;
 }
 
-/* A copy of a store has the name of the original, which may still be in use. */
+/* A copy of a store has the original's name, which may still be in use. It then gets a new name. */
 static int enrol(const char *path, const char *workspace, char **ret)
 {
     AUTO_FD lock = TRY(folder_lock());

@@ -53,7 +53,10 @@ static int check_unwanted(const struct ux_store *store)
                : check_nothing_is_open(store);
 }
 
-/* Those that this user may not delete at once are made writable, to be removed like any tree. */
+/*
+ * Deletes the snapshots below DIRECTORY. A snapshot that this user may not delete is made writable,
+ * so that it can be removed like any other tree.
+ */
 static void delete_snapshots(int directory, unsigned depth)
 {
     g_autoptr(GPtrArray) names = NULL;
@@ -74,14 +77,17 @@ static void delete_snapshots(int directory, unsigned depth)
     }
 }
 
-/* Until only an empty store is left, it says that it is being removed, and no workspace has it. */
+/*
+ * The store is first marked as removed, and the mark is deleted last, so that no workspace uses a
+ * store that is partly gone.
+ */
 static int destroy(const char *path, int directory)
 {
     static const char *const last[] = {"identity", ".git", NULL};
     g_autofree char *outside = clean_guard_outside(path);
     g_autoptr(GPtrArray) names = NULL;
 
-    /* On a full disk it goes all the same. */
+    /* On a full disk the mark cannot be written, but the removal must still go ahead. */
     const int r = store_home_write_identities(path, (const char *const[]){HOME_REMOVED, NULL});
     TRY(r == -ENOSPC ? 0 : r);
     delete_snapshots(directory, SNAPSHOT_DEPTH);

@@ -1,4 +1,4 @@
-/* The workspace's table of sources. A transaction has the one that there was when it began. */
+/* The workspace's table of sources. A transaction uses the table as it was when its stage began. */
 #include "ux/sources.h"
 
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #define USUAL_CACHE (UINT64_C(10) << 30)
 
 enum {
-    LONGEST_PATH = 400 /* it is a key of the catalog */
+    LONGEST_PATH = 400 /* the path is a key in the catalog */
 };
 
 static int record(struct store *store, const char *step, GVariant *spec)
@@ -56,7 +56,10 @@ static int check_place(struct store *store, const char *path)
     return 0;
 }
 
-/* Rules go by a path in the view, so the built-in protections would not know what is in there. */
+/*
+ * Rules match a file's path in the view, so the built-in protections would not cover these
+ * directories if they were attached as a source.
+ */
 static int check_directory(const struct store *store, const char *directory)
 {
     g_autofree char *home = ux_path_resolve(g_get_home_dir()), *stores = store_folder();
@@ -70,14 +73,14 @@ static int check_directory(const struct store *store, const char *directory)
     return 0;
 }
 
-/* What a pin names must outlast a crash, as the pin will. */
+/* The fetched objects that a pin names must be durable before the pin is. */
 static int sync_pin(const struct store *store, GVariant *spec)
 {
     return *spec_text(spec, "pin") ? TRY_AS(SYS(syncfs(store->fd)), "cannot sync %s", store->path)
                                    : 0;
 }
 
-/* With no SPEC, it only checks that it could. */
+/* Adds the source to the catalog. If SPEC is NULL, only checks that PATH is free for one. */
 static int attach(struct store *store, const char *path, GVariant *spec)
 {
     STORE_LOCK(store);
@@ -104,7 +107,7 @@ int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options
     g_autofree char *home = spec_home(spec, store->path);
     AUTO_FD lock = TRY(spec_lock(spec, store->path, signals_check));
 
-    /* Whoever had the lock may have added the same one, whose home must then stay. */
+    /* The lock's last holder may have added the same source, whose files must not be removed. */
     TRY(attach(store, options->path, NULL));
     int r = spec_resolve(spec, store->path, &resolved);
     r = r ?: sync_pin(store, resolved) ?: attach(store, options->path, resolved);
@@ -143,7 +146,7 @@ static int choose_briefly(struct store *store, const char *path, GPtrArray **ret
     return choose(store, path, ret);
 }
 
-/* Takes the lock of the source that was CHOSEN, and gives its spec as it is by then. */
+/* Returns a descriptor that holds the CHOSEN source's lock, and gives the source's current spec. */
 static int lock_source(struct store *store, GVariant *chosen, GVariant **ret)
 {
     AUTO_FD lock = TRY(spec_lock(chosen, store->path, signals_check));
@@ -230,7 +233,7 @@ static int has_pending(struct store *store, GVariant *spec)
     return pending != NULL;
 }
 
-/* Returns how many edits are left. Whoever has the source's lock may be sending them. */
+/* Returns how many edits are left. Another process may have sent them while this one waited. */
 static int push(struct store *store, GVariant *chosen, bool drops)
 {
     g_autoptr(GVariant) spec = NULL;

@@ -1,4 +1,4 @@
-/* Listing and choosing stores, and giving one to another directory. */
+/* Listing stores, and finding the one that a user named. */
 #include "ux/stores.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #include "workspace/move.h"
 #include "workspace/workspace.h"
 
-/* Only a rename within its parent can be found. Any other move looks like a deletion. */
+/* Looks for the renamed workspace in its old parent. Any other move looks like a deletion. */
 static char *find_renamed(const struct home *home)
 {
     g_autofree char *parent = g_path_get_dirname(home->workspace);
@@ -63,7 +63,7 @@ static int compare(const void *a, const void *b)
     return g_strcmp0(first->workspace, second->workspace) ?: strcmp(first->name, second->name);
 }
 
-/* Those whose workspace has, or last had, that PATH; or all, if that is NULL. */
+/* The stores whose recorded workspace is WORKSPACE, or all stores if WORKSPACE is NULL. */
 static GPtrArray *list(const char *workspace)
 {
     g_autoptr(GPtrArray) paths = store_list();
@@ -98,7 +98,7 @@ GPtrArray *stores_find_former(const char *path)
     return stores;
 }
 
-/* A workspace's path means its former store if it has one, since its own is seldom wanted. */
+/* A workspace's path names its former store, if any, since the current one is seldom meant. */
 int ux_store_choose(const char *given, struct ux_store **ret)
 {
     g_autofree char *absolute = g_canonicalize_filename(given, NULL);
@@ -159,8 +159,7 @@ static int check_adoption(const struct ux_store *store, const char *directory, b
     return 0;
 }
 
-/* A commit that was cut short is rolled back where it happened, if that directory is still there.
- */
+/* If the old workspace still exists, an interrupted commit is first rolled back there. */
 static int take_up(const char *path, const char *directory, const char *own)
 {
     struct store *store;

@@ -1,4 +1,3 @@
-/* Finding and opening workspaces. */
 #include "workspace/workspace.h"
 
 #include <fcntl.h>
@@ -14,11 +13,14 @@
 #include "workspace/move.h"
 
 enum {
-    /* Opening can move the folder, shelter the store, and move it beside its workspace. */
+    /* Opening can guard the folder, guard the store and move the store. Each changes its path. */
     MOST_LOOKUPS = 5
 };
 
-/* -EAGAIN if the store has gone to another directory since it was found. */
+/*
+ * Makes the store follow its workspace, if that has moved to DIRECTORY. Fails with -EAGAIN if the
+ * store has gone to another directory since it was found.
+ */
 static int follow(struct store *store, const char *directory)
 {
     if (strcmp(directory, store->workspace) == 0)
@@ -35,7 +37,9 @@ static int follow(struct store *store, const char *directory)
     return 0;
 }
 
-/* Without a DIRECTORY, the store stays as and where it is. With one, -EAGAIN means to look again.
+/*
+ * Opens and recovers the store at PATH. If DIRECTORY is NULL, the store is neither set up nor
+ * moved. Otherwise -EAGAIN means that the store has moved, and must be found again.
  */
 static int open_store(const char *path, const char *directory, bool verify,
                       struct ux_workspace **ret)
@@ -79,7 +83,7 @@ static int make_store(const char *directory, char **ret)
     return 0;
 }
 
-/* Takes FOUND, the path that DIRECTORY's store had a moment ago. */
+/* Opens DIRECTORY's store, which was at FOUND a moment ago, and frees FOUND. */
 static int open_found(char *found, const char *directory, bool verify, struct ux_workspace **ret)
 {
     g_autofree char *store = found;
@@ -167,7 +171,10 @@ static bool has_store(const char *directory)
     return store != NULL;
 }
 
-/* That a job once had the whole of HOME, or of the host, must not give it to every later one. */
+/*
+ * Whether DIRECTORY is HOME, above HOME or shared. If one job had such a directory as its
+ * workspace, later jobs below it must not get all of it by default.
+ */
 static bool is_too_wide(const char *directory)
 {
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
@@ -199,7 +206,10 @@ static bool is_work_tree(const char *directory)
     return repository != NULL;
 }
 
-/* A job may have written the pointer. What a review cannot see, a job is not shown on its word. */
+/*
+ * An earlier job may have written the git file that points to PATH. So PATH is shown to a job only
+ * if it would also be accepted as an extra directory, and is not too wide.
+ */
 static void add_git_place(GStrvBuilder *places, const char *path)
 {
     const struct ux_error cause = *ux_error();
@@ -274,7 +284,7 @@ static int locate(const char *directory, struct location *found)
     g_autoptr(GHashTable) mounts = NULL;
     int r = ux_path_directory(directory, &path);
 
-    /* A dead view cannot be entered, but still says whose it is. */
+    /* A dead view cannot be entered, but the mount table still names its workspace. */
     if (r == -ENOTCONN || r == -ENOTDIR)
         path = g_canonicalize_filename(directory, NULL);
     TRY(mounts_read(&mounts));
@@ -348,7 +358,7 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
     g_autofree char *here = getcwd(NULL, 0) ?: g_strdup("/");
     g_autofree char *path = g_canonicalize_filename(given, here);
     g_autofree char *real_here = unmounted(workspace, here);
-    /* In a view too, a path outside is listed as it is from the workspace: ../main/.git/HEAD. */
+    /* Even in a view, an outside path is listed relative to the workspace: ../main/.git/HEAD. */
     g_autofree char *as_listed = real_here ? g_canonicalize_filename(given, real_here) : NULL;
     g_autofree char *in_view = unmounted(workspace, path);
     g_autofree char *gitdir = ux_workspace_gitdir(top);

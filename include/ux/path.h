@@ -13,31 +13,35 @@ const char *ux_path_below(const char *path, const char *top);
 /* As ux_path_below(), for a PATH known to be within TOP, with "." for TOP itself. */
 const char *ux_path_relative(const char *path, const char *top);
 
-/* Whether PATH is within one of TOPS, which ends with NULL, and may be NULL. */
+/* Whether PATH is within one of TOPS. TOPS is a NULL-terminated list, or NULL for none. */
 bool ux_path_within_any(const char *path, const char *const *tops);
 
 /* The length of the longest of TOPS that PATH is within, or 0. */
 size_t ux_path_longest(const char *path, const char *const *tops);
 
-/* Whether one of the two is within the other. */
+/* Whether either path is within the other. */
 bool ux_path_overlaps(const char *a, const char *b);
 
-/* Resolves the links in as much of the absolute PATH as exists. For g_free(). */
+/* Resolves the symbolic links in as much of the absolute PATH as exists. Free with g_free(). */
 char *ux_path_resolve(const char *path);
 
-/* The way from the directory FROM to PATH, with `..` where it takes that. For g_free(). */
+/* The relative path from the directory FROM to PATH, which may have `..`. Free with g_free(). */
 char *ux_path_between(const char *from, const char *path);
 
-/* The last name of PATH, pointing into it. */
+/* The last component of PATH. The result points into PATH. */
 const char *ux_path_name(const char *path);
 
-/* The canonical form of a directory that a user named. Describes its errors. */
+/* Gives the canonical path of a directory that a user named. Errors are described. */
 int ux_path_directory(const char *given, char **ret);
 
-/* Opens RELATIVE beneath DIRECTORY, close-on-exec, following no link. "" is DIRECTORY itself. */
+/*
+ * Opens RELATIVE beneath DIRECTORY and returns a close-on-exec descriptor. It follows no symbolic
+ * link and cannot leave DIRECTORY. An empty RELATIVE opens DIRECTORY itself again. A file that it
+ * creates has mode 0600.
+ */
 int ux_path_open(int directory, const char *relative, int flags);
 
-/* A path that leads to what FD holds, for calls that refuse an O_PATH descriptor. */
+/* The path of FD in /proc/self/fd, for system calls that refuse an O_PATH descriptor. */
 struct file_fd_path {
     char text[32];
 };

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <unistd.h>
 
+/* Calls RELEASE with the variable's address when the variable goes out of scope. */
 #define AUTO(release) __attribute__((cleanup(release), unused))
 
 /* A pointer to a struct TAG that is released with its scope: g_autoptr() without a typedef. */
@@ -18,6 +19,7 @@
 /* A descriptor that closes with its scope. Any negative value, such as an errno, means none. */
 #define AUTO_FD AUTO(fd_close) int
 
+/* Closes *FD unless it is negative, and sets it to -1. */
 static inline void fd_close(int *fd)
 {
     if (*fd >= 0)
@@ -25,6 +27,7 @@ static inline void fd_close(int *fd)
     *fd = -1;
 }
 
+/* Returns *FD and sets it to -1, so that the descriptor outlives its scope. */
 static inline int fd_take(int *fd)
 {
     int taken = *fd;
@@ -36,22 +39,22 @@ static inline int fd_take(int *fd)
 #define LOCKED(mutex)                                                                              \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) G_PASTE(locker_, __LINE__) = g_mutex_locker_new(mutex)
 
-/* Each non-null element of a GPtrArray, which may grow meanwhile. */
+/* Loops over a GPtrArray, up to its first NULL element. The array may grow meanwhile. */
 #define EACH(type, item, array)                                                                    \
     for (type **item##_at = NULL, *item = NULL;                                                    \
          GPOINTER_TO_SIZE(item##_at) < (array)->len &&                                             \
          (item = (array)->pdata[GPOINTER_TO_SIZE(item##_at)]);                                     \
          item##_at = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(item##_at) + 1))
 
-/* Each non-null value of a GTree, in order. The tree must not change meanwhile. */
+/* Loops over the values of a GTree in order, up to the first NULL. The tree must not change. */
 #define EACH_IN_TREE(type, item, tree)                                                             \
     for (type *item##_at = (void *)g_tree_node_first(tree), *item = NULL;                          \
          item##_at && (item = g_tree_node_value((void *)item##_at));                               \
          item##_at = (void *)g_tree_node_next((void *)item##_at))
 
-/* The values that a table or a tree has now, to loop over while it changes. */
+/* These copy a container's values into a new array, to loop over while the container changes. */
 GPtrArray *ux_table_values(GHashTable *table);
 GPtrArray *ux_tree_values(GTree *tree);
 
-/* strcmp(), for the keys of a tree. */
+/* strcmp() as a GCompareDataFunc, for the keys of a GTree. */
 int ux_compare_keys(const void *a, const void *b, void *unused);

@@ -1,5 +1,7 @@
-/* Making a job's bytes safe to show, and matching a user's words.
- * Results are freed with g_free(). */
+/*
+ * Making untrusted bytes safe to show on a terminal, and matching the words that a user typed. The
+ * caller frees each `char *` result with g_free().
+ */
 #pragma once
 
 #include <glib.h>
@@ -8,20 +10,20 @@
 /* TEXT with control characters, direction overrides and invalid UTF-8 as C escapes. */
 char *ux_text_escape(const char *text);
 
-/* The same for several lines of a file, leaving newlines and tabs as they are. */
+/* As ux_text_escape(), for the contents of a file: newlines and tabs stay as they are. */
 char *ux_text_escape_lines(const char *text, size_t size);
 
 /* PATH as git writes it: bare if that is unambiguous, otherwise in quotes with C escapes. */
 char *ux_text_quote(const char *path);
 
-/* Appends WORD to a command line, quoted if a shell would need that. */
+/* Appends WORD to a command line, quoted if a shell would need it to be. */
 void ux_text_add_word(GString *line, const char *word);
 
-/* The index of WORD, in any case, in CHOICES, which end with NULL. Or -1. */
+/* The index of WORD in the NULL-terminated CHOICES, ignoring case, or -1. */
 int ux_text_find(const char *word, const char *const *choices);
 
-/* The one of CHOICES that is much like WORD, borrowed; or NULL. */
+/* The element of CHOICES that WORD is probably a misspelling of, or NULL. */
 const char *ux_text_closest(const char *word, const char *const *choices);
 
-/* A remedy for a WORD that is not among CHOICES: the one that is much like it, or a list. */
+/* The remedy for a WORD that is not among CHOICES: "did you mean", or a list of the choices. */
 char *ux_text_suggest(const char *word, const char *const *choices);
