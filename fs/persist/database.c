@@ -87,7 +87,7 @@ static int check(const char *path)
 }
 
 /* SQLite moves the log into the database when check() closes it. */
-int database_settle(const char *path)
+int database_absorb_log(const char *path)
 {
     g_autofree char *log = g_strconcat(path, "-wal", NULL);
 
@@ -120,7 +120,7 @@ static int describe(sqlite3 *database, const char *name, GPtrArray *parts, struc
 }
 
 /* Creates TABLE, empty, in the database SCHEMA if it is missing there. */
-static int supply(sqlite3 *database, const char *schema, const struct table *table)
+static int ensure_table(sqlite3 *database, const char *schema, const struct table *table)
 {
     g_autoptr(GPtrArray) found = rows_new(), creation = rows_new();
 
@@ -181,8 +181,8 @@ static int renumber(sqlite3 *database, const struct table *table)
 
 static int prepare_table(sqlite3 *database, const struct table *table)
 {
-    TRY(supply(database, "main", table));
-    TRY(supply(database, "old", table));
+    TRY(ensure_table(database, "main", table));
+    TRY(ensure_table(database, "old", table));
     return *table->key ? renumber(database, table) : 0;
 }
 
@@ -251,7 +251,9 @@ int database_merge(const char *ancestor, const char *ours, const char *theirs)
     g_autofree char *merged = g_strconcat(ours, ".merged", NULL);
     g_autofree char *old = ancestor ? g_strconcat(ours, ".old", NULL) : g_strdup(":memory:");
 
-    TRY_AS(copy_file(theirs, merged) ?: ancestor ? copy_file(ancestor, old) : 0, "cannot copy it");
+    TRY_AS(copy_file(theirs, merged), "cannot copy it");
+    if (ancestor)
+        TRY_AS(copy_file(ancestor, old), "cannot copy it");
     TRY(merge_into(merged, old, ours));
     return TRY_AS(DURABLE(rename(merged, ours)), "cannot replace it");
 }

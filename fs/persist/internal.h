@@ -17,7 +17,7 @@ enum {
 #define SETTINGS_NAME "settings"
 
 enum place_kind {
-    PLACE_KEPT,
+    PLACE_KEEP,
     PLACE_CACHES,
     PLACE_AGENT,    /* an agent's directory, for this workspace */
     PLACE_SETTINGS, /* the agent's file of settings, for this workspace */
@@ -44,14 +44,14 @@ GPtrArray *places_list(const struct store *store, const struct record *record);
 const struct persistent *places_find(GPtrArray *places, const char *path);
 
 /* Where the file that a job sees at PATH is saved. */
-char *place_saved_path(const struct persistent *place, const char *path);
+char *places_saved_path(const struct persistent *place, const char *path);
 
 /* Whether PATH is a file of the user's own set-up for the agent, which overrides a saved file. */
-bool place_yields(const struct persistent *place, const char *path);
-char *place_login_folder(const struct agent *agent);
+bool places_is_overridden(const struct persistent *place, const char *path);
+char *places_login_folder(const struct agent *agent);
 
 /* Makes FOLDER if need be, and returns a descriptor that holds its lock. */
-int place_lock(const char *folder);
+int places_lock(const char *folder);
 
 /*
  * migrate.c: each does nothing if the place's folder exists. OLD is where an earlier release saved
@@ -60,27 +60,28 @@ int place_lock(const char *folder);
 int migrate_login(const struct persistent *login, const char *old, const char *home);
 int migrate_agent(const struct persistent *place, const char *old, const struct home_view *view);
 
-/* settings.c: the preferences in WHOLE that are safe to show to a job in WORKSPACE. */
-json_t *settings_of_workspace(json_t *whole, const char *workspace);
+/* claude.c: the preferences in WHOLE that are safe to show to a job in WORKSPACE. */
+json_t *claude_pick_settings(json_t *whole, const char *workspace);
 
 /* Writes the settings file that a run sees to the place's snapshot, unless it is there already. */
-int settings_compose(const struct persistent *place, const struct home_view *view);
+int claude_compose_settings(const struct persistent *place, const struct home_view *view);
 
 /*
  * Puts in COPY a blanked copy of the user's settings.json in DIRECTORY, if that sets secret
  * variables.
  */
-int settings_copy_users(const char *directory, const char *copy, const struct home_view *view);
+int claude_copy_user_settings(const char *directory, const char *copy,
+                              const struct home_view *view);
 
 /* Saves the changes to the account between BEFORE and AFTER, for all workspaces. */
-int settings_save_account(const struct agent *agent, json_t *before, json_t *after);
+int claude_save_account(const struct agent *agent, json_t *before, json_t *after);
 
 /*
  * Saves the account, and replaces the file OURS with what is to be saved for the workspace: the
  * saved changes in THEIRS, plus the other changes from ANCESTOR to OURS.
  */
-int settings_save(const struct agent *agent, const char *ancestor, const char *ours,
-                  const char *theirs);
+int claude_save_settings(const struct agent *agent, const char *ancestor, const char *ours,
+                         const char *theirs);
 
 /* rows.c: leaves in SCRATCH only what is at PATHS, and returns the names for rows_unstage(). */
 GPtrArray *rows_isolate(struct image *scratch, const char *const *paths);
@@ -95,26 +96,27 @@ int rows_unstage(const struct image *scratch, GPtrArray *names);
  * merge.c: applies to THEIRS the changes from ANCESTOR, which may be NULL, to OURS. OURS wins a
  * conflict.
  */
-void merge_json(json_t *ancestor, json_t *ours, json_t *theirs);
+void persist_merge_json(json_t *ancestor, json_t *ours, json_t *theirs);
 
 /*
  * Merges the files at those paths, choosing the method by NAME. The result replaces OURS, which
  * stays as it is if the files cannot be merged.
  */
-int merge_files(const char *name, const char *ancestor, const char *ours, const char *theirs);
+int persist_merge_files(const char *name, const char *ancestor, const char *ours,
+                        const char *theirs);
 
 /* Reads a regular file. None of these four follows a link in the last component of PATH. */
-int merge_read(const char *path, GBytes **ret);
+int persist_read_file(const char *path, GBytes **ret);
 
 /* Replaces a file atomically, and syncs its contents. */
-int merge_write(const char *path, GBytes *bytes);
+int persist_write_file(const char *path, GBytes *bytes);
 
 /* The JSON object in the file at PATH, or NULL if there is none. PATH may be NULL. */
-json_t *merge_read_json(const char *path);
-int merge_write_json(const char *path, const json_t *object);
+json_t *persist_read_json(const char *path);
+int persist_write_json(const char *path, const json_t *object);
 
 /* database.c: moves the write-ahead log of the SQLite database at PATH into it, and checks it. */
-int database_settle(const char *path);
+int database_absorb_log(const char *path);
 
 /* Merges three databases row by row. The result replaces OURS. ANCESTOR may be NULL. */
 int database_merge(const char *ancestor, const char *ours, const char *theirs);
@@ -122,5 +124,5 @@ int database_merge(const char *ancestor, const char *ours, const char *theirs);
 /*
  * missing.c: tells the user which caches the host lacks files of. GROWN has those that just grew.
  */
-void missing_say(const struct persist_request *request, const struct persistent *caches,
-                 GHashTable *grown);
+void missing_report(const struct persist_request *request, const struct persistent *caches,
+                    GHashTable *grown);

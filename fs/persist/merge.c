@@ -12,9 +12,9 @@ enum {
 };
 
 /* If both runs have added lines to a file with one of these suffixes, it gets all the lines. */
-static const char *const line_endings[] = {".jsonl", ".log", ".md", ".txt", NULL};
+static const char *const line_suffixes[] = {".jsonl", ".log", ".md", ".txt", NULL};
 
-int merge_read(const char *path, GBytes **ret)
+int persist_read_file(const char *path, GBytes **ret)
 {
     AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)));
     struct attr attr;
@@ -24,7 +24,7 @@ int merge_read(const char *path, GBytes **ret)
                                                       : -EINVAL;
 }
 
-int merge_write(const char *path, GBytes *bytes)
+int persist_write_file(const char *path, GBytes *bytes)
 {
     g_autofree char *spare = g_strconcat(path, ".new", NULL);
     AUTO_FD fd =
@@ -35,11 +35,11 @@ int merge_write(const char *path, GBytes *bytes)
     return DURABLE(rename(spare, path));
 }
 
-json_t *merge_read_json(const char *path)
+json_t *persist_read_json(const char *path)
 {
     g_autoptr(GBytes) bytes = NULL;
 
-    if (!path || merge_read(path, &bytes) < 0)
+    if (!path || persist_read_file(path, &bytes) < 0)
         return NULL;
     g_autoptr(json_t) value =
         json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), JSON_ALLOW_NUL, NULL);
@@ -47,13 +47,13 @@ json_t *merge_read_json(const char *path)
     return json_is_object(value) ? g_steal_pointer(&value) : NULL;
 }
 
-int merge_write_json(const char *path, const json_t *object)
+int persist_write_json(const char *path, const json_t *object)
 {
     char *text = json_dumps(object, JSON_INDENT(2));
     g_autoptr(GBytes) bytes =
         text ? g_bytes_new_with_free_func(text, strlen(text), free, text) : NULL;
 
-    return bytes ? merge_write(path, bytes) : -ENOMEM;
+    return bytes ? persist_write_file(path, bytes) : -ENOMEM;
 }
 
 static bool has_element(const json_t *array, const json_t *wanted)
@@ -81,7 +81,7 @@ static bool merge_lists(const json_t *ancestor, const json_t *ours, json_t *thei
     return true;
 }
 
-void merge_json(json_t *ancestor, json_t *ours, json_t *theirs)
+void persist_merge_json(json_t *ancestor, json_t *ours, json_t *theirs)
 {
     const char *key;
     json_t *value;
@@ -98,7 +98,7 @@ void merge_json(json_t *ancestor, json_t *ours, json_t *theirs)
             json_object_set_new(theirs, key,
                                 json_is_object(value) ? json_object() : json_incref(value));
         if (json_is_object(value))
-            merge_json(before, value, json_object_get(theirs, key));
+            persist_merge_json(before, value, json_object_get(theirs, key));
     }
 }
 
@@ -121,31 +121,32 @@ static int merge_texts(const char *name, const char *ancestor, const char *ours,
     g_autoptr(GBytes) own = NULL;
     g_autoptr(GBytes) other = NULL;
 
-    if (!ancestor || merge_read(ancestor, &old) < 0)
+    if (!ancestor || persist_read_file(ancestor, &old) < 0)
         old = g_bytes_new(NULL, 0);
-    if (merge_read(ours, &own) < 0 || merge_read(theirs, &other) < 0 || !is_text(own) ||
-        !is_text(other))
+    if (persist_read_file(ours, &own) < 0 || persist_read_file(theirs, &other) < 0 ||
+        !is_text(own) || !is_text(other))
         return 0;
     TRY(libgit2_load());
 
     /* The lines that were saved first come first. */
-    g_autoptr(GBytes) merged = g_strv_contains(line_endings, strrchr(name, '.') ?: "") ||
+    g_autoptr(GBytes) merged = g_strv_contains(line_suffixes, strrchr(name, '.') ?: "") ||
                                        (extends(own, old) && extends(other, old))
                                    ? libgit2_join_texts(old, other, own)
                                    : libgit2_merge_texts(old, other, own);
-    return merged ? merge_write(ours, merged) : 0;
+    return merged ? persist_write_file(ours, merged) : 0;
 }
 
-int merge_files(const char *name, const char *ancestor, const char *ours, const char *theirs)
+int persist_merge_files(const char *name, const char *ancestor, const char *ours,
+                        const char *theirs)
 {
     if (!g_str_has_suffix(name, ".json"))
         return merge_texts(name, ancestor, ours, theirs);
-    g_autoptr(json_t) old = merge_read_json(ancestor);
-    g_autoptr(json_t) own = merge_read_json(ours);
-    g_autoptr(json_t) other = merge_read_json(theirs);
+    g_autoptr(json_t) old = persist_read_json(ancestor);
+    g_autoptr(json_t) own = persist_read_json(ours);
+    g_autoptr(json_t) other = persist_read_json(theirs);
 
     if (!own || !other)
         return 0;
-    merge_json(old, own, other);
-    return merge_write_json(ours, other);
+    persist_merge_json(old, own, other);
+    return persist_write_json(ours, other);
 }

@@ -1,6 +1,8 @@
+# State that outlives a run outside the workspace: `keep` paths, package caches and agents' files.
 module = {
     'public': ['persist.h'],
     'sources': files(
+        'claude.c',
         'database.c',
         'merge.c',
         'migrate.c',
@@ -9,6 +11,5 @@ module = {
         'prepare.c',
         'rows.c',
         'save.c',
-        'settings.c',
     ),
 }

@@ -52,15 +52,15 @@ static int move_login(const struct persistent *login, const char *root, const ch
     g_autofree char *file = directory ? ux_path_join(directory, agent->login) : NULL;
     g_autofree char *settings = agent->settings ? old_path(root, home, agent->settings) : NULL;
     g_autofree char *moved = ux_path_join(login->root, agent->login);
-    g_autoptr(json_t) account = merge_read_json(settings);
+    g_autoptr(json_t) account = persist_read_json(settings);
     g_autoptr(GBytes) bytes = NULL;
-    const bool has_file = file && merge_read(file, &bytes) == 0;
+    const bool has_file = file && persist_read_file(file, &bytes) == 0;
 
     if (!has_file && !json_object_get(account, "primaryApiKey"))
         return false;
     TRY(SYS(g_mkdir_with_parents(login->root, 0700)));
     TRY(has_file ? DURABLE(rename(file, moved)) : 0);
-    TRY(settings_save_account(agent, NULL, account));
+    TRY(claude_save_account(agent, NULL, account));
     return true;
 }
 
@@ -69,7 +69,7 @@ int migrate_login(const struct persistent *login, const char *old, const char *h
     if (access(login->folder, F_OK) == 0)
         return 0;
     g_autofree char *above = g_path_get_dirname(login->folder);
-    AUTO_FD lock = TRY(place_lock(above));
+    AUTO_FD lock = TRY(places_lock(above));
     g_autoptr(GPtrArray) roots = list_old_roots(old);
 
     EACH (const char, root, roots)
@@ -139,16 +139,16 @@ static int copy_settings(const struct agent *agent, const char *root, const char
                          const struct home_view *view)
 {
     g_autofree char *old = agent->settings ? old_path(root, view->home, agent->settings) : NULL;
-    g_autoptr(json_t) whole = merge_read_json(old);
+    g_autoptr(json_t) whole = persist_read_json(old);
 
     if (!whole)
         return 0;
-    g_autoptr(json_t) own = settings_of_workspace(whole, view->workspace);
+    g_autoptr(json_t) own = claude_pick_settings(whole, view->workspace);
     g_autofree char *above = ux_path_join(folder, SETTINGS_NAME);
     g_autofree char *path = ux_path_join(above, agent->settings);
 
     TRY(SYS(g_mkdir_with_parents(above, 0700)));
-    return access(path, F_OK) == 0 ? 0 : merge_write_json(path, own);
+    return access(path, F_OK) == 0 ? 0 : persist_write_json(path, own);
 }
 
 /* HAS_SET_UP is false for another policy's root, from which only conversations are copied. */
@@ -174,7 +174,7 @@ int migrate_agent(const struct persistent *place, const char *old, const struct 
     g_autofree char *unfinished = g_strconcat(place->folder, ".new", NULL);
     g_autofree char *profiles = store_folder_entry("kept/profiles");
     g_autoptr(GPtrArray) roots = list_old_roots(old);
-    AUTO_FD lock = TRY(place_lock(above));
+    AUTO_FD lock = TRY(places_lock(above));
 
     if (access(place->folder, F_OK) == 0)
         return 0;

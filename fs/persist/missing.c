@@ -1,6 +1,5 @@
 /* Telling the user when a project may need files that only its jobs' package caches have. */
 #include <fcntl.h>
-#include <string.h>
 
 #include "home/caches.h"
 #include "persist/internal.h"
@@ -24,7 +23,7 @@ static bool has_more(int saved, int host)
 
 static bool is_lacking(const struct persistent *caches, const char *path)
 {
-    g_autofree char *location = place_saved_path(caches, path);
+    g_autofree char *location = places_saved_path(caches, path);
     AUTO_FD saved = open(location, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_FD host = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
@@ -41,8 +40,8 @@ static bool has_committed(const struct persist_request *request, const char *nam
     return image_name_at(request->committed, path) != NULL;
 }
 
-void missing_say(const struct persist_request *request, const struct persistent *caches,
-                 GHashTable *grown)
+void missing_report(const struct persist_request *request, const struct persistent *caches,
+                    GHashTable *grown)
 {
     for (char **fields = request->record->caches; *fields; fields += CACHE_FIELDS) {
         const struct cache_use *use = caches_find_use(fields[0]);

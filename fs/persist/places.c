@@ -32,7 +32,7 @@ static struct persistent *add_place(GPtrArray *places, enum place_kind kind, con
     return places->pdata[places->len - 1];
 }
 
-char *place_login_folder(const struct agent *agent)
+char *places_login_folder(const struct agent *agent)
 {
     g_autofree char *logins = store_folder_entry("kept/logins");
     return ux_path_join(logins, agent->name);
@@ -47,7 +47,7 @@ static void add_agent(GPtrArray *places, const struct store *store, const char *
     if (!agent)
         return;
     g_autofree char *folder = g_build_filename(store->path, "agents", agent->name, NULL);
-    g_autofree char *logins = place_login_folder(agent), *above = g_path_get_dirname(settings);
+    g_autofree char *logins = places_login_folder(agent), *above = g_path_get_dirname(settings);
     const unsigned first = places->len;
 
     g_ptr_array_add(add_place(places, PLACE_AGENT, directory, folder, FILES_NAME)->paths,
@@ -71,11 +71,11 @@ GPtrArray *places_list(const struct store *store, const struct record *record)
     GPtrArray *places = g_ptr_array_new_with_free_func(place_free);
     g_autofree char *stage = record_stage_path(store, record->stage);
     g_autofree char *folder = ux_path_join(store->path, "caches");
-    GPtrArray *kept = add_place(places, PLACE_KEPT, "/", record->persistent_root, NULL)->paths;
+    GPtrArray *keep = add_place(places, PLACE_KEEP, "/", record->persistent_root, NULL)->paths;
     GPtrArray *caches = add_place(places, PLACE_CACHES, "/", folder, NULL)->paths;
 
     for (char **path = record->kept; *path; path++)
-        g_ptr_array_add(kept, g_strdup(*path));
+        g_ptr_array_add(keep, g_strdup(*path));
     for (char **fields = record->caches; *fields; fields += CACHE_FIELDS)
         g_ptr_array_add(caches, g_strdup(fields[1]));
     for (char **fields = record->agents; *fields; fields += AGENT_FIELDS)
@@ -97,12 +97,12 @@ const struct persistent *places_find(GPtrArray *places, const char *path)
     return best;
 }
 
-char *place_saved_path(const struct persistent *place, const char *path)
+char *places_saved_path(const struct persistent *place, const char *path)
 {
     return g_build_filename(place->root, ux_path_below(path, place->top), NULL);
 }
 
-bool place_yields(const struct persistent *place, const char *path)
+bool places_is_overridden(const struct persistent *place, const char *path)
 {
     const char *rest = ux_path_below(path, place->top);
     g_autofree char *first = g_strndup(rest, strcspn(rest, "/"));
@@ -112,7 +112,7 @@ bool place_yields(const struct persistent *place, const char *path)
            attr_read(AT_FDCWD, path, &host, NULL) == 0 && !S_ISDIR(host.mode);
 }
 
-int place_lock(const char *folder)
+int places_lock(const char *folder)
 {
     TRY(SYS(g_mkdir_with_parents(folder, 0700)));
     AUTO_FD fd = TRY(SYS(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
@@ -124,12 +124,13 @@ int place_lock(const char *folder)
 static void add_layers(GPtrArray *layers, const struct persistent *place)
 {
     static const enum layer_kind kinds[] = {
-        [PLACE_KEPT] = LAYER_LIVE,      [PLACE_CACHES] = LAYER_MERGED, [PLACE_AGENT] = LAYER_MERGED,
+        [PLACE_KEEP] = LAYER_LIVE,      [PLACE_CACHES] = LAYER_MERGED, [PLACE_AGENT] = LAYER_MERGED,
         [PLACE_SETTINGS] = LAYER_ALONE, [PLACE_LOGIN] = LAYER_SHARED,
     };
 
     EACH (const char, path, place->paths) {
-        g_autofree char *saved = place->kind == PLACE_CACHES ? place_saved_path(place, path) : NULL;
+        g_autofree char *saved =
+            place->kind == PLACE_CACHES ? places_saved_path(place, path) : NULL;
 
         if (!saved || access(saved, F_OK) == 0)
             g_ptr_array_add(layers,

@@ -8,16 +8,15 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "persist/internal.h"
 #include "sys/durable.h"
 #include "sys/tree.h"
 
 /* A saved file hides the host's file, so what the user has since added there is merged into it. */
-static int catch_up(const struct persistent *place, const char *path)
+static int merge_host_changes(const struct persistent *place, const char *path)
 {
-    g_autofree char *saved = place_saved_path(place, path),
+    g_autofree char *saved = places_saved_path(place, path),
                     *spare = g_strconcat(saved, ".both", NULL);
     g_autoptr(GDir) listing =
         g_file_test(path, G_FILE_TEST_IS_SYMLINK) || g_file_test(saved, G_FILE_TEST_IS_SYMLINK)
@@ -28,24 +27,24 @@ static int catch_up(const struct persistent *place, const char *path)
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *child = ux_path_join(path, name);
-        TRY(catch_up(place, child));
+        TRY(merge_host_changes(place, child));
     }
     if (listing || attr_read(AT_FDCWD, path, &host, NULL) < 0 ||
         attr_read(AT_FDCWD, saved, &own, NULL) < 0 || !S_ISREG(own.mode) ||
-        host.mtime <= own.mtime || merge_read(path, &text) < 0)
+        host.mtime <= own.mtime || persist_read_file(path, &text) < 0)
         return 0;
-    TRY(merge_write(spare, text));
-    TRY(merge_files(ux_path_name(path), NULL, spare, saved));
+    TRY(persist_write_file(spare, text));
+    TRY(persist_merge_files(ux_path_name(path), NULL, spare, saved));
     return DURABLE(rename(spare, saved));
 }
 
-static int catch_up_on_project(const struct persistent *place, const char *workspace)
+static int merge_host_project(const struct persistent *place, const char *workspace)
 {
     g_autofree char *name = home_agent_project_name(workspace);
     g_autofree char *projects = ux_path_join(place->root, place->agent->projects);
     g_autofree char *path = g_build_filename(place->top, place->agent->projects, name, NULL);
 
-    return g_file_test(projects, G_FILE_TEST_IS_SYMLINK) ? 0 : catch_up(place, path);
+    return g_file_test(projects, G_FILE_TEST_IS_SYMLINK) ? 0 : merge_host_changes(place, path);
 }
 
 /* Hard-links the tree FROM, the saved copy of the directory at PATH, into TO. */
@@ -58,7 +57,7 @@ static int link_tree(const struct persistent *place, const char *path, int from,
         g_autofree char *child = ux_path_join(path, listed->name);
         struct attr attr;
 
-        if (place_yields(place, child))
+        if (places_is_overridden(place, child))
             continue;
         TRY(attr_find(from, listed->name, &attr));
         if (!S_ISDIR(attr.mode)) {
@@ -81,7 +80,7 @@ static int take_snapshot(const struct persistent *place, const struct home_view 
 
     if (access(copy, F_OK) == 0)
         return 0;
-    AUTO_FD lock = TRY(place_lock(place->folder));
+    AUTO_FD lock = TRY(places_lock(place->folder));
 
     TRY(file_tree_remove_path(unfinished));
     TRY(SYS(g_mkdir_with_parents(place->root, 0700)));
@@ -89,17 +88,17 @@ static int take_snapshot(const struct persistent *place, const struct home_view 
     AUTO_FD from = TRY(SYS(open(place->root, O_PATH | O_DIRECTORY | O_CLOEXEC)));
     AUTO_FD to = TRY(SYS(open(unfinished, O_PATH | O_DIRECTORY | O_CLOEXEC)));
 
-    TRY(place->agent->projects ? catch_up_on_project(place, view->workspace) : 0);
+    TRY(place->agent->projects ? merge_host_project(place, view->workspace) : 0);
     TRY(link_tree(place, place->top, from, to));
-    TRY(place->agent->settings ? settings_copy_users(place->top, unfinished, view) : 0);
+    TRY(place->agent->settings ? claude_copy_user_settings(place->top, unfinished, view) : 0);
     return SYS(rename(unfinished, copy));
 }
 
 /* Makes the parents of each `keep` path, which the layer must supply if the host lacks them. */
-static int make_ways(const struct persistent *place)
+static int make_parents(const struct persistent *place)
 {
     EACH (const char, path, place->paths) {
-        g_autofree char *saved = place_saved_path(place, path);
+        g_autofree char *saved = places_saved_path(place, path);
         g_autofree char *above = g_path_get_dirname(saved);
 
         TRY(SYS(g_mkdir_with_parents(above, 0700)));
@@ -112,13 +111,13 @@ static int prepare_place(const struct persistent *place, struct ux_policy *polic
     const struct home_view *view = policy_home_view(policy);
 
     switch (place->kind) {
-    case PLACE_KEPT:
-        return make_ways(place);
+    case PLACE_KEEP:
+        return make_parents(place);
     case PLACE_AGENT:
         TRY(migrate_agent(place, policy_persistent_root(policy), view));
         return take_snapshot(place, view);
     case PLACE_SETTINGS:
-        return settings_compose(place, view);
+        return claude_compose_settings(place, view);
     case PLACE_LOGIN:
         return migrate_login(place, policy_persistent_root(policy), view->home);
     default:

@@ -29,16 +29,16 @@ static bool divide(struct image_node *directory, const char *path, const char *c
     EACH (struct image_name, name, children) {
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_there = ux_path_within_any(child, paths);
-        const bool is_way =
+        const bool is_ancestor =
             !is_there && name->node && name->node->names && leads_to_any(child, paths);
         const bool persists =
-            is_there || (is_way && divide(name->node, child, paths, part, names) &&
+            is_there || (is_ancestor && divide(name->node, child, paths, part, names) &&
                          !name->node->staged.origin && !name->replaced.attr.mode);
 
         is_all &= persists;
         if (persists)
             g_ptr_array_add(names, name);
-        if (part == PART_REST ? persists : !is_there && !is_way)
+        if (part == PART_REST ? persists : !is_there && !is_ancestor)
             g_tree_remove(directory->names, name->name);
     }
     return is_all;

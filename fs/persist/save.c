@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "diff/list.h"
 #include "persist/internal.h"
@@ -57,7 +56,7 @@ static const char *relative(const struct saver *saver, const char *path)
 static bool is_saved_here(const struct saver *saver, const struct version *version)
 {
     return version && places_find(saver->places, version->path) == saver->place &&
-           !place_yields(saver->place, version->path);
+           !places_is_overridden(saver->place, version->path);
 }
 
 static int copy_aside(struct saver *saver, const struct version *version, const char *slot)
@@ -107,16 +106,16 @@ static int merge_with_saved(struct saver *saver, const struct version *version,
 {
     const struct persistent *place = saver->place;
     const struct attr now = attr_at(saver->root, relative(saver, version->path));
-    g_autofree char *theirs = S_ISREG(now.mode) ? place_saved_path(place, version->path) : NULL;
+    g_autofree char *theirs = S_ISREG(now.mode) ? places_saved_path(place, version->path) : NULL;
     struct attr then;
     g_autofree char *ancestor = find_ancestor(saver, version, &then);
 
     if (place->kind == PLACE_SETTINGS)
-        return settings_save(place->agent, ancestor, item->slot, theirs);
+        return claude_save_settings(place->agent, ancestor, item->slot, theirs);
     if (!theirs || (ancestor && attr_same_inode(&now, &then)))
         return 0;
     if (!item->is_database)
-        return merge_files(ux_path_name(version->path), ancestor, item->slot, theirs);
+        return persist_merge_files(ux_path_name(version->path), ancestor, item->slot, theirs);
     if (database_merge(ancestor, item->slot, theirs) == 0)
         return 0;
     g_autofree char *spare = g_strdup_printf("%s.replaced-%" PRId64, theirs, g_get_real_time());
@@ -169,7 +168,7 @@ static int add_database(struct saver *saver, char **files)
     TRY(S_ISREG(log.attr.mode) ? copy_aside(saver, &log, log_slot) : 0);
     if (has_hot_journal(saver, files[SQLITE_JOURNAL])
             ? ux_refuse(-EBUSY, "it was left in the middle of a change")
-            : database_settle(item->slot)) {
+            : database_absorb_log(item->slot)) {
         ux_warn("%s stays as it was before this run: %s", main.path, ux_error()->message);
         g_ptr_array_remove(saver->items, item);
         return 0;
@@ -316,7 +315,7 @@ static int save_place(struct saver common, const struct persistent *place)
     saver->place = place;
     if (!g_ptr_array_find_with_equal_func(saver->changes->list, saver, is_change_of, NULL))
         return 0;
-    AUTO_FD lock = TRY(place_lock(place->folder));
+    AUTO_FD lock = TRY(places_lock(place->folder));
 
     TRY(SYS(g_mkdir_with_parents(place->root, 0700)));
     AUTO_FD root = TRY(SYS(open(place->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
@@ -337,7 +336,7 @@ static int save_place(struct saver common, const struct persistent *place)
 
 static bool is_due(const struct persist_request *request, const struct persistent *place)
 {
-    return place->kind != PLACE_LOGIN && (place->kind == PLACE_KEPT || !request->is_held);
+    return place->kind != PLACE_LOGIN && (place->kind == PLACE_KEEP || !request->is_held);
 }
 
 static int save_places(const struct persist_request *request, GPtrArray *places, GHashTable *grown)
@@ -377,7 +376,7 @@ int persist_save(const struct persist_request *request)
         if (place->snapshot && is_due(request, place))
             file_tree_remove_path(place->snapshot);
         if (place->kind == PLACE_CACHES && request->committed)
-            missing_say(request, place, grown);
+            missing_report(request, place, grown);
     }
     return 0;
 }

@@ -60,7 +60,7 @@ static bool is_shared(int directory, const char *name)
     return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0;
 }
 
-static bool has_any(const char *store, const char *folder, bool (*is_it)(int, const char *))
+static bool has_any(const char *store, const char *folder, bool (*test)(int, const char *))
 {
     g_autofree char *path = ux_path_join(store, folder);
     g_autoptr(GPtrArray) names = NULL;
@@ -69,7 +69,7 @@ static bool has_any(const char *store, const char *folder, bool (*is_it)(int, co
     if (directory < 0 || file_list(directory, &names) < 0)
         return false;
     EACH (const struct listed, listed, names)
-        if (is_it(directory, listed->name))
+        if (test(directory, listed->name))
             return true;
     return false;
 }
@@ -80,7 +80,7 @@ static bool is_claim(int directory, const char *name)
 }
 
 /* Waits for a lock that is not a transaction's claim. Returns whether it had to wait. */
-static bool await_chore(int directory, const char *name)
+static bool await_lock(int directory, const char *name)
 {
     AUTO_FD fd = !g_str_has_suffix(name, ".lock") && is_locked(directory, name)
                      ? ux_path_open(directory, name, O_RDONLY)
@@ -88,9 +88,9 @@ static bool await_chore(int directory, const char *name)
     return fd >= 0 && file_lock_patiently(fd, LOCK_EX) == 0;
 }
 
-void store_await_chores(const char *path)
+void store_await_background(const char *path)
 {
-    while (has_any(path, "run", await_chore))
+    while (has_any(path, "run", await_lock))
         ;
 }
 

@@ -17,12 +17,6 @@ static bool exists(const char *directory, const char *name)
     return access(path, F_OK) == 0;
 }
 
-static int ensure_directory(int directory, const char *name)
-{
-    const int r = DURABLE(mkdirat(directory, name, 0700));
-    return r == -EEXIST ? 0 : r;
-}
-
 /* The mark is not synced here. If a power cut loses it, the next call makes it again. */
 int clean_guard_mark(const char *path)
 {
@@ -33,9 +27,9 @@ int clean_guard_mark(const char *path)
     if (stat(head, &status) == 0 && status.st_size > 0)
         return 0;
     AUTO_FD directory = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-    TRY(ensure_directory(directory, HIDDEN));
-    TRY(ensure_directory(directory, HIDDEN "/objects"));
-    TRY(ensure_directory(directory, HIDDEN "/refs"));
+    TRY(durable_ensure_directory(directory, HIDDEN));
+    TRY(durable_ensure_directory(directory, HIDDEN "/objects"));
+    TRY(durable_ensure_directory(directory, HIDDEN "/refs"));
     AUTO_FD fd = TRY(ux_path_open(directory, HIDDEN "/HEAD", O_WRONLY | O_CREAT));
     return (int)MIN(DURABLE(write(fd, text, strlen(text))), 0);
 }
@@ -44,18 +38,12 @@ int clean_guard_mark(const char *path)
  * The temporary path at which a guarded directory is assembled. For a store, the name still has the
  * form of a store's, so that no view shows it.
  */
-static char *unfinished(const char *path)
+static char *spare_path(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *name = g_strconcat(".new-", ux_path_name(path), NULL);
 
     return ux_path_join(parent, name);
-}
-
-static int sync_path(const char *path)
-{
-    AUTO_FD fd = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-    return DURABLE(fsync(fd));
 }
 
 /* Renames SPARE into place. Another process may have done so already. */
@@ -64,13 +52,13 @@ static int finish(const char *spare, const char *path)
     g_autofree char *parent = g_path_get_dirname(path);
     const int r = DURABLE(rename(spare, path));
 
-    return r < 0 && r != -ENOENT ? r : sync_path(parent);
+    return r < 0 && r != -ENOENT ? r : durable_sync_path(parent);
 }
 
 char *clean_guard_find(const char *path)
 {
     if (access(path, F_OK) < 0) {
-        g_autofree char *spare = unfinished(path);
+        g_autofree char *spare = spare_path(path);
 
         if (exists(spare, HIDDEN "/" HIDDEN))
             finish(spare, path);
@@ -87,23 +75,23 @@ char *clean_guard_outside(const char *path)
 
 int clean_guard_make(const char *path, int (*make)(const char *path))
 {
-    g_autofree char *spare = unfinished(path), *inside = ux_path_join(spare, HIDDEN);
+    g_autofree char *spare = spare_path(path), *inside = ux_path_join(spare, HIDDEN);
 
     TRY(make(spare));
-    TRY(ensure_directory(AT_FDCWD, inside));
+    TRY(durable_ensure_directory(AT_FDCWD, inside));
     TRY(clean_guard_mark(inside));
-    TRY(sync_path(inside));
+    TRY(durable_sync_path(inside));
     return finish(spare, path);
 }
 
 /* clean_guard_find() recognizes the contents by the mark, so it is synced before they move. */
 int clean_guard_move(const char *path)
 {
-    g_autofree char *spare = unfinished(path), *inside = ux_path_join(spare, HIDDEN);
+    g_autofree char *spare = spare_path(path), *inside = ux_path_join(spare, HIDDEN);
 
-    TRY(ensure_directory(AT_FDCWD, spare));
+    TRY(durable_ensure_directory(AT_FDCWD, spare));
 
-    const int r = clean_guard_mark(path) ?: sync_path(path) ?: DURABLE(rename(path, inside));
+    const int r = clean_guard_mark(path) ?: durable_sync_path(path) ?: DURABLE(rename(path, inside));
     if (r == 0)
         return finish(spare, path);
 

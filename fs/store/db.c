@@ -40,7 +40,7 @@ struct db {
 
     GMutex lock;
     unsigned users; /* how many are using `env`, which is reopened only when none is */
-    bool is_spent;
+    bool must_reopen;
 };
 
 struct db_txn {
@@ -138,24 +138,24 @@ static int open_environment(struct db *db)
  * LMDB refuses further use of an environment whose meta page it could not write, as happens on a
  * full Btrfs. The file is still intact, so the environment is then opened again.
  */
-static int enter(struct db *db)
+static int acquire_environment(struct db *db)
 {
     LOCKED(&db->lock);
 
-    if (db->is_spent)
+    if (db->must_reopen)
         TRY(db->users > 0 ? -ENOSPC : open_environment(db));
-    db->is_spent = false;
+    db->must_reopen = false;
     db->users++;
     return 0;
 }
 
 /* Returns LMDB's STATUS as a negative errno. */
-static int leave(struct db *db, int status)
+static int release_environment(struct db *db, int status)
 {
     LOCKED(&db->lock);
 
     db->users--;
-    db->is_spent |= status == MDB_PANIC;
+    db->must_reopen |= status == MDB_PANIC;
     return from_lmdb(status);
 }
 
@@ -204,14 +204,14 @@ void db_close(struct db *db)
 int db_sync(struct db *db)
 {
     TRY(durable_gate());
-    TRY(enter(db));
+    TRY(acquire_environment(db));
     const int status = mdb_env_sync(db->env, true);
 
     if (status == 0 && db->flags & MDB_NOSYNC) {
         db->flags &= ~MDB_NOSYNC;
         mdb_env_set_flags(db->env, MDB_NOSYNC, false);
     }
-    return leave(db, status);
+    return release_environment(db, status);
 }
 
 uint64_t db_size(struct db *db)
@@ -230,12 +230,12 @@ uint64_t db_version(struct db *db)
 
 static int begin_raw(struct db *db, unsigned flags, MDB_txn **ret)
 {
-    TRY(enter(db));
+    TRY(acquire_environment(db));
     const int status = mdb_txn_begin(db->env, NULL, flags, ret);
 
     if (status == 0)
         return 0;
-    const int r = leave(db, status);
+    const int r = release_environment(db, status);
     return status == MDB_PANIC ? begin_raw(db, flags, ret) : r;
 }
 
@@ -290,7 +290,7 @@ int db_commit(struct db_txn **txn)
 void db_abort(struct db_txn *txn)
 {
     mdb_txn_abort(txn->raw);
-    leave(txn->db, 0);
+    release_environment(txn->db, 0);
     g_free(txn);
 }
 

@@ -12,6 +12,29 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
+enum {
+    HASH_DIGITS = 16
+};
+
+bool store_is_named(const char *name)
+{
+    size_t length = strlen(name), tail = HASH_DIGITS + strlen(FOLDER_STORE_SUFFIX);
+
+    return length > tail && g_str_has_suffix(name, FOLDER_STORE_SUFFIX) &&
+           name[length - tail - 1] == '-' &&
+           strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
+}
+
+bool store_contains(const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+    for (char **name = names; *name; name++)
+        if (store_is_named(*name))
+            return true;
+    return false;
+}
+
 /* Several users may share a folder that UXFS_STORE names, so each user has an index. */
 static char *index_directory(void)
 {
@@ -79,14 +102,14 @@ static bool is_in_use(void)
         if (store_is_served(store))
             return true;
     EACH (const char, store, stores) {
-        store_await_chores(store);
+        store_await_background(store);
         if (store_is_locked(store))
             return true;
     }
     return false;
 }
 
-static void clean_guard_folder(const char *folder)
+static void guard_if_unused(const char *folder)
 {
     AUTO_FD lock = folder_lock();
     g_autofree char *contents = clean_guard_find(folder);
@@ -125,7 +148,7 @@ bool folder_guard(void)
     mark(ux_path_join(folder, "policies"));
     if (folder_is_chosen() || !clean_guard_is_needed(folder))
         return false;
-    clean_guard_folder(folder);
+    guard_if_unused(folder);
     return true;
 }
 

@@ -9,6 +9,9 @@
 
 #include "store/store.h"
 
+/* A store's name is a label, a dash, 16 hexadecimal digits and this suffix. */
+#define FOLDER_STORE_SUFFIX ".uxfs"
+
 /* Whether UXFS_STORE names the folder. If it does, no store is put beside its workspace. */
 bool folder_is_chosen(void);
 

@@ -2,22 +2,16 @@
 #include <btrfsutil.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "store/binding.h"
 #include "store/clean_guard.h"
 #include "store/folder.h"
-#include "store/home.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
 #include "ux/path.h"
 #include "ux/scope.h"
-
-#define SUFFIX ".uxfs"
-enum {
-    HASH_DIGITS = 16
-};
 
 /* Each ATTEMPT gives another name, for when an earlier directory at this path has a store. */
 static char *store_name(const char *workspace, unsigned attempt)
@@ -26,61 +20,42 @@ static char *store_name(const char *workspace, unsigned attempt)
     g_autofree char *label = g_strndup(ux_path_name(workspace), 40);
 
     g_strcanon(label, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
-    return g_strdup_printf("%s-%016" PRIx64 SUFFIX, *label ? label : "root",
+    return g_strdup_printf("%s-%016" PRIx64 FOLDER_STORE_SUFFIX, *label ? label : "root",
                            fingerprint_of(key, strlen(key)).low + attempt);
-}
-
-bool store_is_named(const char *name)
-{
-    size_t length = strlen(name), tail = HASH_DIGITS + strlen(SUFFIX);
-
-    return length > tail && g_str_has_suffix(name, SUFFIX) && name[length - tail - 1] == '-' &&
-           strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
-}
-
-bool store_contains(const char *path)
-{
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-
-    for (char **name = names; *name; name++)
-        if (store_is_named(*name))
-            return true;
-    return false;
 }
 
 struct search {
     const char *workspace;
     char *identity, *best;
-    enum store_home_claim claim;
+    enum binding_match match;
 };
 
 /* Makes the store called NAME the best so far, if it matches better. Frees NAME, if any. */
 static void consider(struct search *search, char *name)
 {
     g_autofree char *path =
-        name && search->claim < CLAIM_CERTAIN ? folder_resolve(name, search->workspace) : NULL;
+        name && search->match < BINDING_CERTAIN ? folder_resolve(name, search->workspace) : NULL;
 
     g_free(name);
     if (!path)
         return;
 
-    AUTO(store_home_clear) struct home home = store_home_read(path);
-    const enum store_home_claim claim =
-        store_home_claim(&home, search->workspace, search->identity);
-    if (claim <= search->claim)
+    AUTO(binding_clear) struct binding binding = binding_read(path);
+    const enum binding_match match = binding_match(&binding, search->workspace, search->identity);
+    if (match <= search->match)
         return;
     g_free(search->best);
     search->best = g_steal_pointer(&path);
-    search->claim = claim;
+    search->match = match;
 }
 
 char *store_find(const char *workspace)
 {
-    struct search search = {workspace, store_home_identify(workspace)};
+    struct search search = {workspace, binding_identify(workspace)};
 
     consider(&search, folder_index_get(workspace));
     consider(&search, store_name(workspace, 0));
-    if (search.claim < CLAIM_CERTAIN && search.identity && *search.identity)
+    if (search.match < BINDING_CERTAIN && search.identity && *search.identity)
         consider(&search, folder_index_get(search.identity));
     g_free(search.identity);
     return search.best;
@@ -106,10 +81,10 @@ char *store_find_by_view(const char *mountpoint, const char *workspace)
 {
     g_autofree char *key = view_key(mountpoint), *name = folder_index_get(key);
     g_autofree char *path = name ? folder_resolve(name, mountpoint) : NULL;
-    AUTO(store_home_clear) struct home home = path ? store_home_read(path) : (struct home){0};
+    AUTO(binding_clear) struct binding binding = path ? binding_read(path) : (struct binding){0};
 
-    return g_strcmp0(home.workspace, workspace) == 0 ? g_steal_pointer(&path)
-                                                     : store_find(workspace);
+    return g_strcmp0(binding.workspace, workspace) == 0 ? g_steal_pointer(&path)
+                                                        : store_find(workspace);
 }
 
 /* A broken link still reserves its name, since its store may have moved or be unmounted. */

@@ -58,12 +58,6 @@ int marks_clear(const char *stage, enum mark mark)
     return r == -ENOENT ? 0 : r;
 }
 
-static int sync_directory(const char *path)
-{
-    AUTO_FD directory = TRY(SYS(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-    return DURABLE(fsync(directory));
-}
-
 static int append_reason(const char *path, const struct ux_reason *reason)
 {
     g_autofree char *directory = g_path_get_dirname(path);
@@ -75,7 +69,7 @@ static int append_reason(const char *path, const struct ux_reason *reason)
         g_string_append_len(text, parts[i], (ssize_t)strlen(parts[i]) + 1);
     TRY(file_write(fd, text->str, text->len, 0));
     TRY(DURABLE(fdatasync(fd)));
-    return sync_directory(directory);
+    return durable_sync_path(directory);
 }
 
 int marks_add(const char *stage, enum mark mark, const struct ux_reason *reason)
@@ -115,7 +109,7 @@ int marks_add_unfinished(const char *stage, uint32_t after, const char *path, co
     const int r = DURABLE(mkdir(directory, 0700));
 
     if (r != -EEXIST)
-        TRY(r < 0 ? r : sync_directory(stage));
+        TRY(r < 0 ? r : durable_sync_path(stage));
     return append_reason(file, &(struct ux_reason){"write", (char *)path, (char *)reason});
 }
 

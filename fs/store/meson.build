@@ -1,10 +1,11 @@
+# Where a workspace's store is, its lock, and its catalog of records in LMDB.
 module = {
     'public': [
+        'binding.h',
         'catalog.h',
         'clean_guard.h',
         'db.h',
         'folder.h',
-        'home.h',
         'host_actions.h',
         'intent.h',
         'marks.h',
@@ -19,12 +20,12 @@ module = {
         'clean_guard.c',
         'db.c',
         'folder.c',
-        'home.c',
         'host_actions.c',
         'intent.c',
         'location.c',
         'marks.c',
         'record.c',
+        'records.c',
         'rollback_ctime.c',
         'store.c',
     ),

@@ -1,11 +1,9 @@
 #include "store/record.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "sys/attr.h"
 #include "ux/error.h"
-#include "ux/scope.h"
 
 enum {
     LONGEST_NAME = 64
@@ -86,14 +84,14 @@ void record_add_to_list(char ***field, char *const *values)
 
 void record_widen(struct record *record, char *const *extras, char *const *given_up)
 {
-    char **kept = record->extras;
+    char **end = record->extras;
 
     for (char **extra = record->extras; *extra; extra++)
         if (given_up && g_strv_contains((const char *const *)given_up, *extra))
             g_free(*extra);
         else
-            *kept++ = *extra;
-    *kept = NULL;
+            *end++ = *extra;
+    *end = NULL;
     record_add_to_list(&record->extras, extras);
     record_add_to_list(&record->given_up, given_up);
 }
@@ -191,11 +189,11 @@ void record_add_savepoint(struct record *record, const char *label, uint32_t gen
     append_savepoint(record, label, generation, record->host_actions->len);
 }
 
-void record_forget_host_actions(struct record *record, unsigned kept)
+void record_forget_host_actions(struct record *record, unsigned count)
 {
-    g_ptr_array_set_size(record->host_actions, (int)MIN(kept, record->host_actions->len));
+    g_ptr_array_set_size(record->host_actions, (int)MIN(count, record->host_actions->len));
     EACH (struct savepoint, savepoint, record->savepoints)
-        savepoint->host_actions = MIN(savepoint->host_actions, kept);
+        savepoint->host_actions = MIN(savepoint->host_actions, count);
 }
 
 static void run_free(void *run)
@@ -279,7 +277,7 @@ static GVariant *encode_runs(const struct record *record)
     return g_variant_builder_end(&list);
 }
 
-static bool read_summary(GVariant *stored, struct dropped_summary *ret)
+bool record_decode_summary(GVariant *stored, struct dropped_summary *ret)
 {
     return g_variant_lookup(stored, "summary", SUMMARY, &ret->id, &ret->stage, &ret->base,
                             &ret->bytes, &ret->expires, &ret->has_snapshot);
@@ -290,7 +288,7 @@ static void decode_dropped(struct record *record, GVariant *stored)
     struct dropped_summary summary;
     gboolean is_scratch = false;
 
-    if (!read_summary(stored, &summary))
+    if (!record_decode_summary(stored, &summary))
         return;
     record->dropped = (struct dropped){summary.id, summary.bytes, .expires = summary.expires};
     g_variant_lookup(stored, "dropped", "(xub)", &record->dropped.time, &record->dropped.generation,
@@ -299,7 +297,7 @@ static void decode_dropped(struct record *record, GVariant *stored)
     record->marks = g_variant_lookup_value(stored, "marks", NULL);
 }
 
-static struct record *decode(GVariant *stored)
+struct record *record_decode(GVariant *stored)
 {
     struct record *record = g_new0(struct record, 1);
     gboolean review = false, began_lazy = false;
@@ -341,7 +339,7 @@ static void put(GVariantBuilder *fields, const char *key, GVariant *value)
 }
 
 /* The summary comes first, since a lookup searches the fields in order. */
-static GVariant *encode(const struct record *record)
+GVariant *record_encode(const struct record *record)
 {
     const struct dropped *dropped = &record->dropped;
     GVariantBuilder fields;
@@ -381,13 +379,13 @@ struct record *record_new(const char *name)
 {
     g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new_parsed(
         "{'name': <%^ay>, 'begun': <%x>, 'state': <%y>}", name, attr_now(), TXN_NEW));
-    return decode(stored);
+    return record_decode(stored);
 }
 
 struct record *record_copy(const struct record *record)
 {
-    g_autoptr(GVariant) stored = g_variant_ref_sink(encode(record));
-    return decode(stored);
+    g_autoptr(GVariant) stored = g_variant_ref_sink(record_encode(record));
+    return record_decode(stored);
 }
 
 void record_free(struct record *record)
@@ -405,135 +403,4 @@ void record_free(struct record *record)
     g_ptr_array_unref(record->runs);
     g_ptr_array_unref(record->host_actions);
     g_free(record);
-}
-
-static int get(struct store *store, enum catalog_kind kind, const char *name, struct record **ret)
-{
-    g_autoptr(GVariant) stored = NULL;
-
-    TRY(catalog_get(store, kind, name, &stored));
-    *ret = stored ? decode(stored) : NULL;
-    return 0;
-}
-
-int record_get(struct store *store, const char *name, struct record **ret)
-{
-    return get(store, CATALOG_TRANSACTION, name, ret);
-}
-
-int record_get_dropped(struct store *store, uint64_t id, struct record **ret)
-{
-    return get(store, CATALOG_TRASH, catalog_number(id).text, ret);
-}
-
-/* Adds the records of that KIND that use STAGE, or all of them if STAGE is 0. */
-static int add_all(struct store *store, enum catalog_kind kind, uint64_t stage, GPtrArray *records)
-{
-    g_autoptr(GPtrArray) all = NULL;
-
-    TRY(catalog_all(store, kind, &all));
-    EACH (GVariant, stored, all) {
-        struct dropped_summary summary = {0};
-
-        if (stage && !read_summary(stored, &summary))
-            g_variant_lookup(stored, "stage", "t", &summary.stage);
-        if (summary.stage == stage)
-            g_ptr_array_add(records, decode(stored));
-    }
-    return 0;
-}
-
-/* KINDS is a string of enum catalog_kind. */
-static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArray **ret)
-{
-    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
-
-    for (; *kinds; kinds++)
-        TRY(add_all(store, *kinds, stage, records));
-    *ret = g_steal_pointer(&records);
-    return 0;
-}
-
-int record_all(struct store *store, GPtrArray **ret)
-{
-    return list(store, (const char[]){CATALOG_TRANSACTION, 0}, 0, ret);
-}
-
-int record_all_dropped(struct store *store, GPtrArray **ret)
-{
-    return list(store, (const char[]){CATALOG_TRASH, 0}, 0, ret);
-}
-
-int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret)
-{
-    return list(store, (const char[]){CATALOG_TRANSACTION, CATALOG_TRASH, 0}, stage, ret);
-}
-
-int record_summarize_dropped(struct store *store, GArray **ret)
-{
-    g_autoptr(GPtrArray) all = NULL;
-    struct dropped_summary summary;
-
-    TRY(catalog_all(store, CATALOG_TRASH, &all));
-    *ret = g_array_new(false, false, sizeof summary);
-    EACH (GVariant, stored, all)
-        if (read_summary(stored, &summary))
-            g_array_append_val(*ret, summary);
-    return 0;
-}
-
-static void set(struct catalog_edit *edit, const struct record *record, GVariant *value)
-{
-    if (record->state == TXN_DROPPED)
-        catalog_set(edit, CATALOG_TRASH, catalog_number(record->dropped.id).text, value);
-    else
-        catalog_set(edit, CATALOG_TRANSACTION, record->name, value);
-}
-
-void record_set(struct catalog_edit *edit, const struct record *record)
-{
-    const bool is_over = record->state == TXN_COMMITTED || record->state == TXN_ABORTED;
-
-    g_assert(is_over || record->state <= TXN_DROPPED);
-    set(edit, record, is_over ? NULL : encode(record));
-}
-
-void record_delete(struct catalog_edit *edit, const struct record *record)
-{
-    set(edit, record, NULL);
-}
-
-int record_all_extras(struct store *store, char ***ret)
-{
-    g_autoptr(GVariant) stored = NULL;
-
-    TRY(catalog_get(store, CATALOG_COUNTERS, "extras", &stored));
-    if (!stored || !g_variant_lookup(stored, "paths", "^aay", ret))
-        *ret = g_new0(char *, 1);
-    return 0;
-}
-
-int record_note_extras(struct store *store, const struct record *record, struct catalog_edit *edit)
-{
-    g_auto(GStrv) all = NULL;
-
-    if (!*record->extras)
-        return 0;
-    TRY(record_all_extras(store, &all));
-    record_add_to_list(&all, record->extras);
-    catalog_set(edit, CATALOG_COUNTERS, "extras", g_variant_new_parsed("{'paths': <%^aay>}", all));
-    return 0;
-}
-
-int record_put(struct store *store, const struct record *record)
-{
-    struct catalog_edit edit = {0};
-
-    record_set(&edit, record);
-    return catalog_write(store, &edit);
-}
-
-char *record_stage_path(const struct store *store, uint64_t stage)
-{
-    return g_strdup_printf("%s/stages/%" PRIu64, store->path, stage);
 }

@@ -53,12 +53,12 @@ struct record {
     uint64_t stage;
     /* The stage whose directory has the snapshot and the listings of the sources. */
     uint64_t base;
-    int64_t begun;    /* nanoseconds since the epoch */
-    char *snapshot;   /* the workspace's snapshot, relative to that directory, if any */
-    char *why_live;   /* why there is no snapshot, on Btrfs */
-    char *gitdir;     /* the external git directory, if there is one */
-    char *head;       /* the branch and commit that were checked out when the stage began */
-    char **extras;    /* the extra directories, which commit with the workspace */
+    int64_t begun;  /* nanoseconds since the epoch */
+    char *snapshot; /* the workspace's snapshot, relative to that directory, if any */
+    char *why_live; /* why there is no snapshot, on Btrfs */
+    char *gitdir;   /* the external git directory, if there is one */
+    char *head;     /* the branch and commit that were checked out when the stage began */
+    char **extras;  /* the extra directories, which commit with the workspace */
     /* Outside paths where writes cause no hold, because a job's variables name them. */
     char **scratch;
     char **given_up;  /* Outside paths where writes cause no hold, because the user said so. */
@@ -109,38 +109,6 @@ struct record *record_copy(const struct record *record);
 void record_free(struct record *record);
 DEFINE_OWNED(record, record_free)
 
-/*
- * records.c: records in the catalog.
- *
- * These two read a transaction, or an entry of the trash. *RET is NULL if there is none.
- */
-int record_get(struct store *store, const char *name, struct record **ret);
-int record_get_dropped(struct store *store, uint64_t id, struct record **ret);
-
-/* Lists the transactions, sorted by name. The caller holds the store's lock. */
-int record_all(struct store *store, GPtrArray **ret);
-
-/* Lists the entries of the trash, oldest first. */
-int record_all_dropped(struct store *store, GPtrArray **ret);
-
-/* Lists the transactions and the entries of the trash that use STAGE. */
-int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
-
-/* The fields of an entry of the trash that most commands need. They are much quicker to read. */
-struct dropped_summary {
-    uint64_t id, stage, base, bytes;
-    int64_t expires;
-    gboolean has_snapshot;
-};
-int record_summarize_dropped(struct store *store, GArray **ret);
-
-/* Adds to EDIT the write of RECORD, or its deletion if it is committed or aborted. */
-void record_set(struct catalog_edit *edit, const struct record *record);
-void record_delete(struct catalog_edit *edit, const struct record *record);
-
-/* As record_set(), and writes the edit at once. */
-int record_put(struct store *store, const struct record *record);
-
 /* These replace a string or a list in a record with a copy. NULL stands for empty. */
 void record_set_text(char **field, const char *value);
 void record_set_list(char ***field, char *const *values);
@@ -161,12 +129,53 @@ void record_add_savepoint(struct record *record, const char *label, uint32_t gen
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 
 /* Forgets all but the first COUNT host actions. */
-void record_forget_host_actions(struct record *record, unsigned kept);
+void record_forget_host_actions(struct record *record, unsigned count);
 
 void record_add_run(struct record *record, const struct run *run);
 
 /* Forgets the savepoints, runs and host actions after TO, which need not be in the record. */
 void record_rewind(struct record *record, const struct savepoint *to);
+
+/* A record's stored form, which is floating, and the reverse. */
+GVariant *record_encode(const struct record *record);
+struct record *record_decode(GVariant *stored);
+
+/* The fields of an entry of the trash that most commands need. They are much quicker to read. */
+struct dropped_summary {
+    uint64_t id, stage, base, bytes;
+    int64_t expires;
+    gboolean has_snapshot;
+};
+
+/* Returns false if STORED is not an entry of the trash. */
+bool record_decode_summary(GVariant *stored, struct dropped_summary *ret);
+
+/*
+ * records.c: records in the catalog.
+ *
+ * These two read a transaction, or an entry of the trash. *RET is NULL if there is none.
+ */
+int record_get(struct store *store, const char *name, struct record **ret);
+int record_get_dropped(struct store *store, uint64_t id, struct record **ret);
+
+/* Lists the transactions, sorted by name. The caller holds the store's lock. */
+int record_all(struct store *store, GPtrArray **ret);
+
+/* Lists the entries of the trash, oldest first. */
+int record_all_dropped(struct store *store, GPtrArray **ret);
+
+/* Lists the transactions and the entries of the trash that use STAGE. */
+int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
+
+/* Lists the trash as struct dropped_summary, oldest first. */
+int record_summarize_dropped(struct store *store, GArray **ret);
+
+/* Adds to EDIT the write of RECORD, or its deletion if it is committed or aborted. */
+void record_set(struct catalog_edit *edit, const struct record *record);
+void record_delete(struct catalog_edit *edit, const struct record *record);
+
+/* As record_set(), and writes the edit at once. */
+int record_put(struct store *store, const struct record *record);
 
 /* The extra directories that any transaction of the workspace has had. Some may be gone. */
 int record_all_extras(struct store *store, char ***ret);

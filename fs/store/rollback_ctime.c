@@ -20,10 +20,10 @@ static bool find(struct store *store, const struct attr *file, struct rollback_c
 
 bool rollback_ctime_covers(struct store *store, const struct attr *seen, const struct attr *now)
 {
-    struct rollback_ctime rollback_ctime;
+    struct rollback_ctime range;
 
-    return find(store, now, &rollback_ctime) && rollback_ctime.to == now->ctime &&
-           rollback_ctime.from <= seen->ctime && seen->ctime <= rollback_ctime.to;
+    return find(store, now, &range) && range.to == now->ctime && range.from <= seen->ctime &&
+           seen->ctime <= range.to;
 }
 
 void rollback_ctime_add(struct store *store, int top, const char *path, const struct attr *before,

@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -11,7 +10,6 @@
 #include "sys/files.h"
 #include "sys/locks.h"
 #include "ux/path.h"
-#include "ux/scope.h"
 
 #define FORMAT_PREFIX "uxfs store "
 
@@ -49,11 +47,8 @@ static int set_up(struct store *store, const char *workspace, const char *catalo
 {
     static const char *const directories[] = {"stages", "revisions", "packs", "run"};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
-        int r = DURABLE(mkdirat(store->fd, directories[i], 0700));
-        if (r != -EEXIST)
-            TRY(r);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++)
+        TRY(durable_ensure_directory(store->fd, directories[i]));
     TRY(db_open(catalog, DB_CREATE, &store->catalog));
     TRY(db_sync(store->catalog));
     return store_write_format(store, workspace);
@@ -106,15 +101,11 @@ static int open_parts(struct store *store, const char *workspace)
 
 int store_open(const char *path, const char *workspace, struct store **ret)
 {
-    struct store *store = g_new(struct store, 1);
+    OWNED(store) store = g_new(struct store, 1);
 
     *store = (struct store){.path = g_strdup(path), .fd = -1, .lock = -1};
-    int r = open_parts(store, workspace);
-    if (r < 0) {
-        store_close(store);
-        return r;
-    }
-    *ret = store;
+    TRY(open_parts(store, workspace));
+    *ret = g_steal_pointer(&store);
     return 0;
 }
 

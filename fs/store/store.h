@@ -67,6 +67,7 @@ bool store_contains(const char *path); /* Whether any component of PATH is named
 /* Opens the store at PATH, and returns it locked. If WORKSPACE is given, sets up a new store. */
 int store_open(const char *path, const char *workspace, struct store **ret);
 void store_close(struct store *store);
+DEFINE_OWNED(store, store_close)
 
 /* Whether any process holds the lock of the store at PATH. */
 bool store_is_locked(const char *path);
@@ -75,7 +76,7 @@ bool store_is_locked(const char *path);
 bool store_is_served(const char *path);
 
 /* Waits for background work, such as packing or a fetch. The caller must not hold the lock. */
-void store_await_chores(const char *path);
+void store_await_background(const char *path);
 
 /* Fails if the workspace is no longer at the path that this process knows it by. */
 int store_check_workspace(const struct store *store);

@@ -1,11 +1,8 @@
 #include "sys/durable.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "sys/files.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
@@ -20,6 +17,18 @@ int durable_sync_directory(int directory)
 {
     AUTO_FD fd = TRY(ux_path_open(directory, ".", O_RDONLY | O_DIRECTORY));
     return DURABLE(fsync(fd));
+}
+
+int durable_sync_path(const char *directory)
+{
+    AUTO_FD fd = TRY(SYS(open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    return DURABLE(fsync(fd));
+}
+
+int durable_ensure_directory(int directory, const char *name)
+{
+    const int r = DURABLE(mkdirat(directory, name, 0700));
+    return r == -EEXIST ? 0 : r;
 }
 
 static int note_filesystem(struct barrier *barrier, int fd)
@@ -78,15 +87,4 @@ void durable_barrier_clear(struct barrier *barrier)
     g_clear_pointer(&barrier->filesystems, g_array_unref);
     barrier->count = 0;
     barrier->many = false;
-}
-
-int durable_replace(int directory, const char *name, const char *text)
-{
-    g_autofree char *spare = g_strconcat(name, ".new", NULL);
-    AUTO_FD fd = TRY(ux_path_open(directory, spare, O_WRONLY | O_CREAT | O_TRUNC));
-
-    TRY(file_write(fd, text, strlen(text), 0));
-    TRY(DURABLE(fsync(fd)));
-    TRY(DURABLE(renameat(directory, spare, directory, name)));
-    return DURABLE(fsync(directory));
 }

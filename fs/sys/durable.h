@@ -21,8 +21,12 @@ static inline int durable_gate(void)
         gate_ < 0 ? gate_ : SYS(call);                                                             \
     })
 
-/* Syncs a directory, given any kind of descriptor for it. */
+/* Syncs a directory, given its path or any kind of descriptor for it. */
 int durable_sync_directory(int directory);
+int durable_sync_path(const char *directory);
+
+/* Makes the directory NAME with mode 0700, unless that name exists. Does not sync. */
+int durable_ensure_directory(int directory, const char *name);
 
 /*
  * Makes TEXT the contents of the file NAME, atomically and durably. The temporary name is fixed, so

@@ -12,7 +12,7 @@
 enum {
     SHORTEST_PAUSE_MICROSECONDS = 100,
     LONGEST_PAUSE_MICROSECONDS = 4000,
-    LOOK_MICROSECONDS = G_USEC_PER_SEC,
+    CHECK_MICROSECONDS = G_USEC_PER_SEC,
 };
 
 bool locks_process_is_stopped(pid_t process)
@@ -72,7 +72,7 @@ pid_t file_lock_stopped_holder(int fd)
 
 int file_lock_patiently(int fd, int operation)
 {
-    int64_t look_at = g_get_monotonic_time() + LOOK_MICROSECONDS;
+    int64_t check_at = g_get_monotonic_time() + CHECK_MICROSECONDS;
     pid_t stopped = 0;
 
     for (unsigned long pause = SHORTEST_PAUSE_MICROSECONDS;;
@@ -82,14 +82,14 @@ int file_lock_patiently(int fd, int operation)
         if (r != -EWOULDBLOCK)
             return r;
         g_usleep(pause);
-        if (g_get_monotonic_time() < look_at)
+        if (g_get_monotonic_time() < check_at)
             continue;
 
         const pid_t before = stopped;
         stopped = file_lock_stopped_holder(fd);
         if (stopped && stopped == before)
             return -EDEADLK;
-        look_at = g_get_monotonic_time() + LOOK_MICROSECONDS;
+        check_at = g_get_monotonic_time() + CHECK_MICROSECONDS;
     }
 }
 

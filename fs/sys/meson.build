@@ -1,3 +1,4 @@
+# Thin layers over the system: errors, paths, files, locks, and the one gate for durable writes.
 module = {
     'public': [
         'attr.h',
@@ -16,14 +17,15 @@ module = {
         'attr.c',
         'durable.c',
         'error.c',
-        'files.c',
-        'holders.c',
+        'file.c',
+        'fingerprint.c',
         'json.c',
         'libgit2.c',
         'library.c',
         'locks.c',
         'mounts.c',
         'notice.c',
+        'openers.c',
         'path.c',
         'scope.c',
         'signals.c',

@@ -5,9 +5,9 @@
 #include "ux/error.h"
 
 enum {
-    FIRST = G_USEC_PER_SEC,
-    NEXT = 2 * G_USEC_PER_SEC,
-    OTHER_WORK = 20 * G_USEC_PER_SEC, /* a report after so long a silence starts a new task */
+    FIRST_DELAY = G_USEC_PER_SEC,
+    NEXT_DELAY = 2 * G_USEC_PER_SEC,
+    NEW_TASK_GAP = 20 * G_USEC_PER_SEC, /* a report after so long a silence starts a new task */
 };
 
 static struct ux_notice_handler current;
@@ -53,12 +53,12 @@ void ux_progress(const char *format, ...)
     const int64_t now = g_get_monotonic_time();
     va_list arguments;
 
-    if (!last || now - last > OTHER_WORK)
-        due = now + FIRST;
+    if (!last || now - last > NEW_TASK_GAP)
+        due = now + FIRST_DELAY;
     last = now;
     if (now < due)
         return;
-    due = now + NEXT;
+    due = now + NEXT_DELAY;
     va_start(arguments, format);
     deliver(UX_NOTICE_PROGRESS, format, arguments);
     va_end(arguments);

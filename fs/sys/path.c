@@ -2,14 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 
 #include "sys/files.h"
 #include "ux/error.h"
-#include "ux/scope.h"
 
 char *ux_path_join(const char *directory, const char *name)
 {

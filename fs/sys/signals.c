@@ -5,7 +5,7 @@
 #include "ux/commit.h"
 #include "ux/error.h"
 
-static const int endings[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+static const int fatal_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 void ux_commit_block_signals(void)
 {
@@ -13,8 +13,8 @@ void ux_commit_block_signals(void)
 
     sigemptyset(&set);
     sigaddset(&set, SIGTSTP);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        sigaddset(&set, endings[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        sigaddset(&set, fatal_signals[i]);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
@@ -24,9 +24,9 @@ int signals_check(void)
     sigset_t pending;
 
     sigpending(&pending);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (sigismember(&pending, endings[i]) && sigaction(endings[i], NULL, &action) == 0 &&
-            action.sa_handler != SIG_IGN)
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        if (sigismember(&pending, fatal_signals[i]) &&
+            sigaction(fatal_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             return ux_refuse(-EINTR, "interrupted; nothing was committed");
     return 0;
 }

@@ -1,6 +1,5 @@
 #include "ux/text.h"
 
-#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -11,14 +10,14 @@ static bool is_harmless(gunichar c)
 }
 
 /* Bytes in LITERAL pass as they are, and bytes in QUOTED get a backslash. */
-static GString *escape(const char *text, size_t size, const char *kept, const char *quoted)
+static GString *escape(const char *text, size_t size, const char *literal, const char *quoted)
 {
     GString *out = g_string_sized_new(size + 2);
 
     for (const char *at = text, *end = text + size; at < end;) {
         if (*at && strchr(quoted, *at))
             g_string_append_c(out, '\\');
-        if (is_harmless(g_utf8_get_char_validated(at, end - at)) || (*at && strchr(kept, *at))) {
+        if (is_harmless(g_utf8_get_char_validated(at, end - at)) || (*at && strchr(literal, *at))) {
             const char *next = g_utf8_next_char(at);
             g_string_append_len(out, at, next - at);
             at = next;

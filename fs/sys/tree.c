@@ -56,7 +56,7 @@ static int ascend(int *at, const struct descent *descent)
 }
 
 /* Gives the owner RIGHTS to NAME, unless the caller is root. ATTR still has the original mode. */
-static int open_up(int directory, const char *name, const struct attr *attr, mode_t rights)
+static int grant_to_owner(int directory, const char *name, const struct attr *attr, mode_t rights)
 {
     if ((attr->mode & rights) == rights || geteuid() == 0 || attr->uid != geteuid())
         return 0;
@@ -75,7 +75,7 @@ static int remove_entry(int *at, const char *name)
     if (DURABLE(unlinkat(*at, name, AT_REMOVEDIR)) == 0)
         return 0;
     TRY(attr_read(*at, name, &attr, NULL));
-    TRY(open_up(*at, name, &attr, S_IRWXU));
+    TRY(grant_to_owner(*at, name, &attr, S_IRWXU));
     r = TRY(descend(at, name, &descent));
     EACH (struct listed, child, descent.names) {
         int removed = remove_entry(at, child->name);
@@ -100,12 +100,12 @@ int file_tree_remove_path(const char *path)
 }
 
 struct copier {
-    int from, to;      /* the current directories of the two walks */
+    int *from, *to;    /* the current directories of the two walks */
     int top;           /* the directory that receives the copy */
     GHashTable *links; /* inode number -> the path of its copy, below top */
     struct place place;
     bool exact;
-    struct barrier barrier;
+    struct barrier *barrier;
 };
 
 static int copy_entry(struct copier *copier, const char *name, const char *path);
@@ -113,50 +113,49 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
 static int copy_directory(struct copier *copier, const char *name, const char *path)
 {
     AUTO(descent_clear) struct descent source = {0}, target = {0};
-    int r = DURABLE(mkdirat(copier->to, ux_path_name(path), 0700));
 
-    TRY(r == -EEXIST ? 0 : r);
-    TRY(descend(&copier->from, name, &source));
-    TRY(descend(&copier->to, ux_path_name(path), &target));
+    TRY(durable_ensure_directory(*copier->to, ux_path_name(path)));
+    TRY(descend(copier->from, name, &source));
+    TRY(descend(copier->to, ux_path_name(path), &target));
     EACH (struct listed, child, source.names) {
         g_autofree char *below = ux_path_join(path, child->name);
         TRY(copy_entry(copier, child->name, below));
     }
-    TRY(ascend(&copier->from, &source));
-    return ascend(&copier->to, &target);
+    TRY(ascend(copier->from, &source));
+    return ascend(copier->to, &target);
 }
 
 static int copy_leaf(const struct copier *copier, const char *name, const struct attr *attr,
                      const char *copy)
 {
     if (S_ISREG(attr->mode)) {
-        AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_RDONLY | O_NONBLOCK));
+        AUTO_FD source = TRY(file_open_on_mount(*copier->from, name, O_RDONLY | O_NONBLOCK));
 
         if (copier->exact && openers_test_writer(source) > 0)
             return -ETXTBSY;
         TRY(durable_gate());
-        AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
+        AUTO_FD target = TRY(ux_path_open(*copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
         return file_copy(source, target, attr->size);
     }
     if (S_ISLNK(attr->mode)) {
         g_autoptr(GBytes) target = NULL;
-        TRY(file_read_link(copier->from, name, &target));
+        TRY(file_read_link(*copier->from, name, &target));
         g_autofree char *text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
-        return DURABLE(symlinkat(text, copier->to, copy));
+        return DURABLE(symlinkat(text, *copier->to, copy));
     }
-    return DURABLE(mknodat(copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
+    return DURABLE(mknodat(*copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
 }
 
 static int copy_metadata(struct copier *copier, const char *name, struct attr attr,
                          const char *copy)
 {
-    AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_PATH));
+    AUTO_FD source = TRY(file_open_on_mount(*copier->from, name, O_PATH));
     bool opens = S_ISREG(attr.mode) || S_ISDIR(attr.mode);
-    AUTO_FD target = TRY(ux_path_open(copier->to, copy, opens ? O_RDONLY : O_PATH));
+    AUTO_FD target = TRY(ux_path_open(*copier->to, copy, opens ? O_RDONLY : O_PATH));
     g_autoptr(GBytes) xattrs = NULL;
 
-    TRY(opens ? durable_barrier_add(&copier->barrier, target)
-              : durable_barrier_add_filesystem(&copier->barrier, copier->top));
+    TRY(opens ? durable_barrier_add(copier->barrier, target)
+              : durable_barrier_add_filesystem(copier->barrier, copier->top));
 
     TRY(xattrs_read(source, &xattrs));
     if (!copier->exact && geteuid() != 0 && attr.uid != geteuid()) {
@@ -171,21 +170,22 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
     struct place place;
     struct attr attr;
 
-    TRY(attr_read(copier->from, name, &attr, &place));
+    TRY(attr_read(*copier->from, name, &attr, &place));
     bool directory = S_ISDIR(attr.mode), linked = !directory && attr.nlink > 1;
     const char *first =
         linked ? g_hash_table_lookup(copier->links, GSIZE_TO_POINTER(attr.ino)) : NULL;
 
     if (directory && !place_equal(place, copier->place))
         return -EXDEV;
-    if (first)
-        return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0))
-                   ?: durable_barrier_add_filesystem(&copier->barrier, copier->top);
+    if (first) {
+        TRY(DURABLE(linkat(copier->top, first, *copier->to, ux_path_name(path), 0)));
+        return durable_barrier_add_filesystem(copier->barrier, copier->top);
+    }
     /* A file with other names may be visible outside this tree, so its mode must not change. */
     if (linked)
         g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
     else if (!copier->exact)
-        TRY(open_up(copier->from, name, &attr, directory ? S_IRUSR | S_IXUSR : S_IRUSR));
+        TRY(grant_to_owner(*copier->from, name, &attr, directory ? S_IRUSR | S_IXUSR : S_IRUSR));
     TRY(directory ? copy_directory(copier, name, path)
                   : copy_leaf(copier, name, &attr, ux_path_name(path)));
     return copy_metadata(copier, name, attr, ux_path_name(path));
@@ -194,18 +194,15 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
 int file_tree_copy(int from, const char *name, int to, const char *copy, bool exact)
 {
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct copier copier = {start_walk(from), start_walk(to), to, links, .exact = exact};
+    AUTO_FD source = TRY(start_walk(from));
+    AUTO_FD target = TRY(start_walk(to));
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
+    struct copier copier = {&source, &target, to, links, .exact = exact, .barrier = &barrier};
     struct attr attr;
-    int r = MIN(copier.from, copier.to);
 
-    if (r >= 0)
-        r = attr_read(from, name, &attr, &copier.place) ?: copy_entry(&copier, name, copy);
-    if (r >= 0)
-        r = durable_barrier_wait(&copier.barrier);
-    durable_barrier_clear(&copier.barrier);
-    fd_close(&copier.from);
-    fd_close(&copier.to);
-    return r;
+    TRY(attr_read(from, name, &attr, &copier.place));
+    TRY(copy_entry(&copier, name, copy));
+    return durable_barrier_wait(&barrier);
 }
 
 int file_tree_move(int from, const char *name, int to, const char *moved)

@@ -89,7 +89,7 @@ int xattrs_read(int fd, GBytes **ret)
 }
 
 /* A security module labels each new inode itself, and may not let us change that. */
-static int forgive_label(const char *name, int r)
+static int ignore_label_error(const char *name, int r)
 {
     return (r == -EPERM || r == -EACCES) && g_str_has_prefix(name, "security.") ? 0 : r;
 }
@@ -101,7 +101,7 @@ static int apply_one(const char *path, GBytes *now, struct xattr new)
     if (xattrs_find(now, new.name, &old) && old.size == new.size &&
         memcmp(old.value, new.value, new.size) == 0)
         return 0;
-    return forgive_label(new.name, DURABLE(setxattr(path, new.name, new.value, new.size, 0)));
+    return ignore_label_error(new.name, DURABLE(setxattr(path, new.name, new.value, new.size, 0)));
 }
 
 int xattrs_apply(int fd, GBytes *set)
@@ -113,7 +113,7 @@ int xattrs_apply(int fd, GBytes *set)
     TRY(xattrs_read(fd, &now));
     for (struct xattr old = {0}; xattrs_next(now, &old);)
         if (!xattrs_find(set, old.name, &other))
-            TRY(forgive_label(old.name, DURABLE(removexattr(path.text, old.name))));
+            TRY(ignore_label_error(old.name, DURABLE(removexattr(path.text, old.name))));
     /* The ACL comes last, since it may take away the right to set the other attributes. */
     for (struct xattr new = {0}; xattrs_next(set, &new);)
         if (strcmp(new.name, XATTR_ACL_ACCESS) != 0)

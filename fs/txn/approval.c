@@ -49,7 +49,7 @@ static void note_reasons(struct ux_audit_writer *audit, GPtrArray *reasons, enum
  * showing the changes only the first time. Otherwise a job that is run again in the background
  * could replace the changes that the user has been reading.
  */
-static void hold(struct txn *txn, const char *stage, const struct ux_review *review)
+static void record_hold(struct txn *txn, const char *stage, const struct ux_review *review)
 {
     note_reasons(txn->audit, is_marked(stage) ? NULL : review->violations, UX_DENY);
     note_reasons(txn->audit, review->holds, UX_ASK);
@@ -64,10 +64,10 @@ static int find_reasons(const struct record *record, struct ux_changes *changes,
     struct policy_source policy_source = record->policy_source
                                              ? policy_source_decode(record->policy_source)
                                              : (struct policy_source){0};
-    g_autoptr(GPtrArray) kept = persist_paths(record);
+    g_autoptr(GPtrArray) persistent = persist_paths(record);
     const struct outside_rules outside = {
         policy_source.home ?: "", (const char *const *)record->scratch,
-        (const char *const *)record->given_up, (const char *const *)kept->pdata};
+        (const char *const *)record->given_up, (const char *const *)persistent->pdata};
 
     mask_fingerprints(record->secrets); /* a reason may quote what the job wrote */
     return review_changes(changes, stage, policy, &outside, record->secrets, ret);
@@ -81,7 +81,7 @@ int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, str
     if (waits && !ux_review_objects(ret))
         TRY(review_digest(changes, ret));
     if (*ret->digest)
-        hold(txn, stage, ret);
+        record_hold(txn, stage, ret);
     else
         marks_clear(stage, MARK_SHOWN);
     return 0;
@@ -108,17 +108,6 @@ static void overrule(struct image *image, struct ux_review *review)
     ux_review_clear(review);
 }
 
-static int weigh_approval(struct txn *txn, struct ux_changes *changes, const char *stage,
-                          const struct ux_commit_options *options, struct ux_review *review)
-{
-    TRY(check_seen(changes, stage, options, review));
-    if (review->is_unseen)
-        return 0;
-    ux_audit_note_answer(txn->audit, true, options->approver, review->digest, NULL);
-    overrule(changes->image, review);
-    return 0;
-}
-
 int approval_check_commit(struct txn *txn, struct image *image,
                           const struct ux_commit_options *options, struct ux_review *review)
 {
@@ -130,9 +119,13 @@ int approval_check_commit(struct txn *txn, struct image *image,
     TRY(changes_list(image, &changes));
     TRY(find_reasons(txn->record, changes, stage, txn->policy, review));
     if (options->approver)
-        TRY(weigh_approval(txn, changes, stage, options, review));
+        TRY(check_seen(changes, stage, options, review));
+    if (options->approver && !review->is_unseen) {
+        ux_audit_note_answer(txn->audit, true, options->approver, review->digest, NULL);
+        overrule(changes->image, review);
+    }
     if (ux_review_objects(review))
-        hold(txn, stage, review);
+        record_hold(txn, stage, review);
     return 0;
 }
 

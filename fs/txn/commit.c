@@ -1,12 +1,10 @@
 /* Committing a transaction: its review, the part that stays staged, and what goes to the trash. */
-#include "commit/commit.h"
 
 #include <string.h>
 
 #include "diff/part.h"
 #include "persist/persist.h"
 #include "publish/publish.h"
-#include "review/review.h"
 #include "txn/approval.h"
 #include "txn/commit.h"
 #include "txn/runs.h"
@@ -39,7 +37,7 @@ static void committer_clear(struct committer *committer)
 }
 
 /* Puts the uncommitted REST in a new stage, which replaces the old one at the commit point. */
-static int leave_rest(struct committer *committer, const struct image *part,
+static int stage_rest(struct committer *committer, const struct image *part,
                       struct stage_batch *rest)
 {
     const struct txn *txn = committer->txn;
@@ -75,7 +73,7 @@ static int select_part(struct committer *committer, struct image *image)
     if (!rest)
         return 0;
 
-    const int r = leave_rest(committer, image, rest);
+    const int r = stage_rest(committer, image, rest);
     stage_batch_free(rest);
     return r;
 }
@@ -86,8 +84,8 @@ static int identify(struct store *store, struct ux_changes *changes, struct ux_s
     return catalog_next(store, "revision", &ret->revision);
 }
 
-static int check_checked(struct store *store, struct ux_changes *changes,
-                         const struct ux_settled *checked)
+static int require_as_checked(struct store *store, struct ux_changes *changes,
+                              const struct ux_settled *checked)
 {
     struct ux_settled now;
 
@@ -136,9 +134,9 @@ static int on_settled(void *context, struct ux_changes *changes,
     struct txn *txn = committer->txn;
 
     if (committer->options->checked)
-        TRY(check_checked(txn->store, changes, committer->options->checked));
+        TRY(require_as_checked(txn->store, changes, committer->options->checked));
     g_clear_pointer(&committer->hooks.commands, g_strfreev);
-    TRY(runs_name(txn, changes->image, &committer->hooks.commands));
+    TRY(runs_list_commands(txn, changes->image, &committer->hooks.commands));
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->hooks.edit, &committer->dropped);
     if (txn->record->savepoints->len > 0)

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "audit/writer.h"
+#include "txn/sweep.h"
 #include "txn/trash.h"
 #include "txn/unstage.h"
 #include "ux/text.h"
@@ -101,7 +102,7 @@ int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *co
     return 0;
 }
 
-static int date_anew(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
+static int reset_expiry(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
 {
     OWNED(record) entry = NULL;
 
@@ -123,14 +124,14 @@ static int expire(struct store *store)
         const struct dropped_summary *entry = ENTRY(index, i);
 
         if (now > entry->expires + MOST_OVERDUE || entry->expires > now + TRASH_SECONDS + DAY) {
-            TRY(date_anew(store, entry->id, now, &edit));
+            TRY(reset_expiry(store, entry->id, now, &edit));
         } else if (now >= entry->expires) {
             TRY(remove_entry(store, entry->id, "it expired"));
             any = true;
         }
     }
     if (any)
-        sweep_stages(store);
+        sweep_stages(store, false);
     return catalog_write(store, &edit);
 }
 
@@ -159,8 +160,8 @@ static bool is_short(const struct disk_space *space, uint64_t wanted, uint64_t w
                                       (space->free < low_mark(space) && weight > space->free / 4));
 }
 
-static bool may_go(const struct store *store, const struct need *need,
-                   const struct disk_space *space, const struct dropped_summary *entry)
+static bool may_evict(const struct store *store, const struct need *need,
+                      const struct disk_space *space, const struct dropped_summary *entry)
 {
     if (entry->id == need->newest &&
         (entry->bytes < LEAST_WEIGHT || space->free >= low_mark(space) / 2))
@@ -181,7 +182,7 @@ static struct dropped_summary choose(struct store *store, const struct need *nee
         record_summarize_dropped(store, &index) < 0)
         return (struct dropped_summary){0};
     for (unsigned i = index->len; i-- > 0;) {
-        if (may_go(store, need, &space, ENTRY(index, i)))
+        if (may_evict(store, need, &space, ENTRY(index, i)))
             weight += weight_of(ENTRY(index, i));
         else
             g_array_remove_index(index, i);
@@ -233,8 +234,7 @@ static int shrink_entry(struct store *store, const struct dropped_summary *summa
     return true;
 }
 
-static int give_up(struct store *store, const struct need *need,
-                   const struct dropped_summary *entry)
+static int evict(struct store *store, const struct need *need, const struct dropped_summary *entry)
 {
     g_autofree char *size = g_format_size_full(entry->bytes, G_FORMAT_SIZE_IEC_UNITS);
 
@@ -243,25 +243,25 @@ static int give_up(struct store *store, const struct need *need,
     TRY(remove_entry(store, entry->id, "the disk ran low"));
     if (need->own && entry->stage == need->own->record->stage && txn_load_pins(need->own) == 0)
         txn_prune(need->own, need->is_served);
-    sweep_stages(store);
+    sweep_stages(store, false);
     ux_notify("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry->id,
               size);
     return 0;
 }
 
-static void give_way(struct store *store, const struct need *need)
+static void free_space(struct store *store, const struct need *need)
 {
     const struct ux_error cause = *ux_error();
     struct dropped_summary entry;
 
-    while ((entry = choose(store, need)).id && give_up(store, need, &entry) == 0)
+    while ((entry = choose(store, need)).id && evict(store, need, &entry) == 0)
         file_settle_space(store->fd);
     *ux_error() = cause;
 }
 
 void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest)
 {
-    give_way(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
+    free_space(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
 }
 
 /* The thread that holds the store's lock may be waiting for this thread, so the wait is bounded. */
@@ -276,7 +276,7 @@ void trash_make_room_for_view(void *txn, uint64_t wanted)
     AUTO_FD lock = ux_path_open(own->store->fd, "lock", O_RDWR);
     for (int tries = 0; lock >= 0 && tries < LOCK_TRIES; tries++) {
         if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            give_way(own->store, &need);
+            free_space(own->store, &need);
             return;
         }
         g_usleep(LOCK_PAUSE_MICROSECONDS);
@@ -295,7 +295,7 @@ void trash_tidy(struct store *store, uint64_t *newest)
     OWNED(record) entry = NULL;
 
     trash_expire(store);
-    give_way(store, &(struct need){.newest = newest ? *newest : 0});
+    free_space(store, &(struct need){.newest = newest ? *newest : 0});
     if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
         *newest = 0;
     *ux_error() = cause;

@@ -1,3 +1,4 @@
+# A transaction's life: its states, stages and pins, its commit or abort, the trash, and recovery.
 module = {
     'public': [
         'approval.h',
@@ -5,6 +6,7 @@ module = {
         'mounts.h',
         'reading.h',
         'runs.h',
+        'sweep.h',
         'trash.h',
         'txn.h',
         'unstage.h',

@@ -47,7 +47,7 @@ static GArray *list_all(const struct pins *pins)
     return all;
 }
 
-static void tell_stage(struct txn *txn)
+static void update_stage(struct txn *txn)
 {
     g_autoptr(GArray) all = list_all(txn->pins);
     uint32_t newest = 0;
@@ -62,7 +62,7 @@ void txn_pin(struct txn *txn, uint32_t generation)
     LOCKED(&txn->pins->lock);
 
     g_array_append_val(txn->pins->counted, generation);
-    tell_stage(txn);
+    update_stage(txn);
 }
 
 void txn_unpin(struct txn *txn, uint32_t generation)
@@ -73,7 +73,7 @@ void txn_unpin(struct txn *txn, uint32_t generation)
     for (unsigned i = 0; i < counted->len; i++) {
         if (g_array_index(counted, uint32_t, i) == generation) {
             g_array_remove_index_fast(counted, i);
-            tell_stage(txn);
+            update_stage(txn);
             return;
         }
     }
@@ -102,7 +102,7 @@ int txn_load_pins(struct txn *txn)
         g_autoptr(GArray) own = pins_of_record(record);
         g_array_append_vals(txn->pins->recorded, own->data, own->len);
     }
-    tell_stage(txn);
+    update_stage(txn);
     return 0;
 }
 

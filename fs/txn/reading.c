@@ -38,7 +38,7 @@ int reading_open(struct txn *borrowed, uint32_t generation, bool scratch, struct
     return 0;
 }
 
-static int lend(struct reading **reading, struct ux_changes **ret)
+static int hand_over(struct reading **reading, struct ux_changes **ret)
 {
     (*ret)->release = (GDestroyNotify)reading_free;
     (*ret)->lender = g_steal_pointer(reading);
@@ -48,11 +48,11 @@ static int lend(struct reading **reading, struct ux_changes **ret)
 int reading_changes(struct reading **reading, struct ux_changes **ret)
 {
     TRY(changes_list_own((*reading)->image, ret));
-    return lend(reading, ret);
+    return hand_over(reading, ret);
 }
 
 int reading_effect(struct reading **reading, struct ux_changes **ret)
 {
     TRY(changes_list((*reading)->image, ret));
-    return lend(reading, ret);
+    return hand_over(reading, ret);
 }

@@ -2,6 +2,7 @@
 #include "commit/commit.h"
 #include "txn/approval.h"
 #include "txn/mounts.h"
+#include "txn/sweep.h"
 
 /* Until a new stage is first synced, a power cut can leave anything at all in it. */
 static bool is_lost(const struct txn *txn)
@@ -59,6 +60,6 @@ int recovery_run(struct store *store)
     TRY(record_all(store, &records));
     EACH (struct record, record, records)
         recovery_run_one(store, record);
-    sweep_stages(store);
+    sweep_stages(store, false);
     return 0;
 }

@@ -2,9 +2,10 @@
 #include "store/marks.h"
 #include "txn/trash.h"
 
-static void say_no_room(const struct txn *txn)
+static void say_no_room(const struct txn *txn, const char *cause)
 {
-    ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
+    if (cause)
+        ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
 }
 
 /* Rewinds without using any space, since the work that is dropped may be what filled the disk. */
@@ -49,8 +50,7 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, u
     record_rewind(txn->record, to);
     r = r ?: revert(txn, generation, &edit);
     if (r == -ENOSPC) {
-        if (cause)
-            say_no_room(txn);
+        say_no_room(txn, cause);
         *dropped = 0;
         r = erase_newer(txn, generation) ?: txn_load_pins(txn);
     }
@@ -97,8 +97,7 @@ int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *d
 
     if (r != -ENOSPC)
         return r;
-    if (cause)
-        say_no_room(txn);
+    say_no_room(txn, cause);
     *dropped = 0;
     return destroy(txn, next);
 }

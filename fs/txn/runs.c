@@ -115,7 +115,7 @@ int runs_carry(const struct txn *from, uint32_t generation, const struct image *
     return 0;
 }
 
-int runs_name(const struct txn *txn, const struct image *image, char ***ret)
+int runs_list_commands(const struct txn *txn, const struct image *image, char ***ret)
 {
     g_autoptr(GHashTable) changed = changed_rows(image);
     g_autoptr(GStrvBuilder) commands = g_strv_builder_new();

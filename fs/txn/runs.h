@@ -22,4 +22,4 @@ int runs_carry(const struct txn *from, uint32_t generation, const struct image *
                struct txn *to);
 
 /* The commands of the runs that wrote anything in IMAGE, oldest first. */
-int runs_name(const struct txn *txn, const struct image *image, char ***ret);
+int runs_list_commands(const struct txn *txn, const struct image *image, char ***ret);

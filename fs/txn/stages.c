@@ -7,6 +7,7 @@
 #include "persist/persist.h"
 #include "source/snapshot.h"
 #include "sys/durable.h"
+#include "txn/sweep.h"
 #include "txn/txn.h"
 
 static int lock_directory(const struct store *store, uint64_t stage, int *lock)
@@ -115,9 +116,10 @@ int txn_verify(struct txn *txn, uint32_t generation)
 int txn_open_base(const struct txn *txn, const struct base_options *options, struct base **ret)
 {
     const struct record *record = txn->record;
-    g_autofree char *holder = record_stage_path(txn->store, record->base);
-    g_autofree char *snapshot = *record->snapshot ? ux_path_join(holder, record->snapshot) : NULL;
-    g_autofree char *listings = ux_path_join(holder, "pins");
+    g_autofree char *base_path = record_stage_path(txn->store, record->base);
+    g_autofree char *snapshot =
+        *record->snapshot ? ux_path_join(base_path, record->snapshot) : NULL;
+    g_autofree char *listings = ux_path_join(base_path, "pins");
     g_autoptr(GPtrArray) layers = persist_layers(txn->store, record);
     struct base_options whole = options ? *options : (struct base_options){0};
 
@@ -186,7 +188,7 @@ void txn_release_stage(struct txn *txn)
     g_clear_pointer(&txn->stage, stage_close);
     fd_close(&txn->stage_lock);
     fd_close(&txn->base_lock);
-    sweep_stages(txn->store);
+    sweep_stages(txn->store, false);
     *ux_error() = cause;
 }
 

@@ -1,10 +1,10 @@
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 
 #include "source/snapshot.h"
 #include "sys/tree.h"
+#include "txn/sweep.h"
 #include "txn/txn.h"
 
 static void remove_unless_locked(int stages, const char *name)
@@ -76,12 +76,7 @@ static int find_uses(struct store *store, GHashTable *uses)
     return 0;
 }
 
-void sweep_stages(struct store *store)
-{
-    sweep_garbage(store, false);
-}
-
-void sweep_garbage(struct store *store, bool wait)
+void sweep_stages(struct store *store, bool wait)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;

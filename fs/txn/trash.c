@@ -12,7 +12,7 @@ enum {
     /*
      * A stage smaller than this may have only the rows of files that were made and removed again.
      */
-    TRACES = 256 << 10
+    MAYBE_EMPTY_BYTES = 256 << 10
 };
 
 static bool is_unchanged(struct txn *txn, uint32_t generation, bool scratch)
@@ -31,13 +31,13 @@ static bool is_empty(struct txn *txn, uint32_t since, const struct dropped *drop
     EACH (const struct savepoint, savepoint, txn->record->savepoints)
         if (savepoint->generation > since)
             return false;
-    return dropped->bytes == 0 || (dropped->bytes < TRACES && !txn->record->sources &&
+    return dropped->bytes == 0 || (dropped->bytes < MAYBE_EMPTY_BYTES && !txn->record->sources &&
                                    is_unchanged(txn, dropped->generation, false) &&
                                    is_unchanged(txn, dropped->generation, true));
 }
 
-static int enter(struct store *store, struct record *entry, struct dropped dropped,
-                 const char *cause, struct catalog_edit *edit, uint64_t *id)
+static int add_entry(struct store *store, struct record *entry, struct dropped dropped,
+                     const char *cause, struct catalog_edit *edit, uint64_t *id)
 {
     TRY(catalog_next(store, "trash", &dropped.id));
     dropped.time = attr_now();
@@ -70,7 +70,7 @@ int trash_add(struct txn *txn, uint32_t since, const char *cause, struct catalog
 
     OWNED(record) entry = record_copy(txn->record);
     TRY_AS(marks_export(path, &entry->marks), "cannot read the violations in %s", path);
-    return enter(txn->store, entry, dropped, cause, edit, id);
+    return add_entry(txn->store, entry, dropped, cause, edit, id);
 }
 
 int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edit *edit,
@@ -90,7 +90,7 @@ int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edi
     g_autofree char *path = record_stage_path(txn->store, entry->stage);
     struct dropped dropped = {.bytes = stage_size(path), .is_scratch = true};
     TRY(txn_newest_generation(*copy, &dropped.generation));
-    return enter(txn->store, entry, dropped, "commit", edit, id);
+    return add_entry(txn->store, entry, dropped, "commit", edit, id);
 }
 
 int trash_open(struct store *store, uint64_t id, struct txn **ret)
@@ -109,7 +109,7 @@ int trash_open(struct store *store, uint64_t id, struct txn **ret)
     return 0;
 }
 
-static int name_again(struct txn *txn, const char *given)
+static int choose_name(struct txn *txn, const char *given)
 {
     struct record *record = txn->record;
     OWNED(record) taken = NULL;
@@ -155,7 +155,7 @@ int trash_recover(struct store *store, uint64_t id, const char *name, struct txn
 
     OWNED(txn) txn = txn_new(store, record_copy(entry->record));
     txn->record->state = TXN_NEW;
-    TRY(name_again(txn, name));
+    TRY(choose_name(txn, name));
     TRY(copy_out(entry, txn, &edit));
     record_delete(&edit, entry->record);
     TRY(txn_enter(txn, TXN_OPEN, &edit));

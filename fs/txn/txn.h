@@ -1,18 +1,18 @@
 /*
- * A transaction, as one process has it open: its record, its stage, and what it pins there.
+ * A transaction, as one process has it open: its record, its stage, and its pins on that stage.
  *
  *   NEW ---> OPEN <---> MOUNTED                Any of these but NEW can end as COMMITTED or
  *    |        ^ |                              ABORTED. What an abort, a rewind or a commit
  *    |        | v                              gives up gets a record of its own in the trash,
- *    +-----> RUNNING ---> ENDING               whose state is DROPPED. A COPY is on no record,
- *             ^ |           |                  and is gone with the process that made it.
- *             | v           v
- *           INTERRUPTED <---+
+ *    +-----> RUNNING ---> ENDING               whose state is DROPPED. A COPY has no record in
+ *             ^ |           |                  the catalog, and ends with the process that
+ *             | v           v                  made it. The table in txn.c has every
+ *           INTERRUPTED <---+                  transition that is allowed.
  *
- * A sealed generation stays as it is for as long as it is pinned: by a savepoint or an entry of the
- * trash, which are on record, or by a reader or a run, which are counted here. A version of a row
- * goes when no pin reads it, a data file when no such version in any stage names it, and a stage's
- * directory or its snapshot when no record names it and no process has it locked.
+ * A sealed generation does not change while it is pinned. The pins of savepoints and of the trash
+ * are in the catalog, and those of readers and runs are counted in memory. A version of a row is
+ * removed when no pin reads it, and a data file when no version in any stage names it. A stage's
+ * directory or snapshot is removed when no record names it and no process has it locked.
  *
  * Unless a function says otherwise, its caller holds the store's lock. Errors are described.
  */
@@ -28,112 +28,151 @@
 struct txn {
     struct store *store; /* borrowed */
     struct record *record;
-    struct stage *stage;      /* or NULL until it is opened */
-    struct ux_policy *policy; /* these two are set by whoever needs them, and freed with the rest */
+    struct stage *stage; /* NULL until it is opened */
+    /* Whoever needs the policy or the audit writer sets it. txn_free() closes both. */
+    struct ux_policy *policy;
     struct ux_audit_writer *audit;
-    int claim;                 /* on its name, or -1 */
-    int stage_lock, base_lock; /* shared, on the two directories, or -1 */
+    int claim;                 /* holds the claim on the transaction's name, or is negative */
+    int stage_lock, base_lock; /* hold shared locks on those two directories, or are -1 */
     struct pins *pins;
-    bool is_synced; /* since it was opened, or since its run began */
+    bool is_synced; /* the stage was synced since it was opened, or since its run began */
 };
 
-/* txn.c */
-struct txn *txn_new(struct store *store, struct record *record); /* takes RECORD */
-int txn_get(struct store *store, const char *name, struct txn **ret);
+/* txn.c: the object and its states. */
+
+/* Takes ownership of RECORD. Neither this nor txn_free() needs a lock. */
+struct txn *txn_new(struct store *store, struct record *record);
 void txn_free(struct txn *txn);
 DEFINE_OWNED(txn, txn_free)
 
+/* Reads the transaction NAME from the catalog. Does not claim it or open its stage. */
+int txn_get(struct store *store, const char *name, struct txn **ret);
+
+/* Gives an unused name such as t7. */
 int txn_make_up_name(struct store *store, char **ret);
 
-/* Claims its name: alone, to serve, change or end it. -EBUSY, undescribed, if someone else has. */
+/* Claims the name until txn_free(), as record_claim() describes. */
 int txn_claim(struct txn *txn, bool alone);
 
 /*
- * The one way to change its state. Writes its record together with EDIT, which may be NULL; if that
- * fails, the state is as it was. A run's stage is synced first, unless it is thereby over. For
- * TXN_COMMITTED the commit point has done the writing.
+ * The only way to change the state of a transaction that is in the catalog, or to put a new one
+ * there. The caller has claimed the transaction, unless it is TXN_NEW.
+ *
+ * Writes the record together with EDIT, which may be NULL. If that fails, the state stays as it
+ * was. When a run stops and its transaction goes on, the stage is synced first. For TXN_COMMITTED
+ * nothing is written, since the commit point has deleted the record.
  */
 int txn_enter(struct txn *txn, enum txn_state state, struct catalog_edit *edit);
 
-/* Makes durable what its run, if any, has written. It needs no lock. */
+/* Makes durable what the latest run, if any, has written. Needs no lock. */
 int txn_sync(struct txn *txn);
 
-/* Whether it is, by its record, in the hands of a process. */
+/* Whether RECORD says that a process is serving it. That process may have died. */
 bool txn_is_served(const struct record *record);
 
-/* stages.c */
+/* stages.c: its stage and its base. */
 
-/* Makes it an empty stage on a live base, and adds to EDIT what reserves that stage's number. */
+/*
+ * Gives TXN an empty stage on a live base, and adds to EDIT the write that reserves the stage's
+ * number. A LAZY stage is not durable until txn_sync().
+ */
 int txn_begin_stage(struct txn *txn, bool lazy, struct catalog_edit *edit);
 
-/* Gives a new stage the workspace's sources as they are now; and also a snapshot, if it can. */
+/* Gives a new stage the workspace's current sources. */
 int txn_attach_sources(struct txn *txn);
+
+/* As txn_attach_sources(), and also takes a snapshot of the workspace if it can. */
 int txn_freeze(struct txn *txn);
 
+/* Opens the stage that the record names, takes the shared locks, and loads the pins. */
 int txn_open_stage(struct txn *txn);
 
-/* These two need no lock. The workspace, the snapshot and the like are filled into OPTIONS, which
- * may be NULL. */
+/* Checks the open stage for damage, as stage_verify() does. Needs no lock. */
 int txn_verify(struct txn *txn, uint32_t generation);
+
+/* Opens the base, adding the record's paths to OPTIONS, which may be NULL. Needs no lock. */
 int txn_open_base(const struct txn *txn, const struct base_options *options, struct base **ret);
 
-/* A TXN_COPY with an empty stage, and the rest of RECORD, which this takes. Its base is the
- * workspace as it is, or with SAME_BASE that of RECORD. */
+/*
+ * Makes a TXN_COPY with an empty stage. It takes ownership of RECORD, even on failure. Its base is
+ * the live workspace or, with SAME_BASE, the base that RECORD had.
+ */
 int txn_begin_copy(struct store *store, struct record *record, bool same_base, struct txn **ret);
 
-/* What TXN goes on as after a commit or an abort: it has an empty stage, and EDIT puts it in place.
- * Once that is written, txn_rotate() exchanges the records and the stages of the two. */
+/*
+ * Makes the empty stage on which TXN goes on after a commit or an abort, and adds its record to
+ * EDIT. Once EDIT is written, call txn_rotate().
+ */
 int txn_begin_next(const struct txn *txn, struct catalog_edit *edit, struct txn **ret);
+
+/* Exchanges the records and stages of the two. TXN retains its claim, policy and audit writer. */
 void txn_rotate(struct txn *txn, struct txn *next);
 
 /* Closes a stage that is no longer TXN's, and removes whatever of it no one else needs. */
 void txn_release_stage(struct txn *txn);
 
-/* pins.c. Any thread may use these, and only txn_load_pins() reads the catalog. */
+/* The size of RECORD's stage in bytes, without any snapshot. Needs no lock. */
+uint64_t txn_size(const struct store *store, const struct record *record);
+
+/* pins.c. Any thread may call these, and they do not need the store's lock. */
+
 struct pins *pins_new(void);
 void pins_free(struct pins *pins);
+
+/* The generations that RECORD pins, in ascending order. */
+GArray *pins_of_record(const struct record *record);
+
+/* These count pins in memory. Each txn_pin() needs its own txn_unpin(). */
 void txn_pin(struct txn *txn, uint32_t generation);
 void txn_unpin(struct txn *txn, uint32_t generation);
-int txn_load_pins(struct txn *txn);                  /* those that are on record now */
-GArray *pins_of_record(const struct record *record); /* in ascending order */
+
+/* Reads again the pins that the catalog has on the stage. */
+int txn_load_pins(struct txn *txn);
 
 /* The newest generation of a stage that no one is writing. */
 int txn_newest_generation(struct txn *txn, uint32_t *ret);
 
-/* Whether another process has its stage open, and so may be reading any generation. */
+/* Whether another process has the stage open, and so may be reading any generation. */
 bool txn_has_readers(struct txn *txn);
 
-/* Removes what no pin needs, unless it has readers. What fails is left for the next time. If it
- * IS_SERVED, only the view's writer may call this. */
+/*
+ * Removes the versions that no pin needs, unless the stage has readers. A failure is left for the
+ * next call. If the stage IS_SERVED, only the view's writer may call this.
+ */
 void txn_prune(struct txn *txn, bool is_served);
 
-/* What is given up goes to the trash, with CAUSE; if that is NULL, it is destroyed. *DROPPED is its
- * id there, or 0. */
+/*
+ * rewind.c: giving up work. The caller has claimed the transaction. The work goes to the trash with
+ * CAUSE, and *DROPPED is the id of its entry, or 0. It is destroyed instead if CAUSE is NULL or the
+ * disk is full.
+ */
 
-/* rewind.c: goes back to TO, which need not be one of its savepoints. Later ones go too. */
+/* Goes back to TO, which need not be one of TXN's savepoints. Later savepoints are dropped. */
 int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, uint64_t *dropped);
 
-/* Ends it; or, with NEXT, makes that and puts it on record. */
+/* Ends TXN. If NEXT is given, TXN goes on instead: *NEXT gets its next stage, which is recorded. */
 int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *dropped);
 
-/* sweep.c: removes the stages that no record names. What fails is left for the next sweep. */
-void sweep_stages(struct store *store);
-void sweep_garbage(struct store *store, bool wait); /* with WAIT, none is left to the background */
-
-/* recovery.c: cleans up after every process that died while it served a transaction. The caller
- * holds the store's lock. */
-int recovery_run(struct store *store);
-bool recovery_run_one(struct store *store, const struct record *record); /* true if it needed it */
-
-/* The bytes that its stage takes up. */
-uint64_t txn_size(const struct store *store, const struct record *record);
-
-/* Aborts one that this process has claimed. The caller holds the store's lock. */
+/* Opens the stage of TXN, aborts it even if the stage is damaged, and releases the stage. */
 int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped);
 
-/* savepoint.c. The first takes the store's lock, and the last needs it. Both write to the audit
- * log. */
+/* savepoint.c */
+
+/* Records a savepoint, and writes to TXN's audit log. Takes the store's lock itself. */
 int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation);
+
+/* Finds a savepoint, which RECORD owns. Needs no lock. */
 int txn_find_savepoint(const struct record *record, const char *label,
                        const struct savepoint **ret);
+
+/* As txn_rewind(), and writes to TXN's audit log. */
 int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped);
+
+/* recovery.c: cleaning up after processes that died. */
+
+/* Rolls back an unfinished commit, recovers each transaction, and sweeps. */
+int recovery_run(struct store *store);
+
+/* Recovers a transaction if its server has died, and returns whether it had. A failure only warns.
+ */
+bool recovery_run_one(struct store *store, const struct record *record);

@@ -13,7 +13,7 @@ struct candidate {
 };
 
 /* Whether deleting NAME's rows undoes it. That is not so for a moved or hard-linked file. */
-static bool stands_alone(const struct image_name *name)
+static bool is_self_contained(const struct image_name *name)
 {
     const struct image_node *node = name->node;
 
@@ -52,7 +52,7 @@ int unstage_git_locks(struct txn *txn)
 
     struct stage_batch *batch = stage_batch_new();
     EACH (const struct image_name, name, reading->image->names)
-        if (stands_alone(name) && transient_is_left(reading->image, name))
+        if (is_self_contained(name) && transient_is_left(reading->image, name))
             take_out(batch, name);
     return write_generation(txn, batch);
 }
@@ -82,7 +82,7 @@ static unsigned find_large(const struct image *image, GArray *large)
             (name->node && name->node->names))
             continue;
         count++;
-        if (stands_alone(name) && name->node->staged.content == CONTENT_FILE &&
+        if (is_self_contained(name) && name->node->staged.content == CONTENT_FILE &&
             size_of(&candidate) >= LARGE)
             g_array_append_val(large, candidate);
     }

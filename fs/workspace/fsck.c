@@ -1,6 +1,7 @@
 /* Checking a whole store. */
 #include <fcntl.h>
 
+#include "control/reach.h"
 #include "publish/publish.h"
 #include "revision/record.h"
 #include "revision/verify.h"

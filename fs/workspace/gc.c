@@ -9,7 +9,11 @@
 #include "audit/writer.h"
 #include "publish/publish.h"
 #include "revision/packer.h"
-#include "revision/record.h"
+#include "txn/sweep.h"
+#include "txn/trash.h"
+#include "workspace/gc.h"
+#include "workspace/listing.h"
+#include "workspace/packing.h"
 #include "workspace/workspace.h"
 
 #define NANOSECONDS INT64_C(1000000000)
@@ -21,12 +25,12 @@ enum {
     SPARED_DAYS = 30,
 };
 
-static const struct ux_retention usual = {.revisions = 1000,
-                                          .age = 90 * DAY,
-                                          .size = UINT64_C(10) << 30,
-                                          .transactions = 50,
-                                          .transaction_age = 30 * DAY,
-                                          .trash_age = TRASH_SECONDS};
+static const struct ux_retention default_limits = {.revisions = 1000,
+                                                   .age = 90 * DAY,
+                                                   .size = UINT64_C(10) << 30,
+                                                   .transactions = 50,
+                                                   .transaction_age = 30 * DAY,
+                                                   .trash_age = TRASH_SECONDS};
 
 struct collector {
     struct store *store;
@@ -43,7 +47,7 @@ static int read_retention(struct store *store, struct ux_retention *ret)
 {
     g_autoptr(GVariant) stored = NULL;
 
-    *ret = usual;
+    *ret = default_limits;
     TRY(catalog_get(store, CATALOG_COUNTERS, "retention", &stored));
     if (stored)
         g_variant_lookup(stored, "limits", "(ttttt)", &ret->revisions, &ret->age, &ret->size,
@@ -102,12 +106,12 @@ static int collect_transactions(struct collector *collector)
     TRY(record_all(collector->store, &records));
     g_ptr_array_sort(records, newest_first);
     EACH (const struct record, record, records) {
-        const bool may_go = !collector->is_automatic && is_leftover(collector->store, record);
+        const bool may_drop = !collector->is_automatic && is_leftover(collector->store, record);
 
-        count += may_go;
-        bytes += may_go ? txn_size(collector->store, record) : 0;
-        if (may_go && (count > limits->transactions || bytes > limits->size ||
-                       is_older(last_used(collector->store, record), limits->transaction_age)))
+        count += may_drop;
+        bytes += may_drop ? txn_size(collector->store, record) : 0;
+        if (may_drop && (count > limits->transactions || bytes > limits->size ||
+                         is_older(last_used(collector->store, record), limits->transaction_age)))
             TRY(move_to_trash(collector, record));
         else
             collector->needed_since = MIN(collector->needed_since, record->begun);
@@ -116,7 +120,7 @@ static int collect_transactions(struct collector *collector)
 }
 
 /* The state of the last removed revision stays, since the next revision starts from it. */
-static int keep_last_state(struct collector *collector, uint64_t revision)
+static int retain_last_state(struct collector *collector, uint64_t revision)
 {
     OWNED(versions) versions = NULL;
 
@@ -167,8 +171,9 @@ static int choose_revisions(struct collector *collector)
         result->bytes += account.bytes;
         result->revisions++;
     }
-    return result->revisions > 0 ? keep_last_state(collector, result->first + result->revisions - 1)
-                                 : 0;
+    return result->revisions > 0
+               ? retain_last_state(collector, result->first + result->revisions - 1)
+               : 0;
 }
 
 static void record_removal(const struct collector *collector)
@@ -206,7 +211,7 @@ static int collect(struct collector *collector)
     }
     TRY(catalog_write(collector->store, &collector->edit));
     record_removal(collector);
-    sweep_garbage(collector->store, !collector->is_automatic);
+    sweep_stages(collector->store, !collector->is_automatic);
     return 0;
 }
 
@@ -293,13 +298,4 @@ void gc_tidy(struct store *store, bool has_committed, uint64_t *dropped)
         gc_run_by_itself(store);
     trash_tidy(store, dropped);
     store_unlock(store);
-}
-
-int workspace_commit(struct txn *txn, const struct ux_commit_options *options,
-                     const struct ux_postcommit_plan *after_commit, struct ux_commit_result *result)
-{
-    TRY(txn_commit_and_end(txn, options, after_commit, result));
-    if (!ux_commit_was_stopped(result))
-        gc_tidy(txn->store, result->revision, &result->dropped);
-    return 0;
 }

@@ -3,24 +3,11 @@
 #include <string.h>
 
 #include "control/control.h"
-#include "policy/policy_source.h"
+#include "workspace/listing.h"
 #include "workspace/workspace.h"
 
 /* A process claims a task by locking the byte of this file whose offset is the task's id. */
 #define CLAIMS "run/.duties"
-
-GPtrArray *workspace_standing_host_actions(struct store *store, const struct record *record)
-{
-    GPtrArray *standing = ux_host_actions_new();
-
-    EACH (const struct ux_host_action, action, record->host_actions) {
-        g_autoptr(GVariant) install = NULL;
-        if (!ux_host_action_is_install(action) ||
-            (catalog_get(store, CATALOG_INSTALL, action->ticket, &install) == 0 && install))
-            ux_host_actions_add(standing, action);
-    }
-    return standing;
-}
 
 void ux_postcommit_task_free(struct ux_postcommit_task *task)
 {
@@ -92,13 +79,10 @@ int ux_postcommit_task_read(struct ux_workspace *workspace, struct ux_postcommit
 int ux_postcommit_task_record(struct ux_workspace *workspace, struct ux_postcommit_task *task,
                               GPtrArray *host_actions)
 {
-    struct catalog_edit edit = {0};
-
     STORE_LOCK(workspace->store);
-    catalog_set(&edit, CATALOG_POSTCOMMIT_TASK, catalog_number(task->id).text,
-                g_variant_new_parsed("{'id': <%t>, 'errands': <%*>}", task->id,
-                                     host_actions_encode(host_actions)));
-    TRY(catalog_write(workspace->store, &edit));
+    TRY(catalog_put(workspace->store, CATALOG_POSTCOMMIT_TASK, catalog_number(task->id).text,
+                    g_variant_new_parsed("{'id': <%t>, 'errands': <%*>}", task->id,
+                                         host_actions_encode(host_actions))));
     task->is_recorded = true;
     return 0;
 }

@@ -2,7 +2,6 @@
 #include <btrfsutil.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "source/snapshot.h"
 #include "sys/durable.h"

@@ -1,7 +1,8 @@
-/* Describing transactions, and entries of the trash. */
+#include "workspace/listing.h"
 #include "policy/policy_source.h"
 #include "secrets/secret.h"
 #include "store/marks.h"
+#include "txn/approval.h"
 #include "ux/mask.h"
 #include "workspace/workspace.h"
 
@@ -44,6 +45,20 @@ const char *workspace_transaction_state(struct store *store, const struct record
     return approval_state(store, record) ?: record->state == TXN_OPEN ? "open" : "interrupted";
 }
 
+/* RECORD's host actions, without the installs that were never made or have been undone. */
+static GPtrArray *list_host_actions(struct store *store, const struct record *record)
+{
+    GPtrArray *actions = ux_host_actions_new();
+
+    EACH (const struct ux_host_action, action, record->host_actions) {
+        g_autoptr(GVariant) install = NULL;
+        if (!ux_host_action_is_install(action) ||
+            (catalog_get(store, CATALOG_INSTALL, action->ticket, &install) == 0 && install))
+            ux_host_actions_add(actions, action);
+    }
+    return actions;
+}
+
 static char **labels_of(const struct record *record)
 {
     g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
@@ -68,7 +83,7 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .mountpoint = g_strdup(record->mountpoint),
         .command = g_strdup(record->command),
         .savepoints = labels_of(record),
-        .host_actions = workspace_standing_host_actions(store, record),
+        .host_actions = list_host_actions(store, record),
         .bytes = txn_size(store, record),
         .agent = g_strdup(policy_source_agent(record->policy_source)),
         .extras = g_strdupv(record->extras),

@@ -1,6 +1,14 @@
+# Opening a workspace, and the commands on a whole store: listing, gc, fsck, sources and moves.
 module = {
-    'public': ['workspace.h'],
+    'public': [
+        'gc.h',
+        'listing.h',
+        'packing.h',
+        'workspace.h',
+    ],
     'sources': files(
+        'adopt.c',
+        'commit.c',
         'fsck.c',
         'gc.c',
         'host_actions.c',

@@ -6,9 +6,9 @@
 #include "migration/migration.h"
 #include "persist/persist.h"
 #include "policy/policy_source.h"
+#include "store/binding.h"
 #include "store/folder.h"
-#include "store/home.h"
-#include "workspace/workspace.h"
+#include "txn/txn.h"
 
 /* A damaged stage is left as it is, since its transaction can only be aborted. */
 static int rewrite_stage(struct store *store, const struct record *record,
@@ -54,15 +54,15 @@ static int follow_policies(const struct relocation *relocation)
 /*
  * The index comes first, so that the store can be found from the new directory as soon as possible.
  */
-static int rewrite_home(struct store *store, const struct relocation *relocation,
-                        const char *identity)
+static int rewrite_binding(struct store *store, const struct relocation *relocation,
+                           const char *identity)
 {
     g_autofree char *name = folder_name_of(store->path);
 
     TRY(store_index(store->path, relocation->to, identity));
     if (relocation->is_copy)
-        TRY(store_home_write_identities(store->path, (const char *const[]){identity, NULL}));
-    TRY(store_home_write_workspace(store->path, relocation->to));
+        TRY(binding_write_identities(store->path, (const char *const[]){identity, NULL}));
+    TRY(binding_write_workspace(store->path, relocation->to));
     if (strcmp(relocation->from, relocation->to) != 0)
         folder_index_drop(relocation->from, name);
     g_free(store->workspace);
@@ -98,7 +98,7 @@ int move_finish(struct store *store)
     TRY(rewrite_stages(store, &relocation));
     TRY(follow_policies(&relocation));
     persist_follow_move(store, relocation.from, relocation.to);
-    TRY_AS(rewrite_home(store, &relocation, identity), "cannot record in %s that %s has moved",
+    TRY_AS(rewrite_binding(store, &relocation, identity), "cannot record in %s that %s has moved",
            store->path, relocation.from);
     TRY(move_rewrite_catalog(store, &relocation, &edit));
     catalog_set(&edit, CATALOG_MOVE, "", NULL);
@@ -136,7 +136,7 @@ static int check_idle(struct store *store, const char *directory)
 int move_run(struct store *store, const char *directory, bool is_copy)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    g_autofree char *identity = store_home_identify(directory);
+    g_autofree char *identity = binding_identify(directory);
     struct relocation relocation = {0, store->workspace, directory, is_copy};
 
     TRY(migration_prepare_move(store));

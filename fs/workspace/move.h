@@ -36,7 +36,7 @@ int placement_settle(struct store *store);
  * placement.c: gives the unused store at PATH a name in the folder. *RET is its new path. This
  * needs no open store, and takes the folder's lock.
  */
-int placement_enrol(const char *path, const char *workspace, char **ret);
+int placement_register(const char *path, const char *workspace, char **ret);
 
 /* stores.c: lists the stores whose workspace was at PATH, but is gone or has been replaced. */
 GPtrArray *stores_find_former(const char *path);

@@ -10,6 +10,7 @@
 #include "revision/packer.h"
 #include "revision/record.h"
 #include "ux/history.h"
+#include "workspace/packing.h"
 #include "workspace/workspace.h"
 
 enum {
@@ -85,7 +86,7 @@ static int lock_and_pack(struct store *store)
 int ux_history_pack(struct ux_workspace *workspace)
 {
     TRY(lock_and_pack(workspace->store));
-    store_await_chores(workspace->store->path);
+    store_await_background(workspace->store->path);
     return 0;
 }
 
@@ -93,7 +94,7 @@ int ux_history_pack(struct ux_workspace *workspace)
  * The background packer. It recovers nothing, since it could not tell the user. It holds the
  * packing lock until it exits, and releases its place in the queue once it has that lock.
  */
-static int pack_quietly(char *path)
+static int run_packer(char *path)
 {
     struct store *store;
 
@@ -114,7 +115,7 @@ void ux_history_enable_packer(int argc, char **argv)
         _exit(0);
     prctl(PR_SET_NAME, UX_PACKER_NAME);
     is_packer = true;
-    _exit(pack_quietly(argv[1]) < 0);
+    _exit(run_packer(argv[1]) < 0);
 }
 
 void packing_start(struct store *store)

@@ -104,7 +104,7 @@ int move_rewrite_catalog(struct store *store, const struct relocation *relocatio
 }
 
 /* Whether all that PLAN works on has moved with the workspace. */
-static bool has_come_along(const struct relocation *relocation, GVariant *plan)
+static bool has_moved_too(const struct relocation *relocation, GVariant *plan)
 {
     const char *top = relocation->from, *swap = "";
 
@@ -129,7 +129,7 @@ int move_check_commits(struct store *store, const struct relocation *relocation)
     TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));
     g_ptr_array_extend_and_steal(plans, g_steal_pointer(&unsettled));
     EACH (GVariant, plan, plans)
-        if (!has_come_along(relocation, plan))
+        if (!has_moved_too(relocation, plan))
             return ux_remedy(ux_refuse(-EBUSY,
                                        "a commit was cut short when %s was at %s, and a part of "
                                        "it is outside that directory",

@@ -42,7 +42,7 @@ int placement_settle(struct store *store)
         (is_clean_guarded && strcmp(parent, wanted) == 0) || store_is_served(store->path))
         return false;
     store_unlock(store);
-    store_await_chores(store->path);
+    store_await_background(store->path);
     TRY(store_lock(store));
     if (access(store->path, F_OK) < 0)
         return true;
@@ -61,7 +61,7 @@ int placement_settle(struct store *store)
 }
 
 /* A copy of a store has the original's name, which may still be in use. It then gets a new name. */
-static int enrol(const char *path, const char *workspace, char **ret)
+static int add_to_folder(const char *path, const char *workspace, char **ret)
 {
     AUTO_FD lock = TRY(folder_lock());
     g_autofree char *name = folder_name_of(path), *listed = folder_resolve(name, NULL);
@@ -76,7 +76,8 @@ static int enrol(const char *path, const char *workspace, char **ret)
     return *ret ? folder_link(fresh, *ret) : -ENOENT;
 }
 
-int placement_enrol(const char *path, const char *workspace, char **ret)
+int placement_register(const char *path, const char *workspace, char **ret)
 {
-    return TRY_AS(enrol(path, workspace, ret), "cannot add %s to the folder for stores", path);
+    return TRY_AS(add_to_folder(path, workspace, ret), "cannot add %s to the folder for stores",
+                  path);
 }

@@ -1,14 +1,12 @@
 /* Removing a store. */
 #include <btrfsutil.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 
+#include "store/binding.h"
 #include "store/clean_guard.h"
 #include "store/folder.h"
-#include "store/home.h"
 #include "store/record.h"
-#include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
 #include "sys/locks.h"
@@ -18,22 +16,17 @@ enum {
     SNAPSHOT_DEPTH = 4 /* no snapshot is deeper in a store */
 };
 
-static void close_store(struct store **store)
-{
-    store_close(*store);
-}
-
-static int check_nothing_is_open(const struct ux_store *doomed)
+static int check_nothing_is_open(const struct ux_store *chosen)
 {
     g_autoptr(GPtrArray) records = NULL, pending = NULL;
-    AUTO(close_store) struct store *store = NULL;
+    OWNED(store) store = NULL;
 
-    const int r = store_open(doomed->path, NULL, &store) ?: record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
+    const int r = store_open(chosen->path, NULL, &store) ?: record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
     if (!records || !pending)
         return ux_remedy(r, "--force removes it unread");
     if (records->len + pending->len == 0)
         return 0;
-    return ux_remedy(ux_refuse(-EBUSY, "the store %s has %s", doomed->name,
+    return ux_remedy(ux_refuse(-EBUSY, "the store %s has %s", chosen->name,
                                records->len ? "transactions that were never committed"
                                             : "commits that a source has yet to get"),
                      "`uxfs stores adopt` gives them to a directory; --force destroys them");
@@ -42,13 +35,13 @@ static int check_nothing_is_open(const struct ux_store *doomed)
 static int check_unwanted(const struct ux_store *store)
 {
     g_autofree char *catalog = ux_path_join(store->path, "catalog");
-    AUTO(store_home_clear) struct home home = store_home_read(store->path);
+    AUTO(binding_clear) struct binding binding = binding_read(store->path);
 
     if (store->state == UX_STORE_PRESENT || store->state == UX_STORE_MOVED)
         return ux_remedy(ux_refuse(-EBUSY, "the store %s belongs to %s, which is still there",
                                    store->name, store->workspace),
                          "--force destroys its history and its transactions all the same");
-    return g_strcmp0(*home.identities, HOME_REMOVED) == 0 || access(catalog, F_OK) < 0
+    return g_strcmp0(*binding.identities, BINDING_REMOVED) == 0 || access(catalog, F_OK) < 0
                ? 0
                : check_nothing_is_open(store);
 }
@@ -88,7 +81,7 @@ static int destroy(const char *path, int directory)
     g_autoptr(GPtrArray) names = NULL;
 
     /* On a full disk the mark cannot be written, but the removal must still go ahead. */
-    const int r = store_home_write_identities(path, (const char *const[]){HOME_REMOVED, NULL});
+    const int r = binding_write_identities(path, (const char *const[]){BINDING_REMOVED, NULL});
     TRY(r == -ENOSPC ? 0 : r);
     delete_snapshots(directory, SNAPSHOT_DEPTH);
     TRY(file_list(directory, &names));
@@ -105,7 +98,7 @@ int ux_store_remove(const struct ux_store *store, bool is_forced)
     g_autofree char *listed = folder_resolve(store->name, NULL);
 
     TRY(is_forced ? 0 : check_unwanted(store));
-    store_await_chores(store->path);
+    store_await_background(store->path);
     AUTO_FD directory = TRY_AS(SYS(open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
                                "cannot open the store %s", store->path);
     AUTO_FD lock = ux_path_open(directory, "lock", O_RDWR);

@@ -2,7 +2,6 @@
 #include "ux/sources.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "audit/writer.h"
@@ -11,7 +10,7 @@
 #include "sys/tree.h"
 #include "workspace/workspace.h"
 
-#define USUAL_CACHE (UINT64_C(10) << 30)
+#define DEFAULT_CACHE_BYTES (UINT64_C(10) << 30)
 
 enum {
     LONGEST_PATH = 400 /* the path is a key in the catalog */
@@ -103,7 +102,7 @@ int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options
     const char *below = ux_path_below(options->path, store->workspace);
     g_autoptr(GVariant) spec = g_variant_ref_sink(g_variant_new_parsed(
         "{'path': <%^ay>, 'url': <%^ay>, 'write': <%b>, 'cache': <%t>, 'added': <%x>}", below,
-        options->url, options->is_writable, options->cache ?: USUAL_CACHE, attr_now()));
+        options->url, options->is_writable, options->cache ?: DEFAULT_CACHE_BYTES, attr_now()));
     g_autofree char *home = spec_home(spec, store->path);
     AUTO_FD lock = TRY(spec_lock(spec, store->path, signals_check));
 
@@ -140,7 +139,7 @@ static bool has_source(const struct record *transaction, GVariant *spec)
     return false;
 }
 
-static int choose_briefly(struct store *store, const char *path, GPtrArray **ret)
+static int lock_and_choose(struct store *store, const char *path, GPtrArray **ret)
 {
     STORE_LOCK(store);
     return choose(store, path, ret);
@@ -187,7 +186,7 @@ int ux_source_remove(struct ux_workspace *workspace, const char *path)
     g_autoptr(GPtrArray) specs = NULL;
     g_autoptr(GVariant) spec = NULL;
 
-    TRY(choose_briefly(store, path, &specs));
+    TRY(lock_and_choose(store, path, &specs));
     AUTO_FD lock = TRY(lock_source(store, specs->pdata[0], &spec));
     TRY(detach(store, spec));
 
@@ -218,7 +217,7 @@ int ux_source_update(struct ux_workspace *workspace, const char *path)
 {
     g_autoptr(GPtrArray) specs = NULL;
 
-    TRY(choose_briefly(workspace->store, path, &specs));
+    TRY(lock_and_choose(workspace->store, path, &specs));
     EACH (GVariant, spec, specs)
         TRY(update(workspace->store, spec));
     return 0;
@@ -253,7 +252,7 @@ int ux_source_push(struct ux_workspace *workspace, const char *path, bool drops)
     g_autoptr(GPtrArray) specs = NULL;
     int left = 0;
 
-    TRY(choose_briefly(workspace->store, path, &specs));
+    TRY(lock_and_choose(workspace->store, path, &specs));
     ux_commit_block_signals();
     EACH (GVariant, spec, specs)
         if (TRY(has_pending(workspace->store, spec)))

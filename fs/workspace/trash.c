@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "audit/writer.h"
+#include "txn/trash.h"
+#include "workspace/listing.h"
 #include "workspace/workspace.h"
 
 int ux_trash_list(struct ux_workspace *workspace, GPtrArray **ret)

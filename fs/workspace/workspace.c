@@ -8,8 +8,8 @@
 #include "git/format/directory.h"
 #include "git/hooks.h"
 #include "migration/migration.h"
+#include "store/binding.h"
 #include "store/folder.h"
-#include "store/home.h"
 #include "workspace/move.h"
 
 enum {
@@ -26,13 +26,13 @@ static int follow(struct store *store, const char *directory)
     if (strcmp(directory, store->workspace) == 0)
         return 0;
 
-    AUTO(store_home_clear) struct home home = store_home_read(store->path);
-    g_autofree char *identity = store_home_identify(directory);
+    AUTO(binding_clear) struct binding binding = binding_read(store->path);
+    g_autofree char *identity = binding_identify(directory);
 
-    if (store_home_claim(&home, directory, identity) != CLAIM_MOVED)
+    if (binding_match(&binding, directory, identity) != BINDING_MOVED)
         return ux_refuse(-EAGAIN, "the store %s is no longer that of %s", store->path, directory);
     TRY(move_run(store, directory, false));
-    ux_notify("%s has moved to %s; its history and transactions have followed", home.workspace,
+    ux_notify("%s has moved to %s; its history and transactions have followed", binding.workspace,
               directory);
     return 0;
 }
@@ -151,12 +151,12 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret)
     return open_found(g_steal_pointer(&store), path, false, ret);
 }
 
-/* The nearest of PATH and its ancestors that IS_IT accepts, or NULL. */
-static char *nearest(const char *path, bool (*is_it)(const char *directory))
+/* The nearest of PATH and its ancestors for which ACCEPTS is true, or NULL. */
+static char *nearest(const char *path, bool (*accepts)(const char *directory))
 {
     char *each = g_strdup(path);
 
-    while (!is_it(each)) {
+    while (!accepts(each)) {
         g_autofree char *child = each;
         if (strcmp(child, "/") == 0)
             return NULL;
@@ -221,16 +221,16 @@ static void add_git_place(GStrvBuilder *places, const char *path)
     *ux_error() = cause;
 }
 
-static void add_borrowed(GStrvBuilder *places, const char *top, const char *repository)
+static void add_alternates(GStrvBuilder *places, const char *top, const char *repository)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
 
     hooks_collect_objects(&git_host_reader, repository, objects);
     EACH (const char, path, objects) {
-        g_autofree char *lender = g_path_get_dirname(path);
+        g_autofree char *owner = g_path_get_dirname(path);
 
         if (*path == '/' && !ux_path_below(path, top) && !ux_path_below(path, repository) &&
-            strcmp(ux_path_name(path), "objects") == 0 && git_directory_is_at(lender))
+            strcmp(ux_path_name(path), "objects") == 0 && git_directory_is_at(owner))
             add_git_place(places, path);
     }
 }
@@ -246,7 +246,7 @@ char **ux_workspace_git_places(const char *directory)
     if (repository && !ux_path_below(repository, top))
         add_git_place(places, repository);
     if (repository)
-        add_borrowed(places, top, repository);
+        add_alternates(places, top, repository);
     return g_strv_builder_end(places);
 }
 
@@ -346,7 +346,7 @@ const char *ux_workspace_store(const struct ux_workspace *workspace)
 }
 
 /* The workspace's own path for PATH, if that is in the view that WORKSPACE was found by. */
-static char *unmounted(const struct ux_workspace *workspace, const char *path)
+static char *path_in_workspace(const struct ux_workspace *workspace, const char *path)
 {
     const char *rest = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
     return rest ? g_canonicalize_filename(rest, workspace->store->workspace) : NULL;
@@ -357,10 +357,10 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
     const char *top = workspace->store->workspace;
     g_autofree char *here = getcwd(NULL, 0) ?: g_strdup("/");
     g_autofree char *path = g_canonicalize_filename(given, here);
-    g_autofree char *real_here = unmounted(workspace, here);
+    g_autofree char *real_here = path_in_workspace(workspace, here);
     /* Even in a view, an outside path is listed relative to the workspace: ../main/.git/HEAD. */
     g_autofree char *as_listed = real_here ? g_canonicalize_filename(given, real_here) : NULL;
-    g_autofree char *in_view = unmounted(workspace, path);
+    g_autofree char *in_view = path_in_workspace(workspace, path);
     g_autofree char *gitdir = ux_workspace_gitdir(top);
     g_auto(GStrv) extras = NULL;
 

@@ -46,7 +46,7 @@ struct ux_postcommit_plan {
     const char *verify;      /* the command that is to pass afterwards, or NULL */
     /* VERIFY's environment: each NAME=VALUE or NAME, shell-quoted. May be NULL. */
     const char *variables;
-    bool skips_queue;        /* the transaction's restarts are dropped */
+    bool skips_queue; /* the transaction's restarts are dropped */
     /* This commit undoes a revision that failed, so it must not be undone in turn. */
     bool is_final;
 };

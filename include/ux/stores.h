@@ -8,11 +8,11 @@
 
 enum ux_store_state {
     UX_STORE_PRESENT,
-    UX_STORE_MOVED,    /* its workspace was renamed, and has not been used since */
-    UX_STORE_MISSING,  /* nothing is at its workspace's path */
+    UX_STORE_MOVED,   /* its workspace was renamed, and has not been used since */
+    UX_STORE_MISSING, /* nothing is at its workspace's path */
     /* another directory is at that path, or the workspace has adopted another store */
     UX_STORE_REPLACED,
-    UX_STORE_BROKEN,   /* it is partly set up, partly removed, or damaged */
+    UX_STORE_BROKEN, /* it is partly set up, partly removed, or damaged */
 };
 
 struct ux_store {

@@ -100,12 +100,11 @@ struct ux_transaction {
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
     GPtrArray *host_actions;
-    uint64_t bytes; /* the size of its stage, without any snapshot */
-    char **extras;  /* the directories that commit with the workspace */
-    char **allowed,
-        **variables; /* its last run's --allow-net rules, and --env names */
-    char **passed;   /* the names of the variables that its last run had without --env */
-    char **secrets;  /* the fingerprints of its secret variables, by which they are masked */
+    uint64_t bytes;              /* the size of its stage, without any snapshot */
+    char **extras;               /* the directories that commit with the workspace */
+    char **allowed, **variables; /* its last run's --allow-net rules, and --env names */
+    char **passed;  /* the names of the variables that its last run had without --env */
+    char **secrets; /* the fingerprints of its secret variables, by which they are masked */
     struct ux_requirements requirements;
     struct {
         uint64_t id;           /* 0 unless it is an entry of the trash */

@@ -14,9 +14,9 @@
  * The identity of the directory at the canonical PATH, or NULL if it cannot be read. It is "" if
  * the filesystem has no lasting identities, and the directory is then known by its path alone.
  */
-char *store_home_identify(const char *path);
+char *binding_identify(const char *path);
 
-struct home {
+struct binding {
     char *workspace;   /* NULL if the store is not set up yet, or is damaged */
     char **identities; /* none if the path alone decides; two while a copy replaces the directory */
 };
@@ -25,25 +25,25 @@ struct home {
  * These stand in place of an identity once the workspace has adopted another store, or once the
  * store's removal has begun.
  */
-#define HOME_RELEASED "released"
-#define HOME_REMOVED "removed"
+#define BINDING_RELEASED "released"
+#define BINDING_REMOVED "removed"
 
-struct home store_home_read(const char *store);
-void store_home_clear(struct home *home);
+struct binding binding_read(const char *store);
+void binding_clear(struct binding *binding);
 
 /* Each of these writes is atomic and durable. */
-int store_home_write_identities(const char *store, const char *const *identities);
-int store_home_write_workspace(const char *store, const char *workspace);
+int binding_write_identities(const char *store, const char *const *identities);
+int binding_write_workspace(const char *store, const char *workspace);
 
 /* Judges the store by what is at its workspace's path now. Never returns UX_STORE_MOVED. */
-enum ux_store_state store_home_state(const struct home *home);
+enum ux_store_state binding_state(const struct binding *binding);
 
 /* How surely a store belongs to the directory at PATH that has IDENTITY, from least to most. */
-enum store_home_claim {
-    CLAIM_NONE,
-    CLAIM_BY_PATH,
-    CLAIM_MOVED,
-    CLAIM_CERTAIN,
+enum binding_match {
+    BINDING_NONE,
+    BINDING_BY_PATH,
+    BINDING_MOVED,
+    BINDING_CERTAIN,
 };
-enum store_home_claim store_home_claim(const struct home *home, const char *path,
-                                       const char *identity);
+enum binding_match binding_match(const struct binding *binding, const char *path,
+                                 const char *identity);

@@ -10,7 +10,7 @@
 #include "ux/logins.h"
 
 #define ACCOUNT "account.json"
-#define USERS "settings.json"
+#define USER_SETTINGS "settings.json"
 
 static const char *const preferences[] = {
     "autoCompactEnabled",
@@ -57,7 +57,7 @@ static json_t *pick(json_t *object, const char *const *keys)
     return picked;
 }
 
-json_t *settings_of_workspace(json_t *whole, const char *workspace)
+json_t *claude_pick_settings(json_t *whole, const char *workspace)
 {
     json_t *picked = pick(whole, preferences), *projects = json_object(), *project;
     const char *path;
@@ -105,26 +105,27 @@ static json_t *blank(json_t *settings, bool *has_dropped)
     return blanked;
 }
 
-static json_t *read_users(const char *path, const struct home_view *view)
+static json_t *read_user_file(const char *path, const struct home_view *view)
 {
     g_autofree char *real = visibility_resolve(view->visibility, path);
-    return merge_read_json(real);
+    return persist_read_json(real);
 }
 
-int settings_copy_users(const char *directory, const char *copy, const struct home_view *view)
+int claude_copy_user_settings(const char *directory, const char *copy, const struct home_view *view)
 {
-    g_autofree char *path = ux_path_join(directory, USERS), *shown = ux_path_join(copy, USERS);
-    g_autoptr(json_t) settings = read_users(path, view);
+    g_autofree char *path = ux_path_join(directory, USER_SETTINGS),
+                    *shown = ux_path_join(copy, USER_SETTINGS);
+    g_autoptr(json_t) settings = read_user_file(path, view);
     bool has_dropped;
     g_autoptr(json_t) blanked = blank(settings, &has_dropped);
 
-    return has_dropped ? merge_write_json(shown, blanked) : 0;
+    return has_dropped ? persist_write_json(shown, blanked) : 0;
 }
 
-static json_t *show_users(const char *path, const struct home_view *view)
+static json_t *shown_user_settings(const char *path, const struct home_view *view)
 {
-    g_autoptr(json_t) whole = read_users(path, view);
-    g_autoptr(json_t) picked = settings_of_workspace(whole, view->workspace);
+    g_autoptr(json_t) whole = read_user_file(path, view);
+    g_autoptr(json_t) picked = claude_pick_settings(whole, view->workspace);
     json_t *blanked = blank(picked, &(bool){false});
     g_autofree char *text = json_dumps(blanked, 0);
 
@@ -134,19 +135,19 @@ static json_t *show_users(const char *path, const struct home_view *view)
 
 static char *account_path(const struct agent *agent)
 {
-    g_autofree char *folder = place_login_folder(agent);
+    g_autofree char *folder = places_login_folder(agent);
     return ux_path_join(folder, ACCOUNT);
 }
 
-int settings_compose(const struct persistent *place, const struct home_view *view)
+int claude_compose_settings(const struct persistent *place, const struct home_view *view)
 {
     const char *path = place->paths->pdata[0];
     g_autofree char *copy = g_strconcat(place->snapshot, path, NULL);
-    g_autofree char *saved = place_saved_path(place, path), *above = g_path_get_dirname(copy);
+    g_autofree char *saved = places_saved_path(place, path), *above = g_path_get_dirname(copy);
     g_autofree char *login = account_path(place->agent);
-    g_autoptr(json_t) settings = show_users(path, view);
-    g_autoptr(json_t) changes = merge_read_json(saved);
-    g_autoptr(json_t) logged_in = merge_read_json(login);
+    g_autoptr(json_t) settings = shown_user_settings(path, view);
+    g_autoptr(json_t) changes = persist_read_json(saved);
+    g_autoptr(json_t) logged_in = persist_read_json(login);
 
     if (access(copy, F_OK) == 0)
         return 0;
@@ -155,36 +156,36 @@ int settings_compose(const struct persistent *place, const struct home_view *vie
         return SYS(link(saved, copy)); /* it is not JSON, so the agent must deal with it */
     json_object_update_recursive(settings, changes);
     json_object_update(settings, logged_in);
-    return json_object_size(settings) > 0 ? merge_write_json(copy, settings) : 0;
+    return json_object_size(settings) > 0 ? persist_write_json(copy, settings) : 0;
 }
 
-int settings_save_account(const struct agent *agent, json_t *before, json_t *after)
+int claude_save_account(const struct agent *agent, json_t *before, json_t *after)
 {
     g_autoptr(json_t) old = pick(before, account);
     g_autoptr(json_t) own = pick(after, account);
-    g_autofree char *folder = place_login_folder(agent), *path = account_path(agent);
+    g_autofree char *folder = places_login_folder(agent), *path = account_path(agent);
 
     if (json_equal(old, own))
         return 0;
-    AUTO_FD lock = TRY(place_lock(folder));
-    g_autoptr(json_t) saved = merge_read_json(path) ?: json_object();
+    AUTO_FD lock = TRY(places_lock(folder));
+    g_autoptr(json_t) saved = persist_read_json(path) ?: json_object();
 
-    merge_json(old, own, saved);
-    return merge_write_json(path, saved);
+    persist_merge_json(old, own, saved);
+    return persist_write_json(path, saved);
 }
 
-int settings_save(const struct agent *agent, const char *ancestor, const char *ours,
-                  const char *theirs)
+int claude_save_settings(const struct agent *agent, const char *ancestor, const char *ours,
+                         const char *theirs)
 {
-    g_autoptr(json_t) old = merge_read_json(ancestor);
-    g_autoptr(json_t) own = merge_read_json(ours);
-    g_autoptr(json_t) changes = merge_read_json(theirs) ?: json_object();
+    g_autoptr(json_t) old = persist_read_json(ancestor);
+    g_autoptr(json_t) own = persist_read_json(ours);
+    g_autoptr(json_t) changes = persist_read_json(theirs) ?: json_object();
 
     if (!own)
         return 0;
-    TRY(settings_save_account(agent, old, own));
-    merge_json(old, own, changes);
+    TRY(claude_save_account(agent, old, own));
+    persist_merge_json(old, own, changes);
     for (const char *const *key = account; *key; key++)
         json_object_del(changes, *key);
-    return merge_write_json(ours, changes);
+    return persist_write_json(ours, changes);
 }

@@ -17,10 +17,11 @@ enum use {
     USE_READ,
     USE_WRITE,
     USE_MAP,
+    USE_LOCK, /* only asked for: any descriptor may have a lock */
 };
 
 /* A descriptor that some process has, or a shared mapping through which it may write. */
-struct sighting {
+struct open_file {
     enum use use;
     pid_t pid;
     uint64_t device;
@@ -49,7 +50,8 @@ void openers_free(struct openers *openers)
  */
 int openers_test_writer(int fd)
 {
-    const int r = SYS(fcntl(fd, F_SETSIG, SIGURG)) ?: SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
+    TRY(SYS(fcntl(fd, F_SETSIG, SIGURG)));
+    const int r = SYS(fcntl(fd, F_SETLEASE, F_RDLCK));
 
     if (r == 0)
         fcntl(fd, F_SETLEASE, F_UNLCK);
@@ -76,24 +78,24 @@ static bool is_range_locked(int fd, pid_t *owner)
     return is_locked;
 }
 
-static void sighting_free(void *pointer)
+static void open_file_free(void *pointer)
 {
-    struct sighting *sighting = pointer;
+    struct open_file *open_file = pointer;
 
-    g_free(sighting->name);
-    g_free(sighting);
+    g_free(open_file->name);
+    g_free(open_file);
 }
 
 /* Takes ownership of the name in OPEN_FILE. */
-static void note(struct openers *openers, uint64_t inode, struct sighting sighting)
+static void note(struct openers *openers, uint64_t inode, struct open_file open_file)
 {
     GPtrArray *all = g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(inode));
 
     if (!all) {
-        all = g_ptr_array_new_with_free_func(sighting_free);
+        all = g_ptr_array_new_with_free_func(open_file_free);
         g_hash_table_insert(openers->by_inode, GSIZE_TO_POINTER(inode), all);
     }
-    g_ptr_array_add(all, g_memdup2(&sighting, sizeof sighting));
+    g_ptr_array_add(all, g_memdup2(&open_file, sizeof open_file));
 }
 
 /*
@@ -115,9 +117,9 @@ static void read_descriptors(struct openers *openers, pid_t pid)
                 0 &&
             S_ISREG(file.stx_mode) && attr_read(directory, listed->name, &link, NULL) == 0)
             note(openers, file.stx_ino,
-                 (struct sighting){link.mode & S_IWUSR ? USE_WRITE : USE_READ, pid,
-                                   makedev(file.stx_dev_major, file.stx_dev_minor),
-                                   g_strdup(listed->name)});
+                 (struct open_file){link.mode & S_IWUSR ? USE_WRITE : USE_READ, pid,
+                                    makedev(file.stx_dev_major, file.stx_dev_minor),
+                                    g_strdup(listed->name)});
 }
 
 /* The mode of a link in /proc/PID/map_files also says how its file was opened. */
@@ -148,7 +150,7 @@ static void read_mappings(struct openers *openers, pid_t pid)
             makedev(g_ascii_strtoull(major, NULL, 16), g_ascii_strtoull(minor, NULL, 16));
 
         note(openers, g_ascii_strtoull(inode, NULL, 10),
-             (struct sighting){USE_MAP, pid, device, g_strdup(line + name)});
+             (struct open_file){USE_MAP, pid, device, g_strdup(line + name)});
     }
 }
 
@@ -172,36 +174,27 @@ static void read_processes(struct openers *openers)
  * device must match too. For a mapping, /proc gives the filesystem's device, which on Btrfs is not
  * the file's device. So a mapping also matches by its path.
  */
-static bool is_of_file(const struct sighting *sighting, int fd, uint64_t device)
+static bool is_of_file(const struct open_file *open_file, int fd, uint64_t device)
 {
-    if (sighting->device == device || sighting->use != USE_MAP)
-        return sighting->device == device;
+    if (open_file->device == device || open_file->use != USE_MAP)
+        return open_file->device == device;
     g_autofree char *path = g_file_read_link(file_fd_path(fd).text, NULL);
 
-    return g_strcmp0(path, sighting->name) == 0;
+    return g_strcmp0(path, open_file->name) == 0;
 }
 
-static bool writes(const struct sighting *sighting)
+static bool has_use(const struct open_file *open_file, enum use use)
 {
-    return sighting->use == USE_WRITE;
-}
-
-static bool maps(const struct sighting *sighting)
-{
-    return sighting->use == USE_MAP;
-}
-
-static bool locks(const struct sighting *sighting)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%s", sighting->pid, sighting->name);
+    if (use != USE_LOCK || open_file->use == USE_MAP)
+        return open_file->use == use;
+    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%s", open_file->pid, open_file->name);
     g_autofree char *text = NULL;
 
-    return !maps(sighting) && g_file_get_contents(path, &text, NULL, NULL) &&
-           strstr(text, "\nlock:");
+    return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, "\nlock:");
 }
 
 /* A process that makes that USE of FD's file, or 0. Other processes are preferred to this one. */
-static pid_t find(struct openers *openers, int fd, bool does(const struct sighting *))
+static pid_t find(struct openers *openers, int fd, enum use use)
 {
     struct place place;
     struct attr attr;
@@ -214,9 +207,9 @@ static pid_t find(struct openers *openers, int fd, bool does(const struct sighti
                          : g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(attr.ino));
 
     for (unsigned i = 0; all && i < all->len && (!found || found == getpid()); i++) {
-        const struct sighting *each = all->pdata[i];
+        const struct open_file *each = all->pdata[i];
 
-        if (is_of_file(each, fd, place.device) && does(each))
+        if (is_of_file(each, fd, place.device) && has_use(each, use))
             found = each->pid;
     }
     return found;
@@ -236,8 +229,8 @@ static char *describe(const char *use, pid_t pid)
 char *openers_describe(struct openers *openers, int fd)
 {
     const int written = openers_test_writer(fd);
-    const pid_t writer = written != 0 ? find(openers, fd, writes) : 0;
-    const pid_t mapper = written > 0 ? find(openers, fd, maps) : 0;
+    const pid_t writer = written != 0 ? find(openers, fd, USE_WRITE) : 0;
+    const pid_t mapper = written > 0 ? find(openers, fd, USE_MAP) : 0;
     pid_t locker;
 
     if (writer && writer != getpid())
@@ -245,7 +238,7 @@ char *openers_describe(struct openers *openers, int fd)
     if (mapper && mapper != getpid())
         return describe("mapped by", mapper);
     if (is_range_locked(fd, &locker) || is_flocked(fd)) {
-        locker = locker ?: find(openers, fd, locks);
+        locker = locker ?: find(openers, fd, USE_LOCK);
         if (locker != getpid()) /* a commit takes the locks of dpkg and apt */
             return describe("locked by", locker);
     }
