@@ -182,6 +182,7 @@ void store_bind(const struct store *store)
     g_autofree char *name = folder_name_of(store->path);
     const char *const only[] = {identity, NULL};
 
+    g_assert(store->is_locked && "store lock held");
     if (binding_state(&binding) != UX_STORE_PRESENT ||
         store_index(store->path, store->workspace, identity) < 0 || !identity || !*identity ||
         g_strv_equal((const char *const *)binding.identities, only) ||

@@ -65,6 +65,7 @@ static int write_rows(struct db *db, GPtrArray *rows)
 int catalog_write(struct store *store, struct catalog_edit *edit)
 {
     g_autoptr(GPtrArray) rows = g_steal_pointer(&edit->rows);
+    g_assert(store->is_locked && "store lock held");
     return rows ? described(store, write_rows(store->catalog, rows)) : 0;
 }
 
@@ -148,6 +149,7 @@ int catalog_next(struct store *store, const char *counter, uint64_t *ret)
     g_autoptr(GVariant) record = NULL;
     uint64_t last = 0;
 
+    g_assert(store->is_locked && "store lock held");
     TRY(catalog_get(store, CATALOG_COUNTERS, counter, &record));
     if (record)
         g_variant_lookup(record, "last", "t", &last);

@@ -12,6 +12,7 @@
 
 int record_claim(struct store *store, const char *name, bool alone)
 {
+    g_assert(store->is_locked && "store lock held");
     g_autofree char *path = g_strdup_printf("run/%s.lock", name);
     AUTO_FD fd = ux_path_open(store->fd, path, O_RDWR | O_CREAT);
     int r = fd < 0 ? fd : SYS(flock(fd, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB));
@@ -37,6 +38,7 @@ void record_drop_claim(struct store *store, const char *name)
     g_autofree char *lock = g_strdup_printf("run/%s.lock", name);
     g_autofree char *socket = record_socket_path(store, name);
 
+    g_assert(store->is_locked && "store lock held");
     unlink(socket);
     unlinkat(store->fd, lock, 0);
 }

@@ -53,6 +53,7 @@ static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArra
 
 int record_all(struct store *store, GPtrArray **ret)
 {
+    g_assert(store->is_locked && "store lock held");
     return list(store, (const char[]){CATALOG_TRANSACTION, 0}, 0, ret);
 }
 
@@ -91,7 +92,7 @@ void record_set(struct catalog_edit *edit, const struct record *record)
 {
     const bool is_over = record->state == TXN_COMMITTED || record->state == TXN_ABORTED;
 
-    g_assert(is_over || record->state <= TXN_DROPPED);
+    g_assert((is_over || record->state <= TXN_DROPPED) && "state can be stored");
     set(edit, record, is_over ? NULL : record_encode(record));
 }
 

@@ -13,6 +13,11 @@
 
 #define FORMAT_PREFIX "uxfs store "
 
+enum {
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_MICROSECONDS = 10000,
+};
+
 int store_fail(const struct store *store, int code, const char *what)
 {
     if (code != UX_DAMAGED)
@@ -25,6 +30,7 @@ int store_lock(struct store *store)
 {
     const int r = file_lock_patiently(store->lock, LOCK_EX);
 
+    store->is_locked = r == 0;
     if (r == -EDEADLK)
         return locks_refuse_stopped(file_lock_stopped_holder(store->lock), "the workspace's lock");
     return r < 0 ? store_fail(store, r, "the lock") : 0;
@@ -32,7 +38,22 @@ int store_lock(struct store *store)
 
 void store_unlock(struct store *store)
 {
+    store->is_locked = false;
     flock(store->lock, LOCK_UN);
+}
+
+int store_try_lock_separately(const struct store *store, struct store *ret)
+{
+    AUTO_FD lock = TRY(ux_path_open(store->fd, "lock", O_RDWR));
+
+    for (int tries = 1; flock(lock, LOCK_EX | LOCK_NB) < 0; tries++) {
+        if (tries == LOCK_TRIES)
+            return -EBUSY;
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    *ret = (struct store){store->format, store->workspace, store->path, store->fd, lock,
+                          true,          store->catalog};
+    return fd_take(&lock);
 }
 
 int store_write_format(const struct store *store, const char *workspace)

@@ -28,6 +28,7 @@ struct store {
     char *path;
     int fd;
     int lock;
+    bool is_locked; /* this struct holds the lock, through its descriptor `lock` */
     struct db *catalog;
 };
 
@@ -110,6 +111,13 @@ int store_lock(struct store *store);
 
 /* Releases the lock, if it is held. */
 void store_unlock(struct store *store);
+
+/*
+ * For a second thread: tries for a second to take the lock through a descriptor of its own, which
+ * also excludes STORE's thread. *RET is then a locked handle that borrows the rest from STORE, and
+ * closing the returned descriptor releases the lock. The error is not described.
+ */
+int store_try_lock_separately(const struct store *store, struct store *ret);
 
 static inline void store_unlock_at_exit(struct store **store)
 {

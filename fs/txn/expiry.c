@@ -15,8 +15,6 @@ enum {
     MOST_OVERDUE = 30 * DAY,
     SNAPSHOT_GUESS = 32 << 20, /* the space that a snapshot pins cannot be measured */
     LEAST_WEIGHT = 1 << 20,    /* a smaller trash is not worth evicting from */
-    LOCK_TRIES = 100,
-    LOCK_PAUSE_MICROSECONDS = 10000,
 };
 
 /* A disk is low if less than a tenth of it is free, and less than this. */
@@ -269,18 +267,14 @@ void trash_make_room_for_view(void *txn, uint64_t wanted)
 {
     struct txn *own = txn;
     const struct need need = {own, true, wanted};
+    struct store locked;
 
     if (!choose(own->store, &need).id)
         return;
 
-    AUTO_FD lock = ux_path_open(own->store->fd, "lock", O_RDWR);
-    for (int tries = 0; lock >= 0 && tries < LOCK_TRIES; tries++) {
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            free_space(own->store, &need);
-            return;
-        }
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
-    }
+    AUTO_FD lock = store_try_lock_separately(own->store, &locked);
+    if (lock >= 0)
+        free_space(&locked, &need);
 }
 
 void trash_expire(struct store *store)

@@ -32,10 +32,13 @@ bool recovery_run_one(struct store *store, const struct record *record)
 {
     const int64_t start = g_get_monotonic_time();
 
-    if (!txn_is_served(record) || record_is_claimed(store, record->name))
+    if (!txn_is_served(record))
         return false;
 
     OWNED(txn) txn = txn_new(store, record_copy(record));
+    if (txn_claim(txn, true) < 0)
+        return false; /* its server is alive */
+
     const int r = record->state == TXN_MOUNTED   ? txn_clear_dead_mount(txn)
                   : record->state == TXN_RUNNING ? recover_run(txn)
                                                  : txn_enter(txn, TXN_INTERRUPTED, NULL);

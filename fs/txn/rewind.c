@@ -42,6 +42,7 @@ static int revert(struct txn *txn, uint32_t generation, struct catalog_edit *edi
 
 int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, uint64_t *dropped)
 {
+    g_assert(txn->claim >= 0 && "transaction claimed");
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const uint32_t generation = to->generation;
     int r = cause ? trash_add(txn, generation, cause, &edit, dropped) : 0;
@@ -92,6 +93,7 @@ static int destroy(struct txn *txn, struct txn **next)
 
 int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *dropped)
 {
+    g_assert(txn->claim >= 0 && "transaction claimed");
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const int r = (cause ? trash_add(txn, 0, cause, &edit, dropped) : 0) ?: end(txn, &edit, next);
 

@@ -32,6 +32,7 @@ int txn_get(struct store *store, const char *name, struct txn **ret)
 {
     struct record *record;
 
+    g_assert(store->is_locked && "store lock held");
     TRY(record_check_name(name));
     TRY(record_get(store, name, &record));
     if (!record)
@@ -115,7 +116,9 @@ int txn_enter(struct txn *txn, enum txn_state state, struct catalog_edit *edit)
     struct record *record = txn->record;
     const enum txn_state before = record->state;
 
-    g_assert(state == before || successors[before] & BIT(state));
+    g_assert(txn->store->is_locked && "store lock held");
+    g_assert((txn->claim >= 0 || before == TXN_NEW) && "transaction claimed");
+    g_assert((state == before || successors[before] & BIT(state)) && "transition allowed");
     if (before == TXN_RUNNING && state != before && !(BIT(state) & OVER))
         TRY(txn_sync(txn));
     record->state = state;

@@ -87,13 +87,17 @@ static int newest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+/* Returns false if the transaction is in use after all. */
 static int move_to_trash(struct collector *collector, const struct record *record)
 {
     OWNED(txn) txn = txn_new(collector->store, record_copy(record));
     uint64_t id;
 
+    if (txn_claim(txn, true) < 0)
+        return false;
     g_ptr_array_add(collector->result->transactions, g_strdup(record->name));
-    return collector->is_dry ? 0 : txn_abort_claimed(txn, "gc", &id);
+    TRY(collector->is_dry ? 0 : txn_abort_claimed(txn, "gc", &id));
+    return true;
 }
 
 /* An automatic gc drops no transaction, since each is work that no one has given up. */
@@ -110,10 +114,10 @@ static int collect_transactions(struct collector *collector)
 
         count += may_drop;
         bytes += may_drop ? txn_size(collector->store, record) : 0;
-        if (may_drop && (count > limits->transactions || bytes > limits->size ||
-                         is_older(last_used(collector->store, record), limits->transaction_age)))
-            TRY(move_to_trash(collector, record));
-        else
+        const bool is_due =
+            may_drop && (count > limits->transactions || bytes > limits->size ||
+                         is_older(last_used(collector->store, record), limits->transaction_age));
+        if (!is_due || !TRY(move_to_trash(collector, record)))
             collector->needed_since = MIN(collector->needed_since, record->begun);
     }
     return 0;
