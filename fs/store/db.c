@@ -30,6 +30,7 @@ static size_t map_size(void)
 enum {
     NEARLY_FULL = 4 << 20,
     LOCK_FILE_SIZE = 8192,
+    FREE_TABLE = 0,    /* the table in which LMDB lists its free pages */
     TRIMMED_LEAST = 2, /* the fewest consecutive free pages that are worth a hole */
 };
 
@@ -334,13 +335,11 @@ int db_delete(struct db_txn *txn, struct span key)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MDB_cursor, mdb_cursor_close)
 
-int db_scan(struct db_txn *txn, struct span prefix,
-            int (*visit)(void *context, struct span key, struct span value), void *context)
+static int scan(struct db_txn *txn, MDB_cursor *cursor, struct span prefix,
+                int (*visit)(void *context, struct span key, struct span value), void *context)
 {
-    g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name = to_lmdb(prefix), stored;
 
-    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &cursor)));
     for (MDB_cursor_op move = prefix.size ? MDB_SET_RANGE : MDB_FIRST;; move = MDB_NEXT) {
         int r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, move));
         if (r < 0)
@@ -355,6 +354,15 @@ int db_scan(struct db_txn *txn, struct span prefix,
             TRY(from_lmdb(mdb_cursor_del(cursor, 0)));
         }
     }
+}
+
+int db_scan(struct db_txn *txn, struct span prefix,
+            int (*visit)(void *context, struct span key, struct span value), void *context)
+{
+    g_autoptr(MDB_cursor) cursor = NULL;
+
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &cursor)));
+    return scan(txn, cursor, prefix, visit, context);
 }
 
 struct tally {
@@ -380,14 +388,13 @@ static int add_up(void *context, struct span key, struct span value)
  * the transaction that freed some pages, and its value is a count followed by that many page
  * numbers. Unless PAGES is NULL, the pages that were freed up to transaction LAST are added to it.
  */
-static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
+static int read_free_list(MDB_cursor *cursor, size_t last, GArray *pages)
 {
-    g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name, stored;
     size_t freer, count;
-    int r = from_lmdb(mdb_cursor_open(txn->raw, 0, &cursor));
+    int r;
 
-    while (r == 0 && (r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
+    while ((r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
         if (name.mv_size != sizeof freer || stored.mv_size < sizeof count)
             return UX_DAMAGED;
         memcpy(&freer, name.mv_data, sizeof freer);
@@ -421,6 +428,7 @@ int db_trim(struct db *db)
     g_autoptr(GArray) pages = g_array_new(false, false, sizeof(size_t));
     OWNED(db_txn) writing = NULL;
     OWNED(db_txn) reading = NULL;
+    g_autoptr(MDB_cursor) free_list = NULL;
     size_t oldest = SIZE_MAX;
     MDB_stat layout = {0};
     int fd;
@@ -430,7 +438,8 @@ int db_trim(struct db *db)
     TRY(from_lmdb(mdb_reader_check(db->env, NULL) ?: mdb_env_stat(db->env, &layout)));
     TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
     mdb_reader_list(db->env, note_reader, &oldest);
-    TRY(read_free_list(reading, oldest == SIZE_MAX ? 0 : oldest, pages));
+    TRY(from_lmdb(mdb_cursor_open(reading->raw, FREE_TABLE, &free_list)));
+    TRY(read_free_list(free_list, oldest == SIZE_MAX ? 0 : oldest, pages));
     g_array_sort(pages, compare_pages);
 
     const size_t *page = (const size_t *)(void *)pages->data;
@@ -446,15 +455,21 @@ int db_trim(struct db *db)
     return 0;
 }
 
-static int read_everything(struct db_txn *txn)
+/* Runs in the child of db_verify(), so it must not allocate or take a lock. */
+static int read_everything(struct db_txn *txn, MDB_cursor *rows, MDB_cursor *free_list)
 {
     struct tally tally = {txn, 0};
     uint64_t total;
 
     TRY(read_total(txn, &total));
-    TRY(db_scan(txn, (struct span){"", 0}, add_up, &tally));
-    TRY(read_free_list(txn, 0, NULL));
+    TRY(scan(txn, rows, (struct span){"", 0}, add_up, &tally));
+    TRY(read_free_list(free_list, 0, NULL));
     return tally.sum == total ? 0 : UX_DAMAGED;
+}
+
+static void exit_on_assertion(MDB_env *env, const char *message)
+{
+    _exit(1);
 }
 
 /*
@@ -470,16 +485,20 @@ int db_verify(struct db *db)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT};
     OWNED(db_txn) txn = NULL;
+    g_autoptr(MDB_cursor) rows = NULL, free_list = NULL;
     int status;
 
     TRY(db_begin(db, false, &txn));
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &rows)));
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, FREE_TABLE, &free_list)));
     /* A child that sends no signal at its exit can be waited for even if SIGCHLD is ignored. */
     pid_t child = (pid_t)TRY(SYS(syscall(SYS_clone, 0, NULL, NULL, NULL, NULL)));
     if (child == 0) {
         for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
             signal(faults[i], _exit);
         close(STDERR_FILENO);
-        _exit(read_everything(txn) < 0);
+        mdb_env_set_assert(db->env, exit_on_assertion);
+        _exit(read_everything(txn, rows, free_list) < 0);
     }
     TRY(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL))));
     return status == 0 ? 0 : UX_DAMAGED;

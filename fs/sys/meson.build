@@ -2,6 +2,7 @@
 module = {
     'public': [
         'attr.h',
+        'background.h',
         'durable.h',
         'files.h',
         'holders.h',
@@ -15,6 +16,7 @@ module = {
     'sources': files(
         'acl.c',
         'attr.c',
+        'background.c',
         'durable.c',
         'error.c',
         'file.c',

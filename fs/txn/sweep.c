@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 
 #include "source/snapshot.h"
+#include "sys/background.h"
 #include "sys/tree.h"
 #include "txn/sweep.h"
 #include "txn/txn.h"
@@ -17,22 +17,18 @@ static void remove_unless_locked(int stages, const char *name)
     file_tree_remove(stages, name);
 }
 
-static void remove_in_background(int stages, GPtrArray *names)
+static int run_sweeper(char **names)
 {
-    pid_t child = fork();
+    for (; *names; names++)
+        remove_unless_locked(BACKGROUND_FD, *names);
+    return 0;
+}
 
-    if (child != 0) {
-        if (child > 0)
-            waitpid(child, NULL, 0);
-        return;
-    }
-    if (setsid() < 0 || fork() != 0 || chdir("/") < 0)
-        _exit(0);
-    close_range(0, stages - 1, 0);
-    close_range(stages + 1, ~0U, 0);
-    EACH (const char, name, names)
-        remove_unless_locked(stages, name);
-    _exit(0);
+static struct background_task sweeper = {"uxfs-sweep", run_sweeper};
+
+void sweep_enable_background(char **argv)
+{
+    background_enable(&sweeper, argv);
 }
 
 /*
@@ -80,9 +76,10 @@ void sweep_stages(struct store *store, bool wait)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;
-    g_autoptr(GPtrArray) slow = g_ptr_array_new();
+    g_autoptr(GPtrArray) slow = g_ptr_array_new_null_terminated(0, NULL, true);
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
+    g_assert(store->is_locked && "store lock held");
     if (stages < 0 || find_uses(store, uses) < 0 || file_list(stages, &names) < 0)
         return;
     EACH (const struct listed, listed, names) {
@@ -103,6 +100,7 @@ void sweep_stages(struct store *store, bool wait)
         fd_close(&stage);
         remove_unless_locked(stages, listed->name);
     }
-    if (slow->len > 0)
-        remove_in_background(stages, slow);
+    if (slow->len > 0 && background_start(&sweeper, stages, (char **)slow->pdata) < 0)
+        EACH (const char, name, slow)
+            remove_unless_locked(stages, name);
 }

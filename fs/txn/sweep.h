@@ -9,3 +9,6 @@
  * left for the next sweep. The caller holds the store's lock.
  */
 void sweep_stages(struct store *store, bool wait);
+
+/* background_enable() for the process that sweeps in the background. */
+void sweep_enable_background(char **argv);

@@ -1,14 +1,12 @@
 #include <fcntl.h>
 #include <linux/ioprio.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "revision/packer.h"
 #include "revision/record.h"
+#include "sys/background.h"
+#include "txn/sweep.h"
 #include "ux/history.h"
 #include "workspace/packing.h"
 #include "workspace/workspace.h"
@@ -17,11 +15,10 @@ enum {
     GARBAGE_PERCENT = 25, /* a pack with less garbage is rewritten only by `uxfs gc` */
     NICENESS = 19,
     IO_LOWEST = 7,
-    QUEUE_FD = 3,
     ESTIMATE_SLACK = 16 << 20,
 };
 
-static bool starts_packers, is_packer;
+static bool is_packer;
 
 bool packing_is_volatile(void *volatiles, const char *path)
 {
@@ -94,55 +91,32 @@ int ux_history_pack(struct ux_workspace *workspace)
  * The background packer. It recovers nothing, since it could not tell the user. It holds the
  * packing lock until it exits, and releases its place in the queue once it has that lock.
  */
-static int run_packer(char *path)
+static int run_packer(char **arguments)
 {
+    char *path = arguments[0];
     struct store *store;
 
+    is_packer = true;
     TRY(packer_lock(&(struct store){.path = path,
                                     .fd = TRY(SYS(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)))}));
-    close(QUEUE_FD);
+    close(BACKGROUND_FD);
     TRY(store_open(path, NULL, &store));
     store_unlock(store);
     return packing_run(store);
 }
 
+static struct background_task packer = {UX_PACKER_NAME, run_packer};
+
 void ux_history_enable_packer(int argc, char **argv)
 {
-    starts_packers = argc != 2 || strcmp(argv[0], UX_PACKER_NAME) != 0;
-    if (starts_packers)
-        return;
-    if (fork() != 0)
-        _exit(0);
-    prctl(PR_SET_NAME, UX_PACKER_NAME);
-    is_packer = true;
-    _exit(run_packer(argv[1]) < 0);
+    sweep_enable_background(argv); /* first, so that the packer can start sweeps too */
+    background_enable(&packer, argv);
 }
 
 void packing_start(struct store *store)
 {
-    static pid_t child; /* which forks and ends at once, but is not waited for until the next */
-    char *const argv[] = {UX_PACKER_NAME, store->path, NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    AUTO_FD queue = starts_packers && packer_is_due(store) > 0 ? packer_queue(store) : -1;
+    AUTO_FD queue = packer.is_enabled && packer_is_due(store) > 0 ? packer_queue(store) : -1;
 
-    if (queue < 0)
-        return;
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, queue, QUEUE_FD);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, QUEUE_FD + 1);
-    posix_spawn_file_actions_addchdir_np(&files, "/");
-    if (posix_spawn(&child, "/proc/self/exe", &files, &attributes, argv, environ) != 0)
-        child = 0;
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
+    if (queue >= 0)
+        background_start(&packer, queue, (char *[]){store->path, NULL});
 }
