@@ -65,6 +65,7 @@ static int write_rows(struct db *db, GPtrArray *rows)
 int catalog_write(struct store *store, struct catalog_edit *edit)
 {
     g_autoptr(GPtrArray) rows = g_steal_pointer(&edit->rows);
+
     g_assert(store->is_locked && "store lock held");
     return rows ? described(store, write_rows(store->catalog, rows)) : 0;
 }

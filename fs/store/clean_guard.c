@@ -91,7 +91,8 @@ int clean_guard_move(const char *path)
 
     TRY(durable_ensure_directory(AT_FDCWD, spare));
 
-    const int r = clean_guard_mark(path) ?: durable_sync_path(path) ?: DURABLE(rename(path, inside));
+    int r = clean_guard_mark(path) ?: durable_sync_path(path);
+    r = r ?: DURABLE(rename(path, inside));
     if (r == 0)
         return finish(spare, path);
 

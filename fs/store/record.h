@@ -59,12 +59,12 @@ struct record {
     char *gitdir;   /* the external git directory, if there is one */
     char *head;     /* the branch and commit that were checked out when the stage began */
     char **extras;  /* the extra directories, which commit with the workspace */
-    /* Outside paths where writes cause no hold, because a job's variables name them. */
-    char **scratch;
-    char **given_up;  /* Outside paths where writes cause no hold, because the user said so. */
-    char *mountpoint; /* while it is mounted */
-    GVariant *policy_source;       /* NULL if it has no policy of its own */
-    GVariant *sources;             /* the sources when the stage began, or NULL */
+    char *
+        *scratch; /* outside paths where writes cause no hold, since a job's variables name them */
+    char **given_up;         /* outside paths where writes cause no hold, since the user said so */
+    char *mountpoint;        /* while it is mounted */
+    GVariant *policy_source; /* NULL if it has no policy of its own */
+    GVariant *sources;       /* the sources when the stage began, or NULL */
     char **kept, *persistent_root; /* its policy's `keep` paths, and where they are saved */
     char **caches;                 /* for each package cache, its usual place and its path */
     char **agents;           /* for each agent of its profiles, its name, directory and settings */
@@ -83,10 +83,9 @@ struct record {
 
     /* Of its latest run: */
     char *command;
-    char **allowed;   /* its --allow-net rules */
-    char **variables; /* the names that were given to --env */
-    /* The kernel's boot id when the run began. */
-    char *boot;
+    char **allowed;     /* its --allow-net rules */
+    char **variables;   /* the names that were given to --env */
+    char *boot;         /* the kernel's boot id when the run began */
     uint32_t run_start; /* the last generation from before the run */
     bool began_lazy;    /* the stage survives a power cut only if stage_was_synced() */
 
@@ -120,7 +119,9 @@ void record_add_to_list(char ***field, char *const *values);
 void record_widen(struct record *record, char *const *extras, char *const *given_up);
 
 void record_set_requirements(struct record *record, const struct ux_requirements *requirements);
-int record_read_boot(char **ret); /* Gives the kernel's id for this boot. */
+
+/* These read the kernel's id for this boot, set it in a record, and compare a record's with it. */
+int record_read_boot(char **ret);
 int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 

@@ -23,30 +23,24 @@ int record_get_dropped(struct store *store, uint64_t id, struct record **ret)
     return get(store, CATALOG_TRASH, catalog_number(id).text, ret);
 }
 
-/* Adds the records of that KIND that use STAGE, or all of them if STAGE is 0. */
-static int add_all(struct store *store, enum catalog_kind kind, uint64_t stage, GPtrArray *records)
-{
-    g_autoptr(GPtrArray) all = NULL;
-
-    TRY(catalog_all(store, kind, &all));
-    EACH (GVariant, stored, all) {
-        struct dropped_summary summary = {0};
-
-        if (stage && !record_decode_summary(stored, &summary))
-            g_variant_lookup(stored, "stage", "t", &summary.stage);
-        if (summary.stage == stage)
-            g_ptr_array_add(records, record_decode(stored));
-    }
-    return 0;
-}
-
-/* KINDS is a string of enum catalog_kind. */
+/* KINDS is a string of enum catalog_kind. Unless STAGE is 0, only its records are listed. */
 static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArray **ret)
 {
     g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
 
-    for (; *kinds; kinds++)
-        TRY(add_all(store, *kinds, stage, records));
+    for (; *kinds; kinds++) {
+        g_autoptr(GPtrArray) all = NULL;
+
+        TRY(catalog_all(store, *kinds, &all));
+        EACH (GVariant, stored, all) {
+            struct dropped_summary summary = {0};
+
+            if (stage && !record_decode_summary(stored, &summary))
+                g_variant_lookup(stored, "stage", "t", &summary.stage);
+            if (summary.stage == stage)
+                g_ptr_array_add(records, record_decode(stored));
+        }
+    }
     *ret = g_steal_pointer(&records);
     return 0;
 }

@@ -22,9 +22,11 @@ const char *approval_state(const struct store *store, const struct record *recor
  * waiting for approval even if there are none.
  */
 int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret);
+
 /* Reviews IMAGE and applies any approval in OPTIONS. The commit may go on unless REVIEW objects. */
 int approval_check_commit(struct txn *txn, struct image *image,
                           const struct ux_commit_options *options, struct ux_review *review);
+
 /* As approval_check_commit(), but records nothing, and needs no policy or audit writer in TXN. */
 int approval_preview(const struct txn *txn, struct image *image,
                      const struct ux_commit_options *options, struct ux_review *review);
@@ -34,6 +36,7 @@ int approval_preview(const struct txn *txn, struct image *image,
  * just been committed, or NULL. A refused transaction that has not committed saves nothing.
  */
 int approval_save_persistent(struct txn *txn, const struct image *committed, bool is_held);
+
 /*
  * These three write to the audit log what has already happened, so a failure is only a warning.
  * START is the monotonic time at which the abort or the recovery began.

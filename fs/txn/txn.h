@@ -173,6 +173,5 @@ int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, 
 /* Rolls back an unfinished commit, recovers each transaction, and sweeps. */
 int recovery_run(struct store *store);
 
-/* Recovers a transaction if its server has died, and returns whether it had. A failure only warns.
- */
+/* Returns whether the transaction's server has died, and if so recovers it or warns. */
 bool recovery_run_one(struct store *store, const struct record *record);

@@ -11,28 +11,20 @@ int ux_transaction_check_name(const char *name)
     return record_check_name(name);
 }
 
+/* A description borrows most of its strings and lists from its own copy of the record. */
+struct description {
+    struct ux_transaction shown; /* first, so that a pointer to it is one to the description */
+    struct record *record;
+};
+
 void ux_transaction_free(struct ux_transaction *transaction)
 {
     if (!transaction)
         return;
-    g_free(transaction->name);
-    g_free(transaction->why_live);
-    g_free(transaction->mountpoint);
-    g_free(transaction->command);
     g_strfreev(transaction->savepoints);
     g_ptr_array_unref(transaction->host_actions);
     g_free(transaction->agent);
-    g_strfreev(transaction->extras);
-    g_strfreev(transaction->allowed);
-    g_strfreev(transaction->variables);
-    g_free(transaction->requirements.check);
-    g_free(transaction->requirements.verify);
-    g_free(transaction->requirements.message);
-    g_free(transaction->requirements.directory);
-    g_strfreev(transaction->requirements.settings);
-    g_strfreev(transaction->passed);
-    g_strfreev(transaction->secrets);
-    g_free(transaction->trash.cause);
+    record_free(((struct description *)transaction)->record);
     g_free(transaction);
 }
 
@@ -69,37 +61,34 @@ static char **labels_of(const struct record *record)
 }
 
 struct ux_transaction *workspace_describe_transaction(struct store *store,
-                                                      const struct record *record)
+                                                      const struct record *original)
 {
+    struct record *record = record_copy(original);
     g_autofree char *stage = record_stage_path(store, record->stage);
     struct ux_transaction shown = {
-        .name = g_strdup(record->name),
+        .name = record->name,
         .state = workspace_transaction_state(store, record),
         .begun = attr_timespec(record->begun).tv_sec,
         .was_interrupted = record->state == TXN_INTERRUPTED,
         .has_failed_check = marks_is_set(stage, MARK_FAILED_CHECK),
         .frozen = *record->snapshot != '\0',
-        .why_live = g_strdup(record->why_live),
-        .mountpoint = g_strdup(record->mountpoint),
-        .command = g_strdup(record->command),
+        .why_live = record->why_live,
+        .mountpoint = record->mountpoint,
+        .command = record->command,
         .savepoints = labels_of(record),
         .host_actions = list_host_actions(store, record),
         .bytes = txn_size(store, record),
         .agent = g_strdup(policy_source_agent(record->policy_source)),
-        .extras = g_strdupv(record->extras),
-        .allowed = g_strdupv(record->allowed),
-        .variables = g_strdupv(record->variables),
-        .requirements = {g_strdup(record->requirements.check),
-                         g_strdup(record->requirements.verify),
-                         g_strdup(record->requirements.message), record->requirements.review,
-                         g_strdup(record->requirements.directory),
-                         g_strdupv(record->requirements.settings)},
-        .passed = g_strdupv(record->passed),
-        .secrets = g_strdupv(record->secrets),
+        .extras = record->extras,
+        .allowed = record->allowed,
+        .variables = record->variables,
+        .requirements = record->requirements,
+        .passed = record->passed,
+        .secrets = record->secrets,
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
-                  record->dropped.expires, g_strdup(record->cause), record->dropped.is_scratch},
+                  record->dropped.expires, record->cause, record->dropped.is_scratch},
     };
-    return g_memdup2(&shown, sizeof shown);
+    return g_memdup2(&(struct description){shown, record}, sizeof(struct description));
 }
 
 static int list(struct ux_workspace *workspace, bool all, const char *name, GPtrArray **ret)

@@ -8,4 +8,4 @@ const char *workspace_transaction_state(struct store *store, const struct record
 
 /* Free the result with ux_transaction_free(). */
 struct ux_transaction *workspace_describe_transaction(struct store *store,
-                                                      const struct record *record);
+                                                      const struct record *original);

@@ -18,9 +18,9 @@ static int rewrite_stage(struct store *store, const struct record *record,
     g_autofree char *base = record_stage_path(store, record->base);
     g_autofree char *snapshot = *record->snapshot ? ux_path_join(base, record->snapshot) : NULL;
     OWNED(stage) stage = NULL;
-    const int r = stage_open(path, &stage)
-                      ?: stage_verify(stage, STAGE_LATEST) ?: stage_relocate(stage, relocation, snapshot);
+    int r = stage_open(path, &stage);
 
+    r = r ?: stage_verify(stage, STAGE_LATEST) ?: stage_relocate(stage, relocation, snapshot);
     return r == 0 || r == UX_DAMAGED || r == -ENOENT ? 0 : store_fail(store, r, "a stage");
 }
 

@@ -21,7 +21,9 @@ static int check_nothing_is_open(const struct ux_store *chosen)
     g_autoptr(GPtrArray) records = NULL, pending = NULL;
     OWNED(store) store = NULL;
 
-    const int r = store_open(chosen->path, NULL, &store) ?: record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
+    int r = store_open(chosen->path, NULL, &store);
+
+    r = r ?: record_all(store, &records) ?: catalog_all(store, CATALOG_PENDING, &pending);
     if (!records || !pending)
         return ux_remedy(r, "--force removes it unread");
     if (records->len + pending->len == 0)

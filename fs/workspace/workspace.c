@@ -10,7 +10,9 @@
 #include "migration/migration.h"
 #include "store/binding.h"
 #include "store/folder.h"
+#include "txn/mounts.h"
 #include "workspace/move.h"
+#include "workspace/packing.h"
 
 enum {
     /* Opening can guard the folder, guard the store and move the store. Each changes its path. */

@@ -89,7 +89,7 @@ struct ux_requirements {
     char **settings;
 };
 
-/* A description of a transaction, or of an entry of the trash. It owns its strings and lists. */
+/* A description of a transaction, or of an entry of the trash. Its fields are read-only. */
 struct ux_transaction {
     char *name;
     const char *state;    /* open, mounted, running, interrupted, refused, waiting or dropped */
