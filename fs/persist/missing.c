@@ -1,6 +1,5 @@
-/* A project may need files in a cache that only its workspace's jobs have. */
+/* Telling the user when a project may need files that only its jobs' package caches have. */
 #include <fcntl.h>
-#include <string.h>
 
 #include "home/caches.h"
 #include "persist/internal.h"
@@ -24,22 +23,25 @@ static bool has_more(int saved, int host)
 
 static bool is_lacking(const struct persistent *caches, const char *path)
 {
-    g_autofree char *location = place_saved_path(caches, path);
+    g_autofree char *location = places_saved_path(caches, path);
     AUTO_FD saved = open(location, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_FD host = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
     return has_more(saved, host);
 }
 
-/* The download may have been an earlier run's, which was dropped. */
+/*
+ * Whether the commit changed the manifest NAME. Its packages may have been downloaded by an earlier
+ * run that was dropped, so the cache need not have grown in this one.
+ */
 static bool has_committed(const struct persist_request *request, const char *name)
 {
     g_autofree char *path = ux_path_join(request->store->workspace, name);
     return image_name_at(request->committed, path) != NULL;
 }
 
-void missing_say(const struct persist_request *request, const struct persistent *caches,
-                 GHashTable *grown)
+void missing_report(const struct persist_request *request, const struct persistent *caches,
+                    GHashTable *grown)
 {
     for (char **fields = request->record->caches; *fields; fields += CACHE_FIELDS) {
         const struct cache_use *use = caches_find_use(fields[0]);

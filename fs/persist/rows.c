@@ -1,7 +1,7 @@
 /* The rows of a stage that are persistent state, and taking them out once they are saved. */
 #include "persist/internal.h"
 
-/* Which of the names that are at or above PATHS to keep in an image. */
+/* Which part of an image divide() leaves in it. */
 enum part {
     PART_PERSISTENT,
     PART_REST,
@@ -16,8 +16,9 @@ static bool leads_to_any(const char *path, const char *const *paths)
 }
 
 /*
- * Adds to NAMES those in DIRECTORY that are at PATHS, and the new directories that have nothing but
- * those. Leaves only PART in the image. Returns whether all of its names were added.
+ * Adds to NAMES the entries below DIRECTORY that are within PATHS, and the new directories that
+ * have only such entries. Leaves only PART in the image. Returns whether all of DIRECTORY's entries
+ * were added.
  */
 static bool divide(struct image_node *directory, const char *path, const char *const *paths,
                    enum part part, GPtrArray *names)
@@ -28,16 +29,16 @@ static bool divide(struct image_node *directory, const char *path, const char *c
     EACH (struct image_name, name, children) {
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_there = ux_path_within_any(child, paths);
-        const bool is_way =
+        const bool is_ancestor =
             !is_there && name->node && name->node->names && leads_to_any(child, paths);
         const bool persists =
-            is_there || (is_way && divide(name->node, child, paths, part, names) &&
+            is_there || (is_ancestor && divide(name->node, child, paths, part, names) &&
                          !name->node->staged.origin && !name->replaced.attr.mode);
 
         is_all &= persists;
         if (persists)
             g_ptr_array_add(names, name);
-        if (part == PART_REST ? persists : !is_there && !is_way)
+        if (part == PART_REST ? persists : !is_there && !is_ancestor)
             g_tree_remove(directory->names, name->name);
     }
     return is_all;

@@ -1,4 +1,6 @@
-/* The claim on a transaction's name, and its control socket. */
+/*
+ * The claim on a transaction's name, its control socket, and tests for whether a store is in use.
+ */
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -10,6 +12,7 @@
 
 int record_claim(struct store *store, const char *name, bool alone)
 {
+    g_assert(store->is_locked && "store lock held");
     g_autofree char *path = g_strdup_printf("run/%s.lock", name);
     AUTO_FD fd = ux_path_open(store->fd, path, O_RDWR | O_CREAT);
     int r = fd < 0 ? fd : SYS(flock(fd, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB));
@@ -35,6 +38,7 @@ void record_drop_claim(struct store *store, const char *name)
     g_autofree char *lock = g_strdup_printf("run/%s.lock", name);
     g_autofree char *socket = record_socket_path(store, name);
 
+    g_assert(store->is_locked && "store lock held");
     unlink(socket);
     unlinkat(store->fd, lock, 0);
 }
@@ -51,14 +55,14 @@ bool store_is_locked(const char *path)
     return is_locked(store, "lock");
 }
 
-/* Its users share a stage's lock. Whoever has it alone is only sweeping that stage away. */
+/* The users of a stage share its lock. An exclusive lock means only that it is being swept. */
 static bool is_shared(int directory, const char *name)
 {
     AUTO_FD fd = is_locked(directory, name) ? ux_path_open(directory, name, O_RDONLY) : -1;
     return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0;
 }
 
-static bool has_any(const char *store, const char *folder, bool (*is_it)(int, const char *))
+static bool has_any(const char *store, const char *folder, bool (*test)(int, const char *))
 {
     g_autofree char *path = ux_path_join(store, folder);
     g_autoptr(GPtrArray) names = NULL;
@@ -67,7 +71,7 @@ static bool has_any(const char *store, const char *folder, bool (*is_it)(int, co
     if (directory < 0 || file_list(directory, &names) < 0)
         return false;
     EACH (const struct listed, listed, names)
-        if (is_it(directory, listed->name))
+        if (test(directory, listed->name))
             return true;
     return false;
 }
@@ -77,8 +81,8 @@ static bool is_claim(int directory, const char *name)
     return g_str_has_suffix(name, ".lock") && is_locked(directory, name);
 }
 
-/* Returns whether it had to wait. */
-static bool await_chore(int directory, const char *name)
+/* Waits for a lock that is not a transaction's claim. Returns whether it had to wait. */
+static bool await_lock(int directory, const char *name)
 {
     AUTO_FD fd = !g_str_has_suffix(name, ".lock") && is_locked(directory, name)
                      ? ux_path_open(directory, name, O_RDONLY)
@@ -86,9 +90,9 @@ static bool await_chore(int directory, const char *name)
     return fd >= 0 && file_lock_patiently(fd, LOCK_EX) == 0;
 }
 
-void store_await_chores(const char *path)
+void store_await_background(const char *path)
 {
-    while (has_any(path, "run", await_chore))
+    while (has_any(path, "run", await_lock))
         ;
 }
 

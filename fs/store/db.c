@@ -15,7 +15,10 @@
 
 #include "sys/durable.h"
 
-/* Address space only: the file grows as it is written. A process has up to three open. */
+/*
+ * The map takes only address space, since the file grows as it is written. A process has up to
+ * three environments open.
+ */
 static size_t map_size(void)
 {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
@@ -27,24 +30,25 @@ static size_t map_size(void)
 enum {
     NEARLY_FULL = 4 << 20,
     LOCK_FILE_SIZE = 8192,
-    TRIMMED_LEAST = 2, /* pages in a row */
+    FREE_TABLE = 0,    /* the table in which LMDB lists its free pages */
+    TRIMMED_LEAST = 2, /* the fewest consecutive free pages that are worth a hole */
 };
 
 struct db {
     char *file;
-    unsigned flags; /* LMDB's */
+    unsigned flags; /* for mdb_env_open() */
     MDB_env *env;
 
     GMutex lock;
-    unsigned users; /* of the environment, which is replaced only while it has none */
-    bool is_spent;
+    unsigned users; /* how many are using `env`, which is reopened only when none is */
+    bool must_reopen;
 };
 
 struct db_txn {
     struct db *db;
     MDB_txn *raw;
     MDB_dbi table;
-    uint64_t change; /* to the total */
+    uint64_t change; /* what this transaction adds to the total of the checksums */
 };
 
 /* The sum of every other value's checksum, so that a row cannot go missing unnoticed. */
@@ -97,8 +101,10 @@ static uint64_t stored_checksum(MDB_val stored)
     return low;
 }
 
-/* LMDB writes this through a mapping, so on a full disk a write that needed space
- * would be SIGBUS. */
+/*
+ * Allocates LMDB's lock file in advance. LMDB writes it through a mapping, so on a full disk a
+ * write that needed space would raise SIGBUS.
+ */
 static int make_lock_file(const char *file)
 {
     g_autofree char *path = g_strconcat(file, "-lock", NULL);
@@ -129,30 +135,36 @@ static int open_environment(struct db *db)
     return from_lmdb(mdb_reader_check(db->env, NULL));
 }
 
-/* LMDB gives up on an environment whose meta page it could not write, as on a full Btrfs. The file
- * is whole, and can be opened again. */
-static int enter(struct db *db)
+/*
+ * LMDB refuses further use of an environment whose meta page it could not write, as happens on a
+ * full Btrfs. The file is still intact, so the environment is then opened again.
+ */
+static int acquire_environment(struct db *db)
 {
     LOCKED(&db->lock);
 
-    if (db->is_spent)
+    if (db->must_reopen)
         TRY(db->users > 0 ? -ENOSPC : open_environment(db));
-    db->is_spent = false;
+    db->must_reopen = false;
     db->users++;
     return 0;
 }
 
-/* Returns LMDB's STATUS as an error. */
-static int leave(struct db *db, int status)
+/* Returns LMDB's STATUS as a negative errno. */
+static int release_environment(struct db *db, int status)
 {
     LOCKED(&db->lock);
 
     db->users--;
-    db->is_spent |= status == MDB_PANIC;
+    db->must_reopen |= status == MDB_PANIC;
     return from_lmdb(status);
 }
 
-/* Rarely, a whole file is: LMDB does not write pages that it frees in the same transaction. */
+/*
+ * Whether the file is shorter than its last page says. It has probably been truncated, but an
+ * intact file can be short too, since LMDB does not write pages that it frees in the same
+ * transaction.
+ */
 static bool is_short(struct db *db, off_t size)
 {
     MDB_envinfo info;
@@ -193,14 +205,14 @@ void db_close(struct db *db)
 int db_sync(struct db *db)
 {
     TRY(durable_gate());
-    TRY(enter(db));
+    TRY(acquire_environment(db));
     const int status = mdb_env_sync(db->env, true);
 
     if (status == 0 && db->flags & MDB_NOSYNC) {
         db->flags &= ~MDB_NOSYNC;
         mdb_env_set_flags(db->env, MDB_NOSYNC, false);
     }
-    return leave(db, status);
+    return release_environment(db, status);
 }
 
 uint64_t db_size(struct db *db)
@@ -219,12 +231,12 @@ uint64_t db_version(struct db *db)
 
 static int begin_raw(struct db *db, unsigned flags, MDB_txn **ret)
 {
-    TRY(enter(db));
+    TRY(acquire_environment(db));
     const int status = mdb_txn_begin(db->env, NULL, flags, ret);
 
     if (status == 0)
         return 0;
-    const int r = leave(db, status);
+    const int r = release_environment(db, status);
     return status == MDB_PANIC ? begin_raw(db, flags, ret) : r;
 }
 
@@ -251,7 +263,7 @@ static int read_total(struct db_txn *txn, uint64_t *ret)
     return 0;
 }
 
-/* LMDB calls a short write EIO, and a quota is as good as a full disk. */
+/* LMDB reports a short write as EIO. Report that, and an exceeded quota, as a full disk. */
 static int explain_short_write(MDB_env *env, int r)
 {
     struct statvfs space;
@@ -279,7 +291,7 @@ int db_commit(struct db_txn **txn)
 void db_abort(struct db_txn *txn)
 {
     mdb_txn_abort(txn->raw);
-    leave(txn->db, 0);
+    release_environment(txn->db, 0);
     g_free(txn);
 }
 
@@ -323,13 +335,11 @@ int db_delete(struct db_txn *txn, struct span key)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MDB_cursor, mdb_cursor_close)
 
-int db_scan(struct db_txn *txn, struct span prefix,
-            int (*visit)(void *context, struct span key, struct span value), void *context)
+static int scan(struct db_txn *txn, MDB_cursor *cursor, struct span prefix,
+                int (*visit)(void *context, struct span key, struct span value), void *context)
 {
-    g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name = to_lmdb(prefix), stored;
 
-    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &cursor)));
     for (MDB_cursor_op move = prefix.size ? MDB_SET_RANGE : MDB_FIRST;; move = MDB_NEXT) {
         int r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, move));
         if (r < 0)
@@ -346,12 +356,21 @@ int db_scan(struct db_txn *txn, struct span prefix,
     }
 }
 
+int db_scan(struct db_txn *txn, struct span prefix,
+            int (*visit)(void *context, struct span key, struct span value), void *context)
+{
+    g_autoptr(MDB_cursor) cursor = NULL;
+
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &cursor)));
+    return scan(txn, cursor, prefix, visit, context);
+}
+
 struct tally {
     struct db_txn *txn;
     uint64_t sum;
 };
 
-/* A row that a scan finds must be found by a search too, which takes other pages. */
+/* A row that a scan finds must also be found by a search, which reads other pages. */
 static int add_up(void *context, struct span key, struct span value)
 {
     struct tally *tally = context;
@@ -365,17 +384,17 @@ static int add_up(void *context, struct span key, struct span value)
 }
 
 /*
- * Table 0 lists the free pages, as mdb_stat(1) reads it: under the number of the transaction that
- * freed them, a count and that many page numbers. PAGES, unless NULL, gains those freed up to LAST.
+ * Reads LMDB's list of free pages through CURSOR, as mdb_stat(1) does. Each key is the number of
+ * the transaction that freed some pages, and its value is a count followed by that many page
+ * numbers. Unless PAGES is NULL, the pages that were freed up to transaction LAST are added to it.
  */
-static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
+static int read_free_list(MDB_cursor *cursor, size_t last, GArray *pages)
 {
-    g_autoptr(MDB_cursor) cursor = NULL;
     MDB_val name, stored;
     size_t freer, count;
-    int r = from_lmdb(mdb_cursor_open(txn->raw, 0, &cursor));
+    int r;
 
-    while (r == 0 && (r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
+    while ((r = from_lmdb(mdb_cursor_get(cursor, &name, &stored, MDB_NEXT))) == 0) {
         if (name.mv_size != sizeof freer || stored.mv_size < sizeof count)
             return UX_DAMAGED;
         memcpy(&freer, name.mv_data, sizeof freer);
@@ -388,7 +407,7 @@ static int read_free_list(struct db_txn *txn, size_t last, GArray *pages)
     return r == -ENOENT ? 0 : r;
 }
 
-/* A line has a reader's process, its thread, and the transaction that it reads, or a dash. */
+/* A line of mdb_reader_list() ends with the transaction that its reader reads, or with a dash. */
 static int note_reader(const char *line, void *oldest)
 {
     const char *last = strrchr(line, ' ');
@@ -403,12 +422,13 @@ static int compare_pages(const void *a, const void *b)
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
-/* It holds the writer's lock, so that no free page is used again meanwhile. */
+/* The write transaction holds LMDB's writer lock, so that no free page is reused meanwhile. */
 int db_trim(struct db *db)
 {
     g_autoptr(GArray) pages = g_array_new(false, false, sizeof(size_t));
     OWNED(db_txn) writing = NULL;
     OWNED(db_txn) reading = NULL;
+    g_autoptr(MDB_cursor) free_list = NULL;
     size_t oldest = SIZE_MAX;
     MDB_stat layout = {0};
     int fd;
@@ -418,14 +438,15 @@ int db_trim(struct db *db)
     TRY(from_lmdb(mdb_reader_check(db->env, NULL) ?: mdb_env_stat(db->env, &layout)));
     TRY(from_lmdb(mdb_env_get_fd(db->env, &fd)));
     mdb_reader_list(db->env, note_reader, &oldest);
-    TRY(read_free_list(reading, oldest == SIZE_MAX ? 0 : oldest, pages));
+    TRY(from_lmdb(mdb_cursor_open(reading->raw, FREE_TABLE, &free_list)));
+    TRY(read_free_list(free_list, oldest == SIZE_MAX ? 0 : oldest, pages));
     g_array_sort(pages, compare_pages);
 
     const size_t *page = (const size_t *)(void *)pages->data;
     for (size_t first = 0, end = 1; first < pages->len; first = end++) {
         while (end < pages->len && page[end] == page[end - 1] + 1)
             end++;
-        /* Where the filesystem makes no holes, the pages wait for LMDB to use them again. */
+        /* If the filesystem cannot punch holes, the pages wait for LMDB to reuse them. */
         if (end - first >= TRIMMED_LEAST)
             fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                       (off_t)(page[first] * layout.ms_psize),
@@ -434,32 +455,50 @@ int db_trim(struct db *db)
     return 0;
 }
 
-static int read_everything(struct db_txn *txn)
+/* Runs in the child of db_verify(), so it must not allocate or take a lock. */
+static int read_everything(struct db_txn *txn, MDB_cursor *rows, MDB_cursor *free_list)
 {
     struct tally tally = {txn, 0};
     uint64_t total;
 
     TRY(read_total(txn, &total));
-    TRY(db_scan(txn, (struct span){"", 0}, add_up, &tally));
-    TRY(read_free_list(txn, 0, NULL));
+    TRY(scan(txn, rows, (struct span){"", 0}, add_up, &tally));
+    TRY(read_free_list(free_list, 0, NULL));
     return tally.sum == total ? 0 : UX_DAMAGED;
 }
 
-/* LMDB trusts its pages, and crashes on bad ones. So a child reads them, in our transaction. */
+static void exit_on_assertion(MDB_env *env, const char *message)
+{
+    _exit(1);
+}
+
+/*
+ * LMDB trusts its pages and crashes on bad ones, so a child process reads them, in our transaction.
+ *
+ * Another thread may hold any lock at the moment of the clone, including malloc's and stdio's, and
+ * that lock stays held in the child. So the child must neither allocate nor lock. The transaction
+ * and the cursors, which LMDB allocates, are made here. In a read-only transaction, mdb_get() and
+ * mdb_cursor_get() only read the map, and XXH3 works on the stack. A failed assertion in LMDB would
+ * print to stderr, so its handler exits first.
+ */
 int db_verify(struct db *db)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT};
     OWNED(db_txn) txn = NULL;
+    g_autoptr(MDB_cursor) rows = NULL, free_list = NULL;
     int status;
 
     TRY(db_begin(db, false, &txn));
-    /* With no signal at its exit, it can be waited for even where SIGCHLD is ignored. */
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, txn->table, &rows)));
+    TRY(from_lmdb(mdb_cursor_open(txn->raw, FREE_TABLE, &free_list)));
+    /* A child that sends no signal at its exit can be waited for even if SIGCHLD is ignored. */
     pid_t child = (pid_t)TRY(SYS(syscall(SYS_clone, 0, NULL, NULL, NULL, NULL)));
     if (child == 0) {
         for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
             signal(faults[i], _exit);
         close(STDERR_FILENO);
-        _exit(read_everything(txn) < 0);
+        mdb_env_set_assert(db->env, exit_on_assertion);
+        _exit(read_everything(txn, rows, free_list) < 0);
     }
     TRY(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL))));
     return status == 0 ? 0 : UX_DAMAGED;

@@ -12,7 +12,30 @@
 #include "sys/durable.h"
 #include "sys/files.h"
 
-/* Users may share a folder that they have chosen, so each has an index. */
+enum {
+    HASH_DIGITS = 16
+};
+
+bool store_is_named(const char *name)
+{
+    size_t length = strlen(name), tail = HASH_DIGITS + strlen(FOLDER_STORE_SUFFIX);
+
+    return length > tail && g_str_has_suffix(name, FOLDER_STORE_SUFFIX) &&
+           name[length - tail - 1] == '-' &&
+           strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
+}
+
+bool store_contains(const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+    for (char **name = names; *name; name++)
+        if (store_is_named(*name))
+            return true;
+    return false;
+}
+
+/* Several users may share a folder that UXFS_STORE names, so each user has an index. */
 static char *index_directory(void)
 {
     g_autofree char *name = g_strdup_printf("index-%u", geteuid());
@@ -79,14 +102,14 @@ static bool is_in_use(void)
         if (store_is_served(store))
             return true;
     EACH (const char, store, stores) {
-        store_await_chores(store);
+        store_await_background(store);
         if (store_is_locked(store))
             return true;
     }
     return false;
 }
 
-static void clean_guard_folder(const char *folder)
+static void guard_if_unused(const char *folder)
 {
     AUTO_FD lock = folder_lock();
     g_autofree char *contents = clean_guard_find(folder);
@@ -95,7 +118,10 @@ static void clean_guard_folder(const char *folder)
         clean_guard_move(folder);
 }
 
-/* Takes PATH. In a folder that may be shared, it is left to whoever needs it first. */
+/*
+ * Marks the directory PATH as a repository, and frees PATH. In a folder that may be shared, the
+ * directory is not made here, but by the first user who needs it.
+ */
 static void mark(char *path)
 {
     if (!folder_is_chosen())
@@ -104,7 +130,10 @@ static void mark(char *path)
     g_free(path);
 }
 
-/* A work tree may come later, or have its git directory anywhere, so the marks are always made. */
+/*
+ * The marks are made even if no work tree is in sight, since one may be created later or have its
+ * git directory elsewhere.
+ */
 bool folder_guard(void)
 {
     g_autofree char *folder = store_folder(), *contents = store_folder_entry(NULL);
@@ -119,7 +148,7 @@ bool folder_guard(void)
     mark(ux_path_join(folder, "policies"));
     if (folder_is_chosen() || !clean_guard_is_needed(folder))
         return false;
-    clean_guard_folder(folder);
+    guard_if_unused(folder);
     return true;
 }
 

@@ -2,91 +2,66 @@
 #include <btrfsutil.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "store/binding.h"
 #include "store/clean_guard.h"
 #include "store/folder.h"
-#include "store/home.h"
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
 #include "ux/path.h"
 #include "ux/scope.h"
 
-#define SUFFIX ".uxfs"
-enum {
-    HASH_DIGITS = 16
-};
-
-/* A path has further names for when a store of an earlier directory has the first. */
+/* Each ATTEMPT gives another name, for when an earlier directory at this path has a store. */
 static char *store_name(const char *workspace, unsigned attempt)
 {
     g_autofree char *key = g_strdup_printf("%u:%s", geteuid(), workspace);
     g_autofree char *label = g_strndup(ux_path_name(workspace), 40);
 
     g_strcanon(label, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
-    return g_strdup_printf("%s-%016" PRIx64 SUFFIX, *label ? label : "root",
+    return g_strdup_printf("%s-%016" PRIx64 FOLDER_STORE_SUFFIX, *label ? label : "root",
                            fingerprint_of(key, strlen(key)).low + attempt);
-}
-
-bool store_is_named(const char *name)
-{
-    size_t length = strlen(name), tail = HASH_DIGITS + strlen(SUFFIX);
-
-    return length > tail && g_str_has_suffix(name, SUFFIX) && name[length - tail - 1] == '-' &&
-           strspn(name + length - tail, "0123456789abcdef") == HASH_DIGITS;
-}
-
-bool store_contains(const char *path)
-{
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-
-    for (char **name = names; *name; name++)
-        if (store_is_named(*name))
-            return true;
-    return false;
 }
 
 struct search {
     const char *workspace;
     char *identity, *best;
-    enum store_home_claim claim;
+    enum binding_match match;
 };
 
-/* Takes NAME, which may be NULL. */
+/* Makes the store called NAME the best so far, if it matches better. Frees NAME, if any. */
 static void consider(struct search *search, char *name)
 {
     g_autofree char *path =
-        name && search->claim < CLAIM_CERTAIN ? folder_resolve(name, search->workspace) : NULL;
+        name && search->match < BINDING_CERTAIN ? folder_resolve(name, search->workspace) : NULL;
 
     g_free(name);
     if (!path)
         return;
 
-    AUTO(store_home_clear) struct home home = store_home_read(path);
-    const enum store_home_claim claim =
-        store_home_claim(&home, search->workspace, search->identity);
-    if (claim <= search->claim)
+    AUTO(binding_clear) struct binding binding = binding_read(path);
+    const enum binding_match match = binding_match(&binding, search->workspace, search->identity);
+    if (match <= search->match)
         return;
     g_free(search->best);
     search->best = g_steal_pointer(&path);
-    search->claim = claim;
+    search->match = match;
 }
 
 char *store_find(const char *workspace)
 {
-    struct search search = {workspace, store_home_identify(workspace)};
+    struct search search = {workspace, binding_identify(workspace)};
 
     consider(&search, folder_index_get(workspace));
     consider(&search, store_name(workspace, 0));
-    if (search.claim < CLAIM_CERTAIN && search.identity && *search.identity)
+    if (search.match < BINDING_CERTAIN && search.identity && *search.identity)
         consider(&search, folder_index_get(search.identity));
     g_free(search.identity);
     return search.best;
 }
 
-/* No two mounts have one device at a time, and the mount point may move. */
+/* A view is indexed by its device, which is unique while it is mounted. Its path may change. */
 static char *view_key(const char *mountpoint)
 {
     struct place place = {0};
@@ -106,13 +81,13 @@ char *store_find_by_view(const char *mountpoint, const char *workspace)
 {
     g_autofree char *key = view_key(mountpoint), *name = folder_index_get(key);
     g_autofree char *path = name ? folder_resolve(name, mountpoint) : NULL;
-    AUTO(store_home_clear) struct home home = path ? store_home_read(path) : (struct home){0};
+    AUTO(binding_clear) struct binding binding = path ? binding_read(path) : (struct binding){0};
 
-    return g_strcmp0(home.workspace, workspace) == 0 ? g_steal_pointer(&path)
-                                                     : store_find(workspace);
+    return g_strcmp0(binding.workspace, workspace) == 0 ? g_steal_pointer(&path)
+                                                        : store_find(workspace);
 }
 
-/* A link that leads nowhere may be to a store that has moved, or whose disk is not mounted. */
+/* A broken link still reserves its name, since its store may have moved or be unmounted. */
 char *store_make_up_name(const char *workspace)
 {
     for (unsigned attempt = 0;; attempt++) {
@@ -147,7 +122,9 @@ static int make_directory(const char *path)
     return r == -EEXIST ? 0 : r < 0 ? r : DURABLE(fsync(above));
 }
 
-/* Under sudo, HOME may still be the user's. What root left there would lock the user out. */
+/*
+ * Under sudo, HOME may still be the user's, and a folder of root's there would lock the user out.
+ */
 static int check_folder_owner(const char *folder)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
@@ -173,7 +150,7 @@ static char *make_beside(const char *workspace, const char *name)
                : NULL;
 }
 
-/* The index comes first, so that whoever has the folder's lock next finds this store. */
+/* The index is written first, so that the next holder of the folder's lock finds this store. */
 static int make_store(const char *workspace, char **ret)
 {
     AUTO_FD lock = TRY(folder_lock());

@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -11,9 +10,13 @@
 #include "sys/files.h"
 #include "sys/locks.h"
 #include "ux/path.h"
-#include "ux/scope.h"
 
 #define FORMAT_PREFIX "uxfs store "
+
+enum {
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_MICROSECONDS = 10000,
+};
 
 int store_fail(const struct store *store, int code, const char *what)
 {
@@ -27,6 +30,7 @@ int store_lock(struct store *store)
 {
     const int r = file_lock_patiently(store->lock, LOCK_EX);
 
+    store->is_locked = r == 0;
     if (r == -EDEADLK)
         return locks_refuse_stopped(file_lock_stopped_holder(store->lock), "the workspace's lock");
     return r < 0 ? store_fail(store, r, "the lock") : 0;
@@ -34,7 +38,22 @@ int store_lock(struct store *store)
 
 void store_unlock(struct store *store)
 {
+    store->is_locked = false;
     flock(store->lock, LOCK_UN);
+}
+
+int store_try_lock_separately(const struct store *store, struct store *ret)
+{
+    AUTO_FD lock = TRY(ux_path_open(store->fd, "lock", O_RDWR));
+
+    for (int tries = 1; flock(lock, LOCK_EX | LOCK_NB) < 0; tries++) {
+        if (tries == LOCK_TRIES)
+            return -EBUSY;
+        g_usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    *ret = (struct store){store->format, store->workspace, store->path, store->fd, lock,
+                          true,          store->catalog};
+    return fd_take(&lock);
 }
 
 int store_write_format(const struct store *store, const char *workspace)
@@ -44,16 +63,13 @@ int store_write_format(const struct store *store, const char *workspace)
     return durable_replace(store->fd, "format", text);
 }
 
-/* The format file comes last, so a store that has one is whole. */
+/* The format file is written last, so a store that has one is complete. */
 static int set_up(struct store *store, const char *workspace, const char *catalog)
 {
     static const char *const directories[] = {"stages", "revisions", "packs", "run"};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
-        int r = DURABLE(mkdirat(store->fd, directories[i], 0700));
-        if (r != -EEXIST)
-            TRY(r);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++)
+        TRY(durable_ensure_directory(store->fd, directories[i]));
     TRY(db_open(catalog, DB_CREATE, &store->catalog));
     TRY(db_sync(store->catalog));
     return store_write_format(store, workspace);
@@ -106,15 +122,11 @@ static int open_parts(struct store *store, const char *workspace)
 
 int store_open(const char *path, const char *workspace, struct store **ret)
 {
-    struct store *store = g_new(struct store, 1);
+    OWNED(store) store = g_new(struct store, 1);
 
     *store = (struct store){.path = g_strdup(path), .fd = -1, .lock = -1};
-    int r = open_parts(store, workspace);
-    if (r < 0) {
-        store_close(store);
-        return r;
-    }
-    *ret = store;
+    TRY(open_parts(store, workspace));
+    *ret = g_steal_pointer(&store);
     return 0;
 }
 

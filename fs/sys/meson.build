@@ -1,6 +1,8 @@
+# Thin layers over the system: errors, paths, files, locks, and the one gate for durable writes.
 module = {
     'public': [
         'attr.h',
+        'background.h',
         'durable.h',
         'files.h',
         'holders.h',
@@ -14,16 +16,18 @@ module = {
     'sources': files(
         'acl.c',
         'attr.c',
+        'background.c',
         'durable.c',
         'error.c',
-        'files.c',
-        'holders.c',
+        'file.c',
+        'fingerprint.c',
         'json.c',
         'libgit2.c',
         'library.c',
         'locks.c',
         'mounts.c',
         'notice.c',
+        'openers.c',
         'path.c',
         'scope.c',
         'signals.c',

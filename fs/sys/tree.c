@@ -12,8 +12,9 @@
 #include "ux/scope.h"
 
 /*
- * A walk holds one descriptor however deep it is: *AT, the directory that it is in. It climbs back
- * by `..`, and checks that this is where it came from. If it is not, *AT is closed.
+ * However deep a walk goes, it has only one descriptor open: *AT, the directory that it is in. It
+ * climbs back by `..`, and checks that it has reached the directory that it came from. If it has
+ * not, *AT is closed.
  */
 struct descent {
     struct attr above;
@@ -54,8 +55,8 @@ static int ascend(int *at, const struct descent *descent)
     return 0;
 }
 
-/* Gives the owner RIGHTS to NAME, whose real mode ATTR keeps. Root needs none. */
-static int open_up(int directory, const char *name, const struct attr *attr, mode_t rights)
+/* Gives the owner RIGHTS to NAME, unless the caller is root. ATTR still has the original mode. */
+static int grant_to_owner(int directory, const char *name, const struct attr *attr, mode_t rights)
 {
     if ((attr->mode & rights) == rights || geteuid() == 0 || attr->uid != geteuid())
         return 0;
@@ -74,7 +75,7 @@ static int remove_entry(int *at, const char *name)
     if (DURABLE(unlinkat(*at, name, AT_REMOVEDIR)) == 0)
         return 0;
     TRY(attr_read(*at, name, &attr, NULL));
-    TRY(open_up(*at, name, &attr, S_IRWXU));
+    TRY(grant_to_owner(*at, name, &attr, S_IRWXU));
     r = TRY(descend(at, name, &descent));
     EACH (struct listed, child, descent.names) {
         int removed = remove_entry(at, child->name);
@@ -99,12 +100,12 @@ int file_tree_remove_path(const char *path)
 }
 
 struct copier {
-    int from, to;      /* where each walk is */
+    int *from, *to;    /* the current directories of the two walks */
     int top;           /* the directory that receives the copy */
     GHashTable *links; /* inode number -> the path of its copy, below top */
     struct place place;
     bool exact;
-    struct barrier barrier;
+    struct barrier *barrier;
 };
 
 static int copy_entry(struct copier *copier, const char *name, const char *path);
@@ -112,50 +113,49 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
 static int copy_directory(struct copier *copier, const char *name, const char *path)
 {
     AUTO(descent_clear) struct descent source = {0}, target = {0};
-    int r = DURABLE(mkdirat(copier->to, ux_path_name(path), 0700));
 
-    TRY(r == -EEXIST ? 0 : r);
-    TRY(descend(&copier->from, name, &source));
-    TRY(descend(&copier->to, ux_path_name(path), &target));
+    TRY(durable_ensure_directory(*copier->to, ux_path_name(path)));
+    TRY(descend(copier->from, name, &source));
+    TRY(descend(copier->to, ux_path_name(path), &target));
     EACH (struct listed, child, source.names) {
         g_autofree char *below = ux_path_join(path, child->name);
         TRY(copy_entry(copier, child->name, below));
     }
-    TRY(ascend(&copier->from, &source));
-    return ascend(&copier->to, &target);
+    TRY(ascend(copier->from, &source));
+    return ascend(copier->to, &target);
 }
 
 static int copy_leaf(const struct copier *copier, const char *name, const struct attr *attr,
                      const char *copy)
 {
     if (S_ISREG(attr->mode)) {
-        AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_RDONLY | O_NONBLOCK));
+        AUTO_FD source = TRY(file_open_on_mount(*copier->from, name, O_RDONLY | O_NONBLOCK));
 
         if (copier->exact && openers_test_writer(source) > 0)
             return -ETXTBSY;
         TRY(durable_gate());
-        AUTO_FD target = TRY(ux_path_open(copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
+        AUTO_FD target = TRY(ux_path_open(*copier->to, copy, O_WRONLY | O_CREAT | O_EXCL));
         return file_copy(source, target, attr->size);
     }
     if (S_ISLNK(attr->mode)) {
         g_autoptr(GBytes) target = NULL;
-        TRY(file_read_link(copier->from, name, &target));
+        TRY(file_read_link(*copier->from, name, &target));
         g_autofree char *text = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
-        return DURABLE(symlinkat(text, copier->to, copy));
+        return DURABLE(symlinkat(text, *copier->to, copy));
     }
-    return DURABLE(mknodat(copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
+    return DURABLE(mknodat(*copier->to, copy, (attr->mode & S_IFMT) | 0600, attr->rdev));
 }
 
 static int copy_metadata(struct copier *copier, const char *name, struct attr attr,
                          const char *copy)
 {
-    AUTO_FD source = TRY(file_open_on_mount(copier->from, name, O_PATH));
+    AUTO_FD source = TRY(file_open_on_mount(*copier->from, name, O_PATH));
     bool opens = S_ISREG(attr.mode) || S_ISDIR(attr.mode);
-    AUTO_FD target = TRY(ux_path_open(copier->to, copy, opens ? O_RDONLY : O_PATH));
+    AUTO_FD target = TRY(ux_path_open(*copier->to, copy, opens ? O_RDONLY : O_PATH));
     g_autoptr(GBytes) xattrs = NULL;
 
-    TRY(opens ? durable_barrier_add(&copier->barrier, target)
-              : durable_barrier_add_filesystem(&copier->barrier, copier->top));
+    TRY(opens ? durable_barrier_add(copier->barrier, target)
+              : durable_barrier_add_filesystem(copier->barrier, copier->top));
 
     TRY(xattrs_read(source, &xattrs));
     if (!copier->exact && geteuid() != 0 && attr.uid != geteuid()) {
@@ -170,21 +170,22 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
     struct place place;
     struct attr attr;
 
-    TRY(attr_read(copier->from, name, &attr, &place));
+    TRY(attr_read(*copier->from, name, &attr, &place));
     bool directory = S_ISDIR(attr.mode), linked = !directory && attr.nlink > 1;
     const char *first =
         linked ? g_hash_table_lookup(copier->links, GSIZE_TO_POINTER(attr.ino)) : NULL;
 
     if (directory && !place_equal(place, copier->place))
         return -EXDEV;
-    if (first)
-        return DURABLE(linkat(copier->top, first, copier->to, ux_path_name(path), 0))
-                   ?: durable_barrier_add_filesystem(&copier->barrier, copier->top);
-    /* The mode of a file with other names is not ours to change. */
+    if (first) {
+        TRY(DURABLE(linkat(copier->top, first, *copier->to, ux_path_name(path), 0)));
+        return durable_barrier_add_filesystem(copier->barrier, copier->top);
+    }
+    /* A file with other names may be visible outside this tree, so its mode must not change. */
     if (linked)
         g_hash_table_insert(copier->links, GSIZE_TO_POINTER(attr.ino), g_strdup(path));
     else if (!copier->exact)
-        TRY(open_up(copier->from, name, &attr, directory ? S_IRUSR | S_IXUSR : S_IRUSR));
+        TRY(grant_to_owner(*copier->from, name, &attr, directory ? S_IRUSR | S_IXUSR : S_IRUSR));
     TRY(directory ? copy_directory(copier, name, path)
                   : copy_leaf(copier, name, &attr, ux_path_name(path)));
     return copy_metadata(copier, name, attr, ux_path_name(path));
@@ -193,18 +194,15 @@ static int copy_entry(struct copier *copier, const char *name, const char *path)
 int file_tree_copy(int from, const char *name, int to, const char *copy, bool exact)
 {
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct copier copier = {start_walk(from), start_walk(to), to, links, .exact = exact};
+    AUTO_FD source = TRY(start_walk(from));
+    AUTO_FD target = TRY(start_walk(to));
+    AUTO(durable_barrier_clear) struct barrier barrier = {0};
+    struct copier copier = {&source, &target, to, links, .exact = exact, .barrier = &barrier};
     struct attr attr;
-    int r = MIN(copier.from, copier.to);
 
-    if (r >= 0)
-        r = attr_read(from, name, &attr, &copier.place) ?: copy_entry(&copier, name, copy);
-    if (r >= 0)
-        r = durable_barrier_wait(&copier.barrier);
-    durable_barrier_clear(&copier.barrier);
-    fd_close(&copier.from);
-    fd_close(&copier.to);
-    return r;
+    TRY(attr_read(from, name, &attr, &copier.place));
+    TRY(copy_entry(&copier, name, copy));
+    return durable_barrier_wait(&barrier);
 }
 
 int file_tree_move(int from, const char *name, int to, const char *moved)
@@ -222,7 +220,7 @@ int file_tree_move(int from, const char *name, int to, const char *moved)
     return file_tree_remove(from, name);
 }
 
-/* The top's own rename changes its ctime. */
+/* The ctime of the top is left out, since renaming the tree changes it. */
 static uint64_t sign_entry(const struct attr *attr, bool strict, bool is_top)
 {
     bool counts = strict || !S_ISDIR(attr->mode);
@@ -241,7 +239,7 @@ uint64_t file_tree_sign_entry(const struct attr *attr)
     return sign_entry(attr, false, false);
 }
 
-/* ABOVE is where the parent is, or NULL for the top. */
+/* ABOVE is the place of the parent, or NULL for the top of the tree. */
 static int sign(int *at, const char *name, bool strict, const struct place *above, uint64_t *sum)
 {
     AUTO(descent_clear) struct descent descent = {0};
@@ -256,7 +254,7 @@ static int sign(int *at, const char *name, bool strict, const struct place *abov
         return 0;
     int r = descend(at, name, &descent);
 
-    /* What its owner cannot enter, its owner has not written in. */
+    /* The user cannot have written in a directory that the user cannot enter. */
     if (r < 0)
         return r == -EACCES ? 0 : r;
     EACH (struct listed, child, descent.names)

@@ -1,12 +1,10 @@
 /* Committing a transaction: its review, the part that stays staged, and what goes to the trash. */
-#include "commit/commit.h"
 
 #include <string.h>
 
 #include "diff/part.h"
 #include "persist/persist.h"
 #include "publish/publish.h"
-#include "review/review.h"
 #include "txn/approval.h"
 #include "txn/commit.h"
 #include "txn/runs.h"
@@ -25,7 +23,7 @@ struct committer {
     struct commit_hooks hooks;
     struct txn **next;
     bool has_rest, has_scratch;
-    struct txn *scratch; /* the trash's copy of it */
+    struct txn *scratch; /* the copy of the scratch that goes to the trash */
     uint64_t dropped;
     GPtrArray *places;
 };
@@ -38,8 +36,8 @@ static void committer_clear(struct committer *committer)
     g_clear_pointer(&committer->places, g_ptr_array_unref);
 }
 
-/* The rest is in a stage of its own, which takes the old one's place at the commit point. */
-static int leave_rest(struct committer *committer, const struct image *part,
+/* Puts the uncommitted REST in a new stage, which replaces the old one at the commit point. */
+static int stage_rest(struct committer *committer, const struct image *part,
                       struct stage_batch *rest)
 {
     const struct txn *txn = committer->txn;
@@ -75,7 +73,7 @@ static int select_part(struct committer *committer, struct image *image)
     if (!rest)
         return 0;
 
-    const int r = leave_rest(committer, image, rest);
+    const int r = stage_rest(committer, image, rest);
     stage_batch_free(rest);
     return r;
 }
@@ -86,8 +84,8 @@ static int identify(struct store *store, struct ux_changes *changes, struct ux_s
     return catalog_next(store, "revision", &ret->revision);
 }
 
-static int check_checked(struct store *store, struct ux_changes *changes,
-                         const struct ux_settled *checked)
+static int require_as_checked(struct store *store, struct ux_changes *changes,
+                              const struct ux_settled *checked)
 {
     struct ux_settled now;
 
@@ -99,7 +97,7 @@ static int check_checked(struct store *store, struct ux_changes *changes,
         "stop what is writing in its view or committing beside it, and commit again");
 }
 
-/* What persists is saved elsewhere. */
+/* Adds the scratch to the trash, without the persistent state, which is saved elsewhere. */
 static int save_scratch(struct committer *committer)
 {
     OWNED(reading) reading = NULL;
@@ -114,7 +112,7 @@ static int save_scratch(struct committer *committer)
                              &committer->scratch, &committer->dropped);
 }
 
-/* Scratch holds up no commit: what a user would miss has had its approval. */
+/* This failure does not stop the commit: any scratch that matters has already needed approval. */
 static void save_scratch_or_warn(struct committer *committer)
 {
     if (!committer->has_scratch || committer->has_rest)
@@ -125,7 +123,9 @@ static void save_scratch_or_warn(struct committer *committer)
                 ux_error()->message);
 }
 
-/* I1: the trash has its entry ready before the workspace changes, and gets it at the commit point.
+/*
+ * Invariant I1: the trash's entry is ready before the workspace changes, and is written at the
+ * commit point.
  */
 static int on_settled(void *context, struct ux_changes *changes,
                       const struct ux_commit_result *result)
@@ -134,9 +134,9 @@ static int on_settled(void *context, struct ux_changes *changes,
     struct txn *txn = committer->txn;
 
     if (committer->options->checked)
-        TRY(check_checked(txn->store, changes, committer->options->checked));
+        TRY(require_as_checked(txn->store, changes, committer->options->checked));
     g_clear_pointer(&committer->hooks.commands, g_strfreev);
-    TRY(runs_name(txn, changes->image, &committer->hooks.commands));
+    TRY(runs_list_commands(txn, changes->image, &committer->hooks.commands));
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->hooks.edit, &committer->dropped);
     if (txn->record->savepoints->len > 0)
@@ -242,7 +242,7 @@ static int commit_and_end(void *context)
                               &next, result));
     if (ux_commit_was_stopped(result))
         return 0;
-    /* Without a snapshot, the rest goes on over the live directory. */
+    /* If the new snapshot cannot be recorded, the rest goes on with a live base. */
     if (!result->has_rest || !next)
         txn_enter(txn, TXN_COMMITTED, NULL);
     else if (txn_freeze(next) == 0)

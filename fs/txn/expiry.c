@@ -4,18 +4,17 @@
 #include <sys/file.h>
 
 #include "audit/writer.h"
+#include "txn/sweep.h"
 #include "txn/trash.h"
 #include "txn/unstage.h"
 #include "ux/text.h"
 
 enum {
     DAY = 24 * 3600,
-    /* An entry that is overdue by more was dated, or is being judged, by a wrong clock. */
+    /* If an entry is overdue by more than this, the clock was wrong then or is wrong now. */
     MOST_OVERDUE = 30 * DAY,
-    SNAPSHOT_GUESS = 32 << 20, /* what a snapshot keeps in use cannot be measured */
-    LEAST_WEIGHT = 1 << 20,    /* emptying a smaller trash would help no one */
-    LOCK_TRIES = 100,
-    LOCK_PAUSE_MICROSECONDS = 10000,
+    SNAPSHOT_GUESS = 32 << 20, /* the space that a snapshot pins cannot be measured */
+    LEAST_WEIGHT = 1 << 20,    /* a smaller trash is not worth evicting from */
 };
 
 /* A disk is low if less than a tenth of it is free, and less than this. */
@@ -33,7 +32,7 @@ static void note(struct store *store, const struct record *entry, const char *wh
     audit_flush(audit, false);
 }
 
-/* If the catalog has no room even for a deletion, a stage that is the entry's alone goes first. */
+/* If the disk has no room even for this write, first destroys the stage, unless it is shared. */
 static int delete_record(struct txn *entry)
 {
     g_autofree char *path = record_stage_path(entry->store, entry->record->stage);
@@ -50,7 +49,10 @@ static int delete_record(struct txn *entry)
     return catalog_write(entry->store, &edit);
 }
 
-/* LMDB cannot be opened twice in a process, so a stage that is locked is left to whoever has it. */
+/*
+ * Whether any process has the stage open. That may be this process, and LMDB cannot be opened twice
+ * in one process, so such a stage is left alone.
+ */
 static bool is_in_use(const struct store *store, uint64_t stage)
 {
     g_autofree char *path = record_stage_path(store, stage);
@@ -59,7 +61,10 @@ static bool is_in_use(const struct store *store, uint64_t stage)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
 }
 
-/* Its stage is left for a sweep, unless others still have a part of it. */
+/*
+ * Removes an entry's record, and prunes its stage if other records use it. Otherwise a later sweep
+ * removes the stage.
+ */
 static int remove_entry(struct store *store, uint64_t id, const char *why)
 {
     g_autoptr(GPtrArray) others = NULL;
@@ -95,7 +100,7 @@ int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *co
     return 0;
 }
 
-static int date_anew(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
+static int reset_expiry(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
 {
     OWNED(record) entry = NULL;
 
@@ -117,14 +122,14 @@ static int expire(struct store *store)
         const struct dropped_summary *entry = ENTRY(index, i);
 
         if (now > entry->expires + MOST_OVERDUE || entry->expires > now + TRASH_SECONDS + DAY) {
-            TRY(date_anew(store, entry->id, now, &edit));
+            TRY(reset_expiry(store, entry->id, now, &edit));
         } else if (now >= entry->expires) {
             TRY(remove_entry(store, entry->id, "it expired"));
             any = true;
         }
     }
     if (any)
-        sweep_stages(store);
+        sweep_stages(store, false);
     return catalog_write(store, &edit);
 }
 
@@ -133,9 +138,9 @@ static uint64_t weight_of(const struct dropped_summary *entry)
     return entry->bytes + (entry->has_snapshot ? SNAPSHOT_GUESS : 0);
 }
 
-/* What the trash is to give way to. */
+/* The space that the trash is asked to free. */
 struct need {
-    struct txn *own; /* whose stage is open in this process, or NULL */
+    struct txn *own; /* the transaction whose stage this process has open, or NULL */
     bool is_served;
     uint64_t wanted; /* bytes */
     uint64_t newest; /* the entry that this command has made, or 0 */
@@ -146,25 +151,25 @@ static uint64_t low_mark(const struct disk_space *space)
     return MIN(space->total / 10, LOW_BYTES);
 }
 
-/* Whether a trash of that WEIGHT is why the disk lacks WANTED bytes, or why it is low. */
+/* Whether a trash of WEIGHT bytes is the reason that the disk lacks WANTED bytes, or is low. */
 static bool is_short(const struct disk_space *space, uint64_t wanted, uint64_t weight)
 {
     return weight >= LEAST_WEIGHT && ((space->free < wanted && wanted - space->free <= weight) ||
                                       (space->free < low_mark(space) && weight > space->free / 4));
 }
 
-static bool may_go(const struct store *store, const struct need *need,
-                   const struct disk_space *space, const struct dropped_summary *entry)
+static bool may_evict(const struct store *store, const struct need *need,
+                      const struct disk_space *space, const struct dropped_summary *entry)
 {
     if (entry->id == need->newest &&
         (entry->bytes < LEAST_WEIGHT || space->free >= low_mark(space) / 2))
         return false;
-    /* Removing one that is being read would free nothing. */
+    /* Removing an entry that another process is reading would free nothing. */
     return (need->own && entry->stage == need->own->record->stage) ||
            !is_in_use(store, entry->stage);
 }
 
-/* The oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
+/* Chooses the oldest of the larger entries, so that few are lost. Its id is 0 if none need go. */
 static struct dropped_summary choose(struct store *store, const struct need *need)
 {
     g_autoptr(GArray) index = NULL;
@@ -175,7 +180,7 @@ static struct dropped_summary choose(struct store *store, const struct need *nee
         record_summarize_dropped(store, &index) < 0)
         return (struct dropped_summary){0};
     for (unsigned i = index->len; i-- > 0;) {
-        if (may_go(store, need, &space, ENTRY(index, i)))
+        if (may_evict(store, need, &space, ENTRY(index, i)))
             weight += weight_of(ENTRY(index, i));
         else
             g_array_remove_index(index, i);
@@ -186,7 +191,10 @@ static struct dropped_summary choose(struct store *store, const struct need *nee
     return (struct dropped_summary){0};
 }
 
-/* A runaway log should not cost the work beside it. Returns whether the entry has shrunk. */
+/*
+ * Tries to remove only the entry's largest files, so that a runaway log does not cost the work
+ * beside it. Returns whether the entry has shrunk.
+ */
 static int shrink_entry(struct store *store, const struct dropped_summary *summary)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), users = NULL;
@@ -224,8 +232,7 @@ static int shrink_entry(struct store *store, const struct dropped_summary *summa
     return true;
 }
 
-static int give_up(struct store *store, const struct need *need,
-                   const struct dropped_summary *entry)
+static int evict(struct store *store, const struct need *need, const struct dropped_summary *entry)
 {
     g_autofree char *size = g_format_size_full(entry->bytes, G_FORMAT_SIZE_IEC_UNITS);
 
@@ -234,44 +241,40 @@ static int give_up(struct store *store, const struct need *need,
     TRY(remove_entry(store, entry->id, "the disk ran low"));
     if (need->own && entry->stage == need->own->record->stage && txn_load_pins(need->own) == 0)
         txn_prune(need->own, need->is_served);
-    sweep_stages(store);
+    sweep_stages(store, false);
     ux_notify("the disk is running low, so the trash gave up entry %" PRIu64 " (%s)", entry->id,
               size);
     return 0;
 }
 
-static void give_way(struct store *store, const struct need *need)
+static void free_space(struct store *store, const struct need *need)
 {
     const struct ux_error cause = *ux_error();
     struct dropped_summary entry;
 
-    while ((entry = choose(store, need)).id && give_up(store, need, &entry) == 0)
+    while ((entry = choose(store, need)).id && evict(store, need, &entry) == 0)
         file_settle_space(store->fd);
     *ux_error() = cause;
 }
 
 void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest)
 {
-    give_way(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
+    free_space(store, &(struct need){own, own && txn_is_served(own->record), wanted, newest});
 }
 
-/* The thread that has the store's lock may be waiting for this one, so the wait is short. */
+/* The thread that holds the store's lock may be waiting for this thread, so the wait is bounded. */
 void trash_make_room_for_view(void *txn, uint64_t wanted)
 {
     struct txn *own = txn;
     const struct need need = {own, true, wanted};
+    struct store locked;
 
     if (!choose(own->store, &need).id)
         return;
 
-    AUTO_FD lock = ux_path_open(own->store->fd, "lock", O_RDWR);
-    for (int tries = 0; lock >= 0 && tries < LOCK_TRIES; tries++) {
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            give_way(own->store, &need);
-            return;
-        }
-        g_usleep(LOCK_PAUSE_MICROSECONDS);
-    }
+    AUTO_FD lock = store_try_lock_separately(own->store, &locked);
+    if (lock >= 0)
+        free_space(&locked, &need);
 }
 
 void trash_expire(struct store *store)
@@ -286,7 +289,7 @@ void trash_tidy(struct store *store, uint64_t *newest)
     OWNED(record) entry = NULL;
 
     trash_expire(store);
-    give_way(store, &(struct need){.newest = newest ? *newest : 0});
+    free_space(store, &(struct need){.newest = newest ? *newest : 0});
     if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
         *newest = 0;
     *ux_error() = cause;

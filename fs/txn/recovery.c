@@ -2,6 +2,7 @@
 #include "commit/commit.h"
 #include "txn/approval.h"
 #include "txn/mounts.h"
+#include "txn/sweep.h"
 
 /* Until a new stage is first synced, a power cut can leave anything at all in it. */
 static bool is_lost(const struct txn *txn)
@@ -10,7 +11,7 @@ static bool is_lost(const struct txn *txn)
     return txn->record->began_lazy && !stage_was_synced(path);
 }
 
-/* The stage has a checkpoint and nothing newer, but for data files that no row names. */
+/* The stage is at the run's last checkpoint, but may also have data files that no row names. */
 static int recover_run(struct txn *txn)
 {
     struct record *record = txn->record;
@@ -31,10 +32,13 @@ bool recovery_run_one(struct store *store, const struct record *record)
 {
     const int64_t start = g_get_monotonic_time();
 
-    if (!txn_is_served(record) || record_is_claimed(store, record->name))
+    if (!txn_is_served(record))
         return false;
 
     OWNED(txn) txn = txn_new(store, record_copy(record));
+    if (txn_claim(txn, true) < 0)
+        return false; /* its server is alive */
+
     const int r = record->state == TXN_MOUNTED   ? txn_clear_dead_mount(txn)
                   : record->state == TXN_RUNNING ? recover_run(txn)
                                                  : txn_enter(txn, TXN_INTERRUPTED, NULL);
@@ -59,6 +63,6 @@ int recovery_run(struct store *store)
     TRY(record_all(store, &records));
     EACH (struct record, record, records)
         recovery_run_one(store, record);
-    sweep_stages(store);
+    sweep_stages(store, false);
     return 0;
 }

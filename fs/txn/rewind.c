@@ -2,12 +2,13 @@
 #include "store/marks.h"
 #include "txn/trash.h"
 
-static void say_no_room(const struct txn *txn)
+static void say_no_room(const struct txn *txn, const char *cause)
 {
-    ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
+    if (cause)
+        ux_notify("the disk is full, so the trash cannot keep what %s gives up", txn->record->name);
 }
 
-/* What is being dropped may be what filled the disk, so this takes no room. */
+/* Rewinds without using any space, since the work that is dropped may be what filled the disk. */
 static int erase_newer(struct txn *txn, uint32_t generation)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -25,7 +26,10 @@ static int erase_newer(struct txn *txn, uint32_t generation)
     return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
 }
 
-/* The records go first, so that no crash loses what is given up, or leaves a later savepoint. */
+/*
+ * The records are written first, so that a crash neither loses the dropped work nor leaves a
+ * savepoint that is newer than the stage.
+ */
 static int revert(struct txn *txn, uint32_t generation, struct catalog_edit *edit)
 {
     record_set(edit, txn->record);
@@ -38,6 +42,7 @@ static int revert(struct txn *txn, uint32_t generation, struct catalog_edit *edi
 
 int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, uint64_t *dropped)
 {
+    g_assert(txn->claim >= 0 && "transaction claimed");
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const uint32_t generation = to->generation;
     int r = cause ? trash_add(txn, generation, cause, &edit, dropped) : 0;
@@ -46,8 +51,7 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, u
     record_rewind(txn->record, to);
     r = r ?: revert(txn, generation, &edit);
     if (r == -ENOSPC) {
-        if (cause)
-            say_no_room(txn);
+        say_no_room(txn, cause);
         *dropped = 0;
         r = erase_newer(txn, generation) ?: txn_load_pins(txn);
     }
@@ -67,7 +71,7 @@ static int end(struct txn *txn, struct catalog_edit *edit, struct txn **next)
     return catalog_write(txn->store, edit);
 }
 
-/* The trash's other entries for this stage go with it. */
+/* Aborts on a full disk, by destroying the stage along with the trash's entries that use it. */
 static int destroy(struct txn *txn, struct txn **next)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -89,13 +93,13 @@ static int destroy(struct txn *txn, struct txn **next)
 
 int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *dropped)
 {
+    g_assert(txn->claim >= 0 && "transaction claimed");
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     const int r = (cause ? trash_add(txn, 0, cause, &edit, dropped) : 0) ?: end(txn, &edit, next);
 
     if (r != -ENOSPC)
         return r;
-    if (cause)
-        say_no_room(txn);
+    say_no_room(txn, cause);
     *dropped = 0;
     return destroy(txn, next);
 }

@@ -1,11 +1,10 @@
-/* Removing stages that are over. */
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 
 #include "source/snapshot.h"
+#include "sys/background.h"
 #include "sys/tree.h"
+#include "txn/sweep.h"
 #include "txn/txn.h"
 
 static void remove_unless_locked(int stages, const char *name)
@@ -18,26 +17,25 @@ static void remove_unless_locked(int stages, const char *name)
     file_tree_remove(stages, name);
 }
 
-/* The process that does it keeps nothing of ours but STAGES. */
-static void remove_in_background(int stages, GPtrArray *names)
+static int run_sweeper(char **names)
 {
-    pid_t child = fork();
-
-    if (child != 0) {
-        if (child > 0)
-            waitpid(child, NULL, 0);
-        return;
-    }
-    if (setsid() < 0 || fork() != 0 || chdir("/") < 0)
-        _exit(0);
-    close_range(0, stages - 1, 0);
-    close_range(stages + 1, ~0U, 0);
-    EACH (const char, name, names)
-        remove_unless_locked(stages, name);
-    _exit(0);
+    for (; *names; names++)
+        remove_unless_locked(BACKGROUND_FD, *names);
+    return 0;
 }
 
-/* An ordinary user can remove a snapshot only file by file, and old history may be as large. */
+static struct background_task sweeper = {"uxfs-sweep", run_sweeper};
+
+void sweep_enable_background(char **argv)
+{
+    background_enable(&sweeper, argv);
+}
+
+/*
+ * Deletes the stage's snapshot if that is quick, and returns whether what is left is slow to
+ * remove. An ordinary user can remove a snapshot only file by file, and old history may be as
+ * large.
+ */
 static bool is_slow(int stage, const char *name)
 {
     return g_str_has_prefix(name, STORE_GARBAGE) || snapshot_delete(stage) < 0;
@@ -55,7 +53,7 @@ static void add_use(GHashTable *uses, uint64_t stage, enum use use)
                         GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(uses, key)) | use));
 }
 
-/* USES gains what the records need of each stage's directory. */
+/* Fills USES, which maps each stage's number to the enum use flags that the records need. */
 static int find_uses(struct store *store, GHashTable *uses)
 {
     g_autoptr(GPtrArray) records = NULL;
@@ -74,18 +72,14 @@ static int find_uses(struct store *store, GHashTable *uses)
     return 0;
 }
 
-void sweep_stages(struct store *store)
-{
-    sweep_garbage(store, false);
-}
-
-void sweep_garbage(struct store *store, bool wait)
+void sweep_stages(struct store *store, bool wait)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;
-    g_autoptr(GPtrArray) slow = g_ptr_array_new();
+    g_autoptr(GPtrArray) slow = g_ptr_array_new_null_terminated(0, NULL, true);
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
+    g_assert(store->is_locked && "store lock held");
     if (stages < 0 || find_uses(store, uses) < 0 || file_list(stages, &names) < 0)
         return;
     EACH (const struct listed, listed, names) {
@@ -106,6 +100,7 @@ void sweep_garbage(struct store *store, bool wait)
         fd_close(&stage);
         remove_unless_locked(stages, listed->name);
     }
-    if (slow->len > 0)
-        remove_in_background(stages, slow);
+    if (slow->len > 0 && background_start(&sweeper, stages, (char **)slow->pdata) < 0)
+        EACH (const char, name, slow)
+            remove_unless_locked(stages, name);
 }

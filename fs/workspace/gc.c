@@ -1,5 +1,7 @@
-/* Retention. Records go first, in one write; their files are then garbage, for this sweep or a
- * later one. */
+/*
+ * Applying the retention limits. The records are deleted first, in one write. Their files are then
+ * garbage, which this sweep or a later one removes.
+ */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -7,24 +9,28 @@
 #include "audit/writer.h"
 #include "publish/publish.h"
 #include "revision/packer.h"
-#include "revision/record.h"
+#include "txn/sweep.h"
+#include "txn/trash.h"
+#include "workspace/gc.h"
+#include "workspace/listing.h"
+#include "workspace/packing.h"
 #include "workspace/workspace.h"
 
 #define NANOSECONDS INT64_C(1000000000)
 
 enum {
     DAY = 24 * 3600,
-    /* What gc spares when it runs by itself, whatever the limits and the clock say. */
+    /* An automatic gc spares this much history, whatever the limits and the clock say. */
     SPARED_REVISIONS = 100,
     SPARED_DAYS = 30,
 };
 
-static const struct ux_retention usual = {.revisions = 1000,
-                                          .age = 90 * DAY,
-                                          .size = UINT64_C(10) << 30,
-                                          .transactions = 50,
-                                          .transaction_age = 30 * DAY,
-                                          .trash_age = TRASH_SECONDS};
+static const struct ux_retention default_limits = {.revisions = 1000,
+                                                   .age = 90 * DAY,
+                                                   .size = UINT64_C(10) << 30,
+                                                   .transactions = 50,
+                                                   .transaction_age = 30 * DAY,
+                                                   .trash_age = TRASH_SECONDS};
 
 struct collector {
     struct store *store;
@@ -32,15 +38,16 @@ struct collector {
     bool is_automatic, is_dry;
     struct catalog_edit edit;
     struct ux_gc_result *result;
-    int64_t needed_since;  /* an open transaction may merge with what was displaced from then on */
-    uint64_t count, total; /* of the revisions that stay */
+    /* An open transaction may need to merge with files that were displaced after this time. */
+    int64_t needed_since;
+    uint64_t count, total; /* the number and the bytes of the revisions that stay */
 };
 
 static int read_retention(struct store *store, struct ux_retention *ret)
 {
     g_autoptr(GVariant) stored = NULL;
 
-    *ret = usual;
+    *ret = default_limits;
     TRY(catalog_get(store, CATALOG_COUNTERS, "retention", &stored));
     if (stored)
         g_variant_lookup(stored, "limits", "(ttttt)", &ret->revisions, &ret->age, &ret->size,
@@ -53,7 +60,7 @@ static bool is_older(int64_t time, uint64_t seconds)
     return time <= attr_now() && (uint64_t)((attr_now() - time) / NANOSECONDS) >= seconds;
 }
 
-/* When a run last wrote to it. */
+/* When the transaction's stage was last written. */
 static int64_t last_used(const struct store *store, const struct record *record)
 {
     g_autofree char *stage = record_stage_path(store, record->stage),
@@ -64,7 +71,7 @@ static int64_t last_used(const struct store *store, const struct record *record)
     return MAX(attr.mtime, record->begun);
 }
 
-/* One that holds an earlier run's work was kept on purpose. */
+/* Whether gc may drop the transaction. One with an earlier run's work was kept on purpose. */
 static bool is_leftover(struct store *store, const struct record *record)
 {
     const char *state = workspace_transaction_state(store, record);
@@ -80,16 +87,20 @@ static int newest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+/* Returns false if the transaction is in use after all. */
 static int move_to_trash(struct collector *collector, const struct record *record)
 {
     OWNED(txn) txn = txn_new(collector->store, record_copy(record));
     uint64_t id;
 
+    if (txn_claim(txn, true) < 0)
+        return false;
     g_ptr_array_add(collector->result->transactions, g_strdup(record->name));
-    return collector->is_dry ? 0 : txn_abort_claimed(txn, "gc", &id);
+    TRY(collector->is_dry ? 0 : txn_abort_claimed(txn, "gc", &id));
+    return true;
 }
 
-/* By itself it leaves them all: they are work that no one has given up. */
+/* An automatic gc drops no transaction, since each is work that no one has given up. */
 static int collect_transactions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
@@ -99,21 +110,21 @@ static int collect_transactions(struct collector *collector)
     TRY(record_all(collector->store, &records));
     g_ptr_array_sort(records, newest_first);
     EACH (const struct record, record, records) {
-        const bool may_go = !collector->is_automatic && is_leftover(collector->store, record);
+        const bool may_drop = !collector->is_automatic && is_leftover(collector->store, record);
 
-        count += may_go;
-        bytes += may_go ? txn_size(collector->store, record) : 0;
-        if (may_go && (count > limits->transactions || bytes > limits->size ||
-                       is_older(last_used(collector->store, record), limits->transaction_age)))
-            TRY(move_to_trash(collector, record));
-        else
+        count += may_drop;
+        bytes += may_drop ? txn_size(collector->store, record) : 0;
+        const bool is_due =
+            may_drop && (count > limits->transactions || bytes > limits->size ||
+                         is_older(last_used(collector->store, record), limits->transaction_age));
+        if (!is_due || !TRY(move_to_trash(collector, record)))
             collector->needed_since = MIN(collector->needed_since, record->begun);
     }
     return 0;
 }
 
-/* Of the last revision that goes, the state stays, since it is the one before the next. */
-static int keep_last_state(struct collector *collector, uint64_t revision)
+/* The state of the last removed revision stays, since the next revision starts from it. */
+static int retain_last_state(struct collector *collector, uint64_t revision)
 {
     OWNED(versions) versions = NULL;
 
@@ -128,7 +139,7 @@ static int keep_last_state(struct collector *collector, uint64_t revision)
     return 0;
 }
 
-/* By itself it takes a tenth at a time, so that most commits take none. */
+/* An automatic gc removes a tenth of the limit at a time, so that most commits remove nothing. */
 static int choose_revisions(struct collector *collector)
 {
     const struct ux_retention *limits = &collector->limits;
@@ -164,8 +175,9 @@ static int choose_revisions(struct collector *collector)
         result->bytes += account.bytes;
         result->revisions++;
     }
-    return result->revisions > 0 ? keep_last_state(collector, result->first + result->revisions - 1)
-                                 : 0;
+    return result->revisions > 0
+               ? retain_last_state(collector, result->first + result->revisions - 1)
+               : 0;
 }
 
 static void record_removal(const struct collector *collector)
@@ -203,7 +215,7 @@ static int collect(struct collector *collector)
     }
     TRY(catalog_write(collector->store, &collector->edit));
     record_removal(collector);
-    sweep_garbage(collector->store, !collector->is_automatic);
+    sweep_stages(collector->store, !collector->is_automatic);
     return 0;
 }
 
@@ -266,7 +278,7 @@ static int collect_locked(struct collector *collector)
     return collect(collector);
 }
 
-/* On a full disk the packing fails, and it is then that old history has to go. */
+/* A failure to pack is only a warning: it fails on a full disk, just when gc is needed most. */
 int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
           struct ux_gc_result *result)
 {
@@ -290,13 +302,4 @@ void gc_tidy(struct store *store, bool has_committed, uint64_t *dropped)
         gc_run_by_itself(store);
     trash_tidy(store, dropped);
     store_unlock(store);
-}
-
-int workspace_commit(struct txn *txn, const struct ux_commit_options *options,
-                     const struct ux_postcommit_plan *after_commit, struct ux_commit_result *result)
-{
-    TRY(txn_commit_and_end(txn, options, after_commit, result));
-    if (!ux_commit_was_stopped(result))
-        gc_tidy(txn->store, result->revision, &result->dropped);
-    return 0;
 }

@@ -1,26 +1,13 @@
-/* Errands, from the run that asks for one to the end of its duty. */
+/* Post-commit tasks and orphaned installs in the catalog. ux/host_action.h explains both. */
 #include <fcntl.h>
 #include <string.h>
 
 #include "control/control.h"
-#include "policy/policy_source.h"
+#include "workspace/listing.h"
 #include "workspace/workspace.h"
 
-/* A duty is claimed by a lock on the byte of this file that its id numbers. */
+/* A process claims a task by locking the byte of this file whose offset is the task's id. */
 #define CLAIMS "run/.duties"
-
-GPtrArray *workspace_standing_host_actions(struct store *store, const struct record *record)
-{
-    GPtrArray *standing = ux_host_actions_new();
-
-    EACH (const struct ux_host_action, action, record->host_actions) {
-        g_autoptr(GVariant) install = NULL;
-        if (!ux_host_action_is_install(action) ||
-            (catalog_get(store, CATALOG_INSTALL, action->ticket, &install) == 0 && install))
-            ux_host_actions_add(standing, action);
-    }
-    return standing;
-}
 
 void ux_postcommit_task_free(struct ux_postcommit_task *task)
 {
@@ -33,7 +20,7 @@ void ux_postcommit_task_free(struct ux_postcommit_task *task)
     g_free(task);
 }
 
-/* -EAGAIN if someone has it. */
+/* Fails with -EAGAIN if the task is claimed already. */
 static int claim(struct store *store, uint64_t id, struct ux_postcommit_task **ret)
 {
     const struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)id, .l_len = 1};
@@ -92,13 +79,10 @@ int ux_postcommit_task_read(struct ux_workspace *workspace, struct ux_postcommit
 int ux_postcommit_task_record(struct ux_workspace *workspace, struct ux_postcommit_task *task,
                               GPtrArray *host_actions)
 {
-    struct catalog_edit edit = {0};
-
     STORE_LOCK(workspace->store);
-    catalog_set(&edit, CATALOG_POSTCOMMIT_TASK, catalog_number(task->id).text,
-                g_variant_new_parsed("{'id': <%t>, 'errands': <%*>}", task->id,
-                                     host_actions_encode(host_actions)));
-    TRY(catalog_write(workspace->store, &edit));
+    TRY(catalog_put(workspace->store, CATALOG_POSTCOMMIT_TASK, catalog_number(task->id).text,
+                    g_variant_new_parsed("{'id': <%t>, 'errands': <%*>}", task->id,
+                                         host_actions_encode(host_actions))));
     task->is_recorded = true;
     return 0;
 }
@@ -171,7 +155,7 @@ static void orphan_free(void *pointer)
     g_free(orphan);
 }
 
-/* Tickets sort by their age. */
+/* The catalog lists installs by ticket, which is oldest first. */
 int ux_orphans_find(struct ux_workspace *workspace, GPtrArray **ret)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

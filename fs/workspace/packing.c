@@ -1,27 +1,24 @@
-/* When history is packed: by a process of its own after each commit, and on request. */
 #include <fcntl.h>
 #include <linux/ioprio.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "revision/packer.h"
 #include "revision/record.h"
+#include "sys/background.h"
+#include "txn/sweep.h"
 #include "ux/history.h"
+#include "workspace/packing.h"
 #include "workspace/workspace.h"
 
 enum {
-    GARBAGE_PERCENT = 25, /* with less, a pack is not worth copying unasked */
+    GARBAGE_PERCENT = 25, /* a pack with less garbage is rewritten only by `uxfs gc` */
     NICENESS = 19,
     IO_LOWEST = 7,
-    QUEUE_FD = 3,
     ESTIMATE_SLACK = 16 << 20,
 };
 
-static bool starts_packers, is_packer;
+static bool is_packer;
 
 bool packing_is_volatile(void *volatiles, const char *path)
 {
@@ -37,7 +34,10 @@ static int find_volatiles(struct store *store, struct volatiles *volatiles)
     return revision_find_volatiles(store, last, volatiles);
 }
 
-/* A commit counts all that it displaced, though most of it may be in the packs already. */
+/*
+ * Whether the history's recorded size is well above its real size. A commit counts all that it
+ * displaced, though most of that may be in the packs already.
+ */
 static int is_overestimated(struct store *store)
 {
     OWNED(packs) packs = NULL;
@@ -49,7 +49,10 @@ static int is_overestimated(struct store *store)
            total > packs_total(packs) + ESTIMATE_SLACK;
 }
 
-/* Not sooner: an edit before the scan can cost a version, and the commit still needs the lock. */
+/*
+ * The packer lowers its priority only after its scan. Until then, a delay could let an edit destroy
+ * a version that history needs, or keep the store's lock from the commit.
+ */
 static void lower_priority(void)
 {
     if (!is_packer)
@@ -80,61 +83,40 @@ static int lock_and_pack(struct store *store)
 int ux_history_pack(struct ux_workspace *workspace)
 {
     TRY(lock_and_pack(workspace->store));
-    store_await_chores(workspace->store->path);
+    store_await_background(workspace->store->path);
     return 0;
 }
 
-/* It recovers nothing, since it has no one to tell. Its lock is held until the process is gone. */
-static int pack_quietly(char *path)
+/*
+ * The background packer. It recovers nothing, since it could not tell the user. It holds the
+ * packing lock until it exits, and releases its place in the queue once it has that lock.
+ */
+static int run_packer(char **arguments)
 {
+    char *path = arguments[0];
     struct store *store;
 
+    is_packer = true;
     TRY(packer_lock(&(struct store){.path = path,
                                     .fd = TRY(SYS(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)))}));
-    close(QUEUE_FD);
+    close(BACKGROUND_FD);
     TRY(store_open(path, NULL, &store));
     store_unlock(store);
     return packing_run(store);
 }
 
+static struct background_task packer = {UX_PACKER_NAME, run_packer};
+
 void ux_history_enable_packer(int argc, char **argv)
 {
-    starts_packers = argc != 2 || strcmp(argv[0], UX_PACKER_NAME) != 0;
-    if (starts_packers)
-        return;
-    if (fork() != 0)
-        _exit(0);
-    prctl(PR_SET_NAME, UX_PACKER_NAME);
-    is_packer = true;
-    _exit(pack_quietly(argv[1]) < 0);
+    sweep_enable_background(argv); /* first, so that the packer can start sweeps too */
+    background_enable(&packer, argv);
 }
 
-/* The program starts itself, and the new process keeps nothing of this one's. */
 void packing_start(struct store *store)
 {
-    static pid_t child; /* which forks and ends at once, but is not waited for until the next */
-    char *const argv[] = {UX_PACKER_NAME, store->path, NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    AUTO_FD queue = starts_packers && packer_is_due(store) > 0 ? packer_queue(store) : -1;
+    AUTO_FD queue = packer.is_enabled && packer_is_due(store) > 0 ? packer_queue(store) : -1;
 
-    if (queue < 0)
-        return;
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, queue, QUEUE_FD);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, QUEUE_FD + 1);
-    posix_spawn_file_actions_addchdir_np(&files, "/");
-    if (posix_spawn(&child, "/proc/self/exe", &files, &attributes, argv, environ) != 0)
-        child = 0;
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
+    if (queue >= 0)
+        background_start(&packer, queue, (char *[]){store->path, NULL});
 }

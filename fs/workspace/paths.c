@@ -1,4 +1,7 @@
-/* The absolute paths in a catalog, after a move. Those outside the workspace stay as they are. */
+/*
+ * Rewriting the catalog's absolute paths after a move. Paths outside the workspace stay as they
+ * are.
+ */
 #include <string.h>
 
 #include "migration/migration.h"
@@ -21,7 +24,7 @@ static void move_paths(const struct relocation *relocation, char **paths)
         move_path(relocation, paths);
 }
 
-/* The dictionary STORED, with the path under KEY moved. It is floating. */
+/* A floating copy of the dictionary STORED, with the path under KEY moved. */
 static GVariant *move_field(const struct relocation *relocation, GVariant *stored, const char *key)
 {
     g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(stored);
@@ -101,7 +104,7 @@ int move_rewrite_catalog(struct store *store, const struct relocation *relocatio
 }
 
 /* Whether all that PLAN works on has moved with the workspace. */
-static bool has_come_along(const struct relocation *relocation, GVariant *plan)
+static bool has_moved_too(const struct relocation *relocation, GVariant *plan)
 {
     const char *top = relocation->from, *swap = "";
 
@@ -126,7 +129,7 @@ int move_check_commits(struct store *store, const struct relocation *relocation)
     TRY(catalog_all(store, CATALOG_UNSETTLED, &unsettled));
     g_ptr_array_extend_and_steal(plans, g_steal_pointer(&unsettled));
     EACH (GVariant, plan, plans)
-        if (!has_come_along(relocation, plan))
+        if (!has_moved_too(relocation, plan))
             return ux_remedy(ux_refuse(-EBUSY,
                                        "a commit was cut short when %s was at %s, and a part of "
                                        "it is outside that directory",

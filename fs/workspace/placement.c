@@ -1,4 +1,4 @@
-/* Where a store that is not in the folder lives, and under which name. */
+/* The location and the name of a store that is outside the folder for stores. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +23,10 @@ static int move_to(const char *outside, const char *parent, const char *name, ch
     return DURABLE(fsync(directory));
 }
 
-/* Until the folder's link is mended, folder_resolve() finds it beside the workspace. */
+/*
+ * If a crash leaves the folder's link out of date, folder_resolve() finds the store beside its
+ * workspace.
+ */
 int placement_settle(struct store *store)
 {
     g_autofree char *outside = clean_guard_outside(store->path),
@@ -39,7 +42,7 @@ int placement_settle(struct store *store)
         (is_clean_guarded && strcmp(parent, wanted) == 0) || store_is_served(store->path))
         return false;
     store_unlock(store);
-    store_await_chores(store->path);
+    store_await_background(store->path);
     TRY(store_lock(store));
     if (access(store->path, F_OK) < 0)
         return true;
@@ -57,8 +60,8 @@ int placement_settle(struct store *store)
     return true;
 }
 
-/* A copy of a store has the name of the original, which may still be in use. */
-static int enrol(const char *path, const char *workspace, char **ret)
+/* A copy of a store has the original's name, which may still be in use. It then gets a new name. */
+static int add_to_folder(const char *path, const char *workspace, char **ret)
 {
     AUTO_FD lock = TRY(folder_lock());
     g_autofree char *name = folder_name_of(path), *listed = folder_resolve(name, NULL);
@@ -73,7 +76,8 @@ static int enrol(const char *path, const char *workspace, char **ret)
     return *ret ? folder_link(fresh, *ret) : -ENOENT;
 }
 
-int placement_enrol(const char *path, const char *workspace, char **ret)
+int placement_register(const char *path, const char *workspace, char **ret)
 {
-    return TRY_AS(enrol(path, workspace, ret), "cannot add %s to the folder for stores", path);
+    return TRY_AS(add_to_folder(path, workspace, ret), "cannot add %s to the folder for stores",
+                  path);
 }

@@ -1,8 +1,7 @@
-/* The workspace's table of sources. A transaction has the one that there was when it began. */
+/* The workspace's table of sources. A transaction uses the table as it was when its stage began. */
 #include "ux/sources.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "audit/writer.h"
@@ -11,10 +10,10 @@
 #include "sys/tree.h"
 #include "workspace/workspace.h"
 
-#define USUAL_CACHE (UINT64_C(10) << 30)
+#define DEFAULT_CACHE_BYTES (UINT64_C(10) << 30)
 
 enum {
-    LONGEST_PATH = 400 /* it is a key of the catalog */
+    LONGEST_PATH = 400 /* the path is a key in the catalog */
 };
 
 static int record(struct store *store, const char *step, GVariant *spec)
@@ -56,7 +55,10 @@ static int check_place(struct store *store, const char *path)
     return 0;
 }
 
-/* Rules go by a path in the view, so the built-in protections would not know what is in there. */
+/*
+ * Rules match a file's path in the view, so the built-in protections would not cover these
+ * directories if they were attached as a source.
+ */
 static int check_directory(const struct store *store, const char *directory)
 {
     g_autofree char *home = ux_path_resolve(g_get_home_dir()), *stores = store_folder();
@@ -70,14 +72,14 @@ static int check_directory(const struct store *store, const char *directory)
     return 0;
 }
 
-/* What a pin names must outlast a crash, as the pin will. */
+/* The fetched objects that a pin names must be durable before the pin is. */
 static int sync_pin(const struct store *store, GVariant *spec)
 {
     return *spec_text(spec, "pin") ? TRY_AS(SYS(syncfs(store->fd)), "cannot sync %s", store->path)
                                    : 0;
 }
 
-/* With no SPEC, it only checks that it could. */
+/* Adds the source to the catalog. If SPEC is NULL, only checks that PATH is free for one. */
 static int attach(struct store *store, const char *path, GVariant *spec)
 {
     STORE_LOCK(store);
@@ -100,11 +102,11 @@ int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options
     const char *below = ux_path_below(options->path, store->workspace);
     g_autoptr(GVariant) spec = g_variant_ref_sink(g_variant_new_parsed(
         "{'path': <%^ay>, 'url': <%^ay>, 'write': <%b>, 'cache': <%t>, 'added': <%x>}", below,
-        options->url, options->is_writable, options->cache ?: USUAL_CACHE, attr_now()));
+        options->url, options->is_writable, options->cache ?: DEFAULT_CACHE_BYTES, attr_now()));
     g_autofree char *home = spec_home(spec, store->path);
     AUTO_FD lock = TRY(spec_lock(spec, store->path, signals_check));
 
-    /* Whoever had the lock may have added the same one, whose home must then stay. */
+    /* The lock's last holder may have added the same source, whose files must not be removed. */
     TRY(attach(store, options->path, NULL));
     int r = spec_resolve(spec, store->path, &resolved);
     r = r ?: sync_pin(store, resolved) ?: attach(store, options->path, resolved);
@@ -137,13 +139,13 @@ static bool has_source(const struct record *transaction, GVariant *spec)
     return false;
 }
 
-static int choose_briefly(struct store *store, const char *path, GPtrArray **ret)
+static int lock_and_choose(struct store *store, const char *path, GPtrArray **ret)
 {
     STORE_LOCK(store);
     return choose(store, path, ret);
 }
 
-/* Takes the lock of the source that was CHOSEN, and gives its spec as it is by then. */
+/* Returns a descriptor that holds the CHOSEN source's lock, and gives the source's current spec. */
 static int lock_source(struct store *store, GVariant *chosen, GVariant **ret)
 {
     AUTO_FD lock = TRY(spec_lock(chosen, store->path, signals_check));
@@ -184,7 +186,7 @@ int ux_source_remove(struct ux_workspace *workspace, const char *path)
     g_autoptr(GPtrArray) specs = NULL;
     g_autoptr(GVariant) spec = NULL;
 
-    TRY(choose_briefly(store, path, &specs));
+    TRY(lock_and_choose(store, path, &specs));
     AUTO_FD lock = TRY(lock_source(store, specs->pdata[0], &spec));
     TRY(detach(store, spec));
 
@@ -215,7 +217,7 @@ int ux_source_update(struct ux_workspace *workspace, const char *path)
 {
     g_autoptr(GPtrArray) specs = NULL;
 
-    TRY(choose_briefly(workspace->store, path, &specs));
+    TRY(lock_and_choose(workspace->store, path, &specs));
     EACH (GVariant, spec, specs)
         TRY(update(workspace->store, spec));
     return 0;
@@ -230,7 +232,7 @@ static int has_pending(struct store *store, GVariant *spec)
     return pending != NULL;
 }
 
-/* Returns how many edits are left. Whoever has the source's lock may be sending them. */
+/* Returns how many edits are left. Another process may have sent them while this one waited. */
 static int push(struct store *store, GVariant *chosen, bool drops)
 {
     g_autoptr(GVariant) spec = NULL;
@@ -250,7 +252,7 @@ int ux_source_push(struct ux_workspace *workspace, const char *path, bool drops)
     g_autoptr(GPtrArray) specs = NULL;
     int left = 0;
 
-    TRY(choose_briefly(workspace->store, path, &specs));
+    TRY(lock_and_choose(workspace->store, path, &specs));
     ux_commit_block_signals();
     EACH (GVariant, spec, specs)
         if (TRY(has_pending(workspace->store, spec)))

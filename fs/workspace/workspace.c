@@ -1,4 +1,3 @@
-/* Finding and opening workspaces. */
 #include "workspace/workspace.h"
 
 #include <fcntl.h>
@@ -9,33 +8,40 @@
 #include "git/format/directory.h"
 #include "git/hooks.h"
 #include "migration/migration.h"
+#include "store/binding.h"
 #include "store/folder.h"
-#include "store/home.h"
+#include "txn/mounts.h"
 #include "workspace/move.h"
+#include "workspace/packing.h"
 
 enum {
-    /* Opening can move the folder, shelter the store, and move it beside its workspace. */
+    /* Opening can guard the folder, guard the store and move the store. Each changes its path. */
     MOST_LOOKUPS = 5
 };
 
-/* -EAGAIN if the store has gone to another directory since it was found. */
+/*
+ * Makes the store follow its workspace, if that has moved to DIRECTORY. Fails with -EAGAIN if the
+ * store has gone to another directory since it was found.
+ */
 static int follow(struct store *store, const char *directory)
 {
     if (strcmp(directory, store->workspace) == 0)
         return 0;
 
-    AUTO(store_home_clear) struct home home = store_home_read(store->path);
-    g_autofree char *identity = store_home_identify(directory);
+    AUTO(binding_clear) struct binding binding = binding_read(store->path);
+    g_autofree char *identity = binding_identify(directory);
 
-    if (store_home_claim(&home, directory, identity) != CLAIM_MOVED)
+    if (binding_match(&binding, directory, identity) != BINDING_MOVED)
         return ux_refuse(-EAGAIN, "the store %s is no longer that of %s", store->path, directory);
     TRY(move_run(store, directory, false));
-    ux_notify("%s has moved to %s; its history and transactions have followed", home.workspace,
+    ux_notify("%s has moved to %s; its history and transactions have followed", binding.workspace,
               directory);
     return 0;
 }
 
-/* Without a DIRECTORY, the store stays as and where it is. With one, -EAGAIN means to look again.
+/*
+ * Opens and recovers the store at PATH. If DIRECTORY is NULL, the store is neither set up nor
+ * moved. Otherwise -EAGAIN means that the store has moved, and must be found again.
  */
 static int open_store(const char *path, const char *directory, bool verify,
                       struct ux_workspace **ret)
@@ -79,7 +85,7 @@ static int make_store(const char *directory, char **ret)
     return 0;
 }
 
-/* Takes FOUND, the path that DIRECTORY's store had a moment ago. */
+/* Opens DIRECTORY's store, which was at FOUND a moment ago, and frees FOUND. */
 static int open_found(char *found, const char *directory, bool verify, struct ux_workspace **ret)
 {
     g_autofree char *store = found;
@@ -147,12 +153,12 @@ int ux_workspace_open(const char *directory, struct ux_workspace **ret)
     return open_found(g_steal_pointer(&store), path, false, ret);
 }
 
-/* The nearest of PATH and its ancestors that IS_IT accepts, or NULL. */
-static char *nearest(const char *path, bool (*is_it)(const char *directory))
+/* The nearest of PATH and its ancestors for which ACCEPTS is true, or NULL. */
+static char *nearest(const char *path, bool (*accepts)(const char *directory))
 {
     char *each = g_strdup(path);
 
-    while (!is_it(each)) {
+    while (!accepts(each)) {
         g_autofree char *child = each;
         if (strcmp(child, "/") == 0)
             return NULL;
@@ -167,7 +173,10 @@ static bool has_store(const char *directory)
     return store != NULL;
 }
 
-/* That a job once had the whole of HOME, or of the host, must not give it to every later one. */
+/*
+ * Whether DIRECTORY is HOME, above HOME or shared. If one job had such a directory as its
+ * workspace, later jobs below it must not get all of it by default.
+ */
 static bool is_too_wide(const char *directory)
 {
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
@@ -199,7 +208,10 @@ static bool is_work_tree(const char *directory)
     return repository != NULL;
 }
 
-/* A job may have written the pointer. What a review cannot see, a job is not shown on its word. */
+/*
+ * An earlier job may have written the git file that points to PATH. So PATH is shown to a job only
+ * if it would also be accepted as an extra directory, and is not too wide.
+ */
 static void add_git_place(GStrvBuilder *places, const char *path)
 {
     const struct ux_error cause = *ux_error();
@@ -211,16 +223,16 @@ static void add_git_place(GStrvBuilder *places, const char *path)
     *ux_error() = cause;
 }
 
-static void add_borrowed(GStrvBuilder *places, const char *top, const char *repository)
+static void add_alternates(GStrvBuilder *places, const char *top, const char *repository)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
 
     hooks_collect_objects(&git_host_reader, repository, objects);
     EACH (const char, path, objects) {
-        g_autofree char *lender = g_path_get_dirname(path);
+        g_autofree char *owner = g_path_get_dirname(path);
 
         if (*path == '/' && !ux_path_below(path, top) && !ux_path_below(path, repository) &&
-            strcmp(ux_path_name(path), "objects") == 0 && git_directory_is_at(lender))
+            strcmp(ux_path_name(path), "objects") == 0 && git_directory_is_at(owner))
             add_git_place(places, path);
     }
 }
@@ -236,7 +248,7 @@ char **ux_workspace_git_places(const char *directory)
     if (repository && !ux_path_below(repository, top))
         add_git_place(places, repository);
     if (repository)
-        add_borrowed(places, top, repository);
+        add_alternates(places, top, repository);
     return g_strv_builder_end(places);
 }
 
@@ -274,7 +286,7 @@ static int locate(const char *directory, struct location *found)
     g_autoptr(GHashTable) mounts = NULL;
     int r = ux_path_directory(directory, &path);
 
-    /* A dead view cannot be entered, but still says whose it is. */
+    /* A dead view cannot be entered, but the mount table still names its workspace. */
     if (r == -ENOTCONN || r == -ENOTDIR)
         path = g_canonicalize_filename(directory, NULL);
     TRY(mounts_read(&mounts));
@@ -336,7 +348,7 @@ const char *ux_workspace_store(const struct ux_workspace *workspace)
 }
 
 /* The workspace's own path for PATH, if that is in the view that WORKSPACE was found by. */
-static char *unmounted(const struct ux_workspace *workspace, const char *path)
+static char *path_in_workspace(const struct ux_workspace *workspace, const char *path)
 {
     const char *rest = workspace->view_path ? ux_path_below(path, workspace->view_path) : NULL;
     return rest ? g_canonicalize_filename(rest, workspace->store->workspace) : NULL;
@@ -347,10 +359,10 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
     const char *top = workspace->store->workspace;
     g_autofree char *here = getcwd(NULL, 0) ?: g_strdup("/");
     g_autofree char *path = g_canonicalize_filename(given, here);
-    g_autofree char *real_here = unmounted(workspace, here);
-    /* In a view too, a path outside is listed as it is from the workspace: ../main/.git/HEAD. */
+    g_autofree char *real_here = path_in_workspace(workspace, here);
+    /* Even in a view, an outside path is listed relative to the workspace: ../main/.git/HEAD. */
     g_autofree char *as_listed = real_here ? g_canonicalize_filename(given, real_here) : NULL;
-    g_autofree char *in_view = unmounted(workspace, path);
+    g_autofree char *in_view = path_in_workspace(workspace, path);
     g_autofree char *gitdir = ux_workspace_gitdir(top);
     g_auto(GStrv) extras = NULL;
 
