@@ -147,6 +147,8 @@ static int write_refs(struct repository *repo)
         char *line = g_strconcat(repository_next(repo, name) ?: "", "\n", NULL);
         g_autoptr(GBytes) file = g_bytes_new_take(line, strlen(line));
 
+        if (repository_next(repo, name) == ref_unknown)
+            return ux_refuse(-EIO, "cannot read the ref %s", name);
         /*
          * If the ref had no file when the refs were read, it must still have none when the new file
          * lands.

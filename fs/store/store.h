@@ -12,7 +12,8 @@
 
 #include "ux/scope.h"
 
-/* An entry of stages/ whose name starts with this is removed history, which is to be swept. */
+/* An entry of stages/ whose name starts with this is a removed stage or removed history, to be
+ * swept. */
 #define STORE_GARBAGE "gone-"
 
 /* The name of the old tree, in the directory of a revision that swapped the workspace. */

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 
 #include "source/snapshot.h"
@@ -41,6 +42,21 @@ static bool is_slow(int stage, const char *name)
     return g_str_has_prefix(name, STORE_GARBAGE) || snapshot_delete(stage) < 0;
 }
 
+/*
+ * Gives a stage a name that is never used again, and returns that name or NULL. A stage's number
+ * can be reused once its directory is gone, and a sweeper that is late must not remove the new
+ * stage.
+ */
+static char *retire(int stages, const char *name)
+{
+    g_autofree char *garbage =
+        g_strdup_printf(STORE_GARBAGE "%08x%08x", g_random_int(), g_random_int());
+
+    if (g_str_has_prefix(name, STORE_GARBAGE))
+        return g_strdup(name);
+    return renameat(stages, name, stages, garbage) == 0 ? g_steal_pointer(&garbage) : NULL;
+}
+
 enum use {
     USE_ROWS = 1 << 0,
     USE_BASE = 1 << 1,
@@ -76,7 +92,7 @@ void sweep_stages(struct store *store, bool wait)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;
-    g_autoptr(GPtrArray) slow = g_ptr_array_new_null_terminated(0, NULL, true);
+    g_autoptr(GPtrArray) slow = g_ptr_array_new_null_terminated(0, g_free, true);
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
     g_assert(store->is_locked && "store lock held");
@@ -93,8 +109,10 @@ void sweep_stages(struct store *store, bool wait)
         stage_remove(stage); /* at once, since the disk may be short of its space */
         if (use & USE_BASE)
             continue;
-        if (!wait && is_slow(stage, listed->name)) {
-            g_ptr_array_add(slow, (void *)listed->name);
+        char *garbage = !wait && is_slow(stage, listed->name) ? retire(stages, listed->name) : NULL;
+
+        if (garbage) {
+            g_ptr_array_add(slow, garbage);
             continue;
         }
         fd_close(&stage);

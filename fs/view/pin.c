@@ -40,9 +40,10 @@ static int read_whole(struct view *view, struct node *node, GBytes **ret)
 {
     if (node_is_inline(node))
         return data_get_bytes(view, node, ret);
+    const int fd = TRY(descriptor_of_contents(view, node)); /* which may update the size */
     g_autofree char *bytes = g_malloc0(node->attr.size);
 
-    TRY(file_read(TRY(descriptor_of_contents(view, node)), bytes, node->attr.size, 0));
+    TRY(file_read(fd, bytes, node->attr.size, 0));
     *ret = g_bytes_new_take(g_steal_pointer(&bytes), node->attr.size);
     return 0;
 }
