@@ -133,10 +133,12 @@ TEST_ON(installs, a_request_is_checked_before_it_leaves_the_supervisor, ext4, us
     exits("uxrun uxfs request restart reboot.target", 2, "not the name of a service");
     exits("uxrun uxfs request remove jq", 2, "cannot be requested");
     prints(
-        "policy 'allow install *'; governed perl -MSocket -e 'for (\"x\", \"x\" x 272, pack(\"a16 a256\", \"install\", \"-y\")) {\n"
+        "policy 'allow install *'; governed perl -MSocket -e 'for (\"x\", \"x\" x 20000, @ARGV) {\n"
         "    socket S, AF_UNIX, SOCK_SEQPACKET, 0; connect S, pack_sockaddr_un \"/run/uxfs/requests\";\n"
-        "    send S, $_, 0; recv S, $r, 2000, 0; print unpack(\"x4 Z*\", $r), \"\\n\" }'",
-        "a request is to install or to restart\na request is to install or to restart\n'-y' is not the name of a package\n");
+        "    send S, $_, 0; recv S, $r, 2000, 0; print $r, \"\\n\" }'"
+        " '{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"install\",\"params\":{\"version\":1,\"target\":\"-y\"}}'"
+        " | jq -r .error.data.name",
+        "EPROTO\nEMSGSIZE\nusage\n");
     exits("governed --check 'uxfs request install jq' touch a", 120, "a check changes nothing");
     exits("policy 'ask install jq'; governed --ask-timeout 0.1 uxfs request install jq", 120,
           "did not answer in time");

@@ -1,3 +1,4 @@
+# Commands on a transaction, carried out here or by its server.
 module = {
     'public': [],
     'sources': files(

@@ -10,7 +10,7 @@ struct previewer {
     struct ux_commit_result *result;
 };
 
-/* Settling alters an image, so each look takes a new one. */
+/* Settling conflicts alters an image, so each preview loads a fresh one. */
 static int load_again(const struct image *image, struct image **ret)
 {
     return image_load(image->stage, image->generation, image->base, false, ret);

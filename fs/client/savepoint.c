@@ -1,25 +1,17 @@
 /* The commands on savepoints. */
-#include <string.h>
-
 #include "audit/writer.h"
 #include "workspace/workspace.h"
 
-enum {
-    LONGEST_LABEL = 200
-};
-
-/* Unless its server has done OP, the transaction is left claimed and open. */
-static int reach(struct ux_workspace *workspace, const char *name, const char *op,
+/*
+ * Has the transaction's server run METHOD. If there is none, claims the transaction and opens it.
+ */
+static int reach(struct ux_workspace *workspace, const char *name, const char *method,
                  const char *label, struct reached *reached)
 {
-    if (!*label || strlen(label) > LONGEST_LABEL || !g_utf8_validate(label, -1, NULL))
-        return ux_remedy(
-            ux_refuse(-EINVAL, "a label is from 1 to %d bytes of UTF-8", LONGEST_LABEL),
-            "give one such as step-3");
-    TRY(reach_transaction(workspace->store, name,
-                          g_variant_new_parsed("{'op': <%s>, 'label': <%^ay>}", op, label),
+    TRY(reach_check_label(label));
+    TRY(reach_transaction(workspace->store, name, method, json_pack("{s:s}", "label", label),
                           reached));
-    if (reached->reply)
+    if (reached->result)
         return 0;
     reached->txn->audit = audit_new_writer(workspace->store, reached->txn->record);
     return reach_open(reached);
@@ -31,7 +23,7 @@ int ux_transaction_savepoint(struct ux_workspace *workspace, const char *name, c
     uint32_t generation;
 
     TRY(reach(workspace, name, "savepoint", label, &reached));
-    if (reached.reply)
+    if (reached.result)
         return 0;
     TRY(txn_newest_generation(reached.txn, &generation));
     return txn_add_savepoint(reached.txn, label, generation);
@@ -46,8 +38,8 @@ int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, cons
     *dropped = 0;
     TRY(reach(workspace, name, "rewind", label, &reached));
     STORE_LOCK(workspace->store);
-    if (reached.reply) {
-        g_variant_lookup(reached.reply, "dropped", "t", dropped);
+    if (reached.result) {
+        *dropped = ux_json_number(reached.result, "dropped");
     } else {
         TRY(txn_find_savepoint(reached.txn->record, label, &savepoint));
         TRY(txn_verify(reached.txn, STAGE_LATEST));

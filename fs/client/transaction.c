@@ -2,7 +2,7 @@
 #include <sys/file.h>
 
 #include "audit/writer.h"
-#include "control/control.h"
+#include "control/commit.h"
 #include "store/marks.h"
 #include "workspace/workspace.h"
 
@@ -29,8 +29,7 @@ int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
 
-    TRY(reach_transaction(workspace->store, name, g_variant_new_parsed("{'op': <'widen'>}"),
-                          &reached));
+    TRY(reach_transaction(workspace->store, name, "widen", NULL, &reached));
 
     struct record *record = reached.txn->record;
     TRY(reach_open(&reached));
@@ -47,7 +46,7 @@ static int commit_claimed(struct reached *reached, const struct ux_commit_option
 
     TRY(reach_open(reached));
     if (txn->record->sources) {
-        /* Others may read the transaction while its commit waits for a remote, but not take it. */
+        /* While the commit waits for a remote, others may read the transaction but not claim it. */
         STORE_LOCK(txn->store);
         TRY_AS(SYS(flock(txn->claim, LOCK_SH)), "cannot lock %s", txn->record->name);
     }
@@ -65,11 +64,11 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
 
-    TRY(reach_transaction(workspace->store, name, control_encode_commit(options, after_commit),
-                          &reached));
-    if (!reached.reply)
+    TRY(reach_transaction(workspace->store, name, "commit",
+                          control_encode_commit(options, after_commit), &reached));
+    if (!reached.result)
         return commit_claimed(&reached, options, after_commit, result);
-    control_decode_result(reached.reply, result);
+    control_decode_result(reached.result, result);
     result->swapped = options->swap && result->revision;
     gc_tidy(workspace->store, result->revision, &result->dropped);
     return 0;
@@ -82,14 +81,13 @@ int ux_transaction_abort(struct ux_workspace *workspace, const char *name,
     const char *cause = options->destroys ? NULL : options->rejecter ? "reject" : "abort";
     const int64_t start = g_get_monotonic_time();
     struct store *store = workspace->store;
+    json_t *params = json_pack("{s:s?}", "cause", cause);
 
     *dropped = 0;
-    TRY(reach_transaction(store, name,
-                          g_variant_new_parsed("{'op': <'abort'>, 'by': <%^ay>, 'cause': <%^ay>}",
-                                               options->rejecter ?: "", cause ?: ""),
-                          &reached));
-    if (reached.reply) {
-        g_variant_lookup(reached.reply, "dropped", "t", dropped);
+    ux_json_set_bytes(params, "by", options->rejecter);
+    TRY(reach_transaction(store, name, "abort", params, &reached));
+    if (reached.result) {
+        *dropped = ux_json_number(reached.result, "dropped");
         gc_tidy(store, false, dropped);
         return 0;
     }
@@ -106,13 +104,13 @@ int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
                           const struct ux_answer *answer, char **answered)
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
+    json_t *params = json_pack("{s:b}", "yes", answer->yes);
 
-    TRY(reach_transaction(
-        workspace->store, name,
-        g_variant_new_parsed("{'op': <'answer'>, 'yes': <%b>, 'by': <%^ay>, 'destination': <%^ay>}",
-                             answer->yes, answer->by, answer->destination ?: ""),
-        &reached));
-    if (!reached.reply || !g_variant_lookup(reached.reply, "destination", "^ay", answered))
+    ux_json_set_bytes(params, "by", answer->by);
+    ux_json_set_bytes(params, "destination", answer->destination);
+    TRY(reach_transaction(workspace->store, name, "answer", params, &reached));
+    *answered = g_strdup(ux_json_get_bytes(reached.result, "question"));
+    if (!*answered)
         return ux_remedy(
             ux_refuse(-ENOENT, "no job is running in %s, so none is waiting for an answer", name),
             "`uxfs status %s` shows what it left", name);

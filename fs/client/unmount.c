@@ -8,7 +8,10 @@
 #include "fuse/session.h"
 #include "workspace/workspace.h"
 
-/* Without entering it, since its server may be gone. */
+/*
+ * Makes the mount point's path canonical. The mount point itself cannot be entered if its server
+ * has died.
+ */
 static int locate(const char *given, char **ret)
 {
     g_autofree char *absolute = g_canonicalize_filename(given, NULL);
@@ -39,7 +42,10 @@ static int is_served(struct store *store, const char *name, const char *mountpoi
         "check the space on the store's disk; `uxfs status %s` shows what is staged", name);
 }
 
-/* A view of history has no record. Until its server lets go, no revision can be removed. */
+/*
+ * A view of history has no record. No revision can be removed until its server has released its
+ * lock on the mount point, so this waits for that.
+ */
 static void await_history(const char *mountpoint)
 {
     AUTO_FD uncovered = open(mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -47,6 +53,22 @@ static void await_history(const char *mountpoint)
     for (int tries = 0; uncovered >= 0 && SYS(flock(uncovered, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;)
         if (!reach_pause(&tries))
             return;
+}
+
+/*
+ * Has the server write all that is staged. A server of another release does not understand the
+ * request, but in every release an fsync in the view waits until the stage is durable.
+ */
+static int save_view(struct store *store, const char *name, const char *mountpoint)
+{
+    const int r = reach_sync(store, name);
+
+    if (r != -EPROTONOSUPPORT)
+        return r;
+    AUTO_FD view = TRY_AS(SYS(open(mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+                          "cannot open %s", mountpoint);
+    syncfs(view);
+    return TRY_AS(SYS(fsync(view)), "cannot save the last changes in %s", name);
 }
 
 int ux_unmount(const char *mountpoint)
@@ -68,10 +90,10 @@ int ux_unmount(const char *mountpoint)
     g_clear_pointer(&mounts, g_hash_table_unref);
     TRY(mounts_read(&mounts));
     if (!g_hash_table_contains(mounts, path))
-        return 0; /* it was dead, and opening the workspace cleared it */
-    /* If the stage cannot be written, its server has the only copy and must stay. */
+        return 0; /* the view was dead, and opening the workspace unmounted it */
+    /* If the stage cannot be written, the server has the only copy of the changes and must stay. */
     if (TRY(is_served(workspace->store, name, path)))
-        TRY(reach_sync(workspace->store, name));
+        TRY(save_view(workspace->store, name, path));
     TRY(session_unmount(path, false));
     for (int tries = 0; TRY(is_served(workspace->store, name, path));)
         if (!reach_pause(&tries))
@@ -87,7 +109,7 @@ static bool is_dead(const char *mountpoint)
     return SYS(statfs(mountpoint, &ignored)) == -ENOTCONN;
 }
 
-/* Opening its workspace does it, once the last of the server is gone. */
+/* Opening the workspace unmounts a dead view, but only once its server has fully exited. */
 void ux_clear_dead_view(const char *mountpoint)
 {
     for (int tries = 0; is_dead(mountpoint);) {

@@ -1,7 +1,11 @@
+# The control protocol: JSON-RPC, the event loop that serves it, and reaching a transaction by it.
 module = {
-    'public': ['control.h', 'reach.h'],
+    'public': ['commit.h', 'reach.h'],
     'sources': files(
-        'control.c',
+        'commit.c',
+        'loop.c',
         'reach.c',
+        'rpc.c',
+        'service.c',
     ),
 }

@@ -1,15 +1,15 @@
-/* Reaching a transaction: claiming it if no one serves it, and otherwise asking its server. */
-#include <fcntl.h>
-#include <poll.h>
-
-#include "control/control.h"
 #include "control/reach.h"
+
+#include <fcntl.h>
+#include <string.h>
+
 #include "txn/mounts.h"
 
 enum {
     TICK_MILLISECONDS = 500,
     PAUSE_MICROSECONDS = 2000,
-    PAUSES = 5000
+    PAUSES = 5000,
+    LONGEST_LABEL = 200,
 };
 
 int reach_refuse_busy(const struct record *record)
@@ -26,6 +26,15 @@ int reach_refuse_busy(const struct record *record)
                      "wait for that command to end");
 }
 
+int reach_check_label(const char *label)
+{
+    if (!*label || strlen(label) > LONGEST_LABEL || !g_utf8_validate(label, -1, NULL))
+        return ux_remedy(
+            ux_refuse(-EINVAL, "a label is from 1 to %d bytes of UTF-8", LONGEST_LABEL),
+            "give one such as step-3");
+    return 0;
+}
+
 bool reach_pause(int *tries)
 {
     g_usleep(PAUSE_MICROSECONDS);
@@ -35,17 +44,21 @@ bool reach_pause(int *tries)
 void reach_clear(struct reached *reached)
 {
     g_clear_pointer(&reached->txn, txn_free);
-    g_clear_pointer(&reached->reply, g_variant_unref);
+    ux_rpc_message_clear(&reached->reply);
+    reached->result = NULL;
     fd_close(&reached->connection);
 }
 
-/* A reader keeps no claim. Its lock on the stage has whoever serves it next pin what it reads. */
+/*
+ * A reader keeps no claim. Its lock on the stage makes the next server pin the generation that it
+ * reads.
+ */
 static int try_claim(struct store *store, const char *name, uint32_t *to_read,
                      struct reached *reached)
 {
     STORE_LOCK(store);
     TRY(txn_get(store, name, &reached->txn));
-    /* A server that was killed may have lingered until after the workspace was opened. */
+    /* A killed server may have kept its claim until after this process opened the workspace. */
     if (recovery_run_one(store, reached->txn->record)) {
         g_clear_pointer(&reached->txn, txn_free);
         TRY(txn_get(store, name, &reached->txn));
@@ -69,60 +82,75 @@ static int check_running(struct reached *reached, pid_t server, const char *cons
     return locks_refuse_stopped(server, what);
 }
 
-/* -EBUSY if no server is there to ask: it is just starting, or just ending. */
-static int try_server(struct store *store, GVariant *request, bool reads, struct reached *reached)
+/*
+ * Returns 0 once there is a reply, whatever it says. -EBUSY if no server is there to ask, because
+ * it is just starting or just ending.
+ */
+static int try_server(struct store *store, json_t *request, bool reads, struct reached *reached)
 {
     const struct record *record = reached->txn->record;
+    g_autofree char *path = record_socket_path(store, record->name);
+    struct ucred server = {0};
 
-    reached->connection = control_connect(store, record->name);
+    reached->connection = ux_socket_connect(path);
+    if (reached->connection == -EPROTOTYPE) /* releases before JSON-RPC use a stream socket */
+        return ux_remedy(
+            ux_refuse(-EPROTONOSUPPORT, "the server of %s speaks an older protocol", record->name),
+            UX_RPC_OTHER_RELEASE);
     if (reached->connection < 0)
         return -EBUSY;
-
-    const pid_t server = control_peer(reached->connection);
-    TRY(check_running(reached, server, ""));
-    /* Dirty pages of a mapping reach the server ahead of the request. */
+    getsockopt(reached->connection, SOL_SOCKET, SO_PEERCRED, &server, &(socklen_t){sizeof server});
+    TRY(check_running(reached, server.pid, ""));
+    /* This makes the dirty pages of mappings reach the server ahead of the request. */
     if (reads && txn_is_mounted(store, record)) {
         AUTO_FD view = open(record->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         syncfs(view);
     }
-    if (control_send(reached->connection, request) < 0)
-        return -EBUSY;
+    int r = ux_rpc_send(reached->connection, request, NULL, 0);
+    if (r < 0)
+        return r == -EPIPE || r == -ECONNRESET ? -EBUSY : r;
     while (poll(&(struct pollfd){reached->connection, POLLIN}, 1, TICK_MILLISECONDS) == 0) {
-        TRY(check_running(reached, server, "; if it had begun on this command, it will finish"));
+        TRY(check_running(reached, server.pid,
+                          "; if it had begun on this command, it will finish"));
         ux_progress("the server of %s is still at work", record->name);
     }
-    if (control_receive(reached->connection, &reached->reply) == 0)
-        return 0;
+    r = ux_rpc_receive(reached->connection, false, &reached->reply);
+    if (r != -ECONNRESET)
+        return r;
     if (reads || !txn_is_mounted(store, record))
         return -EBUSY;
     return ux_remedy(ux_refuse(-ECONNRESET, "the server of %s died", record->name),
                      "`uxfs status` recovers, and shows what is still staged");
 }
 
-/* With TO_READ, the stage is opened, and that gets its newest generation unless a server replies.
+/*
+ * Takes REQUEST. With TO_READ, the stage is opened but not claimed; if no server replies, *TO_READ
+ * gets its newest generation.
  */
-static int reach(struct store *store, const char *name, GVariant *request, uint32_t *to_read,
+static int reach(struct store *store, const char *name, json_t *request, uint32_t *to_read,
                  struct reached *reached)
 {
-    g_autoptr(GVariant) held = g_variant_ref_sink(request);
+    g_autoptr(json_t) owned = request;
 
     for (int tries = 0;;) {
         int r = try_claim(store, name, to_read, reached);
 
         if (r == -EBUSY && reached->txn)
-            r = try_server(store, held, to_read, reached);
+            r = try_server(store, owned, to_read, reached);
         if (r != -EBUSY || !reached->txn)
-            return r == 0 && reached->reply ? control_decode_error(reached->reply) : r;
+            return r == 0 && reached->reply.json
+                       ? ux_rpc_result(reached->reply.json, &reached->result)
+                       : r;
         if (!reach_pause(&tries))
             return reach_refuse_busy(reached->txn->record);
         reach_clear(reached);
     }
 }
 
-int reach_transaction(struct store *store, const char *name, GVariant *request,
+int reach_transaction(struct store *store, const char *name, const char *method, json_t *params,
                       struct reached *reached)
 {
-    return reach(store, name, request, NULL, reached);
+    return reach(store, name, ux_rpc_request(method, params), NULL, reached);
 }
 
 int reach_open(struct reached *reached)
@@ -141,16 +169,13 @@ static int reach_sealed(struct store *store, const char *name, struct reached *r
                         uint32_t *generation)
 {
     for (;;) {
-        uint64_t stage = 0;
-
-        TRY(reach(store, name, g_variant_new_parsed("{'op': <'seal'>}"), generation, reached));
-        if (!reached->reply)
+        TRY(reach(store, name, ux_rpc_request("seal", NULL), generation, reached));
+        if (!reached->result)
             return 0;
-        g_variant_lookup(reached->reply, "stage", "t", &stage);
-        g_variant_lookup(reached->reply, "generation", "u", generation);
-        if (stage == reached->txn->record->stage)
+        *generation = ux_json_number(reached->result, "generation");
+        if ((uint64_t)ux_json_number(reached->result, "stage") == reached->txn->record->stage)
             return 0;
-        reach_clear(reached); /* it was committed or aborted in between */
+        reach_clear(reached); /* a commit or an abort replaced the stage in between */
     }
 }
 
@@ -162,7 +187,7 @@ int reach_sync(struct store *store, const char *name)
     return reach_sealed(store, name, &reached, &generation);
 }
 
-/* The copy stays as it is though the server goes on, since a shared data file is never written. */
+/* The copy does not change when the server continues, since a shared data file is never written. */
 static int copy_last_batch(struct reading *reading)
 {
     struct txn *txn = reading->txn;

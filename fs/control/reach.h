@@ -1,28 +1,41 @@
-/* Reaching a transaction: claiming it if no one serves it, and otherwise asking its server. */
+/*
+ * Reaching a transaction: claiming it if no one serves it, and otherwise asking its server. Errors
+ * are described. A server of another release gives -EPROTONOSUPPORT, and does nothing.
+ */
 #pragma once
 
 #include "txn/reading.h"
+#include "ux/rpc.h"
 
-/* These take the store's lock themselves, but for the first. */
+/* Describes who is using the transaction, and returns -EBUSY. */
 int reach_refuse_busy(const struct record *record);
 
-/* A transaction that this process has either claimed, or had an answer about from its server. */
+/* Refuses a label that a savepoint cannot have. The client and the server both check. */
+int reach_check_label(const char *label);
+
+/* A transaction that this process has claimed, or whose server has answered a request. */
 struct reached {
     struct txn *txn;
-    int connection;
-    GVariant *reply;
-    bool is_stopped; /* its server is, and so did not answer */
+    int connection; /* starts out as -1, and the rest as zero */
+    struct ux_rpc_message reply;
+    json_t *result;  /* within the reply; NULL if the transaction was claimed instead */
+    bool is_stopped; /* the server's process is stopped, and so did not answer */
 };
 void reach_clear(struct reached *reached);
 
-/* Takes REQUEST. A transaction that is claimed has its stage open once reach_open() is called. */
-int reach_transaction(struct store *store, const char *name, GVariant *request,
+/* Claims the transaction, or has its server run METHOD. Takes PARAMS, which may be NULL. This and
+ * the functions below take the store's lock themselves. */
+int reach_transaction(struct store *store, const char *name, const char *method, json_t *params,
                       struct reached *reached);
+
+/* Opens the stage of a transaction that was claimed. */
 int reach_open(struct reached *reached);
 
-/* Reads a transaction as it is now, whoever serves it; or only has its server write it. */
+/* Reads the workspace's part of a transaction, or its SCRATCH, as it is now, whoever serves it. */
 int reach_read(struct store *store, const char *name, bool scratch, struct reading **ret);
+
+/* Has the transaction's server, if it has one, write all that is staged so far. */
 int reach_sync(struct store *store, const char *name);
 
-/* Waits a moment for a claim that is about to go. */
+/* Sleeps briefly, for a claim that is about to be released. False after ten seconds of *TRIES. */
 bool reach_pause(int *tries);

@@ -1,5 +1,83 @@
-/* The ways for a run or a mount to end, once it is no longer served. */
+/* Stopping a server, and the ways for its run or mount to end: keep, commit or drop. */
+#include <sys/file.h>
+
+#include "audit/writer.h"
 #include "server/server.h"
+#include "ux/text.h"
+
+/* From here on, others may read the transaction but not claim it. */
+static int share_claim(struct ux_server *server)
+{
+    STORE_LOCK(server->store);
+    return TRY_AS(SYS(flock(server->txn->claim, LOCK_SH)), "cannot lock %s",
+                  server->txn->record->name);
+}
+
+static bool has_work(struct ux_server *server)
+{
+    const struct record *record = server->txn->record;
+    bool any = view_has_staged(server->view, server->store->workspace) ||
+               view_has_staged(server->view, record->gitdir);
+
+    /* An extra directory may be one that the job made, so anything staged on the host counts. */
+    return any || (*record->extras && view_has_staged(server->view, "/"));
+}
+
+int ux_server_save(struct ux_server *server)
+{
+    ux_loop_remove(&server->unmounted);
+    if (server->control)
+        ux_rpc_stop_listening(server->control);
+    if (server->session) {
+        if (server_has_mountpoint(server) && txn_is_mounted(server->store, server->txn->record))
+            server_flush_mappings(server);
+        session_stop(server->session);
+        server->requests = session_requests(server->session);
+    }
+    view_lock(server->view);
+    const int r = view_finish(server->view);
+    view_unlock(server->view);
+    return r;
+}
+
+static int refuse_incomplete(struct ux_server *server, int code, const char *unsaved)
+{
+    if (unsaved) {
+        g_autofree char *shown = ux_text_quote(unsaved);
+        ux_refuse(code, "some of what the job wrote to %s through a mapping could not be saved",
+                  shown);
+    } else {
+        ux_fail(code, "the last changes in %s could not be saved", server->txn->record->name);
+    }
+    return ux_remedy(code, "the transaction lacks them, so mend the cause and run that step again");
+}
+
+int ux_server_stop(struct ux_server *server)
+{
+    /* The session is closed last, since the seal answers any fsync that is waiting. */
+    const int r = ux_server_save(server);
+
+    view_lock(server->view);
+    g_autofree char *unsaved = view_find_unsaved(server->view);
+    server->has_work = has_work(server);
+    server->missed = view_missed(server->view);
+    server->met_limit = view_met_limit(server->view);
+    view_unlock(server->view);
+    g_clear_pointer(&server->view, view_close);
+    g_clear_pointer(&server->session, session_close);
+    /* Readers lose their pins only now that nothing writes. Their locks on the stage remain. */
+    g_clear_pointer(&server->control, ux_rpc_close);
+    if (r < 0)
+        return r == UX_DAMAGED ? store_fail(server->store, r, "the stage")
+                               : refuse_incomplete(server, r, NULL);
+    if (server_has_mountpoint(server))
+        return 0;
+    TRY(server_is_copy(server) ? 0 : share_claim(server));
+    const int flushed = audit_flush(server->txn->audit, false);
+    /* If the policy refused the write, the review says so. */
+    return unsaved && !ux_server_is_violated(server) ? refuse_incomplete(server, -EIO, unsaved)
+                                                     : flushed;
+}
 
 int ux_server_changes(struct ux_server *server, struct ux_changes **ret)
 {
@@ -21,7 +99,7 @@ int ux_server_settle(struct ux_server *server, const struct ux_commit_options *o
 static int enter(struct ux_server *server, enum txn_state state)
 {
     if (server->txn->record->state == TXN_RUNNING)
-        TRY(txn_sync(server->txn)); /* here, so that no one waits for it */
+        TRY(txn_sync(server->txn)); /* before the store's lock, so that no one waits for the sync */
     STORE_LOCK(server->store);
     TRY(txn_enter(server->txn, state, NULL));
     /* Under the lock, so that whoever sees the record change finds the claim gone too. */
@@ -30,8 +108,10 @@ static int enter(struct ux_server *server, enum txn_state state)
     return 0;
 }
 
-/* What the run began from is needed no more, and nor is any copy that it left behind. */
-static int leave(struct ux_server *server, enum txn_state state)
+/*
+ * Unpins the generation that the run began from, prunes the old copies of files, and enters STATE.
+ */
+static int end_run(struct ux_server *server, enum txn_state state)
 {
     struct txn *txn = server->txn;
 
@@ -53,7 +133,7 @@ int ux_server_keep(struct ux_server *server, bool interrupted)
         return 0;
     if (server_has_mountpoint(server))
         ux_audit_conclude(server->txn->audit, "unmounted", NULL);
-    return leave(server, interrupted ? TXN_INTERRUPTED : TXN_OPEN);
+    return end_run(server, interrupted ? TXN_INTERRUPTED : TXN_OPEN);
 }
 
 int ux_server_commit(struct ux_server *server, const struct ux_commit_options *options,
@@ -65,7 +145,7 @@ int ux_server_commit(struct ux_server *server, const struct ux_commit_options *o
     return workspace_commit(server->txn, options, after_commit, result);
 }
 
-/* The earlier work is still to pass the check that was asked for it. */
+/* The work of earlier runs must still meet the commit requirements that it had. */
 static void restore_requirements(struct ux_server *server)
 {
     const struct record *before = server->before;
@@ -77,7 +157,7 @@ static void restore_requirements(struct ux_server *server)
     record_set_list(&record->passed, before->passed);
 }
 
-static int give_up(struct ux_server *server, const char *cause, uint64_t *dropped)
+static int drop_changes(struct ux_server *server, const char *cause, uint64_t *dropped)
 {
     struct txn *txn = server->txn;
 
@@ -98,12 +178,12 @@ int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dr
     *dropped = 0;
     if (server_is_copy(server))
         return trial_end(server);
-    TRY(give_up(server, cause, dropped));
+    TRY(drop_changes(server, cause, dropped));
     if (ux_server_is_resumed(server))
-        TRY(leave(server, server_has_mountpoint(server) || server->before->state == TXN_OPEN ||
-                                  server->before->state == TXN_MOUNTED
-                              ? TXN_OPEN
-                              : TXN_INTERRUPTED));
+        TRY(end_run(server, server_has_mountpoint(server) || server->before->state == TXN_OPEN ||
+                                    server->before->state == TXN_MOUNTED
+                                ? TXN_OPEN
+                                : TXN_INTERRUPTED));
     STORE_LOCK(server->store);
     trash_make_room(server->store, server->txn->stage ? server->txn : NULL, 0, *dropped);
     trash_tidy(server->store, dropped);

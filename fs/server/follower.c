@@ -1,10 +1,8 @@
 /*
- * Looking on at a job. The job's stage is copied whenever it has changed, and the view moves onto
- * the copy. Once it is mounted, nothing is asked of the job's server, and nothing held. Once
- * the transaction is gone, the view shows the workspace.
+ * A follower shows a running job's transaction on a mount point. It copies the job's stage whenever
+ * that has changed, and moves its view onto the copy. Once mounted, it asks nothing of the job's
+ * server and pins nothing. When the transaction is gone, the view shows the workspace.
  */
-#include <sys/timerfd.h>
-
 #include "server/server.h"
 
 enum {
@@ -12,24 +10,27 @@ enum {
     PAUSE_PER_WORK = 4
 };
 
-/* *RET has its stage open. It is NULL, and MARK is zero, if there is no such transaction. */
-static int look(struct store *store, const char *name, struct txn **ret,
-                struct follower_position *mark)
+/*
+ * Opens the transaction NAME with its stage. If there is none, *RET stays NULL and POSITION is
+ * zero.
+ */
+static int open_job(struct store *store, const char *name, struct txn **ret,
+                    struct follower_position *position)
 {
     struct record *record;
 
-    *mark = (struct follower_position){0};
+    *position = (struct follower_position){0};
     STORE_LOCK(store);
     TRY(record_get(store, name, &record));
     if (!record)
         return 0;
     *ret = txn_new(store, record);
     TRY(txn_open_stage(*ret));
-    *mark = (struct follower_position){record->stage, stage_version((*ret)->stage)};
+    *position = (struct follower_position){record->stage, stage_version((*ret)->stage)};
     return 0;
 }
 
-/* JOB may be NULL. The copy has none of its policy. */
+/* Copies the stage of JOB, without its policy. If JOB is NULL, the copy is empty. */
 static int copy(struct store *store, const char *name, const char *mountpoint,
                 const struct txn *job, struct txn **ret)
 {
@@ -52,19 +53,22 @@ static int copy(struct store *store, const char *name, const char *mountpoint,
                : 0;
 }
 
-/* The caller releases *SPARE, which then has what is no longer needed. */
-static int move_on(struct ux_server *server, struct txn **spare)
+/*
+ * Moves the view onto a new copy if the job has changed its stage. *SPARE gets the copy that is no
+ * longer needed, for the caller to release.
+ */
+static int rotate(struct ux_server *server, struct txn **spare)
 {
     const struct record *record = server->txn->record;
     OWNED(txn) job = NULL;
-    struct follower_position mark;
+    struct follower_position position;
     struct base *base = NULL;
 
-    TRY(look(server->store, record->name, &job, &mark));
-    if (mark.stage == server->seen.stage && mark.version == server->seen.version)
+    TRY(open_job(server->store, record->name, &job, &position));
+    if (position.stage == server->seen.stage && position.version == server->seen.version)
         return 0;
     TRY(copy(server->store, record->name, record->mountpoint, job, spare));
-    if (mark.stage != server->seen.stage)
+    if (position.stage != server->seen.stage)
         TRY(server_open_base(*spare, NULL, &base));
     view_lock(server->view);
     view_rebase_begin(server->view);
@@ -72,31 +76,38 @@ static int move_on(struct ux_server *server, struct txn **spare)
     view_unlock(server->view);
 
     txn_rotate(server->txn, *spare);
-    server->seen = r < 0 ? server->seen : mark;
+    server->seen = r < 0 ? server->seen : position;
     session_notify(server->session);
     return r;
 }
 
-static void look_again_after(const struct ux_server *server, int64_t microseconds)
+/*
+ * On the worker. Returns the microseconds until the next refresh. A copy can fail if the job
+ * removes a file meanwhile, and then the next refresh makes up for it.
+ */
+static int refresh(void *context)
 {
-    const struct itimerspec when = {
-        .it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC * 1000}};
-    timerfd_settime(server->timer, 0, &when, NULL);
-}
-
-/* A copy can fail if the job removes a file meanwhile. The next one will do. */
-void follower_refresh(struct ux_server *server)
-{
+    struct ux_server *server = context;
     const int64_t start = g_get_monotonic_time();
     OWNED(txn) spare = NULL;
 
-    move_on(server, &spare);
+    rotate(server, &spare);
     if (spare && store_lock(server->store) == 0) {
         txn_release_stage(spare);
         store_unlock(server->store);
     }
-    look_again_after(server,
-                     MAX(SHORTEST_PAUSE, PAUSE_PER_WORK * (g_get_monotonic_time() - start)));
+    return (int)CLAMP(PAUSE_PER_WORK * (g_get_monotonic_time() - start), SHORTEST_PAUSE, G_MAXINT);
+}
+
+static void schedule_refresh(void *context, int microseconds)
+{
+    struct ux_server *server = context;
+    ux_loop_wake_at(&server->refresh, g_get_monotonic_time() + microseconds);
+}
+
+static void on_refresh_due(void *server)
+{
+    ux_loop_submit(ux_server_loop(server), refresh, schedule_refresh, server);
 }
 
 int ux_server_follow(struct ux_workspace *workspace, const struct ux_server_options *given,
@@ -110,13 +121,12 @@ int ux_server_follow(struct ux_workspace *workspace, const struct ux_server_opti
 
     TRY(reach_sync(workspace->store, given->name));
     TRY(server_new(workspace, SERVER_FOLLOWING, &options, &server));
-    server->timer =
-        TRY_AS(SYS(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)), "cannot make a timer");
-    TRY(look(server->store, given->name, &job, &server->seen));
+    server->refresh = (struct ux_loop_source){server->loop, on_refresh_due, server};
+    TRY(open_job(server->store, given->name, &job, &server->seen));
     TRY(copy(server->store, given->name, options.mountpoint, job, &server->txn));
     TRY(server_attach_policy(server, &options));
     TRY(server_open_view(server, &options));
-    look_again_after(server, SHORTEST_PAUSE);
+    schedule_refresh(server, SHORTEST_PAUSE);
     *ret = g_steal_pointer(&server);
     return 0;
 }

@@ -10,13 +10,17 @@ void server_adopt_gitdir(struct ux_server *server)
         *record->gitdir ? NULL : git_directory_outside(server->store->workspace);
     const bool has_earlier_runs = server->start.generation > 0;
 
-    /* What those wrote there stays scratch if the user has said so. */
+    /*
+     * If the user has declared the directory scratch, what earlier runs wrote there stays scratch.
+     */
     if (gitdir &&
         !(has_earlier_runs && ux_path_within_any(gitdir, (const char *const *)record->given_up)))
         record_set_text(&record->gitdir, gitdir);
 }
 
-/* The annex, or else the git directory if it is in an extra directory; or NULL. */
+/*
+ * Returns the external git directory, or else a git directory within an extra directory; or NULL.
+ */
 static char *find_staged(const struct ux_server *server)
 {
     const struct record *record = server->txn->record;

@@ -37,7 +37,10 @@ int ux_server_add_host_action(struct ux_server *server, const struct ux_host_act
     return r;
 }
 
-/* It stays in the list, where savepoints count it, and is passed over for having no record. */
+/*
+ * The install stays in the transaction's list, since savepoints count its entries. It is skipped
+ * there because the catalog has no record of it.
+ */
 int ux_server_remove_install(struct ux_server *server, const char *ticket)
 {
     STORE_LOCK(server->store);

@@ -1,3 +1,4 @@
+# Serving a transaction, to a job or on a mount point, and answering its control socket.
 module = {
     'public': ['past.h'],
     'sources': files(
@@ -5,9 +6,10 @@ module = {
         'follower.c',
         'gitdir.c',
         'host_actions.c',
+        'methods.c',
+        'open.c',
         'past.c',
         'policy.c',
-        'requests.c',
         'rotation.c',
         'savepoint.c',
         'server.c',

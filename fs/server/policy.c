@@ -1,4 +1,4 @@
-/* Putting a served transaction under its policy, and opening its trail. */
+/* A served transaction's policy, audit writer and review. */
 #include "audit/writer.h"
 #include "diff/derived.h"
 #include "persist/persist.h"
@@ -26,7 +26,7 @@ int server_attach_policy(struct ux_server *server, const struct ux_server_option
         record->policy_source = renewed;
         TRY(policy_source_remember(renewed));
     }
-    if (record->policy_source) /* a view with none refuses and records nothing */
+    if (record->policy_source) /* without a policy, a view refuses and records nothing */
         TRY(approval_open_policy(server->store, record, &server->txn->policy));
     if (options->policy_source && policy_source_has_file(options->policy_source))
         TRY(policy_check_paths(server->txn->policy));
@@ -36,7 +36,7 @@ int server_attach_policy(struct ux_server *server, const struct ux_server_option
     return 0;
 }
 
-/* A mount goes ahead though the log is full, since it may be how the user makes room. */
+/* A mount proceeds even if the log cannot be written, since it may be how the user makes room. */
 int server_begin_audit(struct ux_server *server, const struct ux_server_options *options)
 {
     json_t *fields = server->txn->record->policy_source

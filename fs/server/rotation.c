@@ -1,4 +1,6 @@
-/* A mounted view goes on after a commit or an abort, on its next stage. */
+/*
+ * Committing or aborting a mounted view, which then continues on the next stage of its transaction.
+ */
 #include "audit/writer.h"
 #include "publish/publish.h"
 #include "server/server.h"
@@ -9,7 +11,7 @@ struct rotation {
     const struct ux_postcommit_plan *after_commit;
     const char *cause;
     struct ux_commit_result *result;
-    struct txn *next; /* once the view has moved on, it has the old stage */
+    struct txn *next; /* has the next stage; after the rebase, the old stage */
 };
 
 static int open_next_base(struct txn *txn, struct base **ret)
@@ -20,7 +22,7 @@ static int open_next_base(struct txn *txn, struct base **ret)
     return server_open_base(txn, NULL, ret);
 }
 
-/* The next stage is on record. The view may list remotes here. */
+/* Moves the view onto the next stage, which is already on record. This may list remotes. */
 static int rebase(struct rotation *rotation)
 {
     struct ux_server *server = rotation->server;
@@ -36,7 +38,7 @@ static int rebase(struct rotation *rotation)
     return 0;
 }
 
-static int move_on(struct rotation *rotation)
+static int rebase_or_fail(struct rotation *rotation)
 {
     struct ux_server *server = rotation->server;
     const int r = rebase(rotation);
@@ -51,7 +53,10 @@ static int move_on(struct rotation *rotation)
                      "unmount it, and mount it again");
 }
 
-/* Ends the stage, and puts the next on record. Holds both locks. */
+/*
+ * Commits or aborts the stage, and records the next one. The caller holds the store's lock and the
+ * view's.
+ */
 static int end_stage(void *context)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -61,7 +66,7 @@ static int end_stage(void *context)
     int r = server_seal(rotation->server, &generation);
 
     g_clear_pointer(&rotation->next, txn_free);
-    if (!rotation->options) /* which goes ahead though the last changes cannot be written */
+    if (!rotation->options) /* an abort proceeds even if the seal failed */
         r = txn_abort(txn, rotation->cause, &rotation->next, &rotation->result->dropped);
     else if (r == 0)
         r = txn_begin_next(txn, &edit, &rotation->next)
@@ -86,10 +91,21 @@ static int rotate(struct rotation *rotation)
     int r = has_sources ? publish_run(server->store, end_stage, rotation, rotation->result)
                         : end_stage(rotation);
     if (r == 0 && !ux_commit_was_stopped(rotation->result))
-        r = move_on(rotation);
+        r = rebase_or_fail(rotation);
     view_unlock(server->view);
     store_unlock(server->store);
     return r;
+}
+
+/* Takes TXN, which may be NULL. */
+static int release_spent(struct store *store, struct txn *txn)
+{
+    OWNED(txn) spent = txn;
+
+    STORE_LOCK(store);
+    if (spent)
+        txn_release_stage(spent);
+    return 0;
 }
 
 int rotation_run(struct ux_server *server, const struct ux_commit_options *options,
@@ -97,11 +113,11 @@ int rotation_run(struct ux_server *server, const struct ux_commit_options *optio
                  struct ux_commit_result *result)
 {
     struct rotation rotation = {server, options, after_commit, cause, result};
-    const int r = rotate(&rotation);
-    OWNED(txn) spent = rotation.next;
 
-    STORE_LOCK(server->store);
-    if (spent)
-        txn_release_stage(spent);
-    return r;
+    server_flush_mappings(server);
+    const int r = rotate(&rotation);
+    const int released = release_spent(server->store, rotation.next);
+
+    session_notify(server->session);
+    return released < 0 ? released : r;
 }

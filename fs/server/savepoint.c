@@ -1,7 +1,7 @@
 /* Making a savepoint in a view that is being served, and rewinding the view to one. */
 #include "server/server.h"
 
-int savepoint_serve_mark(struct ux_server *server, const char *label)
+int server_add_savepoint(struct ux_server *server, const char *label)
 {
     uint32_t generation;
 
@@ -11,7 +11,7 @@ int savepoint_serve_mark(struct ux_server *server, const char *label)
     view_unlock(server->view);
     TRY(r);
     r = txn_add_savepoint(server->txn, label, generation);
-    if (r == 0) /* otherwise the record has it all the same, and may be written later */
+    if (r == 0) /* after a failure the savepoint is still in memory, and may be written later */
         txn_unpin(server->txn, generation);
     return r;
 }
@@ -23,7 +23,7 @@ static int rewind_view(struct ux_server *server, const struct savepoint *savepoi
     uint32_t generation;
 
     view_rebase_begin(server->view);
-    /* On a full disk, what cannot be written is lost with the rest. */
+    /* On a full disk, changes that cannot be written are lost. They were to be rewound anyway. */
     int r = server_seal(server, &generation);
     if (r == 0)
         txn_unpin(server->txn, generation);
@@ -43,15 +43,13 @@ static int rewind_view(struct ux_server *server, const struct savepoint *savepoi
                      "unmount the view, and rewind again");
 }
 
-int savepoint_serve_rewind(struct ux_server *server, const char *label, uint64_t *dropped)
+int server_rewind(struct ux_server *server, const char *label, uint64_t *dropped)
 {
     const struct savepoint *savepoint;
 
-    if (!server_has_mountpoint(server))
-        return ux_remedy(reach_refuse_busy(server->txn->record), "wait for that job to end");
     TRY(txn_find_savepoint(server->txn->record, label, &savepoint));
     server_flush_mappings(server);
-    if (!server->txn->record->sources) /* as in rotation.c */
+    if (!server->txn->record->sources) /* see the lock order in server.h */
         TRY(store_lock(server->store));
     view_lock(server->view);
     int r = rewind_view(server, savepoint, dropped);

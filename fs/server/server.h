@@ -1,11 +1,11 @@
-/* A served transaction. Private to fs/daemon. */
+/* A served transaction. ux/server.h says which thread may use it. Errors are described. */
 #pragma once
 
 #include "fuse/session.h"
 #include "ux/server.h"
 #include "workspace/workspace.h"
 
-/* How far an onlooker has got. */
+/* The version of a job's stage that a follower shows. */
 struct follower_position {
     uint64_t stage, version;
 };
@@ -18,36 +18,39 @@ enum server_mode {
     SERVER_PAST,      /* shows a revision on a mount point, read-only */
 };
 
-/* Lock order: the store's, then the view's; but see turn_over() for a view that has sources. */
+/*
+ * Lock order: the store's lock, then the view's. For a view that has sources the order is the
+ * reverse, since such a view may hold its lock while it waits for a remote.
+ */
 struct ux_server {
     enum server_mode mode;
     struct store *store;
     struct txn *txn;
-    struct txn *stranded; /* an old stage that a view which failed could not leave, or NULL */
+    struct txn *stranded; /* the old stage that a failed view may still be reading, or NULL */
     struct view *view;
     struct session *session;
     struct reading *original; /* what a trial is a copy of, or NULL */
+    struct source_tree *past; /* the revision that is mounted, or NULL */
+
+    struct ux_loop *loop;
+    struct ux_rpc_service *control; /* NULL for a copy, and once the server has stopped */
+    struct ux_loop_source unmounted;
+    struct ux_loop_source refresh; /* a follower's timer */
     ux_answer_taker *take_answer;
     void *taker;
-    int listener;
-    struct source_tree *past; /* the state that is mounted, or NULL */
-    GArray *clients;
-    int timer; /* an onlooker's, or -1 */
+
     struct follower_position seen;
+    struct savepoint start; /* where the transaction was before this run */
+    struct record *before;  /* its record before this run; NULL for a copy */
+
+    /* These are taken from the view and the session when they are stopped. */
     uint64_t requests;
-    struct savepoint start;  /* where the transaction was before this run */
-    struct record *before;   /* and its record then. NULL for a copy */
-    struct ux_missed missed; /* once stopped */
-    bool has_work;           /* once stopped: anything is staged in the workspace */
-    bool met_limit;          /* once stopped */
+    struct ux_missed missed;
+    bool has_work; /* something is staged that a commit would apply */
+    bool met_limit;
 };
 
-/* server.c: the first and the last part of ux_server_open(). */
-int server_new(struct ux_workspace *workspace, enum server_mode mode,
-               const struct ux_server_options *options, struct ux_server **ret);
-int server_open_view(struct ux_server *server, const struct ux_server_options *options);
-
-/* Whether it is a trial, a past revision, or an onlooker. */
+/* Whether the server has a stage of its own, which cannot be committed. */
 static inline bool server_is_copy(const struct ux_server *server)
 {
     return server->mode != SERVER_JOB && server->mode != SERVER_MOUNT;
@@ -58,42 +61,54 @@ static inline bool server_has_mountpoint(const struct ux_server *server)
     return server->mode != SERVER_JOB && server->mode != SERVER_TRIAL;
 }
 
+/* Checks the options, and makes a server that has no transaction yet. */
+int server_new(struct ux_workspace *workspace, enum server_mode mode,
+               const struct ux_server_options *options, struct ux_server **ret);
+
+/* Opens the view of the server's transaction, and mounts it if there is a mount point. */
+int server_open_view(struct ux_server *server, const struct ux_server_options *options);
+
+/* JOB is NULL for a mount, whose own mount point is masked in case it is inside the workspace. */
+int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret);
+
+/* Opens the control socket. Its clients are answered while the loop runs. */
+int server_listen(struct ux_server *server);
+
 /* Seals a generation, and pins it. The caller holds the view's lock. */
 int server_seal(struct ux_server *server, uint32_t *ret);
 
-/* annex.c. The first gives the record the workspace's annex, if it has none yet. The second finds
- * the git directory that a mount is to show beside the workspace, or NULL. */
+/* Has the kernel write back what programs changed through mappings, while the view still serves. */
+void server_flush_mappings(struct ux_server *server);
+
+/* Records the workspace's external git directory in the transaction, unless that has one already.
+ */
 void server_adopt_gitdir(struct ux_server *server);
+
+/* Finds the git directory that a mount is to show beside the workspace. *RET may be NULL. */
 int server_prepare_gitdir(struct ux_server *server, const char *mountpoint, char **ret);
 
-/* savepoint.c */
-int savepoint_serve_mark(struct ux_server *server, const char *label);
-int savepoint_serve_rewind(struct ux_server *server, const char *label, uint64_t *dropped);
+int server_add_savepoint(struct ux_server *server, const char *label);
 
-/* govern.c. The first alters the record, for the caller to write; the second needs the view. */
+/* Rewinds a mounted view. *DROPPED gets the id in the trash of the changes that are given up. */
+int server_rewind(struct ux_server *server, const char *label, uint64_t *dropped);
+
+/* Opens the policy and the audit writer. It alters the record, which the caller then writes. */
 int server_attach_policy(struct ux_server *server, const struct ux_server_options *options);
+
+/* Writes the audit record that begins a run. */
 int server_begin_audit(struct ux_server *server, const struct ux_server_options *options);
 
-/* trial.c: in place of claiming a transaction, and of ending its run. */
+/* Gives the server a copy of the transaction, where another server would claim the transaction. */
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
                 const struct ux_server_options *options);
+
+/* Removes the copy, of a trial or of any other server that has one. */
 int trial_end(struct ux_server *server);
 
-/* rotation.c: commits a mounted view, or with no OPTIONS aborts it, and moves it to a new stage.
- * CAUSE is as for txn_abort(). */
+/*
+ * Commits a mounted view, or aborts it if OPTIONS is NULL, and moves it to the next stage. CAUSE is
+ * as for txn_abort().
+ */
 int rotation_run(struct ux_server *server, const struct ux_commit_options *options,
                  const struct ux_postcommit_plan *after_commit, const char *cause,
                  struct ux_commit_result *result);
-
-/* onlooker.c */
-void follower_refresh(struct ux_server *server);
-
-/* requests.c */
-GArray *server_requests_clients_new(void);
-void server_requests_close_clients(struct ux_server *server);
-
-/* The mount's own mount point is masked, in case it is inside the workspace. */
-int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret);
-
-/* Has the kernel write back what programs changed through mappings, while the view still serves. */
-void server_flush_mappings(struct ux_server *server);

@@ -11,8 +11,10 @@ int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
     TRY(reach_read(workspace->store, options->name, false, &server->original));
 
     const struct reading *original = server->original;
-    /* With conflicts there is no such tree, and the trial sees what the transaction itself does.
-     * That is also what a branch gets. */
+    /*
+     * With conflicts, a commit would leave no tree, so the trial sees the transaction's own view.
+     * So does the trial of a commit to a branch.
+     */
     const bool is_settled =
         !options->trial->branch && TRY(txn_settle(server->original, options->trial, NULL));
     {

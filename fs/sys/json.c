@@ -8,14 +8,36 @@ void ux_json_set_bytes(json_t *object, const char *key, const char *bytes)
         json_object_set_new(object, key, bytes ? json_string(bytes) : json_null());
         return;
     }
-    g_autofree char *likeness = g_utf8_make_valid(bytes, -1);
+    g_autofree char *approximation = g_utf8_make_valid(bytes, -1);
     g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
     g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
-    json_object_set_new(object, key, json_string(likeness));
+    json_object_set_new(object, key, json_string(approximation));
     json_object_set_new(object, exact_key, json_string(exact));
 }
 
 const char *ux_json_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+const char *ux_json_get_bytes(json_t *object, const char *key)
+{
+    g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
+    size_t size = 0;
+    g_autofree void *exact = g_base64_decode(ux_json_text(object, exact_key), &size);
+
+    if (size > 0)
+        json_object_set_new(object, key, json_stringn_nocheck(exact, size));
+    json_object_del(object, exact_key);
+    return json_string_value(json_object_get(object, key));
+}
+
+json_int_t ux_json_number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+json_t *ux_json_id(uint64_t id)
+{
+    return id ? json_integer((json_int_t)id) : json_null();
 }

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "control/control.h"
 #include "policy/policy_source.h"
 #include "workspace/workspace.h"
 
@@ -55,8 +54,11 @@ int ux_postcommit_task_claim(struct ux_workspace *workspace, struct ux_postcommi
 
 static void decode_text(GVariant *stored, const char *key, char **text)
 {
+    const char *found = "";
+
+    g_variant_lookup(stored, key, "^&ay", &found);
     g_free(*text);
-    *text = g_strdup(control_text(stored, key));
+    *text = *found ? g_strdup(found) : NULL;
 }
 
 static void decode(GVariant *stored, struct ux_postcommit_task *task)

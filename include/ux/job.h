@@ -1,4 +1,4 @@
-/* One run of a command over a transaction's view, from plan to verdict. Errors are described. */
+/* One run of a command over a transaction's view, from plan to outcome. Errors are described. */
 #pragma once
 
 #include "ux/history.h"
@@ -13,7 +13,7 @@ enum ux_status {
     UX_STATUS_WAITING = 122,
     UX_STATUS_PENDING = 123, /* committed, but a source has yet to get it */
     UX_STATUS_TIMED_OUT = 124,
-    UX_STATUS_FAILED = 125, /* Uncaged itself */
+    UX_STATUS_FAILED = 125, /* Uncaged itself failed */
     UX_STATUS_CANNOT_RUN = 126,
     UX_STATUS_NOT_FOUND = 127,
     UX_STATUS_SIGNAL = 128, /* plus its number */
@@ -30,10 +30,10 @@ enum ux_choice {
 struct ux_job_options;
 struct ux_job_result;
 
-/* 0 for none. */
+/* A limit of 0 is no limit. */
 struct ux_job_limits {
     uint64_t microseconds, memory, tasks, staged;
-    uint64_t answer;             /* microseconds to wait for one, if not the usual */
+    uint64_t answer;             /* microseconds to wait for an answer, or 0 for the default */
     const char *memory_as_given; /* for messages */
 };
 
@@ -72,7 +72,7 @@ int ux_commit_run(struct ux_commit *commit, struct ux_commit_result *result);
 /* The name by which uxrun is started for a check. Its standard input then has the job to run. */
 #define UX_CHECK_NAME "uxrun-check"
 
-/* Fills in OPTIONS from there. What they point to lasts as long as the process. */
+/* Fills in OPTIONS from that input. What they point to lasts as long as the process. */
 int ux_check_receive(struct ux_job_options *options);
 
 struct ux_job_options {
@@ -92,7 +92,10 @@ struct ux_job_options {
     struct ux_commit_options commit;
     struct ux_verification verification; /* after the commit */
 
-    /* Unless NULL, sets what of `commit` depends on the CHANGES, once the job has ended. */
+    /*
+     * Unless NULL, this is called once the job has ended, to set the parts of `commit` that depend
+     * on the CHANGES.
+     */
     int (*complete_commit)(struct ux_job_options *options, const struct ux_job_result *so_far,
                            struct ux_changes *changes);
 
@@ -139,18 +142,22 @@ struct ux_job_result {
     bool timed_out;
     bool met_staging_limit;
     GPtrArray *network;      /* of struct ux_net_event, or NULL */
-    uint64_t network_lost;   /* how many more there were */
-    struct ux_missed missed; /* as far as that may be why it failed. A list may be NULL */
+    uint64_t network_lost;   /* the number of events that `network` had no room for */
+    struct ux_missed missed; /* what it was not shown, if that may be why it failed */
     char *typed;             /* lines from the terminal that the job did not read, or NULL */
 };
 
-/* The caller has no other thread. RESULT is filled in whatever happens. */
+/*
+ * Runs a job, and commits, keeps or drops its changes. The caller must have no other thread. RESULT
+ * is filled in whatever happens.
+ */
 void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result);
 void ux_job_result_clear(struct ux_job_result *result);
 
-/* Whether this user can have the namespaces that a job needs, with the remedy if not. */
+/*
+ * Each of these checks that this user can have something that a job needs, and gives the remedy if
+ * not: namespaces, a firewall, and limits on memory and tasks.
+ */
 int ux_check_namespaces(void);
 int ux_check_firewall(void);
-
-/* The same for limits on memory and tasks. The caller has no other thread. */
 int ux_check_scopes(void);

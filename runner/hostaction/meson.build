@@ -1,5 +1,5 @@
 module = {
-    'public': ['broker.h', 'postcommit.h', 'request.h'],
+    'public': ['broker.h', 'postcommit.h'],
     'sources': files(
         'broker.c',
         'catch_up.c',

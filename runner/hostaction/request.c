@@ -1,32 +1,22 @@
-/* The job's side of a request. */
-#include "hostaction/request.h"
-
-#include <sys/un.h>
-
+/* The job's end of a request for a host action. runner/job/requests.c has the supervisor's. */
 #include "sandbox/sandbox.h"
+#include "ux/error.h"
 #include "ux/privilege.h"
-#include "ux/socket.h"
+#include "ux/rpc.h"
 
 int ux_request(const char *verb, const char *target, char **ret)
 {
-    const struct sockaddr_un address = {AF_UNIX, SANDBOX_REQUESTS};
-    AUTO_FD fd =
-        TRY_AS(SYS(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)), "cannot make a socket");
-    struct request_message message = {0};
-    struct ux_error reply = {0};
+    g_autoptr(json_t) request = ux_rpc_request(verb, json_pack("{s:s}", "target", target));
+    AUTO(ux_rpc_message_clear) struct ux_rpc_message reply = {0};
+    AUTO_FD fd = ux_socket_connect(SANDBOX_REQUESTS);
+    json_t *result;
 
-    if (connect(fd, (const struct sockaddr *)&address, sizeof address) < 0)
+    if (fd < 0)
         return ux_remedy(ux_refuse(-ENOTCONN, "a request can only be made from inside a job"),
                          "try `uxrun --policy FILE -- uxfs request %s %s`", verb, target);
-    g_strlcpy(message.verb, verb, sizeof message.verb);
-    g_strlcpy(message.target, target, sizeof message.target);
-    TRY_AS(ux_socket_send(fd, &message, sizeof message, NULL, 0)
-               ?: ux_socket_receive(fd, &reply, sizeof reply, NULL, 0),
+    TRY_AS(ux_rpc_send(fd, request, NULL, 0) ?: ux_rpc_receive(fd, false, &reply),
            "uxrun gave no answer");
-    if (reply.code < 0) {
-        *ux_error() = reply;
-        return reply.code;
-    }
-    *ret = g_strdup(reply.message);
+    TRY(ux_rpc_result(reply.json, &result));
+    *ret = g_strdup(ux_json_text(result, "message"));
     return 0;
 }

@@ -18,7 +18,7 @@ static const void *or_none(const void *list)
     return list ?: none;
 }
 
-/* Returns a file that has them. */
+/* Returns a memory file that contains the options of the check's job. */
 static int pack_options(const struct ux_commit *commit)
 {
     const struct ux_check *check = &commit->check;
@@ -68,7 +68,7 @@ int ux_check_receive(struct ux_job_options *options)
     return 0;
 }
 
-/* What is set now comes first, so that the user can change a variable of the earlier run. */
+/* A variable that is set now wins, so that the user can change a setting of the earlier run. */
 static char **add_settings(char **environment, char *const *settings)
 {
     for (; settings && *settings; settings++) {

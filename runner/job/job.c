@@ -1,4 +1,4 @@
-/* A run, from its plan to the last record of it. */
+/* A run, from its plan to its last audit record. */
 #include "ux/job.h"
 
 #include <signal.h>
@@ -54,7 +54,11 @@ static gboolean is_connection(const void *pointer, const void *unused)
     return !event->refusal && strcmp(event->kind, "connect") == 0;
 }
 
-/* An agent's status says nothing of its hooks and tools. A login matters only to a server. */
+/*
+ * Keeps only the hints that may explain a failure. Hidden paths count for an agent even on success,
+ * since its status says nothing of its hooks and tools. A blanked login counts only if the job
+ * connected somewhere.
+ */
 static void note_missed(struct job *job)
 {
     struct ux_job_result *result = job->result;
@@ -74,7 +78,7 @@ static int run(struct job *job)
 
     supervise_signals(&watched);
     sigprocmask(SIG_BLOCK, &watched, &before);
-    int r = supervise(job);
+    int r = supervise_job(job);
     struct ux_error cause = *ux_error();
 
     wait_for_space(job, &watched);
@@ -89,11 +93,11 @@ static int run(struct job *job)
         return r;
     }
     job->finished = stopped == 0;
-    /* What is to be dropped need not be saved first, and may be what filled the disk. */
+    /* Changes that will be dropped need not be saved first, and may be what filled the disk. */
     return will_be_dropped(job) ? 0 : stopped;
 }
 
-/* A run that was dropped has recovered once its work is gone. */
+/* For a run that was dropped, `recovery_seconds` is the time that dropping its work took. */
 static void record_outcome(const struct job *job)
 {
     const struct ux_job_result *result = job->result;
@@ -115,7 +119,7 @@ static void record_outcome(const struct job *job)
     *ux_error() = cause;
 }
 
-/* A restart that will be refused should be so before the job has done its work. */
+/* If polkit will refuse a restart, the user should learn that before the job has done its work. */
 static int authorize_early(struct job *job)
 {
     postcommit_name(job->postcommit, job->result->transaction, ux_server_agent(job->server));
@@ -132,7 +136,7 @@ static int complete_commit(struct job *job, struct ux_job_options *options)
     return options->complete_commit(options, job->result, changes);
 }
 
-/* A check has what the job had, but for its published ports. */
+/* A check has the job's rights and limits, but not its published ports. */
 static struct ux_check check_of(const struct ux_job_options *options)
 {
     return (struct ux_check){options->check.command, options->check.requirements,

@@ -1,7 +1,7 @@
 /*
- * A process is writing if it has a file open for writing, which init finds. But a loop holds no
- * file for most of its time. So a process is also writing if it, or a descendant, has lately made
- * any change, or has at any time made one that is more than a tool's by-product.
+ * A process is writing if it has a file open for writing, which init finds out. But a shell loop
+ * has no file open for most of its time. So a process also counts as writing if it or a descendant
+ * has lately made any change, or has at any time made one that is more than a tool's by-product.
  */
 #include "job/leftovers.h"
 
@@ -13,9 +13,12 @@
 #include "ux/path.h"
 
 enum {
-    /* Somewhat less than the grace, so that a server may end its work as its client exits. */
+    /*
+     * Somewhat less than init's grace period, so that a daemon may finish its work as its client
+     * exits.
+     */
     LATELY = 5 * G_USEC_PER_SEC / 2,
-    /* How long what /proc said of an id is believed. No id is used again as soon as that. */
+    /* How long a task's entry from /proc is trusted. No id is reused as soon as that. */
     TRUSTED = G_USEC_PER_SEC,
     TASKS_LEAST = 256, /* before those that have ended are forgotten */
     HOLDS_MAX = 100,
@@ -23,10 +26,12 @@ enum {
     ANCESTORS_MAX = 64,
 };
 
-/* A thread of the job. A process's changes, and its descendants', are kept by its first thread. */
+/*
+ * A thread of the job. The changes of a process and its descendants are noted in its first thread.
+ */
 struct task {
     pid_t process, parent; /* 0 if it has ended */
-    int64_t checked;       /* when those were read */
+    int64_t checked;       /* when those two were read from /proc */
     GHashTable *paths;     /* GRefString -> the process that made the file, or 0 */
     GRefString *latest;    /* the path of the last change, or NULL */
     int64_t changed;       /* and its time */
@@ -36,8 +41,9 @@ struct leftovers {
     struct ux_server *server;
     const char *const *committed;
     int processes;
-    GHashTable *held; /* the set of paths */
-    GPtrArray *names; /* of the first few that were ended */
+    GHashTable *held; /* the paths that already hold the commit */
+    GPtrArray *names; /* of the first few programs that were ended */
+    struct ux_error failure;
 
     GMutex lock;
     GHashTable *tasks;  /* id -> struct task */
@@ -50,7 +56,10 @@ static pid_t find_number(const char *status, const char *label)
     return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
 }
 
-/* Returns its parent, or 0. Unlike `stat`, `status` never waits for a process that is in exec. */
+/*
+ * Returns the parent of THREAD's process, or 0. Unlike `stat`, the file `status` never waits for a
+ * process that is in exec.
+ */
 static pid_t find_process(int processes, pid_t thread, pid_t *process)
 {
     g_autofree char *path = g_strdup_printf("%d/status", thread);
@@ -139,8 +148,8 @@ static void observe(void *context, pid_t thread, const char *path, enum ux_touch
     }
 }
 
-struct leftovers *leftovers_new(struct ux_server *server, const char *const *committed,
-                                int processes)
+struct leftovers *job_leftovers_new(struct ux_server *server, const char *const *committed,
+                                    int processes)
 {
     struct leftovers *leftovers = g_new(struct leftovers, 1);
 
@@ -186,7 +195,7 @@ static char *find_unfinished(struct leftovers *leftovers, pid_t process)
     return g_strdup(ux_server_find_work(leftovers->server, earlier));
 }
 
-int leftovers_judge(struct leftovers *leftovers, const struct sandbox_leftover *leftover)
+static int judge(struct leftovers *leftovers, const struct sandbox_leftover *leftover)
 {
     g_autofree char *path =
         *leftover->file ? g_strdup(leftover->file) : find_unfinished(leftovers, leftover->pid);
@@ -203,7 +212,35 @@ int leftovers_judge(struct leftovers *leftovers, const struct sandbox_leftover *
     return ux_server_hold_unfinished(leftovers->server, path, reason);
 }
 
-void leftovers_free(struct leftovers *leftovers)
+struct judgement {
+    struct leftovers *leftovers;
+    struct sandbox_leftover leftover;
+};
+
+static int run_judgement(void *context)
+{
+    g_autofree struct judgement *task = context;
+
+    if (task->leftovers->failure.code == 0 && judge(task->leftovers, &task->leftover) < 0)
+        task->leftovers->failure = *ux_error();
+    return 0;
+}
+
+void job_leftovers_submit(struct leftovers *leftovers, const struct sandbox_leftover *leftover)
+{
+    const struct judgement task = {leftovers, *leftover};
+    ux_loop_submit(ux_server_loop(leftovers->server), run_judgement, NULL,
+                   g_memdup2(&task, sizeof task));
+}
+
+int job_leftovers_check(const struct leftovers *leftovers)
+{
+    if (leftovers->failure.code < 0)
+        *ux_error() = leftovers->failure;
+    return leftovers->failure.code;
+}
+
+void job_leftovers_free(struct leftovers *leftovers)
 {
     g_autofree char *names = g_strjoinv(", ", (char **)leftovers->names->pdata);
 

@@ -9,12 +9,16 @@
 
 struct leftovers;
 
-/* Before the command starts. Borrows the paths that commit, and the job's /proc. */
-struct leftovers *leftovers_new(struct ux_server *server, const char *const *committed,
-                                int processes);
+/* Call this before the command starts. Borrows the COMMITTED directories, and the job's /proc. */
+struct leftovers *job_leftovers_new(struct ux_server *server, const char *const *committed,
+                                    int processes);
 
-/* For one that is about to be ended. */
-int leftovers_judge(struct leftovers *leftovers, const struct sandbox_leftover *leftover);
+/* On the loop's thread: has the worker judge a process that is about to be ended. If a hold cannot
+ * be recorded, job_leftovers_check() says so. */
+void job_leftovers_submit(struct leftovers *leftovers, const struct sandbox_leftover *leftover);
 
-/* Says which were ended. */
-void leftovers_free(struct leftovers *leftovers);
+/* Once the worker has judged them all: returns the first failure to record a hold. */
+int job_leftovers_check(const struct leftovers *leftovers);
+
+/* Tells the user which programs were ended. */
+void job_leftovers_free(struct leftovers *leftovers);

@@ -1,7 +1,7 @@
+# One run of a command: its plan, its supervision, and what becomes of its changes.
 module = {
     'public': [],
     'sources': files(
-        'backstop.c',
         'check.c',
         'commit.c',
         'job.c',

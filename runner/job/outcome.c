@@ -10,16 +10,19 @@ enum ux_choice outcome_default_choice(const struct job *job)
     return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
 }
 
-/* Whoever is asked sees what a commit would meet. If that cannot be told, the commit says why. */
+/*
+ * Asks the user, and shows the conflicts that a commit would meet. If those cannot be worked out,
+ * the commit itself says why later.
+ */
 static enum ux_choice consult(struct job *job, struct ux_changes *changes, bool is_approval)
 {
-    AUTO(ux_commit_result_clear) struct ux_commit_result outlook = {0};
+    AUTO(ux_commit_result_clear) struct ux_commit_result preview = {0};
     struct ux_job_result so_far = *job->result;
 
     if (!is_approval)
-        ux_transaction_review(job->workspace, changes, false, &outlook.review);
-    ux_changes_foresee(changes, &job->options->commit, &outlook);
-    so_far.commit = outlook;
+        ux_transaction_review(job->workspace, changes, false, &preview.review);
+    ux_changes_foresee(changes, &job->options->commit, &preview);
+    so_far.commit = preview;
     if (!is_approval)
         return job->options->ask(&so_far, changes);
     so_far.commit.review = job->result->commit.review;
@@ -36,7 +39,7 @@ static int choose(struct job *job)
                                  job->finished && options->approve))
         return choice;
     TRY(ux_server_changes(job->server, &changes));
-    /* The list leaves out times and errands, which a review must not let through. */
+    /* The list omits timestamps and host actions, which must not get past a review unseen. */
     if (ux_changes_list(changes)->len == 0 &&
         !(choice == UX_REVIEW && ux_server_has_work(job->server)))
         return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
@@ -50,7 +53,7 @@ static int conclude(struct job *job, enum ux_outcome outcome, int status)
     return 0;
 }
 
-/* A login that is lost must not cost the work too. */
+/* A failure only warns, since losing a login must not cost the job's work too. */
 static void save_persistent(struct job *job)
 {
     const bool is_held =
@@ -67,7 +70,7 @@ static int keep(struct job *job, enum ux_outcome outcome, int status)
     return conclude(job, outcome, status);
 }
 
-/* For the trash. Only --discard destroys. */
+/* The cause to record in the trash. It is NULL only for --discard, which destroys the changes. */
 static const char *cause_of(const struct job *job, enum ux_outcome outcome)
 {
     if (job->options->choice == UX_DROP)
@@ -86,7 +89,7 @@ static int drop(struct job *job, enum ux_outcome outcome, int status)
     return conclude(job, outcome, status);
 }
 
-static int object(struct job *job);
+static int handle_objection(struct job *job);
 
 static int commit(struct job *job, const char *approver)
 {
@@ -100,7 +103,7 @@ static int commit(struct job *job, const char *approver)
     job->commit.is_authorized = false; /* an approval may have taken a long time */
     TRY(ux_commit_run(&job->commit, &result->commit));
     if (ux_review_objects(&result->commit.review))
-        return object(job);
+        return handle_objection(job);
     if (result->commit.conflicts)
         return keep(job, UX_OUTCOME_CONFLICT, UX_STATUS_CONFLICT);
     result->kept = false;
@@ -111,8 +114,8 @@ static int commit(struct job *job, const char *approver)
                     result->commit.pending ? UX_STATUS_PENDING : 0);
 }
 
-/* The review objects. Where there is someone to ask, they may overrule it. */
-static int object(struct job *job)
+/* The review objects to the commit. If there is someone to ask, they may overrule it. */
+static int handle_objection(struct job *job)
 {
     const struct ux_job_options *options = job->options;
     const struct ux_review *review = &job->result->commit.review;
@@ -149,7 +152,7 @@ int outcome_decide(struct job *job)
         return keep(job, UX_OUTCOME_INTERRUPTED, UX_STATUS_SIGNAL + job->killed_by);
     if (ux_server_is_violated(job->server)) {
         TRY(ux_server_review(job->server, false, &result->commit.review));
-        return object(job);
+        return handle_objection(job);
     }
 
     int choice = TRY(choose(job));
@@ -157,7 +160,7 @@ int outcome_decide(struct job *job)
         return commit(job, NULL);
     if (choice == UX_DROP)
         return drop(job, UX_OUTCOME_DROPPED, status_of(result));
-    /* What cannot be listed can still be kept, and the commit will say why. */
+    /* A failure is ignored: changes that cannot be listed can still be kept. */
     ux_server_review(job->server, choice == UX_REVIEW, &result->commit.review);
     return choice == UX_KEEP ? keep(job, UX_OUTCOME_KEPT, status_of(result))
                              : keep(job, UX_OUTCOME_WAITING, UX_STATUS_WAITING);

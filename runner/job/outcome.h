@@ -6,8 +6,11 @@
 /* What the options and the job's status come to, if no one is asked and nothing was denied. */
 enum ux_choice outcome_default_choice(const struct job *job);
 
+/* Commits, keeps or drops the run, and sets the outcome and the status in its result. */
 int outcome_decide(struct job *job);
 
-/* After a failure of our own, which stays this thread's error. A transaction stays if it may hold
- * work. */
+/*
+ * Cleans up after a failure of Uncaged's own, and leaves that as this thread's error. The
+ * transaction is kept if it may contain work.
+ */
 void outcome_salvage(struct job *job);

@@ -12,7 +12,7 @@
 #include "ux/scope.h"
 #include "ux/text.h"
 
-/* Read on every exec and seldom written, so it pays to bypass the view. */
+/* These are read on every exec and seldom written, so it pays to bypass the view. */
 static const char *const system_directories[] = {"/usr", "/bin", "/sbin", "/lib", "/lib64"};
 
 static char *quote_command(char *const *command)
@@ -178,7 +178,9 @@ static bool overlaps_any(GPtrArray *paths, const char *path)
     return false;
 }
 
-/* The job's own /run covers the view's. */
+/*
+ * The job's private /run covers the view's, so what the policy shows there needs mounts of its own.
+ */
 static void show_in_run(struct job_plan *plan)
 {
     g_autoptr(GPtrArray) shown = ux_policy_shown_in(plan->policy, "/run");

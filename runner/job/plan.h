@@ -14,20 +14,24 @@ struct job_plan {
     GVariant *policy_source;
     struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
-    GPtrArray *repositories; /* what git reads to work in those that commit, even in /tmp or /run */
-    bool defers_units; /* it changes the running system, so what it asks of systemctl is queued */
+    GPtrArray *repositories; /* what git needs to read, even in /tmp or /run */
+    bool defers_units; /* the job changes the running system, so its systemctl calls are queued */
 };
 
-/* The first finds the workspace. OPTIONS may gain network rules and variables before the second. */
+/* Finds the workspace, and reads the policy. PLAN starts out zeroed. */
 int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan);
+
+/* Works out the rest, once OPTIONS have what they inherit from an interrupted run. */
 int job_plan_make(const struct ux_job_options *options, struct job_plan *plan);
 void job_plan_clear(struct job_plan *plan);
 
-/* Once the transaction is open, since its policy and its earlier runs have a say. */
+/*
+ * Completes the plan once the transaction is open, since its policy and its earlier runs count too.
+ */
 int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
                     struct ux_server *server, const char *store);
 
-/* Both point into PLAN. */
+/* The results of these two point into PLAN. */
 struct ux_server_options job_plan_server(const struct job_plan *plan,
                                          const struct ux_job_options *options);
 struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,

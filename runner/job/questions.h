@@ -1,6 +1,7 @@
 /*
- * What a running job needs the user's leave for. A question goes to the terminal, if there is one,
- * and `uxfs approve` or `reject` can answer it from anywhere. No answer in time is no.
+ * Asking the user's permission for what a running job wants to do. A question goes to the terminal,
+ * if there is one, and `uxfs approve` or `reject` can answer it from anywhere. No answer in time
+ * means no. Questions belong to the loop's thread.
  */
 #pragma once
 
@@ -13,11 +14,11 @@ struct questions;
 struct questions *questions_new(struct job *job, int socket, struct terminal *terminal);
 void questions_free(struct questions *questions);
 
-/* Fills in what to wait for, and returns for how many milliseconds at most, or -1. */
-int questions_watch(const struct questions *questions, struct pollfd *fd);
-void questions_serve(struct questions *questions, const struct pollfd *fd);
+/* Takes a typed answer, shows the next question, and refuses those whose time is up. Call it before
+ * each wait of the loop. */
+void questions_update(struct questions *questions);
 
-/* Adds a question about ERRAND, which must last until TAKE is given the answer. */
+/* Adds a question about ACTION. TAKE gets the answer, unless the job ends first. */
 typedef void question_taker(void *context, bool yes, bool was_answered);
 void questions_ask(struct questions *questions, const struct ux_host_action *action,
                    question_taker *take, void *context);

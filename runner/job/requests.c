@@ -1,20 +1,20 @@
 /*
  * A request goes through these steps, and ends at the first that fails:
  *
- *   the policy -> the user, if that says `ask` -> polkit -> its prompt, if need be -> the action
+ *   the policy -> the user, if the policy says `ask` -> polkit -> its prompt -> the action
  *
- * The last three wait for uxd, and so run on a thread.
+ * The request passes between three threads, and only one has it at a time. The loop's worker judges
+ * and records it, the loop asks the user, and a second worker waits for uxd. That wait can last as
+ * long as an install, during which the control socket must still be answered.
  */
 #include "job/requests.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
 
 #include "hostaction/postcommit.h"
-#include "hostaction/request.h"
 #include "ux/path.h"
+#include "ux/rpc.h"
 
 enum {
     MOST_REQUESTS = 1000 /* each is synced to the audit log, and may put a prompt before the user */
@@ -34,159 +34,180 @@ struct requests {
     struct terminal *terminal;
     struct broker *broker;
     struct ux_audit_writer *audit;
-    int listener, client, finished;
+    struct ux_loop *loop;
+    struct ux_worker *uxd_worker;
+    struct ux_rpc_service *service;
     unsigned count;
 
+    /* The request in progress. Unless the step is IDLE, the audit log awaits its outcome. */
     enum step step;
-    struct request_message message;
+    struct ux_rpc_call *call;
+    struct ux_host_action action; /* points into the call */
     char ticket[32];
-    struct ux_host_action action;
-    bool on_terminal;
-
-    GThread *thread; /* which alone has these two while it runs */
-    struct ux_error outcome;
+    bool on_terminal;        /* polkit may prompt there */
+    bool is_calling_uxd;     /* the second worker has the request */
+    struct ux_error outcome; /* of the latest step */
     uint64_t revision;
 };
 
-struct requests *requests_new(struct job *job, struct questions *questions,
-                              struct terminal *terminal)
+/* Sets what the job is told on success. Takes MESSAGE. */
+static int succeed(struct requests *requests, json_t *message)
 {
-    struct requests *requests = g_new(struct requests, 1);
-
-    *requests = (struct requests){
-        job, questions, terminal, &job->postcommit->broker, ux_server_audit(job->server),
-        -1,  -1,        -1};
-    return requests;
+    return json_object_set_new(requests->call->result, "message", message);
 }
 
-void requests_listen(struct requests *requests, int listener)
+static int say_queued(struct requests *requests)
 {
-    requests->listener = listener;
+    return succeed(requests,
+                   json_sprintf("%s will be restarted after the commit", requests->action.target));
 }
 
-/* With ux_error()'s message, which says what was done if CODE is 0. No stale byte goes with it. */
-static void reply(struct requests *requests, int code)
-{
-    struct ux_error answer = {code};
-
-    g_strlcpy(answer.message, ux_error()->message, sizeof answer.message);
-    g_strlcpy(answer.remedy, ux_error()->remedy, sizeof answer.remedy);
-    send(requests->client, &answer, sizeof answer, MSG_DONTWAIT | MSG_NOSIGNAL);
-    fd_close(&requests->client);
-    requests->step = IDLE;
-}
-
-static void *wait_for_uxd(void *context)
-{
-    struct requests *requests = context;
-    const struct ux_host_action *action = &requests->action;
-    const char *agent = requests->job->postcommit->agent;
-    int r;
-
-    if (requests->step == AUTHORIZING)
-        r = broker_authorize(requests->broker, action, agent);
-    else if (requests->step == AUTHENTICATING)
-        r = broker_authenticate(requests->broker, action, agent, requests->on_terminal,
-                                requests->job->options->limits.answer);
-    else
-        r = broker_install(requests->broker, action, agent, &requests->revision);
-    requests->outcome = *ux_error();
-    requests->outcome.code = r;
-    eventfd_write(requests->finished, 1);
-    return NULL;
-}
-
-/* These return -EINPROGRESS until it is time to reply. */
-static int begin(struct requests *requests, enum step step)
-{
-    if (broker_is_needed(&requests->action))
-        TRY(broker_connect(requests->broker));
-    requests->finished = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot wait for uxd");
-    requests->step = step;
-    requests->thread = g_thread_new("request", wait_for_uxd, requests);
-    return -EINPROGRESS;
-}
-
-/* If uxd may still be at it, then hanging up is what stops it. */
-static int finish(struct requests *requests)
-{
-    g_thread_join(g_steal_pointer(&requests->thread));
-    fd_close(&requests->finished);
-    if (requests->step == AUTHENTICATING && requests->on_terminal && requests->terminal)
-        terminal_end_question(requests->terminal);
-    if (requests->outcome.code == UX_UNREACHABLE)
-        broker_close(requests->broker);
-    *ux_error() = requests->outcome;
-    return requests->outcome.code;
-}
-
-static int say_queued(const struct ux_host_action *action)
-{
-    return ux_refuse(0, "%s will be restarted after the commit", action->target);
-}
-
-static int act(struct requests *requests)
+/* Records an action that is allowed. A restart is then queued, and an install is still to make. */
+static int accept_action(struct requests *requests)
 {
     const struct ux_host_action *action = &requests->action;
 
     TRY(hostaction_record(requests->audit, action, "allowed", 0, 0));
     TRY(ux_server_add_host_action(requests->job->server, action));
     if (ux_host_action_is_install(action))
-        return begin(requests, INSTALLING);
+        return 0;
     hostaction_conclude(requests->audit, action, "queued", 0, 0);
-    return say_queued(action);
+    return say_queued(requests);
 }
 
-/* With no answer it may have been installed, and so stays on the books. */
-static int conclude_install(struct requests *requests, int code)
+/* If uxd gave no answer, the package may have been installed, so its record stays. */
+static int conclude_install(struct requests *requests)
 {
     const struct ux_host_action *action = &requests->action;
-    const struct ux_error cause = *ux_error();
 
-    if (code != UX_UNREACHABLE && !requests->revision)
+    if (requests->outcome.code != UX_UNREACHABLE && !requests->revision)
         ux_server_remove_install(requests->job->server, action->ticket);
-    *ux_error() = cause;
-    TRY(code);
+    *ux_error() = requests->outcome;
+    TRY(requests->outcome.code);
     hostaction_conclude(requests->audit, action, requests->revision ? "done" : "skipped", 0,
                         requests->revision);
     ux_server_catch_up(requests->job->server);
-    return ux_refuse(0, "%s %s", action->target,
-                     requests->revision ? "is installed" : "was installed already");
+    return succeed(requests,
+                   json_sprintf("%s %s", action->target,
+                                requests->revision ? "is installed" : "was installed already"));
 }
 
-static int advance(struct requests *requests)
+/* On the worker: acts on the outcome of a step. The next step is then INSTALLING or IDLE. */
+static int record_step(void *context)
 {
-    const int r = finish(requests);
+    struct requests *requests = context;
+    const bool was_installing = requests->step == INSTALLING;
+    int r = requests->outcome.code;
 
-    if (requests->step == INSTALLING)
-        return conclude_install(requests, r);
-    if (requests->step == AUTHENTICATING || r != UX_NEEDS_PASSWORD)
-        return r < 0 ? r : act(requests);
-    requests->on_terminal = !requests->terminal || terminal_lend(requests->terminal);
-    return begin(requests, AUTHENTICATING);
+    if (r == UX_UNREACHABLE) /* uxd may still be at work, and hanging up stops it */
+        broker_close(requests->broker);
+    *ux_error() = requests->outcome;
+    if (was_installing)
+        r = conclude_install(requests);
+    else if (r >= 0)
+        r = accept_action(requests);
+    if (r < 0)
+        hostaction_conclude(requests->audit, &requests->action, NULL, r, 0);
+    requests->step = r >= 0 && !was_installing && ux_host_action_is_install(&requests->action)
+                         ? INSTALLING
+                         : IDLE;
+    return r;
 }
 
-/* Of a request that is on record. */
-static void settle(struct requests *requests, int code)
-{
-    if (code == -EINPROGRESS)
-        return;
-    if (code < 0)
-        hostaction_conclude(requests->audit, &requests->action, NULL, code, 0);
-    reply(requests, code);
-}
+static void begin_uxd_call(void *context, int unused);
 
-static void on_answer(void *context, bool yes, bool was_answered)
+static void on_step_recorded(void *context, int result)
 {
     struct requests *requests = context;
 
-    settle(requests,
-           yes ? begin(requests, AUTHORIZING)
-               : ux_refuse(UX_NOT_ALLOWED, "%s",
+    if (requests->step == INSTALLING)
+        begin_uxd_call(requests, 0);
+    else
+        ux_rpc_reply(requests->call, result);
+}
+
+static void end_step(struct requests *requests, int result)
+{
+    requests->outcome = *ux_error();
+    requests->outcome.code = result;
+    ux_loop_submit(requests->loop, record_step, on_step_recorded, requests);
+}
+
+/* On the second worker. */
+static int call_uxd(void *context)
+{
+    struct requests *requests = context;
+    const struct ux_host_action *action = &requests->action;
+    const char *agent = requests->job->postcommit->agent;
+
+    if (requests->step == AUTHORIZING)
+        return broker_authorize(requests->broker, action, agent);
+    if (requests->step == AUTHENTICATING)
+        return broker_authenticate(requests->broker, action, agent, requests->on_terminal,
+                                   requests->job->options->limits.answer);
+    return broker_install(requests->broker, action, agent, &requests->revision);
+}
+
+static void take_back_terminal(const struct requests *requests)
+{
+    if (requests->step == AUTHENTICATING && requests->on_terminal && requests->terminal)
+        terminal_end_question(requests->terminal);
+}
+
+static void on_uxd_answer(void *context, int result)
+{
+    struct requests *requests = context;
+
+    requests->is_calling_uxd = false;
+    take_back_terminal(requests);
+    if (requests->step != AUTHORIZING || result != UX_NEEDS_PASSWORD) {
+        end_step(requests, result);
+        return;
+    }
+    requests->step = AUTHENTICATING;
+    requests->on_terminal = !requests->terminal || terminal_lend(requests->terminal);
+    /* By way of the worker, so that the job's output has been paused before polkit prompts. */
+    ux_loop_submit(requests->loop, NULL, begin_uxd_call, requests);
+}
+
+/* Connecting does not wait. It comes first so that requests_free() can interrupt the call. */
+static void begin_uxd_call(void *context, int unused)
+{
+    struct requests *requests = context;
+    const int r = broker_is_needed(&requests->action) ? broker_connect(requests->broker) : 0;
+
+    requests->is_calling_uxd = r == 0;
+    if (r == 0)
+        ux_worker_submit(requests->uxd_worker, call_uxd, on_uxd_answer, requests);
+    else
+        on_uxd_answer(requests, r);
+}
+
+static void on_user_answer(void *context, bool yes, bool was_answered)
+{
+    struct requests *requests = context;
+
+    requests->step = AUTHORIZING;
+    if (yes)
+        begin_uxd_call(requests, 0);
+    else
+        end_step(requests,
+                 ux_refuse(UX_NOT_ALLOWED, "%s",
                            was_answered ? "the user said no" : "the user did not answer in time"));
 }
 
-/* Returns UX_ALLOW or UX_ASK. A refusal is noted, and folds if it is repeated. */
+static void ask_user(struct ux_rpc_call *call)
+{
+    struct requests *requests = call->context;
+    questions_ask(requests->questions, &requests->action, on_user_answer, requests);
+}
+
+static void ask_polkit(struct ux_rpc_call *call)
+{
+    on_user_answer(call->context, true, true);
+}
+
+/* Returns UX_ALLOW or UX_ASK. A refusal goes to the audit log, which counts its repeats. */
 static int judge(struct requests *requests, const struct ux_host_action *action)
 {
     const enum ux_action kind = ux_host_action_is_install(action) ? UX_INSTALL : UX_RESTART;
@@ -214,67 +235,75 @@ static int judge(struct requests *requests, const struct ux_host_action *action)
                : UX_NOT_ALLOWED;
 }
 
-/* A ticket starts with the time, so that installs sort by age. */
-static int parse(struct requests *requests)
+/* On the worker. The caller has checked TARGET, and set the ticket. */
+static int begin_request(struct ux_rpc_call *call, const char *verb, const char *target)
 {
-    struct request_message *message = &requests->message;
-
-    if (recv(requests->client, message, sizeof *message, MSG_DONTWAIT | MSG_TRUNC) !=
-        sizeof *message)
-        *message = (struct request_message){0};
-    message->verb[sizeof message->verb - 1] = message->target[sizeof message->target - 1] = '\0';
-    requests->action = (struct ux_host_action){message->verb, message->target, requests->ticket};
-    requests->revision = 0;
-    *requests->ticket = '\0';
-    if (strcmp(message->verb, "restart") == 0)
-        return ux_unit_check_name(message->target);
-    if (strcmp(message->verb, "install") != 0)
-        return ux_refuse(UX_USAGE, "a request is to install or to restart");
-    g_snprintf(requests->ticket, sizeof requests->ticket, "%014" PRIx64 "%08x",
-               (uint64_t)g_get_real_time(), g_random_int());
-    return ux_package_check_name(message->target);
-}
-
-static int receive(struct requests *requests)
-{
+    struct requests *requests = call->context;
     const struct ux_host_action *action = &requests->action;
 
-    TRY(parse(requests));
+    requests->call = call;
+    requests->action = (struct ux_host_action){verb, target, requests->ticket};
+    requests->revision = 0;
     if (!ux_host_action_is_install(action) &&
         ux_host_actions_have(ux_server_host_actions(requests->job->server), action))
-        return say_queued(action);
+        return say_queued(requests);
 
     const enum ux_verdict verdict = TRY(judge(requests, action));
     TRY(hostaction_record(requests->audit, action, "requested", 0, 0));
     requests->step = ASKING;
-    if (verdict == UX_ASK)
-        questions_ask(requests->questions, action, on_answer, requests);
-    else
-        on_answer(requests, true, true);
-    return -EINPROGRESS;
+    call->resume = verdict == UX_ASK ? ask_user : ask_polkit;
+    return 0;
 }
 
-void requests_watch(const struct requests *requests, struct pollfd *fd)
+/* A ticket starts with the time, so that installs sort by age. */
+static int on_install(struct ux_rpc_call *call)
 {
-    *fd = (struct pollfd){requests->step != IDLE  ? requests->finished
-                          : requests->client >= 0 ? requests->client
-                                                  : requests->listener,
-                          POLLIN};
+    struct requests *requests = call->context;
+    const char *package = ux_json_text(call->params, "target");
+
+    TRY(ux_package_check_name(package));
+    g_snprintf(requests->ticket, sizeof requests->ticket, "%014" PRIx64 "%08x",
+               (uint64_t)g_get_real_time(), g_random_int());
+    return begin_request(call, "install", package);
 }
 
-void requests_serve(struct requests *requests, const struct pollfd *fd)
+static int on_restart(struct ux_rpc_call *call)
 {
-    if (!fd->revents)
-        return;
-    if (requests->thread) {
-        settle(requests, advance(requests));
-    } else if (requests->client < 0) {
-        requests->client = accept4(requests->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    } else {
-        const int r = receive(requests);
-        if (r != -EINPROGRESS)
-            reply(requests, r);
-    }
+    struct requests *requests = call->context;
+    const char *unit = ux_json_text(call->params, "target");
+
+    TRY(ux_unit_check_name(unit));
+    *requests->ticket = '\0';
+    return begin_request(call, "restart", unit);
+}
+
+/* All that a job may ask of its supervisor. */
+static const struct ux_rpc_method methods[] = {
+    {"install", on_install},
+    {"restart", on_restart},
+    {0},
+};
+
+int requests_new(struct job *job, struct questions *questions, struct terminal *terminal,
+                 int listener, struct requests **ret)
+{
+    struct ux_loop *loop = ux_server_loop(job->server);
+    AUTO_FD owned = listener;
+    struct ux_worker *worker;
+
+    TRY(ux_worker_new(loop, "request", &worker));
+    *ret = g_new(struct requests, 1);
+    **ret =
+        (struct requests){job,
+                          questions,
+                          terminal,
+                          &job->postcommit->broker,
+                          ux_server_audit(job->server),
+                          loop,
+                          worker,
+                          ux_rpc_serve(loop, fd_take(&owned),
+                                       (struct ux_rpc_options){methods, *ret, .is_hostile = true})};
+    return 0;
 }
 
 void requests_overhear(void *context, const struct ux_event *event)
@@ -297,15 +326,15 @@ void requests_overhear(void *context, const struct ux_event *event)
 
 void requests_free(struct requests *requests)
 {
-    if (requests->thread) {
-        if (requests->broker->bus)
-            broker_interrupt(requests->broker);
-        finish(requests);
+    if (requests->is_calling_uxd && requests->broker->bus)
+        broker_interrupt(requests->broker);
+    ux_worker_free(requests->uxd_worker);
+    if (requests->is_calling_uxd)
         broker_close(requests->broker);
-    }
+    take_back_terminal(requests);
     if (requests->step != IDLE)
-        settle(requests, ux_refuse(-ECANCELED, "the job ended first"));
-    fd_close(&requests->client);
-    fd_close(&requests->listener);
+        hostaction_conclude(requests->audit, &requests->action, NULL,
+                            ux_refuse(-ECANCELED, "the job ended first"), 0);
+    ux_rpc_close(requests->service);
     g_free(requests);
 }

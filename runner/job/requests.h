@@ -1,20 +1,18 @@
-/* A job's requests for host actions, one at a time. All but the waiting is on the main thread. */
+/* Answering a job's requests for host actions, one at a time. All that the job sends is hostile. */
 #pragma once
 
 #include "job/questions.h"
 
 struct requests;
 
-struct requests *requests_new(struct job *job, struct questions *questions,
-                              struct terminal *terminal);
-void requests_listen(struct requests *requests, int listener); /* takes it */
+/* Takes LISTENER, and answers while the server's loop runs. TERMINAL may be NULL. Errors are
+ * described. */
+int requests_new(struct job *job, struct questions *questions, struct terminal *terminal,
+                 int listener, struct requests **ret);
 
-/* Cancels what is in progress. */
+/* Cancels the request in progress. The loop must not be running. */
 void requests_free(struct requests *requests);
 
-void requests_watch(const struct requests *requests, struct pollfd *fd);
-void requests_serve(struct requests *requests, const struct pollfd *fd);
-
-/* For watch_collect(), with the requests for its CONTEXT: queues what a package's script asks of
- * systemctl. */
+/* Queues what a package's script asks of systemctl. It is for watch_collect() on the worker, with
+ * the requests as its CONTEXT. */
 void requests_overhear(void *context, const struct ux_event *event);

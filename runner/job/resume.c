@@ -7,7 +7,10 @@ enum {
     MENTIONED = 3
 };
 
-/* GIVEN, and then those of REMEMBERED that are not among KNOWN, which SAID gains after OPTION. */
+/*
+ * Returns GIVEN, followed by each of REMEMBERED that is not in KNOWN. Each of those is also
+ * appended to SAID, after OPTION.
+ */
 static char **join(char *const *given, char *const *known, char **remembered, const char *option,
                    GString *said)
 {
@@ -24,7 +27,7 @@ static char **join(char *const *given, char *const *known, char **remembered, co
     return g_strv_builder_end(all);
 }
 
-/* Whoever resumes may mean to go without one, so none is set again. */
+/* Only names the variables that are missing, since the user may mean to go without them. */
 static void name_unset(const struct ux_transaction *interrupted, char **given)
 {
     g_autoptr(GString) unset = g_string_new(NULL);
@@ -37,8 +40,8 @@ static void name_unset(const struct ux_transaction *interrupted, char **given)
 }
 
 /* The value that --env passed is never stored, so it comes from this command's environment. */
-static void take_over(const struct ux_transaction *interrupted, struct ux_job_options *options,
-                      struct resumption *resumption)
+static void inherit(const struct ux_transaction *interrupted, struct ux_job_options *options,
+                    struct resumption *resumption)
 {
     g_auto(GStrv) names = environment_names(options->variables);
     g_autoptr(GString) said = g_string_new(NULL);
@@ -67,7 +70,7 @@ static void resume(const struct ux_transaction *transaction, struct ux_job_optio
         ux_notify("%s still has its --review", transaction->name);
     }
     if (transaction->was_interrupted)
-        take_over(transaction, options, resumption);
+        inherit(transaction, options, resumption);
 }
 
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,

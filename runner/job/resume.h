@@ -1,4 +1,4 @@
-/* What a run takes over from one that was interrupted, and what it says of others. */
+/* What a run inherits from the earlier runs of its transaction. */
 #pragma once
 
 #include "ux/job.h"
@@ -9,8 +9,11 @@ struct resumption {
     GPtrArray *transactions;
 };
 
-/* OPTIONS gain the terms of their transaction; and if that was interrupted, its network rules and
- * variables. They then point into RESUMPTION. Errors are described. */
+/*
+ * Gives OPTIONS the commit requirements of their transaction; and if that was interrupted, its
+ * network rules and variables too. OPTIONS then point into RESUMPTION. Also tells the user of other
+ * interrupted transactions. Errors are described.
+ */
 int resume_recall(struct ux_workspace *workspace, struct ux_job_options *options,
                   struct resumption *resumption);
 void resume_clear(struct resumption *resumption);

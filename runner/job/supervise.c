@@ -1,9 +1,13 @@
+/*
+ * The supervisor's event sources are signals, the time limit, and init's news and findings, all in
+ * this file; and keys, questions, the job's requests and the control socket, each in its own. No
+ * handler may wait: see ux/loop.h.
+ */
 #include "job/supervise.h"
 
 #include <fcntl.h>
 #include <sys/signalfd.h>
 
-#include "job/backstop.h"
 #include "job/leftovers.h"
 #include "job/requests.h"
 #include "systemd/scope.h"
@@ -11,28 +15,33 @@
 #include "ux/error.h"
 #include "watch/watch.h"
 
-/* Microseconds to wait for a server to take a job's last bytes. A failed job may have given up on
- * it. */
+/* Microseconds to wait for a remote host to take the job's last bytes. A job that failed may have
+ * given up on that host, and so gets less. */
 enum {
-    PATIENCE = 5 * G_USEC_PER_SEC,
-    FAILED_PATIENCE = G_USEC_PER_SEC / 4
+    DRAIN_TIME = 5 * G_USEC_PER_SEC,
+    DRAIN_TIME_AFTER_FAILURE = G_USEC_PER_SEC / 4
 };
 
 struct supervisor {
     struct job *job;
+    struct ux_loop *loop;
     struct sandbox_plan plan;
     struct sandbox sandbox;
     struct terminal *terminal;
     struct questions *questions;
     struct requests *requests;
     struct leftovers *leftovers;
-    struct backstop *backstop; /* NULL unless there is a time limit */
+    struct {
+        struct ux_loop_source signals, time_limit, news, findings;
+    } sources;
     int signals, processes;
-    int64_t deadline;   /* or 0 */
-    bool in_foreground; /* the job has been given its terminal */
-    bool stopping;      /* it was sent SIGTSTP */
-    bool is_lingering;  /* the command has ended, and left some running */
-    bool is_hurried;    /* the time limit has cut short the wait for its leftovers */
+    struct sandbox_news ending; /* once the job is over */
+    struct ux_error failure;    /* describes the status in `ending`, if that is negative */
+    int stop_signal;            /* by which uxrun is about to stop itself, or 0 */
+    bool in_foreground;         /* the job has been given its terminal */
+    bool stopping;              /* uxrun was sent SIGTSTP */
+    bool is_lingering;          /* the command has ended, and has left processes running */
+    bool is_over;
 };
 
 void supervise_signals(sigset_t *set)
@@ -44,9 +53,13 @@ void supervise_signals(sigset_t *set)
         sigaddset(set, watched[i]);
 }
 
-/* What the terminal sends is for the command. Anything else is someone ending uxrun. */
-static void on_signal(struct supervisor *s)
+/*
+ * A signal from the terminal is meant for the command. Any other means that someone is ending
+ * uxrun.
+ */
+static void on_signal(void *context)
 {
+    struct supervisor *s = context;
     struct signalfd_siginfo info;
 
     if (read(s->signals, &info, sizeof info) != sizeof info)
@@ -65,18 +78,19 @@ static void on_signal(struct supervisor *s)
     }
 }
 
-/* Returns once this process is continued, or at once if it has no shell to do that. */
-static void stop_self(struct supervisor *s, pid_t whom, int number)
+static void on_time_limit(void *context)
 {
-    sigset_t set, before;
+    struct supervisor *s = context;
 
-    ux_server_checkpoint(s->job->server); /* which is all that others can read meanwhile */
-    terminal_release(s->terminal);
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    kill(whom, number);
-    pthread_sigmask(SIG_UNBLOCK, &set, &before);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (s->is_lingering) {
+        /* The command ended in time. Init gets a second to report what has to be ended. */
+        s->is_lingering = false;
+        sandbox_signal(&s->sandbox, SIGKILL);
+        ux_loop_wake_at(&s->sources.time_limit, g_get_monotonic_time() + G_USEC_PER_SEC);
+    } else {
+        s->job->result->timed_out = true;
+        sandbox_kill(&s->sandbox);
+    }
 }
 
 static void release(struct supervisor *s)
@@ -85,105 +99,165 @@ static void release(struct supervisor *s)
     sandbox_release(&s->sandbox, s->in_foreground);
 }
 
-/* uxrun stops when its job does, so that the user's shell sees it; unless no one asked for that. */
-static void on_stopped(struct supervisor *s, int number)
+/* On the worker. While uxrun is stopped, other commands can read only what it has written. */
+static int prepare_to_stop(void *context)
 {
-    bool engaged = terminal_is_engaged(s->terminal);
+    const struct supervisor *s = context;
 
-    if (s->terminal && !s->in_foreground && (number == SIGTTIN || number == SIGTTOU)) {
-        terminal_note_wanted(s->terminal);
-        if (!terminal_update(s->terminal))
-            stop_self(s, 0, SIGTTIN);
-        if (terminal_update(s->terminal))
-            release(s);
-    } else if (engaged || s->stopping) {
-        stop_self(s, s->stopping ? getpid() : 0, SIGTSTP);
+    ux_server_checkpoint(s->job->server);
+    terminal_flush(s->terminal);
+    return 0;
+}
+
+/* Returns once this process is continued, or at once if it has no shell to do that. */
+static void raise_stop(pid_t whom, int number)
+{
+    sigset_t set, before;
+
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    kill(whom, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, &before);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The worker is between tasks here, so the process does not stop with the store's lock held. */
+static void stop_self(void *context, int unused)
+{
+    struct supervisor *s = context;
+    const int number = s->stop_signal;
+
+    s->stop_signal = 0;
+    if (s->is_over || s->job->killed_by || s->job->result->timed_out)
+        return;
+    if (number == SIGTSTP) {
+        terminal_release(s->terminal);
+        raise_stop(s->stopping ? getpid() : 0, number);
         s->stopping = false;
         release(s);
+    } else if (!terminal_update(s->terminal)) {
+        raise_stop(0, number);
     }
 }
 
-static int check_deadline(struct supervisor *s, int milliseconds)
+/*
+ * uxrun stops when its job does, so that the user's shell sees it, unless no one asked for that. A
+ * job that stopped for want of its terminal is continued by before_wait(), once it can have that.
+ */
+static void on_stopped(struct supervisor *s, int number)
 {
-    int64_t left = s->deadline - g_get_monotonic_time();
-
-    if (s->deadline && left <= 0 && s->is_lingering && !s->is_hurried) {
-        /* The command ended in time. Init gets a moment to say what has to be ended. */
-        s->is_hurried = true;
-        left = G_USEC_PER_SEC;
-        s->deadline = g_get_monotonic_time() + left;
-        sandbox_signal(&s->sandbox, SIGKILL);
-    } else if (s->deadline && left <= 0) {
-        s->deadline = 0;
-        s->job->result->timed_out = true;
-        sandbox_kill(&s->sandbox);
+    if (s->stop_signal)
+        return;
+    if (s->terminal && !s->in_foreground && (number == SIGTTIN || number == SIGTTOU)) {
+        terminal_note_wanted(s->terminal);
+        s->stop_signal = terminal_update(s->terminal) ? 0 : SIGTTIN;
+    } else if (terminal_is_engaged(s->terminal) || s->stopping) {
+        s->stop_signal = SIGTSTP;
     }
-    if (!s->deadline)
-        return milliseconds;
-    return (int)MIN(left / 1000 + 1, milliseconds < 0 ? G_MAXINT : milliseconds);
+    if (s->stop_signal)
+        ux_loop_submit(s->loop, prepare_to_stop, stop_self, s);
 }
 
-static int on_news(struct supervisor *s, const struct sandbox_news *news)
+static void terminate_leftovers(void *context, int unused)
 {
-    switch (news->event) {
+    struct supervisor *s = context;
+    sandbox_signal(&s->sandbox, SIGTERM);
+}
+
+static void exit_loop(void *loop, int unused)
+{
+    ux_loop_exit(loop, 0);
+}
+
+static void on_news(void *context)
+{
+    struct supervisor *s = context;
+    const struct sandbox_news news = sandbox_receive_news(&s->sandbox);
+
+    switch (news.event) {
     case SANDBOX_STOPPED:
-        on_stopped(s, news->signal);
+        on_stopped(s, news.signal);
         break;
     case SANDBOX_LINGERING:
         s->is_lingering = true;
         break;
     case SANDBOX_AWAITING_GC:
-        ux_notify("waiting for git's gc to finish");
+        ux_loop_notify(s->loop, g_strdup("waiting for git's gc to finish"));
         break;
     case SANDBOX_LEFTOVER:
-        return leftovers_judge(s->leftovers, &news->leftover);
-    case SANDBOX_OVERDUE:
-        sandbox_signal(&s->sandbox, SIGTERM);
+        job_leftovers_submit(s->leftovers, &news.leftover);
+        break;
+    case SANDBOX_OVERDUE: /* after the judging, which must not count what SIGTERM makes them write
+                           */
+        ux_loop_submit(s->loop, NULL, terminate_leftovers, s);
         break;
     case SANDBOX_INTERRUPTED:
-        s->job->killed_by = news->signal;
+        s->job->killed_by = news.signal;
         break;
-    case SANDBOX_OVER:
+    case SANDBOX_OVER: /* signals are still taken while the worker finishes its tasks */
+        s->is_over = true;
+        s->ending = news;
+        s->failure = *ux_error();
+        ux_loop_remove(&s->sources.news);
+        ux_loop_remove(&s->sources.time_limit);
+        ux_loop_submit(s->loop, NULL, exit_loop, s->loop);
         break;
     }
-    return 0;
 }
 
-static bool collect(struct supervisor *s)
+/* On the worker. Returns whether more findings may come. */
+static int collect_findings(void *context)
 {
+    const struct supervisor *s = context;
+
     return watch_collect(s->sandbox.findings, ux_server_audit(s->job->server), requests_overhear,
                          s->requests);
 }
 
-static int watch(struct supervisor *s, struct sandbox_news *ret)
+static void watch_findings(void *context, int has_more)
 {
-    for (;;) {
-        struct pollfd fds[5 + TERMINAL_FDS] = {{.fd = s->signals, .events = POLLIN},
-                                               {.fd = s->sandbox.channel, .events = POLLIN},
-                                               {.fd = s->sandbox.findings, .events = POLLIN}};
-        unsigned for_keys = terminal_watch(s->terminal, fds + 5),
-                 for_answers = questions_watch(s->questions, fds + 3);
-        int milliseconds =
-            check_deadline(s, (int)MIN(for_keys, for_answers)); /* so -1 is the longest */
+    struct supervisor *s = context;
+    ux_loop_watch(&s->sources.findings, has_more ? s->sandbox.findings : -1, POLLIN);
+}
 
-        requests_watch(s->requests, fds + 4);
-        TRY(ux_server_wait(s->job->server, fds, G_N_ELEMENTS(fds), milliseconds));
-        terminal_serve(s->terminal, fds + 5);
-        requests_serve(s->requests, fds + 4);
-        questions_serve(s->questions, fds + 3);
-        if (fds[2].revents && !collect(s))
-            fd_close(&s->sandbox.findings);
-        if (fds[0].revents)
-            on_signal(s);
-        if (fds[1].revents) {
-            *ret = sandbox_hear(&s->sandbox);
-            if (ret->event == SANDBOX_OVER)
-                return 0;
-            TRY(on_news(s, ret));
-        }
-        if (terminal_update(s->terminal) && !s->in_foreground)
-            release(s);
-    }
+static void on_findings(void *context)
+{
+    struct supervisor *s = context;
+
+    ux_loop_remove(&s->sources.findings);
+    ux_loop_submit(s->loop, collect_findings, watch_findings, s);
+}
+
+/* Any event may have moved uxrun to the foreground, or opened or closed a question. */
+static void before_wait(void *context)
+{
+    struct supervisor *s = context;
+
+    questions_update(s->questions);
+    if (terminal_update(s->terminal) && !s->in_foreground)
+        release(s);
+    /* What is typed after the job has stopped or ended is for the user's shell. */
+    terminal_watch(s->terminal, !s->stop_signal && !s->is_over);
+}
+
+static int run_loop(struct supervisor *s, int64_t deadline)
+{
+    s->sources.signals = (struct ux_loop_source){s->loop, on_signal, s};
+    s->sources.time_limit = (struct ux_loop_source){s->loop, on_time_limit, s};
+    s->sources.news = (struct ux_loop_source){s->loop, on_news, s};
+    s->sources.findings = (struct ux_loop_source){s->loop, on_findings, s};
+    ux_loop_watch(&s->sources.signals, s->signals, POLLIN);
+    ux_loop_wake_at(&s->sources.time_limit, deadline);
+    ux_loop_watch(&s->sources.news, s->sandbox.channel, POLLIN);
+    watch_findings(s, true);
+
+    const int r = ux_loop_run(s->loop, before_wait, s);
+    ux_loop_remove(&s->sources.signals);
+    ux_loop_remove(&s->sources.time_limit);
+    ux_loop_remove(&s->sources.news);
+    ux_loop_remove(&s->sources.findings);
+    TRY(r);
+    return job_leftovers_check(s->leftovers);
 }
 
 static int make_socket(void *sandbox, int domain)
@@ -192,7 +266,7 @@ static int make_socket(void *sandbox, int domain)
 }
 
 /* The firewall is set up while init is busy with its mounts. */
-static int start(struct supervisor *s)
+static int start_and_watch(struct supervisor *s)
 {
     struct net_job network = {.make_socket = make_socket, .context = &s->sandbox};
     const struct ux_job_limits *limits = &s->job->options->limits;
@@ -206,17 +280,17 @@ static int start(struct supervisor *s)
     TRY(net_confine(net, sockets));
     TRY(sandbox_await(&s->sandbox, &handles));
     network.agent = handles.agent;
-    requests_listen(s->requests, handles.requests);
     s->processes = handles.processes;
-    s->leftovers = leftovers_new(s->job->server, s->plan.committed, s->processes);
+    TRY(requests_new(s->job, s->questions, s->terminal, handles.requests, &s->requests));
+    s->leftovers = job_leftovers_new(s->job->server, s->plan.committed, s->processes);
     ux_server_see_processes(s->job->server, fcntl(handles.processes, F_DUPFD_CLOEXEC, 0));
     TRY(terminal_attach(s->terminal, handles.master));
     network.terminal = terminal_copy_inner(s->terminal);
     release(s);
     s->job->started = true;
-    s->deadline = limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds : 0;
-    s->backstop = s->deadline ? backstop_start(&s->sandbox, s->deadline) : NULL;
-    return net_start(net, &network);
+    TRY(net_start(net, &network));
+    return run_loop(s, limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds
+                                            : 0);
 }
 
 static int conclude(struct job *job, struct sandbox_news news)
@@ -227,7 +301,8 @@ static int conclude(struct job *job, struct sandbox_news news)
         result->status = news.status == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
     if (news.status < 0 && news.status != -ECHILD)
         job->started = false;
-    result->timed_out &= news.status < 0; /* or it ended in time after all */
+    result->timed_out &=
+        news.status < 0; /* the job may have ended by itself just before it was killed */
     result->job_status = MAX(news.status, -1);
     return job->killed_by || result->timed_out ? 0 : MIN(news.status, 0);
 }
@@ -236,44 +311,41 @@ static int run_confined(struct supervisor *s)
 {
     struct ux_job_result *result = s->job->result;
     struct net *net = s->job->plan->net;
-    struct sandbox_news news = {0};
 
     TRY(sandbox_spawn(&s->plan, &s->sandbox));
     s->questions = questions_new(s->job, net_questions(net), s->terminal);
-    s->requests = requests_new(s->job, s->questions, s->terminal);
-    int r = start(s) ?: watch(s, &news);
-    struct ux_error cause = *ux_error();
+    const int r = start_and_watch(s), status = s->ending.status;
+    const struct ux_error cause = r < 0 ? *ux_error() : s->failure;
 
-    result->timed_out |= backstop_stop(g_steal_pointer(&s->backstop));
     sandbox_kill(&s->sandbox);
     sandbox_finish(&s->sandbox);
-    while (collect(s))
+    while (s->requests && collect_findings(s))
         continue;
     g_clear_pointer(&s->requests, requests_free);
     g_clear_pointer(&s->questions, questions_free);
     result->typed = terminal_close(g_steal_pointer(&s->terminal));
-    g_clear_pointer(&s->leftovers, leftovers_free);
+    g_clear_pointer(&s->leftovers, job_leftovers_free);
     fd_close(&s->processes);
-    net_stop(net, r < 0 || news.status < 0 ? 0 : news.status ? FAILED_PATIENCE : PATIENCE);
-    if (news.status > 0)
+    net_stop(net, r < 0 || status < 0 ? 0 : status ? DRAIN_TIME_AFTER_FAILURE : DRAIN_TIME);
+    if (status > 0)
         net_tell_quiet(net);
     result->network = net_take_events(net, &result->network_lost);
     sandbox_close(&s->sandbox);
     *ux_error() = cause;
-    return r < 0 ? r : conclude(s->job, news);
+    return r < 0 ? r : conclude(s->job, s->ending);
 }
 
-int supervise(struct job *job)
+int supervise_job(struct job *job)
 {
-    struct supervisor s = {
-        .job = job, .plan = job_plan_sandbox(job->plan, job->options), .processes = -1};
+    struct supervisor s = {job, ux_server_loop(job->server),
+                           job_plan_sandbox(job->plan, job->options), .processes = -1};
     sigset_t set;
 
     supervise_signals(&set);
     AUTO_FD signals = s.signals =
         TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)), "cannot watch for signals");
 
-    s.terminal = terminal_open(s.plan.on_terminal);
+    s.terminal = terminal_open(s.loop, s.plan.on_terminal);
     int r = run_confined(&s);
     g_free(terminal_close(s.terminal)); /* if the job never began */
 

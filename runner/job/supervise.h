@@ -1,4 +1,7 @@
-/* From the start of a job's confinement to the end of its last process. Errors are described. */
+/*
+ * Supervising a job, from the start of its confinement to the end of its last process. Errors are
+ * described.
+ */
 #pragma once
 
 #include <signal.h>
@@ -12,13 +15,15 @@ struct job {
     struct ux_server *server;
     struct ux_workspace *workspace;
     struct ux_postcommit *postcommit;
-    int64_t dropping;       /* when its work began to be dropped, by the monotonic clock; or 0 */
-    int killed_by;          /* the signal that uxrun itself got, or 0 */
-    bool started, finished; /* the job did; and all that it wrote is staged */
+    int64_t dropping; /* when its work began to be dropped, by the monotonic clock; or 0 */
+    int killed_by;    /* the signal that uxrun itself got, or 0 */
+    bool started;     /* the command was started */
+    bool finished;    /* all that the job wrote is staged */
     struct ux_commit commit;
 };
 
-/* The signals that must be blocked for supervise(). */
+/* The signals that must be blocked for supervise_job(). */
 void supervise_signals(sigset_t *set);
 
-int supervise(struct job *job);
+/* Runs the job, on the server's loop, until all its processes are gone. */
+int supervise_job(struct job *job);

@@ -13,25 +13,25 @@ int channel_send(int channel, enum message_kind kind, int value)
     return ux_socket_send(channel, &message, sizeof message, NULL, 0);
 }
 
-int channel_tell(int channel, const struct sandbox_news *news)
+int channel_send_news(int channel, const struct sandbox_news *news)
 {
     struct message message = {.kind = MESSAGE_NEWS, .news = *news};
     return ux_socket_send(channel, &message, sizeof message, NULL, 0);
 }
 
-int channel_hand_over(int channel, int *fds, size_t count)
+int channel_send_fds(int channel, int *fds, size_t count)
 {
     struct message message = {.kind = MESSAGE_DESCRIPTORS};
-    int held[UX_SOCKET_FDS] = {0};
-    size_t some = 0;
+    int present[UX_SOCKET_FDS] = {0};
+    size_t sent = 0;
 
     for (size_t i = 0; i < count; i++) {
         if (fds[i] < 0)
             continue;
         message.value |= 1 << i;
-        held[some++] = fds[i];
+        present[sent++] = fds[i];
     }
-    int r = ux_socket_send(channel, &message, sizeof message, held, some);
+    int r = ux_socket_send(channel, &message, sizeof message, present, sent);
 
     for (size_t i = 0; i < count; i++)
         fd_close(&fds[i]);

@@ -7,8 +7,10 @@
 
 #include "sandbox/internal.h"
 
-/* An id other than 0 loses its capabilities at exec,
- * and no_new_privs keeps it from regaining any. */
+/*
+ * A user id other than 0 loses its capabilities at exec, and no_new_privs keeps it from regaining
+ * any.
+ */
 static int prepare(const struct sandbox_plan *plan, int channel)
 {
     struct message mapped;
@@ -40,7 +42,7 @@ static _Noreturn void run(const struct sandbox_plan *plan, int channel)
     channel_fail(channel, MESSAGE_EXEC_FAILED);
 }
 
-/* Its own exec is the first call that is watched. */
+/* Init must answer the watcher meanwhile, since the command's own exec is a watched call. */
 static void watch_until_readable(const struct watcher *watcher, int channel)
 {
     struct pollfd fds[] = {{.fd = channel, .events = POLLIN},
@@ -50,7 +52,10 @@ static void watch_until_readable(const struct watcher *watcher, int channel)
         watch_answer(watcher);
 }
 
-/* It gets ready while the supervisor does, and goes on once that has said so. */
+/*
+ * The child prepares itself while the supervisor does, and executes the command once the supervisor
+ * has released it. Init has one thread, so its child may allocate.
+ */
 pid_t command_start(const struct sandbox_plan *plan, struct identity user,
                     const struct streams *streams, const struct watcher *watcher, int supervisor)
 {

@@ -1,11 +1,11 @@
 /*
- * The job's system call filters. This is a program of the build, which prints them as C, since
+ * The job's system call filters. This program runs during the build and prints them as C, since
  * compiling them takes longer than all the rest of a short run.
  *
  * A call that is not listed fails with ENOSYS, as on an older kernel, so programs fall back. That
- * covers calls added to Linux later, and the new mount calls. Those in ux/calls.h pass this filter
- * only because an error would outrank the other, which hands them to the watcher; with no watcher,
- * they too fail with ENOSYS.
+ * covers calls added to Linux later, and the new mount calls. The calls in ux/calls.h pass the
+ * first filter only because an error there would outrank the second filter, which hands them to the
+ * watcher. With no watcher, they too fail with ENOSYS.
  */
 #include <err.h>
 #include <errno.h>
@@ -146,7 +146,7 @@ static scmp_filter_ctx calls(uint32_t architecture)
     return filter;
 }
 
-/* Of a debugger's many calls, only those that take hold of a process. */
+/* Of a debugger's many ptrace requests, only those that attach to a process are watched. */
 static void notify(scmp_filter_ctx filter, int call)
 {
     static const unsigned seizing[] = {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE};
@@ -202,8 +202,8 @@ static void print_numbers(uint32_t architecture)
 
 int main(void)
 {
-    check(
-        seccomp_api_set(5)); /* which has notification, whatever the kernel that builds this has */
+    /* Level 5 has notification, even if the kernel of the build machine does not. */
+    check(seccomp_api_set(5));
     puts("#include \"watch/internal.h\"");
     print("calls", calls);
     print("watched", watched);

@@ -1,4 +1,4 @@
-/* The job's first process. */
+/* The job's first process. It sets up the confinement, starts the command, and reaps the job. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -9,14 +9,14 @@
 #include "sandbox/internal.h"
 #include "ux/job.h"
 
-/* Milliseconds that what the command left running has before SIGTERM, and then before SIGKILL. */
+/* Milliseconds that leftover processes have before SIGTERM, and then before SIGKILL. */
 enum {
     GRACE = 3000,
     GRACE_AFTER_TERM = 2000,
-    GC_CHECK = 200, /* between looks at whether git's gc still runs */
+    GC_CHECK = 200, /* between checks of whether git's gc still runs */
 };
 
-/* Milliseconds between passing on to the view what programs have written through mappings. */
+/* Milliseconds between write-backs to the view of what programs changed through mappings. */
 enum {
     WRITE_BACK = 3000
 };
@@ -24,11 +24,11 @@ enum {
 struct init {
     struct streams streams;
     struct watcher watcher;
-    int channel, maker, signals;
+    int channel, socket_factory, signals;
     pid_t command;
-    int status;      /* the command's, or -1 while it lasts */
+    int status;      /* the command's exit status, or -1 while it runs */
     bool is_alone;   /* no other process is left */
-    bool is_hurried; /* those that are left are to be waited for no longer */
+    bool is_hurried; /* the wait for leftover processes is to end now */
 };
 
 /* Every process of the job descends from init, so it is alone once it has no child. */
@@ -41,7 +41,8 @@ static void reap(struct init *init)
         if (child != init->command || init->status >= 0)
             continue;
         if (WIFSTOPPED(status))
-            channel_tell(init->channel, &(struct sandbox_news){SANDBOX_STOPPED, WSTOPSIG(status)});
+            channel_send_news(init->channel,
+                              &(struct sandbox_news){SANDBOX_STOPPED, WSTOPSIG(status)});
         else
             init->status =
                 WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
@@ -55,12 +56,12 @@ static void signal_leftovers(struct init *init, int number)
         kill(-1, SIGTERM);
         kill(-1, SIGCONT);
     } else if (number == SIGINT || number == SIGQUIT) {
-        channel_tell(init->channel, &(struct sandbox_news){SANDBOX_INTERRUPTED, number});
+        channel_send_news(init->channel, &(struct sandbox_news){SANDBOX_INTERRUPTED, number});
     }
     init->is_hurried |= number == SIGINT || number == SIGQUIT || number == SIGKILL;
 }
 
-static int obey(struct init *init)
+static int handle_message(struct init *init)
 {
     struct message message;
 
@@ -94,12 +95,12 @@ static void make_socket(struct init *init)
 {
     int domain;
 
-    if (ux_socket_receive(init->maker, &domain, sizeof domain, NULL, 0) < 0) {
-        fd_close(&init->maker);
+    if (ux_socket_receive(init->socket_factory, &domain, sizeof domain, NULL, 0) < 0) {
+        fd_close(&init->socket_factory);
         return;
     }
     AUTO_FD fd = SYS(socket(domain, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    ux_socket_send(init->maker, &fd, sizeof fd, &fd, fd >= 0);
+    ux_socket_send(init->socket_factory, &fd, sizeof fd, &fd, fd >= 0);
 }
 
 /* Waits for MILLISECONDS at most, or -1, and answers what has come. */
@@ -107,7 +108,7 @@ static int serve(struct init *init, int milliseconds)
 {
     struct pollfd fds[] = {{.fd = init->signals, .events = POLLIN},
                            {.fd = init->channel, .events = POLLIN},
-                           {.fd = init->maker, .events = POLLIN},
+                           {.fd = init->socket_factory, .events = POLLIN},
                            {.fd = init->watcher.listener, .events = POLLIN}};
 
     TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), milliseconds))),
@@ -115,7 +116,7 @@ static int serve(struct init *init, int milliseconds)
     if (fds[0].revents)
         TRY(take_signal(init));
     if (fds[1].revents)
-        TRY(obey(init));
+        TRY(handle_message(init));
     if (fds[2].revents)
         make_socket(init);
     if (fds[3].revents)
@@ -124,7 +125,10 @@ static int serve(struct init *init, int milliseconds)
     return 0;
 }
 
-/* Left to itself the kernel takes half a minute over that, and a checkpoint would lack it. */
+/*
+ * Meanwhile writes back mapped pages. The kernel would take half a minute to do so, and a
+ * checkpoint would lack those writes.
+ */
 static int await_command(struct init *init)
 {
     int64_t due = g_get_monotonic_time() / 1000 + WRITE_BACK;
@@ -158,28 +162,28 @@ static int await_leftovers(struct init *init, int milliseconds)
 }
 
 /*
- * Gives what the command left running its time, and tells the supervisor of all that has to be
- * ended. The supervisor orders the SIGTERM, so that it can tell what was written before that.
+ * Gives leftover processes time to finish, and reports to the supervisor each that has to be ended.
+ * The supervisor orders the SIGTERM, so that it can tell what was written before the signal.
  */
 static int linger(const struct sandbox_plan *plan, struct init *init)
 {
     init->is_hurried =
         init->status == UX_STATUS_SIGNAL + SIGINT || init->status == UX_STATUS_SIGNAL + SIGQUIT;
-    streams_take_terminal(&init->streams); /* to hear a Ctrl-C */
-    channel_tell(init->channel, &(struct sandbox_news){SANDBOX_LINGERING});
+    streams_take_terminal(&init->streams); /* so that init gets a Ctrl-C */
+    channel_send_news(init->channel, &(struct sandbox_news){SANDBOX_LINGERING});
     TRY(await_leftovers(init, GRACE));
-    for (bool is_first = true; is_waiting(init) && leftovers_include_gc(); is_first = false) {
+    for (bool is_first = true; is_waiting(init) && processes_include_gc(); is_first = false) {
         if (is_first)
-            channel_tell(init->channel, &(struct sandbox_news){SANDBOX_AWAITING_GC});
+            channel_send_news(init->channel, &(struct sandbox_news){SANDBOX_AWAITING_GC});
         TRY(await_leftovers(init, GC_CHECK));
     }
     if (is_waiting(init)) {
-        leftovers_tell(plan, init->channel);
-        channel_tell(init->channel, &(struct sandbox_news){SANDBOX_OVERDUE});
+        processes_report(plan, init->channel);
+        channel_send_news(init->channel, &(struct sandbox_news){SANDBOX_OVERDUE});
         TRY(await_leftovers(init, GRACE_AFTER_TERM));
     }
     if (!init->is_alone)
-        leftovers_tell(plan, init->channel);
+        processes_report(plan, init->channel);
     return 0;
 }
 
@@ -203,14 +207,14 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     TRY_AS(streams_open_terminal(plan, &init->streams, &ready[READY_MASTER]),
            "cannot make the job's terminal");
     TRY_AS(channel_open(pair), "cannot start the job");
-    init->maker = pair[0];
-    ready[READY_MAKER] = pair[1];
+    init->socket_factory = pair[0];
+    ready[READY_SOCKET_FACTORY] = pair[1];
     TRY_AS(channel_open(pair), "cannot start the job");
     init->watcher = (struct watcher){plan->policy, .findings = pair[0]};
     ready[READY_FINDINGS] = pair[1];
     ready[READY_PROCESSES] = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
     TRY(watch_begin(&init->watcher));
-    return channel_hand_over(init->channel, ready, READY_FDS);
+    return channel_send_fds(init->channel, ready, READY_FDS);
 }
 
 static int confine_and_run(const struct sandbox_plan *plan, struct identity user, struct init *init)
@@ -228,7 +232,7 @@ static int confine_and_run(const struct sandbox_plan *plan, struct identity user
     sigaddset(&set, SIGINT);
     sigaddset(&set, SIGQUIT);
     init->signals = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot wait for the job");
-    sigaddset(&set, SIGTTOU); /* or it could not hand on the terminal from the background */
+    sigaddset(&set, SIGTTOU); /* so that init can hand on the terminal from the background */
     sigprocmask(SIG_BLOCK, &set, NULL);
     init->command = TRY(command_start(plan, user, &init->streams, &init->watcher, init->channel));
     TRY(await_command(init));

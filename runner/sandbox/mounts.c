@@ -5,7 +5,7 @@
 
 #include "sandbox/internal.h"
 
-int mount_new(const char *type, const char *options, unsigned attributes)
+int sandbox_mount_new(const char *type, const char *options, unsigned attributes)
 {
     AUTO_FD context = TRY(SYS(fsopen(type, FSOPEN_CLOEXEC)));
     g_auto(GStrv) settings = g_strsplit(options, ",", -1);
@@ -21,7 +21,7 @@ int mount_new(const char *type, const char *options, unsigned attributes)
     return SYS(fsmount(context, FSMOUNT_CLOEXEC, attributes));
 }
 
-int mount_bind(int directory, const char *path, unsigned attributes)
+int sandbox_mount_bind(int directory, const char *path, unsigned attributes)
 {
     AUTO_FD fd = TRY(SYS(open_tree(
         directory, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH)));
@@ -46,7 +46,7 @@ static int open_mount_point(int root, const char *path, bool directory)
     return ux_path_open(parent, ux_path_name(path), O_PATH);
 }
 
-int mount_attach(int root, const char *path, int mount)
+int sandbox_mount_attach(int root, const char *path, int mount)
 {
     struct stat status;
 

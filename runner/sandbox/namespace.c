@@ -10,7 +10,7 @@
 #include "sandbox/internal.h"
 #include "ux/job.h"
 
-/* Under root, the job's ids stand on a range that no account or container manager uses. */
+/* Under root, the job's ids map to a range that no account or container manager uses. */
 enum {
     SHIFT = 0x70000000,
     RANGE = 0x0ffe0000
@@ -24,7 +24,7 @@ pid_t namespace_fork(int flags)
 static int write_setting(pid_t pid, const char *name, const char *text)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    return write_file(path, text);
+    return sandbox_write_file(path, text);
 }
 
 static int map(pid_t pid, struct identity inside, struct identity outside, unsigned count)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include "sandbox/internal.h"
 
@@ -17,7 +16,7 @@ static const struct {
     {"/dev/ptmx", "pts/ptmx"},
 };
 
-int write_file(const char *path, const char *text)
+int sandbox_write_file(const char *path, const char *text)
 {
     AUTO_FD fd = TRY(SYS(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)));
     return MIN(SYS((int)write(fd, text, strlen(text))), 0);
@@ -27,32 +26,22 @@ static int make_file(const char *path, const char *text)
 {
     g_autofree char *directory = g_path_get_dirname(path);
 
-    TRY_AS(SYS(g_mkdir_with_parents(directory, 0755)) ?: write_file(path, text),
+    TRY_AS(SYS(g_mkdir_with_parents(directory, 0755)) ?: sandbox_write_file(path, text),
            "cannot make %s in the job", path);
     return 0;
 }
 
 static int cover(const char *path, const char *with)
 {
-    AUTO_FD mount = TRY(mount_bind(AT_FDCWD, with, MOUNT_SEALED));
+    AUTO_FD mount = TRY(sandbox_mount_bind(AT_FDCWD, with, MOUNT_SEALED));
     return SYS(
         move_mount(mount, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS));
 }
 
-/* Where /etc/resolv.conf leads, if that is in the /run that the job does not get. */
 char *populate_find_resolver(void)
 {
     g_autofree char *path = realpath("/etc/resolv.conf", NULL);
     return path && ux_path_below(path, "/run") ? g_steal_pointer(&path) : NULL;
-}
-
-static int listen_at(struct sockaddr_un address, int type)
-{
-    AUTO_FD fd = TRY(SYS(socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
-
-    TRY(SYS(bind(fd, (struct sockaddr *)&address, sizeof address)));
-    TRY(SYS(listen(fd, SOMAXCONN)));
-    return fd_take(&fd);
 }
 
 static int make_files(const struct sandbox_plan *plan, const char *resolver, int ready[READY_FDS])
@@ -73,13 +62,11 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
     if (plan->defers_units)
         TRY_AS(SYS(g_mkdir_with_parents("/run/systemd/system", 0755)),
                "cannot furnish the job's /run");
-    ready[READY_AGENT] =
-        plan->agent ? TRY_AS(listen_at((struct sockaddr_un){AF_UNIX, SANDBOX_AGENT}, SOCK_STREAM),
-                             "cannot forward the ssh agent")
-                    : -1;
-    ready[READY_REQUESTS] =
-        TRY_AS(listen_at((struct sockaddr_un){AF_UNIX, SANDBOX_REQUESTS}, SOCK_SEQPACKET),
-               "cannot listen for the job's requests");
+    ready[READY_AGENT] = plan->agent ? TRY_AS(ux_socket_listen(SANDBOX_AGENT, SOCK_STREAM),
+                                              "cannot forward the ssh agent")
+                                     : -1;
+    ready[READY_REQUESTS] = TRY_AS(ux_socket_listen(SANDBOX_REQUESTS, SOCK_SEQPACKET),
+                                   "cannot listen for the job's requests");
     return 0;
 }
 
@@ -91,7 +78,7 @@ int populate_root(const struct sandbox_plan *plan, const char *resolver, int rea
     umask(mask);
     TRY(r);
     /* The command has no capability over its network namespace, and may want port 80. */
-    TRY_AS(write_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0"),
+    TRY_AS(sandbox_write_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0"),
            "cannot open the job's low ports");
     return TRY_AS(cover("/proc/sys", "/proc/sys"), "cannot make /proc/sys read-only");
 }

@@ -10,7 +10,7 @@
 const char *const sandbox_private_directories[] = {"/dev", "/proc", "/run", "/sys", "/tmp", NULL};
 
 /* A mount that is ready, and not yet attached. */
-struct graft {
+struct pending_mount {
     char *path;
     int fd;
 };
@@ -30,25 +30,26 @@ static const struct {
 static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                       "/dev/random", "/dev/urandom", "/dev/tty"};
 
-/* Takes FD, which may be an error. Init exits on any, so nothing here is freed. */
-static int add(GArray *grafts, const char *path, int fd)
+/* Takes FD, which may be an error. Init exits on any error, so nothing here is freed. */
+static int add(GArray *mounts, const char *path, int fd)
 {
-    struct graft graft = {g_strdup(path), fd};
+    struct pending_mount added = {g_strdup(path), fd};
 
-    g_array_append_val(grafts, graft);
+    g_array_append_val(mounts, added);
     return fd < 0 ? namespace_explain(ux_fail(fd, "cannot prepare the job's %s", path)) : 0;
 }
 
-/* While init still has the user's id on the host, and so can reach what the user can. */
-static int take_from_host(const struct sandbox_plan *plan, GArray *grafts)
+/* This runs while init still has the user's id on the host, and so can reach what the user can. */
+static int take_from_host(const struct sandbox_plan *plan, GArray *mounts)
 {
     for (const char *const *bind = plan->binds; *bind; bind++)
-        TRY(add(grafts, *bind, mount_bind(AT_FDCWD, *bind, MOUNT_SEALED)));
+        TRY(add(mounts, *bind, sandbox_mount_bind(AT_FDCWD, *bind, MOUNT_SEALED)));
     for (size_t i = 0; i < G_N_ELEMENTS(devices); i++)
-        TRY(add(grafts, devices[i],
-                mount_bind(AT_FDCWD, devices[i], MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
+        TRY(add(mounts, devices[i],
+                sandbox_mount_bind(AT_FDCWD, devices[i], MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
     if (plan->uxfs)
-        TRY(add(grafts, SANDBOX_BIN "/uxfs", mount_bind(AT_FDCWD, plan->uxfs, MOUNT_SEALED)));
+        TRY(add(mounts, SANDBOX_BIN "/uxfs",
+                sandbox_mount_bind(AT_FDCWD, plan->uxfs, MOUNT_SEALED)));
     return 0;
 }
 
@@ -60,13 +61,13 @@ static int become_root(struct identity user)
     return SYS(setresuid(0, 0, 0));
 }
 
-static int attach_all(int root, GArray *grafts)
+static int attach_all(int root, GArray *mounts)
 {
-    for (unsigned i = 0; i < grafts->len; i++) {
-        struct graft *graft = &g_array_index(grafts, struct graft, i);
-        TRY_AS(mount_attach(root, graft->path, graft->fd), "cannot mount the job's %s",
-               graft->path);
-        fd_close(&graft->fd);
+    for (unsigned i = 0; i < mounts->len; i++) {
+        struct pending_mount *each = &g_array_index(mounts, struct pending_mount, i);
+        TRY_AS(sandbox_mount_attach(root, each->path, each->fd), "cannot mount the job's %s",
+               each->path);
+        fd_close(&each->fd);
     }
     return 0;
 }
@@ -79,27 +80,28 @@ static bool is_covered(const char *path)
     return false;
 }
 
-static int uncover(const char *const *paths, int root, GArray *grafts)
+static int uncover(const char *const *paths, int root, GArray *mounts)
 {
     for (const char *const *path = paths; *path; path++) {
         if (!is_covered(*path))
             continue;
         AUTO_FD top = ux_path_open(root, *path + 1, O_PATH);
-        TRY(add(grafts, *path, top < 0 ? top : mount_bind(top, "", MOUNT_PLAIN)));
+        TRY(add(mounts, *path, top < 0 ? top : sandbox_mount_bind(top, "", MOUNT_PLAIN)));
     }
     return 0;
 }
 
-static int make_private(const struct sandbox_plan *plan, int root, GArray *grafts)
+static int make_private(const struct sandbox_plan *plan, int root, GArray *mounts)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(filesystems); i++)
-        TRY(add(grafts, filesystems[i].path,
-                mount_new(filesystems[i].type, filesystems[i].options, filesystems[i].attributes)));
+        TRY(add(mounts, filesystems[i].path,
+                sandbox_mount_new(filesystems[i].type, filesystems[i].options,
+                                  filesystems[i].attributes)));
     /* With the whole host for a workspace, the view has no scratch to keep /tmp in. */
     if (strcmp(plan->committed[0], "/") == 0)
-        TRY(add(grafts, "/tmp", mount_new("tmpfs", "mode=1777", MOUNT_PLAIN)));
-    TRY(uncover(plan->repositories, root, grafts));
-    return uncover(plan->committed, root, grafts);
+        TRY(add(mounts, "/tmp", sandbox_mount_new("tmpfs", "mode=1777", MOUNT_PLAIN)));
+    TRY(uncover(plan->repositories, root, mounts));
+    return uncover(plan->committed, root, mounts);
 }
 
 static int hand_over(const struct sandbox_plan *plan, int device, int channel)
@@ -109,7 +111,7 @@ static int hand_over(const struct sandbox_plan *plan, int device, int channel)
     for (size_t i = 0; i < plan->socket_count; i++)
         fds[1 + i] =
             socket(plan->sockets[i][0], plan->sockets[i][1] | SOCK_CLOEXEC, plan->sockets[i][2]);
-    return channel_hand_over(channel, fds, 1 + plan->socket_count);
+    return channel_send_fds(channel, fds, 1 + plan->socket_count);
 }
 
 static int mount_view(const struct sandbox_plan *plan, struct identity user, int channel)
@@ -121,9 +123,11 @@ static int mount_view(const struct sandbox_plan *plan, struct identity user, int
                         "allow_other,default_permissions",
                         device);
     int r = become_root(user);
-    AUTO_FD view = r < 0 ? r : mount_new("fuse", options, MOUNT_ATTR_NODEV);
+    AUTO_FD view = r < 0 ? r : sandbox_mount_new("fuse", options, MOUNT_ATTR_NODEV);
 
-    /* It has to hang somewhere until it is the root, and nothing more is needed from /dev. */
+    /*
+     * The view must be attached somewhere before it becomes the root, and /dev is needed no more.
+     */
     r = view < 0 ? view : SYS(move_mount(view, "", AT_FDCWD, "/dev", MOVE_MOUNT_F_EMPTY_PATH));
     if (r < 0)
         return namespace_explain(ux_fail(r, "cannot mount the job's view"));
@@ -133,8 +137,8 @@ static int mount_view(const struct sandbox_plan *plan, struct identity user, int
 
 int root_enter(const struct sandbox_plan *plan, struct identity user, int channel)
 {
-    g_autoptr(GArray) from_host = g_array_new(false, false, sizeof(struct graft));
-    g_autoptr(GArray) private = g_array_new(false, false, sizeof(struct graft));
+    g_autoptr(GArray) from_host = g_array_new(false, false, sizeof(struct pending_mount));
+    g_autoptr(GArray) private = g_array_new(false, false, sizeof(struct pending_mount));
 
     TRY(take_from_host(plan, from_host));
     AUTO_FD root = TRY(mount_view(plan, user, channel));

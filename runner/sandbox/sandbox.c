@@ -1,17 +1,19 @@
-/* The supervisor's side of a sandbox. */
+/* The supervisor's end of a sandbox. */
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "sandbox/internal.h"
+#include "ux/loop.h"
 
 enum {
     NAMESPACES =
         CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNET,
 };
 
-/* Init's next message. One that tells of a failure is that error. */
-static int hear(struct sandbox *sandbox, struct message *message, int *fds, size_t count)
+/* Receives init's next message. If that reports a failure, it becomes this thread's error. */
+static int receive_message(struct sandbox *sandbox, struct message *message, int *fds, size_t count)
 {
     if (ux_socket_receive(sandbox->channel, message, sizeof *message, fds, count) < 0)
         return ux_refuse(-ECHILD, "the job's init was killed");
@@ -29,6 +31,7 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret)
     if (user.uid == 0)
         streams_share_pipes();
     TRY_AS(channel_open(pair), "cannot start the job");
+    g_assert(ux_is_single_threaded()); /* init allocates, and never calls exec */
     struct sandbox sandbox = {namespace_fork(NAMESPACES), pair[0], -1, -1, user.uid != 0};
 
     if (sandbox.init == 0)
@@ -48,7 +51,7 @@ static int receive(struct sandbox *sandbox, int *fds, size_t count)
     int came[UX_SOCKET_FDS];
     struct message message;
 
-    TRY(hear(sandbox, &message, came, count));
+    TRY(receive_message(sandbox, &message, came, count));
     for (size_t i = 0, next = 0; i < count; i++)
         fds[i] = message.value & 1 << i ? came[next++] : -EAFNOSUPPORT;
     return 0;
@@ -71,11 +74,12 @@ int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret)
     int fds[READY_FDS];
 
     TRY(receive(sandbox, fds, READY_FDS));
-    sandbox->maker = fds[READY_MAKER];
+    sandbox->socket_factory = fds[READY_SOCKET_FACTORY];
     sandbox->findings = fds[READY_FINDINGS];
     *ret = (struct sandbox_handles){MAX(fds[READY_MASTER], -1), MAX(fds[READY_AGENT], -1),
                                     MAX(fds[READY_REQUESTS], -1), MAX(fds[READY_PROCESSES], -1)};
-    return 0;
+    /* From here on the loop uses the channel, and must not wait for an init that is stuck. */
+    return TRY_AS(SYS(fcntl(sandbox->channel, F_SETFL, O_NONBLOCK)), "cannot start the job");
 }
 
 void sandbox_release(struct sandbox *sandbox, bool foreground)
@@ -92,16 +96,16 @@ int sandbox_make_socket(const struct sandbox *sandbox, int domain)
 {
     int r, fd;
 
-    if (ux_socket_send(sandbox->maker, &domain, sizeof domain, NULL, 0) < 0 ||
-        ux_socket_receive(sandbox->maker, &r, sizeof r, &fd, 1) < 0)
+    if (ux_socket_send(sandbox->socket_factory, &domain, sizeof domain, NULL, 0) < 0 ||
+        ux_socket_receive(sandbox->socket_factory, &r, sizeof r, &fd, 1) < 0)
         return -ECONNREFUSED; /* the job is over */
     return fd >= 0 ? fd : r < 0 ? r : -EMFILE;
 }
 
-struct sandbox_news sandbox_hear(struct sandbox *sandbox)
+struct sandbox_news sandbox_receive_news(struct sandbox *sandbox)
 {
     struct message message = {0};
-    int r = hear(sandbox, &message, NULL, 0);
+    int r = receive_message(sandbox, &message, NULL, 0);
 
     if (message.kind == MESSAGE_NEWS)
         return message.news;
@@ -122,6 +126,6 @@ void sandbox_finish(struct sandbox *sandbox)
 void sandbox_close(struct sandbox *sandbox)
 {
     fd_close(&sandbox->channel);
-    fd_close(&sandbox->maker);
+    fd_close(&sandbox->socket_factory);
     fd_close(&sandbox->findings);
 }

@@ -8,8 +8,7 @@
  *   command | init's child | root of a nested user namespace, which locks the mounts and has
  *           |              | no say over the network; then the system call filter and, unless
  *           |              | it is to be root, no capability at all
- *   reap    | init         | as before. Gives what the command left running time to finish, then
- * ends it
+ *   reap    | init         | as before. Gives leftover processes time to finish, then ends them
  *
  * The supervisor calls the functions here in their order. Errors are described.
  */
@@ -41,25 +40,29 @@ struct sandbox_plan {
     struct ux_policy *policy; /* init has a copy of its own */
     bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
     bool root, agent;
-    bool defers_units; /* it is to look as if systemd were running */
+    bool defers_units; /* the job is to believe that systemd is running */
 };
 
 struct sandbox {
     pid_t init;
-    int channel;  /* readable when init has news, or is gone */
-    int maker;    /* to ask init for a socket */
-    int findings; /* for watch_collect() */
+    int channel;        /* readable when init has news, or is gone */
+    int socket_factory; /* to ask init for a socket */
+    int findings;       /* for watch_collect() */
     bool single_id;
 };
 
-/* The directories that a job has its own of. The view must show them empty,
- * and not let them move. */
+/*
+ * The directories that are private to a job. The view must show them empty, and not let them move.
+ */
 extern const char *const sandbox_private_directories[];
 
-/* Whether the standard streams are fit to be a job's. */
+/* Refuses standard streams that would lead a job out of its view. */
 int sandbox_check_streams(void);
 
-/* Init does nothing yet. The caller has no other thread, and whatever follows, calls finish. */
+/*
+ * Starts init, which waits for sandbox_mount(). The caller must have no other thread. After success
+ * it calls sandbox_finish(), whatever happens in between.
+ */
 int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret);
 
 /*
@@ -68,55 +71,64 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret);
  */
 int sandbox_mount(struct sandbox *sandbox, const struct sandbox_plan *plan, int *sockets);
 
-/* -1 for what the job lacks. */
+/* Descriptors for the caller to close. One that the job lacks is -1. */
 struct sandbox_handles {
     int master;          /* of its terminal */
     int agent, requests; /* listeners */
     int processes;       /* its /proc */
 };
+
+/* Waits until the confinement is in place. */
 int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret);
 
-/* Starts the command, or continues it. In the FOREGROUND it gets its terminal,
- * if it has not yet. */
+/* Starts the command, or continues it. With FOREGROUND, the command is given its terminal. */
 void sandbox_release(struct sandbox *sandbox, bool foreground);
 
 /*
  * Passes a signal on to the command's process group. Once the command has ended, SIGTERM goes to
- * all that it left running, SIGKILL ends the wait for those, and SIGINT and SIGQUIT interrupt the
- * job.
+ * all leftover processes, SIGKILL ends the wait for them, and SIGINT and SIGQUIT interrupt the job.
+ * This never waits: if init is stuck with a full channel, the signal is dropped.
  */
 void sandbox_signal(struct sandbox *sandbox, int signal);
 
-/* A TCP socket in the job's namespace. For one thread, which may be any. Not described. */
+/*
+ * Returns a TCP socket in the job's namespace. Only one thread may call this. The error is not
+ * described.
+ */
 int sandbox_make_socket(const struct sandbox *sandbox, int domain);
 
 enum sandbox_event {
     SANDBOX_OVER,
-    SANDBOX_STOPPED,     /* the command is, by SIGNAL */
+    SANDBOX_STOPPED,     /* the command was stopped by `signal` */
     SANDBOX_LINGERING,   /* the command has ended, and has left processes running */
-    SANDBOX_AWAITING_GC, /* their time is up, but git is among them */
-    SANDBOX_LEFTOVER,    /* one of them is about to be ended. It comes once for each of its files */
-    SANDBOX_OVERDUE,     /* all have been told of: send SIGTERM now */
-    SANDBOX_INTERRUPTED, /* by SIGNAL, from the terminal, while they lingered */
+    SANDBOX_AWAITING_GC, /* their time is up, but git's gc is among them */
+    SANDBOX_LEFTOVER,    /* one is about to be ended; sent once for each of its files */
+    SANDBOX_OVERDUE,     /* all have been reported: send SIGTERM now */
+    SANDBOX_INTERRUPTED, /* the terminal sent `signal` while they lingered */
 };
 
 struct sandbox_leftover {
     pid_t pid; /* in the job's namespace */
     char name[16];
-    char file[PATH_MAX]; /* one that would commit, and that it has open for writing; or empty */
+    char file[PATH_MAX]; /* a file in what commits that it has open to write; or empty */
 };
 
 struct sandbox_news {
     enum sandbox_event event;
     int signal;
     int status;       /* once it is over: as a shell gives it, or a negative errno */
-    bool exec_failed; /* the confinement was in place, and only the command was not */
+    bool exec_failed; /* the confinement worked, and only the exec failed */
     struct sandbox_leftover leftover;
 };
 
-struct sandbox_news sandbox_hear(struct sandbox *sandbox);
+/* Call this when the channel is readable. A negative status is described. */
+struct sandbox_news sandbox_receive_news(struct sandbox *sandbox);
+
+/* Kills init, and with it the whole job. Does not wait. */
 void sandbox_kill(struct sandbox *sandbox);
 
 /* Waits until every process of the job is gone. */
 void sandbox_finish(struct sandbox *sandbox);
-void sandbox_close(struct sandbox *sandbox); /* once no one makes sockets */
+
+/* Call this once no thread can still call sandbox_make_socket(). */
+void sandbox_close(struct sandbox *sandbox);

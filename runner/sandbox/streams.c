@@ -1,4 +1,4 @@
-/* The job's standard streams. Through /proc/self/fd it can open anew whatever they lead to. */
+/* The job's standard streams. The job can reopen whatever they lead to, through /proc/self/fd. */
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -23,20 +23,20 @@ int sandbox_check_streams(void)
     return 0;
 }
 
-/* The same file and offset, on a read-only mount. */
-static int open_twin(int fd, const struct stat *original)
+/* Opens the same file at the same offset, through a read-only mount. */
+static int reopen_read_only(int fd, const struct stat *original)
 {
     g_autofree char *path = g_file_read_link(file_fd_path(fd).text, NULL);
-    AUTO_FD mount = TRY(path ? mount_bind(AT_FDCWD, path, MOUNT_SEALED) : -ENOENT);
-    AUTO_FD twin = TRY(SYS(open(file_fd_path(mount).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+    AUTO_FD mount = TRY(path ? sandbox_mount_bind(AT_FDCWD, path, MOUNT_SEALED) : -ENOENT);
+    AUTO_FD copy = TRY(SYS(open(file_fd_path(mount).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
     struct stat status;
 
-    TRY(SYS(fstat(twin, &status)));
+    TRY(SYS(fstat(copy, &status)));
     if (status.st_dev != original->st_dev || status.st_ino != original->st_ino)
         return -ENOENT;
-    TRY(SYS(fcntl(twin, F_SETFL, 0)));
-    TRY(SYS(lseek(twin, lseek(fd, 0, SEEK_CUR), SEEK_SET)));
-    return fd_take(&twin);
+    TRY(SYS(fcntl(copy, F_SETFL, 0)));
+    TRY(SYS(lseek(copy, lseek(fd, 0, SEEK_CUR), SEEK_SET)));
+    return fd_take(&copy);
 }
 
 /* A file with no path, such as a here-document, is passed as it is. */
@@ -48,15 +48,14 @@ void streams_protect(struct streams *streams)
     if (fstat(STDIN_FILENO, &status) < 0 || !S_ISREG(status.st_mode) ||
         (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY)
         return;
-    AUTO_FD twin = open_twin(STDIN_FILENO, &status);
+    AUTO_FD copy = reopen_read_only(STDIN_FILENO, &status);
 
-    if (twin < 0)
+    if (copy < 0)
         return;
     streams->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    dup2(twin, STDIN_FILENO);
+    dup2(copy, STDIN_FILENO);
 }
 
-/* Whoever reads the file next goes on from where the job stopped. */
 void streams_finish(const struct streams *streams)
 {
     if (streams->input >= 0)

@@ -1,4 +1,4 @@
-/* What a request may name, and how it may fail. */
+/* The names of packages and units that a request may have, and the D-Bus names of its errors. */
 #include <string.h>
 
 #include "ux/error.h"
@@ -42,7 +42,7 @@ static bool is_made_of(const char *name, const char *characters)
     return g_ascii_isalnum(*name) && !name[strspn(name, characters)] && strlen(name) <= LONGEST;
 }
 
-/* To apt, a last '-' means to remove it. */
+/* To apt, a trailing '-' means to remove the package, and a name with .deb is a file. */
 int ux_package_check_name(const char *name)
 {
     if (is_made_of(name, G_CSET_a_2_z G_CSET_DIGITS "+-.") && !g_str_has_suffix(name, "-") &&

@@ -35,16 +35,16 @@ static int start(const char *unit, pid_t pid, uint64_t memory, uint64_t tasks)
     return MIN(r, 0);
 }
 
-struct control {
-    const char *controller, *file, *old_file; /* the last under cgroup v1 */
+struct limit {
+    const char *controller, *file, *old_file; /* old_file is the name under cgroup v1 */
     uint64_t most;
 };
 
-/* The file that has CONTROL's value for PID, if that is in UNIT. */
-static char *find_file(pid_t pid, const char *unit, const struct control *control)
+/* The file that has LIMIT's value for PID, if that is in UNIT. */
+static char *find_file(pid_t pid, const char *unit, const struct limit *limit)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/cgroup", pid);
-    g_autofree char *old = g_strconcat(":", control->controller, ":", NULL);
+    g_autofree char *old = g_strconcat(":", limit->controller, ":", NULL);
     g_autofree char *text = NULL;
 
     if (!g_file_get_contents(path, &text, NULL, NULL))
@@ -57,24 +57,26 @@ static char *find_file(pid_t pid, const char *unit, const struct control *contro
     group[strcspn(group, "\n")] = '\0';
     if (!g_str_has_suffix(group, unit))
         return NULL;
-    return g_build_filename("/sys/fs/cgroup", is_old ? control->controller : "", strchr(group, '/'),
-                            is_old ? control->old_file : control->file, NULL);
+    return g_build_filename("/sys/fs/cgroup", is_old ? limit->controller : "", strchr(group, '/'),
+                            is_old ? limit->old_file : limit->file, NULL);
 }
 
-/* systemd accepts a limit whose controller it does not have, and says nothing. */
-static int await(pid_t pid, const char *unit, const struct control *control)
+/*
+ * Waits until the cgroup shows the limit. systemd silently accepts one whose controller it lacks.
+ */
+static int await(pid_t pid, const char *unit, const struct limit *limit)
 {
-    for (int pauses = 0; control->most != UINT64_MAX; pauses++) {
-        g_autofree char *file = find_file(pid, unit, control), *value = NULL;
+    for (int pauses = 0; limit->most != UINT64_MAX; pauses++) {
+        g_autofree char *file = find_file(pid, unit, limit), *value = NULL;
 
         if (file && g_file_get_contents(file, &value, NULL, NULL) && g_ascii_isdigit(*value) &&
-            g_ascii_strtoull(value, NULL, 10) <= control->most)
+            g_ascii_strtoull(value, NULL, 10) <= limit->most)
             break;
         if (pauses == PAUSES)
             return ux_remedy(
                 ux_refuse(-EOPNOTSUPP,
                           "cannot enforce the limit: systemd's scope has no %s controller",
-                          control->controller),
+                          limit->controller),
                 "have it delegated to your user, which takes cgroup v2; or run as root");
         g_usleep(PAUSE_MICROSECONDS);
     }
@@ -83,10 +85,10 @@ static int await(pid_t pid, const char *unit, const struct control *control)
 
 int scope_enter(pid_t pid, const struct ux_job_limits *limits)
 {
-    const struct control memory = {"memory", "memory.max", "memory.limit_in_bytes",
-                                   limits->memory ?: UINT64_MAX};
-    const struct control tasks = {"pids", "pids.max", "pids.max",
-                                  limits->tasks ? limits->tasks + 1 /* init */ : UINT64_MAX};
+    const struct limit memory = {"memory", "memory.max", "memory.limit_in_bytes",
+                                 limits->memory ?: UINT64_MAX};
+    const struct limit tasks = {"pids", "pids.max", "pids.max",
+                                limits->tasks ? limits->tasks + 1 /* init */ : UINT64_MAX};
 
     if (!limits->memory && !limits->tasks)
         return 0;
@@ -102,7 +104,7 @@ int ux_check_scopes(void)
 {
     pid_t child = TRY_AS(SYS(fork()), "cannot start a process");
 
-    if (child == 0)
+    if (child == 0) /* it allocates nothing, so other threads would do no harm */
         _exit(pause());
     int r = scope_enter(child, &(struct ux_job_limits){.memory = 1 << 30, .tasks = 1});
 

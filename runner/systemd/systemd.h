@@ -1,4 +1,4 @@
-/* libsystemd, which a job that has no traffic and no limits never needs. */
+/* libsystemd's functions for the relay and for D-Bus, looked up on first use. */
 #pragma once
 
 #include <systemd/sd-bus.h>
@@ -37,7 +37,7 @@
 
 #define SYSTEMD_MEMBER(name) __typeof__(sd_##name) *(name);
 
-/* Good once systemd_load() has succeeded. */
+/* These may be called once systemd_load() has succeeded. */
 extern struct systemd {
     SYSTEMD_FUNCTIONS(SYSTEMD_MEMBER)
 } sd;
@@ -48,7 +48,7 @@ int systemd_load(void);
 #define SYSTEMD_NAME "org.freedesktop.systemd1"
 #define SYSTEMD_MANAGER SYSTEMD_NAME, "/org/freedesktop/systemd1", SYSTEMD_NAME ".Manager"
 
-/* To the system's manager for root, and otherwise the user's own. Not described. */
+/* Connects to the system's manager for root, or else to the user's. The error is not described. */
 int systemd_connect(sd_bus **ret);
 
 /* For AUTO(). */

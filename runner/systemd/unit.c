@@ -14,10 +14,10 @@ enum {
     /* A service that does not say when it is ready counts as up if it lasts this long. */
     SETTLE_MICROSECONDS = 400000,
     PAUSE_MICROSECONDS = 10000,
-    PATIENCE_SECONDS = 600,
+    TIMEOUT_SECONDS = 600,
 };
 
-/* Whether a script's wish holds for a unit that is not running. */
+/* When a verb that a package's script asked for applies to a unit that is not running. */
 enum need {
     IF_RUNNING,
     IF_ENABLED,
@@ -107,7 +107,7 @@ static int open_unit(struct unit *unit)
     return call(unit, "LoadUnit", "s", &unit->path);
 }
 
-/* Empty if it has no such property. */
+/* Returns a property of the unit, for g_free(). It is empty if there is no such property. */
 static char *text_of(const struct unit *unit, const char *interface, const char *property)
 {
     char *value = NULL;
@@ -119,7 +119,7 @@ static char *text_of(const struct unit *unit, const char *interface, const char 
     return copy;
 }
 
-/* CHOICES has a space on each side of each. */
+/* CHOICES has a space before and after each word. */
 static bool is_one_of(const struct unit *unit, const char *interface, const char *property,
                       const char *choices)
 {
@@ -166,7 +166,7 @@ static int on_job_removed(sd_bus_message *message, void *context, sd_bus_error *
 
 static int run_job(struct unit *unit, const char *method)
 {
-    const int64_t deadline = g_get_monotonic_time() + (int64_t)PATIENCE_SECONDS * G_USEC_PER_SEC;
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)TIMEOUT_SECONDS * G_USEC_PER_SEC;
 
     TRY_AS(sd.bus_match_signal(unit->bus, NULL, NULL, "/org/freedesktop/systemd1",
                                SYSTEMD_NAME ".Manager", "JobRemoved", on_job_removed, unit),
@@ -175,8 +175,7 @@ static int run_job(struct unit *unit, const char *method)
     TRY(call(unit, method, "ss", &unit->job));
     while (!unit->result) {
         if (g_get_monotonic_time() > deadline)
-            return ux_refuse(-ETIMEDOUT, "it was still starting after %d seconds",
-                             PATIENCE_SECONDS);
+            return ux_refuse(-ETIMEDOUT, "it was still starting after %d seconds", TIMEOUT_SECONDS);
         if (TRY_AS(sd.bus_process(unit->bus, NULL), "cannot hear from systemd") == 0)
             sd.bus_wait(unit->bus, G_USEC_PER_SEC);
     }
@@ -217,7 +216,10 @@ static int check_up(const struct unit *unit, bool is_scripted)
                      "see `journalctl -u %s`", unit->name);
 }
 
-/* A script cannot see what is running, so it asks for all that might be. NULL for nothing. */
+/*
+ * Returns the verb to use, or NULL to do nothing. A package's script cannot see what is running, so
+ * it asks for everything that might be.
+ */
 static const struct verb *adapt(const struct unit *unit, const struct verb *verb, bool is_running,
                                 bool is_scripted)
 {
@@ -250,8 +252,8 @@ int unit_carry_out(const struct ux_host_action *action, const char **reverse)
     if (!verb || (is_running && !verb->reverse))
         return 0;
     *reverse = is_running || !action->is_scripted ? verb->reverse : stop->name;
-    call(&unit, "ResetFailedUnit", "s",
-         NULL); /* or one that kept failing would be refused a start */
+    /* systemd would refuse to start a unit that has failed too often. */
+    call(&unit, "ResetFailedUnit", "s", NULL);
     TRY(run_job(&unit, verb->method));
     return verb == stop ? 0 : check_up(&unit, action->is_scripted);
 }

@@ -7,20 +7,22 @@
 bool unit_has_manager(void);
 
 /*
- * Whether an errand can have VERB. All are systemctl's but `stop-or-restart`, which stops a unit
- * whose file is gone. If that is scripted, it restarts only a unit that is running or has failed.
+ * Whether a host action can have VERB. The verbs are systemctl's, except `stop-or-restart`, which
+ * stops a unit whose file is gone. When a script asks for that, it restarts only a unit that is
+ * running or has failed.
  */
 bool unit_knows_verb(const char *verb);
 
 /*
- * Returns once the unit is seen to be up, or is not. *REVERSE gets the verb that would put it back
- * as it was, even on failure; or NULL if nothing was done to it.
+ * Carries out ACTION, and fails unless the unit then stays up. Even on failure, *REVERSE gets the
+ * verb that would put the unit back as it was, or NULL if nothing was done to it.
  */
 int unit_carry_out(const struct ux_host_action *action, const char **reverse);
 
-/* On any error, these give false and an empty set. The second has the paths that its processes have
- * open. */
+/* False on any error. */
 bool unit_is_running(const char *name);
+
+/* The set of paths that the unit's processes have open. It is empty on any error. */
 GHashTable *unit_list_open_files(const char *name);
 
 /* Has systemd read all unit files again. */

@@ -1,4 +1,4 @@
-/* Private to runner/terminal. */
+/* The two parts of a terminal that run beside the loop: its restorer and its output. */
 #pragma once
 
 #include <termios.h>
@@ -7,22 +7,29 @@
 #include "ux/error.h"
 #include "ux/scope.h"
 
-/* guard.c: a process that restores the terminal if this one is killed. Starts out zeroed. */
-struct guard {
+/* Starts out zeroed. */
+struct restorer {
     pid_t pid;
     int socket;
 };
 
-void guard_tell(struct guard *guard, int terminal, const struct termios *before,
-                const struct termios *raw);
-void guard_dismiss(struct guard *guard);
+/* Tells the restorer which modes to restore, and starts it if need be. */
+void restorer_update(struct restorer *restorer, int terminal, const struct termios *before,
+                     const struct termios *raw);
+void restorer_stop(struct restorer *restorer);
 
-/* screen.c: the thread that shows what the job writes. */
-struct screen;
+/* Any thread may use this. All but the first function wait while the user's terminal is full. */
+struct output;
 
-int screen_open(int master, int terminal, struct screen **ret); /* borrows both */
-void screen_flush(struct screen *screen);
-/* Shows TEXT plainly, whatever the job left on, and no more of the job's output until resumed. */
-void screen_interrupt(struct screen *screen, const char *text);
-void screen_resume(struct screen *screen);
-void screen_close(struct screen *screen); /* turns off the modes that the job left on */
+/* Starts copying from MASTER to TERMINAL, and borrows both. The error is not described. */
+int terminal_output_open(int master, int terminal, struct output **ret);
+
+/* Shows what the job has written so far, unless the output is paused. */
+void terminal_output_flush(struct output *output);
+
+/* Shows TEXT plainly, whatever modes the job left on, and then no more of the job's output. */
+void terminal_output_pause(struct output *output, const char *text);
+void terminal_output_resume(struct output *output);
+
+/* Shows the rest, and turns off the modes that the job left on. It must not be paused. */
+void terminal_output_close(struct output *output);

@@ -1,8 +1,9 @@
+# Joining the user's terminal to the job's own.
 module = {
     'public': ['terminal.h'],
     'sources': files(
-        'guard.c',
-        'screen.c',
+        'output.c',
+        'restorer.c',
         'terminal.c',
     ),
 }

@@ -6,26 +6,31 @@
 #include "terminal/internal.h"
 
 enum {
-    CHECK_MILLISECONDS = 100, /* `fg` sends no signal to what is already running */
+    CHECK_MICROSECONDS = 100000, /* `fg` sends no signal to a running process, so we poll */
     KEYS_AT_ONCE = 4096,
-    DEAF_MICROSECONDS = 300000, /* keys that come so soon after a question were meant for the job */
+    IGNORE_MICROSECONDS =
+        300000, /* keys that come so soon after a question were meant for the job */
 };
 
 struct terminal {
     int fd, master, slave;
     int keyboard; /* the controlling terminal again, opened so that a read never waits; or -1 */
     struct termios before;
-    struct screen *screen;
-    struct guard guard;
-    GString *keys;   /* that the job's terminal has no room for yet */
-    GString *recent; /* the last keys that were read */
-    int64_t asked;   /* when the question that is open was shown, or 0 */
+    struct ux_loop_source source;
+    struct pollfd awaited; /* what the source is watching */
+    struct output *output;
+    struct restorer restorer;
+    GString *keys;    /* that the job's terminal has no room for yet */
+    GString *recent;  /* the last keys that were read */
+    bool is_asking;   /* a question is open */
+    unsigned unshown; /* prompts that the worker has yet to show */
+    int64_t asked;    /* when the latest prompt was shown */
     char *answer;
     bool is_input;  /* standard input is this terminal */
     bool is_shared; /* with the rest of a pipeline, which may write to it */
     bool is_lent;   /* another program reads the answer */
     bool wanted, engaged, hung_up;
-    bool yielded; /* to a program that reads it by the key */
+    bool yielded; /* another program in the pipeline, such as a pager, is reading the keys */
 };
 
 static bool is_pipe(int fd)
@@ -34,14 +39,19 @@ static bool is_pipe(int fd)
     return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
-/* By its device, so that /dev/tty and its other name are one. 0 if it is no terminal. */
+/*
+ * Identifies a terminal by its device, so that /dev/tty and its real name match. 0 for no terminal.
+ */
 static unsigned device_of(int fd)
 {
     unsigned device = 0;
     return isatty(fd) && ioctl(fd, TIOCGDEV, &device) == 0 ? device : 0;
 }
 
-/* The controlling terminal, or else any. One of them may be open only to read, or to write. */
+/*
+ * Returns the standard stream that is the controlling terminal, or else any terminal, or -1. A
+ * stream that is open both to read and to write is preferred.
+ */
 static int choose_stream(void)
 {
     int best = -1, most = 0;
@@ -56,7 +66,9 @@ static int choose_stream(void)
     return best;
 }
 
-struct terminal *terminal_open(bool streams[3])
+static void on_ready(void *context);
+
+struct terminal *terminal_open(struct ux_loop *loop, bool streams[3])
 {
     int stream = choose_stream();
 
@@ -65,19 +77,22 @@ struct terminal *terminal_open(bool streams[3])
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         streams[fd] = device_of(fd) == device_of(stream);
     int fd = tcgetpgrp(stream) >= 0 ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
-    struct terminal terminal = {
+    struct terminal *terminal = g_new(struct terminal, 1);
+
+    *terminal = (struct terminal){
         .fd = fd >= 0 ? fd : fcntl(stream, F_DUPFD_CLOEXEC, 0),
         .keyboard = fd >= 0 ? open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1,
         .master = -1,
         .slave = -1,
+        .source = {loop, on_ready, terminal},
+        .awaited.fd = -1,
         .keys = g_string_new(NULL),
         .recent = g_string_new("\n"),
         .is_input = streams[STDIN_FILENO],
         .is_shared = !streams[STDIN_FILENO] || is_pipe(STDOUT_FILENO),
     };
-
-    terminal.wanted = !terminal.is_shared;
-    return g_memdup2(&terminal, sizeof terminal);
+    terminal->wanted = !terminal->is_shared;
+    return terminal;
 }
 
 static bool is_in_foreground(const struct terminal *terminal)
@@ -86,7 +101,10 @@ static bool is_in_foreground(const struct terminal *terminal)
     return group < 0 || group == getpgrp();
 }
 
-/* From the background, what is seen is the line editor of the user's shell. */
+/*
+ * Gives the job's terminal the modes of the user's. Not from the background, where the modes are
+ * those of the line editor of the user's shell.
+ */
 static void copy_modes(const struct terminal *terminal)
 {
     struct termios modes;
@@ -96,7 +114,7 @@ static void copy_modes(const struct terminal *terminal)
                   &modes) < 0)
         return;
     if (terminal->is_shared)
-        modes.c_oflag &= ~OPOST; /* the user's terminal goes on doing that, for all who write */
+        modes.c_oflag &= ~OPOST; /* the user's terminal still processes everyone's output */
     tcsetattr(terminal->slave, TCSANOW, &modes);
 }
 
@@ -112,7 +130,7 @@ int terminal_attach(struct terminal *terminal, int master)
                "cannot use the job's terminal");
     copy_modes(terminal);
     terminal_resize(terminal);
-    return TRY_AS(screen_open(master, terminal->fd, &terminal->screen),
+    return TRY_AS(terminal_output_open(master, terminal->fd, &terminal->output),
                   "cannot use the job's terminal");
 }
 
@@ -124,11 +142,15 @@ void terminal_resize(struct terminal *terminal)
         ioctl(terminal->master, TIOCSWINSZ, &size);
 }
 
+static int reader_of(const struct terminal *terminal)
+{
+    return terminal->keyboard >= 0 ? terminal->keyboard : terminal->fd;
+}
+
 static ssize_t read_keys(struct terminal *terminal)
 {
     char keys[KEYS_AT_ONCE];
-    const int fd = terminal->keyboard >= 0 ? terminal->keyboard : terminal->fd;
-    ssize_t got = TRY(SYS(read(fd, keys, sizeof keys)));
+    ssize_t got = TRY(SYS(read(reader_of(terminal), keys, sizeof keys)));
 
     g_string_append_len(terminal->keys, keys, got);
     g_string_erase(terminal->recent, 0, MAX((ssize_t)terminal->recent->len - KEYS_AT_ONCE, 0));
@@ -162,11 +184,12 @@ static void engage(struct terminal *terminal)
     raw.c_cflag = terminal->before.c_cflag;
     raw.c_oflag = terminal->is_shared ? terminal->before.c_oflag : raw.c_oflag;
     /*
-     * Our reads must not wait, even if another process was quicker. 0 ensures that too, but a shell
-     * that reads after we are killed takes it for the end of its input.
+     * Our reads must not block, even if another process took the key first. The keyboard descriptor
+     * ensures that. VMIN 0 does too, but a shell that reads after we are killed would take it for
+     * the end of its input.
      */
     raw.c_cc[VMIN] = terminal->keyboard >= 0;
-    guard_tell(&terminal->guard, terminal->fd, &terminal->before, &raw);
+    restorer_update(&terminal->restorer, terminal->fd, &terminal->before, &raw);
     take_lines(terminal);
     terminal->engaged = tcsetattr(terminal->fd, TCSANOW, &raw) == 0;
     terminal_resize(terminal);
@@ -181,7 +204,7 @@ void terminal_note_wanted(struct terminal *terminal)
 bool terminal_update(struct terminal *terminal)
 {
     if (terminal && terminal->wanted && !terminal->engaged && !terminal->hung_up &&
-        !terminal->asked && is_in_foreground(terminal))
+        !terminal->is_asking && is_in_foreground(terminal))
         engage(terminal);
     return terminal_is_engaged(terminal);
 }
@@ -191,10 +214,14 @@ bool terminal_is_engaged(const struct terminal *terminal)
     return terminal && terminal->engaged;
 }
 
+void terminal_flush(const struct terminal *terminal)
+{
+    if (terminal)
+        terminal_output_flush(terminal->output);
+}
+
 void terminal_release(struct terminal *terminal)
 {
-    if (terminal && terminal->screen)
-        screen_flush(terminal->screen);
     if (!terminal_is_engaged(terminal))
         return;
     if (is_in_foreground(terminal))
@@ -202,33 +229,72 @@ void terminal_release(struct terminal *terminal)
     terminal->engaged = false;
 }
 
-int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS])
+static struct pollfd choose_awaited(const struct terminal *terminal)
 {
-    fds[0] = fds[1] = (struct pollfd){.fd = -1};
-    if (!terminal || terminal->hung_up)
-        return -1;
-    bool may_listen = !terminal->wanted && terminal->is_input && !terminal->yielded;
+    const struct pollfd nothing = {-1}, typing = {terminal->fd, POLLIN};
+    const bool may_listen = !terminal->wanted && terminal->is_input && !terminal->yielded;
 
-    if (terminal->asked)
-        fds[1] = (struct pollfd){
-            .fd = is_in_foreground(terminal) && !terminal->is_lent ? terminal->fd : -1,
-            .events = POLLIN};
-    else if (terminal->keys->len > 0)
-        fds[0] = (struct pollfd){.fd = terminal->master, .events = POLLOUT};
-    else if (terminal->engaged || may_listen)
-        fds[1] = (struct pollfd){.fd = terminal->fd, .events = POLLIN};
-    return terminal->wanted && !terminal->engaged ? CHECK_MILLISECONDS : -1;
+    if (terminal->hung_up)
+        return nothing;
+    if (terminal->is_asking)
+        return !terminal->unshown && !terminal->is_lent && is_in_foreground(terminal) ? typing
+                                                                                      : nothing;
+    if (terminal->keys->len > 0)
+        return (struct pollfd){terminal->master, POLLOUT};
+    return terminal->engaged || may_listen ? typing : nothing;
+}
+
+void terminal_watch(struct terminal *terminal, bool takes_keys)
+{
+    if (!terminal)
+        return;
+    const struct pollfd awaited = takes_keys ? choose_awaited(terminal) : (struct pollfd){-1};
+
+    if (awaited.fd != terminal->awaited.fd)
+        ux_loop_watch(&terminal->source, awaited.fd, awaited.events);
+    terminal->awaited = awaited;
+    if (terminal->wanted && !terminal->engaged && !terminal->hung_up)
+        ux_loop_wake_at(&terminal->source, g_get_monotonic_time() + CHECK_MICROSECONDS);
+}
+
+struct prompt {
+    struct output *output;
+    char *text;
+};
+
+static int show_prompt(void *context)
+{
+    g_autofree struct prompt *prompt = context;
+    g_autofree char *text = prompt->text;
+
+    terminal_output_flush(prompt->output);
+    terminal_output_pause(prompt->output, text);
+    return 0;
+}
+
+static void on_prompt_shown(void *context, int unused)
+{
+    struct terminal *terminal = context;
+
+    if (--terminal->unshown > 0 || !terminal->is_asking)
+        return;
+    terminal_release(terminal);
+    if (is_in_foreground(terminal))
+        tcflush(terminal->fd, TCIFLUSH);
+    terminal->asked = g_get_monotonic_time();
 }
 
 bool terminal_begin_question(struct terminal *terminal, const char *prompt)
 {
-    if (!terminal || terminal->hung_up || terminal->asked || terminal->yielded ||
+    if (!terminal || terminal->hung_up || terminal->is_asking || terminal->yielded ||
         !is_in_foreground(terminal))
         return false;
-    terminal_release(terminal);
-    tcflush(terminal->fd, TCIFLUSH);
-    screen_interrupt(terminal->screen, prompt);
-    terminal->asked = g_get_monotonic_time();
+    const struct prompt task = {terminal->output, g_strdup(prompt)};
+
+    terminal->is_asking = true;
+    terminal->unshown++;
+    ux_loop_submit(terminal->source.loop, show_prompt, NULL, g_memdup2(&task, sizeof task));
+    ux_loop_submit(terminal->source.loop, NULL, on_prompt_shown, terminal);
     return true;
 }
 
@@ -242,9 +308,10 @@ bool terminal_lend(struct terminal *terminal)
 static void read_answer(struct terminal *terminal)
 {
     char line[KEYS_AT_ONCE];
-    ssize_t got = read(terminal->fd, line, sizeof line);
+    const ssize_t got = SYS(read(reader_of(terminal), line, sizeof line));
 
-    if (!terminal->answer && g_get_monotonic_time() > terminal->asked + DEAF_MICROSECONDS)
+    if (got != -EAGAIN && !terminal->answer &&
+        g_get_monotonic_time() > terminal->asked + IGNORE_MICROSECONDS)
         terminal->answer = g_strndup(line, MAX(got, 0));
 }
 
@@ -253,33 +320,41 @@ char *terminal_take_answer(struct terminal *terminal)
     return g_steal_pointer(&terminal->answer);
 }
 
-/* Half an answer is not for the job. */
+static int resume_output(void *output)
+{
+    terminal_output_resume(output);
+    return 0;
+}
+
+/* What was typed of an answer is discarded, so that it does not reach the job. */
 void terminal_end_question(struct terminal *terminal)
 {
     if (is_in_foreground(terminal))
         tcflush(terminal->fd, TCIFLUSH);
     g_clear_pointer(&terminal->answer, g_free);
-    terminal->asked = 0;
+    terminal->is_asking = false;
     terminal->is_lent = false;
-    screen_resume(terminal->screen);
+    ux_loop_submit(terminal->source.loop, resume_output, NULL, terminal->output);
 }
 
-void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS])
+/* This polls again, since the event may be over and a read of the user's terminal can block. */
+static void on_ready(void *context)
 {
+    struct terminal *terminal = context;
+    struct pollfd user = {terminal->awaited.fd == terminal->fd ? terminal->fd : -1, POLLIN};
     struct termios now;
 
-    if (!terminal)
-        return;
-    if (fds[1].revents & (POLLHUP | POLLERR)) {
+    poll(&user, 1, 0);
+    if (user.revents & (POLLHUP | POLLERR)) {
         terminal->hung_up = true;
-    } else if (fds[1].revents && terminal->asked) {
+    } else if (user.revents && terminal->is_asking) {
         read_answer(terminal);
-    } else if (fds[1].revents && terminal->engaged) {
+    } else if (user.revents && terminal->engaged) {
         /* Someone else stopped this process, and the shell has taken the terminal back. */
         const ssize_t got = is_in_foreground(terminal) ? read_keys(terminal) : -EIO;
 
         terminal->engaged = got >= 0 || got == -EAGAIN;
-    } else if (fds[1].revents) {
+    } else if (user.revents) {
         terminal->wanted = is_in_foreground(terminal) && tcgetattr(terminal->fd, &now) == 0 &&
                            now.c_lflag & ICANON;
         terminal->yielded = !terminal->wanted;
@@ -305,8 +380,9 @@ static unsigned count_unread_lines(const struct terminal *terminal)
 }
 
 /*
- * Whole lines as they came, and not what the job left of them: it can make a terminal send an
- * escape sequence, and read all of that but a letter that answers our next question.
+ * Returns whole lines as they were typed, and not what the job left of them. A job can make a
+ * terminal send an escape sequence, and read all of that but one letter, which would then answer
+ * our next question.
  */
 static char *take_unread(const struct terminal *terminal)
 {
@@ -328,9 +404,10 @@ char *terminal_close(struct terminal *terminal)
         return NULL;
     char *unread = take_unread(terminal);
 
-    g_clear_pointer(&terminal->screen, screen_close);
+    ux_loop_remove(&terminal->source);
+    g_clear_pointer(&terminal->output, terminal_output_close);
     terminal_release(terminal);
-    guard_dismiss(&terminal->guard);
+    restorer_stop(&terminal->restorer);
     fd_close(&terminal->slave);
     fd_close(&terminal->master);
     fd_close(&terminal->keyboard);

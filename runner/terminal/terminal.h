@@ -1,54 +1,67 @@
 /*
- * The user's terminal, joined to the job's own. The job never holds the user's.
+ * The user's terminal, joined to the job's own. The job never has the user's terminal open.
  *
- * While the two are engaged, the user's is raw and every key goes to the job, Ctrl-C included. That
- * is from the start if the job has the terminal to itself. In a pipeline, a pager may want the
- * keys, so there it is once the job reads, or a line is typed that no one else has asked for.
+ * While the two are engaged, the user's terminal is raw and every key goes to the job, Ctrl-C
+ * included. A job that has the terminal to itself is engaged from the start. In a pipeline a pager
+ * may want the keys, so there the job is engaged only once it reads, or once a line is typed that
+ * no other program has asked for.
+ *
+ * A terminal belongs to the loop's thread. The functions accept NULL for no terminal, except those
+ * that need an open question.
  */
 #pragma once
 
-#include <glib.h>
-#include <poll.h>
-#include <stdbool.h>
+#include "ux/loop.h"
 
 struct terminal;
 
-enum {
-    TERMINAL_FDS = 2
-};
+/* NULL if no standard stream is a terminal. STREAMS gets which of them are this terminal. */
+struct terminal *terminal_open(struct ux_loop *loop, bool streams[3]);
 
-/* NULL if none of the standard streams is a terminal. STREAMS gets which of them are this one. */
-struct terminal *terminal_open(bool streams[3]);
-
-/* The rest do nothing for a NULL terminal. This one takes MASTER, and describes its errors. */
+/* Takes MASTER, the job's terminal, and starts to show its output. Errors are described. */
 int terminal_attach(struct terminal *terminal, int master);
 
 /* A new descriptor for the job's own terminal, or -1. */
 int terminal_copy_inner(const struct terminal *terminal);
 
-/* The job has been stopped for wanting its terminal. */
+/* Notes that the job was stopped for using its terminal, and so wants the keys. */
 void terminal_note_wanted(struct terminal *terminal);
 
-/* Engages if that is due and this process is in the foreground. Returns whether it is engaged. */
+/* Engages if the job wants the keys and uxrun is in the foreground. Returns whether it is engaged.
+ */
 bool terminal_update(struct terminal *terminal);
 bool terminal_is_engaged(const struct terminal *terminal);
 
-/* Shows all that the job has written, and gives the terminal back until the next update. */
+/*
+ * Tells the loop what the terminal is waiting for now. Call it before each wait of the loop. Unless
+ * it TAKES_KEYS, what is typed stays in the user's terminal.
+ */
+void terminal_watch(struct terminal *terminal, bool takes_keys);
+
+/* Shows all that the job has written. This may block, so it is for the worker. */
+void terminal_flush(const struct terminal *terminal);
+
+/* Restores the user's modes, until the next terminal_update(). */
 void terminal_release(struct terminal *terminal);
+
+/* Gives the job's terminal the size of the user's. */
 void terminal_resize(struct terminal *terminal);
 
-/* Fills in what to wait for. Returns for how many milliseconds at most, or -1. */
-int terminal_watch(const struct terminal *terminal, struct pollfd fds[TERMINAL_FDS]);
-void terminal_serve(struct terminal *terminal, const struct pollfd fds[TERMINAL_FDS]);
-
 /*
- * Shows PROMPT, and until the question ends, holds back the job's output and gives it no key. False
- * if there is no terminal, or it is not this process's to use now.
+ * Has the worker show PROMPT. Until the question ends, the job's output is paused and the job gets
+ * no key. False if there is no terminal, or uxrun may not use it now.
  */
 bool terminal_begin_question(struct terminal *terminal, const char *prompt);
-bool terminal_lend(struct terminal *terminal);         /* the same, for another program to ask on */
-char *terminal_take_answer(struct terminal *terminal); /* a line, once terminal_serve() has one */
+
+/* Begins a question that another program will ask and read the answer to. */
+bool terminal_lend(struct terminal *terminal);
+
+/* The line that was typed in answer, for g_free(); or NULL if there is none yet. */
+char *terminal_take_answer(struct terminal *terminal);
 void terminal_end_question(struct terminal *terminal);
 
-/* Once the job is gone: shows the rest, restores all, and returns any lines that it left unread. */
+/*
+ * Shows the rest of the output, restores the modes, and returns any typed lines that the job left
+ * unread, for g_free(). The job must be gone, and the loop must not be running.
+ */
 char *terminal_close(struct terminal *terminal);

@@ -71,8 +71,3 @@ json_t *cli_json_time(int64_t seconds)
 
     return json_string(text);
 }
-
-json_t *cli_json_revision_number(uint64_t number)
-{
-    return number ? json_integer((json_int_t)number) : json_null();
-}

@@ -5,9 +5,9 @@
 
 #include "ux/change.h"
 #include "ux/commit.h"
+#include "ux/commit_json.h"
 #include "ux/error.h"
 #include "ux/history.h"
-#include "ux/json.h"
 #include "ux/outline.h"
 #include "ux/pathspec.h"
 #include "ux/postcommit.h"
@@ -144,15 +144,12 @@ int cli_parse_amount(const char *option, const char *given, enum cli_unit unit, 
 char *cli_size(uint64_t bytes);
 char *cli_local_time(int64_t seconds);
 json_t *cli_json_time(int64_t seconds);
-json_t *cli_json_revision_number(uint64_t number); /* null for 0 */
 
 static inline const char *cli_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-json_t *cli_json_conflicts(const struct ux_commit_result *result);
-void cli_json_add_notes(json_t *object, const struct ux_commit_result *result);
 /* Both mask VALUE first, in place. */
 int cli_json_print(FILE *stream, json_t *value);
 int cli_json_print_line(FILE *stream, json_t *value);
@@ -225,7 +222,6 @@ bool cli_print_outlook(FILE *stream, struct cli_listing listing);
 
 /* What a commit does in git. The lines end with NULL. */
 const char *const *cli_git_lines(const struct ux_commit_result *result);
-json_t *cli_json_git(const char *const *lines);
 void cli_say_git(const struct ux_commit_result *result);
 
 void cli_say_committed(const struct ux_commit_result *result, const char *workspace);
@@ -247,7 +243,6 @@ char *cli_uxfs_for(const char *workspace);
 void cli_say_reasons(const struct ux_review *review, const char *workspace);
 bool cli_has_outside_holds(const struct ux_review *review);
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
-void cli_json_add_review(json_t *object, const struct ux_review *review);
 
 /* revisions.c. The strings are not escaped. */
 char *cli_revision_who(const struct ux_revision *revision);

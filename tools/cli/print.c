@@ -86,56 +86,16 @@ char *cli_sibling(const char *name)
     return path && access(path, X_OK) == 0 ? g_steal_pointer(&path) : NULL;
 }
 
-json_t *cli_json_conflicts(const struct ux_commit_result *result)
-{
-    json_t *array = json_array();
-
-    if (!result->conflicts)
-        return array;
-    EACH (const struct ux_conflict, conflict, result->conflicts) {
-        json_t *object = json_object();
-        ux_json_set_bytes(object, "path", conflict->path);
-        ux_json_set_bytes(object, "reason", conflict->reason);
-        json_array_append_new(array, object);
-    }
-    return array;
-}
-
 const char *const *cli_git_lines(const struct ux_commit_result *result)
 {
     static const char *const none[] = {NULL};
     return result->git ? (const char *const *)result->git->pdata : none;
 }
 
-json_t *cli_json_git(const char *const *lines)
-{
-    json_t *array = json_array();
-
-    for (; *lines; lines++) {
-        g_autofree char *valid = g_utf8_make_valid(*lines, -1);
-        json_array_append_new(array, json_string(valid));
-    }
-    return array;
-}
-
 void cli_say_git(const struct ux_commit_result *result)
 {
     for (const char *const *line = cli_git_lines(result); *line; line++)
         cli_say("git: %s", *line);
-}
-
-void cli_json_add_notes(json_t *object, const struct ux_commit_result *result)
-{
-    json_t *inputs = json_array();
-
-    for (unsigned i = 0; result->stale_inputs && i < result->stale_inputs->len; i++) {
-        json_t *input = json_object();
-        ux_json_set_bytes(input, "path", result->stale_inputs->pdata[i]);
-        json_array_append_new(inputs, input);
-    }
-    json_object_set_new(object, "stale_inputs", inputs);
-    json_object_set_new(object, "given_up", json_integer(result->given_up));
-    json_object_set_new(object, "git", cli_json_git(cli_git_lines(result)));
 }
 
 /* DEL is the one control character that Jansson leaves as it is. */

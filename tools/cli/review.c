@@ -56,26 +56,3 @@ void cli_say_held(const struct ux_review *review, const char *workspace, const c
                 "commit %s --mount DIR` commits what is in DIR too",
                 uxfs, name, uxfs, name);
 }
-
-static json_t *encode_reasons(GPtrArray *reasons)
-{
-    json_t *array = json_array();
-
-    for (unsigned i = 0; reasons && i < reasons->len; i++) {
-        const struct ux_reason *each = reasons->pdata[i];
-        json_t *object = json_object();
-        ux_json_set_bytes(object, "action", each->action);
-        ux_json_set_bytes(object, "target", each->target);
-        ux_json_set_bytes(object, "reason", each->reason);
-        json_array_append_new(array, object);
-    }
-    return array;
-}
-
-void cli_json_add_review(json_t *object, const struct ux_review *review)
-{
-    json_object_update_new(object, json_pack("{s:o, s:o, s:s?}", "violations",
-                                             encode_reasons(review->violations), "holds",
-                                             encode_reasons(review->holds), "digest",
-                                             *review->digest ? review->digest : NULL));
-}

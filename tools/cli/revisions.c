@@ -75,7 +75,7 @@ json_t *cli_json_revision(const struct ux_revision *revision)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ux_json_set_bytes(object, texts[i][0], *texts[i][1] ? texts[i][1] : NULL);
     json_object_set_new(object, "runs", encode_runs(revision));
-    json_object_set_new(object, "git", cli_json_git(revision->git));
+    json_object_set_new(object, "git", ux_json_git(revision->git));
     return object;
 }
 

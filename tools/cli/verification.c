@@ -58,7 +58,7 @@ void cli_json_add_verified(json_t *object, const struct ux_verified *verified)
         verified->status == 0
             ? json_null()
             : json_pack("{s:i, s:o, s:o}", "status", verified->status, "undone_by",
-                        cli_json_revision_number(verified->undone_by), "status_after",
+                        ux_json_id(verified->undone_by), "status_after",
                         verified->undone_by ? json_integer(verified->status_after) : json_null());
 
     ux_json_set_bytes(failure, "unit", *verified->unit ? verified->unit : NULL);

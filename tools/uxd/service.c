@@ -6,6 +6,7 @@
 #include <systemd/sd-bus.h>
 #include <systemd/sd-event.h>
 
+#include "ux/loop.h"
 #include "uxd/uxd.h"
 
 enum {
@@ -156,6 +157,7 @@ static int start(struct service *service, sd_bus_message *message, struct task t
         return ux_fail(ux_errno(), "cannot start on that");
     outcome->error = (struct ux_error){UX_UNREACHABLE, "uxd was stopped"};
 
+    g_assert(ux_is_single_threaded());
     const pid_t worker = SYS(fork());
     if (worker == 0)
         work(&task, outcome);

@@ -10,15 +10,10 @@
 static int print_json(const struct subject *subject, const struct ux_commit_result *result,
                       const struct ux_verified *verified)
 {
-    g_autoptr(json_t) object = json_pack("{s:s?, s:o, s:o}", "transaction",
-                                         subject->transaction ? subject->transaction->name : NULL,
-                                         "revision", cli_json_revision_number(result->revision),
-                                         "conflicts", cli_json_conflicts(result));
+    g_autoptr(json_t) object = json_pack("{s:s?}", "transaction",
+                                         subject->transaction ? subject->transaction->name : NULL);
 
-    json_object_set_new(object, "pending", json_integer((json_int_t)result->pending));
-    cli_json_add_notes(object, result);
-    json_object_set_new(object, "dropped", cli_json_revision_number(result->dropped));
-    cli_json_add_review(object, &result->review);
+    ux_json_add_commit(object, result);
     cli_json_add_verified(object, verified);
     return cli_json_print(stdout, object);
 }

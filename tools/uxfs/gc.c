@@ -59,8 +59,7 @@ static int print_json(const struct ux_retention *limits, const struct ux_gc_resu
 
     json_object_set_new(object, "dropped", json_integer((json_int_t)result->dropped));
     for (uint64_t i = 0; i < result->revisions; i++)
-        json_array_append_new(json_object_get(object, "revisions"),
-                              cli_json_revision_number(result->first + i));
+        json_array_append_new(json_object_get(object, "revisions"), ux_json_id(result->first + i));
     EACH (const char, name, result->transactions)
         json_array_append_new(json_object_get(object, "transactions"), json_string(name));
     return cli_json_print(stdout, object);

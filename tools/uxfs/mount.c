@@ -44,6 +44,21 @@ static bool is_running(struct ux_workspace *workspace, const char *name)
     return is;
 }
 
+/* The signal is left pending, so that a commit on the worker sees it and stops in good time. */
+static void on_signal(void *loop)
+{
+    ux_loop_exit(loop, 0);
+}
+
+/* Returns once the view is unmounted or SIGNALS is readable. */
+static int run_loop(struct ux_loop *loop, int signals)
+{
+    AUTO(ux_loop_remove) struct ux_loop_source source = {loop, on_signal, loop};
+
+    ux_loop_watch(&source, signals, POLLIN);
+    return ux_loop_run(loop, NULL, NULL);
+}
+
 /* READY is -1 in the foreground. */
 static int serve(const char *directory, struct at at, const struct ux_server_options *options,
                  int ready)
@@ -81,7 +96,7 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
         cli_say("%s", no_git);
     if (ready >= 0)
         detach(ready);
-    int waited = ux_server_wait(server, &(struct pollfd){.fd = signals, .events = POLLIN}, 1, -1);
+    int waited = run_loop(ux_server_loop(server), signals);
 
     TRY(ux_server_stop(server));
     TRY(ux_server_keep(server, false));
@@ -96,6 +111,7 @@ static int serve_in_background(const char *directory, struct at at,
     char byte;
 
     TRY_AS(SYS(pipe2(ready, O_CLOEXEC)), "cannot start the server");
+    g_assert(ux_is_single_threaded());
     pid_t child = TRY_AS(SYS(fork()), "cannot start the server");
     if (child == 0) {
         close_range(STDERR_FILENO + 1, ready[1] - 1, 0);

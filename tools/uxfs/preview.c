@@ -55,10 +55,10 @@ static int print_json(const char *name, const struct cli_listing *listing)
     const struct ux_commit_result *result = listing->options.outlook;
     g_autoptr(json_t) object =
         json_pack("{s:s, s:n, s:o, s:o}", "transaction", name, "target", "changes",
-                  cli_json_listing(listing), "conflicts", cli_json_conflicts(result));
+                  cli_json_listing(listing), "conflicts", ux_json_conflicts(result));
 
-    cli_json_add_notes(object, result);
-    cli_json_add_review(object, &result->review);
+    ux_json_add_notes(object, result);
+    ux_json_add_review(object, &result->review);
     return cli_json_print(stdout, object);
 }
 

@@ -17,9 +17,9 @@ static int print_json(const struct subject *subject, const struct cli_listing *l
 
     json_object_set_new(object, "changes", listing ? cli_json_listing(listing) : json_array());
     json_object_set_new(object, "conflicts",
-                        is_foreseen ? cli_json_conflicts(outlook) : json_null());
-    json_object_set_new(object, "git", cli_json_git(cli_git_lines(outlook)));
-    cli_json_add_review(object, &outlook->review);
+                        is_foreseen ? ux_json_conflicts(outlook) : json_null());
+    json_object_set_new(object, "git", ux_json_git(cli_git_lines(outlook)));
+    ux_json_add_review(object, &outlook->review);
     TRY(ux_source_list(subject->workspace, &sources));
     json_object_set_new(object, "sources", sources);
     return cli_json_print(stdout, object);

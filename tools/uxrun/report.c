@@ -162,14 +162,13 @@ static json_t *encode(const struct ux_job_result *result)
         "{s:s?, s:s, s:i, s:o, s:o, s:b, s:o, s:I}", "transaction", result->transaction, "outcome",
         ux_outcome_names[result->outcome], "status", result->status, "job_status",
         result->job_status < 0 ? json_null() : json_integer(result->job_status), "revision",
-        cli_json_revision_number(result->commit.revision), "kept", result->kept, "conflicts",
-        cli_json_conflicts(&result->commit), "requests", (json_int_t)result->requests);
+        ux_json_id(result->commit.revision), "kept", result->kept, "conflicts",
+        ux_json_conflicts(&result->commit), "requests", (json_int_t)result->requests);
 
     json_object_set_new(object, "timed_out", json_boolean(result->timed_out));
     json_object_set_new(object, "pending", json_integer((json_int_t)result->commit.pending));
-    json_object_set_new(object, "dropped",
-                        cli_json_revision_number(result->dropped ?: result->commit.dropped));
-    cli_json_add_review(object, &result->commit.review);
+    json_object_set_new(object, "dropped", ux_json_id(result->dropped ?: result->commit.dropped));
+    ux_json_add_review(object, &result->commit.review);
     cli_json_add_verified(object, &result->verified);
     ux_json_set_bytes(object, "workspace", result->workspace);
     ux_json_set_bytes(object, "error",
@@ -184,7 +183,7 @@ int result_file_write(struct result_file *file, const struct ux_job_result *resu
     AUTO_FD held = fd_take(&file->fd);
     const char *name = ux_path_name(file->given);
 
-    cli_json_add_notes(object, &result->commit);
+    ux_json_add_notes(object, &result->commit);
     /* Never through what the job may have put under that name. */
     if (!file->is_stream)
         unlinkat(held, name, 0);

@@ -8,7 +8,7 @@
 #include "sandbox/internal.h"
 
 enum {
-    FILES_TOLD = 8 /* of one process */
+    FILES_REPORTED = 8 /* of one process */
 };
 
 /* The directories in /proc of all processes but init. */
@@ -23,7 +23,7 @@ static GPtrArray *list_processes(void)
     return processes;
 }
 
-/* Empty if the process is gone. SIZE may be NULL. */
+/* Reads a file of PROCESS in /proc. The text is empty if the process is gone. SIZE may be NULL. */
 static char *read_about(const char *process, const char *name, size_t *size)
 {
     g_autofree char *path = ux_path_join(process, name);
@@ -48,7 +48,7 @@ static bool is_gc(const char *process)
     return false;
 }
 
-bool leftovers_include_gc(void)
+bool processes_include_gc(void)
 {
     g_autoptr(GPtrArray) processes = list_processes();
 
@@ -60,13 +60,13 @@ bool leftovers_include_gc(void)
 
 /*
  * Takes PATH. A stream that the user redirected has a path in the workspace too, but is the host's
- * file, and so on another device. One that has been deleted is no longer found by its path.
+ * file, and so is on another device. A deleted file is left out, since its path no longer finds it.
  */
 static void add_file(const struct sandbox_plan *plan, GPtrArray *files, char *path, dev_t device)
 {
     struct stat status;
 
-    if (path && files->len < FILES_TOLD && ux_path_within_any(path, plan->committed) &&
+    if (path && files->len < FILES_REPORTED && ux_path_within_any(path, plan->committed) &&
         lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_dev == device &&
         !g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
         g_ptr_array_add(files, path);
@@ -106,7 +106,7 @@ static void add_mapped_files(const struct sandbox_plan *plan, const char *proces
     }
 }
 
-static void tell_of(const struct sandbox_plan *plan, const char *process, int channel)
+static void report_process(const struct sandbox_plan *plan, const char *process, int channel)
 {
     struct sandbox_news news = {SANDBOX_LEFTOVER,
                                 .leftover.pid = (pid_t)strtol(ux_path_name(process), NULL, 10)};
@@ -119,17 +119,17 @@ static void tell_of(const struct sandbox_plan *plan, const char *process, int ch
     add_open_files(plan, process, files);
     add_mapped_files(plan, process, files);
     if (files->len == 0)
-        channel_tell(channel, &news);
+        channel_send_news(channel, &news);
     EACH (const char, file, files) {
         g_strlcpy(news.leftover.file, file, sizeof news.leftover.file);
-        channel_tell(channel, &news);
+        channel_send_news(channel, &news);
     }
 }
 
-void leftovers_tell(const struct sandbox_plan *plan, int channel)
+void processes_report(const struct sandbox_plan *plan, int channel)
 {
     g_autoptr(GPtrArray) processes = list_processes();
 
     EACH (const char, process, processes)
-        tell_of(plan, process, channel);
+        report_process(plan, process, channel);
 }

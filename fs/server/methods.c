@@ -1,0 +1,156 @@
+/*
+ * The methods of the control socket, by which other commands reach a served transaction. They run
+ * on the worker. To add one, give it a row in `methods`, and one in docs/control.md.
+ */
+#include "control/commit.h"
+#include "server/server.h"
+
+struct pin {
+    uint64_t stage;
+    uint32_t generation;
+};
+
+/* After a commit or an abort the view is on another stage, whose pins are not this client's. */
+static void unpin(struct ux_rpc_call *call)
+{
+    const struct ux_server *server = call->context;
+    const struct pin *pin = call->reserved;
+
+    if (pin->stage == server->txn->record->stage)
+        txn_unpin(server->txn, pin->generation);
+}
+
+static int on_seal(struct ux_rpc_call *call)
+{
+    struct ux_server *server = call->context;
+    struct pin pin = {server->txn->record->stage};
+
+    view_lock(server->view);
+    const int r = server_seal(server, &pin.generation);
+    view_unlock(server->view);
+    TRY(r);
+    call->reserved = g_memdup2(&pin, sizeof pin);
+    call->release = unpin;
+    json_object_set_new(call->result, "stage", json_integer((json_int_t)pin.stage));
+    json_object_set_new(call->result, "generation", json_integer(pin.generation));
+    return 0;
+}
+
+static int check_no_job(const struct ux_server *server)
+{
+    if (server_has_mountpoint(server))
+        return 0;
+    return ux_remedy(reach_refuse_busy(server->txn->record), "wait for that job to end");
+}
+
+static int on_savepoint(struct ux_rpc_call *call)
+{
+    const char *label = ux_json_text(call->params, "label");
+
+    TRY(reach_check_label(label));
+    return server_add_savepoint(call->context, label);
+}
+
+static int on_rewind(struct ux_rpc_call *call)
+{
+    uint64_t dropped = 0;
+
+    TRY(check_no_job(call->context));
+    TRY(server_rewind(call->context, ux_json_text(call->params, "label"), &dropped));
+    json_object_set_new(call->result, "dropped", ux_json_id(dropped));
+    return 0;
+}
+
+/*
+ * A view with no policy of its own needs the built-in one only to commit. Opening a policy looks at
+ * paths that may lead into the view, so it is done before the view is locked.
+ */
+static int open_built_in_policy(struct txn *txn)
+{
+    if (txn->record->policy_source)
+        return 0;
+    g_clear_pointer(&txn->policy, ux_policy_close);
+    return approval_open_policy(txn->store, txn->record, &txn->policy);
+}
+
+static int on_commit(struct ux_rpc_call *call)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    AUTO(control_commit_clear) struct control_commit commit = {0};
+    struct ux_server *server = call->context;
+
+    TRY(check_no_job(server));
+    TRY(control_decode_commit(call->params, &commit));
+    TRY(open_built_in_policy(server->txn));
+
+    const int r = rotation_run(server, &commit.options, &commit.after_commit, NULL, &result);
+    approval_conclude_commit(server->txn->audit, r, &result);
+    TRY(r);
+    control_encode_result(call->result, &result);
+    return 0;
+}
+
+/* Only a cause that is null destroys the changes. Leaving it out must not. */
+static int on_abort(struct ux_rpc_call *call)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    const json_t *cause = json_object_get(call->params, "cause");
+    const int64_t start = g_get_monotonic_time();
+    struct ux_server *server = call->context;
+
+    TRY(check_no_job(server));
+    TRY(rotation_run(server, NULL, NULL,
+                     json_is_null(cause) ? NULL : json_string_value(cause) ?: "abort", &result));
+    approval_conclude_abort(server->txn->audit, ux_json_get_bytes(call->params, "by"), start);
+    json_object_set_new(call->result, "dropped", ux_json_id(result.dropped));
+    return 0;
+}
+
+/* Only a transaction that is not served can gain extra directories. */
+static int on_widen(struct ux_rpc_call *call)
+{
+    const struct ux_server *server = call->context;
+    return reach_refuse_busy(server->txn->record);
+}
+
+void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context)
+{
+    server->take_answer = take;
+    server->taker = context;
+}
+
+/* On the loop's thread, to which a job's questions belong. */
+static void deliver_answer(struct ux_rpc_call *call)
+{
+    const struct ux_server *server = call->context;
+    const struct ux_answer answer = {json_is_true(json_object_get(call->params, "yes")),
+                                     ux_json_get_bytes(call->params, "by"),
+                                     ux_json_get_bytes(call->params, "destination")};
+    g_autofree char *question = NULL;
+    const int r = server->take_answer ? server->take_answer(server->taker, &answer, &question) : 0;
+
+    ux_json_set_bytes(call->result, "question", question);
+    ux_rpc_reply(call, r);
+}
+
+static int on_answer(struct ux_rpc_call *call)
+{
+    call->resume = deliver_answer;
+    return 0;
+}
+
+static const struct ux_rpc_method methods[] = {
+    {"seal", on_seal},   {"savepoint", on_savepoint}, {"rewind", on_rewind}, {"commit", on_commit},
+    {"abort", on_abort}, {"widen", on_widen},         {"answer", on_answer}, {0},
+};
+
+int server_listen(struct ux_server *server)
+{
+    g_autofree char *path = record_socket_path(server->store, server->txn->record->name);
+    const int listener =
+        TRY_AS(ux_socket_listen(path, SOCK_SEQPACKET), "cannot listen in %s", server->store->path);
+
+    server->control =
+        ux_rpc_serve(server->loop, listener, (struct ux_rpc_options){methods, server});
+    return 0;
+}
