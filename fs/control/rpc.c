@@ -67,8 +67,7 @@ static int parse(const char *text, size_t size, json_t **ret)
     return *ret ? 0 : ux_refuse(-EPROTO, "the message is not JSON: %s", error.text);
 }
 
-/* The seals show that FILE is in memory and cannot change, so reading it neither waits nor faults.
- */
+/* The seals show that FILE is in memory and cannot change, so reading it never waits or faults. */
 static int parse_file(int file, json_t **ret)
 {
     const int seals = fcntl(file, F_GET_SEALS);

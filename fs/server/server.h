@@ -80,8 +80,7 @@ int server_seal(struct ux_server *server, uint32_t *ret);
 /* Has the kernel write back what programs changed through mappings, while the view still serves. */
 void server_flush_mappings(struct ux_server *server);
 
-/* Records the workspace's external git directory in the transaction, unless that has one already.
- */
+/* Records the workspace's external git directory in the transaction, if that has none yet. */
 void server_adopt_gitdir(struct ux_server *server);
 
 /* Finds the git directory that a mount is to show beside the workspace. *RET may be NULL. */

@@ -46,8 +46,7 @@ struct ux_loop_source {
  */
 void ux_loop_watch(struct ux_loop_source *source, int fd, short events);
 
-/* Calls the handler once, at TIME by g_get_monotonic_time(). Replaces an earlier time. 0 is never.
- */
+/* Calls the handler once, at the monotonic TIME. Replaces an earlier time, and 0 means never. */
 void ux_loop_wake_at(struct ux_loop_source *source, int64_t time);
 
 /* Removes both the descriptor and the time. */

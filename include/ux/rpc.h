@@ -61,8 +61,7 @@ struct ux_rpc_call {
     void *reserved;
 };
 
-/* RUN is called on the loop's worker. Its described error, or else the call's result, is the reply.
- */
+/* RUN is called on the loop's worker. The reply is its described error, or the call's result. */
 struct ux_rpc_method {
     const char *name;
     int (*run)(struct ux_rpc_call *call);

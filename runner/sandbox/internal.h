@@ -108,8 +108,7 @@ struct streams {
  * pipes. */
 void streams_share_pipes(void);
 
-/* Before root_enter(): replaces a file on standard input by a copy that cannot be opened to write.
- */
+/* Before root_enter(): reopens a file on standard input so that the job cannot write to it. */
 void streams_protect(struct streams *streams);
 
 /* Makes the job's terminal if the plan has one. *MASTER is otherwise -1. */

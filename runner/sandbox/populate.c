@@ -50,7 +50,7 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
         TRY_AS(SYS(symlink(links[i].target, links[i].path)), "cannot make %s", links[i].path);
     TRY_AS(SYS(g_mkdir_with_parents(SANDBOX_BIN, 0755))
                ?: SYS(g_mkdir_with_parents("/run/lock", 01777)),
-           "cannot furnish the job's /run");
+           "cannot populate the job's /run");
     if (plan->uxfs && plan->root)
         TRY_AS(SYS(symlink("uxfs", SANDBOX_BIN "/sudo")), "cannot make the job's sudo");
     if (resolver)
@@ -61,7 +61,7 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
     }
     if (plan->defers_units)
         TRY_AS(SYS(g_mkdir_with_parents("/run/systemd/system", 0755)),
-               "cannot furnish the job's /run");
+               "cannot populate the job's /run");
     ready[READY_AGENT] = plan->agent ? TRY_AS(ux_socket_listen(SANDBOX_AGENT, SOCK_STREAM),
                                               "cannot forward the ssh agent")
                                      : -1;

@@ -27,8 +27,7 @@ int terminal_copy_inner(const struct terminal *terminal);
 /* Notes that the job was stopped for using its terminal, and so wants the keys. */
 void terminal_note_wanted(struct terminal *terminal);
 
-/* Engages if the job wants the keys and uxrun is in the foreground. Returns whether it is engaged.
- */
+/* Engages if the job wants the keys and uxrun is in the foreground. True if it is engaged. */
 bool terminal_update(struct terminal *terminal);
 bool terminal_is_engaged(const struct terminal *terminal);
 
