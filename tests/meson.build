@@ -42,6 +42,7 @@ scenarios = [
     'clean_guard',
     'commit',
     'conflicts',
+    'control',
     'crossings',
     'databases',
     'derived',

@@ -1,6 +1,6 @@
 # Acts on the host for a transaction: installs, restarts, verification and the undo on failure.
 module = {
-    'public': ['broker.h', 'postcommit.h', 'request.h'],
+    'public': ['broker.h', 'postcommit.h'],
     'sources': files(
         'broker.c',
         'catch_up.c',
