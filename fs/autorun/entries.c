@@ -146,10 +146,10 @@ static bool add_lines(struct reader *reader, const char *text)
 static bool add_git_settings(struct reader *reader, const char *text)
 {
     g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
-    const bool is_whole = settings_parse(text, settings);
+    const bool is_whole = git_settings_parse(text, settings);
 
     EACH (const char, setting, settings)
-        if (!settings_is_harmless(setting))
+        if (!git_settings_is_harmless(setting))
             g_ptr_array_add(reader->entries, g_strdup(setting));
     return is_whole;
 }

@@ -92,7 +92,7 @@ static void add_file(struct survey *survey, struct config *config, const struct 
             g_ptr_array_add(config->settings, g_strdup(setting));
             g_ptr_array_add(config->files, g_strdup(trace.path));
         } else if (++config->includes <= INCLUDES_MAX) {
-            g_autofree char *included = settings_expand_path(entries_value(setting));
+            g_autofree char *included = git_settings_expand_path(entries_value(setting));
             g_autofree char *name = g_path_get_basename(included);
             AUTO(trace_clear) struct trace beside = trace_follow(survey, from, directory);
 
@@ -113,7 +113,7 @@ static void add_settings(struct survey *survey, struct config *config, const cha
 
 static void guard_hooks(struct survey *survey, const char *work_tree, const char *value)
 {
-    g_autofree char *path = settings_expand_path(value);
+    g_autofree char *path = git_settings_expand_path(value);
 
     /* husky's generated hooks only run the user's hooks, which are one directory up. */
     if (g_str_has_suffix(path, ".husky/_"))
@@ -226,7 +226,7 @@ static void guard_protected_settings(struct survey *survey, struct config *user_
 void autorun_review_git(struct survey *survey)
 {
     AUTO(config_clear) struct config user_config = config_new();
-    g_auto(GStrv) files = settings_user_files();
+    g_auto(GStrv) files = git_settings_user_files();
     g_autofree char *above = g_strdup(base_workspace(survey->after->base));
 
     for (char **file = files; *file; file++)
@@ -234,7 +234,7 @@ void autorun_review_git(struct survey *survey)
     EACH (const char, setting, user_config.settings)
         if (g_str_has_prefix(setting, "init.templatedir\n")) {
             g_free(survey->template);
-            survey->template = settings_expand_path(entries_value(setting));
+            survey->template = git_settings_expand_path(entries_value(setting));
         }
     EACH (const char, directory, survey->directories) {
         guard_git_directory(survey, &user_config, directory);

@@ -77,7 +77,7 @@ static void guard_word(struct survey *survey, const char *project, const char *f
         return;
     g_autofree char *directory = g_path_get_dirname(file);
     g_autofree char *beside = ux_path_join(directory, relative);
-    g_autofree char *whole = g_str_has_prefix(path, "~/") ? settings_expand_path(path) : NULL;
+    g_autofree char *whole = g_str_has_prefix(path, "~/") ? git_settings_expand_path(path) : NULL;
 
     guard_path(survey, project, relative, file, is_run);
     if (strcmp(directory, project) != 0)

@@ -1,7 +1,10 @@
 /* What a commit would do, worked out on an image that is then thrown away. */
 #include "commit/commit.h"
+#include "control/reach.h"
 #include "diff/part.h"
 #include "publish/publish.h"
+#include "txn/approval.h"
+#include "txn/commit.h"
 #include "workspace/workspace.h"
 
 struct previewer {
@@ -42,7 +45,7 @@ static int preview(void *context)
     TRY(publish_request(image));
     TRY(approval_preview(reading->txn, image, previewer->options, &previewer->result->review));
     if (!ux_commit_was_stopped(previewer->result))
-        TRY(publish_check_way(reading->txn->store, image));
+        TRY(publish_check_not_pending(reading->txn->store, image));
     TRY(find_conflicts(reading->txn, image, previewer->options, previewer->result));
     return prefetch_check();
 }
@@ -54,8 +57,8 @@ int ux_transaction_preview(struct ux_workspace *workspace, const char *name,
     OWNED(reading) reading = NULL;
 
     TRY(reach_read(workspace->store, name, false, &reading));
-    TRY(publish_look(workspace->store, preview, &(struct previewer){reading, options, result},
-                     result));
+    TRY(publish_dry_run(workspace->store, preview, &(struct previewer){reading, options, result},
+                        result));
     return reading_effect(&reading, ret);
 }
 

@@ -1,5 +1,7 @@
 /* The commands on savepoints. */
 #include "audit/writer.h"
+#include "control/reach.h"
+#include "txn/trash.h"
 #include "workspace/workspace.h"
 
 /*

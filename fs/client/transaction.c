@@ -3,7 +3,12 @@
 
 #include "audit/writer.h"
 #include "control/commit.h"
+#include "control/reach.h"
 #include "store/marks.h"
+#include "txn/approval.h"
+#include "txn/commit.h"
+#include "txn/trash.h"
+#include "workspace/gc.h"
 #include "workspace/workspace.h"
 
 int ux_transaction_changes(struct ux_workspace *workspace, const char *name, bool scratch,
@@ -35,7 +40,7 @@ int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
     TRY(reach_open(&reached));
     STORE_LOCK(workspace->store);
     record_widen(record, outside->extras, outside->given_up);
-    return txn_enter(reached.txn, record->state, NULL);
+    return txn_set_state(reached.txn, record->state, NULL);
 }
 
 static int commit_claimed(struct reached *reached, const struct ux_commit_options *options,

@@ -5,7 +5,10 @@
 #include <sys/file.h>
 #include <sys/vfs.h>
 
+#include "control/reach.h"
 #include "fuse/session.h"
+#include "sys/mounts.h"
+#include "txn/mounts.h"
 #include "workspace/workspace.h"
 
 /*

@@ -20,8 +20,8 @@ static int check_displaced(int directory, const char *name, const struct attr *e
 
 static int take_step(struct plan *plan, const struct step *step)
 {
-    AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    const struct slot_name slot = slot_name(step->is.slot);
+    AUTO_FD parent = TRY(plan_open_parent(plan, step));
+    const struct plan_slot_name slot = plan_slot_name(step->is.slot);
     const int workdir = TRY(workdir_open(plan, step->is.workdir));
     const char *name = ux_path_name(step->path);
 

@@ -77,7 +77,8 @@ void assembly_add_slot(struct assembly *assembly, const struct image_node *node,
                        const char *path)
 {
     const struct unfinished slot = {node, workdir_open(assembly->plan, step->is.workdir),
-                                    g_strdup(slot_name(step->is.slot).text), g_strdup(path), step};
+                                    g_strdup(plan_slot_name(step->is.slot).text), g_strdup(path),
+                                    step};
 
     g_ptr_array_add(assembly->slots, g_memdup2(&slot, sizeof slot));
 }

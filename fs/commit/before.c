@@ -94,7 +94,7 @@ static void reverse_touch(const struct reverser *reverser, const struct touch *t
 
     entry->attr = touch->is.before;
     entry->attr.nlink = S_ISDIR(entry->attr.mode) ? entry->attr.nlink : links;
-    if (entry->keeping == KEEPING_SEEN)
+    if (entry->storage == STORAGE_UNSAVED)
         entry->id = tree_entry_identify(entry);
     if (touch->is.parts & (ATTR_XATTRS | ATTR_OWNER)) {
         g_bytes_unref(entry->xattrs);
@@ -129,8 +129,8 @@ static void count_before(void *table, struct tree_entry *file)
     if (!names)
         return;
     names->ctime = names->before++ ? MIN(names->ctime, file->attr.ctime) : file->attr.ctime;
-    if (file->keeping == KEEPING_FILE)
-        tree_entry_set_keeping(file, KEEPING_SEEN, NULL, 0);
+    if (file->storage == STORAGE_FILE)
+        tree_entry_set_storage(file, STORAGE_UNSAVED, NULL, 0);
 }
 
 static void relink_after(void *table, struct tree_entry *file)

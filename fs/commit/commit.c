@@ -132,7 +132,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
         return 0;
     TRY(catalog_next(request->store, "revision", &revision));
     TRY(plan_new(request->store, request->image->top, revision, &plan));
-    TRY(changes_list(request->image, &changes));
+    TRY(diff_list(request->image, &changes));
     TRY(times_choose(&validation, live, changes, plan, &times));
     EACH (const struct touch, touch, plan->touches) {
         g_autofree char *origin = ux_path_join(plan->top, touch->old_path);
@@ -146,7 +146,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 static int list_changes(const struct commit_request *request, const struct commit_hooks *hooks,
                         const struct ux_commit_result *result, struct ux_changes **ret)
 {
-    TRY(changes_list(request->image, ret));
+    TRY(diff_list(request->image, ret));
     return hooks->settled ? hooks->settled(hooks->context, *ret, result) : 0;
 }
 
@@ -211,7 +211,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     TRY(prepare_all(request, attempt));
     if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
-    TRY(commit_announce(attempt->hooks->audit, attempt->changes, revision));
+    TRY(commit_audit_changes(attempt->hooks->audit, attempt->changes, revision));
     TRY(apply_and_record(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
@@ -305,7 +305,7 @@ int commit_run(const struct commit_request *request, const struct commit_hooks *
 
     /* Another process may have died in its commit since this one opened the store. */
     TRY(commit_recover(request->store));
-    TRY(publish_check_way(request->store, request->image));
+    TRY(publish_check_not_pending(request->store, request->image));
     if (request->image->root) {
         TRY(commit_lock_package_managers(request->store->workspace, &locks));
         TRY(validation_begin(request, false, result, &validation));

@@ -56,7 +56,8 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 int commit_recover(struct store *store);
 
 /* Durably writes to the audit log that REVISION is about to make CHANGES. */
-int commit_announce(struct ux_audit_writer *audit, struct ux_changes *changes, uint64_t revision);
+int commit_audit_changes(struct ux_audit_writer *audit, struct ux_changes *changes,
+                         uint64_t revision);
 
 /*
  * What a commit has found out, for its revision's record. Only the first two fields are required.

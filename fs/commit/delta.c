@@ -40,7 +40,7 @@ static int describe_built(struct recorder *recorder, const struct image_node *no
         TRY(content_open(recorder->image, own, recorder->live, path, &content));
         entry->text = g_strndup(g_bytes_get_data(content.bytes, NULL), content.size);
     }
-    if (own && entry->keeping == KEEPING_SEEN)
+    if (own && entry->storage == STORAGE_UNSAVED)
         spool_add(recorder->spool, recorder->image, node, entry);
     *ret = g_steal_pointer(&entry);
     return 0;
@@ -180,15 +180,15 @@ char *delta_displaced_path(const struct plan *plan, const struct step *step)
     g_autofree char *revision = workdir_revision_path(plan);
 
     return plan->swap.name ? g_build_filename(revision, STORE_SWAPPED, step->old_path, NULL)
-                           : g_build_filename(revision, slot_name(step->is.workdir).text,
-                                              slot_name(step->is.slot).text, NULL);
+                           : g_build_filename(revision, plan_slot_name(step->is.workdir).text,
+                                              plan_slot_name(step->is.slot).text, NULL);
 }
 
 static int load_slot(struct slots *slots, const struct step *step, uint32_t volume,
                      struct tree_entry **ret)
 {
     struct plan *plan = ((struct recorder *)slots)->plan;
-    const struct slot_name slot = slot_name(step->is.slot);
+    const struct plan_slot_name slot = plan_slot_name(step->is.slot);
     g_autofree char *stored = delta_displaced_path(plan, step);
 
     return scan_displaced(TRY_AS(workdir_open(plan, step->is.workdir), "cannot open %s", stored),

@@ -51,7 +51,7 @@ static int store_workdir(struct plan *plan, unsigned index)
     TRY(file_list(TRY(workdir_open(plan, index)), &slots));
     AUTO_FD parent = TRY(file_open_parent(plan->top_fd, workdir->path));
     return slots->len ? displaced_store_tree(plan, parent, ux_path_name(workdir->path),
-                                             slot_name(index).text)
+                                             plan_slot_name(index).text)
                       : 0;
 }
 

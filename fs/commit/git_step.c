@@ -102,7 +102,7 @@ int git_step_lock(const struct plan *plan, const struct step *step)
 {
     if (!has_lock(plan, step) || step->is.kind == STEP_DETACH)
         return 0;
-    AUTO_FD parent = apply_open_parent(plan, step);
+    AUTO_FD parent = plan_open_parent(plan, step);
     const char *name = ux_path_name(step->path);
     g_autofree char *lock = g_strconcat(name, GIT_LOCK_SUFFIX, NULL);
     struct attr now;
@@ -121,7 +121,7 @@ int git_step_unlock(const struct plan *plan, const struct step *step)
 {
     if (!has_lock(plan, step))
         return 0;
-    AUTO_FD parent = apply_open_parent(plan, step);
+    AUTO_FD parent = plan_open_parent(plan, step);
     g_autofree char *lock = g_strconcat(ux_path_name(step->path), GIT_LOCK_SUFFIX, NULL);
 
     return parent == -ENOENT || !is_ours(plan, TRY(parent), lock)

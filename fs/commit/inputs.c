@@ -34,7 +34,8 @@ static struct stale_input *add(struct finder *finder, const char *path, const st
 /* git and Python do not judge their own files by which mtime is later. */
 static bool is_checked_by_mtime(const char *path)
 {
-    return !git_is_in_repository(path) && !git_keeps_time(path) && !g_str_has_suffix(path, ".pyc");
+    return !git_is_in_repository(path) && !git_relies_on_mtime(path) &&
+           !g_str_has_suffix(path, ".pyc");
 }
 
 static bool may_be_input(const struct finder *finder, const char *path)
@@ -53,10 +54,10 @@ static bool has_same_bytes(const struct finder *finder, const struct stage_read 
 
     if (is_same_file && now->ctime == then->ctime)
         return true;
-    const struct fingerprint print = image_seen_content(finder->image, read->path, &read->seen);
+    const struct fingerprint print = image_seen_fingerprint(finder->image, read->path, &read->seen);
     return fingerprint_known(print)
-               ? fingerprint_equal(print, content_read_baseline(finder->image, NULL, finder->live,
-                                                                read->path, read->path))
+               ? fingerprint_equal(print, content_fingerprint_of(finder->image, NULL, finder->live,
+                                                                 read->path, read->path))
                : is_same_file;
 }
 

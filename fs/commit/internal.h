@@ -193,7 +193,7 @@ struct spool {
 struct spool spool_begin(struct store *store, struct versions *versions);
 void spool_end(struct spool *spool);
 
-/* Stores the contents of NODE for ENTRY. If that fails, ENTRY stays KEEPING_SEEN. */
+/* Stores the contents of NODE for ENTRY. If that fails, ENTRY stays STORAGE_UNSAVED. */
 void spool_add(struct spool *spool, const struct image *image, const struct image_node *node,
                struct tree_entry *entry);
 

@@ -78,9 +78,9 @@ void plan_free(struct plan *plan)
     g_free(plan);
 }
 
-struct slot_name slot_name(uint64_t slot)
+struct plan_slot_name plan_slot_name(uint64_t slot)
 {
-    struct slot_name name;
+    struct plan_slot_name name;
 
     g_snprintf(name.text, sizeof name.text, "%" PRIu64, slot);
     return name;
@@ -277,7 +277,7 @@ static int require_inode(int opened, const struct attr *expected)
     return attr_same_inode(&now, expected) ? fd_take(&fd) : -ENOENT;
 }
 
-int apply_open_parent(const struct plan *plan, const struct step *step)
+int plan_open_parent(const struct plan *plan, const struct step *step)
 {
     g_assert(plan->top_fd >= 0 && "I6: confined paths"); /* in particular, it is not AT_FDCWD */
     return require_inode(file_open_parent(plan->top_fd, step->path), &step->is.parent);

@@ -122,10 +122,10 @@ int plan_decode(struct store *store, GVariant *stored, struct plan **ret);
  * Opens the directory that contains the path of STEP, following no link. Returns -ENOENT unless
  * that directory is the inode that the journal names (I6).
  */
-int apply_open_parent(const struct plan *plan, const struct step *step);
+int plan_open_parent(const struct plan *plan, const struct step *step);
 
 /* The file name of a slot, which is its number. A workdir in the store is named likewise. */
-struct slot_name {
+struct plan_slot_name {
     char text[24];
 };
-struct slot_name slot_name(uint64_t slot);
+struct plan_slot_name plan_slot_name(uint64_t slot);

@@ -202,7 +202,7 @@ static int attach(struct preparer *p, const struct target *parent, const struct 
     if (!facts->after.mode)
         assembly_add_slot(&p->assembly, name->node, step, path);
     if (occupied)
-        TRY(note_displaced(p, name, facts->workdir, slot_name(facts->slot).text));
+        TRY(note_displaced(p, name, facts->workdir, plan_slot_name(facts->slot).text));
     return touch_origin(p, parent->node, true);
 }
 
@@ -230,7 +230,7 @@ static int plan_deletion(struct preparer *p, const struct image_name *name)
     if (!is_occupied(p, name, origin))
         return 0;
     TRY(detach(p, name, &name->replaced.attr, &step));
-    return note_displaced(p, name, step->is.workdir, slot_name(step->is.slot).text);
+    return note_displaced(p, name, step->is.workdir, plan_slot_name(step->is.slot).text);
 }
 
 static int plan_move(struct preparer *p, const struct target *parent, const struct image_name *name,
@@ -315,7 +315,7 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
         .slot = parent->built ? 0 : p->slots++,
     };
     g_autofree char *built = parent->built ? ux_path_join(parent->built, name->name)
-                                           : g_strdup(slot_name(facts.slot).text);
+                                           : g_strdup(plan_slot_name(facts.slot).text);
     int workdir = workdir_open(p->plan, facts.workdir);
 
     if (name->node->names)

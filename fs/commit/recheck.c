@@ -14,7 +14,7 @@ static int open_displaced(struct plan *plan, GHashTable *steps, const char *rela
     if (!step)
         return -ENOENT;
     g_autofree char *slot =
-        g_strconcat(slot_name(step->is.slot).text, relative + strlen(above), NULL);
+        g_strconcat(plan_slot_name(step->is.slot).text, relative + strlen(above), NULL);
     return busy_open(TRY(workdir_open(plan, step->is.workdir)), slot);
 }
 

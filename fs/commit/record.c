@@ -8,7 +8,7 @@
 /* Only displaced files take space in the store. A file that only moved stays in the workspace. */
 static void count_displaced(void *bytes, struct tree_entry *file)
 {
-    if (file->keeping == KEEPING_FILE)
+    if (file->storage == STORAGE_FILE)
         *(uint64_t *)bytes += file->attr.blocks * 512;
 }
 
@@ -69,7 +69,8 @@ int commit_add_revision(const struct commit_request *request, const struct commi
     return add_account(request->store, hooks->edit, versions, publication->bytes);
 }
 
-int commit_announce(struct ux_audit_writer *audit, struct ux_changes *changes, uint64_t revision)
+int commit_audit_changes(struct ux_audit_writer *audit, struct ux_changes *changes,
+                         uint64_t revision)
 {
     EACH (const struct change, change, changes->list) {
         g_autofree char *how =

@@ -12,8 +12,8 @@
 
 static int undo_step(struct plan *plan, const struct step *step, GHashTable *used)
 {
-    AUTO_FD parent = TRY(apply_open_parent(plan, step));
-    const struct slot_name slot = slot_name(step->is.slot);
+    AUTO_FD parent = TRY(plan_open_parent(plan, step));
+    const struct plan_slot_name slot = plan_slot_name(step->is.slot);
     const int workdir = TRY(workdir_open(plan, step->is.workdir));
     const char *name = ux_path_name(step->path);
     struct attr found;
@@ -111,7 +111,7 @@ int rollback_rescue(struct plan *plan, int directory, const char *name, const ch
 static int rescue(struct plan *plan, const struct step *step)
 {
     int workdir = TRY(workdir_open(plan, step->is.workdir));
-    struct slot_name slot = slot_name(step->is.slot);
+    struct plan_slot_name slot = plan_slot_name(step->is.slot);
     uint64_t signature;
 
     TRY(file_tree_sign(workdir, slot.text, false, &signature));

@@ -65,7 +65,7 @@ static void append(struct spool *spool, struct content *content, struct tree_ent
     const void *data = g_bytes_get_data(content->bytes, NULL);
     const struct fingerprint print = fingerprint_of(data, content->size);
 
-    tree_entry_set_keeping(entry, KEEPING_SPOOL, path,
+    tree_entry_set_storage(entry, STORAGE_SPOOL, path,
                            (int64_t)(spool->written + spool->buffer->len));
     entry->id = (struct digest){0};
     memcpy(&entry->id, &print, sizeof print);
@@ -85,7 +85,7 @@ static void link_data(struct spool *spool, int fd, struct tree_entry *entry)
     unlinkat(directory, name, 0); /* an earlier attempt may have left it */
     if (attr_read(fd, "", &attr, NULL) == 0 &&
         linkat(AT_FDCWD, file_fd_path(fd).text, directory, name, AT_SYMLINK_FOLLOW) == 0)
-        tree_entry_set_keeping(entry, KEEPING_FILE, path, attr.mtime);
+        tree_entry_set_storage(entry, STORAGE_FILE, path, attr.mtime);
 }
 
 /*
@@ -109,7 +109,7 @@ static bool borrow(struct spool *spool, const struct stored_entry *stored, struc
      * Until that revision is packed, its entry may have the id of an earlier version of the file,
      * from before a write that left the mtime unchanged.
      */
-    if (from->keeping == KEEPING_FILE)
+    if (from->storage == STORAGE_FILE)
         entry->id = tree_entry_identify(entry);
     return true;
 }
@@ -119,8 +119,8 @@ void spool_add(struct spool *spool, const struct image *image, const struct imag
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    if ((node->kept && node->staged.content == CONTENT_FOREIGN &&
-         borrow(spool, (const struct stored_entry *)node->kept, entry)) ||
+    if ((node->stored && node->staged.content == CONTENT_FOREIGN &&
+         borrow(spool, (const struct stored_entry *)node->stored, entry)) ||
         content_open(image, node, image->base, node->staged.origin, &content) < 0)
         return;
     if (node->staged.content == CONTENT_FILE && content.fd >= 0)
@@ -144,7 +144,8 @@ static int copy_changed(void *context, const char *path, struct tree_entry *unus
     AUTO(content_close) struct content content = CONTENT_NONE;
     struct attr now;
 
-    if (entry->keeping != KEEPING_SEEN || entry->attr.size > MIN(copier->budget, SAVER_SMALL_MAX) ||
+    if (entry->storage != STORAGE_UNSAVED ||
+        entry->attr.size > MIN(copier->budget, SAVER_SMALL_MAX) ||
         !g_hash_table_contains(copier->changed, entry) ||
         g_hash_table_contains(copier->copied, entry) ||
         content_open(NULL, NULL, copier->live, path, &content) < 0 || content.fd < 0 ||
@@ -162,7 +163,8 @@ static void share_copy(void *copied, struct tree_entry *file)
 {
     const struct tree_entry *copy = g_hash_table_lookup(copied, file);
 
-    if (copy && copy != file && file->keeping == KEEPING_SEEN && file->attr.size == copy->attr.size)
+    if (copy && copy != file && file->storage == STORAGE_UNSAVED &&
+        file->attr.size == copy->attr.size)
         tree_entry_take_contents(file, copy);
 }
 
@@ -176,7 +178,7 @@ static void add_untraceable(void *context, struct tree_entry *file)
     const struct copier *copier = context;
     const struct tree_entry *found = g_hash_table_lookup(copier->found, file);
 
-    if (file->keeping == KEEPING_SEEN && (!found || found->attr.ctime > copier->since))
+    if (file->storage == STORAGE_UNSAVED && (!found || found->attr.ctime > copier->since))
         g_hash_table_add(copier->changed, file);
 }
 

@@ -70,7 +70,7 @@ void timer_set(struct timer *timer, const struct timed_file *file, int64_t time)
 
 bool timer_covers(const struct timer *timer, const struct version *version)
 {
-    return S_ISREG(version->attr.mode) && !git_keeps_time(version->path) &&
+    return S_ISREG(version->attr.mode) && !git_relies_on_mtime(version->path) &&
            !image_is_remote(timer->image, version->path);
 }
 

@@ -64,7 +64,7 @@ static void list_moved(struct timer *timer, const struct ux_changes *changes)
 static void list_yielded(struct timer *timer, GPtrArray *paths)
 {
     EACH (const struct yielded, yielded, timer->validation->yielded) {
-        char *path = yielded->is_same && !git_keeps_time(yielded->path)
+        char *path = yielded->is_same && !git_relies_on_mtime(yielded->path)
                          ? image_destination(timer->image, yielded->path)
                          : NULL;
         if (!path)

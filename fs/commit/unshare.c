@@ -46,7 +46,7 @@ static void unshare_file(void *context, struct tree_entry *file)
     struct unsharer *unsharer = context;
     struct attr attr;
 
-    if (file->keeping != KEEPING_FILE || file->attr.nlink < 2 || unsharer->files == FILES_MAX ||
+    if (file->storage != STORAGE_FILE || file->attr.nlink < 2 || unsharer->files == FILES_MAX ||
         file->attr.size > BYTES_MAX - unsharer->bytes)
         return;
     g_autofree char *path = g_build_filename(unsharer->store->path, file->text, NULL);

@@ -14,7 +14,8 @@ int workdir_open(struct plan *plan, unsigned index)
 {
     struct workdir *workdir = plan->workdirs->pdata[index];
     g_autofree char *revision = workdir->fd < 0 ? workdir_revision_path(plan) : NULL;
-    g_autofree char *in_store = revision ? ux_path_join(revision, slot_name(index).text) : NULL;
+    g_autofree char *in_store =
+        revision ? ux_path_join(revision, plan_slot_name(index).text) : NULL;
 
     if (in_store)
         workdir->fd =
@@ -53,7 +54,7 @@ int workdir_note_time(struct plan *plan, struct workdir *workdir)
 static int make_in_store(struct plan *plan, unsigned index)
 {
     g_autofree char *revision = workdir_revision_path(plan);
-    g_autofree char *workdir = ux_path_join(revision, slot_name(index).text);
+    g_autofree char *workdir = ux_path_join(revision, plan_slot_name(index).text);
 
     TRY(make_directory(plan->store->fd, revision));
     return make_directory(plan->store->fd, workdir);
@@ -144,8 +145,8 @@ int workdir_remove_from_store(struct store *store, uint64_t revision)
 {
     AUTO_FD revisions = TRY(ux_path_open(store->fd, "revisions", O_RDONLY | O_DIRECTORY));
 
-    if (SYS(faccessat(revisions, slot_name(revision).text, F_OK, 0)) == -ENOENT)
+    if (SYS(faccessat(revisions, plan_slot_name(revision).text, F_OK, 0)) == -ENOENT)
         return 0;
-    TRY(file_tree_remove(revisions, slot_name(revision).text));
+    TRY(file_tree_remove(revisions, plan_slot_name(revision).text));
     return DURABLE(fsync(revisions));
 }

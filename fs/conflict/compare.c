@@ -8,14 +8,15 @@ bool conflict_has_content(struct judge *judge, const struct image_node *node, co
 {
     return fingerprint_known(print) &&
            fingerprint_equal(print,
-                             content_read_baseline(judge->image, node, judge->live, path, path));
+                             content_fingerprint_of(judge->image, node, judge->live, path, path));
 }
 
 /* As conflict_has_content(), for the contents that the transaction has SEEN at PATH. */
 static bool same_content(struct judge *judge, const struct image_node *node, const char *path,
                          const struct baseline *seen)
 {
-    return conflict_has_content(judge, node, path, image_seen_content(judge->image, path, seen));
+    return conflict_has_content(judge, node, path,
+                                image_seen_fingerprint(judge->image, path, seen));
 }
 
 bool conflict_is_unchanged(struct judge *judge, const char *path, const struct baseline *seen,
@@ -29,7 +30,7 @@ bool conflict_is_unchanged(struct judge *judge, const char *path, const struct b
         image_carrier(judge->image, path) ||
         rollback_ctime_covers(judge->validation->request->store, &seen->attr, now))
         return true;
-    const struct fingerprint then = image_seen_content(judge->image, path, seen);
+    const struct fingerprint then = image_seen_fingerprint(judge->image, path, seen);
 
     /* A link that was made or removed explains the new ctime, unless the contents say otherwise. */
     return fingerprint_known(then) ? conflict_has_content(judge, NULL, path, then)
@@ -42,7 +43,7 @@ static bool same_bytes(struct judge *judge, const struct image_node *node, const
     g_autoptr(GBytes) theirs = NULL;
     const char *origin = node->staged.origin;
     const struct fingerprint print =
-        content_read_baseline(judge->image, node, judge->live, origin, path);
+        content_fingerprint_of(judge->image, node, judge->live, origin, path);
 
     return conflict_has_content(judge, NULL, path, print) &&
            content_xattrs(node, judge->live, origin, &ours) == 0 &&

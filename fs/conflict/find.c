@@ -152,7 +152,7 @@ static struct fingerprint fingerprint_as_of(struct judge *judge, const char *pat
                                             const struct attr *now)
 {
     const struct fingerprint print =
-        content_read_baseline(judge->image, NULL, judge->live, path, path);
+        content_fingerprint_of(judge->image, NULL, judge->live, path, path);
     struct attr after;
 
     return base_find(judge->live, path, &after, NULL) == 0 && attr_same_version(&after, now)

@@ -102,7 +102,7 @@ int conflict_git_begin(struct validation *validation, bool is_dry)
 enum winner conflict_git_choose(const struct judge *judge, const char *path, const struct attr *now)
 {
     const struct git_resolution *resolution =
-        g_hash_table_lookup(judge->validation->outcome->verdicts, path);
+        g_hash_table_lookup(judge->validation->outcome->resolutions, path);
 
     if (!resolution || resolution->seen.mode != now->mode ||
         (now->mode && !attr_same_version(&resolution->seen, now)))
@@ -126,8 +126,8 @@ void conflict_git_report(struct judge *judge)
             judge_report(judge, g_tree_node_key(each), conflict->reason,
                          conflict->kind == UX_CONFLICT_CHANGED ? 0 : CONFLICT_ONLY_THEIRS);
     }
-    for (unsigned i = 0; result->kept && i < result->kept->len; i++)
-        g_hash_table_add(yielded, result->kept->pdata[i]);
+    for (unsigned i = 0; result->yielded && i < result->yielded->len; i++)
+        g_hash_table_add(yielded, result->yielded->pdata[i]);
     EACH (const char, path, given_up) {
         g_autofree char *shown = ux_path_between(judge->image->home, path);
 

@@ -46,8 +46,8 @@ void ux_commit_result_add_stale_input(struct ux_commit_result *result, const cha
 
 void ux_commit_result_add_yielded(struct ux_commit_result *result, const char *path)
 {
-    add_text(&result->kept, path);
-    result->given_up = result->kept->len;
+    add_text(&result->yielded, path);
+    result->given_up = result->yielded->len;
 }
 
 void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
@@ -58,7 +58,7 @@ void ux_commit_result_add_git(struct ux_commit_result *result, const char *line)
 void ux_commit_result_clear(struct ux_commit_result *result)
 {
     g_clear_pointer(&result->git, g_ptr_array_unref);
-    g_clear_pointer(&result->kept, g_ptr_array_unref);
+    g_clear_pointer(&result->yielded, g_ptr_array_unref);
     g_clear_pointer(&result->stale_inputs, g_ptr_array_unref);
     g_clear_pointer(&result->conflicts, g_ptr_array_unref);
     g_clear_pointer(&result->scratch, g_ptr_array_unref);

@@ -20,7 +20,7 @@ static bool has_changed(struct judge *judge, const char *path, const struct attr
     if (S_ISDIR(now->mode) || attr_same_version(&then, now))
         return false;
     const struct fingerprint print =
-        content_read_baseline(judge->image, NULL, judge->image->base, path, path);
+        content_fingerprint_of(judge->image, NULL, judge->image->base, path, path);
 
     return !conflict_has_content(judge, NULL, path, print);
 }
@@ -185,7 +185,7 @@ static void note_yielded(struct judge *judge, const struct image_name *name)
 static void give_up(struct judge *judge, const char *tree, struct image_name *name)
 {
     struct ux_commit_result *result = judge->validation->result;
-    g_autoptr(GPtrArray) yielded = g_steal_pointer(&result->kept);
+    g_autoptr(GPtrArray) yielded = g_steal_pointer(&result->yielded);
 
     if (yielded) {
         EACH (const char, shown, yielded) {

@@ -28,7 +28,7 @@ static int drop_git_locks(struct image *image)
     bool any = false;
 
     EACH (struct image_name, name, image->names) {
-        if (!transient_is_left(image, name))
+        if (!git_is_leftover(image, name))
             continue;
         g_tree_remove(name->parent->names, name->name);
         any = true;

@@ -13,7 +13,7 @@
 #include "policy/volatiles.h"
 #include "store/record.h"
 #include "sys/durable.h"
-#include "sys/holders.h"
+#include "sys/openers.h"
 #include "ux/commit.h"
 #include "ux/path.h"
 

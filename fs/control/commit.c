@@ -112,7 +112,7 @@ void control_encode_result(json_t *object, const struct ux_commit_result *result
         json_pack("{s:I, s:I, s:b, s:b, s:b, s:o, s:o}", "changes", (json_int_t)result->changes,
                   "merged", (json_int_t)result->merged, "has_rest", result->has_rest,
                   "fits_a_branch", result->fits_a_branch, "unseen", result->review.is_unseen,
-                  "yielded", encode_list(items_of(result->kept), "path"), "git_lines",
+                  "yielded", encode_list(items_of(result->yielded), "path"), "git_lines",
                   encode_list(items_of(result->git), "line")));
 }
 

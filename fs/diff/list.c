@@ -338,7 +338,7 @@ void diff_finish_list(struct ux_changes *changes)
     g_ptr_array_sort(changes->list, compare_paths);
 }
 
-struct lister lister_begin(struct image *image)
+struct lister diff_lister_begin(struct image *image)
 {
     struct ux_changes changes = {image, g_ptr_array_new_with_free_func(version_free),
                                  g_ptr_array_new_with_free_func(g_free)};
@@ -348,13 +348,13 @@ struct lister lister_begin(struct image *image)
                            g_hash_table_new(g_str_hash, g_str_equal)};
 }
 
-struct version *lister_add(struct lister *lister, bool is_new, const char *path,
-                           const struct attr *attr, const char *origin)
+struct version *diff_lister_add(struct lister *lister, bool is_new, const char *path,
+                                const struct attr *attr, const char *origin)
 {
     return add(lister, is_new ? lister->new : lister->old, path, attr, origin);
 }
 
-void lister_note_child(struct lister *lister, bool is_new, const char *path)
+void diff_lister_note_child(struct lister *lister, bool is_new, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
     struct version *directory = g_hash_table_lookup(is_new ? lister->new : lister->old, above);
@@ -363,14 +363,14 @@ void lister_note_child(struct lister *lister, bool is_new, const char *path)
         directory->has_children = true;
 }
 
-struct ux_changes *lister_end(struct lister *lister)
+struct ux_changes *diff_lister_end(struct lister *lister)
 {
     compare(lister);
     diff_finish_list(lister->changes);
     return g_steal_pointer(&lister->changes);
 }
 
-void lister_clear(struct lister *lister)
+void diff_lister_clear(struct lister *lister)
 {
     g_hash_table_unref(lister->old);
     g_hash_table_unref(lister->new);
@@ -379,31 +379,31 @@ void lister_clear(struct lister *lister)
 
 static int list_image(struct image *image, struct baselines *baselines, struct ux_changes **ret)
 {
-    AUTO(lister_clear) struct lister lister = lister_begin(image);
+    AUTO(diff_lister_clear) struct lister lister = diff_lister_begin(image);
 
     lister.changes->baselines = baselines;
     if (image->root) {
         TRY(add_origin(&lister, lister.old, image->top, image->top, false));
         TRY(add_staged(&lister, image->root, image->top, NULL, false));
     }
-    *ret = lister_end(&lister);
+    *ret = diff_lister_end(&lister);
     return 0;
 }
 
-int changes_list(struct image *image, struct ux_changes **ret)
+int diff_list(struct image *image, struct ux_changes **ret)
 {
     return list_image(image, NULL, ret);
 }
 
-int changes_list_own(struct image *image, struct ux_changes **ret)
+int diff_list_own(struct image *image, struct ux_changes **ret)
 {
     return list_image(image, baselines_new(image), ret);
 }
 
-int changes_effect(struct ux_changes *changes, struct ux_changes **ret)
+int diff_effect(struct ux_changes *changes, struct ux_changes **ret)
 {
     if (changes->baselines && baselines_were_found(changes->baselines) && !changes->effect)
-        TRY(changes_list(changes->image, &changes->effect));
+        TRY(diff_list(changes->image, &changes->effect));
     *ret = changes->effect ?: changes;
     return 0;
 }
@@ -461,7 +461,7 @@ static void find_places(const struct image_node *directory, GPtrArray *places)
             find_places(name->node, places);
 }
 
-GPtrArray *changes_places(const struct image *image)
+GPtrArray *diff_places(const struct image *image)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 

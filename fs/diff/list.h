@@ -16,21 +16,21 @@ struct ux_changes {
     /* Called last by ux_changes_free(), for whoever lent the image. */
     GDestroyNotify release;
     void *lender;
-    struct baselines *baselines; /* NULL unless changes_list_own() made it */
-    struct ux_changes *effect;   /* see changes_effect() */
+    struct baselines *baselines; /* NULL unless diff_list_own() made it */
+    struct ux_changes *effect;   /* see diff_effect() */
 };
 
 /* Lists what IMAGE would do to its base as that is now. The list borrows IMAGE. */
-int changes_list(struct image *image, struct ux_changes **ret);
+int diff_list(struct image *image, struct ux_changes **ret);
 
 /* The same, but compared with the baselines, so that the list shows no outside edit. */
-int changes_list_own(struct image *image, struct ux_changes **ret);
+int diff_list_own(struct image *image, struct ux_changes **ret);
 
 /*
- * Gives what changes_list() would for the image of CHANGES, which is the list that a commit acts
+ * Gives what diff_list() would for the image of CHANGES, which is the list that a commit acts
  * on. *RET belongs to CHANGES, and may be CHANGES itself.
  */
-int changes_effect(struct ux_changes *changes, struct ux_changes **ret);
+int diff_effect(struct ux_changes *changes, struct ux_changes **ret);
 
 /* Makes a change list from two sets of versions, which the caller adds one by one. */
 struct lister {
@@ -38,18 +38,18 @@ struct lister {
     struct base *base;
     GHashTable *old, *new; /* path -> struct version */
 };
-struct lister lister_begin(struct image *image);
+struct lister diff_lister_begin(struct image *image);
 
 /* Adds a version to the new set or to the old one. It belongs to the list. */
-struct version *lister_add(struct lister *lister, bool is_new, const char *path,
-                           const struct attr *attr, const char *origin);
+struct version *diff_lister_add(struct lister *lister, bool is_new, const char *path,
+                                const struct attr *attr, const char *origin);
 
 /* Notes that the directory that contains PATH is not empty in that set. */
-void lister_note_child(struct lister *lister, bool is_new, const char *path);
+void diff_lister_note_child(struct lister *lister, bool is_new, const char *path);
 
 /* Compares the two sets, and returns the list. The lister must still be cleared. */
-struct ux_changes *lister_end(struct lister *lister);
-void lister_clear(struct lister *lister);
+struct ux_changes *diff_lister_end(struct lister *lister);
+void diff_lister_clear(struct lister *lister);
 
 /* Turns a deletion and an addition into a rename. Call diff_finish_list() afterwards. */
 void diff_pair_as_rename(struct change *deleted, struct change *added);
@@ -68,4 +68,4 @@ int diff_version_load(const struct ux_changes *changes, const struct version *ve
 /*
  * The paths of the outermost directories in which IMAGE changes something. The caller frees them.
  */
-GPtrArray *changes_places(const struct image *image);
+GPtrArray *diff_places(const struct image *image);

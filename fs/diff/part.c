@@ -184,7 +184,7 @@ static void fingerprint_links(struct cutter *cutter)
             continue;
         /* A known fingerprint is stored too, since it may come from a name in the part. */
         if (!fingerprint_known(seen.content)) {
-            seen.content = content_read_baseline(image, NULL, image->base, path, path);
+            seen.content = content_fingerprint_of(image, NULL, image->base, path, path);
             if (base_find(image->base, path, &now, NULL) < 0 || now.ctime != seen.attr.ctime)
                 continue;
         }
@@ -346,8 +346,9 @@ static void find_git_directories(const struct image *image, const struct image_n
         g_autofree char *own = git_directory_own(&reader, path);
 
         if (own && strcmp(own, way) != 0 && ux_path_below(own, image->top))
-            g_ptr_array_add(found, git_find_whole(own, image->top, tree_has, (void *)image)
-                                       ?: g_strdup(own));
+            g_ptr_array_add(found,
+                            git_directory_containing(own, image->top, tree_has, (void *)image)
+                                ?: g_strdup(own));
     }
     EACH_IN_TREE (const struct image_name, name, directory->names) {
         g_autofree char *below =
@@ -375,7 +376,7 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
         add_path(&cutter, repository);
     for (const char *const *path = paths; *path; path++) {
         char **files = sqlite_list_files(image, *path);
-        char *repository = git_find_whole(*path, image->top, tree_has, image);
+        char *repository = git_directory_containing(*path, image->top, tree_has, image);
 
         g_ptr_array_add(databases, files);
         add_path(&cutter, *path);

@@ -12,11 +12,11 @@ enum {
     PATCH_MAX = 256 << 20 /* both sides of a file are in memory */
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, libgit2.patch_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, libgit2_api.patch_free)
 
 static int from_git(int status)
 {
-    const git_error *error = libgit2.error_last();
+    const git_error *error = libgit2_api.error_last();
     return status < 0 ? ux_refuse(-EIO, "cannot compare files: %s", error ? error->message : "")
                       : 0;
 }
@@ -61,8 +61,8 @@ static int side_load(struct ux_changes *changes, const struct version *version, 
         return 0;
     TRY(diff_version_load(changes, version, &side->content));
     side->data = g_bytes_get_data(side->content.bytes, &side->size) ?: "";
-    TRY(from_git(libgit2.odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
-    libgit2.oid_tostr(side->id, sizeof side->id, &id);
+    TRY(from_git(libgit2_api.odb_hash(&id, side->data, side->size, GIT_OBJECT_BLOB)));
+    libgit2_api.oid_tostr(side->id, sizeof side->id, &id);
     return 0;
 }
 
@@ -130,7 +130,7 @@ static int append_file(struct ux_patch *patch, const struct side *old, const str
     if (old->size + new->size == 0)
         return 0;
 
-    TRY(from_git(libgit2.diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
+    TRY(from_git(libgit2_api.diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION)));
     bool binary = memchr(old->data, 0, old->size) || memchr(new->data, 0, new->size);
     patch->binary |= binary;
     if (binary && !is_applicable) {
@@ -138,13 +138,13 @@ static int append_file(struct ux_patch *patch, const struct side *old, const str
         return 0;
     }
     options.flags = GIT_DIFF_SHOW_BINARY | (binary ? GIT_DIFF_FORCE_BINARY : GIT_DIFF_FORCE_TEXT);
-    TRY(from_git(libgit2.patch_from_buffers(&hunks, old->data, old->size, "file", new->data,
-                                            new->size, "file", &options)));
+    TRY(from_git(libgit2_api.patch_from_buffers(&hunks, old->data, old->size, "file", new->data,
+                                                new->size, "file", &options)));
     if (!binary) {
         append_file_line(patch->text, "--- ", "a/", old);
         append_file_line(patch->text, "+++ ", "b/", new);
     }
-    return from_git(libgit2.patch_print(hunks, append_line, patch));
+    return from_git(libgit2_api.patch_print(hunks, append_line, patch));
 }
 
 static bool is_too_large(const struct version *version)

@@ -31,7 +31,7 @@ static void candidate_free(void *pointer)
     struct candidate *candidate = pointer;
 
     if (candidate->signature)
-        libgit2.hashsig_free(candidate->signature);
+        libgit2_api.hashsig_free(candidate->signature);
     g_array_unref(candidate->sample);
     g_free(candidate);
 }
@@ -93,8 +93,8 @@ static void describe(struct ux_changes *changes, struct candidate *candidate)
         return;
 
     const char *text = g_bytes_get_data(content.bytes, NULL);
-    if (libgit2.hashsig_create(&candidate->signature, text, content.size,
-                               GIT_HASHSIG_SMART_WHITESPACE) < 0)
+    if (libgit2_api.hashsig_create(&candidate->signature, text, content.size,
+                                   GIT_HASHSIG_SMART_WHITESPACE) < 0)
         return;
     hash_lines(text, content.size, hashes);
     g_array_sort(hashes, compare_hashes);
@@ -207,7 +207,7 @@ static const struct candidate *find_partner(GHashTable *index, const struct cand
     shortlist(index, new, true, likely);
     shortlist(index, new, false, likely);
     EACH (const struct candidate, old, likely) {
-        const int percent = libgit2.hashsig_compare(old->signature, new->signature);
+        const int percent = libgit2_api.hashsig_compare(old->signature, new->signature);
 
         if (percent > most || (best && percent == most && old->position < best->position)) {
             most = percent;

@@ -57,7 +57,7 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
         entry.entry_timeout = 0;
     if (session_of(request)->single_id)
         entry.attr.st_uid = entry.attr.st_gid = 0;
-    if (session_of(request)->disowns && S_ISDIR(entry.attr.st_mode)) {
+    if (session_of(request)->shows_foreign_owner && S_ISDIR(entry.attr.st_mode)) {
         entry.attr.st_uid = geteuid() == 0 ? NOBODY : 0;
         entry.attr.st_mode |= 0555; /* only the mount's owner gets this far */
     }

@@ -45,7 +45,7 @@ struct session {
     struct fuse_session *fuse;
     struct view *view;
     uint64_t root;
-    bool single_id, disowns;
+    bool single_id, shows_foreign_owner;
     int ended;
     ux_change_observer *observe; /* or NULL */
     void *observer;

@@ -79,7 +79,7 @@ int session_open(const struct session_options *options, struct session **ret)
         .view = options->view,
         .root = options->root,
         .single_id = options->single_id,
-        .disowns = options->disowns,
+        .shows_foreign_owner = options->shows_foreign_owner,
         .ended = -1,
     };
 

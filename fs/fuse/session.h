@@ -10,7 +10,8 @@ struct session_options {
     struct view *view;
     uint64_t root;  /* the node that is the top of the mount */
     bool single_id; /* the mount's user namespace has one id, 0, which stands for every owner */
-    bool disowns;   /* directories show as another user's, so that git obeys no setting in them */
+    bool shows_foreign_owner; /* directories show as another user's, so that git obeys no setting in
+                                 them */
 
     /* Either the /dev/fuse descriptor of a mount that the caller made, which the session takes, */
     int fd;

@@ -170,7 +170,8 @@ static void apply_lines(const struct attributes *all, const GPtrArray *lines, co
     for (unsigned i = lines->len; i-- > 0;) {
         const struct attribute_line *line = lines->pdata[i];
 
-        if (line->pattern && git_rules_judge(line->pattern, relative, false) == GIT_RULES_IGNORED)
+        if (line->pattern &&
+            git_rules_find_match(line->pattern, relative, false) == GIT_RULES_IGNORED)
             apply_words(all, line->words, states);
     }
 }

@@ -45,7 +45,7 @@ int branch_begin(struct git_work *work)
             "--branch needs one with SHA-1 ids and ref files, which the transaction leaves in "
             "place; settle conflicts with --ours or --theirs instead");
     TRY(image_survey(image));
-    TRY(changes_list(image, &work->edits));
+    TRY(diff_list(image, &work->edits));
     EACH (const struct change, change, work->edits->list) {
         g_hash_table_add(work->edited, g_strdup((change->old ?: change->new)->path));
         g_hash_table_add(work->edited, g_strdup((change->new ?: change->old)->path));

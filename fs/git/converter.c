@@ -102,11 +102,11 @@ void converter_free(struct converter *converter)
 static enum git_rules_match match_ignore_rules(struct converter *converter, const char *path,
                                                bool is_directory)
 {
-    enum git_rules_match match = GIT_RULES_SILENT;
+    enum git_rules_match match = GIT_RULES_NO_MATCH;
     g_autofree char *directory = g_strdup(path);
 
-    while (match == GIT_RULES_SILENT && strcmp(directory, converter->repo->work->workspace) != 0 &&
-           git_path_up(directory)) {
+    while (match == GIT_RULES_NO_MATCH &&
+           strcmp(directory, converter->repo->work->workspace) != 0 && git_path_up(directory)) {
         struct git_rules *rules = g_hash_table_lookup(converter->ignores, directory);
 
         if (!rules) {
@@ -115,7 +115,7 @@ static enum git_rules_match match_ignore_rules(struct converter *converter, cons
             g_hash_table_insert(converter->ignores, g_strdup(directory),
                                 rules = git_rules_parse(patterns));
         }
-        match = git_rules_judge(rules, ux_path_below(path, directory), is_directory);
+        match = git_rules_find_match(rules, ux_path_below(path, directory), is_directory);
     }
     return match;
 }
@@ -135,7 +135,7 @@ bool converter_ignores(struct converter *converter, const char *path)
     const enum git_rules_match match = match_ignore_rules(converter, path, false);
 
     return match == GIT_RULES_IGNORED || is_in_ignored(converter, path) ||
-           (match == GIT_RULES_SILENT && git_ignores(converter->on_disk, path));
+           (match == GIT_RULES_NO_MATCH && git_ignores(converter->on_disk, path));
 }
 
 /* The item that git goes by for a slot. In an unresolved merge it prefers stage 2. */

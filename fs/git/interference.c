@@ -23,8 +23,8 @@ static bool is_as_it_was_seen(const struct image *image, const struct image_name
     const struct fingerprint seen = row->replaced.content;
 
     return row->node && fingerprint_known(seen) &&
-           fingerprint_equal(seen, content_read_baseline(image, row->node, image->base,
-                                                         row->node->staged.origin, path));
+           fingerprint_equal(seen, content_fingerprint_of(image, row->node, image->base,
+                                                          row->node->staged.origin, path));
 }
 
 /*

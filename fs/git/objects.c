@@ -24,11 +24,12 @@ int git_objects_open(const struct image *image, const char *directory, const cha
         .generated =
             g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
     };
-    if (libgit2.odb_open(&objects->disk, directory) < 0 || libgit2.odb_new(&objects->packs) < 0)
+    if (libgit2_api.odb_open(&objects->disk, directory) < 0 ||
+        libgit2_api.odb_new(&objects->packs) < 0)
         return ux_remedy(ux_refuse(-EIO, "cannot read git's objects in %s: %s", directory,
-                                   libgit2.error_last()->message),
+                                   libgit2_api.error_last()->message),
                          "`git fsck` there says what is wrong");
-    if (snapshot && libgit2.odb_open(&objects->snapshot, snapshot) < 0)
+    if (snapshot && libgit2_api.odb_open(&objects->snapshot, snapshot) < 0)
         objects->snapshot = NULL;
     *ret = g_steal_pointer(&objects);
     return 0;
@@ -36,9 +37,9 @@ int git_objects_open(const struct image *image, const char *directory, const cha
 
 void git_objects_free(struct objects *objects)
 {
-    libgit2.odb_free(objects->disk);
-    libgit2.odb_free(objects->packs);
-    libgit2.odb_free(objects->snapshot);
+    libgit2_api.odb_free(objects->disk);
+    libgit2_api.odb_free(objects->packs);
+    libgit2_api.odb_free(objects->snapshot);
     g_hash_table_unref(objects->loose);
     g_hash_table_unref(objects->generated);
     g_hash_table_unref(objects->written);
@@ -55,8 +56,8 @@ static bool add_pack(git_odb *odb, const char *index)
 {
     git_odb_backend *backend;
 
-    return libgit2.odb_backend_one_pack(&backend, index) == 0 &&
-           libgit2.odb_add_backend(odb, backend, 1) == 0;
+    return libgit2_api.odb_backend_one_pack(&backend, index) == 0 &&
+           libgit2_api.odb_add_backend(odb, backend, 1) == 0;
 }
 
 bool git_objects_add_pack(struct objects *objects, const char *index)
@@ -69,12 +70,13 @@ static GBytes *read_from(git_odb *odb, const git_oid *id, git_object_t *type)
 {
     git_odb_object *object;
 
-    if (!odb || libgit2.odb_read(&object, odb, id) < 0)
+    if (!odb || libgit2_api.odb_read(&object, odb, id) < 0)
         return NULL;
-    GBytes *bytes = g_bytes_new(libgit2.odb_object_data(object), libgit2.odb_object_size(object));
+    GBytes *bytes =
+        g_bytes_new(libgit2_api.odb_object_data(object), libgit2_api.odb_object_size(object));
 
-    *type = libgit2.odb_object_type(object);
-    libgit2.odb_object_free(object);
+    *type = libgit2_api.odb_object_type(object);
+    libgit2_api.odb_object_free(object);
     return bytes;
 }
 
@@ -121,7 +123,7 @@ bool git_objects_is_new(const struct objects *objects, const git_oid *id)
 static bool is_available(const struct objects *objects, const git_oid *id)
 {
     return git_objects_is_new(objects, id) || g_hash_table_contains(objects->generated, id) ||
-           libgit2.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
+           libgit2_api.odb_exists_ext(objects->disk, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
 static void generate(struct objects *objects, const git_oid *id, git_object_t type, GBytes *bytes)
@@ -154,13 +156,13 @@ static bool rescue(struct objects *objects, const git_oid *id)
 
 bool git_objects_ensure(struct objects *objects, const git_oid *id)
 {
-    return is_available(objects, id) || libgit2.odb_exists_ext(objects->disk, id, 0) ||
+    return is_available(objects, id) || libgit2_api.odb_exists_ext(objects->disk, id, 0) ||
            rescue(objects, id);
 }
 
 bool git_objects_in_new_pack(const struct objects *objects, const git_oid *id)
 {
-    return libgit2.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH);
+    return libgit2_api.odb_exists_ext(objects->packs, id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
 static int stop_at_uncovered(const git_oid *id, void *context)
@@ -172,10 +174,10 @@ static int stop_at_uncovered(const git_oid *id, void *context)
 bool git_objects_cover_pack(struct objects *objects, const char *index)
 {
     git_odb *pack = NULL;
-    const bool has_all = libgit2.odb_new(&pack) == 0 && add_pack(pack, index) &&
-                         libgit2.odb_foreach(pack, stop_at_uncovered, objects) == 0;
+    const bool has_all = libgit2_api.odb_new(&pack) == 0 && add_pack(pack, index) &&
+                         libgit2_api.odb_foreach(pack, stop_at_uncovered, objects) == 0;
 
-    libgit2.odb_free(pack);
+    libgit2_api.odb_free(pack);
     return has_all;
 }
 

@@ -62,7 +62,7 @@ static void take_along(struct repository *repo, const struct checkout *checkout,
 
     if (now.attr.mode)
         g_hash_table_replace(
-            repo->work->outcome.verdicts, g_steal_pointer(&path),
+            repo->work->outcome.resolutions, g_steal_pointer(&path),
             g_memdup2(&(struct git_resolution){true, now.attr}, sizeof(struct git_resolution)));
 }
 

@@ -308,12 +308,12 @@ char *repository_user_signature(struct repository *repo, const struct commit *ti
     char *text = NULL;
 
     if (when &&
-        libgit2.repository_open_ext(&opened, repo->dir->path, GIT_REPOSITORY_OPEN_NO_SEARCH,
-                                    NULL) == 0 &&
-        libgit2.signature_default(&user, opened) == 0)
+        libgit2_api.repository_open_ext(&opened, repo->dir->path, GIT_REPOSITORY_OPEN_NO_SEARCH,
+                                        NULL) == 0 &&
+        libgit2_api.signature_default(&user, opened) == 0)
         text =
             g_strdelimit(g_strdup_printf("%s <%s> %s", user->name, user->email, when), "\n", ' ');
-    libgit2.signature_free(user);
-    libgit2.repository_free(opened);
+    libgit2_api.signature_free(user);
+    libgit2_api.repository_free(opened);
     return text ?: repository_signature(repo, tip, 0);
 }

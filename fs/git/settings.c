@@ -69,7 +69,7 @@ static const char harmless[] =
     "alias\\.[^\n]*\n(?!.*(--(ou|ext)|[\"'\\\\]))"
     "([a-z-]*$|(add|branch|checkout|commit|diff|log|show|status|switch|stash|reset|restore) ))";
 
-bool settings_is_harmless(const char *setting)
+bool git_settings_is_harmless(const char *setting)
 {
     static GRegex *regex;
     static GMutex lock;
@@ -160,7 +160,7 @@ static char *read_setting(const char **at, const char *section)
     return next == '=' && read_value(at, setting) ? g_strdup(setting->str) : NULL;
 }
 
-bool settings_parse(const char *text, GPtrArray *settings)
+bool git_settings_parse(const char *text, GPtrArray *settings)
 {
     g_autoptr(GString) section = g_string_new(NULL);
 
@@ -188,7 +188,7 @@ bool settings_parse(const char *text, GPtrArray *settings)
  * The usual files count even if a variable replaces them, since another shell may lack the
  * variable.
  */
-char **settings_user_files(void)
+char **git_settings_user_files(void)
 {
     static const char *const usual[] = {"/etc/gitconfig", "~/.gitconfig", "~/.config/git/config"};
     static const char *const variables[][2] = {{"GIT_CONFIG_SYSTEM", NULL},
@@ -197,7 +197,7 @@ char **settings_user_files(void)
     GPtrArray *files = g_ptr_array_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        g_ptr_array_add(files, settings_expand_path(usual[i]));
+        g_ptr_array_add(files, git_settings_expand_path(usual[i]));
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         const char *value = g_getenv(variables[i][0]);
 
@@ -208,7 +208,7 @@ char **settings_user_files(void)
     return (char **)g_ptr_array_free(files, false);
 }
 
-char *settings_expand_path(const char *value)
+char *git_settings_expand_path(const char *value)
 {
     if (*value != '~')
         return g_strdup(value);

@@ -11,16 +11,16 @@
  * Adds the settings in TEXT, which has no byte-order mark, to SETTINGS, which owns them. Includes
  * are not followed. Returns false at an error, and past 50,000 settings.
  */
-bool settings_parse(const char *text, GPtrArray *settings);
+bool git_settings_parse(const char *text, GPtrArray *settings);
 
 /* Whether SETTING is known not to make git run a program, or write outside the repository. */
-bool settings_is_harmless(const char *setting);
+bool git_settings_is_harmless(const char *setting);
 
 /*
  * The paths of the system's and the user's config files, whether or not they exist. For
  * g_strfreev().
  */
-char **settings_user_files(void);
+char **git_settings_user_files(void);
 
 /* A copy of the path VALUE, with any `~` or `~USER` at its start expanded. */
-char *settings_expand_path(const char *value);
+char *git_settings_expand_path(const char *value);

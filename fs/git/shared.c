@@ -54,7 +54,7 @@ static void resolve_in_work_tree(struct git_work *work, const char *path,
     const struct git_resolution resolution = {!is_ours_shared, theirs.attr};
     g_autofree char *above = g_path_get_dirname(path);
 
-    g_hash_table_replace(work->outcome.verdicts, g_strdup(path),
+    g_hash_table_replace(work->outcome.resolutions, g_strdup(path),
                          g_memdup2(&resolution, sizeof resolution));
     if (is_ours_shared && ours.attr.mode && !tree_has(work->now, above))
         work->request.leave(image, path); /* otherwise its missing directory would conflict */

@@ -6,7 +6,7 @@
 #include "tree/tree.h"
 
 /* A file that the workspace had under another name is not a lock, whatever it is called now. */
-bool transient_is_left(struct image *image, const struct image_name *name)
+bool git_is_leftover(struct image *image, const struct image_name *name)
 {
     const struct image_node *node = name->node;
 

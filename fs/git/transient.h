@@ -4,4 +4,4 @@
 #include "tree/image.h"
 
 /* Whether NAME is a row for such a file that the transaction made in a git directory. */
-bool transient_is_left(struct image *image, const struct image_name *name);
+bool git_is_leftover(struct image *image, const struct image_name *name);

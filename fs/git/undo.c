@@ -78,7 +78,7 @@ static void search_record(struct search *search, GVariant *record, const char *c
     }
 }
 
-GHashTable *git_find_switched(struct base *base, GVariant *records)
+GHashTable *git_undo_find_switched(struct base *base, GVariant *records)
 {
     GHashTable *found = tree_names_new();
 
@@ -121,7 +121,7 @@ static char *find_work_tree(struct base *base, const char *directory)
     return head_named_work_tree(tree, directory) ?: g_strdup(directory);
 }
 
-bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole)
+bool git_undo_conflict_is_real(struct base *base, GVariant *records, const char *path, char **whole)
 {
     g_autofree char *directory = NULL;
     bool is_merged = false;

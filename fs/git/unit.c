@@ -79,11 +79,11 @@ static bool is_as_seen(const struct git_work *work, const struct version *now)
                strcmp(ux_path_name(now->path), "index") == 0;
     if (attr_same_identity(&row->replaced.attr, &now->attr))
         return true;
-    const struct fingerprint then = image_seen_content(image, now->path, &row->replaced);
+    const struct fingerprint then = image_seen_fingerprint(image, now->path, &row->replaced);
 
     return row->replaced.attr.mode && fingerprint_known(then) &&
            fingerprint_equal(then,
-                             content_read_baseline(image, NULL, work->live, now->path, now->path));
+                             content_fingerprint_of(image, NULL, work->live, now->path, now->path));
 }
 
 static bool search_tree(const struct search *search, const struct version *version)

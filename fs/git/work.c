@@ -31,7 +31,7 @@ static void outcome_clear(struct git_outcome *outcome)
     g_hash_table_unref(outcome->given_up);
     g_ptr_array_unref(outcome->directories);
     g_ptr_array_unref(outcome->records);
-    g_hash_table_unref(outcome->verdicts);
+    g_hash_table_unref(outcome->resolutions);
 }
 
 static void outcome_add(struct git_outcome *outcome, const struct git_outcome *more)

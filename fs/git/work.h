@@ -56,12 +56,12 @@ struct git_resolution {
 };
 
 struct git_outcome {
-    GTree *conflicts;       /* path -> struct git_conflict */
-    GPtrArray *lines;       /* a summary of what happens to commits and refs */
-    GHashTable *given_up;   /* the set of paths at which the transaction's work is left out */
-    GPtrArray *directories; /* the git directories that were merged, by their new paths */
-    GPtrArray *records;     /* an a{sv} for each repository, from which it can be taken back */
-    GHashTable *verdicts;   /* path -> struct git_resolution */
+    GTree *conflicts;        /* path -> struct git_conflict */
+    GPtrArray *lines;        /* a summary of what happens to commits and refs */
+    GHashTable *given_up;    /* the set of paths at which the transaction's work is left out */
+    GPtrArray *directories;  /* the git directories that were merged, by their new paths */
+    GPtrArray *records;      /* an a{sv} for each repository, from which it can be taken back */
+    GHashTable *resolutions; /* path -> struct git_resolution */
 };
 
 /* Copies REQUEST. May move the image's top up, so that the image reaches a git directory. */
@@ -90,13 +90,14 @@ bool git_work_fits_a_branch(const struct git_work *work);
  * revision. RECORDS is the revision's aa{sv} of git records, or NULL. If the conflict should be
  * reported for a whole repository, sets *WHOLE to the path at which to report it.
  */
-bool git_conflict_stands(struct base *base, GVariant *records, const char *path, char **whole);
+bool git_undo_conflict_is_real(struct base *base, GVariant *records, const char *path,
+                               char **whole);
 
 /*
  * A new set of the files that an undo leaves alone: the revision committed them on one branch, and
  * the workspace now has them as they are committed on another branch, which lacks those commits.
  */
-GHashTable *git_find_switched(struct base *base, GVariant *records);
+GHashTable *git_undo_find_switched(struct base *base, GVariant *records);
 
 /*
  * The branch and the commit that WORKSPACE has checked out, as text for git_request's `head`. It is

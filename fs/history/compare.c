@@ -24,7 +24,7 @@ struct comparer {
 
 static void comparer_clear(struct comparer *comparer)
 {
-    lister_clear(&comparer->lister);
+    diff_lister_clear(&comparer->lister);
     g_ptr_array_unref(comparer->differences);
     missing_rules_clear(&comparer->rules);
 }
@@ -54,7 +54,7 @@ static int note(void *context, const char *path, struct tree_entry *old, struct 
         {tree_entry_exists(old) ? old : NULL, tree_entry_exists(new) ? new : NULL}};
     memcpy(difference->path, path, strlen(path) + 1);
     g_ptr_array_add(comparer->differences, difference);
-    return (old && old->keeping == KEEPING_UNKNOWN) || (new &&new->keeping == KEEPING_UNKNOWN)
+    return (old && old->storage == STORAGE_UNKNOWN) || (new &&new->storage == STORAGE_UNKNOWN)
                ? OVERLAY_SKIP
                : 0;
 }
@@ -108,7 +108,7 @@ static int find_contents(struct comparer *comparer, const struct difference *dif
     for (int side = 0; side < 2; side++) {
         if (!entries[side])
             continue;
-        if (S_ISDIR(entries[side]->attr.mode) && entries[side]->keeping != KEEPING_UNKNOWN)
+        if (S_ISDIR(entries[side]->attr.mode) && entries[side]->storage != STORAGE_UNKNOWN)
             continue;
         TRY(past_find_contents(comparer->past, comparer->comparison->revisions[side],
                                difference->path, entries[side], &stored[side]));
@@ -140,13 +140,13 @@ static int add(struct comparer *comparer, const struct difference *difference)
         note_missing(comparer, difference->path);
     for (int side = 0; side < 2; side++) {
         if (entries[side])
-            lister_note_child(&comparer->lister, side, difference->path);
+            diff_lister_note_child(&comparer->lister, side, difference->path);
         if (!entries[side] || (!has_all && comparer->comparison->missing))
             continue;
         const char *origin = difference->counterpart && side ? difference->counterpart->path : NULL;
 
-        lister_add(&comparer->lister, side, difference->path, &entries[side]->attr, origin)->node =
-            stored_add_node(comparer->past->listed, entries[side], stored[side]);
+        diff_lister_add(&comparer->lister, side, difference->path, &entries[side]->attr, origin)
+            ->node = stored_add_node(comparer->past->listed, entries[side], stored[side]);
     }
     return 0;
 }
@@ -158,7 +158,7 @@ int history_compare(struct past *past, const struct comparison *comparison, stru
     past->listed = image_new(NULL, past->workspace);
     past->listed->home = past->listed->top;
     AUTO(comparer_clear)
-    struct comparer comparer = {past, comparison, lister_begin(past->listed),
+    struct comparer comparer = {past, comparison, diff_lister_begin(past->listed),
                                 g_ptr_array_new_with_free_func(g_free)};
 
     comparer.lister.changes->spared = g_ptr_array_new_with_free_func(g_free);
@@ -169,7 +169,7 @@ int history_compare(struct past *past, const struct comparison *comparison, stru
     EACH (const struct difference, difference, comparer.differences)
         TRY(add(&comparer, difference));
     TRY(sources_list(past, MIN(revisions[0], last), MIN(revisions[1], last), &comparer.lister));
-    *ret = lister_end(&comparer.lister);
+    *ret = diff_lister_end(&comparer.lister);
     return 0;
 }
 

@@ -64,7 +64,7 @@ static bool is_as_left(const struct finder *finder, const struct sides *name)
 
     if (!has_same_metadata(name->left, name->now))
         return false;
-    if (name->left->keeping == KEEPING_SEEN && left->size == now->size &&
+    if (name->left->storage == STORAGE_UNSAVED && left->size == now->size &&
         revision_was_renewed(finder->renewals, left->mtime, now->mtime))
         return true;
     return S_ISDIR(now->mode) || past_has_same_bytes(finder->past, finder->transition->revision,

@@ -51,7 +51,7 @@ static int survey(void *context, const char *path, struct tree_entry *from, stru
 
     if (is_untouched(matcher, path))
         return OVERLAY_SKIP;
-    if (tree_entry_exists(to) && to->keeping != KEEPING_UNKNOWN)
+    if (tree_entry_exists(to) && to->storage != STORAGE_UNKNOWN)
         g_hash_table_add(matcher->wanted, to);
     if (!tree_entry_exists(from) || from->is_partial ||
         (g_hash_table_contains(matcher->spots, from) &&
@@ -94,11 +94,11 @@ static int note_missing(void *context, const char *path, struct tree_entry *from
 
     if (is_untouched(matcher, path) || !tree_entry_exists(to))
         return OVERLAY_SKIP;
-    if (to->keeping == KEEPING_UNKNOWN || to->is_unsure || (S_ISDIR(to->attr.mode) && to->text)) {
+    if (to->storage == STORAGE_UNKNOWN || to->is_unsure || (S_ISDIR(to->attr.mode) && to->text)) {
         g_ptr_array_add(matcher->missing, g_strdup(path));
         return to->is_unsure ? 0 : OVERLAY_SKIP;
     }
-    if (to->keeping != KEEPING_SEEN)
+    if (to->storage != STORAGE_UNSAVED)
         return 0;
     const struct spot *spot = find_spot(matcher, to);
 
@@ -329,7 +329,7 @@ static int match_name(struct matcher *matcher, const struct target *target)
             editor_put(target->name, NULL);
         return 0;
     }
-    if (target->to->keeping == KEEPING_UNKNOWN)
+    if (target->to->storage == STORAGE_UNKNOWN)
         return 0;
     return S_ISDIR(target->to->attr.mode) ? match_directory(matcher, target)
                                           : match_file(matcher, target);
@@ -342,7 +342,7 @@ static int match_part(struct matcher *matcher, const char *part, const char *pat
     struct image_name *name = NULL;
 
     if (!tree_entry_is_directory(from) || !tree_entry_is_directory(to) ||
-        to->keeping == KEEPING_UNKNOWN)
+        to->storage == STORAGE_UNKNOWN)
         return 0;
     TRY(editor_name(matcher->editor, path, &name));
     return fill(matcher, name ? name->node : matcher->editor->image->root, path, from, to);

@@ -31,7 +31,7 @@ static bool exists(void *base, const char *path)
 /* A repository that still exists goes back by its own records, and never by its files. */
 static bool is_git_file(const struct missing_rules *rules, const char *path)
 {
-    g_autofree char *repository = git_find_whole(path, "/", exists, rules->base);
+    g_autofree char *repository = git_directory_containing(path, "/", exists, rules->base);
 
     return repository || git_is_directory(path, exists, rules->base);
 }

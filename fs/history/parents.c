@@ -83,7 +83,7 @@ static int preserve_below(const struct preserver *preserver, const char *path,
 
         if (!tree_entry_is_directory(now) || !g_hash_table_contains(preserver->parents, below) ||
             g_hash_table_contains(preserver->paths, below) || (!old && to->is_partial) ||
-            (old && old->keeping == KEEPING_UNKNOWN))
+            (old && old->storage == STORAGE_UNKNOWN))
             continue;
         TRY(contents_check(tree_entry_load_both(past->archive->packs, now, old), below));
         const bool stays = tree_entry_is_directory(old) && tree_entry_is_same_inode(now, old);

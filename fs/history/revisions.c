@@ -10,7 +10,7 @@ int ux_history_range(struct ux_workspace *workspace, uint64_t *first, uint64_t *
     return revision_range(workspace->store, first, last);
 }
 
-int ux_history_size(struct ux_workspace *workspace, uint64_t *kept, uint64_t *packed)
+int ux_history_size(struct ux_workspace *workspace, uint64_t *revisions, uint64_t *packed)
 {
     OWNED(packs) packs = NULL;
 
@@ -20,7 +20,7 @@ int ux_history_size(struct ux_workspace *workspace, uint64_t *kept, uint64_t *pa
     if (r < 0)
         return store_fail(workspace->store, r, "the packs");
     *packed = packs_total(packs);
-    return revision_account_total(workspace->store, kept);
+    return revision_account_total(workspace->store, revisions);
 }
 
 static int check_within(struct store *store, uint64_t revision, unsigned slack)

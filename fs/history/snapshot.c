@@ -5,7 +5,10 @@
 #include "revision/packer.h"
 #include "revision/scan.h"
 #include "revision/snapshots.h"
+#include "txn/approval.h"
 #include "ux/mask.h"
+#include "workspace/gc.h"
+#include "workspace/packing.h"
 #include "workspace/workspace.h"
 
 struct recorder {
@@ -131,7 +134,7 @@ static int record(struct recorder *recorder, const struct ux_snapshot *snapshot,
     if (snapshot->if_changed && newest &&
         TRY(has_nothing_new(recorder, past, &comparison, changes)))
         return 0;
-    TRY(commit_announce(audit, changes, number));
+    TRY(commit_audit_changes(audit, changes, number));
 
     g_autofree char *message = ux_mask(snapshot->message);
     const struct ux_commit_options options = {message};
@@ -141,7 +144,7 @@ static int record(struct recorder *recorder, const struct ux_snapshot *snapshot,
         &(struct commit_facts){versions, changes, volatiles_targets(recorder->volatiles)}));
     TRY(catalog_write(store, &edit));
     *result = (struct ux_commit_result){number, changes->list->len};
-    gc_run_by_itself(store);
+    gc_run_automatic(store);
     return approval_conclude_commit(audit, 0, result);
 }
 

@@ -18,7 +18,7 @@ struct net_change {
 
 /* One side of a net change, for a node to read. Its file is verified when it is opened. */
 struct published {
-    struct kept base;
+    struct stored_contents base;
     const char *file; /* belongs to the node */
     uint32_t mode;
     struct fingerprint print;
@@ -53,13 +53,13 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
                                           g_variant_ref(source),
                                           {edit->old_mode},
                                           {outgoing_displaced(edit)},
-                                          {outgoing_print(source, i, false)}};
+                                          {outgoing_fingerprint(source, i, false)}};
             g_tree_insert(changes, change->path, change);
         }
         g_free(change->files[1]);
         change->files[1] = g_strdup(edit->file);
         change->modes[1] = edit->new_mode;
-        change->prints[1] = outgoing_print(source, i, true);
+        change->prints[1] = outgoing_fingerprint(source, i, true);
     }
 }
 
@@ -79,7 +79,7 @@ static int collect_changes(struct store *store, uint64_t from, uint64_t to, GTre
     return 0;
 }
 
-static int open_published(const struct kept *base, struct content *ret)
+static int open_published(const struct stored_contents *base, struct content *ret)
 {
     const struct published *published = (const struct published *)base;
 
@@ -107,7 +107,7 @@ static int make_node(const struct past *past, struct image *image, const struct 
     struct published *published = g_malloc(sizeof *published + strlen(change->path) + 1);
 
     (*ret)->foreign = g_strdup(change->files[side]);
-    (*ret)->kept = &published->base;
+    (*ret)->stored = &published->base;
     *published = (struct published){{open_published}, (*ret)->foreign, mode, change->prints[side]};
     memcpy(published->path, change->path, strlen(change->path) + 1);
     g_ptr_array_add(past->published, published);
@@ -145,8 +145,8 @@ static int list_side(const struct past *past, const struct net_change *change, i
     if (!change->modes[side])
         return 0;
     TRY(make_node(past, lister->changes->image, change, side, &node));
-    lister_add(lister, is_new, change->path, &node->attr, NULL)->node = node;
-    lister_note_child(lister, is_new, change->path);
+    diff_lister_add(lister, is_new, change->path, &node->attr, NULL)->node = node;
+    diff_lister_note_child(lister, is_new, change->path);
     return 0;
 }
 

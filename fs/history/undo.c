@@ -4,7 +4,10 @@
 #include "audit/writer.h"
 #include "commit/commit.h"
 #include "history/internal.h"
+#include "txn/approval.h"
+#include "txn/commit.h"
 #include "ux/mask.h"
+#include "workspace/gc.h"
 #include "workspace/workspace.h"
 
 int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret)
@@ -83,7 +86,7 @@ static int preview(void *context)
                                   reverser->result));
     if (reverser->result->conflicts)
         return 0;
-    TRY(changes_list(past->editor->image, &changes));
+    TRY(diff_list(past->editor->image, &changes));
     TRY(prefetch_check());
     changes->release = (GDestroyNotify)past_free;
     changes->lender = g_steal_pointer(&past);
@@ -94,9 +97,9 @@ static int preview(void *context)
 int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                        struct ux_commit_result *result, struct ux_changes **ret)
 {
-    return publish_look(workspace->store, preview,
-                        &(struct reverser){workspace->store, reversal, result, .changes = ret},
-                        result);
+    return publish_dry_run(workspace->store, preview,
+                           &(struct reverser){workspace->store, reversal, result, .changes = ret},
+                           result);
 }
 
 static void on_finish(void *context, uint64_t revision)
@@ -130,7 +133,7 @@ static int commit_reversal(void *context)
                                             past->editor->image, &options, intent},
                    &reverser->hooks, result));
     if (result->revision)
-        gc_run_by_itself(reverser->store);
+        gc_run_automatic(reverser->store);
     return 0;
 }
 
@@ -180,7 +183,7 @@ static int make_stage(void *context)
     TRY(outgoing_pin_properties(past->editor->image, pins));
     TRY(image_store(past->editor->image, txn->stage));
     TRY(txn_sync(txn));
-    TRY(txn_enter(txn, TXN_OPEN, &edit));
+    TRY(txn_set_state(txn, TXN_OPEN, &edit));
     *reverser->name = g_steal_pointer(&name);
     return 0;
 }
@@ -188,7 +191,7 @@ static int make_stage(void *context)
 int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                      struct ux_commit_result *result, char **ret)
 {
-    return publish_look(workspace->store, make_stage,
-                        &(struct reverser){workspace->store, reversal, result, .name = ret},
-                        result);
+    return publish_dry_run(workspace->store, make_stage,
+                           &(struct reverser){workspace->store, reversal, result, .name = ret},
+                           result);
 }

@@ -17,10 +17,10 @@ static bool is_undone_already(const struct past *past, const char *path, const s
         !old.node || g_strcmp0(old.node->staged.origin, path) == 0)
         return false;
     const struct fingerprint print =
-        content_read_baseline(image, old.node, past->base, old.origin, path);
+        content_fingerprint_of(image, old.node, past->base, old.origin, path);
 
     return fingerprint_known(print) &&
-           fingerprint_equal(print, content_read_baseline(image, NULL, past->base, path, path));
+           fingerprint_equal(print, content_fingerprint_of(image, NULL, past->base, path, path));
 }
 
 /* The paths that a revision added along with git commits. A later reset or revert removes those. */
@@ -59,7 +59,7 @@ static bool report_git_conflict(struct base *base, GVariant *records, const char
 {
     char *whole = NULL;
 
-    if (!git_conflict_stands(base, records, path, &whole))
+    if (!git_undo_conflict_is_real(base, records, path, &whole))
         return true;
     g_autofree char *shown = whole ? ux_path_between(base_workspace(base), whole) : NULL;
 
@@ -109,7 +109,7 @@ int waive_conflicts(struct past *past, uint64_t revision, struct ux_commit_resul
 
     TRY(revision_get(past->store, revision, &record));
     g_autoptr(GVariant) records = revision_git_records(record);
-    g_autoptr(GHashTable) settled = git_find_switched(past->base, records);
+    g_autoptr(GHashTable) settled = git_undo_find_switched(past->base, records);
     g_autoptr(GPtrArray) paths = ux_table_values(settled);
 
     if (paths->len > 0)

@@ -57,13 +57,13 @@ const struct agent *home_agent_find(const char *profile)
 }
 
 /* DIRECTORY/NAME, with no link followed. NULL if that overlaps a directory that commits. */
-static char *entry_in(const struct home_view *job, const char *directory, const char *name)
+static char *entry_in(const struct home_job *job, const char *directory, const char *name)
 {
     g_autofree char *path = ux_path_join(directory, name);
     return visibility_overlaps_committed(job->visibility, path) ? NULL : g_steal_pointer(&path);
 }
 
-struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *job)
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_job *job)
 {
     const char *moved = home_variable(job, agent->variable);
     g_autofree char *given =
@@ -78,7 +78,7 @@ struct agent_place home_agent_locate(const struct agent *agent, const struct hom
      */
     if (!place.directory && !moved)
         place.directory = entry_in(job, job->home, agent->directory);
-    visibility_show(job->visibility, given, VISIBLE_WAY);
+    visibility_show(job->visibility, given, VISIBLE_ENTRY);
     if (place.directory && agent->settings)
         place.settings = entry_in(job, moved ? place.directory : job->home, agent->settings);
     return place;
@@ -96,14 +96,14 @@ struct source_file {
     unsigned depth;
 };
 
-static void read_named(const struct home_view *job, const char *path, unsigned depth);
+static void read_named(const struct home_job *job, const char *path, unsigned depth);
 
 static bool has_ending(const char *path, const char *const *endings)
 {
     return g_strv_contains(endings, strrchr(ux_path_name(path), '.') ?: "");
 }
 
-static void show_code(const struct home_view *job, const char *path)
+static void show_code(const struct home_job *job, const char *path)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
 
@@ -113,7 +113,7 @@ static void show_code(const struct home_view *job, const char *path)
 }
 
 /* A script may import the files beside it by name, so those with its extension are shown too. */
-static void show_script(const struct home_view *job, const char *path, unsigned depth)
+static void show_script(const struct home_job *job, const char *path, unsigned depth)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
 
@@ -138,7 +138,7 @@ static void show_script(const struct home_view *job, const char *path, unsigned 
 }
 
 /* The path that WORD stands for, or NULL. */
-static char *expand(const struct home_view *job, const char *word, const char *directory)
+static char *expand(const struct home_job *job, const char *word, const char *directory)
 {
     static const char *const homes[] = {"~/", "$HOME/", "${HOME}/"};
 
@@ -150,7 +150,7 @@ static char *expand(const struct home_view *job, const char *word, const char *d
                                 : NULL;
 }
 
-static void show_word(const struct home_view *job, const char *word, struct source_file source)
+static void show_word(const struct home_job *job, const char *word, struct source_file source)
 {
     const bool is_import = source.directory && *word == '@';
     g_autofree char *path =
@@ -172,7 +172,7 @@ static void show_word(const struct home_view *job, const char *word, struct sour
 }
 
 /* A permission such as Read(~/notes.sh) shows no file, since that word does not start as a path. */
-static void show_words(const struct home_view *job, const char *text, struct source_file source)
+static void show_words(const struct home_job *job, const char *text, struct source_file source)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n\"'\\,;[]", -1);
 
@@ -184,7 +184,7 @@ static void show_words(const struct home_view *job, const char *text, struct sou
  * Shows the files that the file at PATH names. If PATH is a link, a relative import may be beside
  * the link or beside its target.
  */
-static void read_named(const struct home_view *job, const char *path, unsigned depth)
+static void read_named(const struct home_job *job, const char *path, unsigned depth)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path), *text = NULL;
     struct stat status;
@@ -200,18 +200,18 @@ static void read_named(const struct home_view *job, const char *path, unsigned d
         show_words(job, text, (struct source_file){beside, depth});
 }
 
-void home_agent_show_named(const struct home_view *job, const char *text)
+void home_agent_show_named(const struct home_job *job, const char *text)
 {
     show_words(job, text, (struct source_file){0});
 }
 
-static void show_instructions(const struct home_view *job, const char *path)
+static void show_instructions(const struct home_job *job, const char *path)
 {
     home_show_file(job, path);
     read_named(job, path, 0);
 }
 
-void home_agent_show_set_up(const struct agent *agent, const struct home_view *job,
+void home_agent_show_set_up(const struct agent *agent, const struct home_job *job,
                             const char *directory)
 {
     g_autofree char *data = ux_path_join(directory, PLUGIN_DATA);

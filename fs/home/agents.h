@@ -32,17 +32,17 @@ struct agent_place {
  * Finds the agent's files, and shows the entries that lead to them. The settings file is in HOME,
  * or in the agent's directory if the agent's variable has moved that.
  */
-struct agent_place home_agent_locate(const struct agent *agent, const struct home_view *job);
+struct agent_place home_agent_locate(const struct agent *agent, const struct home_job *job);
 void home_agent_place_clear(struct agent_place *place);
 
 /*
  * Shows the set-up in the agent's DIRECTORY, the files that it names, and inherited instructions.
  */
-void home_agent_show_set_up(const struct agent *agent, const struct home_view *job,
+void home_agent_show_set_up(const struct agent *agent, const struct home_job *job,
                             const char *directory);
 
 /* Shows the scripts and instruction files that are named in TEXT, a part of an agent's set-up. */
-void home_agent_show_named(const struct home_view *job, const char *text);
+void home_agent_show_named(const struct home_job *job, const char *text);
 
 /* The name in `projects` for the conversations about the canonical DIRECTORY. For g_free(). */
 char *home_agent_project_name(const char *directory);

@@ -43,20 +43,20 @@ const struct cache_use *caches_find_use(const char *usual)
     return NULL;
 }
 
-static void add(const struct home_view *job, const char *usual, const char *path,
+static void add(const struct home_job *job, const char *usual, const char *path,
                 bool shows_contents, GStrvBuilder *found)
 {
     g_autofree char *real = visibility_predict(job->visibility, path);
 
     if (!real || home_is_too_wide(job, real))
         return;
-    visibility_show(job->visibility, path, VISIBLE_WAY);
+    visibility_show(job->visibility, path, VISIBLE_ENTRY);
     if (shows_contents)
         visibility_show(job->visibility, path, VISIBLE_ALL);
     g_strv_builder_add_many(found, usual, real, NULL);
 }
 
-static void add_all(const struct home_view *job, const char *words, bool shows_contents,
+static void add_all(const struct home_job *job, const char *words, bool shows_contents,
                     GStrvBuilder *found)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
@@ -73,7 +73,7 @@ static void add_all(const struct home_view *job, const char *words, bool shows_c
  * pnpm makes hard links from its store. For a workspace on another filesystem than HOME, it
  * therefore has a store in the highest directory there that the user can write to.
  */
-static void add_other_disks(const struct home_view *job, GStrvBuilder *found)
+static void add_other_disks(const struct home_job *job, GStrvBuilder *found)
 {
     const dev_t device = attr_device_near(job->workspace);
     g_autofree char *above = g_strdup(job->workspace);
@@ -90,7 +90,7 @@ static void add_other_disks(const struct home_view *job, GStrvBuilder *found)
     }
 }
 
-char **caches_show(const struct home_view *job)
+char **caches_show(const struct home_job *job)
 {
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
 

@@ -7,7 +7,7 @@
  * Shows the caches, and returns two strings for each: its usual place, which identifies it, and its
  * canonical path. The list ends with NULL, and is for g_strfreev().
  */
-char **caches_show(const struct home_view *job);
+char **caches_show(const struct home_job *job);
 
 /* A cache that a project needs in order to work on the host. */
 struct cache_use {

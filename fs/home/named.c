@@ -29,7 +29,7 @@ static bool is_key(const char *path)
     return false;
 }
 
-void home_show_file(const struct home_view *job, const char *path)
+void home_show_file(const struct home_job *job, const char *path)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
 
@@ -38,7 +38,7 @@ void home_show_file(const struct home_view *job, const char *path)
         visibility_show(job->visibility, path, VISIBLE_ALL);
 }
 
-static void show_word(const struct home_view *job, const char *word, const char *directory)
+static void show_word(const struct home_job *job, const char *word, const char *directory)
 {
     /* Any other word is a path inside the workspace, which the job sees anyway. */
     if (*word != '/' && !strstr(word, "../"))
@@ -49,7 +49,7 @@ static void show_word(const struct home_view *job, const char *word, const char 
 }
 
 /* A word may be an option with its value, as in --input=FILE, -fFILE and @FILE. */
-void home_show_arguments(const struct home_view *job, char *const *command, const char *directory)
+void home_show_arguments(const struct home_job *job, char *const *command, const char *directory)
 {
     for (; *command; command++) {
         const char *word = *command, *equals = strchr(word, '=');

@@ -89,7 +89,7 @@ static const char *const shared_in_home[] = {
 static const char *const shared[] = {"/home", "/media", "/mnt",  "/run",     "/srv",
                                      "/tmp",  "/var",   "/root", "/var/tmp", NULL};
 
-const char *home_variable(const struct home_view *job, const char *name)
+const char *home_variable(const struct home_job *job, const char *name)
 {
     const char *value = g_environ_getenv((char **)job->environment, name);
     return value && *value ? value : NULL;
@@ -117,7 +117,7 @@ static void add_moved(const char *value, const char *rest, GPtrArray *places)
             g_ptr_array_add(places, g_build_filename(*top, rest, NULL));
 }
 
-GPtrArray *home_locate(const struct home_view *job, const char *words)
+GPtrArray *home_locate(const struct home_job *job, const char *words)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) usual = g_strsplit(words, " ", -1);
@@ -136,7 +136,7 @@ GPtrArray *home_locate(const struct home_view *job, const char *words)
     return places;
 }
 
-bool home_is_too_wide(const struct home_view *job, const char *path)
+bool home_is_too_wide(const struct home_job *job, const char *path)
 {
     const char *in_home = ux_path_below(path, job->home);
 
@@ -144,7 +144,7 @@ bool home_is_too_wide(const struct home_view *job, const char *path)
            g_strv_contains(shared, path) || (in_home && g_strv_contains(shared_in_home, in_home));
 }
 
-char *home_show(const struct home_view *job, const char *path, enum visibility_extent extent)
+char *home_show(const struct home_job *job, const char *path, enum visibility_extent extent)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
 
@@ -154,12 +154,12 @@ char *home_show(const struct home_view *job, const char *path, enum visibility_e
     return g_steal_pointer(&real);
 }
 
-void home_show_tool(const struct home_view *job, const char *path)
+void home_show_tool(const struct home_job *job, const char *path)
 {
     g_free(home_show(job, path, VISIBLE_TOOL));
 }
 
-void home_follow_links(const struct home_view *job, const char *directory, unsigned depth,
+void home_follow_links(const struct home_job *job, const char *directory, unsigned depth,
                        home_visitor *show)
 {
     AUTO_FD fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -179,7 +179,7 @@ void home_follow_links(const struct home_view *job, const char *directory, unsig
     }
 }
 
-void home_visit_names(const struct home_view *job, const char *directory, const char *const *names,
+void home_visit_names(const struct home_job *job, const char *directory, const char *const *names,
                       home_visitor *show)
 {
     for (; *names; names++) {
@@ -188,7 +188,7 @@ void home_visit_names(const struct home_view *job, const char *directory, const 
     }
 }
 
-void home_visit_above(const struct home_view *job, const char *const *names, home_visitor *show)
+void home_visit_above(const struct home_job *job, const char *const *names, home_visitor *show)
 {
     g_autofree char *above = g_strdup(job->workspace);
 

@@ -45,7 +45,7 @@ static const char *const inherited[] = {
  */
 static const char guarded_keys[] = "~/.gnupg/private-keys-v1.d ~/.gnupg/secring.gpg";
 
-void home_show_setting(const struct home_view *job, const char *path)
+void home_show_setting(const struct home_job *job, const char *path)
 {
     g_autofree char *real = home_show(job, path, VISIBLE_TOOL);
 
@@ -56,7 +56,7 @@ void home_show_setting(const struct home_view *job, const char *path)
 /*
  * The policy guards a key file that a link in ~/.ssh leads to, but not a linked directory of keys.
  */
-static void show_linked_file(const struct home_view *job, const char *path)
+static void show_linked_file(const struct home_job *job, const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         home_show_tool(job, path);
@@ -66,7 +66,7 @@ static void show_linked_file(const struct home_view *job, const char *path)
  * Shows the files that FIND reports for the settings files at WORDS. Settings in a directory that
  * commits are skipped, since a job may have written them.
  */
-static void show_named(const struct home_view *job, const char *words,
+static void show_named(const struct home_job *job, const char *words,
                        GPtrArray *(*find)(const char *path, const char *home))
 {
     g_autoptr(GPtrArray) places = home_locate(job, words);
@@ -83,7 +83,7 @@ static void show_named(const struct home_view *job, const char *words,
     }
 }
 
-void home_show_settings(const struct home_view *job)
+void home_show_settings(const struct home_job *job)
 {
     g_autoptr(GPtrArray) harmless = home_locate(job, settings),
                          keys = home_locate(job, guarded_keys);
@@ -106,7 +106,7 @@ void home_show_settings(const struct home_view *job)
  * git silently skips a hook whose target is missing. Showing the target is safe, because a job
  * cannot add such a link without approval.
  */
-static void show_hook(const struct home_view *job, const char *link)
+static void show_hook(const struct home_job *job, const char *link)
 {
     g_autofree char *target = g_file_read_link(link, NULL), *hooks = g_path_get_dirname(link);
     g_autofree char *path = target ? g_canonicalize_filename(target, hooks) : NULL;
@@ -115,7 +115,7 @@ static void show_hook(const struct home_view *job, const char *link)
         home_show_file(job, path);
 }
 
-void home_show_git_hooks(const struct home_view *job, const char *directory)
+void home_show_git_hooks(const struct home_job *job, const char *directory)
 {
     g_autofree char *hooks =
         directory ? ux_path_join(directory, "hooks") : ux_path_join(job->workspace, ".git/hooks");

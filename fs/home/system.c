@@ -38,7 +38,7 @@ static bool is_system_directory(const char *path)
            g_strv_contains(shared_directories, path);
 }
 
-char *home_neighbourhood(const char *workspace)
+char *home_projects_directory(const char *workspace)
 {
     g_autofree char *parent = g_path_get_dirname(workspace);
 
@@ -46,7 +46,7 @@ char *home_neighbourhood(const char *workspace)
 }
 
 /* A service's account may have one of the system's directories for its home. */
-static void conceal_home(const struct home_view *job, const char *home)
+static void conceal_home(const struct home_job *job, const char *home)
 {
     g_autofree char *real = visibility_resolve(job->visibility, home);
 
@@ -55,9 +55,9 @@ static void conceal_home(const struct home_view *job, const char *home)
         visibility_conceal(job->visibility, real);
 }
 
-void home_show_system(const struct home_view *job)
+void home_show_system(const struct home_job *job)
 {
-    g_autofree char *neighbourhood = home_neighbourhood(job->workspace);
+    g_autofree char *neighbourhood = home_projects_directory(job->workspace);
     const struct passwd *account = getpwuid(geteuid());
 
     for (const char *const *path = home_system_directories; *path; path++)
@@ -68,7 +68,7 @@ void home_show_system(const struct home_view *job)
         visibility_conceal(job->visibility, users_directories[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(temporary_directories); i++) {
         visibility_conceal(job->visibility, temporary_directories[i]);
-        visibility_show(job->visibility, temporary_directories[i], VISIBLE_WAY);
+        visibility_show(job->visibility, temporary_directories[i], VISIBLE_ENTRY);
     }
     if (neighbourhood && ux_path_within_any(neighbourhood, project_parents))
         visibility_conceal(job->visibility, neighbourhood);
@@ -76,5 +76,5 @@ void home_show_system(const struct home_view *job)
     conceal_home(job, job->home);
     if (account && *account->pw_dir == '/')
         conceal_home(job, account->pw_dir);
-    visibility_show(job->visibility, g_get_home_dir(), VISIBLE_WAY);
+    visibility_show(job->visibility, g_get_home_dir(), VISIBLE_ENTRY);
 }

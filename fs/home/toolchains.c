@@ -81,7 +81,7 @@ static bool is_installed_toolchain(const char *prefix)
     return false;
 }
 
-static void show_prefix(const struct home_view *job, const char *path)
+static void show_prefix(const struct home_job *job, const char *path)
 {
     g_autofree char *prefix = visibility_resolve(job->visibility, path);
 
@@ -100,7 +100,7 @@ static void show_prefix(const struct home_view *job, const char *path)
 }
 
 /* A program in a Node.js package imports what is beside it. Returns whether DIRECTORY is one. */
-static bool show_package(const struct home_view *job, const char *directory)
+static bool show_package(const struct home_job *job, const char *directory)
 {
     static const char *const parts[] = {"package.json", "node_modules", "build", "dist",
                                         "lib",          "src",          NULL};
@@ -113,7 +113,7 @@ static bool show_package(const struct home_view *job, const char *directory)
 }
 
 /* Shows the other files that the programs in the canonical DIRECTORY need. */
-static void show_surroundings(const struct home_view *job, const char *directory)
+static void show_surroundings(const struct home_job *job, const char *directory)
 {
     static const char packages[] = "/node_modules/";
     g_autofree char *inside = g_strconcat(directory, "/", NULL);
@@ -128,7 +128,7 @@ static void show_surroundings(const struct home_view *job, const char *directory
     }
 }
 
-void home_show_program(const struct home_view *job, const char *path)
+void home_show_program(const struct home_job *job, const char *path)
 {
     g_autofree char *real = visibility_resolve(job->visibility, path);
 
@@ -151,7 +151,7 @@ void home_show_program(const struct home_view *job, const char *path)
         show_package(job, above);
 }
 
-static void show_programs(const struct home_view *job, const char *directory)
+static void show_programs(const struct home_job *job, const char *directory)
 {
     g_autofree char *real = g_strv_contains(system_programs, directory)
                                 ? NULL
@@ -163,7 +163,7 @@ static void show_programs(const struct home_view *job, const char *directory)
     home_follow_links(job, real, 0, home_show_program);
 }
 
-static void show_each(const struct home_view *job, const char *const *variables,
+static void show_each(const struct home_job *job, const char *const *variables,
                       home_visitor *show_one)
 {
     for (; *variables; variables++) {
@@ -175,7 +175,7 @@ static void show_each(const struct home_view *job, const char *const *variables,
     }
 }
 
-void home_show_toolchains(const struct home_view *job)
+void home_show_toolchains(const struct home_job *job)
 {
     g_autoptr(GPtrArray) known = home_locate(job, toolchains);
 

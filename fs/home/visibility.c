@@ -169,14 +169,14 @@ void visibility_show(struct visibility *visibility, const char *path, enum visib
      * A link into the workspace, such as a dotfile's, is shown too, though its target needs no
      * mark.
      */
-    if (!has_arrived && extent != VISIBLE_WAY && !is_committed(visibility, real))
+    if (!has_arrived && extent != VISIBLE_ENTRY && !is_committed(visibility, real))
         return;
     mark_upwards(visibility, real, IS_ENTRY);
     EACH (const char, link, walk.links)
         mark_upwards(visibility, link, IS_ENTRY);
     EACH (const char, directory, walk.left)
         mark_upwards(visibility, directory, IS_ENTRY);
-    if (!has_arrived || extent == VISIBLE_WAY)
+    if (!has_arrived || extent == VISIBLE_ENTRY)
         return;
     set_marks(visibility, real,
               (marks_at(visibility, real) & ~IS_CONCEALED) |

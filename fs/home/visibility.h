@@ -16,8 +16,8 @@
 struct visibility;
 
 enum visibility_extent {
-    VISIBLE_WAY,  /* the entry alone: a directory looks empty but for what else is shown */
-    VISIBLE_TOOL, /* everything below it too, except files such as .env that have secrets */
+    VISIBLE_ENTRY, /* the entry alone: a directory looks empty but for what else is shown */
+    VISIBLE_TOOL,  /* everything below it too, except files such as .env that have secrets */
     VISIBLE_ALL,
 };
 

@@ -26,7 +26,7 @@ static int check_idle(struct store *store)
 
 static int take_recall_back(const struct plan *plan, const struct step *step)
 {
-    AUTO_FD parent = TRY(apply_open_parent(plan, step));
+    AUTO_FD parent = TRY(plan_open_parent(plan, step));
     AUTO_FD workdir = TRY(file_open_parent(plan->store->fd, step->old_path));
     struct attr found;
 

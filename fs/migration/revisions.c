@@ -82,7 +82,7 @@ static struct tree_entry *copy_without_children(const struct tree_entry *entry)
 
 static void add_place(void *places, struct tree_entry *file)
 {
-    struct tree_entry *place = file->keeping == KEEPING_FILE ? tree_entry_copy(file) : NULL;
+    struct tree_entry *place = file->storage == STORAGE_FILE ? tree_entry_copy(file) : NULL;
 
     if (place)
         g_hash_table_replace(places, place, place);
@@ -98,7 +98,7 @@ static int add_own_place(void *context, const char *path, struct tree_entry *unu
 {
     const struct finder *finder = context;
     OWNED(tree_entry)
-    place = entry->keeping == KEEPING_SEEN ? archive_locate_in(finder->base, path, entry) : NULL;
+    place = entry->storage == STORAGE_UNSAVED ? archive_locate_in(finder->base, path, entry) : NULL;
 
     if (place)
         add_place(finder->places, place);
@@ -177,7 +177,7 @@ static int add_path(struct converter *converter, const char *relative, bool is_d
         tree_entry_unref(entry);
         entry = tree_entry_new(known, parent->volume);
         entry->is_partial = S_ISDIR(known->mode) && !is_deep;
-        entry->keeping = S_ISLNK(known->mode) ? KEEPING_UNKNOWN : entry->keeping;
+        entry->storage = S_ISLNK(known->mode) ? STORAGE_UNKNOWN : entry->storage;
     }
     if (entry)
         tree_entry_set_child(parent, name, entry);
@@ -209,7 +209,7 @@ static void correct_entry(const struct converter *converter, GHashTable *retimed
     if (!entry || !manifest_matches(left, entry, g_hash_table_lookup(converter->places, entry),
                                     converter->store, path)) {
         entry = tree_entry_new(&attr, parent->volume);
-        entry->keeping = S_ISLNK(attr.mode) ? KEEPING_UNKNOWN : entry->keeping;
+        entry->storage = S_ISLNK(attr.mode) ? STORAGE_UNKNOWN : entry->storage;
         tree_entry_set_child(parent, name, entry);
     }
     entry->attr.mode = left->mode;
@@ -261,9 +261,9 @@ static void set_place(void *places, struct tree_entry *file)
 {
     const struct tree_entry *place = g_hash_table_lookup(places, file);
 
-    if (file->keeping == KEEPING_SEEN && place && !g_path_is_absolute(place->text) &&
+    if (file->storage == STORAGE_UNSAVED && place && !g_path_is_absolute(place->text) &&
         place->attr.size == file->attr.size)
-        tree_entry_set_keeping(file, KEEPING_FILE, place->text, place->place);
+        tree_entry_set_storage(file, STORAGE_FILE, place->text, place->place);
 }
 
 /* A file that gained a name may still have its old one, which no step then mentions. */
@@ -305,7 +305,7 @@ static void put_links_back(const struct converter *converter, const struct step 
                            struct tree_entry **top)
 {
     EACH (const struct link, link, converter->plan->links) {
-        const char *below = ux_path_below(link->displaced, slot_name(step->is.slot).text);
+        const char *below = ux_path_below(link->displaced, plan_slot_name(step->is.slot).text);
 
         if (!below || link->workdir != step->is.workdir)
             continue;
@@ -330,7 +330,7 @@ static void trust_plan(const struct step *step, const char *stored_path, uint32_
 {
     const struct attr *before = &step->is.before;
 
-    if (*entry && ((*entry)->keeping != KEEPING_FILE || (*entry)->attr.nlink > 1) &&
+    if (*entry && ((*entry)->storage != STORAGE_FILE || (*entry)->attr.nlink > 1) &&
         (!S_ISREG(before->mode) || (*entry)->attr.size == before->size))
         return;
     struct tree_entry *known = tree_entry_new(before, volume);
@@ -340,10 +340,10 @@ static void trust_plan(const struct step *step, const char *stored_path, uint32_
         *entry && (*entry)->attr.size == before->size ? (*entry)->place : before->mtime;
 
     known->xattrs = *entry ? g_steal_pointer(&(*entry)->xattrs) : NULL;
-    if (known->keeping == KEEPING_SEEN)
-        tree_entry_set_keeping(known, KEEPING_FILE, stored_path, mtime);
+    if (known->storage == STORAGE_UNSAVED)
+        tree_entry_set_storage(known, STORAGE_FILE, stored_path, mtime);
     else if (S_ISDIR(before->mode) || S_ISLNK(before->mode))
-        known->keeping = KEEPING_UNKNOWN;
+        known->storage = STORAGE_UNKNOWN;
     tree_entry_unref(*entry);
     *entry = known;
 }

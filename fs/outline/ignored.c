@@ -144,12 +144,12 @@ bool ignored_may_be_tracked(struct ignored *ignored, const char *path, bool is_a
 static enum git_rules_match match_new_rules(const struct directory *directory, const char *path,
                                             bool is_directory)
 {
-    enum git_rules_match match = GIT_RULES_SILENT;
+    enum git_rules_match match = GIT_RULES_NO_MATCH;
 
-    for (; directory && match == GIT_RULES_SILENT; directory = directory->parent)
+    for (; directory && match == GIT_RULES_NO_MATCH; directory = directory->parent)
         if (directory->rules)
-            match = git_rules_judge(directory->rules, ux_path_below(path, directory->path),
-                                    is_directory);
+            match = git_rules_find_match(directory->rules, ux_path_below(path, directory->path),
+                                         is_directory);
     return match;
 }
 
@@ -163,7 +163,7 @@ static enum ignored_by match_rules(const struct ignored *ignored, const struct d
     const enum git_rules_match afterwards = match_new_rules(directory, path, is_directory);
 
     /* libgit2 overlooks a `!` that takes back the rule of another file. */
-    if (afterwards == GIT_RULES_KEPT)
+    if (afterwards == GIT_RULES_NEGATED)
         return NOT_IGNORED;
     const bool on_disk = !directory->is_muted &&
                          (is_directory ? git_ignores_directory : git_ignores)(ignored->git, path);
@@ -171,7 +171,7 @@ static enum ignored_by match_rules(const struct ignored *ignored, const struct d
     if (on_disk && (!ignored->files->options->is_committed ||
                     (is_directory && derived_is_build_directory(path))))
         return BY_USER;
-    if (!on_disk && afterwards == GIT_RULES_SILENT)
+    if (!on_disk && afterwards == GIT_RULES_NO_MATCH)
         return NOT_IGNORED;
     return directory->has_own_rules ? BY_OWN_RULES : BY_USER;
 }

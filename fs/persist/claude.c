@@ -105,13 +105,13 @@ static json_t *blank(json_t *settings, bool *has_dropped)
     return blanked;
 }
 
-static json_t *read_user_file(const char *path, const struct home_view *view)
+static json_t *read_user_file(const char *path, const struct home_job *view)
 {
     g_autofree char *real = visibility_resolve(view->visibility, path);
     return persist_read_json(real);
 }
 
-int claude_copy_user_settings(const char *directory, const char *copy, const struct home_view *view)
+int claude_copy_user_settings(const char *directory, const char *copy, const struct home_job *view)
 {
     g_autofree char *path = ux_path_join(directory, USER_SETTINGS),
                     *shown = ux_path_join(copy, USER_SETTINGS);
@@ -122,7 +122,7 @@ int claude_copy_user_settings(const char *directory, const char *copy, const str
     return has_dropped ? persist_write_json(shown, blanked) : 0;
 }
 
-static json_t *shown_user_settings(const char *path, const struct home_view *view)
+static json_t *shown_user_settings(const char *path, const struct home_job *view)
 {
     g_autoptr(json_t) whole = read_user_file(path, view);
     g_autoptr(json_t) picked = claude_pick_settings(whole, view->workspace);
@@ -139,7 +139,7 @@ static char *account_path(const struct agent *agent)
     return ux_path_join(folder, ACCOUNT);
 }
 
-int claude_compose_settings(const struct persistent *place, const struct home_view *view)
+int claude_compose_settings(const struct persistent *place, const struct home_job *view)
 {
     const char *path = place->paths->pdata[0];
     g_autofree char *copy = g_strconcat(place->snapshot, path, NULL);

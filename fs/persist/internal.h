@@ -58,20 +58,19 @@ int places_lock(const char *folder);
  * the files of the run's policy.
  */
 int migrate_login(const struct persistent *login, const char *old, const char *home);
-int migrate_agent(const struct persistent *place, const char *old, const struct home_view *view);
+int migrate_agent(const struct persistent *place, const char *old, const struct home_job *view);
 
 /* claude.c: the preferences in WHOLE that are safe to show to a job in WORKSPACE. */
 json_t *claude_pick_settings(json_t *whole, const char *workspace);
 
 /* Writes the settings file that a run sees to the place's snapshot, unless it is there already. */
-int claude_compose_settings(const struct persistent *place, const struct home_view *view);
+int claude_compose_settings(const struct persistent *place, const struct home_job *view);
 
 /*
  * Puts in COPY a blanked copy of the user's settings.json in DIRECTORY, if that sets secret
  * variables.
  */
-int claude_copy_user_settings(const char *directory, const char *copy,
-                              const struct home_view *view);
+int claude_copy_user_settings(const char *directory, const char *copy, const struct home_job *view);
 
 /* Saves the changes to the account between BEFORE and AFTER, for all workspaces. */
 int claude_save_account(const struct agent *agent, json_t *before, json_t *after);

@@ -136,7 +136,7 @@ static int copy_conversations(const struct agent *agent, const char *from, const
 }
 
 static int copy_settings(const struct agent *agent, const char *root, const char *folder,
-                         const struct home_view *view)
+                         const struct home_job *view)
 {
     g_autofree char *old = agent->settings ? old_path(root, view->home, agent->settings) : NULL;
     g_autoptr(json_t) whole = persist_read_json(old);
@@ -153,7 +153,7 @@ static int copy_settings(const struct agent *agent, const char *root, const char
 
 /* HAS_SET_UP is false for another policy's root, from which only conversations are copied. */
 static int copy_from(const struct agent *agent, const char *root, bool has_set_up,
-                     const char *folder, const struct home_view *view)
+                     const char *folder, const struct home_job *view)
 {
     g_autofree char *from = old_path(root, view->home, agent->directory);
     g_autofree char *to = ux_path_join(folder, FILES_NAME);
@@ -166,7 +166,7 @@ static int copy_from(const struct agent *agent, const char *root, bool has_set_u
     return copy_conversations(agent, from, to, view->workspace);
 }
 
-int migrate_agent(const struct persistent *place, const char *old, const struct home_view *view)
+int migrate_agent(const struct persistent *place, const char *old, const struct home_job *view)
 {
     if (access(place->folder, F_OK) == 0)
         return 0;

@@ -28,7 +28,8 @@ GPtrArray *persist_paths(const struct record *record);
 void persist_follow_move(const struct store *store, const char *from, const char *to);
 
 /* Records in RECORD which paths persist under POLICY, and prepares their layers for a run. */
-int persist_prepare(const struct store *store, struct record *record, const struct ux_policy *policy);
+int persist_prepare(const struct store *store, struct record *record,
+                    const struct ux_policy *policy);
 
 struct persist_request {
     const struct store *store;

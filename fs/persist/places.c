@@ -74,7 +74,7 @@ GPtrArray *places_list(const struct store *store, const struct record *record)
     GPtrArray *keep = add_place(places, PLACE_KEEP, "/", record->persistent_root, NULL)->paths;
     GPtrArray *caches = add_place(places, PLACE_CACHES, "/", folder, NULL)->paths;
 
-    for (char **path = record->kept; *path; path++)
+    for (char **path = record->keep_paths; *path; path++)
         g_ptr_array_add(keep, g_strdup(*path));
     for (char **fields = record->caches; *fields; fields += CACHE_FIELDS)
         g_ptr_array_add(caches, g_strdup(fields[1]));
@@ -154,7 +154,7 @@ GPtrArray *persist_paths(const struct record *record)
 {
     GPtrArray *paths = g_ptr_array_new_null_terminated(1, NULL, true);
 
-    for (char **path = record->kept; *path; path++)
+    for (char **path = record->keep_paths; *path; path++)
         g_ptr_array_add(paths, *path);
     for (char **fields = record->caches; *fields; fields += CACHE_FIELDS)
         g_ptr_array_add(paths, fields[1]);

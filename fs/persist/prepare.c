@@ -73,7 +73,7 @@ static int link_tree(const struct persistent *place, const char *path, int from,
     return 0;
 }
 
-static int take_snapshot(const struct persistent *place, const struct home_view *view)
+static int take_snapshot(const struct persistent *place, const struct home_job *view)
 {
     g_autofree char *copy = g_strconcat(place->snapshot, place->top, NULL);
     g_autofree char *unfinished = g_strconcat(copy, ".uxfs-new", NULL);
@@ -108,7 +108,7 @@ static int make_parents(const struct persistent *place)
 
 static int prepare_place(const struct persistent *place, const struct ux_policy *policy)
 {
-    const struct home_view *view = policy_home_view(policy);
+    const struct home_job *view = policy_home_job(policy);
 
     switch (place->kind) {
     case PLACE_KEEP:
@@ -129,9 +129,9 @@ int persist_prepare(const struct store *store, struct record *record,
                     const struct ux_policy *policy)
 {
     TRY(policy_check_persistent(policy));
-    record_set_list(&record->kept, (char *const *)policy_persistent_paths(policy));
+    record_set_list(&record->keep_paths, (char *const *)policy_persistent_paths(policy));
     record_set_text(&record->persistent_root,
-                    *record->kept ? policy_persistent_root(policy) : NULL);
+                    *record->keep_paths ? policy_persistent_root(policy) : NULL);
     record_set_list(&record->caches, policy_caches(policy));
     record_set_list(&record->agents, policy_agents(policy));
 

@@ -345,7 +345,7 @@ static int save_places(const struct persist_request *request, GPtrArray *places,
     OWNED(ux_changes) changes = NULL;
 
     TRY(image_survey(request->scratch));
-    TRY(changes_list(request->scratch, &changes));
+    TRY(diff_list(request->scratch, &changes));
     EACH (const struct version, version, changes->versions) /* the new come after the old */
         if (S_ISDIR(version->attr.mode))
             g_hash_table_insert(modes, version->path, GUINT_TO_POINTER(version->attr.mode));

@@ -133,7 +133,7 @@ void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruli
     ((struct net_rule *)rules->pdata[rules->len - 1])->is_default = true;
 }
 
-int rules_parse(char *const *texts, GPtrArray **ret)
+int destinations_parse(char *const *texts, GPtrArray **ret)
 {
     g_autoptr(GPtrArray) rules = destinations_new();
 
@@ -216,8 +216,8 @@ struct ux_ruling destinations_explain(GPtrArray *rules, const char *text)
         return ruling;
 
     g_autoptr(GPtrArray) permitting = destinations_permitting(rules);
-    if (rules_judge(permitting, NULL, *address, address_kind(*address, is_never_own),
-                    wanted->port ?: 1) <= VERDICT_NO_RULE)
+    if (destinations_admit(permitting, NULL, *address, address_kind(*address, is_never_own),
+                           wanted->port ?: 1) <= ADMISSION_NO_RULE)
         return ruling;
     ruling = destinations_refusal(rules,
                                   UX_REASON_BUILT_IN "no rule is exact enough for such an address");
@@ -253,13 +253,13 @@ static bool is_exact(const struct net_rule *rule)
     return rule->range.bits >= (address_is_v4(rule->range.address) ? ADDRESS_V4_BITS + 8 : 7);
 }
 
-enum verdict rules_judge(GPtrArray *rules, const char *name, struct address address,
-                         enum address_kind kind, unsigned port)
+enum admission destinations_admit(GPtrArray *rules, const char *name, struct address address,
+                                  enum address_kind kind, unsigned port)
 {
     bool covered = false, exact = false;
 
     if (kind >= ADDRESS_LINK_LOCAL)
-        return VERDICT_FORBIDDEN;
+        return ADMISSION_FORBIDDEN;
     EACH (const struct net_rule, rule, rules) {
         bool by_address = rule->kind == RULE_RANGE && address_range_contains(rule->range, address);
 
@@ -269,6 +269,6 @@ enum verdict rules_judge(GPtrArray *rules, const char *name, struct address addr
         exact |= is_exact(rule);
     }
     if (!covered)
-        return VERDICT_NO_RULE;
-    return kind == ADDRESS_PUBLIC || exact ? VERDICT_ALLOWED : VERDICT_GUARDED;
+        return ADMISSION_NO_RULE;
+    return kind == ADDRESS_PUBLIC || exact ? ADMISSION_ALLOWED : ADMISSION_GUARDED;
 }

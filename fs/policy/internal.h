@@ -38,7 +38,7 @@ struct ux_policy {
     const char *keep_overlap;  /* names a persistent path that overlaps the workspace; or NULL */
     GPtrArray *agent_profiles; /* the struct agent of each profile that is an agent's */
     GPtrArray *granted;        /* the paths at which rules that allow reading begin */
-    struct home_view view;     /* it has no visibility until ux_policy_confine() */
+    struct home_job view;      /* it has no visibility until ux_policy_confine() */
     char **caches, **agents;
     struct patterns *paths, *names;
     struct ux_ruling defaults[UX_ACTIONS]; /* the reason is NULL where there is no default */
@@ -110,7 +110,7 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes);
 /* Adds the settings files that variables in ENVIRONMENT have moved from their usual places. */
 void redact_add_moved(struct ux_policy *policy, char *const *environment);
 
-/* Adds the shell script at PATH. This is the callback of the policy's struct home_view. */
+/* Adds the shell script at PATH. This is the callback of the policy's struct home_job. */
 void redact_add_script(void *policy, const char *path);
 
 /* Adds the settings files in an agent's DIRECTORY. */

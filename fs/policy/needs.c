@@ -53,14 +53,14 @@ static void show_all(struct visibility *visibility, char *const *paths,
 void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
 {
     g_autoptr(GStrvBuilder) agents = g_strv_builder_new();
-    struct home_view *view = &policy->view;
+    struct home_job *view = &policy->view;
 
-    *view = (struct home_view){visibility_new((const char *const *)policy->committed->pdata),
-                               ux_path_resolve(policy->home),
-                               policy->workspace,
-                               needs->environment,
-                               redact_add_script,
-                               policy};
+    *view = (struct home_job){visibility_new((const char *const *)policy->committed->pdata),
+                              ux_path_resolve(policy->home),
+                              policy->workspace,
+                              needs->environment,
+                              redact_add_script,
+                              policy};
     home_show_system(view);
     home_show_settings(view);
     home_show_toolchains(view);
@@ -73,13 +73,13 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     place_linked_files(policy);
 
     show_all(view->visibility, needs->repositories, VISIBLE_ALL);
-    show_all(view->visibility, needs->scratch, VISIBLE_WAY);
+    show_all(view->visibility, needs->scratch, VISIBLE_ENTRY);
     for (char *const *path = needs->scratch; path && *path; path++)
         g_free(home_show(view, *path, VISIBLE_TOOL));
-    show_all(view->visibility, (char *const *)policy_persistent_paths(policy), VISIBLE_WAY);
+    show_all(view->visibility, (char *const *)policy_persistent_paths(policy), VISIBLE_ENTRY);
     /* A path in the project, such as a script's first line, may pass through the links in $PWD. */
     if (g_getenv("PWD") && *g_getenv("PWD") == '/')
-        visibility_show(view->visibility, g_getenv("PWD"), VISIBLE_WAY);
+        visibility_show(view->visibility, g_getenv("PWD"), VISIBLE_ENTRY);
     if (needs->command)
         home_show_arguments(view, needs->command, needs->directory);
 }

@@ -40,7 +40,7 @@ bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action)
     return policy->limited & 1 << action;
 }
 
-const struct home_view *policy_home_view(const struct ux_policy *policy)
+const struct home_job *policy_home_job(const struct ux_policy *policy)
 {
     return &policy->view;
 }

@@ -19,7 +19,7 @@ int policy_check_persistent(const struct ux_policy *policy);
  * What the job is shown, after ux_policy_confine(). The home_ functions change the policy through
  * this pointer, so pass it to them only before other threads have the policy.
  */
-const struct home_view *policy_home_view(const struct ux_policy *policy);
+const struct home_job *policy_home_job(const struct ux_policy *policy);
 
 /* After ux_policy_confine(): the job's caches, as a transaction's record lists them. */
 char *const *policy_caches(const struct ux_policy *policy);

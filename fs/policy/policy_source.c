@@ -268,7 +268,7 @@ char *policy_source_persistent_root(const char *file)
     return ux_path_join(folder, hash);
 }
 
-int policy_source_follow(const char *file, const char *moved)
+int policy_source_move(const char *file, const char *moved)
 {
     g_autofree char *old = policy_source_persistent_root(file),
                     *new = policy_source_persistent_root(moved);

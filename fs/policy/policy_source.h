@@ -42,4 +42,4 @@ GPtrArray *policy_source_remembered(void);
 char *policy_source_persistent_root(const char *file);
 
 /* Remembers that FILE is now at MOVED. Its persistent state follows, unless FILE still exists. */
-int policy_source_follow(const char *file, const char *moved);
+int policy_source_move(const char *file, const char *moved);

@@ -97,7 +97,7 @@ static void add_pattern(struct ux_policy *policy, struct clause *clause, const c
 
 void redact_add_moved(struct ux_policy *policy, char *const *environment)
 {
-    const struct home_view view = {.home = policy->home, .environment = environment};
+    const struct home_job view = {.home = policy->home, .environment = environment};
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_auto(GStrv) patterns = g_strsplit(settings[i].patterns, " ", -1);

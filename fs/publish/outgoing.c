@@ -72,7 +72,7 @@ char *outgoing_displaced(const struct edit *edit)
     return g_strconcat(edit->file, ".old", NULL);
 }
 
-struct fingerprint outgoing_print(GVariant *source, unsigned edit, bool is_new)
+struct fingerprint outgoing_fingerprint(GVariant *source, unsigned edit, bool is_new)
 {
     g_autoptr(GVariant) prints = g_variant_lookup_value(source, "prints", G_VARIANT_TYPE("a(tt)"));
     struct fingerprint print = {0};
@@ -200,7 +200,7 @@ static int add_edit(struct preparer *p, const struct touched *touched, uint32_t 
     struct attr ignored;
 
     TRY(signals_check());
-    if (is_leaf && !remote_capacity(p->source->attached)->has_empty_directories)
+    if (is_leaf && !remote_capabilities(p->source->attached)->has_empty_directories)
         return ux_remedy(
             ux_refuse(-EINVAL, "%s is an empty directory, which its source cannot store", path),
             "put a file in it, or remove it");
@@ -370,7 +370,7 @@ int outgoing_pin_properties(struct image *image, const char *pins)
 
     if (base_attached(image->base)->len == 0)
         return 0;
-    TRY(changes_list(image, &changes));
+    TRY(diff_list(image, &changes));
     TRY_AS(SYS(g_mkdir_with_parents(pins, 0700)), "cannot make %s", pins);
     EACH (const struct change, change, changes->list) {
         const struct image_node *node = change->new ? change->new->node : NULL;

@@ -199,13 +199,13 @@ int publish_run(struct store *store, publish_step *step, void *context,
     return run_until_fetched(store, true, step, context, result);
 }
 
-int publish_look(struct store *store, publish_step *step, void *context,
-                 struct ux_commit_result *result)
+int publish_dry_run(struct store *store, publish_step *step, void *context,
+                    struct ux_commit_result *result)
 {
     return run_until_fetched(store, false, step, context, result);
 }
 
-int publish_pin_anew(struct store *store, const char *transaction)
+int publish_repin(struct store *store, const char *transaction)
 {
     OWNED(record) record = NULL;
 
@@ -261,11 +261,11 @@ int publish_request(struct image *image)
     }
     TRY(prefetch_check());
     if (any)
-        TRY(changes_list(image, &changes));
+        TRY(diff_list(image, &changes));
     return prefetch_check();
 }
 
-int publish_check_way(struct store *store, const struct image *image)
+int publish_check_not_pending(struct store *store, const struct image *image)
 {
     EACH (const struct source, source, base_attached(image->base)) {
         const char *path = spec_text(remote_spec(source->attached), "path");

@@ -26,14 +26,14 @@ int publish_run(struct store *store, publish_step *step, void *context,
                 struct ux_commit_result *result);
 
 /* The same for a STEP that does not commit. It sends nothing, not even what is pending. */
-int publish_look(struct store *store, publish_step *step, void *context,
-                 struct ux_commit_result *result);
+int publish_dry_run(struct store *store, publish_step *step, void *context,
+                    struct ux_commit_result *result);
 
 /*
  * After a partial commit: lets the rest of the transaction see the remotes as the publish has left
  * them. This takes the store's lock itself.
  */
-int publish_pin_anew(struct store *store, const char *transaction);
+int publish_repin(struct store *store, const char *transaction);
 
 /*
  * Requests all that a commit of IMAGE needs from remotes, and fails unless it has been fetched. A
@@ -58,7 +58,7 @@ int publish_take_out(struct image *image, GPtrArray **ret);
 int publish_put_back(struct image *image, GPtrArray *names);
 
 /* Fails if a remote that IMAGE changes still lacks an earlier commit. */
-int publish_check_way(struct store *store, const struct image *image);
+int publish_check_not_pending(struct store *store, const struct image *image);
 
 /*
  * Step 3: works out each remote's edits, and durably stores their contents in the directory of
@@ -75,7 +75,7 @@ GArray *outgoing_edits(const struct store *store, uint64_t revision, GVariant *s
 char *outgoing_displaced(const struct edit *edit); /* the real path of the old contents */
 
 /* The fingerprint of the old or the new contents of an edit of SOURCE. It may be unknown. */
-struct fingerprint outgoing_print(GVariant *source, unsigned edit, bool is_new);
+struct fingerprint outgoing_fingerprint(GVariant *source, unsigned edit, bool is_new);
 
 /*
  * Opens an edit's stored FILE. Fails with UX_DAMAGED, naming PATH, unless it has the type of MODE

@@ -20,7 +20,7 @@
 struct kind {
     const char *prefix; /* what its URLs start with */
     const char *syntax; /* how the user is told to write one */
-    struct capacity capacity;
+    struct capabilities capabilities;
 
     /* How many bytes are worth reading at once; 0 if a file can only be read whole. */
     uint64_t range;

@@ -21,11 +21,11 @@ struct mirror {
     bool has_changes;
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, libgit2.object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, libgit2_api.object_free)
 
 static int from_git(int status)
 {
-    const git_error *error = status < 0 ? libgit2.error_last() : NULL;
+    const git_error *error = status < 0 ? libgit2_api.error_last() : NULL;
     return status < 0 ? ux_refuse(-EIO, "libgit2 says: %s", error ? error->message : "it failed")
                       : 0;
 }
@@ -144,9 +144,9 @@ static void mirror_close(void *state)
 {
     struct mirror *mirror = state;
 
-    libgit2.index_free(mirror->index);
-    libgit2.odb_free(mirror->objects);
-    libgit2.repository_free(mirror->repository);
+    libgit2_api.index_free(mirror->index);
+    libgit2_api.odb_free(mirror->objects);
+    libgit2_api.repository_free(mirror->repository);
     g_mutex_clear(&mirror->lock);
     g_free(mirror->path);
     g_free(mirror->url);
@@ -168,8 +168,8 @@ static int mirror_open(GVariant *spec, const char *home, bool is_live, void **st
         TRY(fetch(mirror->path, mirror->url, mirror->branch, &mirror->commit));
     else
         mirror->commit = g_strdup(spec_text(spec, "pin"));
-    TRY(from_git(libgit2.repository_open_bare(&mirror->repository, mirror->path)));
-    TRY(from_git(libgit2.repository_odb(&mirror->objects, mirror->repository)));
+    TRY(from_git(libgit2_api.repository_open_bare(&mirror->repository, mirror->path)));
+    TRY(from_git(libgit2_api.repository_odb(&mirror->objects, mirror->repository)));
     *top = g_strdup(mirror->commit);
     *state = g_steal_pointer(&mirror);
     return 0;
@@ -178,7 +178,7 @@ static int mirror_open(GVariant *spec, const char *home, bool is_live, void **st
 static int find_tree(const struct mirror *mirror, const char *id, git_object **ret)
 {
     g_autofree char *tree = g_strconcat(id, "^{tree}", NULL);
-    return from_git(libgit2.revparse_single(ret, mirror->repository, tree));
+    return from_git(libgit2_api.revparse_single(ret, mirror->repository, tree));
 }
 
 /* Refuses the names that some filesystems treat as `.git`, as git itself does. */
@@ -194,20 +194,20 @@ static bool takes_name(const char *name, const char *path)
  */
 static int list_entry(const struct mirror *mirror, const git_tree_entry *entry, GByteArray *listing)
 {
-    const git_filemode_t mode = libgit2.tree_entry_filemode(entry);
+    const git_filemode_t mode = libgit2_api.tree_entry_filemode(entry);
     char id[GIT_OID_HEXSZ + 1];
     struct object object = {
-        .mode = S_IFDIR | 0755, .name = libgit2.tree_entry_name(entry), .key = id};
+        .mode = S_IFDIR | 0755, .name = libgit2_api.tree_entry_name(entry), .key = id};
     git_object_t type;
     size_t size;
 
-    libgit2.oid_tostr(id, sizeof id, libgit2.tree_entry_id(entry));
+    libgit2_api.oid_tostr(id, sizeof id, libgit2_api.tree_entry_id(entry));
     if (mode == GIT_FILEMODE_COMMIT) {
         object.key = "";
         object.flags = OBJECT_READ_ONLY;
     } else if (mode != GIT_FILEMODE_TREE) {
-        TRY(from_git(
-            libgit2.odb_read_header(&size, &type, mirror->objects, libgit2.tree_entry_id(entry))));
+        TRY(from_git(libgit2_api.odb_read_header(&size, &type, mirror->objects,
+                                                 libgit2_api.tree_entry_id(entry))));
         object.size = (int64_t)size;
         object.mode = mode == GIT_FILEMODE_LINK ? S_IFLNK | ACCESSPERMS : mode;
         object.version = id;
@@ -227,8 +227,8 @@ static int list(void *state, const struct object *directory, GByteArray *listing
     g_autoptr(git_object) tree = NULL;
     if (*directory->key)
         TRY(find_tree(mirror, directory->key, &tree));
-    for (size_t i = 0; tree && i < libgit2.tree_entrycount((git_tree *)tree); i++)
-        TRY(list_entry(mirror, libgit2.tree_entry_byindex((git_tree *)tree, i), listing));
+    for (size_t i = 0; tree && i < libgit2_api.tree_entrycount((git_tree *)tree); i++)
+        TRY(list_entry(mirror, libgit2_api.tree_entry_byindex((git_tree *)tree, i), listing));
     return 0;
 }
 
@@ -238,9 +238,9 @@ static int read_blob(void *state, const struct object *file, uint64_t offset, in
 
     LOCKED(&mirror->lock);
     g_autoptr(git_object) blob = NULL;
-    TRY(from_git(libgit2.revparse_single(&blob, mirror->repository, file->key)));
-    return TRY_AS(file_write(to, libgit2.blob_rawcontent((git_blob *)blob),
-                             libgit2.blob_rawsize((git_blob *)blob), 0),
+    TRY(from_git(libgit2_api.revparse_single(&blob, mirror->repository, file->key)));
+    return TRY_AS(file_write(to, libgit2_api.blob_rawcontent((git_blob *)blob),
+                             libgit2_api.blob_rawsize((git_blob *)blob), 0),
                   "cannot write to the cache");
 }
 
@@ -249,8 +249,8 @@ static int open_index(struct mirror *mirror)
     g_autoptr(git_object) tree = NULL;
 
     TRY(find_tree(mirror, mirror->commit, &tree));
-    TRY(from_git(libgit2.index_new(&mirror->index)));
-    return from_git(libgit2.index_read_tree(mirror->index, (git_tree *)tree));
+    TRY(from_git(libgit2_api.index_new(&mirror->index)));
+    return from_git(libgit2_api.index_read_tree(mirror->index, (git_tree *)tree));
 }
 
 /* Whether PATH is a directory, or is below a file. libgit2 would silently replace either. */
@@ -261,10 +261,10 @@ static bool is_in_the_way(const struct mirror *mirror, const char *path)
 
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
-        if (libgit2.index_get_bypath(mirror->index, above, 0))
+        if (libgit2_api.index_get_bypath(mirror->index, above, 0))
             return true;
     }
-    return libgit2.index_find_prefix(&position, mirror->index, below) == 0;
+    return libgit2_api.index_find_prefix(&position, mirror->index, below) == 0;
 }
 
 /*
@@ -275,8 +275,9 @@ static int add_blob(const struct mirror *mirror, const char *file, git_oid *ret)
 {
     g_autofree char *target = g_file_read_link(file, NULL);
 
-    return target ? libgit2.blob_create_from_buffer(ret, mirror->repository, target, strlen(target))
-                  : libgit2.blob_create_from_disk(ret, mirror->repository, file);
+    return target ? libgit2_api.blob_create_from_buffer(ret, mirror->repository, target,
+                                                        strlen(target))
+                  : libgit2_api.blob_create_from_disk(ret, mirror->repository, file);
 }
 
 static int write_one(void *state, const struct edit *edit)
@@ -291,17 +292,18 @@ static int write_one(void *state, const struct edit *edit)
     if (!mirror->index)
         TRY(open_index(mirror));
 
-    const git_index_entry *old = libgit2.index_get_bypath(mirror->index, edit->path, 0);
+    const git_index_entry *old = libgit2_api.index_get_bypath(mirror->index, edit->path, 0);
     if (old)
-        libgit2.oid_tostr(version, sizeof version, &old->id);
+        libgit2_api.oid_tostr(version, sizeof version, &old->id);
     if (strcmp(version, edit->version) != 0 || (!old && is_in_the_way(mirror, edit->path)))
         return -ESTALE;
     mirror->has_changes |= !edit->new_mode;
     if (!edit->new_mode)
-        return from_git(libgit2.index_remove(mirror->index, edit->path, 0));
+        return from_git(libgit2_api.index_remove(mirror->index, edit->path, 0));
     TRY(from_git(add_blob(mirror, edit->file, &new.id)));
-    mirror->has_changes |= !old || old->mode != new.mode || !libgit2.oid_equal(&old->id, &new.id);
-    return from_git(libgit2.index_add(mirror->index, &new));
+    mirror->has_changes |=
+        !old || old->mode != new.mode || !libgit2_api.oid_equal(&old->id, &new.id);
+    return from_git(libgit2_api.index_add(mirror->index, &new));
 }
 
 static int finish(void *state, const char *message, char **pin)
@@ -315,8 +317,8 @@ static int finish(void *state, const char *message, char **pin)
         *pin = g_strdup(mirror->commit);
         return 0;
     }
-    TRY(from_git(libgit2.index_write_tree_to(&id, mirror->index, mirror->repository)));
-    libgit2.oid_tostr(tree, sizeof tree, &id);
+    TRY(from_git(libgit2_api.index_write_tree_to(&id, mirror->index, mirror->repository)));
+    libgit2_api.oid_tostr(tree, sizeof tree, &id);
     TRY(GIT(mirror->path, &commit, "commit-tree", "-p", mirror->commit, "-m", message, tree));
 
     g_autofree char *refspec = g_strconcat(commit, ":", mirror->branch, NULL);
@@ -329,7 +331,7 @@ static int finish(void *state, const char *message, char **pin)
 const struct kind kind_git = {
     .prefix = PREFIX,
     .syntax = "git+URL[#REF]",
-    .capacity = {.modes = S_IXUSR, .has_links = true},
+    .capabilities = {.modes = S_IXUSR, .has_links = true},
     .resolve = resolve,
     .open = mirror_open,
     .close = mirror_close,

@@ -154,7 +154,7 @@ static bool takes_name(const char *name, const char *path)
 const struct kind kind_local = {
     .prefix = "/",
     .syntax = "a directory",
-    .capacity = {.modes = ACCESSPERMS, .has_links = true, .has_empty_directories = true},
+    .capabilities = {.modes = ACCESSPERMS, .has_links = true, .has_empty_directories = true},
     .range = 4 << 20,
     .resolve = resolve,
     .open = open_top,

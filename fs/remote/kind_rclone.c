@@ -435,7 +435,7 @@ static bool takes_name(const char *name, const char *path)
 const struct kind kind_rclone = {
     .prefix = PREFIX,
     .syntax = "rclone:REMOTE:PATH",
-    .capacity = {.has_empty_directories = true},
+    .capabilities = {.has_empty_directories = true},
     .range = 16 << 20,
     .resolve = resolve,
     .open = client_open,

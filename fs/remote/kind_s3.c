@@ -352,7 +352,7 @@ static bool takes_name(const char *name, const char *path)
 const struct kind kind_s3 = {
     .prefix = PREFIX,
     .syntax = "s3://BUCKET/PREFIX",
-    .capacity = {.has_empty_directories = true, .largest = UINT64_C(5) << 30},
+    .capabilities = {.has_empty_directories = true, .largest = UINT64_C(5) << 30},
     .range = 4 << 20,
     .resolve = resolve,
     .open = client_open,

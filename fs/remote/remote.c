@@ -66,9 +66,9 @@ const char *remote_pins(const struct remote *remote)
     return remote->pins;
 }
 
-const struct capacity *remote_capacity(const struct remote *remote)
+const struct capabilities *remote_capabilities(const struct remote *remote)
 {
-    return &remote->kind->capacity;
+    return &remote->kind->capabilities;
 }
 
 bool remote_takes_name(const struct remote *remote, const char *path)

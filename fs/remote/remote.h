@@ -57,7 +57,7 @@ struct object {
 };
 
 /* What a remote can store. */
-struct capacity {
+struct capabilities {
     mode_t modes; /* the bits of a file's mode that it stores */
     bool has_links, has_empty_directories;
     uint64_t largest; /* the size limit of a file, or 0 for none */
@@ -75,7 +75,7 @@ DEFINE_OWNED(remote, remote_free)
 
 GVariant *remote_spec(const struct remote *remote);
 const char *remote_pins(const struct remote *remote); /* or NULL */
-const struct capacity *remote_capacity(const struct remote *remote);
+const struct capabilities *remote_capabilities(const struct remote *remote);
 bool remote_takes_name(const struct remote *remote, const char *path);
 
 /*

@@ -52,7 +52,7 @@ static void sender_clear(struct sender *sender)
 /* A rejected edit counts as done if the remote has its result: an earlier try may have sent it. */
 static int send_one(struct sender *sender, const struct edit *edit)
 {
-    if (S_ISLNK(edit->new_mode) && !remote_capacity(sender->writer)->has_links)
+    if (S_ISLNK(edit->new_mode) && !remote_capabilities(sender->writer)->has_links)
         return ux_refuse(-EPERM, "%s is a link, which cannot be stored there", edit->path);
 
     const int r = sender->writer->kind->write(sender->writer->state, edit);

@@ -158,11 +158,11 @@ static bool only_refreshes_index(const struct inspector *inspector, const struct
     const struct fingerprint before =
         row && fingerprint_known(row->replaced.content)
             ? row->replaced.content
-            : content_read_baseline(scratch, NULL, scratch->base, path, usual);
+            : content_fingerprint_of(scratch, NULL, scratch->base, path, usual);
 
     return fingerprint_known(before) &&
-           fingerprint_equal(before, content_read_baseline(scratch, change->new->node,
-                                                           scratch->base, path, usual));
+           fingerprint_equal(before, content_fingerprint_of(scratch, change->new->node,
+                                                            scratch->base, path, usual));
 }
 
 /* Even a read-only query makes these companion files beside an SQLite database. */
@@ -200,7 +200,7 @@ static int check_writes(const struct inspector *inspector)
 
     drop_scratch_places(inspector, inspector->scratch->root, "/");
     TRY(image_survey(inspector->scratch));
-    TRY(changes_list(inspector->scratch, &changes));
+    TRY(diff_list(inspector->scratch, &changes));
     EACH (struct change, change, changes->list)
         if (is_work(inspector, change))
             g_ptr_array_add(work, change);
@@ -241,7 +241,7 @@ static void check_links(const struct inspector *inspector)
 int review_outside(const struct outside_reviewer *reviewer)
 {
     const struct image *workspace = reviewer->changes->image;
-    g_autofree char *neighbourhood = home_neighbourhood(base_workspace(workspace->base));
+    g_autofree char *neighbourhood = home_projects_directory(base_workspace(workspace->base));
     OWNED(image) scratch = NULL;
 
     if (!workspace->has_scratch && base_layers(workspace->base)->len == 0)

@@ -37,7 +37,7 @@ static void search_upwards(const struct finder *finder, const char *directory)
 static bool may_have_commits(const struct image_node *directory)
 {
     EACH_IN_TREE (const struct image_name, name, directory->names)
-        if (git_directory_records_in(name->name))
+        if (git_commit_writes_to(name->name))
             return true;
     return false;
 }

@@ -171,7 +171,7 @@ struct tree_entry *archive_new_place(const struct tree_entry *entry, const struc
         g_build_filename(source->location, ux_path_below(path, source->path), NULL);
     struct tree_entry *place = tree_entry_copy(entry);
 
-    tree_entry_set_keeping(place, KEEPING_FILE, real, attr->mtime);
+    tree_entry_set_storage(place, STORAGE_FILE, real, attr->mtime);
     place->attr.ctime = attr->ctime;
     return place;
 }

@@ -68,7 +68,7 @@ static void mark_notes(struct marker *marker, const struct tree_entry *unsaved)
 
 static void mark_directory(struct marker *marker, struct tree_entry *directory)
 {
-    if (directory->keeping == KEEPING_OBJECT && !mark(marker, &directory->id, true))
+    if (directory->storage == STORAGE_OBJECT && !mark(marker, &directory->id, true))
         return;
     if (tree_entry_load(marker->archive->packs, directory) < 0) {
         marker->is_damaged = true;
@@ -76,7 +76,7 @@ static void mark_directory(struct marker *marker, struct tree_entry *directory)
     }
     EACH_CHILD (name, child, directory)
         mark_tree(marker, child);
-    if (directory->keeping == KEEPING_OBJECT)
+    if (directory->storage == STORAGE_OBJECT)
         g_clear_pointer(&directory->children, g_tree_unref);
 }
 
@@ -86,11 +86,11 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
         return;
     if (S_ISDIR(entry->attr.mode))
         mark_directory(marker, entry);
-    else if (entry->keeping == KEEPING_OBJECT)
+    else if (entry->storage == STORAGE_OBJECT)
         mark(marker, &entry->id, false);
-    else if (entry->keeping == KEEPING_CHUNKS && mark(marker, &entry->id, true))
+    else if (entry->storage == STORAGE_CHUNKS && mark(marker, &entry->id, true))
         mark_chunks(marker, &entry->id);
-    else if (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE)
+    else if (entry->storage == STORAGE_UNSAVED || entry->storage == STORAGE_FILE)
         mark_notes(marker, entry);
 }
 

@@ -100,7 +100,7 @@ int contents_pack(struct packs *packs, const struct content *content, struct tre
     struct digest id;
 
     TRY(is_whole ? pack_whole(packs, content, &id) : pack_chunks(packs, content, &id));
-    tree_entry_set_keeping(entry, is_whole ? KEEPING_OBJECT : KEEPING_CHUNKS, NULL, 0);
+    tree_entry_set_storage(entry, is_whole ? STORAGE_OBJECT : STORAGE_CHUNKS, NULL, 0);
     entry->id = id;
     return 0;
 }
@@ -253,19 +253,19 @@ static int open_spooled(const struct store *store, const struct tree_entry *entr
 static int open_stored(const struct store *store, struct packs *packs,
                        const struct tree_entry *entry, const char *path, struct content *ret)
 {
-    switch (entry->keeping) {
-    case KEEPING_NONE:
+    switch (entry->storage) {
+    case STORAGE_NONE:
         ret->size = entry->text ? strlen(entry->text) : 0;
         ret->bytes = g_bytes_new(entry->text, ret->size);
         return 0;
-    case KEEPING_OBJECT:
+    case STORAGE_OBJECT:
         TRY(packs_read(packs, &entry->id, &ret->bytes));
         return g_bytes_get_size(ret->bytes) == ret->size ? 0 : UX_DAMAGED;
-    case KEEPING_CHUNKS:
+    case STORAGE_CHUNKS:
         return open_chunks(packs, entry, path, ret);
-    case KEEPING_FILE:
+    case STORAGE_FILE:
         return open_file(store, entry, ret);
-    case KEEPING_SPOOL:
+    case STORAGE_SPOOL:
         return open_spooled(store, entry, ret);
     default:
         return -ENODATA;

@@ -12,7 +12,7 @@ struct header {
     struct digest id;
     int64_t generation, place;
     uint32_t volume;
-    uint16_t keeping, flags;
+    uint16_t storage, flags;
     uint32_t name_size, text_size, xattrs_size;
     uint32_t children; /* how many child entries follow */
 };
@@ -20,14 +20,14 @@ _Static_assert(sizeof(struct header) == 152, "the store format");
 
 static void encode(GString *out, const char *name, const struct tree_entry *entry)
 {
-    const bool has_children = entry->children && entry->keeping != KEEPING_OBJECT;
+    const bool has_children = entry->children && entry->storage != STORAGE_OBJECT;
     const struct header header = {
         .attr = entry->attr,
         .id = entry->id,
         .generation = entry->generation,
         .place = entry->place,
         .volume = entry->volume,
-        .keeping = entry->keeping,
+        .storage = entry->storage,
         .flags = (entry->is_partial ? FLAG_PARTIAL : 0) | (entry->is_unsure ? FLAG_UNSURE : 0),
         .name_size = strlen(name),
         .text_size = entry->text ? strlen(entry->text) : 0,
@@ -57,12 +57,12 @@ int tree_entry_store(struct packs *packs, struct tree_entry *directory)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
-    if (directory->keeping != KEEPING_NONE || g_tree_nnodes(directory->children) == 0)
+    if (directory->storage != STORAGE_NONE || g_tree_nnodes(directory->children) == 0)
         return 0;
     EACH_CHILD (name, child, directory)
         encode(out, name, child);
     TRY(packs_add(packs, out->str, out->len, &directory->id));
-    directory->keeping = KEEPING_OBJECT;
+    directory->storage = STORAGE_OBJECT;
     return 0;
 }
 
@@ -90,9 +90,9 @@ static int decode(struct cursor *cursor, unsigned depth, char **name, struct tre
         return UX_DAMAGED;
     memcpy(&header, take(cursor, sizeof header), sizeof header);
     if ((uint64_t)header.name_size + header.text_size + header.xattrs_size > cursor->left ||
-        header.keeping > KEEPING_UNKNOWN || (header.children > 0 && !S_ISDIR(header.attr.mode)))
+        header.storage > STORAGE_UNKNOWN || (header.children > 0 && !S_ISDIR(header.attr.mode)))
         return UX_DAMAGED;
-    const bool has_children = S_ISDIR(header.attr.mode) && header.keeping != KEEPING_OBJECT;
+    const bool has_children = S_ISDIR(header.attr.mode) && header.storage != STORAGE_OBJECT;
     struct tree_entry *entry = *ret =
         has_children ? tree_entry_new(&header.attr, 0) : tree_entry_new_absent();
 
@@ -101,7 +101,7 @@ static int decode(struct cursor *cursor, unsigned depth, char **name, struct tre
     entry->generation = header.generation;
     entry->place = header.place;
     entry->volume = header.volume;
-    entry->keeping = header.keeping;
+    entry->storage = header.storage;
     entry->is_partial = header.flags & FLAG_PARTIAL;
     entry->is_unsure = header.flags & FLAG_UNSURE;
     *name = g_strndup(take(cursor, header.name_size), header.name_size);

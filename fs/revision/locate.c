@@ -29,19 +29,19 @@ static int note_place(void *context, const char *path, struct tree_entry *unused
 {
     const struct search *search = context;
 
-    if (!entry || !S_ISREG(entry->attr.mode) || entry->keeping == KEEPING_UNKNOWN)
+    if (!entry || !S_ISREG(entry->attr.mode) || entry->storage == STORAGE_UNKNOWN)
         return 0;
     const struct digest identity = tree_entry_identify(entry), inode = identify_inode(entry);
     struct tree_entry *place =
-        search->base && (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_SPOOL)
+        search->base && (entry->storage == STORAGE_UNSAVED || entry->storage == STORAGE_SPOOL)
             ? archive_locate_in(search->base, path, entry)
             : NULL;
 
-    if (!place && entry->keeping != KEEPING_SEEN)
+    if (!place && entry->storage != STORAGE_UNSAVED)
         place = tree_entry_ref(entry);
-    if (place && place->keeping != KEEPING_SPOOL)
+    if (place && place->storage != STORAGE_SPOOL)
         add_place(search->archive, &inode, tree_entry_ref(place));
-    if (place && !tree_entry_is_packed(entry) && entry->keeping != KEEPING_SPOOL)
+    if (place && !tree_entry_is_packed(entry) && entry->storage != STORAGE_SPOOL)
         add_place(search->archive, &entry->id, tree_entry_ref(place));
     if (place && !g_hash_table_contains(search->archive->places, &identity))
         add_place(search->archive, &identity, tree_entry_ref(place));
@@ -133,7 +133,7 @@ static int find(struct archive *archive, uint64_t revision, const char *path,
                 const struct tree_entry *entry, struct tree_entry **ret)
 {
     const struct digest id =
-        entry->keeping == KEEPING_SPOOL ? tree_entry_identify(entry) : entry->id;
+        entry->storage == STORAGE_SPOOL ? tree_entry_identify(entry) : entry->id;
 
     TRY(contents_check(archive_read_note(archive, &id, ret), path));
     if (*ret)
@@ -189,9 +189,9 @@ int archive_locate(struct archive *archive, uint64_t revision, const char *path,
                    struct tree_entry *entry, struct tree_entry **ret)
 {
     *ret = NULL;
-    if (entry->keeping == KEEPING_SEEN)
+    if (entry->storage == STORAGE_UNSAVED)
         return find_unsaved(archive, revision, path, entry, ret);
-    if (entry->keeping != KEEPING_UNKNOWN)
+    if (entry->storage != STORAGE_UNKNOWN)
         *ret = tree_entry_ref(entry);
     return 0;
 }
@@ -236,7 +236,7 @@ int archive_open_contents(struct archive *archive, uint64_t revision, const char
     const int again = other ? contents_open(archive->store, archive->packs, other, path, ret)
                             : contents_fail(r, path);
 
-    return again == UX_DAMAGED && place->keeping == KEEPING_SPOOL
+    return again == UX_DAMAGED && place->storage == STORAGE_SPOOL
                ? open_original(archive, path, place, ret)
                : again;
 }

@@ -54,7 +54,7 @@ int overlay_trees(struct packs *packs, struct tree_entry *below, struct tree_ent
                   struct tree_entry **ret)
 {
     if (!above || !above->is_partial || !tree_entry_is_directory(below) ||
-        below->keeping == KEEPING_UNKNOWN) {
+        below->storage == STORAGE_UNKNOWN) {
         *ret = tree_entry_ref(above ?: below);
         return 0;
     }

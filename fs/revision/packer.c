@@ -53,7 +53,7 @@ int packer_is_due(struct store *store)
 
 static void add_stored_size(void *sum, struct tree_entry *file)
 {
-    if (file->keeping == KEEPING_FILE)
+    if (file->storage == STORAGE_FILE)
         *(uint64_t *)sum += MIN(file->attr.size, file->attr.blocks * 512);
 }
 

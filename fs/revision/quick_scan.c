@@ -74,7 +74,7 @@ static struct visit *new_visit(const struct quick_scan *quick_scan, const struct
                                     scan_is_rebuildable(quick_scan->options.workspace, path),
                                 g_strdup(path)};
 
-    directory->keeping = KEEPING_UNKNOWN;
+    directory->storage = STORAGE_UNKNOWN;
     return g_memdup2(&visit, sizeof visit);
 }
 
@@ -102,7 +102,7 @@ static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))
         g_ptr_array_add(below, new_visit(quick_scan, visit, path, entry));
-    else if (entry && entry->keeping == KEEPING_SEEN && attr.ctime > quick_scan->since &&
+    else if (entry && entry->storage == STORAGE_UNSAVED && attr.ctime > quick_scan->since &&
              (!visit->is_rebuildable || derived_has_precious_name(path)))
         add_changed(quick_scan, path, entry);
     tree_entry_set_child(listing, name, entry);
@@ -129,7 +129,7 @@ static int enter(struct quick_scan *quick_scan, const struct visit *visit)
     g_tree_unref(directory->children);
     directory->children = g_steal_pointer(&listing->children);
     directory->is_unsure = listing->is_unsure;
-    directory->keeping = KEEPING_NONE;
+    directory->storage = STORAGE_NONE;
     EACH (struct visit, next, below)
         g_queue_push_tail(&quick_scan->waiting[next->is_rebuildable], next);
     g_ptr_array_set_free_func(below, NULL);
@@ -171,7 +171,7 @@ static int walk(struct quick_scan *quick_scan)
          visit = take_next(quick_scan)) {
         if (!is_over(quick_scan) && visit->directory->attr.size <= DIRECTORY_MAX &&
             enter(quick_scan, visit) == -EACCES) {
-            visit->directory->keeping = KEEPING_NONE;
+            visit->directory->storage = STORAGE_NONE;
             visit->directory->is_partial = true;
         }
         visit_free(visit);

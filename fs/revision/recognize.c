@@ -33,7 +33,7 @@ static void candidate_free(void *pointer)
 
 static bool is_unpacked(const struct tree_entry *entry)
 {
-    return entry && (entry->keeping == KEEPING_SEEN || entry->keeping == KEEPING_FILE);
+    return entry && (entry->storage == STORAGE_UNSAVED || entry->storage == STORAGE_FILE);
 }
 
 static struct candidate *add_candidate(struct recognizer *recognizer, const char *path,
@@ -55,7 +55,7 @@ static int note_new(void *recognizer, const char *path, struct tree_entry *old,
 {
     if (is_unpacked(new))
         add_candidate(recognizer, path, new);
-    return tree_entry_exists(new) && new->keeping != KEEPING_OBJECT ? 0 : OVERLAY_SKIP;
+    return tree_entry_exists(new) && new->storage != STORAGE_OBJECT ? 0 : OVERLAY_SKIP;
 }
 
 /* Most files that a revision displaced are unchanged since the revision before, and are skipped. */
@@ -79,7 +79,7 @@ static int locate_new(const struct recognizer *recognizer, const struct candidat
         TRY(archive_frozen(archive, recognizer->next->number, &frozen));
     if (candidate->path)
         *ret = archive_locate_in(frozen ?: archive->live, candidate->path, new);
-    else if (new->keeping == KEEPING_FILE)
+    else if (new->storage == STORAGE_FILE)
         *ret = tree_entry_ref(new);
     return 0;
 }
@@ -113,7 +113,7 @@ static int compare(const struct recognizer *recognizer, const struct candidate *
 
     /* If the file has changed again since the state, the difference may come from that change. */
     return match == CHECKSUM_OTHER && place->attr.ctime > new->attr.ctime &&
-                   old->keeping == KEEPING_SEEN
+                   old->storage == STORAGE_UNSAVED
                ? CHECKSUM_UNKNOWN
                : (int)match;
 }
@@ -127,7 +127,7 @@ static void correct(struct tree_entry *entry, const struct tree_entry *old,
     if (match == CHECKSUM_UNKNOWN && entry->generation != 0)
         return;
     entry->generation = match == CHECKSUM_OTHER ? first->attr.ctime : old->generation;
-    if (match == CHECKSUM_SAME && tree_entry_is_packed(old) && entry->keeping == KEEPING_SEEN)
+    if (match == CHECKSUM_SAME && tree_entry_is_packed(old) && entry->storage == STORAGE_UNSAVED)
         tree_entry_take_contents(entry, old);
     else
         entry->id =

@@ -133,16 +133,16 @@ static int pack_unsaved(struct saver *saver, const char *path, struct tree_entry
 static int pack_leaf(struct saver *saver, const char *path, struct tree_entry *entry,
                      const struct tree_entry *old, bool is_rebuildable)
 {
-    if (tree_entry_is_packed(entry) || entry->keeping == KEEPING_UNKNOWN)
+    if (tree_entry_is_packed(entry) || entry->storage == STORAGE_UNKNOWN)
         return 0;
     const struct tree_entry *packed =
-        entry->keeping == KEEPING_SEEN ? g_hash_table_lookup(saver->packed, &entry->id) : NULL;
+        entry->storage == STORAGE_UNSAVED ? g_hash_table_lookup(saver->packed, &entry->id) : NULL;
 
     if (packed && tree_entry_is_packed(packed))
         tree_entry_take_contents(entry, packed);
-    else if (entry->keeping == KEEPING_SEEN)
+    else if (entry->storage == STORAGE_UNSAVED)
         TRY(pack_unsaved(saver, path, entry, old, is_rebuildable));
-    else if ((saver->leaves_stored && entry->keeping == KEEPING_FILE) ||
+    else if ((saver->leaves_stored && entry->storage == STORAGE_FILE) ||
              !TRY(pack_file(saver, path, entry, NULL)))
         saver->needs_stored = true;
     return 0;
@@ -153,7 +153,7 @@ static int pack_directory(struct saver *saver, const char *path, struct tree_ent
 {
     struct archive *archive = saver->archive;
 
-    if (directory->keeping != KEEPING_NONE)
+    if (directory->storage != STORAGE_NONE)
         return 0;
     if (tree_entry_load(archive->packs, old) < 0)
         old = NULL;
@@ -188,13 +188,13 @@ static int note_new(void *context, const char *path, struct tree_entry *old, str
 {
     const struct rescuer *rescuer = context;
 
-    if (!new || !S_ISREG(new->attr.mode) || new->keeping == KEEPING_UNKNOWN)
+    if (!new || !S_ISREG(new->attr.mode) || new->storage == STORAGE_UNKNOWN)
         return tree_entry_exists(new) ? 0 : OVERLAY_SKIP;
     const struct digest identity = tree_entry_identify(new);
 
-    if (new->keeping == KEEPING_SEEN && rescuer->staying)
+    if (new->storage == STORAGE_UNSAVED && rescuer->staying)
         g_hash_table_add(rescuer->staying, g_memdup2(&new->id, sizeof new->id));
-    else if (new->keeping == KEEPING_FILE && !rescuer->staying)
+    else if (new->storage == STORAGE_FILE && !rescuer->staying)
         remember(rescuer->saver, &new->id, new);
     else if (tree_entry_is_packed(new) && rescuer->staying && !rescuer->frozen) {
         remember(rescuer->saver, &identity, new);
@@ -221,7 +221,7 @@ static int rescue(void *context, const char *path, struct tree_entry *old, struc
     struct saver *saver = rescuer->saver;
 
     if (!old || !S_ISREG(old->attr.mode) || tree_entry_is_packed(old) ||
-        old->keeping == KEEPING_UNKNOWN || g_hash_table_contains(rescuer->staying, &old->id))
+        old->storage == STORAGE_UNKNOWN || g_hash_table_contains(rescuer->staying, &old->id))
         return tree_entry_exists(old) ? 0 : OVERLAY_SKIP;
     if (rescuer->frozen && !g_hash_table_contains(saver->packed, &old->id) &&
         !is_volatile(saver, path)) {

@@ -147,9 +147,9 @@ static int look(const struct walk *walk, int directory, const char *path, struct
         await_truncation(ret->source, path, &entry->attr);
     if (!base || !ret->source->masked)
         TRY(read_details(directory, name, entry));
-    if (walk->stored_path && entry->keeping == KEEPING_SEEN) {
+    if (walk->stored_path && entry->storage == STORAGE_UNSAVED) {
         entry->text = name_in_store(walk, path);
-        entry->keeping = KEEPING_FILE;
+        entry->storage = STORAGE_FILE;
         entry->place = attr.mtime;
     }
     if (walk->scan->wants_packed)
@@ -282,7 +282,7 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
     struct tree_entry *entry = directory->entry;
     const bool was_loaded = model && model->children;
 
-    if (!tree_entry_is_directory(model) || model->keeping == KEEPING_UNKNOWN ||
+    if (!tree_entry_is_directory(model) || model->storage == STORAGE_UNKNOWN ||
         tree_entry_load(walk->scan->packs, model) < 0)
         model = NULL;
     const bool is_guided = walk->scan->is_guided && model && model->is_partial;

@@ -17,7 +17,7 @@ static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entr
 {
     if (!before->is_partial || !tree_entry_is_directory(after)) {
         /* Packing BEFORE changes its entries, so an earlier state must not share them. */
-        *ret = before->keeping == KEEPING_OBJECT ? tree_entry_ref(before)
+        *ret = before->storage == STORAGE_OBJECT ? tree_entry_ref(before)
                                                  : tree_entry_copy_all(before);
         return 0;
     }
@@ -61,7 +61,7 @@ static int scan_live(struct archive *archive)
 /* `uxfs snapshot` packs all of the workspace before it makes its revision. */
 static bool has_whole_quick_scan(const struct versions *versions)
 {
-    return versions->quick_scan && versions->quick_scan->keeping == KEEPING_OBJECT;
+    return versions->quick_scan && versions->quick_scan->storage == STORAGE_OBJECT;
 }
 
 int archive_scan(struct archive *archive)
@@ -140,19 +140,19 @@ static int inherit(struct packs *packs, struct tree_entry *found, struct tree_en
     if (known && S_ISREG(found->attr.mode) && !tree_entry_is_packed(found)) {
         OWNED(tree_entry) seen = tree_entry_copy(found);
 
-        tree_entry_set_keeping(seen, KEEPING_SEEN, NULL, 0);
-        if (known->keeping == KEEPING_SEEN && seen->attr.ctime >= begun - TICK)
+        tree_entry_set_storage(seen, STORAGE_UNSAVED, NULL, 0);
+        if (known->storage == STORAGE_UNSAVED && seen->attr.ctime >= begun - TICK)
             seen->attr.ctime = known->attr.ctime;
         OWNED(tree_entry) inherited = tree_entry_inherit(seen, known);
 
         found->generation = inherited->generation;
-        if (found->keeping == KEEPING_SEEN)
+        if (found->storage == STORAGE_UNSAVED)
             tree_entry_take_contents(found, inherited);
-        else if (found->keeping == KEEPING_FILE)
+        else if (found->storage == STORAGE_FILE)
             found->id =
-                inherited->keeping == KEEPING_SEEN ? inherited->id : tree_entry_identify(found);
+                inherited->storage == STORAGE_UNSAVED ? inherited->id : tree_entry_identify(found);
     }
-    if (!S_ISDIR(found->attr.mode) || found->keeping == KEEPING_OBJECT)
+    if (!S_ISDIR(found->attr.mode) || found->storage == STORAGE_OBJECT)
         return 0;
     TRY(tree_entry_load(packs, known));
     EACH_CHILD (name, child, found)

@@ -5,7 +5,7 @@
 
 static struct tree_entry *as_directory(struct tree_entry *entry)
 {
-    return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN ? entry : NULL;
+    return tree_entry_is_directory(entry) && entry->storage != STORAGE_UNKNOWN ? entry : NULL;
 }
 
 static bool is_listed(struct tree_entry *quick)
@@ -26,7 +26,7 @@ static int find_departed(const struct refiner *refiner, struct tree_entry *previ
     if (!quick || !tree_entry_is_same_inode(previous, quick)) {
         g_hash_table_add(refiner->departed, previous);
         quick = NULL;
-    } else if (quick->keeping != KEEPING_NONE) {
+    } else if (quick->storage != STORAGE_NONE) {
         return 0;
     }
     TRY(tree_entry_load(refiner->packs, previous));
@@ -39,7 +39,7 @@ static int find_departed(const struct refiner *refiner, struct tree_entry *previ
 static int refine(const struct refiner *refiner, struct tree_entry *previous,
                   struct tree_entry *quick, struct tree_entry **ret)
 {
-    if (!tree_entry_is_directory(quick) || quick->keeping == KEEPING_OBJECT) {
+    if (!tree_entry_is_directory(quick) || quick->storage == STORAGE_OBJECT) {
         *ret = quick ? tree_entry_inherit(quick, previous) : tree_entry_ref(previous);
         return 0;
     }
@@ -128,7 +128,7 @@ static struct sides sides_below(struct sides directory, const char *name)
     return (struct sides){tree_entry_child(directory.expected, name),
                           tree_entry_child(directory.seen, name),
                           tree_entry_child(directory.left, name), quick,
-                          directory.is_covered && !(quick && quick->keeping == KEEPING_UNKNOWN)};
+                          directory.is_covered && !(quick && quick->storage == STORAGE_UNKNOWN)};
 }
 
 static bool is_late(const struct merger *merger, const struct tree_entry *seen)
@@ -140,7 +140,7 @@ static struct tree_entry *new_unknown(const struct tree_entry *like)
 {
     struct tree_entry *entry = tree_entry_new(&like->attr, like->volume);
 
-    tree_entry_set_keeping(entry, KEEPING_UNKNOWN, NULL, 0);
+    tree_entry_set_storage(entry, STORAGE_UNKNOWN, NULL, 0);
     entry->id = (struct digest){0};
     return entry;
 }
@@ -178,11 +178,11 @@ static int use_expected(const struct merger *merger, struct sides name, struct t
 /* A file that a later revision displaced counts as unsaved here, since that revision packs it. */
 static struct tree_entry *adopt(struct tree_entry *seen, struct tree_entry *known)
 {
-    if (seen->keeping != KEEPING_FILE)
+    if (seen->storage != STORAGE_FILE)
         return tree_entry_inherit(seen, known);
     OWNED(tree_entry) copy = tree_entry_copy(seen);
 
-    tree_entry_set_keeping(copy, KEEPING_SEEN, NULL, 0);
+    tree_entry_set_storage(copy, STORAGE_UNSAVED, NULL, 0);
     return tree_entry_inherit(copy, known);
 }
 
@@ -196,7 +196,7 @@ static bool is_only_relinked(const struct merger *merger, const struct tree_entr
     if (!found && !is_later && !g_hash_table_contains(merger->left, seen))
         return false;
     known = known ?: found;
-    if (!known || known->keeping == KEEPING_UNKNOWN || !tree_entry_is_same_inode(seen, known) ||
+    if (!known || known->storage == STORAGE_UNKNOWN || !tree_entry_is_same_inode(seen, known) ||
         !attr_same_identity(&seen->attr, &known->attr) ||
         !xattrs_equal(seen->xattrs, known->xattrs))
         return false;
@@ -246,7 +246,7 @@ static int merge_name(const struct merger *merger, struct sides name, struct lis
     if (name.is_covered && (listing.is_exact || tree_entry_exists(name.expected)))
         return use_expected(merger, name, ret);
     if (merger->has_only_mtimes && listing.is_current && seen->attr.mtime <= merger->until)
-        *ret = known && known->keeping != KEEPING_UNKNOWN &&
+        *ret = known && known->storage != STORAGE_UNKNOWN &&
                        attr_same_identity(&known->attr, &seen->attr)
                    ? tree_entry_ref(known)
                    : adopt(seen, known);

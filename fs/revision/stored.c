@@ -1,6 +1,6 @@
 #include "revision/stored.h"
 
-static int open_entry(const struct kept *base, struct content *ret)
+static int open_entry(const struct stored_contents *base, struct content *ret)
 {
     const struct stored_entry *stored = (const struct stored_entry *)base;
 
@@ -32,6 +32,6 @@ struct image_node *stored_add_node(struct image *image, const struct tree_entry 
                                   .xattrs = entry->xattrs ? g_bytes_ref(entry->xattrs) : NULL};
     struct image_node *node = image_add_node(image, 0, &entry->attr, &staged);
 
-    node->kept = stored ? &stored->base : NULL;
+    node->stored = stored ? &stored->base : NULL;
     return node;
 }

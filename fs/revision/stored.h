@@ -5,7 +5,7 @@
 
 /* The contents of ENTRY, which is at PATH in a tree of REVISION's. */
 struct stored_entry {
-    struct kept base;
+    struct stored_contents base;
     struct archive *archive;
     uint64_t revision;
     struct tree_entry *entry;

@@ -25,7 +25,7 @@ struct tree_entry *tree_entry_new(const struct attr *attr, uint32_t volume)
     if (S_ISDIR(attr->mode))
         entry->children = new_children();
     if (S_ISREG(attr->mode) && attr->size > 0) {
-        entry->keeping = KEEPING_SEEN;
+        entry->storage = STORAGE_UNSAVED;
         entry->id = tree_entry_identify(entry);
     }
     return entry;
@@ -87,8 +87,8 @@ struct tree_entry *tree_entry_copy(const struct tree_entry *entry)
     if (!S_ISDIR(entry->attr.mode))
         return copy;
     copy->children = new_children();
-    if (copy->keeping == KEEPING_OBJECT) {
-        copy->keeping = KEEPING_NONE;
+    if (copy->storage == STORAGE_OBJECT) {
+        copy->storage = STORAGE_NONE;
         copy->id = (struct digest){0};
     }
     EACH_CHILD (name, child, entry)
@@ -106,36 +106,36 @@ struct tree_entry *tree_entry_copy_all(const struct tree_entry *entry)
     return copy;
 }
 
-void tree_entry_set_keeping(struct tree_entry *entry, enum keeping keeping, const char *text,
+void tree_entry_set_storage(struct tree_entry *entry, enum storage storage, const char *text,
                             int64_t place)
 {
     char *copy = g_strdup(text);
 
     g_free(entry->text);
     entry->text = copy;
-    entry->keeping = keeping;
+    entry->storage = storage;
     entry->place = place;
 }
 
 void tree_entry_take_contents(struct tree_entry *entry, const struct tree_entry *from)
 {
-    tree_entry_set_keeping(entry, from->keeping, from->text, from->place);
+    tree_entry_set_storage(entry, from->storage, from->text, from->place);
     entry->id = from->id;
 }
 
 bool tree_entry_is_packed(const struct tree_entry *entry)
 {
-    return entry->keeping == KEEPING_OBJECT || entry->keeping == KEEPING_CHUNKS ||
-           (entry->keeping == KEEPING_NONE && !S_ISDIR(entry->attr.mode));
+    return entry->storage == STORAGE_OBJECT || entry->storage == STORAGE_CHUNKS ||
+           (entry->storage == STORAGE_NONE && !S_ISDIR(entry->attr.mode));
 }
 
 bool tree_entry_has_same_contents(const struct tree_entry *a, const struct tree_entry *b)
 {
-    if (!attr_same_type(&a->attr, &b->attr) || a->keeping == KEEPING_UNKNOWN ||
-        b->keeping == KEEPING_UNKNOWN)
+    if (!attr_same_type(&a->attr, &b->attr) || a->storage == STORAGE_UNKNOWN ||
+        b->storage == STORAGE_UNKNOWN)
         return false;
     if (S_ISDIR(a->attr.mode))
-        return a->keeping == KEEPING_OBJECT && digest_equal(&a->id, &b->id);
+        return a->storage == STORAGE_OBJECT && digest_equal(&a->id, &b->id);
     if (S_ISLNK(a->attr.mode))
         return g_strcmp0(a->text, b->text) == 0;
     return a->attr.rdev == b->attr.rdev && a->attr.size == b->attr.size &&
@@ -159,13 +159,13 @@ bool tree_entry_is_same(const struct tree_entry *a, const struct tree_entry *b)
 
 bool tree_entry_is_unwritten(const struct tree_entry *now, const struct tree_entry *then)
 {
-    return then && then->keeping != KEEPING_UNKNOWN && tree_entry_is_same_inode(now, then) &&
+    return then && then->storage != STORAGE_UNKNOWN && tree_entry_is_same_inode(now, then) &&
            attr_same_identity(&now->attr, &then->attr) && now->attr.ctime <= then->attr.ctime;
 }
 
 static bool seems_same_file(const struct tree_entry *seen, const struct tree_entry *then)
 {
-    return then && then->keeping != KEEPING_UNKNOWN && seen->keeping != KEEPING_NONE &&
+    return then && then->storage != STORAGE_UNKNOWN && seen->storage != STORAGE_NONE &&
            S_ISREG(seen->attr.mode) && tree_entry_is_same_inode(seen, then) &&
            seen->attr.size == then->attr.size && seen->attr.mtime == then->attr.mtime;
 }
@@ -185,7 +185,7 @@ void tree_entry_follow(struct tree_entry *seen, const struct tree_entry *then)
     seen->generation = seen->attr.ctime <= then->attr.ctime || has_other_metadata(seen, then)
                            ? then->generation
                            : seen->attr.ctime;
-    if (seen->keeping == KEEPING_SEEN)
+    if (seen->storage == STORAGE_UNSAVED)
         seen->id = tree_entry_identify(seen);
 }
 
@@ -193,7 +193,7 @@ struct tree_entry *tree_entry_inherit(struct tree_entry *seen, struct tree_entry
 {
     if (seen == then || !seems_same_file(seen, then))
         return tree_entry_ref(seen);
-    const bool is_unsaved = seen->keeping == KEEPING_SEEN,
+    const bool is_unsaved = seen->storage == STORAGE_UNSAVED,
                is_unwritten = tree_entry_is_unwritten(seen, then);
 
     if (is_unsaved && is_unwritten && !has_other_metadata(seen, then))
@@ -201,7 +201,7 @@ struct tree_entry *tree_entry_inherit(struct tree_entry *seen, struct tree_entry
     struct tree_entry *inherited = tree_entry_copy(seen);
 
     tree_entry_follow(inherited, then);
-    if (is_unsaved && (is_unwritten || (then->keeping == KEEPING_SEEN &&
+    if (is_unsaved && (is_unwritten || (then->storage == STORAGE_UNSAVED &&
                                         inherited->generation == then->generation)))
         tree_entry_take_contents(inherited, then);
     return inherited;

@@ -24,19 +24,19 @@
 #define TREE_HOST "/"
 
 /* Where a regular file's contents are, or a directory's entries. Stored. */
-enum keeping {
+enum storage {
     /* There are no contents, or they are the entry's `children`. */
-    KEEPING_NONE,
-    KEEPING_OBJECT, /* in the object `id` */
-    KEEPING_CHUNKS, /* in the objects that the object `id` lists */
+    STORAGE_NONE,
+    STORAGE_OBJECT, /* in the object `id` */
+    STORAGE_CHUNKS, /* in the objects that the object `id` lists */
     /* Only in the original file, which `id` identifies, while that is unchanged. */
-    KEEPING_SEEN,
+    STORAGE_UNSAVED,
     /* In the file `text`, absolute or in the store, whose mtime is `place`. `id` is as above. */
-    KEEPING_FILE,
+    STORAGE_FILE,
     /* At offset `place` in the store's file `text`. `id` is their fingerprint. */
-    KEEPING_SPOOL,
+    STORAGE_SPOOL,
     /* Not even the metadata is known, or whether there was an entry at all. */
-    KEEPING_UNKNOWN,
+    STORAGE_UNKNOWN,
 };
 
 struct tree_entry {
@@ -46,7 +46,7 @@ struct tree_entry {
     /* Tells inodes of different mounts apart. It is 0 on the workspace's own mount. */
     uint32_t volume;
 
-    enum keeping keeping;
+    enum storage storage;
     bool is_partial;
 
     /* The directory was listed too late, so it may lack entries that were deleted meanwhile. */
@@ -106,7 +106,7 @@ struct tree_entry *tree_entry_copy_all(const struct tree_entry *entry);
 
 /* Gives ENTRY the contents that FROM has. */
 void tree_entry_take_contents(struct tree_entry *entry, const struct tree_entry *from);
-void tree_entry_set_keeping(struct tree_entry *entry, enum keeping keeping, const char *text,
+void tree_entry_set_storage(struct tree_entry *entry, enum storage storage, const char *text,
                             int64_t place);
 
 /* The id that a file has while it is unsaved: a hash of its inode, size, mtime and generation. */

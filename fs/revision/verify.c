@@ -31,7 +31,7 @@ static int read_all(struct archive *archive, const struct tree_entry *entry, con
     g_autoptr(GBytes) list = NULL;
 
     TRY(contents_open(archive->store, archive->packs, entry, path, &content));
-    if (entry->keeping != KEEPING_CHUNKS)
+    if (entry->storage != STORAGE_CHUNKS)
         return 0;
     TRY(packs_read(archive->packs, &entry->id, &list));
     const struct chunk *chunks = g_bytes_get_data(list, NULL);
@@ -52,7 +52,7 @@ static bool is_file_intact(struct verifier *verifier, const char *path, struct t
     ux_progress("checking r%" PRIu64 ": %s", verifier->revision, path);
     if (tree_entry_is_packed(entry))
         r = read_all(archive, entry, path);
-    else if (entry->keeping != KEEPING_SEEN)
+    else if (entry->storage != STORAGE_UNSAVED)
         r = archive_open_contents(archive, verifier->revision, path, entry, &content);
     else if ((r = archive_read_note(archive, &entry->id, &noted)) == 0 && noted)
         r = read_all(archive, noted, path);
@@ -82,10 +82,10 @@ static bool is_directory_intact(struct verifier *verifier, const char *path,
 /* A damaged directory is entered each time that it is met, so that all affected paths are named. */
 static bool is_intact(struct verifier *verifier, const char *path, struct tree_entry *entry)
 {
-    if (!entry || entry->keeping == KEEPING_UNKNOWN ||
-        (entry->keeping == KEEPING_NONE && !S_ISDIR(entry->attr.mode)))
+    if (!entry || entry->storage == STORAGE_UNKNOWN ||
+        (entry->storage == STORAGE_NONE && !S_ISDIR(entry->attr.mode)))
         return true;
-    const struct digest facts[] = {entry->id, {{entry->keeping, S_ISDIR(entry->attr.mode)}}};
+    const struct digest facts[] = {entry->id, {{entry->storage, S_ISDIR(entry->attr.mode)}}};
     const struct digest key = digest_of(facts, sizeof facts);
     void *result = NULL;
     const bool is_known = g_hash_table_lookup_extended(verifier->results, &key, NULL, &result);
@@ -98,7 +98,7 @@ static bool is_intact(struct verifier *verifier, const char *path, struct tree_e
 
     if (!intact && !S_ISDIR(entry->attr.mode))
         note(verifier, path);
-    if (entry->keeping != KEEPING_NONE)
+    if (entry->storage != STORAGE_NONE)
         g_hash_table_insert(verifier->results, g_memdup2(&key, sizeof key),
                             GINT_TO_POINTER(intact));
     return intact;

@@ -77,8 +77,8 @@ static int decode_tree(GVariant *stored, const char *key, struct tree_entry **re
  */
 static void distrust(void *unused, struct tree_entry *file)
 {
-    if (file->keeping == KEEPING_FILE)
-        tree_entry_set_keeping(file, KEEPING_SEEN, NULL, 0);
+    if (file->storage == STORAGE_FILE)
+        tree_entry_set_storage(file, STORAGE_UNSAVED, NULL, 0);
 }
 
 int versions_get(struct store *store, uint64_t number, struct versions **ret)

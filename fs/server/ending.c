@@ -3,6 +3,10 @@
 
 #include "audit/writer.h"
 #include "server/server.h"
+#include "txn/commit.h"
+#include "txn/mounts.h"
+#include "txn/trash.h"
+#include "ux/rpc.h"
 #include "ux/text.h"
 
 /* From here on, others may read the transaction but not claim it. */
@@ -101,7 +105,7 @@ static int enter(struct ux_server *server, enum txn_state state)
     if (server->txn->record->state == TXN_RUNNING)
         TRY(txn_sync(server->txn)); /* before the store's lock, so that no one waits for the sync */
     STORE_LOCK(server->store);
-    TRY(txn_enter(server->txn, state, NULL));
+    TRY(txn_set_state(server->txn, state, NULL));
     /* Under the lock, so that whoever sees the record change finds the claim gone too. */
     if (server_has_mountpoint(server))
         fd_close(&server->txn->claim);

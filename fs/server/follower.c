@@ -3,6 +3,7 @@
  * that has changed, and moves its view onto the copy. Once mounted, it asks nothing of the job's
  * server and pins nothing. When the transaction is gone, the view shows the workspace.
  */
+#include "control/reach.h"
 #include "server/server.h"
 
 enum {

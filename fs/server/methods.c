@@ -3,7 +3,11 @@
  * on the worker. To add one, give it a row in `methods`, and one in docs/control.md.
  */
 #include "control/commit.h"
+#include "control/reach.h"
 #include "server/server.h"
+#include "txn/approval.h"
+#include "ux/rpc.h"
+#include "ux/socket.h"
 
 struct pin {
     uint64_t stage;

@@ -2,9 +2,13 @@
 #include <string.h>
 
 #include "audit/writer.h"
+#include "control/reach.h"
 #include "secrets/secret.h"
 #include "server/server.h"
+#include "sys/mounts.h"
+#include "txn/mounts.h"
 #include "txn/runs.h"
+#include "txn/trash.h"
 #include "txn/unstage.h"
 #include "ux/mask.h"
 
@@ -61,7 +65,7 @@ static int open_stage(struct ux_server *server, struct catalog_edit *edit)
     TRY(txn_open_stage(txn));
     TRY(txn_verify(txn, STAGE_LATEST));
     if (txn->record->state == TXN_RUNNING) /* an earlier recovery of its last run failed */
-        TRY(txn_enter(txn, TXN_INTERRUPTED, NULL));
+        TRY(txn_set_state(txn, TXN_INTERRUPTED, NULL));
     txn->record->began_lazy = false;
     TRY(txn_newest_generation(txn, &server->start.generation));
     return runs_close(txn, server->start.generation);
@@ -87,7 +91,7 @@ static int begin_run(struct ux_server *server, const struct ux_server_options *o
     server_adopt_gitdir(server);
     TRY(server_attach_policy(server, options));
     TRY(server_listen(server));
-    return txn_enter(txn, server_has_mountpoint(server) ? TXN_MOUNTED : TXN_RUNNING, &edit);
+    return txn_set_state(txn, server_has_mountpoint(server) ? TXN_MOUNTED : TXN_RUNNING, &edit);
 }
 
 /* -EAGAIN if the transaction is claimed by someone who may be about to let go. */
@@ -181,11 +185,12 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
     TRY(server_begin_audit(server, options));
     if (!server_has_mountpoint(server))
         return 0;
-    return serve(server, (struct session_options){.root = STAGE_WORKSPACE,
-                                                  .mountpoint = options->mountpoint,
-                                                  .disowns = server->mode == SERVER_FOLLOWING,
-                                                  .source = source,
-                                                  .mount_options = options->mount_options});
+    return serve(server,
+                 (struct session_options){.root = STAGE_WORKSPACE,
+                                          .mountpoint = options->mountpoint,
+                                          .shows_foreign_owner = server->mode == SERVER_FOLLOWING,
+                                          .source = source,
+                                          .mount_options = options->mount_options});
 }
 
 int server_new(struct ux_workspace *workspace, enum server_mode mode,

@@ -5,6 +5,7 @@
 #include "policy/policy_source.h"
 #include "server/server.h"
 #include "store/marks.h"
+#include "txn/approval.h"
 
 static int confine(struct txn *txn, const struct ux_server_options *options)
 {
@@ -65,19 +66,10 @@ struct ux_audit_writer *ux_server_audit(const struct ux_server *server)
     return server->txn->audit;
 }
 
-struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
-                                      const char *name)
-{
-    view_lock(server->view);
-    const struct ux_ruling ruling = ux_policy_on_name(server->txn->policy, action, name);
-    view_unlock(server->view);
-    return ruling;
-}
-
 void ux_server_see_processes(struct ux_server *server, int directory)
 {
     view_lock(server->view);
-    view_see_processes(server->view, directory);
+    view_set_proc_directory(server->view, directory);
     view_unlock(server->view);
 }
 

@@ -4,6 +4,7 @@
 #include "audit/writer.h"
 #include "publish/publish.h"
 #include "server/server.h"
+#include "txn/commit.h"
 
 struct rotation {
     struct ux_server *server;

@@ -1,5 +1,6 @@
 /* What all parts of a server share: its base, sealing its view, and closing it. */
 #include "server/server.h"
+#include "ux/rpc.h"
 
 int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret)
 {

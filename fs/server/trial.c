@@ -2,8 +2,10 @@
  * A trial runs on a copy of a sealed stage, as a commit would leave the workspace. The copy has no
  * record, so nothing can commit it, and it is swept as soon as its lock is gone.
  */
+#include "control/reach.h"
 #include "server/server.h"
 #include "tree/editor.h"
+#include "txn/commit.h"
 
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
                 const struct ux_server_options *options)

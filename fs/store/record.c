@@ -37,7 +37,7 @@ static const struct {
         FIELD("message", requirements.message),
 },
   lists[] = {
-      FIELD("kept", kept),         FIELD("caches", caches),
+      FIELD("kept", keep_paths),   FIELD("caches", caches),
       FIELD("agents", agents),     FIELD("extras", extras),
       FIELD("scratch", scratch),   FIELD("given-up", given_up),
       FIELD("allowed", allowed),   FIELD("variables", variables),

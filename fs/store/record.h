@@ -65,8 +65,8 @@ struct record {
     char *mountpoint;        /* while it is mounted */
     GVariant *policy_source; /* NULL if it has no policy of its own */
     GVariant *sources;       /* the sources when the stage began, or NULL */
-    char **kept, *persistent_root; /* its policy's `keep` paths, and where they are saved */
-    char **caches;                 /* for each package cache, its usual place and its path */
+    char **keep_paths, *persistent_root; /* its policy's `keep` paths, and where they are saved */
+    char **caches;                       /* for each package cache, its usual place and its path */
     char **agents;           /* for each agent of its profiles, its name, directory and settings */
     GPtrArray *savepoints;   /* oldest first */
     GPtrArray *runs;         /* the runs whose writes may be in its stage, oldest first */

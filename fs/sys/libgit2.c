@@ -4,7 +4,7 @@
 #include "ux/library.h"
 #include "ux/scope.h"
 
-struct libgit2 libgit2;
+struct libgit2 libgit2_api;
 
 int libgit2_load(void)
 {
@@ -13,8 +13,8 @@ int libgit2_load(void)
     static GMutex lock;
 
     LOCKED(&lock);
-    TRY(ux_library_load("libgit2.so." LIBGIT2_SOVERSION, "git_", names, &libgit2));
-    started = started || libgit2.libgit2_init() > 0;
+    TRY(ux_library_load("libgit2.so." LIBGIT2_SOVERSION, "git_", names, &libgit2_api));
+    started = started || libgit2_api.libgit2_init() > 0;
     return started ? 0 : ux_refuse(-ELIBACC, "cannot start libgit2");
 }
 
@@ -31,10 +31,10 @@ static GBytes *merge(GBytes *ancestor, GBytes *ours, GBytes *theirs, git_merge_f
     git_merge_file_result result = {0};
     GBytes *merged = NULL;
 
-    if (libgit2.merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) == 0 &&
+    if (libgit2_api.merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) == 0 &&
         result.automergeable)
         merged = g_bytes_new(result.ptr, result.len);
-    libgit2.merge_file_result_free(&result);
+    libgit2_api.merge_file_result_free(&result);
     return merged;
 }
 

@@ -36,7 +36,7 @@
 /* libgit2's functions, without the prefix git_. Valid once libgit2_load() has succeeded. */
 extern struct libgit2 {
     LIBGIT2_FUNCTIONS(LIBGIT2_MEMBER)
-} libgit2;
+} libgit2_api;
 
 /* Loads and initializes libgit2, unless that is done already. Errors are described. */
 int libgit2_load(void);

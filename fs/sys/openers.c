@@ -1,4 +1,4 @@
-#include "sys/holders.h"
+#include "sys/openers.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include "sys/attr.h"
 #include "sys/durable.h"
 #include "sys/files.h"
-#include "sys/holders.h"
+#include "sys/openers.h"
 #include "sys/xattrs.h"
 #include "ux/path.h"
 #include "ux/scope.h"

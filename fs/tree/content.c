@@ -51,8 +51,8 @@ static int open_origin(struct base *base, const char *origin, struct content *re
 int content_open(const struct image *image, const struct image_node *node, struct base *base,
                  const char *origin, struct content *ret)
 {
-    if (node && node->kept && node->staged.content == CONTENT_FOREIGN)
-        return node->kept->open(node->kept, ret);
+    if (node && node->stored && node->staged.content == CONTENT_FOREIGN)
+        return node->stored->open(node->stored, ret);
     if (node && node->staged.content == CONTENT_FOREIGN)
         return TRY_AS(open_foreign(node, ret), "cannot read %s", node->foreign);
     if (node && !image_has_base_content(node))
@@ -105,7 +105,7 @@ int content_fingerprint(const struct content *content, struct fingerprint *ret)
     return 0;
 }
 
-struct fingerprint content_print_at(struct content *content, const char *path)
+struct fingerprint content_fingerprint_at(struct content *content, const char *path)
 {
     struct fingerprint print = {0};
 
@@ -118,24 +118,25 @@ struct fingerprint content_print_at(struct content *content, const char *path)
     return content_fingerprint(content, &print) < 0 ? (struct fingerprint){0} : print;
 }
 
-struct fingerprint content_read_baseline(const struct image *image, const struct image_node *node,
-                                         struct base *base, const char *origin, const char *path)
+struct fingerprint content_fingerprint_of(const struct image *image, const struct image_node *node,
+                                          struct base *base, const char *origin, const char *path)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
 
-    return content_open(image, node, base, origin, &content) < 0 ? (struct fingerprint){0}
-                                                                 : content_print_at(&content, path);
+    return content_open(image, node, base, origin, &content) < 0
+               ? (struct fingerprint){0}
+               : content_fingerprint_at(&content, path);
 }
 
-struct fingerprint image_seen_content(const struct image *image, const char *path,
-                                      const struct baseline *seen)
+struct fingerprint image_seen_fingerprint(const struct image *image, const char *path,
+                                          const struct baseline *seen)
 {
     struct source *source;
     struct attr attr;
 
     if (!fingerprint_known(seen->content) && base_find(image->base, path, &attr, &source) == 0 &&
         source->frozen && attr.ctime == seen->attr.ctime)
-        return content_read_baseline(image, NULL, image->base, path, path);
+        return content_fingerprint_of(image, NULL, image->base, path, path);
     return seen->content;
 }
 

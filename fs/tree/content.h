@@ -57,15 +57,15 @@ int content_fingerprint(const struct content *content, struct fingerprint *ret);
  * The fingerprint that a baseline at PATH would have of CONTENT. It differs from the plain one for
  * git's index, of which only the entries count. It is unknown after any error.
  */
-struct fingerprint content_print_at(struct content *content, const char *path);
+struct fingerprint content_fingerprint_at(struct content *content, const char *path);
 
 /* The same, for the file that content_open() opens with the first four arguments. */
-struct fingerprint content_read_baseline(const struct image *image, const struct image_node *node,
-                                         struct base *base, const char *origin, const char *path);
+struct fingerprint content_fingerprint_of(const struct image *image, const struct image_node *node,
+                                          struct base *base, const char *origin, const char *path);
 
 /*
  * The fingerprint of the contents that the transaction has SEEN at PATH. If SEEN has none, and a
  * snapshot still has those contents, it is computed from the snapshot.
  */
-struct fingerprint image_seen_content(const struct image *image, const char *path,
-                                      const struct baseline *seen);
+struct fingerprint image_seen_fingerprint(const struct image *image, const char *path,
+                                          const struct baseline *seen);

@@ -17,8 +17,8 @@
 #include "ux/path.h"
 
 /* Contents that are stored in history. fs/revision embeds this struct in one of its own. */
-struct kept {
-    int (*open)(const struct kept *kept, struct content *ret);
+struct stored_contents {
+    int (*open)(const struct stored_contents *stored, struct content *ret);
 };
 
 struct image_node {
@@ -36,8 +36,8 @@ struct image_node {
      * A file with CONTENT_FOREIGN has either or both of these. A foreign directory needs neither,
      * because it has a name for each of its entries.
      */
-    char *foreign;           /* the real path of a file of the store or of a snapshot */
-    const struct kept *kept; /* borrowed */
+    char *foreign; /* the real path of a file of the store or of a snapshot */
+    const struct stored_contents *stored; /* borrowed */
 
     struct attr built; /* the new inode that a commit has built for it, if any */
 };

@@ -1,6 +1,14 @@
 # The image: a transaction's changes as a tree in memory, and ways to read, edit and store it.
 module = {
-    'public': ['content.h', 'editor.h', 'foreign.h', 'image.h', 'job_tree.h', 'sqlite.h', 'tree.h'],
+    'public': [
+        'content.h',
+        'editor.h',
+        'foreign.h',
+        'image.h',
+        'job_tree.h',
+        'sqlite.h',
+        'tree.h',
+    ],
     'sources': files(
         'content.c',
         'editor.c',

@@ -41,7 +41,7 @@ int tree_walk(const struct image *image, const struct version *directory, tree_v
 /* Whether history knows two versions to have the same contents. */
 static inline bool tree_share_contents(const struct version *a, const struct version *b)
 {
-    return a->node && b->node && a->node->kept && a->node->kept == b->node->kept;
+    return a->node && b->node && a->node->stored && a->node->stored == b->node->stored;
 }
 
 /*

@@ -117,7 +117,7 @@ int approval_check_commit(struct txn *txn, struct image *image,
 
     if (!txn->policy && !is_marked(stage) && !options->approver)
         return 0;
-    TRY(changes_list(image, &changes));
+    TRY(diff_list(image, &changes));
     TRY(find_reasons(txn->record, changes, stage, txn->policy, review));
     if (options->approver)
         TRY(check_seen(changes, stage, options, review));
@@ -140,7 +140,7 @@ int approval_preview(const struct txn *txn, struct image *image,
     TRY(approval_open_policy(txn->store, txn->record, &policy));
     if (!policy && !is_marked(stage) && !options->approver)
         return 0;
-    TRY(changes_list(image, &changes));
+    TRY(diff_list(image, &changes));
     TRY(find_reasons(txn->record, changes, stage, policy, review));
     if (options->approver)
         TRY(check_seen(changes, stage, options, review));
@@ -224,7 +224,7 @@ int approval_review_reading(const struct reading *reading, struct ux_changes *ch
     struct ux_changes *effect;
 
     TRY(approval_open_policy(reading->txn->store, record, &policy));
-    TRY(changes_effect(changes, &effect));
+    TRY(diff_effect(changes, &effect));
     TRY(find_reasons(record, effect, stage, policy, ret));
     if (!*ret->digest && marks_is_set(stage, MARK_SHOWN))
         TRY(review_digest(effect, ret));

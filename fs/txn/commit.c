@@ -105,7 +105,7 @@ static int save_scratch(struct committer *committer)
     TRY(reading_open(committer->txn, committer->generation, true, &reading));
     persist_leave_out(committer->txn->record, reading->image);
     TRY(image_prune(reading->image));
-    committer->places = changes_places(reading->image);
+    committer->places = diff_places(reading->image);
     if (committer->places->len == 0 || committer->dropped)
         return 0;
     return trash_add_scratch(committer->txn, reading->image, committer->hooks.edit,
@@ -244,7 +244,7 @@ static int commit_and_end(void *context)
         return 0;
     /* If the new snapshot cannot be recorded, the rest goes on with a live base. */
     if (!result->has_rest || !next)
-        txn_enter(txn, TXN_COMMITTED, NULL);
+        txn_set_state(txn, TXN_COMMITTED, NULL);
     else if (txn_freeze(next) == 0)
         record_put(txn->store, next->record);
     txn_release_stage(txn);
@@ -258,7 +258,7 @@ int txn_commit_and_end(struct txn *txn, const struct ux_commit_options *options,
     TRY(publish_run(txn->store, commit_and_end,
                     &(struct ending){txn, options, after_commit, result}, result));
     if (result->has_rest && result->revision && txn->record->sources &&
-        publish_pin_anew(txn->store, txn->record->name) < 0)
+        publish_repin(txn->store, txn->record->name) < 0)
         ux_warn("%s", ux_error()->message);
     return 0;
 }
@@ -282,7 +282,7 @@ static int settle(void *context)
     TRY(commit_settle(&request, &settler->result));
     if (settler->result.conflicts || !settler->tree)
         return 0;
-    TRY(changes_list(image, &changes));
+    TRY(diff_list(image, &changes));
     return identify(txn->store, changes, settler->tree);
 }
 
@@ -294,7 +294,7 @@ int txn_settle(struct reading *reading, const struct ux_commit_options *options,
     if (tree)
         *tree = (struct ux_settled){0};
 
-    const int r = publish_look(reading->txn->store, settle, &settler, &settler.result);
+    const int r = publish_dry_run(reading->txn->store, settle, &settler, &settler.result);
     const bool is_clear = !settler.result.conflicts;
 
     ux_commit_result_clear(&settler.result);

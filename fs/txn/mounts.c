@@ -40,5 +40,5 @@ int txn_clear_dead_mount(struct txn *txn)
         ux_notify("cleared the dead mount %s; transaction %s is kept", record->mountpoint,
                   record->name);
     }
-    return txn_enter(txn, TXN_OPEN, NULL);
+    return txn_set_state(txn, TXN_OPEN, NULL);
 }

@@ -14,6 +14,7 @@ bool txn_parse_mount(const struct mount *mount, char **name, char **workspace);
 bool txn_is_mounted(const struct store *store, const struct record *record);
 
 /*
- * Unmounts the view of a server that has died, and makes its transaction open, as txn_enter() does.
+ * Unmounts the view of a server that has died, and makes its transaction open, as txn_set_state()
+ * does.
  */
 int txn_clear_dead_mount(struct txn *txn);

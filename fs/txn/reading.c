@@ -47,12 +47,12 @@ static int hand_over(struct reading **reading, struct ux_changes **ret)
 
 int reading_changes(struct reading **reading, struct ux_changes **ret)
 {
-    TRY(changes_list_own((*reading)->image, ret));
+    TRY(diff_list_own((*reading)->image, ret));
     return hand_over(reading, ret);
 }
 
 int reading_effect(struct reading **reading, struct ux_changes **ret)
 {
-    TRY(changes_list((*reading)->image, ret));
+    TRY(diff_list((*reading)->image, ret));
     return hand_over(reading, ret);
 }

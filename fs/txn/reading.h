@@ -27,8 +27,8 @@ int reading_load(struct reading *reading, uint32_t generation, bool scratch);
 /* Makes a reading that borrows its transaction, and loads it. */
 int reading_open(struct txn *borrowed, uint32_t generation, bool scratch, struct reading **ret);
 
-/* Gives changes_list_own() of the image. On success the list owns *READING, which becomes NULL. */
+/* Gives diff_list_own() of the image. On success the list owns *READING, which becomes NULL. */
 int reading_changes(struct reading **reading, struct ux_changes **ret);
 
-/* As reading_changes(), but gives changes_list(). */
+/* As reading_changes(), but gives diff_list(). */
 int reading_effect(struct reading **reading, struct ux_changes **ret);

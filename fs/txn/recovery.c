@@ -19,10 +19,10 @@ static int recover_run(struct txn *txn)
 
     if (has_rebooted && is_lost(txn)) {
         ux_notify("the machine stopped before a run of %s had saved anything", record->name);
-        return txn_enter(txn, TXN_ABORTED, NULL);
+        return txn_set_state(txn, TXN_ABORTED, NULL);
     }
     TRY(txn_open_stage(txn));
-    TRY(txn_enter(txn, TXN_INTERRUPTED, NULL));
+    TRY(txn_set_state(txn, TXN_INTERRUPTED, NULL));
     if (txn_verify(txn, STAGE_LATEST) == 0 && txn_load_pins(txn) == 0)
         txn_prune(txn, false);
     return 0;
@@ -41,7 +41,7 @@ bool recovery_run_one(struct store *store, const struct record *record)
 
     const int r = record->state == TXN_MOUNTED   ? txn_clear_dead_mount(txn)
                   : record->state == TXN_RUNNING ? recover_run(txn)
-                                                 : txn_enter(txn, TXN_INTERRUPTED, NULL);
+                                                 : txn_set_state(txn, TXN_INTERRUPTED, NULL);
 
     /* One transaction's trouble must not keep the user from the others, or from aborting it. */
     if (r < 0)

@@ -65,7 +65,7 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, u
 static int end(struct txn *txn, struct catalog_edit *edit, struct txn **next)
 {
     if (!next)
-        return txn_enter(txn, TXN_ABORTED, edit);
+        return txn_set_state(txn, TXN_ABORTED, edit);
     g_clear_pointer(next, txn_free);
     TRY(txn_begin_next(txn, edit, next));
     return catalog_write(txn->store, edit);

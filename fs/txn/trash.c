@@ -158,7 +158,7 @@ int trash_recover(struct store *store, uint64_t id, const char *name, struct txn
     TRY(choose_name(txn, name));
     TRY(copy_out(entry, txn, &edit));
     record_delete(&edit, entry->record);
-    TRY(txn_enter(txn, TXN_OPEN, &edit));
+    TRY(txn_set_state(txn, TXN_OPEN, &edit));
     txn_release_stage(entry);
     *ret = g_steal_pointer(&txn);
     return 0;

@@ -110,7 +110,7 @@ static int write_record(struct txn *txn, struct catalog_edit *edit)
     return catalog_write(txn->store, edit);
 }
 
-int txn_enter(struct txn *txn, enum txn_state state, struct catalog_edit *edit)
+int txn_set_state(struct txn *txn, enum txn_state state, struct catalog_edit *edit)
 {
     AUTO(catalog_edit_clear) struct catalog_edit own = {0};
     struct record *record = txn->record;

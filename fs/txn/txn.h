@@ -62,7 +62,7 @@ int txn_claim(struct txn *txn, bool alone);
  * was. When a run stops and its transaction goes on, the stage is synced first. For TXN_COMMITTED
  * nothing is written, since the commit point has deleted the record.
  */
-int txn_enter(struct txn *txn, enum txn_state state, struct catalog_edit *edit);
+int txn_set_state(struct txn *txn, enum txn_state state, struct catalog_edit *edit);
 
 /* Makes durable what the latest run, if any, has written. Needs no lock. */
 int txn_sync(struct txn *txn);

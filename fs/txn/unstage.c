@@ -52,7 +52,7 @@ int unstage_git_locks(struct txn *txn)
 
     struct stage_batch *batch = stage_batch_new();
     EACH (const struct image_name, name, reading->image->names)
-        if (is_self_contained(name) && transient_is_left(reading->image, name))
+        if (is_self_contained(name) && git_is_leftover(reading->image, name))
             take_out(batch, name);
     return write_generation(txn, batch);
 }

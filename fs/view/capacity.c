@@ -49,7 +49,7 @@ int capacity_check_name(const struct node *parent, const char *name)
 }
 
 /* The mode that a file will have when it is read back from a remote with this CAPACITY. */
-static mode_t storable_mode(const struct capacity *capacity, mode_t mode)
+static mode_t storable_mode(const struct capabilities *capacity, mode_t mode)
 {
     if (!S_ISREG(mode))
         return (mode & S_IFMT) | (S_ISDIR(mode) ? 0755 : ACCESSPERMS);
@@ -61,7 +61,7 @@ static mode_t storable_mode(const struct capacity *capacity, mode_t mode)
 int capacity_fit_new(const struct node *parent, struct attr *attr)
 {
     const struct source *remote = remote_of(parent);
-    const struct capacity *capacity = remote ? remote_capacity(remote->attached) : NULL;
+    const struct capabilities *capacity = remote ? remote_capabilities(remote->attached) : NULL;
 
     if (!capacity)
         return 0;
@@ -85,7 +85,7 @@ int capacity_fit_attr(const struct node *node, struct attr *wanted, unsigned par
 
     if (!remote)
         return 0;
-    wanted->mode = storable_mode(remote_capacity(remote->attached), mode);
+    wanted->mode = storable_mode(remote_capabilities(remote->attached), mode);
     if (parts & ATTR_MODE && S_ISREG(mode) && (wanted->mode ^ mode) & EXECUTION_BITS)
         return -EPERM;
     if (parts & ATTR_OWNER && ((wanted->uid != (uid_t)-1 && wanted->uid != node->attr.uid) ||
@@ -97,7 +97,7 @@ int capacity_fit_attr(const struct node *node, struct attr *wanted, unsigned par
 int capacity_check_size(const struct node *node, uint64_t size)
 {
     const struct source *remote = remote_of(node);
-    const uint64_t largest = remote ? remote_capacity(remote->attached)->largest : 0;
+    const uint64_t largest = remote ? remote_capabilities(remote->attached)->largest : 0;
 
     return largest && size > largest ? -EFBIG : 0;
 }

@@ -370,7 +370,7 @@ int guard_move(struct view *view, struct node *node, const struct entry *old,
     return record_write(view, to, detail, rule_at(view, node, UX_WRITE, to));
 }
 
-void view_see_processes(struct view *view, int directory)
+void view_set_proc_directory(struct view *view, int directory)
 {
     fd_close(&view->guard.processes);
     view->guard.processes = directory;

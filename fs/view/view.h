@@ -43,8 +43,8 @@ struct view_options {
     const char *git_directory; /* the external git directory, for a mount to show; or NULL */
     int64_t begun;             /* no later than the first change in the stage; or 0 */
     bool follows; /* the view is a read-only follower, reloaded with copies of another's stage */
-    const struct ux_policy *policy;      /* borrowed, and used under the lock; or NULL to allow all */
-    struct ux_audit_writer *audit; /* borrowed: with a policy, records what is tried */
+    const struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
+    struct ux_audit_writer *audit;  /* borrowed: with a policy, records what is tried */
 
     /*
      * Frees space on the stage's disk until WANTED bytes are free, if it can. If WANTED is 0, it
@@ -67,7 +67,7 @@ bool view_lock_is_held(const struct view *view); /* by the calling thread */
 #define VIEW_ASSERT_UNLOCKED(view) g_assert(!view_lock_is_held(view) && "view lock not held")
 
 /* Takes ownership of DIRECTORY, the /proc of the job that reads the view. */
-void view_see_processes(struct view *view, int directory);
+void view_set_proc_directory(struct view *view, int directory);
 
 /* Names and attributes */
 

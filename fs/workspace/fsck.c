@@ -25,7 +25,7 @@ static void check_edit(uint64_t revision, GVariant *source, const struct edit *e
 
         if (mode && !S_ISDIR(mode) &&
             outgoing_open(is_new ? edit->file : displaced, mode,
-                          outgoing_print(source, index, is_new), path, &content) < 0)
+                          outgoing_fingerprint(source, index, is_new), path, &content) < 0)
             verify_add_fault(report->faults, path, &revision, 1);
     }
 }

@@ -163,9 +163,9 @@ static int choose_revisions(struct collector *collector)
              !is_older(account.time, limits->age)) ||
             (collector->is_automatic && !is_older(account.time, SPARED_DAYS * DAY)))
             break;
-        result->is_held_back = unsettled || TRY(publish_is_pending(collector->store, next)) ||
-                               account.time >= collector->needed_since;
-        if (result->is_held_back)
+        result->is_blocked = unsettled || TRY(publish_is_pending(collector->store, next)) ||
+                             account.time >= collector->needed_since;
+        if (result->is_blocked)
             break;
         catalog_set(&collector->edit, CATALOG_REVISION, catalog_number(next).text, NULL);
         catalog_set(&collector->edit, CATALOG_VERSIONS, catalog_number(next - 1).text, NULL);
@@ -232,7 +232,7 @@ static void say_outcome(const struct collector *collector)
     if (collector->count <= limits->revisions && collector->total <= limits->size)
         return;
     const char *plural = collector->count == 1 ? "" : "s";
-    if (result->is_held_back)
+    if (result->is_blocked)
         ux_notify("the history is over its limit, with %" PRIu64 " revision%s and %s, since an "
                   "open transaction or a source may need r%" PRIu64 "; see `uxfs list`",
                   collector->count, plural, total, result->first + result->revisions);
@@ -242,7 +242,7 @@ static void say_outcome(const struct collector *collector)
                   collector->count, plural, total, SPARED_DAYS, SPARED_REVISIONS);
 }
 
-void gc_run_by_itself(struct store *store)
+void gc_run_automatic(struct store *store)
 {
     struct ux_gc_result result = {0};
     struct collector collector = {store, .is_automatic = true, .result = &result};
@@ -299,7 +299,7 @@ void gc_tidy(struct store *store, bool has_committed, uint64_t *dropped)
     if (store_lock(store) < 0)
         return;
     if (has_committed)
-        gc_run_by_itself(store);
+        gc_run_automatic(store);
     trash_tidy(store, dropped);
     store_unlock(store);
 }

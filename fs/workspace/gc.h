@@ -7,7 +7,7 @@
 
 /* Applies the retention limits to history, and starts the packer. The caller holds the store's
  * lock. */
-void gc_run_by_itself(struct store *store);
+void gc_run_automatic(struct store *store);
 
 /*
  * Takes the store's lock, runs the automatic gc if HAS_COMMITTED, and tidies the trash. If that

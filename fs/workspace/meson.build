@@ -1,11 +1,6 @@
 # Opening a workspace, and the commands on a whole store: listing, gc, fsck, sources and moves.
 module = {
-    'public': [
-        'gc.h',
-        'listing.h',
-        'packing.h',
-        'workspace.h',
-    ],
+    'public': ['gc.h', 'packing.h', 'workspace.h'],
     'sources': files(
         'adopt.c',
         'commit.c',

@@ -46,7 +46,7 @@ static int follow_policies(const struct relocation *relocation)
         g_autofree char *moved = relocate_apply(relocation, file);
 
         if (strcmp(moved, file) != 0)
-            TRY(policy_source_follow(file, moved));
+            TRY(policy_source_move(file, moved));
     }
     return 0;
 }

@@ -4,15 +4,6 @@
 #include "txn/reading.h"
 #include "ux/workspace.h"
 
-/* Nothing in this header needs these. fs/client, fs/history and fs/server get them from here. */
-#include "control/reach.h"
-#include "txn/approval.h"
-#include "txn/commit.h"
-#include "txn/mounts.h"
-#include "txn/trash.h"
-#include "workspace/gc.h"
-#include "workspace/packing.h"
-
 struct ux_workspace {
     struct store *store;
     /* The transaction and mount point of the view through which it was found, or NULL. */

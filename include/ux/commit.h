@@ -82,7 +82,7 @@ struct ux_commit_result {
     uint64_t dropped;  /* the id of the trash entry that has what the commit left out, or 0 */
     GPtrArray *scratch;      /* the directories in which the commit dropped writes, or NULL */
     GPtrArray *conflicts;    /* of struct ux_conflict, or NULL for none */
-    GPtrArray *kept;         /* the paths that `given_up` counts, or NULL for none */
+    GPtrArray *yielded;      /* the paths that `given_up` counts, or NULL for none */
     GPtrArray *stale_inputs; /* paths that changed outside after they were read, or NULL for none */
     GPtrArray *git;          /* lines such as "2 commits on main", not escaped; or NULL for none */
     bool fits_a_branch;      /* there are conflicts, but a commit with `branch` would succeed */

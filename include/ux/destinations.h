@@ -37,7 +37,7 @@ const char *destinations_add(GPtrArray *rules, const char *text, struct ux_rulin
 void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling);
 
 /* Makes rules that allow TEXTS, which ends with NULL and may be NULL. Errors are described. */
-int rules_parse(char *const *texts, GPtrArray **ret);
+int destinations_parse(char *const *texts, GPtrArray **ret);
 
 /*
  * The strictest ruling on NAME or ADDRESS, or on both if NAME resolved to ADDRESS. RULES must have
@@ -63,13 +63,13 @@ GPtrArray *destinations_permitting(GPtrArray *rules);
 bool destinations_allow_name(GPtrArray *rules, const char *name, unsigned port);
 
 /* Whether the relay may connect to an address. */
-enum verdict {
-    VERDICT_ALLOWED,
-    VERDICT_NO_RULE,
-    VERDICT_GUARDED,   /* a wide rule covers it, but such an address needs an exact rule */
-    VERDICT_FORBIDDEN, /* no rule can allow it */
+enum admission {
+    ADMISSION_ALLOWED,
+    ADMISSION_NO_RULE,
+    ADMISSION_GUARDED,   /* a wide rule covers it, but such an address needs an exact rule */
+    ADMISSION_FORBIDDEN, /* no rule can allow it */
 };
 
 /* Judges a connection to ADDRESS, which is of KIND. NAME, unless NULL, resolved to ADDRESS. */
-enum verdict rules_judge(GPtrArray *rules, const char *name, struct address address,
-                         enum address_kind kind, unsigned port);
+enum admission destinations_admit(GPtrArray *rules, const char *name, struct address address,
+                                  enum address_kind kind, unsigned port);

@@ -36,7 +36,7 @@ struct ux_revision {
 int ux_history_range(struct ux_workspace *workspace, uint64_t *first, uint64_t *last);
 
 /* The sum of all revisions' `bytes`; and the size of the packs, which have the newest state too. */
-int ux_history_size(struct ux_workspace *workspace, uint64_t *kept, uint64_t *packed);
+int ux_history_size(struct ux_workspace *workspace, uint64_t *revisions, uint64_t *packed);
 
 /* The number in a WORD such as r3. Fails unless that state is available. */
 int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t *ret);

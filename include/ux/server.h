@@ -62,10 +62,6 @@ uint64_t ux_server_requests(const struct ux_server *server);
 const struct ux_policy *ux_server_policy(const struct ux_server *server);
 struct ux_audit_writer *ux_server_audit(const struct ux_server *server);
 
-/* Calls ux_policy_on_name() under the view's lock. */
-struct ux_ruling ux_server_judge_name(struct ux_server *server, enum ux_action action,
-                                      const char *name);
-
 /* If git cannot work in the mount, a sentence with the cause and the remedy. Otherwise NULL. */
 char *ux_server_explain_git(const struct ux_server *server);
 

@@ -269,7 +269,7 @@ struct ux_gc_result {
     GPtrArray *transactions;   /* names of those moved to the trash, or NULL; the caller frees it */
     uint64_t dropped;          /* entries of the trash that were removed */
     uint64_t bytes;
-    bool is_held_back; /* stopped at a revision that a transaction or source may need */
+    bool is_blocked; /* stopped at a revision that a transaction or source may need */
 };
 int ux_gc(struct ux_workspace *workspace, const struct ux_retention *limits, bool is_dry,
           struct ux_gc_result *result);

@@ -19,12 +19,12 @@ int broker_connect(struct broker *broker)
         return 0;
     TRY(systemd_load());
 
-    const int r = sd.bus_open_system(&broker->bus);
+    const int r = systemd_api.bus_open_system(&broker->bus);
     if (r < 0)
         return ux_remedy(ux_refuse(UX_UNREACHABLE, "there is no system bus: %s", strerror(-r)),
                          "install and start dbus");
-    broker->fd =
-        fcntl(sd.bus_get_fd(broker->bus), F_DUPFD_CLOEXEC, 0); /* sd-bus may close its own */
+    broker->fd = fcntl(systemd_api.bus_get_fd(broker->bus), F_DUPFD_CLOEXEC,
+                       0); /* sd-bus may close its own */
     return 0;
 }
 
@@ -70,11 +70,12 @@ static int send_call(sd_bus *bus, const struct call *what, va_list arguments, sd
 {
     AUTO(systemd_drop_message) sd_bus_message *message = NULL, *reply = NULL;
 
-    TRY(sd.bus_message_new_method_call(bus, &message, UXD_NAME, UXD_PATH, UXD_NAME, what->method));
-    TRY(sd.bus_message_appendv(message, what->types, arguments));
-    TRY(sd.bus_message_set_allow_interactive_authorization(message, what->is_interactive));
-    TRY(sd.bus_call(bus, message, what->microseconds, error, &reply));
-    return what->number ? sd.bus_message_read(reply, "t", what->number) : 0;
+    TRY(systemd_api.bus_message_new_method_call(bus, &message, UXD_NAME, UXD_PATH, UXD_NAME,
+                                                what->method));
+    TRY(systemd_api.bus_message_appendv(message, what->types, arguments));
+    TRY(systemd_api.bus_message_set_allow_interactive_authorization(message, what->is_interactive));
+    TRY(systemd_api.bus_call(bus, message, what->microseconds, error, &reply));
+    return what->number ? systemd_api.bus_message_read(reply, "t", what->number) : 0;
 }
 
 static int call(struct broker *broker, const struct call *what, ...)

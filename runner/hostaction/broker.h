@@ -70,4 +70,4 @@ int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_acti
                         const char *step, int code, uint64_t revision);
 
 /* systemctl.c: a new list of the host actions that a systemctl command LINE asks for. */
-GPtrArray *scripts_parse(const char *line);
+GPtrArray *hostaction_parse_systemctl(const char *line);

@@ -89,7 +89,7 @@ static int resume_all(struct ux_workspace *workspace)
         postcommit->task = task;
         postcommit->is_resumed = true;
         postcommit->variables = g_strdup(task->variables);
-        postcommit_name(postcommit, task->transaction, task->agent);
+        postcommit_set_transaction(postcommit, task->transaction, task->agent);
         if (resume(postcommit) < 0)
             ux_warn("a %s is still to follow r%" PRIu64 ": %s",
                     command ? "verification" : "restart", task->revision, ux_error()->message);

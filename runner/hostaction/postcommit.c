@@ -32,7 +32,8 @@ void ux_postcommit_free(struct ux_postcommit *postcommit)
     g_free(postcommit);
 }
 
-void postcommit_name(struct ux_postcommit *postcommit, const char *transaction, const char *agent)
+void postcommit_set_transaction(struct ux_postcommit *postcommit, const char *transaction,
+                                const char *agent)
 {
     g_free(postcommit->transaction);
     g_free(postcommit->agent);
@@ -109,7 +110,7 @@ static int authorize_queue(struct ux_postcommit *postcommit, const char *name, b
     struct ux_transaction *transaction;
 
     TRY(ux_transaction_choose(postcommit->workspace, name, &transaction));
-    postcommit_name(postcommit, name, transaction->agent);
+    postcommit_set_transaction(postcommit, name, transaction->agent);
 
     const int r = is_skipped ? 0 : postcommit_authorize(postcommit, transaction->host_actions);
     ux_transaction_free(transaction);

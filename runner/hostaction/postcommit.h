@@ -37,4 +37,5 @@ void postcommit_announce(const struct ux_postcommit *postcommit, enum ux_verify_
 int postcommit_adopt_agent(struct ux_postcommit *postcommit, GPtrArray *host_actions);
 
 /* Sets the transaction and the agent for the audit log and polkit. Either may be NULL. */
-void postcommit_name(struct ux_postcommit *postcommit, const char *transaction, const char *agent);
+void postcommit_set_transaction(struct ux_postcommit *postcommit, const char *transaction,
+                                const char *agent);

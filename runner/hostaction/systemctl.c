@@ -19,7 +19,7 @@ static bool leaves_system_alone(const char *option)
     return false;
 }
 
-GPtrArray *scripts_parse(const char *line)
+GPtrArray *hostaction_parse_systemctl(const char *line)
 {
     GPtrArray *host_actions = ux_host_actions_new();
     g_auto(GStrv) words = NULL;

@@ -122,7 +122,8 @@ static void record_outcome(const struct job *job)
 /* If polkit will refuse a restart, the user should learn that before the job has done its work. */
 static int authorize_early(struct job *job)
 {
-    postcommit_name(job->postcommit, job->result->transaction, ux_server_agent(job->server));
+    postcommit_set_transaction(job->postcommit, job->result->transaction,
+                               ux_server_agent(job->server));
     return ux_postcommit_prepare(job->postcommit, NULL, false);
 }
 

@@ -215,7 +215,8 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
             g_ptr_array_add(plan->binds, (void *)path);
     }
     show_in_run(plan);
-    TRY(net_govern(plan->net, ux_policy_destinations(plan->policy), ux_server_audit(server)));
+    TRY(net_attach_policy(plan->net, ux_policy_destinations(plan->policy),
+                          ux_server_audit(server)));
     plan->hosts = net_hosts(plan->net);
     return 0;
 }

@@ -213,7 +213,7 @@ static int judge(struct requests *requests, const struct ux_host_action *action)
     const enum ux_action kind = ux_host_action_is_install(action) ? UX_INSTALL : UX_RESTART;
     const char *name = ux_action_names[kind];
     const struct ux_ruling given =
-        ux_server_judge_name(requests->job->server, kind, action->target);
+        ux_policy_on_name(ux_server_policy(requests->job->server), kind, action->target);
     struct ux_ruling ruling = {UX_BLOCK};
 
     if (ux_refuses(given.verdict))
@@ -316,7 +316,7 @@ void requests_overhear(void *context, const struct ux_event *event)
         ux_refuses(event->ruling.verdict) || strcmp(ux_path_name(event->target), "systemctl") != 0)
         return;
 
-    g_autoptr(GPtrArray) host_actions = scripts_parse(event->detail);
+    g_autoptr(GPtrArray) host_actions = hostaction_parse_systemctl(event->detail);
     EACH (const struct ux_host_action, action, host_actions)
         if (!ux_host_actions_have(ux_server_host_actions(server), action) &&
             judge(requests, action) >= 0 &&

@@ -328,7 +328,7 @@ static int run_confined(struct supervisor *s)
     fd_close(&s->processes);
     net_stop(net, r < 0 || status < 0 ? 0 : status ? DRAIN_TIME_AFTER_FAILURE : DRAIN_TIME);
     if (status > 0)
-        net_tell_quiet(net);
+        net_show_quiet_refusals(net);
     result->network = net_take_events(net, &result->network_lost);
     sandbox_close(&s->sandbox);
     *ux_error() = cause;

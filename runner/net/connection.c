@@ -78,7 +78,7 @@ void connection_decline(struct connection *connection)
     end(connection);
 }
 
-void connection_refuse(struct connection *connection, enum verdict admission,
+void connection_refuse(struct connection *connection, enum admission admission,
                        enum address_kind kind)
 {
     event_refuse_for(connection->net, take_event(connection), admission, kind);

@@ -16,7 +16,7 @@ static const struct dial_target *current(const struct dial *dial)
 static void stop_timer(struct dial *dial)
 {
     if (dial->timer)
-        sd.event_source_disable_unref(g_steal_pointer(&dial->timer));
+        systemd_api.event_source_disable_unref(g_steal_pointer(&dial->timer));
 }
 
 /* The callback may free DIAL. */
@@ -115,8 +115,8 @@ static int try_target(struct dial *dial, const struct dial_target *target)
 
     TRY(r == -EINPROGRESS ? 0 : r);
     if (dial->next < dial->targets->len)
-        TRY(sd.event_add_time_relative(dial->net->loop, &dial->timer, CLOCK_MONOTONIC,
-                                       PATIENCE_MICROSECONDS, 0, on_timeout, dial));
+        TRY(systemd_api.event_add_time_relative(dial->net->loop, &dial->timer, CLOCK_MONOTONIC,
+                                                PATIENCE_MICROSECONDS, 0, on_timeout, dial));
     return io_source_set(dial->net, &dial->io, EPOLLOUT, on_ready, dial);
 }
 

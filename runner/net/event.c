@@ -86,7 +86,7 @@ void event_show_deferred(struct net *net)
     g_ptr_array_set_size(net->deferred, 0);
 }
 
-void net_tell_quiet(const struct net *net)
+void net_show_quiet_refusals(const struct net *net)
 {
     EACH (const char, line, net->quiet)
         ux_notify("%s", line);
@@ -129,7 +129,7 @@ struct ux_ruling event_ruling(const struct net *net, const struct ux_net_event *
                                event->port);
 }
 
-void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict admission,
+void event_refuse_for(struct net *net, struct ux_net_event *event, enum admission admission,
                       enum address_kind kind)
 {
     static const char *const kinds[] = {
@@ -142,7 +142,7 @@ void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict 
         *destination == '[' ? g_shell_quote(destination) : g_strdup(destination);
     g_autofree char *remedy = g_strconcat("--allow-net ", quoted, " would allow it", NULL);
     g_autofree char *reason =
-        admission == VERDICT_NO_RULE
+        admission == ADMISSION_NO_RULE
             ? g_strdup(NO_RULE_REASON)
             : g_strdup_printf("%s is %s address", event->address, kinds[kind]);
     struct ux_ruling ruling = event_ruling(net, event);
@@ -151,7 +151,7 @@ void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict 
         event_refuse(net, event, ruling, ruling.manner == UX_QUIETLY ? remedy : "");
     else
         event_refuse(net, event, destinations_refusal(net->all_rules, reason),
-                     admission == VERDICT_FORBIDDEN ? "nothing allows that" : remedy);
+                     admission == ADMISSION_FORBIDDEN ? "nothing allows that" : remedy);
 }
 
 /* The user is told the reason, because the job sees only a reset. */

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "net/inspect.h"
+#include "net/inspector.h"
 
 /* The middle of a very long line is left out. */
 enum {

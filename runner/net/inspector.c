@@ -1,4 +1,4 @@
-#include "net/inspect.h"
+#include "net/inspector.h"
 
 bool inspector_feed(struct inspector *inspector, const uint8_t *data, size_t size)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "net/firewall.h"
-#include "net/inspect.h"
+#include "net/inspector.h"
 #include "net/net.h"
 #include "systemd/systemd.h"
 #include "ux/error.h"
@@ -102,7 +102,7 @@ void event_refuse(struct net *net, struct ux_net_event *event, struct ux_ruling 
                   const char *remedy);
 
 /* As event_refuse(), with the ruling and the remedy that fit ADMISSION and an address of KIND. */
-void event_refuse_for(struct net *net, struct ux_net_event *event, enum verdict admission,
+void event_refuse_for(struct net *net, struct ux_net_event *event, enum admission admission,
                       enum address_kind kind);
 
 /* Takes EVENT, and records that it was allowed but did not work. */
@@ -199,7 +199,7 @@ void connection_relay(struct connection *connection);
 
 /* These three record why the connection ends, and free it. */
 void connection_fail(struct connection *connection, const char *reason);
-void connection_refuse(struct connection *connection, enum verdict admission,
+void connection_refuse(struct connection *connection, enum admission admission,
                        enum address_kind kind);
 void connection_decline(struct connection *connection); /* the user did not approve it */
 

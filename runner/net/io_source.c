@@ -9,19 +9,20 @@ int io_source_set(struct net *net, struct io_source *io, uint32_t events,
 
     io->events = events;
     if (!io->source)
-        return events ? sd.event_add_io(net->loop, &io->source, io->fd, events, handler, context)
+        return events ? systemd_api.event_add_io(net->loop, &io->source, io->fd, events, handler,
+                                                 context)
                       : 0;
     if (events && events != before)
-        TRY(sd.event_source_set_io_events(io->source, events));
-    return !events == !before
-               ? 0
-               : sd.event_source_set_enabled(io->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
+        TRY(systemd_api.event_source_set_io_events(io->source, events));
+    return !events == !before ? 0
+                              : systemd_api.event_source_set_enabled(
+                                    io->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
 }
 
 void io_source_close(struct io_source *io)
 {
     if (io->source)
-        sd.event_source_disable_unref(io->source);
+        systemd_api.event_source_disable_unref(io->source);
     fd_close(&io->fd);
     *io = IO_SOURCE_NONE;
 }

@@ -92,7 +92,7 @@ static void refuse(struct net *net, struct ux_net_event *event)
     } else {
         if (g_hash_table_size(net->refused_names) < REFUSED_NAMES_MAX)
             g_hash_table_add(net->refused_names, g_strdup(event->name));
-        event_refuse_for(net, event, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+        event_refuse_for(net, event, ADMISSION_NO_RULE, ADDRESS_PUBLIC);
     }
 }
 

@@ -95,7 +95,7 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .quiet = g_ptr_array_new_with_free_func(g_free),
         .deferred = g_ptr_array_new_with_free_func(g_free),
     };
-    TRY(rules_parse(options->allowed, &net->allowed));
+    TRY(destinations_parse(options->allowed, &net->allowed));
     if (options->ssh_agent)
         TRY(find_agent(net));
     for (char *const *port = options->published; port && *port; port++)
@@ -116,7 +116,7 @@ static int open_questions(struct net *net)
     return 0;
 }
 
-int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
+int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
 {
     net->audit = audit;
     net->all_rules = g_ptr_array_new();

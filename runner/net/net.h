@@ -37,7 +37,7 @@ int net_open(const struct ux_net_options *options, struct net **ret);
  * Adds a policy's RULES to those of the options, and reads the user's proxy settings. RULES and
  * AUDIT are borrowed until net_stop().
  */
-int net_govern(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit);
+int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit);
 
 /*
  * Returns a socket that NET owns, or -1 if no rule asks. Each message from it is a destination to
@@ -76,7 +76,7 @@ int net_start(struct net *net, const struct net_job *job);
 void net_stop(struct net *net, int64_t patience);
 
 /* After net_stop(), if the job has failed: tells the user of the refusals that were quiet. */
-void net_tell_quiet(const struct net *net);
+void net_show_quiet_refusals(const struct net *net);
 
 /*
  * After net_stop(): hands over the array of struct ux_net_event, sorted by time. *LOST is how many

@@ -48,8 +48,8 @@ static void report(struct net *net, struct address address, unsigned protocol, c
 
     const struct ux_ruling ruling = event_ruling(net, event);
     if (tcp)
-        event_refuse_for(net, event,
-                         kind >= ADDRESS_LINK_LOCAL ? VERDICT_FORBIDDEN : VERDICT_NO_RULE, kind);
+        event_refuse_for(
+            net, event, kind >= ADDRESS_LINK_LOCAL ? ADMISSION_FORBIDDEN : ADMISSION_NO_RULE, kind);
     else /* QUIC to an allowed host is no violation */
         event_refuse(
             net, event,

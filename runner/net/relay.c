@@ -29,7 +29,7 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
 static int on_stop(sd_event_source *source, int fd, uint32_t events, void *context)
 {
     ((struct net *)context)->stopping = true;
-    return sd.event_source_set_enabled(source, SD_EVENT_OFF);
+    return systemd_api.event_source_set_enabled(source, SD_EVENT_OFF);
 }
 
 /*
@@ -68,7 +68,7 @@ static int finish(struct net *net)
         if (!has_traffic(net, false) &&
             !(net->patience && g_hash_table_find(net->connections, is_sending, NULL)))
             break;
-        TRY(sd.event_run(net->loop, left));
+        TRY(systemd_api.event_run(net->loop, left));
         if (net->progress != before && net->patience)
             since = g_get_monotonic_time();
     }
@@ -77,12 +77,12 @@ static int finish(struct net *net)
 
 static int run_loop(struct net *net)
 {
-    TRY(sd.event_new(&net->loop));
-    TRY(sd.event_add_io(net->loop, NULL, net->stop, EPOLLIN, on_stop, net));
+    TRY(systemd_api.event_new(&net->loop));
+    TRY(systemd_api.event_add_io(net->loop, NULL, net->stop, EPOLLIN, on_stop, net));
     EACH (struct listener, listener, net->listeners)
         TRY(io_source_set(net, &listener->io, EPOLLIN, on_ready, listener));
     while (!net->stopping)
-        TRY(sd.event_run(net->loop, UINT64_MAX));
+        TRY(systemd_api.event_run(net->loop, UINT64_MAX));
     return finish(net);
 }
 
@@ -119,7 +119,7 @@ static void *run(void *context)
     resolver_close(net);
     flow_close_pipes(net);
     if (net->loop)
-        sd.event_unref(net->loop);
+        systemd_api.event_unref(net->loop);
     return NULL;
 }
 

@@ -141,9 +141,10 @@ static int open_resolver(struct net *net)
         .mailbox = mailbox,
         .cached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cached_free),
     };
-    int r = mailbox->wake < 0 ? mailbox->wake
-                              : sd.event_add_io(net->loop, &resolver->source, mailbox->wake,
-                                                EPOLLIN, on_answers, resolver);
+    int r = mailbox->wake < 0
+                ? mailbox->wake
+                : systemd_api.event_add_io(net->loop, &resolver->source, mailbox->wake, EPOLLIN,
+                                           on_answers, resolver);
     if (r < 0)
         resolver_close(net);
     return r;
@@ -187,7 +188,7 @@ void resolver_close(struct net *net)
 
     if (!resolver)
         return;
-    sd.event_source_disable_unref(resolver->source);
+    systemd_api.event_source_disable_unref(resolver->source);
     g_thread_pool_free(resolver->threads, true, false);
     g_atomic_rc_box_release_full(resolver->mailbox, mailbox_clear);
     g_hash_table_unref(resolver->cached);

@@ -79,15 +79,16 @@ static void on_resolved(void *context, GArray *addresses, const char *failure)
     for (unsigned i = 0; i < addresses->len; i++) {
         struct address address = g_array_index(addresses, struct address, i);
         enum address_kind kind = address_kind(address, netlink_is_own);
-        enum verdict admission = rules_judge(net->rules, event->name, address, kind, event->port);
+        enum admission admission =
+            destinations_admit(net->rules, event->name, address, kind, event->port);
 
         enum ux_verdict ruled =
             destinations_ruling(net->all_rules, event->name, &address, event->port).verdict;
-        if (ux_refuses(ruled) && admission == VERDICT_ALLOWED)
-            admission = VERDICT_NO_RULE;
-        if (admission == VERDICT_ALLOWED && ruled == UX_ASK && !is_approved(connection))
+        if (ux_refuses(ruled) && admission == ADMISSION_ALLOWED)
+            admission = ADMISSION_NO_RULE;
+        if (admission == ADMISSION_ALLOWED && ruled == UX_ASK && !is_approved(connection))
             return;
-        if (admission == VERDICT_ALLOWED) {
+        if (admission == ADMISSION_ALLOWED) {
             add_target(connection, address, event->port, false);
             passed++;
         } else if (proxied || (passed == 0 && i == addresses->len - 1)) {
@@ -125,7 +126,8 @@ static const char *name_at(struct net *net, struct address address, unsigned por
                  address_equal(address, address_of("::1"));
 
     if (usual &&
-        rules_judge(net->rules, NULL, address, ADDRESS_LOOPBACK, port) != VERDICT_ALLOWED &&
+        destinations_admit(net->rules, NULL, address, ADDRESS_LOOPBACK, port) !=
+            ADMISSION_ALLOWED &&
         destinations_allow_name(net->rules, LOCALHOST, port))
         return LOCALHOST;
     return nameserver_name_at(net, address);
@@ -146,7 +148,7 @@ static void route(struct connection *connection)
     if (ruled == UX_ASK && !is_approved(connection))
         return; /* before the name is resolved, so that no query leaves */
     if (ux_refuses(ruled)) {
-        connection_refuse(connection, VERDICT_NO_RULE, ADDRESS_PUBLIC);
+        connection_refuse(connection, ADMISSION_NO_RULE, ADDRESS_PUBLIC);
     } else if (event->name && !address_is_loopback(address)) {
         int r = resolver_ask(connection->net, event->name, on_resolved, connection);
         if (r < 0)

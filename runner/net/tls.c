@@ -1,5 +1,5 @@
 /* The server name in a ClientHello (RFC 8446, RFC 6066), however that is cut into records. */
-#include "net/inspect.h"
+#include "net/inspector.h"
 #include "ux/error.h"
 
 enum {

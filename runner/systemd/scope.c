@@ -22,12 +22,12 @@ static int start(const char *unit, pid_t pid, uint64_t memory, uint64_t tasks)
     int r = systemd_connect(&bus);
 
     if (r >= 0)
-        r = sd.bus_call_method(bus, SYSTEMD_MANAGER, "StartTransientUnit", &error, NULL,
-                               "ssa(sv)a(sa(sv))", unit, "fail", 6, "Description", "s",
-                               "A job of uxrun's", "CollectMode", "s", "inactive-or-failed", "PIDs",
-                               "au", 1, (uint32_t)pid, "MemoryMax", "t", memory, "MemorySwapMax",
-                               "t", memory == UINT64_MAX ? memory : (uint64_t)0, "TasksMax", "t",
-                               tasks, 0);
+        r = systemd_api.bus_call_method(
+            bus, SYSTEMD_MANAGER, "StartTransientUnit", &error, NULL, "ssa(sv)a(sa(sv))", unit,
+            "fail", 6, "Description", "s", "A job of uxrun's", "CollectMode", "s",
+            "inactive-or-failed", "PIDs", "au", 1, (uint32_t)pid, "MemoryMax", "t", memory,
+            "MemorySwapMax", "t", memory == UINT64_MAX ? memory : (uint64_t)0, "TasksMax", "t",
+            tasks, 0);
     if (r < 0)
         ux_remedy(ux_refuse(r, "cannot enforce the limit: systemd makes no scope: %s",
                             error.message ?: strerror(-r)),

@@ -4,12 +4,12 @@
 #include "ux/library.h"
 #include "ux/scope.h"
 
-struct systemd sd;
+struct systemd systemd_api;
 
 int systemd_load(void)
 {
     static const char *const names[] = {SYSTEMD_FUNCTIONS(UX_LIBRARY_NAME) NULL};
-    return ux_library_load("libsystemd.so.0", "sd_", names, &sd);
+    return ux_library_load("libsystemd.so.0", "sd_", names, &systemd_api);
 }
 
 /* The manager's own socket works with no bus running. */
@@ -20,26 +20,26 @@ int systemd_connect(sd_bus **ret)
     g_autofree char *address = g_strconcat("unix:path=", escaped, NULL);
 
     if (access(path, W_OK) < 0)
-        return geteuid() == 0 ? sd.bus_open_system(ret) : sd.bus_open_user(ret);
-    TRY(sd.bus_new(ret));
-    TRY(sd.bus_set_address(*ret, address));
-    return sd.bus_start(*ret);
+        return geteuid() == 0 ? systemd_api.bus_open_system(ret) : systemd_api.bus_open_user(ret);
+    TRY(systemd_api.bus_new(ret));
+    TRY(systemd_api.bus_set_address(*ret, address));
+    return systemd_api.bus_start(*ret);
 }
 
 void systemd_close(sd_bus **bus)
 {
     if (*bus)
-        *bus = sd.bus_flush_close_unref(*bus);
+        *bus = systemd_api.bus_flush_close_unref(*bus);
 }
 
 void systemd_drop_message(sd_bus_message **message)
 {
     if (*message)
-        *message = sd.bus_message_unref(*message);
+        *message = systemd_api.bus_message_unref(*message);
 }
 
 void systemd_drop_error(sd_bus_error *error)
 {
     if (error->name)
-        sd.bus_error_free(error);
+        systemd_api.bus_error_free(error);
 }

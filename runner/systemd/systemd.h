@@ -40,7 +40,7 @@
 /* These may be called once systemd_load() has succeeded. */
 extern struct systemd {
     SYSTEMD_FUNCTIONS(SYSTEMD_MEMBER)
-} sd;
+} systemd_api;
 
 /* Describes its errors. */
 int systemd_load(void);

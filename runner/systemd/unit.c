@@ -79,11 +79,11 @@ static int call(struct unit *unit, const char *method, const char *types, char *
     AUTO(systemd_drop_error) sd_bus_error error = SD_BUS_ERROR_NULL;
     AUTO(systemd_drop_message) sd_bus_message *reply = NULL;
     const char *path = NULL;
-    int r = sd.bus_call_method(unit->bus, SYSTEMD_MANAGER, method, &error, &reply, types,
-                               unit->name, "replace");
+    int r = systemd_api.bus_call_method(unit->bus, SYSTEMD_MANAGER, method, &error, &reply, types,
+                                        unit->name, "replace");
 
     if (r >= 0 && ret)
-        r = sd.bus_message_read(reply, "o", &path);
+        r = systemd_api.bus_message_read(reply, "o", &path);
     if (r < 0)
         return ux_refuse(-EIO, "systemd says: %s", error.message ?: strerror(-r));
     if (ret)
@@ -112,8 +112,8 @@ static char *text_of(const struct unit *unit, const char *interface, const char 
 {
     char *value = NULL;
 
-    sd.bus_get_property_string(unit->bus, SYSTEMD_NAME, unit->path, interface, property, NULL,
-                               &value);
+    systemd_api.bus_get_property_string(unit->bus, SYSTEMD_NAME, unit->path, interface, property,
+                                        NULL, &value);
     char *copy = g_strdup(value ?: "");
     free(value);
     return copy;
@@ -137,8 +137,8 @@ static bool is_true(const struct unit *unit, const char *property)
 {
     int value = 0;
 
-    sd.bus_get_property_trivial(unit->bus, SYSTEMD_NAME, unit->path, UNIT, property, NULL, 'b',
-                                &value);
+    systemd_api.bus_get_property_trivial(unit->bus, SYSTEMD_NAME, unit->path, UNIT, property, NULL,
+                                         'b', &value);
     return value;
 }
 
@@ -147,8 +147,8 @@ static uint64_t up_since(const struct unit *unit)
     uint64_t value = 0;
 
     if (is_one_of(unit, UNIT, "ActiveState", " active reloading "))
-        sd.bus_get_property_trivial(unit->bus, SYSTEMD_NAME, unit->path, UNIT,
-                                    "ActiveEnterTimestampMonotonic", NULL, 't', &value);
+        systemd_api.bus_get_property_trivial(unit->bus, SYSTEMD_NAME, unit->path, UNIT,
+                                             "ActiveEnterTimestampMonotonic", NULL, 't', &value);
     return value;
 }
 
@@ -158,8 +158,8 @@ static int on_job_removed(sd_bus_message *message, void *context, sd_bus_error *
     const char *job, *name, *result;
     uint32_t id;
 
-    if (sd.bus_message_read(message, "uoss", &id, &job, &name, &result) >= 0 && !unit->result &&
-        g_strcmp0(job, unit->job) == 0)
+    if (systemd_api.bus_message_read(message, "uoss", &id, &job, &name, &result) >= 0 &&
+        !unit->result && g_strcmp0(job, unit->job) == 0)
         unit->result = g_strdup(result);
     return 0;
 }
@@ -168,16 +168,17 @@ static int run_job(struct unit *unit, const char *method)
 {
     const int64_t deadline = g_get_monotonic_time() + (int64_t)TIMEOUT_SECONDS * G_USEC_PER_SEC;
 
-    TRY_AS(sd.bus_match_signal(unit->bus, NULL, NULL, "/org/freedesktop/systemd1",
-                               SYSTEMD_NAME ".Manager", "JobRemoved", on_job_removed, unit),
+    TRY_AS(systemd_api.bus_match_signal(unit->bus, NULL, NULL, "/org/freedesktop/systemd1",
+                                        SYSTEMD_NAME ".Manager", "JobRemoved", on_job_removed,
+                                        unit),
            "cannot listen to systemd");
     TRY(call(unit, "Subscribe", "", NULL));
     TRY(call(unit, method, "ss", &unit->job));
     while (!unit->result) {
         if (g_get_monotonic_time() > deadline)
             return ux_refuse(-ETIMEDOUT, "it was still starting after %d seconds", TIMEOUT_SECONDS);
-        if (TRY_AS(sd.bus_process(unit->bus, NULL), "cannot hear from systemd") == 0)
-            sd.bus_wait(unit->bus, G_USEC_PER_SEC);
+        if (TRY_AS(systemd_api.bus_process(unit->bus, NULL), "cannot hear from systemd") == 0)
+            systemd_api.bus_wait(unit->bus, G_USEC_PER_SEC);
     }
     return 0;
 }
@@ -286,11 +287,11 @@ GHashTable *unit_list_open_files(const char *name)
     uint32_t pid;
 
     if (connect_to_system(&unit) < 0 ||
-        sd.bus_call_method(unit.bus, SYSTEMD_MANAGER, "GetUnitProcesses", NULL, &reply, "s", name) <
-            0 ||
-        sd.bus_message_enter_container(reply, 'a', "(sus)") < 0)
+        systemd_api.bus_call_method(unit.bus, SYSTEMD_MANAGER, "GetUnitProcesses", NULL, &reply,
+                                    "s", name) < 0 ||
+        systemd_api.bus_message_enter_container(reply, 'a', "(sus)") < 0)
         return files;
-    while (sd.bus_message_read(reply, "(sus)", NULL, &pid, NULL) > 0)
+    while (systemd_api.bus_message_read(reply, "(sus)", NULL, &pid, NULL) > 0)
         add_open_files(pid, files);
     return files;
 }

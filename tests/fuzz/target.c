@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "net/dns.h"
-#include "net/inspect.h"
+#include "net/inspector.h"
 
 static void try_dns(const uint8_t *data, size_t size)
 {

@@ -212,7 +212,7 @@ what_is_missing_is_named() {
 # A job sends the value of a Perl expression straight to its supervisor, and prints the answer.
 send_raw_request() {
     with_policy perl -MSocket -e 'socket S, AF_UNIX, SOCK_SEQPACKET, 0; connect S, pack_sockaddr_un "/run/uxfs/requests";
-        send S, eval $ARGV[0], 0; recv S, $answer, 2000, 0; print unpack("x4 Z*", $answer)' "$1"
+        send S, eval $ARGV[0], 0; recv S, $answer, 2000, 0; print $answer' "$1"
 }
 
 # @test on ext4 user
@@ -227,9 +227,10 @@ a_request_is_checked_before_it_leaves_the_supervisor() {
     said 'cannot be requested'
 
     policy 'allow install *'
-    prints 'a request is to install or to restart' send_raw_request '"x"'
-    prints 'a request is to install or to restart' send_raw_request '"x" x 272'
-    prints "'-y' is not the name of a package" send_raw_request 'pack("a16 a256", "install", "-y")'
+    prints EPROTO field .error.data.name send_raw_request '"x"'
+    prints EMSGSIZE field .error.data.name send_raw_request '"x" x 20000'
+    prints "'-y' is not the name of a package" field .error.message send_raw_request \
+        'q({"jsonrpc":"2.0","id":1,"method":"install","params":{"version":1,"target":"-y"}})'
     exits 120 with_policy --check 'uxfs request install jq' touch a
     said 'a check changes nothing'
 

@@ -10,14 +10,14 @@ static bool is_own(struct address address)
 }
 
 /* RULES are parted by spaces. */
-static enum verdict judge(const char *rules, const char *name, const char *address, unsigned port)
+static enum admission judge(const char *rules, const char *name, const char *address, unsigned port)
 {
     g_auto(GStrv) texts = g_strsplit(rules, " ", -1);
     g_autoptr(GPtrArray) parsed = NULL;
 
-    cr_assert_eq(rules_parse(texts, &parsed), 0, "%s", ux_error()->message);
-    return rules_judge(parsed, name, address_of(address), address_kind(address_of(address), is_own),
-                       port);
+    cr_assert_eq(destinations_parse(texts, &parsed), 0, "%s", ux_error()->message);
+    return destinations_admit(parsed, name, address_of(address),
+                              address_kind(address_of(address), is_own), port);
 }
 
 /* The ways to write the IPv4 address A.B.C.D in IPv6, and itself. */
@@ -45,12 +45,12 @@ Test(destinations, nothing_opens_metadata_or_link_local_addresses)
     for (size_t i = 0; i < G_N_ELEMENTS(v4); i++) {
         g_auto(GStrv) spellings = spellings_of(v4[i]);
         for (char **each = spellings; *each; each++) {
-            cr_expect_eq(judge(EVERYTHING, "a.test", *each, 80), VERDICT_FORBIDDEN, "%s", *each);
-            cr_expect_eq(judge(EVERYTHING, NULL, *each, 80), VERDICT_FORBIDDEN, "%s", *each);
+            cr_expect_eq(judge(EVERYTHING, "a.test", *each, 80), ADMISSION_FORBIDDEN, "%s", *each);
+            cr_expect_eq(judge(EVERYTHING, NULL, *each, 80), ADMISSION_FORBIDDEN, "%s", *each);
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(v6); i++)
-        cr_expect_eq(judge(EVERYTHING, "a.test", v6[i], 80), VERDICT_FORBIDDEN, "%s", v6[i]);
+        cr_expect_eq(judge(EVERYTHING, "a.test", v6[i], 80), ADMISSION_FORBIDDEN, "%s", v6[i]);
 }
 
 Test(destinations, only_an_exact_rule_opens_what_is_near)
@@ -62,38 +62,38 @@ Test(destinations, only_an_exact_rule_opens_what_is_near)
     for (size_t i = 0; i < G_N_ELEMENTS(near); i++) {
         g_auto(GStrv) spellings = spellings_of(near[i]);
         for (char **each = spellings; *each; each++) {
-            cr_expect_eq(judge("*.test 0.0.0.0/0 ::/0", "a.test", *each, 80), VERDICT_GUARDED, "%s",
-                         *each);
+            cr_expect_eq(judge("*.test 0.0.0.0/0 ::/0", "a.test", *each, 80), ADMISSION_GUARDED,
+                         "%s", *each);
             cr_expect_eq(judge("* 0.0.0.0/1 128.0.0.0/1 2000::/3", NULL, *each, 80),
-                         VERDICT_GUARDED, "%s", *each);
-            cr_expect_eq(judge("a.test", "a.test", *each, 80), VERDICT_ALLOWED, "%s", *each);
-            cr_expect_eq(judge(*each, NULL, *each, 80), VERDICT_ALLOWED, "%s", *each);
+                         ADMISSION_GUARDED, "%s", *each);
+            cr_expect_eq(judge("a.test", "a.test", *each, 80), ADMISSION_ALLOWED, "%s", *each);
+            cr_expect_eq(judge(*each, NULL, *each, 80), ADMISSION_ALLOWED, "%s", *each);
         }
     }
-    cr_expect_eq(judge("*", "a.test", "::1", 80), VERDICT_GUARDED);
-    cr_expect_eq(judge("*", "a.test", "::", 80), VERDICT_GUARDED);
-    cr_expect_eq(judge("*", "a.test", "0.0.0.0", 80), VERDICT_GUARDED);
-    cr_expect_eq(judge("*", "a.test", "fd12::1", 80), VERDICT_GUARDED);
-    cr_expect_eq(judge("*.test a.test:443", "a.test", "10.0.0.1", 80), VERDICT_GUARDED);
-    cr_expect_eq(judge("*.test 10.0.0.0/8", "a.test", "10.0.0.1", 80), VERDICT_ALLOWED);
-    cr_expect_eq(judge("*.test", "a.test", "172.32.0.1", 80), VERDICT_ALLOWED);
-    cr_expect_eq(judge("*.test", "a.test", "64:ff9b::8.8.8.8", 80), VERDICT_ALLOWED);
+    cr_expect_eq(judge("*", "a.test", "::1", 80), ADMISSION_GUARDED);
+    cr_expect_eq(judge("*", "a.test", "::", 80), ADMISSION_GUARDED);
+    cr_expect_eq(judge("*", "a.test", "0.0.0.0", 80), ADMISSION_GUARDED);
+    cr_expect_eq(judge("*", "a.test", "fd12::1", 80), ADMISSION_GUARDED);
+    cr_expect_eq(judge("*.test a.test:443", "a.test", "10.0.0.1", 80), ADMISSION_GUARDED);
+    cr_expect_eq(judge("*.test 10.0.0.0/8", "a.test", "10.0.0.1", 80), ADMISSION_ALLOWED);
+    cr_expect_eq(judge("*.test", "a.test", "172.32.0.1", 80), ADMISSION_ALLOWED);
+    cr_expect_eq(judge("*.test", "a.test", "64:ff9b::8.8.8.8", 80), ADMISSION_ALLOWED);
 }
 
 Test(destinations, a_rule_covers_no_more_than_it_says)
 {
-    cr_expect_eq(judge("*.b.test", "a.x.b.test", "8.8.8.8", 1), VERDICT_ALLOWED);
-    cr_expect_eq(judge("*.b.test", "b.test", "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("*.b.test", "ab.test", "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("b.test", "a.b.test", "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("b.test:2", "b.test", "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("8.8.8.8", "b.test", "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("8.8.8.0/29", NULL, "8.8.8.7", 1), VERDICT_ALLOWED);
-    cr_expect_eq(judge("8.8.8.0/29", NULL, "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("::/0", NULL, "8.8.8.8", 1), VERDICT_NO_RULE);
-    cr_expect_eq(judge("2600::/16:1", NULL, "2600::1", 1), VERDICT_ALLOWED);
-    cr_expect_eq(judge("[2600::/16]:1", NULL, "2600::1", 2), VERDICT_NO_RULE);
-    cr_expect_eq(judge("Bücher.Test.\r", "xn--bcher-kva.test", "8.8.8.8", 1), VERDICT_ALLOWED);
+    cr_expect_eq(judge("*.b.test", "a.x.b.test", "8.8.8.8", 1), ADMISSION_ALLOWED);
+    cr_expect_eq(judge("*.b.test", "b.test", "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("*.b.test", "ab.test", "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("b.test", "a.b.test", "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("b.test:2", "b.test", "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("8.8.8.8", "b.test", "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("8.8.8.0/29", NULL, "8.8.8.7", 1), ADMISSION_ALLOWED);
+    cr_expect_eq(judge("8.8.8.0/29", NULL, "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("::/0", NULL, "8.8.8.8", 1), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("2600::/16:1", NULL, "2600::1", 1), ADMISSION_ALLOWED);
+    cr_expect_eq(judge("[2600::/16]:1", NULL, "2600::1", 2), ADMISSION_NO_RULE);
+    cr_expect_eq(judge("Bücher.Test.\r", "xn--bcher-kva.test", "8.8.8.8", 1), ADMISSION_ALLOWED);
 }
 
 Test(destinations, a_rule_that_cannot_mean_what_was_meant_is_refused)
@@ -122,6 +122,6 @@ Test(destinations, a_rule_that_cannot_mean_what_was_meant_is_refused)
 
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
         g_autoptr(GPtrArray) rules = NULL;
-        cr_expect_eq(rules_parse((char *[]){bad[i], NULL}, &rules), -EINVAL, "%s", bad[i]);
+        cr_expect_eq(destinations_parse((char *[]){bad[i], NULL}, &rules), -EINVAL, "%s", bad[i]);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "fuzz/target.h"
 #include "net/dns.h"
-#include "net/inspect.h"
+#include "net/inspector.h"
 #include "ux/logins.h"
 #include "ux/scope.h"
 

@@ -177,7 +177,7 @@ static void say_stale_inputs(const GPtrArray *paths)
         cli_say("and so did %u more", paths->len - INPUTS_SHOWN);
 }
 
-static void say_kept(const GPtrArray *paths)
+static void say_yielded(const GPtrArray *paths)
 {
     enum {
         KEPT_SHOWN = 5
@@ -203,8 +203,8 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
     if (result->merged)
         cli_say("merged %u file%s that had changed on both sides", result->merged,
                 cli_plural(result->merged));
-    if (result->kept)
-        say_kept(result->kept);
+    if (result->yielded)
+        say_yielded(result->yielded);
     if (result->stale_inputs && result->git &&
         result->stale_inputs->len > 1) /* git reads them all */
         cli_say("%s changed outside after it was read, and so did %u more",

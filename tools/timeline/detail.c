@@ -363,7 +363,7 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
     detail->title = g_strdup(title);
     detail->is_loaded = true;
     note_lacking(detail, whole.conflicts);
-    note_paths(browser, "stays as it is: ", whole.conflicts ? whole.kept : result.kept);
+    note_paths(browser, "stays as it is: ", whole.conflicts ? whole.yielded : result.yielded);
     TRY(files_list(browser));
     detail_load(browser);
     ret->changes = ux_changes_list(changes)->len;

@@ -175,12 +175,12 @@ void steps_finish(struct steps *steps, int code, const struct ux_commit_result *
     g_autoptr(GPtrArray) lines = lines_of(steps);
     for (const char *const *line = cli_git_lines(result); *line; line++)
         g_ptr_array_add(lines, line_new(CLI_CYAN, "git: %s", *line));
-    if (result->kept)
+    if (result->yielded)
         g_ptr_array_add(lines,
                         line_new(CLI_YELLOW, "kept the workspace's version of %u path%s: %s%s",
-                                 result->kept->len, cli_plural(result->kept->len),
-                                 (const char *)result->kept->pdata[0],
-                                 result->kept->len > 1 ? ", ..." : ""));
+                                 result->yielded->len, cli_plural(result->yielded->len),
+                                 (const char *)result->yielded->pdata[0],
+                                 result->yielded->len > 1 ? ", ..." : ""));
     if (browser->message)
         g_ptr_array_add(lines, line_new(CLI_YELLOW, "%s", browser->message));
     history_read(browser);

@@ -43,7 +43,7 @@ static void say_result(const struct ux_retention *limits, const struct ux_gc_res
     else if (result->revisions > 0)
         cli_say("%s r%" PRIu64 "..r%" PRIu64, verb, result->first,
                 result->first + result->revisions - 1);
-    if (result->is_held_back)
+    if (result->is_blocked)
         cli_say("r%" PRIu64 " and later ones stay while an open transaction may need them",
                 result->first + result->revisions);
     cli_say("%s %s", verb, result->revisions + result->dropped > 0 ? freed : "nothing");

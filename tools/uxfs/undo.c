@@ -37,7 +37,7 @@ static int say_host_actions(const struct subject *subject, const struct ux_rever
     return 0;
 }
 
-static void say_kept(GPtrArray *kept)
+static void say_yielded(GPtrArray *kept)
 {
     for (unsigned i = 0; i < MIN(kept->len, KEPT_SHOWN); i++)
         cli_say("it would keep the workspace's version of %s", (const char *)kept->pdata[i]);
@@ -81,8 +81,8 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
                 cli_plural(list->len));
-    if (!is_blocked && result.kept)
-        say_kept(result.kept);
+    if (!is_blocked && result.yielded)
+        say_yielded(result.yielded);
     if (!is_blocked && !flags->verification.skips_queue)
         TRY(say_host_actions(subject, reversal));
     if (flags->json) {

@@ -2,13 +2,13 @@
 
 #include "sys/libgit2.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, libgit2.object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, libgit2_api.object_free)
 
 static const git_index_entry *find_entry(const struct git_opened *opened)
 {
-    return opened->index
-               ? libgit2.index_get_bypath(opened->index, opened->relative, GIT_INDEX_STAGE_NORMAL)
-               : NULL;
+    return opened->index ? libgit2_api.index_get_bypath(opened->index, opened->relative,
+                                                        GIT_INDEX_STAGE_NORMAL)
+                         : NULL;
 }
 
 /* A name for that version of the file that `git rev-parse` would accept, or NULL. */
@@ -20,7 +20,7 @@ static char *name_version(const struct git_opened *opened, enum git_place place)
         return g_strconcat(place == GIT_IN_HEAD ? "HEAD:" : "HEAD~:", opened->relative, NULL);
 
     const git_index_entry *entry = find_entry(opened);
-    return entry ? g_strdup(libgit2.oid_tostr(id, sizeof id, &entry->id)) : NULL;
+    return entry ? g_strdup(libgit2_api.oid_tostr(id, sizeof id, &entry->id)) : NULL;
 }
 
 GBytes *git_read_blob(struct git_trees *trees, const char *path, enum git_place place,
@@ -30,11 +30,11 @@ GBytes *git_read_blob(struct git_trees *trees, const char *path, enum git_place 
     g_autofree char *name = opened.repository ? name_version(&opened, place) : NULL;
     g_autoptr(git_object) object = NULL;
 
-    if (!name || libgit2.revparse_single(&object, opened.repository, name) < 0 ||
-        libgit2.object_type(object) != GIT_OBJECT_BLOB ||
-        libgit2.blob_rawsize((git_blob *)object) != size)
+    if (!name || libgit2_api.revparse_single(&object, opened.repository, name) < 0 ||
+        libgit2_api.object_type(object) != GIT_OBJECT_BLOB ||
+        libgit2_api.blob_rawsize((git_blob *)object) != size)
         return NULL;
-    return g_bytes_new(libgit2.blob_rawcontent((git_blob *)object), size);
+    return g_bytes_new(libgit2_api.blob_rawcontent((git_blob *)object), size);
 }
 
 static bool is_time(git_index_time cached, int64_t time)

@@ -261,7 +261,7 @@ void git_directory_collect(const struct git_reader *reader, const char *work_tre
         add_place(found, resolve(reader, shared, *name));
 }
 
-bool git_directory_records_in(const char *name)
+bool git_commit_writes_to(const char *name)
 {
     return g_strv_contains(storage, name) || strcmp(name, "HEAD") == 0 ||
            strcmp(name, "index") == 0;

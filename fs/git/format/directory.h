@@ -57,4 +57,4 @@ void git_directory_collect(const struct git_reader *reader, const char *work_tre
 char *git_directory_work_tree(const struct git_reader *reader, const char *own);
 
 /* Whether `git commit` changes something at or below the entry NAME of a git directory. */
-bool git_directory_records_in(const char *name);
+bool git_commit_writes_to(const char *name);

@@ -37,9 +37,9 @@ static void work_tree_free(void *pointer)
     struct work_tree *tree = pointer;
 
     if (tree->index)
-        libgit2.index_free(tree->index);
+        libgit2_api.index_free(tree->index);
     if (tree->repository)
-        libgit2.repository_free(tree->repository);
+        libgit2_api.repository_free(tree->repository);
     g_free(tree->top);
     g_free(tree);
 }
@@ -86,9 +86,9 @@ static struct work_tree *open_tree(struct git_trees *trees, const char *top)
         if (is_odd(top, read_by_git[i]))
             return tree;
     if (libgit2_load() == 0 &&
-        libgit2.repository_open_ext(&tree->repository, top, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) ==
-            0 &&
-        libgit2.repository_index(&tree->index, tree->repository) < 0)
+        libgit2_api.repository_open_ext(&tree->repository, top, GIT_REPOSITORY_OPEN_NO_SEARCH,
+                                        NULL) == 0 &&
+        libgit2_api.repository_index(&tree->index, tree->repository) < 0)
         tree->index = NULL;
     return tree;
 }
@@ -125,9 +125,9 @@ static bool index_has(git_index *index, const char *relative)
     g_autofree char *below = g_strconcat(relative, "/", NULL);
 
     for (int stage = GIT_INDEX_STAGE_NORMAL; stage <= GIT_INDEX_STAGE_THEIRS; stage++)
-        if (libgit2.index_get_bypath(index, relative, stage))
+        if (libgit2_api.index_get_bypath(index, relative, stage))
             return true;
-    return libgit2.index_find_prefix(NULL, index, below) == 0;
+    return libgit2_api.index_find_prefix(NULL, index, below) == 0;
 }
 
 bool git_tracks(struct git_trees *trees, const char *path)
@@ -168,7 +168,8 @@ static bool is_ignored_as(struct git_trees *trees, const char *path, const char 
         return false;
 
     g_autofree char *relative = g_strconcat(ux_path_below(path, scope->tree->top), suffix, NULL);
-    return libgit2.ignore_path_is_ignored(&is_ignored, scope->tree->repository, relative) == 0 &&
+    return libgit2_api.ignore_path_is_ignored(&is_ignored, scope->tree->repository, relative) ==
+               0 &&
            is_ignored;
 }
 
@@ -195,14 +196,14 @@ struct git_listing *git_listing_parse(GBytes *index)
     struct git_listing listing;
 
     if (fd < 0 || file_write(fd, g_bytes_get_data(index, NULL), g_bytes_get_size(index), 0) < 0 ||
-        libgit2_load() < 0 || libgit2.index_open(&listing.index, file_fd_path(fd).text) < 0)
+        libgit2_load() < 0 || libgit2_api.index_open(&listing.index, file_fd_path(fd).text) < 0)
         return NULL;
     return g_memdup2(&listing, sizeof listing);
 }
 
 void git_listing_free(struct git_listing *listing)
 {
-    libgit2.index_free(listing->index);
+    libgit2_api.index_free(listing->index);
     g_free(listing);
 }
 

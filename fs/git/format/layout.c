@@ -76,7 +76,7 @@ bool git_is_jj(const char *path)
     return strcmp(ux_path_name(path), ".jj") == 0;
 }
 
-bool git_keeps_time(const char *path)
+bool git_relies_on_mtime(const char *path)
 {
     const char *inside = strstr(path, ".git/");
 
@@ -162,8 +162,8 @@ static bool is_interdependent(const char *relative)
                                   : part != GIT_PART_CONFIG;
 }
 
-char *git_find_whole(const char *path, const char *top,
-                     bool (*exists)(void *context, const char *path), void *context)
+char *git_directory_containing(const char *path, const char *top,
+                               bool (*exists)(void *context, const char *path), void *context)
 {
     g_autofree char *directory = g_strdup(path);
     char *found = NULL;

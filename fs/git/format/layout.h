@@ -41,7 +41,7 @@ bool git_is_in_repository(const char *path);
 bool git_is_jj(const char *path);
 
 /* Whether PATH is an object or an index. git relies on the mtimes of those files. */
-bool git_keeps_time(const char *path);
+bool git_relies_on_mtime(const char *path);
 
 /* Whether NAME is one that git gives to a lock, or to a file that it has not finished writing. */
 bool git_is_transient_name(const char *name);
@@ -61,8 +61,8 @@ bool git_is_directory(const char *directory, bool (*exists)(void *context, const
  * Refs, reflogs, objects, the index and the like make sense only together. If PATH is such a file,
  * gives its outermost git directory at or below TOP. Otherwise NULL.
  */
-char *git_find_whole(const char *path, const char *top,
-                     bool (*exists)(void *context, const char *path), void *context);
+char *git_directory_containing(const char *path, const char *top,
+                               bool (*exists)(void *context, const char *path), void *context);
 
 /* What an entry of a git directory is for, which decides how it is merged. */
 enum git_part {

@@ -59,8 +59,8 @@ void git_rules_free(struct git_rules *rules)
     g_free(rules);
 }
 
-enum git_rules_match git_rules_judge(const struct git_rules *rules, const char *path,
-                                     bool is_directory)
+enum git_rules_match git_rules_find_match(const struct git_rules *rules, const char *path,
+                                          bool is_directory)
 {
     for (unsigned i = rules->list->len; i-- > 0;) {
         const struct rule *rule = &g_array_index(rules->list, struct rule, i);
@@ -68,7 +68,7 @@ enum git_rules_match git_rules_judge(const struct git_rules *rules, const char *
         if ((is_directory || !rule->wants_directory) &&
             wildcard_match(rule->pattern, rule->is_anchored ? path : ux_path_name(path),
                            WILDCARD_BY_NAME))
-            return rule->is_negated ? GIT_RULES_KEPT : GIT_RULES_IGNORED;
+            return rule->is_negated ? GIT_RULES_NEGATED : GIT_RULES_IGNORED;
     }
-    return GIT_RULES_SILENT;
+    return GIT_RULES_NO_MATCH;
 }

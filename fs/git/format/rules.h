@@ -8,9 +8,9 @@
 #include <stdbool.h>
 
 enum git_rules_match {
-    GIT_RULES_SILENT,
+    GIT_RULES_NO_MATCH,
     GIT_RULES_IGNORED,
-    GIT_RULES_KEPT,
+    GIT_RULES_NEGATED,
 };
 
 struct git_rules;
@@ -22,5 +22,5 @@ void git_rules_free(struct git_rules *rules);
  * How the last rule that matches PATH treats it. PATH is relative to the directory that has the
  * .gitignore. The caller must check the directories above PATH itself.
  */
-enum git_rules_match git_rules_judge(const struct git_rules *rules, const char *path,
-                                     bool is_directory);
+enum git_rules_match git_rules_find_match(const struct git_rules *rules, const char *path,
+                                          bool is_directory);

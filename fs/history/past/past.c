@@ -35,7 +35,7 @@ static int settle_id(struct archive *archive, const struct tree_entry *entry)
 {
     struct tree_entry *ignored;
 
-    return entry->keeping == KEEPING_SEEN && archive->packed < archive->last
+    return entry->storage == STORAGE_UNSAVED && archive->packed < archive->last
                ? archive_state(archive, archive->last, &ignored)
                : 0;
 }
@@ -71,10 +71,10 @@ bool past_has_same_bytes(struct past *past, uint64_t revision, const char *path,
         settle_id(past->archive, old) < 0 ||
         archive_open_contents(past->archive, revision, path, old, &content) < 0)
         return false;
-    const struct fingerprint print = content_print_at(&content, path);
+    const struct fingerprint print = content_fingerprint_at(&content, path);
 
     return fingerprint_known(print) &&
-           fingerprint_equal(print, content_read_baseline(NULL, NULL, past->base, path, path));
+           fingerprint_equal(print, content_fingerprint_of(NULL, NULL, past->base, path, path));
 }
 
 int past_walk(const struct transition *transition, overlay_visitor *visit, void *context)

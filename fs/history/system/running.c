@@ -112,7 +112,7 @@ static bool is_alike(const struct tree_entry *a, const struct tree_entry *b)
 {
     if (!tree_entry_exists(a) || !tree_entry_exists(b))
         return tree_entry_exists(a) == tree_entry_exists(b);
-    if (a->keeping == KEEPING_UNKNOWN || b->keeping == KEEPING_UNKNOWN ||
+    if (a->storage == STORAGE_UNKNOWN || b->storage == STORAGE_UNKNOWN ||
         !attr_same_access(&a->attr, &b->attr))
         return false;
     return S_ISDIR(a->attr.mode) || tree_entry_has_same_contents(a, b) ||
@@ -264,7 +264,7 @@ static int choose_directory(struct chooser *chooser, const struct position *posi
 
 static bool is_known_directory(const struct tree_entry *entry)
 {
-    return tree_entry_is_directory(entry) && entry->keeping != KEEPING_UNKNOWN;
+    return tree_entry_is_directory(entry) && entry->storage != STORAGE_UNKNOWN;
 }
 
 /* No service relies on what it left in these directories, and an old lock file would hinder it. */
@@ -349,7 +349,7 @@ static int choose(struct chooser *chooser, struct position position, struct tree
                    ? choose_service_directory(chooser, position, ret)
                    : choose_data(chooser, position, ret);
     }
-    if ((position.old && position.old->keeping == KEEPING_UNKNOWN) ||
+    if ((position.old && position.old->storage == STORAGE_UNKNOWN) ||
         (!tree_entry_is_directory(position.now) && !tree_entry_is_directory(position.old)))
         return give(position.old, ret);
     return choose_directory(chooser, &position, position.old, ret);
