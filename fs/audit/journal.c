@@ -1,7 +1,6 @@
 /* Copies records to journald, where the workspace's owner cannot alter them. */
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <string.h>
-#include <syslog.h>
 #include <systemd/sd-journal.h>
 
 #include "audit/log.h"

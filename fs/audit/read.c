@@ -189,7 +189,7 @@ static int check_line(struct pass *pass, const struct log_line *line)
 /* The head is read first, so that records appended meanwhile cannot look like missing ones. */
 int ux_audit_verify(const char *store, struct ux_audit_check *ret)
 {
-    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) faults = ux_list_new();
     g_autofree char *path = ux_path_join(store, HEAD_FILE);
     AUTO_FD head = open(path, O_RDONLY | O_CLOEXEC);
     struct ux_audit_check check = {.faults = faults};

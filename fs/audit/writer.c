@@ -21,7 +21,7 @@ enum {
  * `lock` guards the group of fields that follows it, and so does `writing`. Only `writing` is held
  * while the log is written, so that noting an event never waits for the log. Take `writing` first.
  */
-struct ux_audit_writer {
+struct ux_audit {
     char *store, *workspace, *stage;
     json_t *common; /* the fields that every record has */
 
@@ -41,12 +41,12 @@ struct ux_audit_writer {
     GThread *thread;
 };
 
-struct ux_audit_writer *audit_new_writer(const struct store *store, const struct record *record)
+struct ux_audit *audit_new_writer(const struct store *store, const struct record *record)
 {
-    struct ux_audit_writer *audit = g_new(struct ux_audit_writer, 1);
+    struct ux_audit *audit = g_new(struct ux_audit, 1);
     const char *agent = policy_source_agent(record ? record->policy_source : NULL);
 
-    *audit = (struct ux_audit_writer){
+    *audit = (struct ux_audit){
         .store = g_strdup(store->path),
         .workspace = g_strdup(store->workspace),
         .stage = record ? record_stage_path(store, record->stage) : NULL,
@@ -55,7 +55,7 @@ struct ux_audit_writer *audit_new_writer(const struct store *store, const struct
         .tally = tally_new(),
         .due = g_ptr_array_new(),
         .unmarked = g_ptr_array_new(),
-        .notices = g_ptr_array_new_with_free_func(g_free),
+        .notices = ux_list_new(),
         .unwritten = json_array(),
     };
     ux_json_set_bytes(audit->common, "user", g_get_user_name());
@@ -67,7 +67,7 @@ struct ux_audit_writer *audit_new_writer(const struct store *store, const struct
     return audit;
 }
 
-void ux_audit_close_writer(struct ux_audit_writer *audit)
+void ux_audit_close_writer(struct ux_audit *audit)
 {
     if (!audit)
         return;
@@ -92,21 +92,21 @@ void ux_audit_close_writer(struct ux_audit_writer *audit)
     g_free(audit);
 }
 
-void audit_set_names(struct ux_audit_writer *audit, const char *transaction, const char *agent)
+void audit_set_names(struct ux_audit *audit, const char *transaction, const char *agent)
 {
     ux_json_set_bytes(audit->common, "transaction",
                       transaction && *transaction ? transaction : NULL);
     ux_json_set_bytes(audit->common, "agent", agent && *agent ? agent : NULL);
 }
 
-static int mark(const struct ux_audit_writer *audit, const struct tally_entry *entry)
+static int mark(const struct ux_audit *audit, const struct tally_entry *entry)
 {
     return marks_add(audit->stage, entry->verdict == UX_DENY ? MARK_VIOLATIONS : MARK_HOLDS,
                      &(struct ux_reason){(char *)ux_event_names[entry->kind], entry->target,
                                          entry->reason ?: ""});
 }
 
-static void queue_notice(struct ux_audit_writer *audit, const struct tally_entry *entry)
+static void queue_notice(struct ux_audit *audit, const struct tally_entry *entry)
 {
     if (entry->is_quiet || entry->verdict == UX_ALLOW || audit->notice_count++ > NOTICES_MAX)
         return;
@@ -134,7 +134,7 @@ static char *cut_to_length(char *text)
 }
 
 /* A violation is on disk before the job's call returns, so that no kill can lose it. */
-void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
+void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
 {
     g_autofree char *target = cut_to_length(ux_mask_values(event->target));
     g_autofree char *detail = cut_to_length(ux_mask(event->detail));
@@ -162,21 +162,20 @@ void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event)
         g_ptr_array_add(audit->unmarked, entry);
 }
 
-void ux_audit_note_lost(struct ux_audit_writer *audit, uint64_t count)
+void ux_audit_note_lost(struct ux_audit *audit, uint64_t count)
 {
     LOCKED(&audit->lock);
     audit->lost += count;
 }
 
-bool audit_is_violated(struct ux_audit_writer *audit)
+bool audit_is_violated(struct ux_audit *audit)
 {
     LOCKED(&audit->lock);
     return audit->violations > 0;
 }
 
 /* Takes FIELDS. The caller holds `writing`. */
-static void queue(struct ux_audit_writer *audit, enum ux_event_kind kind, int64_t time,
-                  json_t *fields)
+static void queue(struct ux_audit *audit, enum ux_event_kind kind, int64_t time, json_t *fields)
 {
     char seconds[32];
     struct tm parts;
@@ -191,7 +190,7 @@ static void queue(struct ux_audit_writer *audit, enum ux_event_kind kind, int64_
 }
 
 /* The lock is released between entries, so that no FUSE request waits for all of them. */
-static void queue_entries(struct ux_audit_writer *audit, bool with_repeats)
+static void queue_entries(struct ux_audit *audit, bool with_repeats)
 {
     g_mutex_lock(&audit->lock);
     g_autoptr(GPtrArray) due = audit->due;
@@ -211,17 +210,17 @@ static void queue_entries(struct ux_audit_writer *audit, bool with_repeats)
     }
 }
 
-static void send_notices(struct ux_audit_writer *audit)
+static void send_notices(struct ux_audit *audit)
 {
     g_mutex_lock(&audit->lock);
     g_autoptr(GPtrArray) notices = audit->notices;
-    audit->notices = g_ptr_array_new_with_free_func(g_free);
+    audit->notices = ux_list_new();
     g_mutex_unlock(&audit->lock);
     EACH (const char, line, notices)
         ux_notify("%s", line);
 }
 
-static int write_queued(struct ux_audit_writer *audit, bool durable)
+static int write_queued(struct ux_audit *audit, bool durable)
 {
     json_t *record;
     size_t i;
@@ -237,7 +236,7 @@ static int write_queued(struct ux_audit_writer *audit, bool durable)
     return json_array_clear(audit->unwritten);
 }
 
-static int retry_marks(struct ux_audit_writer *audit)
+static int retry_marks(struct ux_audit *audit)
 {
     LOCKED(&audit->lock);
 
@@ -247,7 +246,7 @@ static int retry_marks(struct ux_audit_writer *audit)
     return 0;
 }
 
-static int flush(struct ux_audit_writer *audit, bool with_repeats, bool durable)
+static int flush(struct ux_audit *audit, bool with_repeats, bool durable)
 {
     LOCKED(&audit->writing);
 
@@ -257,12 +256,12 @@ static int flush(struct ux_audit_writer *audit, bool with_repeats, bool durable)
     return write_queued(audit, durable);
 }
 
-int audit_flush(struct ux_audit_writer *audit, bool durable)
+int audit_flush(struct ux_audit *audit, bool durable)
 {
     return flush(audit, true, durable);
 }
 
-void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *fields)
+void audit_add(struct ux_audit *audit, enum ux_event_kind kind, json_t *fields)
 {
     LOCKED(&audit->writing);
 
@@ -276,7 +275,7 @@ void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *f
  */
 static void *write_periodically(void *context)
 {
-    struct ux_audit_writer *audit = context;
+    struct ux_audit *audit = context;
 
     g_mutex_lock(&audit->lock);
     while (!audit->stopping) {
@@ -299,7 +298,7 @@ static void *write_periodically(void *context)
 }
 
 /* The thread outlives the job, so it must not take a signal that the commit has blocked. */
-void audit_start_thread(struct ux_audit_writer *audit)
+void audit_start_thread(struct ux_audit *audit)
 {
     sigset_t all, before;
 
@@ -318,7 +317,7 @@ static void set_text(json_t *fields, const char *key, const char *text)
         ux_json_set_bytes(fields, key, clean);
 }
 
-int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
+int ux_audit_record(struct ux_audit *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields)
 {
     set_text(fields, "command", command);
@@ -326,7 +325,7 @@ int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, cons
     return audit_flush(audit, true);
 }
 
-int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *fields)
+int audit_begin_run(struct ux_audit *audit, const char *command, json_t *fields)
 {
     g_autofree char *clean = cut_to_length(ux_mask(command));
 
@@ -337,7 +336,7 @@ int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *
     return audit_flush(audit, false);
 }
 
-int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields)
+int ux_audit_conclude(struct ux_audit *audit, const char *outcome, json_t *fields)
 {
     json_t *whole = json_pack("{s:s}", "outcome", outcome);
 
@@ -348,8 +347,8 @@ int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t
     return audit_flush(audit, true);
 }
 
-void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const char *by,
-                          const char *digest, const char *question)
+void ux_audit_note_answer(struct ux_audit *audit, bool approved, const char *by, const char *digest,
+                          const char *question)
 {
     json_t *fields =
         json_pack("{s:s, s:s*}", "answer", approved ? "approved" : "rejected", "digest", digest);
@@ -365,8 +364,7 @@ char *ux_audit_person(void)
     return g_strconcat(invoker ?: "", invoker ? " as " : "", g_get_user_name(), NULL);
 }
 
-void audit_rotate(struct ux_audit_writer *audit, const struct store *store,
-                  const struct record *record)
+void audit_rotate(struct ux_audit *audit, const struct store *store, const struct record *record)
 {
     LOCKED(&audit->writing);
 

@@ -11,26 +11,25 @@
  * A writer for the transaction that has RECORD, or for none if RECORD is NULL. From here on, the
  * process masks that transaction's secrets.
  */
-struct ux_audit_writer *audit_new_writer(const struct store *store, const struct record *record);
+struct ux_audit *audit_new_writer(const struct store *store, const struct record *record);
 
 /* Sets the names that later records carry. Call it before other threads have the writer. */
-void audit_set_names(struct ux_audit_writer *audit, const char *transaction, const char *agent);
+void audit_set_names(struct ux_audit *audit, const char *transaction, const char *agent);
 
 /* Writes a run's first record, whose id all later ones carry. Takes FIELDS. */
-int audit_begin_run(struct ux_audit_writer *audit, const char *command, json_t *fields);
+int audit_begin_run(struct ux_audit *audit, const char *command, json_t *fields);
 
 /* Starts the thread that writes once a second, and tells the user of refusals by ux_notify(). */
-void audit_start_thread(struct ux_audit_writer *audit);
+void audit_start_thread(struct ux_audit *audit);
 
 /* Queues a record that is never folded. Takes FIELDS. */
-void audit_add(struct ux_audit_writer *audit, enum ux_event_kind kind, json_t *fields);
+void audit_add(struct ux_audit *audit, enum ux_event_kind kind, json_t *fields);
 
 /* Writes everything that is queued, with the counts of events that have been repeated. */
-int audit_flush(struct ux_audit_writer *audit, bool durable);
+int audit_flush(struct ux_audit *audit, bool durable);
 
 /* Whether anything was denied. */
-bool audit_is_violated(struct ux_audit_writer *audit);
+bool audit_is_violated(struct ux_audit *audit);
 
 /* Call this when a mounted view rotates to RECORD's new stage. Events are then counted afresh. */
-void audit_rotate(struct ux_audit_writer *audit, const struct store *store,
-                  const struct record *record);
+void audit_rotate(struct ux_audit *audit, const struct store *store, const struct record *record);

@@ -145,7 +145,7 @@ static bool add_lines(struct reader *reader, const char *text)
 
 static bool add_git_settings(struct reader *reader, const char *text)
 {
-    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) settings = ux_list_new();
     const bool is_whole = git_settings_parse(text, settings);
 
     EACH (const char, setting, settings)

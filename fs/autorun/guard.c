@@ -86,7 +86,7 @@ static bool compare_versions(const struct survey *survey, const struct trace *tr
 {
     const struct kind *kind = guard->kind;
     AUTO(trace_file_clear) struct trace_file old = trace_read_old(survey, trace);
-    g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) before = ux_list_new();
 
     if (now->text && g_strcmp0(now->text, old.text) == 0 && !(now->mode & ~old.mode & 0111)) {
         if (old.is_template && strcmp(trace->path, trace->real) == 0)
@@ -124,7 +124,7 @@ void autorun_check_file(const struct survey *survey, const struct trace *trace,
     if (!is_affected && !follows)
         return;
     AUTO(trace_file_clear) struct trace_file now = trace_read(survey, trace);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) entries = ux_list_new();
     const bool is_understood = read_entries(guard, &now, entries);
     const bool is_held =
         is_affected && compare_versions(survey, trace, guard, &now, entries, is_understood);

@@ -34,8 +34,7 @@ struct config {
 
 static struct config config_new(void)
 {
-    return (struct config){g_ptr_array_new_with_free_func(g_free),
-                           g_ptr_array_new_with_free_func(g_free), tree_names_new()};
+    return (struct config){ux_list_new(), ux_list_new(), ux_table_new(NULL)};
 }
 
 static void config_clear(struct config *config)
@@ -77,7 +76,7 @@ static void add_file(struct survey *survey, struct config *config, const struct 
 {
     g_autofree char *directory = g_path_get_dirname(path);
     AUTO(trace_clear) struct trace trace = trace_follow(survey, from, path);
-    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) settings = ux_list_new();
 
     if (!g_hash_table_add(config->seen, g_strdup(trace.path)))
         return;

@@ -161,7 +161,7 @@ void autorun_guard_scripts(struct survey *survey, const char *project, const cha
 void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context)
 {
     const struct guard *guard = context;
-    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) commands = ux_list_new();
 
     autorun_check_file(survey, trace, guard, commands);
     EACH (const char, command, commands)

@@ -82,8 +82,8 @@ void survey_init(struct survey *survey, const struct git_reviewer *reviewer)
                               image,
                               image_new(image->base, image->top),
                               g_hash_table_new(g_str_hash, g_str_equal),
-                              g_ptr_array_new_with_free_func(g_free),
-                              tree_names_new(),
+                              ux_list_new(),
+                              ux_table_new(NULL),
                               .tree = {image, image}};
     survey->git = job_tree_git_reader(&survey->tree);
     add_directory(survey, base_workspace(image->base), known);
@@ -110,8 +110,8 @@ void survey_clear(struct survey *survey)
 GPtrArray *survey_list(const struct survey *survey, const char *directory)
 {
     AUTO(tree_version_clear) struct version found = tree_find(survey->after, directory);
-    g_autoptr(GHashTable) names = tree_names_new();
-    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) names = ux_table_new(NULL);
+    GPtrArray *list = ux_list_new();
     GHashTableIter iterator;
     void *name;
 

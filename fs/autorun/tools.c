@@ -194,7 +194,7 @@ struct lookup {
 
 static GPtrArray *list_lookups(void)
 {
-    GPtrArray *lookups = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *lookups = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_auto(GStrv) patterns = g_strsplit(kinds[i].patterns, " ", -1);
@@ -223,7 +223,7 @@ static GPtrArray *list_names(const struct survey *survey, GPtrArray *lookups, co
 
     if (found.attr.size < LARGE_DIRECTORY || g_strcmp0(found.origin, directory) != 0)
         return survey_list(survey, directory);
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = ux_list_new();
 
     EACH (const struct lookup, lookup, lookups)
         if (!g_ptr_array_find_with_equal_func(names, lookup->first, g_str_equal, NULL))

@@ -141,7 +141,7 @@ static void expand(const struct expansion *expansion, const struct trace *from, 
 void trace_expand(struct survey *survey, const struct trace *from, const char *pattern,
                   trace_visit *visit, const void *context)
 {
-    g_autoptr(GHashTable) entered = tree_names_new();
+    g_autoptr(GHashTable) entered = ux_table_new(NULL);
 
     expand(&(struct expansion){survey, visit, context, entered}, from, pattern);
 }

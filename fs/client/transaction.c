@@ -99,7 +99,7 @@ int ux_transaction_abort(struct ux_workspace *workspace, const char *name,
     STORE_LOCK(store);
     TRY(txn_abort_claimed(reached.txn, cause, dropped));
 
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, reached.txn->record);
+    OWNED(ux_audit) audit = audit_new_writer(store, reached.txn->record);
     approval_conclude_abort(audit, options->rejecter, start);
     trash_tidy(store, dropped);
     return 0;

@@ -1,7 +1,6 @@
 /*
  * Step 5: carries out a journalled plan. Wherever it stops, rollback.c can undo what it has done.
  */
-#include <fcntl.h>
 #include <stdio.h>
 
 #include "commit/internal.h"

@@ -273,8 +273,7 @@ static void handle_race(const struct attempt *attempt, int tries, struct ux_comm
     g_autofree char *path = g_canonicalize_filename(attempt->raced, image->top);
     const bool is_in_git =
         git_is_in_repository(path) ||
-        ux_path_within_any(path,
-                           (const char *const *)attempt->validation->outcome->directories->pdata);
+        ux_path_within_any(path, UX_STRV(attempt->validation->outcome->directories));
     g_autofree char *shown = ux_path_between(image->home, is_in_git ? image->home : path);
     g_autofree char *lock = g_strconcat(path, GIT_LOCK_SUFFIX, NULL);
     g_autofree char *shown_lock = ux_path_between(image->home, lock);

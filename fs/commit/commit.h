@@ -17,9 +17,9 @@
 
 /* What the caller wants recorded together with a commit, and the calls that let it add to that. */
 struct commit_hooks {
-    struct catalog_edit *edit;     /* is written at the commit point, with the revision */
-    struct ux_audit_writer *audit; /* is told of every change before any is applied */
-    GPtrArray *host_actions; /* those that are to follow the commit, for the revision to list */
+    struct catalog_edit *edit; /* is written at the commit point, with the revision */
+    struct ux_audit *audit;    /* is told of every change before any is applied */
+    GPtrArray *host_actions;   /* those that are to follow the commit, for the revision to list */
     char **commands; /* of the runs that made the changes, or NULL; `settled` may set them */
     /*
      * Is called on each attempt that has no conflict left, before anything is prepared. It may add
@@ -56,8 +56,7 @@ int commit_settle(const struct commit_request *request, struct ux_commit_result 
 int commit_recover(struct store *store);
 
 /* Durably writes to the audit log that REVISION is about to make CHANGES. */
-int commit_audit_changes(struct ux_audit_writer *audit, struct ux_changes *changes,
-                         uint64_t revision);
+int commit_audit_changes(struct ux_audit *audit, struct ux_changes *changes, uint64_t revision);
 
 /*
  * What a commit has found out, for its revision's record. Only the first two fields are required.

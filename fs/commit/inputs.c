@@ -127,7 +127,7 @@ static int compare_use(const void *first, const void *second)
 int inputs_find_stale(const struct validation *validation, struct base *live, GPtrArray **ret)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) all = ux_list_new();
     struct image *image = validation->request->image;
     struct finder finder = {image, live, found, validation->same, all};
 

@@ -59,7 +59,7 @@ int commit_add_revision(const struct commit_request *request, const struct commi
             g_variant_new_array(G_VARIANT_TYPE_VARDICT,
                                 git ? (GVariant **)git->records->pdata : NULL,
                                 git ? git->records->len : 0),
-            g_variant_new_bytestring_array(git ? (const char *const *)git->lines->pdata : NULL,
+            g_variant_new_bytestring_array(git ? UX_STRV(git->lines) : NULL,
                                            git ? git->lines->len : 0),
             request->intent.kind == UX_REVISION_SNAPSHOT ||
                 revision_may_have_snapshot(request->store)));
@@ -69,8 +69,7 @@ int commit_add_revision(const struct commit_request *request, const struct commi
     return add_account(request->store, hooks->edit, versions, publication->bytes);
 }
 
-int commit_audit_changes(struct ux_audit_writer *audit, struct ux_changes *changes,
-                         uint64_t revision)
+int commit_audit_changes(struct ux_audit *audit, struct ux_changes *changes, uint64_t revision)
 {
     EACH (const struct change, change, changes->list) {
         g_autofree char *how =

@@ -54,7 +54,7 @@ static bool only_brought_back(GVariant *record, uint64_t first)
  */
 static int find_replaced(struct timer *timer, const struct ux_changes *changes, GHashTable *paths)
 {
-    g_autoptr(GHashTable) written = tree_names_new();
+    g_autoptr(GHashTable) written = ux_table_new(NULL);
     const uint64_t first = validation_first_reversed(timer->validation);
 
     for (uint64_t revision = first; revision < timer->plan->revision; revision++) {

@@ -194,7 +194,7 @@ static void renew_inputs(struct timer *timer, GPtrArray *inputs, int64_t newest)
 
 static int time_commit(struct timer *timer, const struct ux_changes *changes)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = ux_list_new();
     g_autoptr(GPtrArray) inputs = NULL;
 
     list_written(timer, changes);

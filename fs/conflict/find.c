@@ -350,8 +350,8 @@ static int judge_all(struct judge *judge)
 int conflict_find(struct validation *validation, struct base *live)
 {
     g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
-    g_autoptr(GHashTable) databases = tree_names_new();
-    g_autoptr(GHashTable) trees = tree_names_new();
+    g_autoptr(GHashTable) databases = ux_table_new(NULL);
+    g_autoptr(GHashTable) trees = ux_table_new(NULL);
     OWNED(openers) openers = openers_new();
     struct image *image = validation->request->image;
     struct judge judge = {validation, image, live, validation->request->options, openers, conflicts,

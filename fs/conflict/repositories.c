@@ -62,7 +62,7 @@ static int find_undone(struct validation *validation)
 
     TRY(revision_range(store, &oldest, &last));
     validation->undone = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
-    validation->written = tree_names_new();
+    validation->written = ux_table_new(NULL);
     for (uint64_t revision = is_undo ? first : last; revision >= MAX(first, oldest); revision--) {
         g_autoptr(GVariant) record = NULL;
 

@@ -123,7 +123,7 @@ static int copy_entries(struct image *image, struct image_node *directory)
                                     .attr = directory->attr,
                                     .node = directory,
                                     .origin = directory->staged.origin};
-    g_autoptr(GHashTable) set = tree_names_new();
+    g_autoptr(GHashTable) set = ux_table_new(NULL);
 
     TRY(tree_names(image, &version, set));
     g_autoptr(GPtrArray) names = ux_table_values(set);

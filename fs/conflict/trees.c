@@ -49,7 +49,7 @@ static bool can_be_ours(struct judge *judge, const char *path, const struct imag
 static bool entries_can_be_ours(struct judge *judge, const char *directory,
                                 const struct image_node *node, bool is_displaced)
 {
-    g_autoptr(GHashTable) names = tree_names_new();
+    g_autoptr(GHashTable) names = ux_table_new(NULL);
 
     if (!add_names(judge->live, directory, names) ||
         !add_names(judge->image->base, directory, names))

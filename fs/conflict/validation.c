@@ -45,9 +45,9 @@ int validation_begin(const struct commit_request *request, bool is_dry,
         .top = -1,
         .derived = derived_new(request->store->workspace),
         .volatiles = volatiles_new(request->store->workspace),
-        .yielded = g_ptr_array_new_with_free_func(g_free),
+        .yielded = ux_list_new(),
         .same = g_hash_table_new(g_str_hash, g_str_equal),
-        .not_in_use = g_ptr_array_new_with_free_func(g_free),
+        .not_in_use = ux_list_new(),
     };
     if (!validation_is_reversal(ret))
         TRY(drop_git_locks(request->image));

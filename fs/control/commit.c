@@ -15,7 +15,7 @@ static const char *const conflict_kinds[] = {
 
 static const char *const *items_of(const GPtrArray *array)
 {
-    return array ? (const char *const *)array->pdata : NULL;
+    return array ? UX_STRV(array) : NULL;
 }
 
 /* Each item is an object, since a bare string has no place for bytes that are not UTF-8. */

@@ -6,7 +6,6 @@
 
 #include "ux/error.h"
 #include "ux/library.h"
-#include "ux/scope.h"
 
 #define FUNCTIONS(F) F(new) F(unref) F(run) F(add_io) F(add_time) F(source_disable_unref)
 #define MEMBER(name) __typeof__(sd_event_##name) *(name);

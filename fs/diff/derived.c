@@ -47,8 +47,8 @@ struct derived {
 
 struct derived *derived_new(const char *workspace)
 {
-    const struct derived derived = {g_strdup(workspace), git_trees_new(), tree_names_new(),
-                                    tree_names_new()};
+    const struct derived derived = {g_strdup(workspace), git_trees_new(), ux_table_new(NULL),
+                                    ux_table_new(NULL)};
 
     return g_memdup2(&derived, sizeof derived);
 }

@@ -341,7 +341,7 @@ void diff_finish_list(struct ux_changes *changes)
 struct lister diff_lister_begin(struct image *image)
 {
     struct ux_changes changes = {image, g_ptr_array_new_with_free_func(version_free),
-                                 g_ptr_array_new_with_free_func(g_free)};
+                                 ux_list_new()};
 
     return (struct lister){g_memdup2(&changes, sizeof changes), image->base,
                            g_hash_table_new(g_str_hash, g_str_equal),
@@ -463,7 +463,7 @@ static void find_places(const struct image_node *directory, GPtrArray *places)
 
 GPtrArray *diff_places(const struct image *image)
 {
-    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *places = ux_list_new();
 
     if (image->root && g_tree_nnodes(image->root->names) > 0)
         find_places(image->root, places);

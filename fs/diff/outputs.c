@@ -36,9 +36,9 @@ struct outputs *outputs_new(const struct image *image, struct base *live, struct
     const struct outputs outputs = {image,
                                     live,
                                     derived,
-                                    tree_names_new(),
-                                    tree_names_new(),
-                                    tree_names_new(),
+                                    ux_table_new(NULL),
+                                    ux_table_new(NULL),
+                                    ux_table_new(NULL),
                                     g_ptr_array_new_with_free_func(pattern_rule_free)};
 
     return g_memdup2(&outputs, sizeof outputs);

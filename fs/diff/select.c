@@ -81,8 +81,8 @@ static bool choose(struct selector *selector, const struct path_node *node, cons
 
 char **ux_changes_select(const struct ux_changes *changes, struct ux_pathspec *spec)
 {
-    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, node_free);
-    struct selector selector = {spec, nodes, g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GHashTable) nodes = ux_table_new(node_free);
+    struct selector selector = {spec, nodes, ux_list_new()};
 
     EACH (const struct version, version, changes->versions) {
         struct path_node *node = node_at(&selector, version->path);

@@ -1,6 +1,5 @@
 /* The thread that tells the kernel what to drop from its caches. */
 #include <linux/fuse.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/uio.h>

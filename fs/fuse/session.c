@@ -1,7 +1,5 @@
 /* Opening and closing a FUSE session, and mounting and unmounting. */
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mount.h>
 

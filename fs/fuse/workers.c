@@ -4,7 +4,6 @@
  * pool monitor spawns another. A worker exits when it finds no request while another worker is
  * listening.
  */
-#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>

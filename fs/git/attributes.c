@@ -115,8 +115,7 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
         .top = work_tree,
         .read = read,
         .context = context,
-        .directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                             (GDestroyNotify)g_ptr_array_unref),
+        .directories = ux_table_new((GDestroyNotify)g_ptr_array_unref),
         .overrides = parse_attributes(read(context, git_directory, "info/attributes")),
         .defaults = add_attributes(parse_attributes(read_outside("/etc/gitattributes")),
                                    read_outside(users)),
@@ -179,7 +178,7 @@ static void apply_lines(const struct attributes *all, const GPtrArray *lines, co
 GHashTable *attributes_find(struct attributes *all, const char *path)
 {
     const char *top = all->top;
-    GHashTable *states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *states = ux_table_new(NULL);
     g_autofree char *directory = g_strdup(path);
 
     apply_lines(all, all->overrides, ux_path_below(path, top), states);

@@ -77,8 +77,7 @@ struct converter *converter_new(struct repository *repo)
                                     .trusts_modes = is_turned_on(repo, "core.filemode", true),
                                     .has_links = is_turned_on(repo, "core.symlinks", true),
                                     .has_autocrlf = is_turned_on(repo, "core.autocrlf", false)};
-    converter->ignores =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_rules_free);
+    converter->ignores = ux_table_new((GDestroyNotify)git_rules_free);
     EACH (const struct change, change, repo->work->edits->list)
         if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
             g_hash_table_insert(converter->written, change->new->path, change->new);

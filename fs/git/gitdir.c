@@ -116,9 +116,9 @@ struct gitdir *gitdir_new(struct image *image, struct image_node *node)
         .node = node,
         .path = g_strdup(node->staged.origin),
         .changed = g_tree_new_full(ux_compare_keys, NULL, NULL, g_free),
-        .metadata = g_ptr_array_new_with_free_func(g_free),
-        .opaque = tree_names_new(),
-        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .metadata = ux_list_new(),
+        .opaque = ux_table_new(NULL),
+        .seen = ux_table_new(g_free),
         .taken = g_ptr_array_new(),
         .placed = g_ptr_array_new(),
     };

@@ -206,7 +206,7 @@ static int merge_directory(const struct merger *merger, const char *above, const
                            struct item *ret)
 {
     g_autoptr(GTree) base = NULL, ours = NULL, theirs = NULL;
-    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) done = ux_table_new(NULL);
 
     if (strlen(above) >= PATH_MAX)
         return -ENODATA;

@@ -103,7 +103,7 @@ static GPtrArray *list_places(const struct image *image, const char *work_tree)
     const struct git_reader reader = job_tree_git_reader(&(struct job_tree){image, image});
     g_autofree char *own = git_directory_own(&reader, work_tree);
     g_autofree char *shared = own ? git_directory_named(&reader, work_tree) : NULL;
-    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *places = ux_list_new();
 
     if (!own)
         return places;

@@ -10,7 +10,6 @@
 #include "git/config.h"
 #include "git/program.h"
 #include "git/repository.h"
-#include "sys/durable.h"
 #include "sys/tree.h"
 
 #define SHALLOW "shallow"
@@ -223,7 +222,7 @@ static int add_later(struct gitdir *dir, const struct gitfile *file)
 
 static GHashTable *set_of(GPtrArray *lines)
 {
-    GHashTable *set = tree_names_new();
+    GHashTable *set = ux_table_new(NULL);
 
     EACH (const char, line, lines)
         g_hash_table_add(set, g_strdup(line));
@@ -306,7 +305,7 @@ static void add_boundaries(struct repository *repo, GHashTable *known, GPtrArray
  */
 static int merge_shallow(struct repository *repo, const struct gitfile *file, GPtrArray *lines)
 {
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) candidates = ux_list_new();
     g_autoptr(GBytes) bytes = NULL;
     struct attr now;
 

@@ -162,7 +162,7 @@ static bool has_rebased(struct graph *graph, struct commit *base, struct commit 
 {
     g_autoptr(GPtrArray) dropped = graph_between(graph, tip, base),
                          added = graph_between(graph, base, tip);
-    g_autoptr(GHashTable) copies = tree_names_new();
+    g_autoptr(GHashTable) copies = ux_table_new(NULL);
 
     EACH (const struct commit, commit, added)
         if (dropped->len > 0)

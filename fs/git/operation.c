@@ -16,7 +16,7 @@ GPtrArray *operation_find_rows(struct repository *repo, const struct checkout *c
 
 int operation_is_in_progress(struct repository *repo, const struct checkout *checkout, bool is_new)
 {
-    g_autoptr(GHashTable) set = tree_names_new();
+    g_autoptr(GHashTable) set = ux_table_new(NULL);
     AUTO(tree_version_clear)
     struct version directory = tree_find(repo->work->now, checkout->directory);
 

@@ -65,7 +65,7 @@ char *ref_parse(GBytes *file)
 
 GPtrArray *ref_lines(GBytes *file)
 {
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *lines = ux_list_new();
     g_autofree char *text = ref_text(file);
 
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
@@ -93,7 +93,7 @@ static const char *packed_name(const char *line, git_oid *id)
 
 GHashTable *ref_parse_packed(GBytes *file)
 {
-    GHashTable *refs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GHashTable *refs = ux_table_new(g_free);
     g_autoptr(GPtrArray) lines = ref_lines(file);
     git_oid id;
 

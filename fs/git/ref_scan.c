@@ -56,7 +56,7 @@ static void put_checkouts(struct ref_scanner *scanner)
 {
     g_autofree char *path = ux_path_join(scanner->top, "worktrees");
     AUTO(tree_version_clear) struct version all = tree_find(scanner->image, path);
-    g_autoptr(GHashTable) set = tree_names_new();
+    g_autoptr(GHashTable) set = ux_table_new(NULL);
 
     if (S_ISDIR(all.attr.mode))
         tree_names(scanner->image, &all, set);

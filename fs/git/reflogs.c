@@ -64,7 +64,7 @@ static int gather(struct repository *repo, const char *path, const char *name, G
 
     g_autoptr(GHashTable) old = count_lines(base), other = count_lines(theirs),
                           own = count_lines(ours);
-    struct log_addition log = {g_ptr_array_new_with_free_func(g_free)};
+    struct log_addition log = {ux_list_new()};
     struct reflog_entry entry;
 
     EACH (char, line, ours) {
@@ -111,7 +111,7 @@ void reflogs_drop_broken(struct repository *repo)
     EACH (struct log_addition, log, logs) {
         g_autoptr(GPtrArray) all = log->lines;
 
-        log->lines = g_ptr_array_new_with_free_func(g_free);
+        log->lines = ux_list_new();
         EACH (const char, line, all)
             if (ref_log_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
                 g_ptr_array_add(log->lines, g_strdup(line));
@@ -121,8 +121,8 @@ void reflogs_drop_broken(struct repository *repo)
 /* git rewrites a line's old id when it drops the line before, so only new ids are compared. */
 GPtrArray *reflogs_subtract_stash(GPtrArray *lines, GPtrArray *others)
 {
-    g_autoptr(GHashTable) ids = tree_names_new();
-    GPtrArray *left = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) ids = ux_table_new(NULL);
+    GPtrArray *left = ux_list_new();
     struct reflog_entry entry;
 
     EACH (const char, line, others)

@@ -80,7 +80,7 @@ static void search_record(struct search *search, GVariant *record, const char *c
 
 GHashTable *git_undo_find_switched(struct base *base, GVariant *records)
 {
-    GHashTable *found = tree_names_new();
+    GHashTable *found = ux_table_new(NULL);
 
     if (!records || g_variant_n_children(records) == 0)
         return found;

@@ -88,7 +88,7 @@ static bool is_as_seen(const struct git_work *work, const struct version *now)
 
 static bool search_tree(const struct search *search, const struct version *version)
 {
-    g_autoptr(GHashTable) set = tree_names_new();
+    g_autoptr(GHashTable) set = ux_table_new(NULL);
 
     if (!S_ISDIR(version->attr.mode))
         return version->attr.mode && matters(search, version->path) &&
@@ -189,7 +189,7 @@ static void leave(struct git_work *work, const char *path)
  */
 void git_unit_preserve_work_trees(struct git_work *work)
 {
-    g_autoptr(GPtrArray) preserved = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) preserved = ux_list_new();
 
     EACH (const struct image_node, node, work->request.image->nodes) {
         const char *path = node->staged.origin;

@@ -16,11 +16,11 @@ static void outcome_init(struct git_outcome *outcome)
 {
     *outcome = (struct git_outcome){
         g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
-        g_ptr_array_new_with_free_func(g_free),
-        tree_names_new(),
+        ux_list_new(),
+        ux_table_new(NULL),
         g_ptr_array_new_null_terminated(1, NULL, true),
         g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        ux_table_new(g_free),
     };
 }
 
@@ -110,9 +110,9 @@ int git_work_new(const struct git_request *request, struct git_work **ret)
         .request = *request,
         .workspace = base_workspace(request->image->base),
         .joined = g_hash_table_new_full(oid_hash, oid_equal, g_free, g_free),
-        .repositories = tree_names_new(),
-        .edited = tree_names_new(),
-        .branched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .repositories = ux_table_new(NULL),
+        .edited = ux_table_new(NULL),
+        .branched = ux_table_new(g_free),
     };
     outcome_init(&work->outcome);
     outcome_init(&work->lasting);
@@ -250,7 +250,7 @@ static int add_target(struct git_work *work, struct image_node *node, const char
         return false;
     const struct target target = {g_steal_pointer(&dir), strategy,
                                   g_strdup(destination), g_strcmp0(path, work->common) == 0,
-                                  tree_names_new(),      -1};
+                                  ux_table_new(NULL),    -1};
     g_ptr_array_add(work->targets, g_memdup2(&target, sizeof target));
     return true;
 }

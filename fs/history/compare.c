@@ -158,10 +158,9 @@ int history_compare(struct past *past, const struct comparison *comparison, stru
     past->listed = image_new(NULL, past->workspace);
     past->listed->home = past->listed->top;
     AUTO(comparer_clear)
-    struct comparer comparer = {past, comparison, diff_lister_begin(past->listed),
-                                g_ptr_array_new_with_free_func(g_free)};
+    struct comparer comparer = {past, comparison, diff_lister_begin(past->listed), ux_list_new()};
 
-    comparer.lister.changes->spared = g_ptr_array_new_with_free_func(g_free);
+    comparer.lister.changes->spared = ux_list_new();
     TRY(missing_rules_begin(past, revisions[0], &comparer.rules));
     TRY(archive_compare(past->archive, NULL, comparison->trees[0], comparison->trees[1], note,
                         &comparer));

@@ -101,7 +101,7 @@ static int list(struct source_tree *tree, const char *path, GPtrArray **ret)
         return -ENOTDIR;
     if (tree_entry_load(mounted->past->archive->packs, directory) < 0)
         return -EIO;
-    *ret = g_ptr_array_new_with_free_func(g_free);
+    *ret = ux_list_new();
     EACH_CHILD (name, child, directory) {
         struct listed *listed = g_malloc(sizeof *listed + strlen(name) + 1);
 
@@ -220,7 +220,7 @@ static int check_entry(void *context, const char *path, struct tree_entry *unuse
 
 static int check_whole(struct mounted *mounted, bool skips_missing)
 {
-    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = ux_list_new();
     struct past *past = mounted->past;
     AUTO(missing_rules_clear) struct missing_rules rules = {0};
 
@@ -276,7 +276,7 @@ int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
         (struct mounted){{find, list, read_link, read_xattrs, open_file, free_mounted},
                          .revision = revision,
                          .inodes = tree_entry_table_new(g_free),
-                         .absent = tree_names_new(),
+                         .absent = ux_table_new(NULL),
                          .last_fd = -1,
                          .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (mounted->covered >= 0)

@@ -114,7 +114,7 @@ static int unshare_top(const struct past *past, struct tree_entry **top)
 
 int parents_preserve(struct transition *transition, GHashTable *paths, const char *const *named)
 {
-    g_autoptr(GHashTable) parents = tree_names_new();
+    g_autoptr(GHashTable) parents = ux_table_new(NULL);
     g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(paths, NULL);
 
     for (const char **path = keys; *path; path++)

@@ -97,7 +97,7 @@ static int narrow(const struct transition *transition, const char *const *paths,
 
 static int select_paths(struct transition *transition, const struct ux_reversal *reversal)
 {
-    g_autoptr(GHashTable) chosen = tree_names_new();
+    g_autoptr(GHashTable) chosen = ux_table_new(NULL);
 
     for (const char *const *given = reversal->paths; *given; given++) {
         if (TRY(sources_contain(transition->past->store, *given)))
@@ -273,7 +273,7 @@ static int match_all(struct planner *planner)
 {
     const struct transition *transition = &planner->transition;
     AUTO(ux_commit_result_clear) struct ux_commit_result edits = {0};
-    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = ux_list_new();
 
     if (transition->is_undo) {
         TRY(sqlite_logs_find_orphans(transition, &edits));
@@ -309,7 +309,7 @@ int history_plan_reversal(struct past *past, const struct ux_reversal *reversal,
 {
     AUTO(planner_clear)
     struct planner planner = {{past, reversal->revision, .is_undo = reversal->is_undo,
-                               .untouched = tree_names_new(), .edited = tree_names_new()},
+                               .untouched = ux_table_new(NULL), .edited = ux_table_new(NULL)},
                               reversal,
                               result};
 

@@ -111,7 +111,7 @@ static int record(struct recorder *recorder, const struct ux_snapshot *snapshot,
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     struct store *store = recorder->store;
     OWNED(record) nameless = record_new("");
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
+    OWNED(ux_audit) audit = audit_new_writer(store, NULL);
     OWNED(past) past = NULL;
     OWNED(ux_changes) changes = NULL;
     OWNED(tree_entry) now = NULL;

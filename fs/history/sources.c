@@ -222,7 +222,7 @@ static int check(const struct past *now, const struct ux_reversal *reversal,
 static int is_occupied(const struct image *image, const char *path)
 {
     AUTO(tree_version_clear) struct version directory = tree_find(image, path);
-    g_autoptr(GHashTable) names = tree_names_new();
+    g_autoptr(GHashTable) names = ux_table_new(NULL);
 
     if (!S_ISDIR(directory.attr.mode))
         return false;

@@ -142,7 +142,7 @@ int ux_history_reverse(struct ux_workspace *workspace, const struct ux_reversal 
                        const struct ux_postcommit_plan *after_commit,
                        struct ux_commit_result *result)
 {
-    OWNED(ux_audit_writer) audit = audit_new_writer(workspace->store, NULL);
+    OWNED(ux_audit) audit = audit_new_writer(workspace->store, NULL);
     OWNED(record) nameless = record_new("");
     g_autoptr(GPtrArray) host_actions = txn_list_host_actions(NULL, after_commit);
     struct reverser reverser = {

@@ -26,7 +26,7 @@ static bool is_undone_already(const struct past *past, const char *path, const s
 /* The paths that a revision added along with git commits. A later reset or revert removes those. */
 static GHashTable *find_added(const char *workspace, GVariant *record, GVariant *records)
 {
-    GHashTable *added = tree_names_new();
+    GHashTable *added = ux_table_new(NULL);
 
     if (!records || g_variant_n_children(records) == 0)
         return added;
@@ -42,7 +42,7 @@ static GHashTable *find_added(const char *workspace, GVariant *record, GVariant 
  */
 static void distrust_changes(const struct past *past, GVariant *record, struct derived *derived)
 {
-    g_autoptr(GHashTable) written = tree_names_new();
+    g_autoptr(GHashTable) written = ux_table_new(NULL);
 
     revision_add_written(past->store, record, written);
     g_autoptr(GPtrArray) paths = ux_table_values(written);
@@ -76,7 +76,7 @@ static int waive_found(struct past *past, uint64_t revision, GVariant *record, G
     OWNED(volatiles) volatiles = volatiles_new(workspace);
     OWNED(derived) derived = derived_new(workspace);
     g_autoptr(GPtrArray) found = g_steal_pointer(&result->conflicts);
-    g_autoptr(GHashTable) reported = tree_names_new();
+    g_autoptr(GHashTable) reported = ux_table_new(NULL);
     g_autoptr(GVariant) records = revision_git_records(record);
     g_autoptr(GHashTable) added = find_added(workspace, record, records);
 

@@ -119,7 +119,7 @@ static void add_moved(const char *value, const char *rest, GPtrArray *places)
 
 GPtrArray *home_locate(const struct home_job *job, const char *words)
 {
-    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *places = ux_list_new();
     g_auto(GStrv) usual = g_strsplit(words, " ", -1);
 
     for (char **word = usual; *word; word++) {

@@ -46,9 +46,9 @@ struct visibility *visibility_new(const char *const *committed)
 
     *visibility = (struct visibility){
         .committed = g_strdupv((char **)committed),
-        .marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .listed = g_ptr_array_new_with_free_func(g_free),
+        .marks = ux_table_new(NULL),
+        .links = ux_table_new(g_free),
+        .listed = ux_list_new(),
     };
     for (; *committed; committed++)
         mark_upwards(visibility, *committed, IS_ENTRY);
@@ -86,8 +86,7 @@ static void walk_clear(struct walk *walk)
 
 static struct walk walk_new(void)
 {
-    return (struct walk){g_string_new(NULL), g_ptr_array_new_with_free_func(g_free),
-                         g_ptr_array_new_with_free_func(g_free)};
+    return (struct walk){g_string_new(NULL), ux_list_new(), ux_list_new()};
 }
 
 static void step_back(struct walk *walk)

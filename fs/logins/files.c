@@ -106,7 +106,7 @@ static void collect_paths(GPtrArray *paths, const char *path, const struct path_
 GPtrArray *logins_git_includes(const char *path, const char *home)
 {
     static const struct path_setting includes[] = {{"include", "path"}, {"includeIf", "path"}, {0}};
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
 
     g_ptr_array_add(paths, g_strdup(path));
     EACH (const char, each, paths) {
@@ -125,7 +125,7 @@ GPtrArray *logins_git_named_files(const char *path, const char *home)
         {"http", "sslCAPath"},    {"gpg", "allowedSignersFile"}, {0},
     };
     g_autoptr(GPtrArray) included = logins_git_includes(path, home);
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
 
     collect_paths(paths, path, settings, NULL, home);
     EACH (const char, each, included)
@@ -135,7 +135,7 @@ GPtrArray *logins_git_named_files(const char *path, const char *home)
 
 GPtrArray *logins_npm_named_files(const char *path, const char *home)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
 
     collect_paths(paths, path, (const struct path_setting[]){{NULL, "cafile"}, {0}}, NULL, home);
     return paths;

@@ -388,7 +388,7 @@ static GVariant *convert_changes(const struct converter *converter, GVariant *re
 {
     g_autoptr(GVariantIter) old = NULL;
     struct ux_change change;
-    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) list = ux_list_new();
 
     g_variant_lookup(record, "changes", "a(yayayuu)", &old);
     while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
@@ -471,8 +471,7 @@ int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
         {.workspace = store->workspace, .gitdir = gitdir, .extras = (const char *const *)extras},
         .found = tree_entry_new_top(),
         .places = tree_entry_table_new((GDestroyNotify)tree_entry_unref),
-        .recalled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                          (GDestroyNotify)tree_entry_unref)};
+        .recalled = ux_table_new((GDestroyNotify)tree_entry_unref)};
 
     TRY(base_open(&converter.options, &converter.live));
     for (TRY(revision_range(store, &first, &number)); number >= first; number--) {

@@ -7,7 +7,7 @@ void outline_files_init(struct files *files, const char *top,
                         const struct ux_outline_options *options)
 {
     *files =
-        (struct files){top, options, tree_names_new(), g_hash_table_new(g_str_hash, g_str_equal),
+        (struct files){top, options, ux_table_new(NULL), g_hash_table_new(g_str_hash, g_str_equal),
                        g_hash_table_new(g_str_hash, g_str_equal)};
 
     EACH (struct ux_change, change, options->list) {

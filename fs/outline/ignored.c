@@ -84,10 +84,9 @@ static void add_index(struct ignored *ignored, const char *path, bool is_after)
 
 struct ignored *ignored_new(const struct files *files, struct git_trees *git)
 {
-    struct ignored ignored = {
-        files, git, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
-        tree_names_new()};
+    struct ignored ignored = {files, git,
+                              g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
+                              ux_table_new((GDestroyNotify)g_ptr_array_unref), ux_table_new(NULL)};
     GHashTableIter each;
     const char *path;
 

@@ -56,7 +56,7 @@ void ux_outline_free(struct ux_outline *outline)
 
 static GHashTable *find_exposed(const char *top, const struct ux_commit_result *outlook)
 {
-    GHashTable *paths = tree_names_new();
+    GHashTable *paths = ux_table_new(NULL);
 
     if (!outlook)
         return paths;
@@ -189,11 +189,11 @@ struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
     outline_files_init(&files, outliner->top, options);
 
     OWNED(ignored) ignored = ignored_new(&files, outliner->git);
-    g_autoptr(GHashTable) found = tree_names_new();
+    g_autoptr(GHashTable) found = ux_table_new(NULL);
     struct gitdirs gitdirs = {&files, outliner->gitdir, found};
     OWNED(packages) packages = outline_packages_new(&files);
     g_autoptr(GHashTable) exposed = find_exposed(outliner->top, options->outlook);
-    g_autoptr(GHashTable) folds = tree_names_new();
+    g_autoptr(GHashTable) folds = ux_table_new(NULL);
     struct sorter sorter = {outliner, options, ignored, &gitdirs,
                             packages, exposed, folds,   &outline};
 

@@ -93,9 +93,9 @@ static void add_package_of(struct packages *packages, const struct files *files,
 
 struct packages *outline_packages_new(const struct files *files)
 {
-    struct packages packages = {
-        g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, package_free)};
+    struct packages packages = {g_hash_table_new(g_str_hash, g_str_equal),
+                                g_hash_table_new(g_str_hash, g_str_equal),
+                                ux_table_new(package_free)};
 
     EACH (const struct ux_change, change, files->options->list) {
         if (!g_str_has_suffix(change->path, ".list") && !g_str_has_suffix(change->path, ".md5sums"))

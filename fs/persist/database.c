@@ -67,7 +67,7 @@ static int run(sqlite3 *database, GPtrArray *rows, const char *format, ...)
 
 static GPtrArray *rows_new(void)
 {
-    return g_ptr_array_new_with_free_func(g_free);
+    return ux_list_new();
 }
 
 /* The agent's SQLite may be newer than ours, so a schema that we cannot read is not damage. */

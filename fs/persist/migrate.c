@@ -20,7 +20,7 @@ enum {
 static GPtrArray *list_old_roots(const char *own)
 {
     static const char *const kinds[] = {"kept/profiles", "kept/agents", "kept/nameless"};
-    GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *roots = ux_list_new();
 
     if (own)
         g_ptr_array_add(roots, g_strdup(own));

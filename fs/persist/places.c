@@ -89,7 +89,7 @@ const struct persistent *places_find(GPtrArray *places, const char *path)
     size_t longest = 0;
 
     EACH (const struct persistent, place, places) {
-        const size_t length = ux_path_longest(path, (const char *const *)place->paths->pdata);
+        const size_t length = ux_path_longest(path, UX_STRV(place->paths));
 
         best = length > longest ? place : best;
         longest = MAX(length, longest);

@@ -58,7 +58,7 @@ void persist_leave_out(const struct record *record, struct image *scratch)
     g_autoptr(GPtrArray) paths = persist_paths(record), names = g_ptr_array_new();
 
     if (scratch->root)
-        divide(scratch->root, "/", (const char *const *)paths->pdata, PART_REST, names);
+        divide(scratch->root, "/", UX_STRV(paths), PART_REST, names);
 }
 
 int rows_unstage(const struct image *scratch, GPtrArray *names)

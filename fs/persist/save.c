@@ -321,7 +321,7 @@ static int save_place(struct saver common, const struct persistent *place)
     AUTO_FD root = TRY(SYS(open(place->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
     g_autofree char *aside = ux_path_join(place->folder, ASIDE);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(item_free);
-    g_autoptr(GHashTable) databases = tree_names_new();
+    g_autoptr(GHashTable) databases = ux_table_new(NULL);
 
     saver->root = root;
     saver->aside = aside;
@@ -367,7 +367,7 @@ int persist_save(const struct persist_request *request)
         if (is_due(request, place))
             g_ptr_array_extend(paths, place->paths, NULL, NULL);
 
-    g_autoptr(GPtrArray) names = rows_isolate(request->scratch, (const char *const *)paths->pdata);
+    g_autoptr(GPtrArray) names = rows_isolate(request->scratch, UX_STRV(paths));
     if (names->len > 0) {
         TRY(save_places(request, places, grown));
         TRY_AS(rows_unstage(request->scratch, names), "cannot write the stage");

@@ -12,7 +12,7 @@
 
 static bool is_inside(const struct ux_policy *policy, const char *path)
 {
-    return ux_path_within_any(path, (const char *const *)policy->committed->pdata);
+    return ux_path_within_any(path, UX_STRV(policy->committed));
 }
 
 /*

@@ -55,7 +55,7 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
     g_autoptr(GStrvBuilder) agents = g_strv_builder_new();
     struct home_job *view = &policy->view;
 
-    *view = (struct home_job){visibility_new((const char *const *)policy->committed->pdata),
+    *view = (struct home_job){visibility_new(UX_STRV(policy->committed)),
                               ux_path_resolve(policy->home),
                               policy->workspace,
                               needs->environment,

@@ -198,7 +198,7 @@ void place_linked_files(struct ux_policy *policy)
     g_autoptr(GHashTable) guarded = policy->guarded;
     g_autoptr(GPtrArray) directories = ux_table_values(guarded);
 
-    policy->guarded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    policy->guarded = ux_table_new(NULL);
     EACH (const char, directory, directories) {
         AUTO_FD fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
         g_autoptr(GPtrArray) names = NULL;

@@ -17,12 +17,12 @@ int policy_check_paths(const struct ux_policy *policy)
 
 const char *const *policy_persistent_paths(const struct ux_policy *policy)
 {
-    return (const char *const *)policy->persistent->pdata;
+    return UX_STRV(policy->persistent);
 }
 
 const char *const *policy_volatiles(const struct ux_policy *policy)
 {
-    return (const char *const *)policy->volatiles->pdata;
+    return UX_STRV(policy->volatiles);
 }
 
 const char *policy_persistent_root(const struct ux_policy *policy)

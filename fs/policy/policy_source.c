@@ -283,7 +283,7 @@ GPtrArray *policy_source_remembered(void)
 {
     g_autofree char *folder = store_folder_entry(REMEMBERED);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *link = ux_path_join(folder, name);

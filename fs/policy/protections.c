@@ -104,7 +104,7 @@ static const struct {
 /* Under sudo, or with HOME set elsewhere, the keys that matter are in another home. */
 static GPtrArray *other_homes(const char *home)
 {
-    GPtrArray *homes = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *homes = ux_list_new();
     const char *invoker = g_getenv("SUDO_USER");
     const struct passwd *account = invoker ? getpwnam(invoker) : getpwuid(geteuid());
 

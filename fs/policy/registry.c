@@ -73,7 +73,7 @@ static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTa
  */
 static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
 {
-    g_autoptr(GHashTable) by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) by_scope = ux_table_new(g_free);
     const char *given = g_getenv("npm_config_registry") ?: g_getenv("NPM_CONFIG_REGISTRY");
     g_autofree char *node = g_find_program_in_path("node"),
                     *real = ux_path_resolve(node ?: "/usr/bin/node"),
@@ -93,7 +93,7 @@ static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
 
 GPtrArray *registry_destinations(const struct ux_policy *policy, const char *name)
 {
-    GPtrArray *destinations = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *destinations = ux_list_new();
 
     if (g_ascii_strcasecmp(name, "@apt") == 0)
         add_apt(destinations);

@@ -112,7 +112,7 @@ void volatiles_add(struct volatiles *volatiles, const char *const *targets)
 
 const char *const *volatiles_targets(const struct volatiles *volatiles)
 {
-    return (const char *const *)volatiles->targets->pdata;
+    return UX_STRV(volatiles->targets);
 }
 
 bool volatiles_cover(struct volatiles *volatiles, const char *path)

@@ -115,7 +115,7 @@ static size_t on_upload(char *bytes, size_t one, size_t size, void *context)
 static struct curl_slist *headers_of(struct bucket *bucket, const struct exchange *exchange,
                                      const char *url)
 {
-    g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) headers = ux_list_new();
     struct curl_slist *list = NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(exchange->headers); i++)

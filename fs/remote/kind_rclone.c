@@ -367,11 +367,10 @@ static char *temporary_target(const struct client *client, const struct edit *ed
  */
 static int drop_temporary(const char *temporary, int code)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (code != -EHOSTDOWN)
         CHANGE("deletefile", "--low-level-retries=1", "--", temporary);
-    *ux_error() = cause;
     return code;
 }
 

@@ -91,7 +91,7 @@ struct listing *listing_new(GBytes *bytes, uint32_t inherited_flags)
     const char *all = g_bytes_get_data(bytes, &size);
 
     *listing =
-        (struct listing){g_bytes_ref(bytes), g_ptr_array_new_with_free_func(g_free),
+        (struct listing){g_bytes_ref(bytes), ux_list_new(),
                          g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(NAME_MAX)};
     for (size_t at = 0; at < size;) {
         struct object *object = g_new(struct object, 1);

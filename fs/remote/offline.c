@@ -25,10 +25,9 @@ static void add_request(GVariant *spec, const char *pins, const char *path)
 
     if (!prefetched) {
         prefetched = g_new(struct prefetched, 1);
-        *prefetched = (struct prefetched){
-            g_variant_ref(spec), ux_path_join(home, "held"), -1,
-            .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-            .properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+        *prefetched =
+            (struct prefetched){g_variant_ref(spec), ux_path_join(home, "held"), -1,
+                                .asked = ux_table_new(NULL), .properties = ux_table_new(g_free)};
         g_tree_insert(offline->sources, g_steal_pointer(&home), prefetched);
     }
     if (!g_hash_table_add(prefetched->asked, remote_file_name(pins ?: "", path, NULL)))

@@ -81,13 +81,12 @@ struct prefetch *prefetch_new(const char *store, int (*stop)(void))
 
 void prefetch_free(struct prefetch *prefetch)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     g_ptr_array_unref(prefetch->requests);
     g_tree_unref(prefetch->sources);
     g_free(prefetch->store);
     g_free(prefetch);
-    *ux_error() = cause;
 }
 
 /* A remote that has not answered is not waited for a second time. */

@@ -35,7 +35,7 @@ static bool is_known_to_be_safe(const char *name)
 
 static GHashTable *options_of(const json_t *backends)
 {
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *names = ux_table_new(NULL);
     const json_t *backend, *option;
     size_t i, j;
 

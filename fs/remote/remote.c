@@ -20,10 +20,9 @@ struct remote *remote_new(GVariant *spec, const char *store, const char *pins)
         .kind = spec_kind(spec),
         .home = spec_home(spec, store),
         .pins = g_strdup(pins),
-        .listings =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)listing_free),
-        .fetching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .listings = ux_table_new((GDestroyNotify)listing_free),
+        .fetching = ux_table_new(NULL),
+        .failures = ux_table_new(NULL),
     };
     remote->cache.path = ux_path_join(remote->home, "cache");
     g_variant_lookup(spec, "cache", "t", &remote->cache.limit);

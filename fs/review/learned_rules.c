@@ -24,7 +24,7 @@ void learned_rules_begin(struct learned *learned, const char *agent)
 {
     learned_rules_clear(learned);
     learned->agent = g_strdup(agent);
-    learned->lifecycles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    learned->lifecycles = ux_table_new(NULL);
     for (size_t i = 0; i < UX_ACTIONS; i++)
         learned->rights[i] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
 }

@@ -39,7 +39,7 @@ static bool is_named(const struct outside_rules *rules, const char *path)
 
 static bool is_in_repository(const struct inspector *inspector, const char *path)
 {
-    return ux_path_within_any(path, (const char *const *)inspector->repositories->pdata) &&
+    return ux_path_within_any(path, UX_STRV(inspector->repositories)) &&
            !is_provided_for(inspector->reviewer->rules, path);
 }
 

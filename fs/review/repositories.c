@@ -66,7 +66,7 @@ GPtrArray *review_repositories_find_outside(const struct job_tree *tree,
 {
     struct base *base = tree->workspace->base;
     OWNED(image) unchanged = image_new(base, "/");
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = ux_table_new(NULL);
     const struct finder finder = {&(struct job_tree){unchanged, unchanged}, tree, seen,
                                   g_ptr_array_new_null_terminated(1, g_free, true)};
 

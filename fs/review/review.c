@@ -77,7 +77,7 @@ static bool gains_rights(const struct change *change)
 
 static void judge_changes(struct reviewer *reviewer)
 {
-    g_autoptr(GHashTable) known_hooks = reviewer->known_hooks = tree_names_new();
+    g_autoptr(GHashTable) known_hooks = reviewer->known_hooks = ux_table_new(NULL);
 
     autorun_review(
         &(struct git_reviewer){reviewer->changes, reviewer->policy, hold, reviewer, known_hooks});
@@ -131,7 +131,7 @@ static int judge(struct reviewer *reviewer, const char *stage)
 int review_changes(struct ux_changes *changes, const char *stage, const struct ux_policy *policy,
                    const struct outside_rules *outside, char *const *secrets, struct ux_review *ret)
 {
-    g_autoptr(GHashTable) recorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) recorded = ux_table_new(NULL);
     struct reviewer reviewer = {changes, policy, outside, secrets, .recorded = recorded};
     int r = judge(&reviewer, stage);
 

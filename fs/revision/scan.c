@@ -277,7 +277,7 @@ static int enter_each(const struct walk *walk, const char *path, const struct fo
 static int enter(const struct walk *walk, const char *path, struct found *directory,
                  struct tree_entry *model, bool is_mount)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = ux_list_new();
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found));
     struct tree_entry *entry = directory->entry;
     const bool was_loaded = model && model->children;

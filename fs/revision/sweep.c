@@ -32,7 +32,7 @@ static void add_revision(struct sweeper *sweeper, uint64_t revision)
 {
     g_autofree char *path = g_strdup_printf("revisions/%" PRIu64, revision);
     AUTO_FD fd = ux_path_open(sweeper->store->fd, path, O_PATH);
-    g_autoptr(GPtrArray) names = NULL, others = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = NULL, others = ux_list_new();
 
     if (fd < 0 || file_list(fd, &names) < 0)
         return;
@@ -101,7 +101,7 @@ static int find_unneeded(struct store *store, GPtrArray *paths)
 
 int packer_can_sweep(struct store *store)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = ux_list_new();
 
     TRY(find_unneeded(store, paths));
     return paths->len > 0;
@@ -109,7 +109,7 @@ int packer_can_sweep(struct store *store)
 
 static int set_aside(struct store *store, GPtrArray *garbage)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = ux_list_new();
 
     STORE_LOCK(store);
     TRY(find_unneeded(store, paths));
@@ -125,7 +125,7 @@ static int set_aside(struct store *store, GPtrArray *garbage)
 /* If this is interrupted, the sweep of stages removes what is left. */
 int packer_sweep(struct store *store)
 {
-    g_autoptr(GPtrArray) garbage = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) garbage = ux_list_new();
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
     TRY(set_aside(store, garbage));

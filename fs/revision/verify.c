@@ -140,7 +140,7 @@ int verify_history(struct store *store, GPtrArray *faults)
     g_autoptr(GHashTable) results = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
     g_autoptr(GTree) damaged =
         g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
-    g_autoptr(GPtrArray) packs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) packs = ux_list_new();
     OWNED(archive) archive = NULL;
 
     TRY(archive_open_all(store, &archive));

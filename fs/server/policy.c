@@ -61,7 +61,7 @@ const struct ux_policy *ux_server_policy(const struct ux_server *server)
     return server->txn->policy;
 }
 
-struct ux_audit_writer *ux_server_audit(const struct ux_server *server)
+struct ux_audit *ux_server_audit(const struct ux_server *server)
 {
     return server->txn->audit;
 }

@@ -20,8 +20,8 @@ int server_open_base(const struct txn *txn, const struct ux_server_options *job,
         g_ptr_array_extend_and_steal(exposed, shown);
     }
     return txn_open_base(txn,
-                         &(struct base_options){.masked = (const char *const *)masked->pdata,
-                                                .exposed = (const char *const *)exposed->pdata,
+                         &(struct base_options){.masked = UX_STRV(masked),
+                                                .exposed = UX_STRV(exposed),
                                                 .alias = job->alias},
                          ret);
 }

@@ -85,7 +85,7 @@ static int attach_layer(struct base *base, struct base_layer *layer)
 
 static GPtrArray *copy_paths(const char *const *paths)
 {
-    GPtrArray *copy = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *copy = ux_list_new();
 
     for (; paths && *paths; paths++)
         g_ptr_array_add(copy, g_strdup(*paths));
@@ -127,7 +127,7 @@ int base_open(const struct base_options *options, struct base **ret)
     base->remotes = g_ptr_array_new();
     base->remote_paths = g_ptr_array_new();
     base->tops = g_hash_table_new(g_str_hash, g_str_equal);
-    base->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    base->directories = ux_table_new(NULL);
     TRY(mounts_read(&base->mounts));
 
     TRY_AS(base_add_source(base, base->workspace, location, &base->workspace_source),
@@ -215,7 +215,7 @@ const char *base_gitdir(const struct base *base)
 
 const char *const *base_extras(const struct base *base)
 {
-    return (const char *const *)base->extras->pdata;
+    return UX_STRV(base->extras);
 }
 
 bool base_commits(const struct base *base, const char *path)

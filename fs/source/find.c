@@ -264,7 +264,7 @@ int base_list(struct base *base, const struct source *source, const char *path, 
     if (source->tree)
         return source->tree->list(source->tree, path, ret);
     if (source->masked) {
-        *ret = g_ptr_array_new_with_free_func(g_free);
+        *ret = ux_list_new();
         list_names_toward(path, base->exposed, *ret);
     } else {
         AUTO_FD directory = TRY(base_open_directory(base, source, path));

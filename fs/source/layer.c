@@ -1,7 +1,6 @@
 #include "source/layer.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 

@@ -1,5 +1,4 @@
 /* Operations on whole generations: copying, reverting, erasing, pruning and measuring. */
-#include <fcntl.h>
 
 #include "stage/row.h"
 #include "sys/durable.h"

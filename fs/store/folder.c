@@ -254,7 +254,7 @@ GPtrArray *store_list(void)
 {
     g_autofree char *folder = store_folder_entry(NULL);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         char *path = store_is_named(name) ? folder_resolve(name, NULL) : NULL;

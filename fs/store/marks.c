@@ -136,7 +136,7 @@ static int list_unfinished(const char *stage, GPtrArray *paths)
 
 int marks_read_unfinished(const char *stage, GPtrArray **reasons)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = ux_list_new();
 
     TRY(list_unfinished(stage, paths));
     EACH (const char, path, paths)
@@ -146,7 +146,7 @@ int marks_read_unfinished(const char *stage, GPtrArray **reasons)
 
 void marks_rewind(const char *stage, uint32_t generation)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = ux_list_new();
 
     list_unfinished(stage, paths);
     EACH (const char, path, paths)
@@ -174,7 +174,7 @@ static int export_file(const char *path, uint8_t kind, GVariantBuilder *list)
 int marks_export(const char *stage, GVariant **ret)
 {
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(yuayayay)"));
-    g_autoptr(GPtrArray) unfinished = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) unfinished = ux_list_new();
 
     for (enum mark mark = 0; mark < MARK_SHOWN; mark++) {
         g_autofree char *path = path_of(stage, mark);

@@ -31,6 +31,11 @@ struct ux_error *ux_error(void)
     return &latest;
 }
 
+void ux_error_restore(const struct ux_error *preserved)
+{
+    *ux_error() = *preserved;
+}
+
 void ux_error_describe(int code, bool add_cause, const char *format, ...)
 {
     /* Use a copy, since the arguments may quote the description that is being replaced. */

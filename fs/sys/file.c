@@ -21,7 +21,7 @@ enum {
 int file_list(int directory, GPtrArray **ret)
 {
     AUTO_FD fd = TRY(ux_path_open(directory, ".", O_RDONLY | O_DIRECTORY));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = ux_list_new();
     char buffer[32768];
 
     for (ssize_t size; (size = TRY(SYS(getdents64(fd, buffer, sizeof buffer)))) > 0;) {

@@ -129,7 +129,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
     AUTO(tree_version_clear)
     struct version version = {
         .attr = directory->attr, .node = directory, .origin = g_strdup(directory->staged.origin)};
-    g_autoptr(GHashTable) names = tree_names_new();
+    g_autoptr(GHashTable) names = ux_table_new(NULL);
     struct image_name *name;
 
     if (tree_names(editor->image, &version, names) < 0)

@@ -181,13 +181,13 @@ struct image *image_new(struct base *base, const char *top)
     struct image image = {
         .base = base,
         .top = g_strdup(top),
-        .origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .origins = ux_table_new(NULL),
         .nodes = g_ptr_array_new_with_free_func(node_free),
-        .names = g_ptr_array_new_with_free_func(g_free),
+        .names = ux_list_new(),
         .withheld = g_ptr_array_new(),
         .left_links = g_ptr_array_new(),
-        .git_pins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .abandoned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .git_pins = ux_table_new(NULL),
+        .abandoned = ux_table_new(NULL),
     };
     return g_memdup2(&image, sizeof image);
 }

@@ -120,7 +120,7 @@ void image_share_contents(struct image *image)
 
 int image_find_links(struct image *image, const char *workspace)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) all = ux_list_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     OWNED(inodes) by_inode = inodes_new(image->base);
     struct search search = {.image = image, .wanted = by_inode, .numbers = numbers};

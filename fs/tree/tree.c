@@ -74,11 +74,6 @@ bool tree_has(void *image, const char *path)
     return version.attr.mode;
 }
 
-GHashTable *tree_names_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
 int tree_names(const struct image *image, const struct version *directory, GHashTable *names)
 {
     g_autoptr(GPtrArray) listing = NULL;
@@ -135,7 +130,7 @@ int tree_walk(const struct image *image, const struct version *directory, tree_v
     if (!S_ISDIR(directory->attr.mode))
         return 0;
 
-    g_autoptr(GHashTable) names = tree_names_new();
+    g_autoptr(GHashTable) names = ux_table_new(NULL);
     TRY(tree_names(image, directory, names));
     g_autoptr(GPtrArray) all = ux_table_values(names);
     EACH (const char, name, all) {

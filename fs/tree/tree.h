@@ -27,7 +27,8 @@ bool tree_has(void *image, const char *path); /* a callback for git/format/layou
 int tree_child(const struct image *image, const struct version *directory, const char *name,
                struct version *ret);
 
-/* Adds to NAMES, from tree_names_new(), the names in DIRECTORY. Some may be of deleted entries. */
+/* Adds to NAMES, from ux_table_new(NULL), the names in DIRECTORY. Some may be of deleted entries.
+ */
 int tree_names(const struct image *image, const struct version *directory, GHashTable *names);
 
 typedef int tree_visit(void *context, const struct version *old, const struct version *new);
@@ -53,6 +54,3 @@ char *tree_locate(const struct image *image, const struct version *version);
 /* Adds to IMAGE a foreign node, with no name yet, that is a copy of VERSION of the image FROM. */
 struct image_node *image_add_foreign(struct image *image, const struct image *from,
                                      const struct version *version);
-
-/* A hash table that owns its keys, which are strings. */
-GHashTable *tree_names_new(void);

@@ -34,7 +34,7 @@ const char *approval_state(const struct store *store, const struct record *recor
     return is_marked(stage) ? "refused" : marks_is_set(stage, MARK_SHOWN) ? "waiting" : NULL;
 }
 
-static void note_reasons(struct ux_audit_writer *audit, GPtrArray *reasons, enum ux_verdict verdict)
+static void note_reasons(struct ux_audit *audit, GPtrArray *reasons, enum ux_verdict verdict)
 {
     if (!reasons)
         return;
@@ -68,7 +68,7 @@ static int find_reasons(const struct record *record, struct ux_changes *changes,
     g_autoptr(GPtrArray) persistent = persist_paths(record);
     const struct outside_rules outside = {
         policy_source.home ?: "", (const char *const *)record->scratch,
-        (const char *const *)record->given_up, (const char *const *)persistent->pdata};
+        (const char *const *)record->given_up, UX_STRV(persistent)};
 
     mask_fingerprints(record->secrets); /* a reason may quote what the job wrote */
     return review_changes(changes, stage, policy, &outside, record->secrets, ret);
@@ -149,16 +149,15 @@ int approval_preview(const struct txn *txn, struct image *image,
     return 0;
 }
 
-static void conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields)
+static void conclude(struct ux_audit *audit, const char *outcome, json_t *fields)
 {
-    struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (ux_audit_conclude(audit, outcome, fields) < 0 && strcmp(outcome, "failed") != 0)
         ux_warn("%s", ux_error()->message);
-    *ux_error() = cause;
 }
 
-int approval_conclude_commit(struct ux_audit_writer *audit, int code,
+int approval_conclude_commit(struct ux_audit *audit, int code,
                              const struct ux_commit_result *result)
 {
     const struct ux_review *review = &result->review;
@@ -184,7 +183,7 @@ static json_t *time_since(int64_t start)
                      (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
 }
 
-void approval_conclude_abort(struct ux_audit_writer *audit, const char *rejecter, int64_t start)
+void approval_conclude_abort(struct ux_audit *audit, const char *rejecter, int64_t start)
 {
     if (rejecter)
         ux_audit_note_answer(audit, false, rejecter, NULL, NULL);
@@ -194,7 +193,7 @@ void approval_conclude_abort(struct ux_audit_writer *audit, const char *rejecter
 void approval_note_recovery(const struct store *store, const struct record *record,
                             const char *what, int64_t start)
 {
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, record);
+    OWNED(ux_audit) audit = audit_new_writer(store, record);
     json_t *fields = time_since(start);
 
     json_object_set_new(fields, "detail", json_string(what));

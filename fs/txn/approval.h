@@ -41,9 +41,9 @@ int approval_save_persistent(struct txn *txn, const struct image *committed, boo
  * These three write to the audit log what has already happened, so a failure is only a warning.
  * START is the monotonic time at which the abort or the recovery began.
  */
-int approval_conclude_commit(struct ux_audit_writer *audit, int code,
+int approval_conclude_commit(struct ux_audit *audit, int code,
                              const struct ux_commit_result *result); /* returns CODE */
-void approval_conclude_abort(struct ux_audit_writer *audit, const char *rejecter, int64_t start);
+void approval_conclude_abort(struct ux_audit *audit, const char *rejecter, int64_t start);
 void approval_note_recovery(const struct store *store, const struct record *record,
                             const char *what, int64_t start);
 

@@ -24,7 +24,7 @@ static const uint64_t LOW_BYTES = UINT64_C(2) << 30;
 
 static void note(struct store *store, const struct record *entry, const char *why)
 {
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, entry);
+    OWNED(ux_audit) audit = audit_new_writer(store, entry);
 
     audit_add(audit, UX_EVENT_GC,
               json_pack("{s:o, s:s}", "target",
@@ -197,7 +197,7 @@ static struct dropped_summary choose(struct store *store, const struct need *nee
  */
 static int shrink_entry(struct store *store, const struct dropped_summary *summary)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), users = NULL;
+    g_autoptr(GPtrArray) paths = ux_list_new(), users = NULL;
     g_autofree char *stage = record_stage_path(store, summary->stage);
     OWNED(txn) entry = NULL;
     uint32_t newest;
@@ -249,12 +249,11 @@ static int evict(struct store *store, const struct need *need, const struct drop
 
 static void free_space(struct store *store, const struct need *need)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
     struct dropped_summary entry;
 
     while ((entry = choose(store, need)).id && evict(store, need, &entry) == 0)
         file_settle_space(store->fd);
-    *ux_error() = cause;
 }
 
 void trash_make_room(struct store *store, struct txn *own, uint64_t wanted, uint64_t newest)
@@ -285,12 +284,11 @@ void trash_expire(struct store *store)
 
 void trash_tidy(struct store *store, uint64_t *newest)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
     OWNED(record) entry = NULL;
 
     trash_expire(store);
     free_space(store, &(struct need){.newest = newest ? *newest : 0});
     if (newest && *newest && record_get_dropped(store, *newest, &entry) == 0 && !entry)
         *newest = 0;
-    *ux_error() = cause;
 }

@@ -2,7 +2,7 @@
 #include "audit/writer.h"
 #include "txn/txn.h"
 
-static void note(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *label)
+static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *label)
 {
     json_t *fields = json_object();
 

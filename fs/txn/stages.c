@@ -181,7 +181,7 @@ void txn_rotate(struct txn *txn, struct txn *next)
 
 void txn_release_stage(struct txn *txn)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (txn->stage && txn->record->state != TXN_COPY && txn_load_pins(txn) == 0)
         txn_prune(txn, false);
@@ -189,7 +189,6 @@ void txn_release_stage(struct txn *txn)
     fd_close(&txn->stage_lock);
     fd_close(&txn->base_lock);
     sweep_stages(txn->store, false);
-    *ux_error() = cause;
 }
 
 uint64_t txn_size(const struct store *store, const struct record *record)

@@ -31,7 +31,7 @@ struct txn {
     struct stage *stage; /* NULL until it is opened */
     /* Whoever needs the policy or the audit writer sets it. txn_free() closes both. */
     struct ux_policy *policy;
-    struct ux_audit_writer *audit;
+    struct ux_audit *audit;
     int claim;                 /* holds the claim on the transaction's name, or is negative */
     int stage_lock, base_lock; /* hold shared locks on those two directories, or are -1 */
     struct pins *pins;

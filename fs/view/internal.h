@@ -124,7 +124,7 @@ struct view {
     struct quota quota;
     struct {
         const struct ux_policy *policy;
-        struct ux_audit_writer *audit;
+        struct ux_audit *audit;
         int processes;  /* the job's /proc */
         GQueue missed;  /* the hidden paths that were looked up, the latest first */
         GQueue blanked; /* the files that were read without their logins, likewise */

@@ -129,7 +129,7 @@ static void pin_path(struct view *view, struct node *directory, const char *path
 
 static void pin_tree(struct view *view, struct node *directory)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = ux_list_new();
 
     if (!directory || !directory->directory || origin_list(view, directory) < 0)
         return;

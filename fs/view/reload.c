@@ -48,7 +48,7 @@ static void remember_name(GPtrArray *names, GHashTable *known, uint64_t parent, 
 /* Lists the names that the kernel knows, parents first. */
 static GPtrArray *remember_names(struct view *view, GHashTable *known)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = ux_list_new();
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     struct entry *gitdir_alias;
 

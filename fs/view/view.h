@@ -44,7 +44,7 @@ struct view_options {
     int64_t begun;             /* no later than the first change in the stage; or 0 */
     bool follows; /* the view is a read-only follower, reloaded with copies of another's stage */
     const struct ux_policy *policy; /* borrowed, and used under the lock; or NULL to allow all */
-    struct ux_audit_writer *audit;  /* borrowed: with a policy, records what is tried */
+    struct ux_audit *audit;         /* borrowed: with a policy, records what is tried */
 
     /*
      * Frees space on the stage's disk until WANTED bytes are free, if it can. If WANTED is 0, it

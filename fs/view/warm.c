@@ -4,7 +4,6 @@
  * operation then runs, whole, under the lock. Errors are ignored: the operation will meet them
  * again.
  */
-#include <fcntl.h>
 
 #include "view/cache.h"
 #include "view/guard.h"

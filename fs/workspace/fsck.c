@@ -77,7 +77,7 @@ static void check_transaction(struct ux_workspace *workspace, const struct ux_tr
 
 static GPtrArray *list_rescued(const struct store *store)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = ux_list_new();
     AUTO_FD rescued = ux_path_open(store->fd, "rescued", O_PATH | O_DIRECTORY);
     g_autoptr(GPtrArray) names = NULL;
 
@@ -91,7 +91,7 @@ int ux_fsck(const char *directory, struct ux_fsck *ret)
 {
     OWNED(ux_workspace) workspace = NULL;
     g_autoptr(GPtrArray) transactions = NULL, trash = NULL;
-    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) faults = ux_list_new();
     struct ux_fsck report = {.faults = faults};
 
     TRY(workspace_find(directory, true, &workspace));

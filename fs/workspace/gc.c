@@ -183,7 +183,7 @@ static int choose_revisions(struct collector *collector)
 static void record_removal(const struct collector *collector)
 {
     const struct ux_gc_result *result = collector->result;
-    OWNED(ux_audit_writer) audit = audit_new_writer(collector->store, NULL);
+    OWNED(ux_audit) audit = audit_new_writer(collector->store, NULL);
 
     EACH (const char, name, result->transactions)
         audit_add(audit, UX_EVENT_OUTCOME,
@@ -201,8 +201,7 @@ static int collect(struct collector *collector)
     struct ux_gc_result *result = collector->result;
 
     collector->needed_since = INT64_MAX;
-    *collector->result =
-        (struct ux_gc_result){.transactions = g_ptr_array_new_with_free_func(g_free)};
+    *collector->result = (struct ux_gc_result){.transactions = ux_list_new()};
     TRY(collect_transactions(collector));
     if (!collector->is_automatic)
         TRY(trash_empty(collector->store, collector->limits.trash_age, collector->is_dry,
@@ -246,7 +245,7 @@ void gc_run_automatic(struct store *store)
 {
     struct ux_gc_result result = {0};
     struct collector collector = {store, .is_automatic = true, .result = &result};
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (read_retention(store, &collector.limits) < 0 || collect(&collector) < 0)
         ux_warn("old history is not removed: %s", ux_error()->message);
@@ -254,7 +253,6 @@ void gc_run_automatic(struct store *store)
         say_outcome(&collector);
     g_clear_pointer(&result.transactions, g_ptr_array_unref);
     packing_start(store);
-    *ux_error() = cause;
 }
 
 int ux_retention_get(struct ux_workspace *workspace, struct ux_retention *ret)

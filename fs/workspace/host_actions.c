@@ -160,7 +160,7 @@ static void orphan_free(void *pointer)
 /* The catalog lists installs by ticket, which is oldest first. */
 int ux_orphans_find(struct ux_workspace *workspace, GPtrArray **ret)
 {
-    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) wanted = ux_table_new(NULL);
     g_autoptr(GPtrArray) installs = NULL;
 
     STORE_LOCK(workspace->store);

@@ -72,7 +72,7 @@ static int rewrite_binding(struct store *store, const struct relocation *relocat
 
 static void record_move(struct store *store, const struct relocation *relocation)
 {
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
+    OWNED(ux_audit) audit = audit_new_writer(store, NULL);
     json_t *fields = json_object();
 
     ux_json_set_bytes(fields, "target", relocation->to);

@@ -18,7 +18,7 @@ enum {
 
 static int record(struct store *store, const char *step, GVariant *spec)
 {
-    OWNED(ux_audit_writer) audit = audit_new_writer(store, NULL);
+    OWNED(ux_audit) audit = audit_new_writer(store, NULL);
     json_t *fields = json_pack("{s:s, s:s*}", "step", step, "pin",
                                *spec_text(spec, "pin") ? spec_text(spec, "pin") : NULL);
 

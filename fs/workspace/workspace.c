@@ -214,18 +214,17 @@ static bool is_work_tree(const char *directory)
  */
 static void add_git_place(GStrvBuilder *places, const char *path)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
     g_autofree char *stores = store_folder(), *checked = NULL;
 
     if (!is_too_wide(path) && !ux_path_below(path, stores) && !ux_path_below(path, "/dev") &&
         ux_workspace_check_directory(path, true, &checked) == 0)
         g_strv_builder_add(places, checked);
-    *ux_error() = cause;
 }
 
 static void add_alternates(GStrvBuilder *places, const char *top, const char *repository)
 {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) objects = ux_list_new();
 
     hooks_collect_objects(&git_host_reader, repository, objects);
     EACH (const char, path, objects) {
@@ -380,10 +379,10 @@ int ux_workspace_resolve(const struct ux_workspace *workspace, const char *given
                      "give a path inside it, from the current directory");
 }
 
-struct ux_audit_writer *ux_audit_open_writer(struct ux_workspace *workspace,
-                                             const char *transaction, const char *agent)
+struct ux_audit *ux_audit_open_writer(struct ux_workspace *workspace, const char *transaction,
+                                      const char *agent)
 {
-    struct ux_audit_writer *audit = audit_new_writer(workspace->store, NULL);
+    struct ux_audit *audit = audit_new_writer(workspace->store, NULL);
 
     audit_set_names(audit, transaction, agent);
     return audit;

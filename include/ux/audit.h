@@ -12,20 +12,20 @@ enum {
 };
 
 /* Collects and writes one process's records about one transaction. Any thread may use it. */
-struct ux_audit_writer;
+struct ux_audit;
 
 /* Opens a writer for what is done outside a run. TRANSACTION and AGENT may be NULL or empty. */
 struct ux_workspace;
-struct ux_audit_writer *ux_audit_open_writer(struct ux_workspace *workspace,
-                                             const char *transaction, const char *agent);
-void ux_audit_close_writer(struct ux_audit_writer *audit); /* drops what is not yet written */
-DEFINE_OWNED(ux_audit_writer, ux_audit_close_writer)
+struct ux_audit *ux_audit_open_writer(struct ux_workspace *workspace, const char *transaction,
+                                      const char *agent);
+void ux_audit_close_writer(struct ux_audit *audit); /* drops what is not yet written */
+DEFINE_OWNED(ux_audit, ux_audit_close_writer)
 
 /*
  * Writes one record durably, after all that is queued. Such a record is never folded into a count.
  * Takes FIELDS. COMMAND may be NULL.
  */
-int ux_audit_record(struct ux_audit_writer *audit, enum ux_event_kind kind, const char *command,
+int ux_audit_record(struct ux_audit *audit, enum ux_event_kind kind, const char *command,
                     json_t *fields);
 
 /* Something that a job tried. The writer copies the strings. All but the target may be NULL. */
@@ -43,22 +43,22 @@ struct ux_event {
  * Counts EVENT, to be written later. A denied event is a violation, and is marked on the
  * transaction's stage before this returns.
  */
-void ux_audit_note(struct ux_audit_writer *audit, const struct ux_event *event);
+void ux_audit_note(struct ux_audit *audit, const struct ux_event *event);
 
 /* COUNT events could not be observed, so the record of this run is not complete. */
-void ux_audit_note_lost(struct ux_audit_writer *audit, uint64_t count);
+void ux_audit_note_lost(struct ux_audit *audit, uint64_t count);
 
 /*
  * Writes everything that is queued, and then the outcome, durably. Takes FIELDS, which may be NULL.
  */
-int ux_audit_conclude(struct ux_audit_writer *audit, const char *outcome, json_t *fields);
+int ux_audit_conclude(struct ux_audit *audit, const char *outcome, json_t *fields);
 
 /*
  * Queues the record of a person's answer. BY names the person. DIGEST identifies the changes that
  * were answered for, or else QUESTION has the question.
  */
-void ux_audit_note_answer(struct ux_audit_writer *audit, bool approved, const char *by,
-                          const char *digest, const char *question);
+void ux_audit_note_answer(struct ux_audit *audit, bool approved, const char *by, const char *digest,
+                          const char *question);
 
 /* The person behind this process: its user, and whoever ran sudo. For g_free(). */
 char *ux_audit_person(void);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "ux/notice.h"
+#include "ux/scope.h"
 #include <errno.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -36,8 +37,12 @@ struct ux_error {
     char remedy[512]; /* may be empty */
 };
 
-/* This thread's latest description. Copy it out and back to carry it across a clean-up. */
+/* This thread's latest description. */
 struct ux_error *ux_error(void);
+
+/* Puts this thread's description back at the end of the scope, whatever fails in between. */
+#define PRESERVE_ERROR() AUTO(ux_error_restore) const struct ux_error preserved_ = *ux_error()
+void ux_error_restore(const struct ux_error *preserved);
 
 void ux_error_describe(int code, bool add_cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void ux_error_advise(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,4 +1,4 @@
-/* Clean-up at the end of a scope, and loops over GLib's containers. */
+/* Clean-up at the end of a scope, and short ways to make and to loop over GLib's containers. */
 #pragma once
 
 #include <glib.h>
@@ -38,6 +38,15 @@ static inline int fd_take(int *fd)
 /* Holds a GMutex until the end of the scope. */
 #define LOCKED(mutex)                                                                              \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) G_PASTE(locker_, __LINE__) = g_mutex_locker_new(mutex)
+
+/* A hash table that owns its keys, which are strings. FREE_VALUE may be NULL, as for a set. */
+#define ux_table_new(free_value) g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value)
+
+/* A GPtrArray that releases its elements with g_free(). */
+#define ux_list_new() g_ptr_array_new_with_free_func(g_free)
+
+/* The elements of a GPtrArray of strings that ends with NULL. */
+#define UX_STRV(array) ((const char *const *)(array)->pdata)
 
 /* Loops over a GPtrArray, up to its first NULL element. The array may grow meanwhile. */
 #define EACH(type, item, array)                                                                    \

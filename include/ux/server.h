@@ -60,7 +60,7 @@ const char *ux_server_name(const struct ux_server *server);
 uint64_t ux_server_requests(const struct ux_server *server);
 
 const struct ux_policy *ux_server_policy(const struct ux_server *server);
-struct ux_audit_writer *ux_server_audit(const struct ux_server *server);
+struct ux_audit *ux_server_audit(const struct ux_server *server);
 
 /* If git cannot work in the mount, a sentence with the cause and the remedy. Otherwise NULL. */
 char *ux_server_explain_git(const struct ux_server *server);

@@ -59,14 +59,14 @@ void prompt_stop(pid_t prompt);
  * record.c: writes to the audit log that ACTION has reached STEP. If CODE is an error, the reason
  * is taken from ux_error().
  */
-int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action *action,
-                      const char *step, int code, uint64_t revision);
+int hostaction_record(struct ux_audit *audit, const struct ux_host_action *action, const char *step,
+                      int code, uint64_t revision);
 
 /*
  * record.c: records how ACTION ended: as STEP, or as `refused` or `failed` if CODE is an error.
  * Returns CODE, and leaves ux_error() unchanged.
  */
-int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_action *action,
+int hostaction_conclude(struct ux_audit *audit, const struct ux_host_action *action,
                         const char *step, int code, uint64_t revision);
 
 /* systemctl.c: a new list of the host actions that a systemctl command LINE asks for. */

@@ -100,7 +100,7 @@ static int resume_all(struct ux_workspace *workspace)
 static int undo_install(struct ux_workspace *workspace, struct broker *broker,
                         const struct ux_orphan *orphan)
 {
-    OWNED(ux_audit_writer)
+    OWNED(ux_audit)
     audit = ux_audit_open_writer(workspace, orphan->transaction, orphan->agent);
     const struct ux_host_action action = {"install", orphan->package, orphan->ticket};
     uint64_t revision = 0;
@@ -135,12 +135,11 @@ static int undo_all(struct ux_workspace *workspace)
 
 void ux_postcommit_catch_up(struct ux_workspace *workspace)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
     sigset_t before;
 
     pthread_sigmask(SIG_BLOCK, NULL, &before);
     if (resume_all(workspace) < 0 || undo_all(workspace) < 0)
         ux_warn("%s", ux_error()->message);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    *ux_error() = cause;
 }

@@ -46,7 +46,7 @@ int postcommit_authorize(struct ux_postcommit *postcommit, GPtrArray *host_actio
     EACH (const struct ux_host_action, action, host_actions) {
         if (ux_host_action_is_install(action) || action->is_scripted)
             continue;
-        OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+        OWNED(ux_audit) audit = postcommit_open_audit(postcommit);
 
         TRY(hostaction_record(audit, action, "requested", 0, 0));
         int r = broker_authorize(&postcommit->broker, action, postcommit->agent);
@@ -162,7 +162,7 @@ static int verify(const struct ux_postcommit *postcommit, uint64_t revision,
                   enum ux_verify_step step)
 {
     const struct ux_verification *verification = postcommit->verification;
-    OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+    OWNED(ux_audit) audit = postcommit_open_audit(postcommit);
 
     postcommit_announce(postcommit, step, NULL);
     const int status =
@@ -208,7 +208,7 @@ static void reload_units(struct ux_workspace *workspace, uint64_t number)
 static int restart(struct ux_postcommit *postcommit, GPtrArray *host_actions, uint64_t revision,
                    GPtrArray *inverses, struct ux_verified *result)
 {
-    OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+    OWNED(ux_audit) audit = postcommit_open_audit(postcommit);
     unsigned count = 0;
     int status = 0;
 
@@ -340,7 +340,7 @@ static int roll_back(struct ux_postcommit *postcommit, uint64_t revision, GPtrAr
 
 static void record_not_undone(const struct ux_postcommit *postcommit, uint64_t revision)
 {
-    OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+    OWNED(ux_audit) audit = postcommit_open_audit(postcommit);
     json_t *fields = json_pack("{s:I}", "revision", (json_int_t)revision);
     g_autofree char *detail =
         g_strdup_printf("r%" PRIu64 " stays, because %s", revision, postcommit->why_not_undone);

@@ -23,7 +23,7 @@ struct ux_postcommit {
 int postcommit_authorize(struct ux_postcommit *postcommit, GPtrArray *host_actions);
 
 /* record.c: opens an audit writer for the transaction and its agent. */
-struct ux_audit_writer *postcommit_open_audit(const struct ux_postcommit *postcommit);
+struct ux_audit *postcommit_open_audit(const struct ux_postcommit *postcommit);
 
 /* record.c: calls the verification's `progress`, if it has one. */
 void postcommit_announce(const struct ux_postcommit *postcommit, enum ux_verify_step step,

@@ -2,8 +2,8 @@
 #include "hostaction/postcommit.h"
 #include "ux/error.h"
 
-int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action *action,
-                      const char *step, int code, uint64_t revision)
+int hostaction_record(struct ux_audit *audit, const struct ux_host_action *action, const char *step,
+                      int code, uint64_t revision)
 {
     json_t *fields = json_pack("{s:s, s:s, s:s*, s:s*, s:o*}", "target", action->target, "step",
                                step, "detail", action->is_scripted ? action->verb : NULL, "verdict",
@@ -17,21 +17,20 @@ int hostaction_record(struct ux_audit_writer *audit, const struct ux_host_action
                            NULL, fields);
 }
 
-int hostaction_conclude(struct ux_audit_writer *audit, const struct ux_host_action *action,
+int hostaction_conclude(struct ux_audit *audit, const struct ux_host_action *action,
                         const char *step, int code, uint64_t revision)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     ux_warn_if(hostaction_record(audit, action,
                                  code >= 0             ? step
                                  : ux_is_refusal(code) ? "refused"
                                                        : "failed",
                                  code, revision));
-    *ux_error() = cause;
     return code;
 }
 
-struct ux_audit_writer *postcommit_open_audit(const struct ux_postcommit *postcommit)
+struct ux_audit *postcommit_open_audit(const struct ux_postcommit *postcommit)
 {
     return ux_audit_open_writer(postcommit->workspace, postcommit->transaction, postcommit->agent);
 }

@@ -113,8 +113,7 @@ static bool read_changes(const struct planner *planner, const struct ux_revision
 static void add_revision(struct planner *planner, const struct ux_revision *revision)
 {
     g_autoptr(GPtrArray) host_actions = ux_revision_host_actions(revision);
-    g_autoptr(GPtrArray) enabled = g_ptr_array_new_with_free_func(g_free),
-                         added = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) enabled = ux_list_new(), added = ux_list_new();
 
     if ((host_actions->len == 0 && !may_have_units(planner->workspace)) ||
         !read_changes(planner, revision, enabled, added))
@@ -139,8 +138,7 @@ int ux_reversal_host_actions(struct ux_workspace *workspace, const struct ux_rev
                              GPtrArray **ret)
 {
     AUTO(planner_clear)
-    struct planner planner = {ux_workspace_path(workspace), reversal->paths,
-                              g_ptr_array_new_with_free_func(g_free),
+    struct planner planner = {ux_workspace_path(workspace), reversal->paths, ux_list_new(),
                               g_hash_table_new(g_str_hash, g_str_equal)};
     uint64_t first, last;
 

@@ -16,7 +16,7 @@
 static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
                          GPtrArray *conflicts, GHashTable *openers)
 {
-    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) opened = ux_table_new(NULL);
 
     EACH (const struct ux_conflict, conflict, conflicts)
         if (conflict->kind != UX_CONFLICT_IN_USE)
@@ -84,7 +84,7 @@ static int choose_stops(struct ux_workspace *workspace, const struct ux_reversal
 static int run_recorded(struct ux_postcommit *postcommit, enum ux_verify_step step,
                         const struct ux_host_action *action)
 {
-    OWNED(ux_audit_writer) audit = postcommit_open_audit(postcommit);
+    OWNED(ux_audit) audit = postcommit_open_audit(postcommit);
     const char *reverse;
 
     postcommit_announce(postcommit, step, action);
@@ -133,14 +133,13 @@ static int reverse_while_stopped(struct ux_postcommit *postcommit,
 
     if (r == 0)
         r = ux_history_reverse(postcommit->workspace, reversal, options, plan, result);
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (r < 0 || !result->revision) {
         start_all(postcommit, postcommit->stopped);
         g_ptr_array_set_size(postcommit->stopped, 0);
     }
     ux_warn_if(ux_postcommit_task_end(postcommit->workspace, task, false));
-    *ux_error() = cause;
     return r;
 }
 

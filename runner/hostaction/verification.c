@@ -1,7 +1,6 @@
 #include "hostaction/verification.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/pidfd.h>

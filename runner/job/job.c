@@ -2,7 +2,6 @@
 #include "ux/job.h"
 
 #include <signal.h>
-#include <string.h>
 
 #include "hostaction/postcommit.h"
 #include "job/outcome.h"
@@ -101,7 +100,7 @@ static int run(struct job *job)
 static void record_outcome(const struct job *job)
 {
     const struct ux_job_result *result = job->result;
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
     json_t *fields = json_pack(
         "{s:i, s:o*, s:o*, s:s*}", "status", result->status, "job_status",
         result->job_status < 0 ? NULL : json_integer(result->job_status), "revision",
@@ -116,7 +115,6 @@ static void record_outcome(const struct job *job)
             0 &&
         result->outcome != UX_OUTCOME_FAILED)
         ux_warn("%s", ux_error()->message);
-    *ux_error() = cause;
 }
 
 /* If polkit will refuse a restart, the user should learn that before the job has done its work. */

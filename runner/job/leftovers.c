@@ -157,7 +157,7 @@ struct leftovers *job_leftovers_new(struct ux_server *server, const char *const 
         server,
         committed,
         processes,
-        .held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .held = ux_table_new(NULL),
         .names = g_ptr_array_new_null_terminated(NAMES_SAID, g_free, true),
         .tasks = g_hash_table_new_full(NULL, NULL, NULL, task_free),
         .tasks_max = TASKS_LEAST,
@@ -187,7 +187,7 @@ static char *recall_changes(struct leftovers *leftovers, pid_t process, GPtrArra
 /* A path that PROCESS may not be done with, or NULL. For g_free(). */
 static char *find_unfinished(struct leftovers *leftovers, pid_t process)
 {
-    g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) earlier = ux_list_new();
     char *lately = recall_changes(leftovers, process, earlier);
 
     if (earlier->len == 0)

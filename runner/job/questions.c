@@ -50,7 +50,7 @@ static const char *option_for(const struct question *question)
 
 /* What the worker needs to write an answer to the audit log. */
 struct answer_note {
-    struct ux_audit_writer *audit;
+    struct ux_audit *audit;
     bool yes;
     char *by, *question;
 };

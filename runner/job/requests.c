@@ -33,7 +33,7 @@ struct requests {
     struct questions *questions;
     struct terminal *terminal;
     struct broker *broker;
-    struct ux_audit_writer *audit;
+    struct ux_audit *audit;
     struct ux_loop *loop;
     struct ux_worker *uxd_worker;
     struct ux_rpc_service *service;

@@ -39,7 +39,7 @@ struct net {
     GPtrArray *allowed;   /* the rules of --allow-net */
     GPtrArray *all_rules; /* those rules, and then the policy's */
     GPtrArray *rules;     /* the subset of all_rules that allow or ask */
-    struct ux_audit_writer *audit;
+    struct ux_audit *audit;
     int questions,
         prompter;        /* a socket pair: the relay's end, which a listener owns, and the user's */
     GHashTable *answers; /* destination -> enum answer */

@@ -83,17 +83,17 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .stop = -1,
         .questions = -1,
         .prompter = -1,
-        .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .names = g_ptr_array_new_with_free_func(g_free),
+        .answers = ux_table_new(NULL),
+        .names = ux_list_new(),
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
         .dns_clients = g_hash_table_new_full(NULL, NULL, nameserver_close_client, NULL),
         .pipes = g_array_new(false, false, sizeof(int[2])),
         .events = g_ptr_array_new_with_free_func(event_free),
-        .refused_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .quiet = g_ptr_array_new_with_free_func(g_free),
-        .deferred = g_ptr_array_new_with_free_func(g_free),
+        .refused_names = ux_table_new(NULL),
+        .shown = ux_table_new(NULL),
+        .quiet = ux_list_new(),
+        .deferred = ux_list_new(),
     };
     TRY(destinations_parse(options->allowed, &net->allowed));
     if (options->ssh_agent)
@@ -116,7 +116,7 @@ static int open_questions(struct net *net)
     return 0;
 }
 
-int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit)
+int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit *audit)
 {
     net->audit = audit;
     net->all_rules = g_ptr_array_new();

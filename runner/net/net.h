@@ -37,7 +37,7 @@ int net_open(const struct ux_net_options *options, struct net **ret);
  * Adds a policy's RULES to those of the options, and reads the user's proxy settings. RULES and
  * AUDIT are borrowed until net_stop().
  */
-int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit_writer *audit);
+int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit *audit);
 
 /*
  * Returns a socket that NET owns, or -1 if no rule asks. Each message from it is a destination to

@@ -139,7 +139,7 @@ static int open_resolver(struct net *net)
     *resolver = (struct resolver){
         .threads = g_thread_pool_new_full(resolve, NULL, query_free, THREADS, false, NULL),
         .mailbox = mailbox,
-        .cached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cached_free),
+        .cached = ux_table_new(cached_free),
     };
     int r = mailbox->wake < 0
                 ? mailbox->wake

@@ -1,6 +1,5 @@
 /* The job's first process. It sets up the confinement, starts the command, and reaps the job. */
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>

@@ -14,7 +14,7 @@ enum {
 /* The directories in /proc of all processes but init. */
 static GPtrArray *list_processes(void)
 {
-    GPtrArray *processes = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *processes = ux_list_new();
     g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
 
     for (const char *name; all && (name = g_dir_read_name(all));)
@@ -110,7 +110,7 @@ static void report_process(const struct sandbox_plan *plan, const char *process,
 {
     struct sandbox_news news = {SANDBOX_LEFTOVER,
                                 .leftover.pid = (pid_t)strtol(ux_path_name(process), NULL, 10)};
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = ux_list_new();
     g_autofree char *name = read_about(process, "comm", NULL);
 
     if (!*name)

@@ -2,7 +2,6 @@
 
 #include "ux/error.h"
 #include "ux/library.h"
-#include "ux/scope.h"
 
 struct systemd systemd_api;
 

@@ -281,7 +281,7 @@ static void add_open_files(uint32_t pid, GHashTable *files)
 
 GHashTable *unit_list_open_files(const char *name)
 {
-    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *files = ux_table_new(NULL);
     AUTO(unit_clear) struct unit unit = {.name = name};
     AUTO(systemd_drop_message) sd_bus_message *reply = NULL;
     uint32_t pid;

@@ -29,7 +29,7 @@ void watch_send_finding(int findings, const struct ux_event *event)
     TEMP_FAILURE_RETRY(send(findings, message->str, message->len, MSG_NOSIGNAL));
 }
 
-bool watch_collect(int findings, struct ux_audit_writer *audit,
+bool watch_collect(int findings, struct ux_audit *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context)
 {
     char message[HEAD + PARTS * (LONGEST_PART + 1)];

@@ -24,5 +24,5 @@ void watch_answer(const struct watcher *watcher);
  * In the supervisor: notes the findings that have arrived in AUDIT, and passes each to SEE. Returns
  * false once there will be no more.
  */
-bool watch_collect(int findings, struct ux_audit_writer *audit,
+bool watch_collect(int findings, struct ux_audit *audit,
                    void (*see)(void *context, const struct ux_event *event), void *context);

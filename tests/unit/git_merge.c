@@ -200,7 +200,7 @@ static const char *land_with(struct ux_commit_options options)
 /* Takes back what the last landing did to the repository. The work tree's files stay. */
 static const char *undo(void)
 {
-    g_autoptr(GHashTable) written = tree_names_new();
+    g_autoptr(GHashTable) written = ux_table_new(NULL);
     OWNED(base) base = NULL;
     OWNED(editor) editor = NULL;
 

@@ -29,7 +29,7 @@ Test(patterns, patterns_match_together_as_each_would_alone)
 {
     static const char *const words[] = {"a", "b", "ab", "aab", "ba", "*", "a*", "*b", "*a*b", "**"};
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
-    g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) globs = ux_list_new();
     struct patterns *patterns = patterns_new();
 
     for (int i = 0; i < 300; i++) {

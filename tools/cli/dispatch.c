@@ -30,7 +30,7 @@ int cli_choose(const struct cli_command *group, const struct cli_choice *choices
         return ux_remedy(ux_refuse(UX_USAGE, "no command given"), "`%s --help` lists the commands",
                          group->name);
 
-    g_autofree char *remedy = ux_text_suggest(*words, (const char *const *)names->pdata);
+    g_autofree char *remedy = ux_text_suggest(*words, UX_STRV(names));
     return ux_remedy(ux_refuse(UX_USAGE, "unknown command %.80s", *words), "%s", remedy);
 }
 

@@ -40,7 +40,7 @@ static int refuse_option(const struct cli_command *command, const char *word)
     for (const struct cli_option *option = command->options; option && option->name; option++)
         g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
 
-    const char *like = ux_text_closest(bare, (const char *const *)names->pdata);
+    const char *like = ux_text_closest(bare, UX_STRV(names));
     misuse(command, "unknown option ", word);
     return like ? ux_remedy(UX_USAGE, "did you mean '%s'? `%s --help` lists them", like,
                             command->name)

@@ -146,9 +146,8 @@ void cli_pager_relieve(void)
 
 void cli_pager_end(void)
 {
-    const struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (pager.command)
         stop_collecting(true);
-    *ux_error() = cause;
 }

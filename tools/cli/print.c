@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <stdarg.h>
-#include <string.h>
 #include <termios.h>
 
 #include "cli/cli.h"
@@ -89,7 +88,7 @@ char *cli_sibling(const char *name)
 const char *const *cli_git_lines(const struct ux_commit_result *result)
 {
     static const char *const none[] = {NULL};
-    return result->git ? (const char *const *)result->git->pdata : none;
+    return result->git ? UX_STRV(result->git) : none;
 }
 
 void cli_say_git(const struct ux_commit_result *result)

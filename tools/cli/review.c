@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "ux/job.h"
 #include "ux/path.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* What is said of a revision. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cli/cli.h"
 

@@ -25,11 +25,10 @@ void detail_clear(struct detail *detail)
 void detail_forget(struct browser *browser)
 {
     detail_clear(&browser->detail);
-    browser->detail =
-        (struct detail){.notes = g_ptr_array_new_with_free_func(g_free),
-                        .files = g_ptr_array_new_with_free_func(g_free),
-                        .opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                        .diff = g_ptr_array_new_with_free_func(g_free)};
+    browser->detail = (struct detail){.notes = ux_list_new(),
+                                      .files = ux_list_new(),
+                                      .opened = ux_table_new(NULL),
+                                      .diff = ux_list_new()};
     browser->panes[FILES].cursor = 0;
 }
 
@@ -266,7 +265,7 @@ static int load_patch(struct browser *browser)
 
 void detail_load(struct browser *browser)
 {
-    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = ux_list_new();
     struct detail *detail = &browser->detail;
 
     if (!detail->is_loaded && load_selection(browser, missing) < 0)

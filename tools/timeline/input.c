@@ -1,5 +1,4 @@
 /* Keys, and the questions that are answered with them. */
-#include <poll.h>
 #include <wctype.h>
 
 #include "timeline/browser.h"

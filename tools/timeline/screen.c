@@ -117,7 +117,7 @@ void screen_draw(struct browser *browser)
 
 void screen_draw_box(const char *title, GPtrArray *given)
 {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) lines = ux_list_new();
     g_autofree struct line *heading = line_new(CLI_BOLD, " %s ", title),
                            *blank = line_new(CLI_PLAIN, " ");
     const int width = MIN(COLS, WIDEST_BOX), left = (COLS - width) / 2;

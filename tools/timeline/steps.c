@@ -1,7 +1,6 @@
 /* The box that follows a commit from its start to its verification. */
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "timeline/browser.h"
@@ -31,7 +30,7 @@ static void add_output(GPtrArray *lines, int output)
 
 static GPtrArray *lines_of(const struct steps *steps)
 {
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *lines = ux_list_new();
 
     for (int i = 0; i < STEPS; i++)
         if (steps->lines[i])
@@ -82,7 +81,7 @@ int steps_prepare(struct steps *steps, const char *transaction)
     const struct ux_transaction *selected =
         transaction ? history_selected(browser).transaction : NULL;
     g_auto(GStrv) words = g_strsplit_set(browser->units ?: "", " ,", -1);
-    GPtrArray *units = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *units = ux_list_new();
     g_autoptr(GPtrArray) reversed = NULL;
 
     for (char **word = words; *word; word++)

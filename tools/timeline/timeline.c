@@ -1,8 +1,6 @@
 /* The keys, and the loop that takes them. */
 #include "timeline/timeline.h"
 
-#include <string.h>
-
 #include "timeline/browser.h"
 
 enum {
@@ -74,7 +72,7 @@ static const struct {
 
 static void show_keys(struct browser *browser)
 {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) lines = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         g_ptr_array_add(lines, line_new(CLI_PLAIN, "%-15s %s", keys[i].name, keys[i].help));

@@ -62,8 +62,7 @@ static int find_peer(struct service *service, const char *name, struct peer **re
 
     if (!peer) {
         peer = g_new(struct peer, 1);
-        *peer = (struct peer){service, g_strdup(name), NULL,
-                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        *peer = (struct peer){service, g_strdup(name), NULL, ux_table_new(NULL)};
         g_hash_table_insert(service->peers, peer->name, peer);
         TRY_AS(sd_bus_track_new(service->bus, &peer->track, on_peer_gone, peer),
                "cannot follow the caller");

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
-#include <syslog.h>
 #include <systemd/sd-journal.h>
 
 #include "ux/text.h"

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "uxfs/uxfs.h"
 
@@ -45,7 +44,7 @@ static int parse_state(struct ux_workspace *workspace, const char *word, uint64_
 /* With no second revision, RANGE reaches to the newest. */
 static int diff_revisions(const char *range, char **given, struct patches patches)
 {
-    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = ux_list_new();
     g_auto(GStrv) ends = g_strsplit(range, "..", 2);
     g_autofree char *command = g_strconcat("diff ", range, NULL);
     AUTO(subject_clear) struct subject subject = {0};

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "ux/job.h"
 #include "ux/path.h"

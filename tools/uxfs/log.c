@@ -151,7 +151,7 @@ int command_log(int argc, char **argv)
 static int show(struct ux_workspace *workspace, const struct ux_revision *revision,
                 struct patches patches)
 {
-    g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missing = ux_list_new();
     g_autofree char *command = g_strdup_printf("show r%" PRIu64, revision->number);
     OWNED(ux_outliner) outliner = patches.listing.outliner = ux_outliner_new(patches.listing.top);
     OWNED(ux_changes) changes = NULL;

@@ -1,8 +1,7 @@
-#include <string.h>
 
+#include "ux/policy.h"
 #include "ux/learn.h"
 #include "ux/path.h"
-#include "ux/policy.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 

@@ -8,7 +8,7 @@ enum {
 
 int command_snapshot(int argc, char **argv)
 {
-    g_autoptr(GPtrArray) missed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) missed = ux_list_new();
     struct ux_snapshot snapshot = {.missed = missed};
     const struct cli_option options[] = {
         {"message", 'm', "MSG", "The revision's message", .text = &snapshot.message},

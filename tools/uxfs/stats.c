@@ -156,9 +156,8 @@ static void print_table(const json_t *all)
 
 int command_stats(int argc, char **argv)
 {
-    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) open =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) runs = ux_table_new(g_free);
+    g_autoptr(GHashTable) open = ux_table_new((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) recoveries = g_array_new(false, false, sizeof(double));
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     struct counter counter = {

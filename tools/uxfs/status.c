@@ -58,7 +58,7 @@ static void say_heading(const struct subject *subject, unsigned count)
 static void keep_matched_conflicts(const struct cli_listing *listing, GPtrArray **conflicts)
 {
     g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
-    g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) ways = ux_table_new(NULL);
 
     EACH (const struct ux_change, change, matched) {
         const char *ends[] = {change->path, change->from};

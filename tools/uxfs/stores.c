@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "ux/path.h"
 #include "uxfs/uxfs.h"
 
 static const char *const states[] = {

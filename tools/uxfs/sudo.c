@@ -4,7 +4,6 @@
  */
 #include <string.h>
 
-#include "ux/job.h"
 #include "uxfs/uxfs.h"
 
 static bool is_root(const char *name)

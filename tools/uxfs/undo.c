@@ -1,6 +1,5 @@
 /* `undo` and `restore`. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "ux/job.h"
 #include "uxfs/uxfs.h"

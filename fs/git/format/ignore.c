@@ -47,7 +47,7 @@ static void work_tree_free(void *pointer)
 struct git_trees *git_trees_new(void)
 {
     const struct git_trees trees = {g_ptr_array_new_with_free_func(work_tree_free),
-                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                                    ux_table_new(g_free)};
 
     return g_memdup2(&trees, sizeof trees);
 }

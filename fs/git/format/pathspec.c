@@ -60,7 +60,7 @@ static struct group group_new(void)
     return (struct group){
         g_ptr_array_new_with_free_func((GDestroyNotify)item_free), g_ptr_array_new(),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        ux_table_new(NULL)};
 }
 
 static void group_clear(struct group *group)

@@ -10,7 +10,7 @@ int past_open(struct store *store, struct past **ret)
                           .contents =
                               g_hash_table_new_full(NULL, NULL, (GDestroyNotify)tree_entry_unref,
                                                     (GDestroyNotify)stored_entry_free)};
-    past->published = g_ptr_array_new_with_free_func(g_free);
+    past->published = ux_list_new();
     TRY(archive_open(store, &past->archive));
     past->base = past->archive->live;
     TRY(editor_new(past->base, &past->editor));

@@ -173,7 +173,7 @@ int accounts_merge(struct system_undo *undo)
 {
     static const struct kind user = {{"/etc/passwd", "/etc/shadow"}, &users, 0},
                              group = {{"/etc/group", "/etc/gshadow"}, &groups, 1};
-    g_autoptr(GHashTable) retained_users = tree_names_new(), retained_groups = tree_names_new();
+    g_autoptr(GHashTable) retained_users = ux_table_new(NULL), retained_groups = ux_table_new(NULL);
     bool is_changed = false;
 
     for (size_t i = 0; i < G_N_ELEMENTS(user.files); i++)

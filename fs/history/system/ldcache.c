@@ -108,7 +108,7 @@ static GString *encode(char *text, const GString *like)
  */
 static GHashTable *find_existing(struct image *image, const char *text)
 {
-    GHashTable *existing = tree_names_new();
+    GHashTable *existing = ux_table_new(NULL);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
     for (char **line = lines; *line && **line; line++) {

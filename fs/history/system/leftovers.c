@@ -108,7 +108,7 @@ static int leave_later_files(struct system_undo *undo)
 
 int system_settle_leftovers(struct system_undo *undo)
 {
-    g_autoptr(GHashTable) left = tree_names_new();
+    g_autoptr(GHashTable) left = ux_table_new(NULL);
 
     EACH (const struct ux_conflict, conflict, undo->found) {
         g_autofree char *path = g_canonicalize_filename(conflict->path, undo->past->workspace);

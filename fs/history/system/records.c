@@ -18,8 +18,7 @@ static void add(struct records *records, const struct record_format *format, cha
 
 struct records records_parse(const struct record_format *format, const char *text)
 {
-    struct records records = {g_ptr_array_new(),
-                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    struct records records = {g_ptr_array_new(), ux_table_new(g_free)};
     const size_t length = strlen(format->end);
 
     while (text && *text) {

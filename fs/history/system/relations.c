@@ -103,8 +103,7 @@ static void add_offer(struct relations *relations, const char *paragraph, const 
     offer->paragraph = paragraph;
     memcpy(offer->version, version, strlen(version) + 1);
     if (!g_hash_table_contains(relations->offers, name))
-        g_hash_table_insert(relations->offers, g_strdup(name),
-                            g_ptr_array_new_with_free_func(g_free));
+        g_hash_table_insert(relations->offers, g_strdup(name), ux_list_new());
     g_ptr_array_add(g_hash_table_lookup(relations->offers, name), offer);
 }
 
@@ -112,8 +111,7 @@ struct relations *relations_new(const struct records *status)
 {
     struct relations *relations = g_new(struct relations, 1);
 
-    relations->offers =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    relations->offers = ux_table_new((GDestroyNotify)g_ptr_array_unref);
     EACH (const char, key, status->keys) {
         const char *paragraph = g_hash_table_lookup(status->by_key, key);
         g_autofree char *name = records_field(paragraph, "Package"),

@@ -373,7 +373,7 @@ int running_leave(struct transition *transition, const struct ux_reversal *rever
 {
     const char *workspace = transition->past->workspace;
     g_autoptr(GArray) writes = g_array_new(false, false, sizeof(struct write));
-    g_autoptr(GPtrArray) yielded = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) yielded = ux_list_new();
     struct chooser chooser = {
         transition, reversal, volatiles, workspace, ux_path_below("/var/lib", workspace) != NULL,
         yielded};

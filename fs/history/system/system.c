@@ -43,7 +43,7 @@ int system_settle(struct past *past, uint64_t revision, GVariant *record,
     if (!ux_path_below("/etc", past->workspace) && !ux_path_below(DPKG_STATUS, past->workspace))
         return 0;
 
-    g_autoptr(GHashTable) changed = tree_names_new(), later_files = tree_names_new();
+    g_autoptr(GHashTable) changed = ux_table_new(NULL), later_files = ux_table_new(NULL);
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL),
                           groups = g_hash_table_new(NULL, NULL);
     struct system_undo undo = {past,    revision, volatiles,   found, result,
