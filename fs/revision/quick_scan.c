@@ -199,7 +199,7 @@ struct quick_scan *quick_scan_start(const struct base_options *options, int64_t 
     quick_scan->since = since;
     quick_scan->changed = g_ptr_array_new_with_free_func(file_free);
     atomic_init(&quick_scan->limit, UINT64_MAX);
-    quick_scan->thread = g_thread_new("glance", run, quick_scan);
+    quick_scan->thread = g_thread_new("quick scan", run, quick_scan);
     return quick_scan;
 }
 

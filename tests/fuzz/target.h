@@ -4,5 +4,5 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Under the name that libFuzzer calls. docs/architecture.md has the command. */
+/* Under the name that libFuzzer calls. CONTRIBUTING.md has the command. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

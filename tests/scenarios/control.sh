@@ -127,7 +127,8 @@ a_view_with_an_older_server_is_refused_at_once_but_can_be_unmounted() {
     mount_view
     echo 1 >"$V"/a
     # Such a server listens on a stream socket.
-    (cd "$(store)"/run && rm t.sock && exec python3 -c "
+    rm "$(store)"/run/t.sock
+    (cd "$(store)"/run && exec python3 -c "
 import signal, socket
 s = socket.socket(socket.AF_UNIX)
 s.bind('t.sock')

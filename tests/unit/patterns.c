@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "policy/patterns.h"
+#include "ux/scope.h"
 
 static bool matches_slowly(char **glob, char **names)
 {
