@@ -58,7 +58,7 @@ static int open_newest(struct recorder *recorder, struct archive **archive,
 static int pack_ahead(struct recorder *recorder)
 {
     OWNED(archive) archive = NULL;
-    struct tree_entry *newest;
+    struct tree_entry *newest = NULL;
 
     TRY(open_newest(recorder, &archive, &newest));
     return revision_may_have_snapshot(recorder->store) ? 0

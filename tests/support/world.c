@@ -45,6 +45,7 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         "ASAN_OPTIONS=log_path=" TOP "/reports/asan",
         "LSAN_OPTIONS=print_suppressions=0:suppressions=" TOP "/tests/support/leaks.supp",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",
+        "TSAN_OPTIONS=log_path=" TOP "/reports/tsan",
         "G_SLICE=always-malloc",
         "G_DEBUG=fatal-criticals",
         seed, /* the last, since it may be NULL */
